@@ -1,0 +1,89 @@
+import type { ContentStore, Hash, MessageNode } from "./content-store";
+
+/** Where a request stood in a file. `index` counts the file's requests from 0, in file order. */
+export interface Place {
+  file: string;
+  index: number;
+  line: number | null;
+}
+
+/** One sighting of a request in an import. A request that two files hold has two. */
+export interface Placement extends Place {
+  key: Hash;
+}
+
+export interface LoggedResponse {
+  status: number;
+  /** Allow-listed, in lower case. */
+  headers: Record<string, string>;
+  /**
+   * JSON text in the Messages API's shape. A stream is assembled into the message that it carried, with the final
+   * `usage` and `input_transformations`. An error is kept as it came, as a JSON string where it was not JSON.
+   */
+  body: Hash | null;
+  /** The stream ended early or on an error event, so the body holds only what arrived. */
+  partial: boolean;
+}
+
+/** One call to the API as the log has it, in the Messages API's shape and free of credentials. */
+export interface LoggedRequest {
+  /** The request's identity: the same in every file and import that holds it. */
+  key: Hash;
+  /** Where it was first seen. */
+  place: Place;
+  /** The id of the format that it was read from. */
+  format: string;
+  endpoint: "messages" | "count_tokens" | "batch";
+  /** Milliseconds since the epoch. */
+  startedAt: number | null;
+  /** The session id that the log gives it. */
+  sessionHint: string | null;
+  /** Without query and user info. */
+  url: string | null;
+  /** As spelled in the body or, on Bedrock and Vertex, in the URL. */
+  model: string | null;
+  /** Allow-listed, in lower case. Null where the source logs no headers. */
+  headers: Record<string, string> | null;
+  /** From the header, `betas` and `anthropic_beta` together. Null where the log cannot show which were sent. */
+  betas: string[] | null;
+  /** The body, with null in place of the values of `system`, `tools` and `messages`, which keeps the key order. */
+  params: Hash;
+  system: Hash | null;
+  tools: Hash | null;
+  messages: MessageNode | null;
+  /** Parts that the logger is known to lose or cut, so that nothing may be concluded from them. */
+  unlogged: ("system" | "tools" | "messages")[];
+  response: LoggedResponse | null;
+}
+
+/** What the engine reads: distinct requests in order of arrival, and their content. */
+export interface Log {
+  content: ContentStore;
+  requests: LoggedRequest[];
+}
+
+/** A record that was skipped, or a file that could not be read. */
+export interface Problem {
+  file: string;
+  line: number | null;
+  message: string;
+}
+
+/** What one file turned out to be. */
+export interface SourceSummary {
+  file: string;
+  /** The format's id and its name for people; null where the file was not recognised. */
+  format: string | null;
+  formatName: string | null;
+  requests: number;
+  /** Records of other traffic, which are no problem. */
+  passedOver: number;
+  /** What this source cannot prove, as sentences that hold no text from the log. */
+  cannotProve: string[];
+}
+
+export interface ImportedLog extends Log {
+  placements: Placement[];
+  problems: Problem[];
+  sources: SourceSummary[];
+}

@@ -1,0 +1,170 @@
+import type { Cause } from "@/lib/model/causes";
+import type { Place } from "@/lib/model/log";
+import type { Fate, Part, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
+import type { SessionView } from "./session-view";
+
+/** What a pane loads for itself. Take every string here for log text, except the members of unions. */
+
+export type SessionQuery =
+  | { kind: "view"; target?: string }
+  | { kind: "request"; requestIndex: number }
+  /** The edit's request against the one that it departs from. */
+  | { kind: "edit"; editIndex: number }
+  /** A block's prefix when produced against its prefix in this request. */
+  | { kind: "block"; blockIndex: number; requestIndex: number }
+  | { kind: "compare"; fromIndex: number; toIndex: number }
+  | { kind: "transcript"; requestIndex: number; offset: number; limit: number }
+  | { kind: "raw"; requestIndex: number }
+  | { kind: "repair"; requestIndex: number };
+
+export interface SessionAnswers {
+  view: SessionView;
+  request: RequestDetail;
+  edit: Comparison;
+  block: Comparison;
+  compare: Comparison;
+  transcript: Transcript;
+  raw: RawRequest;
+  repair: RepairedRequest;
+}
+
+export type LinkReason =
+  | "signature"
+  | "tool_call_id"
+  | "previous_message_id"
+  | "compaction_signature"
+  | "reply_content"
+  | "shared_signature"
+  | "extends_messages"
+  | "retry";
+
+export interface RequestDetail {
+  place: Place;
+  url: string | null;
+  platform: Platform;
+  betas: string[] | null;
+  messageCount: number;
+  toolCount: number;
+  mismatchBehavior: "error" | "drop_block" | null;
+  /** Why it belongs to its conversation; null for the first request. The explanation holds no text from the log. */
+  link: { reason: LinkReason; inferred: boolean; explanation: string } | null;
+  blocks: {
+    blockIndex: number;
+    path: string;
+    verdict: Verdict;
+    fate: Fate;
+    reported: Reported | null;
+    reportedReason: string | null;
+  }[];
+  /** Whether the response carried `input_transformations`. Absent means not reported, not that nothing failed. */
+  hasReport: boolean;
+  error: ErrorExplanation | null;
+  /** The mismatch header, cache diagnostics, applied context edits and entries of unknown type, as they came. */
+  diagnostics: { name: string; value: string }[];
+  stopReason: string | null;
+  billedUsd: number | null;
+}
+
+export type ApiErrorKind =
+  | "prefix_mismatch"
+  | "signature_invalid"
+  | "thinking_modified"
+  | "signature_missing"
+  | "block_binding_refused"
+  | "data_retention"
+  | "other";
+
+export interface ErrorExplanation {
+  kind: ApiErrorKind;
+  /** The API's message, freed of gateway wrappings. */
+  message: string;
+  /** The block that it names, as the API counts. */
+  path: string | null;
+  /** The closing sentence on what changed, as it came. */
+  hint: string | null;
+  /** These three hold no text from the log. */
+  title: string;
+  meaning: string;
+  remedy: string;
+}
+
+/** A word diff. Long unchanged stretches are folded, and long changed ones cut, to `omitted` characters. */
+export type Segment = { kind: "same" | "removed" | "added"; text: string } | { kind: "folded" | "cut"; omitted: number };
+
+export interface MediaFacts {
+  source: string;
+  mediaType: string | null;
+  bytes: number | null;
+  hash: string | null;
+  /** Without its query. Never fetched. */
+  url: string | null;
+}
+
+export interface Change {
+  cause: Cause;
+  part: Part;
+  kind: "changed" | "added" | "removed" | "moved";
+  /** In the later request; for removed content, where it would be. */
+  path: string;
+  label: string;
+  segments: Segment[];
+  media: { before: MediaFacts[]; after: MediaFacts[] } | null;
+}
+
+export interface Comparison {
+  /** Null where the earlier side is not in the log. */
+  fromIndex: number | null;
+  toIndex: number;
+  /** The selected edit's changes come first. */
+  changes: Change[];
+  /** Changes left out of a very long list. */
+  moreChanges: number;
+  /** Differences that the check ignores. The reason holds no text from the log. */
+  ignored: { path: string; reason: string }[];
+  /** Messages that only the later request has at its end, which is no edit. */
+  appendedMessages: number;
+}
+
+export interface TranscriptBlock {
+  path: string;
+  type: string;
+  /** A tool's name. */
+  name: string | null;
+  /** Cut to a size that a page can draw; `omitted` counts the characters left out. */
+  text: string;
+  omitted: number;
+  media: MediaFacts[];
+  thinking: { blockIndex: number; fate: Fate | "produced"; verdict: Verdict | null; reported: Reported | null } | null;
+}
+
+export interface TranscriptMessage {
+  /** `system`, `tools`, `messages.N` or `reply`. */
+  path: string;
+  role: string;
+  blocks: TranscriptBlock[];
+  /** Blocks of the original reply that this replay leaves out. */
+  strippedBlockIndexes: number[];
+}
+
+/** One page of a request: its system prompt, tools, messages and reply, in that order. */
+export interface Transcript {
+  total: number;
+  offset: number;
+  messages: TranscriptMessage[];
+}
+
+/** Indented JSON, with very long strings shortened and the whole cut to a size that a page can draw. */
+export interface RawRequest {
+  request: string;
+  response: string | null;
+  shortened: boolean;
+}
+
+export interface RepairedRequest {
+  /** The whole body as JSON text, exact but for the removed blocks. */
+  body: string;
+  removedPaths: string[];
+  keptBlocks: number;
+  /** Kept blocks that the log cannot vouch for. */
+  unknownBlocks: number;
+}
