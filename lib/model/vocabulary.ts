@@ -36,3 +36,14 @@ export type Part = "system" | "tools" | "messages";
 
 export const SHARE_LEVELS = ["structure", "edits", "full"] as const;
 export type ShareLevel = (typeof SHARE_LEVELS)[number];
+
+/** The evidence that puts a request in its conversation. */
+export type LinkReason =
+  | "signature"
+  | "tool_call_id"
+  | "previous_message_id"
+  | "compaction_signature"
+  | "reply_content"
+  | "shared_signature"
+  | "extends_messages"
+  | "retry";

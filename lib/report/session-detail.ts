@@ -1,6 +1,7 @@
+import type { ApiErrorKind, ErrorExplanation } from "@/lib/model/api-error-kinds";
 import type { Cause } from "@/lib/model/causes";
 import type { Place } from "@/lib/model/log";
-import type { Fate, Part, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
+import type { Fate, LinkReason, Part, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
 import type { SessionView } from "./session-view";
 
 /** What a pane loads for itself. Take every string here for log text, except the members of unions. */
@@ -27,16 +28,6 @@ export interface SessionAnswers {
   raw: RawRequest;
   repair: RepairedRequest;
 }
-
-export type LinkReason =
-  | "signature"
-  | "tool_call_id"
-  | "previous_message_id"
-  | "compaction_signature"
-  | "reply_content"
-  | "shared_signature"
-  | "extends_messages"
-  | "retry";
 
 export interface RequestDetail {
   place: Place;
@@ -65,28 +56,7 @@ export interface RequestDetail {
   billedUsd: number | null;
 }
 
-export type ApiErrorKind =
-  | "prefix_mismatch"
-  | "signature_invalid"
-  | "thinking_modified"
-  | "signature_missing"
-  | "block_binding_refused"
-  | "data_retention"
-  | "other";
-
-export interface ErrorExplanation {
-  kind: ApiErrorKind;
-  /** The API's message, freed of gateway wrappings. */
-  message: string;
-  /** The block that it names, as the API counts. */
-  path: string | null;
-  /** The closing sentence on what changed, as it came. */
-  hint: string | null;
-  /** These three hold no text from the log. */
-  title: string;
-  meaning: string;
-  remedy: string;
-}
+export type { ApiErrorKind, ErrorExplanation, LinkReason };
 
 /** A word diff. Long unchanged stretches are folded, and long changed ones cut, to `omitted` characters. */
 export type Segment = { kind: "same" | "removed" | "added"; text: string } | { kind: "folded" | "cut"; omitted: number };

@@ -1,0 +1,110 @@
+import type { ApiErrorKind, ErrorExplanation } from "@/lib/model/api-error-kinds";
+import { isObject } from "@/lib/model/json";
+
+type Meaning = Pick<ErrorExplanation, "title" | "meaning" | "remedy">;
+
+const MEANINGS: Record<ApiErrorKind, Meaning> = {
+  prefix_mismatch: {
+    title: "Something before a thinking block was changed",
+    meaning:
+      "A thinking block holds only while the system prompt, the tools and every earlier message stay as they were when it was produced. The path names the first block that failed, not the edit, which lies before it.",
+    remedy:
+      'Sending the same body again fails the same way. Compare this request with the one that produced the block to find the edit. Meanwhile, remove the failing blocks, or set thinking.block_binding.prefix_mismatch_behavior to "drop_block" with the thinking-binding-controls-2026-08-01 beta header.',
+  },
+  signature_invalid: {
+    title: "A thinking block's signature is damaged",
+    meaning:
+      "The API could not read the signature at all: it was cut, joined, scrubbed or made up. The history was not compared.",
+    remedy:
+      'Replay signatures byte for byte: keep signature_delta events and exempt signatures from secret scrubbing. "drop_block" does not help; remove the damaged block and those after it.',
+  },
+  thinking_modified: {
+    title: "The latest reply's thinking blocks were modified",
+    meaning:
+      "The thinking blocks of the latest assistant message differ from the reply: one was edited, moved, merged or left out.",
+    remedy: 'Store each reply\'s content array and replay it as returned. "drop_block" does not help.',
+  },
+  signature_missing: {
+    title: "A thinking block has no signature",
+    meaning: "The signature field was lost between the reply and its replay, often in a stream parser or a storage schema.",
+    remedy: "Keep the signature that arrives in signature_delta, also for blocks whose thinking text is empty.",
+  },
+  block_binding_refused: {
+    title: "The API did not accept block_binding",
+    meaning:
+      "The thinking-binding-controls-2026-08-01 beta header did not arrive, or thinking is not in a mode that takes block_binding.",
+    remedy: "Send the beta header, check that no gateway removes it, and use adaptive thinking.",
+  },
+  data_retention: {
+    title: "The model needs 30-day data retention",
+    meaning: "This model is not served to an organisation or workspace with zero data retention. No edit is involved.",
+    remedy:
+      "Turn on 30-day retention for the workspace, ask Anthropic for an exception, or use a model that is offered without it.",
+  },
+  other: {
+    title: "This error is not about preserved thinking",
+    meaning: "The text matches none of the errors that the API gives for thinking blocks.",
+    remedy: "If thinking blocks are involved, upload the request and response log instead.",
+  },
+};
+
+/** First match wins. They are tried on text without backticks and line breaks, which gateways remove and add. */
+const PATTERNS: [ApiErrorKind, RegExp][] = [
+  ["prefix_mismatch", /bound to a different conversation/i],
+  ["thinking_modified", /thinking.{0,120}cannot be modified/i],
+  ["signature_missing", /signature: Field required/i],
+  ["signature_invalid", /Invalid (signature in thinking|data in redacted_thinking) block/i],
+  ["block_binding_refused", /block_binding: Extra inputs are not permitted/i],
+  ["data_retention", /data retention/i],
+];
+
+const MAX_LENGTH = 20_000;
+
+const plain = (text: string): string => text.replaceAll("`", "").replace(/(\s|\\+[nr])+/g, " ");
+const kindOf = (text: string): ApiErrorKind => PATTERNS.find(([, pattern]) => pattern.test(plain(text)))?.[0] ?? "other";
+
+/** The strings of a JSON value, with JSON inside strings opened. A `message` comes before its neighbours. */
+function stringsIn(value: unknown, depth: number): string[] {
+  if (depth > 12) return [];
+  if (Array.isArray(value)) return value.flatMap((member) => stringsIn(member, depth + 1));
+  if (isObject(value))
+    return stringsIn([value.message, value.error, ...Object.values({ ...value, message: null, error: null })], depth);
+  if (typeof value !== "string") return [];
+  try {
+    const opened: unknown = JSON.parse(
+      value.startsWith('"') ? value : value.slice(value.indexOf("{"), value.lastIndexOf("}") + 1),
+    );
+    return [...stringsIn(opened, depth + 1), value];
+  } catch {
+    return [value];
+  }
+}
+
+/** Frees the message of a wrapping that is not JSON, such as a Python dict or an exception's name. */
+function unwrap(text: string): string {
+  const line = text.replace(/(\s|\\+[nr])+/g, " ").replace(/\\+(["'])/g, "$1");
+  const start = line.search(/messages\.\d+/);
+  const message = start > 0 ? line.slice(start) : line;
+  return message.replace(/["'](\s*[}\]]|,\s*["']\w+["']\s*:).*$/, "").trim();
+}
+
+/** What follows the fixed sentences of the 400. The API's list of closing sentences is open, so it stays as it came. */
+function closingSentence(message: string): string | null {
+  const fixed = /^.*(?:anthropic-beta`? header|drop_block[`"']*|different conversation)\.?/i.exec(message)?.[0];
+  return (fixed && message.slice(fixed.length).trim()) || null;
+}
+
+/** Reads an error body or a pasted error, in whatever a gateway wrapped it. */
+export function explainApiError(text: string): ErrorExplanation {
+  const candidates = stringsIn(text.slice(0, MAX_LENGTH).trim(), 0);
+  const found = candidates.find((candidate) => kindOf(candidate) !== "other");
+  const kind = found === undefined ? "other" : kindOf(found);
+  const message = found === undefined ? (candidates[0] ?? "").slice(0, 2000) : unwrap(found);
+  return {
+    kind,
+    message,
+    path: kind === "other" ? null : (/^messages\.\d+\.content\.\d+/.exec(message)?.[0] ?? null),
+    hint: kind === "prefix_mismatch" ? closingSentence(message) : null,
+    ...MEANINGS[kind],
+  };
+}

@@ -1,0 +1,144 @@
+import type { Effort } from "./vocabulary";
+
+/** Request settings that a model answers with a 400. */
+export const REFUSALS = [
+  "forced_tool_choice",
+  "thinking_disabled",
+  "thinking_budget",
+  "prefill",
+  "sampling",
+  "priority_tier",
+] as const;
+export type Refusal = (typeof REFUSALS)[number];
+
+/** USD per million tokens. */
+export interface Price {
+  input: number;
+  cacheRead: number;
+  output: number;
+}
+
+export interface ModelRules {
+  /** With `prefix_mismatch_behavior` unset: always a 400, a 400 on newer accounts only, or no check at all. */
+  check: "always" | "newer_accounts" | "none";
+  /** Every model reads a legacy model's blocks. */
+  legacy: boolean;
+  tiedToAccount: boolean;
+  defaultEffort: Effort;
+  /** Whose blocks it reads, beside its own and the legacy models'. */
+  reads: string[];
+  systemMessages: boolean;
+  refuses: Refusal[];
+  /** `block_binding` is accepted with adaptive thinking only. */
+  bindingNeedsAdaptive: boolean;
+  /** Text between tool calls arrives in thinking blocks, which are empty unless `thinking.display` asks for it. */
+  progressInThinking: boolean;
+  /** Null where no list is published. */
+  fallbackTargets: string[] | null;
+  price: Price | null;
+  longPrompt: { aboveTokens: number; price: Price } | null;
+  /** Said to the user whenever this model serves a request. */
+  caveat: string | null;
+}
+
+export const TABLE_DATE = "2026-12";
+
+const ids = (...names: string[]): string[] => names.map((name) => `claude-${name}`);
+const price = (input: number, cacheRead: number, output: number): Price => ({ input, cacheRead, output });
+
+export const LEGACY_RULES: ModelRules = {
+  check: "none",
+  legacy: true,
+  tiedToAccount: false,
+  defaultEffort: "high",
+  reads: [],
+  systemMessages: false,
+  refuses: [],
+  bindingNeedsAdaptive: false,
+  progressInThinking: false,
+  fallbackTargets: null,
+  price: null,
+  longPrompt: null,
+  caveat: null,
+};
+
+/** A model that the table lacks is compared as if it checked. */
+export const UNKNOWN_RULES: ModelRules = { ...LEGACY_RULES, check: "always", legacy: false, systemMessages: true };
+
+const ADAPTIVE_ONLY: Refusal[] = ["thinking_budget", "prefill", "sampling"];
+const STRICT: Refusal[] = [...ADAPTIVE_ONLY, "thinking_disabled", "forced_tool_choice", "priority_tier"];
+const UNCONFIRMED = "Its rules and prices come from Anthropic's client-side tooling, not from documentation.";
+
+const modern: ModelRules = { ...UNKNOWN_RULES, refuses: STRICT, progressInThinking: true };
+const generation55 = ids("opus-5-5", "sonnet-5-5", "haiku-5-5", "opus-5");
+const fable52: ModelRules = {
+  ...modern,
+  tiedToAccount: true,
+  reads: [...ids("fable-5-2", "mythos-5-2", "fable-5-1", "mythos-5-1", "fable-5", "mythos-5"), ...generation55],
+  price: price(8, 0.2, 40),
+};
+const fable51: ModelRules = {
+  ...modern,
+  check: "newer_accounts",
+  reads: ids("fable-5-1", "mythos-5-1", "fable-5", "mythos-5", "opus-5-5", "opus-5"),
+  price: price(10, 0.25, 50),
+};
+const fable5: ModelRules = {
+  ...modern,
+  check: "none",
+  refuses: [...ADAPTIVE_ONLY, "thinking_disabled"],
+  reads: ids("fable-5", "mythos-5", "opus-5"),
+  price: price(10, 1, 50),
+};
+const generation56: ModelRules = { ...modern, tiedToAccount: true, defaultEffort: "medium", caveat: UNCONFIRMED };
+const small55: ModelRules = { ...modern, check: "newer_accounts", tiedToAccount: true, bindingNeedsAdaptive: true };
+const opus4: ModelRules = { ...LEGACY_RULES, price: price(5, 0.5, 25) };
+const earlyOpus4: ModelRules = { ...LEGACY_RULES, price: price(15, 1.5, 75) };
+const sonnet4: ModelRules = { ...LEGACY_RULES, price: price(3, 0.3, 15) };
+
+export const BUILT_IN_MODELS: Record<string, ModelRules> = {
+  "claude-fable-5-2": fable52,
+  "claude-mythos-5-2": fable52,
+  "claude-fable-5-1": { ...fable51, fallbackTargets: ids("opus-4-8", "opus-5") },
+  "claude-mythos-5-1": {
+    ...fable51,
+    caveat:
+      "Anthropic's earlier documentation says that it runs no prefix check, and later pages say that it does. It is judged like Fable 5.1.",
+  },
+  "claude-opus-5-6": {
+    ...generation56,
+    reads: [...ids("sonnet-5-6", "fable-5-2", "mythos-5-2"), ...generation55],
+    price: price(4, 0.2, 20),
+  },
+  "claude-sonnet-5-6": { ...generation56, reads: generation55, price: price(2, 0.1, 10) },
+  "claude-opus-5-5": {
+    ...modern,
+    check: "newer_accounts",
+    defaultEffort: "medium",
+    reads: generation55,
+    price: price(4, 0.2, 20),
+  },
+  "claude-sonnet-5-5": { ...small55, reads: ids("haiku-5-5"), price: price(2, 0.1, 10) },
+  "claude-haiku-5-5": {
+    ...small55,
+    defaultEffort: "medium",
+    refuses: [...ADAPTIVE_ONLY, "priority_tier"],
+    progressInThinking: false,
+    price: price(0.1, 0.01, 0.5),
+    longPrompt: { aboveTokens: 100_000, price: price(0.5, 0.05, 2.5) },
+  },
+  "claude-fable-5": fable5,
+  "claude-mythos-5": fable5,
+  "claude-opus-5": { ...opus4, legacy: false, systemMessages: true, refuses: ADAPTIVE_ONLY },
+  "claude-sonnet-5": { ...LEGACY_RULES, refuses: ADAPTIVE_ONLY, price: price(2, 0.2, 10) },
+  "claude-opus-4-8": { ...opus4, systemMessages: true, refuses: ADAPTIVE_ONLY },
+  "claude-opus-4-7": { ...opus4, refuses: ADAPTIVE_ONLY },
+  "claude-opus-4-6": opus4,
+  "claude-opus-4-5": opus4,
+  "claude-opus-4-1": earlyOpus4,
+  "claude-opus-4": earlyOpus4,
+  "claude-sonnet-4-6": sonnet4,
+  "claude-sonnet-4-5": sonnet4,
+  "claude-sonnet-4": sonnet4,
+  "claude-haiku-4-5": { ...LEGACY_RULES, price: price(1, 0.1, 5) },
+};

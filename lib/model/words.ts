@@ -1,0 +1,26 @@
+/** Numbers in sentences, the same on every machine. */
+
+const integers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+export function whole(value: number): string {
+  return integers.format(value);
+}
+
+/** "1 block", "1,200 blocks". */
+export function counted(count: number, noun: string): string {
+  return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function dollars(usd: number): string {
+  return usd > 0 && usd < 0.005 ? "under $0.01" : usd.toLocaleString("en-US", { style: "currency", currency: "USD" });
+}
+
+/** Cuts text from a log to one short line. It is cleaned after the cut, which can split a surrogate pair. */
+export function excerpt(text: string, maxLength: number): string {
+  const line = text
+    .slice(0, maxLength * 8)
+    .replace(/\s+/g, " ")
+    .trim();
+  const cut = line.length > maxLength ? `${line.slice(0, maxLength - 1).trimEnd()}…` : line;
+  return cut.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu, "\uFFFD");
+}
