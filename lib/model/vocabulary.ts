@@ -47,3 +47,6 @@ export type LinkReason =
   | "shared_signature"
   | "extends_messages"
   | "retry";
+
+/** Only a request that got a reply is a turn. */
+export type RequestKind = "turn" | "error" | "count_tokens" | "compaction" | "warm_up";

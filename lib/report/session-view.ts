@@ -1,6 +1,6 @@
 import type { Cause } from "@/lib/model/causes";
 import type { CostFigures, CostTotals, EffortRow } from "@/lib/model/cost-figures";
-import type { Effort, Fate, Part, Reported, Severity, Status, Verdict } from "@/lib/model/vocabulary";
+import type { Effort, Fate, Part, Reported, RequestKind, Severity, Status, Verdict } from "@/lib/model/vocabulary";
 
 /**
  * What the session screen needs, with no message bodies. An `...Index` is a position in the list of that name in the
@@ -41,7 +41,7 @@ export interface ConversationView {
   repairRequestIndex?: number;
 }
 
-export type RequestKind = "turn" | "error" | "count_tokens" | "compaction" | "warm_up";
+export type { RequestKind };
 export type RequestMark =
   "retry" | "fork" | "compacted" | "fallback" | "thread" | "partial" | "refusal" | "no_response" | "let_through";
 

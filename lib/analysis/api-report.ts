@@ -1,0 +1,84 @@
+import type { ErrorExplanation } from "@/lib/model/api-error-kinds";
+import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
+import type { Reported } from "@/lib/model/vocabulary";
+import { messagesUpTo, type Position } from "./position";
+
+/** What the API said of one request. Nothing here is derived from a verdict. */
+
+export type ReportedReason = "prefix" | "model" | "account" | "signature" | "unrecognised";
+
+export interface ReportedBlock {
+  reported: Reported;
+  reason: ReportedReason;
+  /** The API's own word for the reason. */
+  wording: string | null;
+}
+
+export interface ApiReport {
+  /** `input_transformations` was present. Only then does a block's absence from it mean anything. */
+  listed: boolean;
+  /** By the block's path in the array as sent. */
+  blocks: Map<string, ReportedBlock>;
+  /** Entries of a type or reason that this version does not know. */
+  unrecognised: Json[];
+}
+
+const TYPES = new Map<string | null, Reported>([
+  ["thinking_dropped", "dropped"],
+  ["thinking_mismatch_allowed", "flagged"],
+]);
+
+/** In order of precedence. */
+const REASONS = new Map<string | null, ReportedReason>([
+  ["organization_binding_mismatch", "account"],
+  ["end_user_binding_mismatch", "account"],
+  ["model_binding_mismatch", "model"],
+  ["prefix_binding_mismatch", "prefix"],
+]);
+const PRECEDENCE: ReportedReason[] = ["account", "model", "prefix", "unrecognised"];
+
+export const NO_REPORT: ApiReport = { listed: false, blocks: new Map(), unrecognised: [] };
+
+export function readTransformations(reply: JsonObject): ApiReport {
+  const report: ApiReport = { listed: Array.isArray(reply.input_transformations), blocks: new Map(), unrecognised: [] };
+  for (const entry of asArray(reply.input_transformations)) {
+    const fields = asObject(entry);
+    const reported = TYPES.get(asString(fields.type));
+    const wording = asString(fields.reason);
+    const reason = REASONS.get(wording) ?? "unrecognised";
+    const path = asString(fields.path);
+    if (!reported || path === null || reason === "unrecognised") report.unrecognised.push(entry);
+    if (!reported || path === null) continue;
+    const earlier = report.blocks.get(path);
+    if (!earlier || PRECEDENCE.indexOf(reason) < PRECEDENCE.indexOf(earlier.reason))
+      report.blocks.set(path, { reported, reason, wording });
+  }
+  return report;
+}
+
+/** An error's path counts a system message, or a repeat of a role, as part of the message before it. */
+function pathAsSent(errorPath: string, position: Position): string | null {
+  const [, wantedMessage, , wantedBlock = 0] = errorPath.split(".").map(Number);
+  let merged = -1;
+  let role: string | null = null;
+  let blocksBefore = 0;
+  for (const [index, message] of messagesUpTo(position).entries()) {
+    if (merged < 0 || (message.role !== "system" && message.role !== role)) {
+      merged++;
+      blocksBefore = 0;
+      role = message.role;
+    }
+    const contentIndex = wantedBlock - blocksBefore;
+    if (merged === wantedMessage && contentIndex < message.blockCount) return `messages.${index}.content.${contentIndex}`;
+    blocksBefore += message.blockCount;
+  }
+  return null;
+}
+
+export function readRejection(error: ErrorExplanation, position: Position): ApiReport {
+  const damaged = error.kind === "signature_invalid" || error.kind === "signature_missing";
+  const path = error.path !== null && (damaged || error.kind === "prefix_mismatch") ? pathAsSent(error.path, position) : null;
+  if (path === null) return NO_REPORT;
+  const block: ReportedBlock = { reported: "rejected", reason: damaged ? "signature" : "prefix", wording: null };
+  return { ...NO_REPORT, blocks: new Map([[path, block]]) };
+}

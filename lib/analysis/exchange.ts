@@ -1,0 +1,125 @@
+import type { ErrorExplanation } from "@/lib/model/api-error-kinds";
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
+import type { Log, LoggedRequest } from "@/lib/model/log";
+import { plainModelId, platformOf } from "@/lib/model/models";
+import { readUsage, type Usage } from "@/lib/model/usage";
+import type { Platform, RequestKind } from "@/lib/model/vocabulary";
+import { explainApiError } from "./api-error";
+import { type ApiReport, readRejection, readTransformations } from "./api-report";
+import { type MessageFacts, readReply } from "./message-facts";
+import { parentsFirst } from "./order";
+import { advance, type Position } from "./position";
+import type { SystemPrompt, ToolList } from "./prefix-parts";
+import { PrefixReader } from "./prefix-reader";
+
+/** A request and its response, read: the prefix that the API saw, and what it answered. */
+export interface Exchange {
+  logged: LoggedRequest;
+  kind: RequestKind;
+  params: JsonObject;
+  /** The plain ids of the model asked for and of the one that served. */
+  requestedModel: string | null;
+  model: string | null;
+  fellBack: boolean;
+  platform: Platform;
+  mismatchBehavior: "error" | "drop_block" | null;
+  /** For a thread continuation these three are rebuilt from the request that it continues. */
+  system: SystemPrompt;
+  tools: ToolList;
+  position: Position;
+  /** The message id that a thread continuation names, and the request that got that message. */
+  continuesId: string | null;
+  continues: Exchange | null;
+  /** A continuation whose history is not in the log. */
+  detached: boolean;
+  /** The position after the logged reply. */
+  replied: Position | null;
+  reply: MessageFacts | null;
+  messageId: string | null;
+  stopReason: string | null;
+  refusalCategory: string | null;
+  /** The server cleared part of the context before the model read it. */
+  contextEdited: boolean;
+  usage: Usage | null;
+  error: ErrorExplanation | null;
+  report: ApiReport;
+}
+
+/** `message_start` can name a model that then declined, so the record of a fallback comes first. */
+function fallbackModel(body: JsonObject): string | null {
+  const ofType = (list: Json | undefined, type: string): JsonObject =>
+    asObject(asArray(list).findLast((entry) => asObject(entry).type === type));
+  const iteration = ofType(asObject(body.usage).iterations, "fallback_message");
+  return asString(iteration.model) ?? asString(asObject(ofType(body.content, "fallback").to).model);
+}
+
+function kindOf(logged: LoggedRequest, params: JsonObject, failed: boolean): RequestKind {
+  if (failed) return "error";
+  if (logged.endpoint === "count_tokens") return "count_tokens";
+  if (isObject(params.compaction)) return "compaction";
+  return params.max_tokens === 0 ? "warm_up" : "turn";
+}
+
+const plainOrNull = (spelling: string | null): string | null => (spelling === null ? null : plainModelId(spelling));
+
+function readExchange(logged: LoggedRequest, log: Log, reader: PrefixReader): Exchange {
+  const params = reader.params(logged.params);
+  const bodyText = logged.response?.body ? log.content.text(logged.response.body) : null;
+  const body = asObject(bodyText === null ? null : JSON.parse(bodyText));
+  const failed = (logged.response?.status ?? 0) >= 400 || body.type === "error";
+  const behavior = asObject(asObject(params.thinking).block_binding).prefix_mismatch_behavior;
+  const thread = asObject(params.thread);
+  const fallback = fallbackModel(body);
+  const reply = !failed && bodyText !== null && Array.isArray(body.content) ? readReply(bodyText) : null;
+  return {
+    logged,
+    kind: kindOf(logged, params, failed),
+    params,
+    requestedModel: plainOrNull(logged.model),
+    model: plainOrNull(fallback ?? (asString(body.model) || logged.model)),
+    fellBack: fallback !== null,
+    platform: platformOf(logged.url, logged.model),
+    mismatchBehavior: behavior === "error" || behavior === "drop_block" ? behavior : null,
+    system: reader.system(logged.system),
+    tools: reader.tools(logged.tools),
+    position: reader.position(logged.messages, logged.sessionHint),
+    continuesId: thread.type === "continue" ? (asString(thread.previous_message_id) ?? "") : null,
+    continues: null,
+    detached: thread.type === "continue",
+    replied: null,
+    reply,
+    messageId: reply && asString(body.id),
+    stopReason: asString(body.stop_reason),
+    refusalCategory: asString(asObject(body.stop_details).category),
+    contextEdited: asArray(asObject(body.context_management).applied_edits).length > 0,
+    usage: reply && readUsage(body, params, logged.endpoint === "batch"),
+    error: failed ? explainApiError(bodyText ?? "") : null,
+    report: readTransformations(body),
+  };
+}
+
+/** Rebuilds a continuation as its parent's request, the parent's reply and the new messages. */
+function continueThread(exchange: Exchange, parent: Exchange, from: Position, reader: PrefixReader): void {
+  exchange.continues = parent;
+  exchange.detached = parent.detached;
+  exchange.system = parent.system;
+  exchange.tools = parent.tools;
+  exchange.position = reader.extend(from, exchange.logged.messages);
+}
+
+export function readExchanges(log: Log): Exchange[] {
+  const reader = new PrefixReader(log.content);
+  const exchanges = log.requests.map((logged) => readExchange(logged, log, reader));
+  const byMessageId = new Map(
+    exchanges.flatMap((exchange) => (exchange.messageId ? [[exchange.messageId, exchange] as const] : [])),
+  );
+  const parentOf = (exchange: Exchange): Exchange | undefined => byMessageId.get(exchange.continuesId ?? "");
+
+  for (const exchange of parentsFirst(exchanges, parentOf)) {
+    const parent = parentOf(exchange);
+    if (parent?.replied) continueThread(exchange, parent, parent.replied, reader);
+    if (exchange.reply) exchange.replied = advance(exchange.position, exchange.reply);
+    if (exchange.error) exchange.report = readRejection(exchange.error, exchange.position);
+  }
+  return exchanges;
+}

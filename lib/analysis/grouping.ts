@@ -1,0 +1,60 @@
+import { type Hash, hashOf } from "@/lib/model/content-store";
+import type { Log, LoggedRequest } from "@/lib/model/log";
+import type { Exchange } from "./exchange";
+import { linkRequests } from "./link";
+import type { MessageFacts } from "./message-facts";
+import { type AssistantTurn, historyOf } from "./position";
+import { marksOf } from "./reply";
+
+/** Sessions, and the keys by which a store finds the requests that a new one may link to without loading the rest. */
+export interface Grouping {
+  groups: LoggedRequest[][];
+  /** Two requests that can link share one of these. */
+  keys(request: LoggedRequest): Hash[];
+  /** For a request with no parent in this log: the keys of every reply that it carries. */
+  farKeys(request: LoggedRequest): Hash[];
+}
+
+function replyKeys(messages: MessageFacts[]): string[] {
+  const { signatures, callIds, compactionSignatures, text } = marksOf(messages);
+  return [
+    ...signatures,
+    ...compactionSignatures,
+    ...callIds.slice(0, 1),
+    ...(text !== null && callIds.length === 0 ? [text] : []),
+  ];
+}
+
+function turnKeys(last: AssistantTurn | null, count: number): string[] {
+  const keys: string[] = [];
+  for (let turn = last, taken = 0; turn && taken < count; turn = turn.previous, taken++) keys.push(...replyKeys(turn.messages));
+  return keys;
+}
+
+function nearKeys({ logged, position, reply, messageId, continuesId }: Exchange): (string | null | undefined)[] {
+  return [
+    ...replyKeys(reply ? [reply] : []),
+    // Where replies are not logged, a request has its parent's last turn as its last but one.
+    ...turnKeys(position.turn, 2),
+    historyOf(position.entry),
+    position.turn && historyOf(position.turn.from.entry),
+    position.entry?.compaction?.item.compaction?.signature,
+    messageId,
+    continuesId,
+    logged.sessionHint && `session ${logged.sessionHint}`,
+  ];
+}
+
+export function groupRequests(log: Log): Grouping {
+  const { exchanges, sessions, links } = linkRequests(log);
+  const byKey = new Map(exchanges.map((exchange) => [exchange.logged.key, exchange]));
+  const hashed = (request: LoggedRequest, keysOf: (exchange: Exchange) => (string | null | undefined)[]): Hash[] => {
+    const exchange = byKey.get(request.key);
+    return [...new Set(exchange ? keysOf(exchange) : [])].flatMap((key) => (key ? hashOf(key) : []));
+  };
+  return {
+    groups: sessions.map((session) => session.map((exchange) => exchange.logged)),
+    keys: (request) => hashed(request, nearKeys),
+    farKeys: (request) => hashed(request, (exchange) => (links.has(exchange) ? [] : turnKeys(exchange.position.turn, Infinity))),
+  };
+}

@@ -1,0 +1,119 @@
+import type { Log } from "@/lib/model/log";
+import { remembered } from "@/lib/model/maps";
+import type { LinkReason } from "@/lib/model/vocabulary";
+import { DisjointSets } from "./disjoint-sets";
+import { type Exchange, readExchanges } from "./exchange";
+import { inStartOrder, parentsFirst } from "./order";
+import { type AssistantTurn, historyOf } from "./position";
+import { ReplayResolver } from "./replay-resolver";
+import type { Reply } from "./reply";
+import { sameSession } from "./reply-index";
+
+/** Why a request follows another. */
+export interface Link {
+  parent: Exchange;
+  reason: LinkReason;
+  inferred: boolean;
+  /** The same assistant turn as the parent has it and as this request has it: the two are compared up to there. */
+  shared: { reply: Reply; before: AssistantTurn; after: AssistantTurn };
+}
+
+export interface Linked {
+  /** In order of time, and no request before its parent. */
+  exchanges: Exchange[];
+  links: Map<Exchange, Link>;
+  /** For a request that repeats the messages of one which got no reply, that one. */
+  repeats: Map<Exchange, Exchange>;
+  conversations: Exchange[][];
+  /** Conversations that have a session id or a reply in common. */
+  sessions: Exchange[][];
+  resolver: ReplayResolver;
+}
+
+export function canBeBaseline(exchange: Exchange): boolean {
+  return exchange.kind !== "error";
+}
+
+/** The parent is the request whose reply this one replays last, or else the first to have carried that reply. */
+function findLink(exchange: Exchange, resolver: ReplayResolver, carriers: Map<Reply, [Exchange, AssistantTurn]>): Link | null {
+  let link: Link | null = null;
+  for (let after = exchange.position.turn; after && !link; after = after.previous) {
+    for (const { reply, reason } of resolver.replayOf(after).replies.toReversed()) {
+      const [parent, before] = reply.producer ? [reply.producer, reply.turn] : (carriers.get(reply) ?? []);
+      if (!parent && canBeBaseline(exchange)) carriers.set(reply, [exchange, after]);
+      if (link || !parent || !before || parent === exchange) continue;
+      const why = exchange.continues === parent ? "previous_message_id" : reason;
+      link = { parent, reason: why, inferred: reply.inferred || why === "reply_content", shared: { reply, before, after } };
+    }
+  }
+  const reply = exchange.continues && resolver.replyOf.get(exchange.continues);
+  if (!exchange.continues || !reply || link?.parent === exchange.continues) return link;
+  return {
+    parent: exchange.continues,
+    reason: "previous_message_id",
+    inferred: false,
+    shared: { reply, before: reply.turn, after: reply.turn },
+  };
+}
+
+/** Pairs each failure, token count or warm-up with the next request that has the same messages, thinking aside. */
+function findRepeats(exchanges: Exchange[]): Map<Exchange, Exchange> {
+  const repeats = new Map<Exchange, Exchange>();
+  const waiting = new Map<string, Exchange[]>();
+  for (const exchange of exchanges) {
+    const key = `${exchange.continuesId} ${historyOf(exchange.position.entry)}`;
+    const queue = waiting.get(key) ?? [];
+    const index = queue.findLastIndex((earlier) => sameSession(earlier, exchange));
+    const [earlier] = index < 0 ? [] : queue.splice(index, 1);
+    if (earlier) repeats.set(exchange, earlier);
+    if (exchange.kind === "turn" || exchange.kind === "compaction") continue;
+    queue.push(exchange);
+    waiting.set(key, queue);
+  }
+  return repeats;
+}
+
+export function linkRequests(log: Log): Linked {
+  const inOrder = inStartOrder(readExchanges(log));
+  const resolver = new ReplayResolver(inOrder);
+  const links = new Map<Exchange, Link>();
+  const carriers = new Map<Reply, [Exchange, AssistantTurn]>();
+  const firstWithHint = new Map<string, Exchange>();
+  const conversations = new DisjointSets<Exchange>();
+  const sessions = new DisjointSets<Exchange>();
+  const converse = (a: Exchange, b: Exchange): void => {
+    conversations.join(a, b);
+    sessions.join(a, b);
+  };
+
+  for (const exchange of inOrder) {
+    for (const { reply } of resolver.resolve(exchange).flatMap((replay) => replay.replies)) {
+      sessions.join(exchange, reply.producer ?? reply.firstReplay?.exchange ?? exchange);
+    }
+    const link = findLink(exchange, resolver, carriers);
+    if (link) links.set(exchange, link);
+    // A failed request is no parent, but one that carried the same signatures is of the same conversation.
+    const { turn } = exchange.position;
+    const lastReply = turn ? resolver.replayOf(turn).replies.at(-1)?.reply : undefined;
+    converse(exchange, link?.parent ?? lastReply?.firstReplay?.exchange ?? exchange);
+
+    const hint = exchange.logged.sessionHint;
+    if (hint !== null)
+      sessions.join(
+        exchange,
+        remembered(firstWithHint, hint, () => exchange),
+      );
+  }
+
+  const exchanges = parentsFirst(inOrder, (exchange) => links.get(exchange)?.parent);
+  const repeats = findRepeats(exchanges);
+  for (const [retry, failed] of repeats) if (!links.has(failed) || !links.has(retry)) converse(retry, failed);
+  return {
+    exchanges,
+    links,
+    repeats,
+    conversations: conversations.partition(exchanges),
+    sessions: sessions.partition(exchanges),
+    resolver,
+  };
+}

@@ -1,0 +1,152 @@
+import { type Hash, hashOf } from "@/lib/model/content-store";
+import { asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
+import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
+import { blocksOf, canonical, canonicalBlocks, isBlankText, isMasked, objectsIn, parseExactly } from "./canonical";
+
+/** One unit of compared content: a block of a user or assistant message, or a whole system-role message. */
+export interface Item {
+  kind: "item";
+  /** Of the role and the canonical form. */
+  hash: Hash;
+  role: string;
+  /** The block's type; `message` for a system-role message and for a message's own unknown fields. */
+  type: string;
+  /** Null for a whole message and for content sent as a string. */
+  contentIndex: number | null;
+  /** The id of a tool call, or of the call that a result answers. */
+  callId: string | null;
+  masked: boolean;
+  namedTools: string[];
+  /** What the check ignores and a person may still want to know of: media URLs, and key order in a tool's input. */
+  mediaUrls: Hash | null;
+  inputLayout: Hash | null;
+  /** Set on a compaction block that has content. */
+  compaction: { signature: string | null } | null;
+  read(): Json;
+}
+
+export interface Thought {
+  kind: "thought";
+  contentIndex: number;
+  /** Opaque. Empty where the block has none. */
+  signature: string;
+  redacted: boolean;
+  /** Of the thinking text; null where a logger masked it. */
+  text: Hash | null;
+  emptyText: boolean;
+  /** It precedes a `fallback` block, so it belongs to an attempt that was declined. */
+  declined: boolean;
+}
+
+export interface MessageFacts {
+  role: string;
+  pieces: (Item | Thought)[];
+  blockCount: number;
+  /** A user message that is more than tool results. */
+  newInput: boolean;
+  effort: Effort | null;
+  /** Beta features that it uses. */
+  turnScoped: boolean;
+  toolChanges: "by_reference" | "inline" | null;
+  read(): JsonObject;
+}
+
+const TOOL_CALLS = new Set(["tool_use", "server_tool_use", "mcp_tool_use"]);
+
+export function isToolCall(type: string): boolean {
+  return TOOL_CALLS.has(type);
+}
+
+export function isThinking(block: Json): boolean {
+  const { type } = asObject(block);
+  return type === "thinking" || type === "redacted_thinking";
+}
+
+export function effortIn(owner: JsonObject): Effort | null {
+  return EFFORTS.find((level) => level === asObject(owner.output_config).effort) ?? null;
+}
+
+function itemOf(role: string, contentIndex: number | null, sent: JsonObject, value: Json, read: () => Json): Item {
+  const text = JSON.stringify(value);
+  const inside = objectsIn(sent);
+  const type = asString(sent.type) ?? "message";
+  const urls = inside.flatMap((object) => (object.type === "url" ? (asString(object.url) ?? []) : []));
+  const compacts = type === "compaction" && Boolean(sent.content);
+  return {
+    kind: "item",
+    hash: hashOf(`${role}:${text}`),
+    role,
+    type,
+    contentIndex,
+    callId: asString(isToolCall(type) ? sent.id : sent.tool_use_id),
+    masked: isMasked(text),
+    namedTools: inside.flatMap((object) =>
+      object.type === "tool_reference" ? (asString(object.tool_name ?? object.name) ?? []) : [],
+    ),
+    mediaUrls: urls.length > 0 ? hashOf(urls.join("\n")) : null,
+    inputLayout: sent.input === undefined ? null : hashOf(JSON.stringify(sent.input)),
+    compaction: compacts ? { signature: asString(sent.signature) || null } : null,
+    read,
+  };
+}
+
+function thoughtOf(block: JsonObject, contentIndex: number, declined: boolean): Thought {
+  const redacted = block.type === "redacted_thinking";
+  const text = asString(block.thinking) ?? "";
+  return {
+    kind: "thought",
+    contentIndex,
+    signature: asString(redacted ? block.data : block.signature) ?? "",
+    redacted,
+    text: isMasked(JSON.stringify(text)) ? null : hashOf(text.trim()),
+    emptyText: !redacted && text === "",
+    declined,
+  };
+}
+
+const ownFields = (message: JsonObject): JsonObject => asObject(canonical({ ...message, role: null, content: null }));
+const wholeMessage = (message: JsonObject): Json => ({ ...ownFields(message), content: canonicalBlocks(message.content) });
+
+function piecesOf(role: string, message: JsonObject, read: () => JsonObject): (Item | Thought)[] {
+  if (role === "system")
+    return [itemOf(role, null, { ...message, type: null }, wholeMessage(message), () => wholeMessage(read()))];
+
+  const blocks = blocksOf(message.content);
+  const handover = blocks.findLastIndex((block) => asObject(block).type === "fallback");
+  const pieces = blocks.flatMap((block, index): (Item | Thought)[] => {
+    const sent = asObject(block);
+    if (role === "assistant" && isThinking(block)) return [thoughtOf(sent, index, index < handover)];
+    if (isBlankText(block) || (index < handover && isToolCall(asString(sent.type) ?? ""))) return [];
+    const contentIndex = Array.isArray(message.content) ? index : null;
+    return [itemOf(role, contentIndex, sent, canonical(block), () => canonical(blocksOf(read().content)[index] ?? null))];
+  });
+  const fields = ownFields(message);
+  return Object.keys(fields).length > 0 ? [...pieces, itemOf(role, null, {}, fields, () => ownFields(read()))] : pieces;
+}
+
+function factsOf(read: () => JsonObject): MessageFacts {
+  const message = read();
+  const role = asString(message.role) ?? "user";
+  const pieces = piecesOf(role, message, read);
+  const types = new Set(role === "system" ? objectsIn(message.content).map((object) => object.type) : []);
+  const changesTools = types.has("tool_addition") || types.has("tool_removal");
+  return {
+    role,
+    pieces,
+    blockCount: blocksOf(message.content).length,
+    newInput: role === "user" && pieces.some((piece) => piece.kind === "item" && piece.type !== "tool_result"),
+    effort: role === "system" ? effortIn(message) : null,
+    turnScoped: message.clear_at === "next_user_message",
+    toolChanges: types.has("tool_definition") ? "inline" : changesTools ? "by_reference" : null,
+    read,
+  };
+}
+
+export function readMessage(jsonText: string): MessageFacts {
+  return factsOf(() => asObject(parseExactly(jsonText)));
+}
+
+/** A response body as the assistant message that replays it faithfully. */
+export function readReply(jsonText: string): MessageFacts {
+  return factsOf(() => ({ role: "assistant", content: asObject(parseExactly(jsonText)).content }));
+}

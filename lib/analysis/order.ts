@@ -1,0 +1,47 @@
+import { groupBy } from "@/lib/model/maps";
+import type { Exchange } from "./exchange";
+import { historyOf } from "./position";
+
+/** The same order, except that nothing comes before its parent. A cycle is cut where it closes. */
+export function parentsFirst<Member>(members: Member[], parentOf: (member: Member) => Member | null | undefined): Member[] {
+  const seen = new Set<Member>();
+  return members.flatMap((member) => {
+    const lineage: Member[] = [];
+    for (let at: Member | null | undefined = member; at && !seen.has(at); at = parentOf(at)) {
+      seen.add(at);
+      lineage.push(at);
+    }
+    return lineage.reverse();
+  });
+}
+
+/** Without times, a file is newest first if its requests tend to extend later ones rather than earlier ones. */
+function isNewestFirst(file: Exchange[]): boolean {
+  const endsAt = new Map(file.map((exchange, index) => [historyOf(exchange.position.entry), index]));
+  let votes = 0;
+  for (const [index, { position }] of file.entries()) {
+    const extended = position.turn ? endsAt.get(historyOf(position.turn.from.entry)) : undefined;
+    if (extended !== undefined) votes += Math.sign(extended - index);
+  }
+  return votes > 0;
+}
+
+/** By start time. A request without one stays behind its neighbour in the file. */
+export function inStartOrder(exchanges: Exchange[]): Exchange[] {
+  const timed = [...groupBy(exchanges, (exchange) => exchange.logged.place.file).values()].flatMap((file) => {
+    let time = file.find((exchange) => exchange.logged.startedAt !== null)?.logged.startedAt ?? null;
+    if (time === null && isNewestFirst(file)) file.reverse();
+    return file.map((exchange) => {
+      time = exchange.logged.startedAt ?? time;
+      return { exchange, time: time ?? 0, clocked: exchange.logged.startedAt !== null };
+    });
+  });
+  // A coarse clock gives ties. There, the shorter request came first, and a failure before its retry.
+  const rank = (exchange: Exchange): number => exchange.position.length * 2 + (exchange.kind === "error" ? 0 : 1);
+  return [...groupBy(timed, ({ time }) => time)]
+    .sort(([a], [b]) => a - b)
+    .flatMap(([, tied]) =>
+      tied.every(({ clocked }) => clocked) ? tied.sort((a, b) => rank(a.exchange) - rank(b.exchange)) : tied,
+    )
+    .map(({ exchange }) => exchange);
+}
