@@ -20,6 +20,7 @@ export interface Usage extends TokenCounts {
   /** What is charged: each iteration, else the top level, less attempts that were declined before any output. */
   attempts: BilledAttempt[];
   batch: boolean;
+  priority: boolean;
   usOnly: boolean;
   fast: boolean;
 }
@@ -56,6 +57,7 @@ export function readUsage(reply: JsonObject, params: JsonObject, batchItem: bool
     thinkingTokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens),
     attempts,
     batch: batchItem || usage.service_tier === "batch",
+    priority: usage.service_tier === "priority",
     usOnly: (asString(usage.inference_geo) ?? params.inference_geo) === "us",
     fast: (asString(usage.speed) ?? params.speed) === "fast",
   };

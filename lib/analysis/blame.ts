@@ -1,0 +1,132 @@
+import type { Cause } from "@/lib/model/causes";
+import { groupBy, remembered } from "@/lib/model/maps";
+import type { Change } from "./change";
+import type { Compactions } from "./compaction";
+import type { Exchange } from "./exchange";
+import type { Ledger, Occurrence } from "./ledger";
+import { wasReshaped } from "./parent-diff";
+import { messageChanges, type Prefix, setupChanges } from "./prefix";
+import type { Block } from "./reply";
+import { type JudgedBlock, type Judgement, type Origin, turnsOf } from "./verdicts";
+
+/** One request, while its failing blocks are traced, oldest first. */
+export interface Inquiry {
+  exchange: Exchange;
+  /** The edits that first show in this request. */
+  edits: Occurrence[];
+  /** The latest edit of each cause on the way to this request. */
+  lineage: Map<Cause, Occurrence>;
+  /** Its blocks that were traced so far. */
+  failing: Map<Block, Occurrence[]>;
+  /** Where each block that it leaves out would be. */
+  stripped: Map<Block, string>;
+}
+
+/** Traces a mismatch to the edit behind it. It names the edit, never its consequences down the chain. */
+export class Blame {
+  /** Blocks whose removal made a gap, with that gap. */
+  readonly gaps = new Map<Block, Occurrence>();
+  /** A block's history is diffed when it first fails, and again only when an edit of a new kind lands before it. */
+  private readonly histories = new Map<Block, { tried: Set<Cause>; edits: Occurrence[] }>();
+  private readonly chains = new Map<Block, { predecessor: Block; edit: Occurrence }>();
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly compactions: Compactions,
+    private readonly judgements: Map<Exchange, Judgement>,
+    private readonly order: Map<Exchange, number>,
+  ) {}
+
+  trace(judged: JudgedBlock, inquiry: Inquiry): Occurrence[] {
+    const { origin, likeness, predecessor, turn, sighting } = judged;
+    if (!origin || !likeness) return [];
+    const between: [Prefix, Prefix] = [origin, { exchange: inquiry.exchange, turn, entry: sighting.entry }];
+    const edits: Occurrence[] = [];
+    for (const part of ["system", "tools"] as const) {
+      const changes = (): Change[] => setupChanges(...between, likeness).filter((change) => change.part === part);
+      if (likeness[part] === "differs") edits.push(this.editFor(`${part}_changed`, between, changes, inquiry));
+    }
+    if (likeness.messages === "differs") edits.push(...this.traceHistory(judged, between, inquiry));
+    return edits.length > 0 || !predecessor ? edits : this.traceChain(judged, origin, predecessor, inquiry);
+  }
+
+  /** The latest edit of this cause since the block was produced, or a new one if no request showed it against its parent. */
+  private editFor(cause: Cause, between: [Prefix, Prefix], changes: () => Change[], { exchange, lineage }: Inquiry): Occurrence {
+    const latest = lineage.get(cause);
+    if (latest && (this.order.get(latest.exchange) ?? 0) > (this.order.get(between[0].exchange) ?? 0)) return latest;
+    const edit = this.ledger.note(cause, "note", { exchange, between, changes: changes() });
+    lineage.set(cause, edit);
+    return edit;
+  }
+
+  private traceHistory({ block, sighting }: JudgedBlock, between: [Prefix, Prefix], inquiry: Inquiry): Occurrence[] {
+    const known = remembered(this.histories, block, () => ({ tried: new Set<Cause>(), edits: [] }));
+    const untried = inquiry.edits.filter(
+      ({ part, finding, changes }) =>
+        part === "messages" && !known.tried.has(finding.cause) && (changes[0]?.messageIndex ?? 0) <= sighting.messageIndex,
+    );
+    if (known.edits.length > 0 && untried.length === 0) return known.edits;
+
+    const changes = messageChanges(...between, this.compactions, wasReshaped(block.reply));
+    known.edits = [...groupBy(changes, (change) => change.cause)].map(([cause, own]) =>
+      this.editFor(cause, between, () => own, inquiry),
+    );
+    for (const { finding } of [...untried, ...known.edits]) known.tried.add(finding.cause);
+    return known.edits;
+  }
+
+  private traceChain({ block, sighting }: JudgedBlock, origin: Origin, actual: JudgedBlock, inquiry: Inquiry): Occurrence[] {
+    const { exchange, failing, stripped } = inquiry;
+    const expected = origin.predecessor;
+    const upstream = expected && failing.get(expected);
+    if (upstream) return upstream;
+    const known = this.chains.get(block);
+    if (known?.predecessor === actual.block) return [known.edit];
+
+    const found = (cause: Cause, path: string): Occurrence[] => {
+      const edit = this.ledger.note(cause, "note", { exchange, path, part: "messages" });
+      this.chains.set(block, { predecessor: actual.block, edit });
+      return [edit];
+    };
+    const sibling = actual.block.reply === block.reply;
+    const sentThen = sibling || this.sentBy(origin.exchange).has(actual.block);
+    if (!sentThen) return found("thinking_restored", actual.sighting.path);
+
+    // It was sent then too, but had left the chain. What made it leave is still the cause, or was undone.
+    const stillFailing = failing.get(actual.block);
+    if (expected && stripped.has(expected)) {
+      const missing = this.missingRun(expected, stripped);
+      const edits = found("thinking_gap", stripped.get(missing[0] ?? expected) ?? sighting.path);
+      for (const gone of missing) if (edits[0]) this.gaps.set(gone, edits[0]);
+      return edits;
+    }
+    if (stillFailing) return stillFailing;
+    const former = [...(this.ledger.harms.get(actual.block)?.values() ?? [])].filter(
+      ({ finding }) => finding.severity !== "loss",
+    );
+    if (former.some(({ finding }) => finding.cause === "thinking_gap")) return found("thinking_restored", actual.sighting.path);
+    if (former.length > 0) return former;
+    const reshaped = [block.reply, actual.block.reply].some(wasReshaped);
+    return found(reshaped ? "reply_reshaped" : "thinking_gap", sighting.path);
+  }
+
+  private sentBy(exchange: Exchange): Set<Block> {
+    const judgement = this.judgements.get(exchange);
+    return new Set((judgement ? turnsOf(judgement) : []).flatMap((turn) => turn.blocks.map((judged) => judged.block)));
+  }
+
+  /** The blocks that are left out between the last one kept and `last`, oldest first. */
+  private missingRun(last: Block, stripped: Map<Block, string>): Block[] {
+    const all = [...stripped.keys()];
+    let start = all.indexOf(last);
+    while (start > 0 && this.precedes(all[start - 1], all[start])) start--;
+    return all.slice(start, all.indexOf(last) + 1);
+  }
+
+  private precedes(earlier: Block | undefined, later: Block | undefined): boolean {
+    const producer = later?.reply.producer;
+    return (
+      earlier?.reply === later?.reply || (producer ? this.judgements.get(producer)?.last?.chainEnd?.block === earlier : false)
+    );
+  }
+}

@@ -1,0 +1,64 @@
+import { isKnownModel, runsCheck } from "@/lib/model/models";
+import type { Fate, Reported } from "@/lib/model/vocabulary";
+import type { ApiReport } from "./api-report";
+import type { Exchange } from "./exchange";
+import { type JudgedBlock, type Judgement, succeeded } from "./verdicts";
+
+/** A request as judged. Under a target model its report is empty, as the API never saw that request. */
+export interface Judged {
+  exchange: Exchange;
+  judgement: Judgement;
+  report: ApiReport;
+  hypothetical: boolean;
+}
+
+export interface Outcome {
+  fate: Fate;
+  reported: Reported | null;
+  /** Whether the API's answer bears the verdict out; null where it says nothing either way. */
+  agrees: boolean | null;
+}
+
+/** What the API does with a block that fails the prefix check. */
+function predictMismatch({ exchange, judgement, hypothetical }: Judged): Outcome {
+  const predicted = (fate: Fate, agrees: boolean | null = null): Outcome => ({ fate, reported: null, agrees });
+  const unset = exchange.mismatchBehavior === null;
+  if (judgement.letThrough) return predicted("flagged");
+  if (exchange.mismatchBehavior === "drop_block" || (unset && exchange.logged.endpoint === "batch")) return predicted("dropped");
+  if (hypothetical || exchange.kind === "error") return predicted("rejected");
+  if (!succeeded(exchange)) return predicted(unset ? "dropped" : "rejected");
+  // A 200 where a 400 was due.
+  return unset && !isKnownModel(judgement.model) ? predicted("flagged") : predicted("unknown", false);
+}
+
+export function outcomeOf({ sighting, verdict, skipped }: JudgedBlock, judged: Judged): Outcome {
+  const { exchange, judgement, report, hypothetical } = judged;
+  const named = report.blocks.get(sighting.path);
+  if (named) {
+    // No log shows whose account a request was on, so such a drop says nothing of the verdict.
+    const testable = !skipped && verdict !== "unknown" && named.reason !== "account" && named.reason !== "unrecognised";
+    const expected =
+      named.reason === "model" ? "model_mismatch" : named.reason === "signature" ? "bad_signature" : "prefix_mismatch";
+    return { fate: named.reported, reported: named.reported, agrees: testable ? verdict === expected : null };
+  }
+  if (report.listed && succeeded(exchange)) {
+    const fails = verdict === "prefix_mismatch" || verdict === "model_mismatch" || verdict === "bad_signature";
+    const confirmed = verdict === "valid" && !skipped && runsCheck(judgement.model);
+    return { fate: "kept", reported: null, agrees: fails ? false : confirmed ? true : null };
+  }
+  switch (verdict) {
+    case "prefix_mismatch":
+      return predictMismatch(judged);
+    case "bad_signature":
+      return succeeded(exchange) && !hypothetical
+        ? { fate: "unknown", reported: null, agrees: false }
+        : { fate: "rejected", reported: null, agrees: null };
+    case "model_mismatch":
+      return { fate: "dropped", reported: null, agrees: null };
+    case "unknown":
+      return { fate: "unknown", reported: null, agrees: null };
+    case "valid":
+    case "unchecked_mismatch":
+      return { fate: "kept", reported: null, agrees: null };
+  }
+}

@@ -1,0 +1,116 @@
+import type { LossCause } from "@/lib/model/causes";
+import { align, type Hunk } from "./align";
+import { type Change, similarity } from "./change";
+import { changeOf, inPlaceChanges, pairChange, textOf } from "./in-place-changes";
+import { isToolCall } from "./message-facts";
+import { type Entry, historyOf, pathOf } from "./position";
+
+/** The entries of two histories after the point up to which they agree, and the later one's entry at that point. */
+export function divergence(before: Entry | null, after: Entry | null): { left: Entry[]; right: Entry[]; common: Entry | null } {
+  const [left, right]: [Entry[], Entry[]] = [[], []];
+  let [a, b] = [before, after];
+  while (historyOf(a) !== historyOf(b)) {
+    if (a && a.depth >= (b?.depth ?? 0)) {
+      left.push(a);
+      a = a.previous;
+    } else if (b) {
+      right.push(b);
+      b = b.previous;
+    }
+  }
+  return { left: left.reverse(), right: right.reverse(), common: b };
+}
+
+/** A tool call or result stays the same thing while its id does. */
+function identityOf({ item }: Entry): string {
+  return item.callId === null ? item.hash : `${isToolCall(item.type) ? "call" : "result"} ${item.callId}`;
+}
+
+const byAssistant = (entry: Entry | null | undefined): boolean => entry?.item.role === "assistant";
+
+/** The first entry of each assistant turn that lies wholly within the list. */
+function wholeTurns(entries: Entry[], next: Entry | undefined): Entry[] {
+  const starts = entries.filter((entry) => byAssistant(entry) && !byAssistant(entry.previous));
+  const lastContinues = byAssistant(entries.at(-1)) && byAssistant(next);
+  return lastContinues ? starts.slice(0, -1) : starts;
+}
+
+function hasAssistantUpTo(entry: Entry | null): boolean {
+  let at = entry;
+  while (at && !byAssistant(at)) at = at.previous;
+  return at !== null && !at.item.compaction;
+}
+
+interface Stretch extends Hunk<Entry> {
+  /** The later history's entry before it. */
+  anchor: Entry | null;
+  turnsGone: boolean;
+}
+
+/** Whether turns left the history, as against being rewritten where they stand. */
+function losesTurns({ removed, added }: Hunk<Entry>, following: Entry | undefined, atFront: boolean): boolean {
+  const gone = wholeTurns(removed, following);
+  const come = added.filter((entry, index) => byAssistant(entry) && !byAssistant(added[index - 1]));
+  if (gone.length !== come.length) return gone.length > come.length;
+  // As many turns came as went. A summary with a made-up acknowledgement looks so too, but it is another reply.
+  const replaced = gone.some((entry, index) => entry.replyMark !== come[index]?.replyMark && entry.item.type !== "compaction");
+  return replaced && atFront && removed.some((entry) => !byAssistant(entry));
+}
+
+function removalOfTurns({ removed, added, anchor }: Stretch): Change[] {
+  const atFront = !hasAssistantUpTo(anchor);
+  const [opening, newOpening] = [removed[0], added[0]];
+  // A first message that is rendered anew is an edit of its own, not a summary.
+  if (atFront && opening?.messageIndex === 0 && newOpening && added.length === 1) {
+    const [old, current] = [textOf(opening), textOf(newOpening)];
+    if (!current.startsWith(old) && similarity(old, current) > 0.7) {
+      return [
+        pairChange(opening, newOpening),
+        ...removalOfTurns({ removed: removed.slice(1), added: [], start: 0, anchor: newOpening, turnsGone: true }),
+      ];
+    }
+  }
+  const cause: LossCause = !atFront ? "turns_removed" : added.length > 0 ? "history_summarised" : "history_truncated";
+  const messageIndex = newOpening?.messageIndex ?? (anchor ? anchor.messageIndex + 1 : 0);
+  return [changeOf(cause, removed, added, newOpening ? pathOf(newOpening) : `messages.${messageIndex}`, messageIndex)];
+}
+
+/** A repeated reminder or "continue" can line up inside a cut. What lies on either side of it is still one cut. */
+function joinCuts(stretches: Stretch[], right: Entry[]): Stretch[] {
+  const joined: Stretch[] = [];
+  for (const stretch of stretches) {
+    const last = joined.at(-1);
+    const between = last ? right.slice(last.start + last.added.length, stretch.start) : [];
+    const oneCut = last && (last.turnsGone ? stretch.turnsGone : stretch.turnsGone && !hasAssistantUpTo(last.anchor));
+    if (last && oneCut && !between.some(byAssistant)) {
+      const added = [...last.added, ...stretch.added];
+      const start = stretch.start + stretch.added.length - added.length;
+      joined[joined.length - 1] = {
+        removed: [...last.removed, ...stretch.removed],
+        added,
+        start,
+        anchor: last.anchor,
+        turnsGone: true,
+      };
+    } else joined.push(stretch);
+  }
+  return joined;
+}
+
+/** Names each way in which two message histories differ. */
+export function historyChanges(before: Entry | null, after: Entry | null): Change[] {
+  const { left, right, common } = divergence(before, after);
+  const { pairs, hunks } = align(left, right, identityOf);
+  const nextOf = new Map(left.map((entry, index) => [entry, left[index + 1]]));
+  const stretches = hunks.map((hunk): Stretch => {
+    const anchor = right[hunk.start - 1] ?? common;
+    const last = hunk.removed.at(-1);
+    return { ...hunk, anchor, turnsGone: losesTurns(hunk, last && nextOf.get(last), !hasAssistantUpTo(anchor)) };
+  });
+  const joined = joinCuts(stretches, right);
+  return [
+    ...pairs.filter(([old, current]) => old.item.hash !== current.item.hash).map(([old, current]) => pairChange(old, current)),
+    ...joined.filter((stretch) => stretch.turnsGone).flatMap(removalOfTurns),
+    ...inPlaceChanges(joined.filter((stretch) => !stretch.turnsGone)),
+  ].sort((a, b) => a.messageIndex - b.messageIndex);
+}

@@ -1,0 +1,47 @@
+import { remembered } from "@/lib/model/maps";
+import type { Position } from "./position";
+
+/** What the migration checks ask of a request's messages. A string is the path of the first message with that trait. */
+export interface MessageTraits {
+  turnScoped?: string;
+  perMessageEffort?: string;
+  toolChange?: string;
+  inlineTool?: string;
+  scopedToolChange?: string;
+  systemInToolCall?: string;
+  /** A tool result that follows a summary, its call being gone. */
+  orphanResult?: string;
+  signedCompaction?: string;
+  /** A tool call has no result yet. */
+  awaitsResult: boolean;
+}
+
+function traitsAfter(before: MessageTraits, { message, length, entry, previous }: Position): MessageTraits {
+  if (!message) return before;
+  const items = message.pieces.filter((piece) => piece.kind === "item");
+  const at = (holds: unknown): string | undefined => (holds ? `messages.${length - 1}` : undefined);
+  const calls = items.some((item) => item.type === "tool_use");
+  const answers = items.some((item) => item.type === "tool_result");
+  const afterSummary = previous?.entry?.item.compaction && entry?.compaction;
+  return {
+    turnScoped: before.turnScoped ?? at(message.turnScoped),
+    perMessageEffort: before.perMessageEffort ?? at(message.effort),
+    toolChange: before.toolChange ?? at(message.toolChanges),
+    inlineTool: before.inlineTool ?? at(message.toolChanges === "inline"),
+    scopedToolChange: before.scopedToolChange ?? at(message.turnScoped && message.toolChanges),
+    systemInToolCall: before.systemInToolCall ?? at(message.role === "system" && before.awaitsResult),
+    orphanResult: before.orphanResult ?? at(answers && afterSummary),
+    signedCompaction: before.signedCompaction ?? at(items.some((item) => item.compaction?.signature)),
+    awaitsResult: message.role === "user" ? false : calls || before.awaitsResult,
+  };
+}
+
+const known = new WeakMap<Position, MessageTraits>();
+
+export function traitsOf(last: Position): MessageTraits {
+  const pending: Position[] = [];
+  let at: Position | null = last;
+  for (; at && !known.has(at); at = at.previous) pending.push(at);
+  const start = (at && known.get(at)) ?? { awaitsResult: false };
+  return pending.reduceRight((traits, position) => remembered(known, position, () => traitsAfter(traits, position)), start);
+}

@@ -1,0 +1,60 @@
+import { asObject, type Json } from "@/lib/model/json";
+import { align } from "./align";
+import { type Change, firstDifference, type Piece } from "./change";
+import { type SystemPrompt, sameTools, type Tool, type ToolList } from "./prefix-parts";
+
+/** How `system` and `tools` differ between two requests. */
+
+export function systemChanges(before: SystemPrompt, after: SystemPrompt): Change[] {
+  if (before.hash === after.hash) return [];
+  const later = after.read();
+  const piece = ({ value }: { value: Json }): Piece => ({ role: "system", read: () => value });
+  return align(before.read(), later, (block) => JSON.stringify(block.value)).hunks.map(({ removed, added, start }) => {
+    const kind = removed.length === 0 ? "added" : added.length === 0 ? "removed" : "changed";
+    const place = later[start]?.path ?? (later.length > 0 && later[0]?.path !== "system" ? `system.${later.length}` : "system");
+    const inText =
+      kind === "changed" && place !== "system" && asObject(removed[0]?.value).text !== asObject(added[0]?.value).text;
+    return {
+      cause: "system_changed",
+      part: "system",
+      kind,
+      path: inText ? `${place}.text` : place,
+      messageIndex: -1,
+      before: removed.map(piece),
+      after: added.map(piece),
+      masked: before.masked || after.masked,
+    };
+  });
+}
+
+/** `named` lists the deferred tools that count. */
+export function toolChanges(before: ToolList, after: ToolList, named: readonly string[]): Change[] {
+  if (sameTools(before, after, named)) return [];
+  const counts = (tool: Tool): boolean => !tool.deferred || named.includes(tool.name);
+  const onlyIn = (list: ToolList, other: ToolList): Tool[] => {
+    const hashes = new Set(other.tools.map((tool) => tool.hash));
+    return list.tools.filter((tool) => counts(tool) && !hashes.has(tool.hash));
+  };
+  const change = (old: Tool | undefined, current: Tool | undefined): Change => {
+    const inside = old && current ? firstDifference(before.read(old), after.read(current)) : [];
+    return {
+      cause: "tools_changed",
+      part: "tools",
+      kind: !old ? "added" : !current ? "removed" : "changed",
+      path:
+        after.tools.length === 0
+          ? "tools"
+          : ["tools", current?.index ?? Math.min(old?.index ?? 0, after.tools.length), ...inside].join("."),
+      messageIndex: -1,
+      before: old ? [{ role: "tool", read: () => before.read(old) }] : [],
+      after: current ? [{ role: "tool", read: () => after.read(current) }] : [],
+      masked: before.masked || after.masked,
+    };
+  };
+  const arrived = onlyIn(after, before);
+  const gone = onlyIn(before, after).filter((old) => !arrived.some((tool) => tool.name === old.name));
+  return [
+    ...arrived.map((tool) => change(before.byName.get(tool.name), tool)),
+    ...gone.map((old) => change(old, after.byName.get(old.name))),
+  ];
+}

@@ -1,0 +1,210 @@
+import { remembered } from "@/lib/model/maps";
+import { canRead, rulesOf, runsCheck } from "@/lib/model/models";
+import type { Verdict } from "@/lib/model/vocabulary";
+import { Compactions } from "./compaction";
+import type { Exchange } from "./exchange";
+import { canBeBaseline } from "./link";
+import type { AssistantTurn, Sighting } from "./position";
+import { comparePrefixes, type Likeness, type Prefix } from "./prefix";
+import type { ReplayResolver } from "./replay-resolver";
+import { type Block, isSigned, type Replay } from "./reply";
+
+/** What a block is held against: the request that produced it or, failing that, the first one seen with it. */
+export interface Origin extends Prefix {
+  witnessed: boolean;
+  /** The block before it in the chain, then. */
+  predecessor: Block | null;
+}
+
+export interface JudgedBlock {
+  sighting: Sighting;
+  turn: AssistantTurn;
+  block: Block;
+  verdict: Verdict;
+  /** The API skips it: it precedes a compaction or fallback block. */
+  skipped: boolean;
+  origin: Origin | null;
+  /** Null where nothing was compared. */
+  likeness: Likeness | null;
+  /** The block before it in this request's chain. */
+  predecessor: JudgedBlock | null;
+}
+
+/** A request's verdicts, as a list that shares its beginning with other requests which are judged alike. */
+export interface JudgedTurn {
+  previous: JudgedTurn | null;
+  turn: AssistantTurn;
+  blocks: JudgedBlock[];
+  stripped: Block[];
+  chainEnd: JudgedBlock | null;
+  /** The nearest earlier turn in which a block is stripped or not valid. */
+  previousTrouble: JudgedTurn | null;
+  /** The number of blocks up to here that the API looks at. */
+  replayed: number;
+}
+
+export interface Judgement {
+  /** The model that it is judged for. */
+  model: string | null;
+  /** Failing blocks reached the model, so each is judged alone. */
+  letThrough: boolean;
+  last: JudgedTurn | null;
+}
+
+export function isTroubled({ blocks, stripped }: JudgedTurn): boolean {
+  return stripped.length > 0 || blocks.some((block) => block.verdict !== "valid");
+}
+
+/** The turns of a request, oldest first; with `troubled`, only those in which something is wrong. */
+export function turnsOf({ last }: Judgement, only?: "troubled"): JudgedTurn[] {
+  const turns: JudgedTurn[] = [];
+  for (let turn = last; turn; turn = only ? turn.previousTrouble : turn.previous) {
+    if (!only || turn !== last || isTroubled(turn)) turns.push(turn);
+  }
+  return turns.reverse();
+}
+
+export function succeeded(exchange: Exchange): boolean {
+  return exchange.logged.response !== null && exchange.kind !== "error";
+}
+
+export function wasLetThrough(exchange: Exchange): boolean {
+  return exchange.mismatchBehavior === null && rulesOf(exchange.model).check === "newer_accounts" && succeeded(exchange);
+}
+
+/** Judges each block against the request that produced it. Give it requests with producers first. */
+export class Judge {
+  readonly compactions: Compactions;
+  readonly judgements = new Map<Exchange, Judgement>();
+  private readonly origins = new Map<Block, Origin>();
+  private readonly latest = new Map<AssistantTurn, { context: string; judged: JudgedTurn }>();
+
+  /** With a target, every request is judged as if that model had served it on a new account. */
+  constructor(
+    private readonly resolver: ReplayResolver,
+    private readonly target: string | null,
+  ) {
+    this.compactions = new Compactions(resolver.index, (exchange) => this.modelOf(exchange));
+  }
+
+  judgementOf(exchange: Exchange): Judgement {
+    return remembered(this.judgements, exchange, () => this.judge(exchange));
+  }
+
+  private judge(exchange: Exchange): Judgement {
+    const judgement: Judgement = {
+      model: this.modelOf(exchange),
+      letThrough: !this.target && wasLetThrough(exchange),
+      last: null,
+    };
+    const { system, tools, position, logged, detached } = exchange;
+    const namedTools = position.entry?.namedTools.map((name) => tools.byName.get(name)?.hash);
+    const context = [
+      [judgement.model, judgement.letThrough, succeeded(exchange), canBeBaseline(exchange)],
+      [system.hash, tools.hash, tools.masked, namedTools, logged.unlogged, detached, position.entry?.compaction?.messageIndex],
+    ].join();
+
+    const pending: AssistantTurn[] = [];
+    for (let turn = position.turn; turn && !judgement.last; turn = turn.previous) {
+      const earlier = this.latest.get(turn);
+      if (earlier?.context === context) judgement.last = earlier.judged;
+      else pending.push(turn);
+    }
+    for (const turn of pending.reverse()) {
+      judgement.last = this.judgeTurn(turn, exchange, judgement);
+      this.latest.set(turn, { context, judged: judgement.last });
+    }
+    return judgement;
+  }
+
+  private modelOf(exchange: Exchange): string | null {
+    return this.target ?? exchange.model;
+  }
+
+  private judgeTurn(turn: AssistantTurn, exchange: Exchange, { last: previous, letThrough }: Judgement): JudgedTurn {
+    const replay = this.resolver.replayOf(turn);
+    const compaction = exchange.position.entry?.compaction ?? null;
+    let chainEnd = previous?.chainEnd ?? null;
+    const blocks = replay.blocks.map((replayed): JudgedBlock => {
+      const { sighting, block } = replayed;
+      const skipped = sighting.thought.declined || (sighting.entry?.compaction ?? null) !== compaction;
+      const judged: JudgedBlock = {
+        sighting,
+        turn,
+        block,
+        verdict: "valid",
+        skipped,
+        origin: null,
+        likeness: null,
+        predecessor: chainEnd,
+      };
+      if (skipped) return judged;
+      judged.verdict = this.verdictOf(judged, replayed, exchange);
+      if (judged.verdict !== "prefix_mismatch" || letThrough) chainEnd = judged;
+      return judged;
+    });
+    const counts = (turn.end?.compaction ?? null) === compaction;
+    return {
+      previous,
+      turn,
+      blocks,
+      stripped: counts ? replay.stripped : [],
+      chainEnd,
+      previousTrouble: previous && (isTroubled(previous) ? previous : previous.previousTrouble),
+      replayed: (previous?.replayed ?? 0) + blocks.filter((block) => !block.skipped).length,
+    };
+  }
+
+  private verdictOf(judged: JudgedBlock, { damaged }: Replay["blocks"][number], exchange: Exchange): Verdict {
+    const { sighting, block, turn, predecessor } = judged;
+    // The API accepts no mask as a signature, so on a request that succeeded the mask is the logger's.
+    const maskedByLogger = sighting.thought.signature !== "" && !isSigned(sighting.thought) && (succeeded(exchange) || !damaged);
+    if (maskedByLogger) return "unknown";
+    if (damaged) return "bad_signature";
+
+    const now: Prefix = { exchange, turn, entry: sighting.entry };
+    const origin = this.origins.get(block) ?? this.witness(block);
+    if (!origin) {
+      if (canBeBaseline(exchange)) this.origins.set(block, { ...now, witnessed: false, predecessor: predecessor?.block ?? null });
+      return "unknown";
+    }
+    const likeness = comparePrefixes(origin, now, this.compactions);
+    judged.origin = origin;
+    judged.likeness = likeness;
+
+    const parts = [likeness.system, likeness.tools, likeness.messages];
+    const chained = predecessor === null || (predecessor.block === origin.predecessor && predecessor.verdict !== "bad_signature");
+    // A block first seen at the head of a chain may have had any predecessor.
+    const chainKnown = origin.witnessed || origin.predecessor !== null;
+    const differs = parts.includes("differs") || (!chained && chainKnown);
+    const [reader, producer] = [this.modelOf(exchange), origin.witnessed ? this.modelOf(origin.exchange) : null];
+
+    if (!differs && (!origin.witnessed || parts.includes("hidden"))) return "unknown";
+    if (!canRead(reader, producer)) return "model_mismatch";
+    if (!differs) return "valid";
+    return runsCheck(reader) && runsCheck(producer) ? "prefix_mismatch" : "unchecked_mismatch";
+  }
+
+  /** What the block was signed against, where its producer is in the log and has been judged. */
+  private witness(block: Block): Origin | null {
+    const { producer, turn, blocks, firstReplay } = block.reply;
+    const judgement = producer && this.judgements.get(producer);
+    // A request that holds its own reply was logged after its messages had been appended to.
+    if (!producer || !judgement || producer.detached || firstReplay?.exchange === producer) return null;
+
+    const compaction = block.origin.entry?.compaction ?? null;
+    const sibling = blocks
+      .slice(0, blocks.indexOf(block))
+      .findLast(({ origin }) => !origin.thought.declined && (origin.entry?.compaction ?? null) === compaction);
+    const inherited = compaction === (producer.position.entry?.compaction ?? null) ? judgement.last?.chainEnd?.block : undefined;
+    const origin = {
+      exchange: producer,
+      turn,
+      entry: block.origin.entry,
+      witnessed: true,
+      predecessor: sibling ?? inherited ?? null,
+    };
+    this.origins.set(block, origin);
+    return origin;
+  }
+}

@@ -1,0 +1,48 @@
+import { sumOf } from "@/lib/model/maps";
+import type { Effort } from "@/lib/model/vocabulary";
+import type { MeteredRequest } from "./metered-request";
+
+/** Anthropic's published increase in output over a clean session, from one coding benchmark, with wide margins. */
+const PUBLISHED = {
+  low: { once: 0.025, everyTurn: 0.046 },
+  medium: { once: 0.039, everyTurn: 0.097 },
+  high: { once: 0.045, everyTurn: 0.103 },
+  max: { once: 0.201, everyTurn: 0.671 },
+};
+
+/** `often` runs from 0, one loss, to 1, a loss on every turn after the first. The line between them is our own. */
+export function increase(effort: Effort, often: number): number {
+  if (effort === "xhigh") return (increase("high", often) + increase("max", often)) / 2;
+  const { once, everyTurn } = PUBLISHED[effort];
+  return once + often * (everyTurn - once);
+}
+
+export function oftenOf(lossTurns: number, turns: number): number {
+  return turns <= 2 ? 0 : Math.min(1, Math.max(0, (lossTurns - 1) / (turns - 2)));
+}
+
+export const outputOf = (turn: MeteredRequest): number => turn.usage?.outputTokens ?? 0;
+
+export interface Estimate {
+  lossTurns: number;
+  often: number;
+  /** Rounded once for the conversation. */
+  tokens: number;
+  /** Each turn's part of `tokens`, unrounded. */
+  shares: number[];
+}
+
+/** The extra output of one conversation. Paid output already contains the increase, hence p / (1 + p). */
+export function estimateExtraOutput(turns: MeteredRequest[], kind: "paidFor" | "atRiskFor"): Estimate {
+  const hasLoss = (turn: MeteredRequest): boolean => turn[kind].length > 0;
+  const lossTurns = turns.filter(hasLoss).length;
+  const often = oftenOf(lossTurns, turns.length);
+  const parts = turns.map((turn) => {
+    const p = lossTurns === 0 ? 0 : increase(turn.effort, often);
+    return outputOf(turn) * (kind === "paidFor" ? p / (1 + p) : p);
+  });
+  const uncapped = sumOf(parts, (part) => part);
+  // Output before the first loss cannot have been caused by it.
+  const tokens = Math.round(Math.min(uncapped, sumOf(turns.slice(turns.findIndex(hasLoss)), outputOf)));
+  return { lossTurns, often, tokens, shares: parts.map((part) => (uncapped > 0 ? (part * tokens) / uncapped : 0)) };
+}

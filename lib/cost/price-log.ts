@@ -1,0 +1,153 @@
+import { CAUSE_TITLES } from "@/lib/model/causes";
+import type { CostFigures, EffortRow, RewriteReason, RewriteRow, WhatIfFigure, WhatIfRow } from "@/lib/model/cost-figures";
+import { remembered, sumOf } from "@/lib/model/maps";
+import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
+import { billedUsd, tokenPrice } from "./billed";
+import { rewriteOf } from "./cache-rewrites";
+import { estimateExtraOutput, increase, oftenOf, outputOf } from "./extra-output";
+import { type ConversationEstimates, formulasOf } from "./formulas";
+import { addUsd, type MeteredRequest } from "./metered-request";
+import { compareOwnTurns } from "./own-comparison";
+
+/** What is charged to one account: its share of the estimates, and the cache rewrites that it explains. */
+export interface Charges {
+  extraOutputTokens: number;
+  extraOutputTokensIfEnforced: number;
+  extraOutputUsd: number | null;
+  rewrittenTokens: number;
+  rewriteUsd: number | null;
+}
+
+export const NO_CHARGES: Charges = {
+  extraOutputTokens: 0,
+  extraOutputTokensIfEnforced: 0,
+  extraOutputUsd: null,
+  rewrittenTokens: 0,
+  rewriteUsd: null,
+};
+
+const REWRITE_LABELS: Record<RewriteReason, string> = {
+  ...CAUSE_TITLES,
+  cache_expired: "The cache had expired",
+  model_changed: "The model changed",
+  cache_unexplained: "Unexplained",
+};
+
+/** Whole numbers that keep the sum of the given ones, so that a table's rows add up to its total. */
+function roundTogether<Key extends string>(rows: Record<Key, number>[], key: Key): void {
+  let [exact, rounded] = [0, 0];
+  for (const row of rows) {
+    exact += row[key];
+    row[key] = Math.round(exact) - rounded;
+    rounded += row[key];
+  }
+}
+
+function whatIfRows(conversations: { baseline: number; lossTurns: number; turns: number }[]): WhatIfRow[] {
+  const baseline = sumOf(conversations, (conversation) => conversation.baseline);
+  const figure = (effort: Effort, tokensAt: (level: Effort) => number): WhatIfFigure => ({
+    tokens: Math.round(tokensAt(effort)),
+    increase: baseline > 0 ? tokensAt(effort) / baseline : 0,
+    range: effort === "xhigh" ? [Math.round(tokensAt("high")), Math.round(tokensAt("max"))] : null,
+  });
+  return EFFORTS.map((effort) => ({
+    effort,
+    once: { ...figure(effort, (level) => baseline * increase(level, 0)), increase: increase(effort, 0) },
+    everyTurn: { ...figure(effort, (level) => baseline * increase(level, 1)), increase: increase(effort, 1) },
+    asLogged: figure(effort, (level) =>
+      sumOf(conversations, (own) =>
+        own.lossTurns === 0 ? 0 : own.baseline * increase(level, oftenOf(own.lossTurns, own.turns)),
+      ),
+    ),
+  }));
+}
+
+/** Prices a log, given as its conversations with their requests in order. */
+export function priceLog<Account>(conversations: MeteredRequest<Account>[][]): {
+  figures: CostFigures;
+  charges: Map<Account, Charges>;
+} {
+  const charges = new Map<Account, Charges>();
+  const chargesOf = (account: Account): Charges => remembered(charges, account, () => ({ ...NO_CHARGES }));
+  const effortRows = new Map<string, EffortRow>();
+  const rewriteRows = new Map<RewriteReason, RewriteRow>();
+
+  const estimates = conversations.map((requests): ConversationEstimates & { baseline: number; lossTurns: number } => {
+    const turns = requests.filter((request) => request.isTurn);
+    const [paid, ifEnforced] = [estimateExtraOutput(turns, "paidFor"), estimateExtraOutput(turns, "atRiskFor")];
+    let paidUsd: number | null = null;
+    for (const [index, turn] of turns.entries()) {
+      const { model, effort, usage } = turn;
+      const blank = {
+        effort,
+        model,
+        turns: 0,
+        outputTokens: 0,
+        extraOutputTokens: 0,
+        extraOutputTokensIfEnforced: 0,
+        extraOutputUsd: null,
+      };
+      const row = remembered(effortRows, `${effort} ${model}`, (): EffortRow => blank);
+      const price = usage && tokenPrice(model, usage, usage);
+      const usd = price && (paid.shares[index] ?? 0) * price.output;
+      row.turns++;
+      row.outputTokens += outputOf(turn);
+      row.extraOutputTokens += paid.shares[index] ?? 0;
+      row.extraOutputTokensIfEnforced += ifEnforced.shares[index] ?? 0;
+      row.extraOutputUsd = addUsd(row.extraOutputUsd, usd);
+      paidUsd = addUsd(paidUsd, usd);
+    }
+    // Each turn with a loss bears an equal part of the estimate, split evenly among its causes.
+    for (const { paidFor, atRiskFor } of turns) {
+      for (const own of paidFor.map(chargesOf)) {
+        const part = 1 / (paid.lossTurns * paidFor.length);
+        own.extraOutputTokens += paid.tokens * part;
+        own.extraOutputUsd = addUsd(own.extraOutputUsd, paidUsd === null ? null : paidUsd * part);
+      }
+      for (const own of atRiskFor.map(chargesOf))
+        own.extraOutputTokensIfEnforced += ifEnforced.tokens / (ifEnforced.lossTurns * atRiskFor.length);
+    }
+    const lossTurns = turns.filter((turn) => turn.paidFor.length + turn.atRiskFor.length > 0).length;
+    return { turns: turns.length, paid, ifEnforced, lossTurns, baseline: sumOf(turns, outputOf) - paid.tokens };
+  });
+
+  const requests = conversations.flat();
+  for (const { reason, account, tokens, usd } of requests.flatMap((request) => rewriteOf(request) ?? [])) {
+    const row = remembered(
+      rewriteRows,
+      reason,
+      (): RewriteRow => ({ reason, label: REWRITE_LABELS[reason], turns: 0, tokens: 0, usd: null }),
+    );
+    Object.assign(row, { turns: row.turns + 1, tokens: row.tokens + tokens, usd: addUsd(row.usd, usd) });
+    const own = account === null ? null : chargesOf(account);
+    if (own) Object.assign(own, { rewrittenTokens: own.rewrittenTokens + tokens, rewriteUsd: addUsd(own.rewriteUsd, usd) });
+  }
+
+  const byEffort = [...effortRows.values()].sort((a, b) => EFFORTS.indexOf(a.effort) - EFFORTS.indexOf(b.effort));
+  for (const key of ["extraOutputTokens", "extraOutputTokensIfEnforced"] as const) {
+    roundTogether(byEffort, key);
+    roundTogether([...charges.values()], key);
+  }
+  const rewrites = [...rewriteRows.values()].sort((a, b) => b.tokens - a.tokens);
+  const turns = requests.filter((request) => request.isTurn);
+  const bills = requests.filter((request) => request.usage).map(billedUsd);
+  const billed = bills.reduce(addUsd, null);
+  const figures = {
+    billedUsd: billed,
+    unpricedRequests: bills.filter((usd) => usd === null).length,
+    turnsWithoutUsage: turns.filter((turn) => !turn.usage).length,
+    outputTokens: sumOf(turns, outputOf),
+    extraOutputTokens: sumOf(estimates, ({ paid }) => paid.tokens),
+    extraOutputTokensIfEnforced: sumOf(estimates, ({ ifEnforced }) => ifEnforced.tokens),
+    extraOutputUsd: byEffort.map((row) => row.extraOutputUsd).reduce(addUsd, null),
+    rewrittenTokens: sumOf(rewrites, (row) => row.tokens),
+    rewriteUsd: rewrites.length === 0 && billed !== null ? 0 : rewrites.map((row) => row.usd).reduce(addUsd, null),
+    lossTurns: sumOf(estimates, ({ paid }) => paid.lossTurns),
+    baselineOutputTokens: sumOf(estimates, ({ baseline }) => baseline),
+    byEffort,
+    whatIf: whatIfRows(estimates),
+    rewrites,
+    comparison: compareOwnTurns(turns),
+  };
+  return { figures: { ...figures, formulas: formulasOf(figures, estimates) }, charges };
+}
