@@ -1,0 +1,54 @@
+import { ActionError } from "./errors";
+
+export type Role = "admin" | "member";
+export type TokenScope = "full" | "upload";
+
+export type Caller =
+  /** Anyone who reaches a server in local mode, which only this machine can. */
+  | { kind: "local" }
+  | { kind: "anonymous" }
+  | { kind: "user"; userId: string; role: Role; name: string; email: string }
+  | { kind: "token"; userId: string; role: Role; scope: TokenScope };
+
+export async function callerOf(_headers: Headers): Promise<Caller> {
+  return { kind: "local" };
+}
+
+/** The account to record as an uploader or author. Local mode has none. */
+export function userIdOf(caller: Caller): string | null {
+  return "userId" in caller ? caller.userId : null;
+}
+
+export function isAdmin(caller: Caller): boolean {
+  return caller.kind === "local" || ("role" in caller && caller.role === "admin");
+}
+
+export function requireUploader(caller: Caller): void {
+  if (caller.kind === "anonymous") {
+    throw new ActionError(401, "unauthorized", "Sign in, or send a valid API token as `Authorization: Bearer TOKEN`.");
+  }
+}
+
+export function requireMember(caller: Caller): void {
+  requireUploader(caller);
+  if (caller.kind === "token" && caller.scope === "upload") {
+    throw new ActionError(403, "forbidden", "This token can only upload.");
+  }
+}
+
+/** For whatever grants access: a leaked token must not be able to outlive its revocation. */
+export function requirePerson(caller: Caller): void {
+  requireMember(caller);
+  if (caller.kind === "token") throw new ActionError(403, "forbidden", "An API token cannot do this. Sign in with a browser.");
+}
+
+export function requireAdmin(caller: Caller): void {
+  requirePerson(caller);
+  if (!isAdmin(caller)) throw new ActionError(403, "forbidden", "Only an admin can do this.");
+}
+
+/** What was stored in local mode, or by a member since removed, has no uploader and is left to admins. */
+export function mayDelete(caller: Caller, uploaderId: string | null): boolean {
+  if (caller.kind === "token" && caller.scope === "upload") return false;
+  return isAdmin(caller) || (uploaderId !== null && uploaderId === userIdOf(caller));
+}

@@ -1,0 +1,76 @@
+import { randomBytes } from "node:crypto";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { ActionError } from "./errors";
+
+/** Tells a page its own path and query, which Next keeps from layouts and helpers. */
+export const PATH_HEADER = "x-prefixscope-path";
+
+const READING_METHODS = new Set(["GET", "HEAD"]);
+
+/** Takes a host name or address, with or without the brackets of IPv6. */
+export function isLoopback(hostname: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
+}
+
+function urlOf(text: string | undefined): URL | null {
+  return text !== undefined && URL.canParse(text) ? new URL(text) : null;
+}
+
+export function publicOrigin(): string | null {
+  return urlOf(process.env.PUBLIC_URL)?.origin ?? null;
+}
+
+export function originOf(headers: Headers): string {
+  return publicOrigin() ?? `http://${headers.get("host")}`;
+}
+
+/**
+ * Why a request that a website may have caused is refused, or null. Without sign-in only a loopback name will do, or a site
+ * could point its own name at this machine. Scripts send no `Origin` and pass.
+ */
+export function foreignRefusal(request: { method?: string; headers: IncomingHttpHeaders }, team = false): ActionError | null {
+  const { host, origin } = request.headers;
+  const address = host !== undefined && /^[\w.:[\]-]+$/.test(host) ? urlOf(`http://${host}`) : null;
+  if (!address || !(team || isLoopback(address.hostname))) {
+    return new ActionError(403, "foreign_host", "Without sign-in, this server answers only to localhost and 127.0.0.1.");
+  }
+  if (origin === undefined || READING_METHODS.has(request.method ?? "")) return null;
+  if (urlOf(origin)?.host === address.host || origin === publicOrigin()) return null;
+  return new ActionError(403, "foreign_origin", "Another website may not write here. Behind a proxy, set PUBLIC_URL.");
+}
+
+function contentSecurityPolicy(dev: boolean): string {
+  return [
+    "default-src 'self'",
+    `script-src 'self' 'nonce-${randomBytes(16).toString("base64")}'${dev ? " 'unsafe-eval'" : ""}`,
+    // Charts and virtual lists position their elements with style attributes.
+    "style-src 'self' 'unsafe-inline'",
+    "img-src 'self' data:",
+    "object-src 'none'",
+    "base-uri 'none'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+  ].join("; ");
+}
+
+/** Runs before Next on every request and sets the security headers. False: the request was refused and is answered. */
+export function guard(request: IncomingMessage, response: ServerResponse, options: { team: boolean; dev?: boolean }): boolean {
+  const policy = contentSecurityPolicy(options.dev ?? false);
+  response.setHeader("content-security-policy", policy);
+  response.setHeader("referrer-policy", "no-referrer");
+  response.setHeader("x-content-type-options", "nosniff");
+  response.setHeader("cross-origin-resource-policy", "same-origin");
+  response.setHeader("cross-origin-opener-policy", "same-origin");
+  response.setHeader("x-robots-tag", "noindex");
+
+  const refusal = foreignRefusal(request, options.team);
+  if (refusal) {
+    response.writeHead(refusal.status, { "content-type": "application/json", connection: "close" });
+    response.end(JSON.stringify({ error: { code: refusal.code, message: refusal.message } }));
+    return false;
+  }
+  // Next takes the nonce for its inline scripts from the request's copy of the policy.
+  request.headers["content-security-policy"] = policy;
+  request.headers[PATH_HEADER] = request.url;
+  return true;
+}
