@@ -1,0 +1,29 @@
+import type { Metadata } from "next";
+import { cookies } from "next/headers";
+import type { ReactNode } from "react";
+import { TopBar } from "@/components/shell/top-bar";
+import { THEME_COOKIE, themeOf } from "@/lib/client/theme";
+import { Providers } from "./providers";
+import "./globals.css";
+
+export const metadata: Metadata = {
+  title: { default: "Prefixscope", template: "%s · Prefixscope" },
+  description: "Finds the edit that made Claude drop or reject its thinking blocks, and what it cost.",
+  robots: { index: false },
+};
+
+export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
+  const theme = themeOf((await cookies()).get(THEME_COOKIE)?.value);
+  return (
+    <html lang="en" data-theme={theme}>
+      <body className="flex min-h-dvh flex-col">
+        <Providers>
+          <TopBar theme={theme} />
+          <main id="main" className="flex min-w-0 flex-1 flex-col">
+            {children}
+          </main>
+        </Providers>
+      </body>
+    </html>
+  );
+}

@@ -1,0 +1,18 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { buttonClass } from "@/components/ui/button";
+import { EmptyState } from "@/components/ui/states";
+
+export default function NotFound(): ReactNode {
+  return (
+    <div className="page">
+      <h1 className="sr-only">Not found</h1>
+      <EmptyState title="There is nothing at this address">
+        <p>It may have been deleted, or the link may be cut short.</p>
+        <Link href="/" className={buttonClass()}>
+          Go to the sessions
+        </Link>
+      </EmptyState>
+    </div>
+  );
+}

@@ -1,0 +1,111 @@
+"use client";
+
+import { Download, Sigma, Table2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Panel } from "@/components/ui/panel";
+import { Table, Td, Th } from "@/components/ui/table";
+import { downloadText } from "@/lib/client/download";
+import type { Formula } from "@/lib/model/cost-figures";
+import { whole } from "@/lib/model/words";
+import { type ChartTable, csvOf } from "./chart-table";
+import { FormulaNote } from "./formula-note";
+
+interface ChartFrameProps {
+  title: string;
+  description?: ReactNode;
+  /** Which of the three kinds of cost figure it shows, if any. */
+  kind?: "estimate" | "measured" | "billed";
+  formula?: Formula;
+  table: ChartTable;
+  /** Where a row of the table leads. */
+  rowHref?: (rowIndex: number) => string;
+  /** Without an extension. */
+  csvName: string;
+  className?: string;
+  children: ReactNode;
+}
+
+const KINDS = { estimate: "≈ Estimate", measured: "Measured", billed: "Billed" };
+
+/** A chart with its formula, and its figures as a table and a CSV file. */
+export function ChartFrame(props: ChartFrameProps): ReactNode {
+  const { title, description, kind, formula, table, rowHref, csvName, className, children } = props;
+  const [showsTable, setShowsTable] = useState(false);
+  const [showsFormula, setShowsFormula] = useState(false);
+  const download = async (): Promise<void> => downloadText(`${csvName}.csv`, await csvOf(table), "text/csv");
+  return (
+    <Panel
+      title={title}
+      description={description}
+      className={className}
+      badge={
+        kind && <Badge className={kind === "estimate" ? "border border-line-strong border-dashed" : ""}>{KINDS[kind]}</Badge>
+      }
+      actions={
+        <>
+          {formula && (
+            <Button variant="ghost" size="sm" aria-pressed={showsFormula} onClick={() => setShowsFormula(!showsFormula)}>
+              <Sigma /> Formula
+            </Button>
+          )}
+          <Button variant="ghost" size="sm" aria-pressed={showsTable} onClick={() => setShowsTable(!showsTable)}>
+            <Table2 /> Table
+          </Button>
+          <Button variant="ghost" size="sm" onClick={download}>
+            <Download /> CSV
+          </Button>
+        </>
+      }
+    >
+      <div className="flex flex-col gap-2 px-3 pb-3">
+        {formula && showsFormula && <FormulaNote formula={formula} />}
+        {showsTable ? <Figures label={title} table={table} rowHref={rowHref} /> : children}
+      </div>
+    </Panel>
+  );
+}
+
+function Figures({ label, table, rowHref }: { label: string } & Pick<ChartFrameProps, "table" | "rowHref">): ReactNode {
+  const columns = table.columns.map((column, index) => ({
+    ...column,
+    index,
+    numeric: table.rows.some((row) => typeof row[index] === "number"),
+  }));
+  return (
+    <Table label={label} className="max-h-80 rounded-md border">
+      <thead className="sticky top-0 bg-surface">
+        <tr>
+          {columns.map(({ label, index, numeric }) => (
+            <Th key={index} numeric={numeric}>
+              {label}
+            </Th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {table.rows.map((row, rowIndex) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: rows hold no state and have no other identity.
+          <tr key={rowIndex}>
+            {columns.map(({ format = whole, index, numeric }) => {
+              const cell = row[index];
+              const text = typeof cell === "number" ? format(cell) : (cell ?? "–");
+              return (
+                <Td key={index} numeric={numeric}>
+                  {index === 0 && rowHref ? (
+                    <a className="link" href={rowHref(rowIndex)}>
+                      {text}
+                    </a>
+                  ) : (
+                    text
+                  )}
+                </Td>
+              );
+            })}
+          </tr>
+        ))}
+      </tbody>
+    </Table>
+  );
+}

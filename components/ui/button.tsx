@@ -1,0 +1,31 @@
+import type { ComponentProps, ReactNode } from "react";
+import { classes } from "./classes";
+
+const VARIANTS = {
+  primary: "border-transparent bg-accent text-on-accent hover:opacity-90",
+  secondary: "border-line-strong bg-surface text-ink hover:bg-subtle aria-pressed:bg-accent-soft",
+  ghost: "border-transparent text-muted hover:bg-subtle hover:text-ink aria-pressed:bg-accent-soft aria-pressed:text-accent",
+  danger: "border-transparent bg-break text-on-accent hover:opacity-90",
+};
+
+const SIZES = { md: "h-8 px-3", sm: "h-7 px-2 text-xs", icon: "size-7" };
+
+interface Look {
+  variant?: keyof typeof VARIANTS;
+  /** `icon` has no text, so it needs an `aria-label`. */
+  size?: keyof typeof SIZES;
+}
+
+/** Also for a link that looks like a button. */
+export function buttonClass({ variant = "secondary", size = "md" }: Look = {}): string {
+  return classes(
+    "inline-flex shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium",
+    "disabled:pointer-events-none disabled:opacity-50 [&_svg]:size-3.5 [&_svg]:shrink-0",
+    VARIANTS[variant],
+    SIZES[size],
+  );
+}
+
+export function Button({ variant, size, className, ...props }: ComponentProps<"button"> & Look): ReactNode {
+  return <button type="button" className={classes(buttonClass({ variant, size }), className)} {...props} />;
+}

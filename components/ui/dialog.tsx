@@ -1,0 +1,56 @@
+"use client";
+
+import { X } from "lucide-react";
+import { Dialog as Primitive } from "radix-ui";
+import { type ReactNode, useRef } from "react";
+import { Button } from "./button";
+import { classes } from "./classes";
+
+interface DialogProps {
+  title: string;
+  description?: ReactNode;
+  /** The button that opens it. Without one, give `open` and `onOpenChange`. */
+  trigger?: ReactNode;
+  open?: boolean;
+  onOpenChange?: (open: boolean) => void;
+  wide?: boolean;
+  children: ReactNode;
+}
+
+export function Dialog({ title, description, trigger, open, onOpenChange, wide, children }: DialogProps): ReactNode {
+  const opener = useRef<Element | null>(null);
+  return (
+    <Primitive.Root open={open} onOpenChange={onOpenChange}>
+      {trigger && <Primitive.Trigger asChild>{trigger}</Primitive.Trigger>}
+      <Primitive.Portal>
+        <Primitive.Overlay className="fixed inset-0 z-40 grid items-start justify-items-center overflow-y-auto bg-backdrop p-3 sm:py-[8vh]">
+          <Primitive.Content
+            className={classes("panel relative w-full min-w-0 p-4 shadow-xl outline-none", wide ? "max-w-3xl" : "max-w-lg")}
+            {...(description ? {} : { "aria-describedby": undefined })}
+            // Radix gives the focus back to a trigger only.
+            onOpenAutoFocus={() => {
+              opener.current = document.activeElement;
+            }}
+            onCloseAutoFocus={() => opener.current instanceof HTMLElement && opener.current.focus()}
+          >
+            <Primitive.Title className="wrap-anywhere pr-8 font-semibold text-base">{title}</Primitive.Title>
+            {description && (
+              <Primitive.Description className="wrap-anywhere mt-1 text-muted">{description}</Primitive.Description>
+            )}
+            <div className="mt-3 flex flex-col gap-3">{children}</div>
+            <Primitive.Close asChild>
+              <Button variant="ghost" size="icon" aria-label="Close" className="absolute top-3 right-3">
+                <X />
+              </Button>
+            </Primitive.Close>
+          </Primitive.Content>
+        </Primitive.Overlay>
+      </Primitive.Portal>
+    </Primitive.Root>
+  );
+}
+
+/** The row of buttons that ends a dialog, with the main one last. */
+export function DialogActions({ children }: { children: ReactNode }): ReactNode {
+  return <div className="flex flex-wrap justify-end gap-2 pt-1">{children}</div>;
+}

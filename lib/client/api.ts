@@ -1,0 +1,48 @@
+import { asObject, asString } from "@/lib/model/json";
+
+/** A failed call. `status` is 0 where the server did not answer; `details` is the whole reply. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+    readonly details: unknown = null,
+  ) {
+    super(message);
+  }
+}
+
+async function call(path: string, init: RequestInit): Promise<Response> {
+  const response = await fetch(path, init).catch((error: unknown) => {
+    if (init.signal?.aborted) throw error;
+    throw new ApiError(0, "unreachable", "The server did not answer. Check that Prefixscope is still running.");
+  });
+  if (response.ok) return response;
+  const details: unknown = await response.json().catch(() => null);
+  const { code, message } = asObject(asObject(details).error);
+  const fallback = `The server answered ${response.status}.`;
+  throw new ApiError(response.status, asString(code) ?? "http", asString(message) ?? fallback, details);
+}
+
+export async function apiGet<Answer>(path: string, signal?: AbortSignal): Promise<Answer> {
+  return (await call(path, { signal })).json();
+}
+
+export async function apiGetText(path: string, signal?: AbortSignal): Promise<string> {
+  return (await call(path, { signal })).text();
+}
+
+/** Sends `body` as JSON, or as multipart where it is a form. */
+export async function apiSend<Answer = void>(
+  method: "POST" | "PATCH" | "PUT" | "DELETE",
+  path: string,
+  body?: object,
+  signal?: AbortSignal,
+): Promise<Answer> {
+  const payload: RequestInit =
+    body === undefined || body instanceof FormData
+      ? { body }
+      : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
+  const text = await (await call(path, { method, signal, ...payload })).text();
+  return text === "" ? (undefined as Answer) : JSON.parse(text);
+}

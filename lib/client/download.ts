@@ -1,0 +1,8 @@
+/** Offers text that the page already holds as a file. */
+export function downloadText(fileName: string, text: string, mediaType: string): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([text], { type: mediaType }));
+  link.download = fileName;
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
