@@ -1,0 +1,29 @@
+import type { Segment } from "./session-detail";
+
+/** The segments that belong on one side of a side-by-side diff. A cut belongs to the text that it shortens. */
+export function sideOf(segments: Segment[], side: "removed" | "added"): Segment[] {
+  const other = side === "removed" ? "added" : "removed";
+  return segments.filter((segment, index) => (segment.kind === "cut" ? segments[index - 1]?.kind : segment.kind) !== other);
+}
+
+/** Text as it is, or one character that cannot be seen, with the sign that stands for it. */
+export interface Piece {
+  text: string;
+  sign: string | null;
+}
+
+const SIGNS: Record<string, string> = { " ": "·", "\t": "→", "\n": "↵", "\r": "␍" };
+/** Every blank and control character, but for a single space between two words. */
+const UNSEEN = /((?<!\S) | (?!\S)|(?! )[\p{Z}\p{Cc}\p{Cf}\p{Cs}])/u;
+/** Past this many signs, a passage is shown plain: it did not change for its whitespace. */
+const MAX_SIGNS = 300;
+
+/** Splits changed text so that an edit of whitespace or of an invisible character can be seen. */
+export function revealed(text: string): Piece[] {
+  const parts = text.split(UNSEEN, 2 * MAX_SIGNS);
+  const pieces = parts.map((part, index): Piece => {
+    const code = `U+${part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+    return { text: part, sign: index % 2 === 0 ? null : (SIGNS[part] ?? `‹${code}›`) };
+  });
+  return [...pieces, { text: text.slice(parts.join("").length), sign: null }].filter((piece) => piece.text !== "");
+}

@@ -1,0 +1,52 @@
+import type { Fate, Verdict } from "@/lib/model/vocabulary";
+import type { BlockRun } from "../session-view";
+
+/** What a cell shows. `at_risk` is a block that was kept only because its model runs no check. */
+export type BlockState = Fate | "produced" | "at_risk";
+
+export const STATE_LABELS: Record<BlockState, string> = {
+  produced: "produced",
+  kept: "kept",
+  at_risk: "kept, at risk",
+  dropped: "dropped",
+  flagged: "flagged",
+  rejected: "rejected",
+  stripped: "stripped",
+  unknown: "unknown",
+};
+
+export const STATE_MEANINGS: Record<BlockState, string> = {
+  produced: "The model wrote this thinking block here.",
+  kept: "It was sent back, and the model could read it.",
+  at_risk: "What came before it changed. This model does not check that; one that does will refuse it.",
+  dropped: "It was sent back, but the API removed it, so the model lost that reasoning.",
+  flagged: "What came before it changed. The API let it through, which a newer account or model will not.",
+  rejected: "The API refused the whole request with a 400.",
+  stripped: "The client sent the reply back without this block.",
+  unknown: "The log cannot show whether it held.",
+};
+
+export const VERDICT_LABELS: Record<Verdict, string> = {
+  valid: "Nothing before it changed",
+  prefix_mismatch: "What came before it changed",
+  unchecked_mismatch: "What came before it changed, on a model that does not check",
+  model_mismatch: "This model cannot read it",
+  bad_signature: "Its signature is damaged",
+  unknown: "The log cannot show",
+};
+
+type Outcome = Pick<BlockRun, "fate" | "verdict" | "reported" | "disagrees">;
+
+export function stateOf({ fate, verdict }: Outcome): BlockState {
+  return fate === "kept" && verdict === "unchecked_mismatch" ? "at_risk" : fate;
+}
+
+/** A failure that follows from the log's contents, of which the API said nothing. */
+export function isPredicted({ fate, reported }: Outcome): boolean {
+  return !reported && (fate === "dropped" || fate === "flagged" || fate === "rejected");
+}
+
+export function describeOutcome(outcome: Outcome): string {
+  const source = outcome.reported ? ", reported by the API" : isPredicted(outcome) ? ", predicted" : "";
+  return `${STATE_LABELS[stateOf(outcome)]}${source}${outcome.disagrees ? ", against our verdict" : ""}`;
+}

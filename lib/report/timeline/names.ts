@@ -1,0 +1,80 @@
+import { counted, whole } from "@/lib/model/words";
+import type { Agreement, RequestColumn, RequestMark } from "../session-view";
+import { describeOutcome } from "./block-state";
+import { type Outline, runAt } from "./outline";
+import type { Selection } from "./selection";
+
+export const MARK_LABELS: Record<RequestMark, string> = {
+  retry: "retry",
+  fork: "fork of an earlier turn",
+  compacted: "compacted history",
+  fallback: "served by a fallback model",
+  thread: "continues a thread",
+  partial: "reply cut short",
+  refusal: "refusal",
+  no_response: "no response logged",
+  let_through: "mismatches let through",
+};
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function modelName(model: string | null): string {
+  return model?.replace(/^claude-/, "") || "unknown model";
+}
+
+/** Reads after "at": "turn 4", "the failed try at turn 4". */
+export function requestName(request: RequestColumn | undefined): string {
+  if (!request) return "a request that is not in the log";
+  switch (request.kind) {
+    case undefined:
+      return `turn ${request.turn}`;
+    case "error":
+      return `the failed try at turn ${request.turn}`;
+    case "count_tokens":
+      return `the token count before turn ${request.turn}`;
+    case "compaction":
+      return `the compaction before turn ${request.turn}`;
+    case "warm_up":
+      return `the cache warm-up before turn ${request.turn}`;
+  }
+}
+
+export function describeRequest(request: RequestColumn): string {
+  const marks = (request.marks ?? []).map((mark) => MARK_LABELS[mark]);
+  return [capitalised(requestName(request)), ...(request.httpStatus ? [`HTTP ${request.httpStatus}`] : []), ...marks].join(", ");
+}
+
+export function turnRange({ view }: Outline, fromIndex: number, toIndex: number): string {
+  const [from, to] = [view.requests[fromIndex], view.requests[toIndex]];
+  return fromIndex === toIndex
+    ? requestName(from)
+    : from?.turn === to?.turn
+      ? `turn ${to?.turn}`
+      : `turns ${from?.turn}–${to?.turn}`;
+}
+
+export function blockName({ blockNumbers }: Outline, blockIndexes: number[]): string {
+  const [first, last] = [blockNumbers[blockIndexes[0] ?? -1], blockNumbers[blockIndexes.at(-1) ?? -1]];
+  return first === last ? `thinking ${first}` : `thinking ${first}–${last}`;
+}
+
+export function describeSelection(outline: Outline, { requestIndex, blockIndex, findingIndex }: Selection): string {
+  const { blocks, findings, requests } = outline.view;
+  const [request, finding] = [requests[requestIndex], findings[findingIndex ?? -1]];
+  if (finding) return `${finding.label}, at ${requestName(request)}`;
+  if (blockIndex === null) return request ? describeRequest(request) : "";
+  const run = runAt(blocks[blockIndex], requestIndex);
+  const state = run ? describeOutcome(run) : blocks[blockIndex]?.producerIndex === requestIndex ? "produced" : "not sent";
+  return `${capitalised(blockName(outline, [blockIndex]))} at ${requestName(request)}: ${state}`;
+}
+
+export function describeAgreement({ agreed, disagreed, predicted, reported }: Agreement): string {
+  if (agreed + disagreed === 0) return "The log holds no report from the API to hold our verdicts against.";
+  const failures = `Over all replays we predicted ${counted(predicted, "failure")}; the API reported ${whole(reported)}.`;
+  if (disagreed > 0) return `${failures} It contradicts ${whole(disagreed)} of ${counted(agreed + disagreed, "verdict")}.`;
+  return predicted + reported > 0
+    ? failures
+    : `The API confirmed ${counted(agreed, "replay")} of a block, and reported no failure.`;
+}

@@ -1,0 +1,121 @@
+import type { Cause } from "@/lib/model/causes";
+import type { FindingView } from "../session-view";
+import { appearsIn, laneOf, type Outline, requestAfter, runAt } from "./outline";
+
+/**
+ * A selection as a link holds it. It names a cause and a block's number in its conversation, not positions in the
+ * view's lists, because those move when the session grows.
+ */
+export interface Address {
+  requestIndex: number | null;
+  cause: Cause | null;
+  blockNumber: number | null;
+}
+
+/** A request, and within it at most one of a block and a finding's edit. */
+export interface Selection {
+  requestIndex: number;
+  blockIndex: number | null;
+  editIndex: number | null;
+  findingIndex: number | null;
+}
+
+export function atRequest(requestIndex: number): Selection {
+  return { requestIndex, blockIndex: null, editIndex: null, findingIndex: null };
+}
+
+export function atBlock(blockIndex: number, requestIndex: number): Selection {
+  return { ...atRequest(requestIndex), blockIndex };
+}
+
+export function atEdit({ view }: Outline, editIndex: number): Selection {
+  const edit = view.edits[editIndex];
+  return edit ? { ...atRequest(edit.requestIndex), editIndex, findingIndex: edit.findingIndex } : atRequest(0);
+}
+
+export function atFinding({ view, editsAt }: Outline, findingIndex: number, inRequest?: number): Selection {
+  const requestIndex = inRequest ?? view.findings[findingIndex]?.firstRequestIndex ?? 0;
+  const editIndex = editsAt.get(requestIndex)?.find((index) => view.edits[index]?.findingIndex === findingIndex) ?? null;
+  return { ...atRequest(requestIndex), editIndex, findingIndex };
+}
+
+export function losesReasoning({ severity }: FindingView): boolean {
+  return severity === "break" || severity === "risk" || severity === "loss";
+}
+
+/** Where a session opens: on its worst finding, else on its last request. */
+function opening(outline: Outline, cause: Cause | null): Selection {
+  const { findings, requests } = outline.view;
+  const named = findings.findIndex((finding) => finding.cause === cause);
+  const index = named >= 0 ? named : findings.findIndex(losesReasoning);
+  return index >= 0 ? atFinding(outline, index) : atRequest(requests.length - 1);
+}
+
+/** Any part of an address that this view lacks is passed over, so that a stale or mistyped link still opens. */
+export function selectionAt(outline: Outline, { requestIndex, cause, blockNumber }: Address): Selection {
+  const request = outline.view.requests[requestIndex ?? -1];
+  if (requestIndex === null || !request) return opening(outline, cause);
+  const blockIndex = laneOf(outline, requestIndex).blockIndexes[(blockNumber ?? 0) - 1];
+  if (blockIndex !== undefined) return atBlock(blockIndex, requestIndex);
+  const findingIndex = outline.view.findings.findIndex(
+    (finding) => finding.cause === cause && finding.conversationIndex === request.conversationIndex,
+  );
+  return findingIndex >= 0 ? atFinding(outline, findingIndex, requestIndex) : atRequest(requestIndex);
+}
+
+export function addressOf({ view, blockNumbers }: Outline, { requestIndex, blockIndex, findingIndex }: Selection): Address {
+  return {
+    requestIndex,
+    cause: view.findings[findingIndex ?? -1]?.cause ?? null,
+    blockNumber: blockNumbers[blockIndex ?? -1] ?? null,
+  };
+}
+
+/** The selection with what it is tied to: an edit lights the blocks that it broke, and a block the edits that broke it. */
+export function litBy({ view }: Outline, { blockIndex, editIndex }: Selection): { blocks: Set<number>; edits: Set<number> } {
+  if (blockIndex !== null) return { blocks: new Set([blockIndex]), edits: new Set(view.blocks[blockIndex]?.editIndexes) };
+  if (editIndex === null) return { blocks: new Set(), edits: new Set() };
+  const broken = [...view.blocks.keys()].filter((index) => view.blocks[index]?.editIndexes?.includes(editIndex));
+  return { blocks: new Set(broken), edits: new Set([editIndex]) };
+}
+
+/** The finding whose fix belongs beside the selection: its own, the selected block's, else its conversation's worst. */
+export function findingFor({ view }: Outline, { requestIndex, blockIndex, findingIndex }: Selection): FindingView | undefined {
+  const block = view.blocks[blockIndex ?? -1];
+  const edits = runAt(block, requestIndex) ? (block?.editIndexes ?? []).flatMap((index) => view.edits[index] ?? []) : [];
+  const conversationIndex = view.requests[requestIndex]?.conversationIndex;
+  return (
+    view.findings[findingIndex ?? edits.findLast((edit) => edit.requestIndex <= requestIndex)?.findingIndex ?? -1] ??
+    view.findings.find((finding) => finding.conversationIndex === conversationIndex && losesReasoning(finding))
+  );
+}
+
+/** A request with its first harmful edit, if it has one. */
+export function landOn(outline: Outline, requestIndex: number): Selection {
+  const editIndex = outline.editsAt.get(requestIndex)?.find((index) => !outline.view.edits[index]?.harmless);
+  return editIndex === undefined ? atRequest(requestIndex) : atEdit(outline, editIndex);
+}
+
+/** Moves along the conversation, staying on the selected block for as long as it is there. */
+export function stepAcross(outline: Outline, selection: Selection, steps: number): Selection {
+  const { requestIndexes } = laneOf(outline, selection.requestIndex);
+  const next = requestAfter(outline, selection.requestIndex, steps) ?? requestIndexes.at(steps < 0 ? 0 : -1);
+  if (next === undefined || next === selection.requestIndex) return selection;
+  const { blockIndex } = selection;
+  const stays = blockIndex !== null && appearsIn(outline.view.blocks[blockIndex], next);
+  return stays ? atBlock(blockIndex, next) : landOn(outline, next);
+}
+
+/** Moves within a column: the request, its edits, then its blocks. */
+export function stepDown(outline: Outline, selection: Selection, steps: 1 | -1): Selection {
+  const { requestIndex } = selection;
+  const stops = [
+    atRequest(requestIndex),
+    ...(outline.editsAt.get(requestIndex) ?? []).map((index) => atEdit(outline, index)),
+    ...laneOf(outline, requestIndex)
+      .blockIndexes.filter((index) => appearsIn(outline.view.blocks[index], requestIndex))
+      .map((index) => atBlock(index, requestIndex)),
+  ];
+  const at = stops.findIndex((stop) => stop.blockIndex === selection.blockIndex && stop.editIndex === selection.editIndex);
+  return stops[Math.max(at, 0) + steps] ?? selection;
+}
