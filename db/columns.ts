@@ -1,0 +1,23 @@
+import { customType } from "drizzle-orm/pg-core";
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to escape
+const UNSTORABLE = /[\0\x01\p{Cs}]/gu;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: U+0001 starts an escape
+const ESCAPED = /\x01([0-9a-f]{4})/g;
+
+/** Any string, exactly. Postgres refuses NUL and UTF-8 has no lone surrogates, so both are stored as U+0001 and four hex digits. */
+export const exactText = customType<{ data: string; driverData: string }>({
+  dataType: () => "text",
+  toDriver: (text) => text.replace(UNSTORABLE, (unit) => `\x01${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
+  fromDriver: (text) => text.replace(ESCAPED, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16))),
+});
+
+/** A value that is only ever read whole. Not `jsonb`, which reorders keys and refuses NUL. */
+export const jsonText = customType<{ data: unknown; driverData: string }>({
+  dataType: () => "text",
+  toDriver: (value) => JSON.stringify(value),
+  fromDriver: (text) => JSON.parse(text),
+});
+
+/** Compared byte by byte, which is faster than a locale's order and does not change with the C library. */
+export const hashText = customType<{ data: string }>({ dataType: () => 'text COLLATE "C"' });

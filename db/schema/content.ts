@@ -1,0 +1,19 @@
+import { index, pgTable } from "drizzle-orm/pg-core";
+import { exactText, hashText } from "../columns";
+
+/** Each distinct message, system prompt, tool list, set of parameters and reply, as JSON text. */
+export const contents = pgTable("contents", {
+  hash: hashText("hash").primaryKey(),
+  text: exactText("text").notNull(),
+});
+
+/** Chains of messages. Where a node is stored, so are its message and all its ancestors. */
+export const messageNodes = pgTable(
+  "message_nodes",
+  {
+    hash: hashText("hash").primaryKey(),
+    parent: hashText("parent"),
+    message: hashText("message").notNull(),
+  },
+  (table) => [index("message_nodes_parent").on(table.parent), index("message_nodes_message").on(table.message)],
+);

@@ -1,0 +1,65 @@
+import { bigint, index, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
+import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
+import { hashText, jsonText } from "../columns";
+import { sessions } from "./sessions";
+
+/** The fields of a request that no query looks into. */
+export type RequestDetails = Omit<LoggedRequest, "key" | "params" | "system" | "tools" | "messages" | "response"> & {
+  response: Omit<LoggedResponse, "body"> | null;
+};
+
+/** A request as one import logged it. Rows never change: a reply that arrives later makes a second row. */
+export const requests = pgTable(
+  "requests",
+  {
+    id: bigint("id", { mode: "number" }).primaryKey().generatedAlwaysAsIdentity(),
+    key: hashText("key").notNull(),
+    /** The import that staged it. */
+    importId: text("import_id").notNull(),
+    params: hashText("params").notNull(),
+    system: hashText("system"),
+    tools: hashText("tools"),
+    messages: hashText("messages"),
+    responseBody: hashText("response_body"),
+    details: jsonText("details").$type<RequestDetails>().notNull(),
+  },
+  (table) => [
+    index("requests_import").on(table.importId),
+    index("requests_params").on(table.params),
+    index("requests_system").on(table.system),
+    index("requests_tools").on(table.tools),
+    index("requests_messages").on(table.messages),
+    index("requests_response_body").on(table.responseBody),
+  ],
+);
+
+/** A row here publishes a request. It is small, so that a large import is published in one short step. */
+export const sessionRequests = pgTable(
+  "session_requests",
+  {
+    requestId: bigint("request_id", { mode: "number" })
+      .primaryKey()
+      .references(() => requests.id, { onDelete: "cascade" }),
+    key: hashText("key").notNull(),
+    sessionId: text("session_id")
+      .notNull()
+      .references(() => sessions.id),
+    /** The order of arrival: the id of the request's first row. */
+    arrival: bigint("arrival", { mode: "number" }).notNull(),
+    /** The row that has its reply. This one stays for the share links that cover it. */
+    completedBy: bigint("completed_by", { mode: "number" }),
+  },
+  (table) => [index("session_requests_key").on(table.key), index("session_requests_session").on(table.sessionId, table.arrival)],
+);
+
+/** Two requests that can belong to one session share a key, so an import finds its relatives without loading the rest. */
+export const linkKeys = pgTable(
+  "link_keys",
+  {
+    key: hashText("key").notNull(),
+    requestId: bigint("request_id", { mode: "number" })
+      .notNull()
+      .references(() => requests.id, { onDelete: "cascade" }),
+  },
+  (table) => [primaryKey({ columns: [table.key, table.requestId] }), index("link_keys_request").on(table.requestId)],
+);

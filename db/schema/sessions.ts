@@ -1,0 +1,116 @@
+import { sql } from "drizzle-orm";
+import { bigint, doublePrecision, index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
+import type { Cause } from "@/lib/model/causes";
+import type { Effort, Severity, Status } from "@/lib/model/vocabulary";
+import { exactText } from "../columns";
+import { users } from "./auth";
+
+/** From `derivedVersion` on, the columns are derived from the session's requests and can be computed again. */
+export const sessions = pgTable(
+  "sessions",
+  {
+    id: text("id").primaryKey(),
+    /** Set by a person; it wins over `title`. */
+    customTitle: exactText("custom_title"),
+    tags: text("tags").array().notNull().default(sql`'{}'`),
+    uploaderId: text("uploader_id").references(() => users.id, { onDelete: "set null" }),
+    createdAt: timestamp("created_at", { withTimezone: true }).notNull().defaultNow(),
+    /** When it last gained a request or a reply. Retention counts from here. */
+    updatedAt: timestamp("updated_at", { withTimezone: true }).notNull().defaultNow(),
+    /** Goes up whenever its requests change. */
+    revision: integer("revision").notNull().default(1),
+
+    /** The versions of the engine and its tables that derived the rest. Null together with `status`. */
+    derivedVersion: text("derived_version"),
+    /** Null while the session waits to be analysed. The other figures are then those of its last analysis. */
+    status: text("status").$type<Status>(),
+    title: exactText("title").notNull().default(""),
+    strip: text("strip").notNull().default(""),
+    models: text("models").array().notNull().default(sql`'{}'`),
+    efforts: text("efforts").array().$type<Effort[]>().notNull().default(sql`'{}'`),
+    conversations: integer("conversations").notNull().default(0),
+    turns: integer("turns").notNull().default(0),
+    requests: integer("requests").notNull().default(0),
+    blocksLost: integer("blocks_lost").notNull().default(0),
+    startedAt: timestamp("started_at", { withTimezone: true }),
+    endedAt: timestamp("ended_at", { withTimezone: true }),
+    /** `endedAt`, or `updatedAt` for a log without times. */
+    activeAt: timestamp("active_at", { withTimezone: true }).notNull().defaultNow(),
+    billedUsd: doublePrecision("billed_usd"),
+    unpricedRequests: integer("unpriced_requests").notNull().default(0),
+    turnsWithoutUsage: integer("turns_without_usage").notNull().default(0),
+    outputTokens: bigint("output_tokens", { mode: "number" }).notNull().default(0),
+    extraOutputTokens: bigint("extra_output_tokens", { mode: "number" }).notNull().default(0),
+    extraOutputTokensIfEnforced: bigint("extra_output_tokens_if_enforced", { mode: "number" }).notNull().default(0),
+    extraOutputUsd: doublePrecision("extra_output_usd"),
+    rewrittenTokens: bigint("rewritten_tokens", { mode: "number" }).notNull().default(0),
+    rewriteUsd: doublePrecision("rewrite_usd"),
+    /** The estimate plus the rewrites, to sort by. */
+    wasteUsd: doublePrecision("waste_usd").notNull().default(0),
+    agreed: integer("agreed").notNull().default(0),
+    disagreed: integer("disagreed").notNull().default(0),
+    predicted: integer("predicted").notNull().default(0),
+    reported: integer("reported").notNull().default(0),
+  },
+  (table) => [
+    index("sessions_active").on(table.activeAt, table.id),
+    index("sessions_waste").on(table.wasteUsd, table.id),
+    index("sessions_blocks_lost").on(table.blocksLost, table.id),
+    index("sessions_turns").on(table.turns, table.id),
+    index("sessions_status").on(table.status, table.activeAt),
+    index("sessions_derived_version").on(table.derivedVersion),
+    index("sessions_updated").on(table.updatedAt),
+  ],
+);
+
+/** The id of a session that was merged into an older one. Its links go on working. */
+export const sessionAliases = pgTable(
+  "session_aliases",
+  {
+    id: text("id").primaryKey(),
+    sessionId: text("session_id")
+      .notNull()
+      .references(() => sessions.id, { onDelete: "cascade" }),
+  },
+  (table) => [index("session_aliases_session").on(table.sessionId)],
+);
+
+export const sessionCauses = pgTable(
+  "session_causes",
+  {
+    sessionId: text("session_id")
+      .notNull()
+      .references(() => sessions.id, { onDelete: "cascade" }),
+    fingerprint: text("fingerprint").notNull(),
+    cause: text("cause").$type<Cause>().notNull(),
+    severity: text("severity").$type<Severity>().notNull(),
+    label: text("label").notNull(),
+    blocksLost: integer("blocks_lost").notNull(),
+    extraOutputTokens: bigint("extra_output_tokens", { mode: "number" }).notNull(),
+    extraOutputTokensIfEnforced: bigint("extra_output_tokens_if_enforced", { mode: "number" }).notNull(),
+    extraOutputUsd: doublePrecision("extra_output_usd"),
+    rewrittenTokens: bigint("rewritten_tokens", { mode: "number" }).notNull(),
+    rewriteUsd: doublePrecision("rewrite_usd"),
+  },
+  (table) => [
+    primaryKey({ columns: [table.sessionId, table.fingerprint] }),
+    index("session_causes_fingerprint").on(table.fingerprint),
+  ],
+);
+
+export const sessionEfforts = pgTable(
+  "session_efforts",
+  {
+    sessionId: text("session_id")
+      .notNull()
+      .references(() => sessions.id, { onDelete: "cascade" }),
+    effort: text("effort").$type<Effort>().notNull(),
+    model: text("model"),
+    turns: integer("turns").notNull(),
+    outputTokens: bigint("output_tokens", { mode: "number" }).notNull(),
+    extraOutputTokens: bigint("extra_output_tokens", { mode: "number" }).notNull(),
+    extraOutputTokensIfEnforced: bigint("extra_output_tokens_if_enforced", { mode: "number" }).notNull(),
+    extraOutputUsd: doublePrecision("extra_output_usd"),
+  },
+  (table) => [index("session_efforts_session").on(table.sessionId)],
+);
