@@ -86,7 +86,6 @@ function Figures({ label, table, rowHref }: { label: string } & Pick<ChartFrameP
       </thead>
       <tbody>
         {table.rows.map((row, rowIndex) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: rows hold no state and have no other identity.
           <tr key={rowIndex}>
             {columns.map(({ format = whole, index, numeric }) => {
               const cell = row[index];

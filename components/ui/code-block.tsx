@@ -24,6 +24,5 @@ export function Code({ children }: { children: ReactNode }): ReactNode {
 
 /** A sentence in which `backticks` mark code. Nothing else in it is markup. */
 export function Prose({ text }: { text: string }): ReactNode {
-  // biome-ignore lint/suspicious/noArrayIndexKey: the pieces of one string never move.
   return text.split(/`([^`]+)`/).map((piece, index) => (index % 2 === 1 ? <Code key={index}>{piece}</Code> : piece));
 }

@@ -1,0 +1,137 @@
+import type { Effort } from "@/lib/model/vocabulary";
+import { CHORES, type Chore } from "./chores";
+import type { SampleMessage, SampleRequest } from "./messages";
+import { METRICS_TOOL, systemPrompt, TOOLS, TRACKER_TOOL } from "./workspace";
+
+/** Where the agent stands when its harness builds a request. */
+export interface Moment {
+  choreIndex: number;
+  /** When the user last wrote. */
+  askedAt: Date;
+  history: SampleMessage[];
+}
+
+export interface Sample {
+  id: string;
+  title: string;
+  startsAt: string;
+  model: string;
+  effort: Effort;
+  onMismatch: SampleRequest["onMismatch"];
+  chores: Chore[];
+  /** What this harness sends differently from one that only appends. */
+  harness?: (moment: Moment) => Partial<SampleRequest>;
+}
+
+const { refund, webhook, paging, throttle, stock, report, search, retry } = CHORES;
+
+function clockInPrompt({ askedAt }: Moment): Partial<SampleRequest> {
+  return { system: systemPrompt([`Current time: ${askedAt.toISOString().slice(0, 16).replace("T", " ")} UTC`]) };
+}
+
+/** After every second chore, the long tool results so far make room. */
+function clearOldResults({ choreIndex, history }: Moment): Partial<SampleRequest> {
+  const asks = history.flatMap(({ role, content }, index) => (role === "user" && content[0]?.type === "text" ? index : []));
+  const keptFrom = asks[choreIndex - (choreIndex % 2)] ?? 0;
+  const messages = history.map(({ role, content }, index) => ({
+    role,
+    content: content.map((block) =>
+      index < keptFrom && block.type === "tool_result" && block.content.length > 1000
+        ? { ...block, content: "[Old tool result cleared]" }
+        : block,
+    ),
+  }));
+  return { messages };
+}
+
+/** The reminder rides on the user's newest message, so it leaves the one before. */
+function moveReminder({ history }: Moment): Partial<SampleRequest> {
+  const newest = history.findLast(({ role, content }) => role === "user" && content[0]?.type === "text");
+  const reminder = { type: "text", text: "<reminder>Do not commit. The user reviews every change.</reminder>" } as const;
+  return {
+    messages: history.map((message) => (message === newest ? { ...message, content: [...message.content, reminder] } : message)),
+  };
+}
+
+const lateTools = {
+  model: "claude-fable-5-1",
+  effort: "max",
+  onMismatch: "error",
+  chores: [webhook, stock, retry, paging],
+} satisfies Partial<Sample>;
+
+export const SAMPLES: Sample[] = [
+  {
+    id: "healthy",
+    title: "Healthy: order history skips rows",
+    startsAt: "2026-12-07T09:12:00Z",
+    model: "claude-opus-5-5",
+    effort: "medium",
+    onMismatch: "drop_block",
+    chores: [paging, search, report, throttle],
+  },
+  {
+    id: "moved-reminder",
+    title: "Before migrating: sign-in rate limit",
+    startsAt: "2026-12-07T14:40:00Z",
+    model: "claude-opus-5",
+    effort: "high",
+    onMismatch: null,
+    chores: [throttle, retry, refund],
+    harness: moveReminder,
+  },
+  {
+    id: "clock-let-through",
+    title: "Clock, let through: daily sales report",
+    startsAt: "2026-12-08T10:05:00Z",
+    model: "claude-sonnet-5-5",
+    effort: "medium",
+    onMismatch: null,
+    chores: [report, paging, search],
+    harness: clockInPrompt,
+  },
+  {
+    id: "model-switch",
+    title: "Model switch: backoff for the carrier API",
+    startsAt: "2026-12-08T15:31:00Z",
+    model: "claude-opus-5-5",
+    effort: "low",
+    onMismatch: "drop_block",
+    chores: [retry, throttle, report, webhook],
+    harness: ({ choreIndex }) => (choreIndex === 2 ? { model: "claude-sonnet-5-5" } : {}),
+  },
+  {
+    id: "cleared-results",
+    title: "Cleared tool results: slow product search",
+    startsAt: "2026-12-09T11:20:00Z",
+    model: "claude-opus-5-5",
+    effort: "xhigh",
+    onMismatch: "drop_block",
+    chores: [search, paging, stock, report, retry, throttle, refund],
+    harness: clearOldResults,
+  },
+  {
+    ...lateTools,
+    id: "before-fix",
+    title: "Before the fix: orders shipped twice",
+    startsAt: "2026-12-10T09:47:00Z",
+    harness: ({ choreIndex }) => ({ tools: [...TOOLS, ...[TRACKER_TOOL, METRICS_TOOL].slice(0, Math.ceil(choreIndex / 2))] }),
+  },
+  {
+    ...lateTools,
+    id: "after-fix",
+    title: "After the fix: orders shipped twice",
+    startsAt: "2026-12-11T10:15:00Z",
+    harness: () => ({ tools: [...TOOLS, TRACKER_TOOL, METRICS_TOOL] }),
+  },
+  {
+    id: "clock",
+    title: "Clock in the prompt: refund bug in checkout",
+    startsAt: "2026-12-11T16:02:00Z",
+    model: "claude-fable-5-1",
+    effort: "high",
+    onMismatch: "drop_block",
+    chores: [refund, webhook, report, stock, paging],
+    harness: clockInPrompt,
+  },
+];

@@ -1,0 +1,69 @@
+import type { Chore } from "./chores";
+import { grepOutput, numbered, suiteOutput, testOutput, testSource } from "./workspace";
+
+/** One turn of the agent. A step with no calls ends its chore. */
+export interface Step {
+  /** Null where the model answers without thinking. */
+  thought: string | null;
+  /** How long it thinks, against an ordinary turn. */
+  depth: number;
+  text?: string;
+  calls: { name: string; input: Record<string, string>; result: string }[];
+}
+
+const bash = (command: string, result: string): Step["calls"][number] => ({ name: "bash", input: { command }, result });
+const read = (path: string, text: string): Step["calls"][number] => ({
+  name: "read_file",
+  input: { path },
+  result: numbered(text),
+});
+
+/** Find, read, reproduce, fix, verify, report. */
+export function stepsOf(chore: Chore, random: () => number): Step[] {
+  const { symbol, module, source, edit, failure, diagnosis, answer } = chore;
+  const [path, testPath] = [`src/${module}.ts`, `test/${module}.test.ts`];
+  const runTest = `KNOWN_BUGS=1 npx vitest run ${testPath}`;
+  const history: Step = {
+    thought: `Before I touch \`${symbol}\`, I want to know whether it was written this way on purpose.`,
+    depth: 0.6,
+    calls: [bash(`git log --format=%s -3 -- ${path}`, `Move ${symbol} into its own module\nUse the shared types\nAdd ${symbol}`)],
+  };
+  return [
+    {
+      thought: `This should be somewhere under src/${module.split("/")[0]}. I'll find \`${symbol}\` and its callers first.`,
+      depth: 1,
+      text: "I'll start by finding the code involved.",
+      calls: [{ name: "grep", input: { pattern: symbol }, result: grepOutput(chore) }],
+    },
+    {
+      thought: "One definition and one caller. I can read the module and its test together.",
+      depth: 0.4,
+      calls: [read(path, source), read(testPath, testSource(chore))],
+    },
+    ...(random() < 0.5 ? [history] : []),
+    {
+      thought: `\`${edit[0]}\` looks suspect. There is a skipped test for this case, so I can confirm it before changing anything.`,
+      depth: 1.6,
+      text: "A skipped test covers this case. I'll run it to reproduce the problem.",
+      calls: [bash(runTest, testOutput(chore, false))],
+    },
+    {
+      thought: `Reproduced: ${failure}. ${diagnosis}`,
+      depth: 2.4,
+      text: diagnosis,
+      calls: [{ name: "edit_file", input: { path, before: edit[0], after: edit[1] }, result: `Edited ${path}.` }],
+    },
+    { thought: null, depth: 0, calls: [bash(runTest, testOutput(chore, true))] },
+    {
+      thought: "That test passes now. Other modules use this code, so the whole suite and the type checker have to run too.",
+      depth: 0.5,
+      calls: [bash("npx vitest run", suiteOutput(random)), bash("npx tsc --noEmit && echo ok", "ok")],
+    },
+    {
+      thought: "Everything passes. I'll give the cause and the change, briefly.",
+      depth: 0.5,
+      text: `${answer} The change is in \`${path}\`, and the tests and the type checker pass.`,
+      calls: [],
+    },
+  ];
+}
