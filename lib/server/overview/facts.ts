@@ -1,0 +1,89 @@
+import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { rollups } from "@/db/schema/rollups";
+import { sessionCauses as causes, sessionEfforts as efforts, sessions } from "@/db/schema/sessions";
+
+export const MEASURES = [
+  "sessions",
+  "unpriced",
+  "turns",
+  "blocksLost",
+  "outputTokens",
+  "extraOutputTokens",
+  "extraOutputTokensIfEnforced",
+  "extraOutputMicroUsd",
+  "rewrittenTokens",
+  "rewriteMicroUsd",
+  "billedMicroUsd",
+  "agreed",
+  "disagreed",
+] as const;
+export type Measure = (typeof MEASURES)[number];
+
+/** A comma-separated list with one piece for each measure. */
+export function eachMeasure(piece: (column: SQLWrapper, measure: Measure) => SQLWrapper): SQL {
+  return sql.join(
+    MEASURES.map((measure) => piece(sql.identifier(rollups[measure].name), measure)),
+    sql`, `,
+  );
+}
+
+function measured(values: Partial<Record<Measure, SQLWrapper>>): SQL {
+  return eachMeasure((column, measure) => sql`${measure === "sessions" ? sql`1` : (values[measure] ?? sql`0`)} as ${column}`);
+}
+
+const micro = (usd: SQLWrapper): SQL => sql`round(coalesce(${usd}, 0) * 1e6)::bigint`;
+
+const ofStatus = measured({
+  unpriced: sql`(${sessions.unpricedRequests} > 0)::int`,
+  turns: sessions.turns,
+  blocksLost: sessions.blocksLost,
+  outputTokens: sessions.outputTokens,
+  extraOutputTokens: sessions.extraOutputTokens,
+  extraOutputTokensIfEnforced: sessions.extraOutputTokensIfEnforced,
+  extraOutputMicroUsd: micro(sessions.extraOutputUsd),
+  rewrittenTokens: sessions.rewrittenTokens,
+  rewriteMicroUsd: micro(sessions.rewriteUsd),
+  billedMicroUsd: micro(sessions.billedUsd),
+  agreed: sessions.agreed,
+  disagreed: sessions.disagreed,
+});
+
+const ofCause = measured({
+  unpriced: sql`(${causes.extraOutputUsd} is null and ${causes.extraOutputTokens} > 0
+    or ${causes.rewriteUsd} is null and ${causes.rewrittenTokens} > 0)::int`,
+  blocksLost: causes.blocksLost,
+  extraOutputTokens: causes.extraOutputTokens,
+  extraOutputTokensIfEnforced: causes.extraOutputTokensIfEnforced,
+  extraOutputMicroUsd: micro(causes.extraOutputUsd),
+  rewrittenTokens: causes.rewrittenTokens,
+  rewriteMicroUsd: micro(causes.rewriteUsd),
+});
+
+const ofEffort = measured({
+  unpriced: sql`(${efforts.extraOutputUsd} is null)::int`,
+  turns: efforts.turns,
+  outputTokens: efforts.outputTokens,
+  extraOutputTokens: efforts.extraOutputTokens,
+  extraOutputTokensIfEnforced: efforts.extraOutputTokensIfEnforced,
+  extraOutputMicroUsd: micro(efforts.extraOutputUsd),
+});
+
+/**
+ * What the chosen sessions add to any sum, as a subquery: a row for a session's status, one for each of its causes and
+ * one for each model and effort level. A session that waits for analysis adds nothing.
+ */
+export function factsOf(chosen: SQL): SQL {
+  return sql`(
+    select ${sessions.efforts}, ${sessions.models}, ${sessions.tags}, (${sessions.activeAt} at time zone 'UTC')::date as day, fact.*
+    from ${sessions}, lateral (
+      select 'status' as kind, ${sessions.status} as key, '' as detail, ${ofStatus}
+      union all
+      select 'cause', ${causes.fingerprint}, ${causes.severity}, ${ofCause}
+      from ${causes} where ${causes.sessionId} = ${sessions.id}
+      union all
+      select 'effort', ${efforts.effort}, coalesce(${efforts.model}, ''), ${ofEffort}
+      from ${efforts} where ${efforts.sessionId} = ${sessions.id}
+    ) fact
+    where ${sessions.status} is not null and ${chosen}
+  )`;
+}

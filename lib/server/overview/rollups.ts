@@ -1,0 +1,32 @@
+import { eq, sql } from "drizzle-orm";
+import type { Tx } from "@/db/connection";
+import { rollups } from "@/db/schema/rollups";
+import { sessions } from "@/db/schema/sessions";
+import { eachMeasure, factsOf } from "./facts";
+
+/** Under a filter by model or effort level, the rows by model and effort level hold only the turns that match it. */
+async function apply(tx: Tx, sessionIds: string[], sign: 1 | -1): Promise<void> {
+  const chosen = sql`${sessions.id} = any(array(select json_array_elements_text(${JSON.stringify(sessionIds)}::text::json)))`;
+  await tx.execute(sql`
+    insert into ${rollups} (effort, model, tag, kind, day, key, detail, ${eachMeasure((column) => column)})
+    select effort, model, tag, kind, day, key, detail, ${eachMeasure((column) => sql`${sql.raw(`${sign}`)} * sum(${column})`)}
+    from ${factsOf(chosen)} facts,
+      lateral (select '' union select unnest(case when kind = 'effort' then array[key] else efforts end)) e(effort),
+      lateral (select '' union select unnest(case when kind = 'effort' then array[detail] else models end)) m(model),
+      lateral (select '' union select unnest(tags)) t(tag)
+    group by effort, model, tag, kind, day, key, detail
+    on conflict on constraint rollups_pk
+    do update set ${eachMeasure((column) => sql`${column} = ${rollups}.${column} + excluded.${column}`)}`);
+}
+
+/** Call it under the store's lock, after the sessions and their cause and effort rows are written. */
+export async function addToRollups(tx: Tx, sessionIds: string[]): Promise<void> {
+  if (sessionIds.length > 0) await apply(tx, sessionIds, 1);
+}
+
+/** Call it under the store's lock, before a session is changed or deleted. Clearing its status is a change. */
+export async function subtractFromRollups(tx: Tx, sessionIds: string[]): Promise<void> {
+  if (sessionIds.length === 0) return;
+  await apply(tx, sessionIds, -1);
+  await tx.delete(rollups).where(eq(rollups.sessions, sql`0`));
+}
