@@ -151,6 +151,30 @@ CREATE TABLE "session_requests" (
 	"completed_by" bigint
 );
 --> statement-breakpoint
+CREATE TABLE "rollups" (
+	"effort" text NOT NULL,
+	"model" text NOT NULL,
+	"tag" text NOT NULL,
+	"kind" text NOT NULL,
+	"day" date NOT NULL,
+	"key" text NOT NULL,
+	"detail" text NOT NULL,
+	"sessions" bigint NOT NULL,
+	"unpriced" bigint NOT NULL,
+	"turns" bigint NOT NULL,
+	"blocks_lost" bigint NOT NULL,
+	"output_tokens" bigint NOT NULL,
+	"extra_output_tokens" bigint NOT NULL,
+	"extra_output_tokens_if_enforced" bigint NOT NULL,
+	"extra_output_micro_usd" bigint NOT NULL,
+	"rewritten_tokens" bigint NOT NULL,
+	"rewrite_micro_usd" bigint NOT NULL,
+	"billed_micro_usd" bigint NOT NULL,
+	"agreed" bigint NOT NULL,
+	"disagreed" bigint NOT NULL,
+	CONSTRAINT "rollups_pk" PRIMARY KEY("effort","model","tag","kind","day","key","detail")
+);
+--> statement-breakpoint
 CREATE TABLE "session_aliases" (
 	"id" text PRIMARY KEY NOT NULL,
 	"session_id" text NOT NULL
@@ -251,6 +275,7 @@ CREATE INDEX "requests_messages" ON "requests" USING btree ("messages");--> stat
 CREATE INDEX "requests_response_body" ON "requests" USING btree ("response_body");--> statement-breakpoint
 CREATE INDEX "session_requests_key" ON "session_requests" USING btree ("key");--> statement-breakpoint
 CREATE INDEX "session_requests_session" ON "session_requests" USING btree ("session_id","arrival");--> statement-breakpoint
+CREATE INDEX "rollups_emptied" ON "rollups" USING btree ("day") WHERE "rollups"."sessions" = 0;--> statement-breakpoint
 CREATE INDEX "session_aliases_session" ON "session_aliases" USING btree ("session_id");--> statement-breakpoint
 CREATE INDEX "session_causes_fingerprint" ON "session_causes" USING btree ("fingerprint");--> statement-breakpoint
 CREATE INDEX "session_efforts_session" ON "session_efforts" USING btree ("session_id");--> statement-breakpoint
