@@ -1,5 +1,6 @@
+import { sumOf } from "@/lib/model/maps";
 import { counted, whole } from "@/lib/model/words";
-import type { Agreement, RequestColumn, RequestMark } from "../session-view";
+import type { Agreement, RequestColumn, RequestMark, SessionView } from "../session-view";
 import { describeOutcome } from "./block-state";
 import { type Outline, runAt } from "./outline";
 import type { Selection } from "./selection";
@@ -77,4 +78,20 @@ export function describeAgreement({ agreed, disagreed, predicted, reported }: Ag
   return predicted + reported > 0
     ? failures
     : `The API confirmed ${counted(agreed, "replay")} of a block, and reported no failure.`;
+}
+
+function listed(names: string[]): string {
+  const distinct = [...new Set(names)];
+  return distinct.length > 3 ? `${distinct.slice(0, 2).join(", ")} and ${distinct.length - 2} more` : distinct.join(", ");
+}
+
+/** "fable-5-1", "high effort", "41 turns". */
+export function sessionFacts({ requests, conversations }: SessionView): string[] {
+  const turns = sumOf(conversations, (conversation) => conversation.turns);
+  const served = turns > 0 ? requests.filter((request) => !request.kind) : requests;
+  return [
+    listed(served.map((request) => modelName(request.model))),
+    `${listed(served.map((request) => request.effort))} effort`,
+    counted(turns, "turn") + (conversations.length > 1 ? ` in ${counted(conversations.length, "conversation")}` : ""),
+  ];
 }

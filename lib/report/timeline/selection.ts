@@ -43,12 +43,18 @@ export function losesReasoning({ severity }: FindingView): boolean {
   return severity === "break" || severity === "risk" || severity === "loss";
 }
 
-/** Where a session opens: on its worst finding, else on its last request. */
+/** A conversation opens on its worst finding, else on its last request. */
+export function atConversation(outline: Outline, conversationIndex: number): Selection {
+  const index = outline.view.findings.findIndex((found) => found.conversationIndex === conversationIndex && losesReasoning(found));
+  return index >= 0 ? atFinding(outline, index) : atRequest(outline.lanes[conversationIndex]?.requestIndexes.at(-1) ?? 0);
+}
+
+/** Where a session opens: on the named cause, else on its worst finding, else in its first conversation. */
 function opening(outline: Outline, cause: Cause | null): Selection {
-  const { findings, requests } = outline.view;
+  const { findings } = outline.view;
   const named = findings.findIndex((finding) => finding.cause === cause);
   const index = named >= 0 ? named : findings.findIndex(losesReasoning);
-  return index >= 0 ? atFinding(outline, index) : atRequest(requests.length - 1);
+  return index >= 0 ? atFinding(outline, index) : atConversation(outline, 0);
 }
 
 /** Any part of an address that this view lacks is passed over, so that a stale or mistyped link still opens. */

@@ -1,0 +1,65 @@
+import type { RequestColumn, SessionView } from "../session-view";
+import { type BlockState, isPredicted, STATE_LABELS, stateOf } from "./block-state";
+import type { Lane, Outline } from "./outline";
+
+export const HEAD_LABELS = {
+  retry: "retry",
+  fork: "fork",
+  compaction: "compaction",
+  fallback: "fallback model",
+  partial: "reply cut short",
+  refusal: "refusal",
+  count_tokens: "token count",
+  warm_up: "cache warm-up",
+};
+export type HeadMark = keyof typeof HEAD_LABELS;
+
+export const EDIT_LABELS = {
+  break: "edit that broke thinking",
+  risk: "edit that will break on a model that checks",
+  loss: "reasoning lost from here",
+  harmless: "harmless edit",
+};
+export type EditKind = keyof typeof EDIT_LABELS;
+
+export interface Legend {
+  edits: EditKind[];
+  states: { state: BlockState; source: "reported" | "predicted" | null }[];
+  heads: HeadMark[];
+  disagreement: boolean;
+  paidLoss: boolean;
+  rewrite: boolean;
+}
+
+export function headMarksOf({ kind, marks = [] }: RequestColumn): HeadMark[] {
+  const names = [kind, ...marks].map((name) => (name === "compacted" ? "compaction" : name));
+  return [...new Set(names)].filter((name): name is HeadMark => name !== undefined && name in HEAD_LABELS);
+}
+
+export function editKindOf({ edits, findings }: SessionView, editIndex: number): EditKind {
+  const edit = edits[editIndex];
+  const severity = edit?.harmless ? undefined : findings[edit?.findingIndex ?? -1]?.severity;
+  return severity === "break" || severity === "risk" || severity === "loss" ? severity : "harmless";
+}
+
+/** The signs that one conversation's timeline uses. */
+export function legendOf({ view, editsAt }: Outline, lane: Lane): Legend {
+  const requests = lane.requestIndexes.flatMap((index) => view.requests[index] ?? []);
+  const blocks = lane.blockIndexes.flatMap((index) => view.blocks[index] ?? []);
+  const runs = blocks.flatMap((block) => block.runs);
+  const states = new Map<string, Legend["states"][number]>();
+  if (blocks.some((block) => block.producerIndex !== undefined)) states.set("produced", { state: "produced", source: null });
+  for (const run of runs) {
+    const source = run.reported ? "reported" : isPredicted(run) ? "predicted" : null;
+    states.set(`${stateOf(run)} ${source}`, { state: stateOf(run), source });
+  }
+  const order = Object.keys(STATE_LABELS);
+  return {
+    edits: [...new Set(lane.requestIndexes.flatMap((at) => editsAt.get(at) ?? []).map((index) => editKindOf(view, index)))],
+    states: [...states.values()].sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state)),
+    heads: [...new Set(requests.flatMap(headMarksOf))],
+    disagreement: runs.some((run) => run.disagrees),
+    paidLoss: requests.some((request) => request.loss === "paid" && request.outputTokens),
+    rewrite: requests.some((request) => request.rewrittenTokens),
+  };
+}
