@@ -1,0 +1,24 @@
+import { rmSync } from "node:fs";
+import { build } from "esbuild";
+
+/**
+ * Bundles the command line and the workers into `dist`. Each command's heavy code is a chunk that loads on demand.
+ * @type {() => Promise<void>}
+ */
+export async function bundle() {
+  rmSync("dist", { recursive: true, force: true });
+  await build({
+    entryPoints: { cli: "lib/cli/main.ts", "embedded-worker": "db/embedded-worker.ts" },
+    outdir: "dist",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    // These load files of their own at run time.
+    external: ["next", "@electric-sql/*", "piscina", "fs-native-extensions"],
+    // Bundled CommonJS packages require Node's modules.
+    banner: { js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);' },
+    logLevel: "warning",
+  });
+}

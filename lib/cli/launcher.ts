@@ -1,0 +1,43 @@
+import next from "next";
+import { openDatabase } from "@/db/open";
+import { packageFile } from "@/db/package-file";
+import { guard } from "@/lib/server/guard";
+import { listen } from "./http-server";
+import type { ServeOptions } from "./serve";
+
+/** Under the 30 seconds after which Kubernetes kills. */
+const DRAIN_MS = 25_000;
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+/** Later signals are ignored: under `npm start`, one Ctrl-C arrives twice. */
+function stopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of SIGNALS) process.on(signal, () => resolve());
+  });
+}
+
+/** Serves until a signal comes, then lets the requests under way finish. */
+export async function launch({ port, host, data, team, dev }: ServeOptions): Promise<void> {
+  const stops: (() => Promise<void>)[] = [];
+  const http = await listen(host, port);
+  try {
+    const db = await openDatabase({ dataDir: data, url: process.env.DATABASE_URL });
+    stops.unshift(db.close);
+
+    const app = next({ dev, dir: packageFile(""), hostname: host, port: http.port, httpServer: http.server });
+    await app.prepare();
+    const handle = app.getRequestHandler();
+    http.open((request, response) => {
+      if (guard(request, response, { team, dev })) void handle(request, response);
+    });
+
+    const stopped = stopSignal();
+    console.log(`Prefixscope is running at ${http.origin}\nData: ${db.location}`);
+    await stopped;
+  } finally {
+    await http.drain(dev ? 0 : DRAIN_MS);
+    for (const stop of stops) await stop();
+  }
+  // Next leaves timers and watchers running.
+  process.exit(0);
+}

@@ -1,0 +1,21 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { loadModelFile } from "@/lib/model/model-file";
+import manifest from "@/package.json";
+import { registerServe } from "./serve";
+
+/** Exit status 1 is kept for a log with a break, so that scripts can tell it from a wrong call or a failure. */
+const FAILED = 2;
+
+const program = new Command("prefixscope").description(manifest.description).version(manifest.version).exitOverride();
+program.hook("preAction", () => loadModelFile());
+
+registerServe(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Commander has printed its own errors, and throws after --help too.
+  if (!(error instanceof CommanderError)) console.error(`prefixscope: ${error instanceof Error ? error.message : error}`);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : FAILED;
+}

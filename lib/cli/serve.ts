@@ -1,0 +1,34 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { dataOption } from "./data-option";
+
+export interface ServeOptions {
+  port: number;
+  host: string;
+  data: string;
+  team: boolean;
+  dev: boolean;
+}
+
+export function parsePort(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("A port is a number from 0 to 65535.");
+  return Number(text);
+}
+
+export function registerServe(program: Command): void {
+  program
+    .command("serve")
+    .description("run the dashboard")
+    .addOption(
+      new Option("--port <number>", "port to listen on; 0 takes a free one").env("PORT").default(3000).argParser(parsePort),
+    )
+    .option("--host <address>", "address to listen on; any but loopback needs --team", "127.0.0.1")
+    .addOption(dataOption())
+    .option("--team", "require sign-in", false)
+    .addOption(new Option("--dev", "compile pages as they change").default(false).hideHelp())
+    .action(async (options: ServeOptions) => {
+      // Read once, when React and Next load.
+      Object.assign(process.env, { NODE_ENV: options.dev ? "development" : "production", NEXT_TELEMETRY_DISABLED: "1" });
+      const { launch } = await import("./launcher");
+      await launch(options);
+    });
+}
