@@ -15,7 +15,8 @@ import { effortIn } from "./message-facts";
 import { traitsOf } from "./message-traits";
 import { requestLints, successionLints } from "./migration-checks";
 import { noteEdits, noteHarmlessDifferences } from "./parent-diff";
-import type { Reply } from "./reply";
+import type { AssistantTurn } from "./position";
+import type { Replay, Reply } from "./reply";
 import { Judge } from "./verdicts";
 
 /** Raise it with any change that can alter a verdict, a finding or a figure: stored results are then computed anew. */
@@ -50,6 +51,7 @@ export interface Analysis {
   requests: AnalysedRequest[];
   conversations: Conversation[];
   requestOf(exchange: Exchange): AnalysedRequest;
+  replayOf(turn: AssistantTurn): Replay;
   compactions: Compactions;
 }
 
@@ -122,5 +124,6 @@ export function analyse(log: Log, target: string | null = null): Analysis {
     if (!request) throw new Error("The request is not part of this analysis.");
     return request;
   };
-  return { target, requests, conversations, requestOf, compactions: judge.compactions };
+  const replayOf = (turn: AssistantTurn): Replay => linked.resolver.replayOf(turn);
+  return { target, requests, conversations, requestOf, replayOf, compactions: judge.compactions };
 }

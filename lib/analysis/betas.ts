@@ -7,6 +7,7 @@ export const BETAS = {
   clearAt: "mid-conversation-system-clear-at-2026-08-21",
   perMessageEffort: "mid-conversation-output-config-2026-07-01",
   inlineTools: "inline-tools-2026-09-15",
+  mcpClient: "mcp-client-2026-09-15",
   toolChanges: "mid-conversation-tool-changes-2026-07-01",
   onDemandCompaction: "compact-2026-09-04",
   thresholdCompaction: "compact-2026-01-12",

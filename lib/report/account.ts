@@ -1,0 +1,33 @@
+import { rulesOf } from "@/lib/model/models";
+import type { Examination } from "./examine";
+import type { AccountInsight } from "./session-view";
+
+const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
+  enforced_by_default:
+    "This account enforces the check by default: a mismatch got a 400 with prefix_mismatch_behavior unset, on a model that older accounts let through.",
+  not_enforced_by_default:
+    "This account does not enforce the check by default: a mismatch got a 200 with prefix_mismatch_behavior unset. The same request gets a 400 on accounts created from 2026-08-31 on, and on newer models.",
+  mixed:
+    "With prefix_mismatch_behavior unset, some mismatches got a 400 and others passed. The requests may have gone through different accounts.",
+  unknown:
+    "The log does not show whether this account enforces the check by default. That takes a mismatch with prefix_mismatch_behavior unset, on a model that lets older accounts through.",
+};
+
+export function accountInsight({ requests, history, target }: Examination): AccountInsight {
+  const enforced = requests.some(
+    ({ exchange: { error, mismatchBehavior, model } }) =>
+      error?.kind === "prefix_mismatch" && mismatchBehavior === null && rulesOf(model).check === "newer_accounts",
+  );
+  const letThrough =
+    target === null &&
+    history.tracks.some(({ runs }) =>
+      runs.some(({ fate, from }) => {
+        const request = requests[from];
+        // Batch items never fail, whatever the account.
+        return fate === "flagged" && request?.judgement.letThrough && request.exchange.logged.endpoint === "messages";
+      }),
+    );
+  const enforcement =
+    enforced && letThrough ? "mixed" : enforced ? "enforced_by_default" : letThrough ? "not_enforced_by_default" : "unknown";
+  return { enforcement, explanation: EXPLANATIONS[enforcement] };
+}

@@ -1,0 +1,43 @@
+import { compareBlock, compareEdit, compareRequests } from "./comparison";
+import { editsOf } from "./edits";
+import type { Examination } from "./examine";
+import { rawRequest } from "./raw-request";
+import { repairRequest } from "./repair";
+import { requestDetail } from "./request-detail";
+import type { SessionAnswers, SessionQuery } from "./session-detail";
+import { transcriptOf } from "./transcript";
+
+export type DetailQuery = Exclude<SessionQuery, { kind: "view" }>;
+
+function answer(examination: Examination, query: DetailQuery): SessionAnswers[DetailQuery["kind"]] | undefined {
+  const { requests, content, history } = examination;
+  if (query.kind === "edit") {
+    const edit = editsOf(examination)[query.editIndex];
+    return edit && compareEdit(edit, examination);
+  }
+  if (query.kind === "compare") {
+    const [from, to] = [requests[query.fromIndex], requests[query.toIndex]];
+    return from && to && compareRequests(from, to, examination);
+  }
+  const request = requests[query.requestIndex];
+  if (!request) return undefined;
+  switch (query.kind) {
+    case "request":
+      return requestDetail(request, examination);
+    case "block": {
+      const track = history.tracks[query.blockIndex];
+      return track && compareBlock(track, request, examination);
+    }
+    case "transcript":
+      return transcriptOf(request, query.offset, query.limit, examination);
+    case "raw":
+      return rawRequest(request.exchange.logged, content);
+    case "repair":
+      return repairRequest(request, content);
+  }
+}
+
+/** Null where an index lies outside the session. */
+export function answerQuery<Query extends DetailQuery>(examination: Examination, query: Query): SessionAnswers[Query["kind"]] | null {
+  return (answer(examination, query) ?? null) as SessionAnswers[Query["kind"]] | null;
+}

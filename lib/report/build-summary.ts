@@ -1,0 +1,67 @@
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
+import { addUsd } from "@/lib/cost/metered-request";
+import type { CostFigures, CostTotals } from "@/lib/model/cost-figures";
+import { groupBy, sumOf } from "@/lib/model/maps";
+import { EFFORTS, type Status } from "@/lib/model/vocabulary";
+import type { Examination } from "./examine";
+import { type DescribedFinding, describeFindings } from "./findings";
+import type { CauseSummary, SessionSummary } from "./session-view";
+import { statusOf, statusOfRequest, worstStatus } from "./status";
+import { sessionTitle } from "./title";
+
+const STRIP_LENGTH = 48;
+const STRIP_MARKS: Record<Status, string> = { broken: "x", at_risk: "r", reasoning_lost: "l", unknown: "?", healthy: ".", untested: "." };
+
+function stripOf(requests: AnalysedRequest[]): string {
+  const cells = groupBy(requests, ({ index }) => Math.floor(index * Math.min(1, STRIP_LENGTH / requests.length)));
+  return [...cells.values()].map((cell) => STRIP_MARKS[worstStatus(cell.map(statusOfRequest))]).join("");
+}
+
+export function totalsOf(figures: CostFigures): CostTotals {
+  const { lossTurns, baselineOutputTokens, byEffort, whatIf, rewrites, comparison, formulas, ...totals } = figures;
+  return totals;
+}
+
+function causesOf(findings: DescribedFinding[]): CauseSummary[] {
+  const groups = groupBy(findings, ({ finding, naming }) => [finding.cause, naming.kind].filter(Boolean).join(":"));
+  return [...groups].flatMap(([fingerprint, [worst, ...others]]) => {
+    if (!worst) return [];
+    const views = [worst, ...others].map(({ view }) => view);
+    return {
+      fingerprint,
+      cause: worst.view.cause,
+      severity: worst.view.severity,
+      label: worst.naming.general,
+      blocksLost: sumOf(views, (view) => view.blocksLost),
+      extraOutputTokens: sumOf(views, (view) => view.extraOutputTokens),
+      extraOutputTokensIfEnforced: sumOf(views, (view) => view.extraOutputTokensIfEnforced),
+      extraOutputUsd: views.map((view) => view.extraOutputUsd).reduce(addUsd, null),
+      rewrittenTokens: sumOf(views, (view) => view.rewrittenTokens),
+      rewriteUsd: views.map((view) => view.rewriteUsd).reduce(addUsd, null),
+    };
+  });
+}
+
+export function buildSummary(examination: Examination): SessionSummary {
+  const { requests, conversations, figures, history } = examination;
+  const harmful = describeFindings(examination).filter(({ view }) => view.severity !== "lint" && view.severity !== "note");
+  const times = requests.flatMap(({ exchange }) => exchange.logged.startedAt ?? []).sort((a, b) => a - b);
+  const efforts = new Set(requests.map(({ effort }) => effort));
+  return {
+    title: sessionTitle(conversations),
+    status: worstStatus(conversations.map(statusOf)),
+    strip: stripOf(requests),
+    models: [...new Set(requests.flatMap(({ judgement }) => judgement.model ?? []))],
+    efforts: EFFORTS.filter((effort) => efforts.has(effort)),
+    conversations: conversations.length,
+    turns: requests.filter(({ exchange }) => exchange.kind === "turn").length,
+    requests: requests.length,
+    blocksLost: new Set(harmful.flatMap(({ finding }) => [...finding.blocks])).size,
+    startedAt: times[0] ?? null,
+    endedAt: times.at(-1) ?? null,
+    cost: totalsOf(figures),
+    byEffort: figures.byEffort,
+    agreement: history.agreement,
+    causes: causesOf(harmful),
+  };
+}

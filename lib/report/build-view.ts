@@ -1,0 +1,69 @@
+import type { Conversation } from "@/lib/analysis/analyse";
+import type { Occurrence } from "@/lib/analysis/ledger";
+import { accountInsight } from "./account";
+import type { BlockTrack } from "./block-history";
+import { columnsOf } from "./columns";
+import { editsOf } from "./edits";
+import type { Examination } from "./examine";
+import { describeFindings } from "./findings";
+import { headlineOf } from "./headline";
+import { stuckRequest } from "./repair";
+import type { BlockRow, ConversationView, SessionView } from "./session-view";
+import { situationsOf } from "./situations";
+import { statusOf, worstStatus } from "./status";
+import { sessionTitle, titleOf } from "./title";
+
+function conversationView(conversation: Conversation): ConversationView {
+  return {
+    title: titleOf(conversation),
+    status: statusOf(conversation),
+    turns: conversation.requests.filter(({ exchange }) => exchange.kind === "turn").length,
+    requests: conversation.requests.length,
+    repairRequestIndex: stuckRequest(conversation)?.index,
+  };
+}
+
+function blockRow({ block, conversation, runs }: BlockTrack, editIndexes: Map<Occurrence, number>, { requestOf }: Examination): BlockRow {
+  const { producer, inferred } = block.reply;
+  const harms = [...(conversation.ledger.harms.get(block)?.values() ?? [])].flatMap((edit) => editIndexes.get(edit) ?? []);
+  return {
+    conversationIndex: conversation.index,
+    producerIndex: producer ? requestOf(producer).index : undefined,
+    inferred: (producer && inferred) || undefined,
+    redacted: block.origin.thought.redacted || undefined,
+    runs,
+    editIndexes: harms.length > 0 ? harms : undefined,
+  };
+}
+
+export function buildView(examination: Examination, cannotProve: string[]): SessionView {
+  const described = describeFindings(examination);
+  const findings = described.map(({ view }) => view);
+  const findingIndexes = new Map(described.map(({ finding }, index) => [finding, index]));
+  const edits = editsOf(examination);
+  const editIndexes = new Map(edits.map((edit, index) => [edit, index]));
+  const conversations = examination.conversations.map(conversationView);
+  const status = worstStatus(conversations.map((conversation) => conversation.status));
+  return {
+    title: sessionTitle(examination.conversations),
+    status,
+    headline: headlineOf(examination, status, findings),
+    target: examination.target,
+    conversations,
+    requests: columnsOf(examination),
+    blocks: examination.history.tracks.map((track) => blockRow(track, editIndexes, examination)),
+    edits: edits.map(({ exchange, finding, part, path, harmful }) => ({
+      requestIndex: examination.requestOf(exchange).index,
+      findingIndex: findingIndexes.get(finding) ?? 0,
+      part: part ?? "messages",
+      path: path ?? part ?? "messages",
+      harmless: harmful ? undefined : true,
+    })),
+    findings,
+    cost: examination.figures,
+    agreement: examination.history.agreement,
+    account: accountInsight(examination),
+    situations: situationsOf(examination.conversations),
+    cannotProve,
+  };
+}

@@ -1,0 +1,128 @@
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
+import type { Change as PrefixChange } from "@/lib/analysis/change";
+import type { Exchange } from "@/lib/analysis/exchange";
+import { historyChanges } from "@/lib/analysis/history-diff";
+import type { Occurrence } from "@/lib/analysis/ledger";
+import { sharedPrefixes, wasReshaped } from "@/lib/analysis/parent-diff";
+import { comparePrefixes, messageChanges, type Prefix, setupChanges } from "@/lib/analysis/prefix";
+import type { Reply } from "@/lib/analysis/reply";
+import { systemChanges, toolChanges } from "@/lib/analysis/setup-diff";
+import { turnsOf } from "@/lib/analysis/verdicts";
+import type { BlockTrack } from "./block-history";
+import { mediaIn, textOfPieces } from "./content-text";
+import type { Examination } from "./examine";
+import { ignoredDifferences } from "./ignored-differences";
+import { nameChange } from "./name-change";
+import { nameOccurrence } from "./name-occurrence";
+import type { Change, Comparison } from "./session-detail";
+import { wordDiff } from "./word-diff";
+
+const MAX_CHANGES = 30;
+
+function shown(change: PrefixChange): Change {
+  const { cause, part, kind, path } = change;
+  const [before, after] = [change.before.flatMap((piece) => mediaIn(piece.read())), change.after.flatMap((piece) => mediaIn(piece.read()))];
+  return {
+    cause,
+    part,
+    kind,
+    path,
+    label: nameChange(change).specific,
+    segments: wordDiff(textOfPieces(change.before), textOfPieces(change.after)),
+    media: before.length + after.length > 0 ? { before: before.slice(0, 10), after: after.slice(0, 10) } : null,
+  };
+}
+
+/** A cause that lies in the thinking blocks or the model, where there is no text to compare. */
+function withoutText(occurrence: Occurrence, examination: Examination): Change {
+  const { cause } = occurrence.finding;
+  return {
+    cause,
+    part: occurrence.part ?? "messages",
+    kind: cause === "thinking_gap" || cause === "thinking_stripped" ? "removed" : cause === "thinking_restored" ? "added" : "changed",
+    path: occurrence.path ?? "messages",
+    label: nameOccurrence(occurrence, examination).specific,
+    segments: [],
+    media: null,
+  };
+}
+
+function changesBetween(between: [Prefix, Prefix], reply: Reply | undefined, { compactions }: Examination): PrefixChange[] {
+  const likeness = comparePrefixes(...between, compactions);
+  return [
+    ...setupChanges(...between, likeness),
+    ...(likeness.messages === "differs" ? messageChanges(...between, compactions, reply ? wasReshaped(reply) : false) : []),
+  ];
+}
+
+interface Sides {
+  from: Exchange | undefined;
+  to: Exchange;
+  changes: PrefixChange[];
+  leading?: Occurrence[];
+  appendedMessages?: number;
+}
+
+function comparison({ from, to, changes, leading = [], appendedMessages = 0 }: Sides, examination: Examination): Comparison {
+  return {
+    fromIndex: from ? examination.requestOf(from).index : null,
+    toIndex: examination.requestOf(to).index,
+    changes: [...leading.map((occurrence) => withoutText(occurrence, examination)), ...changes.slice(0, MAX_CHANGES).map(shown)],
+    moreChanges: Math.max(0, changes.length - MAX_CHANGES),
+    ignored: from ? ignoredDifferences(from, to) : [],
+    appendedMessages,
+  };
+}
+
+const messagesAfter = ({ exchange, turn }: Prefix): number => Math.max(0, exchange.position.length - turn.from.length);
+
+export function compareEdit(edit: Occurrence, examination: Examination): Comparison {
+  const { link } = examination.requestOf(edit.exchange);
+  const between = edit.between ?? (link && sharedPrefixes(edit.exchange, link));
+  const others = between ? changesBetween(between, link?.shared.reply, examination) : [];
+  const sides: Sides = {
+    from: between?.[0].exchange,
+    to: edit.exchange,
+    changes: [...edit.changes, ...others.filter(({ cause }) => cause !== edit.finding.cause)],
+    leading: edit.changes.length === 0 ? [edit] : [],
+    appendedMessages: link && between?.[0].exchange === link.parent ? messagesAfter(sharedPrefixes(edit.exchange, link)[1]) : 0,
+  };
+  return comparison(sides, examination);
+}
+
+/** A block's prefix when it was produced, against its prefix in this request. */
+export function compareBlock({ block, conversation }: BlockTrack, request: AnalysedRequest, examination: Examination): Comparison {
+  const { exchange } = request;
+  const turns = turnsOf(request.judgement);
+  const judged = turns.flatMap((turn) => turn.blocks).find((replayed) => replayed.block === block);
+  const changes = judged?.origin
+    ? changesBetween([judged.origin, { exchange, turn: judged.turn, entry: judged.sighting.entry }], block.reply, examination)
+    : [];
+  const troubled = judged
+    ? judged.verdict !== "valid" || request.report.blocks.has(judged.sighting.path)
+    : turns.some(({ stripped }) => stripped.includes(block));
+  const harms = [...(conversation.ledger.harms.get(block)?.values() ?? [])];
+  const leading = harms.filter((harm) => troubled && changes.length === 0 && examination.requestOf(harm.exchange).index <= request.index);
+  const from = judged?.origin?.exchange ?? block.reply.producer ?? undefined;
+  return comparison({ from, to: exchange, changes, leading }, examination);
+}
+
+/** Any two requests, the earlier first. What the later one only appends is no change. */
+export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examination: Examination): Comparison {
+  const [{ exchange: from, reply }, { exchange: to }] = a.index <= b.index ? [a, b] : [b, a];
+  for (let turn = to.position.turn; reply && turn; turn = turn.previous) {
+    if (!examination.replayOf(turn).replies.some((replayed) => replayed.reply === reply)) continue;
+    const after: Prefix = { exchange: to, turn, entry: turn.end };
+    const changes = changesBetween([{ exchange: from, turn: reply.turn, entry: reply.turn.end }, after], reply, examination);
+    return comparison({ from, to, changes, appendedMessages: messagesAfter(after) }, examination);
+  }
+
+  const history = historyChanges(from.position.entry, to.position.entry);
+  const appended = history.find(({ cause, after }) => cause === "content_inserted" && after.at(-1) === to.position.entry?.item);
+  const changes = [
+    ...systemChanges(from.system, to.system),
+    ...toolChanges(from.tools, to.tools, from.position.entry?.namedTools ?? []),
+    ...history.filter((change) => change !== appended),
+  ].filter(({ masked }) => !masked);
+  return comparison({ from, to, changes, appendedMessages: appended ? to.position.length - appended.messageIndex : 0 }, examination);
+}

@@ -1,0 +1,10 @@
+import type { Occurrence } from "@/lib/analysis/ledger";
+import type { Examination } from "./examine";
+
+/** The occurrences that mark a part of the prefix, in order of time. An edit's index is its place here. */
+export function editsOf({ conversations, requestOf }: Examination): Occurrence[] {
+  return conversations
+    .flatMap(({ ledger }) => [...ledger.findings.values()].flatMap(({ occurrences }) => occurrences))
+    .filter(({ part }) => part !== null)
+    .sort((a, b) => requestOf(a.exchange).index - requestOf(b.exchange).index);
+}

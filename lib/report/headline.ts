@@ -1,0 +1,53 @@
+import { sumOf } from "@/lib/model/maps";
+import type { Status } from "@/lib/model/vocabulary";
+import { counted, dollars, whole } from "@/lib/model/words";
+import type { Examination } from "./examine";
+import type { FindingView } from "./session-view";
+
+/** An estimate gets three significant digits, so that it does not read as a measurement. */
+export function about(tokens: number): string {
+  return whole(Number(tokens.toPrecision(3)));
+}
+
+function costSentence({ figures }: Examination, harmful: FindingView[]): string | null {
+  const { extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk } = figures;
+  const rewritten = sumOf(harmful, (finding) => finding.rewrittenTokens);
+  const rewriteUsd = sumOf(harmful, (finding) => finding.rewriteUsd ?? 0);
+  const parts = [
+    paid > 0 && `about ${about(paid)} extra output tokens (estimate)`,
+    atRisk > 0 && `at least ${about(atRisk)} ${paid > 0 ? "more" : "extra output tokens"} if the check were enforced (estimate)`,
+    rewritten > 0 && `${whole(rewritten)} tokens of cache rewrites${rewriteUsd > 0 ? ` (${dollars(rewriteUsd)}, measured)` : ""}`,
+  ].filter((part) => part !== false);
+  if (parts.length > 0) return `Cost: ${new Intl.ListFormat("en-GB").format(parts)}.`;
+  return figures.turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
+}
+
+function quietHeadline({ history, requests }: Examination, status: Status): string[] {
+  const replayed = history.tracks.filter(({ runs }) => runs.length > 0);
+  if (status === "untested") {
+    return [
+      "No request replayed a thinking block, so the prefix check was never put to the test.",
+      "Log a conversation of two or more turns that sends its thinking blocks back.",
+    ];
+  }
+  if (status === "unknown") {
+    const unknown = replayed.filter(({ runs }) => runs.some(({ verdict }) => verdict === "unknown")).length;
+    if (unknown === 0) return ["Part of what the API saw or reported is not in this log, so it cannot show that all thinking held."];
+    return [
+      `This log cannot show whether ${whole(unknown)} of ${counted(replayed.length, "replayed thinking block")} held.`,
+      "The requests that produced them are missing, or the logger masked what must be compared. No edit shows in the rest.",
+    ];
+  }
+  const held = replayed.length === 1 ? "The one replayed thinking block" : `All ${counted(replayed.length, "replayed thinking block")}`;
+  const confirmed = history.agreement.agreed > 0 ? "The API's reports agree." : "That is predicted from the log: the API's answers neither confirm nor deny it.";
+  return [`${held} held over ${counted(requests.length, "request")}.`, confirmed];
+}
+
+/** What broke, what was lost and what it cost. */
+export function headlineOf(examination: Examination, status: Status, findings: FindingView[]): string[] {
+  const harmful = findings.filter(({ severity }) => severity !== "lint" && severity !== "note");
+  const [worst, ...others] = harmful;
+  if (!worst) return quietHeadline(examination, status);
+  const more = others.length > 0 ? ` There ${others.length === 1 ? "is" : "are"} ${counted(others.length, "more finding")}.` : "";
+  return [worst.message + more, costSentence(examination, harmful)].filter((sentence) => sentence !== null);
+}

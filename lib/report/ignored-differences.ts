@@ -1,0 +1,45 @@
+import type { Exchange } from "@/lib/analysis/exchange";
+import type { MessageFacts } from "@/lib/analysis/message-facts";
+import { itemsIn, messagesUpTo } from "@/lib/analysis/position";
+import type { Json } from "@/lib/model/json";
+import type { Comparison } from "./session-detail";
+
+type Ignored = Comparison["ignored"][number];
+
+const MAX_LISTED = 20;
+
+const unmarked = (value: Json): string => JSON.stringify(value, (key, member) => (key === "cache_control" ? undefined : member));
+
+function messageReason(before: MessageFacts, after: MessageFacts): string | null {
+  const [old, current] = [itemsIn([before]), itemsIn([after])];
+  if (old.map(({ hash }) => hash).join() !== current.map(({ hash }) => hash).join()) return null;
+  if (before.pieces.length !== after.pieces.length) return "Thinking blocks differ. They are not content: the chain rule covers them.";
+  if (old.some((item, index) => item.mediaUrls !== current[index]?.mediaUrls))
+    return "A media URL differs. The API compares the bytes behind it, which a log cannot show.";
+  return unmarked(before.read()) === unmarked(after.read())
+    ? "A cache_control marker or the JSON layout differs."
+    : "The same content is spelled differently: key order, a string for one text block, whitespace at the edges, or a default.";
+}
+
+/** How two requests differ in ways that the prefix check ignores. */
+export function ignoredDifferences(before: Exchange, after: Exchange): Ignored[] {
+  const ignored: Ignored[] = [];
+  const resent = before.continuesId === null && after.continuesId === null;
+  if (resent && before.system.hash === after.system.hash && before.logged.system !== after.logged.system)
+    ignored.push({ path: "system", reason: "Only its layout, a cache_control marker or the attribution block differs." });
+  if (resent && before.tools.hash === after.tools.hash && before.logged.tools !== after.logged.tools)
+    ignored.push({ path: "tools", reason: "Only the order, a default, a cache_control marker or a deferred tool differs." });
+  for (const name of new Set([...Object.keys(before.params), ...Object.keys(after.params)])) {
+    if (JSON.stringify(before.params[name] ?? null) !== JSON.stringify(after.params[name] ?? null))
+      ignored.push({ path: name, reason: "A request parameter is no part of the prefix." });
+  }
+
+  const later = messagesUpTo(after.position);
+  for (const [index, message] of messagesUpTo(before.position).entries()) {
+    if (ignored.length >= MAX_LISTED) break;
+    const current = later[index];
+    const reason = current && current !== message ? messageReason(message, current) : null;
+    if (reason) ignored.push({ path: `messages.${index}`, reason });
+  }
+  return ignored.slice(0, MAX_LISTED);
+}

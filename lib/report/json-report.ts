@@ -1,0 +1,102 @@
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
+import { turnsOf } from "@/lib/analysis/verdicts";
+import type { CostFigures } from "@/lib/model/cost-figures";
+import type { Placement, Problem } from "@/lib/model/log";
+import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
+import { accountInsight } from "./account";
+import { type Examination, priceConversations } from "./examine";
+import { describeFindings } from "./findings";
+import type { AccountInsight, FindingView, Situation } from "./session-view";
+import { situationsOf } from "./situations";
+import { statusOf, worstStatus } from "./status";
+
+/** The report of `check --json` and of an import. Programs depend on it: add fields, never rename or remove one. */
+export interface Report {
+  version: 1;
+  status: Status;
+  /** The model that every turn is judged and priced for, if one was chosen. */
+  target: string | null;
+  problems: Problem[];
+  requests: ReportedRequest[];
+  conversations: { id: string; status: Status; turns: number }[];
+  findings: ReportedFinding[];
+  cost: Omit<CostFigures, "formulas">;
+  account: AccountInsight;
+  situations: Situation[];
+}
+
+interface RequestReference {
+  file: string;
+  index: number;
+}
+
+interface ReportedRequest extends RequestReference {
+  conversation: string;
+  kind: RequestKind;
+  turn: number;
+  model: string | null;
+  effort: Effort;
+  parent: (RequestReference & { reason: LinkReason; inferred: boolean }) | null;
+  blocks?: { path: string; verdict: Verdict; reported: Reported | null }[];
+}
+
+export interface ReportedFinding extends Omit<FindingView, "conversationIndex" | "firstRequestIndex"> {
+  conversation: string;
+  firstRequest: RequestReference;
+}
+
+interface ReportOptions {
+  placements: Placement[];
+  problems: Problem[];
+  blocks: boolean;
+}
+
+function blocksAsSent({ exchange, judgement, report }: AnalysedRequest): ReportedRequest["blocks"] {
+  if (exchange.continuesId !== null) return [];
+  return turnsOf(judgement).flatMap((turn) =>
+    turn.blocks.map(({ sighting: { path }, verdict }) => ({ path, verdict, reported: report.blocks.get(path)?.reported ?? null })),
+  );
+}
+
+/** Lists the placed requests. Findings and cost cover the whole of the conversations that those belong to. */
+export function buildReport(examination: Examination, { placements, problems, blocks }: ReportOptions): Report {
+  const byKey = new Map(examination.requests.map((request) => [request.exchange.logged.key, request]));
+  const firstPlaces = new Map(placements.toReversed().map((placement) => [placement.key, placement]));
+  const referenceTo = ({ exchange: { logged } }: AnalysedRequest): RequestReference => {
+    const { file, index } = firstPlaces.get(logged.key) ?? logged.place;
+    return { file, index };
+  };
+  const conversations = examination.conversations.filter(({ requests }) =>
+    requests.some(({ exchange }) => firstPlaces.has(exchange.logged.key)),
+  );
+  const whole = conversations.length === examination.conversations.length;
+  const { formulas, ...cost } = (whole ? examination : priceConversations(conversations, examination.metered)).figures;
+  const summaries = conversations.map((conversation) => ({
+    id: conversation.id,
+    status: statusOf(conversation),
+    turns: conversation.requests.filter(({ exchange }) => exchange.kind === "turn").length,
+  }));
+
+  return {
+    version: 1,
+    status: worstStatus(summaries.map(({ status }) => status)),
+    target: examination.target,
+    problems,
+    requests: placements.flatMap(({ key, file, index }) => {
+      const request = byKey.get(key);
+      if (!request) return [];
+      const { exchange, conversation, turn, judgement, effort, link } = request;
+      const parent = link && { ...referenceTo(examination.requestOf(link.parent)), reason: link.reason, inferred: link.inferred };
+      const fields = { file, index, conversation: conversation.id, kind: exchange.kind, turn, model: judgement.model, effort, parent };
+      return blocks ? { ...fields, blocks: blocksAsSent(request) } : fields;
+    }),
+    conversations: summaries,
+    findings: describeFindings(examination, conversations).flatMap(({ view: { conversationIndex, firstRequestIndex, ...view } }) => {
+      const request = examination.requests[firstRequestIndex];
+      return request ? { ...view, conversation: request.conversation.id, firstRequest: referenceTo(request) } : [];
+    }),
+    cost,
+    account: accountInsight(examination),
+    situations: situationsOf(conversations),
+  };
+}

@@ -1,0 +1,28 @@
+import type { ContentStore } from "@/lib/model/content-store";
+import type { Json, JsonObject } from "@/lib/model/json";
+import type { LoggedRequest } from "@/lib/model/log";
+import { bodyText } from "@/lib/model/request-body";
+import { whole } from "@/lib/model/words";
+import { maskMedia } from "./content-text";
+import type { RawRequest } from "./session-detail";
+
+const MAX_STRING = 2000;
+const MAX_TEXT = 200_000;
+
+export function rawRequest(logged: LoggedRequest, content: ContentStore): RawRequest {
+  let shortened = false;
+  const cut = (text: string, room: number): string => {
+    if (text.length <= room) return text;
+    shortened = true;
+    return `${text.slice(0, room / 2)} … ${whole(text.length - room)} characters left out … ${text.slice(-room / 2)}`;
+  };
+  function shorten(this: JsonObject, key: string, value: Json): Json {
+    const masked = maskMedia.call(this, key, value);
+    shortened ||= masked !== value;
+    return typeof masked === "string" ? cut(masked, MAX_STRING) : masked;
+  }
+  const indented = (jsonText: string): string => cut(JSON.stringify(JSON.parse(jsonText), shorten, 2), MAX_TEXT);
+  const request = indented(bodyText(content, logged));
+  const response = logged.response?.body ? indented(content.text(logged.response.body)) : null;
+  return { request, response, shortened };
+}

@@ -1,0 +1,58 @@
+import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
+import { removableBlocks } from "@/lib/analysis/salvage";
+import { turnsOf } from "@/lib/analysis/verdicts";
+import { type ContentStore, messagesOf } from "@/lib/model/content-store";
+import { groupBy } from "@/lib/model/maps";
+import { bodyText } from "@/lib/model/request-body";
+import type { RepairedRequest } from "./session-detail";
+
+/** The members of a JSON array or object as they are spelled, since parsing would reorder keys and round numbers. */
+function membersOf(jsonText: string): string[] {
+  const members: string[] = [];
+  let [depth, start] = [0, 0];
+  for (const { 0: token, index } of jsonText.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{},]/g)) {
+    if (token === "]" || token === "}") depth--;
+    if (depth === 0 ? token === "]" || token === "}" : depth === 1 && token === ",") members.push(jsonText.slice(start, index));
+    if (token === "[" || token === "{") depth++;
+    if (depth === 1 && /^[[{,]$/.test(token)) start = index + 1;
+  }
+  return members;
+}
+
+/** Null where nothing is left: the API refuses an empty message. */
+function withoutBlocks(messageText: string, contentIndexes: number[]): string | null {
+  const fields = membersOf(messageText);
+  const at = fields.findLastIndex((field) => /^\s*"content"\s*:/.test(field));
+  const content = (fields[at] ?? "").replace(/^\s*"content"\s*:/, "");
+  const kept = membersOf(content).filter((_, index) => !contentIndexes.includes(index));
+  return kept.length > 0 ? `{${fields.with(at, `"content":[${kept.join(",")}]`).join(",")}}` : null;
+}
+
+/** A thread continuation sends no blocks of its own, so there is nothing to take out of it. */
+export function repairRequest(request: AnalysedRequest, content: ContentStore): RepairedRequest {
+  const { logged, continuesId } = request.exchange;
+  const sent = continuesId === null ? turnsOf(request.judgement).flatMap((turn) => turn.blocks) : [];
+  const removable = removableBlocks(request);
+  const [removed, kept] = [sent.filter((block) => removable.has(block)), sent.filter((block) => !removable.has(block))];
+  const byMessage = groupBy(removed, ({ sighting }) => sighting.messageIndex);
+  const messages = messagesOf(logged.messages).flatMap((hash, index) => {
+    const indexes = byMessage.get(index)?.map(({ sighting }) => sighting.thought.contentIndex);
+    return indexes ? (withoutBlocks(content.text(hash), indexes) ?? []) : content.text(hash);
+  });
+  return {
+    body: bodyText(content, logged, messages),
+    removedPaths: removed.map(({ sighting }) => sighting.path),
+    keptBlocks: kept.length,
+    unknownBlocks: kept.filter(({ verdict }) => verdict === "unknown").length,
+  };
+}
+
+export function lastRequest({ requests }: Conversation): AnalysedRequest | undefined {
+  return requests.findLast(({ exchange }) => exchange.logged.endpoint !== "count_tokens") ?? requests.at(-1);
+}
+
+/** The conversation's last request, if blocks must leave it before it passes. */
+export function stuckRequest(conversation: Conversation): AnalysedRequest | undefined {
+  const last = lastRequest(conversation);
+  return last?.exchange.continuesId === null && removableBlocks(last).size > 0 ? last : undefined;
+}

@@ -1,0 +1,64 @@
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
+import { outcomeOf } from "@/lib/analysis/fate";
+import { turnsOf } from "@/lib/analysis/verdicts";
+import { billedUsd } from "@/lib/cost/billed";
+import { asArray, asObject, type Json } from "@/lib/model/json";
+import type { LinkReason } from "@/lib/model/vocabulary";
+import type { Examination } from "./examine";
+import type { RequestDetail } from "./session-detail";
+
+const MISMATCH_HEADER = "anthropic-thinking-prefix-mismatch";
+
+const LINK_EXPLANATIONS: Record<LinkReason, string> = {
+  signature: "It replays a thinking block that its parent's reply holds, recognised by the signature.",
+  tool_call_id: "It replays a tool call of its parent's reply, recognised by the call's id.",
+  previous_message_id: "It continues a message thread, and names its parent's reply.",
+  compaction_signature: "It carries the signed summary that its parent asked for.",
+  reply_content: "It replays the text of its parent's reply. There is no signature or id to confirm it.",
+  shared_signature: "Its parent's reply is not logged. Both requests carry the same signature.",
+  extends_messages: "Its parent's reply is not logged. It extends its parent's messages.",
+  retry: "It repeats the messages of a request that got no reply, thinking aside.",
+};
+
+function diagnosticsOf({ exchange }: AnalysedRequest, { content }: Examination): RequestDetail["diagnostics"] {
+  const { response } = exchange.logged;
+  const body = asObject(response?.body ? content.value(response.body) : null);
+  const entries: [string, Json | undefined][] = [
+    [MISMATCH_HEADER, response?.headers[MISMATCH_HEADER]],
+    ["diagnostics.cache_miss_reason", asObject(body.diagnostics).cache_miss_reason],
+    ...asArray(asObject(body.context_management).applied_edits).map((edit): [string, Json] => ["context_management.applied_edits", edit]),
+    ...exchange.report.unrecognised.map((entry): [string, Json] => ["input_transformations", entry]),
+  ];
+  return entries
+    .flatMap(([name, value]) => (value ? { name, value: (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 2000) } : []))
+    .slice(0, 50);
+}
+
+export function requestDetail(request: AnalysedRequest, examination: Examination): RequestDetail {
+  const { exchange, link, repeats, report, conversation } = request;
+  const reason = link?.reason ?? (repeats && "retry");
+  const meter = examination.metered.get(exchange);
+  return {
+    place: exchange.logged.place,
+    url: exchange.logged.url,
+    platform: exchange.platform,
+    betas: exchange.logged.betas,
+    messageCount: exchange.position.length,
+    toolCount: exchange.tools.tools.length,
+    mismatchBehavior: exchange.mismatchBehavior,
+    link: reason && { reason, inferred: link?.inferred ?? true, explanation: LINK_EXPLANATIONS[reason] },
+    blocks: turnsOf(request.judgement)
+      .flatMap((turn) => turn.blocks)
+      .map((judged) => {
+        const { fate, reported } = outcomeOf(judged, request);
+        const { path } = judged.sighting;
+        const blockIndex = examination.history.trackOf(conversation, judged.block)?.index ?? -1;
+        return { blockIndex, path, verdict: judged.verdict, fate, reported, reportedReason: report.blocks.get(path)?.wording ?? null };
+      }),
+    hasReport: report.listed,
+    error: exchange.error,
+    diagnostics: diagnosticsOf(request, examination),
+    stopReason: exchange.stopReason,
+    billedUsd: meter ? billedUsd(meter) : null,
+  };
+}
