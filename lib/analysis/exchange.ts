@@ -4,6 +4,7 @@ import type { Log, LoggedRequest } from "@/lib/model/log";
 import { plainModelId, platformOf } from "@/lib/model/models";
 import { readUsage, type Usage } from "@/lib/model/usage";
 import type { Platform, RequestKind } from "@/lib/model/vocabulary";
+import { excerpt } from "@/lib/model/words";
 import { explainApiError } from "./api-error";
 import { type ApiReport, readRejection, readTransformations } from "./api-report";
 import { type MessageFacts, readReply } from "./message-facts";
@@ -60,7 +61,8 @@ function kindOf(logged: LoggedRequest, params: JsonObject, failed: boolean): Req
   return params.max_tokens === 0 ? "warm_up" : "turn";
 }
 
-const plainOrNull = (spelling: string | null): string | null => (spelling === null ? null : plainModelId(spelling));
+/** A name that is no model's can be any text, and goes on to lists and indexes. */
+const plainOrNull = (spelling: string | null): string | null => (spelling === null ? null : excerpt(plainModelId(spelling), 200));
 
 function readExchange(logged: LoggedRequest, log: Log, reader: PrefixReader): Exchange {
   const params = reader.params(logged.params);

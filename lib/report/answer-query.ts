@@ -38,6 +38,9 @@ function answer(examination: Examination, query: DetailQuery): SessionAnswers[De
 }
 
 /** Null where an index lies outside the session. */
-export function answerQuery<Query extends DetailQuery>(examination: Examination, query: Query): SessionAnswers[Query["kind"]] | null {
+export function answerQuery<Query extends DetailQuery>(
+  examination: Examination,
+  query: Query,
+): SessionAnswers[Query["kind"]] | null {
   return (answer(examination, query) ?? null) as SessionAnswers[Query["kind"]] | null;
 }

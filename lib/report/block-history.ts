@@ -1,4 +1,4 @@
-import type { Analysis, AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
+import type { AnalysedRequest, Analysis, Conversation } from "@/lib/analysis/analyse";
 import { outcomeOf } from "@/lib/analysis/fate";
 import type { Block } from "@/lib/analysis/reply";
 import { type JudgedTurn, succeeded } from "@/lib/analysis/verdicts";

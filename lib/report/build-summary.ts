@@ -10,7 +10,14 @@ import { statusOf, statusOfRequest, worstStatus } from "./status";
 import { sessionTitle } from "./title";
 
 const STRIP_LENGTH = 48;
-const STRIP_MARKS: Record<Status, string> = { broken: "x", at_risk: "r", reasoning_lost: "l", unknown: "?", healthy: ".", untested: "." };
+const STRIP_MARKS: Record<Status, string> = {
+  broken: "x",
+  at_risk: "r",
+  reasoning_lost: "l",
+  unknown: "?",
+  healthy: ".",
+  untested: ".",
+};
 
 function stripOf(requests: AnalysedRequest[]): string {
   const cells = groupBy(requests, ({ index }) => Math.floor(index * Math.min(1, STRIP_LENGTH / requests.length)));

@@ -23,7 +23,11 @@ function conversationView(conversation: Conversation): ConversationView {
   };
 }
 
-function blockRow({ block, conversation, runs }: BlockTrack, editIndexes: Map<Occurrence, number>, { requestOf }: Examination): BlockRow {
+function blockRow(
+  { block, conversation, runs }: BlockTrack,
+  editIndexes: Map<Occurrence, number>,
+  { requestOf }: Examination,
+): BlockRow {
   const { producer, inferred } = block.reply;
   const harms = [...(conversation.ledger.harms.get(block)?.values() ?? [])].flatMap((edit) => editIndexes.get(edit) ?? []);
   return {

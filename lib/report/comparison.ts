@@ -21,7 +21,10 @@ const MAX_CHANGES = 30;
 
 function shown(change: PrefixChange): Change {
   const { cause, part, kind, path } = change;
-  const [before, after] = [change.before.flatMap((piece) => mediaIn(piece.read())), change.after.flatMap((piece) => mediaIn(piece.read()))];
+  const [before, after] = [
+    change.before.flatMap((piece) => mediaIn(piece.read())),
+    change.after.flatMap((piece) => mediaIn(piece.read())),
+  ];
   return {
     cause,
     part,
@@ -39,7 +42,8 @@ function withoutText(occurrence: Occurrence, examination: Examination): Change {
   return {
     cause,
     part: occurrence.part ?? "messages",
-    kind: cause === "thinking_gap" || cause === "thinking_stripped" ? "removed" : cause === "thinking_restored" ? "added" : "changed",
+    kind:
+      cause === "thinking_gap" || cause === "thinking_stripped" ? "removed" : cause === "thinking_restored" ? "added" : "changed",
     path: occurrence.path ?? "messages",
     label: nameOccurrence(occurrence, examination).specific,
     segments: [],
@@ -91,7 +95,11 @@ export function compareEdit(edit: Occurrence, examination: Examination): Compari
 }
 
 /** A block's prefix when it was produced, against its prefix in this request. */
-export function compareBlock({ block, conversation }: BlockTrack, request: AnalysedRequest, examination: Examination): Comparison {
+export function compareBlock(
+  { block, conversation }: BlockTrack,
+  request: AnalysedRequest,
+  examination: Examination,
+): Comparison {
   const { exchange } = request;
   const turns = turnsOf(request.judgement);
   const judged = turns.flatMap((turn) => turn.blocks).find((replayed) => replayed.block === block);
@@ -102,7 +110,9 @@ export function compareBlock({ block, conversation }: BlockTrack, request: Analy
     ? judged.verdict !== "valid" || request.report.blocks.has(judged.sighting.path)
     : turns.some(({ stripped }) => stripped.includes(block));
   const harms = [...(conversation.ledger.harms.get(block)?.values() ?? [])];
-  const leading = harms.filter((harm) => troubled && changes.length === 0 && examination.requestOf(harm.exchange).index <= request.index);
+  const leading = harms.filter(
+    (harm) => troubled && changes.length === 0 && examination.requestOf(harm.exchange).index <= request.index,
+  );
   const from = judged?.origin?.exchange ?? block.reply.producer ?? undefined;
   return comparison({ from, to: exchange, changes, leading }, examination);
 }
@@ -124,5 +134,8 @@ export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examinat
     ...toolChanges(from.tools, to.tools, from.position.entry?.namedTools ?? []),
     ...history.filter((change) => change !== appended),
   ].filter(({ masked }) => !masked);
-  return comparison({ from, to, changes, appendedMessages: appended ? to.position.length - appended.messageIndex : 0 }, examination);
+  return comparison(
+    { from, to, changes, appendedMessages: appended ? to.position.length - appended.messageIndex : 0 },
+    examination,
+  );
 }

@@ -2,7 +2,7 @@ import type { Conversation } from "@/lib/analysis/analyse";
 import type { Finding } from "@/lib/analysis/ledger";
 import type { Cause } from "@/lib/model/causes";
 import { sumOf } from "@/lib/model/maps";
-import { TABLE_DATE, type ModelRules } from "@/lib/model/model-table";
+import { type ModelRules, TABLE_DATE } from "@/lib/model/model-table";
 import { rulesOf } from "@/lib/model/models";
 import { counted } from "@/lib/model/words";
 import type { Examination } from "./examine";
@@ -38,7 +38,10 @@ function requestsIn(runs: BlockRun[], { requests }: Conversation): number {
 }
 
 function modelCaveat({ caveat }: ModelRules): string {
-  return caveat ?? `Its prefixes are compared as if it checked them, with no model drop predicted and no price (table of ${TABLE_DATE}).`;
+  return (
+    caveat ??
+    `Its prefixes are compared as if it checked them, with no model drop predicted and no price (table of ${TABLE_DATE}).`
+  );
 }
 
 /** What a finding did to the blocks, with what the API reported kept apart from what is predicted. */
@@ -79,6 +82,7 @@ export function consequenceOf(finding: Finding, conversation: Conversation, { hi
   const toDrop = where((run) => run.fate === "dropped");
   if (toDrop) return `We predict that ${toDrop.blocks} ${toDrop.one ? "was" : "were"} dropped on ${toDrop.requests}.`;
   const toReject = where((run) => run.fate === "rejected");
-  if (toReject) return `${failing}, which ${target === null && where(wasRefused) ? "fits the error on" : "means a 400 on"} ${toReject.requests}.`;
+  if (toReject)
+    return `${failing}, which ${target === null && where(wasRefused) ? "fits the error on" : "means a 400 on"} ${toReject.requests}.`;
   return `${failing}. The API let that pass here; on an account that enforces the check it is a 400.`;
 }

@@ -1,4 +1,4 @@
-import { type Analysis, type AnalysedRequest, analyse, type Conversation, ENGINE_VERSION } from "@/lib/analysis/analyse";
+import { type AnalysedRequest, type Analysis, analyse, type Conversation, ENGINE_VERSION } from "@/lib/analysis/analyse";
 import type { Exchange } from "@/lib/analysis/exchange";
 import type { Finding } from "@/lib/analysis/ledger";
 import type { MeteredRequest } from "@/lib/cost/metered-request";
@@ -23,7 +23,11 @@ export function derivedVersion(): string {
   return `${ENGINE_VERSION}.${hashOf(modelTableText())}`;
 }
 
-function meter(request: AnalysedRequest, parent: MeteredRequest<Finding> | null, cacheOnly: Set<Exchange>): MeteredRequest<Finding> {
+function meter(
+  request: AnalysedRequest,
+  parent: MeteredRequest<Finding> | null,
+  cacheOnly: Set<Exchange>,
+): MeteredRequest<Finding> {
   const { exchange, link, edits, loss, conversation } = request;
   // The cache ends where the last request did, so a reply that is replayed in another shape rewrites nothing.
   const inCache = edits.filter(({ finding, harmful }) => harmful || finding.cause !== "reply_reshaped");

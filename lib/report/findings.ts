@@ -50,6 +50,8 @@ export function describeFindings(
 ): DescribedFinding[] {
   const rank = ({ view }: DescribedFinding): number => SEVERITIES.indexOf(view.severity);
   return conversations
-    .flatMap((conversation) => [...conversation.ledger.findings.values()].map((finding) => describe(finding, conversation, examination)))
+    .flatMap((conversation) =>
+      [...conversation.ledger.findings.values()].map((finding) => describe(finding, conversation, examination)),
+    )
     .sort((a, b) => rank(a) - rank(b) || a.view.firstRequestIndex - b.view.firstRequestIndex);
 }

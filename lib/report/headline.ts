@@ -32,14 +32,19 @@ function quietHeadline({ history, requests }: Examination, status: Status): stri
   }
   if (status === "unknown") {
     const unknown = replayed.filter(({ runs }) => runs.some(({ verdict }) => verdict === "unknown")).length;
-    if (unknown === 0) return ["Part of what the API saw or reported is not in this log, so it cannot show that all thinking held."];
+    if (unknown === 0)
+      return ["Part of what the API saw or reported is not in this log, so it cannot show that all thinking held."];
     return [
       `This log cannot show whether ${whole(unknown)} of ${counted(replayed.length, "replayed thinking block")} held.`,
       "The requests that produced them are missing, or the logger masked what must be compared. No edit shows in the rest.",
     ];
   }
-  const held = replayed.length === 1 ? "The one replayed thinking block" : `All ${counted(replayed.length, "replayed thinking block")}`;
-  const confirmed = history.agreement.agreed > 0 ? "The API's reports agree." : "That is predicted from the log: the API's answers neither confirm nor deny it.";
+  const held =
+    replayed.length === 1 ? "The one replayed thinking block" : `All ${counted(replayed.length, "replayed thinking block")}`;
+  const confirmed =
+    history.agreement.agreed > 0
+      ? "The API's reports agree."
+      : "That is predicted from the log: the API's answers neither confirm nor deny it.";
   return [`${held} held over ${counted(requests.length, "request")}.`, confirmed];
 }
 

@@ -13,7 +13,8 @@ const unmarked = (value: Json): string => JSON.stringify(value, (key, member) =>
 function messageReason(before: MessageFacts, after: MessageFacts): string | null {
   const [old, current] = [itemsIn([before]), itemsIn([after])];
   if (old.map(({ hash }) => hash).join() !== current.map(({ hash }) => hash).join()) return null;
-  if (before.pieces.length !== after.pieces.length) return "Thinking blocks differ. They are not content: the chain rule covers them.";
+  if (before.pieces.length !== after.pieces.length)
+    return "Thinking blocks differ. They are not content: the chain rule covers them.";
   if (old.some((item, index) => item.mediaUrls !== current[index]?.mediaUrls))
     return "A media URL differs. The API compares the bytes behind it, which a log cannot show.";
   return unmarked(before.read()) === unmarked(after.read())

@@ -54,7 +54,11 @@ interface ReportOptions {
 function blocksAsSent({ exchange, judgement, report }: AnalysedRequest): ReportedRequest["blocks"] {
   if (exchange.continuesId !== null) return [];
   return turnsOf(judgement).flatMap((turn) =>
-    turn.blocks.map(({ sighting: { path }, verdict }) => ({ path, verdict, reported: report.blocks.get(path)?.reported ?? null })),
+    turn.blocks.map(({ sighting: { path }, verdict }) => ({
+      path,
+      verdict,
+      reported: report.blocks.get(path)?.reported ?? null,
+    })),
   );
 }
 
@@ -87,14 +91,25 @@ export function buildReport(examination: Examination, { placements, problems, bl
       if (!request) return [];
       const { exchange, conversation, turn, judgement, effort, link } = request;
       const parent = link && { ...referenceTo(examination.requestOf(link.parent)), reason: link.reason, inferred: link.inferred };
-      const fields = { file, index, conversation: conversation.id, kind: exchange.kind, turn, model: judgement.model, effort, parent };
+      const fields = {
+        file,
+        index,
+        conversation: conversation.id,
+        kind: exchange.kind,
+        turn,
+        model: judgement.model,
+        effort,
+        parent,
+      };
       return blocks ? { ...fields, blocks: blocksAsSent(request) } : fields;
     }),
     conversations: summaries,
-    findings: describeFindings(examination, conversations).flatMap(({ view: { conversationIndex, firstRequestIndex, ...view } }) => {
-      const request = examination.requests[firstRequestIndex];
-      return request ? { ...view, conversation: request.conversation.id, firstRequest: referenceTo(request) } : [];
-    }),
+    findings: describeFindings(examination, conversations).flatMap(
+      ({ view: { conversationIndex, firstRequestIndex, ...view } }) => {
+        const request = examination.requests[firstRequestIndex];
+        return request ? { ...view, conversation: request.conversation.id, firstRequest: referenceTo(request) } : [];
+      },
+    ),
     cost,
     account: accountInsight(examination),
     situations: situationsOf(conversations),

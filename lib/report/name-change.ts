@@ -107,7 +107,9 @@ export function nameChange(change: Change): Naming {
         `${ofSystem ? "A system-role message" : "A reminder in a user message"} was ${kind === "moved" ? "moved" : "removed"}`,
       );
     case "content_inserted":
-      return ofSystem ? named("system", "A system-role message was inserted into the past") : named("content", CAUSE_TITLES[cause]);
+      return ofSystem
+        ? named("system", "A system-role message was inserted into the past")
+        : named("content", CAUSE_TITLES[cause]);
     default:
       return nameCut(change);
   }

@@ -11,7 +11,8 @@ const DETAILED: Partial<Record<Cause, (detail: string) => string>> = {
   signature_damaged: (damage) => `A signature ${damage}`,
   unexplained: () => "The API reported a mismatch in a block whose origin is not in the log",
   model_switch: (model) => `The switch to ${model} made earlier thinking unreadable`,
-  account_mismatch: (reason) => `Thinking was sent ${reason.startsWith("end_user") ? "for another end user" : "from another organisation"}`,
+  account_mismatch: (reason) =>
+    `Thinking was sent ${reason.startsWith("end_user") ? "for another end user" : "from another organisation"}`,
   thinking_config_refused: (type) => `Thinking is set to "${type}", which the model refuses`,
   sampling_parameters: (name) => `${name} is set, which the model refuses`,
   block_binding_misused: (how) => `block_binding was sent ${how}`,

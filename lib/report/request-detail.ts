@@ -26,11 +26,16 @@ function diagnosticsOf({ exchange }: AnalysedRequest, { content }: Examination):
   const entries: [string, Json | undefined][] = [
     [MISMATCH_HEADER, response?.headers[MISMATCH_HEADER]],
     ["diagnostics.cache_miss_reason", asObject(body.diagnostics).cache_miss_reason],
-    ...asArray(asObject(body.context_management).applied_edits).map((edit): [string, Json] => ["context_management.applied_edits", edit]),
+    ...asArray(asObject(body.context_management).applied_edits).map((edit): [string, Json] => [
+      "context_management.applied_edits",
+      edit,
+    ]),
     ...exchange.report.unrecognised.map((entry): [string, Json] => ["input_transformations", entry]),
   ];
   return entries
-    .flatMap(([name, value]) => (value ? { name, value: (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 2000) } : []))
+    .flatMap(([name, value]) =>
+      value ? { name, value: (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 2000) } : [],
+    )
     .slice(0, 50);
 }
 
@@ -53,7 +58,14 @@ export function requestDetail(request: AnalysedRequest, examination: Examination
         const { fate, reported } = outcomeOf(judged, request);
         const { path } = judged.sighting;
         const blockIndex = examination.history.trackOf(conversation, judged.block)?.index ?? -1;
-        return { blockIndex, path, verdict: judged.verdict, fate, reported, reportedReason: report.blocks.get(path)?.wording ?? null };
+        return {
+          blockIndex,
+          path,
+          verdict: judged.verdict,
+          fate,
+          reported,
+          reportedReason: report.blocks.get(path)?.wording ?? null,
+        };
       }),
     hasReport: report.listed,
     error: exchange.error,

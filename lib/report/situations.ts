@@ -8,7 +8,8 @@ const LONG_LOOP_TURNS = 10;
 /** No log shows a restart. A long pause is the nearest sign of one. */
 const RESUME_PAUSE_MS = 60 * 60_000;
 
-const shows = ({ edits }: AnalysedRequest, ...causes: Cause[]): boolean => edits.some(({ finding }) => causes.includes(finding.cause));
+const shows = ({ edits }: AnalysedRequest, ...causes: Cause[]): boolean =>
+  edits.some(({ finding }) => causes.includes(finding.cause));
 
 function addsInstruction({ exchange, link }: AnalysedRequest): boolean {
   for (let at = exchange.position; at.previous && at.message?.role !== "assistant"; at = at.previous) {
@@ -55,13 +56,19 @@ const SITUATIONS: [Situation["id"], string, (conversation: Conversation) => bool
       return shows(request, "tools_changed") || Boolean(traitsOf(position).toolChange || position.entry?.namedTools.length);
     }),
   ],
-  ["instruction_change", "A change of mode or instructions", anyRequest((request) => shows(request, "system_changed") || addsInstruction(request))],
+  [
+    "instruction_change",
+    "A change of mode or instructions",
+    anyRequest((request) => shows(request, "system_changed") || addsInstruction(request)),
+  ],
   ["long_tool_loop", `A long tool loop (${LONG_LOOP_TURNS} turns or more)`, hasLongLoop],
   ["model_round_trip", "A switch to another model and back", hasRoundTrip],
   [
     "resume",
     "Saving and resuming later (a pause of an hour or more)",
-    anyRequest(({ exchange, link }) => (exchange.logged.startedAt ?? 0) - (link?.parent.logged.startedAt ?? Infinity) >= RESUME_PAUSE_MS),
+    anyRequest(
+      ({ exchange, link }) => (exchange.logged.startedAt ?? 0) - (link?.parent.logged.startedAt ?? Infinity) >= RESUME_PAUSE_MS,
+    ),
   ],
 ];
 

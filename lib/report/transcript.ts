@@ -37,7 +37,12 @@ function blockOf(block: Json, path: string, thinking: TranscriptBlock["thinking"
   };
 }
 
-export function transcriptOf(request: AnalysedRequest, offset: number, limit: number, { content, history }: Examination): Transcript {
+export function transcriptOf(
+  request: AnalysedRequest,
+  offset: number,
+  limit: number,
+  { content, history }: Examination,
+): Transcript {
   const { exchange, conversation, reply } = request;
   const indexOf = (block: Block): number => history.trackOf(conversation, block)?.index ?? -1;
   const turns = turnsOf(request.judgement);
@@ -77,5 +82,9 @@ export function transcriptOf(request: AnalysedRequest, offset: number, limit: nu
     ...messagesUpTo(exchange.position).map((facts, index) => message(facts, `messages.${index}`)),
     ...(exchange.reply ? [message(exchange.reply, "reply")] : []),
   ];
-  return { total: entries.length, offset, messages: entries.slice(offset, offset + Math.min(limit, MAX_PAGE)).map((read) => read()) };
+  return {
+    total: entries.length,
+    offset,
+    messages: entries.slice(offset, offset + Math.min(limit, MAX_PAGE)).map((read) => read()),
+  };
 }

@@ -9,7 +9,7 @@ const MAX_SEGMENTS = 400;
 const MAX_DIFFED = 200_000;
 
 const WORD = /[\p{L}\p{N}]/u;
-const tokensOf = (text: string): string[] => text.match(/[\p{L}\p{N}]+|[^]/gu) ?? [];
+const tokensOf = (text: string): string[] => text.match(/[\p{L}\p{N}]+|./gsu) ?? [];
 
 type Passage = Extract<Segment, { text: string }>;
 
@@ -45,7 +45,8 @@ function shorten({ kind, text }: Passage, first: boolean, last: boolean): Segmen
 /** Words and single other characters are compared, so that each changed space or line end shows. */
 export function wordDiff(before: string, after: string): Segment[] {
   let { head, tail } = commonEnds(before, after);
-  const splits = (character: string | undefined): boolean => character !== undefined && (WORD.test(character) || /\p{Cs}/u.test(character));
+  const splits = (character: string | undefined): boolean =>
+    character !== undefined && (WORD.test(character) || /\p{Cs}/u.test(character));
   for (let steps = 0; steps < 40 && head > 0 && splits(before[head - 1]); steps++) head--;
   for (let steps = 0; steps < 40 && tail > 0 && splits(before[before.length - tail]); steps++) tail--;
 
@@ -53,7 +54,9 @@ export function wordDiff(before: string, after: string): Segment[] {
   const passages = ends
     .toSpliced(1, 0, ...passagesOf(before.slice(head, before.length - tail), after.slice(head, after.length - tail)))
     .filter(({ text }) => text !== "");
-  const shown = passages.slice(0, MAX_SEGMENTS).flatMap((passage, index) => shorten(passage, index === 0, index === passages.length - 1));
+  const shown = passages
+    .slice(0, MAX_SEGMENTS)
+    .flatMap((passage, index) => shorten(passage, index === 0, index === passages.length - 1));
   const omitted = passages.slice(MAX_SEGMENTS).reduce((sum, { text }) => sum + text.length, 0);
   return omitted > 0 ? [...shown, { kind: "cut", omitted }] : shown;
 }

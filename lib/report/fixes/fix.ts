@@ -29,5 +29,10 @@ export function fixFor(occurrence: Occurrence, { exchange, judgement }: Analysed
   const subject: Case = { occurrence, exchange, rules: rulesOf(judgement.model), kind };
   const remedy = REMEDIES[occurrence.finding.cause]?.(subject);
   if (!remedy) return null;
-  return { advice: remedy.advice, snippet: remedy.snippet ?? null, betaHeaders: remedy.betaHeaders ?? [], rescue: rescueFor(subject) };
+  return {
+    advice: remedy.advice,
+    snippet: remedy.snippet ?? null,
+    betaHeaders: remedy.betaHeaders ?? [],
+    rescue: rescueFor(subject),
+  };
 }

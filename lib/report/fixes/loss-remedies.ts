@@ -25,8 +25,14 @@ function news(subject: Case): string {
 /** Blocks as they were first sent, long strings shortened. */
 function original(comment: string, pieces: Piece[] | undefined): string | undefined {
   if (!pieces?.length) return undefined;
-  const text = JSON.stringify(pieces.slice(0, 3).map((piece) => piece.read()), maskMedia);
-  return snippet(comment, JSON.parse(text, (_, value: Json) => (typeof value === "string" && value.length > 600 ? passage(value) : value)));
+  const text = JSON.stringify(
+    pieces.slice(0, 3).map((piece) => piece.read()),
+    maskMedia,
+  );
+  return snippet(
+    comment,
+    JSON.parse(text, (_, value: Json) => (typeof value === "string" && value.length > 600 ? passage(value) : value)),
+  );
 }
 
 function compactionRemedy(advice: string): Remedy {
@@ -51,17 +57,25 @@ function clearingRemedy(advice: string): Remedy {
 
 function systemRemedy(subject: Case): Remedy {
   if (subject.kind === "hoisted")
-    return { advice: "Leave system-role messages in messages, where they were sent. A framework or gateway moved this one into system." };
+    return {
+      advice: "Leave system-role messages in messages, where they were sent. A framework or gateway moved this one into system.",
+    };
   if (ACCIDENTS.has(subject.kind)) return { advice: ACCIDENT_ADVICE };
-  const place = subject.rules.systemMessages ? "append a system-role message" : "say so in the newest user message, as this model takes no system-role messages";
-  return { advice: `Freeze system when the session starts. When something changes, ${place}.`, snippet: instruction(news(subject), subject.rules) };
+  const place = subject.rules.systemMessages
+    ? "append a system-role message"
+    : "say so in the newest user message, as this model takes no system-role messages";
+  return {
+    advice: `Freeze system when the session starts. When something changes, ${place}.`,
+    snippet: instruction(news(subject), subject.rules),
+  };
 }
 
 function reminderRemedy(subject: Case): Remedy {
   const [reminder] = subject.occurrence.changes[0]?.before ?? [];
   const { content, text } = asObject(reminder?.read());
   const words = typeof text === "string" ? text : textOfPieces([{ role: "system", read: () => ({ content }) }]);
-  if (!subject.rules.systemMessages) return { advice: "Once a reminder has been sent, leave it where it is in every later request." };
+  if (!subject.rules.systemMessages)
+    return { advice: "Once a reminder has been sent, leave it where it is in every later request." };
   return {
     advice: "Send a reminder as a turn-scoped system message and never remove it. Once cleared, it costs no tokens.",
     snippet: snippet("Append after the newest user message, and keep every earlier copy in place", {
@@ -75,14 +89,23 @@ function reminderRemedy(subject: Case): Remedy {
 
 function modelSwitchRemedy({ exchange }: Case): Remedy {
   const elsewhere = exchange.platform === "bedrock" || exchange.platform === "foundry";
-  const limit = elsewhere ? " Some reads across models are documented for the Claude API and Google Cloud only, so this platform may drop more." : "";
-  return { advice: `This is expected. Keep sending the blocks: the model that wrote them reads them again when you switch back.${limit}` };
+  const limit = elsewhere
+    ? " Some reads across models are documented for the Claude API and Google Cloud only, so this platform may drop more."
+    : "";
+  return {
+    advice: `This is expected. Keep sending the blocks: the model that wrote them reads them again when you switch back.${limit}`,
+  };
 }
 
-const replayAsReturned = (advice: string) => ({ occurrence }: Case): Remedy => ({
-  advice,
-  snippet: original(`${occurrence.changes[0]?.before.length === 1 ? "This block" : "These blocks"} must go back unchanged`, occurrence.changes[0]?.before),
-});
+const replayAsReturned =
+  (advice: string) =>
+  ({ occurrence }: Case): Remedy => ({
+    advice,
+    snippet: original(
+      `${occurrence.changes[0]?.before.length === 1 ? "This block" : "These blocks"} must go back unchanged`,
+      occurrence.changes[0]?.before,
+    ),
+  });
 
 export const LOSS_REMEDIES: Record<LossCause, (subject: Case) => Remedy> = {
   system_changed: systemRemedy,
@@ -92,13 +115,20 @@ export const LOSS_REMEDIES: Record<LossCause, (subject: Case) => Remedy> = {
       ? { advice: ACCIDENT_ADVICE }
       : {
           advice: "Render the first message once and resend that copy. Put updates in the newest turn.",
-          snippet: snippet("Add to the content of the newest user message, and keep it there", { type: "text", text: passage(news(subject)) }),
+          snippet: snippet("Add to the content of the newest user message, and keep it there", {
+            type: "text",
+            text: passage(news(subject)),
+          }),
         },
   tool_result_changed: ({ kind }) =>
     ACCIDENTS.has(kind)
       ? { advice: ACCIDENT_ADVICE }
-      : clearingRemedy("Shorten a result before it is first sent, never after. To clear old results later, let the server do it."),
-  tool_input_changed: replayAsReturned("Store each reply's content as it was returned and replay that. Fill in defaults or redact on a copy."),
+      : clearingRemedy(
+          "Shorten a result before it is first sent, never after. To clear old results later, let the server do it.",
+        ),
+  tool_input_changed: replayAsReturned(
+    "Store each reply's content as it was returned and replay that. Fill in defaults or redact on a copy.",
+  ),
   media_changed: () => ({
     advice:
       "Resize or re-encode media before it is first sent, then send the same bytes from the same kind of source every time: stable base64, or a file_id where the platform has the Files API.",
@@ -111,17 +141,33 @@ export const LOSS_REMEDIES: Record<LossCause, (subject: Case) => Remedy> = {
   message_edited: (subject) =>
     ACCIDENTS.has(subject.kind)
       ? { advice: ACCIDENT_ADVICE }
-      : { advice: "Leave sent messages as they are, and append a correction.", snippet: instruction(`Correction: ${news(subject)}`, subject.rules) },
-  reply_reshaped: replayAsReturned("Replay each reply's content array as it was returned: every block, in order, unknown types and fields included."),
+      : {
+          advice: "Leave sent messages as they are, and append a correction.",
+          snippet: instruction(`Correction: ${news(subject)}`, subject.rules),
+        },
+  reply_reshaped: replayAsReturned(
+    "Replay each reply's content array as it was returned: every block, in order, unknown types and fields included.",
+  ),
   history_truncated: () =>
-    compactionRemedy("Let the server compact or clear old context. If you must cut turns yourself, strip the thinking from all the turns that you keep."),
+    compactionRemedy(
+      "Let the server compact or clear old context. If you must cut turns yourself, strip the thinking from all the turns that you keep.",
+    ),
   history_summarised: () =>
-    compactionRemedy("Let the API write the summary, which keeps the thinking of later turns valid. With your own summary, keep no earlier turns, or strip their thinking."),
-  turns_removed: () => clearingRemedy("Keep the turns and append an instruction to disregard them, or let the server clear old tool calls."),
-  thinking_gap: () => ({ advice: "Strip thinking only from the start or the end of the history, or all of it. Each block needs the one before it." }),
-  thinking_restored: () => ({ advice: "Once a block has been left out, leave it out: later blocks were produced without it. Store the history as you sent it." }),
+    compactionRemedy(
+      "Let the API write the summary, which keeps the thinking of later turns valid. With your own summary, keep no earlier turns, or strip their thinking.",
+    ),
+  turns_removed: () =>
+    clearingRemedy("Keep the turns and append an instruction to disregard them, or let the server clear old tool calls."),
+  thinking_gap: () => ({
+    advice: "Strip thinking only from the start or the end of the history, or all of it. Each block needs the one before it.",
+  }),
+  thinking_restored: () => ({
+    advice:
+      "Once a block has been left out, leave it out: later blocks were produced without it. Store the history as you sent it.",
+  }),
   signature_damaged: () => ({
-    advice: "Store signatures whole. When you assemble a stream, keep signature_delta, and exempt signatures from scrubbing and length limits.",
+    advice:
+      "Store signatures whole. When you assemble a stream, keep signature_delta, and exempt signatures from scrubbing and length limits.",
   }),
   unexplained: ({ occurrence }) => ({
     advice:
@@ -136,5 +182,8 @@ export const LOSS_REMEDIES: Record<LossCause, (subject: Case) => Remedy> = {
         : "Send every thinking block back, those with empty text too: the signature carries the reasoning.",
   }),
   model_switch: modelSwitchRemedy,
-  account_mismatch: () => ({ advice: "Keep a conversation on one organisation and one end user. Look for a key pool or a failover that spreads it over accounts." }),
+  account_mismatch: () => ({
+    advice:
+      "Keep a conversation on one organisation and one end user. Look for a key pool or a failover that spreads it over accounts.",
+  }),
 };

@@ -26,15 +26,25 @@ export function toolRemedy({ occurrence, exchange, rules, kind }: Case): Remedy 
   }
   if (changes.every((change) => change.kind === "changed")) {
     return {
-      advice: "Keep each tool's definition as it was first sent. Put what varies in a message, or offer the new version under a new name.",
-      snippet: snippet("Keep sending these definitions in tools", changes.map(({ before }) => before[0]?.read() ?? null)),
+      advice:
+        "Keep each tool's definition as it was first sent. Put what varies in a message, or offer the new version under a new name.",
+      snippet: snippet(
+        "Keep sending these definitions in tools",
+        changes.map(({ before }) => before[0]?.read() ?? null),
+      ),
     };
   }
 
-  const [added, removed] = [changes.filter((change) => change.kind === "added"), changes.filter((change) => change.kind === "removed")];
+  const [added, removed] = [
+    changes.filter((change) => change.kind === "added"),
+    changes.filter((change) => change.kind === "removed"),
+  ];
   const removals = removed.map((change) => ({ type: "tool_removal", tool: reference(change) }));
   if (added.length > 0 && exchange.platform !== "bedrock" && exchange.platform !== "vertex") {
-    const additions = added.map((change) => ({ type: "tool_addition", tool: { type: "tool_definition", definition: definitionOf(change) } }));
+    const additions = added.map((change) => ({
+      type: "tool_addition",
+      tool: { type: "tool_definition", definition: definitionOf(change) },
+    }));
     const fromMcp = added.some((change) => definitionOf(change).type === "mcp_toolset");
     return {
       advice: "Leave tools as it was first sent, and bring the new tool in with a tool_addition block in a system-role message.",
