@@ -4,15 +4,11 @@ export type Role = "admin" | "member";
 export type TokenScope = "full" | "upload";
 
 export type Caller =
-  /** Anyone who reaches a server in local mode, which only this machine can. */
+  /** Anyone who reaches a server in local mode, which only this machine can; also the operator at the command line. */
   | { kind: "local" }
   | { kind: "anonymous" }
   | { kind: "user"; userId: string; role: Role; name: string; email: string }
   | { kind: "token"; userId: string; role: Role; scope: TokenScope };
-
-export async function callerOf(_headers: Headers): Promise<Caller> {
-  return { kind: "local" };
-}
 
 /** The account to record as an uploader or author. Local mode has none. */
 export function userIdOf(caller: Caller): string | null {
@@ -37,9 +33,15 @@ export function requireMember(caller: Caller): void {
 }
 
 /** For whatever grants access: a leaked token must not be able to outlive its revocation. */
-export function requirePerson(caller: Caller): void {
+function requirePerson(caller: Caller): void {
   requireMember(caller);
   if (caller.kind === "token") throw new ActionError(403, "forbidden", "An API token cannot do this. Sign in with a browser.");
+}
+
+export function requireAccount(caller: Caller): Extract<Caller, { kind: "user" }> {
+  requirePerson(caller);
+  if (caller.kind !== "user") throw new ActionError(409, "no_team", "Local mode has no accounts, and needs no tokens.");
+  return caller;
 }
 
 export function requireAdmin(caller: Caller): void {

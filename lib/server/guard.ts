@@ -1,9 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { isIP } from "node:net";
 import { ActionError } from "./errors";
 
 /** Tells a page its own path and query, which Next keeps from layouts and helpers. */
 export const PATH_HEADER = "x-prefixscope-path";
+/** Where a request came from, for throttling. The guard sets both, whatever the client sent. */
+export const ADDRESS_HEADER = "x-prefixscope-address";
 
 const READING_METHODS = new Set(["GET", "HEAD"]);
 
@@ -39,6 +42,12 @@ export function foreignRefusal(request: { method?: string; headers: IncomingHttp
   return new ActionError(403, "foreign_origin", "Another website may not write here. Behind a proxy, set PUBLIC_URL.");
 }
 
+/** Behind a proxy, the last entry of `X-Forwarded-For` is the proxy's own word; the rest is the client's. */
+function addressOf(request: IncomingMessage): string | undefined {
+  const forwarded = publicOrigin() ? String(request.headers["x-forwarded-for"]).split(",").at(-1)?.trim() : undefined;
+  return forwarded && isIP(forwarded) ? forwarded : request.socket.remoteAddress;
+}
+
 function contentSecurityPolicy(dev: boolean): string {
   return [
     "default-src 'self'",
@@ -72,5 +81,6 @@ export function guard(request: IncomingMessage, response: ServerResponse, option
   // Next takes the nonce for its inline scripts from the request's copy of the policy.
   request.headers["content-security-policy"] = policy;
   request.headers[PATH_HEADER] = request.url;
+  request.headers[ADDRESS_HEADER] = addressOf(request) ?? "unknown";
   return true;
 }

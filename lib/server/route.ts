@@ -1,6 +1,7 @@
 import { headers } from "next/headers";
 import { redirect } from "next/navigation";
-import { type Caller, callerOf } from "./caller";
+import { callerOf } from "./auth/identify";
+import type { Caller } from "./caller";
 import { ActionError, describeFailure, isActionError, isConnectionLost } from "./errors";
 import { originOf, PATH_HEADER } from "./guard";
 

@@ -1,0 +1,5 @@
+import { signIn } from "@/lib/server/auth/sign-in";
+import { readJson } from "@/lib/server/input";
+import { route } from "@/lib/server/route";
+
+export const POST = route(async ({ request }) => signIn(await readJson(request), request.headers));

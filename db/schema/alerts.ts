@@ -1,0 +1,48 @@
+import { sql } from "drizzle-orm";
+import { boolean, check, index, integer, pgTable, text, timestamp } from "drizzle-orm/pg-core";
+
+/** At most one row: the workspace's webhook. */
+export const alertSettings = pgTable(
+  "alert_settings",
+  {
+    id: integer("id").primaryKey().default(1),
+    url: text("url").notNull(),
+    format: text("format", { enum: ["json", "slack"] }).notNull(),
+    secret: text("secret").notNull(),
+    /** Where the admin reached the server. Links start with it where `PUBLIC_URL` is not set. */
+    origin: text("origin").notNull(),
+    onNewCause: boolean("on_new_cause").notNull(),
+    /** Alert when this many sessions broke within `windowHours`. Null turns it off. */
+    brokenThreshold: integer("broken_threshold"),
+    windowHours: integer("window_hours").notNull(),
+    thresholdAlertedAt: timestamp("threshold_alerted_at", { withTimezone: true }),
+  },
+  (table) => [check("alert_settings_one_row", sql`${table.id} = 1`)],
+);
+
+/** Every cause that this workspace has seen, kept after its sessions are gone. A fingerprint holds no log text. */
+export const seenCauses = pgTable("seen_causes", {
+  fingerprint: text("fingerprint").primaryKey(),
+  seenAt: timestamp("seen_at", { withTimezone: true }).notNull().defaultNow(),
+});
+
+/** The outbox. An alert is written in the transaction that decides on it, and sent from here by whichever server gets to it. */
+export const alerts = pgTable(
+  "alerts",
+  {
+    id: text("id").primaryKey(),
+    type: text("type", { enum: ["new_cause", "broken_sessions"] }).notNull(),
+    message: text("message").notNull(),
+    /** Where its link leads on this server. */
+    path: text("path").notNull(),
+    /** JSON text: the figures behind the message. */
+    data: text("data").notNull(),
+    createdAt: timestamp("created_at", { withTimezone: true }).notNull().defaultNow(),
+    attempts: integer("attempts").notNull().default(0),
+    /** Null once it was delivered or given up. */
+    nextAttemptAt: timestamp("next_attempt_at", { withTimezone: true }).defaultNow(),
+    deliveredAt: timestamp("delivered_at", { withTimezone: true }),
+    lastFailure: text("last_failure"),
+  },
+  (table) => [index("alerts_due").on(table.nextAttemptAt)],
+);

@@ -1,0 +1,53 @@
+import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { SessionAnswers, SessionQuery } from "../session-detail";
+import type { SessionView } from "../session-view";
+import type { LimitedLevel } from "./levels";
+import { limitedComparison, limitedRequest } from "./limited-detail";
+import { limitedView } from "./limited-view";
+
+/** Answers the queries about one session. */
+export type Ask = <Query extends SessionQuery>(query: Query) => Promise<SessionAnswers[Query["kind"]]>;
+
+/** Against a request that does not replay it, a block's comparison would be a free one. */
+function replays(view: SessionView, requestIndex: number, blockIndex: number): boolean {
+  const block = view.blocks[blockIndex];
+  if (!block || block.conversationIndex !== view.requests[requestIndex]?.conversationIndex) return false;
+  return block.runs.some(({ from, to }) => from <= requestIndex && requestIndex <= to);
+}
+
+async function limitedAnswer(
+  ask: Ask,
+  query: SessionQuery,
+  level: LimitedLevel,
+): Promise<SessionAnswers[keyof SessionAnswers] | null> {
+  switch (query.kind) {
+    case "view":
+      return limitedView(await ask(query), level);
+    case "request":
+      return limitedRequest(await ask(query));
+    case "edit":
+      return limitedComparison(await ask(query), level);
+    case "block": {
+      const replayed = replays(await ask({ kind: "view" }), query.requestIndex, query.blockIndex);
+      return limitedComparison(await ask(query), replayed ? level : "structure");
+    }
+    case "compare":
+    case "transcript":
+    case "raw":
+    case "repair":
+      return null;
+  }
+}
+
+/**
+ * The one place where a level is applied. Links, previews, exports and summaries all read a session through what it returns.
+ * A query that the level forbids throws `refusal`.
+ */
+export function atLevel(ask: Ask, level: ShareLevel, refusal: Error): Ask {
+  if (level === "full") return ask;
+  return async <Query extends SessionQuery>(query: Query): Promise<SessionAnswers[Query["kind"]]> => {
+    const answer = await limitedAnswer(ask, query, level);
+    if (answer === null) throw refusal;
+    return answer as SessionAnswers[Query["kind"]];
+  };
+}

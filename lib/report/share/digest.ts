@@ -1,0 +1,33 @@
+import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { Change } from "../session-detail";
+import type { SessionView } from "../session-view";
+import type { Ask } from "./at-level";
+
+const MAX_FINDINGS = 20;
+
+/** A session in one document. It is the export below `full`, and what previews and summaries are made from. */
+export interface SessionDigest {
+  format: "prefixscope-digest";
+  version: 1;
+  level: ShareLevel;
+  view: SessionView;
+  /** For the worst findings, the changes of that cause at its first edit. */
+  changes: { findingIndex: number; changes: Change[] }[];
+}
+
+/** `ask` has the level applied already. */
+export async function digestOf(ask: Ask, level: ShareLevel): Promise<SessionDigest> {
+  const view = await ask({ kind: "view" });
+  const changes: SessionDigest["changes"] = [];
+  for (const [findingIndex, { cause }] of view.findings.slice(0, MAX_FINDINGS).entries()) {
+    const editIndex = view.edits.findIndex((edit) => edit.findingIndex === findingIndex);
+    if (editIndex < 0) continue;
+    const comparison = await ask({ kind: "edit", editIndex });
+    changes.push({ findingIndex, changes: comparison.changes.filter((change) => change.cause === cause) });
+  }
+  return { format: "prefixscope-digest", version: 1, level, view, changes };
+}
+
+export function changesOf(digest: SessionDigest, findingIndex: number): Change[] {
+  return digest.changes.find((entry) => entry.findingIndex === findingIndex)?.changes ?? [];
+}

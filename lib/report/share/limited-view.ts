@@ -1,0 +1,103 @@
+import { CAUSE_TITLES } from "@/lib/model/causes";
+import type { CostFigures } from "@/lib/model/cost-figures";
+import { knownModels } from "@/lib/model/models";
+import { counted, excerpt } from "@/lib/model/words";
+import type { FindingView, RequestColumn, SessionView } from "../session-view";
+import { changesPassage } from "./excerpts";
+import type { LimitedLevel } from "./levels";
+import { MAX_LABEL } from "./limited-detail";
+import { plainPath } from "./plain-path";
+
+/** Every field is named, so that a field added later is left out until it is listed here. */
+
+function pick<Source, Key extends keyof Source>(source: Source, ...keys: Key[]): Pick<Source, Key> {
+  return Object.fromEntries(keys.filter((key) => source[key] !== undefined).map((key) => [key, source[key]])) as Pick<
+    Source,
+    Key
+  >;
+}
+
+type ModelMask = (id: string | null) => string | null;
+
+/** An id that the model table lacks is log text, such as a customer's deployment name. Each gets a number in its place. */
+function modelMask(): ModelMask {
+  const known = new Set(knownModels());
+  const unlisted = new Map<string, string>();
+  return (id) => {
+    if (id === null || known.has(id) || /^claude-[23](-\d)?(-opus|-sonnet|-haiku)?$/.test(id)) return id;
+    if (!unlisted.has(id)) unlisted.set(id, `unlisted model ${unlisted.size + 1}`);
+    return unlisted.get(id) ?? null;
+  };
+}
+
+function limitedColumn(request: RequestColumn, mask: ModelMask): RequestColumn {
+  return {
+    ...pick(request, "conversationIndex", "kind", "turn", "parentIndex", "startedAt", "effort", "httpStatus", "marks", "loss"),
+    ...pick(request, "outputTokens", "cacheReadTokens", "cacheWriteTokens", "rewrittenTokens"),
+    model: mask(request.model),
+  };
+}
+
+function limitedCost(cost: CostFigures, mask: ModelMask): CostFigures {
+  return {
+    ...pick(cost, "billedUsd", "unpricedRequests", "turnsWithoutUsage", "outputTokens", "baselineOutputTokens", "lossTurns"),
+    ...pick(cost, "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd", "rewrittenTokens", "rewriteUsd"),
+    ...pick(cost, "whatIf", "rewrites", "formulas"),
+    byEffort: cost.byEffort.map((row) => ({
+      ...pick(row, "effort", "turns", "outputTokens", "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd"),
+      model: mask(row.model),
+    })),
+    comparison: cost.comparison.map((row) => ({
+      ...pick(row, "effort", "measure", "withLoss", "withoutLoss", "difference"),
+      model: mask(row.model),
+    })),
+  };
+}
+
+const limitedPath = (path: string, quoted: boolean): string => (quoted ? excerpt(path, MAX_LABEL) : plainPath(path));
+
+function limitedFinding(finding: FindingView, quoted: boolean, turn: number): FindingView {
+  const label = quoted ? excerpt(finding.label, MAX_LABEL) : CAUSE_TITLES[finding.cause];
+  return {
+    ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
+    ...pick(finding, "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd", "rewrittenTokens", "rewriteUsd"),
+    path: (finding.path && limitedPath(finding.path, quoted)) || null,
+    label,
+    message: `${label} at turn ${turn}.`,
+    // A snippet can quote a whole prompt or tool, and a cut one is no fix.
+    fix: finding.fix && { ...pick(finding.fix, "advice", "betaHeaders", "rescue"), snippet: null },
+  };
+}
+
+export function limitedView(view: SessionView, level: LimitedLevel): SessionView {
+  const mask = modelMask();
+  const quoted = view.findings.map(({ cause }) => level === "edits" && changesPassage(cause));
+  const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
+  const findings = view.findings.map((finding, index) =>
+    limitedFinding(finding, quoted[index] === true, view.requests[finding.firstRequestIndex]?.turn ?? 1),
+  );
+  return {
+    ...pick(view, "status", "cannotProve"),
+    title: `A session of ${counted(turns, "turn")}`,
+    headline: findings.slice(0, 1).map(({ message }) => message),
+    requests: view.requests.map((request) => limitedColumn(request, mask)),
+    target: mask(view.target),
+    conversations: view.conversations.map((conversation, index) => ({
+      ...pick(conversation, "status", "turns", "requests"),
+      title: `Conversation ${index + 1}`,
+    })),
+    blocks: view.blocks.map((block) => ({
+      ...pick(block, "conversationIndex", "producerIndex", "inferred", "redacted", "editIndexes"),
+      runs: block.runs.map((run) => pick(run, "from", "to", "fate", "verdict", "reported", "disagrees")),
+    })),
+    edits: view.edits.map((edit) => ({
+      ...pick(edit, "requestIndex", "findingIndex", "part", "harmless"),
+      path: limitedPath(edit.path, quoted[edit.findingIndex] === true),
+    })),
+    findings,
+    cost: limitedCost(view.cost, mask),
+    agreement: pick(view.agreement, "agreed", "disagreed", "predicted", "reported"),
+    account: pick(view.account, "enforcement", "explanation"),
+    situations: view.situations.map((situation) => pick(situation, "id", "label", "covered")),
+  };
+}

@@ -1,0 +1,111 @@
+import { STATUS_LABELS } from "@/lib/model/vocabulary";
+import { counted, dollars, excerpt, whole } from "@/lib/model/words";
+import { sideOf } from "../diff-sides";
+import type { Change } from "../session-detail";
+import type { FindingView, SessionView } from "../session-view";
+import { describeAgreement } from "../timeline/names";
+import { changesOf, type SessionDigest } from "./digest";
+import { excerptOf } from "./excerpts";
+import { LEVEL_MEANINGS } from "./levels";
+
+const MAX_FINDINGS = 10;
+const MAX_CHANGES = 3;
+const MAX_SNIPPET = 4000;
+
+function fenceFor(text: string, shortest: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), shortest));
+}
+
+function code(text: string): string {
+  const line = excerpt(text, 300);
+  const fence = fenceFor(line, 1);
+  return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
+}
+
+/** Trackers make links of addresses and notify people on `@name` even where the Markdown is escaped, but not inside code. */
+const LIVE_WORD = /[@#]\w|:\/\/|www\./i;
+
+function escaped(text: string): string {
+  return text.replace(/\S+/g, (word) => (LIVE_WORD.test(word) ? code(word) : word.replace(/[\\`*_[\]<>#|~&!]/g, "\\$&")));
+}
+
+/** One line that stays text, apart from what `backticks` mark as code. */
+function prose(text: string): string {
+  return (
+    excerpt(text, 1000)
+      .split(/`([^`]+)`/)
+      .map((piece, index) => (index % 2 === 1 ? code(piece) : escaped(piece)))
+      .filter((piece) => piece !== "")
+      // Two code spans that touch would read as one longer fence, which frees what is in them.
+      .reduce((line, piece) => (line.endsWith("`") && piece.startsWith("`") ? `${line} ${piece}` : line + piece), "")
+      .replace(/^(\d*)([-+=.)])/, "$1\\$2")
+  );
+}
+
+function block(language: string, text: string): string {
+  const clean = text.replace(/(?![\n\t])[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu, "\uFFFD");
+  return `${fenceFor(clean, 3)}${language}\n${clean}\n${fenceFor(clean, 3)}`;
+}
+
+function diffOf(change: Change): string[] {
+  const segments = excerptOf(change.segments);
+  const lines = (side: "removed" | "added", sign: string): string[] => {
+    const text = sideOf(segments, side)
+      .map((segment) => ("text" in segment ? segment.text : "…"))
+      .join("");
+    return text === "" ? [] : text.split("\n").map((line) => `${sign} ${line}`);
+  };
+  if (!segments.some(({ kind }) => kind === "removed" || kind === "added")) return [];
+  return [block("diff", [`@@ ${excerpt(change.path, 200)} @@`, ...lines("removed", "-"), ...lines("added", "+")].join("\n"))];
+}
+
+function findingSection({ label, message, cause, severity, path, fix }: FindingView, changes: Change[]): string[] {
+  return [
+    `### ${prose(label)}`,
+    `${code(cause)} (${severity})${path ? ` at ${code(path)}` : ""}. ${prose(message)}`,
+    ...changes.slice(0, MAX_CHANGES).flatMap(diffOf),
+    ...(fix ? [`**Fix.** ${prose(fix.advice)}`] : []),
+    ...(fix?.betaHeaders.length ? [`Beta header: ${fix.betaHeaders.map(code).join(", ")}`] : []),
+    ...(fix?.snippet && fix.snippet.length <= MAX_SNIPPET ? [block("", fix.snippet)] : []),
+  ];
+}
+
+function costTable({ cost }: SessionView): string {
+  const priced = (usd: number | null): string => (usd === null ? "unpriced" : dollars(usd));
+  const rows = [
+    ["Output; all that was billed", whole(cost.outputTokens), priced(cost.billedUsd)],
+    ["Cache rewrites (measured)", whole(cost.rewrittenTokens), cost.rewrittenTokens > 0 ? priced(cost.rewriteUsd) : ""],
+    [
+      "Extra output (estimate)",
+      `about ${whole(cost.extraOutputTokens)}`,
+      cost.extraOutputTokens > 0 ? priced(cost.extraOutputUsd) : "",
+    ],
+    ...(cost.extraOutputTokensIfEnforced > 0
+      ? [["Extra output if enforced (estimate)", `about ${whole(cost.extraOutputTokensIfEnforced)}`, ""]]
+      : []),
+  ];
+  return [["Cost", "Tokens", "USD"], ["---", "---:", "---:"], ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+/** A summary to paste into a ticket. */
+export function markdownOf(digest: SessionDigest): string {
+  const { view, level } = digest;
+  const models = [...new Set(view.requests.flatMap(({ model }) => model ?? []))].slice(0, 5);
+  const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
+  const findings = view.findings.slice(0, MAX_FINDINGS);
+  const more = view.findings.length - findings.length;
+  const paragraphs = [
+    `## ${prose(view.title)}`,
+    [`**${STATUS_LABELS[view.status]}**`, ...models.map(code), counted(turns, "turn")].join(" · "),
+    prose(view.headline.join(" ")),
+    describeAgreement(view.agreement),
+    costTable(view),
+    ...findings.flatMap((finding, index) => findingSection(finding, changesOf(digest, index))),
+    ...(more > 0 ? [`And ${counted(more, "more finding")}.`] : []),
+    ...(view.cannotProve.length > 0
+      ? ["### What this log cannot prove", view.cannotProve.map((sentence) => `- ${prose(sentence)}`).join("\n")]
+      : []),
+    `_Prefixscope summary at the ${level} level.${level === "structure" ? ` ${LEVEL_MEANINGS.structure}` : ""}_`,
+  ];
+  return `${paragraphs.join("\n\n")}\n`;
+}

@@ -1,0 +1,40 @@
+import { eq } from "drizzle-orm";
+import { database } from "@/db/connection";
+import { apiTokens, users } from "@/db/schema/auth";
+import type { Caller } from "../caller";
+import { bearerToken, tokenHashOf } from "../secret-token";
+import { isTeamMode } from "../team/mode";
+
+const ANONYMOUS: Caller = { kind: "anonymous" };
+const USE_RECORDED_EVERY_MS = 60_000;
+
+async function tokenCaller(token: string): Promise<Caller> {
+  const [found] = await database()
+    .select({ token: apiTokens, role: users.role })
+    .from(apiTokens)
+    .innerJoin(users, eq(users.id, apiTokens.userId))
+    .where(eq(apiTokens.tokenHash, tokenHashOf(token)));
+  if (!found) return ANONYMOUS;
+  const { id, userId, scope, lastUsedAt } = found.token;
+  if (Date.now() - (lastUsedAt?.getTime() ?? 0) > USE_RECORDED_EVERY_MS) {
+    await database().update(apiTokens).set({ lastUsedAt: new Date() }).where(eq(apiTokens.id, id));
+  }
+  return { kind: "token", userId, role: found.role, scope };
+}
+
+async function cookieCaller(headers: Headers): Promise<Caller> {
+  // Loaded on demand: local mode and the command line never need better-auth.
+  const { auth } = await import("./instance");
+  const user = (await (await auth()).api.getSession({ headers }))?.user;
+  if (!user) return ANONYMOUS;
+  const role = "role" in user && user.role === "admin" ? "admin" : "member";
+  return { kind: "user", userId: user.id, role, name: user.name, email: user.email };
+}
+
+/** Nothing is cached, so a revoked token, a removed member and a changed role count from the next request on. */
+export async function callerOf(headers: Headers): Promise<Caller> {
+  if (!(await isTeamMode())) return { kind: "local" };
+  const token = bearerToken(headers);
+  if (token !== null) return tokenCaller(token);
+  return headers.has("cookie") ? cookieCaller(headers) : ANONYMOUS;
+}

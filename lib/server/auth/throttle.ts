@@ -1,0 +1,57 @@
+import { like, sql } from "drizzle-orm";
+import { database } from "@/db/connection";
+import { signInAttempts } from "@/db/schema/auth";
+import { counted } from "@/lib/model/words";
+import { ActionError } from "../errors";
+import { ADDRESS_HEADER } from "../guard";
+import { tokenHashOf } from "../secret-token";
+
+const WINDOW = sql`interval '15 minutes'`;
+
+const accountPrefix = (email: string): string => `account:${tokenHashOf(email)}:`;
+
+/** Narrowest first, and a refusal stops the counting, so that one address cannot lock an account for all the others. */
+function limitsOf(email: string, address: string): [key: string, limit: number][] {
+  return [
+    [accountPrefix(email) + address, 5],
+    [`address:${address}`, 50],
+    [accountPrefix(email), 100],
+  ];
+}
+
+async function count(key: string, limit: number): Promise<void> {
+  const { count: attempts, resetsAt } = signInAttempts;
+  const [row] = await database()
+    .insert(signInAttempts)
+    .values({ key, count: 1, resetsAt: sql`now() + ${WINDOW}` })
+    .onConflictDoUpdate({
+      target: signInAttempts.key,
+      set: {
+        count: sql`case when ${resetsAt} <= now() then 1 else ${attempts} + 1 end`,
+        resetsAt: sql`case when ${resetsAt} <= now() then now() + ${WINDOW} else ${resetsAt} end`,
+      },
+    })
+    .returning();
+  if (!row || row.count <= limit) return;
+  const minutes = Math.max(1, Math.ceil((row.resetsAt.getTime() - Date.now()) / 60_000));
+  throw new ActionError(429, "throttled", `Too many wrong passwords. Try again in ${counted(minutes, "minute")}.`);
+}
+
+export async function clearAttempts(email: string): Promise<void> {
+  await database()
+    .delete(signInAttempts)
+    .where(like(signInAttempts.key, `${accountPrefix(email)}%`));
+}
+
+/** Runs a check of a password. It is counted before it runs, so that a burst cannot outrun the count, and forgiven if right. */
+export async function throttled<Result>(email: string, headers: Headers, attempt: () => Promise<Result>): Promise<Result> {
+  const limits = limitsOf(email, headers.get(ADDRESS_HEADER) ?? "unknown");
+  for (const [key, limit] of limits) await count(key, limit);
+  const result = await attempt();
+  const keys = limits.map(([key]) => key);
+  await database()
+    .update(signInAttempts)
+    .set({ count: sql`case when ${signInAttempts.key} = ${keys[0]} then 0 else greatest(${signInAttempts.count} - 1, 0) end` })
+    .where(sql`${signInAttempts.key} in ${keys}`);
+  return result;
+}

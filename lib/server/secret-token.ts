@@ -1,0 +1,16 @@
+import { hash, randomBytes } from "node:crypto";
+
+/** Tokens hold 192 random bits, so a fast unsalted hash is enough to store them. */
+export function tokenHashOf(token: string): string {
+  return hash("sha256", token, "hex");
+}
+
+/** The token is shown once; only its hash is kept. A prefix lets secret scanners recognise it. */
+export function newToken(prefix = ""): { token: string; tokenHash: string } {
+  const token = prefix + randomBytes(24).toString("base64url");
+  return { token, tokenHash: tokenHashOf(token) };
+}
+
+export function bearerToken(headers: Headers): string | null {
+  return /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? null;
+}
