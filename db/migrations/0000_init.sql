@@ -1,3 +1,34 @@
+CREATE TABLE "alert_settings" (
+	"id" integer PRIMARY KEY DEFAULT 1 NOT NULL,
+	"url" text NOT NULL,
+	"format" text NOT NULL,
+	"secret" text NOT NULL,
+	"origin" text NOT NULL,
+	"on_new_cause" boolean NOT NULL,
+	"broken_threshold" integer,
+	"window_hours" integer NOT NULL,
+	"threshold_alerted_at" timestamp with time zone,
+	CONSTRAINT "alert_settings_one_row" CHECK ("alert_settings"."id" = 1)
+);
+--> statement-breakpoint
+CREATE TABLE "alerts" (
+	"id" text PRIMARY KEY NOT NULL,
+	"type" text NOT NULL,
+	"message" text NOT NULL,
+	"path" text NOT NULL,
+	"data" text NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"attempts" integer DEFAULT 0 NOT NULL,
+	"next_attempt_at" timestamp with time zone DEFAULT now(),
+	"delivered_at" timestamp with time zone,
+	"last_failure" text
+);
+--> statement-breakpoint
+CREATE TABLE "seen_causes" (
+	"fingerprint" text PRIMARY KEY NOT NULL,
+	"seen_at" timestamp with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "accounts" (
 	"id" text PRIMARY KEY NOT NULL,
 	"user_id" text NOT NULL,
@@ -243,6 +274,19 @@ CREATE TABLE "sessions" (
 	"reported" integer DEFAULT 0 NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "shares" (
+	"id" text PRIMARY KEY NOT NULL,
+	"token_hash" text NOT NULL,
+	"session_id" text NOT NULL,
+	"level" text NOT NULL,
+	"scope" text NOT NULL,
+	"custom_title" text,
+	"created_by" text,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"expires_at" timestamp with time zone,
+	CONSTRAINT "shares_token_hash_unique" UNIQUE("token_hash")
+);
+--> statement-breakpoint
 ALTER TABLE "accounts" ADD CONSTRAINT "accounts_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "api_tokens" ADD CONSTRAINT "api_tokens_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "invitations" ADD CONSTRAINT "invitations_created_by_users_id_fk" FOREIGN KEY ("created_by") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -257,6 +301,9 @@ ALTER TABLE "session_aliases" ADD CONSTRAINT "session_aliases_session_id_session
 ALTER TABLE "session_causes" ADD CONSTRAINT "session_causes_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "session_efforts" ADD CONSTRAINT "session_efforts_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "sessions" ADD CONSTRAINT "sessions_uploader_id_users_id_fk" FOREIGN KEY ("uploader_id") REFERENCES "public"."users"("id") ON DELETE set null ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "shares" ADD CONSTRAINT "shares_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "shares" ADD CONSTRAINT "shares_created_by_users_id_fk" FOREIGN KEY ("created_by") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "alerts_due" ON "alerts" USING btree ("next_attempt_at");--> statement-breakpoint
 CREATE INDEX "accounts_user" ON "accounts" USING btree ("user_id");--> statement-breakpoint
 CREATE INDEX "sign_ins_user" ON "sign_ins" USING btree ("user_id");--> statement-breakpoint
 CREATE INDEX "verifications_identifier" ON "verifications" USING btree ("identifier");--> statement-breakpoint
@@ -285,4 +332,5 @@ CREATE INDEX "sessions_blocks_lost" ON "sessions" USING btree ("blocks_lost","id
 CREATE INDEX "sessions_turns" ON "sessions" USING btree ("turns","id");--> statement-breakpoint
 CREATE INDEX "sessions_status" ON "sessions" USING btree ("status","active_at");--> statement-breakpoint
 CREATE INDEX "sessions_derived_version" ON "sessions" USING btree ("derived_version");--> statement-breakpoint
-CREATE INDEX "sessions_updated" ON "sessions" USING btree ("updated_at");
+CREATE INDEX "sessions_updated" ON "sessions" USING btree ("updated_at");--> statement-breakpoint
+CREATE INDEX "shares_session" ON "shares" USING btree ("session_id");
