@@ -3,6 +3,7 @@
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import { AccountMenu } from "@/components/team/account-menu";
 import type { Theme } from "@/lib/client/theme";
 import { isGuestPage } from "./guest-pages";
 import { ThemeMenu } from "./theme-menu";
@@ -41,6 +42,7 @@ export function TopBar({ theme }: { theme: Theme }): ReactNode {
       )}
       <div className="ml-auto flex items-center gap-1">
         <ThemeMenu initial={theme} />
+        {!guest && <AccountMenu />}
       </div>
     </header>
   );

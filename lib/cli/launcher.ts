@@ -2,6 +2,7 @@ import next from "next";
 import { openDatabase } from "@/db/open";
 import { packageFile } from "@/db/package-file";
 import { guard } from "@/lib/server/guard";
+import { checkExposure, startAccess } from "@/lib/server/team/start";
 import { listen } from "./http-server";
 import type { ServeOptions } from "./serve";
 
@@ -18,21 +19,23 @@ function stopSignal(): Promise<void> {
 
 /** Serves until a signal comes, then lets the requests under way finish. */
 export async function launch({ port, host, data, team, dev }: ServeOptions): Promise<void> {
+  checkExposure({ host, team });
   const stops: (() => Promise<void>)[] = [];
   const http = await listen(host, port);
   try {
     const db = await openDatabase({ dataDir: data, url: process.env.DATABASE_URL });
     stops.unshift(db.close);
+    const access = await startAccess({ host, team, origin: http.origin });
 
     const app = next({ dev, dir: packageFile(""), hostname: host, port: http.port, httpServer: http.server });
     await app.prepare();
     const handle = app.getRequestHandler();
     http.open((request, response) => {
-      if (guard(request, response, { team, dev })) void handle(request, response);
+      if (guard(request, response, { team: access.team, dev })) void handle(request, response);
     });
 
     const stopped = stopSignal();
-    console.log(`Prefixscope is running at ${http.origin}\nData: ${db.location}`);
+    console.log(`Prefixscope is running at ${http.origin}\nData: ${db.location}${access.notice ? `\n${access.notice}` : ""}`);
     await stopped;
   } finally {
     await http.drain(dev ? 0 : DRAIN_MS);

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { loadModelFile } from "@/lib/model/model-file";
 import manifest from "@/package.json";
+import { registerAdmin } from "./admin";
 import { registerServe } from "./serve";
 
 /** Exit status 1 is kept for a log with a break, so that scripts can tell it from a wrong call or a failure. */
@@ -11,6 +12,7 @@ const program = new Command("prefixscope").description(manifest.description).ver
 program.hook("preAction", () => loadModelFile());
 
 registerServe(program);
+registerAdmin(program);
 
 try {
   await program.parseAsync();

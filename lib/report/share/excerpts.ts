@@ -44,7 +44,7 @@ export function excerptOf(segments: Segment[]): Segment[] {
     else if (omitted > 0) shown.push({ kind, omitted });
   };
 
-  segments.forEach((segment, index) => {
+  const add = (segment: Segment, index: number): void => {
     if ("omitted" in segment) return omit(segment.kind, segment.omitted);
     const { kind, text } = segment;
     if (budget <= 0) return omit("cut", text.length);
@@ -58,6 +58,7 @@ export function excerptOf(segments: Segment[]): Segment[] {
     show(kind, start);
     omit("folded", text.length - start.length - end.length);
     show(kind, end);
-  });
+  };
+  for (const [index, segment] of segments.entries()) add(segment, index);
   return shown;
 }

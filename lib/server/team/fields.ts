@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const MIN_PASSWORD_LENGTH = 10;
+const MIN_PASSWORD_LENGTH = 10;
 
 export const emailField = z.string().trim().toLowerCase().pipe(z.email("Enter an e-mail address.").max(254));
 

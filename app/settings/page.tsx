@@ -1,0 +1,11 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { Settings } from "@/components/team/settings";
+import { pageCaller } from "@/lib/server/route";
+
+export const metadata: Metadata = { title: "Settings" };
+
+export default async function SettingsPage(): Promise<ReactNode> {
+  await pageCaller();
+  return <Settings />;
+}

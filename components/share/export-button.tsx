@@ -1,0 +1,31 @@
+"use client";
+
+import { Download } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import type { ShareLevel } from "@/lib/model/vocabulary";
+import { ExportActions } from "./export-actions";
+import { LevelChoice } from "./level-choice";
+import { Preview } from "./preview";
+
+export function ExportButton({ sessionId }: { sessionId: string }): ReactNode {
+  const [level, setLevel] = useState<ShareLevel>("full");
+  return (
+    <Dialog
+      wide
+      title="Export this session"
+      description="A summary for a ticket, or a file. Only the full log can be imported again."
+      trigger={
+        <Button>
+          <Download />
+          Export
+        </Button>
+      }
+    >
+      <LevelChoice level={level} onChange={setLevel} />
+      <Preview sessionId={sessionId} level={level} />
+      <ExportActions sessionId={sessionId} level={level} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,74 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { StatusBadge } from "@/components/shell/status-badge";
+import { Loaded } from "@/components/team/loaded";
+import { Code, Prose } from "@/components/ui/code-block";
+import { useResource } from "@/lib/client/resource";
+import type { ShareLevel } from "@/lib/model/vocabulary";
+import { counted } from "@/lib/model/words";
+import type { Segment } from "@/lib/report/session-detail";
+import { changesOf, type SessionDigest } from "@/lib/report/share/digest";
+
+const MAX_FINDINGS = 20;
+
+function Passage({ segment }: { segment: Segment }): ReactNode {
+  if ("omitted" in segment) return <span className="text-muted">…</span>;
+  if (segment.kind === "removed") return <del className="bg-break-soft">{segment.text}</del>;
+  return segment.kind === "added" ? <ins className="bg-ok-soft">{segment.text}</ins> : segment.text;
+}
+
+const BEYOND: Record<ShareLevel, string> = {
+  structure: "A link also shows the timeline and the cost of",
+  edits: "A link also shows excerpts like these for later edits, and the timeline and the cost of",
+  full: "A link also shows every message, tool and reply of",
+};
+
+function Digest({ digest }: { digest: SessionDigest }): ReactNode {
+  const { view, level } = digest;
+  return (
+    <div className="wrap-anywhere flex flex-col gap-2 p-3">
+      <p className="flex flex-wrap items-center gap-2 font-semibold">
+        {view.title} <StatusBadge status={view.status} />
+      </p>
+      <p>
+        <Prose text={view.headline.join(" ")} />
+      </p>
+      {view.findings.slice(0, MAX_FINDINGS).map(({ conversationIndex, cause, label, path }, findingIndex) => (
+        <div key={`${conversationIndex} ${cause}`} className="flex flex-col gap-1">
+          <p>
+            <span className="font-medium">{label}</span> {path && <Code>{path}</Code>}
+          </p>
+          {changesOf(digest, findingIndex)
+            .filter(({ segments }) => segments.length > 0)
+            .map(({ segments }, changeIndex) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: the changes of one answer never move.
+              <p key={changeIndex} className="whitespace-pre-wrap rounded border bg-surface p-2 font-mono text-xs">
+                {segments.map((segment, index) => (
+                  // biome-ignore lint/suspicious/noArrayIndexKey: as above.
+                  <Passage key={index} segment={segment} />
+                ))}
+              </p>
+            ))}
+        </div>
+      ))}
+      <p className="text-muted text-xs">
+        {BEYOND[level]} {counted(view.requests.length, "request")}. Later uploads are never added to it.
+      </p>
+    </div>
+  );
+}
+
+/** The server applies the level, with the function that a link uses. */
+export function Preview({ sessionId, level }: { sessionId: string; level: ShareLevel }): ReactNode {
+  const digest = useResource<SessionDigest>(`/api/sessions/${sessionId}/preview?level=${level}`);
+  return (
+    <div className="flex flex-col gap-1">
+      <h3 className="font-medium">Preview</h3>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard. */}
+      <section aria-label="Preview" tabIndex={0} className="h-48 overflow-auto rounded-md border bg-subtle">
+        <Loaded query={digest}>{(data) => <Digest digest={data} />}</Loaded>
+      </section>
+    </div>
+  );
+}

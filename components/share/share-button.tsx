@@ -1,0 +1,94 @@
+"use client";
+
+import { Share2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Failure, Form, type FormValues } from "@/components/team/form";
+import { ShownOnce } from "@/components/team/shown-once";
+import { Button } from "@/components/ui/button";
+import { Code } from "@/components/ui/code-block";
+import { Dialog } from "@/components/ui/dialog";
+import { Field, Select } from "@/components/ui/input";
+import { Notice } from "@/components/ui/notice";
+import { apiSend } from "@/lib/client/api";
+import { useMe } from "@/lib/client/me";
+import { useChange } from "@/lib/client/resource";
+import type { ShareLevel } from "@/lib/model/vocabulary";
+import { counted } from "@/lib/model/words";
+import type { CreatedShare } from "@/lib/server/shares/create-share";
+import { ExportActions } from "./export-actions";
+import { LevelChoice } from "./level-choice";
+import { Preview } from "./preview";
+import { ShareList } from "./share-list";
+
+const LIFETIMES_IN_DAYS = [1, 7, 30, 90, 365];
+
+function Sharing({ sessionId }: { sessionId: string }): ReactNode {
+  const [level, setLevel] = useState<ShareLevel>("structure");
+  const thisMachineOnly = useMe().data?.thisMachineOnly;
+  const create = useChange(({ days }: FormValues) =>
+    apiSend<CreatedShare>("POST", `/api/sessions/${sessionId}/shares`, {
+      level,
+      expiresAt: days ? new Date(Date.now() + Number(days) * 86_400_000).toISOString() : null,
+    }),
+  );
+
+  return (
+    <>
+      <LevelChoice level={level} onChange={setLevel} />
+      <Preview sessionId={sessionId} level={level} />
+      {thisMachineOnly && (
+        <Notice tone="risk">
+          <p className="mb-2">
+            Only this machine can reach this server, so a link opens nowhere else. To open it to a team, restart it with{" "}
+            <Code>--team --host 0.0.0.0</Code>. Or send a summary or a file at this level:
+          </p>
+          <ExportActions sessionId={sessionId} level={level} />
+        </Notice>
+      )}
+      <Form onSubmit={create.mutate} className="flex items-end gap-2">
+        <Field label="Expires">
+          <Select name="days" defaultValue={30}>
+            {LIFETIMES_IN_DAYS.map((days) => (
+              <option key={days} value={days}>
+                In {counted(days, "day")}
+              </option>
+            ))}
+            <option value="">Never</option>
+          </Select>
+        </Field>
+        <Button type="submit" variant="primary" disabled={create.isPending}>
+          Create link
+        </Button>
+      </Form>
+      <Failure of={create} />
+      {/* Beside the preview of another level, a link would seem to show what it does not. */}
+      {create.data?.level === level && (
+        <ShownOnce label="Share link" value={create.data.url + window.location.search}>
+          It opens at your current selection.
+        </ShownOnce>
+      )}
+      <div className="-mx-3 -mb-2">
+        <h3 className="mb-1 px-3 font-medium">Links to this session</h3>
+        <ShareList sessionId={sessionId} onRevoked={(id) => id === create.data?.id && create.reset()} />
+      </div>
+    </>
+  );
+}
+
+export function ShareButton({ sessionId }: { sessionId: string }): ReactNode {
+  return (
+    <Dialog
+      wide
+      title="Share this session"
+      description="Anyone with the link sees this screen, read-only, without an account."
+      trigger={
+        <Button>
+          <Share2 />
+          Share
+        </Button>
+      }
+    >
+      <Sharing sessionId={sessionId} />
+    </Dialog>
+  );
+}

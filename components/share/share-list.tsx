@@ -1,0 +1,60 @@
+"use client";
+
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { Failure } from "@/components/team/form";
+import { Loaded } from "@/components/team/loaded";
+import { Row, Rows } from "@/components/team/rows";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Time } from "@/components/ui/time";
+import { apiSend } from "@/lib/client/api";
+import { useChange, useResource } from "@/lib/client/resource";
+import { counted } from "@/lib/model/words";
+import { LEVEL_LABELS } from "@/lib/report/share/levels";
+import type { ShareLink } from "@/lib/server/shares/list-shares";
+
+/** One session's links, or without `sessionId` all of them. */
+export function ShareList({ sessionId, onRevoked }: { sessionId?: string; onRevoked?: (id: string) => void }): ReactNode {
+  const shares = useResource<{ shares: ShareLink[] }>(sessionId ? `/api/sessions/${sessionId}/shares` : "/api/shares");
+  const revoke = useChange((id: string) => apiSend("DELETE", `/api/shares/${id}`).then(() => onRevoked?.(id)));
+  return (
+    <Loaded query={shares}>
+      {(data) => (
+        <>
+          <Failure of={revoke} />
+          <Rows label="Share links" empty="There are no links.">
+            {data.shares.map((share) => (
+              <Row
+                key={share.id}
+                title={
+                  <>
+                    <Badge tone={share.level === "full" ? "risk" : "neutral"}>{LEVEL_LABELS[share.level]}</Badge>
+                    {sessionId ? (
+                      counted(share.requests, "request")
+                    ) : (
+                      <Link href={`/sessions/${share.sessionId}`} prefetch={false} className="link">
+                        {share.sessionTitle || "Untitled session"}
+                      </Link>
+                    )}
+                  </>
+                }
+                detail={
+                  <>
+                    Made {share.createdBy && `by ${share.createdBy} `}on <Time at={share.createdAt} /> ·{" "}
+                    {share.expiresAt ? "expires " : "never expires"}
+                    {share.expiresAt && <Time at={share.expiresAt} />}
+                  </>
+                }
+              >
+                <Button variant="ghost" size="sm" disabled={revoke.isPending} onClick={() => revoke.mutate(share.id)}>
+                  Revoke
+                </Button>
+              </Row>
+            ))}
+          </Rows>
+        </>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,47 @@
+"use client";
+
+import { CircleUser, LogOut, Settings } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { Button, buttonClass } from "@/components/ui/button";
+import { Menu, MenuItem } from "@/components/ui/menu";
+import { apiSend } from "@/lib/client/api";
+import { useMe } from "@/lib/client/me";
+
+/** A full load, so that nothing cached stays in the page. A sign-in that has run out is as good as ended. */
+async function signOut(): Promise<void> {
+  await apiSend("POST", "/api/auth/sign-out").catch(() => {});
+  window.location.assign("/");
+}
+
+export function AccountMenu(): ReactNode {
+  const user = useMe().data?.user;
+  if (!user) {
+    return (
+      <Link href="/settings" aria-label="Settings" className={buttonClass({ variant: "ghost", size: "icon" })}>
+        <Settings />
+      </Link>
+    );
+  }
+  return (
+    <Menu
+      trigger={
+        <Button variant="ghost" size="icon" aria-label="Account">
+          <CircleUser />
+        </Button>
+      }
+    >
+      <p className="max-w-60 truncate px-2 py-1.5 text-muted text-xs">{user.email}</p>
+      <MenuItem asChild>
+        <Link href="/settings">
+          <Settings />
+          Settings
+        </Link>
+      </MenuItem>
+      <MenuItem onSelect={signOut}>
+        <LogOut />
+        Sign out
+      </MenuItem>
+    </Menu>
+  );
+}

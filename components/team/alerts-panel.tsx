@@ -1,0 +1,49 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { Badge, type Tone } from "@/components/ui/badge";
+import { Panel } from "@/components/ui/panel";
+import { Time } from "@/components/ui/time";
+import { useResource } from "@/lib/client/resource";
+import { counted } from "@/lib/model/words";
+import type { AlertsState } from "@/lib/server/alerts/settings";
+import { Loaded } from "./loaded";
+import { Row, Rows } from "./rows";
+import { ALERTS, WebhookForm } from "./webhook-form";
+
+const STATES: Record<AlertsState["recent"][number]["state"], { label: string; tone: Tone }> = {
+  delivered: { label: "Delivered", tone: "ok" },
+  pending: { label: "Waiting", tone: "risk" },
+  failed: { label: "Given up", tone: "break" },
+};
+
+export function AlertsPanel(): ReactNode {
+  const alerts = useResource<AlertsState>(ALERTS);
+  return (
+    <Panel title="Alerts" description="An alert holds a link and counts, never text from a log.">
+      <Loaded query={alerts}>
+        {({ webhook, recent }) => (
+          <>
+            <WebhookForm webhook={webhook} />
+            <Rows label="Recent alerts" empty={webhook ? "No alert has been raised yet." : undefined}>
+              {recent.map(({ id, message, createdAt, state, attempts, lastFailure }) => (
+                <Row
+                  key={id}
+                  title={message}
+                  detail={
+                    <>
+                      <Time at={createdAt} />
+                      {lastFailure && ` · ${counted(attempts, "attempt")}. ${lastFailure}`}
+                    </>
+                  }
+                >
+                  <Badge tone={STATES[state].tone}>{STATES[state].label}</Badge>
+                </Row>
+              ))}
+            </Rows>
+          </>
+        )}
+      </Loaded>
+    </Panel>
+  );
+}

@@ -1,0 +1,71 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { Field, Input, Select } from "@/components/ui/input";
+import { Panel } from "@/components/ui/panel";
+import { Time } from "@/components/ui/time";
+import { apiSend } from "@/lib/client/api";
+import { useChange, useResource } from "@/lib/client/resource";
+import type { IssuedLink } from "@/lib/server/team/invitation-store";
+import type { PendingInvitation } from "@/lib/server/team/invitations";
+import { Failure, Form, type FormValues } from "./form";
+import { Loaded } from "./loaded";
+import { Row, Rows } from "./rows";
+import { ShownOnce } from "./shown-once";
+
+const INVITATIONS = "/api/team/invitations";
+
+export function InvitationsPanel(): ReactNode {
+  const invitations = useResource<{ invitations: PendingInvitation[] }>(INVITATIONS);
+  const invite = useChange((values: FormValues) => apiSend<IssuedLink>("POST", INVITATIONS, values));
+  const withdraw = useChange((id: string) => apiSend("DELETE", `${INVITATIONS}/${id}`));
+  return (
+    <Panel title="Invitations" description="A link works once, for one address, for 7 days. Prefixscope sends no e-mail.">
+      <div className="flex flex-col gap-3 px-3 pb-3">
+        <Form key={invite.data?.id} onSubmit={invite.mutate} className="grid items-end gap-2 sm:grid-cols-[1fr_auto_auto]">
+          <Field label="E-mail">
+            <Input name="email" type="email" autoComplete="off" required />
+          </Field>
+          <Field label="Role">
+            <Select name="role">
+              <option value="member">Member</option>
+              <option value="admin">Admin</option>
+            </Select>
+          </Field>
+          <Button type="submit" disabled={invite.isPending}>
+            Create invitation
+          </Button>
+        </Form>
+        <Failure of={invite} />
+        <Failure of={withdraw} />
+        {invite.data && invite.data.id !== withdraw.variables && (
+          <ShownOnce label="Invitation link" value={invite.data.url}>
+            Send it to {invite.variables.email}.
+          </ShownOnce>
+        )}
+      </div>
+      <Loaded query={invitations}>
+        {(data) => (
+          <Rows label="Open invitations" empty="No invitation is open.">
+            {data.invitations.map(({ id, email, role, expiresAt }) => (
+              <Row
+                key={id}
+                title={email}
+                detail={
+                  <>
+                    As {role}, until <Time at={expiresAt} />
+                  </>
+                }
+              >
+                <Button variant="ghost" size="sm" aria-label={`Withdraw the invitation of ${email}`} onClick={() => withdraw.mutate(id)}>
+                  Withdraw
+                </Button>
+              </Row>
+            ))}
+          </Rows>
+        )}
+      </Loaded>
+    </Panel>
+  );
+}

@@ -1,0 +1,76 @@
+"use client";
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { Button, buttonClass } from "@/components/ui/button";
+import { Field, Input } from "@/components/ui/input";
+import { LoadingState } from "@/components/ui/states";
+import { apiGet, apiSend } from "@/lib/client/api";
+import type { OpenInvitation } from "@/lib/server/team/join";
+import { EntryCard, SingleSignOn } from "./entry-card";
+import { Failure, Form, type FormValues } from "./form";
+import { NewPasswordField } from "./new-password-field";
+
+const WORDS: Record<OpenInvitation["kind"], { title: string; submit: string }> = {
+  first_admin: { title: "Create the first admin", submit: "Create account" },
+  invite: { title: "Join the team", submit: "Create account" },
+  reset: { title: "Choose a new password", submit: "Set password" },
+};
+
+export function Join({ token }: { token: string }): ReactNode {
+  const path = `/api/auth/join/${encodeURIComponent(token)}`;
+  const invitation = useQuery({ queryKey: ["join", token], queryFn: () => apiGet<OpenInvitation>(path), staleTime: Infinity });
+  const join = useMutation({
+    mutationFn: (values: FormValues) => apiSend("POST", path, values),
+    onSuccess: () => window.location.replace("/"),
+  });
+  if (invitation.isPending) return <LoadingState />;
+  if (invitation.isError) {
+    return (
+      <EntryCard title="This link does not open">
+        <Failure of={invitation} />
+        <Link href="/sign-in" className={buttonClass()}>
+          Go to sign-in
+        </Link>
+      </EntryCard>
+    );
+  }
+
+  const { kind, email, role } = invitation.data;
+  return (
+    <EntryCard title={WORDS[kind].title}>
+      {kind !== "reset" && (
+        <>
+          <p className="text-muted">
+            {role === "admin" ? "An admin sees every session, and manages members and alerts." : "A member sees every session."}
+          </p>
+          <SingleSignOn invitation={token} />
+        </>
+      )}
+      <Form onSubmit={join.mutate}>
+        <Field label="E-mail">
+          <Input
+            name="email"
+            type="email"
+            autoComplete="username"
+            required
+            defaultValue={email ?? ""}
+            readOnly={email !== null}
+            className="read-only:bg-subtle"
+          />
+        </Field>
+        {kind !== "reset" && (
+          <Field label="Name">
+            <Input name="name" autoComplete="name" required maxLength={80} />
+          </Field>
+        )}
+        <NewPasswordField name="password" label="Password" />
+        <Failure of={join} />
+        <Button type="submit" variant="primary" disabled={join.isPending || join.isSuccess}>
+          {WORDS[kind].submit}
+        </Button>
+      </Form>
+    </EntryCard>
+  );
+}

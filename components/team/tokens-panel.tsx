@@ -1,0 +1,82 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Code } from "@/components/ui/code-block";
+import { Field, Input, Select } from "@/components/ui/input";
+import { Panel } from "@/components/ui/panel";
+import { Time } from "@/components/ui/time";
+import { apiSend } from "@/lib/client/api";
+import { useChange, useResource } from "@/lib/client/resource";
+import type { ApiToken } from "@/lib/server/team/api-tokens";
+import { ConfirmButton } from "./confirm-button";
+import { Failure, Form, type FormValues } from "./form";
+import { Loaded } from "./loaded";
+import { Row, Rows } from "./rows";
+import { ShownOnce } from "./shown-once";
+
+const TOKENS = "/api/tokens";
+const SCOPES = { upload: "Upload only", full: "Read and write" };
+
+export function TokensPanel(): ReactNode {
+  const tokens = useResource<{ tokens: ApiToken[] }>(TOKENS);
+  const create = useChange((values: FormValues) => apiSend<{ id: string; token: string }>("POST", TOKENS, values));
+  const revoke = useChange((id: string) => apiSend("DELETE", `${TOKENS}/${id}`));
+  return (
+    <Panel title="API tokens" description="For the upload and record commands, and for scripts. A token acts as its owner.">
+      <div className="flex flex-col gap-3 px-3 pb-3">
+        <Form key={create.data?.id} onSubmit={create.mutate} className="grid items-end gap-2 sm:grid-cols-[1fr_auto_auto]">
+          <Field label="Name">
+            <Input name="name" autoComplete="off" placeholder="Nightly evals" required maxLength={80} />
+          </Field>
+          <Field label="Access">
+            <Select name="scope">
+              <option value="upload">{SCOPES.upload}</option>
+              <option value="full">{SCOPES.full}</option>
+            </Select>
+          </Field>
+          <Button type="submit" disabled={create.isPending}>
+            Create token
+          </Button>
+        </Form>
+        <Failure of={create} />
+        <Failure of={revoke} />
+        {create.data && create.data.id !== revoke.variables && (
+          <ShownOnce label="New token" value={create.data.token}>
+            The commands read it from <Code>PREFIXSCOPE_TOKEN</Code>.
+          </ShownOnce>
+        )}
+      </div>
+      <Loaded query={tokens}>
+        {(data) => (
+          <Rows label="API tokens" empty="There are no tokens.">
+            {data.tokens.map(({ id, name, scope, owner, createdAt, lastUsedAt }) => (
+              <Row
+                key={id}
+                title={
+                  <>
+                    {name} <Badge>{SCOPES[scope]}</Badge>
+                  </>
+                }
+                detail={
+                  <>
+                    Made by {owner} on <Time at={createdAt} /> · {lastUsedAt ? "last used " : "never used"}
+                    {lastUsedAt && <Time at={lastUsedAt} />}
+                  </>
+                }
+              >
+                <ConfirmButton
+                  action="Revoke"
+                  subject={name}
+                  consequence="Whatever uses this token is refused from now on."
+                  onConfirm={() => revoke.mutate(id)}
+                />
+              </Row>
+            ))}
+          </Rows>
+        )}
+      </Loaded>
+    </Panel>
+  );
+}

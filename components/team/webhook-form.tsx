@@ -1,0 +1,103 @@
+"use client";
+
+import { type ReactNode, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { CopyButton } from "@/components/ui/copy-button";
+import { Field, Input, Select } from "@/components/ui/input";
+import { Notice } from "@/components/ui/notice";
+import { apiSend } from "@/lib/client/api";
+import { useChange } from "@/lib/client/resource";
+import type { AlertsState } from "@/lib/server/alerts/settings";
+import { ConfirmButton } from "./confirm-button";
+import { Failure, Form, type FormValues } from "./form";
+
+export const ALERTS = "/api/alerts";
+
+export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNode {
+  const [counting, setCounting] = useState(webhook ? webhook.brokenThreshold !== null : false);
+  /** One for all three buttons, so that only the latest outcome shows. */
+  const action = useChange((run: () => Promise<string>) => run());
+  const perform = (outcome: string, ...request: Parameters<typeof apiSend>): void =>
+    action.mutate(() => apiSend(...request).then(() => outcome));
+
+  function save({ url, format, onNewCause, brokenThreshold, windowHours }: FormValues): void {
+    const threshold = counting && { brokenThreshold: Number(brokenThreshold), windowHours: Number(windowHours) };
+    perform("The webhook is saved.", "PUT", ALERTS, { url, format, onNewCause: onNewCause !== undefined, ...threshold });
+  }
+
+  return (
+    <Form key={String(webhook === null)} onSubmit={save} className="flex flex-col gap-3 px-3 pb-3">
+      <div className="grid gap-2 sm:grid-cols-[1fr_auto]">
+        <Field label="Webhook address">
+          <Input name="url" type="url" autoComplete="off" placeholder="https://" required defaultValue={webhook?.url} />
+        </Field>
+        <Field label="Format">
+          <Select name="format" defaultValue={webhook?.format}>
+            <option value="json">Plain JSON</option>
+            <option value="slack">Slack</option>
+          </Select>
+        </Field>
+      </div>
+      <fieldset className="flex flex-col gap-1">
+        <legend className="mb-1 font-medium">Send an alert when</legend>
+        <label className="flex min-h-8 items-center gap-2">
+          <input type="checkbox" name="onNewCause" defaultChecked={webhook?.onNewCause ?? true} />a cause is seen for the first time
+        </label>
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+          <label className="flex min-h-8 items-center gap-2">
+            <input type="checkbox" checked={counting} onChange={(event) => setCounting(event.target.checked)} />
+            broken sessions reach
+          </label>
+          <Input
+            name="brokenThreshold"
+            aria-label="Number of broken sessions"
+            {...{ type: "number", min: 1, required: true, disabled: !counting, className: "w-18" }}
+            defaultValue={webhook?.brokenThreshold ?? 5}
+          />
+          <span className="flex items-center gap-2">
+            within
+            <Input
+              name="windowHours"
+              aria-label="Window in hours"
+              {...{ type: "number", min: 1, max: 720, required: true, disabled: !counting, className: "w-18" }}
+              defaultValue={webhook?.windowHours ?? 24}
+            />
+            hours
+          </span>
+        </div>
+      </fieldset>
+      {webhook?.format === "json" && (
+        <div className="flex items-end gap-2 *:first:flex-1">
+          <Field label="Signing secret">
+            <Input readOnly value={webhook.secret} className="bg-subtle font-mono text-xs" />
+          </Field>
+          <CopyButton text={webhook.secret} size="md" />
+        </div>
+      )}
+      <Failure of={action} />
+      {action.data && (
+        <Notice tone="ok">
+          <p role="status">{action.data}</p>
+        </Notice>
+      )}
+      <div className="flex flex-wrap items-center gap-2">
+        <Button type="submit" disabled={action.isPending}>
+          Save webhook
+        </Button>
+        {webhook && (
+          <>
+            <Button disabled={action.isPending} onClick={() => perform("The test alert was delivered.", "POST", `${ALERTS}/test`)}>
+              Send a test
+            </Button>
+            <ConfirmButton
+              action="Remove"
+              subject="the webhook"
+              consequence="Alerts that wait for a retry are dropped. A new webhook gets a new signing secret."
+              onConfirm={() => perform("The webhook is removed.", "DELETE", ALERTS)}
+            />
+          </>
+        )}
+      </div>
+    </Form>
+  );
+}
