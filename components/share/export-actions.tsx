@@ -6,7 +6,10 @@ import { apiGetText } from "@/lib/client/api";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 
 export function ExportActions({ sessionId, level }: { sessionId: string; level: ShareLevel }): ReactNode {
-  const [summary, file] = [`/api/sessions/${sessionId}/summary?level=${level}`, `/api/sessions/${sessionId}/export?level=${level}`];
+  const [summary, file] = [
+    `/api/sessions/${sessionId}/summary?level=${level}`,
+    `/api/sessions/${sessionId}/export?level=${level}`,
+  ];
   return (
     <div className="flex flex-wrap gap-2">
       <CopyButton size="md" label="Copy Markdown summary" text={() => apiGetText(summary)} />

@@ -58,7 +58,12 @@ export function InvitationsPanel(): ReactNode {
                   </>
                 }
               >
-                <Button variant="ghost" size="sm" aria-label={`Withdraw the invitation of ${email}`} onClick={() => withdraw.mutate(id)}>
+                <Button
+                  variant="ghost"
+                  size="sm"
+                  aria-label={`Withdraw the invitation of ${email}`}
+                  onClick={() => withdraw.mutate(id)}
+                >
                   Withdraw
                 </Button>
               </Row>

@@ -41,7 +41,8 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
       <fieldset className="flex flex-col gap-1">
         <legend className="mb-1 font-medium">Send an alert when</legend>
         <label className="flex min-h-8 items-center gap-2">
-          <input type="checkbox" name="onNewCause" defaultChecked={webhook?.onNewCause ?? true} />a cause is seen for the first time
+          <input type="checkbox" name="onNewCause" defaultChecked={webhook?.onNewCause ?? true} />a cause is seen for the first
+          time
         </label>
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
           <label className="flex min-h-8 items-center gap-2">
@@ -86,7 +87,10 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
         </Button>
         {webhook && (
           <>
-            <Button disabled={action.isPending} onClick={() => perform("The test alert was delivered.", "POST", `${ALERTS}/test`)}>
+            <Button
+              disabled={action.isPending}
+              onClick={() => perform("The test alert was delivered.", "POST", `${ALERTS}/test`)}
+            >
               Send a test
             </Button>
             <ConfirmButton

@@ -10,7 +10,9 @@ async function run(command: Command, action: (actions: AdminActions) => Promise<
 }
 
 export function registerAdmin(program: Command): void {
-  const admin = program.command("admin").description("manage a team's members; with the embedded database, stop the server first");
+  const admin = program
+    .command("admin")
+    .description("manage a team's members; with the embedded database, stop the server first");
   const subcommand = (usage: string, description: string): Command =>
     admin.command(usage).description(description).addOption(dataOption());
   const urlOption = (): Option =>

@@ -7,7 +7,9 @@ export function useResource<Answer>(path: string): UseQueryResult<Answer> {
 }
 
 /** A change after which every such list on the page is read again. */
-export function useChange<Result, Input = void>(change: (input: Input) => Promise<Result>): UseMutationResult<Result, Error, Input> {
+export function useChange<Result, Input = void>(
+  change: (input: Input) => Promise<Result>,
+): UseMutationResult<Result, Error, Input> {
   const client = useQueryClient();
   return useMutation({ mutationFn: change, onSettled: () => client.invalidateQueries({ queryKey: ["resource"] }) });
 }
