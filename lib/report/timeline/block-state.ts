@@ -1,5 +1,6 @@
-import type { Fate, Verdict } from "@/lib/model/vocabulary";
-import type { BlockRun } from "../session-view";
+import { groupBy } from "@/lib/model/maps";
+import type { Fate, Reported, Verdict } from "@/lib/model/vocabulary";
+import { laneOf, type Outline, runAt } from "./outline";
 
 /** What a cell shows. `at_risk` is a block that was kept only because its model runs no check. */
 export type BlockState = Fate | "produced" | "at_risk";
@@ -35,18 +36,34 @@ export const VERDICT_LABELS: Record<Verdict, string> = {
   unknown: "The log cannot show",
 };
 
-type Outcome = Pick<BlockRun, "fate" | "verdict" | "reported" | "disagrees">;
+export interface BlockOutcome {
+  fate: Fate | "produced";
+  verdict?: Verdict | null;
+  reported?: Reported | null;
+  disagrees?: true;
+}
 
-export function stateOf({ fate, verdict }: Outcome): BlockState {
+export function stateOf({ fate, verdict }: BlockOutcome): BlockState {
   return fate === "kept" && verdict === "unchecked_mismatch" ? "at_risk" : fate;
 }
 
 /** A failure that follows from the log's contents, of which the API said nothing. */
-export function isPredicted({ fate, reported }: Outcome): boolean {
+export function isPredicted({ fate, reported }: BlockOutcome): boolean {
   return !reported && (fate === "dropped" || fate === "flagged" || fate === "rejected");
 }
 
-export function describeOutcome(outcome: Outcome): string {
+export function describeOutcome(outcome: BlockOutcome): string {
   const source = outcome.reported ? ", reported by the API" : isPredicted(outcome) ? ", predicted" : "";
   return `${STATE_LABELS[stateOf(outcome)]}${source}${outcome.disagrees ? ", against our verdict" : ""}`;
+}
+
+/** The blocks that one request replays or strips, gathered by what became of them. */
+export function blocksByOutcome(outline: Outline, requestIndex: number): { outcome: BlockOutcome; blockIndexes: number[] }[] {
+  const replays = laneOf(outline, requestIndex).blockIndexes.flatMap((blockIndex) => {
+    const outcome = runAt(outline.view.blocks[blockIndex], requestIndex);
+    return outcome ? { blockIndex, outcome } : [];
+  });
+  return [...groupBy(replays, ({ outcome }) => describeOutcome(outcome)).values()].flatMap((group) =>
+    group[0] ? { outcome: group[0].outcome, blockIndexes: group.map(({ blockIndex }) => blockIndex) } : [],
+  );
 }

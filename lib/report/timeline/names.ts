@@ -1,6 +1,6 @@
 import { sumOf } from "@/lib/model/maps";
 import { counted, whole } from "@/lib/model/words";
-import type { Agreement, RequestColumn, RequestMark, SessionView } from "../session-view";
+import type { Agreement, FindingView, RequestColumn, RequestMark, SessionView } from "../session-view";
 import { describeOutcome } from "./block-state";
 import { type Outline, runAt } from "./outline";
 import type { Selection } from "./selection";
@@ -54,6 +54,11 @@ export function turnRange({ view }: Outline, fromIndex: number, toIndex: number)
     : from?.turn === to?.turn
       ? `turn ${to?.turn}`
       : `turns ${from?.turn}–${to?.turn}`;
+}
+
+export function placeOfFinding({ requests, conversations }: SessionView, finding: FindingView): string {
+  const where = requestName(requests[finding.firstRequestIndex]);
+  return conversations.length > 1 ? `${where} of conversation ${finding.conversationIndex + 1}` : where;
 }
 
 export function blockName({ blockNumbers }: Outline, blockIndexes: number[]): string {

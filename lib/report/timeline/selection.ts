@@ -45,7 +45,9 @@ export function losesReasoning({ severity }: FindingView): boolean {
 
 /** A conversation opens on its worst finding, else on its last request. */
 export function atConversation(outline: Outline, conversationIndex: number): Selection {
-  const index = outline.view.findings.findIndex((found) => found.conversationIndex === conversationIndex && losesReasoning(found));
+  const index = outline.view.findings.findIndex(
+    (found) => found.conversationIndex === conversationIndex && losesReasoning(found),
+  );
   return index >= 0 ? atFinding(outline, index) : atRequest(outline.lanes[conversationIndex]?.requestIndexes.at(-1) ?? 0);
 }
 
