@@ -1,10 +1,10 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { usePreview } from "@/lib/client/shares";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Loaded } from "@/components/team/loaded";
 import { Code, Prose } from "@/components/ui/code-block";
-import { useResource } from "@/lib/client/resource";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
 import type { Segment } from "@/lib/report/session-detail";
@@ -42,10 +42,8 @@ function Digest({ digest }: { digest: SessionDigest }): ReactNode {
           {changesOf(digest, findingIndex)
             .filter(({ segments }) => segments.length > 0)
             .map(({ segments }, changeIndex) => (
-              // biome-ignore lint/suspicious/noArrayIndexKey: the changes of one answer never move.
               <p key={changeIndex} className="whitespace-pre-wrap rounded border bg-surface p-2 font-mono text-xs">
                 {segments.map((segment, index) => (
-                  // biome-ignore lint/suspicious/noArrayIndexKey: as above.
                   <Passage key={index} segment={segment} />
                 ))}
               </p>
@@ -61,7 +59,7 @@ function Digest({ digest }: { digest: SessionDigest }): ReactNode {
 
 /** The server applies the level, with the function that a link uses. */
 export function Preview({ sessionId, level }: { sessionId: string; level: ShareLevel }): ReactNode {
-  const digest = useResource<SessionDigest>(`/api/sessions/${sessionId}/preview?level=${level}`);
+  const digest = usePreview(sessionId, level);
   return (
     <div className="flex flex-col gap-1">
       <h3 className="font-medium">Preview</h3>

@@ -2,19 +2,17 @@
 
 import { Share2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { Failure, Form, type FormValues } from "@/components/team/form";
+import { useCreateShare } from "@/lib/client/shares";
+import { Failure, Form } from "@/components/team/form";
 import { ShownOnce } from "@/components/team/shown-once";
 import { Button } from "@/components/ui/button";
 import { Code } from "@/components/ui/code-block";
 import { Dialog } from "@/components/ui/dialog";
 import { Field, Select } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
-import { apiSend } from "@/lib/client/api";
 import { useMe } from "@/lib/client/me";
-import { useChange } from "@/lib/client/resource";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
-import type { CreatedShare } from "@/lib/server/shares/create-share";
 import { ExportActions } from "./export-actions";
 import { LevelChoice } from "./level-choice";
 import { Preview } from "./preview";
@@ -25,12 +23,7 @@ const LIFETIMES_IN_DAYS = [1, 7, 30, 90, 365];
 function Sharing({ sessionId }: { sessionId: string }): ReactNode {
   const [level, setLevel] = useState<ShareLevel>("structure");
   const thisMachineOnly = useMe().data?.thisMachineOnly;
-  const create = useChange(({ days }: FormValues) =>
-    apiSend<CreatedShare>("POST", `/api/sessions/${sessionId}/shares`, {
-      level,
-      expiresAt: days ? new Date(Date.now() + Number(days) * 86_400_000).toISOString() : null,
-    }),
-  );
+  const create = useCreateShare(sessionId);
 
   return (
     <>
@@ -45,7 +38,7 @@ function Sharing({ sessionId }: { sessionId: string }): ReactNode {
           <ExportActions sessionId={sessionId} level={level} />
         </Notice>
       )}
-      <Form onSubmit={create.mutate} className="flex items-end gap-2">
+      <Form onSubmit={({ days }) => create.mutate({ level, days: days ? Number(days) : null })} className="flex items-end gap-2">
         <Field label="Expires">
           <Select name="days" defaultValue={30}>
             {LIFETIMES_IN_DAYS.map((days) => (

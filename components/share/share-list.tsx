@@ -2,22 +2,20 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { useRevokeShare, useShares } from "@/lib/client/shares";
 import { Failure } from "@/components/team/form";
 import { Loaded } from "@/components/team/loaded";
 import { Row, Rows } from "@/components/team/rows";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Time } from "@/components/ui/time";
-import { apiSend } from "@/lib/client/api";
-import { useChange, useResource } from "@/lib/client/resource";
 import { counted } from "@/lib/model/words";
 import { LEVEL_LABELS } from "@/lib/report/share/levels";
-import type { ShareLink } from "@/lib/server/shares/list-shares";
 
 /** One session's links, or without `sessionId` all of them. */
 export function ShareList({ sessionId, onRevoked }: { sessionId?: string; onRevoked?: (id: string) => void }): ReactNode {
-  const shares = useResource<{ shares: ShareLink[] }>(sessionId ? `/api/sessions/${sessionId}/shares` : "/api/shares");
-  const revoke = useChange((id: string) => apiSend("DELETE", `/api/shares/${id}`).then(() => onRevoked?.(id)));
+  const shares = useShares(sessionId);
+  const revoke = useRevokeShare(onRevoked);
   return (
     <Loaded query={shares}>
       {(data) => (

@@ -3,16 +3,10 @@
 import { CircleUser, LogOut, Settings } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { signOut } from "@/lib/client/sign-in";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Menu, MenuItem } from "@/components/ui/menu";
-import { apiSend } from "@/lib/client/api";
 import { useMe } from "@/lib/client/me";
-
-/** A full load, so that nothing cached stays in the page. A sign-in that has run out is as good as ended. */
-async function signOut(): Promise<void> {
-  await apiSend("POST", "/api/auth/sign-out").catch(() => {});
-  window.location.assign("/");
-}
 
 export function AccountMenu(): ReactNode {
   const user = useMe().data?.user;

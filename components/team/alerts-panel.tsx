@@ -1,15 +1,14 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { type AlertsState, useAlerts } from "@/lib/client/alerts";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Panel } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
-import { useResource } from "@/lib/client/resource";
 import { counted } from "@/lib/model/words";
-import type { AlertsState } from "@/lib/server/alerts/settings";
 import { Loaded } from "./loaded";
 import { Row, Rows } from "./rows";
-import { ALERTS, WebhookForm } from "./webhook-form";
+import { WebhookForm } from "./webhook-form";
 
 const STATES: Record<AlertsState["recent"][number]["state"], { label: string; tone: Tone }> = {
   delivered: { label: "Delivered", tone: "ok" },
@@ -18,7 +17,7 @@ const STATES: Record<AlertsState["recent"][number]["state"], { label: string; to
 };
 
 export function AlertsPanel(): ReactNode {
-  const alerts = useResource<AlertsState>(ALERTS);
+  const alerts = useAlerts();
   return (
     <Panel title="Alerts" description="An alert holds a link and counts, never text from a log.">
       <Loaded query={alerts}>

@@ -1,9 +1,8 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { useSingleSignOn } from "@/lib/client/sign-in";
 import { Button } from "@/components/ui/button";
-import { apiSend } from "@/lib/client/api";
 import { useMe } from "@/lib/client/me";
 import { Failure } from "./form";
 
@@ -21,10 +20,7 @@ export function EntryCard({ title, children }: { title: string; children: ReactN
 /** Shows nothing on a server without OIDC. */
 export function SingleSignOn(body: { next?: string; invitation?: string }): ReactNode {
   const name = useMe().data?.oidcName;
-  const start = useMutation({
-    mutationFn: () => apiSend<{ url: string }>("POST", "/api/auth/oidc", body),
-    onSuccess: ({ url }) => window.location.assign(url),
-  });
+  const start = useSingleSignOn(body);
   if (!name) return null;
   return (
     <>

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
+import type { FormValues } from "@/lib/client/resource";
 import { Notice } from "@/components/ui/notice";
-
-export type FormValues = Record<string, string>;
 
 interface FormProps {
   onSubmit: (values: FormValues) => void;

@@ -1,25 +1,18 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { useInvitations } from "@/lib/client/team";
 import { Button } from "@/components/ui/button";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
-import { apiSend } from "@/lib/client/api";
-import { useChange, useResource } from "@/lib/client/resource";
-import type { IssuedLink } from "@/lib/server/team/invitation-store";
-import type { PendingInvitation } from "@/lib/server/team/invitations";
-import { Failure, Form, type FormValues } from "./form";
+import { Failure, Form } from "./form";
 import { Loaded } from "./loaded";
 import { Row, Rows } from "./rows";
 import { ShownOnce } from "./shown-once";
 
-const INVITATIONS = "/api/team/invitations";
-
 export function InvitationsPanel(): ReactNode {
-  const invitations = useResource<{ invitations: PendingInvitation[] }>(INVITATIONS);
-  const invite = useChange((values: FormValues) => apiSend<IssuedLink>("POST", INVITATIONS, values));
-  const withdraw = useChange((id: string) => apiSend("DELETE", `${INVITATIONS}/${id}`));
+  const { invitations, invite, withdraw } = useInvitations();
   return (
     <Panel title="Invitations" description="A link works once, for one address, for 7 days. Prefixscope sends no e-mail.">
       <div className="flex flex-col gap-3 px-3 pb-3">

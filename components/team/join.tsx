@@ -1,15 +1,13 @@
 "use client";
 
-import { useMutation, useQuery } from "@tanstack/react-query";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { type OpenInvitation, useJoin } from "@/lib/client/sign-in";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { LoadingState } from "@/components/ui/states";
-import { apiGet, apiSend } from "@/lib/client/api";
-import type { OpenInvitation } from "@/lib/server/team/join";
 import { EntryCard, SingleSignOn } from "./entry-card";
-import { Failure, Form, type FormValues } from "./form";
+import { Failure, Form } from "./form";
 import { NewPasswordField } from "./new-password-field";
 
 const WORDS: Record<OpenInvitation["kind"], { title: string; submit: string }> = {
@@ -19,12 +17,7 @@ const WORDS: Record<OpenInvitation["kind"], { title: string; submit: string }> =
 };
 
 export function Join({ token }: { token: string }): ReactNode {
-  const path = `/api/auth/join/${encodeURIComponent(token)}`;
-  const invitation = useQuery({ queryKey: ["join", token], queryFn: () => apiGet<OpenInvitation>(path), staleTime: Infinity });
-  const join = useMutation({
-    mutationFn: (values: FormValues) => apiSend("POST", path, values),
-    onSuccess: () => window.location.replace("/"),
-  });
+  const { invitation, join } = useJoin(token);
   if (invitation.isPending) return <LoadingState />;
   if (invitation.isError) {
     return (

@@ -1,17 +1,16 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { useChangePassword } from "@/lib/client/sign-in";
 import { Button } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
-import { apiSend } from "@/lib/client/api";
-import { Failure, Form, type FormValues } from "./form";
+import { Failure, Form } from "./form";
 import { NewPasswordField } from "./new-password-field";
 
 export function PasswordPanel(): ReactNode {
-  const change = useMutation({ mutationFn: (values: FormValues) => apiSend("POST", "/api/auth/password", values) });
+  const change = useChangePassword();
   return (
     <Panel title="Password" description="Changing it signs you out in every other browser.">
       <Form key={String(change.isSuccess)} onSubmit={change.mutate} className="flex flex-col gap-3 px-3 pb-3">

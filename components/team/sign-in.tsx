@@ -1,15 +1,14 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect } from "react";
+import { pathOnThisServer, useSignIn } from "@/lib/client/sign-in";
 import { Button } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
-import { apiSend } from "@/lib/client/api";
-import { pathOnThisServer, useMe } from "@/lib/client/me";
+import { useMe } from "@/lib/client/me";
 import { EntryCard, SingleSignOn } from "./entry-card";
-import { Failure, Form, type FormValues } from "./form";
+import { Failure, Form } from "./form";
 import { Loaded } from "./loaded";
 
 /** By code, never by the description in the address, which anyone can write. */
@@ -25,7 +24,7 @@ export function SignIn(): ReactNode {
   const search = useSearchParams();
   const [next, failure] = [pathOnThisServer(search.get("next")), search.get("error")];
   const me = useMe();
-  const signIn = useMutation({ mutationFn: (values: FormValues) => apiSend("POST", "/api/auth/sign-in", values) });
+  const signIn = useSignIn();
   const isIn = signIn.isSuccess || me.data?.mode === "local" || Boolean(me.data?.user);
   useEffect(() => {
     if (isIn) window.location.replace(next);

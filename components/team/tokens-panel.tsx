@@ -1,28 +1,23 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { useTokens } from "@/lib/client/team";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Code } from "@/components/ui/code-block";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
-import { apiSend } from "@/lib/client/api";
-import { useChange, useResource } from "@/lib/client/resource";
-import type { ApiToken } from "@/lib/server/team/api-tokens";
 import { ConfirmButton } from "./confirm-button";
-import { Failure, Form, type FormValues } from "./form";
+import { Failure, Form } from "./form";
 import { Loaded } from "./loaded";
 import { Row, Rows } from "./rows";
 import { ShownOnce } from "./shown-once";
 
-const TOKENS = "/api/tokens";
 const SCOPES = { upload: "Upload only", full: "Read and write" };
 
 export function TokensPanel(): ReactNode {
-  const tokens = useResource<{ tokens: ApiToken[] }>(TOKENS);
-  const create = useChange((values: FormValues) => apiSend<{ id: string; token: string }>("POST", TOKENS, values));
-  const revoke = useChange((id: string) => apiSend("DELETE", `${TOKENS}/${id}`));
+  const { tokens, create, revoke } = useTokens();
   return (
     <Panel title="API tokens" description="For the upload and record commands, and for scripts. A token acts as its owner.">
       <div className="flex flex-col gap-3 px-3 pb-3">

@@ -1,28 +1,24 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
+import { type AlertsState, useWebhookAction } from "@/lib/client/alerts";
+import type { FormValues } from "@/lib/client/resource";
 import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
-import { apiSend } from "@/lib/client/api";
-import { useChange } from "@/lib/client/resource";
-import type { AlertsState } from "@/lib/server/alerts/settings";
 import { ConfirmButton } from "./confirm-button";
-import { Failure, Form, type FormValues } from "./form";
+import { Failure, Form } from "./form";
 
-export const ALERTS = "/api/alerts";
+const OUTCOMES = { save: "The webhook is saved.", test: "The test alert was delivered.", remove: "The webhook is removed." };
 
 export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNode {
   const [counting, setCounting] = useState(webhook ? webhook.brokenThreshold !== null : false);
-  /** One for all three buttons, so that only the latest outcome shows. */
-  const action = useChange((run: () => Promise<string>) => run());
-  const perform = (outcome: string, ...request: Parameters<typeof apiSend>): void =>
-    action.mutate(() => apiSend(...request).then(() => outcome));
+  const action = useWebhookAction();
 
   function save({ url, format, onNewCause, brokenThreshold, windowHours }: FormValues): void {
     const threshold = counting && { brokenThreshold: Number(brokenThreshold), windowHours: Number(windowHours) };
-    perform("The webhook is saved.", "PUT", ALERTS, { url, format, onNewCause: onNewCause !== undefined, ...threshold });
+    action.mutate({ kind: "save", webhook: { url, format, onNewCause: onNewCause !== undefined, ...threshold } });
   }
 
   return (
@@ -76,9 +72,9 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
         </div>
       )}
       <Failure of={action} />
-      {action.data && (
+      {action.isSuccess && (
         <Notice tone="ok">
-          <p role="status">{action.data}</p>
+          <p role="status">{OUTCOMES[action.variables.kind]}</p>
         </Notice>
       )}
       <div className="flex flex-wrap items-center gap-2">
@@ -89,7 +85,7 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
           <>
             <Button
               disabled={action.isPending}
-              onClick={() => perform("The test alert was delivered.", "POST", `${ALERTS}/test`)}
+              onClick={() => action.mutate({ kind: "test" })}
             >
               Send a test
             </Button>
@@ -97,7 +93,7 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
               action="Remove"
               subject="the webhook"
               consequence="Alerts that wait for a retry are dropped. A new webhook gets a new signing secret."
-              onConfirm={() => perform("The webhook is removed.", "DELETE", ALERTS)}
+              onConfirm={() => action.mutate({ kind: "remove" })}
             />
           </>
         )}

@@ -44,21 +44,21 @@ export function excerptOf(segments: Segment[]): Segment[] {
     else if (omitted > 0) shown.push({ kind, omitted });
   };
 
-  const add = (segment: Segment, index: number): void => {
-    if ("omitted" in segment) return omit(segment.kind, segment.omitted);
-    const { kind, text } = segment;
-    if (budget <= 0) return omit("cut", text.length);
-    if (kind !== "same") {
-      const start = head(text, Math.min(PER_PASSAGE, budget));
-      show(kind, start);
-      return omit("cut", text.length - start.length);
+  for (const [index, segment] of segments.entries()) {
+    if ("omitted" in segment) {
+      omit(segment.kind, segment.omitted);
+      continue;
     }
-    const start = head(text, isChanged(segments[index - 1]) ? Math.min(CONTEXT, budget) : 0);
-    const end = tail(text.slice(start.length), isChanged(segments[index + 1]) ? Math.min(CONTEXT, budget - start.length) : 0);
+    const { kind, text } = segment;
+    const context = (neighbour: Segment | undefined): number => (isChanged(neighbour) ? CONTEXT : 0);
+    const start = head(text, Math.min(kind === "same" ? context(segments[index - 1]) : PER_PASSAGE, budget));
+    const end =
+      kind === "same" ? tail(text.slice(start.length), Math.min(context(segments[index + 1]), budget - start.length)) : "";
+    // Once the budget is spent, all the rest is one cut.
+    const gap = kind === "same" && budget > 0 ? "folded" : "cut";
     show(kind, start);
-    omit("folded", text.length - start.length - end.length);
+    omit(gap, text.length - start.length - end.length);
     show(kind, end);
-  };
-  for (const [index, segment] of segments.entries()) add(segment, index);
+  }
   return shown;
 }

@@ -1,0 +1,29 @@
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { SessionDigest } from "@/lib/report/share/digest";
+import type { CreatedShare } from "@/lib/server/shares/create-share";
+import type { ShareLink } from "@/lib/server/shares/list-shares";
+import { apiGet, apiSend } from "./api";
+import { type Change, useChange, useResource } from "./resource";
+
+/** One session's links, or without `sessionId` all of them. */
+export function useShares(sessionId?: string): UseQueryResult<{ shares: ShareLink[] }> {
+  return useResource(sessionId ? `/api/sessions/${sessionId}/shares` : "/api/shares");
+}
+
+/** Null days: it never expires. */
+export function useCreateShare(sessionId: string): Change<CreatedShare, { level: ShareLevel; days: number | null }> {
+  return useChange(({ level, days }) =>
+    apiSend("POST", `/api/sessions/${sessionId}/shares`, { level, expiresAt: days && new Date(Date.now() + days * 86_400_000) }),
+  );
+}
+
+export function useRevokeShare(onRevoked?: (id: string) => void): Change<void, string> {
+  return useChange((id) => apiSend("DELETE", `/api/shares/${id}`).then(() => onRevoked?.(id)));
+}
+
+/** Never kept: an old preview could show less than a link made now. */
+export function usePreview(sessionId: string, level: ShareLevel): UseQueryResult<SessionDigest> {
+  const path = `/api/sessions/${sessionId}/preview?level=${level}`;
+  return useQuery({ queryKey: ["preview", path], queryFn: ({ signal }) => apiGet<SessionDigest>(path, signal), gcTime: 0 });
+}
