@@ -1,9 +1,12 @@
 import type { Segment } from "./session-detail";
 
-/** The segments that belong on one side of a side-by-side diff. A cut belongs to the text that it shortens. */
+/** The segments that belong on one side of a side-by-side diff. A cut belongs to the text around it, or to both sides at the end. */
 export function sideOf(segments: Segment[], side: "removed" | "added"): Segment[] {
   const other = side === "removed" ? "added" : "removed";
-  return segments.filter((segment, index) => (segment.kind === "cut" ? segments[index - 1]?.kind : segment.kind) !== other);
+  return segments.filter((segment, index) => {
+    const shortens = segment.kind === "cut" && index < segments.length - 1;
+    return (shortens ? segments[index - 1]?.kind : segment.kind) !== other;
+  });
 }
 
 /** Text as it is, or one character that cannot be seen, with the sign that stands for it. */

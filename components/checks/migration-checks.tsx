@@ -1,0 +1,108 @@
+import { type ReactNode, useState } from "react";
+import { FixText } from "@/components/detail/fix-panel";
+import { SelectLink } from "@/components/detail/select-link";
+import { useBench } from "@/components/session/bench";
+import { InlineSelect } from "@/components/session/inline-select";
+import { SeverityBadge } from "@/components/session/severity";
+import { StatusBadge } from "@/components/shell/status-badge";
+import { Button } from "@/components/ui/button";
+import { Prose } from "@/components/ui/code-block";
+import { Panel } from "@/components/ui/panel";
+import { ErrorState, LoadingState } from "@/components/ui/states";
+import { useTargetView } from "@/lib/client/session-data";
+import { LINT_TITLES } from "@/lib/model/causes";
+import { TARGET_MODELS } from "@/lib/model/models";
+import { counted } from "@/lib/model/words";
+import type { FindingView, SessionView } from "@/lib/report/session-view";
+import { placeOfFinding } from "@/lib/report/timeline/names";
+import { selectionAt } from "@/lib/report/timeline/selection";
+
+const PAGE = 20;
+
+function FindingRow({ finding }: { finding: FindingView }): ReactNode {
+  const { session, outline } = useBench();
+  // A target's view has the same requests as the session's, but findings of its own.
+  const to = selectionAt(outline, { requestIndex: finding.firstRequestIndex, cause: finding.cause, blockNumber: null });
+  return (
+    <li className="wrap-anywhere grid gap-x-2 gap-y-1 border-t px-3 py-2.5 sm:grid-cols-[4rem_minmax(0,1fr)]">
+      <div>
+        <SeverityBadge severity={finding.severity} />
+      </div>
+      <div className="flex min-w-0 flex-col gap-1.5">
+        <p>
+          <strong className="font-medium">
+            <Prose text={finding.message} />
+          </strong>{" "}
+          <SelectLink to={to}>Go to {placeOfFinding(session, finding)}</SelectLink>
+        </p>
+        {finding.fix && <FixText fix={finding.fix} />}
+      </div>
+    </li>
+  );
+}
+
+/** For the logged models, the failed checks. For a target, also all that would break there. */
+function Results({ view }: { view: SessionView }): ReactNode {
+  const [limit, setLimit] = useState(PAGE);
+  const findings = view.findings.filter(({ severity }) => (view.target ? severity !== "note" : severity === "lint"));
+  const quiet = Object.entries(LINT_TITLES).filter(([cause]) => !findings.some((finding) => finding.cause === cause));
+  return (
+    <>
+      {view.target && (
+        <p className="wrap-anywhere border-t px-3 py-2.5">
+          <StatusBadge status={view.status} /> <Prose text={view.headline.join(" ")} />
+        </p>
+      )}
+      <ul>
+        {findings.slice(0, limit).map((finding) => (
+          <FindingRow key={`${finding.conversationIndex} ${finding.cause}`} finding={finding} />
+        ))}
+      </ul>
+      {findings.length > limit && (
+        <Button variant="ghost" size="sm" className="m-1" onClick={() => setLimit(limit * 4)}>
+          Show more
+        </Button>
+      )}
+      <div className="border-t px-3 py-2.5">
+        <p className="font-medium">{counted(quiet.length, "check")} found nothing in this log</p>
+        <ul className="mt-1 list-disc gap-x-8 pl-4 text-muted text-xs leading-5 sm:columns-2">
+          {quiet.map(([cause, title]) => (
+            <li key={cause}>{title}</li>
+          ))}
+        </ul>
+      </div>
+    </>
+  );
+}
+
+function TargetResults({ target }: { target: string }): ReactNode {
+  const { source, session } = useBench();
+  const { data, error, refetch } = useTargetView(source, session, target);
+  if (error) return <ErrorState error={error} onRetry={refetch} />;
+  return data ? <Results view={data} /> : <LoadingState label={`Judging the log for ${target}`} />;
+}
+
+export function MigrationChecks(): ReactNode {
+  const { session, place, go } = useBench();
+  const { target } = place;
+  return (
+    <Panel
+      title="Migration checks"
+      description={
+        target
+          ? `A prediction: the whole log, judged and priced as if ${target} had served every turn on a new account.`
+          : "Settings and habits that a model refuses or that cost more. Choose a target to see what a move to it would break."
+      }
+      actions={
+        <InlineSelect label="Target model" value={target ?? ""} onChange={(event) => go({ target: event.target.value || null })}>
+          <option value="">As logged</option>
+          {TARGET_MODELS.map((model) => (
+            <option key={model}>{model}</option>
+          ))}
+        </InlineSelect>
+      }
+    >
+      {target ? <TargetResults target={target} /> : <Results view={session} />}
+    </Panel>
+  );
+}

@@ -1,0 +1,92 @@
+import { type ReactNode, useState } from "react";
+import { SelectLink } from "@/components/detail/select-link";
+import { useBench } from "@/components/session/bench";
+import { MediaList } from "@/components/session/media-list";
+import { Outcome } from "@/components/session/outcome";
+import { classes } from "@/components/ui/classes";
+import { counted, excerpt } from "@/lib/model/words";
+import type { TranscriptBlock } from "@/lib/report/session-detail";
+import type { BlockOutcome } from "@/lib/report/timeline/block-state";
+import { blockName, capitalised } from "@/lib/report/timeline/names";
+import { atBlock } from "@/lib/report/timeline/selection";
+
+const OPENING = { characters: 700, lines: 6 };
+
+/** Text from the log, as text. A long one shows its opening until it is asked for. */
+function LogText({ block: { text, omitted }, code }: { block: TranscriptBlock; code?: boolean }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const opening = text.slice(0, OPENING.characters).split("\n", OPENING.lines).join("\n");
+  const long = text.length - opening.length > 80;
+  return (
+    <div>
+      <p className={classes("wrap-anywhere whitespace-pre-wrap", code && "font-mono text-xs")}>
+        {long && !open ? `${opening.trimEnd()} …` : text}
+      </p>
+      {omitted > 0 && (open || !long) && (
+        <p className="text-muted text-xs">Cut here. The session's export has the {counted(omitted, "character")} that follow.</p>
+      )}
+      {long && (
+        <button type="button" aria-expanded={open} className="link text-xs" onClick={() => setOpen(!open)}>
+          {open ? "Show less" : `Show more (${counted(text.length + omitted, "character")})`}
+        </button>
+      )}
+    </div>
+  );
+}
+
+interface ThinkingProps {
+  blockIndex: number;
+  outcome: BlockOutcome;
+  children: ReactNode;
+}
+
+export function Thinking({ blockIndex, outcome, children }: ThinkingProps): ReactNode {
+  const { outline, selection } = useBench();
+  const selected = blockIndex === selection.blockIndex;
+  return (
+    <div className={classes("flex flex-col gap-0.5 border-l-2 py-0.5 pl-2.5", selected ? "border-accent" : "border-line-strong")}>
+      <p className="flex flex-wrap items-center gap-x-2 text-xs">
+        <SelectLink to={atBlock(blockIndex, selection.requestIndex)}>{capitalised(blockName(outline, [blockIndex]))}</SelectLink>
+        <Outcome outcome={outcome} />
+      </p>
+      <div className="text-muted">{children}</div>
+    </div>
+  );
+}
+
+export function ContentBlock({ block }: { block: TranscriptBlock }): ReactNode {
+  const { type, name, text, media, thinking } = block;
+  if (thinking) {
+    const blank = type === "redacted_thinking" ? "Redacted by the API." : "No text: the reasoning travels in the signature.";
+    return (
+      <Thinking blockIndex={thinking.blockIndex} outcome={thinking}>
+        {text ? <LogText block={block} /> : <p className="italic">{blank}</p>}
+      </Thinking>
+    );
+  }
+  if (type === "text") return <LogText block={block} />;
+  return (
+    <div className="rounded-md bg-subtle px-2.5 py-1.5">
+      <p className="wrap-anywhere text-[11px] text-muted">
+        {type.replaceAll("_", " ")} {name && <span className="font-mono font-semibold text-ink">{name}</span>}
+      </p>
+      <MediaList media={media} />
+      {text && <LogText block={block} code />}
+    </div>
+  );
+}
+
+export function ToolList({ tools }: { tools: TranscriptBlock[] }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary className="wrap-anywhere">
+        {counted(tools.length, "tool")}{" "}
+        <span className="text-muted">{excerpt(tools.flatMap((tool) => tool.name ?? []).join(", "), 200)}</span>
+      </summary>
+      <div className="mt-1.5 flex flex-col gap-1.5">
+        {open && tools.map((tool) => <ContentBlock key={tool.path} block={tool} />)}
+      </div>
+    </details>
+  );
+}

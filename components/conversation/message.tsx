@@ -1,0 +1,39 @@
+import type { ReactNode } from "react";
+import { EditLinks } from "@/components/detail/select-link";
+import { useBench } from "@/components/session/bench";
+import { Glyph } from "@/components/timeline/glyphs";
+import type { TranscriptMessage } from "@/lib/report/session-detail";
+import { editKindOf } from "@/lib/report/timeline/legend";
+import { capitalised } from "@/lib/report/timeline/names";
+import { ContentBlock, Thinking, ToolList } from "./content-block";
+
+export function Message({ message: { path, role, blocks, strippedBlockIndexes } }: { message: TranscriptMessage }): ReactNode {
+  const { session, outline, selection } = useBench();
+  const edits = (outline.editsAt.get(selection.requestIndex) ?? []).filter((index) =>
+    `${session.edits[index]?.path}.`.startsWith(`${path}.`),
+  );
+  const title = path === "tools" ? "Tools" : path === "system" ? "System prompt" : capitalised(role);
+
+  return (
+    <article aria-label={path} className="grid gap-x-3 gap-y-1 px-3 py-2 sm:grid-cols-[7rem_minmax(0,1fr)]">
+      <header className="wrap-anywhere flex items-baseline gap-x-2 sm:flex-col">
+        <h2 className="font-semibold">{title}</h2>
+        <code className="font-mono text-[11px] text-muted">{path}</code>
+      </header>
+      <div className="flex min-w-0 flex-col gap-1.5">
+        {edits.map((index) => (
+          <div key={index} className="flex items-center gap-1.5 rounded-md border border-line-strong px-2 py-1">
+            <Glyph shape={editKindOf(session, index)} />
+            <EditLinks editIndexes={[index]} />
+          </div>
+        ))}
+        {strippedBlockIndexes.map((blockIndex) => (
+          <Thinking key={blockIndex} blockIndex={blockIndex} outcome={{ fate: "stripped" }}>
+            <p className="text-muted italic">The reply had this block, and this request leaves it out.</p>
+          </Thinking>
+        ))}
+        {path === "tools" ? <ToolList tools={blocks} /> : blocks.map((block) => <ContentBlock key={block.path} block={block} />)}
+      </div>
+    </article>
+  );
+}

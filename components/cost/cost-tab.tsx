@@ -1,0 +1,39 @@
+import type { ReactNode } from "react";
+import { useBench } from "@/components/session/bench";
+import { Notice } from "@/components/ui/notice";
+import { EmptyState } from "@/components/ui/states";
+import { counted } from "@/lib/model/words";
+import { CostTotals } from "./cost-totals";
+import { EffortChart } from "./effort-chart";
+import { OutputChart } from "./output-chart";
+import { OwnComparisonChart } from "./own-comparison-chart";
+import { RewritesChart } from "./rewrites-chart";
+import { WhatIfChart } from "./what-if-chart";
+
+export function CostTab(): ReactNode {
+  const { cost, requests } = useBench().session;
+  if (requests.every((request) => request.outputTokens === undefined)) {
+    return (
+      <EmptyState title="The cost is unknown">
+        Every figure comes from the token counts in the API's replies, and this log has none. Log the responses too.
+      </EmptyState>
+    );
+  }
+  return (
+    <div className="flex flex-col gap-3">
+      <CostTotals cost={cost} />
+      {cost.turnsWithoutUsage > 0 && (
+        <Notice>
+          The log has no token counts for {counted(cost.turnsWithoutUsage, "turn")}, so every figure here is too low.
+        </Notice>
+      )}
+      <div className="grid gap-3 lg:grid-cols-2">
+        <EffortChart cost={cost} />
+        <WhatIfChart cost={cost} />
+        <OutputChart />
+        <RewritesChart cost={cost} />
+        <OwnComparisonChart cost={cost} />
+      </div>
+    </div>
+  );
+}

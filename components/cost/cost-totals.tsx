@@ -1,0 +1,100 @@
+import { Sigma } from "lucide-react";
+import type { ReactNode } from "react";
+import { FormulaNote } from "@/components/charts/formula-note";
+import { Button } from "@/components/ui/button";
+import { classes } from "@/components/ui/classes";
+import { Dialog } from "@/components/ui/dialog";
+import type { CostFigures, Formula } from "@/lib/model/cost-figures";
+import { counted, dollars, whole } from "@/lib/model/words";
+
+interface TotalProps {
+  name: string;
+  kind: "estimate" | "measured" | "from usage";
+  tokens: number;
+  unit?: string;
+  note: string;
+  formula: Formula;
+}
+
+function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProps): ReactNode {
+  const estimate = kind === "estimate";
+  return (
+    <li className={classes("panel min-w-0 flex-1 basis-52 px-3 pt-1 pb-2", estimate && "border-line-strong border-dashed")}>
+      <div className="flex items-center justify-between gap-2">
+        <p className="text-muted text-xs">
+          <span className="font-medium text-ink">{name}</span> · {kind}
+        </p>
+        <Dialog
+          title={name}
+          trigger={
+            <Button variant="ghost" size="icon" className="-mr-2" aria-label={`Formula: ${name}`} title="Formula">
+              <Sigma />
+            </Button>
+          }
+        >
+          <FormulaNote formula={formula} />
+        </Dialog>
+      </div>
+      <p className="text-muted">
+        <span className="font-semibold text-ink text-xl tabular-nums">
+          {estimate && tokens > 0 && "≈ "}
+          {whole(tokens)}
+        </span>{" "}
+        {unit}
+      </p>
+      <p className="text-muted text-xs">{note}</p>
+    </li>
+  );
+}
+
+const priced = (usd: number | null, rest: string): string =>
+  usd === null ? "No price is known for this model" : dollars(usd) + rest;
+
+/** Estimated, measured and billed figures stand apart: the first two are part of the last. */
+export function CostTotals({ cost }: { cost: CostFigures }): ReactNode {
+  const { formulas, extraOutputTokens, extraOutputTokensIfEnforced, rewrittenTokens, unpricedRequests } = cost;
+  return (
+    <ul aria-label="Totals" className="flex flex-wrap gap-3">
+      <Total
+        name="Extra output"
+        kind="estimate"
+        tokens={extraOutputTokens}
+        note={
+          cost.lossTurns === 0
+            ? "The log shows no turn that lost thinking"
+            : priced(cost.extraOutputUsd, ", to think again what was lost")
+        }
+        formula={formulas.extraOutput}
+      />
+      {extraOutputTokensIfEnforced > 0 && (
+        <Total
+          name="If the check is enforced"
+          kind="estimate"
+          tokens={extraOutputTokensIfEnforced}
+          note="At least this much more output. Not paid yet"
+          formula={formulas.ifEnforced}
+        />
+      )}
+      <Total
+        name="Cache rewrites"
+        kind="measured"
+        tokens={rewrittenTokens}
+        note={rewrittenTokens === 0 ? "Nothing was written twice" : priced(cost.rewriteUsd, " more than reading them")}
+        formula={formulas.rewrites}
+      />
+      <Total
+        name="Billed"
+        kind="from usage"
+        tokens={cost.outputTokens}
+        unit="output tokens"
+        note={priced(
+          cost.billedUsd,
+          unpricedRequests > 0
+            ? `, without ${counted(unpricedRequests, "unpriced request")}`
+            : " in all, input and waste included",
+        )}
+        formula={formulas.billed}
+      />
+    </ul>
+  );
+}

@@ -1,0 +1,83 @@
+import type { ReactNode } from "react";
+import { Bar, BarChart, CartesianGrid, LabelList, Tooltip, XAxis, YAxis } from "recharts";
+import { ChartFrame } from "@/components/charts/chart-frame";
+import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
+import type { CostFigures } from "@/lib/model/cost-figures";
+import { dollars } from "@/lib/model/words";
+import { effortBars } from "@/lib/report/cost-series";
+import { BAR_LABEL, EffortTick, estimated, NoBars, PLOT } from "./plot";
+
+const SERIES = [
+  { key: "paid", label: "Already paid", color: "var(--color-series-1)" },
+  { key: "ifEnforced", label: "If the check is enforced", color: "var(--color-series-2)" },
+] as const;
+
+export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
+  const bars = effortBars(cost.byEffort);
+  const series = SERIES.filter(({ key }) => bars.some((bar) => bar[key]));
+  return (
+    <ChartFrame
+      title="Extra output by effort level"
+      description="A model that loses its earlier reasoning thinks again. This is that extra output, for the turns of this session."
+      kind="estimate"
+      formula={series[0]?.key === "ifEnforced" ? cost.formulas.ifEnforced : cost.formulas.extraOutput}
+      csvName="extra-output-by-effort"
+      table={{
+        columns: [
+          { label: "Effort" },
+          { label: "Model" },
+          { label: "Turns" },
+          { label: "Output tokens" },
+          { label: "Extra tokens (est.)" },
+          { label: "Extra USD (est.)", format: dollars },
+          { label: "Extra tokens if enforced (est.)" },
+        ],
+        rows: cost.byEffort.map((row) => [
+          row.effort,
+          row.model,
+          row.turns,
+          row.outputTokens,
+          row.extraOutputTokens,
+          row.extraOutputUsd,
+          row.extraOutputTokensIfEnforced,
+        ]),
+      }}
+    >
+      {series.length === 0 ? (
+        <NoBars>The log shows no turn that paid for lost thinking. The what-if shows what a loss would add.</NoBars>
+      ) : (
+        <>
+          <BarChart {...PLOT} data={bars} aria-label="Estimated extra output tokens at each effort level">
+            {series.map(({ key, color }) => (
+              <Hatch key={key} id={`effort-${key}`} color={color} />
+            ))}
+            <CartesianGrid {...GRID} />
+            <XAxis
+              {...AXIS}
+              dataKey="effort"
+              height={34}
+              interval={0}
+              tick={<EffortTick notes={bars.map((bar) => bar.note)} />}
+            />
+            <YAxis {...AXIS} tickFormatter={compact} label={unitLabel("extra output tokens")} allowDecimals={false} />
+            <Tooltip {...TOOLTIP} formatter={estimated} />
+            {series.map(({ key, label, color }) => (
+              <Bar
+                key={key}
+                dataKey={key}
+                name={label}
+                fill={`url(#effort-${key})`}
+                stroke={color}
+                maxBarSize={56}
+                isAnimationActive={false}
+              >
+                <LabelList {...BAR_LABEL} formatter={estimated} />
+              </Bar>
+            ))}
+          </BarChart>
+          <ChartLegend items={series.map(({ key, label, color }) => ({ label, fill: `url(#effort-${key})`, stroke: color }))} />
+        </>
+      )}
+    </ChartFrame>
+  );
+}

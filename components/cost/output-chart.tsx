@@ -1,0 +1,104 @@
+import { type ReactNode, useMemo } from "react";
+import { Bar, CartesianGrid, ComposedChart, Scatter, Tooltip, XAxis, YAxis } from "recharts";
+import { ChartFrame } from "@/components/charts/chart-frame";
+import { AXIS, ChartLegend, compact, GRID, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
+import { IN_TIMELINE, useBench } from "@/components/session/bench";
+import { ConversationPicker } from "@/components/session/conversation-picker";
+import type { Formula } from "@/lib/model/cost-figures";
+import { whole } from "@/lib/model/words";
+import { outputBars, turnsOf } from "@/lib/report/cost-series";
+import { laneOf } from "@/lib/report/timeline/outline";
+import { landOn } from "@/lib/report/timeline/selection";
+import { PLOT } from "./plot";
+
+const MAX_BARS = 125;
+
+const SERIES = [
+  { key: "clean", label: "No new loss", color: "var(--color-series-3)" },
+  { key: "paid", label: "▲ Thinking lost at this turn", color: "var(--color-break)" },
+  { key: "if_enforced", label: "◆ Would be lost if the check were enforced", color: "var(--color-risk)" },
+] as const;
+
+const LOSS_WORDS = { paid: "yes", if_enforced: "if enforced" };
+
+const FORMULA: Formula = {
+  expression: "usage.output_tokens of each turn, thinking included",
+  inputs: [],
+  caveats: ["A turn is marked where a block became unreadable for the first time, not each time that it is dropped again."],
+};
+
+export function OutputChart(): ReactNode {
+  const { outline, selection, select } = useBench();
+  const lane = laneOf(outline, selection.requestIndex);
+  const turns = useMemo(() => turnsOf(outline, lane), [outline, lane]);
+  const { bars, turnsPerBar } = useMemo(() => outputBars(turns, MAX_BARS), [turns]);
+  const series = SERIES.filter(({ key }) => bars.some((bar) => bar[key] !== undefined));
+  const open = (index: number): void => select(landOn(outline, bars[index]?.requestIndex ?? 0), IN_TIMELINE);
+
+  return (
+    <ChartFrame
+      title="Output per turn"
+      description={`${turnsPerBar > 1 ? `Each bar is the mean of ${turnsPerBar} turns. ` : ""}A bar opens its turn in the timeline.`}
+      kind="billed"
+      formula={FORMULA}
+      csvName="output-per-turn"
+      className="lg:col-span-2"
+      table={{
+        columns: [{ label: "Turn" }, { label: "Model" }, { label: "Effort" }, { label: "Output tokens" }, { label: "New loss" }],
+        rows: turns.map(({ turn, model, effort, outputTokens, loss }) => [
+          turn,
+          model,
+          effort,
+          outputTokens ?? null,
+          loss ? LOSS_WORDS[loss] : "no",
+        ]),
+      }}
+    >
+      <ConversationPicker />
+      <ComposedChart {...PLOT} height={190} data={bars} barCategoryGap="12%" aria-label="Output tokens of each turn">
+        <CartesianGrid {...GRID} />
+        <XAxis
+          {...AXIS}
+          dataKey="turns"
+          height={34}
+          minTickGap={12}
+          label={{ ...AXIS.tick, value: "turn", position: "insideBottom" }}
+        />
+        <YAxis {...AXIS} tickFormatter={compact} label={unitLabel("output tokens")} allowDecimals={false} />
+        <Tooltip
+          {...TOOLTIP}
+          labelFormatter={(turn) => `Turn ${turn}`}
+          formatter={(tokens) => `${whole(Number(tokens))} tokens`}
+        />
+        {series.map(({ key, label, color }) => (
+          <Bar
+            key={key}
+            dataKey={key}
+            name={label}
+            stackId="turn"
+            fill={color}
+            fillOpacity={0.7}
+            maxBarSize={40}
+            cursor="pointer"
+            isAnimationActive={false}
+            onClick={(_, index) => open(index)}
+          />
+        ))}
+        {series.map(
+          ({ key, color }) =>
+            key !== "clean" && (
+              <Scatter
+                key={key}
+                dataKey={key}
+                fill={color}
+                shape={key === "paid" ? "triangle" : "diamond"}
+                tooltipType="none"
+                isAnimationActive={false}
+              />
+            ),
+        )}
+      </ComposedChart>
+      <ChartLegend items={series.map(({ label, color }) => ({ label, fill: color }))} />
+    </ChartFrame>
+  );
+}

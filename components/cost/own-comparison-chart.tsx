@@ -1,0 +1,83 @@
+import type { ReactNode } from "react";
+import { ChartFrame } from "@/components/charts/chart-frame";
+import type { CostFigures, OwnComparison, SampleStats } from "@/lib/model/cost-figures";
+import { counted, whole } from "@/lib/model/words";
+import { modelName } from "@/lib/report/timeline/names";
+import { NoBars } from "./plot";
+
+const MEASURES = { outputTokens: "output tokens", thinkingTokens: "thinking tokens" };
+
+const signed = (tokens: number): string => `${tokens < 0 ? "−" : "+"}${whole(Math.abs(tokens))}`;
+const rounded = (tokens: number | null | undefined): number | null => (typeof tokens === "number" ? Math.round(tokens) : null);
+
+function Mean({ label, stats, most, fill }: { label: string; stats: SampleStats; most: number; fill: string }): ReactNode {
+  return (
+    <div className="grid grid-cols-[9.5rem_1fr_3rem] items-center gap-2 text-xs">
+      <span className="text-muted">{`${counted(stats.turns, "turn")} ${label}`}</span>
+      <span className={`h-2.5 rounded-xs ${fill}`} style={{ width: `${(100 * (stats.mean ?? 0)) / most}%` }} />
+      <span className="text-right tabular-nums">{whole(stats.mean ?? 0)}</span>
+    </div>
+  );
+}
+
+function Group({ group: { model, effort, measure, withLoss, withoutLoss, difference } }: { group: OwnComparison }): ReactNode {
+  const most = Math.max(1, withLoss.mean ?? 0, withoutLoss.mean ?? 0);
+  return (
+    <div className="wrap-anywhere flex flex-col gap-0.5">
+      <p>{`${modelName(model)}, ${effort} effort: ${MEASURES[measure]} a turn`}</p>
+      {difference ? (
+        <>
+          <Mean label="with a new loss" stats={withLoss} most={most} fill="bg-break" />
+          <Mean label="without" stats={withoutLoss} most={most} fill="bg-series-3" />
+          <p className="text-muted text-xs">
+            {`Difference ${signed(difference.mean)}, 95% interval ${signed(difference.low)} to ${signed(difference.high)}.`}
+            {difference.low <= 0 && difference.high >= 0 && " It could be chance."}
+          </p>
+        </>
+      ) : (
+        <p className="text-muted text-xs">
+          {`Too few turns to compare: ${whole(withLoss.turns)} with a new loss, ${whole(withoutLoss.turns)} without.`}
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function OwnComparisonChart({ cost: { comparison, formulas } }: { cost: CostFigures }): ReactNode {
+  const groups = comparison.filter((group) => group.withLoss.turns > 0);
+  return (
+    <ChartFrame
+      title="Your own turns"
+      description="Turns with a new loss against turns without. A comparison, not an experiment."
+      kind="measured"
+      formula={formulas.comparison}
+      csvName="own-comparison"
+      table={{
+        columns: [
+          "Model",
+          "Effort",
+          "Measure",
+          "Turns with a loss",
+          "Mean with",
+          "Turns without",
+          "Mean without",
+          "Difference",
+          "95% from",
+          "95% to",
+        ].map((label) => ({ label })),
+        rows: comparison.map(({ model, effort, measure, withLoss, withoutLoss, difference }) => [
+          model,
+          effort,
+          MEASURES[measure],
+          ...[withLoss.turns, withLoss.mean, withoutLoss.turns, withoutLoss.mean].map(rounded),
+          ...[difference?.mean, difference?.low, difference?.high].map(rounded),
+        ]),
+      }}
+    >
+      {groups.length === 0 && <NoBars>There is no turn with a loss to compare.</NoBars>}
+      {groups.map((group) => (
+        <Group key={`${group.model} ${group.effort} ${group.measure}`} group={group} />
+      ))}
+    </ChartFrame>
+  );
+}

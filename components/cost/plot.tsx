@@ -1,0 +1,34 @@
+import type { ReactNode } from "react";
+import { whole } from "@/lib/model/words";
+
+export const PLOT = { responsive: true, width: "100%", height: 220, margin: { top: 18, right: 8, bottom: 0, left: 4 } } as const;
+
+export const BAR_LABEL = { position: "top", fill: "var(--color-ink)", stroke: "none", fontSize: 11 } as const;
+
+export function estimated(tokens: unknown): string {
+  return typeof tokens === "number" ? `≈ ${whole(tokens)}` : "";
+}
+
+interface EffortTickProps {
+  /** A second line under each level. */
+  notes: string[];
+  /** Recharts gives the rest. */
+  x?: number;
+  y?: number;
+  payload?: { value: string; index: number };
+}
+
+export function EffortTick({ notes, x, y, payload }: EffortTickProps): ReactNode {
+  return (
+    <text x={x} y={y} textAnchor="middle" fontSize={11} className="fill-ink">
+      <tspan dy={10}>{payload?.value}</tspan>
+      <tspan x={x} dy={13} fontSize={10} className="fill-muted">
+        {notes[payload?.index ?? -1]}
+      </tspan>
+    </text>
+  );
+}
+
+export function NoBars({ children }: { children: ReactNode }): ReactNode {
+  return <p className="rounded-md border border-dashed px-4 py-8 text-center text-muted">{children}</p>;
+}

@@ -1,0 +1,36 @@
+import type { ReactNode } from "react";
+import { ChartFrame } from "@/components/charts/chart-frame";
+import type { CostFigures } from "@/lib/model/cost-figures";
+import { counted, dollars } from "@/lib/model/words";
+import { NoBars } from "./plot";
+
+export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigures }): ReactNode {
+  const most = Math.max(1, ...rewrites.map((row) => row.tokens));
+  return (
+    <ChartFrame
+      title="Cache rewrites by cause"
+      description="Prompt tokens that were cached already, and were paid for again at the price of a write."
+      kind="measured"
+      formula={formulas.rewrites}
+      csvName="cache-rewrites"
+      table={{
+        columns: [{ label: "Cause" }, { label: "Turns" }, { label: "Tokens" }, { label: "Waste, USD", format: dollars }],
+        rows: rewrites.map(({ label, turns, tokens, usd }) => [label, turns, tokens, usd]),
+      }}
+    >
+      {rewrites.length === 0 && <NoBars>No cached tokens were written again.</NoBars>}
+      {rewrites.map(({ reason, label, turns, tokens, usd }) => (
+        <div key={reason}>
+          <p className="flex flex-wrap justify-between gap-x-3">
+            {label}
+            <span className="text-muted tabular-nums">
+              <span className="text-ink">{counted(tokens, "token")}</span> · {usd === null ? "unpriced" : dollars(usd)} ·{" "}
+              {counted(turns, "turn")}
+            </span>
+          </p>
+          <div className="mt-0.5 h-2.5 min-w-0.5 rounded-xs bg-series-2" style={{ width: `${(100 * tokens) / most}%` }} />
+        </div>
+      ))}
+    </ChartFrame>
+  );
+}

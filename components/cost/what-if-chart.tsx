@@ -1,0 +1,87 @@
+import type { ReactNode } from "react";
+import { Bar, BarChart, type BarShapeProps, CartesianGrid, ErrorBar, Rectangle, Tooltip, XAxis, YAxis } from "recharts";
+import { ChartFrame } from "@/components/charts/chart-frame";
+import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
+import type { CostFigures, WhatIfFigure, WhatIfRow } from "@/lib/model/cost-figures";
+import { EffortTick, estimated, PLOT } from "./plot";
+
+const SERIES = [
+  { key: "once", label: "Lost once", color: "var(--color-series-3)" },
+  { key: "asLogged", label: "As often as in this log", color: "var(--color-series-1)" },
+  { key: "everyTurn", label: "Lost on every turn", color: "var(--color-series-2)" },
+] as const;
+
+/** A level with no published figure is drawn as an empty, dashed outline. */
+function LevelBar(props: BarShapeProps): ReactNode {
+  const row: WhatIfRow = props.payload;
+  return <Rectangle {...props} {...(row.once.range && { fill: "none", strokeDasharray: "3 2" })} />;
+}
+
+function spreadOf({ tokens, range }: WhatIfFigure): [number, number] | null {
+  return range && [tokens - range[0], range[1] - tokens];
+}
+
+export function WhatIfChart({ cost }: { cost: CostFigures }): ReactNode {
+  const series = SERIES.filter(({ key }) => key !== "asLogged" || cost.whatIf.some((row) => row.asLogged.tokens > 0));
+  const notes = cost.whatIf.map(({ effort }) => (cost.byEffort.some((row) => row.effort === effort) ? "in use" : ""));
+  return (
+    <ChartFrame
+      title="What if, at each effort level"
+      description="The higher the effort, the more a loss costs. The session's clean output is held fixed."
+      kind="estimate"
+      formula={cost.formulas.whatIf}
+      csvName="what-if-by-effort"
+      table={{
+        columns: [
+          { label: "Effort" },
+          { label: "Loss" },
+          { label: "Extra tokens (est.)" },
+          { label: "Increase, %", format: (percent) => percent.toFixed(1) },
+          { label: "From, tokens" },
+          { label: "To, tokens" },
+        ],
+        rows: cost.whatIf.flatMap((row) =>
+          series.map(({ key, label }) => {
+            const { tokens, increase, range } = row[key];
+            return [row.effort, label, tokens, Math.round(increase * 1000) / 10, ...(range ?? [null, null])];
+          }),
+        ),
+      }}
+    >
+      <BarChart
+        {...PLOT}
+        data={cost.whatIf}
+        barGap={2}
+        aria-label="Estimated extra output tokens, had every turn run at one level"
+      >
+        {series.map(({ key, color }) => (
+          <Hatch key={key} id={`what-if-${key}`} color={color} />
+        ))}
+        <CartesianGrid {...GRID} />
+        <XAxis {...AXIS} dataKey="effort" height={34} interval={0} tick={<EffortTick notes={notes} />} />
+        <YAxis {...AXIS} tickFormatter={compact} label={unitLabel("extra output tokens")} allowDecimals={false} />
+        <Tooltip {...TOOLTIP} formatter={estimated} itemSorter={({ name }) => SERIES.findIndex(({ label }) => label === name)} />
+        {series.map(({ key, label, color }) => (
+          <Bar
+            key={key}
+            dataKey={`${key}.tokens`}
+            name={label}
+            fill={`url(#what-if-${key})`}
+            stroke={color}
+            shape={LevelBar}
+            maxBarSize={28}
+            isAnimationActive={false}
+          >
+            <ErrorBar dataKey={(row: WhatIfRow) => spreadOf(row[key])} stroke={color} width={3} isAnimationActive={false} />
+          </Bar>
+        ))}
+      </BarChart>
+      <ChartLegend
+        items={[
+          ...series.map(({ key, label, color }) => ({ label, fill: `url(#what-if-${key})`, stroke: color })),
+          { label: "No published figure: between high and max", fill: "none", stroke: "var(--color-muted)", dashed: true },
+        ]}
+      />
+    </ChartFrame>
+  );
+}

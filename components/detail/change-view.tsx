@@ -1,0 +1,98 @@
+import type { ReactNode } from "react";
+import { MediaList } from "@/components/session/media-list";
+import { Badge } from "@/components/ui/badge";
+import { classes } from "@/components/ui/classes";
+import { Prose } from "@/components/ui/code-block";
+import { counted } from "@/lib/model/words";
+import { revealed, sideOf } from "@/lib/report/diff-sides";
+import type { Change, Segment } from "@/lib/report/session-detail";
+
+/** The sign is drawn by CSS, so that copied text stays exact. */
+function Revealed({ text }: { text: string }): ReactNode {
+  return [...revealed(text).entries()].map(([index, { text, sign }]) =>
+    sign === null ? (
+      text
+    ) : (
+      <span key={index} data-sign={sign} className="before:content-[attr(data-sign)]">
+        <span className={text === "\n" ? undefined : "text-[0px] [unicode-bidi:isolate]"}>{text}</span>
+      </span>
+    ),
+  );
+}
+
+function SegmentView({ segment }: { segment: Segment }): ReactNode {
+  switch (segment.kind) {
+    case "same":
+      return <bdi>{segment.text}</bdi>;
+    case "removed":
+      return (
+        <del className="rounded-xs bg-break-soft text-break decoration-break/40">
+          <Revealed text={segment.text} />
+        </del>
+      );
+    case "added":
+      return (
+        <ins className="rounded-xs bg-ok-soft text-ok decoration-ok/40 underline-offset-3">
+          <Revealed text={segment.text} />
+        </ins>
+      );
+    case "folded":
+    case "cut":
+      return (
+        <span className="mx-1 inline-block select-none rounded bg-subtle px-1.5 font-sans text-[11px] text-muted leading-4">
+          ⋯ {counted(segment.omitted, segment.kind === "cut" ? "more character" : "unchanged character")}
+        </span>
+      );
+  }
+}
+
+function Side({ change, side, title }: { change: Change; side: "removed" | "added"; title: string }): ReactNode {
+  const segments = sideOf(change.segments, side);
+  const media = change.media?.[side === "removed" ? "before" : "after"] ?? [];
+  return (
+    <div className="min-w-0 px-2.5 py-1.5">
+      <p className="text-[11px] text-muted">{title}</p>
+      <MediaList media={media} />
+      {segments.length + media.length === 0 ? (
+        <p className="text-muted text-xs italic leading-5">Not there</p>
+      ) : (
+        <pre className="wrap-anywhere whitespace-pre-wrap font-mono text-xs leading-5">
+          {[...segments.entries()].map(([index, segment]) => (
+            <SegmentView key={index} segment={segment} />
+          ))}
+        </pre>
+      )}
+    </div>
+  );
+}
+
+const COLUMNS: Record<Change["kind"], string> = {
+  changed: "sm:grid-cols-2",
+  moved: "sm:grid-cols-2",
+  added: "sm:grid-cols-[1fr_3fr]",
+  removed: "sm:grid-cols-[3fr_1fr]",
+};
+
+/** One change: its path first, then its words. */
+export function ChangeView({ change, before, after }: { change: Change; before: string; after: string }): ReactNode {
+  return (
+    <figure className="overflow-hidden rounded-md border">
+      <figcaption className="wrap-anywhere flex flex-wrap items-center gap-x-2 bg-subtle px-2.5 py-1 text-xs">
+        <code className="font-mono font-semibold">{change.path}</code>
+        <Badge className="border bg-surface!">{change.kind}</Badge>
+        <span className="text-muted">
+          <Prose text={change.label} />
+        </span>
+      </figcaption>
+      {(change.segments.length > 0 || change.media) && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard.
+        <div tabIndex={0} className="max-h-96 overflow-y-auto border-t -outline-offset-2">
+          <div className={classes("grid max-sm:divide-y sm:divide-x", COLUMNS[change.kind])}>
+            <Side change={change} side="removed" title={before} />
+            <Side change={change} side="added" title={after} />
+          </div>
+        </div>
+      )}
+    </figure>
+  );
+}

@@ -1,0 +1,60 @@
+import { type ReactNode, useState } from "react";
+import { useBench } from "@/components/session/bench";
+import { Button } from "@/components/ui/button";
+import { Code, Prose } from "@/components/ui/code-block";
+import { counted } from "@/lib/model/words";
+import type { Comparison } from "@/lib/report/session-detail";
+import { requestName } from "@/lib/report/timeline/names";
+import { ChangeView } from "./change-view";
+
+const FIRST_CHANGES = 5;
+
+interface ComparisonViewProps {
+  comparison: Comparison;
+  /** What to call the earlier and the later request. */
+  sides: [string, string];
+  /** What it means here that nothing changed. */
+  empty: string | null;
+}
+
+export function ComparisonView({ comparison, sides, empty }: ComparisonViewProps): ReactNode {
+  const { requests } = useBench().session;
+  const { fromIndex, toIndex, changes, moreChanges, ignored, appendedMessages } = comparison;
+  const [opened, setOpened] = useState<Comparison | null>(null);
+  const shown = opened === comparison ? changes : changes.slice(0, FIRST_CHANGES);
+  const [before, after] = [
+    `${sides[0]}: ${requestName(requests[fromIndex ?? -1])}`,
+    `${sides[1]}: ${requestName(requests[toIndex])}`,
+  ];
+
+  return (
+    <div className="flex flex-col gap-2">
+      {changes.length === 0 && empty && <p>{empty}</p>}
+      {[...shown.entries()].map(([index, change]) => (
+        <ChangeView key={index} change={change} before={before} after={after} />
+      ))}
+      {shown.length < changes.length ? (
+        <Button size="sm" className="self-start" onClick={() => setOpened(comparison)}>
+          Show {counted(changes.length - shown.length, "more change")}
+        </Button>
+      ) : (
+        moreChanges > 0 && <p className="text-muted text-xs">The list ends before {counted(moreChanges, "more change")}.</p>
+      )}
+      {appendedMessages > 0 && (
+        <p className="text-muted text-xs">Also {counted(appendedMessages, "new message")} at the end, which is no edit.</p>
+      )}
+      {ignored.length > 0 && (
+        <details className="text-xs">
+          <summary className="text-muted">{counted(ignored.length, "difference")} that the check ignores</summary>
+          <ul className="mt-1 flex flex-col gap-1 pl-3">
+            {[...ignored.entries()].map(([index, { path, reason }]) => (
+              <li key={index}>
+                <Code>{path}</Code> <Prose text={reason} />
+              </li>
+            ))}
+          </ul>
+        </details>
+      )}
+    </div>
+  );
+}

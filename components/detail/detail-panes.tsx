@@ -1,0 +1,71 @@
+import type { ReactNode } from "react";
+import { useBench } from "@/components/session/bench";
+import { DETAIL_ID } from "@/components/session/headline";
+import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
+import { PANES } from "@/lib/client/session-place";
+import { blockName, capitalised, requestName } from "@/lib/report/timeline/names";
+import { findingFor } from "@/lib/report/timeline/selection";
+import { BlockPane } from "./block-pane";
+import { ComparePane } from "./compare-pane";
+import { Evidence } from "./evidence";
+import { FindingList } from "./finding-list";
+import { FindingPane } from "./finding-pane";
+import { FixPanel } from "./fix-panel";
+import { RawPane } from "./raw-pane";
+import { RequestPane } from "./request-pane";
+
+function SelectionTabs(): ReactNode {
+  const { session, outline, selection, place, go } = useBench();
+  const { requestIndex, blockIndex, editIndex, findingIndex } = selection;
+  const [request, finding] = [session.requests[requestIndex], session.findings[findingIndex ?? -1]];
+  const subject =
+    blockIndex !== null
+      ? capitalised(blockName(outline, [blockIndex]))
+      : finding && (editIndex === null ? "The finding" : "The edit");
+
+  return (
+    <section id={DETAIL_ID} tabIndex={-1} aria-label="Detail" className="panel min-w-0 scroll-m-3">
+      <Tabs
+        value={place.pane === "selected" && !subject ? "request" : place.pane}
+        onValueChange={(name) => go({ pane: PANES.find((pane) => pane === name) })}
+      >
+        <TabList aria-label="Views of the selection" className="px-1">
+          {subject && <Tab value="selected">{subject}</Tab>}
+          <Tab value="request">{request?.kind ? "Request" : capitalised(requestName(request))}</Tab>
+          <Tab value="compare">Compare</Tab>
+          <Tab value="json">JSON</Tab>
+        </TabList>
+        <div className="p-3">
+          <TabPanel value="selected">
+            {blockIndex !== null ? <BlockPane blockIndex={blockIndex} /> : finding && <FindingPane finding={finding} />}
+          </TabPanel>
+          <TabPanel value="request">{request && <RequestPane request={request} />}</TabPanel>
+          <TabPanel value="compare">
+            <ComparePane />
+          </TabPanel>
+          <TabPanel value="json">
+            <RawPane />
+          </TabPanel>
+        </div>
+      </Tabs>
+    </section>
+  );
+}
+
+/** What the selection is about, beside what to do about it. */
+export function DetailPanes(): ReactNode {
+  const { outline, selection } = useBench();
+  const finding = findingFor(outline, selection);
+  return (
+    <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,5fr)_minmax(0,3fr)]">
+      <div className="flex min-w-0 flex-col gap-3">
+        <SelectionTabs />
+        <FindingList />
+      </div>
+      <div className="flex min-w-0 flex-col gap-3">
+        {finding?.fix && <FixPanel finding={finding} fix={finding.fix} />}
+        <Evidence />
+      </div>
+    </div>
+  );
+}

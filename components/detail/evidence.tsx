@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import { useBench } from "@/components/session/bench";
+import { Prose } from "@/components/ui/code-block";
+import { Panel } from "@/components/ui/panel";
+import { describeAgreement } from "@/lib/report/timeline/names";
+
+/** How far the verdicts can be trusted: whether the API bore them out, and what this kind of log leaves open. */
+export function Evidence(): ReactNode {
+  const { agreement, cannotProve } = useBench().session;
+  return (
+    <Panel title="How sure is this?">
+      <div className="flex flex-col gap-2 px-3 pb-3">
+        <p>{describeAgreement(agreement)}</p>
+        {cannotProve.length > 0 && (
+          <ul aria-label="What this log cannot prove" className="flex list-disc flex-col gap-1 pl-4 text-muted">
+            {cannotProve.map((limit) => (
+              <li key={limit}>
+                <Prose text={limit} />
+              </li>
+            ))}
+          </ul>
+        )}
+      </div>
+    </Panel>
+  );
+}

@@ -1,0 +1,50 @@
+import { type ReactNode, useState } from "react";
+import { IN_TIMELINE, useBench } from "@/components/session/bench";
+import { SeverityBadge } from "@/components/session/severity";
+import { Button } from "@/components/ui/button";
+import { Prose } from "@/components/ui/code-block";
+import { Panel } from "@/components/ui/panel";
+import { counted, whole } from "@/lib/model/words";
+import { placeOfFinding } from "@/lib/report/timeline/names";
+import { atFinding } from "@/lib/report/timeline/selection";
+
+const PAGE = 12;
+
+export function FindingList(): ReactNode {
+  const { session, outline, selection, select } = useBench();
+  const { findings } = session;
+  const [limit, setLimit] = useState(PAGE);
+  if (findings.length === 0) return null;
+  return (
+    <Panel title="Findings" badge={<span className="text-muted">{whole(findings.length)}</span>}>
+      <ul>
+        {findings.slice(0, limit).map((finding, index) => (
+          <li key={`${finding.conversationIndex} ${finding.cause}`} className="border-t last:*:rounded-b-lg">
+            <button
+              type="button"
+              aria-pressed={index === selection.findingIndex}
+              className="flex w-full flex-wrap items-center gap-x-2 px-3 py-1.5 text-left -outline-offset-2 hover:bg-subtle aria-pressed:bg-accent-soft"
+              onClick={() => select(atFinding(outline, index), IN_TIMELINE)}
+            >
+              <span className="flex w-16">
+                <SeverityBadge severity={finding.severity} />
+              </span>
+              <span className="wrap-anywhere min-w-0 flex-1 basis-48">
+                <Prose text={finding.label} />
+              </span>
+              <span className="text-muted text-xs tabular-nums">
+                {placeOfFinding(session, finding)}
+                {finding.blocksLost > 0 && ` · ${counted(finding.blocksLost, "block")}`}
+              </span>
+            </button>
+          </li>
+        ))}
+      </ul>
+      {findings.length > limit && (
+        <Button variant="ghost" size="sm" className="m-1" onClick={() => setLimit(limit * 4)}>
+          Show more
+        </Button>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,46 @@
+import type { ReactNode } from "react";
+import { Answer } from "@/components/session/answer";
+import { useBench } from "@/components/session/bench";
+import { Code, Prose } from "@/components/ui/code-block";
+import { counted } from "@/lib/model/words";
+import type { FindingView } from "@/lib/report/session-view";
+import { requestName } from "@/lib/report/timeline/names";
+import { litBy } from "@/lib/report/timeline/selection";
+import { ComparisonView } from "./comparison-view";
+import { ApiErrorNote } from "./request-pane";
+
+export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
+  const { session, outline, selection } = useBench();
+  const { requestIndex, editIndex } = selection;
+  const request = session.requests[requestIndex];
+  const again = editIndex !== null && requestIndex !== finding.firstRequestIndex;
+  const harmed = litBy(outline, selection).blocks.size;
+
+  return (
+    <div className="flex flex-col gap-2.5">
+      <p className="wrap-anywhere">
+        <Prose text={finding.message} />
+        {again && (
+          <strong className="font-semibold">
+            {` Shown here: the same kind of edit at ${requestName(request)}`}
+            {harmed > 0 ? `, which affects ${counted(harmed, "block")}.` : "."}
+          </strong>
+        )}
+        {editIndex === null && finding.path && (
+          <>
+            {" "}
+            See <Code>{finding.path}</Code>.
+          </>
+        )}
+      </p>
+      {editIndex !== null && (
+        <Answer query={{ kind: "edit", editIndex }}>
+          {(comparison) => <ComparisonView comparison={comparison} sides={["Before", "After"]} empty={null} />}
+        </Answer>
+      )}
+      {request?.kind === "error" && (
+        <Answer query={{ kind: "request", requestIndex }}>{({ error }) => error && <ApiErrorNote error={error} />}</Answer>
+      )}
+    </div>
+  );
+}

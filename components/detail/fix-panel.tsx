@@ -1,0 +1,46 @@
+import type { ReactNode } from "react";
+import { useAllows } from "@/components/session/answer";
+import { useBench } from "@/components/session/bench";
+import { Code, CodeBlock, Prose } from "@/components/ui/code-block";
+import { Panel } from "@/components/ui/panel";
+import { CAUSE_TITLES } from "@/lib/model/causes";
+import type { FindingView, Fix } from "@/lib/report/session-view";
+import { Repair } from "./repair";
+
+export function FixText({ fix: { advice, snippet, betaHeaders } }: { fix: Fix }): ReactNode {
+  return (
+    <>
+      <p>
+        <Prose text={advice} />
+      </p>
+      {snippet && <CodeBlock code={snippet} className="max-h-64" />}
+      {betaHeaders.length > 0 && (
+        <p className="text-muted text-xs">
+          Needs the header <Code>anthropic-beta: {betaHeaders.join(",")}</Code>
+        </p>
+      )}
+    </>
+  );
+}
+
+export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): ReactNode {
+  const { conversations } = useBench().session;
+  const stuckAt = conversations[finding.conversationIndex]?.repairRequestIndex;
+  const repairable = useAllows("repair") && stuckAt !== undefined;
+  return (
+    <Panel title="The fix" badge={<span className="text-muted text-xs">{CAUSE_TITLES[finding.cause]}</span>}>
+      <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
+        <FixText fix={fix} />
+        {(fix.rescue || repairable) && (
+          <div className="mt-1 flex flex-col items-start gap-2 border-t pt-2">
+            <p>
+              <strong className="font-semibold">To keep this conversation going: </strong>
+              <Prose text={fix.rescue ?? "Send its last request without the blocks that fail."} />
+            </p>
+            {repairable && <Repair requestIndex={stuckAt} />}
+          </div>
+        )}
+      </div>
+    </Panel>
+  );
+}

@@ -1,0 +1,53 @@
+import { Download, Wrench } from "lucide-react";
+import type { ReactNode } from "react";
+import { Answer } from "@/components/session/answer";
+import { useBench } from "@/components/session/bench";
+import { Button } from "@/components/ui/button";
+import { CodeBlock } from "@/components/ui/code-block";
+import { CopyButton } from "@/components/ui/copy-button";
+import { Dialog, DialogActions } from "@/components/ui/dialog";
+import { Notice } from "@/components/ui/notice";
+import { downloadText } from "@/lib/client/download";
+import { counted, whole } from "@/lib/model/words";
+import type { RepairedRequest } from "@/lib/report/session-detail";
+import { requestName } from "@/lib/report/timeline/names";
+
+/** The body can be many megabytes, so it is offered and never drawn. */
+function Repaired({ body, removedPaths, keptBlocks, unknownBlocks }: RepairedRequest): ReactNode {
+  return (
+    <div className="flex flex-col gap-3">
+      <p>
+        {counted(removedPaths.length, "thinking block")} removed, {whole(keptBlocks)} kept. All else is as it was sent.
+      </p>
+      {removedPaths.length > 0 && <CodeBlock code={removedPaths.join("\n")} copy={false} className="max-h-40" />}
+      {unknownBlocks > 0 && (
+        <Notice tone="risk">
+          The log cannot vouch for {counted(unknownBlocks, "kept block")}, so the API may still refuse it.
+        </Notice>
+      )}
+      <DialogActions>
+        <CopyButton text={body} size="md" label="Copy the body" />
+        <Button variant="primary" onClick={() => downloadText("repaired-request.json", body, "application/json")}>
+          <Download /> Download
+        </Button>
+      </DialogActions>
+    </div>
+  );
+}
+
+export function Repair({ requestIndex }: { requestIndex: number }): ReactNode {
+  const { requests } = useBench().session;
+  return (
+    <Dialog
+      title="Repaired request"
+      description={`The body of ${requestName(requests[requestIndex])}, without the blocks that fail. Their reasoning is lost, and the edit still needs its fix.`}
+      trigger={
+        <Button size="sm">
+          <Wrench /> Get the repaired request
+        </Button>
+      }
+    >
+      <Answer query={{ kind: "repair", requestIndex }}>{(repaired) => <Repaired {...repaired} />}</Answer>
+    </Dialog>
+  );
+}

@@ -1,0 +1,115 @@
+import type { ReactNode } from "react";
+import { Answer } from "@/components/session/answer";
+import { useBench } from "@/components/session/bench";
+import { Fact, Facts } from "@/components/session/facts";
+import { Outcome } from "@/components/session/outcome";
+import { Code, Prose } from "@/components/ui/code-block";
+import { Notice } from "@/components/ui/notice";
+import { Time } from "@/components/ui/time";
+import { counted, dollars, whole } from "@/lib/model/words";
+import type { ErrorExplanation, RequestDetail } from "@/lib/report/session-detail";
+import type { RequestColumn } from "@/lib/report/session-view";
+import { blocksByOutcome } from "@/lib/report/timeline/block-state";
+import { describeRequest, requestName } from "@/lib/report/timeline/names";
+import { atBlock, atRequest } from "@/lib/report/timeline/selection";
+import { EditLinks, SelectLink } from "./select-link";
+
+export function ApiErrorNote({ error }: { error: ErrorExplanation }): ReactNode {
+  return (
+    <Notice tone="risk">
+      <p>
+        <strong className="font-semibold">
+          <Prose text={error.title} />
+        </strong>
+      </p>
+      <p>
+        <Prose text={`${error.meaning} ${error.remedy}`} />
+      </p>
+      {error.message && <p className="mt-1.5 font-mono text-xs">{error.message}</p>}
+    </Notice>
+  );
+}
+
+function tokensOf({ outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, rewrittenTokens }: RequestColumn): string {
+  if (outputTokens === undefined) return "Not logged";
+  const again = rewrittenTokens ? ` (${whole(rewrittenTokens)} of them for a second time)` : "";
+  return `${whole(outputTokens)} output, ${whole(cacheReadTokens)} read from cache, ${whole(cacheWriteTokens)} written to it${again}`;
+}
+
+function ReplayedBlocks(): ReactNode {
+  const { outline, selection } = useBench();
+  const groups = blocksByOutcome(outline, selection.requestIndex);
+  if (groups.length === 0) return "None sent back";
+  return (
+    <ul className="flex flex-col gap-0.5">
+      {groups.map(({ outcome, blockIndexes: [first = 0, ...rest] }) => (
+        <li key={first}>
+          <SelectLink to={atBlock(first, selection.requestIndex)}>{counted(rest.length + 1, "block")}</SelectLink>{" "}
+          <Outcome outcome={outcome} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function AsLogged({ detail }: { detail: RequestDetail }): ReactNode {
+  const { place, url, betas, messageCount, toolCount, mismatchBehavior, link, error, diagnostics, stopReason, billedUsd } =
+    detail;
+  const reasons = [...new Set(detail.blocks.flatMap((block) => block.reportedReason ?? []))];
+  return (
+    <div className="flex flex-col gap-3">
+      {error && <ApiErrorNote error={error} />}
+      <Facts>
+        <Fact name="Holds">{`${counted(messageCount, "message")}, ${counted(toolCount, "tool")}`}</Fact>
+        <Fact name="On a mismatch">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : "Not set"}</Fact>
+        <Fact name="API's report">
+          {detail.hasReport
+            ? reasons.join(", ") || "Names no block"
+            : error
+              ? null
+              : "None logged, which does not mean that nothing failed"}
+        </Fact>
+        <Fact name="Beta headers">{betas === null ? "Not logged" : betas.join(", ") || "None"}</Fact>
+        <Fact name="Stop reason">{stopReason}</Fact>
+        <Fact name="Billed">{billedUsd !== null && dollars(billedUsd)}</Fact>
+        <Fact name="Linked by">{link && <Prose text={`${link.explanation}${link.inferred ? " (inferred)" : ""}`} />}</Fact>
+        <Fact name="Sent to">{url}</Fact>
+        <Fact name="Logged in">
+          {`${place.file || "the log"}, ${place.line === null ? `request ${place.index + 1}` : `line ${place.line}`}`}
+        </Fact>
+        {[...diagnostics.entries()].map(([index, { name, value }]) => (
+          <Fact key={index} name={name}>
+            <Code>{value}</Code>
+          </Fact>
+        ))}
+      </Facts>
+    </div>
+  );
+}
+
+export function RequestPane({ request }: { request: RequestColumn }): ReactNode {
+  const { session, outline, selection } = useBench();
+  const { requestIndex } = selection;
+  const { parentIndex, startedAt, model, effort } = request;
+  const edits = outline.editsAt.get(requestIndex);
+  return (
+    <div className="grid items-start gap-x-8 gap-y-3 xl:grid-cols-2">
+      <Facts>
+        <Fact name="Request">{describeRequest(request)}</Fact>
+        <Fact name="Edits">{edits && <EditLinks editIndexes={edits} />}</Fact>
+        <Fact name="Thinking">
+          <ReplayedBlocks />
+        </Fact>
+        <Fact name="Model">{`${model ?? "Unknown"}, ${effort} effort`}</Fact>
+        <Fact name="Tokens">{tokensOf(request)}</Fact>
+        <Fact name="Started">{startedAt !== undefined && <Time at={startedAt} />}</Fact>
+        <Fact name="Follows">
+          {parentIndex !== undefined && (
+            <SelectLink to={atRequest(parentIndex)}>{requestName(session.requests[parentIndex])}</SelectLink>
+          )}
+        </Fact>
+      </Facts>
+      <Answer query={{ kind: "request", requestIndex }}>{(detail) => <AsLogged detail={detail} />}</Answer>
+    </div>
+  );
+}

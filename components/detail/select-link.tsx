@@ -1,0 +1,30 @@
+import type { ReactNode } from "react";
+import { IN_TIMELINE, useBench } from "@/components/session/bench";
+import { Prose } from "@/components/ui/code-block";
+import { describeSelection } from "@/lib/report/timeline/names";
+import { atEdit, type Selection } from "@/lib/report/timeline/selection";
+
+/** Moves the selection, and shows it in the timeline. */
+export function SelectLink({ to, children }: { to: Selection; children: ReactNode }): ReactNode {
+  const { select } = useBench();
+  return (
+    <button type="button" className="link text-left" onClick={() => select(to, IN_TIMELINE)}>
+      {children}
+    </button>
+  );
+}
+
+export function EditLinks({ editIndexes }: { editIndexes: number[] }): ReactNode {
+  const { outline } = useBench();
+  return (
+    <ul>
+      {editIndexes.map((index) => (
+        <li key={index}>
+          <SelectLink to={atEdit(outline, index)}>
+            <Prose text={describeSelection(outline, atEdit(outline, index))} />
+          </SelectLink>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,54 @@
+import { Lock } from "lucide-react";
+import type { ReactNode } from "react";
+import { ErrorState, LoadingState } from "@/components/ui/states";
+import { type PaneQuery, useAnswer } from "@/lib/client/session-data";
+import type { SessionAnswers } from "@/lib/report/session-detail";
+import { levelAllows } from "@/lib/report/share/levels";
+import { useBench } from "./bench";
+
+interface AnswerProps<Query extends PaneQuery> {
+  query: Query;
+  children: (answer: SessionAnswers[Query["kind"]]) => ReactNode;
+}
+
+const SUBJECTS: Record<PaneQuery["kind"], string> = {
+  request: "a request's details",
+  edit: "the changed text",
+  block: "the changed text",
+  compare: "comparisons between requests",
+  transcript: "the conversation's text",
+  raw: "the raw JSON",
+  repair: "the repaired request",
+};
+
+export function useAllows(kind: PaneQuery["kind"]): boolean {
+  const { level } = useBench().session;
+  return level === undefined || levelAllows(level, kind);
+}
+
+export function Withheld({ kind }: { kind: PaneQuery["kind"] }): ReactNode {
+  return (
+    <p className="flex items-center justify-center gap-2 rounded-md border border-dashed px-4 py-6 text-muted">
+      <Lock aria-hidden className="size-3.5 shrink-0" />
+      This link does not include {SUBJECTS[kind]}. Its owner can share one that does.
+    </p>
+  );
+}
+
+function Loaded<Query extends PaneQuery>({ query, children }: AnswerProps<Query>): ReactNode {
+  const { source, session } = useBench();
+  const { data, error, isPlaceholderData, refetch } = useAnswer(source, session, query);
+  if (error) return <ErrorState error={error} onRetry={refetch} />;
+  if (!data) return <LoadingState />;
+  return (
+    <div aria-busy={isPlaceholderData} className="min-w-0 aria-busy:opacity-40 aria-busy:transition-opacity aria-busy:delay-200">
+      {children(data.answer)}
+    </div>
+  );
+}
+
+/** Loads what a pane needs, and stands in for it while it loads, fails or is not part of a share link. */
+export function Answer<Query extends PaneQuery>(props: AnswerProps<Query>): ReactNode {
+  const { kind } = props.query;
+  return useAllows(kind) ? <Loaded key={kind} {...props} /> : <Withheld kind={kind} />;
+}

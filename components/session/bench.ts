@@ -1,0 +1,44 @@
+import { createContext, use, useMemo } from "react";
+import type { OpenSession, SessionSource } from "@/lib/client/session-data";
+import { type SessionPlace, useSessionPlace } from "@/lib/client/session-place";
+import { type Outline, outlineOf } from "@/lib/report/timeline/outline";
+import { addressOf, type Selection, selectionAt } from "@/lib/report/timeline/selection";
+
+/** What every pane of the session screen shares: the session and the one selection. */
+export interface Bench {
+  source: SessionSource;
+  session: OpenSession;
+  outline: Outline;
+  selection: Selection;
+  place: SessionPlace;
+  /** A change of tab is a step in the browser's history; any other change replaces the address. */
+  go(changes: Partial<SessionPlace>): void;
+  select(selection: Selection, changes?: Partial<SessionPlace>): void;
+}
+
+export const BenchContext = createContext<Bench | null>(null);
+
+export function useBench(): Bench {
+  const bench = use(BenchContext);
+  if (!bench) throw new Error("A pane of the session screen must be inside <Workbench>.");
+  return bench;
+}
+
+export function useNewBench(source: SessionSource, session: OpenSession): Bench {
+  const [place, setPlace] = useSessionPlace();
+  const { requestIndex, cause, blockNumber } = place;
+  const outline = useMemo(() => outlineOf(session), [session]);
+  const selection = useMemo(
+    () => selectionAt(outline, { requestIndex, cause, blockNumber }),
+    [outline, requestIndex, cause, blockNumber],
+  );
+  return useMemo(() => {
+    const go: Bench["go"] = (changes) =>
+      void setPlace(changes, { history: changes.tab && changes.tab !== place.tab ? "push" : "replace" });
+    const select: Bench["select"] = (next, changes) => go({ ...addressOf(outline, next), ...changes });
+    return { source, session, outline, selection, place, go, select };
+  }, [source, session, outline, selection, place, setPlace]);
+}
+
+/** Goes with a selection made outside the timeline, to show what it is about. */
+export const IN_TIMELINE = { tab: "timeline", pane: "selected" } as const;

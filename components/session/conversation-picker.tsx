@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import { STATUS_LABELS } from "@/lib/model/vocabulary";
+import { counted, excerpt } from "@/lib/model/words";
+import { atConversation } from "@/lib/report/timeline/selection";
+import { useBench } from "./bench";
+import { InlineSelect } from "./inline-select";
+
+/** Shown only where a session has several conversations, such as an agent and its subagents. */
+export function ConversationPicker(): ReactNode {
+  const { session, outline, selection, select } = useBench();
+  const { conversations, requests } = session;
+  if (conversations.length < 2) return null;
+  return (
+    <InlineSelect
+      label="Conversation"
+      value={requests[selection.requestIndex]?.conversationIndex}
+      onChange={(event) => select(atConversation(outline, Number(event.target.value)), { againstIndex: null })}
+    >
+      {[...conversations.entries()].map(([index, { title, status, turns }]) => (
+        <option key={index} value={index}>
+          {`${index + 1} of ${conversations.length} · ${STATUS_LABELS[status]} · ${counted(turns, "turn")} · ${excerpt(title, 60)}`}
+        </option>
+      ))}
+    </InlineSelect>
+  );
+}

@@ -1,0 +1,107 @@
+import { ArrowDown, Eye } from "lucide-react";
+import type { ReactNode } from "react";
+import { ExportButton } from "@/components/share/export-button";
+import { ShareButton } from "@/components/share/share-button";
+import { StatusBadge } from "@/components/shell/status-badge";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Prose } from "@/components/ui/code-block";
+import { Time } from "@/components/ui/time";
+import type { ShareLevel } from "@/lib/model/vocabulary";
+import { sessionFacts } from "@/lib/report/timeline/names";
+import { atFinding, losesReasoning } from "@/lib/report/timeline/selection";
+import { IN_TIMELINE, useBench } from "./bench";
+import { EffortGlance } from "./effort-glance";
+
+export const DETAIL_ID = "detail";
+
+const LEVEL_NOTES: Record<ShareLevel, string> = {
+  structure: "no text from the log",
+  edits: "changed passages only",
+  full: "the whole log",
+};
+
+function Actions(): ReactNode {
+  const { id, level, expiresAt } = useBench().session;
+  if (level) {
+    return (
+      <p className="flex flex-wrap items-center gap-x-2 text-muted text-xs">
+        <Badge>
+          <Eye aria-hidden /> Read-only: {LEVEL_NOTES[level]}
+        </Badge>
+        {expiresAt && (
+          <span>
+            until <Time at={expiresAt} />
+          </span>
+        )}
+      </p>
+    );
+  }
+  return (
+    id && (
+      <div className="flex gap-2">
+        <ShareButton sessionId={id} />
+        <ExportButton sessionId={id} />
+      </div>
+    )
+  );
+}
+
+/** The answer before any click: what broke, where, what it cost and what to change. */
+export function Headline(): ReactNode {
+  const { session, outline, select } = useBench();
+  const [first, ...rest] = session.headline;
+  const worstIndex = session.findings.findIndex(losesReasoning);
+  const worst = session.findings[worstIndex];
+  const startedAt = session.requests[0]?.startedAt;
+
+  function showWorst(): void {
+    select(atFinding(outline, worstIndex), IN_TIMELINE);
+    // The pane may belong to a tab that is only now being drawn.
+    requestAnimationFrame(() => document.getElementById(DETAIL_ID)?.focus());
+  }
+
+  return (
+    <div className="flex flex-col gap-2">
+      <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-2">
+        <div className="flex min-w-0 flex-1 basis-72 flex-wrap items-center gap-x-2.5 gap-y-1">
+          <h1 className="wrap-anywhere line-clamp-2 font-semibold text-base">{session.title}</h1>
+          <StatusBadge status={session.status} />
+          <p className="wrap-anywhere text-muted text-xs">
+            {sessionFacts(session).join(" · ")}
+            {startedAt !== undefined && (
+              <>
+                {" · "}
+                <Time at={startedAt} />
+              </>
+            )}
+          </p>
+          {session.tags?.map((tag) => (
+            <Badge key={tag}>{tag}</Badge>
+          ))}
+        </div>
+        <Actions />
+      </div>
+      <div className="flex items-start justify-between gap-8">
+        <section aria-label="Summary" className="wrap-anywhere flex min-w-0 max-w-5xl flex-col gap-1">
+          <p className="text-base">
+            <strong className="font-semibold">
+              <Prose text={first ?? ""} />
+            </strong>{" "}
+            <Prose text={rest.join(" ")} />
+          </p>
+          {worst?.fix && (
+            <p>
+              <span className="font-semibold">What to change: </span>
+              <Prose text={worst.fix.advice} />{" "}
+              <Button variant="ghost" size="sm" className="-my-1 text-accent!" onClick={showWorst}>
+                Show the edit <ArrowDown />
+              </Button>
+            </p>
+          )}
+        </section>
+        <EffortGlance />
+      </div>
+    </div>
+  );
+}

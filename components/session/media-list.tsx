@@ -1,0 +1,14 @@
+import { FileImage } from "lucide-react";
+import type { ReactNode } from "react";
+import { counted } from "@/lib/model/words";
+import type { MediaFacts } from "@/lib/report/session-detail";
+
+/** An image or document is described, never drawn, and its URL is never a link. */
+export function MediaList({ media }: { media: MediaFacts[] }): ReactNode {
+  return [...media.entries()].map(([index, { source, mediaType, bytes, hash, url }]) => (
+    <p key={index} className="wrap-anywhere flex gap-1.5 py-0.5 font-mono text-xs">
+      <FileImage aria-hidden className="mt-px size-3.5 shrink-0 text-muted" />
+      {[mediaType, source, bytes !== null && counted(bytes, "byte"), hash && `hash ${hash}`, url].filter(Boolean).join(" · ")}
+    </p>
+  ));
+}

@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import { Glyph } from "@/components/timeline/glyphs";
+import { Badge, type Tone } from "@/components/ui/badge";
+import { type BlockOutcome, type BlockState, describeOutcome, STATE_MEANINGS, stateOf } from "@/lib/report/timeline/block-state";
+
+const TONES: Record<BlockState, Tone> = {
+  produced: "neutral",
+  kept: "ok",
+  at_risk: "risk",
+  dropped: "break",
+  flagged: "risk",
+  rejected: "break",
+  stripped: "loss",
+  unknown: "neutral",
+};
+
+/** A block's fate in words, with the sign that the timeline uses for it. */
+export function Outcome({ outcome }: { outcome: BlockOutcome }): ReactNode {
+  const state = stateOf(outcome);
+  return (
+    <Badge tone={TONES[state]} title={STATE_MEANINGS[state]} className="align-top [&_svg]:size-3.5!">
+      <Glyph shape={state} bold={Boolean(outcome.reported)} />
+      {describeOutcome(outcome)}
+    </Badge>
+  );
+}

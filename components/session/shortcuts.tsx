@@ -1,0 +1,76 @@
+import { Keyboard } from "lucide-react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { TABS } from "@/lib/client/session-place";
+import { breaksOf, placeAmong } from "@/lib/report/timeline/breaks";
+import { useBench } from "./bench";
+
+const KEYS = [
+  [["←", "→"], "Previous or next request"],
+  [["↑", "↓"], "Through a request's edits and thinking blocks"],
+  [["Page Up", "Page Down"], "Ten requests back or on"],
+  [["Home", "End"], "First or last request"],
+  [["n", "p"], "Next or previous break"],
+  [["1", "2", "3", "4"], "Timeline, Cost, Conversation, Checks"],
+  [["?"], "This help"],
+] as const;
+
+/** Keys that are typed into a control, or that belong to a dialog, a menu or the browser, are not ours. */
+function isOurs(event: KeyboardEvent): boolean {
+  const taken = event.target instanceof Element && event.target.closest("input, textarea, select, [role=dialog], [role=menu]");
+  return !(taken || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey);
+}
+
+/** The keys that work anywhere on the screen, and the help that lists them. */
+export function Shortcuts(): ReactNode {
+  const { outline, selection, select, go } = useBench();
+  const [open, setOpen] = useState(false);
+
+  const onKey = useEffectEvent((event: KeyboardEvent): void => {
+    if (!isOurs(event)) return;
+    const tab = TABS[Number(event.key) - 1];
+    if (tab) go({ tab });
+    else if (event.key === "?") setOpen(true);
+    else if (event.key === "n" || event.key === "p") {
+      const stop = placeAmong(breaksOf(outline), selection)[event.key === "n" ? "next" : "previous"];
+      if (stop) select(stop, { pane: "selected" });
+    }
+  });
+  useEffect(() => {
+    document.addEventListener("keydown", onKey);
+    return () => document.removeEventListener("keydown", onKey);
+  }, []);
+
+  return (
+    <Dialog
+      title="Keys"
+      description="The arrows and the four keys below them work while the timeline has the focus."
+      open={open}
+      onOpenChange={setOpen}
+      trigger={
+        <Button variant="ghost" size="sm" className="max-sm:hidden">
+          <Keyboard /> Keys
+        </Button>
+      }
+    >
+      <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-2">
+        {KEYS.map(([keys, action]) => (
+          <div key={action} className="contents">
+            <dt className="flex gap-1">
+              {keys.map((key) => (
+                <kbd
+                  key={key}
+                  className="min-w-5 rounded border border-line-strong bg-subtle px-1 text-center font-sans text-xs leading-5"
+                >
+                  {key}
+                </kbd>
+              ))}
+            </dt>
+            <dd>{action}</dd>
+          </div>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}

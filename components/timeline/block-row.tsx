@@ -1,0 +1,102 @@
+import { type MouseEvent, memo, type ReactNode } from "react";
+import { classes } from "@/components/ui/classes";
+import type { BlockRun } from "@/lib/report/session-view";
+import { describeOutcome, isPredicted, stateOf } from "@/lib/report/timeline/block-state";
+import type { Row, Span } from "@/lib/report/timeline/grid";
+import { blockName, capitalised, turnRange } from "@/lib/report/timeline/names";
+import type { Outline } from "@/lib/report/timeline/outline";
+import { cellsOf, overlap } from "@/lib/report/timeline/viewport";
+import { boxOf, centreIn, type Frame, LABEL, SIZES } from "./frame";
+import { BANDS, DISAGREEMENT, Stamps } from "./glyphs";
+
+interface BlockRowProps {
+  outline: Outline;
+  frame: Frame;
+  row: Row;
+  top: number;
+  lit: boolean;
+  /** With no column, the label was chosen. */
+  onPick: (row: Row, column: number | null) => void;
+}
+
+interface StretchProps extends Pick<BlockRowProps, "frame"> {
+  span: Span;
+  /** Null for the cell in which the block was produced. */
+  run: BlockRun | null;
+  name: string;
+  joins: { before: boolean; after: boolean };
+  onPick: (column: number) => void;
+}
+
+/** A whole run is one element. The column that was clicked comes from the pointer. */
+function Stretch({ frame, span, run, name, joins, onPick }: StretchProps): ReactNode {
+  const shown = overlap(span, frame.drawn);
+  if (!shown) return null;
+  const state = run ? stateOf(run) : "produced";
+  const xs = cellsOf(shown).map((column) => centreIn(frame, shown, column));
+  const [y, half] = [SIZES.row / 2, frame.columnWidth / 2];
+  const links = xs.flatMap((x, order) => [
+    order > 0 || joins.before ? `M${x - 7} ${y}H${x - half}` : "",
+    order < xs.length - 1 || joins.after ? `M${x + 7} ${y}H${x + half}` : "",
+  ]);
+
+  function pick(event: MouseEvent): void {
+    const steps = Math.floor((event.clientX - event.currentTarget.getBoundingClientRect().left) / frame.columnWidth);
+    onPick((shown?.first ?? 0) + Math.min(Math.max(steps, 0), xs.length - 1));
+  }
+
+  return (
+    <button
+      type="button"
+      tabIndex={-1}
+      title={name}
+      aria-label={name}
+      style={boxOf(frame, shown)}
+      className={classes(
+        "absolute top-0 h-full border-transparent border-y bg-clip-padding",
+        run?.reported && BANDS[state],
+        run?.disagrees && DISAGREEMENT,
+      )}
+      onClick={pick}
+    >
+      <svg aria-hidden="true" className="-mt-px w-full" height={SIZES.row}>
+        <path d={links.join("")} className="stroke-line-strong" strokeDasharray={run && isPredicted(run) ? "1 3" : undefined} />
+        <Stamps shape={state} xs={xs} y={y} bold={run?.reported !== undefined} />
+      </svg>
+    </button>
+  );
+}
+
+export const BlockRow = memo(function BlockRow({ outline, frame, row, top, lit, onPick }: BlockRowProps): ReactNode {
+  const { producedColumn, spans, blockIndexes } = row;
+  const label = blockName(outline, blockIndexes);
+  const stretches = [...(producedColumn === null ? [] : [{ first: producedColumn, last: producedColumn, run: null }]), ...spans];
+  const rangeOf = ({ first, last }: Span): string =>
+    turnRange(outline, frame.grid.columns[first]?.requestIndexes[0] ?? 0, frame.grid.columns[last]?.requestIndexes.at(-1) ?? 0);
+
+  return (
+    <div className="absolute inset-x-0 hover:bg-ink/4" style={{ top, height: SIZES.row }}>
+      <button
+        type="button"
+        tabIndex={-1}
+        aria-pressed={lit}
+        style={{ width: SIZES.label }}
+        className={classes(LABEL, "tabular-nums", lit ? "bg-accent-soft font-medium text-accent" : "bg-surface text-muted")}
+        onClick={() => onPick(row, null)}
+      >
+        {label}
+      </button>
+      {stretches.map(({ run, ...span }, order) => (
+        <Stretch
+          key={span.first}
+          frame={frame}
+          span={span}
+          run={run}
+          name={`${capitalised(label)} at ${rangeOf(span)}: ${run ? describeOutcome(run) : "produced"}`}
+          joins={{ before: stretches[order - 1]?.last === span.first - 1, after: stretches[order + 1]?.first === span.last + 1 }}
+          onPick={(column) => onPick(row, column)}
+        />
+      ))}
+    </div>
+  );
+});

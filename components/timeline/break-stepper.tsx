@@ -1,0 +1,32 @@
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
+import { useBench } from "@/components/session/bench";
+import { Button } from "@/components/ui/button";
+import { counted, whole } from "@/lib/model/words";
+import { breaksOf, placeAmong } from "@/lib/report/timeline/breaks";
+import type { Selection } from "@/lib/report/timeline/selection";
+
+export function BreakStepper(): ReactNode {
+  const { outline, selection, select } = useBench();
+  const breaks = useMemo(() => breaksOf(outline), [outline]);
+  if (breaks.length === 0) return null;
+  const { number, previous, next } = placeAmong(breaks, selection);
+  const step = (label: string, stop: Selection | undefined, icon: ReactNode): ReactNode => (
+    <Button
+      variant="ghost"
+      size="icon"
+      aria-label={label}
+      disabled={!stop}
+      onClick={() => stop && select(stop, { pane: "selected" })}
+    >
+      {icon}
+    </Button>
+  );
+  return (
+    <div className="flex items-center text-muted text-xs tabular-nums">
+      {step("Previous break", previous, <ChevronLeft />)}
+      {number ? `Break ${whole(number)} of ${whole(breaks.length)}` : counted(breaks.length, "break")}
+      {step("Next break", next, <ChevronRight />)}
+    </div>
+  );
+}

@@ -1,0 +1,110 @@
+import { Ban, Ellipsis, Flame, GitFork, Hash, type LucideIcon, RotateCw, Scissors, Shrink, Shuffle } from "lucide-react";
+import type { ReactNode } from "react";
+import { useBench } from "@/components/session/bench";
+import { classes } from "@/components/ui/classes";
+import type { RequestColumn } from "@/lib/report/session-view";
+import { type Column, isFold } from "@/lib/report/timeline/columns";
+import { type HeadMark, headMarksOf } from "@/lib/report/timeline/legend";
+import { describeRequest, modelName, turnRange } from "@/lib/report/timeline/names";
+import { atRequest } from "@/lib/report/timeline/selection";
+import { cellsOf, overlap } from "@/lib/report/timeline/viewport";
+import { Band, boxOf, cellBox, type Frame, SIZES } from "./frame";
+
+export const HEAD_ICONS: Record<HeadMark, LucideIcon> = {
+  retry: RotateCw,
+  fork: GitFork,
+  compaction: Shrink,
+  fallback: Shuffle,
+  partial: Scissors,
+  refusal: Ban,
+  count_tokens: Hash,
+  warm_up: Flame,
+};
+
+const HEAD = "absolute top-0 flex h-full flex-col items-center justify-end pb-0.5 text-[11px] tabular-nums leading-3.5";
+
+export function SetupBand({ frame }: { frame: Frame }): ReactNode {
+  return (
+    <Band label="model · effort" height={SIZES.setup}>
+      {frame.grid.setups.map((setup, order) => {
+        const name = `${modelName(setup.request.model)} · ${setup.request.effort}`;
+        return (
+          overlap(setup, frame.drawn) && (
+            <div
+              key={setup.first}
+              title={name}
+              style={boxOf(frame, setup)}
+              className={classes(
+                "absolute top-0 flex h-full items-center bg-subtle text-[11px] text-muted",
+                order > 0 && "border-accent border-l-2",
+              )}
+            >
+              <span className="sticky truncate px-1.5" style={{ left: SIZES.label }}>
+                {name}
+              </span>
+            </div>
+          )
+        );
+      })}
+    </Band>
+  );
+}
+
+function RequestHead({ request }: { request: RequestColumn }): ReactNode {
+  return (
+    <>
+      <span className="flex h-3.5 items-center text-accent">
+        {headMarksOf(request).map((mark) => {
+          const Icon = HEAD_ICONS[mark];
+          return <Icon key={mark} aria-hidden className="size-3" />;
+        })}
+      </span>
+      {request.kind === "error" ? (
+        <span className="rounded-sm bg-break px-0.5 font-semibold text-[10px] text-on-accent">{request.httpStatus ?? "err"}</span>
+      ) : (
+        <span>{request.kind ? "–" : request.turn}</span>
+      )}
+    </>
+  );
+}
+
+export function ColumnHeads({ frame, onUnfold }: { frame: Frame; onUnfold: (column: Column) => void }): ReactNode {
+  const { outline, selection, select } = useBench();
+  return (
+    <Band label={<span className="self-end pb-0.5 leading-3.5">turn</span>} height={SIZES.head}>
+      {cellsOf(frame.drawn).map((at) => {
+        const column = frame.grid.columns[at];
+        const request = outline.view.requests[column?.requestIndexes[0] ?? -1];
+        if (!column || !request) return null;
+        const [first] = column.requestIndexes;
+        const folded = isFold(column);
+        const selected = first === selection.requestIndex;
+        const name = folded
+          ? `Unfold ${turnRange(outline, first, column.requestIndexes.at(-1) ?? first)}, where nothing new happens`
+          : describeRequest(request);
+        return (
+          <button
+            key={first}
+            type="button"
+            tabIndex={-1}
+            title={name}
+            aria-label={name}
+            aria-current={selected}
+            style={cellBox(frame, at)}
+            className={classes(HEAD, "hover:bg-ink/5", selected ? "font-bold text-accent" : "text-muted")}
+            onClick={() => (folded ? onUnfold(column) : select(atRequest(first)))}
+          >
+            {folded ? (
+              <>
+                <Ellipsis aria-hidden className="size-3.5" />
+                <span className="text-[10px]">+{column.requestIndexes.length}</span>
+              </>
+            ) : (
+              <RequestHead request={request} />
+            )}
+          </button>
+        );
+      })}
+    </Band>
+  );
+}

@@ -1,0 +1,97 @@
+import { memo, type ReactNode, useCallback, useMemo } from "react";
+import { useBench } from "@/components/session/bench";
+import { type Column, isFold } from "@/lib/report/timeline/columns";
+import type { Row, Span } from "@/lib/report/timeline/grid";
+import { appearsIn } from "@/lib/report/timeline/outline";
+import { atBlock, litBy } from "@/lib/report/timeline/selection";
+import { cellsOf } from "@/lib/report/timeline/viewport";
+import { BlockRow } from "./block-row";
+import { ColumnHeads, SetupBand } from "./column-heads";
+import { cellBox, type Frame, SIZES } from "./frame";
+import { PrefixStrip } from "./prefix-strip";
+import { TokenBars } from "./token-bars";
+
+interface GridBandsProps {
+  frame: Frame;
+  drawnRows: Span;
+  onUnfold: (column: Column) => void;
+}
+
+/** The stripes that run through every band: the selected request, and the folds. */
+function Stripes({ frame, selected }: { frame: Frame; selected: number }): ReactNode {
+  return cellsOf(frame.drawn).map((column) => {
+    const look = column === selected ? "bg-accent/8" : "border-line-strong border-x border-dashed bg-ink/3";
+    return (
+      (column === selected || isFold(frame.grid.columns[column])) && (
+        <div key={column} className={`pointer-events-none absolute inset-y-0 ${look}`} style={cellBox(frame, column)} />
+      )
+    );
+  });
+}
+
+/** The prefix above, the thinking blocks in the middle and the tokens below, on the same columns. */
+export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }: GridBandsProps): ReactNode {
+  const { outline, selection, select } = useBench();
+  const { grid, columnWidth } = frame;
+  const lit = useMemo(() => litBy(outline, selection), [outline, selection]);
+  const selectedColumn = grid.columnOf.get(selection.requestIndex) ?? -1;
+  const selectedRow = grid.rowOf.get(selection.blockIndex ?? -1);
+
+  const pick = useCallback(
+    ({ blockIndexes: [blockIndex] }: Row, at: number | null): void => {
+      const [block, column] = [outline.view.blocks[blockIndex], grid.columns[at ?? -1]];
+
+      const here = appearsIn(block, selection.requestIndex) ? selection.requestIndex : undefined;
+      const requestIndex = column?.requestIndexes[0] ?? here ?? block?.producerIndex ?? block?.runs[0]?.from;
+      if (column && isFold(column)) onUnfold(column);
+      else if (requestIndex !== undefined) select(atBlock(blockIndex, requestIndex), { pane: "selected" });
+    },
+    [outline, grid, selection, select, onUnfold],
+  );
+
+  return (
+    <div className="flex min-h-full min-w-full flex-col" style={{ width: SIZES.label + grid.columns.length * columnWidth }}>
+      <div className="sticky top-0 z-20 border-b bg-surface">
+        <Stripes frame={frame} selected={selectedColumn} />
+        <SetupBand frame={frame} />
+        <ColumnHeads frame={frame} onUnfold={onUnfold} />
+        {(["system", "tools", "messages"] as const).map((part) => (
+          <PrefixStrip key={part} frame={frame} part={part} litEdits={lit.edits} />
+        ))}
+      </div>
+      <div className="relative grow" style={{ minHeight: Math.max(grid.rows.length, 2) * SIZES.row }}>
+        <Stripes frame={frame} selected={selectedColumn} />
+        {grid.rows.length === 0 && (
+          <p className="sticky left-0 w-fit px-3 py-2 text-muted text-xs">This conversation has no thinking blocks.</p>
+        )}
+        {cellsOf(drawnRows).map((at) => {
+          const row = grid.rows[at];
+          return (
+            row && (
+              <BlockRow
+                key={row.blockIndexes[0]}
+                outline={outline}
+                frame={frame}
+                row={row}
+                top={at * SIZES.row}
+                lit={row.blockIndexes.some((index) => lit.blocks.has(index))}
+                onPick={pick}
+              />
+            )
+          );
+        })}
+        {selectedRow !== undefined && (
+          <div
+            className="pointer-events-none absolute rounded ring-2 ring-accent ring-inset"
+            style={{ ...cellBox(frame, selectedColumn), top: selectedRow * SIZES.row, height: SIZES.row }}
+          />
+        )}
+      </div>
+      <div className="sticky bottom-0 z-20 border-t bg-surface">
+        <Stripes frame={frame} selected={selectedColumn} />
+        <TokenBars frame={frame} measure="output" />
+        <TokenBars frame={frame} measure="cache" />
+      </div>
+    </div>
+  );
+});

@@ -1,0 +1,60 @@
+import { type ReactNode, useMemo } from "react";
+import { useBench } from "@/components/session/bench";
+import { classes } from "@/components/ui/classes";
+import { STATE_LABELS, STATE_MEANINGS } from "@/lib/report/timeline/block-state";
+import { EDIT_LABELS, HEAD_LABELS, legendOf } from "@/lib/report/timeline/legend";
+import type { Lane } from "@/lib/report/timeline/outline";
+import { HEAD_ICONS } from "./column-heads";
+import { BANDS, DISAGREEMENT, Glyph } from "./glyphs";
+
+function Entry({ sign, meaning, children }: { sign: ReactNode; meaning?: string; children: ReactNode }): ReactNode {
+  return (
+    <li title={meaning} className="flex items-center gap-1">
+      {sign}
+      {children}
+    </li>
+  );
+}
+
+/** Explains the signs that this conversation's timeline uses, and no others. */
+export function Legend({ lane }: { lane: Lane }): ReactNode {
+  const { outline } = useBench();
+  const legend = useMemo(() => legendOf(outline, lane), [outline, lane]);
+  return (
+    <ul aria-label="Legend" className="flex flex-wrap gap-x-3.5 gap-y-1 border-t px-3 py-1.5 text-[11px] text-muted leading-4">
+      {legend.edits.map((kind) => (
+        <Entry key={kind} sign={<Glyph shape={kind} />}>
+          {EDIT_LABELS[kind]}
+        </Entry>
+      ))}
+      <Entry sign={<Glyph shape="appended" />}>only appended to</Entry>
+      {legend.states.map(({ state, source }) => (
+        <Entry
+          key={`${state} ${source}`}
+          meaning={STATE_MEANINGS[state]}
+          sign={
+            <span className={classes("flex", source === "reported" && `px-1 ${BANDS[state]}`)}>
+              <Glyph shape={state} bold={source === "reported"} />
+            </span>
+          }
+        >
+          {STATE_LABELS[state]}
+          {source && (source === "reported" ? ", reported by the API" : ", predicted")}
+        </Entry>
+      ))}
+      {legend.disagreement && (
+        <Entry sign={<span className={`h-3.5 w-5 ${DISAGREEMENT}`} />}>the API contradicts our verdict</Entry>
+      )}
+      {legend.heads.map((mark) => {
+        const Icon = HEAD_ICONS[mark];
+        return (
+          <Entry key={mark} sign={<Icon aria-hidden className="size-3 text-accent" />}>
+            {HEAD_LABELS[mark]}
+          </Entry>
+        );
+      })}
+      {legend.paidLoss && <Entry sign={<span className="size-2.5 bg-break" />}>output of a turn that lost thinking</Entry>}
+      {legend.rewrite && <Entry sign={<span className="size-2.5 bg-series-2" />}>cache written again</Entry>}
+    </ul>
+  );
+}

@@ -1,0 +1,68 @@
+import { type PointerEvent, type ReactNode, useMemo } from "react";
+import { useBench } from "@/components/session/bench";
+import { counted } from "@/lib/model/words";
+import { laneOf } from "@/lib/report/timeline/outline";
+import { type Level, overviewOf } from "@/lib/report/timeline/overview";
+import { landOn } from "@/lib/report/timeline/selection";
+import { SIZES } from "./frame";
+
+const BUCKETS = 240;
+
+/** The worse, the taller. */
+const LOOKS: [Level, { height: number; className: string }][] = [
+  ["fine", { height: 2, className: "fill-ok/50" }],
+  ["unknown", { height: 3.5, className: "fill-series-3/50" }],
+  ["aftermath", { height: 4.5, className: "fill-break/30" }],
+  ["risk", { height: 7, className: "fill-risk" }],
+  ["break", { height: 10, className: "fill-break" }],
+];
+
+/** The whole conversation at a glance, with the part that the grid shows. The keyboard's way here is Page Up and Down. */
+export function OverviewStrip({ fromIndex, toIndex }: { fromIndex: number; toIndex: number }): ReactNode {
+  const { outline, selection, select } = useBench();
+  const lane = laneOf(outline, selection.requestIndex);
+  const count = lane.requestIndexes.length;
+  const buckets = useMemo(() => overviewOf(outline, lane, BUCKETS), [outline, lane]);
+  const bars = useMemo(
+    () =>
+      LOOKS.map(([level, { height, className }]) => {
+        const path = buckets.map((bucket, x) => (bucket.level === level ? `M${x} 10v${-height}h1v${height}z` : "")).join("");
+        return <path key={level} d={path} className={className} />;
+      }),
+    [buckets],
+  );
+  const share = (requestIndex: number, inset: number): number => (100 * ((outline.positions[requestIndex] ?? 0) + inset)) / count;
+
+  function scrub(event: PointerEvent<HTMLElement>): void {
+    if (event.type === "pointerdown") event.currentTarget.setPointerCapture(event.pointerId);
+    else if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
+    const { left, width } = event.currentTarget.getBoundingClientRect();
+    const at = Math.floor(((event.clientX - left) / width) * buckets.length);
+    const bucket = buckets[Math.min(Math.max(at, 0), buckets.length - 1)];
+    if (bucket && bucket.requestIndex !== selection.requestIndex) select(landOn(outline, bucket.requestIndex));
+  }
+
+  return (
+    <div className="flex h-7 items-center border-t pr-3">
+      <span className="shrink-0 pl-3 text-[11px] text-muted" style={{ width: SIZES.label }}>
+        {counted(count, "request")}
+      </span>
+      <div
+        role="img"
+        aria-label="Overview of the whole conversation"
+        className="relative h-5 flex-1 cursor-pointer touch-pan-y select-none"
+        onPointerDown={scrub}
+        onPointerMove={scrub}
+      >
+        <svg aria-hidden="true" viewBox={`0 0 ${buckets.length} 10`} preserveAspectRatio="none" className="size-full">
+          {bars}
+        </svg>
+        <div
+          className="absolute -inset-y-0.5 rounded-sm border border-accent/50 bg-accent/5"
+          style={{ left: `${share(fromIndex, 0)}%`, right: `${100 - share(toIndex, 1)}%` }}
+        />
+        <div className="absolute -inset-y-1 w-px bg-accent" style={{ left: `${share(selection.requestIndex, 0.5)}%` }} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+import type { ReactNode } from "react";
+import { useBench } from "@/components/session/bench";
+import { classes } from "@/components/ui/classes";
+import type { Part } from "@/lib/model/vocabulary";
+import { editKindOf } from "@/lib/report/timeline/legend";
+import { describeSelection } from "@/lib/report/timeline/names";
+import { atEdit } from "@/lib/report/timeline/selection";
+import { cellsOf } from "@/lib/report/timeline/viewport";
+import { Band, boxOf, cellBox, centreIn, type Frame, SIZES } from "./frame";
+import { Glyph, Stamps } from "./glyphs";
+
+interface PrefixStripProps {
+  frame: Frame;
+  part: Part;
+  litEdits: Set<number>;
+}
+
+/** One of the three parts that come before every thinking block, with the requests that edited it. */
+export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactNode {
+  const { outline, selection, select } = useBench();
+  const { view, editsAt } = outline;
+  const cells = cellsOf(frame.drawn).map((column) => {
+    const requestIndex = frame.grid.columns[column]?.requestIndexes[0] ?? -1;
+    return {
+      column,
+      hasParent: view.requests[requestIndex]?.parentIndex !== undefined,
+      edits: (editsAt.get(requestIndex) ?? [])
+        .filter((index) => view.edits[index]?.part === part)
+        .sort((a, b) => (view.edits[a]?.findingIndex ?? 0) - (view.edits[b]?.findingIndex ?? 0)),
+    };
+  });
+  const quiet = cells.filter(({ hasParent, edits }) => hasParent && edits.length === 0);
+
+  return (
+    <Band label={part} height={SIZES.row}>
+      <svg aria-hidden="true" className="absolute top-0 h-full" style={boxOf(frame, frame.drawn)}>
+        <Stamps
+          shape={part === "messages" ? "appended" : "unchanged"}
+          xs={quiet.map(({ column }) => centreIn(frame, frame.drawn, column))}
+          y={SIZES.row / 2}
+        />
+      </svg>
+      {cells.map(({ column, edits }) => {
+        const [worst] = edits;
+        if (worst === undefined) return null;
+        // Where one cell holds several edits, each click takes the next.
+        const next = edits[edits.indexOf(selection.editIndex ?? -1) + 1] ?? worst;
+        const name = edits.map((index) => describeSelection(outline, atEdit(outline, index))).join("; ");
+        const lit = edits.some((index) => litEdits.has(index));
+        return (
+          <button
+            key={column}
+            type="button"
+            tabIndex={-1}
+            title={name}
+            aria-label={`Edit in ${part}: ${name}`}
+            aria-pressed={lit}
+            style={cellBox(frame, column)}
+            className={classes(
+              "absolute top-0 flex h-full items-center justify-center rounded text-[10px] hover:bg-ink/5",
+              lit && "ring-2 ring-accent ring-inset",
+            )}
+            onClick={() => select(atEdit(outline, next), { pane: "selected" })}
+          >
+            <Glyph shape={editKindOf(view, worst)} />
+            {edits.length > 1 && edits.length}
+          </button>
+        );
+      })}
+    </Band>
+  );
+}

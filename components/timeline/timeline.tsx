@@ -1,0 +1,60 @@
+import { FoldHorizontal } from "lucide-react";
+import { type ReactNode, useCallback, useMemo, useState } from "react";
+import { useBench } from "@/components/session/bench";
+import { ConversationPicker } from "@/components/session/conversation-picker";
+import { Button } from "@/components/ui/button";
+import { type Column, foldedColumns, isFold, LONG_LANE, plainColumns } from "@/lib/report/timeline/columns";
+import { gridOf } from "@/lib/report/timeline/grid";
+import { describeSelection } from "@/lib/report/timeline/names";
+import { laneOf } from "@/lib/report/timeline/outline";
+import { BreakStepper } from "./break-stepper";
+import { Legend } from "./legend";
+import { TimelineGrid } from "./timeline-grid";
+
+export function Timeline(): ReactNode {
+  const { outline, selection, place, go } = useBench();
+  const lane = laneOf(outline, selection.requestIndex);
+  const long = lane.requestIndexes.length > LONG_LANE;
+  const foldable = useMemo(() => foldedColumns(outline, lane, new Set()).some(isFold), [outline, lane]);
+  const folds = foldable && (place.fold ? place.fold === "on" : long);
+
+  const [opened, setOpened] = useState<number[]>([]);
+  const unfold = useCallback((column: Column): void => setOpened((before) => [...before, ...column.requestIndexes]), []);
+  const plain = useMemo(() => (folds ? null : gridOf(outline, lane, plainColumns(lane))), [outline, lane, folds]);
+  const grid = useMemo(() => {
+    // The selected block gets a row of its own by having its producer's column stand alone.
+    const producerIndex = outline.view.blocks[selection.blockIndex ?? -1]?.producerIndex ?? -1;
+    return (
+      plain ?? gridOf(outline, lane, foldedColumns(outline, lane, new Set([...opened, selection.requestIndex, producerIndex])))
+    );
+  }, [plain, outline, lane, opened, selection]);
+
+  function toggleFolds(): void {
+    setOpened([]);
+    go({ fold: folds ? "off" : "on" });
+  }
+
+  return (
+    <section aria-label="Timeline" className="panel min-w-0">
+      <div className="flex min-h-9 flex-wrap items-center gap-x-3 gap-y-1 px-3 py-1">
+        <ConversationPicker />
+        <p className="min-w-0 flex-1 basis-80 text-muted text-xs">
+          Each request sends the model's earlier thinking back. A block holds only while all that came before it stays the same.
+        </p>
+        <div className="flex items-center gap-1">
+          {foldable && (
+            <Button variant="ghost" size="sm" aria-pressed={folds} onClick={toggleFolds}>
+              <FoldHorizontal /> Fold quiet turns
+            </Button>
+          )}
+          <BreakStepper />
+        </div>
+      </div>
+      <TimelineGrid key={String(folds)} grid={grid} showsOverview={long} onUnfold={unfold} />
+      <Legend lane={lane} />
+      <p role="status" aria-label="Selection" className="sr-only">
+        {describeSelection(outline, selection)}
+      </p>
+    </section>
+  );
+}

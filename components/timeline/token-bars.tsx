@@ -1,0 +1,59 @@
+import { type ReactNode, useMemo } from "react";
+import { compact } from "@/components/charts/chart-style";
+import { useBench } from "@/components/session/bench";
+import { whole } from "@/lib/model/words";
+import { isFold } from "@/lib/report/timeline/columns";
+import { atRequest } from "@/lib/report/timeline/selection";
+import { tokensOf } from "@/lib/report/timeline/tokens";
+import { cellsOf } from "@/lib/report/timeline/viewport";
+import { Band, boxOf, centreIn, type Frame, SIZES } from "./frame";
+
+const MEASURES = {
+  output: { label: "output", fill: "fill-series-3/60", markFill: "fill-break", mark: "on a turn that lost thinking" },
+  cache: { label: "cache read", fill: "fill-series-1/50", markFill: "fill-series-2", mark: "written again" },
+};
+
+/** Tokens on the timeline's own columns. The label gives the height of the tallest bar. */
+export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typeof MEASURES }): ReactNode {
+  const { session, select } = useBench();
+  const { label, fill, markFill, mark } = MEASURES[measure];
+  const { columns } = frame.grid;
+  const { bars, most } = useMemo(() => tokensOf(session, columns, measure), [session, columns, measure]);
+  const width = Math.min(frame.columnWidth - 10, 24);
+  const heightOf = (tokens: number): number => (tokens > 0 ? Math.max(1, ((SIZES.bars - 4) * tokens) / most) : 0);
+
+  return (
+    <Band
+      height={SIZES.bars}
+      label={
+        <>
+          {label}
+          <span className="ml-auto text-[10px] tabular-nums" title="Tokens in the tallest bar">
+            {bars.some((bar) => bar !== null) ? compact(most) : "n/a"}
+          </span>
+        </>
+      }
+    >
+      <svg aria-hidden="true" className="absolute top-0 h-full" style={boxOf(frame, frame.drawn)}>
+        {cellsOf(frame.drawn).map((at) => {
+          const [bar, column] = [bars[at], columns[at]];
+          if (!bar || !column) return null;
+          const x = centreIn(frame, frame.drawn, at) - width / 2;
+          const [plain, marked] = [heightOf(bar.plain), heightOf(bar.marked)];
+          const parts = [
+            bar.plain > 0 || !marked ? `${whole(bar.plain)} ${label} tokens` : [],
+            marked ? `${whole(bar.marked)} tokens ${mark}` : [],
+          ];
+          return (
+            // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the pointer; the column's head does the same.
+            <g key={at} className="cursor-pointer" onClick={() => select(atRequest(column.requestIndexes[0]))}>
+              <title>{parts.flat().join(", ") + (isFold(column) ? ", on average" : "")}</title>
+              <rect x={x} y={SIZES.bars - plain} width={width} height={plain} className={fill} />
+              {marked > 0 && <rect x={x} y={SIZES.bars - plain - marked} width={width} height={marked} className={markFill} />}
+            </g>
+          );
+        })}
+      </svg>
+    </Band>
+  );
+}
