@@ -29,6 +29,8 @@ export interface LoggedResponse {
 export interface LoggedRequest {
   /** The request's identity: the same in every file and import that holds it. */
   key: Hash;
+  /** The key that it has while no reply is logged, by which a reply that arrives later finds it. */
+  openKey: Hash;
   /** Where it was first seen. */
   place: Place;
   /** The id of the format that it was read from. */

@@ -1,0 +1,43 @@
+import { firstRealValue, keptHeaders, REQUEST_ID_HEADERS } from "./api/headers";
+import { errorWithoutSecrets } from "./api/secrets";
+import type { ReplyBody } from "./api/stream";
+import type { Answer, RawResponse } from "./call";
+import type { ContentWriter } from "./content-writer";
+import { parseJson } from "./json/node";
+import type { JsonContext } from "./json/scanner";
+
+const ERROR_STATUSES = new Map<string | null, number>([
+  ["authentication_error", 401],
+  ["permission_error", 403],
+  ["not_found_error", 404],
+  ["request_too_large", 413],
+  ["rate_limit_error", 429],
+  ["api_error", 500],
+  ["overloaded_error", 529],
+]);
+
+export function isStatus(status: number | null | undefined): status is number {
+  return typeof status === "number" && Number.isInteger(status) && status >= 100 && status <= 599;
+}
+
+/** Stores a response. Null where the log shows none. */
+export function answerOf(
+  raw: Omit<RawResponse, "body">,
+  reply: ReplyBody,
+  writer: ContentWriter,
+  json: JsonContext,
+): Answer | null {
+  if (reply.text === null && !isStatus(raw.status)) return null;
+  const body = parseJson(reply.text ?? "", json);
+  const isError = body.get("type").string() === "error" || (body.any("error", "message").exists && !body.has("content"));
+  const implied = isError ? (ERROR_STATUSES.get(body.get("error", "type").string()) ?? 400) : 200;
+  const status = isStatus(raw.status) ? raw.status : implied;
+  const text = reply.text !== null && (isError || status >= 400) ? errorWithoutSecrets(reply.text) : reply.text;
+  // An id from outside the headers is kept as one, so that an export has it too.
+  const headers = keptHeaders([...(raw.id ? [["request-id", raw.id] as [string, string]] : []), ...(raw.headers ?? [])]);
+  const ids = [body.get("id").string(), ...REQUEST_ID_HEADERS.map((name) => headers[name]), body.get("request_id").string()];
+  return {
+    response: { status, headers, body: text === null ? null : writer.put(text), partial: reply.partial || raw.partial === true },
+    id: firstRealValue(ids),
+  };
+}

@@ -1,0 +1,49 @@
+import { remembered } from "@/lib/model/maps";
+import { parseJson } from "../json/node";
+import type { JsonContext } from "../json/scanner";
+import { arrayText, objectText } from "../json/text";
+import { converseReplyText } from "./converse";
+import type { ReplyBody } from "./stream";
+
+interface Block {
+  toolUse?: Map<string, string | undefined>;
+  text: string;
+  thinking?: string;
+  signature?: string;
+  redacted?: string;
+}
+
+export function isConverseEvent(eventText: string): boolean {
+  return /^\s*\{\s*"(?:messageStart|contentBlockStart|contentBlockDelta)"/.test(eventText);
+}
+
+function blockText({ toolUse, text, thinking, signature, redacted }: Block, json: JsonContext): string {
+  if (toolUse) return objectText({ toolUse: objectText([...toolUse, ["input", parseJson(text, json).text() ?? "{}"]]) });
+  if (redacted !== undefined) return JSON.stringify({ reasoningContent: { redactedContent: redacted } });
+  if (thinking !== undefined) return JSON.stringify({ reasoningContent: { reasoningText: { text: thinking, signature } } });
+  return JSON.stringify({ text });
+}
+
+/** Assembles the reply that Converse would have given without streaming, and maps that. */
+export function assembleConverse(events: string[], json: JsonContext): ReplyBody {
+  const blocks = new Map<number | null, Block>();
+  const closing = new Map<string, string | undefined>();
+  for (const eventText of events) {
+    const event = parseJson(eventText, json);
+    for (const entry of event.any("messageStop", "metadata").memberTexts()) closing.set(...entry);
+    const part = event.any("contentBlockStart", "contentBlockDelta");
+    if (!part.exists) continue;
+    const block = remembered(blocks, part.get("contentBlockIndex").number(), (): Block => ({ text: "" }));
+    const delta = part.get("delta");
+    const reasoning = delta.get("reasoningContent");
+    if (part.get("start", "toolUse").exists) block.toolUse = part.get("start", "toolUse").memberTexts();
+    block.text += delta.get("text").or(delta.get("toolUse", "input")).string() ?? "";
+    if (reasoning.exists) block.thinking = (block.thinking ?? "") + (reasoning.get("text").string() ?? "");
+    block.signature = reasoning.get("signature").string() ?? block.signature;
+    block.redacted = reasoning.get("redactedContent").string() ?? block.redacted;
+  }
+  const partial = !closing.has("stopReason");
+  const whole = [...blocks.values()].slice(0, partial ? -1 : undefined);
+  const message = objectText({ content: arrayText(whole.map((block) => blockText(block, json))) });
+  return { text: converseReplyText(parseJson(objectText([...closing, ["output", objectText({ message })]]), json)), partial };
+}

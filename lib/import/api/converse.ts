@@ -1,0 +1,130 @@
+import type { JsonNode } from "../json/node";
+import { arrayText, objectText } from "../json/text";
+
+/** Bedrock's Converse API, mapped to the Messages API one block for one. What has no counterpart keeps its own shape. */
+
+type Members = Record<string, string | undefined>;
+
+const typed = (type: string, members: Members): string => objectText({ type: JSON.stringify(type), ...members });
+
+function mediaText(type: string, media: JsonNode): string {
+  const bytes = media.get("source", "bytes");
+  if (!bytes.exists) return typed(type, Object.fromEntries(media.memberTexts()));
+  const format = media.get("format").string();
+  const mediaType = JSON.stringify(`${type === "image" ? "image" : "application"}/${format}`);
+  return typed(type, {
+    source: typed("base64", { media_type: mediaType, data: bytes.text() }),
+    title: media.get("name").text(),
+    context: media.get("context").text(),
+    citations: media.get("citations").text(),
+  });
+}
+
+function reasoningText(reasoning: JsonNode): string {
+  if (reasoning.get("redactedContent").exists)
+    return typed("redacted_thinking", { data: reasoning.get("redactedContent").text() });
+  const thought = reasoning.get("reasoningText");
+  return typed("thinking", { thinking: thought.get("text").text() ?? '""', signature: thought.get("signature").text() });
+}
+
+function blockText(block: JsonNode): string | undefined {
+  const [kind, value] = [...block.members()].find(([, member]) => member.exists) ?? [];
+  if (kind === undefined || value === undefined) return block.text();
+  switch (kind) {
+    case "text":
+      return typed("text", { text: value.text() });
+    case "reasoningContent":
+      return reasoningText(value);
+    case "toolUse":
+      return typed("tool_use", {
+        id: value.get("toolUseId").text(),
+        name: value.get("name").text(),
+        input: value.get("input").text(),
+      });
+    case "toolResult":
+      return typed("tool_result", {
+        tool_use_id: value.get("toolUseId").text(),
+        content: listText(value.get("content")),
+        is_error: value.get("status").string() === "error" ? "true" : undefined,
+      });
+    case "toolSpec":
+      return objectText([...value.members()].map(toolMember));
+    case "image":
+    case "document":
+      return mediaText(kind, value);
+    default:
+      return typed(kind, { [kind]: value.text() });
+  }
+}
+
+function toolMember([key, value]: [string, JsonNode]): [string, string | undefined] {
+  return key === "inputSchema" ? ["input_schema", value.get("json").text()] : [key, value.text()];
+}
+
+/** Blocks or tools. A `cachePoint` becomes `cache_control` on the one before it. */
+function listText(list: JsonNode): string | undefined {
+  if (!list.isArray) return list.text();
+  const texts: (string | undefined)[] = [];
+  for (const item of list.items()) {
+    const previous = texts.at(-1);
+    if (!item.get("cachePoint").exists) texts.push(blockText(item));
+    else if (previous?.startsWith('{"')) {
+      const marker = typed("ephemeral", { ttl: item.get("cachePoint", "ttl").text() });
+      texts[texts.length - 1] = `${previous.slice(0, -1)},"cache_control":${marker}}`;
+    }
+  }
+  return arrayText(texts);
+}
+
+function toolChoiceText(choice: JsonNode): string | undefined {
+  const [kind, value] = [...choice.members()][0] ?? [];
+  return kind === undefined ? undefined : typed(kind, { name: value?.get("name").text() });
+}
+
+/** Its blocks have no `type`, which every block of the Messages API has. */
+export function isConverseRequest(body: JsonNode): boolean {
+  if (body.any("inferenceConfig", "toolConfig", "additionalModelRequestFields").exists) return true;
+  const block = body.get("messages").first().get("content").first();
+  return !block.has("type") && block.any("text", "image", "document", "toolResult").exists;
+}
+
+export function converseRequestText(body: JsonNode): string {
+  const config = body.get("inferenceConfig");
+  const system = body.get("system");
+  const messages = body.get("messages").items();
+  return objectText({
+    model: body.get("modelId").text(),
+    max_tokens: config.get("maxTokens").text(),
+    temperature: config.get("temperature").text(),
+    top_p: config.get("topP").text(),
+    stop_sequences: config.get("stopSequences").text(),
+    system: system.items().length > 0 ? listText(system) : undefined,
+    tools: listText(body.get("toolConfig", "tools")),
+    tool_choice: toolChoiceText(body.get("toolConfig", "toolChoice")),
+    ...Object.fromEntries(body.get("additionalModelRequestFields").memberTexts()),
+    messages: arrayText(
+      messages.map((message) => objectText({ role: message.get("role").text(), content: listText(message.get("content")) })),
+    ),
+  });
+}
+
+export function isConverseReply(body: JsonNode): boolean {
+  return body.get("output", "message").isObject;
+}
+
+export function converseReplyText(body: JsonNode): string {
+  const usage = body.get("usage");
+  const counts = objectText({
+    input_tokens: usage.get("inputTokens").text(),
+    cache_creation_input_tokens: usage.get("cacheWriteInputTokens").text(),
+    cache_read_input_tokens: usage.get("cacheReadInputTokens").text(),
+    output_tokens: usage.get("outputTokens").text(),
+  });
+  return typed("message", {
+    ...Object.fromEntries(body.get("additionalModelResponseFields").memberTexts()),
+    role: '"assistant"',
+    content: listText(body.get("output", "message", "content")),
+    stop_reason: body.get("stopReason").text(),
+    usage: usage.isObject ? counts : undefined,
+  });
+}

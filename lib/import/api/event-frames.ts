@@ -1,0 +1,42 @@
+import { type JsonNode, parseJson } from "../json/node";
+import type { JsonContext } from "../json/scanner";
+import { objectText } from "../json/text";
+
+/** Bedrock's binary event stream. A frame is its length, its headers' length, a checksum, headers, a payload and a checksum. */
+const PRELUDE_BYTES = 12;
+const CHECKSUM_BYTES = 4;
+const STRING_HEADER = 7;
+
+export function isEventFrames(bytes: Buffer): boolean {
+  return bytes[0] === 0 && /:(?:event|exception|message|content)-type/.test(bytes.toString("latin1", PRELUDE_BYTES, 64));
+}
+
+function header(headers: Buffer, name: string): string | null {
+  const label = Buffer.from([name.length, ...Buffer.from(name), STRING_HEADER]);
+  const at = headers.indexOf(label) + label.length;
+  if (at < label.length || at + 2 > headers.length) return null;
+  return headers.toString("utf8", at + 2, at + 2 + headers.readUInt16BE(at));
+}
+
+function eventText(headers: Buffer, payload: JsonNode): string {
+  const exception = header(headers, ":exception-type");
+  const message = payload.any("message", "Message").text();
+  if (exception) return objectText({ type: '"error"', error: objectText({ type: JSON.stringify(exception), message }) });
+  const chunk = payload.get("bytes").string();
+  if (chunk !== null) return Buffer.from(chunk, "base64").toString();
+  return objectText([[header(headers, ":event-type") ?? "", payload.text()]]);
+}
+
+/** The JSON text of each whole frame: a Messages event, or a Converse event as `{name: payload}`, the way AWS's SDKs give it. */
+export function eventsOfFrames(bytes: Buffer, json: JsonContext): string[] {
+  const events: string[] = [];
+  for (let start = 0; start + PRELUDE_BYTES <= bytes.length; ) {
+    const end = start + bytes.readUInt32BE(start);
+    const payloadStart = start + PRELUDE_BYTES + bytes.readUInt32BE(start + 4);
+    if (end > bytes.length || payloadStart + CHECKSUM_BYTES > end) break;
+    const payload = parseJson(bytes.subarray(payloadStart, end - CHECKSUM_BYTES), json);
+    events.push(eventText(bytes.subarray(start + PRELUDE_BYTES, payloadStart), payload));
+    start = end;
+  }
+  return events;
+}

@@ -1,0 +1,32 @@
+/** What a URL says of a call. */
+export type Route =
+  | { kind: "messages" | "count_tokens"; model: string | null }
+  | { kind: "batch" | "batch_results" | "openai" | "unknown"; model: null };
+
+/** Without user info, query and fragment, which can all hold credentials. It may be a bare path, or scrubbed past parsing. */
+export function cleanUrl(url: string): string {
+  return url.replace(/^([a-z][\w+.-]*:\/\/)[^/?#]*@/i, "$1").replace(/[?#].*/s, "");
+}
+
+const BEDROCK = /\/model\/(.+)\/(invoke|invoke-with-response-stream|converse|converse-stream|count-tokens)$/;
+const VERTEX = /\/publishers\/anthropic\/models\/([^/:]+):(?:raw|streamRaw)Predict$/;
+
+export function routeOf(url: string | null): Route {
+  const path = cleanUrl(url ?? "")
+    .slice(-2048)
+    .replace(/%(3A|2F|40)/gi, decodeURIComponent)
+    .replace(/\/$/, "");
+  const [, model, action] = BEDROCK.exec(path) ?? VERTEX.exec(path) ?? [];
+  if (model === "count-tokens") return { kind: "count_tokens", model: null };
+  if (model) return { kind: action === "count-tokens" ? "count_tokens" : "messages", model };
+  if (path.endsWith("/v1/messages")) return { kind: "messages", model: null };
+  if (path.endsWith("/messages/count_tokens")) return { kind: "count_tokens", model: null };
+  if (path.endsWith("/messages/batches")) return { kind: "batch", model: null };
+  if (/\/messages\/batches\/[^/]+\/results$/.test(path)) return { kind: "batch_results", model: null };
+  return { kind: /\/(?:chat\/completions|v1\/responses)$/.test(path) ? "openai" : "unknown", model: null };
+}
+
+/** An ARN can name a profile and hide the model, so it may be Claude. */
+export function mayBeClaude(model: string): boolean {
+  return /claude|anthropic|opus|sonnet|haiku|fable|mythos|^arn:/i.test(model);
+}

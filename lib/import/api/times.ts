@@ -1,0 +1,28 @@
+import type { JsonNode } from "../json/node";
+
+const LATEST = Date.UTC(9999, 0);
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i;
+
+/** Seconds, milliseconds, microseconds and nanoseconds since 1970 lie too far apart to be confused. */
+function fromNumber(amount: number): number {
+  if (amount < 1e11) return amount * 1000;
+  if (amount < 1e14) return amount;
+  return amount / (amount < 1e17 ? 1e3 : 1e6);
+}
+
+/** A time without a zone is taken as UTC, so that a log reads the same on every machine. */
+function fromText(text: string): number {
+  if (/^\d+(?:\.\d+)?$/.test(text)) return fromNumber(Number(text));
+  const [, day, time, fraction, zone = "Z"] = ISO_TIME.exec(text) ?? [];
+  if (day) return Date.parse(`${day} ${time}${fraction ? `.${fraction}` : ""} ${zone}`);
+  // Only with the month in letters: 01/02/2026 has two readings, and a wrong order of requests is worse than none.
+  if (!/^(?=.*\d:\d\d).*\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)/.test(text)) return Number.NaN;
+  return Date.parse(/GMT|UTC|[+-]\d{4}/.test(text) ? text : `${text} UTC`);
+}
+
+/** Milliseconds since the epoch. */
+export function readTime(node: JsonNode): number | null {
+  const amount = node.number();
+  const time = Math.round(amount === null ? fromText(node.string()?.trim().slice(0, 80) ?? "") : fromNumber(amount));
+  return time >= 0 && time < LATEST ? time : null;
+}

@@ -1,0 +1,62 @@
+import { remembered } from "@/lib/model/maps";
+import type { Answer, Draft } from "./call";
+import type { Spot } from "./collector";
+import { baseName } from "./files/file-names";
+
+interface LoneResponse {
+  spot: Spot;
+  answer: Answer;
+}
+
+const REQUEST_WORD = /request|(?<![a-z])req(?![a-z])|input/gi;
+const RESPONSE_WORD = /response|(?<![a-z])resp?(?![a-z])|reply|output/gi;
+
+/** Bodies that came without their other half, which may be in another file. Names only pair files: content tells what they are. */
+export class BodyFiles {
+  private readonly requests = new Map<string, Draft[]>();
+  private readonly responses = new Map<string, LoneResponse[]>();
+
+  addRequest(draft: Draft): void {
+    remembered(this.requests, baseName(draft.place.file), () => []).push(draft);
+  }
+
+  addResponse({ source, line }: Spot, answer: Answer): void {
+    source.supports = true;
+    remembered(this.responses, baseName(source.name), () => []).push({ spot: { source, line }, answer });
+  }
+
+  /** The request in the file of this base name. The same folder may be in the import twice, so the first stands for all. */
+  request(name: string): Draft | undefined {
+    return this.requests.get(name)?.[0];
+  }
+
+  requestsNamed(pattern: RegExp): Draft[] {
+    return [...this.requests].flatMap(([name, drafts]) => (pattern.test(name) ? drafts : []));
+  }
+
+  takeResponse(name: string): Answer | undefined {
+    const answer = this.responses.get(name)?.[0]?.answer;
+    this.responses.delete(name);
+    return answer;
+  }
+
+  /** Pairs `turn-1.request.json` with `turn-1.response.json`, and returns the responses that are still alone. */
+  pairByName(): Spot[] {
+    const pairs = new Map<string, { drafts: Draft[]; responses: LoneResponse[] }>();
+    const pairOf = (path: string, word: RegExp): { drafts: Draft[]; responses: LoneResponse[] } => {
+      const stem = path.replace(/[^\\/]*$/, (name) => name.replace(word, "*").replace(/\.(?:jsonl?|txt|sse)(?:\.gz)?$/, ""));
+      return remembered(pairs, stem, () => ({ drafts: [], responses: [] }));
+    };
+    for (const draft of [...this.requests.values()].flat())
+      if (!draft.answer) pairOf(draft.place.file, REQUEST_WORD).drafts.push(draft);
+    for (const lone of [...this.responses.values()].flat()) pairOf(lone.spot.source.name, RESPONSE_WORD).responses.push(lone);
+
+    return [...pairs.values()].flatMap(({ drafts: [draft, ...others], responses }) => {
+      const [response] = responses;
+      const acrossFiles = draft && response && draft.place.file !== response.spot.source.name;
+      if (!acrossFiles || others.length > 0 || responses.length > 1) return responses.map(({ spot }) => spot);
+      draft.answer = response.answer;
+      return [];
+    });
+  }
+}

@@ -1,0 +1,37 @@
+import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
+import type { Body } from "./api/bodies";
+import type { Headers } from "./api/headers";
+import type { JsonNode } from "./json/node";
+
+/** A response as a format finds it. */
+export interface RawResponse {
+  /** Where it is not logged, the body decides. 0 is a connection that gave no response. */
+  status?: number | null;
+  headers?: Headers | null;
+  body: Body;
+  /** The provider's request id, where the log has it outside the headers. */
+  id?: string | null;
+  partial?: boolean;
+}
+
+/** A request as a format finds it. What is left out is taken from the URL, the headers and the body. */
+export interface Call extends Partial<Pick<LoggedRequest, "url" | "model" | "startedAt" | "sessionHint" | "unlogged">> {
+  format: string;
+  body: JsonNode;
+  headers?: Headers | null;
+  endpoint?: LoggedRequest["endpoint"];
+  betas?: string[] | null;
+  repeat?: number;
+}
+
+/** A response whose body is stored. */
+export interface Answer {
+  response: LoggedResponse;
+  id: string | null;
+}
+
+/** A request whose content is stored. Its key waits for the end of the import, since a later record may answer it. */
+export interface Draft extends Omit<LoggedRequest, "key" | "openKey" | "response"> {
+  answer: Answer | null;
+  repeat: number | null;
+}

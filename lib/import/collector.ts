@@ -1,0 +1,134 @@
+import type { ImportedLog, Problem, SourceSummary } from "@/lib/model/log";
+import { groupBy } from "@/lib/model/maps";
+import { counted } from "@/lib/model/words";
+import { answerOf } from "./answer";
+import { type Body, replyBody, replyOfEvents, requestJson } from "./api/bodies";
+import { BodyFiles } from "./body-files";
+import type { Budget } from "./budget";
+import type { Answer, Call, Draft, RawResponse } from "./call";
+import { cannotProve } from "./cannot-prove";
+import { ContentWriter } from "./content-writer";
+import { draftOf } from "./draft";
+import { explainEmpty, type Lookalike } from "./explanations";
+import { formatName } from "./formats/registry";
+import type { JsonNode } from "./json/node";
+import type { JsonContext } from "./json/scanner";
+import { mergeDrafts } from "./merge";
+
+/** One file of an import. */
+export interface Source {
+  name: string;
+  /** The id of the first format that took a record of it. */
+  format: string | null;
+  drafts: Draft[];
+  passedOver: number;
+  problems: number;
+  /** It adds to another file's requests, as a response or an index. */
+  supports: boolean;
+  lookalike: Lookalike | null;
+}
+
+export interface Spot {
+  source: Source;
+  line: number | null;
+}
+
+const MAX_PROBLEMS = 1000;
+const DRAFT_BYTES = 2048;
+
+/** What formats hand their finds to. It holds one import. */
+export class Collector {
+  requestCount = 0;
+  readonly files = new BodyFiles();
+  private readonly sources: Source[] = [];
+  private readonly problems: Problem[] = [];
+  private unlistedProblems = 0;
+  private readonly writer: ContentWriter;
+
+  constructor(
+    readonly json: JsonContext,
+    readonly budget: Budget,
+  ) {
+    this.writer = new ContentWriter(json, budget);
+  }
+
+  open(name: string): Source {
+    const source = { name, format: null, drafts: [], passedOver: 0, problems: 0, supports: false, lookalike: null };
+    this.sources.push(source);
+    return source;
+  }
+
+  requestJson(body: Body): JsonNode {
+    return requestJson(body, this.json, this.budget);
+  }
+
+  request({ source, line }: Spot, call: Call): Draft {
+    const draft = draftOf(call, { file: source.name, index: source.drafts.length, line }, this.writer, this.json);
+    this.budget.hold(
+      DRAFT_BYTES + JSON.stringify([draft.url, draft.model, draft.sessionHint, draft.headers, draft.betas]).length,
+    );
+    source.drafts.push(draft);
+    this.requestCount++;
+    return draft;
+  }
+
+  /** Stores a response, for the format to put on its draft now or later. */
+  answer(raw: RawResponse): Answer | null {
+    return this.held(
+      answerOf(raw, replyBody(raw.body, (raw.status ?? 0) >= 400, this.json, this.budget), this.writer, this.json),
+    );
+  }
+
+  answerOfEvents(events: string[]): Answer | null {
+    return this.held(answerOf({}, replyOfEvents(events, this.json), this.writer, this.json));
+  }
+
+  passOver({ source }: Spot, lookalike: Lookalike | null): void {
+    source.passedOver++;
+    source.lookalike ??= lookalike;
+  }
+
+  /** The message must hold no text from the log. */
+  problem({ source, line }: Spot, message: string): void {
+    source.problems++;
+    if (this.problems.length < MAX_PROBLEMS) this.problems.push({ file: source.name, line, message });
+    else this.unlistedProblems++;
+  }
+
+  finish(): ImportedLog {
+    for (const source of this.sources) {
+      const useless = source.drafts.length === 0 && !source.supports;
+      const message = useless ? explainEmpty(source, this.requestCount > 0) : null;
+      if (message) this.problem({ source, line: null }, message);
+    }
+    const lastListed = this.problems.at(-1);
+    if (lastListed && this.unlistedProblems > 0)
+      this.problems.push({
+        ...lastListed,
+        line: null,
+        message: `Not listed: ${counted(this.unlistedProblems, "more problem")}.`,
+      });
+
+    const { requests, placements } = mergeDrafts(this.sources.flatMap((source) => source.drafts));
+    const byKey = new Map(requests.map((request) => [request.key, request]));
+    const byFile = groupBy(placements, (placement) => placement.file);
+    const sources = this.sources.map(({ name, format, drafts, passedOver }): SourceSummary => {
+      const id = format === "jsonl" ? (drafts[0]?.format ?? format) : format;
+      const held = drafts.length > 0 ? (byFile.get(name) ?? []).flatMap(({ key }) => byKey.get(key) ?? []) : [];
+      return {
+        file: name,
+        format: id,
+        formatName: formatName(id),
+        requests: drafts.length,
+        passedOver,
+        cannotProve: cannotProve(held),
+      };
+    });
+    return { content: this.writer.content, requests, placements, problems: this.problems, sources };
+  }
+
+  private held(answer: Answer | null): Answer | null {
+    if (answer) this.budget.hold(512 + JSON.stringify(answer).length);
+    return answer;
+  }
+}

@@ -1,0 +1,78 @@
+import type { Place } from "@/lib/model/log";
+import { converseRequestText, isConverseRequest } from "./api/converse";
+import { firstRealValue, type Headers, isPlaceholder, keptHeaders, readHeaders, SESSION_HEADERS } from "./api/headers";
+import { cleanUrl, routeOf } from "./api/route";
+import { sessionOfUserId } from "./api/secrets";
+import type { Call, Draft } from "./call";
+import type { ContentWriter } from "./content-writer";
+import { type JsonNode, parseJson } from "./json/node";
+import type { JsonContext } from "./json/scanner";
+import { objectText } from "./json/text";
+
+const STORED_APART = new Set(["system", "tools", "messages"]);
+
+/** A log of an SDK call's arguments holds these beside the body. They are never sent in it, and can hold credentials. */
+const CLIENT_OPTIONS =
+  /^(?:(?:extra_|default_)?(?:headers|query)|extra_body|(?:x-)?api[_-]?(?:key|base)|auth_?token|authorization|base_?url|aws_\w+|vertex_credentials|timeout)$/i;
+
+const MAX_LABEL_LENGTH = 2048;
+
+/** A copy, since a slice would keep all of a long original in memory. */
+function label(text: string | null | undefined): string | null {
+  return text ? JSON.parse(JSON.stringify(text.slice(0, MAX_LABEL_LENGTH))) : null;
+}
+
+function listed(node: JsonNode): string[] {
+  return (node.isArray ? node.items() : [node]).flatMap((item) => item.string() ?? []);
+}
+
+/**
+ * Null where the log cannot show them. Recorders filter headers, so the lack of `anthropic-beta` counts only beside one
+ * that every real request has. Bedrock takes betas in the body alone.
+ */
+function betasOf(body: JsonNode, headers: Headers | null, bedrockBody: boolean): string[] | null {
+  const header = headers?.get("anthropic-beta");
+  if (header && isPlaceholder(header)) return null;
+  const inBody = [...listed(body.get("betas")), ...listed(body.get("anthropic_beta"))];
+  const names = [header ?? "", ...inBody].flatMap((text) => text.split(",")).flatMap((name) => label(name.trim()) ?? []);
+  const shown = bedrockBody || ["anthropic-version", "x-api-key", "authorization"].some((name) => headers?.has(name));
+  return names.length > 0 || shown ? [...new Set(names)] : null;
+}
+
+function paramsText(body: JsonNode): string {
+  const members = new Map([...body.members(), ...body.get("extra_body").members()]);
+  const sent = [...members].filter(([key]) => !CLIENT_OPTIONS.test(key));
+  return objectText(sent.map(([key, value]) => [key, STORED_APART.has(key) ? "null" : value.text()] as const));
+}
+
+/** Brings a call into the Messages API's shape and stores its content. */
+export function draftOf(call: Call, place: Place, writer: ContentWriter, json: JsonContext): Draft {
+  const converse = isConverseRequest(call.body);
+  const body = converse ? parseJson(converseRequestText(call.body), json) : call.body;
+  const headers = call.headers ?? readHeaders(body.any("extra_headers", "headers"));
+  const route = routeOf(call.url ?? null);
+  const bedrockBody = converse || Boolean(body.get("anthropic_version").string()?.startsWith("bedrock"));
+  const session = firstRealValue([
+    call.sessionHint,
+    ...SESSION_HEADERS.map((name) => headers?.get(name)),
+    sessionOfUserId(body.get("metadata", "user_id")),
+  ]);
+  return {
+    place,
+    format: call.format,
+    endpoint: call.endpoint ?? (route.kind === "count_tokens" ? "count_tokens" : "messages"),
+    startedAt: call.startedAt ?? null,
+    sessionHint: label(session),
+    url: label(call.url && cleanUrl(call.url)),
+    model: label(body.get("model").string() || (route.model ?? call.model)),
+    headers: headers && keptHeaders(headers),
+    betas: call.betas === undefined ? betasOf(body, headers, bedrockBody) : call.betas,
+    params: writer.put(paramsText(body)),
+    system: writer.putPart(body.get("system")),
+    tools: writer.putPart(body.get("tools")),
+    messages: writer.putMessages(body.get("messages")),
+    unlogged: call.unlogged ?? [],
+    answer: null,
+    repeat: call.repeat ?? null,
+  };
+}

@@ -1,0 +1,44 @@
+import { createReadStream } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { isClutter, sortedByName } from "./files/file-names";
+import type { LogInput } from "./files/unpack";
+
+const REASONS: Record<string, string> = { ENOENT: "there is no such file or folder", EACCES: "permission denied" };
+
+function unreadable(path: string, error: unknown): never {
+  const { code = "", message } = error as NodeJS.ErrnoException;
+  throw new Error(`Cannot read ${path}: ${REASONS[code] ?? message}.`, { cause: error });
+}
+
+/** Links to files are followed. Links to folders are not, as they can loop. */
+async function* filesIn(folder: string): AsyncGenerator<string> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error) => unreadable(folder, error));
+  for (const entry of sortedByName(entries, ({ name }) => name)) {
+    const path = join(folder, entry.name);
+    if (isClutter(entry.name)) continue;
+    if (entry.isDirectory()) yield* filesIn(path);
+    else if (entry.isFile() || (await stat(path).catch(() => null))?.isFile()) yield path;
+  }
+}
+
+/** The files that these paths name, folders opened. `-` stays as it is. */
+export async function* filePaths(paths: string[]): AsyncGenerator<string> {
+  for (const path of new Set(paths)) {
+    if (path !== "-" && (await stat(path).catch((error) => unreadable(path, error))).isDirectory()) yield* filesIn(path);
+    else yield path;
+  }
+}
+
+async function* bytesOf(path: string): AsyncGenerator<Uint8Array> {
+  try {
+    yield* createReadStream(path, { highWaterMark: 1024 * 1024 });
+  } catch (error) {
+    unreadable(path, error);
+  }
+}
+
+/** Files, folders and `-` for standard input. A file is opened only when its bytes are read. */
+export async function* fileInputs(paths: string[]): AsyncGenerator<LogInput> {
+  for await (const path of filePaths(paths)) yield { name: path, bytes: path === "-" ? process.stdin : bytesOf(path) };
+}

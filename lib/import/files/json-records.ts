@@ -1,0 +1,168 @@
+import type { Budget } from "../budget";
+import { JsonNode } from "../json/node";
+import { type JsonContext, LIST_FOUND, Scanner } from "../json/scanner";
+import {
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COMMA,
+  INCOMPLETE,
+  isSpace,
+  NEWLINE,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  skipSpace,
+  spells,
+} from "../json/tokens";
+import { LimitError } from "../limits";
+import type { RecordSink } from "./record-sink";
+
+const WINDOW_BYTES = 4 * 1024 * 1024;
+const BYTE_ORDER_MARK = "\xef\xbb\xbf";
+const PART_OF_RECORD = /"(?:messages|role|stop_reason)\\?"\s*:/;
+
+/**
+ * Cuts a file into JSON records: one a line or pretty-printed, alone, in an array or in a HAR, with any text between them.
+ * It holds one window of the file, which grows only for a record that is larger.
+ */
+export class JsonRecords {
+  private window = Buffer.alloc(0);
+  private filled = 0;
+  private wanted = WINDOW_BYTES;
+  private line = 1;
+  /** The column, while the line has held only space. */
+  private indent: number | null = 0;
+  private within: string | null = null;
+  /** After a broken record, its indentation: its remaining lines must not be taken for records. */
+  private brokenIndent: number | null = null;
+
+  constructor(
+    private readonly sink: RecordSink,
+    private readonly json: JsonContext,
+    private readonly budget: Budget,
+  ) {}
+
+  write(chunk: Uint8Array): void {
+    if (this.filled + chunk.length > this.window.length) {
+      const larger = Buffer.allocUnsafe(Math.max(this.filled + chunk.length, 2 * this.window.length));
+      this.window.copy(larger, 0, 0, this.filled);
+      this.window = larger;
+    }
+    this.window.set(chunk, this.filled);
+    this.filled += chunk.length;
+    if (this.filled < Math.min(this.wanted, this.json.limits.recordBytes + 1)) return;
+
+    const used = this.cut(this.window.subarray(0, this.filled), false);
+    this.window.copyWithin(0, used, this.filled);
+    this.filled -= used;
+    this.checkLength(this.filled);
+    // An unfinished record is scanned again from its start. Doubling keeps that linear.
+    this.wanted = Math.max(WINDOW_BYTES, 2 * this.filled);
+  }
+
+  end(): void {
+    this.cut(this.window.subarray(0, this.filled), true);
+  }
+
+  /** Returns how many bytes it is done with. */
+  private cut(bytes: Buffer, last: boolean): number {
+    let at = 0;
+    while (at < bytes.length) {
+      const byte = bytes[at];
+      if (isSpace(byte)) {
+        if (byte === NEWLINE) this.line++;
+        this.indent = byte === NEWLINE ? 0 : this.indent === null ? null : this.indent + 1;
+        at++;
+        continue;
+      }
+      const end = this.next(bytes, at, last);
+      if (end === INCOMPLETE) break;
+      this.checkLength(end - at);
+      this.budget.step();
+      const read = bytes.subarray(at, end);
+      for (let found = read.indexOf(NEWLINE); found >= 0; found = read.indexOf(NEWLINE, found + 1)) this.line++;
+      this.indent = null;
+      at = end;
+    }
+    return at;
+  }
+
+  private next(bytes: Buffer, at: number, last: boolean): number {
+    const byte = bytes[at];
+    const second = skipSpace(bytes, at + 1);
+    if (!last && second + 3 >= bytes.length) return INCOMPLETE;
+    if (this.brokenIndent !== null) {
+      const inside = this.indent === null || this.indent > this.brokenIndent || byte === QUOTE;
+      if (inside) return lineEnd(bytes, at, last);
+      this.brokenIndent = null;
+    }
+    if (byte === OPEN_OBJECT) return this.record(bytes, at, last);
+    if (byte === CLOSE_ARRAY) this.within = null;
+    if (byte === COMMA || byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) return at + 1;
+    if (byte === OPEN_ARRAY && bytes[second] === OPEN_OBJECT) return at + 1;
+    // Files that were joined with `cat` have a mark each.
+    if (spells(bytes, at, at + 3, BYTE_ORDER_MARK)) return at + 3;
+    if (spells(bytes, at, at + 4, "null")) return at + 4;
+    return this.textLine(bytes, at, last);
+  }
+
+  private record(bytes: Buffer, start: number, last: boolean): number {
+    const scanner = new Scanner(bytes, this.json);
+    const end = scanner.scan(start, this.within === null);
+    if (end === LIST_FOUND && scanner.list) {
+      this.within = scanner.list.key;
+      return scanner.list.start + 1;
+    }
+    if (end > 0) {
+      this.checkLength(end - start);
+      this.sink.record({ node: new JsonNode(scanner, start, end), line: this.line, within: this.within });
+      return end;
+    }
+    const rest = end === INCOMPLETE && !last ? INCOMPLETE : lineEnd(bytes, start, last);
+    if (rest === INCOMPLETE) return rest;
+    this.sink.text(bytes.toString("utf8", start, Math.min(rest, start + 400)));
+    this.sink.problem(this.line, whyBroken(end, bytes[skipSpace(bytes, start + 1)]));
+    this.brokenIndent = this.indent ?? 0;
+    return rest;
+  }
+
+  /** A title or a log line. A logger's prefix may stand before a record that ends the line. */
+  private textLine(bytes: Buffer, at: number, last: boolean): number {
+    const rest = lineEnd(bytes, at, last);
+    if (rest === INCOMPLETE) return rest;
+    const line = bytes.subarray(at, rest);
+    const offset = line[0] === OPEN_ARRAY && line[1] === OPEN_ARRAY ? 0 : line.indexOf(OPEN_OBJECT);
+    if (offset >= 0 && line[0] !== QUOTE) {
+      const scanner = new Scanner(bytes, this.json);
+      const end = scanner.scan(at + offset, false);
+      if (end === INCOMPLETE && !last) return end;
+      if (end > 0 && skipSpace(bytes, end) >= rest) {
+        this.sink.record({ node: new JsonNode(scanner, at + offset, end), line: this.line, within: null });
+        return end;
+      }
+    }
+    this.sink.text(line.toString("utf8", 0, 400));
+    if (PART_OF_RECORD.test(line.toString("latin1", 0, 65_536)))
+      this.sink.problem(this.line, "This line holds part of a record, but is not valid JSON. It was skipped.");
+    return rest;
+  }
+
+  private checkLength(bytes: number): void {
+    if (bytes > this.json.limits.recordBytes) throw new LimitError("recordBytes", this.json.limits);
+  }
+}
+
+function lineEnd(bytes: Buffer, at: number, last: boolean): number {
+  const end = bytes.indexOf(NEWLINE, at);
+  if (end >= 0) return end;
+  return last ? bytes.length : INCOMPLETE;
+}
+
+export const CUT_OFF = "The file ends in the middle of this record. It was skipped.";
+
+function whyBroken(outcome: number, firstOfKey: number | undefined): string {
+  if (outcome === INCOMPLETE) return CUT_OFF;
+  if (firstOfKey === "'".charCodeAt(0))
+    return "This record is a Python dict, not JSON. Write it with json.dumps. It was skipped.";
+  return "This record is cut off or is not valid JSON. It was skipped.";
+}

@@ -1,0 +1,45 @@
+import type { Budget } from "../budget";
+import type { JsonContext } from "../json/scanner";
+import { JsonRecords } from "./json-records";
+import type { RecordSink } from "./record-sink";
+import { DamagedFile, type PlainFile } from "./unpack";
+
+const YAML_CASSETTE = /^(?:\xef\xbb\xbf)?(?:(?:http_)?interactions:|when:\s*$)/m;
+
+/** By their first bytes, read as Latin-1. */
+const NOT_TEXT: [RegExp, string][] = [
+  [
+    /^(?:\xff\xfe|\xfe\xff|(?:[ -~\r\n]\0){2}|(?:\0[ -~\r\n]){2})/,
+    "The file is UTF-16 text. Save it as UTF-8; in PowerShell, use Out-File -Encoding utf8.",
+  ],
+  [/^.{257}ustar/s, "This is a tar archive. Unpack it and import the folder, or use zip."],
+  [/^SQLite format 3/, "This is a SQLite database. Export its requests as JSON Lines."],
+  [/^(?:\(\xb5\/\xfd|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf)/, "The file is compressed with other than gzip or zip. Decompress it first."],
+  [/^[^{]{0,512}\0/, "This is a binary file, not a log of requests."],
+];
+
+/** Cuts a file into records, as JSON or as a YAML cassette. */
+export async function readRecords(
+  { head, bytes }: PlainFile,
+  sink: RecordSink,
+  json: JsonContext,
+  budget: Budget,
+): Promise<void> {
+  const start = head.toString("latin1");
+  const refusal = NOT_TEXT.find(([pattern]) => pattern.test(start))?.[1];
+  if (refusal) {
+    // Read to its end, so that a bomb is refused as one.
+    for await (const _ of bytes);
+    throw new DamagedFile(refusal);
+  }
+  if (YAML_CASSETTE.test(start)) return (await import("./yaml-records")).readYamlRecords(bytes, sink, json, budget);
+
+  const records = new JsonRecords(sink, json, budget);
+  try {
+    for await (const chunk of bytes) records.write(chunk);
+  } catch (error) {
+    if (error instanceof DamagedFile) records.end();
+    throw error;
+  }
+  records.end();
+}

@@ -1,0 +1,16 @@
+import type { JsonNode } from "../json/node";
+
+export interface LogRecord {
+  node: JsonNode;
+  line: number;
+  /** The key of the list that holds it, such as `interactions`. */
+  within: string | null;
+}
+
+/** Takes what a file is cut into. */
+export interface RecordSink {
+  record(record: LogRecord): void;
+  /** The start of a line that is no record. */
+  text(start: string): void;
+  problem(line: number | null, message: string): void;
+}

@@ -1,0 +1,60 @@
+import { isAlias, isMap, isScalar, isSeq, Lexer, parseDocument, type Scalar } from "yaml";
+import { arrayText, objectText } from "../json/text";
+import { LimitError, type Limits } from "../limits";
+
+const JSON_WORD = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
+const TOKENS_PER_ITEM = 4;
+
+/** Writers disagree on `yes`, `010` and dates, so only JSON's own words count as other than text. Digits stay exact. */
+function scalarText({ value, source = "", type, tag }: Scalar): string {
+  if (tag?.endsWith("binary")) return objectText({ base64_string: JSON.stringify(source) });
+  if (type !== "PLAIN" || tag?.endsWith(":str")) return JSON.stringify(String(value));
+  if (source === "" || source === "~") return "null";
+  return JSON_WORD.test(source) ? source : JSON.stringify(source);
+}
+
+/** Turns the parts of one YAML file into JSON text. Binary becomes `{base64_string}`, as in Ruby VCR's JSON cassettes. */
+export class YamlToJson {
+  private readonly anchors = new Map<string, string>();
+
+  constructor(
+    private readonly limits: Limits,
+    private expandedBytes: number,
+  ) {}
+
+  /** Null where the text is not YAML. */
+  convert(yamlText: string): string | null {
+    this.checkTokens(yamlText);
+    const document = parseDocument(yamlText, { schema: "failsafe", uniqueKeys: false, prettyErrors: false, logLevel: "silent" });
+    if (document.errors.some((error) => error.code === "RESOURCE_EXHAUSTION")) throw new LimitError("depth", this.limits);
+    return document.errors.length > 0 ? null : this.text(document.contents, 0);
+  }
+
+  /** The parser needs hundreds of bytes a token, so they are counted first. */
+  private checkTokens(yamlText: string): void {
+    let left = this.limits.items * TOKENS_PER_ITEM;
+    if (yamlText.length < left) return;
+    for (const _ of new Lexer().lex(yamlText)) if (--left < 0) throw new LimitError("items", this.limits);
+  }
+
+  private text(node: unknown, depth: number): string {
+    if (depth > this.limits.depth) throw new LimitError("depth", this.limits);
+    if (isAlias(node)) {
+      const text = this.anchors.get(node.source) ?? "null";
+      this.expandedBytes += text.length;
+      if (this.expandedBytes > this.limits.yamlBytes) throw new LimitError("yamlBytes", this.limits);
+      return text;
+    }
+    let text: string;
+    if (isMap(node)) text = objectText(node.items.map(({ key, value }) => [keyOf(key), this.text(value, depth + 1)] as const));
+    else if (isSeq(node)) text = arrayText(node.items.map((item) => this.text(item, depth + 1)));
+    else if (isScalar(node)) text = scalarText(node);
+    else return "null";
+    if (node.anchor) this.anchors.set(node.anchor, text);
+    return text;
+  }
+}
+
+function keyOf(key: unknown): string {
+  return isScalar(key) ? String(key.value) : "";
+}

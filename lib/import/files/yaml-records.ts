@@ -1,0 +1,74 @@
+import type { Budget } from "../budget";
+import { type JsonNode, parseJson } from "../json/node";
+import type { JsonContext } from "../json/scanner";
+import { LimitError } from "../limits";
+import { CUT_OFF } from "./json-records";
+import type { RecordSink } from "./record-sink";
+import { YamlToJson } from "./yaml-json";
+
+interface Part {
+  text: string;
+  line: number;
+  /** The list that it is an item of. */
+  within: string | null;
+}
+
+/** Cuts at each document and each interaction, so that one is parsed at a time and a broken one costs only itself. */
+function* partsOf(yamlText: string): Generator<Part> {
+  let part = { start: 0, line: 1, within: null as string | null };
+  let list: string | null = null;
+  let itemPrefix: string | null = null;
+  for (let start = 0, line = 1; start < yamlText.length; line++) {
+    const end = yamlText.indexOf("\n", start) + 1 || yamlText.length;
+    const head = yamlText.slice(start, Math.min(end, start + 40));
+    if (list !== null) itemPrefix ??= /^ *-(?=\s)/.exec(head)?.[0] ?? null;
+    const startsItem = itemPrefix !== null && head.startsWith(itemPrefix) && /\s/.test(head.charAt(itemPrefix.length));
+    const startsOther = /^(?:---\s|when:)/.test(head) || (list !== null && /^\w+:/.test(head));
+    if (startsItem || startsOther) {
+      yield { ...part, text: yamlText.slice(part.start, start) };
+      if (startsOther) list = itemPrefix = null;
+      part = { start, line, within: list };
+    }
+    list = /^((?:http_)?interactions):\s*$/.exec(head)?.[1] ?? list;
+    start = end;
+  }
+  yield { ...part, text: yamlText.slice(part.start) };
+}
+
+/** YAML that is cut off is usually still YAML. It shows in what the interaction lacks. */
+function isCutOff(interaction: JsonNode, earlierKeys: string[]): boolean {
+  const response = interaction.any("response", "then");
+  return !response.any("status", "code", "status_code").exists || !interaction.has(...earlierKeys);
+}
+
+export async function readYamlRecords(
+  bytes: AsyncIterable<Uint8Array>,
+  sink: RecordSink,
+  json: JsonContext,
+  budget: Budget,
+): Promise<void> {
+  const chunks: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of bytes) {
+    length += chunk.length;
+    if (length > json.limits.yamlBytes) throw new LimitError("yamlBytes", json.limits);
+    chunks.push(chunk);
+  }
+  const yamlText = new TextDecoder().decode(Buffer.concat(chunks));
+  const converter = new YamlToJson(json.limits, length);
+  let earlierKeys: string[] = [];
+  let read = 0;
+  for (const { text, line, within } of partsOf(yamlText)) {
+    budget.step();
+    read += text.length;
+    const last = read === yamlText.length;
+    const jsonText = converter.convert(text);
+    if (within === null && !text.startsWith("when:")) continue;
+    const parsed = parseJson(jsonText ?? "", json);
+    const node = parsed.items()[0] ?? parsed;
+    if (last && isCutOff(node, earlierKeys)) sink.problem(line, CUT_OFF);
+    else if (jsonText === null) sink.problem(line, "This interaction is not valid YAML. It was skipped.");
+    else sink.record({ node, line, within });
+    earlierKeys = [...node.members().keys()];
+  }
+}

@@ -1,0 +1,51 @@
+import { createWriteStream } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import yauzl, { type Entry, type ZipFile } from "yauzl";
+import { sumOf } from "@/lib/model/maps";
+import type { Budget } from "../budget";
+import { LimitError } from "../limits";
+import { isClutter, sortedByName } from "./file-names";
+import { DamagedFile, type LogInput } from "./unpack";
+
+async function* bytesOf(zip: ZipFile, entry: Entry): AsyncGenerator<Uint8Array> {
+  if (entry.isEncrypted()) throw new DamagedFile("This file in the zip archive has a password. Unpack it first.");
+  try {
+    yield* await zip.openReadStreamPromise(entry);
+  } catch {
+    throw new DamagedFile("This file in the zip archive is damaged, or packed by a method other than deflate.");
+  }
+}
+
+async function filesOf(zip: ZipFile): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for await (const entry of zip.eachEntry()) if (!entry.fileName.endsWith("/") && !isClutter(entry.fileName)) entries.push(entry);
+  return sortedByName(entries, (entry) => entry.fileName);
+}
+
+function damaged(): never {
+  throw new DamagedFile("The zip archive is damaged or cut off.");
+}
+
+/** A zip's index is at its end, so it goes to a private temporary file first. No entry is ever written out. */
+export async function* zipEntries({ name, bytes }: LogInput, budget: Budget): AsyncGenerator<LogInput> {
+  const folder = await mkdtemp(join(tmpdir(), "prefixscope-"));
+  const path = join(folder, "import.zip");
+  let zip: ZipFile | undefined;
+  try {
+    await pipeline(bytes, createWriteStream(path));
+    zip = await yauzl.openPromise(path, { autoClose: false }).catch(damaged);
+    const { limits } = budget;
+    // Folders and macOS's shadow files are entries too.
+    if (zip.entryCount > 3 * limits.files) throw new LimitError("files", limits);
+    const entries = await filesOf(zip).catch(damaged);
+    if (entries.length > limits.files) throw new LimitError("files", limits);
+    if (sumOf(entries, (entry) => entry.uncompressedSize) > limits.importBytes) throw new LimitError("importBytes", limits);
+    for (const entry of entries) yield { name: `${name}/${entry.fileName}`, bytes: bytesOf(zip, entry) };
+  } finally {
+    zip?.close();
+    await rm(folder, { recursive: true, force: true });
+  }
+}

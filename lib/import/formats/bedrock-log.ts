@@ -1,0 +1,81 @@
+import { mayBeClaude } from "../api/route";
+import { readTime } from "../api/times";
+import type { Answer, Draft } from "../call";
+import type { Spot } from "../collector";
+import { baseName } from "../files/file-names";
+import { ABSENT, type JsonNode } from "../json/node";
+import type { Format } from "./format";
+import { readHttpCall } from "./http-call";
+
+/** An invocation whose input or output was too large for the record, and lies in another file. */
+interface Split extends Spot {
+  facts: Pick<Draft, "format" | "url" | "model" | "startedAt">;
+  draft: Draft | null;
+  answer: Answer | null;
+  inputFile: string | null;
+  outputFile: string | null;
+}
+
+const STATUSES = new Map([
+  ["ValidationException", 400],
+  ["AccessDeniedException", 403],
+  ["ResourceNotFoundException", 404],
+  ["ThrottlingException", 429],
+]);
+
+function fileOf(path: JsonNode): string | null {
+  return path.isString ? baseName(path.string() ?? "") : null;
+}
+
+export const bedrockLog: Format = {
+  id: "bedrock-log",
+  name: "Bedrock invocation log",
+  cannotProve: ["Bedrock logs the code of an error but not its text, so the block that a 400 names cannot be seen."],
+  recognises: ({ node }) => node.get("schemaType").string() === "ModelInvocationLog",
+  open(reading) {
+    const { collector } = reading;
+    const splits: Split[] = [];
+    return {
+      read({ node, source, line }) {
+        const model = node.get("modelId").string() ?? "";
+        if (!mayBeClaude(model)) return collector.passOver({ source, line }, null);
+        const url = `https://bedrock-runtime.${/^[\w-]{1,40}$/.exec(node.get("region").string() ?? "")?.[0] ?? "unknown"}.amazonaws.com/`;
+        const facts = { format: bedrockLog.id, url, model, startedAt: readTime(node.get("timestamp")) };
+        const errorCode = node.get("errorCode").string();
+        const output = node.get("output", "outputBodyJson");
+        const answer = collector.answer({
+          status: errorCode && !output.exists ? (STATUSES.get(errorCode) ?? 500) : null,
+          id: node.get("requestId").string(),
+          body: output.or(errorCode ? node.get("errorCode") : ABSENT),
+        });
+        const input = node.get("input", "inputBodyJson");
+        const inputFile = input.exists ? null : fileOf(node.get("input", "inputBodyS3Path"));
+        const outputFile = fileOf(node.get("output", "outputBodyS3Path"));
+        if (!input.exists && inputFile === null)
+          return collector.problem(
+            { source, line },
+            "This invocation was logged without its input. Turn on the delivery of text data.",
+          );
+
+        const draft = input.exists ? readHttpCall({ source, line }, { ...facts, body: input, response: null }, reading) : null;
+        if (draft) draft.answer = answer;
+        if (inputFile === null && outputFile === null) return;
+        collector.budget.hold(512 + 2 * JSON.stringify([facts, inputFile, outputFile]).length);
+        source.supports = true;
+        splits.push({ source, line, facts, draft, answer, inputFile, outputFile });
+      },
+      finish() {
+        for (const split of splits) {
+          const draft = split.inputFile === null ? split.draft : collector.files.request(split.inputFile);
+          const answer = split.outputFile === null ? split.answer : collector.files.takeResponse(split.outputFile);
+          if (draft) Object.assign(draft, split.facts, { answer: answer ?? split.answer });
+          if (draft === undefined || answer === undefined)
+            collector.problem(
+              split,
+              `This invocation's ${draft ? "output" : "input"} is over 100 KB and lies in another file. Import the log with its data folder.`,
+            );
+        }
+      },
+    };
+  },
+};

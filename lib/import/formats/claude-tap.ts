@@ -1,0 +1,73 @@
+import { readHeaders } from "../api/headers";
+import { readTime } from "../api/times";
+import type { Spot } from "../collector";
+import { type JsonNode, parseJson } from "../json/node";
+import { arrayText, objectText } from "../json/text";
+import { LimitError } from "../limits";
+import type { Format, Reading } from "./format";
+import { readHttpCall, statusOf } from "./http-call";
+
+const BUNDLE = "__claude_tap_compact_trace__";
+const BLOB = "__claude_tap_blob_ref__";
+/** A reference stands at most for one message: `/request/body/messages/N`. Deeper down it is the user's own text. */
+const MAX_BLOB_DEPTH = 4;
+
+function readRecord(spot: Spot, record: JsonNode, reading: Reading): void {
+  const request = record.get("request");
+  const response = record.get("response");
+  const events = response.get("sse_events");
+  const endedAt = readTime(record.get("timestamp"));
+  const call = {
+    format: claudeTap.id,
+    method: request.get("method").string(),
+    url: request.get("path").string(),
+    headers: readHeaders(request.get("headers")),
+    body: request.get("body"),
+    startedAt: endedAt && Math.max(0, endedAt - Math.max(0, Math.round(record.get("duration_ms").number() ?? 0))),
+    response: {
+      status: statusOf(response),
+      headers: readHeaders(response.get("headers")),
+      body: events.first().exists ? events : response.get("body"),
+    },
+  };
+  readHttpCall(spot, call, reading);
+}
+
+/** The compact bundle holds each message once, in `blobs`. */
+function readBundle(spot: Spot, bundle: JsonNode, reading: Reading): void {
+  const { collector } = reading;
+  const { limits } = collector.json;
+  const blobs = new Map([...bundle.get("blobs").members()].map(([hash, blob]) => [hash, blob.get("payload").text()]));
+  for (const entry of bundle.get("records").items()) {
+    let length = 0;
+    let complete = true;
+    const expand = (node: JsonNode, depth: number): string | undefined => {
+      const hash = node.get(BLOB, "hash").string();
+      if (hash !== null) {
+        complete &&= blobs.has(hash);
+        length += blobs.get(hash)?.length ?? 0;
+        if (length > limits.recordBytes) throw new LimitError("recordBytes", limits);
+        return blobs.get(hash);
+      }
+      if (depth === MAX_BLOB_DEPTH || (!node.isObject && !node.isArray)) return node.text();
+      if (node.isArray) return arrayText(node.items().map((item) => expand(item, depth + 1)));
+      return objectText([...node.members()].map(([key, value]) => [key, expand(value, depth + 1)] as const));
+    };
+    const text = expand(entry.get("record").or(entry), 0) ?? "";
+    collector.budget.expand(length);
+    if (complete) readRecord(spot, parseJson(text, collector.json), reading);
+    else collector.problem(spot, "A record refers to a blob that the bundle lacks. It was skipped.");
+  }
+}
+
+export const claudeTap: Format = {
+  id: "claude-tap",
+  name: "claude-tap",
+  cannotProve: [
+    "claude-tap can leave the signatures out of a streamed reply unless it stores the stream's events. A damaged signature then cannot be seen.",
+  ],
+  recognises: ({ node }) => node.has(BUNDLE) || (node.has("turn", "duration_ms") && node.get("request").has("path")),
+  open: (reading) => ({
+    read: (found) => (found.node.has(BUNDLE) ? readBundle : readRecord)(found, found.node, reading),
+  }),
+};

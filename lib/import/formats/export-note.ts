@@ -1,0 +1,31 @@
+import type { LoggedRequest } from "@/lib/model/log";
+import type { Call } from "../call";
+import type { JsonNode } from "../json/node";
+
+/** The `prefixscope` member of an exported line: what the source knew that the line's other members cannot say. */
+
+/** Raised only for a change that an older reader would misread. New members need none. */
+export const EXPORT_VERSION = 1;
+
+const ENDPOINTS: LoggedRequest["endpoint"][] = ["messages", "count_tokens", "batch"];
+const PARTS: LoggedRequest["unlogged"] = ["system", "tools", "messages"];
+
+const strings = (list: JsonNode): string[] => list.items().flatMap((item) => item.string() ?? []);
+
+export function isTooNew(note: JsonNode): boolean {
+  return (note.get("version").number() ?? 0) > EXPORT_VERSION;
+}
+
+export function readExportNote(note: JsonNode): Partial<Omit<Call, "body">> {
+  if (!note.isObject) return {};
+  const format = note.get("format").string();
+  const repeat = note.get("repeat").number();
+  return {
+    ...(format && /^[a-z-]{1,40}$/.test(format) && { format }),
+    ...(note.has("betas") && { betas: note.get("betas").isArray ? strings(note.get("betas")) : null }),
+    ...(repeat !== null && Number.isSafeInteger(repeat) && repeat >= 0 && { repeat }),
+    endpoint: ENDPOINTS.find((endpoint) => endpoint === note.get("endpoint").string()),
+    model: note.get("model").string(),
+    unlogged: PARTS.filter((part) => strings(note.get("unlogged")).includes(part)),
+  };
+}

@@ -1,0 +1,33 @@
+import type { Collector, Spot } from "../collector";
+import type { JsonNode } from "../json/node";
+import type { BatchJoin } from "./batch-join";
+
+/** A record, and where it stands. */
+export interface Found extends Spot {
+  node: JsonNode;
+  /** The key of the list that holds it. */
+  within: string | null;
+}
+
+/** What a format may use while it reads one import. */
+export interface Reading {
+  collector: Collector;
+  batches: BatchJoin;
+}
+
+export interface FormatReader {
+  read(found: Found): void;
+  /** Joins what came in separate records or files. Called once, after the last file. */
+  finish?(): void;
+}
+
+/** A format yields requests and problems, and judges nothing. */
+export interface Format {
+  /** Stored with each request, so it must not change. */
+  id: string;
+  name: string;
+  /** What no file of this format can show. */
+  cannotProve: string[];
+  recognises(found: Found): boolean;
+  open(reading: Reading): FormatReader;
+}

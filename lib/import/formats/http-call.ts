@@ -1,0 +1,87 @@
+import type { Body } from "../api/bodies";
+import { isConverseRequest } from "../api/converse";
+import { mayBeClaude, routeOf } from "../api/route";
+import type { Call, Draft, RawResponse } from "../call";
+import type { Spot } from "../collector";
+import type { JsonNode } from "../json/node";
+import type { Reading } from "./format";
+
+/** Any HTTP exchange of a log, which may be other traffic. */
+export interface HttpCall extends Omit<Call, "body"> {
+  method?: string | null;
+  body: Body;
+  response: RawResponse | null;
+}
+
+export function statusOf(response: JsonNode): number | null {
+  const status = response.any("status_code", "statusCode", "code", "status");
+  return status.get("code").or(status).number() ?? (Number.parseInt(status.string() ?? "", 10) || null);
+}
+
+function isOpenAiShaped(body: JsonNode, response: RawResponse | null): boolean {
+  if (response && !Buffer.isBuffer(response.body) && response.body.has("choices")) return true;
+  if (body.get("tools").first().has("function")) return true;
+  if (body.any("max_completion_tokens", "stream_options", "response_format", "reasoning_effort").exists) return true;
+  const firstRole = body.get("messages").first().get("role").string();
+  if (firstRole !== "system" && firstRole !== "developer") return false;
+  // The Messages API has system-role messages too, so a leading one only calls for a closer look.
+  return body
+    .get("messages")
+    .items()
+    .some((message) => message.any("tool_calls", "tool_call_id").exists);
+}
+
+/** Without a URL that settles it, the body must. A gateway may have any path, and any name for a model. */
+function trafficOf(body: JsonNode, call: HttpCall): "claude" | "openai" | "other" {
+  if (!body.get("messages").isArray) return "other";
+  if (isOpenAiShaped(body, call.response)) return "openai";
+  const model = body.any("model", "modelId").string() ?? call.model;
+  if (model && mayBeClaude(model)) return "claude";
+  if (model && /^(?:openai\/)?(?:gpt|o\d|chatgpt)/.test(model)) return "openai";
+  if (isConverseRequest(body)) return model ? "other" : "claude";
+  if (body.any("anthropic_version", "max_tokens", "thinking", "system").exists) return "claude";
+  return !model && body.get("messages").first().has("role", "content") ? "claude" : "other";
+}
+
+/** Bedrock's token count wraps the body that it counts. */
+function countedBody(body: JsonNode, { collector }: Reading): JsonNode {
+  const encoded = body.get("input", "invokeModel", "body").string();
+  return encoded === null ? body.get("input", "converse").or(body) : collector.requestJson(Buffer.from(encoded, "base64"));
+}
+
+/** Imports the exchange if it is a call to Claude. Returns its draft, if it is a single request. */
+export function readHttpCall(spot: Spot, call: HttpCall, reading: Reading): Draft | null {
+  const { collector, batches } = reading;
+  // An export states the endpoint: each of its lines is one request, whatever the URL.
+  const route = call.endpoint ? ({ kind: "messages", model: null } as const) : routeOf(call.url ?? null);
+  const passOver = (lookalike: "openai" | null): null => {
+    collector.passOver(spot, lookalike);
+    return null;
+  };
+  if (route.kind === "batch_results") {
+    batches.readResults(spot, call);
+    return null;
+  }
+  if (call.method && call.method.toUpperCase() !== "POST") return passOver(null);
+  if (route.kind === "openai") return passOver("openai");
+  if (route.model && !mayBeClaude(route.model)) return passOver(null);
+
+  const body = countedBody(collector.requestJson(call.body), reading);
+  if (route.kind === "batch") {
+    batches.readCreation(spot, call, body);
+    return null;
+  }
+  if (route.kind !== "messages" && route.kind !== "count_tokens") {
+    const traffic = trafficOf(body, call);
+    if (traffic !== "claude") return passOver(traffic === "openai" ? traffic : null);
+  } else if (!body.get("messages").isArray) {
+    // Bedrock serves the old Text Completions API at the same URL.
+    if (body.has("prompt")) return passOver(null);
+    const fault = body.isObject ? "has no list of messages" : "is missing, cut off or not JSON";
+    collector.problem(spot, `The body of this request ${fault}. It was skipped.`);
+    return null;
+  }
+  const draft = collector.request(spot, { ...call, body });
+  draft.answer = call.response && collector.answer(call.response);
+  return draft;
+}

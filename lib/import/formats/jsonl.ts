@@ -1,0 +1,88 @@
+import { groupBy } from "@/lib/model/maps";
+import { counted } from "@/lib/model/words";
+import type { Source, Spot } from "../collector";
+import { isTooNew, readExportNote } from "./export-note";
+import type { Format, FormatReader, Found, Reading } from "./format";
+import { readHttpCall } from "./http-call";
+import { callOf, isStreamEvent, linkOf, requestOf, responseOf } from "./jsonl-shapes";
+import { ReplyPairing } from "./reply-pairing";
+
+const NO_LINK = { id: null, session: null };
+
+class JsonlReader implements FormatReader {
+  private source: Source | null = null;
+  private pairing: ReplyPairing;
+  /** A stream whose events are records of their own. */
+  private stream: { spot: Spot; events: string[] } | null = null;
+
+  constructor(private readonly reading: Reading) {
+    this.pairing = new ReplyPairing(reading.collector);
+  }
+
+  read(found: Found): void {
+    const { node, source } = found;
+    const type = node.get("type").string();
+    const continuesStream = source === this.source && (isStreamEvent(node) ? type !== "message_start" : type === "error");
+    if (!continuesStream) this.endStream();
+    if (source !== this.source) this.pairing = new ReplyPairing(this.reading.collector);
+    this.source = source;
+
+    if (type === "message_start") this.stream = { spot: { source, line: found.line }, events: [] };
+    if (this.stream) this.addEvent(this.stream.events, node.text() ?? "", type === "message_stop" || type === "error");
+    else if (requestOf(node).exists) this.readRequest(found);
+    else this.readResponse(found);
+  }
+
+  finish(): void {
+    const { collector } = this.reading;
+    this.endStream();
+    for (const [source, spots] of groupBy(collector.files.pairByName(), (spot) => spot.source))
+      collector.problem(
+        { source, line: spots[0]?.line ?? null },
+        `${counted(spots.length, "response")} here cannot be matched to a request. Log each with its request, or import the files that pair them.`,
+      );
+  }
+
+  private readRequest(found: Found): void {
+    const { collector } = this.reading;
+    const note = found.node.get("prefixscope");
+    if (isTooNew(note)) {
+      collector.problem(found, "A newer Prefixscope wrote this record. Upgrade to read it.");
+      return;
+    }
+    const call = { ...callOf(found.node, jsonl.id), ...readExportNote(note) };
+    if (call.response) call.response.partial = note.get("partial").text() === "true";
+    const draft = readHttpCall(found, call, this.reading);
+    if (draft && !draft.answer) collector.files.addRequest(draft);
+    if (draft) this.pairing.addRequest(draft, linkOf(found.node));
+  }
+
+  private readResponse(found: Found): void {
+    const response = responseOf(found.node);
+    const answer = response && this.reading.collector.answer(response);
+    if (answer) this.pairing.addResponse(found, answer, linkOf(found.node));
+  }
+
+  private addEvent(events: string[], text: string, isLast: boolean): void {
+    this.reading.collector.budget.hold(text.length);
+    events.push(text);
+    if (isLast) this.endStream();
+  }
+
+  private endStream(): void {
+    if (!this.stream) return;
+    const { spot, events } = this.stream;
+    this.stream = null;
+    for (const text of events) this.reading.collector.budget.hold(-text.length);
+    const answer = this.reading.collector.answerOfEvents(events);
+    if (answer) this.pairing.addResponse(spot, answer, NO_LINK);
+  }
+}
+
+export const jsonl: Format = {
+  id: "jsonl",
+  name: "JSON Lines",
+  cannotProve: [],
+  recognises: ({ node }) => requestOf(node).exists || isStreamEvent(node) || responseOf(node) !== null,
+  open: (reading) => new JsonlReader(reading),
+};

@@ -1,0 +1,77 @@
+import { readHeaders } from "../api/headers";
+import { readTime } from "../api/times";
+import type { Call, RawResponse } from "../call";
+import { ABSENT, type JsonNode, parseJson } from "../json/node";
+import type { JsonContext } from "../json/scanner";
+import { arrayText, objectText } from "../json/text";
+import type { Format } from "./format";
+
+/** LiteLLM adds its own fields to a body, with the caller's key and headers among them. */
+const PROXY_FIELDS =
+  /^(?:litellm_\w+|metadata|proxy_server_request|secret_fields|provider_specific_header|user|user_api_key\w*)$/;
+
+type Request = Pick<Call, "body" | "unlogged">;
+
+function apiMembers(body: JsonNode): Map<string, string | undefined> {
+  return new Map([...body.members()].flatMap(([key, value]) => (PROXY_FIELDS.test(key) ? [] : [[key, value.text()] as const])));
+}
+
+/** The standard payload puts a string `system` before the messages, and loses one that is a list. */
+function fromPayload(row: JsonNode, json: JsonContext): Request {
+  const members = apiMembers(row.get("model_parameters").unquoted());
+  const messages = row.get("messages").unquoted().items();
+  const first = messages[0] ?? ABSENT;
+  if (first.get("role").string() === "system" && first.get("content").isString) {
+    members.set("system", first.get("content").text());
+    messages.shift();
+  }
+  if (messages.length === 0) return { body: ABSENT };
+  members.set("model", row.get("model").text()).set("messages", arrayText(messages.map((message) => message.text())));
+  return { body: parseJson(objectText(members), json), unlogged: members.has("system") ? [] : ["system"] };
+}
+
+function requestOf(row: JsonNode, json: JsonContext): Request {
+  const logged = row.get("proxy_server_request").unquoted();
+  const body = logged.get("body").or(logged);
+  return body.get("messages").isArray ? { body: parseJson(objectText(apiMembers(body)), json) } : fromPayload(row, json);
+}
+
+/** A reply in OpenAI's shape has lost the order of its blocks, so it counts as not logged. */
+function responseOf(row: JsonNode): RawResponse {
+  const error = row.get("error_information").or(row.get("metadata").unquoted().get("error_information"));
+  if (row.get("status").string() === "failure") {
+    const status = Number(error.get("error_code").string() || error.get("error_code").number()) || 500;
+    return { status, body: row.get("error_str").or(error.get("error_message")), id: row.any("request_id", "id").string() };
+  }
+  const body = row.get("response").unquoted();
+  return { status: 200, body: body.get("content").isArray ? body : ABSENT, id: row.any("request_id", "id").string() };
+}
+
+export const litellm: Format = {
+  id: "litellm",
+  name: "LiteLLM",
+  cannotProve: [
+    "LiteLLM logs a request before it translates it, so an edit by the gateway cannot be seen. It also leaves out input_transformations, and may cut long text.",
+  ],
+  recognises: ({ node }) => node.has("call_type") && (node.has("startTime") || node.has("spend")),
+  open: ({ collector }) => ({
+    read(found) {
+      const row = found.node;
+      const callType = row.get("call_type").string() ?? "";
+      if (callType !== "anthropic_messages")
+        return collector.passOver(found, /completion|responses/.test(callType) ? "openai" : null);
+      const request = requestOf(row, collector.json);
+      const masked = request.body.get("messages").first().get("content").string() === "redacted-by-litellm";
+      if (!request.body.exists || masked) return collector.passOver(found, "litellmBodyless");
+      const beta = readHeaders(row.get("proxy_server_request").unquoted().get("headers"));
+      const draft = collector.request(found, {
+        ...request,
+        format: litellm.id,
+        headers: beta,
+        model: row.get("model").string(),
+        startedAt: readTime(row.get("startTime")),
+      });
+      draft.answer = collector.answer(responseOf(row));
+    },
+  }),
+};

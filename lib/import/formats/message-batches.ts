@@ -1,0 +1,14 @@
+import type { Format } from "./format";
+
+export const messageBatches: Format = {
+  id: "message-batches",
+  name: "Message Batches",
+  cannotProve: [],
+  recognises: ({ node }) => node.has("custom_id") && (node.has("params") || node.get("result").has("type")),
+  open: ({ batches }) => ({
+    read(found) {
+      if (found.node.has("params")) batches.addRequest(found, found.node, { format: messageBatches.id }, null);
+      if (found.node.has("result")) batches.addResult(found, found.node, null);
+    },
+  }),
+};

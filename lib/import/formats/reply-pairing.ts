@@ -1,0 +1,63 @@
+import { remembered } from "@/lib/model/maps";
+import type { Answer, Draft } from "../call";
+import type { Collector, Spot } from "../collector";
+
+/** The requests and responses of one session, in file order. */
+interface Lane {
+  latest: Draft | null;
+  /** Earlier requests that got no response: they failed, or are still running. */
+  waiting: number;
+  /** Pairs made while some were waiting, which hold only if those never get a response. */
+  doubtful: Draft[];
+}
+
+/** What a record says of the call that it belongs to. */
+export interface Link {
+  id: string | null;
+  session: string | null;
+}
+
+const OVERLAP =
+  "Requests overlap here and nothing says which response answers which, so they were imported without replies. Log each request with its response in one record.";
+
+/** Pairs the requests and responses that one file has in separate records. A wrong pair would mean a wrong verdict. */
+export class ReplyPairing {
+  private readonly byId = new Map<string, Draft>();
+  private readonly lanes = new Map<string | null, Lane>();
+
+  constructor(private readonly collector: Collector) {}
+
+  addRequest(draft: Draft, { id, session }: Link): void {
+    if (id !== null) this.byId.set(id, draft);
+    const lane = this.laneOf(session);
+    if (lane.latest && !lane.latest.answer) lane.waiting++;
+    lane.latest = draft;
+    // A response that names no session follows its request whatever that one's session is.
+    if (session !== null) this.addRequest(draft, { id: null, session: null });
+  }
+
+  addResponse(spot: Spot, answer: Answer, { id, session }: Link): void {
+    const named = id === null ? undefined : this.byId.get(id);
+    const lane = this.laneOf(this.lanes.has(session) ? session : null);
+    const { latest } = lane;
+    if (named && !named.answer) {
+      named.answer = answer;
+    } else if (latest && !latest.answer) {
+      latest.answer = answer;
+      if (lane.waiting > 0) lane.doubtful.push(latest);
+    } else if (answer.id !== null && latest?.answer?.id === answer.id) {
+      // A stream's events, and then the message that they made.
+    } else if (lane.waiting > 0) {
+      for (const draft of lane.doubtful.splice(0)) draft.answer = null;
+      lane.waiting--;
+      lane.latest = null;
+      this.collector.problem(spot, OVERLAP);
+    } else {
+      this.collector.files.addResponse(spot, answer);
+    }
+  }
+
+  private laneOf(session: string | null): Lane {
+    return remembered(this.lanes, session, () => ({ latest: null, waiting: 0, doubtful: [] }));
+  }
+}

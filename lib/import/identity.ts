@@ -1,0 +1,46 @@
+import { type Hash, hashOf } from "@/lib/model/content-store";
+import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
+
+/**
+ * A request's identity. Stored data and exports depend on these keys, so their recipe must not change.
+ *
+ * A store takes an arriving request for one that it has if their keys are equal, or if one of the two has no response
+ * and its key is the other's `openKey`. The fuller response and its key stay.
+ */
+
+type Sent = Pick<LoggedRequest, "endpoint" | "params" | "system" | "tools" | "messages" | "startedAt" | "sessionHint">;
+
+function bodyOf({ endpoint, params, system, tools, messages }: Sent): unknown[] {
+  return [endpoint, params, system, tools, messages?.hash];
+}
+
+/** The body counts too, because mocks answer every request with the same id. */
+export function keyById(request: Sent, responseId: string): Hash {
+  return hashOf(JSON.stringify([...bodyOf(request), responseId]));
+}
+
+/** Equal for a request and its retries in the same instant, or in a log without times. */
+export function sendingOf(request: Sent): Hash {
+  return hashOf(JSON.stringify([...bodyOf(request), request.startedAt, request.sessionHint]));
+}
+
+/** `repeat` counts the equal sendings before this one in its file. */
+export function openKeyOf(sending: Hash, repeat: number): Hash {
+  return repeat === 0 ? sending : `${sending}.${repeat}`;
+}
+
+export function repeatOf(openKey: Hash): number {
+  return Number(openKey.split(".")[1] ?? 0);
+}
+
+type Fullness = Pick<LoggedResponse, "body" | "partial"> | null;
+
+function fullness(response: Fullness): number {
+  if (response === null) return 0;
+  if (response.body === null) return 1;
+  return response.partial ? 2 : 3;
+}
+
+export function isFuller(response: Fullness, than: Fullness): boolean {
+  return fullness(response) > fullness(than);
+}

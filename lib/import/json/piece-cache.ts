@@ -1,0 +1,62 @@
+import { hash } from "node:crypto";
+import type { Hash, MessageNode } from "@/lib/model/content-store";
+import { OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./tokens";
+
+/** A message, system prompt or tool list, as some earlier record spelled it. */
+export interface Piece {
+  /** A copy, so that it pins no read buffer. */
+  readonly bytes: Buffer;
+  /** The nesting at which it was checked against the limit. */
+  readonly depth: number;
+  /** What came after it lately, the latest first. */
+  readonly followers: Piece[];
+  /** Set once a request that holds it is imported. */
+  stored: Hash | null;
+  chain: MessageNode | null;
+}
+
+const MAX_FOLLOWERS = 6;
+const MAX_BYTES = 256 * 1024 * 1024;
+const OVERHEAD_BYTES = 2048;
+
+/**
+ * The fast path. A request resends its history, so the piece before predicts the next, and comparing bytes confirms it
+ * without parsing. A wrong guess costs one piece: it is then found by its hash, and predicts again. So neither the number
+ * of interleaved conversations nor an edit early in a history slows the rest.
+ */
+export class PieceCache {
+  private readonly byDigest = new Map<string, Piece>();
+  private openers: Piece[] = [];
+  private heldBytes = 0;
+
+  predict(previous: Piece | null, bytes: Buffer, start: number, depth: number): Piece | null {
+    for (const piece of previous?.followers ?? this.openers) {
+      const end = start + piece.bytes.length;
+      if (end <= bytes.length && depth <= piece.depth && piece.bytes.compare(bytes, start, end) === 0) return piece;
+    }
+    return null;
+  }
+
+  learn(previous: Piece | null, bytes: Buffer, depth: number): Piece {
+    if (this.heldBytes > MAX_BYTES) this.forget();
+    const digest = hash("sha256", bytes, "base64");
+    let piece = this.byDigest.get(digest);
+    if (!piece || piece.depth < depth) {
+      piece = { bytes: Buffer.from(bytes), depth, followers: [], stored: null, chain: null };
+      this.byDigest.set(digest, piece);
+      this.heldBytes += bytes.length + OVERHEAD_BYTES;
+    }
+    // Equal bytes prove the same whole value only if that value ends itself, which a number does not.
+    const endsItself = bytes[0] === OPEN_OBJECT || bytes[0] === OPEN_ARRAY || bytes[0] === QUOTE;
+    const followers = previous?.followers ?? this.openers;
+    if (endsItself && followers.unshift(piece) > MAX_FOLLOWERS) followers.pop();
+    return piece;
+  }
+
+  private forget(): void {
+    for (const piece of this.byDigest.values()) piece.followers.length = 0;
+    this.byDigest.clear();
+    this.openers = [];
+    this.heldBytes = 0;
+  }
+}

@@ -1,0 +1,70 @@
+/** JSON's tokens, found in bytes. A function that returns where a token ends gives one of these two instead if it cannot. */
+export const INVALID = -1;
+export const INCOMPLETE = -2;
+
+export const NEWLINE = 0x0a;
+export const QUOTE = 0x22;
+export const COMMA = 0x2c;
+export const COLON = 0x3a;
+export const OPEN_ARRAY = 0x5b;
+export const BACKSLASH = 0x5c;
+export const CLOSE_ARRAY = 0x5d;
+export const OPEN_OBJECT = 0x7b;
+export const CLOSE_OBJECT = 0x7d;
+export const LETTER_U = 0x75;
+
+function byteSet(characters: string): Uint8Array {
+  const set = new Uint8Array(256);
+  for (const byte of Buffer.from(characters)) set[byte] = 1;
+  return set;
+}
+
+const SHORT_ESCAPES = byteSet('"\\/bfnrt');
+const HEX_DIGITS = byteSet("0123456789abcdefABCDEF");
+const WORD_BYTES = byteSet("0123456789+-.Eaeflnrstu");
+const WORD = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
+
+export function isSpace(byte: number | undefined): boolean {
+  return byte === 0x20 || byte === NEWLINE || byte === 0x0d || byte === 0x09;
+}
+
+export function skipSpace(bytes: Buffer, start: number): number {
+  let at = start;
+  while (at < bytes.length && isSpace(bytes[at])) at++;
+  return at;
+}
+
+/** `start` is at the opening quote. */
+export function stringEnd(bytes: Buffer, start: number): number {
+  const length = bytes.length;
+  for (let at = start + 1; at < length; at++) {
+    const byte = bytes[at] as number;
+    if (byte > BACKSLASH) continue;
+    if (byte === QUOTE) return at + 1;
+    if (byte < 0x20) return INVALID;
+    if (byte !== BACKSLASH) continue;
+    if (++at === length) break;
+    if (SHORT_ESCAPES[bytes[at] as number]) continue;
+    if (bytes[at] !== LETTER_U) return INVALID;
+    for (let digits = 0; digits < 4; digits++) {
+      if (++at === length) return INCOMPLETE;
+      if (!HEX_DIGITS[bytes[at] as number]) return INVALID;
+    }
+  }
+  return INCOMPLETE;
+}
+
+/** A number, `true`, `false` or `null`. One that touches the end of the bytes may go on. */
+export function wordEnd(bytes: Buffer, start: number): number {
+  let end = start;
+  while (end < bytes.length && WORD_BYTES[bytes[end] as number]) end++;
+  if (end === bytes.length) return INCOMPLETE;
+  return WORD.test(bytes.toString("latin1", start, end)) ? end : INVALID;
+}
+
+/** Whether the bytes from `start` to `end` are this ASCII text. */
+export function spells(bytes: Buffer, start: number, end: number, text: string): boolean {
+  if (end - start !== text.length) return false;
+  for (let index = 0; index < text.length; index++) if (bytes[start + index] !== text.charCodeAt(index)) return false;
+  return true;
+}

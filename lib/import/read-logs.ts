@@ -1,0 +1,70 @@
+import type { ImportedLog } from "@/lib/model/log";
+import { Budget } from "./budget";
+import { Collector } from "./collector";
+import { readRecords } from "./files/read-records";
+import { DamagedFile, type FileVisitor, type LogInput, unpack } from "./files/unpack";
+import { RecordReader } from "./formats/record-reader";
+import { PieceCache } from "./json/piece-cache";
+import { type Limits, limitsFromEnv } from "./limits";
+
+export type { LogInput };
+
+export interface ReadOptions {
+  limits?: Limits;
+  signal?: AbortSignal;
+  /** `bytes` counts the inputs as they arrive, before decompression. */
+  onProgress?: (progress: { bytes: number; requests: number }) => void;
+  /** Reads every byte of every request. It is the reference that the fast path is tested against. */
+  plain?: boolean;
+}
+
+function fileVisitor(collector: Collector, reader: RecordReader): FileVisitor {
+  return {
+    async file(file) {
+      const source = collector.open(file.name);
+      try {
+        await readRecords(file, reader.sinkFor(source), collector.json, collector.budget);
+      } catch (error) {
+        if (!(error instanceof DamagedFile)) throw error;
+        collector.problem({ source, line: null }, error.message);
+      }
+    },
+    damaged: (name, message) => collector.problem({ source: collector.open(name), line: null }, message),
+  };
+}
+
+/** Reads files of any supported format as one import. It throws `LimitError` past a limit; a fault in a file is a problem in the result. */
+export async function readLogs(
+  inputs: Iterable<LogInput> | AsyncIterable<LogInput>,
+  options: ReadOptions = {},
+): Promise<ImportedLog> {
+  const { limits = limitsFromEnv(), signal, onProgress, plain } = options;
+  const budget = new Budget(limits, signal);
+  const collector = new Collector({ limits, cache: plain ? null : new PieceCache() }, budget);
+  const reader = new RecordReader(collector);
+  const report = (): void => onProgress?.({ bytes: budget.receivedBytes, requests: collector.requestCount });
+
+  async function* received(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    for await (const chunk of bytes) {
+      budget.receive(chunk.length);
+      report();
+      yield chunk;
+    }
+  }
+
+  for await (const input of inputs) {
+    const chunks = received(input.bytes);
+    try {
+      // A reader that gives up on a file must not close its bytes: the next part of an upload lies behind them.
+      const bytes = { [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) };
+      await unpack({ name: input.name, bytes }, fileVisitor(collector, reader), budget);
+      for await (const _ of chunks);
+    } finally {
+      // Not awaited: a read that is still pending on a stalled input would hold up the refusal.
+      chunks.return(undefined).catch(() => {});
+    }
+  }
+  reader.finish();
+  report();
+  return collector.finish();
+}

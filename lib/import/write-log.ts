@@ -1,0 +1,40 @@
+import type { ContentStore } from "@/lib/model/content-store";
+import type { Log, LoggedRequest } from "@/lib/model/log";
+import { bodyText } from "@/lib/model/request-body";
+import { EXPORT_VERSION } from "./formats/export-note";
+import { repeatOf } from "./identity";
+import { objectText } from "./json/text";
+
+const unlessNull = (value: unknown): string | undefined => (value === null ? undefined : JSON.stringify(value));
+
+function logLine(content: ContentStore, request: LoggedRequest): string {
+  const { format, endpoint, model, betas, unlogged, response, startedAt } = request;
+  const repeat = repeatOf(request.openKey);
+  return objectText({
+    timestamp: unlessNull(startedAt === null ? null : new Date(startedAt)),
+    session: unlessNull(request.sessionHint),
+    request: objectText({ url: unlessNull(request.url), headers: unlessNull(request.headers), body: bodyText(content, request) }),
+    response: response
+      ? objectText({
+          status: String(response.status),
+          headers: JSON.stringify(response.headers),
+          body: response.body ? content.text(response.body) : undefined,
+        })
+      : undefined,
+    prefixscope: JSON.stringify({
+      version: EXPORT_VERSION,
+      format,
+      endpoint,
+      model,
+      betas,
+      unlogged,
+      repeat,
+      partial: response?.partial,
+    }),
+  });
+}
+
+/** The log in our own format, each line with its newline. Importing it gives the same keys and the same report. */
+export function* logLines({ content, requests }: Log): Generator<string> {
+  for (const request of requests) yield `${logLine(content, request)}\n`;
+}
