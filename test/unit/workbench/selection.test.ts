@@ -1,0 +1,71 @@
+import { describe, expect, test } from "vitest";
+import { breaksOf, placeAmong } from "@/lib/report/timeline/breaks";
+import { outlineOf } from "@/lib/report/timeline/outline";
+import { addressOf, atBlock, atEdit, atRequest, litBy, selectionAt, stepAcross, stepDown } from "@/lib/report/timeline/selection";
+import { drawn } from "./drawn-view";
+
+const outline = drawn("--^-^-", "+.XXXX", " +XX  ", "  +.XX", "    +.");
+const NOWHERE = { requestIndex: null, cause: null, blockNumber: null };
+
+describe("an address", () => {
+  test("that is empty opens on the first break, or on the last turn where there is none", () => {
+    expect(selectionAt(outline, NOWHERE)).toEqual(atEdit(outline, 0));
+    expect(selectionAt(drawn("---", "+.."), NOWHERE)).toEqual(atRequest(2));
+  });
+
+  test("gives back the selection that it was made from", () => {
+    for (const selection of [atRequest(3), atBlock(2, 4), atEdit(outline, 1)]) {
+      expect(selectionAt(outline, addressOf(outline, selection))).toEqual(selection);
+    }
+  });
+
+  test("still names the same edit after a worse finding has come in front of it", () => {
+    const { findings, edits } = outline.view;
+    const grown = outlineOf({
+      ...outline.view,
+      findings: [{ ...findings[0], cause: "tools_changed" }, findings[0]],
+      edits: edits.map((edit) => ({ ...edit, findingIndex: 1 })),
+    });
+    expect(selectionAt(grown, addressOf(outline, atEdit(outline, 1)))).toMatchObject({ editIndex: 1, findingIndex: 1 });
+  });
+
+  test("is followed as far as it fits the session", () => {
+    expect(selectionAt(outline, { requestIndex: 3, cause: "media_changed", blockNumber: 99 })).toEqual(atRequest(3));
+    expect(selectionAt(outline, { ...NOWHERE, requestIndex: 99 })).toEqual(atEdit(outline, 0));
+  });
+});
+
+test("an edit lights the blocks that it broke, and a block the edit that broke it", () => {
+  expect([...litBy(outline, atEdit(outline, 0)).blocks]).toEqual([0, 1]);
+  expect([...litBy(outline, atBlock(2, 5)).edits]).toEqual([1]);
+});
+
+describe("moving", () => {
+  test("across stays on a block until it ends, and then lands on the request's edit", () => {
+    expect(stepAcross(outline, atBlock(1, 2), 1)).toEqual(atBlock(1, 3));
+    expect(stepAcross(outline, atBlock(1, 3), 1)).toEqual(atEdit(outline, 1));
+  });
+
+  test("across stops at the ends", () => {
+    expect(stepAcross(outline, atRequest(3), -10)).toEqual(atRequest(0));
+    expect(stepAcross(outline, atRequest(3), Number.POSITIVE_INFINITY)).toEqual(atRequest(5));
+  });
+
+  test("across passes over the requests of another conversation", () => {
+    const requests = outline.view.requests.map((request, index) => ({ ...request, conversationIndex: index % 2 }));
+    const two = outlineOf({ ...outline.view, conversations: [{}, {}], requests });
+    expect(stepAcross(two, atRequest(1), 1)).toEqual(atRequest(3));
+  });
+
+  test("down goes through the request's edit and then the blocks that it holds", () => {
+    const visited = [atRequest(4)];
+    for (let step = 0; step < 5; step++) visited.push(stepDown(outline, visited.at(-1), 1));
+    expect(visited.slice(1)).toEqual([atEdit(outline, 1), atBlock(0, 4), atBlock(2, 4), atBlock(3, 4), atBlock(3, 4)]);
+  });
+
+  test("finds the breaks on either side", () => {
+    const [first, second] = [atEdit(outline, 0), atEdit(outline, 1)];
+    expect(placeAmong(breaksOf(outline), atRequest(3))).toEqual({ number: null, previous: first, next: second });
+    expect(placeAmong(breaksOf(outline), second)).toEqual({ number: 2, previous: first, next: undefined });
+  });
+});
