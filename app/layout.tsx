@@ -1,6 +1,7 @@
 import type { Metadata } from "next";
 import { cookies } from "next/headers";
 import type { ReactNode } from "react";
+import { ImportArea } from "@/components/import/import-area";
 import { TopBar } from "@/components/shell/top-bar";
 import { THEME_COOKIE, themeOf } from "@/lib/client/theme";
 import { Providers } from "./providers";
@@ -20,7 +21,7 @@ export default async function RootLayout({ children }: { children: ReactNode }):
         <Providers>
           <TopBar theme={theme} />
           <main id="main" className="flex min-w-0 flex-1 flex-col">
-            {children}
+            <ImportArea>{children}</ImportArea>
           </main>
         </Providers>
       </body>

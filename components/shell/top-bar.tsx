@@ -4,8 +4,8 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { AccountMenu } from "@/components/team/account-menu";
+import { isGuestPage } from "@/lib/client/guest-pages";
 import type { Theme } from "@/lib/client/theme";
-import { isGuestPage } from "./guest-pages";
 import { ThemeMenu } from "./theme-menu";
 
 const PLACES = [

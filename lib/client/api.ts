@@ -1,4 +1,5 @@
 import { asObject, asString } from "@/lib/model/json";
+import { isGuestPage } from "./guest-pages";
 
 /** A failed call. `status` is 0 where the server did not answer; `details` is the whole reply. */
 export class ApiError extends Error {
@@ -18,6 +19,10 @@ async function call(path: string, init: RequestInit): Promise<Response> {
     throw new ApiError(0, "unreachable", "The server did not answer. Check that Prefixscope is still running.");
   });
   if (response.ok) return response;
+  const { pathname, search } = window.location;
+  if (response.status === 401 && !isGuestPage(pathname)) {
+    window.location.assign(`/sign-in?${new URLSearchParams({ next: pathname + search })}`);
+  }
   const details: unknown = await response.json().catch(() => null);
   const { code, message } = asObject(asObject(details).error);
   const fallback = `The server answered ${response.status}.`;

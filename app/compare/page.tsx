@@ -1,0 +1,11 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { CompareScreen } from "@/components/compare/compare-screen";
+import { pageCaller } from "@/lib/server/route";
+
+export const metadata: Metadata = { title: "Compare" };
+
+export default async function ComparePage(): Promise<ReactNode> {
+  await pageCaller();
+  return <CompareScreen />;
+}

@@ -1,0 +1,67 @@
+"use client";
+
+import { useQueryStates } from "nuqs";
+import type { ReactNode } from "react";
+import { ImportButtons } from "@/components/import/import-buttons";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
+import { useSessionList } from "@/lib/client/list";
+import { FILTER_PARAMS, LIST_PARAMS, type ListParams } from "@/lib/client/list-params";
+import { CaptureHelp } from "./capture-help";
+import { ListFilters } from "./list-filters";
+import { Pager } from "./pager";
+import { SamplesButton } from "./samples-button";
+import { SessionTable } from "./session-table";
+import { Welcome } from "./welcome";
+
+export function Home(): ReactNode {
+  const [params, setParams] = useQueryStates(LIST_PARAMS);
+  const { data, error, refetch, isPlaceholderData } = useSessionList(params);
+  const filtered = Object.keys(FILTER_PARAMS).some((name) => params[name as keyof ListParams] !== null);
+  const change = (changes: Partial<ListParams>): void => void setParams({ page: 1, ...changes });
+  const clear = (): void => void setParams(null);
+
+  if (!data && !error) return <LoadingState label="Loading sessions" />;
+  if (data?.total === 0 && !filtered && !isPlaceholderData) return <Welcome />;
+  return (
+    <div className="page flex flex-col gap-3">
+      <div className="flex flex-wrap items-center gap-2">
+        <h1 className="font-semibold text-lg">Sessions</h1>
+        <p className="text-muted max-xl:hidden">Drop files, a folder or a zip anywhere, or paste a log or a 400 message.</p>
+        <Dialog
+          wide
+          title="How to capture a log"
+          trigger={
+            <Button variant="ghost" className="ml-auto">
+              How to capture
+            </Button>
+          }
+        >
+          <CaptureHelp />
+          <SamplesButton />
+        </Dialog>
+        <div className="flex flex-wrap gap-2">
+          <ImportButtons />
+        </div>
+      </div>
+      <ListFilters params={params} onChange={change} onClear={filtered ? clear : null} />
+      <div className="panel" aria-busy={isPlaceholderData}>
+        {error && <ErrorState title="The sessions could not be loaded" error={error} onRetry={refetch} />}
+        {!error && data && data.sessions.length === 0 && (
+          <EmptyState title={data.total === 0 ? "No session matches" : "There are no sessions on this page"}>
+            <Button onClick={data.total === 0 ? clear : () => change({})}>
+              {data.total === 0 ? "Show all sessions" : "Go to the first page"}
+            </Button>
+          </EmptyState>
+        )}
+        {!error && data && data.sessions.length > 0 && (
+          <>
+            <SessionTable sessions={data.sessions} params={params} onChange={change} />
+            <Pager list={data} onPage={(page) => void setParams({ page }, { history: "push", scroll: true })} />
+          </>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,67 @@
+"use client";
+
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { Input } from "@/components/ui/input";
+import type { ListParams } from "@/lib/client/list-params";
+import { useFilterChoices } from "@/lib/client/overview";
+import { STATUS_LABELS, STATUSES } from "@/lib/model/vocabulary";
+import { FilterSelect, ScopeFilters } from "./scope-filters";
+
+interface ListFiltersProps {
+  params: ListParams;
+  onChange: (changes: Partial<ListParams>) => void;
+  /** Null where no filter is set. */
+  onClear: (() => void) | null;
+}
+
+/** A filter that only a link sets. */
+function LinkedFilter({ label, onRemove }: { label: string; onRemove: () => void }): ReactNode {
+  return (
+    <Button aria-pressed onClick={onRemove}>
+      {label} <X />
+    </Button>
+  );
+}
+
+export function ListFilters({ params, onChange, onClear }: ListFiltersProps): ReactNode {
+  const causes = new Map(useFilterChoices().causes.map(({ fingerprint, label }) => [fingerprint, label]));
+  return (
+    <search className="flex flex-wrap items-center gap-2">
+      <Input
+        type="search"
+        aria-label="Search sessions"
+        placeholder="Search titles and tags"
+        maxLength={200}
+        className="grow basis-40 max-sm:basis-full"
+        value={params.q ?? ""}
+        onChange={({ target }) => onChange({ q: target.value || null })}
+      />
+      <FilterSelect
+        label="Status"
+        value={params.status}
+        choices={STATUSES}
+        nameOf={(status) => STATUS_LABELS[status]}
+        onChange={(status) => onChange({ status })}
+      />
+      <FilterSelect
+        label="Cause"
+        value={params.cause}
+        choices={[...causes.keys()]}
+        nameOf={(cause) => causes.get(cause) ?? cause}
+        onChange={(cause) => onChange({ cause })}
+      />
+      <ScopeFilters scope={params} onChange={onChange} />
+      {params.import !== null && <LinkedFilter label="From one import" onRemove={() => onChange({ import: null })} />}
+      {params.agreement !== null && (
+        <LinkedFilter label={`The API ${params.agreement}`} onRemove={() => onChange({ agreement: null })} />
+      )}
+      {onClear && (
+        <Button variant="ghost" onClick={onClear}>
+          Clear filters
+        </Button>
+      )}
+    </search>
+  );
+}

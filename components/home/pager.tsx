@@ -1,0 +1,34 @@
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import type { SessionPage } from "@/lib/client/list";
+import { counted, whole } from "@/lib/model/words";
+
+export function Pager({
+  list: { total, page, pageSize },
+  onPage,
+}: {
+  list: SessionPage;
+  onPage: (page: number) => void;
+}): ReactNode {
+  const last = Math.min(total, page * pageSize);
+  const paged = total > pageSize;
+  return (
+    <div className="flex min-h-10 items-center gap-2 border-t px-3">
+      <p role="status" className="mr-auto text-muted text-xs tabular-nums">
+        {paged && `${whole((page - 1) * pageSize + 1)}–${whole(last)} of `}
+        {counted(total, "session")}
+      </p>
+      {paged && (
+        <nav aria-label="Pages" className="flex gap-2">
+          <Button size="sm" disabled={page === 1} onClick={() => onPage(page - 1)}>
+            <ChevronLeft /> Previous
+          </Button>
+          <Button size="sm" disabled={last === total} onClick={() => onPage(page + 1)}>
+            Next <ChevronRight />
+          </Button>
+        </nav>
+      )}
+    </div>
+  );
+}

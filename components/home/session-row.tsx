@@ -1,0 +1,104 @@
+"use client";
+
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { StatusBadge } from "@/components/shell/status-badge";
+import { Badge } from "@/components/ui/badge";
+import { Prose } from "@/components/ui/code-block";
+import { Td } from "@/components/ui/table";
+import { Time } from "@/components/ui/time";
+import type { ListedSession } from "@/lib/client/list";
+import { dollars, whole } from "@/lib/model/words";
+import { wasteText } from "@/lib/report/waste-text";
+import { SessionActions } from "./session-actions";
+import { TurnStrip } from "./turn-strip";
+
+interface SessionRowProps {
+  session: ListedSession;
+  /** The cause that the list is narrowed to. The row names it, and opens on it. */
+  fingerprint: string | null;
+  onTag: (tag: string) => void;
+}
+
+function Cost({ cost }: Pick<ListedSession, "cost">): ReactNode {
+  const { billedUsd, unpricedRequests, extraOutputUsd, rewriteUsd } = cost;
+  if (billedUsd === null) return <span className="text-muted">{unpricedRequests > 0 ? "unpriced" : "no usage"}</span>;
+  return (
+    <>
+      {wasteText({ ...cost, extraOutputUsd: extraOutputUsd ?? 0, rewriteUsd: rewriteUsd ?? 0, unpriced: unpricedRequests })}
+      <div className="text-muted text-xs">{dollars(billedUsd)} billed</div>
+    </>
+  );
+}
+
+export function SessionRow({ session, fingerprint, onTag }: SessionRowProps): ReactNode {
+  const { id, title, status, tags, strip, turns, models, efforts, blocksLost, causes, activeAt } = session;
+  const wanted = causes.find((cause) => cause.fingerprint === fingerprint);
+  const cause = wanted ?? causes[0];
+  const badge = status ? <StatusBadge status={status} /> : <Badge>Analysing…</Badge>;
+  const modelNames = models.map((model) => model.replace(/^claude-/, "")).join(", ");
+  return (
+    <tr className="hover:bg-page">
+      <Td className="max-md:hidden">{badge}</Td>
+      <Td className="max-w-0">
+        <div className="flex items-center gap-x-2 max-xl:flex-wrap">
+          <Link
+            href={`/sessions/${id}${wanted ? `?cause=${wanted.cause}` : ""}`}
+            prefetch={false}
+            title={title}
+            className="wrap-anywhere line-clamp-2 py-0.5 font-medium hover:text-accent hover:underline md:line-clamp-1"
+          >
+            {title || "Untitled session"}
+          </Link>
+          <span className="flex max-w-full shrink-0 flex-wrap gap-x-1 empty:hidden xl:max-w-1/2">
+            {tags.map((tag) => (
+              <button
+                key={tag}
+                type="button"
+                title={`Show the sessions tagged ${tag}`}
+                className="max-w-32 truncate py-1 text-muted text-xs hover:text-accent"
+                onClick={() => onTag(tag)}
+              >
+                #{tag}
+              </button>
+            ))}
+          </span>
+        </div>
+        {cause && (
+          <p className="text-muted text-xs md:truncate">
+            <Prose text={cause.label} />
+            {causes.length > 1 && `, and ${causes.length - 1} more`}
+          </p>
+        )}
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-1 py-1 md:hidden">
+          {badge}
+          <TurnStrip strip={strip} />
+        </div>
+      </Td>
+      <Td className="max-md:hidden">
+        <div className="flex items-center gap-2 tabular-nums">
+          <span className="min-w-5 text-right">{whole(turns)}</span>
+          <TurnStrip strip={strip} />
+        </div>
+      </Td>
+      <Td className="max-lg:hidden">
+        <div className="max-w-36 truncate" title={modelNames}>
+          {modelNames || "unknown"}
+        </div>
+        <div className="max-w-36 truncate text-muted text-xs">{efforts.join(", ")}</div>
+      </Td>
+      <Td numeric className="max-lg:hidden">
+        <span className={blocksLost === 0 ? "text-muted" : undefined}>{whole(blocksLost)}</span>
+      </Td>
+      <Td numeric>
+        <Cost cost={session.cost} />
+      </Td>
+      <Td numeric className="text-muted max-sm:hidden">
+        <Time at={activeAt} />
+      </Td>
+      <td className="pr-2">
+        <SessionActions session={session} />
+      </td>
+    </tr>
+  );
+}

@@ -1,0 +1,49 @@
+"use client";
+
+import { FileUp } from "lucide-react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { droppedFiles, pickedFiles } from "@/lib/client/chosen-files";
+import type { Upload } from "@/lib/client/upload";
+
+const carriesFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false;
+
+/** Takes what is dropped on the window, and what is pasted outside a field or dialog. */
+export function DropAnywhere({ upload, onText }: { upload: Upload; onText: (text: string) => void }): ReactNode {
+  // Each element under the pointer has its own enter and leave.
+  const [depth, setDepth] = useState(0);
+
+  const onDrop = useEffectEvent((event: DragEvent): void => {
+    if (!event.dataTransfer || !carriesFiles(event)) return;
+    event.preventDefault();
+    setDepth(0);
+    upload.start(droppedFiles(event.dataTransfer));
+  });
+
+  const onPaste = useEffectEvent(({ clipboardData, target }: ClipboardEvent): void => {
+    if (!clipboardData || (target instanceof Element && target.closest("input, textarea, [role=dialog]"))) return;
+    const text = clipboardData.getData("text/plain");
+    if (clipboardData.files.length > 0) upload.start(pickedFiles(clipboardData.files));
+    else if (text.trim() !== "") onText(text);
+  });
+
+  useEffect(() => {
+    const listening = new AbortController();
+    const { signal } = listening;
+    window.addEventListener("dragenter", (event) => carriesFiles(event) && setDepth((count) => count + 1), { signal });
+    window.addEventListener("dragleave", () => setDepth((count) => Math.max(0, count - 1)), { signal });
+    window.addEventListener("dragover", (event) => carriesFiles(event) && event.preventDefault(), { signal });
+    window.addEventListener("drop", (event) => onDrop(event), { signal });
+    window.addEventListener("paste", (event) => onPaste(event), { signal });
+    return () => listening.abort();
+  }, []);
+
+  if (depth === 0) return null;
+  return (
+    <div className="pointer-events-none fixed inset-0 z-50 bg-backdrop p-6">
+      <div className="flex size-full flex-col items-center justify-center gap-2 rounded-xl border-2 border-accent border-dashed bg-surface/95 font-semibold text-base">
+        <FileUp aria-hidden className="size-8 text-accent" />
+        {upload.state.phase === "running" ? "Wait for the running import, or cancel it" : "Drop to import"}
+      </div>
+    </div>
+  );
+}

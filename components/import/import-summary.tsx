@@ -1,0 +1,89 @@
+"use client";
+
+import { ChevronDown, ChevronUp, CircleCheck, TriangleAlert } from "lucide-react";
+import Link from "next/link";
+import { type ReactNode, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { Prose } from "@/components/ui/code-block";
+import { listHref } from "@/lib/client/list-params";
+import type { ImportResult } from "@/lib/client/upload";
+import type { Problem, SourceSummary } from "@/lib/model/log";
+import { counted, whole } from "@/lib/model/words";
+
+const MAX_LISTED = 200;
+
+function Lines({ label, lines }: { label: string; lines: string[] }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard.
+    <ul aria-label={label} tabIndex={0} className="wrap-anywhere max-h-32 overflow-y-auto">
+      {lines.slice(0, MAX_LISTED).map((line, index) => (
+        <li key={index}>
+          <Prose text={line} />
+        </li>
+      ))}
+      {lines.length > MAX_LISTED && <li className="text-muted">and {whole(lines.length - MAX_LISTED)} more</li>}
+    </ul>
+  );
+}
+
+export function ProblemList({ problems }: { problems: Problem[] }): ReactNode {
+  const lines = problems.map(({ file, line, message }) => `${file}${line === null ? "" : `, line ${line}`}: ${message}`);
+  return <Lines label="Problems" lines={lines} />;
+}
+
+function sourceLine({ file, formatName, requests, passedOver }: SourceSummary): string {
+  const other = passedOver > 0 ? `, ${counted(passedOver, "record")} of other traffic passed over` : "";
+  return formatName === null ? `${file}: not recognised` : `${file}: ${formatName}, ${counted(requests, "request")}${other}`;
+}
+
+/** One line, with the details open where something was skipped or cannot be proved. */
+export function ImportSummary({
+  result: { id, requests, duplicates, problems, sources, sessions },
+}: {
+  result: ImportResult;
+}): ReactNode {
+  const cannotProve = [...new Set(sources.flatMap((source) => source.cannotProve))];
+  const [open, setOpen] = useState(problems.length > 0 || (cannotProve.length > 0 && sessions.length > 1));
+  const [only] = sessions;
+  const parts: [string, ReactNode][] = [
+    ["Skipped", problems.length > 0 && <ProblemList problems={problems} />],
+    ["Read", <Lines key="files" label="Files" lines={sources.map(sourceLine)} />],
+    ["Cannot prove", cannotProve.length > 0 && <Lines label="What this log cannot prove" lines={cannotProve} />],
+  ];
+  return (
+    <>
+      <div className="flex items-start gap-2">
+        {problems.length > 0 ? (
+          <TriangleAlert aria-hidden className="mt-1.5 size-4 shrink-0 text-risk" />
+        ) : (
+          <CircleCheck aria-hidden className="mt-1.5 size-4 shrink-0 text-muted" />
+        )}
+        <p role="status" className="py-1">
+          Imported {counted(requests, "new request")}
+          {duplicates > 0 && `, with ${whole(duplicates)} already known,`} in{" "}
+          <Link className="link" href={only && sessions.length === 1 ? `/sessions/${only.id}` : listHref({ import: id })}>
+            {counted(sessions.length, "session")}
+          </Link>
+          . {problems.length > 0 ? `${counted(problems.length, "problem")}.` : "Nothing was skipped."}
+          {cannotProve.length > 0 && " This log cannot prove everything."}
+        </p>
+        <Button variant="ghost" size="sm" aria-expanded={open} onClick={() => setOpen(!open)}>
+          Details {open ? <ChevronUp /> : <ChevronDown />}
+        </Button>
+      </div>
+      {open && (
+        <dl className="grid gap-x-4 gap-y-1 pb-1.5 pl-6 sm:grid-cols-[auto_1fr]">
+          {parts.map(
+            ([term, content]) =>
+              content && (
+                <div key={term} className="sm:contents">
+                  <dt className="text-muted">{term}</dt>
+                  <dd className="min-w-0">{content}</dd>
+                </div>
+              ),
+          )}
+        </dl>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,142 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { ChartFrame } from "@/components/charts/chart-frame";
+import type { ChartTable } from "@/components/charts/chart-table";
+import { StatusBadge } from "@/components/shell/status-badge";
+import { Prose } from "@/components/ui/code-block";
+import { Table, Td, Th } from "@/components/ui/table";
+import { listHref, type ScopeParams } from "@/lib/client/list-params";
+import type { CauseFigures } from "@/lib/client/overview";
+import type { Formula } from "@/lib/model/cost-figures";
+import type { Severity, Status } from "@/lib/model/vocabulary";
+import { dollars, whole } from "@/lib/model/words";
+import { wasteText } from "@/lib/report/waste-text";
+import { dayName, estimated } from "./figure-words";
+
+const FORMULA: Formula = {
+  expression: "waste = estimated extra output × output price + rewritten cache tokens × (write price − read price)",
+  inputs: [],
+  caveats: [
+    "It adds an estimate to a measured figure, to rank causes. Both are part of what was billed.",
+    "Tokens of a model with no price are counted, and add no dollars. Each session's Cost tab has its own inputs.",
+  ],
+};
+
+const STATUS_OF: Partial<Record<Severity, Status>> = { break: "broken", risk: "at_risk", loss: "reasoning_lost" };
+
+const wasteOf = ({ extraOutputUsd, rewriteUsd }: CauseFigures): number => extraOutputUsd + rewriteUsd;
+
+function tableOf(causes: CauseFigures[]): ChartTable {
+  const counts = ["Sessions", "Blocks lost", "Extra output tokens (estimate)", "If enforced (estimate)", "Rewritten tokens"];
+  return {
+    columns: [
+      ...["Cause", "Fingerprint", "Severity", ...counts].map((label) => ({ label })),
+      { label: "Extra output USD (estimate)", format: dollars },
+      { label: "Rewrites USD", format: dollars },
+      ...["Sessions with unpriced tokens", "First seen", "Last seen"].map((label) => ({ label })),
+    ],
+    rows: causes.map((row) => [
+      ...[row.label, row.fingerprint, row.severity, row.sessions, row.blocksLost],
+      ...[row.extraOutputTokens, row.extraOutputTokensIfEnforced, row.rewrittenTokens],
+      ...[row.extraOutputUsd, row.rewriteUsd].map((usd) => (usd === 0 && row.unpriced > 0 ? null : usd)),
+      ...[row.unpriced, row.firstSeen, row.lastSeen],
+    ]),
+  };
+}
+
+function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; mostWaste: number }): ReactNode {
+  const status = STATUS_OF[row.severity];
+  return (
+    <tr className="hover:bg-page">
+      <Td className="max-md:hidden">{status && <StatusBadge status={status} />}</Td>
+      <Td>
+        <Link href={href} className="font-medium hover:text-accent hover:underline">
+          <Prose text={row.label} />
+        </Link>
+      </Td>
+      <Td numeric>
+        <Link href={href} className="link inline-block min-w-6">
+          {whole(row.sessions)}
+        </Link>
+      </Td>
+      <Td numeric className="max-lg:hidden">
+        {whole(row.blocksLost)}
+      </Td>
+      <Td numeric className="max-md:hidden">
+        {estimated(row.extraOutputTokens)}
+        {row.extraOutputTokensIfEnforced > 0 && (
+          <div className="text-muted text-xs">+{whole(row.extraOutputTokensIfEnforced)} if enforced</div>
+        )}
+      </Td>
+      <Td numeric className="max-lg:hidden">
+        {whole(row.rewrittenTokens)}
+      </Td>
+      <Td numeric>
+        <div className="flex items-center justify-end gap-2 font-medium">
+          {wasteText(row)}
+          <div aria-hidden className="h-1.5 w-20 rounded-sm bg-subtle max-xl:hidden">
+            <div className="h-full rounded-sm bg-series-1" style={{ width: `${(100 * wasteOf(row)) / (mostWaste || 1)}%` }} />
+          </div>
+        </div>
+      </Td>
+      <Td numeric className="text-muted max-sm:hidden">
+        {dayName(row.firstSeen)}
+      </Td>
+      <Td numeric className="text-muted max-sm:hidden">
+        {dayName(row.lastSeen)}
+      </Td>
+    </tr>
+  );
+}
+
+export function CauseTable({ causes, scope }: { causes: CauseFigures[]; scope: ScopeParams }): ReactNode {
+  const hrefOf = (index: number): string => listHref({ ...scope, cause: causes[index]?.fingerprint, sort: "cost" });
+  const mostWaste = Math.max(...causes.map(wasteOf));
+  return (
+    <ChartFrame
+      title="Causes, costliest first"
+      description="The same edit is one row, however many sessions show it. Waste is estimated extra output plus measured cache rewrites."
+      formula={FORMULA}
+      table={tableOf(causes)}
+      rowHref={hrefOf}
+      csvName="causes"
+    >
+      {causes.length === 0 ? (
+        <p className="py-4 text-center text-muted">These logs show nothing that broke or lost a thinking block.</p>
+      ) : (
+        <Table label="Causes" className="-mx-3 -mb-3">
+          <thead>
+            <tr>
+              <Th className="max-md:hidden">At worst</Th>
+              <Th className="w-full">Cause</Th>
+              <Th numeric>Sessions</Th>
+              <Th numeric className="max-lg:hidden">
+                Blocks lost
+              </Th>
+              <Th numeric className="max-md:hidden">
+                Extra output tokens
+              </Th>
+              <Th numeric className="max-lg:hidden">
+                Rewritten tokens
+              </Th>
+              <Th numeric className="xl:pr-25">
+                Waste
+              </Th>
+              <Th numeric className="max-sm:hidden">
+                First seen
+              </Th>
+              <Th numeric className="max-sm:hidden">
+                Last seen
+              </Th>
+            </tr>
+          </thead>
+          <tbody>
+            {causes.map((row, index) => (
+              <CauseRow key={row.fingerprint} row={row} href={hrefOf(index)} mostWaste={mostWaste} />
+            ))}
+          </tbody>
+        </Table>
+      )}
+    </ChartFrame>
+  );
+}

@@ -1,0 +1,113 @@
+"use client";
+
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import { Bar, BarChart, type BarRectangleItem, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
+import { ChartFrame } from "@/components/charts/chart-frame";
+import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP } from "@/components/charts/chart-style";
+import { listHref, type ScopeParams } from "@/lib/client/list-params";
+import type { OutputSums } from "@/lib/client/overview";
+import type { Formula } from "@/lib/model/cost-figures";
+import { dollars, excerpt } from "@/lib/model/words";
+import { estimated } from "./figure-words";
+
+type Row = OutputSums & { name: string; filter: ScopeParams };
+
+const MAX_BARS = 8;
+const [PAID, IF_ENFORCED] = ["var(--color-series-1)", "var(--color-series-2)"];
+
+const FORMULA: Formula = {
+  expression:
+    "Sum over turns of output × p / (1 + p), where p is the increase at that turn's effort for how often its conversation lost thinking",
+  inputs: [],
+  caveats: [
+    "The rates are Anthropic's figures for one coding benchmark, with wide error margins. xhigh has none: it is the mean of high and max.",
+    "“If enforced” is for mismatches that were let through or not checked. Nothing of it was paid yet.",
+    "Each session's Cost tab has its own inputs.",
+  ],
+};
+
+export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: Row[] }): ReactNode {
+  const router = useRouter();
+  const hrefOf = (row: Row | undefined): string => listHref({ ...row?.filter, sort: "cost" });
+  const hatch = `extra-output-${by}`;
+  const table = {
+    columns: [
+      { label: by === "effort" ? "Effort" : "Model" },
+      ...["Turns", "Output tokens", "Extra tokens (estimate)", "If enforced (estimate)"].map((label) => ({ label })),
+      { label: "Extra USD (estimate)", format: dollars },
+    ],
+    rows: rows.map((row) => [
+      row.name,
+      row.turns,
+      row.outputTokens,
+      row.extraOutputTokens,
+      row.extraOutputTokensIfEnforced,
+      row.unpriced > 0 && row.extraOutputUsd === 0 ? null : row.extraOutputUsd,
+    ]),
+  };
+  const bar = {
+    stackId: "tokens",
+    isAnimationActive: false,
+    cursor: "pointer",
+    onClick: ({ payload }: BarRectangleItem): void => router.push(hrefOf(payload)),
+  };
+  const title = `Extra output by ${by}`;
+  return (
+    <ChartFrame
+      title={title}
+      description={rows.length > MAX_BARS && `The ${MAX_BARS} largest. The table has all ${rows.length}.`}
+      kind="estimate"
+      formula={FORMULA}
+      table={table}
+      rowHref={(index) => hrefOf(rows[index])}
+      csvName={`extra-output-by-${by}`}
+    >
+      <BarChart
+        responsive
+        layout="vertical"
+        width="100%"
+        height={180}
+        data={rows.slice(0, MAX_BARS)}
+        maxBarSize={18}
+        margin={{ right: 16 }}
+        aria-label={title}
+      >
+        <Hatch id={hatch} color={PAID} />
+        <CartesianGrid {...GRID} vertical horizontal={false} />
+        <XAxis
+          {...AXIS}
+          type="number"
+          allowDecimals={false}
+          height={36}
+          tickFormatter={compact}
+          label={{ value: "tokens", position: "insideBottom", style: AXIS.tick }}
+        />
+        <YAxis
+          {...AXIS}
+          type="category"
+          dataKey="name"
+          interval={0}
+          width={by === "effort" ? 54 : 84}
+          tickFormatter={(name: string) => excerpt(name.replace(/^claude-/, ""), 13)}
+        />
+        <Tooltip {...TOOLTIP} formatter={(tokens) => `${estimated(Number(tokens))} tokens`} />
+        <Bar {...bar} dataKey="extraOutputTokens" name="Paid" fill={`url(#${hatch})`} stroke={PAID} />
+        <Bar
+          {...bar}
+          dataKey="extraOutputTokensIfEnforced"
+          name="If enforced"
+          fill="transparent"
+          stroke={IF_ENFORCED}
+          strokeDasharray="3 2"
+        />
+      </BarChart>
+      <ChartLegend
+        items={[
+          { label: "Paid", fill: `url(#${hatch})`, stroke: PAID },
+          { label: "More if the check were enforced", fill: "transparent", stroke: IF_ENFORCED, dashed: true },
+        ]}
+      />
+    </ChartFrame>
+  );
+}

@@ -1,0 +1,74 @@
+"use client";
+
+import Link from "next/link";
+import { useQueryStates } from "nuqs";
+import type { ReactNode } from "react";
+import { ScopeFilters } from "@/components/home/scope-filters";
+import { Button, buttonClass } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
+import { SCOPE_PARAMS, type ScopeParams } from "@/lib/client/list-params";
+import { type Overview, useOverview } from "@/lib/client/overview";
+import { counted } from "@/lib/model/words";
+import { Agreement } from "./agreement";
+import { CauseTable } from "./cause-table";
+import { ExtraOutputChart } from "./extra-output-chart";
+import { Totals } from "./totals";
+import { TrendChart } from "./trend-chart";
+
+function Figures({ overview, scope }: { overview: Overview; scope: ScopeParams }): ReactNode {
+  const byEffort = overview.byEffort.map((row) => ({ ...row, name: row.effort, filter: { ...scope, effort: row.effort } }));
+  const byModel = overview.byModel.map((row) => ({
+    ...row,
+    name: row.model ?? "unknown",
+    filter: { ...scope, model: row.model ?? scope.model },
+  }));
+  return (
+    <>
+      <Totals overview={overview} scope={scope} />
+      <CauseTable causes={overview.causes} scope={scope} />
+      <div className="grid gap-3 lg:grid-cols-2">
+        <TrendChart trend={overview.trend} scope={scope} />
+        <Agreement totals={overview.totals} scope={scope} />
+        <ExtraOutputChart by="effort" rows={byEffort} />
+        <ExtraOutputChart by="model" rows={byModel} />
+      </div>
+    </>
+  );
+}
+
+export function OverviewScreen(): ReactNode {
+  const [scope, setScope] = useQueryStates(SCOPE_PARAMS);
+  const { data, error, refetch, isPlaceholderData } = useOverview(scope);
+
+  function body(): ReactNode {
+    if (error) return <ErrorState title="The overview could not be loaded" error={error} onRetry={refetch} />;
+    if (!data) return <LoadingState label="Loading the overview" />;
+    if (data.totals.sessions > 0) return <Figures overview={data} scope={scope} />;
+    return Object.values(scope).some((value) => value !== null) ? (
+      <EmptyState title="No session matches">
+        <Button onClick={() => setScope(null)}>Clear filters</Button>
+      </EmptyState>
+    ) : (
+      <EmptyState title="There are no sessions to sum up yet">
+        <p>The overview ranks what breaks across all your sessions by its cost.</p>
+        <Link href="/" className={buttonClass()}>
+          Import a log or load the samples
+        </Link>
+      </EmptyState>
+    );
+  }
+
+  return (
+    <div className="page flex flex-col gap-3" aria-busy={isPlaceholderData}>
+      <div className="flex flex-wrap items-center gap-2">
+        <h1 className="mr-auto font-semibold text-lg max-sm:w-full">Overview</h1>
+        <ScopeFilters scope={scope} onChange={setScope} />
+      </div>
+      {data && data.pending > 0 && (
+        <Notice>Analysing {counted(data.pending, "session")}. The figures leave them out until then.</Notice>
+      )}
+      {body()}
+    </div>
+  );
+}

@@ -1,0 +1,95 @@
+"use client";
+
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
+import { ChartFrame } from "@/components/charts/chart-frame";
+import { AXIS, ChartLegend, GRID, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
+import { listHref, type ScopeParams } from "@/lib/client/list-params";
+import type { Overview } from "@/lib/client/overview";
+import { STATUS_LABELS, STATUSES, type Status } from "@/lib/model/vocabulary";
+import { counted } from "@/lib/model/words";
+import { dayName } from "./figure-words";
+
+/** From the bottom up. Only "broken" is solid and only the doubtful ones are dashed, so they differ without colour. */
+const LOOKS: Record<Status, { fill: string; stroke: string; dashed?: boolean }> = {
+  broken: { fill: "var(--color-break)", stroke: "var(--color-break)" },
+  at_risk: { fill: "var(--color-risk-soft)", stroke: "var(--color-risk)", dashed: true },
+  reasoning_lost: { fill: "var(--color-loss-soft)", stroke: "var(--color-loss)" },
+  unknown: { fill: "var(--color-subtle)", stroke: "var(--color-series-3)", dashed: true },
+  healthy: { fill: "var(--color-ok-soft)", stroke: "var(--color-line-strong)" },
+  untested: { fill: "var(--color-surface)", stroke: "var(--color-line-strong)", dashed: true },
+};
+
+export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview["trend"]; scope: ScopeParams }): ReactNode {
+  const router = useRouter();
+  const shown = STATUSES.filter((status) => steps.some((step) => step[status] > 0));
+  const hrefOf = (index: number, status?: Status): string =>
+    listHref({ ...scope, from: steps[index]?.from, to: steps[index]?.to, status });
+  const table = {
+    columns: ["From", "To", "Broken (%)", ...STATUSES.map((status) => STATUS_LABELS[status])].map((label) => ({ label })),
+    rows: steps.map((step) => {
+      const counts = STATUSES.map((status) => step[status]);
+      const total = counts.reduce((sum, count) => sum + count);
+      return [step.from, step.to, total === 0 ? null : (100 * step.broken) / total, ...counts];
+    }),
+  };
+  return (
+    <ChartFrame
+      title="Share of sessions broken"
+      description={`By the ${unit} of a session's last request, in UTC.`}
+      table={table}
+      rowHref={hrefOf}
+      csvName="broken-over-time"
+    >
+      <BarChart
+        responsive
+        width="100%"
+        height={170}
+        data={steps}
+        stackOffset="expand"
+        maxBarSize={44}
+        margin={{ top: 6 }}
+        aria-label={`Sessions by status and ${unit}`}
+      >
+        <CartesianGrid {...GRID} />
+        <XAxis {...AXIS} dataKey="from" tickFormatter={dayName} height={22} minTickGap={16} />
+        <YAxis
+          {...AXIS}
+          width={54}
+          domain={[0, 1]}
+          ticks={[0, 0.5, 1]}
+          tickFormatter={(part: number) => `${part * 100}%`}
+          label={unitLabel("sessions")}
+        />
+        <Tooltip
+          {...TOOLTIP}
+          labelFormatter={(day) => dayName(String(day))}
+          formatter={(count) => counted(Number(count), "session")}
+        />
+        {shown.map((status) => (
+          <Bar
+            key={status}
+            dataKey={status}
+            name={STATUS_LABELS[status]}
+            stackId="sessions"
+            fill={LOOKS[status].fill}
+            stroke={LOOKS[status].stroke}
+            strokeDasharray={LOOKS[status].dashed ? "3 2" : undefined}
+            isAnimationActive={false}
+            cursor="pointer"
+            onClick={({ payload }) =>
+              router.push(
+                hrefOf(
+                  steps.findIndex(({ from }) => from === payload.from),
+                  status,
+                ),
+              )
+            }
+          />
+        ))}
+      </BarChart>
+      <ChartLegend items={shown.map((status) => ({ label: STATUS_LABELS[status], ...LOOKS[status] }))} />
+    </ChartFrame>
+  );
+}

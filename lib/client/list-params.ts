@@ -1,0 +1,38 @@
+import { createSerializer, type inferParserType, parseAsInteger, parseAsString, parseAsStringLiteral } from "nuqs";
+import { EFFORTS, STATUSES } from "@/lib/model/vocabulary";
+
+/** The pages' URLs use the API's own parameters, so every view of the list or the overview is a link. */
+
+export const SCOPE_PARAMS = {
+  from: parseAsString,
+  to: parseAsString,
+  model: parseAsString,
+  effort: parseAsStringLiteral(EFFORTS),
+  tag: parseAsString,
+};
+
+export const FILTER_PARAMS = {
+  ...SCOPE_PARAMS,
+  q: parseAsString,
+  status: parseAsStringLiteral(STATUSES),
+  cause: parseAsString,
+  agreement: parseAsStringLiteral(["agreed", "disagreed"]),
+  import: parseAsString,
+};
+
+export const LIST_PARAMS = {
+  ...FILTER_PARAMS,
+  sort: parseAsStringLiteral(["time", "cost", "blocks", "turns"]).withDefault("time"),
+  order: parseAsStringLiteral(["asc", "desc"]).withDefault("desc"),
+  page: parseAsInteger.withDefault(1),
+};
+
+export type ScopeParams = inferParserType<typeof SCOPE_PARAMS>;
+export type ListParams = inferParserType<typeof LIST_PARAMS>;
+
+export const withParams = createSerializer(LIST_PARAMS);
+
+/** The session list, narrowed to what a figure counts. */
+export function listHref(params: Partial<ListParams>): string {
+  return withParams("/", params);
+}

@@ -1,0 +1,46 @@
+import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { ListedImport } from "@/lib/server/list/list-imports";
+import type { Side, SideBySide } from "@/lib/server/overview/compare";
+import type { FilterChoices } from "@/lib/server/overview/filter-choices";
+import type { Overview } from "@/lib/server/overview/get-overview";
+import { apiGet } from "./api";
+import { PENDING_POLL_MS } from "./list";
+import { type ScopeParams, withParams } from "./list-params";
+
+export type { CauseFigures, OutputSums } from "@/lib/server/overview/figures";
+export type { ListedImport, Overview, Side, SideBySide };
+export type CompareKind = "sessions" | "imports";
+
+export function useOverview(scope: ScopeParams): UseQueryResult<Overview> {
+  const path = withParams("/api/overview", scope);
+  return useQuery({
+    queryKey: [path],
+    queryFn: ({ signal }) => apiGet<Overview>(path, signal),
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => (state.data?.pending ? PENDING_POLL_MS : false),
+  });
+}
+
+export function useFilterChoices(): FilterChoices {
+  const path = "/api/overview/filters";
+  const { data } = useQuery({ queryKey: [path], queryFn: ({ signal }) => apiGet<FilterChoices>(path, signal) });
+  return data ?? { models: [], tags: [], causes: [] };
+}
+
+export function useImportList(q: string): UseQueryResult<{ imports: ListedImport[] }> {
+  const path = withParams("/api/compare/imports", { q });
+  return useQuery({
+    queryKey: [path],
+    queryFn: ({ signal }) => apiGet<{ imports: ListedImport[] }>(path, signal),
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function useSideBySide(kind: CompareKind, before: string, after: string): UseQueryResult<SideBySide> {
+  const path = `/api/compare?${new URLSearchParams({ kind, before, after })}`;
+  return useQuery({
+    queryKey: [path],
+    queryFn: ({ signal }) => apiGet<SideBySide>(path, signal),
+    refetchInterval: ({ state }) => (state.data?.before.pending || state.data?.after.pending ? PENDING_POLL_MS : false),
+  });
+}

@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { EFFORTS } from "@/lib/model/vocabulary";
+
+export const filterText = z
+  .string()
+  .max(300)
+  .regex(/^\P{Cc}*$/u, "Control characters are not allowed");
+
+/** Postgres has no year 0. */
+const day = z.iso.date().refine((text) => !text.startsWith("0000"), "Invalid ISO date");
+
+/** The period and filter that the overview and the list share. Days are in UTC, and both ends count. */
+export const scopeSchema = z
+  .object({ from: day, to: day, model: filterText, effort: z.enum(EFFORTS), tag: filterText })
+  .partial();
+
+export type Scope = z.output<typeof scopeSchema>;
+
+/** A request's query as an action's input. An empty value is no filter. */
+export function queryOf(request: Request): Record<string, string> {
+  return Object.fromEntries([...new URL(request.url).searchParams].filter(([, value]) => value !== ""));
+}
