@@ -1,10 +1,10 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { usePreview } from "@/lib/client/shares";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Loaded } from "@/components/team/loaded";
 import { Code, Prose } from "@/components/ui/code-block";
+import { usePreview } from "@/lib/client/shares";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
 import type { Segment } from "@/lib/report/session-detail";

@@ -2,7 +2,6 @@
 
 import { Share2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useCreateShare } from "@/lib/client/shares";
 import { Failure, Form } from "@/components/team/form";
 import { ShownOnce } from "@/components/team/shown-once";
 import { Button } from "@/components/ui/button";
@@ -11,6 +10,7 @@ import { Dialog } from "@/components/ui/dialog";
 import { Field, Select } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { useMe } from "@/lib/client/me";
+import { useCreateShare } from "@/lib/client/shares";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
 import { ExportActions } from "./export-actions";

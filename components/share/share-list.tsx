@@ -2,13 +2,13 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { useRevokeShare, useShares } from "@/lib/client/shares";
 import { Failure } from "@/components/team/form";
 import { Loaded } from "@/components/team/loaded";
 import { Row, Rows } from "@/components/team/rows";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Time } from "@/components/ui/time";
+import { useRevokeShare, useShares } from "@/lib/client/shares";
 import { counted } from "@/lib/model/words";
 import { LEVEL_LABELS } from "@/lib/report/share/levels";
 

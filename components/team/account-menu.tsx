@@ -3,10 +3,10 @@
 import { CircleUser, LogOut, Settings } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { signOut } from "@/lib/client/sign-in";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Menu, MenuItem } from "@/components/ui/menu";
 import { useMe } from "@/lib/client/me";
+import { signOut } from "@/lib/client/sign-in";
 
 export function AccountMenu(): ReactNode {
   const user = useMe().data?.user;

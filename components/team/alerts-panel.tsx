@@ -1,10 +1,10 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { type AlertsState, useAlerts } from "@/lib/client/alerts";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Panel } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
+import { type AlertsState, useAlerts } from "@/lib/client/alerts";
 import { counted } from "@/lib/model/words";
 import { Loaded } from "./loaded";
 import { Row, Rows } from "./rows";

@@ -1,9 +1,9 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { useSingleSignOn } from "@/lib/client/sign-in";
 import { Button } from "@/components/ui/button";
 import { useMe } from "@/lib/client/me";
+import { useSingleSignOn } from "@/lib/client/sign-in";
 import { Failure } from "./form";
 
 export function EntryCard({ title, children }: { title: string; children: ReactNode }): ReactNode {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { FormValues } from "@/lib/client/resource";
 import { Notice } from "@/components/ui/notice";
+import type { FormValues } from "@/lib/client/resource";
 
 interface FormProps {
   onSubmit: (values: FormValues) => void;

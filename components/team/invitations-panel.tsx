@@ -1,11 +1,11 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { useInvitations } from "@/lib/client/team";
 import { Button } from "@/components/ui/button";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
+import { useInvitations } from "@/lib/client/team";
 import { Failure, Form } from "./form";
 import { Loaded } from "./loaded";
 import { Row, Rows } from "./rows";

@@ -2,10 +2,10 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { type OpenInvitation, useJoin } from "@/lib/client/sign-in";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { LoadingState } from "@/components/ui/states";
+import { type OpenInvitation, useJoin } from "@/lib/client/sign-in";
 import { EntryCard, SingleSignOn } from "./entry-card";
 import { Failure, Form } from "./form";
 import { NewPasswordField } from "./new-password-field";

@@ -1,10 +1,10 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { type Member, useMembers } from "@/lib/client/team";
 import { Badge } from "@/components/ui/badge";
 import { Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
+import { type Member, useMembers } from "@/lib/client/team";
 import { ConfirmButton } from "./confirm-button";
 import { Failure } from "./form";
 import { Loaded } from "./loaded";
@@ -46,7 +46,7 @@ export function MembersPanel({ self }: { self: Member }): ReactNode {
     <Panel title="Members" description="Everyone sees every session. Its uploader or an admin can delete it.">
       <div className="flex flex-col gap-2 px-3 pb-3 empty:hidden">
         <Failure of={setRole} />
-<Failure of={remove} />
+        <Failure of={remove} />
         <Failure of={reset} />
         {reset.data && (
           <ShownOnce label="Password link" value={reset.data.url}>

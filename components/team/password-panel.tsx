@@ -1,11 +1,11 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { useChangePassword } from "@/lib/client/sign-in";
 import { Button } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
+import { useChangePassword } from "@/lib/client/sign-in";
 import { Failure, Form } from "./form";
 import { NewPasswordField } from "./new-password-field";
 

@@ -2,11 +2,11 @@
 
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect } from "react";
-import { pathOnThisServer, useSignIn } from "@/lib/client/sign-in";
 import { Button } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { useMe } from "@/lib/client/me";
+import { pathOnThisServer, useSignIn } from "@/lib/client/sign-in";
 import { EntryCard, SingleSignOn } from "./entry-card";
 import { Failure, Form } from "./form";
 import { Loaded } from "./loaded";

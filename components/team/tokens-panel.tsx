@@ -1,13 +1,13 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { useTokens } from "@/lib/client/team";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Code } from "@/components/ui/code-block";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
+import { useTokens } from "@/lib/client/team";
 import { ConfirmButton } from "./confirm-button";
 import { Failure, Form } from "./form";
 import { Loaded } from "./loaded";

@@ -1,12 +1,12 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import { type AlertsState, useWebhookAction } from "@/lib/client/alerts";
-import type { FormValues } from "@/lib/client/resource";
 import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
+import { type AlertsState, useWebhookAction } from "@/lib/client/alerts";
+import type { FormValues } from "@/lib/client/resource";
 import { ConfirmButton } from "./confirm-button";
 import { Failure, Form } from "./form";
 
@@ -83,10 +83,7 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
         </Button>
         {webhook && (
           <>
-            <Button
-              disabled={action.isPending}
-              onClick={() => action.mutate({ kind: "test" })}
-            >
+            <Button disabled={action.isPending} onClick={() => action.mutate({ kind: "test" })}>
               Send a test
             </Button>
             <ConfirmButton
