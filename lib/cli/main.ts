@@ -3,6 +3,8 @@ import { Command, CommanderError } from "commander";
 import { loadModelFile } from "@/lib/model/model-file";
 import manifest from "@/package.json";
 import { registerAdmin } from "./admin";
+import { registerCheck } from "./check";
+import { registerRepair } from "./repair";
 import { registerServe } from "./serve";
 
 /** Exit status 1 is kept for a log with a break, so that scripts can tell it from a wrong call or a failure. */
@@ -13,6 +15,8 @@ program.hook("preAction", () => loadModelFile());
 
 registerServe(program);
 registerAdmin(program);
+registerCheck(program);
+registerRepair(program);
 
 try {
   await program.parseAsync();

@@ -22,7 +22,7 @@ function costSentence({ figures }: Examination, harmful: FindingView[]): string 
   return figures.turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
 }
 
-function quietHeadline({ history, requests }: Examination, status: Status): string[] {
+export function quietHeadline({ history, requests }: Examination, status: Status): string[] {
   const replayed = history.tracks.filter(({ runs }) => runs.length > 0);
   if (status === "untested") {
     return [

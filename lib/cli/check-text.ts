@@ -1,0 +1,162 @@
+import { leadingOccurrence } from "@/lib/analysis/ledger";
+import type { Cause } from "@/lib/model/causes";
+import type { ImportedLog } from "@/lib/model/log";
+import { groupBy } from "@/lib/model/maps";
+import { type Severity, STATUS_LABELS } from "@/lib/model/vocabulary";
+import { counted, dollars, whole } from "@/lib/model/words";
+import { compareEdit } from "@/lib/report/comparison";
+import type { Examination } from "@/lib/report/examine";
+import { describeFindings } from "@/lib/report/findings";
+import { about, quietHeadline } from "@/lib/report/headline";
+import type { Report, ReportedFinding } from "@/lib/report/json-report";
+import type { Segment } from "@/lib/report/session-detail";
+import { problemLine } from "./read-paths";
+import { safeLine } from "./terminal";
+
+/** What `check` prints for a person. */
+
+interface Outcome {
+  log: ImportedLog;
+  examination: Examination;
+  report: Report;
+  /** The report without the target, where there is one. */
+  asLogged: Report | undefined;
+  failing: ReportedFinding[];
+  failOn: Severity;
+  allow: Cause[];
+}
+
+const MAX_PROBLEMS = 20;
+const MAX_FINDINGS = 40;
+const QUOTE_WIDTH = 160;
+
+const field = (name: string, value: string): string => `  ${name.padEnd(8)}${value}`;
+
+/** One side of a diff around its first change, with the changed words in brackets. */
+function quoted(segments: Segment[], side: "removed" | "added"): string {
+  const first = segments.findIndex(({ kind }) => kind === "removed" || kind === "added");
+  const text = (segment: Segment): string =>
+    !("text" in segment) ? "…" : segment.kind === "same" ? segment.text : segment.kind === side ? `[${segment.text}]` : "";
+  const [lead, rest] = [segments.slice(0, first).map(text).join(""), segments.slice(first).map(text).join("")];
+  const line = (lead.length > 50 ? `…${lead.slice(-50)}` : lead) + rest;
+  return JSON.stringify(line.length > QUOTE_WIDTH ? `${line.slice(0, QUOTE_WIDTH)}…` : line).slice(1, -1) || "(nothing)";
+}
+
+function costOf({ extraOutputTokens, extraOutputTokensIfEnforced, rewrittenTokens, rewriteUsd }: ReportedFinding): string[] {
+  return [
+    extraOutputTokens > 0 && `about ${about(extraOutputTokens)} extra output tokens (estimate)`,
+    extraOutputTokensIfEnforced > 0 &&
+      `at least ${about(extraOutputTokensIfEnforced)} extra output tokens if enforced (estimate)`,
+    rewrittenTokens > 0 && `${whole(rewrittenTokens)} tokens of cache rewrites${rewriteUsd ? ` (${dollars(rewriteUsd)})` : ""}`,
+  ].filter((part) => part !== false);
+}
+
+function findingLines(finding: ReportedFinding, segments: Segment[], others: number, { log, allow }: Outcome): string[] {
+  const { severity, cause, message, path, firstRequest, fix } = finding;
+  const line = log.placements.find(({ file, index }) => file === firstRequest.file && index === firstRequest.index)?.line;
+  const place = `${firstRequest.file}${line ? `:${line}` : ""}, request ${firstRequest.index}${path ? `, ${path}` : ""}`;
+  const cost = costOf(finding);
+  const detailed = severity !== "note";
+  return [
+    `${severity.toUpperCase()} ${cause}${allow.includes(cause) ? " (allowed)" : ""}`,
+    `  ${message}`,
+    field("where", place),
+    ...(others > 0 ? [field("also", `in ${counted(others, "other conversation")}`)] : []),
+    ...(detailed && segments.length > 0
+      ? [field("was", quoted(segments, "removed")), field("now", quoted(segments, "added"))]
+      : []),
+    ...(cost.length > 0 ? [field("cost", cost.join("; "))] : []),
+    ...(fix && detailed
+      ? [
+          field("fix", fix.advice),
+          ...(fix.snippet?.split("\n").map((text) => field("", text)) ?? []),
+          ...(fix.betaHeaders.length > 0 ? [field("header", `anthropic-beta: ${fix.betaHeaders.join(",")}`)] : []),
+          ...(fix.rescue ? [field("rescue", fix.rescue)] : []),
+        ]
+      : []),
+  ];
+}
+
+/** The same edit in many conversations is printed once. */
+function findingParagraphs(outcome: Outcome): string[][] {
+  const { examination, report } = outcome;
+  const described = describeFindings(examination).map((entry, index) => ({ ...entry, reported: report.findings[index] }));
+  const groups = [...groupBy(described, ({ view, naming }) => `${view.severity} ${view.cause} ${naming.kind}`).values()];
+  const paragraphs = groups.slice(0, MAX_FINDINGS).flatMap(([first, ...others]) => {
+    if (!first?.reported) return [];
+    const edit = leadingOccurrence(first.finding);
+    const segments = edit.changes.length > 0 ? (compareEdit(edit, examination).changes[0]?.segments ?? []) : [];
+    return [findingLines(first.reported, segments, others.length, outcome)];
+  });
+  return groups.length > MAX_FINDINGS ? [...paragraphs, ["There are more findings: use --json for all."]] : paragraphs;
+}
+
+function blockLines({ requests }: Report): string[] {
+  return requests.flatMap(({ file, index, blocks }) =>
+    blocks?.length
+      ? [
+          `${file}, request ${index}`,
+          ...blocks.map(({ path, verdict, reported }) => `  ${path}  ${verdict}${reported ? `, ${reported} by the API` : ""}`),
+        ]
+      : [],
+  );
+}
+
+function costLines({ report: { cost }, asLogged }: Outcome): string[] {
+  const billed = ({ billedUsd, unpricedRequests }: Report["cost"]): string =>
+    (billedUsd === null ? "unknown" : dollars(billedUsd)) +
+    (unpricedRequests > 0 ? `, ${counted(unpricedRequests, "request")} unpriced` : "");
+  const lines = [
+    asLogged ? `Billed: ${billed(asLogged.cost)}. The same tokens on the target: ${billed(cost)}.` : `Billed: ${billed(cost)}.`,
+  ];
+  if (cost.extraOutputTokens > 0) lines.push(`Extra output: about ${about(cost.extraOutputTokens)} tokens (estimate).`);
+  if (cost.extraOutputTokensIfEnforced > 0)
+    lines.push(`Extra output if enforced: at least ${about(cost.extraOutputTokensIfEnforced)} tokens (estimate).`);
+  if (cost.rewrittenTokens > 0)
+    lines.push(
+      `Cache rewrites: ${whole(cost.rewrittenTokens)} tokens${cost.rewriteUsd ? `, ${dollars(cost.rewriteUsd)}` : ""} (measured).`,
+    );
+  return lines;
+}
+
+function limitLines({ log, report: { account, situations, status } }: Outcome): string[] {
+  const missing = situations.filter(({ covered }) => !covered).map(({ label }) => `  - ${label}`);
+  const cannotProve = [...new Set(log.sources.flatMap((source) => source.cannotProve))].map((limit) => `  - ${limit}`);
+  return [
+    ...(account.enforcement === "unknown" ? [] : [account.explanation]),
+    ...(cannotProve.length > 0 ? ["What this log cannot prove:", ...cannotProve] : []),
+    ...(missing.length > 0 && status !== "untested" ? ["Worth testing, and not in this log:", ...missing] : []),
+  ];
+}
+
+export function checkText(outcome: Outcome): string {
+  const { log, examination, report, failing, failOn } = outcome;
+  const { status, target, problems } = report;
+  const size = `${counted(log.requests.length, "request")} in ${counted(report.conversations.length, "conversation")}`;
+  const quiet = status === "healthy" || status === "unknown" || status === "untested";
+  const paragraphs = [
+    [
+      `${STATUS_LABELS[status].toUpperCase()}  ${size}${target ? `, as if ${target} had served them on a new account` : ""}`,
+      ...(quiet ? quietHeadline(examination, status) : []),
+    ],
+    ...findingParagraphs(outcome),
+    blockLines(report),
+    costLines(outcome),
+    limitLines(outcome),
+    problems.length > 0
+      ? [
+          `Skipped, with ${counted(problems.length, "problem")}:`,
+          ...problems.slice(0, MAX_PROBLEMS).map((problem) => `  ${problemLine(problem)}`),
+        ]
+      : [],
+    [
+      failing.length > 0
+        ? `Failed: ${counted(failing.length, "finding")} of severity ${failOn} or worse.`
+        : `No finding fails the check (--fail-on ${failOn}).`,
+    ],
+  ];
+  return paragraphs
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.map(safeLine).join("\n"))
+    .join("\n\n");
+}

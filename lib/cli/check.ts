@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { CAUSE_TITLES, type Cause, isCause } from "@/lib/model/causes";
+import { isKnownModel, knownModels, plainModelId } from "@/lib/model/models";
+import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
+import { examine } from "@/lib/report/examine";
+import { buildReport, type ReportedFinding } from "@/lib/report/json-report";
+import { checkText } from "./check-text";
+import { nothingReadable, readPaths } from "./read-paths";
+import { safeJson, safeLine } from "./terminal";
+
+interface CheckOptions {
+  json?: boolean;
+  blocks?: boolean;
+  target?: string;
+  failOn: Severity;
+  allow?: Cause[];
+}
+
+function addCauses(list: string, earlier: Cause[] = []): Cause[] {
+  const names = list.split(",");
+  if (!names.every(isCause)) throw new InvalidArgumentError(`The causes are ${Object.keys(CAUSE_TITLES).join(", ")}.`);
+  return [...earlier, ...names];
+}
+
+/** A misspelt target would be judged as an unknown model, and a gate would pass on less than it was asked to check. */
+function targetModel(spelling: string): string {
+  const id = [spelling, `claude-${spelling}`].map(plainModelId).find(isKnownModel);
+  if (id) return id;
+  throw new Error(
+    `the target ${safeLine(spelling)} is not in the model table. Choose from ${knownModels().join(", ")}, or add it with PREFIXSCOPE_MODELS.`,
+  );
+}
+
+async function check(paths: string[], { json, blocks = false, target, failOn, allow = [] }: CheckOptions): Promise<void> {
+  const model = target === undefined ? null : targetModel(target);
+  const log = await readPaths(paths);
+  const examination = examine(log, { target: model });
+  const report = buildReport(examination, { ...log, blocks });
+  const asLogged = model === null ? undefined : buildReport(examine(log), { ...log, blocks });
+  const counts = ({ severity }: ReportedFinding): boolean => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn);
+  const failing = report.findings.filter((finding) => counts(finding) && !allow.includes(finding.cause));
+
+  if (json) console.log(safeJson(JSON.stringify({ ...report, asLogged })));
+  if (log.requests.length === 0) throw nothingReadable(log);
+  if (!json) console.log(checkText({ log, examination, report, asLogged, failing, failOn, allow }));
+  process.exitCode = failing.length > 0 ? 1 : 0;
+}
+
+export function registerCheck(program: Command): void {
+  program
+    .command("check")
+    .description("find the edits that break thinking blocks in logs, with no server")
+    .argument("<path...>", "log files or folders; - is standard input")
+    .option("--json", "print the report as JSON")
+    .option("--blocks", "list the verdict of every replayed thinking block")
+    .option("--target <model>", "judge and price the log as if this model had served it on a new account")
+    .addOption(
+      new Option("--fail-on <severity>", "exit with 1 for a finding of this severity or worse")
+        .choices(SEVERITIES)
+        .default("break"),
+    )
+    .option("--allow <cause>", "do not fail for this cause; repeat it, or separate causes with commas", addCauses)
+    .addHelpText("after", "\nExit status: 0 passed, 1 a finding fails the check, 2 nothing readable or a wrong call.")
+    .action(check);
+}

@@ -1,0 +1,22 @@
+import type { ImportedLog, Problem } from "@/lib/model/log";
+import { safeLine } from "./terminal";
+
+export function problemLine({ file, line, message }: Problem): string {
+  return safeLine(`${file}${line === null ? "" : `:${line}`}: ${message}`);
+}
+
+/** Reads files, folders and standard input as one log. */
+export async function readPaths(paths: string[]): Promise<ImportedLog> {
+  const [{ readLogs }, { fileInputs }, { limitsFromEnv }] = await Promise.all([
+    import("@/lib/import/read-logs"),
+    import("@/lib/import/file-inputs"),
+    import("@/lib/import/limits"),
+  ]);
+  return readLogs(fileInputs(paths), { limits: limitsFromEnv() });
+}
+
+export function nothingReadable({ problems }: ImportedLog): Error {
+  return new Error(
+    ["no request could be read.", ...problems.slice(0, 20).map((problem) => `  ${problemLine(problem)}`)].join("\n"),
+  );
+}

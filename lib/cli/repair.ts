@@ -1,0 +1,52 @@
+import type { Command } from "commander";
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
+import { counted } from "@/lib/model/words";
+import { type Examination, examine } from "@/lib/report/examine";
+import { lastRequest, repairRequest, stuckRequest } from "@/lib/report/repair";
+import { nothingReadable, problemLine, readPaths } from "./read-paths";
+import { safeJson, safeLine } from "./terminal";
+
+const latest = (requests: AnalysedRequest[]): AnalysedRequest | undefined =>
+  requests.toSorted((a, b) => a.index - b.index).at(-1);
+
+/** The latest stuck conversation, one that was refused before one that only would be; else the latest of all. */
+function chooseRequest({ conversations }: Examination, id: string | undefined): AnalysedRequest {
+  const candidates = conversations.filter((conversation) => id === undefined || conversation.id === id);
+  const stuck = candidates.flatMap((conversation) => stuckRequest(conversation) ?? []);
+  const request =
+    latest(stuck.filter(({ exchange }) => exchange.kind === "error")) ??
+    latest(stuck) ??
+    latest(candidates.flatMap((conversation) => lastRequest(conversation) ?? []));
+  if (!request) throw new Error(`the log has no conversation ${safeLine(id ?? "")}. check --json lists their ids.`);
+  const others = stuck.filter((other) => other !== request).map(({ conversation }) => conversation.id);
+  if (others.length > 0) console.error(`Also stuck: ${others.slice(0, 20).join(", ")}. Choose one with --conversation.`);
+  return request;
+}
+
+async function repair(paths: string[], options: { conversation?: string }): Promise<void> {
+  const log = await readPaths(paths);
+  if (log.requests.length === 0) throw nothingReadable(log);
+  for (const problem of log.problems.slice(0, 20)) console.error(`Skipped ${problemLine(problem)}`);
+  const request = chooseRequest(examine(log), options.conversation);
+  if (request.exchange.continuesId !== null)
+    throw new Error("the last request continues a message thread and sends no thinking blocks, so none can be removed from it.");
+
+  const { body, removedPaths, keptBlocks, unknownBlocks } = repairRequest(request, log.content);
+  const { file, index } = request.exchange.logged.place;
+  const outcome =
+    removedPaths.length > 0
+      ? `removed ${counted(removedPaths.length, "thinking block")} (${removedPaths.join(", ")}) and kept ${keptBlocks}. Store the history like this: a removed block must stay out.`
+      : "no block is known to fail, so it is printed unchanged.";
+  console.error(safeLine(`${file}, request ${index}: ${outcome}`));
+  if (unknownBlocks > 0) console.error(`The log cannot vouch for ${counted(unknownBlocks, "kept block")}.`);
+  console.log(safeJson(body));
+}
+
+export function registerRepair(program: Command): void {
+  program
+    .command("repair")
+    .description("print a stuck conversation's last request without the thinking blocks that fail")
+    .argument("<path...>", "log files or folders; - is standard input")
+    .option("--conversation <id>", "which conversation, by its id in check --json; by default the latest that is stuck")
+    .action(repair);
+}

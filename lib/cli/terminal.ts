@@ -1,0 +1,14 @@
+/** Control codes and direction marks, which a terminal would obey. Line feeds and tabs are left to the layout. */
+const UNSAFE = /(?![\n\t\r])[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+/** In JSON text such characters stand only inside strings, where an escape keeps their value. */
+export function safeJson(jsonText: string): string {
+  return jsonText.replace(UNSAFE, escaped);
+}
+
+/** Text from a log as one line that does nothing but show. */
+export function safeLine(text: string): string {
+  return safeJson(text).replace(/[\n\t\r]/g, escaped);
+}
