@@ -23,3 +23,8 @@ export function withStoreLock<Result>(work: (tx: Tx) => Promise<Result>): Promis
     return work(tx);
   });
 }
+
+/** Reads that must fit together, whatever is published or deleted meanwhile. */
+export function inSnapshot<Result>(read: (tx: Tx) => Promise<Result>): Promise<Result> {
+  return database().transaction(read, { isolationLevel: "repeatable read", accessMode: "read only" });
+}

@@ -1,4 +1,5 @@
-import { bigint, index, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
+import { sql } from "drizzle-orm";
+import { bigint, boolean, index, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
 import { hashText, jsonText } from "../columns";
 import { sessions } from "./sessions";
@@ -41,15 +42,22 @@ export const sessionRequests = pgTable(
       .primaryKey()
       .references(() => requests.id, { onDelete: "cascade" }),
     key: hashText("key").notNull(),
+    /** The key that it has in a log without its reply. */
+    openKey: hashText("open_key").notNull(),
     sessionId: text("session_id")
       .notNull()
       .references(() => sessions.id),
     /** The order of arrival: the id of the request's first row. */
     arrival: bigint("arrival", { mode: "number" }).notNull(),
-    /** The row that has its reply. This one stays for the share links that cover it. */
-    completedBy: bigint("completed_by", { mode: "number" }),
+    /** A later row has its reply. This one stays for the imports and share links that name it. */
+    superseded: boolean("superseded").notNull().default(false),
   },
-  (table) => [index("session_requests_key").on(table.key), index("session_requests_session").on(table.sessionId, table.arrival)],
+  (table) => [
+    uniqueIndex("session_requests_once").on(table.key).where(sql`not ${table.superseded}`),
+    index("session_requests_key").on(table.key),
+    index("session_requests_open_key").on(table.openKey),
+    index("session_requests_session").on(table.sessionId, table.arrival),
+  ],
 );
 
 /** Two requests that can belong to one session share a key, so an import finds its relatives without loading the rest. */

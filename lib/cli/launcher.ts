@@ -1,8 +1,11 @@
 import next from "next";
 import { openDatabase } from "@/db/open";
 import { packageFile } from "@/db/package-file";
+import { limitsFromEnv } from "@/lib/import/limits";
 import { guard } from "@/lib/server/guard";
+import { startSweeps } from "@/lib/server/sweep";
 import { checkExposure, startAccess } from "@/lib/server/team/start";
+import { startWorkers } from "@/lib/server/workers/pools";
 import { listen } from "./http-server";
 import type { ServeOptions } from "./serve";
 
@@ -20,12 +23,16 @@ function stopSignal(): Promise<void> {
 /** Serves until a signal comes, then lets the requests under way finish. */
 export async function launch({ port, host, data, team, dev }: ServeOptions): Promise<void> {
   checkExposure({ host, team });
-  const stops: (() => Promise<void>)[] = [];
+  // A wrong limit should stop the start, not the first upload.
+  limitsFromEnv();
+  const stops: (() => Promise<void> | void)[] = [];
   const http = await listen(host, port);
   try {
     const db = await openDatabase({ dataDir: data, url: process.env.DATABASE_URL });
     stops.unshift(db.close);
     const access = await startAccess({ host, team, origin: http.origin });
+    stops.unshift(startWorkers());
+    stops.unshift(startSweeps(db));
 
     const app = next({ dev, dir: packageFile(""), hostname: host, port: http.port, httpServer: http.server });
     await app.prepare();

@@ -8,7 +8,11 @@ import { build } from "esbuild";
 export async function bundle() {
   rmSync("dist", { recursive: true, force: true });
   await build({
-    entryPoints: { cli: "lib/cli/main.ts", "embedded-worker": "db/embedded-worker.ts" },
+    entryPoints: {
+      cli: "lib/cli/main.ts",
+      "embedded-worker": "db/embedded-worker.ts",
+      "task-worker": "lib/server/workers/task-worker.ts",
+    },
     outdir: "dist",
     bundle: true,
     splitting: true,

@@ -53,7 +53,11 @@ function isInstalled() {
 
 if (!process.argv.includes("--no-install") && !isInstalled()) {
   console.error("Installing dependencies…");
-  run("npm", ["install", "--no-save", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], process.platform === "win32");
+  run(
+    "npm",
+    ["install", "--no-save", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"],
+    process.platform === "win32",
+  );
 }
 
 const SHARED_INPUTS = ["package.json", "package-lock.json", "db", "lib"];

@@ -1,0 +1,144 @@
+import { and, eq, notExists, sql } from "drizzle-orm";
+import { anyOf, insertRows } from "@/db/bulk";
+import type { Tx } from "@/db/connection";
+import { importHolds, imports, placements } from "@/db/schema/imports";
+import { requests, sessionRequests } from "@/db/schema/requests";
+import { sessions } from "@/db/schema/sessions";
+import { DisjointSets } from "@/lib/analysis/disjoint-sets";
+import type { Hash } from "@/lib/model/content-store";
+import type { ImportedLog, LoggedRequest } from "@/lib/model/log";
+import { mergeSessions } from "../sessions/merge";
+import { markPending } from "../sessions/summaries";
+import { deleteRequests } from "../storage/collect";
+import { newId } from "../storage/ids";
+import type { Matches } from "./matches";
+import type { Relatives } from "./relatives";
+import type { Staging } from "./staging";
+
+export interface Publication {
+  log: ImportedLog;
+  uploaderId: string | null;
+  staging: Staging;
+  relatives: Relatives;
+  matches: Matches;
+  fresh: LoggedRequest[];
+}
+
+/** Fresh requests and the stored sessions that they belong with, which become one session. */
+interface Family {
+  fresh: LoggedRequest[];
+  sessionIds: string[];
+}
+
+function familiesOf({ relatives, fresh }: Publication): Family[] {
+  const isFresh = new Set(fresh);
+  const sets = new DisjointSets<LoggedRequest | string>();
+  const members = new Set<LoggedRequest | string>(fresh);
+  for (const group of relatives.grouping.groups) {
+    const first = group.find((request) => isFresh.has(request));
+    if (!first) continue;
+    for (const request of group) {
+      const sessionId = relatives.sessionOf.get(request);
+      sets.join(first, request);
+      if (sessionId === undefined) continue;
+      sets.join(first, sessionId);
+      members.add(sessionId);
+    }
+  }
+  return sets.partition([...members]).map((family) => ({
+    fresh: family.filter((member) => typeof member !== "string"),
+    sessionIds: family.filter((member) => typeof member === "string"),
+  }));
+}
+
+/** A request with no parent yet can be found by every reply that it carries, in case an earlier part of its log comes later. */
+function farKeysOf({ fresh, sessionIds }: Family, relatives: Relatives): [LoggedRequest, Hash[]][] {
+  const known = sessionIds.length > 0 ? relatives.keysLeadingTo(sessionIds) : new Set();
+  return fresh.map((request) => [request, relatives.grouping.farKeys(request).filter((key) => !known.has(key))]);
+}
+
+async function addToSessions(tx: Tx, homes: Map<LoggedRequest, string>, { staging, matches }: Publication): Promise<void> {
+  if (homes.size === 0) return;
+  const completed = [...homes.keys()].flatMap((request) => matches.get(request)?.requestId ?? []);
+  if (completed.length > 0) {
+    await tx.update(sessionRequests).set({ superseded: true }).where(anyOf(sessionRequests.requestId, completed));
+  }
+  const rows = [...homes].map(([request, sessionId]) => {
+    const requestId = staging.rowIdOf(request);
+    return {
+      requestId,
+      key: request.key,
+      openKey: request.openKey,
+      sessionId,
+      arrival: matches.get(request)?.arrival ?? requestId,
+    };
+  });
+  await tx.execute(insertRows(sessionRequests, rows));
+}
+
+/** A copy without its reply has another key than the stored request that it stands for. */
+async function repointPlacements(tx: Tx, { staging, matches }: Publication, homes: Map<LoggedRequest, string>): Promise<void> {
+  const pairs = [...matches].filter(([request, match]) => request.key !== match.key && !homes.has(request));
+  if (pairs.length === 0) return;
+  const [from, to] = [pairs.map(([request]) => request.key), pairs.map(([, match]) => match.key)];
+  await tx.execute(sql`update ${placements} set key = pair.stored
+    from unnest(${sql.param(from)}::text[], ${sql.param(to)}::text[]) pair(incoming, stored)
+    where ${placements.importId} = ${staging.importId} and ${placements.key} = pair.incoming`);
+}
+
+/** Makes a staged import visible, all at once. Call it under the store's lock. Gives the sessions that it began. */
+export async function publish(tx: Tx, publication: Publication): Promise<string[]> {
+  const { log, uploaderId, staging, relatives, matches, fresh } = publication;
+  const { importId } = staging;
+  const families = familiesOf(publication);
+  await markPending(
+    tx,
+    families.flatMap(({ sessionIds }) => sessionIds),
+  );
+
+  const homes = new Map<LoggedRequest, string>();
+  const begun: string[] = [];
+  const extended: string[] = [];
+  for (const family of families) {
+    const isNew = family.sessionIds.length === 0;
+    const id = isNew ? newId() : await mergeSessions(tx, family.sessionIds);
+    (isNew ? begun : extended).push(id);
+    for (const request of family.fresh) homes.set(request, id);
+  }
+  if (begun.length > 0)
+    await tx.execute(
+      insertRows(
+        sessions,
+        begun.map((id) => ({ id, uploaderId })),
+      ),
+    );
+  if (extended.length > 0) {
+    await tx
+      .update(sessions)
+      .set({ revision: sql`${sessions.revision} + 1`, updatedAt: sql`now()` })
+      .where(anyOf(sessions.id, extended));
+  }
+  await addToSessions(tx, homes, publication);
+  await repointPlacements(tx, publication, homes);
+  const farKeys = new Map(families.flatMap((family) => farKeysOf(family, relatives)));
+  await staging.addLinkKeys(tx, fresh, (request) => farKeys.get(request) ?? []);
+
+  await tx.delete(importHolds).where(eq(importHolds.importId, importId));
+  if (staging.rowIds.size > fresh.length) {
+    // Another import published some of the same requests first.
+    const published = tx.select().from(sessionRequests).where(eq(sessionRequests.requestId, requests.id));
+    await deleteRequests(tx, and(eq(requests.importId, importId), notExists(published)));
+  }
+  await tx
+    .update(imports)
+    .set({
+      name: log.sources[0]?.file ?? "",
+      publishedAt: sql`now()`,
+      newRequests: log.requests.length - matches.size,
+      duplicates: log.placements.length - log.requests.length + matches.size,
+      problems: log.problems,
+      sources: log.sources,
+    })
+    .where(eq(imports.id, importId));
+  return begun;
+}

@@ -1,0 +1,122 @@
+import { eq, sql } from "drizzle-orm";
+import { anyOf, batches, insertRows } from "@/db/bulk";
+import type { Tx } from "@/db/connection";
+import { withStoreLock } from "@/db/locks";
+import { contents, messageNodes } from "@/db/schema/content";
+import { importHolds, imports, placements } from "@/db/schema/imports";
+import { linkKeys, requests } from "@/db/schema/requests";
+import type { ContentStore, Hash, MessageNode } from "@/lib/model/content-store";
+import type { LoggedRequest, Placement } from "@/lib/model/log";
+import { NEAR_DEPTH } from "../storage/chains";
+import { partsOf, toRow } from "../storage/request-rows";
+
+/** Sized so that no transaction keeps the embedded database's one connection from a page for long. */
+const BATCH = { hashes: 4000, characters: 512 * 1024, rows: 1000, requests: 200 };
+
+/** Writes an import's rows in short transactions. Nothing of them shows until the import is published. */
+export class Staging {
+  /** The id of each staged request's row, by its key. */
+  readonly rowIds = new Map<Hash, number>();
+
+  constructor(
+    readonly importId: string,
+    private readonly content: ContentStore,
+  ) {}
+
+  async addRequests(fresh: LoggedRequest[], linkKeysOf: (request: LoggedRequest) => Hash[]): Promise<void> {
+    await this.addContent(fresh);
+    for (const batch of batches(fresh, BATCH.requests)) {
+      await this.step(async (tx) => {
+        const rows = batch.map((request) => toRow(request, this.importId));
+        const inserted = await tx.execute<{ id: string; key: Hash }>(sql`${insertRows(requests, rows)} returning id, key`);
+        for (const { id, key } of inserted) this.rowIds.set(key, Number(id));
+        await this.addLinkKeys(tx, batch, linkKeysOf);
+      });
+    }
+  }
+
+  async addLinkKeys(tx: Tx, staged: LoggedRequest[], keysOf: (request: LoggedRequest) => Hash[]): Promise<void> {
+    const rows = staged.flatMap((request) => keysOf(request).map((key) => ({ key, requestId: this.rowIdOf(request) })));
+    if (rows.length > 0) await tx.execute(sql`${insertRows(linkKeys, rows)} on conflict do nothing`);
+  }
+
+  async addPlacements(all: Placement[]): Promise<void> {
+    const rows = all.map((placement, position) => ({ ...placement, importId: this.importId, position }));
+    for (const batch of batches(rows, BATCH.rows)) await this.step((tx) => tx.execute(insertRows(placements, batch)));
+  }
+
+  rowIdOf({ key }: LoggedRequest): number {
+    const id = this.rowIds.get(key);
+    if (id === undefined) throw new Error("A request was published before it was staged.");
+    return id;
+  }
+
+  /** Texts go in before the nodes that name them, and parents before children: a stored node vouches for its whole chain. */
+  private async addContent(fresh: LoggedRequest[]): Promise<void> {
+    const nodes = await this.unstoredNodes(fresh);
+    const parts = fresh.flatMap((request) => partsOf(toRow(request, this.importId)));
+    const hashes = await this.holdAndFindMissing(contents, [...new Set([...parts, ...nodes.map(({ message }) => message)])]);
+    const texts = hashes.map((hash) => ({ hash, text: this.content.text(hash) }));
+    for (const batch of batches(texts, BATCH.characters, ({ text }) => text.length)) {
+      await this.step((tx) => tx.execute(sql`${insertRows(contents, batch)} on conflict do nothing`));
+    }
+    const rows = nodes.map(({ hash, parent, message }) => ({ hash, parent: parent?.hash ?? null, message }));
+    for (const batch of batches(rows, BATCH.rows)) {
+      await this.step((tx) => tx.execute(sql`${insertRows(messageNodes, batch)} on conflict do nothing`));
+    }
+  }
+
+  /** Parents first. A request that extends a stored one costs one look near its end, however long it is. */
+  private async unstoredNodes(fresh: LoggedRequest[]): Promise<MessageNode[]> {
+    const seen = new Set<MessageNode>();
+    const unstored: MessageNode[] = [];
+    let tips = fresh.map(({ messages }) => messages);
+    for (const depth of [NEAR_DEPTH, Number.POSITIVE_INFINITY]) {
+      const asked: MessageNode[] = [];
+      for (const tip of tips) {
+        for (let node = tip, steps = 0; node && steps < depth && !seen.has(node); node = node.parent, steps++) {
+          seen.add(node);
+          asked.push(node);
+        }
+      }
+      const missing = new Set(
+        await this.holdAndFindMissing(
+          messageNodes,
+          asked.map(({ hash }) => hash),
+        ),
+      );
+      const lacking = asked.filter(({ hash }) => missing.has(hash));
+      for (const node of lacking) unstored.push(node);
+      tips = lacking.map(({ parent }) => parent);
+    }
+    return unstored.sort((a, b) => a.length - b.length);
+  }
+
+  /** From here on no deletion takes these hashes away, whether they are stored already or about to be. */
+  private async holdAndFindMissing(table: typeof contents | typeof messageNodes, all: Hash[]): Promise<Hash[]> {
+    const stored = new Set<Hash>();
+    for (const hashes of batches(all, BATCH.hashes)) {
+      await this.step(async (tx) => {
+        await tx.insert(importHolds).values({ importId: this.importId, hashes });
+        for (const { hash } of await tx.select({ hash: table.hash }).from(table).where(anyOf(table.hash, hashes)))
+          stored.add(hash);
+      });
+    }
+    return all.filter((hash) => !stored.has(hash));
+  }
+
+  private step(work: (tx: Tx) => Promise<unknown>): Promise<void> {
+    return withStoreLock(async (tx) => {
+      await this.requireRunning(tx);
+      // The commit that publishes waits for the disk, and so for this one too.
+      await tx.execute(sql`set local synchronous_commit = off`);
+      await work(tx);
+    });
+  }
+
+  /** A sweep discards an import whose server has long been silent. It must not go on as if its rows were there. */
+  async requireRunning(tx: Tx): Promise<void> {
+    const [row] = await tx.select({ id: imports.id }).from(imports).where(eq(imports.id, this.importId));
+    if (!row) throw new Error("The import was discarded as abandoned.");
+  }
+}

@@ -1,0 +1,68 @@
+import { database } from "@/db/connection";
+import { inSnapshot, withStoreLock } from "@/db/locks";
+import { LimitError, limitsFromEnv } from "@/lib/import/limits";
+import { readLogs } from "@/lib/import/read-logs";
+import type { ImportedLog, Problem, SourceSummary } from "@/lib/model/log";
+import { type InputFeed, inputsFrom } from "./input-feed";
+import { findMatches, freshAmong } from "./matches";
+import { publish } from "./publish";
+import { Relatives } from "./relatives";
+import { Staging } from "./staging";
+
+interface ImportJob {
+  importId: string;
+  uploaderId: string | null;
+}
+
+export type ImportOutcome =
+  | { kind: "published"; begunSessionIds: string[] }
+  | { kind: "unusable"; problems: Problem[]; sources: SourceSummary[] }
+  | { kind: "past_limit"; message: string };
+
+async function stageAndPublish(log: ImportedLog, { importId, uploaderId }: ImportJob): Promise<string[]> {
+  const staging = new Staging(importId, log.content);
+  const relatives = new Relatives(log);
+  await staging.addPlacements(log.placements);
+
+  // A second round is needed only where a request that looked like a duplicate was deleted meanwhile.
+  for (;;) {
+    const expected = await findMatches(database(), log.requests);
+    const unstaged = freshAmong(log.requests, expected).filter(({ key }) => !staging.rowIds.has(key));
+    await inSnapshot((tx) => relatives.update(tx, unstaged, expected));
+    // A request that gains its reply keeps its place, which orders a log without times.
+    const placed = unstaged.map((request) => ({ ...request, place: (expected.get(request) ?? request).place }));
+    await staging.addRequests(placed, relatives.grouping.keys);
+
+    const begun = await withStoreLock(async (tx) => {
+      await staging.requireRunning(tx);
+      const matches = await findMatches(tx, log.requests);
+      const fresh = freshAmong(log.requests, matches);
+      if (!fresh.every(({ key }) => staging.rowIds.has(key))) return null;
+      await relatives.update(tx, fresh, matches);
+      return publish(tx, { log, uploaderId, staging, relatives, matches, fresh });
+    });
+    if (begun) return begun;
+  }
+}
+
+/** Runs in a worker thread: reads the files, stages what is new and publishes it. */
+export async function storeImport(job: ImportJob, feed: InputFeed): Promise<ImportOutcome> {
+  let requestsRead = 0;
+  let log: ImportedLog;
+  try {
+    log = await readLogs(
+      inputsFrom(feed, () => requestsRead),
+      {
+        limits: limitsFromEnv(),
+        onProgress: ({ requests }) => {
+          requestsRead = requests;
+        },
+      },
+    );
+  } catch (error) {
+    if (error instanceof LimitError) return { kind: "past_limit", message: error.message };
+    throw error;
+  }
+  if (log.requests.length === 0) return { kind: "unusable", problems: log.problems, sources: log.sources };
+  return { kind: "published", begunSessionIds: await stageAndPublish(log, job) };
+}

@@ -1,0 +1,82 @@
+import { desc, eq } from "drizzle-orm";
+import { anyOf } from "@/db/bulk";
+import { inSnapshot } from "@/db/locks";
+import { placements } from "@/db/schema/imports";
+import { sessionRequests } from "@/db/schema/requests";
+import { sessions } from "@/db/schema/sessions";
+import { cannotProve } from "@/lib/import/cannot-prove";
+import type { Problem } from "@/lib/model/log";
+import { groupBy } from "@/lib/model/maps";
+import { answerQuery } from "@/lib/report/answer-query";
+import { buildSummary } from "@/lib/report/build-summary";
+import { buildView } from "@/lib/report/build-view";
+import { examine } from "@/lib/report/examine";
+import { buildReport, type Report } from "@/lib/report/json-report";
+import type { SessionAnswers, SessionQuery } from "@/lib/report/session-detail";
+import { lookUpSession } from "./find-session";
+import { currentRequests, currentScope, loadScope, type Scope } from "./load-log";
+import { loadSessions } from "./session-cache";
+import type { Derived } from "./summaries";
+
+/** These run in a worker thread. Each reads in one snapshot and analyses after it, when the connection is free again. */
+
+interface Question {
+  sessionId: string;
+  query: SessionQuery;
+  scope: Scope | undefined;
+}
+
+/** Null where the session is gone; a null answer where an index lies outside it. */
+export async function answerSession({
+  sessionId,
+  query,
+  scope: fixed,
+}: Question): Promise<{ answer: SessionAnswers[SessionQuery["kind"]] | null } | null> {
+  const found = await inSnapshot(async (tx) => {
+    const row = await lookUpSession(sessionId, tx);
+    if (!row) return null;
+    const scope = fixed ?? (await currentScope(tx, row.id));
+    return { scope, session: (await loadSessions(tx, new Map([[row.id, scope]]))).get(row.id) };
+  });
+  if (!found?.session) return null;
+  const { session, scope } = found;
+  if (query.kind !== "view") return { answer: answerQuery(session.examine(scope), query) };
+  return { answer: buildView(session.examine(scope, query.target), cannotProve(session.requestsIn(scope))) };
+}
+
+export async function summariseSessions(sessionIds: string[]): Promise<Derived[]> {
+  const { rows, scopes, loaded } = await inSnapshot(async (tx) => {
+    const { id, revision, updatedAt } = sessions;
+    const rows = await tx.select({ id, revision, updatedAt }).from(sessions).where(anyOf(id, sessionIds));
+    const bySession = groupBy(await currentRequests(tx, sessionIds), ({ sessionId }) => sessionId);
+    const scopes = new Map([...bySession].map(([sessionId, held]) => [sessionId, held.map(({ requestId }) => requestId)]));
+    return { rows, scopes, loaded: await loadSessions(tx, scopes) };
+  });
+  return rows.flatMap((row) => {
+    const examination = loaded.get(row.id)?.examine(scopes.get(row.id) ?? []);
+    return examination ? { ...row, summary: buildSummary(examination) } : [];
+  });
+}
+
+export async function reportImport(job: { importId: string; problems: Problem[]; blocks: boolean }): Promise<Report> {
+  const { log, placed } = await inSnapshot(async (tx) => {
+    const { position, file, index, line } = placements;
+    const held = await tx
+      .selectDistinctOn([position], { file, index, line, sessionId: sessionRequests.sessionId, arrival: sessionRequests.arrival })
+      .from(placements)
+      .innerJoin(sessionRequests, eq(sessionRequests.key, placements.key))
+      .where(eq(placements.importId, job.importId))
+      .orderBy(position, desc(sessionRequests.requestId));
+    const current = await currentRequests(tx, [...new Set(held.map(({ sessionId }) => sessionId))]);
+    // A request's key changes when its reply arrives.
+    const keys = new Map(current.map(({ arrival, key }) => [arrival, key]));
+    return {
+      log: await loadScope(
+        tx,
+        current.map(({ requestId }) => requestId),
+      ),
+      placed: held.map(({ sessionId, arrival, ...place }) => ({ ...place, key: keys.get(arrival) ?? "" })),
+    };
+  });
+  return buildReport(examine(log), { placements: placed, problems: job.problems, blocks: job.blocks });
+}

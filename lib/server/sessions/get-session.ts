@@ -1,0 +1,40 @@
+import type { SessionAnswers, SessionQuery } from "@/lib/report/session-detail";
+import type { SessionView } from "@/lib/report/session-view";
+import { type Caller, mayDelete, requireMember } from "../caller";
+import { findSession } from "./find-session";
+import { parseSessionQuery, querySession } from "./query-session";
+
+export interface SessionRevision {
+  /** Another than was asked for, where that session has been merged into this one. */
+  id: string;
+  /** Goes up whenever the session gains a request or a reply. */
+  revision: number;
+}
+
+export interface StoredSession extends SessionView, SessionRevision {
+  tags: string[];
+  canDelete: boolean;
+}
+
+/** The revision is read first. If the session grows meanwhile, the next poll fetches it again. */
+export async function getSession(caller: Caller, sessionId: string, target?: string): Promise<StoredSession> {
+  requireMember(caller);
+  const { id, revision, tags, customTitle, uploaderId } = await findSession(sessionId);
+  const view = await querySession(id, { kind: "view", target });
+  return { id, revision, tags, canDelete: mayDelete(caller, uploaderId), ...view, title: customTitle ?? view.title };
+}
+
+export async function getSessionRevision(caller: Caller, sessionId: string): Promise<SessionRevision> {
+  requireMember(caller);
+  const { id, revision } = await findSession(sessionId);
+  return { id, revision };
+}
+
+export function getSessionDetail(
+  caller: Caller,
+  sessionId: string,
+  q: string | null,
+): Promise<SessionAnswers[SessionQuery["kind"]]> {
+  requireMember(caller);
+  return querySession(sessionId, parseSessionQuery(q));
+}

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import type { SessionAnswers, SessionQuery } from "@/lib/report/session-detail";
+import { ActionError } from "../errors";
+import { parseInput } from "../input";
+import { runTask } from "../workers/tasks";
+import { noSuchSession } from "./find-session";
+import type { Scope } from "./load-log";
+
+const index = z.int().nonnegative();
+
+const querySchema: z.ZodType<SessionQuery> = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("view"),
+    target: z
+      .string()
+      .regex(/^[\x21-\x7e]{1,200}$/, "must be a model's id")
+      .optional(),
+  }),
+  z.object({ kind: z.enum(["request", "raw", "repair"]), requestIndex: index }),
+  z.object({ kind: z.literal("edit"), editIndex: index }),
+  z.object({ kind: z.literal("block"), blockIndex: index, requestIndex: index }),
+  z.object({ kind: z.literal("compare"), fromIndex: index, toIndex: index }),
+  z.object({ kind: z.literal("transcript"), requestIndex: index, offset: index, limit: index.max(500) }),
+]);
+
+/** Reads the `q` parameter of a query route. */
+export function parseSessionQuery(text: string | null): SessionQuery {
+  let value: unknown;
+  try {
+    value = JSON.parse(text ?? "");
+  } catch {
+    throw new ActionError(400, "invalid_input", 'q must be JSON, such as {"kind":"request","requestIndex":0}.');
+  }
+  return parseInput(querySchema, value);
+}
+
+/** Checks no caller. With a scope, the answer is as if the session had only those requests. */
+export async function querySession<Query extends SessionQuery>(
+  sessionId: string,
+  query: Query,
+  scope?: Scope,
+): Promise<SessionAnswers[Query["kind"]]> {
+  const result = await runTask("answerSession", { sessionId, query: parseInput(querySchema, query), scope });
+  if (!result) throw noSuchSession();
+  if (!result.answer) throw new ActionError(404, "out_of_range", "The session has no such request, block or edit.");
+  return result.answer as SessionAnswers[Query["kind"]];
+}

@@ -1,0 +1,32 @@
+import { lt, sql } from "drizzle-orm";
+import { withStoreLock } from "@/db/locks";
+import { sessions } from "@/db/schema/sessions";
+import { removeSessions } from "./delete-session";
+
+const SESSIONS_PER_STEP = 20;
+
+/** Null: sessions are kept until someone deletes them. */
+export function retentionDays(): number | null {
+  const setting = process.env.PREFIXSCOPE_RETENTION_DAYS;
+  if (!setting) return null;
+  const days = Number(setting);
+  if (!(days > 0 && days <= 36_500))
+    throw new Error("PREFIXSCOPE_RETENTION_DAYS must be a number above 0, or unset to keep everything.");
+  return days;
+}
+
+/** Age counts from a session's last upload, not from the times in its log: an old log that was just uploaded stays. */
+export async function applyRetention(days: number): Promise<void> {
+  const expired = lt(sessions.updatedAt, sql`now() - ${days}::float8 * interval '24 hours'`);
+  for (let more = true; more; ) {
+    more = await withStoreLock(async (tx) => {
+      const rows = await tx.select({ id: sessions.id }).from(sessions).where(expired).limit(SESSIONS_PER_STEP);
+      if (rows.length > 0)
+        await removeSessions(
+          tx,
+          rows.map(({ id }) => id),
+        );
+      return rows.length === SESSIONS_PER_STEP;
+    });
+  }
+}

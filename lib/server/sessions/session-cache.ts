@@ -1,0 +1,67 @@
+import { getHeapStatistics } from "node:v8";
+import { LRUCache } from "lru-cache";
+import type { Tx } from "@/db/connection";
+import { ContentStore, hashOf } from "@/lib/model/content-store";
+import type { LoggedRequest } from "@/lib/model/log";
+import { remembered, sumOf } from "@/lib/model/maps";
+import { type Examination, examine } from "@/lib/report/examine";
+import { loadRequests } from "../storage/load-requests";
+import type { Scope } from "./load-log";
+
+/** The rows of a session that this thread has read. Rows never change, so nothing here goes stale. */
+export class LoadedSession {
+  readonly requests = new Map<number, LoggedRequest>();
+  /** The session as it is, as a share link has it, and for a target model. */
+  private readonly examinations = new LRUCache<string, Examination>({ max: 3 });
+
+  constructor(readonly content: ContentStore) {}
+
+  requestsIn(scope: Scope): LoggedRequest[] {
+    return scope.flatMap((id) => this.requests.get(id) ?? []);
+  }
+
+  examine(scope: Scope, target?: string): Examination {
+    return remembered<string, Examination>(this.examinations, hashOf(`${scope} ${target}`), () =>
+      examine({ content: this.content, requests: this.requestsIn(scope) }, { target }),
+    );
+  }
+}
+
+/** Sized in characters of content. An examination takes a few times as many bytes. */
+const cache = new LRUCache<string, LoadedSession>({
+  max: 64,
+  maxSize: Math.floor(getHeapStatistics().heap_size_limit / 16),
+  ttl: 10 * 60_000,
+  ttlAutopurge: true,
+  updateAgeOnGet: true,
+});
+
+/** Reads only the rows that are not cached, and those of all unseen sessions in one go. */
+export async function loadSessions(tx: Tx, scopes: Map<string, Scope>): Promise<Map<string, LoadedSession>> {
+  const common = new ContentStore();
+  const sessions = new Map([...scopes.keys()].map((id) => [id, cache.get(id) ?? new LoadedSession(common)]));
+  for (const content of new Set([...sessions.values()].map((session) => session.content))) {
+    const lacking = [...sessions]
+      .filter(([, session]) => session.content === content)
+      .map(([id, session]) => ({ id, session, rowIds: scopes.get(id)?.filter((rowId) => !session.requests.has(rowId)) ?? [] }))
+      .filter(({ rowIds }) => rowIds.length > 0);
+    if (lacking.length === 0) continue;
+
+    const loaded = await loadRequests(
+      tx,
+      lacking.flatMap(({ rowIds }) => rowIds),
+      content,
+    );
+    const size = 1 + sumOf(content.allTexts(), ([, text]) => text.length);
+    for (const { id, session, rowIds } of lacking) {
+      for (const rowId of rowIds) {
+        const request = loaded.get(rowId);
+        if (request) session.requests.set(rowId, request);
+      }
+      // The cache weighs a value only when it is first set. The largest session still has to fit.
+      cache.delete(id);
+      cache.set(id, session, { size: Math.min(size, cache.maxSize) });
+    }
+  }
+  return sessions;
+}
