@@ -177,9 +177,10 @@ CREATE TABLE "requests" (
 CREATE TABLE "session_requests" (
 	"request_id" bigint PRIMARY KEY NOT NULL,
 	"key" text COLLATE "C" NOT NULL,
+	"open_key" text COLLATE "C" NOT NULL,
 	"session_id" text NOT NULL,
 	"arrival" bigint NOT NULL,
-	"completed_by" bigint
+	"superseded" boolean DEFAULT false NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "rollups" (
@@ -320,7 +321,9 @@ CREATE INDEX "requests_system" ON "requests" USING btree ("system");--> statemen
 CREATE INDEX "requests_tools" ON "requests" USING btree ("tools");--> statement-breakpoint
 CREATE INDEX "requests_messages" ON "requests" USING btree ("messages");--> statement-breakpoint
 CREATE INDEX "requests_response_body" ON "requests" USING btree ("response_body");--> statement-breakpoint
+CREATE UNIQUE INDEX "session_requests_once" ON "session_requests" USING btree ("key") WHERE not "session_requests"."superseded";--> statement-breakpoint
 CREATE INDEX "session_requests_key" ON "session_requests" USING btree ("key");--> statement-breakpoint
+CREATE INDEX "session_requests_open_key" ON "session_requests" USING btree ("open_key");--> statement-breakpoint
 CREATE INDEX "session_requests_session" ON "session_requests" USING btree ("session_id","arrival");--> statement-breakpoint
 CREATE INDEX "rollups_emptied" ON "rollups" USING btree ("day") WHERE "rollups"."sessions" = 0;--> statement-breakpoint
 CREATE INDEX "session_aliases_session" ON "session_aliases" USING btree ("session_id");--> statement-breakpoint
