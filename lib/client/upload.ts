@@ -2,7 +2,7 @@ import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useEffect, useRef, useState } from "react";
 import { counted } from "@/lib/model/words";
-import type { ImportResult } from "@/lib/server/imports/import-result";
+import type { ImportResult } from "@/lib/server/imports/get-import";
 import { apiGet, apiSend } from "./api";
 import type { ChosenFile } from "./chosen-files";
 import { listHref } from "./list-params";

@@ -1,0 +1,13 @@
+import { SAMPLES, type Sample } from "@/lib/server/samples/catalogue";
+import { sampleLines } from "@/lib/server/samples/sample-log";
+
+/** A sample's log. With another `id` it is a new session that shares no request with the sample. */
+export function sampleLog(name: string, changes: Partial<Sample> = {}) {
+  const sample = SAMPLES.find(({ id }) => id === name);
+  if (!sample) throw new Error(`There is no sample ${name}.`);
+  return [...sampleLines({ ...sample, ...changes })].join("");
+}
+
+export function firstLines(log: string, count: number) {
+  return `${log.split("\n").slice(0, count).join("\n")}\n`;
+}

@@ -1,0 +1,33 @@
+import { expect, it } from "vitest";
+import { csvOf } from "@/components/charts/chart-table";
+import { share } from "@/components/overview/figure-words";
+import { wasteText } from "@/lib/report/waste-text";
+
+it("keeps text from a log as text in a CSV file, and numbers as numbers", async () => {
+  const rows = [
+    ["=SUM(A1:A9)", -5],
+    ['a, "b"', 0.25],
+    ["@model", null],
+  ];
+  const csv = await csvOf({ columns: [{ label: "Model" }, { label: "Tokens" }], rows });
+  expect(csv).toBe('\uFEFFModel,Tokens\n\'=SUM(A1:A9),-5\n"a, ""b""",0.25\n\'@model,\n');
+});
+
+it.each([
+  [0, 8, "0%"],
+  [1, 1000, "under 1%"],
+  [1, 3, "33%"],
+  [999, 1000, "over 99%"],
+  [8, 8, "100%"],
+])("gives %i of %i as %s", (part, total, text) => {
+  expect(share(part, total)).toBe(text);
+});
+
+it.each([
+  [{ extraOutputTokens: 0, extraOutputUsd: 0, rewriteUsd: 0.5, unpriced: 0 }, "$0.50"],
+  [{ extraOutputTokens: 900, extraOutputUsd: 0.25, rewriteUsd: 0.5, unpriced: 0 }, "≈ $0.75"],
+  [{ extraOutputTokens: 900, extraOutputUsd: 0.25, rewriteUsd: 0, unpriced: 2 }, "≈ $0.25 + unpriced"],
+  [{ extraOutputTokens: 900, extraOutputUsd: 0, rewriteUsd: 0, unpriced: 1 }, "unpriced"],
+])("marks estimates and missing prices: %j", (waste, text) => {
+  expect(wasteText(waste)).toBe(text);
+});
