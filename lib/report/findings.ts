@@ -34,6 +34,7 @@ function describe(finding: Finding, conversation: Conversation, examination: Exa
       firstRequestIndex: request.index,
       path: occurrence.path,
       label: naming.specific,
+      plainLabel: naming.general,
       message: `${opening} ${consequenceOf(finding, conversation, examination)}`.trimEnd(),
       occurrences: occurrences.length,
       blocksLost: blocks.size,

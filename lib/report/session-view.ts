@@ -11,7 +11,7 @@ export interface SessionView {
   /** Log text. */
   title: string;
   status: Status;
-  /** The answer, in one to three sentences: what broke, what was lost, what it cost. Log text. */
+  /** What broke, what was lost, what it cost. It holds log text only by starting with a finding's message. */
   headline: string[];
   /** The model that this view pretends served every turn, if any. */
   target: string | null;
@@ -122,7 +122,9 @@ export interface FindingView {
   path: string | null;
   /** Names the change: "The date in the system prompt changed". Log text. */
   label: string;
-  /** The label, with where it happened and what it did. Log text. */
+  /** The label with no text from the log: "A tool was added". */
+  plainLabel: string;
+  /** The label, then where it happened and what it did. Only the label is log text. */
   message: string;
   /** The number of requests that show it. */
   occurrences: number;
