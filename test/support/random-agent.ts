@@ -68,7 +68,7 @@ const allBlocks = (body) => body.messages.flatMap(({ content }) => content);
 /** Other spellings of the same request, in an order in which they can be combined. */
 export const NON_EDITS = {
   marker: (body) => (allBlocks(body).at(-1).cache_control = { type: "ephemeral" }),
-  padding: (body) => allBlocks(body).map((block) => block.text && (block.text = ` ${block.text}\n`)),
+  padding: (body) => allBlocks(body).map((block) => block.text && Object.assign(block, { text: ` ${block.text}\n` })),
   defaults: (body) =>
     allBlocks(body).map(
       (block) => block.type === "tool_result" && Object.assign(block, { is_error: false, content: [text(block.content)] }),

@@ -5,7 +5,12 @@ export const PASSWORD = "correct horse battery";
 export type Credentials = Record<string, string>;
 
 export function cookiesOf({ headers }: { headers: Headers }): Credentials {
-  return { cookie: headers.getSetCookie().map((cookie) => cookie.split(";")[0]).join("; ") };
+  return {
+    cookie: headers
+      .getSetCookie()
+      .map((cookie) => cookie.split(";")[0])
+      .join("; "),
+  };
 }
 
 export function firstAdminLink(server: TestServer): string {
@@ -18,7 +23,8 @@ export const joinPath = (link: string) => `/api/auth${new URL(link).pathname}`;
 
 /** Makes the first admin of a server that was started with `--team`. */
 export async function teamOn(server: TestServer) {
-  const send = (method: string, path: string, headers: Credentials, json?: unknown) => server.request(path, { method, headers, json });
+  const send = (method: string, path: string, headers: Credentials, json?: unknown) =>
+    server.request(path, { method, headers, json });
 
   async function join(link: string, email: string): Promise<Credentials> {
     const joined = await send("POST", joinPath(link), {}, { email, name: email.split("@")[0], password: PASSWORD });

@@ -1,4 +1,3 @@
-import { CAUSE_TITLES } from "@/lib/model/causes";
 import type { CostFigures } from "@/lib/model/cost-figures";
 import { knownModels } from "@/lib/model/models";
 import { counted, excerpt } from "@/lib/model/words";
@@ -57,9 +56,9 @@ function limitedCost(cost: CostFigures, mask: ModelMask): CostFigures {
 const limitedPath = (path: string, quoted: boolean): string => (quoted ? excerpt(path, MAX_LABEL) : plainPath(path));
 
 function limitedFinding(finding: FindingView, quoted: boolean, turn: number): FindingView {
-  const label = quoted ? excerpt(finding.label, MAX_LABEL) : CAUSE_TITLES[finding.cause];
+  const label = quoted ? excerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
-    ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
+    ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost", "plainLabel"),
     ...pick(finding, "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd", "rewrittenTokens", "rewriteUsd"),
     path: (finding.path && limitedPath(finding.path, quoted)) || null,
     label,

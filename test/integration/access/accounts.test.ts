@@ -52,7 +52,8 @@ describe("signing in", () => {
   test("the cookie is closed to scripts and to plain HTTP, and signing out ends it", async () => {
     const signedIn = await team.signIn("ADMIN@example.com");
     expect(signedIn.body).toEqual({});
-    for (const attribute of ["HttpOnly", "Secure", "SameSite=Lax"]) expect(signedIn.headers.get("set-cookie")).toContain(attribute);
+    for (const attribute of ["HttpOnly", "Secure", "SameSite=Lax"])
+      expect(signedIn.headers.get("set-cookie")).toContain(attribute);
     expect((await team.send("POST", "/api/auth/sign-out", cookiesOf(signedIn))).status).toBe(200);
     expect(await team.me(cookiesOf(signedIn))).toBeNull();
     expect(await team.me(team.admin)).not.toBeNull();
@@ -98,7 +99,8 @@ describe("members", () => {
 
   test("a demoted admin loses the role at once, and the invitations that they made", async () => {
     const second = await team.add("demoted@example.com", "admin");
-    const { url } = (await team.send("POST", "/api/team/invitations", second, { email: "alias@example.com", role: "admin" })).body;
+    const { url } = (await team.send("POST", "/api/team/invitations", second, { email: "alias@example.com", role: "admin" }))
+      .body;
     await team.send("PATCH", `/api/team/members/${(await team.me(second)).id}`, team.admin, { role: "member" });
     expect((await team.send("GET", "/api/team/invitations", second)).status).toBe(403);
     expect((await team.send("GET", joinPath(url), {})).status).toBe(404);
@@ -109,7 +111,8 @@ describe("members", () => {
     const token = await team.token(member, "full");
     expect((await team.send("GET", "/api/team/members", token)).status).toBe(200);
     await team.send("DELETE", `/api/team/members/${(await team.me(member)).id}`, team.admin);
-    for (const credentials of [member, token]) expect((await team.send("GET", "/api/team/members", credentials)).status).toBe(401);
+    for (const credentials of [member, token])
+      expect((await team.send("GET", "/api/team/members", credentials)).status).toBe(401);
     expect((await team.signIn("leaver@example.com")).status).toBe(401);
   });
 

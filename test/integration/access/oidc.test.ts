@@ -18,7 +18,12 @@ afterAll(async () => {
 /** Walks the redirects as a browser would, standing in for the proxy at PUBLIC_URL. */
 async function signOn(email: string, { link = "", claims = {}, sameBrowser = true } = {}) {
   provider.signInAs(email, claims);
-  const started = await team.send("POST", "/api/auth/oidc", {}, { next: "/overview?days=7", invitation: link.split("/join/")[1] });
+  const started = await team.send(
+    "POST",
+    "/api/auth/oidc",
+    {},
+    { next: "/overview?days=7", invitation: link.split("/join/")[1] },
+  );
   const back = new URL((await fetch(started.body.url, { redirect: "manual" })).headers.get("location") ?? "");
   expect(back.origin).toBe(PUBLIC_URL);
   const finished = await team.send("GET", back.pathname + back.search, sameBrowser ? cookiesOf(started) : {});
@@ -64,9 +69,12 @@ test("the way back works only in the browser that set out", async () => {
   expect(await signOn("admin@example.com", { sameBrowser: false })).toMatchObject({ to: "/sign-in", user: null });
 });
 
-test.each(["https://other.example.com/", "//other.example.com", "/\\other.example.com"])("%s is no place to return to", async (next) => {
-  expect((await team.send("POST", "/api/auth/oidc", {}, { next })).status).toBe(400);
-});
+test.each(["https://other.example.com/", "//other.example.com", "/\\other.example.com"])(
+  "%s is no place to return to",
+  async (next) => {
+    expect((await team.send("POST", "/api/auth/oidc", {}, { next })).status).toBe(400);
+  },
+);
 
 test("a provider that is down at first gives a clear error, holds up no password, and works once it is up", async () => {
   const late = await startIdentityProvider();
