@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from "commander";
 import type { AdminActions } from "./admin-actions";
-import { dataOption } from "./data-option";
+import { dataOption } from "./options";
 
 const ROLES = ["admin", "member"];
 

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import next from "next";
 import { openDatabase } from "@/db/open";
 import { packageFile } from "@/db/package-file";
@@ -8,17 +9,10 @@ import { checkExposure, startAccess } from "@/lib/server/team/start";
 import { startWorkers } from "@/lib/server/workers/pools";
 import { listen } from "./http-server";
 import type { ServeOptions } from "./serve";
+import { stopSignal } from "./stop-signal";
 
 /** Under the 30 seconds after which Kubernetes kills. */
 const DRAIN_MS = 25_000;
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
-
-/** Later signals are ignored: under `npm start`, one Ctrl-C arrives twice. */
-function stopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const signal of SIGNALS) process.on(signal, () => resolve());
-  });
-}
 
 /** Serves until a signal comes, then lets the requests under way finish. */
 export async function launch({ port, host, data, team, dev }: ServeOptions): Promise<void> {
@@ -41,7 +35,7 @@ export async function launch({ port, host, data, team, dev }: ServeOptions): Pro
       if (guard(request, response, { team: access.team, dev })) void handle(request, response);
     });
 
-    const stopped = stopSignal();
+    const stopped = once(stopSignal(), "abort");
     console.log(`Prefixscope is running at ${http.origin}\nData: ${db.location}${access.notice ? `\n${access.notice}` : ""}`);
     await stopped;
   } finally {

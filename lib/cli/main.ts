@@ -4,8 +4,10 @@ import { loadModelFile } from "@/lib/model/model-file";
 import manifest from "@/package.json";
 import { registerAdmin } from "./admin";
 import { registerCheck } from "./check";
+import { registerRecord } from "./record";
 import { registerRepair } from "./repair";
 import { registerServe } from "./serve";
+import { registerUpload } from "./upload";
 
 /** Exit status 1 is kept for a log with a break, so that scripts can tell it from a wrong call or a failure. */
 const FAILED = 2;
@@ -17,6 +19,8 @@ registerServe(program);
 registerAdmin(program);
 registerCheck(program);
 registerRepair(program);
+registerUpload(program);
+registerRecord(program);
 
 try {
   await program.parseAsync();

@@ -1,5 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { dataOption } from "./data-option";
+import { type Command, Option } from "commander";
+import { dataOption, parsePort } from "./options";
 
 export interface ServeOptions {
   port: number;
@@ -7,11 +7,6 @@ export interface ServeOptions {
   data: string;
   team: boolean;
   dev: boolean;
-}
-
-export function parsePort(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("A port is a number from 0 to 65535.");
-  return Number(text);
 }
 
 export function registerServe(program: Command): void {

@@ -12,3 +12,15 @@ export function safeJson(jsonText: string): string {
 export function safeLine(text: string): string {
   return safeJson(text).replace(/[\n\t\r]/g, escaped);
 }
+
+export function warn(message: string): void {
+  console.error(`prefixscope: ${safeLine(message)}`);
+}
+
+const warned = new Set<string>();
+
+/** For a command that runs on, and would meet the same fault again and again. */
+export function warnOnce(message: string): void {
+  if (!warned.has(message)) warn(message);
+  warned.add(message);
+}

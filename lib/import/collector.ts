@@ -109,6 +109,10 @@ export class Collector {
         message: `Not listed: ${counted(this.unlistedProblems, "more problem")}.`,
       });
 
+    return this.soFar();
+  }
+
+  soFar(): ImportedLog {
     const { requests, placements } = mergeDrafts(this.sources.flatMap((source) => source.drafts));
     const byKey = new Map(requests.map((request) => [request.key, request]));
     const byFile = groupBy(placements, (placement) => placement.file);

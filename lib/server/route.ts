@@ -9,6 +9,7 @@ export interface RouteContext<Params> {
   request: Request;
   caller: Caller;
   params: Params;
+  query: URLSearchParams;
   /** What links start with: `PUBLIC_URL`, else the address that this request came to. */
   origin: string;
 }
@@ -45,7 +46,13 @@ export function route<Params extends Record<string, string> = Record<string, str
         throw new ActionError(404, "not_found", "There is nothing at this address.");
       }
       const caller = await callerOf(request.headers);
-      const result = await handler({ request, caller, params, origin: originOf(request.headers) });
+      const result = await handler({
+        request,
+        caller,
+        params,
+        query: new URL(request.url).searchParams,
+        origin: originOf(request.headers),
+      });
       if (result instanceof Response) response = result;
       else response = result === undefined ? new Response(null, { status: 204 }) : Response.json(result);
     } catch (error) {

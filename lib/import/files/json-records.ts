@@ -50,8 +50,11 @@ export class JsonRecords {
     }
     this.window.set(chunk, this.filled);
     this.filled += chunk.length;
-    if (this.filled < Math.min(this.wanted, this.json.limits.recordBytes + 1)) return;
+    if (this.filled >= Math.min(this.wanted, this.json.limits.recordBytes + 1)) this.flush();
+  }
 
+  /** Hands on every record that is whole by now. */
+  flush(): void {
     const used = this.cut(this.window.subarray(0, this.filled), false);
     this.window.copyWithin(0, used, this.filled);
     this.filled -= used;

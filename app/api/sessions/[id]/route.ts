@@ -4,8 +4,8 @@ import { deleteSession } from "@/lib/server/sessions/delete-session";
 import { getSession } from "@/lib/server/sessions/get-session";
 import { updateSession } from "@/lib/server/sessions/update-session";
 
-export const GET = route<{ id: string }>(({ request, caller, params }) =>
-  getSession(caller, params.id, new URL(request.url).searchParams.get("target") || undefined),
+export const GET = route<{ id: string }>(({ query, caller, params }) =>
+  getSession(caller, params.id, query.get("target") || undefined),
 );
 
 export const PATCH = route<{ id: string }>(async ({ request, caller, params }) =>

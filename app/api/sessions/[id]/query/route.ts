@@ -1,6 +1,4 @@
 import { route } from "@/lib/server/route";
 import { getSessionDetail } from "@/lib/server/sessions/get-session";
 
-export const GET = route<{ id: string }>(({ request, caller, params }) =>
-  getSessionDetail(caller, params.id, new URL(request.url).searchParams.get("q")),
-);
+export const GET = route<{ id: string }>(({ query, caller, params }) => getSessionDetail(caller, params.id, query.get("q")));

@@ -1,0 +1,97 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { fileInputs } from "@/lib/import/file-inputs";
+import type { LogInput } from "@/lib/import/read-logs";
+import { counted } from "@/lib/model/words";
+import type { ImportResult } from "@/lib/server/imports/get-import";
+import { problemLine } from "../read-paths";
+import { safeLine, warn } from "../terminal";
+import { openRequest } from "./open-request";
+
+/** `passing`: the same upload may work later. */
+export class UploadError extends Error {
+  constructor(
+    message: string,
+    readonly passing: boolean,
+  ) {
+    super(message);
+  }
+}
+
+type Files = AsyncIterable<LogInput> | Iterable<{ name: string; bytes: Iterable<string> }>;
+type Reply = Partial<ImportResult> & { error?: { message?: string } };
+
+const SILENCE_MS = 10 * 60_000;
+
+async function* multipart(files: Files, boundary: string): AsyncGenerator<Uint8Array | string> {
+  for await (const { name, bytes } of files) {
+    const encoded = Buffer.from(name).toString("hex").replace(/../g, "%$&");
+    yield `--${boundary}\r\ncontent-disposition: form-data; name="file"; filename*=UTF-8''${encoded}\r\n\r\n`;
+    yield* bytes;
+    yield "\r\n";
+  }
+  yield `--${boundary}--\r\n`;
+}
+
+/** A server that takes uploads. Each session's link is printed once, alone on a line of standard output. */
+export class Dashboard {
+  private readonly printed = new Set<string>();
+
+  constructor(private readonly url: URL) {}
+
+  /** As one import, so that files which belong together are joined. */
+  async uploadFiles(paths: string[]): Promise<void> {
+    const { requests, duplicates } = await this.send(fileInputs(paths));
+    console.error(`${counted(requests, "new request")}, ${duplicates} already known.`);
+  }
+
+  async uploadLines(name: string, lines: Iterable<string>, signal?: AbortSignal): Promise<void> {
+    await this.send([{ name, bytes: lines }], signal);
+  }
+
+  private async send(files: Files, signal?: AbortSignal): Promise<ImportResult> {
+    const { status, reply } = await this.post(files, signal);
+    for (const problem of reply.problems ?? []) warn(problemLine(problem));
+    if (status !== 201 || !reply.sessions) {
+      const reason = status === 401 ? "Set PREFIXSCOPE_TOKEN to a valid API token." : (reply.error?.message ?? "Check --url.");
+      throw new UploadError(
+        `${this.url.origin} answered ${status}. ${safeLine(String(reason))}`,
+        status >= 500 || status === 429,
+      );
+    }
+    for (const { url } of reply.sessions) {
+      if (!this.printed.has(url)) console.log(safeLine(url));
+      this.printed.add(url);
+    }
+    return reply as ImportResult;
+  }
+
+  private async post(files: Files, signal?: AbortSignal): Promise<{ status: number; reply: Reply }> {
+    const boundary = randomUUID();
+    const token = process.env.PREFIXSCOPE_TOKEN?.trim();
+    const headers = {
+      "content-type": `multipart/form-data; boundary=${boundary}`,
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+    const request = openRequest(this.url, "/api/imports", { method: "POST", headers, signal, agent: false });
+    request.setTimeout(SILENCE_MS, () => request.destroy());
+    const answered = once(request, "response") as Promise<[IncomingMessage]>;
+    const sent = pipeline(multipart(files, boundary), request);
+    try {
+      // A refusal can come while the body is still on its way.
+      const [response] = await Promise.race([answered, sent.then(() => answered)]);
+      const reply = (await json(response).catch(() => null)) as Reply | null;
+      return { status: response.statusCode ?? 0, reply: reply ?? {} };
+    } catch (failure) {
+      const error = (await sent.then(() => failure).catch((cause: unknown) => cause)) as NodeJS.ErrnoException;
+      // Without a code it is not the network's: a file could not be read.
+      if (!error.code) throw error;
+      throw new UploadError(`No answer from ${this.url.origin} (${error.code}). Is \`prefixscope serve\` running there?`, true);
+    } finally {
+      request.destroy();
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import { InvalidArgumentError, Option } from "commander";
+
+export function dataOption(): Option {
+  return new Option("--data <dir>", "folder of the embedded database, used unless DATABASE_URL is set")
+    .env("PREFIXSCOPE_DATA")
+    .default(".prefixscope");
+}
+
+export function parsePort(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("A port is a number from 0 to 65535.");
+  return Number(text);
+}
+
+/** Not a parser for Commander, whose message would repeat an address with a password in it. */
+export function baseAddress(flag: string, text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : null;
+  if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) return url;
+  throw new Error(`${flag} takes an address that starts with http:// or https://, with no user name, password or query.`);
+}

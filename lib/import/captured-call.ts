@@ -1,0 +1,17 @@
+import type { ImportedLog } from "@/lib/model/log";
+import { Budget } from "./budget";
+import { Collector } from "./collector";
+import { BatchJoin } from "./formats/batch-join";
+import { type HttpCall, readHttpCall } from "./formats/http-call";
+import { jsonl } from "./formats/jsonl";
+import type { Limits } from "./limits";
+
+export type CapturedCall = Omit<HttpCall, "format">;
+
+/** Reads an exchange from the wire as one from a file, so that the same code drops its credentials. Other traffic gives no request. */
+export function readCapturedCall(call: CapturedCall, limits: Limits): ImportedLog {
+  const collector = new Collector({ limits, cache: null }, new Budget(limits));
+  const spot = { source: collector.open("capture"), line: null };
+  readHttpCall(spot, { ...call, format: jsonl.id }, { collector, batches: new BatchJoin(collector) });
+  return collector.soFar();
+}
