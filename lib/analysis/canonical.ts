@@ -17,23 +17,26 @@ const TOOL_DEFAULTS: JsonObject = {
   allowed_callers: ["direct"],
 };
 
-const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,}\]]/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+function holdsHugeNumber(value: Json | undefined): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === "object" && value !== null && Object.values(value).some(holdsHugeNumber);
+}
 
 /** JSON.parse, except that integers which a double would round stay distinct. */
 export function parseExactly(jsonText: string): Json {
-  if (!LONG_INTEGER.test(jsonText)) return JSON.parse(jsonText);
+  const value: Json = JSON.parse(jsonText);
+  if (!holdsHugeNumber(value)) return value;
   const rounds = (token: string): boolean => /^-?\d{16,300}$/.test(token) && BigInt(token) !== BigInt(Number(token));
   return JSON.parse(jsonText.replace(STRING_OR_NUMBER, (token) => (rounds(token) ? `{"$integer":"${token}"}` : token)));
 }
 
-function sorted(entries: [string, Json | undefined][]): JsonObject {
-  return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
 function sortKeys(value: Json): Json {
   if (Array.isArray(value)) return value.map(sortKeys);
-  return isObject(value) ? sorted(Object.entries(value).map(([key, member]) => [key, sortKeys(member ?? null)])) : value;
+  if (!isObject(value)) return value;
+  const keys = Object.keys(value).sort();
+  return Object.fromEntries(keys.map((key) => [key, sortKeys(value[key] ?? null)]));
 }
 
 function isEmptyList(value: Json): boolean {
@@ -61,11 +64,12 @@ function canonicalField(owner: JsonObject, key: string, value: Json): Json | und
 export function canonical(value: Json): Json {
   if (Array.isArray(value)) return value.map(canonical);
   if (!isObject(value)) return value;
-  const fields = Object.entries(value).map(([key, member]): [string, Json | undefined] => [
-    key,
-    canonicalField(value, key, member ?? null),
-  ]);
-  return sorted(fields.filter(([, member]) => member !== undefined));
+  const fields: [string, Json][] = [];
+  for (const key of Object.keys(value).sort()) {
+    const field = canonicalField(value, key, value[key] ?? null);
+    if (field !== undefined) fields.push([key, field]);
+  }
+  return Object.fromEntries(fields);
 }
 
 /** `content` or `system` as a list of blocks: a string is one text block. */
@@ -104,7 +108,7 @@ const MASK =
   /\(litellm_truncated|litellm_truncated\)|litellm_truncated skipped|(?<!\\)"(?:redacted-by-litellm|<REDACTED>|\[REDACTED\])"/;
 
 export function isMasked(jsonText: string): boolean {
-  return MASK.test(jsonText);
+  return (jsonText.includes("REDACTED") || jsonText.includes("litellm")) && MASK.test(jsonText);
 }
 
 /** Every API object inside a block, the block included. The user's own data is not searched. */

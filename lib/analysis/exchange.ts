@@ -7,6 +7,7 @@ import type { Platform, RequestKind } from "@/lib/model/vocabulary";
 import { excerpt } from "@/lib/model/words";
 import { explainApiError } from "./api-error";
 import { type ApiReport, readRejection, readTransformations } from "./api-report";
+import { parseExactly } from "./canonical";
 import { type MessageFacts, readReply } from "./message-facts";
 import { parentsFirst } from "./order";
 import { advance, type Position } from "./position";
@@ -64,15 +65,20 @@ function kindOf(logged: LoggedRequest, params: JsonObject, failed: boolean): Req
 /** A name that is no model's can be any text, and goes on to lists and indexes. */
 const plainOrNull = (spelling: string | null): string | null => (spelling === null ? null : excerpt(plainModelId(spelling), 200));
 
+/** Made outside `readExchange`, so that the function does not keep the parsed body alive. */
+function bodyReader({ response }: LoggedRequest, { content }: Log): () => string {
+  return () => (response?.body ? content.text(response.body) : "null");
+}
+
 function readExchange(logged: LoggedRequest, log: Log, reader: PrefixReader): Exchange {
   const params = reader.params(logged.params);
-  const bodyText = logged.response?.body ? log.content.text(logged.response.body) : null;
-  const body = asObject(bodyText === null ? null : JSON.parse(bodyText));
+  const bodyText = bodyReader(logged, log);
+  const body = asObject(parseExactly(bodyText()));
   const failed = (logged.response?.status ?? 0) >= 400 || body.type === "error";
   const behavior = asObject(asObject(params.thinking).block_binding).prefix_mismatch_behavior;
   const thread = asObject(params.thread);
   const fallback = fallbackModel(body);
-  const reply = !failed && bodyText !== null && Array.isArray(body.content) ? readReply(bodyText) : null;
+  const reply = !failed && Array.isArray(body.content) ? readReply(bodyText, body) : null;
   return {
     logged,
     kind: kindOf(logged, params, failed),
@@ -95,7 +101,7 @@ function readExchange(logged: LoggedRequest, log: Log, reader: PrefixReader): Ex
     refusalCategory: asString(asObject(body.stop_details).category),
     contextEdited: asArray(asObject(body.context_management).applied_edits).length > 0,
     usage: reply && readUsage(body, params, logged.endpoint === "batch"),
-    error: failed ? explainApiError(bodyText ?? "") : null,
+    error: failed ? explainApiError(logged.response?.body ? bodyText() : "") : null,
     report: readTransformations(body),
   };
 }

@@ -30,6 +30,8 @@ export interface Thought {
   contentIndex: number;
   /** Opaque. Empty where the block has none. */
   signature: string;
+  /** The signature is neither empty nor a logger's mask. */
+  signed: boolean;
   redacted: boolean;
   /** Of the thinking text; null where a logger masked it. */
   text: Hash | null;
@@ -93,10 +95,12 @@ function itemOf(role: string, contentIndex: number | null, sent: JsonObject, val
 function thoughtOf(block: JsonObject, contentIndex: number, declined: boolean): Thought {
   const redacted = block.type === "redacted_thinking";
   const text = asString(block.thinking) ?? "";
+  const signature = asString(redacted ? block.data : block.signature) ?? "";
   return {
     kind: "thought",
     contentIndex,
-    signature: asString(redacted ? block.data : block.signature) ?? "",
+    signature,
+    signed: signature !== "" && !isMasked(`"${signature}"`),
     redacted,
     text: isMasked(JSON.stringify(text)) ? null : hashOf(text.trim()),
     emptyText: !redacted && text === "",
@@ -107,9 +111,19 @@ function thoughtOf(block: JsonObject, contentIndex: number, declined: boolean): 
 const ownFields = (message: JsonObject): JsonObject => asObject(canonical({ ...message, role: null, content: null }));
 const wholeMessage = (message: JsonObject): Json => ({ ...ownFields(message), content: canonicalBlocks(message.content) });
 
+// Closures are made out here: one made beside a parsed message would keep that message alive.
+const later =
+  (read: () => JsonObject, partOf: (message: JsonObject) => Json): (() => Json) =>
+  () =>
+    partOf(read());
+const blockAt =
+  (index: number): ((message: JsonObject) => Json) =>
+  ({ content }) =>
+    canonical(blocksOf(content)[index] ?? null);
+
 function piecesOf(role: string, message: JsonObject, read: () => JsonObject): (Item | Thought)[] {
   if (role === "system")
-    return [itemOf(role, null, { ...message, type: null }, wholeMessage(message), () => wholeMessage(read()))];
+    return [itemOf(role, null, { ...message, type: null }, wholeMessage(message), later(read, wholeMessage))];
 
   const blocks = blocksOf(message.content);
   const handover = blocks.findLastIndex((block) => asObject(block).type === "fallback");
@@ -118,14 +132,14 @@ function piecesOf(role: string, message: JsonObject, read: () => JsonObject): (I
     if (role === "assistant" && isThinking(block)) return [thoughtOf(sent, index, index < handover)];
     if (isBlankText(block) || (index < handover && isToolCall(asString(sent.type) ?? ""))) return [];
     const contentIndex = Array.isArray(message.content) ? index : null;
-    return [itemOf(role, contentIndex, sent, canonical(block), () => canonical(blocksOf(read().content)[index] ?? null))];
+    return [itemOf(role, contentIndex, sent, canonical(block), later(read, blockAt(index)))];
   });
-  const fields = ownFields(message);
-  return Object.keys(fields).length > 0 ? [...pieces, itemOf(role, null, {}, fields, () => ownFields(read()))] : pieces;
+  const fields = Object.keys(message).every((key) => key === "role" || key === "content") ? {} : ownFields(message);
+  return Object.keys(fields).length > 0 ? [...pieces, itemOf(role, null, {}, fields, later(read, ownFields))] : pieces;
 }
 
-function factsOf(read: () => JsonObject): MessageFacts {
-  const message = read();
+/** Keeps `read`, not the message: the content is parsed again for the few that a finding looks into. */
+function factsOf(read: () => JsonObject, message: JsonObject = read()): MessageFacts {
   const role = asString(message.role) ?? "user";
   const pieces = piecesOf(role, message, read);
   const types = new Set(role === "system" ? objectsIn(message.content).map((object) => object.type) : []);
@@ -142,11 +156,12 @@ function factsOf(read: () => JsonObject): MessageFacts {
   };
 }
 
-export function readMessage(jsonText: string): MessageFacts {
-  return factsOf(() => asObject(parseExactly(jsonText)));
+export function readMessage(jsonText: () => string): MessageFacts {
+  return factsOf(() => asObject(parseExactly(jsonText())));
 }
 
 /** A response body as the assistant message that replays it faithfully. */
-export function readReply(jsonText: string): MessageFacts {
-  return factsOf(() => ({ role: "assistant", content: asObject(parseExactly(jsonText)).content }));
+export function readReply(jsonText: () => string, body: JsonObject): MessageFacts {
+  const messageOf = ({ content }: JsonObject): JsonObject => ({ role: "assistant", content });
+  return factsOf(() => messageOf(asObject(parseExactly(jsonText()))), messageOf(body));
 }

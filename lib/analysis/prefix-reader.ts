@@ -46,6 +46,6 @@ export class PrefixReader {
   }
 
   private message(hash: Hash): MessageFacts {
-    return remembered(this.messages, hash, () => readMessage(this.content.text(hash)));
+    return remembered(this.messages, hash, () => readMessage(() => this.content.text(hash)));
   }
 }

@@ -2,7 +2,7 @@ import { remembered } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "./exchange";
 import { type AssistantTurn, advance, historyOf, type Sighting } from "./position";
-import { type Block, isSigned, lacksReply, marksOf, type Replay, type Reply } from "./reply";
+import { type Block, lacksReply, marksOf, type Replay, type Reply } from "./reply";
 import { best, likeness, ReplyIndex, sameSession } from "./reply-index";
 
 function newReply(producer: Exchange | null, turn: AssistantTurn, inferred: boolean, sightings: Sighting[]): Reply {
@@ -67,7 +67,7 @@ export class ReplayResolver {
     if (replies.length === 0) replies.push(...this.inferReply(turn, previous, by));
 
     const last = replies.at(-1)?.reply;
-    const isNew = ({ thought }: Sighting): boolean => isSigned(thought) && !this.index.blockOf(thought.signature, turn, by);
+    const isNew = ({ thought }: Sighting): boolean => thought.signed && !this.index.blockOf(thought.signature, turn, by);
     if (last?.producer && turn.sightings.some(isNew) && this.lostSignatures(last, last.producer))
       this.adopt(last, last.producer, turn);
     for (const { reply } of replies) reply.firstReplay ??= { exchange: by, turn };
@@ -83,7 +83,7 @@ export class ReplayResolver {
       return {
         sighting,
         block,
-        damaged: sighting.thought.signature === "" || (original !== undefined && isSigned(original.origin.thought)),
+        damaged: sighting.thought.signature === "" || original?.origin.thought.signed === true,
       };
     });
     return { replies, blocks, stripped: missing };
@@ -91,7 +91,7 @@ export class ReplayResolver {
 
   private lostSignatures(reply: Reply, producer: Exchange): boolean {
     if (reply.inferred) return false;
-    const signed = reply.blocks.filter((block) => isSigned(block.origin.thought)).length;
+    const signed = reply.blocks.filter((block) => block.origin.thought.signed).length;
     return signed === 0 || signed < reply.blocks.length || lacksReply(producer);
   }
 

@@ -3,7 +3,7 @@ import { remembered, sumOf } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "./exchange";
 import { type AssistantTurn, historyOf } from "./position";
-import { type Block, isSigned, marksOf, type Reply, type ReplyMarks } from "./reply";
+import { type Block, marksOf, type Reply, type ReplyMarks } from "./reply";
 
 /** Shorter text ("Done.") is said in many conversations, and identifies a reply only together with its context. */
 const DISTINCTIVE_TEXT_LENGTH = 24;
@@ -47,7 +47,7 @@ export class ReplyIndex {
   addBlocks(reply: Reply): void {
     for (const block of reply.blocks) {
       const { thought } = block.origin;
-      if (isSigned(thought)) remembered(this.blocks, thought.signature, () => []).push(block);
+      if (thought.signed) remembered(this.blocks, thought.signature, () => []).push(block);
     }
   }
 

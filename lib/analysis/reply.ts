@@ -1,8 +1,7 @@
 import { hashOf } from "@/lib/model/content-store";
 import type { LinkReason } from "@/lib/model/vocabulary";
-import { isMasked } from "./canonical";
 import type { Exchange } from "./exchange";
-import { type Item, isToolCall, type MessageFacts, type Thought } from "./message-facts";
+import { type Item, isToolCall, type MessageFacts } from "./message-facts";
 import { type AssistantTurn, itemsIn, type Sighting } from "./position";
 
 /** One answer of the model, as logged or as a later request shows it. */
@@ -35,10 +34,6 @@ export interface Replay {
   stripped: Block[];
 }
 
-export function isSigned({ signature }: Thought): boolean {
-  return signature !== "" && !isMasked(JSON.stringify(signature));
-}
-
 /** The things by which a reply can be recognised, strongest first. */
 export interface ReplyMarks {
   signatures: string[];
@@ -54,7 +49,7 @@ export function marksOf(messages: MessageFacts[]): ReplyMarks {
   const textItems = items.filter((item) => (item.type === "text" || item.type === "compaction") && !item.masked);
   const thoughts = messages.flatMap((message) => message.pieces.filter((piece) => piece.kind === "thought"));
   return {
-    signatures: thoughts.filter(isSigned).map((thought) => thought.signature),
+    signatures: thoughts.filter(({ signed }) => signed).map((thought) => thought.signature),
     callIds: items.flatMap((item) => (isToolCall(item.type) && item.callId ? item.callId : [])),
     compactionSignatures: items.flatMap((item) => item.compaction?.signature ?? []),
     text: textItems.length > 0 ? hashOf(textItems.map((item) => item.hash).join()) : null,

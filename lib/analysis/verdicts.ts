@@ -7,7 +7,7 @@ import { canBeBaseline } from "./link";
 import type { AssistantTurn, Sighting } from "./position";
 import { comparePrefixes, type Likeness, type Prefix } from "./prefix";
 import type { ReplayResolver } from "./replay-resolver";
-import { type Block, isSigned, type Replay } from "./reply";
+import type { Block, Replay } from "./reply";
 
 /** What a block is held against: the request that produced it or, failing that, the first one seen with it. */
 export interface Origin extends Prefix {
@@ -158,7 +158,7 @@ export class Judge {
   private verdictOf(judged: JudgedBlock, { damaged }: Replay["blocks"][number], exchange: Exchange): Verdict {
     const { sighting, block, turn, predecessor } = judged;
     // The API accepts no mask as a signature, so on a request that succeeded the mask is the logger's.
-    const maskedByLogger = sighting.thought.signature !== "" && !isSigned(sighting.thought) && (succeeded(exchange) || !damaged);
+    const maskedByLogger = sighting.thought.signature !== "" && !sighting.thought.signed && (succeeded(exchange) || !damaged);
     if (maskedByLogger) return "unknown";
     if (damaged) return "bad_signature";
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { loadModelFile } from "@/lib/model/model-file";
 import manifest from "@/package.json";
 import { registerAdmin } from "./admin";
 import { registerCheck } from "./check";
@@ -13,7 +12,10 @@ import { registerUpload } from "./upload";
 const FAILED = 2;
 
 const program = new Command("prefixscope").description(manifest.description).version(manifest.version).exitOverride();
-program.hook("preAction", () => loadModelFile());
+program.hook("preAction", async () => {
+  // Its validator takes as long to load as a small log takes to check.
+  if (process.env.PREFIXSCOPE_MODELS) (await import("@/lib/model/model-file")).loadModelFile();
+});
 
 registerServe(program);
 registerAdmin(program);

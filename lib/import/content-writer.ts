@@ -1,10 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import { ContentStore, type Hash, type MessageNode } from "@/lib/model/content-store";
-import { withoutSecrets } from "./api/secrets";
+import { mayHoldSecret, withoutSecrets } from "./api/secrets";
 import type { Budget } from "./budget";
 import type { JsonNode } from "./json/node";
 import type { Piece } from "./json/piece-cache";
 import type { JsonContext } from "./json/scanner";
-import { compactText } from "./json/text";
+import { compactBytes } from "./json/text";
 
 /** About what the store's maps and the analysis spend on each entry. */
 const ENTRY_BYTES = 256;
@@ -12,7 +13,6 @@ const ENTRY_BYTES = 256;
 /** The one way into an import's content: it masks secrets and counts memory. */
 export class ContentWriter {
   readonly content = new ContentStore();
-  private readonly counted = new Set<Hash>();
 
   constructor(
     private readonly json: JsonContext,
@@ -20,10 +20,7 @@ export class ContentWriter {
   ) {}
 
   put(jsonText: string): Hash {
-    const hash = this.content.put(withoutSecrets(jsonText, this.json));
-    // V8 spends two bytes a character on a string that holds any beyond Latin-1.
-    if (this.isNew(hash)) this.budget.hold(jsonText.length * (/[\u0100-\uffff]/.test(jsonText) ? 2 : 1));
-    return hash;
+    return this.store(Buffer.from(withoutSecrets(jsonText, this.json)));
   }
 
   /** A system prompt or tool list. */
@@ -43,21 +40,26 @@ export class ContentWriter {
     return last;
   }
 
+  /** Most pieces are stored as they came, in the cache's own copy and never decoded. */
   private putPiece(piece: Piece): Hash {
-    piece.stored ??= this.put(compactText(piece.bytes, 0, piece.bytes.length));
+    if (piece.stored) return piece.stored;
+    const bytes = compactBytes(piece.bytes);
+    if (!isUtf8(bytes) || mayHoldSecret(bytes.toString("latin1"))) piece.stored = this.put(bytes.toString());
+    else piece.stored = this.store(bytes, bytes === piece.bytes ? piece.digest : undefined);
     return piece.stored;
   }
 
-  private append(parent: MessageNode | null, message: Hash): MessageNode {
-    const node = this.content.append(parent, message);
-    this.isNew(node.hash);
-    return node;
+  private store(bytes: Buffer, known?: Hash): Hash {
+    const before = this.content.bytes;
+    const hash = this.content.put(bytes, known);
+    if (this.content.bytes > before) this.budget.hold(ENTRY_BYTES + bytes.length);
+    return hash;
   }
 
-  private isNew(hash: Hash): boolean {
-    if (this.counted.has(hash)) return false;
-    this.counted.add(hash);
-    this.budget.hold(ENTRY_BYTES);
-    return true;
+  private append(parent: MessageNode | null, message: Hash): MessageNode {
+    const before = this.content.nodeCount;
+    const node = this.content.append(parent, message);
+    this.budget.hold((this.content.nodeCount - before) * ENTRY_BYTES);
+    return node;
   }
 }

@@ -1,6 +1,6 @@
-import { createReadStream } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { open, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { borrowChunk, releaseChunk } from "./files/chunk-pool";
 import { isClutter, sortedByName } from "./files/file-names";
 import type { LogInput } from "./files/unpack";
 
@@ -31,10 +31,23 @@ export async function* filePaths(paths: string[]): AsyncGenerator<string> {
 }
 
 async function* bytesOf(path: string): AsyncGenerator<Uint8Array> {
+  const file = await open(path).catch((error) => unreadable(path, error));
+  const read = (): Promise<{ buffer: Buffer; bytesRead: number }> => {
+    const reading = file.read(borrowChunk(), {}).catch((error) => unreadable(path, error));
+    // If the caller stops early, nobody awaits it.
+    reading.catch(() => {});
+    return reading;
+  };
   try {
-    yield* createReadStream(path, { highWaterMark: 1024 * 1024 });
-  } catch (error) {
-    unreadable(path, error);
+    // The next chunk is read while this one is parsed.
+    for (let next = read(); ; ) {
+      const { buffer, bytesRead } = await next;
+      if (bytesRead === 0) return releaseChunk(buffer);
+      next = read();
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await file.close();
   }
 }
 

@@ -4,7 +4,7 @@ import type { Json } from "./json";
 /** 132 bits of SHA-256 in base64url. It names exact text: equal meaning is the engine's business. */
 export type Hash = string;
 
-export function hashOf(text: string): Hash {
+export function hashOf(text: string | Uint8Array): Hash {
   return digest("sha256", text, "base64url").slice(0, 22);
 }
 
@@ -19,12 +19,18 @@ export interface MessageNode {
 
 /** Each distinct piece of JSON text and each distinct run of messages, held once. */
 export class ContentStore {
-  private readonly texts = new Map<Hash, string>();
+  /** As UTF-8, outside the heap: V8 doubles the size of a string with one character beyond Latin-1, and copies it as it ages. */
+  private readonly texts = new Map<Hash, Buffer>();
   private readonly nodes = new Map<Hash, MessageNode>();
 
-  put(jsonText: string): Hash {
-    const hash = hashOf(jsonText);
-    if (!this.texts.has(hash)) this.texts.set(hash, jsonText);
+  /** The size of all texts together. */
+  bytes = 0;
+
+  /** Keeps the buffer, which must be valid UTF-8 and never change. */
+  put(jsonText: Buffer, hash: Hash = hashOf(jsonText)): Hash {
+    if (this.texts.has(hash)) return hash;
+    this.texts.set(hash, jsonText);
+    this.bytes += jsonText.length;
     return hash;
   }
 
@@ -35,7 +41,7 @@ export class ContentStore {
   text(hash: Hash): string {
     const text = this.texts.get(hash);
     if (text === undefined) throw new Error(`Content ${hash} is not loaded.`);
-    return text;
+    return text.toString();
   }
 
   /** Parses anew on each call: the caller owns the value. */
@@ -57,13 +63,8 @@ export class ContentStore {
     return this.nodes.get(hash);
   }
 
-  allTexts(): IterableIterator<[Hash, string]> {
-    return this.texts.entries();
-  }
-
-  /** Parents come before their children. */
-  allNodes(): IterableIterator<MessageNode> {
-    return this.nodes.values();
+  get nodeCount(): number {
+    return this.nodes.size;
   }
 }
 

@@ -6,7 +6,6 @@ import { firstRealValue } from "./headers";
 import { cleanUrl } from "./route";
 
 const MASKED = '"(masked)"';
-const MAY_HOLD_SECRET = /"authorization_token"|"type":"url"|"user_id"/;
 /** The user's own data, in which a `url` or `user_id` is content like any other. */
 const OPAQUE_KEYS = new Set(["input", "input_schema", "input_examples"]);
 
@@ -29,9 +28,13 @@ function masked(node: JsonNode, ownKey: string | null): string | undefined {
   return objectText([...node.members()].map(([key, value]) => [key, memberText(key, value)] as const));
 }
 
+export function mayHoldSecret(compactJson: string): boolean {
+  return /"authorization_token"|"type":"url"|"user_id"/.test(compactJson);
+}
+
 /** Masks MCP tokens, the user id, and the queries of media and MCP URLs in compact JSON. A second pass changes nothing. */
 export function withoutSecrets(jsonText: string, { limits }: JsonContext): string {
-  if (!MAY_HOLD_SECRET.test(jsonText)) return jsonText;
+  if (!mayHoldSecret(jsonText)) return jsonText;
   return masked(parseJson(jsonText, { limits, cache: null }), null) ?? jsonText;
 }
 

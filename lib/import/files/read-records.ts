@@ -1,5 +1,6 @@
 import type { Budget } from "../budget";
 import type { JsonContext } from "../json/scanner";
+import { releaseChunk } from "./chunk-pool";
 import { JsonRecords } from "./json-records";
 import type { RecordSink } from "./record-sink";
 import { DamagedFile, type PlainFile } from "./unpack";
@@ -36,7 +37,10 @@ export async function readRecords(
 
   const records = new JsonRecords(sink, json, budget);
   try {
-    for await (const chunk of bytes) records.write(chunk);
+    for await (const chunk of bytes) {
+      records.write(chunk);
+      releaseChunk(chunk);
+    }
   } catch (error) {
     if (error instanceof DamagedFile) records.end();
     throw error;

@@ -1,6 +1,6 @@
 import type { Piece } from "./piece-cache";
 import { type JsonContext, Scanner } from "./scanner";
-import { compactText, jsonBytes } from "./text";
+import { compactBytes, jsonBytes } from "./text";
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace, stringEnd } from "./tokens";
 
 const NO_MEMBERS: ReadonlyMap<string, JsonNode> = new Map();
@@ -108,7 +108,7 @@ export class JsonNode {
 
   /** Exact but for layout. Undefined where the value is absent. */
   text(): string | undefined {
-    return this.scanner ? compactText(this.scanner.bytes, this.start, this.end) : undefined;
+    return this.scanner ? compactBytes(this.scanner.bytes.subarray(this.start, this.end)).toString() : undefined;
   }
 
   /** The text of each member, to build a changed object from. */

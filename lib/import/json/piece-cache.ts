@@ -1,11 +1,12 @@
-import { hash } from "node:crypto";
-import type { Hash, MessageNode } from "@/lib/model/content-store";
+import { type Hash, hashOf, type MessageNode } from "@/lib/model/content-store";
+import { ByteKeeper } from "./byte-keeper";
 import { OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./tokens";
 
 /** A message, system prompt or tool list, as some earlier record spelled it. */
 export interface Piece {
   /** A copy, so that it pins no read buffer. */
   readonly bytes: Buffer;
+  readonly digest: Hash;
   /** The nesting at which it was checked against the limit. */
   readonly depth: number;
   /** What came after it lately, the latest first. */
@@ -26,6 +27,7 @@ const OVERHEAD_BYTES = 2048;
  */
 export class PieceCache {
   private readonly byDigest = new Map<string, Piece>();
+  private readonly keeper = new ByteKeeper();
   private openers: Piece[] = [];
   private heldBytes = 0;
 
@@ -39,10 +41,10 @@ export class PieceCache {
 
   learn(previous: Piece | null, bytes: Buffer, depth: number): Piece {
     if (this.heldBytes > MAX_BYTES) this.forget();
-    const digest = hash("sha256", bytes, "base64");
+    const digest = hashOf(bytes);
     let piece = this.byDigest.get(digest);
     if (!piece || piece.depth < depth) {
-      piece = { bytes: Buffer.from(bytes), depth, followers: [], stored: null, chain: null };
+      piece = { bytes: this.keeper.keep(bytes), digest, depth, followers: [], stored: null, chain: null };
       this.byDigest.set(digest, piece);
       this.heldBytes += bytes.length + OVERHEAD_BYTES;
     }

@@ -1,40 +1,51 @@
-import { BACKSLASH, isSpace, LETTER_U, QUOTE } from "./tokens";
+import { BACKSLASH, LETTER_U, QUOTE, skipSpace } from "./tokens";
 
+const SPACE = 0x20;
 const SLASH = 0x2f;
 
 /**
  * Valid JSON without its layout: no space between tokens, and strings escaped as JSON.stringify does it. Key order,
- * repeated keys and the digits of numbers stay, which a parse and stringify would lose.
+ * repeated keys and the digits of numbers stay, which a parse and stringify would lose. Where there is no layout, it gives `bytes` itself.
  */
-export function compactText(bytes: Buffer, start: number, end: number): string {
+export function compactBytes(bytes: Buffer): Buffer {
   let compact: Buffer | null = null;
   let length = 0;
-  let copied = start;
+  let copied = 0;
   const replace = (from: number, to: number, text: string): void => {
-    compact ??= Buffer.allocUnsafe(end - start);
-    length += bytes.copy(compact, length, copied, from);
+    compact ??= Buffer.allocUnsafe(bytes.length);
+    // A call to `copy` costs as much as moving some dozens of bytes by hand.
+    if (from - copied > 48) length += bytes.copy(compact, length, copied, from);
+    else while (copied < from) compact[length++] = bytes[copied++] as number;
     if (text) length += compact.write(text, length);
     copied = to;
   };
-  for (let at = start; at < end; at++) {
+
+  for (let at = nextLayout(bytes, 0, false), inString = false; at < bytes.length; at = nextLayout(bytes, at, inString)) {
     const from = at;
-    if (bytes[at] === QUOTE) {
-      for (at++; bytes[at] !== QUOTE; at++) {
-        if (bytes[at] !== BACKSLASH) continue;
-        const escapes = at++;
-        if (bytes[at] !== LETTER_U && bytes[at] !== SLASH) continue;
-        // A run of \u escapes is respelled as one, which keeps surrogate pairs together.
-        if (bytes[at] === LETTER_U) for (at += 4; bytes[at + 1] === BACKSLASH && bytes[at + 2] === LETTER_U; ) at += 6;
-        replace(escapes, at + 1, JSON.stringify(JSON.parse(`"${bytes.toString("latin1", escapes, at + 1)}"`)).slice(1, -1));
-      }
-    } else if (isSpace(bytes[at])) {
-      while (isSpace(bytes[at + 1])) at++;
-      replace(from, at + 1, "");
-    }
+    inString = bytes[at] === BACKSLASH;
+    if (!inString) at = skipSpace(bytes, at);
+    else if (bytes[at + 1] === SLASH) at += 2;
+    // A run of \u escapes is respelled as one, which keeps surrogate pairs together.
+    else while (bytes[at] === BACKSLASH && bytes[at + 1] === LETTER_U) at += 6;
+    replace(from, at, inString ? JSON.stringify(JSON.parse(`"${bytes.toString("latin1", from, at)}"`)).slice(1, -1) : "");
   }
-  if (copied === start) return bytes.toString("utf8", start, end);
-  replace(end, end, "");
-  return (compact ?? bytes).toString("utf8", 0, length);
+  if (copied === 0) return bytes;
+  replace(bytes.length, bytes.length, "");
+  return (compact ?? bytes).subarray(0, length);
+}
+
+/** The next space between tokens, or escape that has another spelling. */
+function nextLayout(bytes: Buffer, start: number, startsInString: boolean): number {
+  let inString = startsInString;
+  for (let at = start; at < bytes.length; at++) {
+    const byte = bytes[at] as number;
+    if (byte === QUOTE) inString = !inString;
+    else if (byte === BACKSLASH) {
+      if (bytes[at + 1] === LETTER_U || bytes[at + 1] === SLASH) return at;
+      at++;
+    } else if (!inString && byte <= SPACE) return at;
+  }
+  return bytes.length;
 }
 
 /** Members whose values are JSON text already. One that is undefined is left out. */

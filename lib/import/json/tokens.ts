@@ -19,6 +19,7 @@ function byteSet(characters: string): Uint8Array {
   return set;
 }
 
+const STRING_STOPS = byteSet('"\\').fill(1, 0, 0x20);
 const SHORT_ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet("0123456789abcdefABCDEF");
 const WORD_BYTES = byteSet("0123456789+-.Eaeflnrstu");
@@ -39,10 +40,10 @@ export function stringEnd(bytes: Buffer, start: number): number {
   const length = bytes.length;
   for (let at = start + 1; at < length; at++) {
     const byte = bytes[at] as number;
-    if (byte > BACKSLASH) continue;
+    // One branch that is nearly always taken. Comparing ranges is mispredicted on every other character of real text.
+    if (STRING_STOPS[byte] === 0) continue;
     if (byte === QUOTE) return at + 1;
-    if (byte < 0x20) return INVALID;
-    if (byte !== BACKSLASH) continue;
+    if (byte !== BACKSLASH) return INVALID;
     if (++at === length) break;
     if (SHORT_ESCAPES[bytes[at] as number]) continue;
     if (bytes[at] !== LETTER_U) return INVALID;

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Tx } from "@/db/connection";
 import { ContentStore, hashOf } from "@/lib/model/content-store";
 import type { LoggedRequest } from "@/lib/model/log";
-import { remembered, sumOf } from "@/lib/model/maps";
+import { remembered } from "@/lib/model/maps";
 import { type Examination, examine } from "@/lib/report/examine";
 import { loadRequests } from "../storage/load-requests";
 import type { Scope } from "./load-log";
@@ -27,7 +27,7 @@ export class LoadedSession {
   }
 }
 
-/** Sized in characters of content. An examination takes a few times as many bytes. */
+/** Sized in bytes of content. An examination takes a few times as many. */
 const cache = new LRUCache<string, LoadedSession>({
   max: 64,
   maxSize: Math.floor(getHeapStatistics().heap_size_limit / 16),
@@ -52,7 +52,7 @@ export async function loadSessions(tx: Tx, scopes: Map<string, Scope>): Promise<
       lacking.flatMap(({ rowIds }) => rowIds),
       content,
     );
-    const size = 1 + sumOf(content.allTexts(), ([, text]) => text.length);
+    const size = 1 + content.bytes;
     for (const { id, session, rowIds } of lacking) {
       for (const rowId of rowIds) {
         const request = loaded.get(rowId);

@@ -14,9 +14,8 @@ const ROWS_PER_QUERY = 2000;
 async function missingNodes(tx: Tx, tips: Hash[], content: ContentStore): Promise<Map<Hash, NodeRow>> {
   const found = new Map<Hash, NodeRow>();
   const lacks = (hash: Hash | null): hash is Hash => hash !== null && !content.node(hash) && !found.has(hash);
-  const isEmpty = content.allNodes().next().done;
   let wanted = tips.filter(lacks);
-  for (const depth of isEmpty ? [undefined] : [NEAR_DEPTH, undefined]) {
+  for (const depth of content.nodeCount === 0 ? [undefined] : [NEAR_DEPTH, undefined]) {
     if (wanted.length === 0) break;
     const rows = await tx.execute<NodeRow>(sql`${withChain(wanted, depth)} select hash, parent, message from chain`);
     for (const row of rows) if (lacks(row.hash)) found.set(row.hash, row);
@@ -43,7 +42,7 @@ export async function loadRequests(tx: Tx, ids: number[], content: ContentStore)
     const missing = [...hashes].filter((hash) => !content.has(hash));
     for (const some of batches(missing, ROWS_PER_QUERY)) {
       const texts = await tx.select({ text: contents.text }).from(contents).where(anyOf(contents.hash, some));
-      for (const { text } of texts) content.put(text);
+      for (const { text } of texts) content.put(Buffer.from(text));
     }
     // Last, so that a read which fails half-way leaves no node without its message.
     for (const tip of tips) appendChain(tip, nodes, content);

@@ -6,6 +6,8 @@ export interface Agent {
   name: string;
   session?: string;
   model?: string;
+  /** Days after the first, for its times. */
+  day?: number;
   /** More fields of a turn's request body. */
   body?: (turn: number) => object;
   /** What the tool call of turn `of` returned, as it is sent at `turn`. */
@@ -18,7 +20,7 @@ export function datedPrompt(changesAt: number[]) {
   return (turn: number) => ({ system: `Fix the bug. Today is 2026-10-${10 + changesAt.filter((at) => at <= turn).length}.` });
 }
 
-export function* agentLines({ turns, name, session, model = "claude-fable-5-1", body, result, api = "drop" }: Agent) {
+export function* agentLines({ turns, name, session, day = 0, model = "claude-fable-5-1", body, result, api = "drop" }: Agent) {
   const setupAt = (turn: number) => ({ system: "Fix the bug.", tools: [{ name: "run", input_schema: {} }], ...body?.(turn) });
   const prefixes = Array.from({ length: turns + 1 }, (_, turn) => JSON.stringify([setupAt(turn).system, setupAt(turn).tools]));
   const replyAt = (turn: number) => [
@@ -38,7 +40,7 @@ export function* agentLines({ turns, name, session, model = "claude-fable-5-1", 
       body: { model, max_tokens: 8000, thinking, ...setupAt(turn), messages: [{ role: "user", content: name }, ...history] },
     };
     const line = (response: object) =>
-      `${JSON.stringify({ timestamp: Date.UTC(2026, 9, 10, 9, 0, turn * 5), session, request, response })}\n`;
+      `${JSON.stringify({ timestamp: Date.UTC(2026, 9, 10 + day, 9, 0, turn * 5), session, request, response })}\n`;
 
     if (api === "reject" && failing.length > 0) {
       const message = `${failing[0]}: Invalid \`signature\` in \`thinking\` block. The block is bound to a different conversation.`;

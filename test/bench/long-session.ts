@@ -1,0 +1,88 @@
+import assert from "node:assert";
+import { Readable } from "node:stream";
+import { chromium } from "@playwright/test";
+import { readLogs } from "@/lib/import/read-logs";
+import { agentLines, agentLog } from "@/test/support/agent-log";
+import { launchOptions } from "@/test/support/browser.js";
+import { createDatabase } from "@/test/support/database";
+import { startServer, type TestServer } from "@/test/support/server";
+import { median, medianMs, msOf, percentile, row } from "./measure";
+
+const ADDED = 21;
+
+async function addTurns(server: TestServer, turns: number, name: string) {
+  const lines = [...agentLines({ name, turns: turns + 2 * ADDED })];
+  const { id } = (await server.upload(lines.slice(0, turns).join(""))).body.sessions[0];
+  const add = async (index: number) => assert.equal((await server.upload(lines[turns + index])).body.requests, 1);
+  const stored = await medianMs(ADDED, add);
+  const read = await medianMs(ADDED, (run) => readLogs([{ name, bytes: Readable.from([Buffer.from(lines[turns + run])]) }]));
+  const shown = await medianMs(ADDED, (run) => add(ADDED + run).then(() => server.request(`/api/sessions/${id}`)));
+  return { stored, read, shown };
+}
+
+export async function growing(serverUrl: string | null, name: string) {
+  const store = await createDatabase(serverUrl);
+  const server = await startServer({ database: store });
+  await addTurns(server, 10, "warm");
+  const [short, long] = [await addTurns(server, 10, "short"), await addTurns(server, 1000, "long")];
+  const ratio = (long.stored - long.read) / (short.stored - short.read);
+  row(
+    `Adding a turn to 1,000 and to 10, ${name}`,
+    `${long.stored.toFixed(0)} ms against ${short.stored.toFixed(0)} ms; less the reading of its own bytes: ${ratio.toFixed(2)}`,
+  );
+  row(`The same, until the timeline has it, ${name}`, `${long.shown.toFixed(0)} ms against ${short.shown.toFixed(0)} ms`);
+  await server.stop();
+  await store.remove();
+}
+
+/** Runs in the page: the time of each frame while the timeline scrolls from corner to corner. */
+async function frameTimes(box: HTMLElement) {
+  const times = [];
+  for (let step = 1, last = await new Promise<number>(requestAnimationFrame); step <= 240; step++) {
+    box.scrollTo(step * 60, step * 40);
+    const now = await new Promise<number>(requestAnimationFrame);
+    times.push(now - last);
+    last = now;
+  }
+  return times;
+}
+
+export async function viewing() {
+  const server = await startServer();
+  const browser = await chromium.launch(launchOptions());
+  const clock = (turn: number) => ({ system: `Fix the bug. This is step ${turn}.` });
+
+  async function open(turns: number, body?: typeof clock) {
+    const { id } = (await server.upload(agentLog({ name: `${turns} ${Boolean(body)}`, turns, body }))).body.sessions[0];
+    const kilobytes = (await server.request(`/api/sessions/${id}`)).text.length / 1000;
+    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+    const selection = page.getByRole("status", { name: "Selection" });
+    const times = [];
+    for (let run = 0; run < 5; run++) {
+      await page.goto("about:blank");
+      times.push(
+        await msOf(async () => {
+          await page.goto(`${server.url}/sessions/${id}?fold=off&request=2`, { waitUntil: "commit" });
+          await page.getByRole("application").press("ArrowRight");
+          await selection.filter({ hasText: /turn 3\b/i }).waitFor();
+        }),
+      );
+    }
+    const frames = await page.getByRole("application").evaluate(frameTimes);
+    const nodes = await page.locator("*").count();
+    await page.close();
+    return { kilobytes, ms: median(times), frame: percentile(frames, 0.95), nodes };
+  }
+
+  for (const [kind, body] of [["healthy"], ["every turn drops every block", clock]] as const) {
+    const [short, long] = [await open(10, body), await open(1000, body)];
+    row(`Timeline data for 1,000 turns, ${kind}`, `${long.kilobytes.toFixed(0)} kB`);
+    row(
+      `In the browser until a key works, 1,000 turns and 10, ${kind}`,
+      `${long.ms.toFixed(0)} ms against ${short.ms.toFixed(0)} ms: ${(long.ms / short.ms).toFixed(2)}`,
+    );
+    row(`Scrolling it, unfolded, ${kind}`, `95% of frames within ${long.frame.toFixed(0)} ms; ${long.nodes} elements`);
+  }
+  await browser.close();
+  await server.stop();
+}

@@ -1,0 +1,36 @@
+import { rmSync } from "node:fs";
+import { cpus, totalmem } from "node:os";
+import { POSTGRES_URL } from "@/test/support/database";
+import { growing, viewing } from "./long-session";
+import { listing } from "./many-sessions";
+import { row, scratch } from "./measure";
+import { reading, tenfold } from "./reading";
+import { uploading } from "./uploading";
+
+/** `npm run bench`, or `npm run bench -- reading tenfold` for some parts. It prints a Markdown table. */
+
+const onEachDatabase = (part: (serverUrl: string | null, name: string) => Promise<void>) => async () => {
+  if (POSTGRES_URL) await part(POSTGRES_URL, "Postgres server");
+  await part(null, "embedded");
+};
+
+const PARTS = {
+  reading,
+  tenfold,
+  uploading: onEachDatabase(uploading),
+  growing: onEachDatabase(growing),
+  viewing,
+  listing: onEachDatabase(listing),
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+try {
+  if (!chosen.every((name) => name in PARTS)) throw new Error(`The parts are ${Object.keys(PARTS).join(", ")}.`);
+  console.log(`${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}\n`);
+  if (!POSTGRES_URL) console.log("Set TEST_DATABASE_URL to measure a Postgres server too.\n");
+  row("Work", "Result");
+  row("---", "---");
+  for (const name of chosen) await PARTS[name]();
+} finally {
+  rmSync(scratch, { recursive: true });
+}

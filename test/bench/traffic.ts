@@ -1,0 +1,92 @@
+import { createHash } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+
+/** Synthetic coding agents that run side by side. Each turn reads 4 kB of source and resends all that came before. */
+
+export interface Traffic {
+  conversations: number;
+  turns: number;
+  /** `spaced` is how Python's json.dumps lays JSON out. */
+  form: "compact" | "spaced" | "har";
+}
+
+const NAMES = ["basket", "voucher", "señal", "ledger", "parcel", "在庫", "refund", "carrier", "session", "price", "limit"];
+const noise = (seed: string, bytes: number) => createHash("shake256", { outputLength: bytes }).update(seed).digest();
+const prose = (seed: string, words: number) => [...noise(seed, words)].map((byte) => NAMES[byte % NAMES.length]).join(" ");
+
+function sourceFile(seed: string) {
+  const numbers = noise(seed, 56 * 4);
+  const line = (n: number) =>
+    `${n + 1}\tlet row${numbers.readUInt16BE(4 * n)} = find("${prose(`${seed} ${n}`, 3)}", { top: ${numbers[4 * n + 2]} });`;
+  return Array.from({ length: 56 }, (_, n) => line(n)).join("\n");
+}
+
+const RULES = prose("rules", 1100);
+const TOOLS = Array.from({ length: 16 }, (_, n) => ({
+  name: `action_${n}`,
+  description: prose(`tool ${n}`, 80),
+  input_schema: { type: "object", properties: { file: { type: "string" } } },
+}));
+
+/** Every fourth agent's date changes half-way. The cache marker moves to the newest message on each turn. */
+function* callsOf(agent: number, { turns, form }: Traffic) {
+  const comma = form === "spaced" ? ", " : ",";
+  const json = (value: unknown) =>
+    form === "spaced" ? JSON.stringify(value, null, 1).replace(/,\n */g, ", ").replace(/\n */g, "") : JSON.stringify(value);
+  const editAt = agent % 4 === 0 ? Math.floor(turns / 2) : turns;
+  let history = "";
+  let newest: object = { type: "text", text: `Task ${agent}: ${prose(`task ${agent}`, 8)}` };
+
+  for (let turn = 0; turn < turns; turn++) {
+    const id = `${agent}_${turn}`;
+    const settings = json({
+      model: "claude-fable-5-1",
+      max_tokens: 16_000,
+      thinking: { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } },
+      system: [{ type: "text", text: `Today is 2026-11-0${turn < editAt ? 2 : 3}.\n${RULES}` }],
+      tools: TOOLS,
+    });
+    const marked = json({ role: "user", content: [{ ...newest, cache_control: { type: "ephemeral" } }] });
+    const content = [
+      { type: "thinking", thinking: "", signature: noise(id, 600).toString("base64") },
+      { type: "tool_use", id: `toolu_${id}`, name: "action_0", input: { file: `src/${prose(id, 1)}.ts` } },
+    ];
+    const drops = Array.from({ length: turn < editAt ? 0 : editAt }, (_, n) => ({
+      type: "thinking_dropped",
+      path: `messages.${2 * n + 1}.content.0`,
+      reason: "prefix_binding_mismatch",
+    }));
+    const read = turn === editAt ? 0 : 1200 * turn;
+    const usage = { output_tokens: 900, cache_read_input_tokens: read, cache_creation_input_tokens: 1200 * (turn + 1) - read };
+    yield {
+      request: `${settings.slice(0, -1)}${comma}"messages":[${history}${marked}]}`,
+      reply: json({ id: `msg_${id}`, type: "message", role: "assistant", content, usage, input_transformations: drops }),
+    };
+    history += json({ role: "user", content: [newest] }) + comma + json({ role: "assistant", content }) + comma;
+    newest = { type: "tool_result", tool_use_id: `toolu_${id}`, content: sourceFile(id) };
+  }
+}
+
+function* records(traffic: Traffic) {
+  const agents = Array.from({ length: traffic.conversations }, (_, agent) => callsOf(agent, traffic));
+  const url = "https://api.anthropic.com/v1/messages";
+  if (traffic.form === "har") yield '{"log":{"version":"1.2","entries":[\n';
+  for (let count = 0; count < traffic.turns * agents.length; count++) {
+    const { request, reply } = agents[count % agents.length].next().value;
+    const time = new Date(Date.UTC(2026, 10, 2) + count * 200).toISOString();
+    const entry = {
+      startedDateTime: time,
+      request: { method: "POST", url, postData: { text: request } },
+      response: { status: 200, content: { text: reply } },
+    };
+    yield traffic.form === "har"
+      ? `${count > 0 ? "," : ""}${JSON.stringify(entry)}\n`
+      : `{"timestamp":"${time}","request":{"url":"${url}","body":${request}},"response":{"status":200,"body":${reply}}}\n`;
+  }
+  if (traffic.form === "har") yield "]}}\n";
+}
+
+export function writeTraffic(path: string, traffic: Traffic) {
+  return pipeline(records(traffic), createWriteStream(path));
+}
