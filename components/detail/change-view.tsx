@@ -14,7 +14,7 @@ function Revealed({ text }: { text: string }): ReactNode {
       text
     ) : (
       <span key={index} data-sign={sign} className="before:content-[attr(data-sign)]">
-        <span className={text === "\n" ? undefined : "text-[0px] [unicode-bidi:isolate]"}>{text}</span>
+        <span className={text === "\n" ? undefined : "text-[0px] leading-0 [unicode-bidi:isolate]"}>{text}</span>
       </span>
     ),
   );

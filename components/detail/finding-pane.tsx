@@ -14,12 +14,13 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
   const { requestIndex, editIndex } = selection;
   const request = session.requests[requestIndex];
   const again = editIndex !== null && requestIndex !== finding.firstRequestIndex;
+  const inHeadline = session.headline[0]?.startsWith(finding.message);
   const harmed = litBy(outline, selection).blocks.size;
 
   return (
     <div className="flex flex-col gap-2.5">
-      <p className="wrap-anywhere">
-        <Prose text={finding.message} />
+      <p className="wrap-anywhere empty:hidden">
+        {!(inHeadline && editIndex !== null) && <Prose text={finding.message} />}
         {again && (
           <strong className="font-semibold">
             {` Shown here: the same kind of edit at ${requestName(request)}`}

@@ -1,6 +1,7 @@
 "use client";
 
 import { CircleAlert, Info, X } from "lucide-react";
+import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
@@ -48,9 +49,15 @@ function Failure({ error }: { error: Error }): ReactNode {
   );
 }
 
-/** The running or last import, under the top bar of every page until it is dismissed. */
+/** On another session's page, a summary would read as being about that session. */
+function belongsOn(path: string, { result, endedOn }: Extract<UploadState, { phase: "done" }>): boolean {
+  return path === "/" || path === endedOn || result.sessions.some(({ id }) => path === `/sessions/${id}`);
+}
+
+/** The running or last import, under the top bar until it is dismissed. */
 export function UploadBar({ upload: { state, cancel, dismiss } }: { upload: Upload }): ReactNode {
-  if (state.phase === "idle") return null;
+  const path = usePathname();
+  if (state.phase === "idle" || (state.phase === "done" && !belongsOn(path, state))) return null;
   return (
     <section aria-label="Import" className="flex shrink-0 items-start gap-2 border-b bg-surface px-3 py-1 sm:px-5">
       <div className="min-w-0 flex-1">

@@ -38,8 +38,11 @@ function quoted(segments: Segment[], side: "removed" | "added"): string {
   const text = (segment: Segment): string =>
     !("text" in segment) ? "…" : segment.kind === "same" ? segment.text : segment.kind === side ? `[${segment.text}]` : "";
   const [lead, rest] = [segments.slice(0, first).map(text).join(""), segments.slice(first).map(text).join("")];
-  const line = (lead.length > 50 ? `…${lead.slice(-50)}` : lead) + rest;
-  return JSON.stringify(line.length > QUOTE_WIDTH ? `${line.slice(0, QUOTE_WIDTH)}…` : line).slice(1, -1) || "(nothing)";
+  // Where a value was added or removed whole, its indentation is ours and says nothing.
+  const isWhole = new Set(segments.flatMap((segment) => ("text" in segment ? segment.kind : []))).size === 1;
+  const line = (lead.length > 50 ? `…${lead.slice(-50)}` : lead) + (isWhole ? rest.replace(/\n +/g, " ") : rest);
+  const cut = line.length > QUOTE_WIDTH ? `${line.slice(0, QUOTE_WIDTH)}…` : line;
+  return JSON.stringify(cut).slice(1, -1).replaceAll('\\"', '"') || "(nothing)";
 }
 
 function costOf({ extraOutputTokens, extraOutputTokensIfEnforced, rewrittenTokens, rewriteUsd }: ReportedFinding): string[] {

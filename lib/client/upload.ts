@@ -12,7 +12,7 @@ export type UploadState =
   | { phase: "running"; progressId: string; label: string; totalBytes: number }
   | { phase: "cancelled" }
   | { phase: "failed"; error: Error }
-  | { phase: "done"; result: ImportResult };
+  | { phase: "done"; result: ImportResult; endedOn?: string };
 
 export interface Upload {
   state: UploadState;
@@ -61,7 +61,7 @@ export function useUpload(): Upload {
     const startedOn = window.location.pathname;
     const result = await apiSend<ImportResult>("POST", `/api/imports?progress=${progressId}`, formOf(files), signal);
     sessionStorage.setItem(SHOWN_IMPORT, result.id);
-    setState({ phase: "done", result });
+    setState({ phase: "done", result, endedOn: window.location.pathname });
     // Whoever went elsewhere during a long upload is left there, with the summary's link.
     if (window.location.pathname !== startedOn) return;
     const [only, ...others] = result.sessions;

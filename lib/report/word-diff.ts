@@ -2,7 +2,7 @@ import { diffArrays } from "diff";
 import { commonEnds } from "@/lib/analysis/change";
 import type { Segment } from "./session-detail";
 
-const CONTEXT = 120;
+const CONTEXT = 80;
 const MAX_PASSAGE = 4000;
 const MAX_SEGMENTS = 400;
 /** Longer passages are shown as removed and added whole. */
@@ -32,12 +32,14 @@ function passagesOf(before: string, after: string): Passage[] {
 function shorten({ kind, text }: Passage, first: boolean, last: boolean): Segment[] {
   const room = kind === "same" ? CONTEXT : MAX_PASSAGE / 2;
   const [head, tail] = kind === "same" ? [first ? 0 : room, last ? 0 : room] : [room, room];
-  const omitted = text.length - head - tail;
-  if (omitted < 40) return [{ kind, text }];
+  if (text.length - head - tail < 40) return [{ kind, text }];
+  // Without the word, or the half of a surrogate pair, that the cut goes through.
+  const start = text.slice(0, head).replace(/(?<=\s)\S{1,20}$|\p{Cs}$/u, "");
+  const end = text.slice(text.length - tail).replace(/^\S{0,20}\s|^\p{Cs}/u, "");
   const segments: Segment[] = [
-    { kind, text: text.slice(0, head) },
-    { kind: kind === "same" ? "folded" : "cut", omitted },
-    { kind, text: text.slice(text.length - tail) },
+    { kind, text: start },
+    { kind: kind === "same" ? "folded" : "cut", omitted: text.length - start.length - end.length },
+    { kind, text: end },
   ];
   return segments.filter((segment) => !("text" in segment) || segment.text !== "");
 }

@@ -6,7 +6,7 @@ import { packageFile } from "@/db/package-file";
 import { type Traffic, writeTraffic } from "./traffic";
 
 export const scratch = mkdtempSync(join(tmpdir(), "prefixscope-bench-"));
-export const STANDARD: Traffic = { conversations: 8, turns: 168, form: "compact" };
+export const STANDARD: Traffic = { conversations: 8, turns: 161, form: "compact" };
 
 export async function logOf(traffic: Traffic) {
   const path = join(scratch, Object.values(traffic).join("-"));

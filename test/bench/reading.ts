@@ -16,7 +16,7 @@ function check(traffic: Traffic, path: string, piped = false) {
 }
 
 export async function reading() {
-  const many = { ...STANDARD, conversations: 100, turns: 44 };
+  const many = { ...STANDARD, conversations: 100, turns: 43 };
   const forms: Traffic[] = [
     STANDARD,
     { ...STANDARD, form: "spaced" },

@@ -73,6 +73,8 @@ export class Dashboard {
     const boundary = randomUUID();
     const token = process.env.PREFIXSCOPE_TOKEN?.trim();
     const headers = {
+      // Else a server that refuses the upload hangs up on it, and its reason is lost.
+      connection: "keep-alive",
       "content-type": `multipart/form-data; boundary=${boundary}`,
       ...(token && { authorization: `Bearer ${token}` }),
     };

@@ -1,6 +1,6 @@
 import type { Piece } from "./piece-cache";
 import { type JsonContext, Scanner } from "./scanner";
-import { compactBytes, jsonBytes } from "./text";
+import { compactBytes, jsonBytes, unescapedBytes } from "./text";
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace, stringEnd } from "./tokens";
 
 const NO_MEMBERS: ReadonlyMap<string, JsonNode> = new Map();
@@ -12,6 +12,7 @@ const LETTER_N = 0x6e;
  * keep what a node gives, never the node.
  */
 export class JsonNode {
+  private inner: JsonNode | undefined;
   private opened: ReadonlyMap<string, JsonNode> | undefined;
 
   constructor(
@@ -118,10 +119,9 @@ export class JsonNode {
 
   /** The object or array that a string holds as JSON, even if encoded twice. Any other value is itself. */
   unquoted(): JsonNode {
-    const text = this.string();
-    if (!this.scanner || text === null || !/^\s*[{["]/.test(text)) return this;
-    const inner = parseJson(text, this.scanner.context).unquoted();
-    return inner.isObject || inner.isArray ? inner : this;
+    if (!this.scanner || !this.isString) return this;
+    this.inner ??= parseJson(unescapedBytes(this.scanner.bytes, this.start, this.end), this.scanner.context).unquoted();
+    return this.inner.isObject || this.inner.isArray ? this.inner : this;
   }
 
   private child(scanner: Scanner, start: number): JsonNode {

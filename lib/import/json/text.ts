@@ -64,3 +64,22 @@ export function arrayText(items: (string | undefined)[]): string {
 export function jsonBytes(jsonText: string): Buffer {
   return Buffer.from(jsonText.replace(/\p{Cs}/gu, (unit) => `\\u${unit.charCodeAt(0).toString(16)}`));
 }
+
+const UNESCAPED = new Uint8Array(256).map((_, byte) => ({ b: 8, t: 9, n: 10, f: 12, r: 13 })[String.fromCharCode(byte)] ?? byte);
+
+/** What a valid JSON string holds, as `jsonBytes` of its value would give it, at a quarter of the cost of going through text. */
+export function unescapedBytes(bytes: Buffer, start: number, end: number): Buffer {
+  const plain = Buffer.allocUnsafe(end - start);
+  let length = 0;
+  for (let at = start + 1; at < end - 1; ) {
+    const byte = bytes[at++] as number;
+    if (byte !== BACKSLASH) plain[length++] = byte;
+    else if (bytes[at] !== LETTER_U) plain[length++] = UNESCAPED[bytes[at++] as number] as number;
+    else {
+      const from = --at;
+      while (bytes[at] === BACKSLASH && bytes[at + 1] === LETTER_U) at += 6;
+      length += jsonBytes(JSON.parse(`"${bytes.toString("latin1", from, at)}"`)).copy(plain, length);
+    }
+  }
+  return plain.subarray(0, length);
+}

@@ -58,14 +58,15 @@ function clearingRemedy(advice: string): Remedy {
 function systemRemedy(subject: Case): Remedy {
   if (subject.kind === "hoisted")
     return {
-      advice: "Leave system-role messages in messages, where they were sent. A framework or gateway moved this one into system.",
+      advice:
+        "Leave system-role messages in `messages`, where they were sent. A framework or gateway moved this one into `system`.",
     };
   if (ACCIDENTS.has(subject.kind)) return { advice: ACCIDENT_ADVICE };
   const place = subject.rules.systemMessages
     ? "append a system-role message"
     : "say so in the newest user message, as this model takes no system-role messages";
   return {
-    advice: `Freeze system when the session starts. When something changes, ${place}.`,
+    advice: `Freeze \`system\` when the session starts. When something changes, ${place}.`,
     snippet: instruction(news(subject), subject.rules),
   };
 }
@@ -127,11 +128,11 @@ export const LOSS_REMEDIES: Record<LossCause, (subject: Case) => Remedy> = {
           "Shorten a result before it is first sent, never after. To clear old results later, let the server do it.",
         ),
   tool_input_changed: replayAsReturned(
-    "Store each reply's content as it was returned and replay that. Fill in defaults or redact on a copy.",
+    "Store each reply's `content` as it was returned and replay that. Fill in defaults or redact on a copy.",
   ),
   media_changed: () => ({
     advice:
-      "Resize or re-encode media before it is first sent, then send the same bytes from the same kind of source every time: stable base64, or a file_id where the platform has the Files API.",
+      "Resize or re-encode media before it is first sent, then send the same bytes from the same kind of source every time: stable base64, or a `file_id` where the platform has the Files API.",
   }),
   reminder_removed: reminderRemedy,
   content_inserted: (subject) => ({
@@ -146,7 +147,7 @@ export const LOSS_REMEDIES: Record<LossCause, (subject: Case) => Remedy> = {
           snippet: instruction(`Correction: ${news(subject)}`, subject.rules),
         },
   reply_reshaped: replayAsReturned(
-    "Replay each reply's content array as it was returned: every block, in order, unknown types and fields included.",
+    "Replay each reply's `content` array as it was returned: every block, in order, unknown types and fields included.",
   ),
   history_truncated: () =>
     compactionRemedy(
@@ -167,7 +168,7 @@ export const LOSS_REMEDIES: Record<LossCause, (subject: Case) => Remedy> = {
   }),
   signature_damaged: () => ({
     advice:
-      "Store signatures whole. When you assemble a stream, keep signature_delta, and exempt signatures from scrubbing and length limits.",
+      "Store signatures whole. When you assemble a stream, keep `signature_delta`, and exempt signatures from scrubbing and length limits.",
   }),
   unexplained: ({ occurrence }) => ({
     advice:

@@ -14,7 +14,7 @@ export function toolRemedy({ occurrence, exchange, rules, kind }: Case): Remedy 
   const changes = occurrence.changes.slice(0, MAX_TOOLS_SHOWN);
   if (kind === "emptied") {
     return {
-      advice: "Keep sending the same tools, and turn tool use off with tool_choice instead.",
+      advice: "Keep sending the same tools, and turn tool use off with `tool_choice` instead.",
       snippet: snippet("Send with the unchanged tools", { tool_choice: { type: "none" } }),
     };
   }
@@ -47,7 +47,8 @@ export function toolRemedy({ occurrence, exchange, rules, kind }: Case): Remedy 
     }));
     const fromMcp = added.some((change) => definitionOf(change).type === "mcp_toolset");
     return {
-      advice: "Leave tools as it was first sent, and bring the new tool in with a tool_addition block in a system-role message.",
+      advice:
+        "Leave `tools` as it was first sent, and bring the new tool in with a `tool_addition` block in a system-role message.",
       snippet: snippet(APPEND, { role: "system", content: [...additions, ...removals] }),
       betaHeaders: fromMcp ? [BETAS.inlineTools, BETAS.mcpClient] : [BETAS.inlineTools],
     };
@@ -60,8 +61,8 @@ export function toolRemedy({ occurrence, exchange, rules, kind }: Case): Remedy 
   return {
     advice:
       added.length > 0
-        ? "Add the new tool with defer_loading, which is no edit, and offer it with a tool_addition block. This platform takes no inline tool definitions."
-        : "Leave the tool in tools, and withdraw it with a tool_removal block in a system-role message.",
+        ? "Add the new tool with `defer_loading`, which is no edit, and offer it with a `tool_addition` block. This platform takes no inline tool definitions."
+        : "Leave the tool in `tools`, and withdraw it with a `tool_removal` block in a system-role message.",
     snippet: added.length > 0 ? `${snippet("Add to tools", deferred)}\n\n${message}` : message,
     betaHeaders: [BETAS.toolChanges],
   };

@@ -55,14 +55,19 @@ function limitedCost(cost: CostFigures, mask: ModelMask): CostFigures {
 
 const limitedPath = (path: string, quoted: boolean): string => (quoted ? excerpt(path, MAX_LABEL) : plainPath(path));
 
-function limitedFinding(finding: FindingView, quoted: boolean, turn: number): FindingView {
+/** A message is its label and then our own words. One that does not start so is left out, as its rest is not known to be ours. */
+function relabelled(message: string, own: string, shown: string): string {
+  return message.startsWith(own) ? shown + message.slice(own.length) : `${shown}.`;
+}
+
+function limitedFinding(finding: FindingView, quoted: boolean): FindingView {
   const label = quoted ? excerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
     ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost", "plainLabel"),
     ...pick(finding, "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd", "rewrittenTokens", "rewriteUsd"),
     path: (finding.path && limitedPath(finding.path, quoted)) || null,
     label,
-    message: `${label} at turn ${turn}.`,
+    message: relabelled(finding.message, finding.label, label),
     // A snippet can quote a whole prompt or tool, and a cut one is no fix.
     fix: finding.fix && { ...pick(finding.fix, "advice", "betaHeaders", "rescue"), snippet: null },
   };
@@ -72,13 +77,15 @@ export function limitedView(view: SessionView, level: LimitedLevel): SessionView
   const mask = modelMask();
   const quoted = view.findings.map(({ cause }) => level === "edits" && changesPassage(cause));
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
-  const findings = view.findings.map((finding, index) =>
-    limitedFinding(finding, quoted[index] === true, view.requests[finding.firstRequestIndex]?.turn ?? 1),
-  );
+  const findings = view.findings.map((finding, index) => limitedFinding(finding, quoted[index] === true));
+  const [worst, shown] = [view.findings[0], findings[0]];
+  const leadsWithFinding = worst && shown && worst.severity !== "lint" && worst.severity !== "note";
   return {
     ...pick(view, "status", "cannotProve"),
     title: `A session of ${counted(turns, "turn")}`,
-    headline: findings.slice(0, 1).map(({ message }) => message),
+    headline: view.headline.map((text, index) =>
+      index === 0 && leadsWithFinding ? relabelled(text, worst.label, shown.label) : text,
+    ),
     requests: view.requests.map((request) => limitedColumn(request, mask)),
     target: mask(view.target),
     conversations: view.conversations.map((conversation, index) => ({

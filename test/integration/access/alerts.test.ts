@@ -1,0 +1,74 @@
+import { createHmac } from "node:crypto";
+import { expect, onTestFinished, test } from "vitest";
+import { agentLog, datedPrompt } from "@/test/support/agent-log";
+import { createDatabase, POSTGRES_URL } from "@/test/support/database";
+import { loopback } from "@/test/support/loopback-api";
+import { startServer } from "@/test/support/server";
+import { query } from "@/test/support/stored";
+
+const SOON = { timeout: 30_000 };
+const broken = (name: string) => agentLog({ name: `PRIVATE ${name}`, turns: 3, body: datedPrompt([2]) });
+
+async function setUp(settings: object, statuses: number[] = []) {
+  const database = await createDatabase();
+  const hook = await loopback((_, response) => response.writeHead(statuses.shift() ?? 200).end());
+  const servers = [];
+  const start = async () => {
+    servers.push(await startServer({ database, env: { PREFIXSCOPE_METRICS_TOKEN: "scraper" } }));
+    return servers.at(-1);
+  };
+  onTestFinished(async () => {
+    for (const server of servers) await server.stop();
+    hook.close();
+    await database.remove();
+  });
+  const server = await start();
+  const { secret } = (await server.request("/api/alerts", { method: "PUT", json: { url: hook.url, ...settings } })).body.webhook;
+  return { database, server, start, secret, hook, payloads: () => hook.received.map(({ body }) => JSON.parse(String(body))) };
+}
+
+test("a new cause and a passed threshold are each told once, signed, with a link and no log text", async () => {
+  const { server, start, secret, hook, payloads } = await setUp({ brokenThreshold: 2 });
+  const second = POSTGRES_URL ? await start() : server;
+  const { url } = (await server.upload(broken("one"))).body.sessions[0];
+  await expect.poll(payloads, SOON).toMatchObject([{ type: "new_cause", url: expect.stringContaining(url) }]);
+  await second.upload(broken("two") + broken("three"));
+  await expect.poll(() => payloads().map(({ type }) => type), SOON).toEqual(["new_cause", "broken_sessions"]);
+  await expect
+    .poll(async () => (await server.request("/api/alerts")).body.recent.map(({ state }) => state))
+    .toEqual(["delivered", "delivered"]);
+
+  for (const { headers, body } of hook.received) {
+    const hmac = createHmac("sha256", Buffer.from(secret.slice("whsec_".length), "base64"));
+    const signature = hmac.update(`${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`).digest("base64");
+    expect(headers["webhook-signature"]).toBe(`v1,${signature}`);
+    expect(String(body)).not.toMatch(/PRIVATE|Today is/);
+  }
+
+  const metrics = (token: string) => server.request("/api/metrics", { headers: { authorization: `Bearer ${token}` } });
+  expect((await metrics("wrong")).status).toBe(401);
+  const { text } = await metrics("scraper");
+  expect(text).toContain('prefixscope_sessions{status="broken"} 3\n');
+  expect(text).toContain('prefixscope_blocks_lost{cause="system_changed",severity="break"} 3\n');
+});
+
+test("a failed alert is sent again from the table, after a restart too, under the same id", async () => {
+  const { database, server, start, hook } = await setUp({}, [500]);
+  await server.upload(broken("one"));
+  await expect
+    .poll(async () => (await server.request("/api/alerts")).body.recent, SOON)
+    .toMatchObject([{ state: "pending", lastFailure: "The webhook answered 500." }]);
+  await server.stop();
+  await query(database, "update alerts set next_attempt_at = now()");
+  await start();
+  await expect.poll(() => hook.received, SOON).toHaveLength(2);
+  expect(hook.received[1].headers["webhook-id"]).toBe(hook.received[0].headers["webhook-id"]);
+});
+
+test("the test button sends Slack's format, and tells of a failure", async () => {
+  const { server, payloads } = await setUp({ format: "slack" }, [200, 302]);
+  const press = () => server.request("/api/alerts/test", { method: "POST" });
+  expect((await press()).status).toBe(204);
+  expect(payloads()).toEqual([{ text: expect.stringContaining(`<${server.url}/|`) }]);
+  expect(await press()).toMatchObject({ status: 502, body: { error: { message: "The webhook answered 302." } } });
+});

@@ -1,0 +1,65 @@
+import { appendFileSync, writeFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { agentLines, agentLog } from "@/test/support/agent-log";
+import { FORMAT_FILES } from "@/test/support/formats";
+import { loopback } from "@/test/support/loopback-api";
+import { jsonLines } from "@/test/support/read";
+import { scratch } from "@/test/support/scratch";
+import { runCommand, spawnCommand } from "@/test/support/server";
+import { startTeam, type Team } from "@/test/support/team";
+
+const SOON = { timeout: 20_000 };
+let team: Team;
+let env: Record<string, string>;
+beforeAll(async () => {
+  team = await startTeam();
+  const { authorization } = await team.token(team.admin, "upload");
+  env = { PREFIXSCOPE_URL: team.server.url, PREFIXSCOPE_TOKEN: authorization.replace("Bearer ", "") };
+});
+afterAll(() => team.server.stop());
+
+const viewAt = async (link: string) => (await team.send("GET", `/api${new URL(link.trim()).pathname}`, team.admin)).body;
+
+test("a folder goes up as one import, and its link is printed", async () => {
+  const { code, stdout, stderr } = await runCommand(["upload", scratch(FORMAT_FILES["claude-code"].folder)()], env);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "3 new requests, 0 already known.\n" });
+  expect(await viewAt(stdout)).toMatchObject({ status: "broken", cost: { outputTokens: 3000 } });
+});
+
+test("each failure gets its own words", async () => {
+  const large = agentLog({ name: "large", turns: 300 });
+  const gone = await loopback(() => {});
+  gone.close();
+  const failure = async (args: string[], settings: object, input = large) => {
+    const { code, stderr } = await runCommand(["upload", ...args], { ...env, ...settings }, input);
+    expect(code).toBe(2);
+    return stderr;
+  };
+  expect(await failure(["-"], { PREFIXSCOPE_TOKEN: "wrong" })).toContain("Set PREFIXSCOPE_TOKEN");
+  expect(await failure(["-"], { PREFIXSCOPE_URL: gone.url })).toContain("No answer from");
+  expect(await failure(["-"], {}, "Hello.")).toContain("No records were found");
+  expect(await failure(["-"], {}, `{"a":${"[".repeat(300)}${large}`)).toContain("PREFIXSCOPE_MAX_DEPTH");
+  expect(await failure(["missing.jsonl"], {})).toContain("Cannot read missing.jsonl");
+  expect(await failure(["--url", "http://me:hunter2@localhost", "-"], {})).not.toContain("hunter2");
+});
+
+test("--follow sends whole records as they come, late replies too, and goes on after a rotation", async () => {
+  const lines = [...agentLines({ name: "followed", turns: 5 })];
+  const file = scratch({ log: lines[0] + lines[1].slice(0, 100) })("log");
+  const { child, printed, ended } = spawnCommand(["upload", "--follow", file], env);
+  onTestFinished(() => child.kill("SIGKILL"));
+  await expect.poll(() => printed.stdout, SOON).toContain("/sessions/");
+  const answered = async () => (await viewAt(printed.stdout)).requests.map(({ outputTokens }) => outputTokens !== undefined);
+  expect(await answered()).toEqual([true]);
+
+  const { response, ...request } = JSON.parse(lines[2]);
+  appendFileSync(file, lines[1].slice(100) + jsonLines([request]));
+  await expect.poll(answered, SOON).toEqual([true, true, false]);
+  appendFileSync(file, jsonLines([response.body]));
+  await expect.poll(answered, SOON).toEqual([true, true, true]);
+
+  writeFileSync(file, lines[3] + lines[4]);
+  child.kill("SIGINT");
+  expect(await ended).toMatchObject({ code: 0, stderr: "" });
+  expect(await answered()).toEqual(Array(5).fill(true));
+});
