@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 
 export interface HttpServer {
   server: Server;
@@ -8,6 +9,8 @@ export interface HttpServer {
   origin: string;
   /** Until this is called, every request gets a 503. */
   open(listener: RequestListener): void;
+  /** Resolves when no page is being served, or after `ms`. */
+  lull(ms: number): Promise<void>;
   /** Takes no more requests and waits for those under way, for `graceMs` at most. */
   drain(graceMs: number): Promise<void>;
 }
@@ -49,6 +52,10 @@ export async function listen(host: string, wantedPort: number): Promise<HttpServ
     origin: `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`,
     open(ready: RequestListener): void {
       listener = ready;
+    },
+    async lull(ms: number): Promise<void> {
+      const pages = [...underWay].filter(({ req }) => req.method === "GET");
+      if (pages.length > 0) await Promise.race([Promise.allSettled(pages.map((page) => once(page, "close"))), sleep(ms)]);
     },
     async drain(graceMs: number): Promise<void> {
       const closed = once(server.close(), "close");

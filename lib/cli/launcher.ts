@@ -13,6 +13,8 @@ import { stopSignal } from "./stop-signal";
 
 /** Under the 30 seconds after which Kubernetes kills. */
 const DRAIN_MS = 25_000;
+/** The embedded database has one connection. A page that has begun gets this long to finish before an import takes it again. */
+const LULL_MS = 60;
 
 /** Serves until a signal comes, then lets the requests under way finish. */
 export async function launch({ port, host, data, team, dev }: ServeOptions): Promise<void> {
@@ -25,7 +27,7 @@ export async function launch({ port, host, data, team, dev }: ServeOptions): Pro
     const db = await openDatabase({ dataDir: data, url: process.env.DATABASE_URL });
     stops.unshift(db.close);
     const access = await startAccess({ host, team, origin: http.origin });
-    stops.unshift(startWorkers());
+    stops.unshift(startWorkers(() => (db.embedded ? http.lull(LULL_MS) : Promise.resolve())));
     stops.unshift(startSweeps(db));
 
     const app = next({ dev, dir: packageFile(""), hostname: host, port: http.port, httpServer: http.server });

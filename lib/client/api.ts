@@ -37,7 +37,7 @@ export async function apiGetText(path: string, signal?: AbortSignal): Promise<st
   return (await call(path, { signal })).text();
 }
 
-/** Sends `body` as JSON, or as multipart where it is a form. */
+/** Sends `body` as JSON, unless it is a form or a file. */
 export async function apiSend<Answer = void>(
   method: "POST" | "PATCH" | "PUT" | "DELETE",
   path: string,
@@ -45,7 +45,7 @@ export async function apiSend<Answer = void>(
   signal?: AbortSignal,
 ): Promise<Answer> {
   const payload: RequestInit =
-    body === undefined || body instanceof FormData
+    body === undefined || body instanceof FormData || body instanceof Blob
       ? { body }
       : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
   const text = await (await call(path, { method, signal, ...payload })).text();

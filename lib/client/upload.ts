@@ -58,8 +58,9 @@ export function useUpload(): Upload {
     const label = files.length === 1 ? first.path : counted(files.length, "file");
     setState({ phase: "running", progressId, label, totalBytes: files.reduce((sum, { file }) => sum + file.size, 0) });
 
+    const path = `/api/imports?${new URLSearchParams({ progress: progressId, name: first.path })}`;
     const startedOn = window.location.pathname;
-    const result = await apiSend<ImportResult>("POST", `/api/imports?progress=${progressId}`, formOf(files), signal);
+    const result = await apiSend<ImportResult>("POST", path, files.length === 1 ? first.file : formOf(files), signal);
     sessionStorage.setItem(SHOWN_IMPORT, result.id);
     setState({ phase: "done", result, endedOn: window.location.pathname });
     // Whoever went elsewhere during a long upload is left there, with the summary's link.

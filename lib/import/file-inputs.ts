@@ -1,5 +1,8 @@
+import { fstatSync } from "node:fs";
 import { open, readdir, stat } from "node:fs/promises";
+import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import { borrowChunk, releaseChunk } from "./files/chunk-pool";
 import { isClutter, sortedByName } from "./files/file-names";
 import type { LogInput } from "./files/unpack";
@@ -51,7 +54,22 @@ async function* bytesOf(path: string): AsyncGenerator<Uint8Array> {
   }
 }
 
+/** A pipe is read into borrowed chunks too, which `process.stdin` cannot do. */
+async function* standardInput(): AsyncGenerator<Uint8Array> {
+  const input = fstatSync(0);
+  if (!input.isFIFO() && !input.isSocket()) return yield* process.stdin;
+  const chunks = new Readable({ objectMode: true, read: () => pipe.resume() });
+  const onread: OnReadOpts = { buffer: borrowChunk, callback: (length, chunk) => chunks.push(chunk.subarray(0, length)) };
+  const pipe = new Socket({ fd: 0, writable: false, onread } as SocketConstructorOpts);
+  pipe.on("end", () => chunks.push(null)).on("error", (error) => chunks.destroy(error));
+  try {
+    yield* chunks;
+  } finally {
+    pipe.destroy();
+  }
+}
+
 /** Files, folders and `-` for standard input. A file is opened only when its bytes are read. */
 export async function* fileInputs(paths: string[]): AsyncGenerator<LogInput> {
-  for await (const path of filePaths(paths)) yield { name: path, bytes: path === "-" ? process.stdin : bytesOf(path) };
+  for await (const path of filePaths(paths)) yield { name: path, bytes: path === "-" ? standardInput() : bytesOf(path) };
 }

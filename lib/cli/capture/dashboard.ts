@@ -21,19 +21,33 @@ export class UploadError extends Error {
   }
 }
 
-type Files = AsyncIterable<LogInput> | Iterable<{ name: string; bytes: Iterable<string> }>;
+interface Payload {
+  query: Record<string, string>;
+  type: string;
+  chunks: AsyncIterable<Uint8Array | string> | Iterable<string>;
+}
+
 type Reply = Partial<ImportResult> & { error?: { message?: string } };
 
+const RAW = "application/octet-stream";
 const SILENCE_MS = 10 * 60_000;
 
-async function* multipart(files: Files, boundary: string): AsyncGenerator<Uint8Array | string> {
-  for await (const { name, bytes } of files) {
+async function* multipart(files: LogInput[], boundary: string): AsyncGenerator<Uint8Array | string> {
+  for (const { name, bytes } of files) {
     const encoded = Buffer.from(name).toString("hex").replace(/../g, "%$&");
     yield `--${boundary}\r\ncontent-disposition: form-data; name="file"; filename*=UTF-8''${encoded}\r\n\r\n`;
     yield* bytes;
     yield "\r\n";
   }
   yield `--${boundary}--\r\n`;
+}
+
+/** One file goes as the body, which spares the server a search for boundaries. */
+function payloadOf(files: LogInput[]): Payload {
+  const [only, ...others] = files;
+  if (only && others.length === 0) return { query: { name: only.name }, type: RAW, chunks: only.bytes };
+  const boundary = randomUUID();
+  return { query: {}, type: `multipart/form-data; boundary=${boundary}`, chunks: multipart(files, boundary) };
 }
 
 /** A server that takes uploads. Each session's link is printed once, alone on a line of standard output. */
@@ -44,16 +58,18 @@ export class Dashboard {
 
   /** As one import, so that files which belong together are joined. */
   async uploadFiles(paths: string[]): Promise<void> {
-    const { requests, duplicates } = await this.send(fileInputs(paths));
+    const files: LogInput[] = [];
+    for await (const file of fileInputs(paths)) files.push(file);
+    const { requests, duplicates } = await this.send(payloadOf(files));
     console.error(`${counted(requests, "new request")}, ${duplicates} already known.`);
   }
 
-  async uploadLines(name: string, lines: Iterable<string>, signal?: AbortSignal): Promise<void> {
-    await this.send([{ name, bytes: lines }], signal);
+  async uploadLines(name: string, lines: Iterable<string>): Promise<void> {
+    await this.send({ query: { name }, type: RAW, chunks: lines });
   }
 
-  private async send(files: Files, signal?: AbortSignal): Promise<ImportResult> {
-    const { status, reply } = await this.post(files, signal);
+  private async send(payload: Payload): Promise<ImportResult> {
+    const { status, reply } = await this.post(payload);
     for (const problem of reply.problems ?? []) warn(problemLine(problem));
     if (status !== 201 || !reply.sessions) {
       const reason = status === 401 ? "Set PREFIXSCOPE_TOKEN to a valid API token." : (reply.error?.message ?? "Check --url.");
@@ -69,19 +85,22 @@ export class Dashboard {
     return reply as ImportResult;
   }
 
-  private async post(files: Files, signal?: AbortSignal): Promise<{ status: number; reply: Reply }> {
-    const boundary = randomUUID();
+  private async post({ query, type, chunks }: Payload): Promise<{ status: number; reply: Reply }> {
     const token = process.env.PREFIXSCOPE_TOKEN?.trim();
     const headers = {
       // Else a server that refuses the upload hangs up on it, and its reason is lost.
       connection: "keep-alive",
-      "content-type": `multipart/form-data; boundary=${boundary}`,
+      "content-type": type,
       ...(token && { authorization: `Bearer ${token}` }),
     };
-    const request = openRequest(this.url, "/api/imports", { method: "POST", headers, signal, agent: false });
+    const request = openRequest(this.url, `/api/imports?${new URLSearchParams(query)}`, {
+      method: "POST",
+      headers,
+      agent: false,
+    });
     request.setTimeout(SILENCE_MS, () => request.destroy());
     const answered = once(request, "response") as Promise<[IncomingMessage]>;
-    const sent = pipeline(multipart(files, boundary), request);
+    const sent = pipeline(chunks, request);
     try {
       // A refusal can come while the body is still on its way.
       const [response] = await Promise.race([answered, sent.then(() => answered)]);

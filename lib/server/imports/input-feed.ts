@@ -1,12 +1,13 @@
 import { transfer } from "comlink";
+import { asBorrowed, borrowChunk } from "@/lib/import/files/chunk-pool";
 import type { LogInput } from "@/lib/import/read-logs";
 
 /** Carries files from the main thread to an import's worker. The worker pulls, so an upload goes no faster than it is read. */
 export interface InputFeed {
   /** The next file's name, or null after the last. */
   nextFile(): Promise<string | null>;
-  /** More of the current file, or null at its end. */
-  nextChunk(requestsRead: number): Promise<Uint8Array | null>;
+  /** More of the current file, written into `room`, or null at its end. A message between threads costs more than reading 64 kB. */
+  nextChunk(requestsRead: number, room: Uint8Array): Promise<Uint8Array | null>;
 }
 
 export interface Progress {
@@ -14,8 +15,6 @@ export interface Progress {
   requests: number;
 }
 
-/** A socket gives 64 kB at a time, and a message between threads costs more than reading that. */
-const CHUNK_BYTES = 2 * 1024 * 1024;
 /** A slow upload still shows progress, and meets a limit, as it goes. */
 const CHUNK_MS = 100;
 
@@ -23,44 +22,47 @@ const CHUNK_MS = 100;
 export function feedOf(inputs: Iterable<LogInput> | AsyncIterable<LogInput>, progress: Progress): InputFeed {
   const files = Symbol.asyncIterator in inputs ? inputs[Symbol.asyncIterator]() : inputs[Symbol.iterator]();
   let chunks: AsyncIterator<Uint8Array> | undefined;
+  let rest: Uint8Array = new Uint8Array();
   return {
     async nextFile(): Promise<string | null> {
       const { done, value } = await files.next();
       chunks = done ? undefined : value.bytes[Symbol.asyncIterator]();
       return done ? null : value.name;
     },
-    async nextChunk(requestsRead): Promise<Uint8Array | null> {
+    async nextChunk(requestsRead, room): Promise<Uint8Array | null> {
       progress.requests = requestsRead;
-      const pieces: Uint8Array[] = [];
       const deadline = performance.now() + CHUNK_MS;
       let length = 0;
-      while (chunks && (length === 0 || (length < CHUNK_BYTES && performance.now() < deadline))) {
-        const { done, value } = await chunks.next();
-        if (done) break;
-        pieces.push(value);
-        length += value.length;
-        progress.bytes += value.length;
+      while (chunks && length < room.length && (length === 0 || performance.now() < deadline)) {
+        if (rest.length === 0) {
+          const { done, value } = await chunks.next();
+          if (done) break;
+          rest = value;
+          progress.bytes += value.length;
+        }
+        const piece = rest.subarray(0, room.length - length);
+        room.set(piece, length);
+        length += piece.length;
+        rest = rest.subarray(piece.length);
       }
-      // Not from Node's pool of small buffers, since its memory is handed over.
-      const chunk = Buffer.allocUnsafeSlow(length);
-      pieces.reduce((offset, piece) => {
-        chunk.set(piece, offset);
-        return offset + piece.length;
-      }, 0);
-      return length === 0 ? null : transfer(chunk, [chunk.buffer]);
+      return length === 0 ? null : transfer(room.subarray(0, length), [room.buffer]);
     },
   };
 }
 
 /** The worker's end. It asks for each chunk while the one before is being read. */
 export async function* inputsFrom(feed: InputFeed, requestsRead: () => number): AsyncGenerator<LogInput> {
+  const ask = (): Promise<Uint8Array | null> => {
+    const room = borrowChunk();
+    return feed.nextChunk(requestsRead(), transfer(room, [room.buffer]));
+  };
   async function* bytes(): AsyncGenerator<Uint8Array> {
-    let next = feed.nextChunk(requestsRead());
+    let next = ask();
     for (let chunk = await next; chunk; chunk = await next) {
-      next = feed.nextChunk(requestsRead());
+      next = ask();
       // If reading stops here, nobody awaits it.
       next.catch(() => {});
-      yield chunk;
+      yield asBorrowed(chunk);
     }
   }
   for (let name = await feed.nextFile(); name !== null; name = await feed.nextFile()) yield { name, bytes: bytes() };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { and, desc, eq, gt, isNull, lt, or, type SQL } from "drizzle-orm";
+import { and, desc, eq, gt, isNull, lt, not, or, type SQL } from "drizzle-orm";
 import { anyOf, batches } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
@@ -13,7 +13,7 @@ import { type Derived, markPending, saveSummaries } from "./summaries";
 /** Keeps the summaries that lists and the overview read in step with the stored requests and with this engine. */
 
 /** A page's own query waits behind at most one batch. */
-const BATCH_REQUESTS = 1000;
+const BATCH_REQUESTS = 300;
 const SESSION_WEIGHT = 5;
 const SETTLE_MS = 1000;
 const PAGE_WAIT_MS = 1000;
@@ -23,11 +23,13 @@ interface Background {
   running?: Promise<void>;
   queued?: Promise<void>;
   timer?: NodeJS.Timeout;
+  /** Sessions whose upload is analysing them and has not answered yet. No page waits for those. */
+  unannounced: Set<string>;
 }
 
 /** One for the process, though each of Next's bundles has its own copy of this module. */
 const shared = globalThis as { prefixscopeDeriving?: Background };
-shared.prefixscopeDeriving ??= {};
+shared.prefixscopeDeriving ??= { unannounced: new Set() };
 const background = shared.prefixscopeDeriving;
 
 /** A session that the engine fails on is stored as unknown, so that it neither holds up the others nor is tried for ever. */
@@ -50,7 +52,7 @@ async function deriveBatch(batch: Omit<Derived, "summary">[]): Promise<void> {
   }
 }
 
-async function derivePending(which?: SQL): Promise<void> {
+async function derivePending(which: SQL): Promise<void> {
   const { id, revision, updatedAt } = sessions;
   const pending = await database()
     .select({ id, revision, updatedAt, size: database().$count(sessionRequests, eq(sessionRequests.sessionId, id)) })
@@ -60,6 +62,8 @@ async function derivePending(which?: SQL): Promise<void> {
   for (const batch of batches(pending, BATCH_REQUESTS, ({ size }) => size + SESSION_WEIGHT)) await deriveBatch(batch);
 }
 
+const announced = (): SQL => not(anyOf(sessions.id, [...background.unannounced]));
+
 function report(error: unknown): void {
   if (!isConnectionLost(error)) console.error(`Sessions could not be analysed: ${describeFailure(error)}`);
 }
@@ -68,7 +72,7 @@ function report(error: unknown): void {
 function nextPass(): Promise<void> {
   background.queued ??= Promise.resolve(background.running).then(() => {
     background.queued = undefined;
-    background.running = derivePending().catch(report);
+    background.running = derivePending(announced()).catch(report);
     return background.running;
   });
   return background.queued;
@@ -97,12 +101,24 @@ async function expireOutdated(): Promise<void> {
 /** Call it before reading summaries. After it, each status is current or null. */
 export async function catchUp(): Promise<void> {
   await expireOutdated();
-  const [pending] = await database().select({ id: sessions.id }).from(sessions).where(isNull(sessions.status)).limit(1);
+  const [pending] = await database()
+    .select({ id: sessions.id })
+    .from(sessions)
+    .where(and(isNull(sessions.status), announced()))
+    .limit(1);
   if (pending) await waitAtMost(PAGE_WAIT_MS, nextPass());
 }
 
 export async function deriveNow(sessionIds: string[]): Promise<void> {
-  if (sessionIds.length > 0) await waitAtMost(UPLOAD_WAIT_MS, derivePending(anyOf(sessions.id, sessionIds)).catch(report));
+  if (sessionIds.length === 0) return;
+  for (const id of sessionIds) background.unannounced.add(id);
+  const derived = derivePending(anyOf(sessions.id, sessionIds)).catch(report);
+  await waitAtMost(
+    UPLOAD_WAIT_MS,
+    derived.finally(() => {
+      for (const id of sessionIds) background.unannounced.delete(id);
+    }),
+  );
 }
 
 /** Waits for a lull, so that a log which arrives line by line is not analysed after each. */

@@ -27,7 +27,7 @@ function watched(host: object, onError: (error: unknown) => void): object {
 }
 
 /** Makes `runTask` work in this process, and gives the function that stops the threads. */
-export function startWorkers(): () => Promise<void> {
+export function startWorkers(beforeImportStep: () => Promise<void>): () => Promise<void> {
   const shape = {
     filename: packageFile("dist/task-worker.js"),
     minThreads: 1,
@@ -42,7 +42,7 @@ export function startWorkers(): () => Promise<void> {
     const { port1, port2: port } = new MessageChannel();
     const relay = serveRelay(database().$client);
     let hostError: unknown;
-    const host = watched({ ...relay, ...feed }, (error) => {
+    const host = watched({ ...relay, ...(feed && { ...feed, begin: () => beforeImportStep().then(relay.begin) }) }, (error) => {
       hostError ??= error;
     });
     expose(host, port1 as unknown as Endpoint);

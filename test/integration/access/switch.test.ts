@@ -30,5 +30,12 @@ test("local sessions are there after the switch, a forgotten flag opens nothing,
   onTestFinished(() => forgetful.stop());
   for (const headers of [{}, member, team.admin])
     expect((await forgetful.request("/api/sessions", { headers })).status).toBe(401);
-  expect((await forgetful.request(joinPath(link), { method: "POST", json: { email: "admin@example.com", password: `new ${PASSWORD}` } })).status).toBe(200);
+  expect(
+    (
+      await forgetful.request(joinPath(link), {
+        method: "POST",
+        json: { email: "admin@example.com", password: `new ${PASSWORD}` },
+      })
+    ).status,
+  ).toBe(200);
 });

@@ -61,13 +61,13 @@ test("a folder is one import, and --blocks lists the verdicts", async () => {
   expect(requests.map(({ blocks }) => blocks.map(({ verdict }) => verdict).join(" "))).toEqual(VERDICTS);
 });
 
-test("a file of many read buffers gives the report that it gives in one piece, gzipped too", async () => {
+test("a file of many read buffers gives the report that it gives in one piece, gzipped and piped too", async () => {
   const log = agentLog({ name: "long", turns: 100, result: (of) => `é${of} `.repeat(400), body: datedPrompt([60]) });
   expect(log.length).toBeGreaterThan(8 * 2 ** 20);
   const path = scratch({ plain: log, zipped: gzipSync(log, { level: 0 }) });
-  for (const file of [path("plain"), path("zipped")]) {
+  for (const file of [path("plain"), path("zipped"), "-"]) {
     const { report } = await read({ [file]: log }, { plain: true, chunkBytes: 2 ** 30 });
-    expect((await runCommand(["check", "--json", "--blocks", file])).stdout).toBe(`${JSON.stringify(report)}\n`);
+    expect((await runCommand(["check", "--json", "--blocks", file], {}, log)).stdout).toBe(`${JSON.stringify(report)}\n`);
   }
 });
 
