@@ -33,8 +33,12 @@ export function useNewBench(source: SessionSource, session: OpenSession): Bench 
     [outline, requestIndex, cause, blockNumber],
   );
   return useMemo(() => {
-    const go: Bench["go"] = (changes) =>
-      void setPlace(changes, { history: changes.tab && changes.tab !== place.tab ? "push" : "replace" });
+    const go: Bench["go"] = (changes) => {
+      const leavesTab = changes.tab !== undefined && changes.tab !== place.tab;
+      // Raw JSON is a look aside. The next tab opens as itself.
+      const reset = leavesTab && place.pane === "json" ? { pane: null } : {};
+      void setPlace({ ...reset, ...changes }, { history: leavesTab ? "push" : "replace" });
+    };
     const select: Bench["select"] = (next, changes) => go({ ...addressOf(outline, next), ...changes });
     return { source, session, outline, selection, place, go, select };
   }, [source, session, outline, selection, place, setPlace]);

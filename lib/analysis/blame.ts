@@ -52,8 +52,13 @@ export class Blame {
 
   /** The latest edit of this cause since the block was produced, or a new one if no request showed it against its parent. */
   private editFor(cause: Cause, between: [Prefix, Prefix], changes: () => Change[], { exchange, lineage }: Inquiry): Occurrence {
-    const latest = lineage.get(cause);
-    if (latest && (this.order.get(latest.exchange) ?? 0) > (this.order.get(between[0].exchange) ?? 0)) return latest;
+    const since = (kind: Cause): Occurrence | undefined => {
+      const latest = lineage.get(kind);
+      return latest && (this.order.get(latest.exchange) ?? 0) > (this.order.get(between[0].exchange) ?? 0) ? latest : undefined;
+    };
+    // Across many turns, a cut and a separate edit of the first message look like a summary.
+    const known = since(cause) ?? (cause === "history_summarised" ? since("history_truncated") : undefined);
+    if (known) return known;
     const edit = this.ledger.note(cause, "note", { exchange, between, changes: changes() });
     lineage.set(cause, edit);
     return edit;

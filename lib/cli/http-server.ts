@@ -37,6 +37,8 @@ export async function listen(host: string, wantedPort: number): Promise<HttpServ
       underWay.delete(response);
       if (!server.listening && underWay.size === 0) server.closeAllConnections();
     });
+    // A browser reads no reply until it has sent all, so the rest of an upload that was refused is taken and dropped.
+    response.once("finish", () => request.complete || request.removeAllListeners("readable").resume());
     listener(request, response);
   }).setTimeout(SILENCE_MS);
 

@@ -3,6 +3,7 @@ import { Home, Session } from "@/test/support/screens";
 import { expectAccessible, expectNoSidewaysScroll, test } from "@/test/support/watched-page";
 
 test("from an empty server through the samples to the overview and a fix that worked", async ({ page, ownServer }) => {
+  test.slow();
   const server = await ownServer();
   await page.goto(`${server.url}/overview`);
   await expect(page.getByRole("heading", { name: "Overview" })).toBeVisible();

@@ -11,7 +11,7 @@ import { NEAR_DEPTH } from "../storage/chains";
 import { partsOf, toRow } from "../storage/request-rows";
 
 /** Sized so that no transaction keeps the embedded database's one connection from a page for long. */
-const BATCH = { hashes: 4000, characters: 256 * 1024, rows: 1000, requests: 200 };
+const BATCH = { hashes: 4000, characters: 512 * 1024, rows: 1000, requests: 200 };
 
 /** Writes an import's rows in short transactions. Nothing of them shows until the import is published. */
 export class Staging {

@@ -1,4 +1,3 @@
-import { getPriority, setPriority } from "node:os";
 import type { MessagePort } from "node:worker_threads";
 import { type Endpoint, wrap } from "comlink";
 import { setDatabaseClient } from "@/db/connection";
@@ -11,8 +10,6 @@ import type { Host, Tasks } from "./tasks";
 const TASKS: Tasks = { storeImport, answerSession, summariseSessions, reportImport };
 
 loadModelFile();
-// On Linux this lowers only the calling thread, so pages get the processor first.
-if (process.platform === "linux") setPriority(Math.min(19, getPriority() + 5));
 
 /** A thread runs one task at a time, so `database()` can be that task's relay. */
 export default function run({ name, input, port }: { name: keyof Tasks; input: never; port: MessagePort }): Promise<unknown> {

@@ -256,3 +256,10 @@ test.each([
   const { situations } = (await judge(play(new Agent().turns(2)).turn())).report;
   expect(situations.filter(({ covered }) => covered).map((situation) => situation.id)).toEqual([id]);
 });
+
+test("a rewritten first message and a later cut are two edits, and no summary", async () => {
+  const agent = new Agent().turns(3);
+  agent.messages[0].content[0].text = "Something else entirely.";
+  agent.turn().edit((body) => body.messages.splice(1, 2));
+  expect((await judge(agent.turn())).causes.sort()).toEqual(["first_message_changed", "history_truncated"]);
+});
