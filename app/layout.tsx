@@ -8,6 +8,7 @@ import { Providers } from "./providers";
 import "./globals.css";
 
 export const metadata: Metadata = {
+  icons: "/icon.svg",
   title: { default: "Prefixscope", template: "%s · Prefixscope" },
   description: "Finds the edit that made Claude drop or reject its thinking blocks, and what it cost.",
   robots: { index: false },

@@ -81,7 +81,7 @@ export function SessionRow({ session, fingerprint, onTag }: SessionRowProps): Re
           <TurnStrip strip={strip} />
         </div>
       </Td>
-      <Td className="max-lg:hidden">
+      <Td className="max-xl:hidden">
         <div className="max-w-36 truncate" title={modelNames}>
           {modelNames || "unknown"}
         </div>

@@ -39,7 +39,7 @@ export function SessionTable({ sessions, params, onChange }: SessionTableProps):
           <Th className="max-md:hidden">Status</Th>
           <Th className="w-full">Session</Th>
           {sortable("turns", "Turns", "max-md:hidden")}
-          <Th className="max-lg:hidden">Model and effort</Th>
+          <Th className="max-xl:hidden">Model and effort</Th>
           {sortable("blocks", "Blocks lost", "max-lg:hidden")}
           {sortable("cost", "Waste", "", "Estimated extra output plus measured cache rewrites")}
           {sortable("time", "Last active", "max-sm:hidden")}

@@ -35,6 +35,7 @@ interface TimelineGridProps {
 export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProps): ReactNode {
   const { outline, selection, select } = useBench();
   const box = useRef<HTMLDivElement>(null);
+  const opened = useRef(false);
   const { left, top, width, height } = useViewport(box);
   const columnWidth = columnWidthFor(width - SIZES.label, grid.columns.length);
   const across: Axis = { offset: left, length: width - SIZES.label, cell: columnWidth, count: grid.columns.length };
@@ -46,7 +47,10 @@ export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProp
 
   const showSelection = useEffectEvent((): void => {
     const column = grid.columnOf.get(selection.requestIndex) ?? 0;
-    const row = grid.rowOf.get(selection.blockIndex ?? -1) ?? newestRowAt(grid, column);
+    // With nothing to point at, a session opens on its first rows, which span the most turns.
+    const opensQuiet = !opened.current && selection.editIndex === null;
+    const row = grid.rowOf.get(selection.blockIndex ?? -1) ?? (opensQuiet ? 0 : newestRowAt(grid, column));
+    opened.current = true;
     box.current?.scrollTo(offsetShowing(across, column, 0.4), offsetShowing(down, row, 0.7));
   });
   // New turns and opened folds leave the scroll position alone.

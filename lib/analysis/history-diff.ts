@@ -6,7 +6,7 @@ import { isToolCall } from "./message-facts";
 import { type Entry, historyOf, pathOf } from "./position";
 
 /** The entries of two histories after the point up to which they agree, and the later one's entry at that point. */
-export function divergence(before: Entry | null, after: Entry | null): { left: Entry[]; right: Entry[]; common: Entry | null } {
+function divergence(before: Entry | null, after: Entry | null): { left: Entry[]; right: Entry[]; common: Entry | null } {
   const [left, right]: [Entry[], Entry[]] = [[], []];
   let [a, b] = [before, after];
   while (historyOf(a) !== historyOf(b)) {

@@ -51,7 +51,7 @@ export interface Judgement {
   last: JudgedTurn | null;
 }
 
-export function isTroubled({ blocks, stripped }: JudgedTurn): boolean {
+function isTroubled({ blocks, stripped }: JudgedTurn): boolean {
   return stripped.length > 0 || blocks.some((block) => block.verdict !== "valid");
 }
 

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { Argument, type Command, Option } from "commander";
 import type { AdminActions } from "./admin-actions";
 import { dataOption } from "./options";
@@ -9,10 +11,19 @@ async function run(command: Command, action: (actions: AdminActions) => Promise<
   console.log(await withAdminActions(command.opts(), action));
 }
 
+async function copyDatabase({ data }: { data: string }): Promise<void> {
+  const url = process.env.DATABASE_URL;
+  if (!url) throw new Error("Set DATABASE_URL to the database to copy into.");
+  if (!existsSync(join(data, "postgres")))
+    throw new Error(`There is no embedded database in ${data}. Name its folder with --data.`);
+  await (await import("@/db/copy")).copyToServer(data, url);
+  console.log("Copied. Start the server with this DATABASE_URL. The embedded database is unchanged.");
+}
+
 export function registerAdmin(program: Command): void {
   const admin = program
     .command("admin")
-    .description("manage a team's members; with the embedded database, stop the server first");
+    .description("manage members and the database; with the embedded database, stop the server first");
   const subcommand = (usage: string, description: string): Command =>
     admin.command(usage).description(description).addOption(dataOption());
   const urlOption = (): Option =>
@@ -29,6 +40,8 @@ export function registerAdmin(program: Command): void {
   subcommand("reset-password <email>", "end a member's password and sign-ins, and print a one-time link to choose a new one")
     .addOption(urlOption())
     .action((email, { url }, command) => run(command, (actions) => actions.resetPassword(email, url)));
+  subcommand("copy-database", "copy the embedded database into the empty one at DATABASE_URL").action(copyDatabase);
+
   subcommand("remove <email>", "remove a member with their sign-ins, API tokens and share links; their uploads stay").action(
     (email, _options, command) => run(command, (actions) => actions.remove(email)),
   );

@@ -64,7 +64,7 @@ export function useTargetView(source: SessionSource, session: OpenSession, targe
   });
 }
 
-export function fetchAnswer<Query extends PaneQuery>(
+function fetchAnswer<Query extends PaneQuery>(
   source: SessionSource,
   query: Query,
   signal?: AbortSignal,

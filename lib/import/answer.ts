@@ -16,7 +16,7 @@ const ERROR_STATUSES = new Map<string | null, number>([
   ["overloaded_error", 529],
 ]);
 
-export function isStatus(status: number | null | undefined): status is number {
+function isStatus(status: number | null | undefined): status is number {
   return typeof status === "number" && Number.isInteger(status) && status >= 100 && status <= 599;
 }
 

@@ -26,7 +26,7 @@ async function* filesIn(folder: string): AsyncGenerator<string> {
 }
 
 /** The files that these paths name, folders opened. `-` stays as it is. */
-export async function* filePaths(paths: string[]): AsyncGenerator<string> {
+async function* filePaths(paths: string[]): AsyncGenerator<string> {
   for (const path of new Set(paths)) {
     if (path !== "-" && (await stat(path).catch((error) => unreadable(path, error))).isDirectory()) yield* filesIn(path);
     else yield path;

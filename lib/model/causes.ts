@@ -1,7 +1,7 @@
 /** Everything that a finding can be about, with a title that holds no text from any log. */
 
 /** Ways to lose reasoning. */
-export const LOSS_TITLES = {
+const LOSS_TITLES = {
   system_changed: "The system prompt changed",
   tools_changed: "The tool list changed",
   first_message_changed: "The first message changed",
@@ -49,7 +49,7 @@ export const LINT_TITLES = {
 } as const;
 
 /** Observations that harm no block. */
-export const NOTE_TITLES = {
+const NOTE_TITLES = {
   cache_only: "A change that costs only cache",
   media_url_changed: "An image or document URL changed",
   attribution_block: "An attribution block that varies",

@@ -24,7 +24,7 @@ function stripOf(requests: AnalysedRequest[]): string {
   return [...cells.values()].map((cell) => STRIP_MARKS[worstStatus(cell.map(statusOfRequest))]).join("");
 }
 
-export function totalsOf(figures: CostFigures): CostTotals {
+function totalsOf(figures: CostFigures): CostTotals {
   const { lossTurns, baselineOutputTokens, byEffort, whatIf, rewrites, comparison, formulas, ...totals } = figures;
   return totals;
 }

@@ -2,6 +2,7 @@ import type { Conversation } from "@/lib/analysis/analyse";
 import { type Finding, leadingOccurrence } from "@/lib/analysis/ledger";
 import { NO_CHARGES } from "@/lib/cost/price-log";
 import { SEVERITIES } from "@/lib/model/vocabulary";
+import { counted } from "@/lib/model/words";
 import { consequenceOf } from "./consequences";
 import type { Examination } from "./examine";
 import { fixFor } from "./fixes/fix";
@@ -21,7 +22,7 @@ function describe(finding: Finding, conversation: Conversation, examination: Exa
   const naming = nameOccurrence(occurrence, examination);
   const { cause, severity, occurrences, blocks } = finding;
   const recurs = occurrence.changes.length > 0 && occurrences.length > 1;
-  const again = recurs ? `, and the same kind of edit shows on ${occurrences.length} requests in all` : "";
+  const again = recurs ? `, and on ${counted(occurrences.length - 1, "other request")}` : "";
   const when = `${cause === "tools_changed" ? "before" : "at"} turn ${request.turn}`;
   const opening = occurrence.part ? `${naming.specific} ${when}${again}.` : `${naming.specific} (turn ${request.turn}).`;
   return {

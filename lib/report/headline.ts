@@ -53,6 +53,6 @@ export function headlineOf(examination: Examination, status: Status, findings: F
   const harmful = findings.filter(({ severity }) => severity !== "lint" && severity !== "note");
   const [worst, ...others] = harmful;
   if (!worst) return quietHeadline(examination, status);
-  const more = others.length > 0 ? ` There ${others.length === 1 ? "is" : "are"} ${counted(others.length, "more finding")}.` : "";
+  const more = others.length > 0 ? ` There ${others.length === 1 ? "is" : "are"} ${counted(others.length, "more cause")}.` : "";
   return [worst.message + more, costSentence(examination, harmful)].filter((sentence) => sentence !== null);
 }

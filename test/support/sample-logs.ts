@@ -7,7 +7,3 @@ export function sampleLog(name: string, changes: Partial<Sample> = {}) {
   if (!sample) throw new Error(`There is no sample ${name}.`);
   return [...sampleLines({ ...sample, ...changes })].join("");
 }
-
-export function firstLines(log: string, count: number) {
-  return `${log.split("\n").slice(0, count).join("\n")}\n`;
-}

@@ -22,7 +22,7 @@ export function firstAdminLink(server: TestServer): string {
 export const joinPath = (link: string) => `/api/auth${new URL(link).pathname}`;
 
 /** Makes the first admin of a server that was started with `--team`. */
-export async function teamOn(server: TestServer) {
+async function teamOn(server: TestServer) {
   const send = (method: string, path: string, headers: Credentials, json?: unknown) =>
     server.request(path, { method, headers, json });
 

@@ -40,7 +40,7 @@ export function bodyString(body: Body, budget: Budget): string {
 }
 
 /** One item of a logged list of events: the event, `{event, data}`, Bedrock's `{chunk: {bytes}}`, or lines of the stream. */
-export function eventsOfItem(item: JsonNode): string[] {
+function eventsOfItem(item: JsonNode): string[] {
   const bytes = item.get("chunk", "bytes").string();
   if (bytes !== null) return [Buffer.from(bytes, "base64").toString()];
   const event = item.get("data").or(item);

@@ -19,11 +19,11 @@ const URL_KEYS = ["url", "uri", "path", "endpoint"];
 
 const label = (node: JsonNode): string | null => node.string() ?? (node.number() === null ? null : (node.text() ?? null));
 
-export function isRequestBody(node: JsonNode): boolean {
+function isRequestBody(node: JsonNode): boolean {
   return node.get("messages").isArray;
 }
 
-export function isResponseBody(node: JsonNode): boolean {
+function isResponseBody(node: JsonNode): boolean {
   const type = node.get("type").string();
   if (type === "error") return node.get("error").isObject;
   const isMessage = type === "message" || node.has("role", "stop_reason");

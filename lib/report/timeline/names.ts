@@ -5,7 +5,7 @@ import { describeOutcome } from "./block-state";
 import { type Outline, runAt } from "./outline";
 import type { Selection } from "./selection";
 
-export const MARK_LABELS: Record<RequestMark, string> = {
+const MARK_LABELS: Record<RequestMark, string> = {
   retry: "retry",
   fork: "fork of an earlier turn",
   compacted: "compacted history",

@@ -9,7 +9,7 @@ import { loadRequests } from "../storage/load-requests";
 import type { Scope } from "./load-log";
 
 /** The rows of a session that this thread has read. Rows never change, so nothing here goes stale. */
-export class LoadedSession {
+class LoadedSession {
   readonly requests = new Map<number, LoggedRequest>();
   /** The session as it is, as a share link has it, and for a target model. */
   private readonly examinations = new LRUCache<string, Examination>({ max: 3 });
