@@ -25,7 +25,10 @@ export interface Usage extends TokenCounts {
   fast: boolean;
 }
 
-const count = (value: unknown): number => Math.max(0, asNumber(value) ?? 0);
+/** Log stores that go through protobuf or BigQuery write integers as text. */
+const numberIn = (value: unknown): number | null =>
+  typeof value === "string" && /^\d{1,15}$/.test(value) ? Number(value) : asNumber(value);
+const count = (value: unknown): number => Math.max(0, numberIn(value) ?? 0);
 
 function countsOf(usage: JsonObject): TokenCounts {
   const split = asObject(usage.cache_creation);
@@ -54,7 +57,7 @@ export function readUsage(reply: JsonObject, params: JsonObject, batchItem: bool
     .filter((attempt, index) => index >= declinedBefore || attempt.outputTokens > 0);
   return {
     ...countsOf(usage),
-    thinkingTokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens),
+    thinkingTokens: numberIn(asObject(usage.output_tokens_details).thinking_tokens),
     attempts,
     batch: batchItem || usage.service_tier === "batch",
     priority: usage.service_tier === "priority",

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { createDatabase } from "@/test/support/database";
 import { startServer, type TestServer } from "@/test/support/server";
-import { medianMs, row } from "./measure";
+import { medianMs, msOf, row, seconds } from "./measure";
 
 const PAGES = {
   "Session list": "/api/sessions",
@@ -35,7 +35,7 @@ export async function listing(serverUrl: string | null, name: string) {
   await fillTo(server, 0, 200);
   await timesOf(server);
   const few = await timesOf(server);
-  await fillTo(server, 200, 20_000);
+  row(`Importing 20,000 sessions of 3 turns, ${name}`, seconds(await msOf(() => fillTo(server, 200, 20_000))));
   const many = await timesOf(server);
   for (const [index, page] of Object.keys(PAGES).entries()) {
     const [large, small] = [many[index], few[index]];

@@ -124,7 +124,7 @@ export class JsonRecords {
     const rest = end === INCOMPLETE && !last ? INCOMPLETE : lineEnd(bytes, start, last);
     if (rest === INCOMPLETE) return rest;
     this.sink.text(bytes.toString("utf8", start, Math.min(rest, start + 400)));
-    this.sink.problem(this.line, whyBroken(end, bytes[skipSpace(bytes, start + 1)]));
+    this.sink.problem(this.line, whyBroken(end, bytes.toString("latin1", start, rest)));
     this.brokenIndent = this.indent ?? 0;
     return rest;
   }
@@ -163,9 +163,10 @@ function lineEnd(bytes: Buffer, at: number, last: boolean): number {
 
 export const CUT_OFF = "The file ends in the middle of this record. It was skipped.";
 
-function whyBroken(outcome: number, firstOfKey: number | undefined): string {
+function whyBroken(outcome: number, firstLine: string): string {
   if (outcome === INCOMPLETE) return CUT_OFF;
-  if (firstOfKey === "'".charCodeAt(0))
-    return "This record is a Python dict, not JSON. Write it with json.dumps. It was skipped.";
+  if (/^\{\s*'/.test(firstLine)) return "This record is a Python dict, not JSON. Write it with json.dumps. It was skipped.";
+  if (/": ?(?:NaN|-?Infinity)[,}]/.test(firstLine))
+    return "This record holds NaN or Infinity, which JSON does not have. Write null in its place. It was skipped.";
   return "This record is cut off or is not valid JSON. It was skipped.";
 }

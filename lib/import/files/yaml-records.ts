@@ -54,7 +54,11 @@ export async function readYamlRecords(
     if (length > json.limits.yamlBytes) throw new LimitError("yamlBytes", json.limits);
     chunks.push(chunk);
   }
-  const yamlText = new TextDecoder().decode(Buffer.concat(chunks));
+  // A cassette that was copied from a ticket comes with its code fence.
+  const yamlText = new TextDecoder()
+    .decode(Buffer.concat(chunks))
+    .replace(/\r\n?/g, "\n")
+    .replace(/^```\w*$/gm, "");
   const converter = new YamlToJson(json.limits, length);
   let earlierKeys: string[] = [];
   let read = 0;

@@ -22,6 +22,13 @@ describe("files as people save them", () => {
     expect(log.verdicts).toEqual(VERDICTS);
   });
 
+  test("token counts as text, and a cassette in a code fence with old line ends, change nothing", async () => {
+    const counted = await read(PLAIN_LOG.replaceAll('"output_tokens":1000', '"output_tokens":"1000"'));
+    expect(counted.report.cost).toEqual((await read(PLAIN_LOG)).report.cost);
+    const cassette = String(FORMAT_FILES.cassette.httpmock.log);
+    expect((await read(`\`\`\`yaml\n${cassette}\`\`\`\n`.replaceAll("\n", "\r"))).keys).toEqual((await read(cassette)).keys);
+  });
+
   test("other traffic is counted and passed over", async () => {
     const other = jsonLines([{ request: { url: "https://example.com/health", method: "GET" } }, { level: "info" }]);
     const log = await read(other + PLAIN_LOG);
@@ -124,6 +131,7 @@ test.each([
   ["LangSmith", JSON.stringify({ run_type: "llm", inputs: { messages: [] } })],
   ["TypeScript SDK's debug output", "[log_1a2b] sending request {\n  body: {\n    messages: [Array]\n  }\n}\n"],
   ["Python dict", "{'model': 'claude-opus-5-5', 'messages': []}\n"],
+  ["NaN or Infinity", '{"cost": NaN, "messages": []}\n'],
   ["binary file", Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0, 0, 1])],
   ["No records were found", ""],
 ])("a file that cannot answer the question is explained: %s", async (words, file) => {
