@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
 
 export interface HttpServer {
   server: Server;
@@ -57,7 +56,7 @@ export async function listen(host: string, wantedPort: number): Promise<HttpServ
     },
     async lull(ms: number): Promise<void> {
       const pages = [...underWay].filter(({ req }) => req.method === "GET");
-      if (pages.length > 0) await Promise.race([Promise.allSettled(pages.map((page) => once(page, "close"))), sleep(ms)]);
+      await Promise.allSettled(pages.map((page) => once(page, "close", { signal: AbortSignal.timeout(ms) })));
     },
     async drain(graceMs: number): Promise<void> {
       const closed = once(server.close(), "close");

@@ -35,7 +35,7 @@ export async function listing(serverUrl: string | null, name: string) {
   await fillTo(server, 0, 200);
   await timesOf(server);
   const few = await timesOf(server);
-  row(`Importing 20,000 sessions of 3 turns, ${name}`, seconds(await msOf(() => fillTo(server, 200, 20_000))));
+  row(`Importing 19,800 sessions of 3 turns, ${name}`, seconds(await msOf(() => fillTo(server, 200, 20_000))));
   const many = await timesOf(server);
   for (const [index, page] of Object.keys(PAGES).entries()) {
     const [large, small] = [many[index], few[index]];
