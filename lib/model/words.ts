@@ -1,9 +1,8 @@
 /** Numbers in sentences, the same on every machine. */
 
-const integers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-
+/** Not by `Intl`, whose tables take longer to load than a small log takes to check. */
 export function whole(value: number): string {
-  return integers.format(value);
+  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** "1 block", "1,200 blocks". */
