@@ -17,6 +17,9 @@ export const BETAS = {
   threads: "message-threads-2026-08-12",
 } as const;
 
+/** What Claude Code sends for a per-message effort. */
+const PER_TURN_CONTROL = "per-turn-control-2026-07-01";
+
 const undated = (header: string): string => header.replace(/-\d{4}-\d\d-\d\d$/, "");
 
 /** Features that the request uses without a header for them. A header of any date will do, as later ones appear. */
@@ -26,7 +29,7 @@ export function missingBetas({ params, logged }: Exchange, traits: MessageTraits
   const edits = asArray(asObject(params.context_management).edits).map((edit) => asString(asObject(edit).type) ?? "");
   const needs: [string | false | undefined, string, ...string[]][] = [
     [traits.turnScoped, BETAS.clearAt],
-    [traits.perMessageEffort, BETAS.perMessageEffort],
+    [traits.perMessageEffort, BETAS.perMessageEffort, PER_TURN_CONTROL],
     [traits.inlineTool, BETAS.inlineTools],
     [traits.toolChange, BETAS.toolChanges, BETAS.inlineTools],
     [isObject(params.compaction) ? "compaction" : traits.signedCompaction, BETAS.onDemandCompaction],

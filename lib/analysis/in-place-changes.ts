@@ -42,12 +42,23 @@ function onlyMediaChanged(before: Json, after: Json): boolean {
   );
 }
 
+/** The text blocks that a system-role message has lost, where that is all that happened to it. */
+export function remindersLost(before: Json, after: Json): Json[] {
+  const { content: old, ...oldFields } = asObject(before);
+  const { content: current, ...fields } = asObject(after);
+  const kept = new Set(asArray(current).map((block) => JSON.stringify(block)));
+  const stays = (block: Json): boolean => asObject(block).type !== "text" || kept.has(JSON.stringify(block));
+  const restIsSame = JSON.stringify([oldFields, asArray(old).filter(stays)]) === JSON.stringify([fields, current]);
+  return restIsSame ? asArray(old).filter((block) => !stays(block)) : [];
+}
+
 function classify(old: Item, current: Item): { cause: LossCause; inside: string[] } {
   const [before, after] = [old.read(), current.read()];
   const keys = old.type === current.type && current.contentIndex !== null ? firstDifference(before, after) : [];
   // A result's content may have been sent as a string, so its path ends there.
   const inside = isResult(old) || old.role === "system" ? keys.slice(0, 1) : keys;
   if (holdsMedia(old)) return { cause: "media_changed", inside };
+  if (old.role === "system" && remindersLost(before, after).length > 0) return { cause: "reminder_removed", inside };
   if (old.callId !== current.callId) return { cause: "message_edited", inside };
   if (isResult(old)) return { cause: onlyMediaChanged(before, after) ? "media_changed" : "tool_result_changed", inside };
   return { cause: isToolCall(old.type) && keys[0] === "input" ? "tool_input_changed" : "message_edited", inside };

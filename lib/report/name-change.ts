@@ -102,6 +102,7 @@ export function nameChange(change: Change): Naming {
     case "media_changed":
       return nameMediaChange(change);
     case "reminder_removed":
+      if (kind === "changed") return named("system_text_removed", "A reminder in a system-role message was removed");
       return named(
         `${ofSystem ? "system" : "text"}_${kind}`,
         `${ofSystem ? "A system-role message" : "A reminder in a user message"} was ${kind === "moved" ? "moved" : "removed"}`,

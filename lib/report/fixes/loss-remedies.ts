@@ -1,5 +1,6 @@
 import { BETAS } from "@/lib/analysis/betas";
 import type { Piece } from "@/lib/analysis/change";
+import { remindersLost } from "@/lib/analysis/in-place-changes";
 import type { LossCause } from "@/lib/model/causes";
 import { asObject, type Json } from "@/lib/model/json";
 import { maskMedia, textOfPieces } from "../content-text";
@@ -72,8 +73,10 @@ function systemRemedy(subject: Case): Remedy {
 }
 
 function reminderRemedy(subject: Case): Remedy {
-  const [reminder] = subject.occurrence.changes[0]?.before ?? [];
-  const { content, text } = asObject(reminder?.read());
+  const { kind, before = [], after = [] } = subject.occurrence.changes[0] ?? {};
+  const reminder = asObject(before[0]?.read());
+  const { text } = reminder;
+  const content = kind === "changed" ? remindersLost(reminder, asObject(after[0]?.read())) : reminder.content;
   const words = typeof text === "string" ? text : textOfPieces([{ role: "system", read: () => ({ content }) }]);
   if (!subject.rules.systemMessages)
     return { advice: "Once a reminder has been sent, leave it where it is in every later request." };

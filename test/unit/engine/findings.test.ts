@@ -97,6 +97,21 @@ describe("causes", () => {
     expect(findings[0].fix?.advice).toBeTruthy();
   });
 
+  test.each([
+    ["reminder_removed", "loses a block", ["900 tokens left"], '"content": "Batch your calls."'],
+    ["message_edited", "loses a block and changes another", ["800 tokens left"], "Correction: 800 tokens left"],
+  ])("%s where a system-role message %s", async (cause, _, left, fix) => {
+    const agent = new Agent().turn();
+    agent.messages.push({ role: "system", content: ["900 tokens left", "Batch your calls."].map(text) });
+    const { findings } = await judge(
+      agent
+        .turn()
+        .edit((b) => (b.messages[3].content = left.map(text)))
+        .turn(),
+    );
+    expect(findings).toMatchObject([{ cause, blocksLost: 1, fix: { snippet: expect.stringContaining(fix) } }]);
+  });
+
   test("a reply that its first replay reorders was reshaped", async () => {
     const agent = new Agent();
     agent.turn({ content: [text("Looking."), agent.thinking(), agent.call()] }).edit((b) => b.messages[1].content.shift());

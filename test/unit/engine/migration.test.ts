@@ -75,6 +75,10 @@ test.each([
   ["a setting that this model takes", sent({ model: "claude-sonnet-4-5", temperature: 0.2, tool_choice: { type: "any" } })],
   ["a feature whose headers were not logged", appended({ role: "system", clear_at: "next_user_message", content: "Be brief." })],
   ["a feature with its header", withHeaders("thinking-binding-controls-2026-08-01", sent({ thinking: DROP_BLOCK }))],
+  [
+    "a per-message effort under Claude Code's header",
+    withHeaders("per-turn-control-2026-07-01", appended({ role: "system", output_config: { effort: "low" }, content: [] })),
+  ],
   ["a retry after an overload", (agent) => agent.fail("Overloaded", 529).turn()],
   ["a short run of single calls", (agent) => talking(agent, 11)],
 ])("passes over %s", async (_, play) => {
