@@ -100,7 +100,7 @@ function readExchange(logged: LoggedRequest, log: Log, reader: PrefixReader): Ex
     stopReason: asString(body.stop_reason),
     refusalCategory: asString(asObject(body.stop_details).category),
     contextEdited: asArray(asObject(body.context_management).applied_edits).length > 0,
-    usage: reply && readUsage(body, params, logged.endpoint === "batch"),
+    usage: failed ? null : readUsage(body, params, logged.endpoint === "batch"),
     error: failed ? explainApiError(logged.response?.body ? bodyText() : "") : null,
     report: readTransformations(body),
   };

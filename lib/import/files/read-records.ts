@@ -14,6 +14,10 @@ const NOT_TEXT: [RegExp, string][] = [
     "The file is UTF-16 text. Save it as UTF-8; in PowerShell, use Out-File -Encoding utf8.",
   ],
   [/^.{257}ustar/s, "This is a tar archive. Unpack it and import the folder, or use zip."],
+  [
+    /^\d+:\d+:(?:websocket|response|version|type|mode|id);/,
+    "This is a mitmproxy flow file. Convert it with: mitmdump -n -r FILE --set hardump=log.har",
+  ],
   [/^SQLite format 3/, "This is a SQLite database. Export its requests as JSON Lines."],
   [/^(?:\(\xb5\/\xfd|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf)/, "The file is compressed with other than gzip or zip. Decompress it first."],
   [/^[^{]{0,512}\0/, "This is a binary file, not a log of requests."],

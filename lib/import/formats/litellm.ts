@@ -12,13 +12,15 @@ const PROXY_FIELDS =
 
 type Request = Pick<Call, "body" | "unlogged">;
 
-function apiMembers(body: JsonNode): Map<string, string | undefined> {
-  return new Map([...body.members()].flatMap(([key, value]) => (PROXY_FIELDS.test(key) ? [] : [[key, value.text()] as const])));
+/** The body can name a model by the proxy's alias for it. The row names the one that was called. */
+function apiMembers(body: JsonNode, row: JsonNode): Map<string, string | undefined> {
+  const members = new Map([...body.memberTexts()].filter(([key]) => !PROXY_FIELDS.test(key)));
+  return row.get("model").string() ? members.set("model", row.get("model").text()) : members;
 }
 
 /** The standard payload puts a string `system` before the messages, and loses one that is a list. */
 function fromPayload(row: JsonNode, json: JsonContext): Request {
-  const members = apiMembers(row.get("model_parameters").unquoted());
+  const members = apiMembers(row.get("model_parameters").unquoted(), row);
   const messages = row.get("messages").unquoted().items();
   const first = messages[0] ?? ABSENT;
   if (first.get("role").string() === "system" && first.get("content").isString) {
@@ -26,25 +28,44 @@ function fromPayload(row: JsonNode, json: JsonContext): Request {
     messages.shift();
   }
   if (messages.length === 0) return { body: ABSENT };
-  members.set("model", row.get("model").text()).set("messages", arrayText(messages.map((message) => message.text())));
+  members.set("messages", arrayText(messages.map((message) => message.text())));
   return { body: parseJson(objectText(members), json), unlogged: members.has("system") ? [] : ["system"] };
 }
 
 function requestOf(row: JsonNode, json: JsonContext): Request {
   const logged = row.get("proxy_server_request").unquoted();
   const body = logged.get("body").or(logged);
-  return body.get("messages").isArray ? { body: parseJson(objectText(apiMembers(body)), json) } : fromPayload(row, json);
+  return body.get("messages").isArray ? { body: parseJson(objectText(apiMembers(body, row)), json) } : fromPayload(row, json);
 }
 
-/** A reply in OpenAI's shape has lost the order of its blocks, so it counts as not logged. */
-function responseOf(row: JsonNode): RawResponse {
+/** A reply in OpenAI's shape has lost the order of its blocks, so only its counts are kept. `prompt_tokens` includes the cache. */
+function countsOf(usage: JsonNode, json: JsonContext): JsonNode {
+  const [prompt, output] = [usage.get("prompt_tokens").number(), usage.get("completion_tokens").number()];
+  if (prompt === null || output === null) return ABSENT;
+  const details = usage.get("prompt_tokens_details");
+  const read = usage.get("cache_read_input_tokens").or(details.get("cached_tokens")).number() ?? 0;
+  const written = usage.get("cache_creation_input_tokens").or(details.get("cache_creation_tokens")).number() ?? 0;
+  const counts = objectText({
+    input_tokens: String(prompt - read - written),
+    cache_read_input_tokens: String(read),
+    cache_creation_input_tokens: String(written),
+    cache_creation: details.get("cache_creation_token_details").text(),
+    output_tokens: String(output),
+    inference_geo: usage.get("inference_geo").text(),
+    speed: usage.get("speed").text(),
+  });
+  return parseJson(objectText({ usage: counts }), json);
+}
+
+function responseOf(row: JsonNode, json: JsonContext): RawResponse {
   const error = row.get("error_information").or(row.get("metadata").unquoted().get("error_information"));
   if (row.get("status").string() === "failure") {
     const status = Number(error.get("error_code").string() || error.get("error_code").number()) || 500;
     return { status, body: row.get("error_str").or(error.get("error_message")), id: row.any("request_id", "id").string() };
   }
   const body = row.get("response").unquoted();
-  return { status: 200, body: body.get("content").isArray ? body : ABSENT, id: row.any("request_id", "id").string() };
+  const kept = body.get("content").isArray ? body : countsOf(body.get("usage"), json);
+  return { status: 200, body: kept, id: row.any("request_id", "id").string() };
 }
 
 export const litellm: Format = {
@@ -52,6 +73,7 @@ export const litellm: Format = {
   name: "LiteLLM",
   cannotProve: [
     "LiteLLM logs a request before it translates it, so an edit by the gateway cannot be seen. It also leaves out input_transformations, and may cut long text.",
+    "Where LiteLLM logs a reply in OpenAI's shape, only its token counts are used, so a change to it before its first replay cannot be seen.",
   ],
   recognises: ({ node }) => node.has("call_type") && (node.has("startTime") || node.has("spend")),
   open: ({ collector }) => ({
@@ -68,10 +90,9 @@ export const litellm: Format = {
         ...request,
         format: litellm.id,
         headers: beta,
-        model: row.get("model").string(),
         startedAt: readTime(row.get("startTime")),
       });
-      draft.answer = collector.answer(responseOf(row));
+      draft.answer = collector.answer(responseOf(row, collector.json));
     },
   }),
 };

@@ -65,6 +65,16 @@ describe("files as people save them", () => {
     expect(log.verdicts).toEqual(VERDICTS);
     expect(log.report.requests[2].blocks?.map(({ reported }) => reported)).toEqual(["dropped", "dropped"]);
   });
+
+  test.each(["standard", "spend"])("%s rows that LiteLLM's own proxy wrote, for a model behind an alias", async (kind) => {
+    const log = await read(readFileSync(packageFile(`test/fixtures/synthetic-litellm-${kind}.jsonl`)));
+    expect(log.verdicts).toEqual(VERDICTS);
+    expect(log.report.requests.map(({ model }) => model)).toEqual(Array(3).fill("claude-fable-5-1"));
+    // 30 tokens of input, 9,000 read, 1,500 written and 600 of output.
+    expect(log.report.cost.billedUsd).toBeCloseTo(0.0513, 8);
+    expect(log.exported).not.toContain("synthetic-client-key");
+    expect((await read(log.exported)).report.cost).toEqual(log.report.cost);
+  });
 });
 
 describe("identity", () => {
@@ -133,6 +143,7 @@ test.each([
   ["Python dict", "{'model': 'claude-opus-5-5', 'messages': []}\n"],
   ["NaN or Infinity", '{"cost": NaN, "messages": []}\n'],
   ["binary file", Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0, 0, 1])],
+  ["mitmproxy flow file", "3288:9:websocket;0:~8:response;852:6:reason;2:OK,"],
   ["No records were found", ""],
 ])("a file that cannot answer the question is explained: %s", async (words, file) => {
   const log = await read(file);
