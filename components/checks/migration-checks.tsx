@@ -11,6 +11,7 @@ import { Panel } from "@/components/ui/panel";
 import { ErrorState, LoadingState } from "@/components/ui/states";
 import { useTargetView } from "@/lib/client/session-data";
 import { LINT_TITLES } from "@/lib/model/causes";
+import { groupBy } from "@/lib/model/maps";
 import { TARGET_MODELS } from "@/lib/model/models";
 import { counted } from "@/lib/model/words";
 import type { FindingView, SessionView } from "@/lib/report/session-view";
@@ -19,7 +20,7 @@ import { selectionAt } from "@/lib/report/timeline/selection";
 
 const PAGE = 20;
 
-function FindingRow({ finding }: { finding: FindingView }): ReactNode {
+function FindingRow({ finding, others }: { finding: FindingView; others: number }): ReactNode {
   const { session, outline } = useBench();
   // A target's view has the same requests as the session's, but findings of its own.
   const to = selectionAt(outline, { requestIndex: finding.firstRequestIndex, cause: finding.cause, blockNumber: null });
@@ -34,6 +35,7 @@ function FindingRow({ finding }: { finding: FindingView }): ReactNode {
             <Prose text={finding.message} />
           </strong>{" "}
           <SelectLink to={to}>Go to {placeOfFinding(session, finding)}</SelectLink>
+          {others > 0 && <span className="text-muted"> Also in {counted(others, "other conversation")}.</span>}
         </p>
         {finding.fix && <FixText fix={finding.fix} />}
       </div>
@@ -45,6 +47,7 @@ function FindingRow({ finding }: { finding: FindingView }): ReactNode {
 function Results({ view }: { view: SessionView }): ReactNode {
   const [limit, setLimit] = useState(PAGE);
   const findings = view.findings.filter(({ severity }) => (view.target ? severity !== "note" : severity === "lint"));
+  const groups = [...groupBy(findings, ({ severity, cause, label }) => `${severity} ${cause} ${label}`)];
   const quiet = Object.entries(LINT_TITLES).filter(([cause]) => !findings.some((finding) => finding.cause === cause));
   return (
     <>
@@ -54,11 +57,11 @@ function Results({ view }: { view: SessionView }): ReactNode {
         </p>
       )}
       <ul>
-        {findings.slice(0, limit).map((finding) => (
-          <FindingRow key={`${finding.conversationIndex} ${finding.cause}`} finding={finding} />
-        ))}
+        {groups
+          .slice(0, limit)
+          .map(([key, [first, ...others]]) => first && <FindingRow key={key} finding={first} others={others.length} />)}
       </ul>
-      {findings.length > limit && (
+      {groups.length > limit && (
         <Button variant="ghost" size="sm" className="m-1" onClick={() => setLimit(limit * 4)}>
           Show more
         </Button>

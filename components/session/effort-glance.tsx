@@ -23,7 +23,7 @@ export function EffortGlance(): ReactNode {
           const used = byEffort.some((row) => row.effort === effort);
           return (
             <span key={effort} className={classes("flex w-11 flex-col items-center", used && "font-semibold text-ink")}>
-              <span className="tabular-nums">≈{compact(asLogged.tokens)}</span>
+              <span className="tabular-nums">≈{compact(Number(asLogged.tokens.toPrecision(2)))}</span>
               <span
                 className={classes(
                   "w-7 border bg-[repeating-linear-gradient(135deg,currentColor_0_1px,transparent_1px_4px)]",

@@ -25,7 +25,7 @@ const CostTab = dynamic(() => import("@/components/cost/cost-tab").then((module)
 
 function Screen({ source, session, offline }: { source: SessionSource; session: OpenSession; offline: boolean }): ReactNode {
   const bench = useNewBench(source, session);
-  const lints = session.findings.filter((finding) => finding.severity === "lint").length;
+  const lints = new Set(session.findings.flatMap(({ severity, label }) => (severity === "lint" ? label : []))).size;
   useEffect(() => {
     document.title = `${session.title} · Prefixscope`;
   }, [session.title]);

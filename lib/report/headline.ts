@@ -53,6 +53,12 @@ export function headlineOf(examination: Examination, status: Status, findings: F
   const harmful = findings.filter(({ severity }) => severity !== "lint" && severity !== "note");
   const [worst, ...others] = harmful;
   if (!worst) return quietHeadline(examination, status);
-  const more = others.length > 0 ? ` There ${others.length === 1 ? "is" : "are"} ${counted(others.length, "more cause")}.` : "";
-  return [worst.message + more, costSentence(examination, harmful)].filter((sentence) => sentence !== null);
+  const elsewhere = others.filter(({ cause }) => cause === worst.cause).length;
+  const causes = new Set(harmful.map(({ cause }) => cause)).size - 1;
+  const opening = [
+    worst.message,
+    elsewhere > 0 && `The same cause shows in ${counted(elsewhere, "other conversation")}.`,
+    causes > 0 && `There ${causes === 1 ? "is" : "are"} ${counted(causes, "more cause")}.`,
+  ];
+  return [opening.filter(Boolean).join(" "), costSentence(examination, harmful)].filter((sentence) => sentence !== null);
 }

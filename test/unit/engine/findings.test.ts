@@ -112,6 +112,17 @@ describe("causes", () => {
     expect(findings).toMatchObject([{ cause, blocksLost: 1, fix: { snippet: expect.stringContaining(fix) } }]);
   });
 
+  test("the headline counts a cause once, however many conversations show it", async () => {
+    const main = new Agent().turns(2).edit(changeDate).turn();
+    new Agent({}, main.log).turns(2).edit(changeDate).turn();
+    new Agent({}, main.log)
+      .turn()
+      .edit((b) => b.tools.pop())
+      .turn();
+    const { view } = await judge(main);
+    expect(view.headline[0]).toMatch(/^The date in.* The same cause shows in 1 other conversation\. There is 1 more cause\.$/);
+  });
+
   test("a reply that its first replay reorders was reshaped", async () => {
     const agent = new Agent();
     agent.turn({ content: [text("Looking."), agent.thinking(), agent.call()] }).edit((b) => b.messages[1].content.shift());
