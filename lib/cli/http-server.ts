@@ -26,6 +26,10 @@ function listenFailure(code: string | undefined, host: string, port: number): st
   return `Cannot listen on ${host}, port ${port} (${code}). Check --host and --port.`;
 }
 
+async function allClosed(responses: ServerResponse[], ms: number): Promise<void> {
+  await Promise.allSettled(responses.map((response) => once(response, "close", { signal: AbortSignal.timeout(ms) })));
+}
+
 export async function listen(host: string, wantedPort: number): Promise<HttpServer> {
   let listener = starting;
   const underWay = new Set<ServerResponse>();
@@ -56,13 +60,15 @@ export async function listen(host: string, wantedPort: number): Promise<HttpServ
     },
     async lull(ms: number): Promise<void> {
       const pages = [...underWay].filter(({ req }) => req.method === "GET");
-      await Promise.allSettled(pages.map((page) => once(page, "close", { signal: AbortSignal.timeout(ms) })));
+      await allClosed(pages, ms);
     },
     async drain(graceMs: number): Promise<void> {
       const closed = once(server.close(), "close");
       const deadline = setTimeout(() => server.closeAllConnections(), underWay.size === 0 ? 0 : graceMs);
       await closed;
       clearTimeout(deadline);
+      // The server closes a moment before the responses that were cut off, and `record` logs a call only then.
+      await allClosed([...underWay], 1000);
     },
   };
 }

@@ -125,6 +125,14 @@ test.each(["client", "upstream"])("a stream flows before it ends, and when the %
   expect((await finish()).requests).toMatchObject([{ response: { status: 200, partial: true } }]);
 });
 
+test("a stream that Ctrl-C cuts off is logged as far as it came", async () => {
+  const { post, finish } = await recording((_, response) => {
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(sseEvent(eventsOf(CALLS[0].reply)[0]));
+  });
+  await (await post()).body.getReader().read();
+  expect((await finish()).requests).toMatchObject([{ response: { status: 200, partial: true } }]);
+});
+
 test("an upstream that is away gives a 502 that names it", async () => {
   const { api, client } = await recording();
   api.close();
