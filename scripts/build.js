@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
  * It runs on a fresh clone, so it is JavaScript and imports no package before the install.
  */
 
-process.chdir(fileURLToPath(new URL("../../..", import.meta.url)));
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 /** @type {(paths: string[]) => string} */
 function digestOf(paths) {
@@ -60,7 +60,7 @@ if (!process.argv.includes("--no-install") && !isInstalled()) {
   );
 }
 
-const SHARED_INPUTS = ["package.json", "package-lock.json", "db", "lib"];
+const SHARED_INPUTS = ["package.json", "package-lock.json", "db", "lib", "scripts"];
 
 await unlessCurrent("dist/.stamp", SHARED_INPUTS, async () => (await import("./bundle.js")).bundle());
 

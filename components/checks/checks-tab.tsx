@@ -1,6 +1,6 @@
 import { Check, CircleDashed } from "lucide-react";
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { MigrationChecks } from "./migration-checks";

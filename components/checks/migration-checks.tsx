@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { FixText } from "@/components/detail/fix-panel";
 import { SelectLink } from "@/components/detail/select-link";
-import { useBench } from "@/components/session/bench";
 import { InlineSelect } from "@/components/session/inline-select";
+import { useBench } from "@/components/session/screen-state";
 import { SeverityBadge } from "@/components/session/severity";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Button } from "@/components/ui/button";
@@ -15,8 +15,8 @@ import { groupBy } from "@/lib/model/maps";
 import { TARGET_MODELS } from "@/lib/model/models";
 import { counted } from "@/lib/model/words";
 import type { FindingView, SessionView } from "@/lib/report/session-view";
-import { placeOfFinding } from "@/lib/report/timeline/names";
-import { selectionAt } from "@/lib/report/timeline/selection";
+import { placeOfFinding } from "@/lib/view/timeline/names";
+import { selectionAt } from "@/lib/view/timeline/selection";
 
 const PAGE = 20;
 

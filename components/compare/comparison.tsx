@@ -11,8 +11,8 @@ import { listHref } from "@/lib/client/list-params";
 import type { CauseFigures, CompareKind, Side, SideBySide } from "@/lib/client/overview";
 import { STATUSES } from "@/lib/model/vocabulary";
 import { counted, whole } from "@/lib/model/words";
-import { type CauseChange, fixOutcome } from "@/lib/report/fix-outcome";
-import { pricedText, wasteText } from "@/lib/report/waste-text";
+import { type CauseChange, fixOutcome } from "@/lib/view/fix-outcome";
+import { pricedText, wasteText } from "@/lib/view/waste-text";
 
 const CHANGES: Record<CauseChange, { label: string; tone: Tone }> = {
   gone: { label: "Gone", tone: "ok" },

@@ -1,14 +1,14 @@
 import { type ReactNode, useState } from "react";
 import { SelectLink } from "@/components/detail/select-link";
-import { useBench } from "@/components/session/bench";
 import { MediaList } from "@/components/session/media-list";
 import { Outcome } from "@/components/session/outcome";
+import { useBench } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
 import { counted, excerpt } from "@/lib/model/words";
 import type { TranscriptBlock } from "@/lib/report/session-detail";
-import type { BlockOutcome } from "@/lib/report/timeline/block-state";
-import { blockName, capitalised } from "@/lib/report/timeline/names";
-import { atBlock } from "@/lib/report/timeline/selection";
+import type { BlockOutcome } from "@/lib/view/timeline/block-state";
+import { blockName, capitalised } from "@/lib/view/timeline/names";
+import { atBlock } from "@/lib/view/timeline/selection";
 
 const OPENING = { characters: 700, lines: 6 };
 

@@ -2,12 +2,12 @@ import { Braces } from "lucide-react";
 import type { ReactNode } from "react";
 import { RawPane } from "@/components/detail/raw-pane";
 import { Answer, useAllows, Withheld } from "@/components/session/answer";
-import { useBench } from "@/components/session/bench";
 import { ConversationPicker } from "@/components/session/conversation-picker";
 import { RequestPicker } from "@/components/session/request-picker";
+import { useBench } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
-import { laneOf } from "@/lib/report/timeline/outline";
-import { landOn } from "@/lib/report/timeline/selection";
+import { laneOf } from "@/lib/view/timeline/outline";
+import { landOn } from "@/lib/view/timeline/selection";
 import { Transcript } from "./transcript";
 
 /** The message that a path such as `messages.12.content.0` leads into, or the top for any other path. */

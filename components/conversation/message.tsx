@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { EditLinks } from "@/components/detail/select-link";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Glyph } from "@/components/timeline/glyphs";
 import type { TranscriptMessage } from "@/lib/report/session-detail";
-import { editKindOf } from "@/lib/report/timeline/legend";
-import { capitalised } from "@/lib/report/timeline/names";
+import { editKindOf } from "@/lib/view/timeline/legend";
+import { capitalised } from "@/lib/view/timeline/names";
 import { ContentBlock, Thinking, ToolList } from "./content-block";
 
 export function Message({ message: { path, role, blocks, strippedBlockIndexes } }: { message: TranscriptMessage }): ReactNode {

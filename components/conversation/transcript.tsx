@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight, ChevronsLeft, ChevronsRight } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { whole } from "@/lib/model/words";
 import type { Transcript as TranscriptPage } from "@/lib/report/session-detail";

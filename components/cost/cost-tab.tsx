@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState } from "@/components/ui/states";
 import { counted } from "@/lib/model/words";

@@ -4,7 +4,7 @@ import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
 import type { CostFigures } from "@/lib/model/cost-figures";
 import { dollars } from "@/lib/model/words";
-import { effortBars } from "@/lib/report/cost-series";
+import { effortBars } from "@/lib/view/cost-series";
 import { BAR_LABEL, EffortTick, estimated, NoBars, PLOT } from "./plot";
 
 const SERIES = [

@@ -2,13 +2,13 @@ import { type ReactNode, useMemo } from "react";
 import { Bar, CartesianGrid, ComposedChart, Scatter, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, ChartLegend, compact, GRID, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
-import { IN_TIMELINE, useBench } from "@/components/session/bench";
 import { ConversationPicker } from "@/components/session/conversation-picker";
+import { IN_TIMELINE, useBench } from "@/components/session/screen-state";
 import type { Formula } from "@/lib/model/cost-figures";
 import { whole } from "@/lib/model/words";
-import { outputBars, turnsOf } from "@/lib/report/cost-series";
-import { laneOf } from "@/lib/report/timeline/outline";
-import { landOn } from "@/lib/report/timeline/selection";
+import { outputBars, turnsOf } from "@/lib/view/cost-series";
+import { laneOf } from "@/lib/view/timeline/outline";
+import { landOn } from "@/lib/view/timeline/selection";
 import { PLOT } from "./plot";
 
 const MAX_BARS = 125;

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import type { CostFigures, OwnComparison, SampleStats } from "@/lib/model/cost-figures";
 import { counted, whole } from "@/lib/model/words";
-import { modelName } from "@/lib/report/timeline/names";
+import { modelName } from "@/lib/view/timeline/names";
 import { NoBars } from "./plot";
 
 const MEASURES = { outputTokens: "output tokens", thinkingTokens: "thinking tokens" };

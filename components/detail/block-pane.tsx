@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/bench";
 import { Fact, Facts } from "@/components/session/facts";
 import { Outcome } from "@/components/session/outcome";
+import { useBench } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
 import type { BlockRun } from "@/lib/report/session-view";
-import { isPredicted, STATE_MEANINGS, stateOf, VERDICT_LABELS } from "@/lib/report/timeline/block-state";
-import { requestName } from "@/lib/report/timeline/names";
-import { runAt } from "@/lib/report/timeline/outline";
-import { atBlock } from "@/lib/report/timeline/selection";
+import { isPredicted, STATE_MEANINGS, stateOf, VERDICT_LABELS } from "@/lib/view/timeline/block-state";
+import { requestName } from "@/lib/view/timeline/names";
+import { runAt } from "@/lib/view/timeline/outline";
+import { atBlock } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
 import { EditLinks, SelectLink } from "./select-link";
 

@@ -4,8 +4,8 @@ import { Badge } from "@/components/ui/badge";
 import { classes } from "@/components/ui/classes";
 import { Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/model/words";
-import { revealed, sideOf } from "@/lib/report/diff-sides";
 import type { Change, Segment } from "@/lib/report/session-detail";
+import { revealed, sideOf } from "@/lib/view/diff-sides";
 
 /** The sign is drawn by CSS, so that copied text stays exact. */
 function Revealed({ text }: { text: string }): ReactNode {

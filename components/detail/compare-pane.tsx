@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo } from "react";
 import { Answer, useAllows, Withheld } from "@/components/session/answer";
-import { useBench } from "@/components/session/bench";
 import { RequestPicker } from "@/components/session/request-picker";
-import { requestAfter } from "@/lib/report/timeline/outline";
-import { atRequest } from "@/lib/report/timeline/selection";
+import { useBench } from "@/components/session/screen-state";
+import { requestAfter } from "@/lib/view/timeline/outline";
+import { atRequest } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
 
 /** The selected request against any other. Until one is chosen, that is the request which it follows. */

@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from "react";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/model/words";
 import type { Comparison } from "@/lib/report/session-detail";
-import { requestName } from "@/lib/report/timeline/names";
+import { requestName } from "@/lib/view/timeline/names";
 import { ChangeView } from "./change-view";
 
 const FIRST_CHANGES = 5;

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/bench";
 import { DETAIL_ID } from "@/components/session/headline";
+import { useBench } from "@/components/session/screen-state";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { PANES } from "@/lib/client/session-place";
-import { blockName, capitalised, requestName } from "@/lib/report/timeline/names";
-import { findingFor } from "@/lib/report/timeline/selection";
+import { blockName, capitalised, requestName } from "@/lib/view/timeline/names";
+import { findingFor } from "@/lib/view/timeline/selection";
 import { BlockPane } from "./block-pane";
 import { ComparePane } from "./compare-pane";
 import { Evidence } from "./evidence";

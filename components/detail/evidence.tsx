@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
-import { describeAgreement } from "@/lib/report/timeline/names";
+import { describeAgreement } from "@/lib/view/timeline/names";
 
 /** How far the verdicts can be trusted: whether the API bore them out, and what this kind of log leaves open. */
 export function Evidence(): ReactNode {

@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from "react";
-import { IN_TIMELINE, useBench } from "@/components/session/bench";
+import { IN_TIMELINE, useBench } from "@/components/session/screen-state";
 import { SeverityBadge } from "@/components/session/severity";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { counted, whole } from "@/lib/model/words";
-import { placeOfFinding } from "@/lib/report/timeline/names";
-import { atFinding } from "@/lib/report/timeline/selection";
+import { placeOfFinding } from "@/lib/view/timeline/names";
+import { atFinding } from "@/lib/view/timeline/selection";
 
 const PAGE = 12;
 

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/model/words";
 import type { FindingView } from "@/lib/report/session-view";
-import { requestName } from "@/lib/report/timeline/names";
-import { litBy } from "@/lib/report/timeline/selection";
+import { requestName } from "@/lib/view/timeline/names";
+import { litBy } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
 import { ApiErrorNote } from "./request-pane";
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useAllows } from "@/components/session/answer";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Code, CodeBlock, Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { CAUSE_TITLES } from "@/lib/model/causes";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { CodeBlock } from "@/components/ui/code-block";
 
 export function RawPane(): ReactNode {

@@ -1,7 +1,7 @@
 import { Download, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { CodeBlock } from "@/components/ui/code-block";
 import { CopyButton } from "@/components/ui/copy-button";
@@ -10,7 +10,7 @@ import { Notice } from "@/components/ui/notice";
 import { downloadText } from "@/lib/client/download";
 import { counted, whole } from "@/lib/model/words";
 import type { RepairedRequest } from "@/lib/report/session-detail";
-import { requestName } from "@/lib/report/timeline/names";
+import { requestName } from "@/lib/view/timeline/names";
 
 /** The body can be many megabytes, so it is offered and never drawn. */
 function Repaired({ body, removedPaths, keptBlocks, unknownBlocks }: RepairedRequest): ReactNode {

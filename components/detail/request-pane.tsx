@@ -1,17 +1,17 @@
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/bench";
 import { Fact, Facts } from "@/components/session/facts";
 import { Outcome } from "@/components/session/outcome";
+import { useBench } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import { counted, dollars, whole } from "@/lib/model/words";
 import type { ErrorExplanation, RequestDetail } from "@/lib/report/session-detail";
 import type { RequestColumn } from "@/lib/report/session-view";
-import { blocksByOutcome } from "@/lib/report/timeline/block-state";
-import { describeRequest, requestName } from "@/lib/report/timeline/names";
-import { atBlock, atRequest } from "@/lib/report/timeline/selection";
+import { blocksByOutcome } from "@/lib/view/timeline/block-state";
+import { describeRequest, requestName } from "@/lib/view/timeline/names";
+import { atBlock, atRequest } from "@/lib/view/timeline/selection";
 import { EditLinks, SelectLink } from "./select-link";
 
 export function ApiErrorNote({ error }: { error: ErrorExplanation }): ReactNode {

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { IN_TIMELINE, useBench } from "@/components/session/bench";
+import { IN_TIMELINE, useBench } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
-import { describeSelection } from "@/lib/report/timeline/names";
-import { atEdit, type Selection } from "@/lib/report/timeline/selection";
+import { describeSelection } from "@/lib/view/timeline/names";
+import { atEdit, type Selection } from "@/lib/view/timeline/selection";
 
 /** Moves the selection, and shows it in the timeline. */
 export function SelectLink({ to, children }: { to: Selection; children: ReactNode }): ReactNode {

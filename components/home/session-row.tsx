@@ -9,7 +9,7 @@ import { Td } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import type { ListedSession } from "@/lib/client/list";
 import { dollars, whole } from "@/lib/model/words";
-import { wasteText } from "@/lib/report/waste-text";
+import { wasteText } from "@/lib/view/waste-text";
 import { SessionActions } from "./session-actions";
 import { TurnStrip } from "./turn-strip";
 

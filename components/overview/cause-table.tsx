@@ -10,7 +10,7 @@ import type { CauseFigures } from "@/lib/client/overview";
 import type { Formula } from "@/lib/model/cost-figures";
 import type { Severity, Status } from "@/lib/model/vocabulary";
 import { dollars, whole } from "@/lib/model/words";
-import { wasteText } from "@/lib/report/waste-text";
+import { wasteText } from "@/lib/view/waste-text";
 import { dayName, estimated } from "./figure-words";
 
 const FORMULA: Formula = {

@@ -5,7 +5,7 @@ import { listHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
 import { STATUSES } from "@/lib/model/vocabulary";
 import { counted, whole } from "@/lib/model/words";
-import { pricedText } from "@/lib/report/waste-text";
+import { pricedText } from "@/lib/view/waste-text";
 import { estimated, share } from "./figure-words";
 
 export function Totals({ overview: { totals, statuses }, scope }: { overview: Overview; scope: ScopeParams }): ReactNode {

@@ -2,9 +2,9 @@ import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import { ErrorState, LoadingState } from "@/components/ui/states";
 import { type PaneQuery, useAnswer } from "@/lib/client/session-data";
+import { levelAllows } from "@/lib/model/share-levels";
 import type { SessionAnswers } from "@/lib/report/session-detail";
-import { levelAllows } from "@/lib/report/share/levels";
-import { useBench } from "./bench";
+import { useBench } from "./screen-state";
 
 interface AnswerProps<Query extends PaneQuery> {
   query: Query;

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted, excerpt } from "@/lib/model/words";
-import { atConversation } from "@/lib/report/timeline/selection";
-import { useBench } from "./bench";
+import { atConversation } from "@/lib/view/timeline/selection";
 import { InlineSelect } from "./inline-select";
+import { useBench } from "./screen-state";
 
 /** Shown only where a session has several conversations, such as an agent and its subagents. */
 export function ConversationPicker(): ReactNode {

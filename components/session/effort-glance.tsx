@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { compact } from "@/components/charts/chart-style";
 import { classes } from "@/components/ui/classes";
-import { useBench } from "./bench";
+import { useBench } from "./screen-state";
 
 const TALLEST = 26;
 

@@ -8,10 +8,10 @@ import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Time } from "@/components/ui/time";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import { sessionFacts } from "@/lib/report/timeline/names";
-import { atFinding, losesReasoning } from "@/lib/report/timeline/selection";
-import { IN_TIMELINE, useBench } from "./bench";
+import { sessionFacts } from "@/lib/view/timeline/names";
+import { atFinding, losesReasoning } from "@/lib/view/timeline/selection";
 import { EffortGlance } from "./effort-glance";
+import { IN_TIMELINE, useBench } from "./screen-state";
 
 export const DETAIL_ID = "detail";
 

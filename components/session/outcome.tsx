@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Glyph } from "@/components/timeline/glyphs";
 import { Badge, type Tone } from "@/components/ui/badge";
-import { type BlockOutcome, type BlockState, describeOutcome, STATE_MEANINGS, stateOf } from "@/lib/report/timeline/block-state";
+import { type BlockOutcome, type BlockState, describeOutcome, STATE_MEANINGS, stateOf } from "@/lib/view/timeline/block-state";
 
 const TONES: Record<BlockState, Tone> = {
   produced: "neutral",

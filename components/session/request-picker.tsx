@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from "react";
-import { describeRequest } from "@/lib/report/timeline/names";
-import { useBench } from "./bench";
+import { describeRequest } from "@/lib/view/timeline/names";
 import { InlineSelect } from "./inline-select";
+import { useBench } from "./screen-state";
 
 /** Options on either side of the chosen one. Further off, only every so-many is listed, and choosing it lists its neighbours. */
 const NEAR = 100;

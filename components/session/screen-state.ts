@@ -1,8 +1,8 @@
 import { createContext, use, useMemo } from "react";
 import type { OpenSession, SessionSource } from "@/lib/client/session-data";
 import { type SessionPlace, useSessionPlace } from "@/lib/client/session-place";
-import { type Outline, outlineOf } from "@/lib/report/timeline/outline";
-import { addressOf, type Selection, selectionAt } from "@/lib/report/timeline/selection";
+import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
+import { addressOf, type Selection, selectionAt } from "@/lib/view/timeline/selection";
 
 /** What every pane of the session screen shares: the session and the one selection. */
 export interface Bench {

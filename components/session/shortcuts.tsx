@@ -3,8 +3,8 @@ import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { TABS } from "@/lib/client/session-place";
-import { breaksOf, placeAmong } from "@/lib/report/timeline/breaks";
-import { useBench } from "./bench";
+import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
+import { useBench } from "./screen-state";
 
 const KEYS = [
   [["←", "→"], "Previous or next request"],

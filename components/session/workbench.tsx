@@ -12,9 +12,9 @@ import { LoadingState } from "@/components/ui/states";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { type OpenSession, type SessionSource, useOpenSession } from "@/lib/client/session-data";
 import { TABS } from "@/lib/client/session-place";
-import { capitalised } from "@/lib/report/timeline/names";
-import { BenchContext, useNewBench } from "./bench";
+import { capitalised } from "@/lib/view/timeline/names";
 import { Headline } from "./headline";
+import { BenchContext, useNewBench } from "./screen-state";
 import { Shortcuts } from "./shortcuts";
 import { isGone, Unavailable } from "./unavailable";
 

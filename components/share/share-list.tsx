@@ -9,8 +9,8 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Time } from "@/components/ui/time";
 import { useRevokeShare, useShares } from "@/lib/client/shares";
+import { LEVEL_LABELS } from "@/lib/model/share-levels";
 import { counted } from "@/lib/model/words";
-import { LEVEL_LABELS } from "@/lib/report/share/levels";
 
 /** One session's links, or without `sessionId` all of them. */
 export function ShareList({ sessionId, onRevoked }: { sessionId?: string; onRevoked?: (id: string) => void }): ReactNode {

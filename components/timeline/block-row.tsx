@@ -1,11 +1,11 @@
 import { type MouseEvent, memo, type ReactNode } from "react";
 import { classes } from "@/components/ui/classes";
 import type { BlockRun } from "@/lib/report/session-view";
-import { describeOutcome, isPredicted, stateOf } from "@/lib/report/timeline/block-state";
-import type { Row, Span } from "@/lib/report/timeline/grid";
-import { blockName, capitalised, turnRange } from "@/lib/report/timeline/names";
-import type { Outline } from "@/lib/report/timeline/outline";
-import { cellsOf, overlap } from "@/lib/report/timeline/viewport";
+import { describeOutcome, isPredicted, stateOf } from "@/lib/view/timeline/block-state";
+import type { Row, Span } from "@/lib/view/timeline/grid";
+import { blockName, capitalised, turnRange } from "@/lib/view/timeline/names";
+import type { Outline } from "@/lib/view/timeline/outline";
+import { cellsOf, overlap } from "@/lib/view/timeline/viewport";
 import { boxOf, centreIn, type Frame, LABEL, SIZES } from "./frame";
 import { BANDS, DISAGREEMENT, Stamps } from "./glyphs";
 

@@ -1,10 +1,10 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { counted, whole } from "@/lib/model/words";
-import { breaksOf, placeAmong } from "@/lib/report/timeline/breaks";
-import type { Selection } from "@/lib/report/timeline/selection";
+import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
+import type { Selection } from "@/lib/view/timeline/selection";
 
 export function BreakStepper(): ReactNode {
   const { outline, selection, select } = useBench();

@@ -1,13 +1,13 @@
 import { Ban, Ellipsis, Flame, GitFork, Hash, type LucideIcon, RotateCw, Scissors, Shrink, Shuffle } from "lucide-react";
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
 import type { RequestColumn } from "@/lib/report/session-view";
-import { type Column, isFold } from "@/lib/report/timeline/columns";
-import { type HeadMark, headMarksOf } from "@/lib/report/timeline/legend";
-import { describeRequest, modelName, turnRange } from "@/lib/report/timeline/names";
-import { atRequest } from "@/lib/report/timeline/selection";
-import { cellsOf, overlap } from "@/lib/report/timeline/viewport";
+import { type Column, isFold } from "@/lib/view/timeline/columns";
+import { type HeadMark, headMarksOf } from "@/lib/view/timeline/legend";
+import { describeRequest, modelName, turnRange } from "@/lib/view/timeline/names";
+import { atRequest } from "@/lib/view/timeline/selection";
+import { cellsOf, overlap } from "@/lib/view/timeline/viewport";
 import { Band, boxOf, cellBox, type Frame, SIZES } from "./frame";
 
 export const HEAD_ICONS: Record<HeadMark, LucideIcon> = {

@@ -1,6 +1,6 @@
 import type { CSSProperties, ReactNode } from "react";
 import { classes } from "@/components/ui/classes";
-import type { Grid, Span } from "@/lib/report/timeline/grid";
+import type { Grid, Span } from "@/lib/view/timeline/grid";
 
 /** The timeline's measures, in pixels. */
 export const SIZES = { label: 116, row: 18, setup: 18, head: 30, bars: 24 };

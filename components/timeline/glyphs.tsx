@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { BlockState } from "@/lib/report/timeline/block-state";
+import type { BlockState } from "@/lib/view/timeline/block-state";
 
 /** Every state has a shape of its own, so that none depends on colour. A path starts at the centre of its cell. */
 

@@ -1,10 +1,10 @@
 import { memo, type ReactNode, useCallback, useMemo } from "react";
-import { useBench } from "@/components/session/bench";
-import { type Column, isFold } from "@/lib/report/timeline/columns";
-import type { Row, Span } from "@/lib/report/timeline/grid";
-import { appearsIn } from "@/lib/report/timeline/outline";
-import { atBlock, litBy } from "@/lib/report/timeline/selection";
-import { cellsOf } from "@/lib/report/timeline/viewport";
+import { useBench } from "@/components/session/screen-state";
+import { type Column, isFold } from "@/lib/view/timeline/columns";
+import type { Row, Span } from "@/lib/view/timeline/grid";
+import { appearsIn } from "@/lib/view/timeline/outline";
+import { atBlock, litBy } from "@/lib/view/timeline/selection";
+import { cellsOf } from "@/lib/view/timeline/viewport";
 import { BlockRow } from "./block-row";
 import { ColumnHeads, SetupBand } from "./column-heads";
 import { cellBox, type Frame, SIZES } from "./frame";

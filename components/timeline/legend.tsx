@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo } from "react";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
-import { STATE_LABELS, STATE_MEANINGS } from "@/lib/report/timeline/block-state";
-import { EDIT_LABELS, HEAD_LABELS, legendOf } from "@/lib/report/timeline/legend";
-import type { Lane } from "@/lib/report/timeline/outline";
+import { STATE_LABELS, STATE_MEANINGS } from "@/lib/view/timeline/block-state";
+import { EDIT_LABELS, HEAD_LABELS, legendOf } from "@/lib/view/timeline/legend";
+import type { Lane } from "@/lib/view/timeline/outline";
 import { HEAD_ICONS } from "./column-heads";
 import { BANDS, DISAGREEMENT, Glyph } from "./glyphs";
 

@@ -1,9 +1,9 @@
 import { type PointerEvent, type ReactNode, useMemo } from "react";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { counted } from "@/lib/model/words";
-import { laneOf } from "@/lib/report/timeline/outline";
-import { type Level, overviewOf } from "@/lib/report/timeline/overview";
-import { landOn } from "@/lib/report/timeline/selection";
+import { laneOf } from "@/lib/view/timeline/outline";
+import { type Level, overviewOf } from "@/lib/view/timeline/overview";
+import { landOn } from "@/lib/view/timeline/selection";
 import { SIZES } from "./frame";
 
 const BUCKETS = 240;

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
 import type { Part } from "@/lib/model/vocabulary";
-import { editKindOf } from "@/lib/report/timeline/legend";
-import { describeSelection } from "@/lib/report/timeline/names";
-import { atEdit } from "@/lib/report/timeline/selection";
-import { cellsOf } from "@/lib/report/timeline/viewport";
+import { editKindOf } from "@/lib/view/timeline/legend";
+import { describeSelection } from "@/lib/view/timeline/names";
+import { atEdit } from "@/lib/view/timeline/selection";
+import { cellsOf } from "@/lib/view/timeline/viewport";
 import { Band, boxOf, cellBox, centreIn, type Frame, SIZES } from "./frame";
 import { Glyph, Stamps } from "./glyphs";
 

@@ -1,10 +1,10 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
-import { useBench } from "@/components/session/bench";
-import type { Column } from "@/lib/report/timeline/columns";
-import { type Grid, newestRowAt } from "@/lib/report/timeline/grid";
-import type { Outline } from "@/lib/report/timeline/outline";
-import { type Selection, stepAcross, stepDown } from "@/lib/report/timeline/selection";
-import { type Axis, columnWidthFor, drawnSpan, offsetShowing } from "@/lib/report/timeline/viewport";
+import { useBench } from "@/components/session/screen-state";
+import type { Column } from "@/lib/view/timeline/columns";
+import { type Grid, newestRowAt } from "@/lib/view/timeline/grid";
+import type { Outline } from "@/lib/view/timeline/outline";
+import { type Selection, stepAcross, stepDown } from "@/lib/view/timeline/selection";
+import { type Axis, columnWidthFor, drawnSpan, offsetShowing } from "@/lib/view/timeline/viewport";
 import { ABOVE_ROWS, BELOW_ROWS, SIZES } from "./frame";
 import { GridBands } from "./grid-bands";
 import { OverviewStrip } from "./overview-strip";

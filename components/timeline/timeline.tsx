@@ -1,12 +1,12 @@
 import { FoldHorizontal } from "lucide-react";
 import { type ReactNode, useCallback, useMemo, useState } from "react";
-import { useBench } from "@/components/session/bench";
 import { ConversationPicker } from "@/components/session/conversation-picker";
+import { useBench } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
-import { type Column, foldedColumns, isFold, LONG_LANE, plainColumns } from "@/lib/report/timeline/columns";
-import { gridOf } from "@/lib/report/timeline/grid";
-import { describeSelection } from "@/lib/report/timeline/names";
-import { laneOf } from "@/lib/report/timeline/outline";
+import { type Column, foldedColumns, isFold, LONG_LANE, plainColumns } from "@/lib/view/timeline/columns";
+import { gridOf } from "@/lib/view/timeline/grid";
+import { describeSelection } from "@/lib/view/timeline/names";
+import { laneOf } from "@/lib/view/timeline/outline";
 import { BreakStepper } from "./break-stepper";
 import { Legend } from "./legend";
 import { TimelineGrid } from "./timeline-grid";

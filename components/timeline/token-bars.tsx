@@ -1,11 +1,11 @@
 import { type ReactNode, useMemo } from "react";
 import { compact } from "@/components/charts/chart-style";
-import { useBench } from "@/components/session/bench";
+import { useBench } from "@/components/session/screen-state";
 import { whole } from "@/lib/model/words";
-import { isFold } from "@/lib/report/timeline/columns";
-import { atRequest } from "@/lib/report/timeline/selection";
-import { tokensOf } from "@/lib/report/timeline/tokens";
-import { cellsOf } from "@/lib/report/timeline/viewport";
+import { isFold } from "@/lib/view/timeline/columns";
+import { atRequest } from "@/lib/view/timeline/selection";
+import { tokensOf } from "@/lib/view/timeline/tokens";
+import { cellsOf } from "@/lib/view/timeline/viewport";
 import { Band, boxOf, centreIn, type Frame, SIZES } from "./frame";
 
 const MEASURES = {

@@ -1,11 +1,11 @@
 import { asObject } from "@/lib/model/json";
 import { isKnownModel, rulesOf } from "@/lib/model/models";
-import type { Exchange } from "./exchange";
-import type { Judged } from "./fate";
-import type { Ledger } from "./ledger";
-import type { FreshLoss } from "./losses";
-import { itemsIn } from "./position";
-import type { JudgedTurn } from "./verdicts";
+import type { Ledger } from "./blame/findings";
+import type { FreshLoss } from "./blame/losses";
+import type { Judged } from "./judge/fate";
+import type { JudgedTurn } from "./judge/verdicts";
+import type { Exchange } from "./read/exchange";
+import { itemsIn } from "./read/history";
 
 /** Below these counts a pattern is chance, not a habit. */
 const SINGLE_CALL_TURNS = 12;

@@ -1,12 +1,12 @@
+import { BETAS, missingBetas } from "@/lib/model/betas";
 import type { LintCause } from "@/lib/model/causes";
 import { asArray, asObject, asString, isObject } from "@/lib/model/json";
 import type { Refusal } from "@/lib/model/model-table";
 import { plainModelId, rulesOf } from "@/lib/model/models";
-import { BETAS, missingBetas } from "./betas";
-import type { Exchange } from "./exchange";
-import { effortIn } from "./message-facts";
-import type { MessageTraits } from "./message-traits";
-import type { Position } from "./position";
+import type { Exchange } from "./read/exchange";
+import type { Position } from "./read/history";
+import { effortIn } from "./read/message";
+import type { MessageTraits } from "./read/message-traits";
 
 /** Checks that need one request only. Each says where it found something, and what. */
 

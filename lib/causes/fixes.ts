@@ -1,5 +1,5 @@
-import type { Exchange } from "@/lib/analysis/exchange";
-import type { Occurrence } from "@/lib/analysis/ledger";
+import type { Occurrence } from "@/lib/analysis/blame/findings";
+import type { Exchange } from "@/lib/analysis/read/exchange";
 import type { Json } from "@/lib/model/json";
 import type { ModelRules } from "@/lib/model/model-table";
 

@@ -1,4 +1,4 @@
-import { commonEnds } from "@/lib/analysis/change";
+import { commonEnds } from "@/lib/analysis/diff/change";
 
 export type TextChange =
   | "line_ends"

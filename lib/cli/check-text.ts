@@ -1,12 +1,12 @@
-import { leadingOccurrence } from "@/lib/analysis/ledger";
+import { leadingOccurrence } from "@/lib/analysis/blame/findings";
+import { compareEdit } from "@/lib/engine/comparison";
+import { describeFindings } from "@/lib/engine/describe";
+import type { Examination } from "@/lib/engine/examine";
 import type { Cause } from "@/lib/model/causes";
 import type { ImportedLog } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
 import { type Severity, STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted, dollars, whole } from "@/lib/model/words";
-import { compareEdit } from "@/lib/report/comparison";
-import type { Examination } from "@/lib/report/examine";
-import { describeFindings } from "@/lib/report/findings";
 import { about, quietHeadline } from "@/lib/report/headline";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
 import type { Segment } from "@/lib/report/session-detail";

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { examine } from "@/lib/engine/examine";
 import { CAUSE_TITLES, type Cause, isCause } from "@/lib/model/causes";
 import { isKnownModel, knownModels, plainModelId } from "@/lib/model/models";
 import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
-import { examine } from "@/lib/report/examine";
 import { buildReport, type ReportedFinding } from "@/lib/report/json-report";
 import { checkText } from "./check-text";
 import { nothingReadable, readPaths } from "./read-paths";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import next from "next";
 import { openDatabase } from "@/db/open";
 import { packageFile } from "@/db/package-file";
-import { limitsFromEnv } from "@/lib/import/limits";
+import { limitsFromEnv } from "@/lib/model/limits";
 import { guard } from "@/lib/server/guard";
 import { startSweeps } from "@/lib/server/sweep";
 import { checkExposure, startAccess } from "@/lib/server/team/start";

@@ -10,7 +10,7 @@ export async function readPaths(paths: string[]): Promise<ImportedLog> {
   const [{ readLogs }, { fileInputs }, { limitsFromEnv }] = await Promise.all([
     import("@/lib/import/read-logs"),
     import("@/lib/import/file-inputs"),
-    import("@/lib/import/limits"),
+    import("@/lib/model/limits"),
   ]);
   return readLogs(fileInputs(paths), { limits: limitsFromEnv() });
 }

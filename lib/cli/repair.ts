@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
+import { type Examination, examine } from "@/lib/engine/examine";
+import { lastRequest, repairRequest, stuckRequest } from "@/lib/engine/repair";
 import { counted } from "@/lib/model/words";
-import { type Examination, examine } from "@/lib/report/examine";
-import { lastRequest, repairRequest, stuckRequest } from "@/lib/report/repair";
 import { nothingReadable, problemLine, readPaths } from "./read-paths";
 import { safeJson, safeLine } from "./terminal";
 

@@ -1,9 +1,9 @@
 import type { AnalysedRequest, Analysis, Conversation } from "@/lib/analysis/analyse";
-import { outcomeOf } from "@/lib/analysis/fate";
-import type { Block } from "@/lib/analysis/reply";
-import { type JudgedTurn, succeeded } from "@/lib/analysis/verdicts";
+import { outcomeOf } from "@/lib/analysis/judge/fate";
+import { type JudgedTurn, succeeded } from "@/lib/analysis/judge/verdicts";
+import type { Block } from "@/lib/analysis/link/reply";
 import { remembered } from "@/lib/model/maps";
-import type { Agreement, BlockRun } from "./session-view";
+import type { Agreement, BlockRun } from "@/lib/report/session-view";
 
 /** One block in one conversation, with its state as runs over the requests. */
 export interface BlockTrack {

@@ -1,21 +1,21 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import type { Change as PrefixChange } from "@/lib/analysis/change";
-import type { Exchange } from "@/lib/analysis/exchange";
-import { historyChanges } from "@/lib/analysis/history-diff";
-import type { Occurrence } from "@/lib/analysis/ledger";
-import { sharedPrefixes, wasReshaped } from "@/lib/analysis/parent-diff";
-import { comparePrefixes, messageChanges, type Prefix, setupChanges } from "@/lib/analysis/prefix";
-import type { Reply } from "@/lib/analysis/reply";
-import { systemChanges, toolChanges } from "@/lib/analysis/setup-diff";
-import { turnsOf } from "@/lib/analysis/verdicts";
-import type { BlockTrack } from "./block-history";
-import { mediaIn, textOfPieces } from "./content-text";
+import type { Occurrence } from "@/lib/analysis/blame/findings";
+import type { Change as PrefixChange } from "@/lib/analysis/diff/change";
+import { historyChanges } from "@/lib/analysis/diff/history-diff";
+import { ignoredDifferences } from "@/lib/analysis/diff/ignored-differences";
+import { sharedPrefixes, wasReshaped } from "@/lib/analysis/diff/parent-diff";
+import { comparePrefixes, messageChanges, type Prefix, setupChanges } from "@/lib/analysis/diff/prefix";
+import { systemChanges, toolChanges } from "@/lib/analysis/diff/setup-diff";
+import { wordDiff } from "@/lib/analysis/diff/word-diff";
+import { turnsOf } from "@/lib/analysis/judge/verdicts";
+import type { Reply } from "@/lib/analysis/link/reply";
+import type { Exchange } from "@/lib/analysis/read/exchange";
+import { mediaIn, textOfPieces } from "@/lib/model/content-text";
+import { nameChange } from "@/lib/report/name-change";
+import { nameOccurrence } from "@/lib/report/name-occurrence";
+import type { Change, Comparison } from "@/lib/report/session-detail";
+import type { BlockTrack } from "./block-tracks";
 import type { Examination } from "./examine";
-import { ignoredDifferences } from "./ignored-differences";
-import { nameChange } from "./name-change";
-import { nameOccurrence } from "./name-occurrence";
-import type { Change, Comparison } from "./session-detail";
-import { wordDiff } from "./word-diff";
 
 const MAX_CHANGES = 30;
 

@@ -1,12 +1,12 @@
 import type { Conversation } from "@/lib/analysis/analyse";
-import type { Finding } from "@/lib/analysis/ledger";
+import type { Finding } from "@/lib/analysis/blame/findings";
 import type { Cause } from "@/lib/model/causes";
 import { sumOf } from "@/lib/model/maps";
 import { type ModelRules, TABLE_DATE } from "@/lib/model/model-table";
 import { rulesOf } from "@/lib/model/models";
 import { counted } from "@/lib/model/words";
+import type { BlockRun } from "@/lib/report/session-view";
 import type { Examination } from "./examine";
-import type { BlockRun } from "./session-view";
 
 const REFUSED = "The model answers that with a 400.";
 

@@ -1,14 +1,14 @@
 import type { Conversation } from "@/lib/analysis/analyse";
-import { type Finding, leadingOccurrence } from "@/lib/analysis/ledger";
+import { type Finding, leadingOccurrence } from "@/lib/analysis/blame/findings";
 import { NO_CHARGES } from "@/lib/cost/price-log";
 import { SEVERITIES } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
+import { fixFor } from "@/lib/report/fixes/fix";
+import type { Naming } from "@/lib/report/name-change";
+import { nameOccurrence } from "@/lib/report/name-occurrence";
+import type { FindingView } from "@/lib/report/session-view";
 import { consequenceOf } from "./consequences";
 import type { Examination } from "./examine";
-import { fixFor } from "./fixes/fix";
-import type { Naming } from "./name-change";
-import { nameOccurrence } from "./name-occurrence";
-import type { FindingView } from "./session-view";
 
 export interface DescribedFinding {
   finding: Finding;

@@ -1,13 +1,13 @@
 import { type AnalysedRequest, type Analysis, analyse, type Conversation, ENGINE_VERSION } from "@/lib/analysis/analyse";
-import type { Exchange } from "@/lib/analysis/exchange";
-import type { Finding } from "@/lib/analysis/ledger";
+import type { Finding } from "@/lib/analysis/blame/findings";
+import type { Exchange } from "@/lib/analysis/read/exchange";
 import type { MeteredRequest } from "@/lib/cost/metered-request";
 import { type Charges, priceLog } from "@/lib/cost/price-log";
 import { type ContentStore, hashOf } from "@/lib/model/content-store";
 import type { CostFigures } from "@/lib/model/cost-figures";
 import type { Log } from "@/lib/model/log";
 import { modelTableText } from "@/lib/model/models";
-import { type BlockHistory, traceBlocks } from "./block-history";
+import { type BlockHistory, traceBlocks } from "./block-tracks";
 
 /** A log, judged and priced. Every report, view and answer is read off one of these. */
 export interface Examination extends Analysis {

@@ -1,10 +1,10 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
-import { removableBlocks } from "@/lib/analysis/salvage";
-import { turnsOf } from "@/lib/analysis/verdicts";
+import { removableBlocks } from "@/lib/analysis/judge/removable-blocks";
+import { turnsOf } from "@/lib/analysis/judge/verdicts";
 import { type ContentStore, messagesOf } from "@/lib/model/content-store";
 import { groupBy } from "@/lib/model/maps";
 import { bodyText } from "@/lib/model/request-body";
-import type { RepairedRequest } from "./session-detail";
+import type { RepairedRequest } from "@/lib/report/session-detail";
 
 /** The members of a JSON array or object as they are spelled, since parsing would reorder keys and round numbers. */
 function membersOf(jsonText: string): string[] {

@@ -1,8 +1,8 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
-import type { Exchange } from "@/lib/analysis/exchange";
-import { traitsOf } from "@/lib/analysis/message-traits";
+import type { Exchange } from "@/lib/analysis/read/exchange";
+import { traitsOf } from "@/lib/analysis/read/message-traits";
 import type { Cause } from "@/lib/model/causes";
-import type { Situation } from "./session-view";
+import type { Situation } from "@/lib/report/session-view";
 
 const LONG_LOOP_TURNS = 10;
 /** No log shows a restart. A long pause is the nearest sign of one. */

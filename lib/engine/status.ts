@@ -1,5 +1,5 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
-import { turnsOf } from "@/lib/analysis/verdicts";
+import { turnsOf } from "@/lib/analysis/judge/verdicts";
 import { STATUSES, type Status } from "@/lib/model/vocabulary";
 
 export function worstStatus(statuses: Status[]): Status {

@@ -1,5 +1,5 @@
 import type { Conversation } from "@/lib/analysis/analyse";
-import { itemsIn, messagesUpTo } from "@/lib/analysis/position";
+import { itemsIn, messagesUpTo } from "@/lib/analysis/read/history";
 import { asObject, asString } from "@/lib/model/json";
 import { excerpt } from "@/lib/model/words";
 

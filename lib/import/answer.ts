@@ -1,10 +1,10 @@
+import { parseJson } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
 import { firstRealValue, keptHeaders, REQUEST_ID_HEADERS } from "./api/headers";
 import { errorWithoutSecrets } from "./api/secrets";
 import type { ReplyBody } from "./api/stream";
 import type { Answer, RawResponse } from "./call";
 import type { ContentWriter } from "./content-writer";
-import { parseJson } from "./json/node";
-import type { JsonContext } from "./json/scanner";
 
 const ERROR_STATUSES = new Map<string | null, number>([
   ["authentication_error", 401],

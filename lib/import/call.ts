@@ -1,7 +1,7 @@
+import type { JsonNode } from "@/lib/json/node";
 import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
 import type { Body } from "./api/bodies";
 import type { Headers } from "./api/headers";
-import type { JsonNode } from "./json/node";
 
 /** A response as a format finds it. */
 export interface RawResponse {

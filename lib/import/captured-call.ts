@@ -1,10 +1,10 @@
+import type { Limits } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
 import { Collector } from "./collector";
 import { BatchJoin } from "./formats/batch-join";
 import { type HttpCall, readHttpCall } from "./formats/http-call";
 import { jsonl } from "./formats/jsonl";
-import type { Limits } from "./limits";
 
 export type CapturedCall = Omit<HttpCall, "format">;
 

@@ -1,3 +1,5 @@
+import type { JsonNode } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
 import type { ImportedLog, Problem, SourceSummary } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
 import { counted } from "@/lib/model/words";
@@ -11,8 +13,6 @@ import { ContentWriter } from "./content-writer";
 import { draftOf } from "./draft";
 import { explainEmpty, type Lookalike } from "./explanations";
 import { formatName } from "./formats/registry";
-import type { JsonNode } from "./json/node";
-import type { JsonContext } from "./json/scanner";
 import { mergeDrafts } from "./merge";
 
 /** One file of an import. */

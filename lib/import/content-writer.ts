@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
+import type { JsonNode } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
+import { compactBytes } from "@/lib/json/text";
+import type { Piece } from "@/lib/json/value-cache";
 import { ContentStore, type Hash, type MessageNode } from "@/lib/model/content-store";
 import { mayHoldSecret, withoutSecrets } from "./api/secrets";
 import type { Budget } from "./budget";
-import type { JsonNode } from "./json/node";
-import type { Piece } from "./json/piece-cache";
-import type { JsonContext } from "./json/scanner";
-import { compactBytes } from "./json/text";
 
 /** About what the store's maps and the analysis spend on each entry. */
 const ENTRY_BYTES = 256;

@@ -1,3 +1,6 @@
+import { type JsonNode, parseJson } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
+import { objectText } from "@/lib/json/text";
 import type { Place } from "@/lib/model/log";
 import { converseRequestText, isConverseRequest } from "./api/converse";
 import { firstRealValue, type Headers, isPlaceholder, keptHeaders, readHeaders, SESSION_HEADERS } from "./api/headers";
@@ -5,9 +8,6 @@ import { cleanUrl, routeOf } from "./api/route";
 import { sessionOfUserId } from "./api/secrets";
 import type { Call, Draft } from "./call";
 import type { ContentWriter } from "./content-writer";
-import { type JsonNode, parseJson } from "./json/node";
-import type { JsonContext } from "./json/scanner";
-import { objectText } from "./json/text";
 
 const STORED_APART = new Set(["system", "tools", "messages"]);
 

@@ -1,6 +1,6 @@
+import type { JsonNode } from "@/lib/json/node";
 import { counted } from "@/lib/model/words";
 import type { Source } from "./collector";
-import type { JsonNode } from "./json/node";
 
 /** Logs that look useful but cannot answer the question. Each is named, with the way to one that can. */
 

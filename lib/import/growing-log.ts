@@ -1,10 +1,10 @@
+import { PieceCache } from "@/lib/json/value-cache";
+import type { Limits } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
 import { Collector } from "./collector";
 import { JsonRecords } from "./files/json-records";
 import { RecordReader } from "./formats/record-reader";
-import { PieceCache } from "./json/piece-cache";
-import type { Limits } from "./limits";
 
 /** One file of JSON text that is still being written. Its requests get the keys that an import of the whole file gives them. */
 export class GrowingLog {

@@ -1,11 +1,11 @@
+import { PieceCache } from "@/lib/json/value-cache";
+import { type Limits, limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
 import { Collector } from "./collector";
 import { readRecords } from "./files/read-records";
 import { DamagedFile, type FileVisitor, type LogInput, unpack } from "./files/unpack";
 import { RecordReader } from "./formats/record-reader";
-import { PieceCache } from "./json/piece-cache";
-import { type Limits, limitsFromEnv } from "./limits";
 
 export type { LogInput };
 

@@ -1,9 +1,9 @@
+import { objectText } from "@/lib/json/text";
 import type { ContentStore } from "@/lib/model/content-store";
 import type { Log, LoggedRequest } from "@/lib/model/log";
 import { bodyText } from "@/lib/model/request-body";
 import { EXPORT_VERSION } from "./formats/export-note";
 import { repeatOf } from "./identity";
-import { objectText } from "./json/text";
 
 const unlessNull = (value: unknown): string | undefined => (value === null ? undefined : JSON.stringify(value));
 

@@ -1,7 +1,7 @@
-import type { Piece } from "./piece-cache";
 import { type JsonContext, Scanner } from "./scanner";
 import { compactBytes, jsonBytes, unescapedBytes } from "./text";
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace, stringEnd } from "./tokens";
+import type { Piece } from "./value-cache";
 
 const NO_MEMBERS: ReadonlyMap<string, JsonNode> = new Map();
 const LETTER_N = 0x6e;

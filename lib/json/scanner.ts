@@ -1,5 +1,4 @@
-import { LimitError, type Limits } from "../limits";
-import type { Piece, PieceCache } from "./piece-cache";
+import { LimitError, type Limits } from "@/lib/model/limits";
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
@@ -15,6 +14,7 @@ import {
   stringEnd,
   wordEnd,
 } from "./tokens";
+import type { Piece, PieceCache } from "./value-cache";
 
 export interface JsonContext {
   limits: Limits;

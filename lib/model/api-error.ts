@@ -1,5 +1,5 @@
-import type { ApiErrorKind, ErrorExplanation } from "@/lib/model/api-error-kinds";
-import { isObject } from "@/lib/model/json";
+import type { ApiErrorKind, ErrorExplanation } from "./api-error-kinds";
+import { isObject } from "./json";
 
 type Meaning = Pick<ErrorExplanation, "title" | "meaning" | "remedy">;
 

@@ -1,6 +1,6 @@
-import { asArray, asObject, asString, isObject } from "@/lib/model/json";
-import type { Exchange } from "./exchange";
-import type { MessageTraits } from "./message-traits";
+import type { Exchange } from "@/lib/analysis/read/exchange";
+import type { MessageTraits } from "@/lib/analysis/read/message-traits";
+import { asArray, asObject, asString, isObject } from "./json";
 
 export const BETAS = {
   bindingControls: "thinking-binding-controls-2026-08-01",

@@ -1,4 +1,4 @@
-import { asArray, isObject, type Json, type JsonObject } from "@/lib/model/json";
+import { asArray, isObject, type Json, type JsonObject } from "./json";
 
 /**
  * Equality, defined once: two pieces of a prefix are the same to the API if their canonical forms are the same JSON.

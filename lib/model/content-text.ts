@@ -1,8 +1,8 @@
-import { blocksOf, isMedia, objectsIn } from "@/lib/analysis/canonical";
-import type { Piece } from "@/lib/analysis/change";
-import { hashOf } from "@/lib/model/content-store";
-import { asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
-import type { MediaFacts } from "./session-detail";
+import type { Piece } from "@/lib/analysis/diff/change";
+import type { MediaFacts } from "@/lib/report/session-detail";
+import { blocksOf, isMedia, objectsIn } from "./canonical";
+import { hashOf } from "./content-store";
+import { asObject, asString, isObject, type Json, type JsonObject } from "./json";
 
 /** Content as a person reads it. Media is described, never shown. */
 

@@ -1,4 +1,4 @@
-import { groupBy } from "@/lib/model/maps";
+import { groupBy } from "./maps";
 
 /** Union-find. */
 export class DisjointSets<Member> {

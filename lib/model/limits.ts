@@ -1,5 +1,5 @@
 import { getHeapStatistics } from "node:v8";
-import { whole } from "@/lib/model/words";
+import { whole } from "./words";
 
 const MB = 1024 * 1024;
 

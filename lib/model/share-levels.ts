@@ -1,5 +1,5 @@
-import type { ShareLevel } from "@/lib/model/vocabulary";
-import type { SessionQuery } from "../session-detail";
+import type { SessionQuery } from "@/lib/report/session-detail";
+import type { ShareLevel } from "./vocabulary";
 
 /** The levels that hold text back. What they show is built from allow-lists. */
 export type LimitedLevel = Exclude<ShareLevel, "full">;

@@ -1,8 +1,8 @@
-import { compareBlock, compareEdit, compareRequests } from "./comparison";
+import { compareBlock, compareEdit, compareRequests } from "@/lib/engine/comparison";
+import type { Examination } from "@/lib/engine/examine";
+import { repairRequest } from "@/lib/engine/repair";
 import { editsOf } from "./edits";
-import type { Examination } from "./examine";
 import { rawRequest } from "./raw-request";
-import { repairRequest } from "./repair";
 import { requestDetail } from "./request-detail";
 import type { SessionAnswers, SessionQuery } from "./session-detail";
 import { transcriptOf } from "./transcript";

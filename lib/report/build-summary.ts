@@ -1,13 +1,13 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import { addUsd } from "@/lib/cost/metered-request";
+import { type DescribedFinding, describeFindings } from "@/lib/engine/describe";
+import type { Examination } from "@/lib/engine/examine";
+import { statusOf, statusOfRequest, worstStatus } from "@/lib/engine/status";
+import { sessionTitle } from "@/lib/engine/title";
 import type { CostFigures, CostTotals } from "@/lib/model/cost-figures";
 import { groupBy, sumOf } from "@/lib/model/maps";
 import { EFFORTS, type Status } from "@/lib/model/vocabulary";
-import type { Examination } from "./examine";
-import { type DescribedFinding, describeFindings } from "./findings";
 import type { CauseSummary, SessionSummary } from "./session-view";
-import { statusOf, statusOfRequest, worstStatus } from "./status";
-import { sessionTitle } from "./title";
 
 const STRIP_LENGTH = 48;
 const STRIP_MARKS: Record<Status, string> = {

@@ -1,17 +1,17 @@
 import type { Conversation } from "@/lib/analysis/analyse";
-import type { Occurrence } from "@/lib/analysis/ledger";
-import { accountInsight } from "./account";
-import type { BlockTrack } from "./block-history";
+import type { Occurrence } from "@/lib/analysis/blame/findings";
+import type { BlockTrack } from "@/lib/engine/block-tracks";
+import { describeFindings } from "@/lib/engine/describe";
+import type { Examination } from "@/lib/engine/examine";
+import { stuckRequest } from "@/lib/engine/repair";
+import { situationsOf } from "@/lib/engine/situations";
+import { statusOf, worstStatus } from "@/lib/engine/status";
+import { sessionTitle, titleOf } from "@/lib/engine/title";
 import { columnsOf } from "./columns";
 import { editsOf } from "./edits";
-import type { Examination } from "./examine";
-import { describeFindings } from "./findings";
+import { accountInsight } from "./enforcement";
 import { headlineOf } from "./headline";
-import { stuckRequest } from "./repair";
 import type { BlockRow, ConversationView, SessionView } from "./session-view";
-import { situationsOf } from "./situations";
-import { statusOf, worstStatus } from "./status";
-import { sessionTitle, titleOf } from "./title";
 
 function conversationView(conversation: Conversation): ConversationView {
   return {

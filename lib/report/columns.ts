@@ -1,7 +1,7 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import type { Exchange } from "@/lib/analysis/exchange";
+import type { Exchange } from "@/lib/analysis/read/exchange";
 import { rewriteOf } from "@/lib/cost/cache-rewrites";
-import type { Examination } from "./examine";
+import type { Examination } from "@/lib/engine/examine";
 import type { RequestColumn, RequestMark } from "./session-view";
 
 function marksOf(request: AnalysedRequest, forked: boolean): RequestMark[] {

@@ -1,5 +1,5 @@
-import type { Occurrence } from "@/lib/analysis/ledger";
-import type { Examination } from "./examine";
+import type { Occurrence } from "@/lib/analysis/blame/findings";
+import type { Examination } from "@/lib/engine/examine";
 
 /** The occurrences that mark a part of the prefix, in order of time. An edit's index is its place here. */
 export function editsOf({ conversations, requestOf }: Examination): Occurrence[] {

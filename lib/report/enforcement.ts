@@ -1,5 +1,5 @@
+import type { Examination } from "@/lib/engine/examine";
 import { rulesOf } from "@/lib/model/models";
-import type { Examination } from "./examine";
 import type { AccountInsight } from "./session-view";
 
 const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {

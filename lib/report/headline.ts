@@ -1,7 +1,7 @@
+import type { Examination } from "@/lib/engine/examine";
 import { sumOf } from "@/lib/model/maps";
 import type { Status } from "@/lib/model/vocabulary";
 import { counted, dollars, whole } from "@/lib/model/words";
-import type { Examination } from "./examine";
 import type { FindingView } from "./session-view";
 
 /** An estimate gets three significant digits, so that it does not read as a measurement. */

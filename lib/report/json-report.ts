@@ -1,14 +1,14 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { turnsOf } from "@/lib/analysis/verdicts";
+import { turnsOf } from "@/lib/analysis/judge/verdicts";
+import { describeFindings } from "@/lib/engine/describe";
+import { type Examination, priceConversations } from "@/lib/engine/examine";
+import { situationsOf } from "@/lib/engine/situations";
+import { statusOf, worstStatus } from "@/lib/engine/status";
 import type { CostFigures } from "@/lib/model/cost-figures";
 import type { Placement, Problem } from "@/lib/model/log";
 import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
-import { accountInsight } from "./account";
-import { type Examination, priceConversations } from "./examine";
-import { describeFindings } from "./findings";
+import { accountInsight } from "./enforcement";
 import type { AccountInsight, FindingView, Situation } from "./session-view";
-import { situationsOf } from "./situations";
-import { statusOf, worstStatus } from "./status";
 
 /** The report of `check --json` and of an import. Programs depend on it: add fields, never rename or remove one. */
 export interface Report {

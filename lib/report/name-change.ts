@@ -1,9 +1,9 @@
-import type { Change } from "@/lib/analysis/change";
+import type { Change } from "@/lib/analysis/diff/change";
+import { kindOfTextChange, type TextChange } from "@/lib/causes/text-kinds";
 import { CAUSE_TITLES, type LossCause } from "@/lib/model/causes";
+import { mediaIn, textOfPieces } from "@/lib/model/content-text";
 import { asObject, asString } from "@/lib/model/json";
 import { counted, excerpt } from "@/lib/model/words";
-import { mediaIn, textOfPieces } from "./content-text";
-import { kindOfTextChange, type TextChange } from "./text-change";
 
 /** What kind of change something is, in words. */
 export interface Naming {

@@ -1,9 +1,9 @@
-import type { Occurrence } from "@/lib/analysis/ledger";
+import type { Occurrence } from "@/lib/analysis/blame/findings";
+import type { Examination } from "@/lib/engine/examine";
 import { CAUSE_TITLES, type Cause } from "@/lib/model/causes";
+import { textOfPieces } from "@/lib/model/content-text";
 import { rulesOf } from "@/lib/model/models";
 import { counted, excerpt, whole } from "@/lib/model/words";
-import { textOfPieces } from "./content-text";
-import type { Examination } from "./examine";
 import { type Naming, nameChange, named } from "./name-change";
 
 /** Sentences for the causes whose occurrences carry a `detail`. */

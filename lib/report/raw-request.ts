@@ -1,9 +1,9 @@
 import type { ContentStore } from "@/lib/model/content-store";
+import { maskMedia } from "@/lib/model/content-text";
 import type { Json, JsonObject } from "@/lib/model/json";
 import type { LoggedRequest } from "@/lib/model/log";
 import { bodyText } from "@/lib/model/request-body";
 import { whole } from "@/lib/model/words";
-import { maskMedia } from "./content-text";
 import type { RawRequest } from "./session-detail";
 
 const MAX_STRING = 2000;

@@ -1,10 +1,10 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { outcomeOf } from "@/lib/analysis/fate";
-import { turnsOf } from "@/lib/analysis/verdicts";
+import { outcomeOf } from "@/lib/analysis/judge/fate";
+import { turnsOf } from "@/lib/analysis/judge/verdicts";
 import { billedUsd } from "@/lib/cost/billed";
+import type { Examination } from "@/lib/engine/examine";
 import { asArray, asObject, type Json } from "@/lib/model/json";
 import type { LinkReason } from "@/lib/model/vocabulary";
-import type { Examination } from "./examine";
 import type { RequestDetail } from "./session-detail";
 
 const MISMATCH_HEADER = "anthropic-thinking-prefix-mismatch";

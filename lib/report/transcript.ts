@@ -1,13 +1,13 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { blocksOf, isMedia } from "@/lib/analysis/canonical";
-import { outcomeOf } from "@/lib/analysis/fate";
-import { isThinking, type MessageFacts } from "@/lib/analysis/message-facts";
-import { messagesUpTo } from "@/lib/analysis/position";
-import type { Block } from "@/lib/analysis/reply";
-import { turnsOf } from "@/lib/analysis/verdicts";
+import { outcomeOf } from "@/lib/analysis/judge/fate";
+import { turnsOf } from "@/lib/analysis/judge/verdicts";
+import type { Block } from "@/lib/analysis/link/reply";
+import { messagesUpTo } from "@/lib/analysis/read/history";
+import { isThinking, type MessageFacts } from "@/lib/analysis/read/message";
+import type { Examination } from "@/lib/engine/examine";
+import { blocksOf, isMedia } from "@/lib/model/canonical";
+import { mediaIn, readableText } from "@/lib/model/content-text";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
-import { mediaIn, readableText } from "./content-text";
-import type { Examination } from "./examine";
 import type { Transcript, TranscriptBlock, TranscriptMessage } from "./session-detail";
 
 const MAX_BLOCK_TEXT = 6000;

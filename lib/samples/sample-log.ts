@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import type { Effort } from "@/lib/model/vocabulary";
+import type { SampleBlock, SampleMessage, SampleRequest } from "@/lib/simulator/messages";
+import { SimulatedApi, tokensOf } from "@/lib/simulator/simulated-api";
 import type { Sample } from "./catalogue";
-import type { SampleBlock, SampleMessage, SampleRequest } from "./messages";
-import { SimulatedApi, tokensOf } from "./simulated-api";
 import { type Step, stepsOf } from "./steps";
 import { systemPrompt, TOOLS } from "./workspace";
 

@@ -2,7 +2,7 @@ import type { EffortRow } from "@/lib/model/cost-figures";
 import { sumOf } from "@/lib/model/maps";
 import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
-import type { RequestColumn } from "./session-view";
+import type { RequestColumn } from "@/lib/report/session-view";
 import type { Lane, Outline } from "./timeline/outline";
 
 export interface EffortBar {

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
+import { examine } from "@/lib/engine/examine";
 import { readLogs } from "@/lib/import/read-logs";
 import { buildView } from "@/lib/report/build-view";
-import { examine } from "@/lib/report/examine";
 import { buildReport } from "@/lib/report/json-report";
 import type { SessionView } from "@/lib/report/session-view";
 import type { Agent } from "./conversation";

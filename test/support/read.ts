@@ -1,9 +1,9 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import yazl from "yazl";
+import { examine } from "@/lib/engine/examine";
 import { type ReadOptions, readLogs } from "@/lib/import/read-logs";
 import { logLines } from "@/lib/import/write-log";
-import { examine } from "@/lib/report/examine";
 import { buildReport } from "@/lib/report/json-report";
 
 export type Files = Record<string, string | Buffer>;

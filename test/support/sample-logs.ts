@@ -1,5 +1,5 @@
-import { SAMPLES, type Sample } from "@/lib/server/samples/catalogue";
-import { sampleLines } from "@/lib/server/samples/sample-log";
+import { SAMPLES, type Sample } from "@/lib/samples/catalogue";
+import { sampleLines } from "@/lib/samples/sample-log";
 
 /** A sample's log. With another `id` it is a new session that shares no request with the sample. */
 export function sampleLog(name: string, changes: Partial<Sample> = {}) {

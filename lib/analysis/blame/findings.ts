@@ -1,10 +1,10 @@
 import type { Cause } from "@/lib/model/causes";
 import { remembered } from "@/lib/model/maps";
 import { type Part, SEVERITIES, type Severity } from "@/lib/model/vocabulary";
-import type { Change } from "./change";
-import type { Exchange } from "./exchange";
-import type { Prefix } from "./prefix";
-import type { Block } from "./reply";
+import type { Change } from "../diff/change";
+import type { Prefix } from "../diff/prefix";
+import type { Block } from "../link/reply";
+import type { Exchange } from "../read/exchange";
 
 /** One request at which one cause shows. */
 export interface Occurrence {

@@ -1,11 +1,11 @@
 import type { Cause } from "@/lib/model/causes";
 import { runsCheck } from "@/lib/model/models";
-import type { ReportedBlock } from "./api-report";
-import type { Blame, Inquiry } from "./blame";
-import { type Judged, outcomeOf } from "./fate";
-import type { Finding, Ledger, Occurrence } from "./ledger";
-import type { Block } from "./reply";
-import { type JudgedBlock, turnsOf, wasLetThrough } from "./verdicts";
+import { type Judged, outcomeOf } from "../judge/fate";
+import { type JudgedBlock, turnsOf, wasLetThrough } from "../judge/verdicts";
+import type { Block } from "../link/reply";
+import type { ReportedBlock } from "../read/api-report";
+import type { Finding, Ledger, Occurrence } from "./findings";
+import type { Blame, Inquiry } from "./tracer";
 
 /** The findings for which a block became unreadable in a turn for the first time, or would have. */
 export interface FreshLoss {

@@ -1,13 +1,13 @@
 import type { Cause } from "@/lib/model/causes";
 import { groupBy, remembered } from "@/lib/model/maps";
-import type { Change } from "./change";
-import type { Compactions } from "./compaction";
-import type { Exchange } from "./exchange";
-import type { Ledger, Occurrence } from "./ledger";
-import { wasReshaped } from "./parent-diff";
-import { messageChanges, type Prefix, setupChanges } from "./prefix";
-import type { Block } from "./reply";
-import { type JudgedBlock, type Judgement, type Origin, turnsOf } from "./verdicts";
+import type { Change } from "../diff/change";
+import { wasReshaped } from "../diff/parent-diff";
+import { messageChanges, type Prefix, setupChanges } from "../diff/prefix";
+import { type JudgedBlock, type Judgement, type Origin, turnsOf } from "../judge/verdicts";
+import type { Compactions } from "../link/compaction";
+import type { Block } from "../link/reply";
+import type { Exchange } from "../read/exchange";
+import type { Ledger, Occurrence } from "./findings";
 
 /** One request, while its failing blocks are traced, oldest first. */
 export interface Inquiry {

@@ -1,9 +1,9 @@
 import type { LossCause } from "@/lib/model/causes";
+import { type Entry, historyOf, pathOf } from "../read/history";
+import { isToolCall } from "../read/message";
 import { align, type Hunk } from "./align";
 import { type Change, similarity } from "./change";
 import { changeOf, inPlaceChanges, pairChange, textOf } from "./in-place-changes";
-import { isToolCall } from "./message-facts";
-import { type Entry, historyOf, pathOf } from "./position";
 
 /** The entries of two histories after the point up to which they agree, and the later one's entry at that point. */
 function divergence(before: Entry | null, after: Entry | null): { left: Entry[]; right: Entry[]; common: Entry | null } {

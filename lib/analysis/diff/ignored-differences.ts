@@ -1,8 +1,8 @@
-import type { Exchange } from "@/lib/analysis/exchange";
-import type { MessageFacts } from "@/lib/analysis/message-facts";
-import { itemsIn, messagesUpTo } from "@/lib/analysis/position";
 import type { Json } from "@/lib/model/json";
-import type { Comparison } from "./session-detail";
+import type { Comparison } from "@/lib/report/session-detail";
+import type { Exchange } from "../read/exchange";
+import { itemsIn, messagesUpTo } from "../read/history";
+import type { MessageFacts } from "../read/message";
 
 type Ignored = Comparison["ignored"][number];
 

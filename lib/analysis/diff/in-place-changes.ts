@@ -1,10 +1,10 @@
+import { isMedia } from "@/lib/model/canonical";
 import type { LossCause } from "@/lib/model/causes";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
 import { remembered } from "@/lib/model/maps";
-import { isMedia } from "./canonical";
+import { type Entry, pathOf } from "../read/history";
+import { type Item, isToolCall } from "../read/message";
 import { type Change, firstDifference, similarity } from "./change";
-import { type Item, isToolCall } from "./message-facts";
-import { type Entry, pathOf } from "./position";
 
 /** Names changes that leave the turns where they are. */
 

@@ -1,11 +1,11 @@
 import { groupBy } from "@/lib/model/maps";
-import type { Compactions } from "./compaction";
-import type { Exchange } from "./exchange";
-import type { Ledger, Occurrence } from "./ledger";
-import type { Link } from "./link";
-import { type AssistantTurn, type Entry, pathOf } from "./position";
+import type { Ledger, Occurrence } from "../blame/findings";
+import type { Compactions } from "../link/compaction";
+import type { Link } from "../link/link";
+import type { Reply } from "../link/reply";
+import type { Exchange } from "../read/exchange";
+import { type AssistantTurn, type Entry, pathOf } from "../read/history";
 import { comparePrefixes, messageChanges, type Prefix, setupChanges } from "./prefix";
-import type { Reply } from "./reply";
 
 /** Each request against its parent and the parent's reply: where an edit first shows, whether or not it does harm. */
 

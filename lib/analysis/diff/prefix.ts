@@ -1,11 +1,11 @@
 import type { Part } from "@/lib/model/vocabulary";
+import type { Compactions } from "../link/compaction";
+import type { Exchange } from "../read/exchange";
+import { type AssistantTurn, type Entry, historyOf, pathOf } from "../read/history";
+import { sameTools } from "../read/setup";
 import type { Change } from "./change";
-import type { Compactions } from "./compaction";
-import type { Exchange } from "./exchange";
 import { historyChanges } from "./history-diff";
 import { changeOf } from "./in-place-changes";
-import { type AssistantTurn, type Entry, historyOf, pathOf } from "./position";
-import { sameTools } from "./prefix-parts";
 import { systemChanges, toolChanges } from "./setup-diff";
 
 /** Everything that a request has up to one point of an assistant turn. */

@@ -1,7 +1,7 @@
 import { asObject, type Json } from "@/lib/model/json";
+import { type SystemPrompt, sameTools, type Tool, type ToolList } from "../read/setup";
 import { align } from "./align";
 import { type Change, firstDifference, type Piece } from "./change";
-import { type SystemPrompt, sameTools, type Tool, type ToolList } from "./prefix-parts";
 
 /** How `system` and `tools` differ between two requests. */
 

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
-import { commonEnds } from "@/lib/analysis/change";
-import type { Segment } from "./session-detail";
+import type { Segment } from "@/lib/report/session-detail";
+import { commonEnds } from "./change";
 
 const CONTEXT = 80;
 const MAX_PASSAGE = 4000;

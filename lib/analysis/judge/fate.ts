@@ -1,7 +1,7 @@
 import { isKnownModel, runsCheck } from "@/lib/model/models";
 import type { Fate, Reported } from "@/lib/model/vocabulary";
-import type { ApiReport } from "./api-report";
-import type { Exchange } from "./exchange";
+import type { ApiReport } from "../read/api-report";
+import type { Exchange } from "../read/exchange";
 import { type JudgedBlock, type Judgement, succeeded } from "./verdicts";
 
 /** A request as judged. Under a target model its report is empty, as the API never saw that request. */

@@ -1,6 +1,6 @@
 import { runsCheck } from "@/lib/model/models";
+import type { Block } from "../link/reply";
 import type { Judged } from "./fate";
-import type { Block } from "./reply";
 import { type JudgedBlock, turnsOf } from "./verdicts";
 
 /** A way to keep blocks: the last one kept, and those before it. */

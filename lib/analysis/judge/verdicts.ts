@@ -1,13 +1,13 @@
 import { remembered } from "@/lib/model/maps";
 import { canRead, rulesOf, runsCheck } from "@/lib/model/models";
 import type { Verdict } from "@/lib/model/vocabulary";
-import { Compactions } from "./compaction";
-import type { Exchange } from "./exchange";
-import { canBeBaseline } from "./link";
-import type { AssistantTurn, Sighting } from "./position";
-import { comparePrefixes, type Likeness, type Prefix } from "./prefix";
-import type { ReplayResolver } from "./replay-resolver";
-import type { Block, Replay } from "./reply";
+import { comparePrefixes, type Likeness, type Prefix } from "../diff/prefix";
+import { Compactions } from "../link/compaction";
+import { canBeBaseline } from "../link/link";
+import type { ReplayResolver } from "../link/replay-resolver";
+import type { Block, Replay } from "../link/reply";
+import type { Exchange } from "../read/exchange";
+import type { AssistantTurn, Sighting } from "../read/history";
 
 /** What a block is held against: the request that produced it or, failing that, the first one seen with it. */
 export interface Origin extends Prefix {

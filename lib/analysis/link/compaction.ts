@@ -1,6 +1,6 @@
 import { runsCheck } from "@/lib/model/models";
-import type { Exchange } from "./exchange";
-import { addEntry, type Entry } from "./position";
+import type { Exchange } from "../read/exchange";
+import { addEntry, type Entry } from "../read/history";
 import type { ReplyIndex } from "./reply-index";
 
 /** The history that a signed summary stands for; else why it cannot stand for one. */

@@ -1,9 +1,9 @@
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import type { Log, LoggedRequest } from "@/lib/model/log";
-import type { Exchange } from "./exchange";
+import type { Exchange } from "../read/exchange";
+import { type AssistantTurn, historyOf } from "../read/history";
+import type { MessageFacts } from "../read/message";
 import { linkRequests } from "./link";
-import type { MessageFacts } from "./message-facts";
-import { type AssistantTurn, historyOf } from "./position";
 import { marksOf } from "./reply";
 
 /** Sessions, and the keys by which a store finds the requests that a new one may link to without loading the rest. */

@@ -1,10 +1,10 @@
+import { DisjointSets } from "@/lib/model/disjoint-sets";
 import type { Log } from "@/lib/model/log";
 import { remembered } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
-import { DisjointSets } from "./disjoint-sets";
-import { type Exchange, readExchanges } from "./exchange";
+import { type Exchange, readExchanges } from "../read/exchange";
+import { type AssistantTurn, historyOf } from "../read/history";
 import { inStartOrder, parentsFirst } from "./order";
-import { type AssistantTurn, historyOf } from "./position";
 import { ReplayResolver } from "./replay-resolver";
 import type { Reply } from "./reply";
 import { sameSession } from "./reply-index";

@@ -1,6 +1,6 @@
 import { groupBy } from "@/lib/model/maps";
-import type { Exchange } from "./exchange";
-import { historyOf } from "./position";
+import type { Exchange } from "../read/exchange";
+import { historyOf } from "../read/history";
 
 /** The same order, except that nothing comes before its parent. A cycle is cut where it closes. */
 export function parentsFirst<Member>(members: Member[], parentOf: (member: Member) => Member | null | undefined): Member[] {

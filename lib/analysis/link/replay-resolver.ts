@@ -1,7 +1,7 @@
 import { remembered } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
-import type { Exchange } from "./exchange";
-import { type AssistantTurn, advance, historyOf, type Sighting } from "./position";
+import type { Exchange } from "../read/exchange";
+import { type AssistantTurn, advance, historyOf, type Sighting } from "../read/history";
 import { type Block, lacksReply, marksOf, type Replay, type Reply } from "./reply";
 import { best, likeness, ReplyIndex, sameSession } from "./reply-index";
 

@@ -1,8 +1,8 @@
 import { asObject, asString } from "@/lib/model/json";
 import { remembered, sumOf } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
-import type { Exchange } from "./exchange";
-import { type AssistantTurn, historyOf } from "./position";
+import type { Exchange } from "../read/exchange";
+import { type AssistantTurn, historyOf } from "../read/history";
 import { type Block, marksOf, type Reply, type ReplyMarks } from "./reply";
 
 /** Shorter text ("Done.") is said in many conversations, and identifies a reply only together with its context. */

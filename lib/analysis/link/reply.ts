@@ -1,8 +1,8 @@
 import { hashOf } from "@/lib/model/content-store";
 import type { LinkReason } from "@/lib/model/vocabulary";
-import type { Exchange } from "./exchange";
-import { type Item, isToolCall, type MessageFacts } from "./message-facts";
-import { type AssistantTurn, itemsIn, type Sighting } from "./position";
+import type { Exchange } from "../read/exchange";
+import { type AssistantTurn, itemsIn, type Sighting } from "../read/history";
+import { type Item, isToolCall, type MessageFacts } from "../read/message";
 
 /** One answer of the model, as logged or as a later request shows it. */
 export interface Reply {

@@ -1,7 +1,7 @@
 import type { ErrorExplanation } from "@/lib/model/api-error-kinds";
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
 import type { Reported } from "@/lib/model/vocabulary";
-import { messagesUpTo, type Position } from "./position";
+import { messagesUpTo, type Position } from "./history";
 
 /** What the API said of one request. Nothing here is derived from a verdict. */
 

@@ -1,9 +1,9 @@
 import { type ContentStore, type Hash, type MessageNode, messagesOf } from "@/lib/model/content-store";
 import { asObject, type JsonObject } from "@/lib/model/json";
 import { remembered } from "@/lib/model/maps";
-import { type MessageFacts, readMessage } from "./message-facts";
-import { advance, emptyPosition, type Position } from "./position";
-import { readSystemPrompt, readToolList, type SystemPrompt, type ToolList } from "./prefix-parts";
+import { advance, emptyPosition, type Position } from "./history";
+import { type MessageFacts, readMessage } from "./message";
+import { readSystemPrompt, readToolList, type SystemPrompt, type ToolList } from "./setup";
 
 /** Reads each distinct piece of a log's content once. */
 export class PrefixReader {

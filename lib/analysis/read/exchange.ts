@@ -1,18 +1,18 @@
+import { explainApiError } from "@/lib/model/api-error";
 import type { ErrorExplanation } from "@/lib/model/api-error-kinds";
+import { parseExactly } from "@/lib/model/canonical";
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import type { Log, LoggedRequest } from "@/lib/model/log";
 import { plainModelId, platformOf } from "@/lib/model/models";
 import { readUsage, type Usage } from "@/lib/model/usage";
 import type { Platform, RequestKind } from "@/lib/model/vocabulary";
 import { excerpt } from "@/lib/model/words";
-import { explainApiError } from "./api-error";
+import { parentsFirst } from "../link/order";
 import { type ApiReport, readRejection, readTransformations } from "./api-report";
-import { parseExactly } from "./canonical";
-import { type MessageFacts, readReply } from "./message-facts";
-import { parentsFirst } from "./order";
-import { advance, type Position } from "./position";
-import type { SystemPrompt, ToolList } from "./prefix-parts";
-import { PrefixReader } from "./prefix-reader";
+import { PrefixReader } from "./content-reader";
+import { advance, type Position } from "./history";
+import { type MessageFacts, readReply } from "./message";
+import type { SystemPrompt, ToolList } from "./setup";
 
 /** A request and its response, read: the prefix that the API saw, and what it answered. */
 export interface Exchange {

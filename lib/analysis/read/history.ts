@@ -1,6 +1,6 @@
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import type { Effort } from "@/lib/model/vocabulary";
-import type { Item, MessageFacts, Thought } from "./message-facts";
+import type { Item, MessageFacts, Thought } from "./message";
 
 /**
  * The state of a conversation after each message. Requests that begin alike share their positions, so each distinct

@@ -1,5 +1,5 @@
 import { remembered } from "@/lib/model/maps";
-import type { Position } from "./position";
+import type { Position } from "./history";
 
 /** What the migration checks ask of a request's messages. A string is the path of the first message with that trait. */
 export interface MessageTraits {

@@ -1,7 +1,7 @@
+import { blocksOf, canonical, canonicalBlocks, isBlankText, isMasked, objectsIn, parseExactly } from "@/lib/model/canonical";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
 import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
-import { blocksOf, canonical, canonicalBlocks, isBlankText, isMasked, objectsIn, parseExactly } from "./canonical";
 
 /** One unit of compared content: a block of a user or assistant message, or a whole system-role message. */
 export interface Item {

@@ -1,6 +1,14 @@
+import {
+  blocksOf,
+  canonical,
+  canonicalTool,
+  isAttributionBlock,
+  isBlankText,
+  isMasked,
+  parseExactly,
+} from "@/lib/model/canonical";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
-import { blocksOf, canonical, canonicalTool, isAttributionBlock, isBlankText, isMasked, parseExactly } from "./canonical";
 
 /** The two parts of a prefix that come before the messages. Values are read on demand: verdicts need only hashes. */
 

@@ -1,8 +1,8 @@
-import { BETAS } from "@/lib/analysis/betas";
-import type { Change } from "@/lib/analysis/change";
+import type { Change } from "@/lib/analysis/diff/change";
+import { BETAS } from "@/lib/model/betas";
 import { asObject, type JsonObject } from "@/lib/model/json";
-import { toolNameOf } from "../name-change";
-import { type Case, type Remedy, snippet } from "./remedy";
+import { toolNameOf } from "@/lib/report/name-change";
+import { type Case, type Remedy, snippet } from "../fixes";
 
 const MAX_TOOLS_SHOWN = 5;
 const APPEND = "Append to messages, after the newest user message, and keep it there";

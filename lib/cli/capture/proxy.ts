@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream";
-import { BETAS } from "@/lib/analysis/betas";
 import { routeOf } from "@/lib/import/api/route";
 import type { CapturedCall } from "@/lib/import/captured-call";
+import { BETAS } from "@/lib/model/betas";
 import { foreignRefusal } from "@/lib/server/guard";
 import { warnOnce } from "../terminal";
 import { openRequest } from "./open-request";

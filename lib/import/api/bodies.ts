@@ -1,9 +1,9 @@
 import { brotliDecompressSync, constants, gunzipSync } from "node:zlib";
+import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
+import { LimitError } from "@/lib/model/limits";
 import type { Budget } from "../budget";
 import { isGzip } from "../files/unpack";
-import { ABSENT, type JsonNode, parseJson } from "../json/node";
-import type { JsonContext } from "../json/scanner";
-import { LimitError } from "../limits";
 import { converseReplyText, isConverseReply } from "./converse";
 import { assembleConverse, isConverseEvent } from "./converse-stream";
 import { eventsOfFrames, isEventFrames } from "./event-frames";

@@ -1,5 +1,5 @@
-import type { JsonNode } from "../json/node";
-import { arrayText, objectText } from "../json/text";
+import type { JsonNode } from "@/lib/json/node";
+import { arrayText, objectText } from "@/lib/json/text";
 
 /** Bedrock's Converse API, mapped to the Messages API one block for one. What has no counterpart keeps its own shape. */
 

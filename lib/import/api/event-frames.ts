@@ -1,6 +1,6 @@
-import { type JsonNode, parseJson } from "../json/node";
-import type { JsonContext } from "../json/scanner";
-import { objectText } from "../json/text";
+import { type JsonNode, parseJson } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
+import { objectText } from "@/lib/json/text";
 
 /** Bedrock's binary event stream. A frame is its length, its headers' length, a checksum, headers, a payload and a checksum. */
 const PRELUDE_BYTES = 12;

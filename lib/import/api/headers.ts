@@ -1,4 +1,4 @@
-import type { JsonNode } from "../json/node";
+import type { JsonNode } from "@/lib/json/node";
 
 /** Names in lower case, before the allow-list. */
 export type Headers = Map<string, string>;

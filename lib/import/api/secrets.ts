@@ -1,7 +1,7 @@
+import { type JsonNode, parseJson } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
+import { arrayText, objectText } from "@/lib/json/text";
 import { hashOf } from "@/lib/model/content-store";
-import { type JsonNode, parseJson } from "../json/node";
-import type { JsonContext } from "../json/scanner";
-import { arrayText, objectText } from "../json/text";
 import { firstRealValue } from "./headers";
 import { cleanUrl } from "./route";
 

@@ -1,6 +1,5 @@
-import type { Budget } from "../budget";
-import { JsonNode } from "../json/node";
-import { type JsonContext, LIST_FOUND, Scanner } from "../json/scanner";
+import { JsonNode } from "@/lib/json/node";
+import { type JsonContext, LIST_FOUND, Scanner } from "@/lib/json/scanner";
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
@@ -13,8 +12,9 @@ import {
   QUOTE,
   skipSpace,
   spells,
-} from "../json/tokens";
-import { LimitError } from "../limits";
+} from "@/lib/json/tokens";
+import { LimitError } from "@/lib/model/limits";
+import type { Budget } from "../budget";
 import type { RecordSink } from "./record-sink";
 
 const WINDOW_BYTES = 4 * 1024 * 1024;

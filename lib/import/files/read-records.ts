@@ -1,5 +1,5 @@
+import type { JsonContext } from "@/lib/json/scanner";
 import type { Budget } from "../budget";
-import type { JsonContext } from "../json/scanner";
 import { releaseChunk } from "./chunk-pool";
 import { JsonRecords } from "./json-records";
 import type { RecordSink } from "./record-sink";

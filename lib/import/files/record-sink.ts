@@ -1,4 +1,4 @@
-import type { JsonNode } from "../json/node";
+import type { JsonNode } from "@/lib/json/node";
 
 export interface LogRecord {
   node: JsonNode;

@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, Lexer, parseDocument, type Scalar } from "yaml";
-import { arrayText, objectText } from "../json/text";
-import { LimitError, type Limits } from "../limits";
+import { arrayText, objectText } from "@/lib/json/text";
+import { LimitError, type Limits } from "@/lib/model/limits";
 
 const JSON_WORD = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 const TOKENS_PER_ITEM = 4;

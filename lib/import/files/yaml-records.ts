@@ -1,7 +1,7 @@
+import { type JsonNode, parseJson } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
+import { LimitError } from "@/lib/model/limits";
 import type { Budget } from "../budget";
-import { type JsonNode, parseJson } from "../json/node";
-import type { JsonContext } from "../json/scanner";
-import { LimitError } from "../limits";
 import { CUT_OFF } from "./json-records";
 import type { RecordSink } from "./record-sink";
 import { YamlToJson } from "./yaml-json";

@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
+import { LimitError } from "@/lib/model/limits";
 import { sumOf } from "@/lib/model/maps";
 import type { Budget } from "../budget";
-import { LimitError } from "../limits";
 import { isClutter, sortedByName } from "./file-names";
 import { DamagedFile, type LogInput } from "./unpack";
 

@@ -1,8 +1,8 @@
+import { type JsonNode, parseJson } from "@/lib/json/node";
 import { remembered } from "@/lib/model/maps";
 import { bodyString } from "../api/bodies";
 import type { Answer, Call, Draft } from "../call";
 import type { Collector, Spot } from "../collector";
-import { type JsonNode, parseJson } from "../json/node";
 import type { HttpCall } from "./http-call";
 
 interface Sides {

@@ -1,9 +1,9 @@
+import { ABSENT, type JsonNode } from "@/lib/json/node";
 import { mayBeClaude } from "../api/route";
 import { readTime } from "../api/times";
 import type { Answer, Draft } from "../call";
 import type { Spot } from "../collector";
 import { baseName } from "../files/file-names";
-import { ABSENT, type JsonNode } from "../json/node";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 

@@ -1,9 +1,9 @@
+import { type JsonNode, parseJson } from "@/lib/json/node";
+import { arrayText, objectText } from "@/lib/json/text";
+import { LimitError } from "@/lib/model/limits";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { Spot } from "../collector";
-import { type JsonNode, parseJson } from "../json/node";
-import { arrayText, objectText } from "../json/text";
-import { LimitError } from "../limits";
 import type { Format, Reading } from "./format";
 import { readHttpCall, statusOf } from "./http-call";
 

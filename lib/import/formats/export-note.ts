@@ -1,6 +1,6 @@
+import type { JsonNode } from "@/lib/json/node";
 import type { LoggedRequest } from "@/lib/model/log";
 import type { Call } from "../call";
-import type { JsonNode } from "../json/node";
 
 /** The `prefixscope` member of an exported line: what the source knew that the line's other members cannot say. */
 

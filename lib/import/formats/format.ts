@@ -1,5 +1,5 @@
+import type { JsonNode } from "@/lib/json/node";
 import type { Collector, Spot } from "../collector";
-import type { JsonNode } from "../json/node";
 import type { BatchJoin } from "./batch-join";
 
 /** A record, and where it stands. */

@@ -1,7 +1,7 @@
+import type { JsonNode } from "@/lib/json/node";
 import type { Body } from "../api/bodies";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
-import type { JsonNode } from "../json/node";
 import type { Format } from "./format";
 import { readHttpCall, statusOf } from "./http-call";
 

@@ -1,9 +1,9 @@
+import type { JsonNode } from "@/lib/json/node";
 import type { Body } from "../api/bodies";
 import { isConverseRequest } from "../api/converse";
 import { mayBeClaude, routeOf } from "../api/route";
 import type { Call, Draft, RawResponse } from "../call";
 import type { Spot } from "../collector";
-import type { JsonNode } from "../json/node";
 import type { Reading } from "./format";
 
 /** Any HTTP exchange of a log, which may be other traffic. */

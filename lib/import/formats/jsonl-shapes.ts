@@ -1,8 +1,8 @@
+import { ABSENT, type JsonNode } from "@/lib/json/node";
 import { isConverseReply } from "../api/converse";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { RawResponse } from "../call";
-import { ABSENT, type JsonNode } from "../json/node";
 import { type HttpCall, statusOf } from "./http-call";
 import type { Link } from "./reply-pairing";
 

@@ -1,9 +1,9 @@
+import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
+import { arrayText, objectText } from "@/lib/json/text";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { Call, RawResponse } from "../call";
-import { ABSENT, type JsonNode, parseJson } from "../json/node";
-import type { JsonContext } from "../json/scanner";
-import { arrayText, objectText } from "../json/text";
 import type { Format } from "./format";
 
 /** LiteLLM adds its own fields to a body, with the caller's key and headers among them. */

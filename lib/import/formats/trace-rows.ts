@@ -1,5 +1,5 @@
+import { ABSENT, type JsonNode } from "@/lib/json/node";
 import { readTime } from "../api/times";
-import { ABSENT, type JsonNode } from "../json/node";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 

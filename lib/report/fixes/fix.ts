@@ -1,13 +1,13 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { BETAS } from "@/lib/analysis/betas";
-import type { Occurrence } from "@/lib/analysis/ledger";
+import type { Occurrence } from "@/lib/analysis/blame/findings";
+import type { Case, Remedy } from "@/lib/causes/fixes";
+import { BETAS } from "@/lib/model/betas";
 import type { Cause } from "@/lib/model/causes";
 import { asObject } from "@/lib/model/json";
 import { rulesOf } from "@/lib/model/models";
 import type { Fix } from "../session-view";
 import { LINT_REMEDIES } from "./lint-remedies";
 import { LOSS_REMEDIES } from "./loss-remedies";
-import type { Case, Remedy } from "./remedy";
 
 const REMEDIES: Partial<Record<Cause, (subject: Case) => Remedy>> = { ...LOSS_REMEDIES, ...LINT_REMEDIES };
 

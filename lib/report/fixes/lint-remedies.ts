@@ -1,8 +1,8 @@
-import { BETAS } from "@/lib/analysis/betas";
-import { effortIn } from "@/lib/analysis/message-facts";
+import { effortIn } from "@/lib/analysis/read/message";
+import { type Case, instruction, type Remedy, snippet } from "@/lib/causes/fixes";
+import { BETAS } from "@/lib/model/betas";
 import type { LintCause, NoteCause } from "@/lib/model/causes";
 import { asObject, asString } from "@/lib/model/json";
-import { type Case, instruction, type Remedy, snippet } from "./remedy";
 
 const advise = (advice: string) => (): Remedy => ({ advice });
 

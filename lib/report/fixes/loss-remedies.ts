@@ -1,12 +1,12 @@
-import { BETAS } from "@/lib/analysis/betas";
-import type { Piece } from "@/lib/analysis/change";
-import { remindersLost } from "@/lib/analysis/in-place-changes";
+import type { Piece } from "@/lib/analysis/diff/change";
+import { remindersLost } from "@/lib/analysis/diff/in-place-changes";
+import { toolRemedy } from "@/lib/causes/edits/tools-changed";
+import { type Case, instruction, passage, type Remedy, snippet } from "@/lib/causes/fixes";
+import { changedLines } from "@/lib/causes/text-kinds";
+import { BETAS } from "@/lib/model/betas";
 import type { LossCause } from "@/lib/model/causes";
+import { maskMedia, textOfPieces } from "@/lib/model/content-text";
 import { asObject, type Json } from "@/lib/model/json";
-import { maskMedia, textOfPieces } from "../content-text";
-import { changedLines } from "../text-change";
-import { type Case, instruction, passage, type Remedy, snippet } from "./remedy";
-import { toolRemedy } from "./tool-remedy";
 
 /** Changes that say nothing new, so there is nothing to tell the model. */
 const ACCIDENTS = new Set(["line_ends", "whitespace", "unicode", "reordered", "resplit"]);

@@ -1,7 +1,7 @@
+import type { LimitedLevel } from "@/lib/model/share-levels";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import type { SessionAnswers, SessionQuery } from "../session-detail";
 import type { SessionView } from "../session-view";
-import type { LimitedLevel } from "./levels";
 import { limitedComparison, limitedRequest } from "./limited-detail";
 import { limitedView } from "./limited-view";
 

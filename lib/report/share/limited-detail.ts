@@ -1,8 +1,8 @@
 import { CAUSE_TITLES } from "@/lib/model/causes";
+import type { LimitedLevel } from "@/lib/model/share-levels";
 import { excerpt } from "@/lib/model/words";
 import type { Change, Comparison, MediaFacts, RequestDetail } from "../session-detail";
 import { changesPassage, excerptOf } from "./excerpts";
-import type { LimitedLevel } from "./levels";
 import { plainPath } from "./plain-path";
 
 /** Every field is named, and nothing is spread, so that a field added later is left out until it is listed here. */

@@ -1,9 +1,9 @@
 import type { CostFigures } from "@/lib/model/cost-figures";
 import { knownModels } from "@/lib/model/models";
+import type { LimitedLevel } from "@/lib/model/share-levels";
 import { counted, excerpt } from "@/lib/model/words";
 import type { FindingView, RequestColumn, SessionView } from "../session-view";
 import { changesPassage } from "./excerpts";
-import type { LimitedLevel } from "./levels";
 import { MAX_LABEL } from "./limited-detail";
 import { plainPath } from "./plain-path";
 

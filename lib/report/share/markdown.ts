@@ -1,12 +1,12 @@
+import { LEVEL_MEANINGS } from "@/lib/model/share-levels";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted, dollars, excerpt, whole } from "@/lib/model/words";
-import { sideOf } from "../diff-sides";
+import { sideOf } from "@/lib/view/diff-sides";
+import { describeAgreement } from "@/lib/view/timeline/names";
 import type { Change } from "../session-detail";
 import type { FindingView, SessionView } from "../session-view";
-import { describeAgreement } from "../timeline/names";
 import { changesOf, type SessionDigest } from "./digest";
 import { excerptOf } from "./excerpts";
-import { LEVEL_MEANINGS } from "./levels";
 
 const MAX_FINDINGS = 10;
 const MAX_CHANGES = 3;

@@ -1,8 +1,8 @@
-import { type Caller, requireMember } from "@/lib/server/caller";
-import { importLogs } from "@/lib/server/imports/import-logs";
-import { updateSession } from "@/lib/server/sessions/update-session";
-import { SAMPLES } from "./catalogue";
-import { sampleLines } from "./sample-log";
+import { SAMPLES } from "@/lib/samples/catalogue";
+import { sampleLines } from "@/lib/samples/sample-log";
+import { type Caller, requireMember } from "../caller";
+import { updateSession } from "../sessions/update-session";
+import { importLogs } from "./import-logs";
 
 interface LoadedSample {
   sample: string;

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { batches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { linkKeys, sessionRequests } from "@/db/schema/requests";
-import { type Grouping, groupRequests } from "@/lib/analysis/grouping";
+import { type Grouping, groupRequests } from "@/lib/analysis/link/grouping";
 import type { Hash } from "@/lib/model/content-store";
 import type { Log, LoggedRequest } from "@/lib/model/log";
 import { loadRequests } from "../storage/load-requests";

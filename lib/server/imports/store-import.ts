@@ -1,7 +1,7 @@
 import { database } from "@/db/connection";
 import { inSnapshot, withStoreLock } from "@/db/locks";
-import { LimitError, limitsFromEnv } from "@/lib/import/limits";
 import { readLogs } from "@/lib/import/read-logs";
+import { LimitError, limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog, Problem, SourceSummary } from "@/lib/model/log";
 import { type InputFeed, inputsFrom } from "./input-feed";
 import { findMatches, freshAmong } from "./matches";

@@ -5,7 +5,7 @@ import { database } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
-import { derivedVersion } from "@/lib/report/examine";
+import { derivedVersion } from "@/lib/engine/examine";
 import { describeFailure, isConnectionLost } from "../errors";
 import { runTask } from "../workers/tasks";
 import { type Derived, markPending, saveSummaries } from "./summaries";

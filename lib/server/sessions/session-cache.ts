@@ -1,10 +1,10 @@
 import { getHeapStatistics } from "node:v8";
 import { LRUCache } from "lru-cache";
 import type { Tx } from "@/db/connection";
+import { type Examination, examine } from "@/lib/engine/examine";
 import { ContentStore, hashOf } from "@/lib/model/content-store";
 import type { LoggedRequest } from "@/lib/model/log";
 import { remembered } from "@/lib/model/maps";
-import { type Examination, examine } from "@/lib/report/examine";
 import { loadRequests } from "../storage/load-requests";
 import type { Scope } from "./load-log";
 

@@ -3,7 +3,7 @@ import { anyOf, insertRows, updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessionCauses, sessionEfforts, sessions } from "@/db/schema/sessions";
-import { derivedVersion } from "@/lib/report/examine";
+import { derivedVersion } from "@/lib/engine/examine";
 import type { SessionSummary } from "@/lib/report/session-view";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import type { SessionRow } from "./find-session";

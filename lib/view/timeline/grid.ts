@@ -1,4 +1,4 @@
-import type { BlockRow, BlockRun, RequestColumn } from "../session-view";
+import type { BlockRow, BlockRun, RequestColumn } from "@/lib/report/session-view";
 import { describeOutcome } from "./block-state";
 import { type Column, isFold, sameSetup } from "./columns";
 import type { Lane, Outline } from "./outline";

@@ -1,4 +1,4 @@
-import type { RequestColumn, SessionView } from "../session-view";
+import type { RequestColumn, SessionView } from "@/lib/report/session-view";
 import { type BlockState, isPredicted, STATE_LABELS, stateOf } from "./block-state";
 import type { Lane, Outline } from "./outline";
 

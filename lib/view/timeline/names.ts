@@ -1,6 +1,6 @@
 import { sumOf } from "@/lib/model/maps";
 import { counted, whole } from "@/lib/model/words";
-import type { Agreement, FindingView, RequestColumn, RequestMark, SessionView } from "../session-view";
+import type { Agreement, FindingView, RequestColumn, RequestMark, SessionView } from "@/lib/report/session-view";
 import { describeOutcome } from "./block-state";
 import { type Outline, runAt } from "./outline";
 import type { Selection } from "./selection";

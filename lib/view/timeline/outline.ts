@@ -1,5 +1,5 @@
 import { groupBy } from "@/lib/model/maps";
-import type { BlockRow, BlockRun, SessionView } from "../session-view";
+import type { BlockRow, BlockRun, SessionView } from "@/lib/report/session-view";
 
 /** The requests and blocks of one conversation, in order. */
 export interface Lane {

@@ -1,5 +1,5 @@
 import type { Cause } from "@/lib/model/causes";
-import type { FindingView } from "../session-view";
+import type { FindingView } from "@/lib/report/session-view";
 import { appearsIn, laneOf, type Outline, requestAfter, runAt } from "./outline";
 
 /**

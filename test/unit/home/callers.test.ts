@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
 import type { Caller } from "@/lib/server/caller";
+import { loadSamples } from "@/lib/server/imports/load-samples";
 import { listImports } from "@/lib/server/list/list-imports";
 import { listSessions } from "@/lib/server/list/list-sessions";
 import { compare } from "@/lib/server/overview/compare";
 import { getFilterChoices } from "@/lib/server/overview/filter-choices";
 import { getOverview } from "@/lib/server/overview/get-overview";
-import { loadSamples } from "@/lib/server/samples/load-samples";
 
 const ACTIONS: Record<string, (caller: Caller) => Promise<unknown>> = {
   listSessions: (caller) => listSessions(caller, {}),

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GrowingLog } from "@/lib/import/growing-log";
-import { limitsFromEnv } from "@/lib/import/limits";
 import { logLines } from "@/lib/import/write-log";
+import { limitsFromEnv } from "@/lib/model/limits";
 import { read } from "@/test/support/read";
 
 /** JSON written by hand, so that it can hold what JSON.stringify never writes. */

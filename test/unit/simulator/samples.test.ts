@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { examine } from "@/lib/engine/examine";
 import { readLogs } from "@/lib/import/read-logs";
 import { EFFORTS } from "@/lib/model/vocabulary";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
-import { examine } from "@/lib/report/examine";
-import { SAMPLES } from "@/lib/server/samples/catalogue";
+import { SAMPLES } from "@/lib/samples/catalogue";
 import { sampleLog } from "@/test/support/sample-logs";
 
 const STORIES: Record<string, [status: string, ...causes: string[]]> = {

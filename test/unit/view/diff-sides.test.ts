@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { revealed, sideOf } from "@/lib/report/diff-sides";
+import { revealed, sideOf } from "@/lib/view/diff-sides";
 
 const shown = (text: string) =>
   revealed(text)

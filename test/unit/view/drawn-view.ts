@@ -1,8 +1,8 @@
 import type { BlockRow, BlockRun, EditMark, FindingView, RequestColumn, SessionView } from "@/lib/report/session-view";
-import { isFold } from "@/lib/report/timeline/columns";
-import type { Grid } from "@/lib/report/timeline/grid";
-import { blockName } from "@/lib/report/timeline/names";
-import { type Outline, outlineOf } from "@/lib/report/timeline/outline";
+import { isFold } from "@/lib/view/timeline/columns";
+import type { Grid } from "@/lib/view/timeline/grid";
+import { blockName } from "@/lib/view/timeline/names";
+import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
 
 const RUNS: Record<string, Omit<BlockRun, "from" | "to">> = {
   ".": { fate: "kept", verdict: "valid" },

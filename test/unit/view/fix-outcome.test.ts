@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import type { Status } from "@/lib/model/vocabulary";
-import { fixOutcome } from "@/lib/report/fix-outcome";
+import { fixOutcome } from "@/lib/view/fix-outcome";
 
 const NONE = { broken: 0, at_risk: 0, reasoning_lost: 0, unknown: 0, healthy: 0, untested: 0 };
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { foldedColumns, plainColumns } from "@/lib/report/timeline/columns";
-import { gridOf, newestRowAt } from "@/lib/report/timeline/grid";
-import { type Outline, runAt } from "@/lib/report/timeline/outline";
+import { foldedColumns, plainColumns } from "@/lib/view/timeline/columns";
+import { gridOf, newestRowAt } from "@/lib/view/timeline/grid";
+import { type Outline, runAt } from "@/lib/view/timeline/outline";
 import { drawn, printColumns, printRows, staircase } from "./drawn-view";
 
 function folded(outline: Outline, pinned: number[] = []) {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { effortBars, outputBars } from "@/lib/report/cost-series";
-import { overviewOf } from "@/lib/report/timeline/overview";
-import { tokensOf } from "@/lib/report/timeline/tokens";
-import { drawnSpan, offsetShowing } from "@/lib/report/timeline/viewport";
+import { effortBars, outputBars } from "@/lib/view/cost-series";
+import { overviewOf } from "@/lib/view/timeline/overview";
+import { tokensOf } from "@/lib/view/timeline/tokens";
+import { drawnSpan, offsetShowing } from "@/lib/view/timeline/viewport";
 import { drawn, staircase } from "./drawn-view";
 
 describe("the viewport", () => {

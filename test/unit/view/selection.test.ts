@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { breaksOf, placeAmong } from "@/lib/report/timeline/breaks";
-import { outlineOf } from "@/lib/report/timeline/outline";
-import { addressOf, atBlock, atEdit, atRequest, litBy, selectionAt, stepAcross, stepDown } from "@/lib/report/timeline/selection";
+import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
+import { outlineOf } from "@/lib/view/timeline/outline";
+import { addressOf, atBlock, atEdit, atRequest, litBy, selectionAt, stepAcross, stepDown } from "@/lib/view/timeline/selection";
 import { drawn } from "./drawn-view";
 
 const outline = drawn("--^-^-", "+.XXXX", " +XX  ", "  +.XX", "    +.");
