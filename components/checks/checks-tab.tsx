@@ -1,12 +1,12 @@
 import { Check, CircleDashed } from "lucide-react";
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { MigrationChecks } from "./migration-checks";
 
 function Situations(): ReactNode {
-  const { situations } = useBench().session;
+  const { situations } = useScreenState().session;
   const covered = situations.filter((situation) => situation.covered).length;
   return (
     <Panel
@@ -32,7 +32,7 @@ function Situations(): ReactNode {
 }
 
 export function ChecksTab(): ReactNode {
-  const { account } = useBench().session;
+  const { account } = useScreenState().session;
   return (
     <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,5fr)_minmax(0,3fr)]">
       <MigrationChecks />

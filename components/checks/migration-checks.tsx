@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { FixText } from "@/components/detail/fix-panel";
 import { SelectLink } from "@/components/detail/select-link";
 import { InlineSelect } from "@/components/session/inline-select";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { SeverityBadge } from "@/components/session/severity";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Button } from "@/components/ui/button";
@@ -21,7 +21,7 @@ import { selectionAt } from "@/lib/view/timeline/selection";
 const PAGE = 20;
 
 function FindingRow({ finding, others }: { finding: FindingView; others: number }): ReactNode {
-  const { session, outline } = useBench();
+  const { session, outline } = useScreenState();
   // A target's view has the same requests as the session's, but findings of its own.
   const to = selectionAt(outline, { requestIndex: finding.firstRequestIndex, cause: finding.cause, blockNumber: null });
   return (
@@ -79,14 +79,14 @@ function Results({ view }: { view: SessionView }): ReactNode {
 }
 
 function TargetResults({ target }: { target: string }): ReactNode {
-  const { source, session } = useBench();
+  const { source, session } = useScreenState();
   const { data, error, refetch } = useTargetView(source, session, target);
   if (error) return <ErrorState error={error} onRetry={refetch} />;
   return data ? <Results view={data} /> : <LoadingState label={`Judging the log for ${target}`} />;
 }
 
 export function MigrationChecks(): ReactNode {
-  const { session, place, go } = useBench();
+  const { session, place, go } = useScreenState();
   const { target } = place;
   return (
     <Panel

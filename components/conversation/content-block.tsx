@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { SelectLink } from "@/components/detail/select-link";
 import { MediaList } from "@/components/session/media-list";
 import { Outcome } from "@/components/session/outcome";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
 import { counted, excerpt } from "@/lib/model/words";
 import type { TranscriptBlock } from "@/lib/report/session-detail";
@@ -41,7 +41,7 @@ interface ThinkingProps {
 }
 
 export function Thinking({ blockIndex, outcome, children }: ThinkingProps): ReactNode {
-  const { outline, selection } = useBench();
+  const { outline, selection } = useScreenState();
   const selected = blockIndex === selection.blockIndex;
   return (
     <div className={classes("flex flex-col gap-0.5 border-l-2 py-0.5 pl-2.5", selected ? "border-accent" : "border-line-strong")}>

@@ -4,7 +4,7 @@ import { RawPane } from "@/components/detail/raw-pane";
 import { Answer, useAllows, Withheld } from "@/components/session/answer";
 import { ConversationPicker } from "@/components/session/conversation-picker";
 import { RequestPicker } from "@/components/session/request-picker";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { laneOf } from "@/lib/view/timeline/outline";
 import { landOn } from "@/lib/view/timeline/selection";
@@ -17,7 +17,7 @@ function messageIndexOf(path: string | null | undefined): number {
 
 /** It opens at the selected edit or block. Only the request's own detail says where in it a block stands. */
 function TranscriptAtSelection(): ReactNode {
-  const { session, selection } = useBench();
+  const { session, selection } = useScreenState();
   const { requestIndex, blockIndex, editIndex } = selection;
   const at = (start: number): ReactNode => <Transcript key={`${requestIndex} ${start}`} start={start} />;
   if (blockIndex === null) return at(messageIndexOf(session.edits[editIndex ?? -1]?.path));
@@ -35,7 +35,7 @@ function TranscriptAtSelection(): ReactNode {
 }
 
 export function ConversationTab(): ReactNode {
-  const { outline, selection, place, select, go } = useBench();
+  const { outline, selection, place, select, go } = useScreenState();
   const raw = place.pane === "json";
   if (!useAllows("transcript")) return <Withheld kind="transcript" />;
   return (

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { EditLinks } from "@/components/detail/select-link";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Glyph } from "@/components/timeline/glyphs";
 import type { TranscriptMessage } from "@/lib/report/session-detail";
 import { editKindOf } from "@/lib/view/timeline/legend";
@@ -8,7 +8,7 @@ import { capitalised } from "@/lib/view/timeline/names";
 import { ContentBlock, Thinking, ToolList } from "./content-block";
 
 export function Message({ message: { path, role, blocks, strippedBlockIndexes } }: { message: TranscriptMessage }): ReactNode {
-  const { session, outline, selection } = useBench();
+  const { session, outline, selection } = useScreenState();
   const edits = (outline.editsAt.get(selection.requestIndex) ?? []).filter((index) =>
     `${session.edits[index]?.path}.`.startsWith(`${path}.`),
   );

@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight, ChevronsLeft, ChevronsRight } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { whole } from "@/lib/model/words";
 import type { Transcript as TranscriptPage } from "@/lib/report/session-detail";
@@ -38,7 +38,7 @@ function Pager({
 
 /** The selected request, a page at a time. `start` is the index of the message to open at. */
 export function Transcript({ start }: { start: number }): ReactNode {
-  const { requestIndex } = useBench().selection;
+  const { requestIndex } = useScreenState().selection;
   const [offset, setOffset] = useState(start < NEAR_TOP ? 0 : start);
   const top = useRef<HTMLDivElement>(null);
 

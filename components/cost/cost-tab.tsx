@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState } from "@/components/ui/states";
 import { counted } from "@/lib/model/words";
@@ -11,7 +11,7 @@ import { RewritesChart } from "./rewrites-chart";
 import { WhatIfChart } from "./what-if-chart";
 
 export function CostTab(): ReactNode {
-  const { cost, requests } = useBench().session;
+  const { cost, requests } = useScreenState().session;
   if (requests.every((request) => request.outputTokens === undefined)) {
     return (
       <EmptyState title="The cost is unknown">

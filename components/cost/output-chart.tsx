@@ -3,7 +3,7 @@ import { Bar, CartesianGrid, ComposedChart, Scatter, Tooltip, XAxis, YAxis } fro
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, ChartLegend, compact, GRID, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
 import { ConversationPicker } from "@/components/session/conversation-picker";
-import { IN_TIMELINE, useBench } from "@/components/session/screen-state";
+import { IN_TIMELINE, useScreenState } from "@/components/session/screen-state";
 import type { Formula } from "@/lib/model/cost-figures";
 import { whole } from "@/lib/model/words";
 import { outputBars, turnsOf } from "@/lib/view/cost-series";
@@ -28,7 +28,7 @@ const FORMULA: Formula = {
 };
 
 export function OutputChart(): ReactNode {
-  const { outline, selection, select } = useBench();
+  const { outline, selection, select } = useScreenState();
   const lane = laneOf(outline, selection.requestIndex);
   const turns = useMemo(() => turnsOf(outline, lane), [outline, lane]);
   const { bars, turnsPerBar } = useMemo(() => outputBars(turns, MAX_BARS), [turns]);

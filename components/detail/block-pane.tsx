@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
 import { Fact, Facts } from "@/components/session/facts";
 import { Outcome } from "@/components/session/outcome";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
 import type { BlockRun } from "@/lib/report/session-view";
 import { isPredicted, STATE_MEANINGS, stateOf, VERDICT_LABELS } from "@/lib/view/timeline/block-state";
@@ -23,7 +23,7 @@ function ApiWord({ run, requestIndex }: { run: BlockRun; requestIndex: number })
 
 /** One block in one request: our verdict and the API's word, side by side and never merged. */
 export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
-  const { session, selection } = useBench();
+  const { session, selection } = useScreenState();
   const { requestIndex } = selection;
   const block = session.blocks[blockIndex];
   if (!block) return null;

@@ -1,14 +1,14 @@
 import { type ReactNode, useMemo } from "react";
 import { Answer, useAllows, Withheld } from "@/components/session/answer";
 import { RequestPicker } from "@/components/session/request-picker";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { requestAfter } from "@/lib/view/timeline/outline";
 import { atRequest } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
 
 /** The selected request against any other. Until one is chosen, that is the request which it follows. */
 export function ComparePane(): ReactNode {
-  const { session, outline, selection, place, go, select } = useBench();
+  const { session, outline, selection, place, go, select } = useScreenState();
   const { requests } = session;
   const all = useMemo(() => [...requests.keys()], [requests]);
   const toIndex = selection.requestIndex;

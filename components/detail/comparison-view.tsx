@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/model/words";
@@ -18,7 +18,7 @@ interface ComparisonViewProps {
 }
 
 export function ComparisonView({ comparison, sides, empty }: ComparisonViewProps): ReactNode {
-  const { requests } = useBench().session;
+  const { requests } = useScreenState().session;
   const { fromIndex, toIndex, changes, moreChanges, ignored, appendedMessages } = comparison;
   const [opened, setOpened] = useState<Comparison | null>(null);
   const shown = opened === comparison ? changes : changes.slice(0, FIRST_CHANGES);

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { DETAIL_ID } from "@/components/session/headline";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { PANES } from "@/lib/client/session-place";
 import { blockName, capitalised, requestName } from "@/lib/view/timeline/names";
@@ -15,7 +15,7 @@ import { RawPane } from "./raw-pane";
 import { RequestPane } from "./request-pane";
 
 function SelectionTabs(): ReactNode {
-  const { session, outline, selection, place, go } = useBench();
+  const { session, outline, selection, place, go } = useScreenState();
   const { requestIndex, blockIndex, editIndex, findingIndex } = selection;
   const [request, finding] = [session.requests[requestIndex], session.findings[findingIndex ?? -1]];
   const subject =
@@ -54,7 +54,7 @@ function SelectionTabs(): ReactNode {
 
 /** What the selection is about, beside what to do about it. */
 export function DetailPanes(): ReactNode {
-  const { outline, selection } = useBench();
+  const { outline, selection } = useScreenState();
   const finding = findingFor(outline, selection);
   return (
     <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,5fr)_minmax(0,3fr)]">

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { describeAgreement } from "@/lib/view/timeline/names";
 
 /** How far the verdicts can be trusted: whether the API bore them out, and what this kind of log leaves open. */
 export function Evidence(): ReactNode {
-  const { agreement, cannotProve } = useBench().session;
+  const { agreement, cannotProve } = useScreenState().session;
   return (
     <Panel title="How sure is this?">
       <div className="flex flex-col gap-2 px-3 pb-3">

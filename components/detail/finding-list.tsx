@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { IN_TIMELINE, useBench } from "@/components/session/screen-state";
+import { IN_TIMELINE, useScreenState } from "@/components/session/screen-state";
 import { SeverityBadge } from "@/components/session/severity";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
@@ -11,7 +11,7 @@ import { atFinding } from "@/lib/view/timeline/selection";
 const PAGE = 12;
 
 export function FindingList(): ReactNode {
-  const { session, outline, selection, select } = useBench();
+  const { session, outline, selection, select } = useScreenState();
   const { findings } = session;
   const [limit, setLimit] = useState(PAGE);
   if (findings.length === 0) return null;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/model/words";
 import type { FindingView } from "@/lib/report/session-view";
@@ -10,7 +10,7 @@ import { ComparisonView } from "./comparison-view";
 import { ApiErrorNote } from "./request-pane";
 
 export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
-  const { session, outline, selection } = useBench();
+  const { session, outline, selection } = useScreenState();
   const { requestIndex, editIndex } = selection;
   const request = session.requests[requestIndex];
   const again = editIndex !== null && requestIndex !== finding.firstRequestIndex;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useAllows } from "@/components/session/answer";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Code, CodeBlock, Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { CAUSE_TITLES } from "@/lib/model/causes";
@@ -24,7 +24,7 @@ export function FixText({ fix: { advice, snippet, betaHeaders } }: { fix: Fix })
 }
 
 export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): ReactNode {
-  const { conversations } = useBench().session;
+  const { conversations } = useScreenState().session;
   const stuckAt = conversations[finding.conversationIndex]?.repairRequestIndex;
   const repairable = useAllows("repair") && stuckAt !== undefined;
   return (

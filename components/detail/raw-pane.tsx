@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { CodeBlock } from "@/components/ui/code-block";
 
 export function RawPane(): ReactNode {
-  const { requestIndex } = useBench().selection;
+  const { requestIndex } = useScreenState().selection;
   return (
     <Answer query={{ kind: "raw", requestIndex }}>
       {({ request, response, shortened }) => (

@@ -1,7 +1,7 @@
 import { Download, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { CodeBlock } from "@/components/ui/code-block";
 import { CopyButton } from "@/components/ui/copy-button";
@@ -36,7 +36,7 @@ function Repaired({ body, removedPaths, keptBlocks, unknownBlocks }: RepairedReq
 }
 
 export function Repair({ requestIndex }: { requestIndex: number }): ReactNode {
-  const { requests } = useBench().session;
+  const { requests } = useScreenState().session;
   return (
     <Dialog
       title="Repaired request"

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
 import { Fact, Facts } from "@/components/session/facts";
 import { Outcome } from "@/components/session/outcome";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
@@ -37,7 +37,7 @@ function tokensOf({ outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, rew
 }
 
 function ReplayedBlocks(): ReactNode {
-  const { outline, selection } = useBench();
+  const { outline, selection } = useScreenState();
   const groups = blocksByOutcome(outline, selection.requestIndex);
   if (groups.length === 0) return "None sent back";
   return (
@@ -88,7 +88,7 @@ function AsLogged({ detail }: { detail: RequestDetail }): ReactNode {
 }
 
 export function RequestPane({ request }: { request: RequestColumn }): ReactNode {
-  const { session, outline, selection } = useBench();
+  const { session, outline, selection } = useScreenState();
   const { requestIndex } = selection;
   const { parentIndex, startedAt, model, effort } = request;
   const edits = outline.editsAt.get(requestIndex);

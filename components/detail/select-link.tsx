@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
-import { IN_TIMELINE, useBench } from "@/components/session/screen-state";
+import { IN_TIMELINE, useScreenState } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
 import { describeSelection } from "@/lib/view/timeline/names";
 import { atEdit, type Selection } from "@/lib/view/timeline/selection";
 
 /** Moves the selection, and shows it in the timeline. */
 export function SelectLink({ to, children }: { to: Selection; children: ReactNode }): ReactNode {
-  const { select } = useBench();
+  const { select } = useScreenState();
   return (
     <button type="button" className="link text-left" onClick={() => select(to, IN_TIMELINE)}>
       {children}
@@ -15,7 +15,7 @@ export function SelectLink({ to, children }: { to: Selection; children: ReactNod
 }
 
 export function EditLinks({ editIndexes }: { editIndexes: number[] }): ReactNode {
-  const { outline } = useBench();
+  const { outline } = useScreenState();
   return (
     <ul>
       {editIndexes.map((index) => (

@@ -4,7 +4,7 @@ import { ErrorState, LoadingState } from "@/components/ui/states";
 import { type PaneQuery, useAnswer } from "@/lib/client/session-data";
 import { levelAllows } from "@/lib/model/share-levels";
 import type { SessionAnswers } from "@/lib/report/session-detail";
-import { useBench } from "./screen-state";
+import { useScreenState } from "./screen-state";
 
 interface AnswerProps<Query extends PaneQuery> {
   query: Query;
@@ -22,7 +22,7 @@ const SUBJECTS: Record<PaneQuery["kind"], string> = {
 };
 
 export function useAllows(kind: PaneQuery["kind"]): boolean {
-  const { level } = useBench().session;
+  const { level } = useScreenState().session;
   return level === undefined || levelAllows(level, kind);
 }
 
@@ -36,7 +36,7 @@ export function Withheld({ kind }: { kind: PaneQuery["kind"] }): ReactNode {
 }
 
 function Loaded<Query extends PaneQuery>({ query, children }: AnswerProps<Query>): ReactNode {
-  const { source, session } = useBench();
+  const { source, session } = useScreenState();
   const { data, error, isPlaceholderData, refetch } = useAnswer(source, session, query);
   if (error) return <ErrorState error={error} onRetry={refetch} />;
   if (!data) return <LoadingState />;

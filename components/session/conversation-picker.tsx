@@ -3,11 +3,11 @@ import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted, excerpt } from "@/lib/model/words";
 import { atConversation } from "@/lib/view/timeline/selection";
 import { InlineSelect } from "./inline-select";
-import { useBench } from "./screen-state";
+import { useScreenState } from "./screen-state";
 
 /** Shown only where a session has several conversations, such as an agent and its subagents. */
 export function ConversationPicker(): ReactNode {
-  const { session, outline, selection, select } = useBench();
+  const { session, outline, selection, select } = useScreenState();
   const { conversations, requests } = session;
   if (conversations.length < 2) return null;
   return (

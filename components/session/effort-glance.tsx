@@ -1,13 +1,13 @@
 import type { ReactNode } from "react";
 import { compact } from "@/components/charts/chart-style";
 import { classes } from "@/components/ui/classes";
-import { useBench } from "./screen-state";
+import { useScreenState } from "./screen-state";
 
 const TALLEST = 26;
 
 /** The what-if of the Cost tab in small, so that the cost by effort level shows with no click. */
 export function EffortGlance(): ReactNode {
-  const { session, go } = useBench();
+  const { session, go } = useScreenState();
   const { whatIf, byEffort } = session.cost;
   const most = Math.max(...whatIf.map((row) => row.asLogged.tokens));
   if (!(most > 0)) return null;

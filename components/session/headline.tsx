@@ -11,7 +11,7 @@ import type { ShareLevel } from "@/lib/model/vocabulary";
 import { sessionFacts } from "@/lib/view/timeline/names";
 import { atFinding, losesReasoning } from "@/lib/view/timeline/selection";
 import { EffortGlance } from "./effort-glance";
-import { IN_TIMELINE, useBench } from "./screen-state";
+import { IN_TIMELINE, useScreenState } from "./screen-state";
 
 export const DETAIL_ID = "detail";
 
@@ -22,7 +22,7 @@ const LEVEL_NOTES: Record<ShareLevel, string> = {
 };
 
 function Actions(): ReactNode {
-  const { id, level, expiresAt } = useBench().session;
+  const { id, level, expiresAt } = useScreenState().session;
   if (level) {
     return (
       <p className="flex flex-wrap items-center gap-x-2 text-muted text-xs">
@@ -49,7 +49,7 @@ function Actions(): ReactNode {
 
 /** The answer before any click: what broke, where, what it cost and what to change. */
 export function Headline(): ReactNode {
-  const { session, outline, select } = useBench();
+  const { session, outline, select } = useScreenState();
   const [first, ...rest] = session.headline;
   const worstIndex = session.findings.findIndex(losesReasoning);
   const worst = session.findings[worstIndex];

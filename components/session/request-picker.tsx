@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from "react";
 import { describeRequest } from "@/lib/view/timeline/names";
 import { InlineSelect } from "./inline-select";
-import { useBench } from "./screen-state";
+import { useScreenState } from "./screen-state";
 
 /** Options on either side of the chosen one. Further off, only every so-many is listed, and choosing it lists its neighbours. */
 const NEAR = 100;
@@ -14,7 +14,7 @@ interface RequestPickerProps {
 }
 
 export function RequestPicker({ label, among, value, onChange }: RequestPickerProps): ReactNode {
-  const { requests, conversations } = useBench().session;
+  const { requests, conversations } = useScreenState().session;
   const options = useMemo(() => {
     const at = among.indexOf(value);
     const mixed = conversations.length > 1 && among.length === requests.length;

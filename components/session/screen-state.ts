@@ -5,7 +5,7 @@ import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
 import { addressOf, type Selection, selectionAt } from "@/lib/view/timeline/selection";
 
 /** What every pane of the session screen shares: the session and the one selection. */
-export interface Bench {
+export interface ScreenState {
   source: SessionSource;
   session: OpenSession;
   outline: Outline;
@@ -16,15 +16,15 @@ export interface Bench {
   select(selection: Selection, changes?: Partial<SessionPlace>): void;
 }
 
-export const BenchContext = createContext<Bench | null>(null);
+export const ScreenStateContext = createContext<ScreenState | null>(null);
 
-export function useBench(): Bench {
-  const bench = use(BenchContext);
-  if (!bench) throw new Error("A pane of the session screen must be inside <Workbench>.");
-  return bench;
+export function useScreenState(): ScreenState {
+  const screen = use(ScreenStateContext);
+  if (!screen) throw new Error("A pane of the session screen must be inside <Workbench>.");
+  return screen;
 }
 
-export function useNewBench(source: SessionSource, session: OpenSession): Bench {
+export function useNewScreenState(source: SessionSource, session: OpenSession): ScreenState {
   const [place, setPlace] = useSessionPlace();
   const { requestIndex, cause, blockNumber } = place;
   const outline = useMemo(() => outlineOf(session), [session]);
@@ -33,13 +33,13 @@ export function useNewBench(source: SessionSource, session: OpenSession): Bench 
     [outline, requestIndex, cause, blockNumber],
   );
   return useMemo(() => {
-    const go: Bench["go"] = (changes) => {
+    const go: ScreenState["go"] = (changes) => {
       const leavesTab = changes.tab !== undefined && changes.tab !== place.tab;
       // Raw JSON is a look aside. The next tab opens as itself.
       const reset = leavesTab && place.pane === "json" ? { pane: null } : {};
       void setPlace({ ...reset, ...changes }, { history: leavesTab ? "push" : "replace" });
     };
-    const select: Bench["select"] = (next, changes) => go({ ...addressOf(outline, next), ...changes });
+    const select: ScreenState["select"] = (next, changes) => go({ ...addressOf(outline, next), ...changes });
     return { source, session, outline, selection, place, go, select };
   }, [source, session, outline, selection, place, setPlace]);
 }

@@ -4,7 +4,7 @@ import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { TABS } from "@/lib/client/session-place";
 import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
-import { useBench } from "./screen-state";
+import { useScreenState } from "./screen-state";
 
 const KEYS = [
   [["←", "→"], "Previous or next request"],
@@ -24,7 +24,7 @@ function isOurs(event: KeyboardEvent): boolean {
 
 /** The keys that work anywhere on the screen, and the help that lists them. */
 export function Shortcuts(): ReactNode {
-  const { outline, selection, select, go } = useBench();
+  const { outline, selection, select, go } = useScreenState();
   const [open, setOpen] = useState(false);
 
   const onKey = useEffectEvent((event: KeyboardEvent): void => {

@@ -14,7 +14,7 @@ import { type OpenSession, type SessionSource, useOpenSession } from "@/lib/clie
 import { TABS } from "@/lib/client/session-place";
 import { capitalised } from "@/lib/view/timeline/names";
 import { Headline } from "./headline";
-import { BenchContext, useNewBench } from "./screen-state";
+import { ScreenStateContext, useNewScreenState } from "./screen-state";
 import { Shortcuts } from "./shortcuts";
 import { isGone, Unavailable } from "./unavailable";
 
@@ -24,15 +24,15 @@ const CostTab = dynamic(() => import("@/components/cost/cost-tab").then((module)
 });
 
 function Screen({ source, session, offline }: { source: SessionSource; session: OpenSession; offline: boolean }): ReactNode {
-  const bench = useNewBench(source, session);
+  const screen = useNewScreenState(source, session);
   const lints = new Set(session.findings.flatMap(({ severity, label }) => (severity === "lint" ? label : []))).size;
   useEffect(() => {
     document.title = `${session.title} · Prefixscope`;
   }, [session.title]);
 
   return (
-    <BenchContext value={bench}>
-      <Tabs value={bench.place.tab} onValueChange={(name) => bench.go({ tab: TABS.find((tab) => tab === name) })}>
+    <ScreenStateContext value={screen}>
+      <Tabs value={screen.place.tab} onValueChange={(name) => screen.go({ tab: TABS.find((tab) => tab === name) })}>
         <div className="border-b bg-surface px-3 pt-3 sm:px-5">
           <Headline />
           <div className="mt-1 -mb-px flex items-center justify-between gap-2">
@@ -64,7 +64,7 @@ function Screen({ source, session, offline }: { source: SessionSource; session: 
           </TabPanel>
         </div>
       </Tabs>
-    </BenchContext>
+    </ScreenStateContext>
   );
 }
 

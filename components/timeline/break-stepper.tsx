@@ -1,13 +1,13 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { counted, whole } from "@/lib/model/words";
 import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
 import type { Selection } from "@/lib/view/timeline/selection";
 
 export function BreakStepper(): ReactNode {
-  const { outline, selection, select } = useBench();
+  const { outline, selection, select } = useScreenState();
   const breaks = useMemo(() => breaksOf(outline), [outline]);
   if (breaks.length === 0) return null;
   const { number, previous, next } = placeAmong(breaks, selection);

@@ -1,6 +1,6 @@
 import { Ban, Ellipsis, Flame, GitFork, Hash, type LucideIcon, RotateCw, Scissors, Shrink, Shuffle } from "lucide-react";
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
 import type { RequestColumn } from "@/lib/report/session-view";
 import { type Column, isFold } from "@/lib/view/timeline/columns";
@@ -69,7 +69,7 @@ function RequestHead({ request }: { request: RequestColumn }): ReactNode {
 }
 
 export function ColumnHeads({ frame, onUnfold }: { frame: Frame; onUnfold: (column: Column) => void }): ReactNode {
-  const { outline, selection, select } = useBench();
+  const { outline, selection, select } = useScreenState();
   return (
     <Band label={<span className="self-end pb-0.5 leading-3.5">turn</span>} height={SIZES.head}>
       {cellsOf(frame.drawn).map((at) => {

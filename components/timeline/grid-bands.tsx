@@ -1,5 +1,5 @@
 import { memo, type ReactNode, useCallback, useMemo } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { type Column, isFold } from "@/lib/view/timeline/columns";
 import type { Row, Span } from "@/lib/view/timeline/grid";
 import { appearsIn } from "@/lib/view/timeline/outline";
@@ -31,7 +31,7 @@ function Stripes({ frame, selected }: { frame: Frame; selected: number }): React
 
 /** The prefix above, the thinking blocks in the middle and the tokens below, on the same columns. */
 export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }: GridBandsProps): ReactNode {
-  const { outline, selection, select } = useBench();
+  const { outline, selection, select } = useScreenState();
   const { grid, columnWidth } = frame;
   const lit = useMemo(() => litBy(outline, selection), [outline, selection]);
   const selectedColumn = grid.columnOf.get(selection.requestIndex) ?? -1;

@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
 import { STATE_LABELS, STATE_MEANINGS } from "@/lib/view/timeline/block-state";
 import { EDIT_LABELS, HEAD_LABELS, legendOf } from "@/lib/view/timeline/legend";
@@ -18,7 +18,7 @@ function Entry({ sign, meaning, children }: { sign: ReactNode; meaning?: string;
 
 /** Explains the signs that this conversation's timeline uses, and no others. */
 export function Legend({ lane }: { lane: Lane }): ReactNode {
-  const { outline } = useBench();
+  const { outline } = useScreenState();
   const legend = useMemo(() => legendOf(outline, lane), [outline, lane]);
   return (
     <ul aria-label="Legend" className="flex flex-wrap gap-x-3.5 gap-y-1 border-t px-3 py-1.5 text-[11px] text-muted leading-4">

@@ -1,5 +1,5 @@
 import { type PointerEvent, type ReactNode, useMemo } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { counted } from "@/lib/model/words";
 import { laneOf } from "@/lib/view/timeline/outline";
 import { type Level, overviewOf } from "@/lib/view/timeline/overview";
@@ -19,7 +19,7 @@ const LOOKS: [Level, { height: number; className: string }][] = [
 
 /** The whole conversation at a glance, with the part that the grid shows. The keyboard's way here is Page Up and Down. */
 export function OverviewStrip({ fromIndex, toIndex }: { fromIndex: number; toIndex: number }): ReactNode {
-  const { outline, selection, select } = useBench();
+  const { outline, selection, select } = useScreenState();
   const lane = laneOf(outline, selection.requestIndex);
   const count = lane.requestIndexes.length;
   const buckets = useMemo(() => overviewOf(outline, lane, BUCKETS), [outline, lane]);

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
 import type { Part } from "@/lib/model/vocabulary";
 import { editKindOf } from "@/lib/view/timeline/legend";
@@ -17,7 +17,7 @@ interface PrefixStripProps {
 
 /** One of the three parts that come before every thinking block, with the requests that edited it. */
 export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactNode {
-  const { outline, selection, select } = useBench();
+  const { outline, selection, select } = useScreenState();
   const { view, editsAt } = outline;
   const cells = cellsOf(frame.drawn).map((column) => {
     const requestIndex = frame.grid.columns[column]?.requestIndexes[0] ?? -1;

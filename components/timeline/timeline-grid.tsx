@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import type { Column } from "@/lib/view/timeline/columns";
 import { type Grid, newestRowAt } from "@/lib/view/timeline/grid";
 import type { Outline } from "@/lib/view/timeline/outline";
@@ -33,7 +33,7 @@ interface TimelineGridProps {
 
 /** The box that scrolls. Only what is in sight is drawn, so its size in the DOM does not depend on the session's. */
 export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProps): ReactNode {
-  const { outline, selection, select } = useBench();
+  const { outline, selection, select } = useScreenState();
   const box = useRef<HTMLDivElement>(null);
   const opened = useRef(false);
   const { left, top, width, height } = useViewport(box);

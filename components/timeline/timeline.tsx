@@ -1,7 +1,7 @@
 import { FoldHorizontal } from "lucide-react";
 import { type ReactNode, useCallback, useMemo, useState } from "react";
 import { ConversationPicker } from "@/components/session/conversation-picker";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { type Column, foldedColumns, isFold, LONG_LANE, plainColumns } from "@/lib/view/timeline/columns";
 import { gridOf } from "@/lib/view/timeline/grid";
@@ -12,7 +12,7 @@ import { Legend } from "./legend";
 import { TimelineGrid } from "./timeline-grid";
 
 export function Timeline(): ReactNode {
-  const { outline, selection, place, go } = useBench();
+  const { outline, selection, place, go } = useScreenState();
   const lane = laneOf(outline, selection.requestIndex);
   const long = lane.requestIndexes.length > LONG_LANE;
   const foldable = useMemo(() => foldedColumns(outline, lane, new Set()).some(isFold), [outline, lane]);

@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from "react";
 import { compact } from "@/components/charts/chart-style";
-import { useBench } from "@/components/session/screen-state";
+import { useScreenState } from "@/components/session/screen-state";
 import { whole } from "@/lib/model/words";
 import { isFold } from "@/lib/view/timeline/columns";
 import { atRequest } from "@/lib/view/timeline/selection";
@@ -15,7 +15,7 @@ const MEASURES = {
 
 /** Tokens on the timeline's own columns. The label gives the height of the tallest bar. */
 export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typeof MEASURES }): ReactNode {
-  const { session, select } = useBench();
+  const { session, select } = useScreenState();
   const { label, fill, markFill, mark } = MEASURES[measure];
   const { columns } = frame.grid;
   const { bars, most } = useMemo(() => tokensOf(session, columns, measure), [session, columns, measure]);

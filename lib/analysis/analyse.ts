@@ -2,12 +2,12 @@ import type { Cause } from "@/lib/model/causes";
 import type { Log } from "@/lib/model/log";
 import { rulesOf } from "@/lib/model/models";
 import type { Effort } from "@/lib/model/vocabulary";
-import { Ledger, type Occurrence } from "./blame/findings";
+import { Findings, type Occurrence } from "./blame/findings";
 import { type FreshLoss, Losses } from "./blame/losses";
-import { Blame } from "./blame/tracer";
+import { Tracer } from "./blame/tracer";
 import { noteEdits, noteHarmlessDifferences } from "./diff/parent-diff";
 import { HabitChecks } from "./habit-checks";
-import type { Judged } from "./judge/fate";
+import type { JudgedRequest } from "./judge/fate";
 import { Judge } from "./judge/verdicts";
 import type { Compactions } from "./link/compaction";
 import { type Link, type Linked, linkRequests } from "./link/link";
@@ -22,7 +22,7 @@ import { traitsOf } from "./read/message-traits";
 /** Raise it with any change that can alter a verdict, a finding or a figure: stored results are then computed anew. */
 export const ENGINE_VERSION = 1;
 
-export interface AnalysedRequest extends Judged {
+export interface AnalysedRequest extends JudgedRequest {
   /** Its place in `Analysis.requests`. */
   index: number;
   conversation: Conversation;
@@ -42,7 +42,7 @@ export interface Conversation {
   /** The same wherever the conversation's first request is read. */
   id: string;
   requests: AnalysedRequest[];
-  ledger: Ledger;
+  findings: Findings;
 }
 
 export interface Analysis {
@@ -63,33 +63,38 @@ function analyseConversation(
   order: Map<Exchange, number>,
   target: string | null,
 ): Conversation {
-  const ledger = new Ledger();
-  const conversation: Conversation = { index, id: exchanges[0]?.logged.key.slice(0, 12) ?? "", requests: [], ledger };
-  const losses = new Losses(ledger, new Blame(ledger, judge.compactions, judge.judgements, order));
-  const habits = new HabitChecks(ledger);
+  const findings = new Findings();
+  const conversation: Conversation = { index, id: exchanges[0]?.logged.key.slice(0, 12) ?? "", requests: [], findings };
+  const losses = new Losses(findings, new Tracer(findings, judge.compactions, judge.judgements, order));
+  const habits = new HabitChecks(findings);
   const lineages = new Map<Exchange, Map<Cause, Occurrence>>();
   let turns = 0;
 
   for (const exchange of exchanges) {
     const judgement = judge.judgementOf(exchange);
-    const judged: Judged = { exchange, judgement, report: target ? NO_REPORT : exchange.report, hypothetical: target !== null };
+    const judged: JudgedRequest = {
+      exchange,
+      judgement,
+      report: target ? NO_REPORT : exchange.report,
+      hypothetical: target !== null,
+    };
     const link = linked.links.get(exchange) ?? null;
     const repeats = linked.repeats.get(exchange);
 
-    const edits = link ? noteEdits(exchange, link, judge.compactions, ledger) : [];
+    const edits = link ? noteEdits(exchange, link, judge.compactions, findings) : [];
     const lineage = new Map([
       ...((link && lineages.get(link.parent)) ?? []),
       ...edits.map((edit) => [edit.finding.cause, edit] as const),
     ]);
     lineages.set(exchange, lineage);
-    const loss = losses.account(judged, { exchange, edits, lineage, failing: new Map(), stripped: new Map() });
+    const loss = losses.charge(judged, { exchange, edits, lineage, failing: new Map(), stripped: new Map() });
 
-    if (link) noteHarmlessDifferences(exchange, link, ledger);
+    if (link) noteHarmlessDifferences(exchange, link, findings);
     const lints = [
-      ...requestLints(exchange, target ?? exchange.requestedModel ?? exchange.model, traitsOf(exchange.position)),
+      ...requestLints(exchange, target ?? exchange.requestedModel ?? exchange.model, traitsOf(exchange.history)),
       ...(link ? successionLints(exchange, link.parent) : []),
     ];
-    for (const { cause, ...sign } of lints) ledger.note(cause, "lint", { exchange, ...sign });
+    for (const { cause, ...evidence } of lints) findings.note(cause, "lint", { exchange, ...evidence });
     habits.check(judged, link?.parent, repeats, loss);
 
     conversation.requests.push({
@@ -97,7 +102,7 @@ function analyseConversation(
       index: order.get(exchange) ?? 0,
       conversation,
       turn: exchange.kind === "turn" ? ++turns : turns + 1,
-      effort: exchange.position.effort ?? effortIn(exchange.params) ?? rulesOf(judgement.model).defaultEffort,
+      effort: exchange.history.effort ?? effortIn(exchange.params) ?? rulesOf(judgement.model).defaultEffort,
       link,
       repeats: repeats ?? null,
       reply: linked.resolver.replyOf.get(exchange) ?? null,

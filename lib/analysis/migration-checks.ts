@@ -4,7 +4,7 @@ import { asArray, asObject, asString, isObject } from "@/lib/model/json";
 import type { Refusal } from "@/lib/model/model-table";
 import { plainModelId, rulesOf } from "@/lib/model/models";
 import type { Exchange } from "./read/exchange";
-import type { Position } from "./read/history";
+import type { History } from "./read/history";
 import { effortIn } from "./read/message";
 import type { MessageTraits } from "./read/message-traits";
 
@@ -17,7 +17,7 @@ export interface Lint {
 }
 
 /** Settings that the model answers with a 400. */
-function* refusedSettings({ params, position, kind }: Exchange, model: string | null): Generator<Lint> {
+function* refusedSettings({ params, history, kind }: Exchange, model: string | null): Generator<Lint> {
   const refuses = (refusal: Refusal): boolean => rulesOf(model).refuses.includes(refusal);
   const choice = asObject(params.tool_choice).type;
   const thinking = asObject(params.thinking).type;
@@ -26,8 +26,8 @@ function* refusedSettings({ params, position, kind }: Exchange, model: string | 
   if ((thinking === "disabled" && refuses("thinking_disabled")) || (thinking === "enabled" && refuses("thinking_budget"))) {
     yield { cause: "thinking_config_refused", path: "thinking.type", detail: thinking };
   }
-  if (kind !== "count_tokens" && !isObject(params.compaction) && isPrefill(position) && refuses("prefill")) {
-    yield { cause: "prefill", path: `messages.${position.length - 1}` };
+  if (kind !== "count_tokens" && !isObject(params.compaction) && isPrefill(history) && refuses("prefill")) {
+    yield { cause: "prefill", path: `messages.${history.length - 1}` };
   }
   // The default temperature is accepted when it is spelled out.
   const sampling = ["temperature", "top_p", "top_k"].find(
@@ -37,11 +37,11 @@ function* refusedSettings({ params, position, kind }: Exchange, model: string | 
 }
 
 /** A paused server-tool turn or a summary is sent back as the last message too, and is no prefill. */
-function isPrefill({ message }: Position): boolean {
+function isPrefill({ message }: History): boolean {
   return (
     message?.role === "assistant" &&
-    message.pieces.length > 0 &&
-    message.pieces.every((piece) => piece.kind === "item" && piece.type === "text")
+    message.blocks.length > 0 &&
+    message.blocks.every((block) => block.kind === "content" && block.type === "text")
   );
 }
 
@@ -74,7 +74,7 @@ function* answers({ stopReason, refusalCategory, error }: Exchange): Generator<L
 }
 
 export function* requestLints(exchange: Exchange, model: string | null, traits: MessageTraits): Generator<Lint> {
-  const { params, tools, position, usage } = exchange;
+  const { params, tools, history, usage } = exchange;
   yield* refusedSettings(exchange, model);
   yield* blockBinding(exchange, model);
   yield* fallbacks(exchange, model);
@@ -86,7 +86,7 @@ export function* requestLints(exchange: Exchange, model: string | null, traits: 
   if (traits.systemInToolCall) yield { cause: "system_message_in_tool_call", path: traits.systemInToolCall };
   if (traits.orphanResult) yield { cause: "compaction_in_tool_call", path: traits.orphanResult };
   if (isObject(params.compaction) && traits.awaitsResult)
-    yield { cause: "compaction_in_tool_call", path: `messages.${position.length - 1}` };
+    yield { cause: "compaction_in_tool_call", path: `messages.${history.length - 1}` };
   if (tools.tools.length > 0 && tools.tools.every((tool) => tool.deferred)) yield { cause: "all_tools_deferred", path: "tools" };
   if ((params.service_tier === "priority" || usage?.priority) && rulesOf(model).refuses.includes("priority_tier")) {
     yield { cause: "priority_tier", path: "service_tier" };

@@ -2,11 +2,11 @@ import type { RewriteReason } from "@/lib/model/cost-figures";
 import { tokenPrice, writeUsd } from "./billed";
 import type { MeteredRequest } from "./metered-request";
 
-export interface Rewrite<Account> {
+export interface Rewrite<Finding> {
   tokens: number;
   usd: number | null;
   reason: RewriteReason;
-  account: Account | null;
+  finding: Finding | null;
 }
 
 const MINUTE = 60_000;
@@ -18,22 +18,22 @@ function lifetimeMs(request: MeteredRequest): number {
   return writer?.usage?.hourWriteTokens ? 60 * MINUTE : 5 * MINUTE;
 }
 
-function explain<Account>(
-  request: MeteredRequest<Account>,
-  parent: MeteredRequest<Account>,
-): Pick<Rewrite<Account>, "reason" | "account"> {
+function explain<Finding>(
+  request: MeteredRequest<Finding>,
+  parent: MeteredRequest<Finding>,
+): Pick<Rewrite<Finding>, "reason" | "finding"> {
   if (request.cacheBrokenBy) return request.cacheBrokenBy;
   const idleMs = request.startedAt !== null && parent.startedAt !== null ? request.startedAt - parent.startedAt : 0;
-  if (idleMs > lifetimeMs(parent)) return { reason: "cache_expired", account: null };
-  if (request.model !== parent.model) return { reason: "model_changed", account: null };
+  if (idleMs > lifetimeMs(parent)) return { reason: "cache_expired", finding: null };
+  if (request.model !== parent.model) return { reason: "model_changed", finding: null };
   return {
     reason: request.cacheOnlyChange ? "cache_only" : "cache_unexplained",
-    account: request.cacheOnlyChange?.account ?? null,
+    finding: request.cacheOnlyChange?.finding ?? null,
   };
 }
 
 /** Tokens that the parent left cached and this turn wrote again, and what that cost over reading them. */
-export function rewriteOf<Account>(request: MeteredRequest<Account>): Rewrite<Account> | null {
+export function rewriteOf<Finding>(request: MeteredRequest<Finding>): Rewrite<Finding> | null {
   const { usage, parent } = request;
   if (!request.isTurn || !usage || !parent?.usage) return null;
   const cached = parent.usage.cacheReadTokens + parent.usage.cacheWriteTokens;

@@ -9,7 +9,7 @@ import { type ConversationEstimates, formulasOf } from "./formulas";
 import { addUsd, type MeteredRequest } from "./metered-request";
 import { compareOwnTurns } from "./own-comparison";
 
-/** What is charged to one account: its share of the estimates, and the cache rewrites that it explains. */
+/** What is charged to one finding: its share of the estimates, and the cache rewrites that it explains. */
 export interface Charges {
   extraOutputTokens: number;
   extraOutputTokensIfEnforced: number;
@@ -63,12 +63,12 @@ function whatIfRows(conversations: { baseline: number; lossTurns: number; turns:
 }
 
 /** Prices a log, given as its conversations with their requests in order. */
-export function priceLog<Account>(conversations: MeteredRequest<Account>[][]): {
+export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): {
   figures: CostFigures;
-  charges: Map<Account, Charges>;
+  charges: Map<Finding, Charges>;
 } {
-  const charges = new Map<Account, Charges>();
-  const chargesOf = (account: Account): Charges => remembered(charges, account, () => ({ ...NO_CHARGES }));
+  const charges = new Map<Finding, Charges>();
+  const chargesOf = (finding: Finding): Charges => remembered(charges, finding, () => ({ ...NO_CHARGES }));
   const effortRows = new Map<string, EffortRow>();
   const rewriteRows = new Map<RewriteReason, RewriteRow>();
 
@@ -112,14 +112,14 @@ export function priceLog<Account>(conversations: MeteredRequest<Account>[][]): {
   });
 
   const requests = conversations.flat();
-  for (const { reason, account, tokens, usd } of requests.flatMap((request) => rewriteOf(request) ?? [])) {
+  for (const { reason, finding, tokens, usd } of requests.flatMap((request) => rewriteOf(request) ?? [])) {
     const row = remembered(
       rewriteRows,
       reason,
       (): RewriteRow => ({ reason, label: REWRITE_LABELS[reason], turns: 0, tokens: 0, usd: null }),
     );
     Object.assign(row, { turns: row.turns + 1, tokens: row.tokens + tokens, usd: addUsd(row.usd, usd) });
-    const own = account === null ? null : chargesOf(account);
+    const own = finding === null ? null : chargesOf(finding);
     if (own) Object.assign(own, { rewrittenTokens: own.rewrittenTokens + tokens, rewriteUsd: addUsd(own.rewriteUsd, usd) });
   }
 

@@ -13,7 +13,7 @@ export interface BlockTrack {
   runs: BlockRun[];
 }
 
-export interface BlockHistory {
+export interface Timeline {
   /** In order of first appearance within each conversation. */
   tracks: BlockTrack[];
   trackOf(conversation: Conversation, block: Block): BlockTrack | undefined;
@@ -96,7 +96,7 @@ function traceConversation({ requests }: Conversation, trackOf: (block: Block) =
   closeDownTo(0);
 }
 
-export function traceBlocks({ conversations }: Analysis): BlockHistory {
+export function traceBlocks({ conversations }: Analysis): Timeline {
   const tracks: BlockTrack[] = [];
   const agreement = { ...NO_AGREEMENT };
   const byConversation = conversations.map((conversation) => {

@@ -10,7 +10,7 @@ import { wordDiff } from "@/lib/analysis/diff/word-diff";
 import { turnsOf } from "@/lib/analysis/judge/verdicts";
 import type { Reply } from "@/lib/analysis/link/reply";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { mediaIn, textOfPieces } from "@/lib/model/content-text";
+import { mediaIn, textOfContent } from "@/lib/model/content-text";
 import { nameChange } from "@/lib/report/name-change";
 import { nameOccurrence } from "@/lib/report/name-occurrence";
 import type { Change, Comparison } from "@/lib/report/session-detail";
@@ -22,8 +22,8 @@ const MAX_CHANGES = 30;
 function shown(change: PrefixChange): Change {
   const { cause, part, kind, path } = change;
   const [before, after] = [
-    change.before.flatMap((piece) => mediaIn(piece.read())),
-    change.after.flatMap((piece) => mediaIn(piece.read())),
+    change.before.flatMap((block) => mediaIn(block.read())),
+    change.after.flatMap((block) => mediaIn(block.read())),
   ];
   return {
     cause,
@@ -31,7 +31,7 @@ function shown(change: PrefixChange): Change {
     kind,
     path,
     label: nameChange(change).specific,
-    segments: wordDiff(textOfPieces(change.before), textOfPieces(change.after)),
+    segments: wordDiff(textOfContent(change.before), textOfContent(change.after)),
     media: before.length + after.length > 0 ? { before: before.slice(0, 10), after: after.slice(0, 10) } : null,
   };
 }
@@ -78,7 +78,7 @@ function comparison({ from, to, changes, leading = [], appendedMessages = 0 }: S
   };
 }
 
-const messagesAfter = ({ exchange, turn }: Prefix): number => Math.max(0, exchange.position.length - turn.from.length);
+const messagesAfter = ({ exchange, turn }: Prefix): number => Math.max(0, exchange.history.length - turn.from.length);
 
 export function compareEdit(edit: Occurrence, examination: Examination): Comparison {
   const { link } = examination.requestOf(edit.exchange);
@@ -104,12 +104,12 @@ export function compareBlock(
   const turns = turnsOf(request.judgement);
   const judged = turns.flatMap((turn) => turn.blocks).find((replayed) => replayed.block === block);
   const changes = judged?.origin
-    ? changesBetween([judged.origin, { exchange, turn: judged.turn, entry: judged.sighting.entry }], block.reply, examination)
+    ? changesBetween([judged.origin, { exchange, turn: judged.turn, end: judged.placed.follows }], block.reply, examination)
     : [];
   const troubled = judged
-    ? judged.verdict !== "valid" || request.report.blocks.has(judged.sighting.path)
+    ? judged.verdict !== "valid" || request.report.blocks.has(judged.placed.path)
     : turns.some(({ stripped }) => stripped.includes(block));
-  const harms = [...(conversation.ledger.harms.get(block)?.values() ?? [])];
+  const harms = [...(conversation.findings.harms.get(block)?.values() ?? [])];
   const leading = harms.filter(
     (harm) => troubled && changes.length === 0 && examination.requestOf(harm.exchange).index <= request.index,
   );
@@ -120,22 +120,22 @@ export function compareBlock(
 /** Any two requests, the earlier first. What the later one only appends is no change. */
 export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examination: Examination): Comparison {
   const [{ exchange: from, reply }, { exchange: to }] = a.index <= b.index ? [a, b] : [b, a];
-  for (let turn = to.position.turn; reply && turn; turn = turn.previous) {
+  for (let turn = to.history.turn; reply && turn; turn = turn.previous) {
     if (!examination.replayOf(turn).replies.some((replayed) => replayed.reply === reply)) continue;
-    const after: Prefix = { exchange: to, turn, entry: turn.end };
-    const changes = changesBetween([{ exchange: from, turn: reply.turn, entry: reply.turn.end }, after], reply, examination);
+    const after: Prefix = { exchange: to, turn, end: turn.end };
+    const changes = changesBetween([{ exchange: from, turn: reply.turn, end: reply.turn.end }, after], reply, examination);
     return comparison({ from, to, changes, appendedMessages: messagesAfter(after) }, examination);
   }
 
-  const history = historyChanges(from.position.entry, to.position.entry);
-  const appended = history.find(({ cause, after }) => cause === "content_inserted" && after.at(-1) === to.position.entry?.item);
+  const history = historyChanges(from.history.end, to.history.end);
+  const appended = history.find(({ cause, after }) => cause === "content_inserted" && after.at(-1) === to.history.end?.content);
   const changes = [
     ...systemChanges(from.system, to.system),
-    ...toolChanges(from.tools, to.tools, from.position.entry?.namedTools ?? []),
+    ...toolChanges(from.tools, to.tools, from.history.end?.namedTools ?? []),
     ...history.filter((change) => change !== appended),
   ].filter(({ masked }) => !masked);
   return comparison(
-    { from, to, changes, appendedMessages: appended ? to.position.length - appended.messageIndex : 0 },
+    { from, to, changes, appendedMessages: appended ? to.history.length - appended.messageIndex : 0 },
     examination,
   );
 }

@@ -45,7 +45,7 @@ function modelCaveat({ caveat }: ModelRules): string {
 }
 
 /** What a finding did to the blocks, with what the API reported kept apart from what is predicted. */
-export function consequenceOf(finding: Finding, conversation: Conversation, { history, requests, target }: Examination): string {
+export function consequenceOf(finding: Finding, conversation: Conversation, { timeline, requests, target }: Examination): string {
   const { cause, severity, blocks, occurrences } = finding;
   if (cause === "model_unconfirmed") return modelCaveat(rulesOf(occurrences[0]?.detail ?? null));
   if (blocks.size === 0) {
@@ -53,7 +53,7 @@ export function consequenceOf(finding: Finding, conversation: Conversation, { hi
     return MEANINGS[cause] ?? (occurrences[0]?.part ? "No replayed thinking block came after it, so none was harmed." : "");
   }
 
-  const tracks = [...blocks].map((block) => history.trackOf(conversation, block)?.runs ?? []);
+  const tracks = [...blocks].map((block) => timeline.trackOf(conversation, block)?.runs ?? []);
   const where = (holds: (run: BlockRun) => boolean): { blocks: string; requests: string; one: boolean } | null => {
     const hit = tracks.map((runs) => runs.filter(holds)).filter((runs) => runs.length > 0);
     if (hit.length === 0) return null;

@@ -53,7 +53,7 @@ export function describeFindings(
   const rank = ({ view }: DescribedFinding): number => SEVERITIES.indexOf(view.severity);
   return conversations
     .flatMap((conversation) =>
-      [...conversation.ledger.findings.values()].map((finding) => describe(finding, conversation, examination)),
+      [...conversation.findings.byCause.values()].map((finding) => describe(finding, conversation, examination)),
     )
     .sort((a, b) => rank(a) - rank(b) || a.view.firstRequestIndex - b.view.firstRequestIndex);
 }

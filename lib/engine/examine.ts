@@ -7,12 +7,12 @@ import { type ContentStore, hashOf } from "@/lib/model/content-store";
 import type { CostFigures } from "@/lib/model/cost-figures";
 import type { Log } from "@/lib/model/log";
 import { modelTableText } from "@/lib/model/models";
-import { type BlockHistory, traceBlocks } from "./block-tracks";
+import { type Timeline, traceBlocks } from "./block-tracks";
 
 /** A log, judged and priced. Every report, view and answer is read off one of these. */
 export interface Examination extends Analysis {
   content: ContentStore;
-  history: BlockHistory;
+  timeline: Timeline;
   metered: Map<Exchange, MeteredRequest<Finding>>;
   figures: CostFigures;
   charges: Map<Finding, Charges>;
@@ -32,8 +32,8 @@ function meter(
   // The cache ends where the last request did, so a reply that is replayed in another shape rewrites nothing.
   const inCache = edits.filter(({ finding, harmful }) => harmful || finding.cause !== "reply_reshaped");
   const culprit = inCache.find(({ harmful }) => harmful)?.finding ?? loss.brokeCache ?? inCache[0]?.finding;
-  const compacted = exchange.position.entry?.compaction?.history !== link?.parent.position.entry?.compaction?.history;
-  const noted = cacheOnly.has(exchange) ? conversation.ledger.findings.get("cache_only") : undefined;
+  const compacted = exchange.history.end?.compaction?.historyHash !== link?.parent.history.end?.compaction?.historyHash;
+  const noted = cacheOnly.has(exchange) ? conversation.findings.byCause.get("cache_only") : undefined;
   const settingsChanged = (name: string): boolean =>
     JSON.stringify(exchange.params[name]) !== JSON.stringify(link?.parent.params[name]);
   return {
@@ -46,10 +46,10 @@ function meter(
     parent,
     paidFor: [...loss.paid],
     atRiskFor: [...loss.ifEnforced],
-    cacheBrokenBy: culprit ? { account: culprit, reason: culprit.cause } : null,
+    cacheBrokenBy: culprit ? { finding: culprit, reason: culprit.cause } : null,
     cacheOnlyChange:
       noted || compacted || exchange.contextEdited || ["output_config", "thinking"].some(settingsChanged)
-        ? { account: noted ?? null }
+        ? { finding: noted ?? null }
         : null,
   };
 }
@@ -64,8 +64,8 @@ export function priceConversations(
 export function examine(log: Log, { target = null }: { target?: string | null } = {}): Examination {
   const analysis = analyse(log, target);
   const metered: Examination["metered"] = new Map();
-  for (const { requests, ledger } of analysis.conversations) {
-    const cacheOnly = new Set(ledger.findings.get("cache_only")?.occurrences.map(({ exchange }) => exchange));
+  for (const { requests, findings } of analysis.conversations) {
+    const cacheOnly = new Set(findings.byCause.get("cache_only")?.occurrences.map(({ exchange }) => exchange));
     for (const request of requests) {
       metered.set(request.exchange, meter(request, (request.link && metered.get(request.link.parent)) ?? null, cacheOnly));
     }
@@ -73,7 +73,7 @@ export function examine(log: Log, { target = null }: { target?: string | null } 
   return {
     ...analysis,
     content: log.content,
-    history: traceBlocks(analysis),
+    timeline: traceBlocks(analysis),
     metered,
     ...priceConversations(analysis.conversations, metered),
   };

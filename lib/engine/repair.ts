@@ -34,14 +34,14 @@ export function repairRequest(request: AnalysedRequest, content: ContentStore): 
   const sent = continuesId === null ? turnsOf(request.judgement).flatMap((turn) => turn.blocks) : [];
   const removable = removableBlocks(request);
   const [removed, kept] = [sent.filter((block) => removable.has(block)), sent.filter((block) => !removable.has(block))];
-  const byMessage = groupBy(removed, ({ sighting }) => sighting.messageIndex);
+  const byMessage = groupBy(removed, ({ placed }) => placed.messageIndex);
   const messages = messagesOf(logged.messages).flatMap((hash, index) => {
-    const indexes = byMessage.get(index)?.map(({ sighting }) => sighting.thought.contentIndex);
+    const indexes = byMessage.get(index)?.map(({ placed }) => placed.thinking.contentIndex);
     return indexes ? (withoutBlocks(content.text(hash), indexes) ?? []) : content.text(hash);
   });
   return {
     body: bodyText(content, logged, messages),
-    removedPaths: removed.map(({ sighting }) => sighting.path),
+    removedPaths: removed.map(({ placed }) => placed.path),
     keptBlocks: kept.length,
     unknownBlocks: kept.filter(({ verdict }) => verdict === "unknown").length,
   };

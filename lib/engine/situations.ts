@@ -12,7 +12,7 @@ const shows = ({ edits }: AnalysedRequest, ...causes: Cause[]): boolean =>
   edits.some(({ finding }) => causes.includes(finding.cause));
 
 function addsInstruction({ exchange, link }: AnalysedRequest): boolean {
-  for (let at = exchange.position; at.previous && at.message?.role !== "assistant"; at = at.previous) {
+  for (let at = exchange.history; at.previous && at.message?.role !== "assistant"; at = at.previous) {
     if (link && at.message?.role === "system" && !at.message.toolChanges && at.message.blockCount > 0) return true;
   }
   return false;
@@ -21,7 +21,7 @@ function addsInstruction({ exchange, link }: AnalysedRequest): boolean {
 function hasLongLoop({ requests }: Conversation): boolean {
   const lengths = new Map<Exchange, number>();
   return requests.some(({ exchange, link }) => {
-    const length = link && !exchange.position.afterInput ? (lengths.get(link.parent) ?? 0) + 1 : 0;
+    const length = link && !exchange.history.afterInput ? (lengths.get(link.parent) ?? 0) + 1 : 0;
     lengths.set(exchange, length);
     return length >= LONG_LOOP_TURNS;
   });
@@ -43,7 +43,7 @@ const SITUATIONS: [Situation["id"], string, (conversation: Conversation) => bool
     "The first compaction or trim of the history",
     anyRequest(
       (request) =>
-        Boolean(request.exchange.position.entry?.compaction) ||
+        Boolean(request.exchange.history.end?.compaction) ||
         request.exchange.contextEdited ||
         shows(request, "history_truncated", "history_summarised", "turns_removed", "tool_result_changed"),
     ),
@@ -52,8 +52,8 @@ const SITUATIONS: [Situation["id"], string, (conversation: Conversation) => bool
     "late_tool",
     "A tool that arrives or leaves mid-session",
     anyRequest((request) => {
-      const { position } = request.exchange;
-      return shows(request, "tools_changed") || Boolean(traitsOf(position).toolChange || position.entry?.namedTools.length);
+      const { history } = request.exchange;
+      return shows(request, "tools_changed") || Boolean(traitsOf(history).toolChange || history.end?.namedTools.length);
     }),
   ],
   [

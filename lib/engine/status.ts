@@ -28,8 +28,8 @@ export function statusOfRequest({ exchange, judgement, report, hypothetical }: A
 }
 
 /** Healthy takes proof: some thinking was replayed, and the log shows that all of it held. */
-export function statusOf({ ledger, requests }: Conversation): Status {
-  const severities = new Set([...ledger.findings.values()].map(({ severity }) => severity));
+export function statusOf({ findings, requests }: Conversation): Status {
+  const severities = new Set([...findings.byCause.values()].map(({ severity }) => severity));
   if (severities.has("break")) return "broken";
   if (severities.has("risk")) return "at_risk";
   return severities.has("loss") ? "reasoning_lost" : worstStatus(requests.map(statusOfRequest));

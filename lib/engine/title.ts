@@ -1,5 +1,5 @@
 import type { Conversation } from "@/lib/analysis/analyse";
-import { itemsIn, messagesUpTo } from "@/lib/analysis/read/history";
+import { contentIn, messagesUpTo } from "@/lib/analysis/read/history";
 import { asObject, asString } from "@/lib/model/json";
 import { excerpt } from "@/lib/model/words";
 
@@ -18,10 +18,10 @@ function ownWords(text: string): string {
 
 /** The first thing that the user asked. */
 export function titleOf({ requests: [first] }: Conversation): string {
-  const opening = first ? messagesUpTo(first.exchange.position).slice(0, 4) : [];
-  const texts = itemsIn(opening)
+  const opening = first ? messagesUpTo(first.exchange.history).slice(0, 4) : [];
+  const texts = contentIn(opening)
     .filter(({ role, type }) => role === "user" && type === "text")
-    .map((item) => asString(asObject(item.read()).text) ?? "");
+    .map((content) => asString(asObject(content.read()).text) ?? "");
   return excerpt(texts.map(ownWords).find(Boolean) ?? texts[0] ?? "", TITLE_LENGTH) || "Untitled conversation";
 }
 

@@ -1,10 +1,10 @@
 import { remembered } from "@/lib/model/maps";
 import type { Answer, Draft } from "./call";
-import type { Spot } from "./collector";
+import type { SourceLine } from "./collector";
 import { baseName } from "./files/file-names";
 
 interface LoneResponse {
-  spot: Spot;
+  where: SourceLine;
   answer: Answer;
 }
 
@@ -20,9 +20,9 @@ export class BodyFiles {
     remembered(this.requests, baseName(draft.place.file), () => []).push(draft);
   }
 
-  addResponse({ source, line }: Spot, answer: Answer): void {
+  addResponse({ source, line }: SourceLine, answer: Answer): void {
     source.supports = true;
-    remembered(this.responses, baseName(source.name), () => []).push({ spot: { source, line }, answer });
+    remembered(this.responses, baseName(source.name), () => []).push({ where: { source, line }, answer });
   }
 
   /** The request in the file of this base name. The same folder may be in the import twice, so the first stands for all. */
@@ -41,7 +41,7 @@ export class BodyFiles {
   }
 
   /** Pairs `turn-1.request.json` with `turn-1.response.json`, and returns the responses that are still alone. */
-  pairByName(): Spot[] {
+  pairByName(): SourceLine[] {
     const pairs = new Map<string, { drafts: Draft[]; responses: LoneResponse[] }>();
     const pairOf = (path: string, word: RegExp): { drafts: Draft[]; responses: LoneResponse[] } => {
       const stem = path.replace(/[^\\/]*$/, (name) => name.replace(word, "*").replace(/\.(?:jsonl?|txt|sse)(?:\.gz)?$/, ""));
@@ -49,12 +49,12 @@ export class BodyFiles {
     };
     for (const draft of [...this.requests.values()].flat())
       if (!draft.answer) pairOf(draft.place.file, REQUEST_WORD).drafts.push(draft);
-    for (const lone of [...this.responses.values()].flat()) pairOf(lone.spot.source.name, RESPONSE_WORD).responses.push(lone);
+    for (const lone of [...this.responses.values()].flat()) pairOf(lone.where.source.name, RESPONSE_WORD).responses.push(lone);
 
     return [...pairs.values()].flatMap(({ drafts: [draft, ...others], responses }) => {
       const [response] = responses;
-      const acrossFiles = draft && response && draft.place.file !== response.spot.source.name;
-      if (!acrossFiles || others.length > 0 || responses.length > 1) return responses.map(({ spot }) => spot);
+      const acrossFiles = draft && response && draft.place.file !== response.where.source.name;
+      if (!acrossFiles || others.length > 0 || responses.length > 1) return responses.map(({ where }) => where);
       draft.answer = response.answer;
       return [];
     });

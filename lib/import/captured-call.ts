@@ -11,7 +11,7 @@ export type CapturedCall = Omit<HttpCall, "format">;
 /** Reads an exchange from the wire as one from a file, so that the same code drops its credentials. Other traffic gives no request. */
 export function readCapturedCall(call: CapturedCall, limits: Limits): ImportedLog {
   const collector = new Collector({ limits, cache: null }, new Budget(limits));
-  const spot = { source: collector.open("capture"), line: null };
-  readHttpCall(spot, { ...call, format: jsonl.id }, { collector, batches: new BatchJoin(collector) });
+  const where = { source: collector.open("capture"), line: null };
+  readHttpCall(where, { ...call, format: jsonl.id }, { collector, batches: new BatchJoin(collector) });
   return collector.soFar();
 }

@@ -28,7 +28,7 @@ export interface Source {
   lookalike: Lookalike | null;
 }
 
-export interface Spot {
+export interface SourceLine {
   source: Source;
   line: number | null;
 }
@@ -62,7 +62,7 @@ export class Collector {
     return requestJson(body, this.json, this.budget);
   }
 
-  request({ source, line }: Spot, call: Call): Draft {
+  request({ source, line }: SourceLine, call: Call): Draft {
     const draft = draftOf(call, { file: source.name, index: source.drafts.length, line }, this.writer, this.json);
     this.budget.hold(
       DRAFT_BYTES + JSON.stringify([draft.url, draft.model, draft.sessionHint, draft.headers, draft.betas]).length,
@@ -83,13 +83,13 @@ export class Collector {
     return this.held(answerOf({}, replyOfEvents(events, this.json), this.writer, this.json));
   }
 
-  passOver({ source }: Spot, lookalike: Lookalike | null): void {
+  passOver({ source }: SourceLine, lookalike: Lookalike | null): void {
     source.passedOver++;
     source.lookalike ??= lookalike;
   }
 
   /** The message must hold no text from the log. */
-  problem({ source, line }: Spot, message: string): void {
+  problem({ source, line }: SourceLine, message: string): void {
     source.problems++;
     if (this.problems.length < MAX_PROBLEMS) this.problems.push({ file: source.name, line, message });
     else this.unlistedProblems++;

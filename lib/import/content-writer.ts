@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { compactBytes } from "@/lib/json/text";
-import type { Piece } from "@/lib/json/value-cache";
+import type { CachedValue } from "@/lib/json/value-cache";
 import { ContentStore, type Hash, type MessageNode } from "@/lib/model/content-store";
 import { mayHoldSecret, withoutSecrets } from "./api/secrets";
 import type { Budget } from "./budget";
@@ -26,27 +26,27 @@ export class ContentWriter {
   /** A system prompt or tool list. */
   putPart(part: JsonNode): Hash | null {
     if (!part.exists) return null;
-    const piece = part.pieces?.[0];
-    return piece ? this.putPiece(piece) : this.put(part.text() ?? "null");
+    const known = part.cached?.[0];
+    return known ? this.putCached(known) : this.put(part.text() ?? "null");
   }
 
   putMessages(messages: JsonNode): MessageNode | null {
     let last: MessageNode | null = null;
-    if (!messages.pieces) for (const message of messages.items()) last = this.append(last, this.put(message.text() ?? "null"));
-    for (const piece of messages.pieces ?? []) {
-      if (!piece.chain || piece.chain.parent !== last) piece.chain = this.append(last, this.putPiece(piece));
-      last = piece.chain;
+    if (!messages.cached) for (const message of messages.items()) last = this.append(last, this.put(message.text() ?? "null"));
+    for (const known of messages.cached ?? []) {
+      if (!known.chain || known.chain.parent !== last) known.chain = this.append(last, this.putCached(known));
+      last = known.chain;
     }
     return last;
   }
 
-  /** Most pieces are stored as they came, in the cache's own copy and never decoded. */
-  private putPiece(piece: Piece): Hash {
-    if (piece.stored) return piece.stored;
-    const bytes = compactBytes(piece.bytes);
-    if (!isUtf8(bytes) || mayHoldSecret(bytes.toString("latin1"))) piece.stored = this.put(bytes.toString());
-    else piece.stored = this.store(bytes, bytes === piece.bytes ? piece.digest : undefined);
-    return piece.stored;
+  /** Most cached values are stored as they came, in the cache's own copy and never decoded. */
+  private putCached(known: CachedValue): Hash {
+    if (known.stored) return known.stored;
+    const bytes = compactBytes(known.bytes);
+    if (!isUtf8(bytes) || mayHoldSecret(bytes.toString("latin1"))) known.stored = this.put(bytes.toString());
+    else known.stored = this.store(bytes, bytes === known.bytes ? known.digest : undefined);
+    return known.stored;
   }
 
   private store(bytes: Buffer, known?: Hash): Hash {

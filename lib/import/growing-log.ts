@@ -1,4 +1,4 @@
-import { PieceCache } from "@/lib/json/value-cache";
+import { ValueCache } from "@/lib/json/value-cache";
 import type { Limits } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
@@ -12,7 +12,7 @@ export class GrowingLog {
   private readonly records: JsonRecords;
 
   constructor(name: string, limits: Limits) {
-    this.collector = new Collector({ limits, cache: new PieceCache() }, new Budget(limits));
+    this.collector = new Collector({ limits, cache: new ValueCache() }, new Budget(limits));
     const { json, budget } = this.collector;
     this.records = new JsonRecords(new RecordReader(this.collector).sinkFor(this.collector.open(name)), json, budget);
   }

@@ -1,4 +1,4 @@
-import { PieceCache } from "@/lib/json/value-cache";
+import { ValueCache } from "@/lib/json/value-cache";
 import { type Limits, limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
@@ -40,7 +40,7 @@ export async function readLogs(
 ): Promise<ImportedLog> {
   const { limits = limitsFromEnv(), signal, onProgress, plain } = options;
   const budget = new Budget(limits, signal);
-  const collector = new Collector({ limits, cache: plain ? null : new PieceCache() }, budget);
+  const collector = new Collector({ limits, cache: plain ? null : new ValueCache() }, budget);
   const reader = new RecordReader(collector);
   const report = (): void => onProgress?.({ bytes: budget.receivedBytes, requests: collector.requestCount });
 

@@ -1,7 +1,7 @@
 import { type JsonContext, Scanner } from "./scanner";
 import { compactBytes, jsonBytes, unescapedBytes } from "./text";
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace, stringEnd } from "./tokens";
-import type { Piece } from "./value-cache";
+import type { CachedValue } from "./value-cache";
 
 const NO_MEMBERS: ReadonlyMap<string, JsonNode> = new Map();
 const LETTER_N = 0x6e;
@@ -42,9 +42,9 @@ export class JsonNode {
     return this.firstByte === QUOTE;
   }
 
-  /** What the fast path knows of a `messages` (one piece an item), `system` or `tools` (one piece in all). */
-  get pieces(): Piece[] | undefined {
-    return this.scanner?.pieces.get(this.start);
+  /** What the fast path knows of a `messages` (one value an item), `system` or `tools` (one value in all). */
+  get cached(): CachedValue[] | undefined {
+    return this.scanner?.cached.get(this.start);
   }
 
   get(...path: string[]): JsonNode {

@@ -14,12 +14,12 @@ import {
   stringEnd,
   wordEnd,
 } from "./tokens";
-import type { Piece, PieceCache } from "./value-cache";
+import type { CachedValue, ValueCache } from "./value-cache";
 
 export interface JsonContext {
   limits: Limits;
   /** Null on the plain path, which reads every byte. */
-  cache: PieceCache | null;
+  cache: ValueCache | null;
 }
 
 /** The scan stopped at a list of records, which `Scanner.list` describes. */
@@ -33,12 +33,12 @@ const ENVELOPE_DEPTH = 6;
 
 /** Checks one JSON value and finds its end, building nothing. It notes what lets a later look skip the long parts. */
 export class Scanner {
-  /** By where they start: the ends of long values, and the pieces of each `messages`, `system` and `tools`. */
+  /** By where they start: the ends of long values, and the cached values of each `messages`, `system` and `tools`. */
   readonly ends = new Map<number, number>();
-  readonly pieces = new Map<number, Piece[]>();
+  readonly cached = new Map<number, CachedValue[]>();
   list: { key: string; start: number } | null = null;
-  private cache: PieceCache | null = null;
-  private previous: Piece | null = null;
+  private cache: ValueCache | null = null;
+  private previous: CachedValue | null = null;
   private stopsAtList = false;
 
   constructor(
@@ -67,8 +67,8 @@ export class Scanner {
     return first === OPEN_OBJECT || first === OPEN_ARRAY ? this.container(start, depth + 1, null) : wordEnd(this.bytes, start);
   }
 
-  /** With `pieces`, each item is read as a piece and added to it. */
-  private container(start: number, depth: number, pieces: Piece[] | null): number {
+  /** With `cached`, each item is read as a cached value and added to it. */
+  private container(start: number, depth: number, cached: CachedValue[] | null): number {
     const { bytes, context } = this;
     if (depth > context.limits.depth) throw new LimitError("depth", context.limits);
     const close = bytes[start] === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_ARRAY;
@@ -77,7 +77,7 @@ export class Scanner {
     for (let count = 1; count <= context.limits.items; count++) {
       if (at >= bytes.length) return INCOMPLETE;
       if (close === CLOSE_OBJECT) at = this.member(at, depth);
-      else at = pieces ? this.piece(at, depth, pieces) : this.value(at, depth);
+      else at = cached ? this.cachedValue(at, depth, cached) : this.value(at, depth);
       if (at < 0) return at;
       at = skipSpace(bytes, at);
       if (at >= bytes.length) return INCOMPLETE;
@@ -117,27 +117,27 @@ export class Scanner {
     const isMessages = bytes[start] === OPEN_ARRAY && spells(bytes, keyStart, keyEnd, '"messages"');
     if (!isMessages && !spells(bytes, keyStart, keyEnd, '"system"') && !spells(bytes, keyStart, keyEnd, '"tools"'))
       return this.value(start, depth);
-    const pieces: Piece[] = [];
-    this.pieces.set(start, pieces);
-    const end = isMessages ? this.container(start, depth + 1, pieces) : this.piece(start, depth, pieces);
+    const cached: CachedValue[] = [];
+    this.cached.set(start, cached);
+    const end = isMessages ? this.container(start, depth + 1, cached) : this.cachedValue(start, depth, cached);
     // A client that moves its cache marker changes the last message on every turn, so that one predicts nothing.
-    if (isMessages) this.previous = pieces[0] ?? null;
+    if (isMessages) this.previous = cached[0] ?? null;
     return end;
   }
 
-  private piece(start: number, depth: number, pieces: Piece[]): number {
+  private cachedValue(start: number, depth: number, cached: CachedValue[]): number {
     const { bytes, cache } = this;
     if (!cache) return this.value(start, depth);
-    let piece = cache.predict(this.previous, bytes, start, depth);
-    if (!piece) {
+    let known = cache.predict(this.previous, bytes, start, depth);
+    if (!known) {
       this.cache = null;
       const end = this.value(start, depth);
       this.cache = cache;
       if (end < 0) return end;
-      piece = cache.learn(this.previous, bytes.subarray(start, end), depth);
+      known = cache.learn(this.previous, bytes.subarray(start, end), depth);
     }
-    this.previous = piece;
-    pieces.push(piece);
-    return start + piece.bytes.length;
+    this.previous = known;
+    cached.push(known);
+    return start + known.bytes.length;
   }
 }

@@ -1,4 +1,4 @@
-import type { Piece } from "@/lib/analysis/diff/change";
+import type { ChangedContent } from "@/lib/analysis/diff/change";
 import type { MediaFacts } from "@/lib/report/session-detail";
 import { blocksOf, isMedia, objectsIn } from "./canonical";
 import { hashOf } from "./content-store";
@@ -48,7 +48,7 @@ export function readableText(value: Json): string {
 }
 
 /** Whole turns are told apart by their roles. */
-export function textOfPieces(pieces: Piece[]): string {
+export function textOfContent(pieces: ChangedContent[]): string {
   const labelled = pieces.some(({ role }) => role !== pieces[0]?.role);
   return pieces.map((piece) => (labelled ? `[${piece.role}] ` : "") + readableText(piece.read())).join("\n\n");
 }

@@ -10,7 +10,7 @@ import { transcriptOf } from "./transcript";
 export type DetailQuery = Exclude<SessionQuery, { kind: "view" }>;
 
 function answer(examination: Examination, query: DetailQuery): SessionAnswers[DetailQuery["kind"]] | undefined {
-  const { requests, content, history } = examination;
+  const { requests, content, timeline } = examination;
   if (query.kind === "edit") {
     const edit = editsOf(examination)[query.editIndex];
     return edit && compareEdit(edit, examination);
@@ -25,7 +25,7 @@ function answer(examination: Examination, query: DetailQuery): SessionAnswers[De
     case "request":
       return requestDetail(request, examination);
     case "block": {
-      const track = history.tracks[query.blockIndex];
+      const track = timeline.tracks[query.blockIndex];
       return track && compareBlock(track, request, examination);
     }
     case "transcript":

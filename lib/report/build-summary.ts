@@ -50,7 +50,7 @@ function causesOf(findings: DescribedFinding[]): CauseSummary[] {
 }
 
 export function buildSummary(examination: Examination): SessionSummary {
-  const { requests, conversations, figures, history } = examination;
+  const { requests, conversations, figures, timeline } = examination;
   const harmful = describeFindings(examination).filter(({ view }) => view.severity !== "lint" && view.severity !== "note");
   const times = requests.flatMap(({ exchange }) => exchange.logged.startedAt ?? []).sort((a, b) => a - b);
   const efforts = new Set(requests.map(({ effort }) => effort));
@@ -68,7 +68,7 @@ export function buildSummary(examination: Examination): SessionSummary {
     endedAt: times.at(-1) ?? null,
     cost: totalsOf(figures),
     byEffort: figures.byEffort,
-    agreement: history.agreement,
+    agreement: timeline.agreement,
     causes: causesOf(harmful),
   };
 }

@@ -9,7 +9,7 @@ import { statusOf, worstStatus } from "@/lib/engine/status";
 import { sessionTitle, titleOf } from "@/lib/engine/title";
 import { columnsOf } from "./columns";
 import { editsOf } from "./edits";
-import { accountInsight } from "./enforcement";
+import { enforcementOf } from "./enforcement";
 import { headlineOf } from "./headline";
 import type { BlockRow, ConversationView, SessionView } from "./session-view";
 
@@ -29,12 +29,12 @@ function blockRow(
   { requestOf }: Examination,
 ): BlockRow {
   const { producer, inferred } = block.reply;
-  const harms = [...(conversation.ledger.harms.get(block)?.values() ?? [])].flatMap((edit) => editIndexes.get(edit) ?? []);
+  const harms = [...(conversation.findings.harms.get(block)?.values() ?? [])].flatMap((edit) => editIndexes.get(edit) ?? []);
   return {
     conversationIndex: conversation.index,
     producerIndex: producer ? requestOf(producer).index : undefined,
     inferred: (producer && inferred) || undefined,
-    redacted: block.origin.thought.redacted || undefined,
+    redacted: block.origin.thinking.redacted || undefined,
     runs,
     editIndexes: harms.length > 0 ? harms : undefined,
   };
@@ -55,7 +55,7 @@ export function buildView(examination: Examination, cannotProve: string[]): Sess
     target: examination.target,
     conversations,
     requests: columnsOf(examination),
-    blocks: examination.history.tracks.map((track) => blockRow(track, editIndexes, examination)),
+    blocks: examination.timeline.tracks.map((track) => blockRow(track, editIndexes, examination)),
     edits: edits.map(({ exchange, finding, part, path, harmful }) => ({
       requestIndex: examination.requestOf(exchange).index,
       findingIndex: findingIndexes.get(finding) ?? 0,
@@ -65,8 +65,8 @@ export function buildView(examination: Examination, cannotProve: string[]): Sess
     })),
     findings,
     cost: examination.figures,
-    agreement: examination.history.agreement,
-    account: accountInsight(examination),
+    agreement: examination.timeline.agreement,
+    account: enforcementOf(examination),
     situations: situationsOf(examination.conversations),
     cannotProve,
   };

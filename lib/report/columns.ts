@@ -7,11 +7,11 @@ import type { RequestColumn, RequestMark } from "./session-view";
 function marksOf(request: AnalysedRequest, forked: boolean): RequestMark[] {
   const { exchange, link, repeats, judgement } = request;
   const { response } = exchange.logged;
-  const summary = exchange.position.entry?.compaction?.history;
+  const summary = exchange.history.end?.compaction?.historyHash;
   const marks: Record<RequestMark, unknown> = {
     retry: repeats?.kind === "error",
     fork: forked,
-    compacted: summary && summary !== link?.parent.position.entry?.compaction?.history,
+    compacted: summary && summary !== link?.parent.history.end?.compaction?.historyHash,
     fallback: exchange.fellBack,
     thread: exchange.continuesId !== null,
     partial: response?.partial,

@@ -13,14 +13,14 @@ const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
     "The log does not show whether this account enforces the check by default. That takes a mismatch with prefix_mismatch_behavior unset, on a model that lets older accounts through.",
 };
 
-export function accountInsight({ requests, history, target }: Examination): AccountInsight {
+export function enforcementOf({ requests, timeline, target }: Examination): AccountInsight {
   const enforced = requests.some(
     ({ exchange: { error, mismatchBehavior, model } }) =>
       error?.kind === "prefix_mismatch" && mismatchBehavior === null && rulesOf(model).check === "newer_accounts",
   );
   const letThrough =
     target === null &&
-    history.tracks.some(({ runs }) =>
+    timeline.tracks.some(({ runs }) =>
       runs.some(({ fate, from }) => {
         const request = requests[from];
         // Batch items never fail, whatever the account.

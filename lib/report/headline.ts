@@ -22,8 +22,8 @@ function costSentence({ figures }: Examination, harmful: FindingView[]): string 
   return figures.turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
 }
 
-export function quietHeadline({ history, requests }: Examination, status: Status): string[] {
-  const replayed = history.tracks.filter(({ runs }) => runs.length > 0);
+export function quietHeadline({ timeline, requests }: Examination, status: Status): string[] {
+  const replayed = timeline.tracks.filter(({ runs }) => runs.length > 0);
   if (status === "untested") {
     return [
       "No request replayed a thinking block, so the prefix check was never put to the test.",
@@ -42,7 +42,7 @@ export function quietHeadline({ history, requests }: Examination, status: Status
   const held =
     replayed.length === 1 ? "The one replayed thinking block" : `All ${counted(replayed.length, "replayed thinking block")}`;
   const confirmed =
-    history.agreement.agreed > 0
+    timeline.agreement.agreed > 0
       ? "The API's reports agree."
       : "That is predicted from the log: the API's answers neither confirm nor deny it.";
   return [`${held} held over ${counted(requests.length, "request")}.`, confirmed];

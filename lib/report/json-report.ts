@@ -7,7 +7,7 @@ import { statusOf, worstStatus } from "@/lib/engine/status";
 import type { CostFigures } from "@/lib/model/cost-figures";
 import type { Placement, Problem } from "@/lib/model/log";
 import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
-import { accountInsight } from "./enforcement";
+import { enforcementOf } from "./enforcement";
 import type { AccountInsight, FindingView, Situation } from "./session-view";
 
 /** The report of `check --json` and of an import. Programs depend on it: add fields, never rename or remove one. */
@@ -54,7 +54,7 @@ interface ReportOptions {
 function blocksAsSent({ exchange, judgement, report }: AnalysedRequest): ReportedRequest["blocks"] {
   if (exchange.continuesId !== null) return [];
   return turnsOf(judgement).flatMap((turn) =>
-    turn.blocks.map(({ sighting: { path }, verdict }) => ({
+    turn.blocks.map(({ placed: { path }, verdict }) => ({
       path,
       verdict,
       reported: report.blocks.get(path)?.reported ?? null,
@@ -111,7 +111,7 @@ export function buildReport(examination: Examination, { placements, problems, bl
       },
     ),
     cost,
-    account: accountInsight(examination),
+    account: enforcementOf(examination),
     situations: situationsOf(conversations),
   };
 }

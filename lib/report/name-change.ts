@@ -1,7 +1,7 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import { kindOfTextChange, type TextChange } from "@/lib/causes/text-kinds";
 import { CAUSE_TITLES, type LossCause } from "@/lib/model/causes";
-import { mediaIn, textOfPieces } from "@/lib/model/content-text";
+import { mediaIn, textOfContent } from "@/lib/model/content-text";
 import { asObject, asString } from "@/lib/model/json";
 import { counted, excerpt } from "@/lib/model/words";
 
@@ -57,7 +57,7 @@ function nameToolChange(change: Change): Naming {
 }
 
 function nameMediaChange({ before, after }: Change): Naming {
-  const [old, current] = [before, after].map((pieces) => pieces.flatMap((piece) => mediaIn(piece.read())));
+  const [old, current] = [before, after].map((blocks) => blocks.flatMap((block) => mediaIn(block.read())));
   if ((current?.length ?? 0) < (old?.length ?? 0)) return named("removed", "An image or document was removed");
   const [from, to] = [old?.[0]?.source ?? "", current?.[0]?.source ?? ""];
   const general = "An image or document changed its kind of source";
@@ -83,7 +83,7 @@ function nameInPlace(change: Change, subject: string): Naming {
   if (kind === "removed") {
     return named(kind, cause === "tool_result_changed" ? "An old tool result was removed" : `A block of ${subject} was removed`);
   }
-  const text = kindOfTextChange(textOfPieces(before), textOfPieces(after));
+  const text = kindOfTextChange(textOfContent(before), textOfContent(after));
   if (text === "whitespace" && before.length !== after.length)
     return named("resplit", `The text of ${subject} was split into other blocks`);
   if (text === "cleared" && cause === "tool_result_changed") return named(text, "An old tool result was cleared");

@@ -1,7 +1,7 @@
 import type { Occurrence } from "@/lib/analysis/blame/findings";
 import type { Examination } from "@/lib/engine/examine";
 import { CAUSE_TITLES, type Cause } from "@/lib/model/causes";
-import { textOfPieces } from "@/lib/model/content-text";
+import { textOfContent } from "@/lib/model/content-text";
 import { rulesOf } from "@/lib/model/models";
 import { counted, excerpt, whole } from "@/lib/model/words";
 import { type Naming, nameChange, named } from "./name-change";
@@ -41,9 +41,9 @@ function nameToolChanges({ changes, between }: Occurrence): Naming | null {
 /** Some SDK layers move a system-role message into `system`. */
 function wasHoisted({ changes, between }: Occurrence): boolean {
   if (!between) return false;
-  const [old, current] = [changes.flatMap(({ before }) => before), changes.flatMap(({ after }) => after)].map(textOfPieces);
-  for (let entry = between[0].entry; entry; entry = entry.previous) {
-    const text = entry.item.role === "system" ? textOfPieces([entry.item]) : "";
+  const [old, current] = [changes.flatMap(({ before }) => before), changes.flatMap(({ after }) => after)].map(textOfContent);
+  for (let placed = between[0].end; placed; placed = placed.previous) {
+    const text = placed.content.role === "system" ? textOfContent([placed.content]) : "";
     if (text !== "" && current?.includes(text) && !old?.includes(text)) return true;
   }
   return false;

@@ -48,7 +48,7 @@ export function requestDetail(request: AnalysedRequest, examination: Examination
     url: exchange.logged.url,
     platform: exchange.platform,
     betas: exchange.logged.betas,
-    messageCount: exchange.position.length,
+    messageCount: exchange.history.length,
     toolCount: exchange.tools.tools.length,
     mismatchBehavior: exchange.mismatchBehavior,
     link: reason && { reason, inferred: link?.inferred ?? true, explanation: LINK_EXPLANATIONS[reason] },
@@ -56,8 +56,8 @@ export function requestDetail(request: AnalysedRequest, examination: Examination
       .flatMap((turn) => turn.blocks)
       .map((judged) => {
         const { fate, reported } = outcomeOf(judged, request);
-        const { path } = judged.sighting;
-        const blockIndex = examination.history.trackOf(conversation, judged.block)?.index ?? -1;
+        const { path } = judged.placed;
+        const blockIndex = examination.timeline.trackOf(conversation, judged.block)?.index ?? -1;
         return {
           blockIndex,
           path,

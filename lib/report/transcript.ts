@@ -3,7 +3,7 @@ import { outcomeOf } from "@/lib/analysis/judge/fate";
 import { turnsOf } from "@/lib/analysis/judge/verdicts";
 import type { Block } from "@/lib/analysis/link/reply";
 import { messagesUpTo } from "@/lib/analysis/read/history";
-import { isThinking, type MessageFacts } from "@/lib/analysis/read/message";
+import { isThinking, type Message } from "@/lib/analysis/read/message";
 import type { Examination } from "@/lib/engine/examine";
 import { blocksOf, isMedia } from "@/lib/model/canonical";
 import { mediaIn, readableText } from "@/lib/model/content-text";
@@ -41,23 +41,23 @@ export function transcriptOf(
   request: AnalysedRequest,
   offset: number,
   limit: number,
-  { content, history }: Examination,
+  { content, timeline }: Examination,
 ): Transcript {
   const { exchange, conversation, reply } = request;
-  const indexOf = (block: Block): number => history.trackOf(conversation, block)?.index ?? -1;
+  const indexOf = (block: Block): number => timeline.trackOf(conversation, block)?.index ?? -1;
   const turns = turnsOf(request.judgement);
   const thinking = new Map<string, TranscriptBlock["thinking"]>();
   for (const judged of turns.flatMap((turn) => turn.blocks)) {
     const { fate, reported } = outcomeOf(judged, request);
-    thinking.set(judged.sighting.path, { blockIndex: indexOf(judged.block), fate, verdict: judged.verdict, reported });
+    thinking.set(judged.placed.path, { blockIndex: indexOf(judged.block), fate, verdict: judged.verdict, reported });
   }
   for (const block of reply?.blocks ?? []) {
     const produced = { blockIndex: indexOf(block), fate: "produced" as const, verdict: null, reported: null };
-    thinking.set(`reply.content.${block.origin.thought.contentIndex}`, produced);
+    thinking.set(`reply.content.${block.origin.thinking.contentIndex}`, produced);
   }
   const stripped = new Map(turns.map((turn) => [`messages.${turn.turn.from.length}`, turn.stripped]));
 
-  const message = (facts: MessageFacts, path: string) => (): TranscriptMessage => {
+  const message = (facts: Message, path: string) => (): TranscriptMessage => {
     const { role, content: sent, ...settings } = facts.read();
     const blocks = blocksOf(sent)
       .slice(0, MAX_BLOCKS)
@@ -79,7 +79,7 @@ export function transcriptOf(
   // Only the entries of the page are read.
   const entries = [
     ...setup,
-    ...messagesUpTo(exchange.position).map((facts, index) => message(facts, `messages.${index}`)),
+    ...messagesUpTo(exchange.history).map((facts, index) => message(facts, `messages.${index}`)),
     ...(exchange.reply ? [message(exchange.reply, "reply")] : []),
   ];
   return {

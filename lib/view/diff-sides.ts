@@ -10,7 +10,7 @@ export function sideOf(segments: Segment[], side: "removed" | "added"): Segment[
 }
 
 /** Text as it is, or one character that cannot be seen, with the sign that stands for it. */
-export interface Piece {
+export interface RevealedText {
   text: string;
   sign: string | null;
 }
@@ -22,11 +22,11 @@ const UNSEEN = /((?<!\S) | (?!\S)|(?! )[\p{Z}\p{Cc}\p{Cf}\p{Cs}])/u;
 const MAX_SIGNS = 300;
 
 /** Splits changed text so that an edit of whitespace or of an invisible character can be seen. */
-export function revealed(text: string): Piece[] {
+export function revealed(text: string): RevealedText[] {
   const parts = text.split(UNSEEN, 2 * MAX_SIGNS);
-  const pieces = parts.map((part, index): Piece => {
+  const signed = parts.map((part, index): RevealedText => {
     const code = `U+${part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
     return { text: part, sign: index % 2 === 0 ? null : (SIGNS[part] ?? `‹${code}›`) };
   });
-  return [...pieces, { text: text.slice(parts.join("").length), sign: null }].filter((piece) => piece.text !== "");
+  return [...signed, { text: text.slice(parts.join("").length), sign: null }].filter((part) => part.text !== "");
 }

@@ -29,7 +29,8 @@ export interface Finding {
   blocks: Set<Block>;
 }
 
-export type Sign = Pick<Occurrence, "exchange"> & Partial<Pick<Occurrence, "path" | "part" | "between" | "changes" | "detail">>;
+export type Evidence = Pick<Occurrence, "exchange"> &
+  Partial<Pick<Occurrence, "path" | "part" | "between" | "changes" | "detail">>;
 
 export function worse(a: Severity, b: Severity): Severity {
   return SEVERITIES.indexOf(a) <= SEVERITIES.indexOf(b) ? a : b;
@@ -43,20 +44,20 @@ export function leadingOccurrence({ occurrences, cause }: Finding): Occurrence {
 }
 
 /** The findings of one conversation. */
-export class Ledger {
-  readonly findings = new Map<Cause, Finding>();
+export class Findings {
+  readonly byCause = new Map<Cause, Finding>();
   /** For each block, the first occurrence of each cause that harmed it. */
   readonly harms = new Map<Block, Map<Cause, Occurrence>>();
 
   /** A cause shows once in a request: noting it again there gives the same occurrence. */
-  note(cause: Cause, severity: Severity, sign: Sign): Occurrence {
-    const finding = remembered(this.findings, cause, (): Finding => ({ cause, severity, occurrences: [], blocks: new Set() }));
+  note(cause: Cause, severity: Severity, evidence: Evidence): Occurrence {
+    const finding = remembered(this.byCause, cause, (): Finding => ({ cause, severity, occurrences: [], blocks: new Set() }));
     finding.severity = worse(finding.severity, severity);
     const last = finding.occurrences.at(-1);
-    if (last?.exchange === sign.exchange) return last;
-    const first = sign.changes?.[0];
+    if (last?.exchange === evidence.exchange) return last;
+    const first = evidence.changes?.[0];
     const defaults = { path: first?.path ?? null, part: first?.part ?? null, between: null, changes: [], detail: null };
-    const occurrence: Occurrence = { finding, ...defaults, ...sign, harmful: false };
+    const occurrence: Occurrence = { finding, ...defaults, ...evidence, harmful: false };
     finding.occurrences.push(occurrence);
     return occurrence;
   }

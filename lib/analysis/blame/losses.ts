@@ -1,11 +1,11 @@
 import type { Cause } from "@/lib/model/causes";
 import { runsCheck } from "@/lib/model/models";
-import { type Judged, outcomeOf } from "../judge/fate";
+import { type JudgedRequest, outcomeOf } from "../judge/fate";
 import { type JudgedBlock, turnsOf, wasLetThrough } from "../judge/verdicts";
 import type { Block } from "../link/reply";
 import type { ReportedBlock } from "../read/api-report";
-import type { Finding, Ledger, Occurrence } from "./findings";
-import type { Blame, Inquiry } from "./tracer";
+import type { Finding, Findings, Occurrence } from "./findings";
+import type { Trace, Tracer } from "./tracer";
 
 /** The findings for which a block became unreadable in a turn for the first time, or would have. */
 export interface FreshLoss {
@@ -22,11 +22,11 @@ export class Losses {
   private readonly sent = new Set<Block>();
 
   constructor(
-    private readonly ledger: Ledger,
-    private readonly blame: Blame,
+    private readonly findings: Findings,
+    private readonly tracer: Tracer,
   ) {}
 
-  account(judged: Judged, inquiry: Inquiry): FreshLoss {
+  charge(judged: JudgedRequest, trace: Trace): FreshLoss {
     const { exchange, judgement, report } = judged;
     const fresh: FreshLoss = { paid: new Set(), ifEnforced: new Set(), brokeCache: null };
     const lose = (block: Block, causes: Occurrence[], kind: "paid" | "ifEnforced"): void => {
@@ -40,26 +40,26 @@ export class Losses {
     const turns = report.blocks.size > 0 ? turnsOf(judgement) : turnsOf(judgement, "troubled");
     for (const { turn, stripped } of turns) {
       for (const block of stripped)
-        inquiry.stripped.set(block, `messages.${turn.from.length}.content.${block.origin.thought.contentIndex}`);
+        trace.stripped.set(block, `messages.${turn.from.length}.content.${block.origin.thinking.contentIndex}`);
     }
     let placed = 0;
     for (const replayed of turns.flatMap((turn) => turn.blocks)) {
-      const named = report.blocks.get(replayed.sighting.path);
+      const named = report.blocks.get(replayed.placed.path);
       if (named) placed++;
       if (replayed.skipped || (replayed.verdict === "valid" && !named)) continue;
-      const causes = [...this.chargeVerdict(replayed, judged, inquiry), ...this.chargeReport(replayed, named, inquiry)];
+      const causes = [...this.chargeVerdict(replayed, judged, trace), ...this.chargeReport(replayed, named, trace)];
       const { fate, agrees } = outcomeOf(replayed, judged);
-      if (agrees === false && !named) this.ledger.note("report_disagrees", "note", { exchange, path: replayed.sighting.path });
+      if (agrees === false && !named) this.findings.note("report_disagrees", "note", { exchange, path: replayed.placed.path });
       if (judged.hypothetical && (fate === "dropped" || fate === "rejected")) {
         // The logged output contains the extra thinking only where the real request lost the block too.
         lose(replayed.block, causes, runsCheck(exchange.model) && !wasLetThrough(exchange) ? "paid" : "ifEnforced");
       } else if (fate === "dropped") lose(replayed.block, causes, "paid");
       else if (fate === "flagged" || replayed.verdict === "unchecked_mismatch") lose(replayed.block, causes, "ifEnforced");
     }
-    for (const [block, path] of inquiry.stripped) {
-      lose(block, [this.blame.gaps.get(block) ?? this.once("thinking_stripped", "loss", block, path, inquiry)], "paid");
+    for (const [block, path] of trace.stripped) {
+      lose(block, [this.tracer.gaps.get(block) ?? this.once("thinking_stripped", "loss", block, path, trace)], "paid");
     }
-    if (placed < report.blocks.size || (exchange.error && placed === 0)) this.chargeUnplaced(judged, inquiry);
+    if (placed < report.blocks.size || (exchange.error && placed === 0)) this.chargeUnplaced(judged, trace);
 
     for (const { block } of judgement.last?.blocks ?? []) this.sent.add(block);
     return fresh;
@@ -71,88 +71,86 @@ export class Losses {
     severity: Finding["severity"],
     block: Block,
     path: string,
-    { exchange }: Inquiry,
+    { exchange }: Trace,
     detail: string | null = null,
   ): Occurrence {
     const occurrence =
-      this.ledger.harmOf(block, cause) ?? this.ledger.note(cause, severity, { exchange, path, part: "messages", detail });
-    this.ledger.charge(occurrence, severity, block);
+      this.findings.harmOf(block, cause) ?? this.findings.note(cause, severity, { exchange, path, part: "messages", detail });
+    this.findings.charge(occurrence, severity, block);
     return occurrence;
   }
 
-  private chargeVerdict(replayed: JudgedBlock, { judgement }: Judged, inquiry: Inquiry): Occurrence[] {
-    const { block, sighting, verdict } = replayed;
+  private chargeVerdict(replayed: JudgedBlock, { judgement }: JudgedRequest, trace: Trace): Occurrence[] {
+    const { block, placed, verdict } = replayed;
     switch (verdict) {
       case "valid":
       case "unknown":
         return [];
       case "model_mismatch":
-        return [this.once("model_switch", "loss", block, sighting.path, inquiry, judgement.model)];
+        return [this.once("model_switch", "loss", block, placed.path, trace, judgement.model)];
       case "bad_signature": {
-        const causes = [this.once("signature_damaged", "break", block, sighting.path, inquiry, damageOf(replayed))];
-        inquiry.failing.set(block, causes);
+        const causes = [this.once("signature_damaged", "break", block, placed.path, trace, damageOf(replayed))];
+        trace.failing.set(block, causes);
         return causes;
       }
       case "prefix_mismatch":
       case "unchecked_mismatch": {
-        const causes = this.blame.trace(replayed, inquiry);
-        for (const cause of causes) this.ledger.charge(cause, verdict === "prefix_mismatch" ? "break" : "risk", block);
-        inquiry.failing.set(block, causes);
+        const causes = this.tracer.trace(replayed, trace);
+        for (const cause of causes) this.findings.charge(cause, verdict === "prefix_mismatch" ? "break" : "risk", block);
+        trace.failing.set(block, causes);
         return causes;
       }
     }
   }
 
   /** What the API reported beyond what the verdict explains. */
-  private chargeReport(
-    { block, sighting, verdict }: JudgedBlock,
-    named: ReportedBlock | undefined,
-    inquiry: Inquiry,
-  ): Occurrence[] {
+  private chargeReport({ block, placed, verdict }: JudgedBlock, named: ReportedBlock | undefined, trace: Trace): Occurrence[] {
     if (!named) return [];
-    const { path } = sighting;
+    const { path } = placed;
     switch (named.reason) {
       case "account":
-        return [this.once("account_mismatch", "loss", block, path, inquiry, named.wording)];
+        return [this.once("account_mismatch", "loss", block, path, trace, named.wording)];
       case "model":
-        return verdict === "model_mismatch"
-          ? []
-          : [this.once("model_switch", "loss", block, path, inquiry, inquiry.exchange.model)];
+        return verdict === "model_mismatch" ? [] : [this.once("model_switch", "loss", block, path, trace, trace.exchange.model)];
       case "signature":
-        return verdict === "bad_signature" ? [] : [this.once("signature_damaged", "break", block, path, inquiry)];
+        return verdict === "bad_signature" ? [] : [this.once("signature_damaged", "break", block, path, trace)];
       case "unrecognised":
-        return [this.once("report_unrecognised", "note", block, path, inquiry, named.wording)];
+        return [this.once("report_unrecognised", "note", block, path, trace, named.wording)];
       case "prefix": {
-        const causes = inquiry.failing.get(block);
-        for (const cause of causes ?? []) this.ledger.charge(cause, "break", block);
-        return causes ? [] : [this.once("unexplained", "break", block, path, inquiry, verdict === "unknown" ? "unknown" : null)];
+        const causes = trace.failing.get(block);
+        for (const cause of causes ?? []) this.findings.charge(cause, "break", block);
+        return causes ? [] : [this.once("unexplained", "break", block, path, trace, verdict === "unknown" ? "unknown" : null)];
       }
     }
   }
 
   /** A failure that the API reported at no block of the logged request: it was sent something else. */
-  private chargeUnplaced({ exchange, report, hypothetical }: Judged, { failing }: Inquiry): void {
+  private chargeUnplaced({ exchange, report, hypothetical }: JudgedRequest, { failing }: Trace): void {
     if (hypothetical || failing.size > 0) return;
     const kind = exchange.error?.kind;
     const damaged = kind === "signature_invalid" || kind === "signature_missing";
     const listed = [...report.blocks].find(([, { reason }]) => reason === "prefix")?.[0];
     if (!damaged && kind !== "prefix_mismatch" && !listed) return;
-    const sign = {
+    const evidence = {
       exchange,
       path: listed ?? exchange.error?.path ?? null,
       part: "messages" as const,
       detail: exchange.detached ? "unknown" : null,
     };
-    this.ledger.charge(
-      this.ledger.note(damaged ? "signature_damaged" : "unexplained", "break", damaged ? { ...sign, detail: null } : sign),
+    this.findings.charge(
+      this.findings.note(
+        damaged ? "signature_damaged" : "unexplained",
+        "break",
+        damaged ? { ...evidence, detail: null } : evidence,
+      ),
       "break",
       null,
     );
   }
 }
 
-function damageOf({ sighting, block }: JudgedBlock): string {
-  const [sent, original] = [sighting.thought.signature, block.origin.thought.signature];
+function damageOf({ placed, block }: JudgedBlock): string {
+  const [sent, original] = [placed.thinking.signature, block.origin.thinking.signature];
   if (sent === "") return "is empty";
   if (original.startsWith(sent)) return "was cut short";
   return sent.includes(original) ? "was joined to other text" : "was altered or scrubbed";

@@ -7,10 +7,10 @@ import { type JudgedBlock, type Judgement, type Origin, turnsOf } from "../judge
 import type { Compactions } from "../link/compaction";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import type { Ledger, Occurrence } from "./findings";
+import type { Findings, Occurrence } from "./findings";
 
 /** One request, while its failing blocks are traced, oldest first. */
-export interface Inquiry {
+export interface Trace {
   exchange: Exchange;
   /** The edits that first show in this request. */
   edits: Occurrence[];
@@ -23,7 +23,7 @@ export interface Inquiry {
 }
 
 /** Traces a mismatch to the edit behind it. It names the edit, never its consequences down the chain. */
-export class Blame {
+export class Tracer {
   /** Blocks whose removal made a gap, with that gap. */
   readonly gaps = new Map<Block, Occurrence>();
   /** A block's history is diffed when it first fails, and again only when an edit of a new kind lands before it. */
@@ -31,27 +31,27 @@ export class Blame {
   private readonly chains = new Map<Block, { predecessor: Block; edit: Occurrence }>();
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly findings: Findings,
     private readonly compactions: Compactions,
     private readonly judgements: Map<Exchange, Judgement>,
     private readonly order: Map<Exchange, number>,
   ) {}
 
-  trace(judged: JudgedBlock, inquiry: Inquiry): Occurrence[] {
-    const { origin, likeness, predecessor, turn, sighting } = judged;
+  trace(judged: JudgedBlock, trace: Trace): Occurrence[] {
+    const { origin, likeness, predecessor, turn, placed } = judged;
     if (!origin || !likeness) return [];
-    const between: [Prefix, Prefix] = [origin, { exchange: inquiry.exchange, turn, entry: sighting.entry }];
+    const between: [Prefix, Prefix] = [origin, { exchange: trace.exchange, turn, end: placed.follows }];
     const edits: Occurrence[] = [];
     for (const part of ["system", "tools"] as const) {
       const changes = (): Change[] => setupChanges(...between, likeness).filter((change) => change.part === part);
-      if (likeness[part] === "differs") edits.push(this.editFor(`${part}_changed`, between, changes, inquiry));
+      if (likeness[part] === "differs") edits.push(this.editFor(`${part}_changed`, between, changes, trace));
     }
-    if (likeness.messages === "differs") edits.push(...this.traceHistory(judged, between, inquiry));
-    return edits.length > 0 || !predecessor ? edits : this.traceChain(judged, origin, predecessor, inquiry);
+    if (likeness.messages === "differs") edits.push(...this.traceHistory(judged, between, trace));
+    return edits.length > 0 || !predecessor ? edits : this.traceChain(judged, origin, predecessor, trace);
   }
 
   /** The latest edit of this cause since the block was produced, or a new one if no request showed it against its parent. */
-  private editFor(cause: Cause, between: [Prefix, Prefix], changes: () => Change[], { exchange, lineage }: Inquiry): Occurrence {
+  private editFor(cause: Cause, between: [Prefix, Prefix], changes: () => Change[], { exchange, lineage }: Trace): Occurrence {
     const since = (kind: Cause): Occurrence | undefined => {
       const latest = lineage.get(kind);
       return latest && (this.order.get(latest.exchange) ?? 0) > (this.order.get(between[0].exchange) ?? 0) ? latest : undefined;
@@ -59,29 +59,29 @@ export class Blame {
     // Across many turns, a cut and a separate edit of the first message look like a summary.
     const known = since(cause) ?? (cause === "history_summarised" ? since("history_truncated") : undefined);
     if (known) return known;
-    const edit = this.ledger.note(cause, "note", { exchange, between, changes: changes() });
+    const edit = this.findings.note(cause, "note", { exchange, between, changes: changes() });
     lineage.set(cause, edit);
     return edit;
   }
 
-  private traceHistory({ block, sighting }: JudgedBlock, between: [Prefix, Prefix], inquiry: Inquiry): Occurrence[] {
+  private traceHistory({ block, placed }: JudgedBlock, between: [Prefix, Prefix], trace: Trace): Occurrence[] {
     const known = remembered(this.histories, block, () => ({ tried: new Set<Cause>(), edits: [] }));
-    const untried = inquiry.edits.filter(
+    const untried = trace.edits.filter(
       ({ part, finding, changes }) =>
-        part === "messages" && !known.tried.has(finding.cause) && (changes[0]?.messageIndex ?? 0) <= sighting.messageIndex,
+        part === "messages" && !known.tried.has(finding.cause) && (changes[0]?.messageIndex ?? 0) <= placed.messageIndex,
     );
     if (known.edits.length > 0 && untried.length === 0) return known.edits;
 
     const changes = messageChanges(...between, this.compactions, wasReshaped(block.reply));
     known.edits = [...groupBy(changes, (change) => change.cause)].map(([cause, own]) =>
-      this.editFor(cause, between, () => own, inquiry),
+      this.editFor(cause, between, () => own, trace),
     );
     for (const { finding } of [...untried, ...known.edits]) known.tried.add(finding.cause);
     return known.edits;
   }
 
-  private traceChain({ block, sighting }: JudgedBlock, origin: Origin, actual: JudgedBlock, inquiry: Inquiry): Occurrence[] {
-    const { exchange, failing, stripped } = inquiry;
+  private traceChain({ block, placed }: JudgedBlock, origin: Origin, actual: JudgedBlock, trace: Trace): Occurrence[] {
+    const { exchange, failing, stripped } = trace;
     const expected = origin.predecessor;
     const upstream = expected && failing.get(expected);
     if (upstream) return upstream;
@@ -89,30 +89,30 @@ export class Blame {
     if (known?.predecessor === actual.block) return [known.edit];
 
     const found = (cause: Cause, path: string): Occurrence[] => {
-      const edit = this.ledger.note(cause, "note", { exchange, path, part: "messages" });
+      const edit = this.findings.note(cause, "note", { exchange, path, part: "messages" });
       this.chains.set(block, { predecessor: actual.block, edit });
       return [edit];
     };
     const sibling = actual.block.reply === block.reply;
     const sentThen = sibling || this.sentBy(origin.exchange).has(actual.block);
-    if (!sentThen) return found("thinking_restored", actual.sighting.path);
+    if (!sentThen) return found("thinking_restored", actual.placed.path);
 
     // It was sent then too, but had left the chain. What made it leave is still the cause, or was undone.
     const stillFailing = failing.get(actual.block);
     if (expected && stripped.has(expected)) {
       const missing = this.missingRun(expected, stripped);
-      const edits = found("thinking_gap", stripped.get(missing[0] ?? expected) ?? sighting.path);
+      const edits = found("thinking_gap", stripped.get(missing[0] ?? expected) ?? placed.path);
       for (const gone of missing) if (edits[0]) this.gaps.set(gone, edits[0]);
       return edits;
     }
     if (stillFailing) return stillFailing;
-    const former = [...(this.ledger.harms.get(actual.block)?.values() ?? [])].filter(
+    const former = [...(this.findings.harms.get(actual.block)?.values() ?? [])].filter(
       ({ finding }) => finding.severity !== "loss",
     );
-    if (former.some(({ finding }) => finding.cause === "thinking_gap")) return found("thinking_restored", actual.sighting.path);
+    if (former.some(({ finding }) => finding.cause === "thinking_gap")) return found("thinking_restored", actual.placed.path);
     if (former.length > 0) return former;
     const reshaped = [block.reply, actual.block.reply].some(wasReshaped);
-    return found(reshaped ? "reply_reshaped" : "thinking_gap", sighting.path);
+    return found(reshaped ? "reply_reshaped" : "thinking_gap", placed.path);
   }
 
   private sentBy(exchange: Exchange): Set<Block> {

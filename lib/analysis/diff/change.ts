@@ -12,13 +12,13 @@ export interface Change {
   /** The later request's message that holds it; -1 for `system` and `tools`. */
   messageIndex: number;
   /** Read on demand, as most changes are never shown. */
-  before: Piece[];
-  after: Piece[];
+  before: ChangedContent[];
+  after: ChangedContent[];
   /** The logger hid part of it, so it may be no change at all. */
   masked: boolean;
 }
 
-export interface Piece {
+export interface ChangedContent {
   role: string;
   read(): Json;
 }

@@ -1,15 +1,18 @@
 import type { LossCause } from "@/lib/model/causes";
-import { type Entry, historyOf, pathOf } from "../read/history";
+import { hashUpTo, type PlacedContent, pathOf } from "../read/history";
 import { isToolCall } from "../read/message";
 import { align, type Hunk } from "./align";
 import { type Change, similarity } from "./change";
 import { changeOf, inPlaceChanges, pairChange, textOf } from "./in-place-changes";
 
-/** The entries of two histories after the point up to which they agree, and the later one's entry at that point. */
-function divergence(before: Entry | null, after: Entry | null): { left: Entry[]; right: Entry[]; common: Entry | null } {
-  const [left, right]: [Entry[], Entry[]] = [[], []];
+/** The content of two histories after the point up to which they agree, and the later one's content at that point. */
+function divergence(
+  before: PlacedContent | null,
+  after: PlacedContent | null,
+): { left: PlacedContent[]; right: PlacedContent[]; common: PlacedContent | null } {
+  const [left, right]: [PlacedContent[], PlacedContent[]] = [[], []];
   let [a, b] = [before, after];
-  while (historyOf(a) !== historyOf(b)) {
+  while (hashUpTo(a) !== hashUpTo(b)) {
     if (a && a.depth >= (b?.depth ?? 0)) {
       left.push(a);
       a = a.previous;
@@ -22,39 +25,41 @@ function divergence(before: Entry | null, after: Entry | null): { left: Entry[];
 }
 
 /** A tool call or result stays the same thing while its id does. */
-function identityOf({ item }: Entry): string {
-  return item.callId === null ? item.hash : `${isToolCall(item.type) ? "call" : "result"} ${item.callId}`;
+function identityOf({ content }: PlacedContent): string {
+  return content.callId === null ? content.hash : `${isToolCall(content.type) ? "call" : "result"} ${content.callId}`;
 }
 
-const byAssistant = (entry: Entry | null | undefined): boolean => entry?.item.role === "assistant";
+const byAssistant = (placed: PlacedContent | null | undefined): boolean => placed?.content.role === "assistant";
 
-/** The first entry of each assistant turn that lies wholly within the list. */
-function wholeTurns(entries: Entry[], next: Entry | undefined): Entry[] {
-  const starts = entries.filter((entry) => byAssistant(entry) && !byAssistant(entry.previous));
-  const lastContinues = byAssistant(entries.at(-1)) && byAssistant(next);
+/** The first content of each assistant turn that lies wholly within the list. */
+function wholeTurns(contents: PlacedContent[], next: PlacedContent | undefined): PlacedContent[] {
+  const starts = contents.filter((placed) => byAssistant(placed) && !byAssistant(placed.previous));
+  const lastContinues = byAssistant(contents.at(-1)) && byAssistant(next);
   return lastContinues ? starts.slice(0, -1) : starts;
 }
 
-function hasAssistantUpTo(entry: Entry | null): boolean {
-  let at = entry;
+function hasAssistantUpTo(placed: PlacedContent | null): boolean {
+  let at = placed;
   while (at && !byAssistant(at)) at = at.previous;
-  return at !== null && !at.item.compaction;
+  return at !== null && !at.content.compaction;
 }
 
-interface Stretch extends Hunk<Entry> {
-  /** The later history's entry before it. */
-  anchor: Entry | null;
+interface Stretch extends Hunk<PlacedContent> {
+  /** The later history's content before it. */
+  anchor: PlacedContent | null;
   turnsGone: boolean;
 }
 
 /** Whether turns left the history, as against being rewritten where they stand. */
-function losesTurns({ removed, added }: Hunk<Entry>, following: Entry | undefined, atFront: boolean): boolean {
+function losesTurns({ removed, added }: Hunk<PlacedContent>, following: PlacedContent | undefined, atFront: boolean): boolean {
   const gone = wholeTurns(removed, following);
-  const come = added.filter((entry, index) => byAssistant(entry) && !byAssistant(added[index - 1]));
+  const come = added.filter((placed, index) => byAssistant(placed) && !byAssistant(added[index - 1]));
   if (gone.length !== come.length) return gone.length > come.length;
   // As many turns came as went. A summary with a made-up acknowledgement looks so too, but it is another reply.
-  const replaced = gone.some((entry, index) => entry.replyMark !== come[index]?.replyMark && entry.item.type !== "compaction");
-  return replaced && atFront && removed.some((entry) => !byAssistant(entry));
+  const replaced = gone.some(
+    (placed, index) => placed.replyMark !== come[index]?.replyMark && placed.content.type !== "compaction",
+  );
+  return replaced && atFront && removed.some((placed) => !byAssistant(placed));
 }
 
 function removalOfTurns({ removed, added, anchor }: Stretch): Change[] {
@@ -76,7 +81,7 @@ function removalOfTurns({ removed, added, anchor }: Stretch): Change[] {
 }
 
 /** A repeated reminder or "continue" can line up inside a cut. What lies on either side of it is still one cut. */
-function joinCuts(stretches: Stretch[], right: Entry[]): Stretch[] {
+function joinCuts(stretches: Stretch[], right: PlacedContent[]): Stretch[] {
   const joined: Stretch[] = [];
   for (const stretch of stretches) {
     const last = joined.at(-1);
@@ -98,10 +103,10 @@ function joinCuts(stretches: Stretch[], right: Entry[]): Stretch[] {
 }
 
 /** Names each way in which two message histories differ. */
-export function historyChanges(before: Entry | null, after: Entry | null): Change[] {
+export function historyChanges(before: PlacedContent | null, after: PlacedContent | null): Change[] {
   const { left, right, common } = divergence(before, after);
   const { pairs, hunks } = align(left, right, identityOf);
-  const nextOf = new Map(left.map((entry, index) => [entry, left[index + 1]]));
+  const nextOf = new Map(left.map((placed, index) => [placed, left[index + 1]]));
   const stretches = hunks.map((hunk): Stretch => {
     const anchor = right[hunk.start - 1] ?? common;
     const last = hunk.removed.at(-1);
@@ -109,7 +114,9 @@ export function historyChanges(before: Entry | null, after: Entry | null): Chang
   });
   const joined = joinCuts(stretches, right);
   return [
-    ...pairs.filter(([old, current]) => old.item.hash !== current.item.hash).map(([old, current]) => pairChange(old, current)),
+    ...pairs
+      .filter(([old, current]) => old.content.hash !== current.content.hash)
+      .map(([old, current]) => pairChange(old, current)),
     ...joined.filter((stretch) => stretch.turnsGone).flatMap(removalOfTurns),
     ...inPlaceChanges(joined.filter((stretch) => !stretch.turnsGone)),
   ].sort((a, b) => a.messageIndex - b.messageIndex);

@@ -1,8 +1,8 @@
 import type { Json } from "@/lib/model/json";
 import type { Comparison } from "@/lib/report/session-detail";
 import type { Exchange } from "../read/exchange";
-import { itemsIn, messagesUpTo } from "../read/history";
-import type { MessageFacts } from "../read/message";
+import { contentIn, messagesUpTo } from "../read/history";
+import type { Message } from "../read/message";
 
 type Ignored = Comparison["ignored"][number];
 
@@ -10,12 +10,12 @@ const MAX_LISTED = 20;
 
 const unmarked = (value: Json): string => JSON.stringify(value, (key, member) => (key === "cache_control" ? undefined : member));
 
-function messageReason(before: MessageFacts, after: MessageFacts): string | null {
-  const [old, current] = [itemsIn([before]), itemsIn([after])];
+function messageReason(before: Message, after: Message): string | null {
+  const [old, current] = [contentIn([before]), contentIn([after])];
   if (old.map(({ hash }) => hash).join() !== current.map(({ hash }) => hash).join()) return null;
-  if (before.pieces.length !== after.pieces.length)
+  if (before.blocks.length !== after.blocks.length)
     return "Thinking blocks differ. They are not content: the chain rule covers them.";
-  if (old.some((item, index) => item.mediaUrls !== current[index]?.mediaUrls))
+  if (old.some((content, index) => content.mediaUrls !== current[index]?.mediaUrls))
     return "A media URL differs. The API compares the bytes behind it, which a log cannot show.";
   return unmarked(before.read()) === unmarked(after.read())
     ? "A cache_control marker or the JSON layout differs."
@@ -35,8 +35,8 @@ export function ignoredDifferences(before: Exchange, after: Exchange): Ignored[]
       ignored.push({ path: name, reason: "A request parameter is no part of the prefix." });
   }
 
-  const later = messagesUpTo(after.position);
-  for (const [index, message] of messagesUpTo(before.position).entries()) {
+  const later = messagesUpTo(after.history);
+  for (const [index, message] of messagesUpTo(before.history).entries()) {
     if (ignored.length >= MAX_LISTED) break;
     const current = later[index];
     const reason = current && current !== message ? messageReason(message, current) : null;

@@ -2,35 +2,41 @@ import { isMedia } from "@/lib/model/canonical";
 import type { LossCause } from "@/lib/model/causes";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
 import { remembered } from "@/lib/model/maps";
-import { type Entry, pathOf } from "../read/history";
-import { type Item, isToolCall } from "../read/message";
+import { type PlacedContent, pathOf } from "../read/history";
+import { type Content, isToolCall } from "../read/message";
 import { type Change, firstDifference, similarity } from "./change";
 
 /** Names changes that leave the turns where they are. */
 
-export function textOf(entry: Entry): string {
-  const value = entry.item.read();
+export function textOf(placed: PlacedContent): string {
+  const value = placed.content.read();
   return asString(asObject(value).text) ?? JSON.stringify(value);
 }
 
-export function changeOf(cause: LossCause, before: Entry[], after: Entry[], path: string, messageIndex: number): Change {
+export function changeOf(
+  cause: LossCause,
+  before: PlacedContent[],
+  after: PlacedContent[],
+  path: string,
+  messageIndex: number,
+): Change {
   const kind = before.length === 0 ? "added" : after.length === 0 ? "removed" : "changed";
-  const masked = [...before, ...after].some((entry) => entry.item.masked) && kind === "changed";
+  const masked = [...before, ...after].some((placed) => placed.content.masked) && kind === "changed";
   return {
     cause,
     part: "messages",
     kind,
     path,
     messageIndex,
-    before: before.map(({ item }) => item),
-    after: after.map(({ item }) => item),
+    before: before.map(({ content }) => content),
+    after: after.map(({ content }) => content),
     masked,
   };
 }
 
-const holdsMedia = ({ type }: Item): boolean => type === "image" || type === "document";
-const isResult = ({ type }: Item): boolean => type.endsWith("tool_result");
-const isReminder = ({ role, type }: Item): boolean => role === "system" || (role === "user" && type === "text");
+const holdsMedia = ({ type }: Content): boolean => type === "image" || type === "document";
+const isResult = ({ type }: Content): boolean => type.endsWith("tool_result");
+const isReminder = ({ role, type }: Content): boolean => role === "system" || (role === "user" && type === "text");
 
 /** The result's media changed and the rest of it is all still there. */
 function onlyMediaChanged(before: Json, after: Json): boolean {
@@ -52,7 +58,7 @@ export function remindersLost(before: Json, after: Json): Json[] {
   return restIsSame ? asArray(old).filter((block) => !stays(block)) : [];
 }
 
-function classify(old: Item, current: Item): { cause: LossCause; inside: string[] } {
+function classify(old: Content, current: Content): { cause: LossCause; inside: string[] } {
   const [before, after] = [old.read(), current.read()];
   const keys = old.type === current.type && current.contentIndex !== null ? firstDifference(before, after) : [];
   // A result's content may have been sent as a string, so its path ends there.
@@ -65,16 +71,16 @@ function classify(old: Item, current: Item): { cause: LossCause; inside: string[
 }
 
 /** Many blocks are explained by the same pair, whose content can be megabytes. */
-const classified = new WeakMap<Item, Map<Item, ReturnType<typeof classify>>>();
+const classified = new WeakMap<Content, Map<Content, ReturnType<typeof classify>>>();
 
-export function pairChange(old: Entry, current: Entry): Change {
+export function pairChange(old: PlacedContent, current: PlacedContent): Change {
   const { cause, inside } = remembered(
-    remembered(classified, old.item, () => new Map()),
-    current.item,
-    () => classify(old.item, current.item),
+    remembered(classified, old.content, () => new Map()),
+    current.content,
+    () => classify(old.content, current.content),
   );
   const opening =
-    current.messageIndex === 0 && old.item.role === "user" && old.item.type === "text" && current.item.type === "text";
+    current.messageIndex === 0 && old.content.role === "user" && old.content.type === "text" && current.content.type === "text";
   return changeOf(
     opening ? "first_message_changed" : cause,
     [old],
@@ -84,39 +90,40 @@ export function pairChange(old: Entry, current: Entry): Change {
   );
 }
 
-function removal(entry: Entry, anchor: Entry | null): Change {
-  const { item } = entry;
-  const cause = holdsMedia(item)
+function removal(placed: PlacedContent, anchor: PlacedContent | null): Change {
+  const { content } = placed;
+  const cause = holdsMedia(content)
     ? "media_changed"
-    : isReminder(item)
+    : isReminder(content)
       ? "reminder_removed"
-      : isResult(item)
+      : isResult(content)
         ? "tool_result_changed"
         : "message_edited";
-  if (anchor && item.role !== "system" && anchor.item.role === item.role) {
-    const path = `messages.${anchor.messageIndex}.content.${(anchor.item.contentIndex ?? 0) + 1}`;
-    return changeOf(cause, [entry], [], path, anchor.messageIndex);
+  if (anchor && content.role !== "system" && anchor.content.role === content.role) {
+    const path = `messages.${anchor.messageIndex}.content.${(anchor.content.contentIndex ?? 0) + 1}`;
+    return changeOf(cause, [placed], [], path, anchor.messageIndex);
   }
   const messageIndex = anchor ? anchor.messageIndex + 1 : 0;
   return changeOf(
     cause,
-    [entry],
+    [placed],
     [],
-    item.role === "system" ? `messages.${messageIndex}` : `messages.${messageIndex}.content.0`,
+    content.role === "system" ? `messages.${messageIndex}` : `messages.${messageIndex}.content.0`,
     messageIndex,
   );
 }
 
 /** One text block split in two, or two joined, is one edit. */
-function isResplit(removed: Entry[], added: Entry[]): boolean {
-  const words = (entries: Entry[]): string => entries.map(textOf).join("").replace(/\s/g, "");
-  const allText = [...removed, ...added].every(({ item }) => item.type === "text");
+function isResplit(removed: PlacedContent[], added: PlacedContent[]): boolean {
+  const words = (contents: PlacedContent[]): string => contents.map(textOf).join("").replace(/\s/g, "");
+  const allText = [...removed, ...added].every(({ content }) => content.type === "text");
   return allText && removed.length !== added.length && words(removed) === words(added);
 }
 
-/** Which new entry took the place of which old one: the most alike of its kind, or anything that stands in for media. */
-function pairUp(removed: Entry[], added: Entry[]): Map<Entry, Entry> {
-  const sameKind = (a: Entry, b: Entry): boolean => a.item.role === b.item.role && a.item.type === b.item.type;
+/** Which new content took the place of which old: the most alike of its kind, or anything that stands in for media. */
+function pairUp(removed: PlacedContent[], added: PlacedContent[]): Map<PlacedContent, PlacedContent> {
+  const sameKind = (a: PlacedContent, b: PlacedContent): boolean =>
+    a.content.role === b.content.role && a.content.type === b.content.type;
   const oneForOne = removed.length === added.length && removed.every((old, index) => added[index] && sameKind(old, added[index]));
   if (oneForOne) return new Map(removed.map((old, index) => [old, added[index] ?? old]));
 
@@ -124,11 +131,11 @@ function pairUp(removed: Entry[], added: Entry[]): Map<Entry, Entry> {
   const candidates = removed.slice(0, 100).flatMap((old) =>
     added.slice(0, 100).flatMap((current) => {
       if (sameKind(old, current)) return { old, current, score: weighed ? similarity(textOf(old), textOf(current)) : 0 };
-      return holdsMedia(old.item) && old.item.role === current.item.role ? { old, current, score: -1 } : [];
+      return holdsMedia(old.content) && old.content.role === current.content.role ? { old, current, score: -1 } : [];
     }),
   );
-  const pairs = new Map<Entry, Entry>();
-  const taken = new Set<Entry>();
+  const pairs = new Map<PlacedContent, PlacedContent>();
+  const taken = new Set<PlacedContent>();
   for (const { old, current } of candidates.sort((a, b) => b.score - a.score)) {
     if (pairs.has(old) || taken.has(current)) continue;
     pairs.set(old, current);
@@ -137,23 +144,25 @@ function pairUp(removed: Entry[], added: Entry[]): Map<Entry, Entry> {
   return pairs;
 }
 
-export function inPlaceChanges(stretches: { removed: Entry[]; added: Entry[]; anchor: Entry | null }[]): Change[] {
+export function inPlaceChanges(
+  stretches: { removed: PlacedContent[]; added: PlacedContent[]; anchor: PlacedContent | null }[],
+): Change[] {
   const allRemoved = stretches.flatMap(({ removed }) => removed);
-  const arrivals = new Map(stretches.flatMap(({ added }) => added).map((entry) => [entry.item.hash, entry]));
-  const movedTo = new Set(allRemoved.map((entry) => arrivals.get(entry.item.hash)));
-  const callsGone = new Set(allRemoved.flatMap(({ item }) => (isToolCall(item.type) ? item.callId : [])));
+  const arrivals = new Map(stretches.flatMap(({ added }) => added).map((placed) => [placed.content.hash, placed]));
+  const movedTo = new Set(allRemoved.map((placed) => arrivals.get(placed.content.hash)));
+  const callsGone = new Set(allRemoved.flatMap(({ content }) => (isToolCall(content.type) ? content.callId : [])));
 
   return stretches.flatMap(({ removed: gone, added: come, anchor }): Change[] => {
     const moves = gone.flatMap((old): Change[] => {
-      const current = arrivals.get(old.item.hash);
+      const current = arrivals.get(old.content.hash);
       if (!current) return [];
       const jumped = [current.previous, old.previous].some(
-        (entry) => entry && isReminder(entry.item) && entry.item.role === old.item.role,
+        (placed) => placed && isReminder(placed.content) && placed.content.role === old.content.role,
       );
-      const cause = isReminder(old.item) || jumped ? "reminder_removed" : "message_edited";
-      return [{ ...removal(old, anchor), cause, kind: "moved", after: [current.item] }];
+      const cause = isReminder(old.content) || jumped ? "reminder_removed" : "message_edited";
+      return [{ ...removal(old, anchor), cause, kind: "moved", after: [current.content] }];
     });
-    const removed = gone.filter((old) => !arrivals.has(old.item.hash));
+    const removed = gone.filter((old) => !arrivals.has(old.content.hash));
     const added = come.filter((current) => !movedTo.has(current));
     if (removed[0] && added[0] && isResplit(removed, added)) {
       const { cause, path, messageIndex } = pairChange(removed[0], added[0]);
@@ -164,7 +173,7 @@ export function inPlaceChanges(stretches: { removed: Entry[]; added: Entry[]; an
     const paired = new Set(pairs.values());
     const inserted = added.filter((current) => !paired.has(current));
     // A result that leaves with its call is part of the same edit.
-    const left = removed.filter((old) => !pairs.has(old) && !(isResult(old.item) && callsGone.has(old.item.callId)));
+    const left = removed.filter((old) => !pairs.has(old) && !(isResult(old.content) && callsGone.has(old.content.callId)));
     return [
       ...moves,
       ...[...pairs].map(([old, current]) => pairChange(old, current)),

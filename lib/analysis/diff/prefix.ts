@@ -1,7 +1,7 @@
 import type { Part } from "@/lib/model/vocabulary";
 import type { Compactions } from "../link/compaction";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, type Entry, historyOf, pathOf } from "../read/history";
+import { type AssistantTurn, hashUpTo, type PlacedContent, pathOf } from "../read/history";
 import { sameTools } from "../read/setup";
 import type { Change } from "./change";
 import { historyChanges } from "./history-diff";
@@ -12,7 +12,7 @@ import { systemChanges, toolChanges } from "./setup-diff";
 export interface Prefix {
   exchange: Exchange;
   turn: AssistantTurn;
-  entry: Entry | null;
+  end: PlacedContent | null;
 }
 
 /** `hidden`: the log cannot show whether the part is the same. */
@@ -27,16 +27,16 @@ export function comparePrefixes(then: Prefix, now: Prefix, compactions: Compacti
   const [a, b] = [then.exchange, now.exchange];
   const state = (part: Part, masked: boolean, same: boolean): Likeness[Part] =>
     masked || isUnlogged(part, a, b) ? "hidden" : same ? "same" : "differs";
-  const entry = compactions.inTermsOf(then.entry, now.entry);
-  const sameHistory = historyOf(then.entry) === historyOf(entry ?? null);
-  const masked = Boolean(then.entry?.masked || entry?.masked);
+  const end = compactions.inTermsOf(then.end, now.end);
+  const sameHistory = hashUpTo(then.end) === hashUpTo(end ?? null);
+  const masked = Boolean(then.end?.masked || end?.masked);
   const unclear =
-    entry === undefined || (masked && (sameHistory || historyChanges(then.entry, entry).every((change) => change.masked)));
+    end === undefined || (masked && (sameHistory || historyChanges(then.end, end).every((change) => change.masked)));
   // A masked tool list still shows which tools there are.
   const toolsMasked = (a.tools.masked || b.tools.masked) && a.tools.tools.length === b.tools.tools.length;
   return {
     system: state("system", a.system.masked || b.system.masked, a.system.hash === b.system.hash),
-    tools: state("tools", toolsMasked, sameTools(a.tools, b.tools, then.entry?.namedTools ?? [])),
+    tools: state("tools", toolsMasked, sameTools(a.tools, b.tools, then.end?.namedTools ?? [])),
     messages: state("messages", unclear, sameHistory),
   };
 }
@@ -45,15 +45,15 @@ export function setupChanges(then: Prefix, now: Prefix, likeness: Likeness): Cha
   const [a, b] = [then.exchange, now.exchange];
   return [
     ...(likeness.system === "differs" ? systemChanges(a.system, b.system) : []),
-    ...(likeness.tools === "differs" ? toolChanges(a.tools, b.tools, then.entry?.namedTools ?? []) : []),
+    ...(likeness.tools === "differs" ? toolChanges(a.tools, b.tools, then.end?.namedTools ?? []) : []),
   ];
 }
 
-/** The entries of a prefix's own turn, and the last entry before them. */
-function splitAtTurn(turn: AssistantTurn, entry: Entry | null): { past: Entry | null; own: Entry[] } {
-  const own: Entry[] = [];
-  let past = entry;
-  while (past?.item.role === "assistant" && !past.item.compaction && past.messageIndex >= turn.from.length) {
+/** The content of a prefix's own turn, and the last before it. */
+function splitAtTurn(turn: AssistantTurn, end: PlacedContent | null): { past: PlacedContent | null; own: PlacedContent[] } {
+  const own: PlacedContent[] = [];
+  let past = end;
+  while (past?.content.role === "assistant" && !past.content.compaction && past.messageIndex >= turn.from.length) {
     own.push(past);
     past = past.previous;
   }
@@ -62,12 +62,12 @@ function splitAtTurn(turn: AssistantTurn, entry: Entry | null): { past: Entry | 
 
 /** A reply that its first replay already changed was reshaped. Later differences in it are edits like any other. */
 export function messageChanges(then: Prefix, now: Prefix, compactions: Compactions, reshaped: boolean): Change[] {
-  const entry = compactions.inTermsOf(then.entry, now.entry) ?? now.entry;
-  if (!reshaped) return historyChanges(then.entry, entry).filter((change) => !change.masked);
+  const end = compactions.inTermsOf(then.end, now.end) ?? now.end;
+  if (!reshaped) return historyChanges(then.end, end).filter((change) => !change.masked);
 
-  const [before, after] = [splitAtTurn(then.turn, then.entry), splitAtTurn(now.turn, entry)];
+  const [before, after] = [splitAtTurn(then.turn, then.end), splitAtTurn(now.turn, end)];
   const changes = historyChanges(before.past, after.past);
-  const first = before.own.findIndex((old, index) => old.item.hash !== after.own[index]?.item.hash);
+  const first = before.own.findIndex((old, index) => old.content.hash !== after.own[index]?.content.hash);
   if (first >= 0 || before.own.length !== after.own.length) {
     const from = first >= 0 ? first : before.own.length;
     const at = after.own[from];

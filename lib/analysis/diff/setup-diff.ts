@@ -1,14 +1,14 @@
 import { asObject, type Json } from "@/lib/model/json";
 import { type SystemPrompt, sameTools, type Tool, type ToolList } from "../read/setup";
 import { align } from "./align";
-import { type Change, firstDifference, type Piece } from "./change";
+import { type Change, type ChangedContent, firstDifference } from "./change";
 
 /** How `system` and `tools` differ between two requests. */
 
 export function systemChanges(before: SystemPrompt, after: SystemPrompt): Change[] {
   if (before.hash === after.hash) return [];
   const later = after.read();
-  const piece = ({ value }: { value: Json }): Piece => ({ role: "system", read: () => value });
+  const block = ({ value }: { value: Json }): ChangedContent => ({ role: "system", read: () => value });
   return align(before.read(), later, (block) => JSON.stringify(block.value)).hunks.map(({ removed, added, start }) => {
     const kind = removed.length === 0 ? "added" : added.length === 0 ? "removed" : "changed";
     const place = later[start]?.path ?? (later.length > 0 && later[0]?.path !== "system" ? `system.${later.length}` : "system");
@@ -20,8 +20,8 @@ export function systemChanges(before: SystemPrompt, after: SystemPrompt): Change
       kind,
       path: inText ? `${place}.text` : place,
       messageIndex: -1,
-      before: removed.map(piece),
-      after: added.map(piece),
+      before: removed.map(block),
+      after: added.map(block),
       masked: before.masked || after.masked,
     };
   });

@@ -5,7 +5,7 @@ import type { Exchange } from "../read/exchange";
 import { type JudgedBlock, type Judgement, succeeded } from "./verdicts";
 
 /** A request as judged. Under a target model its report is empty, as the API never saw that request. */
-export interface Judged {
+export interface JudgedRequest {
   exchange: Exchange;
   judgement: Judgement;
   report: ApiReport;
@@ -20,7 +20,7 @@ export interface Outcome {
 }
 
 /** What the API does with a block that fails the prefix check. */
-function predictMismatch({ exchange, judgement, hypothetical }: Judged): Outcome {
+function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): Outcome {
   const predicted = (fate: Fate, agrees: boolean | null = null): Outcome => ({ fate, reported: null, agrees });
   const unset = exchange.mismatchBehavior === null;
   if (judgement.letThrough) return predicted("flagged");
@@ -31,9 +31,9 @@ function predictMismatch({ exchange, judgement, hypothetical }: Judged): Outcome
   return unset && !isKnownModel(judgement.model) ? predicted("flagged") : predicted("unknown", false);
 }
 
-export function outcomeOf({ sighting, verdict, skipped }: JudgedBlock, judged: Judged): Outcome {
+export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: JudgedRequest): Outcome {
   const { exchange, judgement, report, hypothetical } = judged;
-  const named = report.blocks.get(sighting.path);
+  const named = report.blocks.get(placed.path);
   if (named) {
     // No log shows whose account a request was on, so such a drop says nothing of the verdict.
     const testable = !skipped && verdict !== "unknown" && named.reason !== "account" && named.reason !== "unrecognised";

@@ -1,6 +1,6 @@
 import { runsCheck } from "@/lib/model/models";
 import type { Block } from "../link/reply";
-import type { Judged } from "./fate";
+import type { JudgedRequest } from "./fate";
 import { type JudgedBlock, turnsOf } from "./verdicts";
 
 /** A way to keep blocks: the last one kept, and those before it. */
@@ -11,12 +11,12 @@ interface Chain {
 }
 
 /** Blocks that fail wherever they stand in the chain. */
-function beyondSaving(blocks: JudgedBlock[], { report }: Judged): Set<JudgedBlock> {
+function beyondSaving(blocks: JudgedBlock[], { report }: JudgedRequest): Set<JudgedBlock> {
   const lost = new Set<JudgedBlock>();
   let afterHiddenEdit = false;
   for (const judged of blocks) {
-    const { verdict, likeness, sighting } = judged;
-    const named = report.blocks.get(sighting.path);
+    const { verdict, likeness, placed } = judged;
+    const named = report.blocks.get(placed.path);
     const unforeseen = named?.reason === "signature" || (named?.reason === "prefix" && verdict !== "prefix_mismatch");
     // A 400 names only the first victim. An edit that the log does not show lies before all later blocks too.
     afterHiddenEdit ||= unforeseen && named?.reason === "prefix" && named.reported === "rejected";
@@ -30,7 +30,7 @@ function beyondSaving(blocks: JudgedBlock[], { report }: Judged): Set<JudgedBloc
  * The fewest blocks that must leave a request for all others to pass an enforced check. The first block of a chain
  * needs no predecessor, so after a gap it can be cheaper to drop the blocks before it than those after it.
  */
-export function removableBlocks(request: Judged): Set<JudgedBlock> {
+export function removableBlocks(request: JudgedRequest): Set<JudgedBlock> {
   const { judgement } = request;
   const blocks = turnsOf(judgement)
     .flatMap((turn) => turn.blocks)

@@ -7,7 +7,7 @@ import { canBeBaseline } from "../link/link";
 import type { ReplayResolver } from "../link/replay-resolver";
 import type { Block, Replay } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import type { AssistantTurn, Sighting } from "../read/history";
+import type { AssistantTurn, PlacedThinking } from "../read/history";
 
 /** What a block is held against: the request that produced it or, failing that, the first one seen with it. */
 export interface Origin extends Prefix {
@@ -17,7 +17,7 @@ export interface Origin extends Prefix {
 }
 
 export interface JudgedBlock {
-  sighting: Sighting;
+  placed: PlacedThinking;
   turn: AssistantTurn;
   block: Block;
   verdict: Verdict;
@@ -97,15 +97,15 @@ export class Judge {
       letThrough: !this.target && wasLetThrough(exchange),
       last: null,
     };
-    const { system, tools, position, logged, detached } = exchange;
-    const namedTools = position.entry?.namedTools.map((name) => tools.byName.get(name)?.hash);
+    const { system, tools, history, logged, detached } = exchange;
+    const namedTools = history.end?.namedTools.map((name) => tools.byName.get(name)?.hash);
     const context = [
       [judgement.model, judgement.letThrough, succeeded(exchange), canBeBaseline(exchange)],
-      [system.hash, tools.hash, tools.masked, namedTools, logged.unlogged, detached, position.entry?.compaction?.messageIndex],
+      [system.hash, tools.hash, tools.masked, namedTools, logged.unlogged, detached, history.end?.compaction?.messageIndex],
     ].join();
 
     const pending: AssistantTurn[] = [];
-    for (let turn = position.turn; turn && !judgement.last; turn = turn.previous) {
+    for (let turn = history.turn; turn && !judgement.last; turn = turn.previous) {
       const earlier = this.latest.get(turn);
       if (earlier?.context === context) judgement.last = earlier.judged;
       else pending.push(turn);
@@ -123,13 +123,13 @@ export class Judge {
 
   private judgeTurn(turn: AssistantTurn, exchange: Exchange, { last: previous, letThrough }: Judgement): JudgedTurn {
     const replay = this.resolver.replayOf(turn);
-    const compaction = exchange.position.entry?.compaction ?? null;
+    const compaction = exchange.history.end?.compaction ?? null;
     let chainEnd = previous?.chainEnd ?? null;
     const blocks = replay.blocks.map((replayed): JudgedBlock => {
-      const { sighting, block } = replayed;
-      const skipped = sighting.thought.declined || (sighting.entry?.compaction ?? null) !== compaction;
+      const { placed, block } = replayed;
+      const skipped = placed.thinking.declined || (placed.follows?.compaction ?? null) !== compaction;
       const judged: JudgedBlock = {
-        sighting,
+        placed,
         turn,
         block,
         verdict: "valid",
@@ -156,13 +156,13 @@ export class Judge {
   }
 
   private verdictOf(judged: JudgedBlock, { damaged }: Replay["blocks"][number], exchange: Exchange): Verdict {
-    const { sighting, block, turn, predecessor } = judged;
+    const { placed, block, turn, predecessor } = judged;
     // The API accepts no mask as a signature, so on a request that succeeded the mask is the logger's.
-    const maskedByLogger = sighting.thought.signature !== "" && !sighting.thought.signed && (succeeded(exchange) || !damaged);
+    const maskedByLogger = placed.thinking.signature !== "" && !placed.thinking.signed && (succeeded(exchange) || !damaged);
     if (maskedByLogger) return "unknown";
     if (damaged) return "bad_signature";
 
-    const now: Prefix = { exchange, turn, entry: sighting.entry };
+    const now: Prefix = { exchange, turn, end: placed.follows };
     const origin = this.origins.get(block) ?? this.witness(block);
     if (!origin) {
       if (canBeBaseline(exchange)) this.origins.set(block, { ...now, witnessed: false, predecessor: predecessor?.block ?? null });
@@ -192,15 +192,15 @@ export class Judge {
     // A request that holds its own reply was logged after its messages had been appended to.
     if (!producer || !judgement || producer.detached || firstReplay?.exchange === producer) return null;
 
-    const compaction = block.origin.entry?.compaction ?? null;
+    const compaction = block.origin.follows?.compaction ?? null;
     const sibling = blocks
       .slice(0, blocks.indexOf(block))
-      .findLast(({ origin }) => !origin.thought.declined && (origin.entry?.compaction ?? null) === compaction);
-    const inherited = compaction === (producer.position.entry?.compaction ?? null) ? judgement.last?.chainEnd?.block : undefined;
+      .findLast(({ origin }) => !origin.thinking.declined && (origin.follows?.compaction ?? null) === compaction);
+    const inherited = compaction === (producer.history.end?.compaction ?? null) ? judgement.last?.chainEnd?.block : undefined;
     const origin = {
       exchange: producer,
       turn,
-      entry: block.origin.entry,
+      end: block.origin.follows,
       witnessed: true,
       predecessor: sibling ?? inherited ?? null,
     };

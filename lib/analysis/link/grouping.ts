@@ -1,8 +1,8 @@
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import type { Log, LoggedRequest } from "@/lib/model/log";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, historyOf } from "../read/history";
-import type { MessageFacts } from "../read/message";
+import { type AssistantTurn, hashUpTo } from "../read/history";
+import type { Message } from "../read/message";
 import { linkRequests } from "./link";
 import { marksOf } from "./reply";
 
@@ -15,7 +15,7 @@ export interface Grouping {
   farKeys(request: LoggedRequest): Hash[];
 }
 
-function replyKeys(messages: MessageFacts[]): string[] {
+function replyKeys(messages: Message[]): string[] {
   const { signatures, callIds, compactionSignatures, text } = marksOf(messages);
   return [
     ...signatures,
@@ -31,14 +31,14 @@ function turnKeys(last: AssistantTurn | null, count: number): string[] {
   return keys;
 }
 
-function nearKeys({ logged, position, reply, messageId, continuesId }: Exchange): (string | null | undefined)[] {
+function nearKeys({ logged, history, reply, messageId, continuesId }: Exchange): (string | null | undefined)[] {
   return [
     ...replyKeys(reply ? [reply] : []),
     // Where replies are not logged, a request has its parent's last turn as its last but one.
-    ...turnKeys(position.turn, 2),
-    historyOf(position.entry),
-    position.turn && historyOf(position.turn.from.entry),
-    position.entry?.compaction?.item.compaction?.signature,
+    ...turnKeys(history.turn, 2),
+    hashUpTo(history.end),
+    history.turn && hashUpTo(history.turn.from.end),
+    history.end?.compaction?.content.compaction?.signature,
     messageId,
     continuesId,
     logged.sessionHint && `session ${logged.sessionHint}`,
@@ -55,6 +55,6 @@ export function groupRequests(log: Log): Grouping {
   return {
     groups: sessions.map((session) => session.map((exchange) => exchange.logged)),
     keys: (request) => hashed(request, nearKeys),
-    farKeys: (request) => hashed(request, (exchange) => (links.has(exchange) ? [] : turnKeys(exchange.position.turn, Infinity))),
+    farKeys: (request) => hashed(request, (exchange) => (links.has(exchange) ? [] : turnKeys(exchange.history.turn, Infinity))),
   };
 }

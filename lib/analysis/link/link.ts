@@ -3,7 +3,7 @@ import type { Log } from "@/lib/model/log";
 import { remembered } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import { type Exchange, readExchanges } from "../read/exchange";
-import { type AssistantTurn, historyOf } from "../read/history";
+import { type AssistantTurn, hashUpTo } from "../read/history";
 import { inStartOrder, parentsFirst } from "./order";
 import { ReplayResolver } from "./replay-resolver";
 import type { Reply } from "./reply";
@@ -37,7 +37,7 @@ export function canBeBaseline(exchange: Exchange): boolean {
 /** The parent is the request whose reply this one replays last, or else the first to have carried that reply. */
 function findLink(exchange: Exchange, resolver: ReplayResolver, carriers: Map<Reply, [Exchange, AssistantTurn]>): Link | null {
   let link: Link | null = null;
-  for (let after = exchange.position.turn; after && !link; after = after.previous) {
+  for (let after = exchange.history.turn; after && !link; after = after.previous) {
     for (const { reply, reason } of resolver.replayOf(after).replies.toReversed()) {
       const [parent, before] = reply.producer ? [reply.producer, reply.turn] : (carriers.get(reply) ?? []);
       if (!parent && canBeBaseline(exchange)) carriers.set(reply, [exchange, after]);
@@ -61,7 +61,7 @@ function findRepeats(exchanges: Exchange[]): Map<Exchange, Exchange> {
   const repeats = new Map<Exchange, Exchange>();
   const waiting = new Map<string, Exchange[]>();
   for (const exchange of exchanges) {
-    const key = `${exchange.continuesId} ${historyOf(exchange.position.entry)}`;
+    const key = `${exchange.continuesId} ${hashUpTo(exchange.history.end)}`;
     const queue = waiting.get(key) ?? [];
     const index = queue.findLastIndex((earlier) => sameSession(earlier, exchange));
     const [earlier] = index < 0 ? [] : queue.splice(index, 1);
@@ -93,7 +93,7 @@ export function linkRequests(log: Log): Linked {
     const link = findLink(exchange, resolver, carriers);
     if (link) links.set(exchange, link);
     // A failed request is no parent, but one that carried the same signatures is of the same conversation.
-    const { turn } = exchange.position;
+    const { turn } = exchange.history;
     const lastReply = turn ? resolver.replayOf(turn).replies.at(-1)?.reply : undefined;
     converse(exchange, link?.parent ?? lastReply?.firstReplay?.exchange ?? exchange);
 

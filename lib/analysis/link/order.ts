@@ -1,6 +1,6 @@
 import { groupBy } from "@/lib/model/maps";
 import type { Exchange } from "../read/exchange";
-import { historyOf } from "../read/history";
+import { hashUpTo } from "../read/history";
 
 /** The same order, except that nothing comes before its parent. A cycle is cut where it closes. */
 export function parentsFirst<Member>(members: Member[], parentOf: (member: Member) => Member | null | undefined): Member[] {
@@ -17,10 +17,10 @@ export function parentsFirst<Member>(members: Member[], parentOf: (member: Membe
 
 /** Without times, a file is newest first if its requests tend to extend later ones rather than earlier ones. */
 function isNewestFirst(file: Exchange[]): boolean {
-  const endsAt = new Map(file.map((exchange, index) => [historyOf(exchange.position.entry), index]));
+  const endsAt = new Map(file.map((exchange, index) => [hashUpTo(exchange.history.end), index]));
   let votes = 0;
-  for (const [index, { position }] of file.entries()) {
-    const extended = position.turn ? endsAt.get(historyOf(position.turn.from.entry)) : undefined;
+  for (const [index, { history }] of file.entries()) {
+    const extended = history.turn ? endsAt.get(hashUpTo(history.turn.from.end)) : undefined;
     if (extended !== undefined) votes += Math.sign(extended - index);
   }
   return votes > 0;
@@ -37,7 +37,7 @@ export function inStartOrder(exchanges: Exchange[]): Exchange[] {
     });
   });
   // A coarse clock gives ties. There, the shorter request came first, and a failure before its retry.
-  const rank = (exchange: Exchange): number => exchange.position.length * 2 + (exchange.kind === "error" ? 0 : 1);
+  const rank = (exchange: Exchange): number => exchange.history.length * 2 + (exchange.kind === "error" ? 0 : 1);
   return [...groupBy(timed, ({ time }) => time)]
     .sort(([a], [b]) => a - b)
     .flatMap(([, tied]) =>

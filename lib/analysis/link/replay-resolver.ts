@@ -1,19 +1,19 @@
 import { remembered } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, advance, historyOf, type Sighting } from "../read/history";
+import { type AssistantTurn, advance, hashUpTo, type PlacedThinking } from "../read/history";
 import { type Block, lacksReply, marksOf, type Replay, type Reply } from "./reply";
 import { best, likeness, ReplyIndex, sameSession } from "./reply-index";
 
-function newReply(producer: Exchange | null, turn: AssistantTurn, inferred: boolean, sightings: Sighting[]): Reply {
+function newReply(producer: Exchange | null, turn: AssistantTurn, inferred: boolean, thinking: PlacedThinking[]): Reply {
   const reply: Reply = { producer, inferred, turn, blocks: [], firstReplay: null };
-  reply.blocks = sightings.map((origin) => ({ reply, origin }));
+  reply.blocks = thinking.map((origin) => ({ reply, origin }));
   return reply;
 }
 
 /** A request that ends with an assistant message shares a turn with its reply. */
-function producedIn(turn: AssistantTurn, producer: Exchange): Sighting[] {
-  return turn.sightings.filter((sighting) => sighting.messageIndex >= producer.position.length);
+function producedIn(turn: AssistantTurn, producer: Exchange): PlacedThinking[] {
+  return turn.thinking.filter((placed) => placed.messageIndex >= producer.history.length);
 }
 
 /** Works out, once for each distinct assistant turn, which reply it replays and which block each signature is. */
@@ -44,14 +44,14 @@ export class ReplayResolver {
   /** Call for each request in order of time. Returns the turns that no earlier request had. */
   resolve(exchange: Exchange): Replay[] {
     const pending: AssistantTurn[] = [];
-    for (let turn = exchange.position.turn; turn && !this.replays.has(turn); turn = turn.previous) pending.push(turn);
+    for (let turn = exchange.history.turn; turn && !this.replays.has(turn); turn = turn.previous) pending.push(turn);
     const fresh = pending.reverse().map((turn) => remembered(this.replays, turn, () => this.resolveTurn(turn, exchange)));
 
-    const last = this.lastReply(exchange.position.turn);
+    const last = this.lastReply(exchange.history.turn);
     const own = this.replyOf.get(exchange);
     if (last && own) this.index.addSuccession(last, own);
     if (lacksReply(exchange)) {
-      for (const key of [historyOf(exchange.position.entry), ...(last ? [last] : [])])
+      for (const key of [hashUpTo(exchange.history.end), ...(last ? [last] : [])])
         remembered(this.unanswered, key, () => []).push(exchange);
     }
     return fresh;
@@ -67,23 +67,23 @@ export class ReplayResolver {
     if (replies.length === 0) replies.push(...this.inferReply(turn, previous, by));
 
     const last = replies.at(-1)?.reply;
-    const isNew = ({ thought }: Sighting): boolean => thought.signed && !this.index.blockOf(thought.signature, turn, by);
-    if (last?.producer && turn.sightings.some(isNew) && this.lostSignatures(last, last.producer))
+    const isNew = ({ thinking }: PlacedThinking): boolean => thinking.signed && !this.index.blockOf(thinking.signature, turn, by);
+    if (last?.producer && turn.thinking.some(isNew) && this.lostSignatures(last, last.producer))
       this.adopt(last, last.producer, turn);
     for (const { reply } of replies) reply.firstReplay ??= { exchange: by, turn };
 
-    const known = turn.sightings.map(({ thought }) => this.index.blockOf(thought.signature, turn, by));
+    const known = turn.thinking.map(({ thinking }) => this.index.blockOf(thinking.signature, turn, by));
     const missing = replies
       .flatMap(({ reply }) => reply.blocks)
-      .filter((block) => !known.includes(block) && !block.origin.thought.declined);
-    const blocks = turn.sightings.map((sighting, index) => {
+      .filter((block) => !known.includes(block) && !block.origin.thinking.declined);
+    const blocks = turn.thinking.map((placed, index) => {
       const intact = known[index];
-      const original = intact || sighting.thought.declined ? undefined : missing.shift();
-      const block = intact ?? original ?? this.strayBlock(turn, sighting, by);
+      const original = intact || placed.thinking.declined ? undefined : missing.shift();
+      const block = intact ?? original ?? this.strayBlock(turn, placed, by);
       return {
-        sighting,
+        placed,
         block,
-        damaged: sighting.thought.signature === "" || original?.origin.thought.signed === true,
+        damaged: placed.thinking.signature === "" || original?.origin.thinking.signed === true,
       };
     });
     return { replies, blocks, stripped: missing };
@@ -91,15 +91,15 @@ export class ReplayResolver {
 
   private lostSignatures(reply: Reply, producer: Exchange): boolean {
     if (reply.inferred) return false;
-    const signed = reply.blocks.filter((block) => block.origin.thought.signed).length;
+    const signed = reply.blocks.filter((block) => block.origin.thinking.signed).length;
     return signed === 0 || signed < reply.blocks.length || lacksReply(producer);
   }
 
   /** Takes a replay for what the producer was answered with. */
   private adopt(reply: Reply, producer: Exchange, replayed: AssistantTurn): void {
-    const alreadySent = producer.position.message?.role === "assistant" ? (producer.position.turn?.messages.length ?? 0) : 0;
+    const alreadySent = producer.history.message?.role === "assistant" ? (producer.history.turn?.messages.length ?? 0) : 0;
     const messages = replayed.messages.slice(Math.min(alreadySent, replayed.messages.length - 1));
-    reply.turn = messages.reduce(advance, producer.position).turn ?? replayed;
+    reply.turn = messages.reduce(advance, producer.history).turn ?? replayed;
     reply.inferred = true;
     reply.blocks = producedIn(reply.turn, producer).map((origin) => ({ reply, origin }));
     this.index.addBlocks(reply);
@@ -111,14 +111,14 @@ export class ReplayResolver {
     const waiting = (key: string | Reply): Exchange[] =>
       (this.unanswered.get(key) ?? []).filter((candidate) => sameSession(candidate, by));
     const unclaimed = (candidate: Exchange): boolean => !this.replyOf.get(candidate)?.firstReplay;
-    const extended = waiting(historyOf(turn.from.entry));
+    const extended = waiting(hashUpTo(turn.from.end));
     const sharing = previous ? waiting(previous).filter(unclaimed) : [];
     const candidates = [extended.filter(unclaimed), sharing, extended].find((list) => list.length > 0) ?? [];
     const producer = best(candidates, (candidate) => likeness(candidate, by));
     // Text with no signature and no producer may be an example that many conversations open with.
     if (!producer && marks.signatures.length === 0) return [];
 
-    const reply = newReply(producer ?? null, turn, true, turn.sightings);
+    const reply = newReply(producer ?? null, turn, true, turn.thinking);
     if (producer) {
       this.adopt(reply, producer, turn);
       this.replyOf.set(producer, reply);
@@ -129,7 +129,7 @@ export class ReplayResolver {
   }
 
   /** A block that belongs to none of the replies around it. */
-  private strayBlock(turn: AssistantTurn, origin: Sighting, by: Exchange): Block {
+  private strayBlock(turn: AssistantTurn, origin: PlacedThinking, by: Exchange): Block {
     const reply: Reply = { producer: null, inferred: true, turn, blocks: [], firstReplay: { exchange: by, turn } };
     const block = { reply, origin };
     reply.blocks.push(block);

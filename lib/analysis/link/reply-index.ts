@@ -2,7 +2,7 @@ import { asObject, asString } from "@/lib/model/json";
 import { remembered, sumOf } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, historyOf } from "../read/history";
+import { type AssistantTurn, hashUpTo } from "../read/history";
 import { type Block, marksOf, type Reply, type ReplyMarks } from "./reply";
 
 /** Shorter text ("Done.") is said in many conversations, and identifies a reply only together with its context. */
@@ -41,13 +41,13 @@ export class ReplyIndex {
     for (const signature of marks.compactionSignatures) this.file(`compaction ${signature}`, reply);
     if (marks.text === null) return;
     this.file(`text ${marks.text}`, reply);
-    this.file(`text ${marks.text} at ${historyOf(reply.turn.from.entry)}`, reply);
+    this.file(`text ${marks.text} at ${hashUpTo(reply.turn.from.end)}`, reply);
   }
 
   addBlocks(reply: Reply): void {
     for (const block of reply.blocks) {
-      const { thought } = block.origin;
-      if (thought.signed) remembered(this.blocks, thought.signature, () => []).push(block);
+      const { thinking } = block.origin;
+      if (thinking.signed) remembered(this.blocks, thinking.signature, () => []).push(block);
     }
   }
 
@@ -92,7 +92,7 @@ export class ReplyIndex {
             (!reply.producer || sameSession(reply.producer, by)) &&
             (marks.callIds.length === 0 || key.includes(" at ") || marksOf(reply.turn.messages).callIds.length === 0),
         );
-      const inContext = [`at ${historyOf(turn.from.entry)}`, `after ${previous?.producer?.logged.key}`]
+      const inContext = [`at ${hashUpTo(turn.from.end)}`, `after ${previous?.producer?.logged.key}`]
         .map((context) => possible(`text ${marks.text} ${context}`))
         .find((candidates) => candidates.length > 0);
       take(inContext ?? this.byTextAlone(marks, by), "reply_content");
@@ -104,7 +104,7 @@ export class ReplyIndex {
   private byTextAlone(marks: ReplyMarks, by: Exchange): Reply[] {
     const [reply, ...more] = this.replies.get(`text ${marks.text}`)?.slice(0, 2) ?? [];
     if (!reply?.producer || more.length > 0 || marks.callIds.length > 0) return [];
-    const length = sumOf(marks.textItems, (item) => asString(asObject(item.read()).text)?.length ?? 0);
+    const length = sumOf(marks.textBlocks, (content) => asString(asObject(content.read()).text)?.length ?? 0);
     return length >= DISTINCTIVE_TEXT_LENGTH && this.isEarlier(reply.producer, by) && sameSession(reply.producer, by)
       ? [reply]
       : [];
@@ -112,7 +112,7 @@ export class ReplyIndex {
 
   private fit({ producer, turn: produced, firstReplay }: Reply, turn: AssistantTurn, by: Exchange): number {
     if (!producer) return 0;
-    const samePast = historyOf(produced.from.entry) === historyOf(turn.from.entry);
+    const samePast = hashUpTo(produced.from.end) === hashUpTo(turn.from.end);
     return (
       Number(this.isEarlier(producer, by)) * 64 +
       Number(sameSession(producer, by)) * 32 +

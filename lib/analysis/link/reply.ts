@@ -1,8 +1,8 @@
 import { hashOf } from "@/lib/model/content-store";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, itemsIn, type Sighting } from "../read/history";
-import { type Item, isToolCall, type MessageFacts } from "../read/message";
+import { type AssistantTurn, contentIn, type PlacedThinking } from "../read/history";
+import { type Content, isToolCall, type Message } from "../read/message";
 
 /** One answer of the model, as logged or as a later request shows it. */
 export interface Reply {
@@ -21,15 +21,15 @@ export interface Reply {
 export interface Block {
   reply: Reply;
   /** Its place in `reply.turn`. */
-  origin: Sighting;
+  origin: PlacedThinking;
 }
 
 /** What an assistant turn in a request replays. */
 export interface Replay {
   /** Usually one. A paused turn is several. */
   replies: { reply: Reply; reason: LinkReason }[];
-  /** One for each of the turn's sightings. */
-  blocks: { sighting: Sighting; block: Block; damaged: boolean }[];
+  /** One for each of the turn's thinking blocks. */
+  blocks: { placed: PlacedThinking; block: Block; damaged: boolean }[];
   /** Blocks of those replies that the turn leaves out. */
   stripped: Block[];
 }
@@ -41,19 +41,19 @@ export interface ReplyMarks {
   compactionSignatures: string[];
   /** Of its text; null where it has none. */
   text: string | null;
-  textItems: Item[];
+  textBlocks: Content[];
 }
 
-export function marksOf(messages: MessageFacts[]): ReplyMarks {
-  const items = itemsIn(messages);
-  const textItems = items.filter((item) => (item.type === "text" || item.type === "compaction") && !item.masked);
-  const thoughts = messages.flatMap((message) => message.pieces.filter((piece) => piece.kind === "thought"));
+export function marksOf(messages: Message[]): ReplyMarks {
+  const contents = contentIn(messages);
+  const textBlocks = contents.filter((content) => (content.type === "text" || content.type === "compaction") && !content.masked);
+  const thinkingBlocks = messages.flatMap((message) => message.blocks.filter((block) => block.kind === "thinking"));
   return {
-    signatures: thoughts.filter(({ signed }) => signed).map((thought) => thought.signature),
-    callIds: items.flatMap((item) => (isToolCall(item.type) && item.callId ? item.callId : [])),
-    compactionSignatures: items.flatMap((item) => item.compaction?.signature ?? []),
-    text: textItems.length > 0 ? hashOf(textItems.map((item) => item.hash).join()) : null,
-    textItems,
+    signatures: thinkingBlocks.filter(({ signed }) => signed).map((thinking) => thinking.signature),
+    callIds: contents.flatMap((content) => (isToolCall(content.type) && content.callId ? content.callId : [])),
+    compactionSignatures: contents.flatMap((content) => content.compaction?.signature ?? []),
+    text: textBlocks.length > 0 ? hashOf(textBlocks.map((content) => content.hash).join()) : null,
+    textBlocks,
   };
 }
 

@@ -1,7 +1,7 @@
 import type { ErrorExplanation } from "@/lib/model/api-error-kinds";
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
 import type { Reported } from "@/lib/model/vocabulary";
-import { messagesUpTo, type Position } from "./history";
+import { type History, messagesUpTo } from "./history";
 
 /** What the API said of one request. Nothing here is derived from a verdict. */
 
@@ -57,12 +57,12 @@ export function readTransformations(reply: JsonObject): ApiReport {
 }
 
 /** An error's path counts a system message, or a repeat of a role, as part of the message before it. */
-function pathAsSent(errorPath: string, position: Position): string | null {
+function pathAsSent(errorPath: string, history: History): string | null {
   const [, wantedMessage, , wantedBlock = 0] = errorPath.split(".").map(Number);
   let merged = -1;
   let role: string | null = null;
   let blocksBefore = 0;
-  for (const [index, message] of messagesUpTo(position).entries()) {
+  for (const [index, message] of messagesUpTo(history).entries()) {
     if (merged < 0 || (message.role !== "system" && message.role !== role)) {
       merged++;
       blocksBefore = 0;
@@ -75,9 +75,9 @@ function pathAsSent(errorPath: string, position: Position): string | null {
   return null;
 }
 
-export function readRejection(error: ErrorExplanation, position: Position): ApiReport {
+export function readRejection(error: ErrorExplanation, history: History): ApiReport {
   const damaged = error.kind === "signature_invalid" || error.kind === "signature_missing";
-  const path = error.path !== null && (damaged || error.kind === "prefix_mismatch") ? pathAsSent(error.path, position) : null;
+  const path = error.path !== null && (damaged || error.kind === "prefix_mismatch") ? pathAsSent(error.path, history) : null;
   if (path === null) return NO_REPORT;
   const block: ReportedBlock = { reported: "rejected", reason: damaged ? "signature" : "prefix", wording: null };
   return { ...NO_REPORT, blocks: new Map([[path, block]]) };

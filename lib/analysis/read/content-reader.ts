@@ -1,18 +1,18 @@
 import { type ContentStore, type Hash, type MessageNode, messagesOf } from "@/lib/model/content-store";
 import { asObject, type JsonObject } from "@/lib/model/json";
 import { remembered } from "@/lib/model/maps";
-import { advance, emptyPosition, type Position } from "./history";
-import { type MessageFacts, readMessage } from "./message";
+import { advance, emptyHistory, type History } from "./history";
+import { type Message, readMessage } from "./message";
 import { readSystemPrompt, readToolList, type SystemPrompt, type ToolList } from "./setup";
 
 /** Reads each distinct piece of a log's content once. */
-export class PrefixReader {
+export class ContentReader {
   private readonly parsedParams = new Map<Hash, JsonObject>();
   private readonly systems = new Map<Hash | null, SystemPrompt>();
   private readonly toolLists = new Map<Hash | null, ToolList>();
-  private readonly messages = new Map<Hash, MessageFacts>();
+  private readonly messages = new Map<Hash, Message>();
   /** Kept apart by session id, so that two sessions which open with the same words are linked each on its own. */
-  private readonly positions = new Map<string | null, Map<MessageNode, Position>>();
+  private readonly histories = new Map<string | null, Map<MessageNode, History>>();
 
   constructor(private readonly content: ContentStore) {}
 
@@ -28,24 +28,24 @@ export class PrefixReader {
     return remembered(this.toolLists, hash, () => readToolList(hash ? this.content.text(hash) : "[]"));
   }
 
-  position(last: MessageNode | null, sessionHint: string | null): Position {
-    const known = remembered(this.positions, sessionHint, () => new Map<MessageNode, Position>());
+  history(last: MessageNode | null, sessionHint: string | null): History {
+    const known = remembered(this.histories, sessionHint, () => new Map<MessageNode, History>());
     const pending: MessageNode[] = [];
     let node = last;
     for (; node && !known.has(node); node = node.parent) pending.push(node);
-    let position = (node && known.get(node)) ?? emptyPosition();
+    let history = (node && known.get(node)) ?? emptyHistory();
     for (const next of pending.reverse()) {
-      position = advance(position, this.message(next.message));
-      known.set(next, position);
+      history = advance(history, this.message(next.message));
+      known.set(next, history);
     }
-    return position;
+    return history;
   }
 
-  extend(from: Position, last: MessageNode | null): Position {
-    return messagesOf(last).reduce((position, hash) => advance(position, this.message(hash)), from);
+  extend(from: History, last: MessageNode | null): History {
+    return messagesOf(last).reduce((history, hash) => advance(history, this.message(hash)), from);
   }
 
-  private message(hash: Hash): MessageFacts {
+  private message(hash: Hash): Message {
     return remembered(this.messages, hash, () => readMessage(() => this.content.text(hash)));
   }
 }

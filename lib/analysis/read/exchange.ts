@@ -9,9 +9,9 @@ import type { Platform, RequestKind } from "@/lib/model/vocabulary";
 import { excerpt } from "@/lib/model/words";
 import { parentsFirst } from "../link/order";
 import { type ApiReport, readRejection, readTransformations } from "./api-report";
-import { PrefixReader } from "./content-reader";
-import { advance, type Position } from "./history";
-import { type MessageFacts, readReply } from "./message";
+import { ContentReader } from "./content-reader";
+import { advance, type History } from "./history";
+import { type Message, readReply } from "./message";
 import type { SystemPrompt, ToolList } from "./setup";
 
 /** A request and its response, read: the prefix that the API saw, and what it answered. */
@@ -28,15 +28,15 @@ export interface Exchange {
   /** For a thread continuation these three are rebuilt from the request that it continues. */
   system: SystemPrompt;
   tools: ToolList;
-  position: Position;
+  history: History;
   /** The message id that a thread continuation names, and the request that got that message. */
   continuesId: string | null;
   continues: Exchange | null;
   /** A continuation whose history is not in the log. */
   detached: boolean;
-  /** The position after the logged reply. */
-  replied: Position | null;
-  reply: MessageFacts | null;
+  /** The history with the logged reply. */
+  replied: History | null;
+  reply: Message | null;
   messageId: string | null;
   stopReason: string | null;
   refusalCategory: string | null;
@@ -70,7 +70,7 @@ function bodyReader({ response }: LoggedRequest, { content }: Log): () => string
   return () => (response?.body ? content.text(response.body) : "null");
 }
 
-function readExchange(logged: LoggedRequest, log: Log, reader: PrefixReader): Exchange {
+function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader): Exchange {
   const params = reader.params(logged.params);
   const bodyText = bodyReader(logged, log);
   const body = asObject(parseExactly(bodyText()));
@@ -90,7 +90,7 @@ function readExchange(logged: LoggedRequest, log: Log, reader: PrefixReader): Ex
     mismatchBehavior: behavior === "error" || behavior === "drop_block" ? behavior : null,
     system: reader.system(logged.system),
     tools: reader.tools(logged.tools),
-    position: reader.position(logged.messages, logged.sessionHint),
+    history: reader.history(logged.messages, logged.sessionHint),
     continuesId: thread.type === "continue" ? (asString(thread.previous_message_id) ?? "") : null,
     continues: null,
     detached: thread.type === "continue",
@@ -107,16 +107,16 @@ function readExchange(logged: LoggedRequest, log: Log, reader: PrefixReader): Ex
 }
 
 /** Rebuilds a continuation as its parent's request, the parent's reply and the new messages. */
-function continueThread(exchange: Exchange, parent: Exchange, from: Position, reader: PrefixReader): void {
+function continueThread(exchange: Exchange, parent: Exchange, from: History, reader: ContentReader): void {
   exchange.continues = parent;
   exchange.detached = parent.detached;
   exchange.system = parent.system;
   exchange.tools = parent.tools;
-  exchange.position = reader.extend(from, exchange.logged.messages);
+  exchange.history = reader.extend(from, exchange.logged.messages);
 }
 
 export function readExchanges(log: Log): Exchange[] {
-  const reader = new PrefixReader(log.content);
+  const reader = new ContentReader(log.content);
   const exchanges = log.requests.map((logged) => readExchange(logged, log, reader));
   const byMessageId = new Map(
     exchanges.flatMap((exchange) => (exchange.messageId ? [[exchange.messageId, exchange] as const] : [])),
@@ -126,8 +126,8 @@ export function readExchanges(log: Log): Exchange[] {
   for (const exchange of parentsFirst(exchanges, parentOf)) {
     const parent = parentOf(exchange);
     if (parent?.replied) continueThread(exchange, parent, parent.replied, reader);
-    if (exchange.reply) exchange.replied = advance(exchange.position, exchange.reply);
-    if (exchange.error) exchange.report = readRejection(exchange.error, exchange.position);
+    if (exchange.reply) exchange.replied = advance(exchange.history, exchange.reply);
+    if (exchange.error) exchange.report = readRejection(exchange.error, exchange.history);
   }
   return exchanges;
 }

@@ -1,54 +1,54 @@
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import type { Effort } from "@/lib/model/vocabulary";
-import type { Item, MessageFacts, Thought } from "./message";
+import type { Content, Message, Thinking } from "./message";
 
 /**
- * The state of a conversation after each message. Requests that begin alike share their positions, so each distinct
- * message is looked at once, however often it is resent.
+ * A history is the messages up to some point. Requests that begin alike share the histories of that beginning, so each
+ * distinct message is looked at once, however often it is resent.
  */
 
-/** An item in its place. The list runs back to the first message, or to the last compaction block. */
-export interface Entry {
-  previous: Entry | null;
-  item: Item;
+/** Content in its place. The list runs back to the first message, or to the last compaction block. */
+export interface PlacedContent {
+  previous: PlacedContent | null;
+  content: Content;
   messageIndex: number;
   depth: number;
-  /** Of all items up to this one. Message boundaries and thinking leave no trace in it. */
-  history: Hash;
-  /** These three cover all items up to this one. */
+  /** Of all content up to here. Message boundaries and thinking leave no trace in it. */
+  historyHash: Hash;
+  /** These three cover all content up to here. */
   masked: boolean;
   namedTools: readonly string[];
-  compaction: Entry | null;
-  /** The first signature in the item's message, which tells an edited reply from another reply. */
+  compaction: PlacedContent | null;
+  /** The first signature in its message, which tells an edited reply from another reply. */
   replyMark: string | null;
 }
 
 /** A thinking block in its place. */
-export interface Sighting {
-  thought: Thought;
+export interface PlacedThinking {
+  thinking: Thinking;
   messageIndex: number;
   path: string;
-  /** The last item before it. */
-  entry: Entry | null;
+  /** The last content before it. */
+  follows: PlacedContent | null;
 }
 
 /** A run of assistant messages, which the API takes as one. */
 export interface AssistantTurn {
   previous: AssistantTurn | null;
-  /** The position before its first message. */
-  from: Position;
-  messages: MessageFacts[];
-  sightings: Sighting[];
-  /** The last item up to its end. */
-  end: Entry | null;
+  /** The history before its first message. */
+  from: History;
+  messages: Message[];
+  thinking: PlacedThinking[];
+  /** The last content up to its end. */
+  end: PlacedContent | null;
 }
 
-export interface Position {
-  previous: Position | null;
-  message: MessageFacts | null;
+export interface History {
+  previous: History | null;
+  message: Message | null;
   /** The number of messages so far. */
   length: number;
-  entry: Entry | null;
+  end: PlacedContent | null;
   turn: AssistantTurn | null;
   /** The per-message level in force, and the one that waits for new input. */
   effort: Effort | null;
@@ -57,12 +57,12 @@ export interface Position {
   afterInput: boolean;
 }
 
-export function emptyPosition(): Position {
+export function emptyHistory(): History {
   return {
     previous: null,
     message: null,
     length: 0,
-    entry: null,
+    end: null,
     turn: null,
     effort: null,
     waitingEffort: null,
@@ -70,29 +70,36 @@ export function emptyPosition(): Position {
   };
 }
 
-export function historyOf(entry: Entry | null): Hash {
-  return entry?.history ?? "";
+export function hashUpTo(end: PlacedContent | null): Hash {
+  return end?.historyHash ?? "";
 }
 
-export function addEntry(last: Entry | null, item: Item, messageIndex: number, replyMark: string | null): Entry {
-  const previous = item.compaction ? null : last;
+export function placeAfter(
+  last: PlacedContent | null,
+  content: Content,
+  messageIndex: number,
+  replyMark: string | null,
+): PlacedContent {
+  const previous = content.compaction ? null : last;
   const named = previous?.namedTools ?? [];
-  const entry: Entry = {
+  const end: PlacedContent = {
     previous,
-    item,
+    content,
     messageIndex,
     depth: (previous?.depth ?? 0) + 1,
-    history: hashOf(historyOf(previous) + item.hash),
-    masked: item.masked || (previous?.masked ?? false),
-    namedTools: item.namedTools.some((name) => !named.includes(name)) ? [...new Set([...named, ...item.namedTools])] : named,
+    historyHash: hashOf(hashUpTo(previous) + content.hash),
+    masked: content.masked || (previous?.masked ?? false),
+    namedTools: content.namedTools.some((name) => !named.includes(name))
+      ? [...new Set([...named, ...content.namedTools])]
+      : named,
     compaction: previous?.compaction ?? null,
     replyMark,
   };
-  if (item.compaction) entry.compaction = entry;
-  return entry;
+  if (content.compaction) end.compaction = end;
+  return end;
 }
 
-function effortAfter(from: Position, message: MessageFacts): Pick<Position, "effort" | "waitingEffort" | "afterInput"> {
+function effortAfter(from: History, message: Message): Pick<History, "effort" | "waitingEffort" | "afterInput"> {
   if (message.role === "system") {
     const { effort, waitingEffort, afterInput } = from;
     if (message.effort === null) return { effort, waitingEffort, afterInput };
@@ -101,43 +108,49 @@ function effortAfter(from: Position, message: MessageFacts): Pick<Position, "eff
       : { effort, waitingEffort: message.effort, afterInput };
   }
   if (message.newInput) return { effort: from.waitingEffort ?? from.effort, waitingEffort: null, afterInput: true };
-  const summarised = message.pieces.some((piece) => piece.kind === "item" && piece.compaction?.signature);
+  const summarised = message.blocks.some((block) => block.kind === "content" && block.compaction?.signature);
   return { effort: summarised ? null : from.effort, waitingEffort: summarised ? null : from.waitingEffort, afterInput: false };
 }
 
-export function advance(from: Position, message: MessageFacts): Position {
+export function advance(from: History, message: Message): History {
   const messageIndex = from.length;
-  const replyMark = message.pieces.find((piece) => piece.kind === "thought")?.signature || null;
-  const sightings: Sighting[] = [];
-  let entry = from.entry;
-  for (const piece of message.pieces) {
-    if (piece.kind === "item") entry = addEntry(entry, piece, messageIndex, replyMark);
-    else sightings.push({ thought: piece, messageIndex, path: `messages.${messageIndex}.content.${piece.contentIndex}`, entry });
+  const replyMark = message.blocks.find((block) => block.kind === "thinking")?.signature || null;
+  const thinking: PlacedThinking[] = [];
+  let end = from.end;
+  for (const block of message.blocks) {
+    if (block.kind === "content") end = placeAfter(end, block, messageIndex, replyMark);
+    else
+      thinking.push({
+        thinking: block,
+        messageIndex,
+        path: `messages.${messageIndex}.content.${block.contentIndex}`,
+        follows: end,
+      });
   }
 
   let turn = from.turn;
   if (message.role === "assistant") {
     turn =
       turn && from.message?.role === "assistant"
-        ? { ...turn, messages: [...turn.messages, message], sightings: [...turn.sightings, ...sightings], end: entry }
-        : { previous: turn, from, messages: [message], sightings, end: entry };
+        ? { ...turn, messages: [...turn.messages, message], thinking: [...turn.thinking, ...thinking], end }
+        : { previous: turn, from, messages: [message], thinking, end };
   }
-  return { previous: from, message, length: messageIndex + 1, entry, turn, ...effortAfter(from, message) };
+  return { previous: from, message, length: messageIndex + 1, end, turn, ...effortAfter(from, message) };
 }
 
-export function messagesUpTo(position: Position): MessageFacts[] {
-  const messages: MessageFacts[] = [];
-  for (let at: Position | null = position; at?.message; at = at.previous) messages.push(at.message);
+export function messagesUpTo(history: History): Message[] {
+  const messages: Message[] = [];
+  for (let at: History | null = history; at?.message; at = at.previous) messages.push(at.message);
   return messages.reverse();
 }
 
-export function itemsIn(messages: MessageFacts[]): Item[] {
-  return messages.flatMap((message) => message.pieces.filter((piece) => piece.kind === "item"));
+export function contentIn(messages: Message[]): Content[] {
+  return messages.flatMap((message) => message.blocks.filter((block) => block.kind === "content"));
 }
 
-export function pathOf({ item, messageIndex }: Entry): string {
-  if (item.type === "message") return `messages.${messageIndex}`;
-  return item.contentIndex === null
+export function pathOf({ content, messageIndex }: PlacedContent): string {
+  if (content.type === "message") return `messages.${messageIndex}`;
+  return content.contentIndex === null
     ? `messages.${messageIndex}.content`
-    : `messages.${messageIndex}.content.${item.contentIndex}`;
+    : `messages.${messageIndex}.content.${content.contentIndex}`;
 }

@@ -1,5 +1,5 @@
 import { remembered } from "@/lib/model/maps";
-import type { Position } from "./history";
+import type { History } from "./history";
 
 /** What the migration checks ask of a request's messages. A string is the path of the first message with that trait. */
 export interface MessageTraits {
@@ -16,13 +16,13 @@ export interface MessageTraits {
   awaitsResult: boolean;
 }
 
-function traitsAfter(before: MessageTraits, { message, length, entry, previous }: Position): MessageTraits {
+function traitsAfter(before: MessageTraits, { message, length, end, previous }: History): MessageTraits {
   if (!message) return before;
-  const items = message.pieces.filter((piece) => piece.kind === "item");
+  const contents = message.blocks.filter((block) => block.kind === "content");
   const at = (holds: unknown): string | undefined => (holds ? `messages.${length - 1}` : undefined);
-  const calls = items.some((item) => item.type === "tool_use");
-  const answers = items.some((item) => item.type === "tool_result");
-  const afterSummary = previous?.entry?.item.compaction && entry?.compaction;
+  const calls = contents.some((content) => content.type === "tool_use");
+  const answers = contents.some((content) => content.type === "tool_result");
+  const afterSummary = previous?.end?.content.compaction && end?.compaction;
   return {
     turnScoped: before.turnScoped ?? at(message.turnScoped),
     perMessageEffort: before.perMessageEffort ?? at(message.effort),
@@ -31,17 +31,17 @@ function traitsAfter(before: MessageTraits, { message, length, entry, previous }
     scopedToolChange: before.scopedToolChange ?? at(message.turnScoped && message.toolChanges),
     systemInToolCall: before.systemInToolCall ?? at(message.role === "system" && before.awaitsResult),
     orphanResult: before.orphanResult ?? at(answers && afterSummary),
-    signedCompaction: before.signedCompaction ?? at(items.some((item) => item.compaction?.signature)),
+    signedCompaction: before.signedCompaction ?? at(contents.some((content) => content.compaction?.signature)),
     awaitsResult: message.role === "user" ? false : calls || before.awaitsResult,
   };
 }
 
-const known = new WeakMap<Position, MessageTraits>();
+const known = new WeakMap<History, MessageTraits>();
 
-export function traitsOf(last: Position): MessageTraits {
-  const pending: Position[] = [];
-  let at: Position | null = last;
+export function traitsOf(last: History): MessageTraits {
+  const pending: History[] = [];
+  let at: History | null = last;
   for (; at && !known.has(at); at = at.previous) pending.push(at);
   const start = (at && known.get(at)) ?? { awaitsResult: false };
-  return pending.reduceRight((traits, position) => remembered(known, position, () => traitsAfter(traits, position)), start);
+  return pending.reduceRight((traits, history) => remembered(known, history, () => traitsAfter(traits, history)), start);
 }

@@ -4,8 +4,8 @@ import { asObject, asString, type Json, type JsonObject } from "@/lib/model/json
 import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
 
 /** One unit of compared content: a block of a user or assistant message, or a whole system-role message. */
-export interface Item {
-  kind: "item";
+export interface Content {
+  kind: "content";
   /** Of the role and the canonical form. */
   hash: Hash;
   role: string;
@@ -25,8 +25,8 @@ export interface Item {
   read(): Json;
 }
 
-export interface Thought {
-  kind: "thought";
+export interface Thinking {
+  kind: "thinking";
   contentIndex: number;
   /** Opaque. Empty where the block has none. */
   signature: string;
@@ -40,9 +40,9 @@ export interface Thought {
   declined: boolean;
 }
 
-export interface MessageFacts {
+export interface Message {
   role: string;
-  pieces: (Item | Thought)[];
+  blocks: (Content | Thinking)[];
   blockCount: number;
   /** A user message that is more than tool results. */
   newInput: boolean;
@@ -68,14 +68,14 @@ export function effortIn(owner: JsonObject): Effort | null {
   return EFFORTS.find((level) => level === asObject(owner.output_config).effort) ?? null;
 }
 
-function itemOf(role: string, contentIndex: number | null, sent: JsonObject, value: Json, read: () => Json): Item {
+function contentOf(role: string, contentIndex: number | null, sent: JsonObject, value: Json, read: () => Json): Content {
   const text = JSON.stringify(value);
   const inside = objectsIn(sent);
   const type = asString(sent.type) ?? "message";
   const urls = inside.flatMap((object) => (object.type === "url" ? (asString(object.url) ?? []) : []));
   const compacts = type === "compaction" && Boolean(sent.content);
   return {
-    kind: "item",
+    kind: "content",
     hash: hashOf(`${role}:${text}`),
     role,
     type,
@@ -92,12 +92,12 @@ function itemOf(role: string, contentIndex: number | null, sent: JsonObject, val
   };
 }
 
-function thoughtOf(block: JsonObject, contentIndex: number, declined: boolean): Thought {
+function thinkingOf(block: JsonObject, contentIndex: number, declined: boolean): Thinking {
   const redacted = block.type === "redacted_thinking";
   const text = asString(block.thinking) ?? "";
   const signature = asString(redacted ? block.data : block.signature) ?? "";
   return {
-    kind: "thought",
+    kind: "thinking",
     contentIndex,
     signature,
     signed: signature !== "" && !isMasked(`"${signature}"`),
@@ -121,34 +121,34 @@ const blockAt =
   ({ content }) =>
     canonical(blocksOf(content)[index] ?? null);
 
-function piecesOf(role: string, message: JsonObject, read: () => JsonObject): (Item | Thought)[] {
+function readBlocks(role: string, message: JsonObject, read: () => JsonObject): (Content | Thinking)[] {
   if (role === "system")
-    return [itemOf(role, null, { ...message, type: null }, wholeMessage(message), later(read, wholeMessage))];
+    return [contentOf(role, null, { ...message, type: null }, wholeMessage(message), later(read, wholeMessage))];
 
-  const blocks = blocksOf(message.content);
-  const handover = blocks.findLastIndex((block) => asObject(block).type === "fallback");
-  const pieces = blocks.flatMap((block, index): (Item | Thought)[] => {
+  const sentBlocks = blocksOf(message.content);
+  const handover = sentBlocks.findLastIndex((block) => asObject(block).type === "fallback");
+  const blocks = sentBlocks.flatMap((block, index): (Content | Thinking)[] => {
     const sent = asObject(block);
-    if (role === "assistant" && isThinking(block)) return [thoughtOf(sent, index, index < handover)];
+    if (role === "assistant" && isThinking(block)) return [thinkingOf(sent, index, index < handover)];
     if (isBlankText(block) || (index < handover && isToolCall(asString(sent.type) ?? ""))) return [];
     const contentIndex = Array.isArray(message.content) ? index : null;
-    return [itemOf(role, contentIndex, sent, canonical(block), later(read, blockAt(index)))];
+    return [contentOf(role, contentIndex, sent, canonical(block), later(read, blockAt(index)))];
   });
   const fields = Object.keys(message).every((key) => key === "role" || key === "content") ? {} : ownFields(message);
-  return Object.keys(fields).length > 0 ? [...pieces, itemOf(role, null, {}, fields, later(read, ownFields))] : pieces;
+  return Object.keys(fields).length > 0 ? [...blocks, contentOf(role, null, {}, fields, later(read, ownFields))] : blocks;
 }
 
 /** Keeps `read`, not the message: the content is parsed again for the few that a finding looks into. */
-function factsOf(read: () => JsonObject, message: JsonObject = read()): MessageFacts {
+function summarise(read: () => JsonObject, message: JsonObject = read()): Message {
   const role = asString(message.role) ?? "user";
-  const pieces = piecesOf(role, message, read);
+  const blocks = readBlocks(role, message, read);
   const types = new Set(role === "system" ? objectsIn(message.content).map((object) => object.type) : []);
   const changesTools = types.has("tool_addition") || types.has("tool_removal");
   return {
     role,
-    pieces,
+    blocks,
     blockCount: blocksOf(message.content).length,
-    newInput: role === "user" && pieces.some((piece) => piece.kind === "item" && piece.type !== "tool_result"),
+    newInput: role === "user" && blocks.some((block) => block.kind === "content" && block.type !== "tool_result"),
     effort: role === "system" ? effortIn(message) : null,
     turnScoped: message.clear_at === "next_user_message",
     toolChanges: types.has("tool_definition") ? "inline" : changesTools ? "by_reference" : null,
@@ -156,12 +156,12 @@ function factsOf(read: () => JsonObject, message: JsonObject = read()): MessageF
   };
 }
 
-export function readMessage(jsonText: () => string): MessageFacts {
-  return factsOf(() => asObject(parseExactly(jsonText())));
+export function readMessage(jsonText: () => string): Message {
+  return summarise(() => asObject(parseExactly(jsonText())));
 }
 
 /** A response body as the assistant message that replays it faithfully. */
-export function readReply(jsonText: () => string, body: JsonObject): MessageFacts {
+export function readReply(jsonText: () => string, body: JsonObject): Message {
   const messageOf = ({ content }: JsonObject): JsonObject => ({ role: "assistant", content });
-  return factsOf(() => messageOf(asObject(parseExactly(jsonText()))), messageOf(body));
+  return summarise(() => messageOf(asObject(parseExactly(jsonText()))), messageOf(body));
 }

@@ -2,12 +2,12 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import { remembered } from "@/lib/model/maps";
 import { bodyString } from "../api/bodies";
 import type { Answer, Call, Draft } from "../call";
-import type { Collector, Spot } from "../collector";
+import type { Collector, SourceLine } from "../collector";
 import type { HttpCall } from "./http-call";
 
 interface Sides {
   requests: Draft[];
-  results: Map<string | null, { spot: Spot; answer: Answer }>;
+  results: Map<string | null, { where: SourceLine; answer: Answer }>;
 }
 
 /** Joins the requests and results of Message Batches on `custom_id`, which is unique only within one batch. */
@@ -16,43 +16,43 @@ export class BatchJoin {
 
   constructor(private readonly collector: Collector) {}
 
-  addRequest(spot: Spot, item: JsonNode, call: Omit<Call, "body">, batchId: string | null): void {
+  addRequest(where: SourceLine, item: JsonNode, call: Omit<Call, "body">, batchId: string | null): void {
     const body = item.get("params");
     if (body.get("messages").isArray)
-      this.sidesOf(item, batchId).requests.push(this.collector.request(spot, { ...call, body, endpoint: "batch" }));
-    else this.collector.problem(spot, "This batch request has no list of messages. It was skipped.");
+      this.sidesOf(item, batchId).requests.push(this.collector.request(where, { ...call, body, endpoint: "batch" }));
+    else this.collector.problem(where, "This batch request has no list of messages. It was skipped.");
   }
 
   /** A request that was cancelled or that expired has no reply. */
-  addResult({ source, line }: Spot, item: JsonNode, batchId: string | null): void {
+  addResult({ source, line }: SourceLine, item: JsonNode, batchId: string | null): void {
     const answer = this.collector.answer({ body: item.get("result").any("message", "error") });
     if (!answer) return;
     source.supports = true;
-    this.sidesOf(item, batchId).results.set(answer.response.body, { spot: { source, line }, answer });
+    this.sidesOf(item, batchId).results.set(answer.response.body, { where: { source, line }, answer });
   }
 
   /** The HTTP call that creates a batch. */
-  readCreation(spot: Spot, call: HttpCall, body: JsonNode): void {
+  readCreation(where: SourceLine, call: HttpCall, body: JsonNode): void {
     const batchId = call.response && this.collector.requestJson(call.response.body).get("id").string();
-    for (const item of body.get("requests").items()) this.addRequest(spot, item, call, batchId);
+    for (const item of body.get("requests").items()) this.addRequest(where, item, call, batchId);
   }
 
   /** The HTTP call that fetches its results, as JSON Lines. */
-  readResults(spot: Spot, { url, response }: HttpCall): void {
+  readResults(where: SourceLine, { url, response }: HttpCall): void {
     const batchId = /batches\/([^/]+)\/results/.exec(url ?? "")?.[1] ?? null;
     const lines = response ? bodyString(response.body, this.collector.budget) : "";
-    for (const [line] of lines.matchAll(/^\{[^\n]*/gm)) this.addResult(spot, parseJson(line, this.collector.json), batchId);
+    for (const [line] of lines.matchAll(/^\{[^\n]*/gm)) this.addResult(where, parseJson(line, this.collector.json), batchId);
   }
 
   finish(): void {
     for (const { requests, results } of this.sides.values()) {
       const [draft] = requests;
       const sameRequest = requests.every(({ params, messages }) => params === draft?.params && messages === draft.messages);
-      for (const { spot, answer } of results.values()) {
+      for (const { where, answer } of results.values()) {
         if (!draft)
-          this.collector.problem(spot, "No request has this batch result's custom_id. Import the requests with their results.");
+          this.collector.problem(where, "No request has this batch result's custom_id. Import the requests with their results.");
         else if (!sameRequest || results.size > 1)
-          this.collector.problem(spot, "Several batches use this result's custom_id. Import each batch by itself.");
+          this.collector.problem(where, "Several batches use this result's custom_id. Import each batch by itself.");
         else for (const request of requests) request.answer = answer;
       }
     }

@@ -2,13 +2,13 @@ import { ABSENT, type JsonNode } from "@/lib/json/node";
 import { mayBeClaude } from "../api/route";
 import { readTime } from "../api/times";
 import type { Answer, Draft } from "../call";
-import type { Spot } from "../collector";
+import type { SourceLine } from "../collector";
 import { baseName } from "../files/file-names";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
 /** An invocation whose input or output was too large for the record, and lies in another file. */
-interface Split extends Spot {
+interface Split extends SourceLine {
   facts: Pick<Draft, "format" | "url" | "model" | "startedAt">;
   draft: Draft | null;
   answer: Answer | null;

@@ -1,9 +1,9 @@
 import { readTime } from "../api/times";
-import type { Spot } from "../collector";
+import type { SourceLine } from "../collector";
 import { baseName } from "../files/file-names";
 import type { Format } from "./format";
 
-interface IndexEntry extends Spot {
+interface IndexEntry extends SourceLine {
   requestFile: string;
   responseFile: string;
   sessionHint: string | null;

@@ -3,7 +3,7 @@ import { arrayText, objectText } from "@/lib/json/text";
 import { LimitError } from "@/lib/model/limits";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
-import type { Spot } from "../collector";
+import type { SourceLine } from "../collector";
 import type { Format, Reading } from "./format";
 import { readHttpCall, statusOf } from "./http-call";
 
@@ -12,7 +12,7 @@ const BLOB = "__claude_tap_blob_ref__";
 /** A reference stands at most for one message: `/request/body/messages/N`. Deeper down it is the user's own text. */
 const MAX_BLOB_DEPTH = 4;
 
-function readRecord(spot: Spot, record: JsonNode, reading: Reading): void {
+function readRecord(where: SourceLine, record: JsonNode, reading: Reading): void {
   const request = record.get("request");
   const response = record.get("response");
   const events = response.get("sse_events");
@@ -30,11 +30,11 @@ function readRecord(spot: Spot, record: JsonNode, reading: Reading): void {
       body: events.first().exists ? events : response.get("body"),
     },
   };
-  readHttpCall(spot, call, reading);
+  readHttpCall(where, call, reading);
 }
 
 /** The compact bundle holds each message once, in `blobs`. */
-function readBundle(spot: Spot, bundle: JsonNode, reading: Reading): void {
+function readBundle(where: SourceLine, bundle: JsonNode, reading: Reading): void {
   const { collector } = reading;
   const { limits } = collector.json;
   const blobs = new Map([...bundle.get("blobs").members()].map(([hash, blob]) => [hash, blob.get("payload").text()]));
@@ -55,8 +55,8 @@ function readBundle(spot: Spot, bundle: JsonNode, reading: Reading): void {
     };
     const text = expand(entry.get("record").or(entry), 0) ?? "";
     collector.budget.expand(length);
-    if (complete) readRecord(spot, parseJson(text, collector.json), reading);
-    else collector.problem(spot, "A record refers to a blob that the bundle lacks. It was skipped.");
+    if (complete) readRecord(where, parseJson(text, collector.json), reading);
+    else collector.problem(where, "A record refers to a blob that the bundle lacks. It was skipped.");
   }
 }
 

@@ -1,9 +1,9 @@
 import type { JsonNode } from "@/lib/json/node";
-import type { Collector, Spot } from "../collector";
+import type { Collector, SourceLine } from "../collector";
 import type { BatchJoin } from "./batch-join";
 
 /** A record, and where it stands. */
-export interface Found extends Spot {
+export interface Found extends SourceLine {
   node: JsonNode;
   /** The key of the list that holds it. */
   within: string | null;

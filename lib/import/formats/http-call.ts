@@ -3,7 +3,7 @@ import type { Body } from "../api/bodies";
 import { isConverseRequest } from "../api/converse";
 import { mayBeClaude, routeOf } from "../api/route";
 import type { Call, Draft, RawResponse } from "../call";
-import type { Spot } from "../collector";
+import type { SourceLine } from "../collector";
 import type { Reading } from "./format";
 
 /** Any HTTP exchange of a log, which may be other traffic. */
@@ -50,16 +50,16 @@ function countedBody(body: JsonNode, { collector }: Reading): JsonNode {
 }
 
 /** Imports the exchange if it is a call to Claude. Returns its draft, if it is a single request. */
-export function readHttpCall(spot: Spot, call: HttpCall, reading: Reading): Draft | null {
+export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading): Draft | null {
   const { collector, batches } = reading;
   // An export states the endpoint: each of its lines is one request, whatever the URL.
   const route = call.endpoint ? ({ kind: "messages", model: null } as const) : routeOf(call.url ?? null);
   const passOver = (lookalike: "openai" | null): null => {
-    collector.passOver(spot, lookalike);
+    collector.passOver(where, lookalike);
     return null;
   };
   if (route.kind === "batch_results") {
-    batches.readResults(spot, call);
+    batches.readResults(where, call);
     return null;
   }
   if (call.method && call.method.toUpperCase() !== "POST") return passOver(null);
@@ -68,7 +68,7 @@ export function readHttpCall(spot: Spot, call: HttpCall, reading: Reading): Draf
 
   const body = countedBody(collector.requestJson(call.body), reading);
   if (route.kind === "batch") {
-    batches.readCreation(spot, call, body);
+    batches.readCreation(where, call, body);
     return null;
   }
   if (route.kind !== "messages" && route.kind !== "count_tokens") {
@@ -78,10 +78,10 @@ export function readHttpCall(spot: Spot, call: HttpCall, reading: Reading): Draf
     // Bedrock serves the old Text Completions API at the same URL.
     if (body.has("prompt")) return passOver(null);
     const fault = body.isObject ? "has no list of messages" : "is missing, cut off or not JSON";
-    collector.problem(spot, `The body of this request ${fault}. It was skipped.`);
+    collector.problem(where, `The body of this request ${fault}. It was skipped.`);
     return null;
   }
-  const draft = collector.request(spot, { ...call, body });
+  const draft = collector.request(where, { ...call, body });
   draft.answer = call.response && collector.answer(call.response);
   return draft;
 }

@@ -1,6 +1,6 @@
 import { groupBy } from "@/lib/model/maps";
 import { counted } from "@/lib/model/words";
-import type { Source, Spot } from "../collector";
+import type { Source, SourceLine } from "../collector";
 import { isTooNew, readExportNote } from "./export-note";
 import type { Format, FormatReader, Found, Reading } from "./format";
 import { readHttpCall } from "./http-call";
@@ -13,7 +13,7 @@ class JsonlReader implements FormatReader {
   private source: Source | null = null;
   private pairing: ReplyPairing;
   /** A stream whose events are records of their own. */
-  private stream: { spot: Spot; events: string[] } | null = null;
+  private stream: { where: SourceLine; events: string[] } | null = null;
 
   constructor(private readonly reading: Reading) {
     this.pairing = new ReplyPairing(reading.collector);
@@ -27,7 +27,7 @@ class JsonlReader implements FormatReader {
     if (source !== this.source) this.pairing = new ReplyPairing(this.reading.collector);
     this.source = source;
 
-    if (type === "message_start") this.stream = { spot: { source, line: found.line }, events: [] };
+    if (type === "message_start") this.stream = { where: { source, line: found.line }, events: [] };
     if (this.stream) this.addEvent(this.stream.events, node.text() ?? "", type === "message_stop" || type === "error");
     else if (requestOf(node).exists) this.readRequest(found);
     else this.readResponse(found);
@@ -36,10 +36,10 @@ class JsonlReader implements FormatReader {
   finish(): void {
     const { collector } = this.reading;
     this.endStream();
-    for (const [source, spots] of groupBy(collector.files.pairByName(), (spot) => spot.source))
+    for (const [source, lines] of groupBy(collector.files.pairByName(), (where) => where.source))
       collector.problem(
-        { source, line: spots[0]?.line ?? null },
-        `${counted(spots.length, "response")} here cannot be matched to a request. Log each with its request, or import the files that pair them.`,
+        { source, line: lines[0]?.line ?? null },
+        `${counted(lines.length, "response")} here cannot be matched to a request. Log each with its request, or import the files that pair them.`,
       );
   }
 
@@ -71,11 +71,11 @@ class JsonlReader implements FormatReader {
 
   private endStream(): void {
     if (!this.stream) return;
-    const { spot, events } = this.stream;
+    const { where, events } = this.stream;
     this.stream = null;
     for (const text of events) this.reading.collector.budget.hold(-text.length);
     const answer = this.reading.collector.answerOfEvents(events);
-    if (answer) this.pairing.addResponse(spot, answer, NO_LINK);
+    if (answer) this.pairing.addResponse(where, answer, NO_LINK);
   }
 }
 

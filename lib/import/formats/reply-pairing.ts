@@ -1,6 +1,6 @@
 import { remembered } from "@/lib/model/maps";
 import type { Answer, Draft } from "../call";
-import type { Collector, Spot } from "../collector";
+import type { Collector, SourceLine } from "../collector";
 
 /** The requests and responses of one session, in file order. */
 interface Lane {
@@ -36,7 +36,7 @@ export class ReplyPairing {
     if (session !== null) this.addRequest(draft, { id: null, session: null });
   }
 
-  addResponse(spot: Spot, answer: Answer, { id, session }: Link): void {
+  addResponse(where: SourceLine, answer: Answer, { id, session }: Link): void {
     const named = id === null ? undefined : this.byId.get(id);
     const lane = this.laneOf(this.lanes.has(session) ? session : null);
     const { latest } = lane;
@@ -51,9 +51,9 @@ export class ReplyPairing {
       for (const draft of lane.doubtful.splice(0)) draft.answer = null;
       lane.waiting--;
       lane.latest = null;
-      this.collector.problem(spot, OVERLAP);
+      this.collector.problem(where, OVERLAP);
     } else {
-      this.collector.files.addResponse(spot, answer);
+      this.collector.files.addResponse(where, answer);
     }
   }
 

@@ -1,11 +1,11 @@
-import type { Piece } from "@/lib/analysis/diff/change";
+import type { ChangedContent } from "@/lib/analysis/diff/change";
 import { remindersLost } from "@/lib/analysis/diff/in-place-changes";
 import { toolRemedy } from "@/lib/causes/edits/tools-changed";
 import { type Case, instruction, passage, type Remedy, snippet } from "@/lib/causes/fixes";
 import { changedLines } from "@/lib/causes/text-kinds";
 import { BETAS } from "@/lib/model/betas";
 import type { LossCause } from "@/lib/model/causes";
-import { maskMedia, textOfPieces } from "@/lib/model/content-text";
+import { maskMedia, textOfContent } from "@/lib/model/content-text";
 import { asObject, type Json } from "@/lib/model/json";
 
 /** Changes that say nothing new, so there is nothing to tell the model. */
@@ -14,7 +14,7 @@ const ACCIDENT_ADVICE = "Store the text exactly as it was first sent and send th
 
 function sides({ occurrence }: Case): [string, string] {
   const [change] = occurrence.changes;
-  return [textOfPieces(change?.before ?? []), textOfPieces(change?.after ?? [])];
+  return [textOfContent(change?.before ?? []), textOfContent(change?.after ?? [])];
 }
 
 /** What the edit tells the model: its new lines, or that the old ones are void. */
@@ -24,10 +24,10 @@ function news(subject: Case): string {
 }
 
 /** Blocks as they were first sent, long strings shortened. */
-function original(comment: string, pieces: Piece[] | undefined): string | undefined {
-  if (!pieces?.length) return undefined;
+function original(comment: string, blocks: ChangedContent[] | undefined): string | undefined {
+  if (!blocks?.length) return undefined;
   const text = JSON.stringify(
-    pieces.slice(0, 3).map((piece) => piece.read()),
+    blocks.slice(0, 3).map((block) => block.read()),
     maskMedia,
   );
   return snippet(
@@ -77,7 +77,7 @@ function reminderRemedy(subject: Case): Remedy {
   const reminder = asObject(before[0]?.read());
   const { text } = reminder;
   const content = kind === "changed" ? remindersLost(reminder, asObject(after[0]?.read())) : reminder.content;
-  const words = typeof text === "string" ? text : textOfPieces([{ role: "system", read: () => ({ content }) }]);
+  const words = typeof text === "string" ? text : textOfContent([{ role: "system", read: () => ({ content }) }]);
   if (!subject.rules.systemMessages)
     return { advice: "Once a reminder has been sent, leave it where it is in every later request." };
   return {
