@@ -4,10 +4,10 @@ import { MediaList } from "@/components/session/media-list";
 import { Outcome } from "@/components/session/outcome";
 import { useScreenState } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
-import { counted, excerpt } from "@/lib/model/words";
+import { capitalised, counted, excerpt } from "@/lib/model/words";
 import type { TranscriptBlock } from "@/lib/report/session-detail";
 import type { BlockOutcome } from "@/lib/view/timeline/block-state";
-import { blockName, capitalised } from "@/lib/view/timeline/names";
+import { blockName } from "@/lib/view/timeline/names";
 import { atBlock } from "@/lib/view/timeline/selection";
 
 const OPENING = { characters: 700, lines: 6 };

@@ -2,9 +2,9 @@ import type { ReactNode } from "react";
 import { EditLinks } from "@/components/detail/select-link";
 import { useScreenState } from "@/components/session/screen-state";
 import { Glyph } from "@/components/timeline/glyphs";
+import { capitalised } from "@/lib/model/words";
 import type { TranscriptMessage } from "@/lib/report/session-detail";
 import { editKindOf } from "@/lib/view/timeline/legend";
-import { capitalised } from "@/lib/view/timeline/names";
 import { ContentBlock, Thinking, ToolList } from "./content-block";
 
 export function Message({ message: { path, role, blocks, strippedBlockIndexes } }: { message: TranscriptMessage }): ReactNode {

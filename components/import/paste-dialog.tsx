@@ -7,9 +7,9 @@ import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Textarea } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import type { Upload } from "@/lib/client/upload";
-import type { ErrorExplanation } from "@/lib/model/api-error-kinds";
+import type { ErrorExplanation } from "@/lib/model/api-error";
+import { explainApiError } from "@/lib/model/api-error";
 import { counted } from "@/lib/model/words";
-import { explainApiError } from "@/lib/report/explain-error";
 
 /** A text field takes seconds to lay out megabytes. */
 const MAX_SHOWN_LENGTH = 100_000;

@@ -8,8 +8,9 @@ import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Time } from "@/components/ui/time";
 import type { ShareLevel } from "@/lib/model/vocabulary";
+import { isHarmful } from "@/lib/model/vocabulary";
 import { sessionFacts } from "@/lib/view/timeline/names";
-import { atFinding, losesReasoning } from "@/lib/view/timeline/selection";
+import { atFinding } from "@/lib/view/timeline/selection";
 import { EffortGlance } from "./effort-glance";
 import { IN_TIMELINE, useScreenState } from "./screen-state";
 
@@ -51,7 +52,7 @@ function Actions(): ReactNode {
 export function Headline(): ReactNode {
   const { session, outline, select } = useScreenState();
   const [first, ...rest] = session.headline;
-  const worstIndex = session.findings.findIndex(losesReasoning);
+  const worstIndex = session.findings.findIndex(isHarmful);
   const worst = session.findings[worstIndex];
   const startedAt = session.requests[0]?.startedAt;
 

@@ -12,7 +12,7 @@ import { LoadingState } from "@/components/ui/states";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { type OpenSession, type SessionSource, useOpenSession } from "@/lib/client/session-data";
 import { TABS } from "@/lib/client/session-place";
-import { capitalised } from "@/lib/view/timeline/names";
+import { capitalised } from "@/lib/model/words";
 import { Headline } from "./headline";
 import { ScreenStateContext, useNewScreenState } from "./screen-state";
 import { Shortcuts } from "./shortcuts";

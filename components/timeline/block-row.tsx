@@ -1,9 +1,10 @@
 import { type MouseEvent, memo, type ReactNode } from "react";
 import { classes } from "@/components/ui/classes";
+import { capitalised } from "@/lib/model/words";
 import type { BlockRun } from "@/lib/report/session-view";
 import { describeOutcome, isPredicted, stateOf } from "@/lib/view/timeline/block-state";
 import type { Row, Span } from "@/lib/view/timeline/grid";
-import { blockName, capitalised, turnRange } from "@/lib/view/timeline/names";
+import { blockName, turnRange } from "@/lib/view/timeline/names";
 import type { Outline } from "@/lib/view/timeline/outline";
 import { cellsOf, overlap } from "@/lib/view/timeline/viewport";
 import { boxOf, centreIn, type Frame, LABEL, SIZES } from "./frame";

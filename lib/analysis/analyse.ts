@@ -1,3 +1,4 @@
+import { effortIn } from "@/lib/model/blocks";
 import type { Cause } from "@/lib/model/causes";
 import type { Log } from "@/lib/model/log";
 import { rulesOf } from "@/lib/model/models";
@@ -16,7 +17,6 @@ import { requestLints, successionLints } from "./migration-checks";
 import { NO_REPORT } from "./read/api-report";
 import type { Exchange } from "./read/exchange";
 import type { AssistantTurn } from "./read/history";
-import { effortIn } from "./read/message";
 import { traitsOf } from "./read/message-traits";
 
 /** Raise it with any change that can alter a verdict, a finding or a figure: stored results are then computed anew. */

@@ -1,11 +1,11 @@
 import { BETAS, missingBetas } from "@/lib/model/betas";
+import { effortIn } from "@/lib/model/blocks";
 import type { LintCause } from "@/lib/model/causes";
 import { asArray, asObject, asString, isObject } from "@/lib/model/json";
 import type { Refusal } from "@/lib/model/model-table";
 import { plainModelId, rulesOf } from "@/lib/model/models";
 import type { Exchange } from "./read/exchange";
 import type { History } from "./read/history";
-import { effortIn } from "./read/message";
 import type { MessageTraits } from "./read/message-traits";
 
 /** Checks that need one request only. Each says where it found something, and what. */

@@ -8,7 +8,7 @@ import { startSweeps } from "@/lib/server/sweep";
 import { checkExposure, startAccess } from "@/lib/server/team/start";
 import { startWorkers } from "@/lib/server/workers/pools";
 import { listen } from "./http-server";
-import type { ServeOptions } from "./serve";
+import type { ServeOptions } from "./options";
 import { stopSignal } from "./stop-signal";
 
 /** Under the 30 seconds after which Kubernetes kills. */

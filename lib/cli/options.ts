@@ -1,5 +1,13 @@
 import { InvalidArgumentError, Option } from "commander";
 
+export interface ServeOptions {
+  port: number;
+  host: string;
+  data: string;
+  team: boolean;
+  dev: boolean;
+}
+
 export function dataOption(): Option {
   return new Option("--data <dir>", "folder of the embedded database, used unless DATABASE_URL is set")
     .env("PREFIXSCOPE_DATA")

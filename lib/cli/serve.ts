@@ -1,13 +1,6 @@
 import { type Command, Option } from "commander";
+import type { ServeOptions } from "./options";
 import { dataOption, parsePort } from "./options";
-
-export interface ServeOptions {
-  port: number;
-  host: string;
-  data: string;
-  team: boolean;
-  dev: boolean;
-}
 
 export function registerServe(program: Command): void {
   program

@@ -1,31 +1,20 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
 import { removableBlocks } from "@/lib/analysis/judge/removable-blocks";
 import { turnsOf } from "@/lib/analysis/judge/verdicts";
+import { parseJson } from "@/lib/json/node";
+import { arrayText, objectText } from "@/lib/json/text";
 import { type ContentStore, messagesOf } from "@/lib/model/content-store";
+import { NO_LIMITS } from "@/lib/model/limits";
 import { groupBy } from "@/lib/model/maps";
 import { bodyText } from "@/lib/model/request-body";
 import type { RepairedRequest } from "@/lib/report/session-detail";
 
-/** The members of a JSON array or object as they are spelled, since parsing would reorder keys and round numbers. */
-function membersOf(jsonText: string): string[] {
-  const members: string[] = [];
-  let [depth, start] = [0, 0];
-  for (const { 0: token, index } of jsonText.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{},]/g)) {
-    if (token === "]" || token === "}") depth--;
-    if (depth === 0 ? token === "]" || token === "}" : depth === 1 && token === ",") members.push(jsonText.slice(start, index));
-    if (token === "[" || token === "{") depth++;
-    if (depth === 1 && /^[[{,]$/.test(token)) start = index + 1;
-  }
-  return members;
-}
-
-/** Null where nothing is left: the API refuses an empty message. */
+/** Null where nothing is left: the API refuses an empty message. JSON.parse would reorder keys and round numbers. */
 function withoutBlocks(messageText: string, contentIndexes: number[]): string | null {
-  const fields = membersOf(messageText);
-  const at = fields.findLastIndex((field) => /^\s*"content"\s*:/.test(field));
-  const content = (fields[at] ?? "").replace(/^\s*"content"\s*:/, "");
-  const kept = membersOf(content).filter((_, index) => !contentIndexes.includes(index));
-  return kept.length > 0 ? `{${fields.with(at, `"content":[${kept.join(",")}]`).join(",")}}` : null;
+  const message = parseJson(messageText, { limits: NO_LIMITS, cache: null });
+  const blocks = message.get("content").items();
+  const kept = blocks.flatMap((block, index) => (contentIndexes.includes(index) ? [] : block.text()));
+  return kept.length > 0 ? objectText(message.memberTexts().set("content", arrayText(kept))) : null;
 }
 
 /** A thread continuation sends no blocks of its own, so there is nothing to take out of it. */

@@ -1,7 +1,7 @@
 import { remembered } from "@/lib/model/maps";
 import type { Answer, Draft } from "./call";
-import type { SourceLine } from "./collector";
 import { baseName } from "./files/file-names";
+import type { SourceLine } from "./source";
 
 interface LoneResponse {
   where: SourceLine;

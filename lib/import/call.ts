@@ -24,6 +24,13 @@ export interface Call extends Partial<Pick<LoggedRequest, "url" | "model" | "sta
   repeat?: number;
 }
 
+/** Any HTTP exchange of a log, which may be other traffic. */
+export interface HttpCall extends Omit<Call, "body"> {
+  method?: string | null;
+  body: Body;
+  response: RawResponse | null;
+}
+
 /** A response whose body is stored. */
 export interface Answer {
   response: LoggedResponse;

@@ -1,10 +1,12 @@
 import type { Limits } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
+import type { HttpCall } from "./call";
 import { Collector } from "./collector";
 import { BatchJoin } from "./formats/batch-join";
-import { type HttpCall, readHttpCall } from "./formats/http-call";
+import { readHttpCall } from "./formats/http-call";
 import { jsonl } from "./formats/jsonl";
+import { importedLog } from "./imported-log";
 
 export type CapturedCall = Omit<HttpCall, "format">;
 
@@ -13,5 +15,5 @@ export function readCapturedCall(call: CapturedCall, limits: Limits): ImportedLo
   const collector = new Collector({ limits, cache: null }, new Budget(limits));
   const where = { source: collector.open("capture"), line: null };
   readHttpCall(where, { ...call, format: jsonl.id }, { collector, batches: new BatchJoin(collector) });
-  return collector.soFar();
+  return importedLog(collector);
 }

@@ -1,37 +1,16 @@
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import type { ImportedLog, Problem, SourceSummary } from "@/lib/model/log";
-import { groupBy } from "@/lib/model/maps";
+import type { Problem } from "@/lib/model/log";
 import { counted } from "@/lib/model/words";
 import { answerOf } from "./answer";
 import { type Body, replyBody, replyOfEvents, requestJson } from "./api/bodies";
 import { BodyFiles } from "./body-files";
 import type { Budget } from "./budget";
 import type { Answer, Call, Draft, RawResponse } from "./call";
-import { cannotProve } from "./cannot-prove";
 import { ContentWriter } from "./content-writer";
 import { draftOf } from "./draft";
 import { explainEmpty, type Lookalike } from "./explanations";
-import { formatName } from "./formats/registry";
-import { mergeDrafts } from "./merge";
-
-/** One file of an import. */
-export interface Source {
-  name: string;
-  /** The id of the first format that took a record of it. */
-  format: string | null;
-  drafts: Draft[];
-  passedOver: number;
-  problems: number;
-  /** It adds to another file's requests, as a response or an index. */
-  supports: boolean;
-  lookalike: Lookalike | null;
-}
-
-export interface SourceLine {
-  source: Source;
-  line: number | null;
-}
+import type { Source, SourceLine } from "./source";
 
 const MAX_PROBLEMS = 1000;
 const DRAFT_BYTES = 2048;
@@ -40,10 +19,10 @@ const DRAFT_BYTES = 2048;
 export class Collector {
   requestCount = 0;
   readonly files = new BodyFiles();
-  private readonly sources: Source[] = [];
-  private readonly problems: Problem[] = [];
+  readonly sources: Source[] = [];
+  readonly problems: Problem[] = [];
   private unlistedProblems = 0;
-  private readonly writer: ContentWriter;
+  readonly writer: ContentWriter;
 
   constructor(
     readonly json: JsonContext,
@@ -95,7 +74,8 @@ export class Collector {
     else this.unlistedProblems++;
   }
 
-  finish(): ImportedLog {
+  /** Explains each file that gave nothing. */
+  finish(): void {
     for (const source of this.sources) {
       const useless = source.drafts.length === 0 && !source.supports;
       const message = useless ? explainEmpty(source, this.requestCount > 0) : null;
@@ -108,27 +88,6 @@ export class Collector {
         line: null,
         message: `Not listed: ${counted(this.unlistedProblems, "more problem")}.`,
       });
-
-    return this.soFar();
-  }
-
-  soFar(): ImportedLog {
-    const { requests, placements } = mergeDrafts(this.sources.flatMap((source) => source.drafts));
-    const byKey = new Map(requests.map((request) => [request.key, request]));
-    const byFile = groupBy(placements, (placement) => placement.file);
-    const sources = this.sources.map(({ name, format, drafts, passedOver }): SourceSummary => {
-      const id = format === "jsonl" ? (drafts[0]?.format ?? format) : format;
-      const held = drafts.length > 0 ? (byFile.get(name) ?? []).flatMap(({ key }) => byKey.get(key) ?? []) : [];
-      return {
-        file: name,
-        format: id,
-        formatName: formatName(id),
-        requests: drafts.length,
-        passedOver,
-        cannotProve: cannotProve(held),
-      };
-    });
-    return { content: this.writer.content, requests, placements, problems: this.problems, sources };
   }
 
   private held(answer: Answer | null): Answer | null {

@@ -1,6 +1,5 @@
 import type { JsonNode } from "@/lib/json/node";
 import { counted } from "@/lib/model/words";
-import type { Source } from "./collector";
 
 /** Logs that look useful but cannot answer the question. Each is named, with the way to one that can. */
 
@@ -42,8 +41,10 @@ export function lookalikeOfText(line: string): Lookalike | null {
   return /^<(?:!doctype html|html)/i.test(line) ? "html" : null;
 }
 
+type Unused = { lookalike: Lookalike | null; passedOver: number; problems: number; format: string | null };
+
 /** Why a file gave no request. Null where that is said already, or where it is only other traffic beside a usable file. */
-export function explainEmpty({ lookalike, passedOver, problems, format }: Source, othersUsable: boolean): string | null {
+export function explainEmpty({ lookalike, passedOver, problems, format }: Unused, othersUsable: boolean): string | null {
   if (lookalike) return EXPLANATIONS[lookalike];
   if (problems > 0 || (othersUsable && format !== null)) return null;
   if (passedOver === 0)

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { borrowChunk, releaseChunk } from "./files/chunk-pool";
 import { isClutter, sortedByName } from "./files/file-names";
-import type { LogInput } from "./files/unpack";
+import type { LogInput } from "./files/log-input";
 
 const REASONS: Record<string, string> = { ENOENT: "there is no such file or folder", EACCES: "permission denied" };
 

@@ -5,6 +5,7 @@ import { Budget } from "./budget";
 import { Collector } from "./collector";
 import { JsonRecords } from "./files/json-records";
 import { RecordReader } from "./formats/record-reader";
+import { importedLog } from "./imported-log";
 
 /** One file of JSON text that is still being written. Its requests get the keys that an import of the whole file gives them. */
 export class GrowingLog {
@@ -25,6 +26,6 @@ export class GrowingLog {
   /** A record that is half written waits for its rest. */
   soFar(): ImportedLog {
     this.records.flush();
-    return this.collector.soFar();
+    return importedLog(this.collector);
   }
 }

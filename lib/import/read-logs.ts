@@ -3,11 +3,12 @@ import { type Limits, limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
 import { Collector } from "./collector";
+import type { LogInput } from "./files/log-input";
+import { DamagedFile } from "./files/log-input";
 import { readRecords } from "./files/read-records";
-import { DamagedFile, type FileVisitor, type LogInput, unpack } from "./files/unpack";
+import { type FileVisitor, unpack } from "./files/unpack";
 import { RecordReader } from "./formats/record-reader";
-
-export type { LogInput };
+import { importedLog } from "./imported-log";
 
 export interface ReadOptions {
   limits?: Limits;
@@ -66,5 +67,6 @@ export async function readLogs(
   }
   reader.finish();
   report();
-  return collector.finish();
+  collector.finish();
+  return importedLog(collector);
 }

@@ -23,7 +23,7 @@ const STRING_STOPS = byteSet('"\\').fill(1, 0, 0x20);
 const SHORT_ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet("0123456789abcdefABCDEF");
 const WORD_BYTES = byteSet("0123456789+-.Eaeflnrstu");
-const WORD = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
+export const JSON_WORD = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 
 export function isSpace(byte: number | undefined): boolean {
   return byte === 0x20 || byte === NEWLINE || byte === 0x0d || byte === 0x09;
@@ -60,7 +60,7 @@ export function wordEnd(bytes: Buffer, start: number): number {
   let end = start;
   while (end < bytes.length && WORD_BYTES[bytes[end] as number]) end++;
   if (end === bytes.length) return INCOMPLETE;
-  return WORD.test(bytes.toString("latin1", start, end)) ? end : INVALID;
+  return JSON_WORD.test(bytes.toString("latin1", start, end)) ? end : INVALID;
 }
 
 /** Whether the bytes from `start` to `end` are this ASCII text. */

@@ -1,12 +1,10 @@
-import { asArray, isObject, type Json, type JsonObject } from "./json";
+import { blocksOf, OPAQUE_KEYS } from "./blocks";
+import { isObject, type Json, type JsonObject } from "./json";
 
 /**
  * Equality, defined once: two pieces of a prefix are the same to the API if their canonical forms are the same JSON.
  * Unknown fields and block types are kept, and so compared.
  */
-
-/** The user's own data, in which every key and null counts. */
-const OPAQUE_KEYS = new Set(["input", "input_schema", "input_examples"]);
 
 const TOOL_DEFAULTS: JsonObject = {
   type: "custom",
@@ -16,21 +14,6 @@ const TOOL_DEFAULTS: JsonObject = {
   input_examples: [],
   allowed_callers: ["direct"],
 };
-
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-
-function holdsHugeNumber(value: Json | undefined): boolean {
-  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return typeof value === "object" && value !== null && Object.values(value).some(holdsHugeNumber);
-}
-
-/** JSON.parse, except that integers which a double would round stay distinct. */
-export function parseExactly(jsonText: string): Json {
-  const value: Json = JSON.parse(jsonText);
-  if (!holdsHugeNumber(value)) return value;
-  const rounds = (token: string): boolean => /^-?\d{16,300}$/.test(token) && BigInt(token) !== BigInt(Number(token));
-  return JSON.parse(jsonText.replace(STRING_OR_NUMBER, (token) => (rounds(token) ? `{"$integer":"${token}"}` : token)));
-}
 
 function sortKeys(value: Json): Json {
   if (Array.isArray(value)) return value.map(sortKeys);
@@ -72,12 +55,6 @@ export function canonical(value: Json): Json {
   return Object.fromEntries(fields);
 }
 
-/** `content` or `system` as a list of blocks: a string is one text block. */
-export function blocksOf(content: Json | undefined): Json[] {
-  if (typeof content === "string") return [{ type: "text", text: content }];
-  return isObject(content) ? [content] : asArray(content);
-}
-
 export function isBlankText(block: Json): boolean {
   return isObject(block) && block.type === "text" && typeof block.text === "string" && block.text.trim() === "";
 }
@@ -109,17 +86,4 @@ const MASK =
 
 export function isMasked(jsonText: string): boolean {
   return (jsonText.includes("REDACTED") || jsonText.includes("litellm")) && MASK.test(jsonText);
-}
-
-/** Every API object inside a block, the block included. The user's own data is not searched. */
-export function objectsIn(value: Json | undefined, found: JsonObject[] = []): JsonObject[] {
-  if (Array.isArray(value)) for (const member of value) objectsIn(member, found);
-  if (!isObject(value)) return found;
-  found.push(value);
-  for (const key in value) if (!OPAQUE_KEYS.has(key)) objectsIn(value[key], found);
-  return found;
-}
-
-export function isMedia(block: Json | undefined): boolean {
-  return isObject(block) && (block.type === "image" || block.type === "document");
 }

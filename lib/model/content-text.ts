@@ -1,6 +1,6 @@
 import type { ChangedContent } from "@/lib/analysis/diff/change";
 import type { MediaFacts } from "@/lib/report/session-detail";
-import { blocksOf, isMedia, objectsIn } from "./canonical";
+import { blocksOf, isMedia, objectsIn } from "./blocks";
 import { hashOf } from "./content-store";
 import { asObject, asString, isObject, type Json, type JsonObject } from "./json";
 

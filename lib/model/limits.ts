@@ -67,6 +67,9 @@ const LIMITS = {
 export type LimitName = keyof typeof LIMITS;
 export type Limits = Record<LimitName, number>;
 
+/** For content that an import has let in. */
+export const NO_LIMITS = Object.fromEntries(Object.keys(LIMITS).map((name) => [name, Infinity])) as Limits;
+
 /** The whole import is refused. The message names the limit and holds no text from the log. */
 export class LimitError extends Error {
   override readonly name = "LimitError";

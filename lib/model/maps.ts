@@ -24,3 +24,16 @@ export function sumOf<Value>(values: Iterable<Value>, amountOf: (value: Value) =
   for (const value of values) sum += amountOf(value);
   return sum;
 }
+
+/** The same order, except that nothing comes before its parent. A cycle is cut where it closes. */
+export function parentsFirst<Member>(members: Member[], parentOf: (member: Member) => Member | null | undefined): Member[] {
+  const seen = new Set<Member>();
+  return members.flatMap((member) => {
+    const lineage: Member[] = [];
+    for (let at: Member | null | undefined = member; at && !seen.has(at); at = parentOf(at)) {
+      seen.add(at);
+      lineage.push(at);
+    }
+    return lineage.reverse();
+  });
+}

@@ -16,6 +16,13 @@ export type Fate = "kept" | "dropped" | "flagged" | "rejected" | "stripped" | "u
 export const SEVERITIES = ["break", "risk", "loss", "lint", "note"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
+/** Whether reasoning was lost or put at risk. */
+export function isHarmful<Rated extends { severity: Severity }>(
+  rated: Rated,
+): rated is Rated & { severity: "break" | "risk" | "loss" } {
+  return rated.severity !== "lint" && rated.severity !== "note";
+}
+
 /** Worst first. `unknown`: thinking was replayed, and the log cannot show that all of it held. */
 export const STATUSES = ["broken", "at_risk", "reasoning_lost", "unknown", "healthy", "untested"] as const;
 export type Status = (typeof STATUSES)[number];

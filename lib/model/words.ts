@@ -10,6 +10,10 @@ export function counted(count: number, noun: string): string {
   return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 export function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? "under $0.01" : usd.toLocaleString("en-US", { style: "currency", currency: "USD" });
 }

@@ -6,7 +6,7 @@ import { statusOf, statusOfRequest, worstStatus } from "@/lib/engine/status";
 import { sessionTitle } from "@/lib/engine/title";
 import type { CostFigures, CostTotals } from "@/lib/model/cost-figures";
 import { groupBy, sumOf } from "@/lib/model/maps";
-import { EFFORTS, type Status } from "@/lib/model/vocabulary";
+import { EFFORTS, isHarmful, type Status } from "@/lib/model/vocabulary";
 import type { CauseSummary, SessionSummary } from "./session-view";
 
 const STRIP_LENGTH = 48;
@@ -51,7 +51,7 @@ function causesOf(findings: DescribedFinding[]): CauseSummary[] {
 
 export function buildSummary(examination: Examination): SessionSummary {
   const { requests, conversations, figures, timeline } = examination;
-  const harmful = describeFindings(examination).filter(({ view }) => view.severity !== "lint" && view.severity !== "note");
+  const harmful = describeFindings(examination).filter(({ view }) => isHarmful(view));
   const times = requests.flatMap(({ exchange }) => exchange.logged.startedAt ?? []).sort((a, b) => a - b);
   const efforts = new Set(requests.map(({ effort }) => effort));
   return {

@@ -1,6 +1,7 @@
 import type { Examination } from "@/lib/engine/examine";
 import { sumOf } from "@/lib/model/maps";
 import type { Status } from "@/lib/model/vocabulary";
+import { isHarmful } from "@/lib/model/vocabulary";
 import { counted, dollars, whole } from "@/lib/model/words";
 import type { FindingView } from "./session-view";
 
@@ -50,7 +51,7 @@ export function quietHeadline({ timeline, requests }: Examination, status: Statu
 
 /** What broke, what was lost and what it cost. */
 export function headlineOf(examination: Examination, status: Status, findings: FindingView[]): string[] {
-  const harmful = findings.filter(({ severity }) => severity !== "lint" && severity !== "note");
+  const harmful = findings.filter(isHarmful);
   const [worst, ...others] = harmful;
   if (!worst) return quietHeadline(examination, status);
   const elsewhere = others.filter(({ cause }) => cause === worst.cause).length;

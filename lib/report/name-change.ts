@@ -3,7 +3,7 @@ import { kindOfTextChange, type TextChange } from "@/lib/causes/text-kinds";
 import { CAUSE_TITLES, type LossCause } from "@/lib/model/causes";
 import { mediaIn, textOfContent } from "@/lib/model/content-text";
 import { asObject, asString } from "@/lib/model/json";
-import { counted, excerpt } from "@/lib/model/words";
+import { capitalised, counted, excerpt } from "@/lib/model/words";
 
 /** What kind of change something is, in words. */
 export interface Naming {
@@ -25,8 +25,6 @@ const SUBJECTS: Partial<Record<LossCause, string>> = {
   message_edited: "an earlier message",
   reply_reshaped: "a replayed reply",
 };
-
-const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 const PHRASES: Record<TextChange, (subject: string) => string> = {
   line_ends: (subject) => `The line ends in ${subject} changed`,

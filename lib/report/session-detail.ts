@@ -1,4 +1,4 @@
-import type { ApiErrorKind, ErrorExplanation } from "@/lib/model/api-error-kinds";
+import type { ErrorExplanation } from "@/lib/model/api-error";
 import type { Cause } from "@/lib/model/causes";
 import type { Place } from "@/lib/model/log";
 import type { Fate, LinkReason, Part, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
@@ -55,8 +55,6 @@ export interface RequestDetail {
   stopReason: string | null;
   billedUsd: number | null;
 }
-
-export type { ApiErrorKind, ErrorExplanation, LinkReason };
 
 /** A word diff. Long unchanged stretches are folded, and long changed ones cut, to `omitted` characters. */
 export type Segment = { kind: "same" | "removed" | "added"; text: string } | { kind: "folded" | "cut"; omitted: number };

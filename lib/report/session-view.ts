@@ -41,7 +41,6 @@ export interface ConversationView {
   repairRequestIndex?: number;
 }
 
-export type { RequestKind };
 export type RequestMark =
   "retry" | "fork" | "compacted" | "fallback" | "thread" | "partial" | "refusal" | "no_response" | "let_through";
 

@@ -57,7 +57,6 @@ export function grepOutput({ symbol, module, source }: Chore): string {
 export function testSource({ symbol, module, test }: Chore): string {
   return `import { describe, it } from "vitest";
 import { ${symbol} } from "@/${module}";
-import { replay } from "../scenarios";
 
 describe("${symbol}", () => {
   it("handles the ordinary case", () => replay(${symbol}, "${module}/ordinary"));

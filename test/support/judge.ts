@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { examine } from "@/lib/engine/examine";
 import { readLogs } from "@/lib/import/read-logs";
+import { isHarmful } from "@/lib/model/vocabulary";
 import { buildView } from "@/lib/report/build-view";
 import { buildReport } from "@/lib/report/json-report";
 import type { SessionView } from "@/lib/report/session-view";
@@ -36,7 +37,7 @@ export async function judge(source: Agent | string, target?: string) {
   const examination = examine(log, { target });
   const view = buildView(examination, []);
   const report = buildReport(examination, { ...log, blocks: true });
-  const findings = report.findings.filter(({ severity }) => severity !== "note" && severity !== "lint");
+  const findings = report.findings.filter(isHarmful);
   return {
     examination,
     view,

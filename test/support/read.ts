@@ -4,6 +4,7 @@ import yazl from "yazl";
 import { examine } from "@/lib/engine/examine";
 import { type ReadOptions, readLogs } from "@/lib/import/read-logs";
 import { logLines } from "@/lib/import/write-log";
+import { isHarmful } from "@/lib/model/vocabulary";
 import { buildReport } from "@/lib/report/json-report";
 
 export type Files = Record<string, string | Buffer>;
@@ -28,7 +29,7 @@ export async function read(
     keys: log.requests.map(({ key }) => key),
     exported: [...logLines(log)].join(""),
     verdicts: report.requests.map(({ blocks }) => blocks?.map(({ verdict }) => verdict).join(" ")),
-    causes: report.findings.filter(({ severity }) => severity !== "note" && severity !== "lint").map(({ cause }) => cause),
+    causes: report.findings.filter(isHarmful).map(({ cause }) => cause),
     messages: log.problems.map(({ message }) => message).join("\n"),
   };
 }

@@ -1,6 +1,6 @@
+import { isToolCall } from "@/lib/model/blocks";
 import type { LossCause } from "@/lib/model/causes";
 import { hashUpTo, type PlacedContent, pathOf } from "../read/history";
-import { isToolCall } from "../read/message";
 import { align, type Hunk } from "./align";
 import { type Change, similarity } from "./change";
 import { changeOf, inPlaceChanges, pairChange, textOf } from "./in-place-changes";

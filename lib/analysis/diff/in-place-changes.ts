@@ -1,9 +1,9 @@
-import { isMedia } from "@/lib/model/canonical";
+import { isMedia, isToolCall } from "@/lib/model/blocks";
 import type { LossCause } from "@/lib/model/causes";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
 import { remembered } from "@/lib/model/maps";
 import { type PlacedContent, pathOf } from "../read/history";
-import { type Content, isToolCall } from "../read/message";
+import type { Content } from "../read/message";
 import { type Change, firstDifference, similarity } from "./change";
 
 /** Names changes that leave the turns where they are. */

@@ -1,10 +1,10 @@
 import { DisjointSets } from "@/lib/model/disjoint-sets";
 import type { Log } from "@/lib/model/log";
-import { remembered } from "@/lib/model/maps";
+import { parentsFirst, remembered } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import { type Exchange, readExchanges } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
-import { inStartOrder, parentsFirst } from "./order";
+import { inStartOrder } from "./order";
 import { ReplayResolver } from "./replay-resolver";
 import type { Reply } from "./reply";
 import { sameSession } from "./reply-index";

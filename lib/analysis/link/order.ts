@@ -2,19 +2,6 @@ import { groupBy } from "@/lib/model/maps";
 import type { Exchange } from "../read/exchange";
 import { hashUpTo } from "../read/history";
 
-/** The same order, except that nothing comes before its parent. A cycle is cut where it closes. */
-export function parentsFirst<Member>(members: Member[], parentOf: (member: Member) => Member | null | undefined): Member[] {
-  const seen = new Set<Member>();
-  return members.flatMap((member) => {
-    const lineage: Member[] = [];
-    for (let at: Member | null | undefined = member; at && !seen.has(at); at = parentOf(at)) {
-      seen.add(at);
-      lineage.push(at);
-    }
-    return lineage.reverse();
-  });
-}
-
 /** Without times, a file is newest first if its requests tend to extend later ones rather than earlier ones. */
 function isNewestFirst(file: Exchange[]): boolean {
   const endsAt = new Map(file.map((exchange, index) => [hashUpTo(exchange.history.end), index]));

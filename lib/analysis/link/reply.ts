@@ -1,8 +1,9 @@
+import { isToolCall } from "@/lib/model/blocks";
 import { hashOf } from "@/lib/model/content-store";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, contentIn, type PlacedThinking } from "../read/history";
-import { type Content, isToolCall, type Message } from "../read/message";
+import type { Content, Message } from "../read/message";
 
 /** One answer of the model, as logged or as a later request shows it. */
 export interface Reply {

@@ -1,4 +1,4 @@
-import type { ErrorExplanation } from "@/lib/model/api-error-kinds";
+import type { ErrorExplanation } from "@/lib/model/api-error";
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
 import type { Reported } from "@/lib/model/vocabulary";
 import { type History, messagesUpTo } from "./history";

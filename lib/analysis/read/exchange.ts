@@ -1,13 +1,13 @@
+import { parseExactly } from "@/lib/json/parse-exactly";
+import type { ErrorExplanation } from "@/lib/model/api-error";
 import { explainApiError } from "@/lib/model/api-error";
-import type { ErrorExplanation } from "@/lib/model/api-error-kinds";
-import { parseExactly } from "@/lib/model/canonical";
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import type { Log, LoggedRequest } from "@/lib/model/log";
+import { parentsFirst } from "@/lib/model/maps";
 import { plainModelId, platformOf } from "@/lib/model/models";
 import { readUsage, type Usage } from "@/lib/model/usage";
 import type { Platform, RequestKind } from "@/lib/model/vocabulary";
 import { excerpt } from "@/lib/model/words";
-import { parentsFirst } from "../link/order";
 import { type ApiReport, readRejection, readTransformations } from "./api-report";
 import { ContentReader } from "./content-reader";
 import { advance, type History } from "./history";

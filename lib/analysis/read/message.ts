@@ -1,7 +1,9 @@
-import { blocksOf, canonical, canonicalBlocks, isBlankText, isMasked, objectsIn, parseExactly } from "@/lib/model/canonical";
+import { parseExactly } from "@/lib/json/parse-exactly";
+import { blocksOf, effortIn, isThinking, isToolCall, objectsIn } from "@/lib/model/blocks";
+import { canonical, canonicalBlocks, isBlankText, isMasked } from "@/lib/model/canonical";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
-import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
+import type { Effort } from "@/lib/model/vocabulary";
 
 /** One unit of compared content: a block of a user or assistant message, or a whole system-role message. */
 export interface Content {
@@ -51,21 +53,6 @@ export interface Message {
   turnScoped: boolean;
   toolChanges: "by_reference" | "inline" | null;
   read(): JsonObject;
-}
-
-const TOOL_CALLS = new Set(["tool_use", "server_tool_use", "mcp_tool_use"]);
-
-export function isToolCall(type: string): boolean {
-  return TOOL_CALLS.has(type);
-}
-
-export function isThinking(block: Json): boolean {
-  const { type } = asObject(block);
-  return type === "thinking" || type === "redacted_thinking";
-}
-
-export function effortIn(owner: JsonObject): Effort | null {
-  return EFFORTS.find((level) => level === asObject(owner.output_config).effort) ?? null;
 }
 
 function contentOf(role: string, contentIndex: number | null, sent: JsonObject, value: Json, read: () => Json): Content {

@@ -1,12 +1,6 @@
-import {
-  blocksOf,
-  canonical,
-  canonicalTool,
-  isAttributionBlock,
-  isBlankText,
-  isMasked,
-  parseExactly,
-} from "@/lib/model/canonical";
+import { parseExactly } from "@/lib/json/parse-exactly";
+import { blocksOf } from "@/lib/model/blocks";
+import { canonical, canonicalTool, isAttributionBlock, isBlankText, isMasked } from "@/lib/model/canonical";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
 

@@ -4,7 +4,7 @@ import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { fileInputs } from "@/lib/import/file-inputs";
-import type { LogInput } from "@/lib/import/read-logs";
+import type { LogInput } from "@/lib/import/files/log-input";
 import { counted } from "@/lib/model/words";
 import type { ImportResult } from "@/lib/server/imports/get-import";
 import { problemLine } from "../read-paths";

@@ -1,13 +1,12 @@
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { arrayText, objectText } from "@/lib/json/text";
+import { OPAQUE_KEYS } from "@/lib/model/blocks";
 import { hashOf } from "@/lib/model/content-store";
 import { firstRealValue } from "./headers";
 import { cleanUrl } from "./route";
 
 const MASKED = '"(masked)"';
-/** The user's own data, in which a `url` or `user_id` is content like any other. */
-const OPAQUE_KEYS = new Set(["input", "input_schema", "input_examples"]);
 
 /** A digest stands in for what is removed, so a signed URL that rotates is still seen to change. */
 function withoutQuery(url: string): string {

@@ -1,19 +1,8 @@
 import { pipeline } from "node:stream";
 import { constants, createGunzip } from "node:zlib";
 import type { Budget } from "../budget";
-
-export interface LogInput {
-  name: string;
-  bytes: AsyncIterable<Uint8Array>;
-}
-
-/** A file that no container wraps. `head` is the start of `bytes`. */
-export interface PlainFile extends LogInput {
-  head: Buffer;
-}
-
-/** The fault lies in one file's bytes, so the import goes on with the next. */
-export class DamagedFile extends Error {}
+import type { LogInput, PlainFile } from "./log-input";
+import { DamagedFile } from "./log-input";
 
 const HEAD_BYTES = 16 * 1024;
 const MAX_LAYERS = 4;

@@ -1,8 +1,8 @@
 import { isAlias, isMap, isScalar, isSeq, Lexer, parseDocument, type Scalar } from "yaml";
 import { arrayText, objectText } from "@/lib/json/text";
+import { JSON_WORD } from "@/lib/json/tokens";
 import { LimitError, type Limits } from "@/lib/model/limits";
 
-const JSON_WORD = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 const TOKENS_PER_ITEM = 4;
 
 /** Writers disagree on `yes`, `010` and dates, so only JSON's own words count as other than text. Digits stay exact. */

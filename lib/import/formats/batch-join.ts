@@ -1,9 +1,9 @@
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import { remembered } from "@/lib/model/maps";
 import { bodyString } from "../api/bodies";
-import type { Answer, Call, Draft } from "../call";
-import type { Collector, SourceLine } from "../collector";
-import type { HttpCall } from "./http-call";
+import type { Answer, Call, Draft, HttpCall } from "../call";
+import type { Collector } from "../collector";
+import type { SourceLine } from "../source";
 
 interface Sides {
   requests: Draft[];

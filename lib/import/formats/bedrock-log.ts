@@ -2,8 +2,8 @@ import { ABSENT, type JsonNode } from "@/lib/json/node";
 import { mayBeClaude } from "../api/route";
 import { readTime } from "../api/times";
 import type { Answer, Draft } from "../call";
-import type { SourceLine } from "../collector";
 import { baseName } from "../files/file-names";
+import type { SourceLine } from "../source";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 

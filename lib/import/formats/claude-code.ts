@@ -1,6 +1,6 @@
 import { readTime } from "../api/times";
-import type { SourceLine } from "../collector";
 import { baseName } from "../files/file-names";
+import type { SourceLine } from "../source";
 import type { Format } from "./format";
 
 interface IndexEntry extends SourceLine {

@@ -3,7 +3,7 @@ import { arrayText, objectText } from "@/lib/json/text";
 import { LimitError } from "@/lib/model/limits";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
-import type { SourceLine } from "../collector";
+import type { SourceLine } from "../source";
 import type { Format, Reading } from "./format";
 import { readHttpCall, statusOf } from "./http-call";
 

@@ -1,5 +1,6 @@
 import type { JsonNode } from "@/lib/json/node";
-import type { Collector, SourceLine } from "../collector";
+import type { Collector } from "../collector";
+import type { SourceLine } from "../source";
 import type { BatchJoin } from "./batch-join";
 
 /** A record, and where it stands. */

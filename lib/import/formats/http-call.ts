@@ -1,17 +1,9 @@
 import type { JsonNode } from "@/lib/json/node";
-import type { Body } from "../api/bodies";
 import { isConverseRequest } from "../api/converse";
 import { mayBeClaude, routeOf } from "../api/route";
-import type { Call, Draft, RawResponse } from "../call";
-import type { SourceLine } from "../collector";
+import type { Draft, HttpCall, RawResponse } from "../call";
+import type { SourceLine } from "../source";
 import type { Reading } from "./format";
-
-/** Any HTTP exchange of a log, which may be other traffic. */
-export interface HttpCall extends Omit<Call, "body"> {
-  method?: string | null;
-  body: Body;
-  response: RawResponse | null;
-}
 
 export function statusOf(response: JsonNode): number | null {
   const status = response.any("status_code", "statusCode", "code", "status");

@@ -2,8 +2,8 @@ import { ABSENT, type JsonNode } from "@/lib/json/node";
 import { isConverseReply } from "../api/converse";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
-import type { RawResponse } from "../call";
-import { type HttpCall, statusOf } from "./http-call";
+import type { HttpCall, RawResponse } from "../call";
+import { statusOf } from "./http-call";
 import type { Link } from "./reply-pairing";
 
 /** The near misses of our own format that home-made loggers write. */

@@ -1,6 +1,6 @@
 import { groupBy } from "@/lib/model/maps";
 import { counted } from "@/lib/model/words";
-import type { Source, SourceLine } from "../collector";
+import type { Source, SourceLine } from "../source";
 import { isTooNew, readExportNote } from "./export-note";
 import type { Format, FormatReader, Found, Reading } from "./format";
 import { readHttpCall } from "./http-call";

@@ -1,7 +1,8 @@
 import type { JsonNode } from "@/lib/json/node";
-import type { Collector, Source } from "../collector";
+import type { Collector } from "../collector";
 import { lookalikeOfRecord, lookalikeOfText } from "../explanations";
 import type { RecordSink } from "../files/record-sink";
+import type { Source } from "../source";
 import { BatchJoin } from "./batch-join";
 import type { Format, FormatReader, Found } from "./format";
 import { FORMATS } from "./registry";

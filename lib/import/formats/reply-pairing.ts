@@ -1,6 +1,7 @@
 import { remembered } from "@/lib/model/maps";
 import type { Answer, Draft } from "../call";
-import type { Collector, SourceLine } from "../collector";
+import type { Collector } from "../collector";
+import type { SourceLine } from "../source";
 
 /** The requests and responses of one session, in file order. */
 interface Lane {

@@ -1,6 +1,6 @@
-import { effortIn } from "@/lib/analysis/read/message";
 import { type Case, instruction, type Remedy, snippet } from "@/lib/causes/fixes";
 import { BETAS } from "@/lib/model/betas";
+import { effortIn } from "@/lib/model/blocks";
 import type { LintCause, NoteCause } from "@/lib/model/causes";
 import { asObject, asString } from "@/lib/model/json";
 

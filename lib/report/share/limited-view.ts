@@ -1,6 +1,7 @@
 import type { CostFigures } from "@/lib/model/cost-figures";
 import { knownModels } from "@/lib/model/models";
 import type { LimitedLevel } from "@/lib/model/share-levels";
+import { isHarmful } from "@/lib/model/vocabulary";
 import { counted, excerpt } from "@/lib/model/words";
 import type { FindingView, RequestColumn, SessionView } from "../session-view";
 import { changesPassage } from "./excerpts";
@@ -79,7 +80,7 @@ export function limitedView(view: SessionView, level: LimitedLevel): SessionView
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
   const findings = view.findings.map((finding, index) => limitedFinding(finding, quoted[index] === true));
   const [worst, shown] = [view.findings[0], findings[0]];
-  const leadsWithFinding = worst && shown && worst.severity !== "lint" && worst.severity !== "note";
+  const leadsWithFinding = worst && shown && isHarmful(worst);
   return {
     ...pick(view, "status", "cannotProve"),
     title: `A session of ${counted(turns, "turn")}`,

@@ -1,6 +1,6 @@
 import { database } from "@/db/connection";
 import { imports } from "@/db/schema/imports";
-import type { LogInput } from "@/lib/import/read-logs";
+import type { LogInput } from "@/lib/import/files/log-input";
 import { type Caller, requireUploader, userIdOf } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";

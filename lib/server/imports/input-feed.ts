@@ -1,6 +1,6 @@
 import { transfer } from "comlink";
 import { asBorrowed, borrowChunk } from "@/lib/import/files/chunk-pool";
-import type { LogInput } from "@/lib/import/read-logs";
+import type { LogInput } from "@/lib/import/files/log-input";
 
 /** Carries files from the main thread to an import's worker. The worker pulls, so an upload goes no faster than it is read. */
 export interface InputFeed {

@@ -1,7 +1,7 @@
 import { on } from "node:events";
 import { Readable } from "node:stream";
 import busboy from "busboy";
-import type { LogInput } from "@/lib/import/read-logs";
+import type { LogInput } from "@/lib/import/files/log-input";
 import { ActionError } from "../errors";
 
 const MAX_NAME_LENGTH = 1024;

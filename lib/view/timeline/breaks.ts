@@ -1,5 +1,6 @@
+import { isHarmful } from "@/lib/model/vocabulary";
 import type { Outline } from "./outline";
-import { atEdit, atFinding, losesReasoning, type Selection } from "./selection";
+import { atEdit, atFinding, type Selection } from "./selection";
 
 function inOrder(a: Selection, b: Selection): number {
   return a.requestIndex - b.requestIndex || (a.findingIndex ?? -1) - (b.findingIndex ?? -1);
@@ -10,7 +11,7 @@ export function breaksOf(outline: Outline): Selection[] {
   const { edits, findings } = outline.view;
   const edited = edits.flatMap((edit, index) => (edit.harmless ? [] : atEdit(outline, index)));
   const unedited = findings
-    .flatMap((finding, index) => (losesReasoning(finding) ? atFinding(outline, index) : []))
+    .flatMap((finding, index) => (isHarmful(finding) ? atFinding(outline, index) : []))
     .filter(({ editIndex }) => editIndex === null || edits[editIndex]?.harmless);
   return [...edited, ...unedited].sort(inOrder);
 }

@@ -1,3 +1,4 @@
+import { isHarmful } from "@/lib/model/vocabulary";
 import type { RequestColumn, SessionView } from "@/lib/report/session-view";
 import { type BlockState, isPredicted, STATE_LABELS, stateOf } from "./block-state";
 import type { Lane, Outline } from "./outline";
@@ -38,8 +39,8 @@ export function headMarksOf({ kind, marks = [] }: RequestColumn): HeadMark[] {
 
 export function editKindOf({ edits, findings }: SessionView, editIndex: number): EditKind {
   const edit = edits[editIndex];
-  const severity = edit?.harmless ? undefined : findings[edit?.findingIndex ?? -1]?.severity;
-  return severity === "break" || severity === "risk" || severity === "loss" ? severity : "harmless";
+  const finding = edit && !edit.harmless && findings[edit.findingIndex];
+  return finding && isHarmful(finding) ? finding.severity : "harmless";
 }
 
 /** The signs that one conversation's timeline uses. */

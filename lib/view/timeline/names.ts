@@ -1,5 +1,5 @@
 import { sumOf } from "@/lib/model/maps";
-import { counted, whole } from "@/lib/model/words";
+import { capitalised, counted, whole } from "@/lib/model/words";
 import type { Agreement, FindingView, RequestColumn, RequestMark, SessionView } from "@/lib/report/session-view";
 import { describeOutcome } from "./block-state";
 import { type Outline, runAt } from "./outline";
@@ -16,10 +16,6 @@ const MARK_LABELS: Record<RequestMark, string> = {
   no_response: "no response logged",
   let_through: "mismatches let through",
 };
-
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
 
 export function modelName(model: string | null): string {
   return model?.replace(/^claude-/, "") || "unknown model";

@@ -1,4 +1,5 @@
 import type { Cause } from "@/lib/model/causes";
+import { isHarmful } from "@/lib/model/vocabulary";
 import type { FindingView } from "@/lib/report/session-view";
 import { appearsIn, laneOf, type Outline, requestAfter, runAt } from "./outline";
 
@@ -39,15 +40,9 @@ export function atFinding({ view, editsAt }: Outline, findingIndex: number, inRe
   return { ...atRequest(requestIndex), editIndex, findingIndex };
 }
 
-export function losesReasoning({ severity }: FindingView): boolean {
-  return severity === "break" || severity === "risk" || severity === "loss";
-}
-
 /** A conversation opens on its worst finding, else on its last request. */
 export function atConversation(outline: Outline, conversationIndex: number): Selection {
-  const index = outline.view.findings.findIndex(
-    (found) => found.conversationIndex === conversationIndex && losesReasoning(found),
-  );
+  const index = outline.view.findings.findIndex((found) => found.conversationIndex === conversationIndex && isHarmful(found));
   return index >= 0 ? atFinding(outline, index) : atRequest(outline.lanes[conversationIndex]?.requestIndexes.at(-1) ?? 0);
 }
 
@@ -55,7 +50,7 @@ export function atConversation(outline: Outline, conversationIndex: number): Sel
 function opening(outline: Outline, cause: Cause | null): Selection {
   const { findings } = outline.view;
   const named = findings.findIndex((finding) => finding.cause === cause);
-  const index = named >= 0 ? named : findings.findIndex(losesReasoning);
+  const index = named >= 0 ? named : findings.findIndex(isHarmful);
   return index >= 0 ? atFinding(outline, index) : atConversation(outline, 0);
 }
 
@@ -94,7 +89,7 @@ export function findingFor({ view }: Outline, { requestIndex, blockIndex, findin
   const conversationIndex = view.requests[requestIndex]?.conversationIndex;
   return (
     view.findings[findingIndex ?? edits.findLast((edit) => edit.requestIndex <= requestIndex)?.findingIndex ?? -1] ??
-    view.findings.find((finding) => finding.conversationIndex === conversationIndex && losesReasoning(finding))
+    view.findings.find((finding) => finding.conversationIndex === conversationIndex && isHarmful(finding))
   );
 }
 

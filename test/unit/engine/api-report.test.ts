@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { explainApiError } from "@/lib/model/api-error";
 import { answerQuery } from "@/lib/report/answer-query";
-import { explainApiError } from "@/lib/report/explain-error";
 import { ADAPTIVE, Agent, bound, changeDate, dropped, flagged, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 

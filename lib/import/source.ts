@@ -1,0 +1,21 @@
+import type { Draft } from "./call";
+import type { Lookalike } from "./explanations";
+
+/** One file of an import. */
+export interface Source {
+  name: string;
+  /** The id of the first format that took a record of it. */
+  format: string | null;
+  drafts: Draft[];
+  passedOver: number;
+  problems: number;
+  /** It adds to another file's requests, as a response or an index. */
+  supports: boolean;
+  lookalike: Lookalike | null;
+}
+
+/** Where a record stands. */
+export interface SourceLine {
+  source: Source;
+  line: number | null;
+}

@@ -1,0 +1,24 @@
+import type { Json } from "@/lib/model/json";
+import { QUOTE, stringEnd, wordEnd } from "./tokens";
+
+function holdsHugeNumber(value: Json | undefined): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === "object" && value !== null && Object.values(value).some(holdsHugeNumber);
+}
+
+const rounds = (token: string): boolean => /^-?\d{16,300}$/.test(token) && BigInt(token) !== BigInt(Number(token));
+
+/** JSON.parse, except that integers which a double would round stay distinct. */
+export function parseExactly(jsonText: string): Json {
+  const value: Json = JSON.parse(jsonText);
+  if (!holdsHugeNumber(value)) return value;
+  // The space ends a number that is the whole text.
+  const bytes = Buffer.from(`${jsonText} `);
+  let exact = "";
+  for (let at = 0, end = 0; at < bytes.length; at = end) {
+    end = bytes[at] === QUOTE ? stringEnd(bytes, at) : Math.max(wordEnd(bytes, at), at + 1);
+    const token = bytes.toString("utf8", at, end);
+    exact += rounds(token) ? `{"$integer":"${token}"}` : token;
+  }
+  return JSON.parse(exact);
+}
