@@ -10,11 +10,10 @@ import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { ErrorState, LoadingState } from "@/components/ui/states";
 import { useTargetView } from "@/lib/client/session-data";
-import { LINT_TITLES } from "@/lib/model/causes";
+import type { FindingView } from "@/lib/engine/types";
 import { groupBy } from "@/lib/model/maps";
-import { TARGET_MODELS } from "@/lib/model/models";
 import { counted } from "@/lib/model/words";
-import type { FindingView, SessionView } from "@/lib/report/session-view";
+import type { SessionView } from "@/lib/report/session-view";
 import { placeOfFinding } from "@/lib/view/timeline/names";
 import { selectionAt } from "@/lib/view/timeline/selection";
 
@@ -48,7 +47,7 @@ function Results({ view }: { view: SessionView }): ReactNode {
   const [limit, setLimit] = useState(PAGE);
   const findings = view.findings.filter(({ severity }) => (view.target ? severity !== "note" : severity === "lint"));
   const groups = [...groupBy(findings, ({ severity, cause, label }) => `${severity} ${cause} ${label}`)];
-  const quiet = Object.entries(LINT_TITLES).filter(([cause]) => !findings.some((finding) => finding.cause === cause));
+  const quiet = view.checks.filter(({ cause }) => !findings.some((finding) => finding.cause === cause));
   return (
     <>
       {view.target && (
@@ -69,7 +68,7 @@ function Results({ view }: { view: SessionView }): ReactNode {
       <div className="border-t px-3 py-2.5">
         <p className="font-medium">{counted(quiet.length, "check")} found nothing in this log</p>
         <ul className="mt-1 list-disc gap-x-8 pl-4 text-muted text-xs leading-5 sm:columns-2">
-          {quiet.map(([cause, title]) => (
+          {quiet.map(({ cause, title }) => (
             <li key={cause}>{title}</li>
           ))}
         </ul>
@@ -87,7 +86,7 @@ function TargetResults({ target }: { target: string }): ReactNode {
 
 export function MigrationChecks(): ReactNode {
   const { session, place, go } = useScreenState();
-  const { target } = place;
+  const target = session.targets.find((model) => model === place.target);
   return (
     <Panel
       title="Migration checks"
@@ -99,7 +98,7 @@ export function MigrationChecks(): ReactNode {
       actions={
         <InlineSelect label="Target model" value={target ?? ""} onChange={(event) => go({ target: event.target.value || null })}>
           <option value="">As logged</option>
-          {TARGET_MODELS.map((model) => (
+          {session.targets.map((model) => (
             <option key={model}>{model}</option>
           ))}
         </InlineSelect>

@@ -3,8 +3,8 @@ import { MediaList } from "@/components/session/media-list";
 import { Badge } from "@/components/ui/badge";
 import { classes } from "@/components/ui/classes";
 import { Prose } from "@/components/ui/code-block";
+import type { Segment, ShownChange } from "@/lib/engine/types";
 import { counted } from "@/lib/model/words";
-import type { Change, Segment } from "@/lib/report/session-detail";
 import { revealed, sideOf } from "@/lib/view/diff-sides";
 
 /** The sign is drawn by CSS, so that copied text stays exact. */
@@ -46,7 +46,7 @@ function SegmentView({ segment }: { segment: Segment }): ReactNode {
   }
 }
 
-function Side({ change, side, title }: { change: Change; side: "removed" | "added"; title: string }): ReactNode {
+function Side({ change, side, title }: { change: ShownChange; side: "removed" | "added"; title: string }): ReactNode {
   const segments = sideOf(change.segments, side);
   const media = change.media?.[side === "removed" ? "before" : "after"] ?? [];
   return (
@@ -66,7 +66,7 @@ function Side({ change, side, title }: { change: Change; side: "removed" | "adde
   );
 }
 
-const COLUMNS: Record<Change["kind"], string> = {
+const COLUMNS: Record<ShownChange["kind"], string> = {
   changed: "sm:grid-cols-2",
   moved: "sm:grid-cols-2",
   added: "sm:grid-cols-[1fr_3fr]",
@@ -74,7 +74,7 @@ const COLUMNS: Record<Change["kind"], string> = {
 };
 
 /** One change: its path first, then its words. */
-export function ChangeView({ change, before, after }: { change: Change; before: string; after: string }): ReactNode {
+export function ChangeView({ change, before, after }: { change: ShownChange; before: string; after: string }): ReactNode {
   return (
     <figure className="overflow-hidden rounded-md border">
       <figcaption className="wrap-anywhere flex flex-wrap items-center gap-x-2 bg-subtle px-2.5 py-1 text-xs">

@@ -2,8 +2,8 @@ import { type ReactNode, useState } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
+import type { Comparison } from "@/lib/engine/types";
 import { counted } from "@/lib/model/words";
-import type { Comparison } from "@/lib/report/session-detail";
 import { requestName } from "@/lib/view/timeline/names";
 import { ChangeView } from "./change-view";
 

@@ -3,8 +3,7 @@ import { useAllows } from "@/components/session/answer";
 import { useScreenState } from "@/components/session/screen-state";
 import { Code, CodeBlock, Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
-import { CAUSE_TITLES } from "@/lib/model/causes";
-import type { FindingView, Fix } from "@/lib/report/session-view";
+import type { FindingView, Fix } from "@/lib/engine/types";
 import { Repair } from "./repair";
 
 export function FixText({ fix: { advice, snippet, betaHeaders } }: { fix: Fix }): ReactNode {
@@ -28,7 +27,7 @@ export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): 
   const stuckAt = conversations[finding.conversationIndex]?.repairRequestIndex;
   const repairable = useAllows("repair") && stuckAt !== undefined;
   return (
-    <Panel title="The fix" badge={<span className="text-muted text-xs">{CAUSE_TITLES[finding.cause]}</span>}>
+    <Panel title="The fix" badge={<span className="text-muted text-xs">{finding.title}</span>}>
       <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
         <FixText fix={fix} />
         {(fix.rescue || repairable) && (

@@ -7,8 +7,7 @@ import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Textarea } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import type { Upload } from "@/lib/client/upload";
-import type { ErrorExplanation } from "@/lib/model/api-error";
-import { explainApiError } from "@/lib/model/api-error";
+import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
 import { counted } from "@/lib/model/words";
 
 /** A text field takes seconds to lay out megabytes. */

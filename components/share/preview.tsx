@@ -5,9 +5,9 @@ import { StatusBadge } from "@/components/shell/status-badge";
 import { Loaded } from "@/components/team/loaded";
 import { Code, Prose } from "@/components/ui/code-block";
 import { usePreview } from "@/lib/client/shares";
+import type { Segment } from "@/lib/engine/types";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
-import type { Segment } from "@/lib/report/session-detail";
 import { changesOf, type SessionDigest } from "@/lib/report/share/digest";
 
 const MAX_FINDINGS = 20;

@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { bigint, doublePrecision, index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
-import type { Cause } from "@/lib/model/causes";
+import type { Cause } from "@/lib/engine/types";
 import type { Effort, Severity, Status } from "@/lib/model/vocabulary";
 import { exactText } from "../columns";
 import { users } from "./auth";

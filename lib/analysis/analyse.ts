@@ -1,26 +1,28 @@
 import { effortIn } from "@/lib/model/blocks";
-import type { Cause } from "@/lib/model/causes";
 import type { Log } from "@/lib/model/log";
-import { rulesOf } from "@/lib/model/models";
-import type { Effort } from "@/lib/model/vocabulary";
-import { Findings, type Occurrence } from "./blame/findings";
+import { groupBy } from "@/lib/model/maps";
+import type { ModelRules } from "@/lib/model/model-table";
+import { type ModelTable, rulesOf } from "@/lib/model/models";
+import type { Effort, Severity } from "@/lib/model/vocabulary";
+import { type BlamedCause, Findings, type Occurrence } from "./blame/findings";
 import { type FreshLoss, Losses } from "./blame/losses";
 import { Tracer } from "./blame/tracer";
-import { noteEdits, noteHarmlessDifferences } from "./diff/parent-diff";
-import { HabitChecks } from "./habit-checks";
+import { changesSinceParent, sharedPrefixes } from "./diff/parent-diff";
 import type { JudgedRequest } from "./judge/fate";
 import { Judge } from "./judge/verdicts";
 import type { Compactions } from "./link/compaction";
 import { type Link, type Linked, linkRequests } from "./link/link";
 import type { Replay, Reply } from "./link/reply";
-import { requestLints, successionLints } from "./migration-checks";
 import { NO_REPORT } from "./read/api-report";
-import type { Exchange } from "./read/exchange";
+import { type Exchange, readExchanges } from "./read/exchange";
 import type { AssistantTurn } from "./read/history";
-import { traitsOf } from "./read/message-traits";
 
-/** Raise it with any change that can alter a verdict, a finding or a figure: stored results are then computed anew. */
-export const ENGINE_VERSION = 1;
+export interface AnalysisOptions {
+  models: ModelTable;
+  /** Judges every request as if this model had served it on a new account. */
+  target: string | null;
+  severityOf(cause: BlamedCause): Severity;
+}
 
 export interface AnalysedRequest extends JudgedRequest {
   /** Its place in `Analysis.requests`. */
@@ -29,6 +31,8 @@ export interface AnalysedRequest extends JudgedRequest {
   /** Counts the turns of its conversation from 1. A request that is no turn has the number of the next one. */
   turn: number;
   effort: Effort;
+  /** Of the model that its settings have to suit: the one asked for, whichever served it, or the target. */
+  askedRules: ModelRules;
   link: Link | null;
   /** The failure, token count or warm-up with the same messages that came before it. */
   repeats: Exchange | null;
@@ -55,19 +59,25 @@ export interface Analysis {
   compactions: Compactions;
 }
 
-function analyseConversation(
+/** The edits that first show in a request, whether or not they do harm. */
+function noteEdits(exchange: Exchange, link: Link, compactions: Compactions, findings: Findings): Occurrence[] {
+  const between = sharedPrefixes(exchange, link);
+  const byCause = groupBy(changesSinceParent(exchange, link, compactions), ({ cause }) => cause);
+  return [...byCause].map(([cause, changes]) => findings.note(cause, { exchange, between, changes }, null));
+}
+
+function blameConversation(
   exchanges: Exchange[],
   index: number,
   linked: Linked,
   judge: Judge,
   order: Map<Exchange, number>,
-  target: string | null,
+  { models, target, severityOf }: AnalysisOptions,
 ): Conversation {
-  const findings = new Findings();
+  const findings = new Findings(severityOf);
   const conversation: Conversation = { index, id: exchanges[0]?.logged.key.slice(0, 12) ?? "", requests: [], findings };
   const losses = new Losses(findings, new Tracer(findings, judge.compactions, judge.judgements, order));
-  const habits = new HabitChecks(findings);
-  const lineages = new Map<Exchange, Map<Cause, Occurrence>>();
+  const lineages = new Map<Exchange, Map<BlamedCause, Occurrence>>();
   let turns = 0;
 
   for (const exchange of exchanges) {
@@ -79,7 +89,6 @@ function analyseConversation(
       hypothetical: target !== null,
     };
     const link = linked.links.get(exchange) ?? null;
-    const repeats = linked.repeats.get(exchange);
 
     const edits = link ? noteEdits(exchange, link, judge.compactions, findings) : [];
     const lineage = new Map([
@@ -89,22 +98,15 @@ function analyseConversation(
     lineages.set(exchange, lineage);
     const loss = losses.charge(judged, { exchange, edits, lineage, failing: new Map(), stripped: new Map() });
 
-    if (link) noteHarmlessDifferences(exchange, link, findings);
-    const lints = [
-      ...requestLints(exchange, target ?? exchange.requestedModel ?? exchange.model, traitsOf(exchange.history)),
-      ...(link ? successionLints(exchange, link.parent) : []),
-    ];
-    for (const { cause, ...evidence } of lints) findings.note(cause, "lint", { exchange, ...evidence });
-    habits.check(judged, link?.parent, repeats, loss);
-
     conversation.requests.push({
       ...judged,
       index: order.get(exchange) ?? 0,
       conversation,
       turn: exchange.kind === "turn" ? ++turns : turns + 1,
-      effort: exchange.history.effort ?? effortIn(exchange.params) ?? rulesOf(judgement.model).defaultEffort,
+      effort: exchange.history.effort ?? effortIn(exchange.params) ?? judgement.rules.defaultEffort,
+      askedRules: rulesOf(models, target ?? exchange.requestedModel ?? exchange.model),
       link,
-      repeats: repeats ?? null,
+      repeats: linked.repeats.get(exchange) ?? null,
       reply: linked.resolver.replyOf.get(exchange) ?? null,
       edits,
       loss,
@@ -113,15 +115,16 @@ function analyseConversation(
   return conversation;
 }
 
-/** Links a log's requests, judges every replayed block and names the causes. */
-export function analyse(log: Log, target: string | null = null): Analysis {
-  const linked = linkRequests(log);
+/** The stages in their order: read, link, judge and blame. The last two call on diff. */
+export function analyse(log: Log, options: AnalysisOptions): Analysis {
+  const { models, target } = options;
+  const linked = linkRequests(readExchanges(log, models));
   const order = new Map(linked.exchanges.map((exchange, index) => [exchange, index]));
-  const judge = new Judge(linked.resolver, target);
+  const judge = new Judge(linked.resolver, models, target);
   for (const exchange of linked.exchanges) judge.judgementOf(exchange);
 
   const conversations = linked.conversations.map((exchanges, index) =>
-    analyseConversation(exchanges, index, linked, judge, order, target),
+    blameConversation(exchanges, index, linked, judge, order, options),
   );
   const requests = conversations.flatMap((conversation) => conversation.requests).sort((a, b) => a.index - b.index);
   const requestOf = (exchange: Exchange): AnalysedRequest => {

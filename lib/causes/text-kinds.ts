@@ -1,18 +1,8 @@
-import { commonEnds } from "@/lib/analysis/diff/change";
+import type { ChangedText } from "@/lib/analysis/diff/changed-text";
+import { capitalised } from "@/lib/model/words";
+import type { Edit, Kind, Remedy } from "./rule";
 
-export type TextChange =
-  | "line_ends"
-  | "whitespace"
-  | "unicode"
-  | "date"
-  | "clock"
-  | "id"
-  | "counter"
-  | "reordered"
-  | "cleared"
-  | "shortened"
-  | "extended"
-  | "reworded";
+/** The kinds that all edits in place share. */
 
 const WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}";
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
@@ -25,37 +15,49 @@ const CLOCK = /\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?(?: ?[AP]M)?|\b1[5-9]\d{8}(?:\d
 const ID =
   /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(?<![a-z0-9])(?=[a-z]{0,40}\d)(?=\d{0,40}[a-z])[a-z0-9]{6,64}(?![a-z0-9])/gi;
 
-/** Each makes two texts equal if they differ in that way only. The first that does names the change. */
-const BLINDERS: [TextChange, (text: string) => string][] = [
-  ["line_ends", (text) => text.replace(/\r\n?/g, "\n")],
-  ["whitespace", (text) => text.replace(/\s/g, "")],
-  ["unicode", (text) => text.normalize()],
-  ["date", (text) => text.replace(DATE, "#")],
-  ["clock", (text) => text.replace(DATE, "#").replace(CLOCK, "#")],
-  ["id", (text) => text.replace(ID, "#")],
-  ["counter", (text) => text.replace(/\d[\d,.]*/g, "#")],
-  ["reordered", (text) => text.split("\n").sort().join("\n")],
-];
-
-/** The lines of each text that hold their differences, or as much of a very long line as lies near them. */
-export function changedLines(before: string, after: string): [string, string] {
-  const { head, tail } = commonEnds(before, after);
-  const linesOf = (text: string): string => {
-    const start = head === 0 ? 0 : text.lastIndexOf("\n", head - 1) + 1;
-    const end = text.indexOf("\n", text.length - tail);
-    return text.slice(Math.max(start, head - 120), Math.min(end < 0 ? text.length : end + 1, text.length - tail + 120));
-  };
-  return [linesOf(before), linesOf(after)];
+/** The two texts are equal once `blind` has been over them, so they differ in that way only. */
+function only(blind: (text: string) => string): (edit: Edit) => boolean {
+  return ({ texts }) => blind(texts().oldLines) === blind(texts().newLines);
 }
 
-export function kindOfTextChange(before: string, after: string): TextChange {
-  const [old, current] = changedLines(before, after);
-  const blind = BLINDERS.find(([, blinder]) => blinder(old) === blinder(current));
-  if (blind) return blind[0];
-  const { head, tail } = commonEnds(before, after);
-  if (head + tail === before.length) return "extended";
-  if (head + tail === after.length) return after === "" ? "cleared" : "shortened";
-  if (after.length > before.length * 0.8) return "reworded";
-  if (head + tail >= Math.min(40, after.length / 2)) return "shortened";
-  return after.length <= 120 ? "cleared" : "reworded";
+const inWhitespace = only((text) => text.replace(/\s/g, ""));
+const isResplit = (edit: Edit): boolean => edit.change.before.length !== edit.change.after.length && inWhitespace(edit);
+const muchShorter = ({ before, after }: ChangedText): boolean => after.length <= before.length * 0.8;
+const keepsEnds = ({ after, kept }: ChangedText): boolean => kept >= Math.min(40, after.length / 2);
+const isCleared = (text: ChangedText): boolean =>
+  text.after === "" || (muchShorter(text) && !keepsEnds(text) && text.after.length <= 120);
+const isShortened = (text: ChangedText): boolean => text.kept === text.after.length || (muchShorter(text) && keepsEnds(text));
+
+/** The first that fits names the change. An accident says nothing new, so there is nothing to tell the model. */
+const KINDS: [id: string, label: string, is: (edit: Edit) => boolean, accident?: "accident"][] = [
+  ["added", "A block was added to %", ({ change }) => change.kind === "added"],
+  ["moved", "A block of % moved", ({ change }) => change.kind === "moved"],
+  ["removed", "A block of % was removed", ({ change }) => change.kind === "removed"],
+  ["line_ends", "The line ends in % changed", only((text) => text.replace(/\r\n?/g, "\n")), "accident"],
+  ["resplit", "The text of % was split into other blocks", isResplit, "accident"],
+  ["whitespace", "Whitespace inside % changed", inWhitespace, "accident"],
+  ["unicode", "The Unicode form of % changed", only((text) => text.normalize()), "accident"],
+  ["date", "The date in % changed", only((text) => text.replace(DATE, "#"))],
+  ["clock", "The time in % changed", only((text) => text.replace(DATE, "#").replace(CLOCK, "#"))],
+  ["id", "An id in % changed", only((text) => text.replace(ID, "#"))],
+  ["counter", "A counter or other number in % changed", only((text) => text.replace(/\d[\d,.]*/g, "#"))],
+  ["reordered", "The lines of % changed order", only((text) => text.split("\n").sort().join("\n")), "accident"],
+  ["extended", "Text was added to %", ({ texts }) => texts().kept === texts().before.length],
+  ["cleared", "% was replaced by a short text", ({ texts }) => isCleared(texts())],
+  ["shortened", "% was shortened", ({ texts }) => isShortened(texts())],
+  ["reworded", "% changed", () => true],
+];
+
+export const STORE_AS_SENT: Remedy = {
+  advice: "Store the text exactly as it was first sent and send that copy: do not render or normalise it again.",
+};
+
+/** `what` names the text that was edited. `labels` replaces some kinds' sentences. */
+export function textKinds(what: string, own: { accidentFix?: Remedy; labels?: Record<string, string> } = {}): Kind<Edit>[] {
+  return KINDS.map(([id, label, is, accident]) => ({
+    id,
+    is,
+    label: own.labels?.[id] ?? capitalised(label.replace("%", what)),
+    fix: accident && own.accidentFix,
+  }));
 }

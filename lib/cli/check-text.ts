@@ -1,15 +1,11 @@
-import { leadingOccurrence } from "@/lib/analysis/blame/findings";
-import { compareEdit } from "@/lib/engine/comparison";
-import { describeFindings } from "@/lib/engine/describe";
-import type { Examination } from "@/lib/engine/examine";
-import type { Cause } from "@/lib/model/causes";
+import { compareEdit, describeFindings, type Examination } from "@/lib/engine";
+import type { Cause, Segment } from "@/lib/engine/types";
 import type { ImportedLog } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
 import { type Severity, STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted, dollars, whole } from "@/lib/model/words";
 import { about, quietHeadline } from "@/lib/report/headline";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
-import type { Segment } from "@/lib/report/session-detail";
 import { problemLine } from "./read-paths";
 import { safeLine } from "./terminal";
 
@@ -84,10 +80,10 @@ function findingLines(finding: ReportedFinding, segments: Segment[], others: num
 function findingParagraphs(outcome: Outcome): string[][] {
   const { examination, report } = outcome;
   const described = describeFindings(examination).map((entry, index) => ({ ...entry, reported: report.findings[index] }));
-  const groups = [...groupBy(described, ({ view, naming }) => `${view.severity} ${view.cause} ${naming.kind}`).values()];
+  const groups = [...groupBy(described, ({ view, kind }) => `${view.severity} ${view.cause} ${kind}`).values()];
   const paragraphs = groups.slice(0, MAX_FINDINGS).flatMap(([first, ...others]) => {
     if (!first?.reported) return [];
-    const edit = leadingOccurrence(first.finding);
+    const edit = first.occurrence;
     const segments = edit.changes.length > 0 ? (compareEdit(edit, examination).changes[0]?.segments ?? []) : [];
     return [findingLines(first.reported, segments, others.length, outcome)];
   });

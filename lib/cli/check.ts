@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { examine } from "@/lib/engine/examine";
-import { CAUSE_TITLES, type Cause, isCause } from "@/lib/model/causes";
-import { isKnownModel, knownModels, plainModelId } from "@/lib/model/models";
+import { CAUSE_NAMES, examine, isCause } from "@/lib/engine";
+import type { Cause } from "@/lib/engine/types";
+import { isListed, type ModelTable, plainModelId, rulesOf } from "@/lib/model/models";
 import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
 import { buildReport, type ReportedFinding } from "@/lib/report/json-report";
 import { checkText } from "./check-text";
+import { modelsFromEnv } from "./options";
 import { nothingReadable, readPaths } from "./read-paths";
 import { safeJson, safeLine } from "./terminal";
 
@@ -18,25 +19,27 @@ interface CheckOptions {
 
 function addCauses(list: string, earlier: Cause[] = []): Cause[] {
   const names = list.split(",");
-  if (!names.every(isCause)) throw new InvalidArgumentError(`The causes are ${Object.keys(CAUSE_TITLES).join(", ")}.`);
+  if (!names.every(isCause)) throw new InvalidArgumentError(`The causes are ${CAUSE_NAMES.join(", ")}.`);
   return [...earlier, ...names];
 }
 
 /** A misspelt target would be judged as an unknown model, and a gate would pass on less than it was asked to check. */
-function targetModel(spelling: string): string {
-  const id = [spelling, `claude-${spelling}`].map(plainModelId).find(isKnownModel);
+function targetModel(spelling: string, models: ModelTable): string {
+  const ids = [spelling, `claude-${spelling}`].map((name) => plainModelId(models, name));
+  const id = ids.find((name) => isListed(rulesOf(models, name)));
   if (id) return id;
   throw new Error(
-    `the target ${safeLine(spelling)} is not in the model table. Choose from ${knownModels().join(", ")}, or add it with PREFIXSCOPE_MODELS.`,
+    `the target ${safeLine(spelling)} is not in the model table. Choose from ${[...models.rules.keys()].join(", ")}, or add it with PREFIXSCOPE_MODELS.`,
   );
 }
 
 async function check(paths: string[], { json, blocks = false, target, failOn, allow = [] }: CheckOptions): Promise<void> {
-  const model = target === undefined ? null : targetModel(target);
+  const models = await modelsFromEnv();
+  const model = target === undefined ? null : targetModel(target, models);
   const log = await readPaths(paths);
-  const examination = examine(log, { target: model });
+  const examination = examine(log, { models, target: model });
   const report = buildReport(examination, { ...log, blocks });
-  const asLogged = model === null ? undefined : buildReport(examine(log), { ...log, blocks });
+  const asLogged = model === null ? undefined : buildReport(examine(log, { models }), { ...log, blocks });
   const counts = ({ severity }: ReportedFinding): boolean => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn);
   const failing = report.findings.filter((finding) => counts(finding) && !allow.includes(finding.cause));
 

@@ -4,11 +4,12 @@ import { openDatabase } from "@/db/open";
 import { packageFile } from "@/db/package-file";
 import { limitsFromEnv } from "@/lib/model/limits";
 import { guard } from "@/lib/server/guard";
+import { setServerModels } from "@/lib/server/models";
 import { startSweeps } from "@/lib/server/sweep";
 import { checkExposure, startAccess } from "@/lib/server/team/start";
 import { startWorkers } from "@/lib/server/workers/pools";
 import { listen } from "./http-server";
-import type { ServeOptions } from "./options";
+import { modelsFromEnv, type ServeOptions } from "./options";
 import { stopSignal } from "./stop-signal";
 
 /** Under the 30 seconds after which Kubernetes kills. */
@@ -21,6 +22,7 @@ export async function launch({ port, host, data, team, dev }: ServeOptions): Pro
   checkExposure({ host, team });
   // A wrong limit should stop the start, not the first upload.
   limitsFromEnv();
+  setServerModels(await modelsFromEnv());
   const stops: (() => Promise<void> | void)[] = [];
   const http = await listen(host, port);
   try {

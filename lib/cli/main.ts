@@ -12,10 +12,6 @@ import { registerUpload } from "./upload";
 const FAILED = 2;
 
 const program = new Command("prefixscope").description(manifest.description).version(manifest.version).exitOverride();
-program.hook("preAction", async () => {
-  // Its validator takes as long to load as a small log takes to check.
-  if (process.env.PREFIXSCOPE_MODELS) (await import("@/lib/model/model-file")).loadModelFile();
-});
 
 registerServe(program);
 registerAdmin(program);

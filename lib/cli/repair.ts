@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { type Examination, examine } from "@/lib/engine/examine";
-import { lastRequest, repairRequest, stuckRequest } from "@/lib/engine/repair";
+import { type AnalysedRequest, type Examination, examine, lastRequest, repairRequest, stuckRequest } from "@/lib/engine";
 import { counted } from "@/lib/model/words";
+import { modelsFromEnv } from "./options";
 import { nothingReadable, problemLine, readPaths } from "./read-paths";
 import { safeJson, safeLine } from "./terminal";
 
@@ -27,7 +26,7 @@ async function repair(paths: string[], options: { conversation?: string }): Prom
   const log = await readPaths(paths);
   if (log.requests.length === 0) throw nothingReadable(log);
   for (const problem of log.problems.slice(0, 20)) console.error(`Skipped ${problemLine(problem)}`);
-  const request = chooseRequest(examine(log), options.conversation);
+  const request = chooseRequest(examine(log, { models: await modelsFromEnv() }), options.conversation);
   if (request.exchange.continuesId !== null)
     throw new Error("the last request continues a message thread and sends no thinking blocks, so none can be removed from it.");
 

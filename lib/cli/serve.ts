@@ -1,6 +1,5 @@
 import { type Command, Option } from "commander";
-import type { ServeOptions } from "./options";
-import { dataOption, parsePort } from "./options";
+import { dataOption, parsePort, type ServeOptions } from "./options";
 
 export function registerServe(program: Command): void {
   program

@@ -1,14 +1,12 @@
 import {
-  createParser,
   type inferParserType,
   parseAsIndex,
   parseAsInteger,
+  parseAsString,
   parseAsStringLiteral,
   type UseQueryStatesReturn,
   useQueryStates,
 } from "nuqs";
-import { type Cause, isCause } from "@/lib/model/causes";
-import { TARGET_MODELS } from "@/lib/model/models";
 
 export const TABS = ["timeline", "cost", "conversation", "checks"] as const;
 export const PANES = ["selected", "request", "compare", "json"] as const;
@@ -17,11 +15,11 @@ const PARSERS = {
   tab: parseAsStringLiteral(TABS).withDefault("timeline"),
   pane: parseAsStringLiteral(PANES).withDefault("selected"),
   requestIndex: parseAsIndex,
-  cause: createParser({ parse: (name): Cause | null => (isCause(name) ? name : null), serialize: String }),
+  cause: parseAsString,
   blockNumber: parseAsInteger,
   againstIndex: parseAsIndex,
   fold: parseAsStringLiteral(["on", "off"]),
-  target: parseAsStringLiteral(TARGET_MODELS),
+  target: parseAsString,
 };
 
 /** People keep and share these links: add keys, never rename one. Numbers count from 1, and no value is text from a log. */

@@ -1,4 +1,4 @@
-import type { Price } from "@/lib/model/model-table";
+import type { ModelRules, Price } from "@/lib/model/model-table";
 import { rulesOf } from "@/lib/model/models";
 import type { TokenCounts, Usage } from "@/lib/model/usage";
 import type { MeteredRequest } from "./metered-request";
@@ -7,8 +7,7 @@ const FIVE_MINUTE_WRITE = 1.25;
 const ONE_HOUR_WRITE = 2;
 
 /** USD for one token, with the request's modifiers applied. Null for a model with no price. */
-export function tokenPrice(model: string | null, counts: TokenCounts, usage: Usage): Price | null {
-  const { price, longPrompt } = rulesOf(model);
+export function tokenPrice({ price, longPrompt }: ModelRules, counts: TokenCounts, usage: Usage): Price | null {
   const promptTokens = counts.inputTokens + counts.cacheReadTokens + counts.cacheWriteTokens;
   const list = longPrompt && promptTokens > longPrompt.aboveTokens ? longPrompt.price : price;
   if (!list) return null;
@@ -21,11 +20,11 @@ export function writeUsd({ cacheWriteTokens, hourWriteTokens }: TokenCounts, pri
 }
 
 /** Null where the request has no usage, or any of its attempts ran on a model with no price. */
-export function billedUsd({ usage, model, repriced }: MeteredRequest): number | null {
+export function billedUsd({ usage, models, model, repriced }: MeteredRequest): number | null {
   if (!usage) return null;
   let usd = 0;
   for (const attempt of usage.attempts) {
-    const price = tokenPrice(repriced ? model : (attempt.model ?? model), attempt, usage);
+    const price = tokenPrice(rulesOf(models, repriced ? model : (attempt.model ?? model)), attempt, usage);
     if (!price) return null;
     usd +=
       attempt.inputTokens * price.input +

@@ -1,12 +1,10 @@
-import type { RewriteReason } from "@/lib/model/cost-figures";
+import { rulesOf } from "@/lib/model/models";
 import { tokenPrice, writeUsd } from "./billed";
-import type { MeteredRequest } from "./metered-request";
+import type { MeteredRequest, RewriteReason } from "./metered-request";
 
-export interface Rewrite<Finding> {
+export interface Rewrite<Finding> extends RewriteReason<Finding> {
   tokens: number;
   usd: number | null;
-  reason: RewriteReason;
-  finding: Finding | null;
 }
 
 const MINUTE = 60_000;
@@ -18,18 +16,12 @@ function lifetimeMs(request: MeteredRequest): number {
   return writer?.usage?.hourWriteTokens ? 60 * MINUTE : 5 * MINUTE;
 }
 
-function explain<Finding>(
-  request: MeteredRequest<Finding>,
-  parent: MeteredRequest<Finding>,
-): Pick<Rewrite<Finding>, "reason" | "finding"> {
+function explain<Finding>(request: MeteredRequest<Finding>, parent: MeteredRequest<Finding>): RewriteReason<Finding> {
   if (request.cacheBrokenBy) return request.cacheBrokenBy;
   const idleMs = request.startedAt !== null && parent.startedAt !== null ? request.startedAt - parent.startedAt : 0;
-  if (idleMs > lifetimeMs(parent)) return { reason: "cache_expired", finding: null };
-  if (request.model !== parent.model) return { reason: "model_changed", finding: null };
-  return {
-    reason: request.cacheOnlyChange ? "cache_only" : "cache_unexplained",
-    finding: request.cacheOnlyChange?.finding ?? null,
-  };
+  if (idleMs > lifetimeMs(parent)) return { reason: "cache_expired", label: "The cache had expired", finding: null };
+  if (request.model !== parent.model) return { reason: "model_changed", label: "The model changed", finding: null };
+  return request.cacheOnlyChange ?? { reason: "cache_unexplained", label: "Unexplained", finding: null };
 }
 
 /** Tokens that the parent left cached and this turn wrote again, and what that cost over reading them. */
@@ -39,7 +31,7 @@ export function rewriteOf<Finding>(request: MeteredRequest<Finding>): Rewrite<Fi
   const cached = parent.usage.cacheReadTokens + parent.usage.cacheWriteTokens;
   const tokens = Math.min(cached - usage.cacheReadTokens, usage.cacheWriteTokens);
   if (tokens <= 0) return null;
-  const price = tokenPrice(request.model, usage, usage);
+  const price = tokenPrice(rulesOf(request.models, request.model), usage, usage);
   const usd = price && tokens * (writeUsd(usage, price) / usage.cacheWriteTokens - price.cacheRead);
   return { tokens, usd, ...explain(request, parent) };
 }

@@ -1,10 +1,18 @@
-import type { RewriteReason } from "@/lib/model/cost-figures";
+import type { ModelTable } from "@/lib/model/models";
 import type { Usage } from "@/lib/model/usage";
 import type { Effort } from "@/lib/model/vocabulary";
+
+/** Why cached tokens were written again, and the finding that bears the cost, if one does. */
+export interface RewriteReason<Finding> {
+  reason: string;
+  label: string;
+  finding: Finding | null;
+}
 
 /** What pricing needs to know of a request. `Finding` is whatever a loss is charged to. */
 export interface MeteredRequest<Finding = unknown> {
   isTurn: boolean;
+  models: ModelTable;
   model: string | null;
   /** Prices every attempt at `model`, whichever model really ran it. */
   repriced: boolean;
@@ -16,12 +24,7 @@ export interface MeteredRequest<Finding = unknown> {
   paidFor: Finding[];
   atRiskFor: Finding[];
   /** The edit or loss that changed the cached prompt here. */
-  cacheBrokenBy: { finding: Finding; reason: RewriteReason } | null;
+  cacheBrokenBy: RewriteReason<Finding> | null;
   /** Something changed that costs cache and no thinking. */
-  cacheOnlyChange: { finding: Finding | null } | null;
-}
-
-/** A sum in which unpriced parts add nothing, and which stays null until one part has a price. */
-export function addUsd(sum: number | null, usd: number | null): number | null {
-  return usd === null ? sum : (sum ?? 0) + usd;
+  cacheOnlyChange: RewriteReason<Finding> | null;
 }

@@ -1,12 +1,19 @@
-import { CAUSE_TITLES } from "@/lib/model/causes";
-import type { CostFigures, EffortRow, RewriteReason, RewriteRow, WhatIfFigure, WhatIfRow } from "@/lib/model/cost-figures";
+import {
+  addUsd,
+  type CostFigures,
+  type EffortRow,
+  type RewriteRow,
+  type WhatIfFigure,
+  type WhatIfRow,
+} from "@/lib/model/cost-figures";
 import { remembered, sumOf } from "@/lib/model/maps";
+import { rulesOf } from "@/lib/model/models";
 import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
 import { billedUsd, tokenPrice } from "./billed";
 import { rewriteOf } from "./cache-rewrites";
 import { estimateExtraOutput, increase, oftenOf, outputOf } from "./extra-output";
 import { type ConversationEstimates, formulasOf } from "./formulas";
-import { addUsd, type MeteredRequest } from "./metered-request";
+import type { MeteredRequest } from "./metered-request";
 import { compareOwnTurns } from "./own-comparison";
 
 /** What is charged to one finding: its share of the estimates, and the cache rewrites that it explains. */
@@ -24,13 +31,6 @@ export const NO_CHARGES: Charges = {
   extraOutputUsd: null,
   rewrittenTokens: 0,
   rewriteUsd: null,
-};
-
-const REWRITE_LABELS: Record<RewriteReason, string> = {
-  ...CAUSE_TITLES,
-  cache_expired: "The cache had expired",
-  model_changed: "The model changed",
-  cache_unexplained: "Unexplained",
 };
 
 /** Whole numbers that keep the sum of the given ones, so that a table's rows add up to its total. */
@@ -70,7 +70,7 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): {
   const charges = new Map<Finding, Charges>();
   const chargesOf = (finding: Finding): Charges => remembered(charges, finding, () => ({ ...NO_CHARGES }));
   const effortRows = new Map<string, EffortRow>();
-  const rewriteRows = new Map<RewriteReason, RewriteRow>();
+  const rewriteRows = new Map<string, RewriteRow>();
 
   const estimates = conversations.map((requests): ConversationEstimates & { baseline: number; lossTurns: number } => {
     const turns = requests.filter((request) => request.isTurn);
@@ -88,7 +88,7 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): {
         extraOutputUsd: null,
       };
       const row = remembered(effortRows, `${effort} ${model}`, (): EffortRow => blank);
-      const price = usage && tokenPrice(model, usage, usage);
+      const price = usage && tokenPrice(rulesOf(turn.models, model), usage, usage);
       const usd = price && (paid.shares[index] ?? 0) * price.output;
       row.turns++;
       row.outputTokens += outputOf(turn);
@@ -112,12 +112,8 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): {
   });
 
   const requests = conversations.flat();
-  for (const { reason, finding, tokens, usd } of requests.flatMap((request) => rewriteOf(request) ?? [])) {
-    const row = remembered(
-      rewriteRows,
-      reason,
-      (): RewriteRow => ({ reason, label: REWRITE_LABELS[reason], turns: 0, tokens: 0, usd: null }),
-    );
+  for (const { reason, label, finding, tokens, usd } of requests.flatMap((request) => rewriteOf(request) ?? [])) {
+    const row = remembered(rewriteRows, reason, (): RewriteRow => ({ reason, label, turns: 0, tokens: 0, usd: null }));
     Object.assign(row, { turns: row.turns + 1, tokens: row.tokens + tokens, usd: addUsd(row.usd, usd) });
     const own = finding === null ? null : chargesOf(finding);
     if (own) Object.assign(own, { rewrittenTokens: own.rewrittenTokens + tokens, rewriteUsd: addUsd(own.rewriteUsd, usd) });

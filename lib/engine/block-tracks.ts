@@ -3,7 +3,7 @@ import { outcomeOf } from "@/lib/analysis/judge/fate";
 import { type JudgedTurn, succeeded } from "@/lib/analysis/judge/verdicts";
 import type { Block } from "@/lib/analysis/link/reply";
 import { remembered } from "@/lib/model/maps";
-import type { Agreement, BlockRun } from "@/lib/report/session-view";
+import type { Agreement, BlockRun } from "./types";
 
 /** One block in one conversation, with its state as runs over the requests. */
 export interface BlockTrack {

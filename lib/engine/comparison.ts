@@ -1,77 +1,67 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
-import type { Change as PrefixChange } from "@/lib/analysis/diff/change";
+import type { Change } from "@/lib/analysis/diff/change";
 import { historyChanges } from "@/lib/analysis/diff/history-diff";
 import { ignoredDifferences } from "@/lib/analysis/diff/ignored-differences";
-import { sharedPrefixes, wasReshaped } from "@/lib/analysis/diff/parent-diff";
-import { comparePrefixes, messageChanges, type Prefix, setupChanges } from "@/lib/analysis/diff/prefix";
+import { changesBetween, sharedPrefixes } from "@/lib/analysis/diff/parent-diff";
+import type { Prefix } from "@/lib/analysis/diff/prefix";
 import { systemChanges, toolChanges } from "@/lib/analysis/diff/setup-diff";
 import { wordDiff } from "@/lib/analysis/diff/word-diff";
 import { turnsOf } from "@/lib/analysis/judge/verdicts";
-import type { Reply } from "@/lib/analysis/link/reply";
 import type { Exchange } from "@/lib/analysis/read/exchange";
+import { CAUSES, type Cause } from "@/lib/causes/causes";
+import { explain } from "@/lib/causes/explain";
 import { mediaIn, textOfContent } from "@/lib/model/content-text";
-import { nameChange } from "@/lib/report/name-change";
-import { nameOccurrence } from "@/lib/report/name-occurrence";
-import type { Change, Comparison } from "@/lib/report/session-detail";
 import type { BlockTrack } from "./block-tracks";
+import { explainOccurrence } from "./describe";
 import type { Examination } from "./examine";
+import type { Comparison, ShownChange } from "./types";
 
 const MAX_CHANGES = 30;
 
-function shown(change: PrefixChange): Change {
+function shown(change: Change, request: AnalysedRequest): ShownChange {
   const { cause, part, kind, path } = change;
-  const [before, after] = [
-    change.before.flatMap((block) => mediaIn(block.read())),
-    change.after.flatMap((block) => mediaIn(block.read())),
-  ];
+  const [before = [], after = []] = [change.before, change.after].map((side) => side.flatMap(({ read }) => mediaIn(read())));
   return {
     cause,
     part,
     kind,
     path,
-    label: nameChange(change).specific,
+    label: explain(cause, { request, changes: [change] }).label,
     segments: wordDiff(textOfContent(change.before), textOfContent(change.after)),
     media: before.length + after.length > 0 ? { before: before.slice(0, 10), after: after.slice(0, 10) } : null,
   };
 }
 
 /** A cause that lies in the thinking blocks or the model, where there is no text to compare. */
-function withoutText(occurrence: Occurrence, examination: Examination): Change {
+function withoutText(occurrence: Occurrence<Cause>, examination: Examination): ShownChange {
   const { cause } = occurrence.finding;
   return {
     cause,
     part: occurrence.part ?? "messages",
-    kind:
-      cause === "thinking_gap" || cause === "thinking_stripped" ? "removed" : cause === "thinking_restored" ? "added" : "changed",
+    kind: CAUSES[cause].shownAs ?? "changed",
     path: occurrence.path ?? "messages",
-    label: nameOccurrence(occurrence, examination).specific,
+    label: explainOccurrence(occurrence, examination).label,
     segments: [],
     media: null,
   };
 }
 
-function changesBetween(between: [Prefix, Prefix], reply: Reply | undefined, { compactions }: Examination): PrefixChange[] {
-  const likeness = comparePrefixes(...between, compactions);
-  return [
-    ...setupChanges(...between, likeness),
-    ...(likeness.messages === "differs" ? messageChanges(...between, compactions, reply ? wasReshaped(reply) : false) : []),
-  ];
-}
-
 interface Sides {
   from: Exchange | undefined;
   to: Exchange;
-  changes: PrefixChange[];
-  leading?: Occurrence[];
+  changes: Change[];
+  leading?: Occurrence<Cause>[];
   appendedMessages?: number;
 }
 
 function comparison({ from, to, changes, leading = [], appendedMessages = 0 }: Sides, examination: Examination): Comparison {
+  const request = examination.requestOf(to);
+  const texts = changes.slice(0, MAX_CHANGES).map((change) => shown(change, request));
   return {
     fromIndex: from ? examination.requestOf(from).index : null,
-    toIndex: examination.requestOf(to).index,
-    changes: [...leading.map((occurrence) => withoutText(occurrence, examination)), ...changes.slice(0, MAX_CHANGES).map(shown)],
+    toIndex: request.index,
+    changes: [...leading.map((occurrence) => withoutText(occurrence, examination)), ...texts],
     moreChanges: Math.max(0, changes.length - MAX_CHANGES),
     ignored: from ? ignoredDifferences(from, to) : [],
     appendedMessages,
@@ -80,10 +70,10 @@ function comparison({ from, to, changes, leading = [], appendedMessages = 0 }: S
 
 const messagesAfter = ({ exchange, turn }: Prefix): number => Math.max(0, exchange.history.length - turn.from.length);
 
-export function compareEdit(edit: Occurrence, examination: Examination): Comparison {
+export function compareEdit(edit: Occurrence<Cause>, examination: Examination): Comparison {
   const { link } = examination.requestOf(edit.exchange);
   const between = edit.between ?? (link && sharedPrefixes(edit.exchange, link));
-  const others = between ? changesBetween(between, link?.shared.reply, examination) : [];
+  const others = between ? changesBetween(between, link?.shared.reply, examination.compactions) : [];
   const sides: Sides = {
     from: between?.[0].exchange,
     to: edit.exchange,
@@ -104,12 +94,16 @@ export function compareBlock(
   const turns = turnsOf(request.judgement);
   const judged = turns.flatMap((turn) => turn.blocks).find((replayed) => replayed.block === block);
   const changes = judged?.origin
-    ? changesBetween([judged.origin, { exchange, turn: judged.turn, end: judged.placed.follows }], block.reply, examination)
+    ? changesBetween(
+        [judged.origin, { exchange, turn: judged.turn, end: judged.placed.follows }],
+        block.reply,
+        examination.compactions,
+      )
     : [];
   const troubled = judged
     ? judged.verdict !== "valid" || request.report.blocks.has(judged.placed.path)
     : turns.some(({ stripped }) => stripped.includes(block));
-  const harms = [...(conversation.findings.harms.get(block)?.values() ?? [])];
+  const harms = conversation.findings.harmsOf(block);
   const leading = harms.filter(
     (harm) => troubled && changes.length === 0 && examination.requestOf(harm.exchange).index <= request.index,
   );
@@ -123,7 +117,11 @@ export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examinat
   for (let turn = to.history.turn; reply && turn; turn = turn.previous) {
     if (!examination.replayOf(turn).replies.some((replayed) => replayed.reply === reply)) continue;
     const after: Prefix = { exchange: to, turn, end: turn.end };
-    const changes = changesBetween([{ exchange: from, turn: reply.turn, end: reply.turn.end }, after], reply, examination);
+    const changes = changesBetween(
+      [{ exchange: from, turn: reply.turn, end: reply.turn.end }, after],
+      reply,
+      examination.compactions,
+    );
     return comparison({ from, to, changes, appendedMessages: messagesAfter(after) }, examination);
   }
 

@@ -1,31 +1,11 @@
 import type { Conversation } from "@/lib/analysis/analyse";
 import type { Finding } from "@/lib/analysis/blame/findings";
-import type { Cause } from "@/lib/model/causes";
+import { CAUSES, type Cause } from "@/lib/causes/causes";
+import type { Explanation } from "@/lib/causes/explain";
 import { sumOf } from "@/lib/model/maps";
-import { type ModelRules, TABLE_DATE } from "@/lib/model/model-table";
-import { rulesOf } from "@/lib/model/models";
 import { counted } from "@/lib/model/words";
-import type { BlockRun } from "@/lib/report/session-view";
 import type { Examination } from "./examine";
-
-const REFUSED = "The model answers that with a 400.";
-
-/** For findings that cost no block. */
-const MEANINGS: Partial<Record<Cause, string>> = {
-  forced_tool_choice: REFUSED,
-  prefill: REFUSED,
-  clear_at_with_tool_changes: "The API refuses that.",
-  system_message_in_tool_call: "The API refuses a message between a tool call and its result.",
-  all_tools_deferred: "The API needs at least one tool that is not deferred.",
-  priority_tier: "The model is not offered on it.",
-  effort_changed: "That rewrites the prompt cache and harms no thinking.",
-  cache_only: "That costs prompt cache and no thinking.",
-  media_url_changed: "The API compares the bytes behind it, which a log cannot show.",
-  attribution_block: "Anthropic's own endpoint removes that block; this host may not.",
-  thinking_text_edited: "Its signature is intact. The documentation says that this is refused, though live requests have passed.",
-  report_disagrees: "We predicted a failure that the API did not report. Something downstream may have changed the request.",
-  rejected_body_resent: "It fails the same way every time.",
-};
+import type { BlockRun } from "./types";
 
 /** The number of a conversation's requests that lie in any of the runs. */
 function requestsIn(runs: BlockRun[], { requests }: Conversation): number {
@@ -37,22 +17,19 @@ function requestsIn(runs: BlockRun[], { requests }: Conversation): number {
   });
 }
 
-function modelCaveat({ caveat }: ModelRules): string {
-  return (
-    caveat ??
-    `Its prefixes are compared as if it checked them, with no model drop predicted and no price (table of ${TABLE_DATE}).`
-  );
+/** For a finding that cost no block. */
+export function effectOf({ severity, occurrences }: Finding<Cause>, { effect }: Explanation): string {
+  if (severity === "break" && occurrences[0]?.part) return "The API named no block that the logged request has.";
+  return effect() ?? (occurrences[0]?.part ? "No replayed thinking block came after it, so none was harmed." : "");
 }
 
 /** What a finding did to the blocks, with what the API reported kept apart from what is predicted. */
-export function consequenceOf(finding: Finding, conversation: Conversation, { timeline, requests, target }: Examination): string {
-  const { cause, severity, blocks, occurrences } = finding;
-  if (cause === "model_unconfirmed") return modelCaveat(rulesOf(occurrences[0]?.detail ?? null));
-  if (blocks.size === 0) {
-    if (severity === "break") return "The API named no block that the logged request has.";
-    return MEANINGS[cause] ?? (occurrences[0]?.part ? "No replayed thinking block came after it, so none was harmed." : "");
-  }
-
+export function harmDone(
+  finding: Finding<Cause>,
+  conversation: Conversation,
+  { timeline, requests, target }: Examination,
+): string {
+  const { cause, severity, blocks } = finding;
   const tracks = [...blocks].map((block) => timeline.trackOf(conversation, block)?.runs ?? []);
   const where = (holds: (run: BlockRun) => boolean): { blocks: string; requests: string; one: boolean } | null => {
     const hit = tracks.map((runs) => runs.filter(holds)).filter((runs) => runs.length > 0);
@@ -62,7 +39,7 @@ export function consequenceOf(finding: Finding, conversation: Conversation, { ti
   };
   const all = counted(blocks.size, "thinking block");
   const [fail, were] = blocks.size === 1 ? ["fails", "was"] : ["fail", "were"];
-  if (cause === "thinking_stripped") return `${all} ${were} left out.`;
+  if (CAUSES[cause].fate) return `${all} ${were} ${CAUSES[cause].fate}.`;
   if (severity === "risk") return `${all} ${fail} to match. No check applies here yet, so this will break on migration.`;
 
   const wasRefused = (run: BlockRun): boolean => run.fate === "rejected" && requests[run.from]?.exchange.kind === "error";

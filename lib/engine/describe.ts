@@ -1,46 +1,66 @@
 import type { Conversation } from "@/lib/analysis/analyse";
-import { type Finding, leadingOccurrence } from "@/lib/analysis/blame/findings";
+import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
+import { CAUSES, type Cause } from "@/lib/causes/causes";
+import { type Explanation, explain } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/cost/price-log";
-import { SEVERITIES } from "@/lib/model/vocabulary";
+import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
-import { fixFor } from "@/lib/report/fixes/fix";
-import type { Naming } from "@/lib/report/name-change";
-import { nameOccurrence } from "@/lib/report/name-occurrence";
-import type { FindingView } from "@/lib/report/session-view";
-import { consequenceOf } from "./consequences";
+import { effectOf, harmDone } from "./consequences";
 import type { Examination } from "./examine";
+import type { FindingView, Fix } from "./types";
 
 export interface DescribedFinding {
-  finding: Finding;
-  naming: Naming;
+  finding: Finding<Cause>;
+  /** The occurrence that stands for it, and its kind. */
+  occurrence: Occurrence<Cause>;
+  kind: string;
   view: FindingView;
 }
 
-function describe(finding: Finding, conversation: Conversation, examination: Examination): DescribedFinding {
+export function explainOccurrence(occurrence: Occurrence<Cause>, { requestOf }: Examination): Explanation {
+  const { cause, occurrences } = occurrence.finding;
+  return explain(cause, {
+    ...occurrence,
+    request: requestOf(occurrence.exchange),
+    details: occurrences.map(({ detail }) => detail),
+  });
+}
+
+/** Only a conversation that can get a 400 needs rescuing. */
+function fixOf({ fix, rescue }: Explanation, severity: Severity): Fix | null {
+  const { advice, snippet = null, betaHeaders = [] } = fix() ?? {};
+  return advice === undefined ? null : { advice, snippet, betaHeaders, rescue: severity === "break" ? rescue() : null };
+}
+
+function describe(finding: Finding<Cause>, examination: Examination): DescribedFinding {
   const occurrence = leadingOccurrence(finding);
-  const request = examination.requestOf(occurrence.exchange);
-  const naming = nameOccurrence(occurrence, examination);
+  const { conversation, ...request } = examination.requestOf(occurrence.exchange);
+  const explanation = explainOccurrence(occurrence, examination);
+  const { kind, label, plainLabel } = explanation;
   const { cause, severity, occurrences, blocks } = finding;
+  const { title, when = "at" } = CAUSES[cause];
   const recurs = occurrence.changes.length > 0 && occurrences.length > 1;
   const again = recurs ? `, and on ${counted(occurrences.length - 1, "other request")}` : "";
-  const when = `${cause === "tools_changed" ? "before" : "at"} turn ${request.turn}`;
-  const opening = occurrence.part ? `${naming.specific} ${when}${again}.` : `${naming.specific} (turn ${request.turn}).`;
+  const opening = occurrence.part ? `${label} ${when} turn ${request.turn}${again}.` : `${label} (turn ${request.turn}).`;
+  const consequence = blocks.size > 0 ? harmDone(finding, conversation, examination) : effectOf(finding, explanation);
   return {
     finding,
-    naming,
+    occurrence,
+    kind,
     view: {
       cause,
       severity,
       conversationIndex: conversation.index,
       firstRequestIndex: request.index,
       path: occurrence.path,
-      label: naming.specific,
-      plainLabel: naming.general,
-      message: `${opening} ${consequenceOf(finding, conversation, examination)}`.trimEnd(),
+      title,
+      label,
+      plainLabel,
+      message: `${opening} ${consequence}`.trimEnd(),
       occurrences: occurrences.length,
       blocksLost: blocks.size,
       ...(examination.charges.get(finding) ?? NO_CHARGES),
-      fix: fixFor(occurrence, request, naming.kind),
+      fix: fixOf(explanation, severity),
     },
   };
 }
@@ -52,8 +72,6 @@ export function describeFindings(
 ): DescribedFinding[] {
   const rank = ({ view }: DescribedFinding): number => SEVERITIES.indexOf(view.severity);
   return conversations
-    .flatMap((conversation) =>
-      [...conversation.findings.byCause.values()].map((finding) => describe(finding, conversation, examination)),
-    )
+    .flatMap((conversation) => examination.findingsOf(conversation).map((finding) => describe(finding, examination)))
     .sort((a, b) => rank(a) - rank(b) || a.view.firstRequestIndex - b.view.firstRequestIndex);
 }

@@ -7,7 +7,7 @@ import { type ContentStore, messagesOf } from "@/lib/model/content-store";
 import { NO_LIMITS } from "@/lib/model/limits";
 import { groupBy } from "@/lib/model/maps";
 import { bodyText } from "@/lib/model/request-body";
-import type { RepairedRequest } from "@/lib/report/session-detail";
+import type { RepairedRequest } from "./types";
 
 /** Null where nothing is left: the API refuses an empty message. JSON.parse would reorder keys and round numbers. */
 function withoutBlocks(messageText: string, contentIndexes: number[]): string | null {

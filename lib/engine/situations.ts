@@ -1,15 +1,12 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { traitsOf } from "@/lib/analysis/read/message-traits";
-import type { Cause } from "@/lib/model/causes";
-import type { Situation } from "@/lib/report/session-view";
+import { CAUSES } from "@/lib/causes/causes";
+import type { Situation } from "./types";
 
 const LONG_LOOP_TURNS = 10;
 /** No log shows a restart. A long pause is the nearest sign of one. */
 const RESUME_PAUSE_MS = 60 * 60_000;
-
-const shows = ({ edits }: AnalysedRequest, ...causes: Cause[]): boolean =>
-  edits.some(({ finding }) => causes.includes(finding.cause));
 
 function addsInstruction({ exchange, link }: AnalysedRequest): boolean {
   for (let at = exchange.history; at.previous && at.message?.role !== "assistant"; at = at.previous) {
@@ -37,30 +34,15 @@ function anyRequest(holds: (request: AnalysedRequest) => boolean): (conversation
   return ({ requests }) => requests.some(holds);
 }
 
+const compacts = ({ exchange }: AnalysedRequest): boolean => Boolean(exchange.history.end?.compaction) || exchange.contextEdited;
+const changesTools = ({ exchange: { history } }: AnalysedRequest): boolean =>
+  Boolean(traitsOf(history).toolChange || history.end?.namedTools.length);
+
+/** An edit whose cause `exercises` a situation counts too. */
 const SITUATIONS: [Situation["id"], string, (conversation: Conversation) => boolean][] = [
-  [
-    "compaction",
-    "The first compaction or trim of the history",
-    anyRequest(
-      (request) =>
-        Boolean(request.exchange.history.end?.compaction) ||
-        request.exchange.contextEdited ||
-        shows(request, "history_truncated", "history_summarised", "turns_removed", "tool_result_changed"),
-    ),
-  ],
-  [
-    "late_tool",
-    "A tool that arrives or leaves mid-session",
-    anyRequest((request) => {
-      const { history } = request.exchange;
-      return shows(request, "tools_changed") || Boolean(traitsOf(history).toolChange || history.end?.namedTools.length);
-    }),
-  ],
-  [
-    "instruction_change",
-    "A change of mode or instructions",
-    anyRequest((request) => shows(request, "system_changed") || addsInstruction(request)),
-  ],
+  ["compaction", "The first compaction or trim of the history", anyRequest(compacts)],
+  ["late_tool", "A tool that arrives or leaves mid-session", anyRequest(changesTools)],
+  ["instruction_change", "A change of mode or instructions", anyRequest(addsInstruction)],
   ["long_tool_loop", `A long tool loop (${LONG_LOOP_TURNS} turns or more)`, hasLongLoop],
   ["model_round_trip", "A switch to another model and back", hasRoundTrip],
   [
@@ -75,5 +57,7 @@ const SITUATIONS: [Situation["id"], string, (conversation: Conversation) => bool
 /** A conversation that replayed no thinking tested none of them. */
 export function situationsOf(conversations: Conversation[]): Situation[] {
   const tested = conversations.filter(({ requests }) => requests.some(({ judgement }) => judgement.last?.replayed));
-  return SITUATIONS.map(([id, label, occursIn]) => ({ id, label, covered: tested.some(occursIn) }));
+  const edits = tested.flatMap(({ requests }) => requests.flatMap((request) => request.edits));
+  const edited = new Set<string | undefined>(edits.map(({ finding }) => CAUSES[finding.cause].exercises));
+  return SITUATIONS.map(([id, label, occursIn]) => ({ id, label, covered: edited.has(id) || tested.some(occursIn) }));
 }

@@ -1,6 +1,7 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
 import { turnsOf } from "@/lib/analysis/judge/verdicts";
 import { STATUSES, type Status } from "@/lib/model/vocabulary";
+import type { Examination } from "./examine";
 
 export function worstStatus(statuses: Status[]): Status {
   return STATUSES.find((status) => statuses.includes(status)) ?? "untested";
@@ -28,9 +29,9 @@ export function statusOfRequest({ exchange, judgement, report, hypothetical }: A
 }
 
 /** Healthy takes proof: some thinking was replayed, and the log shows that all of it held. */
-export function statusOf({ findings, requests }: Conversation): Status {
-  const severities = new Set([...findings.byCause.values()].map(({ severity }) => severity));
+export function statusOf(conversation: Conversation, { findingsOf }: Examination): Status {
+  const severities = new Set(findingsOf(conversation).map(({ severity }) => severity));
   if (severities.has("break")) return "broken";
   if (severities.has("risk")) return "at_risk";
-  return severities.has("loss") ? "reasoning_lost" : worstStatus(requests.map(statusOfRequest));
+  return severities.has("loss") ? "reasoning_lost" : worstStatus(conversation.requests.map(statusOfRequest));
 }

@@ -1,4 +1,4 @@
-import { asArray, asObject, isObject, type Json, type JsonObject } from "./json";
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "./json";
 import { EFFORTS, type Effort } from "./vocabulary";
 
 /** The shapes of the API's content. */
@@ -38,4 +38,8 @@ export function isThinking(block: Json): boolean {
 
 export function effortIn(owner: JsonObject): Effort | null {
   return EFFORTS.find((level) => level === asObject(owner.output_config).effort) ?? null;
+}
+
+export function toolNameOf(tool: JsonObject): string {
+  return asString(tool.name) ?? asString(tool.mcp_server_name) ?? asString(tool.type) ?? "";
 }

@@ -1,10 +1,17 @@
-import type { ChangedContent } from "@/lib/analysis/diff/change";
-import type { MediaFacts } from "@/lib/report/session-detail";
 import { blocksOf, isMedia, objectsIn } from "./blocks";
 import { hashOf } from "./content-store";
 import { asObject, asString, isObject, type Json, type JsonObject } from "./json";
 
 /** Content as a person reads it. Media is described, never shown. */
+
+export interface MediaFacts {
+  source: string;
+  mediaType: string | null;
+  bytes: number | null;
+  hash: string | null;
+  /** Without its query. Never fetched. */
+  url: string | null;
+}
 
 function withoutQuery(url: string): string {
   return url.replace(/[?#].*$/s, "").replace(/^([a-z]+:\/\/)[^/]*@/i, "$1");
@@ -48,7 +55,7 @@ export function readableText(value: Json): string {
 }
 
 /** Whole turns are told apart by their roles. */
-export function textOfContent(pieces: ChangedContent[]): string {
-  const labelled = pieces.some(({ role }) => role !== pieces[0]?.role);
-  return pieces.map((piece) => (labelled ? `[${piece.role}] ` : "") + readableText(piece.read())).join("\n\n");
+export function textOfContent(blocks: { role: string; read(): Json }[]): string {
+  const labelled = blocks.some(({ role }) => role !== blocks[0]?.role);
+  return blocks.map((block) => (labelled ? `[${block.role}] ` : "") + readableText(block.read())).join("\n\n");
 }

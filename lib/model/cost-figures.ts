@@ -1,4 +1,3 @@
-import type { Cause } from "./causes";
 import type { Effort } from "./vocabulary";
 
 /** Billed, measured and estimated figures. The three kinds are never added up without saying so. */
@@ -39,10 +38,9 @@ export interface WhatIfRow {
   asLogged: WhatIfFigure;
 }
 
-export type RewriteReason = Cause | "cache_expired" | "model_changed" | "cache_unexplained";
-
 export interface RewriteRow {
-  reason: RewriteReason;
+  /** A cause, `cache_expired`, `model_changed` or `cache_unexplained`. */
+  reason: string;
   label: string;
   turns: number;
   tokens: number;
@@ -90,4 +88,9 @@ export interface CostFigures extends CostTotals {
   rewrites: RewriteRow[];
   comparison: OwnComparison[];
   formulas: Record<"billed" | "extraOutput" | "ifEnforced" | "whatIf" | "rewrites" | "comparison", Formula>;
+}
+
+/** A sum in which unpriced parts add nothing, and which stays null until one part has a price. */
+export function addUsd(sum: number | null, usd: number | null): number | null {
+  return usd === null ? sum : (sum ?? 0) + usd;
 }

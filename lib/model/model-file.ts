@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { REFUSALS } from "./model-table";
-import { defineAlias, defineModel, isKnownModel, rulesOf } from "./models";
+import { BUILT_IN_MODELS, isListed, type ModelTable, rulesOf } from "./models";
 import { EFFORTS } from "./vocabulary";
 
 const price = z.strictObject({
@@ -32,16 +32,18 @@ const entry = z
 
 const modelFile = z.strictObject({ models: z.record(z.string(), entry) });
 
-/** Adds the operator's models and prices to the table. An entry changes the model of its name, or copies `like`. */
-export function loadModelFile(path: string | undefined = process.env.PREFIXSCOPE_MODELS): void {
-  if (!path) return;
+/** The built-in table with the operator's models and prices. An entry changes the model of its name, or copies `like`. */
+export function readModelFile(path: string): ModelTable {
   try {
     const { models } = modelFile.parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
+    const table = { rules: new Map(BUILT_IN_MODELS.rules), aliases: new Map<string, string>() };
     for (const [id, { like, aliases = [], ...rules }] of Object.entries(models)) {
-      if (like !== undefined && !isKnownModel(like)) throw new Error(`${id} is like ${like}, which is not in the table`);
-      defineModel(id, { ...rulesOf(like ?? id), ...rules });
-      for (const alias of aliases) defineAlias(alias, id);
+      const copied = rulesOf(table, like ?? id);
+      if (like !== undefined && !isListed(copied)) throw new Error(`${id} is like ${like}, which is not in the table`);
+      table.rules.set(id, { ...copied, ...rules });
+      for (const alias of aliases) table.aliases.set(alias, id);
     }
+    return table;
   } catch (error) {
     const reason = error instanceof z.ZodError ? z.prettifyError(error).replace(/\s+/g, " ") : (error as Error).message;
     throw new Error(`Cannot use the model file ${path} (PREFIXSCOPE_MODELS): ${reason}`);

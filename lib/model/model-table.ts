@@ -96,7 +96,7 @@ const opus4: ModelRules = { ...LEGACY_RULES, price: price(5, 0.5, 25) };
 const earlyOpus4: ModelRules = { ...LEGACY_RULES, price: price(15, 1.5, 75) };
 const sonnet4: ModelRules = { ...LEGACY_RULES, price: price(3, 0.3, 15) };
 
-export const BUILT_IN_MODELS: Record<string, ModelRules> = {
+export const BUILT_IN_RULES: Record<string, ModelRules> = {
   "claude-fable-5-2": fable52,
   "claude-mythos-5-2": fable52,
   "claude-fable-5-1": { ...fable51, fallbackTargets: ids("opus-4-8", "opus-5") },

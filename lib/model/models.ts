@@ -1,31 +1,17 @@
-import { BUILT_IN_MODELS, LEGACY_RULES, type ModelRules, UNKNOWN_RULES } from "./model-table";
+import { BUILT_IN_RULES, LEGACY_RULES, type ModelRules, UNKNOWN_RULES } from "./model-table";
 import type { Platform } from "./vocabulary";
 
-const table = new Map<string, ModelRules>(Object.entries(BUILT_IN_MODELS));
-const aliases = new Map<string, string>();
-
-/** The built-in models that run the prefix check, which are the ones worth migrating to. */
-export const TARGET_MODELS: string[] = Object.keys(BUILT_IN_MODELS).filter((id) => BUILT_IN_MODELS[id]?.check !== "none");
-
-export function defineModel(id: string, rules: ModelRules): void {
-  table.set(id, rules);
+/** The models and their prices. It is plain data, so it can be handed to another thread. */
+export interface ModelTable {
+  readonly rules: ReadonlyMap<string, ModelRules>;
+  /** From a spelling that only the operator knows to its id. */
+  readonly aliases: ReadonlyMap<string, string>;
 }
 
-export function defineAlias(spelling: string, id: string): void {
-  aliases.set(spelling, id);
-}
-
-/** Everything that a verdict or a price can depend on, for stamping derived data. */
-export function modelTableText(): string {
-  return JSON.stringify([[...table], [...aliases]]);
-}
-
-export function knownModels(): string[] {
-  return [...table.keys()];
-}
+export const BUILT_IN_MODELS: ModelTable = { rules: new Map(Object.entries(BUILT_IN_RULES)), aliases: new Map() };
 
 /** One id for a model's spellings on Bedrock, Vertex and gateways. Other names stay as they are. */
-export function plainModelId(spelling: string): string {
+export function plainModelId({ aliases }: ModelTable, spelling: string): string {
   const alias = aliases.get(spelling);
   if (alias) return alias;
   const name = /claude-[a-z0-9.-]{1,80}/.exec(spelling.toLowerCase())?.[0];
@@ -37,29 +23,23 @@ export function plainModelId(spelling: string): string {
     .replace(/(-\d)-0$/, "$1");
 }
 
-function listedRules(id: string | null): ModelRules | undefined {
-  if (id === null) return undefined;
-  return table.get(id) ?? (/^claude-[23]-/.test(id) ? LEGACY_RULES : undefined);
+export function rulesOf({ rules }: ModelTable, id: string | null): ModelRules {
+  return id === null ? UNKNOWN_RULES : (rules.get(id) ?? (/^claude-[23]-/.test(id) ? LEGACY_RULES : UNKNOWN_RULES));
 }
 
-export function isKnownModel(id: string | null): boolean {
-  return listedRules(id) !== undefined;
-}
+export const isListed = (rules: ModelRules): boolean => rules !== UNKNOWN_RULES;
+export const runsCheck = ({ check }: ModelRules): boolean => check !== "none";
 
-export function rulesOf(id: string | null): ModelRules {
-  return listedRules(id) ?? UNKNOWN_RULES;
-}
-
-export function runsCheck(id: string | null): boolean {
-  return rulesOf(id).check !== "none";
+/** The models that run the prefix check, which are the ones worth migrating to. */
+export function targetsIn({ rules }: ModelTable): string[] {
+  return [...rules].flatMap(([id, own]) => (runsCheck(own) ? id : []));
 }
 
 /** No drop is predicted where the table lacks either model. */
-export function canRead(reader: string | null, producer: string | null): boolean {
-  const readerRules = listedRules(reader);
-  const producerRules = listedRules(producer);
-  if (!readerRules || !producerRules || producer === null) return true;
-  return reader === producer || producerRules.legacy || readerRules.reads.includes(producer);
+export function canRead(models: ModelTable, reader: string | null, producer: string | null): boolean {
+  const [reading, producing] = [rulesOf(models, reader), rulesOf(models, producer)];
+  if (!isListed(reading) || !isListed(producing) || producer === null) return true;
+  return reader === producer || producing.legacy || reading.reads.includes(producer);
 }
 
 export function platformOf(url: string | null, modelSpelling: string | null): Platform {
@@ -69,4 +49,11 @@ export function platformOf(url: string | null, modelSpelling: string | null): Pl
   if (host?.endsWith("googleapis.com") || modelSpelling?.includes("@")) return "vertex";
   if (host?.endsWith(".azure.com")) return "foundry";
   return host ? "other" : "unknown";
+}
+
+export const hasFallbacks = (platform: Platform): boolean => !["bedrock", "vertex", "foundry"].includes(platform);
+
+/** Whether `block_binding` goes with this type of thinking. */
+export function takesBinding(thinkingType: unknown, { bindingNeedsAdaptive }: ModelRules): boolean {
+  return thinkingType === "adaptive" || (thinkingType === "enabled" && !bindingNeedsAdaptive);
 }

@@ -1,13 +1,12 @@
-import type { SessionQuery } from "@/lib/report/session-detail";
 import type { ShareLevel } from "./vocabulary";
 
 /** The levels that hold text back. What they show is built from allow-lists. */
 export type LimitedLevel = Exclude<ShareLevel, "full">;
 
 /** A free comparison is for `full` alone: between two unrelated requests, everything is a change. */
-const LIMITED_QUERIES: SessionQuery["kind"][] = ["view", "request", "edit", "block"];
+const LIMITED_QUERIES: string[] = ["view", "request", "edit", "block"];
 
-export function levelAllows(level: ShareLevel, kind: SessionQuery["kind"]): boolean {
+export function levelAllows(level: ShareLevel, kind: string): boolean {
   return level === "full" || LIMITED_QUERIES.includes(kind);
 }
 

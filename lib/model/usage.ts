@@ -1,5 +1,5 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "./json";
-import { plainModelId } from "./models";
+import { type ModelTable, plainModelId } from "./models";
 
 export interface TokenCounts {
   inputTokens: number;
@@ -45,7 +45,7 @@ function countsOf(usage: JsonObject): TokenCounts {
   };
 }
 
-export function readUsage(reply: JsonObject, params: JsonObject, batchItem: boolean): Usage | null {
+export function readUsage(reply: JsonObject, params: JsonObject, batchItem: boolean, models: ModelTable): Usage | null {
   const usage = reply.usage;
   if (!isObject(usage)) return null;
   const iterations = asArray(usage.iterations).map(asObject);
@@ -53,7 +53,7 @@ export function readUsage(reply: JsonObject, params: JsonObject, batchItem: bool
   const declinedBefore =
     reply.stop_reason === "refusal" ? entries.length : entries.findLastIndex((entry) => entry.type === "fallback_message");
   const attempts = entries
-    .map((entry) => ({ ...countsOf(entry), model: typeof entry.model === "string" ? plainModelId(entry.model) : null }))
+    .map((entry) => ({ ...countsOf(entry), model: typeof entry.model === "string" ? plainModelId(models, entry.model) : null }))
     .filter((attempt, index) => index >= declinedBefore || attempt.outputTokens > 0);
   return {
     ...countsOf(usage),

@@ -1,7 +1,4 @@
-import { compareBlock, compareEdit, compareRequests } from "@/lib/engine/comparison";
-import type { Examination } from "@/lib/engine/examine";
-import { repairRequest } from "@/lib/engine/repair";
-import { editsOf } from "./edits";
+import { compareBlock, compareEdit, compareRequests, type Examination, editsOf, repairRequest } from "@/lib/engine";
 import { rawRequest } from "./raw-request";
 import { requestDetail } from "./request-detail";
 import type { SessionAnswers, SessionQuery } from "./session-detail";

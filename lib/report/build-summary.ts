@@ -1,10 +1,14 @@
-import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { addUsd } from "@/lib/cost/metered-request";
-import { type DescribedFinding, describeFindings } from "@/lib/engine/describe";
-import type { Examination } from "@/lib/engine/examine";
-import { statusOf, statusOfRequest, worstStatus } from "@/lib/engine/status";
-import { sessionTitle } from "@/lib/engine/title";
-import type { CostFigures, CostTotals } from "@/lib/model/cost-figures";
+import {
+  type AnalysedRequest,
+  type DescribedFinding,
+  describeFindings,
+  type Examination,
+  sessionTitle,
+  statusOf,
+  statusOfRequest,
+  worstStatus,
+} from "@/lib/engine";
+import { addUsd, type CostFigures, type CostTotals } from "@/lib/model/cost-figures";
 import { groupBy, sumOf } from "@/lib/model/maps";
 import { EFFORTS, isHarmful, type Status } from "@/lib/model/vocabulary";
 import type { CauseSummary, SessionSummary } from "./session-view";
@@ -30,7 +34,7 @@ function totalsOf(figures: CostFigures): CostTotals {
 }
 
 function causesOf(findings: DescribedFinding[]): CauseSummary[] {
-  const groups = groupBy(findings, ({ finding, naming }) => [finding.cause, naming.kind].filter(Boolean).join(":"));
+  const groups = groupBy(findings, ({ view, kind }) => [view.cause, kind].filter(Boolean).join(":"));
   return [...groups].flatMap(([fingerprint, [worst, ...others]]) => {
     if (!worst) return [];
     const views = [worst, ...others].map(({ view }) => view);
@@ -38,7 +42,7 @@ function causesOf(findings: DescribedFinding[]): CauseSummary[] {
       fingerprint,
       cause: worst.view.cause,
       severity: worst.view.severity,
-      label: worst.naming.general,
+      label: worst.view.plainLabel,
       blocksLost: sumOf(views, (view) => view.blocksLost),
       extraOutputTokens: sumOf(views, (view) => view.extraOutputTokens),
       extraOutputTokensIfEnforced: sumOf(views, (view) => view.extraOutputTokensIfEnforced),
@@ -56,7 +60,7 @@ export function buildSummary(examination: Examination): SessionSummary {
   const efforts = new Set(requests.map(({ effort }) => effort));
   return {
     title: sessionTitle(conversations),
-    status: worstStatus(conversations.map(statusOf)),
+    status: worstStatus(conversations.map((conversation) => statusOf(conversation, examination))),
     strip: stripOf(requests),
     models: [...new Set(requests.flatMap(({ judgement }) => judgement.model ?? []))],
     efforts: EFFORTS.filter((effort) => efforts.has(effort)),

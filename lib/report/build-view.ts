@@ -1,22 +1,28 @@
-import type { Conversation } from "@/lib/analysis/analyse";
-import type { Occurrence } from "@/lib/analysis/blame/findings";
-import type { BlockTrack } from "@/lib/engine/block-tracks";
-import { describeFindings } from "@/lib/engine/describe";
-import type { Examination } from "@/lib/engine/examine";
-import { stuckRequest } from "@/lib/engine/repair";
-import { situationsOf } from "@/lib/engine/situations";
-import { statusOf, worstStatus } from "@/lib/engine/status";
-import { sessionTitle, titleOf } from "@/lib/engine/title";
+import {
+  type BlockTrack,
+  CAUSE_NAMES,
+  CAUSES,
+  type Conversation,
+  describeFindings,
+  type Examination,
+  editsOf,
+  sessionTitle,
+  situationsOf,
+  statusOf,
+  stuckRequest,
+  titleOf,
+  worstStatus,
+} from "@/lib/engine";
+import { targetsIn } from "@/lib/model/models";
 import { columnsOf } from "./columns";
-import { editsOf } from "./edits";
 import { enforcementOf } from "./enforcement";
 import { headlineOf } from "./headline";
 import type { BlockRow, ConversationView, SessionView } from "./session-view";
 
-function conversationView(conversation: Conversation): ConversationView {
+function conversationView(conversation: Conversation, examination: Examination): ConversationView {
   return {
     title: titleOf(conversation),
-    status: statusOf(conversation),
+    status: statusOf(conversation, examination),
     turns: conversation.requests.filter(({ exchange }) => exchange.kind === "turn").length,
     requests: conversation.requests.length,
     repairRequestIndex: stuckRequest(conversation)?.index,
@@ -25,11 +31,11 @@ function conversationView(conversation: Conversation): ConversationView {
 
 function blockRow(
   { block, conversation, runs }: BlockTrack,
-  editIndexes: Map<Occurrence, number>,
+  editIndexes: Map<unknown, number>,
   { requestOf }: Examination,
 ): BlockRow {
   const { producer, inferred } = block.reply;
-  const harms = [...(conversation.findings.harms.get(block)?.values() ?? [])].flatMap((edit) => editIndexes.get(edit) ?? []);
+  const harms = conversation.findings.harmsOf(block).flatMap((edit) => editIndexes.get(edit) ?? []);
   return {
     conversationIndex: conversation.index,
     producerIndex: producer ? requestOf(producer).index : undefined,
@@ -46,7 +52,7 @@ export function buildView(examination: Examination, cannotProve: string[]): Sess
   const findingIndexes = new Map(described.map(({ finding }, index) => [finding, index]));
   const edits = editsOf(examination);
   const editIndexes = new Map(edits.map((edit, index) => [edit, index]));
-  const conversations = examination.conversations.map(conversationView);
+  const conversations = examination.conversations.map((conversation) => conversationView(conversation, examination));
   const status = worstStatus(conversations.map((conversation) => conversation.status));
   return {
     title: sessionTitle(examination.conversations),
@@ -68,6 +74,8 @@ export function buildView(examination: Examination, cannotProve: string[]): Sess
     agreement: examination.timeline.agreement,
     account: enforcementOf(examination),
     situations: situationsOf(examination.conversations),
+    checks: CAUSE_NAMES.flatMap((cause) => (CAUSES[cause].severity === "lint" ? { cause, title: CAUSES[cause].title } : [])),
+    targets: targetsIn(examination.models),
     cannotProve,
   };
 }

@@ -1,7 +1,4 @@
-import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import type { Exchange } from "@/lib/analysis/read/exchange";
-import { rewriteOf } from "@/lib/cost/cache-rewrites";
-import type { Examination } from "@/lib/engine/examine";
+import type { AnalysedRequest, Examination } from "@/lib/engine";
 import type { RequestColumn, RequestMark } from "./session-view";
 
 function marksOf(request: AnalysedRequest, forked: boolean): RequestMark[] {
@@ -23,14 +20,13 @@ function marksOf(request: AnalysedRequest, forked: boolean): RequestMark[] {
 }
 
 /** Fields that are undefined leave no trace in JSON, which keeps a long session's view small. */
-export function columnsOf({ requests, requestOf, metered }: Examination): RequestColumn[] {
-  const continued = new Set<Exchange>();
+export function columnsOf({ requests, requestOf, costOf }: Examination): RequestColumn[] {
+  const continued = new Set<AnalysedRequest["exchange"]>();
   return requests.map((request) => {
     const { exchange, link, loss } = request;
     const { kind, usage, logged } = exchange;
     const marks = marksOf(request, kind === "turn" && link !== null && continued.has(link.parent));
     if (kind === "turn" && link) continued.add(link.parent);
-    const meter = metered.get(exchange);
     return {
       conversationIndex: request.conversation.index,
       kind: kind === "turn" ? undefined : kind,
@@ -44,7 +40,7 @@ export function columnsOf({ requests, requestOf, metered }: Examination): Reques
       outputTokens: usage?.outputTokens,
       cacheReadTokens: usage?.cacheReadTokens,
       cacheWriteTokens: usage?.cacheWriteTokens,
-      rewrittenTokens: meter && rewriteOf(meter)?.tokens,
+      rewrittenTokens: costOf(request).rewrittenTokens,
       loss: loss.paid.size > 0 ? "paid" : loss.ifEnforced.size > 0 ? "if_enforced" : undefined,
     };
   });

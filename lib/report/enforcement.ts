@@ -1,5 +1,4 @@
-import type { Examination } from "@/lib/engine/examine";
-import { rulesOf } from "@/lib/model/models";
+import type { Examination } from "@/lib/engine";
 import type { AccountInsight } from "./session-view";
 
 const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
@@ -15,8 +14,8 @@ const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
 
 export function enforcementOf({ requests, timeline, target }: Examination): AccountInsight {
   const enforced = requests.some(
-    ({ exchange: { error, mismatchBehavior, model } }) =>
-      error?.kind === "prefix_mismatch" && mismatchBehavior === null && rulesOf(model).check === "newer_accounts",
+    ({ exchange: { error, mismatchBehavior, rules } }) =>
+      error?.kind === "prefix_mismatch" && mismatchBehavior === null && rules.check === "newer_accounts",
   );
   const letThrough =
     target === null &&

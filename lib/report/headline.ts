@@ -1,9 +1,8 @@
-import type { Examination } from "@/lib/engine/examine";
+import type { Examination } from "@/lib/engine";
+import type { FindingView } from "@/lib/engine/types";
 import { sumOf } from "@/lib/model/maps";
-import type { Status } from "@/lib/model/vocabulary";
-import { isHarmful } from "@/lib/model/vocabulary";
+import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { counted, dollars, whole } from "@/lib/model/words";
-import type { FindingView } from "./session-view";
 
 /** An estimate gets three significant digits, so that it does not read as a measurement. */
 export function about(tokens: number): string {

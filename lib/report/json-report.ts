@@ -1,14 +1,18 @@
-import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { turnsOf } from "@/lib/analysis/judge/verdicts";
-import { describeFindings } from "@/lib/engine/describe";
-import { type Examination, priceConversations } from "@/lib/engine/examine";
-import { situationsOf } from "@/lib/engine/situations";
-import { statusOf, worstStatus } from "@/lib/engine/status";
+import {
+  type AnalysedRequest,
+  describeFindings,
+  type Examination,
+  replayedBlocks,
+  situationsOf,
+  statusOf,
+  worstStatus,
+} from "@/lib/engine";
+import type { FindingView, Situation } from "@/lib/engine/types";
 import type { CostFigures } from "@/lib/model/cost-figures";
 import type { Placement, Problem } from "@/lib/model/log";
 import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
 import { enforcementOf } from "./enforcement";
-import type { AccountInsight, FindingView, Situation } from "./session-view";
+import type { AccountInsight } from "./session-view";
 
 /** The report of `check --json` and of an import. Programs depend on it: add fields, never rename or remove one. */
 export interface Report {
@@ -40,7 +44,7 @@ interface ReportedRequest extends RequestReference {
   blocks?: { path: string; verdict: Verdict; reported: Reported | null }[];
 }
 
-export interface ReportedFinding extends Omit<FindingView, "conversationIndex" | "firstRequestIndex"> {
+export interface ReportedFinding extends Omit<FindingView, "conversationIndex" | "firstRequestIndex" | "title"> {
   conversation: string;
   firstRequest: RequestReference;
 }
@@ -51,15 +55,9 @@ interface ReportOptions {
   blocks: boolean;
 }
 
-function blocksAsSent({ exchange, judgement, report }: AnalysedRequest): ReportedRequest["blocks"] {
-  if (exchange.continuesId !== null) return [];
-  return turnsOf(judgement).flatMap((turn) =>
-    turn.blocks.map(({ placed: { path }, verdict }) => ({
-      path,
-      verdict,
-      reported: report.blocks.get(path)?.reported ?? null,
-    })),
-  );
+function blocksAsSent(request: AnalysedRequest): ReportedRequest["blocks"] {
+  if (request.exchange.continuesId !== null) return [];
+  return replayedBlocks(request).map(({ placed: { path }, verdict, reported }) => ({ path, verdict, reported }));
 }
 
 /** Lists the placed requests. Findings and cost cover the whole of the conversations that those belong to. */
@@ -73,11 +71,10 @@ export function buildReport(examination: Examination, { placements, problems, bl
   const conversations = examination.conversations.filter(({ requests }) =>
     requests.some(({ exchange }) => firstPlaces.has(exchange.logged.key)),
   );
-  const whole = conversations.length === examination.conversations.length;
-  const { formulas, ...cost } = (whole ? examination : priceConversations(conversations, examination.metered)).figures;
+  const { formulas, ...cost } = examination.figuresOf(conversations);
   const summaries = conversations.map((conversation) => ({
     id: conversation.id,
-    status: statusOf(conversation),
+    status: statusOf(conversation, examination),
     turns: conversation.requests.filter(({ exchange }) => exchange.kind === "turn").length,
   }));
 
@@ -105,7 +102,7 @@ export function buildReport(examination: Examination, { placements, problems, bl
     }),
     conversations: summaries,
     findings: describeFindings(examination, conversations).flatMap(
-      ({ view: { conversationIndex, firstRequestIndex, ...view } }) => {
+      ({ view: { conversationIndex, firstRequestIndex, title, ...view } }) => {
         const request = examination.requests[firstRequestIndex];
         return request ? { ...view, conversation: request.conversation.id, firstRequest: referenceTo(request) } : [];
       },

@@ -1,8 +1,4 @@
-import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { outcomeOf } from "@/lib/analysis/judge/fate";
-import { turnsOf } from "@/lib/analysis/judge/verdicts";
-import { billedUsd } from "@/lib/cost/billed";
-import type { Examination } from "@/lib/engine/examine";
+import { type AnalysedRequest, type Examination, replayedBlocks } from "@/lib/engine";
 import { asArray, asObject, type Json } from "@/lib/model/json";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { RequestDetail } from "./session-detail";
@@ -42,7 +38,6 @@ function diagnosticsOf({ exchange }: AnalysedRequest, { content }: Examination):
 export function requestDetail(request: AnalysedRequest, examination: Examination): RequestDetail {
   const { exchange, link, repeats, report, conversation } = request;
   const reason = link?.reason ?? (repeats && "retry");
-  const meter = examination.metered.get(exchange);
   return {
     place: exchange.logged.place,
     url: exchange.logged.url,
@@ -52,25 +47,18 @@ export function requestDetail(request: AnalysedRequest, examination: Examination
     toolCount: exchange.tools.tools.length,
     mismatchBehavior: exchange.mismatchBehavior,
     link: reason && { reason, inferred: link?.inferred ?? true, explanation: LINK_EXPLANATIONS[reason] },
-    blocks: turnsOf(request.judgement)
-      .flatMap((turn) => turn.blocks)
-      .map((judged) => {
-        const { fate, reported } = outcomeOf(judged, request);
-        const { path } = judged.placed;
-        const blockIndex = examination.timeline.trackOf(conversation, judged.block)?.index ?? -1;
-        return {
-          blockIndex,
-          path,
-          verdict: judged.verdict,
-          fate,
-          reported,
-          reportedReason: report.blocks.get(path)?.wording ?? null,
-        };
-      }),
+    blocks: replayedBlocks(request).map(({ block, placed: { path }, verdict, fate, reported }) => ({
+      blockIndex: examination.timeline.trackOf(conversation, block)?.index ?? -1,
+      path,
+      verdict,
+      fate,
+      reported,
+      reportedReason: report.blocks.get(path)?.wording ?? null,
+    })),
     hasReport: report.listed,
     error: exchange.error,
     diagnostics: diagnosticsOf(request, examination),
     stopReason: exchange.stopReason,
-    billedUsd: meter ? billedUsd(meter) : null,
+    billedUsd: examination.costOf(request).billedUsd,
   };
 }

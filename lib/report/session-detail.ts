@@ -1,7 +1,8 @@
+import type { Comparison, RepairedRequest } from "@/lib/engine/types";
 import type { ErrorExplanation } from "@/lib/model/api-error";
-import type { Cause } from "@/lib/model/causes";
+import type { MediaFacts } from "@/lib/model/content-text";
 import type { Place } from "@/lib/model/log";
-import type { Fate, LinkReason, Part, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
+import type { Fate, LinkReason, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
 import type { SessionView } from "./session-view";
 
 /** What a pane loads for itself. Take every string here for log text, except the members of unions. */
@@ -56,43 +57,6 @@ export interface RequestDetail {
   billedUsd: number | null;
 }
 
-/** A word diff. Long unchanged stretches are folded, and long changed ones cut, to `omitted` characters. */
-export type Segment = { kind: "same" | "removed" | "added"; text: string } | { kind: "folded" | "cut"; omitted: number };
-
-export interface MediaFacts {
-  source: string;
-  mediaType: string | null;
-  bytes: number | null;
-  hash: string | null;
-  /** Without its query. Never fetched. */
-  url: string | null;
-}
-
-export interface Change {
-  cause: Cause;
-  part: Part;
-  kind: "changed" | "added" | "removed" | "moved";
-  /** In the later request; for removed content, where it would be. */
-  path: string;
-  label: string;
-  segments: Segment[];
-  media: { before: MediaFacts[]; after: MediaFacts[] } | null;
-}
-
-export interface Comparison {
-  /** Null where the earlier side is not in the log. */
-  fromIndex: number | null;
-  toIndex: number;
-  /** The selected edit's changes come first. */
-  changes: Change[];
-  /** Changes left out of a very long list. */
-  moreChanges: number;
-  /** Differences that the check ignores. The reason holds no text from the log. */
-  ignored: { path: string; reason: string }[];
-  /** Messages that only the later request has at its end, which is no edit. */
-  appendedMessages: number;
-}
-
 export interface TranscriptBlock {
   path: string;
   type: string;
@@ -126,13 +90,4 @@ export interface RawRequest {
   request: string;
   response: string | null;
   shortened: boolean;
-}
-
-export interface RepairedRequest {
-  /** The whole body as JSON text, exact but for the removed blocks. */
-  body: string;
-  removedPaths: string[];
-  keptBlocks: number;
-  /** Kept blocks that the log cannot vouch for. */
-  unknownBlocks: number;
 }

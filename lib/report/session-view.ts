@@ -1,6 +1,6 @@
-import type { Cause } from "@/lib/model/causes";
+import type { Agreement, BlockRun, Cause, FindingView, Situation } from "@/lib/engine/types";
 import type { CostFigures, CostTotals, EffortRow } from "@/lib/model/cost-figures";
-import type { Effort, Fate, Part, Reported, RequestKind, Severity, Status, Verdict } from "@/lib/model/vocabulary";
+import type { Effort, Part, RequestKind, Severity, Status } from "@/lib/model/vocabulary";
 
 /**
  * What the session screen needs, with no message bodies. An `...Index` is a position in the list of that name in the
@@ -27,6 +27,10 @@ export interface SessionView {
   agreement: Agreement;
   account: AccountInsight;
   situations: Situation[];
+  /** The migration checks that were run. */
+  checks: { cause: Cause; title: string }[];
+  /** The models that `target` is meant for. */
+  targets: string[];
   /** What this log cannot prove. */
   cannotProve: string[];
 }
@@ -66,19 +70,6 @@ export interface RequestColumn {
   loss?: "paid" | "if_enforced";
 }
 
-/** A block's state over consecutive requests of its conversation, `from` and `to` (request indexes) included. */
-export interface BlockRun {
-  from: number;
-  to: number;
-  fate: Fate;
-  /** Left out where the block was stripped. */
-  verdict?: Verdict;
-  /** The API named this block. Without it, any fate but `kept` and `stripped` is a prediction. */
-  reported?: Reported;
-  /** The API's report for these requests contradicts the verdict. */
-  disagrees?: true;
-}
-
 export interface BlockRow {
   conversationIndex: number;
   /** Left out where the producing request is not in the log. */
@@ -102,60 +93,9 @@ export interface EditMark {
   harmless?: true;
 }
 
-export interface Fix {
-  /** What to change, in a sentence or two. Holds no text from the log. */
-  advice: string;
-  /** Built from this session's own content. Log text. */
-  snippet: string | null;
-  betaHeaders: string[];
-  /** How to get a stuck conversation going meanwhile. Holds no text from the log. */
-  rescue: string | null;
-}
-
-export interface FindingView {
-  cause: Cause;
-  severity: Severity;
-  conversationIndex: number;
-  firstRequestIndex: number;
-  /** Log text, as in `EditMark`. */
-  path: string | null;
-  /** Names the change: "The date in the system prompt changed". Log text. */
-  label: string;
-  /** The label with no text from the log: "A tool was added". */
-  plainLabel: string;
-  /** The label, then where it happened and what it did. Only the label is log text. */
-  message: string;
-  /** The number of requests that show it. */
-  occurrences: number;
-  blocksLost: number;
-  /** This finding's share of the conversation's estimates, and the cache rewrites that it explains. */
-  extraOutputTokens: number;
-  extraOutputTokensIfEnforced: number;
-  extraOutputUsd: number | null;
-  rewrittenTokens: number;
-  rewriteUsd: number | null;
-  fix: Fix | null;
-}
-
-/** Counted over replayed blocks in the requests for which the API's report can confirm or deny a verdict. */
-export interface Agreement {
-  agreed: number;
-  disagreed: number;
-  /** Failures among them that we predicted, and that the API reported. */
-  predicted: number;
-  reported: number;
-}
-
 export interface AccountInsight {
   enforcement: "enforced_by_default" | "not_enforced_by_default" | "mixed" | "unknown";
   explanation: string;
-}
-
-/** One of the six situations worth testing, and whether this session went through it. */
-export interface Situation {
-  id: "compaction" | "late_tool" | "instruction_change" | "long_tool_loop" | "model_round_trip" | "resume";
-  label: string;
-  covered: boolean;
 }
 
 /** What the session list and the overview keep of a session. */

@@ -1,10 +1,12 @@
-import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { outcomeOf } from "@/lib/analysis/judge/fate";
-import { turnsOf } from "@/lib/analysis/judge/verdicts";
-import type { Block } from "@/lib/analysis/link/reply";
-import { messagesUpTo } from "@/lib/analysis/read/history";
-import type { Message } from "@/lib/analysis/read/message";
-import type { Examination } from "@/lib/engine/examine";
+import {
+  type AnalysedRequest,
+  type Block,
+  type Examination,
+  type Message,
+  messagesUpTo,
+  replayedBlocks,
+  turnsOf,
+} from "@/lib/engine";
 import { blocksOf, isMedia, isThinking } from "@/lib/model/blocks";
 import { mediaIn, readableText } from "@/lib/model/content-text";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
@@ -47,10 +49,8 @@ export function transcriptOf(
   const indexOf = (block: Block): number => timeline.trackOf(conversation, block)?.index ?? -1;
   const turns = turnsOf(request.judgement);
   const thinking = new Map<string, TranscriptBlock["thinking"]>();
-  for (const judged of turns.flatMap((turn) => turn.blocks)) {
-    const { fate, reported } = outcomeOf(judged, request);
-    thinking.set(judged.placed.path, { blockIndex: indexOf(judged.block), fate, verdict: judged.verdict, reported });
-  }
+  for (const { placed, block, fate, verdict, reported } of replayedBlocks(request))
+    thinking.set(placed.path, { blockIndex: indexOf(block), fate, verdict, reported });
   for (const block of reply?.blocks ?? []) {
     const produced = { blockIndex: indexOf(block), fate: "produced" as const, verdict: null, reported: null };
     thinking.set(`reply.content.${block.origin.thinking.contentIndex}`, produced);

@@ -1,4 +1,4 @@
-import type { Segment } from "@/lib/report/session-detail";
+import type { Segment } from "@/lib/engine/types";
 
 /** The segments that belong on one side of a side-by-side diff. A cut belongs to the text around it, or to both sides at the end. */
 export function sideOf(segments: Segment[], side: "removed" | "added"): Segment[] {

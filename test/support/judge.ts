@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { examine } from "@/lib/engine/examine";
+import { examine } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
 import { isHarmful } from "@/lib/model/vocabulary";
 import { buildView } from "@/lib/report/build-view";

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import yazl from "yazl";
-import { examine } from "@/lib/engine/examine";
+import { examine } from "@/lib/engine";
 import { type ReadOptions, readLogs } from "@/lib/import/read-logs";
 import { logLines } from "@/lib/import/write-log";
 import { isHarmful } from "@/lib/model/vocabulary";

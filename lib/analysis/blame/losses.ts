@@ -1,10 +1,9 @@
-import type { Cause } from "@/lib/model/causes";
 import { runsCheck } from "@/lib/model/models";
 import { type JudgedRequest, outcomeOf } from "../judge/fate";
 import { type JudgedBlock, turnsOf, wasLetThrough } from "../judge/verdicts";
 import type { Block } from "../link/reply";
 import type { ReportedBlock } from "../read/api-report";
-import type { Finding, Findings, Occurrence } from "./findings";
+import type { BlamedCause, Damage, Details, Finding, Findings, Occurrence } from "./findings";
 import type { Trace, Tracer } from "./tracer";
 
 /** The findings for which a block became unreadable in a turn for the first time, or would have. */
@@ -13,6 +12,8 @@ export interface FreshLoss {
   ifEnforced: Set<Finding>;
   /** One of the blocks had been sent before, so the cached prompt changed there. */
   brokeCache: Finding | null;
+  /** One of the paid findings was a break by then. */
+  broke: boolean;
 }
 
 /** Charges each block that one conversation loses to a finding, request by request. */
@@ -28,7 +29,7 @@ export class Losses {
 
   charge(judged: JudgedRequest, trace: Trace): FreshLoss {
     const { exchange, judgement, report } = judged;
-    const fresh: FreshLoss = { paid: new Set(), ifEnforced: new Set(), brokeCache: null };
+    const fresh: FreshLoss = { paid: new Set(), ifEnforced: new Set(), brokeCache: null, broke: false };
     const lose = (block: Block, causes: Occurrence[], kind: "paid" | "ifEnforced"): void => {
       const lost = kind === "paid" ? this.paid : this.atRisk;
       if (exchange.kind !== "turn" || lost.has(block)) return;
@@ -42,41 +43,43 @@ export class Losses {
       for (const block of stripped)
         trace.stripped.set(block, `messages.${turn.from.length}.content.${block.origin.thinking.contentIndex}`);
     }
-    let placed = 0;
+    let found = 0;
     for (const replayed of turns.flatMap((turn) => turn.blocks)) {
       const named = report.blocks.get(replayed.placed.path);
-      if (named) placed++;
+      if (named) found++;
       if (replayed.skipped || (replayed.verdict === "valid" && !named)) continue;
       const causes = [...this.chargeVerdict(replayed, judged, trace), ...this.chargeReport(replayed, named, trace)];
       const { fate, agrees } = outcomeOf(replayed, judged);
-      if (agrees === false && !named) this.findings.note("report_disagrees", "note", { exchange, path: replayed.placed.path });
+      if (agrees === false && !named) this.findings.note("report_disagrees", { exchange, path: replayed.placed.path }, null);
       if (judged.hypothetical && (fate === "dropped" || fate === "rejected")) {
         // The logged output contains the extra thinking only where the real request lost the block too.
-        lose(replayed.block, causes, runsCheck(exchange.model) && !wasLetThrough(exchange) ? "paid" : "ifEnforced");
+        lose(replayed.block, causes, runsCheck(exchange.rules) && !wasLetThrough(exchange) ? "paid" : "ifEnforced");
       } else if (fate === "dropped") lose(replayed.block, causes, "paid");
       else if (fate === "flagged" || replayed.verdict === "unchecked_mismatch") lose(replayed.block, causes, "ifEnforced");
     }
     for (const [block, path] of trace.stripped) {
-      lose(block, [this.tracer.gaps.get(block) ?? this.once("thinking_stripped", "loss", block, path, trace)], "paid");
+      lose(block, [this.tracer.gaps.get(block) ?? this.once("thinking_stripped", block, path, trace, null)], "paid");
     }
-    if (placed < report.blocks.size || (exchange.error && placed === 0)) this.chargeUnplaced(judged, trace);
+    if (found < report.blocks.size || (exchange.error && found === 0)) this.chargeUnplaced(judged, trace);
+    const [novelty] = report.unrecognised;
+    if (novelty !== undefined) this.findings.note("report_unrecognised", { exchange }, { wording: JSON.stringify(novelty) });
 
     for (const { block } of judgement.last?.blocks ?? []) this.sent.add(block);
-    return fresh;
+    return { ...fresh, broke: [...fresh.paid].some(({ severity }) => severity === "break") };
   }
 
   /** For causes that are about the block itself, so that each later request with it is no new occurrence. */
-  private once(
+  private once<Cause extends BlamedCause>(
     cause: Cause,
-    severity: Finding["severity"],
     block: Block,
     path: string,
-    { exchange }: Trace,
-    detail: string | null = null,
+    trace: Trace,
+    detail: Details[Cause],
   ): Occurrence {
     const occurrence =
-      this.findings.harmOf(block, cause) ?? this.findings.note(cause, severity, { exchange, path, part: "messages", detail });
-    this.findings.charge(occurrence, severity, block);
+      this.findings.harmsOf(block).find(({ finding }) => finding.cause === cause) ??
+      this.findings.note(cause, { exchange: trace.exchange, path, part: "messages" }, detail);
+    this.findings.charge(occurrence, block);
     return occurrence;
   }
 
@@ -87,16 +90,16 @@ export class Losses {
       case "unknown":
         return [];
       case "model_mismatch":
-        return [this.once("model_switch", "loss", block, placed.path, trace, judgement.model)];
+        return [this.once("model_switch", block, placed.path, trace, { model: judgement.model })];
       case "bad_signature": {
-        const causes = [this.once("signature_damaged", "break", block, placed.path, trace, damageOf(replayed))];
+        const causes = [this.once("signature_damaged", block, placed.path, trace, { damage: damageOf(replayed) })];
         trace.failing.set(block, causes);
         return causes;
       }
       case "prefix_mismatch":
       case "unchecked_mismatch": {
         const causes = this.tracer.trace(replayed, trace);
-        for (const cause of causes) this.findings.charge(cause, verdict === "prefix_mismatch" ? "break" : "risk", block);
+        for (const cause of causes) this.findings.charge(cause, block, verdict === "unchecked_mismatch");
         trace.failing.set(block, causes);
         return causes;
       }
@@ -107,19 +110,23 @@ export class Losses {
   private chargeReport({ block, placed, verdict }: JudgedBlock, named: ReportedBlock | undefined, trace: Trace): Occurrence[] {
     if (!named) return [];
     const { path } = placed;
-    switch (named.reason) {
+    const { wording, reason } = named;
+    const owner = wording?.startsWith("end_user") ? "end_user" : "organisation";
+    switch (reason) {
       case "account":
-        return [this.once("account_mismatch", "loss", block, path, trace, named.wording)];
+        return [this.once("account_mismatch", block, path, trace, { owner })];
       case "model":
-        return verdict === "model_mismatch" ? [] : [this.once("model_switch", "loss", block, path, trace, trace.exchange.model)];
+        return verdict === "model_mismatch"
+          ? []
+          : [this.once("model_switch", block, path, trace, { model: trace.exchange.model })];
       case "signature":
-        return verdict === "bad_signature" ? [] : [this.once("signature_damaged", "break", block, path, trace)];
+        return verdict === "bad_signature" ? [] : [this.once("signature_damaged", block, path, trace, { damage: null })];
       case "unrecognised":
-        return [this.once("report_unrecognised", "note", block, path, trace, named.wording)];
+        return [this.once("report_unrecognised", block, path, trace, { wording })];
       case "prefix": {
         const causes = trace.failing.get(block);
-        for (const cause of causes ?? []) this.findings.charge(cause, "break", block);
-        return causes ? [] : [this.once("unexplained", "break", block, path, trace, verdict === "unknown" ? "unknown" : null)];
+        for (const cause of causes ?? []) this.findings.charge(cause, block);
+        return causes ? [] : [this.once("unexplained", block, path, trace, { originLogged: verdict !== "unknown" })];
       }
     }
   }
@@ -131,27 +138,17 @@ export class Losses {
     const damaged = kind === "signature_invalid" || kind === "signature_missing";
     const listed = [...report.blocks].find(([, { reason }]) => reason === "prefix")?.[0];
     if (!damaged && kind !== "prefix_mismatch" && !listed) return;
-    const evidence = {
-      exchange,
-      path: listed ?? exchange.error?.path ?? null,
-      part: "messages" as const,
-      detail: exchange.detached ? "unknown" : null,
-    };
-    this.findings.charge(
-      this.findings.note(
-        damaged ? "signature_damaged" : "unexplained",
-        "break",
-        damaged ? { ...evidence, detail: null } : evidence,
-      ),
-      "break",
-      null,
-    );
+    const evidence = { exchange, path: listed ?? exchange.error?.path ?? null, part: "messages" as const };
+    const occurrence = damaged
+      ? this.findings.note("signature_damaged", evidence, { damage: null })
+      : this.findings.note("unexplained", evidence, { originLogged: !exchange.detached });
+    this.findings.charge(occurrence, null);
   }
 }
 
-function damageOf({ placed, block }: JudgedBlock): string {
+function damageOf({ placed, block }: JudgedBlock): Damage {
   const [sent, original] = [placed.thinking.signature, block.origin.thinking.signature];
-  if (sent === "") return "is empty";
-  if (original.startsWith(sent)) return "was cut short";
-  return sent.includes(original) ? "was joined to other text" : "was altered or scrubbed";
+  if (sent === "") return "empty";
+  if (original.startsWith(sent)) return "cut";
+  return sent.includes(original) ? "joined" : "altered";
 }

@@ -1,13 +1,12 @@
-import type { Cause } from "@/lib/model/causes";
 import { groupBy, remembered } from "@/lib/model/maps";
-import type { Change } from "../diff/change";
+import type { Change, EditCause } from "../diff/change";
 import { wasReshaped } from "../diff/parent-diff";
 import { messageChanges, type Prefix, setupChanges } from "../diff/prefix";
 import { type JudgedBlock, type Judgement, type Origin, turnsOf } from "../judge/verdicts";
 import type { Compactions } from "../link/compaction";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import type { Findings, Occurrence } from "./findings";
+import type { BlamedCause, Findings, Occurrence } from "./findings";
 
 /** One request, while its failing blocks are traced, oldest first. */
 export interface Trace {
@@ -15,7 +14,7 @@ export interface Trace {
   /** The edits that first show in this request. */
   edits: Occurrence[];
   /** The latest edit of each cause on the way to this request. */
-  lineage: Map<Cause, Occurrence>;
+  lineage: Map<BlamedCause, Occurrence>;
   /** Its blocks that were traced so far. */
   failing: Map<Block, Occurrence[]>;
   /** Where each block that it leaves out would be. */
@@ -27,7 +26,7 @@ export class Tracer {
   /** Blocks whose removal made a gap, with that gap. */
   readonly gaps = new Map<Block, Occurrence>();
   /** A block's history is diffed when it first fails, and again only when an edit of a new kind lands before it. */
-  private readonly histories = new Map<Block, { tried: Set<Cause>; edits: Occurrence[] }>();
+  private readonly histories = new Map<Block, { tried: Set<BlamedCause>; edits: Occurrence[] }>();
   private readonly chains = new Map<Block, { predecessor: Block; edit: Occurrence }>();
 
   constructor(
@@ -51,21 +50,26 @@ export class Tracer {
   }
 
   /** The latest edit of this cause since the block was produced, or a new one if no request showed it against its parent. */
-  private editFor(cause: Cause, between: [Prefix, Prefix], changes: () => Change[], { exchange, lineage }: Trace): Occurrence {
-    const since = (kind: Cause): Occurrence | undefined => {
+  private editFor(
+    cause: EditCause,
+    between: [Prefix, Prefix],
+    changes: () => Change[],
+    { exchange, lineage }: Trace,
+  ): Occurrence {
+    const since = (kind: BlamedCause): Occurrence | undefined => {
       const latest = lineage.get(kind);
       return latest && (this.order.get(latest.exchange) ?? 0) > (this.order.get(between[0].exchange) ?? 0) ? latest : undefined;
     };
     // Across many turns, a cut and a separate edit of the first message look like a summary.
     const known = since(cause) ?? (cause === "history_summarised" ? since("history_truncated") : undefined);
     if (known) return known;
-    const edit = this.findings.note(cause, "note", { exchange, between, changes: changes() });
+    const edit = this.findings.note(cause, { exchange, between, changes: changes() }, null);
     lineage.set(cause, edit);
     return edit;
   }
 
   private traceHistory({ block, placed }: JudgedBlock, between: [Prefix, Prefix], trace: Trace): Occurrence[] {
-    const known = remembered(this.histories, block, () => ({ tried: new Set<Cause>(), edits: [] }));
+    const known = remembered(this.histories, block, () => ({ tried: new Set<BlamedCause>(), edits: [] }));
     const untried = trace.edits.filter(
       ({ part, finding, changes }) =>
         part === "messages" && !known.tried.has(finding.cause) && (changes[0]?.messageIndex ?? 0) <= placed.messageIndex,
@@ -88,8 +92,8 @@ export class Tracer {
     const known = this.chains.get(block);
     if (known?.predecessor === actual.block) return [known.edit];
 
-    const found = (cause: Cause, path: string): Occurrence[] => {
-      const edit = this.findings.note(cause, "note", { exchange, path, part: "messages" });
+    const found = (cause: "thinking_gap" | "thinking_restored" | "reply_reshaped", path: string): Occurrence[] => {
+      const edit = this.findings.note(cause, { exchange, path, part: "messages" }, null);
       this.chains.set(block, { predecessor: actual.block, edit });
       return [edit];
     };
@@ -106,9 +110,7 @@ export class Tracer {
       return edits;
     }
     if (stillFailing) return stillFailing;
-    const former = [...(this.findings.harms.get(actual.block)?.values() ?? [])].filter(
-      ({ finding }) => finding.severity !== "loss",
-    );
+    const former = this.findings.harmsOf(actual.block).filter(({ finding }) => ["break", "risk"].includes(finding.severity));
     if (former.some(({ finding }) => finding.cause === "thinking_gap")) return found("thinking_restored", actual.placed.path);
     if (former.length > 0) return former;
     const reshaped = [block.reply, actual.block.reply].some(wasReshaped);

@@ -1,10 +1,25 @@
-import type { LossCause } from "@/lib/model/causes";
 import { isObject, type Json } from "@/lib/model/json";
 import type { Part } from "@/lib/model/vocabulary";
 
+/** The causes that a comparison of two prefixes can show. Each needs a file in `lib/causes`. */
+export type EditCause =
+  | "system_changed"
+  | "tools_changed"
+  | "first_message_changed"
+  | "tool_result_changed"
+  | "tool_input_changed"
+  | "media_changed"
+  | "reminder_removed"
+  | "content_inserted"
+  | "message_edited"
+  | "reply_reshaped"
+  | "history_truncated"
+  | "history_summarised"
+  | "turns_removed";
+
 /** One difference between a prefix as it was and as it is. */
 export interface Change {
-  cause: LossCause;
+  cause: EditCause;
   part: Part;
   kind: "changed" | "added" | "removed" | "moved";
   /** In the later request; for removed content, where it would be. */

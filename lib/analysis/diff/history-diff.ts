@@ -1,8 +1,7 @@
 import { isToolCall } from "@/lib/model/blocks";
-import type { LossCause } from "@/lib/model/causes";
 import { hashUpTo, type PlacedContent, pathOf } from "../read/history";
 import { align, type Hunk } from "./align";
-import { type Change, similarity } from "./change";
+import { type Change, type EditCause, similarity } from "./change";
 import { changeOf, inPlaceChanges, pairChange, textOf } from "./in-place-changes";
 
 /** The content of two histories after the point up to which they agree, and the later one's content at that point. */
@@ -75,7 +74,7 @@ function removalOfTurns({ removed, added, anchor }: Stretch): Change[] {
       ];
     }
   }
-  const cause: LossCause = !atFront ? "turns_removed" : added.length > 0 ? "history_summarised" : "history_truncated";
+  const cause: EditCause = !atFront ? "turns_removed" : added.length > 0 ? "history_summarised" : "history_truncated";
   const messageIndex = newOpening?.messageIndex ?? (anchor ? anchor.messageIndex + 1 : 0);
   return [changeOf(cause, removed, added, newOpening ? pathOf(newOpening) : `messages.${messageIndex}`, messageIndex)];
 }

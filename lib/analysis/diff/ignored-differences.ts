@@ -1,10 +1,9 @@
 import type { Json } from "@/lib/model/json";
-import type { Comparison } from "@/lib/report/session-detail";
 import type { Exchange } from "../read/exchange";
 import { contentIn, messagesUpTo } from "../read/history";
 import type { Message } from "../read/message";
 
-type Ignored = Comparison["ignored"][number];
+type Ignored = { path: string; reason: string };
 
 const MAX_LISTED = 20;
 

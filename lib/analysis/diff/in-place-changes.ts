@@ -1,10 +1,9 @@
 import { isMedia, isToolCall } from "@/lib/model/blocks";
-import type { LossCause } from "@/lib/model/causes";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
 import { remembered } from "@/lib/model/maps";
 import { type PlacedContent, pathOf } from "../read/history";
 import type { Content } from "../read/message";
-import { type Change, firstDifference, similarity } from "./change";
+import { type Change, type EditCause, firstDifference, similarity } from "./change";
 
 /** Names changes that leave the turns where they are. */
 
@@ -14,7 +13,7 @@ export function textOf(placed: PlacedContent): string {
 }
 
 export function changeOf(
-  cause: LossCause,
+  cause: EditCause,
   before: PlacedContent[],
   after: PlacedContent[],
   path: string,
@@ -58,7 +57,7 @@ export function remindersLost(before: Json, after: Json): Json[] {
   return restIsSame ? asArray(old).filter((block) => !stays(block)) : [];
 }
 
-function classify(old: Content, current: Content): { cause: LossCause; inside: string[] } {
+function classify(old: Content, current: Content): { cause: EditCause; inside: string[] } {
   const [before, after] = [old.read(), current.read()];
   const keys = old.type === current.type && current.contentIndex !== null ? firstDifference(before, after) : [];
   // A result's content may have been sent as a string, so its path ends there.

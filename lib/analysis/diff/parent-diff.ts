@@ -1,10 +1,9 @@
-import { groupBy } from "@/lib/model/maps";
-import type { Findings, Occurrence } from "../blame/findings";
 import type { Compactions } from "../link/compaction";
 import type { Link } from "../link/link";
 import type { Reply } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, type PlacedContent, pathOf } from "../read/history";
+import { type AssistantTurn, pathOf } from "../read/history";
+import type { Change } from "./change";
 import { comparePrefixes, messageChanges, type Prefix, setupChanges } from "./prefix";
 
 /** Each request against its parent and the parent's reply: where an edit first shows, whether or not it does harm. */
@@ -23,6 +22,15 @@ export function wasReshaped({ turn, firstReplay, inferred }: Reply): boolean {
   return !inferred && firstReplay !== null && shapeOf(turn, firstReplay.turn) !== shapeOf(firstReplay.turn, turn);
 }
 
+/** How two prefixes of one reply differ. */
+export function changesBetween(between: [Prefix, Prefix], reply: Reply | undefined, compactions: Compactions): Change[] {
+  const likeness = comparePrefixes(...between, compactions);
+  return [
+    ...setupChanges(...between, likeness),
+    ...(likeness.messages === "differs" ? messageChanges(...between, compactions, reply ? wasReshaped(reply) : false) : []),
+  ];
+}
+
 export function sharedPrefixes(exchange: Exchange, { parent, shared }: Link): [Prefix, Prefix] {
   return [
     { exchange: parent, turn: shared.before, end: shared.before.end },
@@ -30,46 +38,20 @@ export function sharedPrefixes(exchange: Exchange, { parent, shared }: Link): [P
   ];
 }
 
-export function noteEdits(exchange: Exchange, link: Link, compactions: Compactions, findings: Findings): Occurrence[] {
-  const between = sharedPrefixes(exchange, link);
-  const likeness = comparePrefixes(...between, compactions);
+export function changesSinceParent(exchange: Exchange, link: Link, compactions: Compactions): Change[] {
+  const changes = changesBetween(sharedPrefixes(exchange, link), link.shared.reply, compactions);
   // The end of a reply that was cut off is not in the log, so its replay cannot be held against it.
   const cutOff = link.parent.logged.response?.partial === true && !link.shared.reply.inferred;
-  const changes = [
-    ...setupChanges(...between, likeness),
-    ...(likeness.messages === "differs" ? messageChanges(...between, compactions, wasReshaped(link.shared.reply)) : []),
-  ].filter((change) => !(cutOff && change.cause === "reply_reshaped"));
-  return [...groupBy(changes, (change) => change.cause)].map(([cause, own]) =>
-    findings.note(cause, "note", { exchange, between, changes: own }),
-  );
+  return changes.filter((change) => !(cutOff && change.cause === "reply_reshaped"));
 }
 
-/** The pairs of content that two equal histories do not share, which are the only ones that can differ in layout. */
-function* unsharedPairs(before: PlacedContent | null, after: PlacedContent | null): Generator<[PlacedContent, PlacedContent]> {
-  for (let [a, b] = [before, after]; a && b && a !== b && a.historyHash === b.historyHash; [a, b] = [a.previous, b.previous])
-    yield [a, b];
-}
-
-/** Differences that the check ignores and that the prompt cache, or a reader, does not. */
-export function noteHarmlessDifferences(exchange: Exchange, link: Link, findings: Findings): void {
-  const { parent, shared } = link;
-  const between = sharedPrefixes(exchange, link);
-  const cacheOnly = (path: string, detail: string): void =>
-    void findings.note("cache_only", "note", { exchange, path, detail, between });
-
-  if (parent.tools.hash === exchange.tools.hash && parent.tools.layout !== exchange.tools.layout)
-    cacheOnly("tools", "The order of the tools, or of keys in a schema,");
-  const pairs = [...unsharedPairs(shared.before.from.end, shared.after.from.end)].reverse();
-  const reordered = pairs.find(([a, b]) => a.content.inputLayout !== b.content.inputLayout);
-  if (reordered) cacheOnly(`${pathOf(reordered[1])}.input`, "The order of keys in a tool call's input");
-  for (const name of ["tool_choice", "speed"]) {
-    if (JSON.stringify(parent.params[name] ?? null) !== JSON.stringify(exchange.params[name] ?? null))
-      cacheOnly(name, `The ${name} parameter`);
+/** The path of the first content that equals the parent's and yet differs in a trait that the check ignores. */
+export function firstRespelled({ shared }: Link, trait: "inputLayout" | "mediaUrls"): string | null {
+  let path: string | null = null;
+  // What the two histories share is the same in every way.
+  for (let [a, b] = [shared.before.from.end, shared.after.from.end]; a && b && a !== b; [a, b] = [a.previous, b.previous]) {
+    if (a.historyHash !== b.historyHash) break;
+    if (a.content[trait] !== b.content[trait]) path = pathOf(b);
   }
-
-  const moved = pairs.find(([a, b]) => a.content.mediaUrls !== b.content.mediaUrls);
-  if (moved) findings.note("media_url_changed", "note", { exchange, path: pathOf(moved[1]), between });
-  const otherHost = exchange.platform !== "anthropic" && exchange.platform !== "unknown";
-  if (otherHost && parent.system.attribution !== exchange.system.attribution)
-    findings.note("attribution_block", "note", { exchange, path: "system.0", between });
+  return path;
 }

@@ -1,6 +1,8 @@
 import { diffArrays } from "diff";
-import type { Segment } from "@/lib/report/session-detail";
 import { commonEnds } from "./change";
+
+/** A word diff. Long unchanged stretches are folded, and long changed ones cut, to `omitted` characters. */
+export type Segment = { kind: "same" | "removed" | "added"; text: string } | { kind: "folded" | "cut"; omitted: number };
 
 const CONTEXT = 80;
 const MAX_PASSAGE = 4000;

@@ -1,8 +1,8 @@
-import { isKnownModel, runsCheck } from "@/lib/model/models";
+import { isListed, runsCheck } from "@/lib/model/models";
 import type { Fate, Reported } from "@/lib/model/vocabulary";
 import type { ApiReport } from "../read/api-report";
 import type { Exchange } from "../read/exchange";
-import { type JudgedBlock, type Judgement, succeeded } from "./verdicts";
+import { type JudgedBlock, type Judgement, succeeded, turnsOf } from "./verdicts";
 
 /** A request as judged. Under a target model its report is empty, as the API never saw that request. */
 export interface JudgedRequest {
@@ -28,7 +28,7 @@ function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): 
   if (hypothetical || exchange.kind === "error") return predicted("rejected");
   if (!succeeded(exchange)) return predicted(unset ? "dropped" : "rejected");
   // A 200 where a 400 was due.
-  return unset && !isKnownModel(judgement.model) ? predicted("flagged") : predicted("unknown", false);
+  return unset && !isListed(judgement.rules) ? predicted("flagged") : predicted("unknown", false);
 }
 
 export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: JudgedRequest): Outcome {
@@ -43,7 +43,7 @@ export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: Jud
   }
   if (report.listed && succeeded(exchange)) {
     const fails = verdict === "prefix_mismatch" || verdict === "model_mismatch" || verdict === "bad_signature";
-    const confirmed = verdict === "valid" && !skipped && runsCheck(judgement.model);
+    const confirmed = verdict === "valid" && !skipped && runsCheck(judgement.rules);
     return { fate: "kept", reported: null, agrees: fails ? false : confirmed ? true : null };
   }
   switch (verdict) {
@@ -61,4 +61,11 @@ export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: Jud
     case "unchecked_mismatch":
       return { fate: "kept", reported: null, agrees: null };
   }
+}
+
+/** The thinking blocks that a request sends, oldest first, with what became of each. */
+export function replayedBlocks(request: JudgedRequest): (JudgedBlock & Outcome)[] {
+  return turnsOf(request.judgement).flatMap(({ blocks }) =>
+    blocks.map((judged) => ({ ...judged, ...outcomeOf(judged, request) })),
+  );
 }

@@ -42,8 +42,8 @@ export function removableBlocks(request: JudgedRequest): Set<JudgedBlock> {
   for (const [index, judged] of blocks.entries()) {
     if (lost.has(judged)) continue;
     const { origin, verdict, block } = judged;
-    const producer = origin?.witnessed && !request.hypothetical ? origin.exchange.model : null;
-    const unchecked = verdict === "model_mismatch" || !runsCheck(judgement.model) || !runsCheck(producer);
+    const producer = origin?.witnessed && !request.hypothetical ? origin.exchange.rules : judgement.rules;
+    const unchecked = verdict === "model_mismatch" || !runsCheck(judgement.rules) || !runsCheck(producer);
     // Where the log does not show its predecessor, the one that it is sent with is the best guess.
     const needed = origin?.witnessed ? origin.predecessor : (origin?.predecessor ?? blocks[index - 1]?.block);
     const before: Chain | null = unchecked ? longest : ((needed && endingAt.get(needed)) ?? null);

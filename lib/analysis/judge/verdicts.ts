@@ -1,5 +1,6 @@
 import { remembered } from "@/lib/model/maps";
-import { canRead, rulesOf, runsCheck } from "@/lib/model/models";
+import type { ModelRules } from "@/lib/model/model-table";
+import { canRead, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
 import type { Verdict } from "@/lib/model/vocabulary";
 import { comparePrefixes, type Likeness, type Prefix } from "../diff/prefix";
 import { Compactions } from "../link/compaction";
@@ -46,6 +47,7 @@ export interface JudgedTurn {
 export interface Judgement {
   /** The model that it is judged for. */
   model: string | null;
+  rules: ModelRules;
   /** Failing blocks reached the model, so each is judged alone. */
   letThrough: boolean;
   last: JudgedTurn | null;
@@ -69,7 +71,7 @@ export function succeeded(exchange: Exchange): boolean {
 }
 
 export function wasLetThrough(exchange: Exchange): boolean {
-  return exchange.mismatchBehavior === null && rulesOf(exchange.model).check === "newer_accounts" && succeeded(exchange);
+  return exchange.mismatchBehavior === null && exchange.rules.check === "newer_accounts" && succeeded(exchange);
 }
 
 /** Judges each block against the request that produced it. Give it requests with producers first. */
@@ -82,9 +84,10 @@ export class Judge {
   /** With a target, every request is judged as if that model had served it on a new account. */
   constructor(
     private readonly resolver: ReplayResolver,
+    private readonly models: ModelTable,
     private readonly target: string | null,
   ) {
-    this.compactions = new Compactions(resolver.index, (exchange) => this.modelOf(exchange));
+    this.compactions = new Compactions(resolver.index, (exchange) => rulesOf(models, this.modelOf(exchange)));
   }
 
   judgementOf(exchange: Exchange): Judgement {
@@ -94,6 +97,7 @@ export class Judge {
   private judge(exchange: Exchange): Judgement {
     const judgement: Judgement = {
       model: this.modelOf(exchange),
+      rules: rulesOf(this.models, this.modelOf(exchange)),
       letThrough: !this.target && wasLetThrough(exchange),
       last: null,
     };
@@ -180,9 +184,9 @@ export class Judge {
     const [reader, producer] = [this.modelOf(exchange), origin.witnessed ? this.modelOf(origin.exchange) : null];
 
     if (!differs && (!origin.witnessed || parts.includes("hidden"))) return "unknown";
-    if (!canRead(reader, producer)) return "model_mismatch";
+    if (!canRead(this.models, reader, producer)) return "model_mismatch";
     if (!differs) return "valid";
-    return runsCheck(reader) && runsCheck(producer) ? "prefix_mismatch" : "unchecked_mismatch";
+    return [reader, producer].every((model) => runsCheck(rulesOf(this.models, model))) ? "prefix_mismatch" : "unchecked_mismatch";
   }
 
   /** What the block was signed against, where its producer is in the log and has been judged. */

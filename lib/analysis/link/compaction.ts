@@ -1,3 +1,4 @@
+import type { ModelRules } from "@/lib/model/model-table";
 import { runsCheck } from "@/lib/model/models";
 import type { Exchange } from "../read/exchange";
 import { type PlacedContent, placeAfter } from "../read/history";
@@ -12,7 +13,7 @@ export class Compactions {
 
   constructor(
     private readonly index: ReplyIndex,
-    private readonly modelOf: (exchange: Exchange) => string | null,
+    private readonly rulesFor: (exchange: Exchange) => ModelRules,
   ) {}
 
   /**
@@ -57,6 +58,6 @@ export class Compactions {
     const { end, message } = request.history;
     const intact = request.replied?.end?.compaction?.historyHash === summary.historyHash;
     const follows = firstKeptRole !== "system" && firstKeptRole !== message?.role;
-    return end && intact && follows && runsCheck(this.modelOf(request)) ? end : "not_honoured";
+    return end && intact && follows && runsCheck(this.rulesFor(request)) ? end : "not_honoured";
   }
 }

@@ -1,6 +1,7 @@
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import type { Log, LoggedRequest } from "@/lib/model/log";
-import type { Exchange } from "../read/exchange";
+import type { ModelTable } from "@/lib/model/models";
+import { type Exchange, readExchanges } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { Message } from "../read/message";
 import { linkRequests } from "./link";
@@ -45,8 +46,8 @@ function nearKeys({ logged, history, reply, messageId, continuesId }: Exchange):
   ];
 }
 
-export function groupRequests(log: Log): Grouping {
-  const { exchanges, sessions, links } = linkRequests(log);
+export function groupRequests(log: Log, models: ModelTable): Grouping {
+  const { exchanges, sessions, links } = linkRequests(readExchanges(log, models));
   const byKey = new Map(exchanges.map((exchange) => [exchange.logged.key, exchange]));
   const hashed = (request: LoggedRequest, keysOf: (exchange: Exchange) => (string | null | undefined)[]): Hash[] => {
     const exchange = byKey.get(request.key);

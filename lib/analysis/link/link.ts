@@ -1,8 +1,7 @@
 import { DisjointSets } from "@/lib/model/disjoint-sets";
-import type { Log } from "@/lib/model/log";
 import { parentsFirst, remembered } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
-import { type Exchange, readExchanges } from "../read/exchange";
+import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import { inStartOrder } from "./order";
 import { ReplayResolver } from "./replay-resolver";
@@ -73,8 +72,8 @@ function findRepeats(exchanges: Exchange[]): Map<Exchange, Exchange> {
   return repeats;
 }
 
-export function linkRequests(log: Log): Linked {
-  const inOrder = inStartOrder(readExchanges(log));
+export function linkRequests(read: Exchange[]): Linked {
+  const inOrder = inStartOrder(read);
   const resolver = new ReplayResolver(inOrder);
   const links = new Map<Exchange, Link>();
   const carriers = new Map<Reply, [Exchange, AssistantTurn]>();

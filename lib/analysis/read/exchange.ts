@@ -1,10 +1,10 @@
 import { parseExactly } from "@/lib/json/parse-exactly";
-import type { ErrorExplanation } from "@/lib/model/api-error";
-import { explainApiError } from "@/lib/model/api-error";
+import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import type { Log, LoggedRequest } from "@/lib/model/log";
 import { parentsFirst } from "@/lib/model/maps";
-import { plainModelId, platformOf } from "@/lib/model/models";
+import type { ModelRules } from "@/lib/model/model-table";
+import { type ModelTable, plainModelId, platformOf, rulesOf } from "@/lib/model/models";
 import { readUsage, type Usage } from "@/lib/model/usage";
 import type { Platform, RequestKind } from "@/lib/model/vocabulary";
 import { excerpt } from "@/lib/model/words";
@@ -22,6 +22,8 @@ export interface Exchange {
   /** The plain ids of the model asked for and of the one that served. */
   requestedModel: string | null;
   model: string | null;
+  /** Of the model that served. */
+  rules: ModelRules;
   fellBack: boolean;
   platform: Platform;
   mismatchBehavior: "error" | "drop_block" | null;
@@ -62,15 +64,12 @@ function kindOf(logged: LoggedRequest, params: JsonObject, failed: boolean): Req
   return params.max_tokens === 0 ? "warm_up" : "turn";
 }
 
-/** A name that is no model's can be any text, and goes on to lists and indexes. */
-const plainOrNull = (spelling: string | null): string | null => (spelling === null ? null : excerpt(plainModelId(spelling), 200));
-
 /** Made outside `readExchange`, so that the function does not keep the parsed body alive. */
 function bodyReader({ response }: LoggedRequest, { content }: Log): () => string {
   return () => (response?.body ? content.text(response.body) : "null");
 }
 
-function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader): Exchange {
+function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader, models: ModelTable): Exchange {
   const params = reader.params(logged.params);
   const bodyText = bodyReader(logged, log);
   const body = asObject(parseExactly(bodyText()));
@@ -79,12 +78,17 @@ function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader): E
   const thread = asObject(params.thread);
   const fallback = fallbackModel(body);
   const reply = !failed && Array.isArray(body.content) ? readReply(bodyText, body) : null;
+  // A name that is no model's can be any text, and goes on to lists and indexes.
+  const plain = (spelling: string | null): string | null =>
+    spelling === null ? null : excerpt(plainModelId(models, spelling), 200);
+  const model = plain(fallback ?? (asString(body.model) || logged.model));
   return {
     logged,
     kind: kindOf(logged, params, failed),
     params,
-    requestedModel: plainOrNull(logged.model),
-    model: plainOrNull(fallback ?? (asString(body.model) || logged.model)),
+    requestedModel: plain(logged.model),
+    model,
+    rules: rulesOf(models, model),
     fellBack: fallback !== null,
     platform: platformOf(logged.url, logged.model),
     mismatchBehavior: behavior === "error" || behavior === "drop_block" ? behavior : null,
@@ -100,7 +104,7 @@ function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader): E
     stopReason: asString(body.stop_reason),
     refusalCategory: asString(asObject(body.stop_details).category),
     contextEdited: asArray(asObject(body.context_management).applied_edits).length > 0,
-    usage: failed ? null : readUsage(body, params, logged.endpoint === "batch"),
+    usage: failed ? null : readUsage(body, params, logged.endpoint === "batch", models),
     error: failed ? explainApiError(logged.response?.body ? bodyText() : "") : null,
     report: readTransformations(body),
   };
@@ -115,9 +119,9 @@ function continueThread(exchange: Exchange, parent: Exchange, from: History, rea
   exchange.history = reader.extend(from, exchange.logged.messages);
 }
 
-export function readExchanges(log: Log): Exchange[] {
+export function readExchanges(log: Log, models: ModelTable): Exchange[] {
   const reader = new ContentReader(log.content);
-  const exchanges = log.requests.map((logged) => readExchange(logged, log, reader));
+  const exchanges = log.requests.map((logged) => readExchange(logged, log, reader, models));
   const byMessageId = new Map(
     exchanges.flatMap((exchange) => (exchange.messageId ? [[exchange.messageId, exchange] as const] : [])),
   );

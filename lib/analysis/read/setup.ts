@@ -1,5 +1,5 @@
 import { parseExactly } from "@/lib/json/parse-exactly";
-import { blocksOf } from "@/lib/model/blocks";
+import { blocksOf, toolNameOf } from "@/lib/model/blocks";
 import { canonical, canonicalTool, isAttributionBlock, isBlankText, isMasked } from "@/lib/model/canonical";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
@@ -54,7 +54,7 @@ export function readSystemPrompt(jsonText: string): SystemPrompt {
 export function readToolList(jsonText: string): ToolList {
   const sent = asArray(parseExactly(jsonText)).map(asObject);
   const tools = sent.map((tool, index) => ({
-    name: asString(tool.name) ?? asString(tool.mcp_server_name) ?? asString(tool.type) ?? "",
+    name: toolNameOf(tool),
     index,
     hash: hashOf(JSON.stringify(canonicalTool(tool))),
     deferred: tool.defer_loading === true,

@@ -1,23 +1,19 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import { BETAS } from "@/lib/model/betas";
+import { toolNameOf } from "@/lib/model/blocks";
 import { asObject, type JsonObject } from "@/lib/model/json";
-import { toolNameOf } from "@/lib/report/name-change";
-import { type Case, type Remedy, snippet } from "../fixes";
+import { counted, excerpt, whole } from "@/lib/model/words";
+import { AS_SYSTEM_MESSAGE, snippet } from "../fixes";
+import { defineEdit, type Edit, type Kind, type Remedy, type Subject } from "../rule";
 
 const MAX_TOOLS_SHOWN = 5;
-const APPEND = "Append to messages, after the newest user message, and keep it there";
 
+const nameOf = ({ before, after }: Change): string => toolNameOf(asObject((after[0] ?? before[0])?.read()));
 const definitionOf = ({ after }: Change): JsonObject => asObject(after[0]?.read());
-const reference = (change: Change): JsonObject => ({ type: "tool_reference", name: toolNameOf(change) });
+const reference = (change: Change): JsonObject => ({ type: "tool_reference", name: nameOf(change) });
 
-export function toolRemedy({ occurrence, exchange, rules, kind }: Case): Remedy {
-  const changes = occurrence.changes.slice(0, MAX_TOOLS_SHOWN);
-  if (kind === "emptied") {
-    return {
-      advice: "Keep sending the same tools, and turn tool use off with `tool_choice` instead.",
-      snippet: snippet("Send with the unchanged tools", { tool_choice: { type: "none" } }),
-    };
-  }
+function fix({ changes: all, exchange, rules }: Subject<null>): Remedy {
+  const changes = all.slice(0, MAX_TOOLS_SHOWN);
   if (!rules.systemMessages) {
     return {
       advice:
@@ -35,10 +31,8 @@ export function toolRemedy({ occurrence, exchange, rules, kind }: Case): Remedy 
     };
   }
 
-  const [added, removed] = [
-    changes.filter((change) => change.kind === "added"),
-    changes.filter((change) => change.kind === "removed"),
-  ];
+  const added = changes.filter((change) => change.kind === "added");
+  const removed = changes.filter((change) => change.kind === "removed");
   const removals = removed.map((change) => ({ type: "tool_removal", tool: reference(change) }));
   if (added.length > 0 && exchange.platform !== "bedrock" && exchange.platform !== "vertex") {
     const additions = added.map((change) => ({
@@ -49,11 +43,11 @@ export function toolRemedy({ occurrence, exchange, rules, kind }: Case): Remedy 
     return {
       advice:
         "Leave `tools` as it was first sent, and bring the new tool in with a `tool_addition` block in a system-role message.",
-      snippet: snippet(APPEND, { role: "system", content: [...additions, ...removals] }),
+      snippet: snippet(AS_SYSTEM_MESSAGE, { role: "system", content: [...additions, ...removals] }),
       betaHeaders: fromMcp ? [BETAS.inlineTools, BETAS.mcpClient] : [BETAS.inlineTools],
     };
   }
-  const message = snippet(APPEND, {
+  const message = snippet(AS_SYSTEM_MESSAGE, {
     role: "system",
     content: [...added.map((change) => ({ type: "tool_addition", tool: reference(change) })), ...removals],
   });
@@ -67,3 +61,44 @@ export function toolRemedy({ occurrence, exchange, rules, kind }: Case): Remedy 
     betaHeaders: [BETAS.toolChanges],
   };
 }
+
+function sayOfList({ between, changes }: Edit): string {
+  const [before = 0, after = 0] = between?.map(({ exchange }) => exchange.tools.tools.length) ?? [];
+  return before === after
+    ? `${whole(changes.length)} entries of the tool list changed`
+    : `${counted(before, "tool")} became ${whole(after)}`;
+}
+
+function toolWas(verb: string, kind: Change["kind"]): Kind<Edit> {
+  const say = (edit: Edit): string => {
+    if (edit.changes.length > 1) return sayOfList(edit);
+    const [field, tool] = [edit.change.path.split(".")[2], `tool "${excerpt(nameOf(edit.change), 60)}"`];
+    return field ? `The ${excerpt(field, 30)} of the ${tool} changed` : `The ${tool} was ${verb}`;
+  };
+  return { id: verb, is: ({ changes }) => changes.every((change) => change.kind === kind), label: `A tool was ${verb}`, say };
+}
+
+export default defineEdit({
+  title: "The tool list changed",
+  about: "A tool was added, removed or edited",
+  quotes: "passage",
+  exercises: "late_tool",
+  when: "before",
+  kinds: [
+    {
+      id: "emptied",
+      is: ({ between }) => between?.[1].exchange.tools.tools.length === 0,
+      label: "All tools were taken away",
+      say: sayOfList,
+      fix: {
+        advice: "Keep sending the same tools, and turn tool use off with `tool_choice` instead.",
+        snippet: snippet("Send with the unchanged tools", { tool_choice: { type: "none" } }),
+      },
+    },
+    toolWas("added", "added"),
+    toolWas("removed", "removed"),
+    toolWas("edited", "changed"),
+    { id: "mixed", is: () => true, label: "Tools were added, removed or edited", say: sayOfList },
+  ],
+  fix,
+});

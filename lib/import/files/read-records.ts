@@ -2,8 +2,7 @@ import type { JsonContext } from "@/lib/json/scanner";
 import type { Budget } from "../budget";
 import { releaseChunk } from "./chunk-pool";
 import { JsonRecords } from "./json-records";
-import type { PlainFile } from "./log-input";
-import { DamagedFile } from "./log-input";
+import { DamagedFile, type PlainFile } from "./log-input";
 import type { RecordSink } from "./record-sink";
 
 const YAML_CASSETTE = /^(?:\xef\xbb\xbf)?(?:(?:http_)?interactions:|when:\s*$)/m;

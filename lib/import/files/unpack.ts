@@ -1,8 +1,7 @@
 import { pipeline } from "node:stream";
 import { constants, createGunzip } from "node:zlib";
 import type { Budget } from "../budget";
-import type { LogInput, PlainFile } from "./log-input";
-import { DamagedFile } from "./log-input";
+import { DamagedFile, type LogInput, type PlainFile } from "./log-input";
 
 const HEAD_BYTES = 16 * 1024;
 const MAX_LAYERS = 4;

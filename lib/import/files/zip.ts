@@ -8,8 +8,7 @@ import { LimitError } from "@/lib/model/limits";
 import { sumOf } from "@/lib/model/maps";
 import type { Budget } from "../budget";
 import { isClutter, sortedByName } from "./file-names";
-import type { LogInput } from "./log-input";
-import { DamagedFile } from "./log-input";
+import { DamagedFile, type LogInput } from "./log-input";
 
 async function* bytesOf(zip: ZipFile, entry: Entry): AsyncGenerator<Uint8Array> {
   if (entry.isEncrypted()) throw new DamagedFile("This file in the zip archive has a password. Unpack it first.");

@@ -1,3 +1,4 @@
+import type { ModelTable } from "@/lib/model/models";
 import type { LimitedLevel } from "@/lib/model/share-levels";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import type { SessionAnswers, SessionQuery } from "../session-detail";
@@ -19,10 +20,11 @@ async function limitedAnswer(
   ask: Ask,
   query: SessionQuery,
   level: LimitedLevel,
+  models: ModelTable,
 ): Promise<SessionAnswers[keyof SessionAnswers] | null> {
   switch (query.kind) {
     case "view":
-      return limitedView(await ask(query), level);
+      return limitedView(await ask(query), level, models);
     case "request":
       return limitedRequest(await ask(query));
     case "edit":
@@ -43,10 +45,10 @@ async function limitedAnswer(
  * The one place where a level is applied. Links, previews, exports and summaries all read a session through what it returns.
  * A query that the level forbids throws `refusal`.
  */
-export function atLevel(ask: Ask, level: ShareLevel, refusal: Error): Ask {
+export function atLevel(ask: Ask, level: ShareLevel, models: ModelTable, refusal: Error): Ask {
   if (level === "full") return ask;
   return async <Query extends SessionQuery>(query: Query): Promise<SessionAnswers[Query["kind"]]> => {
-    const answer = await limitedAnswer(ask, query, level);
+    const answer = await limitedAnswer(ask, query, level, models);
     if (answer === null) throw refusal;
     return answer as SessionAnswers[Query["kind"]];
   };

@@ -1,5 +1,5 @@
+import type { ShownChange } from "@/lib/engine/types";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import type { Change } from "../session-detail";
 import type { SessionView } from "../session-view";
 import type { Ask } from "./at-level";
 
@@ -12,7 +12,7 @@ export interface SessionDigest {
   level: ShareLevel;
   view: SessionView;
   /** For the worst findings, the changes of that cause at its first edit. */
-  changes: { findingIndex: number; changes: Change[] }[];
+  changes: { findingIndex: number; changes: ShownChange[] }[];
 }
 
 /** `ask` has the level applied already. */
@@ -28,6 +28,6 @@ export async function digestOf(ask: Ask, level: ShareLevel): Promise<SessionDige
   return { format: "prefixscope-digest", version: 1, level, view, changes };
 }
 
-export function changesOf(digest: SessionDigest, findingIndex: number): Change[] {
+export function changesOf(digest: SessionDigest, findingIndex: number): ShownChange[] {
   return digest.changes.find((entry) => entry.findingIndex === findingIndex)?.changes ?? [];
 }

@@ -1,27 +1,9 @@
-import type { Cause } from "@/lib/model/causes";
-import type { Segment } from "../session-detail";
+import type { Segment } from "@/lib/engine/types";
 
 /** In characters. */
 const CONTEXT = 24;
 const PER_PASSAGE = 200;
 const PER_CHANGE = 600;
-
-/** The causes that change a passage. A truncation or a summary "changes" the whole history, so it gets no excerpt. */
-const PASSAGE_CAUSES = new Set<Cause>([
-  "system_changed",
-  "tools_changed",
-  "first_message_changed",
-  "tool_result_changed",
-  "tool_input_changed",
-  "reminder_removed",
-  "content_inserted",
-  "message_edited",
-  "reply_reshaped",
-]);
-
-export function changesPassage(cause: Cause): boolean {
-  return PASSAGE_CAUSES.has(cause);
-}
 
 const isChanged = (segment: Segment | undefined): boolean =>
   segment !== undefined && segment.kind !== "same" && segment.kind !== "folded";

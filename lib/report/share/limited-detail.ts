@@ -1,8 +1,10 @@
-import { CAUSE_TITLES } from "@/lib/model/causes";
+import { CAUSES } from "@/lib/engine";
+import type { Comparison, ShownChange } from "@/lib/engine/types";
+import type { MediaFacts } from "@/lib/model/content-text";
 import type { LimitedLevel } from "@/lib/model/share-levels";
 import { excerpt } from "@/lib/model/words";
-import type { Change, Comparison, MediaFacts, RequestDetail } from "../session-detail";
-import { changesPassage, excerptOf } from "./excerpts";
+import type { RequestDetail } from "../session-detail";
+import { excerptOf } from "./excerpts";
 import { plainPath } from "./plain-path";
 
 /** Every field is named, and nothing is spread, so that a field added later is left out until it is listed here. */
@@ -56,21 +58,22 @@ function limitedMedia({ source, mediaType, bytes }: MediaFacts): MediaFacts {
   return { source: listed(SOURCES, source) ?? "other", mediaType: listed(MEDIA_TYPES, mediaType), bytes, hash: null, url: null };
 }
 
-function limitedChange(change: Change, quoted: boolean): Change {
+function limitedChange(change: ShownChange, quoted: boolean): ShownChange {
   const { cause, part, kind, media } = change;
   return {
     cause,
     part,
     kind,
     path: quoted ? excerpt(change.path, MAX_LABEL) : plainPath(change.path),
-    label: quoted ? excerpt(change.label, MAX_LABEL) : CAUSE_TITLES[cause],
+    label: quoted ? excerpt(change.label, MAX_LABEL) : CAUSES[cause].title,
     segments: quoted ? excerptOf(change.segments) : [],
     media: media && { before: media.before.map(limitedMedia), after: media.after.map(limitedMedia) },
   };
 }
 
 export function limitedComparison(comparison: Comparison, level: LimitedLevel): Comparison {
-  const quoted = level === "edits" ? comparison.changes.filter(({ cause }) => changesPassage(cause)).slice(0, MAX_EXCERPTS) : [];
+  const quoted =
+    level === "edits" ? comparison.changes.filter(({ cause }) => CAUSES[cause].quotes === "passage").slice(0, MAX_EXCERPTS) : [];
   return {
     fromIndex: comparison.fromIndex,
     toIndex: comparison.toIndex,

@@ -1,10 +1,11 @@
+import { CAUSES } from "@/lib/engine";
+import type { FindingView } from "@/lib/engine/types";
 import type { CostFigures } from "@/lib/model/cost-figures";
-import { knownModels } from "@/lib/model/models";
+import type { ModelTable } from "@/lib/model/models";
 import type { LimitedLevel } from "@/lib/model/share-levels";
 import { isHarmful } from "@/lib/model/vocabulary";
 import { counted, excerpt } from "@/lib/model/words";
-import type { FindingView, RequestColumn, SessionView } from "../session-view";
-import { changesPassage } from "./excerpts";
+import type { RequestColumn, SessionView } from "../session-view";
 import { MAX_LABEL } from "./limited-detail";
 import { plainPath } from "./plain-path";
 
@@ -20,11 +21,10 @@ function pick<Source, Key extends keyof Source>(source: Source, ...keys: Key[]):
 type ModelMask = (id: string | null) => string | null;
 
 /** An id that the model table lacks is log text, such as a customer's deployment name. Each gets a number in its place. */
-function modelMask(): ModelMask {
-  const known = new Set(knownModels());
+function modelMask(models: ModelTable): ModelMask {
   const unlisted = new Map<string, string>();
   return (id) => {
-    if (id === null || known.has(id) || /^claude-[23](-\d)?(-opus|-sonnet|-haiku)?$/.test(id)) return id;
+    if (id === null || models.rules.has(id) || /^claude-[23](-\d)?(-opus|-sonnet|-haiku)?$/.test(id)) return id;
     if (!unlisted.has(id)) unlisted.set(id, `unlisted model ${unlisted.size + 1}`);
     return unlisted.get(id) ?? null;
   };
@@ -64,7 +64,8 @@ function relabelled(message: string, own: string, shown: string): string {
 function limitedFinding(finding: FindingView, quoted: boolean): FindingView {
   const label = quoted ? excerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
-    ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost", "plainLabel"),
+    ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
+    ...pick(finding, "title", "plainLabel"),
     ...pick(finding, "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd", "rewrittenTokens", "rewriteUsd"),
     path: (finding.path && limitedPath(finding.path, quoted)) || null,
     label,
@@ -74,15 +75,15 @@ function limitedFinding(finding: FindingView, quoted: boolean): FindingView {
   };
 }
 
-export function limitedView(view: SessionView, level: LimitedLevel): SessionView {
-  const mask = modelMask();
-  const quoted = view.findings.map(({ cause }) => level === "edits" && changesPassage(cause));
+export function limitedView(view: SessionView, level: LimitedLevel, models: ModelTable): SessionView {
+  const mask = modelMask(models);
+  const quoted = view.findings.map(({ cause }) => level === "edits" && CAUSES[cause].quotes === "passage");
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
   const findings = view.findings.map((finding, index) => limitedFinding(finding, quoted[index] === true));
   const [worst, shown] = [view.findings[0], findings[0]];
   const leadsWithFinding = worst && shown && isHarmful(worst);
   return {
-    ...pick(view, "status", "cannotProve"),
+    ...pick(view, "status", "cannotProve", "checks", "targets"),
     title: `A session of ${counted(turns, "turn")}`,
     headline: view.headline.map((text, index) =>
       index === 0 && leadsWithFinding ? relabelled(text, worst.label, shown.label) : text,

@@ -1,10 +1,10 @@
+import type { FindingView, ShownChange } from "@/lib/engine/types";
 import { LEVEL_MEANINGS } from "@/lib/model/share-levels";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted, dollars, excerpt, whole } from "@/lib/model/words";
 import { sideOf } from "@/lib/view/diff-sides";
 import { describeAgreement } from "@/lib/view/timeline/names";
-import type { Change } from "../session-detail";
-import type { FindingView, SessionView } from "../session-view";
+import type { SessionView } from "../session-view";
 import { changesOf, type SessionDigest } from "./digest";
 import { excerptOf } from "./excerpts";
 
@@ -47,7 +47,7 @@ function block(language: string, text: string): string {
   return `${fenceFor(clean, 3)}${language}\n${clean}\n${fenceFor(clean, 3)}`;
 }
 
-function diffOf(change: Change): string[] {
+function diffOf(change: ShownChange): string[] {
   const segments = excerptOf(change.segments);
   const lines = (side: "removed" | "added", sign: string): string[] => {
     const text = sideOf(segments, side)
@@ -59,7 +59,7 @@ function diffOf(change: Change): string[] {
   return [block("diff", [`@@ ${excerpt(change.path, 200)} @@`, ...lines("removed", "-"), ...lines("added", "+")].join("\n"))];
 }
 
-function findingSection({ label, message, cause, severity, path, fix }: FindingView, changes: Change[]): string[] {
+function findingSection({ label, message, cause, severity, path, fix }: FindingView, changes: ShownChange[]): string[] {
   return [
     `### ${prose(label)}`,
     `${code(cause)} (${severity})${path ? ` at ${code(path)}` : ""}. ${prose(message)}`,

@@ -3,12 +3,13 @@ import { database } from "@/db/connection";
 import { imports, placements } from "@/db/schema/imports";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
-import { derivedVersion } from "@/lib/engine/examine";
+import { resultStamp } from "@/lib/engine";
 import type { Problem, SourceSummary } from "@/lib/model/log";
 import type { Status } from "@/lib/model/vocabulary";
 import type { Report } from "@/lib/report/json-report";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
+import { serverModels } from "../models";
 import { runTask } from "../workers/tasks";
 
 export interface ImportResult {
@@ -44,7 +45,7 @@ export async function describeImport(id: string, origin: string): Promise<Import
     .where(eq(placements.importId, id))
     .groupBy(sessions.id)
     .orderBy(min(placements.position));
-  const current = derivedVersion();
+  const current = resultStamp(serverModels());
   return {
     id,
     name,

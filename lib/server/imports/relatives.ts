@@ -2,9 +2,10 @@ import { sql } from "drizzle-orm";
 import { batches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { linkKeys, sessionRequests } from "@/db/schema/requests";
-import { type Grouping, groupRequests } from "@/lib/analysis/link/grouping";
+import { type Grouping, groupRequests } from "@/lib/engine";
 import type { Hash } from "@/lib/model/content-store";
 import type { Log, LoggedRequest } from "@/lib/model/log";
+import { serverModels } from "../models";
 import { loadRequests } from "../storage/load-requests";
 import type { Matches } from "./matches";
 
@@ -38,7 +39,7 @@ export class Relatives {
   private hits: Hit[] = [];
 
   constructor(private readonly log: Log) {
-    this.grouping = groupRequests(log);
+    this.grouping = groupRequests(log, serverModels());
   }
 
   /** Loads and groups only what an earlier call has not, so most of the work can be done before the store is locked. */
@@ -69,6 +70,6 @@ export class Relatives {
 
   private regroup(): void {
     const stored = [...this.loaded].sort(([a], [b]) => a - b).map(([, request]) => request);
-    this.grouping = groupRequests({ content: this.log.content, requests: [...stored, ...this.log.requests] });
+    this.grouping = groupRequests({ content: this.log.content, requests: [...stored, ...this.log.requests] }, serverModels());
   }
 }

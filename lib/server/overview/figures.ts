@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { sessionCauses } from "@/db/schema/sessions";
-import type { Cause } from "@/lib/model/causes";
+import type { Cause } from "@/lib/engine/types";
 import { EFFORTS, type Effort, SEVERITIES, type Severity, STATUSES, type Status } from "@/lib/model/vocabulary";
 import { eachMeasure, MEASURES, type Measure } from "./facts";
 

@@ -4,7 +4,7 @@ import { inSnapshot } from "@/db/locks";
 import { placements } from "@/db/schema/imports";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
-import { examine } from "@/lib/engine/examine";
+import { examine } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import type { Problem } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
@@ -13,6 +13,7 @@ import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
 import { buildReport, type Report } from "@/lib/report/json-report";
 import type { SessionAnswers, SessionQuery } from "@/lib/report/session-detail";
+import { serverModels } from "../models";
 import { lookUpSession } from "./find-session";
 import { currentRequests, currentScope, loadScope, type Scope } from "./load-log";
 import { loadSessions } from "./session-cache";
@@ -78,5 +79,9 @@ export async function reportImport(job: { importId: string; problems: Problem[];
       placed: held.map(({ sessionId, arrival, ...place }) => ({ ...place, key: keys.get(arrival) ?? "" })),
     };
   });
-  return buildReport(examine(log), { placements: placed, problems: job.problems, blocks: job.blocks });
+  return buildReport(examine(log, { models: serverModels() }), {
+    placements: placed,
+    problems: job.problems,
+    blocks: job.blocks,
+  });
 }

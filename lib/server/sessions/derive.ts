@@ -5,8 +5,9 @@ import { database } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
-import { derivedVersion } from "@/lib/engine/examine";
+import { resultStamp } from "@/lib/engine";
 import { describeFailure, isConnectionLost } from "../errors";
+import { serverModels } from "../models";
 import { runTask } from "../workers/tasks";
 import { type Derived, markPending, saveSummaries } from "./summaries";
 
@@ -84,7 +85,7 @@ async function waitAtMost(ms: number, work: Promise<void>): Promise<void> {
 
 /** Two comparisons, which an index answers at once where `<>` would read every row. */
 async function expireOutdated(): Promise<void> {
-  const version = derivedVersion();
+  const version = resultStamp(serverModels());
   const outdated = await database()
     .select({ id: sessions.id })
     .from(sessions)

@@ -1,10 +1,11 @@
 import { getHeapStatistics } from "node:v8";
 import { LRUCache } from "lru-cache";
 import type { Tx } from "@/db/connection";
-import { type Examination, examine } from "@/lib/engine/examine";
+import { type Examination, examine } from "@/lib/engine";
 import { ContentStore, hashOf } from "@/lib/model/content-store";
 import type { LoggedRequest } from "@/lib/model/log";
 import { remembered } from "@/lib/model/maps";
+import { serverModels } from "../models";
 import { loadRequests } from "../storage/load-requests";
 import type { Scope } from "./load-log";
 
@@ -22,7 +23,7 @@ class LoadedSession {
 
   examine(scope: Scope, target?: string): Examination {
     return remembered<string, Examination>(this.examinations, hashOf(`${scope} ${target}`), () =>
-      examine({ content: this.content, requests: this.requestsIn(scope) }, { target }),
+      examine({ content: this.content, requests: this.requestsIn(scope) }, { models: serverModels(), target }),
     );
   }
 }

@@ -3,8 +3,9 @@ import { anyOf, insertRows, updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessionCauses, sessionEfforts, sessions } from "@/db/schema/sessions";
-import { derivedVersion } from "@/lib/engine/examine";
+import { resultStamp } from "@/lib/engine";
 import type { SessionSummary } from "@/lib/report/session-view";
+import { serverModels } from "../models";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import type { SessionRow } from "./find-session";
 
@@ -66,7 +67,10 @@ export function saveSummaries(all: Derived[]): Promise<void> {
     const rows = current.flatMap((derived) => (derived.summary ? columnsOf(derived, derived.summary) : []));
     const causes = current.flatMap(({ id, summary }) => summary?.causes.map((cause) => ({ ...cause, sessionId: id })) ?? []);
     const efforts = current.flatMap(({ id, summary }) => summary?.byEffort.map((row) => ({ ...row, sessionId: id })) ?? []);
-    await tx.update(sessions).set({ status: "unknown", derivedVersion: derivedVersion() }).where(anyOf(sessions.id, ids));
+    await tx
+      .update(sessions)
+      .set({ status: "unknown", derivedVersion: resultStamp(serverModels()) })
+      .where(anyOf(sessions.id, ids));
     if (rows.length > 0) await tx.execute(updateRows(sessions, rows));
     if (causes.length > 0) await tx.execute(insertRows(sessionCauses, causes));
     if (efforts.length > 0) await tx.execute(insertRows(sessionEfforts, efforts));

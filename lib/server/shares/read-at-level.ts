@@ -1,6 +1,7 @@
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { type Ask, atLevel } from "@/lib/report/share/at-level";
 import { ActionError } from "../errors";
+import { serverModels } from "../models";
 import type { Scope } from "../sessions/load-log";
 import { querySession } from "../sessions/query-session";
 
@@ -17,5 +18,5 @@ export function readAtLevel({ sessionId, scope, level, customTitle }: Excerpt): 
     const answer = await querySession(sessionId, query, scope);
     return query.kind === "view" && customTitle !== null ? { ...answer, title: customTitle } : answer;
   };
-  return atLevel(ask, level, new ActionError(403, "not_shared", "This link does not show that."));
+  return atLevel(ask, level, serverModels(), new ActionError(403, "not_shared", "This link does not show that."));
 }

@@ -4,6 +4,7 @@ import { Piscina } from "piscina";
 import { database } from "@/db/connection";
 import { packageFile } from "@/db/package-file";
 import { serveRelay } from "@/db/relay";
+import { serverModels } from "../models";
 import { setTaskRunner } from "./tasks";
 
 /** An upload keeps its thread while it lasts. Further ones wait their turn. */
@@ -30,6 +31,7 @@ function watched(host: object, onError: (error: unknown) => void): object {
 export function startWorkers(beforeImportStep: () => Promise<void>): () => Promise<void> {
   const shape = {
     filename: packageFile("dist/task-worker.js"),
+    workerData: serverModels(),
     minThreads: 1,
     atomics: "disabled",
     recordTiming: false,

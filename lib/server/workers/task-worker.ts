@@ -1,15 +1,15 @@
-import type { MessagePort } from "node:worker_threads";
+import { type MessagePort, workerData } from "node:worker_threads";
 import { type Endpoint, wrap } from "comlink";
 import { setDatabaseClient } from "@/db/connection";
 import { relayedClient } from "@/db/relay";
-import { loadModelFile } from "@/lib/model/model-file";
 import { storeImport } from "../imports/store-import";
+import { setServerModels } from "../models";
 import { answerSession, reportImport, summariseSessions } from "../sessions/analysis-tasks";
 import type { Host, Tasks } from "./tasks";
 
 const TASKS: Tasks = { storeImport, answerSession, summariseSessions, reportImport };
 
-loadModelFile();
+setServerModels(workerData);
 
 /** A thread runs one task at a time, so `database()` can be that task's relay. */
 export default function run({ name, input, port }: { name: keyof Tasks; input: never; port: MessagePort }): Promise<unknown> {

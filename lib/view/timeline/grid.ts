@@ -1,4 +1,5 @@
-import type { BlockRow, BlockRun, RequestColumn } from "@/lib/report/session-view";
+import type { BlockRun } from "@/lib/engine/types";
+import type { BlockRow, RequestColumn } from "@/lib/report/session-view";
 import { describeOutcome } from "./block-state";
 import { type Column, isFold, sameSetup } from "./columns";
 import type { Lane, Outline } from "./outline";

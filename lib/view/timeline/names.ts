@@ -1,6 +1,7 @@
+import type { Agreement, FindingView } from "@/lib/engine/types";
 import { sumOf } from "@/lib/model/maps";
 import { capitalised, counted, whole } from "@/lib/model/words";
-import type { Agreement, FindingView, RequestColumn, RequestMark, SessionView } from "@/lib/report/session-view";
+import type { RequestColumn, RequestMark, SessionView } from "@/lib/report/session-view";
 import { describeOutcome } from "./block-state";
 import { type Outline, runAt } from "./outline";
 import type { Selection } from "./selection";

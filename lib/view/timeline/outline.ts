@@ -1,5 +1,6 @@
+import type { BlockRun } from "@/lib/engine/types";
 import { groupBy } from "@/lib/model/maps";
-import type { BlockRow, BlockRun, SessionView } from "@/lib/report/session-view";
+import type { BlockRow, SessionView } from "@/lib/report/session-view";
 
 /** The requests and blocks of one conversation, in order. */
 export interface Lane {

@@ -1,6 +1,5 @@
-import type { Cause } from "@/lib/model/causes";
+import type { FindingView } from "@/lib/engine/types";
 import { isHarmful } from "@/lib/model/vocabulary";
-import type { FindingView } from "@/lib/report/session-view";
 import { appearsIn, laneOf, type Outline, requestAfter, runAt } from "./outline";
 
 /**
@@ -9,7 +8,7 @@ import { appearsIn, laneOf, type Outline, requestAfter, runAt } from "./outline"
  */
 export interface Address {
   requestIndex: number | null;
-  cause: Cause | null;
+  cause: string | null;
   blockNumber: number | null;
 }
 
@@ -47,7 +46,7 @@ export function atConversation(outline: Outline, conversationIndex: number): Sel
 }
 
 /** Where a session opens: on the named cause, else on its worst finding, else in its first conversation. */
-function opening(outline: Outline, cause: Cause | null): Selection {
+function opening(outline: Outline, cause: string | null): Selection {
   const { findings } = outline.view;
   const named = findings.findIndex((finding) => finding.cause === cause);
   const index = named >= 0 ? named : findings.findIndex(isHarmful);

@@ -2,8 +2,6 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { derivedVersion } from "@/lib/engine/examine";
-import { loadModelFile } from "@/lib/model/model-file";
 import { plainModelId } from "@/lib/model/models";
 import { ADAPTIVE, Agent, changeDate } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { examine } from "@/lib/engine/examine";
+import { examine } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
 import { EFFORTS } from "@/lib/model/vocabulary";
 import { buildSummary } from "@/lib/report/build-summary";

@@ -1,0 +1,13 @@
+import type { Details } from "@/lib/analysis/blame/findings";
+import { defineCause } from "../rule";
+
+export default defineCause<Details["account_mismatch"]>({
+  title: "Thinking was sent from another account",
+  about: "The API reported another organisation or end user",
+  severity: "loss",
+  say: ({ detail }) => `Thinking was sent ${detail.owner === "end_user" ? "for another end user" : "from another organisation"}`,
+  fix: {
+    advice:
+      "Keep a conversation on one organisation and one end user. Look for a key pool or a failover that spreads it over accounts.",
+  },
+});

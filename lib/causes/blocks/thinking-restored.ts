@@ -1,0 +1,12 @@
+import { defineCause } from "../rule";
+
+export default defineCause<null>({
+  title: "A removed thinking block came back",
+  about: "A block that had been left out is sent again",
+  severity: "break",
+  shownAs: "added",
+  fix: {
+    advice:
+      "Once a block has been left out, leave it out: later blocks were produced without it. Store the history as you sent it.",
+  },
+});

@@ -1,0 +1,14 @@
+import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { defineCheck } from "../rule";
+
+export default defineCheck({
+  title: "clear_at on a message with tool changes",
+  about: "A turn-scoped message adds or removes a tool",
+  severity: "lint",
+  detect({ exchange }) {
+    const path = traitsOf(exchange.history).scopedToolChange;
+    return path && { path };
+  },
+  effect: "The API refuses that.",
+  fix: { advice: "Put the tool changes in a system-role message of their own, without clear_at." },
+});

@@ -1,0 +1,15 @@
+import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { isObject } from "@/lib/model/json";
+import { defineCheck } from "../rule";
+
+export default defineCheck({
+  title: "Compaction in the middle of a tool call",
+  about: "A summary is asked for, or stands, between a tool call and its result",
+  severity: "lint",
+  detect({ exchange: { params, history } }) {
+    const { orphanResult, awaitsResult } = traitsOf(history);
+    const path = orphanResult ?? (isObject(params.compaction) && awaitsResult && `messages.${history.length - 1}`);
+    return path && { path };
+  },
+  fix: { advice: "Compact only after every tool call has its result." },
+});

@@ -1,0 +1,12 @@
+import { defineCheck } from "../rule";
+
+export default defineCheck({
+  title: "The model needs 30-day data retention",
+  about: "The API answered with the data-retention 400",
+  severity: "lint",
+  detect: ({ exchange }) => exchange.error?.kind === "data_retention" && { path: null },
+  fix: {
+    advice:
+      "This model is not offered under zero data retention. Turn on 30-day retention for the workspace, or use another model.",
+  },
+});

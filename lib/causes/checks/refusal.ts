@@ -1,0 +1,22 @@
+import { hasFallbacks } from "@/lib/model/models";
+import { counted, excerpt } from "@/lib/model/words";
+import { fallBackOnServer } from "../fixes";
+import { defineCheck } from "../rule";
+
+export default defineCheck<{ category: string | null }>({
+  title: "Refusals",
+  about: "A reply stopped with `refusal`; listed by category",
+  severity: "lint",
+  detect: ({ exchange }) => exchange.stopReason === "refusal" && { path: null, category: exchange.refusalCategory },
+  say({ details }) {
+    const categories = new Set(details.map(({ category }) => excerpt(category ?? "none given", 40)));
+    return `The model refused ${counted(details.length, "request")} (category: ${[...categories].slice(0, 5).join(", ")})`;
+  },
+  fix: ({ exchange }) =>
+    hasFallbacks(exchange.platform)
+      ? fallBackOnServer("Handle stop_reason refusal, and consider a server-side fallback.")
+      : {
+          advice:
+            "Handle stop_reason refusal, and retry on another model from the client: this platform has no fallbacks parameter.",
+        },
+});

@@ -1,0 +1,31 @@
+import { firstRespelled } from "@/lib/analysis/diff/parent-diff";
+import { defineCheck } from "../rule";
+
+const CHANGED = {
+  tools: "The order of the tools, or of keys in a schema,",
+  input: "The order of keys in a tool call's input",
+  tool_choice: "The tool_choice parameter",
+  speed: "The speed parameter",
+};
+
+export default defineCheck<{ what: keyof typeof CHANGED }>({
+  title: "A change that costs only cache",
+  about: "The order of tools or of keys, `tool_choice` or `speed` differs from the parent's",
+  severity: "note",
+  detect({ exchange: { tools, params }, link }) {
+    if (!link) return null;
+    const { parent } = link;
+    if (parent.tools.hash === tools.hash && parent.tools.layout !== tools.layout) return { path: "tools", what: "tools" };
+    const call = firstRespelled(link, "inputLayout");
+    if (call) return { path: `${call}.input`, what: "input" };
+    const differs = (name: string): boolean =>
+      JSON.stringify(parent.params[name] ?? null) !== JSON.stringify(params[name] ?? null);
+    const what = (["tool_choice", "speed"] as const).find(differs);
+    return what && { path: what, what };
+  },
+  say: ({ detail }) => `${CHANGED[detail.what]} changed`,
+  effect: "That costs prompt cache and no thinking.",
+  fix: {
+    advice: "Keep tools, keys and parameters in the same order and with the same values, so that the cached prompt is reused.",
+  },
+});

@@ -1,0 +1,14 @@
+import { firstRespelled } from "@/lib/analysis/diff/parent-diff";
+import { defineCheck } from "../rule";
+
+export default defineCheck({
+  title: "An image or document URL changed",
+  about: "A media URL differs from the parent's",
+  severity: "note",
+  detect({ link }) {
+    const path = link && firstRespelled(link, "mediaUrls");
+    return path && { path };
+  },
+  effect: "The API compares the bytes behind it, which a log cannot show.",
+  fix: { advice: "If the bytes behind the URL can change, send base64 or a file_id." },
+});

@@ -1,0 +1,27 @@
+import { TABLE_DATE } from "@/lib/model/model-table";
+import { isListed } from "@/lib/model/models";
+import { excerpt } from "@/lib/model/words";
+import { defineCheck } from "../rule";
+
+export default defineCheck<{ model: string | null }>({
+  title: "The rules for this model are not confirmed",
+  about: "The model is not in the table, or its rules are unconfirmed",
+  severity: "note",
+  follow() {
+    const seen = new Set<string | null>();
+    return ({ judgement: { model, rules } }) => {
+      const isNew = !seen.has(model);
+      seen.add(model);
+      return isNew && (!isListed(rules) || rules.caveat) && { path: "model", model };
+    };
+  },
+  say({ detail: { model }, rules }) {
+    if (model === null) return null;
+    const name = excerpt(model, 160);
+    return rules.caveat ? `The rules for ${name} are not confirmed` : `The model ${name} is not in the model table`;
+  },
+  effect: ({ rules }) =>
+    rules.caveat ??
+    `Its prefixes are compared as if it checked them, with no model drop predicted and no price (table of ${TABLE_DATE}).`,
+  fix: { advice: "Add or correct the model in the file that PREFIXSCOPE_MODELS names." },
+});

@@ -1,0 +1,51 @@
+// biome-ignore-all assist/source/organizeImports: checks that fire at the same request are listed in this order.
+
+/** Every cause, under the name that reports give it. Programs depend on the names: add, never rename. */
+
+export { default as system_changed } from "./edits/system-changed";
+export { default as tools_changed } from "./edits/tools-changed";
+export { default as first_message_changed } from "./edits/first-message-changed";
+export { default as tool_result_changed } from "./edits/tool-result-changed";
+export { default as tool_input_changed } from "./edits/tool-input-changed";
+export { default as media_changed } from "./edits/media-changed";
+export { default as reminder_removed } from "./edits/reminder-removed";
+export { default as content_inserted } from "./edits/content-inserted";
+export { default as message_edited } from "./edits/message-edited";
+export { default as reply_reshaped } from "./edits/reply-reshaped";
+export { default as history_truncated } from "./edits/history-truncated";
+export { default as history_summarised } from "./edits/history-summarised";
+export { default as turns_removed } from "./edits/turns-removed";
+export { default as thinking_gap } from "./blocks/thinking-gap";
+export { default as thinking_restored } from "./blocks/thinking-restored";
+export { default as signature_damaged } from "./blocks/signature-damaged";
+export { default as unexplained } from "./blocks/unexplained";
+export { default as thinking_stripped } from "./blocks/thinking-stripped";
+export { default as model_switch } from "./blocks/model-switch";
+export { default as account_mismatch } from "./blocks/account-mismatch";
+export { default as forced_tool_choice } from "./checks/forced-tool-choice";
+export { default as thinking_config_refused } from "./checks/thinking-config-refused";
+export { default as prefill } from "./checks/prefill";
+export { default as sampling_parameters } from "./checks/sampling-parameters";
+export { default as block_binding_misused } from "./checks/block-binding-misused";
+export { default as fallback_not_allowed } from "./checks/fallback-not-allowed";
+export { default as refusal } from "./checks/refusal";
+export { default as data_retention } from "./checks/data-retention";
+export { default as request_refused } from "./checks/request-refused";
+export { default as beta_header_missing } from "./checks/beta-header-missing";
+export { default as clear_at_with_tool_changes } from "./checks/clear-at-with-tool-changes";
+export { default as system_message_in_tool_call } from "./checks/system-message-in-tool-call";
+export { default as compaction_in_tool_call } from "./checks/compaction-in-tool-call";
+export { default as all_tools_deferred } from "./checks/all-tools-deferred";
+export { default as priority_tier } from "./checks/priority-tier";
+export { default as effort_changed } from "./checks/effort-changed";
+export { default as single_tool_calls } from "./checks/single-tool-calls";
+export { default as progress_text_hidden } from "./checks/progress-text-hidden";
+export { default as rejected_body_resent } from "./checks/rejected-body-resent";
+export { default as drop_block_left_on } from "./checks/drop-block-left-on";
+export { default as report_disagrees } from "./blocks/report-disagrees";
+export { default as report_unrecognised } from "./blocks/report-unrecognised";
+export { default as cache_only } from "./notes/cache-only";
+export { default as media_url_changed } from "./notes/media-url-changed";
+export { default as attribution_block } from "./notes/attribution-block";
+export { default as thinking_text_edited } from "./notes/thinking-text-edited";
+export { default as model_unconfirmed } from "./notes/model-unconfirmed";

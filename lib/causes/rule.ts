@@ -1,0 +1,95 @@
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
+import type { Occurrence } from "@/lib/analysis/blame/findings";
+import type { Change } from "@/lib/analysis/diff/change";
+import type { ChangedText } from "@/lib/analysis/diff/changed-text";
+import type { ModelRules } from "@/lib/model/model-table";
+import type { ModelTable } from "@/lib/model/models";
+import type { Severity } from "@/lib/model/vocabulary";
+
+/** What a cause's file says of it. Text from the log may stand only in what `say` returns and in a fix's snippet. */
+
+/** One occurrence of a cause, as sentences and fixes see it. */
+export interface Subject<Detail = unknown> extends Pick<Occurrence, "exchange" | "changes" | "between"> {
+  request: AnalysedRequest;
+  /** Of the model that the request is judged for. */
+  rules: ModelRules;
+  detail: Detail;
+  /** Of all occurrences in the conversation. */
+  details: Detail[];
+  /** Of its first change, read once. */
+  texts(): ChangedText;
+}
+
+/** An occurrence that has changes, with the first. */
+export type Edit = Subject<null> & { change: Change };
+
+export interface Remedy {
+  advice: string;
+  snippet?: string;
+  betaHeaders?: string[];
+}
+
+type OrFrom<About, Value> = Value | ((subject: About) => Value);
+
+/** What the client did, where a cause can tell. */
+export interface Kind<About> {
+  /** Part of the fingerprint that people filter and are alerted by, so it must not change. */
+  id: string;
+  is(subject: About): boolean;
+  label: string;
+  /** The label with particulars. */
+  say?(subject: About): string | null;
+  /** In place of the cause's. */
+  fix?: OrFrom<About, Remedy>;
+}
+
+export interface Rule<Detail, Kinded = Subject<Detail>> {
+  title: string;
+  /** For the manual. */
+  about: string;
+  /** Where it does harm. A harmless edit is a note, and one that no model checks for is a risk. */
+  severity: Exclude<Severity, "risk">;
+  /** The first that fits names an occurrence. Without one, `title` and `say` do. */
+  kinds?: Kind<Kinded>[];
+  say?(subject: Subject<Detail>): string | null;
+  /** Where it stands to the turn that shows it, if not "at". */
+  when?: "before";
+  /** What follows from it where it cost no block. */
+  effect?: OrFrom<Subject<Detail>, string>;
+  /** What became of its blocks, as in "3 thinking blocks were …", where they did not fail a check. */
+  fate?: string;
+  /** How it shows in a diff that has no text for it, if not as changed. */
+  shownAs?: "added" | "removed";
+  fix: OrFrom<Subject<Detail>, Remedy> | null;
+  /** In place of the usual way to get a stuck conversation going. */
+  rescue?: string;
+  /** What a link at the edits level may quote; by default nothing. A cut "changes" the whole history, which is no passage. */
+  quotes?: "passage" | "nothing";
+  /** The situation worth testing that a conversation with this edit has been through. */
+  exercises?: "compaction" | "late_tool" | "instruction_change";
+}
+
+/** Gives where it found something and the occurrence's detail, or any falsy value. */
+export type Detector<Detail> = (request: AnalysedRequest, models: ModelTable) => (Detail & { path: string | null }) | Falsy;
+type Falsy = false | null | undefined | "" | 0;
+
+/** `follow` is for a check that remembers: it is called once for each conversation. */
+export type Check<Detail> = Rule<Detail> & ({ detect: Detector<Detail> } | { follow(): Detector<Detail> });
+
+/** A module's exports have no order that all bundlers keep. They are evaluated in the registry's, so each counts itself. */
+let defined = 0;
+const ranked = <Own>(rule: Own): Own & { rank: number } => ({ ...rule, rank: defined++ });
+
+/** For a cause that blame finds in the blocks or in the API's answer. */
+export const defineCause: <Detail>(rule: Rule<Detail>) => Rule<Detail> & { rank: number } = ranked;
+
+/** For a cause that finds itself. */
+export const defineCheck: <Detail = object>(check: Check<Detail>) => Check<Detail> & { rank: number } = ranked;
+
+/** For a cause that diff finds. Its kinds are tried only on an occurrence that has a change. */
+export function defineEdit(
+  rule: Omit<Rule<null, Edit>, "severity"> & Required<Pick<Rule<null, Edit>, "kinds" | "quotes">>,
+): Rule<null> & { rank: number } {
+  const kinds = rule.kinds.map((kind: Kind<Edit>) => ({ ...kind, is: (edit: Edit) => edit.changes.length > 0 && kind.is(edit) }));
+  return ranked({ ...rule, severity: "break", kinds: kinds as Kind<Subject<null>>[] });
+}

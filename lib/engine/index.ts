@@ -1,0 +1,19 @@
+/** The one door to `lib/analysis`, `lib/causes` and `lib/cost`. `types.ts` beside it has the answers that reach a browser. */
+
+export type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
+export { replayedBlocks } from "@/lib/analysis/judge/fate";
+export { turnsOf } from "@/lib/analysis/judge/verdicts";
+export { type Grouping, groupRequests } from "@/lib/analysis/link/grouping";
+export type { Block } from "@/lib/analysis/link/reply";
+export { messagesUpTo } from "@/lib/analysis/read/history";
+export type { Message } from "@/lib/analysis/read/message";
+export { CAUSE_NAMES, CAUSES, isCause } from "@/lib/causes/causes";
+export type { BlockTrack } from "./block-tracks";
+export { compareBlock, compareEdit, compareRequests } from "./comparison";
+export { type DescribedFinding, describeFindings } from "./describe";
+export { type Examination, editsOf, examine } from "./examine";
+export { lastRequest, repairRequest, stuckRequest } from "./repair";
+export { situationsOf } from "./situations";
+export { statusOf, statusOfRequest, worstStatus } from "./status";
+export { sessionTitle, titleOf } from "./title";
+export { resultStamp } from "./version";

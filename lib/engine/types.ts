@@ -1,0 +1,108 @@
+import type { Segment } from "@/lib/analysis/diff/word-diff";
+import type { Cause } from "@/lib/causes/causes";
+import type { MediaFacts } from "@/lib/model/content-text";
+import type { Fate, Part, Reported, Severity, Verdict } from "@/lib/model/vocabulary";
+
+/** The engine's answers as plain data. It holds no code, so a browser may import it. "Log text" can quote the log. */
+
+export type { Cause, Segment };
+
+/** A block's state over consecutive requests of its conversation, `from` and `to` (request indexes) included. */
+export interface BlockRun {
+  from: number;
+  to: number;
+  fate: Fate;
+  /** Left out where the block was stripped. */
+  verdict?: Verdict;
+  /** The API named this block. Without it, any fate but `kept` and `stripped` is a prediction. */
+  reported?: Reported;
+  /** The API's report for these requests contradicts the verdict. */
+  disagrees?: true;
+}
+
+export interface Fix {
+  /** What to change, in a sentence or two. Holds no text from the log. */
+  advice: string;
+  /** Built from this session's own content. Log text. */
+  snippet: string | null;
+  betaHeaders: string[];
+  /** How to get a stuck conversation going meanwhile. Holds no text from the log. */
+  rescue: string | null;
+}
+
+export interface FindingView {
+  cause: Cause;
+  severity: Severity;
+  conversationIndex: number;
+  firstRequestIndex: number;
+  /** Log text where it leads into a tool's input or schema, or an unknown field. */
+  path: string | null;
+  /** Names the change: "The date in the system prompt changed". Log text. */
+  label: string;
+  /** The cause's own. */
+  title: string;
+  /** The label with no text from the log: "A tool was added". */
+  plainLabel: string;
+  /** The label, then where it happened and what it did. Only the label is log text. */
+  message: string;
+  /** The number of requests that show it. */
+  occurrences: number;
+  blocksLost: number;
+  /** This finding's share of the conversation's estimates, and the cache rewrites that it explains. */
+  extraOutputTokens: number;
+  extraOutputTokensIfEnforced: number;
+  extraOutputUsd: number | null;
+  rewrittenTokens: number;
+  rewriteUsd: number | null;
+  fix: Fix | null;
+}
+
+/** Counted over replayed blocks in the requests for which the API's report can confirm or deny a verdict. */
+export interface Agreement {
+  agreed: number;
+  disagreed: number;
+  /** Failures among them that we predicted, and that the API reported. */
+  predicted: number;
+  reported: number;
+}
+
+/** One of the six situations worth testing, and whether this session went through it. */
+export interface Situation {
+  id: "compaction" | "late_tool" | "instruction_change" | "long_tool_loop" | "model_round_trip" | "resume";
+  label: string;
+  covered: boolean;
+}
+
+export interface ShownChange {
+  cause: Cause;
+  part: Part;
+  kind: "changed" | "added" | "removed" | "moved";
+  /** In the later request; for removed content, where it would be. */
+  path: string;
+  label: string;
+  segments: Segment[];
+  media: { before: MediaFacts[]; after: MediaFacts[] } | null;
+}
+
+export interface Comparison {
+  /** Null where the earlier side is not in the log. */
+  fromIndex: number | null;
+  toIndex: number;
+  /** The selected edit's changes come first. */
+  changes: ShownChange[];
+  /** Changes left out of a very long list. */
+  moreChanges: number;
+  /** Differences that the check ignores. The reason holds no text from the log. */
+  ignored: { path: string; reason: string }[];
+  /** Messages that only the later request has at its end, which is no edit. */
+  appendedMessages: number;
+}
+
+export interface RepairedRequest {
+  /** The whole body as JSON text, exact but for the removed blocks. */
+  body: string;
+  removedPaths: string[];
+  keptBlocks: number;
+  /** Kept blocks that the log cannot vouch for. */
+  unknownBlocks: number;
+}
