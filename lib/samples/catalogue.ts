@@ -1,6 +1,6 @@
 import type { Effort } from "@/lib/model/vocabulary";
-import type { SampleMessage, SampleRequest } from "@/lib/simulator/messages";
 import { CHORES, type Chore } from "./chores";
+import type { SampleMessage, SampleRequest } from "./messages";
 import { METRICS_TOOL, systemPrompt, TOOLS, TRACKER_TOOL } from "./workspace";
 
 /** Where the agent stands when its harness builds a request. */

@@ -1,3 +1,4 @@
+import type { JsonObject } from "@/lib/model/json";
 import type { Chore } from "./chores";
 
 /** What the sample agent is told, and what its tools print. */
@@ -23,7 +24,7 @@ export function systemPrompt(environment: string[]): string {
   ].join("\n");
 }
 
-function tool(name: string, description: string, ...fields: string[]): object {
+function tool(name: string, description: string, ...fields: string[]): JsonObject {
   const properties = Object.fromEntries(fields.map((field) => [field, { type: "string" }]));
   return { name, description, input_schema: { type: "object", properties, required: fields } };
 }
@@ -57,6 +58,7 @@ export function grepOutput({ symbol, module, source }: Chore): string {
 export function testSource({ symbol, module, test }: Chore): string {
   return `import { describe, it } from "vitest";
 import { ${symbol} } from "@/${module}";
+import { replay } from "../scenarios";
 
 describe("${symbol}", () => {
   it("handles the ordinary case", () => replay(${symbol}, "${module}/ordinary"));

@@ -1,6 +1,9 @@
 import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
+import { BETAS } from "@/lib/model/betas";
+import { BUILT_IN_MODELS } from "@/lib/model/models";
+import { SimulatedApi } from "@/lib/simulator/simulated-api";
 
 /** Synthetic coding agents that run side by side. Each turn reads 4 kB of source and resends all that came before. */
 
@@ -35,35 +38,30 @@ function* callsOf(agent: number, { turns, form }: Traffic) {
   const json = (value: unknown) =>
     form === "spaced" ? JSON.stringify(value, null, 1).replace(/,\n */g, ", ").replace(/\n */g, "") : JSON.stringify(value);
   const editAt = agent % 4 === 0 ? Math.floor(turns / 2) : turns;
-  let history = "";
+  const api = new SimulatedApi(BUILT_IN_MODELS);
+  const history = [];
+  let historyText = "";
   let newest: object = { type: "text", text: `Task ${agent}: ${prose(`task ${agent}`, 8)}` };
 
   for (let turn = 0; turn < turns; turn++) {
     const id = `${agent}_${turn}`;
-    const settings = json({
+    const settings = {
       model: "claude-fable-5-1",
       max_tokens: 16_000,
       thinking: { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } },
       system: [{ type: "text", text: `Today is 2026-11-0${turn < editAt ? 2 : 3}.\n${RULES}` }],
       tools: TOOLS,
-    });
-    const marked = json({ role: "user", content: [{ ...newest, cache_control: { type: "ephemeral" } }] });
+    };
+    const marked = { role: "user", content: [{ ...newest, cache_control: { type: "ephemeral" } }] };
     const content = [
       { type: "thinking", thinking: "", signature: noise(id, 600).toString("base64") },
       { type: "tool_use", id: `toolu_${id}`, name: "action_0", input: { file: `src/${prose(id, 1)}.ts` } },
     ];
-    const drops = Array.from({ length: turn < editAt ? 0 : editAt }, (_, n) => ({
-      type: "thinking_dropped",
-      path: `messages.${2 * n + 1}.content.0`,
-      reason: "prefix_binding_mismatch",
-    }));
-    const read = turn === editAt ? 0 : 1200 * turn;
-    const usage = { output_tokens: 900, cache_read_input_tokens: read, cache_creation_input_tokens: 1200 * (turn + 1) - read };
-    yield {
-      request: `${settings.slice(0, -1)}${comma}"messages":[${history}${marked}]}`,
-      reply: json({ id: `msg_${id}`, type: "message", role: "assistant", content, usage, input_transformations: drops }),
-    };
-    history += json({ role: "user", content: [newest] }) + comma + json({ role: "assistant", content }) + comma;
+    const call = { body: { ...settings, messages: [...history, marked] }, betas: [BETAS.bindingControls], at: 0 };
+    const { body } = api.respond(call, () => ({ id, content, thinkingTokens: 900 }));
+    yield { request: `${json(settings).slice(0, -1)}${comma}"messages":[${historyText}${json(marked)}]}`, reply: json(body) };
+    history.push({ role: "user", content: [newest] }, { role: "assistant", content });
+    historyText += history.slice(-2).map(json).join(comma) + comma;
     newest = { type: "tool_result", tool_use_id: `toolu_${id}`, content: sourceFile(id) };
   }
 }

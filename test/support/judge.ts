@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { examine } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
+import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { isHarmful } from "@/lib/model/vocabulary";
 import { buildView } from "@/lib/report/build-view";
 import { buildReport } from "@/lib/report/json-report";
@@ -31,10 +32,10 @@ export function gridOf({ blocks, requests }: SessionView) {
   );
 }
 
-export async function judge(source: Agent | string, target?: string) {
+export async function judge(source: Agent | string, target?: string, models = BUILT_IN_MODELS) {
   const lines = typeof source === "string" ? source : String(source.log);
   const log = await readLogs([{ name: "log.jsonl", bytes: Readable.from([Buffer.from(lines)]) }]);
-  const examination = examine(log, { target });
+  const examination = examine(log, { models, target });
   const view = buildView(examination, []);
   const report = buildReport(examination, { ...log, blocks: true });
   const findings = report.findings.filter(isHarmful);

@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
-import { dropped } from "./conversation";
+import { BUILT_IN_MODELS } from "@/lib/model/models";
+import { SimulatedApi } from "@/lib/simulator/simulated-api";
 import { sseOf } from "./wire";
 
 type Handler = (request: IncomingMessage, response: ServerResponse, body: Buffer) => unknown;
@@ -23,37 +24,27 @@ export async function loopback(handler: Handler) {
   return { url: `http://127.0.0.1:${server.address().port}`, received, close };
 }
 
-/** A stand-in for the Messages API. It binds each block to the system prompt, and calls the first tool on two turns of three. */
+/** The simulated API over HTTP. Its model calls the tool `look_up`, where there are tools or a thread, on two turns of three. */
 export function messagesApi(): Handler {
-  const systemOf = new Map<string, string>();
-  const threads = new Map<string, object>();
+  const api = new SimulatedApi(BUILT_IN_MODELS);
+  let n = 0;
   return (request, response, bytes) => {
     const sent = JSON.parse(String(bytes));
-    const { system, tools, messages } = { ...threads.get(sent.thread?.previous_message_id), ...sent };
-    const n = threads.size + 1;
-    threads.set(`msg_${n}`, { system, tools });
-    systemOf.set(`signature-${n}`, JSON.stringify(system));
-    const stale = messages.flatMap(({ content: [first] }, index) =>
-      first.signature && systemOf.get(first.signature) !== JSON.stringify(system) ? dropped(`messages.${index}.content.0`) : [],
-    );
-    const calls = tools && n % 3 !== 0;
-    const reply = {
-      id: `msg_${n}`,
-      type: "message",
-      role: "assistant",
-      model: sent.model,
-      content: [
-        { type: "thinking", thinking: `Step ${n}.`, signature: `signature-${n}` },
-        calls ? { type: "tool_use", id: `toolu_${n}`, name: tools[0].name, input: {} } : { type: "text", text: `Answer ${n}.` },
-      ],
-      stop_reason: calls ? "tool_use" : "end_turn",
-      usage: { input_tokens: 10, output_tokens: 500 },
-      ...(request.headers["anthropic-beta"]?.includes("thinking-binding-controls") && { input_transformations: stale }),
-    };
-    if (sent.stream) response.writeHead(200, { "content-type": "text/event-stream" }).end(sseOf(reply));
+    const calls = ++n % 3 !== 0 && (sent.tools || sent.thread);
+    const content = [
+      { type: "thinking", thinking: `Step ${n}.` },
+      calls ? { type: "tool_use", id: `toolu_${n}`, name: "look_up", input: {} } : { type: "text", text: `Answer ${n}.` },
+    ];
+    const betas = String(request.headers["anthropic-beta"]).split(",");
+    const { status, body } = api.respond({ body: sent, betas, at: Date.now() }, () => ({
+      id: `${n}`,
+      content,
+      thinkingTokens: 500,
+    }));
+    if (sent.stream && status === 200) response.writeHead(200, { "content-type": "text/event-stream" }).end(sseOf(body));
     else
       response
-        .writeHead(200, { "content-type": "application/json", "content-encoding": "gzip" })
-        .end(gzipSync(JSON.stringify(reply)));
+        .writeHead(status, { "content-type": "application/json", "content-encoding": "gzip" })
+        .end(gzipSync(JSON.stringify(body)));
   };
 }

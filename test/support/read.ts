@@ -4,6 +4,7 @@ import yazl from "yazl";
 import { examine } from "@/lib/engine";
 import { type ReadOptions, readLogs } from "@/lib/import/read-logs";
 import { logLines } from "@/lib/import/write-log";
+import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { isHarmful } from "@/lib/model/vocabulary";
 import { buildReport } from "@/lib/report/json-report";
 
@@ -22,7 +23,7 @@ export async function read(
     Object.entries(named).map(([name, text]) => ({ name, bytes: Readable.from(chunksOf(Buffer.from(text), chunkBytes)) })),
     options,
   );
-  const report = buildReport(examine(log), { ...log, blocks: true });
+  const report = buildReport(examine(log, { models }), { ...log, blocks: true });
   return {
     ...log,
     report,

@@ -1,10 +1,11 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { plainModelId } from "@/lib/model/models";
+import { resultStamp } from "@/lib/engine";
+import { readModelFile } from "@/lib/model/model-file";
+import { BUILT_IN_MODELS, plainModelId } from "@/lib/model/models";
 import { ADAPTIVE, Agent, changeDate } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
+import { scratch } from "@/test/support/scratch";
 
 const switchTo = (model) => (body) => (body.model = `claude-${model}`);
 
@@ -76,19 +77,19 @@ test.each([
   ["claude-fable-5-1[1m]", "claude-fable-5-1"],
   ["claude-sonnet-4-20250514", "claude-sonnet-4"],
   ["in-house-model", "in-house-model"],
-])("%s is %s", (spelling, id) => expect(plainModelId(spelling)).toBe(id));
+])("%s is %s", (spelling, id) => expect(plainModelId(BUILT_IN_MODELS, spelling)).toBe(id));
 
 test("an operator's file extends the table, and makes stored results stale", async () => {
-  const file = join(mkdtempSync(join(tmpdir(), "models-")), "models.json");
-  const stamp = derivedVersion();
+  const file = scratch()("models.json");
   const entry = { like: "claude-opus-5-5", aliases: ["house-opus"], price: { input: 1, cacheRead: 0.1, output: 2 } };
   writeFileSync(file, JSON.stringify({ models: { "claude-opus-7": entry } }));
-  loadModelFile(file);
-  const { report } = await judge(new Agent({ model: "house-opus" }).turn());
+  const models = readModelFile(file);
+  const { report } = await judge(new Agent({ model: "house-opus" }).turn(), undefined, models);
   expect(report.requests[0]).toMatchObject({ model: "claude-opus-7", effort: "medium" });
   expect(report.cost.billedUsd).toBeCloseTo(0.0021, 8);
-  expect(derivedVersion()).not.toBe(stamp);
+  expect(resultStamp(models)).not.toBe(resultStamp(BUILT_IN_MODELS));
+  expect((await judge(new Agent({ model: "house-opus" }).turn())).remarks).toEqual(["model_unconfirmed"]);
 
   writeFileSync(file, JSON.stringify({ models: { x: { chek: "none" } } }));
-  expect(() => loadModelFile(file)).toThrow(/PREFIXSCOPE_MODELS.*chek/);
+  expect(() => readModelFile(file)).toThrow(/PREFIXSCOPE_MODELS.*chek/);
 });

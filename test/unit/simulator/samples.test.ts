@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { examine } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
+import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { EFFORTS } from "@/lib/model/vocabulary";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
@@ -21,7 +22,7 @@ const STORIES: Record<string, [status: string, ...causes: string[]]> = {
 async function examined(id: string) {
   const log = await readLogs([{ name: id, bytes: new Blob([sampleLog(id)]).stream() }]);
   expect(log.problems).toEqual([]);
-  return examine(log);
+  return examine(log, { models });
 }
 
 describe.each(SAMPLES)("the sample $id", ({ id }) => {
