@@ -9,6 +9,7 @@ import { listHref } from "@/lib/client/list-params";
 import type { ImportResult } from "@/lib/client/upload";
 import type { Problem, SourceSummary } from "@/lib/model/log";
 import { counted, whole } from "@/lib/model/words";
+import { Terms } from "./terms";
 
 const MAX_LISTED = 200;
 
@@ -37,19 +38,16 @@ function sourceLine({ file, formatName, requests, passedOver }: SourceSummary): 
 }
 
 /** One line, with the details open where something was skipped or cannot be proved. */
-export function ImportSummary({
-  result: { id, requests, duplicates, problems, sources, sessions },
-}: {
-  result: ImportResult;
-}): ReactNode {
+export function ImportSummary({ result }: { result: ImportResult }): ReactNode {
+  const { id, requests, duplicates, problems, sources, sessions } = result;
   const cannotProve = [...new Set(sources.flatMap((source) => source.cannotProve))];
   const [open, setOpen] = useState(problems.length > 0 || (cannotProve.length > 0 && sessions.length > 1));
   const [only] = sessions;
-  const parts: [string, ReactNode][] = [
-    ["Skipped", problems.length > 0 && <ProblemList problems={problems} />],
-    ["Read", <Lines key="files" label="Files" lines={sources.map(sourceLine)} />],
-    ["Cannot prove", cannotProve.length > 0 && <Lines label="What this log cannot prove" lines={cannotProve} />],
-  ];
+  const terms = {
+    Skipped: problems.length > 0 && <ProblemList problems={problems} />,
+    Read: <Lines label="Files" lines={sources.map(sourceLine)} />,
+    "Cannot prove": cannotProve.length > 0 && <Lines label="What this log cannot prove" lines={cannotProve} />,
+  };
   return (
     <>
       <div className="flex items-start gap-2">
@@ -71,19 +69,7 @@ export function ImportSummary({
           Details {open ? <ChevronUp /> : <ChevronDown />}
         </Button>
       </div>
-      {open && (
-        <dl className="grid gap-x-4 gap-y-1 pb-1.5 pl-6 sm:grid-cols-[auto_1fr]">
-          {parts.map(
-            ([term, content]) =>
-              content && (
-                <div key={term} className="sm:contents">
-                  <dt className="text-muted">{term}</dt>
-                  <dd className="min-w-0">{content}</dd>
-                </div>
-              ),
-          )}
-        </dl>
-      )}
+      {open && <Terms className="gap-y-1 pb-1.5 pl-6" terms={terms} />}
     </>
   );
 }

@@ -9,6 +9,7 @@ import { Notice } from "@/components/ui/notice";
 import type { Upload } from "@/lib/client/upload";
 import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
 import { counted } from "@/lib/model/words";
+import { Terms } from "./terms";
 
 /** A text field takes seconds to lay out megabytes. */
 const MAX_SHOWN_LENGTH = 100_000;
@@ -65,7 +66,7 @@ export function PasteDialog({ text, onChange, upload }: PasteDialogProps): React
         />
       )}
       <div aria-live="polite" className="empty:-mt-3">
-        {explanation && <Explanation explanation={explanation} />}
+        {explanation && <Explanation {...explanation} />}
       </div>
       <DialogActions>
         <Button
@@ -80,34 +81,22 @@ export function PasteDialog({ text, onChange, upload }: PasteDialogProps): React
   );
 }
 
-function Explanation({
-  explanation: { kind, title, meaning, remedy, path, hint },
-}: {
-  explanation: ErrorExplanation;
-}): ReactNode {
-  const parts: [string, ReactNode][] = [
-    ["What it means", <Prose key="meaning" text={meaning} />],
-    ["Block named", path && <Code>{path}</Code>],
-    ["The API adds", hint && <Prose text={hint} />],
-    ["What to do", <Prose key="remedy" text={remedy} />],
-    ["Find the edit", kind === "prefix_mismatch" && "Import a log with this request and the ones before it."],
-  ];
+function Explanation({ kind, title, meaning, remedy, path, hint }: ErrorExplanation): ReactNode {
   return (
     <section aria-label="Explanation" className="rounded-md border p-3">
       <h3 className="font-semibold text-base">
         <Prose text={title} />
       </h3>
-      <dl className="mt-2 grid gap-x-4 gap-y-1.5 sm:grid-cols-[auto_1fr]">
-        {parts.map(
-          ([term, content]) =>
-            content && (
-              <div key={term} className="sm:contents">
-                <dt className="text-muted">{term}</dt>
-                <dd className="wrap-anywhere">{content}</dd>
-              </div>
-            ),
-        )}
-      </dl>
+      <Terms
+        className="mt-2 gap-y-1.5"
+        terms={{
+          "What it means": <Prose text={meaning} />,
+          "Block named": path && <Code>{path}</Code>,
+          "The API adds": hint && <Prose text={hint} />,
+          "What to do": <Prose text={remedy} />,
+          "Find the edit": kind === "prefix_mismatch" && "Import a log with this request and the ones before it.",
+        }}
+      />
     </section>
   );
 }

@@ -82,19 +82,13 @@ function blameConversation(
 
   for (const exchange of exchanges) {
     const judgement = judge.judgementOf(exchange);
-    const judged: JudgedRequest = {
-      exchange,
-      judgement,
-      report: target ? NO_REPORT : exchange.report,
-      hypothetical: target !== null,
-    };
+    const report = target ? NO_REPORT : exchange.report;
+    const judged: JudgedRequest = { exchange, judgement, report, hypothetical: target !== null };
     const link = linked.links.get(exchange) ?? null;
 
     const edits = link ? noteEdits(exchange, link, judge.compactions, findings) : [];
-    const lineage = new Map([
-      ...((link && lineages.get(link.parent)) ?? []),
-      ...edits.map((edit) => [edit.finding.cause, edit] as const),
-    ]);
+    const lineage = new Map(link && lineages.get(link.parent));
+    for (const edit of edits) lineage.set(edit.finding.cause, edit);
     lineages.set(exchange, lineage);
     const loss = losses.charge(judged, { exchange, edits, lineage, failing: new Map(), stripped: new Map() });
 

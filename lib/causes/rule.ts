@@ -45,8 +45,6 @@ export interface Kind<About> {
 
 export interface Rule<Detail, Kinded = Subject<Detail>> {
   title: string;
-  /** For the manual. */
-  about: string;
   /** Where it does harm. A harmless edit is a note, and one that no model checks for is a risk. */
   severity: Exclude<Severity, "risk">;
   /** The first that fits names an occurrence. Without one, `title` and `say` do. */

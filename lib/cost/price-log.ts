@@ -1,7 +1,10 @@
 import {
   addUsd,
+  type Charges,
   type CostFigures,
   type EffortRow,
+  NO_CHARGES,
+  NO_EXTRA_OUTPUT,
   type RewriteRow,
   type WhatIfFigure,
   type WhatIfRow,
@@ -16,23 +19,6 @@ import { type ConversationEstimates, formulasOf } from "./formulas";
 import type { MeteredRequest } from "./metered-request";
 import { compareOwnTurns } from "./own-comparison";
 
-/** What is charged to one finding: its share of the estimates, and the cache rewrites that it explains. */
-export interface Charges {
-  extraOutputTokens: number;
-  extraOutputTokensIfEnforced: number;
-  extraOutputUsd: number | null;
-  rewrittenTokens: number;
-  rewriteUsd: number | null;
-}
-
-export const NO_CHARGES: Charges = {
-  extraOutputTokens: 0,
-  extraOutputTokensIfEnforced: 0,
-  extraOutputUsd: null,
-  rewrittenTokens: 0,
-  rewriteUsd: null,
-};
-
 /** Whole numbers that keep the sum of the given ones, so that a table's rows add up to its total. */
 function roundTogether<Key extends string>(rows: Record<Key, number>[], key: Key): void {
   let [exact, rounded] = [0, 0];
@@ -45,6 +31,7 @@ function roundTogether<Key extends string>(rows: Record<Key, number>[], key: Key
 
 function whatIfRows(conversations: { baseline: number; lossTurns: number; turns: number }[]): WhatIfRow[] {
   const baseline = sumOf(conversations, (conversation) => conversation.baseline);
+  const lossy = conversations.filter(({ lossTurns }) => lossTurns > 0);
   const figure = (effort: Effort, tokensAt: (level: Effort) => number): WhatIfFigure => ({
     tokens: Math.round(tokensAt(effort)),
     increase: baseline > 0 ? tokensAt(effort) / baseline : 0,
@@ -54,19 +41,14 @@ function whatIfRows(conversations: { baseline: number; lossTurns: number; turns:
     effort,
     once: { ...figure(effort, (level) => baseline * increase(level, 0)), increase: increase(effort, 0) },
     everyTurn: { ...figure(effort, (level) => baseline * increase(level, 1)), increase: increase(effort, 1) },
-    asLogged: figure(effort, (level) =>
-      sumOf(conversations, (own) =>
-        own.lossTurns === 0 ? 0 : own.baseline * increase(level, oftenOf(own.lossTurns, own.turns)),
-      ),
-    ),
+    asLogged: figure(effort, (level) => sumOf(lossy, (own) => own.baseline * increase(level, oftenOf(own.lossTurns, own.turns)))),
   }));
 }
 
+type Priced<Finding> = { figures: CostFigures; charges: Map<Finding, Charges> };
+
 /** Prices a log, given as its conversations with their requests in order. */
-export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): {
-  figures: CostFigures;
-  charges: Map<Finding, Charges>;
-} {
+export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): Priced<Finding> {
   const charges = new Map<Finding, Charges>();
   const chargesOf = (finding: Finding): Charges => remembered(charges, finding, () => ({ ...NO_CHARGES }));
   const effortRows = new Map<string, EffortRow>();
@@ -78,15 +60,7 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): {
     let paidUsd: number | null = null;
     for (const [index, turn] of turns.entries()) {
       const { model, effort, usage } = turn;
-      const blank = {
-        effort,
-        model,
-        turns: 0,
-        outputTokens: 0,
-        extraOutputTokens: 0,
-        extraOutputTokensIfEnforced: 0,
-        extraOutputUsd: null,
-      };
+      const blank = { effort, model, turns: 0, outputTokens: 0, ...NO_EXTRA_OUTPUT };
       const row = remembered(effortRows, `${effort} ${model}`, (): EffortRow => blank);
       const price = usage && tokenPrice(rulesOf(turn.models, model), usage, usage);
       const usd = price && (paid.shares[index] ?? 0) * price.output;

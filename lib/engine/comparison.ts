@@ -4,7 +4,7 @@ import type { Change } from "@/lib/analysis/diff/change";
 import { historyChanges } from "@/lib/analysis/diff/history-diff";
 import { ignoredDifferences } from "@/lib/analysis/diff/ignored-differences";
 import { changesBetween, sharedPrefixes } from "@/lib/analysis/diff/parent-diff";
-import type { Prefix } from "@/lib/analysis/diff/prefix";
+import { type Prefix, wholeTurn } from "@/lib/analysis/diff/prefix";
 import { systemChanges, toolChanges } from "@/lib/analysis/diff/setup-diff";
 import { wordDiff } from "@/lib/analysis/diff/word-diff";
 import { turnsOf } from "@/lib/analysis/judge/verdicts";
@@ -12,6 +12,7 @@ import type { Exchange } from "@/lib/analysis/read/exchange";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { explain } from "@/lib/causes/explain";
 import { mediaIn, textOfContent } from "@/lib/model/content-text";
+import { pick } from "@/lib/model/maps";
 import type { BlockTrack } from "./block-tracks";
 import { explainOccurrence } from "./describe";
 import type { Examination } from "./examine";
@@ -20,14 +21,10 @@ import type { Comparison, ShownChange } from "./types";
 const MAX_CHANGES = 30;
 
 function shown(change: Change, request: AnalysedRequest): ShownChange {
-  const { cause, part, kind, path } = change;
   const [before = [], after = []] = [change.before, change.after].map((side) => side.flatMap(({ read }) => mediaIn(read())));
   return {
-    cause,
-    part,
-    kind,
-    path,
-    label: explain(cause, { request, changes: [change] }).label,
+    ...pick(change, "cause", "part", "kind", "path"),
+    label: explain(change.cause, { request, changes: [change] }).label,
     segments: wordDiff(textOfContent(change.before), textOfContent(change.after)),
     media: before.length + after.length > 0 ? { before: before.slice(0, 10), after: after.slice(0, 10) } : null,
   };
@@ -85,21 +82,12 @@ export function compareEdit(edit: Occurrence<Cause>, examination: Examination): 
 }
 
 /** A block's prefix when it was produced, against its prefix in this request. */
-export function compareBlock(
-  { block, conversation }: BlockTrack,
-  request: AnalysedRequest,
-  examination: Examination,
-): Comparison {
-  const { exchange } = request;
+export function compareBlock(track: BlockTrack, request: AnalysedRequest, examination: Examination): Comparison {
+  const [{ block, conversation }, { exchange }] = [track, request];
   const turns = turnsOf(request.judgement);
   const judged = turns.flatMap((turn) => turn.blocks).find((replayed) => replayed.block === block);
-  const changes = judged?.origin
-    ? changesBetween(
-        [judged.origin, { exchange, turn: judged.turn, end: judged.placed.follows }],
-        block.reply,
-        examination.compactions,
-      )
-    : [];
+  const now = judged && { exchange, turn: judged.turn, end: judged.placed.follows };
+  const changes = now && judged.origin ? changesBetween([judged.origin, now], block.reply, examination.compactions) : [];
   const troubled = judged
     ? judged.verdict !== "valid" || request.report.blocks.has(judged.placed.path)
     : turns.some(({ stripped }) => stripped.includes(block));
@@ -116,12 +104,8 @@ export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examinat
   const [{ exchange: from, reply }, { exchange: to }] = a.index <= b.index ? [a, b] : [b, a];
   for (let turn = to.history.turn; reply && turn; turn = turn.previous) {
     if (!examination.replayOf(turn).replies.some((replayed) => replayed.reply === reply)) continue;
-    const after: Prefix = { exchange: to, turn, end: turn.end };
-    const changes = changesBetween(
-      [{ exchange: from, turn: reply.turn, end: reply.turn.end }, after],
-      reply,
-      examination.compactions,
-    );
+    const after = wholeTurn(to, turn);
+    const changes = changesBetween([wholeTurn(from, reply.turn), after], reply, examination.compactions);
     return comparison({ from, to, changes, appendedMessages: messagesAfter(after) }, examination);
   }
 
@@ -132,8 +116,6 @@ export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examinat
     ...toolChanges(from.tools, to.tools, from.history.end?.namedTools ?? []),
     ...history.filter((change) => change !== appended),
   ].filter(({ masked }) => !masked);
-  return comparison(
-    { from, to, changes, appendedMessages: appended ? to.history.length - appended.messageIndex : 0 },
-    examination,
-  );
+  const appendedMessages = appended ? to.history.length - appended.messageIndex : 0;
+  return comparison({ from, to, changes, appendedMessages }, examination);
 }

@@ -2,7 +2,8 @@ import type { Conversation } from "@/lib/analysis/analyse";
 import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { type Explanation, explain } from "@/lib/causes/explain";
-import { NO_CHARGES } from "@/lib/cost/price-log";
+import { NO_CHARGES } from "@/lib/model/cost-figures";
+import { pluck } from "@/lib/model/maps";
 import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
 import { effectOf, harmDone } from "./consequences";
@@ -19,11 +20,7 @@ export interface DescribedFinding {
 
 export function explainOccurrence(occurrence: Occurrence<Cause>, { requestOf }: Examination): Explanation {
   const { cause, occurrences } = occurrence.finding;
-  return explain(cause, {
-    ...occurrence,
-    request: requestOf(occurrence.exchange),
-    details: occurrences.map(({ detail }) => detail),
-  });
+  return explain(cause, { ...occurrence, request: requestOf(occurrence.exchange), details: pluck(occurrences, "detail") });
 }
 
 /** Only a conversation that can get a 400 needs rescuing. */
@@ -43,35 +40,28 @@ function describe(finding: Finding<Cause>, examination: Examination): DescribedF
   const again = recurs ? `, and on ${counted(occurrences.length - 1, "other request")}` : "";
   const opening = occurrence.part ? `${label} ${when} turn ${request.turn}${again}.` : `${label} (turn ${request.turn}).`;
   const consequence = blocks.size > 0 ? harmDone(finding, conversation, examination) : effectOf(finding, explanation);
-  return {
-    finding,
-    occurrence,
-    kind,
-    view: {
-      cause,
-      severity,
-      conversationIndex: conversation.index,
-      firstRequestIndex: request.index,
-      path: occurrence.path,
-      title,
-      label,
-      plainLabel,
-      message: `${opening} ${consequence}`.trimEnd(),
-      occurrences: occurrences.length,
-      blocksLost: blocks.size,
-      ...(examination.charges.get(finding) ?? NO_CHARGES),
-      fix: fixOf(explanation, severity),
-    },
+  const view: FindingView = {
+    cause,
+    severity,
+    conversationIndex: conversation.index,
+    firstRequestIndex: request.index,
+    path: occurrence.path,
+    title,
+    label,
+    plainLabel,
+    message: `${opening} ${consequence}`.trimEnd(),
+    occurrences: occurrences.length,
+    blocksLost: blocks.size,
+    ...(examination.charges.get(finding) ?? NO_CHARGES),
+    fix: fixOf(explanation, severity),
   };
+  return { finding, occurrence, kind, view };
 }
 
 /** Worst first, then earliest. */
-export function describeFindings(
-  examination: Examination,
-  conversations: Conversation[] = examination.conversations,
-): DescribedFinding[] {
+export function describeFindings(examination: Examination, some?: Conversation[]): DescribedFinding[] {
   const rank = ({ view }: DescribedFinding): number => SEVERITIES.indexOf(view.severity);
-  return conversations
+  return (some ?? examination.conversations)
     .flatMap((conversation) => examination.findingsOf(conversation).map((finding) => describe(finding, examination)))
     .sort((a, b) => rank(a) - rank(b) || a.view.firstRequestIndex - b.view.firstRequestIndex);
 }

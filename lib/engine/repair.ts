@@ -1,6 +1,6 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
 import { removableBlocks } from "@/lib/analysis/judge/removable-blocks";
-import { turnsOf } from "@/lib/analysis/judge/verdicts";
+import { blocksIn } from "@/lib/analysis/judge/verdicts";
 import { parseJson } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
 import { type ContentStore, messagesOf } from "@/lib/model/content-store";
@@ -20,7 +20,7 @@ function withoutBlocks(messageText: string, contentIndexes: number[]): string | 
 /** A thread continuation sends no blocks of its own, so there is nothing to take out of it. */
 export function repairRequest(request: AnalysedRequest, content: ContentStore): RepairedRequest {
   const { logged, continuesId } = request.exchange;
-  const sent = continuesId === null ? turnsOf(request.judgement).flatMap((turn) => turn.blocks) : [];
+  const sent = continuesId === null ? blocksIn(request.judgement) : [];
   const removable = removableBlocks(request);
   const [removed, kept] = [sent.filter((block) => removable.has(block)), sent.filter((block) => !removable.has(block))];
   const byMessage = groupBy(removed, ({ placed }) => placed.messageIndex);

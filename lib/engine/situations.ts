@@ -37,6 +37,8 @@ function anyRequest(holds: (request: AnalysedRequest) => boolean): (conversation
 const compacts = ({ exchange }: AnalysedRequest): boolean => Boolean(exchange.history.end?.compaction) || exchange.contextEdited;
 const changesTools = ({ exchange: { history } }: AnalysedRequest): boolean =>
   Boolean(traitsOf(history).toolChange || history.end?.namedTools.length);
+const resumes = ({ exchange, link }: AnalysedRequest): boolean =>
+  (exchange.logged.startedAt ?? 0) - (link?.parent.logged.startedAt ?? Infinity) >= RESUME_PAUSE_MS;
 
 /** An edit whose cause `exercises` a situation counts too. */
 const SITUATIONS: [Situation["id"], string, (conversation: Conversation) => boolean][] = [
@@ -45,13 +47,7 @@ const SITUATIONS: [Situation["id"], string, (conversation: Conversation) => bool
   ["instruction_change", "A change of mode or instructions", anyRequest(addsInstruction)],
   ["long_tool_loop", `A long tool loop (${LONG_LOOP_TURNS} turns or more)`, hasLongLoop],
   ["model_round_trip", "A switch to another model and back", hasRoundTrip],
-  [
-    "resume",
-    "Saving and resuming later (a pause of an hour or more)",
-    anyRequest(
-      ({ exchange, link }) => (exchange.logged.startedAt ?? 0) - (link?.parent.logged.startedAt ?? Infinity) >= RESUME_PAUSE_MS,
-    ),
-  ],
+  ["resume", "Saving and resuming later (a pause of an hour or more)", anyRequest(resumes)],
 ];
 
 /** A conversation that replayed no thinking tested none of them. */

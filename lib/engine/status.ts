@@ -13,14 +13,8 @@ export function statusOfRequest({ exchange, judgement, report, hypothetical }: A
   const verdicts = new Set(turns.flatMap(({ blocks }) => blocks.map(({ verdict }) => verdict)));
   const reasons = new Set([...report.blocks.values()].map(({ reason }) => reason));
   const refused = !hypothetical && exchange.error?.kind === "prefix_mismatch";
-  if (
-    verdicts.has("prefix_mismatch") ||
-    verdicts.has("bad_signature") ||
-    reasons.has("prefix") ||
-    reasons.has("signature") ||
-    refused
-  )
-    return "broken";
+  const fails = verdicts.has("prefix_mismatch") || verdicts.has("bad_signature");
+  if (fails || refused || reasons.has("prefix") || reasons.has("signature")) return "broken";
   if (verdicts.has("unchecked_mismatch")) return "at_risk";
   const lost = reasons.has("model") || reasons.has("account") || turns.some(({ stripped }) => stripped.length > 0);
   if (verdicts.has("model_mismatch") || lost) return "reasoning_lost";

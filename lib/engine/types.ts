@@ -1,6 +1,7 @@
 import type { Segment } from "@/lib/analysis/diff/word-diff";
 import type { Cause } from "@/lib/causes/causes";
 import type { MediaFacts } from "@/lib/model/content-text";
+import type { Charges } from "@/lib/model/cost-figures";
 import type { Fate, Part, Reported, Severity, Verdict } from "@/lib/model/vocabulary";
 
 /** The engine's answers as plain data. It holds no code, so a browser may import it. "Log text" can quote the log. */
@@ -30,7 +31,8 @@ export interface Fix {
   rescue: string | null;
 }
 
-export interface FindingView {
+/** Its charges are its share of the conversation's estimates, and the cache rewrites that it explains. */
+export interface FindingView extends Charges {
   cause: Cause;
   severity: Severity;
   conversationIndex: number;
@@ -48,12 +50,6 @@ export interface FindingView {
   /** The number of requests that show it. */
   occurrences: number;
   blocksLost: number;
-  /** This finding's share of the conversation's estimates, and the cache rewrites that it explains. */
-  extraOutputTokens: number;
-  extraOutputTokensIfEnforced: number;
-  extraOutputUsd: number | null;
-  rewrittenTokens: number;
-  rewriteUsd: number | null;
   fix: Fix | null;
 }
 

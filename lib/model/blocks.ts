@@ -43,3 +43,6 @@ export function effortIn(owner: JsonObject): Effort | null {
 export function toolNameOf(tool: JsonObject): string {
   return asString(tool.name) ?? asString(tool.mcp_server_name) ?? asString(tool.type) ?? "";
 }
+
+export const blockPath = (messageIndex: number, contentIndex: number): string =>
+  `messages.${messageIndex}.content.${contentIndex}`;

@@ -9,16 +9,25 @@ export interface Formula {
   caveats: string[];
 }
 
-/** The turns that one model served at one effort level. Extra tokens are estimates. */
-export interface EffortRow {
+/** Estimated extra output, and measured cache rewrites. Dollars are null where no part has a price. */
+export interface Charges {
+  extraOutputTokens: number;
+  extraOutputTokensIfEnforced: number;
+  extraOutputUsd: number | null;
+  rewrittenTokens: number;
+  rewriteUsd: number | null;
+}
+
+export const NO_EXTRA_OUTPUT = { extraOutputTokens: 0, extraOutputTokensIfEnforced: 0, extraOutputUsd: null };
+export const NO_CHARGES: Charges = { ...NO_EXTRA_OUTPUT, rewrittenTokens: 0, rewriteUsd: null };
+export const CHARGES = Object.keys(NO_CHARGES) as (keyof Charges)[];
+
+/** The turns that one model served at one effort level. */
+export interface EffortRow extends Pick<Charges, keyof typeof NO_EXTRA_OUTPUT> {
   effort: Effort;
   model: string | null;
   turns: number;
   outputTokens: number;
-  extraOutputTokens: number;
-  extraOutputTokensIfEnforced: number;
-  /** Null for a model with no price. */
-  extraOutputUsd: number | null;
 }
 
 export interface WhatIfFigure {
@@ -63,20 +72,16 @@ export interface OwnComparison {
   difference: { mean: number; low: number; high: number } | null;
 }
 
-export interface CostTotals {
+export interface CostTotals extends Charges {
   /** Over the priced requests only; null where no request has both usage and a price. */
   billedUsd: number | null;
   unpricedRequests: number;
   /** Turns whose usage the log lacks. They add nothing to any figure. */
   turnsWithoutUsage: number;
   outputTokens: number;
-  extraOutputTokens: number;
-  extraOutputTokensIfEnforced: number;
-  extraOutputUsd: number | null;
-  /** Cache rewrites for all reasons. */
-  rewrittenTokens: number;
-  rewriteUsd: number | null;
 }
+
+export const COST_TOTALS = ["billedUsd", "unpricedRequests", "turnsWithoutUsage", "outputTokens", ...CHARGES] as const;
 
 export interface CostFigures extends CostTotals {
   /** Turns at which a block became unreadable for the first time. */

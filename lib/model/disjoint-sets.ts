@@ -10,7 +10,7 @@ export class DisjointSets<Member> {
   }
 
   /** The sets, and the members in each, in the order given. */
-  partition(members: Member[]): Member[][] {
+  partition<Some extends Member>(members: Some[]): Some[][] {
     return [...groupBy(members, (member) => this.rootOf(member)).values()];
   }
 

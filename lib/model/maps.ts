@@ -37,3 +37,13 @@ export function parentsFirst<Member>(members: Member[], parentOf: (member: Membe
     return lineage.reverse();
   });
 }
+
+export function pluck<Row, Key extends keyof Row>(rows: readonly Row[], key: Key): Row[Key][] {
+  return rows.map((row) => row[key]);
+}
+
+/** Fields that are undefined are left out. */
+export function pick<Source, Key extends keyof Source>(source: Source, ...keys: Key[]): Pick<Source, Key> {
+  const present = keys.filter((key) => source[key] !== undefined);
+  return Object.fromEntries(present.map((key) => [key, source[key]])) as Pick<Source, Key>;
+}

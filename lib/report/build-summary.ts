@@ -8,8 +8,8 @@ import {
   statusOfRequest,
   worstStatus,
 } from "@/lib/engine";
-import { addUsd, type CostFigures, type CostTotals } from "@/lib/model/cost-figures";
-import { groupBy, sumOf } from "@/lib/model/maps";
+import { addUsd, COST_TOTALS } from "@/lib/model/cost-figures";
+import { groupBy, pick, sumOf } from "@/lib/model/maps";
 import { EFFORTS, isHarmful, type Status } from "@/lib/model/vocabulary";
 import type { CauseSummary, SessionSummary } from "./session-view";
 
@@ -26,11 +26,6 @@ const STRIP_MARKS: Record<Status, string> = {
 function stripOf(requests: AnalysedRequest[]): string {
   const cells = groupBy(requests, ({ index }) => Math.floor(index * Math.min(1, STRIP_LENGTH / requests.length)));
   return [...cells.values()].map((cell) => STRIP_MARKS[worstStatus(cell.map(statusOfRequest))]).join("");
-}
-
-function totalsOf(figures: CostFigures): CostTotals {
-  const { lossTurns, baselineOutputTokens, byEffort, whatIf, rewrites, comparison, formulas, ...totals } = figures;
-  return totals;
 }
 
 function causesOf(findings: DescribedFinding[]): CauseSummary[] {
@@ -70,7 +65,7 @@ export function buildSummary(examination: Examination): SessionSummary {
     blocksLost: new Set(harmful.flatMap(({ finding }) => [...finding.blocks])).size,
     startedAt: times[0] ?? null,
     endedAt: times.at(-1) ?? null,
-    cost: totalsOf(figures),
+    cost: pick(figures, ...COST_TOTALS),
     byEffort: figures.byEffort,
     agreement: timeline.agreement,
     causes: causesOf(harmful),

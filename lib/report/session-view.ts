@@ -1,5 +1,5 @@
 import type { Agreement, BlockRun, Cause, FindingView, Situation } from "@/lib/engine/types";
-import type { CostFigures, CostTotals, EffortRow } from "@/lib/model/cost-figures";
+import type { Charges, CostFigures, CostTotals, EffortRow } from "@/lib/model/cost-figures";
 import type { Effort, Part, RequestKind, Severity, Status } from "@/lib/model/vocabulary";
 
 /**
@@ -119,7 +119,7 @@ export interface SessionSummary {
   causes: CauseSummary[];
 }
 
-export interface CauseSummary {
+export interface CauseSummary extends Charges {
   /** The same for the same edit in any session: the cause and the kind of change. Holds no text from the log. */
   fingerprint: string;
   cause: Cause;
@@ -127,9 +127,4 @@ export interface CauseSummary {
   /** The same for every session with this fingerprint. Holds no text from the log. */
   label: string;
   blocksLost: number;
-  extraOutputTokens: number;
-  extraOutputTokensIfEnforced: number;
-  extraOutputUsd: number | null;
-  rewrittenTokens: number;
-  rewriteUsd: number | null;
 }

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { BETAS } from "@/lib/model/betas";
-import { blocksOf, isThinking } from "@/lib/model/blocks";
+import { blockPath, blocksOf, isThinking } from "@/lib/model/blocks";
 import { asArray, asObject, asString, type JsonObject } from "@/lib/model/json";
 import { canRead, type ModelTable, plainModelId, rulesOf, runsCheck } from "@/lib/model/models";
 import { Prompt, tokensOf } from "./prompt";
@@ -84,7 +84,7 @@ export class SimulatedApi {
           prompt.add(message.role, block);
           continue;
         }
-        const path = `messages.${messageIndex}.content.${blockIndex}`;
+        const path = blockPath(messageIndex, blockIndex);
         const signature = String(asObject(block).signature ?? asObject(block).data);
         const then = this.signed.get(signature);
         if (!then) return `${path}: ${INVALID}`;

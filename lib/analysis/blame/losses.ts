@@ -1,3 +1,4 @@
+import { blockPath } from "@/lib/model/blocks";
 import { runsCheck } from "@/lib/model/models";
 import { type JudgedRequest, outcomeOf } from "../judge/fate";
 import { type JudgedBlock, turnsOf, wasLetThrough } from "../judge/verdicts";
@@ -40,8 +41,7 @@ export class Losses {
 
     const turns = report.blocks.size > 0 ? turnsOf(judgement) : turnsOf(judgement, "troubled");
     for (const { turn, stripped } of turns) {
-      for (const block of stripped)
-        trace.stripped.set(block, `messages.${turn.from.length}.content.${block.origin.thinking.contentIndex}`);
+      for (const block of stripped) trace.stripped.set(block, blockPath(turn.from.length, block.origin.thinking.contentIndex));
     }
     let found = 0;
     for (const replayed of turns.flatMap((turn) => turn.blocks)) {

@@ -1,8 +1,8 @@
-import { groupBy, remembered } from "@/lib/model/maps";
+import { groupBy, pluck, remembered } from "@/lib/model/maps";
 import type { Change, EditCause } from "../diff/change";
 import { wasReshaped } from "../diff/parent-diff";
 import { messageChanges, type Prefix, setupChanges } from "../diff/prefix";
-import { type JudgedBlock, type Judgement, type Origin, turnsOf } from "../judge/verdicts";
+import { blocksIn, type JudgedBlock, type Judgement, type Origin } from "../judge/verdicts";
 import type { Compactions } from "../link/compaction";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
@@ -119,7 +119,7 @@ export class Tracer {
 
   private sentBy(exchange: Exchange): Set<Block> {
     const judgement = this.judgements.get(exchange);
-    return new Set((judgement ? turnsOf(judgement) : []).flatMap((turn) => turn.blocks.map((judged) => judged.block)));
+    return new Set(judgement && pluck(blocksIn(judgement), "block"));
   }
 
   /** The blocks that are left out between the last one kept and `last`, oldest first. */

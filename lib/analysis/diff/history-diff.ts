@@ -2,13 +2,10 @@ import { isToolCall } from "@/lib/model/blocks";
 import { hashUpTo, type PlacedContent, pathOf } from "../read/history";
 import { align, type Hunk } from "./align";
 import { type Change, type EditCause, similarity } from "./change";
-import { changeOf, inPlaceChanges, pairChange, textOf } from "./in-place-changes";
+import { changeOf, inPlaceChanges, messageAfter, pairChange, type Stretch, textOf } from "./in-place-changes";
 
-/** The content of two histories after the point up to which they agree, and the later one's content at that point. */
-function divergence(
-  before: PlacedContent | null,
-  after: PlacedContent | null,
-): { left: PlacedContent[]; right: PlacedContent[]; common: PlacedContent | null } {
+/** All of two histories after the point up to which they agree. */
+function divergence(before: PlacedContent | null, after: PlacedContent | null): Stretch {
   const [left, right]: [PlacedContent[], PlacedContent[]] = [[], []];
   let [a, b] = [before, after];
   while (hashUpTo(a) !== hashUpTo(b)) {
@@ -20,7 +17,7 @@ function divergence(
       b = b.previous;
     }
   }
-  return { left: left.reverse(), right: right.reverse(), common: b };
+  return { removed: left.reverse(), added: right.reverse(), start: 0, anchor: b };
 }
 
 /** A tool call or result stays the same thing while its id does. */
@@ -43,11 +40,7 @@ function hasAssistantUpTo(placed: PlacedContent | null): boolean {
   return at !== null && !at.content.compaction;
 }
 
-interface Stretch extends Hunk<PlacedContent> {
-  /** The later history's content before it. */
-  anchor: PlacedContent | null;
-  turnsGone: boolean;
-}
+type Weighed = Stretch & { turnsGone: boolean };
 
 /** Whether turns left the history, as against being rewritten where they stand. */
 function losesTurns({ removed, added }: Hunk<PlacedContent>, following: PlacedContent | undefined, atFront: boolean): boolean {
@@ -68,20 +61,16 @@ function removalOfTurns({ removed, added, anchor }: Stretch): Change[] {
   if (atFront && opening?.messageIndex === 0 && newOpening && added.length === 1) {
     const [old, current] = [textOf(opening), textOf(newOpening)];
     if (!current.startsWith(old) && similarity(old, current) > 0.7) {
-      return [
-        pairChange(opening, newOpening),
-        ...removalOfTurns({ removed: removed.slice(1), added: [], start: 0, anchor: newOpening, turnsGone: true }),
-      ];
+      return [pairChange(opening, newOpening), changeOf("history_truncated", removed.slice(1), [], messageAfter(newOpening))];
     }
   }
   const cause: EditCause = !atFront ? "turns_removed" : added.length > 0 ? "history_summarised" : "history_truncated";
-  const messageIndex = newOpening?.messageIndex ?? (anchor ? anchor.messageIndex + 1 : 0);
-  return [changeOf(cause, removed, added, newOpening ? pathOf(newOpening) : `messages.${messageIndex}`, messageIndex)];
+  return [changeOf(cause, removed, added, newOpening ? pathOf(newOpening) : messageAfter(anchor))];
 }
 
 /** A repeated reminder or "continue" can line up inside a cut. What lies on either side of it is still one cut. */
-function joinCuts(stretches: Stretch[], right: PlacedContent[]): Stretch[] {
-  const joined: Stretch[] = [];
+function joinCuts(stretches: Weighed[], right: PlacedContent[]): Weighed[] {
+  const joined: Weighed[] = [];
   for (const stretch of stretches) {
     const last = joined.at(-1);
     const between = last ? right.slice(last.start + last.added.length, stretch.start) : [];
@@ -89,13 +78,7 @@ function joinCuts(stretches: Stretch[], right: PlacedContent[]): Stretch[] {
     if (last && oneCut && !between.some(byAssistant)) {
       const added = [...last.added, ...stretch.added];
       const start = stretch.start + stretch.added.length - added.length;
-      joined[joined.length - 1] = {
-        removed: [...last.removed, ...stretch.removed],
-        added,
-        start,
-        anchor: last.anchor,
-        turnsGone: true,
-      };
+      Object.assign(last, { removed: [...last.removed, ...stretch.removed], added, start, turnsGone: true });
     } else joined.push(stretch);
   }
   return joined;
@@ -103,10 +86,10 @@ function joinCuts(stretches: Stretch[], right: PlacedContent[]): Stretch[] {
 
 /** Names each way in which two message histories differ. */
 export function historyChanges(before: PlacedContent | null, after: PlacedContent | null): Change[] {
-  const { left, right, common } = divergence(before, after);
+  const { removed: left, added: right, anchor: common } = divergence(before, after);
   const { pairs, hunks } = align(left, right, identityOf);
   const nextOf = new Map(left.map((placed, index) => [placed, left[index + 1]]));
-  const stretches = hunks.map((hunk): Stretch => {
+  const stretches = hunks.map((hunk): Weighed => {
     const anchor = right[hunk.start - 1] ?? common;
     const last = hunk.removed.at(-1);
     return { ...hunk, anchor, turnsGone: losesTurns(hunk, last && nextOf.get(last), !hasAssistantUpTo(anchor)) };

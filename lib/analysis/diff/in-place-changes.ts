@@ -1,8 +1,9 @@
 import { isMedia, isToolCall } from "@/lib/model/blocks";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
-import { remembered } from "@/lib/model/maps";
+import { pluck, remembered } from "@/lib/model/maps";
 import { type PlacedContent, pathOf } from "../read/history";
 import type { Content } from "../read/message";
+import type { Hunk } from "./align";
 import { type Change, type EditCause, firstDifference, similarity } from "./change";
 
 /** Names changes that leave the turns where they are. */
@@ -12,26 +13,18 @@ export function textOf(placed: PlacedContent): string {
   return asString(asObject(value).text) ?? JSON.stringify(value);
 }
 
-export function changeOf(
-  cause: EditCause,
-  before: PlacedContent[],
-  after: PlacedContent[],
-  path: string,
-  messageIndex: number,
-): Change {
+/** `path` starts with `messages.N`. */
+export function changeOf(cause: EditCause, removed: PlacedContent[], added: PlacedContent[], path: string): Change {
+  const [before, after] = [pluck(removed, "content"), pluck(added, "content")];
   const kind = before.length === 0 ? "added" : after.length === 0 ? "removed" : "changed";
-  const masked = [...before, ...after].some((placed) => placed.content.masked) && kind === "changed";
-  return {
-    cause,
-    part: "messages",
-    kind,
-    path,
-    messageIndex,
-    before: before.map(({ content }) => content),
-    after: after.map(({ content }) => content),
-    masked,
-  };
+  const masked = kind === "changed" && [...before, ...after].some((content) => content.masked);
+  return { cause, part: "messages", kind, path, messageIndex: Number(path.split(".")[1]), before, after, masked };
 }
+
+/** A stretch in which two histories differ, with the later one's content before it. */
+export type Stretch = Hunk<PlacedContent> & { anchor: PlacedContent | null };
+
+export const messageAfter = (anchor: PlacedContent | null): string => `messages.${anchor ? anchor.messageIndex + 1 : 0}`;
 
 const holdsMedia = ({ type }: Content): boolean => type === "image" || type === "document";
 const isResult = ({ type }: Content): boolean => type.endsWith("tool_result");
@@ -73,43 +66,23 @@ function classify(old: Content, current: Content): { cause: EditCause; inside: s
 const classified = new WeakMap<Content, Map<Content, ReturnType<typeof classify>>>();
 
 export function pairChange(old: PlacedContent, current: PlacedContent): Change {
-  const { cause, inside } = remembered(
-    remembered(classified, old.content, () => new Map()),
-    current.content,
-    () => classify(old.content, current.content),
-  );
+  const known = remembered(classified, old.content, () => new Map());
+  const { cause, inside } = remembered(known, current.content, () => classify(old.content, current.content));
   const opening =
     current.messageIndex === 0 && old.content.role === "user" && old.content.type === "text" && current.content.type === "text";
-  return changeOf(
-    opening ? "first_message_changed" : cause,
-    [old],
-    [current],
-    [pathOf(current), ...inside].join("."),
-    current.messageIndex,
-  );
+  return changeOf(opening ? "first_message_changed" : cause, [old], [current], [pathOf(current), ...inside].join("."));
+}
+
+function causeOfRemoving(content: Content): EditCause {
+  if (holdsMedia(content)) return "media_changed";
+  return isReminder(content) ? "reminder_removed" : isResult(content) ? "tool_result_changed" : "message_edited";
 }
 
 function removal(placed: PlacedContent, anchor: PlacedContent | null): Change {
-  const { content } = placed;
-  const cause = holdsMedia(content)
-    ? "media_changed"
-    : isReminder(content)
-      ? "reminder_removed"
-      : isResult(content)
-        ? "tool_result_changed"
-        : "message_edited";
-  if (anchor && content.role !== "system" && anchor.content.role === content.role) {
-    const path = `messages.${anchor.messageIndex}.content.${(anchor.content.contentIndex ?? 0) + 1}`;
-    return changeOf(cause, [placed], [], path, anchor.messageIndex);
-  }
-  const messageIndex = anchor ? anchor.messageIndex + 1 : 0;
-  return changeOf(
-    cause,
-    [placed],
-    [],
-    content.role === "system" ? `messages.${messageIndex}` : `messages.${messageIndex}.content.0`,
-    messageIndex,
-  );
+  const at = (path: string): Change => changeOf(causeOfRemoving(placed.content), [placed], [], path);
+  if (placed.content.role === "system") return at(messageAfter(anchor));
+  if (anchor?.content.role !== placed.content.role) return at(`${messageAfter(anchor)}.content.0`);
+  return at(`messages.${anchor.messageIndex}.content.${(anchor.content.contentIndex ?? 0) + 1}`);
 }
 
 /** One text block split in two, or two joined, is one edit. */
@@ -143,9 +116,7 @@ function pairUp(removed: PlacedContent[], added: PlacedContent[]): Map<PlacedCon
   return pairs;
 }
 
-export function inPlaceChanges(
-  stretches: { removed: PlacedContent[]; added: PlacedContent[]; anchor: PlacedContent | null }[],
-): Change[] {
+export function inPlaceChanges(stretches: Stretch[]): Change[] {
   const allRemoved = stretches.flatMap(({ removed }) => removed);
   const arrivals = new Map(stretches.flatMap(({ added }) => added).map((placed) => [placed.content.hash, placed]));
   const movedTo = new Set(allRemoved.map((placed) => arrivals.get(placed.content.hash)));
@@ -164,8 +135,8 @@ export function inPlaceChanges(
     const removed = gone.filter((old) => !arrivals.has(old.content.hash));
     const added = come.filter((current) => !movedTo.has(current));
     if (removed[0] && added[0] && isResplit(removed, added)) {
-      const { cause, path, messageIndex } = pairChange(removed[0], added[0]);
-      return [...moves, changeOf(cause, removed, added, path, messageIndex)];
+      const { cause, path } = pairChange(removed[0], added[0]);
+      return [...moves, changeOf(cause, removed, added, path)];
     }
 
     const pairs = pairUp(removed, added);
@@ -177,7 +148,7 @@ export function inPlaceChanges(
       ...moves,
       ...[...pairs].map(([old, current]) => pairChange(old, current)),
       ...left.map((old) => removal(old, pairs.get(old.previous ?? old) ?? anchor)),
-      ...(inserted[0] ? [changeOf("content_inserted", [], inserted, pathOf(inserted[0]), inserted[0].messageIndex)] : []),
+      ...(inserted[0] ? [changeOf("content_inserted", [], inserted, pathOf(inserted[0]))] : []),
     ];
   });
 }

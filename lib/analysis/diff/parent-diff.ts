@@ -4,7 +4,7 @@ import type { Reply } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, pathOf } from "../read/history";
 import type { Change } from "./change";
-import { comparePrefixes, messageChanges, type Prefix, setupChanges } from "./prefix";
+import { comparePrefixes, messageChanges, type Prefix, setupChanges, wholeTurn } from "./prefix";
 
 /** Each request against its parent and the parent's reply: where an edit first shows, whether or not it does harm. */
 
@@ -32,10 +32,7 @@ export function changesBetween(between: [Prefix, Prefix], reply: Reply | undefin
 }
 
 export function sharedPrefixes(exchange: Exchange, { parent, shared }: Link): [Prefix, Prefix] {
-  return [
-    { exchange: parent, turn: shared.before, end: shared.before.end },
-    { exchange, turn: shared.after, end: shared.after.end },
-  ];
+  return [wholeTurn(parent, shared.before), wholeTurn(exchange, shared.after)];
 }
 
 export function changesSinceParent(exchange: Exchange, link: Link, compactions: Compactions): Change[] {

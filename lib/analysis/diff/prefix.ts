@@ -15,6 +15,8 @@ export interface Prefix {
   end: PlacedContent | null;
 }
 
+export const wholeTurn = (exchange: Exchange, turn: AssistantTurn): Prefix => ({ exchange, turn, end: turn.end });
+
 /** `hidden`: the log cannot show whether the part is the same. */
 export type Likeness = Record<Part, "same" | "differs" | "hidden">;
 
@@ -71,16 +73,8 @@ export function messageChanges(then: Prefix, now: Prefix, compactions: Compactio
   if (first >= 0 || before.own.length !== after.own.length) {
     const from = first >= 0 ? first : before.own.length;
     const at = after.own[from];
-    const messageIndex = at?.messageIndex ?? now.turn.from.length;
-    changes.push(
-      changeOf(
-        "reply_reshaped",
-        before.own.slice(from),
-        after.own.slice(from),
-        at ? pathOf(at) : `messages.${messageIndex}`,
-        messageIndex,
-      ),
-    );
+    const path = at ? pathOf(at) : `messages.${now.turn.from.length}`;
+    changes.push(changeOf("reply_reshaped", before.own.slice(from), after.own.slice(from), path));
   }
   return changes.filter((change) => !change.masked);
 }

@@ -37,14 +37,12 @@ export function toolChanges(before: ToolList, after: ToolList, named: readonly s
   };
   const change = (old: Tool | undefined, current: Tool | undefined): Change => {
     const inside = old && current ? firstDifference(before.read(old), after.read(current)) : [];
+    const index = current?.index ?? Math.min(old?.index ?? 0, after.tools.length);
     return {
       cause: "tools_changed",
       part: "tools",
       kind: !old ? "added" : !current ? "removed" : "changed",
-      path:
-        after.tools.length === 0
-          ? "tools"
-          : ["tools", current?.index ?? Math.min(old?.index ?? 0, after.tools.length), ...inside].join("."),
+      path: after.tools.length === 0 ? "tools" : ["tools", index, ...inside].join("."),
       messageIndex: -1,
       before: old ? [{ role: "tool", read: () => before.read(old) }] : [],
       after: current ? [{ role: "tool", read: () => after.read(current) }] : [],

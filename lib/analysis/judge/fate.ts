@@ -2,7 +2,7 @@ import { isListed, runsCheck } from "@/lib/model/models";
 import type { Fate, Reported } from "@/lib/model/vocabulary";
 import type { ApiReport } from "../read/api-report";
 import type { Exchange } from "../read/exchange";
-import { type JudgedBlock, type Judgement, succeeded, turnsOf } from "./verdicts";
+import { blocksIn, type JudgedBlock, type Judgement, succeeded } from "./verdicts";
 
 /** A request as judged. Under a target model its report is empty, as the API never saw that request. */
 export interface JudgedRequest {
@@ -19,9 +19,10 @@ export interface Outcome {
   agrees: boolean | null;
 }
 
+const predicted = (fate: Fate, agrees: boolean | null = null): Outcome => ({ fate, reported: null, agrees });
+
 /** What the API does with a block that fails the prefix check. */
 function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): Outcome {
-  const predicted = (fate: Fate, agrees: boolean | null = null): Outcome => ({ fate, reported: null, agrees });
   const unset = exchange.mismatchBehavior === null;
   if (judgement.letThrough) return predicted("flagged");
   if (exchange.mismatchBehavior === "drop_block" || (unset && exchange.logged.endpoint === "batch")) return predicted("dropped");
@@ -44,28 +45,24 @@ export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: Jud
   if (report.listed && succeeded(exchange)) {
     const fails = verdict === "prefix_mismatch" || verdict === "model_mismatch" || verdict === "bad_signature";
     const confirmed = verdict === "valid" && !skipped && runsCheck(judgement.rules);
-    return { fate: "kept", reported: null, agrees: fails ? false : confirmed ? true : null };
+    return predicted("kept", fails ? false : confirmed || null);
   }
   switch (verdict) {
     case "prefix_mismatch":
       return predictMismatch(judged);
     case "bad_signature":
-      return succeeded(exchange) && !hypothetical
-        ? { fate: "unknown", reported: null, agrees: false }
-        : { fate: "rejected", reported: null, agrees: null };
+      return succeeded(exchange) && !hypothetical ? predicted("unknown", false) : predicted("rejected");
     case "model_mismatch":
-      return { fate: "dropped", reported: null, agrees: null };
+      return predicted("dropped");
     case "unknown":
-      return { fate: "unknown", reported: null, agrees: null };
+      return predicted("unknown");
     case "valid":
     case "unchecked_mismatch":
-      return { fate: "kept", reported: null, agrees: null };
+      return predicted("kept");
   }
 }
 
 /** The thinking blocks that a request sends, oldest first, with what became of each. */
 export function replayedBlocks(request: JudgedRequest): (JudgedBlock & Outcome)[] {
-  return turnsOf(request.judgement).flatMap(({ blocks }) =>
-    blocks.map((judged) => ({ ...judged, ...outcomeOf(judged, request) })),
-  );
+  return blocksIn(request.judgement).map((judged) => ({ ...judged, ...outcomeOf(judged, request) }));
 }

@@ -1,7 +1,7 @@
 import { runsCheck } from "@/lib/model/models";
 import type { Block } from "../link/reply";
 import type { JudgedRequest } from "./fate";
-import { type JudgedBlock, turnsOf } from "./verdicts";
+import { blocksIn, type JudgedBlock } from "./verdicts";
 
 /** A way to keep blocks: the last one kept, and those before it. */
 interface Chain {
@@ -32,9 +32,7 @@ function beyondSaving(blocks: JudgedBlock[], { report }: JudgedRequest): Set<Jud
  */
 export function removableBlocks(request: JudgedRequest): Set<JudgedBlock> {
   const { judgement } = request;
-  const blocks = turnsOf(judgement)
-    .flatMap((turn) => turn.blocks)
-    .filter(({ skipped }) => !skipped);
+  const blocks = blocksIn(judgement).filter(({ skipped }) => !skipped);
   const lost = beyondSaving(blocks, request);
   const endingAt = new Map<Block, Chain>();
   let longest: Chain | null = null;

@@ -53,6 +53,8 @@ export interface Judgement {
   last: JudgedTurn | null;
 }
 
+const UNCOMPARED = { verdict: "valid", origin: null, likeness: null } as const;
+
 function isTroubled({ blocks, stripped }: JudgedTurn): boolean {
   return stripped.length > 0 || blocks.some((block) => block.verdict !== "valid");
 }
@@ -65,6 +67,8 @@ export function turnsOf({ last }: Judgement, only?: "troubled"): JudgedTurn[] {
   }
   return turns.reverse();
 }
+
+export const blocksIn = (judgement: Judgement): JudgedBlock[] => turnsOf(judgement).flatMap(({ blocks }) => blocks);
 
 export function succeeded(exchange: Exchange): boolean {
   return exchange.logged.response !== null && exchange.kind !== "error";
@@ -95,16 +99,12 @@ export class Judge {
   }
 
   private judge(exchange: Exchange): Judgement {
-    const judgement: Judgement = {
-      model: this.modelOf(exchange),
-      rules: rulesOf(this.models, this.modelOf(exchange)),
-      letThrough: !this.target && wasLetThrough(exchange),
-      last: null,
-    };
+    const [model, letThrough] = [this.modelOf(exchange), !this.target && wasLetThrough(exchange)];
+    const judgement: Judgement = { model, rules: rulesOf(this.models, model), letThrough, last: null };
     const { system, tools, history, logged, detached } = exchange;
     const namedTools = history.end?.namedTools.map((name) => tools.byName.get(name)?.hash);
     const context = [
-      [judgement.model, judgement.letThrough, succeeded(exchange), canBeBaseline(exchange)],
+      [model, letThrough, succeeded(exchange), canBeBaseline(exchange)],
       [system.hash, tools.hash, tools.masked, namedTools, logged.unlogged, detached, history.end?.compaction?.messageIndex],
     ].join();
 
@@ -132,16 +132,7 @@ export class Judge {
     const blocks = replay.blocks.map((replayed): JudgedBlock => {
       const { placed, block } = replayed;
       const skipped = placed.thinking.declined || (placed.follows?.compaction ?? null) !== compaction;
-      const judged: JudgedBlock = {
-        placed,
-        turn,
-        block,
-        verdict: "valid",
-        skipped,
-        origin: null,
-        likeness: null,
-        predecessor: chainEnd,
-      };
+      const judged: JudgedBlock = { placed, turn, block, skipped, predecessor: chainEnd, ...UNCOMPARED };
       if (skipped) return judged;
       judged.verdict = this.verdictOf(judged, replayed, exchange);
       if (judged.verdict !== "prefix_mismatch" || letThrough) chainEnd = judged;
@@ -201,13 +192,8 @@ export class Judge {
       .slice(0, blocks.indexOf(block))
       .findLast(({ origin }) => !origin.thinking.declined && (origin.follows?.compaction ?? null) === compaction);
     const inherited = compaction === (producer.history.end?.compaction ?? null) ? judgement.last?.chainEnd?.block : undefined;
-    const origin = {
-      exchange: producer,
-      turn,
-      end: block.origin.follows,
-      witnessed: true,
-      predecessor: sibling ?? inherited ?? null,
-    };
+    const predecessor = sibling ?? inherited ?? null;
+    const origin = { exchange: producer, turn, end: block.origin.follows, witnessed: true, predecessor };
     this.origins.set(block, origin);
     return origin;
   }

@@ -1,5 +1,5 @@
 import { DisjointSets } from "@/lib/model/disjoint-sets";
-import { parentsFirst, remembered } from "@/lib/model/maps";
+import { parentsFirst } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
@@ -47,12 +47,8 @@ function findLink(exchange: Exchange, resolver: ReplayResolver, carriers: Map<Re
   }
   const reply = exchange.continues && resolver.replyOf.get(exchange.continues);
   if (!exchange.continues || !reply || link?.parent === exchange.continues) return link;
-  return {
-    parent: exchange.continues,
-    reason: "previous_message_id",
-    inferred: false,
-    shared: { reply, before: reply.turn, after: reply.turn },
-  };
+  const shared = { reply, before: reply.turn, after: reply.turn };
+  return { parent: exchange.continues, reason: "previous_message_id", inferred: false, shared };
 }
 
 /** Pairs each failure, token count or warm-up with the next request that has the same messages, thinking aside. */
@@ -77,9 +73,8 @@ export function linkRequests(read: Exchange[]): Linked {
   const resolver = new ReplayResolver(inOrder);
   const links = new Map<Exchange, Link>();
   const carriers = new Map<Reply, [Exchange, AssistantTurn]>();
-  const firstWithHint = new Map<string, Exchange>();
   const conversations = new DisjointSets<Exchange>();
-  const sessions = new DisjointSets<Exchange>();
+  const sessions = new DisjointSets<Exchange | string>();
   const converse = (a: Exchange, b: Exchange): void => {
     conversations.join(a, b);
     sessions.join(a, b);
@@ -92,16 +87,10 @@ export function linkRequests(read: Exchange[]): Linked {
     const link = findLink(exchange, resolver, carriers);
     if (link) links.set(exchange, link);
     // A failed request is no parent, but one that carried the same signatures is of the same conversation.
-    const { turn } = exchange.history;
-    const lastReply = turn ? resolver.replayOf(turn).replies.at(-1)?.reply : undefined;
-    converse(exchange, link?.parent ?? lastReply?.firstReplay?.exchange ?? exchange);
+    converse(exchange, link?.parent ?? resolver.lastReply(exchange.history.turn)?.firstReplay?.exchange ?? exchange);
 
     const hint = exchange.logged.sessionHint;
-    if (hint !== null)
-      sessions.join(
-        exchange,
-        remembered(firstWithHint, hint, () => exchange),
-      );
+    if (hint !== null) sessions.join(exchange, hint);
   }
 
   const exchanges = parentsFirst(inOrder, (exchange) => links.get(exchange)?.parent);

@@ -57,7 +57,7 @@ export class ReplayResolver {
     return fresh;
   }
 
-  private lastReply(turn: AssistantTurn | null): Reply | undefined {
+  lastReply(turn: AssistantTurn | null): Reply | undefined {
     return turn ? this.replayOf(turn).replies.at(-1)?.reply : undefined;
   }
 
@@ -80,11 +80,7 @@ export class ReplayResolver {
       const intact = known[index];
       const original = intact || placed.thinking.declined ? undefined : missing.shift();
       const block = intact ?? original ?? this.strayBlock(turn, placed, by);
-      return {
-        placed,
-        block,
-        damaged: placed.thinking.signature === "" || original?.origin.thinking.signed === true,
-      };
+      return { placed, block, damaged: placed.thinking.signature === "" || original?.origin.thinking.signed === true };
     });
     return { replies, blocks, stripped: missing };
   }

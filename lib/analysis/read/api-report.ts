@@ -1,4 +1,5 @@
 import type { ErrorExplanation } from "@/lib/model/api-error";
+import { blockPath } from "@/lib/model/blocks";
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
 import type { Reported } from "@/lib/model/vocabulary";
 import { type History, messagesUpTo } from "./history";
@@ -69,7 +70,7 @@ function pathAsSent(errorPath: string, history: History): string | null {
       role = message.role;
     }
     const contentIndex = wantedBlock - blocksBefore;
-    if (merged === wantedMessage && contentIndex < message.blockCount) return `messages.${index}.content.${contentIndex}`;
+    if (merged === wantedMessage && contentIndex < message.blockCount) return blockPath(index, contentIndex);
     blocksBefore += message.blockCount;
   }
   return null;

@@ -1,7 +1,7 @@
 import { type ContentStore, type Hash, type MessageNode, messagesOf } from "@/lib/model/content-store";
 import { asObject, type JsonObject } from "@/lib/model/json";
 import { remembered } from "@/lib/model/maps";
-import { advance, emptyHistory, type History } from "./history";
+import { advance, EMPTY_HISTORY, type History } from "./history";
 import { type Message, readMessage } from "./message";
 import { readSystemPrompt, readToolList, type SystemPrompt, type ToolList } from "./setup";
 
@@ -33,7 +33,7 @@ export class ContentReader {
     const pending: MessageNode[] = [];
     let node = last;
     for (; node && !known.has(node); node = node.parent) pending.push(node);
-    let history = (node && known.get(node)) ?? emptyHistory();
+    let history = (node && known.get(node)) ?? EMPTY_HISTORY;
     for (const next of pending.reverse()) {
       history = advance(history, this.message(next.message));
       known.set(next, history);

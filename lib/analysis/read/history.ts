@@ -1,3 +1,4 @@
+import { blockPath } from "@/lib/model/blocks";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import type { Effort } from "@/lib/model/vocabulary";
 import type { Content, Message, Thinking } from "./message";
@@ -57,18 +58,8 @@ export interface History {
   afterInput: boolean;
 }
 
-export function emptyHistory(): History {
-  return {
-    previous: null,
-    message: null,
-    length: 0,
-    end: null,
-    turn: null,
-    effort: null,
-    waitingEffort: null,
-    afterInput: false,
-  };
-}
+const NO_EFFORT = { effort: null, waitingEffort: null, afterInput: false };
+export const EMPTY_HISTORY: History = { previous: null, message: null, length: 0, end: null, turn: null, ...NO_EFFORT };
 
 export function hashUpTo(end: PlacedContent | null): Hash {
   return end?.historyHash ?? "";
@@ -109,7 +100,7 @@ function effortAfter(from: History, message: Message): Pick<History, "effort" | 
   }
   if (message.newInput) return { effort: from.waitingEffort ?? from.effort, waitingEffort: null, afterInput: true };
   const summarised = message.blocks.some((block) => block.kind === "content" && block.compaction?.signature);
-  return { effort: summarised ? null : from.effort, waitingEffort: summarised ? null : from.waitingEffort, afterInput: false };
+  return summarised ? NO_EFFORT : { effort: from.effort, waitingEffort: from.waitingEffort, afterInput: false };
 }
 
 export function advance(from: History, message: Message): History {
@@ -119,13 +110,7 @@ export function advance(from: History, message: Message): History {
   let end = from.end;
   for (const block of message.blocks) {
     if (block.kind === "content") end = placeAfter(end, block, messageIndex, replyMark);
-    else
-      thinking.push({
-        thinking: block,
-        messageIndex,
-        path: `messages.${messageIndex}.content.${block.contentIndex}`,
-        follows: end,
-      });
+    else thinking.push({ thinking: block, messageIndex, path: blockPath(messageIndex, block.contentIndex), follows: end });
   }
 
   let turn = from.turn;
@@ -150,7 +135,5 @@ export function contentIn(messages: Message[]): Content[] {
 
 export function pathOf({ content, messageIndex }: PlacedContent): string {
   if (content.type === "message") return `messages.${messageIndex}`;
-  return content.contentIndex === null
-    ? `messages.${messageIndex}.content`
-    : `messages.${messageIndex}.content.${content.contentIndex}`;
+  return content.contentIndex === null ? `messages.${messageIndex}.content` : blockPath(messageIndex, content.contentIndex);
 }

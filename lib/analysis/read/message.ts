@@ -37,7 +37,6 @@ export interface Thinking {
   redacted: boolean;
   /** Of the thinking text; null where a logger masked it. */
   text: Hash | null;
-  emptyText: boolean;
   /** It precedes a `fallback` block, so it belongs to an attempt that was declined. */
   declined: boolean;
 }
@@ -90,7 +89,6 @@ function thinkingOf(block: JsonObject, contentIndex: number, declined: boolean):
     signed: signature !== "" && !isMasked(`"${signature}"`),
     redacted,
     text: isMasked(JSON.stringify(text)) ? null : hashOf(text.trim()),
-    emptyText: !redacted && text === "",
     declined,
   };
 }

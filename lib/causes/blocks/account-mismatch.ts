@@ -3,7 +3,6 @@ import { defineCause } from "../rule";
 
 export default defineCause<Details["account_mismatch"]>({
   title: "Thinking was sent from another account",
-  about: "The API reported another organisation or end user",
   severity: "loss",
   say: ({ detail }) => `Thinking was sent ${detail.owner === "end_user" ? "for another end user" : "from another organisation"}`,
   fix: {

@@ -7,7 +7,6 @@ const LIMIT = "Some reads across models are documented for the Claude API and Go
 
 export default defineCause<Details["model_switch"]>({
   title: "The model could not read earlier thinking",
-  about: "The serving model cannot read the blocks",
   severity: "loss",
   say: ({ detail: { model } }) =>
     model === null ? null : `The switch to ${excerpt(model, 160)} made earlier thinking unreadable`,

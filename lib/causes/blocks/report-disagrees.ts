@@ -2,7 +2,6 @@ import { defineCause } from "../rule";
 
 export default defineCause<null>({
   title: "The API's report contradicts the verdict",
-  about: "A block that fails by the log passed at the API",
   severity: "note",
   effect: "We predicted a failure that the API did not report. Something downstream may have changed the request.",
   fix: null,

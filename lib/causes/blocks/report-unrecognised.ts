@@ -4,7 +4,6 @@ import { defineCause } from "../rule";
 
 export default defineCause<Details["report_unrecognised"]>({
   title: "The API reported something new",
-  about: "`input_transformations` has an unknown type or reason",
   severity: "note",
   say: ({ detail: { wording } }) =>
     wording === null ? null : `The API reported something that this version does not know: ${excerpt(wording, 160)}`,

@@ -11,7 +11,6 @@ const DAMAGES: Record<Damage, string> = {
 
 export default defineCause<Details["signature_damaged"]>({
   title: "A signature was damaged",
-  about: "A signature is empty, cut, joined or scrubbed",
   severity: "break",
   say: ({ detail: { damage } }) => damage && `A signature ${DAMAGES[damage]}`,
   fix: {

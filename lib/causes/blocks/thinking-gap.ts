@@ -2,7 +2,6 @@ import { defineCause } from "../rule";
 
 export default defineCause<null>({
   title: "A thinking block is missing from the middle",
-  about: "A block is missing from the middle of the chain",
   severity: "break",
   shownAs: "removed",
   fix: {

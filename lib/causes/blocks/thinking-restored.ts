@@ -2,7 +2,6 @@ import { defineCause } from "../rule";
 
 export default defineCause<null>({
   title: "A removed thinking block came back",
-  about: "A block that had been left out is sent again",
   severity: "break",
   shownAs: "added",
   fix: {

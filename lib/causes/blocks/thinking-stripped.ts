@@ -2,7 +2,6 @@ import { defineCause } from "../rule";
 
 export default defineCause<null>({
   title: "Replies were replayed without their thinking",
-  about: "A reply was replayed without its thinking",
   severity: "loss",
   kinds: [
     {

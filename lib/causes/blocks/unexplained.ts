@@ -3,7 +3,6 @@ import { defineCause } from "../rule";
 
 export default defineCause<Details["unexplained"]>({
   title: "The API reported a mismatch that the log does not show",
-  about: "The API reports a prefix failure that the log does not show",
   severity: "break",
   say: ({ detail }) => (detail.originLogged ? null : "The API reported a mismatch in a block whose origin is not in the log"),
   fix: ({ detail }) => ({

@@ -2,7 +2,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "Every tool is deferred",
-  about: "Every tool has `defer_loading`",
   severity: "lint",
   detect: ({ exchange: { tools } }) => tools.tools.length > 0 && tools.tools.every((tool) => tool.deferred) && { path: "tools" },
   effect: "The API needs at least one tool that is not deferred.",

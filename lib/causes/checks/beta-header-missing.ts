@@ -29,7 +29,6 @@ function needsOf({ params, history }: Exchange): [string | false | undefined, ..
 
 export default defineCheck<{ header: string }>({
   title: "A feature without its beta header",
-  about: "A feature lacks its header, in a log that has headers",
   severity: "lint",
   detect({ exchange }) {
     if (exchange.logged.betas === null) return null;

@@ -7,7 +7,6 @@ const FAULTS = { mode: "without adaptive thinking", header: "without its beta he
 
 export default defineCheck<{ fault: keyof typeof FAULTS }>({
   title: "block_binding where it is not accepted",
-  about: "`block_binding` lacks its header, or adaptive thinking",
   severity: "lint",
   detect({ exchange: { params, logged, error }, askedRules }) {
     const { type, block_binding: binding } = asObject(params.thinking);

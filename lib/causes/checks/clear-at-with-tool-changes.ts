@@ -3,7 +3,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "clear_at on a message with tool changes",
-  about: "A turn-scoped message adds or removes a tool",
   severity: "lint",
   detect({ exchange }) {
     const path = traitsOf(exchange.history).scopedToolChange;

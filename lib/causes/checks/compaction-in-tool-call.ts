@@ -4,7 +4,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "Compaction in the middle of a tool call",
-  about: "A summary is asked for, or stands, between a tool call and its result",
   severity: "lint",
   detect({ exchange: { params, history } }) {
     const { orphanResult, awaitsResult } = traitsOf(history);

@@ -2,7 +2,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "The model needs 30-day data retention",
-  about: "The API answered with the data-retention 400",
   severity: "lint",
   detect: ({ exchange }) => exchange.error?.kind === "data_retention" && { path: null },
   fix: {

@@ -5,7 +5,6 @@ const TURNS = 3;
 
 export default defineCheck({
   title: "drop_block hides an edit that keeps happening",
-  about: `On ${TURNS} ‡ turns, \`drop_block\` hid new drops`,
   severity: "lint",
   follow() {
     let hidden = 0;

@@ -10,7 +10,6 @@ const levelOf = (params: JsonObject, rules: ModelRules): Effort => effortIn(para
 
 export default defineCheck<{ from: Effort; to: Effort }>({
   title: "Top-level effort changed mid-conversation",
-  about: "Top-level effort differs from the parent's, which rewrites the cache",
   severity: "lint",
   detect({ exchange, link }) {
     if (exchange.kind !== "turn" || link?.parent.kind !== "turn" || exchange.model !== link.parent.model) return null;

@@ -6,7 +6,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck<{ model: string | null }>({
   title: "A fallback that is not allowed",
-  about: "The fallback is not on the model's list, or the platform has no `fallbacks`",
   severity: "lint",
   detect({ exchange: { params, platform }, askedRules: { fallbackTargets } }, models) {
     if (params.fallbacks === undefined || params.fallbacks === null) return null;

@@ -4,7 +4,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "Forced tool choice",
-  about: "`tool_choice` is `any` or `tool`, which the model refuses",
   severity: "lint",
   detect({ exchange, askedRules }) {
     const { type } = asObject(exchange.params.tool_choice);

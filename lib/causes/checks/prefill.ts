@@ -3,7 +3,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "Prefilled reply",
-  about: "The request ends with assistant text, which the model refuses",
   severity: "lint",
   detect({ exchange: { kind, params, history }, askedRules }) {
     if (kind === "count_tokens" || isObject(params.compaction) || history.message?.role !== "assistant") return null;

@@ -2,7 +2,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "Priority Tier",
-  about: "The request uses Priority Tier, which the model lacks",
   severity: "lint",
   detect({ exchange: { params, usage }, askedRules }) {
     const asked = params.service_tier === "priority" || usage?.priority;

@@ -16,7 +16,6 @@ function isSilentCall(reply: Content[], { params }: Exchange): boolean {
 
 export default defineCheck({
   title: "Progress text is empty",
-  about: `${TURNS} ‡ tool turns in a row had no text, with \`thinking.display\` unset`,
   severity: "lint",
   follow: () => streakOf(TURNS, isSilentCall, "thinking.display"),
   say: () => `${TURNS} tool turns in a row showed no progress text`,

@@ -5,7 +5,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck<{ category: string | null }>({
   title: "Refusals",
-  about: "A reply stopped with `refusal`; listed by category",
   severity: "lint",
   detect: ({ exchange }) => exchange.stopReason === "refusal" && { path: null, category: exchange.refusalCategory },
   say({ details }) {

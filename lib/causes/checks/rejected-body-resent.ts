@@ -2,7 +2,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "A rejected body was sent again",
-  about: "A body that got a thinking-related 400 was sent again unchanged",
   severity: "lint",
   detect({ exchange: { logged }, repeats }) {
     if (!repeats?.error || repeats.error.kind === "other" || repeats.logged.response?.status !== 400) return null;

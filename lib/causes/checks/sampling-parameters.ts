@@ -2,7 +2,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck<{ name: string }>({
   title: "Sampling parameters",
-  about: "`temperature`, `top_p` or `top_k` is set, which the model refuses",
   severity: "lint",
   detect({ exchange: { params }, askedRules }) {
     // The default temperature is accepted when it is spelled out.

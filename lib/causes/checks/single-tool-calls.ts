@@ -7,7 +7,6 @@ const TURNS = 12;
 
 export default defineCheck({
   title: "A long run of one tool call a turn",
-  about: `${TURNS} ‡ turns in a row made one tool call each`,
   severity: "lint",
   follow: () => streakOf(TURNS, (reply) => reply.filter(({ type }) => type === "tool_use").length === 1, null),
   say: () => `${TURNS} turns in a row made one tool call each`,

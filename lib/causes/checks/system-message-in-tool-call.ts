@@ -3,7 +3,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "A system message inside a tool call",
-  about: "A system-role message stands between a tool call and its result",
   severity: "lint",
   detect({ exchange }) {
     const path = traitsOf(exchange.history).systemInToolCall;

@@ -4,7 +4,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck<{ type: "disabled" | "enabled" }>({
   title: "A thinking setting that the model refuses",
-  about: "Thinking is `disabled`, or `enabled` with a budget, and the model refuses that",
   severity: "lint",
   detect({ exchange, askedRules: { refuses } }) {
     const { type } = asObject(exchange.params.thinking);

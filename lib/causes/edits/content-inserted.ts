@@ -5,7 +5,6 @@ const TITLE = "Content was inserted into the past";
 
 export default defineEdit({
   title: TITLE,
-  about: "A block or message appeared in the past",
   quotes: "passage",
   kinds: [
     {

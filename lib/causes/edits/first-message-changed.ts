@@ -4,7 +4,6 @@ import { STORE_AS_SENT, textKinds } from "../text-kinds";
 
 export default defineEdit({
   title: "The first message changed",
-  about: "The text of `messages[0]` changed",
   quotes: "passage",
   kinds: textKinds("the first message", { accidentFix: STORE_AS_SENT }),
   fix: ({ texts }) => ({

@@ -6,7 +6,6 @@ const TITLE = "The oldest turns were replaced by a summary";
 
 export default defineEdit({
   title: TITLE,
-  about: "New content stands in place of the oldest turns",
   quotes: "nothing",
   exercises: "compaction",
   kinds: [turnsWere("replaced by a summary at the start of the history", TITLE)],

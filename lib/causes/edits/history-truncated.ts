@@ -6,7 +6,6 @@ const TITLE = "The oldest turns were cut";
 
 export default defineEdit({
   title: TITLE,
-  about: "The oldest turns are gone",
   quotes: "nothing",
   exercises: "compaction",
   kinds: [turnsWere("cut from the start of the history", TITLE)],

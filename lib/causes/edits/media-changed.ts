@@ -10,7 +10,6 @@ const sourceOf = (side: ChangedContent[]): string => sourcesIn(side)[0] ?? "";
 
 export default defineEdit({
   title: "An image or document changed",
-  about: "An image or document was re-encoded, replaced or removed",
   quotes: "nothing",
   kinds: [
     {

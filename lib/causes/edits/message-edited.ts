@@ -4,7 +4,6 @@ import { STORE_AS_SENT, textKinds } from "../text-kinds";
 
 export default defineEdit({
   title: "An earlier message was edited",
-  about: "Any other change in place",
   quotes: "passage",
   kinds: textKinds("an earlier message", { accidentFix: STORE_AS_SENT }),
   fix: ({ texts, rules }) => ({

@@ -9,7 +9,6 @@ const moved = ({ change }: Edit): boolean => change.kind === "moved";
 
 export default defineEdit({
   title: "A reminder was removed",
-  about: "A text block of a user message, or a system-role message, is gone or moved",
   quotes: "passage",
   kinds: [
     {

@@ -6,7 +6,6 @@ const TITLE = "A reply was replayed in another shape";
 
 export default defineEdit({
   title: TITLE,
-  about: "A reply's first replay differs from it",
   quotes: "passage",
   kinds: textKinds("a replayed reply", { labels: { reworded: TITLE } }),
   fix: ({ changes }) =>

@@ -15,7 +15,6 @@ function wasHoisted({ changes, between }: Edit): boolean {
 
 export default defineEdit({
   title: "The system prompt changed",
-  about: "`system` differs",
   quotes: "passage",
   exercises: "instruction_change",
   kinds: [

@@ -4,7 +4,6 @@ import { textKinds } from "../text-kinds";
 
 export default defineEdit({
   title: "An old tool call's input changed",
-  about: "An old tool call's input differs",
   quotes: "passage",
   kinds: textKinds("an old tool call's input"),
   fix: ({ changes }) =>

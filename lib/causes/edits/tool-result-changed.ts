@@ -4,7 +4,6 @@ import { STORE_AS_SENT, textKinds } from "../text-kinds";
 
 export default defineEdit({
   title: "An old tool result changed",
-  about: "An old result was cut, cleared or altered",
   quotes: "passage",
   exercises: "compaction",
   kinds: textKinds("an old tool result", {

@@ -80,7 +80,6 @@ function toolWas(verb: string, kind: Change["kind"]): Kind<Edit> {
 
 export default defineEdit({
   title: "The tool list changed",
-  about: "A tool was added, removed or edited",
   quotes: "passage",
   exercises: "late_tool",
   when: "before",

@@ -6,7 +6,6 @@ const TITLE = "Turns were removed from the middle";
 
 export default defineEdit({
   title: TITLE,
-  about: "Turns are missing from the middle",
   quotes: "nothing",
   exercises: "compaction",
   kinds: [turnsWere("removed from the middle of the history", TITLE)],

@@ -2,7 +2,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "An attribution block that varies",
-  about: "The attribution block differs from the parent's, on a host other than Anthropic's",
   severity: "note",
   detect({ exchange: { platform, system }, link }) {
     const otherHost = platform !== "anthropic" && platform !== "unknown";

@@ -10,7 +10,6 @@ const CHANGED = {
 
 export default defineCheck<{ what: keyof typeof CHANGED }>({
   title: "A change that costs only cache",
-  about: "The order of tools or of keys, `tool_choice` or `speed` differs from the parent's",
   severity: "note",
   detect({ exchange: { tools, params }, link }) {
     if (!link) return null;

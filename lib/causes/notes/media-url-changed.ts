@@ -3,7 +3,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "An image or document URL changed",
-  about: "A media URL differs from the parent's",
   severity: "note",
   detect({ link }) {
     const path = link && firstRespelled(link, "mediaUrls");

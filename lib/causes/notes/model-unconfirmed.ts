@@ -5,7 +5,6 @@ import { defineCheck } from "../rule";
 
 export default defineCheck<{ model: string | null }>({
   title: "The rules for this model are not confirmed",
-  about: "The model is not in the table, or its rules are unconfirmed",
   severity: "note",
   follow() {
     const seen = new Set<string | null>();

@@ -9,7 +9,6 @@ function isEdited({ placed, block }: JudgedBlock): boolean {
 
 export default defineCheck({
   title: "Thinking text was edited",
-  about: "Thinking text differs under an intact signature. The documentation promises a 400, while live requests have passed",
   severity: "note",
   follow() {
     const checked = new Set<AssistantTurn>();

@@ -1,13 +1,14 @@
 import { CAUSES } from "@/lib/engine";
-import type { Comparison, ShownChange } from "@/lib/engine/types";
+import type { Cause, Comparison, ShownChange } from "@/lib/engine/types";
 import type { MediaFacts } from "@/lib/model/content-text";
+import { pick } from "@/lib/model/maps";
 import type { LimitedLevel } from "@/lib/model/share-levels";
 import { excerpt } from "@/lib/model/words";
 import type { RequestDetail } from "../session-detail";
 import { excerptOf } from "./excerpts";
 import { plainPath } from "./plain-path";
 
-/** Every field is named, and nothing is spread, so that a field added later is left out until it is listed here. */
+/** Every field is named, so that a field added later is left out until it is listed here. */
 
 const REASONS = /^(organization|end_user|model|prefix)_binding_mismatch$/;
 const STOP_REASONS = /^(end_turn|tool_use|max_tokens|stop_sequence|pause_turn|refusal|compaction|model_context_window_exceeded)$/;
@@ -18,38 +19,30 @@ export const MAX_LABEL = 200;
 
 const listed = (words: RegExp, word: string | null): string | null => (word !== null && words.test(word) ? word : null);
 
+export const isQuoted = (cause: Cause, level: LimitedLevel): boolean => level === "edits" && CAUSES[cause].quotes === "passage";
+export const limitedPath = (path: string, quoted: boolean): string => (quoted ? excerpt(path, MAX_LABEL) : plainPath(path));
+
 export function limitedRequest(detail: RequestDetail): RequestDetail {
   const { place, link, error } = detail;
   return {
+    ...pick(detail, "platform", "messageCount", "toolCount", "mismatchBehavior", "hasReport", "billedUsd"),
     place: { file: "(not shared)", index: place.index, line: place.line },
     url: null,
-    platform: detail.platform,
     betas: null,
-    messageCount: detail.messageCount,
-    toolCount: detail.toolCount,
-    mismatchBehavior: detail.mismatchBehavior,
-    link: link && { reason: link.reason, inferred: link.inferred, explanation: link.explanation },
+    link: link && pick(link, "reason", "inferred", "explanation"),
     blocks: detail.blocks.map((block) => ({
-      blockIndex: block.blockIndex,
+      ...pick(block, "blockIndex", "verdict", "fate", "reported"),
       path: plainPath(block.path),
-      verdict: block.verdict,
-      fate: block.fate,
-      reported: block.reported,
       reportedReason: listed(REASONS, block.reportedReason),
     })),
-    hasReport: detail.hasReport,
     error: error && {
-      kind: error.kind,
+      ...pick(error, "kind", "title", "meaning", "remedy"),
       message: "The API's own words are not shared.",
       path: error.path && plainPath(error.path),
       hint: null,
-      title: error.title,
-      meaning: error.meaning,
-      remedy: error.remedy,
     },
     diagnostics: [],
     stopReason: listed(STOP_REASONS, detail.stopReason),
-    billedUsd: detail.billedUsd,
   };
 }
 
@@ -59,12 +52,10 @@ function limitedMedia({ source, mediaType, bytes }: MediaFacts): MediaFacts {
 }
 
 function limitedChange(change: ShownChange, quoted: boolean): ShownChange {
-  const { cause, part, kind, media } = change;
+  const { cause, media } = change;
   return {
-    cause,
-    part,
-    kind,
-    path: quoted ? excerpt(change.path, MAX_LABEL) : plainPath(change.path),
+    ...pick(change, "cause", "part", "kind"),
+    path: limitedPath(change.path, quoted),
     label: quoted ? excerpt(change.label, MAX_LABEL) : CAUSES[cause].title,
     segments: quoted ? excerptOf(change.segments) : [],
     media: media && { before: media.before.map(limitedMedia), after: media.after.map(limitedMedia) },
@@ -72,14 +63,10 @@ function limitedChange(change: ShownChange, quoted: boolean): ShownChange {
 }
 
 export function limitedComparison(comparison: Comparison, level: LimitedLevel): Comparison {
-  const quoted =
-    level === "edits" ? comparison.changes.filter(({ cause }) => CAUSES[cause].quotes === "passage").slice(0, MAX_EXCERPTS) : [];
+  const quoted = comparison.changes.filter(({ cause }) => isQuoted(cause, level)).slice(0, MAX_EXCERPTS);
   return {
-    fromIndex: comparison.fromIndex,
-    toIndex: comparison.toIndex,
+    ...pick(comparison, "fromIndex", "toIndex", "moreChanges", "appendedMessages"),
     changes: comparison.changes.map((change) => limitedChange(change, quoted.includes(change))),
-    moreChanges: comparison.moreChanges,
     ignored: comparison.ignored.map(({ path, reason }) => ({ path: plainPath(path), reason })),
-    appendedMessages: comparison.appendedMessages,
   };
 }

@@ -1,22 +1,14 @@
-import { CAUSES } from "@/lib/engine";
 import type { FindingView } from "@/lib/engine/types";
-import type { CostFigures } from "@/lib/model/cost-figures";
+import { CHARGES, COST_TOTALS, type CostFigures } from "@/lib/model/cost-figures";
+import { pick } from "@/lib/model/maps";
 import type { ModelTable } from "@/lib/model/models";
 import type { LimitedLevel } from "@/lib/model/share-levels";
 import { isHarmful } from "@/lib/model/vocabulary";
 import { counted, excerpt } from "@/lib/model/words";
 import type { RequestColumn, SessionView } from "../session-view";
-import { MAX_LABEL } from "./limited-detail";
-import { plainPath } from "./plain-path";
+import { isQuoted, limitedPath, MAX_LABEL } from "./limited-detail";
 
 /** Every field is named, so that a field added later is left out until it is listed here. */
-
-function pick<Source, Key extends keyof Source>(source: Source, ...keys: Key[]): Pick<Source, Key> {
-  return Object.fromEntries(keys.filter((key) => source[key] !== undefined).map((key) => [key, source[key]])) as Pick<
-    Source,
-    Key
-  >;
-}
 
 type ModelMask = (id: string | null) => string | null;
 
@@ -40,9 +32,7 @@ function limitedColumn(request: RequestColumn, mask: ModelMask): RequestColumn {
 
 function limitedCost(cost: CostFigures, mask: ModelMask): CostFigures {
   return {
-    ...pick(cost, "billedUsd", "unpricedRequests", "turnsWithoutUsage", "outputTokens", "baselineOutputTokens", "lossTurns"),
-    ...pick(cost, "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd", "rewrittenTokens", "rewriteUsd"),
-    ...pick(cost, "whatIf", "rewrites", "formulas"),
+    ...pick(cost, ...COST_TOTALS, "baselineOutputTokens", "lossTurns", "whatIf", "rewrites", "formulas"),
     byEffort: cost.byEffort.map((row) => ({
       ...pick(row, "effort", "turns", "outputTokens", "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd"),
       model: mask(row.model),
@@ -54,8 +44,6 @@ function limitedCost(cost: CostFigures, mask: ModelMask): CostFigures {
   };
 }
 
-const limitedPath = (path: string, quoted: boolean): string => (quoted ? excerpt(path, MAX_LABEL) : plainPath(path));
-
 /** A message is its label and then our own words. One that does not start so is left out, as its rest is not known to be ours. */
 function relabelled(message: string, own: string, shown: string): string {
   return message.startsWith(own) ? shown + message.slice(own.length) : `${shown}.`;
@@ -65,8 +53,7 @@ function limitedFinding(finding: FindingView, quoted: boolean): FindingView {
   const label = quoted ? excerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
     ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
-    ...pick(finding, "title", "plainLabel"),
-    ...pick(finding, "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd", "rewrittenTokens", "rewriteUsd"),
+    ...pick(finding, "title", "plainLabel", ...CHARGES),
     path: (finding.path && limitedPath(finding.path, quoted)) || null,
     label,
     message: relabelled(finding.message, finding.label, label),
@@ -77,7 +64,7 @@ function limitedFinding(finding: FindingView, quoted: boolean): FindingView {
 
 export function limitedView(view: SessionView, level: LimitedLevel, models: ModelTable): SessionView {
   const mask = modelMask(models);
-  const quoted = view.findings.map(({ cause }) => level === "edits" && CAUSES[cause].quotes === "passage");
+  const quoted = view.findings.map(({ cause }) => isQuoted(cause, level));
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
   const findings = view.findings.map((finding, index) => limitedFinding(finding, quoted[index] === true));
   const [worst, shown] = [view.findings[0], findings[0]];

@@ -7,6 +7,7 @@ import { importHolds, imports, placements } from "@/db/schema/imports";
 import { linkKeys, requests } from "@/db/schema/requests";
 import type { ContentStore, Hash, MessageNode } from "@/lib/model/content-store";
 import type { LoggedRequest, Placement } from "@/lib/model/log";
+import { pluck } from "@/lib/model/maps";
 import { NEAR_DEPTH } from "../storage/chains";
 import { partsOf, toRow } from "../storage/request-rows";
 
@@ -79,12 +80,7 @@ export class Staging {
           asked.push(node);
         }
       }
-      const missing = new Set(
-        await this.holdAndFindMissing(
-          messageNodes,
-          asked.map(({ hash }) => hash),
-        ),
-      );
+      const missing = new Set(await this.holdAndFindMissing(messageNodes, pluck(asked, "hash")));
       const lacking = asked.filter(({ hash }) => missing.has(hash));
       for (const node of lacking) unstored.push(node);
       tips = lacking.map(({ parent }) => parent);

@@ -1,6 +1,8 @@
 import { asc, desc, inArray } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
+import { COST_TOTALS } from "@/lib/model/cost-figures";
+import { pick } from "@/lib/model/maps";
 import { SEVERITIES, type Status } from "@/lib/model/vocabulary";
 import type { CauseSummary, SessionSummary } from "@/lib/report/session-view";
 import { type Caller, mayDelete, requireMember } from "@/lib/server/caller";
@@ -39,29 +41,12 @@ function listed(caller: Caller, row: typeof sessions.$inferSelect, causes: (type
     id: row.id,
     title: row.customTitle ?? row.title,
     status: row.status,
-    tags: row.tags,
-    strip: row.strip,
-    models: row.models,
-    efforts: row.efforts,
-    conversations: row.conversations,
-    turns: row.turns,
-    requests: row.requests,
-    blocksLost: row.blocksLost,
+    ...pick(row, "tags", "strip", "models", "efforts", "conversations", "turns", "requests", "blocksLost"),
     causes: causes
       .filter(({ sessionId }) => sessionId === row.id)
       .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || b.blocksLost - a.blocksLost)
       .map(({ fingerprint, cause, severity, label }) => ({ fingerprint, cause, severity, label })),
-    cost: {
-      billedUsd: row.billedUsd,
-      unpricedRequests: row.unpricedRequests,
-      turnsWithoutUsage: row.turnsWithoutUsage,
-      outputTokens: row.outputTokens,
-      extraOutputTokens: row.extraOutputTokens,
-      extraOutputTokensIfEnforced: row.extraOutputTokensIfEnforced,
-      extraOutputUsd: row.extraOutputUsd,
-      rewrittenTokens: row.rewrittenTokens,
-      rewriteUsd: row.rewriteUsd,
-    },
+    cost: pick(row, ...COST_TOTALS),
     activeAt: row.activeAt.toISOString(),
     canDelete: mayDelete(caller, row.uploaderId),
   };

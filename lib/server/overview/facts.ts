@@ -1,6 +1,7 @@
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { rollups } from "@/db/schema/rollups";
 import { sessionCauses as causes, sessionEfforts as efforts, sessions } from "@/db/schema/sessions";
+import { pick } from "@/lib/model/maps";
 
 export const MEASURES = [
   "sessions",
@@ -33,38 +34,27 @@ function measured(values: Partial<Record<Measure, SQLWrapper>>): SQL {
 
 const micro = (usd: SQLWrapper): SQL => sql`round(coalesce(${usd}, 0) * 1e6)::bigint`;
 
+function chargesIn(table: typeof sessions | typeof causes): Partial<Record<Measure, SQLWrapper>> {
+  const tokens = pick(table, "blocksLost", "extraOutputTokens", "extraOutputTokensIfEnforced", "rewrittenTokens");
+  return { ...tokens, extraOutputMicroUsd: micro(table.extraOutputUsd), rewriteMicroUsd: micro(table.rewriteUsd) };
+}
+
 const ofStatus = measured({
+  ...chargesIn(sessions),
+  ...pick(sessions, "turns", "outputTokens", "agreed", "disagreed"),
   unpriced: sql`(${sessions.unpricedRequests} > 0)::int`,
-  turns: sessions.turns,
-  blocksLost: sessions.blocksLost,
-  outputTokens: sessions.outputTokens,
-  extraOutputTokens: sessions.extraOutputTokens,
-  extraOutputTokensIfEnforced: sessions.extraOutputTokensIfEnforced,
-  extraOutputMicroUsd: micro(sessions.extraOutputUsd),
-  rewrittenTokens: sessions.rewrittenTokens,
-  rewriteMicroUsd: micro(sessions.rewriteUsd),
   billedMicroUsd: micro(sessions.billedUsd),
-  agreed: sessions.agreed,
-  disagreed: sessions.disagreed,
 });
 
 const ofCause = measured({
+  ...chargesIn(causes),
   unpriced: sql`(${causes.extraOutputUsd} is null and ${causes.extraOutputTokens} > 0
     or ${causes.rewriteUsd} is null and ${causes.rewrittenTokens} > 0)::int`,
-  blocksLost: causes.blocksLost,
-  extraOutputTokens: causes.extraOutputTokens,
-  extraOutputTokensIfEnforced: causes.extraOutputTokensIfEnforced,
-  extraOutputMicroUsd: micro(causes.extraOutputUsd),
-  rewrittenTokens: causes.rewrittenTokens,
-  rewriteMicroUsd: micro(causes.rewriteUsd),
 });
 
 const ofEffort = measured({
+  ...pick(efforts, "turns", "outputTokens", "extraOutputTokens", "extraOutputTokensIfEnforced"),
   unpriced: sql`(${efforts.extraOutputUsd} is null)::int`,
-  turns: efforts.turns,
-  outputTokens: efforts.outputTokens,
-  extraOutputTokens: efforts.extraOutputTokens,
-  extraOutputTokensIfEnforced: efforts.extraOutputTokensIfEnforced,
   extraOutputMicroUsd: micro(efforts.extraOutputUsd),
 });
 

@@ -14,8 +14,6 @@ export const scopeSchema = z
   .object({ from: day, to: day, model: filterText, effort: z.enum(EFFORTS), tag: filterText })
   .partial();
 
-export type Scope = z.output<typeof scopeSchema>;
-
 /** A request's query as an action's input. An empty value is no filter. */
 export function queryOf(request: Request): Record<string, string> {
   return Object.fromEntries([...new URL(request.url).searchParams].filter(([, value]) => value !== ""));

@@ -7,7 +7,7 @@ import { sessions } from "@/db/schema/sessions";
 import { examine } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import type { Problem } from "@/lib/model/log";
-import { groupBy } from "@/lib/model/maps";
+import { groupBy, pluck } from "@/lib/model/maps";
 import { answerQuery } from "@/lib/report/answer-query";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
@@ -72,10 +72,7 @@ export async function reportImport(job: { importId: string; problems: Problem[];
     // A request's key changes when its reply arrives.
     const keys = new Map(current.map(({ arrival, key }) => [arrival, key]));
     return {
-      log: await loadScope(
-        tx,
-        current.map(({ requestId }) => requestId),
-      ),
+      log: await loadScope(tx, pluck(current, "requestId")),
       placed: held.map(({ sessionId, arrival, ...place }) => ({ ...place, key: keys.get(arrival) ?? "" })),
     };
   });

@@ -5,6 +5,7 @@ import { withStoreLock } from "@/db/locks";
 import { imports, placements } from "@/db/schema/imports";
 import { requests, sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
+import { pluck } from "@/lib/model/maps";
 import { type Caller, mayDelete, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { subtractFromRollups } from "../overview/rollups";
@@ -33,17 +34,8 @@ export async function removeSessions(tx: Tx, sessionIds: string[]): Promise<void
     .delete(sessionRequests)
     .where(anyOf(sessionRequests.sessionId, sessionIds))
     .returning({ requestId: sessionRequests.requestId, key: sessionRequests.key });
-  await deleteRequests(
-    tx,
-    anyOf(
-      requests.id,
-      held.map(({ requestId }) => requestId),
-    ),
-  );
-  await forgetInImports(
-    tx,
-    held.map(({ key }) => key),
-  );
+  await deleteRequests(tx, anyOf(requests.id, pluck(held, "requestId")));
+  await forgetInImports(tx, pluck(held, "key"));
   await subtractFromRollups(tx, sessionIds);
   await tx.delete(sessions).where(anyOf(sessions.id, sessionIds));
 }

@@ -6,6 +6,7 @@ import { withStoreLock } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
 import { resultStamp } from "@/lib/engine";
+import { pluck } from "@/lib/model/maps";
 import { describeFailure, isConnectionLost } from "../errors";
 import { serverModels } from "../models";
 import { runTask } from "../workers/tasks";
@@ -36,12 +37,7 @@ const background = shared.prefixscopeDeriving;
 /** A session that the engine fails on is stored as unknown, so that it neither holds up the others nor is tried for ever. */
 async function deriveBatch(batch: Omit<Derived, "summary">[]): Promise<void> {
   try {
-    await saveSummaries(
-      await runTask(
-        "summariseSessions",
-        batch.map(({ id }) => id),
-      ),
-    );
+    await saveSummaries(await runTask("summariseSessions", pluck(batch, "id")));
   } catch (error) {
     if (isConnectionLost(error)) throw error;
     if (batch.length > 1) {
@@ -90,13 +86,7 @@ async function expireOutdated(): Promise<void> {
     .select({ id: sessions.id })
     .from(sessions)
     .where(or(lt(sessions.derivedVersion, version), gt(sessions.derivedVersion, version)));
-  for (const batch of batches(outdated, 2000))
-    await withStoreLock((tx) =>
-      markPending(
-        tx,
-        batch.map(({ id }) => id),
-      ),
-    );
+  for (const batch of batches(outdated, 2000)) await withStoreLock((tx) => markPending(tx, pluck(batch, "id")));
 }
 
 /** Call it before reading summaries. After it, each status is current or null. */

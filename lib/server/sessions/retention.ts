@@ -1,6 +1,7 @@
 import { lt, sql } from "drizzle-orm";
 import { withStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
+import { pluck } from "@/lib/model/maps";
 import { removeSessions } from "./delete-session";
 
 const SESSIONS_PER_STEP = 20;
@@ -21,11 +22,7 @@ export async function applyRetention(days: number): Promise<void> {
   for (let more = true; more; ) {
     more = await withStoreLock(async (tx) => {
       const rows = await tx.select({ id: sessions.id }).from(sessions).where(expired).limit(SESSIONS_PER_STEP);
-      if (rows.length > 0)
-        await removeSessions(
-          tx,
-          rows.map(({ id }) => id),
-        );
+      if (rows.length > 0) await removeSessions(tx, pluck(rows, "id"));
       return rows.length === SESSIONS_PER_STEP;
     });
   }

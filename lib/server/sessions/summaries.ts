@@ -4,6 +4,7 @@ import type { Tx } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessionCauses, sessionEfforts, sessions } from "@/db/schema/sessions";
 import { resultStamp } from "@/lib/engine";
+import { pluck } from "@/lib/model/maps";
 import type { SessionSummary } from "@/lib/report/session-view";
 import { serverModels } from "../models";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
@@ -48,15 +49,7 @@ export function saveSummaries(all: Derived[]): Promise<void> {
     const pending = await tx
       .select({ id: sessions.id, revision: sessions.revision })
       .from(sessions)
-      .where(
-        and(
-          anyOf(
-            sessions.id,
-            all.map(({ id }) => id),
-          ),
-          isNull(sessions.status),
-        ),
-      );
+      .where(and(anyOf(sessions.id, pluck(all, "id")), isNull(sessions.status)));
     const revisions = new Map(pending.map(({ id, revision }) => [id, revision]));
     const current = all.filter(({ id, revision }) => revisions.get(id) === revision);
     const ids = current.map(({ id }) => id);
