@@ -1,4 +1,5 @@
-import { customType } from "drizzle-orm/pg-core";
+import type { NotNull } from "drizzle-orm";
+import { type AnyPgColumn, customType, type PgTextBuilderInitial, text } from "drizzle-orm/pg-core";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to escape
 const UNSTORABLE = /[\0\x01\p{Cs}]/gu;
@@ -21,3 +22,9 @@ export const jsonText = customType<{ data: unknown; driverData: string }>({
 
 /** Compared byte by byte, which is faster than a locale's order and does not change with the C library. */
 export const hashText = customType<{ data: string }>({ dataType: () => 'text COLLATE "C"' });
+
+/** The id of the row that this one is deleted with. */
+export function ownerId(name: string, owner: AnyPgColumn): NotNull<PgTextBuilderInitial<string, [string, ...string[]]>> {
+  const column = text(name).notNull();
+  return column.references(() => owner, { onDelete: "cascade" });
+}

@@ -68,18 +68,14 @@ export function ChartFrame(props: ChartFrameProps): ReactNode {
 }
 
 function Figures({ label, table, rowHref }: { label: string } & Pick<ChartFrameProps, "table" | "rowHref">): ReactNode {
-  const columns = table.columns.map((column, index) => ({
-    ...column,
-    index,
-    numeric: table.rows.some((row) => typeof row[index] === "number"),
-  }));
+  const isNumeric = table.columns.map((_, index) => table.rows.some((row) => typeof row[index] === "number"));
   return (
     <Table label={label} className="max-h-80 rounded-md border">
       <thead className="sticky top-0 bg-surface">
         <tr>
-          {columns.map(({ label, index, numeric }) => (
-            <Th key={index} numeric={numeric}>
-              {label}
+          {table.columns.map((column, index) => (
+            <Th key={index} numeric={isNumeric[index]}>
+              {column}
             </Th>
           ))}
         </tr>
@@ -87,11 +83,11 @@ function Figures({ label, table, rowHref }: { label: string } & Pick<ChartFrameP
       <tbody>
         {table.rows.map((row, rowIndex) => (
           <tr key={rowIndex}>
-            {columns.map(({ format = whole, index, numeric }) => {
+            {table.columns.map((column, index) => {
               const cell = row[index];
-              const text = typeof cell === "number" ? format(cell) : (cell ?? "–");
+              const text = typeof cell === "number" ? (table.formats?.[column] ?? whole)(cell) : (cell ?? "–");
               return (
-                <Td key={index} numeric={numeric}>
+                <Td key={index} numeric={isNumeric[index]}>
                   {index === 0 && rowHref ? (
                     <a className="link" href={rowHref(rowIndex)}>
                       {text}

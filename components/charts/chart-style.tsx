@@ -45,25 +45,15 @@ export function Hatch({ id, color }: { id: string; color: string }): ReactNode {
   );
 }
 
-export function ChartLegend({
-  items,
-}: {
-  items: { label: string; fill: string; stroke?: string; dashed?: boolean }[];
-}): ReactNode {
+type LegendItem = { label: string; fill: string; stroke?: string; dashed?: boolean };
+
+export function ChartLegend({ items }: { items: LegendItem[] }): ReactNode {
   return (
     <ul className="flex flex-wrap gap-x-4 gap-y-1 text-muted text-xs">
-      {items.map(({ label, fill, stroke, dashed }) => (
+      {items.map(({ label, dashed, ...paint }) => (
         <li key={label} className="flex items-center gap-1.5">
           <svg aria-hidden="true" width={12} height={12} className="shrink-0">
-            <rect
-              x={0.5}
-              y={0.5}
-              width={11}
-              height={11}
-              fill={fill}
-              stroke={stroke}
-              strokeDasharray={dashed ? "3 2" : undefined}
-            />
+            <rect x={0.5} y={0.5} width={11} height={11} {...paint} strokeDasharray={dashed ? "3 2" : undefined} />
           </svg>
           {label}
         </li>

@@ -11,6 +11,8 @@ const SERIES = [
   { key: "paid", label: "Already paid", color: "var(--color-series-1)" },
   { key: "ifEnforced", label: "If the check is enforced", color: "var(--color-series-2)" },
 ] as const;
+const FIGURES = ["turns", "outputTokens", "extraOutputTokens", "extraOutputUsd", "extraOutputTokensIfEnforced"] as const;
+const USD = "Extra USD (est.)";
 
 export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
   const bars = effortBars(cost.byEffort);
@@ -23,24 +25,9 @@ export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
       formula={series[0]?.key === "ifEnforced" ? cost.formulas.ifEnforced : cost.formulas.extraOutput}
       csvName="extra-output-by-effort"
       table={{
-        columns: [
-          { label: "Effort" },
-          { label: "Model" },
-          { label: "Turns" },
-          { label: "Output tokens" },
-          { label: "Extra tokens (est.)" },
-          { label: "Extra USD (est.)", format: dollars },
-          { label: "Extra tokens if enforced (est.)" },
-        ],
-        rows: cost.byEffort.map((row) => [
-          row.effort,
-          row.model,
-          row.turns,
-          row.outputTokens,
-          row.extraOutputTokens,
-          row.extraOutputUsd,
-          row.extraOutputTokensIfEnforced,
-        ]),
+        columns: ["Effort", "Model", "Turns", "Output tokens", "Extra tokens (est.)", USD, "Extra tokens if enforced (est.)"],
+        formats: { [USD]: dollars },
+        rows: cost.byEffort.map((row) => [row.effort, row.model, ...FIGURES.map((figure) => row[figure])]),
       }}
     >
       {series.length === 0 ? (

@@ -19,7 +19,7 @@ const SERIES = [
   { key: "if_enforced", label: "◆ Would be lost if the check were enforced", color: "var(--color-risk)" },
 ] as const;
 
-const LOSS_WORDS = { paid: "yes", if_enforced: "if enforced" };
+const LOSS_WORDS = { paid: "yes", if_enforced: "if enforced", none: "no" };
 
 const FORMULA: Formula = {
   expression: "usage.output_tokens of each turn, thinking included",
@@ -44,14 +44,8 @@ export function OutputChart(): ReactNode {
       csvName="output-per-turn"
       className="lg:col-span-2"
       table={{
-        columns: [{ label: "Turn" }, { label: "Model" }, { label: "Effort" }, { label: "Output tokens" }, { label: "New loss" }],
-        rows: turns.map(({ turn, model, effort, outputTokens, loss }) => [
-          turn,
-          model,
-          effort,
-          outputTokens ?? null,
-          loss ? LOSS_WORDS[loss] : "no",
-        ]),
+        columns: ["Turn", "Model", "Effort", "Output tokens", "New loss"],
+        rows: turns.map((row) => [row.turn, row.model, row.effort, row.outputTokens ?? null, LOSS_WORDS[row.loss ?? "none"]]),
       }}
     >
       <ConversationPicker />

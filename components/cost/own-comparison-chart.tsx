@@ -6,6 +6,7 @@ import { modelName } from "@/lib/view/timeline/names";
 import { NoBars } from "./plot";
 
 const MEASURES = { outputTokens: "output tokens", thinkingTokens: "thinking tokens" };
+const SAMPLES = ["Turns with a loss", "Mean with", "Turns without", "Mean without"];
 
 const signed = (tokens: number): string => `${tokens < 0 ? "−" : "+"}${whole(Math.abs(tokens))}`;
 const rounded = (tokens: number | null | undefined): number | null => (typeof tokens === "number" ? Math.round(tokens) : null);
@@ -53,18 +54,7 @@ export function OwnComparisonChart({ cost: { comparison, formulas } }: { cost: C
       formula={formulas.comparison}
       csvName="own-comparison"
       table={{
-        columns: [
-          "Model",
-          "Effort",
-          "Measure",
-          "Turns with a loss",
-          "Mean with",
-          "Turns without",
-          "Mean without",
-          "Difference",
-          "95% from",
-          "95% to",
-        ].map((label) => ({ label })),
+        columns: ["Model", "Effort", "Measure", ...SAMPLES, "Difference", "95% from", "95% to"],
         rows: comparison.map(({ model, effort, measure, withLoss, withoutLoss, difference }) => [
           model,
           effort,

@@ -14,7 +14,8 @@ export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigu
       formula={formulas.rewrites}
       csvName="cache-rewrites"
       table={{
-        columns: [{ label: "Cause" }, { label: "Turns" }, { label: "Tokens" }, { label: "Waste, USD", format: dollars }],
+        columns: ["Cause", "Turns", "Tokens", "Waste, USD"],
+        formats: { "Waste, USD": dollars },
         rows: rewrites.map(({ label, turns, tokens, usd }) => [label, turns, tokens, usd]),
       }}
     >

@@ -32,14 +32,8 @@ export function WhatIfChart({ cost }: { cost: CostFigures }): ReactNode {
       formula={cost.formulas.whatIf}
       csvName="what-if-by-effort"
       table={{
-        columns: [
-          { label: "Effort" },
-          { label: "Loss" },
-          { label: "Extra tokens (est.)" },
-          { label: "Increase, %", format: (percent) => percent.toFixed(1) },
-          { label: "From, tokens" },
-          { label: "To, tokens" },
-        ],
+        columns: ["Effort", "Loss", "Extra tokens (est.)", "Increase, %", "From, tokens", "To, tokens"],
+        formats: { "Increase, %": (percent) => percent.toFixed(1) },
         rows: cost.whatIf.flatMap((row) =>
           series.map(({ key, label }) => {
             const { tokens, increase, range } = row[key];

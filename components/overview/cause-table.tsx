@@ -28,17 +28,14 @@ const wasteOf = ({ extraOutputUsd, rewriteUsd }: CauseFigures): number => extraO
 
 function tableOf(causes: CauseFigures[]): ChartTable {
   const counts = ["Sessions", "Blocks lost", "Extra output tokens (estimate)", "If enforced (estimate)", "Rewritten tokens"];
+  const usd = ["Extra output USD (estimate)", "Rewrites USD"];
   return {
-    columns: [
-      ...["Cause", "Fingerprint", "Severity", ...counts].map((label) => ({ label })),
-      { label: "Extra output USD (estimate)", format: dollars },
-      { label: "Rewrites USD", format: dollars },
-      ...["Sessions with unpriced tokens", "First seen", "Last seen"].map((label) => ({ label })),
-    ],
+    columns: ["Cause", "Fingerprint", "Severity", ...counts, ...usd, "Sessions with unpriced tokens", "First seen", "Last seen"],
+    formats: Object.fromEntries(usd.map((column) => [column, dollars])),
     rows: causes.map((row) => [
       ...[row.label, row.fingerprint, row.severity, row.sessions, row.blocksLost],
       ...[row.extraOutputTokens, row.extraOutputTokensIfEnforced, row.rewrittenTokens],
-      ...[row.extraOutputUsd, row.rewriteUsd].map((usd) => (usd === 0 && row.unpriced > 0 ? null : usd)),
+      ...[row.extraOutputUsd, row.rewriteUsd].map((sum) => (sum === 0 && row.unpriced > 0 ? null : sum)),
       ...[row.unpriced, row.firstSeen, row.lastSeen],
     ]),
   };

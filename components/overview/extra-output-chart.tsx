@@ -14,6 +14,7 @@ import { estimated } from "./figure-words";
 type Row = OutputSums & { name: string; filter: ScopeParams };
 
 const MAX_BARS = 8;
+const COUNTS = ["Turns", "Output tokens", "Extra tokens (estimate)", "If enforced (estimate)"];
 const [PAID, IF_ENFORCED] = ["var(--color-series-1)", "var(--color-series-2)"];
 
 const FORMULA: Formula = {
@@ -32,17 +33,10 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
   const hrefOf = (row: Row | undefined): string => listHref({ ...row?.filter, sort: "cost" });
   const hatch = `extra-output-${by}`;
   const table = {
-    columns: [
-      { label: by === "effort" ? "Effort" : "Model" },
-      ...["Turns", "Output tokens", "Extra tokens (estimate)", "If enforced (estimate)"].map((label) => ({ label })),
-      { label: "Extra USD (estimate)", format: dollars },
-    ],
+    columns: [by === "effort" ? "Effort" : "Model", ...COUNTS, "Extra USD (estimate)"],
+    formats: { "Extra USD (estimate)": dollars },
     rows: rows.map((row) => [
-      row.name,
-      row.turns,
-      row.outputTokens,
-      row.extraOutputTokens,
-      row.extraOutputTokensIfEnforced,
+      ...[row.name, row.turns, row.outputTokens, row.extraOutputTokens, row.extraOutputTokensIfEnforced],
       row.unpriced > 0 && row.extraOutputUsd === 0 ? null : row.extraOutputUsd,
     ]),
   };

@@ -24,10 +24,10 @@ const LOOKS: Record<Status, { fill: string; stroke: string; dashed?: boolean }> 
 export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview["trend"]; scope: ScopeParams }): ReactNode {
   const router = useRouter();
   const shown = STATUSES.filter((status) => steps.some((step) => step[status] > 0));
-  const hrefOf = (index: number, status?: Status): string =>
-    listHref({ ...scope, from: steps[index]?.from, to: steps[index]?.to, status });
+  const hrefOf = (step?: (typeof steps)[number], status?: Status): string =>
+    listHref({ ...scope, from: step?.from, to: step?.to, status });
   const table = {
-    columns: ["From", "To", "Broken (%)", ...STATUSES.map((status) => STATUS_LABELS[status])].map((label) => ({ label })),
+    columns: ["From", "To", "Broken (%)", ...STATUSES.map((status) => STATUS_LABELS[status])],
     rows: steps.map((step) => {
       const counts = STATUSES.map((status) => step[status]);
       const total = counts.reduce((sum, count) => sum + count);
@@ -39,7 +39,7 @@ export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview[
       title="Share of sessions broken"
       description={`By the ${unit} of a session's last request, in UTC.`}
       table={table}
-      rowHref={hrefOf}
+      rowHref={(index) => hrefOf(steps[index])}
       csvName="broken-over-time"
     >
       <BarChart
@@ -78,14 +78,7 @@ export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview[
             strokeDasharray={LOOKS[status].dashed ? "3 2" : undefined}
             isAnimationActive={false}
             cursor="pointer"
-            onClick={({ payload }) =>
-              router.push(
-                hrefOf(
-                  steps.findIndex(({ from }) => from === payload.from),
-                  status,
-                ),
-              )
-            }
+            onClick={({ payload }) => router.push(hrefOf(payload, status))}
           />
         ))}
       </BarChart>

@@ -1,4 +1,5 @@
 import { boolean, index, integer, pgTable, text, timestamp, unique } from "drizzle-orm/pg-core";
+import { ownerId } from "../columns";
 
 /** `users`, `sign_ins`, `accounts` and `verifications` are better-auth's tables, with the fields that it names. */
 
@@ -24,9 +25,7 @@ export const signIns = pgTable(
   "sign_ins",
   {
     id: text("id").primaryKey(),
-    userId: text("user_id")
-      .notNull()
-      .references(() => users.id, { onDelete: "cascade" }),
+    userId: ownerId("user_id", users.id),
     token: text("token").notNull().unique(),
     expiresAt: timestamp("expires_at", { withTimezone: true }).notNull(),
     ipAddress: text("ip_address"),
@@ -41,9 +40,7 @@ export const accounts = pgTable(
   "accounts",
   {
     id: text("id").primaryKey(),
-    userId: text("user_id")
-      .notNull()
-      .references(() => users.id, { onDelete: "cascade" }),
+    userId: ownerId("user_id", users.id),
     providerId: text("provider_id").notNull(),
     accountId: text("account_id").notNull(),
     password: text("password"),
@@ -87,9 +84,7 @@ export const invitations = pgTable("invitations", {
 export const apiTokens = pgTable("api_tokens", {
   id: text("id").primaryKey(),
   tokenHash: text("token_hash").notNull().unique(),
-  userId: text("user_id")
-    .notNull()
-    .references(() => users.id, { onDelete: "cascade" }),
+  userId: ownerId("user_id", users.id),
   name: text("name").notNull(),
   scope: text("scope", { enum: ["full", "upload"] }).notNull(),
   createdAt: timestamps.createdAt,

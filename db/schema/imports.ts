@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { bigint, index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
 import type { Problem, SourceSummary } from "@/lib/model/log";
-import { exactText, hashText, jsonText } from "../columns";
+import { exactText, hashText, jsonText, ownerId } from "../columns";
 import { users } from "./auth";
 
 /** One upload. Until `publishedAt` is set it is running or abandoned, and nothing of it shows. */
@@ -35,9 +35,7 @@ export const imports = pgTable(
 export const placements = pgTable(
   "placements",
   {
-    importId: text("import_id")
-      .notNull()
-      .references(() => imports.id, { onDelete: "cascade" }),
+    importId: ownerId("import_id", imports.id),
     position: integer("position").notNull(),
     key: hashText("key").notNull(),
     file: exactText("file").notNull(),
@@ -52,9 +50,7 @@ export const importHolds = pgTable(
   "import_holds",
   {
     id: bigint("id", { mode: "number" }).primaryKey().generatedAlwaysAsIdentity(),
-    importId: text("import_id")
-      .notNull()
-      .references(() => imports.id, { onDelete: "cascade" }),
+    importId: ownerId("import_id", imports.id),
     hashes: text("hashes").array().notNull(),
   },
   (table) => [index("import_holds_import").on(table.importId)],

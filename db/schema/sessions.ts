@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { bigint, doublePrecision, index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
 import type { Cause } from "@/lib/engine/types";
 import type { Effort, Severity, Status } from "@/lib/model/vocabulary";
-import { exactText } from "../columns";
+import { exactText, ownerId } from "../columns";
 import { users } from "./auth";
 
 /** From `derivedVersion` on, the columns are derived from the session's requests and can be computed again. */
@@ -66,21 +66,14 @@ export const sessions = pgTable(
 /** The id of a session that was merged into an older one. Its links go on working. */
 export const sessionAliases = pgTable(
   "session_aliases",
-  {
-    id: text("id").primaryKey(),
-    sessionId: text("session_id")
-      .notNull()
-      .references(() => sessions.id, { onDelete: "cascade" }),
-  },
+  { id: text("id").primaryKey(), sessionId: ownerId("session_id", sessions.id) },
   (table) => [index("session_aliases_session").on(table.sessionId)],
 );
 
 export const sessionCauses = pgTable(
   "session_causes",
   {
-    sessionId: text("session_id")
-      .notNull()
-      .references(() => sessions.id, { onDelete: "cascade" }),
+    sessionId: ownerId("session_id", sessions.id),
     fingerprint: text("fingerprint").notNull(),
     cause: text("cause").$type<Cause>().notNull(),
     severity: text("severity").$type<Severity>().notNull(),
@@ -101,9 +94,7 @@ export const sessionCauses = pgTable(
 export const sessionEfforts = pgTable(
   "session_efforts",
   {
-    sessionId: text("session_id")
-      .notNull()
-      .references(() => sessions.id, { onDelete: "cascade" }),
+    sessionId: ownerId("session_id", sessions.id),
     effort: text("effort").$type<Effort>().notNull(),
     model: text("model"),
     turns: integer("turns").notNull(),

@@ -1,6 +1,6 @@
 import { index, pgTable, text, timestamp } from "drizzle-orm/pg-core";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import { exactText, jsonText } from "../columns";
+import { exactText, jsonText, ownerId } from "../columns";
 import { users } from "./auth";
 import { sessions } from "./sessions";
 
@@ -10,9 +10,7 @@ export const shares = pgTable(
   {
     id: text("id").primaryKey(),
     tokenHash: text("token_hash").notNull().unique(),
-    sessionId: text("session_id")
-      .notNull()
-      .references(() => sessions.id, { onDelete: "cascade" }),
+    sessionId: ownerId("session_id", sessions.id),
     level: text("level").$type<ShareLevel>().notNull(),
     /** The request rows that the session had when the link was made. Rows never change, so nothing can widen it. */
     scope: jsonText("scope").$type<number[]>().notNull(),

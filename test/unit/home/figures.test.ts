@@ -9,7 +9,7 @@ it("keeps text from a log as text in a CSV file, and numbers as numbers", async 
     ['a, "b"', 0.25],
     ["@model", null],
   ];
-  const csv = await csvOf({ columns: [{ label: "Model" }, { label: "Tokens" }], rows });
+  const csv = await csvOf({ columns: ["Model", "Tokens"], rows });
   expect(csv).toBe('\uFEFFModel,Tokens\n\'=SUM(A1:A9),-5\n"a, ""b""",0.25\n\'@model,\n');
 });
 
