@@ -4,13 +4,8 @@ import { Button } from "@/components/ui/button";
 import type { SessionPage } from "@/lib/client/list";
 import { counted, whole } from "@/lib/model/words";
 
-export function Pager({
-  list: { total, page, pageSize },
-  onPage,
-}: {
-  list: SessionPage;
-  onPage: (page: number) => void;
-}): ReactNode {
+export function Pager({ list, onPage }: { list: SessionPage; onPage: (page: number) => void }): ReactNode {
+  const { total, page, pageSize } = list;
   const last = Math.min(total, page * pageSize);
   const paged = total > pageSize;
   return (

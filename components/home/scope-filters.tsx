@@ -15,13 +15,8 @@ interface FilterSelectProps<Value extends string> {
 }
 
 /** A value from the URL stays a choice even where nothing has it. */
-export function FilterSelect<Value extends string>({
-  label,
-  value,
-  choices,
-  nameOf = String,
-  onChange,
-}: FilterSelectProps<Value>): ReactNode {
+export function FilterSelect<Value extends string>(props: FilterSelectProps<Value>): ReactNode {
+  const { label, value, choices, nameOf = String, onChange } = props;
   const values = [...new Set(value === null ? choices : [...choices, value])];
   return (
     <Select

@@ -24,6 +24,16 @@ const FORMULA: Formula = {
 
 const STATUS_OF: Partial<Record<Severity, Status>> = { break: "broken", risk: "at_risk", loss: "reasoning_lost" };
 
+const FIGURES = [
+  ["Sessions", ""],
+  ["Blocks lost", "max-lg:hidden"],
+  ["Extra output tokens", "max-md:hidden"],
+  ["Rewritten tokens", "max-lg:hidden"],
+  ["Waste", "xl:pr-25"],
+  ["First seen", "max-sm:hidden"],
+  ["Last seen", "max-sm:hidden"],
+] as const;
+
 const wasteOf = ({ extraOutputUsd, rewriteUsd }: CauseFigures): number => extraOutputUsd + rewriteUsd;
 
 function tableOf(causes: CauseFigures[]): ChartTable {
@@ -106,25 +116,11 @@ export function CauseTable({ causes, scope }: { causes: CauseFigures[]; scope: S
             <tr>
               <Th className="max-md:hidden">At worst</Th>
               <Th className="w-full">Cause</Th>
-              <Th numeric>Sessions</Th>
-              <Th numeric className="max-lg:hidden">
-                Blocks lost
-              </Th>
-              <Th numeric className="max-md:hidden">
-                Extra output tokens
-              </Th>
-              <Th numeric className="max-lg:hidden">
-                Rewritten tokens
-              </Th>
-              <Th numeric className="xl:pr-25">
-                Waste
-              </Th>
-              <Th numeric className="max-sm:hidden">
-                First seen
-              </Th>
-              <Th numeric className="max-sm:hidden">
-                Last seen
-              </Th>
+              {FIGURES.map(([name, className]) => (
+                <Th key={name} numeric className={className}>
+                  {name}
+                </Th>
+              ))}
             </tr>
           </thead>
           <tbody>

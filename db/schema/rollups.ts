@@ -3,6 +3,25 @@ import { bigint, date, index, type PgBigInt53BuilderInitial, pgTable, primaryKey
 
 const sum = (name: string): NotNull<PgBigInt53BuilderInitial<string>> => bigint(name, { mode: "number" }).notNull();
 
+const measures = {
+  sessions: sum("sessions"),
+  /** Sessions that lack a price for some of these tokens. */
+  unpriced: sum("unpriced"),
+  turns: sum("turns"),
+  blocksLost: sum("blocks_lost"),
+  outputTokens: sum("output_tokens"),
+  extraOutputTokens: sum("extra_output_tokens"),
+  extraOutputTokensIfEnforced: sum("extra_output_tokens_if_enforced"),
+  extraOutputMicroUsd: sum("extra_output_micro_usd"),
+  rewrittenTokens: sum("rewritten_tokens"),
+  rewriteMicroUsd: sum("rewrite_micro_usd"),
+  billedMicroUsd: sum("billed_micro_usd"),
+  agreed: sum("agreed"),
+  disagreed: sum("disagreed"),
+};
+export type Measure = keyof typeof measures;
+export const MEASURES = Object.keys(measures) as Measure[];
+
 /**
  * Sums over the analysed sessions of a day, so that the overview's time does not grow with the number of sessions.
  * A session counts once under every filter that finds it. Sums are whole numbers: taking one out again leaves no residue.
@@ -21,21 +40,7 @@ export const rollups = pgTable(
     key: text("key").notNull(),
     /** By kind: nothing; the severity; the model. */
     detail: text("detail").notNull(),
-
-    sessions: sum("sessions"),
-    /** Sessions that lack a price for some of these tokens. */
-    unpriced: sum("unpriced"),
-    turns: sum("turns"),
-    blocksLost: sum("blocks_lost"),
-    outputTokens: sum("output_tokens"),
-    extraOutputTokens: sum("extra_output_tokens"),
-    extraOutputTokensIfEnforced: sum("extra_output_tokens_if_enforced"),
-    extraOutputMicroUsd: sum("extra_output_micro_usd"),
-    rewrittenTokens: sum("rewritten_tokens"),
-    rewriteMicroUsd: sum("rewrite_micro_usd"),
-    billedMicroUsd: sum("billed_micro_usd"),
-    agreed: sum("agreed"),
-    disagreed: sum("disagreed"),
+    ...measures,
   },
   (table) => [
     primaryKey({

@@ -46,6 +46,7 @@ export interface Conversation {
   /** The same wherever the conversation's first request is read. */
   id: string;
   requests: AnalysedRequest[];
+  turns: number;
   findings: Findings;
 }
 
@@ -66,19 +67,15 @@ function noteEdits(exchange: Exchange, link: Link, compactions: Compactions, fin
   return [...byCause].map(([cause, changes]) => findings.note(cause, { exchange, between, changes }, null));
 }
 
-function blameConversation(
-  exchanges: Exchange[],
-  index: number,
-  linked: Linked,
-  judge: Judge,
-  order: Map<Exchange, number>,
-  { models, target, severityOf }: AnalysisOptions,
-): Conversation {
+/** What blame is given: the earlier stages' results, and each request's place in time. */
+type Stages = AnalysisOptions & { linked: Linked; judge: Judge; order: Map<Exchange, number> };
+
+function blameConversation(exchanges: Exchange[], index: number, stages: Stages): Conversation {
+  const { models, target, severityOf, linked, judge, order } = stages;
   const findings = new Findings(severityOf);
-  const conversation: Conversation = { index, id: exchanges[0]?.logged.key.slice(0, 12) ?? "", requests: [], findings };
+  const conversation: Conversation = { index, id: exchanges[0]?.logged.key.slice(0, 12) ?? "", requests: [], turns: 0, findings };
   const losses = new Losses(findings, new Tracer(findings, judge.compactions, judge.judgements, order));
   const lineages = new Map<Exchange, Map<BlamedCause, Occurrence>>();
-  let turns = 0;
 
   for (const exchange of exchanges) {
     const judgement = judge.judgementOf(exchange);
@@ -96,7 +93,7 @@ function blameConversation(
       ...judged,
       index: order.get(exchange) ?? 0,
       conversation,
-      turn: exchange.kind === "turn" ? ++turns : turns + 1,
+      turn: exchange.kind === "turn" ? ++conversation.turns : conversation.turns + 1,
       effort: exchange.history.effort ?? effortIn(exchange.params) ?? judgement.rules.defaultEffort,
       askedRules: rulesOf(models, target ?? exchange.requestedModel ?? exchange.model),
       link,
@@ -117,9 +114,8 @@ export function analyse(log: Log, options: AnalysisOptions): Analysis {
   const judge = new Judge(linked.resolver, models, target);
   for (const exchange of linked.exchanges) judge.judgementOf(exchange);
 
-  const conversations = linked.conversations.map((exchanges, index) =>
-    blameConversation(exchanges, index, linked, judge, order, options),
-  );
+  const stages = { ...options, linked, judge, order };
+  const conversations = linked.conversations.map((exchanges, index) => blameConversation(exchanges, index, stages));
   const requests = conversations.flatMap((conversation) => conversation.requests).sort((a, b) => a.index - b.index);
   const requestOf = (exchange: Exchange): AnalysedRequest => {
     const request = requests[order.get(exchange) ?? -1];

@@ -71,6 +71,8 @@ export interface Rule<Detail, Kinded = Subject<Detail>> {
 export type Detector<Detail> = (request: AnalysedRequest, models: ModelTable) => (Detail & { path: string | null }) | Falsy;
 type Falsy = false | null | undefined | "" | 0;
 
+export const at = (path: string | Falsy): { path: string } | Falsy => path && { path };
+
 /** `follow` is for a check that remembers: it is called once for each conversation. */
 export type Check<Detail> = Rule<Detail> & ({ detect: Detector<Detail> } | { follow(): Detector<Detail> });
 

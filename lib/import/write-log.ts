@@ -10,6 +10,7 @@ const unlessNull = (value: unknown): string | undefined => (value === null ? und
 function logLine(content: ContentStore, request: LoggedRequest): string {
   const { format, endpoint, model, betas, unlogged, response, startedAt } = request;
   const repeat = repeatOf(request.openKey);
+  const note = { version: EXPORT_VERSION, format, endpoint, model, betas, unlogged, repeat, partial: response?.partial };
   return objectText({
     timestamp: unlessNull(startedAt === null ? null : new Date(startedAt)),
     session: unlessNull(request.sessionHint),
@@ -21,16 +22,7 @@ function logLine(content: ContentStore, request: LoggedRequest): string {
           body: response.body ? content.text(response.body) : undefined,
         })
       : undefined,
-    prefixscope: JSON.stringify({
-      version: EXPORT_VERSION,
-      format,
-      endpoint,
-      model,
-      betas,
-      unlogged,
-      repeat,
-      partial: response?.partial,
-    }),
+    prefixscope: JSON.stringify(note),
   });
 }
 

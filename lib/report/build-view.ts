@@ -23,17 +23,14 @@ function conversationView(conversation: Conversation, examination: Examination):
   return {
     title: titleOf(conversation),
     status: statusOf(conversation, examination),
-    turns: conversation.requests.filter(({ exchange }) => exchange.kind === "turn").length,
+    turns: conversation.turns,
     requests: conversation.requests.length,
     repairRequestIndex: stuckRequest(conversation)?.index,
   };
 }
 
-function blockRow(
-  { block, conversation, runs }: BlockTrack,
-  editIndexes: Map<unknown, number>,
-  { requestOf }: Examination,
-): BlockRow {
+function blockRow(track: BlockTrack, editIndexes: Map<unknown, number>, { requestOf }: Examination): BlockRow {
+  const { block, conversation, runs } = track;
   const { producer, inferred } = block.reply;
   const harms = conversation.findings.harmsOf(block).flatMap((edit) => editIndexes.get(edit) ?? []);
   return {

@@ -72,11 +72,7 @@ export function buildReport(examination: Examination, { placements, problems, bl
     requests.some(({ exchange }) => firstPlaces.has(exchange.logged.key)),
   );
   const { formulas, ...cost } = examination.figuresOf(conversations);
-  const summaries = conversations.map((conversation) => ({
-    id: conversation.id,
-    status: statusOf(conversation, examination),
-    turns: conversation.requests.filter(({ exchange }) => exchange.kind === "turn").length,
-  }));
+  const summaries = conversations.map((own) => ({ id: own.id, status: statusOf(own, examination), turns: own.turns }));
 
   return {
     version: 1,
@@ -88,16 +84,8 @@ export function buildReport(examination: Examination, { placements, problems, bl
       if (!request) return [];
       const { exchange, conversation, turn, judgement, effort, link } = request;
       const parent = link && { ...referenceTo(examination.requestOf(link.parent)), reason: link.reason, inferred: link.inferred };
-      const fields = {
-        file,
-        index,
-        conversation: conversation.id,
-        kind: exchange.kind,
-        turn,
-        model: judgement.model,
-        effort,
-        parent,
-      };
+      const { kind } = exchange;
+      const fields = { file, index, conversation: conversation.id, kind, turn, model: judgement.model, effort, parent };
       return blocks ? { ...fields, blocks: blocksAsSent(request) } : fields;
     }),
     conversations: summaries,

@@ -8,6 +8,8 @@ interface Run {
   pending: number;
 }
 
+type Runs = { before: Run; after: Run; sessionsOnBothSides: number };
+
 /** `not_seen`: the later run does not show it, and could not have. */
 export type CauseChange = "gone" | "not_seen" | "remains" | "new";
 
@@ -26,15 +28,7 @@ function doubtAbout({ statuses, pending }: Run): string | null {
 }
 
 /** Whether a later run shows that the causes of an earlier one were fixed. */
-export function fixOutcome({
-  before,
-  after,
-  sessionsOnBothSides,
-}: {
-  before: Run;
-  after: Run;
-  sessionsOnBothSides: number;
-}): FixOutcome {
+export function fixOutcome({ before, after, sessionsOnBothSides }: Runs): FixOutcome {
   const has = (run: Run, fingerprint: string): boolean => run.causes.some((cause) => cause.fingerprint === fingerprint);
   const doubt = doubtAbout(after);
   function changeOf(fingerprint: string): CauseChange {

@@ -69,13 +69,7 @@ export class Losses {
   }
 
   /** For causes that are about the block itself, so that each later request with it is no new occurrence. */
-  private once<Cause extends BlamedCause>(
-    cause: Cause,
-    block: Block,
-    path: string,
-    trace: Trace,
-    detail: Details[Cause],
-  ): Occurrence {
+  private once<C extends BlamedCause>(cause: C, block: Block, path: string, trace: Trace, detail: Details[C]): Occurrence {
     const occurrence =
       this.findings.harmsOf(block).find(({ finding }) => finding.cause === cause) ??
       this.findings.note(cause, { exchange: trace.exchange, path, part: "messages" }, detail);

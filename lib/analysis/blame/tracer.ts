@@ -50,12 +50,8 @@ export class Tracer {
   }
 
   /** The latest edit of this cause since the block was produced, or a new one if no request showed it against its parent. */
-  private editFor(
-    cause: EditCause,
-    between: [Prefix, Prefix],
-    changes: () => Change[],
-    { exchange, lineage }: Trace,
-  ): Occurrence {
+  private editFor(cause: EditCause, between: [Prefix, Prefix], changes: () => Change[], trace: Trace): Occurrence {
+    const { exchange, lineage } = trace;
     const since = (kind: BlamedCause): Occurrence | undefined => {
       const latest = lineage.get(kind);
       return latest && (this.order.get(latest.exchange) ?? 0) > (this.order.get(between[0].exchange) ?? 0) ? latest : undefined;

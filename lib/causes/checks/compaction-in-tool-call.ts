@@ -1,14 +1,13 @@
 import { traitsOf } from "@/lib/analysis/read/message-traits";
 import { isObject } from "@/lib/model/json";
-import { defineCheck } from "../rule";
+import { at, defineCheck } from "../rule";
 
 export default defineCheck({
   title: "Compaction in the middle of a tool call",
   severity: "lint",
   detect({ exchange: { params, history } }) {
     const { orphanResult, awaitsResult } = traitsOf(history);
-    const path = orphanResult ?? (isObject(params.compaction) && awaitsResult && `messages.${history.length - 1}`);
-    return path && { path };
+    return at(orphanResult ?? (isObject(params.compaction) && awaitsResult && `messages.${history.length - 1}`));
   },
   fix: { advice: "Compact only after every tool call has its result." },
 });

@@ -23,10 +23,7 @@ export default defineCheck<{ from: Effort; to: Effort }>({
       "Keep top-level effort fixed. Where the model takes per-message effort, change it that way, which keeps the cache.";
     if (!rules.systemMessages) return { advice };
     const message = { role: "system", content: [], output_config: { effort: levelOf(exchange.params, rules) } };
-    return {
-      advice,
-      snippet: snippet("Append after a user message with new input", message),
-      betaHeaders: [BETAS.perMessageEffort],
-    };
+    const append = snippet("Append after a user message with new input", message);
+    return { advice, snippet: append, betaHeaders: [BETAS.perMessageEffort] };
   },
 });

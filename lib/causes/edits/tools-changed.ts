@@ -1,7 +1,7 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import { BETAS } from "@/lib/model/betas";
 import { toolNameOf } from "@/lib/model/blocks";
-import { asObject, type JsonObject } from "@/lib/model/json";
+import { asObject, type Json, type JsonObject } from "@/lib/model/json";
 import { counted, excerpt, whole } from "@/lib/model/words";
 import { AS_SYSTEM_MESSAGE, snippet } from "../fixes";
 import { defineEdit, type Edit, type Kind, type Remedy, type Subject } from "../rule";
@@ -10,6 +10,8 @@ const MAX_TOOLS_SHOWN = 5;
 
 const nameOf = ({ before, after }: Change): string => toolNameOf(asObject((after[0] ?? before[0])?.read()));
 const definitionOf = ({ after }: Change): JsonObject => asObject(after[0]?.read());
+const formerDefinitionOf = ({ before }: Change): Json => before[0]?.read() ?? null;
+const addition = (tool: JsonObject): JsonObject => ({ type: "tool_addition", tool });
 const reference = (change: Change): JsonObject => ({ type: "tool_reference", name: nameOf(change) });
 
 function fix({ changes: all, exchange, rules }: Subject<null>): Remedy {
@@ -24,10 +26,7 @@ function fix({ changes: all, exchange, rules }: Subject<null>): Remedy {
     return {
       advice:
         "Keep each tool's definition as it was first sent. Put what varies in a message, or offer the new version under a new name.",
-      snippet: snippet(
-        "Keep sending these definitions in tools",
-        changes.map(({ before }) => before[0]?.read() ?? null),
-      ),
+      snippet: snippet("Keep sending these definitions in tools", changes.map(formerDefinitionOf)),
     };
   }
 
@@ -35,10 +34,7 @@ function fix({ changes: all, exchange, rules }: Subject<null>): Remedy {
   const removed = changes.filter((change) => change.kind === "removed");
   const removals = removed.map((change) => ({ type: "tool_removal", tool: reference(change) }));
   if (added.length > 0 && exchange.platform !== "bedrock" && exchange.platform !== "vertex") {
-    const additions = added.map((change) => ({
-      type: "tool_addition",
-      tool: { type: "tool_definition", definition: definitionOf(change) },
-    }));
+    const additions = added.map((change) => addition({ type: "tool_definition", definition: definitionOf(change) }));
     const fromMcp = added.some((change) => definitionOf(change).type === "mcp_toolset");
     return {
       advice:
@@ -47,10 +43,7 @@ function fix({ changes: all, exchange, rules }: Subject<null>): Remedy {
       betaHeaders: fromMcp ? [BETAS.inlineTools, BETAS.mcpClient] : [BETAS.inlineTools],
     };
   }
-  const message = snippet(AS_SYSTEM_MESSAGE, {
-    role: "system",
-    content: [...added.map((change) => ({ type: "tool_addition", tool: reference(change) })), ...removals],
-  });
+  const message = snippet(AS_SYSTEM_MESSAGE, { role: "system", content: [...added.map(reference).map(addition), ...removals] });
   const deferred = added.map((change) => ({ ...definitionOf(change), defer_loading: true }));
   return {
     advice:

@@ -24,24 +24,19 @@ const NOT_TEXT: [RegExp, string][] = [
 ];
 
 /** Cuts a file into records, as JSON or as a YAML cassette. */
-export async function readRecords(
-  { head, bytes }: PlainFile,
-  sink: RecordSink,
-  json: JsonContext,
-  budget: Budget,
-): Promise<void> {
-  const start = head.toString("latin1");
+export async function readRecords(file: PlainFile, sink: RecordSink, json: JsonContext, budget: Budget): Promise<void> {
+  const start = file.head.toString("latin1");
   const refusal = NOT_TEXT.find(([pattern]) => pattern.test(start))?.[1];
   if (refusal) {
     // Read to its end, so that a bomb is refused as one.
-    for await (const _ of bytes);
+    for await (const _ of file.bytes);
     throw new DamagedFile(refusal);
   }
-  if (YAML_CASSETTE.test(start)) return (await import("./yaml-records")).readYamlRecords(bytes, sink, json, budget);
+  if (YAML_CASSETTE.test(start)) return (await import("./yaml-records")).readYamlRecords(file, sink, json, budget);
 
   const records = new JsonRecords(sink, json, budget);
   try {
-    for await (const chunk of bytes) {
+    for await (const chunk of file.bytes) {
       records.write(chunk);
       releaseChunk(chunk);
     }

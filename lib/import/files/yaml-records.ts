@@ -3,6 +3,7 @@ import type { JsonContext } from "@/lib/json/scanner";
 import { LimitError } from "@/lib/model/limits";
 import type { Budget } from "../budget";
 import { CUT_OFF } from "./json-records";
+import type { PlainFile } from "./log-input";
 import type { RecordSink } from "./record-sink";
 import { YamlToJson } from "./yaml-json";
 
@@ -41,15 +42,10 @@ function isCutOff(interaction: JsonNode, earlierKeys: string[]): boolean {
   return !response.any("status", "code", "status_code").exists || !interaction.has(...earlierKeys);
 }
 
-export async function readYamlRecords(
-  bytes: AsyncIterable<Uint8Array>,
-  sink: RecordSink,
-  json: JsonContext,
-  budget: Budget,
-): Promise<void> {
+export async function readYamlRecords(file: PlainFile, sink: RecordSink, json: JsonContext, budget: Budget): Promise<void> {
   const chunks: Uint8Array[] = [];
   let length = 0;
-  for await (const chunk of bytes) {
+  for await (const chunk of file.bytes) {
     length += chunk.length;
     if (length > json.limits.yamlBytes) throw new LimitError("yamlBytes", json.limits);
     chunks.push(chunk);

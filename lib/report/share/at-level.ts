@@ -16,12 +16,9 @@ function replays(view: SessionView, requestIndex: number, blockIndex: number): b
   return block.runs.some(({ from, to }) => from <= requestIndex && requestIndex <= to);
 }
 
-async function limitedAnswer(
-  ask: Ask,
-  query: SessionQuery,
-  level: LimitedLevel,
-  models: ModelTable,
-): Promise<SessionAnswers[keyof SessionAnswers] | null> {
+type Answer = SessionAnswers[keyof SessionAnswers];
+
+async function limitedAnswer(ask: Ask, query: SessionQuery, level: LimitedLevel, models: ModelTable): Promise<Answer | null> {
   switch (query.kind) {
     case "view":
       return limitedView(await ask(query), level, models);

@@ -65,13 +65,8 @@ async function addToSessions(tx: Tx, homes: Map<LoggedRequest, string>, { stagin
   }
   const rows = [...homes].map(([request, sessionId]) => {
     const requestId = staging.rowIdOf(request);
-    return {
-      requestId,
-      key: request.key,
-      openKey: request.openKey,
-      sessionId,
-      arrival: matches.get(request)?.arrival ?? requestId,
-    };
+    const { key, openKey } = request;
+    return { requestId, key, openKey, sessionId, arrival: matches.get(request)?.arrival ?? requestId };
   });
   await tx.execute(insertRows(sessionRequests, rows));
 }

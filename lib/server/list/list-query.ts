@@ -29,18 +29,8 @@ function matchesWord(word: string): SQL | undefined {
   );
 }
 
-export function conditionOf({
-  q = "",
-  status,
-  cause,
-  agreement,
-  model,
-  effort,
-  tag,
-  from,
-  to,
-  ...query
-}: ListQuery): SQL | undefined {
+export function conditionOf(query: ListQuery): SQL | undefined {
+  const { q = "", status, cause, agreement, model, effort, tag, from, to } = query;
   const conditions = [
     ...q.split(/\s+/).map((word) => word && matchesWord(word)),
     status && eq(sessions.status, status),

@@ -1,24 +1,7 @@
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
-import { rollups } from "@/db/schema/rollups";
+import { MEASURES, type Measure, rollups } from "@/db/schema/rollups";
 import { sessionCauses as causes, sessionEfforts as efforts, sessions } from "@/db/schema/sessions";
 import { pick } from "@/lib/model/maps";
-
-export const MEASURES = [
-  "sessions",
-  "unpriced",
-  "turns",
-  "blocksLost",
-  "outputTokens",
-  "extraOutputTokens",
-  "extraOutputTokensIfEnforced",
-  "extraOutputMicroUsd",
-  "rewrittenTokens",
-  "rewriteMicroUsd",
-  "billedMicroUsd",
-  "agreed",
-  "disagreed",
-] as const;
-export type Measure = (typeof MEASURES)[number];
 
 /** A comma-separated list with one piece for each measure. */
 export function eachMeasure(piece: (column: SQLWrapper, measure: Measure) => SQLWrapper): SQL {

@@ -1,9 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
+import { MEASURES, type Measure } from "@/db/schema/rollups";
 import { sessionCauses } from "@/db/schema/sessions";
 import type { Cause } from "@/lib/engine/types";
 import { EFFORTS, type Effort, SEVERITIES, type Severity, STATUSES, type Status } from "@/lib/model/vocabulary";
-import { eachMeasure, MEASURES, type Measure } from "./facts";
+import { eachMeasure } from "./facts";
 
 /** Dollars cover priced tokens only; `unpriced` counts the sessions that have others. */
 export type Sums = Record<Exclude<Measure, `${string}MicroUsd`> | "extraOutputUsd" | "rewriteUsd" | "billedUsd", number>;
@@ -74,17 +75,9 @@ function causesOf(groups: Group[]): CauseFigures[] {
   for (const { key, detail, cause, label, first, last } of worstFirst) {
     if (causes.has(key)) continue;
     const own = groups.filter((group) => group.key === key);
-    const days = daysOf(own) ?? { first, last };
+    const { first: firstSeen, last: lastSeen } = daysOf(own) ?? { first, last };
     const { turns, outputTokens, billedUsd, agreed, disagreed, ...sums } = sumsOf(own);
-    causes.set(key, {
-      fingerprint: key,
-      cause,
-      label,
-      severity: detail as Severity,
-      firstSeen: days.first,
-      lastSeen: days.last,
-      ...sums,
-    });
+    causes.set(key, { fingerprint: key, cause, label, severity: detail as Severity, firstSeen, lastSeen, ...sums });
   }
   return [...causes.values()].sort(
     (a, b) =>

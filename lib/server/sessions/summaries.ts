@@ -24,16 +24,8 @@ function dateOf(time: number | null): Date | null {
 
 function columnsOf({ id, updatedAt }: Derived, summary: SessionSummary): Partial<SessionRow> {
   const { cost, agreement, byEffort, causes, startedAt, endedAt, ...plain } = summary;
-  return {
-    id,
-    ...plain,
-    ...cost,
-    ...agreement,
-    startedAt: dateOf(startedAt),
-    endedAt: dateOf(endedAt),
-    activeAt: dateOf(endedAt) ?? updatedAt,
-    wasteUsd: (cost.extraOutputUsd ?? 0) + (cost.rewriteUsd ?? 0),
-  };
+  const times = { startedAt: dateOf(startedAt), endedAt: dateOf(endedAt), activeAt: dateOf(endedAt) ?? updatedAt };
+  return { id, ...plain, ...cost, ...agreement, ...times, wasteUsd: (cost.extraOutputUsd ?? 0) + (cost.rewriteUsd ?? 0) };
 }
 
 /** Takes away a status that may no longer be true. Call it under the store's lock. */

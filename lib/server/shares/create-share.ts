@@ -37,17 +37,9 @@ export async function createShare(caller: Caller, sessionId: string, input: unkn
   const scope = await scopeOf(session.id);
   const { token, tokenHash } = newToken();
   const id = randomUUID();
+  const link = { id, tokenHash, level, expiresAt, createdBy: userIdOf(caller) };
   await database()
     .insert(shares)
-    .values({
-      id,
-      tokenHash,
-      sessionId: session.id,
-      level,
-      scope,
-      customTitle: session.customTitle,
-      createdBy: userIdOf(caller),
-      expiresAt,
-    });
+    .values({ ...link, sessionId: session.id, scope, customTitle: session.customTitle });
   return { id, token, url: `${origin}/s/${token}`, level, expiresAt: expiresAt?.toISOString() ?? null };
 }

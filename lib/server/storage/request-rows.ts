@@ -7,16 +7,8 @@ type RequestRow = typeof requests.$inferSelect;
 export function toRow(request: LoggedRequest, importId: string): Omit<RequestRow, "id"> {
   const { key, params, system, tools, messages, response, ...details } = request;
   const head = response && { status: response.status, headers: response.headers, partial: response.partial };
-  return {
-    key,
-    importId,
-    params,
-    system,
-    tools,
-    messages: messages?.hash ?? null,
-    responseBody: response?.body ?? null,
-    details: { ...details, response: head },
-  };
+  const hashes = { params, system, tools, messages: messages?.hash ?? null, responseBody: response?.body ?? null };
+  return { key, importId, ...hashes, details: { ...details, response: head } };
 }
 
 export function responseOf({ details, responseBody }: Pick<RequestRow, "details" | "responseBody">): LoggedRequest["response"] {
