@@ -8,7 +8,8 @@ import { usePreview } from "@/lib/client/shares";
 import type { Segment } from "@/lib/engine/types";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
-import { changesOf, type SessionDigest } from "@/lib/report/share/digest";
+import type { SessionDigest } from "@/lib/report/share/digest";
+import { changesOf } from "@/lib/view/diff-sides";
 
 const MAX_FINDINGS = 20;
 

@@ -1,4 +1,9 @@
-import type { Segment } from "@/lib/engine/types";
+import type { Segment, ShownChange } from "@/lib/engine/types";
+import type { SessionDigest } from "@/lib/report/share/digest";
+
+export function changesOf(digest: SessionDigest, findingIndex: number): ShownChange[] {
+  return digest.changes.find((entry) => entry.findingIndex === findingIndex)?.changes ?? [];
+}
 
 /** The segments that belong on one side of a side-by-side diff. A cut belongs to the text around it, or to both sides at the end. */
 export function sideOf(segments: Segment[], side: "removed" | "added"): Segment[] {

@@ -27,7 +27,3 @@ export async function digestOf(ask: Ask, level: ShareLevel): Promise<SessionDige
   }
   return { format: "prefixscope-digest", version: 1, level, view, changes };
 }
-
-export function changesOf(digest: SessionDigest, findingIndex: number): ShownChange[] {
-  return digest.changes.find((entry) => entry.findingIndex === findingIndex)?.changes ?? [];
-}

@@ -2,10 +2,10 @@ import type { FindingView, ShownChange } from "@/lib/engine/types";
 import { LEVEL_MEANINGS } from "@/lib/model/share-levels";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted, dollars, excerpt, whole } from "@/lib/model/words";
-import { sideOf } from "@/lib/view/diff-sides";
+import { changesOf, sideOf } from "@/lib/view/diff-sides";
 import { describeAgreement } from "@/lib/view/timeline/names";
 import type { SessionView } from "../session-view";
-import { changesOf, type SessionDigest } from "./digest";
+import type { SessionDigest } from "./digest";
 import { excerptOf } from "./excerpts";
 
 const MAX_FINDINGS = 10;
