@@ -74,6 +74,32 @@ describe("the chain", () => {
     expect({ last, causes }).toEqual({ last: ["valid", "prefix_mismatch"], causes: ["thinking_restored", "thinking_stripped"] });
   });
 
+  test("a block made while its predecessor had a damaged signature is put down to that damage", async () => {
+    const agent = new Agent().turns(3);
+    const { signature } = agent.messages[3].content[0];
+    agent.edit((b) => (b.messages[3].content[0].signature = "")).turn();
+    const { grid, causes } = await judge(agent.edit((b) => (b.messages[3].content[0].signature = signature)).turn());
+    expect(grid.slice(1, 4)).toEqual(["_ + . s .", "_ _ + x .", "_ _ _ + x"]);
+    expect(causes).toEqual(["signature_damaged"]);
+  });
+
+  test("closing a gap fails the block that was made while it was open, and is no second gap", async () => {
+    const agent = new Agent().turns(3);
+    const whole = structuredClone(agent.messages[3]);
+    const { grid, findings } = await judge(
+      agent
+        .strip(3)
+        .turn()
+        .edit((b) => (b.messages[3] = whole))
+        .turn(),
+    );
+    expect(grid.slice(1, 4)).toEqual(["_ + . - .", "_ _ + x .", "_ _ _ + x"]);
+    expect(findings).toMatchObject([
+      { cause: "thinking_gap", occurrences: 1 },
+      { cause: "thinking_restored", blocksLost: 1, firstRequest: { index: 4 } },
+    ]);
+  });
+
   test("two blocks of one reply may not change places", async () => {
     const agent = new Agent().turn();
     agent.turn({ content: [agent.thinking(), agent.thinking(), agent.call()] }).turn();

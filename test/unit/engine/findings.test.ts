@@ -1,117 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { buildSummary } from "@/lib/report/build-summary";
-import { ADAPTIVE, Agent, bound, changeDate, image, text, tool } from "@/test/support/conversation";
+import { Agent, changeDate, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
-const REMINDER = "<system-reminder>Keep the to-do list current.</system-reminder>";
-
-/** Four turns with an image, a reminder and a system-role message in their past. */
-function seasoned() {
-  const agent = new Agent().turn().edit((b) => b.messages[2].content.push(text(REMINDER), image("AAAA")));
-  return agent.turn({ content: [agent.thinking(), text("I will read the tests next."), agent.call()] }).turns(2);
-}
-
 describe("causes", () => {
-  test.each([
-    ["system_changed", "system.0.text", 4, "The date in the system prompt changed", changeDate],
-    ["tools_changed", "tools.2", 4, 'The tool "deploy" was added', (b) => b.tools.push(tool("deploy"))],
-    ["tools_changed", "tools", 4, "2 tools became 0", (b) => delete b.tools],
-    [
-      "tools_changed",
-      "tools.0.description",
-      4,
-      'The description of the tool "read_file" changed',
-      (b) => (b.tools[0].description = "Reads."),
-    ],
-    [
-      "first_message_changed",
-      "messages.0.content.0.text",
-      4,
-      "Text was added to the first message",
-      (b) => (b.messages[0].content[0].text += " On main."),
-    ],
-    [
-      "tool_result_changed",
-      "messages.4.content.0.content",
-      2,
-      "An old tool result was cleared",
-      (b) => (b.messages[4].content[0].content = "[cleared]"),
-    ],
-    [
-      "tool_result_changed",
-      "messages.4.content.0.content",
-      2,
-      "An old tool result was shortened",
-      (b) => (b.messages[4].content[0].content = `${b.messages[4].content[0].content.slice(0, 60)} [truncated]`),
-    ],
-    [
-      "tool_input_changed",
-      "messages.1.content.1.input.lines",
-      3,
-      "A counter or other number in an old tool call's input changed",
-      (b) => (b.messages[1].content[1].input.lines = 80),
-    ],
-    [
-      "media_changed",
-      "messages.2.content.2.source.data",
-      3,
-      "An image or document was re-encoded or replaced",
-      (b) => (b.messages[2].content[2] = image("BBBB")),
-    ],
-    ["media_changed", "messages.2.content.2", 3, "An image or document was removed", (b) => b.messages[2].content.pop()],
-    [
-      "reminder_removed",
-      "messages.2.content.1",
-      3,
-      "A reminder in a user message was removed",
-      (b) => b.messages[2].content.splice(1, 1),
-    ],
-    [
-      "content_inserted",
-      "messages.4.content.1",
-      2,
-      "Content was inserted into the past",
-      (b) => b.messages[4].content.push(text("Remember the changelog.")),
-    ],
-    [
-      "message_edited",
-      "messages.3.content.1.text",
-      2,
-      "An earlier message changed",
-      (b) => (b.messages[3].content[1].text = "Let me look at the specs now."),
-    ],
-    ["history_truncated", "messages.1", 2, "2 turns were cut from the start of the history", (b) => b.messages.splice(1, 4)],
-    [
-      "history_summarised",
-      "messages.0.content",
-      2,
-      "2 turns were replaced by a summary at the start of the history",
-      (b) => b.messages.splice(0, 5, { role: "user", content: "Summary: two files were read." }),
-    ],
-    ["turns_removed", "messages.3", 2, "1 turn was removed from the middle of the history", (b) => b.messages.splice(3, 2)],
-  ])("%s at %s costs %i blocks: %s", async (cause, path, blocksLost, label, change) => {
-    const { findings } = await judge(seasoned().edit(change).turns(2));
-    expect(findings).toMatchObject([
-      { cause, path, blocksLost, label, severity: "break", occurrences: 1, firstRequest: { index: 4 } },
-    ]);
-    expect(findings[0].fix?.advice).toBeTruthy();
-  });
-
-  test.each([
-    ["reminder_removed", "loses a block", ["900 tokens left"], '"content": "Batch your calls."'],
-    ["message_edited", "loses a block and changes another", ["800 tokens left"], "Correction: 800 tokens left"],
-  ])("%s where a system-role message %s", async (cause, _, left, fix) => {
-    const agent = new Agent().turn();
-    agent.messages.push({ role: "system", content: ["900 tokens left", "Batch your calls."].map(text) });
-    const { findings } = await judge(
-      agent
-        .turn()
-        .edit((b) => (b.messages[3].content = left.map(text)))
-        .turn(),
-    );
-    expect(findings).toMatchObject([{ cause, blocksLost: 1, fix: { snippet: expect.stringContaining(fix) } }]);
-  });
-
   test("the headline counts a cause once, however many conversations show it", async () => {
     const main = new Agent().turns(2).edit(changeDate).turn();
     new Agent({}, main.log).turns(2).edit(changeDate).turn();
@@ -150,47 +42,6 @@ describe("causes", () => {
     expect((await judge(agent)).findings).toMatchObject([
       { cause: "system_changed", occurrences: 2, blocksLost: 2, firstRequest: { index: 1 } },
       { cause: "tools_changed", occurrences: 1, blocksLost: 2, firstRequest: { index: 2 } },
-    ]);
-  });
-});
-
-describe("the kind of change", () => {
-  test.each([
-    ["Date: Monday, October 5, 2026", "Date: Tuesday, October 6, 2026", "The date in"],
-    ["Now: 2026-10-05T23:59:58Z.", "Now: 2026-10-06T00:00:07Z.", "The time in"],
-    ["It is 9:41 AM here.", "It is 10:02 AM here.", "The time in"],
-    ["Tokens left: 120,000", "Tokens left: 98,500", "A counter"],
-    ["Run 3f2b8c1e-0a4d-4c7e-9b1a-5d6e7f8a9b0c", "Run 7c9e6679-7425-40de-944b-e07fc1f90ae7", "An id in"],
-    ["HEAD is a1b2c3d.", "HEAD is 9f8e7d6.", "An id in"],
-    ["One.\nTwo.", "One.\r\nTwo.", "The line ends in"],
-    ["Files:\na.ts\nb.ts\nEnd", "Files:\nb.ts\na.ts\nEnd", "The lines of"],
-    ["Mode: plan", "Mode: edit", "The system prompt changed"],
-  ])("%j to %j", async (before, after, opening) => {
-    const { findings } = await judge(
-      new Agent({ system: before })
-        .turn()
-        .edit((b) => (b.system = after))
-        .turn(),
-    );
-    expect(findings[0].label.slice(0, opening.length)).toBe(opening);
-  });
-
-  test("a system-role message hoisted into system", async () => {
-    const agent = new Agent().edit((b) => b.messages.push({ role: "system", content: "Read-only mode." })).turn();
-    const { findings } = await judge(agent.edit((b) => b.system.push(text(b.messages.splice(1, 1)[0].content))).turn());
-    expect(findings.map(({ label }) => label)).toContain("A system-role message was hoisted into the system prompt");
-  });
-
-  test("a retry that strips all thinking after a 400", async () => {
-    const agent = new Agent({ thinking: ADAPTIVE })
-      .turns(2)
-      .edit(changeDate)
-      .fail(bound("messages.1.content.0"))
-      .strip(1, 3)
-      .turn();
-    expect((await judge(agent)).findings.map(({ label }) => label)).toEqual([
-      "The date in the system prompt changed",
-      "A retry stripped all thinking after a 400",
     ]);
   });
 

@@ -1,0 +1,80 @@
+import { Agent, text } from "@/test/support/conversation";
+import type { Catalogue, Edit } from "./example";
+
+const edited =
+  (change: Edit, body = {}) =>
+  () =>
+    new Agent(body).turns(2).edit(change).turn();
+const cacheOnly = (what: string, path: string, change: Edit) => ({ label: `${what} changed`, path, play: edited(change) });
+
+const attribution = (hash: string) => text(`x-anthropic-billing-header: cch=${hash};`);
+const attributed = (url: string) => () => {
+  const agent = Object.assign(new Agent({ system: [attribution("aaaaa"), text("Be brief.")] }), { request: { url } });
+  return agent
+    .turn()
+    .edit((b) => (b.system[0] = attribution("bbbbb")))
+    .turn();
+};
+
+const linking = {
+  messages: [{ role: "user", content: [{ type: "image", source: { type: "url", url: "https://example.com/a.png" } }] }],
+};
+const relink = (b) => (b.messages[0].content[0].source.url += "?signed=2");
+
+export const NOTES: Catalogue = {
+  cache_only: {
+    finds: [
+      cacheOnly("The order of the tools, or of keys in a schema,", "tools", (b) => b.tools.reverse()),
+      cacheOnly("The order of keys in a tool call's input", "messages.1.content.1.input", ({ messages: { 1: reply } }) => {
+        reply.content[1].input = { lines: 40, ...reply.content[1].input };
+      }),
+      cacheOnly("The tool_choice parameter", "tool_choice", (b) => (b.tool_choice = { type: "none" })),
+      cacheOnly("The speed parameter", "speed", (b) => (b.speed = "fast")),
+    ],
+    passes: {
+      "a parameter that the cache ignores": edited((b) => (b.max_tokens = 8000)),
+      "a tool that is removed": edited((b) => b.tools.pop()),
+    },
+  },
+  media_url_changed: {
+    finds: [{ label: "An image or document URL changed", path: "messages.0.content.0", play: edited(relink, linking) }],
+    passes: { "the same URL": edited(() => {}, linking) },
+  },
+  attribution_block: {
+    finds: [
+      {
+        label: "An attribution block that varies",
+        path: "system.0",
+        play: attributed("https://gateway.example.com/v1/messages"),
+      },
+    ],
+    passes: { "Anthropic's own endpoint": attributed("https://api.anthropic.com/v1/messages") },
+  },
+  thinking_text_edited: {
+    finds: [
+      {
+        label: "Thinking text was edited",
+        path: "messages.1.content.0.thinking",
+        play: edited((b) => (b.messages[1].content[0].thinking = "Other words.")),
+      },
+    ],
+    passes: { "a replay without the field": edited((b) => delete b.messages[1].content[0].thinking) },
+  },
+  model_unconfirmed: {
+    finds: [
+      {
+        label: "The model claude-lyric-9 is not in the model table",
+        path: "model",
+        says: "no price",
+        play: () => new Agent({ model: "claude-lyric-9" }).turn(),
+      },
+      {
+        label: "The rules for claude-opus-5-6 are not confirmed",
+        path: "model",
+        says: "not from documentation",
+        play: () => new Agent({ model: "claude-opus-5-6" }).turn(),
+      },
+    ],
+    passes: { "a documented model": () => new Agent().turn() },
+  },
+};
