@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { image } from "@/test/support/conversation";
@@ -47,6 +48,16 @@ test("a target model shows what a migration would break", async ({ page, server 
   await expect(page.getByText("At risk", { exact: true })).toBeVisible();
   await page.getByRole("combobox", { name: "Target model" }).selectOption("claude-opus-5-5");
   await expect(session.panel("Migration checks").getByText("Broken", { exact: true })).toBeVisible();
+});
+
+test("a model that the operator added is a target", async ({ page, ownServer }, info) => {
+  const file = info.outputPath("models.json");
+  writeFileSync(file, JSON.stringify({ models: { "claude-opus-7": { like: "claude-opus-5-5" } } }));
+  const server = await ownServer({ env: { PREFIXSCOPE_MODELS: file } });
+  const log = agentLog({ name: "added", turns: 3, model: "claude-opus-5", api: "silent", body: datedPrompt([3]) });
+  await page.goto(`${server.url}/sessions/${(await server.upload(log)).body.sessions[0].id}?tab=checks`);
+  await page.getByRole("combobox", { name: "Target model" }).selectOption("claude-opus-7");
+  await expect(new Session(page).panel("Migration checks").getByText("Broken", { exact: true })).toBeVisible();
 });
 
 test("each cost chart has its formula, a table and a CSV, in which log text is no formula", async ({ page, server }) => {
