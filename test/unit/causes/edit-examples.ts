@@ -124,7 +124,7 @@ export const EDITS: Catalogue = {
         fix: ['"defer_loading": true', '"tool_reference"', "mid-conversation-tool-changes-2026-07-01"],
       }),
       edit("removed", 'The tool "run_tests" was removed', "tools.1", 4, (b) => b.tools.pop(), {
-        fix: ['"tool_removal"', '"name": "run_tests"'],
+        fix: ['"tool_removal"', '"name": "run_tests"', "withdraw it"],
       }),
       edit(
         "edited",

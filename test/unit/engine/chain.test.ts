@@ -47,6 +47,20 @@ describe("the chain", () => {
     expect(findings).toMatchObject([{ cause: "thinking_gap", path: "messages.3.content.0", blocksLost: 2 }]);
   });
 
+  test("a gap of several blocks is one occurrence at the first, however often it is sent", async () => {
+    const { findings } = await judge(new Agent().turns(6).strip(1, 5, 7).turns(3));
+    expect(findings).toMatchObject([
+      { cause: "thinking_gap", path: "messages.5.content.0", occurrences: 1, blocksLost: 2 },
+      { cause: "thinking_stripped", blocksLost: 1 },
+    ]);
+  });
+
+  test("a gap shows among blocks whose producers are not in the log", async () => {
+    const agent = new Agent().turns(4).strip(3).turn();
+    agent.log.records.splice(0, 3);
+    expect((await judge(agent)).last?.slice(0, 2)).toEqual(["unknown", "prefix_mismatch"]);
+  });
+
   test("a gap fails only the next block when let through", async () => {
     expect((await judge(new Agent({ thinking: ADAPTIVE }).turns(4).strip(3).turn())).last).toEqual([
       "valid",
@@ -144,6 +158,32 @@ describe("verdicts", () => {
     const agent = new Agent().turns(2).edit(changeDate).turn();
     agent.log.records.shift();
     expect((await judge(agent)).last).toEqual(["prefix_mismatch", "prefix_mismatch"]);
+  });
+
+  test("a failed request is not where an unknown block was first seen", async () => {
+    const agent = new Agent().turn();
+    agent.fork().edit(changeDate).fail("Overloaded", 529);
+    agent.turn().log.records.shift();
+    expect((await judge(agent)).last).toEqual(["unknown"]);
+  });
+
+  test.each([
+    [
+      "a tool result",
+      (b) => (b.messages[2].content[0].content = "[REDACTED]"),
+      (b) => (b.messages[0].content[0].text = "Other work."),
+      "first_message_changed",
+    ],
+    ["a tool's description", (b) => (b.tools[0].description = "[REDACTED]"), (b) => b.tools.pop(), "tools_changed"],
+  ])("a logger's mask on %s does not hide an edit beside it", async (_, mask, edit, cause) => {
+    const { last, causes } = await judge(new Agent().turns(2).edit(mask).edit(edit).turn());
+    expect({ last, causes }).toEqual({ last: ["prefix_mismatch", "prefix_mismatch"], causes: [cause] });
+  });
+
+  test("a masked signature is the logger's on a request that succeeded, and damage on one that did not", async () => {
+    const masked = () => new Agent().turn().edit((b) => (b.messages[1].content[0].signature = "[REDACTED]"));
+    expect((await judge(masked().turn())).last).toEqual(["unknown"]);
+    expect((await judge(masked().fail("Overloaded", 529))).last).toEqual(["bad_signature"]);
   });
 
   test("what a logger masked is unknown, not an edit", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { answerQuery } from "@/lib/report/answer-query";
-import { Agent, image, text, tool } from "@/test/support/conversation";
+import { Agent, changeDate, image, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
 const REMINDER = text("Keep the to-do list current.");
@@ -169,6 +169,11 @@ describe("the word diff", () => {
       "Work on branch hotfix and never push to upstream today.",
       "Work on branch [-main-]{+hotfix+} and never push to [-origin-]{+upstream+} today.",
     ],
+    [
+      "Today: work on branch main and never push to origin, please.",
+      "Tomorrow: work on branch main and never push to upstream, thanks.",
+      "[-Today-]{+Tomorrow+}: work on branch main and never push to [-origin-]{+upstream+}, [-please-]{+thanks+}.",
+    ],
     ["It is 2026 now.", "It is 2036 now.", "It is [-2026-]{+2036+} now."],
     ["One. Two.", "One.  Two.", "One. {+ +}Two."],
     ["Mood: 😀.", "Mood: 😁.", "Mood: [-😀-]{+😁+}."],
@@ -189,5 +194,54 @@ describe("the word diff", () => {
   test("cuts the middle out of a long change", async () => {
     const half = "x".repeat(2000);
     expect(await diffOf("Short.", "x".repeat(5000))).toBe(`[-Short.-]{+${half}+}<cut 1000>{+${half}+}`);
+  });
+});
+
+describe("the panes", () => {
+  const causesIn = ({ changes }) => changes.map(({ cause }) => cause);
+
+  test("an edit shows first, with the request's other edits after it", async () => {
+    const { examination } = await judge(
+      new Agent()
+        .turn()
+        .edit(changeDate)
+        .edit((b) => b.tools.pop())
+        .turn(),
+    );
+    const pane = answerQuery(examination, { kind: "edit", editIndex: 1 });
+    expect([causesIn(pane), pane.fromIndex, pane.appendedMessages]).toEqual([["tools_changed", "system_changed"], 0, 2]);
+  });
+
+  test("a block shows the changes before it, or else the cause that it failed by", async () => {
+    const blockIn = async (agent, blockIndex, requestIndex) =>
+      causesIn(answerQuery((await judge(agent)).examination, { kind: "block", blockIndex, requestIndex }));
+    const cleared = () =>
+      new Agent()
+        .turns(2)
+        .edit((b) => (b.messages[2].content[0].content = "[cleared]"))
+        .turn();
+    expect([await blockIn(cleared(), 0, 2), await blockIn(cleared(), 1, 2)]).toEqual([[], ["tool_result_changed"]]);
+    const gapped = () => new Agent().turns(4).strip(3).turn();
+    expect([await blockIn(gapped(), 2, 3), await blockIn(gapped(), 2, 4)]).toEqual([[], ["thinking_gap"]]);
+  });
+
+  test("two requests are compared oldest first, and what the later only appends is no change", async () => {
+    const agent = new Agent()
+      .turn()
+      .fail("Overloaded", 529)
+      .edit((b) => b.messages.push({ role: "user", content: "Try again." }));
+    const { examination } = await judge(agent.edit(changeDate).turn());
+    const pane = answerQuery(examination, { kind: "compare", fromIndex: 2, toIndex: 1 });
+    expect([causesIn(pane), pane.fromIndex, pane.appendedMessages]).toEqual([["system_changed"], 1, 1]);
+  });
+
+  test("the end of a reply that was cut off is not held against its replay", async () => {
+    const agent = new Agent().turns(2);
+    const [record] = agent.log.records;
+    record.response.body.content.pop();
+    const reshaped = async () => (await judge(agent)).report.findings.map(({ cause }) => cause);
+    expect(await reshaped()).toEqual(["reply_reshaped"]);
+    record.prefixscope = { version: 1, partial: true };
+    expect(await reshaped()).toEqual([]);
   });
 });

@@ -77,6 +77,24 @@ describe("fixes", () => {
     expect(json((await fixOf({ model: "claude-sonnet-4-6" }, changeDate)).snippet)).toEqual(text("Today is 2026-10-06."));
   });
 
+  test.each([
+    ["a reminder", (b) => b.messages[0].content.pop()],
+    ["an effort", (b) => (b.output_config = { effort: "low" })],
+  ])("offer no system-role message for %s to a model that takes none", async (_, change) => {
+    const agent = new Agent({ model: "claude-sonnet-4-6" }).edit((b) => b.messages[0].content.push(text("Be brief.")));
+    expect((await judge(agent.turn().edit(change).turn())).report.findings).toMatchObject([
+      { fix: { snippet: null, betaHeaders: [] } },
+    ]);
+  });
+
+  test("add the tool that came and withdraw the one that went, and no other", async () => {
+    const { content } = json((await fixOf({}, (b) => (b.tools[1] = tool("deploy")))).snippet);
+    expect(content).toMatchObject([
+      { type: "tool_addition", tool: { definition: { name: "deploy" } } },
+      { type: "tool_removal", tool: { name: "run_tests" } },
+    ]);
+  });
+
   test("define a tool inline where the platform allows it, else defer it", async () => {
     const [direct, bedrock] = [
       await fixOf({}, addTool),

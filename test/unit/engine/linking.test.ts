@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Agent, bound, changeDate, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
@@ -98,4 +98,82 @@ test("a short reply that many conversations give links none of them", async () =
   ).turn();
   const { report } = await judge(first);
   expect([sizes(report), report.findings]).toEqual([[1, 1], []]);
+});
+
+describe("a long reply with no other mark", () => {
+  const SAID = [text("The refund is rounded twice, in two places.")];
+
+  /** Another agent carries it, after a past of its own. */
+  async function carried({ sessions = [], times = 1, early = false, beside = [] }) {
+    const first = new Agent();
+    first.record.session = sessions[0];
+    const messages = [
+      { role: "user", content: "Tidy up." },
+      { role: "assistant", content: [...SAID, ...beside] },
+      { role: "user", content: "Go on." },
+    ];
+    const other = Object.assign(new Agent({ messages }, first.log), { record: { session: sessions[1] } });
+    if (early) other.turn();
+    for (let time = 0; time < times; time++) first.fork().turn({ content: SAID });
+    if (!early) other.turn();
+    return parents((await judge(first)).report).filter(Boolean);
+  }
+
+  test.each([[[]], [["one", "one"]], [["one"]], [[undefined, "one"]]])("links, with the session ids %j", async (sessions) => {
+    expect(await carried({ sessions })).toEqual(["0 reply_content (inferred)"]);
+  });
+
+  test.each([
+    ["across sessions", { sessions: ["one", "two"] }],
+    ["where two requests got it", { times: 2 }],
+    ["before it was given", { early: true }],
+    ["beside a call that it did not make", { beside: [{ type: "tool_use", id: "toolu_other", name: "read_file", input: {} }] }],
+  ])("links nothing %s", async (_, scene) => expect(await carried(scene)).toEqual([]));
+});
+
+test.each([
+  ["system prompt", (b) => (b.system = "Another agent.")],
+  ["tools", (b) => b.tools.pop()],
+  ["model", (b) => (b.model = "claude-fable-5-2")],
+  ["past", (b) => (b.messages[0].content = "Tidy up.")],
+])("a reply that a cache served twice goes to the request with the same %s", async (_, differ) => {
+  const first = new Agent();
+  const [content, other] = [[first.thinking(), first.call()], first.fork().edit(differ)];
+  for (const agent of [first, other]) agent.turn({ content });
+  const { report } = await judge(first.turn());
+  expect([parents(report).at(-1), report.status]).toEqual(["0 signature", "healthy"]);
+});
+
+test("on a coarse clock, a failure comes before its retry and a shorter request before a longer", async () => {
+  const agent = new Agent().turn().fail("Overloaded", 529).turns(2);
+  for (const record of agent.log.records.reverse()) record.timestamp = "2026-10-05T09:00:00Z";
+  const { examination } = await judge(agent);
+  expect(examination.requests.map(({ exchange }) => exchange.logged.place.index)).toEqual([3, 2, 1, 0]);
+});
+
+test.each([true, false])("without times or replies, the order is told from the requests (newest first: %s)", async (reversed) => {
+  const agent = new Agent().turns(4);
+  agent.log.records = agent.log.records.map(({ request }) => ({ request }));
+  if (reversed) agent.log.records.reverse();
+  const { report, grid } = await judge(agent);
+  expect([sizes(report), grid[0]]).toEqual([[4], "+ . . ."]);
+});
+
+test("replies logged without their thinking take it from their first replay", async () => {
+  const agent = new Agent().turns(2).edit(changeDate).turn();
+  for (const record of agent.log.records) record.response.body.content.shift();
+  expect((await judge(agent)).grid).toEqual(["+ . x", "_ + x"]);
+});
+
+test("an example exchange that two conversations open with does not link them", async () => {
+  const agent = new Agent({
+    model: "claude-sonnet-4-5",
+    messages: [
+      { role: "user", content: "Hello." },
+      { role: "assistant", content: "An example that many agents open with." },
+      { role: "user", content: "Go on." },
+    ],
+  });
+  agent.fork().turn();
+  expect(sizes((await judge(agent.turn())).report)).toEqual([1, 1]);
 });

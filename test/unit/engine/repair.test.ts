@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { answerQuery } from "@/lib/report/answer-query";
-import { ADAPTIVE, Agent, bound, changeDate, text } from "@/test/support/conversation";
+import { ADAPTIVE, Agent, bound, changeDate, dropped, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
 async function repaired(source) {
@@ -45,6 +45,19 @@ test("where only the 400 is known, the block that it names goes with all after i
   const agent = strict().turns(3).fail(bound("messages.3.content.0"));
   agent.log.records.splice(0, 3);
   expect(await repaired(agent)).toMatchObject({ removedPaths: at(3, 5), unknownBlocks: 1 });
+});
+
+test("a damaged signature goes, even at the head of the chain", async () => {
+  const agent = strict()
+    .turn()
+    .edit((b) => (b.messages[1].content[0].signature += "x"));
+  expect((await repaired(agent.fail("Overloaded", 529))).removedPaths).toEqual(at(1));
+});
+
+test("a reported drop names all its victims, so later blocks stay", async () => {
+  const agent = new Agent().turns(3).turn({ input_transformations: [dropped("messages.1.content.0")] });
+  const { examination } = await judge(agent);
+  expect(answerQuery(examination, { kind: "repair", requestIndex: 3 })).toMatchObject({ removedPaths: at(1), unknownBlocks: 0 });
 });
 
 test("a message that held only thinking goes too", async () => {

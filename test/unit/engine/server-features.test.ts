@@ -22,6 +22,14 @@ describe("threshold compaction", () => {
     expect((await judge(compacted().edit(changeDate).turn())).last).toEqual(["valid", "valid", "prefix_mismatch"]);
   });
 
+  test("a block after the summary does not need one before it in the same reply", async () => {
+    const agent = new Agent().turn();
+    agent.turn({
+      content: [agent.thinking(), { type: "compaction", content: "So far: read a file." }, agent.thinking(), agent.call()],
+    });
+    expect((await judge(agent.turn())).report.status).toBe("healthy");
+  });
+
   test("a block with no content compacts nothing", async () => {
     const agent = new Agent().turn();
     agent.turn({ content: [{ type: "compaction", content: null }, agent.thinking(), agent.call()] });
@@ -55,6 +63,26 @@ describe("on-demand compaction", () => {
   test("they fail if the compaction ran on a model that does not check", async () => {
     expect((await judge(summarised({ model: "claude-opus-5" }).turn())).last).toEqual(["prefix_mismatch", "prefix_mismatch"]);
   });
+
+  test("they fail if the summary's words were changed", async () => {
+    const agent = summarised().edit((b) => (b.messages[0].content[0].content = "So far: nothing."));
+    expect((await judge(agent.turn())).last).toEqual(["prefix_mismatch", "prefix_mismatch"]);
+  });
+
+  test.each(["user", "system"])(
+    "they fail if the first kept message is a %s one, after a summarised user message",
+    async (role) => {
+      const agent = new Agent()
+        .turn()
+        .edit((b) => b.messages.push({ role, content: [text("Be brief.")] }))
+        .turn();
+      const summary = { type: "compaction", content: "So far: read a file.", signature: "c3VtbWFyeQ==" };
+      const request = { ...agent.body, messages: agent.messages.slice(0, 3), compaction: { type: "summarize" } };
+      agent.send({ status: 200, body: agent.reply({ content: [summary], stop_reason: "compaction" }) }, request);
+      agent.edit((b) => b.messages.splice(0, 3, { role: "assistant", content: [summary] }));
+      expect((await judge(agent.turn())).last).toEqual(["prefix_mismatch"]);
+    },
+  );
 
   test("they are unknown if the compaction request is not logged", async () => {
     const agent = summarised();
