@@ -50,6 +50,19 @@ describe("what is no edit", () => {
     ],
     ["null and empty citations", asItIs, (b) => Object.assign(b.messages[0].content[0], { citations: [], title: null })],
     ["is_error: false", asItIs, (b) => (b.messages[2].content[0].is_error = false)],
+    [
+      "a deferred tool that was named and stays the same",
+      (b) => [
+        b.tools.push(tool("deploy", { defer_loading: true })),
+        b.messages[0].content.push({ type: "tool_reference", tool_name: "deploy" }),
+      ],
+      (b) => b.tools.reverse(),
+    ],
+    [
+      "one text block for the string of an MCP result",
+      (b) => b.messages[0].content.push({ type: "mcp_tool_result", tool_use_id: "mcptoolu_1", content: "Done." }),
+      (b) => (b.messages[0].content[1].content = [text("Done.")]),
+    ],
     ["caller", asItIs, (b) => (b.messages[1].content[1].caller = { type: "direct" })],
     ["the order of tools", asItIs, (b) => b.tools.reverse()],
     [
@@ -131,6 +144,15 @@ describe("what is no edit", () => {
 
 describe("what is an edit", () => {
   const instruct = (more) => (b) => b.messages.push({ role: "system", content: "Do not write files.", ...more });
+
+  test.each([
+    ["is_error: true", (b) => (b.messages[2].content[0].is_error = true)],
+    ["a citation", (b) => (b.messages[2].content[1].citations = [{ type: "char_location", cited_text: "total" }])],
+    ["a trigger outside a fallback block", (b) => (b.messages[2].content[1].trigger = "retry")],
+  ])("a field that is absent, against %s", async (_, change) => {
+    const agent = new Agent().turn().edit((b) => b.messages[2].content.push(text("See above.")));
+    expect((await judge(agent.turn().edit(change).turn())).last).toEqual(["valid", "prefix_mismatch"]);
+  });
 
   test.each([
     ["a value in system", asItIs, (b) => (b.system[0].text += " Be brief.")],
