@@ -38,6 +38,8 @@ export async function listen(host: string, wantedPort: number): Promise<HttpServ
     underWay.add(response);
     response.once("close", () => {
       underWay.delete(response);
+      // `close` ends only the connections that are idle at that moment. The others would go on taking requests.
+      if (!server.listening) request.socket.end();
       if (!server.listening && underWay.size === 0) server.closeAllConnections();
     });
     // A browser reads no reply until it has sent all, so the rest of an upload that was refused is taken and dropped.
