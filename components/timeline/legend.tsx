@@ -7,7 +7,7 @@ import type { Lane } from "@/lib/view/timeline/outline";
 import { HEAD_ICONS } from "./column-heads";
 import { BANDS, DISAGREEMENT, Glyph } from "./glyphs";
 
-function Entry({ sign, meaning, children }: { sign: ReactNode; meaning?: string; children: ReactNode }): ReactNode {
+function Key({ sign, meaning, children }: { sign: ReactNode; meaning?: string; children: ReactNode }): ReactNode {
   return (
     <li title={meaning} className="flex items-center gap-1">
       {sign}
@@ -23,13 +23,13 @@ export function Legend({ lane }: { lane: Lane }): ReactNode {
   return (
     <ul aria-label="Legend" className="flex flex-wrap gap-x-3.5 gap-y-1 border-t px-3 py-1.5 text-[11px] text-muted leading-4">
       {legend.edits.map((kind) => (
-        <Entry key={kind} sign={<Glyph shape={kind} />}>
+        <Key key={kind} sign={<Glyph shape={kind} />}>
           {EDIT_LABELS[kind]}
-        </Entry>
+        </Key>
       ))}
-      <Entry sign={<Glyph shape="appended" />}>only appended to</Entry>
+      <Key sign={<Glyph shape="appended" />}>only appended to</Key>
       {legend.states.map(({ state, source }) => (
-        <Entry
+        <Key
           key={`${state} ${source}`}
           meaning={STATE_MEANINGS[state]}
           sign={
@@ -40,21 +40,19 @@ export function Legend({ lane }: { lane: Lane }): ReactNode {
         >
           {STATE_LABELS[state]}
           {source && (source === "reported" ? ", reported by the API" : ", predicted")}
-        </Entry>
+        </Key>
       ))}
-      {legend.disagreement && (
-        <Entry sign={<span className={`h-3.5 w-5 ${DISAGREEMENT}`} />}>the API contradicts our verdict</Entry>
-      )}
+      {legend.disagreement && <Key sign={<span className={`h-3.5 w-5 ${DISAGREEMENT}`} />}>the API contradicts our verdict</Key>}
       {legend.heads.map((mark) => {
         const Icon = HEAD_ICONS[mark];
         return (
-          <Entry key={mark} sign={<Icon aria-hidden className="size-3 text-accent" />}>
+          <Key key={mark} sign={<Icon aria-hidden className="size-3 text-accent" />}>
             {HEAD_LABELS[mark]}
-          </Entry>
+          </Key>
         );
       })}
-      {legend.paidLoss && <Entry sign={<span className="size-2.5 bg-break" />}>output of a turn that lost thinking</Entry>}
-      {legend.rewrite && <Entry sign={<span className="size-2.5 bg-series-2" />}>cache written again</Entry>}
+      {legend.paidLoss && <Key sign={<span className="size-2.5 bg-break" />}>output of a turn that lost thinking</Key>}
+      {legend.rewrite && <Key sign={<span className="size-2.5 bg-series-2" />}>cache written again</Key>}
     </ul>
   );
 }
