@@ -137,7 +137,11 @@ describe("differences that the check ignores", () => {
   });
 
   test("do not include an edit, or what stayed the same", async () => {
-    const agent = new Agent().turns(2).edit((b) => [(b.system = "Be brief."), b.tools.pop(), (b.messages[0].content = "Hello.")]);
+    const agent = new Agent()
+      .turns(2)
+      .edit(changeDate)
+      .edit((b) => b.tools.pop())
+      .edit((b) => (b.messages[0].content = "Hello."));
     expect((await lastStep(agent.turn())).ignored).toEqual([]);
     expect((await lastStep(new Agent().turns(3))).ignored).toEqual([]);
   });
