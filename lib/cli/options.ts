@@ -28,6 +28,7 @@ export function baseAddress(flag: string, text: string): URL {
 }
 
 /** The file's validator takes as long to load as a small log takes to check. */
-export async function modelsFromEnv(path: string | undefined = process.env.PREFIXSCOPE_MODELS): Promise<ModelTable> {
+export async function modelsFromEnv(): Promise<ModelTable> {
+  const path = process.env.PREFIXSCOPE_MODELS;
   return path ? (await import("@/lib/model/model-file")).readModelFile(path) : BUILT_IN_MODELS;
 }

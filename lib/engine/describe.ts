@@ -31,20 +31,20 @@ function fixOf({ fix, rescue }: Explanation, severity: Severity): Fix | null {
 
 function describe(finding: Finding<Cause>, examination: Examination): DescribedFinding {
   const occurrence = leadingOccurrence(finding);
-  const { conversation, ...request } = examination.requestOf(occurrence.exchange);
+  const { conversation, turn, index } = examination.requestOf(occurrence.exchange);
   const explanation = explainOccurrence(occurrence, examination);
   const { kind, label, plainLabel } = explanation;
   const { cause, severity, occurrences, blocks } = finding;
   const { title, when = "at" } = CAUSES[cause];
   const recurs = occurrence.changes.length > 0 && occurrences.length > 1;
   const again = recurs ? `, and on ${counted(occurrences.length - 1, "other request")}` : "";
-  const opening = occurrence.part ? `${label} ${when} turn ${request.turn}${again}.` : `${label} (turn ${request.turn}).`;
+  const opening = occurrence.part ? `${label} ${when} turn ${turn}${again}.` : `${label} (turn ${turn}).`;
   const consequence = blocks.size > 0 ? harmDone(finding, conversation, examination) : effectOf(finding, explanation);
   const view: FindingView = {
     cause,
     severity,
     conversationIndex: conversation.index,
-    firstRequestIndex: request.index,
+    firstRequestIndex: index,
     path: occurrence.path,
     title,
     label,

@@ -60,7 +60,7 @@ export function buildSummary(examination: Examination): SessionSummary {
     models: [...new Set(requests.flatMap(({ judgement }) => judgement.model ?? []))],
     efforts: EFFORTS.filter((effort) => efforts.has(effort)),
     conversations: conversations.length,
-    turns: requests.filter(({ exchange }) => exchange.kind === "turn").length,
+    turns: sumOf(conversations, ({ turns }) => turns),
     requests: requests.length,
     blocksLost: new Set(harmful.flatMap(({ finding }) => [...finding.blocks])).size,
     startedAt: times[0] ?? null,

@@ -9,6 +9,9 @@ const MAX_LISTED = 20;
 
 const unmarked = (value: Json): string => JSON.stringify(value, (key, member) => (key === "cache_control" ? undefined : member));
 
+export const paramDiffers = (a: Exchange, b: Exchange, name: string): boolean =>
+  JSON.stringify(a.params[name] ?? null) !== JSON.stringify(b.params[name] ?? null);
+
 function messageReason(before: Message, after: Message): string | null {
   const [old, current] = [contentIn([before]), contentIn([after])];
   if (old.map(({ hash }) => hash).join() !== current.map(({ hash }) => hash).join()) return null;
@@ -30,8 +33,7 @@ export function ignoredDifferences(before: Exchange, after: Exchange): Ignored[]
   if (resent && before.tools.hash === after.tools.hash && before.logged.tools !== after.logged.tools)
     ignored.push({ path: "tools", reason: "Only the order, a default, a cache_control marker or a deferred tool differs." });
   for (const name of new Set([...Object.keys(before.params), ...Object.keys(after.params)])) {
-    if (JSON.stringify(before.params[name] ?? null) !== JSON.stringify(after.params[name] ?? null))
-      ignored.push({ path: name, reason: "A request parameter is no part of the prefix." });
+    if (paramDiffers(before, after, name)) ignored.push({ path: name, reason: "A request parameter is no part of the prefix." });
   }
 
   const later = messagesUpTo(after.history);

@@ -1,5 +1,5 @@
 import { remembered } from "@/lib/model/maps";
-import type { History } from "./history";
+import { contentIn, type History } from "./history";
 
 /** What the migration checks ask of a request's messages. A string is the path of the first message with that trait. */
 export interface MessageTraits {
@@ -18,7 +18,7 @@ export interface MessageTraits {
 
 function traitsAfter(before: MessageTraits, { message, length, end, previous }: History): MessageTraits {
   if (!message) return before;
-  const contents = message.blocks.filter((block) => block.kind === "content");
+  const contents = contentIn([message]);
   const at = (holds: unknown): string | undefined => (holds ? `messages.${length - 1}` : undefined);
   const calls = contents.some((content) => content.type === "tool_use");
   const answers = contents.some((content) => content.type === "tool_result");

@@ -1,3 +1,4 @@
+import { paramDiffers } from "@/lib/analysis/diff/ignored-differences";
 import { firstRespelled } from "@/lib/analysis/diff/parent-diff";
 import { defineCheck } from "../rule";
 
@@ -11,15 +12,13 @@ const CHANGED = {
 export default defineCheck<{ what: keyof typeof CHANGED }>({
   title: "A change that costs only cache",
   severity: "note",
-  detect({ exchange: { tools, params }, link }) {
+  detect({ exchange, link }) {
     if (!link) return null;
-    const { parent } = link;
+    const [{ parent }, { tools }] = [link, exchange];
     if (parent.tools.hash === tools.hash && parent.tools.layout !== tools.layout) return { path: "tools", what: "tools" };
     const call = firstRespelled(link, "inputLayout");
     if (call) return { path: `${call}.input`, what: "input" };
-    const differs = (name: string): boolean =>
-      JSON.stringify(parent.params[name] ?? null) !== JSON.stringify(params[name] ?? null);
-    const what = (["tool_choice", "speed"] as const).find(differs);
+    const what = (["tool_choice", "speed"] as const).find((name) => paramDiffers(parent, exchange, name));
     return what && { path: what, what };
   },
   say: ({ detail }) => `${CHANGED[detail.what]} changed`,

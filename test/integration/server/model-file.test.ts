@@ -33,14 +33,14 @@ test("a result is stored once, and again only when the table changes", async () 
   const database = await createDatabase();
   onTestFinished(() => database.remove());
   const env = modelFile();
-  const priced = { status: "healthy", models: [ADDED] };
+  const judged = { status: "healthy", models: [ADDED] };
   // Postgres gives a row a new xmin whenever it is written, even with the same values.
   const written = () => query(database, "select xmin::text from sessions");
 
   await serving({ env, database }, (server) => server.upload(LOG));
   const first = await written();
   // The launcher looks for outdated results as it starts, and the list's route does on each call.
-  await serving({ env, database }, (server) => expectListed(server, priced));
+  await serving({ env, database }, (server) => expectListed(server, judged));
   expect(await written()).toEqual(first);
 
   await serving({ env: {}, database }, (server) => expectListed(server, { models: ["house-opus"] }));

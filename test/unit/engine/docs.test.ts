@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { CAUSE_NAMES, CAUSES } from "@/lib/engine";
 import { groupBy } from "@/lib/model/maps";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
-import { whole } from "@/lib/model/words";
+import { capitalised, whole } from "@/lib/model/words";
 import { Agent } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
@@ -33,7 +33,7 @@ const rowsUnder = (doc: string, heading: string) =>
 function named(ids: string[]) {
   const families = groupBy(
     ids.map((id) => id.split("-").slice(1)),
-    ([family]) => family[0].toUpperCase() + family.slice(1),
+    ([family]) => capitalised(family),
   );
   return [...families]
     .map(([family, own]) => `${family} ${own.map(([, ...version]) => version.join(".")).join(", ")}`)
