@@ -1,13 +1,15 @@
 import { compareEdit, describeFindings, type Examination } from "@/lib/engine";
-import type { Cause, Segment } from "@/lib/engine/types";
+import type { Cause, ShownChange } from "@/lib/engine/types";
 import type { ImportedLog } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
 import { type Severity, STATUS_LABELS } from "@/lib/model/vocabulary";
-import { counted, dollars, whole } from "@/lib/model/words";
-import { about, quietHeadline } from "@/lib/report/headline";
+import { counted } from "@/lib/model/words";
+import { quietHeadline } from "@/lib/report/headline";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
+import { costLines, costOf } from "./cost-lines";
+import { diffLines } from "./diff-lines";
 import { problemLine } from "./read-paths";
-import { safeLine } from "./terminal";
+import { field, safeLine } from "./terminal";
 
 /** What `check` prints for a person. */
 
@@ -24,33 +26,8 @@ interface Outcome {
 
 const MAX_PROBLEMS = 20;
 const MAX_FINDINGS = 40;
-const QUOTE_WIDTH = 160;
 
-const field = (name: string, value: string): string => `  ${name.padEnd(8)}${value}`;
-
-/** One side of a diff around its first change, with the changed words in brackets. */
-function quoted(segments: Segment[], side: "removed" | "added"): string {
-  const first = segments.findIndex(({ kind }) => kind === "removed" || kind === "added");
-  const text = (segment: Segment): string =>
-    !("text" in segment) ? "…" : segment.kind === "same" ? segment.text : segment.kind === side ? `[${segment.text}]` : "";
-  const [lead, rest] = [segments.slice(0, first).map(text).join(""), segments.slice(first).map(text).join("")];
-  // Where a value was added or removed whole, its indentation is ours and says nothing.
-  const isWhole = new Set(segments.flatMap((segment) => ("text" in segment ? segment.kind : []))).size === 1;
-  const line = (lead.length > 50 ? `…${lead.slice(-50)}` : lead) + (isWhole ? rest.replace(/\n +/g, " ") : rest);
-  const cut = line.length > QUOTE_WIDTH ? `${line.slice(0, QUOTE_WIDTH)}…` : line;
-  return JSON.stringify(cut).slice(1, -1).replaceAll('\\"', '"') || "(nothing)";
-}
-
-function costOf({ extraOutputTokens, extraOutputTokensIfEnforced, rewrittenTokens, rewriteUsd }: ReportedFinding): string[] {
-  return [
-    extraOutputTokens > 0 && `about ${about(extraOutputTokens)} extra output tokens (estimate)`,
-    extraOutputTokensIfEnforced > 0 &&
-      `at least ${about(extraOutputTokensIfEnforced)} extra output tokens if enforced (estimate)`,
-    rewrittenTokens > 0 && `${whole(rewrittenTokens)} tokens of cache rewrites${rewriteUsd ? ` (${dollars(rewriteUsd)})` : ""}`,
-  ].filter((part) => part !== false);
-}
-
-function findingLines(finding: ReportedFinding, segments: Segment[], others: number, { log, allow }: Outcome): string[] {
+function findingLines(finding: ReportedFinding, changes: ShownChange[], others: number, { log, allow }: Outcome): string[] {
   const { severity, cause, message, path, firstRequest, fix } = finding;
   const line = log.placements.find(({ file, index }) => file === firstRequest.file && index === firstRequest.index)?.line;
   const place = `${firstRequest.file}${line ? `:${line}` : ""}, request ${firstRequest.index}${path ? `, ${path}` : ""}`;
@@ -61,9 +38,7 @@ function findingLines(finding: ReportedFinding, segments: Segment[], others: num
     `  ${message}`,
     field("where", place),
     ...(others > 0 ? [field("also", `in ${counted(others, "other conversation")}`)] : []),
-    ...(detailed && segments.length > 0
-      ? [field("was", quoted(segments, "removed")), field("now", quoted(segments, "added"))]
-      : []),
+    ...(detailed ? diffLines(changes) : []),
     ...(cost.length > 0 ? [field("cost", cost.join("; "))] : []),
     ...(fix && detailed
       ? [
@@ -84,8 +59,9 @@ function findingParagraphs(outcome: Outcome): string[][] {
   const paragraphs = groups.slice(0, MAX_FINDINGS).flatMap(([first, ...others]) => {
     if (!first?.reported) return [];
     const edit = first.occurrence;
-    const segments = edit.changes.length > 0 ? (compareEdit(edit, examination).changes[0]?.segments ?? []) : [];
-    return [findingLines(first.reported, segments, others.length, outcome)];
+    const changes =
+      edit.changes.length > 0 ? compareEdit(edit, examination).changes.filter(({ cause }) => cause === edit.finding.cause) : [];
+    return [findingLines(first.reported, changes, others.length, outcome)];
   });
   return groups.length > MAX_FINDINGS ? [...paragraphs, ["There are more findings: use --json for all."]] : paragraphs;
 }
@@ -99,23 +75,6 @@ function blockLines({ requests }: Report): string[] {
         ]
       : [],
   );
-}
-
-function costLines({ report: { cost }, asLogged }: Outcome): string[] {
-  const billed = ({ billedUsd, unpricedRequests }: Report["cost"]): string =>
-    (billedUsd === null ? "unknown" : dollars(billedUsd)) +
-    (unpricedRequests > 0 ? `, ${counted(unpricedRequests, "request")} unpriced` : "");
-  const lines = [
-    asLogged ? `Billed: ${billed(asLogged.cost)}. The same tokens on the target: ${billed(cost)}.` : `Billed: ${billed(cost)}.`,
-  ];
-  if (cost.extraOutputTokens > 0) lines.push(`Extra output: about ${about(cost.extraOutputTokens)} tokens (estimate).`);
-  if (cost.extraOutputTokensIfEnforced > 0)
-    lines.push(`Extra output if enforced: at least ${about(cost.extraOutputTokensIfEnforced)} tokens (estimate).`);
-  if (cost.rewrittenTokens > 0)
-    lines.push(
-      `Cache rewrites: ${whole(cost.rewrittenTokens)} tokens${cost.rewriteUsd ? `, ${dollars(cost.rewriteUsd)}` : ""} (measured).`,
-    );
-  return lines;
 }
 
 function limitLines({ log, report: { account, situations, status } }: Outcome): string[] {
@@ -140,7 +99,7 @@ export function checkText(outcome: Outcome): string {
     ],
     ...findingParagraphs(outcome),
     blockLines(report),
-    costLines(outcome),
+    costLines(report, outcome.asLogged),
     limitLines(outcome),
     problems.length > 0
       ? [

@@ -24,3 +24,6 @@ export function warnOnce(message: string): void {
   if (!warned.has(message)) warn(message);
   warned.add(message);
 }
+
+/** A line of a finding, with its name in the margin. */
+export const field = (name: string, value: string): string => `  ${name.padEnd(8)}${value}`;

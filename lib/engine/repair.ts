@@ -33,6 +33,7 @@ export function repairRequest(request: AnalysedRequest, content: ContentStore): 
     removedPaths: removed.map(({ placed }) => placed.path),
     keptBlocks: kept.length,
     unknownBlocks: kept.filter(({ verdict }) => verdict === "unknown").length,
+    cautions: [],
   };
 }
 

@@ -101,4 +101,6 @@ export interface RepairedRequest {
   keptBlocks: number;
   /** Kept blocks that the log cannot vouch for. */
   unknownBlocks: number;
+  /** What else to know before sending it. They hold no text from the log. */
+  cautions: string[];
 }

@@ -26,6 +26,8 @@ export interface Change {
   path: string;
   /** The later request's message that holds it; -1 for `system` and `tools`. */
   messageIndex: number;
+  /** For content that moved: its path in the earlier request, and in the later. */
+  move?: { from: string; to: string };
   /** Read on demand, as most changes are never shown. */
   before: ChangedContent[];
   after: ChangedContent[];

@@ -130,7 +130,15 @@ export function inPlaceChanges(stretches: Stretch[]): Change[] {
         (placed) => placed && isReminder(placed.content) && placed.content.role === old.content.role,
       );
       const cause = isReminder(old.content) || jumped ? "reminder_removed" : "message_edited";
-      return [{ ...removal(old, anchor), cause, kind: "moved", after: [current.content] }];
+      return [
+        {
+          ...removal(old, anchor),
+          cause,
+          kind: "moved",
+          move: { from: pathOf(old), to: pathOf(current) },
+          after: [current.content],
+        },
+      ];
     });
     const removed = gone.filter((old) => !arrivals.has(old.content.hash));
     const added = come.filter((current) => !movedTo.has(current));

@@ -80,7 +80,12 @@ export class ReplayResolver {
       const intact = known[index];
       const original = intact || placed.thinking.declined ? undefined : missing.shift();
       const block = intact ?? original ?? this.strayBlock(turn, placed, by);
-      return { placed, block, damaged: placed.thinking.signature === "" || original?.origin.thinking.signed === true };
+      return {
+        placed,
+        block,
+        damaged: placed.thinking.signature === "" || original?.origin.thinking.signed === true,
+        reused: false,
+      };
     });
     return { replies, blocks, stripped: missing };
   }

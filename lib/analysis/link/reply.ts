@@ -29,8 +29,8 @@ export interface Block {
 export interface Replay {
   /** Usually one. A paused turn is several. */
   replies: { reply: Reply; reason: LinkReason }[];
-  /** One for each of the turn's thinking blocks. */
-  blocks: { placed: PlacedThinking; block: Block; damaged: boolean }[];
+  /** One for each of the turn's thinking blocks. A signature is `reused` if different blocks bear it, as a stub's do. */
+  blocks: { placed: PlacedThinking; block: Block; damaged: boolean; reused: boolean }[];
   /** Blocks of those replies that the turn leaves out. */
   stripped: Block[];
 }

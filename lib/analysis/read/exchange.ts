@@ -45,6 +45,8 @@ export interface Exchange {
   /** The server cleared part of the context before the model read it. */
   contextEdited: boolean;
   usage: Usage | null;
+  /** The API's `diagnostics.cache_miss_reason`, as it came. */
+  cacheMissReason: Json;
   error: ErrorExplanation | null;
   report: ApiReport;
 }
@@ -105,6 +107,7 @@ function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader, mo
     refusalCategory: asString(asObject(body.stop_details).category),
     contextEdited: asArray(asObject(body.context_management).applied_edits).length > 0,
     usage: failed ? null : readUsage(body, params, logged.endpoint === "batch", models),
+    cacheMissReason: asObject(body.diagnostics).cache_miss_reason ?? null,
     error: failed ? explainApiError(logged.response?.body ? bodyText() : "") : null,
     report: readTransformations(body),
   };
