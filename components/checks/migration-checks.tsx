@@ -45,7 +45,8 @@ function FindingRow({ finding, others }: { finding: FindingView; others: number 
 /** For the logged models, the failed checks. For a target, also all that would break there. */
 function Results({ view }: { view: SessionView }): ReactNode {
   const [limit, setLimit] = useState(PAGE);
-  const findings = view.findings.filter(({ severity }) => (view.target ? severity !== "note" : severity === "lint"));
+  const checked = new Set(view.checks.map(({ cause }) => cause));
+  const findings = view.findings.filter(({ severity, cause }) => (view.target ? severity !== "note" : checked.has(cause)));
   const groups = [...groupBy(findings, ({ severity, cause, label }) => `${severity} ${cause} ${label}`)];
   const quiet = view.checks.filter(({ cause }) => !findings.some((finding) => finding.cause === cause));
   return (

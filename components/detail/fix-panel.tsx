@@ -4,6 +4,7 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Code, CodeBlock, Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import type { FindingView, Fix } from "@/lib/engine/types";
+import { isHarmful } from "@/lib/model/vocabulary";
 import { Repair } from "./repair";
 
 export function FixText({ fix: { advice, snippet, betaHeaders } }: { fix: Fix }): ReactNode {
@@ -30,6 +31,11 @@ export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): 
     <Panel title="The fix" badge={<span className="text-muted text-xs">{finding.title}</span>}>
       <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
         <FixText fix={fix} />
+        {fix.rollout && isHarmful(finding) && (
+          <p className="text-muted text-xs">
+            <Prose text={fix.rollout} />
+          </p>
+        )}
         {(fix.rescue || repairable) && (
           <div className="mt-1 flex flex-col items-start gap-2 border-t pt-2">
             <p>

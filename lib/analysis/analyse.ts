@@ -1,14 +1,15 @@
 import { effortIn } from "@/lib/model/blocks";
 import type { Log } from "@/lib/model/log";
-import { groupBy } from "@/lib/model/maps";
 import type { ModelRules } from "@/lib/model/model-table";
 import { type ModelTable, rulesOf } from "@/lib/model/models";
 import type { Effort, Severity } from "@/lib/model/vocabulary";
+import { Edits } from "./blame/edits";
 import { type BlamedCause, Findings, type Occurrence } from "./blame/findings";
+import { foresee } from "./blame/foresight";
 import { type FreshLoss, Losses } from "./blame/losses";
-import { Tracer } from "./blame/tracer";
-import { changesSinceParent, sharedPrefixes } from "./diff/parent-diff";
-import type { JudgedRequest } from "./judge/fate";
+import { Refusals } from "./blame/refusals";
+import { type Trace, Tracer } from "./blame/tracer";
+import { type JudgedRequest, presumablyLetThrough } from "./judge/fate";
 import { Judge } from "./judge/verdicts";
 import type { Compactions } from "./link/compaction";
 import { type Link, type Linked, linkRequests } from "./link/link";
@@ -39,6 +40,10 @@ export interface AnalysedRequest extends JudgedRequest {
   reply: Reply | null;
   edits: Occurrence[];
   loss: FreshLoss;
+  /** The API refused it, and an edit or a block is to blame. */
+  refusalBlamed: boolean;
+  /** A break stands at it that no verdict shows: it was refused, or a target would refuse it. The checks add theirs. */
+  breaks: boolean;
 }
 
 export interface Conversation {
@@ -60,11 +65,25 @@ export interface Analysis {
   compactions: Compactions;
 }
 
-/** The edits that first show in a request, whether or not they do harm. */
-function noteEdits(exchange: Exchange, link: Link, compactions: Compactions, findings: Findings): Occurrence[] {
-  const between = sharedPrefixes(exchange, link);
-  const byCause = groupBy(changesSinceParent(exchange, link, compactions), ({ cause }) => cause);
-  return [...byCause].map(([cause, changes]) => findings.note(cause, { exchange, between, changes }, null));
+function judgedBy(judge: Judge, exchange: Exchange, target: string | null): JudgedRequest {
+  return {
+    exchange,
+    judgement: judge.judgementOf(exchange),
+    report: target ? NO_REPORT : exchange.report,
+    hypothetical: target !== null,
+  };
+}
+
+/** What an account does with a mismatch shows only in verdicts, so a log that lacks responses may be judged twice. */
+function judgeAll({ exchanges, conversations, resolver }: Linked, { models, target }: AnalysisOptions): Judge {
+  const judgedWith = (presumedLetThrough: Exchange[]): Judge => {
+    const judge = new Judge(resolver, models, target, new Set(presumedLetThrough));
+    for (const exchange of exchanges) judge.judgementOf(exchange);
+    return judge;
+  };
+  const judge = judgedWith([]);
+  const presumed = conversations.flatMap((own) => presumablyLetThrough(own.map((exchange) => judgedBy(judge, exchange, target))));
+  return presumed.length > 0 ? judgedWith(presumed) : judge;
 }
 
 /** What blame is given: the earlier stages' results, and each request's place in time. */
@@ -74,33 +93,42 @@ function blameConversation(exchanges: Exchange[], index: number, stages: Stages)
   const { models, target, severityOf, linked, judge, order } = stages;
   const findings = new Findings(severityOf);
   const conversation: Conversation = { index, id: exchanges[0]?.logged.key.slice(0, 12) ?? "", requests: [], turns: 0, findings };
-  const losses = new Losses(findings, new Tracer(findings, judge.compactions, judge.judgements, order));
+  const noted = new Edits(findings, judge.compactions);
+  const losses = new Losses(findings, new Tracer(findings, noted, judge.compactions, judge.judgements, order));
+  const refusals = new Refusals(findings, noted);
   const lineages = new Map<Exchange, Map<BlamedCause, Occurrence>>();
 
   for (const exchange of exchanges) {
-    const judgement = judge.judgementOf(exchange);
-    const report = target ? NO_REPORT : exchange.report;
-    const judged: JudgedRequest = { exchange, judgement, report, hypothetical: target !== null };
+    const judged = judgedBy(judge, exchange, target);
     const link = linked.links.get(exchange) ?? null;
+    const repeats = linked.repeats.get(exchange) ?? null;
+    const reply = linked.resolver.replyOf.get(exchange) ?? null;
 
-    const edits = link ? noteEdits(exchange, link, judge.compactions, findings) : [];
+    const edits = link ? noted.sinceParent(exchange, link, repeats) : [];
+    noted.noteThinkingText(exchange, judged.judgement);
     const lineage = new Map(link && lineages.get(link.parent));
     for (const edit of edits) lineage.set(edit.finding.cause, edit);
     lineages.set(exchange, lineage);
-    const loss = losses.charge(judged, { exchange, edits, lineage, failing: new Map(), stripped: new Map() });
+    const trace: Trace = { exchange, edits, lineage, failing: new Map(), stripped: new Map(), leftOut: new Map() };
+    const loss = losses.charge(judged, trace);
+    const foreseen = link ? foresee(judged, link, trace) : [];
+    for (const { finding } of exchange.kind === "turn" ? foreseen : []) loss.ifEnforced.add(finding);
+    const refusalBlamed = refusals.blame(judged, reply, trace);
 
     conversation.requests.push({
       ...judged,
       index: order.get(exchange) ?? 0,
       conversation,
       turn: exchange.kind === "turn" ? ++conversation.turns : conversation.turns + 1,
-      effort: exchange.history.effort ?? effortIn(exchange.params) ?? judgement.rules.defaultEffort,
+      effort: exchange.history.effort ?? effortIn(exchange.params) ?? judged.judgement.rules.defaultEffort,
       askedRules: rulesOf(models, target ?? exchange.requestedModel ?? exchange.model),
       link,
-      repeats: linked.repeats.get(exchange) ?? null,
-      reply: linked.resolver.replyOf.get(exchange) ?? null,
+      repeats,
+      reply,
       edits,
       loss,
+      refusalBlamed,
+      breaks: refusalBlamed || foreseen.length > 0,
     });
   }
   return conversation;
@@ -111,8 +139,7 @@ export function analyse(log: Log, options: AnalysisOptions): Analysis {
   const { models, target } = options;
   const linked = linkRequests(readExchanges(log, models));
   const order = new Map(linked.exchanges.map((exchange, index) => [exchange, index]));
-  const judge = new Judge(linked.resolver, models, target);
-  for (const exchange of linked.exchanges) judge.judgementOf(exchange);
+  const judge = judgeAll(linked, options);
 
   const stages = { ...options, linked, judge, order };
   const conversations = linked.conversations.map((exchanges, index) => blameConversation(exchanges, index, stages));

@@ -1,8 +1,9 @@
 import type { Conversation } from "@/lib/analysis/analyse";
-import { addOccurrence, type BlamedCause, type Details, type Finding } from "@/lib/analysis/blame/findings";
+import { type BlamedCause, type Details, type Finding, newFinding } from "@/lib/analysis/blame/findings";
 import type { ModelTable } from "@/lib/model/models";
 import * as registry from "./registry";
 import type { Check, Rule } from "./rule";
+import { runCheck } from "./run-check";
 
 export type Cause = keyof typeof registry;
 
@@ -22,17 +23,13 @@ export function isCause(name: string): name is Cause {
   return Object.hasOwn(CAUSES, name);
 }
 
-/** Runs every check over one conversation. */
+/** Runs every check over one conversation. The first to know the words of a 400 answers for it. */
 export function runChecks({ requests }: Conversation, models: ModelTable): Finding<Cause>[] {
+  const answered = new Set(requests.filter(({ refusalBlamed }) => refusalBlamed));
   return CAUSE_NAMES.flatMap((cause) => {
     const rule = CAUSES[cause];
-    const detect = "detect" in rule ? rule.detect : "follow" in rule && rule.follow();
-    if (!detect) return [];
-    const finding: Finding<Cause> = { cause, severity: rule.severity, occurrences: [], blocks: new Set() };
-    for (const request of requests) {
-      const found = detect(request, models);
-      if (found) addOccurrence(finding, { exchange: request.exchange, path: found.path }, found);
-    }
+    if (!("detect" in rule || "follow" in rule)) return [];
+    const finding = runCheck(newFinding(cause, rule.severity), rule, requests, { models, answered });
     return finding.occurrences.length > 0 ? finding : [];
   });
 }

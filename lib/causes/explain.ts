@@ -1,7 +1,18 @@
-import { type ChangedText, changedText } from "@/lib/analysis/diff/changed-text";
+import { textReader } from "@/lib/analysis/diff/changed-text";
+import type { Step } from "@/lib/model/fix";
+import { isMasked } from "@/lib/model/masks";
 import { CAUSES, type Cause } from "./causes";
-import { usualRescue } from "./fixes";
+import { ROLLOUT, usualRescue } from "./rescue";
 import type { Remedy, Subject } from "./rule";
+import { snippetOf } from "./snippet";
+
+export interface PrintedRemedy {
+  advice: string;
+  steps: Step[];
+  snippet: string | null;
+  betaHeaders: string[];
+  rollout: string | null;
+}
 
 /** What a cause's file says of one occurrence. */
 export interface Explanation {
@@ -10,27 +21,43 @@ export interface Explanation {
   plainLabel: string;
   label: string;
   effect(): string | undefined;
-  fix(): Remedy | undefined;
+  fix(): PrintedRemedy | undefined;
   rescue(): string | null;
+}
+
+const INCOMPLETE = "The log hides part of this, so take the whole of it from your code.";
+
+function printed({ advice, steps = [], betaHeaders = [] }: Remedy, { changes }: Subject): PrintedRemedy {
+  const snippet = snippetOf(steps);
+  const hidden = snippet !== null && changes.some(({ after }) => after.some(({ read }) => isMasked(JSON.stringify(read()))));
+  const rollout = changes.some(({ part }) => part !== "messages") ? ROLLOUT : null;
+  return { advice: hidden ? `${advice} ${INCOMPLETE}` : advice, steps, snippet, betaHeaders, rollout };
 }
 
 type Occurring = Pick<Subject, "request" | "changes"> & Partial<Pick<Subject, "between" | "detail" | "details">>;
 
 export function explain(cause: Cause, { request, changes, between = null, detail = null, details = [] }: Occurring): Explanation {
   const { exchange, judgement } = request;
-  const [change] = changes;
-  let text: ChangedText | undefined;
-  const texts = (): ChangedText => (text ??= changedText(change));
-  const subject = { request, exchange, rules: judgement.rules, changes, change, between, detail, details, texts };
+  const subject = {
+    request,
+    exchange,
+    rules: judgement.rules,
+    changes,
+    change: changes[0],
+    between,
+    detail,
+    details,
+    textOf: textReader(),
+  };
   const rule = CAUSES[cause];
   const kind = rule.kinds?.find(({ is }) => is(subject));
-  const [plainLabel, fix] = [kind?.label ?? rule.title, kind?.fix ?? rule.fix ?? undefined];
+  const [plainLabel, fix, effect] = [kind?.label ?? rule.title, kind?.fix ?? rule.fix, kind?.effect ?? rule.effect];
   return {
     kind: kind?.id ?? "",
     plainLabel,
     label: (kind ?? rule).say?.(subject) ?? plainLabel,
-    effect: () => (typeof rule.effect === "function" ? rule.effect(subject) : rule.effect),
-    fix: () => (typeof fix === "function" ? fix(subject) : fix),
+    effect: () => (typeof effect === "function" ? effect(subject) : effect),
+    fix: () => (fix ? printed(typeof fix === "function" ? fix(subject) : fix, subject) : undefined),
     rescue: () => rule.rescue ?? usualRescue(subject),
   };
 }

@@ -1,77 +1,82 @@
-import type { Change } from "@/lib/analysis/diff/change";
-import type { ChangedText } from "@/lib/analysis/diff/changed-text";
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import { BETAS } from "@/lib/model/betas";
-import { maskMedia } from "@/lib/model/content-text";
-import { asObject, type Json } from "@/lib/model/json";
-import type { ModelRules } from "@/lib/model/model-table";
-import { takesBinding } from "@/lib/model/models";
+import type { Step } from "@/lib/model/fix";
+import { asArray, asObject, isObject, type JsonObject } from "@/lib/model/json";
+import { offers } from "./features";
 import type { Remedy, Subject } from "./rule";
 
-/** The parts of fixes that several causes share. */
+/** The parts of fixes that several causes share. None of them quotes text that an edit took out, as it may be a secret. */
 
-export const AS_SYSTEM_MESSAGE = "Append to messages, after the newest user message, and keep it there";
+export const RESEND: Step = { do: "resend", part: "messages" };
 
-/** JSON under a comment. Text from the log goes into the JSON only, where it stays a string. */
-export function snippet(comment: string, value: Json): string {
-  return `// ${comment}\n${JSON.stringify(value, null, 2)}`;
+export const IF_DELIBERATE =
+  "If the text was taken out on purpose, such as a secret, the removal stays and all thinking after it must go.";
+
+export const REPLAY_AS_RETURNED =
+  "Store each reply's `content` array as it was returned, and replay that: every block, in order.";
+
+export const asSentBefore = (advice: string): Remedy => ({ advice, steps: [RESEND] });
+
+/** Sends each part that changed as it was. */
+export function storeAsSent({ changes }: Subject, advice: string): Remedy {
+  return { advice, steps: [...new Set(changes.map(({ part }) => part))].map((part) => ({ do: "resend", part })) };
 }
 
-/** A passage from the log, short enough to copy. */
-export function passage(text: string): string {
-  const trimmed = text.trim();
-  return trimmed.length > 600 ? `${trimmed.slice(0, 600).replace(/\p{Cs}$/u, "")}…` : trimmed;
+/** The edit stands, so the thinking after it cannot. */
+export function keepEdit({ changes }: Subject, advice: string): Remedy {
+  const fromMessage = Math.max(
+    0,
+    changes.reduce((first, { messageIndex }) => Math.min(first, messageIndex), Infinity),
+  );
+  return { advice, steps: changes.length > 0 ? [{ do: "drop_thinking", fromMessage }] : [] };
 }
 
-export function asUserText(text: string): string {
-  return snippet("Add to the content of the newest user message, and keep it there", { type: "text", text: passage(text) });
+export const asUserText = (text: string): Step => ({ do: "add_to_user", blocks: [{ type: "text", text }] });
+
+/** In the strongest form that the model takes. The text must be the operator's: ours, or from `system` or a system-role message. */
+export function instruction(text: string, request: AnalysedRequest): Step {
+  return offers("systemMessages", request) ? { do: "append", message: { role: "system", content: text } } : asUserText(text);
 }
 
-/** An instruction for the end of `messages`, in the strongest form that the model takes. */
-export function instruction(text: string, { systemMessages }: ModelRules): string {
-  return systemMessages ? snippet(AS_SYSTEM_MESSAGE, { role: "system", content: passage(text) }) : asUserText(text);
+/** The same, for one turn. */
+export function reminder(text: string, request: AnalysedRequest): Required<Pick<Remedy, "steps" | "betaHeaders">> {
+  if (!offers("turnScoped", request)) return { steps: [asUserText(text)], betaHeaders: [] };
+  return {
+    steps: [{ do: "append", message: { role: "system", clear_at: "next_user_message", content: text } }],
+    betaHeaders: [BETAS.clearAt],
+  };
 }
 
-/** What the edit tells the model: its new lines, or that the old ones are void. */
-export function news({ oldLines, newLines }: ChangedText): string {
-  return newLines.trim() === "" ? `This no longer applies: ${oldLines}` : newLines;
+/** The request's own context edits stay. A request for a summary cannot have any. */
+export function clearOnServer({ exchange: { params } }: Subject, advice: string): Remedy {
+  const settings = asObject(params.context_management);
+  const edits = asArray(settings.edits);
+  const clears = edits.some((edit) => String(asObject(edit).type).startsWith("clear_tool_uses"));
+  if (clears || isObject(params.compaction))
+    return asSentBefore(`${advice} Context editing (\`clear_tool_uses_20250919\`) does that.`);
+  const fields: JsonObject = { context_management: { ...settings, edits: [...edits, { type: "clear_tool_uses_20250919" }] } };
+  return { advice, steps: [RESEND, { do: "set", fields }], betaHeaders: [BETAS.contextEditing] };
 }
 
-/** Shows the blocks as they were first sent, long strings shortened. */
-export function replayAsReturned(advice: string, [change]: Change[]): Remedy {
-  if (!change?.before.length) return { advice };
-  const blocks = change.before.slice(0, 3).map((block) => block.read());
-  const shorten = (_: string, value: Json): Json => (typeof value === "string" && value.length > 600 ? passage(value) : value);
-  const comment = `${blocks.length === 1 ? "This block" : "These blocks"} must go back unchanged`;
-  return { advice, snippet: snippet(comment, JSON.parse(JSON.stringify(blocks, maskMedia), shorten)) };
+/** A request for a summary is refused with these. */
+function barsSummary({ context_management, stop_sequences, output_config, tool_choice }: JsonObject): boolean {
+  const forced = ["any", "tool"].includes(String(asObject(tool_choice).type));
+  return Boolean(context_management || stop_sequences || asObject(output_config).format) || forced;
 }
 
-export function compactOnServer(advice: string): Remedy {
-  const comment = "Send with the messages to summarise, then put the returned compaction block in their place";
-  return { advice, snippet: snippet(comment, { compaction: { type: "summarize" } }), betaHeaders: [BETAS.onDemandCompaction] };
-}
-
-export function clearOnServer(advice: string): Remedy {
-  const comment = "Send the full history with this, and the server clears old results without an edit";
-  const edits = [{ type: "clear_tool_uses_20250919" }];
-  return { advice, snippet: snippet(comment, { context_management: { edits } }), betaHeaders: [BETAS.contextEditing] };
-}
-
-export function remindEachTurn(advice: string, after: string, words: string): Remedy {
-  const comment = `Append after ${after}, and keep every earlier copy in place`;
-  const message = { role: "system", clear_at: "next_user_message", content: passage(words) };
-  return { advice, snippet: snippet(comment, message), betaHeaders: [BETAS.clearAt] };
+/** `ownWay` says how the client can go on doing it itself. */
+export function compactOnServer(subject: Subject, ownWay: string): Remedy {
+  const { request, exchange } = subject;
+  const clearing = "To clear only old tool results, use context editing (`clear_tool_uses_20250919`).";
+  if (!offers("onDemandCompaction", request) || barsSummary(exchange.params))
+    return keepEdit(subject, `${ownWay} This request cannot use on-demand compaction. ${clearing}`);
+  return {
+    advice: `Let the API write a summary, which keeps the thinking of later turns valid. ${ownWay} ${clearing}`,
+    steps: [RESEND, { do: "compact" }],
+    betaHeaders: [BETAS.onDemandCompaction],
+  };
 }
 
 export function fallBackOnServer(advice: string): Remedy {
-  return { advice, snippet: snippet("In the request", { fallbacks: "default" }), betaHeaders: [BETAS.fallback] };
-}
-
-export const SEND_REPAIRED = "send the repaired request, which leaves out the failing blocks (prefixscope repair)";
-
-/** How to get a conversation going again that is stuck on a prefix mismatch. */
-export function usualRescue({ exchange, rules }: Subject): string | null {
-  if (exchange.mismatchBehavior === "drop_block") return null;
-  return takesBinding(asObject(exchange.params.thinking).type ?? "adaptive", rules)
-    ? `If it is stuck on a 400, ${SEND_REPAIRED}, or set thinking.block_binding.prefix_mismatch_behavior to "drop_block" with the ${BETAS.bindingControls} header. Both give up that reasoning.`
-    : `This thinking mode has no drop_block. If it is stuck on a 400, ${SEND_REPAIRED}.`;
+  return { advice, steps: [{ do: "set", fields: { fallbacks: "default" } }], betaHeaders: [BETAS.fallback] };
 }

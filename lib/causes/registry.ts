@@ -1,4 +1,4 @@
-// biome-ignore-all assist/source/organizeImports: checks that fire at the same request are listed in this order.
+// biome-ignore-all assist/source/organizeImports: checks run, and are listed, in this order.
 
 /** Every cause, under the name that reports give it. Programs depend on the names: add, never rename. */
 
@@ -30,13 +30,16 @@ export { default as block_binding_misused } from "./checks/block-binding-misused
 export { default as fallback_not_allowed } from "./checks/fallback-not-allowed";
 export { default as refusal } from "./checks/refusal";
 export { default as data_retention } from "./checks/data-retention";
-export { default as request_refused } from "./checks/request-refused";
+export { default as feature_unavailable } from "./checks/feature-unavailable";
 export { default as beta_header_missing } from "./checks/beta-header-missing";
 export { default as clear_at_with_tool_changes } from "./checks/clear-at-with-tool-changes";
 export { default as system_message_in_tool_call } from "./checks/system-message-in-tool-call";
+export { default as system_message_misplaced } from "./checks/system-message-misplaced";
 export { default as compaction_in_tool_call } from "./checks/compaction-in-tool-call";
 export { default as all_tools_deferred } from "./checks/all-tools-deferred";
 export { default as priority_tier } from "./checks/priority-tier";
+export { default as request_refused } from "./checks/request-refused";
+export { default as request_failed } from "./checks/request-failed";
 export { default as effort_changed } from "./checks/effort-changed";
 export { default as single_tool_calls } from "./checks/single-tool-calls";
 export { default as progress_text_hidden } from "./checks/progress-text-hidden";
@@ -48,4 +51,5 @@ export { default as cache_only } from "./notes/cache-only";
 export { default as media_url_changed } from "./notes/media-url-changed";
 export { default as attribution_block } from "./notes/attribution-block";
 export { default as thinking_text_edited } from "./notes/thinking-text-edited";
+export { default as signature_unusable } from "./notes/signature-unusable";
 export { default as model_unconfirmed } from "./notes/model-unconfirmed";

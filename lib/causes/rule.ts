@@ -2,11 +2,12 @@ import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
 import type { Change } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
+import type { Step } from "@/lib/model/fix";
 import type { ModelRules } from "@/lib/model/model-table";
 import type { ModelTable } from "@/lib/model/models";
 import type { Severity } from "@/lib/model/vocabulary";
 
-/** What a cause's file says of it. Text from the log may stand only in what `say` returns and in a fix's snippet. */
+/** What a cause's file says of it. Text from the log may stand only in what `say` returns and in a fix's steps. */
 
 /** One occurrence of a cause, as sentences and fixes see it. */
 export interface Subject<Detail = unknown> extends Pick<Occurrence, "exchange" | "changes" | "between"> {
@@ -16,8 +17,8 @@ export interface Subject<Detail = unknown> extends Pick<Occurrence, "exchange" |
   detail: Detail;
   /** Of all occurrences in the conversation. */
   details: Detail[];
-  /** Of its first change, read once. */
-  texts(): ChangedText;
+  /** Reads a change once. */
+  textOf(change: Change): ChangedText;
 }
 
 /** An occurrence that has changes, with the first. */
@@ -25,7 +26,8 @@ export type Edit = Subject<null> & { change: Change };
 
 export interface Remedy {
   advice: string;
-  snippet?: string;
+  /** What to do to the request that shows the cause. None where no request can mend it. */
+  steps?: Step[];
   betaHeaders?: string[];
 }
 
@@ -39,8 +41,9 @@ export interface Kind<About> {
   label: string;
   /** The label with particulars. */
   say?(subject: About): string | null;
-  /** In place of the cause's. */
+  /** These two stand in place of the cause's. */
   fix?: OrFrom<About, Remedy>;
+  effect?: string;
 }
 
 export interface Rule<Detail, Kinded = Subject<Detail>> {
@@ -67,14 +70,26 @@ export interface Rule<Detail, Kinded = Subject<Detail>> {
   exercises?: "compaction" | "late_tool" | "instruction_change";
 }
 
+export interface Found {
+  path: string | null;
+  /** It only costs something, or a gateway may have mended it, so it is no sure 400. */
+  tolerated?: boolean;
+}
+
+/** `refused`: the API refused the request in this check's words, and nothing else is to blame. */
+export type Circumstances = { models: ModelTable; refused: boolean };
+
 /** Gives where it found something and the occurrence's detail, or any falsy value. */
-export type Detector<Detail> = (request: AnalysedRequest, models: ModelTable) => (Detail & { path: string | null }) | Falsy;
+export type Detector<Detail> = (request: AnalysedRequest, circumstances: Circumstances) => (Detail & Found) | Falsy;
 type Falsy = false | null | undefined | "" | 0;
 
 export const at = (path: string | Falsy): { path: string } | Falsy => path && { path };
 
 /** `follow` is for a check that remembers: it is called once for each conversation. */
-export type Check<Detail> = Rule<Detail> & ({ detect: Detector<Detail> } | { follow(): Detector<Detail> });
+export type Check<Detail> = Rule<Detail> & {
+  /** For what the API answers with a 400: the words of that error. It is a break where it was refused, and under a target. */
+  refusal?: RegExp;
+} & ({ detect: Detector<Detail> } | { follow(): Detector<Detail> });
 
 /** A module's exports have no order that all bundlers keep. They are evaluated in the registry's, so each counts itself. */
 let defined = 0;
@@ -89,7 +104,8 @@ export const defineCheck: <Detail = object>(check: Check<Detail>) => Check<Detai
 /** For a cause that diff finds. Its kinds are tried only on an occurrence that has a change. */
 export function defineEdit(
   rule: Omit<Rule<null, Edit>, "severity"> & Required<Pick<Rule<null, Edit>, "kinds" | "quotes">>,
+  severity: Rule<null>["severity"] = "break",
 ): Rule<null> & { rank: number } {
   const kinds = rule.kinds.map((kind: Kind<Edit>) => ({ ...kind, is: (edit: Edit) => edit.changes.length > 0 && kind.is(edit) }));
-  return ranked({ ...rule, severity: "break", kinds: kinds as Kind<Subject<null>>[] });
+  return ranked({ ...rule, severity, kinds: kinds as Kind<Subject<null>>[] });
 }

@@ -1,5 +1,10 @@
+import type { Change, Leaf } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
-import { capitalised } from "@/lib/model/words";
+import { onlyLostWords, replacementsIn } from "@/lib/analysis/diff/replacements";
+import type { Json } from "@/lib/model/json";
+import { capitalised, excerpt } from "@/lib/model/words";
+import { everyChange, moveKinds, passKinds } from "./act-kinds";
+import { storeAsSent } from "./fixes";
 import type { Edit, Kind, Remedy } from "./rule";
 
 /** The kinds that all edits in place share. */
@@ -15,49 +20,117 @@ const CLOCK = /\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?(?: ?[AP]M)?|\b1[5-9]\d{8}(?:\d
 const ID =
   /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(?<![a-z0-9])(?=[a-z]{0,40}\d)(?=\d{0,40}[a-z])[a-z0-9]{6,64}(?![a-z0-9])/gi;
 
+type Test = (text: ChangedText, change: Change) => boolean;
+
 /** The two texts are equal once `blind` has been over them, so they differ in that way only. */
-function only(blind: (text: string) => string): (edit: Edit) => boolean {
-  return ({ texts }) => blind(texts().oldLines) === blind(texts().newLines);
+function only(blind: (text: string) => string): Test {
+  return ({ oldLines, newLines }) => blind(oldLines) === blind(newLines);
 }
 
+/** Longer text that goes from the middle is cut for its size. */
+const MAX_EXCISED = 200;
+
 const inWhitespace = only((text) => text.replace(/\s/g, ""));
-const isResplit = (edit: Edit): boolean => edit.change.before.length !== edit.change.after.length && inWhitespace(edit);
+const isResplit: Test = (text, change) => change.before.length !== change.after.length && inWhitespace(text, change);
 const muchShorter = ({ before, after }: ChangedText): boolean => after.length <= before.length * 0.8;
 const keepsEnds = ({ after, kept }: ChangedText): boolean => kept >= Math.min(40, after.length / 2);
-const isCleared = (text: ChangedText): boolean =>
-  text.after === "" || (muchShorter(text) && !keepsEnds(text) && text.after.length <= 120);
-const isShortened = (text: ChangedText): boolean => text.kept === text.after.length || (muchShorter(text) && keepsEnds(text));
+const isCleared: Test = (text) => text.after === "" || (muchShorter(text) && !keepsEnds(text) && text.after.length <= 120);
+const isShortened: Test = (text) => text.kept === text.after.length || (muchShorter(text) && keepsEnds(text));
+const isExcised: Test = ({ before, after }) =>
+  !before.startsWith(after) &&
+  !before.endsWith(after) &&
+  before.length - after.length <= MAX_EXCISED &&
+  onlyLostWords(before, after);
+const isRespelled: Test = ({ before, after }) => {
+  const found = replacementsIn(before, after) ?? [];
+  const [first] = found;
+  return (
+    found.length > 1 && found.every(({ from, to }) => from.replace(/\W/g, "") === first?.from.replace(/\W/g, "") && to !== "")
+  );
+};
 
-/** The first that fits names the change. An accident says nothing new, so there is nothing to tell the model. */
-const KINDS: [id: string, label: string, is: (edit: Edit) => boolean, accident?: "accident"][] = [
-  ["added", "A block was added to %", ({ change }) => change.kind === "added"],
-  ["moved", "A block of % moved", ({ change }) => change.kind === "moved"],
-  ["removed", "A block of % was removed", ({ change }) => change.kind === "removed"],
+const typeOf = (value: Json | undefined): string => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
+const isKeyed = ({ keys }: Leaf): boolean => !/^\d+$/.test(keys.at(-1) ?? "0") && keys.join() !== "content";
+const keyLeaves =
+  (holds: (leaf: Leaf) => boolean): Test =>
+  ({ leaves }) =>
+    leaves.length > 0 && leaves.every((leaf) => isKeyed(leaf) && holds(leaf));
+
+/**
+ * An accident says nothing new, so there is nothing to tell the model. A removal may be meant, and so may a cut for size.
+ * The cause's own fix serves the rest.
+ */
+type Nature = "accident" | "removal" | "size";
+
+/** The first that fits every change names the edit. */
+const KINDS: [id: string, label: string, is: Test, nature?: Nature][] = [
+  ["added", "A block was added to %", (_, { kind }) => kind === "added"],
+  ["removed", "A block of % was removed", (_, { kind }) => kind === "removed", "removal"],
+  ["key_added", "% gained a key", keyLeaves(({ before }) => before === undefined)],
+  ["key_removed", "% lost a key", keyLeaves(({ after }) => after === undefined)],
+  [
+    "retyped",
+    "A value in % changed its type",
+    keyLeaves(({ before, after }) => before !== undefined && after !== undefined && typeOf(before) !== typeOf(after)),
+  ],
   ["line_ends", "The line ends in % changed", only((text) => text.replace(/\r\n?/g, "\n")), "accident"],
   ["resplit", "The text of % was split into other blocks", isResplit, "accident"],
   ["whitespace", "Whitespace inside % changed", inWhitespace, "accident"],
   ["unicode", "The Unicode form of % changed", only((text) => text.normalize()), "accident"],
+  [
+    "invisible",
+    "Invisible characters in % changed",
+    only((text) => text.replace(/[\p{Cf}\p{Cc}\p{Cs}\uFFFD\s]/gu, "")),
+    "accident",
+  ],
   ["date", "The date in % changed", only((text) => text.replace(DATE, "#"))],
   ["clock", "The time in % changed", only((text) => text.replace(DATE, "#").replace(CLOCK, "#"))],
   ["id", "An id in % changed", only((text) => text.replace(ID, "#"))],
   ["counter", "A counter or other number in % changed", only((text) => text.replace(/\d[\d,.]*/g, "#"))],
   ["reordered", "The lines of % changed order", only((text) => text.split("\n").sort().join("\n")), "accident"],
-  ["extended", "Text was added to %", ({ texts }) => texts().kept === texts().before.length],
-  ["cleared", "% was replaced by a short text", ({ texts }) => isCleared(texts())],
-  ["shortened", "% was shortened", ({ texts }) => isShortened(texts())],
+  ["extended", "Text was added to %", ({ kept, before }) => kept === before.length],
+  ["excised", "Text was taken out of %", isExcised, "removal"],
+  ["replaced_throughout", "A few characters were substituted throughout %", isRespelled],
+  ["cleared", "% was replaced by a short text", isCleared, "size"],
+  ["shortened", "% was shortened", (text, change) => isShortened(text, change) || isCleared(text, change), "size"],
   ["reworded", "% changed", () => true],
 ];
 
-export const STORE_AS_SENT: Remedy = {
-  advice: "Store the text exactly as it was first sent and send that copy: do not render or normalise it again.",
-};
+/** The keys that differ, where they are the log's own or say more than "its text". */
+function keysOf({ change, textOf }: Edit): string {
+  const paths = textOf(change).leaves.map(({ keys }) => (keys[0] === "input" ? keys.slice(1) : keys).join("."));
+  const named = paths.filter((path) => !/^(content(\.\d+)?(\.text)?|text|)$/.test(path));
+  const shown = named.slice(0, 3).map((path) => `\`${excerpt(path.replaceAll("`", "'"), 60)}\``);
+  return [...shown, ...(named.length > 3 ? [`and ${named.length - 3} more`] : [])].join(", ");
+}
 
-/** `what` names the text that was edited. `labels` replaces some kinds' sentences. */
-export function textKinds(what: string, own: { accidentFix?: Remedy; labels?: Record<string, string> } = {}): Kind<Edit>[] {
-  return KINDS.map(([id, label, is, accident]) => ({
-    id,
-    is,
-    label: own.labels?.[id] ?? capitalised(label.replace("%", what)),
-    fix: accident && own.accidentFix,
-  }));
+function particulars(id: string, edit: Edit): string {
+  const [leaf] = edit.textOf(edit.change).leaves;
+  const types = id === "retyped" && leaf ? `, from ${typeOf(leaf.before)} to ${typeOf(leaf.after)}` : "";
+  const keys = keysOf(edit);
+  return keys && ` (${keys}${types})`;
+}
+
+interface Own {
+  fixes?: Partial<Record<Nature, (edit: Edit) => Remedy>>;
+  /** In place of some kinds' sentences. */
+  labels?: Record<string, string>;
+}
+
+const accident = (edit: Edit): Remedy =>
+  storeAsSent(edit, "Store the text exactly as it was first sent and send that copy: do not render or normalise it again.");
+
+/** `what` names the text that was edited. */
+export function textKinds(what: string, { fixes = {}, labels = {} }: Own = {}): Kind<Edit>[] {
+  const own = KINDS.map(([id, sentence, is, nature]): Kind<Edit> => {
+    const label = labels[id] ?? capitalised(sentence.replace("%", what));
+    return {
+      id,
+      is: everyChange((change, { textOf }) => is(textOf(change), change)),
+      label,
+      say: (edit) => label + particulars(id, edit),
+      fix: nature && { accident, ...fixes }[nature],
+    };
+  });
+  return [...moveKinds(what), ...passKinds(what), ...own];
 }

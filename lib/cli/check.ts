@@ -3,8 +3,9 @@ import { CAUSE_NAMES, examine, isCause } from "@/lib/engine";
 import type { Cause } from "@/lib/engine/types";
 import { isListed, type ModelTable, plainModelId, rulesOf } from "@/lib/model/models";
 import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
-import { buildReport, type ReportedFinding } from "@/lib/report/json-report";
+import { buildReport } from "@/lib/report/json-report";
 import { checkText } from "./check-text";
+import { applyGate } from "./gate";
 import { modelsFromEnv } from "./options";
 import { nothingReadable, readPaths } from "./read-paths";
 import { safeJson, safeLine } from "./terminal";
@@ -15,6 +16,7 @@ interface CheckOptions {
   target?: string;
   failOn: Severity;
   allow?: Cause[];
+  require?: "healthy";
 }
 
 function addCauses(list: string, earlier: Cause[] = []): Cause[] {
@@ -33,20 +35,22 @@ function targetModel(spelling: string, models: ModelTable): string {
   );
 }
 
-async function check(paths: string[], { json, blocks = false, target, failOn, allow = [] }: CheckOptions): Promise<void> {
+async function check(
+  paths: string[],
+  { json, blocks = false, target, failOn, allow = [], require }: CheckOptions,
+): Promise<void> {
   const models = await modelsFromEnv();
   const model = target === undefined ? null : targetModel(target, models);
   const log = await readPaths(paths);
   const examination = examine(log, { models, target: model });
   const report = buildReport(examination, { ...log, blocks });
   const asLogged = model === null ? undefined : buildReport(examine(log, { models }), { ...log, blocks });
-  const counts = ({ severity }: ReportedFinding): boolean => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn);
-  const failing = report.findings.filter((finding) => counts(finding) && !allow.includes(finding.cause));
+  const verdict = applyGate(report, examination, { failOn, allow, require });
 
   if (json) console.log(safeJson(JSON.stringify({ ...report, asLogged })));
   if (log.requests.length === 0) throw nothingReadable(log);
-  if (!json) console.log(checkText({ log, examination, report, asLogged, failing, failOn, allow }));
-  process.exitCode = failing.length > 0 ? 1 : 0;
+  if (!json) console.log(checkText({ log, examination, report, asLogged, verdict, allow }));
+  process.exitCode = verdict.passed ? 0 : 1;
 }
 
 export function registerCheck(program: Command): void {
@@ -62,7 +66,11 @@ export function registerCheck(program: Command): void {
         .choices(SEVERITIES)
         .default("break"),
     )
+    .addOption(new Option("--require <status>", "also exit with 1 unless the log proves that status").choices(["healthy"]))
     .option("--allow <cause>", "do not fail for this cause; repeat it, or separate causes with commas", addCauses)
-    .addHelpText("after", "\nExit status: 0 passed, 1 a finding fails the check, 2 nothing readable or a wrong call.")
+    .addHelpText(
+      "after",
+      "\nExit status: 0 passed, 1 a finding or --require fails the check, 2 nothing readable or a wrong call.",
+    )
     .action(check);
 }

@@ -1,65 +1,66 @@
-import type { Conversation } from "@/lib/analysis/analyse";
-import type { Finding } from "@/lib/analysis/blame/findings";
+import type { Finding, Harm, Occurrence } from "@/lib/analysis/blame/findings";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import type { Explanation } from "@/lib/causes/explain";
-import { sumOf } from "@/lib/model/maps";
 import { counted } from "@/lib/model/words";
-import type { Examination } from "./examine";
-import type { BlockRun } from "./types";
 
-/** The number of a conversation's requests that lie in any of the runs. */
-function requestsIn(runs: BlockRun[], { requests }: Conversation): number {
-  const sorted = runs.toSorted((a, b) => a.from - b.from);
-  let [next, coveredTo] = [0, -1];
-  return sumOf(requests, ({ index }) => {
-    for (let run = sorted[next]; run && run.from <= index; run = sorted[++next]) coveredTo = Math.max(coveredTo, run.to);
-    return Number(index <= coveredTo);
-  });
-}
+/** What a finding did, with what the API reported kept apart from what is predicted. It counts only its own harm. */
 
-/** For a finding that cost no block. */
-export function effectOf({ severity, occurrences }: Finding<Cause>, { effect }: Explanation): string {
-  if (severity === "break" && occurrences[0]?.part) return "The API named no block that the logged request has.";
-  return effect() ?? (occurrences[0]?.part ? "No replayed thinking block came after it, so none was harmed." : "");
-}
-
-/** What a finding did to the blocks, with what the API reported kept apart from what is predicted. */
-export function harmDone(
-  finding: Finding<Cause>,
-  conversation: Conversation,
-  { timeline, requests, target }: Examination,
-): string {
-  const { cause, severity, blocks } = finding;
-  const tracks = [...blocks].map((block) => timeline.trackOf(conversation, block)?.runs ?? []);
-  const where = (holds: (run: BlockRun) => boolean): { blocks: string; requests: string; one: boolean } | null => {
-    const hit = tracks.map((runs) => runs.filter(holds)).filter((runs) => runs.length > 0);
-    if (hit.length === 0) return null;
-    const count = requestsIn(hit.flat(), conversation);
-    return { blocks: counted(hit.length, "thinking block"), requests: counted(count, "request"), one: hit.length === 1 };
+function harmToBlocks({ cause, severity, blocks, harms, refused }: Finding<Cause>, hypothetical: boolean): string {
+  const where = (harm: Harm): { blocks: string; requests: string; one: boolean } | undefined => {
+    const own = harms.get(harm);
+    return (
+      own && {
+        blocks: counted(own.blocks.size, "thinking block"),
+        requests: counted(own.requests.size, "request"),
+        one: own.blocks.size === 1,
+      }
+    );
   };
   const all = counted(blocks.size, "thinking block");
   const [fail, were] = blocks.size === 1 ? ["fails", "was"] : ["fail", "were"];
-  if (CAUSES[cause].fate) return `${all} ${were} ${CAUSES[cause].fate}.`;
+  const [rejected, dropped, flagged, toDrop, toReject] = (
+    ["rejected", "dropped", "flagged", "to_drop", "to_reject"] as const
+  ).map(where);
+  if (CAUSES[cause].fate && harms.size === 0) return `${all} ${were} ${CAUSES[cause].fate}.`;
   if (severity === "risk") return `${all} ${fail} to match. No check applies here yet, so this will break on migration.`;
 
-  const wasRefused = (run: BlockRun): boolean => run.fate === "rejected" && requests[run.from]?.exchange.kind === "error";
-  const rejected = target === null ? where((run) => run.reported === "rejected") : null;
-  const dropped = where((run) => run.reported === "dropped");
-  const flagged = where((run) => run.reported === "flagged");
+  const failing = `${all} ${fail} the check`;
   const reported = [
     rejected && `rejected ${rejected.requests} with a 400`,
     dropped && `dropped ${dropped.blocks} on ${dropped.requests}`,
     flagged && `flagged ${flagged.blocks} on ${flagged.requests} and let ${flagged.one ? "it" : "them"} through`,
   ].filter(Boolean);
-  if (reported.length > 0) return `The API ${reported.join(", and ")}.`;
+  if (reported.length > 0) return `${dropped || flagged ? "" : `${failing}. `}The API ${reported.join(", and ")}.`;
+  if (harms.has("contradicted")) return `${failing} by the log, but the API's answers do not bear that out: look downstream.`;
+  if (toDrop)
+    return `We predict that ${toDrop.blocks} ${hypothetical ? "would be" : toDrop.one ? "was" : "were"} dropped on ${toDrop.requests}.`;
+  if (toReject) {
+    const fits = !hypothetical && [...(harms.get("to_reject")?.requests ?? [])].some((exchange) => exchange.refused);
+    return `${failing}, which ${fits ? "fits the error on" : "means a 400 on"} ${toReject.requests}.`;
+  }
+  return refused.size > 0 ? "" : `${failing}. The API let that pass here; on an account that enforces the check it is a 400.`;
+}
 
-  const failing = `${all} ${fail} the check`;
-  const contradicted = where((run) => run.disagrees === true);
-  if (contradicted) return `${failing} by the log, but the API's answers do not bear that out: look downstream.`;
-  const toDrop = where((run) => run.fate === "dropped");
-  if (toDrop) return `We predict that ${toDrop.blocks} ${toDrop.one ? "was" : "were"} dropped on ${toDrop.requests}.`;
-  const toReject = where((run) => run.fate === "rejected");
-  if (toReject)
-    return `${failing}, which ${target === null && where(wasRefused) ? "fits the error on" : "means a 400 on"} ${toReject.requests}.`;
-  return `${failing}. The API let that pass here; on an account that enforces the check it is a 400.`;
+function foresight({ foreseen }: Finding<Cause>, { part }: Occurrence<Cause>): string {
+  const requests = counted(foreseen.size, "request");
+  if (!part) return `We predict that the target refuses ${requests} with a 400.`;
+  const dropping = [...foreseen].every(({ mismatchBehavior }) => mismatchBehavior === "drop_block");
+  return `The logged model did not think there, but the target does. We predict that its thinking ${dropping ? "is dropped" : "gets a 400"} on ${requests}.`;
+}
+
+export function consequenceOf(
+  finding: Finding<Cause>,
+  occurrence: Occurrence<Cause>,
+  { effect }: Explanation,
+  hypothetical: boolean,
+): string {
+  const { blocks, refused, foreseen } = finding;
+  const harm = [
+    blocks.size > 0 && harmToBlocks(finding, hypothetical),
+    refused.size > 0 && `The API refused ${counted(refused.size, "request")} with a 400.`,
+    foreseen.size > 0 && blocks.size === 0 && foresight(finding, occurrence),
+  ].filter(Boolean);
+  if (harm.length > 0) return harm.join(" ");
+  if (occurrence.harmful) return "The API named no block that the logged request has.";
+  return effect() ?? (occurrence.part ? "No replayed thinking block came after it, so none was harmed." : "");
 }

@@ -1,13 +1,15 @@
 import type { Conversation } from "@/lib/analysis/analyse";
 import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
+import { succeeded } from "@/lib/analysis/judge/verdicts";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { type Explanation, explain } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/model/cost-figures";
 import { pluck } from "@/lib/model/maps";
-import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
+import { SEVERITIES } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
-import { effectOf, harmDone } from "./consequences";
+import { consequenceOf } from "./consequences";
 import type { Examination } from "./examine";
+import { lastRequest } from "./repair";
 import type { FindingView, Fix } from "./types";
 
 export interface DescribedFinding {
@@ -23,10 +25,19 @@ export function explainOccurrence(occurrence: Occurrence<Cause>, { requestOf }: 
   return explain(cause, { ...occurrence, request: requestOf(occurrence.exchange), details: pluck(occurrences, "detail") });
 }
 
-/** Only a conversation that can get a 400 needs rescuing. */
-function fixOf({ fix, rescue }: Explanation, severity: Severity): Fix | null {
-  const { advice, snippet = null, betaHeaders = [] } = fix() ?? {};
-  return advice === undefined ? null : { advice, snippet, betaHeaders, rescue: severity === "break" ? rescue() : null };
+/** Only a conversation whose last request fails over this finding's blocks, or may, needs rescuing. */
+function isStuck({ severity, harms }: Finding<Cause>, conversation: Conversation): boolean {
+  const last = lastRequest(conversation);
+  if (severity !== "break" || !last || last.hypothetical || succeeded(last.exchange)) return false;
+  const unanswered = last.exchange.mismatchBehavior === null && last.exchange.logged.endpoint === "messages";
+  return (["rejected", "to_reject", ...(unanswered ? (["to_drop"] as const) : [])] as const).some((harm) =>
+    harms.get(harm)?.requests.has(last.exchange),
+  );
+}
+
+function fixOf({ fix, rescue }: Explanation, stuck: boolean): Fix | null {
+  const remedy = fix();
+  return remedy ? { ...remedy, rescue: stuck ? rescue() : null } : null;
 }
 
 function describe(finding: Finding<Cause>, examination: Examination): DescribedFinding {
@@ -39,7 +50,7 @@ function describe(finding: Finding<Cause>, examination: Examination): DescribedF
   const recurs = occurrence.changes.length > 0 && occurrences.length > 1;
   const again = recurs ? `, and on ${counted(occurrences.length - 1, "other request")}` : "";
   const opening = occurrence.part ? `${label} ${when} turn ${turn}${again}.` : `${label} (turn ${turn}).`;
-  const consequence = blocks.size > 0 ? harmDone(finding, conversation, examination) : effectOf(finding, explanation);
+  const consequence = consequenceOf(finding, occurrence, explanation, examination.target !== null);
   const view: FindingView = {
     cause,
     severity,
@@ -53,7 +64,7 @@ function describe(finding: Finding<Cause>, examination: Examination): DescribedF
     occurrences: occurrences.length,
     blocksLost: blocks.size,
     ...(examination.charges.get(finding) ?? NO_CHARGES),
-    fix: fixOf(explanation, severity),
+    fix: fixOf(explanation, isStuck(finding, conversation)),
   };
   return { finding, occurrence, kind, view };
 }

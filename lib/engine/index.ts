@@ -14,6 +14,6 @@ export { type DescribedFinding, describeFindings } from "./describe";
 export { type Examination, editsOf, examine } from "./examine";
 export { lastRequest, repairRequest, stuckRequest } from "./repair";
 export { situationsOf } from "./situations";
-export { statusOf, statusOfRequest, worstStatus } from "./status";
+export { leavesDoubt, statusOf, statusOfRequest, worstStatus } from "./status";
 export { sessionTitle, titleOf } from "./title";
 export { resultStamp } from "./version";

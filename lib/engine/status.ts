@@ -7,18 +7,24 @@ export function worstStatus(statuses: Status[]): Status {
   return STATUSES.find((status) => statuses.includes(status)) ?? "untested";
 }
 
+/** Whether the log cannot show what became of all the thinking that a request rests on. */
+export function leavesDoubt({ exchange, judgement, report }: AnalysedRequest): boolean {
+  const unknown = turnsOf(judgement, "troubled").some(({ blocks }) => blocks.some(({ verdict }) => verdict === "unknown"));
+  return unknown || exchange.detached || [...report.blocks.values()].some(({ reason }) => reason === "unrecognised");
+}
+
 /** A request's own state, by its verdicts and the API's report. */
-export function statusOfRequest({ exchange, judgement, report, hypothetical }: AnalysedRequest): Status {
+export function statusOfRequest(request: AnalysedRequest): Status {
+  const { judgement, report, breaks } = request;
   const turns = turnsOf(judgement, "troubled");
   const verdicts = new Set(turns.flatMap(({ blocks }) => blocks.map(({ verdict }) => verdict)));
   const reasons = new Set([...report.blocks.values()].map(({ reason }) => reason));
-  const refused = !hypothetical && exchange.error?.kind === "prefix_mismatch";
   const fails = verdicts.has("prefix_mismatch") || verdicts.has("bad_signature");
-  if (fails || refused || reasons.has("prefix") || reasons.has("signature")) return "broken";
+  if (fails || breaks || reasons.has("prefix") || reasons.has("signature")) return "broken";
   if (verdicts.has("unchecked_mismatch")) return "at_risk";
   const lost = reasons.has("model") || reasons.has("account") || turns.some(({ stripped }) => stripped.length > 0);
   if (verdicts.has("model_mismatch") || lost) return "reasoning_lost";
-  if (verdicts.has("unknown") || reasons.size > 0 || exchange.detached) return "unknown";
+  if (leavesDoubt(request)) return "unknown";
   return judgement.last?.replayed ? "healthy" : "untested";
 }
 

@@ -2,6 +2,7 @@ import type { Segment } from "@/lib/analysis/diff/word-diff";
 import type { Cause } from "@/lib/causes/causes";
 import type { MediaFacts } from "@/lib/model/content-text";
 import type { Charges } from "@/lib/model/cost-figures";
+import type { Step } from "@/lib/model/fix";
 import type { Fate, Part, Reported, Severity, Verdict } from "@/lib/model/vocabulary";
 
 /** The engine's answers as plain data. It holds no code, so a browser may import it. "Log text" can quote the log. */
@@ -24,11 +25,15 @@ export interface BlockRun {
 export interface Fix {
   /** What to change, in a sentence or two. Holds no text from the log. */
   advice: string;
-  /** Built from this session's own content. Log text. */
+  /** What `applyFix` does to the finding's first request. Log text, so left out where the snippet is. */
+  steps?: Step[];
+  /** The steps, printed. Log text. */
   snippet: string | null;
   betaHeaders: string[];
   /** How to get a stuck conversation going meanwhile. Holds no text from the log. */
   rescue: string | null;
+  /** What to mind for conversations that are under way when the fix ships. Holds no text from the log. */
+  rollout?: string | null;
 }
 
 /** Its charges are its share of the conversation's estimates, and the cache rewrites that it explains. */

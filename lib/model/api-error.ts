@@ -5,6 +5,10 @@ export type ApiErrorKind =
   | "signature_invalid"
   | "thinking_modified"
   | "signature_missing"
+  | "thinking_text_missing"
+  | "thinking_expected"
+  | "thinking_setting"
+  | "message_shape"
   | "block_binding_refused"
   | "data_retention"
   | "other";
@@ -51,6 +55,28 @@ const MEANINGS: Record<ApiErrorKind, Meaning> = {
     meaning: "The signature field was lost between the reply and its replay, often in a stream parser or a storage schema.",
     remedy: "Keep the signature that arrives in signature_delta, also for blocks whose thinking text is empty.",
   },
+  thinking_text_missing: {
+    title: "A thinking block has no `thinking` key",
+    meaning: "The key was lost between the reply and its replay, often in a serialiser that leaves out empty strings.",
+    remedy: "Send every block with its `thinking` key, as an empty string where the reply had one.",
+  },
+  thinking_expected: {
+    title: "Thinking blocks are not where the API expects them",
+    meaning:
+      "An assistant turn lacks the thinking block that it must start with, or has one where none may stand. Either the reply was stripped or reordered, or thinking was switched on or off inside a tool loop.",
+    remedy: "Replay each reply's content array as returned, and switch thinking only after a tool loop has ended.",
+  },
+  thinking_setting: {
+    title: "The API did not accept the thinking setting",
+    meaning: "The `thinking` parameter does not suit this model, or another parameter beside it. No edit is involved.",
+    remedy: "Change the setting that the message names. Recent models take adaptive thinking, and effort sets how much.",
+  },
+  message_shape: {
+    title: "The messages have a shape that the API refuses",
+    meaning:
+      "A message is empty or in the wrong place, or a tool call and its result no longer go together. Trimming or stripping the history often leaves that behind.",
+    remedy: "Send earlier messages as they were sent before. Each tool call needs its result in the next message.",
+  },
   block_binding_refused: {
     title: "The API did not accept block_binding",
     meaning:
@@ -70,14 +96,35 @@ const MEANINGS: Record<ApiErrorKind, Meaning> = {
   },
 };
 
+/** What an edit can leave behind. */
+const SHAPES = [
+  "tool_use ids (were found without|must be unique)",
+  "unexpected tool_use_id|must have a (single result|corresponding tool_)|without a corresponding \\w*tool_",
+  "Expected toolResult blocks|number of toolResult blocks",
+  "role .?system.? must|roles must alternate|must alternate between|(first message must use|start with a) (the )?.?user",
+  "must have non-empty content|text content blocks must|field .{0,80} is (empty|blank)",
+  "Tool reference .{0,200} not found",
+];
+
 /** First match wins. They are tried on text without backticks and line breaks, which gateways remove and add. */
 const PATTERNS: [ApiErrorKind, RegExp][] = [
   ["prefix_mismatch", /bound to a different conversation/i],
   ["thinking_modified", /thinking.{0,120}cannot be modified/i],
-  ["signature_missing", /signature: Field required/i],
+  ["signature_missing", /(signature|redacted_thinking\.data): (Field required|Input should be a valid string)/i],
+  [
+    "thinking_text_missing",
+    /thinking\.thinking: (Field required|Input should be a valid string)|thinking block must contain thinking/i,
+  ],
   ["signature_invalid", /Invalid (signature in thinking|data in redacted_thinking) block/i],
   ["block_binding_refused", /block_binding: Extra inputs are not permitted/i],
   ["data_retention", /data retention/i],
+  [
+    "thinking_expected",
+    /Expected thinking or redacted_thinking|(first|final) block.{0,60} thinking|(start with|cannot contain).{0,20} thinking/i,
+  ],
+  ["thinking_modified", /content\.\d+\.(redacted_)?thinking\.\w+: /],
+  ["thinking_setting", /\bthinking(\.\w+)+\b|\bthinking: |(adaptive|when|with) thinking\b|\bthinking (is|may|cannot)\b/i],
+  ["message_shape", new RegExp(SHAPES.join("|"), "i")],
 ];
 
 const MAX_LENGTH = 20_000;

@@ -76,14 +76,3 @@ export function canonicalTool(tool: Json): Json {
 export function isAttributionBlock(block: Json | undefined): boolean {
   return isObject(block) && typeof block.text === "string" && block.text.startsWith("x-anthropic-billing-header:");
 }
-
-/**
- * Marks that loggers leave where they hide or cut content. An agent's own "[truncated]" is a real edit, so the list
- * is short on purpose.
- */
-const MASK =
-  /\(litellm_truncated|litellm_truncated\)|litellm_truncated skipped|(?<!\\)"(?:redacted-by-litellm|<REDACTED>|\[REDACTED\])"/;
-
-export function isMasked(jsonText: string): boolean {
-  return (jsonText.includes("REDACTED") || jsonText.includes("litellm")) && MASK.test(jsonText);
-}

@@ -20,6 +20,8 @@ const entry = z
     defaultEffort: z.enum(EFFORTS),
     reads: z.array(z.string()),
     systemMessages: z.boolean(),
+    perMessageEffort: z.enum(["everywhere", "not_on_bedrock", "none"]),
+    onDemandCompaction: z.boolean(),
     refuses: z.array(z.enum(REFUSALS)),
     bindingNeedsAdaptive: z.boolean(),
     progressInThinking: z.boolean(),

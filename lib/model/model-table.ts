@@ -5,6 +5,8 @@ export const REFUSALS = [
   "forced_tool_choice",
   "thinking_disabled",
   "thinking_budget",
+  "thinking_between_tools",
+  "thinking_off_above_high",
   "prefill",
   "sampling",
   "priority_tier",
@@ -28,6 +30,8 @@ export interface ModelRules {
   /** Whose blocks it reads, beside its own and the legacy models'. */
   reads: string[];
   systemMessages: boolean;
+  perMessageEffort: "everywhere" | "not_on_bedrock" | "none";
+  onDemandCompaction: boolean;
   refuses: Refusal[];
   /** `block_binding` is accepted with adaptive thinking only. */
   bindingNeedsAdaptive: boolean;
@@ -53,6 +57,8 @@ export const LEGACY_RULES: ModelRules = {
   defaultEffort: "high",
   reads: [],
   systemMessages: false,
+  perMessageEffort: "none",
+  onDemandCompaction: false,
   refuses: [],
   bindingNeedsAdaptive: false,
   progressInThinking: false,
@@ -63,10 +69,19 @@ export const LEGACY_RULES: ModelRules = {
 };
 
 /** A model that the table lacks is compared as if it checked. */
-export const UNKNOWN_RULES: ModelRules = { ...LEGACY_RULES, check: "always", legacy: false, systemMessages: true };
+export const UNKNOWN_RULES: ModelRules = {
+  ...LEGACY_RULES,
+  check: "always",
+  legacy: false,
+  systemMessages: true,
+  perMessageEffort: "everywhere",
+  onDemandCompaction: true,
+};
 
-const ADAPTIVE_ONLY: Refusal[] = ["thinking_budget", "prefill", "sampling"];
+const ADAPTIVE_ONLY: Refusal[] = ["thinking_budget", "thinking_between_tools", "prefill", "sampling"];
 const STRICT: Refusal[] = [...ADAPTIVE_ONLY, "thinking_disabled", "forced_tool_choice", "priority_tier"];
+/** Sonnet turns thinking down with `between_tools`, at `high` effort or below. */
+const SONNET: Refusal[] = [...STRICT.filter((name) => name !== "thinking_between_tools"), "thinking_off_above_high"];
 const UNCONFIRMED = "Its rules and prices come from Anthropic's client-side tooling, not from documentation.";
 
 const modern: ModelRules = { ...UNKNOWN_RULES, refuses: STRICT, progressInThinking: true };
@@ -86,13 +101,15 @@ const fable51: ModelRules = {
 const fable5: ModelRules = {
   ...modern,
   check: "none",
+  perMessageEffort: "none",
   refuses: [...ADAPTIVE_ONLY, "thinking_disabled"],
-  reads: ids("fable-5", "mythos-5", "opus-5"),
+  reads: ids("fable-5", "mythos-5", "mythos-preview", "opus-5"),
   price: price(10, 1, 50),
 };
 const generation56: ModelRules = { ...modern, tiedToAccount: true, defaultEffort: "medium", caveat: UNCONFIRMED };
 const small55: ModelRules = { ...modern, check: "newer_accounts", tiedToAccount: true, bindingNeedsAdaptive: true };
 const opus4: ModelRules = { ...LEGACY_RULES, price: price(5, 0.5, 25) };
+const lateOpus4: ModelRules = { ...opus4, onDemandCompaction: true };
 const earlyOpus4: ModelRules = { ...LEGACY_RULES, price: price(15, 1.5, 75) };
 const sonnet4: ModelRules = { ...LEGACY_RULES, price: price(3, 0.3, 15) };
 
@@ -110,7 +127,7 @@ export const BUILT_IN_RULES: Record<string, ModelRules> = {
     reads: [...ids("sonnet-5-6", "fable-5-2", "mythos-5-2"), ...generation55],
     price: price(4, 0.2, 20),
   },
-  "claude-sonnet-5-6": { ...generation56, reads: generation55, price: price(2, 0.1, 10) },
+  "claude-sonnet-5-6": { ...generation56, refuses: SONNET, reads: generation55, price: price(2, 0.1, 10) },
   "claude-opus-5-5": {
     ...modern,
     check: "newer_accounts",
@@ -118,7 +135,7 @@ export const BUILT_IN_RULES: Record<string, ModelRules> = {
     reads: generation55,
     price: price(4, 0.2, 20),
   },
-  "claude-sonnet-5-5": { ...small55, reads: ids("haiku-5-5"), price: price(2, 0.1, 10) },
+  "claude-sonnet-5-5": { ...small55, refuses: SONNET, reads: ids("haiku-5-5"), price: price(2, 0.1, 10) },
   "claude-haiku-5-5": {
     ...small55,
     defaultEffort: "medium",
@@ -129,15 +146,22 @@ export const BUILT_IN_RULES: Record<string, ModelRules> = {
   },
   "claude-fable-5": fable5,
   "claude-mythos-5": fable5,
-  "claude-opus-5": { ...opus4, legacy: false, systemMessages: true, refuses: ADAPTIVE_ONLY },
-  "claude-sonnet-5": { ...LEGACY_RULES, refuses: ADAPTIVE_ONLY, price: price(2, 0.2, 10) },
-  "claude-opus-4-8": { ...opus4, systemMessages: true, refuses: ADAPTIVE_ONLY },
-  "claude-opus-4-7": { ...opus4, refuses: ADAPTIVE_ONLY },
-  "claude-opus-4-6": opus4,
+  "claude-mythos-preview": { ...LEGACY_RULES, legacy: false, onDemandCompaction: true },
+  "claude-opus-5": {
+    ...lateOpus4,
+    legacy: false,
+    systemMessages: true,
+    perMessageEffort: "not_on_bedrock",
+    refuses: [...ADAPTIVE_ONLY, "thinking_off_above_high"],
+  },
+  "claude-sonnet-5": { ...LEGACY_RULES, onDemandCompaction: true, refuses: ADAPTIVE_ONLY, price: price(2, 0.2, 10) },
+  "claude-opus-4-8": { ...lateOpus4, systemMessages: true, refuses: ADAPTIVE_ONLY },
+  "claude-opus-4-7": { ...lateOpus4, refuses: ADAPTIVE_ONLY },
+  "claude-opus-4-6": lateOpus4,
   "claude-opus-4-5": opus4,
   "claude-opus-4-1": earlyOpus4,
   "claude-opus-4": earlyOpus4,
-  "claude-sonnet-4-6": sonnet4,
+  "claude-sonnet-4-6": { ...sonnet4, onDemandCompaction: true },
   "claude-sonnet-4-5": sonnet4,
   "claude-sonnet-4": sonnet4,
   "claude-haiku-4-5": { ...LEGACY_RULES, price: price(1, 0.1, 5) },

@@ -51,7 +51,10 @@ export function platformOf(url: string | null, modelSpelling: string | null): Pl
   return host ? "other" : "unknown";
 }
 
-export const hasFallbacks = (platform: Platform): boolean => !["bedrock", "vertex", "foundry"].includes(platform);
+/** A name that the table lacks can still be a gateway's word for Claude, so this takes one that names no Claude family. */
+export function isOtherVendors(id: string | null, rules: ModelRules): boolean {
+  return id !== null && !isListed(rules) && !/claude|opus|sonnet|haiku|fable|mythos/i.test(id);
+}
 
 /** Whether `block_binding` goes with this type of thinking. */
 export function takesBinding(thinkingType: unknown, { bindingNeedsAdaptive }: ModelRules): boolean {

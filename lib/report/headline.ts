@@ -22,8 +22,28 @@ function costSentence({ figures }: Examination, harmful: FindingView[]): string 
   return figures.turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
 }
 
-export function quietHeadline({ timeline, requests }: Examination, status: Status): string[] {
+function whyUnknown({ conversations, findingsOf }: Examination): string {
+  return conversations.some((own) => findingsOf(own).some(({ cause }) => cause === "signature_unusable"))
+    ? "Signatures in it are repeated or empty, so they prove nothing. No edit that harms a block shows."
+    : "The requests that produced them are missing, or the logger masked what must be compared. No edit shows in the rest.";
+}
+
+/** For a log with no harmful finding. A 400 for any other reason is still said. */
+export function quietHeadline(examination: Examination, status: Status): string[] {
+  const refused = examination.requests.filter(({ exchange }) => exchange.refused).length;
+  const aside = refused > 0 ? [`${counted(refused, "request")} got a 400 for another reason.`] : [];
+  return [...whatHeld(examination, status), ...aside];
+}
+
+function whatHeld(examination: Examination, status: Status): string[] {
+  const { timeline, requests, target } = examination;
   const replayed = timeline.tracks.filter(({ runs }) => runs.length > 0);
+  if (status === "untested" && target && timeline.tracks.length === 0 && requests.some(({ link }) => link)) {
+    return [
+      "The logged model did not think. No edit here would break the target's thinking.",
+      "This log cannot show that the client sends thinking back: log a run on a model that thinks.",
+    ];
+  }
   if (status === "untested") {
     return [
       "No request replayed a thinking block, so the prefix check was never put to the test.",
@@ -36,7 +56,7 @@ export function quietHeadline({ timeline, requests }: Examination, status: Statu
       return ["Part of what the API saw or reported is not in this log, so it cannot show that all thinking held."];
     return [
       `This log cannot show whether ${whole(unknown)} of ${counted(replayed.length, "replayed thinking block")} held.`,
-      "The requests that produced them are missing, or the logger masked what must be compared. No edit shows in the rest.",
+      whyUnknown(examination),
     ];
   }
   const held =

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { BETAS } from "@/lib/model/betas";
+import { BETAS, opens } from "@/lib/model/betas";
 import { blockPath, blocksOf, isThinking } from "@/lib/model/blocks";
 import { asArray, asObject, asString, type JsonObject } from "@/lib/model/json";
 import { canRead, type ModelTable, plainModelId, rulesOf, runsCheck } from "@/lib/model/models";
@@ -69,7 +69,7 @@ export class SimulatedApi {
     };
     const stop_reason = content.some(({ type }) => type === "tool_use") ? "tool_use" : "end_turn";
     const reply = { id, type: "message", role: "assistant", model: sent.model, content, stop_reason, usage };
-    return { status: 200, body: betas.includes(BETAS.bindingControls) ? { ...reply, input_transformations: lost } : reply };
+    return { status: 200, body: opens(betas, BETAS.bindingControls) ? { ...reply, input_transformations: lost } : reply };
   }
 
   /** Reads the messages into the prompt. Gives the blocks that did not hold, or the message of a 400. */

@@ -1,16 +1,16 @@
 import { remembered } from "@/lib/model/maps";
-import { type Part, SEVERITIES, type Severity } from "@/lib/model/vocabulary";
+import { type Part, type Reported, SEVERITIES, type Severity } from "@/lib/model/vocabulary";
 import type { Change, EditCause } from "../diff/change";
 import type { Prefix } from "../diff/prefix";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 
-export type Damage = "empty" | "cut" | "joined" | "altered";
+export type Damage = "empty" | "cut" | "joined" | "joined_to_previous" | "altered" | "never_arrived" | "other_provider";
 
 /** The causes that blame names, with what an occurrence of each carries. Each needs a file in `lib/causes`. */
-export interface Details extends Record<EditCause | "thinking_gap" | "thinking_restored" | "thinking_stripped", null> {
+export interface Details extends Record<EditCause | "thinking_gap" | "thinking_restored", null> {
   /** Null where only the API's answer shows it. */
-  signature_damaged: { damage: Damage | null };
+  signature_damaged: { damage: Damage | null; producer: string | null };
   unexplained: { originLogged: boolean };
   model_switch: { model: string | null };
   account_mismatch: { owner: "organisation" | "end_user" };
@@ -30,8 +30,13 @@ export interface Occurrence<Cause = BlamedCause, Detail = unknown> {
   between: [Prefix, Prefix] | null;
   changes: Change[];
   detail: Detail;
+  /** The worst that it was charged with. */
+  severity: Severity;
   harmful: boolean;
 }
+
+/** What became of a block that an edit made fail: by the API's word, against it, or as predicted. */
+export type Harm = Reported | "contradicted" | "to_drop" | "to_reject";
 
 /** All that one cause did in one conversation. */
 export interface Finding<Cause = BlamedCause> {
@@ -39,20 +44,44 @@ export interface Finding<Cause = BlamedCause> {
   severity: Severity;
   occurrences: Occurrence<Cause>[];
   blocks: Set<Block>;
+  /** Only for the requests in which this cause was to blame. */
+  harms: Map<Harm, { blocks: Set<Block>; requests: Set<Exchange> }>;
+  /** The requests that the API refused over it, though they have no failing block. */
+  refused: Set<Exchange>;
+  /** Under a target: the requests in which it would break thinking that the logged model did not produce. */
+  foreseen: Set<Exchange>;
+}
+
+export function newFinding<Cause>(cause: Cause, severity: Severity): Finding<Cause> {
+  return { cause, severity, occurrences: [], blocks: new Set(), harms: new Map(), refused: new Set(), foreseen: new Set() };
+}
+
+const worse = (a: Severity, b: Severity): Severity => (SEVERITIES.indexOf(a) < SEVERITIES.indexOf(b) ? a : b);
+
+export function raise(occurrence: Occurrence<unknown>, severity: Severity): void {
+  occurrence.harmful = true;
+  occurrence.severity = worse(occurrence.severity, severity);
+  occurrence.finding.severity = worse(occurrence.finding.severity, severity);
+}
+
+export function blameRefusal(occurrence: Occurrence<unknown>, exchange: Exchange): void {
+  raise(occurrence, "break");
+  occurrence.finding.refused.add(exchange);
 }
 
 type Evidence = Pick<Occurrence, "exchange"> & Partial<Pick<Occurrence, "path" | "part" | "between" | "changes">>;
 
 export function addOccurrence<Cause>(finding: Finding<Cause>, evidence: Evidence, detail: unknown): Occurrence<Cause> {
   const { path = null, part = null } = evidence.changes?.[0] ?? {};
-  const occurrence = { finding, path, part, between: null, changes: [], ...evidence, detail, harmful: false };
+  const blank = { between: null, changes: [], severity: "note" as const, harmful: false };
+  const occurrence = { finding, path, part, ...blank, ...evidence, detail };
   finding.occurrences.push(occurrence);
   return occurrence;
 }
 
-/** The occurrence that stands for a finding: the first that did harm, else the first. */
-export function leadingOccurrence<Cause>({ occurrences, cause }: Finding<Cause>): Occurrence<Cause> {
-  const occurrence = occurrences.find(({ harmful }) => harmful) ?? occurrences[0];
+/** The occurrence that stands for a finding: the first that did the worst harm, else the first. */
+export function leadingOccurrence<Cause>({ occurrences, cause, severity }: Finding<Cause>): Occurrence<Cause> {
+  const occurrence = occurrences.find((own) => own.harmful && own.severity === severity) ?? occurrences[0];
   if (!occurrence) throw new Error(`A ${cause} finding has no occurrence.`);
   return occurrence;
 }
@@ -67,21 +96,15 @@ export class Findings {
 
   /** A cause shows once in a request: noting it again there gives the same occurrence. */
   note<Cause extends BlamedCause>(cause: Cause, evidence: Evidence, detail: Details[Cause]): Occurrence {
-    const finding = remembered(
-      this.byCause,
-      cause,
-      (): Finding => ({ cause, severity: "note", occurrences: [], blocks: new Set() }),
-    );
+    const finding = remembered(this.byCause, cause, () => newFinding<BlamedCause>(cause, "note"));
     const last = finding.occurrences.at(-1);
     return last?.exchange === evidence.exchange ? last : addOccurrence(finding, evidence, detail);
   }
 
-  /** Harm that no model checks for yet is only a risk. */
-  charge(occurrence: Occurrence, block: Block | null, unchecked = false): void {
+  /** Without a severity, the cause's own. */
+  charge(occurrence: Occurrence, block: Block | null, severity?: Severity): void {
     const { finding } = occurrence;
-    const severity = unchecked ? "risk" : this.severityOf(finding.cause);
-    occurrence.harmful = true;
-    if (SEVERITIES.indexOf(severity) < SEVERITIES.indexOf(finding.severity)) finding.severity = severity;
+    raise(occurrence, severity ?? this.severityOf(finding.cause));
     if (!block || finding.blocks.has(block)) return;
     finding.blocks.add(block);
     remembered(this.harms, block, () => new Map()).set(finding.cause, occurrence);

@@ -1,10 +1,14 @@
 import { blockPath } from "@/lib/model/blocks";
+import { remembered } from "@/lib/model/maps";
 import { runsCheck } from "@/lib/model/models";
+import type { Outcome } from "../judge/fate";
 import { type JudgedRequest, outcomeOf } from "../judge/fate";
 import { type JudgedBlock, turnsOf, wasLetThrough } from "../judge/verdicts";
 import type { Block } from "../link/reply";
 import type { ReportedBlock } from "../read/api-report";
-import type { BlamedCause, Damage, Details, Finding, Findings, Occurrence } from "./findings";
+import type { Exchange } from "../read/exchange";
+import type { BlamedCause, Details, Finding, Findings, Harm, Occurrence } from "./findings";
+import { signatureFault } from "./signatures";
 import type { Trace, Tracer } from "./tracer";
 
 /** The findings for which a block became unreadable in a turn for the first time, or would have. */
@@ -13,8 +17,12 @@ export interface FreshLoss {
   ifEnforced: Set<Finding>;
   /** One of the blocks had been sent before, so the cached prompt changed there. */
   brokeCache: Finding | null;
-  /** One of the paid findings was a break by then. */
-  broke: boolean;
+}
+
+function harmOf({ fate, reported, agrees }: Outcome): Harm | null {
+  if (reported) return reported;
+  if (agrees === false) return "contradicted";
+  return fate === "dropped" ? "to_drop" : fate === "rejected" ? "to_reject" : null;
 }
 
 /** Charges each block that one conversation loses to a finding, request by request. */
@@ -30,7 +38,7 @@ export class Losses {
 
   charge(judged: JudgedRequest, trace: Trace): FreshLoss {
     const { exchange, judgement, report } = judged;
-    const fresh: FreshLoss = { paid: new Set(), ifEnforced: new Set(), brokeCache: null, broke: false };
+    const fresh: FreshLoss = { paid: new Set(), ifEnforced: new Set(), brokeCache: null };
     const lose = (block: Block, causes: Occurrence[], kind: "paid" | "ifEnforced"): void => {
       const lost = kind === "paid" ? this.paid : this.atRisk;
       if (exchange.kind !== "turn" || lost.has(block)) return;
@@ -49,7 +57,13 @@ export class Losses {
       if (named) found++;
       if (replayed.skipped || (replayed.verdict === "valid" && !named)) continue;
       const causes = [...this.chargeVerdict(replayed, judged, trace), ...this.chargeReport(replayed, named, trace)];
-      const { fate, agrees } = outcomeOf(replayed, judged);
+      const outcome = outcomeOf(replayed, judged);
+      const [{ fate, agrees }, harm] = [outcome, harmOf(outcome)];
+      for (const { finding } of causes) {
+        const own = harm && remembered(finding.harms, harm, () => ({ blocks: new Set<Block>(), requests: new Set<Exchange>() }));
+        own?.blocks.add(replayed.block);
+        own?.requests.add(exchange);
+      }
       if (agrees === false && !named) this.findings.note("report_disagrees", { exchange, path: replayed.placed.path }, null);
       if (judged.hypothetical && (fate === "dropped" || fate === "rejected")) {
         // The logged output contains the extra thinking only where the real request lost the block too.
@@ -58,14 +72,18 @@ export class Losses {
       else if (fate === "flagged" || replayed.verdict === "unchecked_mismatch") lose(replayed.block, causes, "ifEnforced");
     }
     for (const [block, path] of trace.stripped) {
-      lose(block, [this.tracer.gaps.get(block) ?? this.once("thinking_stripped", block, path, trace, null)], "paid");
+      // A block that stands in another turn is not left out.
+      if (trace.failing.has(block)) continue;
+      const cause = this.tracer.gaps.get(block) ?? this.once("thinking_stripped", block, path, trace, null);
+      trace.leftOut.set(block, cause);
+      lose(block, [cause], "paid");
     }
     if (found < report.blocks.size || (exchange.error && found === 0)) this.chargeUnplaced(judged, trace);
     const [novelty] = report.unrecognised;
     if (novelty !== undefined) this.findings.note("report_unrecognised", { exchange }, { wording: JSON.stringify(novelty) });
 
     for (const { block } of judgement.last?.blocks ?? []) this.sent.add(block);
-    return { ...fresh, broke: [...fresh.paid].some(({ severity }) => severity === "break") };
+    return fresh;
   }
 
   /** For causes that are about the block itself, so that each later request with it is no new occurrence. */
@@ -86,14 +104,14 @@ export class Losses {
       case "model_mismatch":
         return [this.once("model_switch", block, placed.path, trace, { model: judgement.model })];
       case "bad_signature": {
-        const causes = [this.once("signature_damaged", block, placed.path, trace, { damage: damageOf(replayed) })];
+        const causes = [this.once("signature_damaged", block, placed.path, trace, signatureFault(replayed, trace.exchange))];
         trace.failing.set(block, causes);
         return causes;
       }
       case "prefix_mismatch":
       case "unchecked_mismatch": {
         const causes = this.tracer.trace(replayed, trace);
-        for (const cause of causes) this.findings.charge(cause, block, verdict === "unchecked_mismatch");
+        for (const cause of causes) this.findings.charge(cause, block, verdict === "unchecked_mismatch" ? "risk" : "break");
         trace.failing.set(block, causes);
         return causes;
       }
@@ -101,8 +119,9 @@ export class Losses {
   }
 
   /** What the API reported beyond what the verdict explains. */
-  private chargeReport({ block, placed, verdict }: JudgedBlock, named: ReportedBlock | undefined, trace: Trace): Occurrence[] {
+  private chargeReport(replayed: JudgedBlock, named: ReportedBlock | undefined, trace: Trace): Occurrence[] {
     if (!named) return [];
+    const { block, placed, verdict } = replayed;
     const { path } = placed;
     const { wording, reason } = named;
     const owner = wording?.startsWith("end_user") ? "end_user" : "organisation";
@@ -114,12 +133,14 @@ export class Losses {
           ? []
           : [this.once("model_switch", block, path, trace, { model: trace.exchange.model })];
       case "signature":
-        return verdict === "bad_signature" ? [] : [this.once("signature_damaged", block, path, trace, { damage: null })];
+        return verdict === "bad_signature"
+          ? []
+          : [this.once("signature_damaged", block, path, trace, signatureFault(replayed, trace.exchange))];
       case "unrecognised":
         return [this.once("report_unrecognised", block, path, trace, { wording })];
       case "prefix": {
         const causes = trace.failing.get(block);
-        for (const cause of causes ?? []) this.findings.charge(cause, block);
+        for (const cause of causes ?? []) this.findings.charge(cause, block, "break");
         return causes ? [] : [this.once("unexplained", block, path, trace, { originLogged: verdict !== "unknown" })];
       }
     }
@@ -134,15 +155,9 @@ export class Losses {
     if (!damaged && kind !== "prefix_mismatch" && !listed) return;
     const evidence = { exchange, path: listed ?? exchange.error?.path ?? null, part: "messages" as const };
     const occurrence = damaged
-      ? this.findings.note("signature_damaged", evidence, { damage: null })
+      ? this.findings.note("signature_damaged", evidence, { damage: null, producer: null })
       : this.findings.note("unexplained", evidence, { originLogged: !exchange.detached });
     this.findings.charge(occurrence, null);
+    if (exchange.error) occurrence.finding.refused.add(exchange);
   }
-}
-
-function damageOf({ placed, block }: JudgedBlock): Damage {
-  const [sent, original] = [placed.thinking.signature, block.origin.thinking.signature];
-  if (sent === "") return "empty";
-  if (original.startsWith(sent)) return "cut";
-  return sent.includes(original) ? "joined" : "altered";
 }

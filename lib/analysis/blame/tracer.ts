@@ -1,11 +1,14 @@
 import { groupBy, pluck, remembered } from "@/lib/model/maps";
+import { withActs } from "../diff/acts";
 import type { Change, EditCause } from "../diff/change";
 import { wasReshaped } from "../diff/parent-diff";
 import { messageChanges, type Prefix, setupChanges } from "../diff/prefix";
+import { misplacedThinking, moved, repeated } from "../diff/thinking-diff";
 import { blocksIn, type JudgedBlock, type Judgement, type Origin } from "../judge/verdicts";
 import type { Compactions } from "../link/compaction";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
+import type { Edits } from "./edits";
 import type { BlamedCause, Findings, Occurrence } from "./findings";
 
 /** One request, while its failing blocks are traced, oldest first. */
@@ -19,6 +22,8 @@ export interface Trace {
   failing: Map<Block, Occurrence[]>;
   /** Where each block that it leaves out would be. */
   stripped: Map<Block, string>;
+  /** What each of those is charged to. */
+  leftOut: Map<Block, Occurrence>;
 }
 
 /** Traces a mismatch to the edit behind it. It names the edit, never its consequences down the chain. */
@@ -31,6 +36,7 @@ export class Tracer {
 
   constructor(
     private readonly findings: Findings,
+    private readonly edits: Edits,
     private readonly compactions: Compactions,
     private readonly judgements: Map<Exchange, Judgement>,
     private readonly order: Map<Exchange, number>,
@@ -43,28 +49,52 @@ export class Tracer {
     const edits: Occurrence[] = [];
     for (const part of ["system", "tools"] as const) {
       const changes = (): Change[] => setupChanges(...between, likeness).filter((change) => change.part === part);
-      if (likeness[part] === "differs") edits.push(this.editFor(`${part}_changed`, between, changes, trace));
+      const cause = `${part}_changed` as const;
+      if (likeness[part] === "differs")
+        edits.push(this.latest(cause, origin, trace) ?? this.newEdit(cause, between, changes(), trace));
     }
     if (likeness.messages === "differs") edits.push(...this.traceHistory(judged, between, trace));
-    return edits.length > 0 || !predecessor ? edits : this.traceChain(judged, origin, predecessor, trace);
+    return edits.length > 0 || !predecessor ? [...new Set(edits)] : this.traceChain(judged, origin, predecessor, trace);
   }
 
-  /** The latest edit of this cause since the block was produced, or a new one if no request showed it against its parent. */
-  private editFor(cause: EditCause, between: [Prefix, Prefix], changes: () => Change[], trace: Trace): Occurrence {
-    const { exchange, lineage } = trace;
-    const since = (kind: BlamedCause): Occurrence | undefined => {
-      const latest = lineage.get(kind);
-      return latest && (this.order.get(latest.exchange) ?? 0) > (this.order.get(between[0].exchange) ?? 0) ? latest : undefined;
-    };
-    // Across many turns, a cut and a separate edit of the first message look like a summary.
-    const known = since(cause) ?? (cause === "history_summarised" ? since("history_truncated") : undefined);
-    if (known) return known;
-    const edit = this.findings.note(cause, { exchange, between, changes: changes() }, null);
+  private isSince({ exchange }: Prefix, edit: Occurrence): boolean {
+    return (this.order.get(edit.exchange) ?? 0) > (this.order.get(exchange) ?? 0);
+  }
+
+  /** The latest edit of this cause on the way to the request, if it came after the block was produced. */
+  private latest(cause: BlamedCause, origin: Prefix, { lineage, edits }: Trace): Occurrence | undefined {
+    const edit = lineage.get(cause);
+    return edit && (edits.includes(edit) || this.isSince(origin, edit)) ? edit : undefined;
+  }
+
+  /** For an edit that no request showed against its parent. */
+  private newEdit(cause: EditCause, between: [Prefix, Prefix], changes: Change[], { exchange, lineage }: Trace): Occurrence {
+    const edit = this.findings.note(cause, { exchange, between, changes }, null);
     lineage.set(cause, edit);
     return edit;
   }
 
-  private traceHistory({ block, placed }: JudgedBlock, between: [Prefix, Prefix], trace: Trace): Occurrence[] {
+  private editsFor(cause: EditCause, changes: Change[], between: [Prefix, Prefix], trace: Trace): Occurrence[] {
+    const [origin] = between;
+    // Across many turns, a cut and a separate edit of the first message look like a summary.
+    const known =
+      this.latest(cause, origin, trace) ?? (cause === "history_summarised" && this.latest("history_truncated", origin, trace));
+    if (known) return [known];
+    const touching = this.edits.touching(changes).filter((edit) => this.isSince(origin, edit));
+    return touching.length > 0 ? touching : [this.newEdit(cause, between, changes, trace)];
+  }
+
+  /** The block stands in another turn than its own, as a copy or in its stead. */
+  private strayed(judged: JudgedBlock, { stripped }: Trace): Change | null {
+    const home = stripped.get(judged.block);
+    if (home) return moved(home, judged);
+    let earlier = judged.predecessor;
+    while (earlier && earlier.block !== judged.block) earlier = earlier.predecessor;
+    return earlier && repeated(judged);
+  }
+
+  private traceHistory(judged: JudgedBlock, between: [Prefix, Prefix], trace: Trace): Occurrence[] {
+    const { block, placed } = judged;
     const known = remembered(this.histories, block, () => ({ tried: new Set<BlamedCause>(), edits: [] }));
     const untried = trace.edits.filter(
       ({ part, finding, changes }) =>
@@ -72,15 +102,19 @@ export class Tracer {
     );
     if (known.edits.length > 0 && untried.length === 0) return known.edits;
 
-    const changes = messageChanges(...between, this.compactions, wasReshaped(block.reply));
-    known.edits = [...groupBy(changes, (change) => change.cause)].map(([cause, own]) =>
-      this.editFor(cause, between, () => own, trace),
+    const strayed = this.strayed(judged, trace);
+    const changes = strayed
+      ? [strayed]
+      : withActs(messageChanges(...between, this.compactions, wasReshaped(block.reply)), between);
+    known.edits = [...groupBy(changes, (change) => change.cause)].flatMap(([cause, own]) =>
+      this.editsFor(cause, own, between, trace),
     );
     for (const { finding } of [...untried, ...known.edits]) known.tried.add(finding.cause);
     return known.edits;
   }
 
-  private traceChain({ block, placed }: JudgedBlock, origin: Origin, actual: JudgedBlock, trace: Trace): Occurrence[] {
+  private traceChain(judged: JudgedBlock, origin: Origin, actual: JudgedBlock, trace: Trace): Occurrence[] {
+    const { block, placed, turn } = judged;
     const { exchange, failing, stripped } = trace;
     const expected = origin.predecessor;
     const upstream = expected && failing.get(expected);
@@ -88,11 +122,17 @@ export class Tracer {
     const known = this.chains.get(block);
     if (known?.predecessor === actual.block) return [known.edit];
 
-    const found = (cause: "thinking_gap" | "thinking_restored" | "reply_reshaped", path: string): Occurrence[] => {
-      const edit = this.findings.note(cause, { exchange, path, part: "messages" }, null);
+    const found = (
+      cause: "thinking_gap" | "thinking_restored" | "reply_reshaped",
+      path: string,
+      changes: Change[] = [],
+    ): Occurrence[] => {
+      const edit = this.findings.note(cause, { exchange, path, part: "messages", changes }, null);
       this.chains.set(block, { predecessor: actual.block, edit });
       return [edit];
     };
+    const misplaced = misplacedThinking(origin.turn, turn);
+    if (misplaced[0]) return found("reply_reshaped", misplaced[0].path, misplaced);
     const sibling = actual.block.reply === block.reply;
     const sentThen = sibling || this.sentBy(origin.exchange).has(actual.block);
     if (!sentThen) return found("thinking_restored", actual.placed.path);

@@ -15,8 +15,9 @@ export function align<Member>(
   before: Member[],
   after: Member[],
   keyOf: (member: Member) => string,
+  maxEditLength: number = MAX_EDITS,
 ): { pairs: [Member, Member][]; hunks: Hunk<Member>[] } {
-  const steps = diffArrays(before.map(keyOf), after.map(keyOf), { maxEditLength: MAX_EDITS });
+  const steps = diffArrays(before.map(keyOf), after.map(keyOf), { maxEditLength });
   if (!steps) return { pairs: [], hunks: [{ removed: before, added: after, start: 0 }] };
 
   const pairs: [Member, Member][] = [];

@@ -1,4 +1,6 @@
+import type { Hash } from "@/lib/model/content-store";
 import { isObject, type Json } from "@/lib/model/json";
+import { visiblyDiffer } from "@/lib/model/masks";
 import type { Part } from "@/lib/model/vocabulary";
 
 /** The causes that a comparison of two prefixes can show. Each needs a file in `lib/causes`. */
@@ -15,7 +17,23 @@ export type EditCause =
   | "reply_reshaped"
   | "history_truncated"
   | "history_summarised"
-  | "turns_removed";
+  | "turns_removed"
+  | "thinking_stripped"
+  | "thinking_text_edited";
+
+/** One act of the client that can touch several places, or that the two sides of one change do not show. */
+export type Act =
+  | "pruned"
+  | "not_stored"
+  | "hoisted"
+  | "reserialised"
+  | "redacted"
+  | "substituted"
+  | "thinking_as_text"
+  | "thinking_twice"
+  | "thinking_moved"
+  | "blank_left_out"
+  | "reply_emptied";
 
 /** One difference between a prefix as it was and as it is. */
 export interface Change {
@@ -26,29 +44,50 @@ export interface Change {
   path: string;
   /** The later request's message that holds it; -1 for `system` and `tools`. */
   messageIndex: number;
+  act?: Act;
   /** For content that moved: its path in the earlier request, and in the later. */
   move?: { from: string; to: string };
   /** Read on demand, as most changes are never shown. */
   before: ChangedContent[];
   after: ChangedContent[];
-  /** The logger hid part of it, so it may be no change at all. */
+  /** It may be no change at all, as the log does not show all of it. */
   masked: boolean;
 }
 
 export interface ChangedContent {
   role: string;
+  /** For the content of a message. */
+  hash?: Hash;
+  type?: string;
   read(): Json;
 }
 
-/** The keys that lead to the first difference between two values, as far as they stay alike in shape. */
+export const valuesOf = (side: ChangedContent[]): Json[] => side.map(({ read }) => read());
+
+/** Whether what a logger hid could be all that tells the two sides apart. */
+export function mayBeSame(before: ChangedContent[], after: ChangedContent[]): boolean {
+  return before.length > 0 && after.length > 0 && !visiblyDiffer(valuesOf(before), valuesOf(after));
+}
+
+/** A value that two structures do not share, with the keys that lead to it. */
+export interface Leaf {
+  keys: string[];
+  before: Json | undefined;
+  after: Json | undefined;
+}
+
+/** Where two values differ, as deep as they stay alike in shape. */
+export function* leavesOf(before: Json | undefined, after: Json | undefined, keys: string[] = []): Generator<Leaf> {
+  if ((Array.isArray(before) && Array.isArray(after)) || (isObject(before) && isObject(after))) {
+    const [left, right] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+    for (const key of new Set([...right.keys(), ...left.keys()])) yield* leavesOf(left.get(key), right.get(key), [...keys, key]);
+  } else if (before !== after) yield { keys, before, after };
+}
+
+/** The keys that lead to the first difference that no mask explains. */
 export function firstDifference(before: Json | undefined, after: Json | undefined): string[] {
-  const alike = (Array.isArray(before) && Array.isArray(after)) || (isObject(before) && isObject(after));
-  if (!alike) return [];
-  const [left, right] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
-  const key = [...new Set([...right.keys(), ...left.keys()])].find(
-    (name) => JSON.stringify(left.get(name)) !== JSON.stringify(right.get(name)),
-  );
-  return key === undefined ? [] : [key, ...firstDifference(left.get(key), right.get(key))];
+  for (const leaf of leavesOf(before, after)) if (visiblyDiffer(leaf.before, leaf.after)) return leaf.keys;
+  return [];
 }
 
 /** The share of the longer text that the two have in common at their ends. */

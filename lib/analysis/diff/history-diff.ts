@@ -1,8 +1,8 @@
 import { isToolCall } from "@/lib/model/blocks";
-import { hashUpTo, type PlacedContent, pathOf } from "../read/history";
+import { contentBack, hashUpTo, type PlacedContent, pathOf } from "../read/history";
 import { align, type Hunk } from "./align";
 import { type Change, type EditCause, similarity } from "./change";
-import { changeOf, inPlaceChanges, messageAfter, pairChange, type Stretch, textOf } from "./in-place-changes";
+import { changeOf, inPlaceChanges, isCallOrResult, messageAfter, pairChange, type Stretch, textOf } from "./in-place-changes";
 
 /** All of two histories after the point up to which they agree. */
 function divergence(before: PlacedContent | null, after: PlacedContent | null): Stretch {
@@ -51,7 +51,8 @@ function losesTurns({ removed, added }: Hunk<PlacedContent>, following: PlacedCo
   const replaced = gone.some(
     (placed, index) => placed.replyMark !== come[index]?.replyMark && placed.content.type !== "compaction",
   );
-  return replaced && atFront && removed.some((placed) => !byAssistant(placed));
+  const renamedCalls = removed.some(isCallOrResult) && added.some(isCallOrResult);
+  return replaced && atFront && !renamedCalls && removed.some((placed) => !byAssistant(placed));
 }
 
 function removalOfTurns({ removed, added, anchor }: Stretch): Change[] {
@@ -65,7 +66,10 @@ function removalOfTurns({ removed, added, anchor }: Stretch): Change[] {
     }
   }
   const cause: EditCause = !atFront ? "turns_removed" : added.length > 0 ? "history_summarised" : "history_truncated";
-  return [changeOf(cause, removed, added, newOpening ? pathOf(newOpening) : messageAfter(anchor))];
+  const change = changeOf(cause, removed, added, newOpening ? pathOf(newOpening) : messageAfter(anchor));
+  // One tool turn that leaves from among others is no pruning, which goes by age.
+  const pruned = added.length === 0 && removed.every(isCallOrResult) && !contentBack(anchor, () => true).some(isCallOrResult);
+  return [pruned ? { ...change, act: "pruned" } : change];
 }
 
 /** A repeated reminder or "continue" can line up inside a cut. What lies on either side of it is still one cut. */
@@ -84,6 +88,18 @@ function joinCuts(stretches: Weighed[], right: PlacedContent[]): Weighed[] {
   return joined;
 }
 
+function editedPairs(pairs: [PlacedContent, PlacedContent][]): Change[] {
+  return pairs
+    .filter(([old, current]) => old.content.hash !== current.content.hash)
+    .map(([old, current]) => pairChange(old, current));
+}
+
+/** For two versions of one turn. `anchor` is the later one's last content before it. */
+export function changesInPlace(before: PlacedContent[], after: PlacedContent[], anchor: PlacedContent | null): Change[] {
+  const { pairs, hunks } = align(before, after, identityOf);
+  return [...editedPairs(pairs), ...inPlaceChanges(hunks.map((hunk) => ({ ...hunk, anchor: after[hunk.start - 1] ?? anchor })))];
+}
+
 /** Names each way in which two message histories differ. */
 export function historyChanges(before: PlacedContent | null, after: PlacedContent | null): Change[] {
   const { removed: left, added: right, anchor: common } = divergence(before, after);
@@ -96,9 +112,7 @@ export function historyChanges(before: PlacedContent | null, after: PlacedConten
   });
   const joined = joinCuts(stretches, right);
   return [
-    ...pairs
-      .filter(([old, current]) => old.content.hash !== current.content.hash)
-      .map(([old, current]) => pairChange(old, current)),
+    ...editedPairs(pairs),
     ...joined.filter((stretch) => stretch.turnsGone).flatMap(removalOfTurns),
     ...inPlaceChanges(joined.filter((stretch) => !stretch.turnsGone)),
   ].sort((a, b) => a.messageIndex - b.messageIndex);

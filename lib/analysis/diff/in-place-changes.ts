@@ -4,7 +4,7 @@ import { pluck, remembered } from "@/lib/model/maps";
 import { type PlacedContent, pathOf } from "../read/history";
 import type { Content } from "../read/message";
 import type { Hunk } from "./align";
-import { type Change, type EditCause, firstDifference, similarity } from "./change";
+import { type Change, type EditCause, firstDifference, mayBeSame, similarity } from "./change";
 
 /** Names changes that leave the turns where they are. */
 
@@ -17,7 +17,7 @@ export function textOf(placed: PlacedContent): string {
 export function changeOf(cause: EditCause, removed: PlacedContent[], added: PlacedContent[], path: string): Change {
   const [before, after] = [pluck(removed, "content"), pluck(added, "content")];
   const kind = before.length === 0 ? "added" : after.length === 0 ? "removed" : "changed";
-  const masked = kind === "changed" && [...before, ...after].some((content) => content.masked);
+  const masked = [...before, ...after].some((content) => content.masked) && mayBeSame(before, after);
   return { cause, part: "messages", kind, path, messageIndex: Number(path.split(".")[1]), before, after, masked };
 }
 
@@ -28,6 +28,7 @@ export const messageAfter = (anchor: PlacedContent | null): string => `messages.
 
 const holdsMedia = ({ type }: Content): boolean => type === "image" || type === "document";
 const isResult = ({ type }: Content): boolean => type.endsWith("tool_result");
+export const isCallOrResult = ({ content }: PlacedContent): boolean => content.callId !== null;
 const isReminder = ({ role, type }: Content): boolean => role === "system" || (role === "user" && type === "text");
 
 /** The result's media changed and the rest of it is all still there. */
@@ -120,7 +121,10 @@ export function inPlaceChanges(stretches: Stretch[]): Change[] {
   const allRemoved = stretches.flatMap(({ removed }) => removed);
   const arrivals = new Map(stretches.flatMap(({ added }) => added).map((placed) => [placed.content.hash, placed]));
   const movedTo = new Set(allRemoved.map((placed) => arrivals.get(placed.content.hash)));
-  const callsGone = new Set(allRemoved.flatMap(({ content }) => (isToolCall(content.type) ? content.callId : [])));
+  const idsGone = (holds: (content: Content) => boolean): Set<string | null> =>
+    new Set(allRemoved.flatMap(({ content }) => (holds(content) && !arrivals.has(content.hash) ? content.callId : [])));
+  const [callsGone, resultsGone] = [idsGone(({ type }) => isToolCall(type)), idsGone(isResult)];
+  const isPruned = ({ content: { callId } }: PlacedContent): boolean => callsGone.has(callId) && resultsGone.has(callId);
 
   return stretches.flatMap(({ removed: gone, added: come, anchor }): Change[] => {
     const moves = gone.flatMap((old): Change[] => {
@@ -150,12 +154,17 @@ export function inPlaceChanges(stretches: Stretch[]): Change[] {
     const pairs = pairUp(removed, added);
     const paired = new Set(pairs.values());
     const inserted = added.filter((current) => !paired.has(current));
-    // A result that leaves with its call is part of the same edit.
-    const left = removed.filter((old) => !pairs.has(old) && !(isResult(old.content) && callsGone.has(old.content.callId)));
+    const left = removed.filter((old) => !pairs.has(old));
+    const pruned = left.filter(isPruned);
+    // What comes where a call went is a stand-in for it.
+    const standIns = pruned.length > 0 ? inserted.splice(0) : [];
     return [
       ...moves,
       ...[...pairs].map(([old, current]) => pairChange(old, current)),
-      ...left.map((old) => removal(old, pairs.get(old.previous ?? old) ?? anchor)),
+      ...(pruned[0]
+        ? [{ ...changeOf("turns_removed", pruned, standIns, removal(pruned[0], anchor).path), act: "pruned" as const }]
+        : []),
+      ...left.filter((old) => !isPruned(old)).map((old) => removal(old, pairs.get(old.previous ?? old) ?? anchor)),
       ...(inserted[0] ? [changeOf("content_inserted", [], inserted, pathOf(inserted[0]))] : []),
     ];
   });

@@ -3,6 +3,7 @@ import type { Link } from "../link/link";
 import type { Reply } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, pathOf } from "../read/history";
+import { withActs } from "./acts";
 import type { Change } from "./change";
 import { comparePrefixes, messageChanges, type Prefix, setupChanges, wholeTurn } from "./prefix";
 
@@ -25,10 +26,11 @@ export function wasReshaped({ turn, firstReplay, inferred }: Reply): boolean {
 /** How two prefixes of one reply differ. */
 export function changesBetween(between: [Prefix, Prefix], reply: Reply | undefined, compactions: Compactions): Change[] {
   const likeness = comparePrefixes(...between, compactions);
-  return [
+  const changes = [
     ...setupChanges(...between, likeness),
     ...(likeness.messages === "differs" ? messageChanges(...between, compactions, reply ? wasReshaped(reply) : false) : []),
   ];
+  return withActs(changes, between);
 }
 
 export function sharedPrefixes(exchange: Exchange, { parent, shared }: Link): [Prefix, Prefix] {

@@ -1,12 +1,15 @@
+import { remembered } from "@/lib/model/maps";
 import type { Part } from "@/lib/model/vocabulary";
 import type { Compactions } from "../link/compaction";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, hashUpTo, type PlacedContent, pathOf } from "../read/history";
-import { sameTools } from "../read/setup";
+import { type AssistantTurn, hashUpTo, type PlacedContent, withoutSystemMessages } from "../read/history";
+import { traitsOf } from "../read/message-traits";
+import { type SystemPrompt, sameTools } from "../read/setup";
 import type { Change } from "./change";
 import { historyChanges } from "./history-diff";
-import { changeOf } from "./in-place-changes";
+import { unlessPinning } from "./mcp-pins";
 import { systemChanges, toolChanges } from "./setup-diff";
+import { turnChanges } from "./turn-diff";
 
 /** Everything that a request has up to one point of an assistant turn. */
 export interface Prefix {
@@ -20,61 +23,69 @@ export const wholeTurn = (exchange: Exchange, turn: AssistantTurn): Prefix => ({
 /** `hidden`: the log cannot show whether the part is the same. */
 export type Likeness = Record<Part, "same" | "differs" | "hidden">;
 
-function isUnlogged(part: Part, ...exchanges: Exchange[]): boolean {
-  return exchanges.some((exchange) => exchange.detached || exchange.logged.unlogged.includes(part));
+const shows = ({ masked }: Change): boolean => !masked;
+
+/** A client is meant to leave system-role messages out for a model that refuses them, and to send them again afterwards. */
+function leftOutFor({ rules, history }: Exchange, other: Exchange): boolean {
+  return !rules.systemMessages && other.rules.systemMessages && !traitsOf(history).systemMessage;
 }
 
-/** Compares prefixes by their hashes. Content is read only where a logger masked some of it. */
-export function comparePrefixes(then: Prefix, now: Prefix, compactions: Compactions): Likeness {
-  const [a, b] = [then.exchange, now.exchange];
-  const state = (part: Part, masked: boolean, same: boolean): Likeness[Part] =>
-    masked || isUnlogged(part, a, b) ? "hidden" : same ? "same" : "differs";
+/** The two histories in the same terms. The later is undefined where it rests on a summary that the log cannot expand. */
+function historiesOf(then: Prefix, now: Prefix, compactions: Compactions): [Prefix["end"], Prefix["end"] | undefined] {
   const end = compactions.inTermsOf(then.end, now.end);
-  const sameHistory = hashUpTo(then.end) === hashUpTo(end ?? null);
-  const masked = Boolean(then.end?.masked || end?.masked);
-  const unclear =
-    end === undefined || (masked && (sameHistory || historyChanges(then.end, end).every((change) => change.masked)));
-  // A masked tool list still shows which tools there are.
-  const toolsMasked = (a.tools.masked || b.tools.masked) && a.tools.tools.length === b.tools.tools.length;
+  const spared = leftOutFor(then.exchange, now.exchange) || leftOutFor(now.exchange, then.exchange);
+  return spared ? [withoutSystemMessages(then.end), end && withoutSystemMessages(end)] : [then.end, end];
+}
+
+const maskedSystems = new WeakMap<SystemPrompt, WeakMap<SystemPrompt, boolean>>();
+
+function systemLikeness(a: SystemPrompt, b: SystemPrompt): Likeness[Part] {
+  if (!a.masked && !b.masked) return a.hash === b.hash ? "same" : "differs";
+  const known = remembered(maskedSystems, a, () => new WeakMap());
+  return remembered(known, b, () => systemChanges(a, b).some(shows)) ? "differs" : "hidden";
+}
+
+function changedTools({ exchange: a, end }: Prefix, { exchange: b }: Prefix): Change[] {
+  return toolChanges(a.tools, b.tools, end?.namedTools ?? []).flatMap((change) => unlessPinning(change, a, b));
+}
+
+function toolsLikeness(then: Prefix, now: Prefix): Likeness[Part] {
+  const [a, b] = [then.exchange.tools, now.exchange.tools];
+  const masked = a.masked || b.masked;
+  if (sameTools(a, b, then.end?.namedTools ?? [])) return masked ? "hidden" : "same";
+  if (!masked && a.pinned === b.pinned) return "differs";
+  const changes = changedTools(then, now);
+  return changes.some(shows) ? "differs" : masked || changes.length > 0 ? "hidden" : "same";
+}
+
+function messagesLikeness(then: Prefix, now: Prefix, compactions: Compactions): Likeness[Part] {
+  const [before, after] = historiesOf(then, now, compactions);
+  if (after === undefined) return "hidden";
+  const same = hashUpTo(before) === hashUpTo(after);
+  if (!before?.masked && !after?.masked) return same ? "same" : "differs";
+  return !same && historyChanges(before, after).some(shows) ? "differs" : "hidden";
+}
+
+/** Compares prefixes by their hashes. Content is read only where a logger masked some of it, or a tool list is pinned. */
+export function comparePrefixes(then: Prefix, now: Prefix, compactions: Compactions): Likeness {
+  const logged = (part: Part): boolean =>
+    [then, now].every(({ exchange }) => !exchange.detached && !exchange.logged.unlogged.includes(part));
   return {
-    system: state("system", a.system.masked || b.system.masked, a.system.hash === b.system.hash),
-    tools: state("tools", toolsMasked, sameTools(a.tools, b.tools, then.end?.namedTools ?? [])),
-    messages: state("messages", unclear, sameHistory),
+    system: logged("system") ? systemLikeness(then.exchange.system, now.exchange.system) : "hidden",
+    tools: logged("tools") ? toolsLikeness(then, now) : "hidden",
+    messages: logged("messages") ? messagesLikeness(then, now, compactions) : "hidden",
   };
 }
 
 export function setupChanges(then: Prefix, now: Prefix, likeness: Likeness): Change[] {
-  const [a, b] = [then.exchange, now.exchange];
   return [
-    ...(likeness.system === "differs" ? systemChanges(a.system, b.system) : []),
-    ...(likeness.tools === "differs" ? toolChanges(a.tools, b.tools, then.end?.namedTools ?? []) : []),
-  ];
-}
-
-/** The content of a prefix's own turn, and the last before it. */
-function splitAtTurn(turn: AssistantTurn, end: PlacedContent | null): { past: PlacedContent | null; own: PlacedContent[] } {
-  const own: PlacedContent[] = [];
-  let past = end;
-  while (past?.content.role === "assistant" && !past.content.compaction && past.messageIndex >= turn.from.length) {
-    own.push(past);
-    past = past.previous;
-  }
-  return { past, own: own.reverse() };
+    ...(likeness.system === "differs" ? systemChanges(then.exchange.system, now.exchange.system) : []),
+    ...(likeness.tools === "differs" ? changedTools(then, now) : []),
+  ].filter(shows);
 }
 
 /** A reply that its first replay already changed was reshaped. Later differences in it are edits like any other. */
 export function messageChanges(then: Prefix, now: Prefix, compactions: Compactions, reshaped: boolean): Change[] {
-  const end = compactions.inTermsOf(then.end, now.end) ?? now.end;
-  if (!reshaped) return historyChanges(then.end, end).filter((change) => !change.masked);
-
-  const [before, after] = [splitAtTurn(then.turn, then.end), splitAtTurn(now.turn, end)];
-  const changes = historyChanges(before.past, after.past);
-  const first = before.own.findIndex((old, index) => old.content.hash !== after.own[index]?.content.hash);
-  if (first >= 0 || before.own.length !== after.own.length) {
-    const from = first >= 0 ? first : before.own.length;
-    const at = after.own[from];
-    const path = at ? pathOf(at) : `messages.${now.turn.from.length}`;
-    changes.push(changeOf("reply_reshaped", before.own.slice(from), after.own.slice(from), path));
-  }
-  return changes.filter((change) => !change.masked);
+  const [before, after = now.end] = historiesOf(then, now, compactions);
+  return turnChanges({ turn: then.turn, end: before }, { turn: now.turn, end: after }, reshaped).filter(shows);
 }

@@ -1,7 +1,7 @@
 import { asObject, type Json } from "@/lib/model/json";
 import { type SystemPrompt, sameTools, type Tool, type ToolList } from "../read/setup";
 import { align } from "./align";
-import { type Change, type ChangedContent, firstDifference } from "./change";
+import { type Change, type ChangedContent, firstDifference, mayBeSame } from "./change";
 
 /** How `system` and `tools` differ between two requests. */
 
@@ -14,15 +14,16 @@ export function systemChanges(before: SystemPrompt, after: SystemPrompt): Change
     const place = later[start]?.path ?? (later.length > 0 && later[0]?.path !== "system" ? `system.${later.length}` : "system");
     const inText =
       kind === "changed" && place !== "system" && asObject(removed[0]?.value).text !== asObject(added[0]?.value).text;
+    const [old, current] = [removed.map(block), added.map(block)];
     return {
       cause: "system_changed",
       part: "system",
       kind,
       path: inText ? `${place}.text` : place,
       messageIndex: -1,
-      before: removed.map(block),
-      after: added.map(block),
-      masked: before.masked || after.masked,
+      before: old,
+      after: current,
+      masked: (before.masked || after.masked) && mayBeSame(old, current),
     };
   });
 }
@@ -37,6 +38,8 @@ export function toolChanges(before: ToolList, after: ToolList, named: readonly s
   };
   const change = (old: Tool | undefined, current: Tool | undefined): Change => {
     const inside = old && current ? firstDifference(before.read(old), after.read(current)) : [];
+    const was = old ? [{ role: "tool", read: () => before.read(old) }] : [];
+    const is = current ? [{ role: "tool", read: () => after.read(current) }] : [];
     const index = current?.index ?? Math.min(old?.index ?? 0, after.tools.length);
     return {
       cause: "tools_changed",
@@ -44,9 +47,9 @@ export function toolChanges(before: ToolList, after: ToolList, named: readonly s
       kind: !old ? "added" : !current ? "removed" : "changed",
       path: after.tools.length === 0 ? "tools" : ["tools", index, ...inside].join("."),
       messageIndex: -1,
-      before: old ? [{ role: "tool", read: () => before.read(old) }] : [],
-      after: current ? [{ role: "tool", read: () => after.read(current) }] : [],
-      masked: before.masked || after.masked,
+      before: was,
+      after: is,
+      masked: before.nameless || after.nameless || ((before.masked || after.masked) && mayBeSame(was, is)),
     };
   };
   const arrived = onlyIn(after, before);

@@ -2,7 +2,7 @@ import { isListed, runsCheck } from "@/lib/model/models";
 import type { Fate, Reported } from "@/lib/model/vocabulary";
 import type { ApiReport } from "../read/api-report";
 import type { Exchange } from "../read/exchange";
-import { blocksIn, type JudgedBlock, type Judgement, succeeded } from "./verdicts";
+import { blocksIn, type JudgedBlock, type Judgement, mayLetThrough, succeeded } from "./verdicts";
 
 /** A request as judged. Under a target model its report is empty, as the API never saw that request. */
 export interface JudgedRequest {
@@ -60,6 +60,16 @@ export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: Jud
     case "unchecked_mismatch":
       return predicted("kept");
   }
+}
+
+/** The requests of a conversation that have no logged response, if its replies show an account that lets mismatches through. */
+export function presumablyLetThrough(conversation: JudgedRequest[]): Exchange[] {
+  const open = conversation.filter(({ exchange }) => mayLetThrough(exchange) && exchange.logged.endpoint === "messages");
+  const unanswered = open.flatMap(({ exchange }) => (exchange.logged.response === null ? exchange : []));
+  if (unanswered.length === 0 || open.some(({ exchange }) => exchange.error?.kind === "prefix_mismatch")) return [];
+  const passes = (request: JudgedRequest): boolean =>
+    request.judgement.letThrough && replayedBlocks(request).some(({ fate }) => fate === "flagged");
+  return open.some(passes) ? unanswered : [];
 }
 
 /** The thinking blocks that a request sends, oldest first, with what became of each. */

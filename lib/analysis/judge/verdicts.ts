@@ -1,6 +1,6 @@
 import { remembered } from "@/lib/model/maps";
 import type { ModelRules } from "@/lib/model/model-table";
-import { canRead, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
+import { canRead, isOtherVendors, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
 import type { Verdict } from "@/lib/model/vocabulary";
 import { comparePrefixes, type Likeness, type Prefix } from "../diff/prefix";
 import { Compactions } from "../link/compaction";
@@ -22,6 +22,8 @@ export interface JudgedBlock {
   turn: AssistantTurn;
   block: Block;
   verdict: Verdict;
+  /** Why its signature tells nothing, so that only a changed prefix can be held against it. */
+  opaque: "masked" | "reused" | "unsigned" | null;
   /** The API skips it: it precedes a compaction or fallback block. */
   skipped: boolean;
   origin: Origin | null;
@@ -74,8 +76,19 @@ export function succeeded(exchange: Exchange): boolean {
   return exchange.logged.response !== null && exchange.kind !== "error";
 }
 
-export function wasLetThrough(exchange: Exchange): boolean {
-  return exchange.mismatchBehavior === null && exchange.rules.check === "newer_accounts" && succeeded(exchange);
+export const mayLetThrough = ({ mismatchBehavior, rules }: Exchange): boolean =>
+  mismatchBehavior === null && rules.check === "newer_accounts";
+export const wasLetThrough = (exchange: Exchange): boolean => mayLetThrough(exchange) && succeeded(exchange);
+
+function opacityOf(
+  { placed: { thinking }, block, damaged, reused }: Replay["blocks"][number],
+  exchange: Exchange,
+): JudgedBlock["opaque"] {
+  if (reused) return "reused";
+  // The API accepts no mask as a signature, so on a request that succeeded the mask is the logger's.
+  if (thinking.signature !== "") return !thinking.signed && (succeeded(exchange) || !damaged) ? "masked" : null;
+  const taken = isOtherVendors(exchange.model, exchange.rules) && !exchange.refused;
+  return taken && !block.origin.thinking.signed ? "unsigned" : null;
 }
 
 /** Judges each block against the request that produced it. Give it requests with producers first. */
@@ -85,11 +98,15 @@ export class Judge {
   private readonly origins = new Map<Block, Origin>();
   private readonly latest = new Map<AssistantTurn, { context: string; judged: JudgedTurn }>();
 
-  /** With a target, every request is judged as if that model had served it on a new account. */
+  /**
+   * With a target, every request is judged as if that model had served it on a new account. `presumedLetThrough` are
+   * requests with no logged response on an account that lets mismatches through.
+   */
   constructor(
     private readonly resolver: ReplayResolver,
     private readonly models: ModelTable,
     private readonly target: string | null,
+    private readonly presumedLetThrough: ReadonlySet<Exchange> = new Set(),
   ) {
     this.compactions = new Compactions(resolver.index, (exchange) => rulesOf(models, this.modelOf(exchange)));
   }
@@ -99,12 +116,15 @@ export class Judge {
   }
 
   private judge(exchange: Exchange): Judgement {
-    const [model, letThrough] = [this.modelOf(exchange), !this.target && wasLetThrough(exchange)];
+    const [model, letThrough] = [
+      this.modelOf(exchange),
+      !this.target && (wasLetThrough(exchange) || this.presumedLetThrough.has(exchange)),
+    ];
     const judgement: Judgement = { model, rules: rulesOf(this.models, model), letThrough, last: null };
     const { system, tools, history, logged, detached } = exchange;
     const namedTools = history.end?.namedTools.map((name) => tools.byName.get(name)?.hash);
     const context = [
-      [model, letThrough, succeeded(exchange), canBeBaseline(exchange)],
+      [model, exchange.model, letThrough, succeeded(exchange), exchange.refused, canBeBaseline(exchange)],
       [system.hash, tools.hash, tools.masked, namedTools, logged.unlogged, detached, history.end?.compaction?.messageIndex],
     ].join();
 
@@ -132,7 +152,15 @@ export class Judge {
     const blocks = replay.blocks.map((replayed): JudgedBlock => {
       const { placed, block } = replayed;
       const skipped = placed.thinking.declined || (placed.follows?.compaction ?? null) !== compaction;
-      const judged: JudgedBlock = { placed, turn, block, skipped, predecessor: chainEnd, ...UNCOMPARED };
+      const judged: JudgedBlock = {
+        placed,
+        turn,
+        block,
+        opaque: opacityOf(replayed, exchange),
+        skipped,
+        predecessor: chainEnd,
+        ...UNCOMPARED,
+      };
       if (skipped) return judged;
       judged.verdict = this.verdictOf(judged, replayed, exchange);
       if (judged.verdict !== "prefix_mismatch" || letThrough) chainEnd = judged;
@@ -151,11 +179,8 @@ export class Judge {
   }
 
   private verdictOf(judged: JudgedBlock, { damaged }: Replay["blocks"][number], exchange: Exchange): Verdict {
-    const { placed, block, turn, predecessor } = judged;
-    // The API accepts no mask as a signature, so on a request that succeeded the mask is the logger's.
-    const maskedByLogger = placed.thinking.signature !== "" && !placed.thinking.signed && (succeeded(exchange) || !damaged);
-    if (maskedByLogger) return "unknown";
-    if (damaged) return "bad_signature";
+    const { placed, block, turn, predecessor, opaque } = judged;
+    if (damaged && !opaque) return "bad_signature";
 
     const now: Prefix = { exchange, turn, end: placed.follows };
     const origin = this.origins.get(block) ?? this.witness(block);
@@ -170,14 +195,15 @@ export class Judge {
     const parts = [likeness.system, likeness.tools, likeness.messages];
     const chained = predecessor === null || (predecessor.block === origin.predecessor && predecessor.verdict !== "bad_signature");
     // A block first seen at the head of a chain may have had any predecessor.
-    const chainKnown = origin.witnessed || origin.predecessor !== null;
+    const chainKnown = !opaque && (origin.witnessed || origin.predecessor !== null);
     const differs = parts.includes("differs") || (!chained && chainKnown);
     const [reader, producer] = [this.modelOf(exchange), origin.witnessed ? this.modelOf(origin.exchange) : null];
 
-    if (!differs && (!origin.witnessed || parts.includes("hidden"))) return "unknown";
+    if (!differs && (opaque || !origin.witnessed || parts.includes("hidden"))) return "unknown";
     if (!canRead(this.models, reader, producer)) return "model_mismatch";
     if (!differs) return "valid";
-    return [reader, producer].every((model) => runsCheck(rulesOf(this.models, model))) ? "prefix_mismatch" : "unchecked_mismatch";
+    const checked = [reader, producer].every((model) => runsCheck(rulesOf(this.models, model)));
+    return checked && (opaque !== "unsigned" || this.target) ? "prefix_mismatch" : "unchecked_mismatch";
   }
 
   /** What the block was signed against, where its producer is in the log and has been judged. */

@@ -48,6 +48,8 @@ export interface Exchange {
   /** The API's `diagnostics.cache_miss_reason`, as it came. */
   cacheMissReason: Json;
   error: ErrorExplanation | null;
+  /** The error is about the request itself, as against an overload, a rate limit or a wrong key. */
+  refused: boolean;
   report: ApiReport;
 }
 
@@ -80,6 +82,8 @@ function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader, mo
   const thread = asObject(params.thread);
   const fallback = fallbackModel(body);
   const reply = !failed && Array.isArray(body.content) ? readReply(bodyText, body) : null;
+  const error = failed ? explainApiError(logged.response?.body ? bodyText() : "") : null;
+  const invalid = logged.response?.status === 200 && asObject(body.error).type === "invalid_request_error";
   // A name that is no model's can be any text, and goes on to lists and indexes.
   const plain = (spelling: string | null): string | null =>
     spelling === null ? null : excerpt(plainModelId(models, spelling), 200);
@@ -108,7 +112,8 @@ function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader, mo
     contextEdited: asArray(asObject(body.context_management).applied_edits).length > 0,
     usage: failed ? null : readUsage(body, params, logged.endpoint === "batch", models),
     cacheMissReason: asObject(body.diagnostics).cache_miss_reason ?? null,
-    error: failed ? explainApiError(logged.response?.body ? bodyText() : "") : null,
+    error,
+    refused: error !== null && (error.kind !== "other" || logged.response?.status === 400 || invalid),
     report: readTransformations(body),
   };
 }

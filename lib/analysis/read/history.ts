@@ -90,6 +90,32 @@ export function placeAfter(
   return end;
 }
 
+const spared = new WeakMap<PlacedContent, PlacedContent | null>();
+
+/** The same content, as a model that takes no system-role messages is sent it. */
+export function withoutSystemMessages(last: PlacedContent | null): PlacedContent | null {
+  const pending: PlacedContent[] = [];
+  let at = last;
+  for (; at && !spared.has(at); at = at.previous) pending.push(at);
+  return pending.reduceRight(
+    (end, placed) => {
+      const { content, previous, messageIndex, replyMark } = placed;
+      const next =
+        content.role === "system" ? end : end === previous ? placed : placeAfter(end, content, messageIndex, replyMark);
+      spared.set(placed, next);
+      return next;
+    },
+    (at && spared.get(at)) ?? null,
+  );
+}
+
+/** The content from `last` back to where `holds` first fails, oldest first. */
+export function contentBack(last: PlacedContent | null, holds: (placed: PlacedContent) => boolean): PlacedContent[] {
+  const found: PlacedContent[] = [];
+  for (let at = last; at && holds(at); at = at.previous) found.push(at);
+  return found.reverse();
+}
+
 function effortAfter(from: History, message: Message): Pick<History, "effort" | "waitingEffort" | "afterInput"> {
   if (message.role === "system") {
     const { effort, waitingEffort, afterInput } = from;

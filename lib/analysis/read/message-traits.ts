@@ -1,19 +1,34 @@
 import { remembered } from "@/lib/model/maps";
 import { contentIn, type History } from "./history";
+import type { Content } from "./message";
 
 /** What the migration checks ask of a request's messages. A string is the path of the first message with that trait. */
 export interface MessageTraits {
+  systemMessage?: string;
   turnScoped?: string;
   perMessageEffort?: string;
   toolChange?: string;
   inlineTool?: string;
   scopedToolChange?: string;
   systemInToolCall?: string;
+  /** A system-role message with content that follows no user message, or that a user message follows. */
+  systemMisplaced?: string;
+  /** The first such message since the last one of another role. */
+  openInstruction?: string;
+  /** What MCP servers listed as their tools, oldest first. */
+  listings: Content[];
   /** A tool result that follows a summary, its call being gone. */
   orphanResult?: string;
   signedCompaction?: string;
   /** A tool call has no result yet. */
   awaitsResult: boolean;
+}
+
+/** After a user message, or a turn that paused on a server tool's result. */
+function takesInstruction(history: History | null): boolean {
+  let at = history;
+  while (at?.message?.role === "system") at = at.previous;
+  return at?.message?.role === "user" || at?.end?.content.type.endsWith("_tool_result") === true;
 }
 
 function traitsAfter(before: MessageTraits, { message, length, end, previous }: History): MessageTraits {
@@ -23,7 +38,15 @@ function traitsAfter(before: MessageTraits, { message, length, end, previous }: 
   const calls = contents.some((content) => content.type === "tool_use");
   const answers = contents.some((content) => content.type === "tool_result");
   const afterSummary = previous?.end?.content.compaction && end?.compaction;
+  const instructs = message.role === "system" && message.blockCount > 0;
+  const listings = contents.filter((content) => content.type === "mcp_tool_listing");
   return {
+    systemMessage: before.systemMessage ?? at(message.role === "system"),
+    systemMisplaced:
+      before.systemMisplaced ??
+      (message.role === "user" ? before.openInstruction : at(instructs && !before.awaitsResult && !takesInstruction(previous))),
+    openInstruction: message.role === "system" ? (before.openInstruction ?? at(instructs && !before.awaitsResult)) : undefined,
+    listings: listings.length > 0 ? [...before.listings, ...listings] : before.listings,
     turnScoped: before.turnScoped ?? at(message.turnScoped),
     perMessageEffort: before.perMessageEffort ?? at(message.effort),
     toolChange: before.toolChange ?? at(message.toolChanges),
@@ -42,6 +65,6 @@ export function traitsOf(last: History): MessageTraits {
   const pending: History[] = [];
   let at: History | null = last;
   for (; at && !known.has(at); at = at.previous) pending.push(at);
-  const start = (at && known.get(at)) ?? { awaitsResult: false };
+  const start = (at && known.get(at)) ?? { awaitsResult: false, listings: [] };
   return pending.reduceRight((traits, history) => remembered(known, history, () => traitsAfter(traits, history)), start);
 }

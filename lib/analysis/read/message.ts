@@ -1,8 +1,9 @@
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { blocksOf, effortIn, isThinking, isToolCall, objectsIn } from "@/lib/model/blocks";
-import { canonical, canonicalBlocks, isBlankText, isMasked } from "@/lib/model/canonical";
+import { canonical, canonicalBlocks, isBlankText } from "@/lib/model/canonical";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
+import { isMasked } from "@/lib/model/masks";
 import type { Effort } from "@/lib/model/vocabulary";
 
 /** One unit of compared content: a block of a user or assistant message, or a whole system-role message. */
@@ -37,6 +38,8 @@ export interface Thinking {
   redacted: boolean;
   /** Of the thinking text; null where a logger masked it. */
   text: Hash | null;
+  /** It lacks the `thinking` key, which the API needs even where the text is empty. */
+  textless: boolean;
   /** It precedes a `fallback` block, so it belongs to an attempt that was declined. */
   declined: boolean;
 }
@@ -88,7 +91,8 @@ function thinkingOf(block: JsonObject, contentIndex: number, declined: boolean):
     signature,
     signed: signature !== "" && !isMasked(`"${signature}"`),
     redacted,
-    text: isMasked(JSON.stringify(text)) ? null : hashOf(text.trim()),
+    text: isMasked(JSON.stringify(text)) ? null : hashOf(text),
+    textless: !redacted && typeof block.thinking !== "string",
     declined,
   };
 }
@@ -115,7 +119,8 @@ function readBlocks(role: string, message: JsonObject, read: () => JsonObject): 
   const blocks = sentBlocks.flatMap((block, index): (Content | Thinking)[] => {
     const sent = asObject(block);
     if (role === "assistant" && isThinking(block)) return [thinkingOf(sent, index, index < handover)];
-    if (isBlankText(block) || (index < handover && isToolCall(asString(sent.type) ?? ""))) return [];
+    const declined = index < handover && (isToolCall(asString(sent.type) ?? "") || sent.type === "connector_text");
+    if (isBlankText(block) || declined) return [];
     const contentIndex = Array.isArray(message.content) ? index : null;
     return [contentOf(role, contentIndex, sent, canonical(block), later(read, blockAt(index)))];
   });

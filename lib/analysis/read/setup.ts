@@ -1,8 +1,9 @@
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { blocksOf, toolNameOf } from "@/lib/model/blocks";
-import { canonical, canonicalTool, isAttributionBlock, isBlankText, isMasked } from "@/lib/model/canonical";
+import { canonical, canonicalTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
+import { isMasked } from "@/lib/model/masks";
 
 /** The two parts of a prefix that come before the messages. Values are read on demand: verdicts need only hashes. */
 
@@ -28,9 +29,15 @@ export interface ToolList {
   /** Of the same tools in order, keys unsorted, as the prompt cache sees them. */
   layout: Hash;
   masked: boolean;
+  /** The mask hides even which tools there are. */
+  nameless: boolean;
+  /** The names of the MCP toolsets that pin their list. */
+  pinned: string;
   tools: Tool[];
   byName: Map<string, Tool>;
+  /** In canonical form, and as it was sent. */
   read(tool: Tool): Json;
+  readAsSent(tool: Tool): Json;
 }
 
 export function readSystemPrompt(jsonText: string): SystemPrompt {
@@ -60,13 +67,18 @@ export function readToolList(jsonText: string): ToolList {
     deferred: tool.defer_loading === true,
   }));
   const visible = tools.filter((tool) => !tool.deferred);
+  const masked = isMasked(jsonText);
+  const readAsSent = (tool: Tool): Json => asArray(parseExactly(jsonText))[tool.index] ?? null;
   return {
     hash: hashOf([...new Set(visible.map((tool) => tool.hash))].sort().join()),
     layout: hashOf(JSON.stringify(visible.map((tool) => [tool.hash, sent[tool.index]?.input_schema]))),
-    masked: isMasked(jsonText),
+    masked,
+    nameless: masked && (tools.length === 0 || tools.some(({ name }) => name === "" || isMasked(`"${name}"`))),
+    pinned: sent.flatMap((tool) => (tool.type === "mcp_toolset" && tool.tools ? toolNameOf(tool) : [])).join(),
     tools,
     byName: new Map(tools.map((tool) => [tool.name, tool])),
-    read: (tool) => canonicalTool(asArray(parseExactly(jsonText))[tool.index] ?? null),
+    read: (tool) => canonicalTool(readAsSent(tool)),
+    readAsSent,
   };
 }
 

@@ -8,6 +8,19 @@ const LIMIT = "Some reads across models are documented for the Claude API and Go
 export default defineCause<Details["model_switch"]>({
   title: "The model could not read earlier thinking",
   severity: "loss",
+  kinds: [
+    {
+      id: "after_400",
+      is: ({ request: { repeats }, exchange }) => repeats?.refused === true && repeats.requestedModel !== exchange.requestedModel,
+      label: "The client fell back to another model after a 400",
+      say: ({ detail: { model } }) =>
+        `The client fell back to ${excerpt(model ?? "another model", 160)}, which cannot read the earlier thinking, after a 400`,
+      fix: {
+        advice:
+          "The fallback hides what the API refused, and pays with the reasoning each time. Do not fall back on a 400: fix its cause.",
+      },
+    },
+  ],
   say: ({ detail: { model } }) =>
     model === null ? null : `The switch to ${excerpt(model, 160)} made earlier thinking unreadable`,
   fix: ({ exchange: { platform } }) => ({

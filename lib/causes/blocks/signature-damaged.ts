@@ -1,21 +1,74 @@
 import type { Damage, Details } from "@/lib/analysis/blame/findings";
-import { SEND_REPAIRED } from "../fixes";
-import { defineCause } from "../rule";
+import { blocksIn } from "@/lib/analysis/judge/verdicts";
+import { excerpt } from "@/lib/model/words";
+import { asSentBefore } from "../fixes";
+import { SEND_REPAIRED } from "../rescue";
+import { defineCause, type Kind, type Remedy, type Subject } from "../rule";
 
-const DAMAGES: Record<Damage, string> = {
-  empty: "is empty",
+type Damaged = Subject<Details["signature_damaged"]>;
+
+const DAMAGES: Partial<Record<Damage, string>> = {
+  empty: "is empty or missing",
   cut: "was cut short",
   joined: "was joined to other text",
   altered: "was altered or scrubbed",
 };
 
+const kind = (id: Damage, label: string, fix: Kind<Damaged>["fix"]): Kind<Damaged> => ({
+  id,
+  is: ({ detail }) => detail.damage === id,
+  label,
+  fix,
+});
+
+/** A block that Claude never signed cannot be mended, and Claude's later ones were made after it. */
+function leaveOut(advice: string): (subject: Damaged) => Remedy {
+  return ({ request: { judgement }, detail }) => {
+    const first = blocksIn(judgement).find(
+      ({ verdict, block }) =>
+        verdict === "bad_signature" || (detail.damage === "other_provider" && block.reply.producer?.model === detail.producer),
+    );
+    return { advice, steps: [{ do: "drop_thinking", fromMessage: first?.placed.messageIndex ?? 0 }] };
+  };
+}
+
 export default defineCause<Details["signature_damaged"]>({
   title: "A signature was damaged",
   severity: "break",
-  say: ({ detail: { damage } }) => damage && `A signature ${DAMAGES[damage]}`,
-  fix: {
-    advice:
-      "Store signatures whole. When you assemble a stream, keep `signature_delta`, and exempt signatures from scrubbing and length limits.",
-  },
-  rescue: `drop_block does not help with a damaged signature. Meanwhile, ${SEND_REPAIRED}.`,
+  kinds: [
+    {
+      ...kind(
+        "other_provider",
+        "Thinking from another provider's model was sent to Claude",
+        leaveOut(
+          "Only Claude's own thinking can be sent to Claude. When you switch providers, keep the other model's turns as text and tool calls, and leave their thinking out.",
+        ),
+      ),
+      say: ({ detail }) => `Thinking from another provider's model (${excerpt(detail.producer ?? "", 80)}) was sent to Claude`,
+    },
+    kind(
+      "never_arrived",
+      "A signature never arrived with its reply",
+      leaveOut(
+        "The logged reply has no signature, so the client had none to keep. Look upstream, for a gateway or proxy that drops it. Until that is mended, leave out thinking that comes unsigned.",
+      ),
+    ),
+    kind(
+      "joined_to_previous",
+      "A signature was joined to the one before it",
+      asSentBefore("When you assemble a stream, start an empty signature for each block: one buffer serves several here."),
+    ),
+  ],
+  say: ({ detail: { damage } }) =>
+    damage ? `A signature ${DAMAGES[damage]}` : "The API could not read a signature that the log shows no damage to",
+  fix: ({ detail }) =>
+    detail.damage
+      ? asSentBefore(
+          "Store signatures whole. When you assemble a stream, keep `signature_delta`, and exempt signatures from scrubbing and length limits.",
+        )
+      : {
+          advice:
+            "Look outside this log: a gateway that cuts or scrubs signatures, a store that did so before the log starts, or a block that another provider's model made.",
+        },
+  rescue: `drop_block does not help with a signature that the API cannot read. Meanwhile, ${SEND_REPAIRED}.`,
 });

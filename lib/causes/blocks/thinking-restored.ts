@@ -1,11 +1,11 @@
+import { asSentBefore } from "../fixes";
 import { defineCause } from "../rule";
 
 export default defineCause<null>({
   title: "A removed thinking block came back",
   severity: "break",
   shownAs: "added",
-  fix: {
-    advice:
-      "Once a block has been left out, leave it out: later blocks were produced without it. Store the history as you sent it.",
-  },
+  fix: asSentBefore(
+    "Once a block has been left out, leave it out: later blocks were produced without it. Store the history as you sent it.",
+  ),
 });

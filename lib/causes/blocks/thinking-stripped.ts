@@ -1,17 +1,37 @@
+import { ADJACENT_SPLIT } from "../adjacent-kind";
+import { asSentBefore } from "../fixes";
 import { defineCause } from "../rule";
 
 export default defineCause<null>({
   title: "Replies were replayed without their thinking",
   severity: "loss",
+  quotes: "nothing",
   kinds: [
     {
+      id: "as_text",
+      is: ({ changes }) => changes[0]?.act === "thinking_as_text",
+      label: "Thinking was replayed as text",
+      fix: asSentBefore(
+        "Send thinking back as the blocks that it came in, with their signatures. Its words in a text block are only a summary, and the reasoning is lost.",
+      ),
+    },
+    {
+      id: "reply_emptied",
+      is: ({ changes }) => changes[0]?.act === "reply_emptied",
+      label: "Stripping left a reply empty, as it held nothing but thinking",
+      fix: asSentBefore(
+        "Send every reply back with its thinking. One that holds nothing else must stay too, or the messages around it no longer fit together.",
+      ),
+    },
+    {
       id: "after_400",
-      is: ({ request: { repeats, judgement } }) => repeats?.logged.response?.status === 400 && !judgement.last?.replayed,
+      is: ({ request: { repeats, judgement } }) => repeats?.refused === true && !judgement.last?.replayed,
       label: "A retry stripped all thinking after a 400",
       fix: { advice: "Stripping hides the 400 and loses all reasoning. Fix the edit that caused the 400." },
     },
+    ADJACENT_SPLIT,
   ],
   fate: "left out",
   shownAs: "removed",
-  fix: { advice: "Send every thinking block back, those with empty text too: the signature carries the reasoning." },
+  fix: asSentBefore("Send every thinking block back, those with empty text too: the signature carries the reasoning."),
 });

@@ -1,10 +1,14 @@
 import { traitsOf } from "@/lib/analysis/read/message-traits";
 import { at, defineCheck } from "../rule";
 
-export default defineCheck({
+export default defineCheck<{ path: string }>({
   title: "clear_at on a message with tool changes",
   severity: "lint",
+  refusal: /clear_at/,
   detect: ({ exchange }) => at(traitsOf(exchange.history).scopedToolChange),
   effect: "The API refuses that.",
-  fix: { advice: "Put the tool changes in a system-role message of their own, without clear_at." },
+  fix: ({ detail }) => ({
+    advice: "Put the tool changes in a system-role message of their own, without clear_at.",
+    steps: [{ do: "remove", path: `${detail.path}.clear_at` }],
+  }),
 });

@@ -5,6 +5,7 @@ import { at, defineCheck } from "../rule";
 export default defineCheck({
   title: "Compaction in the middle of a tool call",
   severity: "lint",
+  refusal: /compact|tool_use/i,
   detect({ exchange: { params, history } }) {
     const { orphanResult, awaitsResult } = traitsOf(history);
     return at(orphanResult ?? (isObject(params.compaction) && awaitsResult && `messages.${history.length - 1}`));

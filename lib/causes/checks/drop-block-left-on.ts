@@ -1,15 +1,20 @@
+import type { Finding } from "@/lib/analysis/blame/findings";
 import { defineCheck } from "../rule";
 
-/** Fewer is chance, not a habit. */
-const TURNS = 3;
+/** Fewer is chance, not a habit. One edit that keeps happening is no matter for this check: its own finding says so. */
+const CAUSES = 3;
 
 export default defineCheck({
-  title: "drop_block hides an edit that keeps happening",
+  title: "drop_block hides one new edit after another",
   severity: "lint",
   follow() {
-    let hidden = 0;
-    const path = "thinking.block_binding.prefix_mismatch_behavior";
-    return ({ exchange, loss }) => exchange.mismatchBehavior === "drop_block" && loss.broke && ++hidden >= TURNS && { path };
+    const hidden = new Set<Finding>();
+    return ({ exchange, loss }) => {
+      const fresh =
+        exchange.mismatchBehavior === "drop_block" &&
+        [...loss.paid].find((finding) => finding.severity === "break" && !hidden.has(finding));
+      return fresh && hidden.add(fresh).size === CAUSES && { path: "thinking.block_binding.prefix_mismatch_behavior" };
+    };
   },
-  fix: { advice: "Fix the edit, then test with prefix_mismatch_behavior set to error, so that the next one shows." },
+  fix: { advice: "Test with prefix_mismatch_behavior set to error, so that the next edit shows before it ships." },
 });

@@ -1,9 +1,9 @@
 import { BETAS } from "@/lib/model/betas";
 import { effortIn } from "@/lib/model/blocks";
-import type { JsonObject } from "@/lib/model/json";
+import { asObject, type JsonObject } from "@/lib/model/json";
 import type { ModelRules } from "@/lib/model/model-table";
 import type { Effort } from "@/lib/model/vocabulary";
-import { snippet } from "../fixes";
+import { offers } from "../features";
 import { defineCheck } from "../rule";
 
 const levelOf = (params: JsonObject, rules: ModelRules): Effort => effortIn(params) ?? rules.defaultEffort;
@@ -18,12 +18,20 @@ export default defineCheck<{ from: Effort; to: Effort }>({
   },
   say: ({ detail }) => `Top-level effort changed from ${detail.from} to ${detail.to}`,
   effect: "That rewrites the prompt cache and harms no thinking.",
-  fix({ exchange, rules }) {
-    const advice =
-      "Keep top-level effort fixed. Where the model takes per-message effort, change it that way, which keeps the cache.";
-    if (!rules.systemMessages) return { advice };
-    const message = { role: "system", content: [], output_config: { effort: levelOf(exchange.params, rules) } };
-    const append = snippet("Append after a user message with new input", message);
-    return { advice, snippet: append, betaHeaders: [BETAS.perMessageEffort] };
+  fix({ request, exchange, detail }) {
+    if (!offers("perMessageEffort", request))
+      return {
+        advice: "Choose the effort when the conversation starts and keep it: here it cannot be set for a single message.",
+      };
+    const output_config = { ...asObject(exchange.params.output_config), effort: detail.from };
+    return {
+      advice:
+        "Keep top-level effort fixed, and change the level in a system-role message, which keeps the cache. It takes effect with a user's new input.",
+      steps: [
+        { do: "set", fields: { output_config } },
+        { do: "append", message: { role: "system", content: [], output_config: { effort: detail.to } } },
+      ],
+      betaHeaders: [BETAS.perMessageEffort],
+    };
   },
 });

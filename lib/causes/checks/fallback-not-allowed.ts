@@ -1,22 +1,34 @@
 import { asArray, asObject, asString } from "@/lib/model/json";
-import { hasFallbacks, plainModelId } from "@/lib/model/models";
+import { plainModelId } from "@/lib/model/models";
 import { excerpt } from "@/lib/model/words";
+import { FEATURES, offers } from "../features";
 import { fallBackOnServer } from "../fixes";
 import { defineCheck } from "../rule";
 
 export default defineCheck<{ model: string | null }>({
   title: "A fallback that is not allowed",
   severity: "lint",
-  detect({ exchange: { params, platform }, askedRules: { fallbackTargets } }, models) {
-    if (params.fallbacks === undefined || params.fallbacks === null) return null;
-    if (!hasFallbacks(platform)) return { path: "fallbacks", model: null };
-    const named = asArray(params.fallbacks).map((entry) => plainModelId(models, asString(asObject(entry).model ?? entry) ?? ""));
-    const model = named.find((id) => fallbackTargets?.includes(id) === false);
-    return model !== undefined && { path: `fallbacks.${named.indexOf(model)}`, model };
+  refusal: /fallback/i,
+  detect(request, { models, refused }) {
+    const { fallbacks = null } = request.exchange.params;
+    if (fallbacks === null) return null;
+    if (!offers("namedFallbacks", request)) return { path: "fallbacks", model: null };
+    const named = asArray(fallbacks).map((entry) => plainModelId(models, asString(asObject(entry).model ?? entry) ?? ""));
+    const model = named.find((id) => request.askedRules.fallbackTargets?.includes(id) === false);
+    if (model !== undefined) return { path: `fallbacks.${named.indexOf(model)}`, model };
+    return (
+      refused &&
+      named.length > 0 &&
+      !/Extra inputs|\bbeta\b/i.test(request.exchange.error?.message ?? "") && { path: "fallbacks", model: null }
+    );
   },
-  say: ({ detail: { model } }) => (model === null ? null : `${excerpt(model, 160)} is not an allowed fallback for this model`),
-  fix: ({ exchange }) =>
-    hasFallbacks(exchange.platform)
+  say({ detail: { model }, request }) {
+    const where = FEATURES.namedFallbacks.barred(request);
+    if (where) return `A server-side fallback is not available ${where}`;
+    return model === null ? null : `${excerpt(model, 160)} is not an allowed fallback for this model`;
+  },
+  fix: ({ request }) =>
+    offers("defaultFallback", request)
       ? fallBackOnServer("Name an allowed fallback, or let the API choose.")
-      : { advice: "This platform has no fallbacks parameter. Retry on another model from the client." },
+      : { advice: "Retry a refused request on another model from the client.", steps: [{ do: "remove", path: "fallbacks" }] },
 });

@@ -1,16 +1,23 @@
-import { isObject } from "@/lib/model/json";
+import { asObject, isObject } from "@/lib/model/json";
 import { defineCheck } from "../rule";
 
-export default defineCheck({
+export default defineCheck<{ path: string }>({
   title: "Prefilled reply",
   severity: "lint",
-  detect({ exchange: { kind, params, history }, askedRules }) {
-    if (kind === "count_tokens" || isObject(params.compaction) || history.message?.role !== "assistant") return null;
-    // A paused server-tool turn or a summary is sent back as the last message too, and is no prefill.
+  refusal: /prefill|must end with a user message/i,
+  detect({ exchange: { kind, params, history }, askedRules }, { refused }) {
+    if (history.message?.role !== "assistant") return null;
+    const path = `messages.${history.length - 1}`;
+    if (refused) return { path };
+    // A reply that is resumed, or continued by a fallback, is sent back as the last message too. So are a paused turn and one to summarise.
+    const continues = asObject(params.resumption).token || params.fallback_credit_token || isObject(params.compaction);
     const { blocks } = history.message;
     const onlyText = blocks.length > 0 && blocks.every((block) => block.kind === "content" && block.type === "text");
-    return onlyText && askedRules.refuses.includes("prefill") && { path: `messages.${history.length - 1}` };
+    return kind !== "count_tokens" && !continues && onlyText && askedRules.refuses.includes("prefill") && { path };
   },
   effect: "The model answers that with a 400.",
-  fix: { advice: "End the request with a user message. Ask for the format in an instruction, or use structured output." },
+  fix: ({ detail }) => ({
+    advice: "End the request with a user message. Ask for the format in an instruction, or use structured output.",
+    steps: [{ do: "remove", path: detail.path }],
+  }),
 });

@@ -1,27 +1,47 @@
-import type { Exchange } from "@/lib/analysis/read/exchange";
-import type { Content } from "@/lib/analysis/read/message";
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
+import { areAdjacent } from "@/lib/analysis/diff/thinking-diff";
+import { contentIn } from "@/lib/analysis/read/history";
 import { BETAS } from "@/lib/model/betas";
 import { asObject } from "@/lib/model/json";
-import { snippet } from "../fixes";
 import { defineCheck } from "../rule";
 import { streakOf } from "../streak";
 
 /** Fewer is chance, not a habit. */
-const TURNS = 5;
+const TURNS = 3;
 
-function isSilentCall(reply: Content[], { params }: Exchange): boolean {
-  const types = reply.map(({ type }) => type);
-  return types.includes("tool_use") && !types.includes("text") && (asObject(params.thinking).display ?? "omitted") === "omitted";
+/**
+ * A tool loop without text is usual. People miss the text only where they watch a stream and there was some to show: the
+ * logged model wrote it and the target would not, or it came as a second thinking block.
+ */
+function hidesProgress({ exchange: { params, reply, rules }, reply: answer, judgement }: AnalysedRequest): boolean {
+  const types = contentIn(reply ? [reply] : []).map(({ type }) => type);
+  const omitted = (asObject(params.thinking).display ?? "omitted") === "omitted";
+  if (params.stream !== true || !omitted || !judgement.rules.progressInThinking || !types.includes("tool_use")) return false;
+  const [first, second] = answer?.blocks.slice(-2) ?? [];
+  return types.includes("text")
+    ? !rules.progressInThinking
+    : Boolean(first && second && areAdjacent(first.origin, second.origin));
 }
 
 export default defineCheck({
   title: "Progress text is empty",
   severity: "lint",
-  follow: () => streakOf(TURNS, isSilentCall, "thinking.display"),
-  say: () => `${TURNS} tool turns in a row showed no progress text`,
-  fix: {
-    advice: "If people watch the agent work, ask for progress text, which arrives in thinking blocks.",
-    snippet: snippet("In the request", { thinking: { type: "adaptive", display: "updates" } }),
-    betaHeaders: [BETAS.displayUpdates],
+  follow() {
+    const lengthAt = streakOf(hidesProgress);
+    return (request) => lengthAt(request) === TURNS && { path: "thinking.display" };
   },
+  say: ({ exchange }) =>
+    `The progress text between tool calls ${exchange.rules.progressInThinking ? "arrives" : "would arrive"} as empty thinking blocks`,
+  fix: ({ exchange }) => ({
+    advice: "If people watch the agent work, ask for that text, and show it from the thinking blocks.",
+    steps: [
+      {
+        do: "set",
+        fields: {
+          thinking: { type: "adaptive", block_binding: asObject(exchange.params.thinking).block_binding, display: "updates" },
+        },
+      },
+    ],
+    betaHeaders: [BETAS.displayUpdates],
+  }),
 });

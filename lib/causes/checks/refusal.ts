@@ -1,5 +1,5 @@
-import { hasFallbacks } from "@/lib/model/models";
 import { counted, excerpt } from "@/lib/model/words";
+import { FEATURES, offers } from "../features";
 import { fallBackOnServer } from "../fixes";
 import { defineCheck } from "../rule";
 
@@ -11,11 +11,10 @@ export default defineCheck<{ category: string | null }>({
     const categories = new Set(details.map(({ category }) => excerpt(category ?? "none given", 40)));
     return `The model refused ${counted(details.length, "request")} (category: ${[...categories].slice(0, 5).join(", ")})`;
   },
-  fix: ({ exchange }) =>
-    hasFallbacks(exchange.platform)
+  fix: ({ request }) =>
+    offers("defaultFallback", request)
       ? fallBackOnServer("Handle stop_reason refusal, and consider a server-side fallback.")
       : {
-          advice:
-            "Handle stop_reason refusal, and retry on another model from the client: this platform has no fallbacks parameter.",
+          advice: `Handle stop_reason refusal, and retry on another model from the client: there is no server-side fallback ${FEATURES.defaultFallback.barred(request)}.`,
         },
 });

@@ -9,5 +9,5 @@ export default defineCheck({
     return sameBody && repeats.logged.betas?.join() === logged.betas?.join() && { path: null };
   },
   effect: "It fails the same way every time.",
-  fix: { advice: "Do not retry this 400 unchanged. Undo the edit or remove the failing blocks first." },
+  fix: { advice: "Do not retry this 400 unchanged. Mend what the API refused first." },
 });

@@ -1,10 +1,12 @@
 import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { afterUserMessage } from "../place-instruction";
 import { at, defineCheck } from "../rule";
 
-export default defineCheck({
+export default defineCheck<{ path: string }>({
   title: "A system message inside a tool call",
   severity: "lint",
+  refusal: /system|tool_use/i,
   detect: ({ exchange }) => at(traitsOf(exchange.history).systemInToolCall),
   effect: "The API refuses a message between a tool call and its result.",
-  fix: { advice: "Put the system-role message after the user message that holds the tool results." },
+  fix: (subject) => afterUserMessage(subject, "Put the system-role message after the user message that holds the tool results."),
 });

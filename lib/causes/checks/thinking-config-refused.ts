@@ -1,18 +1,43 @@
+import { effortIn } from "@/lib/model/blocks";
 import { asObject } from "@/lib/model/json";
-import { snippet } from "../fixes";
+import type { Refusal } from "@/lib/model/model-table";
 import { defineCheck } from "../rule";
 
-export default defineCheck<{ type: "disabled" | "enabled" }>({
+const REFUSALS = new Map<unknown, Refusal>([
+  ["disabled", "thinking_disabled"],
+  ["enabled", "thinking_budget"],
+  ["between_tools", "thinking_between_tools"],
+]);
+
+export default defineCheck<{ type: string; onlyAtEffort: boolean }>({
   title: "A thinking setting that the model refuses",
   severity: "lint",
-  detect({ exchange, askedRules: { refuses } }) {
+  refusal: /thinking.*(enabled|disabled|between_tools).*(not (be )?(supported|allowed|available)|effort)|effort.*thinking/i,
+  detect({ exchange, askedRules: { refuses }, effort, hypothetical }, { refused }) {
     const { type } = asObject(exchange.params.thinking);
-    if (type !== "disabled" && type !== "enabled") return null;
-    return refuses.includes(type === "disabled" ? "thinking_disabled" : "thinking_budget") && { path: "thinking.type", type };
+    const refusal = REFUSALS.get(type);
+    if (!refusal) return null;
+    const found = { path: "thinking.type", type: String(type), onlyAtEffort: false };
+    if (refuses.includes(refusal)) return found;
+    const tooHigh = type !== "enabled" && (effort === "xhigh" || effort === "max");
+    if (tooHigh && refuses.includes("thinking_off_above_high")) return { ...found, onlyAtEffort: true };
+    return refused && !hypothetical && found;
   },
-  say: ({ detail }) => `Thinking is set to "${detail.type}", which the model refuses`,
-  fix: {
-    advice: "Use adaptive thinking, and set how much with effort.",
-    snippet: snippet("In the request", { thinking: { type: "adaptive" }, output_config: { effort: "low" } }),
+  say: ({ detail, request }) =>
+    `Thinking is set to "${detail.type}", which the model refuses${detail.onlyAtEffort ? ` at ${request.effort} effort` : ""}`,
+  fix({ exchange: { params }, detail: { type, onlyAtEffort } }) {
+    const atEffort = (effort: string): object => ({ output_config: { ...asObject(params.output_config), effort } });
+    if (onlyAtEffort)
+      return {
+        advice: "Lower the effort to high or below, or use adaptive thinking.",
+        steps: [{ do: "set", fields: { ...atEffort("high") } }],
+      };
+    const { budget_tokens, ...rest } = asObject(params.thinking);
+    // A client that had thinking off wants little of it. A level that it chose stays.
+    const little = type !== "enabled" && effortIn(params) === null ? atEffort("low") : {};
+    return {
+      advice: "Use adaptive thinking, and set how much with effort.",
+      steps: [{ do: "set", fields: { thinking: { ...rest, type: "adaptive" }, ...little } }],
+    };
   },
 });

@@ -1,7 +1,9 @@
-import { instruction } from "../fixes";
+import { keepEdit } from "../fixes";
 import { defineEdit } from "../rule";
+import { tellInstead } from "../tell-instead";
 
 const TITLE = "Content was inserted into the past";
+const ADVICE = "Add new content at the end of the conversation, never before a turn that has been answered.";
 
 export default defineEdit({
   title: TITLE,
@@ -14,8 +16,10 @@ export default defineEdit({
     },
     { id: "content", is: () => true, label: TITLE },
   ],
-  fix: ({ texts, rules }) => ({
-    advice: "Add new content at the end of the conversation, never before a turn that has been answered.",
-    snippet: instruction(texts().after, rules),
-  }),
+  fix(subject) {
+    const inserted = subject.changes.flatMap(({ after }) => after);
+    return inserted.every(({ role, type }) => role === "system" || (role === "user" && type === "text"))
+      ? tellInstead(subject, { advice: ADVICE, onlyRemoved: ADVICE })
+      : keepEdit(subject, `${ADVICE} Where it has to stand in the past, all thinking after it must go.`);
+  },
 });

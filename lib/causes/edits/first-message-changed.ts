@@ -1,13 +1,15 @@
-import { asUserText, news } from "../fixes";
 import { defineEdit } from "../rule";
-import { STORE_AS_SENT, textKinds } from "../text-kinds";
+import { tellInstead } from "../tell-instead";
+import { textKinds } from "../text-kinds";
 
 export default defineEdit({
   title: "The first message changed",
   quotes: "passage",
-  kinds: textKinds("the first message", { accidentFix: STORE_AS_SENT }),
-  fix: ({ texts }) => ({
-    advice: "Render the first message once and resend that copy. Put updates in the newest turn.",
-    snippet: asUserText(news(texts())),
-  }),
+  kinds: textKinds("the first message"),
+  fix: (subject) =>
+    tellInstead(subject, {
+      advice: "Render the first message once and resend that copy. Put updates in the newest user message.",
+      onlyRemoved:
+        "A deliberate removal, such as of a secret, stays, and all thinking after it must go. If it was not meant, store the first message as it was sent and resend that copy.",
+    }),
 });

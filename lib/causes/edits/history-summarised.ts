@@ -1,4 +1,4 @@
-import { turnsWere } from "../cut-kind";
+import { turnsWere } from "../cut-kinds";
 import { compactOnServer } from "../fixes";
 import { defineEdit } from "../rule";
 
@@ -9,7 +9,6 @@ export default defineEdit({
   quotes: "nothing",
   exercises: "compaction",
   kinds: [turnsWere("replaced by a summary at the start of the history", TITLE)],
-  fix: compactOnServer(
-    "Let the API write the summary, which keeps the thinking of later turns valid. With your own summary, keep no earlier turns, or strip their thinking.",
-  ),
+  fix: (subject) =>
+    compactOnServer(subject, "With your own summary, keep no earlier turns, or strip the thinking of those that you keep."),
 });

@@ -1,15 +1,28 @@
-import { turnsWere } from "../cut-kind";
+import { blocksIn } from "@/lib/analysis/judge/verdicts";
+import { contentIn } from "@/lib/analysis/read/history";
+import { PRUNED, turnsWere } from "../cut-kinds";
 import { compactOnServer } from "../fixes";
-import { defineEdit } from "../rule";
+import { defineEdit, type Edit } from "../rule";
 
 const TITLE = "The oldest turns were cut";
+
+/** In a tool loop a sliding window takes calls and results too. Pruning skips other content, or leaves the calls' thinking. */
+function isPruning({ changes, request }: Edit): boolean {
+  const gone = new Set(changes.flatMap(({ before }) => before.map(({ hash }) => hash)));
+  const keepsThinking = blocksIn(request.judgement).some(({ block }) =>
+    contentIn(block.reply.turn.messages).some(({ hash }) => gone.has(hash)),
+  );
+  return changes.length > 1 || keepsThinking;
+}
 
 export default defineEdit({
   title: TITLE,
   quotes: "nothing",
   exercises: "compaction",
-  kinds: [turnsWere("cut from the start of the history", TITLE)],
-  fix: compactOnServer(
-    "Let the server compact or clear old context. If you must cut turns yourself, strip the thinking from all the turns that you keep.",
-  ),
+  kinds: [{ ...PRUNED, is: (edit) => PRUNED.is(edit) && isPruning(edit) }, turnsWere("cut from the start of the history", TITLE)],
+  fix: (subject) =>
+    compactOnServer(
+      subject,
+      "If you cut turns yourself, strip the thinking of all that you keep, and cut rarely, in large steps.",
+    ),
 });

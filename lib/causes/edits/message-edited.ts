@@ -1,13 +1,20 @@
-import { instruction, news } from "../fixes";
+import { asSentBefore, IF_DELIBERATE, REPLAY_AS_RETURNED } from "../fixes";
 import { defineEdit } from "../rule";
-import { STORE_AS_SENT, textKinds } from "../text-kinds";
+import { tellInstead } from "../tell-instead";
+import { textKinds } from "../text-kinds";
 
 export default defineEdit({
   title: "An earlier message was edited",
   quotes: "passage",
-  kinds: textKinds("an earlier message", { accidentFix: STORE_AS_SENT }),
-  fix: ({ texts, rules }) => ({
-    advice: "Leave sent messages as they are, and append a correction.",
-    snippet: instruction(`Correction: ${news(texts())}`, rules),
-  }),
+  kinds: textKinds("an earlier message"),
+  fix(subject) {
+    if (subject.changes.every(({ before }) => before[0]?.role === "assistant"))
+      return asSentBefore(`${REPLAY_AS_RETURNED} ${IF_DELIBERATE}`);
+    return tellInstead(subject, {
+      advice: "Leave sent messages as they are, and add the correction at the end, in the role that the message had.",
+      onlyRemoved:
+        "A deliberate removal, such as of a secret, stays, and all thinking after it must go. If it was not meant, store each message as it was sent and resend that copy.",
+      lead: "Correction to an earlier message:\n",
+    });
+  },
 });

@@ -1,34 +1,91 @@
-import { remindersLost } from "@/lib/analysis/diff/in-place-changes";
-import { readableText } from "@/lib/model/content-text";
-import { asObject, asString } from "@/lib/model/json";
-import { remindEachTurn } from "../fixes";
-import { defineEdit, type Edit } from "../rule";
+import type { Change } from "@/lib/analysis/diff/change";
+import { blocksOf } from "@/lib/model/blocks";
+import { asObject } from "@/lib/model/json";
+import { didOnly, everyChange, fromTo, LEAVE_IN_PLACE, notStoredKind } from "../act-kinds";
+import { offers } from "../features";
+import { asSentBefore, IF_DELIBERATE, instruction, RESEND, reminder } from "../fixes";
+import { defineEdit, type Edit, type Remedy, type Subject } from "../rule";
+
+/** Its own text is never quoted: it is gone from the request, and in a user message it need not be the operator's. */
+const PLACEHOLDER = "<your own reminder>";
 
 const ofSystem = ({ change }: Edit): boolean => change.before[0]?.role === "system";
-const moved = ({ change }: Edit): boolean => change.kind === "moved";
+const moved = everyChange(({ kind }) => kind === "moved");
+const messageOf = ({ before }: Change): ReturnType<typeof asObject> => asObject(before[0]?.read());
+const directivesOf = (change: Change): string[] =>
+  blocksOf(messageOf(change).content).flatMap(
+    (block) => /^tool_(addition|removal)$/.exec(String(asObject(block).type))?.[0] ?? [],
+  );
+
+function remind({ request }: Subject, advice: string): Remedy {
+  if (!offers("turnScoped", request)) return asSentBefore(`${advice} ${IF_DELIBERATE}`);
+  const { steps, betaHeaders } = reminder(PLACEHOLDER, request);
+  const scoped =
+    "A reminder of your own, but never a user's words or retrieved text, can be a turn-scoped system message. Leave every copy in place: once cleared, it costs no tokens.";
+  return { advice: `${advice} ${scoped} ${IF_DELIBERATE}`, steps: [RESEND, ...steps], betaHeaders };
+}
+
+function fixSystemMessage(edit: Edit): Remedy {
+  const { change, request, between } = edit;
+  const leave = "Leave a system-role message where it was sent, in every later request.";
+  if (messageOf(change).clear_at === "next_user_message")
+    return asSentBefore(`${leave} The API clears a turn-scoped one by itself, and it then costs no tokens.`);
+  const comesAgain = change.kind === "moved" || between?.[1].exchange.history.message?.role === "system";
+  if (comesAgain) return remind(edit, leave);
+  const advice = `${leave} To withdraw its instruction, append one that says so. For one turn only, send it with \`clear_at\`. ${IF_DELIBERATE}`;
+  return { advice, steps: [RESEND, instruction("<say here which earlier instruction no longer applies>", request)] };
+}
 
 export default defineEdit({
   title: "A reminder was removed",
   quotes: "passage",
   kinds: [
+    notStoredKind("Context added to the newest user message was not stored with it"),
+    {
+      id: "tool_change_not_stored",
+      is: ({ change }) => change.kind !== "changed" && directivesOf(change).length > 0,
+      label: "A tool change was sent once and not kept in its place",
+      say: ({ change }) =>
+        `A ${directivesOf(change)[0]} was ${change.move ? `moved from ${change.move.from} to ${change.move.to}` : "sent once and not stored"}`,
+      fix: asSentBefore(
+        "Store the system-role message with the tool change, and keep it at its place in every later request. To undo it, append the opposite change.",
+      ),
+    },
+    {
+      id: "effort_not_stored",
+      is: ({ change }) => change.kind !== "changed" && messageOf(change).output_config !== undefined,
+      label: "A per-message effort was sent once and not kept in its place",
+      fix: asSentBefore(
+        "Store the system-role message that sets the effort, and keep it at its place. To change the level again, append another.",
+      ),
+    },
     {
       id: "system_text_removed",
-      is: ({ change }) => change.kind === "changed",
+      is: (edit) => ofSystem(edit) && edit.change.kind === "changed",
       label: "A reminder in a system-role message was removed",
+      fix: (edit) => remind(edit, "Leave a system-role message as it was sent."),
     },
-    { id: "system_moved", is: (edit) => ofSystem(edit) && moved(edit), label: "A system-role message was moved" },
-    { id: "system_removed", is: ofSystem, label: "A system-role message was removed" },
-    { id: "text_moved", is: moved, label: "A reminder in a user message was moved" },
-    { id: "text_removed", is: () => true, label: "A reminder in a user message was removed" },
+    {
+      id: "system_moved",
+      is: (edit) => ofSystem(edit) && moved(edit),
+      label: "A system-role message was moved",
+      say: (edit) => `A system-role message was moved ${fromTo(edit)}`,
+      fix: fixSystemMessage,
+    },
+    { id: "system_removed", is: ofSystem, label: "A system-role message was removed", fix: fixSystemMessage },
+    {
+      id: "text_moved",
+      is: moved,
+      label: "A reminder or other block of a user message was moved",
+      say: (edit) => `A reminder or other block of a user message was moved ${fromTo(edit)}`,
+      fix: (edit) => remind(edit, LEAVE_IN_PLACE),
+    },
+    {
+      id: "block_not_stored",
+      is: didOnly("not_stored"),
+      label: "A reminder or context block in the newest user message was not stored with it",
+    },
+    { id: "text_removed", is: () => true, label: "A reminder or other text block of a user message was removed" },
   ],
-  fix({ changes: [change], rules }) {
-    if (!rules.systemMessages) return { advice: "Once a reminder has been sent, leave it where it is in every later request." };
-    const reminder = asObject(change?.before[0]?.read());
-    const content = change?.kind === "changed" ? remindersLost(reminder, asObject(change.after[0]?.read())) : reminder.content;
-    return remindEachTurn(
-      "Send a reminder as a turn-scoped system message and never remove it. Once cleared, it costs no tokens.",
-      "the newest user message",
-      asString(reminder.text) ?? readableText({ content }),
-    );
-  },
+  fix: (subject) => remind(subject, "Store each user message as it was sent, with the blocks that your code adds."),
 });

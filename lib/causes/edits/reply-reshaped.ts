@@ -1,16 +1,55 @@
-import { replayAsReturned } from "../fixes";
-import { defineEdit } from "../rule";
+import type { Step } from "@/lib/model/fix";
+import { didOnly, fromTo } from "../act-kinds";
+import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes";
+import { defineEdit, type Edit, type Remedy } from "../rule";
 import { textKinds } from "../text-kinds";
 
 const TITLE = "A reply was replayed in another shape";
 
+/** An empty text block is refused too, and a blank one is no edit. */
+function withSpace({ changes }: Edit): Remedy {
+  const advice =
+    "Keep a text block between the two thinking blocks. The API refuses an empty one too; a single space has been reported to pass.";
+  return {
+    advice,
+    steps: changes
+      .flatMap(({ act, path }): Step[] =>
+        act === "blank_left_out" ? [{ do: "insert", path, block: { type: "text", text: " " } }] : [],
+      )
+      .reverse(),
+  };
+}
+
 export default defineEdit({
   title: TITLE,
   quotes: "passage",
-  kinds: textKinds("a replayed reply", { labels: { reworded: TITLE } }),
-  fix: ({ changes }) =>
-    replayAsReturned(
-      "Replay each reply's `content` array as it was returned: every block, in order, unknown types and fields included.",
-      changes,
-    ),
+  kinds: [
+    {
+      id: "thinking_twice",
+      is: ({ change }) => change.act === "thinking_twice",
+      label: "A thinking block was replayed twice",
+      fix: asSentBefore(`${REPLAY_AS_RETURNED} Look for code that adds a block both from the stream and from the final message.`),
+    },
+    {
+      id: "thinking_moved",
+      is: didOnly("thinking_moved"),
+      label: "A thinking block was moved",
+      say: (edit) => `A thinking block was moved ${fromTo(edit)}`,
+      fix: asSentBefore(`${REPLAY_AS_RETURNED} Do not gather the thinking at the start of a turn.`),
+    },
+    {
+      id: "blank_left_out",
+      is: ({ change }) => change.act === "blank_left_out",
+      label: "The empty text block between two thinking blocks was left out",
+      fix: withSpace,
+    },
+    ...textKinds("a replayed reply", {
+      labels: {
+        reworded: "A replayed reply changed",
+        key_added: "A block of a replayed reply gained a key",
+        key_removed: "A block of a replayed reply lost a key",
+      },
+    }),
+  ],
+  fix: asSentBefore(`${REPLAY_AS_RETURNED} Keep unknown types and fields, and fill in a tool's defaults on a copy.`),
 });

@@ -1,17 +1,8 @@
-import { textOfContent } from "@/lib/model/content-text";
-import { instruction, news } from "../fixes";
-import { defineEdit, type Edit } from "../rule";
-import { STORE_AS_SENT, textKinds } from "../text-kinds";
-
-/** Some SDK layers move a system-role message into `system`. */
-function wasHoisted({ changes, between }: Edit): boolean {
-  const [old, current] = [changes.flatMap(({ before }) => before), changes.flatMap(({ after }) => after)].map(textOfContent);
-  for (let placed = between?.[0].end; placed; placed = placed.previous) {
-    const text = placed.content.role === "system" ? textOfContent([placed.content]) : "";
-    if (text !== "" && current?.includes(text) && !old?.includes(text)) return true;
-  }
-  return false;
-}
+import { offers } from "../features";
+import { storeAsSent } from "../fixes";
+import { defineEdit } from "../rule";
+import { tellInstead } from "../tell-instead";
+import { textKinds } from "../text-kinds";
 
 export default defineEdit({
   title: "The system prompt changed",
@@ -20,22 +11,23 @@ export default defineEdit({
   kinds: [
     {
       id: "hoisted",
-      is: wasHoisted,
+      is: ({ changes }) => changes.some(({ act }) => act === "hoisted"),
       label: "A system-role message was hoisted into the system prompt",
-      fix: {
-        advice:
+      fix: (edit) =>
+        storeAsSent(
+          edit,
           "Leave system-role messages in `messages`, where they were sent. A framework or gateway moved this one into `system`.",
-      },
+        ),
     },
-    ...textKinds("the system prompt", { accidentFix: STORE_AS_SENT }),
+    ...textKinds("the system prompt"),
   ],
-  fix({ rules, texts }) {
-    const place = rules.systemMessages
+  fix(subject) {
+    const place = offers("systemMessages", subject.request)
       ? "append a system-role message"
       : "say so in the newest user message, as this model takes no system-role messages";
-    return {
+    return tellInstead(subject, {
       advice: `Freeze \`system\` when the session starts. When something changes, ${place}.`,
-      snippet: instruction(news(texts()), rules),
-    };
+      onlyRemoved: `A deliberate removal stays, and all thinking after it must go. To withdraw an instruction and keep the thinking, freeze \`system\` and ${place}.`,
+    });
   },
 });

@@ -1,4 +1,4 @@
-import { replayAsReturned } from "../fixes";
+import { asSentBefore, IF_DELIBERATE, REPLAY_AS_RETURNED } from "../fixes";
 import { defineEdit } from "../rule";
 import { textKinds } from "../text-kinds";
 
@@ -6,9 +6,5 @@ export default defineEdit({
   title: "An old tool call's input changed",
   quotes: "passage",
   kinds: textKinds("an old tool call's input"),
-  fix: ({ changes }) =>
-    replayAsReturned(
-      "Store each reply's `content` as it was returned and replay that. Fill in defaults or redact on a copy.",
-      changes,
-    ),
+  fix: asSentBefore(`${REPLAY_AS_RETURNED} Validate an input and fill in its defaults on a copy. ${IF_DELIBERATE}`),
 });

@@ -1,14 +1,35 @@
-import { clearOnServer } from "../fixes";
-import { defineEdit } from "../rule";
-import { STORE_AS_SENT, textKinds } from "../text-kinds";
+import { notStoredKind } from "../act-kinds";
+import { asSentBefore, clearOnServer, IF_DELIBERATE, keepEdit } from "../fixes";
+import { defineEdit, type Edit, type Remedy } from "../rule";
+import { textKinds } from "../text-kinds";
+
+const size = (edit: Edit): Remedy =>
+  clearOnServer(
+    edit,
+    `Shorten a result before it is first sent, never after. To clear old results later, let the server do it. ${IF_DELIBERATE}`,
+  );
+
+/** A call cannot stay without its result. */
+const removal = (edit: Edit): Remedy =>
+  edit.change.kind === "removed"
+    ? clearOnServer(edit, "Keep every result, as each tool call needs one. To clear old results, let the server do it.")
+    : keepEdit(
+        edit,
+        "A deliberate removal, such as of a secret, stays, and all thinking after it must go. Next time, take the text out before the result is first sent.",
+      );
 
 export default defineEdit({
   title: "An old tool result changed",
   quotes: "passage",
   exercises: "compaction",
-  kinds: textKinds("an old tool result", {
-    accidentFix: STORE_AS_SENT,
-    labels: { removed: "An old tool result was removed", cleared: "An old tool result was cleared" },
-  }),
-  fix: clearOnServer("Shorten a result before it is first sent, never after. To clear old results later, let the server do it."),
+  kinds: [
+    notStoredKind("A wrapper around the newest tool result was not stored with it"),
+    ...textKinds("an old tool result", {
+      fixes: { size, removal },
+      labels: { removed: "An old tool result was removed", cleared: "An old tool result was cleared" },
+    }),
+  ],
+  fix: asSentBefore(
+    `Store a result as it was first sent, and send that copy. Newer output belongs in the result of a new call, and old results can be cleared by the server (\`clear_tool_uses_20250919\`). ${IF_DELIBERATE}`,
+  ),
 });

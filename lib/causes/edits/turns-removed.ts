@@ -1,5 +1,5 @@
-import { turnsWere } from "../cut-kind";
-import { clearOnServer } from "../fixes";
+import { PRUNED, turnsWere } from "../cut-kinds";
+import { keepEdit } from "../fixes";
 import { defineEdit } from "../rule";
 
 const TITLE = "Turns were removed from the middle";
@@ -8,6 +8,10 @@ export default defineEdit({
   title: TITLE,
   quotes: "nothing",
   exercises: "compaction",
-  kinds: [turnsWere("removed from the middle of the history", TITLE)],
-  fix: clearOnServer("Keep the turns and append an instruction to disregard them, or let the server clear old tool calls."),
+  kinds: [PRUNED, turnsWere("removed from the middle of the history", TITLE)],
+  fix: (subject) =>
+    keepEdit(
+      subject,
+      "A deliberate removal stays, and all thinking after it must go. To keep that thinking, keep the turns and append an instruction to disregard them, or let context editing (`clear_tool_uses_20250919`) clear old tool calls.",
+    ),
 });

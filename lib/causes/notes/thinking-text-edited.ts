@@ -1,26 +1,31 @@
-import type { JudgedBlock } from "@/lib/analysis/judge/verdicts";
-import type { AssistantTurn } from "@/lib/analysis/read/history";
-import { defineCheck } from "../rule";
+import { everyChange } from "../act-kinds";
+import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes";
+import { defineEdit } from "../rule";
 
-function isEdited({ placed, block }: JudgedBlock): boolean {
-  const [now, then] = [placed.thinking, block.origin.thinking];
-  return now.signature === then.signature && now.text !== null && then.text !== null && now.text !== then.text;
-}
-
-export default defineCheck({
-  title: "Thinking text was edited",
-  severity: "note",
-  follow() {
-    const checked = new Set<AssistantTurn>();
-    return ({ judgement }) => {
-      let edited: JudgedBlock | undefined;
-      for (let turn = judgement.last; turn && !checked.has(turn.turn); turn = turn.previous) {
-        checked.add(turn.turn);
-        edited ??= turn.blocks.find(isEdited);
-      }
-      return edited && { path: `${edited.placed.path}.thinking` };
-    };
+export default defineEdit(
+  {
+    title: "Thinking text was edited",
+    quotes: "nothing",
+    kinds: [
+      {
+        id: "key_missing",
+        is: everyChange((change, { textOf }) =>
+          textOf(change).leaves.some(({ keys, after }) => keys[0] === "thinking" && typeof after !== "string"),
+        ),
+        label: "A thinking block was replayed without its `thinking` key",
+        effect: "The API refuses such a block, unless only the logger left the key out.",
+        fix: asSentBefore(
+          "Send the `thinking` key with every block, as an empty string where the reply had one. Look for a serialiser that leaves out empty values.",
+        ),
+      },
+      {
+        id: "trimmed",
+        is: everyChange((change, { textOf }) => textOf(change).before.trim() === textOf(change).after.trim()),
+        label: "The whitespace around a block's thinking text was trimmed",
+      },
+    ],
+    effect: "Its signature is intact. The documentation says that this is refused, though live requests have passed.",
+    fix: asSentBefore(`${REPLAY_AS_RETURNED} Do not trim, shorten or scrub thinking text: leave a block out whole instead.`),
   },
-  effect: "Its signature is intact. The documentation says that this is refused, though live requests have passed.",
-  fix: null,
-});
+  "note",
+);

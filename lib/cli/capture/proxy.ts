@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:
 import { pipeline } from "node:stream";
 import { routeOf } from "@/lib/import/api/route";
 import type { CapturedCall } from "@/lib/import/captured-call";
-import { BETAS } from "@/lib/model/betas";
+import { BETAS, opens } from "@/lib/model/betas";
 import { foreignRefusal } from "@/lib/server/guard";
 import { warnOnce } from "../terminal";
 import { openRequest } from "./open-request";
@@ -33,7 +33,7 @@ function upstreamHeaders(request: IncomingMessage, { reportMismatches }: ProxySe
     headers["accept-encoding"] = others.join(", ") || "identity";
   }
   const betas = listOf(headers["anthropic-beta"]);
-  if (reportMismatches && routeOf(request.url ?? "").kind === "messages" && !betas.includes(BETAS.bindingControls)) {
+  if (reportMismatches && routeOf(request.url ?? "").kind === "messages" && !opens(betas, BETAS.bindingControls)) {
     headers["anthropic-beta"] = [...betas, BETAS.bindingControls].join(",");
   }
   return headers;

@@ -1,0 +1,86 @@
+import type { Hash } from "@/lib/model/content-store";
+import { groupBy, remembered } from "@/lib/model/maps";
+import type { Act, Change, EditCause } from "../diff/change";
+import { changesSinceParent, sharedPrefixes } from "../diff/parent-diff";
+import type { Prefix } from "../diff/prefix";
+import { textEdit } from "../diff/thinking-diff";
+import type { Judgement } from "../judge/verdicts";
+import type { Compactions } from "../link/compaction";
+import type { Link } from "../link/link";
+import type { Block } from "../link/reply";
+import type { Exchange } from "../read/exchange";
+import { type AssistantTurn, hashUpTo } from "../read/history";
+import type { Findings, Occurrence } from "./findings";
+
+/** The edited part as the later request has it. */
+function outcomeOf({ part }: Change, { exchange, end }: Prefix): Hash {
+  return part === "messages" ? hashUpTo(end) : exchange[part].hash;
+}
+
+/** Notes the edits of one conversation where they first show, whether or not they do harm. */
+export class Edits {
+  /** Blocks whose text was edited, with that edit. */
+  readonly ofThinkingText = new Map<Block, Occurrence>();
+  private readonly causeOfAct = new Map<Act, EditCause>();
+  private readonly byContent = new Map<Hash, Occurrence>();
+  /** Each parent's edited successors, by cause and by what the edit gave. */
+  private readonly byParent = new Map<Exchange, Map<string, Occurrence>>();
+  private readonly byRequest = new Map<Exchange, Occurrence[]>();
+  private readonly turnsSeen = new Set<AssistantTurn>();
+
+  constructor(
+    private readonly findings: Findings,
+    private readonly compactions: Compactions,
+  ) {}
+
+  /** A retry of an edit, or the same edit of the same parent, is no new occurrence. */
+  sinceParent(exchange: Exchange, link: Link, repeats: Exchange | null): Occurrence[] {
+    const between = sharedPrefixes(exchange, link);
+    const changes = this.oneCauseAnAct(changesSinceParent(exchange, link, this.compactions));
+    if (changes.length === 0) return [];
+    const known = remembered(this.byParent, link.parent, () => new Map<string, Occurrence>());
+    const retried = (repeats && this.byRequest.get(repeats)) ?? [];
+    const edits = [...groupBy(changes, ({ cause }) => cause)].map(([cause, own]) => {
+      const edit = remembered(
+        known,
+        [cause, ...new Set(own.map((change) => outcomeOf(change, between[1])))].join(),
+        () =>
+          retried.find(({ finding }) => finding.cause === cause) ??
+          this.findings.note(cause, { exchange, between, changes: own }, null),
+      );
+      for (const { hash } of own.flatMap(({ before, after }) => [...before, ...after])) if (hash) this.byContent.set(hash, edit);
+      return edit;
+    });
+    this.byRequest.set(exchange, edits);
+    return edits;
+  }
+
+  noteThinkingText(exchange: Exchange, { last }: Judgement): void {
+    const edited = new Map<Block, Change>();
+    for (let judged = last; judged && !this.turnsSeen.has(judged.turn); judged = judged.previous) {
+      this.turnsSeen.add(judged.turn);
+      for (const { block, placed, turn, opaque } of judged.blocks.toReversed()) {
+        const change =
+          !opaque &&
+          !this.ofThinkingText.has(block) &&
+          textEdit({ turn: block.reply.turn, placed: block.origin }, { turn, placed });
+        if (change) edited.set(block, change);
+      }
+    }
+    if (edited.size === 0) return;
+    const edit = this.findings.note("thinking_text_edited", { exchange, changes: [...edited.values()].reverse() }, null);
+    for (const block of edited.keys()) this.ofThinkingText.set(block, edit);
+  }
+
+  /** The latest edits that touched the content of these changes. Against an older request, one act can look like another. */
+  touching(changes: Change[]): Occurrence[] {
+    const contents = changes.flatMap(({ before, after }) => [...before, ...after]);
+    return [...new Set(contents.flatMap(({ hash }) => (hash && this.byContent.get(hash)) || []))];
+  }
+
+  /** One act is one finding, under the cause of the first place that it touched. A reply's first replay names none. */
+  private oneCauseAnAct(changes: Change[]): Change[] {
+    for (const { act, cause } of changes) if (act && cause !== "reply_reshaped") remembered(this.causeOfAct, act, () => cause);
+    return changes.map((change) => ({ ...change, cause: (change.act && this.causeOfAct.get(change.act)) ?? change.cause }));
+  }
+}

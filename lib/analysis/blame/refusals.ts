@@ -1,0 +1,113 @@
+import type { ApiErrorKind } from "@/lib/model/api-error";
+import { remembered } from "@/lib/model/maps";
+import type { Change, EditCause } from "../diff/change";
+import { asSent, blanksLeftOut, misplacedThinking, thinkingChange } from "../diff/thinking-diff";
+import type { JudgedRequest } from "../judge/fate";
+import { blocksIn, type JudgedTurn } from "../judge/verdicts";
+import type { Reply } from "../link/reply";
+import type { Exchange } from "../read/exchange";
+import { contentIn, type History, hashUpTo } from "../read/history";
+import type { Edits } from "./edits";
+import { blameRefusal, type Findings, type Occurrence } from "./findings";
+import type { Trace } from "./tracer";
+
+const OVER_A_BLOCK: ApiErrorKind[] = ["prefix_mismatch", "signature_invalid", "signature_missing"];
+
+/** Whether the history goes on from this request with no content of its reply. */
+function lacksReplyTo({ history: asked }: Exchange, last: History): boolean {
+  let next: History | null = last;
+  while (next && next.length > asked.length + 1) next = next.previous;
+  if (!next?.message || next.length <= asked.length || hashUpTo(next.previous?.end ?? null) !== hashUpTo(asked.end)) return false;
+  return next.message.role !== "assistant" || next.message.blocks.length === 0;
+}
+
+/** Finds the edit behind each request of one conversation that the API refused, where the log shows one. */
+export class Refusals {
+  /** Replies that held nothing but thinking. */
+  private readonly bare: Reply[] = [];
+  private readonly known = new Map<Reply, Occurrence>();
+
+  constructor(
+    private readonly findings: Findings,
+    private readonly edits: Edits,
+  ) {}
+
+  /** Call for each request, once its blocks are charged. Whether a finding now stands for its refusal. */
+  blame(judged: JudgedRequest, reply: Reply | null, trace: Trace): boolean {
+    const { exchange } = judged;
+    if (reply && reply.blocks.length > 0 && exchange.reply && contentIn([exchange.reply]).length === 0) this.bare.push(reply);
+    if (!exchange.refused || !exchange.error) return false;
+
+    const { kind, message } = exchange.error;
+    const failing = [...trace.failing.values()].flat();
+    // An error that was logged without its words fits a failing block too.
+    if ((OVER_A_BLOCK.includes(kind) || message === "") && failing.some(({ severity }) => severity === "break")) return true;
+    if (OVER_A_BLOCK.includes(kind)) return !judged.hypothetical && (failing.length === 0 || judged.report.blocks.size > 0);
+    const culprits = this.culpritsOf(kind, judged, trace);
+    for (const culprit of culprits) blameRefusal(culprit, exchange);
+    return culprits.length > 0;
+  }
+
+  private culpritsOf(kind: ApiErrorKind, { exchange, judgement }: JudgedRequest, trace: Trace): Occurrence[] {
+    const reworded = (): Occurrence[] => blocksIn(judgement).flatMap(({ block }) => this.edits.ofThinkingText.get(block) ?? []);
+    const stripped = (): Occurrence[] => [...trace.leftOut.values()].slice(-1);
+    const inHistory = (): Occurrence[] => trace.edits.filter(({ part }) => part === "messages");
+    // What the API has accepted before is not what it refuses now.
+    const untried = (edits: Occurrence[]): Occurrence[] => edits.filter((edit) => edit.exchange.refused);
+    const first = (...suspects: (() => Occurrence[])[]): Occurrence[] =>
+      suspects.reduce<Occurrence[]>((found, next) => (found.length > 0 ? found : next()), []);
+    const misplaced = (): Occurrence[] => this.misplacedIn(judgement.last, trace);
+    switch (kind) {
+      case "thinking_text_missing":
+        return reworded();
+      case "thinking_modified":
+        return first(
+          misplaced,
+          () => untried(reworded()),
+          () => (judgement.last?.stripped.length ? stripped() : []),
+          inHistory,
+        );
+      case "thinking_expected":
+        return first(
+          misplaced,
+          () => trace.edits.filter(({ finding }) => finding.cause === "reply_reshaped"),
+          stripped,
+          inHistory,
+        );
+      case "message_shape":
+        return /tool reference/i.test(exchange.error?.message ?? "")
+          ? trace.edits
+          : first(() => this.emptied(exchange), inHistory);
+      default:
+        return [];
+    }
+  }
+
+  /** The same fault in the same reply is one occurrence, however often it is retried. */
+  private note(cause: EditCause, reply: Reply, changes: Change[], exchange: Exchange): Occurrence {
+    return remembered(this.known, reply, () => {
+      const edit = this.findings.note(cause, { exchange, changes }, null);
+      if (edit.changes[0]?.act === changes[0]?.act) return edit;
+      return Object.assign(edit, { changes: [...changes, ...edit.changes], path: changes[0]?.path ?? edit.path });
+    });
+  }
+
+  private misplacedIn(last: JudgedTurn | null, { exchange, failing }: Trace): Occurrence[] {
+    const traced = last?.blocks
+      .flatMap(({ block }) => failing.get(block) ?? [])
+      .find(({ finding }) => finding.cause === "reply_reshaped");
+    const reply = last?.blocks.at(-1)?.block.reply;
+    if (traced || !last || !reply) return traced ? [traced] : [];
+    const changes = [...misplacedThinking(reply.turn, last.turn), ...blanksLeftOut(reply.turn, last.turn)];
+    return changes.length > 0 ? [this.note("reply_reshaped", reply, changes, exchange)] : [];
+  }
+
+  /** Stripping leaves such a reply empty, and a client then often drops the message. */
+  private emptied(exchange: Exchange): Occurrence[] {
+    const reply = this.bare.findLast(({ producer }) => producer && lacksReplyTo(producer, exchange.history));
+    if (!reply) return [];
+    const blocks = reply.blocks.map(({ origin }) => asSent({ turn: reply.turn, placed: origin }));
+    const change = thinkingChange("thinking_stripped", `messages.${reply.turn.from.length}`, blocks, [], "reply_emptied");
+    return [this.note("thinking_stripped", reply, [change], exchange)];
+  }
+}

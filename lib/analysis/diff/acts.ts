@@ -1,0 +1,113 @@
+import { textOfContent } from "@/lib/model/content-text";
+import { type AssistantTurn, contentBack, type PlacedContent, pathOf } from "../read/history";
+import { type Change, commonEnds } from "./change";
+import { type ChangedText, textReader } from "./changed-text";
+import type { Prefix } from "./prefix";
+import { withSubstitutions } from "./substitutions";
+import { asSent, type Sighting, wordsOf } from "./thinking-diff";
+
+/** Recognises acts of the client that only a whole request shows: its other changes, its thinking, or its new messages. */
+
+interface Scene {
+  then: Prefix;
+  now: Prefix;
+  changes: Change[];
+  /** What the later request has after the two prefixes. */
+  appended: PlacedContent[];
+  textOf(change: Change): ChangedText;
+}
+
+/** Some SDK layers move a system-role message into `system`. */
+function hoisted(change: Change, { changes }: Scene): Change | null {
+  const message = change.kind === "removed" && change.before[0]?.role === "system" && change.part === "messages";
+  if (!message) return null;
+  const words = textOfContent(change.before);
+  const holds = (side: "before" | "after"): boolean =>
+    changes.some((other) => other.part === "system" && textOfContent(other[side]).includes(words));
+  return words !== "" && holds("after") && !holds("before") ? { ...change, cause: "system_changed", act: "hoisted" } : null;
+}
+
+function movedToNewest(change: Change, { then, appended }: Scene): Change | null {
+  const [old, ...others] = change.kind === "removed" && change.act === undefined ? change.before : [];
+  const arrival = others.length === 0 && appended.find(({ content }) => content.hash === old?.hash);
+  if (!arrival) return null;
+  const origin = contentBack(then.end, () => true).findLast(({ content }) => content === old);
+  const move = { from: origin ? pathOf(origin) : change.path, to: pathOf(arrival) };
+  return { ...change, kind: "moved", move, after: [arrival.content] };
+}
+
+/** The earlier request's last user message, and before it the last in which the user wrote. */
+function newestInput({ turn }: Prefix): Set<unknown> {
+  const blocks: unknown[] = [];
+  for (let at = turn.from; at.previous && at.message; at = at.previous) {
+    if (at.message.role === "user" && (at.message.newInput || blocks.length === 0)) blocks.push(...at.message.blocks);
+    if (at.message.newInput) break;
+  }
+  return new Set(blocks);
+}
+
+const ELEMENT = /^<([\w-]+)[^>]*>.*<\/[\w-]+>$/s;
+/** So many characters in common show one template. */
+const TEMPLATE = 8;
+
+/** Context or a wrapper that goes into each newest message, and is gone once that message is the past. */
+function notStored(change: Change, { then, appended, textOf }: Scene): Change | null {
+  const [old] = change.before;
+  const isResult = old?.type === "tool_result";
+  if (change.before.length !== 1 || old?.role !== "user" || !(old.type === "text" || isResult)) return null;
+  if (change.kind === "moved" || !newestInput(then).has(old)) return null;
+  const { before, after } = textOf(change);
+  const start = before.lastIndexOf(after);
+  if (start < 0 || (isResult && after === "")) return null;
+
+  const wrapping = [before.slice(0, start), before.slice(start + after.length)].map((part) => part.trim()).filter(Boolean);
+  const tagged = wrapping.length > 0 && ELEMENT.test(wrapping.join(""));
+  const newest = appended.filter(({ content }) => content.role === "user").map(({ content }) => textOfContent([content]));
+  const recurs = wrapping.some((part) => newest.some((text) => Math.max(...Object.values(commonEnds(part, text))) >= TEMPLATE));
+  // Results of one tool are alike anyway, and a tagged passage alone may be a secret that was taken out.
+  if (isResult ? !(tagged && recurs) : !(recurs || (tagged && after !== ""))) return null;
+  return { ...change, cause: isResult ? change.cause : "reminder_removed", act: "not_stored" };
+}
+
+function thinkingUpTo(last: AssistantTurn | null): Sighting[] {
+  const sightings: Sighting[] = [];
+  for (let turn = last; turn; turn = turn.previous) for (const placed of turn.thinking) sightings.push({ turn, placed });
+  return sightings;
+}
+
+function thinkingAsText(change: Change, { then, now }: Scene): Change | null {
+  if (change.kind === "moved" || !change.after.some(({ role, type }) => role === "assistant" && type === "text")) return null;
+  const kept = new Set(thinkingUpTo(now.turn).map(({ placed }) => placed.thinking.signature));
+  const [before, after] = [textOfContent(change.before), textOfContent(change.after)];
+  const source = thinkingUpTo(then.turn)
+    .filter(({ placed }) => !kept.has(placed.thinking.signature))
+    .find((sighting) => {
+      const words = wordsOf(sighting).trim() || "<thinking>";
+      return after.includes(words) && !before.includes(words);
+    });
+  if (!source) return null;
+  return {
+    ...change,
+    cause: "thinking_stripped",
+    act: "thinking_as_text",
+    kind: "changed",
+    before: [asSent(source), ...change.before],
+  };
+}
+
+export function withActs(changes: Change[], [then, now]: [Prefix, Prefix]): Change[] {
+  if (!changes.some(({ part }) => part === "messages")) return changes;
+  const firstNew = now.turn.from.length + now.turn.messages.length;
+  const appended = contentBack(now.exchange.history.end, ({ messageIndex }) => messageIndex >= firstNew);
+  const scene: Scene = { then, now, changes, appended, textOf: textReader() };
+  const named = changes.map((change) =>
+    change.part === "messages"
+      ? (hoisted(change, scene) ??
+        movedToNewest(change, scene) ??
+        notStored(change, scene) ??
+        thinkingAsText(change, scene) ??
+        change)
+      : change,
+  );
+  return withSubstitutions(named, scene.textOf);
+}

@@ -1,0 +1,42 @@
+import { keptParts } from "@/lib/model/masks";
+import { align } from "./align";
+import { onlyLostWords } from "./replacements";
+
+/** What a rewritten text tells its reader that the old one did not. It never holds text that was taken out. */
+export interface News {
+  /** Every new or changed line, whole. */
+  lines: string[];
+  /** Something was taken out with nothing in its place. */
+  withdraws: boolean;
+}
+
+/** A longer line is a paragraph, of which only the changed sentences are news. */
+const MAX_LINE = 400;
+
+const linesOf = (text: string): string[] => keptParts(text).flatMap((part) => part.split(/\r?\n/).filter((line) => line.trim()));
+const sentencesOf = (line: string): string[] => (line.length > MAX_LINE ? line.split(/(?<=[.!?]) /) : [line]);
+const trimmed = (text: string): string => text.trim();
+
+function changedSentences(line: string, removed: string[]): string {
+  const old = new Set(removed.flatMap(sentencesOf));
+  return sentencesOf(line)
+    .filter((sentence) => !old.has(sentence))
+    .join(" ");
+}
+
+export function newsIn(before: string, after: string): News {
+  const { hunks } = align(linesOf(before), linesOf(after), trimmed);
+  const [gone, come] = (["removed", "added"] as const).map((side) => new Set(hunks.flatMap((hunk) => hunk[side].map(trimmed))));
+  const news: News = { lines: [], withdraws: false };
+  for (const hunk of hunks) {
+    // A line that only moved says nothing new.
+    const removed = hunk.removed.filter((line) => !come?.has(line.trim()));
+    const added = hunk.added.filter((line) => !gone?.has(line.trim()));
+    if (onlyLostWords(removed.join(" "), added.join(" "))) news.withdraws = true;
+    else {
+      news.withdraws ||= removed.length > added.length;
+      news.lines.push(...added.map((line) => changedSentences(line, removed)).filter(Boolean));
+    }
+  }
+  return news;
+}

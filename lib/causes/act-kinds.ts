@@ -1,0 +1,130 @@
+import type { Act, Change } from "@/lib/analysis/diff/change";
+import { isSameJson } from "@/lib/analysis/diff/replacements";
+import { traceOfPass } from "@/lib/analysis/diff/substitutions";
+import { capitalised, counted } from "@/lib/model/words";
+import { asSentBefore, IF_DELIBERATE, keepEdit, storeAsSent } from "./fixes";
+import type { Edit, Kind } from "./rule";
+
+/** Kinds for what a client does to content wherever it stands. `what` names the place of the cause that they serve. */
+
+/** A kind must hold for all changes, or its fix would leave some out. So many are looked at. */
+const MAX_CHANGES = 50;
+
+export const everyChange =
+  (holds: (change: Change, edit: Edit) => boolean) =>
+  (edit: Edit): boolean =>
+    edit.changes.slice(0, MAX_CHANGES).every((change) => holds(change, edit));
+
+export const didOnly = (act: Act): ((edit: Edit) => boolean) => everyChange((change) => change.act === act);
+
+/** Diff names passes over the messages only. */
+const passed = (act: Act): ((edit: Edit) => boolean) =>
+  everyChange((change, { textOf }) => (change.act ?? traceOfPass(textOf(change)).act) === act);
+
+const places = (what: string, { changes }: Edit): string =>
+  changes.length > 1 ? `${counted(changes.length, "place")} of the history` : what;
+
+export function fromTo({ changes: [first, ...others] }: Edit): string {
+  const more = others.length > 0 ? `, and ${counted(others.length, "more block")} too` : "";
+  return `from ${first?.move?.from} to ${first?.move?.to}${more}`;
+}
+
+const isMoved = ({ kind }: Change): boolean => kind === "moved";
+const withinMessage = ({ move }: Change): boolean => move?.from.split(".")[1] === move?.to.split(".")[1];
+
+export const LEAVE_IN_PLACE =
+  "Leave each block where it was first sent. To say it again, add a copy to the newest message and keep both.";
+
+export function moveKinds(what: string): Kind<Edit>[] {
+  return [
+    {
+      id: "results_reordered",
+      is: everyChange((change) => isMoved(change) && change.before[0]?.type === "tool_result"),
+      label: "Parallel tool results were sent in another order",
+      say: (edit) =>
+        `Parallel tool results were sent in another order (one moved ${fromTo({ ...edit, changes: [edit.change] })})`,
+      fix: asSentBefore(
+        "Give the results one order before they are first sent, such as that of the calls, and store them in it.",
+      ),
+    },
+    {
+      id: "blocks_reordered",
+      is: everyChange((change) => isMoved(change) && withinMessage(change) && change.before[0]?.role === "assistant"),
+      label: "A reply's blocks were sent in another order",
+      say: (edit) => `A reply's blocks were sent in another order (one moved ${fromTo({ ...edit, changes: [edit.change] })})`,
+      fix: asSentBefore("Store each reply's `content` as one list and replay it in that order. Do not group its blocks by type."),
+    },
+    {
+      id: "moved",
+      is: everyChange(isMoved),
+      label: `A block of ${what} moved`,
+      say: (edit) => (edit.change.move ? `A block moved ${fromTo(edit)}` : null),
+      fix: asSentBefore(LEAVE_IN_PLACE),
+    },
+  ];
+}
+
+const withoutSpacing = (text: string): string => text.replace(/\s/g, "");
+
+export function passKinds(what: string): Kind<Edit>[] {
+  return [
+    {
+      id: "reserialised",
+      is: passed("reserialised"),
+      label: `The JSON in ${what} was serialised again`,
+      say(edit) {
+        const { before, after } = edit.textOf(edit.change);
+        const [old, current] = [withoutSpacing(before), withoutSpacing(after)];
+        const reordered = old.length === current.length && isSameJson(before, after);
+        const how =
+          old === current
+            ? "with other spacing"
+            : reordered
+              ? "with its keys in another order"
+              : "with other key order or escapes";
+        return `The same JSON in ${places(what, edit)} was serialised again, ${how}`;
+      },
+      fix: (edit) =>
+        storeAsSent(
+          edit,
+          "Serialise the value once, store that text and send it unchanged. A jsonb column, or parsing and writing it again, changes key order and spacing.",
+        ),
+    },
+    {
+      id: "redacted",
+      is: passed("redacted"),
+      label: `Text in ${what} was redacted`,
+      say: (edit) => `Text in ${places(what, edit)} was redacted after it had been sent`,
+      fix: (edit) =>
+        keepEdit(
+          edit,
+          "Redact text before it is first sent. A redaction of what was already sent stays, and all thinking after it must go, as it can repeat the text.",
+        ),
+    },
+    {
+      id: "substituted",
+      is: didOnly("substituted"),
+      label: "A few characters were substituted throughout the history",
+      say: (edit) =>
+        capitalised(
+          `${/\.(id|tool_use_id)$/.test(edit.change.path) ? "tool-call ids were rewritten" : "the same few characters were substituted"} in ${places(what, edit)}`,
+        ),
+      fix: (edit) =>
+        storeAsSent(
+          edit,
+          `Substitute once, before a message is first sent, and store the result. Keep ids as they were first sent. ${IF_DELIBERATE}`,
+        ),
+    },
+  ];
+}
+
+export function notStoredKind(label: string): Kind<Edit> {
+  return {
+    id: "not_stored",
+    is: everyChange(({ act, kind }) => act === "not_stored" && kind === "changed"),
+    label,
+    fix: asSentBefore(
+      `Store the message as it was sent, with the context or wrapper that your code adds, and send that copy from then on. ${IF_DELIBERATE}`,
+    ),
+  };
+}

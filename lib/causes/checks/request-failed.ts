@@ -1,0 +1,14 @@
+import { excerpt } from "@/lib/model/words";
+import { defineCheck } from "../rule";
+
+export default defineCheck({
+  title: "A 400 for another reason",
+  severity: "lint",
+  refusal: /(?:)/,
+  detect: (_, { refused }) => refused && { path: null, tolerated: true },
+  say: ({ exchange: { error }, details }) =>
+    `The API answered ${details.length === 1 ? "a request" : `${details.length} requests`} with a 400${error?.message ? `: "${excerpt(error.message, 200)}"` : ""}`,
+  effect: ({ exchange: { error } }) =>
+    error?.message ? "That is no fault of its thinking or history." : "The log does not have its reason.",
+  fix: null,
+});

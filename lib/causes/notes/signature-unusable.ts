@@ -1,0 +1,30 @@
+import type { JudgedBlock } from "@/lib/analysis/judge/verdicts";
+import { turnsOf } from "@/lib/analysis/judge/verdicts";
+import { defineCheck } from "../rule";
+
+export default defineCheck<{ reused: boolean }>({
+  title: "Signatures that prove nothing",
+  severity: "note",
+  follow() {
+    let noted = false;
+    return ({ judgement }) => {
+      const turns = noted ? [] : turnsOf(judgement, "troubled");
+      const block: JudgedBlock | undefined = turns
+        .flatMap(({ blocks }) => blocks)
+        .find(({ opaque }) => opaque === "reused" || opaque === "unsigned");
+      noted ||= block !== undefined;
+      return block && { path: block.placed.path, reused: block.opaque === "reused" };
+    };
+  },
+  say: ({ detail }) =>
+    detail.reused ? "Different thinking blocks bear the same signature" : "This model leaves its signatures empty",
+  effect: ({ detail }) =>
+    detail.reused
+      ? "A test stub does that, and the API never does, so these blocks cannot be judged."
+      : "It is not Claude and takes such blocks back, so nothing is broken. Claude would refuse them.",
+  fix: ({ detail }) => ({
+    advice: detail.reused
+      ? "Have the stub give each block a signature of its own."
+      : "Leave this model's thinking out when a conversation moves to Claude.",
+  }),
+});

@@ -1,0 +1,71 @@
+import { compareEdit, type DescribedFinding, describeFindings, type Examination } from "@/lib/engine";
+import type { Cause, Fix } from "@/lib/engine/types";
+import type { ImportedLog } from "@/lib/model/log";
+import { groupBy } from "@/lib/model/maps";
+import { counted, excerpt } from "@/lib/model/words";
+import type { Report, ReportedFinding } from "@/lib/report/json-report";
+import { costOf } from "./cost-lines";
+import { diffLines } from "./diff-lines";
+import { field } from "./terminal";
+
+/** What `check` prints of the findings. */
+
+export interface Findings {
+  log: ImportedLog;
+  examination: Examination;
+  report: Report;
+  allow: Cause[];
+}
+
+const MAX_FINDINGS = 40;
+
+function fixLines({ advice, snippet, betaHeaders }: Fix): string[] {
+  return [
+    field("fix", advice),
+    ...(snippet?.split("\n").map((text) => field("", text)) ?? []),
+    ...(betaHeaders.length > 0 ? [field("header", `anthropic-beta: ${betaHeaders.join(",")}`)] : []),
+  ];
+}
+
+function findingLines(
+  { occurrence, finding }: DescribedFinding,
+  reported: ReportedFinding,
+  others: number,
+  findings: Findings,
+): string[] {
+  const { log, examination, allow } = findings;
+  const { severity, cause, message, path, firstRequest, fix } = reported;
+  const line = log.placements.find(({ file, index }) => file === firstRequest.file && index === firstRequest.index)?.line;
+  const place = `${firstRequest.file}${line ? `:${line}` : ""}, request ${firstRequest.index}${path ? `, ${path}` : ""}`;
+  const cost = costOf(reported);
+  const shown = severity !== "note" && occurrence.changes.length > 0 ? compareEdit(occurrence, examination).changes : [];
+  const [refused] = finding.refused;
+  const error = excerpt(refused?.error?.message ?? "", 200);
+  return [
+    `${severity.toUpperCase()} ${cause}${allow.includes(cause) ? " (allowed)" : ""}`,
+    `  ${message}`,
+    field("where", place),
+    ...(others > 0 ? [field("also", `in ${counted(others, "other conversation")}`)] : []),
+    ...diffLines(shown.filter((change) => change.cause === cause)),
+    ...(message.includes(error) ? [] : [field("error", error)]),
+    ...(cost.length > 0 ? [field("cost", cost.join("; "))] : []),
+    ...(fix && (severity !== "note" || cost.length > 0) ? fixLines(fix) : []),
+  ];
+}
+
+/** The same edit in many conversations is printed once, and so is text that several fixes share. */
+export function findingParagraphs(findings: Findings): string[][] {
+  const { examination, report } = findings;
+  const described = describeFindings(examination).map((entry, index) => ({ ...entry, reported: report.findings[index] }));
+  const groups = [...groupBy(described, ({ view, kind }) => `${view.severity} ${view.cause} ${kind}`).values()];
+  const paragraphs = groups
+    .slice(0, MAX_FINDINGS)
+    .map(([first, ...others]) => (first?.reported ? findingLines(first, first.reported, others.length, findings) : []));
+  const fixes = report.findings.flatMap(({ severity, fix }) => (severity === "note" ? [] : (fix ?? [])));
+  const standing = [...fixes.map(({ rescue }) => rescue), ...fixes.map(({ rollout }) => rollout)].flatMap((text) => text ?? []);
+  return [
+    ...paragraphs,
+    groups.length > MAX_FINDINGS ? ["There are more findings: use --json for all."] : [],
+    [...new Set(standing)],
+  ];
+}
