@@ -3,7 +3,7 @@ import { type Limits, limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
 import { Collector } from "./collector";
-import { DamagedFile, type LogInput } from "./files/log-input";
+import { CorruptFile, DamagedFile, type LogInput } from "./files/log-input";
 import { readRecords } from "./files/read-records";
 import { type FileVisitor, unpack } from "./files/unpack";
 import { RecordReader } from "./formats/record-reader";
@@ -22,12 +22,20 @@ function fileVisitor(collector: Collector, reader: RecordReader): FileVisitor {
   return {
     async file(file) {
       const source = collector.open(file.name);
-      try {
-        await readRecords(file, reader.sinkFor(source), collector.json, collector.budget);
-      } catch (error) {
-        if (!(error instanceof DamagedFile)) throw error;
-        collector.problem({ source, line: null }, error.message);
+      const earlierProblems = collector.problems.length;
+      const fault = await readRecords(file, reader.sinkFor(source), collector.json, collector.budget).catch((error) => {
+        if (error instanceof DamagedFile) return error;
+        throw error;
+      });
+      // A checksum comes after the data, so a file is read as it arrives and taken back if it fails.
+      const sound = !(fault instanceof CorruptFile);
+      reader.endFile(source, sound);
+      if (!sound) {
+        collector.requestCount -= source.drafts.length;
+        collector.problems.length = earlierProblems;
+        Object.assign(source, { drafts: [], format: null, passedOver: 0, lookalike: null });
       }
+      if (fault) collector.problem({ source, line: null }, fault.message);
     },
     damaged: (name, message) => collector.problem({ source: collector.open(name), line: null }, message),
   };

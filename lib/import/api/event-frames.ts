@@ -1,3 +1,4 @@
+import crc32 from "crc-32";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { objectText } from "@/lib/json/text";
@@ -27,13 +28,17 @@ function eventText(headers: Buffer, payload: JsonNode): string {
   return objectText([[header(headers, ":event-type") ?? "", payload.text()]]);
 }
 
-/** The JSON text of each whole frame: a Messages event, or a Converse event as `{name: payload}`, the way AWS's SDKs give it. */
+/**
+ * The JSON text of each frame: a Messages event, or a Converse event as `{name: payload}`, the way AWS's SDKs give it.
+ * A frame that is cut off or fails its checksum ends the stream, which makes the reply a partial one.
+ */
 export function eventsOfFrames(bytes: Buffer, json: JsonContext): string[] {
   const events: string[] = [];
   for (let start = 0; start + PRELUDE_BYTES <= bytes.length; ) {
     const end = start + bytes.readUInt32BE(start);
     const payloadStart = start + PRELUDE_BYTES + bytes.readUInt32BE(start + 4);
     if (end > bytes.length || payloadStart + CHECKSUM_BYTES > end) break;
+    if (crc32.buf(bytes.subarray(start, end - CHECKSUM_BYTES)) !== bytes.readInt32BE(end - CHECKSUM_BYTES)) break;
     const payload = parseJson(bytes.subarray(payloadStart, end - CHECKSUM_BYTES), json);
     events.push(eventText(bytes.subarray(start + PRELUDE_BYTES, payloadStart), payload));
     start = end;

@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream";
 import { constants, createGunzip } from "node:zlib";
 import type { Budget } from "../budget";
-import { DamagedFile, type LogInput, type PlainFile } from "./log-input";
+import { CorruptFile, DamagedFile, type LogInput, type PlainFile } from "./log-input";
 
 const HEAD_BYTES = 16 * 1024;
 const MAX_LAYERS = 4;
@@ -36,8 +36,11 @@ async function* gunzip(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Ar
   try {
     yield* pipeline(bytes, createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 256 * 1024 }), () => {});
   } catch (error) {
-    if (!String((error as NodeJS.ErrnoException).code).startsWith("Z_")) throw error;
-    throw new DamagedFile("The gzip data is damaged. What follows the damage was skipped.");
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (!String(code).startsWith("Z_")) throw error;
+    // Zlib looks for another header only after a member has passed its checksum.
+    if (message === "incorrect header check") throw new DamagedFile("Other data follows the gzip data, and was skipped.");
+    throw new CorruptFile("The gzip data is damaged, so none of its records were used. Pack or copy it again.");
   }
 }
 

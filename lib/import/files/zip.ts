@@ -3,20 +3,30 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import crc32 from "crc-32";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
 import { LimitError } from "@/lib/model/limits";
 import { sumOf } from "@/lib/model/maps";
 import type { Budget } from "../budget";
 import { isClutter, sortedByName } from "./file-names";
-import { DamagedFile, type LogInput } from "./log-input";
+import { CorruptFile, DamagedFile, type LogInput } from "./log-input";
+
+const CORRUPT = "This file in the zip archive is damaged, so none of its records were used. Pack or copy it again.";
 
 async function* bytesOf(zip: ZipFile, entry: Entry): AsyncGenerator<Uint8Array> {
   if (entry.isEncrypted()) throw new DamagedFile("This file in the zip archive has a password. Unpack it first.");
+  if (!entry.canDecodeFileData())
+    throw new DamagedFile("This file in the zip archive is packed by a method other than deflate. Unpack it first.");
+  let checksum = 0;
   try {
-    yield* await zip.openReadStreamPromise(entry);
+    for await (const chunk of await zip.openReadStreamPromise(entry)) {
+      checksum = crc32.buf(chunk, checksum);
+      yield chunk;
+    }
   } catch {
-    throw new DamagedFile("This file in the zip archive is damaged, or packed by a method other than deflate.");
+    throw new CorruptFile(CORRUPT);
   }
+  if (checksum >>> 0 !== entry.crc32) throw new CorruptFile(CORRUPT);
 }
 
 async function filesOf(zip: ZipFile): Promise<Entry[]> {

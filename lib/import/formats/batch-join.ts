@@ -3,7 +3,7 @@ import { remembered } from "@/lib/model/maps";
 import { bodyString } from "../api/bodies";
 import type { Answer, Call, Draft, HttpCall } from "../call";
 import type { Collector } from "../collector";
-import type { SourceLine } from "../source";
+import type { Source, SourceLine } from "../source";
 
 interface Sides {
   requests: Draft[];
@@ -42,6 +42,14 @@ export class BatchJoin {
     const batchId = /batches\/([^/]+)\/results/.exec(url ?? "")?.[1] ?? null;
     const lines = response ? bodyString(response.body, this.collector.budget) : "";
     for (const [line] of lines.matchAll(/^\{[^\n]*/gm)) this.addResult(where, parseJson(line, this.collector.json), batchId);
+  }
+
+  forget(source: Source): void {
+    const own = new Set(source.drafts);
+    for (const sides of this.sides.values()) {
+      sides.requests = sides.requests.filter((draft) => !own.has(draft));
+      for (const [body, { where }] of sides.results) if (where.source === source) sides.results.delete(body);
+    }
   }
 
   finish(): void {

@@ -34,7 +34,7 @@ export const bedrockLog: Format = {
   recognises: ({ node }) => node.get("schemaType").string() === "ModelInvocationLog",
   open(reading) {
     const { collector } = reading;
-    const splits: Split[] = [];
+    let splits: Split[] = [];
     return {
       read({ node, source, line }) {
         const model = node.get("modelId").string() ?? "";
@@ -63,6 +63,9 @@ export const bedrockLog: Format = {
         collector.budget.hold(512 + 2 * JSON.stringify([facts, inputFile, outputFile]).length);
         source.supports = true;
         splits.push({ source, line, facts, draft, answer, inputFile, outputFile });
+      },
+      endFile(source, sound) {
+        if (!sound) splits = splits.filter((split) => split.source !== source);
       },
       finish() {
         for (const split of splits) {

@@ -19,7 +19,7 @@ export const claudeCode: Format = {
   ],
   recognises: ({ node }) => node.any("request_file", "response_file").isString,
   open({ collector }) {
-    const entries: IndexEntry[] = [];
+    let entries: IndexEntry[] = [];
     return {
       read({ node, source, line }) {
         const entry = {
@@ -31,6 +31,9 @@ export const claudeCode: Format = {
         collector.budget.hold(512 + 2 * JSON.stringify(entry).length);
         source.supports = true;
         entries.push({ ...entry, source, line });
+      },
+      endFile(source, sound) {
+        if (!sound) entries = entries.filter((entry) => entry.source !== source);
       },
       finish() {
         for (const entry of entries) {

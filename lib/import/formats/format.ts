@@ -1,6 +1,6 @@
 import type { JsonNode } from "@/lib/json/node";
 import type { Collector } from "../collector";
-import type { SourceLine } from "../source";
+import type { Source, SourceLine } from "../source";
 import type { BatchJoin } from "./batch-join";
 
 /** A record, and where it stands. */
@@ -18,6 +18,8 @@ export interface Reading {
 
 export interface FormatReader {
   read(found: Found): void;
+  /** Called after each file. Nothing of a file that is not `sound` may reach another file's requests. */
+  endFile?(source: Source, sound: boolean): void;
   /** Joins what came in separate records or files. Called once, after the last file. */
   finish?(): void;
 }

@@ -10,7 +10,6 @@ import { ReplyPairing } from "./reply-pairing";
 const NO_LINK = { id: null, session: null };
 
 class JsonlReader implements FormatReader {
-  private source: Source | null = null;
   private pairing: ReplyPairing;
   /** A stream whose events are records of their own. */
   private stream: { where: SourceLine; events: string[] } | null = null;
@@ -22,10 +21,8 @@ class JsonlReader implements FormatReader {
   read(found: Found): void {
     const { node, source } = found;
     const type = node.get("type").string();
-    const continuesStream = source === this.source && (isStreamEvent(node) ? type !== "message_start" : type === "error");
+    const continuesStream = isStreamEvent(node) ? type !== "message_start" : type === "error";
     if (!continuesStream) this.endStream();
-    if (source !== this.source) this.pairing = new ReplyPairing(this.reading.collector);
-    this.source = source;
 
     if (type === "message_start") this.stream = { where: { source, line: found.line }, events: [] };
     if (this.stream) this.addEvent(this.stream.events, node.text() ?? "", type === "message_stop" || type === "error");
@@ -33,9 +30,18 @@ class JsonlReader implements FormatReader {
     else this.readResponse(found);
   }
 
-  finish(): void {
+  endFile(_: Source, sound: boolean): void {
     const { collector } = this.reading;
     this.endStream();
+    const { loneRequests, loneResponses } = this.pairing;
+    this.pairing = new ReplyPairing(collector);
+    if (!sound) return;
+    for (const draft of loneRequests) collector.files.addRequest(draft);
+    for (const [where, answer] of loneResponses) collector.files.addResponse(where, answer);
+  }
+
+  finish(): void {
+    const { collector } = this.reading;
     for (const [source, lines] of groupBy(collector.files.pairByName(), (where) => where.source))
       collector.problem(
         { source, line: lines[0]?.line ?? null },
@@ -53,7 +59,6 @@ class JsonlReader implements FormatReader {
     const call = { ...callOf(found.node, jsonl.id), ...readExportNote(note) };
     if (call.response) call.response.partial = note.get("partial").text() === "true";
     const draft = readHttpCall(found, call, this.reading);
-    if (draft && !draft.answer) collector.files.addRequest(draft);
     if (draft) this.pairing.addRequest(draft, linkOf(found.node));
   }
 

@@ -40,6 +40,11 @@ export class RecordReader {
     };
   }
 
+  endFile(source: Source, sound: boolean): void {
+    for (const { reader } of this.readers) reader.endFile?.(source, sound);
+    if (!sound) this.batches.forget(source);
+  }
+
   finish(): void {
     for (const { reader } of this.readers) reader.finish?.();
     this.batches.finish();

@@ -23,18 +23,23 @@ const OVERLAP =
 
 /** Pairs the requests and responses that one file has in separate records. A wrong pair would mean a wrong verdict. */
 export class ReplyPairing {
+  /** Bodies that came without their other half, which another file may hold. */
+  readonly loneRequests: Draft[] = [];
+  readonly loneResponses: [SourceLine, Answer][] = [];
   private readonly byId = new Map<string, Draft>();
   private readonly lanes = new Map<string | null, Lane>();
 
   constructor(private readonly collector: Collector) {}
 
   addRequest(draft: Draft, { id, session }: Link): void {
+    if (!draft.answer) this.loneRequests.push(draft);
     if (id !== null) this.byId.set(id, draft);
-    const lane = this.laneOf(session);
-    if (lane.latest && !lane.latest.answer) lane.waiting++;
-    lane.latest = draft;
     // A response that names no session follows its request whatever that one's session is.
-    if (session !== null) this.addRequest(draft, { id: null, session: null });
+    for (const name of new Set([session, null])) {
+      const lane = this.laneOf(name);
+      if (lane.latest && !lane.latest.answer) lane.waiting++;
+      lane.latest = draft;
+    }
   }
 
   addResponse(where: SourceLine, answer: Answer, { id, session }: Link): void {
@@ -54,7 +59,7 @@ export class ReplyPairing {
       lane.latest = null;
       this.collector.problem(where, OVERLAP);
     } else {
-      this.collector.files.addResponse(where, answer);
+      this.loneResponses.push([{ source: where.source, line: where.line }, answer]);
     }
   }
 
