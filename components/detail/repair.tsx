@@ -13,11 +13,12 @@ import { counted, whole } from "@/lib/model/words";
 import { requestName } from "@/lib/view/timeline/names";
 
 /** The body can be many megabytes, so it is offered and never drawn. */
-function Repaired({ body, removedPaths, keptBlocks, unknownBlocks }: RepairedRequest): ReactNode {
+function Repaired({ body, removedPaths, keptBlocks, unknownBlocks, cautions }: RepairedRequest): ReactNode {
   return (
     <div className="flex flex-col gap-3">
       <p>
-        {counted(removedPaths.length, "thinking block")} removed, {whole(keptBlocks)} kept. All else is as it was sent.
+        {counted(removedPaths.length, "thinking block")} removed, {whole(keptBlocks)} kept.
+        {cautions.length === 0 && " All else is as it was sent."}
       </p>
       {removedPaths.length > 0 && <CodeBlock code={removedPaths.join("\n")} copy={false} className="max-h-40" />}
       {unknownBlocks > 0 && (
@@ -25,6 +26,11 @@ function Repaired({ body, removedPaths, keptBlocks, unknownBlocks }: RepairedReq
           The log cannot vouch for {counted(unknownBlocks, "kept block")}, so the API may still refuse it.
         </Notice>
       )}
+      {cautions.map((caution) => (
+        <Notice key={caution} tone="risk">
+          {caution}
+        </Notice>
+      ))}
       <DialogActions>
         <CopyButton text={body} size="md" label="Copy the body" />
         <Button variant="primary" onClick={() => downloadText("repaired-request.json", body, "application/json")}>

@@ -30,14 +30,15 @@ async function repair(paths: string[], options: { conversation?: string }): Prom
   if (request.exchange.continuesId !== null)
     throw new Error("the last request continues a message thread and sends no thinking blocks, so none can be removed from it.");
 
-  const { body, removedPaths, keptBlocks, unknownBlocks } = repairRequest(request, log.content);
+  const { body, removedPaths, keptBlocks, unknownBlocks, cautions } = repairRequest(request, log.content);
   const { file, index } = request.exchange.logged.place;
   const outcome =
     removedPaths.length > 0
       ? `removed ${counted(removedPaths.length, "thinking block")} (${removedPaths.join(", ")}) and kept ${keptBlocks}. Store the history like this: a removed block must stay out.`
-      : "no block is known to fail, so it is printed unchanged.";
+      : "no block is known to fail, so none was removed.";
   console.error(safeLine(`${file}, request ${index}: ${outcome}`));
   if (unknownBlocks > 0) console.error(`The log cannot vouch for ${counted(unknownBlocks, "kept block")}.`);
+  for (const caution of cautions) console.error(caution);
   console.log(safeJson(body));
 }
 

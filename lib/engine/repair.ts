@@ -1,39 +1,89 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
-import { removableBlocks } from "@/lib/analysis/judge/removable-blocks";
-import { blocksIn } from "@/lib/analysis/judge/verdicts";
+import { type Removal, removableBlocks } from "@/lib/analysis/judge/removable-blocks";
+import { blocksIn, type JudgedBlock } from "@/lib/analysis/judge/verdicts";
+import { messagesUpTo } from "@/lib/analysis/read/history";
+import type { Message } from "@/lib/analysis/read/message";
 import { parseJson } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
 import { type ContentStore, messagesOf } from "@/lib/model/content-store";
 import { NO_LIMITS } from "@/lib/model/limits";
 import { groupBy } from "@/lib/model/maps";
 import { bodyText } from "@/lib/model/request-body";
+import { converseBodyText, wasConverse } from "./converse-body";
+import { removalCautions, requestCautions } from "./repair-cautions";
 import type { RepairedRequest } from "./types";
 
-/** Null where nothing is left: the API refuses an empty message. JSON.parse would reorder keys and round numbers. */
-function withoutBlocks(messageText: string, contentIndexes: number[]): string | null {
+const FILLER = "(no reply)";
+const FILLED = `A message that held only thinking now says "${FILLER}". The API refuses an empty message, and the system-role message before it must be followed by an assistant's.`;
+
+interface Plan {
+  removed: Map<JudgedBlock, Removal>;
+  /** The content indexes that leave each message. */
+  leaving: Map<number, number[]>;
+  /** Messages that are left with nothing. They go, unless they are among the `filled`. */
+  emptied: Set<number>;
+  filled: number[];
+}
+
+/** The emptied messages without which a system-role message would stand before a user's. */
+function neededFor(messages: Message[], emptied: Set<number>): number[] {
+  const needed: number[] = [];
+  let [afterSystem, candidate] = [false, -1];
+  for (const [index, { role, blockCount }] of messages.entries()) {
+    if (emptied.has(index)) candidate = afterSystem ? index : -1;
+    else if (role === "system") afterSystem ||= blockCount > 0;
+    else {
+      if (role === "user" && candidate >= 0) needed.push(candidate);
+      [afterSystem, candidate] = [false, -1];
+    }
+  }
+  return needed;
+}
+
+/** Filling a message is an edit, so the blocks after it are planned for again. */
+function planFor(request: AnalysedRequest, messages: Message[], editedAt = Infinity): Plan {
+  const removed = removableBlocks(request, editedAt);
+  const byMessage = groupBy(removed.keys(), ({ placed }) => placed.messageIndex);
+  const leaving = new Map([...byMessage].map(([index, own]) => [index, own.map(({ placed }) => placed.thinking.contentIndex)]));
+  const emptied = new Set([...leaving].flatMap(([index, own]) => (own.length === messages[index]?.blocks.length ? index : [])));
+  const filled = neededFor(messages, emptied);
+  const [first = Infinity] = filled;
+  return first < editedAt ? planFor(request, messages, first) : { removed, leaving, emptied, filled };
+}
+
+/** JSON.parse would reorder keys and round numbers. */
+function repairedMessage(messageText: string, index: number, { leaving, emptied, filled }: Plan): string | null {
+  const gone = leaving.get(index);
+  if (!gone) return messageText;
+  if (emptied.has(index) && !filled.includes(index)) return null;
   const message = parseJson(messageText, { limits: NO_LIMITS, cache: null });
   const blocks = message.get("content").items();
-  const kept = blocks.flatMap((block, index) => (contentIndexes.includes(index) ? [] : block.text()));
-  return kept.length > 0 ? objectText(message.memberTexts().set("content", arrayText(kept))) : null;
+  const kept = emptied.has(index)
+    ? [JSON.stringify({ type: "text", text: FILLER })]
+    : blocks.flatMap((block, at) => (gone.includes(at) ? [] : block.text()));
+  return objectText(message.memberTexts().set("content", arrayText(kept)));
 }
+
+const NO_PLAN: Plan = { removed: new Map(), leaving: new Map(), emptied: new Set(), filled: [] };
 
 /** A thread continuation sends no blocks of its own, so there is nothing to take out of it. */
 export function repairRequest(request: AnalysedRequest, content: ContentStore): RepairedRequest {
-  const { logged, continuesId } = request.exchange;
-  const sent = continuesId === null ? blocksIn(request.judgement) : [];
-  const removable = removableBlocks(request);
-  const [removed, kept] = [sent.filter((block) => removable.has(block)), sent.filter((block) => !removable.has(block))];
-  const byMessage = groupBy(removed, ({ placed }) => placed.messageIndex);
-  const messages = messagesOf(logged.messages).flatMap((hash, index) => {
-    const indexes = byMessage.get(index)?.map(({ placed }) => placed.thinking.contentIndex);
-    return indexes ? (withoutBlocks(content.text(hash), indexes) ?? []) : content.text(hash);
-  });
+  const { exchange, judgement } = request;
+  const { logged, continuesId, history } = exchange;
+  const [sent, plan] = continuesId === null ? [blocksIn(judgement), planFor(request, messagesUpTo(history))] : [[], NO_PLAN];
+  const kept = sent.filter((block) => !plan.removed.has(block));
+  const messages = messagesOf(logged.messages).flatMap((hash, index) => repairedMessage(content.text(hash), index, plan) ?? []);
+  const [body, converse] = [bodyText(content, logged, messages), wasConverse(exchange)];
   return {
-    body: bodyText(content, logged, messages),
-    removedPaths: removed.map(({ placed }) => placed.path),
+    body: converse ? converseBodyText(body) : body,
+    removedPaths: [...plan.removed.keys()].map(({ placed }) => placed.path),
     keptBlocks: kept.length,
     unknownBlocks: kept.filter(({ verdict }) => verdict === "unknown").length,
-    cautions: [],
+    cautions: [
+      ...requestCautions(exchange, body, converse),
+      ...(plan.filled.length > 0 ? [FILLED] : []),
+      ...removalCautions(plan.removed),
+    ],
   };
 }
 

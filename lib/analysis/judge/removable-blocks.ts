@@ -1,56 +1,104 @@
 import { runsCheck } from "@/lib/model/models";
 import type { Block } from "../link/reply";
+import type { PlacedThinking } from "../read/history";
 import type { JudgedRequest } from "./fate";
 import { blocksIn, type JudgedBlock } from "./verdicts";
 
-/** A way to keep blocks: the last one kept, and those before it. */
+/**
+ * Why a block must leave: it fails; it follows a block that the API refused for an edit that the log does not show;
+ * its run of adjacent thinking cannot stay whole; it would leave a gap in the chain; or it follows the repair's own edit.
+ */
+export type Removal = "fails" | "hidden_edit" | "adjacent" | "chain" | "after_repair";
+
+/** Blocks with nothing between them in a turn, which the API takes all or none. */
+type Run = [JudgedBlock, ...JudgedBlock[]];
+
+/** A way to keep blocks: the last run kept, and those before it. */
 interface Chain {
-  last: JudgedBlock;
+  run: Run;
   before: Chain | null;
   length: number;
 }
 
 /** Blocks that fail wherever they stand in the chain. */
-function beyondSaving(blocks: JudgedBlock[], { report }: JudgedRequest): Set<JudgedBlock> {
-  const lost = new Set<JudgedBlock>();
+function beyondSaving(blocks: JudgedBlock[], { report }: JudgedRequest, editedAt: number): Map<JudgedBlock, Removal> {
+  const lost = new Map<JudgedBlock, Removal>();
   let afterHiddenEdit = false;
   for (const judged of blocks) {
     const { verdict, likeness, placed } = judged;
     const named = report.blocks.get(placed.path);
     const unforeseen = named?.reason === "signature" || (named?.reason === "prefix" && verdict !== "prefix_mismatch");
+    const edited = verdict === "prefix_mismatch" && Object.values(likeness ?? {}).includes("differs");
+    if (edited || unforeseen || verdict === "bad_signature") lost.set(judged, "fails");
+    else if (afterHiddenEdit) lost.set(judged, "hidden_edit");
+    else if (placed.messageIndex > editedAt) lost.set(judged, "after_repair");
     // A 400 names only the first victim. An edit that the log does not show lies before all later blocks too.
     afterHiddenEdit ||= unforeseen && named?.reason === "prefix" && named.reported === "rejected";
-    const edited = verdict === "prefix_mismatch" && Object.values(likeness ?? {}).includes("differs");
-    if (edited || unforeseen || afterHiddenEdit || verdict === "bad_signature") lost.add(judged);
   }
   return lost;
+}
+
+/** Blank text is no content, and still parts two blocks. */
+function areAdjacent(a: PlacedThinking, b: PlacedThinking): boolean {
+  const apart = Math.abs(a.thinking.contentIndex - b.thinking.contentIndex);
+  return a.follows === b.follows && (a.messageIndex !== b.messageIndex || apart === 1);
+}
+
+function runsOf(blocks: JudgedBlock[]): Run[] {
+  const runs: Run[] = [];
+  for (const judged of blocks) {
+    const run = runs.at(-1);
+    const last = run?.at(-1);
+    if (run && last?.turn === judged.turn && areAdjacent(last.placed, judged.placed)) run.push(judged);
+    else runs.push([judged]);
+  }
+  return runs;
+}
+
+/** Whether the run has every block that stood next to one of its own in the reply. */
+function isWhole(run: Run): boolean {
+  const sent = new Set(run.map(({ block }) => block));
+  return [...sent].every(({ reply, origin }) =>
+    reply.blocks.every((other) => sent.has(other) || !areAdjacent(origin, other.origin)),
+  );
 }
 
 /**
  * The fewest blocks that must leave a request for all others to pass an enforced check. The first block of a chain
  * needs no predecessor, so after a gap it can be cheaper to drop the blocks before it than those after it.
+ * `editedAt` is the index of a message that the repair itself changes.
  */
-export function removableBlocks(request: JudgedRequest): Set<JudgedBlock> {
+export function removableBlocks(request: JudgedRequest, editedAt = Infinity): Map<JudgedBlock, Removal> {
   const { judgement } = request;
   const blocks = blocksIn(judgement).filter(({ skipped }) => !skipped);
-  const lost = beyondSaving(blocks, request);
-  const endingAt = new Map<Block, Chain>();
-  let longest: Chain | null = null;
-
-  for (const [index, judged] of blocks.entries()) {
-    if (lost.has(judged)) continue;
-    const { origin, verdict, block } = judged;
+  const lost = beyondSaving(blocks, request, editedAt);
+  const sentAfter = new Map(blocks.map((judged, index) => [judged, blocks[index - 1]?.block]));
+  /** The block that must stand before it; `any` where nothing checks that. */
+  const neededBy = (judged: JudgedBlock): Block | "any" | null => {
+    const { origin, verdict } = judged;
     const producer = origin?.witnessed && !request.hypothetical ? origin.exchange.rules : judgement.rules;
-    const unchecked = verdict === "model_mismatch" || !runsCheck(judgement.rules) || !runsCheck(producer);
+    if (verdict === "model_mismatch" || !runsCheck(judgement.rules) || !runsCheck(producer)) return "any";
     // Where the log does not show its predecessor, the one that it is sent with is the best guess.
-    const needed = origin?.witnessed ? origin.predecessor : (origin?.predecessor ?? blocks[index - 1]?.block);
-    const before: Chain | null = unchecked ? longest : ((needed && endingAt.get(needed)) ?? null);
-    const chain: Chain = { last: judged, before, length: (before?.length ?? 0) + 1 };
-    endingAt.set(block, chain);
+    return origin?.witnessed ? origin.predecessor : (origin?.predecessor ?? sentAfter.get(judged) ?? null);
+  };
+  const inOrder = (run: Run): boolean =>
+    run.slice(1).every((judged, index) => ["any", run[index]?.block].includes(neededBy(judged) ?? ""));
+
+  const endingAt = new Map<Block | undefined, Chain>();
+  let longest: Chain | null = null;
+  for (const run of runsOf(blocks)) {
+    if (run.some((judged) => lost.has(judged)) || !isWhole(run) || !inOrder(run)) {
+      for (const judged of run) if (!lost.has(judged)) lost.set(judged, "adjacent");
+      continue;
+    }
+    const needed = neededBy(run[0]);
+    const before: Chain | null = needed === "any" ? longest : ((needed && endingAt.get(needed)) ?? null);
+    const chain: Chain = { run, before, length: (before?.length ?? 0) + run.length };
+    endingAt.set(run.at(-1)?.block, chain);
     if (chain.length > (longest?.length ?? 0)) longest = chain;
   }
 
-  const removable = new Set(blocks);
-  for (let chain = longest; chain; chain = chain.before) removable.delete(chain.last);
+  const removable = new Map(blocks.map((judged) => [judged, lost.get(judged) ?? "chain"]));
+  for (let chain = longest; chain; chain = chain.before) for (const judged of chain.run) removable.delete(judged);
   return removable;
 }

@@ -73,7 +73,9 @@ export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading
     collector.problem(where, `The body of this request ${fault}. It was skipped.`);
     return null;
   }
-  const draft = collector.request(where, { ...call, body });
+  // A Converse request is stored in the Messages API's shape, so only its path can say what it was.
+  const url = call.url ?? (isConverseRequest(body) ? "/converse" : null);
+  const draft = collector.request(where, { ...call, url, body });
   draft.answer = call.response && collector.answer(call.response);
   return draft;
 }

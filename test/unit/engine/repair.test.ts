@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { answerQuery } from "@/lib/report/answer-query";
 import { ADAPTIVE, Agent, bound, changeDate, dropped, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
@@ -78,4 +78,97 @@ test("the rest of the text is exact", async () => {
   const exact = '{"b":1.50,"2":12345678901234567890,"1":[]}';
   const { body } = await repaired(String(agent.log).replaceAll('"EXACT"', exact));
   expect(body).toBe(JSON.stringify(agent.strip(1).body).replace('"EXACT"', exact));
+});
+
+/** The verdicts of the repaired request, sent next. */
+async function resent(agent, { body }) {
+  agent.send(undefined, JSON.parse(body));
+  return (await judge(agent)).last;
+}
+
+test("blocks that had held and must go are explained, and failing ones need no word", async () => {
+  const { cautions } = await repaired(strict().turns(6).strip(3).fail(bound("messages.5.content.0")));
+  expect(cautions).toEqual([expect.stringMatching(/^1 block that had held .* no gap/)]);
+  expect((await repaired(strict().turns(2).edit(changeDate).fail(bound("messages.1.content.0")))).cautions).toEqual([]);
+});
+
+describe("adjacent thinking", () => {
+  const withRun = (...between) => {
+    const agent = strict();
+    return agent.turn({ content: [agent.thinking(), ...between, agent.thinking(), agent.call()] });
+  };
+
+  test.each([0, 1])("goes whole where the request lacks block %i of it", async (index) => {
+    const agent = withRun().edit((b) => b.messages[1].content.splice(index, 1));
+    agent.send(undefined);
+    expect(await repaired(agent)).toMatchObject({ removedPaths: at(1), cautions: [expect.stringContaining("all or none")] });
+  });
+
+  test.each([0, 1])("goes whole where block %i of it is damaged, and later turns stay", async (index) => {
+    const agent = withRun()
+      .turns(2)
+      .edit((b) => (b.messages[1].content[index].signature += "x"))
+      .fail("Overloaded", 529);
+    const repair = await repaired(agent);
+    expect(repair.removedPaths).toEqual(["messages.1.content.0", "messages.1.content.1"]);
+    expect(await resent(agent, repair)).toEqual(["valid", "valid"]);
+  });
+
+  test("goes whole where it is out of order", async () => {
+    const agent = withRun().edit(({ messages: [, { content }] }) => content.unshift(...content.splice(1, 1)));
+    expect((await repaired(agent.fail(bound("messages.1.content.1")))).keptBlocks).toBe(0);
+  });
+
+  test("counts block by block when a side of a gap is chosen", async () => {
+    const agent = withRun().turns(2).strip(3).fail(bound("messages.5.content.0"));
+    expect((await repaired(agent)).removedPaths).toEqual(at(5));
+  });
+
+  test.each(["Let me look.", ""])("is not thinking with the text '%s' between", async (words) => {
+    const agent = withRun(text(words)).edit((b) => b.messages[1].content.shift());
+    agent.send(undefined);
+    expect(await repaired(agent)).toBeNull();
+  });
+});
+
+describe("a message that is left empty after a system-role message", () => {
+  const emptied = (system) => {
+    const agent = new Agent().edit((b) => b.messages.push({ role: "system", ...system }));
+    return agent
+      .turn({ content: [agent.thinking()] })
+      .edit(changeDate)
+      .turns(2);
+  };
+  const roles = ({ body }) => JSON.parse(body).messages.map(({ role }) => role);
+
+  test("is filled, and the blocks after that edit go", async () => {
+    const repair = await repaired(emptied({ content: "Be brief." }));
+    expect(roles(repair)).toEqual(["user", "system", "assistant", "user", "assistant", "user"]);
+    expect(JSON.parse(repair.body).messages[2].content).toEqual([text("(no reply)")]);
+    expect(repair).toMatchObject({
+      removedPaths: at(2, 4),
+      cautions: [expect.stringContaining("(no reply)"), expect.any(String)],
+    });
+  });
+
+  test("goes where that message only sets the effort, which may stand anywhere", async () => {
+    const repair = await repaired(emptied({ content: [], output_config: { effort: "low" } }));
+    expect([roles(repair), repair.keptBlocks]).toEqual([["user", "system", "user", "assistant", "user"], 1]);
+  });
+});
+
+test.each([
+  ["masked or cut", (agent) => agent.messages.push({ role: "user", content: "[REDACTED]" })],
+  ["masked or cut", (agent) => agent.messages.push({ role: "user", content: "A... (litellm_truncated skipped 900 chars) ..." })],
+  ["lacks part of this request: its tools", (agent) => (agent.record = { prefixscope: { version: 1, unlogged: ["tools"] } })],
+  ["masked on import", (agent) => (agent.body.metadata = { user_id: "someone" })],
+])("a body that is not all that was sent says so: %s", async (words, lose) => {
+  const agent = strict().turn().edit(changeDate);
+  lose(agent);
+  expect((await repaired(agent.fail(bound("messages.1.content.0")))).cautions).toEqual([expect.stringContaining(words)]);
+});
+
+test("a 400 over something else is not passed off as repaired", async () => {
+  const { cautions } = await repaired(strict().turn().edit(changeDate).fail("max_tokens: too large"));
+  expect(cautions).toEqual([expect.stringContaining("may not be enough")]);
 });
