@@ -1,5 +1,6 @@
 import type { JsonNode } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
+import { sumOf } from "@/lib/model/maps";
 
 /** Bedrock's Converse API, mapped to the Messages API one block for one. What has no counterpart keeps its own shape. */
 
@@ -88,6 +89,20 @@ export function isConverseRequest(body: JsonNode): boolean {
   return !block.has("type") && block.any("text", "image", "document", "toolResult").exists;
 }
 
+/**
+ * Converse has a place of its own for effort. It is kept as it came too, so that a repaired request has it there again.
+ * All that is stored here goes into a request's key, so a request without it must get no new member.
+ */
+function effortMembers(body: JsonNode): Members {
+  const effort = body.get("outputConfig", "effort");
+  const config = body.get("additionalModelRequestFields", "output_config");
+  if (!effort.exists || config.get("effort").exists) return {};
+  return {
+    output_config: objectText(config.memberTexts().set("effort", effort.text())),
+    outputConfig: body.get("outputConfig").text(),
+  };
+}
+
 export function converseRequestText(body: JsonNode): string {
   const config = body.get("inferenceConfig");
   const system = body.get("system");
@@ -102,6 +117,7 @@ export function converseRequestText(body: JsonNode): string {
     tools: listText(body.get("toolConfig", "tools")),
     tool_choice: toolChoiceText(body.get("toolConfig", "toolChoice")),
     ...Object.fromEntries(body.get("additionalModelRequestFields").memberTexts()),
+    ...effortMembers(body),
     messages: arrayText(
       messages.map((message) => objectText({ role: message.get("role").text(), content: listText(message.get("content")) })),
     ),
@@ -112,12 +128,21 @@ export function isConverseReply(body: JsonNode): boolean {
   return body.get("output", "message").isObject;
 }
 
+function writesByLifetime(details: JsonNode): string | undefined {
+  const tokens = (ttl: string): string =>
+    String(sumOf(details.items(), (entry) => (entry.get("ttl").string() === ttl ? (entry.get("inputTokens").number() ?? 0) : 0)));
+  return details.first().exists
+    ? objectText({ ephemeral_5m_input_tokens: tokens("5m"), ephemeral_1h_input_tokens: tokens("1h") })
+    : undefined;
+}
+
 export function converseReplyText(body: JsonNode): string {
   const usage = body.get("usage");
   const counts = objectText({
     input_tokens: usage.get("inputTokens").text(),
     cache_creation_input_tokens: usage.get("cacheWriteInputTokens").text(),
     cache_read_input_tokens: usage.get("cacheReadInputTokens").text(),
+    cache_creation: writesByLifetime(usage.get("cacheDetails")),
     output_tokens: usage.get("outputTokens").text(),
   });
   return typed("message", {

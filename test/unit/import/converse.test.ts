@@ -1,0 +1,110 @@
+import { describe, expect, test } from "vitest";
+import { examine, repairRequest } from "@/lib/engine";
+import { BUILT_IN_MODELS as models } from "@/lib/model/models";
+import { jsonLines, read } from "@/test/support/read";
+
+const MODEL = "global.anthropic.claude-fable-5-1";
+const URL = `https://bedrock-runtime.us-east-1.amazonaws.com/model/${MODEL}/converse`;
+const cachePoint = { cachePoint: { type: "default", ttl: "1h" } };
+const reasoning = { reasoningContent: { reasoningText: { text: "Look first.", signature: "c2lnbmVk" } } };
+const toolUse = { toolUse: { toolUseId: "call_1", name: "lookup", input: { order: 7 } } };
+const usage = {
+  inputTokens: 0,
+  outputTokens: 10_000,
+  cacheWriteInputTokens: 300_000,
+  cacheDetails: [
+    { ttl: "1h", inputTokens: 100_000 },
+    { ttl: "5m", inputTokens: 200_000 },
+  ],
+};
+
+const opening = [
+  { text: "Where is my order?" },
+  { image: { format: "png", source: { bytes: "aW1hZ2U=" } } },
+  { document: { format: "pdf", name: "receipt", source: { bytes: "cGRm" } } },
+  { document: { format: "txt", name: "terms", source: { s3Location: { uri: "s3://bucket/terms" } } } },
+  { guardContent: { text: { text: "Checked." } } },
+];
+const first = {
+  system: [{ text: "Today is Monday." }, cachePoint],
+  messages: [{ role: "user", content: opening }],
+  inferenceConfig: { maxTokens: 4000, stopSequences: ["END"] },
+  toolConfig: {
+    tools: [{ toolSpec: { name: "lookup", description: "Finds it.", inputSchema: { json: { type: "object" } } } }, cachePoint],
+    toolChoice: { auto: {} },
+  },
+  additionalModelRequestFields: { thinking: { type: "adaptive" } },
+};
+const result = { toolResult: { toolUseId: "call_1", content: [{ json: { found: false } }, { text: "No." }], status: "error" } };
+const second = (reply: object[], answer: object = result) => ({
+  ...first,
+  system: [{ text: "Today is Tuesday." }, cachePoint],
+  messages: [...first.messages, { role: "assistant", content: reply }, { role: "user", content: [answer, cachePoint] }],
+});
+const replyOf = (content: object[]) => ({ output: { message: { role: "assistant", content } }, stopReason: "tool_use", usage });
+const logOf = (more: object, body: unknown = replyOf([reasoning, toolUse])) =>
+  jsonLines([{ request: { url: URL, body: { ...first, ...more } }, response: { status: 200, body } }]);
+
+test.each([
+  ["whole", undefined],
+  ["streamed", [{ messageStart: { role: "assistant" } }, { messageStop: { stopReason: "end_turn" } }, { metadata: { usage } }]],
+])("effort and cache lifetimes count in a %s reply, and after an export", async (_, reply) => {
+  const log = await read(logOf({ outputConfig: { effort: "max" } }, reply));
+  const again = await read(log.exported);
+  for (const { report } of [log, again]) {
+    expect(report.requests[0].effort).toBe("max");
+    // An hour's writes at $20, five minutes' at $12.50 and output at $50 a million.
+    expect(report.cost.billedUsd).toBeCloseTo(2 + 2.5 + 0.5, 7);
+  }
+  expect(again.keys).toEqual(log.keys);
+});
+
+test("keys are those of earlier releases, on which stored data depends", async () => {
+  expect((await read(logOf({ guardrailConfig: { guardrailIdentifier: "g" } }))).keys).toEqual(["hkGufARaq8wbTtKvq5sYfE"]);
+});
+
+describe("a repaired request is Converse again", () => {
+  async function repaired(text: string) {
+    const log = await read(text);
+    const { body, cautions } = repairRequest(examine(log, { models }).requests.at(-1), log.content);
+    expect(cautions).toEqual([expect.stringContaining("guardrailConfig")]);
+    return JSON.parse(body);
+  }
+  const invocation = (inputBodyJson, outputBodyJson) => ({
+    schemaType: "ModelInvocationLog",
+    modelId: MODEL,
+    input: { inputBodyJson },
+    output: { outputBodyJson },
+  });
+  const sent = (body, reply) => ({ request: { url: URL, body }, response: reply && { status: 200, body: reply } });
+
+  test.each([
+    ["its URL", sent],
+    ["an invocation log", invocation],
+    ["a bare body", (request, response) => ({ request, response })],
+  ])("known by %s, and after an export", async (_, recordOf) => {
+    const text = jsonLines([recordOf(first, replyOf([reasoning, toolUse])), recordOf(second([reasoning, toolUse]), undefined)]);
+    expect(await repaired(text)).toEqual(second([toolUse]));
+    expect(await repaired((await read(text)).exported)).toEqual(second([toolUse]));
+  });
+
+  test.each([
+    { outputConfig: { effort: "max" } },
+    { outputConfig: { effort: "max" }, additionalModelRequestFields: { output_config: { task_budget: { total: 9000 } } } },
+    { additionalModelRequestFields: { output_config: { effort: "max" }, top_k: 5 } },
+    {
+      toolConfig: undefined,
+      additionalModelRequestFields: { tools: [{ type: "bash_20250124", name: "bash" }], tool_choice: { type: "none" } },
+    },
+  ])("with each setting where it was: %j", async (settings) => {
+    expect(await repaired(logOf(settings))).toEqual({ ...first, ...settings });
+  });
+
+  test("with roles that still alternate", async () => {
+    const next = { text: "Go on." };
+    const { messages } = await repaired(
+      logOf({}, replyOf([reasoning])) + jsonLines([sent(second([reasoning], next), undefined)]),
+    );
+    expect(messages).toEqual([{ role: "user", content: [...opening, next, cachePoint] }]);
+  });
+});
