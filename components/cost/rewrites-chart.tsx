@@ -14,13 +14,19 @@ export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigu
       formula={formulas.rewrites}
       csvName="cache-rewrites"
       table={{
-        columns: ["Cause", "Turns", "Tokens", "Waste, USD"],
+        columns: ["Cause", "Turns", "Tokens", "Waste, USD", "The API's cache_miss_reason"],
         formats: { "Waste, USD": dollars },
-        rows: rewrites.map(({ label, turns, tokens, usd }) => [label, turns, tokens, usd]),
+        rows: rewrites.map(({ label, turns, tokens, usd, apiReasons }) => [
+          label,
+          turns,
+          tokens,
+          usd,
+          apiReasons.join(", ") || null,
+        ]),
       }}
     >
       {rewrites.length === 0 && <NoBars>No cached tokens were written again.</NoBars>}
-      {rewrites.map(({ reason, label, turns, tokens, usd }) => (
+      {rewrites.map(({ reason, label, advice, apiReasons, turns, tokens, usd }) => (
         <div key={reason}>
           <p className="flex flex-wrap justify-between gap-x-3">
             {label}
@@ -30,6 +36,16 @@ export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigu
             </span>
           </p>
           <div className="mt-0.5 h-2.5 min-w-0.5 rounded-xs bg-series-2" style={{ width: `${(100 * tokens) / most}%` }} />
+          {apiReasons.length > 0 && (
+            <p className="wrap-anywhere mt-1 text-muted text-xs">
+              The API's cache_miss_reason: <code className="text-ink">{apiReasons.join(", ")}</code>
+            </p>
+          )}
+          {advice.map((sentences) => (
+            <p key={sentences} className="mt-1 text-muted text-xs">
+              {sentences}
+            </p>
+          ))}
         </div>
       ))}
     </ChartFrame>

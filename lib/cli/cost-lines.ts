@@ -1,3 +1,4 @@
+import type { RewriteRow } from "@/lib/model/cost-figures";
 import { counted, dollars, whole } from "@/lib/model/words";
 import { about } from "@/lib/report/headline";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
@@ -18,11 +19,22 @@ export function costOf({
   ].filter((part) => part !== false);
 }
 
+function rewriteLines({ reason, advice, apiReasons, turns, tokens, usd }: RewriteRow): string[] {
+  const reported = apiReasons.length > 0 ? `. The API's cache_miss_reason: ${apiReasons.join(", ")}` : "";
+  return [
+    `  ${reason}: ${counted(tokens, "token")} on ${counted(turns, "turn")}${usd ? `, ${dollars(usd)}` : ""}${reported}`,
+    ...advice.map((sentences) => `    ${sentences}`),
+  ];
+}
+
 /** `asLogged` is the report without the target, where there is one. */
 export function costLines({ cost }: Report, asLogged: Report | undefined): string[] {
-  const billed = ({ billedUsd, unpricedRequests }: Report["cost"]): string =>
+  const billed = ({ billedUsd, unpricedRequests, turnsWithoutUsage }: Report["cost"]): string =>
     (billedUsd === null ? "unknown" : dollars(billedUsd)) +
-    (unpricedRequests > 0 ? `, ${counted(unpricedRequests, "request")} unpriced` : "");
+    (unpricedRequests > 0 ? `, ${counted(unpricedRequests, "request")} unpriced` : "") +
+    (billedUsd !== null && turnsWithoutUsage > 0
+      ? `, without ${counted(turnsWithoutUsage, "turn")} whose usage is not logged`
+      : "");
   const lines = [
     asLogged ? `Billed: ${billed(asLogged.cost)}. The same tokens on the target: ${billed(cost)}.` : `Billed: ${billed(cost)}.`,
   ];
@@ -33,5 +45,5 @@ export function costLines({ cost }: Report, asLogged: Report | undefined): strin
     lines.push(
       `Cache rewrites: ${whole(cost.rewrittenTokens)} tokens${cost.rewriteUsd ? `, ${dollars(cost.rewriteUsd)}` : ""} (measured).`,
     );
-  return lines;
+  return [...lines, ...cost.rewrites.flatMap(rewriteLines)];
 }

@@ -1,17 +1,25 @@
-import type { ModelRules, Price } from "@/lib/model/model-table";
+import type { Price } from "@/lib/model/model-table";
 import { rulesOf } from "@/lib/model/models";
-import type { TokenCounts, Usage } from "@/lib/model/usage";
+import type { Iteration, TokenCounts } from "@/lib/model/usage";
 import type { MeteredRequest } from "./metered-request";
 
 const FIVE_MINUTE_WRITE = 1.25;
 const ONE_HOUR_WRITE = 2;
+const USD_PER_WEB_SEARCH = 0.01;
 
-/** USD for one token, with the request's modifiers applied. Null for a model with no price. */
-export function tokenPrice({ price, longPrompt }: ModelRules, counts: TokenCounts, usage: Usage): Price | null {
-  const promptTokens = counts.inputTokens + counts.cacheReadTokens + counts.cacheWriteTokens;
+/** Regional endpoints cost more from the 4.5 models on. */
+const ONE_PRICE_EVERYWHERE = /^claude-(?:[23]-|(?:opus|sonnet)-4(?:-1)?$)/;
+
+/** USD for one token of an iteration, with the request's modifiers applied. Null for a model with no price. */
+export function tokenPrice(request: MeteredRequest, iteration: Iteration): Price | null {
+  const { usage, models, repriced, regional } = request;
+  const model = repriced ? request.model : (iteration.model ?? request.model);
+  const { price, longPrompt } = rulesOf(models, model);
+  const promptTokens = iteration.inputTokens + iteration.cacheReadTokens + iteration.cacheWriteTokens;
   const list = longPrompt && promptTokens > longPrompt.aboveTokens ? longPrompt.price : price;
   if (!list) return null;
-  const factor = ((usage.batch ? 0.5 : 1) * (usage.usOnly ? 1.1 : 1) * (usage.fast ? 2 : 1)) / 1e6;
+  const resident = usage?.usOnly || (regional && !ONE_PRICE_EVERYWHERE.test(model ?? ""));
+  const factor = ((usage?.batch ? 0.5 : 1) * (resident ? 1.1 : 1) * (usage?.fast ? 2 : 1)) / 1e6;
   return { input: list.input * factor, cacheRead: list.cacheRead * factor, output: list.output * factor };
 }
 
@@ -19,18 +27,18 @@ export function writeUsd({ cacheWriteTokens, hourWriteTokens }: TokenCounts, pri
   return ((cacheWriteTokens - hourWriteTokens) * FIVE_MINUTE_WRITE + hourWriteTokens * ONE_HOUR_WRITE) * price.input;
 }
 
-/** Null where the request has no usage, or any of its attempts ran on a model with no price. */
-export function billedUsd({ usage, models, model, repriced }: MeteredRequest): number | null {
-  if (!usage) return null;
-  let usd = 0;
-  for (const attempt of usage.attempts) {
-    const price = tokenPrice(rulesOf(models, repriced ? model : (attempt.model ?? model)), attempt, usage);
+/** Null where the request has no usage, or any of its iterations ran on a model with no price. */
+export function billedUsd(request: MeteredRequest): number | null {
+  if (!request.usage) return null;
+  let usd = request.usage.webSearches * USD_PER_WEB_SEARCH;
+  for (const iteration of request.usage.iterations.filter(({ free }) => !free)) {
+    const price = tokenPrice(request, iteration);
     if (!price) return null;
     usd +=
-      attempt.inputTokens * price.input +
-      attempt.cacheReadTokens * price.cacheRead +
-      writeUsd(attempt, price) +
-      attempt.outputTokens * price.output;
+      iteration.inputTokens * price.input +
+      iteration.cacheReadTokens * price.cacheRead +
+      writeUsd(iteration, price) +
+      iteration.outputTokens * price.output;
   }
   return usd;
 }

@@ -45,15 +45,16 @@ export function formulasOf(
   return {
     billed: {
       expression:
-        "input × input price + cache reads × read price + 5-minute writes × 1.25 × input price + 1-hour writes × 2 × input price + output × output price",
+        "input × input price + cache reads × read price + 5-minute writes × 1.25 × input price + 1-hour writes × 2 × input price + output × output price + $0.01 a web search",
       inputs: [
         { label: "Prices", value: `List prices of ${TABLE_DATE}` },
         { label: "Requests with no price", value: whole(figures.unpricedRequests) },
         { label: "Turns with no usage", value: whole(figures.turnsWithoutUsage) },
       ],
       caveats: [
-        "Batch halves the price, US-only inference adds 10% and fast mode doubles it.",
-        "Cloud platforms set their own prices. Server tools' fees are left out.",
+        "Batch halves the price of tokens and fast mode doubles it. US-only inference and the regional endpoints of Bedrock and Google Cloud add 10%.",
+        "A refusal before any output is free, except in the categories bio, frontier_llm and reasoning_extraction.",
+        "Cloud platforms set their own prices. The fees of other server tools, such as code execution, are left out.",
       ],
     },
     extraOutput: {
@@ -82,7 +83,10 @@ export function formulasOf(
       expression:
         "rewritten = what the parent left cached − what this turn read, between 0 and what this turn wrote; waste = rewritten × (write price − read price)",
       inputs: [{ label: "Rewritten", value: `${whole(figures.rewrittenTokens)} tokens` }],
-      caveats: ["The tokens are measured from usage. The waste is part of the billed cost, not added to it."],
+      caveats: [
+        "The tokens are measured from usage. The waste is part of the billed cost, not added to it.",
+        "Which reason gets them is Prefixscope's own modelling. An edit bears what follows the last cached turn before it, unless that had expired.",
+      ],
     },
     comparison: {
       expression: "mean of turns with a fresh loss − mean of turns without, with Welch's 95% interval",

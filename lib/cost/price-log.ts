@@ -9,11 +9,10 @@ import {
   type WhatIfFigure,
   type WhatIfRow,
 } from "@/lib/model/cost-figures";
-import { remembered, sumOf } from "@/lib/model/maps";
-import { rulesOf } from "@/lib/model/models";
+import { groupBy, pluck, remembered, sumOf } from "@/lib/model/maps";
 import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
 import { billedUsd, tokenPrice } from "./billed";
-import { rewriteOf } from "./cache-rewrites";
+import { type Rewrite, rewritesOf } from "./cache-rewrites";
 import { estimateExtraOutput, increase, oftenOf, outputOf } from "./extra-output";
 import { type ConversationEstimates, formulasOf } from "./formulas";
 import type { MeteredRequest } from "./metered-request";
@@ -45,6 +44,23 @@ function whatIfRows(conversations: { baseline: number; lossTurns: number; turns:
   }));
 }
 
+const MAX_API_REASONS = 6;
+
+function rewriteRows(rewrites: Rewrite<unknown>[]): RewriteRow[] {
+  const distinct = (texts: (string | null | undefined)[]): string[] => [...new Set(texts.flatMap((text) => text ?? []))];
+  return [...groupBy(rewrites, ({ reason }) => reason)]
+    .map(([reason, own]) => ({
+      reason,
+      label: own[0]?.label ?? reason,
+      advice: distinct(pluck(own, "advice")),
+      apiReasons: distinct(own.map(({ turn }) => turn.cacheMissReason)).slice(0, MAX_API_REASONS),
+      turns: new Set(pluck(own, "turn")).size,
+      tokens: sumOf(own, ({ tokens }) => tokens),
+      usd: pluck(own, "usd").reduce(addUsd, null),
+    }))
+    .sort((a, b) => b.tokens - a.tokens);
+}
+
 type Priced<Finding> = { figures: CostFigures; charges: Map<Finding, Charges> };
 
 /** Prices a log, given as its conversations with their requests in order. */
@@ -52,7 +68,6 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): P
   const charges = new Map<Finding, Charges>();
   const chargesOf = (finding: Finding): Charges => remembered(charges, finding, () => ({ ...NO_CHARGES }));
   const effortRows = new Map<string, EffortRow>();
-  const rewriteRows = new Map<string, RewriteRow>();
 
   const estimates = conversations.map((requests): ConversationEstimates & { baseline: number; lossTurns: number } => {
     const turns = requests.filter((request) => request.isTurn);
@@ -62,7 +77,7 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): P
       const { model, effort, usage } = turn;
       const blank = { effort, model, turns: 0, outputTokens: 0, ...NO_EXTRA_OUTPUT };
       const row = remembered(effortRows, `${effort} ${model}`, (): EffortRow => blank);
-      const price = usage && tokenPrice(rulesOf(turn.models, model), usage, usage);
+      const price = usage && tokenPrice(turn, usage.last);
       const usd = price && (paid.shares[index] ?? 0) * price.output;
       row.turns++;
       row.outputTokens += outputOf(turn);
@@ -86,10 +101,9 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): P
   });
 
   const requests = conversations.flat();
-  for (const { reason, label, finding, tokens, usd } of requests.flatMap((request) => rewriteOf(request) ?? [])) {
-    const row = remembered(rewriteRows, reason, (): RewriteRow => ({ reason, label, turns: 0, tokens: 0, usd: null }));
-    Object.assign(row, { turns: row.turns + 1, tokens: row.tokens + tokens, usd: addUsd(row.usd, usd) });
-    const own = finding === null ? null : chargesOf(finding);
+  const rewritten = conversations.flatMap(rewritesOf);
+  for (const { finding, tokens, usd } of rewritten) {
+    const own = finding && chargesOf(finding);
     if (own) Object.assign(own, { rewrittenTokens: own.rewrittenTokens + tokens, rewriteUsd: addUsd(own.rewriteUsd, usd) });
   }
 
@@ -98,7 +112,7 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): P
     roundTogether(byEffort, key);
     roundTogether([...charges.values()], key);
   }
-  const rewrites = [...rewriteRows.values()].sort((a, b) => b.tokens - a.tokens);
+  const rewrites = rewriteRows(rewritten);
   const turns = requests.filter((request) => request.isTurn);
   const bills = requests.filter((request) => request.usage).map(billedUsd);
   const billed = bills.reduce(addUsd, null);

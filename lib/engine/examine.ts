@@ -2,7 +2,7 @@ import { type AnalysedRequest, type Analysis, analyse, type Conversation } from 
 import type { Finding, Occurrence } from "@/lib/analysis/blame/findings";
 import { CAUSES, type Cause, runChecks } from "@/lib/causes/causes";
 import { billedUsd } from "@/lib/cost/billed";
-import { rewriteOf } from "@/lib/cost/cache-rewrites";
+import { rewrittenBy } from "@/lib/cost/cache-rewrites";
 import { priceLog } from "@/lib/cost/price-log";
 import type { ContentStore } from "@/lib/model/content-store";
 import type { Charges, CostFigures } from "@/lib/model/cost-figures";
@@ -43,7 +43,7 @@ export function examine(log: Log, { models, target = null }: { models: ModelTabl
     figuresOf: (some) => (some.length === meters.length ? figures : priceLog(some.map(meteredIn)).figures),
     costOf({ conversation, exchange }) {
       const metered = meters[conversation.index]?.get(exchange);
-      return { billedUsd: metered ? billedUsd(metered) : null, rewrittenTokens: metered && rewriteOf(metered)?.tokens };
+      return { billedUsd: metered ? billedUsd(metered) : null, rewrittenTokens: (metered && rewrittenBy(metered)) || undefined };
     },
   };
 }

@@ -1,42 +1,62 @@
 import type { Conversation } from "@/lib/analysis/analyse";
 import type { Finding } from "@/lib/analysis/blame/findings";
+import type { Link } from "@/lib/analysis/link/link";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { CAUSES, type Cause } from "@/lib/causes/causes";
-import type { MeteredRequest, RewriteReason } from "@/lib/cost/metered-request";
+import type { History } from "@/lib/analysis/read/history";
+import type { Cause } from "@/lib/causes/causes";
+import type { MeteredRequest } from "@/lib/cost/metered-request";
+import { asObject, asString } from "@/lib/model/json";
+import { groupBy } from "@/lib/model/maps";
 import type { ModelTable } from "@/lib/model/models";
+import { excerpt } from "@/lib/model/words";
+import { promptChanges } from "./prompt-changes";
 
 export type Metered = MeteredRequest<Finding<Cause>>;
 
-function reasonOf(cause: Cause, finding: Finding<Cause> | null): RewriteReason<Finding<Cause>> {
-  return { reason: cause, label: CAUSES[cause].title, finding };
+/** Bedrock names the route in the model's id, and Google Cloud in the URL. An id that hides it counts as global. */
+function isRegional({ platform, logged: { model, url } }: Exchange): boolean {
+  if (platform === "vertex") return /\/locations\/(?!global\/)/.test(url ?? "");
+  return platform === "bedrock" && /(?<!global\.)anthropic\.claude/.test(model ?? "");
+}
+
+function addsSystemMessage({ history }: Exchange, { shared }: Link): boolean {
+  for (let at: History | null = history; at && at.length > shared.after.from.length; at = at.previous)
+    if (at.message?.role === "system") return true;
+  return false;
+}
+
+function missReasonOf({ cacheMissReason }: Exchange): string | null {
+  const word = asString(asObject(cacheMissReason).type) ?? asString(cacheMissReason);
+  return word ? excerpt(word, 60) : null;
 }
 
 /** What pricing needs to know of each request of one conversation. */
 export function meter({ requests }: Conversation, findings: Finding<Cause>[], models: ModelTable): Map<Exchange, Metered> {
   const metered = new Map<Exchange, Metered>();
-  const cacheOnly = findings.find(({ cause }) => cause === "cache_only");
-  const noted = new Map(cacheOnly?.occurrences.map(({ exchange, finding }) => [exchange, finding]));
-  for (const { exchange, link, edits, loss, judgement, hypothetical, effort } of requests) {
-    // The cache ends where the last request did, so a reply that is replayed in another shape rewrites nothing.
-    const inCache = edits.filter(({ finding, harmful }) => harmful || finding.cause !== "reply_reshaped");
-    const culprit = inCache.find(({ harmful }) => harmful)?.finding ?? loss.brokeCache ?? inCache[0]?.finding;
-    const compacted = exchange.history.end?.compaction?.historyHash !== link?.parent.history.end?.compaction?.historyHash;
-    const differs = (name: string): boolean =>
-      JSON.stringify(exchange.params[name]) !== JSON.stringify(link?.parent.params[name]);
-    const costsCache = noted.has(exchange) || compacted || exchange.contextEdited || ["output_config", "thinking"].some(differs);
+  const shown = groupBy(
+    findings.flatMap(({ occurrences }) => occurrences),
+    ({ exchange }) => exchange,
+  );
+  for (const request of requests) {
+    const { exchange, link, loss, judgement, hypothetical, effort } = request;
+    const { usage, history } = exchange;
     metered.set(exchange, {
       isTurn: exchange.kind === "turn",
       models,
       model: judgement.model,
       repriced: hypothetical,
+      regional: isRegional(exchange),
       effort,
       startedAt: exchange.logged.startedAt,
-      usage: exchange.usage,
+      usage,
       parent: (link && metered.get(link.parent)) ?? null,
       paidFor: [...loss.paid],
       atRiskFor: [...loss.ifEnforced],
-      cacheBrokenBy: culprit ? reasonOf(culprit.cause, culprit) : null,
-      cacheOnlyChange: costsCache ? reasonOf("cache_only", noted.get(exchange) ?? null) : null,
+      // A server tool's later iterations cache a part of the reply too.
+      cachedMessages: history.length + Number(usage !== null && usage.first !== usage.last),
+      ...promptChanges(request, shown.get(exchange) ?? []),
+      addsSystemMessage: link !== null && addsSystemMessage(exchange, link),
+      cacheMissReason: missReasonOf(exchange),
     });
   }
   return metered;

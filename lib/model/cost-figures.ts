@@ -48,13 +48,27 @@ export interface WhatIfRow {
 }
 
 export interface RewriteRow {
-  /** A cause, `cache_expired`, `model_changed` or `cache_unexplained`. */
+  /** A cause, or a reason that is no finding, such as `cache_expired`, `model_changed` or `cache_unexplained`. */
   reason: string;
   label: string;
+  /** What happened and what to do, where no finding says so. It holds no text from the log. */
+  advice: string[];
+  /** The distinct `cache_miss_reason`s that the API gave on these turns. Log text. */
+  apiReasons: string[];
   turns: number;
   tokens: number;
   usd: number | null;
 }
+
+/** The API's documented words for a cache miss. Any other is text from the log. */
+export const CACHE_MISS_REASONS = [
+  "model_changed",
+  "system_changed",
+  "tools_changed",
+  "messages_changed",
+  "previous_message_not_found",
+  "unavailable",
+];
 
 export interface SampleStats {
   turns: number;

@@ -10,15 +10,21 @@ export interface TokenCounts {
   outputTokens: number;
 }
 
-export interface BilledAttempt extends TokenCounts {
+/** One pass over the prompt: an entry of `usage.iterations`, or the top level where there are none. */
+export interface Iteration extends TokenCounts {
   /** Null for the model that served the request. */
   model: string | null;
+  /** It was declined before any output, in a category that is not billed. */
+  free: boolean;
 }
 
 export interface Usage extends TokenCounts {
   thinkingTokens: number | null;
-  /** What is charged: each iteration, else the top level, less attempts that were declined before any output. */
-  attempts: BilledAttempt[];
+  iterations: Iteration[];
+  /** The top level sums the iterations. These two show what the request found in the cache, and what it left there. */
+  first: Iteration;
+  last: Iteration;
+  webSearches: number;
   batch: boolean;
   priority: boolean;
   usOnly: boolean;
@@ -45,23 +51,51 @@ function countsOf(usage: JsonObject): TokenCounts {
   };
 }
 
+const BILLED_REFUSALS: unknown[] = ["bio", "frontier_llm", "reasoning_extraction"];
+
+function readIterations(reply: JsonObject, entries: JsonObject[], models: ModelTable): Iteration[] {
+  const modelOf = ({ model }: JsonObject): string | null => (typeof model === "string" ? plainModelId(models, model) : null);
+  const handovers = asArray(reply.content)
+    .map(asObject)
+    .filter(({ type }) => type === "fallback");
+  const served = entries.findLastIndex(({ type }) => type === "fallback_message");
+  const declinedBefore = reply.stop_reason === "refusal" ? entries.length : served;
+  return entries.map((entry, index) => {
+    const [counts, model] = [countsOf(entry), modelOf(entry)];
+    // A model that handed over has its category in that `fallback` block; the last one has it in `stop_details`.
+    const handover = handovers.find(({ from }) => model === null || modelOf(asObject(from)) === model);
+    const { category } = asObject(index < served ? handover?.trigger : reply.stop_details);
+    return { ...counts, model, free: index < declinedBefore && counts.outputTokens === 0 && !BILLED_REFUSALS.includes(category) };
+  });
+}
+
 export function readUsage(reply: JsonObject, params: JsonObject, batchItem: boolean, models: ModelTable): Usage | null {
   const usage = reply.usage;
   if (!isObject(usage)) return null;
-  const iterations = asArray(usage.iterations).map(asObject);
-  const entries = iterations.length > 0 ? iterations : [usage];
-  const declinedBefore =
-    reply.stop_reason === "refusal" ? entries.length : entries.findLastIndex((entry) => entry.type === "fallback_message");
-  const attempts = entries
-    .map((entry) => ({ ...countsOf(entry), model: typeof entry.model === "string" ? plainModelId(models, entry.model) : null }))
-    .filter((attempt, index) => index >= declinedBefore || attempt.outputTokens > 0);
+  const listed = asArray(usage.iterations).map(asObject);
+  const entries = listed.length > 0 ? listed : [usage];
+  const iterations = readIterations(reply, entries, models);
+  // An advisor has a prompt and a cache of its own.
+  const own = iterations.filter((_, index) => entries[index]?.type !== "advisor_message");
+  const [first = { ...countsOf(usage), model: null, free: false }] = own;
   return {
     ...countsOf(usage),
     thinkingTokens: numberIn(asObject(usage.output_tokens_details).thinking_tokens),
-    attempts,
+    iterations,
+    first,
+    last: own.at(-1) ?? first,
+    webSearches: count(asObject(usage.server_tool_use).web_search_requests),
     batch: batchItem || usage.service_tier === "batch",
     priority: usage.service_tier === "priority",
     usOnly: (asString(usage.inference_geo) ?? params.inference_geo) === "us",
     fast: (asString(usage.speed) ?? params.speed) === "fast",
   };
+}
+
+export const cachedBy = ({ last }: Usage): number => last.cacheReadTokens + last.cacheWriteTokens;
+
+/** Tokens that the parent left cached, and that this request paid to write again. */
+export function rewrittenTokens(parent: Usage | null, usage: Usage | null): number {
+  if (!parent || !usage || usage.first.free) return 0;
+  return Math.max(0, Math.min(cachedBy(parent) - usage.first.cacheReadTokens, usage.first.cacheWriteTokens));
 }

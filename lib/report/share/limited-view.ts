@@ -1,5 +1,5 @@
 import type { FindingView } from "@/lib/engine/types";
-import { CHARGES, COST_TOTALS, type CostFigures } from "@/lib/model/cost-figures";
+import { CACHE_MISS_REASONS, CHARGES, COST_TOTALS, type CostFigures } from "@/lib/model/cost-figures";
 import { pick } from "@/lib/model/maps";
 import type { ModelTable } from "@/lib/model/models";
 import type { LimitedLevel } from "@/lib/model/share-levels";
@@ -32,7 +32,11 @@ function limitedColumn(request: RequestColumn, mask: ModelMask): RequestColumn {
 
 function limitedCost(cost: CostFigures, mask: ModelMask): CostFigures {
   return {
-    ...pick(cost, ...COST_TOTALS, "baselineOutputTokens", "lossTurns", "whatIf", "rewrites", "formulas"),
+    ...pick(cost, ...COST_TOTALS, "baselineOutputTokens", "lossTurns", "whatIf", "formulas"),
+    rewrites: cost.rewrites.map((row) => ({
+      ...pick(row, "reason", "label", "advice", "turns", "tokens", "usd"),
+      apiReasons: [...new Set(row.apiReasons.map((word) => (CACHE_MISS_REASONS.includes(word) ? word : "(not shown)")))],
+    })),
     byEffort: cost.byEffort.map((row) => ({
       ...pick(row, "effort", "turns", "outputTokens", "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd"),
       model: mask(row.model),

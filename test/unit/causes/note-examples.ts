@@ -30,9 +30,12 @@ export const NOTES: Catalogue = {
       }),
       cacheOnly("The tool_choice parameter", "tool_choice", (b) => (b.tool_choice = { type: "none" })),
       cacheOnly("The speed parameter", "speed", (b) => (b.speed = "fast")),
+      cacheOnly("The thinking parameter", "thinking", (b) => (b.thinking = { type: "between_tools" })),
     ],
     passes: {
       "a parameter that the cache ignores": edited((b) => (b.max_tokens = 8000)),
+      "a default that is spelled out": edited((b) => (b.tool_choice = { type: "auto" })),
+      "another answer to a mismatch, while the cache holds": edited((b) => delete b.thinking.block_binding),
       "a tool that is removed": edited((b) => b.tools.pop()),
     },
   },

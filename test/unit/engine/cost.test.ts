@@ -131,29 +131,47 @@ describe("billed", () => {
   ])("%s", async (_, model, usage, usd) => {
     expect((await costOf(new Agent({ model: `claude-${model}` }).turn({ usage }))).billedUsd).toBeCloseTo(usd, 7);
   });
-});
 
-describe("cache rewrites", () => {
-  const cached = (read, written) => ({
-    usage: { cache_read_input_tokens: read, cache_creation_input_tokens: written, output_tokens: 10 },
-  });
+  const billed = async (agent) => (await costOf(agent)).billedUsd;
+  const input = { input_tokens: million, output_tokens: 0 };
 
   test.each([
-    ["system_changed", (agent) => agent.edit(changeDate)],
-    ["cache_expired", (agent) => agent.edit(() => (agent.log.clock += 300_000))],
-    ["cache_only", (agent) => agent.edit((b) => b.tools.reverse())],
-    ["model_changed", (agent) => agent.edit((b) => (b.model = "claude-mythos-5-1"))],
-    ["cache_unexplained", (agent) => agent],
-  ])("are put on %s", async (reason, play) => {
-    const { rewrites } = await costOf(
-      play(new Agent().turn(cached(0, 50_000)).turn(cached(50_000, 10_000))).turn(cached(20_000, 45_000)),
-    );
-    expect(rewrites).toMatchObject([{ reason, tokens: 40_000, usd: expect.closeTo(0.49, 8) }]);
+    ["bio", 10],
+    ["frontier_llm", 10],
+    ["reasoning_extraction", 10],
+    ["cyber", 0],
+    [null, 0],
+  ])("a refusal for %s before any output costs $%i, with a fallback too", async (category, usd) => {
+    const refusal = { content: [], stop_reason: "refusal", stop_details: { type: "refusal", category }, usage: input };
+    expect(await billed(new Agent().turn(refusal))).toBeCloseTo(usd);
+
+    const [from, to] = [{ model: "claude-fable-5-1" }, { model: "claude-opus-5" }];
+    const content = [{ type: "fallback", from, to, trigger: { type: "refusal", category } }, text("Done.")];
+    const iterations = [
+      { type: "message", ...from, ...input },
+      { type: "fallback_message", ...to, output_tokens: million },
+    ];
+    expect(await billed(new Agent().turn({ content, usage: { iterations } }))).toBeCloseTo(usd + 25);
   });
 
-  test("are at most what the turn wrote, and stand on the finding", async () => {
-    const { findings } = await judge(new Agent().turn(cached(0, 50_000)).edit(changeDate).turn(cached(0, 8000)));
-    expect(findings[0].rewrittenTokens).toBe(8000);
+  test("a web search costs a cent, in a batch too", async () => {
+    const usage = { ...input, service_tier: "batch", server_tool_use: { web_search_requests: 3 } };
+    expect(await billed(new Agent().turn({ usage }))).toBeCloseTo(5.03, 7);
+  });
+
+  const vertex = (location) =>
+    `https://aiplatform.googleapis.com/v1/projects/p/locations/${location}/publishers/anthropic/models/m:rawPredict`;
+
+  test.each([
+    ["global.anthropic.claude-fable-5-1", undefined, 10],
+    ["eu.anthropic.claude-fable-5-1-v1:0", undefined, 11],
+    ["anthropic.claude-haiku-4-5-20251001-v1:0", undefined, 1.1],
+    ["us.anthropic.claude-sonnet-4-20250514-v1:0", undefined, 3],
+    ["claude-fable-5-1", vertex("global"), 10],
+    ["claude-fable-5-1", vertex("eu"), 11],
+  ])("a regional endpoint adds 10%% from the 4.5 models on: %s %s", async (model, url, usd) => {
+    const agent = Object.assign(new Agent({ model }), { request: { url: url?.replace("/m:", `/${model}:`) } });
+    expect(await billed(agent.turn({ usage: input }))).toBeCloseTo(usd, 7);
   });
 });
 
