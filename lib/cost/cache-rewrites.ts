@@ -13,7 +13,7 @@ export interface Rewrite<Finding> extends RewriteReason<Finding> {
 const EXPIRED = {
   reason: "cache_expired",
   label: "The cache had expired",
-  advice: 'The cache lasts 5 minutes from its last use, or an hour with `"ttl": "1h"` in cache_control, whose writes cost more.',
+  advice: "The cache lasts 5 minutes from its last use, or an hour with a ttl of 1h in cache_control, whose writes cost more.",
 };
 
 const EXPIRED_BEFORE_THE_CHANGE = {
@@ -36,7 +36,7 @@ const BEFORE_THE_CHANGE = {
 };
 
 const WITH_SYSTEM_MESSAGES =
-  "The requests do not explain it, but it falls on exactly the turns that add a system-role message. Look downstream: a gateway may be moving those messages into `system`.";
+  "The requests do not explain it, but it falls on exactly the turns that add a system-role message. Look downstream: a gateway may be moving those messages into the system prompt.";
 
 export function rewrittenBy({ isTurn, parent, usage }: MeteredRequest): number {
   return isTurn && parent ? rewrittenTokens(parent.usage, usage) : 0;

@@ -39,9 +39,9 @@ export function entriesAfter(parents: CacheEntry | null, request: MeteredRequest
   // Writes for an hour come before those for five minutes, and reading an entry renews it.
   const hourTokens = hourWrite ? hourWrite.cacheReadTokens + hourWrite.hourWriteTokens : Math.min(parents?.hourTokens ?? 0, read);
   const renewed = kept && kept.tokens <= read ? { ...kept, usedAt: startedAt } : kept;
-  // What is read before a first message that is new or changed is `system` and the tools.
+  // What is read before a first message that is new or edited is `system` and the tools.
   const setup = usage.first.cacheReadTokens;
-  const readsSetup = !kept && setup > 0 && setup < tokens && (changedFrom === 0 || cachedMessages === 1);
+  const readsSetup = !kept && setup > 0 && setup < tokens && (edit?.from === 0 || cachedMessages === 1);
   const previous = readsSetup
     ? { tokens: setup, messages: 0, hourTokens: Math.min(hourTokens, setup), usedAt: startedAt, previous: null }
     : renewed;

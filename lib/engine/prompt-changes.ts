@@ -60,6 +60,8 @@ function reasonOf(finding: Finding<Cause>): RewriteReason<Finding<Cause>> {
 }
 
 function changeAt({ finding, path, part, changes }: Occurrence<Cause>): Change {
+  // For an edit that the log does not show, the path is its first victim's. It can lie anywhere before that.
+  if (finding.cause === "unexplained") return { ...reasonOf(finding), from: START };
   const paths = [path ?? part, ...changes.flatMap((change) => [change.path, change.move?.from ?? change.path])];
   return { ...reasonOf(finding), from: paths.reduce((from, own) => Math.min(from, placeOf(own)), Infinity) };
 }
@@ -78,6 +80,10 @@ function editIn({ edits, loss, judgement }: AnalysedRequest, shown: Occurrence<C
 }
 
 const topLevelEffort = ({ params, rules }: Exchange): Effort => effortIn(params) ?? rules.defaultEffort;
+
+/** With its place, which moves when the client leaves out the messages that it stands for. */
+const compactionIn = ({ history: { end } }: Exchange): string =>
+  `${end?.compaction?.historyHash} ${end?.compaction?.messageIndex}`;
 
 function forgetsThinking({ model, history }: Exchange): boolean {
   if (!history.afterInput || !FORGETS_THINKING.test(model ?? "")) return false;
@@ -101,7 +107,7 @@ export function promptChanges(
     cacheOnlyChange: earliest([
       ...shown.filter(({ finding }) => CACHE_NOTES.includes(finding.cause)).map(changeAt),
       topLevelEffort(exchange) !== topLevelEffort(parent) && EFFORT_CHANGED,
-      exchange.history.end?.compaction?.historyHash !== parent.history.end?.compaction?.historyHash && COMPACTED,
+      compactionIn(exchange) !== compactionIn(parent) && COMPACTED,
       exchange.contextEdited && CONTEXT_EDITED,
       forgetsThinking(exchange) && THINKING_FORGOTTEN,
     ]),

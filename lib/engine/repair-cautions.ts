@@ -23,8 +23,8 @@ export function removalCautions(removed: Map<JudgedBlock, Removal>): string[] {
   return [...groupBy(sound, ([, why]) => why)].flatMap(([why, blocks]) => {
     if (why === "fails") return [];
     const held = blocks.every(([{ verdict }]) => verdict === "valid");
-    const which = held ? " that had held" : "";
-    return `${counted(blocks.length, "block")}${which} had to go: ${WHY_REMOVED[why]}.`;
+    const which = held ? " that held so far" : "";
+    return `The repair takes out ${counted(blocks.length, "block")}${which}: ${WHY_REMOVED[why]}.`;
   });
 }
 

@@ -68,6 +68,10 @@ function textsOf(message: Message): string {
   return JSON.stringify(objects.flatMap(({ text, content }) => [text, content].filter((value) => typeof value === "string")));
 }
 
+/** A thread continuation sends neither part. */
+const respelled = (part: "system" | "tools", a: Exchange, b: Exchange): string | false =>
+  a.continuesId === null && b.continuesId === null && a.logged[part] !== b.logged[part] && part;
+
 const betasOf = ({ logged }: Exchange): string | undefined => logged.betas?.toSorted().join();
 
 /** These may cost cache, so they are named only where it was lost and nothing else differs. */
@@ -82,14 +86,15 @@ const POSSIBLE: Difference[] = [
       ![exchange, parent].some(({ logged }) => logged.betas === null) && betasOf(exchange) !== betasOf(parent) && "betas",
   },
   {
+    name: "a deferred tool, a default or a cache_control marker in the tools",
+    advice: "Send the same `tools` on every request, deferred ones included.",
+    find: (exchange, { parent }) => respelled("tools", exchange, parent),
+  },
+  {
     name: "the spelling of the system prompt, or its cache_control markers,",
     advice: "Send `system` exactly as it was first sent, with its whitespace and markers.",
-    find: ({ logged, system, continuesId }, { parent }) =>
-      continuesId === null &&
-      parent.continuesId === null &&
-      logged.system !== parent.logged.system &&
-      system.attribution === parent.system.attribution &&
-      "system",
+    find: (exchange, { parent }) =>
+      exchange.system.attribution === parent.system.attribution && respelled("system", exchange, parent),
   },
   {
     name: "whitespace at the edges of a text block",

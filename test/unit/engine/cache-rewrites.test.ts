@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { costLines } from "@/lib/cli/cost-lines";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { limitedView } from "@/lib/report/share/limited-view";
-import { ADAPTIVE, Agent, changeDate, text } from "@/test/support/conversation";
+import { ADAPTIVE, Agent, changeDate, dropped, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
 const counts = (read, written) => ({ cache_read_input_tokens: read, cache_creation_input_tokens: written, output_tokens: 10 });
@@ -42,6 +42,7 @@ describe("a finding bears the rewrite that it explains", () => {
     ["cache_only output_config", (b) => (b.output_config = { format: { type: "json_schema", schema: {} } })],
     ["cache_only context_management", (b) => (b.context_management = { edits: [] })],
     ["cache_only betas", (b) => b.betas.push("another-2026-01-01")],
+    ["cache_only tools", (b) => b.tools.push(tool("deploy", { defer_loading: true }))],
     ["cache_only system", (b) => (b.system[0].text += "\n")],
     ["cache_only messages.0", (b) => (b.messages[0].content[0].text += "\n")],
     ["effort_changed output_config.effort", (b) => (b.output_config = { effort: "low" })],
@@ -76,6 +77,12 @@ describe("a reason that is no finding comes with its own words", () => {
     expect(result).toEqual({ reasons: { [reason]: 70_000 }, findings: {}, advice: expect.stringContaining(words) });
   });
 
+  test("leaving out what a summary stands for is part of the compaction", async () => {
+    const agent = warm().edit((b) => b.messages.push(summary, { role: "user", content: "Go on." }));
+    agent.turn(cached(70_000, 1000)).edit((b) => b.messages.splice(0, 7));
+    expect((await rewritten(agent.turn(cached(100, 5000)))).reasons).toEqual({ compacted: 5000 });
+  });
+
   test.each([
     ["claude-haiku-4-5", "thinking_not_kept"],
     ["claude-opus-4-5", "cache_unexplained"],
@@ -107,6 +114,11 @@ describe("an edit is charged only with what lies after it", () => {
       first_message_changed: 10_000,
       cache_unexplained: 40_000,
     });
+  });
+
+  test("one that only the API saw can lie anywhere before the block that it names", async () => {
+    const agent = warm().turn({ ...cached(0, 75_000), input_transformations: [dropped("messages.3.content.0")] });
+    expect((await rewritten(agent)).reasons).toEqual({ unexplained: 70_000 });
   });
 
   test("a change to the last reply lies after all that was cached", async () => {
