@@ -44,6 +44,8 @@ export interface AnalysedRequest extends JudgedRequest {
   refusalBlamed: boolean;
   /** A break stands at it that no verdict shows: it was refused, or a target would refuse it. The checks add theirs. */
   breaks: boolean;
+  /** A check expects a 400, and no response is logged. */
+  mayBeRefused: boolean;
 }
 
 export interface Conversation {
@@ -129,6 +131,7 @@ function blameConversation(exchanges: Exchange[], index: number, stages: Stages)
       loss,
       refusalBlamed,
       breaks: refusalBlamed || foreseen.length > 0,
+      mayBeRefused: false,
     });
   }
   return conversation;

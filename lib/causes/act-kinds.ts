@@ -82,7 +82,7 @@ export function passKinds(what: string): Kind<Edit>[] {
             : reordered
               ? "with its keys in another order"
               : "with other key order or escapes";
-        return `The same JSON in ${places(what, edit)} was serialised again, ${how}`;
+        return `The same JSON in ${places(what, edit)} was serialised ${how}`;
       },
       fix: (edit) =>
         storeAsSent(
@@ -94,7 +94,7 @@ export function passKinds(what: string): Kind<Edit>[] {
       id: "redacted",
       is: passed("redacted"),
       label: `Text in ${what} was redacted`,
-      say: (edit) => `Text in ${places(what, edit)} was redacted after it had been sent`,
+      say: (edit) => `Text in ${places(what, edit)} was redacted`,
       fix: (edit) =>
         keepEdit(
           edit,

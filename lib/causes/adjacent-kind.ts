@@ -1,14 +1,11 @@
-import { areAdjacent } from "@/lib/analysis/diff/thinking-diff";
 import { type JudgedTurn, turnsOf } from "@/lib/analysis/judge/verdicts";
+import { areAdjacent } from "@/lib/analysis/read/history";
 import { asSentBefore } from "./fixes";
 import type { Kind, Subject } from "./rule";
 
 function splitsRun({ stripped, blocks }: JudgedTurn): boolean {
   return stripped.some((gone) =>
-    blocks.some(
-      ({ block }) =>
-        block.reply === gone.reply && (areAdjacent(gone.origin, block.origin) || areAdjacent(block.origin, gone.origin)),
-    ),
+    blocks.some(({ block }) => block.reply === gone.reply && areAdjacent(gone.origin, block.origin)),
   );
 }
 

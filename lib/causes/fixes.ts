@@ -10,7 +10,7 @@ import type { Remedy, Subject } from "./rule";
 export const RESEND: Step = { do: "resend", part: "messages" };
 
 export const IF_DELIBERATE =
-  "If the text was taken out on purpose, such as a secret, the removal stays and all thinking after it must go.";
+  "If text was taken out on purpose, such as a secret, the removal stays and all thinking after it must go.";
 
 export const REPLAY_AS_RETURNED =
   "Store each reply's `content` array as it was returned, and replay that: every block, in order.";

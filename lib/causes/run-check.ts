@@ -43,6 +43,7 @@ export function runCheck<Cause>(
       finding.foreseen.add(exchange);
     }
     request.breaks ||= refused || (hypothetical && certain);
+    request.mayBeRefused ||= certain && exchange.logged.response === null;
   }
   return finding;
 }

@@ -54,5 +54,5 @@ export function tellInstead(subject: Subject, { advice, onlyRemoved, lead = "" }
     ...(instructions.length > 0 ? [instruction(instructions.join("\n"), request)] : []),
     ...directives,
   ];
-  return { advice: withdraws ? `${advice} ${IF_DELIBERATE}` : advice, steps };
+  return { advice: withdraws || operator.losesWords || user.losesWords ? `${advice} ${IF_DELIBERATE}` : advice, steps };
 }

@@ -34,7 +34,9 @@ const inWhitespace = only((text) => text.replace(/\s/g, ""));
 const isResplit: Test = (text, change) => change.before.length !== change.after.length && inWhitespace(text, change);
 const muchShorter = ({ before, after }: ChangedText): boolean => after.length <= before.length * 0.8;
 const keepsEnds = ({ after, kept }: ChangedText): boolean => kept >= Math.min(40, after.length / 2);
-const isCleared: Test = (text) => text.after === "" || (muchShorter(text) && !keepsEnds(text) && text.after.length <= 120);
+const isPlaceholder = ({ after }: ChangedText): boolean => /^[[<(][^\n"]*[\]>)]$/.test(after);
+const isCleared: Test = (text) =>
+  text.after === "" || ((muchShorter(text) || isPlaceholder(text)) && !keepsEnds(text) && text.after.length <= 120);
 const isShortened: Test = (text) => text.kept === text.after.length || (muchShorter(text) && keepsEnds(text));
 const isExcised: Test = ({ before, after }) =>
   !before.startsWith(after) &&
@@ -115,20 +117,22 @@ interface Own {
   fixes?: Partial<Record<Nature, (edit: Edit) => Remedy>>;
   /** In place of some kinds' sentences. */
   labels?: Record<string, string>;
+  /** A closer name for what one edit changed. */
+  closer?(edit: Edit): string | null;
 }
 
 const accident = (edit: Edit): Remedy =>
   storeAsSent(edit, "Store the text exactly as it was first sent and send that copy: do not render or normalise it again.");
 
 /** `what` names the text that was edited. */
-export function textKinds(what: string, { fixes = {}, labels = {} }: Own = {}): Kind<Edit>[] {
+export function textKinds(what: string, { fixes = {}, labels = {}, closer }: Own = {}): Kind<Edit>[] {
   const own = KINDS.map(([id, sentence, is, nature]): Kind<Edit> => {
-    const label = labels[id] ?? capitalised(sentence.replace("%", what));
+    const about = (thing: string): string => labels[id] ?? capitalised(sentence.replace("%", thing));
     return {
       id,
       is: everyChange((change, { textOf }) => is(textOf(change), change)),
-      label,
-      say: (edit) => label + particulars(id, edit),
+      label: about(what),
+      say: (edit) => about(closer?.(edit) ?? what) + particulars(id, edit),
       fix: nature && { accident, ...fixes }[nature],
     };
   });

@@ -7,18 +7,15 @@ const FIVE_MINUTE_WRITE = 1.25;
 const ONE_HOUR_WRITE = 2;
 const USD_PER_WEB_SEARCH = 0.01;
 
-/** Regional endpoints cost more from the 4.5 models on. */
-const ONE_PRICE_EVERYWHERE = /^claude-(?:[23]-|(?:opus|sonnet)-4(?:-1)?$)/;
-
 /** USD for one token of an iteration, with the request's modifiers applied. Null for a model with no price. */
 export function tokenPrice(request: MeteredRequest, iteration: Iteration): Price | null {
   const { usage, models, repriced, regional } = request;
   const model = repriced ? request.model : (iteration.model ?? request.model);
-  const { price, longPrompt } = rulesOf(models, model);
+  const { price, longPrompt, regionalPremium } = rulesOf(models, model);
   const promptTokens = iteration.inputTokens + iteration.cacheReadTokens + iteration.cacheWriteTokens;
   const list = longPrompt && promptTokens > longPrompt.aboveTokens ? longPrompt.price : price;
   if (!list) return null;
-  const resident = usage?.usOnly || (regional && !ONE_PRICE_EVERYWHERE.test(model ?? ""));
+  const resident = usage?.usOnly || (regional && regionalPremium);
   const factor = ((usage?.batch ? 0.5 : 1) * (resident ? 1.1 : 1) * (usage?.fast ? 2 : 1)) / 1e6;
   return { input: list.input * factor, cacheRead: list.cacheRead * factor, output: list.output * factor };
 }

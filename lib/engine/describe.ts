@@ -47,8 +47,8 @@ function describe(finding: Finding<Cause>, examination: Examination): DescribedF
   const { kind, label, plainLabel } = explanation;
   const { cause, severity, occurrences, blocks } = finding;
   const { title, when = "at" } = CAUSES[cause];
-  const recurs = occurrence.changes.length > 0 && occurrences.length > 1;
-  const again = recurs ? `, and on ${counted(occurrences.length - 1, "other request")}` : "";
+  const others = occurrences.filter((other) => other !== occurrence && other.changes.length > 0).length;
+  const again = occurrence.changes.length > 0 && others > 0 ? `, and on ${counted(others, "other request")}` : "";
   const opening = occurrence.part ? `${label} ${when} turn ${turn}${again}.` : `${label} (turn ${turn}).`;
   const consequence = consequenceOf(finding, occurrence, explanation, examination.target !== null);
   const view: FindingView = {

@@ -16,9 +16,6 @@ const [START, SYSTEM] = [-2, -1];
 
 const CACHE_NOTES: Cause[] = ["cache_only", "attribution_block", "effort_changed", "media_url_changed"];
 
-/** These models leave out earlier turns' thinking as soon as the user gives new input. */
-const FORGETS_THINKING = /^claude-(?:3-|haiku-4|sonnet-4(?:-5)?$|opus-4(?:-1)?$)/;
-
 const MODEL_CHANGED = {
   reason: "model_changed",
   label: "The model changed",
@@ -85,8 +82,8 @@ const topLevelEffort = ({ params, rules }: Exchange): Effort => effortIn(params)
 const compactionIn = ({ history: { end } }: Exchange): string =>
   `${end?.compaction?.historyHash} ${end?.compaction?.messageIndex}`;
 
-function forgetsThinking({ model, history }: Exchange): boolean {
-  if (!history.afterInput || !FORGETS_THINKING.test(model ?? "")) return false;
+function forgetsThinking({ rules, history }: Exchange): boolean {
+  if (!history.afterInput || rules.keepsThinking) return false;
   let turn = history.turn;
   while (turn?.thinking.length === 0) turn = turn.previous;
   return turn !== null;

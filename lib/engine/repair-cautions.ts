@@ -1,8 +1,8 @@
 import type { Removal } from "@/lib/analysis/judge/removable-blocks";
 import type { JudgedBlock } from "@/lib/analysis/judge/verdicts";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { isMasked } from "@/lib/model/canonical";
 import { groupBy } from "@/lib/model/maps";
+import { isMasked } from "@/lib/model/masks";
 import { counted } from "@/lib/model/words";
 
 /** What to know before sending a repaired request. No sentence holds text from the log. */

@@ -8,7 +8,8 @@ export function worstStatus(statuses: Status[]): Status {
 }
 
 /** Whether the log cannot show what became of all the thinking that a request rests on. */
-export function leavesDoubt({ exchange, judgement, report }: AnalysedRequest): boolean {
+export function leavesDoubt({ exchange, judgement, report, mayBeRefused }: AnalysedRequest): boolean {
+  if (mayBeRefused && judgement.last?.replayed) return true;
   const unknown = turnsOf(judgement, "troubled").some(({ blocks }) => blocks.some(({ verdict }) => verdict === "unknown"));
   return unknown || exchange.detached || [...report.blocks.values()].some(({ reason }) => reason === "unrecognised");
 }

@@ -22,6 +22,8 @@ const entry = z
     systemMessages: z.boolean(),
     perMessageEffort: z.enum(["everywhere", "not_on_bedrock", "none"]),
     onDemandCompaction: z.boolean(),
+    keepsThinking: z.boolean(),
+    regionalPremium: z.boolean(),
     refuses: z.array(z.enum(REFUSALS)),
     bindingNeedsAdaptive: z.boolean(),
     progressInThinking: z.boolean(),

@@ -32,6 +32,10 @@ export interface ModelRules {
   systemMessages: boolean;
   perMessageEffort: "everywhere" | "not_on_bedrock" | "none";
   onDemandCompaction: boolean;
+  /** Earlier turns' thinking stays in the prompt when the user gives new input. */
+  keepsThinking: boolean;
+  /** A cloud platform's regional endpoints cost 10% more. */
+  regionalPremium: boolean;
   refuses: Refusal[];
   /** `block_binding` is accepted with adaptive thinking only. */
   bindingNeedsAdaptive: boolean;
@@ -59,6 +63,8 @@ export const LEGACY_RULES: ModelRules = {
   systemMessages: false,
   perMessageEffort: "none",
   onDemandCompaction: false,
+  keepsThinking: false,
+  regionalPremium: false,
   refuses: [],
   bindingNeedsAdaptive: false,
   progressInThinking: false,
@@ -68,9 +74,11 @@ export const LEGACY_RULES: ModelRules = {
   caveat: null,
 };
 
+const recentLegacy: ModelRules = { ...LEGACY_RULES, keepsThinking: true, regionalPremium: true };
+
 /** A model that the table lacks is compared as if it checked. */
 export const UNKNOWN_RULES: ModelRules = {
-  ...LEGACY_RULES,
+  ...recentLegacy,
   check: "always",
   legacy: false,
   systemMessages: true,
@@ -108,7 +116,7 @@ const fable5: ModelRules = {
 };
 const generation56: ModelRules = { ...modern, tiedToAccount: true, defaultEffort: "medium", caveat: UNCONFIRMED };
 const small55: ModelRules = { ...modern, check: "newer_accounts", tiedToAccount: true, bindingNeedsAdaptive: true };
-const opus4: ModelRules = { ...LEGACY_RULES, price: price(5, 0.5, 25) };
+const opus4: ModelRules = { ...recentLegacy, price: price(5, 0.5, 25) };
 const lateOpus4: ModelRules = { ...opus4, onDemandCompaction: true };
 const earlyOpus4: ModelRules = { ...LEGACY_RULES, price: price(15, 1.5, 75) };
 const sonnet4: ModelRules = { ...LEGACY_RULES, price: price(3, 0.3, 15) };
@@ -146,7 +154,7 @@ export const BUILT_IN_RULES: Record<string, ModelRules> = {
   },
   "claude-fable-5": fable5,
   "claude-mythos-5": fable5,
-  "claude-mythos-preview": { ...LEGACY_RULES, legacy: false, onDemandCompaction: true },
+  "claude-mythos-preview": { ...recentLegacy, legacy: false, onDemandCompaction: true },
   "claude-opus-5": {
     ...lateOpus4,
     legacy: false,
@@ -154,15 +162,15 @@ export const BUILT_IN_RULES: Record<string, ModelRules> = {
     perMessageEffort: "not_on_bedrock",
     refuses: [...ADAPTIVE_ONLY, "thinking_off_above_high"],
   },
-  "claude-sonnet-5": { ...LEGACY_RULES, onDemandCompaction: true, refuses: ADAPTIVE_ONLY, price: price(2, 0.2, 10) },
+  "claude-sonnet-5": { ...recentLegacy, onDemandCompaction: true, refuses: ADAPTIVE_ONLY, price: price(2, 0.2, 10) },
   "claude-opus-4-8": { ...lateOpus4, systemMessages: true, refuses: ADAPTIVE_ONLY },
   "claude-opus-4-7": { ...lateOpus4, refuses: ADAPTIVE_ONLY },
   "claude-opus-4-6": lateOpus4,
   "claude-opus-4-5": opus4,
   "claude-opus-4-1": earlyOpus4,
   "claude-opus-4": earlyOpus4,
-  "claude-sonnet-4-6": { ...sonnet4, onDemandCompaction: true },
-  "claude-sonnet-4-5": sonnet4,
+  "claude-sonnet-4-6": { ...recentLegacy, onDemandCompaction: true, price: sonnet4.price },
+  "claude-sonnet-4-5": { ...sonnet4, regionalPremium: true },
   "claude-sonnet-4": sonnet4,
-  "claude-haiku-4-5": { ...LEGACY_RULES, price: price(1, 0.1, 5) },
+  "claude-haiku-4-5": { ...LEGACY_RULES, regionalPremium: true, price: price(1, 0.1, 5) },
 };

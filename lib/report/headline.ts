@@ -52,10 +52,12 @@ function whatHeld(examination: Examination, status: Status): string[] {
   }
   if (status === "unknown") {
     const unknown = replayed.filter(({ runs }) => runs.some(({ verdict }) => verdict === "unknown")).length;
+    if (unknown === 0 && requests.some(({ mayBeRefused }) => mayBeRefused))
+      return ["No thinking block fails, but a check expects a 400 for a request whose response is not logged."];
     if (unknown === 0)
       return ["Part of what the API saw or reported is not in this log, so it cannot show that all thinking held."];
     return [
-      `This log cannot show whether ${whole(unknown)} of ${counted(replayed.length, "replayed thinking block")} held.`,
+      `This log cannot show whether ${unknown < replayed.length ? `${whole(unknown)} of ` : ""}its ${counted(replayed.length, "replayed thinking block")} held.`,
       whyUnknown(examination),
     ];
   }

@@ -1,6 +1,6 @@
 import { blockPath, blocksOf } from "@/lib/model/blocks";
 import { asObject, asString, type Json } from "@/lib/model/json";
-import { type AssistantTurn, contentIn, type PlacedThinking } from "../read/history";
+import { type AssistantTurn, areAdjacent, contentIn, type PlacedThinking } from "../read/history";
 import type { Act, Change, ChangedContent, EditCause } from "./change";
 
 /** Changes to thinking blocks themselves, which are no content and so leave no trace in a history's hash. */
@@ -63,11 +63,6 @@ export function misplacedThinking(then: AssistantTurn, now: AssistantTurn): Chan
     const from = blockPath(now.from.length, origin.thinking.contentIndex);
     return stays ? [] : moved(from, { turn: now, placed });
   });
-}
-
-/** Whether the second block stands right after the first, with not even a blank text between them. */
-export function areAdjacent(first: PlacedThinking, second: PlacedThinking): boolean {
-  return first.messageIndex === second.messageIndex && first.thinking.contentIndex + 1 === second.thinking.contentIndex;
 }
 
 /** Blank text is no content, but it does keep two thinking blocks apart. */

@@ -1,6 +1,6 @@
 import { runsCheck } from "@/lib/model/models";
 import type { Block } from "../link/reply";
-import type { PlacedThinking } from "../read/history";
+import { areAdjacent } from "../read/history";
 import type { JudgedRequest } from "./fate";
 import { blocksIn, type JudgedBlock } from "./verdicts";
 
@@ -36,12 +36,6 @@ function beyondSaving(blocks: JudgedBlock[], { report }: JudgedRequest, editedAt
     afterHiddenEdit ||= unforeseen && named?.reason === "prefix" && named.reported === "rejected";
   }
   return lost;
-}
-
-/** Blank text is no content, and still parts two blocks. */
-function areAdjacent(a: PlacedThinking, b: PlacedThinking): boolean {
-  const apart = Math.abs(a.thinking.contentIndex - b.thinking.contentIndex);
-  return a.follows === b.follows && (a.messageIndex !== b.messageIndex || apart === 1);
 }
 
 function runsOf(blocks: JudgedBlock[]): Run[] {

@@ -159,6 +159,12 @@ export function contentIn(messages: Message[]): Content[] {
   return messages.flatMap((message) => message.blocks.filter((block) => block.kind === "content"));
 }
 
+/** Whether nothing stands between two blocks of one turn. Blank text is no content, and still parts them. */
+export function areAdjacent(a: PlacedThinking, b: PlacedThinking): boolean {
+  const apart = Math.abs(a.thinking.contentIndex - b.thinking.contentIndex);
+  return a.follows === b.follows && (a.messageIndex !== b.messageIndex || apart === 1);
+}
+
 export function pathOf({ content, messageIndex }: PlacedContent): string {
   if (content.type === "message") return `messages.${messageIndex}`;
   return content.contentIndex === null ? `messages.${messageIndex}.content` : blockPath(messageIndex, content.contentIndex);

@@ -13,11 +13,10 @@ export default defineCause<Details["model_switch"]>({
       id: "after_400",
       is: ({ request: { repeats }, exchange }) => repeats?.refused === true && repeats.requestedModel !== exchange.requestedModel,
       label: "The client fell back to another model after a 400",
-      say: ({ detail: { model } }) =>
-        `The client fell back to ${excerpt(model ?? "another model", 160)}, which cannot read the earlier thinking, after a 400`,
+      say: ({ detail: { model } }) => `After a 400, the client fell back to ${excerpt(model ?? "another model", 160)}`,
       fix: {
         advice:
-          "The fallback hides what the API refused, and pays with the reasoning each time. Do not fall back on a 400: fix its cause.",
+          "The fallback hides what the API refused, and that model cannot read the earlier thinking. Do not fall back on a 400: fix its cause.",
       },
     },
   ],

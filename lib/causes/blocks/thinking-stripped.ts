@@ -18,7 +18,7 @@ export default defineCause<null>({
     {
       id: "reply_emptied",
       is: ({ changes }) => changes[0]?.act === "reply_emptied",
-      label: "Stripping left a reply empty, as it held nothing but thinking",
+      label: "A reply that held only thinking was emptied by stripping",
       fix: asSentBefore(
         "Send every reply back with its thinking. One that holds nothing else must stay too, or the messages around it no longer fit together.",
       ),

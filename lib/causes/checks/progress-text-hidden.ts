@@ -1,6 +1,5 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { areAdjacent } from "@/lib/analysis/diff/thinking-diff";
-import { contentIn } from "@/lib/analysis/read/history";
+import { areAdjacent, contentIn } from "@/lib/analysis/read/history";
 import { BETAS } from "@/lib/model/betas";
 import { asObject } from "@/lib/model/json";
 import { defineCheck } from "../rule";

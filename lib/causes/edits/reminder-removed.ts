@@ -40,13 +40,13 @@ export default defineEdit({
   title: "A reminder was removed",
   quotes: "passage",
   kinds: [
-    notStoredKind("Context added to the newest user message was not stored with it"),
+    notStoredKind("Context that was added to the newest user message, and not stored with it, was gone"),
     {
       id: "tool_change_not_stored",
       is: ({ change }) => change.kind !== "changed" && directivesOf(change).length > 0,
-      label: "A tool change was sent once and not kept in its place",
+      label: "A tool change that was sent once, and not stored, was gone",
       say: ({ change }) =>
-        `A ${directivesOf(change)[0]} was ${change.move ? `moved from ${change.move.from} to ${change.move.to}` : "sent once and not stored"}`,
+        `A ${directivesOf(change)[0]} ${change.move ? `was moved from ${change.move.from} to ${change.move.to}` : "that was sent once, and not stored, was gone"}`,
       fix: asSentBefore(
         "Store the system-role message with the tool change, and keep it at its place in every later request. To undo it, append the opposite change.",
       ),
@@ -54,7 +54,7 @@ export default defineEdit({
     {
       id: "effort_not_stored",
       is: ({ change }) => change.kind !== "changed" && messageOf(change).output_config !== undefined,
-      label: "A per-message effort was sent once and not kept in its place",
+      label: "A per-message effort that was sent once, and not stored, was gone",
       fix: asSentBefore(
         "Store the system-role message that sets the effort, and keep it at its place. To change the level again, append another.",
       ),
@@ -83,7 +83,7 @@ export default defineEdit({
     {
       id: "block_not_stored",
       is: didOnly("not_stored"),
-      label: "A reminder or context block in the newest user message was not stored with it",
+      label: "A reminder or context block that was added to the newest user message, and not stored with it, was gone",
     },
     { id: "text_removed", is: () => true, label: "A reminder or other text block of a user message was removed" },
   ],

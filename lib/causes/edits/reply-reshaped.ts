@@ -44,11 +44,10 @@ export default defineEdit({
       fix: withSpace,
     },
     ...textKinds("a replayed reply", {
-      labels: {
-        reworded: "A replayed reply changed",
-        key_added: "A block of a replayed reply gained a key",
-        key_removed: "A block of a replayed reply lost a key",
-      },
+      closer: ({ changes }) =>
+        changes.every(({ path }) => /^messages\.\d+\.content\.\d+\.input\b/.test(path))
+          ? "the input of a replayed tool call"
+          : null,
     }),
   ],
   fix: asSentBefore(`${REPLAY_AS_RETURNED} Keep unknown types and fields, and fill in a tool's defaults on a copy.`),

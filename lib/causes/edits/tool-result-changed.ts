@@ -23,7 +23,7 @@ export default defineEdit({
   quotes: "passage",
   exercises: "compaction",
   kinds: [
-    notStoredKind("A wrapper around the newest tool result was not stored with it"),
+    notStoredKind("Context that was added to the newest tool result, and not stored with it, was gone"),
     ...textKinds("an old tool result", {
       fixes: { size, removal },
       labels: { removed: "An old tool result was removed", cleared: "An old tool result was cleared" },

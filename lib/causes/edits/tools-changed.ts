@@ -5,8 +5,6 @@ import { counted, excerpt, whole } from "@/lib/model/words";
 import { defineEdit, type Edit, type Kind } from "../rule";
 import { changeToolsInMessage } from "../tool-fix";
 
-const nameOf = ({ before, after }: Change): string => toolNameOf(asObject((after[0] ?? before[0])?.read()));
-
 function sayOfList({ between, changes }: Edit): string {
   const [before = 0, after = 0] = between?.map(({ exchange }) => exchange.tools.tools.length) ?? [];
   return before === after
@@ -17,7 +15,9 @@ function sayOfList({ between, changes }: Edit): string {
 function toolWas(verb: string, kind: Change["kind"]): Kind<Edit> {
   const say = (edit: Edit): string => {
     if (edit.changes.length > 1) return sayOfList(edit);
-    const [field, tool] = [edit.change.path.split(".")[2], `tool "${excerpt(nameOf(edit.change), 60)}"`];
+    const definition = asObject((edit.change.after[0] ?? edit.change.before[0])?.read());
+    const field = edit.change.path.split(".")[2];
+    const tool = `${definition.type === "mcp_toolset" ? "MCP toolset" : "tool"} "${excerpt(toolNameOf(definition), 60)}"`;
     return field ? `The ${excerpt(field, 30)} of the ${tool} changed` : `The ${tool} was ${verb}`;
   };
   return { id: verb, is: ({ changes }) => changes.every((change) => change.kind === kind), label: `A tool was ${verb}`, say };

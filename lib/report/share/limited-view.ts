@@ -62,7 +62,7 @@ function limitedFinding(finding: FindingView, quoted: boolean): FindingView {
     label,
     message: relabelled(finding.message, finding.label, label),
     // A snippet can quote a whole prompt or tool, and a cut one is no fix.
-    fix: finding.fix && { ...pick(finding.fix, "advice", "betaHeaders", "rescue"), snippet: null },
+    fix: finding.fix && { ...pick(finding.fix, "advice", "betaHeaders", "rescue", "rollout"), snippet: null },
   };
 }
 

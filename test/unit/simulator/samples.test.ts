@@ -44,7 +44,7 @@ describe.each(SAMPLES)("the sample $id", ({ id }) => {
 
   it("rewrites the cache only where a finding says why", async () => {
     const { cost, findings } = buildView(await examined(id), []);
-    const explained = new Set<string>([...findings.map(({ cause }) => cause), "model_changed"]);
+    const explained = new Set<string>([...findings.map(({ cause }) => cause), "model_changed", "cache_expired"]);
     expect(cost.rewrites.filter(({ reason }) => !explained.has(reason))).toEqual([]);
     expect(cost.rewrittenTokens > 0).toBe(STORIES[id]?.[0] !== "healthy");
   });
