@@ -4,7 +4,7 @@ import { onlyLostWords, replacementsIn } from "@/lib/analysis/diff/replacements"
 import type { Json } from "@/lib/model/json";
 import { capitalised, excerpt } from "@/lib/model/words";
 import { everyChange, moveKinds, passKinds } from "./act-kinds";
-import { storeAsSent } from "./fixes";
+import { keepEdit, storeAsSent } from "./fixes";
 import type { Edit, Kind, Remedy } from "./rule";
 
 /** The kinds that all edits in place share. */
@@ -35,8 +35,11 @@ const isResplit: Test = (text, change) => change.before.length !== change.after.
 const muchShorter = ({ before, after }: ChangedText): boolean => after.length <= before.length * 0.8;
 const keepsEnds = ({ after, kept }: ChangedText): boolean => kept >= Math.min(40, after.length / 2);
 const isPlaceholder = ({ after }: ChangedText): boolean => /^[[<(][^\n"]*[\]>)]$/.test(after);
+const keepsLine = ({ before, after }: ChangedText): boolean =>
+  after.split("\n").some((line) => line.trim() && before.split("\n").includes(line));
 const isCleared: Test = (text) =>
-  text.after === "" || ((muchShorter(text) || isPlaceholder(text)) && !keepsEnds(text) && text.after.length <= 120);
+  text.after === "" ||
+  (text.after.length <= 120 && (muchShorter(text) || isPlaceholder(text)) && !keepsEnds(text) && !keepsLine(text));
 const isShortened: Test = (text) => text.kept === text.after.length || (muchShorter(text) && keepsEnds(text));
 const isExcised: Test = ({ before, after }) =>
   !before.startsWith(after) &&
@@ -59,10 +62,10 @@ const keyLeaves =
     leaves.length > 0 && leaves.every((leaf) => isKeyed(leaf) && holds(leaf));
 
 /**
- * An accident says nothing new, so there is nothing to tell the model. A removal may be meant, and so may a cut for size.
- * The cause's own fix serves the rest.
+ * An accident says nothing new, so there is nothing to tell the model. A few words that are taken out may be a secret,
+ * which no fix may put back. The cause's own fix serves the rest, unless it has one for a removed block or a cut for size.
  */
-type Nature = "accident" | "removal" | "size";
+type Nature = "accident" | "excision" | "removal" | "size";
 
 /** The first that fits every change names the edit. */
 const KINDS: [id: string, label: string, is: Test, nature?: Nature][] = [
@@ -91,7 +94,7 @@ const KINDS: [id: string, label: string, is: Test, nature?: Nature][] = [
   ["counter", "A counter or other number in % changed", only((text) => text.replace(/\d[\d,.]*/g, "#"))],
   ["reordered", "The lines of % changed order", only((text) => text.split("\n").sort().join("\n")), "accident"],
   ["extended", "Text was added to %", ({ kept, before }) => kept === before.length],
-  ["excised", "Text was taken out of %", isExcised, "removal"],
+  ["excised", "Text was taken out of %", isExcised, "excision"],
   ["replaced_throughout", "A few characters were substituted throughout %", isRespelled],
   ["cleared", "% was replaced by a short text", isCleared, "size"],
   ["shortened", "% was shortened", (text, change) => isShortened(text, change) || isCleared(text, change), "size"],
@@ -124,6 +127,12 @@ interface Own {
 const accident = (edit: Edit): Remedy =>
   storeAsSent(edit, "Store the text exactly as it was first sent and send that copy: do not render or normalise it again.");
 
+const excision = (edit: Edit): Remedy =>
+  keepEdit(
+    edit,
+    "A deliberate removal, such as of a secret, stays, and all thinking after it must go. If it was not meant, store the text as it was sent and resend that copy.",
+  );
+
 /** `what` names the text that was edited. */
 export function textKinds(what: string, { fixes = {}, labels = {}, closer }: Own = {}): Kind<Edit>[] {
   const own = KINDS.map(([id, sentence, is, nature]): Kind<Edit> => {
@@ -133,7 +142,7 @@ export function textKinds(what: string, { fixes = {}, labels = {}, closer }: Own
       is: everyChange((change, { textOf }) => is(textOf(change), change)),
       label: about(what),
       say: (edit) => about(closer?.(edit) ?? what) + particulars(id, edit),
-      fix: nature && { accident, ...fixes }[nature],
+      fix: nature && { accident, excision, ...fixes }[nature],
     };
   });
   return [...moveKinds(what), ...passKinds(what), ...own];

@@ -35,7 +35,10 @@ function resent(body: JsonObject, part: Part, { body: sent, reply }: Accepted): 
   if (part === "system") return { system: sent.system };
   if (part === "messages") {
     const messages = messagesIn(body);
-    const fresh = messages.slice(lastOfRole(messages, "assistant") + 1);
+    const replayed = lastOfRole(messages, "assistant");
+    // A reply of nothing but thinking can be gone without a trace.
+    const vanished = reply.length > 0 && reply.every(isThinking) && replayed < messagesIn(sent).length;
+    const fresh = messages.slice(vanished ? messagesIn(sent).length : replayed + 1);
     return { messages: [...messagesIn(sent), { role: "assistant", content: reply }, ...fresh] };
   }
   // A toolset that stays in `tools` needs its server.
@@ -93,5 +96,8 @@ function effectOf(step: Step, body: JsonObject, accepted: Accepted | null): Json
 
 /** The request as a client that follows the fix would send it. */
 export function applyFix(steps: Step[], body: JsonObject, accepted: Accepted | null): JsonObject {
-  return JSON.parse(JSON.stringify(steps.reduce((fixed, step) => ({ ...fixed, ...effectOf(step, fixed, accepted) }), body)));
+  const fixed = { ...body };
+  for (const step of steps) Object.assign(fixed, effectOf(step, fixed, accepted));
+  // What a step removed is undefined until here.
+  return JSON.parse(JSON.stringify(fixed));
 }

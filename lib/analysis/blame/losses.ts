@@ -158,6 +158,5 @@ export class Losses {
       ? this.findings.note("signature_damaged", evidence, { damage: null, producer: null })
       : this.findings.note("unexplained", evidence, { originLogged: !exchange.detached });
     this.findings.charge(occurrence, null);
-    if (exchange.error) occurrence.finding.refused.add(exchange);
   }
 }

@@ -1,5 +1,5 @@
 import { notStoredKind } from "../act-kinds";
-import { asSentBefore, clearOnServer, IF_DELIBERATE, keepEdit } from "../fixes";
+import { asSentBefore, clearOnServer, IF_DELIBERATE } from "../fixes";
 import { defineEdit, type Edit, type Remedy } from "../rule";
 import { textKinds } from "../text-kinds";
 
@@ -9,14 +9,8 @@ const size = (edit: Edit): Remedy =>
     `Shorten a result before it is first sent, never after. To clear old results later, let the server do it. ${IF_DELIBERATE}`,
   );
 
-/** A call cannot stay without its result. */
 const removal = (edit: Edit): Remedy =>
-  edit.change.kind === "removed"
-    ? clearOnServer(edit, "Keep every result, as each tool call needs one. To clear old results, let the server do it.")
-    : keepEdit(
-        edit,
-        "A deliberate removal, such as of a secret, stays, and all thinking after it must go. Next time, take the text out before the result is first sent.",
-      );
+  clearOnServer(edit, "Keep every result, as each tool call needs one. To clear old results, let the server do it.");
 
 export default defineEdit({
   title: "An old tool result changed",

@@ -59,13 +59,14 @@ export const BLOCKS: Catalogue = {
   },
   signature_damaged: {
     finds: [
-      damaged("is empty", () => ""),
+      damaged("is empty or missing", () => ""),
       damaged("was cut short", (signature) => signature.slice(0, 8)),
       damaged("was joined to other text", (signature) => signature + signature),
       damaged("was altered or scrubbed", (signature) => `x${signature.slice(1)}`),
       {
         ...ON_FIRST,
-        label: "A signature was damaged",
+        label: "The API could not read a signature that the log shows no damage to",
+        fix: ["Look outside this log"],
         play: () => new Agent().turn().fail(`${FIRST}: Invalid \`signature\` in \`thinking\` block`),
       },
     ],

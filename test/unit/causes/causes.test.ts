@@ -8,7 +8,14 @@ import { EXAMPLES } from "./examples";
 
 /** The one tester: it holds each registered cause to its examples. */
 
-const NOT_QUOTED = ["media_changed", "history_truncated", "history_summarised", "turns_removed"];
+const NOT_QUOTED = [
+  "media_changed",
+  "history_truncated",
+  "history_summarised",
+  "turns_removed",
+  "thinking_stripped",
+  "thinking_text_edited",
+];
 const kindsOf = (cause) => CAUSES[cause].kinds?.map(({ id }) => id) ?? [];
 /** They share their kinds, and not every place can show each, so an example under any of them will do. */
 const TEXT_CAUSES = CAUSE_NAMES.filter((cause) => kindsOf(cause).includes("reworded"));
@@ -26,35 +33,36 @@ describe.each(CAUSE_NAMES)("%s", (cause) => {
     if ("detect" in rule || "follow" in rule) expect(passes).not.toEqual({});
   });
 
-  test.each(finds)("$label", async ({ play, label, kind = "", path, blocksLost = 0, also = [], fix = [], says = "" }) => {
-    const { examination, view } = await judge(play());
-    const findings = describeFindings(examination);
-    // The silent tool calls of any longer example set that check off.
-    const causes = findings
-      .map(({ finding }) => finding.cause)
-      .filter((name) => name === cause || name !== "progress_text_hidden");
-    expect(causes.sort()).toEqual([cause, ...also].sort());
+  test.each(finds)(
+    "$label",
+    async ({ play, label, kind = "", path, blocksLost = 0, also = [], fix = [], says = "", severity = rule.severity }) => {
+      const { examination, view } = await judge(play());
+      const findings = describeFindings(examination);
+      const causes = findings.map(({ finding }) => finding.cause);
+      expect(causes.sort()).toEqual([cause, ...also].sort());
 
-    const own = findings.find(({ finding }) => finding.cause === cause);
-    expect({ kind: own.kind, ...own.view }).toMatchObject({ kind, label, path, blocksLost, severity: rule.severity });
-    expect(own.view.message).toContain(label);
-    expect(own.view.message).toContain(says);
+      const own = findings.find(({ finding }) => finding.cause === cause);
+      expect({ kind: own.kind, ...own.view }).toMatchObject({ kind, label, path, blocksLost, severity });
+      expect(own.view.message).toContain(label);
+      expect(own.view.message).toContain(says);
 
-    const { advice, snippet, betaHeaders = [] } = own.view.fix ?? {};
-    expect(Boolean(advice)).toBe(rule.fix !== null);
-    for (const part of fix) expect([advice, snippet, ...betaHeaders].join("\n")).toContain(part);
-    for (const json of snippet?.split(/^\/\/.*$/m).slice(1) ?? []) expect(() => JSON.parse(json)).not.toThrow();
+      const { advice, snippet, betaHeaders = [] } = own.view.fix ?? {};
+      expect(Boolean(advice)).toBe(rule.fix !== null);
+      for (const part of fix) expect([advice, snippet, ...betaHeaders].join("\n")).toContain(part);
+      for (const json of snippet?.split(/^\/\/.*$/m).filter((part) => part.trim()) ?? [])
+        expect(() => JSON.parse(json)).not.toThrow();
 
-    const editIndex = view.edits.findIndex(({ findingIndex }) => findings[findingIndex] === own);
-    const comparison = editIndex < 0 ? null : answerQuery(examination, { kind: "edit", editIndex });
-    const quotes = (level) =>
-      limitedComparison(comparison, level).changes.some((change) => change.cause === cause && change.segments.length > 0);
-    if (comparison)
-      expect([quotes("structure"), quotes("edits")]).toEqual([
-        false,
-        own.occurrence.changes.length > 0 && !NOT_QUOTED.includes(cause),
-      ]);
-  });
+      const editIndex = view.edits.findIndex(({ findingIndex }) => findings[findingIndex] === own);
+      const comparison = editIndex < 0 ? null : answerQuery(examination, { kind: "edit", editIndex });
+      const quotes = (level) =>
+        limitedComparison(comparison, level).changes.some((change) => change.cause === cause && change.segments.length > 0);
+      if (comparison)
+        expect([quotes("structure"), quotes("edits")]).toEqual([
+          false,
+          own.occurrence.changes.length > 0 && !NOT_QUOTED.includes(cause),
+        ]);
+    },
+  );
 
   test.each(Object.entries(passes))("passes over %s", async (_, play) => {
     expect((await judge(play())).report.findings.map((finding) => finding.cause)).not.toContain(cause);

@@ -31,19 +31,37 @@ const lowerEffort = (body: object) => () =>
     .turn();
 const compacting = (body) => (body.compaction = { type: "summarize" });
 
-function talking(count: number, calls = 1) {
-  const talker = agent();
-  for (let turn = 0; turn < count; turn++) {
-    talker.turn({ content: [talker.thinking(), text(`Step ${turn}.`), ...Array.from({ length: calls }, () => talker.call())] });
-  }
-  return talker;
+const FILES = Array.from({ length: 12 }, (_, index) => `src/module-${index}.ts`);
+
+/** Reads files one a turn, which the user may have listed. */
+function reading(paths: string[], listed: string[], body = {}) {
+  const reader = agent({ messages: [{ role: "user", content: [text(`Review these: ${listed.join(", ")}`)] }], ...body });
+  for (const path of paths) reader.turn({ content: [reader.thinking(), { ...reader.call(), input: { path } }] });
+  return reader;
 }
 
-function dating(times: number) {
-  const dater = agent({ thinking: DROP_BLOCK }).turn();
-  for (let time = 0; time < times; time++) dater.edit(changeDate).turn();
-  return dater;
+/** Each tool call comes with progress text, in a second thinking block. */
+function updating(turns: number, body: object = { stream: true }) {
+  const worker = agent(body);
+  for (let turn = 0; turn < turns; turn++) worker.turn({ content: [worker.thinking(), worker.thinking(), worker.call()] });
+  return worker;
 }
+
+const editing = (...edits) => edits.reduce((editor, edit) => editor.edit(edit).turn(), agent({ thinking: DROP_BLOCK }).turn());
+const refused = (example: Example): Example => ({ ...example, severity: "break", says: "The API refused 1 request with a 400." });
+const afterReply =
+  (...messages) =>
+  () =>
+    agent()
+      .turn({ content: [text("The cart is fixed, and its tests pass.")] })
+      .edit((b) => b.messages.splice(2, 1, ...messages))
+      .turn();
+const GO_ON = { role: "user", content: [text("Go on.")] };
+const INLINE = {
+  role: "system",
+  content: [{ type: "tool_addition", tool: { type: "tool_definition", definition: tool("deploy") } }],
+};
+const MISPLACED = "A system-role message in the wrong place";
 
 const rejected = () => agent().turn().edit(changeDate).fail(bound(FIRST));
 
@@ -64,15 +82,32 @@ export const CHECKS: Catalogue = {
     },
   },
   thinking_config_refused: {
-    finds: ["disabled", "enabled"].map((type) =>
-      found(`Thinking is set to "${type}", which the model refuses`, "thinking.type", sent({ thinking: { type } })),
-    ),
-    passes: { "a model that refuses only budgets": sent({ model: "claude-haiku-5-5", thinking: { type: "disabled" } }) },
+    finds: [
+      ...[{ type: "disabled" }, { type: "enabled", budget_tokens: 2000 }, { type: "between_tools" }].map((thinking) =>
+        found(`Thinking is set to "${thinking.type}", which the model refuses`, "thinking.type", sent({ thinking })),
+      ),
+      found(
+        'Thinking is set to "disabled", which the model refuses at max effort',
+        "thinking.type",
+        sent({ model: "claude-opus-5", thinking: { type: "disabled" }, output_config: { effort: "max" } }),
+      ),
+    ],
+    passes: {
+      "a model that refuses only budgets": sent({ model: "claude-haiku-5-5", thinking: { type: "disabled" } }),
+      "between_tools on Sonnet": sent({ model: "claude-sonnet-5-5", thinking: { type: "between_tools" } }),
+      "thinking off at high effort": sent({ model: "claude-opus-5", thinking: { type: "disabled" } }),
+    },
   },
   prefill: {
     finds: [found("Prefilled reply", "messages.1", appended({ role: "assistant", content: "{" }))],
     passes: {
       "a model that takes it": appended({ role: "assistant", content: "{" }, undefined, { model: LEGACY }),
+      "a resumption": appended({ role: "assistant", content: "Half of" }, undefined, {
+        resumption: { type: "enabled", token: "t" },
+      }),
+      "a retry with a fallback credit": appended({ role: "assistant", content: "Half of" }, undefined, {
+        fallback_credit_token: "t",
+      }),
       "a paused server-tool turn": appended({
         role: "assistant",
         content: [text("Searching."), { type: "server_tool_use", id: "srvtoolu_1", name: "web_search", input: {} }],
@@ -96,12 +131,15 @@ export const CHECKS: Catalogue = {
         "thinking.block_binding",
         sent({ model: "claude-sonnet-5-5", thinking: { ...DROP_BLOCK, type: "between_tools" } }),
       ),
-      found("block_binding was sent and the API refused it", "thinking.block_binding", () =>
-        agent({ thinking: DROP_BLOCK }).fail("thinking.adaptive.block_binding: Extra inputs are not permitted"),
+      refused(
+        found("block_binding was sent and the API did not accept it", "thinking.block_binding", () =>
+          agent({ thinking: DROP_BLOCK }).fail("thinking.adaptive.block_binding: Extra inputs are not permitted"),
+        ),
       ),
     ],
     passes: {
       "its header": sent({ thinking: DROP_BLOCK }, "thinking-binding-controls-2026-08-01"),
+      "its header of a later date": sent({ thinking: DROP_BLOCK }, "thinking-binding-controls-2027-02-01"),
       "no block_binding": sent({}, OTHER),
     },
   },
@@ -113,7 +151,12 @@ export const CHECKS: Catalogue = {
         sent({ fallbacks: [{ model: "claude-opus-5" }, { model: "claude-haiku-4-5" }] }),
         '"fallbacks": "default"',
       ),
-      found("A fallback that is not allowed", "fallbacks", sent({ model: ON_BEDROCK, fallbacks: "default" }), "from the client"),
+      found(
+        "A server-side fallback is not available on this platform",
+        "fallbacks",
+        sent({ model: ON_BEDROCK, fallbacks: "default" }),
+        "from the client",
+      ),
     ],
     passes: {
       "a model on the list": sent({ fallbacks: [{ model: "claude-opus-5" }] }),
@@ -129,16 +172,20 @@ export const CHECKS: Catalogue = {
   },
   data_retention: {
     finds: [
-      found("The model needs 30-day data retention", null, () =>
-        agent().fail("In order to access this model, your organization or workspace must have data retention enabled."),
+      refused(
+        found("The model needs 30-day data retention", null, () =>
+          agent().fail("In order to access this model, your organization or workspace must have data retention enabled."),
+        ),
       ),
     ],
     passes: { "another 400": () => agent().fail("max_tokens: Field required") },
   },
   request_refused: {
     finds: [
-      found("The API refused how thinking was sent", FIRST, () =>
-        agent().fail(`${FIRST}: \`thinking\` blocks in the latest assistant message cannot be modified.`),
+      found(
+        `The log shows no edit behind this error: "${FIRST}: \`thinking\` blocks in the latest assistant message cannot be modified."`,
+        FIRST,
+        () => agent().fail(`${FIRST}: \`thinking\` blocks in the latest assistant message cannot be modified.`),
       ),
     ],
     passes: { "a prefix mismatch": rejected },
@@ -148,14 +195,7 @@ export const CHECKS: Catalogue = {
       lacks("mid-conversation-system-clear-at-2026-08-21", "messages.1", appended(SCOPED, OTHER)),
       lacks("mid-conversation-output-config-2026-07-01", "messages.1", appended(EFFORT, OTHER)),
       lacks("mid-conversation-tool-changes-2026-07-01", "messages.1", appended({ role: "system", content: [REMOVAL] }, OTHER)),
-      lacks(
-        "inline-tools-2026-09-15",
-        "messages.1",
-        appended(
-          { role: "system", content: [{ type: "tool_addition", tool: { type: "tool_definition", definition: tool("deploy") } }] },
-          OTHER,
-        ),
-      ),
+      lacks("inline-tools-2026-09-15", "messages.1", appended(INLINE, OTHER)),
       lacks("compact-2026-09-04", "compaction", sent({ compaction: { type: "summarize" } }, OTHER)),
       lacks(
         "compact-2026-01-12",
@@ -173,9 +213,20 @@ export const CHECKS: Catalogue = {
         "thinking.display",
         sent({ thinking: { ...ADAPTIVE, display: "updates" } }, OTHER),
       ),
+      lacks("compact-2026-09-04", "compaction", sent({ compaction: { type: "summarize" } }, "compact-2026-01-12")),
+      lacks("server-side-fallback-2026-07-01", "fallbacks", sent({ fallbacks: "default" }, "server-side-fallback-2026-06-01")),
+      lacks(
+        "mid-conversation-system-clear-at-2026-08-21",
+        "messages.1",
+        appended(SCOPED, "mid-conversation-system-clear-at-2026-01-01"),
+      ),
       lacks("message-threads-2026-08-12", "thread", sent({ thread: { type: "create" } }, OTHER)),
     ],
     passes: {
+      "a list of fallbacks under the earlier header": sent(
+        { fallbacks: [{ model: "claude-opus-5" }] },
+        "server-side-fallback-2026-06-01",
+      ),
       "a log without headers": appended(SCOPED),
       "a header of a later date": appended(SCOPED, "mid-conversation-system-clear-at-2027-03-01"),
       "a per-message effort under Claude Code's header": appended(EFFORT, "per-turn-control-2026-07-01"),
@@ -204,12 +255,14 @@ export const CHECKS: Catalogue = {
   },
   compaction_in_tool_call: {
     finds: [
-      found("Compaction in the middle of a tool call", "messages.1", () =>
-        agent()
-          .turn()
-          .edit((b) => b.messages.pop())
-          .edit(compacting)
-          .fail("Refused."),
+      refused(
+        found("Compaction in the middle of a tool call", "messages.1", () =>
+          agent()
+            .turn()
+            .edit((b) => b.messages.pop())
+            .edit(compacting)
+            .fail("Refused."),
+        ),
       ),
     ],
     passes: { "compaction after the result": () => agent().turn().edit(compacting).fail("Overloaded", 529) },
@@ -243,7 +296,7 @@ export const CHECKS: Catalogue = {
         "Top-level effort changed from high to low",
         "output_config.effort",
         lowerEffort({ model: LEGACY }),
-        "Keep top-level effort fixed",
+        "cannot be set for a single message",
       ),
     ],
     passes: {
@@ -255,16 +308,120 @@ export const CHECKS: Catalogue = {
     },
   },
   single_tool_calls: {
-    finds: [found("12 turns in a row made one tool call each", null, () => talking(12))],
-    passes: { "a shorter run": () => talking(11), "two calls a turn": () => talking(12, 2) },
+    finds: [
+      found("12 turns in a row made one tool call each, though all their inputs were known at the start", null, () =>
+        reading(FILES, FILES),
+      ),
+    ],
+    passes: {
+      "a shorter run": () => reading(FILES.slice(1), FILES),
+      "steps that may depend on each other": () => reading(FILES, FILES.slice(0, 1)),
+      polling: () =>
+        reading(
+          FILES.map(() => FILES[0]),
+          FILES,
+        ),
+      "a client that wants one call a turn": () =>
+        reading(FILES, FILES, { tool_choice: { type: "auto", disable_parallel_tool_use: true } }),
+    },
   },
   progress_text_hidden: {
-    finds: [found("5 tool turns in a row showed no progress text", "thinking.display", () => agent().turns(5))],
+    finds: [
+      found(
+        "The progress text between tool calls arrives as empty thinking blocks",
+        "thinking.display",
+        () => updating(3),
+        '"display": "updates"',
+      ),
+    ],
     passes: {
-      "a shorter run": () => agent().turns(4),
-      "a request for updates": () => agent({ thinking: { ...ADAPTIVE, display: "updates" } }).turns(5),
-      "a model that writes progress as text": () => agent({ model: LEGACY }).turns(5),
+      "a shorter run": () => updating(2),
+      "a run that nobody watches": () => updating(9, {}),
+      "a tool loop with nothing to show": () => agent({ stream: true }).turns(20),
+      "a request for updates": () => updating(9, { stream: true, thinking: { ...ADAPTIVE, display: "updates" } }),
+      "a model that writes progress as text": () => updating(9, { stream: true, model: LEGACY }),
     },
+  },
+  system_message_misplaced: {
+    finds: [
+      found(
+        MISPLACED,
+        "messages.2",
+        afterReply({ role: "system", content: "Be brief." }, GO_ON),
+        "Move messages.2 to messages.3",
+      ),
+      found(
+        MISPLACED,
+        "messages.3",
+        afterReply(GO_ON, { role: "system", content: "Be brief." }, GO_ON),
+        "Move messages.3 to messages.4",
+      ),
+      found(MISPLACED, "messages.0", () =>
+        agent()
+          .edit((b) => b.messages.unshift({ role: "system", content: "Be brief." }))
+          .turn(),
+      ),
+    ],
+    passes: {
+      "one after a user message": afterReply(GO_ON, { role: "system", content: "Be brief." }),
+      "one that only sets the effort": afterReply(EFFORT, GO_ON),
+      "one after a server tool's result": () =>
+        agent()
+          .turn({ content: [{ type: "web_search_tool_result", tool_use_id: "srvtoolu_1", content: [] }] })
+          .edit((b) => b.messages.splice(2, 1, SCOPED))
+          .turn(),
+    },
+  },
+  feature_unavailable: {
+    finds: [
+      found(
+        "A per-message effort is not available on this model",
+        "messages.1",
+        appended(EFFORT, undefined, { model: "claude-fable-5" }),
+      ),
+      found(
+        "A per-message effort is not available on this platform",
+        "messages.1",
+        appended(EFFORT, undefined, { model: "anthropic.claude-opus-5" }),
+      ),
+      found(
+        "A per-message effort is not available without adaptive thinking",
+        "messages.1",
+        appended(EFFORT, undefined, { model: "claude-haiku-5-5", thinking: { type: "disabled" } }),
+      ),
+      found(
+        "An inline tool definition is not available on this platform",
+        "messages.1",
+        appended(INLINE, undefined, { model: ON_BEDROCK }),
+      ),
+      found(
+        "A system-role message is not available on this model",
+        "messages.1",
+        appended({ role: "system", content: "Be brief." }, undefined, { model: LEGACY }),
+      ),
+      found(
+        "On-demand compaction is not available on this platform",
+        "compaction",
+        sent({ model: ON_BEDROCK, compaction: { type: "summarize" } }),
+      ),
+      found(
+        "On-demand compaction is not available beside context_management",
+        "compaction",
+        sent({ compaction: { type: "summarize" }, context_management: { edits: [] } }),
+      ),
+    ],
+    passes: {
+      "the same on a model and platform that have it": appended(EFFORT, undefined, { model: "claude-opus-5" }),
+      "an inline tool": appended(INLINE),
+    },
+  },
+  request_failed: {
+    finds: [
+      found('The API answered a request with a 400: "prompt is too long: 1200000 tokens"', null, () =>
+        agent().turns(2).fail("prompt is too long: 1200000 tokens"),
+      ),
+    ],
+    passes: { "an overload": () => agent().fail("Overloaded", 529), "a 400 that a finding explains": rejected },
   },
   rejected_body_resent: {
     finds: [{ ...found("A rejected body was sent again", null, () => rejected().fail(bound(FIRST))), also: ["system_changed"] }],
@@ -279,12 +436,16 @@ export const CHECKS: Catalogue = {
   drop_block_left_on: {
     finds: [
       {
-        ...found("drop_block hides an edit that keeps happening", "thinking.block_binding.prefix_mismatch_behavior", () =>
-          dating(3),
+        ...found("drop_block hides one new edit after another", "thinking.block_binding.prefix_mismatch_behavior", () =>
+          editing(
+            changeDate,
+            (b) => b.tools.pop(),
+            (b) => (b.messages[0].content[0].text = "Other work."),
+          ),
         ),
-        also: ["system_changed"],
+        also: ["system_changed", "tools_changed", "first_message_changed"],
       },
     ],
-    passes: { "two edits, however long their blocks stay dropped": () => dating(2).turn() },
+    passes: { "one edit that keeps happening, which its own finding tells": () => editing(...Array(6).fill(changeDate)) },
   },
 };

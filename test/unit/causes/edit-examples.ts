@@ -7,13 +7,13 @@ const LONG = "The cart adds up each line, then takes off the coupon, then adds t
 const BEDROCK = "https://bedrock-runtime.us-east-1.amazonaws.com/model/anthropic.claude-fable-5-1/invoke";
 
 /** Four turns with an image and a reminder in their past. `setup` runs after the second, and `change` after the fourth. */
-function seasoned(change: Edit, setup: Edit = () => {}, agent = new Agent()) {
+export function seasoned(change: Edit, setup: Edit = () => {}, agent = new Agent()) {
   agent.turn().edit((b) => b.messages[2].content.push(text(REMINDER), image("AAAA")));
   agent.turn({ content: [agent.thinking(), text("I will read the tests next."), agent.call()] });
   return agent.edit(setup).turns(2).edit(change).turn();
 }
 
-function edit(
+export function edit(
   kind: string,
   label: string,
   path: string,
@@ -28,6 +28,27 @@ const TEXT_EDITS = [
   ["line_ends", "The line ends in % changed", "One.\nTwo.", "One.\r\nTwo."],
   ["whitespace", "Whitespace inside % changed", "One. Two.", "One.  Two."],
   ["unicode", "The Unicode form of % changed", "Caf\u00e9 menu", "Cafe\u0301 menu"],
+  ["invisible", "Invisible characters in % changed", "Tidy\u200b the cart", "Tidy the cart"],
+  [
+    "reserialised",
+    "The same JSON in % was serialised with its keys in another order",
+    '{"status":"sent","id":7}',
+    '{"id":7,"status":"sent"}',
+  ],
+  [
+    "reserialised",
+    "The same JSON in % was serialised with other spacing",
+    '{"status":"sent","id":7}',
+    '{"status": "sent", "id": 7}',
+  ],
+  ["redacted", "Text in % was redacted", "Write to kim@example.com today.", "Write to [EMAIL] today."],
+  ["excised", "Text was taken out of %", "Deploy it.\nThe password is swordfish.\nThanks.", "Deploy it.\nThanks."],
+  [
+    "replaced_throughout",
+    "A few characters were substituted throughout %",
+    "Ask alpha first, then tell alpha why.",
+    "Ask beta first, then tell beta why.",
+  ],
   ["date", "The date in % changed", "Date: Monday, October 5, 2026", "Date: Tuesday, October 6, 2026"],
   ["clock", "The time in % changed", "Now: 2026-10-05T23:59:58Z.", "Now: 2026-10-06T00:00:07Z."],
   ["clock", "The time in % changed", "It is 9:41 AM here.", "It is 10:02 AM here."],
@@ -40,14 +61,32 @@ const TEXT_EDITS = [
   ["shortened", "% was shortened", LONG, `${LONG.slice(0, 60)} [truncated]`],
   ["reworded", "% changed", "Mode: plan", "Mode: edit"],
 ];
-const ACCIDENTS = ["line_ends", "whitespace", "unicode", "reordered"];
+const FIXES = {
+  ...Object.fromEntries(
+    ["line_ends", "whitespace", "unicode", "invisible", "reordered"].map((kind) => [
+      kind,
+      "Store the text exactly as it was first sent",
+    ]),
+  ),
+  reserialised: "Serialise the value once",
+  redacted: "all thinking after it must go",
+  excised: "all thinking after it must go",
+};
 
 /** Every way to edit a text, in the place that `play` puts it. */
-function textEdits(what: string, path: string, play: (before: string, after: string) => Agent, own: Record<string, string> = {}) {
+function textEdits(what: string, path: string, play: (before: string, after: string) => Agent, own: Record<string, string>) {
   return TEXT_EDITS.map(([kind, sentence, before, after]): Example => {
-    const label = own[kind] ?? sentence.replace("%", what).replace(/^./, (letter) => letter.toUpperCase());
-    const fix = own.accident && ACCIDENTS.includes(kind) ? [own.accident] : [own.fix];
-    return { kind, label, path, blocksLost: 1, fix, play: () => play(before, after) };
+    const keyed = own.key && kind !== "reserialised" && kind !== "redacted" ? ` (\`${own.key}\`)` : "";
+    const label = own[kind] ?? sentence.replace("%", what).replace(/^./, (letter) => letter.toUpperCase()) + keyed;
+    const sized = kind === "cleared" || kind === "shortened";
+    return {
+      kind,
+      label,
+      path,
+      blocksLost: 1,
+      fix: [FIXES[kind] ?? ((sized && own.size) || own.fix)],
+      play: () => play(before, after),
+    };
   });
 }
 
@@ -72,8 +111,6 @@ function rewritingReply(replays: number, block: (words: string, agent: Agent) =>
   };
 }
 
-/** A tool call is compared as JSON text, in which lines and a value's length do not stand out. */
-const toldInJson = ({ kind }: Example) => !["line_ends", "reordered", "cleared"].includes(kind);
 const setText = (block, words) => (block.text = words);
 const accident = "Store the text exactly as it was first sent";
 const addTool = (b) => b.tools.push(tool("deploy"));
@@ -86,13 +123,13 @@ export const EDITS: Catalogue = {
         "the system prompt",
         "system.0.text",
         rewriting(0, (b, words) => (b.system[0].text = words)),
-        { accident, fix: "append a system-role message" },
+        { fix: "append a system-role message" },
       ),
       edit("added", "A block was added to the system prompt", "system.1", 4, (b) => b.system.push(text("Be brief.")), {
         fix: ['"content": "Be brief."'],
       }),
       edit("removed", "A block of the system prompt was removed", "system", 4, (b) => delete b.system, {
-        fix: ["This no longer applies: You are a coding agent."],
+        fix: ["A deliberate removal stays", "from messages.0 on"],
       }),
       edit(
         "resplit",
@@ -108,7 +145,7 @@ export const EDITS: Catalogue = {
         "system.1",
         4,
         (b) => b.system.push(text(b.messages.splice(5, 1)[0].content)),
-        { ...withRule, also: ["reminder_removed"], fix: ["Leave system-role messages in `messages`"] },
+        { ...withRule, fix: ["Leave system-role messages in `messages`"] },
       ),
     ],
   },
@@ -124,7 +161,7 @@ export const EDITS: Catalogue = {
         fix: ['"defer_loading": true', '"tool_reference"', "mid-conversation-tool-changes-2026-07-01"],
       }),
       edit("removed", 'The tool "run_tests" was removed', "tools.1", 4, (b) => b.tools.pop(), {
-        fix: ['"tool_removal"', '"name": "run_tests"', "withdraw it"],
+        fix: ['"tool_removal"', '"name": "run_tests"', "withdraw a tool"],
       }),
       edit(
         "edited",
@@ -132,7 +169,7 @@ export const EDITS: Catalogue = {
         "tools.0.description",
         4,
         (b) => (b.tools[0].description = "Reads."),
-        { fix: ["Runs read_file."] },
+        { fix: ['"description": "Reads."', "tool_definition"] },
       ),
       edit("emptied", "2 tools became 0", "tools", 4, (b) => delete b.tools, { fix: ['"type": "none"'] }),
       edit("mixed", "2 entries of the tool list changed", "tools.1", 4, (b) => (b.tools[1] = tool("deploy")), {
@@ -145,7 +182,7 @@ export const EDITS: Catalogue = {
       "the first message",
       "messages.0.content.0.text",
       rewriting(0, (b, words) => setText(b.messages[0].content[0], words)),
-      { accident, fix: "newest user message" },
+      { fix: "newest user message" },
     ),
   },
   tool_result_changed: {
@@ -154,7 +191,18 @@ export const EDITS: Catalogue = {
         "an old tool result",
         "messages.2.content.0.content",
         rewriting(1, (b, words) => (b.messages[2].content[0].content = words)),
-        { accident, fix: "clear_tool_uses_20250919", cleared: "An old tool result was cleared" },
+        {
+          fix: "Store a result as it was first sent",
+          size: '"type": "clear_tool_uses_20250919"',
+          cleared: "An old tool result was cleared",
+        },
+      ),
+      edit(
+        "key_added",
+        "An old tool result gained a key (`is_error`)",
+        "messages.2.content.0.is_error",
+        3,
+        (b) => (b.messages[2].content[0].is_error = true),
       ),
       edit("removed", "An old tool result was removed", "messages.2.content.0", 3, (b) => b.messages[2].content.shift()),
     ],
@@ -169,15 +217,36 @@ export const EDITS: Catalogue = {
           (note, agent) => ({ ...agent.call(), input: { note } }),
           (call, note) => (call.input.note = note),
         ),
-        { fix: "must go back unchanged" },
-      ).filter(toldInJson),
+        { fix: "as it was returned", key: "note" },
+      ),
       edit(
         "counter",
-        "A counter or other number in an old tool call's input changed",
+        "A counter or other number in an old tool call's input changed (`lines`)",
         "messages.1.content.1.input.lines",
         3,
         (b) => (b.messages[1].content[1].input.lines = 80),
-        { fix: ['"lines": 40'] },
+      ),
+      edit(
+        "key_added",
+        "An old tool call's input gained a key (`page`)",
+        "messages.1.content.1.input.page",
+        3,
+        (b) => (b.messages[1].content[1].input.page = 1),
+        { fix: ["defaults on a copy"] },
+      ),
+      edit(
+        "key_removed",
+        "An old tool call's input lost a key (`lines`)",
+        "messages.1.content.1.input.lines",
+        3,
+        (b) => delete b.messages[1].content[1].input.lines,
+      ),
+      edit(
+        "retyped",
+        "A value in an old tool call's input changed its type (`lines`, from number to string)",
+        "messages.1.content.1.input.lines",
+        3,
+        (b) => (b.messages[1].content[1].input.lines = "40"),
       ),
     ],
   },
@@ -190,21 +259,24 @@ export const EDITS: Catalogue = {
         3,
         (b) => (b.messages[2].content[2] = image("BBBB")),
       ),
-      edit("removed", "An image or document was removed", "messages.2.content.2", 3, (b) => b.messages[2].content.pop()),
+      edit("removed", "An old image or document was evicted", "messages.2.content.2", 3, (b) => b.messages[2].content.pop()),
       edit(
         "removed",
-        "An image or document was removed",
+        "An old image or document was evicted",
         "messages.2.content.2",
         3,
         (b) => (b.messages[2].content[2] = text("[image]")),
       ),
       edit(
         "removed",
-        "An image or document was removed",
+        "An old image or document was evicted",
         "messages.4.content.0.content",
         2,
         (b) => b.messages[4].content[0].content.splice(1, 1, text("[image]")),
-        { setup: (b) => (b.messages[4].content[0].content = [text("A screenshot:"), image("CCCC")]) },
+        {
+          setup: (b) => (b.messages[4].content[0].content = [text("A screenshot:"), image("CCCC")]),
+          fix: ['"type": "clear_tool_uses_20250919"'],
+        },
       ),
       edit(
         "source",
@@ -236,22 +308,26 @@ export const EDITS: Catalogue = {
     finds: [
       edit(
         "text_removed",
-        "A reminder in a user message was removed",
+        "A reminder or other text block of a user message was removed",
         "messages.2.content.1",
         3,
         (b) => b.messages[2].content.splice(1, 1),
-        { fix: [REMINDER, '"clear_at": "next_user_message"'] },
+        { fix: ["<your own reminder>", '"clear_at": "next_user_message"'] },
       ),
-      edit("text_moved", "A reminder in a user message was moved", "messages.2.content.1", 3, (b) =>
-        b.messages[4].content.push(...b.messages[2].content.splice(1, 1)),
+      edit(
+        "text_moved",
+        "A reminder or other block of a user message was moved from messages.2.content.1 to messages.4.content.1",
+        "messages.2.content.1",
+        3,
+        (b) => b.messages[4].content.push(...b.messages[2].content.splice(1, 1)),
       ),
       edit("system_removed", "A system-role message was removed", "messages.5", 2, (b) => b.messages.splice(5, 1), {
         ...withRule,
-        fix: [RULE.content],
+        fix: ["no longer applies"],
       }),
       edit(
         "system_moved",
-        "A system-role message was moved",
+        "A system-role message was moved from messages.5 to messages.7",
         "messages.5",
         2,
         (b) => b.messages.splice(7, 0, ...b.messages.splice(5, 1)),
@@ -265,7 +341,7 @@ export const EDITS: Catalogue = {
         (b) => b.messages[5].content.pop(),
         {
           setup: (b) => b.messages.push({ role: "system", content: ["900 tokens left", "Batch your calls."].map(text) }),
-          fix: ['"content": "Batch your calls."'],
+          fix: ['"clear_at": "next_user_message"'],
         },
       ),
     ],
@@ -286,14 +362,17 @@ export const EDITS: Catalogue = {
   message_edited: {
     finds: [
       ...textEdits("an earlier message", "messages.1.content.0.text", rewritingReply(1, text, setText), {
-        accident,
-        fix: "Correction: ",
+        fix: "as it was returned",
       }),
       edit("resplit", "The text of an earlier message was split into other blocks", "messages.3.content.1.text", 2, (b) =>
         b.messages[3].content.splice(1, 1, text("I will read"), text("the tests next.")),
       ),
-      edit("moved", "A block of an earlier message moved", "messages.3.content.0", 2, (b) =>
-        b.messages[3].content.push(...b.messages[3].content.splice(1, 1)),
+      edit(
+        "blocks_reordered",
+        "A reply's blocks were sent in another order (one moved from messages.3.content.1 to messages.3.content.2)",
+        "messages.3.content.0",
+        2,
+        (b) => b.messages[3].content.push(...b.messages[3].content.splice(1, 1)),
       ),
       edit(
         "cleared",
@@ -303,16 +382,15 @@ export const EDITS: Catalogue = {
         (b) => (b.messages[5].content = [text("800 tokens left")]),
         {
           setup: (b) => b.messages.push({ role: "system", content: ["900 tokens left", "Batch your calls."].map(text) }),
-          fix: ["Correction: 800 tokens left"],
+          fix: ['"role": "system"', "800 tokens left"],
         },
       ),
     ],
   },
   reply_reshaped: {
-    finds: textEdits("a replayed reply", "messages.1.content.0", rewritingReply(0, text, setText), {
-      fix: "must go back unchanged",
-      reworded: "A reply was replayed in another shape",
-    }).filter(toldInJson),
+    finds: textEdits("a replayed reply", "messages.1.content.0.text", rewritingReply(0, text, setText), {
+      fix: "as it was returned",
+    }),
   },
   history_truncated: {
     finds: [

@@ -1,5 +1,6 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: examples edit requests freely, as faulty agents do.
 import type { Cause } from "@/lib/engine/types";
+import type { Severity } from "@/lib/model/vocabulary";
 import type { Agent } from "@/test/support/conversation";
 
 export interface Example {
@@ -9,6 +10,8 @@ export interface Example {
   kind?: string;
   path: string | null;
   blocksLost?: number;
+  /** Where it is not the cause's own. */
+  severity?: Severity;
   /** Other causes that the same log shows. */
   also?: Cause[];
   /** Parts of the fix's advice or snippet, and its beta headers. */

@@ -1,7 +1,13 @@
+import { ACTS } from "./act-examples";
 import { BLOCKS } from "./block-examples";
 import { CHECKS } from "./check-examples";
 import { EDITS } from "./edit-examples";
 import type { Catalogue } from "./example";
 import { NOTES } from "./note-examples";
 
-export const EXAMPLES: Catalogue = { ...EDITS, ...BLOCKS, ...CHECKS, ...NOTES };
+export const EXAMPLES: Catalogue = Object.fromEntries(
+  Object.entries({ ...EDITS, ...BLOCKS, ...CHECKS, ...NOTES }).map(([cause, own]) => [
+    cause,
+    { ...own, finds: [...own.finds, ...(ACTS[cause]?.finds ?? [])] },
+  ]),
+);

@@ -21,6 +21,11 @@ const linking = {
 };
 const relink = (b) => (b.messages[0].content[0].source.url += "?signed=2");
 
+const signing =
+  (signature: string, model = "claude-fable-5-1") =>
+  () =>
+    Object.assign(new Agent({ model }), { thinking: () => ({ type: "thinking", thinking: "", signature }) }).turns(3);
+
 export const NOTES: Catalogue = {
   cache_only: {
     finds: [
@@ -30,7 +35,11 @@ export const NOTES: Catalogue = {
       }),
       cacheOnly("The tool_choice parameter", "tool_choice", (b) => (b.tool_choice = { type: "none" })),
       cacheOnly("The speed parameter", "speed", (b) => (b.speed = "fast")),
-      cacheOnly("The thinking parameter", "thinking", (b) => (b.thinking = { type: "between_tools" })),
+      {
+        label: "The thinking parameter changed",
+        path: "thinking",
+        play: edited((b) => (b.thinking = { type: "between_tools" }), { model: "claude-sonnet-5-5" }),
+      },
     ],
     passes: {
       "a parameter that the cache ignores": edited((b) => (b.max_tokens = 8000)),
@@ -61,7 +70,23 @@ export const NOTES: Catalogue = {
         play: edited((b) => (b.messages[1].content[0].thinking = "Other words.")),
       },
     ],
-    passes: { "a replay without the field": edited((b) => delete b.messages[1].content[0].thinking) },
+    passes: { "text that a logger masked": edited((b) => (b.messages[1].content[0].thinking = "[REDACTED]")) },
+  },
+  signature_unusable: {
+    finds: [
+      {
+        label: "Different thinking blocks bear the same signature",
+        path: "messages.1.content.0",
+        play: signing("test-signature"),
+      },
+      {
+        label: "This model leaves its signatures empty",
+        path: "messages.1.content.0",
+        also: ["model_unconfirmed"],
+        play: signing("", "glm-5"),
+      },
+    ],
+    passes: { "signatures of their own": () => new Agent().turns(3), "an empty signature on Claude": signing("") },
   },
   model_unconfirmed: {
     finds: [

@@ -134,7 +134,7 @@ describe("the chain", () => {
 
 describe("verdicts", () => {
   test.each([
-    ["", "A signature is empty"],
+    ["", "A signature is empty or missing"],
     ["c2lnbmF0", "A signature was cut short"],
   ])("the signature %j is bad", async (signature, label) => {
     const { last, findings } = await judge(

@@ -108,11 +108,14 @@ describe("in place", () => {
     ]);
   });
 
-  test("a result that leaves with its call is no second edit", async () => {
+  test("a result that leaves with its call has the same cause", async () => {
     const agent = new Agent();
     agent.turn({ content: [agent.thinking(), agent.call(), agent.call()] }).turns(2);
     agent.edit((b) => [b.messages[1].content.pop(), b.messages[2].content.pop()]);
-    expect(await changesOf(agent.turn())).toEqual(["message_edited removed messages.1.content.2"]);
+    expect(await changesOf(agent.turn())).toEqual([
+      "turns_removed removed messages.1.content.2",
+      "turns_removed removed messages.2.content.1",
+    ]);
   });
 });
 

@@ -84,12 +84,14 @@ test("the table of prices is the code's", () => {
     "docs/cost.md",
     ["Model", "Prompt tokens", "Input", "Cache read", "Output"],
     MODELS.flatMap(([id, { price, longPrompt }]) =>
-      longPrompt
-        ? [
-            [id, `up to ${whole(longPrompt.aboveTokens)}`, ...usd(price)],
-            [id, "more", ...usd(longPrompt.price)],
-          ]
-        : [[id, "any", ...usd(price)]],
+      !price
+        ? []
+        : longPrompt
+          ? [
+              [id, `up to ${whole(longPrompt.aboveTokens)}`, ...usd(price)],
+              [id, "more", ...usd(longPrompt.price)],
+            ]
+          : [[id, "any", ...usd(price)]],
     ),
   );
 });

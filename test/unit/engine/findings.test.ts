@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { buildSummary } from "@/lib/report/build-summary";
-import { Agent, changeDate, text, tool } from "@/test/support/conversation";
+import { ADAPTIVE, Agent, bound, changeDate, DROP_BLOCK, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
 describe("causes", () => {
@@ -115,21 +115,18 @@ describe("fixes", () => {
     ["claude-sonnet-5-5", "between_tools", false],
     ["claude-haiku-5-5", "disabled", false],
   ])("on %s with %s thinking, drop_block is a rescue: %s", async (model, type, offered) => {
-    expect((await fixOf({ model, thinking: { type } }, changeDate)).rescue.includes('to "drop_block"')).toBe(offered);
+    const { findings } = await judge(
+      new Agent({ model, thinking: { type } }).turn().edit(changeDate).fail(bound("messages.1.content.0")),
+    );
+    expect(findings[0].fix.rescue.includes('to "drop_block"')).toBe(offered);
   });
 
-  test("pass the check when they are followed", async () => {
-    const { snippet } = await fixOf({}, addTool);
-    expect(
-      (
-        await judge(
-          new Agent()
-            .turn()
-            .edit((b) => b.messages.push(json(snippet)))
-            .turns(2),
-        )
-      ).report.status,
-    ).toBe("healthy");
+  test("have no rescue for a conversation that got going again, or never stuck", async () => {
+    const edited = () => new Agent({ thinking: ADAPTIVE }).turn().edit(changeDate);
+    const retried = edited()
+      .fail(bound("messages.1.content.0"))
+      .edit((b) => (b.thinking = DROP_BLOCK));
+    for (const agent of [edited(), retried]) expect((await judge(agent.turn())).findings[0].fix.rescue).toBeNull();
   });
 });
 

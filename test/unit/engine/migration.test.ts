@@ -9,10 +9,10 @@ test("a target judges and prices the log as if that model had served it on a new
     .turns(2);
   const [logged, migrated] = [await judge(agent), await judge(agent, "claude-fable-5-1")];
   expect([logged.grid[0], logged.report.status, logged.remarks]).toEqual(["+ . u u", "at_risk", []]);
-  expect([migrated.grid[0], migrated.report.status, migrated.remarks]).toEqual([
+  expect([migrated.grid[0], migrated.report.status, migrated.causes]).toEqual([
     "+ . x x",
     "broken",
-    ["thinking_config_refused"],
+    ["thinking_config_refused", "system_changed"],
   ]);
   expect(migrated.view.blocks[0].runs.at(-1)?.fate).toBe("rejected");
   expect(migrated.report.cost).toMatchObject({

@@ -24,6 +24,7 @@ const ANSWERS = {
   none: (agent) => agent.send(undefined),
   "529": (agent) => agent.fail("Overloaded", 529),
   "400": (agent) => agent.fail(bound(FIRST)),
+  "400 wordless": (agent) => agent.send({ status: 400 }),
   "400 invalid": (agent) => agent.fail(`${FIRST}: Invalid \`signature\` in \`thinking\` block`),
   "400 missing": (agent) => agent.fail(`${FIRST}.thinking.signature: Field required`),
   "400 other": (agent) => agent.fail(`${FIRST}: \`thinking\` blocks in the latest assistant message cannot be modified.`),
@@ -56,14 +57,15 @@ const TABLE = `
   drop      | nothing  | account, prefix | dropped  | -      | reasoning_lost | account_mismatch  | The API dropped 1
   drop      | nothing  | novel           | dropped  | -      | unknown        | -                 |
   drop      | nothing  | 400 missing     | rejected | no     | broken         | signature_damaged | rejected 1 request
-  drop      | nothing  | 400 other       | kept     | -      | healthy        | -                 |
+  drop      | nothing  | 400 other       | kept     | -      | broken         | request_refused   | The API refused 1
   drop      | edit     | 200             | dropped  | -      | broken         | system_changed    | We predict
   drop      | edit     | prefix          | dropped  | yes    | broken         | system_changed    | The API dropped 1
   drop      | edit     | []              | kept     | no     | broken         | system_changed    | look downstream
   unset     | edit     | 200             | flagged  | -      | broken         | system_changed    | The API let that pass
   unset     | edit     | flag            | flagged  | yes    | broken         | system_changed    | let it through
   unset     | edit     | 400             | rejected | yes    | broken         | system_changed    | rejected 1 request
-  unset     | edit     | 529             | rejected | -      | broken         | system_changed    | fits the error on 1 request
+  unset     | edit     | 529             | rejected | -      | broken         | system_changed    | means a 400 on 1 request
+  unset     | edit     | 400 wordless    | rejected | -      | broken         | system_changed    | fits the error on 1 request
   unset     | edit     | none            | dropped  | -      | broken         | system_changed    | We predict
   error     | edit     | none            | rejected | -      | broken         | system_changed    | means a 400 on 1 request
   error     | edit     | 200             | unknown  | no     | broken         | system_changed    | look downstream
@@ -110,10 +112,9 @@ test.each([
   expect(report.status).toBe("broken");
 });
 
-test("such a failure adds nothing to an edit that the log shows, and is set aside under a target", async () => {
+test("such a failure adds nothing to an edit that the log shows", async () => {
   const refusal = bound("messages.9.content.0");
   expect((await judge(new Agent().turn().edit(changeDate).fail(refusal))).causes).toEqual(["system_changed"]);
-  expect((await judge(new Agent().turn().fail(refusal), "claude-fable-5-2")).report.status).toBe("healthy");
 });
 
 test("a request that leaves thinking out has lost reasoning, and one that got the 400 is broken", async () => {
