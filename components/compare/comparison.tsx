@@ -8,16 +8,15 @@ import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Table, Td, Th } from "@/components/ui/table";
 import { listHref } from "@/lib/client/list-params";
-import type { CauseFigures, CompareKind, Side, SideBySide } from "@/lib/client/overview";
+import type { ComparedCause, CompareKind, Side, SideBySide } from "@/lib/client/overview";
 import { STATUSES } from "@/lib/model/vocabulary";
 import { counted, whole } from "@/lib/model/words";
-import { type CauseChange, fixOutcome } from "@/lib/view/fix-outcome";
 import { pricedText, wasteText } from "@/lib/view/waste-text";
 
-const CHANGES: Record<CauseChange, { label: string; tone: Tone }> = {
+const STATES: Record<ComparedCause["state"], { label: string; tone: Tone }> = {
   gone: { label: "Gone", tone: "ok" },
-  not_seen: { label: "Not seen", tone: "neutral" },
-  remains: { label: "Still there", tone: "break" },
+  not_exercised: { label: "Not exercised", tone: "risk" },
+  still_there: { label: "Still there", tone: "break" },
   new: { label: "New", tone: "break" },
 };
 
@@ -25,7 +24,7 @@ const NOTICE_TONES = {
   fixed: "ok",
   partly_fixed: "risk",
   not_fixed: "break",
-  unproven: "neutral",
+  unproven: "risk",
   nothing_to_fix: "neutral",
 } as const;
 
@@ -58,40 +57,50 @@ const ROWS: [name: string, figure: (side: Side) => ReactNode][] = [
 ];
 
 export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySide }): ReactNode {
-  const { outcome, sentence, causes } = fixOutcome(sides);
+  const { outcome, sentence, cautions, causes } = sides;
   const both = [
     { name: "Before", side: sides.before },
     { name: "After", side: sides.after },
   ];
-  function hrefOf({ id }: Side, cause?: CauseFigures): string {
-    if (kind === "imports") return listHref({ import: id, cause: cause?.fingerprint });
-    return `/sessions/${id}${cause ? `?cause=${cause.cause}` : ""}`;
-  }
+  const hrefOf = ({ id }: Side): string => (kind === "imports" ? listHref({ import: id }) : `/sessions/${id}`);
 
-  function causeCell(side: Side, fingerprint: string): ReactNode {
-    const cause = side.causes.find((candidate) => candidate.fingerprint === fingerprint);
-    if (!cause) return <span className="text-muted">none</span>;
-    return (
-      <Link className="link" href={hrefOf(side, cause)}>
-        {counted(cause.blocksLost, "block")}
-        {kind === "imports" && ` in ${counted(cause.sessions, "session")}`}
-      </Link>
-    );
+  /** A link for each kind of the cause that did harm on this side. */
+  function causeCell(side: Side, { cause, state }: ComparedCause): ReactNode {
+    const kinds = side.causes.filter((candidate) => candidate.cause === cause);
+    if (kinds.length === 0) {
+      const harmless = state === "still_there" && side.pending === 0;
+      return <span className="text-muted">{harmless ? "no block lost" : "none"}</span>;
+    }
+    return kinds.map(({ fingerprint, label, blocksLost, sessions }) => (
+      <p key={fingerprint}>
+        <Link
+          className="link"
+          title={label}
+          href={kind === "imports" ? listHref({ import: side.id, cause: fingerprint }) : `${hrefOf(side)}?cause=${cause}`}
+        >
+          {counted(blocksLost, "block")}
+          {kind === "imports" && ` in ${counted(sessions, "session")}`}
+        </Link>
+      </p>
+    ));
   }
 
   return (
     <section aria-label="Comparison" className="flex flex-col gap-3">
       <Notice tone={NOTICE_TONES[outcome]}>
         <p className="font-medium">{sentence}</p>
+        {cautions.map((caution) => (
+          <p key={caution}>{caution}</p>
+        ))}
       </Notice>
       <Table label="Before and after" className="panel tabular-nums">
         <thead>
           <tr className="align-top">
-            <Th className="w-2/5">
+            <Th className="w-1/2">
               <span className="sr-only">Figure</span>
             </Th>
             {both.map(({ name, side }) => (
-              <Th key={name} className="w-[30%]">
+              <Th key={name} className="w-1/4">
                 {name}
                 <Link href={hrefOf(side)} className="link wrap-anywhere line-clamp-3 whitespace-normal text-sm">
                   {side.title || "Untitled"}
@@ -101,13 +110,18 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
           </tr>
         </thead>
         <tbody>
-          {causes.map(({ fingerprint, label, change }) => (
-            <tr key={fingerprint}>
+          {causes.map((compared) => (
+            <tr key={compared.cause} className="align-top">
               <th scope="row" className="px-3 py-1.5 text-left font-medium">
-                <Badge tone={CHANGES[change].tone}>{CHANGES[change].label}</Badge> <Prose text={label} />
+                <Badge tone={STATES[compared.state].tone}>{STATES[compared.state].label}</Badge> <Prose text={compared.label} />
+                {[compared.reason, ...compared.cautions].map((text) => (
+                  <p key={text} className="mt-0.5 font-normal text-muted text-xs">
+                    <Prose text={text} />
+                  </p>
+                ))}
               </th>
               {both.map(({ name, side }) => (
-                <Td key={name}>{causeCell(side, fingerprint)}</Td>
+                <Td key={name}>{causeCell(side, compared)}</Td>
               ))}
             </tr>
           ))}

@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "@/package.json";
 import { registerAdmin } from "./admin";
 import { registerCheck } from "./check";
+import { registerCompare } from "./compare";
 import { registerRecord } from "./record";
 import { registerRepair } from "./repair";
 import { registerServe } from "./serve";
@@ -16,6 +17,7 @@ const program = new Command("prefixscope").description(manifest.description).ver
 registerServe(program);
 registerAdmin(program);
 registerCheck(program);
+registerCompare(program);
 registerRepair(program);
 registerUpload(program);
 registerRecord(program);

@@ -9,6 +9,7 @@ import { type ScopeParams, withParams } from "./list-params";
 
 export type { CauseFigures, OutputSums } from "@/lib/server/overview/figures";
 export type { ListedImport, Overview, Side, SideBySide };
+export type ComparedCause = SideBySide["causes"][number];
 export type CompareKind = "sessions" | "imports";
 
 export function useOverview(scope: ScopeParams): UseQueryResult<Overview> {

@@ -11,6 +11,7 @@ export { CAUSE_NAMES, CAUSES, isCause } from "@/lib/causes/causes";
 export type { BlockTrack } from "./block-tracks";
 export { compareBlock, compareEdit, compareRequests } from "./comparison";
 export { type DescribedFinding, describeFindings } from "./describe";
+export { evidenceOf } from "./evidence";
 export { type Examination, editsOf, examine } from "./examine";
 export { lastRequest, repairRequest, stuckRequest } from "./repair";
 export { situationsOf } from "./situations";

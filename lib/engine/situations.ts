@@ -37,7 +37,7 @@ function anyRequest(holds: (request: AnalysedRequest) => boolean): (conversation
 const compacts = ({ exchange }: AnalysedRequest): boolean => Boolean(exchange.history.end?.compaction) || exchange.contextEdited;
 const changesTools = ({ exchange: { history } }: AnalysedRequest): boolean =>
   Boolean(traitsOf(history).toolChange || history.end?.namedTools.length);
-const resumes = ({ exchange, link }: AnalysedRequest): boolean =>
+export const resumes = ({ exchange, link }: AnalysedRequest): boolean =>
   (exchange.logged.startedAt ?? 0) - (link?.parent.logged.startedAt ?? Infinity) >= RESUME_PAUSE_MS;
 
 /** An edit whose cause `exercises` a situation counts too. */

@@ -69,6 +69,78 @@ export interface Situation {
   covered: boolean;
 }
 
+/** Something that a run must have done or met before a cause can show in it. */
+export type Condition =
+  /** Thinking was replayed, and some of it held. */
+  | "thinking"
+  | "checking_model"
+  | "logged_replies"
+  /** The API answered, as against a log of requests only. */
+  | "answers"
+  /** The API would have reported or refused a mismatch. */
+  | "enforcement"
+  | "reports"
+  | "tied_model"
+  | "retry"
+  | "fallback"
+  | "pause"
+  | "new_second"
+  | "new_minute"
+  /** The client told the model another date without editing the past. */
+  | "new_date";
+
+/** How far a conversation has gone. */
+export interface Reach {
+  turn: number;
+  /** The characters of its context, had nothing been cut, and those of them that came after the first request. */
+  size: number;
+  growth: number;
+  /** The largest context that the API counted; 0 in a log without usage. */
+  tokens: number;
+}
+
+/** In milliseconds since the epoch. */
+export interface Period {
+  from: number;
+  to: number;
+}
+
+/** One finding, with what another run must do to put it to the test. Holds no text from the log but model ids. */
+export interface Sighting {
+  cause: Cause;
+  kind: string;
+  label: string;
+  severity: Severity;
+  reach: Reach;
+  /** From the request before the one that shows it, to that one. */
+  period: Period | null;
+  needs: Condition[];
+  /** For a setting that was refused: the models that would refuse it too, the one that did first. */
+  refusedBy: string[] | null;
+  /** Clients make such an edit when the context has grown. */
+  trims: boolean;
+}
+
+/** The turns of one conversation that met the same conditions on the same model. */
+export interface Trial {
+  met: Condition[];
+  model: string | null;
+  reach: Reach;
+  /** Of the conversation. */
+  period: Period | null;
+}
+
+/** What a log shows, and what it could have shown. */
+export interface Evidence {
+  sightings: Sighting[];
+  trials: Trial[];
+  startedAt: number | null;
+  /** Some request cannot be judged, so an edit may hide in it. */
+  hasBlindSpot: boolean;
+  /** Requests that got a 400. */
+  refused: number;
+}
+
 export interface ShownChange {
   cause: Cause;
   part: Part;

@@ -3,6 +3,7 @@ import {
   type DescribedFinding,
   describeFindings,
   type Examination,
+  evidenceOf,
   sessionTitle,
   statusOf,
   statusOfRequest,
@@ -50,7 +51,8 @@ function causesOf(findings: DescribedFinding[]): CauseSummary[] {
 
 export function buildSummary(examination: Examination): SessionSummary {
   const { requests, conversations, figures, timeline } = examination;
-  const harmful = describeFindings(examination).filter(({ view }) => isHarmful(view));
+  const findings = describeFindings(examination);
+  const harmful = findings.filter(({ view }) => isHarmful(view));
   const times = requests.flatMap(({ exchange }) => exchange.logged.startedAt ?? []).sort((a, b) => a - b);
   const efforts = new Set(requests.map(({ effort }) => effort));
   return {
@@ -69,5 +71,6 @@ export function buildSummary(examination: Examination): SessionSummary {
     byEffort: figures.byEffort,
     agreement: timeline.agreement,
     causes: causesOf(harmful),
+    evidence: evidenceOf(examination, findings),
   };
 }

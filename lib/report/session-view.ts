@@ -1,4 +1,4 @@
-import type { Agreement, BlockRun, Cause, FindingView, Situation } from "@/lib/engine/types";
+import type { Agreement, BlockRun, Cause, Evidence, FindingView, Situation } from "@/lib/engine/types";
 import type { Charges, CostFigures, CostTotals, EffortRow } from "@/lib/model/cost-figures";
 import type { Effort, Part, RequestKind, Severity, Status } from "@/lib/model/vocabulary";
 
@@ -117,6 +117,8 @@ export interface SessionSummary {
   agreement: Agreement;
   /** One for each fingerprint, of severity `loss` or worse. */
   causes: CauseSummary[];
+  /** For a comparison with another run. It is not stored. */
+  evidence: Evidence;
 }
 
 export interface CauseSummary extends Charges {

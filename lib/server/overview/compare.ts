@@ -3,12 +3,14 @@ import { z } from "zod";
 import { database } from "@/db/connection";
 import { imports } from "@/db/schema/imports";
 import { sessions } from "@/db/schema/sessions";
+import { type FixOutcome, fixOutcome } from "@/lib/report/fix-outcome";
 import { type Caller, requireMember } from "@/lib/server/caller";
 import { ActionError } from "@/lib/server/errors";
 import { parseInput } from "@/lib/server/input";
 import { inImport } from "@/lib/server/list/import-sessions";
 import { catchUp } from "@/lib/server/sessions/derive";
 import { findSession } from "@/lib/server/sessions/find-session";
+import { evidenceOfSessions } from "./evidence";
 import { factsOf } from "./facts";
 import { type Figures, figuresOf } from "./figures";
 import { filterText } from "./scope";
@@ -22,7 +24,7 @@ export interface Side extends Figures {
   pending: number;
 }
 
-export interface SideBySide {
+export interface SideBySide extends FixOutcome {
   before: Side;
   after: Side;
   /** An import stands for the whole of each session that it touched, so a session can be on both sides. */
@@ -62,9 +64,11 @@ export async function compare(caller: Caller, input: unknown): Promise<SideBySid
   await catchUp();
   const choose = query.kind === "sessions" ? chooseSession : chooseImport;
   const [before, after] = [await choose(query.before), await choose(query.after)];
-  return {
-    before: await sideOf(before),
-    after: await sideOf(after),
-    sessionsOnBothSides: await database().$count(sessions, and(before.condition, after.condition)),
-  };
+  const sessionsOnBothSides = await database().$count(sessions, and(before.condition, after.condition));
+  const outcome = fixOutcome({
+    before: await evidenceOfSessions(before.condition),
+    after: await evidenceOfSessions(after.condition),
+    sessionsOnBothSides,
+  });
+  return { before: await sideOf(before), after: await sideOf(after), sessionsOnBothSides, ...outcome };
 }

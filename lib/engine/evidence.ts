@@ -1,0 +1,101 @@
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
+import { changedText } from "@/lib/analysis/diff/changed-text";
+import { succeeded } from "@/lib/analysis/judge/verdicts";
+import { CAUSES, type Cause } from "@/lib/causes/causes";
+import { pluck } from "@/lib/model/maps";
+import type { ModelTable } from "@/lib/model/models";
+import { type DescribedFinding, describeFindings } from "./describe";
+import type { Examination } from "./examine";
+import { reachesOf } from "./reach";
+import { resumes } from "./situations";
+import { statusOfRequest } from "./status";
+import { periodOf, retriesAfterOutage, thatHold, trialsOf } from "./trials";
+import type { Condition, Evidence, Reach, Sighting } from "./types";
+
+/** Causes that a comparison of requests does not show. */
+const SHOWN_BY: Partial<Record<Cause, Condition>> = {
+  reply_reshaped: "logged_replies",
+  signature_damaged: "logged_replies",
+  thinking_stripped: "logged_replies",
+  unexplained: "enforcement",
+  account_mismatch: "reports",
+};
+
+const WITH_SECONDS = /\d:\d\d:\d\d|\d{10}/;
+
+const isSetting = (cause: Cause): boolean => CAUSES[cause].severity === "lint";
+
+/** An edit that only ever came with some event is taken to wait for it. */
+function awaited({ finding, occurrence, kind }: DescribedFinding, { requestOf }: Examination): Condition[] {
+  const always = (holds: (request: AnalysedRequest) => boolean): boolean =>
+    finding.occurrences.every(({ exchange }) => holds(requestOf(exchange)));
+  const bySecond = kind === "clock" && WITH_SECONDS.test(changedText(occurrence.changes[0]).newLines);
+  // A date or a clock changes in a pause because time passes, not because the client resumes.
+  const byTime = kind === "date" || kind === "clock";
+  return thatHold({
+    retry: !byTime && always(retriesAfterOutage),
+    pause: !byTime && always(resumes),
+    fallback: finding.cause === "model_switch" && always(({ exchange }) => exchange.fellBack),
+    new_second: bySecond,
+    new_minute: kind === "clock" && !bySecond,
+  });
+}
+
+function needsOf(described: DescribedFinding, examination: Examination): Condition[] {
+  const { cause, severity } = described.finding;
+  const { exchange, judgement } = examination.requestOf(described.occurrence.exchange);
+  const setting = isSetting(cause);
+  // Where no check knows what was refused, it may have been the thinking.
+  const thinking = !setting || (cause === "request_refused" && judgement.last?.replayed);
+  return [
+    ...thatHold({
+      thinking,
+      checking_model: !setting && severity === "break",
+      answers: setting && (exchange.kind === "error" || succeeded(exchange)),
+      tied_model: cause === "account_mismatch" && judgement.rules.tiedToAccount,
+    }),
+    ...(SHOWN_BY[cause] ? [SHOWN_BY[cause]] : []),
+    ...awaited(described, examination),
+  ];
+}
+
+/** The table says what each model refuses. Of any other refusal, only the model that gave it is known to repeat it. */
+function modelsThatRefuse({ exchange, askedRules: { refuses } }: AnalysedRequest, { rules }: ModelTable): string[] | null {
+  const own = exchange.requestedModel ?? exchange.model;
+  const asStrict = [...rules].filter(([, other]) => refuses.every((setting) => other.refuses.includes(setting)));
+  const alone = refuses.length === 0 || exchange.error?.kind === "data_retention";
+  return own === null ? null : [own, ...(alone ? [] : asStrict.map(([id]) => id))];
+}
+
+function sightingOf(described: DescribedFinding, request: AnalysedRequest, reach: Reach, examination: Examination): Sighting {
+  const { cause, severity, plainLabel } = described.view;
+  const { exchange, link } = request;
+  return {
+    cause,
+    kind: described.kind,
+    label: plainLabel,
+    severity,
+    reach,
+    period: periodOf(link ? [link.parent, exchange] : [exchange]),
+    needs: needsOf(described, examination),
+    refusedBy: isSetting(cause) ? modelsThatRefuse(request, examination.models) : null,
+    trims: CAUSES[cause].exercises === "compaction",
+  };
+}
+
+/** What a comparison with another run needs of this one. Pass the findings if they are described already. */
+export function evidenceOf(examination: Examination, findings: DescribedFinding[] = describeFindings(examination)): Evidence {
+  const { conversations, requests, requestOf } = examination;
+  const reachOf = reachesOf(examination);
+  const exchanges = pluck(requests, "exchange");
+  return {
+    sightings: findings.map((described) => {
+      const request = requestOf(described.occurrence.exchange);
+      return sightingOf(described, request, reachOf(request), examination);
+    }),
+    trials: conversations.flatMap((conversation) => trialsOf(conversation, reachOf)),
+    startedAt: periodOf(exchanges)?.from ?? null,
+    hasBlindSpot: requests.some((request) => statusOfRequest(request) === "unknown"),
+    refused: exchanges.filter(({ logged }) => logged.response?.status === 400).length,
+  };
+}

@@ -1,0 +1,32 @@
+import type { SQL } from "drizzle-orm";
+import { LRUCache } from "lru-cache";
+import { batches } from "@/db/bulk";
+import { database } from "@/db/connection";
+import { sessions } from "@/db/schema/sessions";
+import type { Evidence } from "@/lib/engine/types";
+import { pluck } from "@/lib/model/maps";
+import { runTask } from "../workers/tasks";
+
+/** A page's own query waits behind at most one batch. */
+const BATCH_REQUESTS = 300;
+const SESSION_WEIGHT = 5;
+
+/** By session and revision. It ends with the process, and so never outlives the engine that filled it. */
+const cache = new LRUCache<string, Evidence>({ max: 5000 });
+const keyOf = ({ id, revision }: { id: string; revision: number }): string => `${id} ${revision}`;
+
+/** Read off the stored requests, so that no stale or pending summary can give an all-clear. */
+export async function evidenceOfSessions(chosen: SQL): Promise<Evidence[]> {
+  const { id, revision, requests } = sessions;
+  const rows = await database().select({ id, revision, requests }).from(sessions).where(chosen);
+  const found = rows.flatMap((row) => cache.get(keyOf(row)) ?? []);
+  const lacking = rows.filter((row) => !cache.has(keyOf(row)));
+  for (const batch of batches(lacking, BATCH_REQUESTS, (row) => row.requests + SESSION_WEIGHT)) {
+    for (const { summary, ...session } of await runTask("summariseSessions", pluck(batch, "id"))) {
+      if (!summary) throw new Error(`Session ${session.id} could not be analysed.`);
+      cache.set(keyOf(session), summary.evidence);
+      found.push(summary.evidence);
+    }
+  }
+  return found;
+}
