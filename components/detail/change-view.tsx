@@ -2,14 +2,14 @@ import type { ReactNode } from "react";
 import { MediaList } from "@/components/session/media-list";
 import { Badge } from "@/components/ui/badge";
 import { classes } from "@/components/ui/classes";
-import { Prose } from "@/components/ui/code-block";
+import { Code, Prose } from "@/components/ui/code-block";
 import type { Segment, ShownChange } from "@/lib/engine/types";
 import { counted } from "@/lib/model/words";
-import { revealed, sideOf } from "@/lib/view/diff-sides";
+import { revealed, type Signed, sideOf, signedIn } from "@/lib/view/diff-sides";
 
 /** The sign is drawn by CSS, so that copied text stays exact. */
-function Revealed({ text }: { text: string }): ReactNode {
-  return [...revealed(text).entries()].map(([index, { text, sign }]) =>
+function Revealed({ text, signed }: { text: string; signed: Signed }): ReactNode {
+  return [...revealed(text, signed).entries()].map(([index, { text, sign }]) =>
     sign === null ? (
       text
     ) : (
@@ -20,20 +20,22 @@ function Revealed({ text }: { text: string }): ReactNode {
   );
 }
 
-function SegmentView({ segment }: { segment: Segment }): ReactNode {
+function SegmentView({ segment, signed }: { segment: Segment; signed: Signed }): ReactNode {
   switch (segment.kind) {
     case "same":
       return <bdi>{segment.text}</bdi>;
+    case "key":
+      return <bdi className="font-semibold">{segment.text}</bdi>;
     case "removed":
       return (
         <del className="rounded-xs bg-break-soft text-break decoration-break/40">
-          <Revealed text={segment.text} />
+          <Revealed text={segment.text} signed={signed} />
         </del>
       );
     case "added":
       return (
         <ins className="rounded-xs bg-ok-soft text-ok decoration-ok/40 underline-offset-3">
-          <Revealed text={segment.text} />
+          <Revealed text={segment.text} signed={signed} />
         </ins>
       );
     case "folded":
@@ -49,16 +51,22 @@ function SegmentView({ segment }: { segment: Segment }): ReactNode {
 function Side({ change, side, title }: { change: ShownChange; side: "removed" | "added"; title: string }): ReactNode {
   const segments = sideOf(change.segments, side);
   const media = change.media?.[side === "removed" ? "before" : "after"] ?? [];
+  const place = change.move?.[side === "removed" ? "from" : "to"];
   return (
     <div className="min-w-0 px-2.5 py-1.5">
       <p className="text-[11px] text-muted">{title}</p>
+      {place && (
+        <p className="wrap-anywhere text-xs leading-5">
+          At <Code>{place}</Code>
+        </p>
+      )}
       <MediaList media={media} />
       {segments.length + media.length === 0 ? (
-        <p className="text-muted text-xs italic leading-5">Not there</p>
+        !place && <p className="text-muted text-xs italic leading-5">Not there</p>
       ) : (
         <pre className="wrap-anywhere whitespace-pre-wrap font-mono text-xs leading-5">
           {[...segments.entries()].map(([index, segment]) => (
-            <SegmentView key={index} segment={segment} />
+            <SegmentView key={index} segment={segment} signed={signedIn(change, segment)} />
           ))}
         </pre>
       )}
@@ -78,13 +86,13 @@ export function ChangeView({ change, before, after }: { change: ShownChange; bef
   return (
     <figure className="overflow-hidden rounded-md border">
       <figcaption className="wrap-anywhere flex flex-wrap items-center gap-x-2 bg-subtle px-2.5 py-1 text-xs">
-        <code className="font-mono font-semibold">{change.path}</code>
+        <code className="font-mono font-semibold">{change.move ? `${change.move.from} → ${change.move.to}` : change.path}</code>
         <Badge className="border bg-surface!">{change.kind}</Badge>
         <span className="text-muted">
           <Prose text={change.label} />
         </span>
       </figcaption>
-      {(change.segments.length > 0 || change.media) && (
+      {(change.segments.length > 0 || change.media || change.move) && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard.
         <div tabIndex={0} className="max-h-96 overflow-y-auto border-t -outline-offset-2">
           <div className={classes("grid max-sm:divide-y sm:divide-x", COLUMNS[change.kind])}>

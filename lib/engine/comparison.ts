@@ -1,17 +1,18 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
 import type { Change } from "@/lib/analysis/diff/change";
+import { contentDiff } from "@/lib/analysis/diff/content-diff";
 import { historyChanges } from "@/lib/analysis/diff/history-diff";
 import { ignoredDifferences } from "@/lib/analysis/diff/ignored-differences";
 import { changesBetween, sharedPrefixes } from "@/lib/analysis/diff/parent-diff";
 import { type Prefix, wholeTurn } from "@/lib/analysis/diff/prefix";
 import { systemChanges, toolChanges } from "@/lib/analysis/diff/setup-diff";
-import { wordDiff } from "@/lib/analysis/diff/word-diff";
 import { turnsOf } from "@/lib/analysis/judge/verdicts";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { explain } from "@/lib/causes/explain";
-import { mediaIn, textOfContent } from "@/lib/model/content-text";
+import { isThinking } from "@/lib/model/blocks";
+import { mediaIn } from "@/lib/model/content-text";
 import { pick } from "@/lib/model/maps";
 import type { BlockTrack } from "./block-tracks";
 import { explainOccurrence } from "./describe";
@@ -19,14 +20,20 @@ import type { Examination } from "./examine";
 import type { Comparison, ShownChange } from "./types";
 
 const MAX_CHANGES = 30;
+const MAX_MEDIA = 10;
 
 function shown(change: Change, request: AnalysedRequest): ShownChange {
-  const [before = [], after = []] = [change.before, change.after].map((side) => side.flatMap(({ read }) => mediaIn(read())));
+  const [before = [], after = []] = [change.before, change.after].map((side) =>
+    side.map(({ role, read }) => ({ role, value: read() })),
+  );
+  const [lost = [], gained = []] = [before, after].map((side) => side.flatMap(({ value }) => mediaIn(value)).slice(0, MAX_MEDIA));
   return {
     ...pick(change, "cause", "part", "kind", "path"),
+    move: change.move ?? null,
     label: explain(change.cause, { request, changes: [change] }).label,
-    segments: wordDiff(textOfContent(change.before), textOfContent(change.after)),
-    media: before.length + after.length > 0 ? { before: before.slice(0, 10), after: after.slice(0, 10) } : null,
+    segments: contentDiff(before, after),
+    showsThinking: [...before, ...after].some(({ value }) => isThinking(value)),
+    media: lost.length + gained.length > 0 ? { before: lost, after: gained } : null,
   };
 }
 
@@ -39,7 +46,9 @@ function withoutText(occurrence: Occurrence<Cause>, examination: Examination): S
     kind: CAUSES[cause].shownAs ?? "changed",
     path: occurrence.path ?? "messages",
     label: explainOccurrence(occurrence, examination).label,
+    move: null,
     segments: [],
+    showsThinking: false,
     media: null,
   };
 }

@@ -147,8 +147,12 @@ export interface ShownChange {
   kind: "changed" | "added" | "removed" | "moved";
   /** In the later request; for removed content, where it would be. */
   path: string;
+  /** For content that moved: its path in the earlier request, and in the later. */
+  move: { from: string; to: string } | null;
   label: string;
   segments: Segment[];
+  /** The segments can quote a thinking block's text or signature. */
+  showsThinking: boolean;
   media: { before: MediaFacts[]; after: MediaFacts[] } | null;
 }
 

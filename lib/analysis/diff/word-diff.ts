@@ -1,34 +1,100 @@
 import { diffArrays } from "diff";
+import { sumOf } from "@/lib/model/maps";
 import { commonEnds } from "./change";
 
-/** A word diff. Long unchanged stretches are folded, and long changed ones cut, to `omitted` characters. */
-export type Segment = { kind: "same" | "removed" | "added"; text: string } | { kind: "folded" | "cut"; omitted: number };
+/**
+ * A diff. Long unchanged stretches are folded, and long changed ones cut, to `omitted` characters. A `key` names the field
+ * of a structured value that the segments after it are about, and brings its own line feed and colon.
+ */
+export type Segment = { kind: "same" | "removed" | "added" | "key"; text: string } | { kind: "folded" | "cut"; omitted: number };
 
 const CONTEXT = 80;
 const MAX_PASSAGE = 4000;
 const MAX_SEGMENTS = 400;
-/** Longer passages are shown as removed and added whole. */
-const MAX_DIFFED = 200_000;
+/** Longer passages are compared by lines only. */
+const MAX_BY_WORDS = 1_000_000;
+const MAX_LINES = 200_000;
+/** Work is bounded by a count of steps and never by the clock, so that a diff is the same on every machine. */
+const MAX_STEPS = 10_000_000;
+const MAX_EDITS = 500;
+/** Of the runs of changed lines, so many are compared by words, each with so many edits. */
+const MAX_REFINED = 100;
+const MAX_EDITS_IN_LINES = 50;
 
-const WORD = /[\p{L}\p{N}]/u;
-const tokensOf = (text: string): string[] => text.match(/[\p{L}\p{N}]+|./gsu) ?? [];
+const WORD = /[\p{L}\p{N}\p{M}]/u;
+const tokensOf = (text: string): string[] => text.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*|./gsu) ?? [];
+const linesOf = (text: string): string[] => text.split(/(?<=\n)/, MAX_LINES);
 
-type Passage = Extract<Segment, { text: string }>;
+type Passage = { kind: "same" | "removed" | "added"; text: string };
 
-function passagesOf(before: string, after: string): Passage[] {
-  const whole: Passage[] = [
-    { kind: "removed", text: before },
-    { kind: "added", text: after },
-  ];
-  const [shorter, longer] = [Math.min(before.length, after.length), Math.max(before.length, after.length)];
-  if (longer > MAX_DIFFED || shorter < longer / 20) return whole;
-  const steps = diffArrays(tokensOf(before), tokensOf(after), { timeout: 250 });
-  const passages = steps?.map(
+const replaced = (before: string, after: string): Passage[] =>
+  [{ kind: "removed", text: before } as const, { kind: "added", text: after } as const].filter(({ text }) => text !== "");
+
+function aligned(before: string[], after: string[], maxEdits: number): Passage[] | undefined {
+  const maxEditLength = Math.min(maxEdits, Math.floor(MAX_STEPS / (before.length + after.length + 1)));
+  return diffArrays(before, after, { maxEditLength })?.map(
     ({ added, removed, value }): Passage => ({ kind: added ? "added" : removed ? "removed" : "same", text: value.join("") }),
   );
-  // Two unrelated texts share only spaces and short words, and read better whole.
-  const shared = passages?.reduce((sum, { kind, text }) => sum + (kind === "same" && text.length > 3 ? text.length : 0), 0) ?? 0;
-  return passages && (longer < 40 || shared > shorter / 3) ? passages : whole;
+}
+
+/** Two unrelated texts share only spaces and short words, and read better whole. */
+function unlessUnrelated(passages: Passage[], before: string, after: string): Passage[] {
+  const [shorter, longer] = [Math.min(before.length, after.length), Math.max(before.length, after.length)];
+  const shared = sumOf(passages, ({ kind, text }) => (kind === "same" && text.length > 3 ? text.length : 0));
+  return longer < 40 || shared > shorter / 3 ? passages : replaced(before, after);
+}
+
+function byWords(before: string, after: string, maxEdits: number): Passage[] | undefined {
+  const [shorter, longer] = [Math.min(before.length, after.length), Math.max(before.length, after.length)];
+  if (shorter === 0 || shorter < Math.min(longer / 20, CONTEXT)) return replaced(before, after);
+  const passages = longer > MAX_BY_WORDS ? undefined : aligned(tokensOf(before), tokensOf(after), maxEdits);
+  return passages && unlessUnrelated(passages, before, after);
+}
+
+/** Where nearly every line changed, as with new line ends, each is held against the one in its place. */
+function lineByLine(before: string[], after: string[]): Passage[] {
+  return before.flatMap((line, index): Passage[] =>
+    line === after[index] ? [{ kind: "same", text: line }] : replaced(line, after[index] ?? ""),
+  );
+}
+
+function byLines(before: string, after: string): Passage[] {
+  const [old, current] = [linesOf(before), linesOf(after)];
+  if (Math.max(old.length, current.length) === MAX_LINES) return replaced(before, after);
+  const inPlace = old.length === current.length && old.length > 1 && old.every((line, at) => line.trim() === current[at]?.trim());
+  const lines = inPlace ? lineByLine(old, current) : aligned(old, current, MAX_EDITS);
+  const passages: Passage[] = [];
+  let refined = 0;
+  for (const passage of lines ?? (old.length === current.length ? lineByLine(old, current) : replaced(before, after))) {
+    const gone = passage.kind === "added" && passages.at(-1)?.kind === "removed" && refined++ < MAX_REFINED && passages.pop();
+    if (!gone) passages.push(passage);
+    else passages.push(...betweenEnds(gone.text, passage.text, (a, b) => byWords(a, b, MAX_EDITS_IN_LINES) ?? replaced(a, b)));
+  }
+  return passages;
+}
+
+/** Sets aside what two texts share at their ends, in whole words, and leaves the rest to `compare`. */
+function betweenEnds(before: string, after: string, compare: (before: string, after: string) => Passage[]): Passage[] {
+  let { head, tail } = commonEnds(before, after);
+  const splits = (character: string | undefined): boolean =>
+    character !== undefined && (WORD.test(character) || /\p{Cs}/u.test(character));
+  for (let steps = 0; steps < 40 && head > 0 && splits(before[head - 1]); steps++) head--;
+  for (let steps = 0; steps < 40 && tail > 0 && splits(before[before.length - tail]); steps++) tail--;
+  return [
+    { kind: "same", text: before.slice(0, head) },
+    ...compare(before.slice(head, before.length - tail), after.slice(head, after.length - tail)),
+    { kind: "same", text: before.slice(before.length - tail) },
+  ];
+}
+
+function joined(passages: Passage[]): Passage[] {
+  const runs: Passage[] = [];
+  for (const { kind, text } of passages) {
+    const last = runs.at(-1);
+    if (last?.kind === kind) last.text += text;
+    else if (text !== "") runs.push({ kind, text });
+  }
+  return runs;
 }
 
 function shorten({ kind, text }: Passage, first: boolean, last: boolean): Segment[] {
@@ -46,21 +112,22 @@ function shorten({ kind, text }: Passage, first: boolean, last: boolean): Segmen
   return segments.filter((segment) => !("text" in segment) || segment.text !== "");
 }
 
-/** Words and single other characters are compared, so that each changed space or line end shows. */
-export function wordDiff(before: string, after: string): Segment[] {
-  let { head, tail } = commonEnds(before, after);
-  const splits = (character: string | undefined): boolean =>
-    character !== undefined && (WORD.test(character) || /\p{Cs}/u.test(character));
-  for (let steps = 0; steps < 40 && head > 0 && splits(before[head - 1]); steps++) head--;
-  for (let steps = 0; steps < 40 && tail > 0 && splits(before[before.length - tail]); steps++) tail--;
-
-  const ends = [before.slice(0, head), before.slice(before.length - tail)].map((text): Passage => ({ kind: "same", text }));
-  const passages = ends
-    .toSpliced(1, 0, ...passagesOf(before.slice(head, before.length - tail), after.slice(head, after.length - tail)))
-    .filter(({ text }) => text !== "");
+/**
+ * Words and single other characters are compared, so that each changed space or line end shows. `head` and `tail` stand
+ * around both texts, and no part of them is taken for a change.
+ */
+export function wordDiff(before: string, after: string, head = "", tail = ""): Segment[] {
+  const middle = betweenEnds(before, after, (a, b) => byWords(a, b, MAX_EDITS) ?? byLines(a, b));
+  const passages = joined([{ kind: "same", text: head }, ...middle, { kind: "same", text: tail }]);
   const shown = passages
     .slice(0, MAX_SEGMENTS)
     .flatMap((passage, index) => shorten(passage, index === 0, index === passages.length - 1));
-  const omitted = passages.slice(MAX_SEGMENTS).reduce((sum, { text }) => sum + text.length, 0);
+  const omitted = sumOf(passages.slice(MAX_SEGMENTS), ({ text }) => text.length);
   return omitted > 0 ? [...shown, { kind: "cut", omitted }] : shown;
 }
+
+/** A passage that is not compared with another, cut if it is long. */
+export const whole = (kind: "removed" | "added", text: string): Segment[] => shorten({ kind, text }, false, false);
+
+/** The start of a text that did not change. */
+export const unchanged = (text: string): Segment[] => shorten({ kind: "same", text }, false, true);

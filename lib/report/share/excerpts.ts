@@ -6,7 +6,7 @@ const PER_PASSAGE = 200;
 const PER_CHANGE = 600;
 
 const isChanged = (segment: Segment | undefined): boolean =>
-  segment !== undefined && segment.kind !== "same" && segment.kind !== "folded";
+  segment?.kind === "removed" || segment?.kind === "added" || segment?.kind === "cut";
 
 /** A cut must not leave half of a surrogate pair. */
 const head = (text: string, length: number): string => text.slice(0, length).replace(/\p{Cs}$/u, "");
@@ -16,7 +16,7 @@ const tail = (text: string, length: number): string => (length > 0 ? text.slice(
 export function excerptOf(segments: Segment[]): Segment[] {
   const shown: Segment[] = [];
   let budget = PER_CHANGE;
-  const show = (kind: "same" | "removed" | "added", text: string): void => {
+  const show = (kind: Extract<Segment, { text: string }>["kind"], text: string): void => {
     budget -= text.length;
     if (text !== "") shown.push({ kind, text });
   };

@@ -1,7 +1,7 @@
 import { CAUSES } from "@/lib/engine";
-import type { Cause, Comparison, ShownChange } from "@/lib/engine/types";
+import type { Cause, Comparison, Segment, ShownChange } from "@/lib/engine/types";
 import type { MediaFacts } from "@/lib/model/content-text";
-import { pick } from "@/lib/model/maps";
+import { pick, sumOf } from "@/lib/model/maps";
 import type { LimitedLevel } from "@/lib/model/share-levels";
 import { excerpt } from "@/lib/model/words";
 import type { RequestDetail } from "../session-detail";
@@ -51,13 +51,21 @@ function limitedMedia({ source, mediaType, bytes }: MediaFacts): MediaFacts {
   return { source: listed(SOURCES, source) ?? "other", mediaType: listed(MEDIA_TYPES, mediaType), bytes, hash: null, url: null };
 }
 
+/** Thinking is for the full level alone, so of a change that shows some there is only its length. */
+function limitedSegments({ segments, showsThinking }: ShownChange): Segment[] {
+  if (!showsThinking) return excerptOf(segments);
+  return [{ kind: "cut", omitted: sumOf(segments, (segment) => ("text" in segment ? segment.text.length : segment.omitted)) }];
+}
+
 function limitedChange(change: ShownChange, quoted: boolean): ShownChange {
-  const { cause, media } = change;
+  const { cause, media, move } = change;
   return {
     ...pick(change, "cause", "part", "kind"),
     path: limitedPath(change.path, quoted),
+    move: move && { from: plainPath(move.from), to: plainPath(move.to) },
     label: quoted ? excerpt(change.label, MAX_LABEL) : CAUSES[cause].title,
-    segments: quoted ? excerptOf(change.segments) : [],
+    segments: quoted ? limitedSegments(change) : [],
+    showsThinking: false,
     media: media && { before: media.before.map(limitedMedia), after: media.after.map(limitedMedia) },
   };
 }

@@ -2,15 +2,17 @@ import type { FindingView, ShownChange } from "@/lib/engine/types";
 import { LEVEL_MEANINGS } from "@/lib/model/share-levels";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted, dollars, excerpt, whole } from "@/lib/model/words";
-import { changesOf, sideOf } from "@/lib/view/diff-sides";
+import { changesOf } from "@/lib/view/diff-sides";
 import { describeAgreement } from "@/lib/view/timeline/names";
+import { diffText, moreChanges } from "../diff-text";
 import type { SessionView } from "../session-view";
 import type { SessionDigest } from "./digest";
-import { excerptOf } from "./excerpts";
 
 const MAX_FINDINGS = 10;
 const MAX_CHANGES = 3;
 const MAX_SNIPPET = 4000;
+const DIFF_SIZE = { places: 5, width: 200 };
+const SIGNS = { removed: "-", added: "+", same: " " };
 
 function fenceFor(text: string, shortest: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), shortest));
@@ -48,15 +50,14 @@ function block(language: string, text: string): string {
 }
 
 function diffOf(change: ShownChange): string[] {
-  const segments = excerptOf(change.segments);
-  const lines = (side: "removed" | "added", sign: string): string[] => {
-    const text = sideOf(segments, side)
-      .map((segment) => ("text" in segment ? segment.text : "…"))
-      .join("");
-    return text === "" ? [] : text.split("\n").map((line) => `${sign} ${line}`);
-  };
-  if (!segments.some(({ kind }) => kind === "removed" || kind === "added")) return [];
-  return [block("diff", [`@@ ${excerpt(change.path, 200)} @@`, ...lines("removed", "-"), ...lines("added", "+")].join("\n"))];
+  const { places, more } = diffText(change, DIFF_SIZE);
+  const { path, move } = change;
+  if (places.length === 0 && !move) return [];
+  const lines = places.flatMap((place) =>
+    place.flatMap(({ side, text, marks }) => [`${SIGNS[side]} ${text}`, ...(marks ? [`  ${marks}`] : [])]),
+  );
+  const heading = `@@ ${excerpt(move ? `moved from ${move.from} to ${move.to}` : path, 200)} @@`;
+  return [block("diff", [heading, ...lines, ...(more ? [`  ${more}`] : [])].join("\n"))];
 }
 
 function findingSection({ label, message, cause, severity, path, fix }: FindingView, changes: ShownChange[]): string[] {
@@ -64,6 +65,7 @@ function findingSection({ label, message, cause, severity, path, fix }: FindingV
     `### ${prose(label)}`,
     `${code(cause)} (${severity})${path ? ` at ${code(path)}` : ""}. ${prose(message)}`,
     ...changes.slice(0, MAX_CHANGES).flatMap(diffOf),
+    ...(changes.length > MAX_CHANGES ? [`And ${moreChanges(changes.length, MAX_CHANGES)}.`] : []),
     ...(fix ? [`**Fix.** ${prose(fix.advice)}`] : []),
     ...(fix?.betaHeaders.length ? [`Beta header: ${fix.betaHeaders.map(code).join(", ")}`] : []),
     ...(fix?.snippet && fix.snippet.length <= MAX_SNIPPET ? [block("", fix.snippet)] : []),

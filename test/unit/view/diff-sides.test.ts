@@ -3,15 +3,16 @@ import { expect, test } from "vitest";
 import { revealed, sideOf } from "@/lib/view/diff-sides";
 
 const shown = (text: string) =>
-  revealed(text)
+  revealed(text, "blanks")
     .map((piece) => piece.sign ?? piece.text)
     .join("");
 
 test.each([
   ["two words", "two words"],
   ["two  spaces ", "two··spaces·"],
-  ["a\r\n\tb", "a␍↵→b"],
+  ["a\r\n\tb", "a‹U+000D›↵→b"],
   ["no\u00a0break\u200b\u202e", "no‹U+00A0›break‹U+200B›‹U+202E›"],
+  ["check\ufe0f\u3164", "check‹U+FE0F›‹U+3164›"],
   ["😀\ud83d", "😀‹U+D83D›"],
 ])("%j reads as %s", (text, expected) => {
   expect(shown(text)).toBe(expected);
@@ -20,7 +21,7 @@ test.each([
 test("no character is lost, and the number of pieces is bounded", () => {
   fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom(..." \n\ta😀\u200b"), maxLength: 3000, size: "max" }), (text) => {
-      const pieces = revealed(text);
+      const pieces = revealed(text, "blanks");
       expect(pieces.map((piece) => piece.text).join("")).toBe(text);
       expect(pieces.length).toBeLessThanOrEqual(601);
     }),
