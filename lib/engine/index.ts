@@ -15,6 +15,6 @@ export { evidenceOf } from "./evidence";
 export { type Examination, editsOf, examine } from "./examine";
 export { lastRequest, repairRequest, stuckRequest } from "./repair";
 export { situationsOf } from "./situations";
-export { statusOf, statusOfRequest, worstStatus } from "./status";
+export { leavesDoubt, statusOf, statusOfRequest, worstStatus } from "./status";
 export { sessionTitle, titleOf } from "./title";
 export { resultStamp } from "./version";

@@ -90,6 +90,32 @@ export function placeAfter(
   return end;
 }
 
+const spared = new WeakMap<PlacedContent, PlacedContent | null>();
+
+/** The same content, as a model that takes no system-role messages is sent it. */
+export function withoutSystemMessages(last: PlacedContent | null): PlacedContent | null {
+  const pending: PlacedContent[] = [];
+  let at = last;
+  for (; at && !spared.has(at); at = at.previous) pending.push(at);
+  return pending.reduceRight(
+    (end, placed) => {
+      const { content, previous, messageIndex, replyMark } = placed;
+      const next =
+        content.role === "system" ? end : end === previous ? placed : placeAfter(end, content, messageIndex, replyMark);
+      spared.set(placed, next);
+      return next;
+    },
+    (at && spared.get(at)) ?? null,
+  );
+}
+
+/** The content from `last` back to where `holds` first fails, oldest first. */
+export function contentBack(last: PlacedContent | null, holds: (placed: PlacedContent) => boolean): PlacedContent[] {
+  const found: PlacedContent[] = [];
+  for (let at = last; at && holds(at); at = at.previous) found.push(at);
+  return found.reverse();
+}
+
 function effortAfter(from: History, message: Message): Pick<History, "effort" | "waitingEffort" | "afterInput"> {
   if (message.role === "system") {
     const { effort, waitingEffort, afterInput } = from;
@@ -131,6 +157,12 @@ export function messagesUpTo(history: History): Message[] {
 
 export function contentIn(messages: Message[]): Content[] {
   return messages.flatMap((message) => message.blocks.filter((block) => block.kind === "content"));
+}
+
+/** Whether nothing stands between two blocks of one turn. Blank text is no content, and still parts them. */
+export function areAdjacent(a: PlacedThinking, b: PlacedThinking): boolean {
+  const apart = Math.abs(a.thinking.contentIndex - b.thinking.contentIndex);
+  return a.follows === b.follows && (a.messageIndex !== b.messageIndex || apart === 1);
 }
 
 export function pathOf({ content, messageIndex }: PlacedContent): string {

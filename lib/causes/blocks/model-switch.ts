@@ -8,6 +8,18 @@ const LIMIT = "Some reads across models are documented for the Claude API and Go
 export default defineCause<Details["model_switch"]>({
   title: "The model could not read earlier thinking",
   severity: "loss",
+  kinds: [
+    {
+      id: "after_400",
+      is: ({ request: { repeats }, exchange }) => repeats?.refused === true && repeats.requestedModel !== exchange.requestedModel,
+      label: "The client fell back to another model after a 400",
+      say: ({ detail: { model } }) => `After a 400, the client fell back to ${excerpt(model ?? "another model", 160)}`,
+      fix: {
+        advice:
+          "The fallback hides what the API refused, and that model cannot read the earlier thinking. Do not fall back on a 400: fix its cause.",
+      },
+    },
+  ],
   say: ({ detail: { model } }) =>
     model === null ? null : `The switch to ${excerpt(model, 160)} made earlier thinking unreadable`,
   fix: ({ exchange: { platform } }) => ({
