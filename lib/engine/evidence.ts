@@ -1,14 +1,15 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
-import { changedText } from "@/lib/analysis/diff/changed-text";
+import { type Change, commonEnds } from "@/lib/analysis/diff/change";
 import { succeeded } from "@/lib/analysis/judge/verdicts";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
+import { textOfContent } from "@/lib/model/content-text";
 import { pluck } from "@/lib/model/maps";
 import type { ModelTable } from "@/lib/model/models";
 import { type DescribedFinding, describeFindings } from "./describe";
 import type { Examination } from "./examine";
 import { reachesOf } from "./reach";
 import { resumes } from "./situations";
-import { statusOfRequest } from "./status";
+import { leavesDoubt } from "./status";
 import { periodOf, retriesAfterOutage, thatHold, trialsOf } from "./trials";
 import type { Condition, Evidence, Reach, Sighting } from "./types";
 
@@ -23,13 +24,21 @@ const SHOWN_BY: Partial<Record<Cause, Condition>> = {
 
 const WITH_SECONDS = /\d:\d\d:\d\d|\d{10}/;
 
-const isSetting = (cause: Cause): boolean => CAUSES[cause].severity === "lint";
+/** By the text around its first difference only: a prompt may hold other times and long numbers. */
+function showsSeconds({ before, after }: Change): boolean {
+  const text = textOfContent(after);
+  const { head } = commonEnds(textOfContent(before), text);
+  return WITH_SECONDS.test(text.slice(Math.max(0, head - 20), head + 20));
+}
+
+/** What a check finds lies in the request itself, and not in an edit. */
+const isSetting = (cause: Cause): boolean => "detect" in CAUSES[cause] || "follow" in CAUSES[cause];
 
 /** An edit that only ever came with some event is taken to wait for it. */
 function awaited({ finding, occurrence, kind }: DescribedFinding, { requestOf }: Examination): Condition[] {
   const always = (holds: (request: AnalysedRequest) => boolean): boolean =>
     finding.occurrences.every(({ exchange }) => holds(requestOf(exchange)));
-  const bySecond = kind === "clock" && WITH_SECONDS.test(changedText(occurrence.changes[0]).newLines);
+  const bySecond = kind === "clock" && occurrence.changes.some(showsSeconds);
   // A date or a clock changes in a pause because time passes, not because the client resumes.
   const byTime = kind === "date" || kind === "clock";
   return thatHold({
@@ -95,7 +104,7 @@ export function evidenceOf(examination: Examination, findings: DescribedFinding[
     }),
     trials: conversations.flatMap((conversation) => trialsOf(conversation, reachOf)),
     startedAt: periodOf(exchanges)?.from ?? null,
-    hasBlindSpot: requests.some((request) => statusOfRequest(request) === "unknown"),
+    hasBlindSpot: requests.some(leavesDoubt),
     refused: exchanges.filter(({ logged }) => logged.response?.status === 400).length,
   };
 }

@@ -79,8 +79,11 @@ function midnightCautions(sighting: Sighting, trials: Trial[]): string[] {
     : ["A date usually waits for midnight to change. By their times, neither run crossed one."];
 }
 
-function contextCautions(sighting: Sighting, trials: Trial[]): string[] {
-  const smaller = sighting.trims && trials.every(({ reach }) => reach.size < sighting.reach.size * ABOUT_AS_LARGE);
+/** A run counts by turns or by context, and the log does not say which of the two the edit goes by. */
+function distanceCautions({ trims, reach }: Sighting, trials: Trial[]): string[] {
+  if (lastTurn(trials) < reach.turn)
+    return ["The later run had fewer turns. If the edit waits for a count of turns, run further."];
+  const smaller = trims && trials.every((trial) => trial.reach.size < reach.size * ABOUT_AS_LARGE);
   return smaller ? ["The later run's context stayed smaller. If the edit waits for it to fill, run further."] : [];
 }
 
@@ -106,5 +109,5 @@ export function retest(sighting: Sighting, all: Trial[]): Retest {
   const distance = reached >= turn ? `turn ${reached}` : `as much context by turn ${reached}`;
   const held = sighting.needs.includes("thinking") ? ", and replayed thinking that held" : "";
   const reason = `It first showed at turn ${turn}. The later run reached ${distance} without it${held}.`;
-  return { exercised: true, reason, cautions: [...midnightCautions(sighting, asFar), ...contextCautions(sighting, asFar)] };
+  return { exercised: true, reason, cautions: [...midnightCautions(sighting, asFar), ...distanceCautions(sighting, asFar)] };
 }

@@ -112,6 +112,11 @@ describe("context in place of turns", () => {
     expect((await compare(cut(), rerun().turns(6))).causes).toMatchObject([{ state: "gone", cautions: [] }]);
   });
 
+  test("as much context in fewer turns counts, with a caution", async () => {
+    const { causes } = await compare(cut(), longResult());
+    expect(causes).toMatchObject([{ state: "gone", cautions: [expect.stringContaining("fewer turns")] }]);
+  });
+
   test("as many turns with less context count, with a caution", async () => {
     const before = longResult().edit((body) => (body.messages[2].content[0].content = "[cleared]"));
     const { causes } = await compare(before.turn(), rerun().turns(6));
@@ -190,12 +195,7 @@ describe("an edit that waits", () => {
 describe("a setting that the API refused", () => {
   const FORCED = { tool_choice: { type: "any" } };
 
-  async function after(agent: Agent) {
-    const before = await evidence(new Agent(FORCED).fail('tool_choice: type "any" is not supported for this model.'));
-    const sightings = before.sightings.filter(({ cause }) => cause === "forced_tool_choice");
-    const refused = { ...before, sightings: sightings.map((sighting) => ({ ...sighting, severity: "break" as const })) };
-    return fixOutcome({ before: [refused], after: [await evidence(agent)] }).causes[0].state;
-  }
+  const refused = () => new Agent(FORCED).fail('tool_choice: type "any" is not supported for this model.');
 
   test.each<[string, string, () => Agent]>([
     ["gone", "one answer without it, thinking or not", () => withoutThinking(rerun(), 1)],
@@ -203,7 +203,14 @@ describe("a setting that the API refused", () => {
     ["not_exercised", "a model that accepts it", () => rerun({ ...UNCHECKED, ...FORCED }).turns(3)],
     ["not_exercised", "no answer", () => withoutReplies(rerun().turns(3))],
   ])("is %s after %s", async (state, _, agent) => {
-    expect(await after(agent())).toBe(state);
+    expect(states(await compare(refused(), agent()))).toBe(`forced_tool_choice ${state}`);
+  });
+
+  test("needs replayed thinking where the thinking may be what was refused", async () => {
+    const before = () =>
+      new Agent().turn().fail("messages.1.content.0: `thinking` blocks in the latest assistant message cannot be modified.");
+    expect(states(await compare(before(), withoutThinking(rerun(), 3)))).toBe("request_refused not_exercised");
+    expect(states(await compare(before(), rerun().turns(3)))).toBe("request_refused gone");
   });
 });
 
