@@ -1,5 +1,6 @@
 import type { Act, Change } from "@/lib/analysis/diff/change";
-import { isSameJson } from "@/lib/analysis/diff/replacements";
+import type { ChangedText } from "@/lib/analysis/diff/changed-text";
+import { reorderedKeys } from "@/lib/analysis/diff/field-diff";
 import { traceOfPass } from "@/lib/analysis/diff/substitutions";
 import { capitalised, counted } from "@/lib/model/words";
 import { asSentBefore, IF_DELIBERATE, keepEdit, storeAsSent } from "./fixes";
@@ -59,12 +60,36 @@ export function moveKinds(what: string): Kind<Edit>[] {
       is: everyChange(isMoved),
       label: `A block of ${what} moved`,
       say: (edit) => (edit.change.move ? `A block moved ${fromTo(edit)}` : null),
-      fix: asSentBefore(LEAVE_IN_PLACE),
+      fix: (edit) => storeAsSent(edit, LEAVE_IN_PLACE),
     },
   ];
 }
 
-const withoutSpacing = (text: string): string => text.replace(/\s/g, "");
+const SECRET =
+  /(?:pass(?:word|wd|phrase)|secret|api[_ -]?key|(?:access|auth)[_ -]?token)["']?\s*(?:is|[:=])\s*\S+|\b(?:sk-|gh[pousr]_|AKIA|Bearer )[\w.-]{8,}/gi;
+/** Where more goes, it goes for its size, whatever it holds. */
+export const MAX_EXCISED = 200;
+
+function losesSecret({ before, after }: ChangedText): boolean {
+  return before.length - after.length <= MAX_EXCISED && (before.match(SECRET) ?? []).some((secret) => !after.includes(secret));
+}
+
+/** It goes before any kind whose fix would send the text again. */
+export function secretKind(what: string): Kind<Edit> {
+  return {
+    id: "secret_removed",
+    is: ({ changes, textOf }) =>
+      changes
+        .slice(0, MAX_CHANGES)
+        .some((change) => !isMoved(change) && change.act !== "not_stored" && losesSecret(textOf(change))),
+    label: `What looks like a secret was taken out of ${what}`,
+    fix: (edit) =>
+      keepEdit(
+        edit,
+        "A deliberate removal stays. All thinking after the first place of that text must go, as it can repeat it: drop_block would leave it in your store. Next time, take it out before it is first sent.",
+      ),
+  };
+}
 
 export function passKinds(what: string): Kind<Edit>[] {
   return [
@@ -74,14 +99,7 @@ export function passKinds(what: string): Kind<Edit>[] {
       label: `The JSON in ${what} was serialised again`,
       say(edit) {
         const { before, after } = edit.textOf(edit.change);
-        const [old, current] = [withoutSpacing(before), withoutSpacing(after)];
-        const reordered = old.length === current.length && isSameJson(before, after);
-        const how =
-          old === current
-            ? "with other spacing"
-            : reordered
-              ? "with its keys in another order"
-              : "with other key order or escapes";
+        const how = reorderedKeys(before, after).length > 0 ? "with its keys in another order" : "with other spacing or escapes";
         return `The same JSON in ${places(what, edit)} was serialised ${how}`;
       },
       fix: (edit) =>
@@ -101,6 +119,7 @@ export function passKinds(what: string): Kind<Edit>[] {
           "Redact text before it is first sent. A redaction of what was already sent stays, and all thinking after it must go, as it can repeat the text.",
         ),
     },
+    secretKind(what),
     {
       id: "substituted",
       is: didOnly("substituted"),

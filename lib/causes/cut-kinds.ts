@@ -12,7 +12,8 @@ export function turnsWere(how: string, label: string): Kind<Edit> {
   const say = (edit: Edit): string | null => {
     const before = gone(edit);
     const replies = before.filter(({ role }, index) => role === "assistant" && before[index - 1]?.role !== "assistant").length;
-    return replies > 0 ? `${counted(replies, "turn")} ${replies === 1 ? "was" : "were"} ${how}` : null;
+    const which = edit.changes.every(({ act }) => act === "pruned") ? " (old tool calls with their results)" : "";
+    return replies > 0 ? `${counted(replies, "turn")}${which} ${replies === 1 ? "was" : "were"} ${how}` : null;
   };
   return { id: "turns", is: () => true, label, say };
 }

@@ -12,6 +12,8 @@ export const RESEND: Step = { do: "resend", part: "messages" };
 export const IF_DELIBERATE =
   "If text was taken out on purpose, such as a secret, the removal stays and all thinking after it must go.";
 
+export const WITHDRAWAL = "<say here which earlier instruction no longer applies>";
+
 export const REPLAY_AS_RETURNED =
   "Store each reply's `content` array as it was returned, and replay that: every block, in order.";
 

@@ -3,12 +3,10 @@ import { type News, newsIn } from "@/lib/analysis/diff/line-news";
 import { blocksOf } from "@/lib/model/blocks";
 import type { Step } from "@/lib/model/fix";
 import { asArray, asObject, asString } from "@/lib/model/json";
-import { asUserText, IF_DELIBERATE, instruction, keepEdit, storeAsSent } from "./fixes";
+import { asUserText, IF_DELIBERATE, instruction, keepEdit, storeAsSent, WITHDRAWAL } from "./fixes";
 import type { Remedy, Subject } from "./rule";
 
 /** The fix for text that was rewritten in place: leave it, and say what is new at the end, with the authority that it had. */
-
-const WITHDRAWAL = "<say here which earlier instruction no longer applies>";
 
 /** Of text blocks, and of those in a system-role message. */
 function wordsIn(side: ChangedContent[]): string {

@@ -1,9 +1,10 @@
-import type { Change, Leaf } from "@/lib/analysis/diff/change";
+import type { Change } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
+import type { Field } from "@/lib/analysis/diff/field-diff";
 import { onlyLostWords, replacementsIn } from "@/lib/analysis/diff/replacements";
 import type { Json } from "@/lib/model/json";
 import { capitalised, excerpt } from "@/lib/model/words";
-import { everyChange, moveKinds, passKinds } from "./act-kinds";
+import { everyChange, MAX_EXCISED, moveKinds, passKinds } from "./act-kinds";
 import { keepEdit, storeAsSent } from "./fixes";
 import type { Edit, Kind, Remedy } from "./rule";
 
@@ -26,9 +27,6 @@ type Test = (text: ChangedText, change: Change) => boolean;
 function only(blind: (text: string) => string): Test {
   return ({ oldLines, newLines }) => blind(oldLines) === blind(newLines);
 }
-
-/** Longer text that goes from the middle is cut for its size. */
-const MAX_EXCISED = 200;
 
 const inWhitespace = only((text) => text.replace(/\s/g, ""));
 const isResplit: Test = (text, change) => change.before.length !== change.after.length && inWhitespace(text, change);
@@ -55,11 +53,11 @@ const isRespelled: Test = ({ before, after }) => {
 };
 
 const typeOf = (value: Json | undefined): string => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
-const isKeyed = ({ keys }: Leaf): boolean => !/^\d+$/.test(keys.at(-1) ?? "0") && keys.join() !== "content";
-const keyLeaves =
-  (holds: (leaf: Leaf) => boolean): Test =>
-  ({ leaves }) =>
-    leaves.length > 0 && leaves.every((leaf) => isKeyed(leaf) && holds(leaf));
+const isKeyed = ({ keys }: Field): boolean => !/^\d+$/.test(keys.at(-1) ?? "0") && keys.join() !== "content";
+const inKeys =
+  (holds: (field: Field) => boolean): Test =>
+  ({ fields }) =>
+    fields.length > 0 && fields.every((field) => isKeyed(field) && holds(field));
 
 /**
  * An accident says nothing new, so there is nothing to tell the model. A few words that are taken out may be a secret,
@@ -71,12 +69,12 @@ type Nature = "accident" | "excision" | "removal" | "size";
 const KINDS: [id: string, label: string, is: Test, nature?: Nature][] = [
   ["added", "A block was added to %", (_, { kind }) => kind === "added"],
   ["removed", "A block of % was removed", (_, { kind }) => kind === "removed", "removal"],
-  ["key_added", "% gained a key", keyLeaves(({ before }) => before === undefined)],
-  ["key_removed", "% lost a key", keyLeaves(({ after }) => after === undefined)],
+  ["key_added", "% gained a key", inKeys(({ before }) => before === undefined)],
+  ["key_removed", "% lost a key", inKeys(({ after }) => after === undefined)],
   [
     "retyped",
     "A value in % changed its type",
-    keyLeaves(({ before, after }) => before !== undefined && after !== undefined && typeOf(before) !== typeOf(after)),
+    inKeys(({ before, after }) => before !== undefined && after !== undefined && typeOf(before) !== typeOf(after)),
   ],
   ["line_ends", "The line ends in % changed", only((text) => text.replace(/\r\n?/g, "\n")), "accident"],
   ["resplit", "The text of % was split into other blocks", isResplit, "accident"],
@@ -103,17 +101,17 @@ const KINDS: [id: string, label: string, is: Test, nature?: Nature][] = [
 
 /** The keys that differ, where they are the log's own or say more than "its text". */
 function keysOf({ change, textOf }: Edit): string {
-  const paths = textOf(change).leaves.map(({ keys }) => (keys[0] === "input" ? keys.slice(1) : keys).join("."));
+  const paths = textOf(change).fields.map(({ keys }) => (keys[0] === "input" ? keys.slice(1) : keys).join("."));
   const named = paths.filter((path) => !/^(content(\.\d+)?(\.text)?|text|)$/.test(path));
   const shown = named.slice(0, 3).map((path) => `\`${excerpt(path.replaceAll("`", "'"), 60)}\``);
   return [...shown, ...(named.length > 3 ? [`and ${named.length - 3} more`] : [])].join(", ");
 }
 
 function particulars(id: string, edit: Edit): string {
-  const [leaf] = edit.textOf(edit.change).leaves;
-  const types = id === "retyped" && leaf ? `, from ${typeOf(leaf.before)} to ${typeOf(leaf.after)}` : "";
-  const keys = keysOf(edit);
-  return keys && ` (${keys}${types})`;
+  const [field] = edit.textOf(edit.change).fields;
+  const types = id === "retyped" && field ? `from ${typeOf(field.before)} to ${typeOf(field.after)}` : "";
+  const said = [keysOf(edit), types].filter(Boolean).join(", ");
+  return said && ` (${said})`;
 }
 
 interface Own {

@@ -38,7 +38,7 @@ function findingLines(
   const line = log.placements.find(({ file, index }) => file === firstRequest.file && index === firstRequest.index)?.line;
   const place = `${firstRequest.file}${line ? `:${line}` : ""}, request ${firstRequest.index}${path ? `, ${path}` : ""}`;
   const cost = costOf(reported);
-  const shown = severity !== "note" && occurrence.changes.length > 0 ? compareEdit(occurrence, examination).changes : [];
+  const shown = severity !== "note" && occurrence.part ? compareEdit(occurrence, examination).changes : [];
   const [refused] = finding.refused;
   const error = excerpt(refused?.error?.message ?? "", 200);
   return [

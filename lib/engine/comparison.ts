@@ -37,9 +37,10 @@ function shown(change: Change, request: AnalysedRequest): ShownChange {
   };
 }
 
-/** A cause that lies in the thinking blocks or the model, where there is no text to compare. */
+/** A cause that lies in the thinking blocks or the model, and not in a change of the prefix. */
 function withoutText(occurrence: Occurrence<Cause>, examination: Examination): ShownChange {
   const { cause } = occurrence.finding;
+  const [before, after] = occurrence.versions?.map(({ role, read }) => [{ role, value: read() }]) ?? [];
   return {
     cause,
     part: occurrence.part ?? "messages",
@@ -47,8 +48,8 @@ function withoutText(occurrence: Occurrence<Cause>, examination: Examination): S
     path: occurrence.path ?? "messages",
     label: explainOccurrence(occurrence, examination).label,
     move: null,
-    segments: [],
-    showsThinking: false,
+    segments: before && after ? contentDiff(before, after) : [],
+    showsThinking: before !== undefined,
     media: null,
   };
 }

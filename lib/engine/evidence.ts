@@ -41,12 +41,17 @@ function awaited({ finding, occurrence, kind }: DescribedFinding, { requestOf }:
   const bySecond = kind === "clock" && occurrence.changes.some(showsSeconds);
   // A date or a clock changes in a pause because time passes, not because the client resumes.
   const byTime = kind === "date" || kind === "clock";
+  // A clock that changed within one of the log's minutes does not go by them.
+  const atNewMinute = ({ exchange, link }: AnalysedRequest): boolean => {
+    const period = periodOf([link?.parent ?? exchange, exchange]);
+    return !period || Math.floor(period.from / 60_000) < Math.floor(period.to / 60_000);
+  };
   return thatHold({
     retry: !byTime && always(retriesAfterOutage),
     pause: !byTime && always(resumes),
     fallback: finding.cause === "model_switch" && always(({ exchange }) => exchange.fellBack),
     new_second: bySecond,
-    new_minute: kind === "clock" && !bySecond,
+    new_minute: kind === "clock" && !bySecond && always(atNewMinute),
   });
 }
 

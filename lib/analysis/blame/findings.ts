@@ -1,6 +1,6 @@
 import { remembered } from "@/lib/model/maps";
 import { type Part, type Reported, SEVERITIES, type Severity } from "@/lib/model/vocabulary";
-import type { Change, EditCause } from "../diff/change";
+import type { Change, ChangedContent, EditCause } from "../diff/change";
 import type { Prefix } from "../diff/prefix";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
@@ -29,6 +29,8 @@ export interface Occurrence<Cause = BlamedCause, Detail = unknown> {
   /** The two prefixes whose comparison shows it. */
   between: [Prefix, Prefix] | null;
   changes: Change[];
+  /** For a block that is no change of the prefix and still differs from itself: as it came, and as it was sent. */
+  versions?: [ChangedContent, ChangedContent];
   detail: Detail;
   /** The worst that it was charged with. */
   severity: Severity;

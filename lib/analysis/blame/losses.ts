@@ -1,6 +1,7 @@
 import { blockPath } from "@/lib/model/blocks";
 import { remembered } from "@/lib/model/maps";
 import { runsCheck } from "@/lib/model/models";
+import { asSent } from "../diff/thinking-diff";
 import type { Outcome } from "../judge/fate";
 import { type JudgedRequest, outcomeOf } from "../judge/fate";
 import { type JudgedBlock, turnsOf, wasLetThrough } from "../judge/verdicts";
@@ -104,7 +105,10 @@ export class Losses {
       case "model_mismatch":
         return [this.once("model_switch", block, placed.path, trace, { model: judgement.model })];
       case "bad_signature": {
-        const causes = [this.once("signature_damaged", block, placed.path, trace, signatureFault(replayed, trace.exchange))];
+        const cause = this.once("signature_damaged", block, placed.path, trace, signatureFault(replayed, trace.exchange));
+        if (placed.thinking.signature !== block.origin.thinking.signature)
+          cause.versions ??= [asSent({ turn: block.reply.turn, placed: block.origin }), asSent(replayed)];
+        const causes = [cause];
         trace.failing.set(block, causes);
         return causes;
       }

@@ -79,8 +79,9 @@ export class Tracer {
     // Across many turns, a cut and a separate edit of the first message look like a summary.
     const known =
       this.latest(cause, origin, trace) ?? (cause === "history_summarised" && this.latest("history_truncated", origin, trace));
-    if (known) return [known];
     const touching = this.edits.touching(changes).filter((edit) => this.isSince(origin, edit));
+    // To a block between its two places, a move looks like a removal or an insertion.
+    if (known && !touching.some((edit) => edit.changes.some(({ move }) => move))) return [known];
     return touching.length > 0 ? touching : [this.newEdit(cause, between, changes, trace)];
   }
 

@@ -46,9 +46,17 @@ function newestInput({ turn }: Prefix): Set<unknown> {
   return new Set(blocks);
 }
 
-const ELEMENT = /^<([\w-]+)[^>]*>.*<\/[\w-]+>$/s;
+const isElement = (text: string): boolean => /^<[\w-][^>]{0,200}>/.test(text) && /<\/[\w-]+>$/.test(text.slice(-100));
 /** So many characters in common show one template. */
-const TEMPLATE = 8;
+const TEMPLATE = 6;
+
+/** Whether a text bears the template of what stood before or after another: its words, numbers aside, or its blank line. */
+function isWrappedAlike(part: string, text: string): boolean {
+  const [old, current] = [part.trim(), text].map((own) => own.replace(/\d+/g, "#")) as [string, string];
+  const { head, tail } = commonEnds(old, current);
+  const parted = /^\n\n|\n\n$/.test(part) && text.includes("\n\n");
+  return parted || Math.max(head, tail) >= Math.min(TEMPLATE, old.length);
+}
 
 /** Context or a wrapper that goes into each newest message, and is gone once that message is the past. */
 function notStored(change: Change, { then, appended, textOf }: Scene): Change | null {
@@ -60,10 +68,10 @@ function notStored(change: Change, { then, appended, textOf }: Scene): Change | 
   const start = before.lastIndexOf(after);
   if (start < 0 || (isResult && after === "")) return null;
 
-  const wrapping = [before.slice(0, start), before.slice(start + after.length)].map((part) => part.trim()).filter(Boolean);
-  const tagged = wrapping.length > 0 && ELEMENT.test(wrapping.join(""));
+  const wrapping = [before.slice(0, start), before.slice(start + after.length)].filter((part) => part.trim().length > 2);
+  const tagged = isElement(wrapping.join("").trim());
   const newest = appended.filter(({ content }) => content.role === "user").map(({ content }) => textOfContent([content]));
-  const recurs = wrapping.some((part) => newest.some((text) => Math.max(...Object.values(commonEnds(part, text))) >= TEMPLATE));
+  const recurs = wrapping.some((part) => newest.some((text) => isWrappedAlike(part, text)));
   // Results of one tool are alike anyway, and a tagged passage alone may be a secret that was taken out.
   if (isResult ? !(tagged && recurs) : !(recurs || (tagged && after !== ""))) return null;
   return { ...change, cause: isResult ? change.cause : "reminder_removed", act: "not_stored" };

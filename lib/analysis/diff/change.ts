@@ -1,7 +1,8 @@
 import type { Hash } from "@/lib/model/content-store";
-import { isObject, type Json } from "@/lib/model/json";
+import type { Json } from "@/lib/model/json";
 import { visiblyDiffer } from "@/lib/model/masks";
 import type { Part } from "@/lib/model/vocabulary";
+import { differingFields } from "./field-diff";
 
 /** The causes that a comparison of two prefixes can show. Each needs a file in `lib/causes`. */
 export type EditCause =
@@ -69,24 +70,9 @@ export function mayBeSame(before: ChangedContent[], after: ChangedContent[]): bo
   return before.length > 0 && after.length > 0 && !visiblyDiffer(valuesOf(before), valuesOf(after));
 }
 
-/** A value that two structures do not share, with the keys that lead to it. */
-export interface Leaf {
-  keys: string[];
-  before: Json | undefined;
-  after: Json | undefined;
-}
-
-/** Where two values differ, as deep as they stay alike in shape. */
-export function* leavesOf(before: Json | undefined, after: Json | undefined, keys: string[] = []): Generator<Leaf> {
-  if ((Array.isArray(before) && Array.isArray(after)) || (isObject(before) && isObject(after))) {
-    const [left, right] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
-    for (const key of new Set([...right.keys(), ...left.keys()])) yield* leavesOf(left.get(key), right.get(key), [...keys, key]);
-  } else if (before !== after) yield { keys, before, after };
-}
-
 /** The keys that lead to the first difference that no mask explains. */
 export function firstDifference(before: Json | undefined, after: Json | undefined): string[] {
-  for (const leaf of leavesOf(before, after)) if (visiblyDiffer(leaf.before, leaf.after)) return leaf.keys;
+  for (const field of differingFields(before, after)) if (visiblyDiffer(field.before, field.after)) return field.keys;
   return [];
 }
 

@@ -1,7 +1,8 @@
 import { textOfContent } from "@/lib/model/content-text";
 import { pluck, remembered } from "@/lib/model/maps";
 import { visiblyDiffer } from "@/lib/model/masks";
-import { type Change, commonEnds, type Leaf, leavesOf } from "./change";
+import { type Change, commonEnds } from "./change";
+import { differingFields, type Field } from "./field-diff";
 
 export interface ChangedText {
   /** Of a structured value in which only strings changed, those strings. */
@@ -13,24 +14,24 @@ export interface ChangedText {
   /** The number of characters that the two have in common at their ends. */
   kept: number;
   /** The values that differ, where one block became another of its type. */
-  leaves: Leaf[];
+  fields: Field[];
 }
 
 function read({ before: old, after: current }: Pick<Change, "before" | "after">): ChangedText {
   const paired = old.length === 1 && current.length === 1 && old[0]?.type === current[0]?.type;
-  const all = paired ? [...leavesOf(old[0]?.read(), current[0]?.read())] : [];
-  const leaves = all.filter((leaf) => visiblyDiffer(leaf.before, leaf.after));
+  const all = paired ? [...differingFields(old[0]?.read(), current[0]?.read())] : [];
+  const fields = all.filter((field) => visiblyDiffer(field.before, field.after));
   const inStrings =
-    leaves.length > 0 && leaves.every((leaf) => typeof leaf.before === "string" && typeof leaf.after === "string");
-  const before = inStrings ? pluck(leaves, "before").join("\n") : textOfContent(old);
-  const after = inStrings ? pluck(leaves, "after").join("\n") : textOfContent(current);
+    fields.length > 0 && fields.every((field) => typeof field.before === "string" && typeof field.after === "string");
+  const before = inStrings ? pluck(fields, "before").join("\n") : textOfContent(old);
+  const after = inStrings ? pluck(fields, "after").join("\n") : textOfContent(current);
   const { head, tail } = commonEnds(before, after);
   const linesOf = (text: string): string => {
     const start = head === 0 ? 0 : text.lastIndexOf("\n", head - 1) + 1;
     const end = text.indexOf("\n", text.length - tail);
     return text.slice(Math.max(start, head - 120), Math.min(end < 0 ? text.length : end + 1, text.length - tail + 120));
   };
-  return { before, after, oldLines: linesOf(before), newLines: linesOf(after), kept: head + tail, leaves };
+  return { before, after, oldLines: linesOf(before), newLines: linesOf(after), kept: head + tail, fields };
 }
 
 /** Reads each change once. The texts can be megabytes, so they live only as long as the reader. */

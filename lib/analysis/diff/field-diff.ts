@@ -50,14 +50,20 @@ function* reordered(before: Json | undefined, after: Json | undefined, keys: str
 
 const MAX_PARSED = 1_000_000;
 
-/** For two texts that are the same JSON: the objects whose keys stand in another order, with those keys. */
-export function reorderedKeys(before: string, after: string): Field[] {
-  if (Math.max(before.length, after.length) > MAX_PARSED || !/^\s*[[{]/.test(before)) return [];
+/** Both values, where two texts are the same JSON object or list. */
+export function asSameJson(before: string, after: string): [Json, Json] | null {
+  if (Math.max(before.length, after.length) > MAX_PARSED || ![before, after].every((text) => /^\s*[[{]/.test(text))) return null;
   try {
     const [old, current] = [parseExactly(before), parseExactly(after)];
-    return isDeepStrictEqual(old, current) ? [...reordered(old, current, [])] : [];
+    return isDeepStrictEqual(old, current) ? [old, current] : null;
   } catch {
     // It is no JSON, or nested too deep to walk.
-    return [];
+    return null;
   }
+}
+
+/** For two texts that are the same JSON: the objects whose keys stand in another order, with those keys. */
+export function reorderedKeys(before: string, after: string): Field[] {
+  const values = asSameJson(before, after);
+  return values ? [...reordered(...values, [])] : [];
 }

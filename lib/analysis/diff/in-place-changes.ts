@@ -126,7 +126,7 @@ export function inPlaceChanges(stretches: Stretch[]): Change[] {
   const [callsGone, resultsGone] = [idsGone(({ type }) => isToolCall(type)), idsGone(isResult)];
   const isPruned = ({ content: { callId } }: PlacedContent): boolean => callsGone.has(callId) && resultsGone.has(callId);
 
-  return stretches.flatMap(({ removed: gone, added: come, anchor }): Change[] => {
+  const changes = stretches.flatMap(({ removed: gone, added: come, anchor }): Change[] => {
     const moves = gone.flatMap((old): Change[] => {
       const current = arrivals.get(old.content.hash);
       if (!current) return [];
@@ -168,4 +168,7 @@ export function inPlaceChanges(stretches: Stretch[]): Change[] {
       ...(inserted[0] ? [changeOf("content_inserted", [], inserted, pathOf(inserted[0]))] : []),
     ];
   });
+  // A block that others moved around has not moved itself.
+  const stayed = ({ move }: Change): boolean => move !== undefined && move.from === move.to;
+  return changes.some((change) => change.move && !stayed(change)) ? changes.filter((change) => !stayed(change)) : changes;
 }

@@ -1,6 +1,5 @@
-import { parseExactly } from "@/lib/json/parse-exactly";
 import { align } from "./align";
-import { commonEnds, leavesOf } from "./change";
+import { commonEnds } from "./change";
 
 /** Small ways in which one text becomes another. */
 
@@ -34,16 +33,6 @@ const SHORTENING = /trunc|clear|omit|elid|short|more|\.\.\.|…/i;
 
 export function isRedaction({ from, to }: Replacement): boolean {
   return from.trim() !== "" && PLACEHOLDER.test(to) && !PLACEHOLDER.test(from) && !SHORTENING.test(to);
-}
-
-/** Whether both are the same JSON object or list, written in another way. */
-export function isSameJson(before: string, after: string): boolean {
-  if (![before, after].every((text) => /^\s*[[{]/.test(text))) return false;
-  try {
-    return leavesOf(parseExactly(before), parseExactly(after)).next().done === true;
-  } catch {
-    return false;
-  }
 }
 
 /** Whether the later text is the earlier one with words taken out. */

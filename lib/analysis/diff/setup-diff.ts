@@ -5,22 +5,33 @@ import { type Change, type ChangedContent, firstDifference, mayBeSame } from "./
 
 /** How `system` and `tools` differ between two requests. */
 
+const IN_SYSTEM = { cause: "system_changed", part: "system", messageIndex: -1 } as const;
+
 export function systemChanges(before: SystemPrompt, after: SystemPrompt): Change[] {
   if (before.hash === after.hash) return [];
-  const later = after.read();
+  const [earlier, later] = [before.read(), after.read()];
   const block = ({ value }: { value: Json }): ChangedContent => ({ role: "system", read: () => value });
-  return align(before.read(), later, (block) => JSON.stringify(block.value)).hunks.map(({ removed, added, start }) => {
+  const keyOf = ({ value }: { value: Json }): string => JSON.stringify(value);
+  const { hunks } = align(earlier, later, keyOf);
+  if (earlier.map(keyOf).sort().join() === later.map(keyOf).sort().join()) {
+    return hunks
+      .flatMap(({ removed }) => removed)
+      .map((old): Change => {
+        const move = { from: old.path, to: later.find((current) => keyOf(current) === keyOf(old))?.path ?? old.path };
+        const [before, after] = [[block(old)], [block(old)]];
+        return { ...IN_SYSTEM, kind: "moved", path: old.path, move, before, after, masked: false };
+      });
+  }
+  return hunks.map(({ removed, added, start }) => {
     const kind = removed.length === 0 ? "added" : added.length === 0 ? "removed" : "changed";
     const place = later[start]?.path ?? (later.length > 0 && later[0]?.path !== "system" ? `system.${later.length}` : "system");
     const inText =
       kind === "changed" && place !== "system" && asObject(removed[0]?.value).text !== asObject(added[0]?.value).text;
     const [old, current] = [removed.map(block), added.map(block)];
     return {
-      cause: "system_changed",
-      part: "system",
+      ...IN_SYSTEM,
       kind,
       path: inText ? `${place}.text` : place,
-      messageIndex: -1,
       before: old,
       after: current,
       masked: (before.masked || after.masked) && mayBeSame(old, current),

@@ -1,27 +1,37 @@
 import { groupBy } from "@/lib/model/maps";
-import type { Act, Change } from "./change";
+import { type Act, type Change, commonEnds } from "./change";
 import type { ChangedText } from "./changed-text";
-import { isRedaction, isSameJson, replacementsIn } from "./replacements";
+import { asSameJson } from "./field-diff";
+import { isRedaction, type Replacement, replacementsIn } from "./replacements";
 
 /** Passes that run over a whole history and change a little in many places. */
 
 /** Shorter replacements, such as one digit for another, coincide by chance. */
 const DISTINCTIVE = 4;
 
+/** Without the whole words that both have at their ends, such as the rest of a path, or a full stop. */
+function coreOf({ from, to }: Replacement): string {
+  const { head, tail } = commonEnds(from, to);
+  const start = from.slice(0, head).replace(/[\p{L}\p{N}]{0,200}$/u, "").length;
+  const end = from.slice(from.length - tail).replace(/^[\p{L}\p{N}]*/u, "").length;
+  return [from, to].map((text) => text.slice(start, text.length - end)).join(" > ");
+}
+
 /** The act that a change shows alone, or what it would have in common with other changes of one pass. */
-export function traceOfPass({ leaves }: ChangedText): { act?: Act; marks: string[] } {
-  const strings = leaves.flatMap(({ keys, before, after }) =>
+export function traceOfPass({ fields }: ChangedText): { act?: Act; marks: string[] } {
+  const strings = fields.flatMap(({ keys, before, after }) =>
     typeof before === "string" && typeof after === "string" ? { key: keys.join("."), before, after } : [],
   );
-  if (strings.length === 0 || strings.length < leaves.length) return { marks: [] };
-  if (strings.every(({ before, after }) => isSameJson(before, after))) return { act: "reserialised", marks: [] };
+  if (strings.length === 0 || strings.length < fields.length) return { marks: [] };
+  if (strings.every(({ before, after }) => asSameJson(before, after))) return { act: "reserialised", marks: [] };
   if (strings.every(({ key }) => key === "id" || key === "tool_use_id")) return { marks: ["call id"] };
   const found = strings.flatMap(({ before, after }) => replacementsIn(before, after) ?? []);
   if (found.some(isRedaction)) return { act: "redacted", marks: [] };
-  const whole = strings.filter(({ before }) => !/\s/.test(before)).map(({ before, after }) => ({ from: before, to: after }));
-  const marks = [...found, ...whole].filter(({ from, to }) => from.length >= DISTINCTIVE && to.trim() !== "");
-  // A sentence's full stop is no part of what was replaced.
-  return { marks: marks.map(({ from, to }) => [from, to].map((word) => word.replace(/[.:!?]$/, "")).join(" > ")) };
+  const whole = strings
+    .filter(({ before }) => /^\S{1,200}$/.test(before))
+    .map(({ before, after }) => ({ from: before, to: after }));
+  const marks = [...found, ...whole].filter(({ to }) => to.trim() !== "").map(coreOf);
+  return { marks: marks.filter((mark) => mark.indexOf(" > ") >= DISTINCTIVE) };
 }
 
 export function withSubstitutions(changes: Change[], textOf: (change: Change) => ChangedText): Change[] {

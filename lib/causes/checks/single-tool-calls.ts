@@ -1,5 +1,6 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import { type AssistantTurn, contentIn } from "@/lib/analysis/read/history";
+import type { Content } from "@/lib/analysis/read/message";
 import { asObject, type JsonObject } from "@/lib/model/json";
 import { reminder } from "../fixes";
 import { defineCheck } from "../rule";
@@ -8,7 +9,7 @@ import { streakOf } from "../streak";
 /** Fewer is chance, not a habit. */
 const TURNS = 12;
 
-const callsIn = (turn: AssistantTurn | null | undefined): ReturnType<typeof contentIn> =>
+const callsIn = (turn: AssistantTurn | null | undefined): Content[] =>
   contentIn(turn?.messages ?? []).filter(({ type }) => type === "tool_use");
 
 function makesOneCall({ exchange: { replied, params }, judgement }: AnalysedRequest): boolean {

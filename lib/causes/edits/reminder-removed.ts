@@ -1,9 +1,9 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import { blocksOf } from "@/lib/model/blocks";
-import { asObject } from "@/lib/model/json";
-import { didOnly, everyChange, fromTo, LEAVE_IN_PLACE, notStoredKind } from "../act-kinds";
+import { asObject, type JsonObject } from "@/lib/model/json";
+import { didOnly, everyChange, fromTo, LEAVE_IN_PLACE, notStoredKind, secretKind } from "../act-kinds";
 import { offers } from "../features";
-import { asSentBefore, IF_DELIBERATE, instruction, RESEND, reminder } from "../fixes";
+import { asSentBefore, IF_DELIBERATE, instruction, RESEND, reminder, WITHDRAWAL } from "../fixes";
 import { defineEdit, type Edit, type Remedy, type Subject } from "../rule";
 
 /** Its own text is never quoted: it is gone from the request, and in a user message it need not be the operator's. */
@@ -11,7 +11,7 @@ const PLACEHOLDER = "<your own reminder>";
 
 const ofSystem = ({ change }: Edit): boolean => change.before[0]?.role === "system";
 const moved = everyChange(({ kind }) => kind === "moved");
-const messageOf = ({ before }: Change): ReturnType<typeof asObject> => asObject(before[0]?.read());
+const messageOf = ({ before }: Change): JsonObject => asObject(before[0]?.read());
 const directivesOf = (change: Change): string[] =>
   blocksOf(messageOf(change).content).flatMap(
     (block) => /^tool_(addition|removal)$/.exec(String(asObject(block).type))?.[0] ?? [],
@@ -33,7 +33,7 @@ function fixSystemMessage(edit: Edit): Remedy {
   const comesAgain = change.kind === "moved" || between?.[1].exchange.history.message?.role === "system";
   if (comesAgain) return remind(edit, leave);
   const advice = `${leave} To withdraw its instruction, append one that says so. For one turn only, send it with \`clear_at\`. ${IF_DELIBERATE}`;
-  return { advice, steps: [RESEND, instruction("<say here which earlier instruction no longer applies>", request)] };
+  return { advice, steps: [RESEND, instruction(WITHDRAWAL, request)] };
 }
 
 export default defineEdit({
@@ -41,6 +41,7 @@ export default defineEdit({
   quotes: "passage",
   kinds: [
     notStoredKind("Context that was added to the newest user message, and not stored with it, was gone"),
+    secretKind("an earlier message"),
     {
       id: "tool_change_not_stored",
       is: ({ change }) => change.kind !== "changed" && directivesOf(change).length > 0,

@@ -10,7 +10,7 @@ export default defineEdit(
       {
         id: "key_missing",
         is: everyChange((change, { textOf }) =>
-          textOf(change).leaves.some(({ keys, after }) => keys[0] === "thinking" && typeof after !== "string"),
+          textOf(change).fields.some(({ keys, after }) => keys[0] === "thinking" && typeof after !== "string"),
         ),
         label: "A thinking block was replayed without its `thinking` key",
         effect: "The API refuses such a block, unless only the logger left the key out.",

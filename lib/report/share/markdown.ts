@@ -11,6 +11,7 @@ import type { SessionDigest } from "./digest";
 const MAX_FINDINGS = 10;
 const MAX_CHANGES = 3;
 const MAX_SNIPPET = 4000;
+const TOO_LONG = "The fix's snippet is too long for a summary, and a cut one is no fix. Copy it from the session.";
 const DIFF_SIZE = { places: 5, width: 200 };
 const SIGNS = { removed: "-", added: "+", same: " " };
 
@@ -68,7 +69,7 @@ function findingSection({ label, message, cause, severity, path, fix }: FindingV
     ...(changes.length > MAX_CHANGES ? [`And ${moreChanges(changes.length, MAX_CHANGES)}.`] : []),
     ...(fix ? [`**Fix.** ${prose(fix.advice)}`] : []),
     ...(fix?.betaHeaders.length ? [`Beta header: ${fix.betaHeaders.map(code).join(", ")}`] : []),
-    ...(fix?.snippet && fix.snippet.length <= MAX_SNIPPET ? [block("", fix.snippet)] : []),
+    ...(fix?.snippet ? [fix.snippet.length <= MAX_SNIPPET ? block("", fix.snippet) : TOO_LONG] : []),
   ];
 }
 

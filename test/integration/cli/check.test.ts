@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
-import { Agent, bound, changeDate, tool } from "@/test/support/conversation";
+import { ADAPTIVE, Agent, bound, changeDate, tool } from "@/test/support/conversation";
 import { FORMAT_FILES, VERDICTS } from "@/test/support/formats";
 import { read } from "@/test/support/read";
 import { scratch } from "@/test/support/scratch";
@@ -13,6 +13,9 @@ const LOGS = {
   healthy: agentLog({ name: "healthy", turns: 3 }),
   broken: agentLog({ name: "broken", turns: 3, body: datedPrompt([3]) }),
   "at risk": agentLog({ name: "risk", turns: 3, model: "claude-opus-5", api: "silent", body: datedPrompt([3]) }),
+  untested: agentLog({ name: "untested", turns: 1 }),
+  unknown: agentLog({ name: "unknown", turns: 3 }).replace(/.*\n/, ""),
+  refused: String(new Agent({ temperature: 0 }).fail("`temperature` is deprecated for this model.").log),
   unreadable: "Hello.",
 };
 
@@ -24,6 +27,16 @@ test.each([
   ["at risk", "", 0],
   ["at risk", "--fail-on risk", 1],
   ["at risk", "--target claude-opus-5-5", 1],
+  ["refused", "", 1],
+  ["healthy", "--require healthy", 0],
+  ["untested", "", 0],
+  ["untested", "--require healthy", 1],
+  ["unknown", "", 0],
+  ["unknown", "--require healthy", 1],
+  ["at risk", "--require healthy", 1],
+  ["broken", "--require healthy --allow system_changed", 0],
+  ["refused", "--require healthy --allow sampling_parameters", 1],
+  ["healthy", "--require broken", 2],
   ["unreadable", "", 2],
   ["healthy", "--allow nonsense", 2],
   ["healthy", "--target claude-opsu", 2],
@@ -42,6 +55,26 @@ test("the text names the edit, shows it and gives the fix", async () => {
   expect(stdout).toContain('The tool "plot" was added before turn 2');
   expect(stdout).toContain('"description": "Runs plot."');
   expect(stdout).toContain("tool_addition");
+});
+
+test("a healthy tool loop prints a few lines", async () => {
+  const { stdout } = await check(String(new Agent().turns(30).log));
+  expect(stdout).not.toMatch(/LINT|NOTE/);
+  expect(stdout.split("\n").filter(Boolean).length).toBeLessThan(9);
+});
+
+test("standing text is printed once, and only where it applies", async () => {
+  const edited = () =>
+    new Agent({ thinking: ADAPTIVE })
+      .turn()
+      .edit(changeDate)
+      .edit((body) => body.tools.pop());
+  const counts = async (agent: Agent) => {
+    const { stdout } = await check(String(agent.log));
+    return [/stuck on a 400/g, /last successful request/g, /Worth testing/g].map((text) => stdout.match(text)?.length ?? 0);
+  };
+  expect(await counts(edited().fail(bound("messages.1.content.0")))).toEqual([1, 1, 0]);
+  expect(await counts(edited().turn())).toEqual([0, 1, 0]);
 });
 
 test("control codes from a log do not reach the terminal", async () => {

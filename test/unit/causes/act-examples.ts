@@ -64,7 +64,7 @@ function everywhere(from: string, to: string) {
   const agent = new Agent({ messages: [{ role: "user", content: [text(`Look up ${from} for me, please.`)] }] });
   agent
     .turn()
-    .edit((b) => (b.messages[2].content[0].content = `The record of ${from} is complete.`))
+    .edit((b) => (b.messages[2].content[0].content = `The record /people/${from}/card is complete.`))
     .turns(2);
   return agent.edit((b) => (b.messages = JSON.parse(JSON.stringify(b.messages).replaceAll(from, to)))).turn();
 }
@@ -95,6 +95,9 @@ const NOT_STORED = ", and not stored with it, was gone";
 export const ACTS: Catalogue = {
   system_changed: {
     finds: [
+      example("moved", "A block moved from system.0 to system.1", "system.0", 1, () =>
+        chat(chat(new Agent({ system: [text("You review code."), text("Be brief.")] })).edit((b) => b.system.reverse())),
+      ),
       example(
         "reworded",
         "The system prompt changed",
@@ -217,6 +220,29 @@ export const ACTS: Catalogue = {
   },
   reminder_removed: {
     finds: [
+      ...[
+        (turn) => `[${9 + turn}:0${turn}] `,
+        (turn) => `${["Refunds take days.", "Shipping is free.", "Cards never expire.", "Ask us."][turn]}\n\n`,
+      ].map((wrapper) =>
+        example(
+          "not_stored",
+          `Context that was added to the newest user message${NOT_STORED}`,
+          "messages.0.content.0.text",
+          3,
+          () => decorating(([block], turn) => Object.assign(block, { text: wrapper(turn) + block.text })),
+        ),
+      ),
+      edit(
+        "secret_removed",
+        "What looks like a secret was taken out of an earlier message",
+        "messages.4.content.1",
+        2,
+        (b) => b.messages[4].content.pop(),
+        {
+          setup: (b) => b.messages[4].content.push(text("My password is swordfish.")),
+          fix: ["from messages.4 on"],
+        },
+      ),
       example(
         "not_stored",
         `Context that was added to the newest user message${NOT_STORED}`,
@@ -365,6 +391,12 @@ export const ACTS: Catalogue = {
   },
   history_truncated: {
     finds: [
+      example("turns", "1 turn (old tool calls with their results) was cut from the start of the history", "messages.1", 2, () =>
+        new Agent()
+          .turns(3)
+          .edit((b) => b.messages.splice(1, 2))
+          .turn(),
+      ),
       example(
         "tool_calls_pruned",
         "An old tool call was removed with its result",

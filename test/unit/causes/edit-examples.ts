@@ -37,12 +37,13 @@ const TEXT_EDITS = [
   ],
   [
     "reserialised",
-    "The same JSON in % was serialised with other spacing",
+    "The same JSON in % was serialised with other spacing or escapes",
     '{"status":"sent","id":7}',
     '{"status": "sent", "id": 7}',
   ],
   ["redacted", "Text in % was redacted", "Write to kim@example.com today.", "Write to [EMAIL] today."],
-  ["excised", "Text was taken out of %", "Deploy it.\nThe password is swordfish.\nThanks.", "Deploy it.\nThanks."],
+  ["secret_removed", "What looks like a secret was taken out of %", "Deploy it.\nPASSWORD=swordfish", "Deploy it."],
+  ["excised", "Text was taken out of %", "Deploy it.\nKim lives in Elm Street.\nThanks.", "Deploy it.\nThanks."],
   [
     "replaced_throughout",
     "A few characters were substituted throughout %",
@@ -70,13 +71,14 @@ const FIXES = {
   ),
   reserialised: "Serialise the value once",
   redacted: "all thinking after it must go",
+  secret_removed: "A deliberate removal stays",
   excised: "all thinking after it must go",
 };
 
 /** Every way to edit a text, in the place that `play` puts it. */
 function textEdits(what: string, path: string, play: (before: string, after: string) => Agent, own: Record<string, string>) {
   return TEXT_EDITS.map(([kind, sentence, before, after]): Example => {
-    const keyed = own.key && kind !== "reserialised" && kind !== "redacted" ? ` (\`${own.key}\`)` : "";
+    const keyed = own.key && !["reserialised", "redacted", "secret_removed"].includes(kind) ? ` (\`${own.key}\`)` : "";
     const label = own[kind] ?? sentence.replace("%", what).replace(/^./, (letter) => letter.toUpperCase()) + keyed;
     const sized = kind === "cleared" || kind === "shortened";
     return {
@@ -281,7 +283,7 @@ export const EDITS: Catalogue = {
       edit(
         "source",
         "An image or document changed its kind of source from base64 to file",
-        "messages.2.content.2.source.file_id",
+        "messages.2.content.2.source",
         3,
         (b) => (b.messages[2].content[2].source = { type: "file", file_id: "file_1" }),
       ),

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { answerQuery } from "@/lib/report/answer-query";
 import { buildSummary } from "@/lib/report/build-summary";
 import { ADAPTIVE, Agent, bound, changeDate, DROP_BLOCK, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
@@ -154,4 +155,10 @@ test("a rewritten first message and a later cut are two edits, and no summary", 
   agent.messages[0].content[0].text = "Something else entirely.";
   agent.turn().edit((body) => body.messages.splice(1, 2));
   expect((await judge(agent.turn())).causes.sort()).toEqual(["first_message_changed", "history_truncated"]);
+});
+
+test("a damaged signature is shown against the one that came", async () => {
+  const agent = new Agent().turn().edit((b) => (b.messages[1].content[0].signature += "tail"));
+  const { changes } = answerQuery((await judge(agent.fail("Overloaded", 529))).examination, { kind: "edit", editIndex: 0 });
+  expect(changes[0].segments).toContainEqual({ kind: "added", text: "tail" });
 });

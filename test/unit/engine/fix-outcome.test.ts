@@ -170,14 +170,21 @@ describe("an edit that waits", () => {
   });
 
   test("a clock of minutes waits for the next, and one of seconds does not", async () => {
-    const clock = (from: string, to: string) =>
+    const clock = (from: string, to: string, turns = 5) =>
       new Agent({ system: `It is ${from}.` })
-        .turn()
+        .turns(turns)
         .edit((body) => (body.system = `It is ${to}.`))
         .turn();
-    expect(states(await compare(clock("08:59", "09:00"), rerun().turns(5)))).toBe("system_changed not_exercised");
+    const hasty = () => {
+      const agent = rerun();
+      for (let turn = 0; turn < 6; turn++) agent.turn().log.clock -= 8000;
+      return agent;
+    };
+    expect(states(await compare(clock("08:59", "09:00"), hasty()))).toBe("system_changed not_exercised");
     expect(states(await compare(clock("08:59", "09:00"), rerun().turns(6)))).toBe("system_changed gone");
-    expect(states(await compare(clock("09:00:10", "09:00:20"), rerun().turns(2)))).toBe("system_changed gone");
+    // It changed while the log's own minute did not, so it goes by another clock.
+    expect(states(await compare(clock("08:59", "09:00", 1), rerun().turns(2)))).toBe("system_changed gone");
+    expect(states(await compare(clock("09:00:10", "09:00:20"), hasty()))).toBe("system_changed gone");
   });
 
   test.each<[string, (agent: Agent) => Agent]>([
