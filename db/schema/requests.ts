@@ -5,7 +5,7 @@ import { hashText, jsonText } from "../columns";
 import { sessions } from "./sessions";
 
 /** The fields of a request that no query looks into. */
-export type RequestDetails = Omit<LoggedRequest, "key" | "params" | "system" | "tools" | "messages" | "response"> & {
+export type RequestDetails = Omit<LoggedRequest, "key" | "importId" | "params" | "system" | "tools" | "messages" | "response"> & {
   response: Omit<LoggedResponse, "body"> | null;
 };
 

@@ -6,6 +6,9 @@ import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
  *
  * A store takes an arriving request for one that it has if their keys are equal, or if one of the two has no response
  * and its key is the other's `openKey`. The fuller response and its key stay.
+ *
+ * Equal requests that got different answers are twins: two calls, as when a test runs twice without ids or times, or
+ * against a mock with one id. The first that a store gets has the plain key, and each other one a twin's key.
  */
 
 type Sent = Pick<LoggedRequest, "endpoint" | "params" | "system" | "tools" | "messages" | "startedAt" | "sessionHint">;
@@ -31,6 +34,18 @@ export function openKeyOf(sending: Hash, repeat: number): Hash {
 
 export function repeatOf(openKey: Hash): number {
   return Number(openKey.split(".")[1] ?? 0);
+}
+
+/** It sorts after every character of a key, so a key's twins are one range of an index. */
+export const TWIN_MARK = "~";
+
+/** `outcome` is a digest of the answer that sets it apart. */
+export function twinKeyOf(key: Hash, outcome: Hash): Hash {
+  return `${plainKeyOf(key)}${TWIN_MARK}${hashOf(key + outcome)}`;
+}
+
+export function plainKeyOf(key: Hash): Hash {
+  return key.split(TWIN_MARK)[0] ?? key;
 }
 
 type Fullness = Pick<LoggedResponse, "body" | "partial"> | null;

@@ -7,7 +7,10 @@ import { mergeDrafts } from "./merge";
 
 /** What has been collected so far, with what each file turned out to be. */
 export function importedLog({ sources, problems, writer }: Collector): ImportedLog {
-  const { requests, placements } = mergeDrafts(sources.flatMap((source) => source.drafts));
+  const { requests, placements } = mergeDrafts(
+    sources.flatMap((source) => source.drafts),
+    writer.content,
+  );
   const byKey = new Map(requests.map((request) => [request.key, request]));
   const byFile = groupBy(placements, (placement) => placement.file);
   const summaries = sources.map(({ name, format, drafts, passedOver }): SourceSummary => {

@@ -33,6 +33,10 @@ export interface LoggedRequest {
   openKey: Hash;
   /** Where it was first seen. */
   place: Place;
+  /** Other files of its import that hold it, where there are any. */
+  alsoIn?: string[];
+  /** In a store, the import that brought it. Files of two imports are two files, whatever their names. */
+  importId?: string;
   /** The id of the format that it was read from. */
   format: string;
   endpoint: "messages" | "count_tokens" | "batch";

@@ -1,66 +1,103 @@
-import { and, eq, not, or } from "drizzle-orm";
-import { anyOf, batches } from "@/db/bulk";
-import type { Queryable } from "@/db/connection";
-import { requests, sessionRequests } from "@/db/schema/requests";
-import { isFuller } from "@/lib/import/identity";
+import type { Tx } from "@/db/connection";
+import { isFuller, plainKeyOf, twinKeyOf } from "@/lib/import/identity";
+import { contradict, digestOf, type Outcome, Outcomes } from "@/lib/import/outcomes";
 import type { Hash } from "@/lib/model/content-store";
-import type { LoggedRequest, Place } from "@/lib/model/log";
-import { groupBy } from "@/lib/model/maps";
-import { responseOf } from "../storage/request-rows";
+import type { ImportedLog, LoggedRequest } from "@/lib/model/log";
+import { groupBy, remembered } from "@/lib/model/maps";
+import { loadRequests } from "../storage/load-requests";
+import { findEquals, findNeighbours, type StoredRequest } from "./stored-equals";
 
-/** A published request that an incoming one is a copy of. */
-export interface Match {
-  requestId: number;
-  key: Hash;
-  openKey: Hash;
-  sessionId: string;
-  arrival: number;
-  place: Place;
-  response: LoggedRequest["response"];
+/** For an incoming request, the published one that it is a copy of. */
+export type Matches = Map<LoggedRequest, StoredRequest>;
+
+function hasSameResponse({ response: a }: LoggedRequest, { response: b }: StoredRequest): boolean {
+  return a !== null && a.body === b?.body && a.status === b.status;
 }
 
-export type Matches = Map<LoggedRequest, Match>;
+/** Finds which of an import's requests are stored already. */
+export class Matcher {
+  /** The keys that the import's placements were staged with, for the requests that have got another since. */
+  readonly formerKeys = new Map<LoggedRequest, Hash>();
+  private readonly outcomes: Outcomes;
+  private readonly loaded = new Map<number, LoggedRequest>();
+  private files: Map<string, LoggedRequest[]> | undefined;
 
-async function candidatesFor(db: Queryable, incoming: LoggedRequest[]): Promise<Match[]> {
-  const { requestId, key, openKey, sessionId, arrival, superseded } = sessionRequests;
-  const keys = incoming.flatMap((request) => [request.key, request.openKey]);
-  const unanswered = incoming.flatMap((request) => (request.response ? [] : request.key));
-  const rows = await db
-    .select({ requestId, key, openKey, sessionId, arrival, details: requests.details, responseBody: requests.responseBody })
-    .from(sessionRequests)
-    .innerJoin(requests, eq(requests.id, requestId))
-    .where(and(not(superseded), or(anyOf(key, keys), anyOf(openKey, unanswered))))
-    .orderBy(arrival);
-  return rows.map(({ details, responseBody, ...row }) => ({
-    ...row,
-    place: details.place,
-    response: responseOf({ details, responseBody }),
-  }));
-}
-
-/** The same key, or else the same request with and without its reply. A stored request matches at most one. */
-export async function findMatches(db: Queryable, incoming: LoggedRequest[]): Promise<Matches> {
-  const byKey = new Map<Hash, Match>();
-  for (const batch of batches(incoming, 1000)) for (const match of await candidatesFor(db, batch)) byKey.set(match.key, match);
-
-  const matches: Matches = new Map();
-  const claim = (request: LoggedRequest, match: Match | undefined): void => {
-    if (!match) return;
-    matches.set(request, match);
-    byKey.delete(match.key);
-  };
-  for (const request of incoming) claim(request, byKey.get(request.key));
-
-  const byOpenKey = groupBy(byKey.values(), ({ openKey }) => openKey);
-  for (const request of incoming) {
-    if (matches.has(request)) continue;
-    const twins = byOpenKey.get(request.openKey) ?? [];
-    claim(
-      request,
-      twins.find((twin) => byKey.has(twin.key) && !(twin.response && request.response)),
-    );
+  constructor(private readonly log: ImportedLog) {
+    this.outcomes = new Outcomes(log.content);
   }
-  return matches;
+
+  /** A stored request matches at most one. A request whose key is taken by another gets a key of its own here. */
+  async match(tx: Tx): Promise<Matches> {
+    const stored = await findEquals(tx, this.log.requests);
+    const current = stored.filter(({ superseded }) => !superseded);
+    const [byKey, byOpenKey] = [groupBy(current, ({ key }) => plainKeyOf(key)), groupBy(current, ({ openKey }) => openKey)];
+    // The same key, or else the same request with and without its reply.
+    const rounds = [
+      (request: LoggedRequest): StoredRequest[] => byKey.get(plainKeyOf(request.key)) ?? [],
+      (request: LoggedRequest): StoredRequest[] =>
+        (byOpenKey.get(request.openKey) ?? []).filter(({ response }) => !(response && request.response)),
+    ];
+
+    const matches: Matches = new Map();
+    const claimed = new Set<StoredRequest>();
+    for (const equalsOf of rounds) {
+      const pairs = this.log.requests
+        .filter((request) => !matches.has(request))
+        .flatMap((request) => equalsOf(request).flatMap((equal) => (claimed.has(equal) ? [] : { request, equal })));
+      const doubtful = pairs.filter(({ request, equal }) => !hasSameResponse(request, equal));
+      const differ = await this.comparer(tx, doubtful);
+      for (const { request, equal } of pairs) {
+        if (matches.has(request) || claimed.has(equal) || (!hasSameResponse(request, equal) && differ(request, equal))) continue;
+        matches.set(request, equal);
+        claimed.add(equal);
+      }
+    }
+    this.freeKeys(matches, stored);
+    return matches;
+  }
+
+  /** Loads what it takes to tell whether these pairs got different answers. */
+  private async comparer(
+    tx: Tx,
+    pairs: { request: LoggedRequest; equal: StoredRequest }[],
+  ): Promise<(request: LoggedRequest, equal: StoredRequest) => boolean> {
+    const open = pairs.flatMap(({ request, equal }) => (request.response && equal.response ? [] : equal));
+    const neighbourIds = await findNeighbours(tx, [...new Set(open)]);
+    const ids = new Set([...pairs.map(({ equal }) => equal.requestId), ...[...neighbourIds.values()].flat()]);
+    const unseen = [...ids].filter((id) => !this.loaded.has(id));
+    for (const [id, request] of await loadRequests(tx, unseen, this.log.content)) this.loaded.set(id, request);
+
+    const neighbours = new Map(
+      [...neighbourIds].map(([session, own]) => [session, own.flatMap((id) => this.loaded.get(id) ?? [])]),
+    );
+    const known = { logged: new Map<LoggedRequest, Outcome>(), shown: new Map<LoggedRequest, Outcome>() };
+    return (request, { requestId, sessionId }) => {
+      const equal = this.loaded.get(requestId);
+      if (!equal) return false;
+      const by = request.response && equal.response ? "logged" : "shown";
+      const outcomeOf = (one: LoggedRequest, beside: LoggedRequest[]): Outcome =>
+        remembered(known[by], one, () => this.outcomes[by](one, beside));
+      return contradict(outcomeOf(request, this.fileOf(request)), outcomeOf(equal, neighbours.get(sessionId) ?? []));
+    };
+  }
+
+  /** Imports and share links name a request by its key, so even the key of a superseded row is taken. */
+  private freeKeys(matches: Matches, stored: StoredRequest[]): void {
+    const holders = groupBy(stored, ({ key }) => key);
+    for (const request of freshAmong(this.log.requests, matches)) {
+      const isTaken = (): boolean =>
+        holders.get(request.key)?.some(({ arrival }) => arrival !== matches.get(request)?.arrival) ?? false;
+      while (isTaken()) {
+        remembered(this.formerKeys, request, () => request.key);
+        request.key = twinKeyOf(request.key, digestOf(this.outcomes.shown(request, this.fileOf(request))));
+      }
+    }
+  }
+
+  private fileOf({ place }: LoggedRequest): LoggedRequest[] {
+    this.files ??= groupBy(this.log.requests, (request) => request.place.file);
+    return this.files.get(place.file) ?? [];
+  }
 }
 
 /** The requests that need a row: new ones, and those that bring the reply which the stored copy lacks. */

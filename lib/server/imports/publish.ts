@@ -7,6 +7,7 @@ import { sessions } from "@/db/schema/sessions";
 import type { Hash } from "@/lib/model/content-store";
 import { DisjointSets } from "@/lib/model/disjoint-sets";
 import type { ImportedLog, LoggedRequest } from "@/lib/model/log";
+import { pluck } from "@/lib/model/maps";
 import { mergeSessions } from "../sessions/merge";
 import { markPending } from "../sessions/summaries";
 import { deleteRequests } from "../storage/collect";
@@ -21,6 +22,7 @@ export interface Publication {
   staging: Staging;
   relatives: Relatives;
   matches: Matches;
+  formerKeys: Map<LoggedRequest, Hash>;
   fresh: LoggedRequest[];
 }
 
@@ -71,11 +73,17 @@ async function addToSessions(tx: Tx, homes: Map<LoggedRequest, string>, { stagin
   await tx.execute(insertRows(sessionRequests, rows));
 }
 
-/** A copy without its reply has another key than the stored request that it stands for. */
-async function repointPlacements(tx: Tx, { staging, matches }: Publication, homes: Map<LoggedRequest, string>): Promise<void> {
-  const pairs = [...matches].filter(([request, match]) => request.key !== match.key && !homes.has(request));
+/** A twin, or a copy without its reply, is stored under another key than it came with. */
+async function repointPlacements(tx: Tx, publication: Publication, homes: Map<LoggedRequest, string>): Promise<void> {
+  const { log, staging, matches, formerKeys } = publication;
+  const pairs = log.requests
+    .map((request) => ({
+      incoming: formerKeys.get(request) ?? request.key,
+      stored: homes.has(request) ? request.key : (matches.get(request) ?? request).key,
+    }))
+    .filter(({ incoming, stored }) => incoming !== stored);
   if (pairs.length === 0) return;
-  const [from, to] = [pairs.map(([request]) => request.key), pairs.map(([, match]) => match.key)];
+  const [from, to] = [pluck(pairs, "incoming"), pluck(pairs, "stored")];
   await tx.execute(sql`update ${placements} set key = pair.stored
     from unnest(${sql.param(from)}::text[], ${sql.param(to)}::text[]) pair(incoming, stored)
     where ${placements.importId} = ${staging.importId} and ${placements.key} = pair.incoming`);
@@ -119,8 +127,8 @@ export async function publish(tx: Tx, publication: Publication): Promise<string[
   await staging.addLinkKeys(tx, fresh, (request) => farKeys.get(request) ?? []);
 
   await tx.delete(importHolds).where(eq(importHolds.importId, importId));
-  if (staging.rowIds.size > fresh.length) {
-    // Another import published some of the same requests first.
+  if (staging.stagedRows > fresh.length) {
+    // Another import published some of the same requests first, or some were staged twice.
     const published = tx.select().from(sessionRequests).where(eq(sessionRequests.requestId, requests.id));
     await deleteRequests(tx, and(eq(requests.importId, importId), notExists(published)));
   }

@@ -10,26 +10,30 @@ import type { LoggedRequest, Placement } from "@/lib/model/log";
 import { pluck } from "@/lib/model/maps";
 import { NEAR_DEPTH } from "../storage/chains";
 import { partsOf, toRow } from "../storage/request-rows";
+import type { Matches } from "./matches";
 
 /** Sized so that no transaction keeps the embedded database's one connection from a page for long. */
 const BATCH = { hashes: 4000, characters: 512 * 1024, rows: 1000, requests: 200 };
 
 /** Writes an import's rows in short transactions. Nothing of them shows until the import is published. */
 export class Staging {
-  /** The id of each staged request's row, by its key. */
+  /** The id of each staged request's latest row, by its key. */
   readonly rowIds = new Map<Hash, number>();
+  stagedRows = 0;
 
   constructor(
     readonly importId: string,
     private readonly content: ContentStore,
   ) {}
 
-  async addRequests(fresh: LoggedRequest[], linkKeysOf: (request: LoggedRequest) => Hash[]): Promise<void> {
+  /** A request that gains its reply keeps the place of its match, which orders a log without times. */
+  async addRequests(fresh: LoggedRequest[], matches: Matches, linkKeysOf: (request: LoggedRequest) => Hash[]): Promise<void> {
     await this.addContent(fresh);
     for (const batch of batches(fresh, BATCH.requests)) {
       await this.step(async (tx) => {
-        const rows = batch.map((request) => toRow(request, this.importId));
+        const rows = batch.map((request) => toRow({ ...request, place: (matches.get(request) ?? request).place }, this.importId));
         const inserted = await tx.execute<{ id: string; key: Hash }>(sql`${insertRows(requests, rows)} returning id, key`);
+        this.stagedRows += inserted.length;
         for (const { id, key } of inserted) this.rowIds.set(key, Number(id));
         await this.addLinkKeys(tx, batch, linkKeysOf);
       });

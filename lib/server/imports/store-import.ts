@@ -1,10 +1,9 @@
-import { database } from "@/db/connection";
 import { inSnapshot, withStoreLock } from "@/db/locks";
 import { readLogs } from "@/lib/import/read-logs";
 import { LimitError, limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog, Problem, SourceSummary } from "@/lib/model/log";
 import { type InputFeed, inputsFrom } from "./input-feed";
-import { findMatches, freshAmong } from "./matches";
+import { freshAmong, Matcher } from "./matches";
 import { publish } from "./publish";
 import { Relatives } from "./relatives";
 import { Staging } from "./staging";
@@ -22,24 +21,24 @@ export type ImportOutcome =
 async function stageAndPublish(log: ImportedLog, { importId, uploaderId }: ImportJob): Promise<string[]> {
   const staging = new Staging(importId, log.content);
   const relatives = new Relatives(log);
+  const matcher = new Matcher(log);
   await staging.addPlacements(log.placements);
 
-  // A second round is needed only where a request that looked like a duplicate was deleted meanwhile.
+  // A second round is needed only where a request that looked like a duplicate was deleted meanwhile, or a twin took its key.
+  // It stages all rows anew, because their ids are the order of a log without times.
   for (;;) {
-    const expected = await findMatches(database(), log.requests);
-    const unstaged = freshAmong(log.requests, expected).filter(({ key }) => !staging.rowIds.has(key));
-    await inSnapshot((tx) => relatives.update(tx, unstaged, expected));
-    // A request that gains its reply keeps its place, which orders a log without times.
-    const placed = unstaged.map((request) => ({ ...request, place: (expected.get(request) ?? request).place }));
-    await staging.addRequests(placed, relatives.grouping.keys);
+    const expected = await inSnapshot((tx) => matcher.match(tx));
+    const news = freshAmong(log.requests, expected);
+    await inSnapshot((tx) => relatives.update(tx, news, expected));
+    await staging.addRequests(news, expected, relatives.grouping.keys);
 
     const begun = await withStoreLock(async (tx) => {
       await staging.requireRunning(tx);
-      const matches = await findMatches(tx, log.requests);
+      const matches = await matcher.match(tx);
       const fresh = freshAmong(log.requests, matches);
       if (!fresh.every(({ key }) => staging.rowIds.has(key))) return null;
       await relatives.update(tx, fresh, matches);
-      return publish(tx, { log, uploaderId, staging, relatives, matches, fresh });
+      return publish(tx, { log, uploaderId, staging, relatives, matches, formerKeys: matcher.formerKeys, fresh });
     });
     if (begun) return begun;
   }

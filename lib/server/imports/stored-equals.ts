@@ -1,0 +1,60 @@
+import { eq, or, type SQL, sql } from "drizzle-orm";
+import { anyOf, batches } from "@/db/bulk";
+import type { Tx } from "@/db/connection";
+import { requests, sessionRequests } from "@/db/schema/requests";
+import { plainKeyOf, TWIN_MARK } from "@/lib/import/identity";
+import type { LoggedRequest, Place } from "@/lib/model/log";
+import { pluck, remembered } from "@/lib/model/maps";
+import { responseOf } from "../storage/request-rows";
+
+/** The request that sends a reply back arrives about when the one that got it does. */
+const NEIGHBOURS = 8;
+
+/** A published request, without its content. */
+export type StoredRequest = typeof sessionRequests.$inferSelect & { place: Place; response: LoggedRequest["response"] };
+
+async function select(tx: Tx, which: SQL | undefined): Promise<StoredRequest[]> {
+  const rows = await tx
+    .select({ published: sessionRequests, details: requests.details, responseBody: requests.responseBody })
+    .from(sessionRequests)
+    .innerJoin(requests, eq(requests.id, sessionRequests.requestId))
+    .where(which);
+  return rows.map(({ published, ...row }) => ({ ...published, place: row.details.place, response: responseOf(row) }));
+}
+
+/** The published requests that these may be copies of, in order of arrival. */
+export async function findEquals(tx: Tx, incoming: LoggedRequest[]): Promise<StoredRequest[]> {
+  const found = new Map<number, StoredRequest>();
+  for (const batch of batches(incoming, 1000)) {
+    const keys = [...new Set(batch.flatMap(({ key, openKey }) => [plainKeyOf(key), openKey]))];
+    const unanswered = batch.flatMap(({ openKey, response }) => (response ? [] : openKey));
+    // `offset 0` keeps each step an index lookup.
+    const twins = await tx.execute<{ key: string }>(sql`
+      select twin.key from unnest(${sql.param(keys)}::text[]) plain(key), lateral (
+        select key from ${sessionRequests}
+        where key > plain.key || ${TWIN_MARK}::text and key < plain.key || ${TWIN_MARK.repeat(2)}::text offset 0
+      ) twin`);
+    const which = or(anyOf(sessionRequests.key, [...keys, ...pluck(twins, "key")]), anyOf(sessionRequests.openKey, unanswered));
+    for (const row of await select(tx, which)) found.set(row.requestId, row);
+  }
+  return [...found.values()].sort((a, b) => a.arrival - b.arrival);
+}
+
+/** For each session, the rows that arrived just before and after these of its requests. */
+export async function findNeighbours(tx: Tx, stored: StoredRequest[]): Promise<Map<string, number[]>> {
+  const found = new Map<string, number[]>();
+  for (const batch of batches(stored, 1000)) {
+    const side = (beyond: SQL, order: SQL): SQL => sql`(
+      select session_id, request_id from ${sessionRequests}
+      where session_id = own.session_id and ${beyond} and not superseded order by ${order} limit ${NEIGHBOURS})`;
+    const rows = await tx.execute<{ sessionId: string; requestId: number }>(sql`
+      select distinct near.session_id as "sessionId", near.request_id::float8 as "requestId"
+      from unnest(${sql.param(pluck(batch, "sessionId"))}::text[], ${sql.param(pluck(batch, "arrival"))}::bigint[])
+        own(session_id, arrival),
+      lateral (
+        ${side(sql`arrival > own.arrival`, sql`arrival`)} union all ${side(sql`arrival < own.arrival`, sql`arrival desc`)}
+      ) near`);
+    for (const { sessionId, requestId } of rows) remembered(found, sessionId, () => []).push(requestId);
+  }
+  return found;
+}
