@@ -53,7 +53,7 @@ export class Compactions {
   }
 
   private summarised(summary: PlacedContent, firstKeptRole: string | undefined): Expansion {
-    const request = this.index.compactionRequest(summary.content.compaction?.signature ?? "");
+    const request = this.index.compactionRequest(summary);
     if (!request || request.detached) return "not_logged";
     const { end, message } = request.history;
     const intact = request.replied?.end?.compaction?.historyHash === summary.historyHash;

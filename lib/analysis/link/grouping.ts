@@ -5,11 +5,13 @@ import { type Exchange, readExchanges } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { Message } from "../read/message";
 import { linkRequests } from "./link";
-import { marksOf } from "./reply";
+import { marksOf } from "./marks";
 
 /** Sessions, and the keys by which a store finds the requests that a new one may link to without loading the rest. */
 export interface Grouping {
   groups: LoggedRequest[][];
+  /** Requests, each with one that it was grouped with for want of a better. More of the log might have offered one. */
+  weakTies: [LoggedRequest, LoggedRequest][];
   /** Two requests that can link share one of these. */
   keys(request: LoggedRequest): Hash[];
   /** For a request with no parent in this log: the keys of every reply that it carries. */
@@ -47,14 +49,15 @@ function nearKeys({ logged, history, reply, messageId, continuesId }: Exchange):
 }
 
 export function groupRequests(log: Log, models: ModelTable): Grouping {
-  const { exchanges, sessions, links } = linkRequests(readExchanges(log, models));
-  const byKey = new Map(exchanges.map((exchange) => [exchange.logged.key, exchange]));
+  const { exchanges, sessions, links, weakTies } = linkRequests(readExchanges(log, models));
+  const byRequest = new Map(exchanges.map((exchange) => [exchange.logged, exchange]));
   const hashed = (request: LoggedRequest, keysOf: (exchange: Exchange) => (string | null | undefined)[]): Hash[] => {
-    const exchange = byKey.get(request.key);
+    const exchange = byRequest.get(request);
     return [...new Set(exchange ? keysOf(exchange) : [])].flatMap((key) => (key ? hashOf(key) : []));
   };
   return {
     groups: sessions.map((session) => session.map((exchange) => exchange.logged)),
+    weakTies: weakTies.map(([follower, followed]) => [follower.logged, followed.logged]),
     keys: (request) => hashed(request, nearKeys),
     farKeys: (request) => hashed(request, (exchange) => (links.has(exchange) ? [] : turnKeys(exchange.history.turn, Infinity))),
   };

@@ -2,11 +2,11 @@ import { DisjointSets } from "@/lib/model/disjoint-sets";
 import { parentsFirst } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, hashUpTo } from "../read/history";
+import type { AssistantTurn } from "../read/history";
 import { inStartOrder } from "./order";
+import { findRepeats } from "./repeats";
 import { ReplayResolver } from "./replay-resolver";
 import type { Reply } from "./reply";
-import { sameSession } from "./reply-index";
 
 /** Why a request follows another. */
 export interface Link {
@@ -26,6 +26,8 @@ export interface Linked {
   conversations: Exchange[][];
   /** Conversations that have a session id or a reply in common. */
   sessions: Exchange[][];
+  /** Requests, each with one that it was joined to for want of a better. More of the log might have offered one. */
+  weakTies: [Exchange, Exchange][];
   resolver: ReplayResolver;
 }
 
@@ -51,23 +53,6 @@ function findLink(exchange: Exchange, resolver: ReplayResolver, carriers: Map<Re
   return { parent: exchange.continues, reason: "previous_message_id", inferred: false, shared };
 }
 
-/** Pairs each failure, token count or warm-up with the next request that has the same messages, thinking aside. */
-function findRepeats(exchanges: Exchange[]): Map<Exchange, Exchange> {
-  const repeats = new Map<Exchange, Exchange>();
-  const waiting = new Map<string, Exchange[]>();
-  for (const exchange of exchanges) {
-    const key = `${exchange.continuesId} ${hashUpTo(exchange.history.end)}`;
-    const queue = waiting.get(key) ?? [];
-    const index = queue.findLastIndex((earlier) => sameSession(earlier, exchange));
-    const [earlier] = index < 0 ? [] : queue.splice(index, 1);
-    if (earlier) repeats.set(exchange, earlier);
-    if (exchange.kind === "turn" || exchange.kind === "compaction") continue;
-    queue.push(exchange);
-    waiting.set(key, queue);
-  }
-  return repeats;
-}
-
 export function linkRequests(read: Exchange[]): Linked {
   const inOrder = inStartOrder(read);
   const resolver = new ReplayResolver(inOrder);
@@ -75,14 +60,16 @@ export function linkRequests(read: Exchange[]): Linked {
   const carriers = new Map<Reply, [Exchange, AssistantTurn]>();
   const conversations = new DisjointSets<Exchange>();
   const sessions = new DisjointSets<Exchange | string>();
+  const weakTies: [Exchange, Exchange][] = [];
   const converse = (a: Exchange, b: Exchange): void => {
     conversations.join(a, b);
     sessions.join(a, b);
   };
 
   for (const exchange of inOrder) {
-    for (const { reply } of resolver.resolve(exchange).flatMap((replay) => replay.replies)) {
-      sessions.join(exchange, reply.producer ?? reply.firstReplay?.exchange ?? exchange);
+    for (const { reply, firm } of resolver.freshReplays(exchange).flatMap((replay) => replay.replies)) {
+      sessions.join(exchange, reply.source);
+      if (!firm) weakTies.push([exchange, reply.source]);
     }
     const link = findLink(exchange, resolver, carriers);
     if (link) links.set(exchange, link);
@@ -94,14 +81,19 @@ export function linkRequests(read: Exchange[]): Linked {
   }
 
   const exchanges = parentsFirst(inOrder, (exchange) => links.get(exchange)?.parent);
-  const repeats = findRepeats(exchanges);
-  for (const [retry, failed] of repeats) if (!links.has(failed) || !links.has(retry)) converse(retry, failed);
+  const repeats = findRepeats(exchanges, resolver.layout);
+  for (const [retry, failed] of repeats) {
+    if (links.has(failed) && links.has(retry)) continue;
+    converse(retry, failed);
+    weakTies.push([retry, failed], [failed, retry]);
+  }
   return {
     exchanges,
     links,
     repeats,
     conversations: conversations.partition(exchanges),
     sessions: sessions.partition(exchanges),
+    weakTies,
     resolver,
   };
 }

@@ -1,6 +1,7 @@
-import { groupBy } from "@/lib/model/maps";
+import { groupBy, parentsFirst } from "@/lib/model/maps";
 import type { Exchange } from "../read/exchange";
 import { hashUpTo } from "../read/history";
+import { fileOf, sameFile } from "./layout";
 
 /** Without times, a file is newest first if its requests tend to extend later ones rather than earlier ones. */
 function isNewestFirst(file: Exchange[]): boolean {
@@ -13,8 +14,24 @@ function isNewestFirst(file: Exchange[]): boolean {
   return votes > 0;
 }
 
-/** By start time. A request without one stays behind its neighbour in the file. */
-export function inStartOrder(exchanges: Exchange[]): Exchange[] {
+/** Without times, files come in any order. One that opens by extending a request of another file is put after that. */
+function sequelsLast(exchanges: Exchange[]): Exchange[] {
+  const untimed = exchanges.filter(({ logged, kind }) => logged.startedAt === null && kind === "turn");
+  if (untimed.length === 0) return exchanges;
+  const byEnd = groupBy(untimed, ({ history }) => hashUpTo(history.end));
+  const before = new Map<Exchange, Exchange | undefined>();
+  for (const file of groupBy(exchanges, fileOf).values()) {
+    for (const [index, exchange] of file.entries()) {
+      const { turn } = exchange.history;
+      const extended = index === 0 && turn ? byEnd.get(hashUpTo(turn.from.end)) : undefined;
+      before.set(exchange, extended?.find((other) => !sameFile(other, exchange)) ?? file[index - 1]);
+    }
+  }
+  return parentsFirst(exchanges, (exchange) => before.get(exchange));
+}
+
+/** A request without a time stays behind its neighbour in the file. */
+function byTime(exchanges: Exchange[]): Exchange[] {
   const timed = [...groupBy(exchanges, (exchange) => exchange.logged.place.file).values()].flatMap((file) => {
     let time = file.find((exchange) => exchange.logged.startedAt !== null)?.logged.startedAt ?? null;
     if (time === null && isNewestFirst(file)) file.reverse();
@@ -31,4 +48,8 @@ export function inStartOrder(exchanges: Exchange[]): Exchange[] {
       tied.every(({ clocked }) => clocked) ? tied.sort((a, b) => rank(a.exchange) - rank(b.exchange)) : tied,
     )
     .map(({ exchange }) => exchange);
+}
+
+export function inStartOrder(exchanges: Exchange[]): Exchange[] {
+  return sequelsLast(byTime(exchanges));
 }

@@ -1,14 +1,29 @@
 import { remembered } from "@/lib/model/maps";
-import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, advance, hashUpTo, type PlacedThinking } from "../read/history";
-import { type Block, lacksReply, marksOf, type Replay, type Reply } from "./reply";
-import { best, likeness, ReplyIndex, sameSession } from "./reply-index";
+import { type AssistantTurn, advance, type PlacedThinking } from "../read/history";
+import type { Sighting } from "./evidence";
+import { Layout } from "./layout";
+import { marksOf, type ReplyMarks } from "./marks";
+import { matchBlocks, withoutCopies } from "./replayed-blocks";
+import { type Block, lacksReply, type Recognised, type Replay, type Reply } from "./reply";
+import { ReplyIndex } from "./reply-index";
+import { markReused } from "./reused-signatures";
+import { UnloggedReplies } from "./unlogged-replies";
 
-function newReply(producer: Exchange | null, turn: AssistantTurn, inferred: boolean, thinking: PlacedThinking[]): Reply {
-  const reply: Reply = { producer, inferred, turn, blocks: [], firstReplay: null };
+function newReply(producer: Exchange | null, source: Exchange, turn: AssistantTurn, marks: ReplyMarks): Reply {
+  return { producer, source, inferred: true, turn, blocks: [], marks, after: undefined, continued: false, firstReplay: null };
+}
+
+function setBlocks(reply: Reply, thinking: PlacedThinking[]): void {
   reply.blocks = thinking.map((origin) => ({ reply, origin }));
-  return reply;
+}
+
+/** Takes from a reply that is known from a replay the blocks which the turn has from other replies. */
+function leaveOut(reply: Reply, others: Recognised[]): void {
+  if (others.length === 0) return;
+  const theirs = new Set(others.flatMap((other) => other.reply.marks.signatures));
+  reply.blocks = reply.blocks.filter(({ origin }) => !theirs.has(origin.thinking.signature));
+  reply.marks = { ...reply.marks, signatures: reply.marks.signatures.filter((signature) => !theirs.has(signature)) };
 }
 
 /** A request that ends with an assistant message shares a turn with its reply. */
@@ -16,23 +31,36 @@ function producedIn(turn: AssistantTurn, producer: Exchange): PlacedThinking[] {
   return turn.thinking.filter((placed) => placed.messageIndex >= producer.history.length);
 }
 
-/** Works out, once for each distinct assistant turn, which reply it replays and which block each signature is. */
+function lostSignatures(reply: Reply, producer: Exchange): boolean {
+  if (reply.inferred) return false;
+  const signed = reply.blocks.filter((block) => block.origin.thinking.signed).length;
+  return signed === 0 || signed < reply.blocks.length || lacksReply(producer);
+}
+
+/**
+ * Works out which reply each assistant turn replays and which block each signature is, once for each line of requests.
+ * Two runs can send the very same messages and yet replay replies of their own. Then the later one's `history` is given
+ * copies of the turns, so that a turn always has one replay.
+ */
 export class ReplayResolver {
+  readonly layout: Layout;
   readonly index: ReplyIndex;
   readonly replyOf = new Map<Exchange, Reply>();
+  private readonly unlogged: UnloggedReplies;
   private readonly replays = new Map<AssistantTurn, Replay>();
-  /** Requests whose reply is not logged, by where they end: after which history, and after which reply. */
-  private readonly unanswered = new Map<string | Reply, Exchange[]>();
+  private readonly firstShownBy = new Map<Replay, Exchange>();
+  /** For each line, each turn as it was read and as that line has it. */
+  private readonly turnsOfLine = new Map<Exchange, Map<AssistantTurn, AssistantTurn>>();
+  /** For each request, the replays that no earlier request of its line had. */
+  private readonly fresh = new Map<Exchange, Replay[]>();
 
   constructor(inOrder: Exchange[]) {
-    this.index = new ReplyIndex(new Map(inOrder.map((exchange, order) => [exchange, order])));
-    for (const exchange of inOrder) {
-      const turn = exchange.replied?.turn;
-      if (!turn || !exchange.reply) continue;
-      const reply = newReply(exchange, turn, false, producedIn(turn, exchange));
-      this.replyOf.set(exchange, reply);
-      this.index.add(reply, marksOf([exchange.reply]));
-    }
+    this.layout = new Layout(inOrder);
+    this.index = new ReplyIndex(this.layout);
+    this.unlogged = new UnloggedReplies(this.layout, this.replyOf);
+    for (const exchange of inOrder) this.addLoggedReply(exchange);
+    for (const exchange of inOrder) this.resolve(exchange);
+    markReused(this.firstShownBy, this.index.signatures(), this.layout);
   }
 
   replayOf(turn: AssistantTurn): Replay {
@@ -41,59 +69,97 @@ export class ReplayResolver {
     return replay;
   }
 
-  /** Call for each request in order of time. Returns the turns that no earlier request had. */
-  resolve(exchange: Exchange): Replay[] {
-    const pending: AssistantTurn[] = [];
-    for (let turn = exchange.history.turn; turn && !this.replays.has(turn); turn = turn.previous) pending.push(turn);
-    const fresh = pending.reverse().map((turn) => remembered(this.replays, turn, () => this.resolveTurn(turn, exchange)));
-
-    const last = this.lastReply(exchange.history.turn);
-    const own = this.replyOf.get(exchange);
-    if (last && own) this.index.addSuccession(last, own);
-    if (lacksReply(exchange)) {
-      for (const key of [hashUpTo(exchange.history.end), ...(last ? [last] : [])])
-        remembered(this.unanswered, key, () => []).push(exchange);
-    }
-    return fresh;
+  freshReplays(exchange: Exchange): Replay[] {
+    return this.fresh.get(exchange) ?? [];
   }
 
   lastReply(turn: AssistantTurn | null): Reply | undefined {
     return turn ? this.replayOf(turn).replies.at(-1)?.reply : undefined;
   }
 
-  private resolveTurn(turn: AssistantTurn, by: Exchange): Replay {
-    const previous = this.lastReply(turn.previous);
-    const replies = this.index.find(turn, previous, by);
-    if (replies.length === 0) replies.push(...this.inferReply(turn, previous, by));
-
-    const last = replies.at(-1)?.reply;
-    const isNew = ({ thinking }: PlacedThinking): boolean => thinking.signed && !this.index.blockOf(thinking.signature, turn, by);
-    if (last?.producer && turn.thinking.some(isNew) && this.lostSignatures(last, last.producer))
-      this.adopt(last, last.producer, turn);
-    for (const { reply } of replies) reply.firstReplay ??= { exchange: by, turn };
-
-    const known = turn.thinking.map(({ thinking }) => this.index.blockOf(thinking.signature, turn, by));
-    const missing = replies
-      .flatMap(({ reply }) => reply.blocks)
-      .filter((block) => !known.includes(block) && !block.origin.thinking.declined);
-    const blocks = turn.thinking.map((placed, index) => {
-      const intact = known[index];
-      const original = intact || placed.thinking.declined ? undefined : missing.shift();
-      const block = intact ?? original ?? this.strayBlock(turn, placed, by);
-      return {
-        placed,
-        block,
-        damaged: placed.thinking.signature === "" || original?.origin.thinking.signed === true,
-        reused: false,
-      };
-    });
-    return { replies, blocks, stripped: missing };
+  private addLoggedReply(exchange: Exchange): void {
+    const turn = exchange.replied?.turn;
+    if (!turn || !exchange.reply) return;
+    const reply = { ...newReply(exchange, exchange, turn, marksOf([exchange.reply])), inferred: false };
+    setBlocks(reply, producedIn(turn, exchange));
+    this.replyOf.set(exchange, reply);
+    this.index.add(reply);
   }
 
-  private lostSignatures(reply: Reply, producer: Exchange): boolean {
-    if (reply.inferred) return false;
-    const signed = reply.blocks.filter((block) => block.origin.thinking.signed).length;
-    return signed === 0 || signed < reply.blocks.length || lacksReply(producer);
+  private resolve(exchange: Exchange): void {
+    const line = this.findLine(exchange);
+    this.layout.putInLine(exchange, line);
+    const turn = exchange.history.turn && this.resolveTurns(exchange.history.turn, exchange, line);
+    if (turn !== exchange.history.turn) exchange.history = { ...exchange.history, turn };
+
+    const last = this.lastReply(turn);
+    const own = this.replyOf.get(exchange);
+    if (last && exchange.kind === "turn") last.continued = true;
+    if (own) this.index.addSuccession(last, own);
+    if (lacksReply(exchange)) this.unlogged.add(exchange, last);
+  }
+
+  /** The latest turn that can be placed by itself decides, and the earlier ones are then read in its light. */
+  private findLine(exchange: Exchange): Exchange {
+    if (exchange.continues) return this.layout.lineOf(exchange.continues);
+    for (let turn = exchange.history.turn; turn; turn = turn.previous) {
+      const seen = this.sighting(turn, null, exchange, undefined);
+      const relative = this.index.find(seen).at(-1)?.reply.source ?? this.unlogged.producerOf(seen);
+      if (relative) return this.layout.lineOf(relative);
+    }
+    return exchange;
+  }
+
+  /** Gives the last turn as the line has it. */
+  private resolveTurns(last: AssistantTurn, by: Exchange, line: Exchange): AssistantTurn | null {
+    const known = remembered(this.turnsOfLine, line, () => new Map<AssistantTurn, AssistantTurn>());
+    const pending: AssistantTurn[] = [];
+    let turn: AssistantTurn | null = last;
+    for (; turn && !known.has(turn); turn = turn.previous) pending.push(turn);
+
+    let previous = (turn && known.get(turn)) ?? null;
+    const fresh: Replay[] = [];
+    for (const read of pending.reverse()) {
+      const own: AssistantTurn = this.replays.has(read) || previous !== read.previous ? { ...read, previous } : read;
+      const replay = this.resolveTurn(this.sighting(own, previous, by, line));
+      this.replays.set(own, replay);
+      // Logged replies still point at the turns as they were read.
+      if (!this.replays.has(read)) this.replays.set(read, replay);
+      this.firstShownBy.set(replay, by);
+      known.set(read, own);
+      fresh.push(replay);
+      previous = own;
+    }
+    this.fresh.set(by, fresh);
+    return previous;
+  }
+
+  private sighting(turn: AssistantTurn, before: AssistantTurn | null, by: Exchange, line: Exchange | undefined): Sighting {
+    const repeats = (reply: Reply): boolean => {
+      for (let at = before; at; at = at.previous) if (this.replayOf(at).replies.some((one) => one.reply === reply)) return true;
+      return false;
+    };
+    const waiting = this.unlogged.waitingAt(turn, by, line);
+    return { turn, marks: marksOf(turn.messages), by, line, previous: this.lastReply(before), waiting, repeats };
+  }
+
+  private resolveTurn(seen: Sighting): Replay {
+    const { turn, marks, by } = seen;
+    const found = this.index.find(seen);
+    const isNewTo = (some: Recognised[]): boolean =>
+      marks.signatures.some((signature) => !some.some(({ reply }) => reply.marks.signatures.includes(signature)));
+    // A turn can bring a reply of its own beside blocks that it sends a second time.
+    const hasOwn = found.length === 0 || (seen.waiting && isNewTo(found) && found.every(({ reply }) => seen.repeats(reply)));
+    const replies = hasOwn ? [...found, ...this.inferReply(seen, found)] : found;
+
+    const last = replies.at(-1)?.reply;
+    if (last?.producer && lostSignatures(last, last.producer) && isNewTo(replies)) {
+      this.adopt(last, last.producer, turn);
+      leaveOut(last, replies.slice(0, -1));
+      this.index.add(last, ["signature"]);
+    }
+    for (const { reply } of replies) reply.firstReplay ??= { exchange: by, turn };
+    return matchBlocks(turn.thinking, replies, (placed) => this.strayBlock(placed, seen));
   }
 
   /** Takes a replay for what the producer was answered with. */
@@ -102,39 +168,36 @@ export class ReplayResolver {
     const messages = replayed.messages.slice(Math.min(alreadySent, replayed.messages.length - 1));
     reply.turn = messages.reduce(advance, producer.history).turn ?? replayed;
     reply.inferred = true;
-    reply.blocks = producedIn(reply.turn, producer).map((origin) => ({ reply, origin }));
-    this.index.addBlocks(reply);
+    reply.marks = marksOf(messages);
+    setBlocks(reply, withoutCopies(producedIn(reply.turn, producer)));
   }
 
   /** No logged reply fits: the producer is the earlier request that ends where this turn begins, if there is one. */
-  private inferReply(turn: AssistantTurn, previous: Reply | undefined, by: Exchange): { reply: Reply; reason: LinkReason }[] {
-    const marks = marksOf(turn.messages);
-    const waiting = (key: string | Reply): Exchange[] =>
-      (this.unanswered.get(key) ?? []).filter((candidate) => sameSession(candidate, by));
-    const unclaimed = (candidate: Exchange): boolean => !this.replyOf.get(candidate)?.firstReplay;
-    const extended = waiting(hashUpTo(turn.from.end));
-    const sharing = previous ? waiting(previous).filter(unclaimed) : [];
-    const candidates = [extended.filter(unclaimed), sharing, extended].find((list) => list.length > 0) ?? [];
-    const producer = best(candidates, (candidate) => likeness(candidate, by));
+  private inferReply(seen: Sighting, beside: Recognised[]): Recognised[] {
+    const { turn, marks, by, previous } = seen;
+    const producer = this.unlogged.producerOf(seen);
     // Text with no signature and no producer may be an example that many conversations open with.
     if (!producer && marks.signatures.length === 0) return [];
 
-    const reply = newReply(producer ?? null, turn, true, turn.thinking);
+    const reply = newReply(producer ?? null, producer ?? by, turn, marks);
     if (producer) {
       this.adopt(reply, producer, turn);
       this.replyOf.set(producer, reply);
-      if (previous) this.index.addSuccession(previous, reply);
-    }
-    this.index.add(reply, marks);
-    return [{ reply, reason: producer && !previous?.blocks.length ? "extends_messages" : "shared_signature" }];
+    } else setBlocks(reply, withoutCopies(turn.thinking));
+    leaveOut(reply, beside);
+    this.index.addSuccession(previous, reply);
+    this.index.add(reply);
+    return [{ reply, reason: producer && !previous?.blocks.length ? "extends_messages" : "shared_signature", firm: false }];
   }
 
   /** A block that belongs to none of the replies around it. */
-  private strayBlock(turn: AssistantTurn, origin: PlacedThinking, by: Exchange): Block {
-    const reply: Reply = { producer: null, inferred: true, turn, blocks: [], firstReplay: { exchange: by, turn } };
+  private strayBlock(origin: PlacedThinking, { turn, marks, by }: Sighting): Block {
+    const { signed, signature } = origin.thinking;
+    const reply = newReply(null, by, turn, { ...marks, signatures: signed ? [signature] : [] });
     const block = { reply, origin };
     reply.blocks.push(block);
-    this.index.addBlocks(reply);
+    reply.firstReplay = { exchange: by, turn };
+    this.index.add(reply, ["signature"]);
     return block;
   }
 }

@@ -1,132 +1,125 @@
-import { asObject, asString } from "@/lib/model/json";
-import { remembered, sumOf } from "@/lib/model/maps";
+import { remembered } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, hashUpTo } from "../read/history";
-import { type Block, marksOf, type Reply, type ReplyMarks } from "./reply";
+import type { PlacedContent } from "../read/history";
+import { Bearers } from "./bearers";
+import { best } from "./best";
+import { Evidence, type Sighting } from "./evidence";
+import type { Layout } from "./layout";
+import { type IdKind, looksIssued, type ReplyMarks } from "./marks";
+import type { Recognised, Reply } from "./reply";
 
-/** Shorter text ("Done.") is said in many conversations, and identifies a reply only together with its context. */
-const DISTINCTIVE_TEXT_LENGTH = 24;
+type MarkKind = IdKind | "text" | "content";
 
-/** Only so many of the requests that share a mark are weighed, which keeps a log of identical openings linear. */
-const CANDIDATES = 50;
+/** Strongest first. */
+const ID_KINDS: IdKind[] = ["compaction", "signature", "call"];
 
-export function sameSession(a: Exchange, b: Exchange): boolean {
-  return a.logged.sessionHint === null || b.logged.sessionHint === null || a.logged.sessionHint === b.logged.sessionHint;
+/** A reply can be followed by thousands, where one past is forked. The latest few stand for all. */
+const SUCCESSORS = 32;
+
+function marksOfKind({ compactionSignatures, signatures, callIds, text, content }: ReplyMarks, kind: MarkKind): string[] {
+  switch (kind) {
+    case "compaction":
+      return compactionSignatures;
+    case "signature":
+      return signatures;
+    case "call":
+      return callIds;
+    case "text":
+      return text === null ? [] : [text];
+    case "content":
+      return [content];
+  }
 }
 
-/** How alike two requests' settings are. It only ever chooses between candidates that other evidence found. */
-export function likeness(a: Exchange, b: Exchange): number {
-  return Number(a.system.hash === b.system.hash) * 2 + Number(a.tools.hash === b.tools.hash) * 2 + Number(a.model === b.model);
-}
-
-/** The last of the best. */
-export function best<Candidate>(candidates: Candidate[], score: (candidate: Candidate) => number): Candidate | undefined {
-  return candidates
-    .slice(-CANDIDATES)
-    .reduce<Candidate | undefined>((top, next) => (top && score(top) > score(next) ? top : next), undefined);
+function reasonOf(kind: IdKind, { inferred }: Reply): LinkReason {
+  if (kind === "signature") return inferred ? "shared_signature" : "signature";
+  return kind === "call" ? "tool_call_id" : "compaction_signature";
 }
 
 /** Finds the replies that an assistant turn replays. */
 export class ReplyIndex {
-  private readonly blocks = new Map<string, Block[]>();
-  private readonly replies = new Map<string, Reply[]>();
+  private readonly bearers: Record<MarkKind, Map<string, Bearers>> = {
+    compaction: new Map(),
+    signature: new Map(),
+    call: new Map(),
+    text: new Map(),
+    content: new Map(),
+  };
+  private readonly successors = new Map<Reply, Reply[]>();
 
-  /** `order` is each request's place in time. */
-  constructor(private readonly order: Map<Exchange, number>) {}
+  constructor(private readonly layout: Layout) {}
 
-  add(reply: Reply, marks: ReplyMarks): void {
-    this.addBlocks(reply);
-    for (const id of marks.callIds) this.file(`call ${id}`, reply);
-    for (const signature of marks.compactionSignatures) this.file(`compaction ${signature}`, reply);
-    if (marks.text === null) return;
-    this.file(`text ${marks.text}`, reply);
-    this.file(`text ${marks.text} at ${hashUpTo(reply.turn.from.end)}`, reply);
-  }
-
-  addBlocks(reply: Reply): void {
-    for (const block of reply.blocks) {
-      const { thinking } = block.origin;
-      if (thinking.signed) remembered(this.blocks, thinking.signature, () => []).push(block);
+  add(reply: Reply, kinds: MarkKind[] = [...ID_KINDS, "text", "content"]): void {
+    for (const kind of kinds) {
+      for (const mark of marksOfKind(reply.marks, kind))
+        remembered(this.bearers[kind], mark, () => new Bearers(this.layout)).add(reply);
     }
   }
 
-  /** Lets a reply be recognised by its text together with the reply before it, whatever else was edited. */
-  addSuccession(previous: Reply, reply: Reply): void {
-    const { text } = marksOf(reply.turn.messages);
-    if (text !== null && previous.producer) this.file(`text ${text} after ${previous.producer.logged.key}`, reply);
+  /** Lets a reply be recognised together with the reply before it, whatever else was edited. */
+  addSuccession(previous: Reply | undefined, reply: Reply): void {
+    reply.after = previous;
+    if (previous) remembered(this.successors, previous, () => []).push(reply);
   }
 
-  /** One signature has several origins only where a cache or a mock served the same reply twice. */
-  blockOf(signature: string, turn: AssistantTurn, by: Exchange): Block | undefined {
-    return best(this.blocks.get(signature) ?? [], (block) => this.fit(block.reply, turn, by));
+  /** Each signature with the replies that bear it. */
+  signatures(): Iterable<[string, Bearers]> {
+    return this.bearers.signature;
   }
 
-  compactionRequest(signature: string): Exchange | null {
-    return this.replies.get(`compaction ${signature}`)?.[0]?.producer ?? null;
+  /** The request that was answered with this signed summary. A stub's signature can stand for several. */
+  compactionRequest(summary: PlacedContent): Exchange | null {
+    const replies = this.bearers.compaction.get(summary.content.compaction?.signature ?? "")?.all ?? [];
+    return (replies.find(({ marks }) => marks.parts.includes(summary.content.hash)) ?? replies[0])?.producer ?? null;
   }
 
-  find(turn: AssistantTurn, previous: Reply | undefined, by: Exchange): { reply: Reply; reason: LinkReason }[] {
-    const marks = marksOf(turn.messages);
-    const found = new Map<Reply, LinkReason>();
-    const take = (candidates: Reply[], reason: LinkReason): void => {
-      if (candidates.some((reply) => found.has(reply))) return;
-      const reply = best(candidates, (candidate) => this.fit(candidate, turn, by));
-      if (reply) found.set(reply, reason);
-    };
-    const others = (key: string): Reply[] => (this.replies.get(key) ?? []).filter((reply) => reply.producer !== by);
+  /** Content counts only where no id finds a reply. */
+  find(seen: Sighting): Recognised[] {
+    const found = this.findByIds(seen);
+    if (found.some(({ reason }) => reason !== "compaction_signature")) return found;
+    const reply = this.findByContent(seen);
+    if (!reply || found.some((other) => other.reply === reply)) return found;
+    return [...found, { reply, reason: "reply_content", firm: false }];
+  }
 
-    for (const signature of marks.compactionSignatures) take(others(`compaction ${signature}`), "compaction_signature");
-    const compactions = found.size;
-    for (const signature of marks.signatures) {
-      const reply = this.blockOf(signature, turn, by)?.reply;
-      if (reply) found.set(reply, reply.inferred ? "shared_signature" : "signature");
+  private findByIds(seen: Sighting): Recognised[] {
+    const found: Recognised[] = [];
+    for (const kind of ID_KINDS) {
+      for (const id of marksOfKind(seen.marks, kind)) {
+        const bearers = this.bearers[kind].get(id);
+        if (!bearers || bearers.isMixed(seen.by)) continue;
+        if (found.some(({ reply }) => marksOfKind(reply.marks, kind).includes(id))) continue;
+        const reply = this.bestOf(bearers.candidates(seen.turn, seen.by), seen, (one) => one.holdsById(kind, id, bearers));
+        if (!reply || found.some((other) => other.reply === reply)) continue;
+        found.push({ reply, reason: reasonOf(kind, reply), firm: kind !== "call" && looksIssued(kind, id) });
+      }
     }
-    for (const id of marks.callIds) take(others(`call ${id}`), "tool_call_id");
-
-    if (found.size === compactions && marks.text !== null) {
-      // A reply that made other tool calls is another reply, whatever it said beside them.
-      const possible = (key: string): Reply[] =>
-        others(key).filter(
-          (reply) =>
-            (!reply.producer || sameSession(reply.producer, by)) &&
-            (marks.callIds.length === 0 || key.includes(" at ") || marksOf(reply.turn.messages).callIds.length === 0),
-        );
-      const inContext = [`at ${hashUpTo(turn.from.end)}`, `after ${previous?.producer?.logged.key}`]
-        .map((context) => possible(`text ${marks.text} ${context}`))
-        .find((candidates) => candidates.length > 0);
-      take(inContext ?? this.byTextAlone(marks, by), "reply_content");
-    }
-    return [...found].map(([reply, reason]) => ({ reply, reason }));
+    // A stub's signature can lead to one reply, and the call beside it to another that bears the signature too.
+    const isExplained = ({ reply, reason }: Recognised): boolean =>
+      reason.endsWith("signature") &&
+      reply.marks.signatures.length > 0 &&
+      found.some(
+        (other) =>
+          other.reason === "tool_call_id" && reply.marks.signatures.every((one) => other.reply.marks.signatures.includes(one)),
+      );
+    return found.length > 1 ? found.filter((one) => !isExplained(one)) : found;
   }
 
-  /** Text with no context counts if it is long, only one earlier reply has it, and nothing speaks against it. */
-  private byTextAlone(marks: ReplyMarks, by: Exchange): Reply[] {
-    const [reply, ...more] = this.replies.get(`text ${marks.text}`)?.slice(0, 2) ?? [];
-    if (!reply?.producer || more.length > 0 || marks.callIds.length > 0) return [];
-    const length = sumOf(marks.textBlocks, (content) => asString(asObject(content.read()).text)?.length ?? 0);
-    return length >= DISTINCTIVE_TEXT_LENGTH && this.isEarlier(reply.producer, by) && sameSession(reply.producer, by)
-      ? [reply]
-      : [];
+  private findByContent(seen: Sighting): Reply | undefined {
+    const { marks, turn, by, previous } = seen;
+    const [text, content] = [this.bearers.text.get(marks.text ?? ""), this.bearers.content.get(marks.content)];
+    const byId = [this.bearers.call.get(marks.callIds[0] ?? ""), this.bearers.signature.get(marks.signatures[0] ?? "")];
+    const holds = (one: Evidence): boolean => one.holdsByContent(text, content);
+    const candidates = [
+      ...[text, content, ...byId].flatMap((bearers) => bearers?.candidates(turn, by) ?? []),
+      ...((previous && this.successors.get(previous)?.slice(-SUCCESSORS)) ?? []),
+    ];
+    return this.bestOf([...new Set(candidates)], seen, holds);
   }
 
-  private fit({ producer, turn: produced, firstReplay }: Reply, turn: AssistantTurn, by: Exchange): number {
-    if (!producer) return 0;
-    const samePast = hashUpTo(produced.from.end) === hashUpTo(turn.from.end);
-    return (
-      Number(this.isEarlier(producer, by)) * 64 +
-      Number(sameSession(producer, by)) * 32 +
-      Number(samePast) * 16 +
-      likeness(producer, by) * 2 +
-      Number(!firstReplay)
-    );
-  }
-
-  private isEarlier(a: Exchange, b: Exchange): boolean {
-    return (this.order.get(a) ?? 0) < (this.order.get(b) ?? 0);
-  }
-
-  private file(key: string, reply: Reply): void {
-    remembered(this.replies, key, () => []).push(reply);
+  private bestOf(replies: Reply[], seen: Sighting, holds: (evidence: Evidence) => boolean): Reply | undefined {
+    const holding = replies.map((reply) => new Evidence(reply, seen, this.layout)).filter(holds);
+    return best(holding, (evidence) => evidence.merits())?.reply;
   }
 }

@@ -1,0 +1,221 @@
+import { asObject, asString } from "@/lib/model/json";
+import { sumOf } from "@/lib/model/maps";
+import type { Exchange } from "../read/exchange";
+import { type AssistantTurn, hashUpTo } from "../read/history";
+import type { Bearers } from "./bearers";
+import { type Layout, likeness, msBetween, sameFile, sameSession, shareSessionId } from "./layout";
+import { disjoint, type IdKind, isDamagedCopy, isScrubbed, looksIssued, overlap, type ReplyMarks } from "./marks";
+import type { Reply } from "./reply";
+
+/** Shorter text ("Done.") is said in many conversations, and identifies a reply only together with its context. */
+const DISTINCTIVE_TEXT_LENGTH = 24;
+
+/** Text with no context joins two files only if the second goes on this soon. */
+const SEQUEL_MS = 60 * 60_000;
+
+/** An assistant turn in a request, whose reply is sought. */
+export interface Sighting {
+  turn: AssistantTurn;
+  marks: ReplyMarks;
+  by: Exchange;
+  /** The line that the request belongs to, and the reply before this turn, once they are known. */
+  line: Exchange | undefined;
+  previous: Reply | undefined;
+  /** A request that ends where the turn begins, and whose reply neither the log nor another turn has shown. */
+  waiting: Exchange | undefined;
+  /** Whether an earlier turn of the request replays this reply. */
+  repeats(reply: Reply): boolean;
+}
+
+/** What speaks for and against one reply being the one that a turn replays. */
+export class Evidence {
+  private readonly ownFile: boolean;
+  private readonly ownLine: boolean;
+  private readonly samePast: boolean;
+  /** It has the same past, or comes after the same reply whatever else was edited. */
+  private readonly inContext: boolean;
+  private readonly sameContent: boolean;
+
+  constructor(
+    readonly reply: Reply,
+    private readonly seen: Sighting,
+    private readonly layout: Layout,
+  ) {
+    this.ownFile = sameFile(reply.source, seen.by);
+    this.ownLine = layout.lineOf(reply.source) === seen.line;
+    this.samePast = hashUpTo(reply.turn.from.end) === hashUpTo(seen.turn.from.end);
+    this.inContext = this.samePast || (reply.after !== undefined && reply.after === seen.previous);
+    this.sameContent = reply.marks.content === seen.marks.content;
+  }
+
+  /** Whether this id, which both bear, is enough. Only in its own file does a scrubbed signature still stand for one block. */
+  holdsById(kind: IdKind, id: string, bearers: Bearers): boolean {
+    const { reply, seen, ownFile } = this;
+    if (bearers.isMixed(ownFile ? seen.by : undefined)) return false;
+    if (isScrubbed(id) && !(ownFile && kind !== "call")) return false;
+    // A request holds its own reply only where it was logged after its messages had been appended to.
+    if (reply.producer === seen.by && !(kind === "signature" && this.sameContent)) return false;
+    const issued = looksIssued(kind, id);
+    if (!issued && this.startedLater()) return false;
+    if (this.yieldsToWaiting(issued)) return false;
+    return kind === "call" ? this.holdsByCall(issued) : this.holdsBySignature(issued);
+  }
+
+  /** Whether the two are alike enough where no id tells. `text` has the replies with the turn's text. */
+  holdsByContent(text: Bearers | undefined, content: Bearers | undefined): boolean {
+    const { reply, seen, ownFile, ownLine, inContext, sameContent } = this;
+    const [logged, replayed] = [reply.marks, seen.marks];
+    if (reply.producer === seen.by || !sameSession(reply.source, seen.by)) return false;
+    if (this.signaturesDisagree() || this.hasRival()) return false;
+    const near = ownFile || ownLine;
+    if (!near && (!this.mayCrossFiles() || this.isOfAnotherLine())) return false;
+
+    const otherCalls = disjoint(logged.callIds, replayed.callIds);
+    const sameText = replayed.text !== null && logged.text === replayed.text;
+    if (inContext) {
+      // A reply that made other tool calls is another reply, unless all else fits: some clients give calls ids of their own.
+      if (otherCalls) return sameText && near && this.samePast && !seen.waiting;
+      const shareAnId = overlap(logged.callIds, replayed.callIds) || (!reply.inferred && this.shareSignature());
+      return (sameContent && logged.parts.length > 0) || sameText || (near && shareAnId);
+    }
+    const scope = ownFile ? seen.by : undefined;
+    const byWhole = sameContent && (ownLine || (ownFile && this.shareSignature() && content?.isSole(scope) === true));
+    const byText = sameText && replayed.callIds.length === 0 && text?.isSole(scope) === true;
+    return (byWhole || (byText && this.holdsByTextAlone())) && !seen.repeats(reply);
+  }
+
+  /** For choosing among replies that hold. */
+  merits(): (number | boolean)[] {
+    const { reply, seen, layout } = this;
+    return [
+      reply.producer !== null,
+      this.isEarlier(),
+      sameSession(reply.source, seen.by),
+      this.ownLine,
+      this.inContext || this.sameContent,
+      this.ownFile,
+      this.samePast,
+      this.sameContent,
+      reply.after === seen.previous,
+      likeness(reply.source, seen.by),
+      !reply.continued,
+      layout.placeOf(reply.source),
+    ];
+  }
+
+  private holdsBySignature(issued: boolean): boolean {
+    const { reply, seen, ownFile, ownLine, inContext, sameContent } = this;
+    if (issued && (ownFile || ownLine || inContext)) return true;
+    const shared = this.sharePart();
+    // Tests copy one block into histories that they make up.
+    if (issued)
+      return shared || !(disjoint(reply.marks.callIds, seen.marks.callIds) || this.layout.goesOnInOwnFile(reply.source));
+    if (ownFile || ownLine) return inContext || shared || (ownLine && !(reply.inferred && this.isOnlyRepeated()));
+    return this.mayCrossFiles() && (inContext ? shared : sameContent && this.mayBeSequel());
+  }
+
+  private holdsByCall(issued: boolean): boolean {
+    const { reply, seen, ownFile, ownLine, inContext, sameContent } = this;
+    if (ownLine) return true;
+    if (this.signaturesDisagree()) {
+      // The id says that the signature was damaged, unless another run may have made up the same id.
+      if (seen.waiting || !(inContext || sameContent)) return false;
+      return reply.inferred ? issued && sameContent : ownFile || (issued && !wasAccepted(seen.by));
+    }
+    if (ownFile) return issued || inContext || this.shareContent();
+    if (issued ? this.startedLater() : !this.mayCrossFiles()) return false;
+    if (inContext) return issued || this.shareContent() || this.shareSignature();
+    return sameContent && (issued ? reply.inferred || !this.layout.goesOnInOwnFile(reply.source) : this.mayBeSequel());
+  }
+
+  /** Text with no context counts if it is long, and nothing speaks against it. */
+  private holdsByTextAlone(): boolean {
+    const { reply, seen } = this;
+    const length = sumOf(seen.marks.textBlocks, (content) => asString(asObject(content.read()).text)?.length ?? 0);
+    if (!reply.producer || length < DISTINCTIVE_TEXT_LENGTH || !this.isEarlier()) return false;
+    if (this.ownFile || this.ownLine || shareSessionId(reply.producer, seen.by)) return true;
+    return (msBetween(reply.producer, seen.by) ?? Infinity) <= SEQUEL_MS && this.mayBeSequel();
+  }
+
+  /** Without an issued id, two files that each have their own start and their own sequel stay apart. */
+  private mayCrossFiles(): boolean {
+    const { reply, seen, layout } = this;
+    if (this.startedLater()) return false;
+    return layout.mayResume(reply.source, seen.by) || (reply.producer !== null && !layout.goesOnInOwnFile(reply.producer));
+  }
+
+  /** With another past and no issued id, one file can follow another only if it starts where that one leaves off. */
+  private mayBeSequel(): boolean {
+    const { reply, seen, layout } = this;
+    return reply.producer !== null && layout.opensFile(seen.by) && !layout.goesOnInOwnFile(reply.producer);
+  }
+
+  /** An earlier turn of the request replays this reply, and this turn has no signature besides. */
+  private isOnlyRepeated(): boolean {
+    const { reply, seen } = this;
+    return seen.marks.signatures.every((signature) => reply.marks.signatures.includes(signature)) && seen.repeats(reply);
+  }
+
+  /** A stub gives one id to reply after reply. Where replies are not logged, only a request that waits for its own shows that. */
+  private yieldsToWaiting(issued: boolean): boolean {
+    const { reply, seen, ownFile, inContext, sameContent } = this;
+    if (!seen.waiting || !this.hasRival()) return false;
+    if (this.ownLine) return this.isOnlyRepeated();
+    if (!ownFile && sameFile(seen.waiting, seen.by)) {
+      // The one exception is a rotated log, whose new file has another run's opening.
+      return !(issued && this.samePast && !this.layout.goesOnInOwnFile(reply.source));
+    }
+    if (issued) return !this.sharePart() && (!inContext || disjoint(reply.marks.callIds, seen.marks.callIds));
+    // One that was sent before the reply first came back is a repeat of its producer. A later one is another run.
+    const shownAt = this.layout.placeOf(reply.firstReplay?.exchange ?? seen.by);
+    const isRepeat = this.layout.placeOf(seen.waiting) < shownAt;
+    return !(isRepeat && sameContent && inContext && this.shareSignature() && this.isEarlier());
+  }
+
+  /** Whether a request that waits for its reply explains the turn better than this reply does. */
+  private hasRival(): boolean {
+    const { reply, seen, samePast } = this;
+    if (!seen.waiting || seen.waiting === reply.producer) return false;
+    if (this.ownLine) return !this.inContext;
+    return (
+      reply.inferred || reply.continued || !samePast || !this.isEarlier() || (!this.ownFile && sameFile(seen.waiting, seen.by))
+    );
+  }
+
+  /** Two signatures mean two replies, unless the replayed one is damaged. The API accepts none that is. */
+  private signaturesDisagree(): boolean {
+    const { reply, seen } = this;
+    const [logged, replayed] = [reply.marks.signatures, seen.marks.signatures];
+    if (!disjoint(logged, replayed) || seen.by.error?.kind === "signature_invalid") return false;
+    if (this.ownFile && this.inContext && !reply.inferred && !seen.waiting && !wasAccepted(seen.by)) return false;
+    return !replayed.some((copy) => logged.some((original) => isDamagedCopy(copy, original)));
+  }
+
+  private isOfAnotherLine(): boolean {
+    return this.seen.line !== undefined && !this.ownLine;
+  }
+
+  private shareSignature(): boolean {
+    return overlap(this.reply.marks.signatures, this.seen.marks.signatures);
+  }
+
+  private shareContent(): boolean {
+    return this.sameContent || overlap(this.reply.marks.parts, this.seen.marks.parts);
+  }
+
+  private sharePart(): boolean {
+    return this.shareContent() || this.seen.marks.callIds.some((id) => !isScrubbed(id) && this.reply.marks.callIds.includes(id));
+  }
+
+  private isEarlier(): boolean {
+    return this.layout.placeOf(this.reply.source) < this.layout.placeOf(this.seen.by);
+  }
+
+  private startedLater(): boolean {
+    return (msBetween(this.reply.source, this.seen.by) ?? 0) < 0;
+  }
+}
+
+function wasAccepted({ logged, kind }: Exchange): boolean {
+  return logged.response !== null && kind !== "error";
+}

@@ -1,0 +1,95 @@
+import { groupBy, remembered } from "@/lib/model/maps";
+import type { Exchange } from "../read/exchange";
+import { type AssistantTurn, hashUpTo } from "../read/history";
+
+/** A conversation that a log's rotation cut through goes on this soon, among the others in the new file. */
+const NEXT_TURN_MS = 10 * 60_000;
+
+export function fileOf({ logged }: Exchange): string {
+  return `${logged.importId ?? ""} ${logged.place.file}`;
+}
+
+/** Whether the file of `other` holds this request too. */
+export function sameFile({ logged }: Exchange, { logged: other }: Exchange): boolean {
+  const { file } = other.place;
+  return logged.importId === other.importId && (logged.place.file === file || logged.alsoIn?.includes(file) === true);
+}
+
+/** Nothing says that they are of different sessions. */
+export function sameSession(a: Exchange, b: Exchange): boolean {
+  return a.logged.sessionHint === null || b.logged.sessionHint === null || a.logged.sessionHint === b.logged.sessionHint;
+}
+
+export function shareSessionId(a: Exchange, b: Exchange): boolean {
+  return a.logged.sessionHint !== null && a.logged.sessionHint === b.logged.sessionHint;
+}
+
+/** Null where either has no time. */
+export function msBetween({ logged: earlier }: Exchange, { logged: later }: Exchange): number | null {
+  return earlier.startedAt === null || later.startedAt === null ? null : later.startedAt - earlier.startedAt;
+}
+
+export const FULL_LIKENESS = 5;
+
+/** How alike two requests' settings are. It only ever chooses between candidates that other evidence found. */
+export function likeness(a: Exchange, b: Exchange): number {
+  return Number(a.system.hash === b.system.hash) * 2 + Number(a.tools.hash === b.tools.hash) * 2 + Number(a.model === b.model);
+}
+
+/** The requests whose reply a later one of their file sends back. Where several end alike, each reply goes to the latest. */
+function continuedInOwnFile(inOrder: Exchange[]): Set<Exchange> {
+  const continued = new Set<Exchange>();
+  for (const file of groupBy(inOrder, fileOf).values()) {
+    const open = new Map<string, Exchange[]>();
+    const seen = new Set<AssistantTurn>();
+    for (const exchange of file) {
+      const { end, turn } = exchange.history;
+      const producer = turn && !seen.has(turn) ? open.get(hashUpTo(turn.from.end))?.pop() : undefined;
+      if (producer) continued.add(producer);
+      if (turn) seen.add(turn);
+      if (exchange.kind === "turn") remembered(open, hashUpTo(end), () => []).push(exchange);
+    }
+  }
+  return continued;
+}
+
+/** Where each request stands in the log: in time, in its file and in a line of requests that follow one another. */
+export class Layout {
+  private readonly places: Map<Exchange, number>;
+  private readonly firstOfFile: Map<string, Exchange>;
+  private readonly lines = new Map<Exchange, Exchange>();
+  private readonly continued: Set<Exchange>;
+
+  constructor(inOrder: Exchange[]) {
+    this.continued = continuedInOwnFile(inOrder);
+    this.places = new Map(inOrder.map((exchange, place) => [exchange, place]));
+    this.firstOfFile = new Map(inOrder.toReversed().map((exchange) => [fileOf(exchange), exchange]));
+  }
+
+  placeOf(exchange: Exchange): number {
+    return this.places.get(exchange) ?? 0;
+  }
+
+  opensFile(exchange: Exchange): boolean {
+    return this.firstOfFile.get(fileOf(exchange)) === exchange;
+  }
+
+  /** Whether `later` stands where a conversation that began in another file would be taken up. */
+  mayResume(earlier: Exchange, later: Exchange): boolean {
+    return this.opensFile(later) || shareSessionId(earlier, later) || (msBetween(earlier, later) ?? Infinity) <= NEXT_TURN_MS;
+  }
+
+  /** A line goes by the name of its first request. */
+  lineOf(exchange: Exchange): Exchange {
+    return this.lines.get(exchange) ?? exchange;
+  }
+
+  putInLine(exchange: Exchange, line: Exchange): void {
+    this.lines.set(exchange, line);
+  }
+
+  /** Whether its own file shows what became of its reply, so that no other file need be its sequel. */
+  goesOnInOwnFile(exchange: Exchange): boolean {
+    return this.continued.has(exchange);
+  }
+}

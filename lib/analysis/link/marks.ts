@@ -1,0 +1,77 @@
+import { isToolCall } from "@/lib/model/blocks";
+import { type Hash, hashOf } from "@/lib/model/content-store";
+import { remembered } from "@/lib/model/maps";
+import { contentIn } from "../read/history";
+import type { Content, Message } from "../read/message";
+
+/** The things by which a reply can be recognised, strongest first. */
+export interface ReplyMarks {
+  signatures: string[];
+  callIds: string[];
+  compactionSignatures: string[];
+  /** Of its text; null where it has none. */
+  text: Hash | null;
+  textBlocks: Content[];
+  /** Of each of its blocks other than thinking, and of them all. */
+  parts: Hash[];
+  content: Hash;
+  /** Of its content and its thinking. Replies that agree in it are one reply, served twice by a cache or a mock. */
+  whole: Hash;
+}
+
+/** The marks that are meant to stand for one reply each. */
+export type IdKind = "compaction" | "signature" | "call";
+
+/** What the API issues is at least this long. Anything shorter was made up for a test, and other tests make up the same. */
+const ISSUED_LENGTH: Record<IdKind, number> = { compaction: 40, signature: 40, call: 20 };
+
+/** A recorder writes the same few of these into every file. */
+export function isScrubbed(id: string): boolean {
+  return /^[<[].*[>\]]$|\*{3}|redacted|scrubbed|filtered|placeholder/i.test(id.slice(0, 80));
+}
+
+export function looksIssued(kind: IdKind, id: string): boolean {
+  return id.length >= ISSUED_LENGTH[kind] && !isScrubbed(id);
+}
+
+export function overlap(a: string[], b: string[]): boolean {
+  return a.some((member) => b.includes(member));
+}
+
+/** Both have some, and none in common. */
+export function disjoint(a: string[], b: string[]): boolean {
+  return a.length > 0 && b.length > 0 && !overlap(a, b);
+}
+
+/** Whether a replayed signature is the logged one cut, joined to another, scrubbed or encoded anew. */
+export function isDamagedCopy(replayed: string, logged: string): boolean {
+  if (isScrubbed(replayed)) return !isScrubbed(logged);
+  const letters = (signature: string): string => signature.replace(/%[\da-f]{2}|[^\da-z]/gi, "").toLowerCase();
+  const [copy, original] = [letters(replayed), letters(logged)];
+  return copy.includes(original) || original.includes(copy);
+}
+
+function readMarks(messages: Message[]): ReplyMarks {
+  const contents = contentIn(messages);
+  const textBlocks = contents.filter((content) => (content.type === "text" || content.type === "compaction") && !content.masked);
+  const thinking = messages.flatMap((message) => message.blocks.filter((block) => block.kind === "thinking"));
+  const parts = contents.map(({ hash }) => hash);
+  return {
+    signatures: thinking.filter(({ signed }) => signed).map(({ signature }) => signature),
+    callIds: contents.flatMap((content) => (isToolCall(content.type) && content.callId ? content.callId : [])),
+    compactionSignatures: contents.flatMap((content) => content.compaction?.signature ?? []),
+    text: textBlocks.length > 0 ? hashOf(textBlocks.map((content) => content.hash).join()) : null,
+    textBlocks,
+    parts,
+    content: parts.join(),
+    whole: hashOf([...parts, ...thinking.flatMap(({ signature, text }) => [signature, text])].join()),
+  };
+}
+
+/** After an early edit every turn is a new one, while its messages stay the same. */
+const ofMessage = new WeakMap<Message, ReplyMarks>();
+
+export function marksOf(messages: Message[]): ReplyMarks {
+  const [only] = messages;
+  return only && messages.length === 1 ? remembered(ofMessage, only, () => readMarks(messages)) : readMarks(messages);
+}

@@ -1,0 +1,59 @@
+import { groupBy } from "@/lib/model/maps";
+import type { Exchange } from "../read/exchange";
+import { hashUpTo } from "../read/history";
+import { FULL_LIKENESS, fileOf, type Layout, likeness, msBetween, sameSession, shareSessionId } from "./layout";
+
+/** How long a client waits before it repeats a request: after a passing fault, and after anything else. */
+const BACK_OFF_MS = 10 * 60_000;
+const FOLLOW_UP_MS = 60_000;
+
+/** Only so many of the requests with the same messages are weighed, which keeps a log of identical failures linear. */
+const WEIGHED = 200;
+
+/** Equal messages alone do not join two files: many tests send the same opening, and so does the run after a fix. */
+function isRepeatedElsewhere(earlier: Exchange, later: Exchange, layout: Layout): boolean {
+  if (shareSessionId(earlier, later) || layout.lineOf(earlier) === layout.lineOf(later)) return true;
+  const [status, ms] = [earlier.logged.response?.status ?? 0, msBetween(earlier, later)];
+  const passing = status === 429 || status >= 500;
+  const sameSetup = likeness(earlier, later) === FULL_LIKENESS;
+  if (ms === null) return passing && sameSetup;
+  if (passing) return ms <= (sameSetup ? BACK_OFF_MS : FOLLOW_UP_MS);
+  return sameSetup && ms <= FOLLOW_UP_MS && (earlier.kind !== "error" || earlier.logged.params === later.logged.params);
+}
+
+function pairUp(
+  exchanges: Exchange[],
+  repeats: Map<Exchange, Exchange>,
+  fits: (earlier: Exchange, later: Exchange) => boolean,
+): void {
+  const repeated = new Set(exchanges.flatMap((exchange) => repeats.get(exchange) ?? []));
+  const waiting: Exchange[] = [];
+  for (const exchange of exchanges) {
+    const earlier = repeats.has(exchange)
+      ? undefined
+      : waiting.slice(-WEIGHED).findLast((one) => sameSession(one, exchange) && fits(one, exchange));
+    if (earlier) {
+      repeats.set(exchange, earlier);
+      waiting.splice(waiting.lastIndexOf(earlier), 1);
+    }
+    if (gotNoReply(exchange) && !repeated.has(exchange)) waiting.push(exchange);
+  }
+}
+
+function gotNoReply({ kind }: Exchange): boolean {
+  return kind !== "turn" && kind !== "compaction";
+}
+
+/**
+ * Pairs each failure, token count or warm-up with the next request that has the same messages, thinking aside.
+ * One in its own file comes first.
+ */
+export function findRepeats(exchanges: Exchange[], layout: Layout): Map<Exchange, Exchange> {
+  const repeats = new Map<Exchange, Exchange>();
+  for (const alike of groupBy(exchanges, ({ continuesId, history }) => `${continuesId} ${hashUpTo(history.end)}`).values()) {
+    if (alike.length < 2 || !alike.some(gotNoReply)) continue;
+    for (const file of groupBy(alike, fileOf).values()) pairUp(file, repeats, () => true);
+    pairUp(alike, repeats, (earlier, later) => isRepeatedElsewhere(earlier, later, layout));
+  }
+  return repeats;
+}
