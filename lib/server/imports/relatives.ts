@@ -5,14 +5,17 @@ import { linkKeys, sessionRequests } from "@/db/schema/requests";
 import { type Grouping, groupRequests } from "@/lib/engine";
 import type { Hash } from "@/lib/model/content-store";
 import type { Log, LoggedRequest } from "@/lib/model/log";
+import { pluck } from "@/lib/model/maps";
 import { serverModels } from "../models";
+import { currentRequests } from "../sessions/load-log";
 import { loadRequests } from "../storage/load-requests";
 import type { Matches } from "./matches";
 
 /** A key can be common to thousands of requests: a session id, a stock opening, the reply "Done." The latest few stand for all. */
 const REQUESTS_PER_KEY = 8;
 
-type Hit = { key: Hash; requestId: number; sessionId: string };
+type Row = { requestId: number; sessionId: string };
+type Hit = Row & { key: Hash };
 
 async function findByKeys(tx: Tx, keys: Hash[]): Promise<Hit[]> {
   const hits: Hit[][] = [];
@@ -45,27 +48,64 @@ export class Relatives {
   /** Loads and groups only what an earlier call has not, so most of the work can be done before the store is locked. */
   async update(tx: Tx, fresh: LoggedRequest[], matches: Matches): Promise<void> {
     const own = new Set([...matches.values()].map(({ requestId }) => requestId));
+    this.sessionOf.clear();
+    for (const [request, { sessionId }] of matches) this.sessionOf.set(request, sessionId);
+    const add = (rows: Row[]): Promise<void> =>
+      this.add(
+        tx,
+        rows.filter(({ requestId }) => !own.has(requestId)),
+      );
+
     this.hits = [];
     // Far keys are many, and are needed only by a request for which the near ones found no parent.
     for (const reach of ["keys", "farKeys"] as const) {
       const hits = await findByKeys(tx, fresh.flatMap(this.grouping[reach]));
       this.hits = this.hits.concat(hits);
-      const unseen = new Set(hits.map(({ requestId }) => requestId).filter((id) => !own.has(id) && !this.loaded.has(id)));
-      for (const [id, request] of await loadRequests(tx, [...unseen], this.log.content)) this.loaded.set(id, request);
-      if (unseen.size > 0) this.regroup();
+      await add(hits);
     }
 
-    this.sessionOf.clear();
-    for (const [request, { sessionId }] of matches) this.sessionOf.set(request, sessionId);
-    for (const { requestId, sessionId } of this.hits) {
-      const relative = this.loaded.get(requestId);
-      if (relative) this.sessionOf.set(relative, sessionId);
+    const whole = new Set<string>();
+    for (;;) {
+      const doubted = [...this.doubtedSessions(new Set(fresh))].filter((id) => !whole.has(id));
+      if (doubted.length === 0) return;
+      for (const id of doubted) whole.add(id);
+      await add(await currentRequests(tx, doubted));
     }
   }
 
   /** The keys by which these sessions can be found already. */
   keysLeadingTo(sessionIds: string[]): Set<Hash> {
     return new Set(this.hits.flatMap(({ key, sessionId }) => (sessionIds.includes(sessionId) ? key : [])));
+  }
+
+  /**
+   * A stored request that is seen without its own parent can take a like request for it, and sessions never split.
+   * So before a weak tie draws a session in or joins two, they are read whole.
+   */
+  private doubtedSessions(fresh: Set<LoggedRequest>): Set<string> {
+    const { groups, weakTies } = this.grouping;
+    const sessionsBeside = new Map<LoggedRequest, Set<string>>();
+    for (const group of groups.filter((requests) => requests.some((request) => fresh.has(request)))) {
+      const sessions = new Set(group.flatMap((request) => this.sessionOf.get(request) ?? []));
+      for (const request of group) sessionsBeside.set(request, sessions);
+    }
+    const doubted = weakTies.flatMap(([follower, followed]) => {
+      const [from, to] = [this.sessionOf.get(follower), this.sessionOf.get(followed)];
+      const sessions = sessionsBeside.get(follower);
+      const matters = sessions && from !== to && (from !== undefined || sessions.size > 1);
+      return matters ? [from, to].filter((id) => id !== undefined) : [];
+    });
+    return new Set(doubted);
+  }
+
+  private async add(tx: Tx, rows: Row[]): Promise<void> {
+    const unseen = new Set(pluck(rows, "requestId").filter((id) => !this.loaded.has(id)));
+    for (const [id, request] of await loadRequests(tx, [...unseen], this.log.content)) this.loaded.set(id, request);
+    for (const { requestId, sessionId } of rows) {
+      const relative = this.loaded.get(requestId);
+      if (relative) this.sessionOf.set(relative, sessionId);
+    }
+    if (unseen.size > 0) this.regroup();
   }
 
   private regroup(): void {
