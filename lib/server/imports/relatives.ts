@@ -50,18 +50,16 @@ export class Relatives {
     const own = new Set([...matches.values()].map(({ requestId }) => requestId));
     this.sessionOf.clear();
     for (const [request, { sessionId }] of matches) this.sessionOf.set(request, sessionId);
-    const add = (rows: Row[]): Promise<void> =>
-      this.add(
-        tx,
-        rows.filter(({ requestId }) => !own.has(requestId)),
-      );
 
     this.hits = [];
     // Far keys are many, and are needed only by a request for which the near ones found no parent.
     for (const reach of ["keys", "farKeys"] as const) {
       const hits = await findByKeys(tx, fresh.flatMap(this.grouping[reach]));
       this.hits = this.hits.concat(hits);
-      await add(hits);
+      await this.add(
+        tx,
+        hits.filter(({ requestId }) => !own.has(requestId)),
+      );
     }
 
     const whole = new Set<string>();
@@ -69,7 +67,7 @@ export class Relatives {
       const doubted = [...this.doubtedSessions(new Set(fresh))].filter((id) => !whole.has(id));
       if (doubted.length === 0) return;
       for (const id of doubted) whole.add(id);
-      await add(await currentRequests(tx, doubted));
+      await this.add(tx, await currentRequests(tx, doubted));
     }
   }
 
@@ -100,8 +98,11 @@ export class Relatives {
 
   private async add(tx: Tx, rows: Row[]): Promise<void> {
     const unseen = new Set(pluck(rows, "requestId").filter((id) => !this.loaded.has(id)));
-    for (const [id, request] of await loadRequests(tx, [...unseen], this.log.content)) this.loaded.set(id, request);
+    const stored = await loadRequests(tx, [...unseen], this.log.content);
     for (const { requestId, sessionId } of rows) {
+      const request = stored.get(requestId);
+      // A session counts as one file here, so that a parent in it beats a like request in another.
+      if (request) this.loaded.set(requestId, { ...request, importId: sessionId, place: { ...request.place, file: sessionId } });
       const relative = this.loaded.get(requestId);
       if (relative) this.sessionOf.set(relative, sessionId);
     }

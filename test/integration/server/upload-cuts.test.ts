@@ -104,3 +104,12 @@ describe.each<[string, Partial<Run>]>([
     expect(outline(await listed())).toEqual(["broken 3", "healthy 3"]);
   });
 });
+
+test("a request whose parent came in another upload keeps to it, though a like one arrives", async () => {
+  const run = { signatures: "none", replyIds: "none", timed: false, turns: turns(false, "none", "none") } as const;
+  const [opening, second] = playRun(run, 1);
+  const sideways = structuredClone(second);
+  sideways.request.body.messages.at(-1).content = "Try another way.";
+  for (const records of [[opening, second], playRun(run, 2), [opening, sideways], playRun(run, 3)]) await upload(records);
+  expect(outline(await listed())).toEqual(["untested 2", "untested 2", "untested 3"]);
+});
