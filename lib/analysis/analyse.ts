@@ -89,12 +89,23 @@ function judgeAll({ exchanges, conversations, resolver }: Linked, { models, targ
 }
 
 /** What blame is given: the earlier stages' results, and each request's place in time. */
-type Stages = AnalysisOptions & { linked: Linked; judge: Judge; order: Map<Exchange, number> };
+type Stages = AnalysisOptions & { linked: Linked; judge: Judge; order: Map<Exchange, number>; ids: string[] };
+
+/** Equal requests have keys that begin alike, so the conversations that they open are numbered. */
+function idsOf(conversations: Exchange[][]): string[] {
+  const counts = new Map<string, number>();
+  return conversations.map(([first]) => {
+    const id = first?.logged.key.slice(0, 12) ?? "";
+    const count = (counts.get(id) ?? 0) + 1;
+    counts.set(id, count);
+    return count === 1 ? id : `${id}-${count}`;
+  });
+}
 
 function blameConversation(exchanges: Exchange[], index: number, stages: Stages): Conversation {
-  const { models, target, severityOf, linked, judge, order } = stages;
+  const { models, target, severityOf, linked, judge, order, ids } = stages;
   const findings = new Findings(severityOf);
-  const conversation: Conversation = { index, id: exchanges[0]?.logged.key.slice(0, 12) ?? "", requests: [], turns: 0, findings };
+  const conversation: Conversation = { index, id: ids[index] ?? "", requests: [], turns: 0, findings };
   const noted = new Edits(findings, judge.compactions);
   const losses = new Losses(findings, new Tracer(findings, noted, judge.compactions, judge.judgements, order));
   const refusals = new Refusals(findings, noted);
@@ -144,7 +155,7 @@ export function analyse(log: Log, options: AnalysisOptions): Analysis {
   const order = new Map(linked.exchanges.map((exchange, index) => [exchange, index]));
   const judge = judgeAll(linked, options);
 
-  const stages = { ...options, linked, judge, order };
+  const stages = { ...options, linked, judge, order, ids: idsOf(linked.conversations) };
   const conversations = linked.conversations.map((exchanges, index) => blameConversation(exchanges, index, stages));
   const requests = conversations.flatMap((conversation) => conversation.requests).sort((a, b) => a.index - b.index);
   const requestOf = (exchange: Exchange): AnalysedRequest => {

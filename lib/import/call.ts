@@ -1,4 +1,5 @@
 import type { JsonNode } from "@/lib/json/node";
+import type { Hash } from "@/lib/model/content-store";
 import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
 import type { Body } from "./api/bodies";
 import type { Headers } from "./api/headers";
@@ -39,6 +40,8 @@ export interface Answer {
 
 /** A request whose content is stored. Its key waits for the end of the import, since a later record may answer it. */
 export interface Draft extends Omit<LoggedRequest, "key" | "openKey" | "response"> {
+  /** Stands for `params` in its keys, which must stay those of release 0.1.0. */
+  keyedParams: Hash;
   answer: Answer | null;
   repeat: number | null;
 }

@@ -2,7 +2,7 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { objectText } from "@/lib/json/text";
 import type { Place } from "@/lib/model/log";
-import { converseRequestText, isConverseRequest } from "./api/converse";
+import { converseRequestText, isConverseRequest, withoutEffortMembers } from "./api/converse";
 import { firstRealValue, type Headers, isPlaceholder, keptHeaders, readHeaders, SESSION_HEADERS } from "./api/headers";
 import { cleanUrl, routeOf } from "./api/route";
 import { sessionOfUserId } from "./api/secrets";
@@ -57,6 +57,8 @@ export function draftOf(call: Call, place: Place, writer: ContentWriter, json: J
     ...SESSION_HEADERS.map((name) => headers?.get(name)),
     sessionOfUserId(body.get("metadata", "user_id")),
   ]);
+  const params = paramsText(body);
+  const [stored, keyed] = [writer.put(params), body.has("outputConfig") && withoutEffortMembers(parseJson(params, json))];
   return {
     place,
     format: call.format,
@@ -67,7 +69,8 @@ export function draftOf(call: Call, place: Place, writer: ContentWriter, json: J
     model: label(body.get("model").string() || (route.model ?? call.model)),
     headers: headers && keptHeaders(headers),
     betas: call.betas === undefined ? betasOf(body, headers, bedrockBody) : call.betas,
-    params: writer.put(paramsText(body)),
+    params: stored,
+    keyedParams: keyed ? writer.put(keyed) : stored,
     system: writer.putPart(body.get("system")),
     tools: writer.putPart(body.get("tools")),
     messages: writer.putMessages(body.get("messages")),

@@ -24,9 +24,10 @@ interface Call {
 function* identified(drafts: Draft[]): Generator<Sighting> {
   const sendings = new Map<Hash, { repeat: number; answered: boolean }>();
   let file: LoggedRequest[] = [];
-  for (const { answer, repeat: statedRepeat, ...sent } of drafts) {
+  for (const { answer, repeat: statedRepeat, keyedParams, ...sent } of drafts) {
     if (sent.place.index === 0) sendings.clear();
-    const sending = sendingOf(sent);
+    const keyed = { ...sent, params: keyedParams };
+    const sending = sendingOf(keyed);
     const earlier = sendings.get(sending);
     // An export of several files starts over with each.
     if (sent.place.index === 0 || (earlier?.repeat === statedRepeat && answer === null)) file = [];
@@ -36,7 +37,7 @@ function* identified(drafts: Draft[]): Generator<Sighting> {
     sendings.set(sending, { repeat, answered: answer !== null });
     const openKey = openKeyOf(sending, repeat);
     const request = {
-      key: answer?.id ? keyById(sent, answer.id) : openKey,
+      key: answer?.id ? keyById(keyed, answer.id) : openKey,
       openKey,
       ...sent,
       response: answer?.response ?? null,

@@ -1,9 +1,10 @@
 import { blocksOf, isThinking, isToolCall } from "@/lib/model/blocks";
-import { canonical, canonicalBlocks, isMasked } from "@/lib/model/canonical";
+import { canonical, canonicalBlocks } from "@/lib/model/canonical";
 import { type ContentStore, type Hash, hashOf, type MessageNode } from "@/lib/model/content-store";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
 import type { LoggedRequest } from "@/lib/model/log";
 import { remembered } from "@/lib/model/maps";
+import { isMasked } from "@/lib/model/masks";
 
 const FACETS = ["status", "signatures", "callIds", "said", "thought"] as const;
 

@@ -13,6 +13,7 @@ import { ContentReader } from "./content-reader";
 import { advance, type History } from "./history";
 import { type Message, readReply } from "./message";
 import type { SystemPrompt, ToolList } from "./setup";
+import { threadParents } from "./threads";
 
 /** A request and its response, read: the prefix that the API saw, and what it answered. */
 export interface Exchange {
@@ -130,10 +131,8 @@ function continueThread(exchange: Exchange, parent: Exchange, from: History, rea
 export function readExchanges(log: Log, models: ModelTable): Exchange[] {
   const reader = new ContentReader(log.content);
   const exchanges = log.requests.map((logged) => readExchange(logged, log, reader, models));
-  const byMessageId = new Map(
-    exchanges.flatMap((exchange) => (exchange.messageId ? [[exchange.messageId, exchange] as const] : [])),
-  );
-  const parentOf = (exchange: Exchange): Exchange | undefined => byMessageId.get(exchange.continuesId ?? "");
+  const parents = threadParents(exchanges);
+  const parentOf = (exchange: Exchange): Exchange | undefined => parents.get(exchange);
 
   for (const exchange of parentsFirst(exchanges, parentOf)) {
     const parent = parentOf(exchange);

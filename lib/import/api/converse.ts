@@ -91,7 +91,6 @@ export function isConverseRequest(body: JsonNode): boolean {
 
 /**
  * Converse has a place of its own for effort. It is kept as it came too, so that a repaired request has it there again.
- * All that is stored here goes into a request's key, so a request without it must get no new member.
  */
 function effortMembers(body: JsonNode): Members {
   const effort = body.get("outputConfig", "effort");
@@ -101,6 +100,14 @@ function effortMembers(body: JsonNode): Members {
     output_config: objectText(config.memberTexts().set("effort", effort.text())),
     outputConfig: body.get("outputConfig").text(),
   };
+}
+
+/** Stored parameters as release 0.1.0 had them, without `effortMembers`. Null where they are the same. */
+export function withoutEffortMembers(params: JsonNode): string | null {
+  if (!params.get("outputConfig", "effort").exists) return null;
+  const config = objectText(params.get("output_config").memberTexts().set("effort", undefined));
+  const members = params.memberTexts().set("outputConfig", undefined);
+  return objectText(members.set("output_config", config === "{}" ? undefined : config));
 }
 
 export function converseRequestText(body: JsonNode): string {

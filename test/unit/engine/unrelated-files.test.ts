@@ -99,6 +99,18 @@ describe("two files", () => {
     expect(statuses(together).sort()).toEqual(["healthy", "unknown"]);
   });
 
+  test("whose threads name the same message ids each continue their own", async () => {
+    const logs = [0, 1].map((number) => {
+      const records = playRun({ replyIds: "counted", sameOpening: false, timed: false }, number);
+      for (const [step, { request }] of records.slice(1).entries()) {
+        const thread = { type: "continue", previous_message_id: `msg_${step}` };
+        Object.assign(request.body, { thread, messages: request.body.messages.slice(-1) });
+      }
+      return records;
+    });
+    expect(statuses(await expectSameAsApart(filesOf(logs)))).toEqual(["healthy", "healthy"]);
+  });
+
   test("of which one starts late are not linked by equal text where the signatures differ", async () => {
     const run = { turns: chat("none", "none", "none") };
     const together = await expectSameAsApart(filesOf([playRun(run, 0), playRun(run, 1).slice(1)]));
@@ -128,7 +140,9 @@ describe("two files", () => {
     const files = twins({ ...habits, turns: turns("none", "none", "date") }, { turns: turns("none", "none", "none") });
 
     test("are two conversations", async () => {
-      expect(statuses(await expectSameAsApart(files))).toEqual(["broken", "healthy"]);
+      const together = await expectSameAsApart(files);
+      expect(statuses(together)).toEqual(["broken", "healthy"]);
+      expect(new Set(together.report.conversations.map(({ id }) => id)).size).toBe(2);
     });
 
     test("are no more beside their copies or their export, which gives the same report", async () => {

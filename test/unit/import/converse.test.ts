@@ -60,7 +60,8 @@ test.each([
 });
 
 test("keys are those of earlier releases, on which stored data depends", async () => {
-  expect((await read(logOf({ guardrailConfig: { guardrailIdentifier: "g" } }))).keys).toEqual(["hkGufARaq8wbTtKvq5sYfE"]);
+  for (const settings of [{ guardrailConfig: { guardrailIdentifier: "g" } }, { outputConfig: { effort: "max" } }])
+    expect((await read(logOf(settings))).keys).toEqual(["hkGufARaq8wbTtKvq5sYfE"]);
 });
 
 describe("a repaired request is Converse again", () => {
