@@ -76,6 +76,7 @@ const KINDS: [id: string, label: string, is: Test, nature?: Nature][] = [
     "A value in % changed its type",
     inKeys(({ before, after }) => before !== undefined && after !== undefined && typeOf(before) !== typeOf(after)),
   ],
+  ["call_renamed", "A tool call in % was renamed", (_, { path }) => /^messages\.\d+\.content\.\d+\.name$/.test(path), "accident"],
   ["line_ends", "The line ends in % changed", only((text) => text.replace(/\r\n?/g, "\n")), "accident"],
   ["resplit", "The text of % was split into other blocks", isResplit, "accident"],
   ["whitespace", "Whitespace inside % changed", inWhitespace, "accident"],

@@ -17,12 +17,13 @@ const directivesOf = (change: Change): string[] =>
     (block) => /^tool_(addition|removal)$/.exec(String(asObject(block).type))?.[0] ?? [],
   );
 
-function remind({ request }: Subject, advice: string): Remedy {
-  if (!offers("turnScoped", request)) return asSentBefore(`${advice} ${IF_DELIBERATE}`);
+function remind({ request, changes }: Subject, advice: string): Remedy {
+  const caveat = changes.every(({ kind }) => kind === "moved") ? "" : ` ${IF_DELIBERATE}`;
+  if (!offers("turnScoped", request)) return asSentBefore(advice + caveat);
   const { steps, betaHeaders } = reminder(PLACEHOLDER, request);
   const scoped =
     "A reminder of your own, but never a user's words or retrieved text, can be a turn-scoped system message. Leave every copy in place: once cleared, it costs no tokens.";
-  return { advice: `${advice} ${scoped} ${IF_DELIBERATE}`, steps: [RESEND, ...steps], betaHeaders };
+  return { advice: `${advice} ${scoped}${caveat}`, steps: [RESEND, ...steps], betaHeaders };
 }
 
 function fixSystemMessage(edit: Edit): Remedy {

@@ -376,6 +376,18 @@ export const ACTS: Catalogue = {
           ),
       ),
       example(
+        "call_renamed",
+        "A tool call in a replayed reply was renamed (`name`)",
+        "messages.1.content.1.name",
+        0,
+        () =>
+          replaying(
+            (agent) => [agent.thinking(), agent.call()],
+            ([, call]) => Object.assign(call, { name: "add" }),
+          ),
+        { severity: "note" },
+      ),
+      example(
         "key_added",
         "The input of a replayed tool call gained a key (`page`)",
         "messages.1.content.1.input.page",
