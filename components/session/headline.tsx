@@ -95,7 +95,7 @@ export function Headline(): ReactNode {
               <span className="font-semibold">What to change: </span>
               <Prose text={worst.fix.advice} />{" "}
               <Button variant="ghost" size="sm" className="-my-1 text-accent!" onClick={showWorst}>
-                Show the edit <ArrowDown />
+                Show the {atFinding(outline, worstIndex).editIndex === null ? "finding" : "edit"} <ArrowDown />
               </Button>
             </p>
           )}

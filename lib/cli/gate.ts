@@ -35,5 +35,6 @@ export function applyGate(report: Report, examination: Examination, { failOn, al
   if (lack) return { passed: false, sentence: `Failed: the log is not healthy, as ${lack} (--require healthy).` };
   const unproved = report.status === "untested" || report.status === "unknown";
   const caution = unproved ? " That is no all-clear: --require healthy would fail this log." : "";
-  return { passed: true, sentence: `No finding fails the check (--fail-on ${failOn}).${caution}` };
+  const subject = report.problems.length > 0 ? "No finding in what could be read" : "No finding";
+  return { passed: true, sentence: `${subject} fails the check (--fail-on ${failOn}).${caution}` };
 }

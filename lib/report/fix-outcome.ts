@@ -78,7 +78,7 @@ function causesOf(runs: Runs): ComparedCause[] {
   });
   const fresh = [...after].flatMap(([cause, [worst]]): ComparedCause[] => {
     if (!worst || !isHarmful(worst) || before.has(cause)) return [];
-    const reason = `The later run shows it at turn ${worst.reach.turn}. It did no harm in the earlier.`;
+    const reason = `The later run shows it at turn ${worst.reach.turn}. The earlier run lost nothing to it.`;
     return [{ cause, label: worst.label, state: "new", reason, cautions: [] }];
   });
   return [...old, ...fresh].sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state));

@@ -74,7 +74,7 @@ export function describeSelection(outline: Outline, { requestIndex, blockIndex, 
 }
 
 export function describeAgreement({ agreed, disagreed, predicted, reported }: Agreement): string {
-  if (agreed + disagreed === 0) return "The log holds no report from the API to hold our verdicts against.";
+  if (agreed + disagreed === 0) return "The log holds no report from the API on thinking blocks to hold our verdicts against.";
   const failures = `Over all replays we predicted ${counted(predicted, "failure")}; the API reported ${whole(reported)}.`;
   if (disagreed > 0) return `${failures} It contradicts ${whole(disagreed)} of ${counted(agreed + disagreed, "verdict")}.`;
   return predicted + reported > 0

@@ -46,6 +46,11 @@ test.each([
   expect((await check(LOGS[log], ...args.split(" ").filter(Boolean))).code).toBe(code);
 });
 
+test("a pass says so where part of the log was skipped", async () => {
+  expect((await check(LOGS.healthy)).stdout).toContain("No finding fails");
+  expect((await check(`${LOGS.healthy}\n{"request": {"bo\n`)).stdout).toContain("No finding in what could be read fails");
+});
+
 test("the text names the edit, shows it and gives the fix", async () => {
   const agent = new Agent()
     .turn()
