@@ -1,3 +1,4 @@
+import { passagesOf } from "./error-passages";
 import { isObject } from "./json";
 
 export type ApiErrorKind =
@@ -106,9 +107,17 @@ const SHAPES = [
   "Tool reference .{0,200} not found",
 ];
 
+/** Only the error about an edit goes on after "block", so any piece of what follows tells it from a damaged signature. */
+const BOUND = [
+  "bound to a different conversation",
+  "Invalid signature in thinking block\\. The b",
+  "Remove the block, or set thinking\\.block_binding",
+  "differs from the one this block was created with",
+];
+
 /** First match wins. They are tried on text without backticks and line breaks, which gateways remove and add. */
 const PATTERNS: [ApiErrorKind, RegExp][] = [
-  ["prefix_mismatch", /bound to a different conversation/i],
+  ["prefix_mismatch", new RegExp(BOUND.join("|"), "i")],
   ["thinking_modified", /thinking.{0,120}cannot be modified/i],
   ["signature_missing", /(signature|redacted_thinking\.data): (Field required|Input should be a valid string)/i],
   [
@@ -126,6 +135,9 @@ const PATTERNS: [ApiErrorKind, RegExp][] = [
   ["thinking_setting", /\bthinking(\.\w+)+\b|\bthinking: |(adaptive|when|with) thinking\b|\bthinking (is|may|cannot)\b/i],
   ["message_shape", new RegExp(SHAPES.join("|"), "i")],
 ];
+
+/** Kinds whose words no prompt or line of code has by chance. */
+const UNMISTAKABLE: ApiErrorKind[] = ["prefix_mismatch", "signature_invalid", "signature_missing", "thinking_text_missing"];
 
 const MAX_LENGTH = 20_000;
 
@@ -160,11 +172,14 @@ function unwrap(text: string): string {
 /** What follows the fixed sentences of the 400. The API's list of closing sentences is open, so it stays as it came. */
 function closingSentence(message: string): string | null {
   const fixed = /^.*(?:anthropic-beta`? header|drop_block[`"']*|different conversation)\.?/i.exec(message)?.[0];
-  return (fixed && message.slice(fixed.length).trim()) || null;
+  const rest = fixed ? message.slice(fixed.length).trim() : "";
+  const isCutFixed = ["Remove the block", "That setting requires"].some(
+    (start) => rest.startsWith(start) || start.startsWith(rest.replace(/[.…]+$/, "")),
+  );
+  return isCutFixed ? null : rest;
 }
 
-/** Reads an error body or a pasted error, in whatever a gateway wrapped it. */
-export function explainApiError(text: string): ErrorExplanation {
+function explain(text: string): ErrorExplanation {
   const candidates = stringsIn(text.slice(0, MAX_LENGTH).trim(), 0);
   const found = candidates.find((candidate) => kindOf(candidate) !== "other");
   const kind = found === undefined ? "other" : kindOf(found);
@@ -176,4 +191,19 @@ export function explainApiError(text: string): ErrorExplanation {
     hint: kind === "prefix_mismatch" ? closingSentence(message) : null,
     ...MEANINGS[kind],
   };
+}
+
+/** Finds an error amid other text, such as a traceback or its request. Of several, the last one counts. */
+export function findApiError(text: string): ErrorExplanation | null {
+  const passages = passagesOf(text).map((passage) => ({ ...passage, kind: kindOf(passage.text) }));
+  const found =
+    passages.findLast(({ kind, text }) => kind !== "other" && /^messages\.\d/.test(text)) ??
+    passages.findLast(({ kind, announced }) => kind !== "other" && announced) ??
+    passages.findLast(({ kind }) => UNMISTAKABLE.includes(kind));
+  return found ? explain(found.text) : null;
+}
+
+/** Reads an error body, in whatever a gateway wrapped it. */
+export function explainApiError(text: string): ErrorExplanation {
+  return (text.length > MAX_LENGTH ? findApiError(text) : null) ?? explain(text);
 }
