@@ -1,5 +1,6 @@
 import type { ComponentProps, ReactNode } from "react";
 import { classes } from "./classes";
+import { firstClickOnly } from "./double-click";
 
 const VARIANTS = {
   primary: "border-transparent bg-accent text-on-accent hover:opacity-90",
@@ -26,6 +27,19 @@ export function buttonClass({ variant = "secondary", size = "md" }: Look = {}): 
   );
 }
 
-export function Button({ variant, size, className, ...props }: ComponentProps<"button"> & Look): ReactNode {
-  return <button type="button" className={classes(buttonClass({ variant, size }), className)} {...props} />;
+interface ButtonProps extends ComponentProps<"button">, Look {
+  /** A double click counts as one click. So it is for every submit and danger button; a stepper counts each. */
+  once?: boolean;
+}
+
+export function Button({ variant, size, className, once, onClick, ...props }: ButtonProps): ReactNode {
+  const countsOnce = once ?? (props.type === "submit" || variant === "danger");
+  return (
+    <button
+      type="button"
+      className={classes(buttonClass({ variant, size }), className)}
+      onClick={countsOnce ? firstClickOnly(onClick) : onClick}
+      {...props}
+    />
+  );
 }

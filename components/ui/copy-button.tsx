@@ -3,6 +3,7 @@
 import { Check, Copy, X } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useState } from "react";
 import { Button } from "./button";
+import { copyText } from "./clipboard";
 
 type CopyButtonProps = Omit<ComponentProps<typeof Button>, "onClick" | "children"> & {
   text: string | (() => Promise<string>);
@@ -21,8 +22,7 @@ export function CopyButton({ text, label = "Copy", ...props }: CopyButtonProps):
 
   async function copy(): Promise<void> {
     try {
-      await navigator.clipboard.writeText(typeof text === "string" ? text : await text());
-      setOutcome("copied");
+      setOutcome((await copyText(typeof text === "string" ? text : await text())) ? "copied" : "failed");
     } catch {
       setOutcome("failed");
     }

@@ -17,6 +17,12 @@ interface DialogProps {
   children: ReactNode;
 }
 
+function isOver(button: Element | null, { clientX: x, clientY: y }: PointerEvent): boolean {
+  if (!(button instanceof HTMLButtonElement)) return false;
+  const { left, right, top, bottom } = button.getBoundingClientRect();
+  return x >= left && x <= right && y >= top && y <= bottom;
+}
+
 export function Dialog({ title, description, trigger, open, onOpenChange, wide, children }: DialogProps): ReactNode {
   const opener = useRef<Element | null>(null);
   return (
@@ -31,6 +37,8 @@ export function Dialog({ title, description, trigger, open, onOpenChange, wide, 
             onOpenAutoFocus={() => {
               opener.current = document.activeElement;
             }}
+            // The second click of a double click on the opener would close it again.
+            onPointerDownOutside={(event) => isOver(opener.current, event.detail.originalEvent) && event.preventDefault()}
             onCloseAutoFocus={() => opener.current instanceof HTMLElement && opener.current.focus()}
           >
             <Primitive.Title className="wrap-anywhere pr-8 font-semibold text-base">{title}</Primitive.Title>
