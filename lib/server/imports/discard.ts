@@ -26,6 +26,10 @@ export function discardImport(importId: string): Promise<void> {
   return discard(eq(imports.id, importId));
 }
 
+export async function isDiscarded(importId: string): Promise<boolean> {
+  return (await database().$count(imports, eq(imports.id, importId))) === 0;
+}
+
 /** For imports whose server died, or lost the database before it could clean up. */
 export function discardAbandonedImports(): Promise<void> {
   return discard(lt(imports.aliveAt, sql`now() - interval '5 minutes'`));

@@ -2,15 +2,15 @@ import { database } from "@/db/connection";
 import { imports } from "@/db/schema/imports";
 import type { LogInput } from "@/lib/import/files/log-input";
 import { type Caller, requireUploader, userIdOf } from "../caller";
-import { ActionError } from "../errors";
+import { ActionError, isConnectionLost } from "../errors";
 import { parseInput } from "../input";
 import { deriveNow, deriveSoon } from "../sessions/derive";
 import { newId } from "../storage/ids";
 import { runTask } from "../workers/tasks";
-import { discardImport } from "./discard";
+import { discardImport, isDiscarded } from "./discard";
 import { describeImport, type ImportResult } from "./get-import";
 import { feedOf } from "./input-feed";
-import { progressIdSchema, recordProgress } from "./progress";
+import { progressInput, recordProgress } from "./progress";
 import type { ImportOutcome } from "./store-import";
 
 interface ImportOptions {
@@ -35,7 +35,7 @@ export async function importLogs(
   { origin = "", progressId = null, signal }: ImportOptions = {},
 ): Promise<ImportResult> {
   requireUploader(caller);
-  parseInput(progressIdSchema.nullable(), progressId);
+  parseInput(progressInput, { progressId });
   const [importId, uploaderId] = [newId(), userIdOf(caller)];
   await database().insert(imports).values({ id: importId, uploaderId, progressId });
 
@@ -48,6 +48,10 @@ export async function importLogs(
     await deriveNow(outcome.begunSessionIds);
     deriveSoon();
   } catch (error) {
+    // Only an upload with a name can be cancelled from another connection.
+    if (progressId !== null && !isConnectionLost(error) && (await isDiscarded(importId).catch(() => false))) {
+      throw new ActionError(409, "cancelled", "The import was cancelled. Nothing was stored.");
+    }
     // Where the database is gone, a sweep does this later.
     void discardImport(importId).catch(() => {});
     throw error;

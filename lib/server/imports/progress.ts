@@ -1,11 +1,21 @@
-import { and, desc, eq, isNull, sql } from "drizzle-orm";
+import { and, desc, eq, gt, isNull, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { database } from "@/db/connection";
 import { imports } from "@/db/schema/imports";
 import { type Caller, requireUploader, userIdOf } from "../caller";
 import type { Progress } from "./input-feed";
 
-export const progressIdSchema = z.string().regex(/^[\w-]{1,100}$/, "progress takes up to 100 letters, digits, - and _");
+export const progressInput = z.object({
+  progressId: z
+    .string()
+    .regex(/^[\w-]{1,100}$/, "must be up to 100 letters, digits, - and _")
+    .nullable(),
+});
+
+export interface UploadProgress extends Progress {
+  /** It is published, and can no longer be cancelled. Its reply waits for the analysis. */
+  stored: boolean;
+}
 
 const BEAT_MS = 250;
 /** With nothing new to tell, a beat still shows that the import is alive. */
@@ -32,15 +42,21 @@ export function recordProgress(importId: string, progress: Progress): () => void
   return () => clearInterval(timer);
 }
 
-/** Zero before the caller's upload of that name has begun, and again once it has ended. */
-export async function getProgress(caller: Caller, progressId: string): Promise<Progress> {
+export function uploadNamed(caller: Caller, progressId: string): SQL | undefined {
+  return and(eq(imports.progressId, progressId), sql`${imports.uploaderId} is not distinct from ${userIdOf(caller)}`);
+}
+
+/** The counts are zero before the caller's upload of that name has begun, and again once it is stored or has failed. */
+export async function getProgress(caller: Caller, progressId: string): Promise<UploadProgress> {
   requireUploader(caller);
-  const own = sql`${imports.uploaderId} is not distinct from ${userIdOf(caller)}`;
-  const [progress] = await database()
-    .select({ bytes: imports.bytesRead, requests: imports.requestsRead })
+  // An index finds each of the two, and none finds an older import by this name.
+  const underWay = or(isNull(imports.publishedAt), gt(imports.publishedAt, sql`now() - interval '1 minute'`));
+  const [upload] = await database()
+    .select({ bytes: imports.bytesRead, requests: imports.requestsRead, publishedAt: imports.publishedAt })
     .from(imports)
-    .where(and(eq(imports.progressId, progressId), isNull(imports.publishedAt), own))
+    .where(and(uploadNamed(caller, progressId), underWay))
     .orderBy(desc(imports.createdAt))
     .limit(1);
-  return progress ?? { bytes: 0, requests: 0 };
+  if (!upload || upload.publishedAt) return { bytes: 0, requests: 0, stored: upload !== undefined };
+  return { bytes: upload.bytes, requests: upload.requests, stored: false };
 }

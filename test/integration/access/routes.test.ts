@@ -30,6 +30,7 @@ const DENIED = {
   "GET /api/shared/[token]/query": TOKEN_HOLDERS,
   "POST /api/imports": UPLOADERS,
   "GET /api/imports/progress/[id]": UPLOADERS,
+  "DELETE /api/imports/progress/[id]": UPLOADERS,
   "GET /api/imports/[id]": MEMBERS,
   "GET /api/imports/[id]/report": MEMBERS,
   "POST /api/samples": MEMBERS,
@@ -127,6 +128,13 @@ describe("team mode", () => {
       if (!headers.get("location")?.startsWith("/sign-in")) open.push(page);
     }
     expect(open.sort()).toEqual(["/join/[token]", "/s/[token]", "/sign-in"]);
+  });
+
+  test("nobody learns of another's upload by cancelling it", async () => {
+    const body = agentLog({ name: "named", turns: 1 });
+    await team.server.request("/api/imports?progress=named", { method: "POST", body, headers: callers.admin });
+    const cancel = async (headers) => (await team.send("DELETE", "/api/imports/progress/named", headers)).body.stored;
+    expect([await cancel(callers.member), await cancel(callers.admin)]).toMatchObject([null, { requests: 1 }]);
   });
 
   test("a member sees every session and deletes their own", async () => {
