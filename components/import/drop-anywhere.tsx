@@ -3,12 +3,12 @@
 import { FileUp } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { droppedFiles, pickedFiles } from "@/lib/client/chosen-files";
-import type { Upload } from "@/lib/client/upload";
+import { isUnderWay, type UploadQueue } from "@/lib/client/upload-queue";
 
 const carriesFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false;
 
 /** Takes what is dropped on the window, and what is pasted outside a field or dialog. */
-export function DropAnywhere({ upload, onText }: { upload: Upload; onText: (text: string) => void }): ReactNode {
+export function DropAnywhere({ queue, onText }: { queue: UploadQueue; onText: (text: string) => void }): ReactNode {
   // Each element under the pointer has its own enter and leave.
   const [depth, setDepth] = useState(0);
 
@@ -16,13 +16,16 @@ export function DropAnywhere({ upload, onText }: { upload: Upload; onText: (text
     if (!event.dataTransfer || !carriesFiles(event)) return;
     event.preventDefault();
     setDepth(0);
-    upload.start(droppedFiles(event.dataTransfer));
+    queue.addFiles(droppedFiles(event.dataTransfer));
   });
 
-  const onPaste = useEffectEvent(({ clipboardData, target }: ClipboardEvent): void => {
+  const onPaste = useEffectEvent((event: ClipboardEvent): void => {
+    const { clipboardData, target } = event;
     if (!clipboardData || (target instanceof Element && target.closest("input, textarea, [role=dialog]"))) return;
+    // Else the browser pastes it once more, into the field of the dialog that has taken the focus by then.
+    event.preventDefault();
     const text = clipboardData.getData("text/plain");
-    if (clipboardData.files.length > 0) upload.start(pickedFiles(clipboardData.files));
+    if (clipboardData.files.length > 0) queue.addFiles(pickedFiles(clipboardData.files));
     else if (text.trim() !== "") onText(text);
   });
 
@@ -42,7 +45,7 @@ export function DropAnywhere({ upload, onText }: { upload: Upload; onText: (text
     <div className="pointer-events-none fixed inset-0 z-50 bg-backdrop p-6">
       <div className="flex size-full flex-col items-center justify-center gap-2 rounded-xl border-2 border-accent border-dashed bg-surface/95 font-semibold text-base">
         <FileUp aria-hidden className="size-8 text-accent" />
-        {upload.state.phase === "running" ? "Wait for the running import, or cancel it" : "Drop to import"}
+        {queue.uploads.some(isUnderWay) ? "Drop to import after the running import" : "Drop to import"}
       </div>
     </div>
   );

@@ -3,13 +3,13 @@
 import { usePathname } from "next/navigation";
 import { createContext, type ReactNode, use, useState } from "react";
 import { isGuestPage } from "@/lib/client/guest-pages";
-import { type Upload, useUpload } from "@/lib/client/upload";
+import { isUnderWay, type UploadQueue, useUploadQueue } from "@/lib/client/upload-queue";
 import { DropAnywhere } from "./drop-anywhere";
 import { PasteDialog } from "./paste-dialog";
 import { UploadBar } from "./upload-bar";
 
 interface Importing {
-  upload: Upload;
+  addFiles: UploadQueue["addFiles"];
   openPasteDialog: () => void;
 }
 
@@ -27,14 +27,15 @@ export function ImportArea({ children }: { children: ReactNode }): ReactNode {
 }
 
 function MemberArea({ children }: { children: ReactNode }): ReactNode {
-  const upload = useUpload();
+  const queue = useUploadQueue();
   const [pasted, setPasted] = useState<string | null>(null);
+  const unstoredText = queue.uploads.findLast((upload) => upload.text && !isUnderWay(upload))?.text ?? "";
   return (
-    <ImportContext value={{ upload, openPasteDialog: () => setPasted("") }}>
-      <UploadBar upload={upload} />
+    <ImportContext value={{ addFiles: queue.addFiles, openPasteDialog: () => setPasted(unstoredText) }}>
+      <UploadBar queue={queue} onEditText={setPasted} />
       {children}
-      <DropAnywhere upload={upload} onText={setPasted} />
-      {pasted !== null && <PasteDialog text={pasted} onChange={setPasted} upload={upload} />}
+      <DropAnywhere queue={queue} onText={setPasted} />
+      {pasted !== null && <PasteDialog text={pasted} onChange={setPasted} onImport={queue.addText} />}
     </ImportContext>
   );
 }

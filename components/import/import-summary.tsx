@@ -37,8 +37,15 @@ function sourceLine({ file, formatName, requests, passedOver }: SourceSummary): 
   return formatName === null ? `${file}: not recognised` : `${file}: ${formatName}, ${counted(requests, "request")}${other}`;
 }
 
+interface ImportSummaryProps {
+  result: ImportResult;
+  /** Its files, where other imports stand beside it. */
+  from?: string;
+  cancelledTooLate?: boolean;
+}
+
 /** One line, with the details open where something was skipped or cannot be proved. */
-export function ImportSummary({ result }: { result: ImportResult }): ReactNode {
+export function ImportSummary({ result, from, cancelledTooLate }: ImportSummaryProps): ReactNode {
   const { id, requests, duplicates, problems, sources, sessions } = result;
   const cannotProve = [...new Set(sources.flatMap((source) => source.cannotProve))];
   const [open, setOpen] = useState(problems.length > 0 || (cannotProve.length > 0 && sessions.length > 1));
@@ -51,13 +58,17 @@ export function ImportSummary({ result }: { result: ImportResult }): ReactNode {
   return (
     <>
       <div className="flex items-start gap-2">
-        {problems.length > 0 ? (
+        {problems.length > 0 || cancelledTooLate ? (
           <TriangleAlert aria-hidden className="mt-1.5 size-4 shrink-0 text-risk" />
         ) : (
           <CircleCheck aria-hidden className="mt-1.5 size-4 shrink-0 text-muted" />
         )}
-        <p role="status" className="py-1">
+        <p role="status" className="wrap-anywhere py-1">
+          {cancelledTooLate && (
+            <strong className="font-semibold">It was too late to cancel: the import was already stored. </strong>
+          )}
           Imported {counted(requests, "new request")}
+          {from && ` from ${from}`}
           {duplicates > 0 && `, with ${whole(duplicates)} already known,`} in{" "}
           <Link className="link" href={only && sessions.length === 1 ? `/sessions/${only.id}` : listHref({ import: id })}>
             {counted(sessions.length, "session")}

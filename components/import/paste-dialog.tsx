@@ -1,45 +1,40 @@
 "use client";
 
-import type { ClipboardEvent, ReactNode } from "react";
+import { type ClipboardEvent, type ReactNode, useMemo } from "react";
 import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Textarea } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
-import type { Upload } from "@/lib/client/upload";
-import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
+import type { ErrorExplanation } from "@/lib/model/api-error";
 import { counted } from "@/lib/model/words";
+import { readPastedText } from "@/lib/view/pasted-text";
 import { Terms } from "./terms";
 
 /** A text field takes seconds to lay out megabytes. */
 const MAX_SHOWN_LENGTH = 100_000;
 
-/** A log can hold an error too, but only a log holds a request's `messages`. */
-function explanationOf(text: string): ErrorExplanation | null {
-  if (text.length > MAX_SHOWN_LENGTH || /\bmessages\\*"\s*:\s*\[/.test(text)) return null;
-  const explanation = explainApiError(text);
-  return explanation.kind !== "other" || /error|exception|\b400\b/i.test(text) ? explanation : null;
-}
-
 interface PasteDialogProps {
   text: string;
   /** Null closes the dialog. */
   onChange: (text: string | null) => void;
-  upload: Upload;
+  onImport: (text: string) => void;
 }
 
-export function PasteDialog({ text, onChange, upload }: PasteDialogProps): ReactNode {
-  const explanation = explanationOf(text);
+export function PasteDialog({ text, onChange, onImport }: PasteDialogProps): ReactNode {
+  const { explanation, holdsRequest } = useMemo(() => readPastedText(text), [text]);
+  const isLong = text.length > MAX_SHOWN_LENGTH;
 
-  function takeLongText(event: ClipboardEvent): void {
+  function takeLongText(event: ClipboardEvent<HTMLTextAreaElement>): void {
     const pasted = event.clipboardData.getData("text/plain");
     if (pasted.length <= MAX_SHOWN_LENGTH) return;
     event.preventDefault();
-    onChange(text + pasted);
+    const { value, selectionStart, selectionEnd } = event.currentTarget;
+    onChange(value.slice(0, selectionStart) + pasted + value.slice(selectionEnd));
   }
 
   function importText(): void {
-    upload.start([{ path: "pasted text", file: new Blob([text]) }]);
+    onImport(text);
     onChange(null);
   }
 
@@ -51,7 +46,7 @@ export function PasteDialog({ text, onChange, upload }: PasteDialogProps): React
       title="Paste a log or an error"
       description="An error from the API is explained here, and is not stored."
     >
-      {text.length > MAX_SHOWN_LENGTH ? (
+      {isLong ? (
         <Notice>{counted(text.length, "character")} pasted.</Notice>
       ) : (
         <Textarea
@@ -69,9 +64,16 @@ export function PasteDialog({ text, onChange, upload }: PasteDialogProps): React
         {explanation && <Explanation {...explanation} />}
       </div>
       <DialogActions>
+        {isLong && (
+          <Button once onClick={() => onChange("")}>
+            Clear
+          </Button>
+        )}
         <Button
-          variant={explanation ? "secondary" : "primary"}
-          disabled={text.trim() === "" || upload.state.phase === "running"}
+          once
+          autoFocus={isLong}
+          variant={explanation && !holdsRequest ? "secondary" : "primary"}
+          disabled={text.trim() === ""}
           onClick={importText}
         >
           Import as a log
@@ -94,6 +96,9 @@ function Explanation({ kind, title, meaning, remedy, path, hint }: ErrorExplanat
           "Block named": path && <Code>{path}</Code>,
           "The API adds": hint && <Prose text={hint} />,
           "What to do": <Prose text={remedy} />,
+          "If it was cut":
+            kind === "signature_invalid" &&
+            "A message that goes on with “The block is bound to a different conversation” is about an edit, not damage.",
           "Find the edit": kind === "prefix_mismatch" && "Import a log with this request and the ones before it.",
         }}
       />

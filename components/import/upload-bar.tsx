@@ -1,39 +1,18 @@
 "use client";
 
-import { CircleAlert, Info, X } from "lucide-react";
+import { CircleAlert, Clock, Info, X } from "lucide-react";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Spinner } from "@/components/ui/states";
 import { ApiError } from "@/lib/client/api";
-import { type ImportResult, type Upload, type UploadState, useUploadProgress } from "@/lib/client/upload";
-import { counted } from "@/lib/model/words";
+import type { ImportResult } from "@/lib/client/upload";
+import { isUnderWay, type Upload, type UploadQueue } from "@/lib/client/upload-queue";
 import { ImportSummary, ProblemList } from "./import-summary";
+import { UploadProgress } from "./upload-progress";
 
-function size(bytes: number): string {
-  if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`;
-  return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(2)} GB`;
-}
-
-function Progress({ progressId, label, totalBytes }: Extract<UploadState, { phase: "running" }>): ReactNode {
-  const { bytes, requests } = useUploadProgress(progressId);
-  const readBytes = Math.min(bytes, totalBytes);
-  return (
-    <div className="flex min-h-7 flex-wrap items-center gap-x-3">
-      <Spinner />
-      <span role="status" className="max-w-full truncate font-medium">
-        Importing {label}
-      </span>
-      <progress aria-label="Bytes read" max={totalBytes} value={readBytes} className="h-3 w-40" />
-      <span className="text-muted tabular-nums">
-        {size(readBytes)} of {size(totalBytes)} · {counted(requests, "request")} found
-      </span>
-    </div>
-  );
-}
-
-function Failure({ error }: { error: Error }): ReactNode {
+function Failure({ title, error, advice }: { title: string; error: Error; advice?: string }): ReactNode {
   const { problems = [] } = (error instanceof ApiError ? (error.details as Partial<ImportResult> | null) : null) ?? {};
   const unsaid = problems.filter(({ message }) => !error.message.includes(message));
   return (
@@ -41,7 +20,7 @@ function Failure({ error }: { error: Error }): ReactNode {
       <CircleAlert aria-hidden className="mt-0.5 size-4 shrink-0 text-break" />
       <div className="wrap-anywhere flex min-w-0 flex-1 flex-col gap-1">
         <p>
-          <strong className="font-semibold">The import failed.</strong> <Prose text={error.message} />
+          <strong className="font-semibold">{title}</strong> <Prose text={error.message} /> {advice}
         </p>
         {unsaid.length > 0 && <ProblemList problems={unsaid} />}
       </div>
@@ -49,36 +28,76 @@ function Failure({ error }: { error: Error }): ReactNode {
   );
 }
 
-/** On another session's page, a summary would read as being about that session. */
-function belongsOn(path: string, { result, endedOn }: Extract<UploadState, { phase: "done" }>): boolean {
-  return path === "/" || path === endedOn || result.sessions.some(({ id }) => path === `/sessions/${id}`);
+function Status({ icon, text }: { icon: ReactNode; text: string }): ReactNode {
+  return (
+    <p role="status" className="wrap-anywhere flex min-h-7 items-center gap-2 [&_svg]:size-4 [&_svg]:shrink-0 [&_svg]:text-muted">
+      {icon} {text}
+    </p>
+  );
 }
 
-/** The running or last import, under the top bar until it is dismissed. */
-export function UploadBar({ upload: { state, cancel, dismiss } }: { upload: Upload }): ReactNode {
+/** `named`: there are several, so each says which it is. */
+function UploadState({ upload, named }: { upload: Upload; named: boolean }): ReactNode {
+  const { state, label } = upload;
+  const theImport = named ? `The import of ${label}` : "The import";
+  switch (state.phase) {
+    case "waiting":
+      return <Status icon={<Clock aria-hidden />} text={`Waiting to import ${label}`} />;
+    case "running":
+      return <UploadProgress {...upload} />;
+    case "cancelling":
+      return <Status icon={<Spinner />} text={`Cancelling the import of ${label}`} />;
+    case "cancelled":
+      return <Status icon={<Info aria-hidden />} text={`${theImport} was cancelled. Nothing of it was stored.`} />;
+    case "failed":
+      return <Failure title={`${theImport} failed.`} error={state.error} />;
+    case "unknown":
+      return (
+        <Failure
+          title={`Whether ${label} was stored is unknown.`}
+          error={state.error}
+          advice="Importing it again stores nothing twice."
+        />
+      );
+    case "done":
+      return <ImportSummary result={state.result} from={named ? label : undefined} cancelledTooLate={state.cancelledTooLate} />;
+  }
+}
+
+/** On another session's page, a summary would read as being about that session. */
+function belongsOn(path: string, { state, endedOn }: Upload): boolean {
+  if (state.phase !== "done" || path === "/" || path === endedOn) return true;
+  return state.result.sessions.some(({ id }) => path === `/sessions/${id}`);
+}
+
+/** A line for each import in the queue, under the top bar until it is dismissed. */
+export function UploadBar({ queue, onEditText }: { queue: UploadQueue; onEditText: (text: string) => void }): ReactNode {
   const path = usePathname();
-  if (state.phase === "idle" || (state.phase === "done" && !belongsOn(path, state))) return null;
+  const shown = queue.uploads.filter((upload) => belongsOn(path, upload));
+  if (shown.length === 0) return null;
   return (
-    <section aria-label="Import" className="flex shrink-0 items-start gap-2 border-b bg-surface px-3 py-1 sm:px-5">
-      <div className="min-w-0 flex-1">
-        {state.phase === "running" && <Progress {...state} />}
-        {state.phase === "failed" && <Failure error={state.error} />}
-        {state.phase === "done" && <ImportSummary key={state.result.id} result={state.result} />}
-        {state.phase === "cancelled" && (
-          <p role="status" className="flex min-h-7 items-center gap-2">
-            <Info aria-hidden className="size-4 text-muted" /> The import was cancelled.
-          </p>
-        )}
-      </div>
-      {state.phase === "running" ? (
-        <Button size="sm" onClick={cancel}>
-          Cancel
-        </Button>
-      ) : (
-        <Button variant="ghost" size="icon" aria-label="Dismiss" onClick={dismiss}>
-          <X />
-        </Button>
-      )}
+    <section aria-label="Import" className="shrink-0 bg-surface">
+      {shown.map((upload) => (
+        <div key={upload.id} className="flex items-start gap-2 border-b px-3 py-1 sm:px-5">
+          <div className="min-w-0 flex-1">
+            <UploadState upload={upload} named={queue.uploads.length > 1} />
+          </div>
+          {upload.text !== undefined && !isUnderWay(upload) && (
+            <Button size="sm" once onClick={() => onEditText(upload.text ?? "")}>
+              Edit the text
+            </Button>
+          )}
+          {isUnderWay(upload) ? (
+            <Button size="sm" once disabled={upload.state.phase === "cancelling"} onClick={() => queue.cancel(upload.id)}>
+              Cancel
+            </Button>
+          ) : (
+            <Button variant="ghost" size="icon" once aria-label="Dismiss" onClick={() => queue.dismiss(upload.id)}>
+              <X />
+            </Button>
+          )}
+        </div>
+      ))}
     </section>
   );
 }

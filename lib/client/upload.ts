@@ -1,33 +1,24 @@
-import { useQuery, useQueryClient } from "@tanstack/react-query";
-import { useRouter } from "next/navigation";
-import { useEffect, useRef, useState } from "react";
-import { counted } from "@/lib/model/words";
+import { useQuery } from "@tanstack/react-query";
+import type { Cancellation } from "@/lib/server/imports/cancel-import";
 import type { ImportResult } from "@/lib/server/imports/get-import";
-import { apiGet, apiSend } from "./api";
+import type { UploadProgress } from "@/lib/server/imports/progress";
+import { ApiError, apiGet, apiSend } from "./api";
 import type { ChosenFile } from "./chosen-files";
-import { listHref } from "./list-params";
-
-export type UploadState =
-  | { phase: "idle" }
-  | { phase: "running"; progressId: string; label: string; totalBytes: number }
-  | { phase: "cancelled" }
-  | { phase: "failed"; error: Error }
-  | { phase: "done"; result: ImportResult; endedOn?: string };
-
-export interface Upload {
-  state: UploadState;
-  /** Does nothing while another upload runs. */
-  start: (files: ChosenFile[] | Promise<ChosenFile[]>) => void;
-  cancel: () => void;
-  dismiss: () => void;
-}
 
 export type { ImportResult };
 
-/** The id of the import whose summary is showing, so that a reload does not lose its problems. */
-const SHOWN_IMPORT = "prefixscope-import";
+export type UploadOutcome =
+  | { phase: "done"; result: ImportResult; cancelledTooLate?: boolean }
+  | { phase: "cancelled" }
+  | { phase: "failed"; error: Error }
+  /** The reply was lost, and so was the question of what became of the upload. */
+  | { phase: "unknown"; error: Error };
 
-function formOf(files: ChosenFile[]): FormData {
+const progressPath = (progressId: string): string => `/api/imports/progress/${progressId}`;
+
+function bodyOf(files: ChosenFile[]): Blob | FormData {
+  const [only, ...others] = files;
+  if (only && others.length === 0) return only.file;
   const form = new FormData();
   for (const { path, file } of files.toSorted((a, b) => a.path.localeCompare(b.path, "en", { numeric: true }))) {
     form.append("file", file, path);
@@ -35,69 +26,33 @@ function formOf(files: ChosenFile[]): FormData {
   return form;
 }
 
-export function useUpload(): Upload {
-  const [state, setState] = useState<UploadState>({ phase: "idle" });
-  const running = useRef<AbortController | null>(null);
-  const client = useQueryClient();
-  const router = useRouter();
+const isRefusal = (error: unknown): boolean => error instanceof ApiError && error.status >= 400 && error.status < 500;
 
-  useEffect(() => {
-    const id = sessionStorage.getItem(SHOWN_IMPORT);
-    if (!id) return;
-    apiGet<ImportResult>(`/api/imports/${id}`).then(
-      (result) => setState((current) => (current.phase === "idle" ? { phase: "done", result } : current)),
-      () => sessionStorage.removeItem(SHOWN_IMPORT),
+/** Sends the files as one import. Only the server knows whether one that broke off was stored, so it is asked. */
+export async function sendUpload(files: ChosenFile[], progressId: string, signal: AbortSignal): Promise<UploadOutcome> {
+  const path = `/api/imports?${new URLSearchParams({ progress: progressId, name: files[0]?.path ?? "" })}`;
+  try {
+    return { phase: "done", result: await apiSend<ImportResult>("POST", path, bodyOf(files), signal) };
+  } catch (error) {
+    const failed = { phase: "failed", error: error as Error } as const;
+    if (isRefusal(error)) return failed;
+    return apiSend<Cancellation>("DELETE", progressPath(progressId)).then(
+      ({ stored }): UploadOutcome => {
+        if (stored) return { phase: "done", result: stored, cancelledTooLate: signal.aborted };
+        return signal.aborted ? { phase: "cancelled" } : failed;
+      },
+      (unanswered: Error) => ({ phase: "unknown", error: unanswered }),
     );
-  }, []);
-
-  async function send(files: ChosenFile[], signal: AbortSignal): Promise<void> {
-    const [first] = files;
-    if (!first) throw new Error("There are no files in what you chose.");
-    // crypto.randomUUID is missing on plain HTTP hosts.
-    const progressId = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    const label = files.length === 1 ? first.path : counted(files.length, "file");
-    setState({ phase: "running", progressId, label, totalBytes: files.reduce((sum, { file }) => sum + file.size, 0) });
-
-    const path = `/api/imports?${new URLSearchParams({ progress: progressId, name: first.path })}`;
-    const startedOn = window.location.pathname;
-    const result = await apiSend<ImportResult>("POST", path, files.length === 1 ? first.file : formOf(files), signal);
-    sessionStorage.setItem(SHOWN_IMPORT, result.id);
-    setState({ phase: "done", result, endedOn: window.location.pathname });
-    // Whoever went elsewhere during a long upload is left there, with the summary's link.
-    if (window.location.pathname !== startedOn) return;
-    const [only, ...others] = result.sessions;
-    router.push(only && others.length === 0 ? `/sessions/${only.id}` : listHref({ import: result.id }));
   }
-
-  async function start(files: ChosenFile[] | Promise<ChosenFile[]>): Promise<void> {
-    if (running.current) return;
-    running.current = new AbortController();
-    const { signal } = running.current;
-    sessionStorage.removeItem(SHOWN_IMPORT);
-    try {
-      await send(await files, signal);
-    } catch (error) {
-      setState(signal.aborted ? { phase: "cancelled" } : { phase: "failed", error: error as Error });
-    }
-    running.current = null;
-    await client.invalidateQueries();
-  }
-
-  function dismiss(): void {
-    sessionStorage.removeItem(SHOWN_IMPORT);
-    setState({ phase: "idle" });
-  }
-
-  return { state, start, cancel: () => running.current?.abort(), dismiss };
 }
 
-export function useUploadProgress(progressId: string): { bytes: number; requests: number } {
-  const path = `/api/imports/progress/${progressId}`;
+export function useUploadProgress(progressId: string): UploadProgress {
+  const path = progressPath(progressId);
   const { data } = useQuery({
     queryKey: [path],
-    queryFn: ({ signal }) => apiGet<{ bytes: number; requests: number }>(path, signal),
+    queryFn: ({ signal }) => apiGet<UploadProgress>(path, signal),
     refetchInterval: 400,
     gcTime: 0,
   });
-  return data ?? { bytes: 0, requests: 0 };
+  return data ?? { bytes: 0, requests: 0, stored: false };
 }

@@ -1,0 +1,120 @@
+import { useQueryClient } from "@tanstack/react-query";
+import { useRouter } from "next/navigation";
+import { useEffect, useEffectEvent, useState } from "react";
+import { counted } from "@/lib/model/words";
+import { apiGet } from "./api";
+import type { ChosenFile } from "./chosen-files";
+import { listHref } from "./list-params";
+import { type ImportResult, sendUpload, type UploadOutcome } from "./upload";
+
+export interface Upload {
+  /** Also its name when asking for progress. */
+  id: string;
+  label: string;
+  totalBytes: number;
+  state: { phase: "waiting" } | { phase: "running" } | { phase: "cancelling" } | UploadOutcome;
+  /** The page that was open when it ended. */
+  endedOn?: string;
+  /** What was pasted, until it is stored. */
+  text?: string;
+}
+
+export interface UploadQueue {
+  /** Those under way, and those that ended since the queue was last at rest. They run one at a time, in this order. */
+  uploads: Upload[];
+  addFiles: (files: ChosenFile[] | Promise<ChosenFile[]>) => void;
+  addText: (text: string) => void;
+  cancel: (id: string) => void;
+  dismiss: (id: string) => void;
+}
+
+/** The ids of the imports whose summaries are showing, so that a reload does not lose their problems. */
+const SHOWN_IMPORTS = "prefixscope-import";
+
+export function isUnderWay({ state: { phase } }: Upload): boolean {
+  return phase === "waiting" || phase === "running" || phase === "cancelling";
+}
+
+async function shownBeforeReload(): Promise<Upload[]> {
+  const ids = sessionStorage.getItem(SHOWN_IMPORTS)?.split(" ").filter(Boolean) ?? [];
+  const results = await Promise.all(ids.map((id) => apiGet<ImportResult>(`/api/imports/${id}`).catch(() => null)));
+  return results
+    .filter((result) => result !== null)
+    .map((result) => ({ id: result.id, label: result.name, totalBytes: 0, state: { phase: "done", result } }));
+}
+
+function uploadOf(files: ChosenFile[]): Upload {
+  const [first] = files;
+  return {
+    // crypto.randomUUID is missing on plain HTTP hosts.
+    id: crypto.getRandomValues(new Uint32Array(4)).join("-"),
+    label: first && files.length === 1 ? first.path : counted(files.length, "file"),
+    totalBytes: files.reduce((sum, { file }) => sum + file.size, 0),
+    state: first ? { phase: "waiting" } : { phase: "failed", error: new Error("There are no files in what you chose.") },
+  };
+}
+
+export function useUploadQueue(): UploadQueue {
+  const [uploads, setUploads] = useState<Upload[]>([]);
+  // An upload outlasts the render that began it, so it reads the queue from here.
+  const [queue] = useState(() => ({ uploads, last: Promise.resolve(), stops: new Map<string, AbortController>() }));
+  const client = useQueryClient();
+  const router = useRouter();
+
+  function show(next: Upload[]): void {
+    queue.uploads = next;
+    setUploads(next);
+    sessionStorage.setItem(SHOWN_IMPORTS, next.flatMap(({ state }) => (state.phase === "done" ? state.result.id : [])).join(" "));
+  }
+
+  const restore = useEffectEvent((shown: Upload[]) => queue.uploads.length === 0 && show(shown));
+  useEffect(() => void shownBeforeReload().then((shown) => restore(shown)), []);
+
+  function change(id: string, changes: Partial<Upload>): void {
+    show(queue.uploads.map((upload) => (upload.id === id ? { ...upload, ...changes } : upload)));
+  }
+
+  async function run(id: string, files: ChosenFile[], signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    change(id, { state: { phase: "running" } });
+    const startedOn = window.location.pathname;
+    const state = await sendUpload(files, id, signal);
+    const endedOn = window.location.pathname;
+    queue.stops.delete(id);
+    change(id, { state, endedOn, ...(state.phase === "done" && { text: undefined }) });
+    void client.invalidateQueries();
+    // Whoever cancelled, added more or went elsewhere meanwhile is left there, with the summary's link.
+    if (state.phase !== "done" || signal.aborted || queue.uploads.length > 1 || endedOn !== startedOn) return;
+    const [only, ...others] = state.result.sessions;
+    router.push(only && others.length === 0 ? `/sessions/${only.id}` : listHref({ import: state.result.id }));
+  }
+
+  function append(upload: Upload): void {
+    show([...(queue.uploads.some(isUnderWay) ? queue.uploads : []), upload]);
+  }
+
+  function add(files: ChosenFile[], text?: string): void {
+    const upload = { ...uploadOf(files), text };
+    append(upload);
+    if (!isUnderWay(upload)) return;
+    const stop = new AbortController();
+    queue.stops.set(upload.id, stop);
+    queue.last = queue.last.then(() => run(upload.id, files, stop.signal));
+  }
+
+  function cancel(id: string): void {
+    const isRunning = queue.uploads.some((upload) => upload.id === id && upload.state.phase === "running");
+    change(id, { state: { phase: isRunning ? "cancelling" : "cancelled" } });
+    queue.stops.get(id)?.abort();
+    queue.stops.delete(id);
+  }
+
+  return {
+    uploads,
+    addFiles: (files) =>
+      void Promise.resolve(files).then(add, (error: Error) => append({ ...uploadOf([]), state: { phase: "failed", error } })),
+    addText: (text) => add([{ path: "pasted text", file: new Blob([text]) }], text),
+    cancel,
+    dismiss: (id) => show(queue.uploads.filter((upload) => upload.id !== id)),
+  };
+}
