@@ -1,10 +1,4 @@
-"use client";
-
 import type { ReactNode } from "react";
-import { Button } from "@/components/ui/button";
-import { useMe } from "@/lib/client/me";
-import { useSingleSignOn } from "@/lib/client/sign-in";
-import { Failure } from "./form";
 
 export function EntryCard({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
@@ -14,21 +8,5 @@ export function EntryCard({ title, children }: { title: string; children: ReactN
         {children}
       </div>
     </div>
-  );
-}
-
-/** Shows nothing on a server without OIDC. */
-export function SingleSignOn(body: { next?: string; invitation?: string }): ReactNode {
-  const name = useMe().data?.oidcName;
-  const start = useSingleSignOn(body);
-  if (!name) return null;
-  return (
-    <>
-      <Button disabled={start.isPending} onClick={() => start.mutate()}>
-        Continue with {name}
-      </Button>
-      <Failure of={start} />
-      <p className="text-center text-muted text-xs">or with a password</p>
-    </>
   );
 }

@@ -6,9 +6,10 @@ import { Button, buttonClass } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { LoadingState } from "@/components/ui/states";
 import { type OpenInvitation, useJoin } from "@/lib/client/sign-in";
-import { EntryCard, SingleSignOn } from "./entry-card";
+import { EntryCard } from "./entry-card";
 import { Failure, Form } from "./form";
 import { NewPasswordField } from "./new-password-field";
+import { SingleSignOn } from "./single-sign-on";
 
 const WORDS: Record<OpenInvitation["kind"], { title: string; submit: string }> = {
   first_admin: { title: "Create the first admin", submit: "Create account" },
@@ -38,7 +39,7 @@ export function Join({ token }: { token: string }): ReactNode {
           <p className="text-muted">
             {role === "admin" ? "An admin sees every session, and manages members and alerts." : "A member sees every session."}
           </p>
-          <SingleSignOn invitation={token} />
+          <SingleSignOn invitation={token} superseded={!join.isIdle} />
         </>
       )}
       <Form onSubmit={join.mutate}>

@@ -7,22 +7,13 @@ import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { useMe } from "@/lib/client/me";
 import { pathOnThisServer, useSignIn } from "@/lib/client/sign-in";
-import { EntryCard, SingleSignOn } from "./entry-card";
+import { EntryCard } from "./entry-card";
 import { Failure, Form } from "./form";
 import { Loaded } from "./loaded";
-
-/** By code, never by the description in the address, which anyone can write. */
-const SIGN_ON_FAILURES = new Map([
-  ["not_invited", "That account is not a member. Ask an admin for an invitation, and start from its link."],
-  ["wrong_email", "The invitation is for another e-mail address than the one that you signed in with."],
-  ["link_gone", "The invitation was used, was withdrawn or has expired. Ask an admin for a new one."],
-  ["account_not_linked", "The provider has not verified that e-mail address. Sign in with your password."],
-  ["access_denied", "The provider did not let you in."],
-]);
+import { SingleSignOn } from "./single-sign-on";
 
 export function SignIn(): ReactNode {
-  const search = useSearchParams();
-  const [next, failure] = [pathOnThisServer(search.get("next")), search.get("error")];
+  const next = pathOnThisServer(useSearchParams().get("next"));
   const me = useMe();
   const signIn = useSignIn();
   const isIn = signIn.isSuccess || me.data?.mode === "local" || Boolean(me.data?.user);
@@ -32,16 +23,13 @@ export function SignIn(): ReactNode {
 
   return (
     <EntryCard title="Sign in">
-      {failure && signIn.isIdle && (
-        <Notice tone="break">{SIGN_ON_FAILURES.get(failure) ?? "Single sign-on failed. Try again, or tell an admin."}</Notice>
-      )}
       <Loaded query={me}>
         {({ awaitsFirstAdmin }) =>
           awaitsFirstAdmin ? (
             <Notice>This server has no account yet. Open the one-time link that it printed when it started.</Notice>
           ) : (
             <>
-              <SingleSignOn next={next} />
+              <SingleSignOn next={next} superseded={!signIn.isIdle} />
               <Form onSubmit={signIn.mutate}>
                 <Field label="E-mail">
                   <Input name="email" type="email" autoComplete="username" required autoFocus />

@@ -1,7 +1,7 @@
-import { type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { OpenInvitation } from "@/lib/server/team/join";
-import { apiGet, apiSend } from "./api";
-import type { Change, FormValues } from "./resource";
+import { ApiError, apiGet, apiSend } from "./api";
+import { type Change, type FormValues, useSingleMutation } from "./resource";
 
 export type { OpenInvitation };
 
@@ -13,11 +13,11 @@ export function pathOnThisServer(next: string | null): string {
 }
 
 export function useSignIn(): Change<void, FormValues> {
-  return useMutation({ mutationFn: (values) => apiSend("POST", "/api/auth/sign-in", values) });
+  return useSingleMutation({ mutationFn: (values) => apiSend("POST", "/api/auth/sign-in", values) });
 }
 
-export function useSingleSignOn(body: { next?: string; invitation?: string }): Change<{ url: string }, void> {
-  return useMutation({
+export function useSingleSignOn(body: { next?: string; invitation?: string; askAgain: boolean }): Change<{ url: string }, void> {
+  return useSingleMutation({
     mutationFn: () => apiSend<{ url: string }>("POST", "/api/auth/oidc", body),
     onSuccess: ({ url }) => window.location.assign(url),
   });
@@ -27,16 +27,25 @@ export function useJoin(token: string): { invitation: UseQueryResult<OpenInvitat
   const path = `/api/auth/join/${encodeURIComponent(token)}`;
   return {
     invitation: useQuery({ queryKey: ["join", token], queryFn: () => apiGet<OpenInvitation>(path), staleTime: Infinity }),
-    join: useMutation({ mutationFn: (values) => apiSend("POST", path, values), onSuccess: () => window.location.replace("/") }),
+    join: useSingleMutation({
+      mutationFn: (values) => apiSend("POST", path, values),
+      onSuccess: () => window.location.replace("/"),
+    }),
   };
 }
 
 export function useChangePassword(): Change<void, FormValues> {
-  return useMutation({ mutationFn: (values) => apiSend("POST", "/api/auth/password", values) });
+  return useSingleMutation({ mutationFn: (values) => apiSend("POST", "/api/auth/password", values) });
 }
 
-/** Ends in a full load, which leaves nothing cached in the page, and shows whether the browser is still signed in. */
-export async function signOut(): Promise<void> {
-  await apiSend("POST", "/api/auth/sign-out").catch(() => {});
-  window.location.assign("/");
+/** Ends in a full load, which leaves nothing cached in the page. */
+export function useSignOut(): Change<void, void> {
+  return useSingleMutation({
+    // A 401 says that the sign-in has ended already.
+    mutationFn: () =>
+      apiSend("POST", "/api/auth/sign-out").catch((error: unknown) => {
+        if (!(error instanceof ApiError && error.status === 401)) throw error;
+      }),
+    onSuccess: () => window.location.assign("/"),
+  });
 }

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startIdentityProvider } from "@/test/support/identity-provider";
 import { cookiesOf, joinPath, startTeam, type Team } from "@/test/support/team";
 
@@ -28,7 +28,8 @@ async function signOn(email: string, { link = "", claims = {}, sameBrowser = tru
   expect(back.origin).toBe(PUBLIC_URL);
   const finished = await team.send("GET", back.pathname + back.search, sameBrowser ? cookiesOf(started) : {});
   const to = new URL(finished.headers.get("location") ?? "", PUBLIC_URL);
-  return { to: to.pathname, error: to.searchParams.get("error"), user: await team.me(cookiesOf(finished)) };
+  const { error = null, next } = Object.fromEntries(to.searchParams);
+  return { to: to.pathname, error, next, user: await team.me(cookiesOf(finished)) };
 }
 
 test("an invited person joins through the provider with the invitation's role, and comes back without one", async () => {
@@ -40,13 +41,45 @@ test("an invited person joins through the provider with the invitation's role, a
 });
 
 test("an account at the provider is not enough", async () => {
-  expect(await signOn("stranger@example.com")).toEqual({ to: "/sign-in", error: "not_invited", user: null });
+  expect(await signOn("stranger@example.com")).toEqual({
+    to: "/sign-in",
+    error: "not_invited",
+    next: "/overview?days=7",
+    user: null,
+  });
 });
 
 test("an invitation works for its own address only, and a role claimed by the provider counts for nothing", async () => {
   const link = await team.invite("meant@example.com");
   expect(await signOn("other@example.com", { link })).toMatchObject({ error: "wrong_email", user: null });
   expect((await signOn("meant@example.com", { link, claims: { role: "admin" } })).user).toMatchObject({ role: "member" });
+});
+
+test.each([
+  ["a stranger's", "elsewhere@example.com"],
+  ["a member's", "admin@example.com"],
+])("choosing %s account leads back to the invitation, which still works", async (_name, email) => {
+  const invited = `after-${email}`;
+  const link = await team.invite(invited);
+  expect(await signOn(email, { link })).toEqual({ to: new URL(link).pathname, error: "wrong_email", user: null });
+  expect((await signOn(invited, { link })).user).toMatchObject({ email: invited });
+});
+
+test("the provider is told to ask for the account again only after a wrong one", async () => {
+  const promptFor = async (body: object) =>
+    new URL((await team.send("POST", "/api/auth/oidc", {}, body)).body.url).searchParams.get("prompt");
+  expect([await promptFor({}), await promptFor({ askAgain: true })]).toEqual([null, "login"]);
+});
+
+test.each([
+  ["/token", {}, "invalid_code"],
+  ["/userinfo", { email: undefined }, "unable_to_get_user_info"],
+])("a provider that hangs at %s fails that one sign-on, and keeps the invitation", async (path, claims, error) => {
+  const email = `${path.slice(1)}@example.com`;
+  const link = await team.invite(email);
+  provider.hangOnce(path);
+  expect(await signOn(email, { link, claims })).toEqual({ to: new URL(link).pathname, error, user: null });
+  expect((await signOn(email, { link })).user).toMatchObject({ email });
 });
 
 test("a member with a password gets in through the provider only where it has verified the address", async () => {
@@ -88,4 +121,12 @@ test("a provider that is down at first gives a clear error, holds up no password
   } finally {
     await other.server.stop();
   }
+});
+
+test("a provider that hangs at the first sign-on gives an error, and the next one works", async () => {
+  const other = await startTeam({ env: { ...provider.env, PUBLIC_URL } });
+  onTestFinished(() => other.server.stop("SIGKILL"));
+  provider.hangOnce("/.well-known/openid-configuration");
+  expect((await other.send("POST", "/api/auth/oidc", {}, {})).body.error.code).toBe("oidc_unreachable");
+  expect((await other.send("POST", "/api/auth/oidc", {}, {})).status).toBe(200);
 });

@@ -1,0 +1,55 @@
+"use client";
+
+import { useSearchParams } from "next/navigation";
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import { useMe } from "@/lib/client/me";
+import { useSingleSignOn } from "@/lib/client/sign-in";
+import { Failure } from "./form";
+
+const NO_ANSWER = "The provider did not answer in time, or did not confirm who you are. Try again.";
+
+/** By code, never by the description in the address, which anyone can write. */
+const FAILURES = new Map([
+  ["not_invited", "That account is not a member. Choose another, or ask an admin for an invitation and start from its link."],
+  [
+    "wrong_email",
+    "That account has another e-mail address than this invitation. The invitation still works: try again with the address below.",
+  ],
+  ["link_gone", "The invitation was used, was withdrawn or has expired. Ask an admin for a new one."],
+  ["account_not_linked", "The provider has not verified that e-mail address. Sign in with your password."],
+  ["access_denied", "The provider did not let you in."],
+  ["oidc_unreachable", NO_ANSWER],
+  ["invalid_code", NO_ANSWER],
+  ["unable_to_get_user_info", NO_ANSWER],
+]);
+
+const WRONG_ACCOUNT = ["not_invited", "wrong_email"];
+
+interface SingleSignOnProps {
+  next?: string;
+  invitation?: string;
+  /** A password was tried since, so how the last sign-on failed is old news. */
+  superseded: boolean;
+}
+
+/** The button, and why the sign-on that came back to this page failed. Shows nothing on a server without OIDC. */
+export function SingleSignOn({ superseded, ...body }: SingleSignOnProps): ReactNode {
+  const name = useMe().data?.oidcName;
+  const failure = useSearchParams().get("error");
+  const start = useSingleSignOn({ ...body, askAgain: WRONG_ACCOUNT.includes(failure ?? "") });
+  if (!name) return null;
+  return (
+    <>
+      {failure && start.isIdle && !superseded && (
+        <Notice tone="break">{FAILURES.get(failure) ?? "Single sign-on failed. Try again, or tell an admin."}</Notice>
+      )}
+      <Button once disabled={start.isPending} onClick={() => start.mutate()}>
+        Continue with {name}
+      </Button>
+      <Failure of={start} />
+      <p className="text-center text-muted text-xs">or with a password</p>
+    </>
+  );
+}
