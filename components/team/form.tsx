@@ -4,19 +4,25 @@ import type { FormValues } from "@/lib/client/resource";
 
 interface FormProps {
   onSubmit: (values: FormValues) => void;
+  onChange?: () => void;
   className?: string;
   children: ReactNode;
 }
 
-/** Hands over its fields by name. It is a POST, so that a submit before the script has loaded puts no password in the URL. */
-export function Form({ onSubmit, className = "flex flex-col gap-3", children }: FormProps): ReactNode {
+/**
+ * Hands over its fields by name, and the button that was pressed if that has one. It is a POST, so that a submit before the
+ * script has loaded puts no password in the URL.
+ */
+export function Form({ onSubmit, onChange, className = "flex flex-col gap-3", children }: FormProps): ReactNode {
   return (
     <form
       method="post"
       className={className}
+      onChange={onChange}
       onSubmit={(event) => {
         event.preventDefault();
-        onSubmit(Object.fromEntries([...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value)])));
+        const fields = new FormData(event.currentTarget, (event.nativeEvent as SubmitEvent).submitter);
+        onSubmit(Object.fromEntries([...fields].map(([name, value]) => [name, String(value)])));
       }}
     >
       {children}

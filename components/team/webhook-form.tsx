@@ -5,27 +5,47 @@ import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
-import { type AlertsState, useWebhookAction } from "@/lib/client/alerts";
+import { type AlertsState, useWebhookAction, type WebhookAction } from "@/lib/client/alerts";
 import type { FormValues } from "@/lib/client/resource";
 import { ConfirmButton } from "./confirm-button";
 import { Failure, Form } from "./form";
 
-const OUTCOMES = { save: "The webhook is saved.", test: "The test alert was delivered.", remove: "The webhook is removed." };
+function outcomeOf(action: WebhookAction, saved: AlertsState["webhook"]): string {
+  if (action.kind !== "test") return action.kind === "save" ? "The webhook is saved." : "The webhook is removed.";
+  const { url, format } = action.webhook;
+  // The server keeps an address in its normal form.
+  const isSaved = new URL(String(url)).href === saved?.url && format === saved.format;
+  return `The test alert was delivered.${isSaved ? "" : " These settings are not saved yet, so real alerts do not use them."}`;
+}
 
 export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNode {
   const [counting, setCounting] = useState(webhook ? webhook.brokenThreshold !== null : false);
   const action = useWebhookAction();
 
-  function save({ url, format, onNewCause, brokenThreshold, windowHours }: FormValues): void {
+  function submit({ intent, url, format, onNewCause, brokenThreshold, windowHours }: FormValues): void {
     const threshold = counting && { brokenThreshold: Number(brokenThreshold), windowHours: Number(windowHours) };
-    action.mutate({ kind: "save", webhook: { url, format, onNewCause: onNewCause !== undefined, ...threshold } });
+    const kind = intent === "test" ? "test" : "save";
+    action.mutate({ kind, webhook: { url, format, onNewCause: onNewCause !== undefined, ...threshold } });
+  }
+
+  /** An outcome beside edited fields would seem to be about them. */
+  function forgetOutcome(): void {
+    if (!action.isPending) action.reset();
   }
 
   return (
-    <Form key={String(webhook === null)} onSubmit={save} className="flex flex-col gap-3 px-3 pb-3">
+    <Form key={String(webhook === null)} onSubmit={submit} onChange={forgetOutcome} className="flex flex-col gap-3 px-3 pb-3">
       <div className="grid gap-2 sm:grid-cols-[1fr_auto]">
         <Field label="Webhook address">
-          <Input name="url" type="url" autoComplete="off" placeholder="https://" required defaultValue={webhook?.url} />
+          <Input
+            name="url"
+            type="url"
+            autoComplete="off"
+            placeholder="https://"
+            required
+            readOnly={action.isPending}
+            defaultValue={webhook?.url}
+          />
         </Field>
         <Field label="Format">
           <Select name="format" defaultValue={webhook?.format}>
@@ -74,7 +94,7 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
       <Failure of={action} />
       {action.isSuccess && (
         <Notice tone="ok">
-          <p role="status">{OUTCOMES[action.variables.kind]}</p>
+          <p role="status">{outcomeOf(action.variables, webhook)}</p>
         </Notice>
       )}
       <div className="flex flex-wrap items-center gap-2">
@@ -83,7 +103,7 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
         </Button>
         {webhook && (
           <>
-            <Button disabled={action.isPending} onClick={() => action.mutate({ kind: "test" })}>
+            <Button type="submit" name="intent" value="test" disabled={action.isPending}>
               Send a test
             </Button>
             <ConfirmButton

@@ -1,11 +1,14 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import type { AlertsState } from "@/lib/server/alerts/settings";
+import type { AlertsState, WebhookInput } from "@/lib/server/alerts/settings";
 import { apiSend } from "./api";
 import { type Change, useChange, useResource } from "./resource";
 
 export type { AlertsState };
 
-export type WebhookAction = { kind: "save"; webhook: object } | { kind: "test" } | { kind: "remove" };
+/** A webhook as its form has it. The server checks it. */
+type FormWebhook = Partial<Record<keyof WebhookInput, unknown>>;
+
+export type WebhookAction = { kind: "save" | "test"; webhook: FormWebhook } | { kind: "remove" };
 
 export function useAlerts(): UseQueryResult<AlertsState> {
   return useResource("/api/alerts");
@@ -15,6 +18,6 @@ export function useAlerts(): UseQueryResult<AlertsState> {
 export function useWebhookAction(): Change<unknown, WebhookAction> {
   return useChange((action) => {
     if (action.kind === "save") return apiSend("PUT", "/api/alerts", action.webhook);
-    return action.kind === "test" ? apiSend("POST", "/api/alerts/test") : apiSend("DELETE", "/api/alerts");
+    return action.kind === "test" ? apiSend("POST", "/api/alerts/test", action.webhook) : apiSend("DELETE", "/api/alerts");
   });
 }

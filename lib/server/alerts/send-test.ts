@@ -1,15 +1,24 @@
 import { randomUUID } from "node:crypto";
 import { database } from "@/db/connection";
 import { alertSettings } from "@/db/schema/alerts";
+import { asObject } from "@/lib/model/json";
 import { type Caller, requireAdmin } from "../caller";
 import { ActionError } from "../errors";
+import { parseInput } from "../input";
+import { settingsInput } from "./settings";
 import { post } from "./webhook";
 
-/** Sent at once and never retried: the admin is waiting for the outcome. */
-export async function sendTestAlert(caller: Caller): Promise<void> {
+const trialInput = settingsInput.pick({ url: true, format: true });
+
+/**
+ * Sent at once and never retried: the admin is waiting for the outcome. `changes` can name another address or format than
+ * the saved ones, to try them before saving.
+ */
+export async function sendTestAlert(caller: Caller, changes: unknown): Promise<void> {
   requireAdmin(caller);
-  const [settings] = await database().select().from(alertSettings);
-  if (!settings) throw new ActionError(409, "no_webhook", "Save a webhook first.");
+  const [saved] = await database().select().from(alertSettings);
+  if (!saved) throw new ActionError(409, "no_webhook", "Save a webhook first.");
+  const settings = { ...saved, ...parseInput(trialInput, { ...saved, ...asObject(changes) }) };
   const message = "This is a test alert from Prefixscope.";
   const failure = await post({ id: randomUUID(), type: "test", message, path: "/", data: "{}", createdAt: new Date() }, settings);
   if (failure !== null) throw new ActionError(502, "webhook_failed", failure);

@@ -7,11 +7,11 @@ import { type Caller, requireAdmin } from "../caller";
 import { parseInput } from "../input";
 import { DEFAULT_WINDOW_HOURS, detectAlerts } from "./detect";
 
-const settingsInput = z.object({
+export const settingsInput = z.object({
   url: z
-    .url({ protocol: /^https?$/, normalize: true, abort: true, error: "Give an http or https address." })
+    .url({ protocol: /^https?$/, normalize: true, abort: true, error: "must start with http:// or https://" })
     .max(2000)
-    .refine((url) => !new URL(url).username && !new URL(url).password, "Leave the user name and password out of the address."),
+    .refine((url) => !new URL(url).username && !new URL(url).password, "must not hold a user name or password"),
   format: z.enum(["json", "slack"]).default("json"),
   onNewCause: z.boolean().default(true),
   brokenThreshold: z.int().min(1).max(1_000_000).nullable().default(null),

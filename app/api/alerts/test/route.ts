@@ -1,4 +1,5 @@
 import { sendTestAlert } from "@/lib/server/alerts/send-test";
+import { readJson } from "@/lib/server/input";
 import { route } from "@/lib/server/route";
 
-export const POST = route(({ caller }) => sendTestAlert(caller));
+export const POST = route(async ({ request, caller }) => sendTestAlert(caller, await readJson(request, {})));
