@@ -5,12 +5,13 @@ import { type ReactNode, useState } from "react";
 import { Failure, Form } from "@/components/team/form";
 import { ShownOnce } from "@/components/team/shown-once";
 import { Button } from "@/components/ui/button";
-import { Code } from "@/components/ui/code-block";
+import { Prose } from "@/components/ui/code-block";
 import { Dialog } from "@/components/ui/dialog";
 import { Field, Select } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { useMe } from "@/lib/client/me";
-import { useCreateShare } from "@/lib/client/shares";
+import { useWhileListed } from "@/lib/client/resource";
+import { useCreateShare, useShares } from "@/lib/client/shares";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
 import { ExportActions } from "./export-actions";
@@ -20,20 +21,26 @@ import { ShareList } from "./share-list";
 
 const LIFETIMES_IN_DAYS = [1, 7, 30, 90, 365];
 
+const UNREACHABLE = {
+  local:
+    "Only this machine can reach this server, so a link opens nowhere else. To open it to a team, restart it with `--team --host 0.0.0.0`.",
+  team: "This server has no address for other machines, so a link may open only here. Restart it with `--host 0.0.0.0`, or with `PUBLIC_URL` set to the address at which your team reaches it.",
+};
+
 function Sharing({ sessionId }: { sessionId: string }): ReactNode {
   const [level, setLevel] = useState<ShareLevel>("structure");
-  const thisMachineOnly = useMe().data?.thisMachineOnly;
+  const me = useMe().data;
   const create = useCreateShare(sessionId);
+  const made = useWhileListed(create.data, useShares(sessionId).data?.shares);
 
   return (
     <>
       <LevelChoice level={level} onChange={setLevel} />
       <Preview sessionId={sessionId} level={level} />
-      {thisMachineOnly && (
+      {me?.thisMachineOnly && (
         <Notice tone="risk">
           <p className="mb-2">
-            Only this machine can reach this server, so a link opens nowhere else. To open it to a team, restart it with{" "}
-            <Code>--team --host 0.0.0.0</Code>. Or send a summary or a file at this level:
+            <Prose text={UNREACHABLE[me.mode]} /> Or send a summary or a file at this level:
           </p>
           <ExportActions sessionId={sessionId} level={level} />
         </Notice>
@@ -55,14 +62,14 @@ function Sharing({ sessionId }: { sessionId: string }): ReactNode {
       </Form>
       <Failure of={create} />
       {/* Beside the preview of another level, a link would seem to show what it does not. */}
-      {create.data?.level === level && (
-        <ShownOnce label="Share link" value={create.data.url + window.location.search}>
+      {made?.level === level && (
+        <ShownOnce label="Share link" value={made.url + window.location.search}>
           It opens at your current selection.
         </ShownOnce>
       )}
       <div className="-mx-3 -mb-2">
         <h3 className="mb-1 px-3 font-medium">Links to this session</h3>
-        <ShareList sessionId={sessionId} onRevoked={(id) => id === create.data?.id && create.reset()} />
+        <ShareList sessionId={sessionId} />
       </div>
     </>
   );

@@ -13,9 +13,9 @@ import { LEVEL_LABELS } from "@/lib/model/share-levels";
 import { counted } from "@/lib/model/words";
 
 /** One session's links, or without `sessionId` all of them. */
-export function ShareList({ sessionId, onRevoked }: { sessionId?: string; onRevoked?: (id: string) => void }): ReactNode {
+export function ShareList({ sessionId }: { sessionId?: string }): ReactNode {
   const shares = useShares(sessionId);
-  const revoke = useRevokeShare(onRevoked);
+  const revoke = useRevokeShare();
   return (
     <Loaded query={shares}>
       {(data) => (
@@ -45,7 +45,7 @@ export function ShareList({ sessionId, onRevoked }: { sessionId?: string; onRevo
                   </>
                 }
               >
-                <Button variant="ghost" size="sm" disabled={revoke.isPending} onClick={() => revoke.mutate(share.id)}>
+                <Button variant="ghost" size="sm" once disabled={revoke.isPending} onClick={() => revoke.mutate(share.id)}>
                   Revoke
                 </Button>
               </Row>

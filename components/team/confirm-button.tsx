@@ -1,41 +1,56 @@
 "use client";
 
-import { type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 
-interface ConfirmButtonProps {
+interface Question {
   action: string;
   /** Completes the action: "Remove" + "ada@example.com". */
   subject: string;
+  /** What ends with it, and what lives on. */
   consequence: string;
   onConfirm: () => void;
 }
 
-export function ConfirmButton({ action, subject, consequence, onConfirm }: ConfirmButtonProps): ReactNode {
-  const [open, setOpen] = useState(false);
+type ConfirmDialogProps = Question &
+  Pick<ComponentProps<typeof Dialog>, "trigger"> & {
+    open: boolean;
+    onOpenChange: (open: boolean) => void;
+  };
+
+export function ConfirmDialog({ action, subject, consequence, onConfirm, ...dialog }: ConfirmDialogProps): ReactNode {
   function confirm(): void {
-    setOpen(false);
+    dialog.onOpenChange(false);
     onConfirm();
   }
   return (
-    <Dialog
-      title={`${action} ${subject}?`}
-      description={consequence}
-      open={open}
-      onOpenChange={setOpen}
-      trigger={
-        <Button variant="ghost" size="sm" aria-label={`${action} ${subject}`}>
-          {action}
-        </Button>
-      }
-    >
+    <Dialog title={`${action} ${subject}?`} description={consequence} {...dialog}>
       <DialogActions>
-        <Button onClick={() => setOpen(false)}>Cancel</Button>
+        <Button once onClick={() => dialog.onOpenChange(false)}>
+          Cancel
+        </Button>
         <Button variant="danger" onClick={confirm}>
           {action}
         </Button>
       </DialogActions>
     </Dialog>
+  );
+}
+
+export function ConfirmButton(question: Question): ReactNode {
+  const [open, setOpen] = useState(false);
+  const { action, subject } = question;
+  return (
+    <ConfirmDialog
+      {...question}
+      open={open}
+      onOpenChange={setOpen}
+      trigger={
+        <Button variant="ghost" size="sm" once aria-label={`${action} ${subject}`}>
+          {action}
+        </Button>
+      }
+    />
   );
 }

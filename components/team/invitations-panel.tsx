@@ -5,6 +5,7 @@ import { Button } from "@/components/ui/button";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
+import { useWhileListed } from "@/lib/client/resource";
 import { useInvitations } from "@/lib/client/team";
 import { Failure, Form } from "./form";
 import { Loaded } from "./loaded";
@@ -13,6 +14,7 @@ import { ShownOnce } from "./shown-once";
 
 export function InvitationsPanel(): ReactNode {
   const { invitations, invite, withdraw } = useInvitations();
+  const made = useWhileListed(invite.data, invitations.data?.invitations);
   return (
     <Panel title="Invitations" description="A link works once, for one address, for 7 days. Prefixscope sends no e-mail.">
       <div className="flex flex-col gap-3 px-3 pb-3">
@@ -32,9 +34,9 @@ export function InvitationsPanel(): ReactNode {
         </Form>
         <Failure of={invite} />
         <Failure of={withdraw} />
-        {invite.data && invite.data.id !== withdraw.variables && (
-          <ShownOnce label="Invitation link" value={invite.data.url}>
-            Send it to {invite.variables.email}.
+        {made && (
+          <ShownOnce label="Invitation link" value={made.url}>
+            Send it to {invite.variables?.email}.
           </ShownOnce>
         )}
       </div>
@@ -54,6 +56,7 @@ export function InvitationsPanel(): ReactNode {
                 <Button
                   variant="ghost"
                   size="sm"
+                  once
                   aria-label={`Withdraw the invitation of ${email}`}
                   onClick={() => withdraw.mutate(id)}
                 >

@@ -2,17 +2,20 @@
 
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
-import { Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
+import { useWhileListed } from "@/lib/client/resource";
 import { type Member, useMembers } from "@/lib/client/team";
+import { ACCESS_EFFECTS } from "@/lib/model/access-effects";
 import { ConfirmButton } from "./confirm-button";
 import { Failure } from "./form";
 import { Loaded } from "./loaded";
+import { RoleSelect } from "./role-select";
 import { Row, Rows } from "./rows";
 import { ShownOnce } from "./shown-once";
 
 export function MembersPanel({ self }: { self: Member }): ReactNode {
   const { members, setRole, remove, reset } = useMembers();
+  const resetMember = useWhileListed(reset.variables, members.data?.members);
 
   function controls(member: Member): ReactNode {
     if (self.role !== "admin" || member.id === self.id) return <Badge>{member.role === "admin" ? "Admin" : "Member"}</Badge>;
@@ -21,23 +24,16 @@ export function MembersPanel({ self }: { self: Member }): ReactNode {
         <ConfirmButton
           action="Reset password"
           subject={`of ${member.email}`}
-          consequence="Their password and sign-ins end at once. You get a one-time link to send them."
+          consequence={`You get a one-time link to send them. ${ACCESS_EFFECTS.resetPassword}`}
           onConfirm={() => reset.mutate(member)}
         />
         <ConfirmButton
           action="Remove"
           subject={member.email}
-          consequence="Their sign-ins, API tokens and share links end at once. What they uploaded stays."
+          consequence={ACCESS_EFFECTS.remove}
           onConfirm={() => remove.mutate(member.id)}
         />
-        <Select
-          aria-label={`Role of ${member.email}`}
-          value={member.role}
-          onChange={(event) => setRole.mutate({ id: member.id, role: event.target.value })}
-        >
-          <option value="member">Member</option>
-          <option value="admin">Admin</option>
-        </Select>
+        <RoleSelect member={member} onChange={(role) => setRole.mutate({ id: member.id, role })} />
       </>
     );
   }
@@ -48,9 +44,9 @@ export function MembersPanel({ self }: { self: Member }): ReactNode {
         <Failure of={setRole} />
         <Failure of={remove} />
         <Failure of={reset} />
-        {reset.data && (
+        {reset.data && resetMember && (
           <ShownOnce label="Password link" value={reset.data.url}>
-            Send it to {reset.variables.email}. It works for a day.
+            Send it to {resetMember.email}. It works for a day.
           </ShownOnce>
         )}
       </div>

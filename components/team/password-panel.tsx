@@ -12,7 +12,10 @@ import { NewPasswordField } from "./new-password-field";
 export function PasswordPanel(): ReactNode {
   const change = useChangePassword();
   return (
-    <Panel title="Password" description="Changing it signs you out in every other browser.">
+    <Panel
+      title="Password"
+      description="Changing it signs you out in every other browser. Your API tokens and share links keep working."
+    >
       <Form key={String(change.isSuccess)} onSubmit={change.mutate} className="flex flex-col gap-3 px-3 pb-3">
         <div className="grid gap-2 sm:grid-cols-2">
           <Field label="Current password">

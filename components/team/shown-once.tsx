@@ -3,7 +3,7 @@ import { CopyButton } from "@/components/ui/copy-button";
 import { Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 
-/** A link or token of which the server keeps only a hash. It sits in a field, as a page without TLS has no clipboard. */
+/** A link or token of which the server keeps only a hash. It sits in a field, to be copied by hand where the browser refuses. */
 export function ShownOnce({ label, value, children }: { label: string; value: string; children?: ReactNode }): ReactNode {
   return (
     <Notice tone="ok">

@@ -7,6 +7,7 @@ import { Code } from "@/components/ui/code-block";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
+import { useWhileListed } from "@/lib/client/resource";
 import { useTokens } from "@/lib/client/team";
 import { ConfirmButton } from "./confirm-button";
 import { Failure, Form } from "./form";
@@ -16,8 +17,14 @@ import { ShownOnce } from "./shown-once";
 
 const SCOPES = { upload: "Upload only", full: "Read and write" };
 
+const REVOKING = {
+  upload: "Whatever uses this token is refused from now on. What it uploaded stays.",
+  full: "Whatever uses this token is refused from now on. What it uploaded stays, and share links made with it keep working until they are revoked below.",
+};
+
 export function TokensPanel(): ReactNode {
   const { tokens, create, revoke } = useTokens();
+  const made = useWhileListed(create.data, tokens.data?.tokens);
   return (
     <Panel title="API tokens" description="For the upload and record commands, and for scripts. A token acts as its owner.">
       <div className="flex flex-col gap-3 px-3 pb-3">
@@ -37,8 +44,8 @@ export function TokensPanel(): ReactNode {
         </Form>
         <Failure of={create} />
         <Failure of={revoke} />
-        {create.data && create.data.id !== revoke.variables && (
-          <ShownOnce label="New token" value={create.data.token}>
+        {made && (
+          <ShownOnce label="New token" value={made.token}>
             The commands read it from <Code>PREFIXSCOPE_TOKEN</Code>.
           </ShownOnce>
         )}
@@ -61,12 +68,7 @@ export function TokensPanel(): ReactNode {
                   </>
                 }
               >
-                <ConfirmButton
-                  action="Revoke"
-                  subject={name}
-                  consequence="Whatever uses this token is refused from now on."
-                  onConfirm={() => revoke.mutate(id)}
-                />
+                <ConfirmButton action="Revoke" subject={name} consequence={REVOKING[scope]} onConfirm={() => revoke.mutate(id)} />
               </Row>
             ))}
           </Rows>

@@ -1,4 +1,5 @@
 import { openDatabase } from "@/db/open";
+import { ACCESS_EFFECTS } from "@/lib/model/access-effects";
 import { excerpt } from "@/lib/model/words";
 import type { Caller } from "@/lib/server/caller";
 import { describeFailure, isActionError } from "@/lib/server/errors";
@@ -39,16 +40,17 @@ export class AdminActions {
 
   async setRole(email: string, role: string): Promise<string> {
     await setRole(OPERATOR, this.idOf(email), { role });
-    return `${email} is now ${role === "admin" ? "an admin" : "a member"}.`;
+    return role === "admin" ? `${email} is now an admin.` : `${email} is now a member. ${ACCESS_EFFECTS.demote}`;
   }
 
   async resetPassword(email: string, url: string): Promise<string> {
-    return describeLink(await resetPassword(OPERATOR, this.idOf(email), originOf(url)));
+    const link = await resetPassword(OPERATOR, this.idOf(email), originOf(url));
+    return `${describeLink(link)}\n${ACCESS_EFFECTS.resetPassword}`;
   }
 
   async remove(email: string): Promise<string> {
     await removeMember(OPERATOR, this.idOf(email));
-    return `Removed ${email}.`;
+    return `Removed ${email}. ${ACCESS_EFFECTS.remove}`;
   }
 }
 

@@ -18,8 +18,8 @@ export function useCreateShare(sessionId: string): Change<CreatedShare, { level:
   );
 }
 
-export function useRevokeShare(onRevoked?: (id: string) => void): Change<void, string> {
-  return useChange((id) => apiSend("DELETE", `/api/shares/${id}`).then(() => onRevoked?.(id)));
+export function useRevokeShare(): Change<void, string> {
+  return useChange((id) => apiSend("DELETE", `/api/shares/${id}`));
 }
 
 /** Never kept: an old preview could show less than a link made now. */
