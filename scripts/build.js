@@ -60,11 +60,11 @@ if (!process.argv.includes("--no-install") && !isInstalled()) {
   );
 }
 
-const SHARED_INPUTS = ["package.json", "package-lock.json", "db", "lib", "scripts"];
+const INPUTS = ["package.json", "package-lock.json", "app", "components", "db", "lib", "public", "scripts"];
 
-await unlessCurrent("dist/.stamp", SHARED_INPUTS, async () => (await import("./bundle.js")).bundle());
+await unlessCurrent("dist/.stamp", INPUTS, async () => (await import("./bundle.js")).bundle());
 
 if (!process.argv.includes("--cli")) {
-  const inputs = [...SHARED_INPUTS, "app", "components", "public", "next.config.ts", "postcss.config.mjs"];
+  const inputs = [...INPUTS, "next.config.ts", "postcss.config.mjs"];
   await unlessCurrent(".next/.stamp", inputs, () => run(process.execPath, ["node_modules/next/dist/bin/next", "build"]));
 }

@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import { writeReportTemplate } from "./report-template.js";
 
 /**
- * Bundles the command line and the workers into `dist`. Each command's heavy code is a chunk that loads on demand.
+ * Bundles the command line, the workers and the page of a report file into `dist`. Each command's heavy code is a chunk that loads on demand.
  * @type {() => Promise<void>}
  */
 export async function bundle() {
@@ -25,4 +26,5 @@ export async function bundle() {
     banner: { js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);' },
     logLevel: "warning",
   });
+  await writeReportTemplate("dist/report.html");
 }

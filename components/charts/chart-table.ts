@@ -8,8 +8,9 @@ export interface ChartTable {
   rows: ChartCell[][];
 }
 
-/** Text that a spreadsheet would run as a formula is escaped. Numbers stay numbers. */
+/** Text that a spreadsheet would run as a formula is escaped. Numbers stay numbers, without the noise that sums of floats leave. */
 export async function csvOf({ columns, rows }: ChartTable): Promise<string> {
   const { stringify } = await import("csv-stringify/browser/esm/sync");
-  return stringify([columns, ...rows], { escape_formulas: true, bom: true });
+  const tidy = (cell: ChartCell): ChartCell => (typeof cell === "number" ? Number(cell.toFixed(9)) : cell);
+  return stringify([columns, ...rows.map((row) => row.map(tidy))], { escape_formulas: true, bom: true });
 }

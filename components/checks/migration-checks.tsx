@@ -1,28 +1,22 @@
 import { type ReactNode, useState } from "react";
 import { FixText } from "@/components/detail/fix-panel";
 import { SelectLink } from "@/components/detail/select-link";
-import { InlineSelect } from "@/components/session/inline-select";
 import { useScreenState } from "@/components/session/screen-state";
 import { SeverityBadge } from "@/components/session/severity";
-import { StatusBadge } from "@/components/shell/status-badge";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
-import { ErrorState, LoadingState } from "@/components/ui/states";
-import { useTargetView } from "@/lib/client/session-data";
 import type { FindingView } from "@/lib/engine/types";
 import { groupBy } from "@/lib/model/maps";
 import { counted } from "@/lib/model/words";
-import type { SessionView } from "@/lib/report/session-view";
 import { placeOfFinding } from "@/lib/view/timeline/names";
-import { selectionAt } from "@/lib/view/timeline/selection";
+import { atFinding } from "@/lib/view/timeline/selection";
 
 const PAGE = 20;
 
 function FindingRow({ finding, others }: { finding: FindingView; others: number }): ReactNode {
   const { session, outline } = useScreenState();
-  // A target's view has the same requests as the session's, but findings of its own.
-  const to = selectionAt(outline, { requestIndex: finding.firstRequestIndex, cause: finding.cause, blockNumber: null });
+  const to = atFinding(outline, session.findings.indexOf(finding));
   return (
     <li className="wrap-anywhere grid gap-x-2 gap-y-1 border-t px-3 py-2.5 sm:grid-cols-[4rem_minmax(0,1fr)]">
       <div>
@@ -43,7 +37,8 @@ function FindingRow({ finding, others }: { finding: FindingView; others: number 
 }
 
 /** For the logged models, the failed checks. For a target, also all that would break there. */
-function Results({ view }: { view: SessionView }): ReactNode {
+function Results(): ReactNode {
+  const view = useScreenState().session;
   const [limit, setLimit] = useState(PAGE);
   const checked = new Set(view.checks.map(({ cause }) => cause));
   const findings = view.findings.filter(({ severity, cause }) => (view.target ? severity !== "note" : checked.has(cause)));
@@ -51,11 +46,6 @@ function Results({ view }: { view: SessionView }): ReactNode {
   const quiet = view.checks.filter(({ cause }) => !findings.some((finding) => finding.cause === cause));
   return (
     <>
-      {view.target && (
-        <p className="wrap-anywhere border-t px-3 py-2.5">
-          <StatusBadge status={view.status} /> <Prose text={view.headline.join(" ")} />
-        </p>
-      )}
       <ul>
         {groups
           .slice(0, limit)
@@ -78,34 +68,16 @@ function Results({ view }: { view: SessionView }): ReactNode {
   );
 }
 
-function TargetResults({ target }: { target: string }): ReactNode {
-  const { source, session } = useScreenState();
-  const { data, error, refetch } = useTargetView(source, session, target);
-  if (error) return <ErrorState error={error} onRetry={refetch} />;
-  return data ? <Results view={data} /> : <LoadingState label={`Judging the log for ${target}`} />;
-}
-
 export function MigrationChecks(): ReactNode {
-  const { session, place, go } = useScreenState();
-  const target = session.targets.find((model) => model === place.target);
+  const { target, targets } = useScreenState().session;
+  const hint = target
+    ? ` For ${target}, also all that would break there.`
+    : targets.length > 0
+      ? " Choose a target model above to see what a move to it would break."
+      : "";
   return (
-    <Panel
-      title="Migration checks"
-      description={
-        target
-          ? `A prediction: the whole log, judged and priced as if ${target} had served every turn on a new account.`
-          : "Settings and habits that a model refuses or that cost more. Choose a target to see what a move to it would break."
-      }
-      actions={
-        <InlineSelect label="Target model" value={target ?? ""} onChange={(event) => go({ target: event.target.value || null })}>
-          <option value="">As logged</option>
-          {session.targets.map((model) => (
-            <option key={model}>{model}</option>
-          ))}
-        </InlineSelect>
-      }
-    >
-      {target ? <TargetResults target={target} /> : <Results view={session} />}
+    <Panel title="Migration checks" description={`Settings and habits that a model refuses or that cost more.${hint}`}>
+      <Results />
     </Panel>
   );
 }

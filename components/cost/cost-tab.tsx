@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState } from "@/components/ui/states";
-import { counted } from "@/lib/model/words";
+import { costGaps, hasUsage } from "@/lib/view/cost-gaps";
 import { CostTotals } from "./cost-totals";
 import { EffortChart } from "./effort-chart";
 import { OutputChart } from "./output-chart";
@@ -11,8 +11,9 @@ import { RewritesChart } from "./rewrites-chart";
 import { WhatIfChart } from "./what-if-chart";
 
 export function CostTab(): ReactNode {
-  const { cost, requests } = useScreenState().session;
-  if (requests.every((request) => request.outputTokens === undefined)) {
+  const { session } = useScreenState();
+  const { cost } = session;
+  if (!hasUsage(session)) {
     return (
       <EmptyState title="The cost is unknown">
         Every figure comes from the token counts in the API's replies, and this log has none. Log the responses too.
@@ -21,12 +22,10 @@ export function CostTab(): ReactNode {
   }
   return (
     <div className="flex flex-col gap-3">
-      <CostTotals cost={cost} />
-      {cost.turnsWithoutUsage > 0 && (
-        <Notice>
-          The log has no token counts for {counted(cost.turnsWithoutUsage, "turn")}, so every figure here is too low.
-        </Notice>
-      )}
+      <CostTotals />
+      {costGaps(cost).map((gap) => (
+        <Notice key={gap}>{gap}</Notice>
+      ))}
       <div className="grid gap-3 lg:grid-cols-2">
         <EffortChart cost={cost} />
         <WhatIfChart cost={cost} />

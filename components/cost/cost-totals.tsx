@@ -1,15 +1,16 @@
 import { Sigma } from "lucide-react";
 import type { ReactNode } from "react";
 import { FormulaNote } from "@/components/charts/formula-note";
+import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { classes } from "@/components/ui/classes";
 import { Dialog } from "@/components/ui/dialog";
 import type { CostFigures, Formula } from "@/lib/model/cost-figures";
-import { counted, dollars, whole } from "@/lib/model/words";
+import { about, counted, dollars, whole } from "@/lib/model/words";
 
 interface TotalProps {
   name: string;
-  kind: "estimate" | "measured" | "from usage";
+  kind: "estimate" | "measured" | "from usage" | "the same tokens";
   tokens: number;
   unit?: string;
   note: string;
@@ -25,6 +26,7 @@ function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProp
           <span className="font-medium text-ink">{name}</span> · {kind}
         </p>
         <Dialog
+          wide
           title={name}
           trigger={
             <Button variant="ghost" size="icon" className="-mr-2" aria-label={`Formula: ${name}`} title="Formula">
@@ -37,8 +39,7 @@ function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProp
       </div>
       <p className="text-muted">
         <span className="font-semibold text-ink text-xl tabular-nums">
-          {estimate && tokens > 0 && "≈ "}
-          {whole(tokens)}
+          {estimate && tokens > 0 ? `≈ ${about(tokens)}` : whole(tokens)}
         </span>{" "}
         {unit}
       </p>
@@ -50,9 +51,19 @@ function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProp
 const priced = (usd: number | null, rest: string): string =>
   usd === null ? "No price is known for this model" : dollars(usd) + rest;
 
+function Bill({ cost, ...titles }: Pick<TotalProps, "name" | "kind"> & { cost: CostFigures }): ReactNode {
+  const { billedUsd, outputTokens, unpricedRequests: unpriced, formulas } = cost;
+  const rest = unpriced > 0 ? `, without ${counted(unpriced, "unpriced request")}` : " in all, input and waste included";
+  return (
+    <Total {...titles} tokens={outputTokens} unit="output tokens" note={priced(billedUsd, rest)} formula={formulas.billed} />
+  );
+}
+
 /** Estimated, measured and billed figures stand apart: the first two are part of the last. */
-export function CostTotals({ cost }: { cost: CostFigures }): ReactNode {
-  const { formulas, extraOutputTokens, extraOutputTokensIfEnforced, rewrittenTokens, unpricedRequests } = cost;
+export function CostTotals(): ReactNode {
+  const { session, logged } = useScreenState();
+  const { cost, target } = session;
+  const { formulas, extraOutputTokens, extraOutputTokensIfEnforced, rewrittenTokens } = cost;
   return (
     <ul aria-label="Totals" className="flex flex-wrap gap-3">
       <Total
@@ -82,19 +93,8 @@ export function CostTotals({ cost }: { cost: CostFigures }): ReactNode {
         note={rewrittenTokens === 0 ? "Nothing was written twice" : priced(cost.rewriteUsd, " more than reading them")}
         formula={formulas.rewrites}
       />
-      <Total
-        name="Billed"
-        kind="from usage"
-        tokens={cost.outputTokens}
-        unit="output tokens"
-        note={priced(
-          cost.billedUsd,
-          unpricedRequests > 0
-            ? `, without ${counted(unpricedRequests, "unpriced request")}`
-            : " in all, input and waste included",
-        )}
-        formula={formulas.billed}
-      />
+      <Bill name={target ? "Billed as logged" : "Billed"} kind="from usage" cost={logged.cost} />
+      {target && <Bill name="On the target" kind="the same tokens" cost={cost} />}
     </ul>
   );
 }

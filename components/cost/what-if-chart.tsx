@@ -7,7 +7,7 @@ import { EffortTick, estimated, PLOT } from "./plot";
 
 const SERIES = [
   { key: "once", label: "Lost once", color: "var(--color-series-3)" },
-  { key: "asLogged", label: "As often as in this log", color: "var(--color-series-1)" },
+  { key: "asLogged", label: "The losses in this log", color: "var(--color-series-1)" },
   { key: "everyTurn", label: "Lost on every turn", color: "var(--color-series-2)" },
 ] as const;
 
@@ -27,7 +27,7 @@ export function WhatIfChart({ cost }: { cost: CostFigures }): ReactNode {
   return (
     <ChartFrame
       title="What if, at each effort level"
-      description="The higher the effort, the more a loss costs. The session's clean output is held fixed."
+      description="Had every turn run at one level, with the clean output held fixed. This log's losses are capped at the output that followed them; the other two are not."
       kind="estimate"
       formula={cost.formulas.whatIf}
       csvName="what-if-by-effort"

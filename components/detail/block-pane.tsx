@@ -13,6 +13,8 @@ import { ComparisonView } from "./comparison-view";
 import { EditLinks, SelectLink } from "./select-link";
 
 function ApiWord({ run, requestIndex }: { run: BlockRun; requestIndex: number }): ReactNode {
+  const { target } = useScreenState().session;
+  if (target) return "The target was never asked.";
   if (run.reported) return <>It reported the block as {run.reported}.</>;
   return (
     <Answer query={{ kind: "request", requestIndex }}>
@@ -23,7 +25,7 @@ function ApiWord({ run, requestIndex }: { run: BlockRun; requestIndex: number })
 
 /** One block in one request: our verdict and the API's word, side by side and never merged. */
 export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
-  const { session, selection } = useScreenState();
+  const { reader, session, selection } = useScreenState();
   const { requestIndex } = selection;
   const block = session.blocks[blockIndex];
   if (!block) return null;
@@ -68,11 +70,18 @@ export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
       {mismatched && (
         <Answer query={{ kind: "block", blockIndex, requestIndex }}>
           {(comparison) => (
-            <ComparisonView
-              comparison={comparison}
-              sides={["When produced", "When replayed"]}
-              empty="The content before it is the same. What differs is the thinking block that stands before it."
-            />
+            <>
+              {reader.medium === "file" && comparison.toIndex !== requestIndex && (
+                <p className="mb-2 text-muted text-xs">
+                  To stay small, this file compares the block only with the request where this began.
+                </p>
+              )}
+              <ComparisonView
+                comparison={comparison}
+                sides={["When produced", "When replayed"]}
+                empty={<p>The content before it is the same. What differs is the thinking block that stands before it.</p>}
+              />
+            </>
           )}
         </Answer>
       )}

@@ -74,15 +74,22 @@ function Side({ change, side, title }: { change: ShownChange; side: "removed" | 
   );
 }
 
-const COLUMNS: Record<ShownChange["kind"], string> = {
-  changed: "sm:grid-cols-2",
-  moved: "sm:grid-cols-2",
-  added: "sm:grid-cols-[1fr_3fr]",
-  removed: "sm:grid-cols-[3fr_1fr]",
-};
+/** A side that has nothing to show gets less room. */
+function columnsOf(kind: ShownChange["kind"], first: "removed" | "added"): string {
+  if (kind === "changed" || kind === "moved") return "sm:grid-cols-2";
+  return kind === first ? "sm:grid-cols-[3fr_1fr]" : "sm:grid-cols-[1fr_3fr]";
+}
+
+interface ChangeViewProps {
+  change: ShownChange;
+  before: string;
+  after: string;
+  laterFirst: boolean;
+}
 
 /** One change: its path first, then its words. */
-export function ChangeView({ change, before, after }: { change: ShownChange; before: string; after: string }): ReactNode {
+export function ChangeView({ change, before, after, laterFirst }: ChangeViewProps): ReactNode {
+  const sides = laterFirst ? (["added", "removed"] as const) : (["removed", "added"] as const);
   return (
     <figure className="overflow-hidden rounded-md border">
       <figcaption className="wrap-anywhere flex flex-wrap items-center gap-x-2 bg-subtle px-2.5 py-1 text-xs">
@@ -95,9 +102,10 @@ export function ChangeView({ change, before, after }: { change: ShownChange; bef
       {(change.segments.length > 0 || change.media || change.move) && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard.
         <div tabIndex={0} className="max-h-96 overflow-y-auto border-t -outline-offset-2">
-          <div className={classes("grid max-sm:divide-y sm:divide-x", COLUMNS[change.kind])}>
-            <Side change={change} side="removed" title={before} />
-            <Side change={change} side="added" title={after} />
+          <div className={classes("grid max-sm:divide-y sm:divide-x", columnsOf(change.kind, sides[0]))}>
+            {sides.map((side) => (
+              <Side key={side} change={change} side={side} title={side === "removed" ? before : after} />
+            ))}
           </div>
         </div>
       )}

@@ -2,9 +2,27 @@ import { type ReactNode, useMemo } from "react";
 import { Answer, useAllows, Withheld } from "@/components/session/answer";
 import { RequestPicker } from "@/components/session/request-picker";
 import { useScreenState } from "@/components/session/screen-state";
-import { requestAfter } from "@/lib/view/timeline/outline";
+import { anchorOf, requestAt } from "@/lib/view/timeline/address";
+import { editsBetween, predecessorOf } from "@/lib/view/timeline/outline";
 import { atRequest } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
+import { EditLinks } from "./select-link";
+
+const MAX_EDITS = 10;
+
+/** Two requests can agree although edits lie between them: one was undone, or touched only what came after the earlier. */
+function NoDifference({ fromIndex, toIndex }: { fromIndex: number; toIndex: number }): ReactNode {
+  const edits = editsBetween(useScreenState().outline, fromIndex, toIndex);
+  return (
+    <>
+      <p>
+        The later request changes nothing that the earlier one holds.
+        {edits.length > 0 && " The timeline does mark something between them:"}
+      </p>
+      <EditLinks editIndexes={edits.slice(0, MAX_EDITS)} />
+    </>
+  );
+}
 
 /** The selected request against any other. Until one is chosen, that is the request which it follows. */
 export function ComparePane(): ReactNode {
@@ -12,27 +30,37 @@ export function ComparePane(): ReactNode {
   const { requests } = session;
   const all = useMemo(() => [...requests.keys()], [requests]);
   const toIndex = selection.requestIndex;
-  const chosen = requests[place.againstIndex ?? -1] ? place.againstIndex : null;
-  const fromIndex = chosen ?? requests[toIndex]?.parentIndex ?? requestAfter(outline, toIndex, -1) ?? toIndex;
+  const fromIndex = requestAt(outline, place.againstAnchor, place.againstIndex) ?? predecessorOf(outline, toIndex) ?? toIndex;
+  const against = (index: number): Partial<typeof place> => ({ againstIndex: index, againstAnchor: anchorOf(outline, index) });
   if (!useAllows("compare")) return <Withheld kind="compare" />;
 
   return (
     <div className="flex flex-col gap-3">
       <div className="flex flex-wrap gap-x-4 gap-y-2">
-        <RequestPicker label="From" among={all} value={fromIndex} onChange={(againstIndex) => go({ againstIndex })} />
+        <RequestPicker label="From" among={all} value={fromIndex} onChange={(index) => go(against(index))} />
         <RequestPicker
           label="To"
           among={all}
           value={toIndex}
-          onChange={(index) => select(atRequest(index), { againstIndex: fromIndex })}
+          onChange={(index) => select(atRequest(index), against(fromIndex))}
         />
       </div>
+      {fromIndex > toIndex && (
+        <p className="text-muted text-xs">
+          From is the later request. Labels and colours still tell the changes in order of time.
+        </p>
+      )}
       {fromIndex === toIndex ? (
         <p className="text-muted">Choose two different requests.</p>
       ) : (
-        <Answer query={{ kind: "compare", fromIndex, toIndex }}>
+        <Answer query={{ kind: "compare", fromIndex: Math.min(fromIndex, toIndex), toIndex: Math.max(fromIndex, toIndex) }}>
           {(comparison) => (
-            <ComparisonView comparison={comparison} sides={["From", "To"]} empty="No edit was found between these requests." />
+            <ComparisonView
+              comparison={comparison}
+              sides={fromIndex > toIndex ? ["To", "From"] : ["From", "To"]}
+              laterFirst={fromIndex > toIndex}
+              empty={<NoDifference fromIndex={comparison.fromIndex ?? 0} toIndex={comparison.toIndex} />}
+            />
           )}
         </Answer>
       )}

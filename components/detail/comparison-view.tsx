@@ -13,11 +13,13 @@ interface ComparisonViewProps {
   comparison: Comparison;
   /** What to call the earlier and the later request. */
   sides: [string, string];
+  /** Draws the later request on the left. */
+  laterFirst?: boolean;
   /** What it means here that nothing changed. */
-  empty: string | null;
+  empty?: ReactNode;
 }
 
-export function ComparisonView({ comparison, sides, empty }: ComparisonViewProps): ReactNode {
+export function ComparisonView({ comparison, sides, laterFirst = false, empty }: ComparisonViewProps): ReactNode {
   const { requests } = useScreenState().session;
   const { fromIndex, toIndex, changes, moreChanges, ignored, appendedMessages } = comparison;
   const [opened, setOpened] = useState<Comparison | null>(null);
@@ -29,9 +31,9 @@ export function ComparisonView({ comparison, sides, empty }: ComparisonViewProps
 
   return (
     <div className="flex flex-col gap-2">
-      {changes.length === 0 && empty && <p>{empty}</p>}
+      {changes.length === 0 && empty}
       {[...shown.entries()].map(([index, change]) => (
-        <ChangeView key={index} change={change} before={before} after={after} />
+        <ChangeView key={index} change={change} before={before} after={after} laterFirst={laterFirst} />
       ))}
       {shown.length < changes.length ? (
         <Button size="sm" className="self-start" onClick={() => setOpened(comparison)}>

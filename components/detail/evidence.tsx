@@ -6,11 +6,12 @@ import { describeAgreement } from "@/lib/view/timeline/names";
 
 /** How far the verdicts can be trusted: whether the API bore them out, and what this kind of log leaves open. */
 export function Evidence(): ReactNode {
-  const { agreement, cannotProve } = useScreenState().session;
+  const { session } = useScreenState();
+  const { cannotProve } = session;
   return (
     <Panel title="How sure is this?">
       <div className="flex flex-col gap-2 px-3 pb-3">
-        <p>{describeAgreement(agreement)}</p>
+        <p>{describeAgreement(session)}</p>
         {cannotProve.length > 0 && (
           <ul aria-label="What this log cannot prove" className="flex list-disc flex-col gap-1 pl-4 text-muted">
             {cannotProve.map((limit) => (

@@ -14,7 +14,7 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
   const { requestIndex, editIndex } = selection;
   const request = session.requests[requestIndex];
   const again = editIndex !== null && requestIndex !== finding.firstRequestIndex;
-  const inHeadline = session.headline[0]?.startsWith(finding.message);
+  const inHeadline = session.headline[0]?.includes(finding.message);
   const harmed = litBy(outline, selection).blocks.size;
 
   return (
@@ -36,7 +36,7 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
       </p>
       {editIndex !== null && (
         <Answer query={{ kind: "edit", editIndex }}>
-          {(comparison) => <ComparisonView comparison={comparison} sides={["Before", "After"]} empty={null} />}
+          {(comparison) => <ComparisonView comparison={comparison} sides={["Before", "After"]} />}
         </Answer>
       )}
       {request?.kind === "error" && (

@@ -24,9 +24,10 @@ export function FixText({ fix: { advice, snippet, betaHeaders } }: { fix: Fix })
 }
 
 export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): ReactNode {
-  const { conversations } = useScreenState().session;
-  const stuckAt = conversations[finding.conversationIndex]?.repairRequestIndex;
-  const repairable = useAllows("repair") && stuckAt !== undefined;
+  const { session, reader } = useScreenState();
+  const stuckAt = session.conversations[finding.conversationIndex]?.repairRequestIndex;
+  const allowed = useAllows("repair");
+  const repairable = allowed && stuckAt !== undefined;
   return (
     <Panel title="The fix" badge={<span className="text-muted text-xs">{finding.title}</span>}>
       <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
@@ -43,6 +44,9 @@ export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): 
               <Prose text={fix.rescue ?? "Send its last request without the blocks that fail."} />
             </p>
             {repairable && <Repair requestIndex={stuckAt} />}
+            {!allowed && (
+              <p className="text-muted text-xs">This {reader.medium} holds no request, repaired or not. Its owner has the log.</p>
+            )}
           </div>
         )}
       </div>

@@ -53,30 +53,33 @@ function ReplayedBlocks(): ReactNode {
   );
 }
 
+function reportOf({ blocks, hasReport, error }: RequestDetail): string | null {
+  if (!hasReport) return error ? null : "None logged, which does not mean that nothing failed";
+  const named = blocks.filter(({ reported }) => reported);
+  const reasons = [...new Set(named.flatMap((block) => block.reportedReason ?? []))];
+  return named.length === 0 ? "Names no block" : [`Names ${counted(named.length, "block")}`, ...reasons].join(", ");
+}
+
 function AsLogged({ detail }: { detail: RequestDetail }): ReactNode {
+  const { level = "full", target } = useScreenState().session;
   const { place, url, betas, messageCount, toolCount, mismatchBehavior, link, error, diagnostics, stopReason, billedUsd } =
     detail;
-  const reasons = [...new Set(detail.blocks.flatMap((block) => block.reportedReason ?? []))];
   return (
     <div className="flex flex-col gap-3">
       {error && <ApiErrorNote error={error} />}
       <Facts>
         <Fact name="Holds">{`${counted(messageCount, "message")}, ${counted(toolCount, "tool")}`}</Fact>
         <Fact name="On a mismatch">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : "Not set"}</Fact>
-        <Fact name="API's report">
-          {detail.hasReport
-            ? reasons.join(", ") || "Names no block"
-            : error
-              ? null
-              : "None logged, which does not mean that nothing failed"}
+        <Fact name="API's report">{target ? "Set aside, as it is about the logged model" : reportOf(detail)}</Fact>
+        <Fact name="Beta headers">
+          {level !== "full" ? "Not shared" : betas === null ? "Not logged" : betas.join(", ") || "None"}
         </Fact>
-        <Fact name="Beta headers">{betas === null ? "Not logged" : betas.join(", ") || "None"}</Fact>
         <Fact name="Stop reason">{stopReason}</Fact>
-        <Fact name="Billed">{billedUsd !== null && dollars(billedUsd)}</Fact>
+        <Fact name={target ? "On the target" : "Billed"}>{billedUsd !== null && dollars(billedUsd)}</Fact>
         <Fact name="Linked by">{link && <Prose text={`${link.explanation}${link.inferred ? " (inferred)" : ""}`} />}</Fact>
         <Fact name="Sent to">{url}</Fact>
         <Fact name="Logged in">
-          {`${place.file || "the log"}, ${place.line === null ? `request ${place.index + 1}` : `line ${place.line}`}`}
+          {`${level === "full" ? place.file || "the log" : "A file whose name is not shared"}, ${place.line === null ? `request ${place.index + 1}` : `line ${place.line}`}`}
         </Fact>
         {[...diagnostics.entries()].map(([index, { name, value }]) => (
           <Fact key={index} name={name}>

@@ -1,9 +1,9 @@
 import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import { ErrorState, LoadingState } from "@/components/ui/states";
-import { type PaneQuery, useAnswer } from "@/lib/client/session-data";
+import { useAnswer } from "@/lib/client/session-data";
 import { levelAllows } from "@/lib/model/share-levels";
-import type { SessionAnswers } from "@/lib/report/session-detail";
+import type { PaneQuery, SessionAnswers } from "@/lib/report/session-detail";
 import { useScreenState } from "./screen-state";
 
 interface AnswerProps<Query extends PaneQuery> {
@@ -26,20 +26,26 @@ export function useAllows(kind: PaneQuery["kind"]): boolean {
   return level === undefined || levelAllows(level, kind);
 }
 
-export function Withheld({ kind }: { kind: PaneQuery["kind"] }): ReactNode {
+function Absent({ children }: { children: ReactNode }): ReactNode {
   return (
     <p className="flex items-center justify-center gap-2 rounded-md border border-dashed px-4 py-6 text-muted">
       <Lock aria-hidden className="size-3.5 shrink-0" />
-      This link does not include {SUBJECTS[kind]}. Its owner can share one that does.
+      {children}
     </p>
   );
 }
 
+export function Withheld({ kind }: { kind: PaneQuery["kind"] }): ReactNode {
+  const { medium } = useScreenState().reader;
+  return <Absent>{`This ${medium} does not include ${SUBJECTS[kind]}. Its owner can share one that does.`}</Absent>;
+}
+
 function Loaded<Query extends PaneQuery>({ query, children }: AnswerProps<Query>): ReactNode {
-  const { source, session } = useScreenState();
-  const { data, error, isPlaceholderData, refetch } = useAnswer(source, session, query);
+  const { reader, session } = useScreenState();
+  const { data, error, isPlaceholderData, refetch } = useAnswer(reader, session, query);
   if (error) return <ErrorState error={error} onRetry={refetch} />;
-  if (!data) return <LoadingState />;
+  if (!data || (isPlaceholderData && !data.answer)) return <LoadingState />;
+  if (!data.answer) return <Absent>To stay small, this file leaves that out. Open the log in Prefixscope to see it.</Absent>;
   return (
     <div aria-busy={isPlaceholderData} className="min-w-0 aria-busy:opacity-40 aria-busy:transition-opacity aria-busy:delay-200">
       {children(data.answer)}
@@ -47,7 +53,7 @@ function Loaded<Query extends PaneQuery>({ query, children }: AnswerProps<Query>
   );
 }
 
-/** Loads what a pane needs, and stands in for it while it loads, fails or is not part of a share link. */
+/** Loads what a pane needs, and stands in for it while it loads, fails or is not shared. */
 export function Answer<Query extends PaneQuery>(props: AnswerProps<Query>): ReactNode {
   const { kind } = props.query;
   return useAllows(kind) ? <Loaded key={kind} {...props} /> : <Withheld kind={kind} />;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { compact } from "@/components/charts/chart-style";
 import { classes } from "@/components/ui/classes";
+import { about } from "@/lib/model/words";
 import { useScreenState } from "./screen-state";
 
 const TALLEST = 26;
@@ -14,7 +14,7 @@ export function EffortGlance(): ReactNode {
   return (
     <button
       type="button"
-      title="What these losses would add at each effort level. Opens the Cost tab."
+      title="These losses at each effort level, under the same cap as the estimate. Bold levels are in use. Opens the Cost tab."
       onClick={() => go({ tab: "cost" })}
       className="hidden shrink-0 rounded-md px-2 text-[11px] text-muted leading-4 hover:bg-subtle lg:block"
     >
@@ -22,8 +22,8 @@ export function EffortGlance(): ReactNode {
         {whatIf.map(({ effort, asLogged }) => {
           const used = byEffort.some((row) => row.effort === effort);
           return (
-            <span key={effort} className={classes("flex w-11 flex-col items-center", used && "font-semibold text-ink")}>
-              <span className="tabular-nums">≈{compact(Number(asLogged.tokens.toPrecision(2)))}</span>
+            <span key={effort} className={classes("flex min-w-11 flex-col items-center", used && "font-semibold text-ink")}>
+              <span className="tabular-nums">≈{about(asLogged.tokens)}</span>
               <span
                 className={classes(
                   "w-7 border bg-[repeating-linear-gradient(135deg,currentColor_0_1px,transparent_1px_4px)]",
@@ -37,7 +37,7 @@ export function EffortGlance(): ReactNode {
           );
         })}
       </span>
-      Extra output tokens by effort, estimated
+      Estimated extra tokens, had all turns run at one effort
     </button>
   );
 }

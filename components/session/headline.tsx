@@ -1,54 +1,21 @@
-import { ArrowDown, Eye } from "lucide-react";
+import { ArrowDown } from "lucide-react";
 import type { ReactNode } from "react";
-import { ExportButton } from "@/components/share/export-button";
-import { ShareButton } from "@/components/share/share-button";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Time } from "@/components/ui/time";
-import { isHarmful, type ShareLevel } from "@/lib/model/vocabulary";
+import { isHarmful } from "@/lib/model/vocabulary";
 import { sessionFacts } from "@/lib/view/timeline/names";
 import { atFinding } from "@/lib/view/timeline/selection";
 import { EffortGlance } from "./effort-glance";
 import { IN_TIMELINE, useScreenState } from "./screen-state";
+import { TargetNotice } from "./target";
 
 export const DETAIL_ID = "detail";
 
-const LEVEL_NOTES: Record<ShareLevel, string> = {
-  structure: "no text from the log",
-  edits: "changed passages only",
-  full: "the whole log",
-};
-
-function Actions(): ReactNode {
-  const { id, level, expiresAt } = useScreenState().session;
-  if (level) {
-    return (
-      <p className="flex flex-wrap items-center gap-x-2 text-muted text-xs">
-        <Badge>
-          <Eye aria-hidden /> Read-only: {LEVEL_NOTES[level]}
-        </Badge>
-        {expiresAt && (
-          <span>
-            until <Time at={expiresAt} />
-          </span>
-        )}
-      </p>
-    );
-  }
-  return (
-    id && (
-      <div className="flex gap-2">
-        <ShareButton sessionId={id} />
-        <ExportButton sessionId={id} />
-      </div>
-    )
-  );
-}
-
 /** The answer before any click: what broke, where, what it cost and what to change. */
-export function Headline(): ReactNode {
+export function Headline({ actions }: { actions: ReactNode }): ReactNode {
   const { session, outline, select } = useScreenState();
   const [first, ...rest] = session.headline;
   const worstIndex = session.findings.findIndex(isHarmful);
@@ -67,6 +34,7 @@ export function Headline(): ReactNode {
         <div className="flex min-w-0 flex-1 basis-72 flex-wrap items-center gap-x-2.5 gap-y-1">
           <h1 className="wrap-anywhere line-clamp-2 font-semibold text-base">{session.title}</h1>
           <StatusBadge status={session.status} />
+          {session.target && <Badge className="border border-accent border-dashed">predicted</Badge>}
           <p className="wrap-anywhere text-muted text-xs">
             {sessionFacts(session).join(" · ")}
             {startedAt !== undefined && (
@@ -80,8 +48,9 @@ export function Headline(): ReactNode {
             <Badge key={tag}>{tag}</Badge>
           ))}
         </div>
-        <Actions />
+        {actions}
       </div>
+      <TargetNotice />
       <div className="flex items-start justify-between gap-8">
         <section aria-label="Summary" className="wrap-anywhere flex min-w-0 max-w-5xl flex-col gap-1">
           <p className="text-base">

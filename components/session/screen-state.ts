@@ -1,13 +1,20 @@
+import { useQueryStates } from "nuqs";
 import { createContext, use, useMemo } from "react";
-import type { OpenSession, SessionSource } from "@/lib/client/session-data";
-import { type SessionPlace, useSessionPlace } from "@/lib/client/session-place";
+import { useTargetView } from "@/lib/client/session-data";
+import { PLACE_KEYS, PLACE_PARSERS, type SessionPlace } from "@/lib/client/session-place";
+import { type OpenSession, type SessionReader, targetIn } from "@/lib/client/session-reader";
+import { addressOf, selectionAt } from "@/lib/view/timeline/address";
 import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
-import { addressOf, type Selection, selectionAt } from "@/lib/view/timeline/selection";
+import type { Selection } from "@/lib/view/timeline/selection";
 
 /** What every pane of the session screen shares: the session and the one selection. */
 export interface ScreenState {
-  source: SessionSource;
+  reader: SessionReader;
+  /** As the target model would have had it, once one is chosen and judged. Every pane draws this one. */
   session: OpenSession;
+  logged: OpenSession;
+  /** The target that is chosen, which `session` may not show yet. */
+  wanted: { target: string | null; error: Error | null; retry(): void };
   outline: Outline;
   selection: Selection;
   place: SessionPlace;
@@ -20,17 +27,19 @@ export const ScreenStateContext = createContext<ScreenState | null>(null);
 
 export function useScreenState(): ScreenState {
   const screen = use(ScreenStateContext);
-  if (!screen) throw new Error("A pane of the session screen must be inside <Workbench>.");
+  if (!screen) throw new Error("A pane of the session screen must be inside <SessionScreen>.");
   return screen;
 }
 
-export function useNewScreenState(source: SessionSource, session: OpenSession): ScreenState {
-  const [place, setPlace] = useSessionPlace();
-  const { requestIndex, cause, blockNumber } = place;
+export function useNewScreenState(reader: SessionReader, logged: OpenSession): ScreenState {
+  const [place, setPlace] = useQueryStates(PLACE_PARSERS, PLACE_KEYS);
+  const target = targetIn(logged, place.target);
+  const { data: session = logged, error, refetch } = useTargetView(reader, logged, target);
   const outline = useMemo(() => outlineOf(session), [session]);
+  const { requestIndex, blockIndex, editIndex, findingIndex } = useMemo(() => selectionAt(outline, place), [outline, place]);
   const selection = useMemo(
-    () => selectionAt(outline, { requestIndex, cause, blockNumber }),
-    [outline, requestIndex, cause, blockNumber],
+    () => ({ requestIndex, blockIndex, editIndex, findingIndex }),
+    [requestIndex, blockIndex, editIndex, findingIndex],
   );
   return useMemo(() => {
     const go: ScreenState["go"] = (changes) => {
@@ -40,8 +49,9 @@ export function useNewScreenState(source: SessionSource, session: OpenSession): 
       void setPlace({ ...reset, ...changes }, { history: leavesTab ? "push" : "replace" });
     };
     const select: ScreenState["select"] = (next, changes) => go({ ...addressOf(outline, next), ...changes });
-    return { source, session, outline, selection, place, go, select };
-  }, [source, session, outline, selection, place, setPlace]);
+    const wanted = { target, error, retry: () => void refetch() };
+    return { reader, session, logged, wanted, outline, selection, place, go, select };
+  }, [reader, session, logged, target, error, refetch, outline, selection, place, setPlace]);
 }
 
 /** Goes with a selection made outside the timeline, to show what it is about. */

@@ -1,78 +1,58 @@
 "use client";
 
-import dynamic from "next/dynamic";
-import { type ReactNode, useEffect } from "react";
-import { ChecksTab } from "@/components/checks/checks-tab";
-import { ConversationTab } from "@/components/conversation/conversation-tab";
-import { DetailPanes } from "@/components/detail/detail-panes";
-import { Timeline } from "@/components/timeline/timeline";
-import { Badge } from "@/components/ui/badge";
+import { type ReactNode, useState } from "react";
+import { ExportButton } from "@/components/share/export-button";
+import { ShareButton } from "@/components/share/share-button";
 import { Notice } from "@/components/ui/notice";
-import { LoadingState } from "@/components/ui/states";
-import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
-import { type OpenSession, type SessionSource, useOpenSession } from "@/lib/client/session-data";
-import { TABS } from "@/lib/client/session-place";
-import { capitalised } from "@/lib/model/words";
-import { Headline } from "./headline";
-import { ScreenStateContext, useNewScreenState } from "./screen-state";
-import { Shortcuts } from "./shortcuts";
-import { isGone, Unavailable } from "./unavailable";
+import { ErrorState, LoadingState } from "@/components/ui/states";
+import { Time } from "@/components/ui/time";
+import { ApiError } from "@/lib/client/api";
+import { useOpenSession } from "@/lib/client/session-data";
+import { type OpenSession, type SessionSource, serverReader } from "@/lib/client/session-reader";
+import { Gone } from "./gone";
+import { ReadOnly } from "./read-only";
+import { SessionScreen } from "./session-screen";
 
-// The chart library is larger than the rest of the screen together.
-const CostTab = dynamic(() => import("@/components/cost/cost-tab").then((module) => module.CostTab), {
-  loading: () => <LoadingState />,
-});
+const isGone = (error: Error | null): boolean => error instanceof ApiError && error.status === 404;
 
-function Screen({ source, session, offline }: { source: SessionSource; session: OpenSession; offline: boolean }): ReactNode {
-  const screen = useNewScreenState(source, session);
-  const lints = new Set(session.findings.flatMap(({ severity, label }) => (severity === "lint" ? label : []))).size;
-  useEffect(() => {
-    document.title = `${session.title} · Prefixscope`;
-  }, [session.title]);
-
+function Actions({ session: { id, level, expiresAt } }: { session: OpenSession }): ReactNode {
+  if (level) {
+    return (
+      <ReadOnly level={level}>
+        {expiresAt && (
+          <>
+            until <Time at={expiresAt} />
+          </>
+        )}
+      </ReadOnly>
+    );
+  }
   return (
-    <ScreenStateContext value={screen}>
-      <Tabs value={screen.place.tab} onValueChange={(name) => screen.go({ tab: TABS.find((tab) => tab === name) })}>
-        <div className="border-b bg-surface px-3 pt-3 sm:px-5">
-          <Headline />
-          <div className="mt-1 -mb-px flex items-center justify-between gap-2">
-            <TabList aria-label="Views of the session" className="-ml-2.5 border-b-0!">
-              {TABS.map((tab) => (
-                <Tab key={tab} value={tab}>
-                  {capitalised(tab)}
-                  {tab === "checks" && lints > 0 && <Badge tone="risk">{lints}</Badge>}
-                </Tab>
-              ))}
-            </TabList>
-            <Shortcuts />
-          </div>
-        </div>
-        <div className="flex flex-col gap-3 p-3 sm:px-5">
-          {offline && <Notice tone="risk">The server is not answering, so new turns do not show. Trying again.</Notice>}
-          <TabPanel value="timeline" className="flex flex-col gap-3 empty:hidden">
-            <Timeline />
-            <DetailPanes />
-          </TabPanel>
-          <TabPanel value="cost">
-            <CostTab />
-          </TabPanel>
-          <TabPanel value="conversation">
-            <ConversationTab />
-          </TabPanel>
-          <TabPanel value="checks">
-            <ChecksTab />
-          </TabPanel>
-        </div>
-      </Tabs>
-    </ScreenStateContext>
+    id && (
+      <div className="flex gap-2">
+        <ShareButton sessionId={id} />
+        <ExportButton sessionId={id} />
+      </div>
+    )
   );
 }
 
-/** The session screen, for a member or, read-only, for the holder of a share link. */
+/** A session on the server, for a member or, read-only, for the holder of a share link. */
 export function Workbench({ source }: { source: SessionSource }): ReactNode {
-  const { view, watchError } = useOpenSession(source);
-  const error = isGone(watchError) ? watchError : view.data ? null : view.error;
-  if (error) return <Unavailable source={source} error={error} onRetry={view.refetch} />;
-  if (!view.data) return <LoadingState label="Opening the session" />;
-  return <Screen source={source} session={view.data} offline={watchError !== null} />;
+  const [reader] = useState(() => serverReader(source));
+  const { view, watchError } = useOpenSession(reader);
+  if (isGone(watchError) || isGone(view.error)) return <Gone kind={source.kind} />;
+  if (view.data) {
+    const offline = watchError && (
+      <Notice tone="risk">The server is not answering, so new turns do not show. Trying again.</Notice>
+    );
+    return <SessionScreen reader={reader} logged={view.data} actions={<Actions session={view.data} />} notice={offline} />;
+  }
+  if (!view.error) return <LoadingState label="Opening the session" />;
+  return (
+    <>
+      <h1 className="sr-only">Session</h1>
+      <ErrorState title="The session could not be opened" error={view.error} onRetry={view.refetch} />
+    </>
+  );
 }

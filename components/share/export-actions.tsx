@@ -1,26 +1,36 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
-import { buttonClass } from "@/components/ui/button";
+import { useScreenState } from "@/components/session/screen-state";
+import { Failure } from "@/components/team/form";
+import { Button, buttonClass } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
+import { Spinner } from "@/components/ui/states";
 import { apiGetText } from "@/lib/client/api";
+import { exportPath, useReportDownload } from "@/lib/client/exports";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 
 export function ExportActions({ sessionId, level }: { sessionId: string; level: ShareLevel }): ReactNode {
-  const [summary, file] = [
-    `/api/sessions/${sessionId}/summary?level=${level}`,
-    `/api/sessions/${sessionId}/export?level=${level}`,
-  ];
+  const choice = { sessionId, level, target: useScreenState().session.target };
+  const summary = exportPath("summary", choice);
+  const report = useReportDownload();
   return (
-    <div className="flex flex-wrap gap-2">
-      <CopyButton size="md" label="Copy Markdown summary" text={() => apiGetText(summary)} />
-      <a href={summary} download className={buttonClass()}>
-        <Download />
-        Summary (.md)
-      </a>
-      <a href={file} download className={buttonClass()}>
-        <Download />
-        {level === "full" ? "Log (.jsonl)" : "Analysis (.json)"}
-      </a>
+    <div className="flex flex-col gap-2">
+      <div className="flex flex-wrap gap-2">
+        <Button variant="primary" disabled={report.isPending} onClick={() => report.mutate(choice)}>
+          {report.isPending ? <Spinner /> : <Download />}
+          Report (.html)
+        </Button>
+        <CopyButton size="md" label="Copy Markdown summary" text={() => apiGetText(summary)} />
+        <a href={summary} download className={buttonClass()}>
+          <Download />
+          Summary (.md)
+        </a>
+        <a href={exportPath("export", choice)} download className={buttonClass()}>
+          <Download />
+          {level === "full" ? "Log (.jsonl)" : "Analysis (.json)"}
+        </a>
+      </div>
+      <Failure of={report} />
     </div>
   );
 }

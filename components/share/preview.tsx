@@ -1,15 +1,17 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { useScreenState } from "@/components/session/screen-state";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Loaded } from "@/components/team/loaded";
 import { Code, Prose } from "@/components/ui/code-block";
-import { usePreview } from "@/lib/client/shares";
+import { usePreview } from "@/lib/client/exports";
 import type { Segment } from "@/lib/engine/types";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
 import type { SessionDigest } from "@/lib/report/share/digest";
 import { changesOf } from "@/lib/view/diff-sides";
+import { describePrediction } from "@/lib/view/timeline/names";
 
 const MAX_FINDINGS = 20;
 
@@ -20,9 +22,9 @@ function Passage({ segment }: { segment: Segment }): ReactNode {
 }
 
 const BEYOND: Record<ShareLevel, string> = {
-  structure: "A link also shows the timeline and the cost of",
-  edits: "A link also shows excerpts like these for later edits, and the timeline and the cost of",
-  full: "A link also shows every message, tool and reply of",
+  structure: "A link or a report also shows the timeline and the cost of",
+  edits: "A link or a report also shows excerpts like these for later edits, and the timeline and the cost of",
+  full: "A link or a report also shows every message, tool and reply of",
 };
 
 function Digest({ digest }: { digest: SessionDigest }): ReactNode {
@@ -32,6 +34,7 @@ function Digest({ digest }: { digest: SessionDigest }): ReactNode {
       <p className="flex flex-wrap items-center gap-2 font-semibold">
         {view.title} <StatusBadge status={view.status} />
       </p>
+      {view.target && <p className="text-muted">{describePrediction(view.target)}</p>}
       <p>
         <Prose text={view.headline.join(" ")} />
       </p>
@@ -60,7 +63,7 @@ function Digest({ digest }: { digest: SessionDigest }): ReactNode {
 
 /** The server applies the level, with the function that a link uses. */
 export function Preview({ sessionId, level }: { sessionId: string; level: ShareLevel }): ReactNode {
-  const digest = usePreview(sessionId, level);
+  const digest = usePreview({ sessionId, level, target: useScreenState().session.target });
   return (
     <div className="flex flex-col gap-1">
       <h3 className="font-medium">Preview</h3>

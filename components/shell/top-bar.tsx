@@ -6,6 +6,7 @@ import type { ReactNode } from "react";
 import { AccountMenu } from "@/components/team/account-menu";
 import { isGuestPage } from "@/lib/client/guest-pages";
 import type { Theme } from "@/lib/client/theme";
+import { Brand } from "./brand";
 import { ThemeMenu } from "./theme-menu";
 
 const PLACES = [
@@ -22,10 +23,7 @@ export function TopBar({ theme }: { theme: Theme }): ReactNode {
       <a href="#main" className="panel fixed top-1 left-1 z-50 -translate-y-20 px-3 py-1.5 focus:translate-y-0">
         Skip to the content
       </a>
-      <span className="flex shrink-0 items-center gap-2 font-semibold text-base">
-        <span aria-hidden className="size-5 bg-[url(/icon.svg)] bg-contain" />
-        <span className={guest ? undefined : "max-sm:sr-only"}>Prefixscope</span>
-      </span>
+      <Brand terse={!guest} />
       {!guest && (
         <nav aria-label="Main" className="flex h-full min-w-0 overflow-x-auto">
           {PLACES.map(({ href, label, covers }) => (

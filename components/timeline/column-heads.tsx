@@ -1,4 +1,16 @@
-import { Ban, Ellipsis, Flame, GitFork, Hash, type LucideIcon, RotateCw, Scissors, Shrink, Shuffle } from "lucide-react";
+import {
+  Ban,
+  Ellipsis,
+  Flame,
+  GitFork,
+  Hash,
+  type LucideIcon,
+  OctagonX,
+  RotateCw,
+  Scissors,
+  Shrink,
+  Shuffle,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
@@ -10,7 +22,7 @@ import { atRequest } from "@/lib/view/timeline/selection";
 import { cellsOf, overlap } from "@/lib/view/timeline/viewport";
 import { Band, boxOf, cellBox, type Frame, SIZES } from "./frame";
 
-export const HEAD_ICONS: Record<HeadMark, LucideIcon> = {
+const HEAD_ICONS: Record<HeadMark, LucideIcon> = {
   retry: RotateCw,
   fork: GitFork,
   compaction: Shrink,
@@ -19,7 +31,13 @@ export const HEAD_ICONS: Record<HeadMark, LucideIcon> = {
   refusal: Ban,
   count_tokens: Hash,
   warm_up: Flame,
+  would_be_refused: OctagonX,
 };
+
+export function HeadIcon({ mark }: { mark: HeadMark }): ReactNode {
+  const Icon = HEAD_ICONS[mark];
+  return <Icon aria-hidden className={classes("size-3", mark === "would_be_refused" ? "text-break" : "text-accent")} />;
+}
 
 const HEAD = "absolute top-0 flex h-full flex-col items-center justify-end pb-0.5 text-[11px] tabular-nums leading-3.5";
 
@@ -53,11 +71,10 @@ export function SetupBand({ frame }: { frame: Frame }): ReactNode {
 function RequestHead({ request }: { request: RequestColumn }): ReactNode {
   return (
     <>
-      <span className="flex h-3.5 items-center text-accent">
-        {headMarksOf(request).map((mark) => {
-          const Icon = HEAD_ICONS[mark];
-          return <Icon key={mark} aria-hidden className="size-3" />;
-        })}
+      <span className="flex h-3.5 items-center">
+        {headMarksOf(request).map((mark) => (
+          <HeadIcon key={mark} mark={mark} />
+        ))}
       </span>
       {request.kind === "error" ? (
         <span className="rounded-sm bg-break px-0.5 font-semibold text-[10px] text-on-accent">{request.httpStatus ?? "err"}</span>

@@ -4,7 +4,7 @@ import { classes } from "@/components/ui/classes";
 import { STATE_LABELS, STATE_MEANINGS } from "@/lib/view/timeline/block-state";
 import { EDIT_LABELS, HEAD_LABELS, legendOf } from "@/lib/view/timeline/legend";
 import type { Lane } from "@/lib/view/timeline/outline";
-import { HEAD_ICONS } from "./column-heads";
+import { HeadIcon } from "./column-heads";
 import { BANDS, DISAGREEMENT, Glyph } from "./glyphs";
 
 function Key({ sign, meaning, children }: { sign: ReactNode; meaning?: string; children: ReactNode }): ReactNode {
@@ -43,14 +43,11 @@ export function Legend({ lane }: { lane: Lane }): ReactNode {
         </Key>
       ))}
       {legend.disagreement && <Key sign={<span className={`h-3.5 w-5 ${DISAGREEMENT}`} />}>the API contradicts our verdict</Key>}
-      {legend.heads.map((mark) => {
-        const Icon = HEAD_ICONS[mark];
-        return (
-          <Key key={mark} sign={<Icon aria-hidden className="size-3 text-accent" />}>
-            {HEAD_LABELS[mark]}
-          </Key>
-        );
-      })}
+      {legend.heads.map((mark) => (
+        <Key key={mark} sign={<HeadIcon mark={mark} />}>
+          {HEAD_LABELS[mark]}
+        </Key>
+      ))}
       {legend.paidLoss && <Key sign={<span className="size-2.5 bg-break" />}>output of a turn that lost thinking</Key>}
       {legend.rewrite && <Key sign={<span className="size-2.5 bg-series-2" />}>cache written again</Key>}
     </ul>

@@ -36,7 +36,7 @@ export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProp
   const { outline, selection, select } = useScreenState();
   const box = useRef<HTMLDivElement>(null);
   const opened = useRef(false);
-  const { left, top, width, height } = useViewport(box);
+  const { left, top, width, height, measured } = useViewport(box);
   const columnWidth = columnWidthFor(width - SIZES.label, grid.columns.length);
   const across: Axis = { offset: left, length: width - SIZES.label, cell: columnWidth, count: grid.columns.length };
   const down: Axis = { offset: top, length: height - ABOVE_ROWS - BELOW_ROWS, cell: SIZES.row, count: grid.rows.length };
@@ -55,7 +55,7 @@ export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProp
   });
   // New turns and opened folds leave the scroll position alone.
   const { requestIndex, blockIndex, editIndex } = selection;
-  const target = width > 0 ? `${requestIndex} ${blockIndex} ${editIndex}` : null;
+  const target = measured && width > 0 ? `${requestIndex} ${blockIndex} ${editIndex}` : null;
   useLayoutEffect(() => {
     if (target) showSelection();
   }, [target]);
@@ -95,7 +95,7 @@ export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProp
           height: `min(${ABOVE_ROWS + BELOW_ROWS + Math.max(grid.rows.length, 2) * SIZES.row + 12}px, max(36vh, 300px))`,
         }}
       >
-        {width > 0 && <GridBands frame={frame} drawnRows={drawnRows} onUnfold={onUnfold} />}
+        <GridBands frame={frame} drawnRows={drawnRows} onUnfold={onUnfold} />
       </div>
     </>
   );

@@ -22,7 +22,7 @@ export interface Explanation {
   label: string;
   effect(): string | undefined;
   fix(): PrintedRemedy | undefined;
-  rescue(): string | null;
+  rescue(repairable: boolean): string;
 }
 
 const INCOMPLETE = "The log hides part of this, so take the whole of it from your code.";
@@ -58,6 +58,6 @@ export function explain(cause: Cause, { request, changes, between = null, detail
     label: (kind ?? rule).say?.(subject) ?? plainLabel,
     effect: () => (typeof effect === "function" ? effect(subject) : effect),
     fix: () => (fix ? printed(typeof fix === "function" ? fix(subject) : fix, subject) : undefined),
-    rescue: () => rule.rescue ?? usualRescue(subject),
+    rescue: (repairable) => rule.rescue?.(repairable) ?? usualRescue(subject, repairable),
   };
 }

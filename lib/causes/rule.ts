@@ -63,7 +63,7 @@ export interface Rule<Detail, Kinded = Subject<Detail>> {
   shownAs?: "added" | "removed";
   fix: OrFrom<Subject<Detail>, Remedy> | null;
   /** In place of the usual way to get a stuck conversation going. */
-  rescue?: string;
+  rescue?(repairable: boolean): string;
   /** What a link at the edits level may quote; by default nothing. A cut "changes" the whole history, which is no passage. */
   quotes?: "passage" | "nothing";
   /** The situation worth testing that a conversation with this edit has been through. */

@@ -1,8 +1,10 @@
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { CAUSE_NAMES, examine, isCause } from "@/lib/engine";
 import type { Cause } from "@/lib/engine/types";
 import { isListed, type ModelTable, plainModelId, rulesOf } from "@/lib/model/models";
-import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
+import { SEVERITIES, type Severity, SHARE_LEVELS, type ShareLevel } from "@/lib/model/vocabulary";
 import { buildReport } from "@/lib/report/json-report";
 import { checkText } from "./check-text";
 import { applyGate } from "./gate";
@@ -17,6 +19,8 @@ interface CheckOptions {
   failOn: Severity;
   allow?: Cause[];
   require?: "healthy";
+  html?: string;
+  level?: ShareLevel;
 }
 
 function addCauses(list: string, earlier: Cause[] = []): Cause[] {
@@ -35,10 +39,21 @@ function targetModel(spelling: string, models: ModelTable): string {
   );
 }
 
+/** In `check --html *.jsonl`, the first log takes the file's place. */
+async function refuseToOverwriteLog(html: string, paths: string[]): Promise<void> {
+  const taken =
+    paths.some((path) => resolve(path) === resolve(html)) ||
+    (!/\.html?$/i.test(html) && (await stat(html).catch(() => null))?.size);
+  if (taken) throw new Error(`--html would overwrite ${safeLine(html)}. Give it a file of its own, such as report.html.`);
+}
+
 async function check(
   paths: string[],
-  { json, blocks = false, target, failOn, allow = [], require }: CheckOptions,
+  { json, blocks = false, target, failOn, allow = [], require, html, level }: CheckOptions,
 ): Promise<void> {
+  if (html === undefined && level)
+    throw new Error("--level says what the file of --html shows. It does not limit what is printed.");
+  if (html !== undefined) await refuseToOverwriteLog(html, paths);
   const models = await modelsFromEnv();
   const model = target === undefined ? null : targetModel(target, models);
   const log = await readPaths(paths);
@@ -50,6 +65,7 @@ async function check(
   if (json) console.log(safeJson(JSON.stringify({ ...report, asLogged })));
   if (log.requests.length === 0) throw nothingReadable(log);
   if (!json) console.log(checkText({ log, examination, report, asLogged, verdict, allow }));
+  if (html !== undefined) await (await import("./check-html")).writeHtml(html, level ?? "edits", log, examination);
   process.exitCode = verdict.passed ? 0 : 1;
 }
 
@@ -68,6 +84,8 @@ export function registerCheck(program: Command): void {
     )
     .addOption(new Option("--require <status>", "also exit with 1 unless the log proves that status").choices(["healthy"]))
     .option("--allow <cause>", "do not fail for this cause; repeat it, or separate causes with commas", addCauses)
+    .option("--html <file>", "also write the session screen as one HTML file that opens offline")
+    .addOption(new Option("--level <level>", "what that file shows of the log (default: edits)").choices(SHARE_LEVELS))
     .addHelpText(
       "after",
       "\nExit status: 0 passed, 1 a finding or --require fails the check, 2 nothing readable or a wrong call.",

@@ -1,6 +1,5 @@
 import type { RewriteRow } from "@/lib/model/cost-figures";
-import { counted, dollars, whole } from "@/lib/model/words";
-import { about } from "@/lib/report/headline";
+import { about, counted, dollars, whole } from "@/lib/model/words";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
 
 /** What `check` prints of the cost. */

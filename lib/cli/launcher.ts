@@ -1,10 +1,13 @@
 import { once } from "node:events";
+import { readFile } from "node:fs/promises";
 import next from "next";
 import { openDatabase } from "@/db/open";
 import { packageFile } from "@/db/package-file";
 import { limitsFromEnv } from "@/lib/model/limits";
+import { TEMPLATE_PATH } from "@/lib/report/file/write-file";
 import { guard } from "@/lib/server/guard";
 import { setServerModels } from "@/lib/server/models";
+import { setReportTemplate } from "@/lib/server/report-template";
 import { startSweeps } from "@/lib/server/sweep";
 import { checkExposure, startAccess } from "@/lib/server/team/start";
 import { startWorkers } from "@/lib/server/workers/pools";
@@ -23,6 +26,7 @@ export async function launch({ port, host, data, team, dev }: ServeOptions): Pro
   // A wrong limit should stop the start, not the first upload.
   limitsFromEnv();
   setServerModels(await modelsFromEnv());
+  setReportTemplate(await readFile(packageFile(TEMPLATE_PATH), "utf8"));
   const stops: (() => Promise<void> | void)[] = [];
   const http = await listen(host, port);
   try {

@@ -3,9 +3,9 @@ import { rulesOf } from "@/lib/model/models";
 import type { Iteration, TokenCounts } from "@/lib/model/usage";
 import type { MeteredRequest } from "./metered-request";
 
-const FIVE_MINUTE_WRITE = 1.25;
-const ONE_HOUR_WRITE = 2;
-const USD_PER_WEB_SEARCH = 0.01;
+export const FIVE_MINUTE_WRITE = 1.25;
+export const ONE_HOUR_WRITE = 2;
+export const USD_PER_WEB_SEARCH = 0.01;
 
 /** USD for one token of an iteration, with the request's modifiers applied. Null for a model with no price. */
 export function tokenPrice(request: MeteredRequest, iteration: Iteration): Price | null {

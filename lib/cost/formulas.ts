@@ -1,45 +1,36 @@
-import type { CostFigures, Formula } from "@/lib/model/cost-figures";
+import type { CostFigures } from "@/lib/model/cost-figures";
 import { TABLE_DATE } from "@/lib/model/model-table";
-import { EFFORTS } from "@/lib/model/vocabulary";
 import { whole } from "@/lib/model/words";
-import { type Estimate, increase } from "./extra-output";
+import type { Rewrite } from "./cache-rewrites";
+import type { MeteredRequest } from "./metered-request";
 import { MIN_TURNS } from "./own-comparison";
+import {
+  billedLines,
+  type ConversationEstimates,
+  comparisonLines,
+  estimateLines,
+  rateLines,
+  rewriteLines,
+  whatIfLines,
+} from "./workings";
 
-export interface ConversationEstimates {
-  turns: number;
-  paid: Estimate;
-  ifEnforced: Estimate;
+interface Inputs {
+  conversations: MeteredRequest[][];
+  estimates: ConversationEstimates[];
+  rewrites: Rewrite<unknown>[];
 }
-
-const percent = (fraction: number): string => `${(fraction * 100).toFixed(1)}%`;
 
 const SOURCE =
   "The rates are Anthropic's figures for one coding benchmark, with wide error margins. Later editions of its page no longer carry them.";
 const OUR_OWN =
   "The line between “once” and “every turn” is Prefixscope's own. xhigh has no published figure: it is the mean of high and max.";
-const MAX_LISTED = 12;
-
-function estimateInputs(conversations: ConversationEstimates[], kind: "paid" | "ifEnforced"): Formula["inputs"] {
-  const inputs = conversations.flatMap(({ turns, [kind]: { lossTurns, often, tokens } }, index) =>
-    lossTurns === 0
-      ? []
-      : {
-          label: `Conversation ${index + 1}`,
-          value: `N = ${turns}, k = ${lossTurns}, often = ${often.toFixed(2)}: ${whole(tokens)} tokens`,
-        },
-  );
-  return inputs.length > 0 ? inputs.slice(0, MAX_LISTED) : [{ label: "k", value: "0, so the estimate is 0" }];
-}
+const ROUNDED = "Outside tables, an estimate is shown to three digits.";
 
 export function formulasOf(
   figures: Omit<CostFigures, "formulas">,
-  conversations: ConversationEstimates[],
+  { conversations, estimates, rewrites }: Inputs,
 ): CostFigures["formulas"] {
-  const rates = EFFORTS.map((effort) => ({
-    label: effort,
-    value: `${percent(increase(effort, 0))} once, ${percent(increase(effort, 1))} every turn`,
-  }));
-  const usedRates = rates.filter(({ label }) => figures.byEffort.some((row) => row.effort === label));
+  const requests = conversations.flat();
   const rate =
     "p = once + often × (every turn − once), often = (k − 1) / (N − 2), for N turns of which k lost a block for the first time.";
   return {
@@ -47,7 +38,8 @@ export function formulasOf(
       expression:
         "input × input price + cache reads × read price + 5-minute writes × 1.25 × input price + 1-hour writes × 2 × input price + output × output price + $0.01 a web search",
       inputs: [
-        { label: "Prices", value: `List prices of ${TABLE_DATE}` },
+        { label: "Prices", value: `For a million tokens, as listed in ${TABLE_DATE}, with the factors below` },
+        ...billedLines(requests),
         { label: "Requests with no price", value: whole(figures.unpricedRequests) },
         { label: "Turns with no usage", value: whole(figures.turnsWithoutUsage) },
       ],
@@ -59,38 +51,51 @@ export function formulasOf(
     },
     extraOutput: {
       expression: `Sum over turns of output × p / (1 + p), at most the output from the first loss on. ${rate}`,
-      inputs: [
-        { label: "Output", value: `${whole(figures.outputTokens)} tokens` },
-        ...estimateInputs(conversations, "paid"),
-        ...usedRates,
-      ],
-      caveats: [SOURCE, OUR_OWN],
+      inputs: estimateLines(estimates, "paid"),
+      caveats: [SOURCE, OUR_OWN, ROUNDED],
     },
     ifEnforced: {
       expression: `Sum over turns of output × p, at most the output from the first mismatch on, for blocks that were let through or not checked. ${rate}`,
-      inputs: [...estimateInputs(conversations, "ifEnforced"), ...usedRates],
+      inputs: estimateLines(estimates, "ifEnforced"),
       caveats: [
         "Nothing of this was paid yet. It is a lower bound: under enforcement one failing block can fail the next.",
         SOURCE,
+        ROUNDED,
       ],
     },
     whatIf: {
-      expression: "clean baseline × p at that effort level, where the clean baseline is the output less the estimate",
-      inputs: [{ label: "Clean baseline", value: `${whole(figures.baselineOutputTokens)} tokens` }, ...rates],
-      caveats: ["The baseline itself would change with the effort level. It is held fixed here.", SOURCE, OUR_OWN],
+      expression:
+        "Once and on every turn: clean baseline × that rate, where the clean baseline is the output less the estimate. As in this log: for each conversation with a loss, its baseline × (once + often × (every turn − once)), at most its cap.",
+      inputs: [
+        {
+          label: "Clean baseline",
+          value: `${whole(figures.outputTokens)} − ${whole(figures.extraOutputTokens)} = ${whole(figures.baselineOutputTokens)}`,
+        },
+        ...rateLines(),
+        ...whatIfLines(estimates),
+      ],
+      caveats: [
+        "The baseline and the cap would themselves change with the effort level. They are held fixed here.",
+        SOURCE,
+        OUR_OWN,
+      ],
     },
     rewrites: {
       expression:
         "rewritten = what the parent left cached − what this turn read, between 0 and what this turn wrote; waste = rewritten × (write price − read price)",
-      inputs: [{ label: "Rewritten", value: `${whole(figures.rewrittenTokens)} tokens` }],
+      inputs: rewriteLines(conversations, rewrites),
       caveats: [
         "The tokens are measured from usage. The waste is part of the billed cost, not added to it.",
         "Which reason gets them is Prefixscope's own modelling. An edit bears what follows the last cached turn before it, unless that had expired.",
       ],
     },
     comparison: {
-      expression: "mean of turns with a fresh loss − mean of turns without, with Welch's 95% interval",
-      inputs: [{ label: "Turns needed on each side", value: `${MIN_TURNS}` }],
+      expression:
+        "mean of turns with a fresh loss − mean of turns without. The margin of Welch's 95% interval is Student's t × √(sum over both of standard deviation² / turns).",
+      inputs: [
+        { label: "Turns needed on each side", value: `${MIN_TURNS}` },
+        ...comparisonLines(figures.comparison, requests[0]?.models),
+      ],
       caveats: ["It is a comparison, not an experiment: the turns differ in more than their loss."],
     },
   };

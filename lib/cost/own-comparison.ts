@@ -9,7 +9,7 @@ function statsOf(values: number[]): SampleStats & { errorSquared: number } {
   const turns = values.length;
   const mean = turns > 0 ? sumOf(values, (value) => value) / turns : null;
   const variance = turns > 1 ? sumOf(values, (value) => (value - (mean ?? 0)) ** 2) / (turns - 1) : 0;
-  return { turns, mean, errorSquared: variance / Math.max(turns, 1) };
+  return { turns, mean, deviation: Math.sqrt(variance), errorSquared: variance / Math.max(turns, 1) };
 }
 
 /** Student's t at 97.5%, by the Cornish-Fisher series: within 0.01 from 4 degrees of freedom up. */

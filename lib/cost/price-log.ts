@@ -13,10 +13,11 @@ import { groupBy, pluck, remembered, sumOf } from "@/lib/model/maps";
 import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
 import { billedUsd, tokenPrice } from "./billed";
 import { type Rewrite, rewritesOf } from "./cache-rewrites";
-import { estimateExtraOutput, increase, oftenOf, outputOf } from "./extra-output";
-import { type ConversationEstimates, formulasOf } from "./formulas";
+import { type Estimate, estimateAt, estimateExtraOutput, increase, outputOf } from "./extra-output";
+import { formulasOf } from "./formulas";
 import type { MeteredRequest } from "./metered-request";
 import { compareOwnTurns } from "./own-comparison";
+import type { ConversationEstimates } from "./workings";
 
 /** Whole numbers that keep the sum of the given ones, so that a table's rows add up to its total. */
 function roundTogether<Key extends string>(rows: Record<Key, number>[], key: Key): void {
@@ -28,9 +29,7 @@ function roundTogether<Key extends string>(rows: Record<Key, number>[], key: Key
   }
 }
 
-function whatIfRows(conversations: { baseline: number; lossTurns: number; turns: number }[]): WhatIfRow[] {
-  const baseline = sumOf(conversations, (conversation) => conversation.baseline);
-  const lossy = conversations.filter(({ lossTurns }) => lossTurns > 0);
+function whatIfRows(estimates: Estimate[], baseline: number): WhatIfRow[] {
   const figure = (effort: Effort, tokensAt: (level: Effort) => number): WhatIfFigure => ({
     tokens: Math.round(tokensAt(effort)),
     increase: baseline > 0 ? tokensAt(effort) / baseline : 0,
@@ -40,7 +39,7 @@ function whatIfRows(conversations: { baseline: number; lossTurns: number; turns:
     effort,
     once: { ...figure(effort, (level) => baseline * increase(level, 0)), increase: increase(effort, 0) },
     everyTurn: { ...figure(effort, (level) => baseline * increase(level, 1)), increase: increase(effort, 1) },
-    asLogged: figure(effort, (level) => sumOf(lossy, (own) => own.baseline * increase(level, oftenOf(own.lossTurns, own.turns)))),
+    asLogged: figure(effort, (level) => sumOf(estimates, (estimate) => estimateAt(estimate, level))),
   }));
 }
 
@@ -69,7 +68,7 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): P
   const chargesOf = (finding: Finding): Charges => remembered(charges, finding, () => ({ ...NO_CHARGES }));
   const effortRows = new Map<string, EffortRow>();
 
-  const estimates = conversations.map((requests): ConversationEstimates & { baseline: number; lossTurns: number } => {
+  const estimates = conversations.map((requests): ConversationEstimates => {
     const turns = requests.filter((request) => request.isTurn);
     const [paid, ifEnforced] = [estimateExtraOutput(turns, "paidFor"), estimateExtraOutput(turns, "atRiskFor")];
     let paidUsd: number | null = null;
@@ -96,8 +95,7 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): P
       for (const own of atRiskFor.map(chargesOf))
         own.extraOutputTokensIfEnforced += ifEnforced.tokens / (ifEnforced.lossTurns * atRiskFor.length);
     }
-    const lossTurns = turns.filter((turn) => turn.paidFor.length + turn.atRiskFor.length > 0).length;
-    return { turns: turns.length, paid, ifEnforced, lossTurns, baseline: sumOf(turns, outputOf) - paid.tokens };
+    return { paid, ifEnforced };
   });
 
   const requests = conversations.flat();
@@ -116,22 +114,27 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): P
   const turns = requests.filter((request) => request.isTurn);
   const bills = requests.filter((request) => request.usage).map(billedUsd);
   const billed = bills.reduce(addUsd, null);
+  const [outputTokens, extraOutputTokens] = [sumOf(turns, outputOf), sumOf(estimates, ({ paid }) => paid.tokens)];
+  const baselineOutputTokens = outputTokens - extraOutputTokens;
   const figures = {
     billedUsd: billed,
     unpricedRequests: bills.filter((usd) => usd === null).length,
     turnsWithoutUsage: turns.filter((turn) => !turn.usage).length,
-    outputTokens: sumOf(turns, outputOf),
-    extraOutputTokens: sumOf(estimates, ({ paid }) => paid.tokens),
+    outputTokens,
+    extraOutputTokens,
     extraOutputTokensIfEnforced: sumOf(estimates, ({ ifEnforced }) => ifEnforced.tokens),
     extraOutputUsd: byEffort.map((row) => row.extraOutputUsd).reduce(addUsd, null),
     rewrittenTokens: sumOf(rewrites, (row) => row.tokens),
     rewriteUsd: rewrites.length === 0 && billed !== null ? 0 : rewrites.map((row) => row.usd).reduce(addUsd, null),
     lossTurns: sumOf(estimates, ({ paid }) => paid.lossTurns),
-    baselineOutputTokens: sumOf(estimates, ({ baseline }) => baseline),
+    baselineOutputTokens,
     byEffort,
-    whatIf: whatIfRows(estimates),
+    whatIf: whatIfRows(
+      estimates.flatMap(({ paid, ifEnforced }) => [paid, ifEnforced]),
+      baselineOutputTokens,
+    ),
     rewrites,
     comparison: compareOwnTurns(turns),
   };
-  return { figures: { ...figures, formulas: formulasOf(figures, estimates) }, charges };
+  return { figures: { ...figures, formulas: formulasOf(figures, { estimates, conversations, rewrites: rewritten }) }, charges };
 }

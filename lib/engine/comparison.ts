@@ -17,20 +17,22 @@ import { pick } from "@/lib/model/maps";
 import type { BlockTrack } from "./block-tracks";
 import { explainOccurrence } from "./describe";
 import type { Examination } from "./examine";
+import { type BlockChange, thinkingChanges } from "./thinking-changes";
 import type { Comparison, ShownChange } from "./types";
 
 const MAX_CHANGES = 30;
 const MAX_MEDIA = 10;
 
-function shown(change: Change, request: AnalysedRequest): ShownChange {
+function shown(change: Change | BlockChange, request: AnalysedRequest): ShownChange {
   const [before = [], after = []] = [change.before, change.after].map((side) =>
     side.map(({ role, read }) => ({ role, value: read() })),
   );
   const [lost = [], gained = []] = [before, after].map((side) => side.flatMap(({ value }) => mediaIn(value)).slice(0, MAX_MEDIA));
   return {
-    ...pick(change, "cause", "part", "kind", "path"),
-    move: change.move ?? null,
-    label: explain(change.cause, { request, changes: [change] }).label,
+    ...pick(change, "cause", "kind", "path"),
+    ...("label" in change
+      ? { part: "messages", move: null, label: change.label }
+      : { part: change.part, move: change.move ?? null, label: explain(change.cause, { request, changes: [change] }).label }),
     segments: contentDiff(before, after),
     showsThinking: [...before, ...after].some(({ value }) => isThinking(value)),
     media: lost.length + gained.length > 0 ? { before: lost, after: gained } : null,
@@ -57,7 +59,7 @@ function withoutText(occurrence: Occurrence<Cause>, examination: Examination): S
 interface Sides {
   from: Exchange | undefined;
   to: Exchange;
-  changes: Change[];
+  changes: (Change | BlockChange)[];
   leading?: Occurrence<Cause>[];
   appendedMessages?: number;
 }
@@ -111,12 +113,18 @@ export function compareBlock(track: BlockTrack, request: AnalysedRequest, examin
 
 /** Any two requests, the earlier first. What the later one only appends is no change. */
 export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examination: Examination): Comparison {
-  const [{ exchange: from, reply }, { exchange: to }] = a.index <= b.index ? [a, b] : [b, a];
+  const [earlier, later] = a.index <= b.index ? [a, b] : [b, a];
+  const [{ exchange: from, reply }, { exchange: to }] = [earlier, later];
+  const compared = (changes: Change[], appendedMessages: number): Comparison => {
+    const { blocks, edits } = thinkingChanges(earlier, later);
+    const untold = edits.filter(({ path }) => !changes.some((change) => change.path === path));
+    return comparison({ from, to, changes: [...changes, ...untold, ...blocks], appendedMessages }, examination);
+  };
   for (let turn = to.history.turn; reply && turn; turn = turn.previous) {
     if (!examination.replayOf(turn).replies.some((replayed) => replayed.reply === reply)) continue;
     const after = wholeTurn(to, turn);
     const changes = changesBetween([wholeTurn(from, reply.turn), after], reply, examination.compactions);
-    return comparison({ from, to, changes, appendedMessages: messagesAfter(after) }, examination);
+    return compared(changes, messagesAfter(after));
   }
 
   const history = historyChanges(from.history.end, to.history.end);
@@ -126,6 +134,5 @@ export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examinat
     ...toolChanges(from.tools, to.tools, from.history.end?.namedTools ?? []),
     ...history.filter((change) => change !== appended),
   ].filter(({ masked }) => !masked);
-  const appendedMessages = appended ? to.history.length - appended.messageIndex : 0;
-  return comparison({ from, to, changes, appendedMessages }, examination);
+  return compared(changes, appended ? to.history.length - appended.messageIndex : 0);
 }

@@ -3,7 +3,10 @@ import { CAUSES, type Cause } from "@/lib/causes/causes";
 import type { Explanation } from "@/lib/causes/explain";
 import { counted } from "@/lib/model/words";
 
-/** What a finding did, with what the API reported kept apart from what is predicted. It counts only its own harm. */
+/**
+ * What a finding did, with what the API reported kept apart from what is predicted. It counts only its own harm.
+ * It follows a turn's number, so it never begins with a number itself.
+ */
 
 function harmToBlocks({ cause, severity, blocks, harms, refused }: Finding<Cause>, hypothetical: boolean): string {
   const where = (harm: Harm): { blocks: string; requests: string; one: boolean } | undefined => {
@@ -21,10 +24,11 @@ function harmToBlocks({ cause, severity, blocks, harms, refused }: Finding<Cause
   const [rejected, dropped, flagged, toDrop, toReject] = (
     ["rejected", "dropped", "flagged", "to_drop", "to_reject"] as const
   ).map(where);
-  if (CAUSES[cause].fate && harms.size === 0) return `${all} ${were} ${CAUSES[cause].fate}.`;
-  if (severity === "risk") return `${all} ${fail} to match. No check applies here yet, so this will break on migration.`;
+  if (CAUSES[cause].fate && harms.size === 0) return `In all, ${all} ${were} ${CAUSES[cause].fate}.`;
+  if (severity === "risk")
+    return `As a result, ${all} ${fail} to match. No check applies here yet, so this will break on migration.`;
 
-  const failing = `${all} ${fail} the check`;
+  const failing = `As a result, ${all} ${fail} the check`;
   const reported = [
     rejected && `rejected ${rejected.requests} with a 400`,
     dropped && `dropped ${dropped.blocks} on ${dropped.requests}`,

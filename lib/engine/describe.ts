@@ -1,6 +1,5 @@
 import type { Conversation } from "@/lib/analysis/analyse";
 import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
-import { succeeded } from "@/lib/analysis/judge/verdicts";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { type Explanation, explain } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/model/cost-figures";
@@ -9,7 +8,7 @@ import { SEVERITIES } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
 import { consequenceOf } from "./consequences";
 import type { Examination } from "./examine";
-import { lastRequest } from "./repair";
+import { lastRequest, needsRescue, stuckOn, stuckRequest } from "./stuck";
 import type { FindingView, Fix } from "./types";
 
 export interface DescribedFinding {
@@ -25,22 +24,13 @@ export function explainOccurrence(occurrence: Occurrence<Cause>, { requestOf }: 
   return explain(cause, { ...occurrence, request: requestOf(occurrence.exchange), details: pluck(occurrences, "detail") });
 }
 
-/** Only a conversation whose last request fails over this finding's blocks, or may, needs rescuing. */
-function isStuck({ severity, harms }: Finding<Cause>, conversation: Conversation): boolean {
-  const last = lastRequest(conversation);
-  if (severity !== "break" || !last || last.hypothetical || succeeded(last.exchange)) return false;
-  const unanswered = last.exchange.mismatchBehavior === null && last.exchange.logged.endpoint === "messages";
-  return (["rejected", "to_reject", ...(unanswered ? (["to_drop"] as const) : [])] as const).some((harm) =>
-    harms.get(harm)?.requests.has(last.exchange),
-  );
-}
-
-function fixOf({ fix, rescue }: Explanation, stuck: boolean): Fix | null {
+function fixOf({ fix, rescue }: Explanation, finding: Finding<Cause>, conversation: Conversation): Fix | null {
   const remedy = fix();
-  return remedy ? { ...remedy, rescue: stuck ? rescue() : null } : null;
+  const stuck = needsRescue(finding, lastRequest(conversation));
+  return remedy ? { ...remedy, rescue: stuck ? rescue(stuckRequest(conversation) !== undefined) : null } : null;
 }
 
-function describe(finding: Finding<Cause>, examination: Examination): DescribedFinding {
+function describe(finding: Finding<Cause>, stuck: boolean, examination: Examination): DescribedFinding {
   const occurrence = leadingOccurrence(finding);
   const { conversation, turn, index } = examination.requestOf(occurrence.exchange);
   const explanation = explainOccurrence(occurrence, examination);
@@ -53,7 +43,9 @@ function describe(finding: Finding<Cause>, examination: Examination): DescribedF
   const consequence = consequenceOf(finding, occurrence, explanation, examination.target !== null);
   const view: FindingView = {
     cause,
+    kind,
     severity,
+    stuck,
     conversationIndex: conversation.index,
     firstRequestIndex: index,
     path: occurrence.path,
@@ -64,15 +56,19 @@ function describe(finding: Finding<Cause>, examination: Examination): DescribedF
     occurrences: occurrences.length,
     blocksLost: blocks.size,
     ...(examination.charges.get(finding) ?? NO_CHARGES),
-    fix: fixOf(explanation, isStuck(finding, conversation)),
+    fix: fixOf(explanation, finding, conversation),
   };
   return { finding, occurrence, kind, view };
 }
 
-/** Worst first, then earliest. */
+/** Worst first, then what a conversation is stuck on, then earliest. */
 export function describeFindings(examination: Examination, some?: Conversation[]): DescribedFinding[] {
-  const rank = ({ view }: DescribedFinding): number => SEVERITIES.indexOf(view.severity);
+  const rank = ({ view }: DescribedFinding): number => (view.stuck ? -1 : SEVERITIES.indexOf(view.severity));
   return (some ?? examination.conversations)
-    .flatMap((conversation) => examination.findingsOf(conversation).map((finding) => describe(finding, examination)))
+    .flatMap((conversation) => {
+      const findings = examination.findingsOf(conversation);
+      const culprit = stuckOn(findings, lastRequest(conversation));
+      return findings.map((finding) => describe(finding, finding === culprit, examination));
+    })
     .sort((a, b) => rank(a) - rank(b) || a.view.firstRequestIndex - b.view.firstRequestIndex);
 }

@@ -1,4 +1,4 @@
-import type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import { type Removal, removableBlocks } from "@/lib/analysis/judge/removable-blocks";
 import { blocksIn, type JudgedBlock } from "@/lib/analysis/judge/verdicts";
 import { messagesUpTo } from "@/lib/analysis/read/history";
@@ -85,14 +85,4 @@ export function repairRequest(request: AnalysedRequest, content: ContentStore): 
       ...removalCautions(plan.removed),
     ],
   };
-}
-
-export function lastRequest({ requests }: Conversation): AnalysedRequest | undefined {
-  return requests.findLast(({ exchange }) => exchange.logged.endpoint !== "count_tokens") ?? requests.at(-1);
-}
-
-/** The conversation's last request, if blocks must leave it before it passes. */
-export function stuckRequest(conversation: Conversation): AnalysedRequest | undefined {
-  const last = lastRequest(conversation);
-  return last?.exchange.continuesId === null && removableBlocks(last).size > 0 ? last : undefined;
 }

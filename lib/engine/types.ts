@@ -39,7 +39,11 @@ export interface Fix {
 /** Its charges are its share of the conversation's estimates, and the cache rewrites that it explains. */
 export interface FindingView extends Charges {
   cause: Cause;
+  /** What the client did, within the cause; empty where no kind fits. Holds no text from the log. */
+  kind: string;
   severity: Severity;
+  /** The API refused the conversation's last request over it. */
+  stuck: boolean;
   conversationIndex: number;
   firstRequestIndex: number;
   /** Log text where it leads into a tool's input or schema, or an unknown field. */

@@ -2,7 +2,7 @@ import type { Effort } from "./vocabulary";
 
 /** Billed, measured and estimated figures. The three kinds are never added up without saying so. */
 
-/** A figure's method: the formula in words and the numbers that went into it. Holds no text from a log. */
+/** A figure's method: the formula in words, and the sums that give the figure by hand. Holds no text from a log. */
 export interface Formula {
   expression: string;
   inputs: { label: string; value: string }[];
@@ -43,7 +43,7 @@ export interface WhatIfRow {
   effort: Effort;
   once: WhatIfFigure;
   everyTurn: WhatIfFigure;
-  /** At the rate of loss in this log, paid or not; 0 where nothing was lost. */
+  /** The losses of this log, paid or not, each capped as its estimate is; 0 where nothing was lost. */
   asLogged: WhatIfFigure;
 }
 
@@ -73,6 +73,8 @@ export const CACHE_MISS_REASONS = [
 export interface SampleStats {
   turns: number;
   mean: number | null;
+  /** The sample's standard deviation. */
+  deviation: number;
 }
 
 /** The user's own turns with a fresh loss against those without. A comparison, not an experiment. */

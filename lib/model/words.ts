@@ -5,6 +5,11 @@ export function whole(value: number): string {
   return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
+/** An estimate gets three significant digits, so that it does not read as a measurement. */
+export function about(tokens: number): string {
+  return whole(Number(tokens.toPrecision(3)));
+}
+
 /** "1 block", "1,200 blocks". */
 export function counted(count: number, noun: string): string {
   return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,12 +1,10 @@
 import { compareBlock, compareEdit, compareRequests, type Examination, editsOf, repairRequest } from "@/lib/engine";
 import { rawRequest } from "./raw-request";
 import { requestDetail } from "./request-detail";
-import type { SessionAnswers, SessionQuery } from "./session-detail";
+import type { PaneQuery, SessionAnswers } from "./session-detail";
 import { transcriptOf } from "./transcript";
 
-export type DetailQuery = Exclude<SessionQuery, { kind: "view" }>;
-
-function answer(examination: Examination, query: DetailQuery): SessionAnswers[DetailQuery["kind"]] | undefined {
+function answer(examination: Examination, query: PaneQuery): SessionAnswers[PaneQuery["kind"]] | undefined {
   const { requests, content, timeline } = examination;
   if (query.kind === "edit") {
     const edit = editsOf(examination)[query.editIndex];
@@ -35,7 +33,7 @@ function answer(examination: Examination, query: DetailQuery): SessionAnswers[De
 }
 
 /** Null where an index lies outside the session. */
-export function answerQuery<Query extends DetailQuery>(
+export function answerQuery<Query extends PaneQuery>(
   examination: Examination,
   query: Query,
 ): SessionAnswers[Query["kind"]] | null {

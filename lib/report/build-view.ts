@@ -14,9 +14,9 @@ import {
   worstStatus,
 } from "@/lib/engine";
 import { targetsIn } from "@/lib/model/models";
-import { columnsOf } from "./columns";
+import { type Anchors, columnsOf } from "./columns";
 import { enforcementOf } from "./enforcement";
-import { headlineOf } from "./headline";
+import { harmHeadline, quietHeadline } from "./headline";
 import type { BlockRow, ConversationView, SessionView } from "./session-view";
 
 function conversationView(conversation: Conversation, examination: Examination): ConversationView {
@@ -25,7 +25,8 @@ function conversationView(conversation: Conversation, examination: Examination):
     status: statusOf(conversation, examination),
     turns: conversation.turns,
     requests: conversation.requests.length,
-    repairRequestIndex: stuckRequest(conversation)?.index,
+    // A prediction leaves nothing to repair.
+    repairRequestIndex: examination.target === null ? stuckRequest(conversation)?.index : undefined,
   };
 }
 
@@ -43,7 +44,7 @@ function blockRow(track: BlockTrack, editIndexes: Map<unknown, number>, { reques
   };
 }
 
-export function buildView(examination: Examination, cannotProve: string[]): SessionView {
+export function buildView(examination: Examination, cannotProve: string[], anchors: Anchors = new Map()): SessionView {
   const described = describeFindings(examination);
   const findings = described.map(({ view }) => view);
   const findingIndexes = new Map(described.map(({ finding }, index) => [finding, index]));
@@ -54,10 +55,12 @@ export function buildView(examination: Examination, cannotProve: string[]): Sess
   return {
     title: sessionTitle(examination.conversations),
     status,
-    headline: headlineOf(examination, status, findings),
+    headline:
+      harmHeadline({ findings, conversations, cost: examination.figures }, { titled: true }) ??
+      quietHeadline(examination, status),
     target: examination.target,
     conversations,
-    requests: columnsOf(examination),
+    requests: columnsOf(examination, anchors),
     blocks: examination.timeline.tracks.map((track) => blockRow(track, editIndexes, examination)),
     edits: edits.map(({ exchange, finding, part, path, harmful }) => ({
       requestIndex: examination.requestOf(exchange).index,

@@ -1,7 +1,19 @@
 import type { AnalysedRequest, Examination } from "@/lib/engine";
+import type { LoggedRequest } from "@/lib/model/log";
 import type { RequestColumn, RequestMark } from "./session-view";
 
-function marksOf(request: AnalysedRequest, forked: boolean): RequestMark[] {
+/** What a store knows each of its requests by. */
+export type Anchors = Map<LoggedRequest, number>;
+
+type Exchange = AnalysedRequest["exchange"];
+
+/** The requests that a target would refuse for a setting, whatever their thinking. */
+function refusedByTarget({ conversations, findingsOf }: Examination): Set<Exchange> {
+  const settings = conversations.flatMap(findingsOf).filter(({ occurrences }) => occurrences[0]?.part === null);
+  return new Set(settings.flatMap(({ foreseen }) => [...foreseen]));
+}
+
+function marksOf(request: AnalysedRequest, forked: boolean, wouldBeRefused: boolean): RequestMark[] {
   const { exchange, link, repeats, judgement } = request;
   const { response } = exchange.logged;
   const summary = exchange.history.end?.compaction?.historyHash;
@@ -15,19 +27,22 @@ function marksOf(request: AnalysedRequest, forked: boolean): RequestMark[] {
     refusal: exchange.stopReason === "refusal",
     no_response: response === null,
     let_through: judgement.letThrough && request.loss.ifEnforced.size > 0,
+    would_be_refused: wouldBeRefused,
   };
   return (Object.keys(marks) as RequestMark[]).filter((mark) => marks[mark]);
 }
 
 /** Fields that are undefined leave no trace in JSON, which keeps a long session's view small. */
-export function columnsOf({ requests, requestOf, costOf }: Examination): RequestColumn[] {
-  const continued = new Set<AnalysedRequest["exchange"]>();
+export function columnsOf(examination: Examination, anchors: Anchors): RequestColumn[] {
+  const { requests, requestOf, costOf } = examination;
+  const [continued, refused] = [new Set<Exchange>(), refusedByTarget(examination)];
   return requests.map((request) => {
     const { exchange, link, loss } = request;
     const { kind, usage, logged } = exchange;
-    const marks = marksOf(request, kind === "turn" && link !== null && continued.has(link.parent));
+    const marks = marksOf(request, kind === "turn" && link !== null && continued.has(link.parent), refused.has(exchange));
     if (kind === "turn" && link) continued.add(link.parent);
     return {
+      anchor: anchors.get(logged),
       conversationIndex: request.conversation.index,
       kind: kind === "turn" ? undefined : kind,
       turn: request.turn,

@@ -1,16 +1,13 @@
 import type { Examination } from "@/lib/engine";
 import type { FindingView } from "@/lib/engine/types";
+import type { CostTotals } from "@/lib/model/cost-figures";
 import { sumOf } from "@/lib/model/maps";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
-import { counted, dollars, whole } from "@/lib/model/words";
+import { about, capitalised, counted, dollars, excerpt, whole } from "@/lib/model/words";
+import type { SessionView } from "./session-view";
 
-/** An estimate gets three significant digits, so that it does not read as a measurement. */
-export function about(tokens: number): string {
-  return whole(Number(tokens.toPrecision(3)));
-}
-
-function costSentence({ figures }: Examination, harmful: FindingView[]): string | null {
-  const { extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk } = figures;
+function costSentence(cost: CostTotals, harmful: FindingView[]): string | null {
+  const { extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk, turnsWithoutUsage } = cost;
   const rewritten = sumOf(harmful, (finding) => finding.rewrittenTokens);
   const rewriteUsd = sumOf(harmful, (finding) => finding.rewriteUsd ?? 0);
   const parts = [
@@ -18,8 +15,9 @@ function costSentence({ figures }: Examination, harmful: FindingView[]): string 
     atRisk > 0 && `at least ${about(atRisk)} ${paid > 0 ? "more" : "extra output tokens"} if the check were enforced (estimate)`,
     rewritten > 0 && `${whole(rewritten)} tokens of cache rewrites${rewriteUsd > 0 ? ` (${dollars(rewriteUsd)}, measured)` : ""}`,
   ].filter((part) => part !== false);
-  if (parts.length > 0) return `Cost: ${new Intl.ListFormat("en-GB").format(parts)}.`;
-  return figures.turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
+  if (parts.length === 0) return turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
+  const lacking = turnsWithoutUsage > 0 ? `, without ${counted(turnsWithoutUsage, "turn")} whose usage is not logged` : "";
+  return `Cost: ${new Intl.ListFormat("en-GB").format(parts)}${lacking}.`;
 }
 
 function whyUnknown({ conversations, findingsOf }: Examination): string {
@@ -70,17 +68,31 @@ function whatHeld(examination: Examination, status: Status): string[] {
   return [`${held} held over ${counted(requests.length, "request")}.`, confirmed];
 }
 
-/** What broke, what was lost and what it cost. */
-export function headlineOf(examination: Examination, status: Status, findings: FindingView[]): string[] {
-  const harmful = findings.filter(isHarmful);
+type Told = Pick<SessionView, "findings" | "conversations" | "cost">;
+
+/** Whose turn the finding's message means, and whether that conversation is stuck. */
+function whose({ conversationIndex, stuck }: FindingView, { conversations }: Told, titled: boolean): string {
+  if (conversations.length < 2) return stuck ? "The session is stuck on a 400." : "";
+  const title = titled ? ` (“${excerpt(conversations[conversationIndex]?.title ?? "", 60)}”)` : "";
+  const name = `conversation ${conversationIndex + 1} of ${conversations.length}${title}`;
+  return stuck ? `${capitalised(name)} is stuck on a 400.` : `In ${name}:`;
+}
+
+/**
+ * What broke, what was lost and what it cost; null where nothing did harm.
+ * It quotes only what it is given, so a share level gets its own by passing what it may show.
+ */
+export function harmHeadline(told: Told, { titled }: { titled: boolean }): string[] | null {
+  const harmful = told.findings.filter(isHarmful);
   const [worst, ...others] = harmful;
-  if (!worst) return quietHeadline(examination, status);
+  if (!worst) return null;
   const elsewhere = others.filter(({ cause }) => cause === worst.cause).length;
   const causes = new Set(harmful.map(({ cause }) => cause)).size - 1;
   const opening = [
+    whose(worst, told, titled),
     worst.message,
     elsewhere > 0 && `The same cause shows in ${counted(elsewhere, "other conversation")}.`,
     causes > 0 && `There ${causes === 1 ? "is" : "are"} ${counted(causes, "more cause")}.`,
   ];
-  return [opening.filter(Boolean).join(" "), costSentence(examination, harmful)].filter((sentence) => sentence !== null);
+  return [opening.filter(Boolean).join(" "), costSentence(told.cost, harmful)].filter((sentence) => sentence !== null);
 }

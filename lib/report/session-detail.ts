@@ -7,8 +7,9 @@ import type { SessionView } from "./session-view";
 
 /** What a pane loads for itself. Take every string here for log text, except the members of unions. */
 
-export type SessionQuery =
-  | { kind: "view"; target?: string }
+/** With a target, the indexes and the answer are those of the view for that model. */
+export type SessionQuery = { target?: string } & (
+  | { kind: "view" }
   | { kind: "request"; requestIndex: number }
   /** The edit's request against the one that it departs from. */
   | { kind: "edit"; editIndex: number }
@@ -17,7 +18,10 @@ export type SessionQuery =
   | { kind: "compare"; fromIndex: number; toIndex: number }
   | { kind: "transcript"; requestIndex: number; offset: number; limit: number }
   | { kind: "raw"; requestIndex: number }
-  | { kind: "repair"; requestIndex: number };
+  | { kind: "repair"; requestIndex: number }
+);
+
+export type PaneQuery = Exclude<SessionQuery, { kind: "view" }>;
 
 export interface SessionAnswers {
   view: SessionView;

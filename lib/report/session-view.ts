@@ -11,7 +11,7 @@ export interface SessionView {
   /** Log text. */
   title: string;
   status: Status;
-  /** What broke, what was lost, what it cost. It holds log text only by starting with a finding's message. */
+  /** What broke, what was lost, what it cost. Log text where something did harm. */
   headline: string[];
   /** The model that this view pretends served every turn, if any. */
   target: string | null;
@@ -21,7 +21,7 @@ export interface SessionView {
   /** In order of first appearance. */
   blocks: BlockRow[];
   edits: EditMark[];
-  /** Worst first, then earliest. */
+  /** Worst first, then what a conversation is stuck on, then earliest. */
   findings: FindingView[];
   cost: CostFigures;
   agreement: Agreement;
@@ -46,9 +46,20 @@ export interface ConversationView {
 }
 
 export type RequestMark =
-  "retry" | "fork" | "compacted" | "fallback" | "thread" | "partial" | "refusal" | "no_response" | "let_through";
+  | "retry"
+  | "fork"
+  | "compacted"
+  | "fallback"
+  | "thread"
+  | "partial"
+  | "refusal"
+  | "no_response"
+  | "let_through"
+  | "would_be_refused";
 
 export interface RequestColumn {
+  /** Its serial number on the server. Unlike its index and turn, it stays when earlier requests arrive. */
+  anchor?: number;
   conversationIndex: number;
   /** Left out for a turn. */
   kind?: Exclude<RequestKind, "turn">;

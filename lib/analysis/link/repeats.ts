@@ -40,6 +40,12 @@ function pairUp(
   }
 }
 
+/** The same body, to the byte, with the same beta headers. */
+export function sendsSameAs({ logged: a }: Exchange, { logged: b }: Exchange): boolean {
+  const sameSetup = (["params", "system", "tools"] as const).every((part) => a[part] === b[part]);
+  return sameSetup && a.messages?.hash === b.messages?.hash && a.betas?.join() === b.betas?.join();
+}
+
 function gotNoReply({ kind }: Exchange): boolean {
   return kind !== "turn" && kind !== "compaction";
 }

@@ -2,7 +2,7 @@ import type { Damage, Details } from "@/lib/analysis/blame/findings";
 import { blocksIn } from "@/lib/analysis/judge/verdicts";
 import { excerpt } from "@/lib/model/words";
 import { asSentBefore } from "../fixes";
-import { SEND_REPAIRED } from "../rescue";
+import { leaveOutFailing } from "../rescue";
 import { defineCause, type Kind, type Remedy, type Subject } from "../rule";
 
 type Damaged = Subject<Details["signature_damaged"]>;
@@ -70,5 +70,6 @@ export default defineCause<Details["signature_damaged"]>({
           advice:
             "Look outside this log: a gateway that cuts or scrubs signatures, a store that did so before the log starts, or a block that another provider's model made.",
         },
-  rescue: `drop_block does not help with a signature that the API cannot read. Meanwhile, ${SEND_REPAIRED}.`,
+  rescue: (repairable) =>
+    `drop_block does not help with a signature that the API cannot read. Meanwhile, ${leaveOutFailing(repairable)}.`,
 });

@@ -1,3 +1,4 @@
+import { remembered } from "@/lib/model/maps";
 import type { ModelTable } from "@/lib/model/models";
 import type { LimitedLevel } from "@/lib/model/share-levels";
 import type { ShareLevel } from "@/lib/model/vocabulary";
@@ -18,6 +19,13 @@ function replays(view: SessionView, requestIndex: number, blockIndex: number): b
 
 type Answer = SessionAnswers[keyof SessionAnswers];
 
+/** A report file asks about every block, and each such question needs the view. */
+function withViewsKept(ask: Ask): Ask {
+  const views = new Map<string | undefined, Promise<Answer>>();
+  return ((query: SessionQuery) =>
+    query.kind === "view" ? remembered(views, query.target, () => ask(query)) : ask(query)) as Ask;
+}
+
 async function limitedAnswer(ask: Ask, query: SessionQuery, level: LimitedLevel, models: ModelTable): Promise<Answer | null> {
   switch (query.kind) {
     case "view":
@@ -27,7 +35,7 @@ async function limitedAnswer(ask: Ask, query: SessionQuery, level: LimitedLevel,
     case "edit":
       return limitedComparison(await ask(query), level);
     case "block": {
-      const replayed = replays(await ask({ kind: "view" }), query.requestIndex, query.blockIndex);
+      const replayed = replays(await ask({ kind: "view", target: query.target }), query.requestIndex, query.blockIndex);
       return limitedComparison(await ask(query), replayed ? level : "structure");
     }
     case "compare":
@@ -39,13 +47,14 @@ async function limitedAnswer(ask: Ask, query: SessionQuery, level: LimitedLevel,
 }
 
 /**
- * The one place where a level is applied. Links, previews, exports and summaries all read a session through what it returns.
+ * The one place where a level is applied. Links, previews, exports, summaries and report files all read a session through what it returns.
  * A query that the level forbids throws `refusal`.
  */
 export function atLevel(ask: Ask, level: ShareLevel, models: ModelTable, refusal: Error): Ask {
   if (level === "full") return ask;
+  const unlimited = withViewsKept(ask);
   return async <Query extends SessionQuery>(query: Query): Promise<SessionAnswers[Query["kind"]]> => {
-    const answer = await limitedAnswer(ask, query, level, models);
+    const answer = await limitedAnswer(unlimited, query, level, models);
     if (answer === null) throw refusal;
     return answer as SessionAnswers[Query["kind"]];
   };

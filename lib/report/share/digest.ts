@@ -16,13 +16,13 @@ export interface SessionDigest {
 }
 
 /** `ask` has the level applied already. */
-export async function digestOf(ask: Ask, level: ShareLevel): Promise<SessionDigest> {
-  const view = await ask({ kind: "view" });
+export async function digestOf(ask: Ask, level: ShareLevel, target?: string): Promise<SessionDigest> {
+  const view = await ask({ kind: "view", target });
   const changes: SessionDigest["changes"] = [];
   for (const [findingIndex, { cause }] of view.findings.slice(0, MAX_FINDINGS).entries()) {
     const editIndex = view.edits.findIndex((edit) => edit.findingIndex === findingIndex);
     if (editIndex < 0) continue;
-    const comparison = await ask({ kind: "edit", editIndex });
+    const comparison = await ask({ kind: "edit", editIndex, target });
     changes.push({ findingIndex, changes: comparison.changes.filter((change) => change.cause === cause) });
   }
   return { format: "prefixscope-digest", version: 1, level, view, changes };

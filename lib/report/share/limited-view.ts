@@ -3,8 +3,8 @@ import { CACHE_MISS_REASONS, CHARGES, COST_TOTALS, type CostFigures } from "@/li
 import { pick } from "@/lib/model/maps";
 import type { ModelTable } from "@/lib/model/models";
 import type { LimitedLevel } from "@/lib/model/share-levels";
-import { isHarmful } from "@/lib/model/vocabulary";
 import { counted, excerpt } from "@/lib/model/words";
+import { harmHeadline } from "../headline";
 import type { RequestColumn, SessionView } from "../session-view";
 import { isQuoted, limitedPath, MAX_LABEL } from "./limited-detail";
 
@@ -24,8 +24,8 @@ function modelMask(models: ModelTable): ModelMask {
 
 function limitedColumn(request: RequestColumn, mask: ModelMask): RequestColumn {
   return {
-    ...pick(request, "conversationIndex", "kind", "turn", "parentIndex", "startedAt", "effort", "httpStatus", "marks", "loss"),
-    ...pick(request, "outputTokens", "cacheReadTokens", "cacheWriteTokens", "rewrittenTokens"),
+    ...pick(request, "anchor", "conversationIndex", "kind", "turn", "parentIndex", "startedAt", "effort", "httpStatus"),
+    ...pick(request, "marks", "loss", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "rewrittenTokens"),
     model: mask(request.model),
   };
 }
@@ -57,7 +57,7 @@ function limitedFinding(finding: FindingView, quoted: boolean): FindingView {
   const label = quoted ? excerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
     ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
-    ...pick(finding, "title", "plainLabel", ...CHARGES),
+    ...pick(finding, "kind", "stuck", "title", "plainLabel", ...CHARGES),
     path: (finding.path && limitedPath(finding.path, quoted)) || null,
     label,
     message: relabelled(finding.message, finding.label, label),
@@ -71,20 +71,17 @@ export function limitedView(view: SessionView, level: LimitedLevel, models: Mode
   const quoted = view.findings.map(({ cause }) => isQuoted(cause, level));
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
   const findings = view.findings.map((finding, index) => limitedFinding(finding, quoted[index] === true));
-  const [worst, shown] = [view.findings[0], findings[0]];
-  const leadsWithFinding = worst && shown && isHarmful(worst);
+  const conversations = view.conversations.map((conversation, index) => ({
+    ...pick(conversation, "status", "turns", "requests"),
+    title: `Conversation ${index + 1}`,
+  }));
   return {
     ...pick(view, "status", "cannotProve", "checks", "targets"),
     title: `A session of ${counted(turns, "turn")}`,
-    headline: view.headline.map((text, index) =>
-      index === 0 && leadsWithFinding ? relabelled(text, worst.label, shown.label) : text,
-    ),
+    headline: harmHeadline({ findings, conversations, cost: view.cost }, { titled: false }) ?? view.headline,
     requests: view.requests.map((request) => limitedColumn(request, mask)),
     target: mask(view.target),
-    conversations: view.conversations.map((conversation, index) => ({
-      ...pick(conversation, "status", "turns", "requests"),
-      title: `Conversation ${index + 1}`,
-    })),
+    conversations,
     blocks: view.blocks.map((block) => ({
       ...pick(block, "conversationIndex", "producerIndex", "inferred", "redacted", "editIndexes"),
       runs: block.runs.map((run) => pick(run, "from", "to", "fate", "verdict", "reported", "disagrees")),

@@ -1,9 +1,10 @@
 import type { FindingView, ShownChange } from "@/lib/engine/types";
 import { LEVEL_MEANINGS } from "@/lib/model/share-levels";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
-import { counted, dollars, excerpt, whole } from "@/lib/model/words";
+import { about, counted, dollars, excerpt, whole } from "@/lib/model/words";
+import { costGaps, hasUsage } from "@/lib/view/cost-gaps";
 import { changesOf } from "@/lib/view/diff-sides";
-import { describeAgreement } from "@/lib/view/timeline/names";
+import { describeAgreement, describePrediction } from "@/lib/view/timeline/names";
 import { diffText, moreChanges } from "../diff-text";
 import type { SessionView } from "../session-view";
 import type { SessionDigest } from "./digest";
@@ -73,21 +74,20 @@ function findingSection({ label, message, cause, severity, path, fix }: FindingV
   ];
 }
 
-function costTable({ cost }: SessionView): string {
-  const priced = (usd: number | null): string => (usd === null ? "unpriced" : dollars(usd));
+function costSection(view: SessionView): string[] {
+  const { cost, target } = view;
+  if (!hasUsage(view)) return ["The cost is unknown: the log has no token counts."];
+  const priced = (tokens: number, usd: number | null): string => (tokens === 0 ? "" : usd === null ? "unpriced" : dollars(usd));
+  const estimate = (tokens: number): string => (tokens > 0 ? `about ${about(tokens)}` : "0");
+  const { outputTokens, rewrittenTokens, extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk } = cost;
   const rows = [
-    ["Output; all that was billed", whole(cost.outputTokens), priced(cost.billedUsd)],
-    ["Cache rewrites (measured)", whole(cost.rewrittenTokens), cost.rewrittenTokens > 0 ? priced(cost.rewriteUsd) : ""],
-    [
-      "Extra output (estimate)",
-      `about ${whole(cost.extraOutputTokens)}`,
-      cost.extraOutputTokens > 0 ? priced(cost.extraOutputUsd) : "",
-    ],
-    ...(cost.extraOutputTokensIfEnforced > 0
-      ? [["Extra output if enforced (estimate)", `about ${whole(cost.extraOutputTokensIfEnforced)}`, ""]]
-      : []),
+    [`Output; all that ${target ? "the target would bill" : "was billed"}`, whole(outputTokens), priced(1, cost.billedUsd)],
+    ["Cache rewrites (measured)", whole(rewrittenTokens), priced(rewrittenTokens, cost.rewriteUsd)],
+    ["Extra output (estimate)", estimate(paid), priced(paid, cost.extraOutputUsd)],
+    ...(atRisk > 0 ? [["Extra output if enforced (estimate)", estimate(atRisk), ""]] : []),
   ];
-  return [["Cost", "Tokens", "USD"], ["---", "---:", "---:"], ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+  const table = [["Cost", "Tokens", "USD"], ["---", "---:", "---:"], ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  return [table.join("\n"), ...costGaps(cost)];
 }
 
 /** A summary to paste into a ticket. */
@@ -100,9 +100,10 @@ export function markdownOf(digest: SessionDigest): string {
   const paragraphs = [
     `## ${prose(view.title)}`,
     [`**${STATUS_LABELS[view.status]}**`, ...models.map(code), counted(turns, "turn")].join(" · "),
+    ...(view.target ? [prose(describePrediction(view.target))] : []),
     prose(view.headline.join(" ")),
-    describeAgreement(view.agreement),
-    costTable(view),
+    describeAgreement(view),
+    ...costSection(view),
     ...findings.flatMap((finding, index) => findingSection(finding, changesOf(digest, index))),
     ...(more > 0 ? [`And ${counted(more, "more finding")}.`] : []),
     ...(view.cannotProve.length > 0

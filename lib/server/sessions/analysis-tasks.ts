@@ -15,7 +15,7 @@ import { buildReport, type Report } from "@/lib/report/json-report";
 import type { SessionAnswers, SessionQuery } from "@/lib/report/session-detail";
 import { serverModels } from "../models";
 import { lookUpSession } from "./find-session";
-import { currentRequests, currentScope, loadScope, type Scope } from "./load-log";
+import { arrivalsOf, currentRequests, currentScope, loadScope, type Scope } from "./load-log";
 import { loadSessions } from "./session-cache";
 import type { Derived } from "./summaries";
 
@@ -37,12 +37,17 @@ export async function answerSession({
     const row = await lookUpSession(sessionId, tx);
     if (!row) return null;
     const scope = fixed ?? (await currentScope(tx, row.id));
-    return { scope, session: (await loadSessions(tx, new Map([[row.id, scope]]))).get(row.id) };
+    const arrivals = query.kind === "view" ? await arrivalsOf(tx, scope) : [];
+    return { scope, arrivals, session: (await loadSessions(tx, new Map([[row.id, scope]]))).get(row.id) };
   });
   if (!found?.session) return null;
-  const { session, scope } = found;
-  if (query.kind !== "view") return { answer: answerQuery(session.examine(scope), query) };
-  return { answer: buildView(session.examine(scope, query.target), cannotProve(session.requestsIn(scope))) };
+  const { session, scope, arrivals } = found;
+  const examination = session.examine(scope, query.target);
+  if (query.kind !== "view") return { answer: answerQuery(examination, query) };
+  const anchors = arrivals.flatMap(({ requestId, arrival }) =>
+    session.requestsIn([requestId]).map((request) => [request, arrival] as const),
+  );
+  return { answer: buildView(examination, cannotProve(session.requestsIn(scope)), new Map(anchors)) };
 }
 
 export async function summariseSessions(sessionIds: string[]): Promise<Derived[]> {

@@ -24,6 +24,12 @@ export async function currentScope(tx: Tx, sessionId: string): Promise<Scope> {
   return (await currentRequests(tx, [sessionId])).map(({ requestId }) => requestId);
 }
 
+/** A request keeps its arrival when its reply comes later and when sessions merge. */
+export function arrivalsOf(tx: Tx, scope: Scope): Promise<{ requestId: number; arrival: number }[]> {
+  const { requestId, arrival } = sessionRequests;
+  return tx.select({ requestId, arrival }).from(sessionRequests).where(anyOf(requestId, scope));
+}
+
 export async function loadScope(tx: Tx, scope: Scope): Promise<Log> {
   const content = new ContentStore();
   const loaded = await loadRequests(tx, scope, content);

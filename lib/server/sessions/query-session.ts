@@ -8,19 +8,20 @@ import type { Scope } from "./load-log";
 
 const index = z.int().nonnegative();
 
+const asked = z.object({
+  target: z
+    .string()
+    .regex(/^[\x21-\x7e]{1,200}$/, "must be a model's id")
+    .optional(),
+});
+
 const querySchema: z.ZodType<SessionQuery> = z.discriminatedUnion("kind", [
-  z.object({
-    kind: z.literal("view"),
-    target: z
-      .string()
-      .regex(/^[\x21-\x7e]{1,200}$/, "must be a model's id")
-      .optional(),
-  }),
-  z.object({ kind: z.enum(["request", "raw", "repair"]), requestIndex: index }),
-  z.object({ kind: z.literal("edit"), editIndex: index }),
-  z.object({ kind: z.literal("block"), blockIndex: index, requestIndex: index }),
-  z.object({ kind: z.literal("compare"), fromIndex: index, toIndex: index }),
-  z.object({ kind: z.literal("transcript"), requestIndex: index, offset: index, limit: index.max(500) }),
+  asked.extend({ kind: z.literal("view") }),
+  asked.extend({ kind: z.enum(["request", "raw", "repair"]), requestIndex: index }),
+  asked.extend({ kind: z.literal("edit"), editIndex: index }),
+  asked.extend({ kind: z.literal("block"), blockIndex: index, requestIndex: index }),
+  asked.extend({ kind: z.literal("compare"), fromIndex: index, toIndex: index }),
+  asked.extend({ kind: z.literal("transcript"), requestIndex: index, offset: index, limit: index.max(500) }),
 ]);
 
 /** Reads the `q` parameter of a query route. */

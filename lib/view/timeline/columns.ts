@@ -11,7 +11,7 @@ export interface Column {
 export const LONG_LANE = 48;
 const MIN_FOLD = 4;
 /** These hold for whole stretches of a conversation, so they are no event. */
-const STANDING_MARKS: RequestMark[] = ["thread", "let_through", "no_response", "compacted"];
+const STANDING_MARKS: RequestMark[] = ["thread", "let_through", "no_response", "compacted", "would_be_refused"];
 
 export function sameSetup(a: RequestColumn, b: RequestColumn): boolean {
   return a.model === b.model && a.effort === b.effort;

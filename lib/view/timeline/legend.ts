@@ -12,6 +12,7 @@ export const HEAD_LABELS = {
   refusal: "refusal",
   count_tokens: "token count",
   warm_up: "cache warm-up",
+  would_be_refused: "the target would refuse the request",
 };
 export type HeadMark = keyof typeof HEAD_LABELS;
 

@@ -1,4 +1,4 @@
-import type { Agreement, FindingView } from "@/lib/engine/types";
+import type { FindingView } from "@/lib/engine/types";
 import { sumOf } from "@/lib/model/maps";
 import { capitalised, counted, whole } from "@/lib/model/words";
 import type { RequestColumn, RequestMark, SessionView } from "@/lib/report/session-view";
@@ -16,6 +16,7 @@ const MARK_LABELS: Record<RequestMark, string> = {
   refusal: "refusal",
   no_response: "no response logged",
   let_through: "mismatches let through",
+  would_be_refused: "the target would refuse it",
 };
 
 export function modelName(model: string | null): string {
@@ -73,7 +74,13 @@ export function describeSelection(outline: Outline, { requestIndex, blockIndex, 
   return `${capitalised(blockName(outline, [blockIndex]))} at ${requestName(request)}: ${state}`;
 }
 
-export function describeAgreement({ agreed, disagreed, predicted, reported }: Agreement): string {
+export function describePrediction(target: string): string {
+  return `A prediction: the whole log is judged and priced as if ${target} had served every turn on a new account.`;
+}
+
+export function describeAgreement({ agreement, target }: Pick<SessionView, "agreement" | "target">): string {
+  const { agreed, disagreed, predicted, reported } = agreement;
+  if (target) return "Every verdict here is predicted. What the API reported is about the logged model, and is set aside.";
   if (agreed + disagreed === 0) return "The log holds no report from the API on thinking blocks to hold our verdicts against.";
   const failures = `Over all replays we predicted ${counted(predicted, "failure")}; the API reported ${whole(reported)}.`;
   if (disagreed > 0) return `${failures} It contradicts ${whole(disagreed)} of ${counted(agreed + disagreed, "verdict")}.`;

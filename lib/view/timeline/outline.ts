@@ -51,3 +51,15 @@ export function runAt(block: BlockRow | undefined, requestIndex: number): BlockR
 export function appearsIn(block: BlockRow | undefined, requestIndex: number): boolean {
   return block?.producerIndex === requestIndex || runAt(block, requestIndex) !== undefined;
 }
+
+/** The request that this one follows: its parent, or else the one before it in its conversation. */
+export function predecessorOf(outline: Outline, requestIndex: number): number | undefined {
+  return outline.view.requests[requestIndex]?.parentIndex ?? requestAfter(outline, requestIndex, -1);
+}
+
+/** The edits after one request, up to a later one, in that one's conversation. */
+export function editsBetween(outline: Outline, fromIndex: number, toIndex: number): number[] {
+  return laneOf(outline, toIndex).requestIndexes.flatMap((index) =>
+    index > fromIndex && index <= toIndex ? (outline.editsAt.get(index) ?? []) : [],
+  );
+}

@@ -2,16 +2,6 @@ import type { FindingView } from "@/lib/engine/types";
 import { isHarmful } from "@/lib/model/vocabulary";
 import { appearsIn, laneOf, type Outline, requestAfter, runAt } from "./outline";
 
-/**
- * A selection as a link holds it. It names a cause and a block's number in its conversation, not positions in the
- * view's lists, because those move when the session grows.
- */
-export interface Address {
-  requestIndex: number | null;
-  cause: string | null;
-  blockNumber: number | null;
-}
-
 /** A request, and within it at most one of a block and a finding's edit. */
 export interface Selection {
   requestIndex: number;
@@ -43,34 +33,6 @@ export function atFinding({ view, editsAt }: Outline, findingIndex: number, inRe
 export function atConversation(outline: Outline, conversationIndex: number): Selection {
   const index = outline.view.findings.findIndex((found) => found.conversationIndex === conversationIndex && isHarmful(found));
   return index >= 0 ? atFinding(outline, index) : atRequest(outline.lanes[conversationIndex]?.requestIndexes.at(-1) ?? 0);
-}
-
-/** Where a session opens: on the named cause, else on its worst finding, else in its first conversation. */
-function opening(outline: Outline, cause: string | null): Selection {
-  const { findings } = outline.view;
-  const named = findings.findIndex((finding) => finding.cause === cause);
-  const index = named >= 0 ? named : findings.findIndex(isHarmful);
-  return index >= 0 ? atFinding(outline, index) : atConversation(outline, 0);
-}
-
-/** Any part of an address that this view lacks is passed over, so that a stale or mistyped link still opens. */
-export function selectionAt(outline: Outline, { requestIndex, cause, blockNumber }: Address): Selection {
-  const request = outline.view.requests[requestIndex ?? -1];
-  if (requestIndex === null || !request) return opening(outline, cause);
-  const blockIndex = laneOf(outline, requestIndex).blockIndexes[(blockNumber ?? 0) - 1];
-  if (blockIndex !== undefined) return atBlock(blockIndex, requestIndex);
-  const findingIndex = outline.view.findings.findIndex(
-    (finding) => finding.cause === cause && finding.conversationIndex === request.conversationIndex,
-  );
-  return findingIndex >= 0 ? atFinding(outline, findingIndex, requestIndex) : atRequest(requestIndex);
-}
-
-export function addressOf({ view, blockNumbers }: Outline, { requestIndex, blockIndex, findingIndex }: Selection): Address {
-  return {
-    requestIndex,
-    cause: view.findings[findingIndex ?? -1]?.cause ?? null,
-    blockNumber: blockNumbers[blockIndex ?? -1] ?? null,
-  };
 }
 
 /** The selection with what it is tied to: an edit lights the blocks that it broke, and a block the edits that broke it. */

@@ -3,5 +3,5 @@ import { route } from "@/lib/server/route";
 import { exportSession } from "@/lib/server/sessions/export-session";
 
 export const GET = route<{ id: string }>(async ({ caller, params, query }) =>
-  downloadResponse(await exportSession(caller, params.id, query.get("level"))),
+  downloadResponse(await exportSession(caller, params.id, query)),
 );

@@ -3,5 +3,5 @@ import { route } from "@/lib/server/route";
 import { summariseSession } from "@/lib/server/sessions/export-session";
 
 export const GET = route<{ id: string }>(async ({ caller, params, query }) =>
-  downloadResponse(await summariseSession(caller, params.id, query.get("level"))),
+  downloadResponse(await summariseSession(caller, params.id, query)),
 );

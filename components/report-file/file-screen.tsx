@@ -1,0 +1,58 @@
+import { ArrowLeft } from "lucide-react";
+import { parseAsIndex, useQueryState } from "nuqs";
+import { type ReactNode, useEffect, useMemo } from "react";
+import { ReadOnly } from "@/components/session/read-only";
+import { SessionScreen } from "@/components/session/session-screen";
+import { Brand } from "@/components/shell/brand";
+import { ThemeMenu } from "@/components/shell/theme-menu";
+import { buttonClass } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import { counted } from "@/lib/model/words";
+import type { ReportFile } from "@/lib/view/report-file";
+import { FileList } from "./file-list";
+import { fileReader } from "./file-reader";
+
+function Session({ file, index }: { file: ReportFile; index: number }): ReactNode {
+  const reader = useMemo(() => fileReader(file, index), [file, index]);
+  const logged = useMemo(() => reader.viewFor(null), [reader]);
+  useEffect(() => void window.scrollTo(0, 0), []);
+  return <SessionScreen reader={reader} logged={logged} actions={<ReadOnly level={file.level} />} />;
+}
+
+/** All of a report file: its one session, or the list of several and the one that is chosen. */
+export function FileScreen({ file }: { file: ReportFile }): ReactNode {
+  const [chosen] = useQueryState("session", parseAsIndex);
+  const several = file.sessions.length > 1;
+  const index = several ? chosen : 0;
+  const open = index !== null && index in file.sessions;
+  return (
+    <>
+      <header className="flex h-11 shrink-0 items-center gap-3 border-b bg-surface px-3 sm:px-5">
+        <Brand />
+        <span className="text-muted">Report</span>
+        {several && open && (
+          <a href="#list" className={buttonClass({ variant: "ghost", size: "sm" })}>
+            <ArrowLeft /> All sessions
+          </a>
+        )}
+        <div className="ml-auto">
+          <ThemeMenu initial="system" />
+        </div>
+      </header>
+      <main className="flex min-w-0 flex-1 flex-col">
+        {file.problems > 0 && (
+          <div className="bg-surface px-3 py-2 sm:px-5">
+            <Notice tone="risk">
+              Part of the log was skipped, with {counted(file.problems, "problem")}. This report says nothing of that part.
+            </Notice>
+          </div>
+        )}
+        {open ? (
+          <Session key={index} file={file} index={index} />
+        ) : (
+          <FileList file={file} actions={<ReadOnly level={file.level} />} />
+        )}
+      </main>
+    </>
+  );
+}

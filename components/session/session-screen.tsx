@@ -1,0 +1,79 @@
+import { lazy, type ReactNode, Suspense, useEffect } from "react";
+import { ChecksTab } from "@/components/checks/checks-tab";
+import { ConversationTab } from "@/components/conversation/conversation-tab";
+import { DetailPanes } from "@/components/detail/detail-panes";
+import { Timeline } from "@/components/timeline/timeline";
+import { Badge } from "@/components/ui/badge";
+import { LoadingState } from "@/components/ui/states";
+import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
+import { TABS } from "@/lib/client/session-place";
+import type { OpenSession, SessionReader } from "@/lib/client/session-reader";
+import { capitalised } from "@/lib/model/words";
+import { Headline } from "./headline";
+import { ScreenStateContext, useNewScreenState } from "./screen-state";
+import { Shortcuts } from "./shortcuts";
+import { TargetPicker } from "./target";
+
+// The chart library is larger than the rest of the screen together.
+const CostTab = lazy(async () => ({ default: (await import("@/components/cost/cost-tab")).CostTab }));
+
+interface SessionScreenProps {
+  reader: SessionReader;
+  logged: OpenSession;
+  /** Stands at the right of the title. */
+  actions: ReactNode;
+  /** Stands above every tab. */
+  notice?: ReactNode;
+}
+
+/** One session, wherever its data comes from: the server, a share link or a report file. */
+export function SessionScreen({ reader, logged, actions, notice }: SessionScreenProps): ReactNode {
+  const screen = useNewScreenState(reader, logged);
+  const { session } = screen;
+  const lints = new Set(session.findings.flatMap(({ severity, label }) => (severity === "lint" ? label : []))).size;
+  useEffect(() => {
+    document.title = `${session.title} · Prefixscope`;
+  }, [session.title]);
+
+  return (
+    <ScreenStateContext value={screen}>
+      <Tabs value={screen.place.tab} onValueChange={(name) => screen.go({ tab: TABS.find((tab) => tab === name) })}>
+        <div className="border-b bg-surface px-3 pt-3 sm:px-5">
+          <Headline actions={actions} />
+          <div className="mt-1 -mb-px flex flex-wrap-reverse items-center justify-between gap-x-2">
+            <TabList aria-label="Views of the session" className="-ml-2.5 border-b-0!">
+              {TABS.map((tab) => (
+                <Tab key={tab} value={tab}>
+                  {capitalised(tab)}
+                  {tab === "checks" && lints > 0 && <Badge tone="risk">{lints}</Badge>}
+                </Tab>
+              ))}
+            </TabList>
+            <div className="flex min-w-0 items-center gap-2">
+              <TargetPicker />
+              <Shortcuts />
+            </div>
+          </div>
+        </div>
+        <div className="flex flex-col gap-3 p-3 sm:px-5">
+          {notice}
+          <TabPanel value="timeline" className="flex flex-col gap-3 empty:hidden">
+            <Timeline />
+            <DetailPanes />
+          </TabPanel>
+          <TabPanel value="cost">
+            <Suspense fallback={<LoadingState />}>
+              <CostTab />
+            </Suspense>
+          </TabPanel>
+          <TabPanel value="conversation">
+            <ConversationTab />
+          </TabPanel>
+          <TabPanel value="checks">
+            <ChecksTab />
+          </TabPanel>
+        </div>
+      </Tabs>
+    </ScreenStateContext>
+  );
+}

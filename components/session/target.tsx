@@ -1,0 +1,67 @@
+import type { ReactNode } from "react";
+import { StatusBadge } from "@/components/shell/status-badge";
+import { Notice } from "@/components/ui/notice";
+import { Spinner } from "@/components/ui/states";
+import { billText } from "@/lib/view/cost-gaps";
+import { describePrediction } from "@/lib/view/timeline/names";
+import { InlineSelect } from "./inline-select";
+import { useScreenState } from "./screen-state";
+
+/** The model that the whole screen is judged and priced for. */
+export function TargetPicker(): ReactNode {
+  const { session, logged, wanted, go } = useScreenState();
+  if (logged.targets.length === 0) return null;
+  return (
+    <>
+      {wanted.target !== session.target && !wanted.error && (
+        <span role="status" aria-label={`Judging the log for ${wanted.target}`} className="text-muted">
+          <Spinner />
+        </span>
+      )}
+      <InlineSelect
+        label="Target model"
+        value={wanted.target ?? ""}
+        onChange={(event) => go({ target: event.target.value || null })}
+      >
+        <option value="">As logged</option>
+        {logged.targets.map((model) => (
+          <option key={model}>{model}</option>
+        ))}
+      </InlineSelect>
+    </>
+  );
+}
+
+/** Marks the screen as a prediction, and keeps what really happened in sight. */
+export function TargetNotice(): ReactNode {
+  const { session, logged, wanted } = useScreenState();
+  if (wanted.error && wanted.target !== session.target) {
+    return (
+      <Notice tone="break">
+        The log could not be judged for {wanted.target}, so it is shown as logged. {wanted.error.message}{" "}
+        <button type="button" className="link" onClick={wanted.retry}>
+          Try again
+        </button>
+      </Notice>
+    );
+  }
+  if (!session.target) return null;
+  return (
+    <section
+      aria-label="Prediction"
+      className="flex flex-wrap items-center gap-x-6 gap-y-1 rounded-md border border-accent border-dashed px-3 py-1.5"
+    >
+      <p className="min-w-0 flex-1 basis-80">{describePrediction(session.target)}</p>
+      <dl className="flex flex-wrap gap-x-6 gap-y-1">
+        {[logged, session].map(({ target, status, cost }) => (
+          <div key={target ?? ""} className="flex items-center gap-1.5">
+            <dt className="text-muted">{target ? "Same tokens on the target" : "As logged"}</dt>
+            <dd className="flex items-center gap-1.5 tabular-nums">
+              <StatusBadge status={status} /> {billText(cost)}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </section>
+  );
+}

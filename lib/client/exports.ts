@@ -1,0 +1,36 @@
+import { type UseMutationResult, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
+import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { SessionDigest } from "@/lib/report/share/digest";
+import { apiGet, apiGetText } from "./api";
+import { downloadText } from "./download";
+
+export interface ExportChoice {
+  sessionId: string;
+  level: ShareLevel;
+  target: string | null;
+}
+
+export function exportPath(
+  form: "preview" | "summary" | "report" | "export",
+  { sessionId, level, target }: ExportChoice,
+): string {
+  return `/api/sessions/${sessionId}/${form}?${new URLSearchParams({ level, ...(target && { target }) })}`;
+}
+
+/** Never kept: an old preview could show less than a link made now. */
+export function usePreview(choice: ExportChoice): UseQueryResult<SessionDigest> {
+  const path = exportPath("preview", choice);
+  return useQuery({ queryKey: ["preview", path], queryFn: ({ signal }) => apiGet<SessionDigest>(path, signal), gcTime: 0 });
+}
+
+/** A long session's report takes seconds to write, and a plain link would show nothing meanwhile. */
+export function useReportDownload(): UseMutationResult<void, Error, ExportChoice> {
+  return useMutation({
+    mutationFn: async (choice) =>
+      downloadText(
+        `prefixscope-${choice.sessionId}-${choice.level}.html`,
+        await apiGetText(exportPath("report", choice)),
+        "text/html",
+      ),
+  });
+}
