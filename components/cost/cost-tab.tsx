@@ -1,14 +1,12 @@
-import type { ReactNode } from "react";
+import { lazy, type ReactNode, Suspense } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
-import { EmptyState } from "@/components/ui/states";
+import { EmptyState, LoadingState } from "@/components/ui/states";
 import { costGaps, hasUsage } from "@/lib/view/cost-gaps";
 import { CostTotals } from "./cost-totals";
-import { EffortChart } from "./effort-chart";
-import { OutputChart } from "./output-chart";
-import { OwnComparisonChart } from "./own-comparison-chart";
-import { RewritesChart } from "./rewrites-chart";
-import { WhatIfChart } from "./what-if-chart";
+
+// The chart library is larger than the rest of the screen together.
+const CostCharts = lazy(async () => ({ default: (await import("./cost-charts")).CostCharts }));
 
 export function CostTab(): ReactNode {
   const { session } = useScreenState();
@@ -26,13 +24,9 @@ export function CostTab(): ReactNode {
       {costGaps(cost).map((gap) => (
         <Notice key={gap}>{gap}</Notice>
       ))}
-      <div className="grid gap-3 lg:grid-cols-2">
-        <EffortChart cost={cost} />
-        <WhatIfChart cost={cost} />
-        <OutputChart />
-        <RewritesChart cost={cost} />
-        <OwnComparisonChart cost={cost} />
-      </div>
+      <Suspense fallback={<LoadingState label="Drawing the charts" />}>
+        <CostCharts cost={cost} />
+      </Suspense>
     </div>
   );
 }

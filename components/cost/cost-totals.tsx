@@ -7,17 +7,18 @@ import { classes } from "@/components/ui/classes";
 import { Dialog } from "@/components/ui/dialog";
 import type { CostFigures, Formula } from "@/lib/model/cost-figures";
 import { about, counted, dollars, whole } from "@/lib/model/words";
+import { billText } from "@/lib/view/cost-gaps";
 
 interface TotalProps {
   name: string;
-  kind: "estimate" | "measured" | "from usage" | "the same tokens";
-  tokens: number;
+  kind: "estimate" | "measured" | "from usage";
+  figure: string;
   unit?: string;
   note: string;
   formula: Formula;
 }
 
-function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProps): ReactNode {
+function Total({ name, kind, figure, unit = "tokens", note, formula }: TotalProps): ReactNode {
   const estimate = kind === "estimate";
   return (
     <li className={classes("panel min-w-0 flex-1 basis-52 px-3 pt-1 pb-2", estimate && "border-line-strong border-dashed")}>
@@ -38,10 +39,7 @@ function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProp
         </Dialog>
       </div>
       <p className="text-muted">
-        <span className="font-semibold text-ink text-xl tabular-nums">
-          {estimate && tokens > 0 ? `≈ ${about(tokens)}` : whole(tokens)}
-        </span>{" "}
-        {unit}
+        <span className="font-semibold text-ink text-xl tabular-nums">{figure}</span> {unit}
       </p>
       <p className="text-muted text-xs">{note}</p>
     </li>
@@ -51,11 +49,20 @@ function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProp
 const priced = (usd: number | null, rest: string): string =>
   usd === null ? "No price is known for this model" : dollars(usd) + rest;
 
-function Bill({ cost, ...titles }: Pick<TotalProps, "name" | "kind"> & { cost: CostFigures }): ReactNode {
+const estimated = (tokens: number): string => (tokens > 0 ? `≈ ${about(tokens)}` : "0");
+
+function Bill({ cost }: { cost: CostFigures }): ReactNode {
   const { billedUsd, outputTokens, unpricedRequests: unpriced, formulas } = cost;
   const rest = unpriced > 0 ? `, without ${counted(unpriced, "unpriced request")}` : " in all, input and waste included";
   return (
-    <Total {...titles} tokens={outputTokens} unit="output tokens" note={priced(billedUsd, rest)} formula={formulas.billed} />
+    <Total
+      name="Billed"
+      kind="from usage"
+      figure={whole(outputTokens)}
+      unit="output tokens"
+      note={priced(billedUsd, rest)}
+      formula={formulas.billed}
+    />
   );
 }
 
@@ -69,7 +76,7 @@ export function CostTotals(): ReactNode {
       <Total
         name="Extra output"
         kind="estimate"
-        tokens={extraOutputTokens}
+        figure={estimated(extraOutputTokens)}
         note={
           cost.lossTurns === 0
             ? "The log shows no turn that lost thinking"
@@ -79,9 +86,9 @@ export function CostTotals(): ReactNode {
       />
       {extraOutputTokensIfEnforced > 0 && (
         <Total
-          name="If the check is enforced"
+          name="If enforced"
           kind="estimate"
-          tokens={extraOutputTokensIfEnforced}
+          figure={estimated(extraOutputTokensIfEnforced)}
           note="At least this much more output. Not paid yet"
           formula={formulas.ifEnforced}
         />
@@ -89,12 +96,21 @@ export function CostTotals(): ReactNode {
       <Total
         name="Cache rewrites"
         kind="measured"
-        tokens={rewrittenTokens}
+        figure={whole(rewrittenTokens)}
         note={rewrittenTokens === 0 ? "Nothing was written twice" : priced(cost.rewriteUsd, " more than reading them")}
         formula={formulas.rewrites}
       />
-      <Bill name={target ? "Billed as logged" : "Billed"} kind="from usage" cost={logged.cost} />
-      {target && <Bill name="On the target" kind="the same tokens" cost={cost} />}
+      <Bill cost={logged.cost} />
+      {target && (
+        <Total
+          name="On the target"
+          kind="estimate"
+          figure={billText(cost)}
+          unit=""
+          note={`For the same tokens, against ${billText(logged.cost)} as logged`}
+          formula={formulas.billed}
+        />
+      )}
     </ul>
   );
 }

@@ -29,7 +29,7 @@ export function FileScreen({ file }: { file: ReportFile }): ReactNode {
     <>
       <header className="flex h-11 shrink-0 items-center gap-3 border-b bg-surface px-3 sm:px-5">
         <Brand />
-        <span className="text-muted">Report</span>
+        <span className="text-muted">{several && open ? `Session ${index + 1} of ${file.sessions.length}` : "Report"}</span>
         {several && open && (
           <a href="#list" className={buttonClass({ variant: "ghost", size: "sm" })}>
             <ArrowLeft /> All sessions

@@ -1,10 +1,10 @@
-import { lazy, type ReactNode, Suspense, useEffect } from "react";
+import { type ReactNode, useEffect } from "react";
 import { ChecksTab } from "@/components/checks/checks-tab";
 import { ConversationTab } from "@/components/conversation/conversation-tab";
+import { CostTab } from "@/components/cost/cost-tab";
 import { DetailPanes } from "@/components/detail/detail-panes";
 import { Timeline } from "@/components/timeline/timeline";
 import { Badge } from "@/components/ui/badge";
-import { LoadingState } from "@/components/ui/states";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { TABS } from "@/lib/client/session-place";
 import type { OpenSession, SessionReader } from "@/lib/client/session-reader";
@@ -13,9 +13,6 @@ import { Headline } from "./headline";
 import { ScreenStateContext, useNewScreenState } from "./screen-state";
 import { Shortcuts } from "./shortcuts";
 import { TargetPicker } from "./target";
-
-// The chart library is larger than the rest of the screen together.
-const CostTab = lazy(async () => ({ default: (await import("@/components/cost/cost-tab")).CostTab }));
 
 interface SessionScreenProps {
   reader: SessionReader;
@@ -62,9 +59,7 @@ export function SessionScreen({ reader, logged, actions, notice }: SessionScreen
             <DetailPanes />
           </TabPanel>
           <TabPanel value="cost">
-            <Suspense fallback={<LoadingState />}>
-              <CostTab />
-            </Suspense>
+            <CostTab />
           </TabPanel>
           <TabPanel value="conversation">
             <ConversationTab />

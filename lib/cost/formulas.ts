@@ -9,6 +9,7 @@ import {
   type ConversationEstimates,
   comparisonLines,
   estimateLines,
+  extraUsdLines,
   rateLines,
   rewriteLines,
   whatIfLines,
@@ -51,7 +52,7 @@ export function formulasOf(
     },
     extraOutput: {
       expression: `Sum over turns of output × p / (1 + p), at most the output from the first loss on. ${rate}`,
-      inputs: estimateLines(estimates, "paid"),
+      inputs: [...estimateLines(estimates, "paid"), ...extraUsdLines(conversations, estimates)],
       caveats: [SOURCE, OUR_OWN, ROUNDED],
     },
     ifEnforced: {

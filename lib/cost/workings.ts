@@ -71,6 +71,27 @@ export function estimateLines(conversations: ConversationEstimates[], kind: keyo
   return withTotal([...rateLines(used), ...lines], tokens.map(whole), whole(sumOf(tokens, Number)));
 }
 
+/** Each turn's share of the estimate is priced as that turn's output is. */
+export function extraUsdLines(conversations: MeteredRequest[][], estimates: ConversationEstimates[]): Line[] {
+  const shares = conversations.flatMap((requests, index) =>
+    requests
+      .filter(({ isTurn }) => isTurn)
+      .flatMap((turn, position) => {
+        const [price, tokens] = [turn.usage && tokenPrice(turn, turn.usage.last), estimates[index]?.paid.shares[position]];
+        return price && tokens ? { price: price.output, tokens } : [];
+      }),
+  );
+  const terms = [...groupBy(shares, ({ price }) => price)].map(
+    ([price, own]) =>
+      `${decimal(
+        sumOf(own, ({ tokens }) => tokens),
+        1,
+      )} × ${perMillion(price)}`,
+  );
+  const total = usd(sumOf(shares, ({ price, tokens }) => price * tokens));
+  return terms.length > 0 ? [{ label: "At the price of output", value: `(${terms.join(" + ")}) / 1,000,000 = ${total}` }] : [];
+}
+
 export function whatIfLines(conversations: ConversationEstimates[]): Line[] {
   return (["paid", "ifEnforced"] as const).flatMap((kind) =>
     lossy(conversations, kind).map(([name, estimate]) => ({

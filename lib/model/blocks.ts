@@ -46,3 +46,6 @@ export function toolNameOf(tool: JsonObject): string {
 
 export const blockPath = (messageIndex: number, contentIndex: number): string =>
   `messages.${messageIndex}.content.${contentIndex}`;
+
+/** Show this much of a tool's name: those of one MCP server differ only at their ends. */
+export const LONGEST_TOOL_NAME = 128;

@@ -10,10 +10,12 @@ function costSentence(cost: CostTotals, harmful: FindingView[]): string | null {
   const { extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk, turnsWithoutUsage } = cost;
   const rewritten = sumOf(harmful, (finding) => finding.rewrittenTokens);
   const rewriteUsd = sumOf(harmful, (finding) => finding.rewriteUsd ?? 0);
+  const share = rewritten < cost.rewrittenTokens ? ` of the ${whole(cost.rewrittenTokens)}` : "";
   const parts = [
     paid > 0 && `about ${about(paid)} extra output tokens (estimate)`,
     atRisk > 0 && `at least ${about(atRisk)} ${paid > 0 ? "more" : "extra output tokens"} if the check were enforced (estimate)`,
-    rewritten > 0 && `${whole(rewritten)} tokens of cache rewrites${rewriteUsd > 0 ? ` (${dollars(rewriteUsd)}, measured)` : ""}`,
+    rewritten > 0 &&
+      `${whole(rewritten)}${share} tokens of cache rewrites${rewriteUsd > 0 ? ` (${dollars(rewriteUsd)}, measured)` : ""}`,
   ].filter((part) => part !== false);
   if (parts.length === 0) return turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
   const lacking = turnsWithoutUsage > 0 ? `, without ${counted(turnsWithoutUsage, "turn")} whose usage is not logged` : "";

@@ -14,6 +14,10 @@ test("any two requests are compared, and the transcript and raw JSON are a click
   await page.getByRole("combobox", { name: "From" }).selectOption("0");
   await page.getByRole("combobox", { name: "To", exact: true }).selectOption("5");
   await expect(session.detail.locator("ins")).toHaveText("12");
+  await page.getByRole("combobox", { name: "From" }).selectOption("5");
+  await page.getByRole("combobox", { name: "To", exact: true }).selectOption("0");
+  await expect(session.detail.getByRole("figure")).toContainText(/From: turn 6.*10-12.*To: turn 1.*10-10/);
+  await page.getByRole("combobox", { name: "To", exact: true }).selectOption("5");
   await session.show("JSON");
   await expect(session.detail).toContainText('"signature": "detail-5"');
   await session.show("Conversation");
@@ -42,12 +46,58 @@ test("a stuck session offers its fix to copy and a request that passes", async (
   await expectAccessible(page);
 });
 
-test("a target model shows what a migration would break", async ({ page, server }) => {
-  const log = agentLog({ name: "migrating", turns: 3, model: "claude-opus-5", api: "silent", body: datedPrompt([3]) });
-  const session = await new Session(page).openLog(server, log, "?tab=checks");
-  await expect(page.getByText("At risk", { exact: true })).toBeVisible();
-  await page.getByRole("combobox", { name: "Target model" }).selectOption("claude-opus-5-5");
-  await expect(session.panel("Migration checks").getByText("Broken", { exact: true })).toBeVisible();
+test("a target model applies to the whole screen, with its bill beside the logged one", async ({ page, server }) => {
+  const log = agentLog({ name: "migrating", turns: 3, model: "claude-sonnet-4-6", api: "silent", body: datedPrompt([3]) });
+  const session = await new Session(page).openLog(server, log);
+  await expect(session.panel("The fix")).toContainText("this model takes no system-role messages");
+  await session.show("Checks");
+  await page.getByRole("combobox", { name: "Target model" }).selectOption("claude-fable-5-1");
+  await expect(session.panel("Prediction")).toContainText(/As logged\s*At risk \$0\.\d+.*target\s*Broken \$0\.\d+/);
+  await session.panel("Migration checks").getByRole("button", { name: "Go to turn 3" }).click();
+  await expect(session.panel("The fix")).toContainText("append a system-role message");
+  await expect(session.cell(/^Thinking 1 .*dropped, predicted/)).toBeVisible();
+  await expectAccessible(page);
+  await session.show("Cost");
+  await expect(page.getByRole("list", { name: "Totals" })).toContainText(/Billed.*On the target/);
+  await page.getByRole("button", { name: "Export" }).click();
+  expect(await session.download(page.getByRole("link", { name: "Summary (.md)" }))).toContain("as if claude-fable-5-1");
+});
+
+test("an address names the same edit after an earlier piece of its log has arrived", async ({ page, server }) => {
+  const lines = agentLog({ name: "in pieces", turns: 9, body: datedPrompt([6, 8]) }).split(/(?<=\n)/);
+  const session = await new Session(page).openLog(server, lines.slice(2).join(""));
+  await session.timeline.press("n");
+  await expect(page).toHaveURL(/request=6/);
+  const address = page.url();
+  await server.upload(lines.slice(0, 2).join(""));
+  await expect(session.selection).toHaveText(/changed, at turn 8/);
+  await session.open(address);
+  await expect(session.detail.locator("ins")).toHaveText("12");
+  await session.open(address.replace(/\?.*/, "?request=6&cause=system_changed"));
+  await expect(session.detail.locator("ins")).toHaveText("11");
+});
+
+test("the focus stays on the stepper at the last break", async ({ page, server }) => {
+  await new Session(page).openLog(server, LOG);
+  const next = page.getByRole("button", { name: "Next break" });
+  await next.press("Enter");
+  await expect(page.getByText("Break 2 of 2")).toBeVisible();
+  await expect(next).toBeDisabled();
+  await page.keyboard.press("Enter");
+  await expect(next).toBeFocused();
+});
+
+test.describe("in another time zone", () => {
+  test.use({ timezoneId: "Asia/Tokyo" });
+
+  test("a page asks for nothing that it came with, and shows local times", async ({ page, server }) => {
+    const asked: string[] = [];
+    page.on("request", (request) => asked.push(new URL(request.url()).pathname));
+    await new Session(page).openLog(server, LOG);
+    await expect(page.getByRole("main").locator("time").first()).toHaveText(/Oct 10.* 18:00$/);
+    await expect.poll(() => asked.some((path) => path.endsWith("/revision"))).toBe(true);
+    expect(asked.filter((path) => /^\/api\/sessions\/\w+(\/query)?$/.test(path))).toEqual([]);
+  });
 });
 
 test("a model that the operator added is a target", async ({ page, ownServer }, info) => {
@@ -57,7 +107,7 @@ test("a model that the operator added is a target", async ({ page, ownServer }, 
   const log = agentLog({ name: "added", turns: 3, model: "claude-opus-5", api: "silent", body: datedPrompt([3]) });
   await page.goto(`${server.url}/sessions/${(await server.upload(log)).body.sessions[0].id}?tab=checks`);
   await page.getByRole("combobox", { name: "Target model" }).selectOption("claude-opus-7");
-  await expect(new Session(page).panel("Migration checks").getByText("Broken", { exact: true })).toBeVisible();
+  await expect(new Session(page).panel("Prediction").getByText("Broken", { exact: true })).toBeVisible();
 });
 
 test("each cost chart has its formula, a table and a CSV, in which log text is no formula", async ({ page, server }) => {

@@ -1,4 +1,4 @@
-import { isThinking, toolNameOf } from "@/lib/model/blocks";
+import { isThinking, LONGEST_TOOL_NAME, toolNameOf } from "@/lib/model/blocks";
 import { maskMedia, readableText } from "@/lib/model/content-text";
 import { asObject, asString, isObject, type Json } from "@/lib/model/json";
 import { excerpt } from "@/lib/model/words";
@@ -55,7 +55,7 @@ function isSameSet(before: string[], after: string[]): boolean {
 
 /** What tells the rows of one block or tool from another's. */
 function nameOf(shown: Shown, several: boolean): string {
-  if (shown.role === "tool") return `‹${excerpt(toolNameOf(asObject(shown.value)), 64)}›`;
+  if (shown.role === "tool") return `‹${excerpt(toolNameOf(asObject(shown.value)), LONGEST_TOOL_NAME)}›`;
   return several ? `‹${typeOf(shown) || excerpt(shown.role, 20)}›` : "";
 }
 

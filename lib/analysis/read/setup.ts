@@ -1,8 +1,10 @@
+import { parseJson } from "@/lib/json/node";
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { blocksOf, toolNameOf } from "@/lib/model/blocks";
 import { canonical, canonicalTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { asArray, asObject, asString, type Json } from "@/lib/model/json";
+import { NO_LIMITS } from "@/lib/model/limits";
 import { isMasked } from "@/lib/model/masks";
 
 /** The two parts of a prefix that come before the messages. Values are read on demand: verdicts need only hashes. */
@@ -68,7 +70,14 @@ export function readToolList(jsonText: string): ToolList {
   }));
   const visible = tools.filter((tool) => !tool.deferred);
   const masked = isMasked(jsonText);
-  const readAsSent = (tool: Tool): Json => asArray(parseExactly(jsonText))[tool.index] ?? null;
+  // A diff reads tool after tool, so the list is cut up once and not parsed whole for each.
+  let texts: (string | undefined)[] | undefined;
+  const readAsSent = ({ index }: Tool): Json => {
+    texts ??= parseJson(jsonText, { limits: NO_LIMITS, cache: null })
+      .items()
+      .map((item) => item.text());
+    return parseExactly(texts[index] ?? "null");
+  };
   return {
     hash: hashOf([...new Set(visible.map((tool) => tool.hash))].sort().join()),
     layout: hashOf(JSON.stringify(visible.map((tool) => [tool.hash, sent[tool.index]?.input_schema]))),

@@ -1,12 +1,9 @@
 import type { Change } from "@/lib/analysis/diff/change";
-import { toolNameOf } from "@/lib/model/blocks";
+import { LONGEST_TOOL_NAME, toolNameOf } from "@/lib/model/blocks";
 import { asObject } from "@/lib/model/json";
 import { counted, excerpt, whole } from "@/lib/model/words";
 import { defineEdit, type Edit, type Kind } from "../rule";
 import { changeToolsInMessage } from "../tool-fix";
-
-/** The API's own limit. Tools of one MCP server differ only at the end of their names. */
-const LONGEST_NAME = 128;
 
 function sayOfList({ between, changes }: Edit): string {
   const [before = 0, after = 0] = between?.map(({ exchange }) => exchange.tools.tools.length) ?? [];
@@ -20,7 +17,7 @@ function toolWas(verb: string, kind: Change["kind"]): Kind<Edit> {
     if (edit.changes.length > 1) return sayOfList(edit);
     const definition = asObject((edit.change.after[0] ?? edit.change.before[0])?.read());
     const field = edit.change.path.split(".")[2];
-    const tool = `${definition.type === "mcp_toolset" ? "MCP toolset" : "tool"} "${excerpt(toolNameOf(definition), LONGEST_NAME)}"`;
+    const tool = `${definition.type === "mcp_toolset" ? "MCP toolset" : "tool"} "${excerpt(toolNameOf(definition), LONGEST_TOOL_NAME)}"`;
     return field ? `The ${excerpt(field, 30)} of the ${tool} changed` : `The ${tool} was ${verb}`;
   };
   return { id: verb, is: ({ changes }) => changes.every((change) => change.kind === kind), label: `A tool was ${verb}`, say };

@@ -98,9 +98,10 @@ function listed(names: string[]): string {
 export function sessionFacts({ requests, conversations }: SessionView): string[] {
   const turns = sumOf(conversations, (conversation) => conversation.turns);
   const served = turns > 0 ? requests.filter((request) => !request.kind) : requests;
+  const efforts = [...new Set(served.map((request) => request.effort))];
   return [
     listed(served.map((request) => modelName(request.model))),
-    `${listed(served.map((request) => request.effort))} effort`,
+    efforts.length > 3 ? `${efforts.length} effort levels` : `${efforts.join(", ")} effort`,
     counted(turns, "turn") + (conversations.length > 1 ? ` in ${counted(conversations.length, "conversation")}` : ""),
   ];
 }

@@ -32,8 +32,14 @@ async function everything(link: string) {
     text,
     (await server.request(`${link}?target=claude-sonnet-5-5`)).text,
     (await server.request(link.replace("api/shared", "s"))).text,
+    (await server.request(`${link.replace("api/shared", "s")}?target=claude-sonnet-5-5&request=4&block=1`)).text,
   ];
-  for (const query of queries) {
+  const targeted = (await server.request(`${link}?target=claude-sonnet-5-5`)).body.edits.map((_, editIndex) => ({
+    kind: "edit",
+    editIndex,
+    target: "claude-sonnet-5-5",
+  }));
+  for (const query of [...queries, ...targeted]) {
     const reply = await ask(link, query);
     expect([200, 403]).toContain(reply.status);
     texts.push(reply.text);
@@ -55,19 +61,22 @@ describe("a canary in every string and key", () => {
     expect(around(await everything(link))).toEqual([]);
   });
 
-  test.each(["export", "summary", "preview"])("appears in no %s at that level, and does in a full one", async (route) => {
-    const { status, headers, text } = await server.request(`/api/sessions/${id}/${route}?level=structure`);
-    expect(status).toBe(200);
-    expect(around(text + JSON.stringify([...headers]))).toEqual([]);
-    expect((await server.request(`/api/sessions/${id}/${route}?level=full`)).text).toContain(CANARY);
-  });
+  test.each(["export", "summary", "preview", "report"])(
+    "appears in no %s at that level, and does in a full one",
+    async (route) => {
+      const { status, headers, text } = await server.request(`/api/sessions/${id}/${route}?level=structure`);
+      expect(status).toBe(200);
+      expect(around(text + JSON.stringify([...headers]))).toEqual([]);
+      expect((await server.request(`/api/sessions/${id}/${route}?level=full`)).text).toContain(CANARY);
+    },
+  );
 
   test("is there in a full link, with the title", async () => {
     expect((await server.request(await linkTo(id, "full"))).body).toMatchObject({ level: "full", title: CANARY });
   });
 });
 
-test("an edits link shows the changed passage, capped, and nothing of a truncated history", async () => {
+test("an edits link or report shows the changed passage, capped, and nothing of a truncated history", async () => {
   const agent = new Agent({
     system: [text(`FARAWAY ${"filler ".repeat(40)}Today is Monday.`)],
     messages: [{ role: "user", content: [text("OPENING")] }],
@@ -79,10 +88,13 @@ test("an edits link shows the changed passage, capped, and nothing of a truncate
   agent.turn();
   agent.messages.splice(0, 3, { role: "user", content: "SUMMARY" });
   agent.turn();
-  const link = await linkTo(await sessionOf(String(agent.log)), "edits");
-  const seen = await everything(link);
-  expect(seen).toMatch(/Monday.*Tuesday/s);
-  expect(seen.match(/FARAWAY|MIDDLE|OPENING|TRUNCATED|SUMMARY/g)).toBeNull();
+  const id = await sessionOf(String(agent.log));
+  const link = await linkTo(id, "edits");
+  const filed = /id="report-data">(.*?)<\/script>/s.exec((await server.request(`/api/sessions/${id}/report`)).text)[1];
+  for (const seen of [await everything(link), filed]) {
+    expect(seen).toMatch(/Monday.*Tuesday/s);
+    expect(seen.match(/FARAWAY|MIDDLE|OPENING|TRUNCATED|SUMMARY/g)).toBeNull();
+  }
   expect((await ask(link, { kind: "compare", fromIndex: 0, toIndex: 1 })).status).toBe(403);
 });
 

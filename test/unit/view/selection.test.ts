@@ -1,11 +1,12 @@
 import { describe, expect, test } from "vitest";
+import { addressOf, selectionAt } from "@/lib/view/timeline/address";
 import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
 import { outlineOf } from "@/lib/view/timeline/outline";
-import { addressOf, atBlock, atEdit, atRequest, litBy, selectionAt, stepAcross, stepDown } from "@/lib/view/timeline/selection";
+import { atBlock, atEdit, atRequest, litBy, stepAcross, stepDown } from "@/lib/view/timeline/selection";
 import { drawn } from "./drawn-view";
 
 const outline = drawn("--^-^-", "+.XXXX", " +XX  ", "  +.XX", "    +.");
-const NOWHERE = { requestIndex: null, cause: null, blockNumber: null };
+const NOWHERE = { requestIndex: null, requestAnchor: null, cause: null, kind: null, blockNumber: null, blockAnchor: null };
 
 describe("an address", () => {
   test("that is empty opens on the first break, or on the last turn where there is none", () => {
@@ -29,8 +30,40 @@ describe("an address", () => {
     expect(selectionAt(grown, addressOf(outline, atEdit(outline, 1)))).toMatchObject({ editIndex: 1, findingIndex: 1 });
   });
 
+  describe("with anchors", () => {
+    const anchored = ({ view }, first: number) =>
+      outlineOf({ ...view, requests: view.requests.map((request, index) => ({ ...request, anchor: first + index })) });
+    // The later piece has lost the first block with its turn, so block numbers move as well.
+    const piece = anchored(drawn("^-^-", "XX  ", "+.XX", "  +."), 12);
+    const whole = anchored(drawn("--^-^-", "+.    ", " +XX  ", "  +.XX", "    +."), 10);
+
+    test("still names the same edit, request and block after an earlier piece of the log has come", () => {
+      expect(selectionAt(whole, addressOf(piece, atEdit(piece, 1)))).toEqual(atEdit(whole, 1));
+      expect(selectionAt(whole, addressOf(piece, atRequest(1)))).toEqual(atRequest(3));
+      expect(selectionAt(whole, addressOf(piece, atBlock(1, 3)))).toEqual(atBlock(2, 5));
+    });
+
+    test("goes by its numbers where it has no anchors, or the view lacks them", () => {
+      expect(selectionAt(whole, { ...NOWHERE, requestIndex: 3, blockNumber: 2 })).toEqual(atBlock(1, 3));
+      expect(selectionAt(outline, addressOf(whole, atBlock(2, 4)))).toEqual(atBlock(2, 4));
+    });
+  });
+
+  test("of an alert opens the finding of its kind, not the first of its cause", () => {
+    const [finding] = outline.view.findings;
+    const two = outlineOf({
+      ...outline.view,
+      findings: [
+        { ...finding, kind: "date" },
+        { ...finding, kind: "added", firstRequestIndex: 4 },
+      ],
+    });
+    const opened = (kind: string) => selectionAt(two, { ...NOWHERE, cause: finding.cause, kind }).findingIndex;
+    expect(["added", "date", "gone"].map(opened)).toEqual([1, 0, 0]);
+  });
+
   test("is followed as far as it fits the session", () => {
-    expect(selectionAt(outline, { requestIndex: 3, cause: "media_changed", blockNumber: 99 })).toEqual(atRequest(3));
+    expect(selectionAt(outline, { ...NOWHERE, requestIndex: 3, cause: "media_changed", blockNumber: 99 })).toEqual(atRequest(3));
     expect(selectionAt(outline, { ...NOWHERE, requestIndex: 99 })).toEqual(atEdit(outline, 0));
   });
 });

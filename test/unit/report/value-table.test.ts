@@ -1,0 +1,19 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { ValueTable, valueAt } from "@/lib/model/value-table";
+
+test("every value comes back as its JSON would", () => {
+  const property = fc.property(fc.array(fc.jsonValue({ stringUnit: "binary" })), (values) => {
+    const table = new ValueTable();
+    const positions = values.map((value) => table.add(value));
+    const entries = JSON.parse(table.json());
+    expect(JSON.stringify(positions.map((position) => valueAt(entries, position)))).toBe(JSON.stringify(values));
+  });
+  fc.assert(property, { seed: 7 });
+});
+
+test("a part that recurs is stored once", () => {
+  const table = new ValueTable();
+  for (const turn of [1, 2, 3]) table.add({ turn, history: [{ text: "the same" }], absent: undefined });
+  expect(table.json().match(/the same|absent/g)).toEqual(["the same"]);
+});
