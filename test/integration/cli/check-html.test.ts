@@ -1,17 +1,14 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { fileReader } from "@/components/report-file/file-reader";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { CANARY, canaryLog } from "@/test/support/canary-log";
 import { Agent, text } from "@/test/support/conversation";
-import { scratchFolder } from "@/test/support/scratch";
+import { scratch } from "@/test/support/scratch";
 import { runCommand } from "@/test/support/server";
 
 async function written(log: string, ...args: string[]) {
-  const folder = scratchFolder();
-  const [input, path] = [join(folder, `${CANARY}.jsonl`), join(folder, "report.html")];
-  writeFileSync(input, log);
+  const [input, path] = [`${CANARY}.jsonl`, "report.html"].map(scratch({ [`${CANARY}.jsonl`]: log }));
   const result = await runCommand(["check", "--html", path, ...args, input]);
   const html = readFileSync(path, "utf8");
   const file = JSON.parse(/id="report-data">(.*?)<\/script>/s.exec(html)[1]);
@@ -85,13 +82,12 @@ test("the file is no kinder than the check where a stub gives each session the s
 });
 
 test("a wrong call exits 2 and overwrites no log", async () => {
-  const folder = scratchFolder();
-  const [a, b, html] = ["a.jsonl", "b.jsonl", "report.html"].map((name) => join(folder, name));
-  for (const path of [a, b]) writeFileSync(path, BROKEN);
+  const pathOf = scratch({ "a.jsonl": BROKEN, "b.jsonl": BROKEN });
+  const [a, b, html] = ["a.jsonl", "b.jsonl", "report.html"].map(pathOf);
   for (const [args, message] of [
     [["--html", a, b], "would overwrite"],
     [["--level", "structure", a], "--level says what the file of --html shows"],
-    [["--html", join(folder, "absent", "report.html"), a], "the report could not be written"],
+    [["--html", pathOf("absent/report.html"), a], "the report could not be written"],
     [["--html", html, "-"], "no request could be read"],
   ]) {
     expect(await runCommand(["check", ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
