@@ -41,6 +41,7 @@ const DENIED = {
   "GET /api/sessions/[id]/query": MEMBERS,
   "GET /api/sessions/[id]/export": MEMBERS,
   "GET /api/sessions/[id]/summary": MEMBERS,
+  "GET /api/sessions/[id]/report": MEMBERS,
   "GET /api/sessions/[id]/preview": MEMBERS,
   "GET /api/sessions/[id]/shares": MEMBERS,
   "POST /api/sessions/[id]/shares": MEMBERS,

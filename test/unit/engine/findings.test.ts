@@ -13,7 +13,9 @@ describe("causes", () => {
       .edit((b) => b.tools.pop())
       .turn();
     const { view } = await judge(main);
-    expect(view.headline[0]).toMatch(/^The date in.* The same cause shows in 1 other conversation\. There is 1 more cause\.$/);
+    expect(view.headline[0]).toMatch(
+      /^In conversation 1 of 3 .*The date in.* The same cause shows in 1 other conversation\. There is 1 more cause\.$/,
+    );
   });
 
   test("a reply that its first replay reorders was reshaped", async () => {
