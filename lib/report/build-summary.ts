@@ -10,9 +10,15 @@ import {
   worstStatus,
 } from "@/lib/engine";
 import { addUsd, COST_TOTALS } from "@/lib/model/cost-figures";
+import { fingerprintOf } from "@/lib/model/fingerprint";
 import { groupBy, pick, sumOf } from "@/lib/model/maps";
 import { EFFORTS, isHarmful, type Status } from "@/lib/model/vocabulary";
+import { type BlockCounts, countBlocks } from "./block-counts";
 import type { CauseSummary, SessionSummary } from "./session-view";
+
+export interface Summary extends SessionSummary, BlockCounts {
+  causes: (CauseSummary & BlockCounts)[];
+}
 
 const STRIP_LENGTH = 48;
 const STRIP_MARKS: Record<Status, string> = {
@@ -29,17 +35,18 @@ function stripOf(requests: AnalysedRequest[]): string {
   return [...cells.values()].map((cell) => STRIP_MARKS[worstStatus(cell.map(statusOfRequest))]).join("");
 }
 
-function causesOf(findings: DescribedFinding[]): CauseSummary[] {
-  const groups = groupBy(findings, ({ view, kind }) => [view.cause, kind].filter(Boolean).join(":"));
-  return [...groups].flatMap(([fingerprint, [worst, ...others]]) => {
+function causesOf(findings: DescribedFinding[]): Summary["causes"] {
+  const groups = groupBy(findings, ({ view, kind }) => fingerprintOf(view.cause, kind));
+  return [...groups].flatMap(([fingerprint, own]) => {
+    const [worst] = own;
     if (!worst) return [];
-    const views = [worst, ...others].map(({ view }) => view);
+    const views = own.map(({ view }) => view);
     return {
       fingerprint,
       cause: worst.view.cause,
       severity: worst.view.severity,
       label: worst.view.plainLabel,
-      blocksLost: sumOf(views, (view) => view.blocksLost),
+      ...countBlocks(own),
       extraOutputTokens: sumOf(views, (view) => view.extraOutputTokens),
       extraOutputTokensIfEnforced: sumOf(views, (view) => view.extraOutputTokensIfEnforced),
       extraOutputUsd: views.map((view) => view.extraOutputUsd).reduce(addUsd, null),
@@ -49,7 +56,7 @@ function causesOf(findings: DescribedFinding[]): CauseSummary[] {
   });
 }
 
-export function buildSummary(examination: Examination): SessionSummary {
+export function buildSummary(examination: Examination): Summary {
   const { requests, conversations, figures, timeline } = examination;
   const findings = describeFindings(examination);
   const harmful = findings.filter(({ view }) => isHarmful(view));
@@ -64,7 +71,7 @@ export function buildSummary(examination: Examination): SessionSummary {
     conversations: conversations.length,
     turns: sumOf(conversations, ({ turns }) => turns),
     requests: requests.length,
-    blocksLost: new Set(harmful.flatMap(({ finding }) => [...finding.blocks])).size,
+    ...countBlocks(harmful),
     startedAt: times[0] ?? null,
     endedAt: times.at(-1) ?? null,
     cost: pick(figures, ...COST_TOTALS),
