@@ -20,9 +20,11 @@ export const alertSettings = pgTable(
   (table) => [check("alert_settings_one_row", sql`${table.id} = 1`)],
 );
 
-/** Every cause that this workspace has seen, kept after its sessions are gone. A fingerprint holds no log text. */
+/** Every cause that a real session has shown, kept after its sessions are gone. A fingerprint holds no log text. */
 export const seenCauses = pgTable("seen_causes", {
   fingerprint: text("fingerprint").primaryKey(),
+  /** False while it has only been a risk or a loss. */
+  broke: boolean("broke").notNull().default(false),
   seenAt: timestamp("seen_at", { withTimezone: true }).notNull().defaultNow(),
 });
 

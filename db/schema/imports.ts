@@ -11,6 +11,8 @@ export const imports = pgTable(
     id: text("id").primaryKey(),
     /** The name of its first file. */
     name: exactText("name").notNull().default(""),
+    /** What the uploader asked its sessions to be tagged with. */
+    tags: text("tags").array().notNull().default(sql`'{}'`),
     uploaderId: text("uploader_id").references(() => users.id, { onDelete: "set null" }),
     createdAt: timestamp("created_at", { withTimezone: true }).notNull().defaultNow(),
     publishedAt: timestamp("published_at", { withTimezone: true }),

@@ -1,5 +1,5 @@
 import { type NotNull, sql } from "drizzle-orm";
-import { bigint, date, index, type PgBigInt53BuilderInitial, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
+import { bigint, boolean, date, index, type PgBigInt53BuilderInitial, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
 
 const sum = (name: string): NotNull<PgBigInt53BuilderInitial<string>> => bigint(name, { mode: "number" }).notNull();
 
@@ -9,6 +9,7 @@ const measures = {
   unpriced: sum("unpriced"),
   turns: sum("turns"),
   blocksLost: sum("blocks_lost"),
+  blocksAtRisk: sum("blocks_at_risk"),
   outputTokens: sum("output_tokens"),
   extraOutputTokens: sum("extra_output_tokens"),
   extraOutputTokensIfEnforced: sum("extra_output_tokens_if_enforced"),
@@ -29,6 +30,8 @@ export const MEASURES = Object.keys(measures) as Measure[];
 export const rollups = pgTable(
   "rollups",
   {
+    /** Samples are summed apart. */
+    sample: boolean("sample").notNull(),
     /** The filter. An empty string is "any". */
     effort: text("effort").notNull(),
     model: text("model").notNull(),
@@ -45,7 +48,7 @@ export const rollups = pgTable(
   (table) => [
     primaryKey({
       name: "rollups_pk",
-      columns: [table.effort, table.model, table.tag, table.kind, table.day, table.key, table.detail],
+      columns: [table.sample, table.effort, table.model, table.tag, table.kind, table.day, table.key, table.detail],
     }),
     index("rollups_emptied").on(table.day).where(sql`${table.sessions} = 0`),
   ],

@@ -1,9 +1,15 @@
-import { sql } from "drizzle-orm";
-import { bigint, doublePrecision, index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
+import { type SQL, sql } from "drizzle-orm";
+import { bigint, boolean, doublePrecision, index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
 import type { Cause } from "@/lib/engine/types";
 import type { Effort, Severity, Status } from "@/lib/model/vocabulary";
 import { exactText, ownerId } from "../columns";
 import { users } from "./auth";
+
+/**
+ * One request with no thinking to judge and nothing wrong, such as a summariser's, which nobody has named.
+ * It is never null, and has no parameters, so that the planner matches it to its index.
+ */
+export const IS_SIDE_CALL: SQL = sql`(requests = 1 and status is not null and status = 'untested' and custom_title is null)`;
 
 /** From `derivedVersion` on, the columns are derived from the session's requests and can be computed again. */
 export const sessions = pgTable(
@@ -13,6 +19,8 @@ export const sessions = pgTable(
     /** Set by a person; it wins over `title`. */
     customTitle: exactText("custom_title"),
     tags: text("tags").array().notNull().default(sql`'{}'`),
+    /** It holds nothing but a built-in sample. Alerts, metrics and the figures of real sessions leave it out. */
+    sample: boolean("sample").notNull().default(false),
     uploaderId: text("uploader_id").references(() => users.id, { onDelete: "set null" }),
     createdAt: timestamp("created_at", { withTimezone: true }).notNull().defaultNow(),
     /** When it last gained a request or a reply. Retention counts from here. */
@@ -32,6 +40,7 @@ export const sessions = pgTable(
     turns: integer("turns").notNull().default(0),
     requests: integer("requests").notNull().default(0),
     blocksLost: integer("blocks_lost").notNull().default(0),
+    blocksAtRisk: integer("blocks_at_risk").notNull().default(0),
     startedAt: timestamp("started_at", { withTimezone: true }),
     endedAt: timestamp("ended_at", { withTimezone: true }),
     /** `endedAt`, or `updatedAt` for a log without times. */
@@ -60,6 +69,8 @@ export const sessions = pgTable(
     index("sessions_status").on(table.status, table.activeAt),
     index("sessions_derived_version").on(table.derivedVersion),
     index("sessions_updated").on(table.updatedAt),
+    index("sessions_samples").on(table.id).where(sql`${table.sample}`),
+    index("sessions_side_calls").on(table.activeAt).where(IS_SIDE_CALL),
   ],
 );
 
@@ -68,6 +79,17 @@ export const sessionAliases = pgTable(
   "session_aliases",
   { id: text("id").primaryKey(), sessionId: ownerId("session_id", sessions.id) },
   (table) => [index("session_aliases_session").on(table.sessionId)],
+);
+
+/** The name of each file that held one of the session's requests. Log text. */
+export const sessionFiles = pgTable(
+  "session_files",
+  {
+    sessionId: ownerId("session_id", sessions.id),
+    name: exactText("name").notNull(),
+    seenAt: timestamp("seen_at", { withTimezone: true }).notNull().defaultNow(),
+  },
+  (table) => [primaryKey({ columns: [table.sessionId, table.name] })],
 );
 
 export const sessionCauses = pgTable(
@@ -79,6 +101,7 @@ export const sessionCauses = pgTable(
     severity: text("severity").$type<Severity>().notNull(),
     label: text("label").notNull(),
     blocksLost: integer("blocks_lost").notNull(),
+    blocksAtRisk: integer("blocks_at_risk").notNull().default(0),
     extraOutputTokens: bigint("extra_output_tokens", { mode: "number" }).notNull(),
     extraOutputTokensIfEnforced: bigint("extra_output_tokens_if_enforced", { mode: "number" }).notNull(),
     extraOutputUsd: doublePrecision("extra_output_usd"),

@@ -5,11 +5,14 @@ import { readMigrationFiles } from "drizzle-orm/migrator";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { packageFile } from "@/db/package-file";
 import { agentLog } from "@/test/support/agent-log";
-import { createDatabase, POSTGRES_URL, runSql, type TestDatabase } from "@/test/support/database";
+import { createDatabase, POSTGRES_URL, runSql, type TestDatabase, withDatabase } from "@/test/support/database";
 import { runCommand, startServer } from "@/test/support/server";
+import { query } from "@/test/support/stored";
 
 /** Each folder is a database as a release left it: a dump, and what must still be true of it. Add folders; never edit one. */
 const RELEASES = packageFile("test/fixtures/releases");
+
+const SOON = { timeout: 20_000 };
 
 describe.each(readdirSync(RELEASES))("a database of release %s", (release) => {
   const fixture = (name: string) => readFileSync(join(RELEASES, release, name), "utf8");
@@ -22,12 +25,12 @@ describe.each(readdirSync(RELEASES))("a database of release %s", (release) => {
     return database;
   }
 
-  async function restored(serverUrl?: string | null) {
+  async function restored(serverUrl?: string | null, script = dump) {
     const database = await created(serverUrl);
-    if (database.url) await runSql(database.url, dump);
+    if (database.url) await runSql(database.url, script);
     else {
       const embedded = await PGlite.create(join(database.dataDir, "postgres"));
-      await embedded.exec(dump);
+      await embedded.exec(script);
       await embedded.close();
     }
     return database;
@@ -54,6 +57,45 @@ describe.each(readdirSync(RELEASES))("a database of release %s", (release) => {
   }
 
   test("opens whole", async () => expectWhole(await restored()));
+
+  describe.runIf(release === "0.1.0")("which marked no sample and kept no session's files", () => {
+    const named = (text: string) => text.replaceAll("synthetic.jsonl", "synthetic-clock.jsonl");
+    const hinted = (text: string) => text.replaceAll(/"sessionHint":[^,]*/g, '"sessionHint":"synthetic-clock"');
+    const SEEN = "insert into public.seen_causes values ('system_changed:date'), ('tools_changed:added'), ('media_changed');";
+    const [broke, unknown] = [
+      { fingerprint: "system_changed:date", broke: true },
+      { fingerprint: "media_changed", broke: false },
+    ];
+
+    test.each([
+      ["a log tagged synthetic", dump, "synthetic.jsonl", false, [unknown, broke]],
+      ["a log named like a sample", named(dump), "synthetic-clock.jsonl", false, [unknown, broke]],
+      [
+        "a sample with a request from elsewhere",
+        hinted(named(dump)).replace('"sessionHint":"synthetic-clock"', '"sessionHint":null'),
+        "synthetic-clock.jsonl",
+        false,
+        [unknown, broke],
+      ],
+      ["a sample", hinted(named(dump)), "synthetic-clock.jsonl", true, [unknown]],
+    ])("knows %s for what it is", async (_, script, file, sample, seen) => {
+      const database = await restored(undefined, script + SEEN);
+      await withDatabase(database, async () => {});
+      expect(await query(database, "select fingerprint, broke from seen_causes order by 1")).toEqual(seen);
+
+      const server = await startServer({ database });
+      onTestFinished(() => server.stop());
+      const get = async (path: string) =>
+        (await server.request(path, { headers: { authorization: `Bearer ${known.apiToken}` } })).body;
+      await expect
+        .poll(() => get("/api/sessions?q=.jsonl"), SOON)
+        .toMatchObject({ sessions: [{ ...known.session, file, files: 1, sample }] });
+      expect(await get("/api/overview?tag=synthetic")).toMatchObject({
+        totals: { sessions: 1, blocksLost: 2 },
+        samples: { shown: sample },
+      });
+    });
+  });
 
   test("was made by migrations that are unchanged", () => {
     const applied = [...dump.matchAll(/__drizzle_migrations .*?'(\w{64})'/g)].map(([, hash]) => hash);
