@@ -6,10 +6,10 @@ import { startServer, type TestServer } from "@/test/support/server";
 import { medianMs, msOf, row, seconds } from "./measure";
 
 const PAGES = {
-  "Session list": "/api/sessions",
-  "Broken sessions by cost": "/api/sessions?status=broken&sort=cost",
+  "Session list": "/api/sessions?sideCalls=fold",
+  "Broken sessions by cost": "/api/sessions?status=broken&sort=cost&sideCalls=fold",
   Overview: "/api/overview",
-  "Search in titles": "/api/sessions?q=agent-17",
+  "Search in titles, tags and files": "/api/sessions?q=agent-17&sideCalls=fold",
 };
 
 /** Sessions of three turns over 90 days. Every fourth is broken. */

@@ -16,9 +16,9 @@ export async function loadSamples(caller: Caller, origin: string): Promise<{ ses
   const sessions: LoadedSample[] = [];
   for (const sample of SAMPLES) {
     const bytes = new Blob([...sampleLines(sample)]).stream();
-    const imported = await importLogs(caller, [{ name: `synthetic-${sample.id}.jsonl`, bytes }], { origin });
+    const imported = await importLogs(caller, [{ name: `synthetic-${sample.id}.jsonl`, bytes }], { origin, sample: true });
     for (const { id, url } of imported.sessions) {
-      if (imported.requests > 0) await updateSession(caller, id, { title: sample.title, tags: ["synthetic"] });
+      if (imported.requests > 0) await updateSession(caller, id, { title: sample.title, addTags: ["synthetic"] });
       sessions.push({ sample: sample.id, id, url });
     }
   }

@@ -12,6 +12,7 @@ import { mergeSessions } from "../sessions/merge";
 import { markPending } from "../sessions/summaries";
 import { deleteRequests } from "../storage/collect";
 import { newId } from "../storage/ids";
+import { type Labels, noteFiles, tagImported } from "./labels";
 import type { Matches } from "./matches";
 import type { Relatives } from "./relatives";
 import type { Staging } from "./staging";
@@ -19,6 +20,7 @@ import type { Staging } from "./staging";
 export interface Publication {
   log: ImportedLog;
   uploaderId: string | null;
+  labels: Labels;
   staging: Staging;
   relatives: Relatives;
   matches: Matches;
@@ -91,8 +93,9 @@ async function repointPlacements(tx: Tx, publication: Publication, homes: Map<Lo
 
 /** Makes a staged import visible, all at once. Call it under the store's lock. Gives the sessions that it began. */
 export async function publish(tx: Tx, publication: Publication): Promise<string[]> {
-  const { log, uploaderId, staging, relatives, matches, fresh } = publication;
+  const { log, uploaderId, labels, staging, relatives, matches, fresh } = publication;
   const { importId } = staging;
+  const { tags, sample } = labels;
   const families = familiesOf(publication);
   await markPending(
     tx,
@@ -112,17 +115,20 @@ export async function publish(tx: Tx, publication: Publication): Promise<string[
     await tx.execute(
       insertRows(
         sessions,
-        begun.map((id) => ({ id, uploaderId })),
+        begun.map((id) => ({ id, uploaderId, sample })),
       ),
     );
   if (extended.length > 0) {
     await tx
       .update(sessions)
-      .set({ revision: sql`${sessions.revision} + 1`, updatedAt: sql`now()` })
+      .set({ revision: sql`${sessions.revision} + 1`, updatedAt: sql`now()`, ...(!sample && { sample }) })
       .where(anyOf(sessions.id, extended));
   }
   await addToSessions(tx, homes, publication);
   await repointPlacements(tx, publication, homes);
+  await noteFiles(tx, importId);
+  const name = log.sources[0]?.file ?? "";
+  const untagged = await tagImported(tx, importId, name, tags);
   const farKeys = new Map(families.flatMap((family) => farKeysOf(family, relatives)));
   await staging.addLinkKeys(tx, fresh, (request) => farKeys.get(request) ?? []);
 
@@ -135,11 +141,12 @@ export async function publish(tx: Tx, publication: Publication): Promise<string[
   await tx
     .update(imports)
     .set({
-      name: log.sources[0]?.file ?? "",
+      name,
+      tags,
       publishedAt: sql`now()`,
       newRequests: log.requests.length - matches.size,
       duplicates: log.placements.length - log.requests.length + matches.size,
-      problems: log.problems,
+      problems: [...log.problems, ...untagged],
       sources: log.sources,
     })
     .where(eq(imports.id, importId));

@@ -1,9 +1,11 @@
-import { and, arrayContains, eq, gt, or, type SQL, sql } from "drizzle-orm";
+import { and, arrayContains, asc, desc, eq, gt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
 import { STATUSES } from "@/lib/model/vocabulary";
 import { filterText, scopeSchema } from "@/lib/server/overview/scope";
+import { IS_REAL, IS_SAMPLE } from "@/lib/server/sessions/samples";
 import { inImport } from "./import-sessions";
+import { sessionsMatching } from "./search";
 
 export const listQuerySchema = scopeSchema.extend({
   q: filterText.optional(),
@@ -13,6 +15,8 @@ export const listQuerySchema = scopeSchema.extend({
   /** Sessions with at least one block on which the verdict and the API did so. */
   agreement: z.enum(["agreed", "disagreed"]).optional(),
   import: filterText.optional(),
+  /** `fold` leaves them out, unless nothing else matches. */
+  sideCalls: z.enum(["show", "fold", "only"]).default("show"),
   sort: z.enum(["time", "cost", "blocks", "turns"]).default("time"),
   order: z.enum(["asc", "desc"]).default("desc"),
   page: z.coerce.number().int().min(1).max(1_000_000).default(1),
@@ -21,18 +25,11 @@ export const listQuerySchema = scopeSchema.extend({
 
 export type ListQuery = z.output<typeof listQuerySchema>;
 
-function matchesWord(word: string): SQL | undefined {
-  return or(
-    sql`strpos(lower(coalesce(${sessions.customTitle}, ${sessions.title})), lower(${word})) > 0`,
-    arrayContains(sessions.tags, [word]),
-    eq(sessions.id, word),
-  );
-}
-
+/** Every filter but that of side calls. */
 export function conditionOf(query: ListQuery): SQL | undefined {
-  const { q = "", status, cause, agreement, model, effort, tag, from, to } = query;
+  const { q = "", status, cause, agreement, model, effort, tag, from, to, samples } = query;
   const conditions = [
-    ...q.split(/\s+/).map((word) => word && matchesWord(word)),
+    sessionsMatching(q),
     status && eq(sessions.status, status),
     cause &&
       sql`${sessions.id} in (select ${sessionCauses.sessionId} from ${sessionCauses} where ${sessionCauses.fingerprint} = ${cause})`,
@@ -42,7 +39,15 @@ export function conditionOf(query: ListQuery): SQL | undefined {
     tag && arrayContains(sessions.tags, [tag]),
     from && sql`${sessions.activeAt} >= ${from}::text::timestamp at time zone 'UTC'`,
     to && sql`${sessions.activeAt} < (${to}::text::date + 1)::timestamp at time zone 'UTC'`,
+    samples && (samples === "only" ? IS_SAMPLE : IS_REAL),
     query.import && inImport(query.import),
   ];
   return and(...conditions.map((condition) => condition || undefined));
+}
+
+const SORT_COLUMNS = { time: sessions.activeAt, cost: sessions.wasteUsd, blocks: sessions.blocksLost, turns: sessions.turns };
+
+export function orderOf({ sort, order }: ListQuery): SQL[] {
+  const direction = order === "asc" ? asc : desc;
+  return [direction(SORT_COLUMNS[sort]), direction(sessions.id)];
 }

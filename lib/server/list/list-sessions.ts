@@ -1,24 +1,28 @@
-import { asc, desc, inArray } from "drizzle-orm";
+import { anyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
 import { COST_TOTALS } from "@/lib/model/cost-figures";
-import { pick } from "@/lib/model/maps";
+import { pick, pluck } from "@/lib/model/maps";
 import { SEVERITIES, type Status } from "@/lib/model/vocabulary";
+import type { BlockCounts } from "@/lib/report/block-counts";
 import type { CauseSummary, SessionSummary } from "@/lib/report/session-view";
 import { type Caller, mayDelete, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { catchUp } from "@/lib/server/sessions/derive";
-import { conditionOf, listQuerySchema } from "./list-query";
+import { findSamples } from "@/lib/server/sessions/samples";
+import { listQuerySchema, orderOf } from "./list-query";
+import { type Listing, listingOf } from "./listing";
+import { type SourceFiles, sourceFilesOf } from "./source-files";
 
 export interface ListedSession
-  extends Pick<
-    SessionSummary,
-    "title" | "strip" | "models" | "efforts" | "conversations" | "turns" | "requests" | "blocksLost" | "cost"
-  > {
+  extends Pick<SessionSummary, "title" | "strip" | "models" | "efforts" | "conversations" | "turns" | "requests" | "cost">,
+    BlockCounts,
+    SourceFiles {
   id: string;
   /** Null while it waits for analysis. The other figures are then those of its last analysis. */
   status: Status | null;
   tags: string[];
+  sample: boolean;
   /** Worst first. */
   causes: Pick<CauseSummary, "fingerprint" | "cause" | "severity" | "label">[];
   /** Its last request, or its upload where the log has no times. */
@@ -26,25 +30,31 @@ export interface ListedSession
   canDelete: boolean;
 }
 
-export interface SessionPage {
+export interface SessionPage extends Omit<Listing, "condition"> {
   sessions: ListedSession[];
-  /** Of all pages. */
-  total: number;
   page: number;
   pageSize: number;
+  /** Whatever the filters. */
+  samples: { stored: number; removable: number };
 }
 
-const SORT_COLUMNS = { time: sessions.activeAt, cost: sessions.wasteUsd, blocks: sessions.blocksLost, turns: sessions.turns };
+type CauseRow = typeof sessionCauses.$inferSelect;
 
-function listed(caller: Caller, row: typeof sessions.$inferSelect, causes: (typeof sessionCauses.$inferSelect)[]): ListedSession {
+function worstFirst(a: CauseRow, b: CauseRow): number {
+  const bySeverity = SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
+  return bySeverity || b.blocksLost - a.blocksLost || b.blocksAtRisk - a.blocksAtRisk;
+}
+
+function listed(caller: Caller, row: typeof sessions.$inferSelect, causes: CauseRow[], source?: SourceFiles): ListedSession {
   return {
     id: row.id,
     title: row.customTitle ?? row.title,
-    status: row.status,
-    ...pick(row, "tags", "strip", "models", "efforts", "conversations", "turns", "requests", "blocksLost"),
+    ...pick(row, "status", "tags", "sample", "strip", "models", "efforts"),
+    ...pick(row, "conversations", "turns", "requests", "blocksLost", "blocksAtRisk"),
+    ...(source ?? { file: null, files: 0 }),
     causes: causes
       .filter(({ sessionId }) => sessionId === row.id)
-      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || b.blocksLost - a.blocksLost)
+      .sort(worstFirst)
       .map(({ fingerprint, cause, severity, label }) => ({ fingerprint, cause, severity, label })),
     cost: pick(row, ...COST_TOTALS),
     activeAt: row.activeAt.toISOString(),
@@ -56,18 +66,24 @@ export async function listSessions(caller: Caller, input: unknown): Promise<Sess
   requireMember(caller);
   const query = parseInput(listQuerySchema, input);
   await catchUp();
-  const { page, pageSize } = query;
-  const condition = conditionOf(query);
-  const direction = query.order === "asc" ? asc : desc;
+  const { q = "", page, pageSize } = query;
+  const { condition, ...counts } = await listingOf(query);
   const rows = await database()
     .select()
     .from(sessions)
     .where(condition)
-    .orderBy(direction(SORT_COLUMNS[query.sort]), direction(sessions.id))
+    .orderBy(...orderOf(query))
     .limit(pageSize)
     .offset((page - 1) * pageSize);
-  const ids = rows.map(({ id }) => id);
-  const causes = await database().select().from(sessionCauses).where(inArray(sessionCauses.sessionId, ids));
-  const total = await database().$count(sessions, condition);
-  return { sessions: rows.map((row) => listed(caller, row, causes)), total, page, pageSize };
+  const ids = pluck(rows, "id");
+  const causes = await database().select().from(sessionCauses).where(anyOf(sessionCauses.sessionId, ids));
+  const sources = await sourceFilesOf(ids, q);
+  const samples = await findSamples(database());
+  return {
+    sessions: rows.map((row) => listed(caller, row, causes, sources.get(row.id))),
+    ...counts,
+    page,
+    pageSize,
+    samples: { stored: samples.length, removable: samples.filter(({ uploaderId }) => mayDelete(caller, uploaderId)).length },
+  };
 }

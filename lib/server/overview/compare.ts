@@ -10,6 +10,7 @@ import { parseInput } from "@/lib/server/input";
 import { inImport } from "@/lib/server/list/import-sessions";
 import { catchUp } from "@/lib/server/sessions/derive";
 import { findSession } from "@/lib/server/sessions/find-session";
+import { IS_REAL } from "@/lib/server/sessions/samples";
 import { evidenceOfSessions } from "./evidence";
 import { factsOf } from "./facts";
 import { type Figures, figuresOf } from "./figures";
@@ -58,6 +59,14 @@ async function sideOf({ condition, ...names }: Choice): Promise<Side> {
   return { ...names, pending, ...(await figuresOf(factsOf(condition))) };
 }
 
+async function sampleCautions(before: Choice, after: Choice): Promise<string[]> {
+  const isReal = async ({ condition }: Choice): Promise<boolean> =>
+    (await database().$count(sessions, and(condition, IS_REAL))) > 0;
+  const [realBefore, realAfter] = [await isReal(before), await isReal(after)];
+  if (realBefore === realAfter) return [];
+  return [`“${realBefore ? "After" : "Before"}” is a synthetic sample, so this says nothing of your agent.`];
+}
+
 export async function compare(caller: Caller, input: unknown): Promise<SideBySide> {
   requireMember(caller);
   const query = parseInput(inputSchema, input);
@@ -70,5 +79,6 @@ export async function compare(caller: Caller, input: unknown): Promise<SideBySid
     after: await evidenceOfSessions(after.condition),
     sessionsOnBothSides,
   });
-  return { before: await sideOf(before), after: await sideOf(after), sessionsOnBothSides, ...outcome };
+  const cautions = [...(await sampleCautions(before, after)), ...outcome.cautions];
+  return { before: await sideOf(before), after: await sideOf(after), sessionsOnBothSides, ...outcome, cautions };
 }

@@ -18,7 +18,7 @@ function measured(values: Partial<Record<Measure, SQLWrapper>>): SQL {
 const micro = (usd: SQLWrapper): SQL => sql`round(coalesce(${usd}, 0) * 1e6)::bigint`;
 
 function chargesIn(table: typeof sessions | typeof causes): Partial<Record<Measure, SQLWrapper>> {
-  const tokens = pick(table, "blocksLost", "extraOutputTokens", "extraOutputTokensIfEnforced", "rewrittenTokens");
+  const tokens = pick(table, "blocksLost", "blocksAtRisk", "extraOutputTokens", "extraOutputTokensIfEnforced", "rewrittenTokens");
   return { ...tokens, extraOutputMicroUsd: micro(table.extraOutputUsd), rewriteMicroUsd: micro(table.rewriteUsd) };
 }
 
@@ -47,7 +47,8 @@ const ofEffort = measured({
  */
 export function factsOf(chosen: SQL): SQL {
   return sql`(
-    select ${sessions.efforts}, ${sessions.models}, ${sessions.tags}, (${sessions.activeAt} at time zone 'UTC')::date as day, fact.*
+    select ${sessions.sample}, ${sessions.efforts}, ${sessions.models}, ${sessions.tags},
+      (${sessions.activeAt} at time zone 'UTC')::date as day, fact.*
     from ${sessions}, lateral (
       select 'status' as kind, ${sessions.status} as key, '' as detail, ${ofStatus}
       union all

@@ -13,7 +13,8 @@ type ExtraOutput = "extraOutputTokens" | "extraOutputTokensIfEnforced" | "extraO
 export type OutputSums = Pick<Sums, ExtraOutput | "turns" | "outputTokens">;
 
 /** One distinct cause, however many sessions show it. */
-export interface CauseFigures extends Pick<Sums, ExtraOutput | "sessions" | "blocksLost" | "rewrittenTokens" | "rewriteUsd"> {
+export interface CauseFigures
+  extends Pick<Sums, ExtraOutput | "sessions" | "blocksLost" | "blocksAtRisk" | "rewrittenTokens" | "rewriteUsd"> {
   fingerprint: string;
   cause: Cause;
   label: string;
@@ -83,7 +84,8 @@ function causesOf(groups: Group[]): CauseFigures[] {
     (a, b) =>
       b.extraOutputUsd + b.rewriteUsd - (a.extraOutputUsd + a.rewriteUsd) ||
       b.extraOutputTokens + b.extraOutputTokensIfEnforced - (a.extraOutputTokens + a.extraOutputTokensIfEnforced) ||
-      b.blocksLost - a.blocksLost,
+      b.blocksLost - a.blocksLost ||
+      b.blocksAtRisk - a.blocksAtRisk,
   );
 }
 

@@ -1,9 +1,11 @@
-import { and, eq, ne, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, ne, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import { database } from "@/db/connection";
 import { rollups } from "@/db/schema/rollups";
 import { sessionCauses } from "@/db/schema/sessions";
 import { type Caller, requireMember } from "@/lib/server/caller";
+import { parseInput } from "@/lib/server/input";
+import { scopeSchema } from "./scope";
 
 /** The values that a filter can take and find something. */
 export interface FilterChoices {
@@ -24,16 +26,18 @@ async function distinct(column: PgColumn, ...conditions: SQL[]): Promise<string[
   return rows.map(({ value }) => value);
 }
 
-export async function getFilterChoices(caller: Caller): Promise<FilterChoices> {
+export async function getFilterChoices(caller: Caller, input: unknown = {}): Promise<FilterChoices> {
   requireMember(caller);
+  const { samples } = parseInput(scopeSchema, input);
+  const inScope = inArray(rollups.sample, samples ? [samples === "only"] : [false, true]);
   const [anyModel, anyTag, ofStatus] = [eq(rollups.model, ""), eq(rollups.tag, ""), eq(rollups.kind, "status")];
   const causes = await database().execute<FilterChoices["causes"][number]>(sql`
     select key as fingerprint, (select label from ${sessionCauses} where fingerprint = key limit 1) as label
-    from ${rollups} where ${and(eq(rollups.effort, ""), anyModel, anyTag, eq(rollups.kind, "cause"))}
+    from ${rollups} where ${and(inScope, eq(rollups.effort, ""), anyModel, anyTag, eq(rollups.kind, "cause"))}
     group by key order by label`);
   return {
-    models: await distinct(rollups.model, anyTag, ofStatus),
-    tags: await distinct(rollups.tag, anyModel, ofStatus),
+    models: await distinct(rollups.model, inScope, anyTag, ofStatus),
+    tags: await distinct(rollups.tag, inScope, anyModel, ofStatus),
     causes: [...causes],
   };
 }

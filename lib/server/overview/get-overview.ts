@@ -5,6 +5,7 @@ import { sessions } from "@/db/schema/sessions";
 import { type Caller, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { catchUp } from "@/lib/server/sessions/derive";
+import { IS_REAL, IS_SAMPLE } from "@/lib/server/sessions/samples";
 import { type Figures, figuresOf } from "./figures";
 import { scopeSchema } from "./scope";
 import { type Trend, trendOf } from "./trend";
@@ -13,13 +14,22 @@ export interface Overview extends Figures {
   trend: Trend;
   /** Sessions that wait for analysis, in any period. No figure holds them yet. */
   pending: number;
+  /** The figures are of the samples or of the real sessions, never of both. */
+  samples: { stored: number; shown: boolean };
+}
+
+async function hasRealSession(): Promise<boolean> {
+  return (await database().select({ id: sessions.id }).from(sessions).where(IS_REAL).limit(1)).length > 0;
 }
 
 export async function getOverview(caller: Caller, input: unknown): Promise<Overview> {
   requireMember(caller);
-  const { from, to, effort = "", model = "", tag = "" } = parseInput(scopeSchema, input);
+  const { from, to, effort = "", model = "", tag = "", samples } = parseInput(scopeSchema, input);
   await catchUp();
+  const stored = await database().$count(sessions, IS_SAMPLE);
+  const shown = samples ? samples === "only" : stored > 0 && !(await hasRealSession());
   const inScope = and(
+    eq(rollups.sample, shown),
     eq(rollups.effort, effort),
     eq(rollups.model, model),
     eq(rollups.tag, tag),
@@ -28,6 +38,6 @@ export async function getOverview(caller: Caller, input: unknown): Promise<Overv
   );
   const source = sql`(select * from ${rollups} where ${inScope})`;
   const figures = await figuresOf(source);
-  const pending = await database().$count(sessions, isNull(sessions.status));
-  return { ...figures, trend: await trendOf(source, figures.days), pending };
+  const pending = await database().$count(sessions, and(isNull(sessions.status), shown ? IS_SAMPLE : IS_REAL));
+  return { ...figures, trend: await trendOf(source, figures.days), pending, samples: { stored, shown } };
 }

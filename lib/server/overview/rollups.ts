@@ -4,17 +4,18 @@ import { rollups } from "@/db/schema/rollups";
 import { sessions } from "@/db/schema/sessions";
 import { eachMeasure, factsOf } from "./facts";
 
-/** Under a filter by model or effort level, the rows by model and effort level hold only the turns that match it. */
+/** A filter chooses whole sessions, as in the list, so that rows of every kind add up to the same totals. */
 async function apply(tx: Tx, sessionIds: string[], sign: 1 | -1): Promise<void> {
   const chosen = sql`${sessions.id} = any(array(select json_array_elements_text(${JSON.stringify(sessionIds)}::text::json)))`;
   await tx.execute(sql`
-    insert into ${rollups} (effort, model, tag, kind, day, key, detail, ${eachMeasure((column) => column)})
-    select effort, model, tag, kind, day, key, detail, ${eachMeasure((column) => sql`${sql.raw(`${sign}`)} * sum(${column})`)}
+    insert into ${rollups} (sample, effort, model, tag, kind, day, key, detail, ${eachMeasure((column) => column)})
+    select sample, effort, model, tag, kind, day, key, detail,
+      ${eachMeasure((column) => sql`${sql.raw(`${sign}`)} * sum(${column})`)}
     from ${factsOf(chosen)} facts,
-      lateral (select '' union select unnest(case when kind = 'effort' then array[key] else efforts end)) e(effort),
-      lateral (select '' union select unnest(case when kind = 'effort' then array[detail] else models end)) m(model),
+      lateral (select '' union select unnest(efforts)) e(effort),
+      lateral (select '' union select unnest(models)) m(model),
       lateral (select '' union select unnest(tags)) t(tag)
-    group by effort, model, tag, kind, day, key, detail
+    group by sample, effort, model, tag, kind, day, key, detail
     on conflict on constraint rollups_pk
     do update set ${eachMeasure((column) => sql`${column} = ${rollups}.${column} + excluded.${column}`)}`);
 }

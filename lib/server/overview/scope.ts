@@ -11,7 +11,7 @@ const day = z.iso.date().refine((text) => !text.startsWith("0000"), "Invalid ISO
 
 /** The period and filter that the overview and the list share. Days are in UTC, and both ends count. */
 export const scopeSchema = z
-  .object({ from: day, to: day, model: filterText, effort: z.enum(EFFORTS), tag: filterText })
+  .object({ from: day, to: day, model: filterText, effort: z.enum(EFFORTS), tag: filterText, samples: z.enum(["hide", "only"]) })
   .partial();
 
 /** A request's query as an action's input. An empty value is no filter. */

@@ -1,10 +1,10 @@
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { anyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { sessionRequests } from "@/db/schema/requests";
-import { sessionAliases, sessions } from "@/db/schema/sessions";
+import { sessionAliases, sessionFiles, sessions } from "@/db/schema/sessions";
 import { shares } from "@/db/schema/shares";
-import { MAX_TAGS } from "./update-session";
+import { MAX_TAGS } from "@/lib/model/tags";
 
 /** The oldest keeps its id, which this gives, and the others become its aliases. Call it under the store's lock, on pending sessions. */
 export async function mergeSessions(tx: Tx, sessionIds: string[]): Promise<string> {
@@ -17,6 +17,8 @@ export async function mergeSessions(tx: Tx, sessionIds: string[]): Promise<strin
   const sessionId = oldest.id;
   for (const table of [sessionRequests, sessionAliases, shares])
     await tx.update(table).set({ sessionId }).where(anyOf(table.sessionId, ids));
+  await tx.execute(sql`insert into ${sessionFiles} (session_id, name, seen_at)
+    select ${sessionId}, name, seen_at from ${sessionFiles} where ${anyOf(sessionFiles.sessionId, ids)} on conflict do nothing`);
   await tx.delete(sessions).where(anyOf(sessions.id, ids));
   await tx.insert(sessionAliases).values(ids.map((id) => ({ id, sessionId })));
   await tx
@@ -24,6 +26,7 @@ export async function mergeSessions(tx: Tx, sessionIds: string[]): Promise<strin
     .set({
       customTitle: all.find(({ customTitle }) => customTitle !== null)?.customTitle ?? null,
       tags: [...new Set(all.flatMap(({ tags }) => tags))].slice(0, MAX_TAGS),
+      sample: all.every(({ sample }) => sample),
       // A merge must not let one member delete what another uploaded, so a mixed session is left to admins.
       uploaderId: all.every(({ uploaderId }) => uploaderId === oldest.uploaderId) ? oldest.uploaderId : null,
       // Above every revision that a page of any of them may have seen.

@@ -3,8 +3,7 @@ import { withStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/model/maps";
 import { removeSessions } from "./delete-session";
-
-const SESSIONS_PER_STEP = 20;
+import { SESSIONS_PER_STEP } from "./each-session";
 
 /** Null: sessions are kept until someone deletes them. */
 export function retentionDays(): number | null {

@@ -2,22 +2,27 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { withStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
+import { changeTags, MAX_TAGS, TOO_MANY_TAGS } from "@/lib/model/tags";
 import { type Caller, requireMember } from "../caller";
+import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import { findSession } from "./find-session";
+import { tagChangesSchema, tagsSchema } from "./tags";
 
-export const MAX_TAGS = 20;
+const MAX_TITLE_LENGTH = 200;
 
-const line = z
-  .string()
-  .trim()
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must be one line of text");
-
-const changesSchema = z.strictObject({
+const changesSchema = tagChangesSchema.extend({
   /** Empty or null goes back to the title that the log gives. */
-  title: line.max(200).nullable().optional(),
-  tags: z.array(line.min(1).max(50)).max(MAX_TAGS).optional(),
+  title: z
+    .string()
+    .trim()
+    .regex(/^[^\p{Cc}\p{Cs}]*$/u, "A title must be one line of text.")
+    .max(MAX_TITLE_LENGTH, `A title can have at most ${MAX_TITLE_LENGTH} characters.`)
+    .nullable()
+    .optional(),
+  /** In place of all that it has. */
+  tags: tagsSchema.optional(),
 });
 
 export async function updateSession(
@@ -30,7 +35,8 @@ export async function updateSession(
   return withStoreLock(async (tx) => {
     const session = await findSession(sessionId, tx);
     const customTitle = input.title === undefined ? session.customTitle : input.title || null;
-    const tags = [...new Set(input.tags ?? session.tags)];
+    const tags = changeTags(input.tags ?? session.tags, input);
+    if (tags.length > MAX_TAGS) throw new ActionError(400, "invalid_input", TOO_MANY_TAGS);
     await subtractFromRollups(tx, [session.id]);
     await tx.update(sessions).set({ customTitle, tags }).where(eq(sessions.id, session.id));
     await addToRollups(tx, [session.id]);

@@ -44,3 +44,15 @@ test("two imports get the answer that the command gives", async () => {
   const answer = await compare("imports", (await upload(logs.before)).id, (await upload(logs.after)).id);
   expect(answer).toMatchObject({ outcome, sentence, cautions, causes });
 });
+
+test("an import is found by any of its files, its tags or the start of its id", async () => {
+  const body = new FormData();
+  for (const name of ["first", "second"]) body.append("file", new Blob([agentLog({ name, turns: 2 })]), `${name}.jsonl`);
+  const { id } = (await server.request("/api/imports?tag=Nightly", { method: "POST", body })).body;
+  for (const q of ["SECOND", "night first", id.slice(0, 8)]) {
+    expect((await server.request(`/api/compare/imports?q=${q}`)).body).toMatchObject({
+      imports: [{ id, name: "first.jsonl", files: 2, tags: ["Nightly"], requests: 4 }],
+      more: false,
+    });
+  }
+});

@@ -1,4 +1,5 @@
 import { getFilterChoices } from "@/lib/server/overview/filter-choices";
+import { queryOf } from "@/lib/server/overview/scope";
 import { route } from "@/lib/server/route";
 
-export const GET = route(({ caller }) => getFilterChoices(caller));
+export const GET = route(({ request, caller }) => getFilterChoices(caller, queryOf(request)));

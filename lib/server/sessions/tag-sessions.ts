@@ -1,0 +1,20 @@
+import { type Caller, requireMember } from "../caller";
+import { parseInput } from "../input";
+import { actOnEach, idsSchema } from "./each-session";
+import { retag, tagChangesSchema } from "./tags";
+
+export interface Tagging {
+  tagged: string[];
+  /** Left as they were, as they would have too many tags. */
+  full: string[];
+  missing: string[];
+}
+
+const inputSchema = tagChangesSchema.extend({ ids: idsSchema });
+
+export async function tagSessions(caller: Caller, input: unknown): Promise<Tagging> {
+  requireMember(caller);
+  const { ids, ...changes } = parseInput(inputSchema, input);
+  const { done, refused, missing } = await actOnEach(ids, (tx, chosen) => retag(tx, chosen, changes));
+  return { tagged: done, full: refused, missing };
+}

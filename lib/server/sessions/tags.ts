@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { updateRows } from "@/db/bulk";
+import type { Tx } from "@/db/connection";
+import { sessions } from "@/db/schema/sessions";
+import { pluck } from "@/lib/model/maps";
+import { changeTags, MAX_TAGS, type TagChanges, TOO_MANY_TAGS, tagFault } from "@/lib/model/tags";
+import { addToRollups, subtractFromRollups } from "../overview/rollups";
+import type { SessionRow } from "./find-session";
+
+const tag = z
+  .string()
+  .trim()
+  .superRefine((text, context) => {
+    const fault = tagFault(text);
+    if (fault) context.addIssue(fault);
+  });
+
+export const tagsSchema = z
+  .array(tag)
+  .transform((tags) => [...new Set(tags)])
+  .refine((tags) => tags.length <= MAX_TAGS, TOO_MANY_TAGS);
+
+export const tagChangesSchema = z.strictObject({ addTags: tagsSchema.default([]), removeTags: z.array(tag).default([]) });
+
+type Tagged = Pick<SessionRow, "id" | "tags">;
+
+/** Call it under the store's lock. Gives the sessions that have no room for the change, which it leaves as they are. */
+export async function retag(tx: Tx, chosen: Tagged[], changes: TagChanges): Promise<Set<string>> {
+  const full = new Set<string>();
+  const changed: Tagged[] = [];
+  for (const { id, tags: before } of chosen) {
+    const tags = changeTags(before, changes);
+    if (tags.length > MAX_TAGS) full.add(id);
+    else if (tags.join("\n") !== before.join("\n")) changed.push({ id, tags });
+  }
+  if (changed.length === 0) return full;
+  await subtractFromRollups(tx, pluck(changed, "id"));
+  await tx.execute(updateRows(sessions, changed));
+  await addToRollups(tx, pluck(changed, "id"));
+  return full;
+}
