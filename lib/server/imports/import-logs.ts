@@ -5,15 +5,17 @@ import { type Caller, requireUploader, userIdOf } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { deriveNow, deriveSoon } from "../sessions/derive";
+import { tagsSchema } from "../sessions/tags";
 import { newId } from "../storage/ids";
 import { runTask } from "../workers/tasks";
 import { discardImport } from "./discard";
 import { describeImport, type ImportResult } from "./get-import";
 import { feedOf } from "./input-feed";
+import type { Labels } from "./labels";
 import { progressIdSchema, recordProgress } from "./progress";
 import type { ImportOutcome } from "./store-import";
 
-interface ImportOptions {
+interface ImportOptions extends Partial<Labels> {
   /** What the sessions' links start with. */
   origin?: string;
   progressId?: string | null;
@@ -32,17 +34,18 @@ function refusalOf(outcome: Exclude<ImportOutcome, { kind: "published" }>): Acti
 export async function importLogs(
   caller: Caller,
   inputs: Iterable<LogInput> | AsyncIterable<LogInput>,
-  { origin = "", progressId = null, signal }: ImportOptions = {},
+  { origin = "", progressId = null, signal, tags = [], sample = false }: ImportOptions = {},
 ): Promise<ImportResult> {
   requireUploader(caller);
   parseInput(progressIdSchema.nullable(), progressId);
+  const labels = { tags: parseInput(tagsSchema, tags), sample };
   const [importId, uploaderId] = [newId(), userIdOf(caller)];
   await database().insert(imports).values({ id: importId, uploaderId, progressId });
 
   const progress = { bytes: 0, requests: 0 };
   const stopRecording = recordProgress(importId, progress);
   try {
-    const outcome = await runTask("storeImport", { importId, uploaderId }, { feed: feedOf(inputs, progress), signal });
+    const outcome = await runTask("storeImport", { importId, uploaderId, labels }, { feed: feedOf(inputs, progress), signal });
     if (outcome.kind !== "published") throw refusalOf(outcome);
     // A session that only grew is analysed later, so that one more turn does not cost as much as all the turns before it.
     await deriveNow(outcome.begunSessionIds);

@@ -3,6 +3,7 @@ import { readLogs } from "@/lib/import/read-logs";
 import { LimitError, limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog, Problem, SourceSummary } from "@/lib/model/log";
 import { type InputFeed, inputsFrom } from "./input-feed";
+import type { Labels } from "./labels";
 import { freshAmong, Matcher } from "./matches";
 import { publish } from "./publish";
 import { Relatives } from "./relatives";
@@ -11,6 +12,7 @@ import { Staging } from "./staging";
 interface ImportJob {
   importId: string;
   uploaderId: string | null;
+  labels: Labels;
 }
 
 export type ImportOutcome =
@@ -18,7 +20,7 @@ export type ImportOutcome =
   | { kind: "unusable"; problems: Problem[]; sources: SourceSummary[] }
   | { kind: "past_limit"; message: string };
 
-async function stageAndPublish(log: ImportedLog, { importId, uploaderId }: ImportJob): Promise<string[]> {
+async function stageAndPublish(log: ImportedLog, { importId, uploaderId, labels }: ImportJob): Promise<string[]> {
   const staging = new Staging(importId, log.content);
   const relatives = new Relatives(log);
   const matcher = new Matcher(log);
@@ -38,7 +40,7 @@ async function stageAndPublish(log: ImportedLog, { importId, uploaderId }: Impor
       const fresh = freshAmong(log.requests, matches);
       if (!fresh.every(({ key }) => staging.rowIds.has(key))) return null;
       await relatives.update(tx, fresh, matches);
-      return publish(tx, { log, uploaderId, staging, relatives, matches, formerKeys: matcher.formerKeys, fresh });
+      return publish(tx, { log, uploaderId, labels, staging, relatives, matches, formerKeys: matcher.formerKeys, fresh });
     });
     if (begun) return begun;
   }
