@@ -6,6 +6,7 @@ import { STATUSES } from "@/lib/model/vocabulary";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { bearerToken, tokenHashOf } from "../secret-token";
+import { IS_REAL, ofRealSession } from "../sessions/samples";
 import { countRecentlyBroken, DEFAULT_WINDOW_HOURS } from "./detect";
 
 /** Every label's value is a word of our own vocabulary, so none needs escaping or can hold log text. */
@@ -29,19 +30,26 @@ function requireMetricsToken(caller: Caller, headers: Headers): void {
   requireMember(caller);
 }
 
+/** Of the real sessions: the built-in samples count in none. */
 export async function readMetrics(caller: Caller, headers: Headers): Promise<string> {
   requireMetricsToken(caller, headers);
   const db = database();
-  const byStatus = await db.select({ status: sessions.status, sessions: count() }).from(sessions).groupBy(sessions.status);
+  const byStatus = await db
+    .select({ status: sessions.status, sessions: count() })
+    .from(sessions)
+    .where(IS_REAL)
+    .groupBy(sessions.status);
   const byCause = await db
     .select({
       labels: { cause: sessionCauses.cause, severity: sessionCauses.severity },
       sessions: countDistinct(sessionCauses.sessionId),
       blocksLost: sum(sessionCauses.blocksLost),
+      blocksAtRisk: sum(sessionCauses.blocksAtRisk),
       extraOutputTokens: sum(sessionCauses.extraOutputTokens),
       rewrittenTokens: sum(sessionCauses.rewrittenTokens),
     })
     .from(sessionCauses)
+    .where(ofRealSession(sessionCauses.sessionId))
     .groupBy(sessionCauses.cause, sessionCauses.severity)
     .orderBy(sessionCauses.cause, sessionCauses.severity);
   const perCause = (figure: Exclude<keyof (typeof byCause)[number], "labels">): Sample[] =>
@@ -60,6 +68,7 @@ export async function readMetrics(caller: Caller, headers: Headers): Promise<str
     gauge("causes_seen", "Distinct causes ever seen.", [[{}, await db.$count(seenCauses)]]),
     gauge("cause_sessions", "Stored sessions that show a cause.", perCause("sessions")),
     gauge("blocks_lost", "Thinking blocks lost in stored sessions.", perCause("blocksLost")),
+    gauge("blocks_at_risk", "Mismatched thinking blocks that were let through or not checked.", perCause("blocksAtRisk")),
     gauge("estimated_extra_output_tokens", "Estimated extra output in stored sessions.", perCause("extraOutputTokens")),
     gauge("cache_rewritten_tokens", "Cache rewrites that a cause explains.", perCause("rewrittenTokens")),
     gauge("undelivered_alerts", "Alerts that wait for a retry, or were given up in the last 30 days.", [

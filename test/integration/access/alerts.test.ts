@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { createDatabase, POSTGRES_URL } from "@/test/support/database";
 import { loopback } from "@/test/support/loopback-api";
+import { sampleLog } from "@/test/support/sample-logs";
 import { startServer } from "@/test/support/server";
 import { query } from "@/test/support/stored";
 
@@ -30,7 +31,7 @@ async function setUp(settings: object, statuses: number[] = []) {
 test("a new cause and a passed threshold are each told once, signed, with a link and no log text", async () => {
   const { server, start, secret, hook, payloads } = await setUp({ brokenThreshold: 2 });
   const second = POSTGRES_URL ? await start() : server;
-  const { url } = (await server.upload(broken("one"))).body.sessions[0];
+  const { url } = (await server.upload(broken("one"), "PRIVATE.jsonl")).body.sessions[0];
   await expect.poll(payloads, SOON).toMatchObject([{ type: "new_cause", url: expect.stringContaining(url) }]);
   await second.upload(broken("two") + broken("three"));
   await expect.poll(() => payloads().map(({ type }) => type), SOON).toEqual(["new_cause", "broken_sessions"]);
@@ -50,6 +51,54 @@ test("a new cause and a passed threshold are each told once, signed, with a link
   const { text } = await metrics("scraper");
   expect(text).toContain('prefixscope_sessions{status="broken"} 3\n');
   expect(text).toContain('prefixscope_blocks_lost{cause="system_changed",severity="break"} 3\n');
+});
+
+test("the samples send no alert and use none up", async () => {
+  const { server, payloads } = await setUp({ brokenThreshold: 1 });
+  await server.request("/api/samples", { method: "POST" });
+  // Saving the settings looks for alerts at once.
+  const { webhook } = (await server.request("/api/alerts")).body;
+  expect((await server.request("/api/alerts", { method: "PUT", json: webhook })).body.recent).toEqual([]);
+
+  const { url } = (await server.upload(sampleLog("clock", { id: "real" }))).body.sessions[0];
+  await expect
+    .poll(() => Object.fromEntries(payloads().map(({ type, url }) => [type, url])), SOON)
+    .toEqual({
+      new_cause: `${url}?cause=system_changed&kind=clock`,
+      broken_sessions: `${server.url}/?status=broken&samples=hide`,
+    });
+});
+
+test("a cause that was a risk is told once more when it breaks, with a link to where it did", async () => {
+  const { server, payloads } = await setUp({});
+  const atRisk = (name: string) => agentLog({ name, turns: 3, model: "claude-opus-5", body: datedPrompt([2]) });
+  await server.upload(atRisk("early"));
+  await expect.poll(payloads, SOON).toMatchObject([{ message: "New cause (risk): The date in the system prompt changed." }]);
+  const { url } = (await server.upload(broken("one") + atRisk("late"))).body.sessions[0];
+  await expect
+    .poll(() => payloads()[1], SOON)
+    .toMatchObject({
+      message: "A known cause now breaks: The date in the system prompt changed.",
+      url: `${url}?cause=system_changed&kind=date`,
+      data: { severity: "break", seenBefore: true },
+    });
+
+  await server.upload(broken("two") + atRisk("later"));
+  const { webhook } = (await server.request("/api/alerts")).body;
+  expect((await server.request("/api/alerts", { method: "PUT", json: webhook })).body.recent).toHaveLength(2);
+});
+
+test("two kinds of one cause in a session each get a link of their own", async () => {
+  const { server, payloads } = await setUp({});
+  const clock = (turn: number) => ({ system: `Fix the bug. It is 09:1${turn}.` });
+  const agents = [datedPrompt([2]), clock].map((body, n) => agentLog({ name: `agent ${n}`, turns: 3, session: "one", body }));
+  const { url } = (await server.upload(agents.join(""))).body.sessions[0];
+  await expect
+    .poll(() => Object.fromEntries(payloads().map(({ data, url }) => [data.label, url])), SOON)
+    .toEqual({
+      "The date in the system prompt changed": `${url}?cause=system_changed&kind=date`,
+      "The time in the system prompt changed": `${url}?cause=system_changed&kind=clock`,
+    });
 });
 
 test("a failed alert is sent again from the table, after a restart too, under the same id", async () => {
