@@ -1,11 +1,13 @@
 import { type Command, Option } from "commander";
 import { baseAddress, parsePort } from "./options";
+import { tagOption } from "./tag-option";
 
 interface RecordOptions {
   upstream: string;
   port: number;
   out: string;
   url?: string;
+  tag?: string[];
   reportMismatches: boolean;
 }
 
@@ -17,9 +19,12 @@ export function registerRecord(program: Command): void {
     .addOption(new Option("--port <number>", "port to listen on; 0 takes a free one").default(8787).argParser(parsePort))
     .option("--out <file>", "the log to append to", "prefixscope-log.jsonl")
     .option("--url <url>", "also send each call to this dashboard; a team server needs PREFIXSCOPE_TOKEN")
+    .addOption(tagOption())
     .option("--report-mismatches", "add the beta header with which the API reports mismatched blocks", false)
-    .action(async ({ upstream, url, ...options }: RecordOptions) => {
+    .action(async ({ upstream, url, tag: tags = [], ...options }: RecordOptions) => {
+      if (tags.length > 0 && !url)
+        throw new Error("--tag needs --url, as a log file holds no tags. Or give --tag to `upload` later.");
       const addresses = { upstream: baseAddress("--upstream", upstream), url: url ? baseAddress("--url", url) : null };
-      await (await import("./capture/recorder")).record({ ...options, ...addresses });
+      await (await import("./capture/recorder")).record({ ...options, ...addresses, tags });
     });
 }

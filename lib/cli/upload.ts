@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
 import { baseAddress } from "./options";
+import { tagOption } from "./tag-option";
 
-async function upload(paths: string[], options: { url: string; follow?: boolean }): Promise<void> {
+async function upload(paths: string[], options: { url: string; follow?: boolean; tag?: string[] }): Promise<void> {
   const { Dashboard } = await import("./capture/dashboard");
-  const dashboard = new Dashboard(baseAddress("--url", options.url));
+  const dashboard = new Dashboard(baseAddress("--url", options.url), options.tag);
   if (options.follow) return (await import("./capture/follow")).follow(paths, dashboard);
   await dashboard.uploadFiles(paths);
 }
@@ -15,6 +16,7 @@ export function registerUpload(program: Command): void {
     .argument("<path...>", "log files or folders; - is standard input")
     .addOption(new Option("--url <url>", "the server's address").env("PREFIXSCOPE_URL").default("http://127.0.0.1:3000"))
     .option("--follow", "go on sending what is added to the files, until Ctrl-C")
+    .addOption(tagOption())
     .addHelpText("after", "\nA team server needs an API token in PREFIXSCOPE_TOKEN.")
     .action(upload);
 }

@@ -54,7 +54,10 @@ function payloadOf(files: LogInput[]): Payload {
 export class Dashboard {
   private readonly printed = new Set<string>();
 
-  constructor(private readonly url: URL) {}
+  constructor(
+    private readonly url: URL,
+    private readonly tags: string[] = [],
+  ) {}
 
   /** As one import, so that files which belong together are joined. */
   async uploadFiles(paths: string[]): Promise<void> {
@@ -93,11 +96,9 @@ export class Dashboard {
       "content-type": type,
       ...(token && { authorization: `Bearer ${token}` }),
     };
-    const request = openRequest(this.url, `/api/imports?${new URLSearchParams(query)}`, {
-      method: "POST",
-      headers,
-      agent: false,
-    });
+    const search = new URLSearchParams(query);
+    for (const tag of this.tags) search.append("tag", tag);
+    const request = openRequest(this.url, `/api/imports?${search}`, { method: "POST", headers, agent: false });
     request.setTimeout(SILENCE_MS, () => request.destroy());
     const answered = once(request, "response") as Promise<[IncomingMessage]>;
     const sent = pipeline(chunks, request);

@@ -17,6 +17,7 @@ interface RecorderSettings {
   port: number;
   out: string;
   url: URL | null;
+  tags: string[];
   reportMismatches: boolean;
 }
 
@@ -46,9 +47,9 @@ function linesOf(call: CapturedCall, limits: Limits): string[] {
 }
 
 /** Runs until Ctrl-C. */
-export async function record({ upstream, port, out, url, reportMismatches }: RecorderSettings): Promise<void> {
+export async function record({ upstream, port, out, url, tags, reportMismatches }: RecorderSettings): Promise<void> {
   const limits = limitsFromEnv();
-  const dashboard = url && new Dashboard(url);
+  const dashboard = url && new Dashboard(url, tags);
   const backlogs = [new Backlog(out, (lines) => appendLines(out, lines))];
   if (dashboard) backlogs.push(new Backlog("the dashboard", (lines) => dashboard.uploadLines(basename(out), lines)));
   const onCall = (call: CapturedCall): void => {

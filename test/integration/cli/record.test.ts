@@ -9,7 +9,7 @@ import { CALLS, SECRET, VERDICTS } from "@/test/support/formats";
 import { loopback, messagesApi } from "@/test/support/loopback-api";
 import { read } from "@/test/support/read";
 import { scratch } from "@/test/support/scratch";
-import { spawnCommand, startServer } from "@/test/support/server";
+import { runCommand, spawnCommand, startServer } from "@/test/support/server";
 import { eventsOf, sseEvent } from "@/test/support/wire";
 
 const SOON = { timeout: 20_000 };
@@ -82,16 +82,27 @@ test.each([false, true])("so does its tool runner (streaming: %s)", async (strea
   expect(report.conversations).toMatchObject([{ status: "healthy", turns: 3 }]);
 });
 
-test("--report-mismatches adds the beta header to the client's own, and --url sends each call on", async () => {
+test("--report-mismatches adds the beta header to the client's own, and --url sends each call on with its --tag", async () => {
   const server = await startServer();
   onTestFinished(() => server.stop());
-  const { client, api, printed, finish } = await recording(messagesApi(), ["--report-mismatches", "--url", server.url]);
+  const { client, api, printed, finish } = await recording(messagesApi(), [
+    "--report-mismatches",
+    "--url",
+    server.url,
+    "--tag",
+    "live",
+  ]);
   await converse(client.withOptions({ defaultHeaders: { "anthropic-beta": "own-beta" } }), true);
   expect(api.received[0].headers["anthropic-beta"]).toBe("own-beta,thinking-binding-controls-2026-08-01");
   const sessions = async () => (await server.request("/api/sessions")).body.sessions;
-  await expect.poll(sessions, SOON).toMatchObject([{ status: "broken", turns: 3 }]);
+  await expect.poll(sessions, SOON).toMatchObject([{ status: "broken", turns: 3, tags: ["live"], file: "log.jsonl" }]);
   expect((await finish()).report.requests[2].blocks).toMatchObject([{ reported: "dropped" }, { reported: "dropped" }]);
   expect(printed.stdout.match(/\/sessions\/\w+/g)).toEqual([`/sessions/${(await sessions())[0].id}`]);
+});
+
+test("--tag is refused where no dashboard would get it", async () => {
+  const args = ["record", "--upstream", "http://127.0.0.1:1", "--port", "0", "--out", scratch()("log.jsonl"), "--tag", "lost"];
+  expect(await runCommand(args)).toMatchObject({ code: 2, stderr: expect.stringContaining("--tag needs --url") });
 });
 
 test("bytes, path, query, status and headers pass unchanged both ways", async () => {

@@ -26,6 +26,15 @@ test("a folder goes up as one import, and its link is printed", async () => {
   expect(await viewAt(stdout)).toMatchObject({ status: "broken", cost: { outputTokens: 3000 } });
 });
 
+test("--tag can be repeated", async () => {
+  const { stdout } = await runCommand(
+    ["upload", "--tag", "ci", "--tag", "a&b=c", "-"],
+    env,
+    agentLog({ name: "tagged", turns: 2 }),
+  );
+  expect((await viewAt(stdout)).tags).toEqual(["ci", "a&b=c"]);
+});
+
 test("each failure gets its own words", async () => {
   const large = agentLog({ name: "large", turns: 300 });
   const gone = await loopback(() => {});
@@ -39,6 +48,7 @@ test("each failure gets its own words", async () => {
   expect(await failure(["-"], { PREFIXSCOPE_URL: gone.url })).toContain("No answer from");
   expect(await failure(["-"], {}, "Hello.")).toContain("No records were found");
   expect(await failure(["-"], {}, `{"a":${"[".repeat(300)}${large}`)).toContain("PREFIXSCOPE_MAX_DEPTH");
+  expect(await failure(["--tag", "x".repeat(51), "-"], { PREFIXSCOPE_URL: gone.url })).toContain("at most 50 characters");
   expect(await failure(["missing.jsonl"], {})).toContain("Cannot read missing.jsonl");
   expect(await failure(["--url", "http://me:hunter2@localhost", "-"], {})).not.toContain("hunter2");
 });
@@ -46,11 +56,12 @@ test("each failure gets its own words", async () => {
 test("--follow sends whole records as they come, late replies too, and goes on after a rotation", async () => {
   const lines = [...agentLines({ name: "followed", turns: 5 })];
   const file = scratch({ log: lines[0] + lines[1].slice(0, 100) })("log");
-  const { child, printed, ended } = spawnCommand(["upload", "--follow", file], env);
+  const { child, printed, ended } = spawnCommand(["upload", "--follow", "--tag", "live", file], env);
   onTestFinished(() => child.kill("SIGKILL"));
   await expect.poll(() => printed.stdout, SOON).toContain("/sessions/");
   const answered = async () => (await viewAt(printed.stdout)).requests.map(({ outputTokens }) => outputTokens !== undefined);
   expect(await answered()).toEqual([true]);
+  expect((await viewAt(printed.stdout)).tags).toEqual(["live"]);
 
   const { response, ...request } = JSON.parse(lines[2]);
   appendFileSync(file, lines[1].slice(100) + jsonLines([request]));
