@@ -6,7 +6,7 @@ import { Button } from "@/components/ui/button";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
 import { type CompareKind, useSideBySide } from "@/lib/client/overview";
 import { Comparison } from "./comparison";
-import { ImportPicker, SessionPicker } from "./side-picker";
+import { SidePicker } from "./side-picker";
 
 const KINDS = ["sessions", "imports"] as const;
 const PARAMS = { kind: parseAsStringLiteral(KINDS).withDefault("sessions"), before: parseAsString, after: parseAsString };
@@ -19,7 +19,7 @@ function Result({ kind, before, after }: { kind: CompareKind; before: string; af
 
 export function CompareScreen(): ReactNode {
   const [{ kind, before, after }, setParams] = useQueryStates(PARAMS);
-  const Picker = kind === "sessions" ? SessionPicker : ImportPicker;
+  const sides = { Before: before, After: after };
   return (
     <div className="mx-auto flex w-full max-w-5xl flex-col gap-3 px-3 py-4 sm:px-5">
       <div className="flex flex-wrap items-center gap-2">
@@ -35,8 +35,8 @@ export function CompareScreen(): ReactNode {
         ))}
       </div>
       <div className="grid gap-3 sm:grid-cols-2">
-        <Picker label="Before" value={before} onChange={(id) => setParams({ before: id })} />
-        <Picker label="After" value={after} onChange={(id) => setParams({ after: id })} />
+        <SidePicker kind={kind} side="Before" sides={sides} onChoose={(id) => setParams({ before: id })} />
+        <SidePicker kind={kind} side="After" sides={sides} onChoose={(id) => setParams({ after: id })} />
       </div>
       {before && after ? (
         <Result kind={kind} before={before} after={after} />

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { TurnStrip } from "@/components/home/turn-strip";
-import { estimated } from "@/components/overview/figure-words";
+import { blocksText, estimated } from "@/components/overview/figure-words";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/code-block";
@@ -9,6 +9,7 @@ import { Notice } from "@/components/ui/notice";
 import { Table, Td, Th } from "@/components/ui/table";
 import { listHref } from "@/lib/client/list-params";
 import type { ComparedCause, CompareKind, Side, SideBySide } from "@/lib/client/overview";
+import { editPath } from "@/lib/model/fingerprint";
 import { STATUSES } from "@/lib/model/vocabulary";
 import { counted, whole } from "@/lib/model/words";
 import { pricedText, wasteText } from "@/lib/view/waste-text";
@@ -45,6 +46,7 @@ const ROWS: [name: string, figure: (side: Side) => ReactNode][] = [
   ["Status", (side) => <Statuses side={side} />],
   ["Turns", ({ totals }) => whole(totals.turns)],
   ["Thinking blocks lost", ({ totals }) => whole(totals.blocksLost)],
+  ["More at risk", ({ totals }) => whole(totals.blocksAtRisk)],
   ["Output tokens", ({ totals }) => whole(totals.outputTokens)],
   ["Extra output tokens (estimate)", ({ totals }) => estimated(totals.extraOutputTokens)],
   ["More if enforced (estimate)", ({ totals }) => estimated(totals.extraOutputTokensIfEnforced)],
@@ -71,14 +73,14 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
       const harmless = state === "still_there" && side.pending === 0;
       return <span className="text-muted">{harmless ? "no block lost" : "none"}</span>;
     }
-    return kinds.map(({ fingerprint, label, blocksLost, sessions }) => (
+    return kinds.map(({ fingerprint, label, sessions, ...blocks }) => (
       <p key={fingerprint}>
         <Link
           className="link"
           title={label}
-          href={kind === "imports" ? listHref({ import: side.id, cause: fingerprint }) : `${hrefOf(side)}?cause=${cause}`}
+          href={kind === "imports" ? listHref({ import: side.id, cause: fingerprint }) : editPath(side.id, fingerprint)}
         >
-          {counted(blocksLost, "block")}
+          {blocksText(blocks)}
           {kind === "imports" && ` in ${counted(sessions, "session")}`}
         </Link>
       </p>

@@ -1,81 +1,71 @@
 "use client";
 
+import { Search } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { Input, Select } from "@/components/ui/input";
-import { Notice } from "@/components/ui/notice";
+import { Dialog } from "@/components/ui/dialog";
 import { useSessionList } from "@/lib/client/list";
-import { useImportList } from "@/lib/client/overview";
-import { STATUS_LABELS } from "@/lib/model/vocabulary";
-import { counted } from "@/lib/model/words";
+import { type CompareKind, useImportList } from "@/lib/client/overview";
+import { type ChoicesProps, ImportChoices, SessionChoices } from "./run-choices";
+import { ImportRun, SessionRun } from "./run-summary";
 
-interface SidePickerProps {
-  label: string;
-  value: string | null;
-  onChange: (id: string | null) => void;
+function Hint({ children }: { children: ReactNode }): ReactNode {
+  return <span className="flex-1 text-left text-muted">{children}</span>;
 }
 
-interface PickerProps extends SidePickerProps {
-  /** The newest that match the search. Undefined while they load. */
-  choices: { id: string; name: string }[] | undefined;
-  error: Error | null;
-  search: string;
-  onSearch: (search: string) => void;
+function Lacking({ query }: { query: { data: unknown; error: Error | null } }): ReactNode {
+  if (query.error) return <Hint>It could not be loaded</Hint>;
+  return <Hint>{query.data ? "It was not found. Choose another" : "Loading…"}</Hint>;
 }
 
-function Picker({ label, value, onChange, choices, error, search, onSearch }: PickerProps): ReactNode {
-  const prompt = choices?.length === 0 ? "Nothing found" : "Choose from the newest, or search";
+function ChosenSession({ id }: { id: string }): ReactNode {
+  const query = useSessionList({ q: id });
+  const found = query.data?.sessions ?? [];
+  // The id of a session that was merged finds it under another.
+  const session = found.find((own) => own.id === id) ?? found[0];
+  return session ? <SessionRun session={session} /> : <Lacking query={query} />;
+}
+
+function ChosenImport({ id }: { id: string }): ReactNode {
+  const query = useImportList(id);
+  const listed = query.data?.imports.find((own) => own.id === id);
+  return listed ? <ImportRun listed={listed} /> : <Lacking query={query} />;
+}
+
+const KINDS = {
+  sessions: { noun: "a session", Chosen: ChosenSession, Choices: SessionChoices },
+  imports: { noun: "an import", Chosen: ChosenImport, Choices: ImportChoices },
+};
+
+export function SidePicker({ kind, side, sides, onChoose }: ChoicesProps & { kind: CompareKind; side: string }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const { noun, Chosen, Choices } = KINDS[kind];
+  const id = sides[side];
   return (
-    <fieldset className="min-w-0">
-      <legend className="mb-1 font-medium">{label}</legend>
-      <div className="flex gap-2">
-        <Select
-          aria-label={label}
-          className="flex-1 truncate"
-          value={value ?? ""}
-          onChange={({ target }) => onChange(target.value || null)}
-        >
-          <option value="">{choices ? prompt : "Loading…"}</option>
-          {value && !choices?.some(({ id }) => id === value) && <option value={value}>The one chosen</option>}
-          {choices?.map(({ id, name }) => (
-            <option key={id} value={id}>
-              {name}
-            </option>
-          ))}
-        </Select>
-        <Input
-          type="search"
-          aria-label={`Search for ${label.toLowerCase()}`}
-          placeholder="Search"
-          maxLength={200}
-          className="w-28"
-          value={search}
-          onChange={({ target }) => onSearch(target.value)}
+    <fieldset className="flex min-w-0 flex-col">
+      <legend className="mb-1 font-medium">{side}</legend>
+      <Dialog
+        wide
+        open={open}
+        onOpenChange={setOpen}
+        title={`${side}: choose ${noun}`}
+        trigger={
+          <button
+            type="button"
+            className="flex min-h-13 w-full flex-1 items-center gap-2 rounded-md border border-line-strong bg-surface px-3 py-1.5 hover:bg-page"
+          >
+            {id ? <Chosen key={id} id={id} /> : <Hint>Choose {noun}</Hint>}
+            <Search aria-hidden className="size-3.5 shrink-0 text-muted" />
+          </button>
+        }
+      >
+        <Choices
+          sides={sides}
+          onChoose={(chosen) => {
+            setOpen(false);
+            onChoose(chosen);
+          }}
         />
-      </div>
-      {error && <Notice tone="break">{error.message}</Notice>}
+      </Dialog>
     </fieldset>
   );
-}
-
-const when = (at: string): string =>
-  new Date(at).toLocaleString("en-US", { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
-
-export function SessionPicker(props: SidePickerProps): ReactNode {
-  const [search, setSearch] = useState("");
-  const { data, error } = useSessionList({ q: search || null });
-  const choices = data?.sessions.map(({ id, title, status, activeAt }) => ({
-    id,
-    name: `${title} · ${status ? STATUS_LABELS[status] : "Analysing"} · ${when(activeAt)}`,
-  }));
-  return <Picker {...props} choices={choices} error={error} search={search} onSearch={setSearch} />;
-}
-
-export function ImportPicker(props: SidePickerProps): ReactNode {
-  const [search, setSearch] = useState("");
-  const { data, error } = useImportList(search);
-  const choices = data?.imports.map(({ id, name, requests, createdAt }) => ({
-    id,
-    name: `${name} · ${counted(requests, "request")} · ${when(createdAt)}`,
-  }));
-  return <Picker {...props} choices={choices} error={error} search={search} onSearch={setSearch} />;
 }

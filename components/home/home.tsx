@@ -1,29 +1,43 @@
 "use client";
 
 import { useQueryStates } from "nuqs";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { ImportButtons } from "@/components/import/import-buttons";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
 import { useSessionList } from "@/lib/client/list";
 import { FILTER_PARAMS, LIST_PARAMS, type ListParams } from "@/lib/client/list-params";
+import { useListSelection } from "@/lib/client/list-selection";
 import { CaptureHelp } from "./capture-help";
 import { ListFilters } from "./list-filters";
+import { ListNotes } from "./list-notes";
+import { OutcomeNotice } from "./outcome-notice";
+import type { Outcome } from "./outcome-words";
 import { Pager } from "./pager";
 import { SamplesButton } from "./samples-button";
+import { SelectionBar } from "./selection-bar";
 import { SessionTable } from "./session-table";
 import { Welcome } from "./welcome";
 
 export function Home(): ReactNode {
   const [params, setParams] = useQueryStates(LIST_PARAMS);
   const { data, error, refetch, isPlaceholderData } = useSessionList(params);
-  const filtered = Object.keys(FILTER_PARAMS).some((name) => params[name as keyof ListParams] !== null);
+  const selection = useListSelection(params);
+  const [outcome, setOutcome] = useState<Outcome | null>(null);
+  const filtered =
+    params.sideCalls === "only" || Object.keys(FILTER_PARAMS).some((name) => params[name as keyof ListParams] !== null);
   const change = (changes: Partial<ListParams>): void => void setParams({ page: 1, ...changes });
   const clear = (): void => void setParams(null);
+  const notice = outcome && <OutcomeNotice outcome={outcome} onDismiss={() => setOutcome(null)} />;
+
+  function finish(done: Outcome): void {
+    selection.clear();
+    setOutcome(done);
+  }
 
   if (!data && !error) return <LoadingState label="Loading sessions" />;
-  if (data?.total === 0 && !filtered && !isPlaceholderData) return <Welcome />;
+  if (data?.total === 0 && !filtered && !isPlaceholderData) return <Welcome notice={notice} />;
   return (
     <div className="page flex flex-col gap-3">
       <div className="flex flex-wrap items-center gap-2">
@@ -46,7 +60,12 @@ export function Home(): ReactNode {
         </div>
       </div>
       <ListFilters params={params} onChange={change} onClear={filtered ? clear : null} />
+      {notice}
+      {selection.sessions.length > 0 && (
+        <SelectionBar selection={selection} params={params} total={data?.total ?? 0} onDone={finish} />
+      )}
       <div className="panel" aria-busy={isPlaceholderData}>
+        {!error && data && <ListNotes list={data} params={params} onChange={change} onDone={finish} />}
         {error && <ErrorState title="The sessions could not be loaded" error={error} onRetry={refetch} />}
         {!error && data && data.sessions.length === 0 && (
           <EmptyState title={data.total === 0 ? "No session matches" : "There are no sessions on this page"}>
@@ -57,7 +76,7 @@ export function Home(): ReactNode {
         )}
         {!error && data && data.sessions.length > 0 && (
           <>
-            <SessionTable sessions={data.sessions} params={params} onChange={change} />
+            <SessionTable sessions={data.sessions} selection={selection} params={params} onChange={change} />
             <Pager list={data} onPage={(page) => void setParams({ page }, { history: "push", scroll: true })} />
           </>
         )}

@@ -26,15 +26,15 @@ function LinkedFilter({ label, onRemove }: { label: string; onRemove: () => void
 }
 
 export function ListFilters({ params, onChange, onClear }: ListFiltersProps): ReactNode {
-  const causes = new Map(useFilterChoices().causes.map(({ fingerprint, label }) => [fingerprint, label]));
+  const causes = new Map(useFilterChoices(params).causes.map(({ fingerprint, label }) => [fingerprint, label]));
   return (
     <search className="flex flex-wrap items-center gap-2">
       <Input
         type="search"
         aria-label="Search sessions"
-        placeholder="Search titles and tags"
+        placeholder="Search titles, tags and files"
         maxLength={200}
-        className="grow basis-40 max-sm:basis-full"
+        className="grow basis-48 max-sm:basis-full"
         value={params.q ?? ""}
         onChange={({ target }) => onChange({ q: target.value || null })}
       />
@@ -54,6 +54,12 @@ export function ListFilters({ params, onChange, onClear }: ListFiltersProps): Re
       />
       <ScopeFilters scope={params} onChange={onChange} />
       {params.import !== null && <LinkedFilter label="From one import" onRemove={() => onChange({ import: null })} />}
+      {params.samples !== null && (
+        <LinkedFilter
+          label={params.samples === "hide" ? "Without samples" : "Only samples"}
+          onRemove={() => onChange({ samples: null })}
+        />
+      )}
       {params.agreement !== null && (
         <LinkedFilter label={`The API ${params.agreement}`} onRemove={() => onChange({ agreement: null })} />
       )}

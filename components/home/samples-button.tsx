@@ -14,7 +14,7 @@ export function SamplesButton(): ReactNode {
       <Button disabled={isPending} onClick={() => mutate()}>
         {isPending ? <Spinner /> : <FlaskConical />} Load sample sessions
       </Button>
-      {isSuccess && <Notice tone="ok">The samples are in the list, tagged “synthetic”.</Notice>}
+      {isSuccess && <Notice tone="ok">The samples are in the list, each marked “Sample”.</Notice>}
       {error && <Notice tone="break">{error.message}</Notice>}
     </div>
   );

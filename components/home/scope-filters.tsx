@@ -1,6 +1,6 @@
 "use client";
 
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useState, useSyncExternalStore } from "react";
 import { Input, Select } from "@/components/ui/input";
 import type { ScopeParams } from "@/lib/client/list-params";
 import { useFilterChoices } from "@/lib/client/overview";
@@ -46,9 +46,19 @@ const DATES = "dates";
 
 const firstOfLast = (days: string): string => new Date(Date.now() - (Number(days) - 1) * 86_400_000).toISOString().slice(0, 10);
 
+/** False on the server and while its HTML is hydrated, when the reader's clock must not be read. */
+function useInBrowser(): boolean {
+  return useSyncExternalStore(
+    () => () => {},
+    () => true,
+    () => false,
+  );
+}
+
 function Period({ scope: { from, to }, onChange }: ScopeFiltersProps): ReactNode {
   const [wantsDates, setWantsDates] = useState(false);
-  const recent = RECENT_DAYS.find((days) => to === null && from === firstOfLast(days));
+  const inBrowser = useInBrowser();
+  const recent = RECENT_DAYS.find((days) => inBrowser && to === null && from === firstOfLast(days));
   const period = wantsDates ? DATES : (recent ?? (from === null && to === null ? null : DATES));
 
   function choose(choice: string | null): void {
@@ -65,7 +75,7 @@ function Period({ scope: { from, to }, onChange }: ScopeFiltersProps): ReactNode
         nameOf={(days) => (days === DATES ? "Dates (UTC)" : `Last ${days} days`)}
         onChange={choose}
       />
-      {period === DATES && (
+      {period === DATES && inBrowser && (
         <span className="flex items-center gap-1.5 text-muted">
           <Input
             type="date"
@@ -90,7 +100,7 @@ function Period({ scope: { from, to }, onChange }: ScopeFiltersProps): ReactNode
 
 /** The filters that the list and the overview share. */
 export function ScopeFilters({ scope, onChange }: ScopeFiltersProps): ReactNode {
-  const { models, tags } = useFilterChoices();
+  const { models, tags } = useFilterChoices(scope);
   return (
     <>
       <FilterSelect label="Model" value={scope.model} choices={models} onChange={(model) => onChange({ model })} />

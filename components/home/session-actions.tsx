@@ -9,6 +9,7 @@ import { Field, Input } from "@/components/ui/input";
 import { Menu, MenuItem } from "@/components/ui/menu";
 import { Notice } from "@/components/ui/notice";
 import { type ListedSession, useDeleteSession, useEditSession } from "@/lib/client/list";
+import { tagChangesOf } from "./tag-text";
 
 interface SessionDialogProps {
   session: ListedSession;
@@ -16,16 +17,16 @@ interface SessionDialogProps {
 }
 
 function EditDialog({ session, onClose }: SessionDialogProps): ReactNode {
-  const [title, setTitle] = useState(session.title);
-  const [tags, setTags] = useState(session.tags.join(", "));
+  // The list goes on following the server. Only what is changed from this is sent, so that changes made elsewhere stay.
+  const [shown] = useState(session);
+  const [title, setTitle] = useState(shown.title);
+  const [tags, setTags] = useState(shown.tags.join(", "));
   const { mutate, isPending, error } = useEditSession(session.id);
 
   function save(event: FormEvent): void {
     event.preventDefault();
-    const names = tags.split(",").map((tag) => tag.trim());
-    // An untouched title is left out, so that it goes on following the log.
-    const renamed = title === session.title ? {} : { title: title.trim() || null };
-    mutate({ ...renamed, tags: [...new Set(names)].filter(Boolean) }, { onSuccess: onClose });
+    const renamed = title === shown.title ? {} : { title: title.trim() || null };
+    mutate({ ...renamed, ...tagChangesOf(shown.tags, tags) }, { onSuccess: onClose });
   }
 
   return (
@@ -49,7 +50,7 @@ function EditDialog({ session, onClose }: SessionDialogProps): ReactNode {
   );
 }
 
-function DeleteDialog({ session, onClose }: SessionDialogProps): ReactNode {
+function DeleteDialog({ session, onClose, onDeleted }: SessionDialogProps & { onDeleted: () => void }): ReactNode {
   const { mutate, isPending, error } = useDeleteSession(session.id);
   return (
     <Dialog
@@ -61,7 +62,7 @@ function DeleteDialog({ session, onClose }: SessionDialogProps): ReactNode {
       {error && <Notice tone="break">{error.message}</Notice>}
       <DialogActions>
         <Button onClick={onClose}>Cancel</Button>
-        <Button variant="danger" disabled={isPending} onClick={() => mutate(undefined, { onSuccess: onClose })}>
+        <Button variant="danger" disabled={isPending} onClick={() => mutate(undefined, { onSuccess: onDeleted })}>
           Delete
         </Button>
       </DialogActions>
@@ -69,7 +70,7 @@ function DeleteDialog({ session, onClose }: SessionDialogProps): ReactNode {
   );
 }
 
-export function SessionActions({ session }: { session: ListedSession }): ReactNode {
+export function SessionActions({ session, onDeleted }: { session: ListedSession; onDeleted: () => void }): ReactNode {
   const [dialog, setDialog] = useState<"edit" | "delete" | null>(null);
   const trigger = useRef<HTMLButtonElement>(null);
   function close(): void {
@@ -101,7 +102,16 @@ export function SessionActions({ session }: { session: ListedSession }): ReactNo
         )}
       </Menu>
       {dialog === "edit" && <EditDialog session={session} onClose={close} />}
-      {dialog === "delete" && <DeleteDialog session={session} onClose={close} />}
+      {dialog === "delete" && (
+        <DeleteDialog
+          session={session}
+          onClose={close}
+          onDeleted={() => {
+            close();
+            onDeleted();
+          }}
+        />
+      )}
     </>
   );
 }

@@ -8,13 +8,18 @@ import { Prose } from "@/components/ui/code-block";
 import { Td } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import type { ListedSession } from "@/lib/client/list";
+import type { ListSelection } from "@/lib/client/list-selection";
+import { editPath } from "@/lib/model/fingerprint";
 import { dollars, whole } from "@/lib/model/words";
 import { wasteText } from "@/lib/view/waste-text";
+import { Checkbox } from "./checkbox";
 import { SessionActions } from "./session-actions";
+import { SourceFile } from "./source-file";
 import { TurnStrip } from "./turn-strip";
 
 interface SessionRowProps {
   session: ListedSession;
+  selection: ListSelection;
   /** The cause that the list is narrowed to. The row names it, and opens on it. */
   fingerprint: string | null;
   onTag: (tag: string) => void;
@@ -31,25 +36,35 @@ function Cost({ cost }: Pick<ListedSession, "cost">): ReactNode {
   );
 }
 
-export function SessionRow({ session, fingerprint, onTag }: SessionRowProps): ReactNode {
-  const { id, title, status, tags, strip, turns, models, efforts, blocksLost, causes, activeAt } = session;
+export function SessionRow({ session, selection, fingerprint, onTag }: SessionRowProps): ReactNode {
+  const { id, title, status, tags, strip, turns, models, efforts, blocksLost, blocksAtRisk, causes, activeAt } = session;
+  const name = title || "Untitled session";
+  const selected = selection.has(id);
   const wanted = causes.find((cause) => cause.fingerprint === fingerprint);
   const cause = wanted ?? causes[0];
   const badge = status ? <StatusBadge status={status} /> : <Badge>Analysing…</Badge>;
   const modelNames = models.map((model) => model.replace(/^claude-/, "")).join(", ");
   return (
-    <tr className="hover:bg-page">
+    <tr className={selected ? "bg-accent-soft" : "hover:bg-page"}>
+      <td className="p-0">
+        <Checkbox
+          label={`Select ${name}`}
+          checked={selected}
+          onChange={(checked) => (checked ? selection.add([session]) : selection.remove([id]))}
+        />
+      </td>
       <Td className="max-md:hidden">{badge}</Td>
       <Td className="max-w-0">
         <div className="flex items-center gap-x-2 max-xl:flex-wrap">
           <Link
-            href={`/sessions/${id}${wanted ? `?cause=${wanted.cause}` : ""}`}
+            href={wanted ? editPath(id, wanted.fingerprint) : `/sessions/${id}`}
             prefetch={false}
             title={title}
             className="wrap-anywhere line-clamp-2 py-0.5 font-medium hover:text-accent hover:underline md:line-clamp-1"
           >
-            {title || "Untitled session"}
+            {name}
           </Link>
+          {session.sample && <Badge>Sample</Badge>}
           <span className="flex max-w-full shrink-0 flex-wrap gap-x-1 empty:hidden xl:max-w-1/2">
             {tags.map((tag) => (
               <button
@@ -64,12 +79,19 @@ export function SessionRow({ session, fingerprint, onTag }: SessionRowProps): Re
             ))}
           </span>
         </div>
-        {cause && (
-          <p className="text-muted text-xs md:truncate">
-            <Prose text={cause.label} />
-            {causes.length > 1 && `, and ${causes.length - 1} more`}
-          </p>
-        )}
+        <div className="flex gap-x-3 text-muted text-xs max-xl:flex-col">
+          {cause && (
+            <Link
+              href={editPath(id, cause.fingerprint)}
+              prefetch={false}
+              className="hover:text-accent hover:underline md:truncate xl:max-w-2/3 xl:shrink-0"
+            >
+              <Prose text={cause.label} />
+              {causes.length > 1 && `, and ${causes.length - 1} more`}
+            </Link>
+          )}
+          <SourceFile {...session} />
+        </div>
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1 py-1 md:hidden">
           {badge}
           <TurnStrip strip={strip} />
@@ -89,6 +111,7 @@ export function SessionRow({ session, fingerprint, onTag }: SessionRowProps): Re
       </Td>
       <Td numeric className="max-lg:hidden">
         <span className={blocksLost === 0 ? "text-muted" : undefined}>{whole(blocksLost)}</span>
+        {blocksAtRisk > 0 && <div className="text-muted text-xs">{whole(blocksAtRisk)} at risk</div>}
       </Td>
       <Td numeric>
         <Cost cost={session.cost} />
@@ -97,7 +120,7 @@ export function SessionRow({ session, fingerprint, onTag }: SessionRowProps): Re
         <Time at={activeAt} />
       </Td>
       <td className="pr-2">
-        <SessionActions session={session} />
+        <SessionActions session={session} onDeleted={() => selection.remove([id])} />
       </td>
     </tr>
   );

@@ -5,15 +5,21 @@ import type { ReactNode } from "react";
 import { Table, Th } from "@/components/ui/table";
 import type { ListedSession } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
+import type { ListSelection } from "@/lib/client/list-selection";
+import { pluck } from "@/lib/model/maps";
+import { Checkbox } from "./checkbox";
 import { SessionRow } from "./session-row";
 
 interface SessionTableProps {
   sessions: ListedSession[];
+  selection: ListSelection;
   params: ListParams;
   onChange: (changes: Partial<ListParams>) => void;
 }
 
-export function SessionTable({ sessions, params, onChange }: SessionTableProps): ReactNode {
+export function SessionTable({ sessions, selection, params, onChange }: SessionTableProps): ReactNode {
+  const selected = sessions.filter(({ id }) => selection.has(id)).length;
+
   function sortable(sort: ListParams["sort"], label: string, className: string, title?: string): ReactNode {
     const order = params.sort === sort ? params.order : null;
     const Arrow = order === "asc" ? ArrowUp : ArrowDown;
@@ -36,6 +42,13 @@ export function SessionTable({ sessions, params, onChange }: SessionTableProps):
     <Table label="Sessions">
       <thead>
         <tr>
+          <th scope="col" className="p-0">
+            <Checkbox
+              label="Select this page"
+              checked={selected === sessions.length || (selected > 0 && "mixed")}
+              onChange={(checked) => (checked ? selection.add(sessions) : selection.remove(pluck(sessions, "id")))}
+            />
+          </th>
           <Th className="max-md:hidden">Status</Th>
           <Th className="w-full">Session</Th>
           {sortable("turns", "Turns", "max-md:hidden")}
@@ -50,7 +63,13 @@ export function SessionTable({ sessions, params, onChange }: SessionTableProps):
       </thead>
       <tbody>
         {sessions.map((session) => (
-          <SessionRow key={session.id} session={session} fingerprint={params.cause} onTag={(tag) => onChange({ tag })} />
+          <SessionRow
+            key={session.id}
+            session={session}
+            selection={selection}
+            fingerprint={params.cause}
+            onTag={(tag) => onChange({ tag })}
+          />
         ))}
       </tbody>
     </Table>

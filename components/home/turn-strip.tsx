@@ -23,7 +23,14 @@ function describe(strip: string): string {
 export function TurnStrip({ strip }: { strip: string }): ReactNode {
   const step = Math.min(MAX_STEP, WIDTH / strip.length);
   return (
-    <svg role="img" width={WIDTH} height={HEIGHT} className="shrink-0">
+    <svg
+      role="img"
+      width={WIDTH}
+      height={HEIGHT}
+      viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
+      preserveAspectRatio="none"
+      className="shrink-0 max-sm:w-16"
+    >
       <title>{describe(strip)}</title>
       {[...strip].map((character, index) => {
         const mark = MARKS[character];

@@ -5,9 +5,10 @@ import { CaptureHelp } from "./capture-help";
 import { SamplesButton } from "./samples-button";
 
 /** Home, before there is any session. */
-export function Welcome(): ReactNode {
+export function Welcome({ notice }: { notice: ReactNode }): ReactNode {
   return (
     <div className="mx-auto flex w-full max-w-3xl flex-col gap-4 px-3 py-6 sm:py-10">
+      {notice}
       <div>
         <h1 className="font-semibold text-2xl tracking-tight">Find the edit that cost Claude its reasoning</h1>
         <p className="mt-2 text-base text-muted">

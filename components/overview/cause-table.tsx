@@ -37,13 +37,14 @@ const FIGURES = [
 const wasteOf = ({ extraOutputUsd, rewriteUsd }: CauseFigures): number => extraOutputUsd + rewriteUsd;
 
 function tableOf(causes: CauseFigures[]): ChartTable {
-  const counts = ["Sessions", "Blocks lost", "Extra output tokens (estimate)", "If enforced (estimate)", "Rewritten tokens"];
+  const blocks = ["Blocks lost", "Blocks at risk"];
+  const counts = ["Sessions", ...blocks, "Extra output tokens (estimate)", "If enforced (estimate)", "Rewritten tokens"];
   const usd = ["Extra output USD (estimate)", "Rewrites USD"];
   return {
     columns: ["Cause", "Fingerprint", "Severity", ...counts, ...usd, "Sessions with unpriced tokens", "First seen", "Last seen"],
     formats: Object.fromEntries(usd.map((column) => [column, dollars])),
     rows: causes.map((row) => [
-      ...[row.label, row.fingerprint, row.severity, row.sessions, row.blocksLost],
+      ...[row.label, row.fingerprint, row.severity, row.sessions, row.blocksLost, row.blocksAtRisk],
       ...[row.extraOutputTokens, row.extraOutputTokensIfEnforced, row.rewrittenTokens],
       ...[row.extraOutputUsd, row.rewriteUsd].map((sum) => (sum === 0 && row.unpriced > 0 ? null : sum)),
       ...[row.unpriced, row.firstSeen, row.lastSeen],
@@ -68,6 +69,7 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
       </Td>
       <Td numeric className="max-lg:hidden">
         {whole(row.blocksLost)}
+        {row.blocksAtRisk > 0 && <div className="text-muted text-xs">{whole(row.blocksAtRisk)} at risk</div>}
       </Td>
       <Td numeric className="max-md:hidden">
         {estimated(row.extraOutputTokens)}

@@ -1,4 +1,4 @@
-import { whole } from "@/lib/model/words";
+import { counted, whole } from "@/lib/model/words";
 
 /** Never rounds to all or nothing: one broken session in a thousand is not 0%. */
 export function share(part: number, total: number): string {
@@ -12,9 +12,16 @@ export function estimated(tokens: number): string {
   return tokens === 0 ? "0" : `≈ ${whole(tokens)}`;
 }
 
-/** "Dec 7" for `2026-12-07`, with the year unless it is this one. */
-export function dayName(day: string): string {
-  const date = new Date(day);
-  const year = date.getUTCFullYear() === new Date().getUTCFullYear() ? undefined : "numeric";
-  return date.toLocaleDateString("en-US", { year, month: "short", day: "numeric", timeZone: "UTC" });
+/** "Dec 7, 2026" for `2026-12-07`. It reads no clock, so the server and the browser write the same. */
+export function dayName(day: string, withYear = true): string {
+  const year = withYear ? "numeric" : undefined;
+  return new Date(day).toLocaleDateString("en-US", { year, month: "short", day: "numeric", timeZone: "UTC" });
+}
+
+/** "3 blocks", or "3 blocks at risk", or both. */
+export function blocksText({ blocksLost, blocksAtRisk }: { blocksLost: number; blocksAtRisk: number }): string {
+  if (blocksAtRisk === 0) return counted(blocksLost, "block");
+  return blocksLost === 0
+    ? `${counted(blocksAtRisk, "block")} at risk`
+    : `${counted(blocksLost, "block")} lost and ${whole(blocksAtRisk)} at risk`;
 }

@@ -5,23 +5,27 @@ import { useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { ScopeFilters } from "@/components/home/scope-filters";
 import { Button, buttonClass } from "@/components/ui/button";
-import { Notice } from "@/components/ui/notice";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
 import { SCOPE_PARAMS, type ScopeParams } from "@/lib/client/list-params";
 import { type Overview, useOverview } from "@/lib/client/overview";
-import { counted } from "@/lib/model/words";
 import { Agreement } from "./agreement";
 import { CauseTable } from "./cause-table";
 import { ExtraOutputChart } from "./extra-output-chart";
+import { ScopeNotes } from "./scope-notes";
 import { Totals } from "./totals";
 import { TrendChart } from "./trend-chart";
 
 function Figures({ overview, scope }: { overview: Overview; scope: ScopeParams }): ReactNode {
-  const byEffort = overview.byEffort.map((row) => ({ ...row, name: row.effort, filter: { ...scope, effort: row.effort } }));
+  // Under a filter, a bar for another model or level is made of the sessions that the filter chose, and leads to those.
+  const byEffort = overview.byEffort.map((row) => ({
+    ...row,
+    name: row.effort,
+    filter: { ...scope, effort: scope.effort ?? row.effort },
+  }));
   const byModel = overview.byModel.map((row) => ({
     ...row,
     name: row.model ?? "unknown",
-    filter: { ...scope, model: row.model ?? scope.model },
+    filter: { ...scope, model: scope.model ?? row.model },
   }));
   return (
     <>
@@ -40,11 +44,13 @@ function Figures({ overview, scope }: { overview: Overview; scope: ScopeParams }
 export function OverviewScreen(): ReactNode {
   const [scope, setScope] = useQueryStates(SCOPE_PARAMS);
   const { data, error, refetch, isPlaceholderData } = useOverview(scope);
+  // The list shows samples unless it is told not to, and a figure's link must lead to what the figure counts.
+  const counted: ScopeParams = data?.samples.stored && !data.samples.shown ? { ...scope, samples: "hide" } : scope;
 
   function body(): ReactNode {
     if (error) return <ErrorState title="The overview could not be loaded" error={error} onRetry={refetch} />;
     if (!data) return <LoadingState label="Loading the overview" />;
-    if (data.totals.sessions > 0) return <Figures overview={data} scope={scope} />;
+    if (data.totals.sessions > 0) return <Figures overview={data} scope={counted} />;
     return Object.values(scope).some((value) => value !== null) ? (
       <EmptyState title="No session matches">
         <Button onClick={() => setScope(null)}>Clear filters</Button>
@@ -63,11 +69,9 @@ export function OverviewScreen(): ReactNode {
     <div className="page flex flex-col gap-3" aria-busy={isPlaceholderData}>
       <div className="flex flex-wrap items-center gap-2">
         <h1 className="mr-auto font-semibold text-lg max-sm:w-full">Overview</h1>
-        <ScopeFilters scope={scope} onChange={setScope} />
+        <ScopeFilters scope={counted} onChange={setScope} />
       </div>
-      {data && data.pending > 0 && (
-        <Notice>Analysing {counted(data.pending, "session")}. The figures leave them out until then.</Notice>
-      )}
+      {data && <ScopeNotes overview={data} scope={scope} onChange={setScope} />}
       {body()}
     </div>
   );

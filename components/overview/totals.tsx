@@ -11,6 +11,7 @@ import { estimated, share } from "./figure-words";
 export function Totals({ overview: { totals, statuses }, scope }: { overview: Overview; scope: ScopeParams }): ReactNode {
   const { sessions, unpriced, extraOutputTokens, extraOutputTokensIfEnforced } = totals;
   const ifEnforced = extraOutputTokensIfEnforced > 0 ? `, ${estimated(extraOutputTokensIfEnforced)} more tokens if enforced` : "";
+  const atRisk = totals.blocksAtRisk > 0 ? `, with ${whole(totals.blocksAtRisk)} more at risk` : "";
   const tiles = [
     {
       name: "Sessions broken",
@@ -21,7 +22,7 @@ export function Totals({ overview: { totals, statuses }, scope }: { overview: Ov
     {
       name: "Thinking blocks lost",
       figure: whole(totals.blocksLost),
-      note: `in ${counted(totals.turns, "turn")}`,
+      note: `in ${counted(totals.turns, "turn")}${atRisk}`,
       href: listHref({ ...scope, sort: "blocks" }),
     },
     {

@@ -24,6 +24,7 @@ const LOOKS: Record<Status, { fill: string; stroke: string; dashed?: boolean }> 
 export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview["trend"]; scope: ScopeParams }): ReactNode {
   const router = useRouter();
   const shown = STATUSES.filter((status) => steps.some((step) => step[status] > 0));
+  const spansYears = new Set(steps.map(({ from }) => from.slice(0, 4))).size > 1;
   const hrefOf = (step?: (typeof steps)[number], status?: Status): string =>
     listHref({ ...scope, from: step?.from, to: step?.to, status });
   const table = {
@@ -53,7 +54,7 @@ export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview[
         aria-label={`Sessions by status and ${unit}`}
       >
         <CartesianGrid {...GRID} />
-        <XAxis {...AXIS} dataKey="from" tickFormatter={dayName} height={22} minTickGap={16} />
+        <XAxis {...AXIS} dataKey="from" tickFormatter={(day: string) => dayName(day, spansYears)} height={22} minTickGap={16} />
         <YAxis
           {...AXIS}
           width={54}

@@ -1,4 +1,4 @@
-import { createSerializer, type inferParserType, parseAsInteger, parseAsString, parseAsStringLiteral } from "nuqs";
+import { createSerializer, type inferParserType, parseAsInteger, parseAsString, parseAsStringLiteral } from "nuqs/server";
 import { EFFORTS, STATUSES } from "@/lib/model/vocabulary";
 
 /** The pages' URLs use the API's own parameters, so every view of the list or the overview is a link. */
@@ -9,6 +9,7 @@ export const SCOPE_PARAMS = {
   model: parseAsString,
   effort: parseAsStringLiteral(EFFORTS),
   tag: parseAsString,
+  samples: parseAsStringLiteral(["hide", "only"]),
 };
 
 export const FILTER_PARAMS = {
@@ -22,6 +23,7 @@ export const FILTER_PARAMS = {
 
 export const LIST_PARAMS = {
   ...FILTER_PARAMS,
+  sideCalls: parseAsStringLiteral(["fold", "show", "only"]).withDefault("fold"),
   sort: parseAsStringLiteral(["time", "cost", "blocks", "turns"]).withDefault("time"),
   order: parseAsStringLiteral(["asc", "desc"]).withDefault("desc"),
   page: parseAsInteger.withDefault(1),
@@ -31,6 +33,12 @@ export type ScopeParams = inferParserType<typeof SCOPE_PARAMS>;
 export type ListParams = inferParserType<typeof LIST_PARAMS>;
 
 export const withParams = createSerializer(LIST_PARAMS);
+
+/** The API's address for a view of the list. The screens fold side calls away by default, and the API only when asked. */
+export function listPath(params: Partial<ListParams>, route = "/api/sessions"): string {
+  const path = withParams(route, params);
+  return (params.sideCalls ?? "fold") === "fold" ? `${path}${path === route ? "?" : "&"}sideCalls=fold` : path;
+}
 
 /** The session list, narrowed to what a figure counts. */
 export function listHref(params: Partial<ListParams>): string {

@@ -6,18 +6,22 @@ import {
   useQuery,
   useQueryClient,
 } from "@tanstack/react-query";
+import type { TagChanges } from "@/lib/model/tags";
+import type { SessionIds } from "@/lib/server/list/list-ids";
 import type { ListedSession, SessionPage } from "@/lib/server/list/list-sessions";
+import type { Deletion } from "@/lib/server/sessions/delete-sessions";
+import type { Tagging } from "@/lib/server/sessions/tag-sessions";
 import { apiGet, apiSend } from "./api";
-import { type ListParams, withParams } from "./list-params";
+import { type ListParams, listPath } from "./list-params";
 
-export type { ListedSession, SessionPage };
+export type { Deletion, ListedSession, SessionPage, Tagging };
 
 /** Logs can arrive from a recorder or a colleague while the page is open. */
 const IDLE_POLL_MS = 10_000;
 export const PENDING_POLL_MS = 1000;
 
 export function useSessionList(params: Partial<ListParams>): UseQueryResult<SessionPage> {
-  const path = withParams("/api/sessions", params);
+  const path = listPath(params);
   return useQuery({
     queryKey: [path],
     queryFn: ({ signal }) => apiGet<SessionPage>(path, signal),
@@ -26,13 +30,17 @@ export function useSessionList(params: Partial<ListParams>): UseQueryResult<Sess
   });
 }
 
-/** Nearly every figure on any screen depends on the stored sessions, so a change to them refreshes all. */
-function useChange<Input>(change: (input: Input) => Promise<void>): UseMutationResult<void, Error, Input> {
-  const client = useQueryClient();
-  return useMutation({ mutationFn: change, onSuccess: () => void client.invalidateQueries() });
+export function useSessionIds(): UseMutationResult<SessionIds, Error, ListParams> {
+  return useMutation({ mutationFn: (params) => apiGet<SessionIds>(listPath(params, "/api/sessions/ids")) });
 }
 
-export function useEditSession(id: string): UseMutationResult<void, Error, { title?: string | null; tags?: string[] }> {
+/** Nearly every figure depends on the stored sessions, so a change refreshes all. Even one that failed can be half done. */
+function useChange<Result, Input>(change: (input: Input) => Promise<Result>): UseMutationResult<Result, Error, Input> {
+  const client = useQueryClient();
+  return useMutation({ mutationFn: change, onSettled: () => void client.invalidateQueries() });
+}
+
+export function useEditSession(id: string): UseMutationResult<void, Error, TagChanges & { title?: string | null }> {
   return useChange((changes) => apiSend("PATCH", `/api/sessions/${id}`, changes));
 }
 
@@ -40,8 +48,20 @@ export function useDeleteSession(id: string): UseMutationResult<void, Error, voi
   return useChange(() => apiSend("DELETE", `/api/sessions/${id}`));
 }
 
+export function useTagSessions(): UseMutationResult<Tagging, Error, TagChanges & { ids: string[] }> {
+  return useChange((changes) => apiSend("POST", "/api/sessions/tag", changes));
+}
+
+export function useDeleteSessions(): UseMutationResult<Deletion, Error, string[]> {
+  return useChange((ids) => apiSend("POST", "/api/sessions/delete", { ids }));
+}
+
 export function useLoadSamples(): UseMutationResult<void, Error, void> {
   const client = useQueryClient();
   // It stays pending until the list that replaces its button has arrived.
   return useMutation({ mutationFn: () => apiSend("POST", "/api/samples"), onSettled: () => client.invalidateQueries() });
+}
+
+export function useRemoveSamples(): UseMutationResult<Deletion, Error, void> {
+  return useChange(() => apiSend("DELETE", "/api/samples"));
 }

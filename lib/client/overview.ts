@@ -1,5 +1,5 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
-import type { ListedImport } from "@/lib/server/list/list-imports";
+import type { ImportList, ListedImport } from "@/lib/server/list/list-imports";
 import type { Side, SideBySide } from "@/lib/server/overview/compare";
 import type { FilterChoices } from "@/lib/server/overview/filter-choices";
 import type { Overview } from "@/lib/server/overview/get-overview";
@@ -22,17 +22,17 @@ export function useOverview(scope: ScopeParams): UseQueryResult<Overview> {
   });
 }
 
-export function useFilterChoices(): FilterChoices {
-  const path = "/api/overview/filters";
+export function useFilterChoices({ samples }: ScopeParams): FilterChoices {
+  const path = withParams("/api/overview/filters", { samples });
   const { data } = useQuery({ queryKey: [path], queryFn: ({ signal }) => apiGet<FilterChoices>(path, signal) });
   return data ?? { models: [], tags: [], causes: [] };
 }
 
-export function useImportList(q: string): UseQueryResult<{ imports: ListedImport[] }> {
+export function useImportList(q: string): UseQueryResult<ImportList> {
   const path = withParams("/api/compare/imports", { q });
   return useQuery({
     queryKey: [path],
-    queryFn: ({ signal }) => apiGet<{ imports: ListedImport[] }>(path, signal),
+    queryFn: ({ signal }) => apiGet<ImportList>(path, signal),
     placeholderData: keepPreviousData,
   });
 }

@@ -1,4 +1,5 @@
 import { expect } from "@playwright/test";
+import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { Home, Session } from "@/test/support/screens";
 import { expectAccessible, expectNoSidewaysScroll, test } from "@/test/support/watched-page";
 
@@ -22,8 +23,8 @@ test("from an empty server through the samples to the overview and a fix that wo
 
   await home.open(server.url);
   await home.act("Before the fix: orders shipped twice", "Compare with another");
-  const after = page.getByRole("combobox", { name: "After" });
-  await after.selectOption(await after.getByRole("option", { name: "After the fix" }).getAttribute("value"));
+  await page.getByRole("group", { name: "After" }).getByRole("button").click();
+  await page.getByRole("dialog").getByRole("button", { name: "After the fix" }).click();
   await expect(page.getByRole("row", { name: "A tool was added" })).toContainText("Gone");
   await expectAccessible(page);
 
@@ -46,5 +47,24 @@ test("from an empty server through the samples to the overview and a fix that wo
     await expectNoSidewaysScroll(page);
     await expectAccessible(page);
   }
+  await page.goto("about:blank");
+});
+
+test("beside a real log the samples count in no figure, and go in one click", async ({ page, ownServer }) => {
+  test.slow();
+  const server = await ownServer();
+  await server.request("/api/samples", { method: "POST" });
+  await server.upload(agentLog({ name: "real", turns: 3, body: datedPrompt([2]) }));
+  await page.goto(`${server.url}/overview`);
+  await expect(page.getByText("The figures leave out 8 samples.")).toBeVisible();
+  await page.getByRole("link", { name: "1 of 1 session" }).click();
+  const home = new Home(page);
+  await expect(home.rows).toHaveText([/real/]);
+
+  await page.getByRole("button", { name: "Clear filters" }).click();
+  await expect(home.rows.getByText("Sample", { exact: true })).toHaveCount(8);
+  await page.getByRole("button", { name: "Remove samples" }).click();
+  await expect(page.getByRole("region", { name: "Outcome" })).toHaveText("Deleted 8 samples.");
+  await expect(home.rows).toHaveText([/real/]);
   await page.goto("about:blank");
 });

@@ -1,0 +1,64 @@
+import type { ReactNode } from "react";
+import { SourceFile } from "@/components/home/source-file";
+import { StatusBadge } from "@/components/shell/status-badge";
+import { Badge } from "@/components/ui/badge";
+import { Time } from "@/components/ui/time";
+import type { ListedSession } from "@/lib/client/list";
+import type { ListedImport } from "@/lib/client/overview";
+import { counted } from "@/lib/model/words";
+
+/** Reruns share their title, so each shows all else that can tell it apart, down to the start of its id. */
+
+interface RunProps {
+  id: string;
+  tags: string[];
+  at: string;
+  /** The first line. */
+  name: ReactNode;
+  children: ReactNode;
+}
+
+const ID_START = 8;
+
+function Run({ id, tags, at, name, children }: RunProps): ReactNode {
+  return (
+    <span className="flex min-w-0 flex-1 flex-col gap-0.5 text-left">
+      <span className="flex items-center gap-2 font-medium">{name}</span>
+      <span className="flex flex-wrap items-center gap-x-3 text-muted text-xs">
+        <Time at={at} />
+        {children}
+        {tags.map((tag) => (
+          <span key={tag} className="max-w-40 truncate">
+            #{tag}
+          </span>
+        ))}
+        <span className="font-mono">{id.slice(0, ID_START)}</span>
+      </span>
+    </span>
+  );
+}
+
+export function SessionRun({ session }: { session: ListedSession }): ReactNode {
+  const { id, title, status, sample, tags, turns, activeAt } = session;
+  const name = (
+    <>
+      {status ? <StatusBadge status={status} /> : <Badge>Analysing…</Badge>}
+      <span className="truncate">{title || "Untitled session"}</span>
+      {sample && <Badge>Sample</Badge>}
+    </>
+  );
+  return (
+    <Run id={id} tags={tags} at={activeAt} name={name}>
+      <span>{counted(turns, "turn")}</span>
+      <SourceFile {...session} />
+    </Run>
+  );
+}
+
+export function ImportRun({ listed: { id, name, files, tags, requests, createdAt } }: { listed: ListedImport }): ReactNode {
+  return (
+    <Run id={id} tags={tags} at={createdAt} name={<SourceFile file={name} files={files} />}>
+      <span>{counted(requests, "request")}</span>
+    </Run>
+  );
+}

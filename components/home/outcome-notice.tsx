@@ -1,0 +1,27 @@
+"use client";
+
+import { X } from "lucide-react";
+import { type ReactNode, useEffect, useRef } from "react";
+import { Button } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import type { Outcome } from "./outcome-words";
+
+/** It takes the focus, as the button that caused it is gone. That also reads it out and scrolls to it. */
+export function OutcomeNotice({ outcome, onDismiss }: { outcome: Outcome; onDismiss: () => void }): ReactNode {
+  const notice = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (outcome) notice.current?.focus();
+  }, [outcome]);
+  return (
+    <section ref={notice} aria-label="Outcome" tabIndex={-1} className="scroll-mt-16 outline-none">
+      <Notice tone={outcome.tone}>
+        <div className="flex items-start gap-2">
+          <p className="mr-auto">{outcome.text}</p>
+          <Button variant="ghost" size="icon" aria-label="Dismiss" className="-my-1" onClick={onDismiss}>
+            <X />
+          </Button>
+        </div>
+      </Notice>
+    </section>
+  );
+}

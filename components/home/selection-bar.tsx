@@ -1,0 +1,66 @@
+"use client";
+
+import { Tag, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { useSessionIds } from "@/lib/client/list";
+import type { ListParams } from "@/lib/client/list-params";
+import type { ListSelection } from "@/lib/client/list-selection";
+import { MAX_CHOSEN } from "@/lib/model/chosen";
+import { whole } from "@/lib/model/words";
+import type { Outcome } from "./outcome-words";
+import { DeleteSelectionDialog, TagSelectionDialog } from "./selection-dialogs";
+
+interface SelectionBarProps {
+  selection: ListSelection;
+  params: ListParams;
+  /** Of all the list's pages. */
+  total: number;
+  onDone: (outcome: Outcome) => void;
+}
+
+/** The keyboard reaches it before the rows. It is drawn after them, so that no row moves when it appears. */
+export function SelectionBar({ selection, params, total, onDone }: SelectionBarProps): ReactNode {
+  const [dialog, setDialog] = useState<"tag" | "delete" | null>(null);
+  const all = useSessionIds();
+  const { sessions } = selection;
+  const mayDelete = sessions.some(({ canDelete }) => canDelete);
+  const tooMany = sessions.length > MAX_CHOSEN;
+  const selectAll = (): void => all.mutate(params, { onSuccess: (found) => selection.replace(found.sessions) });
+  const dialogProps = { sessions, onDone, onClose: () => setDialog(null) };
+  return (
+    <section
+      aria-label="Selected sessions"
+      className="panel sticky bottom-3 z-10 order-last flex flex-wrap items-center gap-2 border-accent px-3 py-2 shadow-lg"
+    >
+      <p role="status" className="font-medium tabular-nums">
+        {whole(sessions.length)} selected
+        {tooMany && `. At most ${whole(MAX_CHOSEN)} can be changed at a time.`}
+      </p>
+      {total > 1 && (
+        <Button variant="ghost" size="sm" onClick={selectAll}>
+          {total > MAX_CHOSEN ? `Select the first ${whole(MAX_CHOSEN)}` : `Select all ${whole(total)}`}
+        </Button>
+      )}
+      <Button variant="ghost" size="sm" onClick={selection.clear}>
+        Select none
+      </Button>
+      {all.error && (
+        <p role="alert" className="text-break">
+          {all.error.message}
+        </p>
+      )}
+      <div className="ml-auto flex items-center gap-2">
+        {!mayDelete && <p className="text-muted text-xs">Only the uploader or an admin can delete these.</p>}
+        <Button size="sm" disabled={tooMany} onClick={() => setDialog("tag")}>
+          <Tag /> Tag
+        </Button>
+        <Button size="sm" disabled={tooMany || !mayDelete} onClick={() => setDialog("delete")}>
+          <Trash2 /> Delete
+        </Button>
+      </div>
+      {dialog === "tag" && <TagSelectionDialog {...dialogProps} />}
+      {dialog === "delete" && <DeleteSelectionDialog {...dialogProps} />}
+    </section>
+  );
+}

@@ -1,0 +1,91 @@
+"use client";
+
+import { type FormEvent, type ReactNode, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { Dialog, DialogActions } from "@/components/ui/dialog";
+import { Field, Input } from "@/components/ui/input";
+import { Notice } from "@/components/ui/notice";
+import { Spinner } from "@/components/ui/states";
+import { useDeleteSessions, useTagSessions } from "@/lib/client/list";
+import type { Selected } from "@/lib/client/list-selection";
+import { pluck } from "@/lib/model/maps";
+import { counted, whole } from "@/lib/model/words";
+import { deletionOutcome, type Outcome, taggingOutcome } from "./outcome-words";
+import { tagsIn } from "./tag-text";
+
+interface SelectionDialogProps {
+  sessions: Selected[];
+  onDone: (outcome: Outcome) => void;
+  onClose: () => void;
+}
+
+/** Neither dialog closes while its call runs: that would look like a cancel, and lose the outcome. */
+
+export function TagSelectionDialog({ sessions, onDone, onClose }: SelectionDialogProps): ReactNode {
+  const [added, setAdded] = useState("");
+  const [removed, setRemoved] = useState("");
+  const { mutate, isPending, error } = useTagSessions();
+  const [addTags, removeTags] = [tagsIn(added), tagsIn(removed)];
+
+  function save(event: FormEvent): void {
+    event.preventDefault();
+    mutate({ ids: pluck(sessions, "id"), addTags, removeTags }, { onSuccess: (tagging) => onDone(taggingOutcome(tagging)) });
+  }
+
+  return (
+    <Dialog
+      open
+      onOpenChange={() => isPending || onClose()}
+      title={`Tag ${counted(sessions.length, "session")}`}
+      description="Separate tags with commas. Those that you do not name stay as they are."
+    >
+      <form className="flex flex-col gap-3" onSubmit={save}>
+        <Field label="Tags to add">
+          <Input value={added} onChange={({ target }) => setAdded(target.value)} />
+        </Field>
+        <Field label="Tags to remove">
+          <Input value={removed} onChange={({ target }) => setRemoved(target.value)} />
+        </Field>
+        {error && <Notice tone="break">{error.message}</Notice>}
+        <DialogActions>
+          <Button disabled={isPending} onClick={onClose}>
+            Cancel
+          </Button>
+          <Button type="submit" variant="primary" disabled={isPending || addTags.length + removeTags.length === 0}>
+            {isPending && <Spinner />} Save
+          </Button>
+        </DialogActions>
+      </form>
+    </Dialog>
+  );
+}
+
+export function DeleteSelectionDialog({ sessions, onDone, onClose }: SelectionDialogProps): ReactNode {
+  const { mutate, isPending, error } = useDeleteSessions();
+  const allowed = sessions.filter(({ canDelete }) => canDelete).length;
+  const kept = sessions.length - allowed;
+  const remove = (): void => mutate(pluck(sessions, "id"), { onSuccess: (deletion) => onDone(deletionOutcome(deletion)) });
+  return (
+    <Dialog
+      open
+      onOpenChange={() => isPending || onClose()}
+      title={`Delete ${counted(allowed, "session")}?`}
+      description={`${allowed === 1 ? "Its" : "Their"} requests and share links will be removed too. This cannot be undone.`}
+    >
+      {kept > 0 && (
+        <Notice tone="risk">
+          {whole(kept)} of the {whole(sessions.length)} selected will be kept: only the uploader or an admin can delete a session.
+        </Notice>
+      )}
+      {error && <Notice tone="break">{error.message} Some may have been deleted: see the list.</Notice>}
+      <DialogActions>
+        <Button disabled={isPending} onClick={onClose}>
+          Cancel
+        </Button>
+        <Button variant="danger" disabled={isPending} onClick={remove}>
+          {isPending && <Spinner />} Delete
+        </Button>
+      </DialogActions>
+    </Dialog>
+  );
+}

@@ -1,0 +1,45 @@
+import type { ReactNode } from "react";
+import { Notice } from "@/components/ui/notice";
+import type { ScopeParams } from "@/lib/client/list-params";
+import type { Overview } from "@/lib/client/overview";
+import { counted } from "@/lib/model/words";
+
+interface ScopeNotesProps {
+  overview: Overview;
+  scope: ScopeParams;
+  onChange: (changes: Partial<ScopeParams>) => void;
+}
+
+/** What the figures hold and what they leave out, where a reader could think otherwise. */
+export function ScopeNotes({ overview: { samples, pending, byModel, byEffort }, scope, onChange }: ScopeNotesProps): ReactNode {
+  const others = [
+    scope.model !== null && byModel.some(({ model }) => model !== scope.model) && "on other models",
+    scope.effort !== null &&
+      byEffort.some(({ effort, turns }) => turns > 0 && effort !== scope.effort) &&
+      "at other effort levels",
+  ].filter(Boolean);
+  const switchTo = (label: string, choice: ScopeParams["samples"]): ReactNode => (
+    <button type="button" className="link" onClick={() => onChange({ samples: choice })}>
+      {label}
+    </button>
+  );
+  return (
+    <>
+      {pending > 0 && <Notice>Analysing {counted(pending, "session")}. The figures leave them out until then.</Notice>}
+      {samples.shown && (
+        <Notice>
+          These figures are of the synthetic samples.{" "}
+          {scope.samples === "only" ? switchTo("Show your own sessions", null) : "They give way to your first log."}
+        </Notice>
+      )}
+      <p className="text-muted text-xs empty:hidden">
+        {others.length > 0 && `A filter chooses whole sessions, so every figure includes their turns ${others.join(" and ")}. `}
+        {!samples.shown && samples.stored > 0 && (
+          <>
+            The figures leave out {counted(samples.stored, "sample")}. {switchTo("Show the samples instead", "only")}
+          </>
+        )}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,79 @@
+import { expect } from "@playwright/test";
+import { agentLog, datedPrompt } from "@/test/support/agent-log";
+import { Home } from "@/test/support/screens";
+import { expectAccessible, expectNoSidewaysScroll, test } from "@/test/support/watched-page";
+
+const fleet = (name: string, length: number, turns = 2) =>
+  Array.from({ length }, (_, n) => agentLog({ name: `${name} ${n}`, turns })).join("");
+
+test("sessions are selected across pages, tagged and deleted, and another filter ends the selection", async ({
+  page,
+  server,
+}) => {
+  await server.upload(fleet("herd", 30), "herd.jsonl");
+  await page.goto("/?q=herd");
+  const [bar, outcome] = ["Selected sessions", "Outcome"].map((name) => page.getByRole("region", { name }));
+  const thisPage = page.getByRole("checkbox", { name: "Select this page" });
+  const { rows } = new Home(page);
+  await rows.first().getByRole("checkbox").check();
+  await page.getByRole("button", { name: "Next" }).click();
+  await expect(rows).toHaveCount(5);
+  await thisPage.check();
+  await expect(bar).toContainText("6 selected");
+  await expectAccessible(page);
+  await bar.getByRole("button", { name: "Tag" }).click();
+  await page.getByLabel("Tags to add").fill("Chosen");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(outcome).toHaveText("Updated the tags of 6 sessions.");
+  await expect(outcome).toBeFocused();
+
+  await thisPage.check();
+  await page.getByRole("searchbox").fill("herd chos");
+  await expect(rows).toHaveCount(6);
+  await expect(bar).toBeHidden();
+
+  await page.getByRole("searchbox").fill("herd.jsonl");
+  await expect(rows).toHaveCount(25);
+  await thisPage.check();
+  await bar.getByRole("button", { name: "Select all 30" }).click();
+  await expect(bar).toContainText("30 selected");
+  await page.setViewportSize({ width: 390, height: 800 });
+  await expectNoSidewaysScroll(page);
+  await server.upload(agentLog({ name: "latecomer", turns: 2 }), "herd.jsonl");
+  await bar.getByRole("button", { name: "Delete" }).click();
+  await page.getByRole("dialog", { name: "Delete 30 sessions?" }).getByRole("button", { name: "Delete" }).click();
+  await expect(outcome).toHaveText("Deleted 30 sessions.");
+  await expect(rows).toHaveText([/latecomer.*herd\.jsonl/]);
+});
+
+test("side calls are folded away, and one choice brings them back", async ({ page, server }) => {
+  await server.upload(fleet("summary", 4, 1) + agentLog({ name: "the work", turns: 3, body: datedPrompt([2]) }), "busy.jsonl");
+  await page.goto("/?q=busy.jsonl");
+  const { rows } = new Home(page);
+  await expect(rows).toHaveText([/the work/]);
+  await expect(rows.getByRole("link", { name: "The date" })).toHaveAttribute("href", /\?cause=system_changed&kind=date$/);
+  await expect(page.getByText("4 side calls")).toBeVisible();
+  await page.getByRole("combobox", { name: "Side calls" }).selectOption("show");
+  await expect(rows).toHaveCount(5);
+  await page.getByRole("combobox", { name: "Side calls" }).selectOption("only");
+  await expect(rows).toHaveText(Array(4).fill(/summary/));
+});
+
+test("a rename keeps a tag that was set elsewhere, and tagging keeps a title", async ({ page, server }) => {
+  const { id } = (await server.upload(agentLog({ name: "contested", turns: 2 }), "contested.jsonl")).body.sessions[0];
+  const elsewhere = (json: object) => server.request(`/api/sessions/${id}`, { method: "PATCH", json });
+  await page.goto("/?q=contested");
+  const home = new Home(page);
+  await home.act("contested", "Rename and tag");
+  await elsewhere({ tags: ["theirs"] });
+  await page.getByLabel("Title").fill("my title");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(home.rows).toHaveText([/my title.*#theirs/]);
+
+  await home.act("my title", "Rename and tag");
+  await elsewhere({ title: "their title" });
+  await expect(page.getByText("their title")).toBeAttached({ timeout: 30_000 });
+  await page.getByRole("textbox", { name: "Tags" }).fill("theirs, mine");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(home.rows).toHaveText([/their title.*#theirs#mine/]);
+});
