@@ -4,6 +4,7 @@ UPDATE "sessions" SET "status" = NULL, "derived_version" = NULL;--> statement-br
 CREATE TABLE "session_files" (
 	"session_id" text NOT NULL,
 	"name" text NOT NULL,
+	"lower_name" text NOT NULL,
 	"seen_at" timestamp with time zone DEFAULT now() NOT NULL,
 	CONSTRAINT "session_files_session_id_name_pk" PRIMARY KEY("session_id","name")
 );
@@ -21,13 +22,13 @@ CREATE INDEX "sessions_side_calls" ON "sessions" USING btree ("active_at") WHERE
 ALTER TABLE "rollups" DROP CONSTRAINT "rollups_pk";
 --> statement-breakpoint
 ALTER TABLE "rollups" ADD CONSTRAINT "rollups_pk" PRIMARY KEY("sample","effort","model","tag","kind","day","key","detail");--> statement-breakpoint
-INSERT INTO "session_files" ("session_id", "name", "seen_at")
-SELECT held."session_id", right(placed."file", 500), min(import."published_at")
+INSERT INTO "session_files" ("session_id", "name", "lower_name", "seen_at")
+SELECT held."session_id", right(placed."file", 500), lower(right(placed."file", 500)), min(import."published_at")
 FROM "imports" import
 JOIN "placements" placed ON placed."import_id" = import."id"
 JOIN "session_requests" held ON held."key" = placed."key"
 WHERE import."published_at" IS NOT NULL
-GROUP BY 1, 2;--> statement-breakpoint
+GROUP BY 1, 2, 3;--> statement-breakpoint
 -- A title or a tag proves nothing. Each request of a sample came in the sample's file, under the sample's session id.
 UPDATE "sessions" SET "sample" = true
 FROM unnest(ARRAY[

@@ -87,6 +87,8 @@ export const sessionFiles = pgTable(
   {
     sessionId: ownerId("session_id", sessions.id),
     name: exactText("name").notNull(),
+    /** `lower(name)`, which would be most of a search's time. */
+    lowerName: text("lower_name").notNull(),
     seenAt: timestamp("seen_at", { withTimezone: true }).notNull().defaultNow(),
   },
   (table) => [primaryKey({ columns: [table.sessionId, table.name] })],

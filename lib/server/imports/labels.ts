@@ -22,8 +22,10 @@ const heldBy = (importId: string): SQL =>
 
 /** Notes each file of the import on the sessions whose requests it held, new or not. */
 export async function noteFiles(tx: Tx, importId: string): Promise<void> {
-  await tx.execute(sql`insert into ${sessionFiles} (session_id, name)
-    select distinct ${sessionRequests.sessionId}, right(${placements.file}, ${MAX_NAME_LENGTH}::int) from ${heldBy(importId)}
+  await tx.execute(sql`insert into ${sessionFiles} (session_id, name, lower_name)
+    select session_id, name, lower(name) from (
+      select distinct ${sessionRequests.sessionId}, right(${placements.file}, ${MAX_NAME_LENGTH}::int) as name from ${heldBy(importId)}
+    ) files
     on conflict do nothing`);
 }
 

@@ -7,7 +7,9 @@ import { sessionAliases, sessionFiles, sessions } from "@/db/schema/sessions";
 
 export const wordsOf = (search: string): string[] => search.split(/\s+/).filter(Boolean);
 
-export const holds = (text: SQLWrapper, word: string): SQL => sql`strpos(lower(${text}), lower(${word})) > 0`;
+const holds = (text: SQLWrapper, word: string): SQL => sql`strpos(lower(${text}), lower(${word})) > 0`;
+
+export const fileHolds = (word: string): SQL => sql`strpos(${sessionFiles.lowerName}, lower(${word})) > 0`;
 
 /** With or without the `#` that the screens put before a tag. */
 function inTags(tags: PgColumn, word: string): SQL {
@@ -25,7 +27,7 @@ function inSession(word: string): SQL | undefined {
   return or(
     holds(sql`coalesce(${sessions.customTitle}, ${sessions.title})`, word),
     inTags(sessions.tags, word),
-    sql`${sessions.id} in (select ${sessionFiles.sessionId} from ${sessionFiles} where ${holds(sessionFiles.name, word)})`,
+    sql`${sessions.id} in (select ${sessionFiles.sessionId} from ${sessionFiles} where ${fileHolds(word)})`,
     ...(startsAnId(word) ? byId : []),
   );
 }

@@ -2,7 +2,7 @@ import { desc, or, sql } from "drizzle-orm";
 import { anyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessionFiles } from "@/db/schema/sessions";
-import { holds, wordsOf } from "./search";
+import { fileHolds, wordsOf } from "./search";
 
 export interface SourceFiles {
   /** The first file that held the session, or the first that the search found. Log text. */
@@ -13,7 +13,7 @@ export interface SourceFiles {
 
 export async function sourceFilesOf(sessionIds: string[], search: string): Promise<Map<string, SourceFiles>> {
   const { sessionId, name, seenAt } = sessionFiles;
-  const found = or(...wordsOf(search).map((word) => holds(name, word)));
+  const found = or(...wordsOf(search).map(fileHolds));
   const rows = await database()
     .selectDistinctOn([sessionId], {
       sessionId,

@@ -17,8 +17,9 @@ export async function mergeSessions(tx: Tx, sessionIds: string[]): Promise<strin
   const sessionId = oldest.id;
   for (const table of [sessionRequests, sessionAliases, shares])
     await tx.update(table).set({ sessionId }).where(anyOf(table.sessionId, ids));
-  await tx.execute(sql`insert into ${sessionFiles} (session_id, name, seen_at)
-    select ${sessionId}, name, seen_at from ${sessionFiles} where ${anyOf(sessionFiles.sessionId, ids)} on conflict do nothing`);
+  await tx.execute(sql`insert into ${sessionFiles} (session_id, name, lower_name, seen_at)
+    select ${sessionId}, name, lower_name, seen_at from ${sessionFiles} where ${anyOf(sessionFiles.sessionId, ids)}
+    on conflict do nothing`);
   await tx.delete(sessions).where(anyOf(sessions.id, ids));
   await tx.insert(sessionAliases).values(ids.map((id) => ({ id, sessionId })));
   await tx

@@ -13,8 +13,8 @@ afterAll(() => team.server.stop());
 const TWENTY = Array.from({ length: 20 }, (_, n) => `tag ${n}`);
 const get = async (path: string, as = team.admin) => (await team.send("GET", path, as)).body;
 const post = async (path: string, json: object) => (await team.send("POST", path, member, json)).body;
-const fleet = (name: string, length: number) =>
-  Array.from({ length }, (_, n) => agentLog({ name: `${name} ${n}`, turns: 2 })).join("");
+const fleet = (name: string, length: number, turns = 2) =>
+  Array.from({ length }, (_, n) => agentLog({ name: `${name} ${n}`, turns })).join("");
 
 function upload(log: string, headers: Credentials, tags: string[] = []) {
   const query = new URLSearchParams(tags.map((tag) => ["tag", tag]));
@@ -77,6 +77,14 @@ test("a wrong tag stores nothing, and a session with no room for a tag still gai
     requests: 1,
     problems: [{ message: "1 session could not be tagged. A session can have at most 20 tags." }],
   });
+});
+
+test("a search that finds hundreds is paged, folded and selected like one that finds few", async () => {
+  await upload(fleet("throng", 2) + fleet("throng aside", 510, 1), member);
+  await expect.poll(async () => (await get("/api/overview")).pending, { timeout: 40_000 }).toBe(0);
+  expect(await get("/api/sessions?q=throng&page=21")).toMatchObject({ total: 512, sessions: { length: 12 } });
+  expect(await get("/api/sessions?q=throng&sideCalls=fold")).toMatchObject({ total: 2, sessions: [{ turns: 2 }, { turns: 2 }] });
+  expect((await get("/api/sessions/ids?q=throng&sideCalls=only")).sessions).toHaveLength(510);
 });
 
 test("no link below the full level shows a file's name or a tag", async () => {
