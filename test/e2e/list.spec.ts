@@ -1,6 +1,7 @@
 import { expect } from "@playwright/test";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { Home } from "@/test/support/screens";
+import { startTeam } from "@/test/support/team";
 import { expectAccessible, expectNoSidewaysScroll, test } from "@/test/support/watched-page";
 
 const fleet = (name: string, length: number, turns = 2) =>
@@ -60,9 +61,9 @@ test("side calls are folded away, and one choice brings them back", async ({ pag
 });
 
 test("a rename keeps a tag that was set elsewhere, and tagging keeps a title", async ({ page, server }) => {
-  const { id } = (await server.upload(agentLog({ name: "contested", turns: 2 }), "contested.jsonl")).body.sessions[0];
+  const { id } = (await server.upload(agentLog({ name: "contested", turns: 2 }))).body.sessions[0];
   const elsewhere = (json: object) => server.request(`/api/sessions/${id}`, { method: "PATCH", json });
-  await page.goto("/?q=contested");
+  await page.goto(`/?q=${id}`);
   const home = new Home(page);
   await home.act("contested", "Rename and tag");
   await elsewhere({ tags: ["theirs"] });
@@ -76,4 +77,26 @@ test("a rename keeps a tag that was set elsewhere, and tagging keeps a title", a
   await page.getByRole("textbox", { name: "Tags" }).fill("theirs, mine");
   await page.getByRole("button", { name: "Save" }).click();
   await expect(home.rows).toHaveText([/their title.*#theirs#mine/]);
+});
+
+test("a member is told which of the selected sessions will stay, and afterwards which did", async ({ page, context }) => {
+  const team = await startTeam();
+  try {
+    const member = await team.add("member@example.com");
+    await team.server.upload(fleet("mine", 2), "log", member);
+    await team.server.upload(fleet("theirs", 1), "log", team.admin);
+    await context.setExtraHTTPHeaders(member);
+    const { rows } = await new Home(page).open(team.server.url);
+    await page.getByRole("checkbox", { name: "Select this page" }).check();
+    await page.getByRole("button", { name: "Delete" }).click();
+    const dialog = page.getByRole("dialog", { name: "Delete 2 sessions?" });
+    await expect(dialog).toContainText("1 of the 3 selected will be kept");
+    await expectAccessible(page);
+    await dialog.getByRole("button", { name: "Delete" }).click();
+    await expect(page.getByRole("region", { name: "Outcome" })).toContainText("Deleted 2 sessions. 1 was kept");
+    await expect(rows).toHaveText([/theirs/]);
+  } finally {
+    await page.goto("about:blank");
+    await team.server.stop();
+  }
 });
