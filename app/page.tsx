@@ -1,8 +1,23 @@
+import { HydrationBoundary } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Home } from "@/components/home/home";
+import { choicesPath, listPath, readListParams } from "@/lib/client/list-params";
+import { listSessions } from "@/lib/server/list/list-sessions";
+import { getFilterChoices } from "@/lib/server/overview/filter-choices";
+import { queryOf } from "@/lib/server/overview/scope";
+import { prefetch, type SearchParams } from "@/lib/server/prefetch";
 import { pageCaller } from "@/lib/server/route";
 
-export default async function HomePage(): Promise<ReactNode> {
-  await pageCaller();
-  return <Home />;
+export default async function HomePage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
+  const [caller, params] = await Promise.all([pageCaller(), readListParams(searchParams)]);
+  const [list, choices] = [listPath(params), choicesPath(params)];
+  const state = await prefetch(async (keep) => {
+    await keep([list], listSessions(caller, queryOf({ url: list })));
+    await keep([choices], getFilterChoices(caller, queryOf({ url: choices })));
+  });
+  return (
+    <HydrationBoundary state={state}>
+      <Home />
+    </HydrationBoundary>
+  );
 }

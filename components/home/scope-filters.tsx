@@ -1,7 +1,8 @@
 "use client";
 
-import { type ReactNode, useState, useSyncExternalStore } from "react";
+import { type ReactNode, useState } from "react";
 import { Input, Select } from "@/components/ui/input";
+import { useInBrowser } from "@/components/ui/use-in-browser";
 import type { ScopeParams } from "@/lib/client/list-params";
 import { useFilterChoices } from "@/lib/client/overview";
 import { EFFORTS } from "@/lib/model/vocabulary";
@@ -45,15 +46,6 @@ const RECENT_DAYS = ["7", "30", "90"];
 const DATES = "dates";
 
 const firstOfLast = (days: string): string => new Date(Date.now() - (Number(days) - 1) * 86_400_000).toISOString().slice(0, 10);
-
-/** False on the server and while its HTML is hydrated, when the reader's clock must not be read. */
-function useInBrowser(): boolean {
-  return useSyncExternalStore(
-    () => () => {},
-    () => true,
-    () => false,
-  );
-}
 
 function Period({ scope: { from, to }, onChange }: ScopeFiltersProps): ReactNode {
   const [wantsDates, setWantsDates] = useState(false);

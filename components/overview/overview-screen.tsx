@@ -6,7 +6,7 @@ import type { ReactNode } from "react";
 import { ScopeFilters } from "@/components/home/scope-filters";
 import { Button, buttonClass } from "@/components/ui/button";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
-import { SCOPE_PARAMS, type ScopeParams } from "@/lib/client/list-params";
+import { countedScope, SCOPE_PARAMS, type ScopeParams } from "@/lib/client/list-params";
 import { type Overview, useOverview } from "@/lib/client/overview";
 import { Agreement } from "./agreement";
 import { CauseTable } from "./cause-table";
@@ -44,8 +44,7 @@ function Figures({ overview, scope }: { overview: Overview; scope: ScopeParams }
 export function OverviewScreen(): ReactNode {
   const [scope, setScope] = useQueryStates(SCOPE_PARAMS);
   const { data, error, refetch, isPlaceholderData } = useOverview(scope);
-  // The list shows samples unless it is told not to, and a figure's link must lead to what the figure counts.
-  const counted: ScopeParams = data?.samples.stored && !data.samples.shown ? { ...scope, samples: "hide" } : scope;
+  const counted = countedScope(scope, data?.samples);
 
   function body(): ReactNode {
     if (error) return <ErrorState title="The overview could not be loaded" error={error} onRetry={refetch} />;

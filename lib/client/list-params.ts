@@ -1,4 +1,11 @@
-import { createSerializer, type inferParserType, parseAsInteger, parseAsString, parseAsStringLiteral } from "nuqs/server";
+import {
+  createLoader,
+  createSerializer,
+  type inferParserType,
+  parseAsInteger,
+  parseAsString,
+  parseAsStringLiteral,
+} from "nuqs/server";
 import { EFFORTS, STATUSES } from "@/lib/model/vocabulary";
 
 /** The pages' URLs use the API's own parameters, so every view of the list or the overview is a link. */
@@ -38,6 +45,17 @@ export const withParams = createSerializer(LIST_PARAMS);
 export function listPath(params: Partial<ListParams>, route = "/api/sessions"): string {
   const path = withParams(route, params);
   return (params.sideCalls ?? "fold") === "fold" ? `${path}${path === route ? "?" : "&"}sideCalls=fold` : path;
+}
+
+export const overviewPath = (scope: ScopeParams): string => withParams("/api/overview", scope);
+export const choicesPath = ({ samples }: ScopeParams): string => withParams("/api/overview/filters", { samples });
+
+export const readListParams = createLoader(LIST_PARAMS);
+export const readScopeParams = createLoader(SCOPE_PARAMS);
+
+/** The list shows samples unless it is told not to, and a figure's link must lead to what the figure counts. */
+export function countedScope(scope: ScopeParams, samples: { stored: number; shown: boolean } | undefined): ScopeParams {
+  return samples?.stored && !samples.shown ? { ...scope, samples: "hide" } : scope;
 }
 
 /** The session list, narrowed to what a figure counts. */

@@ -13,6 +13,7 @@ import type { Deletion } from "@/lib/server/sessions/delete-sessions";
 import type { Tagging } from "@/lib/server/sessions/tag-sessions";
 import { apiGet, apiSend } from "./api";
 import { type ListParams, listPath } from "./list-params";
+import { JUST_FETCHED_MS } from "./query-client";
 
 export type { Deletion, ListedSession, SessionPage, Tagging };
 
@@ -25,6 +26,7 @@ export function useSessionList(params: Partial<ListParams>): UseQueryResult<Sess
   return useQuery({
     queryKey: [path],
     queryFn: ({ signal }) => apiGet<SessionPage>(path, signal),
+    staleTime: JUST_FETCHED_MS,
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) => (state.data?.sessions.some(({ status }) => status === null) ? PENDING_POLL_MS : IDLE_POLL_MS),
   });

@@ -5,7 +5,8 @@ import type { FilterChoices } from "@/lib/server/overview/filter-choices";
 import type { Overview } from "@/lib/server/overview/get-overview";
 import { apiGet } from "./api";
 import { PENDING_POLL_MS } from "./list";
-import { type ScopeParams, withParams } from "./list-params";
+import { choicesPath, overviewPath, type ScopeParams, withParams } from "./list-params";
+import { JUST_FETCHED_MS } from "./query-client";
 
 export type { CauseFigures, OutputSums } from "@/lib/server/overview/figures";
 export type { ListedImport, Overview, Side, SideBySide };
@@ -13,18 +14,23 @@ export type ComparedCause = SideBySide["causes"][number];
 export type CompareKind = "sessions" | "imports";
 
 export function useOverview(scope: ScopeParams): UseQueryResult<Overview> {
-  const path = withParams("/api/overview", scope);
+  const path = overviewPath(scope);
   return useQuery({
     queryKey: [path],
     queryFn: ({ signal }) => apiGet<Overview>(path, signal),
+    staleTime: JUST_FETCHED_MS,
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) => (state.data?.pending ? PENDING_POLL_MS : false),
   });
 }
 
-export function useFilterChoices({ samples }: ScopeParams): FilterChoices {
-  const path = withParams("/api/overview/filters", { samples });
-  const { data } = useQuery({ queryKey: [path], queryFn: ({ signal }) => apiGet<FilterChoices>(path, signal) });
+export function useFilterChoices(scope: ScopeParams): FilterChoices {
+  const path = choicesPath(scope);
+  const { data } = useQuery({
+    queryKey: [path],
+    queryFn: ({ signal }) => apiGet<FilterChoices>(path, signal),
+    staleTime: JUST_FETCHED_MS,
+  });
   return data ?? { models: [], tags: [], causes: [] };
 }
 

@@ -1,11 +1,5 @@
 import type { Block, DescribedFinding } from "@/lib/engine";
-
-export interface BlockCounts {
-  /** Dropped, rejected or stripped, as reported or as predicted. */
-  blocksLost: number;
-  /** They fail to match, but were let through or met no check, so the model still read them. */
-  blocksAtRisk: number;
-}
+import type { BlockCounts } from "./session-view";
 
 const LOSSES = ["dropped", "rejected", "to_drop", "to_reject"] as const;
 

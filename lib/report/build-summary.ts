@@ -13,12 +13,8 @@ import { addUsd, COST_TOTALS } from "@/lib/model/cost-figures";
 import { fingerprintOf } from "@/lib/model/fingerprint";
 import { groupBy, pick, sumOf } from "@/lib/model/maps";
 import { EFFORTS, isHarmful, type Status } from "@/lib/model/vocabulary";
-import { type BlockCounts, countBlocks } from "./block-counts";
+import { countBlocks } from "./block-counts";
 import type { CauseSummary, SessionSummary } from "./session-view";
-
-export interface Summary extends SessionSummary, BlockCounts {
-  causes: (CauseSummary & BlockCounts)[];
-}
 
 const STRIP_LENGTH = 48;
 const STRIP_MARKS: Record<Status, string> = {
@@ -35,7 +31,7 @@ function stripOf(requests: AnalysedRequest[]): string {
   return [...cells.values()].map((cell) => STRIP_MARKS[worstStatus(cell.map(statusOfRequest))]).join("");
 }
 
-function causesOf(findings: DescribedFinding[]): Summary["causes"] {
+function causesOf(findings: DescribedFinding[]): CauseSummary[] {
   const groups = groupBy(findings, ({ view, kind }) => fingerprintOf(view.cause, kind));
   return [...groups].flatMap(([fingerprint, own]) => {
     const [worst] = own;
@@ -56,7 +52,7 @@ function causesOf(findings: DescribedFinding[]): Summary["causes"] {
   });
 }
 
-export function buildSummary(examination: Examination): Summary {
+export function buildSummary(examination: Examination): SessionSummary {
   const { requests, conversations, figures, timeline } = examination;
   const findings = describeFindings(examination);
   const harmful = findings.filter(({ view }) => isHarmful(view));

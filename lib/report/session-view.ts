@@ -109,8 +109,15 @@ export interface AccountInsight {
   explanation: string;
 }
 
+export interface BlockCounts {
+  /** Dropped, rejected or stripped, as reported or as predicted. */
+  blocksLost: number;
+  /** They fail to match, but were let through or met no check, so the model still read them. */
+  blocksAtRisk: number;
+}
+
 /** What the session list and the overview keep of a session. */
-export interface SessionSummary {
+export interface SessionSummary extends BlockCounts {
   title: string;
   status: Status;
   /** At most 48 characters, each the worst of a run of requests: `.` fine, `?` unknown, `l` loss, `r` risk, `x` break. */
@@ -120,7 +127,6 @@ export interface SessionSummary {
   conversations: number;
   turns: number;
   requests: number;
-  blocksLost: number;
   startedAt: number | null;
   endedAt: number | null;
   cost: CostTotals;
@@ -132,12 +138,11 @@ export interface SessionSummary {
   evidence: Evidence;
 }
 
-export interface CauseSummary extends Charges {
+export interface CauseSummary extends Charges, BlockCounts {
   /** The same for the same edit in any session: the cause and the kind of change. Holds no text from the log. */
   fingerprint: string;
   cause: Cause;
   severity: Severity;
   /** The same for every session with this fingerprint. Holds no text from the log. */
   label: string;
-  blocksLost: number;
 }

@@ -14,7 +14,7 @@ export const scopeSchema = z
   .object({ from: day, to: day, model: filterText, effort: z.enum(EFFORTS), tag: filterText, samples: z.enum(["hide", "only"]) })
   .partial();
 
-/** A request's query as an action's input. An empty value is no filter. */
-export function queryOf(request: Request): Record<string, string> {
-  return Object.fromEntries([...new URL(request.url).searchParams].filter(([, value]) => value !== ""));
+/** The query of a request, or of a path, as an action's input. An empty value is no filter. */
+export function queryOf({ url }: Pick<Request, "url">): Record<string, string> {
+  return Object.fromEntries([...new URL(url, "http://localhost").searchParams].filter(([, value]) => value !== ""));
 }

@@ -5,14 +5,14 @@ import { withStoreLock } from "@/db/locks";
 import { sessionCauses, sessionEfforts, sessions } from "@/db/schema/sessions";
 import { resultStamp } from "@/lib/engine";
 import { pluck } from "@/lib/model/maps";
-import type { Summary } from "@/lib/report/build-summary";
+import type { SessionSummary } from "@/lib/report/session-view";
 import { serverModels } from "../models";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import type { SessionRow } from "./find-session";
 
 /** A session's summary at one revision. Null where the engine failed on it. */
 export interface Derived extends Pick<SessionRow, "id" | "revision" | "updatedAt"> {
-  summary: Summary | null;
+  summary: SessionSummary | null;
 }
 
 const LAST_TIME = Date.UTC(9999, 0);
@@ -22,7 +22,7 @@ function dateOf(time: number | null): Date | null {
   return time !== null && time >= 0 && time < LAST_TIME ? new Date(time) : null;
 }
 
-function columnsOf({ id, updatedAt }: Derived, summary: Summary): Partial<SessionRow> {
+function columnsOf({ id, updatedAt }: Derived, summary: SessionSummary): Partial<SessionRow> {
   const { cost, agreement, byEffort, causes, startedAt, endedAt, ...plain } = summary;
   const times = { startedAt: dateOf(startedAt), endedAt: dateOf(endedAt), activeAt: dateOf(endedAt) ?? updatedAt };
   return { id, ...plain, ...cost, ...agreement, ...times, wasteUsd: (cost.extraOutputUsd ?? 0) + (cost.rewriteUsd ?? 0) };
