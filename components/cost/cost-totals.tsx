@@ -1,22 +1,24 @@
 import { Sigma } from "lucide-react";
 import type { ReactNode } from "react";
 import { FormulaNote } from "@/components/charts/formula-note";
+import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { classes } from "@/components/ui/classes";
 import { Dialog } from "@/components/ui/dialog";
 import type { CostFigures, Formula } from "@/lib/model/cost-figures";
-import { counted, dollars, whole } from "@/lib/model/words";
+import { about, counted, dollars, whole } from "@/lib/model/words";
+import { billText } from "@/lib/view/cost-gaps";
 
 interface TotalProps {
   name: string;
   kind: "estimate" | "measured" | "from usage";
-  tokens: number;
+  figure: string;
   unit?: string;
   note: string;
   formula: Formula;
 }
 
-function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProps): ReactNode {
+function Total({ name, kind, figure, unit = "tokens", note, formula }: TotalProps): ReactNode {
   const estimate = kind === "estimate";
   return (
     <li className={classes("panel min-w-0 flex-1 basis-52 px-3 pt-1 pb-2", estimate && "border-line-strong border-dashed")}>
@@ -25,6 +27,7 @@ function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProp
           <span className="font-medium text-ink">{name}</span> · {kind}
         </p>
         <Dialog
+          wide
           title={name}
           trigger={
             <Button variant="ghost" size="icon" className="-mr-2" aria-label={`Formula: ${name}`} title="Formula">
@@ -36,11 +39,7 @@ function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProp
         </Dialog>
       </div>
       <p className="text-muted">
-        <span className="font-semibold text-ink text-xl tabular-nums">
-          {estimate && tokens > 0 && "≈ "}
-          {whole(tokens)}
-        </span>{" "}
-        {unit}
+        <span className="font-semibold text-ink text-xl tabular-nums">{figure}</span> {unit}
       </p>
       <p className="text-muted text-xs">{note}</p>
     </li>
@@ -50,15 +49,34 @@ function Total({ name, kind, tokens, unit = "tokens", note, formula }: TotalProp
 const priced = (usd: number | null, rest: string): string =>
   usd === null ? "No price is known for this model" : dollars(usd) + rest;
 
+const estimated = (tokens: number): string => (tokens > 0 ? `≈ ${about(tokens)}` : "0");
+
+function Bill({ cost }: { cost: CostFigures }): ReactNode {
+  const { billedUsd, outputTokens, unpricedRequests: unpriced, formulas } = cost;
+  const rest = unpriced > 0 ? `, without ${counted(unpriced, "unpriced request")}` : " in all, input and waste included";
+  return (
+    <Total
+      name="Billed"
+      kind="from usage"
+      figure={whole(outputTokens)}
+      unit="output tokens"
+      note={priced(billedUsd, rest)}
+      formula={formulas.billed}
+    />
+  );
+}
+
 /** Estimated, measured and billed figures stand apart: the first two are part of the last. */
-export function CostTotals({ cost }: { cost: CostFigures }): ReactNode {
-  const { formulas, extraOutputTokens, extraOutputTokensIfEnforced, rewrittenTokens, unpricedRequests } = cost;
+export function CostTotals(): ReactNode {
+  const { session, logged } = useScreenState();
+  const { cost, target } = session;
+  const { formulas, extraOutputTokens, extraOutputTokensIfEnforced, rewrittenTokens } = cost;
   return (
     <ul aria-label="Totals" className="flex flex-wrap gap-3">
       <Total
         name="Extra output"
         kind="estimate"
-        tokens={extraOutputTokens}
+        figure={estimated(extraOutputTokens)}
         note={
           cost.lossTurns === 0
             ? "The log shows no turn that lost thinking"
@@ -68,9 +86,9 @@ export function CostTotals({ cost }: { cost: CostFigures }): ReactNode {
       />
       {extraOutputTokensIfEnforced > 0 && (
         <Total
-          name="If the check is enforced"
+          name="If enforced"
           kind="estimate"
-          tokens={extraOutputTokensIfEnforced}
+          figure={estimated(extraOutputTokensIfEnforced)}
           note="At least this much more output. Not paid yet"
           formula={formulas.ifEnforced}
         />
@@ -78,23 +96,21 @@ export function CostTotals({ cost }: { cost: CostFigures }): ReactNode {
       <Total
         name="Cache rewrites"
         kind="measured"
-        tokens={rewrittenTokens}
+        figure={whole(rewrittenTokens)}
         note={rewrittenTokens === 0 ? "Nothing was written twice" : priced(cost.rewriteUsd, " more than reading them")}
         formula={formulas.rewrites}
       />
-      <Total
-        name="Billed"
-        kind="from usage"
-        tokens={cost.outputTokens}
-        unit="output tokens"
-        note={priced(
-          cost.billedUsd,
-          unpricedRequests > 0
-            ? `, without ${counted(unpricedRequests, "unpriced request")}`
-            : " in all, input and waste included",
-        )}
-        formula={formulas.billed}
-      />
+      <Bill cost={logged.cost} />
+      {target && (
+        <Total
+          name="On the target"
+          kind="estimate"
+          figure={billText(cost)}
+          unit=""
+          note={`For the same tokens, against ${billText(logged.cost)} as logged`}
+          formula={formulas.billed}
+        />
+      )}
     </ul>
   );
 }

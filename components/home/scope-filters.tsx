@@ -2,6 +2,7 @@
 
 import { type ReactNode, useState } from "react";
 import { Input, Select } from "@/components/ui/input";
+import { useInBrowser } from "@/components/ui/use-in-browser";
 import type { ScopeParams } from "@/lib/client/list-params";
 import { useFilterChoices } from "@/lib/client/overview";
 import { EFFORTS } from "@/lib/model/vocabulary";
@@ -48,7 +49,8 @@ const firstOfLast = (days: string): string => new Date(Date.now() - (Number(days
 
 function Period({ scope: { from, to }, onChange }: ScopeFiltersProps): ReactNode {
   const [wantsDates, setWantsDates] = useState(false);
-  const recent = RECENT_DAYS.find((days) => to === null && from === firstOfLast(days));
+  const inBrowser = useInBrowser();
+  const recent = RECENT_DAYS.find((days) => inBrowser && to === null && from === firstOfLast(days));
   const period = wantsDates ? DATES : (recent ?? (from === null && to === null ? null : DATES));
 
   function choose(choice: string | null): void {
@@ -65,7 +67,7 @@ function Period({ scope: { from, to }, onChange }: ScopeFiltersProps): ReactNode
         nameOf={(days) => (days === DATES ? "Dates (UTC)" : `Last ${days} days`)}
         onChange={choose}
       />
-      {period === DATES && (
+      {period === DATES && inBrowser && (
         <span className="flex items-center gap-1.5 text-muted">
           <Input
             type="date"
@@ -90,7 +92,7 @@ function Period({ scope: { from, to }, onChange }: ScopeFiltersProps): ReactNode
 
 /** The filters that the list and the overview share. */
 export function ScopeFilters({ scope, onChange }: ScopeFiltersProps): ReactNode {
-  const { models, tags } = useFilterChoices();
+  const { models, tags } = useFilterChoices(scope);
   return (
     <>
       <FilterSelect label="Model" value={scope.model} choices={models} onChange={(model) => onChange({ model })} />

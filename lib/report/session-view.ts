@@ -11,7 +11,7 @@ export interface SessionView {
   /** Log text. */
   title: string;
   status: Status;
-  /** What broke, what was lost, what it cost. It holds log text only by starting with a finding's message. */
+  /** What broke, what was lost, what it cost. Log text where something did harm. */
   headline: string[];
   /** The model that this view pretends served every turn, if any. */
   target: string | null;
@@ -21,7 +21,7 @@ export interface SessionView {
   /** In order of first appearance. */
   blocks: BlockRow[];
   edits: EditMark[];
-  /** Worst first, then earliest. */
+  /** Worst first, then what a conversation is stuck on, then earliest. */
   findings: FindingView[];
   cost: CostFigures;
   agreement: Agreement;
@@ -46,9 +46,20 @@ export interface ConversationView {
 }
 
 export type RequestMark =
-  "retry" | "fork" | "compacted" | "fallback" | "thread" | "partial" | "refusal" | "no_response" | "let_through";
+  | "retry"
+  | "fork"
+  | "compacted"
+  | "fallback"
+  | "thread"
+  | "partial"
+  | "refusal"
+  | "no_response"
+  | "let_through"
+  | "would_be_refused";
 
 export interface RequestColumn {
+  /** Its serial number on the server. Unlike its index and turn, it stays when earlier requests arrive. */
+  anchor?: number;
   conversationIndex: number;
   /** Left out for a turn. */
   kind?: Exclude<RequestKind, "turn">;
@@ -98,8 +109,15 @@ export interface AccountInsight {
   explanation: string;
 }
 
+export interface BlockCounts {
+  /** Dropped, rejected or stripped, as reported or as predicted. */
+  blocksLost: number;
+  /** They fail to match, but were let through or met no check, so the model still read them. */
+  blocksAtRisk: number;
+}
+
 /** What the session list and the overview keep of a session. */
-export interface SessionSummary {
+export interface SessionSummary extends BlockCounts {
   title: string;
   status: Status;
   /** At most 48 characters, each the worst of a run of requests: `.` fine, `?` unknown, `l` loss, `r` risk, `x` break. */
@@ -109,7 +127,6 @@ export interface SessionSummary {
   conversations: number;
   turns: number;
   requests: number;
-  blocksLost: number;
   startedAt: number | null;
   endedAt: number | null;
   cost: CostTotals;
@@ -121,12 +138,11 @@ export interface SessionSummary {
   evidence: Evidence;
 }
 
-export interface CauseSummary extends Charges {
+export interface CauseSummary extends Charges, BlockCounts {
   /** The same for the same edit in any session: the cause and the kind of change. Holds no text from the log. */
   fingerprint: string;
   cause: Cause;
   severity: Severity;
   /** The same for every session with this fingerprint. Holds no text from the log. */
   label: string;
-  blocksLost: number;
 }

@@ -11,10 +11,10 @@ const day = z.iso.date().refine((text) => !text.startsWith("0000"), "Invalid ISO
 
 /** The period and filter that the overview and the list share. Days are in UTC, and both ends count. */
 export const scopeSchema = z
-  .object({ from: day, to: day, model: filterText, effort: z.enum(EFFORTS), tag: filterText })
+  .object({ from: day, to: day, model: filterText, effort: z.enum(EFFORTS), tag: filterText, samples: z.enum(["hide", "only"]) })
   .partial();
 
-/** A request's query as an action's input. An empty value is no filter. */
-export function queryOf(request: Request): Record<string, string> {
-  return Object.fromEntries([...new URL(request.url).searchParams].filter(([, value]) => value !== ""));
+/** The query of a request, or of a path, as an action's input. An empty value is no filter. */
+export function queryOf({ url }: Pick<Request, "url">): Record<string, string> {
+  return Object.fromEntries([...new URL(url, "http://localhost").searchParams].filter(([, value]) => value !== ""));
 }
