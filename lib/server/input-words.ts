@@ -13,7 +13,6 @@ const NAMES = new Map([
   ["from", "first day"],
   ["to", "last day"],
   ["next", "page to return to"],
-  ["expiresAt", "expiry time"],
   ["brokenThreshold", "number of broken sessions"],
   ["windowHours", "window in hours"],
 ]);
@@ -64,6 +63,6 @@ function demandOf(issue: Issue): string {
 
 /** A schema's own message is either a sentence, or in lower case what follows the field's name. Without one it is empty. */
 export function describeIssue(issue: Issue): string {
-  const [name, words] = [nameOf(issue.path), issue.message.replace(/\.$/, "") || demandOf(issue)];
-  return /^[a-z]/.test(words) ? `${capitalised(name)} ${words}.` : `${capitalised(name.replace(/^the /, ""))}: ${words}.`;
+  const words = issue.message.replace(/\.$/, "") || demandOf(issue);
+  return /^[a-z]/.test(words) ? `${capitalised(nameOf(issue.path))} ${words}.` : `${words}.`;
 }

@@ -11,7 +11,7 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unkn
   if (result.success) return result.data;
   const issues = result.error.issues.slice(0, MAX_REASONS);
   const fields = [...new Set(issues.map(({ path }) => path.join(".")).filter(Boolean))];
-  throw new ActionError(400, "invalid_input", issues.map(describeIssue).join(" "), { fields });
+  throw new ActionError(400, "invalid_input", [...new Set(issues.map(describeIssue))].join(" "), { fields });
 }
 
 /** A small JSON body. It is counted as it arrives, since a chunked one declares no length. With `ifEmpty` it is optional. */

@@ -36,7 +36,7 @@ test.each([
   [{ from: "yesterday" }, "The first day must be a date, such as 2027-01-31."],
   [{ email: "ada" }, "The e-mail address must be like ada@example.com."],
   [{ newPassword: "short" }, "The new password must have at least 10 characters."],
-  [{ expiresAt: 1 }, "Expiry time: Give a time."],
+  [{ expiresAt: 1 }, "Give a time."],
   [{ shape: {} }, "The kind must be given."],
   [{ "colour\u001b": 1 }, "The input cannot have “colour\uFFFD”."],
   [null, "The input must be a JSON object."],
