@@ -16,7 +16,7 @@ export function ExportActions({ sessionId, level }: { sessionId: string; level: 
   return (
     <div className="flex flex-col gap-2">
       <div className="flex flex-wrap gap-2">
-        <Button variant="primary" disabled={report.isPending} onClick={() => report.mutate(choice)}>
+        <Button once disabled={report.isPending} onClick={() => report.mutate(choice)}>
           {report.isPending ? <Spinner /> : <Download />}
           Report (.html)
         </Button>

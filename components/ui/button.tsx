@@ -1,4 +1,4 @@
-import type { ComponentProps, ReactNode } from "react";
+import type { ComponentProps, MouseEvent, ReactNode } from "react";
 import { classes } from "./classes";
 import { firstClickOnly } from "./double-click";
 
@@ -21,7 +21,7 @@ interface Look {
 export function buttonClass({ variant = "secondary", size = "md" }: Look = {}): string {
   return classes(
     "inline-flex shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium",
-    "disabled:pointer-events-none disabled:opacity-50 [&_svg]:size-3.5 [&_svg]:shrink-0",
+    "aria-disabled:pointer-events-none aria-disabled:opacity-50 [&_svg]:size-3.5 [&_svg]:shrink-0",
     VARIANTS[variant],
     SIZES[size],
   );
@@ -32,13 +32,17 @@ interface ButtonProps extends ComponentProps<"button">, Look {
   once?: boolean;
 }
 
-export function Button({ variant, size, className, once, onClick, ...props }: ButtonProps): ReactNode {
+const ignore = (event: MouseEvent): void => event.preventDefault();
+
+/** A disabled one stays focusable, or a key that disables it, as at the last page, would leave the focus nowhere. */
+export function Button({ variant, size, className, once, disabled, onClick, ...props }: ButtonProps): ReactNode {
   const countsOnce = once ?? (props.type === "submit" || variant === "danger");
   return (
     <button
       type="button"
       className={classes(buttonClass({ variant, size }), className)}
-      onClick={countsOnce ? firstClickOnly(onClick) : onClick}
+      aria-disabled={disabled || undefined}
+      onClick={disabled ? ignore : countsOnce ? firstClickOnly(onClick) : onClick}
       {...props}
     />
   );

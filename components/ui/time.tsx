@@ -1,19 +1,17 @@
 import type { ReactNode } from "react";
+import { useInBrowser } from "./use-in-browser";
 
-/** A moment in the reader's own zone. It is for data that the browser fetched: the server's zone may differ. */
+const FORMAT = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
+
+/** A moment in the reader's own zone. The server does not know that zone, so its HTML says UTC. */
 export function Time({ at }: { at: number | string }): ReactNode {
   const date = new Date(at);
+  const iso = date.toISOString();
+  const local = useInBrowser();
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
   return (
-    <time dateTime={date.toISOString()} title={date.toString()} className="whitespace-nowrap tabular-nums">
-      {date.toLocaleString("en-US", {
-        year,
-        month: "short",
-        day: "numeric",
-        hour: "2-digit",
-        minute: "2-digit",
-        hourCycle: "h23",
-      })}
+    <time dateTime={iso} title={local ? date.toString() : undefined} className="whitespace-nowrap tabular-nums">
+      {local ? date.toLocaleString("en-US", { ...FORMAT, year }) : `${iso.slice(0, 16).replace("T", " ")} UTC`}
     </time>
   );
 }

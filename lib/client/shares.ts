@@ -1,9 +1,8 @@
-import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { UseQueryResult } from "@tanstack/react-query";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import type { SessionDigest } from "@/lib/report/share/digest";
 import type { CreatedShare } from "@/lib/server/shares/create-share";
 import type { ShareLink } from "@/lib/server/shares/list-shares";
-import { apiGet, apiSend } from "./api";
+import { apiSend } from "./api";
 import { type Change, useChange, useResource } from "./resource";
 
 /** One session's links, or without `sessionId` all of them. */
@@ -20,10 +19,4 @@ export function useCreateShare(sessionId: string): Change<CreatedShare, { level:
 
 export function useRevokeShare(): Change<void, string> {
   return useChange((id) => apiSend("DELETE", `/api/shares/${id}`));
-}
-
-/** Never kept: an old preview could show less than a link made now. */
-export function usePreview(sessionId: string, level: ShareLevel): UseQueryResult<SessionDigest> {
-  const path = `/api/sessions/${sessionId}/preview?level=${level}`;
-  return useQuery({ queryKey: ["preview", path], queryFn: ({ signal }) => apiGet<SessionDigest>(path, signal), gcTime: 0 });
 }

@@ -4,10 +4,10 @@ import { EFFORTS } from "@/lib/model/vocabulary";
 export const filterText = z
   .string()
   .max(300)
-  .regex(/^\P{Cc}*$/u, "Control characters are not allowed");
+  .regex(/^\P{Cc}*$/u, "must be one line of text");
 
 /** Postgres has no year 0. */
-const day = z.iso.date().refine((text) => !text.startsWith("0000"), "Invalid ISO date");
+const day = z.iso.date().refine((text) => !text.startsWith("0000"), "must be a date, such as 2027-01-31");
 
 /** The period and filter that the overview and the list share. Days are in UTC, and both ends count. */
 export const scopeSchema = z
