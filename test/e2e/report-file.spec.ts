@@ -60,7 +60,7 @@ test("the file of several sessions opens on their list, for the target that was 
 
   await page.getByRole("link", { name: "Session 1" }).click();
   const session = new Session(page);
-  await expect(session.headline).toContainText("means a 400");
+  await expect(session.headline).toContainText("would be dropped");
   await page.getByRole("combobox", { name: "Target model" }).selectOption("As logged");
   await expect(session.headline).toContainText("will break on migration");
   await page.setViewportSize({ width: 390, height: 800 });

@@ -2,8 +2,23 @@ import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { test as base } from "./server-fixture";
 
+/** Next adds this element once it has taken the page over. */
+const hydrated = (page: Page) => page.locator("next-route-announcer").waitFor({ state: "attached" });
+
 /** Playwright's `test` with a server. A test fails if a page logs an error or asks another host for anything. */
 export const test = base.extend<{ expectFailure: (message: RegExp) => void }>({
+  /** A page's first HTML looks complete before its scripts answer a key or a drop, so loading one waits for those. */
+  page: async ({ page }, use) => {
+    for (const load of ["goto", "reload"] as const) {
+      const own = page[load].bind(page);
+      page[load] = async (...args) => {
+        const response = await own(...args);
+        if (page.url().startsWith("http")) await hydrated(page);
+        return response;
+      };
+    }
+    await use(page);
+  },
   /** Excuses a console error that the test provokes, such as the browser's own line about a 4xx reply. */
   expectFailure: [
     async ({ context }, use) => {
