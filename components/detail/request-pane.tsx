@@ -31,8 +31,8 @@ export function ApiErrorNote({ error }: { error: ErrorExplanation }): ReactNode 
   );
 }
 
-function tokensOf({ outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, rewrittenTokens }: RequestColumn): string {
-  if (outputTokens === undefined) return "Not logged";
+function tokensOf({ kind, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, rewrittenTokens }: RequestColumn): string {
+  if (outputTokens === undefined) return kind === "error" ? "None, as it failed" : "Not logged";
   const again = rewrittenTokens ? ` (${whole(rewrittenTokens)} of them for a second time)` : "";
   return `${whole(outputTokens)} output, ${whole(cacheReadTokens)} read from cache, ${whole(cacheWriteTokens)} written to it${again}`;
 }

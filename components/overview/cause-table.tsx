@@ -13,15 +13,6 @@ import { dollars, whole } from "@/lib/model/words";
 import { wasteText } from "@/lib/view/waste-text";
 import { dayName, estimated } from "./figure-words";
 
-const FORMULA: Formula = {
-  expression: "waste = estimated extra output × output price + rewritten cache tokens × (write price − read price)",
-  inputs: [],
-  caveats: [
-    "It adds an estimate to a measured figure, to rank causes. Both are part of what was billed.",
-    "Tokens of a model with no price are counted, and add no dollars. Each session's Cost tab has its own inputs.",
-  ],
-};
-
 const STATUS_OF: Partial<Record<Severity, Status>> = { break: "broken", risk: "at_risk", loss: "reasoning_lost" };
 
 const FIGURES = [
@@ -35,6 +26,22 @@ const FIGURES = [
 ] as const;
 
 const wasteOf = ({ extraOutputUsd, rewriteUsd }: CauseFigures): number => extraOutputUsd + rewriteUsd;
+
+const exact = (usd: number): string => `$${usd.toFixed(4)}`;
+
+function formulaOf(causes: CauseFigures[]): Formula {
+  return {
+    expression: "waste = estimated extra output in dollars + cache rewrites in dollars, each summed over the cause's sessions",
+    inputs: causes.map((row) => ({
+      label: row.label,
+      value: `${exact(row.extraOutputUsd)} + ${exact(row.rewriteUsd)} = ${exact(wasteOf(row))}`,
+    })),
+    caveats: [
+      "It adds an estimate to a measured figure, to rank causes. Both are part of what was billed.",
+      "Tokens of a model with no price are counted, and add no dollars. Each session's Cost tab works out its own part.",
+    ],
+  };
+}
 
 function tableOf(causes: CauseFigures[]): ChartTable {
   const blocks = ["Blocks lost", "Blocks at risk"];
@@ -105,7 +112,7 @@ export function CauseTable({ causes, scope }: { causes: CauseFigures[]; scope: S
     <ChartFrame
       title="Causes, costliest first"
       description="The same edit is one row, however many sessions show it. Waste is estimated extra output plus measured cache rewrites."
-      formula={FORMULA}
+      formula={formulaOf(causes)}
       table={tableOf(causes)}
       rowHref={hrefOf}
       csvName="causes"

@@ -8,7 +8,8 @@ import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP } from "@/components/c
 import { listHref, type ScopeParams } from "@/lib/client/list-params";
 import type { OutputSums } from "@/lib/client/overview";
 import type { Formula } from "@/lib/model/cost-figures";
-import { dollars, excerpt } from "@/lib/model/words";
+import { pluck, sumOf } from "@/lib/model/maps";
+import { dollars, excerpt, whole } from "@/lib/model/words";
 import { estimated } from "./figure-words";
 
 type Row = OutputSums & { name: string; filter: ScopeParams };
@@ -17,16 +18,24 @@ const MAX_BARS = 8;
 const COUNTS = ["Turns", "Output tokens", "Extra tokens (estimate)", "If enforced (estimate)"];
 const [PAID, IF_ENFORCED] = ["var(--color-series-1)", "var(--color-series-2)"];
 
-const FORMULA: Formula = {
-  expression:
-    "Sum over turns of output × p / (1 + p), where p is the increase at that turn's effort for how often its conversation lost thinking",
-  inputs: [],
-  caveats: [
-    "The rates are Anthropic's figures for one coding benchmark, with wide error margins. xhigh has none: it is the mean of high and max.",
-    "“If enforced” is for mismatches that were let through or not checked. Nothing of it was paid yet.",
-    "Each session's Cost tab has its own inputs.",
-  ],
-};
+function formulaOf(rows: Row[]): Formula {
+  const line = (label: string, tokens: number[]): Formula["inputs"][number] => ({
+    label,
+    value: `${tokens.map(whole).join(" + ") || 0} = ${whole(sumOf(tokens, Number))}`,
+  });
+  return {
+    expression: "Each bar is the sum of its sessions' estimates, and the bars add up to the total",
+    inputs: [
+      line("Already paid", pluck(rows, "extraOutputTokens")),
+      line("If enforced", pluck(rows, "extraOutputTokensIfEnforced")),
+    ],
+    caveats: [
+      "A bar leads to its sessions, and each session's Cost tab works out its own estimate.",
+      "The rates are Anthropic's figures for one coding benchmark, with wide error margins. xhigh has none: it is the mean of high and max.",
+      "“If enforced” is for mismatches that were let through or not checked. Nothing of it was paid yet.",
+    ],
+  };
+}
 
 export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: Row[] }): ReactNode {
   const router = useRouter();
@@ -52,7 +61,7 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
       title={title}
       description={rows.length > MAX_BARS && `The ${MAX_BARS} largest. The table has all ${rows.length}.`}
       kind="estimate"
-      formula={FORMULA}
+      formula={formulaOf(rows)}
       table={table}
       rowHref={(index) => hrefOf(rows[index])}
       csvName={`extra-output-by-${by}`}

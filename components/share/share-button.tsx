@@ -40,7 +40,7 @@ function Sharing({ sessionId }: { sessionId: string }): ReactNode {
       {me?.thisMachineOnly && (
         <Notice tone="risk">
           <p className="mb-2">
-            <Prose text={UNREACHABLE[me.mode]} /> Or send a summary or a file at this level:
+            <Prose text={UNREACHABLE[me.mode]} /> Or send this screen as a report file, which opens anywhere:
           </p>
           <ExportActions sessionId={sessionId} level={level} />
         </Notice>

@@ -7,7 +7,10 @@ import { remembered } from "./maps";
 export type Entry = string | number | boolean | null | number[] | Record<string, number>;
 
 export class ValueTable {
-  private readonly positions = new Map<string, number>();
+  private readonly texts: string[] = [];
+  /** By their own value, which spares writing most of them out; lists and objects by their text. */
+  private readonly primitives = new Map<unknown, number>();
+  private readonly composites = new Map<string, number>();
   /** The length of its JSON, and the number of values that were added, repeats included. */
   characters = 0;
   valuesSeen = 0;
@@ -15,23 +18,25 @@ export class ValueTable {
   /** Gives the value's position. Fields that are undefined are left out, as in JSON. */
   add(value: unknown): number {
     this.valuesSeen++;
-    const text = JSON.stringify(this.entryOf(value));
-    return remembered(this.positions, text, () => {
-      this.characters += text.length + 1;
-      return this.positions.size;
-    });
+    if (typeof value !== "object" || value === null)
+      return remembered(this.primitives, value ?? null, () => this.append(JSON.stringify(value ?? null)));
+    const text = Array.isArray(value) ? `[${value.map((member) => this.add(member))}]` : `{${this.fieldsOf(value)}}`;
+    return remembered(this.composites, text, () => this.append(text));
   }
 
   /** One entry a line, so that a person can search it before passing it on. */
   json(): string {
-    return `[\n${[...this.positions.keys()].join(",\n")}\n]`;
+    return `[\n${this.texts.join(",\n")}\n]`;
   }
 
-  private entryOf(value: unknown): unknown {
-    if (typeof value !== "object" || value === null) return value ?? null;
-    if (Array.isArray(value)) return value.map((member) => this.add(member));
+  private fieldsOf(value: object): string[] {
     const fields = Object.entries(value).filter(([, member]) => member !== undefined);
-    return Object.fromEntries(fields.map(([key, member]) => [key, this.add(member)]));
+    return fields.map(([key, member]) => `${JSON.stringify(key)}:${this.add(member)}`);
+  }
+
+  private append(text: string): number {
+    this.characters += text.length + 2;
+    return this.texts.push(text) - 1;
   }
 }
 

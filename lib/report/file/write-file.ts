@@ -27,6 +27,14 @@ async function wholeTranscript(ask: Ask, query: Extract<PaneQuery, { kind: "tran
   return { total, offset: 0, messages };
 }
 
+/** Only the transcript reads the blocks that the API did not name, and over all requests they grow with the square. */
+async function answerFor(ask: Ask, query: PaneQuery, level: ShareLevel): Promise<unknown> {
+  if (query.kind === "transcript") return wholeTranscript(ask, query);
+  if (query.kind !== "request" || levelAllows(level, "transcript")) return ask(query);
+  const detail = await ask(query);
+  return { ...detail, blocks: detail.blocks.filter(({ reported }) => reported) };
+}
+
 interface Wanted {
   ask: Ask;
   answers: Record<string, number>;
@@ -41,7 +49,7 @@ async function addPanes(table: ValueTable, sessions: Wanted[], level: ShareLevel
         signal?.throwIfAborted();
         if (table.characters > MAX_CHARACTERS || table.valuesSeen > MAX_VALUES) return;
         if (!levelAllows(level, query.kind)) continue;
-        answers[answerKey(query)] ??= table.add(await (query.kind === "transcript" ? wholeTranscript(ask, query) : ask(query)));
+        answers[answerKey(query)] ??= table.add(await answerFor(ask, query, level));
       }
     }
   }
