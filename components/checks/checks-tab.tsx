@@ -32,7 +32,8 @@ function Situations(): ReactNode {
 }
 
 export function ChecksTab(): ReactNode {
-  const { account } = useScreenState().session;
+  // A target changes nothing about the account that the log came from.
+  const { account } = useScreenState().logged;
   return (
     <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,5fr)_minmax(0,3fr)]">
       <MigrationChecks />

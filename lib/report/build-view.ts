@@ -56,7 +56,7 @@ export function buildView(examination: Examination, cannotProve: string[], ancho
     title: sessionTitle(examination.conversations),
     status,
     headline:
-      harmHeadline({ findings, conversations, cost: examination.figures }, { titled: true }) ??
+      harmHeadline({ findings, conversations, cost: examination.figures, target: examination.target }, { titled: true }) ??
       quietHeadline(examination, status),
     target: examination.target,
     conversations,

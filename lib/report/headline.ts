@@ -1,12 +1,13 @@
 import type { Examination } from "@/lib/engine";
 import type { FindingView } from "@/lib/engine/types";
-import type { CostTotals } from "@/lib/model/cost-figures";
 import { sumOf } from "@/lib/model/maps";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { about, capitalised, counted, dollars, excerpt, whole } from "@/lib/model/words";
 import type { SessionView } from "./session-view";
 
-function costSentence(cost: CostTotals, harmful: FindingView[]): string | null {
+type Told = Pick<SessionView, "findings" | "conversations" | "cost" | "target">;
+
+function costSentence({ cost, target }: Told, harmful: FindingView[]): string | null {
   const { extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk, turnsWithoutUsage } = cost;
   const rewritten = sumOf(harmful, (finding) => finding.rewrittenTokens);
   const rewriteUsd = sumOf(harmful, (finding) => finding.rewriteUsd ?? 0);
@@ -15,7 +16,7 @@ function costSentence(cost: CostTotals, harmful: FindingView[]): string | null {
     paid > 0 && `about ${about(paid)} extra output tokens (estimate)`,
     atRisk > 0 && `at least ${about(atRisk)} ${paid > 0 ? "more" : "extra output tokens"} if the check were enforced (estimate)`,
     rewritten > 0 &&
-      `${whole(rewritten)}${share} tokens of cache rewrites${rewriteUsd > 0 ? ` (${dollars(rewriteUsd)}, measured)` : ""}`,
+      `${whole(rewritten)}${share} tokens of cache rewrites${rewriteUsd > 0 ? ` (${dollars(rewriteUsd)}${target ? " on the target" : ", measured"})` : ""}`,
   ].filter((part) => part !== false);
   if (parts.length === 0) return turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
   const lacking = turnsWithoutUsage > 0 ? `, without ${counted(turnsWithoutUsage, "turn")} whose usage is not logged` : "";
@@ -70,8 +71,6 @@ function whatHeld(examination: Examination, status: Status): string[] {
   return [`${held} held over ${counted(requests.length, "request")}.`, confirmed];
 }
 
-type Told = Pick<SessionView, "findings" | "conversations" | "cost">;
-
 /** Whose turn the finding's message means, and whether that conversation is stuck. */
 function whose({ conversationIndex, stuck }: FindingView, { conversations }: Told, titled: boolean): string {
   if (conversations.length < 2) return stuck ? "The session is stuck on a 400." : "";
@@ -96,5 +95,5 @@ export function harmHeadline(told: Told, { titled }: { titled: boolean }): strin
     elsewhere > 0 && `The same cause shows in ${counted(elsewhere, "other conversation")}.`,
     causes > 0 && `There ${causes === 1 ? "is" : "are"} ${counted(causes, "more cause")}.`,
   ];
-  return [opening.filter(Boolean).join(" "), costSentence(told.cost, harmful)].filter((sentence) => sentence !== null);
+  return [opening.filter(Boolean).join(" "), costSentence(told, harmful)].filter((sentence) => sentence !== null);
 }

@@ -78,7 +78,7 @@ export function limitedView(view: SessionView, level: LimitedLevel, models: Mode
   return {
     ...pick(view, "status", "cannotProve", "checks", "targets"),
     title: `A session of ${counted(turns, "turn")}`,
-    headline: harmHeadline({ findings, conversations, cost: view.cost }, { titled: false }) ?? view.headline,
+    headline: harmHeadline({ findings, conversations, cost: view.cost, target: view.target }, { titled: false }) ?? view.headline,
     requests: view.requests.map((request) => limitedColumn(request, mask)),
     target: mask(view.target),
     conversations,

@@ -107,6 +107,8 @@ test("the headline says where its cost is only a part", async () => {
     .turn({ usage: undefined });
   const [, cost] = (await judge(agent)).view.headline;
   expect(cost).toMatch(/1,200 of the 2,200 tokens of cache rewrites .*, without 1 turn whose usage is not logged\.$/);
+  expect(cost).toContain(", measured)");
+  expect((await judge(agent, "claude-fable-5-2")).view.headline[1]).toContain(" on the target)");
 });
 
 test("no sentence of a finding begins with a number right after one", async () => {
