@@ -63,7 +63,8 @@ export async function viewing() {
       times.push(
         await msOf(async () => {
           await page.goto(`${server.url}/sessions/${id}?fold=off&request=2`, { waitUntil: "commit" });
-          await page.getByRole("application").press("ArrowRight");
+          // The timeline is in the first HTML, and takes the focus once it can take a key.
+          await page.locator("[role=application]:focus").press("ArrowRight");
           await selection.filter({ hasText: /turn 3\b/i }).waitFor();
         }),
       );
