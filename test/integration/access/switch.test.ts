@@ -23,8 +23,16 @@ test("local sessions are there after the switch, a forgotten flag opens nothing,
   expect((await team.send("GET", `/api/sessions/${id}`, member)).body.title).toBe("from before");
   await team.server.stop();
 
-  expect((await runCommand(["admin", "remove", "member@example.com"], database.env)).code).toBe(0);
-  const [link] = /http\S+/.exec((await runCommand(["admin", "reset-password", "admin@example.com"], database.env)).stdout);
+  const admin = async (...args: string[]) => {
+    const { code, stdout } = await runCommand(["admin", ...args], database.env);
+    expect(code).toBe(0);
+    return stdout;
+  };
+  expect(await admin("set-role", "member@example.com", "member")).toContain("API tokens keep working");
+  expect(await admin("remove", "member@example.com")).toContain("API tokens and share links end");
+  const reset = await admin("reset-password", "admin@example.com");
+  expect(reset).toContain("Their password and sign-ins end");
+  const [link] = /http\S+/.exec(reset);
 
   const forgetful = await startServer({ database });
   onTestFinished(() => forgetful.stop());
