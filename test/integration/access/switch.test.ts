@@ -19,7 +19,7 @@ test("local sessions are there after the switch, a forgotten flag opens nothing,
   await local.stop();
 
   const team = await startTeam({ database });
-  const member = await team.add("member@example.com");
+  const member = await team.add("member@example.com", "admin");
   expect((await team.send("GET", `/api/sessions/${id}`, member)).body.title).toBe("from before");
   await team.server.stop();
 
