@@ -1,20 +1,15 @@
+import { isSynthetic } from "@/lib/model/log";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
 import { quietHeadline } from "@/lib/report/headline";
 import type { Report } from "@/lib/report/json-report";
 import { costLines } from "./cost-lines";
-import { type Findings, findingParagraphs } from "./finding-lines";
-import type { GateVerdict } from "./gate";
+import { findingParagraphs } from "./finding-lines";
+import type { Outcome } from "./outcome";
 import { problemLine } from "./read-paths";
 import { safeLine } from "./terminal";
 
 /** What `check` prints for a person. */
-
-interface Outcome extends Findings {
-  /** The report without the target, where there is one. */
-  asLogged: Report | undefined;
-  verdict: GateVerdict;
-}
 
 const MAX_PROBLEMS = 20;
 
@@ -29,30 +24,41 @@ function blockLines({ requests }: Report): string[] {
   );
 }
 
-function limitLines({ log, report: { account, situations, status } }: Outcome): string[] {
+/** It limits an all-clear, and adds nothing to a fault. */
+export function worthTesting({ situations, status }: Report): string[] {
   const missing = situations.flatMap(({ covered, label }) => (covered ? [] : label.replace(/ \(.*/, "").toLowerCase()));
+  return missing.length > 0 && status === "healthy" ? [`Worth testing, and not in this log: ${missing.join("; ")}.`] : [];
+}
+
+function limitLines({ log, report: { account } }: Outcome): string[] {
   const cannotProve = [...new Set(log.sources.flatMap((source) => source.cannotProve))].map((limit) => `  - ${limit}`);
   return [
     ...(account.enforcement === "unknown" ? [] : [account.explanation]),
     ...(cannotProve.length > 0 ? ["What this log cannot prove:", ...cannotProve] : []),
-    // It limits an all-clear, and adds nothing to a fault.
-    ...(missing.length > 0 && status === "healthy" ? [`Worth testing, and not in this log: ${missing.join("; ")}.`] : []),
   ];
 }
 
-export function checkText(outcome: Outcome): string {
-  const { log, examination, report, verdict } = outcome;
+export function paragraphText(paragraphs: string[][]): string {
+  return paragraphs
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.map(safeLine).join("\n"))
+    .join("\n\n");
+}
+
+export function checkText(outcome: Outcome, ...closing: string[][]): string {
+  const { log, examination, report } = outcome;
   const { status, target, problems } = report;
   const size = `${counted(log.requests.length, "request")} in ${counted(report.conversations.length, "conversation")}`;
   const quiet = status === "healthy" || status === "unknown" || status === "untested";
-  const paragraphs = [
+  return paragraphText([
     [
       `${STATUS_LABELS[status].toUpperCase()}  ${size}${target ? `, as if ${target} had served them on a new account` : ""}`,
       ...(quiet ? quietHeadline(examination, status) : []),
     ],
     ...findingParagraphs(outcome),
     blockLines(report),
-    costLines(report, outcome.asLogged),
+    // Nothing was billed, and the counts are made up.
+    log.requests.every(isSynthetic) ? [] : costLines(report, outcome.asLogged),
     limitLines(outcome),
     problems.length > 0
       ? [
@@ -60,10 +66,6 @@ export function checkText(outcome: Outcome): string {
           ...problems.slice(0, MAX_PROBLEMS).map((problem) => `  ${problemLine(problem)}`),
         ]
       : [],
-    [verdict.sentence],
-  ];
-  return paragraphs
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.map(safeLine).join("\n"))
-    .join("\n\n");
+    ...closing,
+  ]);
 }

@@ -1,21 +1,15 @@
-import { compareEdit, type DescribedFinding, describeFindings, type Examination } from "@/lib/engine";
-import type { Cause, Fix } from "@/lib/engine/types";
-import type { ImportedLog } from "@/lib/model/log";
+import { compareEdit, type DescribedFinding, describeFindings } from "@/lib/engine";
+import type { Fix } from "@/lib/engine/types";
+import { isSynthetic } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
 import { counted, excerpt } from "@/lib/model/words";
-import type { Report, ReportedFinding } from "@/lib/report/json-report";
+import type { ReportedFinding } from "@/lib/report/json-report";
 import { costOf } from "./cost-lines";
 import { diffLines } from "./diff-lines";
+import type { Outcome } from "./outcome";
 import { field } from "./terminal";
 
 /** What `check` prints of the findings. */
-
-export interface Findings {
-  log: ImportedLog;
-  examination: Examination;
-  report: Report;
-  allow: Cause[];
-}
 
 const MAX_FINDINGS = 40;
 
@@ -31,9 +25,9 @@ function findingLines(
   { occurrence, finding }: DescribedFinding,
   reported: ReportedFinding,
   others: number,
-  findings: Findings,
+  outcome: Outcome,
 ): string[] {
-  const { log, examination, allow } = findings;
+  const { log, examination, allow } = outcome;
   const { severity, cause, message, path, firstRequest, fix } = reported;
   const line = log.placements.find(({ file, index }) => file === firstRequest.file && index === firstRequest.index)?.line;
   const place = `${firstRequest.file}${line ? `:${line}` : ""}, request ${firstRequest.index}${path ? `, ${path}` : ""}`;
@@ -48,19 +42,19 @@ function findingLines(
     ...(others > 0 ? [field("also", `in ${counted(others, "other conversation")}`)] : []),
     ...diffLines(shown.filter((change) => change.cause === cause)),
     ...(message.includes(error) ? [] : [field("error", error)]),
-    ...(cost.length > 0 ? [field("cost", cost.join("; "))] : []),
+    ...(cost.length > 0 && !isSynthetic(occurrence.exchange.logged) ? [field("cost", cost.join("; "))] : []),
     ...(fix && (severity !== "note" || cost.length > 0) ? fixLines(fix) : []),
   ];
 }
 
 /** The same edit in many conversations is printed once, and so is text that several fixes share. */
-export function findingParagraphs(findings: Findings): string[][] {
-  const { examination, report } = findings;
+export function findingParagraphs(outcome: Outcome): string[][] {
+  const { examination, report } = outcome;
   const described = describeFindings(examination).map((entry, index) => ({ ...entry, reported: report.findings[index] }));
   const groups = [...groupBy(described, ({ view, kind }) => `${view.severity} ${view.cause} ${kind}`).values()];
   const paragraphs = groups
     .slice(0, MAX_FINDINGS)
-    .map(([first, ...others]) => (first?.reported ? findingLines(first, first.reported, others.length, findings) : []));
+    .map(([first, ...others]) => (first?.reported ? findingLines(first, first.reported, others.length, outcome) : []));
   const fixes = report.findings.flatMap(({ severity, fix }) => (severity === "note" ? [] : (fix ?? [])));
   const standing = [...fixes.map(({ rescue }) => rescue), ...fixes.map(({ rollout }) => rollout)].flatMap((text) => text ?? []);
   return [

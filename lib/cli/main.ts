@@ -7,6 +7,7 @@ import { registerCompare } from "./compare";
 import { registerRecord } from "./record";
 import { registerRepair } from "./repair";
 import { registerServe } from "./serve";
+import { registerTest } from "./test";
 import { registerUpload } from "./upload";
 
 /** Exit status 1 is kept for a log with a break, so that scripts can tell it from a wrong call or a failure. */
@@ -17,6 +18,7 @@ const program = new Command("prefixscope").description(manifest.description).ver
 registerServe(program);
 registerAdmin(program);
 registerCheck(program);
+registerTest(program);
 registerCompare(program);
 registerRepair(program);
 registerUpload(program);

@@ -16,7 +16,7 @@ export interface RawResponse {
 }
 
 /** A request as a format finds it. What is left out is taken from the URL, the headers and the body. */
-export interface Call extends Partial<Pick<LoggedRequest, "url" | "model" | "startedAt" | "sessionHint" | "unlogged">> {
+export interface Call extends Partial<Pick<LoggedRequest, "url" | "model" | "startedAt" | "sessionHint" | "tags" | "unlogged">> {
   format: string;
   body: JsonNode;
   headers?: Headers | null;

@@ -1,8 +1,9 @@
-import type { LoggedRequest } from "@/lib/model/log";
+import { isSynthetic, type LoggedRequest } from "@/lib/model/log";
 import { counted, whole } from "@/lib/model/words";
 import { FORMATS } from "./formats/registry";
 
 const GAPS: [applies: (request: LoggedRequest) => boolean, gap: string, consequence: string][] = [
+  [isSynthetic, "A simulator wrote synthetic replies", "token counts and costs are made up, and no report is the real API's"],
   [
     ({ response }) => response === null || (response.body === null && response.status < 400),
     "No reply is logged",

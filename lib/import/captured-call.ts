@@ -8,12 +8,12 @@ import { readHttpCall } from "./formats/http-call";
 import { jsonl } from "./formats/jsonl";
 import { importedLog } from "./imported-log";
 
-export type CapturedCall = Omit<HttpCall, "format">;
+export type CapturedCall = Omit<HttpCall, "format"> & Partial<Pick<HttpCall, "format">>;
 
 /** Reads an exchange from the wire as one from a file, so that the same code drops its credentials. Other traffic gives no request. */
 export function readCapturedCall(call: CapturedCall, limits: Limits): ImportedLog {
   const collector = new Collector({ limits, cache: null }, new Budget(limits));
   const where = { source: collector.open("capture"), line: null };
-  readHttpCall(where, { ...call, format: jsonl.id }, { collector, batches: new BatchJoin(collector) });
+  readHttpCall(where, { format: jsonl.id, ...call }, { collector, batches: new BatchJoin(collector) });
   return importedLog(collector);
 }

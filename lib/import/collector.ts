@@ -44,7 +44,7 @@ export class Collector {
   request({ source, line }: SourceLine, call: Call): Draft {
     const draft = draftOf(call, { file: source.name, index: source.drafts.length, line }, this.writer, this.json);
     this.budget.hold(
-      DRAFT_BYTES + JSON.stringify([draft.url, draft.model, draft.sessionHint, draft.headers, draft.betas]).length,
+      DRAFT_BYTES + JSON.stringify([draft.url, draft.model, draft.sessionHint, draft.tags, draft.headers, draft.betas]).length,
     );
     source.drafts.push(draft);
     this.requestCount++;

@@ -65,6 +65,7 @@ export function draftOf(call: Call, place: Place, writer: ContentWriter, json: J
     endpoint: call.endpoint ?? (route.kind === "count_tokens" ? "count_tokens" : "messages"),
     startedAt: call.startedAt ?? null,
     sessionHint: label(session),
+    ...(call.tags?.length && { tags: call.tags }),
     url: label(call.url && cleanUrl(call.url)),
     model: label(body.get("model").string() || (route.model ?? call.model)),
     headers: headers && keptHeaders(headers),

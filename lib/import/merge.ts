@@ -108,10 +108,10 @@ export function mergeDrafts(drafts: Draft[], content: ContentStore): { requests:
   const requests = new Map<Hash, LoggedRequest>();
   const placements = seen.map((sighting) => {
     const { key, witness } = callOf.get(sighting) ?? calls.of(sighting);
-    const { place } = sighting.request;
+    const { place, tags } = sighting.request;
     const request = remembered(requests, key, () => ({ ...sighting.request, key, response: witness.request.response }));
     if (place.file !== request.place.file) request.alsoIn = [...new Set(request.alsoIn).add(place.file)].slice(0, WEIGHED);
-    return { ...place, key };
+    return { ...place, key, ...(tags && { tags }) };
   });
   return { requests: [...requests.values()], placements };
 }

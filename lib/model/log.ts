@@ -10,6 +10,7 @@ export interface Place {
 /** One sighting of a request in an import. A request that two files hold has two. */
 export interface Placement extends Place {
   key: Hash;
+  tags?: string[];
 }
 
 export interface LoggedResponse {
@@ -44,6 +45,8 @@ export interface LoggedRequest {
   startedAt: number | null;
   /** The session id that the log gives it. */
   sessionHint: string | null;
+  /** What the log asks its session to be tagged with. A store keeps tags on the session alone. */
+  tags?: string[];
   /** Without query and user info. */
   url: string | null;
   /** As spelled in the body or, on Bedrock and Vertex, in the URL. */
@@ -61,6 +64,11 @@ export interface LoggedRequest {
   unlogged: ("system" | "tools" | "messages")[];
   response: LoggedResponse | null;
 }
+
+/** The format of the lines that `prefixscope test` writes. */
+export const SYNTHETIC_FORMAT = "synthetic";
+
+export const isSynthetic = ({ format }: LoggedRequest): boolean => format === SYNTHETIC_FORMAT;
 
 /** What the engine reads: distinct requests in order of arrival, and their content. */
 export interface Log {

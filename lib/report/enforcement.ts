@@ -1,4 +1,5 @@
 import type { Examination } from "@/lib/engine";
+import { isSynthetic } from "@/lib/model/log";
 import type { AccountInsight } from "./session-view";
 
 const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
@@ -13,6 +14,8 @@ const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
 };
 
 export function enforcementOf({ requests, timeline, target }: Examination): AccountInsight {
+  if (requests.some(({ exchange }) => isSynthetic(exchange.logged)))
+    return { enforcement: "unknown", explanation: "A simulator answered, so the log shows nothing about your account." };
   const enforced = requests.some(
     ({ exchange: { error, mismatchBehavior, rules } }) =>
       error?.kind === "prefix_mismatch" && mismatchBehavior === null && rules.check === "newer_accounts",

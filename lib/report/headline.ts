@@ -1,5 +1,6 @@
 import type { Examination } from "@/lib/engine";
 import type { FindingView } from "@/lib/engine/types";
+import { isSynthetic } from "@/lib/model/log";
 import { sumOf } from "@/lib/model/maps";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { about, capitalised, counted, dollars, excerpt, whole } from "@/lib/model/words";
@@ -64,8 +65,9 @@ function whatHeld(examination: Examination, status: Status): string[] {
   }
   const held =
     replayed.length === 1 ? "The one replayed thinking block" : `All ${counted(replayed.length, "replayed thinking block")}`;
-  const confirmed =
-    timeline.agreement.agreed > 0
+  const confirmed = requests.some(({ exchange }) => isSynthetic(exchange.logged))
+    ? "That is against a simulator, not the real API."
+    : timeline.agreement.agreed > 0
       ? "The API's reports agree."
       : "That is predicted from the log: the API's answers neither confirm nor deny it.";
   return [`${held} held over ${counted(requests.length, "request")}.`, confirmed];

@@ -3,7 +3,8 @@ import { BETAS } from "@/lib/model/betas";
 import { asObject, type JsonObject } from "@/lib/model/json";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import type { Effort } from "@/lib/model/vocabulary";
-import { type Script, SimulatedApi, type Transformation } from "@/lib/simulator/simulated-api";
+import { seededRandom } from "@/lib/simulator/random";
+import { SimulatedApi, type Writer } from "@/lib/simulator/simulated-api";
 import type { Sample } from "./catalogue";
 import type { SampleBlock, SampleMessage, SampleRequest } from "./messages";
 import { type Step, stepsOf } from "./steps";
@@ -15,11 +16,6 @@ const RETHINKING = 1.8;
 const MS_PER_OUTPUT_TOKEN = 14;
 const API_URL = "https://api.anthropic.com/v1/messages";
 const HEADERS = { "anthropic-version": "2023-06-01", "anthropic-beta": BETAS.bindingControls };
-
-function seededRandom(seed: string): () => number {
-  let draws = 0;
-  return () => hash("sha256", `${seed}.${draws++}`, "buffer").readUInt32BE() / 2 ** 32;
-}
 
 function replyContent({ thought, text, calls }: Step, id: string): JsonObject[] {
   return [
@@ -55,7 +51,7 @@ export function* sampleLines(sample: Sample): Generator<string> {
     const work = seededRandom(chore.symbol);
     for (const step of stepsOf(chore, work)) {
       const id = `synthetic_${hash("sha256", `${sample.id}.${history.length}`).slice(0, 14)}`;
-      const write = (lost: Transformation[]): Script => {
+      const write: Writer = ({ lost }) => {
         const droppedBefore = dropped.size;
         for (const { type, path } of lost) if (type === "thinking_dropped") dropped.add(path);
         const depth = step.depth * (0.6 + 0.8 * work()) + (dropped.size > droppedBefore ? RETHINKING : 0);

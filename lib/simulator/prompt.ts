@@ -1,34 +1,83 @@
-import { blocksOf } from "@/lib/model/blocks";
-import { canonical, canonicalBlocks, canonicalTool, isBlankText } from "@/lib/model/canonical";
+import { blocksOf, objectsIn } from "@/lib/model/blocks";
+import { canonical, canonicalBlocks, canonicalTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
 import { hashOf } from "@/lib/model/content-store";
 import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import type { PromptPoint } from "./prompt-cache";
 
-export const tokensOf = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 3);
+export const CHARACTERS_PER_TOKEN = 3;
+
+export const tokensOf = (value: unknown): number => Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN);
+
+/** Digests of all that a thinking block is signed against. */
+export interface Prefix {
+  system: string;
+  tools: string;
+  messages: string;
+}
+
+const CLEARED = "[cleared]";
 
 /** One request, read from its start as the API reads it. */
 export class Prompt {
-  /** Of all that a thinking block at this point is signed against. */
-  prefix = "";
+  /** The messages so far: as sent and, after a signed summary, also as the messages that it stands for. */
+  histories = [""];
   lastInChain: string | null = null;
-  readonly points: PromptPoint[] = [];
+  points: PromptPoint[] = [];
+  private readonly setup: Omit<Prefix, "messages">;
+  private readonly setupPoints: PromptPoint[];
+  private readonly deferred: Map<unknown, Json>;
 
+  /** The results of the `cleared` calls are signed as they were sent, but the model does not read them. */
   constructor(
     private readonly model: string,
     { system, tools }: JsonObject,
+    private readonly cleared: ReadonlySet<unknown> = new Set(),
   ) {
-    const [visible, blocks] = [asArray(tools).filter((tool) => !asObject(tool).defer_loading), blocksOf(system)];
+    const declared = asArray(tools).map(asObject);
+    const visible = declared.filter((tool) => !tool.defer_loading);
+    const blocks = blocksOf(system).filter((block, index) => index > 0 || !isAttributionBlock(block));
     const definitions = visible.map((tool) => JSON.stringify(canonicalTool(tool)));
-    this.prefix = hashOf(JSON.stringify([definitions.toSorted(), canonicalBlocks(system)]));
+    this.deferred = new Map(declared.filter((tool) => tool.defer_loading).map((tool) => [tool.name, canonicalTool(tool)]));
+    this.setup = { system: hashOf(JSON.stringify(canonicalBlocks(blocks))), tools: hashOf(definitions.toSorted().join()) };
     // The order of the tools matters to the cache alone.
     this.feed(definitions.join(), tokensOf(visible), visible.at(-1));
-    this.feed(this.prefix, tokensOf(blocks.map((block) => asObject(block).text).join("")), blocks.at(-1));
+    this.feed(this.setup.system, tokensOf(blocks.map((block) => asObject(block).text).join("")), blocks.at(-1));
+    this.setupPoints = [...this.points];
   }
 
-  add(role: Json | undefined, content: Json): void {
-    if (isBlankText(content)) return;
-    this.prefix = hashOf(`${this.prefix}${role}${JSON.stringify(canonical(content))}`);
-    this.feed(this.prefix, tokensOf(content), content);
+  get prefix(): Prefix {
+    return { ...this.setup, messages: this.histories[0] ?? "" };
+  }
+
+  get tokens(): number {
+    return this.points.at(-1)?.tokens ?? 0;
+  }
+
+  /** The first part that is no longer as it was. */
+  differenceFrom(then: Prefix): keyof Prefix | null {
+    if (then.system !== this.setup.system) return "system";
+    if (then.tools !== this.setup.tools) return "tools";
+    return this.histories.includes(then.messages) ? null : "messages";
+  }
+
+  add(role: Json | undefined, block: JsonObject): void {
+    if (isBlankText(block)) return;
+    // A deferred tool counts from where something names it.
+    const references = this.deferred.size > 0 ? objectsIn(block).filter(({ type }) => type === "tool_reference") : [];
+    const named = references.flatMap(({ name, tool_name }) => this.deferred.get(name ?? tool_name) ?? []);
+    const identity = hashOf(JSON.stringify([role, canonical(block), named]));
+    this.histories = this.histories.map((history) => hashOf(history + identity));
+    if (this.cleared.has(block.tool_use_id)) this.feed(CLEARED, tokensOf(CLEARED), block);
+    else this.feed(identity, tokensOf(block), block);
+  }
+
+  /** Messages count from a summary on, and the chain starts again. */
+  restartAt(summary: JsonObject, standsFor: string[] = []): void {
+    this.histories = [""];
+    this.lastInChain = null;
+    this.points = [...this.setupPoints];
+    this.add("assistant", summary);
+    this.histories.push(...standsFor);
   }
 
   feed(identity: string, tokens: number, sent?: Json): void {

@@ -1,10 +1,14 @@
-import { hash } from "node:crypto";
 import { BETAS, opens } from "@/lib/model/betas";
-import { blockPath, blocksOf, isThinking } from "@/lib/model/blocks";
-import { asArray, asObject, asString, type JsonObject } from "@/lib/model/json";
-import { canRead, type ModelTable, plainModelId, rulesOf, runsCheck } from "@/lib/model/models";
+import { isThinking } from "@/lib/model/blocks";
+import { asArray, asObject, isObject, type JsonObject } from "@/lib/model/json";
+import { type ModelTable, plainModelId, rulesOf } from "@/lib/model/models";
+import { callsToClear, dueCompaction, editOf, summaryOf } from "./context-edits";
+import { checkMessages } from "./message-faults";
 import { Prompt, tokensOf } from "./prompt";
 import { PromptCache } from "./prompt-cache";
+import { type ApiResponse, Refusal, unlessRefused } from "./refusal";
+import { checkSettings } from "./setting-faults";
+import { type Account, type Asked, Signatures, type Transformation } from "./signatures";
 
 /** What the model says. The API signs the thinking blocks that come without a signature. */
 export interface Script {
@@ -13,108 +17,138 @@ export interface Script {
   thinkingTokens: number;
 }
 
-export type Transformation = { type: "thinking_dropped" | "thinking_mismatch_allowed"; path: string; reason: string };
+/** Called only for a request that is accepted. A `silent` reply is a summary or a warm-up, of which only the id is used. */
+export type Writer = (turn: Asked & { lost: Transformation[]; silent: boolean }) => Script;
 
-type Response = { status: 200 | 400; body: JsonObject };
+export interface ApiCall {
+  body: JsonObject;
+  betas: string[];
+  at: number;
+}
 
-const INVALID = "Invalid `signature` in `thinking` block";
-const BOUND = `${INVALID}. The block is bound to a different conversation. Remove the block, or set \`thinking.block_binding.prefix_mismatch_behavior\` to "drop_block".`;
+interface Reading extends Asked {
+  prompt: Prompt;
+  lost: Transformation[];
+  /** What context editing did, in the API's words. */
+  edits: JsonObject[];
+}
 
-const refusal = (message: string): Response => ({
-  status: 400,
-  body: { type: "error", error: { type: "invalid_request_error", message } },
-});
+const CONTEXT_WINDOW = 1_000_000;
+const FRAMING_TOKENS = 3;
+const NO_INPUT = { input_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 };
 
 /**
- * Plays the Messages API: it signs and checks thinking, keeps threads and counts tokens against a prompt cache. With the
- * engine it shares equality and the model table, and none of the reasoning.
+ * Plays the Messages API: it refuses what the API refuses, signs and checks thinking, keeps threads, compacts and counts tokens
+ * against a prompt cache. With the engine it shares equality and the model table, and none of the reasoning.
  */
 export class SimulatedApi {
-  private readonly signed = new Map<unknown, { model: string; prefix: string; predecessor: string | null; tokens: number }>();
+  private readonly signatures: Signatures;
   private readonly threads = new Map<unknown, JsonObject>();
   private readonly cache = new PromptCache();
 
   /** An old account lets a mismatch through on the models that may. */
   constructor(
     private readonly models: ModelTable,
-    private readonly account: "new" | "old" = "new",
-  ) {}
-
-  /** `write` is called only for a request that is accepted, with what became of its blocks. */
-  respond(
-    { body: sent, betas, at }: { body: JsonObject; betas: string[]; at: number },
-    write: (lost: Transformation[]) => Script,
-  ): Response {
-    const earlier = this.threads.get(asObject(sent.thread).previous_message_id);
-    const messages = [...asArray(earlier?.messages), ...asArray(sent.messages)];
-    const body = { ...earlier, ...sent, messages };
-    const model = plainModelId(this.models, String(sent.model));
-    const prompt = new Prompt(model, body);
-    const lost = this.check(body, model, prompt);
-    if (typeof lost === "string") return refusal(lost);
-
-    const end = prompt.points.at(-1);
-    if (end && sent.cache_control) end.marked = true;
-    const { read, written, uncached } = this.cache.use(prompt.points, at);
-    const script = write(lost);
-    const content = this.sign(script, model, prompt);
-    const id = `msg_${script.id}`;
-    if (sent.thread) this.threads.set(id, { ...body, messages: [...messages, { role: "assistant", content }] });
-    const usage = {
-      input_tokens: 3 + uncached,
-      cache_creation_input_tokens: written,
-      cache_read_input_tokens: read,
-      output_tokens: script.thinkingTokens + tokensOf(content.filter((block) => !isThinking(block))),
-      output_tokens_details: { thinking_tokens: script.thinkingTokens },
-    };
-    const stop_reason = content.some(({ type }) => type === "tool_use") ? "tool_use" : "end_turn";
-    const reply = { id, type: "message", role: "assistant", model: sent.model, content, stop_reason, usage };
-    return { status: 200, body: opens(betas, BETAS.bindingControls) ? { ...reply, input_transformations: lost } : reply };
+    account: Account = "new",
+  ) {
+    this.signatures = new Signatures(models, account);
   }
 
-  /** Reads the messages into the prompt. Gives the blocks that did not hold, or the message of a 400. */
-  private check({ messages, thinking }: JsonObject, model: string, prompt: Prompt): Transformation[] | string {
-    const rules = rulesOf(this.models, model);
-    const letsThrough = this.account === "old" && rules.check === "newer_accounts";
-    const onMismatch = asObject(asObject(thinking).block_binding).prefix_mismatch_behavior ?? (letsThrough ? "flag" : "error");
-    const lost: Transformation[] = [];
-    for (const [messageIndex, message] of asArray(messages).map(asObject).entries()) {
-      for (const [blockIndex, block] of (message.role === "system" ? [message] : blocksOf(message.content)).entries()) {
-        if (!isThinking(block)) {
-          prompt.add(message.role, block);
-          continue;
-        }
-        const path = blockPath(messageIndex, blockIndex);
-        const signature = String(asObject(block).signature ?? asObject(block).data);
-        const then = this.signed.get(signature);
-        if (!then) return `${path}: ${INVALID}`;
-        const readable = canRead(this.models, model, then.model);
-        const holds = then.prefix === prompt.prefix && (prompt.lastInChain === null || prompt.lastInChain === then.predecessor);
-        const fails = readable && !holds && runsCheck(rules) && runsCheck(rulesOf(this.models, then.model));
-        if (fails && onMismatch === "error") return `${path}: ${BOUND}`;
-        const leaves = fails && onMismatch !== "flag";
-        const type = leaves || !readable ? "thinking_dropped" : "thinking_mismatch_allowed";
-        if (fails || !readable)
-          lost.push({ type, path, reason: readable ? "prefix_binding_mismatch" : "model_binding_mismatch" });
-        if (!leaves) prompt.lastInChain = signature;
-        if (readable && !leaves) prompt.feed(signature, then.tokens);
+  respond(call: ApiCall, write: Writer): ApiResponse {
+    return unlessRefused(() => {
+      if (typeof call.body.max_tokens !== "number") throw new Refusal("max_tokens: Field required");
+      const reading = this.read(call);
+      const { body, prompt, lost, edits } = reading;
+      if (prompt.tokens > CONTEXT_WINDOW)
+        throw new Refusal(`prompt is too long: ${prompt.tokens} tokens > ${CONTEXT_WINDOW} maximum`);
+      const reply = this.reply(reading, call.at, write);
+      if (body.thread) {
+        const messages = [...asArray(body.messages), { role: "assistant", content: reply.content }];
+        this.threads.set(reply.id, { system: body.system, tools: body.tools, messages });
       }
-    }
-    return lost;
-  }
-
-  private sign({ id, content, thinkingTokens }: Script, model: string, prompt: Prompt): JsonObject[] {
-    const tokens = Math.round(thinkingTokens / content.filter(isThinking).length);
-    return content.map((block, index) => {
-      if (!isThinking(block)) {
-        prompt.add("assistant", block);
-        return block;
-      }
-      const field = block.type === "thinking" ? "signature" : "data";
-      const signature = asString(block[field]) ?? `synthetic${hash("sha512", index > 0 ? `${id}.${index}` : id, "base64")}`;
-      this.signed.set(signature, { model, prefix: prompt.prefix, predecessor: prompt.lastInChain, tokens });
-      prompt.lastInChain = signature;
-      return { ...block, [field]: signature };
+      return {
+        ...reply,
+        ...(isObject(body.context_management) && { context_management: { applied_edits: edits } }),
+        ...(opens(call.betas, BETAS.bindingControls) && { input_transformations: lost }),
+      };
     });
+  }
+
+  /** A count runs the same checks as a turn. */
+  countTokens({ body: { compaction, ...body }, ...call }: ApiCall): ApiResponse {
+    return unlessRefused(() => ({ input_tokens: FRAMING_TOKENS + this.read({ ...call, body }).prompt.tokens }));
+  }
+
+  private read({ body: sent, betas }: ApiCall): Reading {
+    if (typeof sent.model !== "string") throw new Refusal("model: Field required");
+    if (!Array.isArray(sent.messages)) throw new Refusal("messages: Field required");
+    const model = plainModelId(this.models, sent.model);
+    const body = this.withThread(sent);
+    checkSettings(body, betas, rulesOf(this.models, model));
+    checkMessages(body);
+    const asked = { body, betas, model };
+    const whole = new Prompt(model, body);
+    const lost = this.signatures.check(asked, whole);
+    const cleared = callsToClear(body, whole.tokens);
+    if (cleared.size === 0) return { ...asked, prompt: whole, lost, edits: [] };
+
+    const prompt = new Prompt(model, body, cleared);
+    this.signatures.check(asked, prompt);
+    const type = editOf(body, "clear_tool_uses_")?.type;
+    const edit = { type, cleared_tool_uses: cleared.size, cleared_input_tokens: whole.tokens - prompt.tokens };
+    return { ...asked, prompt, lost, edits: [edit] };
+  }
+
+  private withThread(sent: JsonObject): JsonObject {
+    const { type, previous_message_id: id } = asObject(sent.thread);
+    if (type !== "continue") return sent;
+    const earlier = this.threads.get(id);
+    if (!earlier) throw new Refusal("No thread holds that message.", { status: 404, code: "thread_not_found" });
+    return { ...sent, ...earlier, messages: [...asArray(earlier.messages), ...asArray(sent.messages)] };
+  }
+
+  private reply(reading: Reading, at: number, write: Writer): JsonObject {
+    const { body, model, prompt } = reading;
+    const onDemand = isObject(body.compaction);
+    const atThreshold = dueCompaction(body, prompt.tokens);
+    const pauses = onDemand || atThreshold?.pause_after_compaction === true;
+    const silent = pauses || body.max_tokens === 0;
+    const script = write({ ...reading, silent });
+    const head = { id: `msg_${script.id}`, type: "message", role: "assistant", model: body.model };
+    const summaries: JsonObject[] = [];
+    const iterations: JsonObject[] = [];
+    if (onDemand || atThreshold) {
+      const summary = summaryOf(body, prompt.tokens);
+      summaries.push(onDemand ? this.signatures.signSummary(script.id, summary, reading, prompt) : summary);
+      iterations.push({ type: "compaction", ...this.inputUsage(reading, at), output_tokens: tokensOf(summary) });
+      prompt.restartAt(summary);
+    }
+    if (pauses)
+      return { ...head, content: summaries, stop_reason: "compaction", usage: { ...NO_INPUT, output_tokens: 0, iterations } };
+
+    const input = this.inputUsage(reading, at);
+    if (silent) return { ...head, content: [], stop_reason: "max_tokens", usage: { ...input, output_tokens: 0 } };
+    const { id, thinkingTokens } = script;
+    const content = this.signatures.sign(id, script.content, thinkingTokens, model, prompt);
+    const used = { ...input, output_tokens: thinkingTokens + tokensOf(content.filter((block) => !isThinking(block))) };
+    return {
+      ...head,
+      content: [...summaries, ...content],
+      stop_reason: content.some(({ type }) => type === "tool_use") ? "tool_use" : "end_turn",
+      usage: {
+        ...used,
+        output_tokens_details: { thinking_tokens: thinkingTokens },
+        ...(atThreshold && { iterations: [...iterations, { type: "message", ...used }] }),
+      },
+    };
+  }
+
+  private inputUsage({ body, prompt }: Reading, at: number): typeof NO_INPUT {
+    const marksEnd = isObject(body.cache_control);
+    const points = prompt.points.map((point) =>
+      marksEnd && point === prompt.points.at(-1) ? { ...point, marked: true } : point,
+    );
+    const { read, written, uncached } = this.cache.use(points, at);
+    return { input_tokens: FRAMING_TOKENS + uncached, cache_creation_input_tokens: written, cache_read_input_tokens: read };
   }
 }

@@ -57,12 +57,18 @@ export class Dashboard {
   constructor(
     private readonly url: URL,
     private readonly tags: string[] = [],
+    /** Standard output is taken, so the links go to standard error. */
+    private readonly quiet = false,
   ) {}
 
   /** As one import, so that files which belong together are joined. */
   async uploadFiles(paths: string[]): Promise<void> {
     const files: LogInput[] = [];
     for await (const file of fileInputs(paths)) files.push(file);
+    await this.uploadInputs(files);
+  }
+
+  async uploadInputs(files: LogInput[]): Promise<void> {
     const { requests, duplicates } = await this.send(payloadOf(files));
     console.error(`${counted(requests, "new request")}, ${duplicates} already known.`);
   }
@@ -82,7 +88,7 @@ export class Dashboard {
       );
     }
     for (const { url } of reply.sessions) {
-      if (!this.printed.has(url)) console.log(safeLine(url));
+      if (!this.printed.has(url)) console[this.quiet ? "error" : "log"](safeLine(url));
       this.printed.add(url);
     }
     return reply as ImportResult;

@@ -5,6 +5,7 @@ import type { CapturedCall } from "@/lib/import/captured-call";
 import { BETAS, opens } from "@/lib/model/betas";
 import { foreignRefusal } from "@/lib/server/guard";
 import { warnOnce } from "../terminal";
+import { headerMap, listOf } from "./http-headers";
 import { openRequest } from "./open-request";
 
 export interface ProxySettings {
@@ -22,8 +23,6 @@ const HOP_BY_HOP = /^(?:host|connection|keep-alive|proxy-[\w-]+|te|trailer|upgra
 function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 }
-
-const listOf = (value: string | string[] | undefined): string[] => String(value ?? "").match(/[^\s,][^,]*/g) ?? [];
 
 function upstreamHeaders(request: IncomingMessage, { reportMismatches }: ProxySettings): IncomingHttpHeaders {
   const headers = endToEnd(request.headers);
@@ -51,9 +50,6 @@ function copyOf(message: IncomingMessage, maxBytes: number): () => Buffer | null
   return () => (length <= maxBytes ? Buffer.concat(chunks) : null);
 }
 
-const asMap = (headers: IncomingHttpHeaders): Map<string, string> =>
-  new Map(Object.entries(headers).map(([name, value]) => [name, String(value)]));
-
 /** In the API's own shape, so that the client's SDK shows the message. */
 function fail(response: ServerResponse, status: number, message: string): Buffer {
   const body = Buffer.from(JSON.stringify({ type: "error", error: { type: "api_error", message: `prefixscope: ${message}` } }));
@@ -78,7 +74,7 @@ export function proxy(request: IncomingMessage, response: ServerResponse, settin
     const status = incoming.statusCode ?? 502;
     response.writeHead(status, endToEnd(incoming.headers)).flushHeaders();
     pipeline(incoming, response, () => {});
-    reply = { status, headers: asMap(incoming.headers), body: copyOf(incoming, maxBytes) };
+    reply = { status, headers: headerMap(incoming.headers), body: copyOf(incoming, maxBytes) };
   });
   outgoing.on("error", ({ code }: NodeJS.ErrnoException) => {
     request.resume();
@@ -97,7 +93,7 @@ export function proxy(request: IncomingMessage, response: ServerResponse, settin
     onCall({
       method: request.method,
       url: upstream.origin + outgoing.path,
-      headers: asMap(headers),
+      headers: headerMap(headers),
       body,
       startedAt,
       response: reply && replyBody ? { ...reply, body: replyBody } : null,

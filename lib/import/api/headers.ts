@@ -10,6 +10,8 @@ const KEPT = new Set([
   "anthropic-beta",
   "anthropic-version",
   "anthropic-thinking-prefix-mismatch",
+  "user-agent",
+  "x-stainless-helper",
   ...REQUEST_ID_HEADERS,
   ...SESSION_HEADERS,
 ]);

@@ -1,5 +1,6 @@
 import type { JsonNode } from "@/lib/json/node";
 import type { LoggedRequest } from "@/lib/model/log";
+import { MAX_TAGS, tagFault } from "@/lib/model/tags";
 import type { Call } from "../call";
 
 /** The `prefixscope` member of an exported line: what the source knew that the line's other members cannot say. */
@@ -26,6 +27,10 @@ export function readExportNote(note: JsonNode): Partial<Omit<Call, "body">> {
     ...(repeat !== null && Number.isSafeInteger(repeat) && repeat >= 0 && { repeat }),
     endpoint: ENDPOINTS.find((endpoint) => endpoint === note.get("endpoint").string()),
     model: note.get("model").string(),
+    tags: strings(note.get("tags"))
+      .map((tag) => tag.trim())
+      .filter((tag) => tagFault(tag) === null)
+      .slice(0, MAX_TAGS),
     unlogged: PARTS.filter((part) => strings(note.get("unlogged")).includes(part)),
   };
 }

@@ -1,3 +1,4 @@
+import { SYNTHETIC_FORMAT } from "@/lib/model/log";
 import { bedrockLog } from "./bedrock-log";
 import { cassette } from "./cassette";
 import { claudeCode } from "./claude-code";
@@ -25,5 +26,6 @@ export const FORMATS: Format[] = [
 ];
 
 export function formatName(id: string | null): string | null {
+  if (id === SYNTHETIC_FORMAT) return "Synthetic run of prefixscope test";
   return FORMATS.find((format) => format.id === id)?.name ?? null;
 }

@@ -1,9 +1,10 @@
-import { type SQL, sql } from "drizzle-orm";
+import { eq, type SQL, sql } from "drizzle-orm";
 import type { Tx } from "@/db/connection";
 import { placements } from "@/db/schema/imports";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessionFiles, sessions } from "@/db/schema/sessions";
-import type { Problem } from "@/lib/model/log";
+import type { Placement, Problem } from "@/lib/model/log";
+import { groupBy } from "@/lib/model/maps";
 import { TOO_MANY_TAGS } from "@/lib/model/tags";
 import { counted } from "@/lib/model/words";
 import { retag } from "../sessions/tags";
@@ -29,13 +30,24 @@ export async function noteFiles(tx: Tx, importId: string): Promise<void> {
     on conflict do nothing`);
 }
 
-/** Tags the sessions whose requests the import held, new or not. A session with no room is a problem, and fails no upload. */
-export async function tagImported(tx: Tx, importId: string, file: string, addTags: string[]): Promise<Problem[]> {
-  if (addTags.length === 0) return [];
+/**
+ * Tags the sessions whose requests the import held, new or not: all with the uploader's tags, and each with those that its own
+ * lines ask for. A session with no room is a problem, and fails no upload.
+ */
+export async function tagImported(tx: Tx, importId: string, file: string, tags: string[], seen: Placement[]): Promise<Problem[]> {
+  if (tags.length === 0 && !seen.some((placement) => placement.tags)) return [];
   const held = await tx
-    .select({ id: sessions.id, tags: sessions.tags })
-    .from(sessions)
-    .where(sql`${sessions.id} in (select ${sessionRequests.sessionId} from ${heldBy(importId)})`);
-  const { size } = await retag(tx, held, { addTags, removeTags: [] });
-  return size > 0 ? [{ file, line: null, message: `${counted(size, "session")} could not be tagged. ${TOO_MANY_TAGS}` }] : [];
+    .select({ id: sessions.id, tags: sessions.tags, positions: sql<number[]>`json_agg(${placements.position})` })
+    .from(placements)
+    .innerJoin(sessionRequests, eq(sessionRequests.key, placements.key))
+    .innerJoin(sessions, eq(sessions.id, sessionRequests.sessionId))
+    .where(eq(placements.importId, importId))
+    .groupBy(sessions.id);
+  const wanted = groupBy(held, ({ positions }) =>
+    [...new Set([...tags, ...positions.flatMap((at) => seen[at]?.tags ?? [])])].join("\n"),
+  );
+  let full = 0;
+  for (const [lines, chosen] of wanted)
+    if (lines) full += (await retag(tx, chosen, { addTags: lines.split("\n"), removeTags: [] })).size;
+  return full > 0 ? [{ file, line: null, message: `${counted(full, "session")} could not be tagged. ${TOO_MANY_TAGS}` }] : [];
 }

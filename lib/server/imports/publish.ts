@@ -128,7 +128,7 @@ export async function publish(tx: Tx, publication: Publication): Promise<string[
   await repointPlacements(tx, publication, homes);
   await noteFiles(tx, importId);
   const name = log.sources[0]?.file ?? "";
-  const untagged = await tagImported(tx, importId, name, tags);
+  const untagged = await tagImported(tx, importId, name, tags, log.placements);
   const farKeys = new Map(families.flatMap((family) => farKeysOf(family, relatives)));
   await staging.addLinkKeys(tx, fresh, (request) => farKeys.get(request) ?? []);
 

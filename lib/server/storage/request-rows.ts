@@ -5,7 +5,7 @@ import type { LoggedRequest } from "@/lib/model/log";
 type RequestRow = typeof requests.$inferSelect;
 
 export function toRow(request: LoggedRequest, importId: string): Omit<RequestRow, "id"> {
-  const { key, params, system, tools, messages, response, importId: _, ...details } = request;
+  const { key, params, system, tools, messages, response, importId: _, tags, ...details } = request;
   const head = response && { status: response.status, headers: response.headers, partial: response.partial };
   const hashes = { params, system, tools, messages: messages?.hash ?? null, responseBody: response?.body ?? null };
   return { key, importId, ...hashes, details: { ...details, response: head } };

@@ -1,0 +1,55 @@
+import { isHarmful } from "@/lib/model/vocabulary";
+import { applyGate, type Gate, replaysThinking } from "../gate";
+import { type Run, toolList } from "./run";
+
+/** Why a run does not pass, each reason with what to do about it. */
+
+const NO_TRAFFIC = [
+  "Failed: no request reached the simulator.",
+  "The client must take its address from ANTHROPIC_BASE_URL. One with a base URL in its code, a mock, or a client for Bedrock, Vertex or a gateway does not call the simulator.",
+];
+
+function whyNoReplay({ outcome, coverage: { offeredTools, calledTools } }: Run): string {
+  if (outcome.examination.timeline.tracks.length === 0)
+    return "No reply had any: the requests were refused, only counted tokens, or left thinking off.";
+  const more = "Have the agent send a second message in the same conversation";
+  if (calledTools.length > 0)
+    return `The agent did not send the tool results back. Let it take more steps. Or: ${more.toLowerCase()}.`;
+  if (offeredTools.length === 0) return `${more}.`;
+  return `${more}, or name a tool that is safe to run with --call. The agent offered ${toolList(offeredTools)}.`;
+}
+
+function logFailure(run: Run, gate: Gate): string[] {
+  const { log, report, examination } = run.outcome;
+  if (log.requests.length === 0) return NO_TRAFFIC;
+  const verdict = applyGate(report, examination, gate);
+  const hidesMore = run.behaviour.account === "new" && report.findings.some(({ stuck, blocksLost }) => stuck && blocksLost > 0);
+  if (!verdict.passed)
+    return [
+      verdict.sentence,
+      ...(hidesMore ? ["The 400 ended a conversation. With --account old it goes on, and shows later edits too."] : []),
+    ];
+  const lost = report.findings.some((finding) => isHarmful(finding) && !gate.allow.includes(finding.cause));
+  if (!lost && !replaysThinking(examination))
+    return ["Failed: no thinking was replayed, so nothing was tested.", whyNoReplay(run)];
+  if (report.problems.length > 0) return ["Failed: part of the log could not be read."];
+  const strict = applyGate(report, examination, { ...gate, require: "healthy" });
+  return strict.passed ? [] : [`Failed: the log is not healthy, as ${strict.lack}.`];
+}
+
+function callFailure({ outcome, behaviour: { calls }, coverage: { offeredTools } }: Run): string[] {
+  const unknown = calls.filter((name) => !offeredTools.includes(name));
+  // A run that a 400 cut short may not have come as far as offering it.
+  if (unknown.length === 0 || outcome.log.requests.length === 0 || outcome.report.status === "broken") return [];
+  const offered = offeredTools.length > 0 ? toolList(offeredTools) : "no tool with an input schema";
+  return [`Failed: --call names ${toolList(unknown)}, but the agent offered ${offered}.`];
+}
+
+function commandFailure({ ending }: Run): string[] {
+  if (ending?.signal) return [`Failed: the command was stopped by ${ending.signal}.`];
+  return ending?.exitCode ? [`Failed: the command exited with ${ending.exitCode}.`] : [];
+}
+
+export function failureLines(run: Run, { failOn, allow }: Gate): string[] {
+  return [...logFailure(run, { failOn, allow }), ...callFailure(run), ...commandFailure(run)];
+}

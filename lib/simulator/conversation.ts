@@ -1,0 +1,48 @@
+import { blockPath, blocksOf } from "@/lib/model/blocks";
+import { asArray, asObject, type Json, type JsonObject } from "@/lib/model/json";
+
+export interface SentBlock {
+  role: Json | undefined;
+  /** A system-role message counts as one block, since its `clear_at` and effort are signed too. */
+  block: JsonObject;
+  path: string;
+  /** The path in an error, which counts a system-role message, or a repeat of a role, as part of the message before it. */
+  errorPath: string;
+}
+
+export const messagesOf = (body: JsonObject): JsonObject[] => asArray(body.messages).map(asObject);
+export const contentOf = (message: JsonObject): JsonObject[] => blocksOf(message.content).map(asObject);
+
+export const isSummary = ({ type, content }: JsonObject): boolean => type === "compaction" && Boolean(content);
+export const isToolChange = ({ type }: JsonObject): boolean => type === "tool_addition" || type === "tool_removal";
+
+export function sentBlocks(body: JsonObject): SentBlock[] {
+  const counted = { role: undefined as Json | undefined, message: -1, block: 0 };
+  return messagesOf(body).flatMap((message, messageIndex) => {
+    const { role } = message;
+    if (counted.message < 0 || (role !== "system" && role !== counted.role))
+      Object.assign(counted, { role, message: counted.message + 1, block: 0 });
+    return (role === "system" ? [message] : contentOf(message)).map((block, index) => ({
+      role,
+      block,
+      path: blockPath(messageIndex, index),
+      errorPath: blockPath(counted.message, counted.block++),
+    }));
+  });
+}
+
+/** What the model reads: everything from the last summary on. */
+export function readBlocks(body: JsonObject): SentBlock[] {
+  const blocks = sentBlocks(body);
+  return blocks.slice(
+    Math.max(
+      0,
+      blocks.findLastIndex(({ block }) => isSummary(block)),
+    ),
+  );
+}
+
+/** A summary carries the tool changes of the turns that it stands for. */
+export function toolChangesIn({ role, block }: SentBlock): JsonObject[] {
+  return (role === "system" ? contentOf(block) : asArray(block.tool_changes).map(asObject)).filter(isToolChange);
+}

@@ -1,0 +1,33 @@
+import type { JsonObject } from "@/lib/model/json";
+
+export interface ApiResponse {
+  status: number;
+  body: JsonObject;
+}
+
+const ERROR_TYPES: Record<number, string> = {
+  400: "invalid_request_error",
+  403: "permission_error",
+  404: "not_found_error",
+  413: "request_too_large",
+};
+
+/** Thrown wherever the API would answer with an error. Clients tell some apart by `code`. */
+export class Refusal extends Error {
+  readonly response: ApiResponse;
+
+  constructor(message: string, { status = 400, code }: { status?: number; code?: string } = {}) {
+    super(message);
+    const error = { type: ERROR_TYPES[status] ?? "api_error", message, ...(code && { details: { error_code: code } }) };
+    this.response = { status, body: { type: "error", error } };
+  }
+}
+
+export function unlessRefused(answer: () => JsonObject): ApiResponse {
+  try {
+    return { status: 200, body: answer() };
+  } catch (error) {
+    if (error instanceof Refusal) return error.response;
+    throw error;
+  }
+}

@@ -1,0 +1,21 @@
+import { generateSync, type JsonSchema } from "json-schema-faker";
+import { isObject, type Json } from "@/lib/model/json";
+
+/** A tool that really runs should get no empty string or list, and no request for 10^15 lines, where its schema allows better. */
+function tamed(_key: string, schema: unknown): unknown {
+  if (!isObject(schema)) return schema;
+  const { type, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
+  if (type === "string" && schema.maxLength !== 0 && !schema.pattern && !schema.format) return { minLength: 1, ...schema };
+  if (type === "array" && schema.maxItems !== 0 && !JSON.stringify(schema).includes('"$ref"')) return { minItems: 1, ...schema };
+  if ((type !== "integer" && type !== "number") || multipleOf) return schema;
+  const lowest = Math.max(1, Number(minimum ?? 1), Number(exclusiveMinimum ?? 0) + 1);
+  const highest = Math.min(lowest + 8, Number(maximum ?? Infinity), Number(exclusiveMaximum ?? Infinity) - 1);
+  if (lowest > highest) return schema;
+  return { ...schema, minimum: lowest, maximum: highest, exclusiveMinimum: undefined, exclusiveMaximum: undefined };
+}
+
+/** A value with only what the schema requires, from its defaults and examples where it has them. Nothing is fetched. */
+export function sampleOf(schema: Json | undefined, seed: number): Json {
+  const options = { seed, optionalsProbability: 0, useDefaultValue: true, useExamplesValue: true };
+  return generateSync(JSON.parse(JSON.stringify(schema ?? {}), tamed) as JsonSchema, options) as Json;
+}

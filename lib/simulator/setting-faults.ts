@@ -1,0 +1,95 @@
+import { BETAS, opens } from "@/lib/model/betas";
+import { effortIn } from "@/lib/model/blocks";
+import { asArray, asObject, isObject, type JsonObject } from "@/lib/model/json";
+import type { ModelRules, Refusal as RefusedSetting } from "@/lib/model/model-table";
+import { takesBinding } from "@/lib/model/models";
+import { editOf } from "./context-edits";
+import { contentOf, isToolChange, messagesOf } from "./conversation";
+import { Refusal } from "./refusal";
+
+/** The parameters that the API refuses: on a model, without their beta header, or together. */
+
+type Fault = string | false | undefined;
+
+const NOT_PERMITTED = "Extra inputs are not permitted";
+
+const forcesTool = ({ tool_choice }: JsonObject): boolean => ["any", "tool"].includes(String(asObject(tool_choice).type));
+
+function onModel(body: JsonObject, { refuses }: ModelRules): Fault[] {
+  const { type } = asObject(body.thinking);
+  const last = messagesOf(body).at(-1);
+  const thinkingOfType = (wanted: string): Fault =>
+    type === wanted && `"thinking.type.${wanted}" is not supported for this model.`;
+  const sampled = ["temperature", "top_p", "top_k"].find(
+    (name) => typeof body[name] === "number" && (name === "top_k" || body[name] !== 1),
+  );
+  const faults: Record<RefusedSetting, Fault> = {
+    forced_tool_choice: forcesTool(body) && 'tool_choice: type "tool" and "any" are not supported for this model.',
+    thinking_disabled: thinkingOfType("disabled"),
+    thinking_budget: thinkingOfType("enabled"),
+    thinking_between_tools: thinkingOfType("between_tools"),
+    thinking_off_above_high:
+      (type === "disabled" || type === "between_tools") &&
+      ["xhigh", "max"].includes(String(effortIn(body))) &&
+      `"thinking.type.${type}" is not supported at this effort.`,
+    prefill:
+      last?.role === "assistant" &&
+      body.max_tokens !== undefined &&
+      !body.compaction &&
+      contentOf(last).every((block) => block.type === "text") &&
+      "This model does not support assistant message prefill. The conversation must end with a user message.",
+    sampling: sampled && `\`${sampled}\` is not supported for this model.`,
+    priority_tier: body.service_tier === "priority" && "service_tier: 'priority' is not supported for this model.",
+  };
+  return refuses.map((setting) => faults[setting]);
+}
+
+function inSystemMessages(body: JsonObject, rules: ModelRules, lacks: (...headers: string[]) => boolean): Fault[] {
+  return messagesOf(body).flatMap((message, index) => {
+    if (message.role !== "system") return [];
+    const changes = contentOf(message).filter(isToolChange);
+    const unknownTag = (tag: unknown): string => `messages.${index}: Input tag '${tag}' does not match any of the expected tags`;
+    return [
+      !rules.systemMessages && `messages.${index}: role 'system' is not supported on this model.`,
+      Boolean(message.clear_at) && lacks(BETAS.clearAt) && `messages.${index}.clear_at: ${NOT_PERMITTED}`,
+      Boolean(message.clear_at) && changes.length > 0 && `messages.${index}: a message with clear_at cannot change tools.`,
+      isObject(message.output_config) &&
+        (rules.perMessageEffort === "none" || lacks(BETAS.perMessageEffort, BETAS.perTurnControl)) &&
+        `messages.${index}.output_config: ${NOT_PERMITTED}`,
+      changes.some(({ tool }) => asObject(tool).type === "tool_definition") &&
+        lacks(BETAS.inlineTools) &&
+        unknownTag("tool_definition"),
+      changes.length > 0 && lacks(BETAS.toolChanges, BETAS.inlineTools) && unknownTag(changes[0]?.type),
+    ];
+  });
+}
+
+export function checkSettings(body: JsonObject, betas: string[], rules: ModelRules): void {
+  const lacks = (...headers: string[]): boolean => !headers.some((header) => opens(betas, header));
+  const thinking = asObject(body.thinking);
+  const tools = asArray(body.tools).map(asObject);
+  const summarises = isObject(body.compaction);
+  const holdsSummary = messagesOf(body).some((message) =>
+    contentOf(message).some(({ type, signature }) => type === "compaction" && signature),
+  );
+  const fault = [
+    ...onModel(body, rules),
+    ...inSystemMessages(body, rules, lacks),
+    isObject(thinking.block_binding) &&
+      (lacks(BETAS.bindingControls) || !takesBinding(thinking.type, rules)) &&
+      `thinking.${thinking.type}.block_binding: ${NOT_PERMITTED}`,
+    thinking.display === "updates" && lacks(BETAS.displayUpdates) && "thinking.display: 'updates' needs its beta header.",
+    isObject(body.thread) && lacks(BETAS.threads) && `thread: ${NOT_PERMITTED}`,
+    Boolean(body.fallbacks) && lacks(BETAS.fallback, BETAS.fallbackList) && `fallbacks: ${NOT_PERMITTED}`,
+    editOf(body, "clear_") && lacks(BETAS.contextEditing) && `context_management: ${NOT_PERMITTED}`,
+    editOf(body, "compact_") && lacks(BETAS.thresholdCompaction) && `context_management: ${NOT_PERMITTED}`,
+    (summarises || holdsSummary) &&
+      (!rules.onDemandCompaction || lacks(BETAS.onDemandCompaction)) &&
+      `compaction: ${NOT_PERMITTED}`,
+    summarises &&
+      Boolean(body.context_management || body.stop_sequences || asObject(body.output_config).format || forcesTool(body)) &&
+      "compaction: not allowed with context_management, stop_sequences, output_config.format or a tool_choice that requires a call.",
+    tools.length > 0 && tools.every((tool) => tool.defer_loading) && "At least one tool must have defer_loading=false.",
+  ].find(Boolean);
+  if (fault) throw new Refusal(fault);
+}

@@ -1,0 +1,35 @@
+import { asArray, asObject, type JsonObject } from "@/lib/model/json";
+import { isListed, type ModelTable, plainModelId, rulesOf, runsCheck } from "@/lib/model/models";
+
+export const DEFAULT_MODEL = "claude-fable-5-1";
+
+/** Decides which model answers a request of an agent under test. One that runs no check would pass any edit. */
+export class StandIn {
+  /** The models that were asked for and did not answer. */
+  readonly replaced = new Set<string>();
+  private namedCheckingModel = false;
+
+  constructor(
+    private readonly models: ModelTable,
+    readonly target: string | null,
+  ) {}
+
+  /** The same object where the model stays. */
+  applyTo(body: JsonObject): JsonObject {
+    if (typeof body.model !== "string") return body;
+    const asked = plainModelId(this.models, body.model);
+    const model = this.target ?? (this.answersItself(asked, body) ? asked : DEFAULT_MODEL);
+    if (model === asked) return body;
+    this.replaced.add(asked);
+    return { ...body, model };
+  }
+
+  /** An agent that uses a checking model means its other models too, and a single question to Haiku is a side call, such as for a title. */
+  private answersItself(model: string, { messages, thread }: JsonObject): boolean {
+    const rules = rulesOf(this.models, model);
+    if (!isListed(rules)) return false;
+    this.namedCheckingModel ||= runsCheck(rules);
+    const isSideCall = model.includes("haiku") && asArray(messages).length === 1 && !asObject(thread).type;
+    return this.namedCheckingModel || isSideCall;
+  }
+}
