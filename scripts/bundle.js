@@ -1,9 +1,13 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import { buildLibraries } from "./library.js";
 import { writeReportTemplate } from "./report-template.js";
 
+/** Bundled CommonJS packages require Node's modules. */
+const REQUIRE = 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);';
+
 /**
- * Bundles the command line, the workers and the page of a report file into `dist`. Each command's heavy code is a chunk that loads on demand.
+ * Bundles the command line, the workers, the libraries and the page of a report file into `dist`. Each command's heavy code is a chunk that loads on demand.
  * @type {() => Promise<void>}
  */
 export async function bundle() {
@@ -22,9 +26,9 @@ export async function bundle() {
     target: "node20",
     // These load files of their own at run time.
     external: ["next", "@electric-sql/*", "piscina", "fs-native-extensions"],
-    // Bundled CommonJS packages require Node's modules.
-    banner: { js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);' },
+    banner: { js: REQUIRE },
     logLevel: "warning",
   });
+  await buildLibraries(REQUIRE);
   await writeReportTemplate("dist/report.html");
 }

@@ -1,6 +1,6 @@
 import type { Act, Change } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
-import { reorderedKeys } from "@/lib/analysis/diff/field-diff";
+import { reorderedKeys } from "@/lib/analysis/diff/same-json";
 import { traceOfPass } from "@/lib/analysis/diff/substitutions";
 import { capitalised, counted } from "@/lib/model/words";
 import { asSentBefore, IF_DELIBERATE, keepEdit, storeAsSent } from "./fixes";

@@ -1,7 +1,10 @@
+import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import { textReader } from "@/lib/analysis/diff/changed-text";
 import type { Step } from "@/lib/model/fix";
+import type { Need } from "@/lib/model/frameworks";
 import { isMasked } from "@/lib/model/masks";
 import { CAUSES, type Cause } from "./causes";
+import { offers } from "./features";
 import { ROLLOUT, usualRescue } from "./rescue";
 import type { Remedy, Subject } from "./rule";
 import { snippetOf } from "./snippet";
@@ -32,6 +35,19 @@ function printed({ advice, steps = [], betaHeaders = [] }: Remedy, { changes }: 
   const hidden = snippet !== null && changes.some(({ after }) => after.some(({ read }) => isMasked(JSON.stringify(read()))));
   const rollout = changes.some(({ part }) => part !== "messages") ? ROLLOUT : null;
   return { advice: hidden ? `${advice} ${INCOMPLETE}` : advice, steps, snippet, betaHeaders, rollout };
+}
+
+/** Undefined where it lacks nothing, as most do. */
+export function lackedBy(request: AnalysedRequest): Need[] | undefined {
+  const has: Record<Need, boolean> = {
+    systemMessages: offers("systemMessages", request),
+    inlineTools: offers("inlineTools", request),
+    onDemandCompaction: offers("onDemandCompaction", request),
+    // The same models have both kinds, but this one is on every platform.
+    thresholdCompaction: request.askedRules.onDemandCompaction,
+  };
+  const lacked = (Object.keys(has) as Need[]).filter((need) => !has[need]);
+  return lacked.length > 0 ? lacked : undefined;
 }
 
 type Occurring = Pick<Subject, "request" | "changes"> & Partial<Pick<Subject, "between" | "detail" | "details">>;

@@ -5,9 +5,9 @@ import { CAUSE_NAMES, isCause } from "@/lib/engine";
 import type { Cause } from "@/lib/engine/types";
 import { FRAMEWORK_IDS, type Framework } from "@/lib/model/frameworks";
 import type { ModelTable } from "@/lib/model/models";
+import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { targetModel } from "@/lib/model/target";
 import { SEVERITIES, type Severity, SHARE_LEVELS, type ShareLevel } from "@/lib/model/vocabulary";
-import { modelsFromEnv } from "./options";
 import { safeLine } from "./terminal";
 
 /** The options that `check` and `test` share. */

@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { evidenceOf, examine, statusOf, worstStatus } from "@/lib/engine";
 import type { Evidence } from "@/lib/engine/types";
 import type { ModelTable } from "@/lib/model/models";
+import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { fixOutcome } from "@/lib/report/fix-outcome";
 import { type ComparedLog, compareText } from "./compare-text";
-import { modelsFromEnv } from "./options";
 import { nothingReadable, readPaths } from "./read-paths";
 import { safeJson, safeLine } from "./terminal";
 

@@ -1,9 +1,12 @@
 import { compareEdit, type DescribedFinding, describeFindings } from "@/lib/engine";
 import type { Fix } from "@/lib/engine/types";
+import { FRAMEWORK_IDS, FRAMEWORKS } from "@/lib/model/frameworks";
 import { isSynthetic } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
 import { counted, excerpt } from "@/lib/model/words";
-import type { ReportedFinding } from "@/lib/report/json-report";
+import type { Recipe } from "@/lib/recipes/recipes";
+import { topicsOf } from "@/lib/recipes/topics";
+import type { Report, ReportedFinding } from "@/lib/report/json-report";
 import { costOf } from "./cost-lines";
 import { diffLines } from "./diff-lines";
 import type { Outcome } from "./outcome";
@@ -19,6 +22,20 @@ function fixLines({ advice, snippet, betaHeaders }: Fix): string[] {
     ...(snippet?.split("\n").map((text) => field("", text)) ?? []),
     ...(betaHeaders.length > 0 ? [field("header", `anthropic-beta: ${betaHeaders.join(",")}`)] : []),
   ];
+}
+
+function recipeLines({ framework, feature, advice, cautions, code, ranOn }: Recipe): string[] {
+  return [
+    field("recipe", `${FRAMEWORKS[framework]}: this usually comes from ${feature}.`),
+    ...[advice, ...cautions, `This code is tested on ${ranOn}:`].map((text) => field("", text)),
+    ...["", ...code.split("\n")].map((text) => field("", `  ${text}`).trimEnd()),
+  ];
+}
+
+function frameworkLines({ findings }: Report): string[] {
+  return findings.some((finding) => finding.framework === null && topicsOf(finding).length > 0)
+    ? [`For the fix in a framework's own code, add --framework with one of ${FRAMEWORK_IDS.join(", ")}.`]
+    : [];
 }
 
 function findingLines(
@@ -44,6 +61,7 @@ function findingLines(
     ...(message.includes(error) ? [] : [field("error", error)]),
     ...(cost.length > 0 && !isSynthetic(occurrence.exchange.logged) ? [field("cost", cost.join("; "))] : []),
     ...(fix && (severity !== "note" || cost.length > 0) ? fixLines(fix) : []),
+    ...reported.recipes.flatMap(recipeLines),
   ];
 }
 
@@ -56,10 +74,12 @@ export function findingParagraphs(outcome: Outcome): string[][] {
     .slice(0, MAX_FINDINGS)
     .map(([first, ...others]) => (first?.reported ? findingLines(first, first.reported, others.length, outcome) : []));
   const fixes = report.findings.flatMap(({ severity, fix }) => (severity === "note" ? [] : (fix ?? [])));
-  const standing = [...fixes.map(({ rescue }) => rescue), ...fixes.map(({ rollout }) => rollout)].flatMap((text) => text ?? []);
+  // No real conversation is stuck in a simulated run.
+  const rescues = outcome.log.requests.every(isSynthetic) ? [] : fixes.map(({ rescue }) => rescue);
+  const standing = [...rescues, ...fixes.map(({ rollout }) => rollout)].flatMap((text) => text ?? []);
   return [
     ...paragraphs,
     groups.length > MAX_FINDINGS ? ["There are more findings: use --json for all."] : [],
-    [...new Set(standing)],
+    [...new Set(standing), ...frameworkLines(report)],
   ];
 }

@@ -4,6 +4,7 @@ import next from "next";
 import { openDatabase } from "@/db/open";
 import { packageFile } from "@/db/package-file";
 import { limitsFromEnv } from "@/lib/model/limits";
+import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { TEMPLATE_PATH } from "@/lib/report/file/write-file";
 import { guard } from "@/lib/server/guard";
 import { setServerModels } from "@/lib/server/models";
@@ -12,7 +13,7 @@ import { startSweeps } from "@/lib/server/sweep";
 import { checkExposure, startAccess } from "@/lib/server/team/start";
 import { startWorkers } from "@/lib/server/workers/pools";
 import { listen } from "./http-server";
-import { modelsFromEnv, type ServeOptions } from "./options";
+import type { ServeOptions } from "./options";
 import { stopSignal } from "./stop-signal";
 
 /** Under the 30 seconds after which Kubernetes kills. */

@@ -1,5 +1,4 @@
 import { InvalidArgumentError, Option } from "commander";
-import { BUILT_IN_MODELS, type ModelTable } from "@/lib/model/models";
 
 export interface ServeOptions {
   port: number;
@@ -25,10 +24,4 @@ export function baseAddress(flag: string, text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : null;
   if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) return url;
   throw new Error(`${flag} takes an address that starts with http:// or https://, with no user name, password or query.`);
-}
-
-/** The file's validator takes as long to load as a small log takes to check. */
-export async function modelsFromEnv(): Promise<ModelTable> {
-  const path = process.env.PREFIXSCOPE_MODELS;
-  return path ? (await import("@/lib/model/model-file")).readModelFile(path) : BUILT_IN_MODELS;
 }

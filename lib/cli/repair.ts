@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type AnalysedRequest, type Examination, examine, lastRequest, repairRequest, stuckRequest } from "@/lib/engine";
+import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { counted } from "@/lib/model/words";
-import { modelsFromEnv } from "./options";
 import { nothingReadable, problemLine, readPaths } from "./read-paths";
 import { safeJson, safeLine } from "./terminal";
 

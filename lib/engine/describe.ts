@@ -1,8 +1,9 @@
 import type { Conversation } from "@/lib/analysis/analyse";
 import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
-import { type Explanation, explain } from "@/lib/causes/explain";
+import { type Explanation, explain, lackedBy } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/model/cost-figures";
+import { frameworkOf } from "@/lib/model/frameworks";
 import { pluck } from "@/lib/model/maps";
 import { SEVERITIES } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
@@ -32,7 +33,8 @@ function fixOf({ fix, rescue }: Explanation, finding: Finding<Cause>, conversati
 
 function describe(finding: Finding<Cause>, stuck: boolean, examination: Examination): DescribedFinding {
   const occurrence = leadingOccurrence(finding);
-  const { conversation, turn, index } = examination.requestOf(occurrence.exchange);
+  const request = examination.requestOf(occurrence.exchange);
+  const { conversation, turn, index } = request;
   const explanation = explainOccurrence(occurrence, examination);
   const { kind, label, plainLabel } = explanation;
   const { cause, severity, occurrences, blocks } = finding;
@@ -57,6 +59,8 @@ function describe(finding: Finding<Cause>, stuck: boolean, examination: Examinat
     blocksLost: blocks.size,
     ...(examination.charges.get(finding) ?? NO_CHARGES),
     fix: fixOf(explanation, finding, conversation),
+    framework: frameworkOf(request.exchange.logged.headers, request.exchange.params),
+    lacks: lackedBy(request),
   };
   return { finding, occurrence, kind, view };
 }

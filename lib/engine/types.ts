@@ -3,6 +3,7 @@ import type { Cause } from "@/lib/causes/causes";
 import type { MediaFacts } from "@/lib/model/content-text";
 import type { Charges } from "@/lib/model/cost-figures";
 import type { Step } from "@/lib/model/fix";
+import type { Framework, Need } from "@/lib/model/frameworks";
 import type { Fate, Part, Reported, Severity, Verdict } from "@/lib/model/vocabulary";
 
 /** The engine's answers as plain data. It holds no code, so a browser may import it. "Log text" can quote the log. */
@@ -60,6 +61,10 @@ export interface FindingView extends Charges {
   occurrences: number;
   blocksLost: number;
   fix: Fix | null;
+  /** The framework that sent the request, where the log shows it. */
+  framework?: Framework;
+  /** What recipes may use, and the request's model or platform does not take. */
+  lacks?: Need[];
 }
 
 /** Counted over replayed blocks in the requests for which the API's report can confirm or deny a verdict. */

@@ -1,7 +1,7 @@
 import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { firstRealValue, keptHeaders, REQUEST_ID_HEADERS } from "./api/headers";
-import { errorWithoutSecrets } from "./api/secrets";
+import { errorWithoutSecrets, keptHeaders, REQUEST_ID_HEADERS } from "@/lib/model/credentials";
+import { firstRealValue } from "./api/headers";
 import type { ReplyBody } from "./api/stream";
 import type { Answer, RawResponse } from "./call";
 import type { ContentWriter } from "./content-writer";

@@ -4,7 +4,8 @@ import type { JsonContext } from "@/lib/json/scanner";
 import { compactBytes } from "@/lib/json/text";
 import type { CachedValue } from "@/lib/json/value-cache";
 import { ContentStore, type Hash, type MessageNode } from "@/lib/model/content-store";
-import { mayHoldSecret, withoutSecrets } from "./api/secrets";
+import { mayHoldSecret } from "@/lib/model/credentials";
+import { withoutSecrets } from "./api/secrets";
 import type { Budget } from "./budget";
 
 /** About what the store's maps and the analysis spend on each entry. */

@@ -1,10 +1,11 @@
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { objectText } from "@/lib/json/text";
+import { routeOf } from "@/lib/model/api-route";
+import { cleanUrl, keptHeaders, SESSION_HEADERS } from "@/lib/model/credentials";
 import type { Place } from "@/lib/model/log";
 import { converseRequestText, isConverseRequest, withoutEffortMembers } from "./api/converse";
-import { firstRealValue, type Headers, isPlaceholder, keptHeaders, readHeaders, SESSION_HEADERS } from "./api/headers";
-import { cleanUrl, routeOf } from "./api/route";
+import { firstRealValue, type Headers, isPlaceholder, readHeaders } from "./api/headers";
 import { sessionOfUserId } from "./api/secrets";
 import type { Call, Draft } from "./call";
 import type { ContentWriter } from "./content-writer";

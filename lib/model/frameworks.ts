@@ -1,3 +1,5 @@
+import type { JsonObject } from "./json";
+
 /** The frameworks that have recipes, by the id that `--framework` and reports use. */
 export const FRAMEWORKS = {
   "ai-sdk": "Vercel AI SDK",
@@ -8,3 +10,20 @@ export const FRAMEWORKS = {
 export type Framework = keyof typeof FRAMEWORKS;
 
 export const FRAMEWORK_IDS = Object.keys(FRAMEWORKS) as Framework[];
+
+/** What a recipe can use that not every model or platform takes. */
+export type Need = "systemMessages" | "inlineTools" | "onDemandCompaction" | "thresholdCompaction";
+
+/** LangChain names itself in no header. It writes `stream` before `max_tokens`, and ends with `messages` and then `system`. */
+function hasLangChainsOrder(body: JsonObject): boolean {
+  return /^model,(?:stop_sequences,)?stream,max_tokens,(?:\w+,)*messages(?:,system)?$/.test(Object.keys(body).join());
+}
+
+/** The recipes are JavaScript, so the Python clients of the same makers are none of these. */
+export function frameworkOf(headers: Record<string, string> | null, body: JsonObject): Framework | undefined {
+  const agent = headers?.["user-agent"] ?? "";
+  if (/\bai-sdk[/-]/.test(agent)) return "ai-sdk";
+  if (!/\/JS\b/.test(agent)) return undefined;
+  if (headers?.["x-stainless-helper"]?.includes("BetaToolRunner")) return "tool-runner";
+  return hasLangChainsOrder(body) ? "langchain" : undefined;
+}

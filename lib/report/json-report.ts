@@ -9,8 +9,10 @@ import {
 } from "@/lib/engine";
 import type { FindingView, Situation } from "@/lib/engine/types";
 import type { CostFigures } from "@/lib/model/cost-figures";
+import type { Framework } from "@/lib/model/frameworks";
 import type { Placement, Problem } from "@/lib/model/log";
 import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
+import { type Recipe, recipesFor } from "@/lib/recipes/recipes";
 import { enforcementOf } from "./enforcement";
 import type { AccountInsight } from "./session-view";
 
@@ -44,15 +46,21 @@ interface ReportedRequest extends RequestReference {
   blocks?: { path: string; verdict: Verdict; reported: Reported | null }[];
 }
 
-export interface ReportedFinding extends Omit<FindingView, "conversationIndex" | "firstRequestIndex" | "title"> {
+export interface ReportedFinding
+  extends Omit<FindingView, "conversationIndex" | "firstRequestIndex" | "title" | "framework" | "lacks"> {
   conversation: string;
   firstRequest: RequestReference;
+  /** The one that was chosen, else the one that the log shows. */
+  framework: Framework | null;
+  /** The fix in that framework's terms, the likeliest first. */
+  recipes: Recipe[];
 }
 
 interface ReportOptions {
   placements: Placement[];
   problems: Problem[];
   blocks: boolean;
+  framework?: Framework;
 }
 
 function blocksAsSent(request: AnalysedRequest): ReportedRequest["blocks"] {
@@ -61,7 +69,10 @@ function blocksAsSent(request: AnalysedRequest): ReportedRequest["blocks"] {
 }
 
 /** Lists the placed requests. Findings and cost cover the whole of the conversations that those belong to. */
-export function buildReport(examination: Examination, { placements, problems, blocks }: ReportOptions): Report {
+export function buildReport(
+  examination: Examination,
+  { placements, problems, blocks, framework: chosen }: ReportOptions,
+): Report {
   const byKey = new Map(examination.requests.map((request) => [request.exchange.logged.key, request]));
   const firstPlaces = new Map(placements.toReversed().map((placement) => [placement.key, placement]));
   const referenceTo = ({ exchange: { logged } }: AnalysedRequest): RequestReference => {
@@ -90,9 +101,12 @@ export function buildReport(examination: Examination, { placements, problems, bl
     }),
     conversations: summaries,
     findings: describeFindings(examination, conversations).flatMap(
-      ({ view: { conversationIndex, firstRequestIndex, title, ...view } }) => {
+      ({ view: { conversationIndex, firstRequestIndex, title, framework: shown, lacks, ...view } }) => {
         const request = examination.requests[firstRequestIndex];
-        return request ? { ...view, conversation: request.conversation.id, firstRequest: referenceTo(request) } : [];
+        if (!request) return [];
+        const framework = chosen ?? shown ?? null;
+        const recipes = framework ? recipesFor({ ...view, lacks }, framework) : [];
+        return { ...view, conversation: request.conversation.id, firstRequest: referenceTo(request), framework, recipes };
       },
     ),
     cost,

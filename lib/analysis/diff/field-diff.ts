@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { parseExactly } from "@/lib/json/parse-exactly";
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
 import { isObject, type Json, type JsonObject } from "@/lib/model/json";
 
@@ -38,32 +37,4 @@ export function* differingFields(before: Json | undefined, after: Json | undefin
       yield* differingFields(own(before, key), own(after, key), [...keys, key]);
     }
   } else if (before !== after) yield { keys, before, after };
-}
-
-function* reordered(before: Json | undefined, after: Json | undefined, keys: string[]): Generator<Field> {
-  if (typeof before !== "object" || typeof after !== "object" || !before || !after) return;
-  const [old, current] = [Object.keys(before), Object.keys(after)];
-  if (!isDeepStrictEqual(old, current)) yield { keys, before: old, after: current };
-  const members = new Map(Object.entries(after));
-  for (const [key, member] of Object.entries(before)) yield* reordered(member, members.get(key), [...keys, key]);
-}
-
-const MAX_PARSED = 1_000_000;
-
-/** Both values, where two texts are the same JSON object or list. */
-export function asSameJson(before: string, after: string): [Json, Json] | null {
-  if (Math.max(before.length, after.length) > MAX_PARSED || ![before, after].every((text) => /^\s*[[{]/.test(text))) return null;
-  try {
-    const [old, current] = [parseExactly(before), parseExactly(after)];
-    return isDeepStrictEqual(old, current) ? [old, current] : null;
-  } catch {
-    // It is no JSON, or nested too deep to walk.
-    return null;
-  }
-}
-
-/** For two texts that are the same JSON: the objects whose keys stand in another order, with those keys. */
-export function reorderedKeys(before: string, after: string): Field[] {
-  const values = asSameJson(before, after);
-  return values ? [...reordered(...values, [])] : [];
 }

@@ -1,8 +1,8 @@
 import { groupBy } from "@/lib/model/maps";
 import { type Act, type Change, commonEnds } from "./change";
 import type { ChangedText } from "./changed-text";
-import { asSameJson } from "./field-diff";
 import { isRedaction, type Replacement, replacementsIn } from "./replacements";
+import { asSameJson } from "./same-json";
 
 /** Passes that run over a whole history and change a little in many places. */
 

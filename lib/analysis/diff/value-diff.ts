@@ -1,7 +1,8 @@
 import { isThinking } from "@/lib/model/blocks";
 import { asArray, type Json } from "@/lib/model/json";
 import { counted } from "@/lib/model/words";
-import { differingFields, type Field, reorderedKeys } from "./field-diff";
+import { differingFields, type Field } from "./field-diff";
+import { reorderedKeys } from "./same-json";
 import { shortSignature, signatureDiff } from "./signature-diff";
 import { type Segment, whole, wordDiff } from "./word-diff";
 

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { PassingFault } from "@/lib/capture/backlog";
 import { fileInputs } from "@/lib/import/file-inputs";
 import type { LogInput } from "@/lib/import/files/log-input";
 import { counted } from "@/lib/model/words";
@@ -10,16 +11,6 @@ import type { ImportResult } from "@/lib/server/imports/get-import";
 import { problemLine } from "../read-paths";
 import { safeLine, warn } from "../terminal";
 import { openRequest } from "./open-request";
-
-/** `passing`: the same upload may work later. */
-export class UploadError extends Error {
-  constructor(
-    message: string,
-    readonly passing: boolean,
-  ) {
-    super(message);
-  }
-}
 
 interface Payload {
   query: Record<string, string>;
@@ -82,10 +73,8 @@ export class Dashboard {
     for (const problem of reply.problems ?? []) warn(problemLine(problem));
     if (status !== 201 || !reply.sessions) {
       const reason = status === 401 ? "Set PREFIXSCOPE_TOKEN to a valid API token." : (reply.error?.message ?? "Check --url.");
-      throw new UploadError(
-        `${this.url.origin} answered ${status}. ${safeLine(String(reason))}`,
-        status >= 500 || status === 429,
-      );
+      const message = `${this.url.origin} answered ${status}. ${safeLine(String(reason))}`;
+      throw status >= 500 || status === 429 ? new PassingFault(message) : new Error(message);
     }
     for (const { url } of reply.sessions) {
       if (!this.printed.has(url)) console[this.quiet ? "error" : "log"](safeLine(url));
@@ -117,7 +106,7 @@ export class Dashboard {
       const error = (await sent.then(() => failure).catch((cause: unknown) => cause)) as NodeJS.ErrnoException;
       // Without a code it is not the network's: a file could not be read.
       if (!error.code) throw error;
-      throw new UploadError(`No answer from ${this.url.origin} (${error.code}). Is \`prefixscope serve\` running there?`, true);
+      throw new PassingFault(`No answer from ${this.url.origin} (${error.code}). Is \`prefixscope serve\` running there?`);
     } finally {
       request.destroy();
     }

@@ -1,5 +1,6 @@
 import { open, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { PassingFault } from "@/lib/capture/backlog";
 import { GrowingLog } from "@/lib/import/growing-log";
 import { isFuller } from "@/lib/import/identity";
 import { logLines } from "@/lib/import/write-log";
@@ -9,7 +10,7 @@ import type { LoggedResponse } from "@/lib/model/log";
 import { problemLine } from "../read-paths";
 import { stopSignal } from "../stop-signal";
 import { warn, warnOnce } from "../terminal";
-import { type Dashboard, UploadError } from "./dashboard";
+import type { Dashboard } from "./dashboard";
 
 const POLL_MS = 500;
 const TAIL_BYTES = 1024;
@@ -84,7 +85,7 @@ export async function follow(paths: string[], dashboard: Dashboard): Promise<voi
   };
   while (!signal.aborted) {
     await catchUp().catch((error: unknown) => {
-      if (!(error instanceof UploadError && error.passing)) throw error;
+      if (!(error instanceof PassingFault)) throw error;
       warnOnce(`${error.message} Trying again.`);
     });
     await sleep(POLL_MS);

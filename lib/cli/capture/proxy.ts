@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream";
-import { routeOf } from "@/lib/import/api/route";
 import type { CapturedCall } from "@/lib/import/captured-call";
+import { routeOf } from "@/lib/model/api-route";
 import { BETAS, opens } from "@/lib/model/betas";
 import { foreignRefusal } from "@/lib/server/guard";
 import { warnOnce } from "../terminal";

@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { open } from "node:fs/promises";
 import { basename } from "node:path";
+import { Backlog, type BacklogListener, within } from "@/lib/capture/backlog";
+import { toFile } from "@/lib/capture/to-file";
 import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call";
 import { logLines } from "@/lib/import/write-log";
 import { LimitError, type Limits, limitsFromEnv } from "@/lib/model/limits";
@@ -8,7 +9,6 @@ import { describeFailure } from "@/lib/server/errors";
 import { listen } from "../http-server";
 import { stopSignal } from "../stop-signal";
 import { warn, warnOnce } from "../terminal";
-import { Backlog } from "./backlog";
 import { Dashboard } from "./dashboard";
 import { proxy } from "./proxy";
 
@@ -22,18 +22,12 @@ interface RecorderSettings {
 }
 
 const GRACE_MS = 3000;
+const MAX_WAITING_CHARACTERS = 128 * 1024 * 1024;
 
-/** Opens the file each time, so that it can be moved away. A line that a crash or a full disk cut off is ended first. */
-async function appendLines(path: string, lines: string[]): Promise<void> {
-  const file = await open(path, "a+", 0o600);
-  try {
-    const { size } = await file.stat();
-    const last = size > 0 ? (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer.toString() : "\n";
-    await file.appendFile((last === "\n" ? "" : "\n") + lines.join(""));
-  } finally {
-    await file.close();
-  }
-}
+const LISTENER: BacklogListener = {
+  onDrop: (_, reason) => warnOnce(`Calls go through, but ${reason} They are left out.`),
+  onDelay: (reason) => warnOnce(`Calls go through, but ${reason}`),
+};
 
 function linesOf(call: CapturedCall, limits: Limits): string[] {
   try {
@@ -50,14 +44,17 @@ function linesOf(call: CapturedCall, limits: Limits): string[] {
 export async function record({ upstream, port, out, url, tags, reportMismatches }: RecorderSettings): Promise<void> {
   const limits = limitsFromEnv();
   const dashboard = url && new Dashboard(url, tags);
-  const backlogs = [new Backlog(out, (lines) => appendLines(out, lines))];
-  if (dashboard) backlogs.push(new Backlog("the dashboard", (lines) => dashboard.uploadLines(basename(out), lines)));
+  const file = toFile(out);
+  const upload = dashboard
+    ? [{ name: "the dashboard", deliver: (lines: string[]) => dashboard.uploadLines(basename(out), lines) }]
+    : [];
+  const backlogs = [file, ...upload].map((destination) => new Backlog(destination, MAX_WAITING_CHARACTERS, LISTENER));
   const onCall = (call: CapturedCall): void => {
     for (const line of linesOf(call, limits)) for (const backlog of backlogs) backlog.add(line);
   };
 
   const http = await listen("127.0.0.1", port);
-  await appendLines(out, []).catch(({ code }: NodeJS.ErrnoException) => warn(`Cannot write to ${out} (${code}). Check --out.`));
+  await file.deliver([]).catch(({ code }: NodeJS.ErrnoException) => warn(`Cannot write to ${out} (${code}). Check --out.`));
   // How long a model may think in silence is for the client to say.
   http.server.setTimeout(0);
   http.open((request, response) =>
@@ -67,6 +64,7 @@ export async function record({ upstream, port, out, url, tags, reportMismatches 
   console.log(`Recording calls to ${out}. Run your agent with:\n  ANTHROPIC_BASE_URL=${http.origin}`);
   await stopped;
   await http.drain(GRACE_MS);
-  await Promise.all(backlogs.map((backlog) => backlog.settle(GRACE_MS)));
+  await within(GRACE_MS, Promise.all(backlogs.map(({ emptied }) => emptied)));
+  for (const { waiting, destination } of backlogs) if (waiting > 0) warn(`The last calls did not reach ${destination.name}.`);
   process.exit(0);
 }

@@ -1,6 +1,6 @@
 import { isHarmful } from "@/lib/model/vocabulary";
 import { applyGate, type Gate, replaysThinking } from "../gate";
-import { type Run, toolList } from "./run";
+import { nameList, type Run } from "./run";
 
 /** Why a run does not pass, each reason with what to do about it. */
 
@@ -16,7 +16,7 @@ function whyNoReplay({ outcome, coverage: { offeredTools, calledTools } }: Run):
   if (calledTools.length > 0)
     return `The agent did not send the tool results back. Let it take more steps. Or: ${more.toLowerCase()}.`;
   if (offeredTools.length === 0) return `${more}.`;
-  return `${more}, or name a tool that is safe to run with --call. The agent offered ${toolList(offeredTools)}.`;
+  return `${more}, or name a tool that is safe to run with --call. The agent offered ${nameList(offeredTools)}.`;
 }
 
 function logFailure(run: Run, gate: Gate): string[] {
@@ -41,8 +41,8 @@ function callFailure({ outcome, behaviour: { calls }, coverage: { offeredTools }
   const unknown = calls.filter((name) => !offeredTools.includes(name));
   // A run that a 400 cut short may not have come as far as offering it.
   if (unknown.length === 0 || outcome.log.requests.length === 0 || outcome.report.status === "broken") return [];
-  const offered = offeredTools.length > 0 ? toolList(offeredTools) : "no tool with an input schema";
-  return [`Failed: --call names ${toolList(unknown)}, but the agent offered ${offered}.`];
+  const offered = offeredTools.length > 0 ? nameList(offeredTools) : "no tool with an input schema";
+  return [`Failed: --call names ${nameList(unknown)}, but the agent offered ${offered}.`];
 }
 
 function commandFailure({ ending }: Run): string[] {

@@ -1,5 +1,5 @@
 import type { Situation } from "@/lib/engine/types";
-import { type Run, toolList } from "./run";
+import { nameList, type Run } from "./run";
 
 /** What a run did not put to the test, and how another can. */
 
@@ -39,7 +39,7 @@ export function notExercised(run: Run): Gap[] {
       offeredTools.length > 0 && {
         id: "tool_calls",
         label: "Tool calls",
-        how: `Name a tool that is safe to run with --call. The agent offered ${toolList(offeredTools)}.`,
+        how: `Name a tool that is safe to run with --call. The agent offered ${nameList(offeredTools)}.`,
       },
     unreplayedTraits.length > 0 && {
       id: "reply_shapes",

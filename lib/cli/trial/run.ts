@@ -15,6 +15,6 @@ export interface Run {
 
 const MAX_NAMES = 12;
 
-export function toolList(names: string[]): string {
+export function nameList(names: string[]): string {
   return names.slice(0, MAX_NAMES).join(", ") + (names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "");
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { cleanUrl } from "@/lib/import/api/route";
 import type { CapturedCall } from "@/lib/import/captured-call";
+import { cleanUrl } from "@/lib/model/credentials";
 import { isObject, type JsonObject } from "@/lib/model/json";
 import type { ModelTable } from "@/lib/model/models";
 import { foreignRefusal } from "@/lib/server/guard";

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { type ModelTable, rulesOf } from "@/lib/model/models";
 import type { Account } from "@/lib/simulator/signatures";
 import { DEFAULT_MODEL, type StandIn } from "@/lib/simulator/stand-in";
 import { Dashboard } from "../capture/dashboard";
@@ -11,7 +12,7 @@ import { stopSignal } from "../stop-signal";
 import { DUMMY_KEY, type Ending, runAgent } from "./agent-process";
 import { failureLines } from "./failures";
 import { gapLines, notExercised } from "./not-exercised";
-import { type Run, toolList } from "./run";
+import { nameList, type Run } from "./run";
 import { RunLog } from "./run-log";
 import { SimulatorServer } from "./simulator-server";
 
@@ -49,10 +50,16 @@ async function serve(
   }
 }
 
-function standInLines({ replaced, target }: StandIn): string[] {
+function standInLines({ replaced, target }: StandIn, models: ModelTable): string[] {
   if (replaced.size === 0) return [];
   const reason = target === null ? ", which is not known to run the check" : "";
-  return [`${target ?? DEFAULT_MODEL} answered in place of ${toolList([...replaced])}${reason}.`];
+  const older = [...replaced].filter((model) => !rulesOf(models, model).systemMessages);
+  return [
+    `${target ?? DEFAULT_MODEL} answered in place of ${nameList([...replaced])}${reason}.`,
+    ...(older.length > 0
+      ? [`System-role messages get a 400 from ${nameList(older)}: ship a fix that uses them together with the new model.`]
+      : []),
+  ];
 }
 
 /** Prints the result, and says whether the run passed. */
@@ -62,7 +69,7 @@ function tell(run: Run, standIn: StandIn, settings: CheckSettings): boolean {
   const passed = failures.length === 0;
   const gaps = notExercised(run);
   const closing = [
-    [...standInLines(standIn), ...unserved.map((call) => `Not served: ${call}`)],
+    [...standInLines(standIn, settings.models), ...unserved.map((call) => `Not served: ${call}`)],
     // They limit an all-clear, and add nothing to a fault.
     passed ? gapLines(gaps) : [],
     passed ? [`Passed: ${ending ? "the command succeeded, and " : ""}no finding fails the run.`] : failures,

@@ -3,18 +3,6 @@ import type { JsonNode } from "@/lib/json/node";
 /** Names in lower case, before the allow-list. */
 export type Headers = Map<string, string>;
 
-export const REQUEST_ID_HEADERS = ["request-id", "x-request-id", "x-amzn-requestid"];
-export const SESSION_HEADERS = ["x-claude-code-session-id", "x-session-id", "x-conversation-id", "x-litellm-session-id"];
-
-const KEPT = new Set([
-  "anthropic-beta",
-  "anthropic-version",
-  "anthropic-thinking-prefix-mismatch",
-  "user-agent",
-  "x-stainless-helper",
-  ...REQUEST_ID_HEADERS,
-  ...SESSION_HEADERS,
-]);
 const MAX_VALUE_LENGTH = 4096;
 
 function valuesOf(value: JsonNode): string[] {
@@ -39,11 +27,6 @@ export function readHeaders(logged: JsonNode): Headers | null {
     headers.set(name, [...(earlier ? [earlier] : []), ...valuesOf(value)].join(",").slice(0, MAX_VALUE_LENGTH));
   }
   return headers;
-}
-
-/** Only these are ever stored or written, so no credential is. */
-export function keptHeaders(headers: Iterable<[string, string]>): Record<string, string> {
-  return Object.fromEntries([...headers].filter(([name]) => KEPT.has(name)));
 }
 
 /** What a scrubber leaves, such as `<REQUEST_ID>` or `[FILTERED]`, is the same on every request and names nothing. */

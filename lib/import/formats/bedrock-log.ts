@@ -1,5 +1,5 @@
 import { ABSENT, type JsonNode } from "@/lib/json/node";
-import { mayBeClaude } from "../api/route";
+import { mayBeClaude } from "@/lib/model/api-route";
 import { readTime } from "../api/times";
 import type { Answer, Draft } from "../call";
 import { baseName } from "../files/file-names";

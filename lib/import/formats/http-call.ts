@@ -1,6 +1,6 @@
 import type { JsonNode } from "@/lib/json/node";
+import { mayBeClaude, routeOf } from "@/lib/model/api-route";
 import { isConverseRequest } from "../api/converse";
-import { mayBeClaude, routeOf } from "../api/route";
 import type { Draft, HttpCall, RawResponse } from "../call";
 import type { SourceLine } from "../source";
 import type { Reading } from "./format";

@@ -56,6 +56,7 @@ export function responseOf(record: JsonNode): RawResponse | null {
   const status = (wrapped ? statusOf(response) : null) ?? statusOf(record);
   // An object with nothing but a status and headers has no body. Any other is the body, such as a gateway's error.
   const own = response.isObject && !response.any("error", "message", "choices", "input_tokens").exists ? ABSENT : response;
+  const bytes = wrapped && !alone ? response.get("body_base64").string() : null;
   const body = wrapped ? inner.or(own) : response.or(record.get("error"));
   if (
     alone &&
@@ -66,7 +67,8 @@ export function responseOf(record: JsonNode): RawResponse | null {
     return null;
   // A client's own error, such as a timeout, is no response from the API.
   if (!response.exists && status === null && !isResponseBody(body)) return null;
-  return { status, headers: readHeaders(response.get("headers").or(record.get("response_headers"))), body };
+  const headers = readHeaders(response.get("headers").or(record.get("response_headers")));
+  return { status, headers, body: bytes === null ? body : Buffer.from(bytes, "base64") };
 }
 
 export function callOf(record: JsonNode, format: string): HttpCall {

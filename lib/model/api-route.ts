@@ -1,12 +1,9 @@
+import { cleanUrl } from "./credentials";
+
 /** What a URL says of a call. */
 export type Route =
   | { kind: "messages" | "count_tokens"; model: string | null }
   | { kind: "batch" | "batch_results" | "openai" | "unknown"; model: null };
-
-/** Without user info, query and fragment, which can all hold credentials. It may be a bare path, or scrubbed past parsing. */
-export function cleanUrl(url: string): string {
-  return url.replace(/^([a-z][\w+.-]*:\/\/)[^/?#]*@/i, "$1").replace(/[?#].*/s, "");
-}
 
 const BEDROCK = /\/model\/(.+)\/(invoke|invoke-with-response-stream|converse|converse-stream|count-tokens)$/;
 const VERTEX = /\/publishers\/anthropic\/models\/([^/:]+):(?:raw|streamRaw)Predict$/;

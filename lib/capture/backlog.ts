@@ -1,0 +1,98 @@
+/** Trying again may work. `afterMs` is the least wait that the other side asked for. */
+export class PassingFault extends Error {
+  constructor(
+    message: string,
+    readonly afterMs = 0,
+  ) {
+    super(message);
+  }
+}
+
+export interface Destination {
+  name: string;
+  deliver(lines: string[]): Promise<void>;
+}
+
+export interface BacklogListener {
+  onDrop(calls: number, reason: string): void;
+  onDelay(reason: string): void;
+}
+
+const BATCH_CHARACTERS = 8 * 1024 * 1024;
+const FIRST_RETRY_MS = 500;
+const LAST_RETRY_MS = 15_000;
+const LONGEST_WAIT_MS = 5 * 60_000;
+
+/** Its timer keeps no process alive. Outside Node a timer is a plain number. */
+const pause = (ms: number): Promise<void> => new Promise((resolve) => (setTimeout(resolve, ms) as { unref?(): void }).unref?.());
+
+/** Resolves when `work` does, or after `ms`. */
+export async function within(ms: number, work: Promise<unknown>): Promise<void> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, Math.min(ms, 2 ** 31 - 1))))]);
+  clearTimeout(timer);
+}
+
+/** Delivers lines in order and in the background. A destination that is slow or fails costs lines at worst, never a call. */
+export class Backlog {
+  private readonly lines: string[] = [];
+  private characters = 0;
+  private delivering: Promise<void> | null = null;
+
+  constructor(
+    readonly destination: Destination,
+    private readonly maxCharacters: number,
+    private readonly listener: BacklogListener,
+  ) {}
+
+  get waiting(): number {
+    return this.lines.length;
+  }
+
+  /** Resolves when no line waits. */
+  get emptied(): Promise<void> {
+    return this.delivering ?? Promise.resolve();
+  }
+
+  /** The newest line is the one to go, since the start of a conversation can be judged without its end. */
+  add(line: string): void {
+    if (this.characters + line.length > this.maxCharacters) {
+      this.listener.onDrop(1, `too many wait for ${this.destination.name}.`);
+      return;
+    }
+    this.lines.push(line);
+    this.characters += line.length;
+    this.delivering ??= this.deliverAll();
+  }
+
+  private nextBatch(): string[] {
+    let characters = 0;
+    const end = this.lines.findIndex(({ length }, index) => {
+      characters += length;
+      return index > 0 && characters > BATCH_CHARACTERS;
+    });
+    return this.lines.slice(0, end < 0 ? undefined : end);
+  }
+
+  private async deliverAll(): Promise<void> {
+    let retryMs = FIRST_RETRY_MS;
+    do {
+      const batch = this.nextBatch();
+      try {
+        await this.destination.deliver(batch);
+      } catch (error) {
+        const reason = `they do not reach ${this.destination.name}: ${String((error as Error).message).replace(/(?<![.?])$/, ".")}`;
+        if (error instanceof PassingFault) {
+          this.listener.onDelay(reason);
+          await pause(Math.min(LONGEST_WAIT_MS, Math.max(retryMs, error.afterMs)));
+          retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
+          continue;
+        }
+        this.listener.onDrop(batch.length, reason);
+      }
+      retryMs = FIRST_RETRY_MS;
+      for (const { length } of this.lines.splice(0, batch.length)) this.characters -= length;
+    } while (this.lines.length > 0);
+    this.delivering = null;
+  }
+}

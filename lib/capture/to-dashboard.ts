@@ -1,0 +1,35 @@
+import { type Destination, PassingFault } from "./backlog";
+
+const SILENCE_MS = 60_000;
+
+/** Seconds, or a date. */
+function retryAfterMs(header: string | null): number {
+  return (/^\d+$/.test(header ?? "") ? Number(header) * 1000 : Date.parse(header ?? "") - Date.now()) || 0;
+}
+
+export function toDashboard(url: string, token: string | undefined, tags: string[], send: typeof fetch): Destination {
+  const address = new URL(url);
+  address.pathname = `${address.pathname.replace(/\/$/, "")}/api/imports`;
+  address.search = String(new URLSearchParams([["name", "capture.jsonl"], ...tags.map((tag) => ["tag", tag])]));
+  if (!/^https?:$/.test(address.protocol) || address.username || address.password) throw new TypeError("Not a plain web address");
+  const headers = new Headers({ "content-type": "application/octet-stream" });
+  if (token?.trim()) headers.set("authorization", `Bearer ${token.trim()}`);
+
+  async function deliver(lines: string[]): Promise<void> {
+    const request = {
+      method: "POST",
+      headers,
+      body: lines.join(""),
+      redirect: "manual",
+      signal: AbortSignal.timeout(SILENCE_MS),
+    } as const;
+    const response = await send(address.href, request).catch(() => null);
+    if (!response) throw new PassingFault("there was no answer");
+    const reply: { error?: { message?: string } } | null = await response.json().catch(() => null);
+    if (response.status === 201) return;
+    const message = `it answered ${response.status}. ${String(reply?.error?.message ?? "Check the url.").slice(0, 300)}`;
+    const passes = response.status >= 500 || response.status === 429;
+    throw passes ? new PassingFault(message, retryAfterMs(response.headers.get("retry-after"))) : new Error(message);
+  }
+  return { name: address.origin, deliver };
+}

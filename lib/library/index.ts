@@ -1,0 +1,53 @@
+import { fileURLToPath } from "node:url";
+import { examine } from "@/lib/engine";
+import { fileInputs } from "@/lib/import/file-inputs";
+import type { LogInput } from "@/lib/import/files/log-input";
+import { readLogs } from "@/lib/import/read-logs";
+import { FRAMEWORK_IDS, type Framework } from "@/lib/model/frameworks";
+import { limitsFromEnv } from "@/lib/model/limits";
+import { modelsFromEnv } from "@/lib/model/models-from-env";
+import { targetModel } from "@/lib/model/target";
+import { buildReport, type Report, type ReportedFinding } from "@/lib/report/json-report";
+
+export type { Framework, Report, ReportedFinding };
+
+/** A file or folder, or one record of a log, such as `{ request, response }`. */
+export type LogSource = string | URL | object;
+
+export interface CheckOptions {
+  /** Judges and prices the log as if this model had served it on a new account. */
+  target?: string;
+  /** Lists the verdict of every replayed thinking block. */
+  blocks?: boolean;
+  /** Whose code the recipes show; by default the framework that the log shows. */
+  framework?: Framework;
+}
+
+const isPath = (source: LogSource): source is string | URL => typeof source === "string" || source instanceof URL;
+
+async function* linesOf(records: object[]): AsyncGenerator<Uint8Array> {
+  for (const record of records) yield Buffer.from(`${JSON.stringify(record)}\n`);
+}
+
+async function* inputsOf(sources: LogSource[]): AsyncGenerator<LogInput> {
+  yield* fileInputs(sources.filter(isPath).map((path) => (path instanceof URL ? fileURLToPath(path) : path)));
+  const records = sources.filter((source): source is object => !isPath(source));
+  if (records.length > 0) yield { name: "records", bytes: linesOf(records) };
+}
+
+/**
+ * The report that `prefixscope check --json` prints. Assert that its `status` is "healthy": a log that proves nothing has no
+ * findings either. It rejects where no request could be read.
+ */
+export async function check(sources: LogSource | readonly LogSource[], options: CheckOptions = {}): Promise<Report> {
+  const { blocks = false, framework } = options;
+  if (framework && !FRAMEWORK_IDS.includes(framework)) throw new Error(`The frameworks are ${FRAMEWORK_IDS.join(", ")}.`);
+  const models = await modelsFromEnv();
+  const target = options.target ? targetModel(options.target, models) : null;
+  const log = await readLogs(inputsOf([sources].flat()), { limits: limitsFromEnv() });
+  if (log.requests.length === 0)
+    throw new Error(
+      ["No request could be read.", ...log.problems.slice(0, 20).map(({ file, message }) => `${file}: ${message}`)].join("\n"),
+    );
+  return buildReport(examine(log, { models, target }), { ...log, blocks, framework });
+}

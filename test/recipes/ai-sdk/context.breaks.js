@@ -1,0 +1,23 @@
+import { generateText } from "ai";
+import { converse, INSTRUCTIONS, retrieve } from "../scenario.js";
+import { model, stopWhen, tools } from "./setup.js";
+
+const messages = [];
+
+async function chat(text) {
+  messages.push({ role: "user", content: text });
+  const [asked, context] = [messages.length - 1, await retrieve(text)];
+  const { response } = await generateText({
+    model,
+    system: INSTRUCTIONS,
+    tools,
+    messages,
+    stopWhen,
+    prepareStep: ({ messages }) => ({
+      messages: messages.with(asked, { role: "user", content: `${context}\n\n${text}` }),
+    }),
+  });
+  messages.push(...response.messages);
+}
+
+await converse(chat);

@@ -1,0 +1,20 @@
+import { generateText } from "ai";
+import { converse, INSTRUCTIONS, openStore } from "../scenario.js";
+import { model, stopWhen, tools } from "./setup.js";
+
+const chatId = "chat";
+const db = await openStore("messages text default '[]'");
+
+// #region shown
+// chats.messages is a text column, which keeps the order of keys.
+async function chat(text) {
+  const { rows } = await db.query("select messages from chats where id = $1", [chatId]);
+  const messages = [...JSON.parse(rows[0].messages), { role: "user", content: text }];
+  const { response } = await generateText({ model, system: INSTRUCTIONS, tools, messages, stopWhen });
+  const saved = JSON.stringify([...messages, ...response.messages]);
+  await db.query("update chats set messages = $2 where id = $1", [chatId, saved]);
+}
+// #endregion
+
+await converse(chat);
+await db.close();

@@ -1,0 +1,13 @@
+import { generateText } from "ai";
+import { converse, currentState, INSTRUCTIONS } from "../scenario.js";
+import { model, stopWhen, tools } from "./setup.js";
+
+const messages = [];
+
+async function chat(text) {
+  messages.push({ role: "user", content: text });
+  const { response } = await generateText({ model, system: `${INSTRUCTIONS}\n${currentState()}`, tools, messages, stopWhen });
+  messages.push(...response.messages);
+}
+
+await converse(chat);

@@ -1,0 +1,26 @@
+import { generateText } from "ai";
+import { converse, currentState, INSTRUCTIONS } from "../scenario.js";
+import { model, stopWhen, tools } from "./setup.js";
+
+// #region shown
+let messages = [];
+
+async function chat(text) {
+  const sent = [...messages, { role: "user", content: text }];
+  // What varies, such as the date or the mode, is said when it changes.
+  const state = currentState();
+  const said = messages.findLast(({ role }) => role === "system")?.content;
+  if (state !== said) sent.push({ role: "system", content: state });
+  const { response } = await generateText({
+    model,
+    system: INSTRUCTIONS,
+    tools,
+    messages: sent,
+    stopWhen,
+    allowSystemInMessages: true,
+  });
+  messages = [...sent, ...response.messages];
+}
+// #endregion
+
+await converse(chat);

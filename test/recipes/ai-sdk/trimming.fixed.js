@@ -1,0 +1,23 @@
+import { generateText } from "ai";
+import { converse, INSTRUCTIONS } from "../scenario.js";
+import { model, stopWhen, tools } from "./setup.js";
+
+// #region shown
+const messages = [];
+const compaction = { type: "compact_20260112", trigger: { type: "input_tokens", value: 100_000 } };
+
+async function chat(text) {
+  messages.push({ role: "user", content: text });
+  const { response } = await generateText({
+    model,
+    system: INSTRUCTIONS,
+    tools,
+    messages,
+    stopWhen,
+    providerOptions: { anthropic: { contextManagement: { edits: [compaction] } } },
+  });
+  messages.push(...response.messages);
+}
+// #endregion
+
+await converse(chat);

@@ -1,0 +1,20 @@
+import { converse, INSTRUCTIONS } from "../scenario.js";
+import { client, settings, tools } from "./setup.js";
+
+let messages = [];
+
+async function chat(text) {
+  messages.push({ role: "user", content: text });
+  const questions = messages.filter(({ content }) => typeof content === "string");
+  if (questions.length > 2) {
+    const old = messages.splice(0, messages.indexOf(questions.at(-2)));
+    const request = { role: "user", content: `Summarise this:\n${JSON.stringify(old)}` };
+    const { content } = await client.messages.create({ ...settings, messages: [request] });
+    messages.unshift({ role: "user", content: `Summary of the conversation so far: ${content.at(-1).text.slice(-500)}` });
+  }
+  const runner = client.beta.messages.toolRunner({ ...settings, system: INSTRUCTIONS, tools, messages });
+  await runner.runUntilDone();
+  messages = [...runner.params.messages];
+}
+
+await converse(chat);
