@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 
 const PROGRAMS = new URL("../test/recipes/", import.meta.url);
 const PACKAGES = {
-  "ai-sdk": ["ai", "@ai-sdk/anthropic"],
+  "ai-sdk": ["ai", "ai-7"],
   langchain: ["langchain", "@langchain/anthropic"],
   "tool-runner": ["@anthropic-ai/sdk"],
 };
@@ -26,11 +26,13 @@ function shownOf(path) {
 /** @type {() => object} */
 export function cutRecipes() {
   const { dependencies } = JSON.parse(read("package.json"));
+  /** @type {(name: string) => string} */
+  const versionOf = (name) => /^npm:(.+)@(.+)/.exec(dependencies[name])?.slice(1).join(" ") ?? `${name} ${dependencies[name]}`;
   return Object.fromEntries(
     Object.entries(PACKAGES).map(([framework, packages]) => {
       const programs = readdirSync(new URL(framework, PROGRAMS)).filter((name) => name.endsWith(".fixed.js"));
       const code = Object.fromEntries(programs.sort().map((name) => [name.split(".")[0], shownOf(`${framework}/${name}`)]));
-      return [framework, { ranOn: packages.map((name) => `${name} ${dependencies[name]}`).join(" and "), code }];
+      return [framework, { ranOn: packages.map(versionOf).join(" and "), code }];
     }),
   );
 }

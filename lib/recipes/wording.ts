@@ -18,6 +18,7 @@ const SERVER_HELD =
   "Set `allowSystemInMessages` only where the server holds the history, or a browser could send system messages.";
 const AFTER_FAILURE =
   "If a model call fails, retry it with `agent.invoke(null, config)` before the next question: the API refuses a user message straight after a system-role one.";
+const STREAMED = "With `stream: true` the runner yields streams: take each reply from `await stream.finalMessage()`.";
 const NO_GUARD = "A withdrawn tool is still in `tools`, so keep any permission check inside the tool.";
 const DECLARE_ALL = "Pass every tool on every call, and offer or withdraw one in a stored system-role message.";
 const CLEAR = "Keep the whole history, and let the API clear old tool results.";
@@ -40,7 +41,11 @@ const AI_SDK: Record<Topic, Wording> = {
     needs: "systemMessages",
   },
   pruning: { feature: "`pruneMessages` with `toolCalls`", advice: `Leave \`pruneMessages\` out. ${CLEAR}` },
-  trimming: { feature: "a slice of `messages`, often in `prepareStep`", advice: COMPACT, needs: "thresholdCompaction" },
+  trimming: {
+    feature: "a slice of `messages`, often in `prepareStep`, or from storing `response.messages` on version 7",
+    advice: COMPACT,
+    needs: "thresholdCompaction",
+  },
   summarising: {
     feature: "a summary of your own that replaces old `messages`",
     advice: COMPACT,
@@ -48,7 +53,7 @@ const AI_SDK: Record<Topic, Wording> = {
     needs: "thresholdCompaction",
   },
   reminders: {
-    feature: "a message that `prepareStep` adds, which `response.messages` does not hold",
+    feature: "a message that `prepareStep` adds, which the result's messages do not hold",
     advice: "Run the steps yourself, and store each reminder as a message that the API shows for one turn.",
     noWay: "`prepareStep` has no way to store what it adds.",
     cautions: [OWN_WORDS, SERVER_HELD],
@@ -61,7 +66,7 @@ const AI_SDK: Record<Topic, Wording> = {
   },
   reasoning: {
     feature: "`pruneMessages` with `reasoning`, or storing only the text of replies",
-    advice: "Store `response.messages` whole, and do not prune reasoning.",
+    advice: "Store the result's messages whole, and do not prune reasoning.",
   },
   jsonb: {
     feature: "messages in a `jsonb` column: the SDK turns each tool's object into text anew for every request",
@@ -133,12 +138,13 @@ const TOOL_RUNNER: Record<Topic, Wording> = {
     feature: "a summary of your own that replaces old `messages`",
     advice: "Call `compactBeforeNextTurn`, which has the API write the summary.",
     noWay: "There is no way to keep the thinking of recent turns behind a summary of your own.",
+    cautions: [STREAMED],
     needs: "onDemandCompaction",
   },
   reminders: {
     feature: "a reminder that is left out when the runner's messages are stored",
     advice: "Send it as a message that the API shows for one turn, and store it.",
-    cautions: [OWN_WORDS],
+    cautions: [OWN_WORDS, STREAMED],
     needs: "systemMessages",
   },
   context: { feature: "retrieved text that is sent with a question and stored without it", advice: STORE_CONTEXT },

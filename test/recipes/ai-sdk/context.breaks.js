@@ -7,7 +7,7 @@ const messages = [];
 async function chat(text) {
   messages.push({ role: "user", content: text });
   const [asked, context] = [messages.length - 1, await retrieve(text)];
-  const { response } = await generateText({
+  const { response, responseMessages = response.messages } = await generateText({
     model,
     system: INSTRUCTIONS,
     tools,
@@ -17,7 +17,7 @@ async function chat(text) {
       messages: messages.with(asked, { role: "user", content: `${context}\n\n${text}` }),
     }),
   });
-  messages.push(...response.messages);
+  messages.push(...responseMessages);
 }
 
 await converse(chat);

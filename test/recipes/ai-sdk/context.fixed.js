@@ -8,8 +8,15 @@ const messages = [];
 async function chat(text) {
   // The context is part of the stored message, so every later request has it too.
   messages.push({ role: "user", content: `${await retrieve(text)}\n\n${text}` });
-  const { response } = await generateText({ model, system: INSTRUCTIONS, tools, messages, stopWhen });
-  messages.push(...response.messages);
+  // Version 7 has responseMessages. There, response.messages holds the last step only.
+  const { response, responseMessages = response.messages } = await generateText({
+    model,
+    system: INSTRUCTIONS,
+    tools,
+    messages,
+    stopWhen,
+  });
+  messages.push(...responseMessages);
 }
 // #endregion
 

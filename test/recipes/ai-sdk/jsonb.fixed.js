@@ -10,8 +10,15 @@ const db = await openStore("messages text default '[]'");
 async function chat(text) {
   const { rows } = await db.query("select messages from chats where id = $1", [chatId]);
   const messages = [...JSON.parse(rows[0].messages), { role: "user", content: text }];
-  const { response } = await generateText({ model, system: INSTRUCTIONS, tools, messages, stopWhen });
-  const saved = JSON.stringify([...messages, ...response.messages]);
+  // Version 7 has responseMessages. There, response.messages holds the last step only.
+  const { response, responseMessages = response.messages } = await generateText({
+    model,
+    system: INSTRUCTIONS,
+    tools,
+    messages,
+    stopWhen,
+  });
+  const saved = JSON.stringify([...messages, ...responseMessages]);
   await db.query("update chats set messages = $2 where id = $1", [chatId, saved]);
 }
 // #endregion

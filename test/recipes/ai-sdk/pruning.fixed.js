@@ -12,7 +12,8 @@ const clearing = {
 
 async function chat(text) {
   messages.push({ role: "user", content: text });
-  const { response } = await generateText({
+  // Version 7 has responseMessages. There, response.messages holds the last step only.
+  const { response, responseMessages = response.messages } = await generateText({
     model,
     system: INSTRUCTIONS,
     tools,
@@ -20,7 +21,7 @@ async function chat(text) {
     stopWhen,
     providerOptions: { anthropic: { contextManagement: { edits: [clearing] } } },
   });
-  messages.push(...response.messages);
+  messages.push(...responseMessages);
 }
 // #endregion
 

@@ -6,14 +6,14 @@ const messages = [];
 
 async function chat(text) {
   messages.push({ role: "user", content: text });
-  const { response } = await generateText({
+  const { response, responseMessages = response.messages } = await generateText({
     model,
     system: INSTRUCTIONS,
     tools,
     messages: pruneMessages({ messages, reasoning: "all" }),
     stopWhen,
   });
-  messages.push(...response.messages);
+  messages.push(...responseMessages);
 }
 
 await converse(chat);

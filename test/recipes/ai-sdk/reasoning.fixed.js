@@ -7,9 +7,16 @@ const messages = [];
 
 async function chat(text) {
   messages.push({ role: "user", content: text });
-  const { response } = await generateText({ model, system: INSTRUCTIONS, tools, messages, stopWhen });
+  // Version 7 has responseMessages. There, response.messages holds the last step only.
+  const { response, responseMessages = response.messages } = await generateText({
+    model,
+    system: INSTRUCTIONS,
+    tools,
+    messages,
+    stopWhen,
+  });
   // Every part, with its providerOptions: the signature is in there, also where the text is empty.
-  messages.push(...response.messages);
+  messages.push(...responseMessages);
 }
 // #endregion
 

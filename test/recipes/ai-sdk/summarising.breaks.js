@@ -12,8 +12,14 @@ async function chat(text) {
     const summary = await generateText({ model, prompt: `Summarise this:\n${JSON.stringify(old)}` });
     messages.unshift({ role: "user", content: `Summary of the conversation so far: ${summary.text.slice(-500)}` });
   }
-  const { response } = await generateText({ model, system: INSTRUCTIONS, tools, messages, stopWhen });
-  messages.push(...response.messages);
+  const { response, responseMessages = response.messages } = await generateText({
+    model,
+    system: INSTRUCTIONS,
+    tools,
+    messages,
+    stopWhen,
+  });
+  messages.push(...responseMessages);
 }
 
 await converse(chat);

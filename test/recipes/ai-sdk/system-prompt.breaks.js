@@ -6,8 +6,14 @@ const messages = [];
 
 async function chat(text) {
   messages.push({ role: "user", content: text });
-  const { response } = await generateText({ model, system: `${INSTRUCTIONS}\n${currentState()}`, tools, messages, stopWhen });
-  messages.push(...response.messages);
+  const { response, responseMessages = response.messages } = await generateText({
+    model,
+    system: `${INSTRUCTIONS}\n${currentState()}`,
+    tools,
+    messages,
+    stopWhen,
+  });
+  messages.push(...responseMessages);
 }
 
 await converse(chat);

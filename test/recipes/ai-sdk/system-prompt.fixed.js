@@ -11,7 +11,8 @@ async function chat(text) {
   const state = currentState();
   const said = messages.findLast(({ role }) => role === "system")?.content;
   if (state !== said) sent.push({ role: "system", content: state });
-  const { response } = await generateText({
+  // Version 7 has responseMessages. There, response.messages holds the last step only.
+  const { response, responseMessages = response.messages } = await generateText({
     model,
     system: INSTRUCTIONS,
     tools,
@@ -19,7 +20,7 @@ async function chat(text) {
     stopWhen,
     allowSystemInMessages: true,
   });
-  messages = [...sent, ...response.messages];
+  messages = [...sent, ...responseMessages];
 }
 // #endregion
 

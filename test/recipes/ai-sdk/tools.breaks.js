@@ -6,7 +6,7 @@ const messages = [];
 
 async function chat(text) {
   messages.push({ role: "user", content: text });
-  const { response } = await generateText({
+  const { response, responseMessages = response.messages } = await generateText({
     model,
     system: INSTRUCTIONS,
     tools,
@@ -14,7 +14,7 @@ async function chat(text) {
     stopWhen,
     activeTools: allowedTools(),
   });
-  messages.push(...response.messages);
+  messages.push(...responseMessages);
 }
 
 await converse(chat);

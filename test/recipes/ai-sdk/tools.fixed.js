@@ -13,7 +13,8 @@ async function chat(text) {
     .filter((name) => allowed.includes(name) !== offered.includes(name))
     .map((toolName) => ({ type: allowed.includes(toolName) ? "tool_addition" : "tool_removal", toolName }));
   if (toolChanges.length > 0) sent.push({ role: "system", content: "", providerOptions: { anthropic: { toolChanges } } });
-  const { response } = await generateText({
+  // Version 7 has responseMessages. There, response.messages holds the last step only.
+  const { response, responseMessages = response.messages } = await generateText({
     model,
     system: INSTRUCTIONS,
     tools,
@@ -21,7 +22,7 @@ async function chat(text) {
     stopWhen,
     allowSystemInMessages: true,
   });
-  messages = [...sent, ...response.messages];
+  messages = [...sent, ...responseMessages];
   offered = allowed;
 }
 // #endregion

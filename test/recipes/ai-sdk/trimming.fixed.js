@@ -8,7 +8,8 @@ const compaction = { type: "compact_20260112", trigger: { type: "input_tokens", 
 
 async function chat(text) {
   messages.push({ role: "user", content: text });
-  const { response } = await generateText({
+  // Version 7 has responseMessages. There, response.messages holds the last step only.
+  const { response, responseMessages = response.messages } = await generateText({
     model,
     system: INSTRUCTIONS,
     tools,
@@ -16,7 +17,7 @@ async function chat(text) {
     stopWhen,
     providerOptions: { anthropic: { contextManagement: { edits: [compaction] } } },
   });
-  messages.push(...response.messages);
+  messages.push(...responseMessages);
 }
 // #endregion
 
