@@ -9,6 +9,7 @@ export default defineConfig({
     projects: [
       { extends: true, test: { name: "unit", include: ["test/unit/**/*.test.ts"] } },
       { extends: true, test: { name: "integration", include: ["test/integration/**/*.test.ts"], hookTimeout: 120_000 } },
+      { extends: true, test: { name: "package", include: ["test/package/**/*.test.ts"], hookTimeout: 600_000 } },
     ],
   },
 });

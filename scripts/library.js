@@ -25,7 +25,8 @@ function copyTypes(module, folder, copied = new Set()) {
     copyTypes(imported, folder, copied);
     return `./${posix.relative(here, imported)}.js`;
   });
-  write(`${folder}/${module}.d.ts`, text);
+  // No value of this type reaches a caller, who should not need Node's types for it.
+  write(`${folder}/${module}.d.ts`, text.replace(/\bBuffer\b/g, "Uint8Array"));
 }
 
 /** @type {(name: string, platform: "node" | "neutral", esmBanner?: string) => Promise<void>} */

@@ -21,7 +21,7 @@ const VARYING = "date clock id counter reworded extended shortened cleared added
  * A cause, its kinds, and what usually makes that edit. A kind that is not listed has no recipe: one that took out a secret must
  * not be told to keep its history as it was.
  */
-const HABITS: [cause: string, kinds: string, ...Topic[]][] = [
+export const HABITS: [cause: string, kinds: string, ...Topic[]][] = [
   ["system_changed", VARYING, "system-prompt"],
   ["tools_changed", "added removed emptied mixed", "tools"],
   ["tool_result_changed", "cleared shortened", "pruning"],

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { POSTGRES_URL } from "@/test/support/database";
+import { capturing } from "./capturing";
 import { growing, viewing } from "./long-session";
 import { listing } from "./many-sessions";
 import { row, scratch } from "./measure";
@@ -20,6 +21,7 @@ const PARTS = {
   uploading: onEachDatabase(uploading),
   growing: onEachDatabase(growing),
   viewing,
+  capturing,
   listing: onEachDatabase(listing),
 };
 

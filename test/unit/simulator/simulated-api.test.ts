@@ -41,6 +41,20 @@ test("it loses the blocks that the reference model fails, however a request is s
   fc.assert(property, { seed: 20261226, numRuns: 150 });
 });
 
+test("a new account gets its first 400 where the reference model first fails a block", () => {
+  const { overload, ...moves } = { ...APPENDS, ...EDITS };
+  let refused = 0;
+  const property = fc.property(steps(moves), (script) => {
+    const { records } = play(script, { thinking: ADAPTIVE }).log;
+    const expected = referenceVerdicts(records).findIndex((verdicts) => verdicts.includes("prefix_mismatch"));
+    const first = answers(records, "new").findIndex(({ status }) => status !== 200);
+    expect(first).toBe(expected);
+    if (first >= 0) refused++;
+  });
+  fc.assert(property, { seed: 20261227, numRuns: 150 });
+  expect(refused).toBeGreaterThan(30);
+});
+
 test("with the field unset, a new account gets the 400 and an old one a flag, shown only under the header", () => {
   const { records } = new Agent({ thinking: ADAPTIVE }).turn().edit(changeDate).turn().log;
   expect(answers(records, "new")[1]).toMatchObject({

@@ -1,0 +1,166 @@
+import { readFileSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
+import { packageFile } from "@/db/package-file";
+import { scratch } from "@/test/support/scratch";
+import { runCommand, spawnCommand, startServer } from "@/test/support/server";
+
+const AGENT = [process.execPath, packageFile("test/support/trial-agent.js")];
+const SOON = { timeout: 20_000 };
+
+const trial = (options: string[], ...habits: string[]) => runCommand(["test", ...options, "--", ...AGENT, ...habits]);
+const inline = (program: string, env = {}) => runCommand(["test", "--", process.execPath, "-e", program], env);
+
+test.each([[[]], [["stream", "count"]]])("an agent that only appends passes, with %j", async (habits) => {
+  const { code, stdout } = await trial(["--call", "search"], ...habits);
+  expect(stdout).toMatch(/^HEALTHY {2}(12|24) requests in 1 conversation$/m);
+  expect(new Set(stdout.match(/^ran .*/gm))).toEqual(new Set(["ran search with a string"]));
+  expect(stdout).toMatch(/^Not exercised:\n {2}- The first compaction or trim of the history\. Add --fill/m);
+  expect(stdout).not.toMatch(/Billed|\$\d/);
+  expect(code).toBe(0);
+});
+
+test("no tool is called unless it is named, and the run says how to name one", async () => {
+  const { code, stdout } = await trial([]);
+  expect(stdout).not.toContain("ran ");
+  expect(stdout).toContain("- Tool calls. Name a tool that is safe to run with --call. The agent offered search, erase.");
+  expect(code).toBe(0);
+});
+
+test("a date in the system prompt, which no run outlasts, is pointed out", async () => {
+  expect((await trial([], "dated")).stdout).toContain("- A new day. The system prompt or a tool seems to hold a date.");
+  expect((await trial([])).stdout).not.toContain("A new day");
+});
+
+test("an edit gets the 400 of a new account, and the findings that check prints for the log", async () => {
+  const out = scratch()("run.jsonl");
+  const { code, stdout, stderr } = await trial(["--out", out, "--framework", "tool-runner"], "edit");
+  expect(stderr).toContain("bound to a different conversation");
+  expect(stdout).toContain("recipe  Anthropic SDK tool runner: this usually comes from a `system` that is built anew");
+  expect(stdout).toContain((await runCommand(["check", "--framework", "tool-runner", out])).stdout);
+  expect(stdout).toContain("A simulator wrote synthetic replies");
+  expect(stdout).not.toContain("This account");
+  expect(code).toBe(1);
+  expect((await runCommand(["check", out])).stdout).toContain("add --framework with one of ai-sdk, langchain, tool-runner");
+});
+
+test.each([
+  ["a 400 that the agent hides", [], ["edit", "swallow"], "BREAK system_changed"],
+  ["an edit that an old account lets through", ["--account", "old"], ["edit"], "BREAK system_changed"],
+  ["an edit on a model that runs no check", [], ["edit", "older"], "claude-fable-5-1 answered in place of claude-sonnet-4-5"],
+  ["empty thinking that is not sent back", [], ["strip"], "Failed: the log is not healthy"],
+  ["a single turn", [], ["once"], "no thinking was replayed, so nothing was tested.\nHave the agent send a second message"],
+  ["a misspelt tool", ["--call", "serach"], [], "--call names serach, but the agent offered search, erase."],
+  ["a command that fails", [], ["fail"], "Failed: the command exited with 3."],
+])("%s fails the run", async (_, options, habits, reason) => {
+  const { code, stdout } = await trial(options, ...habits);
+  expect(stdout).toContain(reason);
+  expect(stdout).not.toContain("Passed");
+  expect(code).toBe(1);
+});
+
+test("--allow excuses a cause", async () => {
+  expect((await trial(["--account", "old", "--allow", "system_changed"], "edit")).code).toBe(0);
+});
+
+test("no traffic fails with a hint, and with what was asked for instead", async () => {
+  const { code, stdout } = await inline(
+    'fetch(process.env.ANTHROPIC_BASE_URL + "/v1/chat/completions?key=secret", { method: "POST" })',
+  );
+  expect(stdout).toContain("Not served: POST /v1/chat/completions: The simulator serves only");
+  expect(stdout).toContain(
+    "Failed: no request reached the simulator.\nThe client must take its address from ANTHROPIC_BASE_URL.",
+  );
+  expect(code).toBe(1);
+});
+
+test("the command gets no real key and no way around the simulator", async () => {
+  const names = [
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_API_URL",
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "CLAUDE_CODE_USE_BEDROCK",
+  ];
+  const program = `console.log(JSON.stringify(${JSON.stringify([...names, "OWN"])}.map((name) => process.env[name])))`;
+  const { stdout } = await inline(program, Object.fromEntries([...names, "OWN"].map((name) => [name, "real"])));
+  const [dummy, loopback] = [expect.stringContaining("dummy"), expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/)];
+  expect(JSON.parse(stdout.split("\n")[0])).toEqual([dummy, dummy, loopback, loopback, null, null, "real"]);
+});
+
+test("--json keeps standard output for the report, and the target answers", async () => {
+  const { code, stdout, stderr } = await trial(
+    ["--json", "--blocks", "--call", "search", "--steps", "11", "--target", "opus-5-5"],
+    "once",
+  );
+  const report = JSON.parse(stdout);
+  expect(stderr).toContain("ran search");
+  expect(report.requests.at(-1)).toMatchObject({ model: "claude-opus-5-5", blocks: { 0: { verdict: "valid" } } });
+  expect(report.test).toMatchObject({ passed: true, command: { exitCode: 0 } });
+  expect(report.test.notExercised.map(({ id }) => id)).toEqual([
+    "compaction",
+    "late_tool",
+    "instruction_change",
+    "model_round_trip",
+    "resume",
+  ]);
+  expect(code).toBe(0);
+});
+
+test("without a command it serves until it is interrupted, outlives bad calls, and refuses websites", async () => {
+  const { child, printed, ended } = spawnCommand(["test"]);
+  onTestFinished(() => void child.kill("SIGKILL"));
+  await expect.poll(() => printed.stdout, SOON).toContain("ANTHROPIC_BASE_URL=");
+  const url = /ANTHROPIC_BASE_URL=(\S+)/.exec(printed.stdout)[1];
+  const post = async (body, headers = {}) => (await fetch(`${url}/v1/messages`, { method: "POST", body, headers })).status;
+  expect([await post("{"), await post("[]"), await post("x".repeat(33 * 2 ** 20))]).toEqual([400, 400, 413]);
+  expect(await post("{}", { origin: "http://site.example" })).toBe(403);
+  await spawnCommand([], { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "dummy" }, AGENT[1]).ended;
+  child.kill("SIGINT");
+  expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("HEALTHY  3 requests") });
+});
+
+test("an interrupted command does not pass, however it ends", async () => {
+  const program = `process.on("SIGTERM", () => process.exit(0)); import(${JSON.stringify(AGENT[1])}).then(() => { console.log("idle"); setInterval(() => {}, 99); })`;
+  const { child, printed, ended } = spawnCommand(["test", "--", process.execPath, "-e", program]);
+  await expect.poll(() => printed.stdout, SOON).toContain("idle");
+  child.kill("SIGTERM");
+  expect(await ended).toMatchObject({ code: 1, stdout: expect.stringContaining("the command was stopped by SIGTERM") });
+});
+
+test("a wrong call is refused before the command runs, and --out replaces only a run's log", async () => {
+  const path = scratch({ "own.jsonl": "my log\n" });
+  for (const options of [
+    ["--target", "fabel"],
+    ["--out", path("own.jsonl")],
+    ["--out", path("absent/run.jsonl")],
+    ["--steps", "0"],
+  ])
+    expect(await trial(["--call", "search", ...options]), String(options)).toMatchObject({ code: 2, stdout: "" });
+  expect(readFileSync(path("own.jsonl"), "utf8")).toBe("my log\n");
+  expect(await runCommand(["test", "--", path("absent")])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("cannot run"),
+  });
+  for (const _ of [1, 2]) await trial(["--out", path("run.jsonl")]);
+  expect(readFileSync(path("run.jsonl"), "utf8").trim().split("\n")).toHaveLength(3);
+});
+
+test("each run is a session of its own on a dashboard, with its tags, sent at once or later", async () => {
+  const server = await startServer();
+  onTestFinished(async () => {
+    await server.stop();
+  });
+  const path = scratch();
+  const { stdout } = await trial(["--url", server.url, "--tag", "sent"]);
+  for (const [tag, ...habits] of [["before", "edit"], ["after"]])
+    await trial(["--out", path(`${tag}.jsonl`), "--tag", tag], ...habits);
+  await runCommand(["upload", "--url", server.url, "--tag", "ci", path()]);
+  const { sessions } = (await server.request("/api/sessions")).body;
+  expect(sessions.map(({ tags, status }) => `${tags.toSorted()} ${status}`).sort()).toEqual([
+    "after,ci healthy",
+    "before,ci broken",
+    "sent healthy",
+  ]);
+  expect(stdout).toContain(`${server.url}/sessions/`);
+});

@@ -1,0 +1,37 @@
+import Anthropic from "@anthropic-ai/sdk";
+
+/** An agent on the real SDK, for `prefixscope test` to run. Its arguments are its habits. */
+
+const has = (habit) => process.argv.includes(habit);
+const client = new Anthropic();
+const messages = [];
+const tools = ["search", "erase"].map((name) => ({
+  name,
+  input_schema: { type: "object", properties: { query: { type: "string" } }, required: ["query"] },
+}));
+
+async function ask(number) {
+  const body = {
+    model: has("older") ? "claude-sonnet-4-5" : "claude-fable-5-1",
+    system: has("edit") ? `Question ${number}.` : has("dated") ? `Today is ${new Date().toDateString()}.` : "Be brief.",
+    tools,
+    messages,
+  };
+  if (has("count")) await client.messages.countTokens(body);
+  const turn = { ...body, max_tokens: 1000, cache_control: { type: "ephemeral" } };
+  const reply = await (has("stream") ? client.messages.stream(turn).finalMessage() : client.messages.create(turn));
+  messages.push({ role: "assistant", content: reply.content.filter(({ thinking }) => !has("strip") || thinking !== "") });
+  const calls = reply.content.filter(({ type }) => type === "tool_use");
+  for (const { name, input } of calls) console.log(`ran ${name} with a ${typeof input.query}`);
+  if (calls.length === 0) return;
+  messages.push({ role: "user", content: calls.map(({ id }) => ({ type: "tool_result", tool_use_id: id, content: "Done." })) });
+  await ask(number);
+}
+
+for (const number of has("once") ? [1] : [1, 2, 3]) {
+  messages.push({ role: "user", content: "Go on." });
+  await ask(number).catch((error) => {
+    if (!has("swallow")) throw error;
+  });
+}
+if (has("fail")) process.exitCode = 3;

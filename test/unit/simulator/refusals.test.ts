@@ -1,0 +1,97 @@
+import { expect, test } from "vitest";
+import { BETAS } from "@/lib/model/betas";
+import { DROP_BLOCK, text, tool } from "@/test/support/conversation";
+import { SimulatedClient } from "@/test/support/simulated-client";
+
+const system = (more = {}) => ({ role: "system", content: "Be briefer.", ...more });
+const removal = { type: "tool_removal", tool: { type: "tool_reference", name: "erase" } };
+const set = (fields) => (body) => Object.assign(body, fields);
+const append =
+  (...messages) =>
+  (body) =>
+    body.messages.push(...messages);
+
+test.each([
+  ["a forced tool", set({ tool_choice: { type: "any" } }), "forced_tool_choice"],
+  ["a thinking budget", set({ thinking: { type: "enabled", budget_tokens: 1024 } }), "thinking_config_refused"],
+  ["thinking off", set({ thinking: { type: "disabled" } }), "thinking_config_refused"],
+  ["a temperature", set({ temperature: 0 }), "sampling_parameters"],
+  ["a prefill", append({ role: "assistant", content: "{" }), "prefill"],
+  ["a user message after a system message", append(system(), { role: "user", content: "Hi." }), "system_message_misplaced"],
+  [
+    "clear_at with a tool change",
+    append(system({ content: [removal], clear_at: "next_user_message" })),
+    "clear_at_with_tool_changes",
+  ],
+  ["a call without its result", (body) => body.messages[2].content.pop(), "request_refused"],
+  ["text before the results", (body) => body.messages[2].content.unshift(text("First.")), "request_refused"],
+  ["an empty message", append({ role: "user", content: [] }), "request_refused"],
+  ["a block without its signature", (body) => delete body.messages[1].content[0].signature, "signature_damaged"],
+  ["a block without its empty text", (body) => delete body.messages[1].content[0].thinking, "thinking_text_edited"],
+  [
+    "only deferred tools",
+    set({ tools: [tool("search", { defer_loading: true })], messages: [{ role: "user", content: "Hi." }] }),
+    "all_tools_deferred",
+  ],
+])("%s gets a 400, in words from which the engine tells the cause", async (_, change, cause) => {
+  const client = new SimulatedClient();
+  client.turns();
+  change(client.body);
+  expect(client.send().status).toBe(400);
+  expect((await client.judged()).findings).toMatchObject([{ cause, severity: "break" }]);
+});
+
+test.each([
+  [BETAS.bindingControls, set({ thinking: DROP_BLOCK })],
+  [BETAS.clearAt, append(system({ clear_at: "next_user_message" }))],
+  [BETAS.perMessageEffort, append(system({ content: [], output_config: { effort: "low" } }))],
+  [BETAS.toolChanges, append(system({ content: [removal] }))],
+  [
+    BETAS.inlineTools,
+    append(system({ content: [{ type: "tool_addition", tool: { type: "tool_definition", definition: tool("plot") } }] })),
+  ],
+  [BETAS.threads, set({ thread: { type: "create" } })],
+  [BETAS.onDemandCompaction, set({ compaction: { type: "summarize" } })],
+  [BETAS.thresholdCompaction, set({ context_management: { edits: [{ type: "compact_20260112" }] } })],
+  [BETAS.contextEditing, set({ context_management: { edits: [{ type: "clear_tool_uses_20250919" }] } })],
+])("what %s opens is refused without it, and the fix names it", async (header, change) => {
+  const client = new SimulatedClient();
+  change(client.body);
+  client.betas = [];
+  expect(client.send().status).toBe(400);
+  expect((await client.judged()).findings.map(({ fix }) => fix.betaHeaders)).toEqual([[header]]);
+  client.betas = [header];
+  expect(client.send().status).toBe(200);
+});
+
+test("a model that takes a setting is not refused it", () => {
+  const settings = { temperature: 0, tool_choice: { type: "any" }, thinking: { type: "disabled" } };
+  expect(new SimulatedClient().send({ model: "claude-haiku-4-5", ...settings }).status).toBe(200);
+});
+
+test("a 400 counts a system message as part of the one before, and says which part differs", async () => {
+  const client = new SimulatedClient();
+  client.body.messages.push(system());
+  client.turns();
+  client.betas = [];
+  const { message } = client.send({ tools: [tool("search")] }).body.error;
+  expect(message).toMatch(/^messages\.1\.content\.0: .*That setting requires .* The `tools` list differs/);
+  expect((await client.judged()).report.requests[1].blocks).toEqual([
+    { path: "messages.2.content.0", verdict: "prefix_mismatch", reported: "rejected" },
+  ]);
+});
+
+test("a token count is checked like a turn, and grows with the prompt", () => {
+  const client = new SimulatedClient();
+  const count = (more = {}) =>
+    client.api.countTokens({ body: { ...client.body, max_tokens: undefined, ...more }, betas: [], at: 0 });
+  const before = count().body.input_tokens;
+  client.turns();
+  expect(count().body.input_tokens).toBeGreaterThan(before + 400);
+  expect(count({ system: "Changed." }).body.error.message).toContain("bound to a different conversation");
+});
+
+test("a prompt past the context window is refused", () => {
+  const { body } = new SimulatedClient().send({ system: "x".repeat(3_100_000) });
+  expect(body.error.message).toMatch(/^prompt is too long: \d+ tokens > 1000000 maximum$/);
+});
