@@ -10,6 +10,8 @@ export class PassingFault extends Error {
 
 export interface Destination {
   name: string;
+  /** How long a line waits for others to go with it, unless it is flushed. */
+  gatherMs?: number;
   deliver(lines: string[]): Promise<void>;
 }
 
@@ -38,6 +40,8 @@ export class Backlog {
   private readonly lines: string[] = [];
   private characters = 0;
   private delivering: Promise<void> | null = null;
+  private flushing = false;
+  private stopGathering = (): void => {};
 
   constructor(
     readonly destination: Destination,
@@ -50,8 +54,11 @@ export class Backlog {
   }
 
   /** Resolves when no line waits. */
-  get emptied(): Promise<void> {
-    return this.delivering ?? Promise.resolve();
+  async flush(): Promise<void> {
+    this.flushing = true;
+    this.stopGathering();
+    await this.delivering;
+    this.flushing = false;
   }
 
   /** The newest line is the one to go, since the start of a conversation can be judged without its end. */
@@ -62,7 +69,13 @@ export class Backlog {
     }
     this.lines.push(line);
     this.characters += line.length;
+    if (this.characters >= this.gatherLimit) this.stopGathering();
     this.delivering ??= this.deliverAll();
+  }
+
+  /** Gathering must not be what fills the queue. */
+  private get gatherLimit(): number {
+    return Math.min(BATCH_CHARACTERS, this.maxCharacters / 4);
   }
 
   private nextBatch(): string[] {
@@ -77,6 +90,9 @@ export class Backlog {
   private async deliverAll(): Promise<void> {
     let retryMs = FIRST_RETRY_MS;
     do {
+      const { gatherMs } = this.destination;
+      if (gatherMs && !this.flushing && retryMs === FIRST_RETRY_MS && this.characters < this.gatherLimit)
+        await within(gatherMs, new Promise<void>((resolve) => (this.stopGathering = resolve)));
       const batch = this.nextBatch();
       try {
         await this.destination.deliver(batch);

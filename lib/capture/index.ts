@@ -137,7 +137,7 @@ export function capture(options: CaptureOptions): Capture {
       const recordings = [...underWay];
       await within(
         timeoutMs,
-        Promise.all(recordings).then(() => Promise.all(backlogs.map(({ emptied }) => emptied))),
+        Promise.all(recordings).then(() => Promise.all(backlogs.map((backlog) => backlog.flush()))),
       );
       const open = recordings.filter((recording) => underWay.has(recording)).length;
       const waiting = backlogs.reduce((sum, backlog) => sum + backlog.waiting, open);

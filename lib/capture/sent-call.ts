@@ -28,9 +28,10 @@ export function noteCall(input: RequestInfo | URL, init: RequestInit | undefined
   const request = typeof input === "object" && "url" in input ? input : null;
   if ((init?.method ?? request?.method)?.toUpperCase() !== "POST") return null;
   const url = cleanUrl(request?.url ?? String(input));
-  if (!isMessagesCall(url) && !url.endsWith("/messages")) return null;
+  const isKnown = isMessagesCall(url);
+  if (!isKnown && !url.endsWith("/messages")) return null;
   const headers = new Headers(init?.headers ?? request?.headers);
-  if (!isMessagesCall(url) && !headers.has("anthropic-version")) return null;
+  if (!isKnown && !headers.has("anthropic-version")) return null;
   const body =
     request && !init?.body
       ? request

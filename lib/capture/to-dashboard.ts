@@ -1,6 +1,8 @@
 import { type Destination, PassingFault } from "./backlog";
+import { utf8Encoder } from "./utf8";
 
 const SILENCE_MS = 60_000;
+const GATHER_MS = 250;
 
 /** Seconds, or a date. */
 function retryAfterMs(header: string | null): number {
@@ -15,11 +17,13 @@ export function toDashboard(url: string, token: string | undefined, tags: string
   const headers = new Headers({ "content-type": "application/octet-stream" });
   if (token?.trim()) headers.set("authorization", `Bearer ${token.trim()}`);
 
+  const utf8Of = utf8Encoder();
+
   async function deliver(lines: string[]): Promise<void> {
     const request = {
       method: "POST",
       headers,
-      body: lines.join(""),
+      body: utf8Of(lines),
       redirect: "manual",
       signal: AbortSignal.timeout(SILENCE_MS),
     } as const;
@@ -31,5 +35,5 @@ export function toDashboard(url: string, token: string | undefined, tags: string
     const passes = response.status >= 500 || response.status === 429;
     throw passes ? new PassingFault(message, retryAfterMs(response.headers.get("retry-after"))) : new Error(message);
   }
-  return { name: address.origin, deliver };
+  return { name: address.origin, gatherMs: GATHER_MS, deliver };
 }

@@ -22,8 +22,6 @@ export function registerRecord(program: Command): void {
     .addOption(tagOption())
     .option("--report-mismatches", "add the beta header with which the API reports mismatched blocks", false)
     .action(async ({ upstream, url, tag: tags = [], ...options }: RecordOptions) => {
-      if (tags.length > 0 && !url)
-        throw new Error("--tag needs --url, as a log file holds no tags. Or give --tag to `upload` later.");
       const addresses = { upstream: baseAddress("--upstream", upstream), url: url ? baseAddress("--url", url) : null };
       await (await import("./capture/recorder")).record({ ...options, ...addresses, tags });
     });

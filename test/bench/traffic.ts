@@ -33,7 +33,7 @@ const TOOLS = Array.from({ length: 16 }, (_, n) => ({
 }));
 
 /** Every fourth agent's date changes half-way. The cache marker moves to the newest message on each turn. */
-function* callsOf(agent: number, { turns, form }: Traffic) {
+export function* callsOf(agent: number, { turns, form }: Traffic) {
   const comma = form === "spaced" ? ", " : ",";
   const json = (value: unknown) =>
     form === "spaced" ? JSON.stringify(value, null, 1).replace(/,\n */g, ", ").replace(/\n */g, "") : JSON.stringify(value);

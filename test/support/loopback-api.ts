@@ -25,8 +25,8 @@ export async function loopback(handler: Handler) {
 }
 
 /** The simulated API over HTTP. Its model calls the tool `look_up`, where there are tools or a thread, on two turns of three. */
-export function messagesApi(): Handler {
-  const api = new SimulatedApi(BUILT_IN_MODELS);
+export function messagesApi(account: "new" | "old" = "new"): Handler {
+  const api = new SimulatedApi(BUILT_IN_MODELS, account);
   let n = 0;
   return (request, response, bytes) => {
     const sent = JSON.parse(String(bytes));

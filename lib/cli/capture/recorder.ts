@@ -50,7 +50,7 @@ export async function record({ upstream, port, out, url, tags, reportMismatches 
     : [];
   const backlogs = [file, ...upload].map((destination) => new Backlog(destination, MAX_WAITING_CHARACTERS, LISTENER));
   const onCall = (call: CapturedCall): void => {
-    for (const line of linesOf(call, limits)) for (const backlog of backlogs) backlog.add(line);
+    for (const line of linesOf({ ...call, tags }, limits)) for (const backlog of backlogs) backlog.add(line);
   };
 
   const http = await listen("127.0.0.1", port);
@@ -64,7 +64,7 @@ export async function record({ upstream, port, out, url, tags, reportMismatches 
   console.log(`Recording calls to ${out}. Run your agent with:\n  ANTHROPIC_BASE_URL=${http.origin}`);
   await stopped;
   await http.drain(GRACE_MS);
-  await within(GRACE_MS, Promise.all(backlogs.map(({ emptied }) => emptied)));
+  await within(GRACE_MS, Promise.all(backlogs.map((backlog) => backlog.flush())));
   for (const { waiting, destination } of backlogs) if (waiting > 0) warn(`The last calls did not reach ${destination.name}.`);
   process.exit(0);
 }

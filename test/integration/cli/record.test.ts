@@ -4,18 +4,17 @@ import { get, type ServerResponse } from "node:http";
 import Anthropic from "@anthropic-ai/sdk";
 import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
 import { expect, onTestFinished, test } from "vitest";
-import { DROP_BLOCK } from "@/test/support/conversation";
 import { CALLS, SECRET, VERDICTS } from "@/test/support/formats";
 import { loopback, messagesApi } from "@/test/support/loopback-api";
 import { read } from "@/test/support/read";
 import { scratch } from "@/test/support/scratch";
-import { runCommand, spawnCommand, startServer } from "@/test/support/server";
+import { spawnCommand, startServer } from "@/test/support/server";
 import { eventsOf, sseEvent } from "@/test/support/wire";
 
 const SOON = { timeout: 20_000 };
-const SETTINGS = { model: "claude-fable-5-1", max_tokens: 1000, thinking: DROP_BLOCK };
+const SETTINGS = { model: "claude-fable-5-1", max_tokens: 1000 };
 
-async function recording(handler = messagesApi(), args: string[] = [], prefix = "") {
+async function recording(handler = messagesApi("old"), args: string[] = [], prefix = "") {
   const api = await loopback(handler);
   const out = scratch()("log.jsonl");
   const { child, printed, ended } = spawnCommand([
@@ -85,7 +84,7 @@ test.each([false, true])("so does its tool runner (streaming: %s)", async (strea
 test("--report-mismatches adds the beta header to the client's own, and --url sends each call on with its --tag", async () => {
   const server = await startServer();
   onTestFinished(() => server.stop());
-  const { client, api, printed, finish } = await recording(messagesApi(), [
+  const { client, api, printed, finish } = await recording(messagesApi("old"), [
     "--report-mismatches",
     "--url",
     server.url,
@@ -96,13 +95,15 @@ test("--report-mismatches adds the beta header to the client's own, and --url se
   expect(api.received[0].headers["anthropic-beta"]).toBe("own-beta,thinking-binding-controls-2026-08-01");
   const sessions = async () => (await server.request("/api/sessions")).body.sessions;
   await expect.poll(sessions, SOON).toMatchObject([{ status: "broken", turns: 3, tags: ["live"], file: "log.jsonl" }]);
-  expect((await finish()).report.requests[2].blocks).toMatchObject([{ reported: "dropped" }, { reported: "dropped" }]);
+  expect((await finish()).report.requests[2].blocks).toMatchObject([{ reported: "flagged" }, { reported: "flagged" }]);
   expect(printed.stdout.match(/\/sessions\/\w+/g)).toEqual([`/sessions/${(await sessions())[0].id}`]);
 });
 
-test("--tag is refused where no dashboard would get it", async () => {
-  const args = ["record", "--upstream", "http://127.0.0.1:1", "--port", "0", "--out", scratch()("log.jsonl"), "--tag", "lost"];
-  expect(await runCommand(args)).toMatchObject({ code: 2, stderr: expect.stringContaining("--tag needs --url") });
+test("without a dashboard, --tag goes into the log", async () => {
+  const { client, out, finish } = await recording(messagesApi(), ["--tag", "later"]);
+  await client.messages.create({ ...SETTINGS, messages: [{ role: "user", content: "Hi." }] });
+  await finish();
+  expect(JSON.parse(readFileSync(out, "utf8")).prefixscope.tags).toEqual(["later"]);
 });
 
 test("bytes, path, query, status and headers pass unchanged both ways", async () => {
@@ -153,7 +154,7 @@ test("an upstream that is away gives a 502 that names it", async () => {
 test("no call fails because the file or the dashboard does", async () => {
   const dashboard = await loopback(() => {});
   dashboard.close();
-  const { client, api, printed } = await recording(messagesApi(), [
+  const { client, api, printed } = await recording(messagesApi("old"), [
     "--out",
     scratch()("no/folder.jsonl"),
     "--url",
