@@ -10,6 +10,18 @@ const WAYS = [
     code: "prefixscope record --upstream https://api.anthropic.com --port 8787 --out agent.jsonl\n\n# In the agent's shell\nexport ANTHROPIC_BASE_URL=http://127.0.0.1:8787",
   },
   {
+    id: "test",
+    name: "No API key",
+    text: "Run your agent or its tests against a simulated API that signs and checks thinking. Then drop `run.jsonl` here. Add `--call TOOL` for each tool that is safe to run.",
+    code: "prefixscope test --out run.jsonl -- node agent.js",
+  },
+  {
+    id: "wrapper",
+    name: "No proxy",
+    text: "Wrap `fetch`, in production, serverless or on Bedrock. With `url` in place of `file`, it sends each call to this dashboard.",
+    code: 'import { capture } from "prefixscope/capture";\n\nconst { fetch, flush } = capture({ file: "agent.jsonl" });\nconst client = new Anthropic({ fetch });\n// Before the process ends\nawait flush();',
+  },
+  {
     id: "claude-code",
     name: "Claude Code",
     text: "Its transcripts lack the requests as they were sent. Have it write them to a folder, then drop the folder here.",

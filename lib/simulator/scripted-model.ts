@@ -85,7 +85,7 @@ export class ScriptedModel {
     const content = shape.map((piece, at): JsonObject => {
       const [name, signature] = [`${number}.${at + 1}`, signatureFor(`${id}.${at}`)];
       if (piece === "redacted") return { type: "redacted_thinking", data: signature };
-      if (piece === "call") return this.call(`toolu_${id}_${at}`, tools[(turn + at) % tools.length] ?? {}, random);
+      if (piece === "call") return this.call(`toolu_${id}_${at}`, this.nextOf(tools, random), random);
       if (piece !== "text") {
         const thinking = piece === "empty" || display === "omitted" ? "" : `Synthetic thought ${name}.\n\nIt goes on.\n`;
         return { type: "thinking", thinking, signature };
@@ -125,6 +125,12 @@ export class ScriptedModel {
     const answers = rounds >= steps || (rounds === 0 && this.roundsSinceAnswer >= steps * PATIENCE);
     this.roundsSinceAnswer = answers ? 0 : this.roundsSinceAnswer + 1;
     return answers ? [] : tools;
+  }
+
+  /** Each tool has its turn before any is called again. */
+  private nextOf(tools: JsonObject[], random: () => number): JsonObject {
+    const drawn = tools[Math.floor(random() * tools.length)];
+    return tools.find(({ name }) => !this.called.has(String(name))) ?? drawn ?? {};
   }
 
   private call(id: string, { name, input_schema }: JsonObject, random: () => number): JsonObject {

@@ -35,9 +35,9 @@ async function timeBurst({ fetch, flush }, url: string, body: string) {
       firstBytes.push(performance.now() - start);
       while (!(await reader.read()).done);
     }
-    await flush();
   });
-  return { alone: firstBytes[0], first: median(firstBytes), whole: ms / BURST };
+  const flushed = ms + (await msOf(flush));
+  return { whole: ms / BURST, flushed: flushed / BURST, alone: firstBytes[0], first: median(firstBytes) };
 }
 
 export async function capturing() {
@@ -65,10 +65,10 @@ export async function capturing() {
   }
   const ms = (name: string, key: string) => median(times[name].map((time) => time[key]));
   for (const [name] of ways) {
-    const figures = ["whole", "alone", "first"].map((key) => ms(name, key) - (name === "bare" ? 0 : ms("bare", key)));
+    const figures = ["whole", "flushed", "alone", "first"].map((key) => ms(name, key) - (name === "bare" ? 0 : ms("bare", key)));
     const work = name === "bare" ? `A streamed call of ${Math.round(body.length / 1000)} kB` : `Added by \`capture\` ${name}`;
     row(
-      `${work}: whole call; first byte alone; first byte in a burst`,
+      `${work}: whole call; with its share of the flush; first byte alone; first byte in a burst`,
       figures.map((figure) => `${figure.toFixed(2)} ms`).join("; "),
     );
   }

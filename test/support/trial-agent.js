@@ -4,7 +4,16 @@ import Anthropic from "@anthropic-ai/sdk";
 
 const has = (habit) => process.argv.includes(habit);
 const client = new Anthropic();
-const messages = [];
+const stored = [
+  { type: "thinking", thinking: "", signature: "from-another-run" },
+  { type: "text", text: "Hello." },
+];
+const messages = has("resume")
+  ? [
+      { role: "user", content: "Hi." },
+      { role: "assistant", content: stored },
+    ]
+  : [];
 const tools = ["search", "erase"].map((name) => ({
   name,
   input_schema: { type: "object", properties: { query: { type: "string" } }, required: ["query"] },

@@ -19,16 +19,25 @@ function whyNoReplay({ outcome, coverage: { offeredTools, calledTools } }: Run):
   return `${more}, or name a tool that is safe to run with --call. The agent offered ${nameList(offeredTools)}.`;
 }
 
+function refusalHints({ outcome: { examination } }: Run): string[] {
+  const { requests } = examination;
+  const stopped = requests.some(
+    ({ exchange: { error, mismatchBehavior, rules } }) =>
+      error?.kind === "prefix_mismatch" && mismatchBehavior === null && rules.check === "newer_accounts",
+  );
+  const foreign = requests.some(({ exchange, link }) => exchange.error?.kind === "signature_invalid" && !link);
+  return [
+    stopped && "A 400 can hide later edits. With --account old the conversation goes on, and shows them too.",
+    foreign &&
+      "The simulator knows only this run's signatures. If the agent loaded a conversation from another run or the real API, start it with an empty store.",
+  ].filter((hint) => hint !== false);
+}
+
 function logFailure(run: Run, gate: Gate): string[] {
   const { log, report, examination } = run.outcome;
   if (log.requests.length === 0) return NO_TRAFFIC;
   const verdict = applyGate(report, examination, gate);
-  const hidesMore = run.behaviour.account === "new" && report.findings.some(({ stuck, blocksLost }) => stuck && blocksLost > 0);
-  if (!verdict.passed)
-    return [
-      verdict.sentence,
-      ...(hidesMore ? ["The 400 ended a conversation. With --account old it goes on, and shows later edits too."] : []),
-    ];
+  if (!verdict.passed) return [verdict.sentence, ...refusalHints(run)];
   const lost = report.findings.some((finding) => isHarmful(finding) && !gate.allow.includes(finding.cause));
   if (!lost && !replaysThinking(examination))
     return ["Failed: no thinking was replayed, so nothing was tested.", whyNoReplay(run)];

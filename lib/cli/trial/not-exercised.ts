@@ -29,13 +29,19 @@ function mentionsThisYear({ outcome: { log } }: Run): boolean {
 
 export function notExercised(run: Run): Gap[] {
   const { offeredTools, calledTools, unreplayedTraits } = run.coverage;
+  const uncalled = run.behaviour.calls.filter((name) => !calledTools.includes(name));
   const gaps: (Gap | false)[] = [
     mentionsThisYear(run) && {
       id: "new_day",
       label: "A new day",
       how: "The system prompt or a tool seems to hold a date. If each request renders it anew, conversations break at midnight: move the agent's clock between two turns.",
     },
-    calledTools.length === 0 &&
+    uncalled.length > 0 && {
+      id: "tool_calls",
+      label: `Calls of ${nameList(uncalled)}`,
+      how: "Raise --steps, and check that tool_choice allows them.",
+    },
+    run.behaviour.calls.length === 0 &&
       offeredTools.length > 0 && {
         id: "tool_calls",
         label: "Tool calls",

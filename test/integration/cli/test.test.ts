@@ -44,11 +44,12 @@ test("an edit gets the 400 of a new account, and the findings that check prints 
 });
 
 test.each([
-  ["a 400 that the agent hides", [], ["edit", "swallow"], "BREAK system_changed"],
+  ["a 400 that the agent hides", [], ["edit", "swallow"], "With --account old the conversation goes on"],
   ["an edit that an old account lets through", ["--account", "old"], ["edit"], "BREAK system_changed"],
   ["an edit on a model that runs no check", [], ["edit", "older"], "claude-fable-5-1 answered in place of claude-sonnet-4-5"],
   ["empty thinking that is not sent back", [], ["strip"], "Failed: the log is not healthy"],
   ["a single turn", [], ["once"], "no thinking was replayed, so nothing was tested.\nHave the agent send a second message"],
+  ["a conversation from another run", [], ["resume"], "start it with an empty store"],
   ["a misspelt tool", ["--call", "serach"], [], "--call names serach, but the agent offered search, erase."],
   ["a command that fails", [], ["fail"], "Failed: the command exited with 3."],
 ])("%s fails the run", async (_, options, habits, reason) => {
