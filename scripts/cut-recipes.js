@@ -19,7 +19,7 @@ function shownOf(path) {
   const program = read(path).replaceAll("\r\n", "\n");
   const region = /^\/\/ #region shown\n([\s\S]+)\n\/\/ #endregion$/m.exec(program)?.[1];
   if (!region) throw new Error(`${path} marks no region to show.`);
-  const imports = program.match(/^import .* from "[^.].*$/gm) ?? [];
+  const imports = program.match(/^import [^;]* from "[^.].*$/gm) ?? [];
   return `${imports.join("\n")}\n\n${region}`.trim();
 }
 

@@ -13,6 +13,7 @@ import { FindingList } from "./finding-list";
 import { FindingPane } from "./finding-pane";
 import { FixPanel } from "./fix-panel";
 import { RawPane } from "./raw-pane";
+import { Recipes } from "./recipes";
 import { RequestPane } from "./request-pane";
 
 function SelectionTabs(): ReactNode {
@@ -62,6 +63,7 @@ export function DetailPanes(): ReactNode {
       <div className="flex min-w-0 flex-col gap-3">
         <SelectionTabs />
         <FindingList />
+        {finding && <Recipes finding={finding} />}
       </div>
       <div className="flex min-w-0 flex-col gap-3">
         {finding?.fix && <FixPanel finding={finding} fix={finding.fix} />}

@@ -5,7 +5,6 @@ import { Code, CodeBlock, Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import type { FindingView, Fix } from "@/lib/engine/types";
 import { isHarmful } from "@/lib/model/vocabulary";
-import { Recipes } from "./recipes";
 import { Repair } from "./repair";
 
 export function FixText({ fix: { advice, snippet, betaHeaders } }: { fix: Fix }): ReactNode {
@@ -33,7 +32,6 @@ export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): 
     <Panel title="The fix" badge={<span className="text-muted text-xs">{finding.title}</span>}>
       <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
         <FixText fix={fix} />
-        <Recipes finding={finding} />
         {fix.rollout && isHarmful(finding) && (
           <p className="text-muted text-xs">
             <Prose text={fix.rollout} />

@@ -11,7 +11,9 @@ export class PassingFault extends Error {
 export interface Destination {
   name: string;
   /** How long a line waits for others to go with it, unless it is flushed. */
-  gatherMs?: number;
+  gatherMs: number;
+  /** The most that goes at once, but for a single line. */
+  batchCharacters: number;
   deliver(lines: string[]): Promise<void>;
 }
 
@@ -20,7 +22,6 @@ export interface BacklogListener {
   onDelay(reason: string): void;
 }
 
-const BATCH_CHARACTERS = 8 * 1024 * 1024;
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 15_000;
 const LONGEST_WAIT_MS = 5 * 60_000;
@@ -75,14 +76,14 @@ export class Backlog {
 
   /** Gathering must not be what fills the queue. */
   private get gatherLimit(): number {
-    return Math.min(BATCH_CHARACTERS, this.maxCharacters / 4);
+    return Math.min(this.destination.batchCharacters, this.maxCharacters / 4);
   }
 
   private nextBatch(): string[] {
     let characters = 0;
     const end = this.lines.findIndex(({ length }, index) => {
       characters += length;
-      return index > 0 && characters > BATCH_CHARACTERS;
+      return index > 0 && characters > this.destination.batchCharacters;
     });
     return this.lines.slice(0, end < 0 ? undefined : end);
   }
@@ -90,9 +91,8 @@ export class Backlog {
   private async deliverAll(): Promise<void> {
     let retryMs = FIRST_RETRY_MS;
     do {
-      const { gatherMs } = this.destination;
-      if (gatherMs && !this.flushing && retryMs === FIRST_RETRY_MS && this.characters < this.gatherLimit)
-        await within(gatherMs, new Promise<void>((resolve) => (this.stopGathering = resolve)));
+      if (!this.flushing && retryMs === FIRST_RETRY_MS && this.characters < this.gatherLimit)
+        await within(this.destination.gatherMs, new Promise<void>((resolve) => (this.stopGathering = resolve)));
       const batch = this.nextBatch();
       try {
         await this.destination.deliver(batch);

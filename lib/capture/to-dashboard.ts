@@ -2,7 +2,7 @@ import { type Destination, PassingFault } from "./backlog";
 import { utf8Encoder } from "./utf8";
 
 const SILENCE_MS = 60_000;
-const GATHER_MS = 250;
+export const UPLOAD_PACE = { gatherMs: 250, batchCharacters: 8 * 1024 * 1024 };
 
 /** Seconds, or a date. */
 function retryAfterMs(header: string | null): number {
@@ -35,5 +35,5 @@ export function toDashboard(url: string, token: string | undefined, tags: string
     const passes = response.status >= 500 || response.status === 429;
     throw passes ? new PassingFault(message, retryAfterMs(response.headers.get("retry-after"))) : new Error(message);
   }
-  return { name: address.origin, gatherMs: GATHER_MS, deliver };
+  return { name: address.origin, ...UPLOAD_PACE, deliver };
 }

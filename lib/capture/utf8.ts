@@ -1,5 +1,5 @@
 const MOST_BYTES_PER_UNIT = 3;
-const KEPT_BYTES = 4 * 1024 * 1024;
+const KEPT_BYTES = 8 * 1024 * 1024;
 
 /**
  * Encodes into room that is surely enough, since measuring long text takes longer than encoding it. The room is used again, so

@@ -24,9 +24,9 @@ function fixLines({ advice, snippet, betaHeaders }: Fix): string[] {
   ];
 }
 
-function recipeLines({ framework, feature, advice, cautions, code, ranOn }: Recipe): string[] {
+function recipeLines({ framework, feature, advice, cautions, code, ranOn }: Recipe, index: number): string[] {
   return [
-    field("recipe", `${FRAMEWORKS[framework]}: this usually comes from ${feature}.`),
+    field("recipe", `${FRAMEWORKS[framework]}: ${index === 0 ? "this usually comes" : "or it comes"} from ${feature}.`),
     ...[advice, ...cautions, `This code is tested on ${ranOn}:`].map((text) => field("", text)),
     ...["", ...code.split("\n")].map((text) => field("", `  ${text}`).trimEnd()),
   ];

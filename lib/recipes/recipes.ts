@@ -29,7 +29,7 @@ export function recipesFor(finding: Named & { lacks?: Need[] }, framework: Frame
     const { feature, advice, noWay, cautions = [], needs } = WORDING[framework][topic];
     const barred =
       needs && finding.lacks?.includes(needs)
-        ? [`This code uses ${NEEDS[needs]}, which the logged request cannot have. Until it can, follow the fix above.`]
+        ? [`This code uses ${NEEDS[needs]}, which the logged request cannot have. Until it can, follow the general fix.`]
         : [];
     const { code, ranOn } = CODE[framework];
     return {

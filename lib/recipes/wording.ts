@@ -20,7 +20,7 @@ const AFTER_FAILURE =
   "If a model call fails, retry it with `agent.invoke(null, config)` before the next question: the API refuses a user message straight after a system-role one.";
 const STREAMED = "With `stream: true` the runner yields streams: take each reply from `await stream.finalMessage()`.";
 const NO_GUARD = "A withdrawn tool is still in `tools`, so keep any permission check inside the tool.";
-const DECLARE_ALL = "Pass every tool on every call, and offer or withdraw one in a stored system-role message.";
+const DECLARE_ALL = "Pass every tool from the first call on, and offer or withdraw one in a stored system-role message.";
 const CLEAR = "Keep the whole history, and let the API clear old tool results.";
 const COMPACT = "Keep the whole history, and let the API replace its start with a summary when it grows.";
 const STORE_CONTEXT = "Put the context into the user's message before it is stored.";
@@ -125,7 +125,7 @@ const TOOL_RUNNER: Record<Topic, Wording> = {
   },
   tools: {
     feature: "another `tools` list for a new runner, or in `setMessagesParams`",
-    advice: "Pass every tool to every runner, and use `removeTools` and `addTools`.",
+    advice: "Pass every tool to every runner, from the first on, and use `removeTools` and `addTools`.",
     needs: "inlineTools",
   },
   pruning: { feature: "old results that are rewritten between runners, or in `setMessagesParams`", advice: CLEAR },

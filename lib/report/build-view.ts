@@ -15,7 +15,7 @@ import {
 } from "@/lib/engine";
 import { targetsIn } from "@/lib/model/models";
 import { type Anchors, columnsOf } from "./columns";
-import { enforcementOf } from "./enforcement";
+import { enforcementOf, isSimulated } from "./enforcement";
 import { harmHeadline, quietHeadline } from "./headline";
 import type { BlockRow, ConversationView, SessionView } from "./session-view";
 
@@ -52,12 +52,16 @@ export function buildView(examination: Examination, cannotProve: string[], ancho
   const editIndexes = new Map(edits.map((edit, index) => [edit, index]));
   const conversations = examination.conversations.map((conversation) => conversationView(conversation, examination));
   const status = worstStatus(conversations.map((conversation) => conversation.status));
+  const synthetic = isSimulated(examination) || undefined;
   return {
+    synthetic,
     title: sessionTitle(examination.conversations),
     status,
     headline:
-      harmHeadline({ findings, conversations, cost: examination.figures, target: examination.target }, { titled: true }) ??
-      quietHeadline(examination, status),
+      harmHeadline(
+        { findings, conversations, cost: examination.figures, target: examination.target, synthetic },
+        { titled: true },
+      ) ?? quietHeadline(examination, status),
     target: examination.target,
     conversations,
     requests: columnsOf(examination, anchors),

@@ -13,8 +13,11 @@ const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
     "The log does not show whether this account enforces the check by default. That takes a mismatch with prefix_mismatch_behavior unset, on a model that lets older accounts through.",
 };
 
-export function enforcementOf({ requests, timeline, target }: Examination): AccountInsight {
-  if (requests.some(({ exchange }) => isSynthetic(exchange.logged)))
+export const isSimulated = ({ requests }: Examination): boolean => requests.some(({ exchange }) => isSynthetic(exchange.logged));
+
+export function enforcementOf(examination: Examination): AccountInsight {
+  const { requests, timeline, target } = examination;
+  if (isSimulated(examination))
     return { enforcement: "unknown", explanation: "A simulator answered, so the log shows nothing about your account." };
   const enforced = requests.some(
     ({ exchange: { error, mismatchBehavior, rules } }) =>

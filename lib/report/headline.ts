@@ -1,14 +1,17 @@
 import type { Examination } from "@/lib/engine";
 import type { FindingView } from "@/lib/engine/types";
-import { isSynthetic } from "@/lib/model/log";
 import { sumOf } from "@/lib/model/maps";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { about, capitalised, counted, dollars, excerpt, whole } from "@/lib/model/words";
+import { isSimulated } from "./enforcement";
 import type { SessionView } from "./session-view";
 
-type Told = Pick<SessionView, "findings" | "conversations" | "cost" | "target">;
+type Told = Pick<SessionView, "findings" | "conversations" | "cost" | "target" | "synthetic">;
 
-function costSentence({ cost, target }: Told, harmful: FindingView[]): string | null {
+const SIMULATED = "This run is synthetic: a simulator answered in place of the API, and its tokens and costs are made up.";
+
+function costSentence({ cost, target, synthetic }: Told, harmful: FindingView[]): string | null {
+  if (synthetic) return SIMULATED;
   const { extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk, turnsWithoutUsage } = cost;
   const rewritten = sumOf(harmful, (finding) => finding.rewrittenTokens);
   const rewriteUsd = sumOf(harmful, (finding) => finding.rewriteUsd ?? 0);
@@ -65,8 +68,8 @@ function whatHeld(examination: Examination, status: Status): string[] {
   }
   const held =
     replayed.length === 1 ? "The one replayed thinking block" : `All ${counted(replayed.length, "replayed thinking block")}`;
-  const confirmed = requests.some(({ exchange }) => isSynthetic(exchange.logged))
-    ? "That is against a simulator, not the real API."
+  const confirmed = isSimulated(examination)
+    ? SIMULATED
     : timeline.agreement.agreed > 0
       ? "The API's reports agree."
       : "That is predicted from the log: the API's answers neither confirm nor deny it.";

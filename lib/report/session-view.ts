@@ -8,6 +8,8 @@ import type { Effort, Part, RequestKind, Severity, Status } from "@/lib/model/vo
  * Fields marked "log text" can quote the log, and only share levels above `structure` may show them.
  */
 export interface SessionView {
+  /** `prefixscope test` wrote it. */
+  synthetic?: true;
   /** Log text. */
   title: string;
   status: Status;

@@ -16,7 +16,7 @@ const SERVER = `
   const server = http.createServer((request, response) => request.resume().on("end", () => {
     if (request.url.startsWith("/api")) return response.writeHead(201).end("{}");
     response.writeHead(200, { "content-type": "text/event-stream" }).write(event);
-    setTimeout(() => response.end(event.repeat(100)));
+    setImmediate(() => response.end(event.repeat(100)));
   })).listen(0, "127.0.0.1", () => console.log("http://127.0.0.1:" + server.address().port));`;
 
 function bodyOfSize() {
@@ -51,10 +51,10 @@ export async function capturing() {
   });
   const times = Object.fromEntries(ways.map(([name]) => [name, []]));
   try {
-    // The ways take turns, each going first equally often. The first rounds warm up.
+    // The ways take turns, in every order equally often. The first rounds warm up.
     for (let round = -6; round < ROUNDS; round++) {
       for (const turn of ways.keys()) {
-        const [name, way] = ways.at((round + turn) % ways.length);
+        const [name, way] = ways.at((round + (round % 2 ? -turn : turn)) % ways.length);
         const time = await timeBurst(way, url, body);
         if (round >= 0) times[name].push(time);
       }

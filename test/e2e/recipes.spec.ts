@@ -13,13 +13,13 @@ test("the fix is in the code of the framework that the log shows, and another ca
   const server = await ownServer();
   const [{ id, url }] = (await server.upload(datedLog({ "user-agent": "ai/6.0.1 ai-sdk/provider-utils/4.0.1" }))).body.sessions;
   await new Session(page).open(url);
-  const recipe = page.getByRole("region", { name: "The fix in your framework" });
+  const recipe = page.getByRole("region", { name: "In your framework" });
   await expect(recipe.getByRole("option", { selected: true })).toHaveText("Vercel AI SDK (from the log)");
   await expect(recipe).toContainText("prepareStep");
   await expect(recipe.locator("pre")).toContainText("await generateText({");
   await expectAccessible(page);
 
-  await recipe.getByLabel("In your framework").selectOption("LangChain");
+  await recipe.getByLabel("Framework").selectOption("LangChain");
   await expect(recipe).toContainText("dynamicSystemPromptMiddleware");
   await expect(recipe.locator("pre")).toContainText("beforeModel");
 
@@ -34,10 +34,10 @@ test("the fix is in the code of the framework that the log shows, and another ca
 
 test("where the log shows no framework, none is assumed", async ({ page, ownServer }) => {
   await new Session(page).open((await (await ownServer()).upload(datedLog({}))).body.sessions[0].url);
-  const recipe = page.getByRole("region", { name: "The fix in your framework" });
+  const recipe = page.getByRole("region", { name: "In your framework" });
   await expect(recipe.getByRole("option", { selected: true })).toHaveText("Choose…");
   await expect(recipe.locator("pre")).toHaveCount(0);
-  await recipe.getByLabel("In your framework").selectOption("Anthropic SDK tool runner");
+  await recipe.getByLabel("Framework").selectOption("Anthropic SDK tool runner");
   await expect(recipe.locator("pre")).toContainText("toolRunner(");
   await page.goto("about:blank");
 });

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { basename } from "node:path";
 import { Backlog, type BacklogListener, within } from "@/lib/capture/backlog";
+import { UPLOAD_PACE } from "@/lib/capture/to-dashboard";
 import { toFile } from "@/lib/capture/to-file";
 import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call";
 import { logLines } from "@/lib/import/write-log";
@@ -46,7 +47,7 @@ export async function record({ upstream, port, out, url, tags, reportMismatches 
   const dashboard = url && new Dashboard(url, tags);
   const file = toFile(out);
   const upload = dashboard
-    ? [{ name: "the dashboard", deliver: (lines: string[]) => dashboard.uploadLines(basename(out), lines) }]
+    ? [{ name: "the dashboard", ...UPLOAD_PACE, deliver: (lines: string[]) => dashboard.uploadLines(basename(out), lines) }]
     : [];
   const backlogs = [file, ...upload].map((destination) => new Backlog(destination, MAX_WAITING_CHARACTERS, LISTENER));
   const onCall = (call: CapturedCall): void => {

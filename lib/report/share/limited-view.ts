@@ -76,9 +76,13 @@ export function limitedView(view: SessionView, level: LimitedLevel, models: Mode
     title: `Conversation ${index + 1}`,
   }));
   return {
-    ...pick(view, "status", "cannotProve", "checks", "targets"),
+    ...pick(view, "status", "synthetic", "cannotProve", "checks", "targets"),
     title: `A session of ${counted(turns, "turn")}`,
-    headline: harmHeadline({ findings, conversations, cost: view.cost, target: view.target }, { titled: false }) ?? view.headline,
+    headline:
+      harmHeadline(
+        { findings, conversations, cost: view.cost, target: view.target, synthetic: view.synthetic },
+        { titled: false },
+      ) ?? view.headline,
     requests: view.requests.map((request) => limitedColumn(request, mask)),
     target: mask(view.target),
     conversations,

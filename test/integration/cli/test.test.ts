@@ -164,4 +164,5 @@ test("each run is a session of its own on a dashboard, with its tags, sent at on
     "sent healthy",
   ]);
   expect(stdout).toContain(`${server.url}/sessions/`);
+  for (const { id } of sessions) expect((await server.request(`/api/sessions/${id}`)).text).toContain("This run is synthetic");
 });

@@ -12,7 +12,9 @@ async function chat(text) {
     tools,
     messages,
     stopWhen,
-    prepareStep: ({ messages }) => ({ messages: pruneMessages({ messages, toolCalls: "before-last-4-messages" }) }),
+    prepareStep: ({ messages }) => ({
+      messages: pruneMessages({ messages, toolCalls: "before-last-4-messages" }),
+    }),
   });
   messages.push(...responseMessages);
 }

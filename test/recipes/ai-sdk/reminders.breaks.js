@@ -13,7 +13,9 @@ async function chat(text) {
     messages,
     stopWhen,
     allowSystemInMessages: true,
-    prepareStep: ({ messages }) => ({ messages: [...messages, { role: "system", content: reminder() }] }),
+    prepareStep: ({ messages }) => ({
+      messages: [...messages, { role: "system", content: reminder() }],
+    }),
   });
   messages.push(...responseMessages);
 }

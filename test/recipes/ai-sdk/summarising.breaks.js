@@ -9,8 +9,14 @@ async function chat(text) {
   const questions = messages.filter(({ role }) => role === "user");
   if (questions.length > 2) {
     const old = messages.splice(0, messages.indexOf(questions.at(-2)));
-    const summary = await generateText({ model, prompt: `Summarise this:\n${JSON.stringify(old)}` });
-    messages.unshift({ role: "user", content: `Summary of the conversation so far: ${summary.text.slice(-500)}` });
+    const summary = await generateText({
+      model,
+      prompt: `Summarise this:\n${JSON.stringify(old)}`,
+    });
+    messages.unshift({
+      role: "user",
+      content: `Summary of the conversation so far: ${summary.text.slice(-500)}`,
+    });
   }
   const { response, responseMessages = response.messages } = await generateText({
     model,

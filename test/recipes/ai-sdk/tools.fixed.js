@@ -11,8 +11,12 @@ async function chat(text) {
   const allowed = allowedTools();
   const toolChanges = Object.keys(tools)
     .filter((name) => allowed.includes(name) !== offered.includes(name))
-    .map((toolName) => ({ type: allowed.includes(toolName) ? "tool_addition" : "tool_removal", toolName }));
-  if (toolChanges.length > 0) sent.push({ role: "system", content: "", providerOptions: { anthropic: { toolChanges } } });
+    .map((toolName) => ({
+      type: allowed.includes(toolName) ? "tool_addition" : "tool_removal",
+      toolName,
+    }));
+  if (toolChanges.length > 0)
+    sent.push({ role: "system", content: "", providerOptions: { anthropic: { toolChanges } } });
   // Version 7 has responseMessages. There, response.messages holds the last step only.
   const { response, responseMessages = response.messages } = await generateText({
     model,

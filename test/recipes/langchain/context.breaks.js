@@ -9,10 +9,19 @@ const addContext = createMiddleware({
     const { text } = request.messages[asked];
     return handler({
       ...request,
-      messages: request.messages.with(asked, new HumanMessage(`${await retrieve(text)}\n\n${text}`)),
+      messages: request.messages.with(
+        asked,
+        new HumanMessage(`${await retrieve(text)}\n\n${text}`),
+      ),
     });
   },
 });
-const agent = createAgent({ model, systemPrompt: INSTRUCTIONS, tools, checkpointer, middleware: [addContext] });
+const agent = createAgent({
+  model,
+  systemPrompt: INSTRUCTIONS,
+  tools,
+  checkpointer,
+  middleware: [addContext],
+});
 
 await talkTo(agent);

@@ -11,7 +11,13 @@ const addContext = createMiddleware({
     return { messages: [new HumanMessage({ id, content: `${await retrieve(text)}\n\n${text}` })] };
   },
 });
-const agent = createAgent({ model, systemPrompt: INSTRUCTIONS, tools, checkpointer, middleware: [addContext] });
+const agent = createAgent({
+  model,
+  systemPrompt: INSTRUCTIONS,
+  tools,
+  checkpointer,
+  middleware: [addContext],
+});
 // #endregion
 
 await talkTo(agent);

@@ -8,7 +8,9 @@ const agent = createAgent({
   tools,
   checkpointer,
   middleware: [
-    contextEditingMiddleware({ edits: [new ClearToolUsesEdit({ trigger: { tokens: 50_000 }, keep: { messages: 2 } })] }),
+    contextEditingMiddleware({
+      edits: [new ClearToolUsesEdit({ trigger: { tokens: 50_000 }, keep: { messages: 2 } })],
+    }),
   ],
 });
 

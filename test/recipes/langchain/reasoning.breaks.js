@@ -1,4 +1,7 @@
-import { mapChatMessagesToStoredMessages, mapStoredMessagesToChatMessages } from "@langchain/core/messages";
+import {
+  mapChatMessagesToStoredMessages,
+  mapStoredMessagesToChatMessages,
+} from "@langchain/core/messages";
 import { createAgent, HumanMessage } from "langchain";
 import { converse, INSTRUCTIONS } from "../scenario.js";
 import { model, tools } from "./setup.js";
@@ -10,7 +13,9 @@ async function chat(text) {
   const history = mapStoredMessagesToChatMessages(JSON.parse(saved));
   const { messages } = await agent.invoke({ messages: [...history, new HumanMessage(text)] });
   const stored = mapChatMessagesToStoredMessages(messages);
-  saved = JSON.stringify(stored.map(({ type, data }, at) => ({ type, data: { ...data, content: messages[at].text } })));
+  saved = JSON.stringify(
+    stored.map(({ type, data }, at) => ({ type, data: { ...data, content: messages[at].text } })),
+  );
 }
 
 await converse(chat);

@@ -1,4 +1,7 @@
-import { mapChatMessagesToStoredMessages, mapStoredMessagesToChatMessages } from "@langchain/core/messages";
+import {
+  mapChatMessagesToStoredMessages,
+  mapStoredMessagesToChatMessages,
+} from "@langchain/core/messages";
 import { createAgent, HumanMessage } from "langchain";
 import { converse, INSTRUCTIONS } from "../scenario.js";
 import { model, tools } from "./setup.js";

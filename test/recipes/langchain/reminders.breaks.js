@@ -4,8 +4,15 @@ import { checkpointer, model, talkTo, tools } from "./setup.js";
 
 const remind = createMiddleware({
   name: "remind",
-  wrapModelCall: (request, handler) => handler({ ...request, messages: [...request.messages, new SystemMessage(reminder())] }),
+  wrapModelCall: (request, handler) =>
+    handler({ ...request, messages: [...request.messages, new SystemMessage(reminder())] }),
 });
-const agent = createAgent({ model, systemPrompt: INSTRUCTIONS, tools, checkpointer, middleware: [remind] });
+const agent = createAgent({
+  model,
+  systemPrompt: INSTRUCTIONS,
+  tools,
+  checkpointer,
+  middleware: [remind],
+});
 
 await talkTo(agent);

@@ -8,7 +8,13 @@ const remind = createMiddleware({
   // What beforeModel returns is stored, so each reminder stays where it was sent.
   beforeModel: () => ({ messages: [new SystemMessage(reminder())] }),
 });
-const agent = createAgent({ model, systemPrompt: INSTRUCTIONS, tools, checkpointer, middleware: [remind] });
+const agent = createAgent({
+  model,
+  systemPrompt: INSTRUCTIONS,
+  tools,
+  checkpointer,
+  middleware: [remind],
+});
 // #endregion
 
 await talkTo(agent);

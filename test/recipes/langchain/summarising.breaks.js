@@ -7,7 +7,9 @@ const agent = createAgent({
   systemPrompt: INSTRUCTIONS,
   tools,
   checkpointer,
-  middleware: [summarizationMiddleware({ model, trigger: { messages: 12 }, keep: { messages: 6 } })],
+  middleware: [
+    summarizationMiddleware({ model, trigger: { messages: 12 }, keep: { messages: 6 } }),
+  ],
 });
 
 await talkTo(agent);

@@ -12,7 +12,13 @@ const tellChanges = createMiddleware({
     if (state !== said) return { messages: [new SystemMessage({ name: "state", content: state })] };
   },
 });
-const agent = createAgent({ model, systemPrompt: INSTRUCTIONS, tools, checkpointer, middleware: [tellChanges] });
+const agent = createAgent({
+  model,
+  systemPrompt: INSTRUCTIONS,
+  tools,
+  checkpointer,
+  middleware: [tellChanges],
+});
 // #endregion
 
 await talkTo(agent);

@@ -4,8 +4,15 @@ import { checkpointer, model, talkTo, tools } from "./setup.js";
 
 const selectTools = createMiddleware({
   name: "selectTools",
-  wrapModelCall: (request, handler) => handler({ ...request, tools: tools.filter(({ name }) => allowedTools().includes(name)) }),
+  wrapModelCall: (request, handler) =>
+    handler({ ...request, tools: tools.filter(({ name }) => allowedTools().includes(name)) }),
 });
-const agent = createAgent({ model, systemPrompt: INSTRUCTIONS, tools, checkpointer, middleware: [selectTools] });
+const agent = createAgent({
+  model,
+  systemPrompt: INSTRUCTIONS,
+  tools,
+  checkpointer,
+  middleware: [selectTools],
+});
 
 await talkTo(agent);

@@ -14,7 +14,11 @@ async function chat(text) {
   const runner = client.beta.messages.toolRunner({ ...settings, system, tools, messages });
   await runner.runUntilDone();
   const saved = JSON.stringify(runner.params.messages);
-  await db.query("update chats set prompt = $2, messages = $3 where id = $1", [chatId, system, saved]);
+  await db.query("update chats set prompt = $2, messages = $3 where id = $1", [
+    chatId,
+    system,
+    saved,
+  ]);
 }
 // #endregion
 

@@ -6,7 +6,12 @@ let messages = [];
 
 async function chat(text) {
   messages.push({ role: "user", content: text });
-  const runner = client.beta.messages.toolRunner({ ...settings, system: INSTRUCTIONS, tools, messages });
+  const runner = client.beta.messages.toolRunner({
+    ...settings,
+    system: INSTRUCTIONS,
+    tools,
+    messages,
+  });
   await runner.runUntilDone();
   // Every block of every reply, also thinking with empty text and redacted_thinking.
   messages = [...runner.params.messages];

@@ -6,7 +6,12 @@ let messages = [];
 async function chat(text) {
   messages.push({ role: "user", content: text });
   messages.push({ role: "system", content: reminder() });
-  const runner = client.beta.messages.toolRunner({ ...settings, system: INSTRUCTIONS, tools, messages });
+  const runner = client.beta.messages.toolRunner({
+    ...settings,
+    system: INSTRUCTIONS,
+    tools,
+    messages,
+  });
   await runner.runUntilDone();
   messages = runner.params.messages.filter(({ role }) => role !== "system");
 }

@@ -15,7 +15,8 @@ async function chat(text) {
   });
   for await (const reply of runner) {
     const results = await runner.generateToolResponse();
-    if (results) runner.pushMessages({ role: "assistant", content: reply.content }, results, remind());
+    if (results)
+      runner.pushMessages({ role: "assistant", content: reply.content }, results, remind());
   }
   // The reminders stay in the history. The API hides each once the next user message arrives.
   messages = [...runner.params.messages];

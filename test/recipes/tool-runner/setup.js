@@ -12,5 +12,10 @@ export const tools = [
     inputSchema: z.object({ query: z.string() }),
     run: () => JSON.stringify(searchResult()),
   }),
-  betaZodTool({ name: "edit", description: "Edits a file.", inputSchema: z.object({ path: z.string() }), run: () => "Edited." }),
+  betaZodTool({
+    name: "edit",
+    description: "Edits a file.",
+    inputSchema: z.object({ path: z.string() }),
+    run: () => "Edited.",
+  }),
 ];

@@ -10,9 +10,17 @@ async function chat(text) {
     const old = messages.splice(0, messages.indexOf(questions.at(-2)));
     const request = { role: "user", content: `Summarise this:\n${JSON.stringify(old)}` };
     const { content } = await client.messages.create({ ...settings, messages: [request] });
-    messages.unshift({ role: "user", content: `Summary of the conversation so far: ${content.at(-1).text.slice(-500)}` });
+    messages.unshift({
+      role: "user",
+      content: `Summary of the conversation so far: ${content.at(-1).text.slice(-500)}`,
+    });
   }
-  const runner = client.beta.messages.toolRunner({ ...settings, system: INSTRUCTIONS, tools, messages });
+  const runner = client.beta.messages.toolRunner({
+    ...settings,
+    system: INSTRUCTIONS,
+    tools,
+    messages,
+  });
   await runner.runUntilDone();
   messages = [...runner.params.messages];
 }

@@ -14,7 +14,10 @@ async function chat(text) {
     betas: ["compact-2026-09-04"],
   });
   for await (const { usage } of runner) {
-    const tokens = usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
+    const tokens =
+      usage.input_tokens +
+      (usage.cache_read_input_tokens ?? 0) +
+      (usage.cache_creation_input_tokens ?? 0);
     if (tokens > 100_000) runner.compactBeforeNextTurn();
   }
   messages = [...runner.params.messages];

@@ -5,7 +5,12 @@ let messages = [];
 
 async function chat(text) {
   messages.push({ role: "user", content: text });
-  const runner = client.beta.messages.toolRunner({ ...settings, system: `${INSTRUCTIONS}\n${currentState()}`, tools, messages });
+  const runner = client.beta.messages.toolRunner({
+    ...settings,
+    system: `${INSTRUCTIONS}\n${currentState()}`,
+    tools,
+    messages,
+  });
   await runner.runUntilDone();
   messages = [...runner.params.messages];
 }

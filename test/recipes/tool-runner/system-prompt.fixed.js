@@ -10,7 +10,12 @@ async function chat(text) {
   const state = currentState();
   const said = messages.findLast(({ role }) => role === "system")?.content;
   if (state !== said) sent.push({ role: "system", content: state });
-  const runner = client.beta.messages.toolRunner({ ...settings, system: INSTRUCTIONS, tools, messages: sent });
+  const runner = client.beta.messages.toolRunner({
+    ...settings,
+    system: INSTRUCTIONS,
+    tools,
+    messages: sent,
+  });
   await runner.runUntilDone();
   messages = [...runner.params.messages];
 }

@@ -149,6 +149,14 @@ test("a reply past the bound reaches the caller whole", async () => {
   expect(await response.text()).toHaveLength(3e6);
 });
 
+test("a line that an earlier process left cut off does not take the next with it", async () => {
+  const file = scratch({ "log.jsonl": '{"request":{"bo' })("log.jsonl");
+  const { post, flush } = await capturing(undefined, { file });
+  for (const _ of [1, 2]) await post().then(() => flush());
+  const { report } = await judge(readFileSync(file, "utf8"));
+  expect(report).toMatchObject({ requests: [{}, {}], problems: [{ line: 1 }] });
+});
+
 test("no credential is kept, wherever it stands", async () => {
   const { url, fetch, logged } = await capturing((_, response) =>
     response.writeHead(401, { "set-cookie": KEY }).end(`{"error":{"message":"Who is ${KEY}? Try sk-ant-${"9".repeat(9)}."}}`),
