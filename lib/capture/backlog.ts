@@ -29,19 +29,19 @@ const LONGEST_WAIT_MS = 5 * 60_000;
 /** Its timer keeps no process alive. Outside Node a timer is a plain number. */
 const pause = (ms: number): Promise<void> => new Promise((resolve) => (setTimeout(resolve, ms) as { unref?(): void }).unref?.());
 
-/** Resolves when `work` does, or after `ms`. */
-export async function within(ms: number, work: Promise<unknown>): Promise<void> {
+/** Whether `work` ended within `ms`. */
+export async function within(ms: number, work: Promise<unknown>): Promise<boolean> {
   let timer: ReturnType<typeof setTimeout> | undefined;
-  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, Math.min(ms, 2 ** 31 - 1))))]);
-  clearTimeout(timer);
+  const timeout = new Promise<boolean>((resolve) => (timer = setTimeout(() => resolve(false), Math.min(ms, 2 ** 31 - 1))));
+  return Promise.race([work.then(() => true), timeout]).finally(() => clearTimeout(timer));
 }
 
 /** Delivers lines in order and in the background. A destination that is slow or fails costs lines at worst, never a call. */
 export class Backlog {
   private readonly lines: string[] = [];
+  /** Each waits for so many more lines to leave the queue. */
+  private flushes: { lines: number; end(): void }[] = [];
   private characters = 0;
-  private delivering: Promise<void> | null = null;
-  private flushing = false;
   private stopGathering = (): void => {};
 
   constructor(
@@ -54,12 +54,10 @@ export class Backlog {
     return this.lines.length;
   }
 
-  /** Resolves when no line waits. */
+  /** Resolves when the lines so far are delivered or dropped, however many come after them. */
   async flush(): Promise<void> {
-    this.flushing = true;
     this.stopGathering();
-    await this.delivering;
-    this.flushing = false;
+    if (this.lines.length > 0) await new Promise<void>((end) => this.flushes.push({ lines: this.lines.length, end }));
   }
 
   /** The newest line is the one to go, since the start of a conversation can be judged without its end. */
@@ -71,7 +69,7 @@ export class Backlog {
     this.lines.push(line);
     this.characters += line.length;
     if (this.characters >= this.gatherLimit) this.stopGathering();
-    this.delivering ??= this.deliverAll();
+    if (this.lines.length === 1) void this.deliverAll();
   }
 
   /** Gathering must not be what fills the queue. */
@@ -91,7 +89,7 @@ export class Backlog {
   private async deliverAll(): Promise<void> {
     let retryMs = FIRST_RETRY_MS;
     do {
-      if (!this.flushing && retryMs === FIRST_RETRY_MS && this.characters < this.gatherLimit)
+      if (this.flushes.length === 0 && retryMs === FIRST_RETRY_MS && this.characters < this.gatherLimit)
         await within(this.destination.gatherMs, new Promise<void>((resolve) => (this.stopGathering = resolve)));
       const batch = this.nextBatch();
       try {
@@ -108,7 +106,9 @@ export class Backlog {
       }
       retryMs = FIRST_RETRY_MS;
       for (const { length } of this.lines.splice(0, batch.length)) this.characters -= length;
+      for (const flush of this.flushes) flush.lines -= batch.length;
+      for (const { lines, end } of this.flushes) if (lines <= 0) end();
+      this.flushes = this.flushes.filter(({ lines }) => lines > 0);
     } while (this.lines.length > 0);
-    this.delivering = null;
   }
 }

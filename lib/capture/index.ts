@@ -134,14 +134,10 @@ export function capture(options: CaptureOptions): Capture {
     },
 
     async flush(timeoutMs = 10_000) {
-      const recordings = [...underWay];
-      await within(
-        timeoutMs,
-        Promise.all(recordings).then(() => Promise.all(backlogs.map((backlog) => backlog.flush()))),
-      );
-      const open = recordings.filter((recording) => underWay.has(recording)).length;
-      const waiting = backlogs.reduce((sum, backlog) => sum + backlog.waiting, open);
-      if (waiting > 0) warn(`${waiting} ${waiting === 1 ? "call is" : "calls are"} not delivered yet.`);
+      const delivered = Promise.all(underWay).then(() => Promise.all(backlogs.map((backlog) => backlog.flush())));
+      if (await within(timeoutMs, delivered)) return { dropped, waiting: 0 };
+      const waiting = backlogs.reduce((sum, backlog) => sum + backlog.waiting, underWay.size);
+      warn(`${waiting} ${waiting === 1 ? "call is" : "calls are"} not delivered yet.`);
       return { dropped, waiting };
     },
   };

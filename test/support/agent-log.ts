@@ -26,7 +26,7 @@ export function datedPrompt(changesAt: number[]) {
 
 export function* agentLines({ turns, name, session, day = 0, model = "claude-fable-5-1", body, result, api = "drop" }: Agent) {
   const simulated = new SimulatedApi(BUILT_IN_MODELS);
-  const betas = api === "silent" ? [] : [BETAS.bindingControls];
+  const betas = [BETAS.bindingControls];
   const thinking = { type: "adaptive", block_binding: { prefix_mismatch_behavior: api === "reject" ? "error" : "drop_block" } };
   const settings = { model, max_tokens: 8000, thinking, cache_control: { type: "ephemeral" } };
   const setup = { system: "Fix the bug.", tools: [{ name: "run", input_schema: {} }] };
@@ -52,6 +52,7 @@ export function* agentLines({ turns, name, session, day = 0, model = "claude-fab
       content,
       thinkingTokens: 400 + ((turn * 370) % 900),
     }));
+    if (api === "silent") delete response.body.input_transformations;
     yield `${JSON.stringify({ timestamp: at, session, request, response })}\n`;
     if (response.status !== 200) return;
     replies.push(content);

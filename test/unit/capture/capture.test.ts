@@ -250,6 +250,19 @@ test("calls reach a dashboard without a flush, several in one upload", async () 
     .toEqual([3]);
 });
 
+test("flush waits for the calls before it, and not for those that follow", async () => {
+  const held = [];
+  const dashboard = await serving((_, response) => held.push(response));
+  const { post, flush } = await capturing(undefined, { file: undefined, url: dashboard.url });
+  await post();
+  const flushed = flush(50_000);
+  await expect.poll(() => held.length).toBe(1);
+  await post();
+  await flush(50);
+  held[0].writeHead(201).end();
+  expect(await flushed).toEqual({ dropped: 0, waiting: 0 });
+});
+
 test("it runs with the web's globals alone", async () => {
   const { outputFiles } = await build({ entryPoints: ["lib/capture/index.ts"], bundle: true, write: false, globalName: "built" });
   const web = {
