@@ -6,7 +6,11 @@ import type { PromptPoint } from "./prompt-cache";
 
 export const CHARACTERS_PER_TOKEN = 3;
 
-export const tokensOf = (value: unknown): number => Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN);
+/** An image or a PDF counts as 1,600 tokens, about one screenshot, however long its encoding. */
+const MEDIA = "x".repeat(1600 * CHARACTERS_PER_TOKEN);
+const asRead = (key: string, value: unknown): unknown => (key === "source" && asObject(value).type === "base64" ? MEDIA : value);
+
+export const tokensOf = (value: unknown): number => Math.ceil(JSON.stringify(value, asRead).length / CHARACTERS_PER_TOKEN);
 
 /** Digests of all that a thinking block is signed against. */
 export interface Prefix {

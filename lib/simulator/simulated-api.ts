@@ -33,7 +33,7 @@ interface Reading extends Asked {
   edits: JsonObject[];
 }
 
-const CONTEXT_WINDOW = 1_000_000;
+export const CONTEXT_WINDOW = 1_000_000;
 const FRAMING_TOKENS = 3;
 const NO_INPUT = { input_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 };
 
@@ -46,10 +46,11 @@ export class SimulatedApi {
   private readonly threads = new Map<unknown, JsonObject>();
   private readonly cache = new PromptCache();
 
-  /** An old account lets a mismatch through on the models that may. */
+  /** An old account lets a mismatch through on the models that may. A prompt of more tokens than `window` is refused. */
   constructor(
     private readonly models: ModelTable,
     account: Account = "new",
+    private readonly window = Infinity,
   ) {
     this.signatures = new Signatures(models, account);
   }
@@ -59,8 +60,7 @@ export class SimulatedApi {
       if (typeof call.body.max_tokens !== "number") throw new Refusal("max_tokens: Field required");
       const reading = this.read(call);
       const { body, prompt, lost, edits } = reading;
-      if (prompt.tokens > CONTEXT_WINDOW)
-        throw new Refusal(`prompt is too long: ${prompt.tokens} tokens > ${CONTEXT_WINDOW} maximum`);
+      if (prompt.tokens > this.window) throw new Refusal(`prompt is too long: ${prompt.tokens} tokens > ${this.window} maximum`);
       const reply = this.reply(reading, call.at, write);
       if (body.thread) {
         const messages = [...asArray(body.messages), { role: "assistant", content: reply.content }];

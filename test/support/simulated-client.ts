@@ -1,14 +1,14 @@
 import { BETAS } from "@/lib/model/betas";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { ScriptedModel } from "@/lib/simulator/scripted-model";
-import { SimulatedApi } from "@/lib/simulator/simulated-api";
+import { CONTEXT_WINDOW, SimulatedApi } from "@/lib/simulator/simulated-api";
 import { tool } from "./conversation";
 import { judge } from "./judge";
 import { jsonLines } from "./read";
 
 /** A plain agent on the simulator, with no HTTP between them. */
 export class SimulatedClient {
-  readonly api = new SimulatedApi(BUILT_IN_MODELS);
+  readonly api = new SimulatedApi(BUILT_IN_MODELS, "new", CONTEXT_WINDOW);
   readonly model: ScriptedModel;
   readonly records = [];
   betas: string[] = Object.values(BETAS);

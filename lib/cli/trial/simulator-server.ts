@@ -9,7 +9,7 @@ import { eventsOf, sseEvent } from "@/lib/simulator/events";
 import { type ApiResponse, Refusal } from "@/lib/simulator/refusal";
 import { type Behaviour, ScriptedModel } from "@/lib/simulator/scripted-model";
 import type { Account } from "@/lib/simulator/signatures";
-import { SimulatedApi } from "@/lib/simulator/simulated-api";
+import { CONTEXT_WINDOW, SimulatedApi } from "@/lib/simulator/simulated-api";
 import { StandIn } from "@/lib/simulator/stand-in";
 import { headerMap, listOf } from "../capture/http-headers";
 
@@ -54,7 +54,7 @@ export class SimulatorServer {
   private readonly api: SimulatedApi;
 
   constructor(private readonly settings: SimulatorSettings) {
-    this.api = new SimulatedApi(settings.models, settings.account);
+    this.api = new SimulatedApi(settings.models, settings.account, CONTEXT_WINDOW);
     this.model = new ScriptedModel(settings.models, settings);
     this.standIn = new StandIn(settings.models, settings.target);
   }

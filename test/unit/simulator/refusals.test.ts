@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { BETAS } from "@/lib/model/betas";
-import { DROP_BLOCK, text, tool } from "@/test/support/conversation";
+import { DROP_BLOCK, image, text, tool } from "@/test/support/conversation";
 import { SimulatedClient } from "@/test/support/simulated-client";
 
 const system = (more = {}) => ({ role: "system", content: "Be briefer.", ...more });
@@ -89,6 +89,11 @@ test("a token count is checked like a turn, and grows with the prompt", () => {
   client.turns();
   expect(count().body.input_tokens).toBeGreaterThan(before + 400);
   expect(count({ system: "Changed." }).body.error.message).toContain("bound to a different conversation");
+});
+
+test("a large image does not fill the context", () => {
+  const { usage } = new SimulatedClient().send({ messages: [{ role: "user", content: [image("A".repeat(4e6))] }] }).body;
+  expect(usage.input_tokens).toBeLessThan(2000);
 });
 
 test("a prompt past the context window is refused", () => {
