@@ -8,6 +8,11 @@ export class PassingFault extends Error {
   }
 }
 
+/** The error for an upload that a dashboard answered with this status. */
+export function uploadFault(status: number, message: string, afterMs?: number): Error {
+  return status >= 500 || status === 429 ? new PassingFault(message, afterMs) : new Error(message);
+}
+
 export interface Destination {
   name: string;
   /** How long a line waits for others to go with it, unless it is flushed. */

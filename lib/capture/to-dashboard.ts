@@ -1,4 +1,4 @@
-import { type Destination, PassingFault } from "./backlog";
+import { type Destination, PassingFault, uploadFault } from "./backlog";
 import { utf8Encoder } from "./utf8";
 
 const SILENCE_MS = 60_000;
@@ -32,8 +32,7 @@ export function toDashboard(url: string, token: string | undefined, tags: string
     const reply: { error?: { message?: string } } | null = await response.json().catch(() => null);
     if (response.status === 201) return;
     const message = `it answered ${response.status}. ${String(reply?.error?.message ?? "Check the url.").slice(0, 300)}`;
-    const passes = response.status >= 500 || response.status === 429;
-    throw passes ? new PassingFault(message, retryAfterMs(response.headers.get("retry-after"))) : new Error(message);
+    throw uploadFault(response.status, message, retryAfterMs(response.headers.get("retry-after")));
   }
   return { name: address.origin, ...UPLOAD_PACE, deliver };
 }

@@ -1,3 +1,4 @@
+import type { Situation } from "@/lib/engine/types";
 import { isSynthetic } from "@/lib/model/log";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
@@ -24,10 +25,15 @@ function blockLines({ requests }: Report): string[] {
   );
 }
 
+/** With labels that are short enough for a list. */
+export function uncoveredSituations({ situations }: Report): Pick<Situation, "id" | "label">[] {
+  return situations.flatMap(({ id, label, covered }) => (covered ? [] : { id, label: label.replace(/ \(.*/, "") }));
+}
+
 /** It limits an all-clear, and adds nothing to a fault. */
-export function worthTesting({ situations, status }: Report): string[] {
-  const missing = situations.flatMap(({ covered, label }) => (covered ? [] : label.replace(/ \(.*/, "").toLowerCase()));
-  return missing.length > 0 && status === "healthy" ? [`Worth testing, and not in this log: ${missing.join("; ")}.`] : [];
+export function worthTesting(report: Report): string[] {
+  const missing = uncoveredSituations(report).map(({ label }) => label.toLowerCase());
+  return missing.length > 0 && report.status === "healthy" ? [`Worth testing, and not in this log: ${missing.join("; ")}.`] : [];
 }
 
 function limitLines({ log, report: { account } }: Outcome): string[] {

@@ -15,18 +15,16 @@ export interface Gate {
 export interface GateVerdict {
   passed: boolean;
   sentence: string;
-  /** Why the log is not healthy, where that is what fails it. */
-  lack?: string;
 }
 
-export const replaysThinking = ({ requests }: Examination): boolean => requests.some(({ judgement }) => judgement.last?.replayed);
+export const NO_REPLAY = "no thinking was replayed";
 
 /** An allowed cause is excused, but it proves nothing: the rest must still be shown to hold. */
-function whyNotHealthy({ findings }: Report, examination: Examination, allow: Cause[]): string | null {
+export function whyNotHealthy({ findings }: Report, { requests }: Examination, allow: Cause[]): string | null {
   const harmful = findings.filter((finding) => isHarmful(finding) && !allow.includes(finding.cause));
   if (harmful.length > 0) return `it has ${counted(harmful.length, "finding")} of severity loss or worse`;
-  if (!replaysThinking(examination)) return "no thinking was replayed";
-  return examination.requests.some(leavesDoubt) ? "it cannot show that all thinking held" : null;
+  if (!requests.some(({ judgement }) => judgement.last?.replayed)) return NO_REPLAY;
+  return requests.some(leavesDoubt) ? "it cannot show that all thinking held" : null;
 }
 
 export function applyGate(report: Report, examination: Examination, { failOn, allow, require }: Gate): GateVerdict {
@@ -36,7 +34,7 @@ export function applyGate(report: Report, examination: Examination, { failOn, al
   if (failing.length > 0)
     return { passed: false, sentence: `Failed: ${counted(failing.length, "finding")} of severity ${failOn} or worse.` };
   const lack = require ? whyNotHealthy(report, examination, allow) : null;
-  if (lack) return { passed: false, lack, sentence: `Failed: the log is not healthy, as ${lack} (--require healthy).` };
+  if (lack) return { passed: false, sentence: `Failed: the log is not healthy, as ${lack} (--require healthy).` };
   const unproved = report.status === "untested" || report.status === "unknown";
   const caution = unproved ? " That is no all-clear: --require healthy would fail this log." : "";
   const subject = report.problems.length > 0 ? "No finding in what could be read" : "No finding";

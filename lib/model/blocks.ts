@@ -6,6 +6,8 @@ import { EFFORTS, type Effort } from "./vocabulary";
 /** These hold the user's own data, in which every key and null counts and no key has the API's meaning. */
 export const OPAQUE_KEYS = new Set(["input", "input_schema", "input_examples"]);
 
+export const messagesIn = (body: JsonObject): JsonObject[] => asArray(body.messages).map(asObject);
+
 /** `content` or `system` as a list of blocks: a string is one text block. */
 export function blocksOf(content: Json | undefined): Json[] {
   if (typeof content === "string") return [{ type: "text", text: content }];

@@ -1,4 +1,4 @@
-import { blocksOf, isThinking } from "./blocks";
+import { blocksOf, isThinking, messagesIn } from "./blocks";
 import { asArray, asObject, type Json, type JsonObject } from "./json";
 import type { Part } from "./vocabulary";
 
@@ -28,7 +28,6 @@ export interface Accepted {
 
 export const COMPACTION = { compaction: { type: "summarize" } };
 
-const messagesIn = (body: JsonObject): JsonObject[] => asArray(body.messages).map(asObject);
 const lastOfRole = (messages: JsonObject[], role: string): number => messages.findLastIndex((message) => message.role === role);
 
 function resent(body: JsonObject, part: Part, { body: sent, reply }: Accepted): JsonObject {

@@ -1,4 +1,4 @@
-import type { Examination } from "@/lib/engine";
+import type { AnalysedRequest, Examination } from "@/lib/engine";
 import { isSynthetic } from "@/lib/model/log";
 import type { AccountInsight } from "./session-view";
 
@@ -15,14 +15,16 @@ const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
 
 export const isSimulated = ({ requests }: Examination): boolean => requests.some(({ exchange }) => isSynthetic(exchange.logged));
 
+/** It got a 400 over a mismatch that an older account would have let through. */
+export function isRefusedAsNewAccount({ exchange: { error, mismatchBehavior, rules } }: AnalysedRequest): boolean {
+  return error?.kind === "prefix_mismatch" && mismatchBehavior === null && rules.check === "newer_accounts";
+}
+
 export function enforcementOf(examination: Examination): AccountInsight {
   const { requests, timeline, target } = examination;
   if (isSimulated(examination))
     return { enforcement: "unknown", explanation: "A simulator answered, so the log shows nothing about your account." };
-  const enforced = requests.some(
-    ({ exchange: { error, mismatchBehavior, rules } }) =>
-      error?.kind === "prefix_mismatch" && mismatchBehavior === null && rules.check === "newer_accounts",
-  );
+  const enforced = requests.some(isRefusedAsNewAccount);
   const letThrough =
     target === null &&
     timeline.tracks.some(({ runs }) =>

@@ -1,4 +1,4 @@
-import { blockPath, blocksOf } from "@/lib/model/blocks";
+import { blockPath, blocksOf, messagesIn } from "@/lib/model/blocks";
 import { asArray, asObject, type Json, type JsonObject } from "@/lib/model/json";
 
 export interface SentBlock {
@@ -10,7 +10,6 @@ export interface SentBlock {
   errorPath: string;
 }
 
-export const messagesOf = (body: JsonObject): JsonObject[] => asArray(body.messages).map(asObject);
 export const contentOf = (message: JsonObject): JsonObject[] => blocksOf(message.content).map(asObject);
 
 export const isSummary = ({ type, content }: JsonObject): boolean => type === "compaction" && Boolean(content);
@@ -18,7 +17,7 @@ export const isToolChange = ({ type }: JsonObject): boolean => type === "tool_ad
 
 export function sentBlocks(body: JsonObject): SentBlock[] {
   const counted = { role: undefined as Json | undefined, message: -1, block: 0 };
-  return messagesOf(body).flatMap((message, messageIndex) => {
+  return messagesIn(body).flatMap((message, messageIndex) => {
     const { role } = message;
     if (counted.message < 0 || (role !== "system" && role !== counted.role))
       Object.assign(counted, { role, message: counted.message + 1, block: 0 });

@@ -1,5 +1,6 @@
+import { messagesIn } from "@/lib/model/blocks";
 import { isObject, type JsonObject } from "@/lib/model/json";
-import { contentOf, messagesOf, type SentBlock, sentBlocks } from "./conversation";
+import { contentOf, type SentBlock, sentBlocks } from "./conversation";
 import { Refusal } from "./refusal";
 
 /** The shapes of `messages` that the API refuses. Trimming a history often leaves one. */
@@ -56,7 +57,7 @@ function checkToolCalls(blocks: SentBlock[]): void {
 }
 
 export function checkMessages(body: JsonObject): void {
-  const [messages, blocks] = [messagesOf(body), sentBlocks(body)];
+  const [messages, blocks] = [messagesIn(body), sentBlocks(body)];
   if (messages.length === 0) {
     const code = isObject(body.compaction) ? "compaction_nothing_to_summarize" : undefined;
     throw new Refusal("messages: at least one message is required", { code });

@@ -1,8 +1,8 @@
 import { hash, randomUUID } from "node:crypto";
-import { isThinking } from "@/lib/model/blocks";
+import { isThinking, messagesIn } from "@/lib/model/blocks";
 import { asObject, type Json, type JsonObject } from "@/lib/model/json";
 import { type ModelTable, rulesOf } from "@/lib/model/models";
-import { messagesOf, type SentBlock, sentBlocks } from "./conversation";
+import { type SentBlock, sentBlocks } from "./conversation";
 import { offeredTools } from "./offered-tools";
 import { CHARACTERS_PER_TOKEN } from "./prompt";
 import { seededRandom } from "./random";
@@ -107,7 +107,7 @@ export class ScriptedModel {
     for (const reply of known) this.replayed.add(reply);
     const fresh = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
     const isResult = ({ block }: SentBlock): boolean => block.type === "tool_result";
-    const replies = messagesOf(body).filter(({ role }) => role === "assistant").length;
+    const replies = messagesIn(body).filter(({ role }) => role === "assistant").length;
     return {
       turn: Math.max(replies, (known.at(-1)?.turn ?? -1) + 1),
       rounds: fresh.some(isResult) ? (known.at(-1)?.rounds ?? replies) : 0,

@@ -1,10 +1,10 @@
 import { BETAS, opens } from "@/lib/model/betas";
-import { effortIn } from "@/lib/model/blocks";
+import { effortIn, messagesIn } from "@/lib/model/blocks";
 import { asArray, asObject, isObject, type JsonObject } from "@/lib/model/json";
 import type { ModelRules, Refusal as RefusedSetting } from "@/lib/model/model-table";
 import { takesBinding } from "@/lib/model/models";
 import { editOf } from "./context-edits";
-import { contentOf, isToolChange, messagesOf } from "./conversation";
+import { contentOf, isToolChange } from "./conversation";
 import { Refusal } from "./refusal";
 
 /** The parameters that the API refuses: on a model, without their beta header, or together. */
@@ -17,7 +17,7 @@ const forcesTool = ({ tool_choice }: JsonObject): boolean => ["any", "tool"].inc
 
 function onModel(body: JsonObject, { refuses }: ModelRules): Fault[] {
   const { type } = asObject(body.thinking);
-  const last = messagesOf(body).at(-1);
+  const last = messagesIn(body).at(-1);
   const thinkingOfType = (wanted: string): Fault =>
     type === wanted && `"thinking.type.${wanted}" is not supported for this model.`;
   const sampled = ["temperature", "top_p", "top_k"].find(
@@ -45,7 +45,7 @@ function onModel(body: JsonObject, { refuses }: ModelRules): Fault[] {
 }
 
 function inSystemMessages(body: JsonObject, rules: ModelRules, lacks: (...headers: string[]) => boolean): Fault[] {
-  return messagesOf(body).flatMap((message, index) => {
+  return messagesIn(body).flatMap((message, index) => {
     if (message.role !== "system") return [];
     const changes = contentOf(message).filter(isToolChange);
     const unknownTag = (tag: unknown): string => `messages.${index}: Input tag '${tag}' does not match any of the expected tags`;
@@ -69,7 +69,7 @@ export function checkSettings(body: JsonObject, betas: string[], rules: ModelRul
   const thinking = asObject(body.thinking);
   const tools = asArray(body.tools).map(asObject);
   const summarises = isObject(body.compaction);
-  const holdsSummary = messagesOf(body).some((message) =>
+  const holdsSummary = messagesIn(body).some((message) =>
     contentOf(message).some(({ type, signature }) => type === "compaction" && signature),
   );
   const fault = [

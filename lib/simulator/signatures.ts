@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { BETAS, opens } from "@/lib/model/betas";
-import { isThinking } from "@/lib/model/blocks";
+import { isThinking, messagesIn } from "@/lib/model/blocks";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
 import { canRead, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
-import { isSummary, messagesOf, readBlocks, type SentBlock } from "./conversation";
+import { isSummary, readBlocks, type SentBlock } from "./conversation";
 import type { Prefix, Prompt } from "./prompt";
 import { Refusal } from "./refusal";
 
@@ -107,7 +107,7 @@ export class Signatures {
   signSummary(id: string, summary: JsonObject, { body, model }: Asked, prompt: Prompt): JsonObject {
     const signature = signatureFor(id);
     const standsFor = runsCheck(rulesOf(this.models, model)) ? prompt.histories : [];
-    this.summaries.set(signature, { content: summary.content, standsFor, lastRole: messagesOf(body).at(-1)?.role });
+    this.summaries.set(signature, { content: summary.content, standsFor, lastRole: messagesIn(body).at(-1)?.role });
     return { ...summary, signature };
   }
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { PassingFault } from "@/lib/capture/backlog";
+import { PassingFault, uploadFault } from "@/lib/capture/backlog";
 import { fileInputs } from "@/lib/import/file-inputs";
 import type { LogInput } from "@/lib/import/files/log-input";
 import { counted } from "@/lib/model/words";
@@ -73,8 +73,7 @@ export class Dashboard {
     for (const problem of reply.problems ?? []) warn(problemLine(problem));
     if (status !== 201 || !reply.sessions) {
       const reason = status === 401 ? "Set PREFIXSCOPE_TOKEN to a valid API token." : (reply.error?.message ?? "Check --url.");
-      const message = `${this.url.origin} answered ${status}. ${safeLine(String(reason))}`;
-      throw status >= 500 || status === 429 ? new PassingFault(message) : new Error(message);
+      throw uploadFault(status, `${this.url.origin} answered ${status}. ${safeLine(String(reason))}`);
     }
     for (const { url } of reply.sessions) {
       if (!this.printed.has(url)) console[this.quiet ? "error" : "log"](safeLine(url));

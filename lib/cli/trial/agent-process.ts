@@ -13,7 +13,7 @@ export interface Ending {
   signal: string | null;
 }
 
-export function agentEnvironment(origin: string, inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function agentEnvironment(origin: string, inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const env = { ...inherited };
   for (const [name, value] of Object.entries(env)) {
     if (DETOUR.test(name)) delete env[name];

@@ -1,5 +1,5 @@
-import { isHarmful } from "@/lib/model/vocabulary";
-import { applyGate, type Gate, replaysThinking } from "../gate";
+import { isRefusedAsNewAccount } from "@/lib/report/enforcement";
+import { applyGate, type Gate, NO_REPLAY, whyNotHealthy } from "../gate";
 import { nameList, type Run } from "./run";
 
 /** Why a run does not pass, each reason with what to do about it. */
@@ -21,13 +21,10 @@ function whyNoReplay({ outcome, coverage: { offeredTools, calledTools } }: Run):
 
 function refusalHints({ outcome: { examination } }: Run): string[] {
   const { requests } = examination;
-  const stopped = requests.some(
-    ({ exchange: { error, mismatchBehavior, rules } }) =>
-      error?.kind === "prefix_mismatch" && mismatchBehavior === null && rules.check === "newer_accounts",
-  );
   const foreign = requests.some(({ exchange, link }) => exchange.error?.kind === "signature_invalid" && !link);
   return [
-    stopped && "A 400 can hide later edits. With --account old the conversation goes on, and shows them too.",
+    requests.some(isRefusedAsNewAccount) &&
+      "A 400 can hide later edits. With --account old the conversation goes on, and shows them too.",
     foreign &&
       "The simulator knows only this run's signatures. If the agent loaded a conversation from another run or the real API, start it with an empty store.",
   ].filter((hint) => hint !== false);
@@ -38,12 +35,10 @@ function logFailure(run: Run, gate: Gate): string[] {
   if (log.requests.length === 0) return NO_TRAFFIC;
   const verdict = applyGate(report, examination, gate);
   if (!verdict.passed) return [verdict.sentence, ...refusalHints(run)];
-  const lost = report.findings.some((finding) => isHarmful(finding) && !gate.allow.includes(finding.cause));
-  if (!lost && !replaysThinking(examination))
-    return ["Failed: no thinking was replayed, so nothing was tested.", whyNoReplay(run)];
+  const lack = whyNotHealthy(report, examination, gate.allow);
+  if (lack === NO_REPLAY) return [`Failed: ${lack}, so nothing was tested.`, whyNoReplay(run)];
   if (report.problems.length > 0) return ["Failed: part of the log could not be read."];
-  const strict = applyGate(report, examination, { ...gate, require: "healthy" });
-  return strict.passed ? [] : [`Failed: the log is not healthy, as ${strict.lack}.`];
+  return lack ? [`Failed: the log is not healthy, as ${lack}.`] : [];
 }
 
 function callFailure({ outcome, behaviour: { calls }, coverage: { offeredTools } }: Run): string[] {

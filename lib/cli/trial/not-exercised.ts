@@ -1,4 +1,5 @@
 import type { Situation } from "@/lib/engine/types";
+import { uncoveredSituations } from "../check-text";
 import { nameList, type Run } from "./run";
 
 /** What a run did not put to the test, and how another can. */
@@ -52,9 +53,7 @@ export function notExercised(run: Run): Gap[] {
       label: `Replies with ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(unreplayedTraits)}`,
       how: `Let a conversation run for four requests or more${calledTools.length > 0 ? "" : ", with --call"}.`,
     },
-    ...run.outcome.report.situations.map(
-      ({ id, label, covered }) => !covered && { id, label: label.replace(/ \(.*/, ""), how: HOW[id](run) },
-    ),
+    ...uncoveredSituations(run.outcome.report).map(({ id, label }) => ({ id, label, how: HOW[id](run) })),
   ];
   return gaps.filter((gap) => gap !== false);
 }
