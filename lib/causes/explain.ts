@@ -1,10 +1,12 @@
 import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import { textReader } from "@/lib/analysis/diff/changed-text";
+import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
 import type { Step } from "@/lib/model/fix";
 import type { Need } from "@/lib/model/frameworks";
 import { isMasked } from "@/lib/model/masks";
 import { CAUSES, type Cause } from "./causes";
 import { offers } from "./features";
+import { gatewayFix } from "./gateway-fix";
 import { ROLLOUT, usualRescue } from "./rescue";
 import type { Remedy, Subject } from "./rule";
 import { snippetOf } from "./snippet";
@@ -25,6 +27,8 @@ export interface Explanation {
   label: string;
   effect(): string | undefined;
   fix(): PrintedRemedy | undefined;
+  /** For an occurrence that is a gateway's doing. */
+  gatewayFix(): PrintedRemedy;
   rescue(repairable: boolean): string;
 }
 
@@ -74,6 +78,7 @@ export function explain(cause: Cause, { request, changes, between = null, detail
     label: (kind ?? rule).say?.(subject) ?? plainLabel,
     effect: () => (typeof effect === "function" ? effect(subject) : effect),
     fix: () => (fix ? printed(typeof fix === "function" ? fix(subject) : fix, subject) : undefined),
+    gatewayFix: () => printed(gatewayFix(!("detect" in rule || "follow" in rule), gatewayDiff(exchange)?.changes ?? []), subject),
     rescue: (repairable) => rule.rescue?.(repairable) ?? usualRescue(subject, repairable),
   };
 }

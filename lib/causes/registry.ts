@@ -52,4 +52,5 @@ export { default as media_url_changed } from "./notes/media-url-changed";
 export { default as attribution_block } from "./notes/attribution-block";
 export { default as thinking_text_edited } from "./notes/thinking-text-edited";
 export { default as signature_unusable } from "./notes/signature-unusable";
+export { default as gateway_changed } from "./notes/gateway-changed";
 export { default as model_unconfirmed } from "./notes/model-unconfirmed";

@@ -1,6 +1,6 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { packageFile } from "@/db/package-file";
-import { type Examination, examine, groupRequests, statusOf, worstStatus } from "@/lib/engine";
+import { type Examination, examine, groupRequests, judgedRecords, statusOf, worstStatus } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import type { ImportedLog, LoggedRequest } from "@/lib/model/log";
 import { type ShareLevel, STATUSES, type Status } from "@/lib/model/vocabulary";
@@ -51,7 +51,9 @@ function askerOf({ requests, judged }: Session): Ask {
   const logged = target === null ? judged : examine({ content, requests }, { models });
   return (async (query: SessionQuery) => {
     const examination = query.target ? judged : logged;
-    return query.kind === "view" ? buildView(examination, cannotProve(requests)) : answerQuery(examination, query);
+    return query.kind === "view"
+      ? buildView(examination, cannotProve(judgedRecords(examination)))
+      : answerQuery(examination, query);
   }) as Ask;
 }
 

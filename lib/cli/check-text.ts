@@ -1,4 +1,6 @@
+import { judgedRecords } from "@/lib/engine";
 import type { Situation } from "@/lib/engine/types";
+import { cannotProve } from "@/lib/import/cannot-prove";
 import { isSynthetic } from "@/lib/model/log";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
@@ -36,11 +38,11 @@ export function worthTesting(report: Report): string[] {
   return missing.length > 0 && report.status === "healthy" ? [`Worth testing, and not in this log: ${missing.join("; ")}.`] : [];
 }
 
-function limitLines({ log, report: { account } }: Outcome): string[] {
-  const cannotProve = [...new Set(log.sources.flatMap((source) => source.cannotProve))].map((limit) => `  - ${limit}`);
+function limitLines({ examination, report: { account } }: Outcome): string[] {
+  const limits = cannotProve(judgedRecords(examination)).map((limit) => `  - ${limit}`);
   return [
     ...(account.enforcement === "unknown" ? [] : [account.explanation]),
-    ...(cannotProve.length > 0 ? ["What this log cannot prove:", ...cannotProve] : []),
+    ...(limits.length > 0 ? ["What this log cannot prove:", ...limits] : []),
   ];
 }
 
@@ -54,7 +56,7 @@ export function paragraphText(paragraphs: string[][]): string {
 export function checkText(outcome: Outcome, ...closing: string[][]): string {
   const { log, examination, report } = outcome;
   const { status, target, problems } = report;
-  const size = `${counted(log.requests.length, "request")} in ${counted(report.conversations.length, "conversation")}`;
+  const size = `${counted(examination.requests.length, "request")} in ${counted(report.conversations.length, "conversation")}`;
   const quiet = status === "healthy" || status === "unknown" || status === "untested";
   return paragraphText([
     [

@@ -15,7 +15,13 @@ async function examinePath(path: string, models: ModelTable): Promise<[ComparedL
   const examination = examine(log, { models });
   const { conversations } = examination;
   const status = worstStatus(conversations.map((conversation) => statusOf(conversation, examination)));
-  const side = { path, status, requests: log.requests.length, conversations: conversations.length, problems: log.problems };
+  const side = {
+    path,
+    status,
+    requests: examination.requests.length,
+    conversations: conversations.length,
+    problems: log.problems,
+  };
   return [side, evidenceOf(examination)];
 }
 

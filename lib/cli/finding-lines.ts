@@ -1,5 +1,5 @@
-import { compareEdit, type DescribedFinding, describeFindings } from "@/lib/engine";
-import type { Fix } from "@/lib/engine/types";
+import { compareEdit, compareSides, type DescribedFinding, describeFindings } from "@/lib/engine";
+import type { Fix, GatewayChanges } from "@/lib/engine/types";
 import { FRAMEWORK_IDS, FRAMEWORKS } from "@/lib/model/frameworks";
 import { isSynthetic } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
@@ -38,6 +38,12 @@ function frameworkLines({ findings }: Report): string[] {
     : [];
 }
 
+function gatewayLines(gateway: GatewayChanges | null): string[] {
+  if (!gateway?.names.length) return [];
+  const names = new Intl.ListFormat("en-GB").format(gateway.names);
+  return [field("gateway", `It changed ${names}. From the client's request to the upstream's:`), ...diffLines(gateway.changes)];
+}
+
 function findingLines(
   { occurrence, finding }: DescribedFinding,
   reported: ReportedFinding,
@@ -58,6 +64,7 @@ function findingLines(
     field("where", place),
     ...(others > 0 ? [field("also", `in ${counted(others, "other conversation")}`)] : []),
     ...diffLines(shown.filter((change) => change.cause === cause)),
+    ...gatewayLines(reported.madeBy === "gateway" ? compareSides(examination.requestOf(occurrence.exchange)) : null),
     ...(message.includes(error) ? [] : [field("error", error)]),
     ...(cost.length > 0 && !isSynthetic(occurrence.exchange.logged) ? [field("cost", cost.join("; "))] : []),
     ...(fix && (severity !== "note" || cost.length > 0) ? fixLines(fix) : []),

@@ -15,7 +15,7 @@ export function registerUpload(program: Command): void {
     .description("send logs to a server and print their session links")
     .argument("<path...>", "log files or folders; - is standard input")
     .addOption(new Option("--url <url>", "the server's address").env("PREFIXSCOPE_URL").default("http://127.0.0.1:3000"))
-    .option("--follow", "go on sending what is added to the files, until Ctrl-C")
+    .option("--follow", "go on sending what is added to the files or folders, until Ctrl-C")
     .addOption(tagOption())
     .addHelpText("after", "\nA team server needs an API token in PREFIXSCOPE_TOKEN.")
     .action(upload);

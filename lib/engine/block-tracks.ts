@@ -33,8 +33,8 @@ const NO_AGREEMENT: Agreement = { agreed: 0, disagreed: 0, predicted: 0, reporte
 
 /** All that a block's outcome depends on beside its verdict; null where the API named blocks. */
 function circumstancesOf({ exchange, judgement, report }: AnalysedRequest): string | null {
-  const { kind, mismatchBehavior, logged } = exchange;
-  const facts = [report.listed, succeeded(exchange), kind, mismatchBehavior, logged.endpoint, judgement.model];
+  const { kind, mismatchBehavior, behaviorUnknown, logged } = exchange;
+  const facts = [report.listed, succeeded(exchange), kind, mismatchBehavior, behaviorUnknown, logged.endpoint, judgement.model];
   return report.blocks.size > 0 ? null : facts.join();
 }
 

@@ -2,6 +2,7 @@ import type { AnalysedRequest } from "@/lib/analysis/analyse";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
 import type { Change } from "@/lib/analysis/diff/change";
 import { contentDiff } from "@/lib/analysis/diff/content-diff";
+import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
 import { historyChanges } from "@/lib/analysis/diff/history-diff";
 import { ignoredDifferences } from "@/lib/analysis/diff/ignored-differences";
 import { changesBetween, sharedPrefixes } from "@/lib/analysis/diff/parent-diff";
@@ -18,7 +19,7 @@ import type { BlockTrack } from "./block-tracks";
 import { explainOccurrence } from "./describe";
 import type { Examination } from "./examine";
 import { type BlockChange, thinkingChanges } from "./thinking-changes";
-import type { Comparison, ShownChange } from "./types";
+import type { Comparison, GatewayChanges, ShownChange } from "./types";
 
 const MAX_CHANGES = 30;
 const MAX_MEDIA = 10;
@@ -91,6 +92,12 @@ export function compareEdit(edit: Occurrence<Cause>, examination: Examination): 
     appendedMessages: link && between?.[0].exchange === link.parent ? messagesAfter(sharedPrefixes(edit.exchange, link)[1]) : 0,
   };
   return comparison(sides, examination);
+}
+
+/** Null where the log has the call from one side only. */
+export function compareSides(request: AnalysedRequest): GatewayChanges | null {
+  const diff = gatewayDiff(request.exchange);
+  return diff && { names: diff.names, changes: diff.changes.slice(0, MAX_CHANGES).map((change) => shown(change, request)) };
 }
 
 /** A block's prefix when it was produced, against its prefix in this request. */

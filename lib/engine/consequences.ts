@@ -42,6 +42,8 @@ function harmToBlocks({ cause, severity, blocks, harms, refused }: Finding<Cause
     const fits = !hypothetical && [...(harms.get("to_reject")?.requests ?? [])].some((exchange) => exchange.refused);
     return `${failing}, which ${fits ? "fits the error on" : "means a 400 on"} ${toReject.requests}.`;
   }
+  if (harms.has("undetermined"))
+    return `${failing}. The API took the requests, and this log does not show whether it dropped that thinking or let it pass.`;
   return refused.size > 0 ? "" : `${failing}. The API let that pass here; on an account that enforces the check it is a 400.`;
 }
 

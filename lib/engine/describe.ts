@@ -10,7 +10,7 @@ import { counted } from "@/lib/model/words";
 import { consequenceOf } from "./consequences";
 import type { Examination } from "./examine";
 import { lastRequest, needsRescue, stuckOn, stuckRequest } from "./stuck";
-import type { FindingView, Fix } from "./types";
+import type { Author, FindingView, Fix } from "./types";
 
 export interface DescribedFinding {
   finding: Finding<Cause>;
@@ -25,8 +25,15 @@ export function explainOccurrence(occurrence: Occurrence<Cause>, { requestOf }: 
   return explain(cause, { ...occurrence, request: requestOf(occurrence.exchange), details: pluck(occurrences, "detail") });
 }
 
-function fixOf({ fix, rescue }: Explanation, finding: Finding<Cause>, conversation: Conversation): Fix | null {
-  const remedy = fix();
+const AUTHORS: Record<Author, string> = {
+  gateway: "The edit is the gateway's: the client's log of the same calls does not have it.",
+  client: "The edit is the client's: its own log has it too.",
+  both: "The client makes this edit on some calls, and the gateway on others.",
+};
+
+function fixOf(explanation: Explanation, finding: Finding<Cause>, conversation: Conversation, madeBy?: Author): Fix | null {
+  const { fix, gatewayFix, rescue } = explanation;
+  const remedy = madeBy === "gateway" ? gatewayFix() : fix();
   const stuck = needsRescue(finding, lastRequest(conversation));
   return remedy ? { ...remedy, rescue: stuck ? rescue(stuckRequest(conversation) !== undefined) : null } : null;
 }
@@ -43,6 +50,7 @@ function describe(finding: Finding<Cause>, stuck: boolean, examination: Examinat
   const again = occurrence.changes.length > 0 && others > 0 ? `, and on ${counted(others, "other request")}` : "";
   const opening = occurrence.part ? `${label} ${when} turn ${turn}${again}.` : `${label} (turn ${turn}).`;
   const consequence = consequenceOf(finding, occurrence, explanation, examination.target !== null);
+  const madeBy = examination.authorOf(finding);
   const view: FindingView = {
     cause,
     kind,
@@ -54,12 +62,13 @@ function describe(finding: Finding<Cause>, stuck: boolean, examination: Examinat
     title,
     label,
     plainLabel,
-    message: `${opening} ${consequence}`.trimEnd(),
+    message: [opening, consequence, madeBy && AUTHORS[madeBy]].filter(Boolean).join(" "),
     occurrences: occurrences.length,
     blocksLost: blocks.size,
     ...(examination.charges.get(finding) ?? NO_CHARGES),
-    fix: fixOf(explanation, finding, conversation),
-    framework: frameworkOf(request.exchange.logged.headers, request.exchange.params),
+    fix: fixOf(explanation, finding, conversation, madeBy),
+    madeBy,
+    framework: frameworkOf(request.exchange.logged, request.exchange.params),
     lacks: lackedBy(request),
   };
   return { finding, occurrence, kind, view };

@@ -6,10 +6,12 @@ import { rewrittenBy } from "@/lib/cost/cache-rewrites";
 import { priceLog } from "@/lib/cost/price-log";
 import type { ContentStore } from "@/lib/model/content-store";
 import type { Charges, CostFigures } from "@/lib/model/cost-figures";
-import type { Log } from "@/lib/model/log";
+import type { Log, LoggedRequest } from "@/lib/model/log";
 import type { ModelTable } from "@/lib/model/models";
+import { Authors } from "./authors";
 import { type Timeline, traceBlocks } from "./block-tracks";
 import { type Metered, meter } from "./metering";
+import type { Author } from "./types";
 
 /** A log, judged and priced. Every report, view and answer is read off one of these. */
 export interface Examination extends Analysis {
@@ -20,6 +22,7 @@ export interface Examination extends Analysis {
   charges: Map<Finding<Cause>, Charges>;
   /** Blame's, then the checks'. */
   findingsOf(conversation: Conversation): Finding<Cause>[];
+  authorOf(finding: Finding<Cause>): Author | undefined;
   figuresOf(conversations: Conversation[]): CostFigures;
   costOf(request: AnalysedRequest): { billedUsd: number | null; rewrittenTokens: number | undefined };
 }
@@ -32,6 +35,9 @@ export function examine(log: Log, { models, target = null }: { models: ModelTabl
   const meters = analysis.conversations.map((own) => meter(own, findingsOf(own), models));
   const meteredIn = ({ index }: Conversation): Metered[] => [...(meters[index]?.values() ?? [])];
   const { figures, charges } = priceLog(analysis.conversations.map(meteredIn));
+  const sent = analysis.requests.flatMap(({ exchange }) => exchange.sentByClient?.logged ?? []);
+  const client = sent.length > 0 ? examine({ content: log.content, requests: sent }, { models, target }) : null;
+  const authors = client && new Authors(analysis, { ...client, findings: client.conversations.flatMap(client.findingsOf) });
   return {
     ...analysis,
     content: log.content,
@@ -40,6 +46,7 @@ export function examine(log: Log, { models, target = null }: { models: ModelTabl
     figures,
     charges,
     findingsOf,
+    authorOf: (finding) => authors?.of(finding),
     figuresOf: (some) => (some.length === meters.length ? figures : priceLog(some.map(meteredIn)).figures),
     costOf({ conversation, exchange }) {
       const metered = meters[conversation.index]?.get(exchange);
@@ -47,6 +54,9 @@ export function examine(log: Log, { models, target = null }: { models: ModelTabl
     },
   };
 }
+
+/** The record on which each call is judged. */
+export const judgedRecords = ({ requests }: Examination): LoggedRequest[] => requests.map(({ exchange }) => exchange.logged);
 
 /** The occurrences that mark a part of the prefix, in order of time. An edit's index is its place here. */
 export function editsOf({ conversations, findingsOf, requestOf }: Examination): Occurrence<Cause>[] {

@@ -1,6 +1,7 @@
 import type { Removal } from "@/lib/analysis/judge/removable-blocks";
 import type { JudgedBlock } from "@/lib/analysis/judge/verdicts";
 import type { Exchange } from "@/lib/analysis/read/exchange";
+import { hasCaveat } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
 import { isMasked } from "@/lib/model/masks";
 import { counted } from "@/lib/model/words";
@@ -36,6 +37,8 @@ export function requestCautions({ logged, error }: Exchange, body: string, conve
   return [
     lacking !== "" &&
       `The log lacks part of this request: ${lacking}. Do not send this body: remove the same blocks from your own copy.`,
+    hasCaveat(logged, "translated") &&
+      "This body is rebuilt from a trace, and lacks its settings. Do not send it: remove the same blocks from your own copy.",
     isMasked(body) &&
       "The logger masked or cut part of this request. Do not send this body: remove the same blocks from your own copy.",
     /"(?:authorization_token|user_id)":"\(masked\)"|#query-[\w-]{8}"/.test(body) &&

@@ -11,7 +11,8 @@ export function worstStatus(statuses: Status[]): Status {
 export function leavesDoubt({ exchange, judgement, report, mayBeRefused }: AnalysedRequest): boolean {
   if (mayBeRefused && judgement.last?.replayed) return true;
   const unknown = turnsOf(judgement, "troubled").some(({ blocks }) => blocks.some(({ verdict }) => verdict === "unknown"));
-  return unknown || exchange.detached || [...report.blocks.values()].some(({ reason }) => reason === "unrecognised");
+  const cut = Boolean(exchange.history.end?.gap) || exchange.logged.unlogged.includes("messages");
+  return unknown || cut || exchange.detached || [...report.blocks.values()].some(({ reason }) => reason === "unrecognised");
 }
 
 /** A request's own state, by its verdicts and the API's report. */

@@ -54,7 +54,8 @@ function metByConversation(conversation: Conversation, period: Period | null): C
 
 function metByRequest({ exchange, judgement, report, link }: AnalysedRequest, someHeld: boolean): Condition[] {
   const { rules } = judgement;
-  const strict = exchange.mismatchBehavior === "error" || (exchange.mismatchBehavior === null && rules.check === "always");
+  const unset = exchange.mismatchBehavior === null && !exchange.behaviorUnknown;
+  const strict = exchange.mismatchBehavior === "error" || (unset && rules.check === "always");
   const refusesMismatch = strict && isListed(rules) && succeeded(exchange) && exchange.logged.endpoint !== "batch";
   return thatHold({
     thinking: someHeld && judgement.last?.replayed,

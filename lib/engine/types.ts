@@ -37,6 +37,9 @@ export interface Fix {
   rollout?: string | null;
 }
 
+/** Who makes an edit, where both sides of a gateway are logged. */
+export type Author = "client" | "gateway" | "both";
+
 /** Its charges are its share of the conversation's estimates, and the cache rewrites that it explains. */
 export interface FindingView extends Charges {
   cause: Cause;
@@ -61,6 +64,7 @@ export interface FindingView extends Charges {
   occurrences: number;
   blocksLost: number;
   fix: Fix | null;
+  madeBy?: Author;
   /** The framework that sent the request, where the log shows it. */
   framework?: Framework;
   /** What recipes may use, and the request's model or platform does not take. */
@@ -182,6 +186,14 @@ export interface Comparison {
   ignored: { path: string; reason: string }[];
   /** Messages that only the later request has at its end, which is no edit. */
   appendedMessages: number;
+}
+
+/** What a gateway changed in one call. */
+export interface GatewayChanges {
+  /** All of it, in words that hold no text from the log. */
+  names: string[];
+  /** Of the prefix, from the client's record to the upstream's. */
+  changes: ShownChange[];
 }
 
 export interface RepairedRequest {

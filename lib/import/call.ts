@@ -1,5 +1,5 @@
 import type { JsonNode } from "@/lib/json/node";
-import type { Hash } from "@/lib/model/content-store";
+import type { Hash, MessageNode } from "@/lib/model/content-store";
 import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
 import type { Body } from "./api/bodies";
 import type { Headers } from "./api/headers";
@@ -16,13 +16,16 @@ export interface RawResponse {
 }
 
 /** A request as a format finds it. What is left out is taken from the URL, the headers and the body. */
-export interface Call extends Partial<Pick<LoggedRequest, "url" | "model" | "startedAt" | "sessionHint" | "tags" | "unlogged">> {
+export interface Call
+  extends Partial<Pick<LoggedRequest, "url" | "model" | "startedAt" | "sessionHint" | "tags" | "unlogged" | "caveats">> {
   format: string;
   body: JsonNode;
   headers?: Headers | null;
   endpoint?: LoggedRequest["endpoint"];
   betas?: string[] | null;
   repeat?: number;
+  /** The body's messages, where the format has stored them itself. */
+  messages?: MessageNode | null;
 }
 
 /** Any HTTP exchange of a log, which may be other traffic. */

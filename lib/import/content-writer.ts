@@ -57,7 +57,7 @@ export class ContentWriter {
     return hash;
   }
 
-  private append(parent: MessageNode | null, message: Hash): MessageNode {
+  append(parent: MessageNode | null, message: Hash): MessageNode {
     const before = this.content.nodeCount;
     const node = this.content.append(parent, message);
     this.budget.hold((this.content.nodeCount - before) * ENTRY_BYTES);

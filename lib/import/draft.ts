@@ -3,7 +3,7 @@ import type { JsonContext } from "@/lib/json/scanner";
 import { objectText } from "@/lib/json/text";
 import { routeOf } from "@/lib/model/api-route";
 import { cleanUrl, keptHeaders, SESSION_HEADERS } from "@/lib/model/credentials";
-import type { Place } from "@/lib/model/log";
+import { CAVEATS, type Place } from "@/lib/model/log";
 import { converseRequestText, isConverseRequest, withoutEffortMembers } from "./api/converse";
 import { firstRealValue, type Headers, isPlaceholder, readHeaders } from "./api/headers";
 import { sessionOfUserId } from "./api/secrets";
@@ -75,8 +75,9 @@ export function draftOf(call: Call, place: Place, writer: ContentWriter, json: J
     keyedParams: keyed ? writer.put(keyed) : stored,
     system: writer.putPart(body.get("system")),
     tools: writer.putPart(body.get("tools")),
-    messages: writer.putMessages(body.get("messages")),
+    messages: call.messages ?? writer.putMessages(body.get("messages")),
     unlogged: call.unlogged ?? [],
+    ...(call.caveats?.length && { caveats: CAVEATS.filter((caveat) => call.caveats?.includes(caveat)) }),
     answer: null,
     repeat: call.repeat ?? null,
   };

@@ -7,13 +7,24 @@ const CAPTURE = "Log the request bodies as they are sent, or capture them with `
 const RAW_BODIES =
   "Run Claude Code with OTEL_LOG_RAW_API_BODIES=file:DIR and import that folder, or capture it with `prefixscope record`.";
 
-const EXPLANATIONS = {
+export const EXPLANATIONS = {
   openai: `This is OpenAI-shaped chat traffic, which does not show the request and the thinking signatures as Claude received them. Log the Messages API requests behind the gateway, or capture them with \`prefixscope record\`.`,
-  transcript: `This is a Claude Code transcript. It lacks the system prompt, the tools and the requests as they were sent. ${RAW_BODIES}`,
-  inlineOtlp: `These are Claude Code's OpenTelemetry events, in which bodies are cut at 60 KB. ${RAW_BODIES}`,
-  spans: `These are OpenTelemetry GenAI spans. They reshape messages and drop thinking signatures. ${CAPTURE}`,
-  langfuse: `This is a Langfuse export that holds no signed request as it was sent. ${CAPTURE}`,
-  langsmith: `This is a LangSmith export that holds no signed request as it was sent. ${CAPTURE}`,
+  transcript: `This Claude Code transcript holds no requests, which Claude Code writes into it from version 2.1.302 on. Update it, and import a later session. Otherwise: ${RAW_BODIES}`,
+  inlineOtlp:
+    "These are Claude Code's OpenTelemetry events, in which bodies are cut at 60 KB. Import the project's folder from ~/.claude/projects, whose transcripts have them whole.",
+  spans:
+    "These spans are not in OTLP's form, which begins with `resourceSpans`. Export them to /v1/traces on this server, or save them with the collector's file exporter.",
+  openinferenceHidden:
+    "OpenInference hides their input. Turn off OPENINFERENCE_HIDE_INPUTS, or hideInputs in its trace configuration.",
+  openinferenceOther:
+    "Their input is a framework's own, and no request to Claude. Add OpenInference's instrumentation of the Anthropic SDK.",
+  aiSdkHidden: "The AI SDK leaves out their messages. Do not set recordInputs to false in its telemetry settings.",
+  anthropicHidden:
+    "The Anthropic SDK's spans have no messages by default. Set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content or, to have tools and signatures too, add OpenInference's instrumentation of that SDK.",
+  genAiHidden:
+    "They have no messages in gen_ai.input.messages. Have their instrumentation capture content, as a rule with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT.",
+  langfuse: `Langfuse has neither a whole request here nor the messages of its LangChain handler. If a mask function hides the input, let it through. Otherwise: ${CAPTURE}`,
+  langsmith: `These LangSmith runs hold no request to Claude. Wrap the client with wrapAnthropic, leave LANGSMITH_HIDE_INPUTS off, and export the runs of type llm. Otherwise: ${CAPTURE}`,
   sdkDebug: `This is the TypeScript SDK's debug output, which prints \`messages: [Array]\` in place of the messages. ${CAPTURE}`,
   pythonDebug: `This is the Python SDK's debug output, which prints Python values, not JSON. ${CAPTURE}`,
   litellmBodyless:
@@ -48,6 +59,6 @@ export function explainEmpty({ lookalike, passedOver, problems, format }: Unused
   if (lookalike) return EXPLANATIONS[lookalike];
   if (problems > 0 || (othersUsable && format !== null)) return null;
   if (passedOver === 0)
-    return `No records were found in this file. A log is JSON Lines, JSON, a HAR file or a test cassette. ${CAPTURE}`;
+    return `No records were found in this file. A log is JSON Lines, JSON, a HAR file or a test cassette, and spans are OTLP's JSON. ${CAPTURE}`;
   return `This file holds ${counted(passedOver, "record")}, but no request to the Messages API. ${CAPTURE}`;
 }

@@ -15,7 +15,7 @@ function unreadable(path: string, error: unknown): never {
 }
 
 /** Links to files are followed. Links to folders are not, as they can loop. */
-async function* filesIn(folder: string): AsyncGenerator<string> {
+export async function* filesIn(folder: string): AsyncGenerator<string> {
   const entries = await readdir(folder, { withFileTypes: true }).catch((error) => unreadable(folder, error));
   for (const entry of sortedByName(entries, ({ name }) => name)) {
     const path = join(folder, entry.name);

@@ -3,6 +3,8 @@ import { type Limits, limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
 import { Collector } from "./collector";
+import { releaseChunk } from "./files/chunk-pool";
+import { isBesideTranscripts } from "./files/file-names";
 import { CorruptFile, DamagedFile, type LogInput } from "./files/log-input";
 import { readRecords } from "./files/read-records";
 import { type FileVisitor, unpack } from "./files/unpack";
@@ -21,6 +23,10 @@ export interface ReadOptions {
 function fileVisitor(collector: Collector, reader: RecordReader): FileVisitor {
   return {
     async file(file) {
+      if (isBesideTranscripts(file.name)) {
+        for await (const chunk of file.bytes) releaseChunk(chunk);
+        return;
+      }
       const source = collector.open(file.name);
       const earlierProblems = collector.problems.length;
       const fault = await readRecords(file, reader.sinkFor(source), collector.json, collector.budget).catch((error) => {

@@ -8,9 +8,10 @@ import { repeatOf } from "./identity";
 const unlessNull = (value: unknown): string | undefined => (value === null ? undefined : JSON.stringify(value));
 
 function logLine(content: ContentStore, request: LoggedRequest): string {
-  const { format, endpoint, model, betas, unlogged, tags, response, startedAt } = request;
+  const { format, endpoint, model, betas, unlogged, caveats, tags, response, startedAt } = request;
   const repeat = repeatOf(request.openKey);
-  const note = { version: EXPORT_VERSION, format, endpoint, model, betas, unlogged, repeat, tags, partial: response?.partial };
+  const partial = response?.partial;
+  const note = { version: EXPORT_VERSION, format, endpoint, model, betas, unlogged, caveats, repeat, tags, partial };
   return objectText({
     timestamp: unlessNull(startedAt === null ? null : new Date(startedAt)),
     session: unlessNull(request.sessionHint),

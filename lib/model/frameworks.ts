@@ -1,4 +1,5 @@
 import type { JsonObject } from "./json";
+import type { LoggedRequest } from "./log";
 
 /** The frameworks that have recipes, by the id that `--framework` and reports use. */
 export const FRAMEWORKS = {
@@ -20,9 +21,12 @@ function hasLangChainsOrder(body: JsonObject): boolean {
 }
 
 /** The recipes are JavaScript, so the Python clients of the same makers are none of these. */
-export function frameworkOf(headers: Record<string, string> | null, body: JsonObject): Framework | undefined {
+export function frameworkOf(
+  { format, headers }: Pick<LoggedRequest, "format" | "headers">,
+  body: JsonObject,
+): Framework | undefined {
   const agent = headers?.["user-agent"] ?? "";
-  if (/\bai-sdk[/-]/.test(agent)) return "ai-sdk";
+  if (format.startsWith("ai-sdk") || /\bai-sdk[/-]/.test(agent)) return "ai-sdk";
   if (!/\/JS\b/.test(agent)) return undefined;
   if (headers?.["x-stainless-helper"]?.includes("BetaToolRunner")) return "tool-runner";
   return hasLangChainsOrder(body) ? "langchain" : undefined;

@@ -26,6 +26,25 @@ export interface LoggedResponse {
   partial: boolean;
 }
 
+/** How a record falls short of the wire, beside its `unlogged` parts. They are stored, so add and never rename. */
+export const CAVEATS = [
+  /** It was in a framework's or tracer's own form, and is rebuilt from that. */
+  "translated",
+  /** `thinking` and `output_config` are not logged in full. */
+  "settings",
+  /** Its form has no place for signatures. */
+  "signatures",
+  /** The reply's blocks are not all logged, or not in their order. */
+  "sketched_reply",
+  /** The limits that cut a span: on the number of attributes, on the length of each, and the Anthropic SDK's own. */
+  "attribute_limit",
+  "length_limit",
+  "content_limit",
+  /** It was rebuilt from a transcript, and does not match its digest. */
+  "unproven",
+] as const;
+export type Caveat = (typeof CAVEATS)[number];
+
 /** One call to the API as the log has it, in the Messages API's shape and free of credentials. */
 export interface LoggedRequest {
   /** The request's identity: the same in every file and import that holds it. */
@@ -62,7 +81,22 @@ export interface LoggedRequest {
   messages: MessageNode | null;
   /** Parts that the logger is known to lose or cut, so that nothing may be concluded from them. */
   unlogged: ("system" | "tools" | "messages")[];
+  caveats?: Caveat[];
   response: LoggedResponse | null;
+}
+
+export const hasCaveat = ({ caveats }: Pick<LoggedRequest, "caveats">, caveat: Caveat): boolean =>
+  caveats?.includes(caveat) ?? false;
+
+/** Null for a bare path too. */
+export function hostOf({ url }: Pick<LoggedRequest, "url">): string | null {
+  return /^[a-z][\w+.-]*:\/\/([^/]+)/i.exec(url ?? "")?.[1]?.toLowerCase() ?? null;
+}
+
+/** Equal requests to two hosts are the two sides of a gateway, and both are kept. */
+export function wentToOtherHosts(a: Pick<LoggedRequest, "url">, b: Pick<LoggedRequest, "url">): boolean {
+  const [one, other] = [hostOf(a), hostOf(b)];
+  return one !== null && other !== null && one !== other;
 }
 
 /** The format of the lines that `prefixscope test` writes. */

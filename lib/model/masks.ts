@@ -5,14 +5,19 @@ import { asObject, isObject, type Json } from "./json";
  * is short on purpose. A mask hides a whole value, and a cut only the middle or the end of a text.
  */
 
-const MASKS = ["redacted-by-litellm", "<REDACTED>", "[REDACTED]"];
+/** What an import writes for a value that its source leaves out, and for messages that a limit cut from either end. */
+export const NOT_LOGGED = "(not in the trace)";
+export const CUT_BEFORE = "(earlier content is not in the trace)";
+export const CUT_AFTER = "(later content is not in the trace)";
+
+const MASKS = ["redacted-by-litellm", "<REDACTED>", "[REDACTED]", NOT_LOGGED, CUT_BEFORE, CUT_AFTER];
 const CUT =
   /(?:\.\.\. ?)?\((?:litellm_truncated[^)]{0,400}|[^()]{0,100}litellm_truncated)\)?(?: ?\.\.\.)?|litellm_truncated skipped.*/s;
 const IN_JSON =
-  /\(litellm_truncated|litellm_truncated\)|litellm_truncated skipped|(?<!\\)"(?:redacted-by-litellm|<REDACTED>|\[REDACTED\])"/;
+  /\(litellm_truncated|litellm_truncated\)|litellm_truncated skipped|(?<!\\)"(?:redacted-by-litellm|<REDACTED>|\[REDACTED\]|\((?:\w+ content is )?not in the trace\))"/;
 
 export function isMasked(jsonText: string): boolean {
-  return (jsonText.includes("REDACTED") || jsonText.includes("litellm")) && IN_JSON.test(jsonText);
+  return ["REDACTED", "litellm", "not in the trace)"].some((word) => jsonText.includes(word)) && IN_JSON.test(jsonText);
 }
 
 /** What the logger kept of a text: the whole, or its start and its end. */

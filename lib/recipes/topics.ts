@@ -44,10 +44,11 @@ export interface Named {
   cause: string;
   kind: string;
   severity: Severity;
+  madeBy?: string;
 }
 
 export function topicsOf(finding: Named): Topic[] {
-  if (!isHarmful(finding)) return [];
+  if (!isHarmful(finding) || finding.madeBy === "gateway") return [];
   if (finding.kind === "reserialised") return ["jsonb"];
   const [, , ...topics] =
     HABITS.find(([cause, kinds]) => cause === finding.cause && kinds.split(" ").includes(finding.kind)) ?? [];

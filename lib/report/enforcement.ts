@@ -16,8 +16,9 @@ const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
 export const isSimulated = ({ requests }: Examination): boolean => requests.some(({ exchange }) => isSynthetic(exchange.logged));
 
 /** It got a 400 over a mismatch that an older account would have let through. */
-export function isRefusedAsNewAccount({ exchange: { error, mismatchBehavior, rules } }: AnalysedRequest): boolean {
-  return error?.kind === "prefix_mismatch" && mismatchBehavior === null && rules.check === "newer_accounts";
+export function isRefusedAsNewAccount({ exchange }: AnalysedRequest): boolean {
+  const { error, mismatchBehavior, behaviorUnknown, rules } = exchange;
+  return error?.kind === "prefix_mismatch" && mismatchBehavior === null && !behaviorUnknown && rules.check === "newer_accounts";
 }
 
 export function enforcementOf(examination: Examination): AccountInsight {

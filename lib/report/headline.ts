@@ -1,6 +1,6 @@
 import type { Examination } from "@/lib/engine";
 import type { FindingView } from "@/lib/engine/types";
-import { sumOf } from "@/lib/model/maps";
+import { groupBy, sumOf } from "@/lib/model/maps";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { about, capitalised, counted, dollars, excerpt, whole } from "@/lib/model/words";
 import { isSimulated } from "./enforcement";
@@ -27,7 +27,9 @@ function costSentence({ cost, target, synthetic }: Told, harmful: FindingView[])
   return `Cost: ${new Intl.ListFormat("en-GB").format(parts)}${lacking}.`;
 }
 
-function whyUnknown({ conversations, findingsOf }: Examination): string {
+function whyUnknown({ conversations, requests, findingsOf }: Examination): string {
+  if (requests.some(({ exchange: { logged } }) => logged.caveats?.length))
+    return "Its source leaves out part of what the API checks. No edit shows in the rest.";
   return conversations.some((own) => findingsOf(own).some(({ cause }) => cause === "signature_unusable"))
     ? "Signatures in it are repeated or empty, so they prove nothing. No edit that harms a block shows."
     : "The requests that produced them are missing, or the logger masked what must be compared. No edit shows in the rest.";
@@ -35,8 +37,11 @@ function whyUnknown({ conversations, findingsOf }: Examination): string {
 
 /** For a log with no harmful finding. A 400 for any other reason is still said. */
 export function quietHeadline(examination: Examination, status: Status): string[] {
-  const refused = examination.requests.filter(({ exchange }) => exchange.refused).length;
-  const aside = refused > 0 ? [`${counted(refused, "request")} got a 400 for another reason.`] : [];
+  const refused = examination.requests.filter(({ exchange }) => exchange.refused);
+  const aside = [...groupBy(refused, ({ exchange }) => Boolean(exchange.error?.message))].map(
+    ([worded, own]) =>
+      `${counted(own.length, "request")} got a 400 ${worded ? "for another reason" : "whose reason is not logged"}.`,
+  );
   return [...whatHeld(examination, status), ...aside];
 }
 

@@ -73,14 +73,17 @@ export function buildReport(
   examination: Examination,
   { placements, problems, blocks, framework: chosen }: ReportOptions,
 ): Report {
-  const byKey = new Map(examination.requests.map((request) => [request.exchange.logged.key, request]));
   const firstPlaces = new Map(placements.toReversed().map((placement) => [placement.key, placement]));
-  const referenceTo = ({ exchange: { logged } }: AnalysedRequest): RequestReference => {
-    const { file, index } = firstPlaces.get(logged.key) ?? logged.place;
+  // A call with several records is listed under the nearest to the API of those that are placed.
+  const keyOf = ({ exchange }: AnalysedRequest): string =>
+    [exchange, ...exchange.others].map(({ logged }) => logged.key).find((key) => firstPlaces.has(key)) ?? exchange.logged.key;
+  const byKey = new Map(examination.requests.map((request) => [keyOf(request), request]));
+  const referenceTo = (request: AnalysedRequest): RequestReference => {
+    const { file, index } = firstPlaces.get(keyOf(request)) ?? request.exchange.logged.place;
     return { file, index };
   };
   const conversations = examination.conversations.filter(({ requests }) =>
-    requests.some(({ exchange }) => firstPlaces.has(exchange.logged.key)),
+    requests.some((request) => firstPlaces.has(keyOf(request))),
   );
   const { formulas, ...cost } = examination.figuresOf(conversations);
   const summaries = conversations.map((own) => ({ id: own.id, status: statusOf(own, examination), turns: own.turns }));

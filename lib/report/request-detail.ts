@@ -1,5 +1,6 @@
-import { type AnalysedRequest, type Examination, replayedBlocks } from "@/lib/engine";
+import { type AnalysedRequest, compareSides, type Examination, replayedBlocks } from "@/lib/engine";
 import { asArray, asObject, type Json } from "@/lib/model/json";
+import { hasCaveat } from "@/lib/model/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { RequestDetail } from "./session-detail";
 
@@ -38,6 +39,7 @@ function diagnosticsOf({ exchange }: AnalysedRequest, { content }: Examination):
 export function requestDetail(request: AnalysedRequest, examination: Examination): RequestDetail {
   const { exchange, link, repeats, report, conversation } = request;
   const reason = link?.reason ?? (repeats && "retry");
+  const unlogged = [...exchange.logged.unlogged, ...(hasCaveat(exchange.logged, "settings") ? ["settings" as const] : [])];
   return {
     place: exchange.logged.place,
     url: exchange.logged.url,
@@ -46,6 +48,9 @@ export function requestDetail(request: AnalysedRequest, examination: Examination
     messageCount: exchange.history.length,
     toolCount: exchange.tools.tools.length,
     mismatchBehavior: exchange.mismatchBehavior,
+    unlogged: unlogged.length > 0 ? unlogged : undefined,
+    alsoLogged: exchange.others.length > 0 ? exchange.others.map(({ logged }) => logged.place) : undefined,
+    gateway: compareSides(request) ?? undefined,
     link: reason && { reason, inferred: link?.inferred ?? true, explanation: LINK_EXPLANATIONS[reason] },
     blocks: replayedBlocks(request).map(({ block, placed: { path }, verdict, fate, reported }) => ({
       blockIndex: examination.timeline.trackOf(conversation, block)?.index ?? -1,

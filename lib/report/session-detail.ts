@@ -1,8 +1,8 @@
-import type { Comparison, RepairedRequest } from "@/lib/engine/types";
+import type { Comparison, GatewayChanges, RepairedRequest } from "@/lib/engine/types";
 import type { ErrorExplanation } from "@/lib/model/api-error";
 import type { MediaFacts } from "@/lib/model/content-text";
 import type { Place } from "@/lib/model/log";
-import type { Fate, LinkReason, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
+import type { Fate, LinkReason, Part, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
 import type { SessionView } from "./session-view";
 
 /** What a pane loads for itself. Take every string here for log text, except the members of unions. */
@@ -42,6 +42,12 @@ export interface RequestDetail {
   messageCount: number;
   toolCount: number;
   mismatchBehavior: "error" | "drop_block" | null;
+  /** The parts that the record lacks, and `settings` where it does not show effort and `mismatchBehavior`. */
+  unlogged?: (Part | "settings")[];
+  /** Where else the log has this call. */
+  alsoLogged?: Place[];
+  /** Left out where the log has the call from one side only. */
+  gateway?: GatewayChanges;
   /** Why it belongs to its conversation; null for the first request. The explanation holds no text from the log. */
   link: { reason: LinkReason; inferred: boolean; explanation: string } | null;
   blocks: {

@@ -36,6 +36,7 @@ function errorResponse({ status, code, message, details }: ActionError): Respons
 /** A handler returns a `Response`, a value to send as JSON, or nothing for a 204. Its action checks the caller. */
 export function route<Params extends Record<string, string> = Record<string, string>>(
   handler: (context: RouteContext<Params>) => Promise<unknown>,
+  refuse: (refusal: ActionError, request: Request) => Response = errorResponse,
 ): NextHandler<Params> {
   return async (request, context) => {
     let response: Response;
@@ -56,7 +57,7 @@ export function route<Params extends Record<string, string> = Record<string, str
       if (result instanceof Response) response = result;
       else response = result === undefined ? new Response(null, { status: 204 }) : Response.json(result);
     } catch (error) {
-      response = errorResponse(refusalOf(error, request));
+      response = refuse(refusalOf(error, request), request);
     }
     response.headers.set("cache-control", "no-store");
     return response;

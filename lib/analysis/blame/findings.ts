@@ -11,7 +11,8 @@ export type Damage = "empty" | "cut" | "joined" | "joined_to_previous" | "altere
 export interface Details extends Record<EditCause | "thinking_gap" | "thinking_restored", null> {
   /** Null where only the API's answer shows it. */
   signature_damaged: { damage: Damage | null; producer: string | null };
-  unexplained: { originLogged: boolean };
+  /** What the log lacks that could show the edit: the block's origin, or a part of the requests as they were sent. */
+  unexplained: { lacks: "origin" | "part" | "nothing" };
   model_switch: { model: string | null };
   account_mismatch: { owner: "organisation" | "end_user" };
   report_disagrees: null;
@@ -37,8 +38,8 @@ export interface Occurrence<Cause = BlamedCause, Detail = unknown> {
   harmful: boolean;
 }
 
-/** What became of a block that an edit made fail: by the API's word, against it, or as predicted. */
-export type Harm = Reported | "contradicted" | "to_drop" | "to_reject";
+/** What became of a block that an edit made fail: by the API's word, against it, as predicted, or by a setting that is not logged. */
+export type Harm = Reported | "contradicted" | "to_drop" | "to_reject" | "undetermined";
 
 /** All that one cause did in one conversation. */
 export interface Finding<Cause = BlamedCause> {

@@ -20,9 +20,15 @@ export interface FreshLoss {
   brokeCache: Finding | null;
 }
 
-function harmOf({ fate, reported, agrees }: Outcome): Harm | null {
+function lackedFor({ verdict, origin }: JudgedBlock, { detached, form }: Exchange): Details["unexplained"]["lacks"] {
+  if (verdict === "unknown") return origin?.witnessed && !detached ? "part" : "origin";
+  return form ? "part" : "nothing";
+}
+
+function harmOf({ fate, reported, agrees }: Outcome, { verdict }: JudgedBlock): Harm | null {
   if (reported) return reported;
   if (agrees === false) return "contradicted";
+  if (fate === "unknown" && verdict === "prefix_mismatch") return "undetermined";
   return fate === "dropped" ? "to_drop" : fate === "rejected" ? "to_reject" : null;
 }
 
@@ -59,7 +65,7 @@ export class Losses {
       if (replayed.skipped || (replayed.verdict === "valid" && !named)) continue;
       const causes = [...this.chargeVerdict(replayed, judged, trace), ...this.chargeReport(replayed, named, trace)];
       const outcome = outcomeOf(replayed, judged);
-      const [{ fate, agrees }, harm] = [outcome, harmOf(outcome)];
+      const [{ fate, agrees }, harm] = [outcome, harmOf(outcome, replayed)];
       for (const { finding } of causes) {
         const own = harm && remembered(finding.harms, harm, () => ({ blocks: new Set<Block>(), requests: new Set<Exchange>() }));
         own?.blocks.add(replayed.block);
@@ -70,7 +76,8 @@ export class Losses {
         // The logged output contains the extra thinking only where the real request lost the block too.
         lose(replayed.block, causes, runsCheck(exchange.rules) && !wasLetThrough(exchange) ? "paid" : "ifEnforced");
       } else if (fate === "dropped") lose(replayed.block, causes, "paid");
-      else if (fate === "flagged" || replayed.verdict === "unchecked_mismatch") lose(replayed.block, causes, "ifEnforced");
+      else if (fate === "flagged" || harm === "undetermined" || replayed.verdict === "unchecked_mismatch")
+        lose(replayed.block, causes, "ifEnforced");
     }
     for (const [block, path] of trace.stripped) {
       // A block that stands in another turn is not left out.
@@ -145,7 +152,7 @@ export class Losses {
       case "prefix": {
         const causes = trace.failing.get(block);
         for (const cause of causes ?? []) this.findings.charge(cause, block, "break");
-        return causes ? [] : [this.once("unexplained", block, path, trace, { originLogged: verdict !== "unknown" })];
+        return causes ? [] : [this.once("unexplained", block, path, trace, { lacks: lackedFor(replayed, trace.exchange) })];
       }
     }
   }
@@ -160,7 +167,7 @@ export class Losses {
     const evidence = { exchange, path: listed ?? exchange.error?.path ?? null, part: "messages" as const };
     const occurrence = damaged
       ? this.findings.note("signature_damaged", evidence, { damage: null, producer: null })
-      : this.findings.note("unexplained", evidence, { originLogged: !exchange.detached });
+      : this.findings.note("unexplained", evidence, { lacks: exchange.detached ? "origin" : exchange.form ? "part" : "nothing" });
     this.findings.charge(occurrence, null);
   }
 }

@@ -100,8 +100,18 @@ export function changesInPlace(before: PlacedContent[], after: PlacedContent[], 
   return [...editedPairs(pairs), ...inPlaceChanges(hunks.map((hunk) => ({ ...hunk, anchor: after[hunk.start - 1] ?? anchor })))];
 }
 
-/** Names each way in which two message histories differ. */
+/** Whether the two agree from their ends back to where the log of one was cut. */
+function agreeSinceCut(before: PlacedContent | null, after: PlacedContent | null): boolean {
+  let [a, b] = [before, after];
+  while (a && b && !a.content.gap && a.content.hash === b.content.hash) [a, b] = [a.previous, b.previous];
+  return Boolean(a?.content.gap || b?.content.gap);
+}
+
+/** Names each way in which two message histories differ. What a limit cut from the log is none. */
 export function historyChanges(before: PlacedContent | null, after: PlacedContent | null): Change[] {
+  const gaps = [before?.gap, after?.gap];
+  const cut = gaps.includes("before");
+  if (gaps.includes("after") || (cut && agreeSinceCut(before, after))) return [];
   const { removed: left, added: right, anchor: common } = divergence(before, after);
   const { pairs, hunks } = align(left, right, identityOf);
   const nextOf = new Map(left.map((placed, index) => [placed, left[index + 1]]));
@@ -110,7 +120,7 @@ export function historyChanges(before: PlacedContent | null, after: PlacedConten
     const last = hunk.removed.at(-1);
     return { ...hunk, anchor, turnsGone: losesTurns(hunk, last && nextOf.get(last), !hasAssistantUpTo(anchor)) };
   });
-  const joined = joinCuts(stretches, right);
+  const joined = joinCuts(cut ? stretches.filter(({ anchor }) => anchor && !anchor.content.gap) : stretches, right);
   return [
     ...editedPairs(pairs),
     ...joined.filter((stretch) => stretch.turnsGone).flatMap(removalOfTurns),

@@ -1,6 +1,6 @@
 import type { Compactions } from "../link/compaction";
 import type { Link } from "../link/link";
-import type { Reply } from "../link/reply";
+import { isIncomplete, type Reply } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, pathOf } from "../read/history";
 import { withActs } from "./acts";
@@ -40,7 +40,7 @@ export function sharedPrefixes(exchange: Exchange, { parent, shared }: Link): [P
 export function changesSinceParent(exchange: Exchange, link: Link, compactions: Compactions): Change[] {
   const changes = changesBetween(sharedPrefixes(exchange, link), link.shared.reply, compactions);
   // The end of a reply that was cut off is not in the log, so its replay cannot be held against it.
-  const cutOff = link.parent.logged.response?.partial === true && !link.shared.reply.inferred;
+  const cutOff = isIncomplete(link.parent) && !link.shared.reply.inferred;
   return changes.filter((change) => !(cutOff && change.cause === "reply_reshaped"));
 }
 

@@ -70,10 +70,13 @@ function messagesLikeness(then: Prefix, now: Prefix, compactions: Compactions): 
 export function comparePrefixes(then: Prefix, now: Prefix, compactions: Compactions): Likeness {
   const logged = (part: Part): boolean =>
     [then, now].every(({ exchange }) => !exchange.detached && !exchange.logged.unlogged.includes(part));
+  // Between two forms of record, a difference may be the loggers' alone.
+  const trusted = (likeness: Likeness[Part]): Likeness[Part] =>
+    likeness === "differs" && then.exchange.form !== now.exchange.form ? "hidden" : likeness;
   return {
-    system: logged("system") ? systemLikeness(then.exchange.system, now.exchange.system) : "hidden",
-    tools: logged("tools") ? toolsLikeness(then, now) : "hidden",
-    messages: logged("messages") ? messagesLikeness(then, now, compactions) : "hidden",
+    system: logged("system") ? trusted(systemLikeness(then.exchange.system, now.exchange.system)) : "hidden",
+    tools: logged("tools") ? trusted(toolsLikeness(then, now)) : "hidden",
+    messages: logged("messages") ? trusted(messagesLikeness(then, now, compactions)) : "hidden",
   };
 }
 

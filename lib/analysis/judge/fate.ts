@@ -24,6 +24,8 @@ const predicted = (fate: Fate, agrees: boolean | null = null): Outcome => ({ fat
 /** What the API does with a block that fails the prefix check. */
 function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): Outcome {
   const unset = exchange.mismatchBehavior === null;
+  if (exchange.behaviorUnknown && succeeded(exchange) && !hypothetical)
+    return predicted(judgement.letThrough ? "unknown" : "dropped");
   if (judgement.letThrough) return predicted("flagged");
   if (exchange.mismatchBehavior === "drop_block" || (unset && exchange.logged.endpoint === "batch")) return predicted("dropped");
   if (hypothetical || exchange.kind === "error") return predicted("rejected");

@@ -1,4 +1,6 @@
+import { hasCaveat } from "@/lib/model/log";
 import { remembered } from "@/lib/model/maps";
+import { NOT_LOGGED } from "@/lib/model/masks";
 import type { ModelRules } from "@/lib/model/model-table";
 import { canRead, isOtherVendors, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
 import type { Verdict } from "@/lib/model/vocabulary";
@@ -23,7 +25,7 @@ export interface JudgedBlock {
   block: Block;
   verdict: Verdict;
   /** Why its signature tells nothing, so that only a changed prefix can be held against it. */
-  opaque: "masked" | "reused" | "unsigned" | null;
+  opaque: "masked" | "unlogged" | "reused" | "unsigned" | null;
   /** The API skips it: it precedes a compaction or fallback block. */
   skipped: boolean;
   origin: Origin | null;
@@ -85,10 +87,16 @@ function opacityOf(
   exchange: Exchange,
 ): JudgedBlock["opaque"] {
   if (reused) return "reused";
+  if (thinking.signature === NOT_LOGGED) return "unlogged";
   // The API accepts no mask as a signature, so on a request that succeeded the mask is the logger's.
   if (thinking.signature !== "") return !thinking.signed && (succeeded(exchange) || !damaged) ? "masked" : null;
   const taken = isOtherVendors(exchange.model, exchange.rules) && !exchange.refused;
   return taken && !block.origin.thinking.signed ? "unsigned" : null;
+}
+
+/** Which blocks are in a chain depends on their verdicts, so two chains compare only where the log shows as much of both. */
+function showAlike(a: Exchange, b: Exchange): boolean {
+  return a.form === b.form && a.logged.unlogged.join() === b.logged.unlogged.join() && !a.history.end?.gap && !b.history.end?.gap;
 }
 
 /** Judges each block against the request that produced it. Give it requests with producers first. */
@@ -126,6 +134,7 @@ export class Judge {
     const context = [
       [model, exchange.model, letThrough, succeeded(exchange), exchange.refused, canBeBaseline(exchange)],
       [system.hash, tools.hash, tools.masked, namedTools, logged.unlogged, detached, history.end?.compaction?.messageIndex],
+      [exchange.form, history.end?.gap, logged.caveats],
     ].join();
 
     const pending: AssistantTurn[] = [];
@@ -166,7 +175,7 @@ export class Judge {
       if (judged.verdict !== "prefix_mismatch" || letThrough) chainEnd = judged;
       return judged;
     });
-    const counts = (turn.end?.compaction ?? null) === compaction;
+    const counts = (turn.end?.compaction ?? null) === compaction && !hasCaveat(exchange.logged, "unproven");
     return {
       previous,
       turn,
@@ -180,6 +189,7 @@ export class Judge {
 
   private verdictOf(judged: JudgedBlock, { damaged }: Replay["blocks"][number], exchange: Exchange): Verdict {
     const { placed, block, turn, predecessor, opaque } = judged;
+    if (hasCaveat(exchange.logged, "unproven")) return "unknown";
     if (damaged && !opaque) return "bad_signature";
 
     const now: Prefix = { exchange, turn, end: placed.follows };
@@ -195,7 +205,8 @@ export class Judge {
     const parts = [likeness.system, likeness.tools, likeness.messages];
     const chained = predecessor === null || (predecessor.block === origin.predecessor && predecessor.verdict !== "bad_signature");
     // A block first seen at the head of a chain may have had any predecessor.
-    const chainKnown = !opaque && (origin.witnessed || origin.predecessor !== null);
+    const placeKnown = (!opaque || opaque === "unlogged") && showAlike(origin.exchange, exchange);
+    const chainKnown = placeKnown && (origin.witnessed || origin.predecessor !== null);
     const differs = parts.includes("differs") || (!chained && chainKnown);
     const [reader, producer] = [this.modelOf(exchange), origin.witnessed ? this.modelOf(origin.exchange) : null];
 

@@ -2,9 +2,10 @@ import { asObject, asString } from "@/lib/model/json";
 import { sumOf } from "@/lib/model/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
+import { disjoint, type IdKind, isScrubbed, looksIssued, overlap } from "../read/ids";
 import type { Bearers } from "./bearers";
 import { type Layout, likeness, msBetween, sameFile, sameSession, shareSessionId } from "./layout";
-import { disjoint, type IdKind, isDamagedCopy, isScrubbed, looksIssued, overlap, type ReplyMarks } from "./marks";
+import { isDamagedCopy, type ReplyMarks } from "./marks";
 import type { Reply } from "./reply";
 
 /** Shorter text ("Done.") is said in many conversations, and identifies a reply only together with its context. */

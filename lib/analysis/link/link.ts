@@ -76,8 +76,8 @@ export function linkRequests(read: Exchange[]): Linked {
     // A failed request is no parent, but one that carried the same signatures is of the same conversation.
     converse(exchange, link?.parent ?? resolver.lastReply(exchange.history.turn)?.firstReplay?.exchange ?? exchange);
 
-    const hint = exchange.logged.sessionHint;
-    if (hint !== null) sessions.join(exchange, hint);
+    for (const { logged } of [exchange, ...exchange.others])
+      if (logged.sessionHint !== null) sessions.join(exchange, logged.sessionHint);
   }
 
   const exchanges = parentsFirst(inOrder, (exchange) => links.get(exchange)?.parent);

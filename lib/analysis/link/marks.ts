@@ -2,6 +2,7 @@ import { isToolCall } from "@/lib/model/blocks";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { remembered } from "@/lib/model/maps";
 import { contentIn } from "../read/history";
+import { isScrubbed } from "../read/ids";
 import type { Content, Message } from "../read/message";
 
 /** The things by which a reply can be recognised, strongest first. */
@@ -17,30 +18,6 @@ export interface ReplyMarks {
   content: Hash;
   /** Of its content and its thinking. Replies that agree in it are one reply, served twice by a cache or a mock. */
   whole: Hash;
-}
-
-/** The marks that are meant to stand for one reply each. */
-export type IdKind = "compaction" | "signature" | "call";
-
-/** What the API issues is at least this long. Anything shorter was made up for a test, and other tests make up the same. */
-const ISSUED_LENGTH: Record<IdKind, number> = { compaction: 40, signature: 40, call: 20 };
-
-/** A recorder writes the same few of these into every file. */
-export function isScrubbed(id: string): boolean {
-  return /^[<[].*[>\]]$|\*{3}|redacted|scrubbed|filtered|placeholder/i.test(id.slice(0, 80));
-}
-
-export function looksIssued(kind: IdKind, id: string): boolean {
-  return id.length >= ISSUED_LENGTH[kind] && !isScrubbed(id);
-}
-
-export function overlap(a: string[], b: string[]): boolean {
-  return a.some((member) => b.includes(member));
-}
-
-/** Both have some, and none in common. */
-export function disjoint(a: string[], b: string[]): boolean {
-  return a.length > 0 && b.length > 0 && !overlap(a, b);
 }
 
 /** Whether a replayed signature is the logged one cut, joined to another, scrubbed or encoded anew. */

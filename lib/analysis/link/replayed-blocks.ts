@@ -1,3 +1,4 @@
+import { NOT_LOGGED } from "@/lib/model/masks";
 import type { PlacedThinking } from "../read/history";
 import type { Block, Recognised, Replay } from "./reply";
 
@@ -6,12 +7,16 @@ export function matchBlocks(thinking: PlacedThinking[], replies: Recognised[], s
   const logged = replies.flatMap(({ reply }) => reply.blocks);
   const taken = new Set<Block>();
   const known = thinking.map((placed) => {
-    const { signed, signature } = placed.thinking;
-    const bearing = signed ? logged.filter(({ origin }) => origin.thinking.signature === signature) : [];
-    // Several bear a stub's signature, and are told apart by their place. If all are taken, a block is sent twice.
+    const { signed, signature, text } = placed.thinking;
+    const isAlike = ({ origin }: Block): boolean =>
+      signed ? origin.thinking.signature === signature : signature === NOT_LOGGED && origin.thinking.text === text;
+    const bearing = logged.filter(isAlike);
+    // Blocks with a stub's signature, or none in the log, are told apart by their place. If all are taken, one is sent twice.
     const free = bearing.filter((block) => !taken.has(block));
     const block =
-      free.find(({ origin }) => origin.follows?.content.hash === placed.follows?.content.hash) ?? free[0] ?? bearing[0];
+      free.find(({ origin }) => origin.follows?.content.hash === placed.follows?.content.hash) ??
+      free[0] ??
+      (signed ? bearing[0] : undefined);
     if (block) taken.add(block);
     return block;
   });

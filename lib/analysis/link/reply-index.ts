@@ -2,11 +2,12 @@ import { remembered } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { PlacedContent } from "../read/history";
+import { type IdKind, looksIssued } from "../read/ids";
 import { Bearers } from "./bearers";
 import { best } from "./best";
 import { Evidence, type Sighting } from "./evidence";
 import type { Layout } from "./layout";
-import { type IdKind, looksIssued, type ReplyMarks } from "./marks";
+import type { ReplyMarks } from "./marks";
 import type { Recognised, Reply } from "./reply";
 
 type MarkKind = IdKind | "text" | "content";

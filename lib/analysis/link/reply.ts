@@ -1,3 +1,4 @@
+import { hasCaveat } from "@/lib/model/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { AssistantTurn, PlacedThinking } from "../read/history";
@@ -48,7 +49,12 @@ export interface Replay {
   stripped: Block[];
 }
 
+/** Whether its logged reply may lack blocks, or have them out of order. */
+export function isIncomplete({ logged }: Exchange): boolean {
+  return logged.response?.partial === true || hasCaveat(logged, "sketched_reply");
+}
+
 /** Whether the log lacks what this request was answered with, although it counts as answered. */
 export function lacksReply(exchange: Exchange): boolean {
-  return exchange.kind === "turn" && (exchange.reply === null || exchange.logged.response?.partial === true);
+  return exchange.kind === "turn" && (exchange.reply === null || isIncomplete(exchange));
 }

@@ -1,10 +1,10 @@
 import { remembered } from "@/lib/model/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
+import { disjoint } from "../read/ids";
 import { best } from "./best";
 import type { Sighting } from "./evidence";
 import { fileOf, type Layout, likeness, sameFile, sameSession } from "./layout";
-import { disjoint } from "./marks";
 import type { Reply } from "./reply";
 
 /** Only so many of the requests that end alike are weighed, which keeps a log of identical openings linear. */

@@ -1,7 +1,7 @@
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
-import type { Log, LoggedRequest } from "@/lib/model/log";
+import { hasCaveat, type Log, type LoggedRequest } from "@/lib/model/log";
 import { parentsFirst } from "@/lib/model/maps";
 import type { ModelRules } from "@/lib/model/model-table";
 import { type ModelTable, plainModelId, platformOf, rulesOf } from "@/lib/model/models";
@@ -12,12 +12,19 @@ import { type ApiReport, readRejection, readTransformations } from "./api-report
 import { ContentReader } from "./content-reader";
 import { advance, type History } from "./history";
 import { type Message, readReply } from "./message";
+import { nearestRecords } from "./same-calls";
 import type { SystemPrompt, ToolList } from "./setup";
 import { threadParents } from "./threads";
 
 /** A request and its response, read: the prefix that the API saw, and what it answered. */
 export interface Exchange {
   logged: LoggedRequest;
+  /** The log's other records of the same call, which are further from the API or show less. */
+  others: Exchange[];
+  /** Of those, the one on the client's side of a gateway. */
+  sentByClient: Exchange | null;
+  /** Records of one form spell the same request alike. It is empty for a request as the API got it. */
+  form: string;
   kind: RequestKind;
   params: JsonObject;
   /** The plain ids of the model asked for and of the one that served. */
@@ -28,6 +35,8 @@ export interface Exchange {
   fellBack: boolean;
   platform: Platform;
   mismatchBehavior: "error" | "drop_block" | null;
+  /** The log does not show whether that was set. */
+  behaviorUnknown: boolean;
   /** For a thread continuation these three are rebuilt from the request that it continues. */
   system: SystemPrompt;
   tools: ToolList;
@@ -69,6 +78,15 @@ function kindOf(logged: LoggedRequest, params: JsonObject, failed: boolean): Req
   return params.max_tokens === 0 ? "warm_up" : "turn";
 }
 
+/** Undefined where neither the request nor the API's report shows it. */
+function behaviorOf(logged: LoggedRequest, params: JsonObject, { blocks }: ApiReport): Exchange["mismatchBehavior"] | undefined {
+  const behavior = asObject(asObject(params.thinking).block_binding).prefix_mismatch_behavior;
+  if (behavior === "error" || behavior === "drop_block") return behavior;
+  if (!hasCaveat(logged, "settings")) return null;
+  const mismatch = [...blocks.values()].find(({ reason }) => reason === "prefix");
+  return mismatch && (mismatch.reported === "dropped" ? "drop_block" : null);
+}
+
 /** Made outside `readExchange`, so that the function does not keep the parsed body alive. */
 function bodyReader({ response }: LoggedRequest, { content }: Log): () => string {
   return () => (response?.body ? content.text(response.body) : "null");
@@ -79,7 +97,8 @@ function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader, mo
   const bodyText = bodyReader(logged, log);
   const body = asObject(parseExactly(bodyText()));
   const failed = (logged.response?.status ?? 0) >= 400 || body.type === "error";
-  const behavior = asObject(asObject(params.thinking).block_binding).prefix_mismatch_behavior;
+  const report = readTransformations(body);
+  const behavior = behaviorOf(logged, params, report);
   const thread = asObject(params.thread);
   const fallback = fallbackModel(body);
   const reply = !failed && Array.isArray(body.content) ? readReply(bodyText, body) : null;
@@ -91,6 +110,9 @@ function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader, mo
   const model = plain(fallback ?? (asString(body.model) || logged.model));
   return {
     logged,
+    others: [],
+    sentByClient: null,
+    form: hasCaveat(logged, "translated") ? logged.format : "",
     kind: kindOf(logged, params, failed),
     params,
     requestedModel: plain(logged.model),
@@ -98,7 +120,8 @@ function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader, mo
     rules: rulesOf(models, model),
     fellBack: fallback !== null,
     platform: platformOf(logged.url, logged.model),
-    mismatchBehavior: behavior === "error" || behavior === "drop_block" ? behavior : null,
+    mismatchBehavior: behavior ?? null,
+    behaviorUnknown: behavior === undefined,
     system: reader.system(logged.system),
     tools: reader.tools(logged.tools),
     history: reader.history(logged.messages, logged.sessionHint),
@@ -115,7 +138,7 @@ function readExchange(logged: LoggedRequest, log: Log, reader: ContentReader, mo
     cacheMissReason: asObject(body.diagnostics).cache_miss_reason ?? null,
     error,
     refused: error !== null && (error.kind !== "other" || logged.response?.status === 400 || invalid),
-    report: readTransformations(body),
+    report,
   };
 }
 
@@ -128,9 +151,10 @@ function continueThread(exchange: Exchange, parent: Exchange, from: History, rea
   exchange.history = reader.extend(from, exchange.logged.messages);
 }
 
+/** One for each call, however many records the log has of it. */
 export function readExchanges(log: Log, models: ModelTable): Exchange[] {
   const reader = new ContentReader(log.content);
-  const exchanges = log.requests.map((logged) => readExchange(logged, log, reader, models));
+  const exchanges = nearestRecords(log.requests.map((logged) => readExchange(logged, log, reader, models)));
   const parents = threadParents(exchanges);
   const parentOf = (exchange: Exchange): Exchange | undefined => parents.get(exchange);
 

@@ -16,8 +16,9 @@ export interface PlacedContent {
   depth: number;
   /** Of all content up to here. Message boundaries and thinking leave no trace in it. */
   historyHash: Hash;
-  /** These three cover all content up to here. */
+  /** These four cover all content up to here. */
   masked: boolean;
+  gap: Content["gap"];
   namedTools: readonly string[];
   compaction: PlacedContent | null;
   /** The first signature in its message, which tells an edited reply from another reply. */
@@ -80,6 +81,7 @@ export function placeAfter(
     depth: (previous?.depth ?? 0) + 1,
     historyHash: hashOf(hashUpTo(previous) + content.hash),
     masked: content.masked || (previous?.masked ?? false),
+    gap: content.gap ?? previous?.gap ?? null,
     namedTools: content.namedTools.some((name) => !named.includes(name))
       ? [...new Set([...named, ...content.namedTools])]
       : named,

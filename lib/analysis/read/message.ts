@@ -3,7 +3,7 @@ import { blocksOf, effortIn, isThinking, isToolCall, objectsIn } from "@/lib/mod
 import { canonical, canonicalBlocks, isBlankText } from "@/lib/model/canonical";
 import { type Hash, hashOf } from "@/lib/model/content-store";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
-import { isMasked } from "@/lib/model/masks";
+import { CUT_AFTER, CUT_BEFORE, isMasked, NOT_LOGGED } from "@/lib/model/masks";
 import type { Effort } from "@/lib/model/vocabulary";
 
 /** One unit of compared content: a block of a user or assistant message, or a whole system-role message. */
@@ -19,6 +19,8 @@ export interface Content {
   /** The id of a tool call, or of the call that a result answers. */
   callId: string | null;
   masked: boolean;
+  /** It stands for any amount of content that the log lacks, at the start of the history or at its end. */
+  gap: "before" | "after" | null;
   namedTools: string[];
   /** What the check ignores and a person may still want to know of: media URLs, and key order in a tool's input. */
   mediaUrls: Hash | null;
@@ -71,6 +73,9 @@ function contentOf(role: string, contentIndex: number | null, sent: JsonObject, 
     contentIndex,
     callId: asString(isToolCall(type) ? sent.id : sent.tool_use_id),
     masked: isMasked(text),
+    // What a summary stands for shows only by its signature.
+    gap:
+      sent.text === CUT_AFTER ? "after" : sent.text === CUT_BEFORE || (compacts && sent.content === NOT_LOGGED) ? "before" : null,
     namedTools: inside.flatMap((object) =>
       object.type === "tool_reference" ? (asString(object.tool_name ?? object.name) ?? []) : [],
     ),

@@ -21,8 +21,10 @@ function fromText(text: string): number {
 }
 
 /** Milliseconds since the epoch. */
-export function readTime(node: JsonNode): number | null {
-  const amount = node.number();
-  const time = Math.round(amount === null ? fromText(node.string()?.trim().slice(0, 80) ?? "") : fromNumber(amount));
+export function timeOf(value: unknown): number | null {
+  const text = typeof value === "string" ? value.trim().slice(0, 80) : "";
+  const time = Math.round(typeof value === "number" ? fromNumber(value) : fromText(text));
   return time >= 0 && time < LATEST ? time : null;
 }
+
+export const readTime = (node: JsonNode): number | null => timeOf(node.number() ?? node.string());

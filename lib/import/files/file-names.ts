@@ -9,6 +9,13 @@ export function isClutter(name: string): boolean {
   return /(?:^|[\\/])(?:__MACOSX|\.git|node_modules|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^\\/]*)(?:$|[\\/])/.test(name);
 }
 
+/** What Claude Code keeps beside its transcripts. A tool's output may well be a log, and is none of this session's. */
+export function isBesideTranscripts(path: string): boolean {
+  const own =
+    /(?:^|\/)(?:agent-[^/]+\.meta\.json|sessions-index\.json|memory\/[^/]+\.md|[\da-f-]{36}\/(?:tool-results|mcp-tasks)\/.*)$/;
+  return own.test(path.replaceAll("\\", "/").slice(-1024));
+}
+
 /** The name by which one file refers to another, which survives copying and decompression. */
 export function baseName(path: string): string {
   return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1).replace(/\.gz$/, "");

@@ -5,7 +5,7 @@ import { JsonRecords } from "./json-records";
 import { DamagedFile, type PlainFile } from "./log-input";
 import type { RecordSink } from "./record-sink";
 
-const YAML_CASSETTE = /^(?:\xef\xbb\xbf)?(?:(?:http_)?interactions:|when:\s*$)/m;
+const YAML_CASSETTE = /^(?:\xef\xbb\xbf)?(?:(?:http_)?interactions:|when:\s*$|requests:\s*\n *- )/m;
 
 /** By their first bytes, read as Latin-1. */
 const NOT_TEXT: [RegExp, string][] = [

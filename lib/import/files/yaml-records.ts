@@ -1,4 +1,4 @@
-import { type JsonNode, parseJson } from "@/lib/json/node";
+import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { LimitError } from "@/lib/model/limits";
 import type { Budget } from "../budget";
@@ -6,6 +6,8 @@ import { CUT_OFF } from "./json-records";
 import type { PlainFile } from "./log-input";
 import type { RecordSink } from "./record-sink";
 import { YamlToJson } from "./yaml-json";
+
+const NOT_YAML = "This interaction is not valid YAML. It was skipped.";
 
 interface Part {
   text: string;
@@ -30,15 +32,16 @@ function* partsOf(yamlText: string): Generator<Part> {
       if (startsOther) list = itemPrefix = null;
       part = { start, line, within: list };
     }
-    list = /^((?:http_)?interactions):\s*$/.exec(head)?.[1] ?? list;
+    const opened = /^(?:((?:http_)?interactions)|(requests|responses)):\s*$/.exec(head);
+    if (opened) list = opened[1] ?? `vcr-${opened[2]}`;
     start = end;
   }
   yield { ...part, text: yamlText.slice(part.start) };
 }
 
 /** YAML that is cut off is usually still YAML. It shows in what the interaction lacks. */
-function isCutOff(interaction: JsonNode, earlierKeys: string[]): boolean {
-  const response = interaction.any("response", "then");
+function isCutOff(interaction: JsonNode, within: string | null, earlierKeys: string[]): boolean {
+  const response = within === "vcr-responses" ? interaction : interaction.any("response", "then");
   return !response.any("status", "code", "status_code").exists || !interaction.has(...earlierKeys);
 }
 
@@ -66,9 +69,11 @@ export async function readYamlRecords(file: PlainFile, sink: RecordSink, json: J
     if (within === null && !text.startsWith("when:")) continue;
     const parsed = parseJson(jsonText ?? "", json);
     const node = parsed.items()[0] ?? parsed;
-    if (last && isCutOff(node, earlierKeys)) sink.problem(line, CUT_OFF);
-    else if (jsonText === null) sink.problem(line, "This interaction is not valid YAML. It was skipped.");
-    else sink.record({ node, line, within });
+    const isListed = within?.startsWith("vcr-") === true;
+    const fault = last && isCutOff(node, within, isListed ? [] : earlierKeys) ? CUT_OFF : jsonText === null ? NOT_YAML : null;
+    if (fault) sink.problem(line, fault);
+    // Two lists are paired by their order, so an item that is skipped still takes its place.
+    if (!fault || isListed) sink.record({ node: fault ? ABSENT : node, line, within });
     earlierKeys = [...node.members().keys()];
   }
 }

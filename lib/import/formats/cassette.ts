@@ -2,6 +2,7 @@ import type { JsonNode } from "@/lib/json/node";
 import type { Body } from "../api/bodies";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
+import type { HttpCall, RawResponse } from "../call";
 import type { Format } from "./format";
 import { readHttpCall, statusOf } from "./http-call";
 
@@ -20,6 +21,19 @@ function bodyOf(side: JsonNode): Body {
   return unwrap(body, side.any("bodyEncoding", "body_encoding").string() === "base64");
 }
 
+export function recordedRequest(request: JsonNode): Pick<HttpCall, "method" | "url" | "headers" | "body"> {
+  return {
+    method: request.get("method").string(),
+    url: request.any("uri", "url", "path").string(),
+    headers: readHeaders(request.any("headers", "header")),
+    body: bodyOf(request),
+  };
+}
+
+export function recordedResponse(response: JsonNode): RawResponse {
+  return { status: statusOf(response), headers: readHeaders(response.any("headers", "header")), body: bodyOf(response) };
+}
+
 /** vcrpy, pydantic-ai, Ruby VCR, go-vcr and opencode have `request` and `response`; httpmock has `when` and `then`. */
 export const cassette: Format = {
   id: "cassette",
@@ -28,16 +42,11 @@ export const cassette: Format = {
   recognises: ({ node, within }) => (within?.endsWith("interactions") && node.has("request")) || node.has("when", "then"),
   open: (reading) => ({
     read(found) {
-      const request = found.node.any("request", "when");
-      const response = found.node.any("response", "then");
       const call = {
+        ...recordedRequest(found.node.any("request", "when")),
         format: cassette.id,
-        method: request.get("method").string(),
-        url: request.any("uri", "url", "path").string(),
-        headers: readHeaders(request.any("headers", "header")),
-        body: bodyOf(request),
         startedAt: readTime(found.node.get("recorded_at")),
-        response: { status: statusOf(response), headers: readHeaders(response.any("headers", "header")), body: bodyOf(response) },
+        response: recordedResponse(found.node.any("response", "then")),
       };
       readHttpCall(found, call, reading);
     },

@@ -1,5 +1,5 @@
 import type { JsonNode } from "@/lib/json/node";
-import type { LoggedRequest } from "@/lib/model/log";
+import { CAVEATS, type LoggedRequest } from "@/lib/model/log";
 import { MAX_TAGS, tagFault } from "@/lib/model/tags";
 import type { Call } from "../call";
 
@@ -32,5 +32,6 @@ export function readExportNote(note: JsonNode): Partial<Omit<Call, "body">> {
       .filter((tag) => tagFault(tag) === null)
       .slice(0, MAX_TAGS),
     unlogged: PARTS.filter((part) => strings(note.get("unlogged")).includes(part)),
+    caveats: CAVEATS.filter((caveat) => strings(note.get("caveats")).includes(caveat)),
   };
 }

@@ -24,13 +24,16 @@ export interface FormatReader {
   finish?(): void;
 }
 
-/** A format yields requests and problems, and judges nothing. */
-export interface Format {
+export interface FormatFacts {
   /** Stored with each request, so it must not change. */
   id: string;
   name: string;
   /** What no file of this format can show. */
   cannotProve: string[];
+}
+
+/** A format yields requests and problems, and judges nothing. */
+export interface Format extends FormatFacts {
   recognises(found: Found): boolean;
   open(reading: Reading): FormatReader;
 }

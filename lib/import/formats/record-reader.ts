@@ -3,9 +3,10 @@ import type { Collector } from "../collector";
 import { lookalikeOfRecord, lookalikeOfText } from "../explanations";
 import type { RecordSink } from "../files/record-sink";
 import type { Source } from "../source";
+import { isOtlp, SpanReader } from "../spans/span-reader";
 import { BatchJoin } from "./batch-join";
 import type { Format, FormatReader, Found } from "./format";
-import { FORMATS } from "./registry";
+import { RECORD_FORMATS } from "./registry";
 
 /** Where exports and log shippers put the records: a page of rows, CloudWatch events, a structured logger's message. */
 const WRAPPERS = ["data", "records", "logs", "entries", "events", "observations", "runs", "message", "msg", "log", "payload"];
@@ -20,11 +21,13 @@ function unwrapped(node: JsonNode): JsonNode[] {
 export class RecordReader {
   private readonly readers: { format: Format; reader: FormatReader }[];
   private readonly batches: BatchJoin;
+  private readonly spans: SpanReader;
 
   constructor(private readonly collector: Collector) {
     const batches = new BatchJoin(collector);
     this.batches = batches;
-    this.readers = FORMATS.map((format) => ({ format, reader: format.open({ collector, batches }) }));
+    this.spans = new SpanReader({ collector, batches });
+    this.readers = RECORD_FORMATS.map((format) => ({ format, reader: format.open({ collector, batches }) }));
   }
 
   sinkFor(source: Source): RecordSink {
@@ -42,15 +45,20 @@ export class RecordReader {
 
   endFile(source: Source, sound: boolean): void {
     for (const { reader } of this.readers) reader.endFile?.(source, sound);
-    if (!sound) this.batches.forget(source);
+    if (!sound) for (const held of [this.batches, this.spans]) held.forget(source);
   }
 
   finish(): void {
     for (const { reader } of this.readers) reader.finish?.();
     this.batches.finish();
+    this.spans.finish();
   }
 
   private read(found: Found, wrapping: number): boolean {
+    if (isOtlp(found.node)) {
+      this.spans.readExport(found, found.node);
+      return true;
+    }
     const match = this.readers.find(({ format }) => format.recognises(found));
     if (match) {
       found.source.format ??= match.format.id;

@@ -1,30 +1,34 @@
 import { ABSENT, type JsonNode } from "@/lib/json/node";
 import { readTime } from "../api/times";
+import type { RawResponse } from "../call";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
 const inputOf = (row: JsonNode): JsonNode => row.any("input", "inputs").unquoted();
 
-/** Only a whole request in the API's own shape will do. Most tracers keep the messages alone, or reshape them. */
-function holdsRequest(row: JsonNode): boolean {
-  const input = inputOf(row);
+/** Whether it is a whole request in the API's own shape. Most tracers keep the messages alone, or reshape them. */
+export function holdsRequest(input: JsonNode): boolean {
   const role = input.get("messages").first().get("role").string();
   return input.has("model", "max_tokens") && (role === "user" || role === "assistant");
 }
 
+export const loggedReply = (output: JsonNode): RawResponse => ({
+  body: output.get("type").string() === "message" ? output : ABSENT,
+});
+
+/** Rows of any tracer in which a team has logged the request itself. */
 export const traceRows: Format = {
   id: "trace-rows",
-  name: "Langfuse or LangSmith rows",
+  name: "Trace rows",
   cannotProve: ["A tracer logs a call's arguments, not what was sent, so an edit by the SDK or by a gateway cannot be seen."],
-  recognises: ({ node }) => node.any("traceId", "trace_id", "run_type").exists && holdsRequest(node),
+  recognises: ({ node }) => node.any("traceId", "trace_id", "run_type").exists && holdsRequest(inputOf(node)),
   open: (reading) => ({
     read(found) {
-      const output = found.node.any("output", "outputs").unquoted();
       const call = {
         format: traceRows.id,
         body: inputOf(found.node),
         startedAt: readTime(found.node.any("startTime", "start_time")),
-        response: { body: output.get("type").string() === "message" ? output : ABSENT },
+        response: loggedReply(found.node.any("output", "outputs").unquoted()),
       };
       readHttpCall(found, call, reading);
     },

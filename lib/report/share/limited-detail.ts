@@ -23,12 +23,13 @@ export const isQuoted = (cause: Cause, level: LimitedLevel): boolean => level ==
 export const limitedPath = (path: string, quoted: boolean): string => (quoted ? excerpt(path, MAX_LABEL) : plainPath(path));
 
 export function limitedRequest(detail: RequestDetail): RequestDetail {
-  const { place, link, error } = detail;
+  const { place, link, error, gateway } = detail;
   return {
-    ...pick(detail, "platform", "messageCount", "toolCount", "mismatchBehavior", "hasReport", "billedUsd"),
+    ...pick(detail, "platform", "messageCount", "toolCount", "mismatchBehavior", "unlogged", "hasReport", "billedUsd"),
     place: { file: "(not shared)", index: place.index, line: place.line },
     url: null,
     betas: null,
+    gateway: gateway && { names: gateway.names, changes: gateway.changes.map((change) => limitedChange(change, false)) },
     link: link && pick(link, "reason", "inferred", "explanation"),
     blocks: detail.blocks.map((block) => ({
       ...pick(block, "blockIndex", "verdict", "fate", "reported"),

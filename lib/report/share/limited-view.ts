@@ -57,7 +57,7 @@ function limitedFinding(finding: FindingView, quoted: boolean): FindingView {
   const label = quoted ? excerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
     ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
-    ...pick(finding, "kind", "stuck", "title", "plainLabel", "framework", "lacks", ...CHARGES),
+    ...pick(finding, "kind", "stuck", "title", "plainLabel", "madeBy", "framework", "lacks", ...CHARGES),
     path: (finding.path && limitedPath(finding.path, quoted)) || null,
     label,
     message: relabelled(finding.message, finding.label, label),

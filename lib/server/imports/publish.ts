@@ -91,9 +91,18 @@ async function repointPlacements(tx: Tx, publication: Publication, homes: Map<Lo
     where ${placements.importId} = ${staging.importId} and ${placements.key} = pair.incoming`);
 }
 
+/** Another record of a call that the store or the import has already is kept, and is no new request. */
+function newCallsIn({ log, matches, relatives }: Publication): number {
+  const unseen = new Set(log.requests.filter((request) => !matches.has(request)));
+  return [...unseen].filter((request) => {
+    const records = relatives.grouping.sameCall(request);
+    return records[0] === request && records.every((record) => unseen.has(record));
+  }).length;
+}
+
 /** Makes a staged import visible, all at once. Call it under the store's lock. Gives the sessions that it began. */
 export async function publish(tx: Tx, publication: Publication): Promise<string[]> {
-  const { log, uploaderId, labels, staging, relatives, matches, fresh } = publication;
+  const { log, uploaderId, labels, staging, relatives, fresh } = publication;
   const { importId } = staging;
   const { tags, sample } = labels;
   const families = familiesOf(publication);
@@ -138,14 +147,15 @@ export async function publish(tx: Tx, publication: Publication): Promise<string[
     const published = tx.select().from(sessionRequests).where(eq(sessionRequests.requestId, requests.id));
     await deleteRequests(tx, and(eq(requests.importId, importId), notExists(published)));
   }
+  const newRequests = newCallsIn(publication);
   await tx
     .update(imports)
     .set({
       name,
       tags,
       publishedAt: sql`now()`,
-      newRequests: log.requests.length - matches.size,
-      duplicates: log.placements.length - log.requests.length + matches.size,
+      newRequests,
+      duplicates: log.placements.length - newRequests,
       problems: [...log.problems, ...untagged],
       sources: log.sources,
     })

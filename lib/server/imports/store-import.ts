@@ -9,7 +9,7 @@ import { publish } from "./publish";
 import { Relatives } from "./relatives";
 import { Staging } from "./staging";
 
-interface ImportJob {
+export interface ImportJob {
   importId: string;
   uploaderId: string | null;
   labels: Labels;
@@ -20,7 +20,8 @@ export type ImportOutcome =
   | { kind: "unusable"; problems: Problem[]; sources: SourceSummary[] }
   | { kind: "past_limit"; message: string };
 
-async function stageAndPublish(log: ImportedLog, { importId, uploaderId, labels }: ImportJob): Promise<string[]> {
+/** The import's row must be there. Gives the sessions that it began. */
+export async function stageAndPublish(log: ImportedLog, { importId, uploaderId, labels }: ImportJob): Promise<string[]> {
   const staging = new Staging(importId, log.content);
   const relatives = new Relatives(log);
   const matcher = new Matcher(log);

@@ -3,15 +3,15 @@ import { anyOf, batches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { requests, sessionRequests } from "@/db/schema/requests";
 import { plainKeyOf, TWIN_MARK } from "@/lib/import/identity";
-import type { LoggedRequest, Place } from "@/lib/model/log";
-import { pluck, remembered } from "@/lib/model/maps";
+import type { LoggedRequest } from "@/lib/model/log";
+import { pick, pluck, remembered } from "@/lib/model/maps";
 import { responseOf } from "../storage/request-rows";
 
 /** The request that sends a reply back arrives about when the one that got it does. */
 const NEIGHBOURS = 8;
 
 /** A published request, without its content. */
-export type StoredRequest = typeof sessionRequests.$inferSelect & { place: Place; response: LoggedRequest["response"] };
+export type StoredRequest = typeof sessionRequests.$inferSelect & Pick<LoggedRequest, "place" | "url" | "response">;
 
 async function select(tx: Tx, which: SQL | undefined): Promise<StoredRequest[]> {
   const rows = await tx
@@ -19,7 +19,7 @@ async function select(tx: Tx, which: SQL | undefined): Promise<StoredRequest[]> 
     .from(sessionRequests)
     .innerJoin(requests, eq(requests.id, sessionRequests.requestId))
     .where(which);
-  return rows.map(({ published, ...row }) => ({ ...published, place: row.details.place, response: responseOf(row) }));
+  return rows.map(({ published, ...row }) => ({ ...published, ...pick(row.details, "place", "url"), response: responseOf(row) }));
 }
 
 /** The published requests that these may be copies of, in order of arrival. */

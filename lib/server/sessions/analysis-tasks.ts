@@ -4,7 +4,7 @@ import { inSnapshot } from "@/db/locks";
 import { placements } from "@/db/schema/imports";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
-import { examine } from "@/lib/engine";
+import { examine, judgedRecords } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import type { Problem } from "@/lib/model/log";
 import { groupBy, pluck } from "@/lib/model/maps";
@@ -47,7 +47,7 @@ export async function answerSession({
   const anchors = arrivals.flatMap(({ requestId, arrival }) =>
     session.requestsIn([requestId]).map((request) => [request, arrival] as const),
   );
-  return { answer: buildView(examination, cannotProve(session.requestsIn(scope)), new Map(anchors)) };
+  return { answer: buildView(examination, cannotProve(judgedRecords(examination)), new Map(anchors)) };
 }
 
 export async function summariseSessions(sessionIds: string[]): Promise<Derived[]> {

@@ -44,12 +44,13 @@ export function startWorkers(beforeImportStep: () => Promise<void>): () => Promi
     const { port1, port2: port } = new MessageChannel();
     const relay = serveRelay(database().$client);
     let hostError: unknown;
-    const host = watched({ ...relay, ...(feed && { ...feed, begin: () => beforeImportStep().then(relay.begin) }) }, (error) => {
+    const stores = name === "storeImport" || name === "storeTraces";
+    const host = watched({ ...relay, ...feed, ...(stores && { begin: () => beforeImportStep().then(relay.begin) }) }, (error) => {
       hostError ??= error;
     });
     expose(host, port1 as unknown as Endpoint);
     try {
-      return await (feed ? importing : analysing).run({ name, input, port }, { transferList: [port], signal });
+      return await (stores ? importing : analysing).run({ name, input, port }, { transferList: [port], signal });
     } catch (error) {
       throw hostError ?? error;
     } finally {

@@ -5,9 +5,10 @@ import { relayedClient } from "@/db/relay";
 import { storeImport } from "../imports/store-import";
 import { setServerModels } from "../models";
 import { answerSession, reportImport, summariseSessions } from "../sessions/analysis-tasks";
+import { storeTraces } from "../traces/store-traces";
 import type { Host, Tasks } from "./tasks";
 
-const TASKS: Tasks = { storeImport, answerSession, summariseSessions, reportImport };
+const TASKS: Tasks = { storeImport, storeTraces, answerSession, summariseSessions, reportImport };
 
 setServerModels(workerData);
 

@@ -2,6 +2,7 @@ import type { Relay } from "@/db/relay";
 import type { InputFeed } from "../imports/input-feed";
 import type { storeImport } from "../imports/store-import";
 import type { answerSession, reportImport, summariseSessions } from "../sessions/analysis-tasks";
+import type { storeTraces } from "../traces/store-traces";
 
 /** What a task can call on the main thread. Only an import has a feed. */
 export type Host = Relay & InputFeed;
@@ -9,6 +10,7 @@ export type Host = Relay & InputFeed;
 /** Parsing and analysis take seconds, so they run in worker threads while the main thread answers requests. */
 export interface Tasks {
   storeImport: typeof storeImport;
+  storeTraces: typeof storeTraces;
   answerSession: typeof answerSession;
   summariseSessions: typeof summariseSessions;
   reportImport: typeof reportImport;

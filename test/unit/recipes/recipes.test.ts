@@ -47,5 +47,5 @@ test.each([
   ["the plain SDK", { "user-agent": "Anthropic/JS 1.25.0" }, ["model", "max_tokens", "system", "messages", "stream"]],
   ["Python's tool runner", { "user-agent": "Anthropic/Python 1.2.0", "x-stainless-helper": "BetaToolRunner" }, ["model"]],
 ])("no framework is told from %s", (_, headers, keys) => {
-  expect(frameworkOf(headers, Object.fromEntries(keys.map((key) => [key, null])))).toBeUndefined();
+  expect(frameworkOf({ format: "jsonl", headers }, Object.fromEntries(keys.map((key) => [key, null])))).toBeUndefined();
 });

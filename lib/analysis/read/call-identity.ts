@@ -1,0 +1,106 @@
+import { isToolCall } from "@/lib/model/blocks";
+import { hostOf, type LoggedRequest } from "@/lib/model/log";
+import { pluck } from "@/lib/model/maps";
+import type { Usage } from "@/lib/model/usage";
+import type { RequestKind } from "@/lib/model/vocabulary";
+import { contentIn, type History } from "./history";
+import { disjoint, looksIssued } from "./ids";
+import type { Message } from "./message";
+import type { SystemPrompt, ToolList } from "./setup";
+import { isAtProvider, isOnWire, vantageOf } from "./vantage";
+
+/** Whether two records are of one call. */
+
+/** What an exchange says of the call that it records. */
+export interface CallRecord {
+  logged: LoggedRequest;
+  kind: RequestKind;
+  system: SystemPrompt;
+  tools: ToolList;
+  history: History;
+  reply: Message | null;
+  messageId: string | null;
+  usage: Usage | null;
+}
+
+/** How much later than its client a gateway sends a call on: as a rule, and after a wait in its queue. */
+const HOP_MS = 5000;
+const QUEUE_MS = 60_000;
+
+function marksIn(messages: Message[]): { signatures: string[]; callIds: string[]; texts: string[] } {
+  const contents = contentIn(messages);
+  return {
+    signatures: messages.flatMap(({ blocks }) =>
+      blocks.flatMap((one) => (one.kind === "thinking" && one.signed ? one.signature : [])),
+    ),
+    callIds: contents.flatMap(({ type, callId }) => (isToolCall(type) && callId ? callId : [])),
+    texts: contents.flatMap(({ type, hash }) => (type === "text" ? hash : [])),
+  };
+}
+
+const replyMarks = ({ reply }: CallRecord): ReturnType<typeof marksIn> => marksIn(reply ? [reply] : []);
+const requestIdsOf = ({ logged }: CallRecord): string[] => [logged.response?.headers["request-id"] ?? []].flat();
+
+/** What the API issued for this call alone. */
+export function idsOf(record: CallRecord): string[] {
+  const { signatures, callIds } = replyMarks(record);
+  return [
+    ...[record.messageId ?? [], ...requestIdsOf(record), ...callIds.slice(0, 1)].flat().filter((id) => looksIssued("call", id)),
+    ...signatures.slice(0, 1).filter((signature) => looksIssued("signature", signature)),
+  ];
+}
+
+/** Equal for records that one store would have taken for one, had they not gone to two hosts. */
+export function sendingsOf({ logged: { openKey, params, system, tools, messages }, messageId }: CallRecord): string[] {
+  return [openKey, ...(messageId ? [[params, system, tools, messages?.hash, messageId].join()] : [])];
+}
+
+/** How far its conversation has come, in terms that neither a tracer nor most gateways change. */
+export function placeOf({ history }: CallRecord): string {
+  if (!history.turn) return history.end?.content.hash ?? "";
+  const { callIds, texts } = marksIn(history.turn.messages);
+  return callIds[0] ?? texts.at(-1) ?? "";
+}
+
+export function msApart({ logged: a }: CallRecord, { logged: b }: CallRecord): number | null {
+  return a.startedAt === null || b.startedAt === null ? null : Math.abs(a.startedAt - b.startedAt);
+}
+
+function contradict(a: CallRecord, b: CallRecord): boolean {
+  const [one, other] = [replyMarks(a), replyMarks(b)];
+  const answered = a.logged.response !== null && b.logged.response !== null;
+  const [counts, failed] = [a.logged.endpoint === "count_tokens", a.kind === "error"];
+  if (counts !== (b.logged.endpoint === "count_tokens") || (answered && failed !== (b.kind === "error"))) return true;
+  return disjoint(one.signatures, other.signatures) || disjoint(one.callIds, other.callIds);
+}
+
+/** Where no id is shared, all else that both show must agree. */
+function endAlike(a: CallRecord, b: CallRecord): boolean {
+  const issued = [a, b].map(({ messageId }) => (messageId?.startsWith("msg_") ? [messageId] : []));
+  const [one = [], other = []] = [a, b].map((record) => requestIdsOf(record).filter((id) => id.startsWith("req_")));
+  const [statuses, counts] = [pluck([a.logged, b.logged], "response"), pluck([a, b], "usage")];
+  if (disjoint(issued[0] ?? [], issued[1] ?? []) || disjoint(one, other)) return false;
+  if (statuses[0] && statuses[1] && statuses[0].status !== statuses[1].status) return false;
+  if (counts[0] && counts[1]) return counts[0].outputTokens === counts[1].outputTokens;
+  return !disjoint(replyMarks(a).texts, replyMarks(b).texts);
+}
+
+/**
+ * `shared` is what the two have in common: an id that the API issued, perhaps to no third record, a body and its id or time,
+ * or only their place. A mock gives one id to call after call, and a client that fails over sends one body to two providers.
+ */
+export function isSameCall(a: CallRecord, b: CallRecord, shared: "id" | "sole_id" | "sending" | "place"): boolean {
+  const soon = (ms: number): boolean => (msApart(a, b) ?? Infinity) <= ms;
+  const inPlace = placeOf(a) === placeOf(b);
+  if (contradict(a, b)) return false;
+  if (vantageOf(a.logged) === vantageOf(b.logged)) {
+    const signed = replyMarks(a).signatures.some((signature) => looksIssued("signature", signature));
+    return shared === "sole_id" && isOnWire(a.logged) && !hostOf(a.logged) && signed && inPlace && soon(QUEUE_MS);
+  }
+  if (shared === "sending") return true;
+  const onWire = isOnWire(a.logged) && isOnWire(b.logged);
+  const providers = [a, b].filter(({ logged }) => isAtProvider(logged)).length;
+  if (shared !== "place") return inPlace || (shared === "sole_id" && (!onWire || providers === 1));
+  const failsOver = onWire && providers === 2 && hostOf(a.logged) !== hostOf(b.logged);
+  return !failsOver && soon(HOP_MS) && endAlike(a, b);
+}

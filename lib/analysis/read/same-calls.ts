@@ -1,0 +1,93 @@
+import { hostOf } from "@/lib/model/log";
+import { remembered } from "@/lib/model/maps";
+import { type CallRecord, idsOf, isSameCall, msApart, placeOf, sendingsOf } from "./call-identity";
+import { Nearness, vantageOf } from "./vantage";
+
+/** A call can be logged by two tracers, or on both sides of a gateway. It counts once, and is judged nearest to the API. */
+
+interface Pairable<Self> extends CallRecord {
+  others: Self[];
+  sentByClient: Self | null;
+  form: string;
+}
+
+/** Only so many of the records that share a mark are weighed, which keeps a mock's log linear. */
+const WEIGHED = 16;
+
+/** The pairs of records that share a mark, the closest in time first. */
+function pairsBy<Own extends CallRecord>(records: Own[], marksOf: (record: Own) => string[]): [Own, Own][] {
+  const bearers = new Map<string, Own[]>();
+  const pairs: [Own, Own][] = [];
+  for (const record of records.toSorted((a, b) => (a.logged.startedAt ?? 0) - (b.logged.startedAt ?? 0))) {
+    const earlier = new Set<Own>();
+    for (const mark of marksOf(record)) {
+      const own = remembered(bearers, mark, () => []);
+      for (const other of own.slice(-WEIGHED)) earlier.add(other);
+      own.push(record);
+    }
+    for (const other of earlier) if (other !== record) pairs.push([other, record]);
+  }
+  return pairs.sort((a, b) => (msApart(...a) ?? 0) - (msApart(...b) ?? 0));
+}
+
+/** The calls that have several records. */
+function sameCalls<Own extends CallRecord>(records: Own[]): Own[][] {
+  const calls = new Map<Own, Own[]>();
+  const callOf = (record: Own): Own[] => calls.get(record) ?? [record];
+  const sidesOf = (a: Own, b: Own): string => [vantageOf(a.logged), vantageOf(b.logged)].sort().join("\n");
+  /** Two vantages that are known to see the same traffic. */
+  const facing = new Set<string>();
+  const join = (a: Own, b: Own): void => {
+    const [left, right] = [callOf(a), callOf(b)];
+    // One logger writes a call once. Logs without hosts can be two loggers, and no more is taken on that evidence.
+    const isTaken = left.some((one) => right.some((other) => vantageOf(one.logged) === vantageOf(other.logged)));
+    if (left === right || (isTaken && left.length + right.length > 2)) return;
+    const call = [...left, ...right];
+    for (const record of call) calls.set(record, call);
+    facing.add(sidesOf(a, b));
+  };
+
+  const byId = pairsBy(records, idsOf);
+  const partners = new Map<Own, number>();
+  for (const record of byId.flat()) partners.set(record, (partners.get(record) ?? 0) + 1);
+  const isSole = (a: Own, b: Own): boolean => partners.get(a) === 1 && partners.get(b) === 1;
+  for (const [a, b] of byId) if (isSameCall(a, b, isSole(a, b) ? "sole_id" : "id")) join(a, b);
+  if (new Set(records.map(({ logged }) => vantageOf(logged))).size > 1) {
+    for (const [a, b] of pairsBy(records, sendingsOf)) if (isSameCall(a, b, "sending")) join(a, b);
+    for (const [a, b] of pairsBy(records, (record) => [placeOf(record)])) if (isSameCall(a, b, "place")) join(a, b);
+    for (const [a, b] of byId) if (facing.has(sidesOf(a, b)) && isSameCall(a, b, "sending")) join(a, b);
+  }
+  return [...new Set(calls.values())];
+}
+
+function changesPrefix(outer: CallRecord, inner: CallRecord): boolean {
+  const [a, b] = [outer, inner].map(({ system, tools, history }) => [system.hash, tools.hash, history.end?.historyHash].join());
+  return a !== b;
+}
+
+/** One record of each call, in the order given. It gets the others, and the token counts that only they have. */
+export function nearestRecords<Own extends Pairable<Own>>(records: Own[]): Own[] {
+  const [first] = records;
+  if (!first || (hostOf(first.logged) && records.every(({ logged }) => vantageOf(logged) === vantageOf(first.logged))))
+    return records;
+  const calls = sameCalls(records);
+  const nearness = new Nearness(calls, records);
+  const further = new Set<Own>();
+  const beforeEdits = new Set<string>();
+  for (const call of calls) {
+    const [nearest, ...others] = nearness.nearestFirst(call);
+    if (!nearest) continue;
+    nearest.others = others;
+    nearest.sentByClient = others.findLast((other) => Nearness.gatewayMayPart(other, nearest)) ?? null;
+    nearest.usage ??= others.find(({ usage }) => usage)?.usage ?? null;
+    for (const other of others) {
+      further.add(other);
+      const vantage = vantageOf(other.logged);
+      if (vantage !== vantageOf(nearest.logged) && changesPrefix(other, nearest)) beforeEdits.add(vantage);
+    }
+  }
+  const kept = records.filter((record) => !further.has(record));
+  // Where the upstream's log lacks a call, the client's record of it is not what the API got.
+  for (const record of kept) if (beforeEdits.has(vantageOf(record.logged))) record.form ||= vantageOf(record.logged);
+  return kept;
+}

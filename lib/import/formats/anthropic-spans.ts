@@ -1,0 +1,58 @@
+import { asArray, asString, type JsonObject } from "@/lib/model/json";
+import { contentOf, cutBefore, type GenAiContent, replyFieldsOf } from "../forms/gen-ai";
+import { rebuiltCall, replyOf } from "../forms/rebuilt";
+import type { Span } from "../spans/span";
+import type { SpanFormat } from "../spans/span-format";
+
+/** The SDK takes parts from the front until the rest fits: the system prompt's, then the messages', then the reply's. */
+function withoutCutParts({ system, messages, reply }: GenAiContent): Omit<GenAiContent, "cut"> {
+  if (system?.length) return { system: null, messages, reply };
+  const first = messages.findIndex(({ content }) => asArray(content).length > 0);
+  // What is left of a reply would look stripped of its thinking.
+  const kept = messages.map((message, index) =>
+    index === first && message.role !== "user" ? { ...message, content: [] } : message,
+  );
+  return { system: null, messages: cutBefore(kept), reply: first < 0 ? undefined : reply };
+}
+
+function settingsOf(span: Span): JsonObject {
+  const [type, effort] = [span.string("anthropic.thinking.type"), span.string("gen_ai.request.reasoning.level")];
+  return {
+    max_tokens: span.number("gen_ai.request.max_tokens") ?? undefined,
+    thinking: type ? { type, budget_tokens: span.number("anthropic.thinking.budget_tokens") ?? undefined } : undefined,
+    output_config: effort ? { effort } : undefined,
+  };
+}
+
+/** The spans that Anthropic's own SDK writes. One covers all tries of a call. */
+export const anthropicSpans: SpanFormat = {
+  id: "anthropic-spans",
+  name: "Anthropic SDK spans",
+  cannotProve: [
+    "The Anthropic SDK's spans have no tools, images, documents, reports or error texts, whatever its settings. OpenInference's instrumentation of the same SDK has the whole request.",
+  ],
+  recognises: (span) => span.name === "anthropic.messages.create" && span.attributes.has("gen_ai.operation.name"),
+  modelKeys: [],
+  read(span) {
+    const logged = contentOf(span);
+    if (!logged) return "anthropicHidden";
+    const truncated = span.attributes.get("anthropic.content.truncated") === true;
+    const { system, messages, reply } = truncated ? withoutCutParts(logged) : logged;
+    const stop_reason = span.string("anthropic.message.stop_reason");
+    const answer = span.failed ? span.failure() : replyOf({ ...replyFieldsOf(span), stop_reason, content: reply }, span.context);
+    const call = rebuiltCall(
+      {
+        model: span.string("gen_ai.request.model"),
+        settings: settingsOf(span),
+        system,
+        tools: null,
+        messages,
+        caveats: ["translated", "settings", "signatures", truncated && "content_limit", logged.cut && "length_limit"],
+        response: answer && { ...answer, id: span.string("anthropic.request.id"), partial: reply && stop_reason === null },
+      },
+      span.context,
+    );
+    const betas = asArray(span.attributes.get("anthropic.beta")).flatMap((beta) => asString(beta)?.slice(0, 200) ?? []);
+    return { ...call, url: span.string("url.full"), betas: betas.length > 0 ? betas : null };
+  },
+};

@@ -1,0 +1,138 @@
+import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
+import { blocksOf } from "@/lib/model/blocks";
+import { asObject, type Json, type JsonObject } from "@/lib/model/json";
+import { readTime } from "../api/times";
+import type { Draft } from "../call";
+import type { Collector } from "../collector";
+import { plainValue } from "../forms/logged-json";
+import type { Source } from "../source";
+import { Transcript } from "../transcripts/transcript";
+import type { Format, FormatReader, Found } from "./format";
+
+const ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g;
+
+/** A request and its reply, which has a row for each block. Either may be written first. */
+interface Call {
+  draft?: Draft;
+  reply?: { message: JsonObject; blocks: Map<number, Json[]>; requestId: string | null };
+}
+
+class TranscriptReader implements FormatReader {
+  private transcript: Transcript;
+  private calls = new Map<string | null, Call>();
+  /** The file's last two requests. */
+  private latest: Call[] = [];
+  private hasReplies = false;
+  /** Transcripts of sessions in which no model was ever asked. */
+  private readonly unused: Source[] = [];
+
+  constructor(private readonly collector: Collector) {
+    this.transcript = new Transcript(collector);
+  }
+
+  read(found: Found): void {
+    const { node } = found;
+    const type = node.get("type").string();
+    const value = (key: string): Json => plainValue(node.get(key));
+    if (type === "api-request-shape") this.transcript.addShape(value("shapeHash"), value("shape"));
+    else if (type === "api-request-blob") this.transcript.addMessage(value("hash"), value("message"));
+    else if (type === "api-request") this.readRequest(found);
+    else if (type === "attachment") this.readAttachment(node.get("attachment"));
+    else if (type === "user" || type === "assistant") {
+      const message = asObject(value("message"));
+      this.transcript.addRow(message);
+      this.hasReplies ||= type === "assistant" && message.model !== "<synthetic>";
+      if (node.get("requestRef").isString) this.readBlocks(node, message);
+    }
+  }
+
+  endFile(source: Source): void {
+    if (source.format === claudeTranscript.id) {
+      source.lookalike = "transcript";
+      if (!this.hasReplies) this.unused.push(source);
+    }
+    this.transcript.close();
+    this.transcript = new Transcript(this.collector);
+    [this.calls, this.latest, this.hasReplies] = [new Map(), [], false];
+  }
+
+  finish(): void {
+    for (const source of this.unused) source.supports = this.collector.requestCount > 0;
+  }
+
+  private readRequest(found: Found): void {
+    const { node } = found;
+    const call = this.callOf(node.get("id"));
+    // A row that is there twice, as in a session that was forked.
+    if (call.draft) return;
+    const { body, messages, proven } = this.transcript.rebuild(asObject(plainValue(node)));
+    call.draft = this.collector.request(found, {
+      format: claudeTranscript.id,
+      body: parseJson(body, this.collector.json),
+      messages,
+      startedAt: readTime(node.get("timestamp")),
+      sessionHint: node.get("sessionId").string(),
+      repeat: 0,
+      ...(!proven && { unlogged: ["system", "tools", "messages"], caveats: ["unproven"] }),
+    });
+    this.latest = [...this.latest.slice(-1), call];
+    for (const recent of this.latest) this.answer(recent);
+  }
+
+  private readBlocks(row: JsonNode, message: JsonObject): void {
+    const call = this.callOf(row.get("requestRef"));
+    // A stream that failed is tried again under the same reference.
+    if (!call.reply || call.reply.message.id !== message.id) call.reply = { message, blocks: new Map(), requestId: null };
+    const { blocks } = call.reply;
+    blocks.set(row.get("apiBlockIndex").number() ?? blocks.size, blocksOf(message.content));
+    call.reply = { message, blocks, requestId: row.get("requestId").string() };
+    this.answer(call);
+  }
+
+  private readAttachment(attachment: JsonNode): void {
+    for (const address of attachment.get("context", "userEmail").string()?.match(ADDRESS) ?? []) this.transcript.hide(address);
+    if (attachment.get("type").string() !== "thinking_stripped") return;
+    // All that a 400 over thinking leaves. It follows the request that went without that thinking.
+    const [refused, retry] = this.latest;
+    if (refused?.draft && retry && !refused.reply) refused.draft.answer = this.collector.answer({ status: 400, body: ABSENT });
+  }
+
+  /** Each row bears the final stop reason, so in a file that is being written the last reply may still lack blocks. */
+  private answer(call: Call): void {
+    if (!call.draft || !call.reply) return;
+    const { message, blocks, requestId } = call.reply;
+    const indexes = [...blocks.keys()].sort((a, b) => a - b);
+    const content = indexes.flatMap((index) => blocks.get(index) ?? []);
+    const hasEnded =
+      call !== this.latest.at(-1) || (message.stop_reason !== "tool_use" && asObject(content.at(-1)).type === "text");
+    const partial = !hasEnded || !message.stop_reason || indexes.at(-1) !== indexes.length - 1;
+    const text = this.transcript.withoutAccounts(JSON.stringify({ ...message, content }));
+    call.draft.answer = this.collector.answer({
+      status: 200,
+      body: parseJson(text, this.collector.json),
+      id: requestId,
+      partial,
+    });
+  }
+
+  private callOf(id: JsonNode): Call {
+    const call = this.calls.get(id.string()) ?? {};
+    this.calls.set(id.string(), call);
+    return call;
+  }
+}
+
+/** A session's own file, or a subagent's. Rows of any other type name accounts and machines, and are never read. */
+export const claudeTranscript: Format = {
+  id: "claude-transcript",
+  name: "Claude Code transcript",
+  cannotProve: [
+    "A transcript lacks side calls such as compaction, the words of a 400 and what the API reported, and an edit by a gateway cannot be seen in it. `prefixscope record` logs those too.",
+  ],
+  recognises({ node }) {
+    const type = node.get("type").string() ?? "";
+    if (!node.has("sessionId") || node.any("request", "messages").exists) return false;
+    return type.startsWith("api-request") || (["user", "assistant", "attachment", "system"].includes(type) && node.has("uuid"));
+  },
+  open: ({ collector }) => new TranscriptReader(collector),
+};

@@ -1,0 +1,57 @@
+import { isToolCall } from "@/lib/model/blocks";
+import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
+import { CUT_BEFORE } from "@/lib/model/masks";
+import { reportsOf, stopReasonOf, toolOf, withSystem } from "../forms/ai-sdk";
+import { contentOf, replyFieldsOf } from "../forms/gen-ai";
+import { plainValue } from "../forms/logged-json";
+import { joinRuns, rebuiltCall, replyOf, textBlock } from "../forms/rebuilt";
+import type { Span } from "../spans/span";
+import type { SpanFormat } from "../spans/span-format";
+
+const AI_SDK_SCOPE = "gen_ai";
+
+/** The AI SDK leaves the attribute out where a call has no tools. Other writers may never set it. */
+function toolsOf(span: Span, reply: JsonObject[] = []): Json[] | null {
+  const { node, cut } = span.json("gen_ai.tool.definitions");
+  if (node.isArray) return cut ? null : asArray(plainValue(node)).map(asObject).map(toolOf);
+  const calls = reply.some(({ type }) => isToolCall(asString(type) ?? ""));
+  return span.scope === AI_SDK_SCOPE && !span.lostAttributes && !calls ? [] : null;
+}
+
+/** The API's summary looks like any text here, and stands for all that came before it. */
+function withSummaryHidden([first, ...rest]: JsonObject[]): JsonObject[] {
+  const [opening, ...after] = asArray(first?.content);
+  if (!first) return [];
+  const isSummary = first.role === "assistant" && asObject(opening).type === "text";
+  return [isSummary ? { ...first, content: [textBlock(CUT_BEFORE), ...after] } : first, ...rest];
+}
+
+/** The `chat` spans of the AI SDK 7, and of other writers that follow OpenTelemetry's conventions. */
+export const genAiSpans: SpanFormat = {
+  id: "gen-ai-spans",
+  name: "GenAI spans",
+  cannotProve: [],
+  recognises: (span) => span.string("gen_ai.operation.name") === "chat",
+  modelKeys: ["gen_ai.request.model", "gen_ai.provider.name", "gen_ai.system"],
+  read(span) {
+    const content = contentOf(span);
+    if (!content) return span.scope === AI_SDK_SCOPE ? "aiSdkHidden" : "genAiHidden";
+    const instructions = content.system?.length ? [{ role: "system", content: content.system }] : [];
+    const { system, messages } = withSystem(joinRuns([...instructions, ...content.messages]));
+    const metadata = span.json("ai.response.providerMetadata");
+    const { usage, ...reports } = metadata.cut ? {} : reportsOf(plainValue(metadata.node));
+    const [finish] = asArray(span.attributes.get("gen_ai.response.finish_reasons"));
+    const fields = { ...replyFieldsOf(span), stop_reason: stopReasonOf(asString(finish)), content: content.reply, ...reports };
+    return rebuiltCall(
+      {
+        model: span.string("gen_ai.request.model"),
+        system: content.system && system,
+        tools: toolsOf(span, content.reply),
+        messages: withSummaryHidden(messages),
+        caveats: ["translated", "settings", "signatures", content.cut && "length_limit"],
+        response: span.failed ? span.failure() : replyOf({ ...fields, ...(usage && { usage }) }, span.context),
+      },
+      span.context,
+    );
+  },
+};

@@ -1,0 +1,120 @@
+import type { JsonNode } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
+import { mayBeClaude } from "@/lib/model/api-route";
+import { asArray, asNumber, asObject, type JsonObject } from "@/lib/model/json";
+import { sumOf } from "@/lib/model/maps";
+import { readTime } from "../api/times";
+import type { HttpCall, RawResponse } from "../call";
+import { blocksOfMessage, promptOf } from "../forms/langchain";
+import { type LoggedJson, loggedJson, plainValue } from "../forms/logged-json";
+import { CUT_MESSAGES, failureOf, rebuiltCall, replyOf, usageOf } from "../forms/rebuilt";
+import type { SpanFormat } from "../spans/span-format";
+import type { Format } from "./format";
+import { readHttpCall } from "./http-call";
+import { holdsRequest, loggedReply } from "./trace-rows";
+
+/** A generation of LangChain's, which Langfuse sends as a span and exports as a row. */
+interface Generation {
+  model: string | null;
+  input: LoggedJson;
+  output: LoggedJson;
+  usage: JsonNode;
+  error: string | null;
+}
+
+/** Each detail is taken out of the count that it is a part of. */
+function usageIn(details: JsonObject): JsonObject | undefined {
+  const sum = (pattern: RegExp): number =>
+    sumOf(Object.entries(details), ([key, count]) => (pattern.test(key) && asNumber(count)) || 0);
+  if (asNumber(details.output) === null) return undefined;
+  const [read, writtenForHour] = [sum(/cache_read/), sum(/ephemeral_1h/)];
+  const written = Math.max(sum(/cache_creation/), sum(/ephemeral/));
+  return usageOf({ prompt: sum(/^input$/) + read + written, output: sum(/^output/), read, written, writtenForHour });
+}
+
+function responseOf({ output, usage, error }: Generation, json: JsonContext): RawResponse | null {
+  if (error !== null) return failureOf(error, null, json);
+  const content = output.node.has("content") && !output.cut ? blocksOfMessage(asObject(plainValue(output.node))) : null;
+  return replyOf({ content, usage: usageIn(asObject(plainValue(usage))) }, json);
+}
+
+/** The input is the list of messages where a call has no tools. Null where it is neither that nor has one. */
+function callOf(generation: Generation, json: JsonContext): Omit<HttpCall, "format"> | null {
+  const { node, cut, openList } = generation.input;
+  const listed = node.isArray ? node : node.get("messages");
+  if (!listed.isArray) return null;
+  const prompt = promptOf(asArray(plainValue(listed)).map(asObject), asArray(plainValue(node.get("tools"))));
+  const lacksMessages = cut && (node.isArray || openList === "messages");
+  return rebuiltCall(
+    {
+      model: generation.model,
+      system: lacksMessages && prompt.messages.length === 0 ? null : prompt.system,
+      tools: cut ? null : prompt.tools,
+      messages: lacksMessages ? [...prompt.messages, CUT_MESSAGES] : prompt.messages,
+      caveats: ["translated", "settings", cut && "length_limit"],
+      response: responseOf(generation, json),
+    },
+    json,
+  );
+}
+
+const FACTS = {
+  id: "langfuse",
+  name: "Langfuse",
+  cannotProve: [
+    "Langfuse's handler for LangChain leaves out what the API reported, and the ids and error flags of tool results. Results are paired with calls by their order.",
+  ],
+};
+
+export const langfuseSpans: SpanFormat = {
+  ...FACTS,
+  recognises: (span) => span.string("langfuse.observation.type") === "generation",
+  modelKeys: ["langfuse.observation.model.name", "langfuse.observation.metadata.ls_provider"],
+  read(span) {
+    const [input, output] = [span.json("langfuse.observation.input"), span.json("langfuse.observation.output")];
+    const failed = span.failed || span.string("langfuse.observation.level") === "ERROR";
+    const generation = {
+      model: span.string("langfuse.observation.model.name"),
+      input,
+      output,
+      usage: span.json("langfuse.observation.usage_details").node,
+      error: failed ? (span.string("langfuse.observation.status_message") ?? "") : null,
+    };
+    if (!input.cut && holdsRequest(input.node))
+      return { body: input.node, response: failed ? responseOf(generation, span.context) : loggedReply(output.node) };
+    const byLangChain = [...span.attributes].some(
+      ([key, value]) => key.startsWith("langfuse.observation.metadata") && `${key}${value}`.includes("ls_"),
+    );
+    return (byLangChain && callOf(generation, span.context)) || "langfuse";
+  },
+};
+
+export const langfuseRows: Format = {
+  ...FACTS,
+  recognises: ({ node }) =>
+    node.get("type").string() === "GENERATION" &&
+    node.has("input") &&
+    node.get("metadata").unquoted().any("ls_provider", "ls_model_name").exists,
+  open: (reading) => ({
+    read(found) {
+      const { node } = found;
+      const { json } = reading.collector;
+      const logged = (key: string): LoggedJson => loggedJson(node.get(key).string() ?? node.get(key).text() ?? null, json);
+      const generation = {
+        model: node.any("model", "providedModelName", "provided_model_name").string(),
+        input: logged("input"),
+        output: logged("output"),
+        usage: node.any("usageDetails", "usage_details").unquoted(),
+        error: node.get("level").string() === "ERROR" ? (node.any("statusMessage", "status_message").string() ?? "") : null,
+      };
+      const isClaude = mayBeClaude(generation.model ?? "claude");
+      const call = isClaude ? callOf(generation, json) : null;
+      if (!call) return reading.collector.passOver(found, isClaude ? "langfuse" : null);
+      const [startedAt, sessionHint] = [
+        readTime(node.any("startTime", "start_time")),
+        node.any("sessionId", "session_id").string(),
+      ];
+      readHttpCall(found, { ...call, format: FACTS.id, startedAt, sessionHint, repeat: 0 }, reading);
+    },
+  }),
+};

@@ -1,0 +1,81 @@
+import { type JsonNode, parseJson } from "@/lib/json/node";
+import type { JsonContext } from "@/lib/json/scanner";
+import { arrayText, objectText } from "@/lib/json/text";
+import { readTime } from "../api/times";
+import type { HttpCall } from "../call";
+import { failureOf, usageOf } from "../forms/rebuilt";
+import type { Format } from "./format";
+import { readHttpCall } from "./http-call";
+
+/** A call with options is logged as its list of arguments. */
+function inputsOf(run: JsonNode): JsonNode {
+  const inputs = run.get("inputs").unquoted();
+  return inputs.get("args").first().or(inputs);
+}
+
+/** The wrapper puts the system prompt before the messages, with its blocks joined into one text. */
+function requestOf(inputs: JsonNode, json: JsonContext): JsonNode {
+  const first = inputs.get("messages").first();
+  const wasMoved = first.get("role").string() === "system" && !inputs.has("system") && !first.has("output_config");
+  if (!wasMoved) return inputs;
+  const messages = inputs.get("messages").items().slice(1);
+  const members = inputs.memberTexts().set("system", first.get("content").text());
+  members.set("messages", arrayText(messages.map((message) => message.text())));
+  return parseJson(objectText(members), json);
+}
+
+function usageIn(metadata: JsonNode): string | undefined {
+  const detail = (...keys: string[]): number =>
+    metadata
+      .get("input_token_details")
+      .any(...keys)
+      .number() ?? 0;
+  const writtenForHour = detail("ephemeral_1hr_input_tokens", "ephemeral_1h_input_tokens");
+  const written = Math.max(detail("cache_creation"), detail("ephemeral_5m_input_tokens") + writtenForHour);
+  const [prompt, output] = [metadata.get("input_tokens").number(), metadata.get("output_tokens").number()];
+  return JSON.stringify(usageOf({ prompt, output, read: detail("cache_read"), written, writtenForHour }));
+}
+
+function responseOf(run: JsonNode, streamed: boolean, json: JsonContext): Pick<HttpCall, "response" | "caveats"> {
+  const error = run.get("error").string();
+  if (error) return { response: failureOf(error, null, json) };
+  const outputs = run.get("outputs").unquoted();
+  const reply = outputs.get("content").isArray ? outputs : outputs.any("message", "outputs", "output");
+  if (!reply.get("content").isArray) return { response: null };
+  const members = reply.memberTexts().set("type", '"message"').set("usage_metadata", undefined);
+  members.set("usage", reply.get("usage").text() ?? usageIn(reply.get("usage_metadata").or(outputs.get("usage_metadata"))));
+  // Of a stream, the wrapper puts together only text and the input of the client's own tools.
+  return { response: { status: 200, body: parseJson(objectText(members), json) }, caveats: streamed ? ["sketched_reply"] : [] };
+}
+
+/** The runs of `wrapAnthropic`. */
+export const langsmith: Format = {
+  id: "langsmith",
+  name: "LangSmith runs",
+  cannotProve: [
+    "LangSmith logs a call's arguments and joins the blocks of the system prompt, so an edit by a gateway, or to where those blocks part, cannot be seen.",
+  ],
+  recognises({ node }) {
+    const inputs = inputsOf(node);
+    return (
+      node.get("run_type").string() === "llm" && inputs.has("model", "max_tokens") && inputs.get("messages").first().has("role")
+    );
+  },
+  open: (reading) => ({
+    read(found) {
+      const { node } = found;
+      const { json } = reading.collector;
+      const reply = node.get("outputs").unquoted().get("content").items();
+      const unsigned = reply.some((block) => block.get("signature").string() === "");
+      const call = {
+        format: langsmith.id,
+        body: requestOf(inputsOf(node), json),
+        startedAt: readTime(node.get("start_time")),
+        sessionHint: node.get("extra", "metadata").any("thread_id", "session_id", "conversation_id").string(),
+        repeat: 0,
+        ...responseOf(node, unsigned || inputsOf(node).get("stream").text() === "true", json),
+      };
+      readHttpCall(found, call, reading);
+    },
+  }),
+};

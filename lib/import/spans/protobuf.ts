@@ -1,0 +1,94 @@
+import protobuf, { type Type } from "protobufjs";
+import type { Json } from "@/lib/model/json";
+import { LimitError, type Limits } from "@/lib/model/limits";
+
+/** The fields of OTLP that are read or written here, by the numbers in opentelemetry-proto. A span stays bytes, so that a bad one costs only itself. */
+const { root } = protobuf.parse(`
+  syntax = "proto3";
+  message ExportRequest { repeated ResourceSpans resource_spans = 1; }
+  message ResourceSpans { Resource resource = 1; repeated ScopeSpans scope_spans = 2; }
+  message Resource { repeated KeyValue attributes = 1; }
+  message ScopeSpans { Scope scope = 1; repeated bytes spans = 2; }
+  message Scope { string name = 1; }
+  message Span {
+    string name = 5;
+    fixed64 start_time_unix_nano = 7;
+    repeated KeyValue attributes = 9;
+    uint32 dropped_attributes_count = 10;
+    repeated Event events = 11;
+    SpanStatus status = 15;
+  }
+  message Event { repeated KeyValue attributes = 3; }
+  message SpanStatus { string message = 2; int32 code = 3; }
+  message KeyValue { string key = 1; AnyValue value = 2; }
+  message AnyValue {
+    oneof value {
+      string string_value = 1;
+      bool bool_value = 2;
+      int64 int_value = 3;
+      double double_value = 4;
+      ArrayValue array_value = 5;
+      KeyValueList kvlist_value = 6;
+    }
+  }
+  message ArrayValue { repeated AnyValue values = 1; }
+  message KeyValueList { repeated KeyValue values = 1; }
+
+  message ExportResponse { PartialSuccess partial_success = 1; }
+  message PartialSuccess { int64 rejected_spans = 1; string error_message = 2; }
+  message Status { int32 code = 1; string message = 2; }
+`);
+root.resolveAll();
+
+const LENGTH_DELIMITED = 2;
+/** A span has some dozens of fields, and each becomes an object. */
+const FIELDS_PER_ITEM = 8;
+
+export interface DecodedExport {
+  resourceSpans?: { resource?: Json; scopeSpans?: { scope?: { name?: string }; spans?: Uint8Array[] }[] }[];
+}
+
+/** Decodes the parts of one export request. Two bytes can make an object, so fields are counted before any is built. */
+export class ExportDecoder {
+  private fieldsLeft: number;
+
+  constructor(private readonly limits: Limits) {
+    this.fieldsLeft = limits.items * FIELDS_PER_ITEM;
+  }
+
+  /** Both give null where the bytes are not such a message. */
+  request(bytes: Uint8Array): DecodedExport | null {
+    return this.decode(root.lookupType("ExportRequest"), bytes);
+  }
+
+  span(bytes: Uint8Array): Json {
+    return this.decode(root.lookupType("Span"), bytes);
+  }
+
+  private decode(type: Type, bytes: Uint8Array): Record<string, never> | null {
+    try {
+      this.count(type, bytes, 1);
+      return type.toObject(type.decode(bytes), { longs: String });
+    } catch (error) {
+      if (error instanceof LimitError) throw error;
+      return null;
+    }
+  }
+
+  private count(type: Type, bytes: Uint8Array, depth: number): void {
+    if (depth > this.limits.depth) throw new LimitError("depth", this.limits);
+    const reader = protobuf.Reader.create(bytes);
+    while (reader.pos < reader.len) {
+      if (--this.fieldsLeft < 0) throw new LimitError("items", this.limits);
+      const tag = reader.uint32();
+      const inner = type.fieldsById[tag >>> 3]?.resolvedType;
+      if (inner instanceof protobuf.Type && (tag & 7) === LENGTH_DELIMITED) this.count(inner, reader.bytes(), depth + 1);
+      else reader.skipType(tag & 7);
+    }
+  }
+}
+
+export function encodeReply(name: "ExportResponse" | "Status", fields: object): Uint8Array {
+  const type = root.lookupType(name);
+  return type.encode(type.fromObject(fields)).finish();
+}

@@ -1,0 +1,51 @@
+import { parseJson } from "@/lib/json/node";
+import { ValueCache } from "@/lib/json/value-cache";
+import { asObject } from "@/lib/model/json";
+import { LimitError, type Limits } from "@/lib/model/limits";
+import type { ImportedLog } from "@/lib/model/log";
+import { Budget } from "../budget";
+import { Collector } from "../collector";
+import { BatchJoin } from "../formats/batch-join";
+import { OTLP } from "../formats/registry";
+import { importedLog } from "../imported-log";
+import type { SourceLine } from "../source";
+import { ExportDecoder } from "./protobuf";
+import { Resource } from "./span";
+import { type SpanCounts, SpanReader } from "./span-reader";
+
+export type ExportEncoding = "protobuf" | "json";
+
+function readProtobuf(bytes: Buffer, where: SourceLine, spans: SpanReader, limits: Limits): boolean {
+  const decoder = new ExportDecoder(limits);
+  const request = decoder.request(bytes);
+  const scopes = (request?.resourceSpans ?? []).flatMap(({ resource, scopeSpans = [] }) => {
+    const sender = new Resource(asObject(resource));
+    return scopeSpans.map(({ scope, spans = [] }) => ({ sender, name: scope?.name ?? "", spans }));
+  });
+  for (const { sender, name, spans: encoded } of scopes) {
+    if (encoded.length > limits.items) throw new LimitError("items", limits);
+    for (const span of encoded) spans.read(where, decoder.span(span), name, sender);
+  }
+  return request !== null;
+}
+
+function readJson(bytes: Buffer, where: SourceLine, spans: SpanReader, limits: Limits): boolean {
+  const node = parseJson(bytes, { limits, cache: null });
+  const groups = node.get("resourceSpans");
+  if (!node.isObject || (groups.exists && !groups.isArray)) return false;
+  spans.readExport(where, node);
+  return true;
+}
+
+/** The body of one OTLP export request, decompressed. Null where it is malformed. It throws `LimitError` past a limit. */
+export function readTraceExport(
+  { name, bytes, encoding }: { name: string; bytes: Buffer; encoding: ExportEncoding },
+  limits: Limits,
+): { log: ImportedLog; counts: SpanCounts } | null {
+  const collector = new Collector({ limits, cache: new ValueCache() }, new Budget(limits));
+  const spans = new SpanReader({ collector, batches: new BatchJoin(collector) });
+  const source = Object.assign(collector.open(name), { format: OTLP.id });
+  const isSound = (encoding === "json" ? readJson : readProtobuf)(bytes, { source, line: null }, spans, limits);
+  spans.finish();
+  return isSound ? { log: importedLog(collector), counts: spans.counts } : null;
+}
