@@ -8,6 +8,7 @@ export type ApiErrorKind =
   | "signature_missing"
   | "thinking_text_missing"
   | "thinking_expected"
+  | "thinking_refused"
   | "thinking_setting"
   | "message_shape"
   | "block_binding_refused"
@@ -28,6 +29,9 @@ export interface ErrorExplanation {
   remedy: string;
 }
 
+/** Stands for the words of a 400 of which a log shows only that it was over thinking. */
+export const THINKING_REFUSED = "a 400 over thinking, whose words are not logged";
+
 type Meaning = Pick<ErrorExplanation, "title" | "meaning" | "remedy">;
 
 const MEANINGS: Record<ApiErrorKind, Meaning> = {
@@ -37,6 +41,11 @@ const MEANINGS: Record<ApiErrorKind, Meaning> = {
       "A thinking block holds only while the system prompt, the tools and every earlier message stay as they were when it was produced. The path names the first block that failed, not the edit, which lies before it.",
     remedy:
       'Sending the same body again fails the same way. Compare this request with the one that produced the block to find the edit. Meanwhile, remove the failing blocks, or set thinking.block_binding.prefix_mismatch_behavior to "drop_block" with the thinking-binding-controls-2026-08-01 beta header.',
+  },
+  thinking_refused: {
+    title: "The API refused the thinking that was sent back",
+    meaning: "The client then sent the request again without its thinking. The log does not have the API's words.",
+    remedy: "Log the same run with `prefixscope record`, which has the error and shows the requests as they were sent.",
   },
   signature_invalid: {
     title: "A thinking block's signature is damaged",
@@ -118,6 +127,7 @@ const BOUND = [
 /** First match wins. They are tried on text without backticks and line breaks, which gateways remove and add. */
 const PATTERNS: [ApiErrorKind, RegExp][] = [
   ["prefix_mismatch", new RegExp(BOUND.join("|"), "i")],
+  ["thinking_refused", new RegExp(THINKING_REFUSED)],
   ["thinking_modified", /thinking.{0,120}cannot be modified/i],
   ["signature_missing", /(signature|redacted_thinking\.data): (Field required|Input should be a valid string)/i],
   [

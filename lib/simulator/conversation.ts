@@ -1,4 +1,5 @@
 import { blockPath, blocksOf, messagesIn } from "@/lib/model/blocks";
+import { isBlankText } from "@/lib/model/canonical";
 import { asArray, asObject, type Json, type JsonObject } from "@/lib/model/json";
 
 export interface SentBlock {
@@ -15,13 +16,19 @@ export const contentOf = (message: JsonObject): JsonObject[] => blocksOf(message
 export const isSummary = ({ type, content }: JsonObject): boolean => type === "compaction" && Boolean(content);
 export const isToolChange = ({ type }: JsonObject): boolean => type === "tool_addition" || type === "tool_removal";
 
+/** A string is one text block here too, and a cache marker on any of its blocks marks the message. */
+function asOneBlock(message: JsonObject): JsonObject {
+  const content = contentOf(message).filter((block) => !isBlankText(block));
+  return { ...message, content, cache_control: content.findLast((block) => block.cache_control)?.cache_control };
+}
+
 export function sentBlocks(body: JsonObject): SentBlock[] {
   const counted = { role: undefined as Json | undefined, message: -1, block: 0 };
   return messagesIn(body).flatMap((message, messageIndex) => {
     const { role } = message;
     if (counted.message < 0 || (role !== "system" && role !== counted.role))
       Object.assign(counted, { role, message: counted.message + 1, block: 0 });
-    return (role === "system" ? [message] : contentOf(message)).map((block, index) => ({
+    return (role === "system" ? [asOneBlock(message)] : contentOf(message)).map((block, index) => ({
       role,
       block,
       path: blockPath(messageIndex, index),

@@ -41,7 +41,8 @@ export class Refusals {
     const { kind, message } = exchange.error;
     const failing = [...trace.failing.values()].flat();
     // An error that was logged without its words fits a failing block too.
-    if ((OVER_A_BLOCK.includes(kind) || message === "") && failing.some(({ severity }) => severity === "break")) return true;
+    const isWordless = message === "" || kind === "thinking_refused";
+    if ((OVER_A_BLOCK.includes(kind) || isWordless) && failing.some(({ severity }) => severity === "break")) return true;
     if (OVER_A_BLOCK.includes(kind)) return !judged.hypothetical && (failing.length === 0 || judged.report.blocks.size > 0);
     const culprits = this.culpritsOf(kind, judged, trace);
     for (const culprit of culprits) blameRefusal(culprit, exchange);

@@ -1,4 +1,5 @@
-import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
+import { type JsonNode, parseJson } from "@/lib/json/node";
+import { THINKING_REFUSED } from "@/lib/model/api-error";
 import { blocksOf } from "@/lib/model/blocks";
 import { asObject, type Json, type JsonObject } from "@/lib/model/json";
 import { readTime } from "../api/times";
@@ -10,6 +11,7 @@ import { Transcript } from "../transcripts/transcript";
 import type { Format, FormatReader, Found } from "./format";
 
 const ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g;
+const REFUSAL = JSON.stringify({ type: "error", error: { message: THINKING_REFUSED } });
 
 /** A request and its reply, which has a row for each block. Either may be written first. */
 interface Call {
@@ -94,7 +96,8 @@ class TranscriptReader implements FormatReader {
     if (attachment.get("type").string() !== "thinking_stripped") return;
     // All that a 400 over thinking leaves. It follows the request that went without that thinking.
     const [refused, retry] = this.latest;
-    if (refused?.draft && retry && !refused.reply) refused.draft.answer = this.collector.answer({ status: 400, body: ABSENT });
+    if (refused?.draft && retry && !refused.reply)
+      refused.draft.answer = this.collector.answer({ status: 400, body: Buffer.from(REFUSAL) });
   }
 
   /** Each row bears the final stop reason, so in a file that is being written the last reply may still lack blocks. */

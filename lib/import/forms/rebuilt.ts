@@ -124,7 +124,7 @@ export function failureOf(words: string, logged: number | null, json: JsonContex
   const implied = explainApiError(message).kind !== "other" ? 400 : STATUS_WORDS.find(([pattern]) => pattern.test(message))?.[1];
   const status = logged ?? (stated ? Number(stated) : implied);
   if (status === undefined) return null;
-  const id = /request_id["']?: ["']?(req_\w+)/.exec(words)?.[1];
+  const id = /request_id["']?: ["']?(req_[\w-]+)/.exec(words)?.[1];
   // A stream that failed after its 200 has only its start.
   if (status < 400) return { status, body: ABSENT, id };
   return { status, body: message ? parseJson(JSON.stringify({ type: "error", error: { message } }), json) : ABSENT, id };

@@ -1,5 +1,5 @@
 import protobuf, { type Type } from "protobufjs";
-import type { Json } from "@/lib/model/json";
+import type { Json, JsonObject } from "@/lib/model/json";
 import { LimitError, type Limits } from "@/lib/model/limits";
 
 /** The fields of OTLP that are read or written here, by the numbers in opentelemetry-proto. A span stays bytes, so that a bad one costs only itself. */
@@ -58,14 +58,14 @@ export class ExportDecoder {
 
   /** Both give null where the bytes are not such a message. */
   request(bytes: Uint8Array): DecodedExport | null {
-    return this.decode(root.lookupType("ExportRequest"), bytes);
+    return this.decode(root.lookupType("ExportRequest"), bytes) as DecodedExport | null;
   }
 
   span(bytes: Uint8Array): Json {
     return this.decode(root.lookupType("Span"), bytes);
   }
 
-  private decode(type: Type, bytes: Uint8Array): Record<string, never> | null {
+  private decode(type: Type, bytes: Uint8Array): JsonObject | null {
     try {
       this.count(type, bytes, 1);
       return type.toObject(type.decode(bytes), { longs: String });

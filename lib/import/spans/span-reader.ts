@@ -56,9 +56,9 @@ export class SpanReader {
       this.counts.rejected++;
       collector.problem(where, `${reason} The span was skipped.`);
     };
-    if (!isObject(fields) || !Array.isArray(fields.attributes ?? [])) return reject("A span is malformed.");
     try {
-      this.readSpan(where, new Span(fields, scope, resource, collector.json));
+      if (!isObject(fields) || !Array.isArray(fields.attributes ?? [])) reject("A span is malformed.");
+      else this.readSpan(where, new Span(fields, scope, resource, collector.json));
     } catch (error) {
       // What one attribute holds must not cost the other spans of its batch.
       if (!(error instanceof LimitError && (error.limit === "depth" || error.limit === "items"))) throw error;
