@@ -56,7 +56,7 @@ export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
           ) : (
             <SelectLink to={atBlock(blockIndex, producerIndex)}>At {requestName(session.requests[producerIndex])}</SelectLink>
           )}
-          {inferred && " (inferred: that reply is not in the log)"}
+          {inferred && " (inferred: that reply is not in the log in full)"}
           {redacted && " (as redacted thinking)"}
         </Fact>
         <Fact name="Affected by">{editIndexes && <EditLinks editIndexes={editIndexes} />}</Fact>

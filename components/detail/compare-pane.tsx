@@ -2,6 +2,7 @@ import { type ReactNode, useMemo } from "react";
 import { Answer, useAllows, Withheld } from "@/components/session/answer";
 import { RequestPicker } from "@/components/session/request-picker";
 import { useScreenState } from "@/components/session/screen-state";
+import { listed } from "@/lib/model/words";
 import { anchorOf, requestAt } from "@/lib/view/timeline/address";
 import { editsBetween, predecessorOf } from "@/lib/view/timeline/outline";
 import { atRequest } from "@/lib/view/timeline/selection";
@@ -12,11 +13,15 @@ const MAX_EDITS = 10;
 
 /** Two requests can agree although edits lie between them: one was undone, or touched only what came after the earlier. */
 function NoDifference({ fromIndex, toIndex }: { fromIndex: number; toIndex: number }): ReactNode {
-  const edits = editsBetween(useScreenState().outline, fromIndex, toIndex);
+  const { outline, session } = useScreenState();
+  const edits = editsBetween(outline, fromIndex, toIndex);
+  const hidden = new Set([fromIndex, toIndex].flatMap((index) => session.requests[index]?.hidden ?? []));
   return (
     <>
       <p>
-        The later request changes nothing that the earlier one holds.
+        {hidden.size > 0
+          ? `No change shows, but the log does not have all of ${listed(hidden)}.`
+          : "The later request changes nothing that the earlier one holds."}
         {edits.length > 0 && " The timeline does mark something between them:"}
       </p>
       <EditLinks editIndexes={edits.slice(0, MAX_EDITS)} />

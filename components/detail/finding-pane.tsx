@@ -7,6 +7,7 @@ import { counted } from "@/lib/model/words";
 import { requestName } from "@/lib/view/timeline/names";
 import { litBy } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
+import { GatewayChanges } from "./gateway-changes";
 import { ApiErrorNote } from "./request-pane";
 
 export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
@@ -39,6 +40,7 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
           {(comparison) => <ComparisonView comparison={comparison} sides={["Before", "After"]} />}
         </Answer>
       )}
+      {(finding.madeBy === "gateway" || finding.cause === "gateway_changed") && <GatewayChanges requestIndex={requestIndex} />}
       {request?.kind === "error" && (
         <Answer query={{ kind: "request", requestIndex }}>{({ error }) => error && <ApiErrorNote error={error} />}</Answer>
       )}

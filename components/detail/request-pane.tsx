@@ -7,12 +7,14 @@ import { Code, Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import type { ErrorExplanation } from "@/lib/model/api-error";
+import type { Place } from "@/lib/model/log";
 import { counted, dollars, whole } from "@/lib/model/words";
 import type { RequestDetail } from "@/lib/report/session-detail";
 import type { RequestColumn } from "@/lib/report/session-view";
 import { blocksByOutcome } from "@/lib/view/timeline/block-state";
 import { describeRequest, requestName } from "@/lib/view/timeline/names";
 import { atBlock, atRequest } from "@/lib/view/timeline/selection";
+import { GatewayChanges } from "./gateway-changes";
 import { EditLinks, SelectLink } from "./select-link";
 
 export function ApiErrorNote({ error }: { error: ErrorExplanation }): ReactNode {
@@ -60,16 +62,22 @@ function reportOf({ blocks, hasReport, error }: RequestDetail): string | null {
   return named.length === 0 ? "Names no block" : [`Names ${counted(named.length, "block")}`, ...reasons].join(", ");
 }
 
+const placeName = ({ file, line, index }: Place): string =>
+  `${file || "the log"}, ${line === null ? `request ${index + 1}` : `line ${line}`}`;
+
 function AsLogged({ detail }: { detail: RequestDetail }): ReactNode {
   const { level = "full", target } = useScreenState().session;
   const { place, url, betas, messageCount, toolCount, mismatchBehavior, link, error, diagnostics, stopReason, billedUsd } =
     detail;
+  const { unlogged = [], alsoLogged } = detail;
+  const tools = unlogged.includes("tools") ? "tools not logged" : counted(toolCount, "tool");
+  const unset = unlogged.includes("settings") ? "Not logged" : "Not set";
   return (
     <div className="flex flex-col gap-3">
       {error && <ApiErrorNote error={error} />}
       <Facts>
-        <Fact name="Holds">{`${counted(messageCount, "message")}, ${counted(toolCount, "tool")}`}</Fact>
-        <Fact name="On a mismatch">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : "Not set"}</Fact>
+        <Fact name="Holds">{`${counted(messageCount, "message")}, ${tools}`}</Fact>
+        <Fact name="On a mismatch">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : unset}</Fact>
         <Fact name="API's report">{target ? "Set aside, as it is about the logged model" : reportOf(detail)}</Fact>
         <Fact name="Beta headers">
           {level !== "full" ? "Not shared" : betas === null ? "Not logged" : betas.join(", ") || "None"}
@@ -79,8 +87,9 @@ function AsLogged({ detail }: { detail: RequestDetail }): ReactNode {
         <Fact name="Linked by">{link && <Prose text={`${link.explanation}${link.inferred ? " (inferred)" : ""}`} />}</Fact>
         <Fact name="Sent to">{url}</Fact>
         <Fact name="Logged in">
-          {`${level === "full" ? place.file || "the log" : "A file whose name is not shared"}, ${place.line === null ? `request ${place.index + 1}` : `line ${place.line}`}`}
+          {placeName({ ...place, file: level === "full" ? place.file : "A file whose name is not shared" })}
         </Fact>
+        <Fact name="Also logged in">{alsoLogged?.map(placeName).join("; ")}</Fact>
         {[...diagnostics.entries()].map(([index, { name, value }]) => (
           <Fact key={index} name={name}>
             <Code>{value}</Code>
@@ -114,6 +123,7 @@ export function RequestPane({ request }: { request: RequestColumn }): ReactNode 
         </Fact>
       </Facts>
       <Answer query={{ kind: "request", requestIndex }}>{(detail) => <AsLogged detail={detail} />}</Answer>
+      <GatewayChanges requestIndex={requestIndex} />
     </div>
   );
 }

@@ -1,62 +1,122 @@
 import type { ReactNode } from "react";
 import { CodeBlock, Prose } from "@/components/ui/code-block";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
+import { useInBrowser } from "@/components/ui/use-in-browser";
 
-const WAYS = [
+/** Stands for this server's address in the code below. */
+const HERE = "PREFIXSCOPE_URL";
+
+const EXPORTER = `export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${HERE}/v1/traces`;
+const WRAPPER = `import { capture } from "prefixscope/capture";\n\nconst { fetch, flush } = capture({ url: "${HERE}" });`;
+const FLUSH = "// Before the process ends\nawait flush();";
+
+const WAYS: { name: string; steps: [text: string, code?: string][] }[] = [
   {
-    id: "record",
-    name: "Any agent",
-    text: "Start the recorder, a proxy on your own machine, and point your agent at it. Then drop `agent.jsonl` here.",
-    code: "prefixscope record --upstream https://api.anthropic.com --port 8787 --out agent.jsonl\n\n# In the agent's shell\nexport ANTHROPIC_BASE_URL=http://127.0.0.1:8787",
-  },
-  {
-    id: "test",
-    name: "No API key",
-    text: "Run your agent or its tests against a simulated API that signs and checks thinking. Then drop `run.jsonl` here. Add `--call TOOL` for each tool that is safe to run.",
-    code: "prefixscope test --out run.jsonl -- node agent.js",
-  },
-  {
-    id: "wrapper",
-    name: "No proxy",
-    text: "Wrap `fetch`, in production, serverless or on Bedrock. With `url` in place of `file`, it sends each call to this dashboard.",
-    code: 'import { capture } from "prefixscope/capture";\n\nconst { fetch, flush } = capture({ file: "agent.jsonl" });\nconst client = new Anthropic({ fetch });\n// Before the process ends\nawait flush();',
-  },
-  {
-    id: "claude-code",
     name: "Claude Code",
-    text: "Its transcripts lack the requests as they were sent. Have it write them to a folder, then drop the folder here.",
-    code: "CLAUDE_CODE_ENABLE_TELEMETRY=1 OTEL_LOG_RAW_API_BODIES=file:./api-bodies claude",
+    steps: [
+      [
+        "Drop your project's folder from `~/.claude/projects` here, or follow it while you work. Transcripts of Claude Code and the Agent SDK hold every turn's request from version 2.1.302 on, those of subagents too.",
+        `prefixscope upload --url ${HERE} --follow ~/.claude/projects/YOUR-PROJECT`,
+      ],
+    ],
   },
   {
-    id: "own",
-    name: "Your own logging",
-    text: "Write one line of JSON for each call. Only `request.body` is required; the response adds the cost and what the API reported.",
-    code: '{"timestamp": "2026-10-05T09:00:00Z", "request": {"headers": {…}, "body": {…}}, "response": {"status": 200, "body": {…}}}',
+    name: "OpenTelemetry",
+    steps: [
+      [
+        "Point an OTLP/HTTP exporter, or your collector, at this server. It reads the spans of OpenInference, the AI SDK, the Anthropic SDK and Langfuse, and keeps only calls to Claude. Files of OTLP JSON can be dropped here.",
+        `${EXPORTER}\n# On a team server\nexport OTEL_EXPORTER_OTLP_TRACES_HEADERS="Authorization=Bearer%20YOUR_UPLOAD_TOKEN"`,
+      ],
+    ],
   },
   {
-    id: "existing",
-    name: "Logs you have",
-    text: "These are read as they are, also gzipped or zipped: HAR, VCR-style test cassettes, claude-trace, claude-tap, LiteLLM logs, Bedrock invocation logs and Message Batches files.",
-    code: null,
+    name: "Anthropic SDK",
+    steps: [
+      [
+        "Wrap `fetch`, in production, serverless or on Bedrock. With `file` in place of `url`, it writes a log to drop here.",
+        `${WRAPPER}\nconst client = new Anthropic({ fetch });\n${FLUSH}`,
+      ],
+      [
+        "If you export traces, OpenInference's instrumentation has the whole request. The SDK's own spans, with content on, can show an edit but never that there is none.",
+      ],
+    ],
+  },
+  {
+    name: "AI SDK",
+    steps: [
+      [
+        "With its devtools, drop `.devtools/generations.json` here. With telemetry on, export its spans to this server. In version 7 register `LegacyOpenTelemetry`: the newer spans lack signatures, so they can show an edit but never that there is none.",
+        EXPORTER,
+      ],
+    ],
+  },
+  {
+    name: "LangChain",
+    steps: [
+      [
+        "With Langfuse's handler, export its spans to this server too, or drop Langfuse's export of the generations here. Otherwise wrap `fetch`.",
+        `${WRAPPER}\nconst model = new ChatAnthropic({ clientOptions: { fetch } });\n${FLUSH}`,
+      ],
+    ],
+  },
+  {
+    name: "A gateway",
+    steps: [
+      [
+        "Record both of its sides, and drop the two logs here together. Each call counts once, and the session shows what the gateway changed.",
+        "# Point your agent at this one\nprefixscope record --upstream https://YOUR-GATEWAY --port 8787 --out client.jsonl\n# Point the gateway at this one\nprefixscope record --upstream https://api.anthropic.com --port 8788 --out upstream.jsonl",
+      ],
+    ],
+  },
+  {
+    name: "Other logs",
+    steps: [
+      [
+        "These are read as they are, also gzipped or zipped: HAR, test cassettes, LangSmith runs, LiteLLM logs, Bedrock invocation logs, claude-trace, claude-tap and Message Batches files.",
+      ],
+      [
+        "Or write one line of JSON for each call. Only `request.body` is required; the response adds the cost and what the API reported.",
+        '{"timestamp": "2026-10-05T09:00:00Z", "request": {"headers": {…}, "body": {…}}, "response": {"status": 200, "body": {…}}}',
+      ],
+    ],
+  },
+  {
+    name: "No logs",
+    steps: [
+      [
+        "Start the recorder, a proxy on your own machine, and point any agent at it. Then drop `agent.jsonl` here.",
+        "prefixscope record --upstream https://api.anthropic.com --port 8787 --out agent.jsonl\n\n# In the agent's shell\nexport ANTHROPIC_BASE_URL=http://127.0.0.1:8787",
+      ],
+      [
+        "With no API key, run your agent or its tests against a simulated API, and drop `run.jsonl` here. Add `--call TOOL` for each tool that is safe to run.",
+        "prefixscope test --out run.jsonl -- node agent.js",
+      ],
+    ],
   },
 ];
 
 export function CaptureHelp(): ReactNode {
+  const origin = useInBrowser() ? window.location.origin : HERE;
   return (
-    <Tabs defaultValue="record">
-      <TabList aria-label="Where the log comes from">
-        {WAYS.map(({ id, name }) => (
-          <Tab key={id} value={id}>
+    <Tabs defaultValue="0">
+      <p className="font-semibold">I use…</p>
+      <TabList aria-label="I use" className="flex-wrap gap-0!">
+        {[...WAYS.entries()].map(([index, { name }]) => (
+          <Tab key={name} value={String(index)} className="px-2!">
             {name}
           </Tab>
         ))}
       </TabList>
-      {WAYS.map(({ id, text, code }) => (
-        <TabPanel key={id} value={id} className="space-y-2 pt-3">
-          <p>
-            <Prose text={text} />
-          </p>
-          {code && <CodeBlock code={code} />}
+      {[...WAYS.entries()].map(([index, { name, steps }]) => (
+        <TabPanel key={name} value={String(index)} className="space-y-3 pt-3">
+          {steps.map(([text, code]) => (
+            <div key={text} className="space-y-2">
+              <p>
+                <Prose text={text} />
+              </p>
+              {code && <CodeBlock code={code.replaceAll(HERE, origin)} />}
+            </div>
+          ))}
         </TabPanel>
       ))}
     </Tabs>

@@ -18,6 +18,7 @@ import { Pager } from "./pager";
 import { SamplesButton } from "./samples-button";
 import { SelectionBar } from "./selection-bar";
 import { SessionTable } from "./session-table";
+import { TraceNotice } from "./trace-notice";
 import { Welcome } from "./welcome";
 
 export function Home(): ReactNode {
@@ -29,7 +30,12 @@ export function Home(): ReactNode {
     params.sideCalls === "only" || Object.keys(FILTER_PARAMS).some((name) => params[name as keyof ListParams] !== null);
   const change = (changes: Partial<ListParams>): void => void setParams({ page: 1, ...changes });
   const clear = (): void => void setParams(null);
-  const notice = outcome && <OutcomeNotice outcome={outcome} onDismiss={() => setOutcome(null)} />;
+  const notice = (
+    <>
+      <TraceNotice />
+      {outcome && <OutcomeNotice outcome={outcome} onDismiss={() => setOutcome(null)} />}
+    </>
+  );
 
   function finish(done: Outcome): void {
     selection.clear();

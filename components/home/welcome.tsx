@@ -18,7 +18,7 @@ export function Welcome({ notice }: { notice: ReactNode }): ReactNode {
         </p>
       </div>
       <div className="flex flex-col items-center gap-1 rounded-lg border-2 border-line-strong border-dashed bg-surface px-4 py-9 text-center">
-        <h2 className="font-semibold text-base">Drop a log of API requests anywhere</h2>
+        <h2 className="font-semibold text-base">Drop a log, traces or transcripts anywhere</h2>
         <p className="text-muted">Files, a folder or a zip. Or paste a log, or a 400 message to have it explained.</p>
         <div className="mt-3 flex flex-wrap justify-center gap-2">
           <ImportButtons />

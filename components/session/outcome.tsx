@@ -9,6 +9,7 @@ const TONES: Record<BlockState, Tone> = {
   at_risk: "risk",
   dropped: "break",
   flagged: "risk",
+  failed: "break",
   rejected: "break",
   stripped: "loss",
   unknown: "neutral",

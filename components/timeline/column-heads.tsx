@@ -10,6 +10,7 @@ import {
   Scissors,
   Shrink,
   Shuffle,
+  Waypoints,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useScreenState } from "@/components/session/screen-state";
@@ -27,6 +28,7 @@ const HEAD_ICONS: Record<HeadMark, LucideIcon> = {
   fork: GitFork,
   compaction: Shrink,
   fallback: Shuffle,
+  gateway: Waypoints,
   partial: Scissors,
   refusal: Ban,
   count_tokens: Hash,

@@ -28,6 +28,7 @@ export function Legend({ lane }: { lane: Lane }): ReactNode {
         </Key>
       ))}
       <Key sign={<Glyph shape="appended" />}>only appended to</Key>
+      {legend.hiddenPart && <Key sign={<Glyph shape="unlogged" />}>not in the log, so an edit may hide here</Key>}
       {legend.states.map(({ state, source }) => (
         <Key
           key={`${state} ${source}`}

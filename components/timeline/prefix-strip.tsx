@@ -24,21 +24,21 @@ export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactN
     return {
       column,
       hasParent: view.requests[requestIndex]?.parentIndex !== undefined,
+      isHidden: view.requests[requestIndex]?.hidden?.includes(part) === true,
       edits: (editsAt.get(requestIndex) ?? [])
         .filter((index) => view.edits[index]?.part === part)
         .sort((a, b) => (view.edits[a]?.findingIndex ?? 0) - (view.edits[b]?.findingIndex ?? 0)),
     };
   });
   const quiet = cells.filter(({ hasParent, edits }) => hasParent && edits.length === 0);
+  const centres = (hidden: boolean): number[] =>
+    quiet.flatMap(({ column, isHidden }) => (isHidden === hidden ? centreIn(frame, frame.drawn, column) : []));
 
   return (
     <Band label={part} height={SIZES.row}>
       <svg aria-hidden="true" className="absolute top-0 h-full" style={boxOf(frame, frame.drawn)}>
-        <Stamps
-          shape={part === "messages" ? "appended" : "unchanged"}
-          xs={quiet.map(({ column }) => centreIn(frame, frame.drawn, column))}
-          y={SIZES.row / 2}
-        />
+        <Stamps shape={part === "messages" ? "appended" : "unchanged"} xs={centres(false)} y={SIZES.row / 2} />
+        <Stamps shape="unlogged" xs={centres(true)} y={SIZES.row / 2} />
       </svg>
       {cells.map(({ column, edits }) => {
         const [worst] = edits;

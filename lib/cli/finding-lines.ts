@@ -3,7 +3,7 @@ import type { Fix, GatewayChanges } from "@/lib/engine/types";
 import { FRAMEWORK_IDS, FRAMEWORKS } from "@/lib/model/frameworks";
 import { isSynthetic } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
-import { counted, excerpt } from "@/lib/model/words";
+import { counted, excerpt, listed } from "@/lib/model/words";
 import type { Recipe } from "@/lib/recipes/recipes";
 import { topicsOf } from "@/lib/recipes/topics";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
@@ -40,8 +40,10 @@ function frameworkLines({ findings }: Report): string[] {
 
 function gatewayLines(gateway: GatewayChanges | null): string[] {
   if (!gateway?.names.length) return [];
-  const names = new Intl.ListFormat("en-GB").format(gateway.names);
-  return [field("gateway", `It changed ${names}. From the client's request to the upstream's:`), ...diffLines(gateway.changes)];
+  return [
+    field("gateway", `It changed ${listed(gateway.names)}. From the client's request to the upstream's:`),
+    ...diffLines(gateway.changes),
+  ];
 }
 
 function findingLines(

@@ -26,7 +26,7 @@ const UNEXPLAINED = {
   reason: "cache_unexplained",
   label: "Unexplained",
   advice:
-    "The logged requests do not explain it. Look downstream, for a gateway that changes requests or spreads them over accounts or regions.",
+    "The logged requests do not explain it. Look downstream, for a gateway that changes requests or spreads them over accounts or regions, and at any part that this log leaves out.",
 };
 
 const BEFORE_THE_CHANGE = {

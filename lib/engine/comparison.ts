@@ -6,7 +6,7 @@ import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
 import { historyChanges } from "@/lib/analysis/diff/history-diff";
 import { ignoredDifferences } from "@/lib/analysis/diff/ignored-differences";
 import { changesBetween, sharedPrefixes } from "@/lib/analysis/diff/parent-diff";
-import { type Prefix, wholeTurn } from "@/lib/analysis/diff/prefix";
+import { comparePrefixes, type Prefix, wholeTurn } from "@/lib/analysis/diff/prefix";
 import { systemChanges, toolChanges } from "@/lib/analysis/diff/setup-diff";
 import { turnsOf } from "@/lib/analysis/judge/verdicts";
 import type { Exchange } from "@/lib/analysis/read/exchange";
@@ -15,6 +15,7 @@ import { explain } from "@/lib/causes/explain";
 import { isThinking } from "@/lib/model/blocks";
 import { mediaIn } from "@/lib/model/content-text";
 import { pick } from "@/lib/model/maps";
+import type { Part } from "@/lib/model/vocabulary";
 import type { BlockTrack } from "./block-tracks";
 import { explainOccurrence } from "./describe";
 import type { Examination } from "./examine";
@@ -94,6 +95,13 @@ export function compareEdit(edit: Occurrence<Cause>, examination: Examination): 
   return comparison(sides, examination);
 }
 
+/** The parts of which the log cannot show whether the request changed them since its parent. */
+export function hiddenParts({ exchange, link }: AnalysedRequest, { compactions }: Examination): Part[] {
+  const likeness = link && comparePrefixes(...sharedPrefixes(exchange, link), compactions);
+  const isCut = (part: Part): boolean => part === "messages" && exchange.history.end?.gap === "after";
+  return likeness ? (Object.keys(likeness) as Part[]).filter((part) => likeness[part] === "hidden" || isCut(part)) : [];
+}
+
 /** Null where the log has the call from one side only. */
 export function compareSides(request: AnalysedRequest): GatewayChanges | null {
   const diff = gatewayDiff(request.exchange);
@@ -140,6 +148,8 @@ export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examinat
     ...systemChanges(from.system, to.system),
     ...toolChanges(from.tools, to.tools, from.history.end?.namedTools ?? []),
     ...history.filter((change) => change !== appended),
-  ].filter(({ masked }) => !masked);
+  ].filter(
+    ({ masked, part }) => !masked && from.form === to.form && ![from, to].some(({ logged }) => logged.unlogged.includes(part)),
+  );
   return compared(changes, appended ? to.history.length - appended.messageIndex : 0);
 }

@@ -1,6 +1,7 @@
 /** The one door to `lib/analysis`, `lib/causes` and `lib/cost`. `types.ts` beside it has the answers that reach a browser. */
 
 export type { AnalysedRequest, Conversation } from "@/lib/analysis/analyse";
+export { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
 export { replayedBlocks } from "@/lib/analysis/judge/fate";
 export { turnsOf } from "@/lib/analysis/judge/verdicts";
 export { type Grouping, groupRequests } from "@/lib/analysis/link/grouping";
@@ -9,7 +10,7 @@ export { messagesUpTo } from "@/lib/analysis/read/history";
 export type { Message } from "@/lib/analysis/read/message";
 export { CAUSE_NAMES, CAUSES, isCause } from "@/lib/causes/causes";
 export type { BlockTrack } from "./block-tracks";
-export { compareBlock, compareEdit, compareRequests, compareSides } from "./comparison";
+export { compareBlock, compareEdit, compareRequests, compareSides, hiddenParts } from "./comparison";
 export { type DescribedFinding, describeFindings } from "./describe";
 export { evidenceOf } from "./evidence";
 export { type Examination, editsOf, examine, judgedRecords } from "./examine";

@@ -4,7 +4,7 @@ import type { Exchange } from "@/lib/analysis/read/exchange";
 import { hasCaveat } from "@/lib/model/log";
 import { groupBy } from "@/lib/model/maps";
 import { isMasked } from "@/lib/model/masks";
-import { counted } from "@/lib/model/words";
+import { counted, listed } from "@/lib/model/words";
 
 /** What to know before sending a repaired request. No sentence holds text from the log. */
 
@@ -31,7 +31,7 @@ export function removalCautions(removed: Map<JudgedBlock, Removal>): string[] {
 
 /** Where the body is not all that was sent, or the API had something else against it. */
 export function requestCautions({ logged, error }: Exchange, body: string, converse: boolean): string[] {
-  const lacking = new Intl.ListFormat("en-GB").format(logged.unlogged.map((part) => PARTS[part]));
+  const lacking = listed(logged.unlogged.map((part) => PARTS[part]));
   const otherRefusal =
     logged.response?.status === 400 && error?.kind !== "prefix_mismatch" && !error?.kind.startsWith("signature");
   return [

@@ -29,7 +29,7 @@ const GAPS: [applies: Applies, gap: string, consequence: string][] = [
   [has("sketched_reply"), "The reply's blocks are not all logged in order", "a change before its first replay cannot be seen"],
   [
     has("attribute_limit"),
-    "The limit on a span's attributes took some",
+    "The limit on the number of a span's attributes was reached",
     "token counts and replies can be missing. Raise `OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT`",
   ],
   [

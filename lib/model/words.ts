@@ -32,3 +32,6 @@ export function excerpt(text: string, maxLength: number): string {
   const cut = line.length > maxLength ? `${line.slice(0, maxLength - 1).trimEnd()}…` : line;
   return cut.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu, "\uFFFD");
 }
+
+/** "a, b and c". */
+export const listed = (items: Iterable<string>): string => new Intl.ListFormat("en-GB").format(items);

@@ -1,4 +1,4 @@
-import type { AnalysedRequest, Examination } from "@/lib/engine";
+import { type AnalysedRequest, type Examination, gatewayDiff, hiddenParts } from "@/lib/engine";
 import type { LoggedRequest } from "@/lib/model/log";
 import type { RequestColumn, RequestMark } from "./session-view";
 
@@ -19,14 +19,16 @@ function marksOf(request: AnalysedRequest, forked: boolean, wouldBeRefused: bool
   const summary = exchange.history.end?.compaction?.historyHash;
   const marks: Record<RequestMark, unknown> = {
     retry: repeats?.kind === "error",
-    fork: forked,
+    // Where the end of its messages is cut, the last reply that shows is not the last that it sent.
+    fork: forked && exchange.history.end?.gap !== "after",
     compacted: summary && summary !== link?.parent.history.end?.compaction?.historyHash,
     fallback: exchange.fellBack,
+    gateway: gatewayDiff(exchange)?.names.length,
     thread: exchange.continuesId !== null,
     partial: response?.partial,
     refusal: exchange.stopReason === "refusal",
     no_response: response === null,
-    let_through: judgement.letThrough && request.loss.ifEnforced.size > 0,
+    let_through: judgement.letThrough && !exchange.behaviorUnknown && request.loss.ifEnforced.size > 0,
     would_be_refused: wouldBeRefused,
   };
   return (Object.keys(marks) as RequestMark[]).filter((mark) => marks[mark]);
@@ -40,6 +42,7 @@ export function columnsOf(examination: Examination, anchors: Anchors): RequestCo
     const { exchange, link, loss } = request;
     const { kind, usage, logged } = exchange;
     const marks = marksOf(request, kind === "turn" && link !== null && continued.has(link.parent), refused.has(exchange));
+    const hidden = hiddenParts(request, examination);
     if (kind === "turn" && link) continued.add(link.parent);
     return {
       anchor: anchors.get(logged),
@@ -52,6 +55,7 @@ export function columnsOf(examination: Examination, anchors: Anchors): RequestCo
       effort: request.effort,
       httpStatus: logged.response?.status === 200 ? undefined : logged.response?.status,
       marks: marks.length > 0 ? marks : undefined,
+      hidden: hidden.length > 0 ? hidden : undefined,
       outputTokens: usage?.outputTokens,
       cacheReadTokens: usage?.cacheReadTokens,
       cacheWriteTokens: usage?.cacheWriteTokens,

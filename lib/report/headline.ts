@@ -2,7 +2,7 @@ import type { Examination } from "@/lib/engine";
 import type { FindingView } from "@/lib/engine/types";
 import { groupBy, sumOf } from "@/lib/model/maps";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
-import { about, capitalised, counted, dollars, excerpt, whole } from "@/lib/model/words";
+import { about, capitalised, counted, dollars, excerpt, listed, whole } from "@/lib/model/words";
 import { isSimulated } from "./enforcement";
 import type { SessionView } from "./session-view";
 
@@ -24,7 +24,7 @@ function costSentence({ cost, target, synthetic }: Told, harmful: FindingView[])
   ].filter((part) => part !== false);
   if (parts.length === 0) return turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
   const lacking = turnsWithoutUsage > 0 ? `, without ${counted(turnsWithoutUsage, "turn")} whose usage is not logged` : "";
-  return `Cost: ${new Intl.ListFormat("en-GB").format(parts)}${lacking}.`;
+  return `Cost: ${listed(parts)}${lacking}.`;
 }
 
 function whyUnknown({ conversations, requests, findingsOf }: Examination): string {

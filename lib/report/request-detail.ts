@@ -12,8 +12,8 @@ const LINK_EXPLANATIONS: Record<LinkReason, string> = {
   previous_message_id: "It continues a message thread, and names its parent's reply.",
   compaction_signature: "It carries the signed summary that its parent asked for.",
   reply_content: "It replays the text of its parent's reply. There is no signature or id to confirm it.",
-  shared_signature: "Its parent's reply is not logged. Both requests carry the same signature.",
-  extends_messages: "Its parent's reply is not logged. It extends its parent's messages.",
+  shared_signature: "Its parent's reply is not logged in full. Both requests carry the same signature.",
+  extends_messages: "Its parent's reply is not logged in full. It extends its parent's messages.",
   retry: "It repeats the messages of a request that got no reply, thinking aside.",
 };
 

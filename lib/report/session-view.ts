@@ -52,6 +52,7 @@ export type RequestMark =
   | "fork"
   | "compacted"
   | "fallback"
+  | "gateway"
   | "thread"
   | "partial"
   | "refusal"
@@ -75,6 +76,8 @@ export interface RequestColumn {
   /** Left out for 200 and where no response was logged. */
   httpStatus?: number;
   marks?: RequestMark[];
+  /** The parts of which the log cannot show that they are as its parent had them. */
+  hidden?: Part[];
   outputTokens?: number;
   cacheReadTokens?: number;
   cacheWriteTokens?: number;

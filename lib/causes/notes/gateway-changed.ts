@@ -1,5 +1,5 @@
 import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
-import { counted } from "@/lib/model/words";
+import { counted, listed } from "@/lib/model/words";
 import { defineCheck } from "../rule";
 
 export default defineCheck<{ names: string[] }>({
@@ -10,7 +10,7 @@ export default defineCheck<{ names: string[] }>({
     return names.length > 0 && { path: null, names };
   },
   say({ details }) {
-    const names = new Intl.ListFormat("en-GB").format(new Set(details.flatMap((detail) => detail.names)));
+    const names = listed(new Set(details.flatMap((detail) => detail.names)));
     return `A gateway changed ${names} in ${counted(details.length, "call")}`;
   },
   effect: "Both of its sides are logged, so each call counts once and is judged as the API got it.",

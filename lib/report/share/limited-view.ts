@@ -25,7 +25,7 @@ function modelMask(models: ModelTable): ModelMask {
 function limitedColumn(request: RequestColumn, mask: ModelMask): RequestColumn {
   return {
     ...pick(request, "anchor", "conversationIndex", "kind", "turn", "parentIndex", "startedAt", "effort", "httpStatus"),
-    ...pick(request, "marks", "loss", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "rewrittenTokens"),
+    ...pick(request, "marks", "hidden", "loss", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "rewrittenTokens"),
     model: mask(request.model),
   };
 }

@@ -7,7 +7,7 @@ import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { bearerToken, tokenHashOf } from "../secret-token";
 import { IS_REAL, ofRealSession } from "../sessions/samples";
-import { traceIntake } from "../traces/intake";
+import { spanCounts } from "../traces/intake";
 import { countRecentlyBroken, DEFAULT_WINDOW_HOURS } from "./detect";
 
 /** Every label's value is a word of our own vocabulary, so none needs escaping or can hold log text. */
@@ -73,9 +73,9 @@ export async function readMetrics(caller: Caller, headers: Headers): Promise<str
     gauge("estimated_extra_output_tokens", "Estimated extra output in stored sessions.", perCause("extraOutputTokens")),
     gauge("cache_rewritten_tokens", "Cache rewrites that a cause explains.", perCause("rewrittenTokens")),
     gauge("spans", "Spans sent to this server since it started: calls to Claude, other spans, and those it could not read.", [
-      [{ outcome: "call" }, traceIntake().calls],
-      [{ outcome: "other" }, traceIntake().others],
-      [{ outcome: "rejected" }, traceIntake().rejected],
+      [{ outcome: "call" }, spanCounts().calls],
+      [{ outcome: "other" }, spanCounts().others],
+      [{ outcome: "rejected" }, spanCounts().rejected],
     ]),
     gauge("undelivered_alerts", "Alerts that wait for a retry, or were given up in the last 30 days.", [
       [{ state: "pending" }, await db.$count(alerts, isNotNull(alerts.nextAttemptAt))],

@@ -1,3 +1,4 @@
+import { EXPLANATIONS } from "@/lib/import/explanations";
 import type { SpanCounts } from "@/lib/import/spans/span-reader";
 import { type Caller, requireMember } from "../caller";
 
@@ -5,25 +6,31 @@ import { type Caller, requireMember } from "../caller";
 export interface TraceIntake extends SpanCounts {
   /** Batches that were refused whole. */
   refusedBatches: number;
-  /** The latest reason for either kind of refusal. It holds no text from a span. */
-  lastProblem: string | null;
+  /** The reason for the latest refusal of either kind, while it is recent. It holds no text from a span. */
+  problem: string | null;
 }
+
+type Counts = Omit<TraceIntake, "problem">;
+
+const RECENT_MS = 15 * 60_000;
 
 /** Next gives each route its own copy of this module. */
-const shared = globalThis as { prefixscopeTraceIntake?: TraceIntake };
+const shared = globalThis as { prefixscopeTraces?: { counts: Counts; latest: { problem: string; at: number } | null } };
+shared.prefixscopeTraces ??= { counts: { calls: 0, others: 0, rejected: 0, refusedBatches: 0 }, latest: null };
+const intake = shared.prefixscopeTraces;
 
-export function traceIntake(): TraceIntake {
-  shared.prefixscopeTraceIntake ??= { calls: 0, others: 0, rejected: 0, refusedBatches: 0, lastProblem: null };
-  return shared.prefixscopeTraceIntake;
-}
+export const spanCounts = (): SpanCounts => intake.counts;
 
-export function countBatch(counts: Partial<Omit<TraceIntake, "lastProblem">>, problem: string): void {
-  const intake = traceIntake();
-  for (const name of ["calls", "others", "rejected", "refusedBatches"] as const) intake[name] += counts[name] ?? 0;
-  if (problem) intake.lastProblem = problem;
+/** The Anthropic SDK writes spans without content beside any others, so those are a problem only while no call is read. */
+const isMoot = (problem: string): boolean => intake.counts.calls > 0 && problem.endsWith(EXPLANATIONS.anthropicHidden);
+
+export function countBatch(counts: Partial<Counts>, problem: string): void {
+  for (const name of Object.keys(counts) as (keyof Counts)[]) intake.counts[name] += counts[name] ?? 0;
+  if (problem && !isMoot(problem)) intake.latest = { problem, at: Date.now() };
 }
 
 export function getTraceIntake(caller: Caller): TraceIntake {
   requireMember(caller);
-  return traceIntake();
+  const { counts, latest } = intake;
+  return { ...counts, problem: latest && Date.now() - latest.at < RECENT_MS && !isMoot(latest.problem) ? latest.problem : null };
 }

@@ -2,8 +2,11 @@ import { groupBy } from "@/lib/model/maps";
 import type { Fate, Reported, Verdict } from "@/lib/model/vocabulary";
 import { laneOf, type Outline, runAt } from "./outline";
 
-/** What a cell shows. `at_risk` is a block that was kept only because its model runs no check. */
-export type BlockState = Fate | "produced" | "at_risk";
+/**
+ * What a cell shows. `at_risk` is a block that was kept only because its model runs no check, and `failed` one that was dropped
+ * or flagged, by a setting that the log lacks.
+ */
+export type BlockState = Fate | "produced" | "at_risk" | "failed";
 
 export const STATE_LABELS: Record<BlockState, string> = {
   produced: "produced",
@@ -11,6 +14,7 @@ export const STATE_LABELS: Record<BlockState, string> = {
   at_risk: "kept, at risk",
   dropped: "dropped",
   flagged: "flagged",
+  failed: "dropped or flagged",
   rejected: "rejected",
   stripped: "stripped",
   unknown: "unknown",
@@ -22,6 +26,7 @@ export const STATE_MEANINGS: Record<BlockState, string> = {
   at_risk: "What came before it changed. This model does not check that; one that does will refuse it.",
   dropped: "It was sent back, but the API removed it, so the model lost that reasoning.",
   flagged: "What came before it changed. The API let it through, which a newer account or model will not.",
+  failed: "What came before it changed. The log does not show whether the API removed it or let it through.",
   rejected: "The API refused the whole request with a 400.",
   stripped: "The client sent the reply back without this block.",
   unknown: "The log cannot show whether it held.",
@@ -43,7 +48,8 @@ export interface BlockOutcome {
   disagrees?: true;
 }
 
-export function stateOf({ fate, verdict }: BlockOutcome): BlockState {
+export function stateOf({ fate, verdict, disagrees }: BlockOutcome): BlockState {
+  if (fate === "unknown" && verdict === "prefix_mismatch" && !disagrees) return "failed";
   return fate === "kept" && verdict === "unchecked_mismatch" ? "at_risk" : fate;
 }
 

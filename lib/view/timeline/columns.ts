@@ -11,7 +11,7 @@ export interface Column {
 export const LONG_LANE = 48;
 const MIN_FOLD = 4;
 /** These hold for whole stretches of a conversation, so they are no event. */
-const STANDING_MARKS: RequestMark[] = ["thread", "let_through", "no_response", "compacted", "would_be_refused"];
+const STANDING_MARKS: RequestMark[] = ["thread", "gateway", "let_through", "no_response", "compacted", "would_be_refused"];
 
 export function sameSetup(a: RequestColumn, b: RequestColumn): boolean {
   return a.model === b.model && a.effort === b.effort;
@@ -35,7 +35,7 @@ function eventsOf(outline: Outline, lane: Lane): Set<number | undefined> {
   }
   for (const index of lane.blockIndexes) {
     for (const [order, run] of (view.blocks[index]?.runs ?? []).entries()) {
-      const quiet = order === 0 && !run.disagrees && (stateOf(run) === "kept" || run.fate === "unknown");
+      const quiet = order === 0 && !run.disagrees && ["kept", "unknown"].includes(stateOf(run));
       if (!quiet) events.add(run.from);
       events.add(requestAfter(outline, run.to, 1));
     }

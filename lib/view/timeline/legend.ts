@@ -8,6 +8,7 @@ export const HEAD_LABELS = {
   fork: "fork",
   compaction: "compaction",
   fallback: "fallback model",
+  gateway: "changed by a gateway",
   partial: "reply cut short",
   refusal: "refusal",
   count_tokens: "token count",
@@ -28,6 +29,7 @@ export interface Legend {
   edits: EditKind[];
   states: { state: BlockState; source: "reported" | "predicted" | null }[];
   heads: HeadMark[];
+  hiddenPart: boolean;
   disagreement: boolean;
   paidLoss: boolean;
   rewrite: boolean;
@@ -60,6 +62,7 @@ export function legendOf({ view, editsAt }: Outline, lane: Lane): Legend {
     edits: [...new Set(lane.requestIndexes.flatMap((at) => editsAt.get(at) ?? []).map((index) => editKindOf(view, index)))],
     states: [...states.values()].sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state)),
     heads: [...new Set(requests.flatMap(headMarksOf))],
+    hiddenPart: requests.some((request) => request.hidden),
     disagreement: runs.some((run) => run.disagrees),
     paidLoss: requests.some((request) => request.loss === "paid" && request.outputTokens),
     rewrite: requests.some((request) => request.rewrittenTokens),

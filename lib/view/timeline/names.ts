@@ -12,6 +12,7 @@ const MARK_LABELS: Record<RequestMark, string> = {
   compacted: "compacted history",
   fallback: "served by a fallback model",
   thread: "continues a thread",
+  gateway: "changed by a gateway",
   partial: "reply cut short",
   refusal: "refusal",
   no_response: "no response logged",

@@ -1,0 +1,24 @@
+import type { ReactNode } from "react";
+import { Answer } from "@/components/session/answer";
+import { useScreenState } from "@/components/session/screen-state";
+import { listed } from "@/lib/model/words";
+import { ChangeView } from "./change-view";
+
+/** One call as its client sent it, against the same call behind the gateway. Nothing where the two agree. */
+export function GatewayChanges({ requestIndex }: { requestIndex: number }): ReactNode {
+  if (!useScreenState().session.requests[requestIndex]?.marks?.includes("gateway")) return null;
+  return (
+    <section aria-label="What the gateway changed" className="col-span-full">
+      <Answer query={{ kind: "request", requestIndex }}>
+        {({ gateway }) => (
+          <div className="flex flex-col gap-2">
+            <p className="font-semibold">The gateway changed {listed(gateway?.names ?? [])} of this call.</p>
+            {[...(gateway?.changes ?? []).entries()].map(([index, change]) => (
+              <ChangeView key={index} change={change} before="From the client" after="From the gateway" laterFirst={false} />
+            ))}
+          </div>
+        )}
+      </Answer>
+    </section>
+  );
+}
