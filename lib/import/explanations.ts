@@ -58,6 +58,8 @@ type Unused = { lookalike: Lookalike | null; passedOver: number; problems: numbe
 export function explainEmpty({ lookalike, passedOver, problems, format }: Unused, othersUsable: boolean): string | null {
   if (lookalike) return EXPLANATIONS[lookalike];
   if (problems > 0 || (othersUsable && format !== null)) return null;
+  if (format === "otlp")
+    return `These spans hold no call to Claude. Those need instrumentation of their own, such as OpenInference's, the AI SDK's or Langfuse's. Otherwise: ${CAPTURE}`;
   if (passedOver === 0)
     return `No records were found in this file. A log is JSON Lines, JSON, a HAR file or a test cassette, and spans are OTLP's JSON. ${CAPTURE}`;
   return `This file holds ${counted(passedOver, "record")}, but no request to the Messages API. ${CAPTURE}`;

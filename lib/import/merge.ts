@@ -1,5 +1,5 @@
 import type { ContentStore, Hash } from "@/lib/model/content-store";
-import { type LoggedRequest, type Placement, wentToOtherHosts } from "@/lib/model/log";
+import { areSeenApart, type LoggedRequest, type Placement } from "@/lib/model/log";
 import { remembered } from "@/lib/model/maps";
 import type { Draft } from "./call";
 import { isFuller, keyById, openKeyOf, sendingOf, twinKeyOf } from "./identity";
@@ -81,7 +81,7 @@ class Calls {
   }
 
   private differ(a: Sighting, b: Sighting): boolean {
-    if (wentToOtherHosts(a.request, b.request)) return true;
+    if (areSeenApart(a.request, b.request)) return true;
     const [first, second] = [a.request.response, b.request.response];
     if (first && second) {
       const isCopy = first.body === second.body && first.status === second.status;

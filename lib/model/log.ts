@@ -93,10 +93,12 @@ export function hostOf({ url }: Pick<LoggedRequest, "url">): string | null {
   return /^[a-z][\w+.-]*:\/\/([^/]+)/i.exec(url ?? "")?.[1]?.toLowerCase() ?? null;
 }
 
-/** Equal requests to two hosts are the two sides of a gateway, and both are kept. */
-export function wentToOtherHosts(a: Pick<LoggedRequest, "url">, b: Pick<LoggedRequest, "url">): boolean {
+export type Standpoint = Pick<LoggedRequest, "url" | "format" | "caveats">;
+
+/** Equal requests are both kept if they went to two hosts, as through a gateway, or if their writers leave out different things. */
+export function areSeenApart(a: Standpoint, b: Standpoint): boolean {
   const [one, other] = [hostOf(a), hostOf(b)];
-  return one !== null && other !== null && one !== other;
+  return (one !== null && other !== null && one !== other) || (a.format !== b.format && `${a.caveats}` !== `${b.caveats}`);
 }
 
 /** The format of the lines that `prefixscope test` writes. */

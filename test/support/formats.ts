@@ -2,6 +2,8 @@ import { gzipSync } from "node:zlib";
 import { stringify } from "yaml";
 import { Agent, changeDate, text } from "./conversation";
 import { type Files, jsonLines } from "./read";
+import * as traces from "./traces";
+import { transcriptRows } from "./transcripts";
 import { eventsOf, framesOf, sseOf } from "./wire";
 
 /** One synthetic conversation, as each supported tool would have logged it. The date changes before its third request. */
@@ -34,7 +36,10 @@ const base64 = (bytes: Buffer | string) => Buffer.from(bytes).toString("base64")
 const yaml = (value: unknown) => stringify(value, { version: "1.1", directives: false, aliasDuplicateObjects: false });
 
 type Call = (typeof CALLS)[number];
-const lines = (record: (call: Call) => unknown): Files => ({ log: jsonLines(CALLS.map(record)) });
+const lines = (record: (call: Call) => unknown): Files => ({ log: jsonLines(CALLS.map((call) => record(call))) });
+const spans = (writer: (call: Call) => traces.TestSpan): Files => ({
+  log: jsonLines(CALLS.map((call) => traces.otlp([traces.OTHER_SPAN, writer(call)], { "process.command_args": SECRET }))),
+});
 
 const harOf = (entry: (call: Call) => object): Files => ({
   log: json({ log: { version: "1.2", entries: CALLS.map((call) => ({ startedDateTime: call.time, ...entry(call) })) } }, null, 2),
@@ -284,6 +289,47 @@ export const FORMAT_FILES: Record<string, Record<string, Files>> = {
         CALLS.toReversed().map(({ n, reply }) => ({ custom_id: `c${n}`, result: { type: "succeeded", message: reply } })),
       ),
       requests: json({ requests: CALLS.map(({ n, body }) => ({ custom_id: `c${n}`, params: body })) }),
+    },
+  },
+  openinference: {
+    "a whole reply": spans(traces.openinference),
+    "a stream": spans((call) => traces.openinference(call, true)),
+  },
+  "ai-sdk-spans": { spans: spans(traces.aiSdk) },
+  "gen-ai-spans": { spans: spans(traces.genAi) },
+  "anthropic-spans": { spans: spans(traces.anthropicSdk) },
+  langfuse: { spans: spans(traces.langfuse), rows: lines(traces.langfuseRow) },
+  langsmith: { runs: lines(traces.langsmithRun), "streamed runs": lines((call) => traces.langsmithRun(call, true)) },
+  "ai-sdk-devtools": {
+    middleware: { log: traces.devtools(CALLS, "middleware") },
+    telemetry: { log: traces.devtools(CALLS, "telemetry") },
+  },
+  "claude-transcript": { rows: { log: jsonLines([{ type: "session-owner", accountUuid: SECRET }, ...transcriptRows(CALLS)]) } },
+  "cassette-lists": {
+    LangChain: {
+      log: yaml({
+        requests: CALLS.map(({ body }) => ({ body: Buffer.from(json(body)), headers: lists(headers), method: "POST", uri: url })),
+        responses: CALLS.map(({ reply }) => ({
+          body: { string: gzipSync(json(reply)) },
+          headers: lists(replyHeaders),
+          status: { code: 200 },
+        })),
+      }),
+    },
+  },
+  braintrust: {
+    entries: {
+      log: json({
+        entries: CALLS.map(({ n, time, body, reply }) => ({
+          recordedAt: time,
+          request: { body: { kind: "json", value: body }, headers, method: "POST", url },
+          response: {
+            body: n % 2 ? { kind: "json", value: reply } : { kind: "sse", chunks: sseOf(reply).trim().split("\n\n") },
+            headers: replyHeaders,
+            status: 200,
+          },
+        })),
+      }),
     },
   },
   "trace-rows": {

@@ -99,6 +99,11 @@ function showAlike(a: Exchange, b: Exchange): boolean {
   return a.form === b.form && a.logged.unlogged.join() === b.logged.unlogged.join() && !a.history.end?.gap && !b.history.end?.gap;
 }
 
+/** With no signature and no producer in the log, it may be any block. */
+function isNameless(block: Block | undefined): boolean {
+  return block?.reply.producer === null && block.origin.thinking.signature === NOT_LOGGED;
+}
+
 /** Judges each block against the request that produced it. Give it requests with producers first. */
 export class Judge {
   readonly compactions: Compactions;
@@ -206,7 +211,8 @@ export class Judge {
     const chained = predecessor === null || (predecessor.block === origin.predecessor && predecessor.verdict !== "bad_signature");
     // A block first seen at the head of a chain may have had any predecessor.
     const placeKnown = (!opaque || opaque === "unlogged") && showAlike(origin.exchange, exchange);
-    const chainKnown = placeKnown && (origin.witnessed || origin.predecessor !== null);
+    const chainKnown =
+      placeKnown && (origin.predecessor ? ![origin.predecessor, predecessor?.block].some(isNameless) : origin.witnessed);
     const differs = parts.includes("differs") || (!chained && chainKnown);
     const [reader, producer] = [this.modelOf(exchange), origin.witnessed ? this.modelOf(origin.exchange) : null];
 

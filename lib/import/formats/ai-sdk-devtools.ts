@@ -1,7 +1,7 @@
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { mayBeClaude } from "@/lib/model/api-route";
-import { asArray, asNumber, asObject, isObject, type Json, type JsonObject } from "@/lib/model/json";
+import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
 import { blocksOfParts, promptOf, providerFields, reportsOf, toolOf } from "../forms/ai-sdk";
@@ -26,7 +26,7 @@ function snakeCase(value: Json | undefined): Json | undefined {
 /** Telemetry lists the results of the client's own tools with the reply. */
 function rebuiltReply(step: JsonNode, json: JsonContext): RawResponse {
   const [{ content, response, finishReason, providerMetadata }, counts] = [fieldOf(step, "output"), fieldOf(step, "usage")];
-  const parts = asArray(content).filter((part) => !/^tool-(?:result|error)$/.test(`${asObject(part).type}`));
+  const parts = asArray(content).filter((part) => !/^tool-(?:result|error)$/.test(asString(asObject(part).type) ?? ""));
   const { cacheReadTokens, cacheWriteTokens } = asObject(counts.inputTokenDetails);
   const usage = usageOf({
     prompt: asNumber(counts.inputTokens),

@@ -83,7 +83,7 @@ export const langfuseSpans: SpanFormat = {
     if (!input.cut && holdsRequest(input.node))
       return { body: input.node, response: failed ? responseOf(generation, span.context) : loggedReply(output.node) };
     const byLangChain = [...span.attributes].some(
-      ([key, value]) => key.startsWith("langfuse.observation.metadata") && `${key}${value}`.includes("ls_"),
+      ([key, value]) => key.startsWith("langfuse.observation.metadata") && JSON.stringify([key, value]).includes("ls_"),
     );
     return (byLangChain && callOf(generation, span.context)) || "langfuse";
   },

@@ -1,5 +1,5 @@
 import type { JsonContext } from "@/lib/json/scanner";
-import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
+import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import { tagFault } from "@/lib/model/tags";
 import { timeOf } from "../api/times";
 import type { RawResponse } from "../call";
@@ -16,13 +16,15 @@ const SESSION_KEYS = [
 ];
 const ENVIRONMENT_KEYS = ["deployment.environment.name", "deployment.environment", "langfuse.environment"];
 
-/** OTLP's `AnyValue`. An integer may be text. */
+/** OTLP's JSON may have a number as text. */
+const amountOf = (value: Json | undefined): number | null => asNumber(asString(value) ? Number(value) : value);
+
+/** OTLP's `AnyValue`. */
 function plain(any: Json | undefined): Json {
   const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue } = asObject(any);
   if (arrayValue) return asArray(asObject(arrayValue).values).map(plain);
   if (kvlistValue) return Object.fromEntries(attributesOf(asObject(kvlistValue).values));
-  const amount = intValue ?? doubleValue;
-  return stringValue ?? boolValue ?? (typeof amount === "string" ? Number(amount) : (amount ?? null));
+  return stringValue ?? boolValue ?? amountOf(intValue ?? doubleValue);
 }
 
 function attributesOf(list: Json | undefined): Map<string, Json> {
@@ -66,7 +68,7 @@ export class Span {
 
   /** The limit on their number took some of its attributes: the last that were set. */
   get lostAttributes(): boolean {
-    return Number(this.fields.droppedAttributesCount) > 0;
+    return (amountOf(this.fields.droppedAttributesCount) ?? 0) > 0;
   }
 
   get session(): string | null {
@@ -99,8 +101,7 @@ export class Span {
   }
 
   number(...keys: string[]): number | null {
-    const values = keys.map((key) => this.attributes.get(key)).map((value) => (asString(value) ? Number(value) : value));
-    return values.find((value): value is number => Number.isFinite(value)) ?? null;
+    return keys.map((key) => amountOf(this.attributes.get(key))).find((amount) => amount !== null) ?? null;
   }
 
   /** An attribute that holds JSON, as text or as a structure. */

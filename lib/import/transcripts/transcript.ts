@@ -34,7 +34,9 @@ const unmarked = (value: Json): string => JSON.stringify(value, (key, member) =>
 /** Puts a cache marker where its path leads from `root`. One that leads nowhere fails the digest. */
 function mark(root: Json, path: Json[], value: Json | undefined): void {
   const step = (at: Json | undefined, key: Json): Json | undefined =>
-    typeof at === "object" && at !== null && Object.hasOwn(at, `${key}`) ? (at as JsonObject)[`${key}`] : undefined;
+    typeof at === "object" && at !== null && typeof key !== "object" && Object.hasOwn(at, `${key}`)
+      ? (at as JsonObject)[`${key}`]
+      : undefined;
   const target = path.reduce(step, root);
   if (isObject(target)) target.cache_control = value;
 }
@@ -60,7 +62,7 @@ export class Transcript {
 
   /** A user's rows in a run are one message, and so are a reply's. A request may have been sent after any row of a run. */
   addRow({ role, id, content }: JsonObject): void {
-    const key = `${role} ${role === "assistant" ? id : ""}`;
+    const key = JSON.stringify([role, role === "assistant" && id]);
     const earlier = this.run?.key === key ? this.run.content : [];
     this.run = role && content ? { key, content: [...earlier, ...blocksOf(content)] } : null;
     if (!this.run) return;

@@ -2,7 +2,7 @@ import type { Tx } from "@/db/connection";
 import { isFuller, plainKeyOf, twinKeyOf } from "@/lib/import/identity";
 import { contradict, digestOf, type Outcome, Outcomes } from "@/lib/import/outcomes";
 import type { Hash } from "@/lib/model/content-store";
-import { type ImportedLog, type LoggedRequest, wentToOtherHosts } from "@/lib/model/log";
+import { areSeenApart, type ImportedLog, type LoggedRequest } from "@/lib/model/log";
 import { groupBy, remembered } from "@/lib/model/maps";
 import { loadRequests } from "../storage/load-requests";
 import { findEquals, findNeighbours, type StoredRequest } from "./stored-equals";
@@ -44,9 +44,7 @@ export class Matcher {
       const pairs = this.log.requests
         .filter((request) => !matches.has(request))
         .flatMap((request) =>
-          equalsOf(request).flatMap((equal) =>
-            claimed.has(equal) || wentToOtherHosts(request, equal) ? [] : { request, equal },
-          ),
+          equalsOf(request).flatMap((equal) => (claimed.has(equal) || areSeenApart(request, equal) ? [] : { request, equal })),
         );
       const doubtful = pairs.filter(({ request, equal }) => !hasSameResponse(request, equal));
       const differ = await this.comparer(tx, doubtful);

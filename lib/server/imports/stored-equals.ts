@@ -3,7 +3,7 @@ import { anyOf, batches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { requests, sessionRequests } from "@/db/schema/requests";
 import { plainKeyOf, TWIN_MARK } from "@/lib/import/identity";
-import type { LoggedRequest } from "@/lib/model/log";
+import type { LoggedRequest, Standpoint } from "@/lib/model/log";
 import { pick, pluck, remembered } from "@/lib/model/maps";
 import { responseOf } from "../storage/request-rows";
 
@@ -11,7 +11,7 @@ import { responseOf } from "../storage/request-rows";
 const NEIGHBOURS = 8;
 
 /** A published request, without its content. */
-export type StoredRequest = typeof sessionRequests.$inferSelect & Pick<LoggedRequest, "place" | "url" | "response">;
+export type StoredRequest = typeof sessionRequests.$inferSelect & Standpoint & Pick<LoggedRequest, "place" | "response">;
 
 async function select(tx: Tx, which: SQL | undefined): Promise<StoredRequest[]> {
   const rows = await tx
@@ -19,7 +19,11 @@ async function select(tx: Tx, which: SQL | undefined): Promise<StoredRequest[]> 
     .from(sessionRequests)
     .innerJoin(requests, eq(requests.id, sessionRequests.requestId))
     .where(which);
-  return rows.map(({ published, ...row }) => ({ ...published, ...pick(row.details, "place", "url"), response: responseOf(row) }));
+  return rows.map(({ published, ...row }) => ({
+    ...published,
+    ...pick(row.details, "place", "url", "format", "caveats"),
+    response: responseOf(row),
+  }));
 }
 
 /** The published requests that these may be copies of, in order of arrival. */

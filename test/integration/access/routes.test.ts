@@ -29,6 +29,8 @@ const DENIED = {
   "GET /api/shared/[token]": TOKEN_HOLDERS,
   "GET /api/shared/[token]/query": TOKEN_HOLDERS,
   "POST /api/imports": UPLOADERS,
+  "POST /v1/traces": UPLOADERS,
+  "GET /api/traces": MEMBERS,
   "GET /api/imports/progress/[id]": UPLOADERS,
   "DELETE /api/imports/progress/[id]": UPLOADERS,
   "GET /api/imports/[id]": MEMBERS,
@@ -116,7 +118,9 @@ describe("team mode", () => {
     const send = (headers) => team.send(method, pattern.replace(/\[\w+\]/, id), headers, method === "GET" ? undefined : BODY);
     for (const [caller, status] of Object.entries(denied)) {
       const reply = await send(callers[caller]);
-      expect({ caller, status: reply.status, fields: Object.keys(reply.body.error ?? {}) }).toEqual({
+      // OTLP has an error's fields at the top.
+      const error = pattern === "/v1/traces" ? reply.body : reply.body.error;
+      expect({ caller, status: reply.status, fields: Object.keys(error ?? {}) }).toEqual({
         caller,
         status,
         fields: ["code", "message"],

@@ -50,6 +50,7 @@ const NO_STEPS = [
   "media_url_changed",
   "attribution_block",
   "signature_unusable",
+  "gateway_changed",
   "model_unconfirmed",
 ];
 const UNDONE = ["substituted", "resplit", "tool_change_not_stored", "hoisted", "turns"];

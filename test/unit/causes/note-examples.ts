@@ -1,4 +1,5 @@
 import { Agent, text } from "@/test/support/conversation";
+import { bothSides } from "@/test/support/gateway";
 import type { Catalogue, Edit } from "./example";
 
 const edited =
@@ -20,6 +21,12 @@ const linking = {
   messages: [{ role: "user", content: [{ type: "image", source: { type: "url", url: "https://example.com/a.png" } }] }],
 };
 const relink = (b) => (b.messages[0].content[0].source.url += "?signed=2");
+
+const throughGateway = (change: Edit) => () => {
+  const agent = new Agent().turns(2);
+  agent.log.records = Object.values(bothSides(agent, change)).flat();
+  return agent;
+};
 
 const signing =
   (signature: string, model = "claude-fable-5-1") =>
@@ -87,6 +94,16 @@ export const NOTES: Catalogue = {
       },
     ],
     passes: { "signatures of their own": () => new Agent().turns(3), "an empty signature on Claude": signing("") },
+  },
+  gateway_changed: {
+    finds: [
+      {
+        label: "A gateway changed the system prompt in 2 calls",
+        path: null,
+        play: throughGateway((body) => body.system.push(text("Company policy applies."))),
+      },
+    ],
+    passes: { "a gateway that passes all on": throughGateway(() => {}) },
   },
   model_unconfirmed: {
     finds: [

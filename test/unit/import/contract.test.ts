@@ -13,16 +13,24 @@ const eachFile = (files: Files, change: (bytes: Buffer) => Buffer | string) =>
     Object.entries(files).map(([name, text]) => [name, name.endsWith(".gz") ? text : change(Buffer.from(text))]),
   );
 
+/** These lack signatures or a tool's schema, so no block is valid in them. */
+const isBlind = (format: string, shape: string) => ["gen-ai-spans", "anthropic-spans"].includes(format) || shape === "telemetry";
+/** One JSON value holds all their requests, or what those are made of. */
+const isOneValue = (format: string, shape: string) =>
+  ["ai-sdk-devtools", "braintrust"].includes(format) || shape === "compact bundle";
+
 test("every format of the registry is under contract", () => {
   expect(Object.keys(FORMAT_FILES).sort()).toEqual(FORMATS.map(({ id }) => id).sort());
 });
 
 describe.each(cases)("$format, $shape", ({ format, shape, files }) => {
+  const verdicts = isBlind(format, shape) ? VERDICTS.with(1, "unknown") : VERDICTS;
+
   test("is found by its content and gives the right verdicts", async () => {
     const log = await read(files);
     expect(log.problems).toEqual([]);
     expect(log.requests.map((request) => request.format)).toEqual([format, format, format]);
-    expect(log.verdicts).toEqual(VERDICTS);
+    expect(log.verdicts).toEqual(verdicts);
     expect(log.causes).toEqual(["system_changed"]);
     expect(log.report.requests.map(({ model }) => model)).toEqual(Array(3).fill("claude-fable-5-1"));
     expect(log.report.cost.outputTokens).toBe(3000);
@@ -44,9 +52,8 @@ describe.each(cases)("$format, $shape", ({ format, shape, files }) => {
     const [name, whole] = Object.entries(files).at(-1);
     const log = await read({ ...files, [name]: Buffer.from(whole).subarray(0, -60) });
     expect(log.problems).toContainEqual(expect.objectContaining({ file: name, line: expect.any(Number) }));
-    expect(log.verdicts).toEqual(VERDICTS.slice(0, log.verdicts.length));
-    // A bundle's messages come after all its records.
-    expect(log.verdicts.length).toBeGreaterThanOrEqual(shape === "compact bundle" ? 0 : 2);
+    expect(log.verdicts).toEqual(verdicts.slice(0, log.verdicts.length));
+    expect(log.verdicts.length).toBeGreaterThanOrEqual(isOneValue(format, shape) ? 0 : 2);
   });
 
   test("keeps no secret", async () => {

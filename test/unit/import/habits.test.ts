@@ -135,7 +135,7 @@ test.each([
     jsonLines([{ request: { model: "gpt-5", messages: [{ role: "user", content: "Hi" }] }, response: { choices: [] } }]),
   ],
   ["OTEL_LOG_RAW_API_BODIES=file:DIR", jsonLines([{ type: "assistant", sessionId: "s", message: CALLS[0].reply }])],
-  ["OpenTelemetry GenAI spans", JSON.stringify({ resourceSpans: [] })],
+  ["not in OTLP's form", JSON.stringify({ spanId: "s", attributes: { "gen_ai.operation.name": "chat" } })],
   ["cut at 60 KB", JSON.stringify({ resourceLogs: [] })],
   ["Langfuse", JSON.stringify({ observations: [{ traceId: "t", input: [] }] })],
   ["LangSmith", JSON.stringify({ run_type: "llm", inputs: { messages: [] } })],
