@@ -1,6 +1,5 @@
-import { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
-import { createGunzip } from "node:zlib";
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
 import { encodeReply } from "@/lib/import/spans/protobuf";
 import type { ExportEncoding } from "@/lib/import/spans/trace-export";
 import { LimitError, type Limits } from "@/lib/model/limits";
@@ -27,27 +26,26 @@ export function unsupported(what: string): ActionError {
 export async function bodyOf({ headers, body }: Request, limits: Limits): Promise<Buffer> {
   const compression = headers.get("content-encoding")?.trim().toLowerCase() || "identity";
   if (compression !== "identity" && compression !== "gzip") throw unsupported("Compress spans with gzip, or not at all.");
-  const refuseIfPast = (length: number): void => {
-    if (length > limits.recordBytes)
-      throw new ActionError(413, "past_limit", `${new LimitError("recordBytes", limits).message} Or export smaller batches.`);
-  };
-  refuseIfPast(Number(headers.get("content-length")));
-  const chunks: Buffer[] = [];
+  const tooLarge = new ActionError(
+    413,
+    "past_limit",
+    `${new LimitError("recordBytes", limits).message} Or export smaller batches.`,
+  );
+  if (Number(headers.get("content-length")) > limits.recordBytes) throw tooLarge;
+  const chunks: Uint8Array[] = [];
   let length = 0;
-  const collect = async (source: AsyncIterable<Buffer>): Promise<void> => {
-    for await (const chunk of source) {
-      length += chunk.length;
-      refuseIfPast(length);
-      chunks.push(chunk);
-    }
-  };
   // Cancelling the body would close the connection before the refusal is sent.
-  const received = Readable.from(body?.values({ preventCancel: true }) ?? []);
-  await (compression === "gzip" ? pipeline(received, createGunzip(), collect) : collect(received)).catch((error) => {
-    if (!String(error.code).startsWith("Z_")) throw error;
-    throw new ActionError(400, "malformed", "The body is not whole gzip data. Nothing was stored.");
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    length += chunk.length;
+    if (length > limits.recordBytes) throw tooLarge;
+    chunks.push(chunk);
+  }
+  if (compression === "identity") return Buffer.concat(chunks);
+  return promisify(gunzip)(Buffer.concat(chunks), { maxOutputLength: limits.recordBytes }).catch(({ code }) => {
+    throw code === "ERR_BUFFER_TOO_LARGE"
+      ? tooLarge
+      : new ActionError(400, "malformed", "The body is not whole gzip data. Nothing was stored.");
   });
-  return Buffer.concat(chunks);
 }
 
 function reply(request: Request, name: "ExportResponse" | "Status", fields: object, init: ResponseInit): Response {

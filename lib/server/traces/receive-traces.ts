@@ -28,14 +28,14 @@ async function receive(caller: Caller, request: Request, tags: string[]): Promis
   countBatch(counts, reasons);
   await deriveNow(begunSessionIds);
   if (counts.calls > 0) deriveSoon();
-  return acceptance(request, counts.rejected, reasons);
+  return acceptance(request, counts.rejected, reasons.join(" "));
 }
 
 /** Answers only after the commit. If it throws, all of the batch is stored or none of it. */
 export function receiveTraces(caller: Caller, request: Request, tags: string[]): Promise<Response> {
   requireUploader(caller);
   return receive(caller, request, tags).catch((error) => {
-    if (isActionError(error)) countBatch({ refusedBatches: 1 }, error.message);
+    if (isActionError(error)) countBatch({ refusedBatches: 1 }, [error.message]);
     throw error;
   });
 }

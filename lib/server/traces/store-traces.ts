@@ -10,7 +10,7 @@ const NAME = "OpenTelemetry traces";
 const MAX_REASONS = 3;
 
 export type TracesOutcome =
-  | { kind: "accepted"; counts: SpanCounts; reasons: string; begunSessionIds: string[] }
+  | { kind: "accepted"; counts: SpanCounts; reasons: string[]; begunSessionIds: string[] }
   | { kind: "malformed" }
   | { kind: "past_limit"; message: string };
 
@@ -29,7 +29,7 @@ export async function storeTraces(job: ImportJob & { body: Uint8Array; encoding:
   }
   if (!read) return { kind: "malformed" };
   const { log, counts } = read;
-  const reasons = [...new Set(pluck(log.problems, "message"))].slice(0, MAX_REASONS).join(" ");
+  const reasons = [...new Set(pluck(log.problems, "message"))].slice(0, MAX_REASONS);
   if (log.requests.length === 0) return { kind: "accepted", counts, reasons, begunSessionIds: [] };
   await database().insert(imports).values({ id: importId, uploaderId });
   return { kind: "accepted", counts, reasons, begunSessionIds: await stageAndPublish(log, job) };

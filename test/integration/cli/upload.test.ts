@@ -1,12 +1,15 @@
-import { appendFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { agentLines, agentLog } from "@/test/support/agent-log";
+import { Agent, changeDate, text } from "@/test/support/conversation";
 import { FORMAT_FILES } from "@/test/support/formats";
 import { loopback } from "@/test/support/loopback-api";
 import { jsonLines } from "@/test/support/read";
 import { scratch } from "@/test/support/scratch";
 import { runCommand, spawnCommand } from "@/test/support/server";
 import { startTeam, type Team } from "@/test/support/team";
+import { callsOf } from "@/test/support/traces";
+import { SESSION, transcriptRows } from "@/test/support/transcripts";
 
 const SOON = { timeout: 20_000 };
 let team: Team;
@@ -73,4 +76,27 @@ test("--follow sends whole records as they come, late replies too, and goes on a
   child.kill("SIGINT");
   expect(await ended).toMatchObject({ code: 0, stderr: "" });
   expect(await answered()).toEqual(Array(5).fill(true));
+});
+
+test("--follow on a project's folder sends a transcript as it grows, and a subagent's that begins later", async () => {
+  const main = new Agent({ system: [text("You lead.")] }).turns(3);
+  const calls = callsOf(
+    new Agent({ system: [text("You search.\nToday is 2026-10-05.")] }, main.log).turn().edit(changeDate).turn(),
+  );
+  const rows = transcriptRows(calls.slice(0, 3));
+  const firstTurn = rows.findLastIndex(({ requestRef }) => requestRef === "request-0") + 1;
+  const path = scratch({ [`${SESSION}.jsonl`]: jsonLines(rows.slice(0, firstTurn)), "memory/MEMORY.md": "# Notes" });
+  const { child, printed, ended } = spawnCommand(["upload", "--follow", path()], env);
+  onTestFinished(() => child.kill("SIGKILL"));
+  await expect.poll(() => printed.stdout, SOON).toContain("/sessions/");
+
+  appendFileSync(path(`${SESSION}.jsonl`), jsonLines(rows.slice(firstTurn)));
+  mkdirSync(path(`${SESSION}/subagents`), { recursive: true });
+  writeFileSync(path(`${SESSION}/subagents/agent-a1.jsonl`), jsonLines(transcriptRows(calls.slice(3), "a1")));
+  child.kill("SIGINT");
+  expect(await ended).toMatchObject({ code: 0, stderr: "" });
+  expect(await viewAt(printed.stdout)).toMatchObject({
+    conversations: [{ status: "healthy" }, { status: "broken" }],
+    cost: { outputTokens: 5000 },
+  });
 });

@@ -1,10 +1,12 @@
 import postgres from "postgres";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { agentLines, agentLog } from "@/test/support/agent-log";
+import { Agent } from "@/test/support/conversation";
 import { createDatabase, POSTGRES_URL, type TestDatabase } from "@/test/support/database";
 import { read } from "@/test/support/read";
 import { startServer, type TestServer } from "@/test/support/server";
 import { NO_ROWS, query, rowCounts } from "@/test/support/stored";
+import { callsOf, openinference, otlp } from "@/test/support/traces";
 
 describe.runIf(POSTGRES_URL)("servers over one Postgres", () => {
   let database: TestDatabase;
@@ -26,10 +28,10 @@ describe.runIf(POSTGRES_URL)("servers over one Postgres", () => {
   const LOG = agentLog({ name: "faults", turns: 40 });
 
   /** Starts an upload and holds it in the middle of publishing, with all its rows staged. */
-  async function stalledUpload(server: TestServer) {
+  async function stalledUpload(server: TestServer, upload = () => server.upload(LOG)) {
     const blocker = postgres(database.url, { max: 1 });
     await blocker.unsafe("begin; lock table session_requests in share mode");
-    const reply = server.upload(LOG).catch(() => null);
+    const reply = upload().catch(() => null);
     const waiting = "select 1 from pg_stat_activity where datname = current_database() and wait_event = 'relation'";
     await expect.poll(() => query(database, waiting), { timeout: 20_000 }).toHaveLength(1);
     expect(await rowCounts(database)).toMatchObject({ requests: 40, sessions: 0 });
@@ -71,13 +73,29 @@ describe.runIf(POSTGRES_URL)("servers over one Postgres", () => {
     await expect.poll(() => rowCounts(database), { timeout: 20_000 }).toEqual(NO_ROWS);
   });
 
-  test("a lost connection fails the import cleanly, and the server recovers by itself", async () => {
-    const [server] = await start(1);
-    const { reply, release } = await stalledUpload(server);
-    await query(
+  const dropConnections = () =>
+    query(
       database,
       "select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and application_name = 'prefixscope'",
     );
+
+  test("spans that meet a lost connection are refused so that an exporter sends them again", async () => {
+    const [server] = await start(1);
+    const json = otlp(callsOf(new Agent().turns(40)).map((call) => openinference(call)));
+    const send = () => server.request("/v1/traces", { method: "POST", json });
+    const { reply, release } = await stalledUpload(server, send);
+    await dropConnections();
+    await release();
+    const { status, headers } = await reply;
+    expect([status, headers.get("retry-after")]).toEqual([503, "1"]);
+    await expect.poll(async () => (await send()).status, { timeout: 20_000 }).toBe(200);
+    expect((await server.request("/api/sessions")).body.sessions).toMatchObject([{ requests: 40 }]);
+  });
+
+  test("a lost connection fails the import cleanly, and the server recovers by itself", async () => {
+    const [server] = await start(1);
+    const { reply, release } = await stalledUpload(server);
+    await dropConnections();
     await release();
     expect(await reply).toMatchObject({ status: 503, body: { error: { code: "database_unavailable" } } });
     await expect.poll(async () => (await server.request("/api/health")).status, { timeout: 20_000 }).toBe(200);

@@ -65,6 +65,16 @@ test("with the field unset, a new account gets the 400 and an old one a flag, sh
   expect(answers(records, "old", [])[1].body).not.toHaveProperty("input_transformations");
 });
 
+test("a system-role message may be replayed as a string or as one marked block", () => {
+  const reminder = { role: "system", content: [{ ...text("Keep the list current."), cache_control: { type: "ephemeral" } }] };
+  const statusWith = (content) => {
+    const agent = new Agent({ thinking: ADAPTIVE }).edit((b) => b.messages.push(structuredClone(reminder))).turn();
+    const { records } = agent.edit((b) => (b.messages[1].content = content)).turn().log;
+    return answers(records, "new")[1].status;
+  };
+  expect([statusWith("Keep the list current."), statusWith("Drop the list.")]).toEqual([200, 400]);
+});
+
 test("it refuses a signature that it did not give, drop_block or not", () => {
   const { records } = new Agent()
     .turn()

@@ -1,0 +1,43 @@
+import { expect } from "@playwright/test";
+import { ADAPTIVE, Agent } from "@/test/support/conversation";
+import { bothSides, stamp } from "@/test/support/gateway";
+import { jsonLines } from "@/test/support/read";
+import { Home, Session } from "@/test/support/screens";
+import { anthropicSdk, callsOf, openinference, otlp, otlpLines } from "@/test/support/traces";
+import { expectAccessible, test } from "@/test/support/watched-page";
+
+const agent = () => new Agent({ thinking: ADAPTIVE }).turns(3);
+
+test("Home says where an exporter should send spans, and why those that came are of no use", async ({ page, ownServer }) => {
+  const server = await ownServer();
+  await new Home(page).open(server.url);
+  await page.getByRole("tablist", { name: "I use" }).getByRole("tab", { name: "OpenTelemetry" }).click();
+  await expect(page.getByRole("tabpanel")).toContainText(`OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${server.url}/v1/traces`);
+
+  const span = openinference(callsOf(agent())[0]);
+  const hidden = { ...span, attributes: { ...span.attributes, "input.value": "__REDACTED__" } };
+  await server.request("/v1/traces", { method: "POST", json: otlp([hidden]) });
+  await expect(page.getByText("Turn off OPENINFERENCE_HIDE_INPUTS")).toBeVisible({ timeout: 20_000 });
+  await expectAccessible(page);
+  await page.goto("about:blank");
+});
+
+test("spans without tools are not called healthy, and the screen says what would add them", async ({ page, ownServer }) => {
+  const session = await new Session(page).openLog(
+    await ownServer(),
+    otlpLines(callsOf(agent()).map((call) => anthropicSdk(call))),
+  );
+  await expect(session.headline).toContainText("This log cannot show whether its 2 replayed thinking blocks held");
+  await expect(page.getByRole("main")).toContainText("OpenInference");
+  await expectAccessible(page);
+  await page.goto("about:blank");
+});
+
+test("both sides of a gateway show what it changed", async ({ page, ownServer }) => {
+  const { client, upstream } = bothSides(agent(), (body, n) => n > 0 && stamp(body, n));
+  const session = await new Session(page).openLog(await ownServer(), jsonLines([...client, ...upstream]));
+  await expect(session.headline).toContainText("The edit is the gateway's");
+  await expect(session.panel("What the gateway changed")).toContainText("Request 1 through the gateway.");
+  await expectAccessible(page);
+  await page.goto("about:blank");
+});
