@@ -66,6 +66,17 @@ export function msApart({ logged: a }: CallRecord, { logged: b }: CallRecord): n
   return a.startedAt === null || b.startedAt === null ? null : Math.abs(a.startedAt - b.startedAt);
 }
 
+export function changesPrefix(outer: CallRecord, inner: CallRecord): boolean {
+  const [a, b] = [outer, inner].map(({ system, tools, history }) => [system.hash, tools.hash, history.end?.historyHash].join());
+  return a !== b;
+}
+
+/** Its reply has ids, and none is the API's. A stub gives the same to every test, often under a clock that stands still. */
+function isStubbed(record: CallRecord): boolean {
+  const { signatures, callIds } = replyMarks(record);
+  return signatures.length + callIds.length > 0 && idsOf(record).length === 0;
+}
+
 function contradict(a: CallRecord, b: CallRecord): boolean {
   const [one, other] = [replyMarks(a), replyMarks(b)];
   const answered = a.logged.response !== null && b.logged.response !== null;
@@ -102,5 +113,6 @@ export function isSameCall(a: CallRecord, b: CallRecord, shared: "id" | "sole_id
   const providers = [a, b].filter(({ logged }) => isAtProvider(logged)).length;
   if (shared !== "place") return inPlace || (shared === "sole_id" && (!onWire || providers === 1));
   const failsOver = onWire && providers === 2 && hostOf(a.logged) !== hostOf(b.logged);
-  return !failsOver && soon(HOP_MS) && endAlike(a, b);
+  const areTwoTests = isStubbed(a) && isStubbed(b) && changesPrefix(a, b);
+  return !failsOver && !areTwoTests && soon(HOP_MS) && endAlike(a, b);
 }

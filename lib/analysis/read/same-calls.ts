@@ -1,6 +1,6 @@
 import { hostOf } from "@/lib/model/log";
 import { remembered } from "@/lib/model/maps";
-import { type CallRecord, idsOf, isSameCall, msApart, placeOf, sendingsOf } from "./call-identity";
+import { type CallRecord, changesPrefix, idsOf, isSameCall, msApart, placeOf, sendingsOf } from "./call-identity";
 import { Nearness, vantageOf } from "./vantage";
 
 /** A call can be logged by two tracers, or on both sides of a gateway. It counts once, and is judged nearest to the API. */
@@ -58,11 +58,6 @@ function sameCalls<Own extends CallRecord>(records: Own[]): Own[][] {
     for (const [a, b] of byId) if (facing.has(sidesOf(a, b)) && isSameCall(a, b, "sending")) join(a, b);
   }
   return [...new Set(calls.values())];
-}
-
-function changesPrefix(outer: CallRecord, inner: CallRecord): boolean {
-  const [a, b] = [outer, inner].map(({ system, tools, history }) => [system.hash, tools.hash, history.end?.historyHash].join());
-  return a !== b;
 }
 
 /** One record of each call, in the order given. It gets the others, and the token counts that only they have. */

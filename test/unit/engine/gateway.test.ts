@@ -131,6 +131,14 @@ describe("two calls stay two", () => {
     expect(await count(asking("One?", API).turn(), asking("One?", API).edit(changeDate).turn())).toBe(2);
   });
 
+  test("where two runs against a stub have the same ids and times, so that neither hides the other's edit", async () => {
+    const at = (url: string, own: Agent) => Object.assign(own, { request: { url } });
+    const broken = at(LOCAL[0], agent()).turns(2).edit(changeDate).turn();
+    const sound = at(LOCAL[1], new Agent({ system: "Be brief." })).turns(3);
+    const { report, causes } = await read({ broken: String(broken.log), sound: String(sound.log) });
+    expect([report.requests.length, causes]).toEqual([6, ["system_changed"]]);
+  });
+
   test("where a client fails over to another provider", async () => {
     const bedrock = asking("One?", "https://bedrock-runtime.us-east-1.amazonaws.com/model/anthropic.claude-fable-5-1/invoke");
     bedrock.log.clock += 300;
