@@ -3,7 +3,7 @@ import { ADAPTIVE, Agent } from "@/test/support/conversation";
 import { bothSides, stamp } from "@/test/support/gateway";
 import { jsonLines } from "@/test/support/read";
 import { Home, Session } from "@/test/support/screens";
-import { anthropicSdk, callsOf, openinference, otlp, otlpLines } from "@/test/support/traces";
+import { anthropicSdk, callsOf, openinference, otlp, otlpLines, withAttribute } from "@/test/support/traces";
 import { expectAccessible, test } from "@/test/support/watched-page";
 
 const agent = () => new Agent({ thinking: ADAPTIVE }).turns(3);
@@ -14,8 +14,7 @@ test("Home says where an exporter should send spans, and why those that came are
   await page.getByRole("tablist", { name: "I use" }).getByRole("tab", { name: "OpenTelemetry" }).click();
   await expect(page.getByRole("tabpanel")).toContainText(`OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${server.url}/v1/traces`);
 
-  const span = openinference(callsOf(agent())[0]);
-  const hidden = { ...span, attributes: { ...span.attributes, "input.value": "__REDACTED__" } };
+  const hidden = withAttribute(openinference(callsOf(agent())[0]), "input.value", "__REDACTED__");
   await server.request("/v1/traces", { method: "POST", json: otlp([hidden]) });
   await expect(page.getByText("Turn off OPENINFERENCE_HIDE_INPUTS")).toBeVisible({ timeout: 20_000 });
   await expectAccessible(page);

@@ -68,6 +68,11 @@ export function otlp(spans: TestSpan[], resource: object = { "service.name": "ch
 /** As the collector's file exporter writes them: a batch a line. */
 export const otlpLines = (spans: TestSpan[]) => jsonLines(spans.map((span) => otlp([span])));
 
+/** With no `value`, the span lacks that attribute. */
+export function withAttribute(span: TestSpan, key: string, value?: string): TestSpan {
+  return { ...span, attributes: { ...span.attributes, [key]: value } };
+}
+
 export const OTHER_SPAN: TestSpan = { scope: "http", name: "GET /cart", attributes: { "http.route": "/cart" } };
 
 export function openinference(call: Call, streamed = false): TestSpan {

@@ -26,24 +26,21 @@ export function unsupported(what: string): ActionError {
 export async function bodyOf({ headers, body }: Request, limits: Limits): Promise<Buffer> {
   const compression = headers.get("content-encoding")?.trim().toLowerCase() || "identity";
   if (compression !== "identity" && compression !== "gzip") throw unsupported("Compress spans with gzip, or not at all.");
-  const tooLarge = new ActionError(
-    413,
-    "past_limit",
-    `${new LimitError("recordBytes", limits).message} Or export smaller batches.`,
-  );
-  if (Number(headers.get("content-length")) > limits.recordBytes) throw tooLarge;
+  const tooLarge = (): ActionError =>
+    new ActionError(413, "past_limit", `${new LimitError("recordBytes", limits).message} Or export smaller batches.`);
+  if (Number(headers.get("content-length")) > limits.recordBytes) throw tooLarge();
   const chunks: Uint8Array[] = [];
   let length = 0;
   // Cancelling the body would close the connection before the refusal is sent.
   for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
     length += chunk.length;
-    if (length > limits.recordBytes) throw tooLarge;
+    if (length > limits.recordBytes) throw tooLarge();
     chunks.push(chunk);
   }
   if (compression === "identity") return Buffer.concat(chunks);
   return promisify(gunzip)(Buffer.concat(chunks), { maxOutputLength: limits.recordBytes }).catch(({ code }) => {
     throw code === "ERR_BUFFER_TOO_LARGE"
-      ? tooLarge
+      ? tooLarge()
       : new ActionError(400, "malformed", "The body is not whole gzip data. Nothing was stored.");
   });
 }

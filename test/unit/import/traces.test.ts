@@ -17,6 +17,7 @@ import {
   openinference,
   otlp,
   otlpLines,
+  withAttribute,
 } from "@/test/support/traces";
 
 const spansOf = (writer) => (agent: Agent) => otlpLines(callsOf(agent).map((call) => writer(call)));
@@ -64,10 +65,7 @@ describe("spans without tools", () => {
     agent()
       .edit((body) => body.tools.push(tool("deploy")))
       .turns(2);
-  const without = (writer, key: string) => (call) => {
-    const span = writer(call);
-    return { ...span, attributes: { ...span.attributes, [key]: undefined } };
-  };
+  const without = (writer, key: string) => (call) => withAttribute(writer(call), key);
 
   test.each([
     ["the Anthropic SDK's", anthropicSdk],
@@ -234,10 +232,7 @@ test("other spans are counted and not kept, and the service and its environment 
 });
 
 describe("hidden content", () => {
-  const hiding = (writer, key: string, value?: string) => {
-    const span = writer(callsOf(agent())[0]);
-    return { ...span, attributes: { ...span.attributes, [key]: value } };
-  };
+  const hiding = (writer, key: string, value?: string) => withAttribute(writer(callsOf(agent())[0]), key, value);
   const empty = hiding(anthropicSdk, "gen_ai.input.messages");
 
   test.each([
