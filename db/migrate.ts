@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { migrate } from "drizzle-orm/postgres-js/migrator";
+import { closeTables, requireVisibleRows } from "./close-tables";
 import type { Database, Tx } from "./connection";
 import { takeLock } from "./locks";
 import { packageFile } from "./package-file";
@@ -27,18 +28,20 @@ function checkJournal(applied: number[], known: number[]): void {
   );
 }
 
-/** In one transaction under a lock, so that servers can start together and a kill leaves the old schema. */
-export async function migrateDatabase(db: Database): Promise<void> {
-  const config = { migrationsFolder: packageFile("db/migrations") };
-  const known = readMigrationFiles(config).map((migration) => migration.folderMillis);
+function explainConflict(error: Error): never {
+  const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
+  throw code === DUPLICATE_TABLE ? new Error(`It holds another application's tables: ${message}. ${OWN_DATABASE}`) : error;
+}
+
+/** In one transaction under a lock, so that servers can start together, a kill leaves the old schema, and no table is ever open. */
+export async function migrateDatabase(db: Database, migrationsFolder = packageFile("db/migrations")): Promise<void> {
+  const known = readMigrationFiles({ migrationsFolder }).map((migration) => migration.folderMillis);
   await db.transaction(async (tx) => {
     await takeLock(tx, "migration");
+    await requireVisibleRows(tx);
     const applied = await appliedMigrations(tx);
     checkJournal(applied, known);
-    if (applied.length >= known.length) return;
-    await migrate(tx, config).catch((error: Error) => {
-      const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
-      throw code === DUPLICATE_TABLE ? new Error(`It holds another application's tables: ${message}. ${OWN_DATABASE}`) : error;
-    });
+    if (applied.length < known.length) await migrate(tx, { migrationsFolder }).catch(explainConflict);
+    await closeTables(tx);
   });
 }
