@@ -1,6 +1,7 @@
 import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import type { Sql } from "postgres";
 
+/** Of the client use only `unsafe` and `begin`: on a server and in a worker thread it is our own, and has no more. */
 export type Database = PostgresJsDatabase & { $client: Sql };
 export type Tx = Parameters<Parameters<Database["transaction"]>[0]>[0];
 /** For a function that works both inside a transaction and outside one. */

@@ -5,7 +5,9 @@ import { database, setDatabaseClient } from "./connection";
 import { diskFull, isNearlyFull, tellsOfFullDisk } from "./disk-space";
 import { type EmbeddedPostgres, startEmbedded } from "./embedded";
 import { migrateDatabase } from "./migrate";
-import { QUIET, serverClient } from "./server-client";
+import { serverClient } from "./server-client";
+import { QUIET } from "./server-pool";
+import { TIMED_OUT } from "./statement-watch";
 import { cutPasswordFault } from "./url-fault";
 
 export interface DatabaseSettings {
@@ -46,7 +48,7 @@ function embeddedClient({ connect }: EmbeddedPostgres): Sql {
 /** The driver's or Postgres's own words, without the query that Drizzle wraps them in. */
 function reasonOf(error: unknown): string {
   const { cause, message, code } = error as NodeJS.ErrnoException;
-  return cause ? reasonOf(cause) : message || String(code);
+  return cause && code !== TIMED_OUT ? reasonOf(cause) : message || String(code);
 }
 
 /** Connects and migrates. Whatever it throws is one line for the operator. */
@@ -62,7 +64,7 @@ export async function openDatabase({ dataDir, url }: DatabaseSettings): Promise<
 
   let connected = false;
   try {
-    const [settings] = await client`show server_encoding`;
+    const [settings] = await client.unsafe("show server_encoding");
     connected = true;
     if (!["UTF8", "SQL_ASCII"].includes(settings?.server_encoding)) throw new Error("Its encoding must be UTF8.");
     setDatabaseClient(client);
@@ -78,7 +80,7 @@ export async function openDatabase({ dataDir, url }: DatabaseSettings): Promise<
   const requireRoom = async (): Promise<void> => {
     if (!nearlyFull()) return;
     // It frees the write-ahead log's room. The upload must not have that, since taking its rows back needs as much.
-    await client`checkpoint`;
+    await client.unsafe("checkpoint");
     throw diskFull(location);
   };
   return { embedded: embedded !== null, location, isNearlyFull: nearlyFull, requireRoom, close };

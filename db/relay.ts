@@ -1,4 +1,5 @@
 import type { Sql, TransactionSql } from "postgres";
+import { lazyQueries } from "./lazy-queries";
 
 /**
  * A worker thread's way to the database. Its statements run on the main thread's pool, since the embedded database takes
@@ -50,12 +51,7 @@ export function serveRelay(client: Sql): Relay & { close(): void } {
 export function relayedClient(relay: Relay): Sql {
   const client = {
     options: { parsers: {}, serializers: {} },
-    // Like the driver's, a query is sent when it is awaited, so that `values` can still choose the shape of its rows.
-    unsafe: (text: string, params: unknown[]): PromiseLike<unknown[]> & { values(): Promise<unknown[]> } => ({
-      // biome-ignore lint/suspicious/noThenProperty: see above
-      then: (resolve, reject) => relay.query(text, params, false).then(resolve, reject),
-      values: () => relay.query(text, params, true),
-    }),
+    unsafe: lazyQueries(({ text, params, asArrays }) => relay.query(text, params, asArrays)),
     async begin(work: (tx: unknown) => Promise<unknown>): Promise<unknown> {
       await relay.begin();
       const result = await work(client).catch(async (error: unknown) => {

@@ -7,7 +7,7 @@ import { copyToServer } from "@/db/copy";
 import { migrateDatabase } from "@/db/migrate";
 import { packageFile } from "@/db/package-file";
 import { createDatabase, POSTGRES_URL, runSql, withDatabase } from "@/test/support/database";
-import { findPostgresProgram } from "@/test/support/postgres-programs";
+import { findPostgresProgram, startPgBouncer } from "@/test/support/postgres-programs";
 import { scratch } from "@/test/support/scratch";
 
 /** Roles belong to the whole server, so each run has its own. `visitor` and `service` are Supabase's `anon` and `service_role`. */
@@ -119,11 +119,12 @@ describe.runIf(POSTGRES_URL)("on a host that grants every new table to its HTTP 
     await expect(withDatabase(switched, async () => {})).rejects.toThrow(`make that role a member of ${role("owner")}`);
   });
 
-  test("a copy of the embedded database is closed", async () => {
+  test("a copy of the embedded database is closed, and passes through a pooler", async () => {
     const [host, embedded] = [await hosted(), await createDatabase(null)];
     onTestFinished(() => embedded.remove());
     await withDatabase(embedded, () => database().execute("insert into seen_causes (fingerprint) values ('copied')"));
-    await copyToServer(embedded.dataDir, host.url("owner"));
+    const pooler = findPostgresProgram("pgbouncer") ? await startPgBouncer(host.url("owner")) : null;
+    await copyToServer(embedded.dataDir, pooler?.url ?? host.url("owner")).finally(pooler?.stop);
     expect(await host.names("select fingerprint as name from seen_causes")).toEqual(["copied"]);
     expect(await host.names(OPEN)).toEqual([]);
   });

@@ -1,0 +1,113 @@
+import { drizzle } from "drizzle-orm/postgres-js";
+import postgres, { type Sql } from "postgres";
+import { MALFORMED, urlFault } from "./url-fault";
+
+export const QUIET = { onnotice: (): void => {}, connection: { application_name: "prefixscope" } };
+
+/**
+ * A pooler in transaction mode gives each transaction another session, so nothing may outlive one. PgBouncer 1.18 also loses the
+ * answers to pipelined statements.
+ */
+const POOLER_SAFE = { max_pipeline: 1, prepare: false };
+
+/** What the driver takes its TLS mode from. */
+const TLS_PARAMETERS = ["sslmode", "ssl", "sslrootcert", "sslcert", "sslkey"];
+const TLS_VARIABLES = ["PGSSLMODE", "PGSSL"];
+
+/** A failed handshake, or a `pg_hba.conf` that admits this client only without TLS. */
+const TLS_REFUSED = /^(ERR_SSL_|EPROTO$|28000$)/;
+
+function namesTlsMode(url: string): boolean {
+  const query = new URLSearchParams(/\?[^#]*/.exec(url)?.[0]);
+  return TLS_PARAMETERS.some((name) => query.get(name)) || TLS_VARIABLES.some((name) => process.env[name]);
+}
+
+function hasCode(error: unknown, pattern: RegExp): boolean {
+  return error instanceof Error && (pattern.test(String(Object(error).code)) || hasCode(error.cause, pattern));
+}
+
+interface Connections {
+  work: Sql;
+  /** For asking about a slow statement, when all others may be taken. */
+  spare: Sql;
+}
+
+/** The driver's connections to a Postgres server. They use TLS where it is offered, unless the URL or the environment has a mode. */
+export class ServerPool {
+  private current: Connections;
+  private ssl: "prefer" | false | undefined;
+
+  constructor(
+    private readonly url: string,
+    private readonly max: number | undefined,
+    readonly timeoutSeconds: number,
+  ) {
+    if (!/^postgres(ql)?:\/\//.test(url)) throw new Error(MALFORMED);
+    this.ssl = namesTlsMode(url) ? undefined : "prefer";
+    this.current = this.create(this.ssl);
+  }
+
+  get work(): Sql {
+    return this.current.work;
+  }
+
+  get spare(): Sql {
+    return this.current.spare;
+  }
+
+  /** Runs a step that takes a connection. Where the server offers TLS and then refuses it, psql goes on without, and so does this. */
+  async connect<Result>(step: (pool: Sql) => Promise<Result>): Promise<Result> {
+    const { work } = this.current;
+    const mayFallBack = this.ssl === "prefer";
+    try {
+      return await step(work);
+    } catch (error) {
+      if (!mayFallBack || !hasCode(error, TLS_REFUSED) || !(await this.acceptsPlainText())) throw error;
+      this.ssl = false;
+      this.replace(work);
+      return step(this.work);
+    }
+  }
+
+  /**
+   * A connection that went silent, as after a failover, has idle siblings that are as dead, and each would fail one more request.
+   * So all are replaced. Transactions that are under way finish on the old ones.
+   */
+  replaceIfSilent(pool: Sql, error: unknown): void {
+    if (hasCode(error, /^CANCEL_UNANSWERED$/)) this.replace(pool);
+  }
+
+  async end(options: { timeout?: number }): Promise<void> {
+    await Promise.all([this.work.end(options), this.spare.end({ timeout: 0 })]);
+  }
+
+  private replace(pool: Sql): void {
+    const old = this.current;
+    if (old.work !== pool) return;
+    this.current = this.create(this.ssl);
+    void old.work.end();
+    void old.spare.end();
+  }
+
+  private async acceptsPlainText(): Promise<boolean> {
+    const { spare } = this.create(false);
+    const accepted = await spare`select`.then(Boolean, () => false);
+    await spare.end({ timeout: 0 });
+    return accepted;
+  }
+
+  private create(ssl: ServerPool["ssl"]): Connections {
+    const { url, max, timeoutSeconds } = this;
+    const shared = { ...QUIET, ...POOLER_SAFE, ssl, fetch_types: false, connect_timeout: 10, cancel_timeout: 2 };
+    try {
+      return {
+        // Drizzle sets the driver's parsers, and expects them on every pool.
+        work: drizzle(postgres(url, { ...shared, max, queue_timeout: timeoutSeconds })).$client,
+        spare: postgres(url, { ...shared, max: 1, query_timeout: 3 * timeoutSeconds, idle_timeout: timeoutSeconds }),
+      };
+    } catch (error) {
+      // The driver's message would quote the URL, password and all.
+      throw new Error(urlFault(url, error));
+    }
+  }
+}
