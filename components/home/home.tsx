@@ -24,7 +24,7 @@ import { Welcome } from "./welcome";
 export function Home(): ReactNode {
   const [params, setParams] = useQueryStates(LIST_PARAMS);
   const { data, error, refetch, isPlaceholderData } = useSessionList(params);
-  const selection = useListSelection(params);
+  const selection = useListSelection(params, data);
   const [outcome, setOutcome] = useState<Outcome | null>(null);
   const filtered =
     params.sideCalls === "only" || Object.keys(FILTER_PARAMS).some((name) => params[name as keyof ListParams] !== null);

@@ -10,20 +10,23 @@ export interface Outcome {
 
 const were = (ids: string[]): string => `${whole(ids.length)} ${ids.length === 1 ? "was" : "were"}`;
 
-function outcomeOf(done: string, refused: string[], refusal: string, missing: string[]): Outcome {
-  const shortfalls = [
-    refused.length > 0 && `${were(refused)} ${refusal}.`,
-    missing.length > 0 && `${were(missing)} already gone.`,
-  ];
-  return { tone: shortfalls.some(Boolean) ? "risk" : "ok", text: [done, ...shortfalls].filter(Boolean).join(" ") };
+/** Each shortfall is some sessions, and what became of them. */
+function outcomeOf(done: string, shortfalls: [ids: string[], fate: string][]): Outcome {
+  const sentences = shortfalls.flatMap(([ids, fate]) => (ids.length > 0 ? `${were(ids)} ${fate}.` : []));
+  return { tone: sentences.length > 0 ? "risk" : "ok", text: [done, ...sentences].join(" ") };
 }
 
-export function deletionOutcome({ deleted, forbidden, missing }: Deletion, noun = "session"): Outcome {
-  const refusal = "kept: only the uploader or an admin can delete a session";
-  return outcomeOf(`Deleted ${counted(deleted.length, noun)}.`, forbidden, refusal, missing);
+export function deletionOutcome({ deleted, forbidden, missing, unlisted = [] }: Deletion, noun = "session"): Outcome {
+  return outcomeOf(`Deleted ${counted(deleted.length, noun)}.`, [
+    [forbidden, "kept: only the uploader or an admin can delete a session"],
+    [unlisted, "no longer in this list, and left alone"],
+    [missing, "already gone"],
+  ]);
 }
 
 export function taggingOutcome({ tagged, full, missing }: Tagging): Outcome {
-  const refusal = `left unchanged: a session can have at most ${MAX_TAGS} tags`;
-  return outcomeOf(`Updated the tags of ${counted(tagged.length, "session")}.`, full, refusal, missing);
+  return outcomeOf(`Updated the tags of ${counted(tagged.length, "session")}.`, [
+    [full, `left unchanged: a session can have at most ${MAX_TAGS} tags`],
+    [missing, "already gone"],
+  ]);
 }

@@ -60,7 +60,7 @@ export function SelectionBar({ selection, params, total, onDone }: SelectionBarP
         </Button>
       </div>
       {dialog === "tag" && <TagSelectionDialog {...dialogProps} />}
-      {dialog === "delete" && <DeleteSelectionDialog {...dialogProps} />}
+      {dialog === "delete" && <DeleteSelectionDialog {...dialogProps} params={params} />}
     </section>
   );
 }

@@ -7,6 +7,7 @@ import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
 import { useDeleteSessions, useTagSessions } from "@/lib/client/list";
+import type { ListParams } from "@/lib/client/list-params";
 import type { Selected } from "@/lib/client/list-selection";
 import { pluck } from "@/lib/model/maps";
 import { counted, whole } from "@/lib/model/words";
@@ -60,8 +61,13 @@ export function TagSelectionDialog({ sessions, onDone, onClose }: SelectionDialo
   );
 }
 
-export function DeleteSelectionDialog({ sessions, onDone, onClose }: SelectionDialogProps): ReactNode {
-  const { mutate, isPending, error } = useDeleteSessions();
+export function DeleteSelectionDialog({
+  sessions,
+  params,
+  onDone,
+  onClose,
+}: SelectionDialogProps & { params: ListParams }): ReactNode {
+  const { mutate, isPending, error } = useDeleteSessions(params);
   const allowed = sessions.filter(({ canDelete }) => canDelete).length;
   const kept = sessions.length - allowed;
   const remove = (): void => mutate(pluck(sessions, "id"), { onSuccess: (deletion) => onDone(deletionOutcome(deletion)) });

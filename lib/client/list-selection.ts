@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { ListedSession } from "./list";
+import type { ListedSession, SessionPage } from "./list";
 import { type ListParams, listHref } from "./list-params";
 
 export type Selected = Pick<ListedSession, "id" | "canDelete">;
@@ -15,8 +15,14 @@ export interface ListSelection {
 
 const NONE: ReadonlyMap<string, Selected> = new Map();
 
-/** It outlasts paging and sorting. Another filter ends it, so that nothing is deleted which the list does not show. */
-export function useListSelection({ page, sort, order, ...filters }: ListParams): ListSelection {
+/** A page that holds the whole list shows that a session has left it. Of a longer list only the server can tell. */
+function stillListed(chosen: Selected[], list: SessionPage | undefined): Selected[] {
+  if (!list || list.sessions.length < list.total) return chosen;
+  return chosen.filter(({ id }) => list.sessions.some((session) => session.id === id));
+}
+
+/** A selection outlasts paging and sorting. Another filter ends it, so that nothing is deleted which the list does not show. */
+export function useListSelection({ page, sort, order, ...filters }: ListParams, list: SessionPage | undefined): ListSelection {
   const view = listHref(filters);
   const [state, setState] = useState({ view, chosen: NONE });
   if (state.view !== view) setState({ view, chosen: NONE });
@@ -27,7 +33,7 @@ export function useListSelection({ page, sort, order, ...filters }: ListParams):
       current.view === view ? { view, chosen: new Map(next([...current.chosen.values()]).map((own) => [own.id, own])) } : current,
     );
   return {
-    sessions: [...state.chosen.values()],
+    sessions: stillListed([...state.chosen.values()], list),
     has: (id) => state.chosen.has(id),
     add: (sessions) => change((chosen) => [...chosen, ...sessions]),
     remove: (ids) => change((chosen) => chosen.filter(({ id }) => !ids.includes(id))),

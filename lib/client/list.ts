@@ -54,8 +54,10 @@ export function useTagSessions(): UseMutationResult<Tagging, Error, TagChanges &
   return useChange((changes) => apiSend("POST", "/api/sessions/tag", changes));
 }
 
-export function useDeleteSessions(): UseMutationResult<Deletion, Error, string[]> {
-  return useChange((ids) => apiSend("POST", "/api/sessions/delete", { ids }));
+/** A session that has left the list since it was ticked, on whichever page, is kept. */
+export function useDeleteSessions(params: ListParams): UseMutationResult<Deletion, Error, string[]> {
+  const list = Object.fromEntries(new URLSearchParams(listPath(params, "")));
+  return useChange((ids) => apiSend("POST", "/api/sessions/delete", { ids, list }));
 }
 
 export function useLoadSamples(): UseMutationResult<void, Error, void> {

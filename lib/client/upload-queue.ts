@@ -4,8 +4,9 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { counted } from "@/lib/model/words";
 import { apiGet } from "./api";
 import type { ChosenFile } from "./chosen-files";
+import { takeInterruptedUploads, useLeaveGuard } from "./interrupted-uploads";
 import { listHref } from "./list-params";
-import { type ImportResult, sendUpload, type UploadOutcome } from "./upload";
+import { type ImportResult, sendUpload, settleUpload, type UploadOutcome } from "./upload";
 
 export interface Upload {
   /** Also its name when asking for progress. */
@@ -43,6 +44,15 @@ async function shownBeforeReload(): Promise<Upload[]> {
     .map((result) => ({ id: result.id, label: result.name, totalBytes: 0, state: { phase: "done", result } }));
 }
 
+function settleInterrupted(): Promise<Upload[]> {
+  return Promise.all(
+    takeInterruptedUploads().map(async ({ id, label }) => {
+      const error = new Error(`The page was reloaded or left before ${label} was stored. Import it again.`);
+      return { id, label, totalBytes: 0, state: await settleUpload(id, { phase: "failed", error }) };
+    }),
+  );
+}
+
 function uploadOf(files: ChosenFile[]): Upload {
   const [first] = files;
   return {
@@ -67,8 +77,14 @@ export function useUploadQueue(): UploadQueue {
     sessionStorage.setItem(SHOWN_IMPORTS, next.flatMap(({ state }) => (state.phase === "done" ? state.result.id : [])).join(" "));
   }
 
-  const restore = useEffectEvent((shown: Upload[]) => queue.uploads.length === 0 && show(shown));
-  useEffect(() => void shownBeforeReload().then((shown) => restore(shown)), []);
+  // An upload that was added meanwhile replaces the old summaries, but never the news that one was cut off.
+  const restore = useEffectEvent((shown: Upload[], interrupted: Upload[]) =>
+    show(queue.uploads.length === 0 ? [...shown, ...interrupted] : [...interrupted, ...queue.uploads]),
+  );
+  useEffect(() => {
+    void Promise.all([shownBeforeReload(), settleInterrupted()]).then(([shown, interrupted]) => restore(shown, interrupted));
+  }, []);
+  useLeaveGuard(uploads.filter(isUnderWay));
 
   function change(id: string, changes: Partial<Upload>): void {
     show(queue.uploads.map((upload) => (upload.id === id ? { ...upload, ...changes } : upload)));

@@ -28,7 +28,16 @@ function bodyOf(files: ChosenFile[]): Blob | FormData {
 
 const isRefusal = (error: unknown): boolean => error instanceof ApiError && error.status >= 400 && error.status < 500;
 
-/** Sends the files as one import. Only the server knows whether one that broke off was stored, so it is asked. */
+/** Ends an upload that broke off. Only the server knows whether it was stored, so it is asked. */
+export function settleUpload(progressId: string, ifNotStored: UploadOutcome): Promise<UploadOutcome> {
+  return apiSend<Cancellation>("DELETE", progressPath(progressId)).then(
+    ({ stored }): UploadOutcome =>
+      stored ? { phase: "done", result: stored, cancelledTooLate: ifNotStored.phase === "cancelled" } : ifNotStored,
+    (unanswered: Error) => ({ phase: "unknown", error: unanswered }),
+  );
+}
+
+/** Sends the files as one import. */
 export async function sendUpload(files: ChosenFile[], progressId: string, signal: AbortSignal): Promise<UploadOutcome> {
   const path = `/api/imports?${new URLSearchParams({ progress: progressId, name: files[0]?.path ?? "" })}`;
   try {
@@ -36,13 +45,7 @@ export async function sendUpload(files: ChosenFile[], progressId: string, signal
   } catch (error) {
     const failed = { phase: "failed", error: error as Error } as const;
     if (isRefusal(error)) return failed;
-    return apiSend<Cancellation>("DELETE", progressPath(progressId)).then(
-      ({ stored }): UploadOutcome => {
-        if (stored) return { phase: "done", result: stored, cancelledTooLate: signal.aborted };
-        return signal.aborted ? { phase: "cancelled" } : failed;
-      },
-      (unanswered: Error) => ({ phase: "unknown", error: unanswered }),
-    );
+    return settleUpload(progressId, signal.aborted ? { phase: "cancelled" } : failed);
   }
 }
 

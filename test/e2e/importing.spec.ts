@@ -126,3 +126,24 @@ test("what is dropped during an import waits its turn, and each has its own outc
   await page.reload();
   await expect(home.summary.getByRole("status")).toHaveText([/first.jsonl/, /second.jsonl/]);
 });
+
+test("a reload during an upload asks first, and then says what became of each file", async ({ page }) => {
+  const home = await new Home(page).open();
+  await holdReply(page);
+  await home.drop("stored.jsonl", agentLog({ name: "stored before the reload", turns: 3 }));
+  await expect(home.summary).toContainText("Analysing stored.jsonl, which is stored");
+  await home.drop("waiting.jsonl", agentLog({ name: "cut off by the reload", turns: 3 }));
+  // A browser asks only on a page that its user has touched.
+  await home.summary.getByText("Waiting to import waiting.jsonl").click();
+  const asked: string[] = [];
+  page.on("dialog", (dialog) => {
+    asked.push(dialog.type());
+    void dialog.accept();
+  });
+  await page.reload();
+  await expect(home.summary).toContainText("Imported 3 new requests");
+  await expect(home.summary).toContainText("The page was reloaded or left before waiting.jsonl was stored. Import it again.");
+  await page.reload();
+  await expect(home.summary).toContainText("Imported 3 new requests");
+  expect(asked).toEqual(["beforeunload"]);
+});

@@ -100,3 +100,38 @@ test("a member is told which of the selected sessions will stay, and afterwards 
     await team.server.stop();
   }
 });
+
+test("a ticked session that has left the list is not deleted, on whichever page it was", async ({ page, server }) => {
+  const upload = async (log: string, tag: string) =>
+    (await server.request(`/api/imports?name=a.jsonl&tag=${tag}`, { method: "POST", body: log })).body.sessions;
+  const untag = (id: string, tag: string) =>
+    server.request(`/api/sessions/${id}`, { method: "PATCH", json: { removeTags: [tag] } });
+  const [bar, outcome] = ["Selected sessions", "Outcome"].map((name) => page.getByRole("region", { name }));
+  const thisPage = page.getByRole("checkbox", { name: "Select this page" });
+  async function deleteSelected(count: number) {
+    await bar.getByRole("button", { name: "Delete" }).click();
+    await page
+      .getByRole("dialog", { name: `Delete ${count} session` })
+      .getByRole("button", { name: "Delete" })
+      .click();
+  }
+
+  const [leaver] = await upload(fleet("few", 2), "few");
+  await page.goto("/?tag=few");
+  await thisPage.check();
+  await untag(leaver.id, "few");
+  await expect(bar).toContainText("1 selected", { timeout: 30_000 });
+  await deleteSelected(1);
+  await expect(outcome).toHaveText("Deleted 1 session.");
+  expect((await server.request(`/api/sessions/${leaver.id}`)).status).toBe(200);
+
+  const [hidden] = await upload(fleet("many", 28), "many");
+  await page.goto("/?tag=many");
+  await thisPage.check();
+  await bar.getByRole("button", { name: "Select all 28" }).click();
+  await expect(bar).toContainText("28 selected");
+  await untag(hidden.id, "many");
+  await deleteSelected(28);
+  await expect(outcome).toHaveText("Deleted 27 sessions. 1 was no longer in this list, and left alone.");
+  expect((await server.request(`/api/sessions/${hidden.id}`)).status).toBe(200);
+});

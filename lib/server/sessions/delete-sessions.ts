@@ -1,9 +1,14 @@
+import { and } from "drizzle-orm";
 import { z } from "zod";
-import type { Tx } from "@/db/connection";
+import { anyOf } from "@/db/bulk";
+import { database, type Tx } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
+import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/model/maps";
 import { type Caller, mayDelete, requireMember } from "../caller";
 import { parseInput } from "../input";
+import { type ListQuery, listQuerySchema } from "../list/list-query";
+import { listingOf } from "../list/listing";
 import { removeSessions } from "./delete-session";
 import { actOnEach, type Chosen, idsSchema } from "./each-session";
 import { findSamples } from "./samples";
@@ -13,6 +18,8 @@ export interface Deletion {
   /** Kept, as only their uploader or an admin can delete them. */
   forbidden: string[];
   missing: string[];
+  /** Only where the call named a list: kept, as that list no longer shows them. */
+  unlisted?: string[];
 }
 
 /** Gives those that it kept. */
@@ -22,11 +29,28 @@ async function removeAllowed(tx: Tx, caller: Caller, chosen: Pick<Chosen, "id" |
   return new Set(chosen.flatMap((session) => (allowed.includes(session) ? [] : session.id)));
 }
 
+/** The id of a session that was merged into another is in no list. Deleting by it would delete a session that nobody chose. */
+async function findListed(ids: string[], list: ListQuery): Promise<Set<string>> {
+  const { condition } = await listingOf(list);
+  const rows = await database()
+    .select({ id: sessions.id })
+    .from(sessions)
+    .where(and(anyOf(sessions.id, ids), condition));
+  return new Set(pluck(rows, "id"));
+}
+
+const inputSchema = z.strictObject({ ids: idsSchema, list: listQuerySchema.optional() });
+
+/** With `list`, the filters of the list on which they were chosen, it deletes only the sessions that the list still shows. */
 export async function deleteSessions(caller: Caller, input: unknown): Promise<Deletion> {
   requireMember(caller);
-  const { ids } = parseInput(z.strictObject({ ids: idsSchema }), input);
-  const { done, refused, missing } = await actOnEach(ids, (tx, chosen) => removeAllowed(tx, caller, chosen));
-  return { deleted: done, forbidden: refused, missing };
+  const { ids, list } = parseInput(inputSchema, input);
+  const listed = list ? await findListed(ids, list) : new Set(ids);
+  const { done, refused, missing } = await actOnEach(
+    ids.filter((id) => listed.has(id)),
+    (tx, chosen) => removeAllowed(tx, caller, chosen),
+  );
+  return { deleted: done, forbidden: refused, missing, unlisted: list && ids.filter((id) => !listed.has(id)) };
 }
 
 /** They are found under the lock, since a sample that gains a real request is a sample no more. */

@@ -53,6 +53,8 @@ test("the id of a merged session stands for the one that it joined", async () =>
   expect(await idsOf(JSON.stringify({ ...JSON.parse(lines[1]), session: "s" }), member)).toEqual([first]);
   expect((await post("/api/sessions/tag", { ids: [alias, first], addTags: ["once"] })).tagged).toEqual([alias, first]);
   expect((await get(`/api/sessions/${first}`)).tags).toEqual(["once"]);
+  // On a list, a merged session's row is gone, and the session that it joined was never ticked.
+  expect(await post("/api/sessions/delete", { ids: [alias], list: {} })).toMatchObject({ deleted: [], unlisted: [alias] });
   expect((await post("/api/sessions/delete", { ids: [alias] })).deleted).toEqual([alias]);
   expect((await get("/api/sessions?tag=once")).total).toBe(0);
 });
