@@ -1,6 +1,7 @@
 import { ChevronLeft, ChevronRight, ChevronsLeft, ChevronsRight } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { Answer } from "@/components/session/answer";
+import { MaskedNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { whole } from "@/lib/model/words";
@@ -53,6 +54,7 @@ export function Transcript({ start }: { start: number }): ReactNode {
       <Answer query={{ kind: "transcript", requestIndex, offset, limit: PAGE }}>
         {(page) => (
           <div className="divide-y">
+            <MaskedNote answer={page} className="px-3 py-1" />
             <Pager page={page} onMove={move} />
             {page.messages.map((message) => (
               <Message key={message.path} message={message} />

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
+import { MaskedNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
 import { CodeBlock } from "@/components/ui/code-block";
 
@@ -9,6 +10,7 @@ export function RawPane(): ReactNode {
     <Answer query={{ kind: "raw", requestIndex }}>
       {({ request, response, shortened }) => (
         <div className="flex flex-col gap-1.5">
+          <MaskedNote answer={[request, response]} />
           {shortened && (
             <p className="text-muted text-xs">Long values are shortened here. The session's export has them whole.</p>
           )}

@@ -20,7 +20,7 @@ function Repaired({ body, removedPaths, restoredPaths, keptBlocks, unknownBlocks
         {restoredPaths.length > 0 && `The reply at ${restoredPaths.join(", ")} is put back as the API returned it. `}
         {(removedPaths.length > 0 || restoredPaths.length === 0) &&
           `${counted(removedPaths.length, "thinking block")} removed, ${whole(keptBlocks)} kept.`}
-        {cautions.length === 0 && " All else is as it was sent."}
+        {cautions.length === 0 && " All else is as it was sent, and no secret in it is masked."}
       </p>
       {removedPaths.length > 0 && <CodeBlock code={removedPaths.join("\n")} copy={false} className="max-h-40" />}
       {unknownBlocks > 0 && (

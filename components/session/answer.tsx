@@ -41,8 +41,8 @@ export function Withheld({ kind }: { kind: PaneQuery["kind"] }): ReactNode {
 }
 
 function Loaded<Query extends PaneQuery>({ query, children }: AnswerProps<Query>): ReactNode {
-  const { reader, session } = useScreenState();
-  const { data, error, isPlaceholderData, refetch } = useAnswer(reader, session, query);
+  const { reader, session, secrets } = useScreenState();
+  const { data, error, isPlaceholderData, refetch } = useAnswer(reader, session, query, secrets.revealed);
   if (error) return <ErrorState error={error} onRetry={refetch} />;
   if (!data || (isPlaceholderData && !data.answer)) return <LoadingState />;
   if (!data.answer) return <Absent>To stay small, this file leaves that out. Open the log in Prefixscope to see it.</Absent>;
@@ -56,5 +56,7 @@ function Loaded<Query extends PaneQuery>({ query, children }: AnswerProps<Query>
 /** Loads what a pane needs, and stands in for it while it loads, fails or is not shared. */
 export function Answer<Query extends PaneQuery>(props: AnswerProps<Query>): ReactNode {
   const { kind } = props.query;
-  return useAllows(kind) ? <Loaded key={kind} {...props} /> : <Withheld kind={kind} />;
+  const { revealed } = useScreenState().secrets;
+  // The key drops the last answer, which would keep a secret on screen while its masked form loads.
+  return useAllows(kind) ? <Loaded key={`${kind} ${revealed}`} {...props} /> : <Withheld kind={kind} />;
 }

@@ -1,5 +1,5 @@
 import { useQueryStates } from "nuqs";
-import { createContext, use, useMemo } from "react";
+import { createContext, use, useMemo, useState } from "react";
 import { useTargetView } from "@/lib/client/session-data";
 import { PLACE_KEYS, PLACE_PARSERS, type SessionPlace } from "@/lib/client/session-place";
 import { type OpenSession, type SessionReader, targetIn } from "@/lib/client/session-reader";
@@ -15,6 +15,8 @@ export interface ScreenState {
   logged: OpenSession;
   /** The target that is chosen, which `session` may not show yet. */
   wanted: { target: string | null; error: Error | null; retry(): void };
+  /** Whether a member has asked to see secrets. It is no part of the address, so no link or reload carries it. */
+  secrets: { revealed: boolean; setRevealed(revealed: boolean): void };
   outline: Outline;
   selection: Selection;
   place: SessionPlace;
@@ -33,6 +35,7 @@ export function useScreenState(): ScreenState {
 
 export function useNewScreenState(reader: SessionReader, logged: OpenSession): ScreenState {
   const [place, setPlace] = useQueryStates(PLACE_PARSERS, PLACE_KEYS);
+  const [revealed, setRevealed] = useState(false);
   const target = targetIn(logged, place.target);
   const { data: session = logged, error, refetch } = useTargetView(reader, logged, target);
   const outline = useMemo(() => outlineOf(session), [session]);
@@ -50,8 +53,8 @@ export function useNewScreenState(reader: SessionReader, logged: OpenSession): S
     };
     const select: ScreenState["select"] = (next, changes) => go({ ...addressOf(outline, next), ...changes });
     const wanted = { target, error, retry: () => void refetch() };
-    return { reader, session, logged, wanted, outline, selection, place, go, select };
-  }, [reader, session, logged, target, error, refetch, outline, selection, place, setPlace]);
+    return { reader, session, logged, wanted, secrets: { revealed, setRevealed }, outline, selection, place, go, select };
+  }, [reader, session, logged, target, error, refetch, revealed, outline, selection, place, setPlace]);
 }
 
 /** Goes with a selection made outside the timeline, to show what it is about. */

@@ -10,6 +10,7 @@ import { TABS } from "@/lib/client/session-place";
 import type { OpenSession, SessionReader } from "@/lib/client/session-reader";
 import { capitalised } from "@/lib/model/words";
 import { Headline } from "./headline";
+import { RevealedNotice } from "./reveal";
 import { ScreenStateContext, useNewScreenState } from "./screen-state";
 import { Shortcuts } from "./shortcuts";
 import { TargetPicker } from "./target";
@@ -54,6 +55,7 @@ export function SessionScreen({ reader, logged, actions, notice }: SessionScreen
         </div>
         <div className="flex flex-col gap-3 p-3 sm:px-5">
           {notice}
+          <RevealedNotice />
           <TabPanel value="timeline" className="flex flex-col gap-3 empty:hidden">
             <Timeline />
             <DetailPanes />

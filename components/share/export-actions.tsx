@@ -30,6 +30,12 @@ export function ExportActions({ sessionId, level }: { sessionId: string; level: 
           {level === "full" ? "Log (.jsonl)" : "Analysis (.json)"}
         </a>
       </div>
+      {level === "full" && (
+        <p className="text-xs">
+          <strong className="font-semibold">The log holds secrets unmasked,</strong> such as any key or password in a prompt. The
+          report and the summary mask them.
+        </p>
+      )}
       <Failure of={report} />
     </div>
   );

@@ -10,7 +10,7 @@ import { LevelChoice } from "./level-choice";
 import { Preview } from "./preview";
 
 export function ExportButton({ sessionId }: { sessionId: string }): ReactNode {
-  const [level, setLevel] = useState<ShareLevel>("full");
+  const [level, setLevel] = useState<ShareLevel>("structure");
   return (
     <Dialog
       wide

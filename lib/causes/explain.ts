@@ -10,13 +10,13 @@ import { offers } from "./features";
 import { gatewayFix } from "./gateway-fix";
 import { leaveOutFailing, ROLLOUT, usualRescue } from "./rescue";
 import type { Kind, OtherFixes, Remedy, Subject } from "./rule";
-import { findHiddenText, findLostSecrets, MAX_CHANGES } from "./secrets";
+import { findHiddenText, findLostSecrets, findRemovedSecrets, MAX_CHANGES } from "./secrets";
 import { snippetOf } from "./snippet";
 import { withdrawsText } from "./tell-instead";
 import { STAMP_KINDS } from "./text-kinds";
 
 export type { OtherFixes };
-export { leaveOutFailing, snippetOf };
+export { findRemovedSecrets, leaveOutFailing, snippetOf };
 
 export interface PrintedRemedy {
   advice: string;

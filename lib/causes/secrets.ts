@@ -28,6 +28,15 @@ export function removesSecret(change: Change, textOf: (change: Change) => Change
   return text.before.length - text.after.length <= MAX_EXCISED && findLostSecrets(text).length > 0;
 }
 
+/** What stands before the value in a match of `SECRET`, and the quotes and punctuation around the value. */
+const AROUND_VALUE = /^(?:pass|secret|api|access|auth).*?(?:\sis|[:=])\s*[\\"']*|^Bearer |[\\"',;.)}]+$/gi;
+
+/** The values that a change took out, where its finding says that they look like secrets. */
+export function findRemovedSecrets(change: Change, textOf: (change: Change) => ChangedText): string[] {
+  if (!removesSecret(change, textOf)) return [];
+  return findLostSecrets(textOf(change)).map((secret) => secret.replace(AROUND_VALUE, ""));
+}
+
 /** What these changes took out that looks like a secret, or that they redacted. */
 export function findHiddenText(changes: Change[], textOf: (change: Change) => ChangedText): string[] {
   return changes.slice(0, MAX_CHANGES).flatMap((change) => {

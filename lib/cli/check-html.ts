@@ -1,6 +1,6 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { packageFile } from "@/db/package-file";
-import { type Examination, examine, groupRequests, healthOf, judgedRecords, statusOf } from "@/lib/engine";
+import { type Examination, examine, groupRequests, healthOf, judgedRecords, statusOf, withMask } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import { toLogGap } from "@/lib/model/gaps";
 import type { ImportedLog } from "@/lib/model/log";
@@ -11,6 +11,7 @@ import { buildView } from "@/lib/report/build-view";
 import { reportFile, TEMPLATE_PATH } from "@/lib/report/file/write-file";
 import type { SessionQuery } from "@/lib/report/session-detail";
 import { type Ask, atLevel } from "@/lib/report/share/at-level";
+import { writePrivateFile } from "./private-file";
 import { safeLine } from "./terminal";
 
 /** What `check --html` writes. */
@@ -36,7 +37,8 @@ function sessionsOf(log: ImportedLog, whole: Examination): Examination[] {
     const requests = group.toSorted((a, b) => (arrivals.get(a) ?? 0) - (arrivals.get(b) ?? 0));
     const conversations = [...new Set(group.flatMap((request) => conversationOf.get(request) ?? []))];
     const gaps = whole.gaps.fallingOn(conversations).map((gap) => toLogGap(gap));
-    const judged = examine({ content: log.content, requests, gaps }, { models, target });
+    // What one session redacts is a secret in the others too.
+    const judged = withMask(examine({ content: log.content, requests, gaps }, { models, target }), whole.mask());
     return { judged, ...healthOf(judged), agrees: statusesIn(judged).every(([key, status]) => expected.get(key) === status) };
   });
   const shown = new Set(sessions.flatMap(({ doubts }) => pluck(doubts, "reason")));
@@ -60,7 +62,7 @@ export async function writeHtml(path: string, level: ShareLevel, log: ImportedLo
   const asks = sessionsOf(log, whole).map((session) => atLevel(askerOf(session), level, whole.models, refusal));
   const template = await readFile(packageFile(TEMPLATE_PATH), "utf8");
   const html = await reportFile(asks, { template, level, target: whole.target, problems: log.problems.length });
-  await writeFile(path, html).catch((error: Error) => {
+  await writePrivateFile(path, html).catch((error: Error) => {
     throw new Error(`the report could not be written: ${safeLine(error.message)}`);
   });
   console.error(safeLine(`Wrote ${path} at the ${level} level.`));

@@ -20,6 +20,7 @@ export interface CheckOptions {
   failOn: Severity;
   allow?: Cause[];
   require?: "healthy";
+  showSecrets?: boolean;
   html?: string;
   level?: ShareLevel;
 }
@@ -51,6 +52,7 @@ export function withCheckOptions(command: Command): Command {
     )
     .addOption(new Option("--require <status>", "also exit with 1 unless the log proves that status").choices(["healthy"]))
     .option("--allow <cause>", "do not fail for this cause; repeat it, or separate causes with commas", addCauses)
+    .option("--show-secrets", "leave secrets unmasked in what is printed; the file of --html still masks them")
     .option("--html <file>", "also write the session screen as one HTML file that opens offline")
     .addOption(new Option("--level <level>", "what that file shows of the log (default: edits)").choices(SHARE_LEVELS));
 }

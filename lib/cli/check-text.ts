@@ -58,7 +58,7 @@ export function checkText(outcome: Outcome, ...closing: string[][]): string {
       ...(quiet ? quietHeadline(examination, status) : []),
     ],
     ...findingParagraphs(outcome),
-    doubtLines(healthOf(examination).doubts),
+    doubtLines(examination.mask().answer(healthOf(examination).doubts)),
     blockLines(report),
     // Nothing was billed, and the counts are made up.
     isSimulated(examination) ? [] : costLines(report, outcome.asLogged),
@@ -69,6 +69,6 @@ export function checkText(outcome: Outcome, ...closing: string[][]): string {
           ...problems.slice(0, MAX_PROBLEMS).map((problem) => `  ${problemLine(problem)}`),
         ]
       : [],
-    ...closing,
+    ...examination.mask().answer(closing),
   ]);
 }

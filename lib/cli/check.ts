@@ -13,7 +13,7 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
   const outcome = outcomeOf(await readPaths(paths, (inputs) => copy.watch(inputs)), settings);
   const verdict = applyGate(outcome.report, outcome.examination, settings);
   const isEmpty = outcome.log.requests.length === 0;
-  const error = isEmpty ? copy.explainError() : null;
+  const error = isEmpty ? outcome.examination.mask().answer(copy.explainError()) : null;
   if (settings.json) console.log(outcomeJson(outcome, error ? { error } : {}));
   // Other text can have the word "error" in it too, so there the reason why it is no log is said as well.
   if (error && !settings.json) console.log(paragraphText([errorLines(error)]));

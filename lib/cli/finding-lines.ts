@@ -64,18 +64,19 @@ function findingLines(
   const request = examination.requestOf(occurrence.exchange);
   const cost = costOf(reported);
   const isShown = severity !== "note" || cost.length > 0;
-  const shown = isShown && occurrence.part ? compareEdit(occurrence, examination).changes : [];
+  const mask = examination.mask();
+  const shown = isShown && occurrence.part ? mask.answer(compareEdit(occurrence, examination).changes) : [];
   const diff = diffLines(shown.filter((change) => change.cause === cause));
   // Where the log shows no edit, what the API said is the only clue.
   const [refused = diff.length === 0 && isHarmful(reported) ? occurrence.exchange : undefined] = finding.refused;
-  const error = excerpt(refused?.error?.message ?? "", MAX_ERROR_LENGTH);
+  const error = excerpt(mask.text(refused?.error?.message ?? ""), MAX_ERROR_LENGTH);
   return [
     `${severity.toUpperCase()} ${cause}${allow.includes(cause) ? " (allowed)" : ""}`,
     `  ${message}`,
     field("where", place),
     ...(others > 0 ? [field("also", `in ${counted(others, "other conversation")}`)] : []),
     ...diff,
-    ...gatewayLines(reported.madeBy === "gateway" ? compareSides(request) : null),
+    ...gatewayLines(reported.madeBy === "gateway" ? mask.answer(compareSides(request, examination)) : null),
     ...(message.includes(error) ? [] : [field("error", error)]),
     ...(cost.length > 0 && !isSynthetic(request.conversation) ? [field("cost", cost.join("; "))] : []),
     ...(fix && isShown ? fixLines(fix) : []),

@@ -50,10 +50,11 @@ export function useAnswer<Query extends PaneQuery>(
   reader: SessionReader,
   session: OpenSession,
   query: Query,
+  reveal: boolean,
 ): UseQueryResult<{ answer: SessionAnswers[Query["kind"]] | null }> {
   return useQuery({
-    queryKey: SESSION_KEYS.answer(reader.key, session, query),
-    queryFn: async ({ signal }) => ({ answer: await reader.answer(askedOf(session, query), signal) }),
+    queryKey: [...SESSION_KEYS.answer(reader.key, session, query), ...(reveal ? ["revealed"] : [])],
+    queryFn: async ({ signal }) => ({ answer: await reader.answer(askedOf(session, query), { signal, reveal }) }),
     placeholderData: keepPreviousData,
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 60_000,

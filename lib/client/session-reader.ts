@@ -22,8 +22,11 @@ export interface SessionReader {
   /** What to call the thing that the reader holds, where it is not the session itself. */
   medium: "link" | "file" | null;
   view(target: string | null, signal?: AbortSignal): Promise<OpenSession>;
-  /** Null where a report file has no room for the answer. */
-  answer<Query extends PaneQuery>(query: Query, signal?: AbortSignal): Promise<SessionAnswers[Query["kind"]] | null>;
+  /** Null where a report file has no room for the answer. Only a member's reader can `reveal` secrets. */
+  answer<Query extends PaneQuery>(
+    query: Query,
+    options: { signal: AbortSignal; reveal: boolean },
+  ): Promise<SessionAnswers[Query["kind"]] | null>;
 }
 
 export function pathOf(source: SessionSource): string {
@@ -38,7 +41,10 @@ export function serverReader(source: SessionSource): SessionReader {
     key: path,
     medium: source.kind === "shared" ? "link" : null,
     view: (target, signal) => apiGet(target ? `${path}?${new URLSearchParams({ target })}` : path, signal),
-    answer: (query, signal) => apiGet(`${path}/query?${new URLSearchParams({ q: JSON.stringify(query) })}`, signal),
+    answer(query, { signal, reveal }) {
+      const params = new URLSearchParams({ q: JSON.stringify(query), ...(reveal && { reveal: "1" }) });
+      return apiGet(`${path}/query?${params}`, signal);
+    },
   };
 }
 

@@ -19,15 +19,16 @@ import type { Part } from "@/lib/model/vocabulary";
 import type { BlockTrack } from "./block-tracks";
 import type { Examination } from "./examine";
 import { explainOccurrence } from "./fix-plan";
+import type { SecretMask } from "./secrets/secret-mask";
 import { type BlockChange, thinkingChanges } from "./thinking-changes";
 import type { Comparison, GatewayChanges, ShownChange } from "./types";
 
 const MAX_CHANGES = 30;
 const MAX_MEDIA = 10;
 
-function shown(change: Change | BlockChange, request: AnalysedRequest): ShownChange {
+function shown(change: Change | BlockChange, request: AnalysedRequest, mask: SecretMask): ShownChange {
   const [before = [], after = []] = [change.before, change.after].map((side) =>
-    side.map(({ role, read }) => ({ role, value: read() })),
+    side.map(({ role, read }) => ({ role, value: mask.content(read()) })),
   );
   const [lost = [], gained = []] = [before, after].map((side) => side.flatMap(({ value }) => mediaIn(value)).slice(0, MAX_MEDIA));
   return {
@@ -44,7 +45,8 @@ function shown(change: Change | BlockChange, request: AnalysedRequest): ShownCha
 /** A cause that lies in the thinking blocks or the model, and not in a change of the prefix. */
 function withoutText(occurrence: Occurrence<Cause>, examination: Examination): ShownChange {
   const { cause } = occurrence.finding;
-  const [before, after] = occurrence.versions?.map(({ role, read }) => [{ role, value: read() }]) ?? [];
+  const mask = examination.mask();
+  const [before, after] = occurrence.versions?.map(({ role, read }) => [{ role, value: mask.content(read()) }]) ?? [];
   return {
     cause,
     part: occurrence.part ?? "messages",
@@ -68,7 +70,7 @@ interface Sides {
 
 function comparison({ from, to, changes, leading = [], appendedMessages = 0 }: Sides, examination: Examination): Comparison {
   const request = examination.requestOf(to);
-  const texts = changes.slice(0, MAX_CHANGES).map((change) => shown(change, request));
+  const texts = changes.slice(0, MAX_CHANGES).map((change) => shown(change, request, examination.mask()));
   return {
     fromIndex: from ? examination.requestOf(from).index : null,
     toIndex: request.index,
@@ -103,9 +105,11 @@ export function hiddenParts({ exchange, link }: AnalysedRequest, { compactions }
 }
 
 /** Null where the log has the call from one side only. */
-export function compareSides(request: AnalysedRequest): GatewayChanges | null {
+export function compareSides(request: AnalysedRequest, { mask }: Examination): GatewayChanges | null {
   const diff = gatewayDiff(request.exchange);
-  return diff && { names: diff.names, changes: diff.changes.slice(0, MAX_CHANGES).map((change) => shown(change, request)) };
+  return (
+    diff && { names: diff.names, changes: diff.changes.slice(0, MAX_CHANGES).map((change) => shown(change, request, mask())) }
+  );
 }
 
 /** A block's prefix when it was produced, against its prefix in this request. */

@@ -16,6 +16,8 @@ import { Authors } from "./authors";
 import { type Timeline, traceBlocks } from "./block-tracks";
 import { type Metered, meter } from "./metering";
 import { PlacedGaps } from "./placed-gaps";
+import { createMask } from "./secrets/log-secrets";
+import type { SecretMask } from "./secrets/secret-mask";
 import type { Author } from "./types";
 
 /** A log, judged and priced. Every report, view and answer is read off one of these. */
@@ -26,6 +28,8 @@ export interface Examination extends Analysis {
   gaps: PlacedGaps;
   /** The same requests, in the same order, judged without the target. It is made when first asked for. */
   asLogged(): Examination;
+  /** What any text of the log passes through before it is shown. It is made when first asked for. */
+  mask(): SecretMask;
   figures: CostFigures;
   charges: Map<Finding<Cause>, Charges>;
   /** Blame's, then the checks'. */
@@ -84,12 +88,17 @@ function priced(
   const client = sent.length > 0 ? examine({ content: log.content, requests: sent, gaps: [] }, { models, target, plain }) : null;
   const authors = client && new Authors(analysis, { ...client, findings: client.conversations.flatMap(client.findingsOf) });
   let logged: Examination | undefined;
+  let mask: SecretMask | undefined;
   const examination: Examination = {
     ...analysis,
     gaps: new PlacedGaps(log, analysis, models),
     asLogged() {
       logged ??= target === null ? examination : examine(log, { models, plain });
       return logged;
+    },
+    mask() {
+      mask ??= createMask(analysis, findings.flat());
+      return mask;
     },
     content: log.content,
     models,
@@ -105,6 +114,20 @@ function priced(
     },
   };
   return examination;
+}
+
+/** The same examination, shown through another mask: that of a larger log, or `NO_MASK` for someone who asked to see secrets. */
+export function withMask(examination: Examination, mask: SecretMask): Examination {
+  let logged: Examination | undefined;
+  const masked: Examination = {
+    ...examination,
+    mask: () => mask,
+    asLogged() {
+      logged ??= examination.target === null ? masked : withMask(examination.asLogged(), mask);
+      return logged;
+    },
+  };
+  return masked;
 }
 
 /** The record on which each call is judged. */

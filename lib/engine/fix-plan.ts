@@ -22,6 +22,8 @@ type DropThinking = Extract<Step, { do: "drop_thinking" }>;
 const EDIT_STAYS =
   "In this request the edit stays, because sending the old text again would undo the removal that another finding names.";
 
+const SECRET_MASKED = "The snippet has a mask in place of a secret, so take that value from your own code.";
+
 function explainBeside(occurrence: Occurrence<Cause>, { requestOf }: Examination, beside?: OtherFixes): Explanation {
   const { cause, occurrences } = occurrence.finding;
   return explain(cause, {
@@ -134,6 +136,13 @@ function leaveOutHiddenText(remedy: PrintedRemedy, occurrence: Occurrence<Cause>
   return { ...remedy, steps, snippet: snippetOf(steps) };
 }
 
+/** A snippet that is pasted with a mask in it would send the mask to the model, so the advice says that there is one. */
+function maskSnippet(remedy: PrintedRemedy, { mask }: Examination): PrintedRemedy {
+  const steps = mask().content(remedy.steps);
+  const snippet = snippetOf(steps);
+  return snippet === remedy.snippet ? remedy : { ...remedy, steps, snippet, advice: `${remedy.advice} ${SECRET_MASKED}` };
+}
+
 /** How to get the conversation going again, if its last request fails over this finding. */
 function planRescue(finding: Finding<Cause>, conversation: Conversation, explanation: Explanation): string | null {
   const last = lastRequest(conversation);
@@ -160,5 +169,6 @@ export function planFix(
   let remedy = keepStandingEdits(own, occurrence, examination);
   remedy = warnOfRemoval(remedy, occurrence, examination);
   remedy = leaveOutHiddenText(remedy, occurrence, examination);
+  remedy = maskSnippet(remedy, examination);
   return { ...remedy, rescue: planRescue(finding, conversation, explanation) };
 }

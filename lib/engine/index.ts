@@ -16,9 +16,10 @@ export { compareBlock, compareEdit, compareRequests, compareSides, hiddenParts }
 export { type DescribedFinding, describeFindings } from "./describe";
 export { toDoubts } from "./doubts";
 export { evidenceOf } from "./evidence";
-export { type Examination, Examiner, editsOf, examine, judgedRecords } from "./examine";
+export { type Examination, Examiner, editsOf, examine, judgedRecords, withMask } from "./examine";
 export { planFix } from "./fix-plan";
 export { repairRequest } from "./repair";
+export { NO_MASK, type SecretMask } from "./secrets/secret-mask";
 export { situationsOf } from "./situations";
 export { healthOf, statusOf, statusOfRequest, worstStatus } from "./status";
 export { explainNoRepair, lastRequest, stuckRequest } from "./stuck";

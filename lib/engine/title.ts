@@ -2,6 +2,7 @@ import type { Conversation } from "@/lib/analysis/analysis";
 import { contentIn, messagesUpTo } from "@/lib/analysis/read/history";
 import { asObject, asString } from "@/lib/model/json";
 import { excerpt } from "@/lib/model/words";
+import type { SecretMask } from "./secrets/secret-mask";
 
 const TITLE_LENGTH = 80;
 
@@ -17,16 +18,16 @@ function ownWords(text: string): string {
 }
 
 /** The first thing that the user asked. */
-export function titleOf({ requests: [first] }: Conversation): string {
+export function titleOf({ requests: [first] }: Conversation, mask: SecretMask): string {
   const opening = first ? messagesUpTo(first.exchange.history).slice(0, 4) : [];
   const texts = contentIn(opening)
     .filter(({ role, type }) => role === "user" && type === "text")
     .map((content) => asString(asObject(content.read()).text) ?? "");
-  return excerpt(texts.map(ownWords).find(Boolean) ?? texts[0] ?? "", TITLE_LENGTH) || "Untitled conversation";
+  return excerpt(mask.text(texts.map(ownWords).find(Boolean) ?? texts[0] ?? ""), TITLE_LENGTH) || "Untitled conversation";
 }
 
 /** A session is named after its longest conversation: the others tend to be subagents and side calls. */
-export function sessionTitle(conversations: Conversation[]): string {
+export function sessionTitle(conversations: Conversation[], mask: SecretMask): string {
   const [main] = conversations.toSorted((a, b) => b.requests.length - a.requests.length);
-  return main ? titleOf(main) : "Empty session";
+  return main ? titleOf(main, mask) : "Empty session";
 }

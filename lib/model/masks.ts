@@ -10,6 +10,9 @@ export const NOT_LOGGED = "(not in the trace)";
 export const CUT_BEFORE = "(earlier content is not in the trace)";
 export const CUT_AFTER = "(later content is not in the trace)";
 
+/** How our own mask for a secret begins. Four hex digits and a bracket follow. It is only ever shown, and never stored as content. */
+export const SECRET_MASK_START = "[secret ";
+
 const MASKS = ["redacted-by-litellm", "<REDACTED>", "[REDACTED]", NOT_LOGGED, CUT_BEFORE, CUT_AFTER];
 const CUT =
   /(?:\.\.\. ?)?\((?:litellm_truncated[^)]{0,400}|[^()]{0,100}litellm_truncated)\)?(?: ?\.\.\.)?|litellm_truncated skipped.*/s;

@@ -15,5 +15,5 @@ export const LEVEL_LABELS: Record<ShareLevel, string> = { structure: "Structure"
 export const LEVEL_MEANINGS: Record<ShareLevel, string> = {
   structure: "Timeline, causes and cost. No text from the log, not even titles or tool names.",
   edits: "Also short excerpts of the passages that changed.",
-  full: "Everything: prompts, tools, replies and thinking.",
+  full: "Everything: prompts, tools, replies and thinking. Secrets are masked.",
 };

@@ -1,8 +1,30 @@
-import { compareBlock, compareEdit, compareRequests, type Examination, editsOf, planFix, repairRequest } from "@/lib/engine";
+import {
+  compareBlock,
+  compareEdit,
+  compareRequests,
+  type Examination,
+  editsOf,
+  planFix,
+  repairRequest,
+  type SecretMask,
+} from "@/lib/engine";
+import type { RepairedRequest } from "@/lib/engine/types";
 import { rawRequest } from "./raw-request";
 import { requestDetail } from "./request-detail";
 import type { PaneQuery, SessionAnswers } from "./session-detail";
 import { transcriptOf } from "./transcript";
+
+const MASKED_BODY =
+  "Do not send this copy: its secrets are masked, which is an edit. Get the exact body from the session itself, or from `prefixscope repair`.";
+
+/** A body without a secret stays exact, byte for byte. */
+function maskRepair(repaired: RepairedRequest, mask: SecretMask): RepairedRequest {
+  const body = JSON.parse(repaired.body);
+  const masked = JSON.stringify(mask.content(body));
+  return masked === JSON.stringify(body)
+    ? repaired
+    : { ...repaired, body: masked, cautions: [MASKED_BODY, ...repaired.cautions] };
+}
 
 function answer(examination: Examination, query: PaneQuery): SessionAnswers[PaneQuery["kind"]] | undefined {
   const { requests, content, timeline } = examination;
@@ -26,16 +48,16 @@ function answer(examination: Examination, query: PaneQuery): SessionAnswers[Pane
     case "transcript":
       return transcriptOf(request, query.offset, query.limit, examination);
     case "raw":
-      return rawRequest(request.exchange.logged, content);
+      return rawRequest(request.exchange.logged, examination);
     case "repair":
-      return repairRequest(request, content);
+      return maskRepair(repairRequest(request, content), examination.mask());
   }
 }
 
-/** Null where an index lies outside the session. */
+/** With secrets masked. Null where an index lies outside the session. */
 export function answerQuery<Query extends PaneQuery>(
   examination: Examination,
   query: Query,
 ): SessionAnswers[Query["kind"]] | null {
-  return (answer(examination, query) ?? null) as SessionAnswers[Query["kind"]] | null;
+  return examination.mask().answer(answer(examination, query) ?? null) as SessionAnswers[Query["kind"]] | null;
 }

@@ -61,8 +61,8 @@ export function buildSummary(examination: Examination): SessionSummary {
   const harmful = findings.filter(({ view }) => isHarmful(view));
   const times = requests.flatMap(({ exchange }) => exchange.logged.startedAt ?? []).sort((a, b) => a - b);
   const efforts = new Set(requests.map(({ effort }) => effort));
-  return {
-    title: sessionTitle(conversations),
+  return examination.mask().answer({
+    title: sessionTitle(conversations, examination.mask()),
     ...healthOf(examination),
     synthetic: isSimulated(examination),
     strip: stripOf(examination),
@@ -79,5 +79,5 @@ export function buildSummary(examination: Examination): SessionSummary {
     agreement: timeline.agreement,
     causes: causesOf(harmful),
     evidence: evidenceOf(examination, findings),
-  };
+  });
 }

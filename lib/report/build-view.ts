@@ -22,7 +22,7 @@ import type { BlockRow, ConversationView, SessionView } from "./session-view";
 
 function conversationView(conversation: Conversation, examination: Examination): ConversationView {
   return {
-    title: titleOf(conversation),
+    title: titleOf(conversation, examination.mask()),
     status: statusOf(conversation, examination),
     turns: conversation.turns,
     requests: conversation.requests.length,
@@ -55,9 +55,9 @@ export function buildView(examination: Examination, cannotProve: string[], ancho
   const conversations = examination.conversations.map((conversation) => conversationView(conversation, examination));
   const { status, doubts } = healthOf(examination);
   const synthetic = isSimulated(examination) || undefined;
-  return {
+  return examination.mask().answer({
     synthetic,
-    title: sessionTitle(examination.conversations),
+    title: sessionTitle(examination.conversations, examination.mask()),
     status,
     doubts,
     headline:
@@ -84,5 +84,5 @@ export function buildView(examination: Examination, cannotProve: string[], ancho
     checks: CAUSE_NAMES.flatMap((cause) => (CAUSES[cause].severity === "lint" ? { cause, title: CAUSES[cause].title } : [])),
     targets: targetsIn(examination.models),
     cannotProve,
-  };
+  });
 }

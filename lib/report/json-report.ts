@@ -92,7 +92,7 @@ export function buildReport(
   const { status, doubts } = healthOf(examination, { conversations });
   const summaries = conversations.map((own) => ({ id: own.id, status: statusOf(own, examination), turns: own.turns }));
 
-  return {
+  return examination.mask().answer<Report>({
     version: 1,
     status,
     doubts: doubts.map((doubt) => pick(doubt, "reason", "message")),
@@ -120,5 +120,5 @@ export function buildReport(
     cost,
     account: enforcementOf(examination),
     situations: situationsOf(conversations),
-  };
+  });
 }

@@ -1,4 +1,4 @@
-import type { ContentStore } from "@/lib/model/content-store";
+import type { Examination } from "@/lib/engine";
 import { maskMedia } from "@/lib/model/content-text";
 import type { Json, JsonObject } from "@/lib/model/json";
 import type { LoggedRequest } from "@/lib/model/log";
@@ -9,7 +9,7 @@ import type { RawRequest } from "./session-detail";
 const MAX_STRING = 2000;
 const MAX_TEXT = 200_000;
 
-export function rawRequest(logged: LoggedRequest, content: ContentStore): RawRequest {
+export function rawRequest(logged: LoggedRequest, { content, mask }: Examination): RawRequest {
   let shortened = false;
   const cut = (text: string, room: number): string => {
     if (text.length <= room) return text;
@@ -21,7 +21,7 @@ export function rawRequest(logged: LoggedRequest, content: ContentStore): RawReq
     shortened ||= masked !== value;
     return typeof masked === "string" ? cut(masked, MAX_STRING) : masked;
   }
-  const indented = (jsonText: string): string => cut(JSON.stringify(JSON.parse(jsonText), shorten, 2), MAX_TEXT);
+  const indented = (jsonText: string): string => cut(JSON.stringify(mask().content(JSON.parse(jsonText)), shorten, 2), MAX_TEXT);
   const request = indented(bodyText(content, logged));
   const response = logged.response?.body ? indented(content.text(logged.response.body)) : null;
   return { request, response, shortened };

@@ -17,7 +17,7 @@ const LINK_EXPLANATIONS: Record<LinkReason, string> = {
   retry: "It repeats the messages of a request that got no reply, thinking aside.",
 };
 
-function diagnosticsOf({ exchange }: AnalysedRequest, { content }: Examination): RequestDetail["diagnostics"] {
+function diagnosticsOf({ exchange }: AnalysedRequest, { content, mask }: Examination): RequestDetail["diagnostics"] {
   const { response } = exchange.logged;
   const body = asObject(response?.body ? content.value(response.body) : null);
   const entries: [string, Json | undefined][] = [
@@ -31,7 +31,9 @@ function diagnosticsOf({ exchange }: AnalysedRequest, { content }: Examination):
   ];
   return entries
     .flatMap(([name, value]) =>
-      value ? { name, value: (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 2000) } : [],
+      value
+        ? { name, value: (typeof value === "string" ? mask().text(value) : JSON.stringify(mask().content(value))).slice(0, 2000) }
+        : [],
     )
     .slice(0, 50);
 }
@@ -50,7 +52,7 @@ export function requestDetail(request: AnalysedRequest, examination: Examination
     mismatchBehavior: exchange.mismatchBehavior,
     unlogged: unlogged.length > 0 ? unlogged : undefined,
     alsoLogged: exchange.others.length > 0 ? exchange.others.map(({ logged }) => logged.place) : undefined,
-    gateway: compareSides(request) ?? undefined,
+    gateway: compareSides(request, examination) ?? undefined,
     link: reason && { reason, inferred: link?.inferred ?? true, explanation: LINK_EXPLANATIONS[reason] },
     blocks: replayedBlocks(request).map(({ block, placed: { path }, verdict, fate, reported }) => ({
       blockIndex: examination.timeline.trackOf(conversation, block)?.index ?? -1,

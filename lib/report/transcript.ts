@@ -43,7 +43,7 @@ export function transcriptOf(
   request: AnalysedRequest,
   offset: number,
   limit: number,
-  { content, timeline }: Examination,
+  { content, timeline, mask }: Examination,
 ): Transcript {
   const { exchange, conversation, reply } = request;
   const indexOf = (block: Block): number => timeline.trackOf(conversation, block)?.index ?? -1;
@@ -58,7 +58,7 @@ export function transcriptOf(
   const stripped = new Map(turns.map((turn) => [`messages.${turn.turn.from.length}`, turn.stripped]));
 
   const message = (facts: Message, path: string) => (): TranscriptMessage => {
-    const { role, content: sent, ...settings } = facts.read();
+    const { role, content: sent, ...settings } = mask().content(facts.read());
     const blocks = blocksOf(sent)
       .slice(0, MAX_BLOCKS)
       .map((block, index) => blockOf(block, `${path}.content.${index}`, thinking.get(`${path}.content.${index}`)));
@@ -71,7 +71,8 @@ export function transcriptOf(
     const hash = opener.logged[part];
     if (!hash) return [];
     return (): TranscriptMessage => {
-      const members = part === "system" ? blocksOf(content.value(hash)) : asArray(content.value(hash));
+      const value = mask().content(content.value(hash));
+      const members = part === "system" ? blocksOf(value) : asArray(value);
       const blocks = members.slice(0, MAX_BLOCKS).map((block, index) => blockOf(block, `${part}.${index}`));
       return { path: part, role: part, blocks, strippedBlockIndexes: [] };
     };

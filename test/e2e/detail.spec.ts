@@ -143,6 +143,7 @@ test("each cost chart has its formula, a table and a CSV, in which log text is n
 test("the export is the log again", async ({ page, server }) => {
   const session = await new Session(page).openLog(server, LOG);
   await page.getByRole("button", { name: "Export" }).click();
+  await page.getByRole("radio", { name: /^Full/ }).check();
   expect(await session.download(page.getByRole("link", { name: "Log (.jsonl)" }))).toBe((await read(LOG)).exported);
 });
 

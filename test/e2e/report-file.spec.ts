@@ -13,6 +13,7 @@ test("Export and Share give the screen as one file that works offline", async ({
   const saved: Record<string, string> = {};
   for (const dialog of ["Export", "Share"]) {
     await page.getByRole("button", { name: dialog }).click();
+    if (dialog === "Export") await page.getByRole("radio", { name: /^Full/ }).check();
     writeFileSync(
       info.outputPath(`${dialog}.html`),
       await session.download(page.getByRole("button", { name: "Report (.html)" })),

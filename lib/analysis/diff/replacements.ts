@@ -35,6 +35,48 @@ export function isRedaction({ from, to }: Replacement): boolean {
   return from.trim() !== "" && PLACEHOLDER.test(to) && !PLACEHOLDER.test(from) && !SHORTENING.test(to);
 }
 
+/** These say that a value was hidden. Other brackets, such as `[EMAIL]`, count only in place of a short part of a text. */
+const HIDDEN = /redact|mask|secret|hidden|scrub|censor|\*{3}|█/i;
+const MAX_HIDDEN = 16_000;
+/** A placeholder such as `[API KEY]` is one token. A token takes its spaces along, or they would be aligned by chance. */
+const TOKEN_OR_PLACEHOLDER = /(?:\[[\w :-]{1,60}\]|<[\w :-]{1,60}>|[^\s"',;=()[<]+|.) */gs;
+
+/** The stretches in which two texts differ, once `split` has cut both into pieces. */
+function differingStretches({ from, to }: Replacement, split: (text: string) => string[]): Replacement[] {
+  const { hunks } = align(split(from), split(to), (piece) => piece.trimEnd(), MAX_EDITS);
+  return hunks.map(({ removed, added }) => ({ from: removed.join(""), to: added.join("") }));
+}
+
+function hidesValue({ from, to }: Replacement, wholeText: string): boolean {
+  if (!PLACEHOLDER.test(to) || SHORTENING.test(to) || to.length > MAX_REPLACED) return false;
+  if (HIDDEN.test(to)) return from.length <= MAX_HIDDEN;
+  return isRedaction({ from, to }) && from.length <= MAX_REPLACED && from !== wholeText;
+}
+
+/**
+ * The values that placeholders took the place of: `a=hunter2` and `a=[REDACTED]` give `hunter2`. Unlike `replacementsIn`, it does
+ * not ask that the rest of the text stayed, since a value is as secret where the same edit did more.
+ */
+export function findRedactedValues(before: string, after: string): string[] {
+  const hasPlaceholder = ({ to }: Replacement): boolean => PLACEHOLDER.test(to);
+  // Lines come first, so that a long text with many changes still yields short stretches.
+  return [{ from: before, to: after }]
+    .filter(hasPlaceholder)
+    .flatMap((texts) => differingStretches(texts, (text) => text.split(/(?<=\n)/)))
+    .filter(hasPlaceholder)
+    .flatMap((lines) => differingStretches(lines, (text) => text.match(TOKEN_OR_PLACEHOLDER) ?? []))
+    .filter((replacement) => hidesValue(replacement, before))
+    .map((replacement) => withoutSharedWords(replacement).from.trim());
+}
+
+/** Without the whole words that both sides have at their ends: `token:abc.` and `token:***.` give `abc` and `***`. */
+export function withoutSharedWords({ from, to }: Replacement): Replacement {
+  const { head, tail } = commonEnds(from, to);
+  const start = from.slice(0, head).replace(/[\p{L}\p{N}]{0,200}$/u, "").length;
+  const end = from.slice(from.length - tail).replace(/^[\p{L}\p{N}]*/u, "").length;
+  return { from: from.slice(start, from.length - end), to: to.slice(start, to.length - end) };
+}
+
 /** Whether the later text is the earlier one with words taken out. */
 export function onlyLostWords(before: string, after: string): boolean {
   const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];

@@ -1,7 +1,7 @@
 import { groupBy } from "@/lib/model/maps";
-import { type Act, type Change, commonEnds } from "./change";
+import type { Act, Change } from "./change";
 import type { ChangedText } from "./changed-text";
-import { isRedaction, type Replacement, replacementsIn } from "./replacements";
+import { isRedaction, type Replacement, replacementsIn, withoutSharedWords } from "./replacements";
 import { asSameJson } from "./same-json";
 
 /** Passes that run over a whole history and change a little in many places. */
@@ -9,12 +9,9 @@ import { asSameJson } from "./same-json";
 /** Shorter replacements, such as one digit for another, coincide by chance. */
 const DISTINCTIVE = 4;
 
-/** Without the whole words that both have at their ends, such as the rest of a path, or a full stop. */
-function coreOf({ from, to }: Replacement): string {
-  const { head, tail } = commonEnds(from, to);
-  const start = from.slice(0, head).replace(/[\p{L}\p{N}]{0,200}$/u, "").length;
-  const end = from.slice(from.length - tail).replace(/^[\p{L}\p{N}]*/u, "").length;
-  return [from, to].map((text) => text.slice(start, text.length - end)).join(" > ");
+function coreOf(replacement: Replacement): string {
+  const { from, to } = withoutSharedWords(replacement);
+  return `${from} > ${to}`;
 }
 
 /** The act that a change shows alone, or what it would have in common with other changes of one pass. */

@@ -5,52 +5,18 @@ import { inSnapshot } from "@/db/locks";
 import { placements } from "@/db/schema/imports";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
-import { examine, judgedRecords } from "@/lib/engine";
-import { cannotProve } from "@/lib/import/cannot-prove";
+import { examine } from "@/lib/engine";
 import { type GapFacts, type LogGap, toLogGap } from "@/lib/model/gaps";
-import type { LoggedRequest, Problem } from "@/lib/model/log";
+import type { Problem } from "@/lib/model/log";
 import { groupBy, pluck } from "@/lib/model/maps";
-import { answerQuery } from "@/lib/report/answer-query";
 import { buildSummary } from "@/lib/report/build-summary";
-import { buildView } from "@/lib/report/build-view";
 import { buildReport, type Report } from "@/lib/report/json-report";
-import type { SessionAnswers, SessionQuery } from "@/lib/report/session-detail";
 import { serverModels } from "../models";
-import { lookUpSession } from "./find-session";
-import { arrivalsOf, currentRequests, loadScope, type Snapshot } from "./load-log";
+import { currentRequests, loadScope } from "./load-log";
 import { loadSessions } from "./session-cache";
 import type { Derived } from "./summaries";
 
 /** These run in a worker thread. Each reads in one snapshot and analyses after it, when the connection is free again. */
-
-interface Question {
-  sessionId: string;
-  query: SessionQuery;
-  snapshot: Snapshot | undefined;
-}
-
-/** Null where the session is gone; a null answer where an index lies outside it. */
-export async function answerSession({
-  sessionId,
-  query,
-  snapshot: fixed,
-}: Question): Promise<{ answer: SessionAnswers[SessionQuery["kind"]] | null } | null> {
-  const found = await inSnapshot(async (tx) => {
-    const row = await lookUpSession(sessionId, tx);
-    if (!row) return null;
-    const arrivals = await arrivalsOf(tx, row.id, fixed?.scope);
-    const snapshot = fixed ?? { scope: [...arrivals.keys()], gaps: row.gaps };
-    return { snapshot, arrivals, session: (await loadSessions(tx, new Map([[row.id, snapshot.scope]]))).get(row.id) };
-  });
-  if (!found?.session) return null;
-  const { session, snapshot, arrivals } = found;
-  const examination = session.examine(snapshot, { target: query.target, fixed: fixed !== undefined });
-  if (query.kind !== "view") return { answer: answerQuery(examination, query) };
-  const anchors = new Map<LoggedRequest, number>();
-  for (const [requestId, arrival] of arrivals)
-    for (const request of session.requestsIn([requestId])) anchors.set(request, arrival);
-  return { answer: buildView(examination, cannotProve(judgedRecords(examination)), anchors) };
-}
 
 export async function summariseSessions(sessionIds: string[]): Promise<Derived[]> {
   const { rows, scopes, loaded } = await inSnapshot(async (tx) => {

@@ -30,11 +30,14 @@ export async function getSessionRevision(caller: Caller, sessionId: string): Pro
   return { id, revision };
 }
 
+/** A repaired request is for sending, so a member always gets it exact. */
 export function getSessionDetail(
   caller: Caller,
   sessionId: string,
   q: string | null,
+  reveal = false,
 ): Promise<SessionAnswers[SessionQuery["kind"]]> {
   requireMember(caller);
-  return querySession(sessionId, parseSessionQuery(q));
+  const query = parseSessionQuery(q);
+  return querySession(sessionId, query, { reveal: reveal || query.kind === "repair" });
 }

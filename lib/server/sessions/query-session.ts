@@ -3,8 +3,8 @@ import type { SessionAnswers, SessionQuery } from "@/lib/report/session-detail";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { runTask } from "../workers/tasks";
+import type { QueryOptions } from "./answer-session";
 import { noSuchSession } from "./find-session";
-import type { Snapshot } from "./load-log";
 
 const index = z.int().nonnegative();
 
@@ -35,13 +35,13 @@ export function parseSessionQuery(text: string | null): SessionQuery {
   return parseInput(querySchema, value);
 }
 
-/** Checks no caller. With a snapshot, the answer is about the session as it was then. */
+/** Checks no caller. */
 export async function querySession<Query extends SessionQuery>(
   sessionId: string,
   query: Query,
-  snapshot?: Snapshot,
+  options: QueryOptions = {},
 ): Promise<SessionAnswers[Query["kind"]]> {
-  const result = await runTask("answerSession", { sessionId, query: parseInput(querySchema, query), snapshot });
+  const result = await runTask("answerSession", { sessionId, query: parseInput(querySchema, query), ...options });
   if (!result) throw noSuchSession();
   if (!result.answer) throw new ActionError(404, "out_of_range", "The session has no such request, block or edit.");
   return result.answer as SessionAnswers[Query["kind"]];

@@ -11,7 +11,7 @@ import { loadRequests } from "../storage/load-requests";
 import type { Scope, Snapshot } from "./load-log";
 
 /** The rows of a session that this thread has read. Rows never change, so nothing here goes stale. */
-class LoadedSession {
+export class LoadedSession {
   readonly requests = new Map<number, LoggedRequest>();
   /** The session as it is, as a share link has it, and for a target model. */
   private readonly examinations = new LRUCache<string, { examiner: Examiner; scope: string; examination: Examination }>({

@@ -13,9 +13,6 @@ interface Excerpt extends Snapshot {
 
 /** Checks no caller. A person's own title goes in before the level is applied, as it can quote the log too. */
 export function readAtLevel({ sessionId, scope, gaps, level, customTitle }: Excerpt): Ask {
-  const ask: Ask = async (query) => {
-    const answer = await querySession(sessionId, query, { scope, gaps });
-    return query.kind === "view" && customTitle !== null ? { ...answer, title: customTitle } : answer;
-  };
+  const ask: Ask = (query) => querySession(sessionId, query, { snapshot: { scope, gaps }, customTitle });
   return atLevel(ask, level, serverModels(), new ActionError(403, "not_shared", "This link does not show that."));
 }

@@ -7,7 +7,8 @@ import { withCodesAsCause } from "../errors";
 import { storeImport } from "../imports/store-import";
 import { storeSmall } from "../imports/store-small";
 import { setServerModels } from "../models";
-import { answerSession, reportImport, summariseSessions } from "../sessions/analysis-tasks";
+import { reportImport, summariseSessions } from "../sessions/analysis-tasks";
+import { answerSession } from "../sessions/answer-session";
 import type { Host, Tasks, WorkerData } from "./tasks";
 
 const TASKS: Omit<Tasks, "storeSmall"> = { storeImport, answerSession, summariseSessions, reportImport };

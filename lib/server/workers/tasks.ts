@@ -3,7 +3,8 @@ import type { ModelTable } from "@/lib/model/models";
 import type { InputFeed } from "../imports/input-feed";
 import type { storeImport } from "../imports/store-import";
 import type { storeSmall } from "../imports/store-small";
-import type { answerSession, reportImport, summariseSessions } from "../sessions/analysis-tasks";
+import type { reportImport, summariseSessions } from "../sessions/analysis-tasks";
+import type { answerSession } from "../sessions/answer-session";
 
 /** What a task can call on the main thread. Only an import has a feed. */
 export type Host = Relay & InputFeed;

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { CANARY, canaryLog } from "@/test/support/canary-log";
 import { Agent, text } from "@/test/support/conversation";
+import { SECRET_CANARY, SECRETS, secretLog } from "@/test/support/secret-log";
 import { startServer, type TestServer } from "@/test/support/server";
 
 let server: TestServer;
@@ -73,6 +74,65 @@ describe("a canary in every string and key", () => {
 
   test("is there in a full link, with the title", async () => {
     expect((await server.request(await linkTo(id, "full"))).body).toMatchObject({ level: "full", title: CANARY });
+  });
+});
+
+describe("a secret in every place", () => {
+  let imported: { id: string; sessions: { id: string }[] };
+  let session: string;
+  const around = (text: string) => [...new Set(text.match(new RegExp(`.{0,60}${SECRET_CANARY}.{0,20}`, "g")))];
+  beforeAll(async () => {
+    imported = (await server.upload(secretLog())).body;
+    session = `/api/sessions/${imported.sessions[0].id}`;
+  });
+
+  test("is in nothing that a member gets without asking for it", async () => {
+    const exports = ["summary", "preview", "report"].flatMap((form) => [`${form}?level=edits`, `${form}?level=full`]);
+    const paths = [
+      ...[...exports, "export?level=edits"].map((path) => `${session}/${path}`),
+      ...["/", "/api/sessions", "/api/overview", `/api/imports/${imported.id}`, `/api/imports/${imported.id}/report?blocks=1`],
+      ...[session, session.replace("/api", "")],
+    ];
+    expect(around(JSON.stringify(imported))).toEqual([]);
+    for (const path of paths) {
+      const { status, text } = await server.request(path);
+      expect([path, status, around(text)]).toEqual([path, 200, []]);
+    }
+    expect((await server.request(`/api/sessions?q=${SECRETS.redacted}`)).body.total).toBe(0);
+  });
+
+  test("is in the log's export, a repaired request and a pane that a member reveals", async () => {
+    const raw = `${session}/query?${new URLSearchParams({ q: JSON.stringify({ kind: "raw", requestIndex: 0 }) })}`;
+    expect(around((await server.request(raw)).text)).toEqual([]);
+    const replies = [
+      server.request(`${raw}&reveal=1`),
+      server.request(`${session}/export`),
+      ask(session, { kind: "repair", requestIndex: 2 }),
+    ];
+    for (const { text } of await Promise.all(replies)) expect(text).toContain(SECRETS.anthropic);
+  });
+
+  test.each(["edits", "full"])("is in no link at the %s level, nor in a person's own title there", async (level) => {
+    await server.request(session, { method: "PATCH", json: { title: `About ${SECRETS.redacted}` } });
+    const link = await linkTo(imported.sessions[0].id, level);
+    await server.request(session, { method: "PATCH", json: { title: null } });
+    expect((await server.request(link)).body.title).toMatch(level === "full" ? /^About \[secret / : /^A session/);
+    expect(around(await everything(link))).toEqual([]);
+    const q = JSON.stringify({ kind: "edit", editIndex: 2, reveal: true });
+    expect(around((await server.request(`${link}/query?${new URLSearchParams({ q, reveal: "1" })}`)).text)).toEqual([]);
+  });
+
+  test("is masked in an older link once the client has redacted it", async () => {
+    const agent = new Agent({ messages: [{ role: "user", content: [text("Log in with marlin")] }] });
+    agent.log.nextId = (prefix) => `${prefix}_${crypto.randomUUID()}`;
+    const link = await linkTo(await sessionOf(String(agent.turns(2).log)), "full");
+    expect((await server.request(link)).body.title).toBe("Log in with marlin");
+    agent.messages[0].content[0].text = "Log in with [REDACTED]";
+    await sessionOf(String(agent.turn().log));
+    expect((await server.request(link)).body).toMatchObject({
+      title: expect.stringMatching(/^Log in with \[secret /),
+      requests: { length: 2 },
+    });
   });
 });
 

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { CAUSE_NAMES, CAUSES, describeFindings } from "@/lib/engine";
+import { CAUSE_NAMES, CAUSES, describeFindings, NO_MASK, withMask } from "@/lib/engine";
 import { answerQuery } from "@/lib/report/answer-query";
+import { buildView } from "@/lib/report/build-view";
 import { limitedComparison } from "@/lib/report/share/limited-detail";
 import { judge } from "@/test/support/judge";
 import { EXAMPLES } from "./examples";
@@ -40,6 +41,9 @@ describe.each(CAUSE_NAMES)("%s", (cause) => {
       const findings = describeFindings(examination);
       const causes = findings.map(({ finding }) => finding.cause);
       expect(causes.sort()).toEqual([cause, ...also].sort());
+
+      // The mask must take none of our own sentences for a secret.
+      expect(view.findings).toEqual(buildView(withMask(examination, NO_MASK), []).findings);
 
       const own = findings.find(({ finding }) => finding.cause === cause);
       expect({ kind: own.kind, ...own.view }).toMatchObject({ kind, label, path, blocksLost, severity });

@@ -46,7 +46,7 @@ test("the gateway's edit has a fix for the gateway, and none for the client", as
   expect(findings[0].message).toContain("The edit is the gateway's");
   expect(findings[0].fix.advice).toMatch(/Change the gateway.*moves system-role messages/);
   expect(view.requests.map(({ marks }) => marks?.includes("gateway") ?? false)).toEqual([false, false, true, true]);
-  expect(compareSides(examination.requests[2]).changes.map(({ path, kind }) => `${path} ${kind}`)).toEqual([
+  expect(compareSides(examination.requests[2], examination).changes.map(({ path, kind }) => `${path} ${kind}`)).toEqual([
     "system.1 added",
     "messages.5 removed",
   ]);

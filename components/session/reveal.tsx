@@ -1,0 +1,39 @@
+import { Eye, EyeOff } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
+import { Button } from "@/components/ui/button";
+import { classes } from "@/components/ui/classes";
+import { Notice } from "@/components/ui/notice";
+import { SECRET_MASK_START } from "@/lib/model/masks";
+import { useScreenState } from "./screen-state";
+
+/** Explains the masks in a pane's `answer`, if it has any. A member can ask the server for the values. */
+export function MaskedNote({ answer, className }: { answer: object; className?: string }): ReactNode {
+  const { reader, secrets } = useScreenState();
+  const hasMasks = useMemo(() => JSON.stringify(answer).includes(SECRET_MASK_START), [answer]);
+  if (!hasMasks || secrets.revealed) return null;
+  return (
+    <p className={classes("flex flex-wrap items-center gap-x-2 text-muted text-xs", className)}>
+      Secrets are masked. Equal masks stand for equal values.
+      {reader.medium === null && (
+        <Button variant="ghost" size="sm" className="text-accent!" onClick={() => secrets.setRevealed(true)}>
+          <Eye /> Reveal secrets
+        </Button>
+      )}
+    </p>
+  );
+}
+
+export function RevealedNotice(): ReactNode {
+  const { secrets } = useScreenState();
+  if (!secrets.revealed) return null;
+  return (
+    <Notice tone="risk">
+      <p className="flex flex-wrap items-center justify-between gap-2">
+        Secrets are showing on your screen. Links, reports and summaries still mask them.
+        <Button size="sm" onClick={() => secrets.setRevealed(false)}>
+          <EyeOff /> Mask secrets
+        </Button>
+      </p>
+    </Notice>
+  );
+}
