@@ -1,15 +1,20 @@
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import { PGlite } from "@electric-sql/pglite";
 import { PGLiteSocketServer } from "@electric-sql/pglite-socket";
 import { tellsOfFullDisk } from "./disk-space";
+import { SyncedFolder } from "./disk-sync";
 import type { ThreadReport } from "./embedded-thread";
+import { makePrivate, requireOwnFolder, syncFolder, syncParents } from "./postgres-folder";
 
 /** PGlite blocks the thread that it runs on, so it has one to itself. */
 
 const { folder, socketPath } = workerData as { folder: string; socketPath: string };
 
 const SETTINGS = [
+  // It overrides PGlite's -F. The default method, fdatasync, does nothing under Emscripten.
+  "fsync=on",
+  "wal_sync_method=fsync",
   // A checkpoint gives the write-ahead log's room back to the disk, where the check before an upload sees it.
   "wal_recycle=off",
   // Emscripten's fallocate only sets a file's length, so a full disk would show later, when no statement can be refused.
@@ -54,19 +59,21 @@ function watched<Args extends unknown[], Result>(call: (...args: Args) => Result
 
 async function open(dataDir: string): Promise<PGlite> {
   const startParams = [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])];
-  const db = await PGlite.create(dataDir, { startParams, onStderr });
+  const db = await PGlite.create({ fs: new SyncedFolder(dataDir), startParams, onStderr });
   // PGlite swallows a crash in the first and calls it again, for ever. After one in the second, pglite-socket answers no more.
   db.Module._PostgresMainLoopOnce = watched(db.Module._PostgresMainLoopOnce);
   db.execProtocolRawSync = watched(db.execProtocolRawSync.bind(db));
   return db;
 }
 
-/** A kill during initialisation leaves a folder that never opens, so the folder gets its name only when it is whole. */
+/** A kill or power cut during initialisation leaves a folder that never opens, so the folder gets its name only when it is whole. */
 async function initialise(): Promise<void> {
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });
   try {
+    mkdirSync(draft, { mode: 0o700 });
     await (await PGlite.create(draft, { onStderr })).close();
+    syncFolder(draft);
     renameSync(draft, folder);
   } finally {
     rmSync(draft, { recursive: true, force: true });
@@ -75,7 +82,12 @@ async function initialise(): Promise<void> {
 
 async function serve(): Promise<void> {
   if (!existsSync(folder)) await initialise();
+  requireOwnFolder(folder);
+  makePrivate(folder);
   const db = await open(folder);
+  // After the start, since PGlite fills a folder that was there but empty.
+  syncFolder(folder);
+  syncParents(folder);
   const server = new PGLiteSocketServer({ db, path: socketPath, maxConnections: 1 });
   await server.start();
   parentPort?.once("message", async () => {

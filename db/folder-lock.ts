@@ -25,7 +25,7 @@ export async function lockFolder(dataDir: string): Promise<number> {
   try {
     createFolder(dataDir);
     // Windows locks only a handle that may read or write data, and "a" gives it one that may only append.
-    lock = openSync(join(dataDir, "lock"), "a+");
+    lock = openSync(join(dataDir, "lock"), "a+", 0o600);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     if (tellsOfFullDisk(message)) throw diskFull(dataDir);
