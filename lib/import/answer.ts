@@ -1,7 +1,9 @@
 import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { errorWithoutSecrets, keptHeaders, REQUEST_ID_HEADERS } from "@/lib/model/credentials";
+import { CallCredentials } from "@/lib/model/call-credentials";
+import { REQUEST_ID_HEADERS } from "@/lib/model/credentials";
 import { firstRealValue } from "./api/headers";
+import { withoutQuotedCredentials } from "./api/secrets";
 import type { ReplyBody } from "./api/stream";
 import type { Answer, RawResponse } from "./call";
 import type { ContentWriter } from "./content-writer";
@@ -15,6 +17,8 @@ const ERROR_STATUSES = new Map<string | null, number>([
   ["api_error", 500],
   ["overloaded_error", 529],
 ]);
+
+const NO_CREDENTIALS = new CallCredentials("", []);
 
 function isStatus(status: number | null | undefined): status is number {
   return typeof status === "number" && Number.isInteger(status) && status >= 100 && status <= 599;
@@ -32,10 +36,17 @@ export function answerOf(
   const isError = body.get("type").string() === "error" || (body.any("error", "message").exists && !body.has("content"));
   const implied = isError ? (ERROR_STATUSES.get(body.get("error", "type").string()) ?? 400) : 200;
   const status = isStatus(raw.status) ? raw.status : implied;
-  const text = reply.text !== null && (isError || status >= 400) ? errorWithoutSecrets(reply.text) : reply.text;
+  const { credentials = NO_CREDENTIALS } = raw;
+  const text =
+    reply.text &&
+    (isError || status >= 400 ? credentials.maskError(reply.text) : withoutQuotedCredentials(reply.text, body, credentials));
   // An id from outside the headers is kept as one, so that an export has it too.
-  const headers = keptHeaders([...(raw.id ? [["request-id", raw.id] as [string, string]] : []), ...(raw.headers ?? [])]);
-  const ids = [body.get("id").string(), ...REQUEST_ID_HEADERS.map((name) => headers[name]), body.get("request_id").string()];
+  const headers = credentials.keepHeaders([
+    ...(raw.id ? [["request-id", raw.id] as [string, string]] : []),
+    ...(raw.headers ?? []),
+  ]);
+  const stored = text === reply.text ? body : parseJson(text ?? "", json);
+  const ids = [stored.get("id").string(), ...REQUEST_ID_HEADERS.map((name) => headers[name]), stored.get("request_id").string()];
   return {
     response: { status, headers, body: text === null ? null : writer.put(text), partial: reply.partial || raw.partial === true },
     id: firstRealValue(ids),

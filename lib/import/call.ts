@@ -1,4 +1,5 @@
 import type { JsonNode } from "@/lib/json/node";
+import type { CallCredentials } from "@/lib/model/call-credentials";
 import type { Hash } from "@/lib/model/hash";
 import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
 import type { MessageNode } from "@/lib/model/message-list";
@@ -14,6 +15,8 @@ export interface RawResponse {
   /** The provider's request id, where the log has it outside the headers. */
   id?: string | null;
   partial?: boolean;
+  /** Those of its request, where the log has the two together. */
+  credentials?: CallCredentials;
 }
 
 /** A request as a format finds it. What is left out is taken from the URL, the headers and the body. */
@@ -25,6 +28,8 @@ export interface Call
   endpoint?: LoggedRequest["endpoint"];
   betas?: string[] | null;
   repeat?: number;
+  /** From an export: the hash of the masked parameters, and the hash that stands for them in the request's keys. */
+  paramHashes?: string[];
   /** The body's messages, where the format has stored them itself. */
   messages?: MessageNode | null;
 }

@@ -2,19 +2,17 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { objectText } from "@/lib/json/text";
 import { routeOf } from "@/lib/model/api-route";
-import { cleanUrl, keptHeaders, SESSION_HEADERS } from "@/lib/model/credentials";
+import { keptHeaders, SESSION_HEADERS, toLoggedUrl } from "@/lib/model/credentials";
+import { hashOf } from "@/lib/model/hash";
 import { CAVEATS, type Place } from "@/lib/model/log";
+import { isClientOption } from "@/lib/model/secret-settings";
 import { converseRequestText, isConverseRequest, withoutEffortMembers } from "./api/converse";
 import { firstRealValue, type Headers, isPlaceholder, readHeaders } from "./api/headers";
-import { sessionOfUserId } from "./api/secrets";
+import { sessionOfUserId, withoutSecretSettings, withoutSecrets } from "./api/secrets";
 import type { Call, Draft } from "./call";
 import type { ContentWriter } from "./content-writer";
 
 const STORED_APART = new Set(["system", "tools", "messages"]);
-
-/** A log of an SDK call's arguments holds these beside the body. They are never sent in it, and can hold credentials. */
-const CLIENT_OPTIONS =
-  /^(?:(?:extra_|default_)?(?:headers|query)|extra_body|(?:x-)?api[_-]?(?:key|base)|auth_?token|authorization|base_?url|aws_\w+|vertex_credentials|timeout)$/i;
 
 const MAX_LABEL_LENGTH = 2048;
 
@@ -42,8 +40,27 @@ function betasOf(body: JsonNode, headers: Headers | null, bedrockBody: boolean):
 
 function paramsText(body: JsonNode): string {
   const members = new Map([...body.members(), ...body.get("extra_body").members()]);
-  const sent = [...members].filter(([key]) => !CLIENT_OPTIONS.test(key));
+  const sent = [...members].filter(([key]) => !isClientOption(key));
   return objectText(sent.map(([key, value]) => [key, STORED_APART.has(key) ? "null" : value.text()] as const));
+}
+
+type ParamHashes = Pick<Draft, "params" | "keyedParams" | "unmaskedParams">;
+
+/**
+ * A request's keys must stay those that earlier releases gave it, and those releases did not call `maskSettings`. So the keys
+ * are made of the text before that mask, which is hashed and never stored. An export carries the hash in place of the text.
+ */
+function storeParams(call: Call, body: JsonNode, writer: ContentWriter, json: JsonContext): ParamHashes {
+  const unmasked = withoutSecrets(paramsText(body), json);
+  const masked = withoutSecretSettings(unmasked);
+  const params = writer.put(masked);
+  const keyedText = (body.has("outputConfig") && withoutEffortMembers(parseJson(unmasked, json))) || unmasked;
+  const keyedParams = keyedText === masked ? params : hashOf(keyedText);
+  if (masked !== unmasked) return { params, keyedParams, unmaskedParams: keyedParams };
+  const [exported, unmaskedParams] = call.paramHashes ?? [];
+  return exported === params && unmaskedParams
+    ? { params, keyedParams: unmaskedParams, unmaskedParams }
+    : { params, keyedParams };
 }
 
 /** Brings a call into the Messages API's shape and stores its content. */
@@ -58,8 +75,6 @@ export function draftOf(call: Call, place: Place, writer: ContentWriter, json: J
     ...SESSION_HEADERS.map((name) => headers?.get(name)),
     sessionOfUserId(body.get("metadata", "user_id")),
   ]);
-  const params = paramsText(body);
-  const [stored, keyed] = [writer.put(params), body.has("outputConfig") && withoutEffortMembers(parseJson(params, json))];
   return {
     place,
     format: call.format,
@@ -67,12 +82,11 @@ export function draftOf(call: Call, place: Place, writer: ContentWriter, json: J
     startedAt: call.startedAt ?? null,
     sessionHint: label(session),
     ...(call.tags?.length && { tags: call.tags }),
-    url: label(call.url && cleanUrl(call.url)),
+    url: label(call.url && toLoggedUrl(call.url)),
     model: label(body.get("model").string() || (route.model ?? call.model)),
     headers: headers && keptHeaders(headers),
     betas: call.betas === undefined ? betasOf(body, headers, bedrockBody) : call.betas,
-    params: stored,
-    keyedParams: keyed ? writer.put(keyed) : stored,
+    ...storeParams(call, body, writer, json),
     system: writer.putPart(body.get("system")),
     tools: writer.putPart(body.get("tools")),
     messages: call.messages ?? writer.putMessages(body.get("messages")),

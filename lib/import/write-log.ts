@@ -12,7 +12,8 @@ function logLine(content: ContentStore, request: LoggedRequest): string {
   const { format, endpoint, model, betas, unlogged, caveats, tags, response, startedAt } = request;
   const repeat = repeatOf(request.openKey);
   const partial = response?.partial;
-  const note = { version: EXPORT_VERSION, format, endpoint, model, betas, unlogged, caveats, repeat, tags, partial };
+  const paramHashes = request.unmaskedParams && [request.params, request.unmaskedParams];
+  const note = { version: EXPORT_VERSION, format, endpoint, model, betas, unlogged, caveats, repeat, tags, partial, paramHashes };
   return objectText({
     timestamp: unlessNull(startedAt === null ? null : new Date(startedAt)),
     session: unlessNull(request.sessionHint),

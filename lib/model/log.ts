@@ -69,7 +69,7 @@ export interface LoggedRequest {
   sessionHint: string | null;
   /** What the log asks its session to be tagged with. A store keeps tags on the session alone. */
   tags?: string[];
-  /** Without query and user info. */
+  /** Without query, user info and any key in its path. */
   url: string | null;
   /** As spelled in the body or, on Bedrock and Vertex, in the URL. */
   model: string | null;
@@ -79,6 +79,8 @@ export interface LoggedRequest {
   betas: string[] | null;
   /** The body, with null in place of the values of `system`, `tools` and `messages`, which keeps the key order. */
   params: Hash;
+  /** The hash that stands for `params` in its keys, where `maskSettings` changed them. Earlier releases stored that text unmasked. */
+  unmaskedParams?: Hash;
   system: Hash | null;
   tools: Hash | null;
   messages: MessageList | null;

@@ -1,5 +1,6 @@
 import { canonical } from "./canonical";
 import { asArray, asObject, type Json, type JsonObject } from "./json";
+import { maskMcpServer } from "./secret-settings";
 
 /** What the API demands of the requests of a message thread. The migration check and the simulator both go by this file. */
 
@@ -18,7 +19,8 @@ export const BETA_HEADER = "anthropic-beta";
 function fixedValuesOf({ params, betas }: ThreadRequest): JsonObject {
   return {
     ...Object.fromEntries(FIXED_PARAMETERS.map((name) => [name, params[name]])),
-    mcp_servers: asArray(params.mcp_servers).map((server) => ({ ...asObject(server), authorization_token: null })),
+    // A request that an earlier release stored is not masked yet.
+    mcp_servers: asArray(params.mcp_servers).map((server) => ({ ...maskMcpServer(asObject(server)), authorization_token: null })),
     // The fallback models may change, but a thread has fallbacks on all of its requests or on none.
     fallbacks: Boolean(params.fallbacks),
     [BETA_HEADER]: [...new Set(betas)].sort(),

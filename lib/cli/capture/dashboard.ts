@@ -7,6 +7,7 @@ import { pipeline } from "node:stream/promises";
 import { PassingFault, uploadFault } from "@/lib/capture/backlog";
 import { fileInputs } from "@/lib/import/file-inputs";
 import type { LogInput } from "@/lib/import/files/log-input";
+import { CallCredentials } from "@/lib/model/call-credentials";
 import { counted } from "@/lib/model/words";
 import type { ImportResult } from "@/lib/server/imports/import-result";
 import { problemLine } from "../read-paths";
@@ -57,6 +58,7 @@ async function isReadOnce(path: string): Promise<boolean> {
 /** A server that takes uploads. Each session's link is printed once, alone on a line of standard output. */
 export class Dashboard {
   private readonly printed = new Set<string>();
+  private readonly token = process.env.PREFIXSCOPE_TOKEN?.trim();
 
   constructor(
     private readonly url: URL,
@@ -90,7 +92,13 @@ export class Dashboard {
     for (const problem of reply.problems ?? []) warn(problemLine(problem));
     if (status !== 201 || !reply.sessions) {
       const reason = status === 401 ? "Set PREFIXSCOPE_TOKEN to a valid API token." : (reply.error?.message ?? "Check --url.");
-      throw uploadFault(status, `${this.url.origin} answered ${status}. ${safeLine(String(reason))}`, retryAfter);
+      // A proxy before the server may quote what it was sent.
+      const credentials = new CallCredentials(this.url.href, [["authorization", this.token ?? ""]]);
+      throw uploadFault(
+        status,
+        `${this.url.origin} answered ${status}. ${safeLine(credentials.mask(String(reason)))}`,
+        retryAfter,
+      );
     }
     for (const { url } of reply.sessions) {
       if (!this.printed.has(url)) console[this.quiet ? "error" : "log"](safeLine(url));
@@ -100,7 +108,7 @@ export class Dashboard {
   }
 
   private async post({ query, type, chunks }: Payload, signal?: AbortSignal): Promise<Answer> {
-    const token = process.env.PREFIXSCOPE_TOKEN?.trim();
+    const { token } = this;
     const headers = {
       // Else a server that refuses the upload hangs up on it, and its reason is lost.
       connection: "keep-alive",

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { CapturedCall } from "@/lib/import/captured-call";
 import { isCallToModel } from "@/lib/model/api-route";
-import { cleanUrl } from "@/lib/model/credentials";
+import { cleanUrl, maskPath } from "@/lib/model/credentials";
 import { isObject, type JsonObject } from "@/lib/model/json";
 import { SYNTHETIC_REQUEST_ID } from "@/lib/model/log";
 import type { ModelTable } from "@/lib/model/models";
@@ -68,7 +68,8 @@ export class SimulatorServer {
     const id = SYNTHETIC_REQUEST_ID + randomUUID();
     const { status, body, streams } = await this.answer(request, path, id).catch((error: Error) => {
       if (isCallToModel(request.method, path)) this.settings.onTurnedAway();
-      if (this.unserved.size < MAX_NOTED) this.unserved.add(`${request.method} ${path.slice(0, 200)}: ${error.message}`);
+      if (this.unserved.size < MAX_NOTED)
+        this.unserved.add(`${request.method} ${maskPath(path).slice(0, 200)}: ${error.message}`);
       return { ...(error instanceof Refusal ? error : new Refusal(error.message, { status: 500 })).response, streams: false };
     });
     response.writeHead(status, {

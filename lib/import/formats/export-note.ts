@@ -26,6 +26,7 @@ export function readExportNote(note: JsonNode): Partial<Omit<Call, "body">> {
     ...(note.has("betas") && { betas: note.get("betas").isArray ? strings(note.get("betas")) : null }),
     ...(repeat !== null && Number.isSafeInteger(repeat) && repeat >= 0 && { repeat }),
     endpoint: ENDPOINTS.find((endpoint) => endpoint === note.get("endpoint").string()),
+    paramHashes: strings(note.get("paramHashes")).filter((hash) => /^[\w-]{22}$/.test(hash)),
     model: note.get("model").string(),
     tags: strings(note.get("tags"))
       .map((tag) => tag.trim())

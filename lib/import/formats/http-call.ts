@@ -1,6 +1,7 @@
 import type { JsonNode } from "@/lib/json/node";
 import { mayBeClaude, routeOf } from "@/lib/model/api-route";
 import { isConverseRequest } from "../api/converse";
+import { findCredentials } from "../api/secrets";
 import type { Draft, HttpCall, RawResponse } from "../call";
 import { looksLikeCallToClaude, skippedRecord } from "../lost-records";
 import type { SourceLine } from "../source";
@@ -95,7 +96,7 @@ export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading
   // A Converse request is stored in the Messages API's shape, so only its path can say what it was.
   const url = call.url ?? (isConverseRequest(body) ? "/converse" : null);
   const draft = collector.request(where, { ...call, url, body });
-  draft.answer = call.response && collector.answer(call.response);
+  draft.answer = call.response && collector.answer({ credentials: findCredentials(call, body), ...call.response });
   if (draft.answer?.unreadable)
     collector.problem(where, "The response to this request is cut off or is not valid JSON. Only the request was read.", {
       reason: "record_skipped",
