@@ -1,5 +1,6 @@
-import { isGapLine } from "@/lib/model/gaps";
-import { LostCalls } from "./lost-calls";
+import { countCalls, explainFault, LostCalls } from "./lost-calls";
+import { Pulse } from "./pulse";
+import { type Timer, unref, waitUntil } from "./timers";
 
 /** Trying again may work. `afterMs` is the least wait that the other side asked for, if it named one. */
 export class PassingFault extends Error {
@@ -10,6 +11,9 @@ export class PassingFault extends Error {
     super(message);
   }
 }
+
+/** The other side was given up on because it did not answer. */
+export class SilenceFault extends PassingFault {}
 
 /** Seconds, or a date. */
 function retryAfterMs(header: string): number | null {
@@ -35,15 +39,14 @@ export interface Destination {
 export interface BacklogListener {
   onDrop(calls: number, reason: string): void;
   onDelay(reason: string): void;
+  /** An upload has ended, and no line waits. */
+  onIdle?(): void;
 }
 
 export const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 15_000;
 export const LONGEST_WAIT_MS = 5 * 60_000;
 export const MB = 1024 * 1024;
-
-/** Its timer keeps no process alive. Outside Node a timer is a plain number. */
-const pause = (ms: number): Promise<void> => new Promise((resolve) => (setTimeout(resolve, ms) as { unref?(): void }).unref?.());
 
 /** Whether `work` ended within `ms`. */
 export async function within(ms: number, work: Promise<unknown>): Promise<boolean> {
@@ -52,15 +55,25 @@ export async function within(ms: number, work: Promise<unknown>): Promise<boolea
   return Promise.race([work.then(() => true), timeout]).finally(() => clearTimeout(timer));
 }
 
-/** Delivers lines in order and in the background. A destination that is slow or fails costs lines at worst, never a call. */
+/**
+ * Delivers lines in order and in the background. A destination that is slow or fails costs lines at worst, never a call.
+ *
+ * On Cloudflare Workers a timer or an upload ends without a word when the request that began it does, and a promise must not be
+ * shared with another request. So there is no delivery loop to rely on. The queue is plain data, and every `add`, poll of a flush,
+ * alarm and end of an upload looks at it and starts whatever is due. At most one live upload runs at a time.
+ */
 export class Backlog {
+  /** The latest upload got no answer in time, so that waiting for another is likely in vain. */
+  isSilent = false;
   private readonly lines: string[] = [];
-  /** Each waits for so many more lines to leave the queue. */
-  private flushes: { lines: number; end(): void }[] = [];
   private characters = 0;
+  /** How many lines have left the queue, delivered or dropped. */
+  private departed = 0;
   private readonly losses = new LostCalls();
-  private delivering = false;
-  private stopGathering = (): void => {};
+  private upload: Pulse | null = null;
+  private alarm: { at: number; timer: Timer } | null = null;
+  /** After a fault that may pass: the length of the backoff, when it ends, and when the destination's own `Retry-After` ends. */
+  private retry: { backoffMs: number; at: number; allowedAt: number } | null = null;
 
   constructor(
     readonly destination: Destination,
@@ -69,14 +82,22 @@ export class Backlog {
   ) {}
 
   get waiting(): number {
-    return this.lines.filter((line) => !isGapLine(line)).length;
+    return countCalls(this.lines);
   }
 
-  /** Resolves when the lines so far are delivered or dropped, however many come after them. */
-  async flush(): Promise<void> {
+  get isEmpty(): boolean {
+    return this.lines.length === 0 && this.losses.isEmpty;
+  }
+
+  /** Waits until the lines so far are delivered or dropped, however many come after them. Returns whether that took under `ms`. */
+  async flush(ms: number): Promise<boolean> {
     this.queueMarks();
-    this.stopGathering();
-    if (this.lines.length > 0) await new Promise<void>((end) => this.flushes.push({ lines: this.lines.length, end }));
+    if (this.retry) this.retry.at = this.retry.allowedAt;
+    const target = this.departed + this.lines.length;
+    return waitUntil(ms, () => {
+      if (this.departed < target) this.advance(true);
+      return this.departed >= target;
+    });
   }
 
   /** The newest line is the one to go, since the start of a conversation can be judged without its end. */
@@ -88,14 +109,23 @@ export class Backlog {
       this.markLoss(line);
       return;
     }
-    if (!this.delivering) this.queueMarks();
+    if (this.lines.length === 0) this.queueMarks();
     this.enqueue(line);
+    this.advance();
   }
 
   /** Has the log say that it lacks a call. `remains` is whatever text of the call there is. */
   markLoss(remains: string): void {
     this.losses.add(remains);
-    if (!this.delivering) this.queueMarks();
+    if (this.lines.length === 0) this.queueMarks();
+    this.advance();
+  }
+
+  /** Takes all that is not known to be delivered, for a process that is about to end. */
+  takeAll(): string[] {
+    this.queueMarks();
+    this.upload = null;
+    return this.remove(this.lines.length);
   }
 
   private queueMarks(): void {
@@ -105,13 +135,32 @@ export class Backlog {
   private enqueue(line: string): void {
     this.lines.push(line);
     this.characters += line.length;
-    if (this.characters >= this.gatherLimit) this.stopGathering();
-    if (!this.delivering) void this.deliverAll();
   }
 
-  /** Gathering must not be what fills the queue. */
-  private get gatherLimit(): number {
-    return Math.min(this.destination.batchCharacters, this.maxCharacters / 4);
+  private remove(count: number): string[] {
+    const removed = this.lines.splice(0, count);
+    for (const { length } of removed) this.characters -= length;
+    this.departed += count;
+    return removed;
+  }
+
+  /** Starts the next upload if it is due, or sets the alarm for it. */
+  private advance(isUrgent = false): void {
+    if (this.lines.length === 0 || this.upload?.isAlive) return;
+    const now = Date.now();
+    // Gathering must not be what fills the queue.
+    const isFull = this.characters >= Math.min(this.destination.batchCharacters, this.maxCharacters / 4);
+    const dueAt = this.retry?.at ?? (isUrgent || isFull ? now : (this.alarm?.at ?? now + this.destination.gatherMs));
+    if (dueAt <= now) void this.deliverBatch();
+    else this.alarm ??= this.setAlarm(dueAt, dueAt - now);
+  }
+
+  private setAlarm(at: number, ms: number): { at: number; timer: Timer } {
+    const timer = setTimeout(() => this.alarm === alarm && this.lines.length > 0 && this.deliverBatch(), ms);
+    const alarm = { at, timer };
+    // A process that has nothing else to do waits for lines to gather, but not for a retry.
+    if (this.retry) unref(timer);
+    return alarm;
   }
 
   private nextBatch(): string[] {
@@ -123,35 +172,46 @@ export class Backlog {
     return this.lines.slice(0, end < 0 ? undefined : end);
   }
 
-  private async deliverAll(): Promise<void> {
-    this.delivering = true;
-    let retryMs = FIRST_RETRY_MS;
-    do {
-      if (this.flushes.length === 0 && retryMs === FIRST_RETRY_MS && this.characters < this.gatherLimit)
-        await within(this.destination.gatherMs, new Promise<void>((resolve) => (this.stopGathering = resolve)));
-      const batch = this.nextBatch();
-      try {
-        await this.destination.deliver(batch);
-        this.queueMarks();
-      } catch (error) {
-        const reason = `they do not reach ${this.destination.name}: ${String((error as Error).message).replace(/(?<![.?])$/, ".")}`;
-        if (error instanceof PassingFault) {
-          this.listener.onDelay(reason);
-          await pause(Math.min(LONGEST_WAIT_MS, Math.max(retryMs, error.afterMs ?? 0)));
-          retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
-          continue;
-        }
-        const calls = batch.filter((line) => !isGapLine(line)).length;
-        if (calls > 0) this.listener.onDrop(calls, reason);
-        // The marks wait for the next line or flush, as the destination would refuse them now too.
-        for (const line of batch) this.losses.add(line);
-      }
-      retryMs = FIRST_RETRY_MS;
-      for (const { length } of this.lines.splice(0, batch.length)) this.characters -= length;
-      for (const flush of this.flushes) flush.lines -= batch.length;
-      for (const { lines, end } of this.flushes) if (lines <= 0) end();
-      this.flushes = this.flushes.filter(({ lines }) => lines > 0);
-    } while (this.lines.length > 0);
-    this.delivering = false;
+  private async deliverBatch(): Promise<void> {
+    // Not `clearTimeout`: on Workers the timer may belong to another request.
+    if (this.alarm) unref(this.alarm.timer);
+    this.alarm = null;
+    const upload = new Pulse();
+    this.upload = upload;
+    const batch = this.nextBatch();
+    const fault = await this.destination.deliver(batch).catch((error: Error) => error);
+    upload.stop();
+    if (this.upload !== upload) return;
+    this.upload = null;
+    this.isSilent = fault instanceof SilenceFault;
+    if (fault instanceof PassingFault) this.postpone(fault);
+    else this.settle(batch, fault ?? null);
+    if (this.lines.length === 0) this.listener.onIdle?.();
+    this.advance();
+  }
+
+  private postpone(fault: PassingFault): void {
+    const doubled = this.retry ? Math.min(2 * this.retry.backoffMs, LAST_RETRY_MS) : FIRST_RETRY_MS;
+    // An attempt to connect outlives its upload by seconds. A retry within that time would keep the process alive again.
+    const backoffMs = this.isSilent ? LAST_RETRY_MS : doubled;
+    const allowedAt = Date.now() + Math.min(LONGEST_WAIT_MS, fault.afterMs ?? 0);
+    this.retry = { backoffMs, allowedAt, at: Math.max(allowedAt, Date.now() + backoffMs) };
+    this.listener.onDelay(this.explain(fault));
+  }
+
+  private settle(batch: string[], refusal: Error | null): void {
+    this.retry = null;
+    this.remove(batch.length);
+    if (!refusal) {
+      this.queueMarks();
+      return;
+    }
+    // The marks wait for the next line or flush, as the destination would refuse them now too.
+    for (const line of batch) this.losses.add(line);
+    if (countCalls(batch) > 0) this.listener.onDrop(countCalls(batch), this.explain(refusal));
+  }
+
+  private explain(fault: Error): string {
+    return explainFault(this.destination.name, fault);
   }
 }

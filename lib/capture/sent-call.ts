@@ -3,6 +3,7 @@ import { cleanUrl } from "@/lib/model/credentials";
 
 /** A request, noted before it is sent. */
 export interface SentCall {
+  /** As it was called, with any credentials. */
   url: string;
   headers: Headers;
   /** Null for a stream, which only one reader can have. */
@@ -27,9 +28,9 @@ function textOf(body: BodyInit | null | undefined): SentCall["body"] {
 export function noteCall(input: RequestInfo | URL, init: RequestInit | undefined): SentCall | null {
   const request = typeof input === "object" && "url" in input ? input : null;
   if ((init?.method ?? request?.method)?.toUpperCase() !== "POST") return null;
-  const url = cleanUrl(request?.url ?? String(input));
+  const url = request?.url ?? String(input);
   const isKnown = isMessagesCall(url);
-  if (!isKnown && !url.endsWith("/messages")) return null;
+  if (!isKnown && !cleanUrl(url).endsWith("/messages")) return null;
   const headers = new Headers(init?.headers ?? request?.headers);
   if (!isKnown && !headers.has("anthropic-version")) return null;
   const body =

@@ -1,10 +1,17 @@
-import { type Destination, PassingFault, uploadFault } from "./backlog";
+import { CallCredentials } from "@/lib/model/call-credentials";
+import { type Destination, PassingFault, SilenceFault, uploadFault } from "./backlog";
+import { postAtExit } from "./process-exit";
+import { startUploadDeadline } from "./upload-deadline";
 import { utf8Encoder } from "./utf8";
 
-const SILENCE_MS = 60_000;
 export const UPLOAD_PACE = { gatherMs: 250, batchCharacters: 8 * 1024 * 1024 };
 
-export function toDashboard(url: string, token: string | undefined, tags: string[], send: typeof fetch): Destination {
+export interface DashboardDestination extends Destination {
+  /** Blocks until the dashboard has answered, for `ms` at most. Returns whether it took the lines. */
+  deliverAtExit(lines: string[], ms: number): boolean;
+}
+
+export function toDashboard(url: string, token: string | undefined, tags: string[], send: typeof fetch): DashboardDestination {
   const address = new URL(url);
   address.pathname = `${address.pathname.replace(/\/$/, "")}/api/imports`;
   address.search = String(new URLSearchParams([["name", "capture.jsonl"], ...tags.map((tag) => ["tag", tag])]));
@@ -14,20 +21,28 @@ export function toDashboard(url: string, token: string | undefined, tags: string
 
   const utf8Of = utf8Encoder();
 
-  async function deliver(lines: string[]): Promise<void> {
-    const request = {
-      method: "POST",
-      headers,
-      body: utf8Of(lines),
-      redirect: "manual",
-      signal: AbortSignal.timeout(SILENCE_MS),
-    } as const;
+  async function post(lines: string[], signal: AbortSignal): Promise<void> {
+    const request = { method: "POST", headers, body: utf8Of(lines), redirect: "manual", signal } as const;
     const response = await send(address.href, request).catch(() => null);
-    if (!response) throw new PassingFault("there was no answer");
+    if (!response) throw new (signal.aborted ? SilenceFault : PassingFault)("there was no answer");
     const reply: { error?: { message?: string } } | null = await response.json().catch(() => null);
     if (response.status === 201) return;
-    const message = `it answered ${response.status}. ${String(reply?.error?.message ?? "Check the url.").slice(0, 300)}`;
-    throw uploadFault(response.status, message, response.headers.get("retry-after"));
+    // A proxy before the dashboard may quote what it was sent.
+    const reason = new CallCredentials(url, headers).mask(String(reply?.error?.message ?? "Check the url."));
+    throw uploadFault(
+      response.status,
+      `it answered ${response.status}. ${reason.slice(0, 300)}`,
+      response.headers.get("retry-after"),
+    );
   }
-  return { name: address.origin, ...UPLOAD_PACE, deliver };
+
+  return {
+    name: address.origin,
+    ...UPLOAD_PACE,
+    async deliver(lines) {
+      const deadline = startUploadDeadline();
+      await post(lines, deadline.signal).finally(deadline.clear);
+    },
+    deliverAtExit: (lines, ms) => postAtExit({ url: address.href, headers: [...headers], body: lines.join("") }, ms) === 201,
+  };
 }

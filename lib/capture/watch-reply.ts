@@ -15,17 +15,23 @@ function initOf({ status, statusText, headers }: Response): ResponseInit {
   return { headers, status: status >= 200 && status <= 599 ? status : 502, statusText: isPlain ? statusText : "" };
 }
 
+export interface ReplyWatcher {
+  /** Returns whether it wants more chunks. */
+  onChunk(chunk: Uint8Array): boolean;
+  /** The body has ended, whole or not, or no more of it is wanted. */
+  onEnd(): void;
+}
+
 /**
- * Gives the caller the same reply, each chunk as it arrives, and keeps a copy, as far as it came, even if the caller never reads it. `clone` would
- * not do: while a clone reads on, a caller that cancels a stream no longer stops the model. The copy is null where the body is no web stream.
+ * Gives the caller the same reply, each chunk as it arrives. The watcher gets each chunk and the end before the caller does, even if
+ * the caller never reads. `clone` would not do: while a clone reads on, a caller that cancels a stream no longer stops the model.
  */
 export function watchReply(
   original: Response,
-  maxBytes: number,
+  body: ReadableStream<Uint8Array>,
+  watcher: ReplyWatcher,
   signal?: AbortSignal | null,
-): [Response, Promise<Uint8Array[]> | null] {
-  const { body } = original;
-  if (typeof body?.getReader !== "function") return [original, body ? null : Promise.resolve([])];
+): Response {
   /** The reads that the copy has started, and the caller has yet to get. */
   const ahead: Promise<ReadableStreamReadResult<Uint8Array>>[] = [];
   let [copying, cancelled] = [true, false];
@@ -54,25 +60,22 @@ export function watchReply(
   const response = dressedAs(original, new Response(stream, initOf(original)));
   const reader = body.getReader();
 
-  async function copy(): Promise<Uint8Array[]> {
-    const chunks: Uint8Array[] = [];
+  async function copy(): Promise<void> {
     try {
-      for (let bytes = 0; bytes <= maxBytes; ) {
+      for (;;) {
         const reading = reader.read();
         ahead.push(reading);
         wake();
         const { done, value } = await reading;
-        if (done) break;
-        chunks.push(value);
-        bytes += value.length;
+        if (done || !watcher.onChunk(value)) break;
       }
     } catch {
       // The caller meets the same error in its turn.
-    } finally {
-      copying = false;
-      wake();
     }
-    return chunks;
+    copying = false;
+    watcher.onEnd();
+    wake();
   }
-  return [response, copy()];
+  void copy();
+  return response;
 }

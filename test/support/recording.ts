@@ -17,6 +17,8 @@ export async function recordingOf(upstream: string, args: string[] = [], env: Re
     url: /ANTHROPIC_BASE_URL=(\S+)/.exec(printed.stdout)[1],
     out,
     printed,
+    child,
+    ended,
     async finish() {
       child.kill("SIGINT");
       expect((await ended).code).toBe(0);

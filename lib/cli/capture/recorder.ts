@@ -1,14 +1,15 @@
-import { once } from "node:events";
+import * as fs from "node:fs";
 import { basename } from "node:path";
 import { Backlog, type BacklogListener, within } from "@/lib/capture/backlog";
+import { LogFile } from "@/lib/capture/log-file";
+import { toMarks } from "@/lib/capture/lost-calls";
 import { UPLOAD_PACE } from "@/lib/capture/to-dashboard";
-import { toFile } from "@/lib/capture/to-file";
 import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call";
 import { logLines } from "@/lib/import/write-log";
 import { LimitError, type Limits, limitsFromEnv } from "@/lib/model/limits";
 import { describeFailure } from "@/lib/server/errors";
 import { listen } from "../http-server";
-import { stopSignal } from "../stop-signal";
+import { ENDING_SIGNALS, stopSignal } from "../stop-signal";
 import { warn, warnOnce } from "../terminal";
 import { Dashboard } from "./dashboard";
 import { MismatchReports } from "./mismatch-reports";
@@ -24,6 +25,7 @@ interface RecorderSettings {
 }
 
 const GRACE_MS = 3000;
+const MARKS_GRACE_MS = 1000;
 const MAX_WAITING_CHARACTERS = 128 * 1024 * 1024;
 
 const LISTENER: BacklogListener = {
@@ -43,34 +45,61 @@ function linesOf(call: CapturedCall, limits: Limits): string[] | null {
   }
 }
 
-/** Runs until Ctrl-C. */
+/** Resolves with the exit status. A fault of our own stops the proxy as a signal does, so that the calls under way are logged. */
+function waitForStop(): Promise<number> {
+  return new Promise((resolve) => {
+    stopSignal(ENDING_SIGNALS).addEventListener("abort", () => resolve(0));
+    process.on("uncaughtException", (error) => {
+      warn(`Recording stops after an unexpected error. ${describeFailure(error)}`);
+      resolve(2);
+    });
+  });
+}
+
+/** If the last calls do not get through in time, the much smaller marks that say so still may. */
+async function finishUploads(uploads: Backlog): Promise<void> {
+  if (await uploads.flush(GRACE_MS)) return;
+  warn("The last calls did not reach the dashboard. Send the log with `prefixscope upload`.");
+  const marks = toMarks(uploads.takeAll());
+  await within(MARKS_GRACE_MS, uploads.destination.deliver(marks)).catch(() => {});
+}
+
+/** Runs until Ctrl-C or another signal that ends a program. */
 export async function record({ upstream, port, out, url, tags, reportMismatches }: RecorderSettings): Promise<void> {
   const limits = limitsFromEnv();
   const dashboard = url && new Dashboard(url, tags);
-  const file = toFile(out);
-  const upload = dashboard
-    ? [{ name: "the dashboard", ...UPLOAD_PACE, deliver: (lines: string[]) => dashboard.uploadLines(basename(out), lines) }]
-    : [];
-  const backlogs = [file, ...upload].map((destination) => new Backlog(destination, MAX_WAITING_CHARACTERS, LISTENER));
+  const file = new LogFile(out, fs, LISTENER.onDrop);
+  const uploads =
+    dashboard &&
+    new Backlog(
+      { name: "the dashboard", ...UPLOAD_PACE, deliver: (lines) => dashboard.uploadLines(basename(out), lines) },
+      MAX_WAITING_CHARACTERS,
+      LISTENER,
+    );
+  const logs = uploads ? [file, uploads] : [file];
   const onLoss = (): void => {
-    for (const backlog of backlogs) backlog.markLoss("");
+    for (const log of logs) log.markLoss("");
   };
   const onCall = (call: CapturedCall): void => {
     const lines = linesOf({ ...call, tags }, limits);
     if (!lines) onLoss();
-    for (const line of lines ?? []) for (const backlog of backlogs) backlog.add(line);
+    for (const line of lines ?? []) for (const log of logs) log.add(line);
   };
   const http = await listen("127.0.0.1", port);
-  await file.deliver([]).catch(({ code }: NodeJS.ErrnoException) => warn(`Cannot write to ${out} (${code}). Check --out.`));
+  try {
+    file.create();
+  } catch (error) {
+    warn(`Cannot write to ${out} (${(error as NodeJS.ErrnoException).code}). Check --out.`);
+  }
   // How long a model may think in silence is for the client to say.
   http.server.setTimeout(0);
   const reports = reportMismatches ? new MismatchReports(limits) : null;
   http.open((request, response) => proxy(request, response, { upstream, reports, maxBytes: limits.recordBytes, onCall, onLoss }));
-  const stopped = once(stopSignal(), "abort");
+  const stopped = waitForStop();
   console.log(`Recording calls to ${out}. Run your agent with:\n  ANTHROPIC_BASE_URL=${http.origin}`);
-  await stopped;
+  const status = await stopped;
   await http.drain(GRACE_MS);
-  await within(GRACE_MS, Promise.all(backlogs.map((backlog) => backlog.flush())));
-  for (const { waiting, destination } of backlogs) if (waiting > 0) warn(`The last calls did not reach ${destination.name}.`);
-  process.exit(0);
+  file.writeMarks();
+  if (uploads) await finishUploads(uploads);
+  process.exit(status);
 }

@@ -6,6 +6,7 @@ import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
 import { expect, onTestFinished, test } from "vitest";
 import { CALLS, SECRET, VERDICTS } from "@/test/support/formats";
 import { loopback, messagesApi } from "@/test/support/loopback-api";
+import { read } from "@/test/support/read";
 import { recordingOf } from "@/test/support/recording";
 import { scratch } from "@/test/support/scratch";
 import { startServer } from "@/test/support/server";
@@ -121,6 +122,37 @@ test("a stream that Ctrl-C cuts off is logged as far as it came", async () => {
   });
   await (await post()).body.getReader().read();
   expect((await finish()).requests).toMatchObject([{ response: { status: 200, partial: true } }]);
+});
+
+const THROW_ON_SIGUSR2 = "--import=data:text/javascript,process.on('SIGUSR2',()=>{throw(Error())})";
+
+test.each([
+  ["SIGHUP", 0],
+  ["SIGQUIT", 0],
+  ["SIGUSR2", 2],
+])("with its terminal closed, %s (SIGUSR2 throws) loses no call, ended or open", async (signal, code) => {
+  const open: ServerResponse[] = [];
+  const api = await loopback((_, response) => {
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(sseEvent(eventsOf(CALLS[open.length].reply)[0]));
+    open.push(response);
+  });
+  const dashboard = await loopback((_, response) => response.writeHead(201).end('{"sessions":[{"url":"a link"}]}'));
+  onTestFinished(() => [api, dashboard].forEach(({ close }) => void close()));
+  const { url, out, child, ended } = await recordingOf(api.url, ["--url", dashboard.url], { NODE_OPTIONS: THROW_ON_SIGUSR2 });
+  const post = ({ body }) => fetch(`${url}/v1/messages`, { method: "POST", body: JSON.stringify(body) });
+  const [first, second] = [await post(CALLS[0]), await post(CALLS[1])];
+  child.stdout.destroy();
+  child.stderr.destroy();
+  open[0].end();
+  await first.text();
+  child.kill(signal);
+  // It takes no new connection once it is stopping.
+  await expect.poll(() => fetch(url, { headers: { origin: "http://site.example" } }).catch(() => null), SOON).toBeNull();
+  open[1].end();
+  await second.text();
+  expect((await ended).code).toBe(code);
+  expect((await read(readFileSync(out))).requests).toHaveLength(2);
+  expect(dashboard.received.map(({ body }) => body).join("")).toBe(readFileSync(out, "utf8"));
 });
 
 test("an upstream that is away gives a 502 that names it", async () => {

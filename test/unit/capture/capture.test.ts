@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runInNewContext } from "node:vm";
@@ -162,6 +163,35 @@ test("a call that is larger than the queue is dropped for that reason, and the n
     { request: { body: BODY } },
   ]);
   expect(warnings).toEqual([expect.stringContaining("because one is larger than the 0.5 MB that may wait for")]);
+});
+
+test("a burst of 4 MB calls is in the file as the calls end, with none dropped", async () => {
+  const file = scratch()("log.jsonl");
+  const { post, warnings } = await capturing((_, response) => response.end("{}"), { file });
+  const body = JSON.stringify({ ...BODY, system: "x".repeat(4e6) });
+  await Promise.all(Array.from({ length: 16 }, async () => (await post({ body })).text()));
+  const lines = readFileSync(file, "latin1").trim().split("\n");
+  expect(lines.map((line) => line.includes(body))).toEqual(Array(16).fill(true));
+  expect(warnings).toEqual([]);
+});
+
+test("a file that could not be written says so once it can", async () => {
+  const path = scratch();
+  const { post } = await capturing(undefined, { file: path("later/log.jsonl"), session: "chat" });
+  await (await post()).text();
+  mkdirSync(path("later"));
+  await (await post()).text();
+  const { report } = await judge(readFileSync(path("later/log.jsonl"), "utf8"));
+  expect(report).toMatchObject({ requests: [{}], doubts: [{ reason: "calls_dropped" }] });
+});
+
+test.skipIf(process.platform === "win32")("a pipe that nobody reads costs lines, and no call", async () => {
+  const file = scratch()("pipe");
+  execFileSync("mkfifo", [file]);
+  const { post, flush } = await capturing(undefined, { file });
+  const body = JSON.stringify({ ...BODY, system: "x".repeat(2e6) });
+  for (const _ of [1, 2]) expect(await (await post({ body })).json()).toMatchObject({ type: "message" });
+  expect(await flush()).toEqual({ dropped: 2, waiting: 0 });
 });
 
 test("a deflate reply is logged with its body", async () => {
