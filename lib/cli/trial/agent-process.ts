@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { ENDING_SIGNALS, outliveTerminal } from "../stop-signal";
 import { safeLine } from "../terminal";
 
 export const DUMMY_KEY = "sk-ant-prefixscope-dummy-key";
@@ -38,13 +39,13 @@ export async function runAgent([program = "", ...args]: string[], origin: string
     stdio: ["inherit", quiet ? 2 : "inherit", "inherit"],
     shell: process.platform === "win32",
   });
-  const signals = ["SIGINT", "SIGTERM"] as const;
   let interruption: NodeJS.Signals | null = null;
   const passOn = (signal: NodeJS.Signals): void => {
     interruption = signal;
     child.kill(signal);
   };
-  for (const signal of signals) process.on(signal, passOn);
+  outliveTerminal();
+  for (const signal of ENDING_SIGNALS) process.on(signal, passOn);
   try {
     const [exitCode, signal] = await once(child, "exit");
     // A command that was interrupted has not finished, even if it left in good order.
@@ -54,6 +55,6 @@ export async function runAgent([program = "", ...args]: string[], origin: string
       `cannot run ${safeLine(program)} (${(error as NodeJS.ErrnoException).code}). Give the command after --, word by word.`,
     );
   } finally {
-    for (const signal of signals) process.off(signal, passOn);
+    for (const signal of ENDING_SIGNALS) process.off(signal, passOn);
   }
 }

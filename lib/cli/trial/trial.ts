@@ -10,13 +10,13 @@ import { doubtLines } from "../doubt-lines";
 import { listen } from "../http-server";
 import { baseAddress } from "../options";
 import { outcomeJson, outcomeOf, writeHtmlIfAsked } from "../outcome";
-import { stopSignal } from "../stop-signal";
+import { ENDING_SIGNALS, stopSignal } from "../stop-signal";
 import { paragraphText } from "../terminal";
 import { DUMMY_KEY, type Ending, runAgent } from "./agent-process";
 import { failureLines } from "./failures";
 import { gapLines, notExercised } from "./not-exercised";
 import { nameList, type Run } from "./run";
-import { RunLog } from "./run-log";
+import { RunLog, startAfresh } from "./run-log";
 import { SimulatorServer } from "./simulator-server";
 
 export interface TrialOptions extends CheckOptions {
@@ -43,7 +43,7 @@ async function serve(
   http.open((request, response) => simulator.handle(request, response));
   try {
     if (command.length > 0) return await runAgent(command, http.origin, json);
-    const stopped = once(stopSignal(), "abort");
+    const stopped = once(stopSignal(ENDING_SIGNALS), "abort");
     const invitation = `Simulating the API until Ctrl-C. Run your agent with:\n  ANTHROPIC_BASE_URL=${http.origin} ANTHROPIC_API_KEY=${DUMMY_KEY}`;
     console[json ? "error" : "log"](invitation);
     await stopped;
@@ -90,6 +90,7 @@ export async function runTrial(command: string[], options: TrialOptions): Promis
   const { call: calls = [], steps, fill = 0, seed, account, out, url, tag: tags = [] } = options;
   const settings = await settingsOf(options, out === undefined ? [] : [out]);
   const dashboard = url === undefined ? null : new Dashboard(baseAddress("--url", url), [], settings.json);
+  if (out !== undefined) await startAfresh(out);
   const log = new RunLog(out, tags);
   try {
     const behaviour = { calls, steps, fill, seed, account };

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { packageFile } from "@/db/package-file";
 import { scratch } from "@/test/support/scratch";
@@ -127,12 +127,12 @@ test("without a command it serves until it is interrupted, and calls that it tur
   expect(await ended).toMatchObject({ code: 1, stdout: expect.stringMatching(/UNKNOWN {2}3 requests.*turned away 4 calls/s) });
 });
 
-test("an interrupted command does not pass, however it ends", async () => {
-  const program = `process.on("SIGTERM", () => process.exit(0)); import(${JSON.stringify(AGENT[1])}).then(() => { console.log("idle"); setInterval(() => {}, 99); })`;
+test.each(["SIGTERM", "SIGHUP"])("a command that %s interrupts does not pass, however it ends", async (signal) => {
+  const program = `process.on("${signal}", () => process.exit(0)); import(${JSON.stringify(AGENT[1])}).then(() => { console.log("idle"); setInterval(() => {}, 99); })`;
   const { child, printed, ended } = spawnCommand(["test", "--", process.execPath, "-e", program]);
   await expect.poll(() => printed.stdout, SOON).toContain("idle");
-  child.kill("SIGTERM");
-  expect(await ended).toMatchObject({ code: 1, stdout: expect.stringContaining("the command was stopped by SIGTERM") });
+  child.kill(signal);
+  expect(await ended).toMatchObject({ code: 1, stdout: expect.stringContaining(`the command was stopped by ${signal}`) });
 });
 
 test("a wrong call is refused before the command runs, and --out replaces only a run's log", async () => {
@@ -151,6 +151,18 @@ test("a wrong call is refused before the command runs, and --out replaces only a
   });
   for (const _ of [1, 2]) await trial(["--out", path("run.jsonl")]);
   expect(readFileSync(path("run.jsonl"), "utf8").trim().split("\n")).toHaveLength(3);
+  expect(statSync(path("run.jsonl")).mode & 0o777).toBe(0o600);
+
+  const run = readFileSync(path("run.jsonl"), "utf8");
+  const real = `${JSON.stringify({ request: { body: { messages: [], metadata: { format: "synthetic" } } } })}\n`;
+  for (const mixed of [real.repeat(50) + run, run + real + run]) {
+    writeFileSync(path("mixed.jsonl"), mixed);
+    expect(await trial(["--out", path("mixed.jsonl")])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("something other"),
+    });
+    expect(readFileSync(path("mixed.jsonl"), "utf8")).toBe(mixed);
+  }
 });
 
 test("each run is a session of its own on a dashboard, with its tags, sent at once or later", async () => {
