@@ -2,6 +2,7 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { AnalysisFailureText } from "@/components/shell/analysis-failure";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { SyntheticBadge } from "@/components/shell/synthetic-badge";
 import { Badge } from "@/components/ui/badge";
@@ -37,15 +38,55 @@ function Cost({ cost }: Pick<ListedSession, "cost">): ReactNode {
   );
 }
 
+function Figures({ session }: Pick<SessionRowProps, "session">): ReactNode {
+  const { strip, turns, models, efforts, blocksLost, blocksAtRisk } = session;
+  const modelNames = models.map((model) => model.replace(/^claude-/, "")).join(", ");
+  return (
+    <>
+      <Td className="max-md:hidden">
+        <div className="flex items-center gap-2 tabular-nums">
+          <span className="min-w-5 text-right">{whole(turns)}</span>
+          <TurnStrip strip={strip} />
+        </div>
+      </Td>
+      <Td className="max-xl:hidden">
+        <div className="max-w-36 truncate" title={modelNames}>
+          {modelNames || "unknown"}
+        </div>
+        <div className="max-w-36 truncate text-muted text-xs">{efforts.join(", ")}</div>
+      </Td>
+      <Td numeric className="max-lg:hidden">
+        <span className={blocksLost === 0 ? "text-muted" : undefined}>{whole(blocksLost)}</span>
+        {blocksAtRisk > 0 && <div className="text-muted text-xs">{whole(blocksAtRisk)} at risk</div>}
+      </Td>
+      <Td numeric>
+        <Cost cost={session.cost} />
+      </Td>
+    </>
+  );
+}
+
+function NoFigures(): ReactNode {
+  return (
+    <>
+      <Td className="max-md:hidden" />
+      <Td className="max-xl:hidden" />
+      <Td className="max-lg:hidden" />
+      <Td />
+    </>
+  );
+}
+
 export function SessionRow({ session, selection, fingerprint, onTag }: SessionRowProps): ReactNode {
-  const { id, title, status, tags, strip, turns, models, efforts, blocksLost, blocksAtRisk, causes, activeAt } = session;
+  const { id, title, status, analysisFailure, tags, activeAt } = session;
+  // The figures of an earlier analysis would read as a verdict on calls that it never saw.
+  const { strip, causes } = analysisFailure ? { strip: "", causes: [] } : session;
   const name = title || "Untitled session";
   const selected = selection.has(id);
   const wanted = causes.find((cause) => cause.fingerprint === fingerprint);
   const cause = wanted ?? causes[0];
   const doubts = status === "unknown" ? session.doubts : [];
-  const badge = status ? <StatusBadge status={status} /> : <Badge>Analysing…</Badge>;
-  const modelNames = models.map((model) => model.replace(/^claude-/, "")).join(", ");
+  const badge = status ? <StatusBadge status={status} /> : <Badge>{analysisFailure ? "Not analysed" : "Analysing…"}</Badge>;
   return (
     <tr className={selected ? "bg-accent-soft" : "hover:bg-page"}>
       <td className="p-0">
@@ -99,30 +140,17 @@ export function SessionRow({ session, selection, fingerprint, onTag }: SessionRo
             <Prose text={message} />
           </p>
         ))}
+        {analysisFailure && (
+          <p className="max-w-prose text-muted text-xs">
+            <AnalysisFailureText failure={analysisFailure} />
+          </p>
+        )}
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1 py-1 md:hidden">
           {badge}
-          <TurnStrip strip={strip} />
+          {strip && <TurnStrip strip={strip} />}
         </div>
       </Td>
-      <Td className="max-md:hidden">
-        <div className="flex items-center gap-2 tabular-nums">
-          <span className="min-w-5 text-right">{whole(turns)}</span>
-          <TurnStrip strip={strip} />
-        </div>
-      </Td>
-      <Td className="max-xl:hidden">
-        <div className="max-w-36 truncate" title={modelNames}>
-          {modelNames || "unknown"}
-        </div>
-        <div className="max-w-36 truncate text-muted text-xs">{efforts.join(", ")}</div>
-      </Td>
-      <Td numeric className="max-lg:hidden">
-        <span className={blocksLost === 0 ? "text-muted" : undefined}>{whole(blocksLost)}</span>
-        {blocksAtRisk > 0 && <div className="text-muted text-xs">{whole(blocksAtRisk)} at risk</div>}
-      </Td>
-      <Td numeric>
-        <Cost cost={session.cost} />
-      </Td>
+      {analysisFailure ? <NoFigures /> : <Figures session={session} />}
       <Td numeric className="text-muted max-sm:hidden">
         <Time at={activeAt} />
       </Td>

@@ -11,7 +11,8 @@ interface ScopeNotesProps {
 }
 
 /** What the figures hold and what they leave out, where a reader could think otherwise. */
-export function ScopeNotes({ overview: { samples, pending, byModel, byEffort }, scope, onChange }: ScopeNotesProps): ReactNode {
+export function ScopeNotes({ overview, scope, onChange }: ScopeNotesProps): ReactNode {
+  const { samples, pending, failing, byModel, byEffort } = overview;
   const others = [
     scope.model !== null && byModel.some(({ model }) => model !== scope.model) && "on other models",
     scope.effort !== null &&
@@ -25,7 +26,15 @@ export function ScopeNotes({ overview: { samples, pending, byModel, byEffort }, 
   );
   return (
     <>
-      {pending > 0 && <Notice>Analysing {counted(pending, "session")}. The figures leave them out until then.</Notice>}
+      {pending > failing && (
+        <Notice>Analysing {counted(pending - failing, "session")}. The figures leave them out until then.</Notice>
+      )}
+      {failing > 0 && (
+        <Notice tone="risk">
+          The figures leave out {counted(failing, "session")} that the server could not analyse. It keeps trying, and the session
+          list says what went wrong.
+        </Notice>
+      )}
       {samples.shown && (
         <Notice>
           These figures are of the synthetic samples and test runs.{" "}

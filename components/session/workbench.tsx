@@ -3,6 +3,7 @@
 import { type ReactNode, useState } from "react";
 import { ExportButton } from "@/components/share/export-button";
 import { ShareButton } from "@/components/share/share-button";
+import { AnalysisFailureText } from "@/components/shell/analysis-failure";
 import { Notice } from "@/components/ui/notice";
 import { ErrorState, LoadingState } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
@@ -40,19 +41,27 @@ function Actions({ session: { id, level, expiresAt } }: { session: OpenSession }
 /** A session on the server, for a member or, read-only, for the holder of a share link. */
 export function Workbench({ source }: { source: SessionSource }): ReactNode {
   const [reader] = useState(() => serverReader(source));
-  const { view, watchError } = useOpenSession(reader);
+  const { view, watchError, analysisFailure } = useOpenSession(reader);
   if (isGone(watchError) || isGone(view.error)) return <Gone kind={source.kind} />;
+  const failure = analysisFailure && (
+    <Notice tone="risk">
+      The session list, the overview and alerts have no result for this session. <AnalysisFailureText failure={analysisFailure} />
+    </Notice>
+  );
   if (view.data) {
-    const offline = watchError && (
+    const notice = watchError ? (
       <Notice tone="risk">The server is not answering, so new turns do not show. Trying again.</Notice>
+    ) : (
+      failure
     );
-    return <SessionScreen reader={reader} logged={view.data} actions={<Actions session={view.data} />} notice={offline} />;
+    return <SessionScreen reader={reader} logged={view.data} actions={<Actions session={view.data} />} notice={notice} />;
   }
   if (!view.error) return <LoadingState label="Opening the session" />;
   return (
     <>
       <h1 className="sr-only">Session</h1>
       <ErrorState title="The session could not be opened" error={view.error} onRetry={view.refetch} />
+      {failure && <div className="mx-auto max-w-xl px-4">{failure}</div>}
     </>
   );
 }

@@ -3,7 +3,7 @@ import { bigint, boolean, doublePrecision, index, integer, pgTable, primaryKey, 
 import type { Cause, Doubt } from "@/lib/engine/types";
 import type { GapFacts } from "@/lib/model/gaps";
 import type { Effort, Severity, Status } from "@/lib/model/vocabulary";
-import { exactText, jsonText, ownerId } from "../columns";
+import { exactText, hashText, jsonText, ownerId } from "../columns";
 import { users } from "./auth";
 
 /**
@@ -15,9 +15,12 @@ export const IS_SIDE_CALL: SQL = sql`(requests = 1 and status is not null and st
 export interface StoredGap extends GapFacts {
   /** The number of requests that the session had then. */
   sessionSize: number;
-  /** The same for the upload with this gap; null if it held none of the session's. An upload that fills the gap exceeds one of the two. */
+  /** The same for the upload with this gap; null if it held none of the session's, or was a piece of a log. An upload that fills the gap exceeds one of the two. */
   uploadSize: number | null;
 }
+
+/** Why an analysis failed. These are stored, so add and never rename. */
+export type FailureReason = "timeout" | "conflict" | "database_unavailable" | "out_of_memory" | "internal";
 
 /** From `derivedVersion` on, the columns are derived from the session's requests and can be computed again. */
 export const sessions = pgTable(
@@ -37,8 +40,11 @@ export const sessions = pgTable(
     revision: integer("revision").notNull().default(1),
     /** The calls that its log is known to lack, one entry for each reason. They are input, like its requests. */
     gaps: jsonText("gaps").$type<StoredGap[]>().notNull().default(sql`'[]'`),
-    /** Until then one server is analysing it, and the others leave it alone. */
+    /** Until then no server starts to analyse it, because one is at work or the last attempt failed. */
     claimedUntil: timestamp("claimed_until", { withTimezone: true }),
+    /** The number of analyses that failed in a row, and why the last one did. */
+    failedAttempts: integer("failed_attempts").notNull().default(0),
+    failureReason: text("failure_reason").$type<FailureReason>(),
 
     /** The versions of the engine and its tables that derived the rest. Null together with `status`. */
     derivedVersion: text("derived_version"),
@@ -71,10 +77,11 @@ export const sessions = pgTable(
     rewriteUsd: doublePrecision("rewrite_usd"),
     /** The estimate plus the rewrites, to sort by. */
     wasteUsd: doublePrecision("waste_usd").notNull().default(0),
-    agreed: integer("agreed").notNull().default(0),
-    disagreed: integer("disagreed").notNull().default(0),
-    predicted: integer("predicted").notNull().default(0),
-    reported: integer("reported").notNull().default(0),
+    /** These four count each block once for each request that carries it, so they grow with the square of the turns. */
+    agreed: bigint("agreed", { mode: "number" }).notNull().default(0),
+    disagreed: bigint("disagreed", { mode: "number" }).notNull().default(0),
+    predicted: bigint("predicted", { mode: "number" }).notNull().default(0),
+    reported: bigint("reported", { mode: "number" }).notNull().default(0),
   },
   (table) => [
     index("sessions_active").on(table.activeAt, table.id),
@@ -95,6 +102,22 @@ export const sessionAliases = pgTable(
   "session_aliases",
   { id: text("id").primaryKey(), sessionId: ownerId("session_id", sessions.id) },
   (table) => [index("session_aliases_session").on(table.sessionId)],
+);
+
+/** The sessions among which the calls of one session id are divided. An id whose calls fit one session has no rows. */
+export const sessionParts = pgTable(
+  "session_parts",
+  {
+    /** A hash of the session id that the log gives. */
+    idKey: hashText("id_key").notNull(),
+    sessionId: ownerId("session_id", sessions.id),
+    /** The part with the highest position takes the new conversations. */
+    position: bigint("position", { mode: "number" }).generatedAlwaysAsIdentity(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.sessionId, table.idKey] }),
+    index("session_parts_latest").on(table.idKey, table.position),
+  ],
 );
 
 /** The name of each file that held one of the session's requests. Log text. */

@@ -21,6 +21,8 @@ export type { Deletion, ListedSession, SessionPage, Tagging };
 const IDLE_POLL_MS = 10_000;
 export const PENDING_POLL_MS = 1000;
 
+const isBeingAnalysed = ({ status, analysisFailure }: ListedSession): boolean => status === null && !analysisFailure;
+
 export function useSessionList(params: Partial<ListParams>): UseQueryResult<SessionPage> {
   const path = listPath(params);
   return useQuery({
@@ -28,7 +30,7 @@ export function useSessionList(params: Partial<ListParams>): UseQueryResult<Sess
     queryFn: ({ signal }) => apiGet<SessionPage>(path, signal),
     staleTime: JUST_FETCHED_MS,
     placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => (state.data?.sessions.some(({ status }) => status === null) ? PENDING_POLL_MS : IDLE_POLL_MS),
+    refetchInterval: ({ state }) => (state.data?.sessions.some(isBeingAnalysed) ? PENDING_POLL_MS : IDLE_POLL_MS),
   });
 }
 

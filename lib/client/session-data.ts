@@ -1,14 +1,24 @@
 import { keepPreviousData, skipToken, type UseQueryResult, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect } from "react";
 import type { PaneQuery, SessionAnswers } from "@/lib/report/session-detail";
+import type { AnalysisFailure } from "@/lib/server/sessions/analysis-failure";
+import type { SessionState } from "@/lib/server/sessions/session-state";
 import { apiGet } from "./api";
 import { JUST_FETCHED_MS } from "./query-client";
 import { askedOf, type OpenSession, SESSION_KEYS, type SessionReader } from "./session-reader";
 
+export type { AnalysisFailure };
+
 const POLL_MS = 2000;
 
+interface WatchedSession {
+  view: UseQueryResult<OpenSession>;
+  watchError: Error | null;
+  analysisFailure: AnalysisFailure | undefined;
+}
+
 /** The session, loaded anew whenever its revision moves. A share link covers fixed requests, so it is not watched. */
-export function useOpenSession(reader: SessionReader): { view: UseQueryResult<OpenSession>; watchError: Error | null } {
+export function useOpenSession(reader: SessionReader): WatchedSession {
   const { key } = reader;
   const client = useQueryClient();
   const view = useQuery({
@@ -21,17 +31,18 @@ export function useOpenSession(reader: SessionReader): { view: UseQueryResult<Op
   });
   const latest = useQuery({
     queryKey: ["session-revision", key],
-    queryFn: ({ signal }) => apiGet<Pick<OpenSession, "revision">>(`${key}/revision`, signal),
-    enabled: reader.medium === null && view.data !== undefined,
+    queryFn: ({ signal }) => apiGet<SessionState>(`${key}/revision`, signal),
+    enabled: reader.medium === null && (view.data !== undefined || view.errorUpdateCount > 0),
     refetchInterval: POLL_MS,
     gcTime: 0,
   });
-  const staleAt = latest.data && latest.data.revision !== view.data?.revision ? latest.dataUpdatedAt : null;
+  // A session that failed to load is not asked for at every poll: the load may be what overwhelms the server.
+  const staleAt = latest.data && view.data && latest.data.revision !== view.data.revision ? latest.dataUpdatedAt : null;
   useEffect(() => {
     // A load that is under way is left to finish, or a fast-growing session would never show.
     if (staleAt) void client.refetchQueries({ queryKey: SESSION_KEYS.logged(key) }, { cancelRefetch: false });
   }, [client, key, staleAt]);
-  return { view, watchError: latest.error };
+  return { view, watchError: latest.error, analysisFailure: latest.data?.analysisFailure };
 }
 
 /** The session as if `target` had served every turn. The last such view stays until the next arrives. */

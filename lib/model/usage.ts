@@ -31,10 +31,19 @@ export interface Usage extends TokenCounts {
   fast: boolean;
 }
 
-/** Log stores that go through protobuf or BigQuery write integers as text. */
-const numberIn = (value: unknown): number | null =>
-  typeof value === "string" && /^\d{1,15}$/.test(value) ? Number(value) : asNumber(value);
-const count = (value: unknown): number => Math.max(0, numberIn(value) ?? 0);
+/** A hundred times the largest context. A larger count is damage, and sums of such counts would overflow a database's integers. */
+const MAX_COUNT = 100_000_000;
+
+/**
+ * A whole number of tokens, or null where the value is no count. Log stores that go through protobuf or BigQuery write integers
+ * as text, and gateways that estimate or apportion usage write fractions: `"12"` is 12, `12.5` is 13, and `-1` is null.
+ */
+function readCount(value: unknown): number | null {
+  const amount = typeof value === "string" && /^\d{1,15}(?:\.\d{1,20})?$/.test(value) ? Number(value) : asNumber(value);
+  return amount !== null && amount >= 0 && amount <= MAX_COUNT ? Math.round(amount) : null;
+}
+
+const count = (value: unknown): number => readCount(value) ?? 0;
 
 function countsOf(usage: JsonObject): TokenCounts {
   const split = asObject(usage.cache_creation);
@@ -80,7 +89,7 @@ export function readUsage(reply: JsonObject, params: JsonObject, batchItem: bool
   const [first = { model: null, free: false, ...countsOf(usage) }] = own;
   const speedInId = [params.model, reply.model].some((model) => namesFastMode(models, asString(model) ?? "")) ? "fast" : null;
   return {
-    thinkingTokens: numberIn(asObject(usage.output_tokens_details).thinking_tokens),
+    thinkingTokens: readCount(asObject(usage.output_tokens_details).thinking_tokens),
     ...countsOf(usage),
     iterations,
     first,

@@ -18,7 +18,7 @@ export function isActionError(error: unknown): error is ActionError {
   return error instanceof Error && error.name === "ActionError";
 }
 
-function codesOf(error: unknown): string[] {
+export function codesOf(error: unknown): string[] {
   if (!(error instanceof Error)) return Array.isArray(error) ? error : [];
   const own = "code" in error && typeof error.code === "string" ? [error.code] : [];
   return [...own, ...codesOf(error.cause)];

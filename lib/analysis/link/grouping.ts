@@ -1,3 +1,4 @@
+import { DisjointSets } from "@/lib/model/disjoint-sets";
 import { sessionClue } from "@/lib/model/gaps";
 import { type Hash, hashOf } from "@/lib/model/hash";
 import type { Calls, LoggedRequest } from "@/lib/model/log";
@@ -11,7 +12,12 @@ import { marksOf } from "./marks";
 
 /** Sessions, and the keys by which a store finds the requests that a new one may link to without loading the rest. */
 export interface Grouping {
+  /** Requests that a link or a session id joins. */
   readonly groups: LoggedRequest[][];
+  /** Requests that a link joins. */
+  readonly linkedGroups: LoggedRequest[][];
+  /** The key of its session id, if it has one. For a real call that is also one of its `keys`. */
+  sessionKeys(request: LoggedRequest): Hash[];
   /** Requests, each with one that it was grouped with for want of a better. More of the log might have offered one. */
   readonly weakTies: [LoggedRequest, LoggedRequest][];
   /** All records of the call that this is one of. */
@@ -110,10 +116,25 @@ export function groupRequests(log: Calls, models: ModelTable): Grouping {
     const { shared } = link().links.get(exchange) ?? {};
     return shared?.after === exchange.history.turn && !shared?.reply.inferred;
   };
+  const sessionKeys = (request: LoggedRequest): Hash[] => {
+    const exchange = judgedOn.get(request);
+    if (!exchange || request.sessionHint === null) return [];
+    // A test run that uses production's session id stays a session of its own.
+    const isSimulated = (exchange.answeredBy ?? link().links.get(exchange)?.parent.answeredBy) === "simulator";
+    return [hashOf(`${isSimulated ? "simulated " : ""}${sessionClue(request.sessionHint)}`)];
+  };
+  const linkedGroups = (): LoggedRequest[][] => link().clusters.map((cluster) => pluck(cluster.flatMap(recordsOf), "logged"));
   return {
     get groups() {
-      return link().sessions.map((session) => pluck(session.flatMap(recordsOf), "logged"));
+      const linked = linkedGroups();
+      const sets = new DisjointSets<LoggedRequest[] | Hash>();
+      for (const group of linked) for (const key of group.flatMap(sessionKeys)) sets.join(group, key);
+      return sets.partition(linked).map((groups) => groups.flat());
     },
+    get linkedGroups() {
+      return linkedGroups();
+    },
+    sessionKeys,
     get weakTies() {
       return link().weakTies.map(([follower, followed]): [LoggedRequest, LoggedRequest] => [follower.logged, followed.logged]);
     },

@@ -24,8 +24,8 @@ export interface Linked {
   /** For a request that repeats the messages of one which got no reply, that one. */
   repeats: Map<Exchange, Exchange>;
   conversations: Exchange[][];
-  /** Conversations that have a session id or a reply in common. */
-  sessions: Exchange[][];
+  /** Conversations that have a reply in common. Session ids play no part in these. */
+  clusters: Exchange[][];
   /** Requests, each with one that it was joined to for want of a better. More of the log might have offered one. */
   weakTies: [Exchange, Exchange][];
   /** Requests that seem to replay a logged reply which they could not be linked to. */
@@ -62,7 +62,7 @@ export class Linker {
   private readonly links = new Map<Exchange, Link>();
   private readonly carriers = new Map<Reply, [Exchange, AssistantTurn]>();
   private readonly conversations = new DisjointSets<Exchange>();
-  private readonly sessions = new DisjointSets<Exchange | string>();
+  private readonly clusters = new DisjointSets<Exchange>();
   private readonly weakTies: [Exchange, Exchange][] = [];
 
   private readonly strays = new Set<Exchange>();
@@ -82,36 +82,31 @@ export class Linker {
       this.converse(retry, failed);
       weakTies.push([retry, failed], [failed, retry]);
     }
-    const [conversations, sessions] = [this.conversations.partition(exchanges), this.sessions.partition(exchanges)];
-    return { exchanges, links, repeats, conversations, sessions, weakTies, strays: this.strays, resolver };
+    const [conversations, clusters] = [this.conversations.partition(exchanges), this.clusters.partition(exchanges)];
+    return { exchanges, links, repeats, conversations, clusters, weakTies, strays: this.strays, resolver };
   }
 
   private link(exchange: Exchange): void {
-    const { resolver, sessions } = this;
+    const { resolver, clusters } = this;
     this.inOrder.push(exchange);
     for (const { reply, firm } of resolver.freshReplays(exchange).flatMap((replay) => replay.replies)) {
-      sessions.join(exchange, reply.source);
+      clusters.join(exchange, reply.source);
       if (!firm) this.weakTies.push([exchange, reply.source]);
     }
     // It joins the session of the reply that it resembles, so that a stored session shows the doubt too.
     for (const { source } of resolver.freshReplays(exchange).flatMap((replay) => replay.resembles ?? [])) {
       this.strays.add(exchange);
-      sessions.join(exchange, source);
+      clusters.join(exchange, source);
       this.weakTies.push([exchange, source]);
     }
     const link = findLink(exchange, resolver, this.carriers);
     if (link) this.links.set(exchange, link);
     // A failed request is no parent, but one that carried the same signatures is of the same conversation.
     this.converse(exchange, link?.parent ?? resolver.lastReply(exchange.history.turn)?.firstReplay?.exchange ?? exchange);
-
-    // A test run that uses production's session id stays a session of its own.
-    const isSimulated = (exchange.answeredBy ?? link?.parent.answeredBy) === "simulator";
-    for (const { logged } of [exchange, ...exchange.others])
-      if (logged.sessionHint !== null) sessions.join(exchange, `${isSimulated} ${logged.sessionHint}`);
   }
 
   private converse(a: Exchange, b: Exchange): void {
     this.conversations.join(a, b);
-    this.sessions.join(a, b);
+    this.clusters.join(a, b);
   }
 }

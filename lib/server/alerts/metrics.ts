@@ -6,6 +6,7 @@ import { STATUSES } from "@/lib/model/vocabulary";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { bearerToken, tokenHashOf } from "../secret-token";
+import { KEEPS_FAILING } from "../sessions/analysis-failure";
 import { IS_REAL, ofRealSession } from "../sessions/samples";
 import { spanCounts } from "../traces/intake";
 import { countRecentlyBroken, DEFAULT_WINDOW_HOURS } from "./detect";
@@ -63,6 +64,9 @@ export async function readMetrics(caller: Caller, headers: Headers): Promise<str
       "Stored sessions by status.",
       STATUSES.map((status) => [{ status }, byStatus.find((row) => row.status === status)?.sessions ?? 0]),
     ),
+    gauge("failing_analyses", "Stored sessions that have no status because their analysis keeps failing.", [
+      [{}, await db.$count(sessions, and(IS_REAL, KEEPS_FAILING))],
+    ]),
     gauge("recent_broken_sessions", "Broken sessions that arrived within the alert window.", [
       [{}, await countRecentlyBroken(db, settings?.windowHours ?? DEFAULT_WINDOW_HOURS)],
     ]),

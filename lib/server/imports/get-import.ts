@@ -20,9 +20,9 @@ async function findImport(id: string): Promise<ImportRow> {
 
 export async function describeImport(id: string, origin: string): Promise<ImportResult> {
   const row = await findImport(id);
-  const { title, customTitle, status, derivedVersion } = sessions;
+  const { title, customTitle, status, derivedVersion, failedAttempts, failureReason } = sessions;
   const held = await database()
-    .select({ id: sessions.id, title, customTitle, status, derivedVersion })
+    .select({ id: sessions.id, title, customTitle, status, derivedVersion, failedAttempts, failureReason })
     .from(placements)
     .innerJoin(sessionRequests, eq(sessionRequests.key, placements.key))
     .innerJoin(sessions, eq(sessions.id, sessionRequests.sessionId))

@@ -3,6 +3,7 @@ import { resultStamp } from "@/lib/engine";
 import type { Problem, SourceSummary } from "@/lib/model/log";
 import type { Status } from "@/lib/model/vocabulary";
 import { serverModels } from "../models";
+import { type AnalysisFailure, describeAnalysisFailure } from "../sessions/analysis-failure";
 import type { SessionRow } from "../sessions/find-session";
 
 export interface ImportResult {
@@ -15,7 +16,7 @@ export interface ImportResult {
   problems: Problem[];
   sources: SourceSummary[];
   /** In the order of the files. `status` is null while a session waits to be analysed. */
-  sessions: { id: string; url: string; title: string; status: Status | null }[];
+  sessions: { id: string; url: string; title: string; status: Status | null; analysisFailure?: AnalysisFailure }[];
 }
 
 export type ImportRow = typeof imports.$inferSelect;
@@ -24,7 +25,7 @@ export type DescribedImport = Pick<
   ImportRow,
   "id" | "name" | "createdAt" | "newRequests" | "duplicates" | "problems" | "sources"
 > & {
-  sessions: Pick<SessionRow, "id" | "title" | "customTitle" | "status" | "derivedVersion">[];
+  sessions: Pick<SessionRow, "id" | "title" | "customTitle" | "status" | "derivedVersion" | "failedAttempts" | "failureReason">[];
 };
 
 export function resultOf(described: DescribedImport, origin: string): ImportResult {
@@ -43,6 +44,7 @@ export function resultOf(described: DescribedImport, origin: string): ImportResu
       url: `${origin}/sessions/${session.id}`,
       title: session.customTitle ?? session.title,
       status: session.derivedVersion === current ? session.status : null,
+      analysisFailure: describeAnalysisFailure(session),
     })),
   };
 }

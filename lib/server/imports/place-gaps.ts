@@ -14,6 +14,7 @@ import { mergeGaps } from "../sessions/gaps";
 import { markPending } from "../sessions/summaries";
 import type { Sighting } from "./labels";
 import { findByKeys } from "./relatives";
+import { findAllParts } from "./session-parts";
 
 /**
  * Stores an upload's gaps on the sessions that the lost calls could belong to, and lifts the gaps that the upload fills.
@@ -59,7 +60,9 @@ async function findSessionsOfGaps(
   const known = new Map<Hash[], string[]>();
   const sessionsOf = (keys: Hash[]): string[] =>
     remembered(known, keys, () => [...new Set(keys.flatMap((key) => sessionOf.get(key) ?? []))]);
-  const hits = groupBy(await findByKeys(tx, log.gaps.flatMap(linkKeysOfClues)), ({ key }) => key);
+  const clueKeys = log.gaps.flatMap(linkKeysOfClues);
+  const hits = groupBy(await findByKeys(tx, clueKeys), ({ key }) => key);
+  const parts = groupBy(clueKeys.length > 0 ? await findAllParts(tx, clueKeys) : [], ({ idKey }) => idKey);
   const ongoing = new Map<string, Promise<string[]>>();
   const found = new Map<LogGap, Set<string>>();
   for (const { gap, owners, byClue } of findGapOwners(log, linkKeysOf)) {
@@ -67,7 +70,11 @@ async function findSessionsOfGaps(
     const own = byClue || stored.length === 0 ? sessionsOf(owners ?? allKeys) : [];
     const isBlind = gap.ongoing && gap.clues.length === 0;
     const earlier = isBlind ? await remembered(ongoing, gap.file, () => findOngoingSessions(tx, gap.file, uploaderId)) : [];
-    found.set(gap, new Set([...stored, ...own, ...earlier]));
+    // A session id stands for all of its parts. Those that have this doubt already are spared another analysis.
+    const undoubted = linkKeysOfClues(gap)
+      .flatMap((key) => parts.get(key) ?? [])
+      .filter(({ gaps }) => !gaps.some(({ reason }) => reason === gap.reason));
+    found.set(gap, new Set([...stored, ...own, ...earlier, ...pluck(undoubted, "id")]));
   }
   return found;
 }
@@ -113,7 +120,9 @@ export async function placeGaps(
     const size = sizes.get(id) ?? 0;
     const holdsAll = new Set(pluck(held.get(id) ?? [], "storedKey")).size >= size;
     const open = before.filter((gap) => !(holdsAll && (size > gap.sessionSize || uploadSize > (gap.uploadSize ?? Infinity))));
-    const sizesNow = { sessionSize: size, uploadSize: held.has(id) ? uploadSize : null };
+    // The size of a piece says nothing of its file. A larger piece of the same damaged file must not lift the gap.
+    const isPiece = arriving.get(id)?.some(({ ongoing }) => ongoing);
+    const sizesNow = { sessionSize: size, uploadSize: held.has(id) && !isPiece ? uploadSize : null };
     const fresh = summarise(arriving.get(id) ?? []).map((gap): StoredGap => ({ ...gap, ...sizesNow }));
     const gaps = mergeGaps([...open, ...fresh]);
     return JSON.stringify(gaps) === JSON.stringify(before) ? [] : { id, gaps };

@@ -15,21 +15,21 @@ import { markPending } from "../sessions/summaries";
 import { writeTags } from "../sessions/tags";
 import { newId } from "../storage/ids";
 import { insertLinkKeys, rowIdOf } from "../storage/request-rows";
-import type { Family } from "./families";
+import type { Family, SessionPlan } from "./families";
 import type { DescribedImport } from "./import-result";
 import { noteFiles, type Sighting, Tagging } from "./labels";
 import type { Matches } from "./matches";
 import { placeGaps } from "./place-gaps";
 import type { Unstored, Upload } from "./read-upload";
 import type { Relatives } from "./relatives";
+import { insertParts } from "./session-parts";
 
-export interface Publication {
+export interface Publication extends SessionPlan {
   uploads: Upload[];
   relatives: Relatives;
   matches: Matches;
   /** The keys that placements bear, for the requests that have got another since. */
   formerKeys: Map<LoggedRequest, Hash>;
-  families: Family[];
   /** The row of each fresh request, by its key. */
   rowIds: Map<Hash, number>;
 }
@@ -86,7 +86,16 @@ async function settleSessions(tx: Tx, { uploads, matches, families }: Publicatio
     const merged = family.sessionIds.length > 1 ? await mergeSessions(tx, family.sessionIds) : null;
     const session = merged ?? stored.get(family.sessionIds[0] ?? "");
     const home = {
-      ...(session ?? { id: newId(), revision: 1, title: "", customTitle: null, tags: [], gaps: [] }),
+      ...(session ?? {
+        id: newId(),
+        revision: 1,
+        title: "",
+        customTitle: null,
+        tags: [],
+        gaps: [],
+        failedAttempts: 0,
+        failureReason: null,
+      }),
       status: null,
       derivedVersion: null,
     };
@@ -182,10 +191,15 @@ export async function publish(tx: Tx, publication: Publication, lastWrites: (all
 
   const sessionRows = [...begun].map(([{ id, tags }, owner]) => ({ id, tags, ...owner }));
   const farKeys = families.flatMap((family) => farKeysOf(family, relatives));
+  const parts = publication.parts.flatMap(({ idKey, home }) => {
+    const sessionId = typeof home === "string" ? home : homes.get(home)?.id;
+    return sessionId ? { idKey, sessionId } : [];
+  });
   await tx.execute(
     together([
       ...insertAny(sessions, sessionRows, claimedFromTheStart(sessionRows.length)),
       ...growth,
+      ...insertParts(parts),
       ...insertAny(sessionRequests, rows),
       ...insertLinkKeys(farKeys, rowIds),
       noteFiles(published.flatMap(({ sightings }) => sightings)),

@@ -13,11 +13,16 @@ import type { Matches } from "./matches";
 
 /** A key can be common to thousands of requests: a session id, a stock opening, the reply "Done." The latest few stand for all. */
 const REQUESTS_PER_KEY = 8;
+/**
+ * No key leads to a reply that was rewritten together with the message before it. Its session id does, but that may be divided
+ * among several sessions. So the engine is shown this many of the id's latest requests, to recognise the reply by its words.
+ */
+const REQUESTS_PER_ORPHAN = 200;
 
 type Row = { requestId: number; sessionId: string };
 type Hit = Row & { key: Hash };
 
-export async function findByKeys(tx: Tx, keys: Hash[]): Promise<Hit[]> {
+export async function findByKeys(tx: Tx, keys: Hash[], perKey = REQUESTS_PER_KEY): Promise<Hit[]> {
   const hits: Hit[][] = [];
   for (const batch of batches(new Set(keys), 5000)) {
     const rows = await tx.execute<Hit>(sql`
@@ -26,7 +31,7 @@ export async function findByKeys(tx: Tx, keys: Hash[]): Promise<Hit[]> {
         select published.* from ${linkKeys}, lateral (
           select request_id, session_id from ${sessionRequests} where request_id = ${linkKeys.requestId} and not superseded limit 1
         ) published
-        where ${linkKeys.key} = wanted.key order by ${linkKeys.requestId} desc limit ${REQUESTS_PER_KEY}
+        where ${linkKeys.key} = wanted.key order by ${linkKeys.requestId} desc limit ${perKey}
       ) hit`);
     hits.push(rows);
   }
@@ -53,8 +58,13 @@ export class Relatives {
 
     this.hits = [];
     // Far keys are many, and are needed only by a request for which the near ones found no parent.
-    for (const reach of ["keys", "farKeys"] as const) {
-      const hits = await findByKeys(tx, fresh.flatMap(this.grouping[reach]));
+    const searches: [(request: LoggedRequest) => Hash[], number][] = [
+      [(request) => this.grouping.keys(request), REQUESTS_PER_KEY],
+      [(request) => this.grouping.farKeys(request), REQUESTS_PER_KEY],
+      [(request) => (this.grouping.farKeys(request).length > 0 ? this.grouping.sessionKeys(request) : []), REQUESTS_PER_ORPHAN],
+    ];
+    for (const [keysOf, perKey] of searches) {
+      const hits = await findByKeys(tx, fresh.flatMap(keysOf), perKey);
       this.hits = this.hits.concat(hits);
       await this.add(
         tx,
@@ -86,19 +96,29 @@ export class Relatives {
    * So before a weak tie draws a session in or joins two, they are read whole.
    */
   private doubtedSessions(fresh: Set<LoggedRequest>): Set<string> {
-    const { groups, weakTies } = this.grouping;
-    const sessionsBeside = new Map<LoggedRequest, Set<string>>();
-    for (const group of groups.filter((requests) => requests.some((request) => fresh.has(request)))) {
-      const sessions = new Set(group.flatMap((request) => this.sessionOf.get(request) ?? []));
-      for (const request of group) sessionsBeside.set(request, sessions);
-    }
+    const { weakTies } = this.grouping;
+    if (weakTies.length === 0) return new Set();
+    const byLinks = this.findSessionsBeside(this.grouping.linkedGroups, fresh);
+    const byLinksOrId = this.findSessionsBeside(this.grouping.groups, fresh);
     const doubted = weakTies.flatMap(([follower, followed]) => {
       const [from, to] = [this.sessionOf.get(follower), this.sessionOf.get(followed)];
-      const sessions = sessionsBeside.get(follower);
+      // A tie within one session id brings no session to that id that it does not have already.
+      const isWithinId = follower.sessionHint !== null && follower.sessionHint === followed.sessionHint;
+      const sessions = (isWithinId ? byLinks : byLinksOrId).get(follower);
       const matters = sessions && from !== to && (from !== undefined || sessions.size > 1);
       return matters ? [from, to].filter((id) => id !== undefined) : [];
     });
     return new Set(doubted);
+  }
+
+  /** For each request that is grouped with a fresh one, the stored sessions of its group. */
+  private findSessionsBeside(groups: LoggedRequest[][], fresh: Set<LoggedRequest>): Map<LoggedRequest, Set<string>> {
+    const beside = new Map<LoggedRequest, Set<string>>();
+    for (const group of groups.filter((requests) => requests.some((request) => fresh.has(request)))) {
+      const sessions = new Set(group.flatMap((request) => this.sessionOf.get(request) ?? []));
+      for (const request of group) beside.set(request, sessions);
+    }
+    return beside;
   }
 
   private async add(tx: Tx, rows: Row[]): Promise<void> {

@@ -5,7 +5,7 @@ import { inSnapshot, withStoreLock } from "@/db/locks";
 import { importHolds, imports, placements } from "@/db/schema/imports";
 import { requests, sessionRequests } from "@/db/schema/requests";
 import { deleteRequests } from "../storage/collect";
-import { familiesOf } from "./families";
+import { planSessions } from "./families";
 import { type InputFeed, inputsFrom } from "./input-feed";
 import { freshAmong, Matcher } from "./matches";
 import { type ImportOutcome, outcomeOf, type Published, publish } from "./publish";
@@ -54,7 +54,7 @@ async function stageAndPublish(upload: Upload): Promise<Published> {
       const fresh = freshAmong(log.requests, matches);
       if (!fresh.every(({ key }) => staging.rowIds.has(key))) return [];
       await relatives.update(tx, fresh, matches);
-      const found = { relatives, matches, formerKeys: matcher.formerKeys, families: familiesOf(fresh, relatives) };
+      const found = { relatives, matches, formerKeys: matcher.formerKeys, ...(await planSessions(tx, fresh, relatives)) };
       const all = await publish(tx, { uploads: [upload], ...found, rowIds: staging.rowIds }, (own) => own.flatMap(finishStaged));
       if (staging.stagedRows > fresh.length) await deleteUnpublished(tx, importId);
       return all;

@@ -10,7 +10,7 @@ import type { LoggedRequest } from "@/lib/model/log";
 import { contentBeyond, insertNodes, insertTexts } from "../storage/content-rows";
 import { rowsIn } from "../storage/load-requests";
 import { insertLinkKeys, insertRequests, rowIdOf, toRow, type WrittenRow } from "../storage/request-rows";
-import { familiesOf } from "./families";
+import { planSessions } from "./families";
 import { freshAmong, inPlace, Matcher } from "./matches";
 import { reachesStore } from "./place-gaps";
 import { type Published, publish } from "./publish";
@@ -58,8 +58,8 @@ export async function storeTogether(uploads: KeyedUpload[], createdAt: Date): Pr
     const matches = await matcher.match(tx);
     const fresh = freshAmong(log.requests, matches);
     await relatives.update(tx, fresh, matches);
-    const families = familiesOf(fresh, relatives);
-    const merges = families.some(({ sessionIds }) => sessionIds.length > 1);
+    const plan = await planSessions(tx, fresh, relatives);
+    const merges = plan.families.some(({ sessionIds }) => sessionIds.length > 1);
     const doubtsOthers = uploads.some((upload) => upload.log.gaps.some(reachesStore));
     if (locked && (merges || doubtsOthers || fresh.flatMap(relatives.grouping.farKeys).some((key) => !locked.has(key))))
       return null;
@@ -74,7 +74,7 @@ export async function storeTogether(uploads: KeyedUpload[], createdAt: Date): Pr
     for (const request of placed) rowsIn(log.content).set(rowIdOf(request, rowIds), request);
 
     const nearKeys = fresh.map((request): [LoggedRequest, Hash[]] => [request, relatives.grouping.storedKeys(request)]);
-    return publish(tx, { uploads, relatives, matches, formerKeys: matcher.formerKeys, families, rowIds }, (all) => [
+    return publish(tx, { uploads, relatives, matches, formerKeys: matcher.formerKeys, ...plan, rowIds }, (all) => [
       ...insertLinkKeys(nearKeys, rowIds),
       ...recordImports(all, createdAt),
     ]);

@@ -7,6 +7,7 @@ import { SEVERITIES, type Status } from "@/lib/model/vocabulary";
 import type { BlockCounts, CauseSummary, SessionSummary } from "@/lib/report/session-view";
 import { type Caller, mayDelete, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
+import { type AnalysisFailure, describeAnalysisFailure } from "@/lib/server/sessions/analysis-failure";
 import { catchUp } from "@/lib/server/sessions/derive";
 import { findSamples } from "@/lib/server/sessions/samples";
 import { listQuerySchema, orderOf } from "./list-query";
@@ -23,6 +24,8 @@ export interface ListedSession
   id: string;
   /** Null while it waits for analysis. The other figures are then those of its last analysis. */
   status: Status | null;
+  /** Set while its analysis keeps failing. Its status is then null. */
+  analysisFailure?: AnalysisFailure;
   tags: string[];
   sample: boolean;
   /** Worst first. */
@@ -53,6 +56,7 @@ function listed(caller: Caller, row: typeof sessions.$inferSelect, causes: Cause
     title: row.customTitle ?? row.title,
     ...pick(row, "status", "doubts", "synthetic", "tags", "sample", "strip", "models", "efforts"),
     ...pick(row, "conversations", "turns", "requests", "blocksLost", "blocksAtRisk"),
+    analysisFailure: describeAnalysisFailure(row),
     ...(source ?? { file: null, files: 0 }),
     causes: causes
       .filter(({ sessionId }) => sessionId === row.id)

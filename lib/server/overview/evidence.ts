@@ -34,7 +34,6 @@ export async function evidenceOfSessions(chosen: SQL): Promise<Evidence[]> {
   const lacking = rows.filter((row) => !cache.has(keyOf(row)));
   for (const batch of batches(lacking, BATCH_REQUESTS, (row) => row.requests + SESSION_WEIGHT)) {
     for (const { summary, ...session } of await runTask("summariseSessions", pluck(batch, "id"))) {
-      if (!summary) throw new Error(`Session ${session.id} could not be analysed.`);
       const evidence = samples.has(session.id) ? asSynthetic(summary.evidence) : summary.evidence;
       cache.set(keyOf(session), evidence);
       found.push(evidence);

@@ -4,6 +4,7 @@ import { rollups } from "@/db/schema/rollups";
 import { sessions } from "@/db/schema/sessions";
 import { type Caller, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
+import { KEEPS_FAILING } from "@/lib/server/sessions/analysis-failure";
 import { catchUp } from "@/lib/server/sessions/derive";
 import { IS_REAL, IS_SYNTHETIC } from "@/lib/server/sessions/samples";
 import { type Figures, figuresOf } from "./figures";
@@ -14,6 +15,8 @@ export interface Overview extends Figures {
   trend: Trend;
   /** Sessions that wait for analysis, in any period. No figure holds them yet. */
   pending: number;
+  /** Those of them whose analysis keeps failing. */
+  failing: number;
   /** The figures are of the samples or of the real sessions, never of both. */
   samples: { stored: number; shown: boolean };
 }
@@ -39,5 +42,6 @@ export async function getOverview(caller: Caller, input: unknown): Promise<Overv
   const source = sql`(select * from ${rollups} where ${inScope})`;
   const figures = await figuresOf(source);
   const pending = await database().$count(sessions, and(isNull(sessions.status), shown ? IS_SYNTHETIC : IS_REAL));
-  return { ...figures, trend: await trendOf(source, figures.days), pending, samples: { stored, shown } };
+  const failing = pending > 0 ? await database().$count(sessions, and(KEEPS_FAILING, shown ? IS_SYNTHETIC : IS_REAL)) : 0;
+  return { ...figures, trend: await trendOf(source, figures.days), pending, failing, samples: { stored, shown } };
 }

@@ -7,7 +7,7 @@ import type { SessionRow } from "./find-session";
 
 /** A server claims a session before it analyses it, so that no other does the same work. A claim outlives a crash only briefly. */
 
-export interface Pending extends Pick<SessionRow, "id" | "revision" | "updatedAt"> {
+export interface Pending extends Pick<SessionRow, "id" | "failedAttempts"> {
   /** Its number of requests. */
   size: number;
 }
@@ -19,8 +19,7 @@ const claimEnd = (count: number): SQL => sql`now() + ${CLAIM_MS + MS_PER_SESSION
 
 const PENDING = {
   id: sessions.id,
-  revision: sessions.revision,
-  updatedAt: sessions.updatedAt,
+  failedAttempts: sessions.failedAttempts,
   size: sql<number>`(select count(*)::int from ${sessionRequests} held where held.session_id = sessions.id)`,
 };
 

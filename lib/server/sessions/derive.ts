@@ -10,6 +10,7 @@ import { describeFailure, isConnectionLost } from "../errors";
 import { gathered } from "../gathered";
 import { serverModels } from "../models";
 import { runTask } from "../workers/tasks";
+import { recordFailure } from "./analysis-failure";
 import { claim, IS_UNCLAIMED, type Pending, pendingAmong } from "./claims";
 import { markPending, saveSummaries } from "./summaries";
 
@@ -22,6 +23,10 @@ const CLAIMED_SESSIONS = 60;
 const SETTLE_MS = 1000;
 const PAGE_WAIT_MS = 1000;
 const UPLOAD_WAIT_MS = 20_000;
+/** About how often the sweep calls `catchUp`. */
+const SWEEP_MS = 15_000;
+/** A timer can fire a little before the database's clock has come as far. */
+const RETRY_MARGIN_MS = 50;
 
 interface Background {
   running?: Promise<void>;
@@ -34,23 +39,37 @@ const shared = globalThis as { prefixscopeDeriving?: Background };
 shared.prefixscopeDeriving ??= {};
 const background = shared.prefixscopeDeriving;
 
-/** A session that the engine fails on is stored as unknown, so that it neither holds up the others nor is tried for ever. */
+async function retryLater(batch: Pending[], error: unknown): Promise<void> {
+  for (const waitMs of await recordFailure(pluck(batch, "id"), error)) {
+    // A longer wait is left to the sweep, so that many failing sessions do not each keep a timer.
+    if (waitMs < SWEEP_MS) setTimeout(nextPass, waitMs + RETRY_MARGIN_MS).unref();
+  }
+}
+
+/** After a failure each session of the batch is tried alone, so that one session cannot fail the others. */
 async function deriveBatch(batch: Pending[]): Promise<void> {
   try {
     await saveSummaries(await runTask("summariseSessions", pluck(batch, "id")));
   } catch (error) {
-    if (isConnectionLost(error)) throw error;
+    if (isConnectionLost(error)) {
+      // If the database is still away, the claims run out instead.
+      await retryLater(batch, error).catch(() => {});
+      throw error;
+    }
     if (batch.length > 1) {
       for (const session of batch) await deriveBatch([session]);
       return;
     }
-    console.error(`Session ${batch[0]?.id} could not be analysed: ${describeFailure(error)}`);
-    await saveSummaries(batch.map((session) => ({ ...session, summary: null })));
+    console.error(`Session ${batch[0]?.id} could not be analysed, and will be tried again: ${describeFailure(error)}`);
+    await retryLater(batch, error);
   }
 }
 
+/** A session that has failed before goes last and alone. */
 async function deriveAll(pending: Pending[]): Promise<void> {
-  for (const batch of batches(pending, BATCH_REQUESTS, ({ size }) => size + SESSION_WEIGHT)) await deriveBatch(batch);
+  const untried = pending.filter(({ failedAttempts }) => failedAttempts === 0);
+  for (const batch of batches(untried, BATCH_REQUESTS, ({ size }) => size + SESSION_WEIGHT)) await deriveBatch(batch);
+  for (const session of pending) if (session.failedAttempts > 0) await deriveBatch([session]);
 }
 
 /** A session that grows meanwhile waits for the next pass, so that a pass ends. */
@@ -59,7 +78,7 @@ async function deriveUnclaimed(): Promise<void> {
     .select({ id: sessions.id })
     .from(sessions)
     .where(IS_UNCLAIMED)
-    .orderBy(desc(sessions.activeAt));
+    .orderBy(sessions.failedAttempts, desc(sessions.activeAt));
   for (const ids of batches(pluck(waiting, "id"), CLAIMED_SESSIONS)) await deriveAll(await claim(ids));
 }
 

@@ -8,15 +8,15 @@ export type SessionRow = typeof sessions.$inferSelect;
 
 export type LockedSession = Pick<
   SessionRow,
-  "id" | "revision" | "title" | "customTitle" | "tags" | "status" | "derivedVersion" | "gaps"
+  "id" | "revision" | "title" | "customTitle" | "tags" | "status" | "derivedVersion" | "gaps" | "failedAttempts" | "failureReason"
 >;
 
 /** By id. Nobody else changes them until the transaction ends. */
 export async function lockSessions(tx: Tx, ids: string[]): Promise<Map<string, LockedSession>> {
   if (ids.length === 0) return new Map();
-  const { id, revision, title, customTitle, tags, status, derivedVersion, gaps } = sessions;
+  const { id, revision, title, customTitle, tags, status, derivedVersion, gaps, failedAttempts, failureReason } = sessions;
   const rows = await tx
-    .select({ id, revision, title, customTitle, tags, status, derivedVersion, gaps })
+    .select({ id, revision, title, customTitle, tags, status, derivedVersion, gaps, failedAttempts, failureReason })
     .from(sessions)
     .where(anyOf(id, [...new Set(ids)]))
     .orderBy(id)

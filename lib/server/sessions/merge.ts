@@ -2,7 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import { anyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { sessionRequests } from "@/db/schema/requests";
-import { sessionAliases, sessionFiles, sessions } from "@/db/schema/sessions";
+import { sessionAliases, sessionFiles, sessionParts, sessions } from "@/db/schema/sessions";
 import { shares } from "@/db/schema/shares";
 import { MAX_TAGS } from "@/lib/model/tags";
 import type { SessionRow } from "./find-session";
@@ -20,6 +20,9 @@ export async function mergeSessions(tx: Tx, sessionIds: string[]): Promise<Sessi
     await tx.update(table).set({ sessionId }).where(anyOf(table.sessionId, ids));
   await tx.execute(sql`insert into ${sessionFiles} (session_id, name, lower_name, seen_at)
     select ${sessionId}, name, lower_name, seen_at from ${sessionFiles} where ${anyOf(sessionFiles.sessionId, ids)}
+    on conflict do nothing`);
+  await tx.execute(sql`insert into ${sessionParts} (session_id, id_key, position) overriding system value
+    select ${sessionId}, id_key, position from ${sessionParts} where ${anyOf(sessionParts.sessionId, ids)}
     on conflict do nothing`);
   await tx.delete(sessions).where(anyOf(sessions.id, ids));
   await tx.insert(sessionAliases).values(ids.map((id) => ({ id, sessionId })));

@@ -10,6 +10,11 @@ import { serverModels } from "../models";
 import { loadRequests } from "../storage/load-requests";
 import type { Scope, Snapshot } from "./load-log";
 
+/** Above this, one examination can take a gigabyte, so a session never has two. Only an old session or a huge one is so large. */
+const HUGE_REQUESTS = 20_000;
+/** What a request weighs in the cache beside its content. An examination takes about 25 kB for it, however short it is. */
+const REQUEST_BYTES = 8 * 1024;
+
 /** The rows of a session that this thread has read. Rows never change, so nothing here goes stale. */
 export class LoadedSession {
   readonly requests = new Map<number, LoggedRequest>();
@@ -28,6 +33,7 @@ export class LoadedSession {
   examine({ scope: rowIds, gaps }: Snapshot, { target, fixed = false }: { target?: string; fixed?: boolean } = {}): Examination {
     const scope = hashOf(JSON.stringify([rowIds, gaps]));
     const key = `${fixed && scope} ${target}`;
+    if (rowIds.length > HUGE_REQUESTS && this.examinations.get(key)?.scope !== scope) this.examinations.clear();
     const known = this.examinations.get(key);
     if (known?.scope === scope) return known.examination;
     this.examinations.delete(key);
@@ -45,7 +51,7 @@ export class LoadedSession {
 /** Sized in bytes of content. An examination takes a few times as many. */
 const cache = new LRUCache<string, LoadedSession>({
   max: 64,
-  maxSize: Math.floor(getHeapStatistics().heap_size_limit / 16),
+  maxSize: Math.floor(Math.min(getHeapStatistics().heap_size_limit, 4 * 2 ** 30) / 16),
   ttl: 10 * 60_000,
   ttlAutopurge: true,
   updateAgeOnGet: true,
@@ -67,12 +73,13 @@ export async function loadSessions(tx: Tx, scopes: Map<string, Scope>): Promise<
       lacking.flatMap(({ rowIds }) => rowIds),
       content,
     );
-    const size = 1 + content.bytes;
     for (const { id, session, rowIds } of lacking) {
       for (const rowId of rowIds) {
         const request = loaded.get(rowId);
         if (request) session.requests.set(rowId, request);
       }
+      // Two huge sessions do not fit together, but live sessions do not push out a huge one, which is slow to examine again.
+      const size = 1 + content.bytes + Math.min(session.requests.size * REQUEST_BYTES, Math.ceil(0.6 * cache.maxSize));
       // The cache weighs a value only when it is first set. The largest session still has to fit.
       cache.delete(id);
       cache.set(id, session, { size: Math.min(size, cache.maxSize) });

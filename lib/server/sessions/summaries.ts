@@ -10,9 +10,9 @@ import { serverModels } from "../models";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import { lockSessions, type SessionRow } from "./find-session";
 
-/** A session's summary at one revision. Null where the engine failed on it. */
+/** A session's summary at one revision. */
 export interface Derived extends Pick<SessionRow, "id" | "revision" | "updatedAt"> {
-  summary: SessionSummary | null;
+  summary: SessionSummary;
 }
 
 const LAST_TIME = Date.UTC(9999, 0);
@@ -22,7 +22,7 @@ function dateOf(time: number | null): Date | null {
   return time !== null && time >= 0 && time < LAST_TIME ? new Date(time) : null;
 }
 
-function columnsOf({ id, updatedAt }: Derived, summary: SessionSummary): Partial<SessionRow> {
+function columnsOf({ id, updatedAt, summary }: Derived): Partial<SessionRow> {
   const { cost, agreement, byEffort, causes, startedAt, endedAt, ...plain } = summary;
   const times = { startedAt: dateOf(startedAt), endedAt: dateOf(endedAt), activeAt: dateOf(endedAt) ?? updatedAt };
   return { id, ...plain, ...cost, ...agreement, ...times, wasteUsd: (cost.extraOutputUsd ?? 0) + (cost.rewriteUsd ?? 0) };
@@ -46,16 +46,15 @@ export function saveSummaries(all: Derived[]): Promise<void> {
       together([
         sql`delete from ${sessionCauses} where ${anyOf(sessionCauses.sessionId, ids)}`,
         sql`delete from ${sessionEfforts} where ${anyOf(sessionEfforts.sessionId, ids)}`,
-        sql`update ${sessions} set claimed_until = null,
-          status = case when ${isCurrent} then 'unknown' else status end,
+        sql`update ${sessions} set claimed_until = null, failed_attempts = 0, failure_reason = null,
           derived_version = case when ${isCurrent} then ${resultStamp(serverModels())} else derived_version end
           where ${anyOf(sessions.id, [...stored.keys()])}`,
       ]),
     );
 
-    const rows = current.flatMap((derived) => (derived.summary ? columnsOf(derived, derived.summary) : []));
-    const causes = current.flatMap(({ id, summary }) => summary?.causes.map((cause) => ({ ...cause, sessionId: id })) ?? []);
-    const efforts = current.flatMap(({ id, summary }) => summary?.byEffort.map((row) => ({ ...row, sessionId: id })) ?? []);
+    const rows = current.map(columnsOf);
+    const causes = current.flatMap(({ id, summary }) => summary.causes.map((cause) => ({ ...cause, sessionId: id })));
+    const efforts = current.flatMap(({ id, summary }) => summary.byEffort.map((row) => ({ ...row, sessionId: id })));
     if (rows.length > 0)
       await tx.execute(
         together([updateRows(sessions, rows), ...insertAny(sessionCauses, causes), ...insertAny(sessionEfforts, efforts)]),

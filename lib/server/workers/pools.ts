@@ -1,4 +1,6 @@
-import { MessageChannel } from "node:worker_threads";
+import { totalmem } from "node:os";
+import { getHeapStatistics } from "node:v8";
+import { MessageChannel, type ResourceLimits } from "node:worker_threads";
 import { type Endpoint, expose } from "comlink";
 import { Piscina } from "piscina";
 import { database } from "@/db/connection";
@@ -6,6 +8,7 @@ import { packageFile } from "@/db/package-file";
 import { serveRelay } from "@/db/relay";
 import { uploadLimits } from "../imports/admission";
 import { serverModels } from "../models";
+import { explainToReader } from "../sessions/analysis-failure";
 import { setTaskRunner, type TaskOptions, type WorkerData } from "./tasks";
 
 type Method = (...args: never[]) => unknown;
@@ -25,12 +28,27 @@ function watched(host: object, onError: (error: unknown) => void): object {
   return Object.fromEntries(Object.entries(host).map(([name, method]) => [name, watch(method)]));
 }
 
-function poolOf(workerData: WorkerData, maxThreads: number, concurrentTasksPerWorker = 1): Piscina {
+/**
+ * A session is analysed whole, at about 25 kB a request, and release 0.2.0 stored sessions of any size. Node caps a heap at 4 GB
+ * however large the machine is, so this thread may use half of the memory instead. `--max-old-space-size` overrides that.
+ */
+function analysisLimits(): ResourceLimits {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return memory / 2 > getHeapStatistics().heap_size_limit ? { maxOldGenerationSizeMb: Math.floor(memory / 2 / 2 ** 20) } : {};
+}
+
+function poolOf(
+  workerData: WorkerData,
+  maxThreads: number,
+  concurrentTasksPerWorker = 1,
+  resourceLimits?: ResourceLimits,
+): Piscina {
   const threads = { minThreads: 1, maxThreads, concurrentTasksPerWorker, idleTimeout: 60_000 };
   return new Piscina({
     filename: packageFile("dist/task-worker.js"),
     workerData,
     ...threads,
+    resourceLimits,
     atomics: "disabled",
     recordTiming: false,
   });
@@ -67,7 +85,7 @@ export function startWorkers(databaseUrl: string | undefined, beforeImportStep: 
   const large = poolOf({ models }, limits.large);
   // One thread each, so that what the last task has read is there for the next.
   const small = poolOf({ models, databaseUrl }, 1, limits.all);
-  const analysing = poolOf({ models, databaseUrl }, 1);
+  const analysing = poolOf({ models, databaseUrl }, 1, 1, analysisLimits());
   let stopped = false;
 
   setTaskRunner(async (name, input, options = {}) => {
@@ -76,8 +94,9 @@ export function startWorkers(databaseUrl: string | undefined, beforeImportStep: 
       if (databaseUrl && pool !== large) return await pool.run({ name, input });
       return await runHosted(pool, { name, input }, options, pool === analysing ? async () => {} : beforeImportStep);
     } catch (error) {
-      // A task that the stop cut short is not at fault, and its session is not to be stored as unknown.
-      throw stopped ? Object.assign(new Error("The server is stopping."), { code: "CONNECTION_ENDED" }) : error;
+      // A task that the stop cut short is not at fault.
+      if (stopped) throw Object.assign(new Error("The server is stopping."), { code: "CONNECTION_ENDED" });
+      throw name === "answerSession" || name === "reportImport" ? explainToReader(error) : error;
     }
   });
   return async () => {

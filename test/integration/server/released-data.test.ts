@@ -59,6 +59,16 @@ describe.each(readdirSync(RELEASES))("a database of release %s", (release) => {
 
   test("opens whole", async () => expectWhole(await restored()));
 
+  test("gets the verdict of a session that it stored as unknown because the analysis had failed", async () => {
+    const failed = `update public.sessions set status = 'unknown'; update public.rollups set key = 'unknown' where kind = 'status';`;
+    const server = await startServer({ database: await restored(undefined, dump + failed) });
+    onTestFinished(() => server.stop());
+    const get = async (path: string) =>
+      (await server.request(path, { headers: { authorization: `Bearer ${known.apiToken}` } })).body;
+    await expect.poll(() => get("/api/sessions"), SOON).toMatchObject({ sessions: [{ status: "broken" }] });
+    expect(await get("/api/overview")).toMatchObject({ totals: { sessions: 1 } });
+  });
+
   describe.runIf(release === "0.1.0")("which marked no sample and kept no session's files", () => {
     const named = (text: string) => text.replaceAll("synthetic.jsonl", "synthetic-clock.jsonl");
     const hinted = (text: string) => text.replaceAll(/"sessionHint":[^,]*/g, '"sessionHint":"synthetic-clock"');

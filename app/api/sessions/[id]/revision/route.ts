@@ -1,4 +1,4 @@
 import { route } from "@/lib/server/route";
-import { getSessionRevision } from "@/lib/server/sessions/get-session";
+import { getSessionState } from "@/lib/server/sessions/session-state";
 
-export const GET = route<{ id: string }>(({ caller, params }) => getSessionRevision(caller, params.id));
+export const GET = route<{ id: string }>(({ caller, params }) => getSessionState(caller, params.id));
