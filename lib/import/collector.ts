@@ -1,5 +1,6 @@
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
+import { ValueCache } from "@/lib/json/value-cache";
 import { ContentStore } from "@/lib/model/content-store";
 import type { Problem } from "@/lib/model/log";
 import { counted } from "@/lib/model/words";
@@ -26,7 +27,7 @@ export class Collector {
   readonly problems: Problem[] = [];
   readonly gaps = new GapList();
   private unlistedProblems = 0;
-  readonly writer: ContentWriter;
+  writer: ContentWriter;
 
   constructor(
     readonly json: JsonContext,
@@ -34,6 +35,12 @@ export class Collector {
     content: ContentStore = new ContentStore(),
   ) {
     this.writer = new ContentWriter(json, budget, content);
+  }
+
+  /** Goes on with an empty store, so that an endless file does not fill the memory. Earlier drafts need the store that they had. */
+  renewContent(): void {
+    this.json.cache &&= new ValueCache();
+    this.writer = new ContentWriter(this.json, this.budget, new ContentStore());
   }
 
   open(name: string): Source {

@@ -21,22 +21,36 @@ interface Call {
   witness: Sighting;
 }
 
+/** What a file has shown of the latest of its equal sendings. */
+export interface SendingCount {
+  repeat: number;
+  answered: boolean;
+}
+
+export const hashSending = (draft: Draft): Hash => sendingOf({ ...draft, params: draft.keyedParams });
+
+/** Counts a draft after the equal sending that its file had last. */
+export function countSending({ answer, repeat, startedAt }: Draft, earlier: SendingCount | undefined): SendingCount {
+  // Some loggers write a request when it starts, and again with the same time when its reply is in.
+  const completes = earlier && !earlier.answered && answer !== null && startedAt !== null;
+  return { repeat: repeat ?? (earlier ? earlier.repeat + (completes ? 0 : 1) : 0), answered: answer !== null };
+}
+
 /** Gives each draft its keys. Drafts come in file order, and `place.index` starts again with each file. */
 function* identified(drafts: Draft[]): Generator<Sighting> {
-  const sendings = new Map<Hash, { repeat: number; answered: boolean }>();
+  const sendings = new Map<Hash, SendingCount>();
   let file: LoggedRequest[] = [];
-  for (const { answer, repeat: statedRepeat, keyedParams, ...sent } of drafts) {
+  for (const draft of drafts) {
+    const { answer, repeat: statedRepeat, keyedParams, ...sent } = draft;
     if (sent.place.index === 0) sendings.clear();
     const keyed = { ...sent, params: keyedParams };
     const sending = sendingOf(keyed);
     const earlier = sendings.get(sending);
     // An export of several files starts over with each.
     if (sent.place.index === 0 || (earlier?.repeat === statedRepeat && answer === null)) file = [];
-    // Some loggers write a request when it starts, and again with the same time when its reply is in.
-    const completes = earlier && !earlier.answered && answer !== null && sent.startedAt !== null;
-    const repeat = statedRepeat ?? (earlier ? earlier.repeat + (completes ? 0 : 1) : 0);
-    sendings.set(sending, { repeat, answered: answer !== null });
-    const openKey = openKeyOf(sending, repeat);
+    const count = countSending(draft, earlier);
+    sendings.set(sending, count);
+    const openKey = openKeyOf(sending, count.repeat);
     const request = {
       key: answer?.id ? keyById(keyed, answer.id) : openKey,
       openKey,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { within } from "@/lib/capture/backlog";
-import type { GrowingLog } from "@/lib/import/growing-log";
+import type { GrowingFile } from "@/lib/import/growing-file";
+import { groupBy, sumOf } from "@/lib/model/maps";
 import { counted } from "@/lib/model/words";
 import { problemLine } from "../read-paths";
 import { stopSignal } from "../stop-signal";
@@ -31,7 +32,7 @@ class Follower {
     return [...this.files.values()].flatMap(({ isBehind, path }) => (isBehind ? path : []));
   }
 
-  /** Old files are read only as fast as they are sent, which bounds memory. It gives false where `patienceMs` was too short for that. */
+  /** Old and long files are read only as fast as they are sent, which bounds memory. It gives false where `patienceMs` was too short for that. */
   async round(patienceMs: number): Promise<boolean> {
     await this.list();
     const files = [...this.files.values()];
@@ -46,8 +47,9 @@ class Follower {
     for (const file of files) {
       if (file.isOld && !(await hasTurn())) isWhole = false;
       else {
-        const overwritten = await file.readOn();
+        const overwritten = await file.readOn(hasTurn);
         if (overwritten) this.overwritten.push([file, overwritten]);
+        if (file.isWaiting) isWhole = false;
         file.rest();
       }
       if (!held.has(file)) await file.close();
@@ -64,10 +66,14 @@ class Follower {
     this.joinBatches();
   }
 
-  private readonly onChange = (log: GrowingLog): void => {
+  private readonly onChange = (log: GrowingFile): void => {
     this.batches.takeFrom(log);
-    this.outbox.add(log);
+    this.send(log);
   };
+
+  private send(log: GrowingFile): void {
+    for (const piece of log.takePieces()) this.outbox.add(piece);
+  }
 
   private async list(): Promise<void> {
     const found = (await Promise.all(this.paths.map((path) => path.list()))).flat();
@@ -94,11 +100,11 @@ class Follower {
   private joinBatches(): void {
     const { answered, problems } = this.batches.join();
     for (const problem of problems) warn(problemLine(problem));
-    for (const log of answered) this.outbox.add(log);
+    for (const log of answered) this.send(log);
   }
 }
 
-/** Runs until Ctrl-C, and then sends what is left. While the server is away it reads on. It fails if anything is left unsent. */
+/** Runs until Ctrl-C, and then sends what is left. It fails if anything is left unsent. */
 export async function follow(paths: string[], dashboard: Dashboard): Promise<void> {
   if (paths.includes("-")) throw new Error("--follow takes files and folders, not standard input. Upload that without it.");
   const outbox = new Outbox(dashboard);
@@ -118,7 +124,13 @@ export async function follow(paths: string[], dashboard: Dashboard): Promise<voi
   await follower.end().catch((error: unknown) => faults.push(error));
   await outbox.settled();
 
-  const unsent = outbox.unsent().map(({ name, requests }) => `${counted(requests, "request")} of ${name}`);
+  const unsent = [...groupBy(outbox.unsent(), ({ name }) => name)].map(
+    ([name, pieces]) =>
+      `${counted(
+        sumOf(pieces, ({ requests }) => requests),
+        "request",
+      )} of ${name}`,
+  );
   const left = [...unsent, ...follower.unread.map((path) => `what is unread in ${path}`)];
   for (const what of left) warn(`Not sent: ${what}.`);
   if (left.length > 0) warn("Upload those files, and any that were rotated from them. The server skips what it has.");

@@ -1,5 +1,5 @@
 import { type FileHandle, open } from "node:fs/promises";
-import { GrowingLog } from "@/lib/import/growing-log";
+import { GrowingFile } from "@/lib/import/growing-file";
 import { limitsFromEnv } from "@/lib/model/limits";
 import { problemLine } from "../read-paths";
 import { warn, warnOnce } from "../terminal";
@@ -7,10 +7,12 @@ import { idOf, type Listed, versionOf } from "./followed-path";
 
 const EDGE_BYTES = 1024;
 const CHUNK_BYTES = 1024 * 1024;
-/** Most files of a folder are finished. What was read of one is let go after so long, and read again if it grows after all. */
+/** Most files of a folder are finished. What was read of one is let go after so long. */
 const RESTING_MS = 10 * 60_000;
 /** The same for a file that was rotated or removed. */
 const ROTATED_MS = 5000;
+/** If a file up to this size grows after its rest, it is read again from its start. A larger one is read on. */
+const REREAD_BYTES = 4 * 1024 * 1024;
 
 /** How far a file was read, with the first and last bytes of that. Where those differ, it was emptied or written anew. */
 export interface Bookmark {
@@ -42,7 +44,7 @@ async function bytesAfter(file: FileHandle, { offset, head, tail }: Bookmark, le
 /** One file, under whatever name. It is held open, so that it can be read to its end after a rename or a deletion. */
 export class FollowedFile {
   private handle: FileHandle | null = null;
-  private log: GrowingLog | null = null;
+  private log: GrowingFile | null = null;
   private bookmark = START;
   /** Of the file when it was last read to its end. */
   private version = "";
@@ -50,10 +52,14 @@ export class FollowedFile {
   /** When it was first missing from a listing. */
   private goneAt: number | null = null;
   private logPath: string;
+  /** The generation that its log had reached when all that was read had last been sent. */
+  private sentGeneration = 0;
+  /** It has more to read, and waits for the server to take what was read. */
+  isWaiting = false;
 
   constructor(
     private listed: Listed,
-    private readonly onChange: (log: GrowingLog) => void,
+    private readonly onChange: (log: GrowingFile) => void,
   ) {
     this.logPath = listed.logPath;
   }
@@ -109,7 +115,9 @@ export class FollowedFile {
     return this.handle !== null && (await bytesAfter(this.handle, bookmark, 0)) !== null;
   }
 
-  async readOn(): Promise<Overwritten | null> {
+  /** `hasTurn` waits a while for all that was read to be sent, and says whether it was. */
+  async readOn(hasTurn: () => Promise<boolean>): Promise<Overwritten | null> {
+    this.isWaiting = false;
     // A rewrite within one tick of the file system's clock can leave size and time as they were.
     if (!this.isBehind && !this.listed.named) return null;
     await this.open();
@@ -123,15 +131,14 @@ export class FollowedFile {
     const from = this.bookmark.offset;
     // Only as far as it was listed, so that a fast writer does not keep the other files waiting.
     while (this.bookmark.offset < stats.size) {
+      this.isWaiting = !(await this.mayReadOn(hasTurn));
+      if (this.isWaiting) return overwritten;
       const chunk = await bytesAfter(handle, this.bookmark, Math.min(CHUNK_BYTES, Number(stats.size) - this.bookmark.offset));
       if (!chunk?.length) break;
       this.take(chunk);
     }
-    if (this.log && this.bookmark.offset > from) {
-      this.handOn(this.log, this.shown);
-      if (named && this.log.isEmpty)
-        warnOnce(`${this.path} holds no request yet. --follow reads plain JSON, not archives or YAML.`);
-    }
+    if (named && this.log?.isEmpty && this.bookmark.offset > from)
+      warnOnce(`${this.path} holds no request yet. --follow reads plain JSON, not archives or YAML.`);
     this.version = versionOf(stats);
     return overwritten;
   }
@@ -140,7 +147,9 @@ export class FollowedFile {
   rest(): void {
     const { path, logPath, named } = this.listed;
     const isCurrent = this.goneAt === null && path === logPath;
-    if (!(isCurrent && named) && Date.now() - this.changedAt > (isCurrent ? RESTING_MS : ROTATED_MS)) this.end();
+    if (this.isWaiting || (isCurrent && named) || Date.now() - this.changedAt <= (isCurrent ? RESTING_MS : ROTATED_MS)) return;
+    if (this.bookmark.offset > REREAD_BYTES && this.log?.rest()) this.handOn(this.log, this.shown);
+    else this.end();
   }
 
   /** Takes the file as finished, which says what in it is cut off or has no other half. */
@@ -150,10 +159,19 @@ export class FollowedFile {
     if (log) this.handOn(log.end(), this.shown);
   }
 
+  /** Reading stays within two generations of sending, which bounds memory. The rest of the file waits on the disk. */
+  private async mayReadOn(hasTurn: () => Promise<boolean>): Promise<boolean> {
+    const generation = this.log?.generation ?? 0;
+    if (generation >= this.sentGeneration + 2 && (await hasTurn())) this.sentGeneration = generation;
+    return generation < this.sentGeneration + 2;
+  }
+
   private take(chunk: Buffer): void {
     const { offset, head, tail } = this.bookmark;
-    this.log ??= new GrowingLog(this.logPath, limitsFromEnv());
-    this.log.write(chunk);
+    if (!this.log) this.sentGeneration = 0;
+    this.log ??= new GrowingFile(this.logPath, limitsFromEnv());
+    this.log.write(chunk, offset + chunk.length < this.listed.stats.size);
+    this.handOn(this.log, this.shown);
     this.bookmark = {
       offset: offset + chunk.length,
       head: head.length < EDGE_BYTES ? Buffer.concat([head, chunk.subarray(0, EDGE_BYTES - head.length)]) : head,
@@ -171,7 +189,7 @@ export class FollowedFile {
     return { bookmark, giveUp };
   }
 
-  private handOn(log: GrowingLog, shown: Set<string>): void {
+  private handOn(log: GrowingFile, shown: Set<string>): void {
     for (const problem of log.takeProblems()) {
       const mark = `${problem.line} ${problem.message}`;
       if (!shown.has(mark)) warn(problemLine({ ...problem, file: this.path }));

@@ -1,11 +1,11 @@
 import type { Draft } from "@/lib/import/call";
 import { type BatchResult, joinFault, requestMark } from "@/lib/import/formats/batch-join";
-import type { GrowingLog } from "@/lib/import/growing-log";
+import type { GrowingFile } from "@/lib/import/growing-file";
 import type { Problem } from "@/lib/model/log";
 import { groupBy, remembered } from "@/lib/model/maps";
 
 interface Half {
-  log: GrowingLog;
+  log: GrowingFile;
   /** The same where a file is read again, or a copy of it is. */
   mark: string;
 }
@@ -17,7 +17,7 @@ interface Sides {
 
 interface Joined {
   /** The logs in which a request got its reply. */
-  answered: Set<GrowingLog>;
+  answered: Set<GrowingFile>;
   problems: Problem[];
 }
 
@@ -28,7 +28,7 @@ export class OpenBatches {
   /** A pair that is made stays out of later ones, so a later batch can use its `custom_id` again. */
   private readonly paired = new Set<string>();
 
-  takeFrom(log: GrowingLog): void {
+  takeFrom(log: GrowingFile): void {
     for (const [key, { requests, results }] of log.takeBatches()) {
       const sides = remembered(this.open, key, () => ({ requests: [], results: [] }));
       for (const draft of requests)
@@ -74,7 +74,7 @@ export class OpenBatches {
     );
     if (fault) return fault;
     for (const { log, draft } of requests) {
-      draft.answer = log.adopt(result.answer, result.log);
+      log.answerBatchRequest(draft, result.answer, result.log);
       answered.add(log);
     }
     for (const { mark } of [...requests, ...results]) this.paired.add(mark);

@@ -69,6 +69,13 @@ export class JsonRecords {
     this.wanted = Math.max(WINDOW_BYTES, 2 * this.filled);
   }
 
+  /** Frees the window and returns true, unless a record or a list of records is unfinished. Call it after `flush`. */
+  rest(): boolean {
+    if (this.filled > 0 || this.inList) return false;
+    this.window = Buffer.alloc(0);
+    return true;
+  }
+
   end(): void {
     this.cut(this.window.subarray(0, this.filled), true);
     if (this.inList && !this.endedInRecord) this.sink.problem(this.line, LIST_CUT_OFF, "");

@@ -32,6 +32,10 @@ class TranscriptReader implements FormatReader {
     this.transcript = new Transcript(collector);
   }
 
+  get needsAllContent(): boolean {
+    return this.calls.size > 0;
+  }
+
   read(found: Found): void {
     const { node } = found;
     const type = node.get("type").string();

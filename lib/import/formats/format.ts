@@ -1,4 +1,5 @@
 import type { JsonNode } from "@/lib/json/node";
+import type { Draft } from "../call";
 import type { Collector } from "../collector";
 import type { Source, SourceLine } from "../source";
 import type { BatchJoin } from "./batch-join";
@@ -22,6 +23,10 @@ export interface FormatReader {
   endFile?(source: Source, sound: boolean): void;
   /** Joins what came in separate records or files. Called once, after the last file. */
   finish?(): void;
+  /** In a followed file, these drafts can no longer be changed. */
+  forgetDrafts?(drafts: Set<Draft>): void;
+  /** Whether a later record can build on any content so far. A followed file then keeps all of it. */
+  readonly needsAllContent?: boolean;
 }
 
 export interface FormatFacts {

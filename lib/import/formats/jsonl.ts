@@ -1,5 +1,6 @@
 import { groupBy } from "@/lib/model/maps";
 import { counted } from "@/lib/model/words";
+import type { Draft } from "../call";
 import type { Source, SourceLine } from "../source";
 import { isTooNew, readExportNote } from "./export-note";
 import type { Format, FormatReader, Found, Reading } from "./format";
@@ -47,6 +48,10 @@ class JsonlReader implements FormatReader {
         { source, line: lines[0]?.line ?? null },
         `${counted(lines.length, "response")} here cannot be matched to a request. Log each with its request, or import the files that pair them.`,
       );
+  }
+
+  forgetDrafts(drafts: Set<Draft>): void {
+    this.pairing.forget(drafts);
   }
 
   private readRequest(found: Found): void {

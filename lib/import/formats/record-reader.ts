@@ -1,4 +1,5 @@
 import type { JsonNode } from "@/lib/json/node";
+import type { Draft } from "../call";
 import type { Collector } from "../collector";
 import { type Lookalike, lookalikeOfRecord, lookalikeOfText } from "../explanations";
 import type { RecordSink } from "../files/record-sink";
@@ -36,6 +37,19 @@ export class RecordReader {
     this.batches = batches;
     this.spans = new SpanReader({ collector, batches });
     this.readers = RECORD_FORMATS.map((format) => ({ format, reader: format.open({ collector, batches }) }));
+  }
+
+  get needsAllContent(): boolean {
+    return this.readers.some(({ reader }) => reader.needsAllContent);
+  }
+
+  get hasUnreadSpans(): boolean {
+    return this.spans.hasUnread;
+  }
+
+  forgetDrafts(drafts: Set<Draft>): void {
+    for (const { reader } of this.readers) reader.forgetDrafts?.(drafts);
+    this.spans.forgetDrafts(drafts);
   }
 
   sinkFor(source: Source): RecordSink {

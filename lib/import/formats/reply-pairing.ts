@@ -21,13 +21,19 @@ export interface Link {
 const OVERLAP =
   "Requests overlap here and nothing says which response answers which, so they were imported without replies. Log each request with its response in one record.";
 
+const TOO_LATE =
+  "This response comes too long after its request to be paired while the file is followed. Upload the file without --follow.";
+
 /** Pairs the requests and responses that one file has in separate records. A wrong pair would mean a wrong verdict. */
 export class ReplyPairing {
   /** Bodies that came without their other half, which another file may hold. */
-  readonly loneRequests: Draft[] = [];
+  loneRequests: Draft[] = [];
   readonly loneResponses: [SourceLine, Answer][] = [];
   private readonly byId = new Map<string, Draft>();
   private readonly lanes = new Map<string | null, Lane>();
+  /** The ways in which responses have named their requests so far. */
+  private readonly pairsBy = { id: false, session: false };
+  private forgotOpenRequest = false;
 
   constructor(private readonly collector: Collector) {}
 
@@ -44,10 +50,16 @@ export class ReplyPairing {
 
   addResponse(where: SourceLine, answer: Answer, { id, session }: Link): void {
     const named = id === null ? undefined : this.byId.get(id);
-    const lane = this.laneOf(this.lanes.has(session) ? session : null);
+    const hasOwnLane = session !== null && this.lanes.has(session);
+    const lane = this.laneOf(hasOwnLane ? session : null);
     const { latest } = lane;
+    const namesUnknown = (this.pairsBy.id && id !== null && !named) || (this.pairsBy.session && session !== null && !hasOwnLane);
+    this.pairsBy.id ||= named !== undefined;
+    this.pairsBy.session ||= hasOwnLane;
     if (named && !named.answer) {
       named.answer = answer;
+    } else if (namesUnknown && this.forgotOpenRequest) {
+      this.collector.problem(where, TOO_LATE);
     } else if (latest && !latest.answer) {
       latest.answer = answer;
       if (lane.waiting > 0) lane.doubtful.push(latest);
@@ -60,6 +72,21 @@ export class ReplyPairing {
       this.collector.problem(where, OVERLAP);
     } else {
       this.loneResponses.push([{ source: where.source, line: where.line }, answer]);
+    }
+  }
+
+  /** No later response is paired with these requests, nor with another request in their place. */
+  forget(drafts: Set<Draft>): void {
+    const isKept = (draft: Draft): boolean => !drafts.has(draft);
+    this.forgotOpenRequest ||= this.loneRequests.some((draft) => !isKept(draft) && !draft.answer);
+    this.loneRequests = this.loneRequests.filter(isKept);
+    for (const [id, draft] of this.byId) if (!isKept(draft)) this.byId.delete(id);
+    for (const [session, lane] of this.lanes) {
+      lane.doubtful = lane.doubtful.filter(isKept);
+      if (!lane.latest || isKept(lane.latest)) continue;
+      if (!lane.latest.answer) lane.waiting++;
+      lane.latest = null;
+      if (session !== null) this.lanes.delete(session);
     }
   }
 

@@ -101,6 +101,20 @@ export class SpanReader {
     if (draft) remembered(this.drafts, service, () => []).push(draft);
   }
 
+  get hasUnread(): boolean {
+    return this.unread.size > 0;
+  }
+
+  /** Each service keeps its last draft, since `finish` asks whether it had any. */
+  forgetDrafts(drafts: Set<Draft>): void {
+    for (const [service, own] of this.drafts) {
+      this.drafts.set(
+        service,
+        own.filter((draft) => !drafts.has(draft) || draft === own.at(-1)),
+      );
+    }
+  }
+
   forget(source: Source): void {
     for (const reasons of this.unread.values())
       for (const [reason, unread] of reasons) if (unread.source === source) reasons.delete(reason);

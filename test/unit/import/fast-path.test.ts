@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { GrowingLog } from "@/lib/import/growing-log";
+import { GrowingFile } from "@/lib/import/growing-file";
 import { logLines } from "@/lib/import/write-log";
 import { limitsFromEnv } from "@/lib/model/limits";
 import { read } from "@/test/support/read";
@@ -90,12 +90,17 @@ test("it does not matter where a chunk ends", async () => {
   await fc.assert(
     fc.asyncProperty(log, fc.integer({ min: 1, max: 90 }), async (requests, size) => {
       const bytes = Buffer.from(requests.map(({ line }) => line).join(""));
-      const growing = new GrowingLog("log", limitsFromEnv());
+      const growing = new GrowingFile("log", limitsFromEnv());
       for (let at = 0; at < bytes.length; at += size) {
         growing.write(bytes.subarray(at, at + size));
-        expect(growing.soFar().problems).toEqual([]);
+        expect(growing.takeProblems()).toEqual([]);
       }
-      expect([...logLines(growing.soFar())].join("")).toBe((await read(bytes, { plain: true })).exported);
+      expect(
+        growing
+          .takePieces()
+          .flatMap((piece) => [...logLines(piece.soFar())])
+          .join(""),
+      ).toBe((await read(bytes, { plain: true })).exported);
     }),
     { ...SETTINGS, numRuns: 100 },
   );

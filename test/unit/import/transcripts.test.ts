@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { GrowingLog } from "@/lib/import/growing-log";
+import { GrowingFile } from "@/lib/import/growing-file";
 import { limitsFromEnv } from "@/lib/model/limits";
 import { bodyText } from "@/lib/model/request-body";
 import { ADAPTIVE, Agent, bound, changeDate, text } from "@/test/support/conversation";
@@ -82,12 +82,12 @@ test("while it grows, a reply is whole only once all its blocks are there", () =
   const own = agent();
   own.turn({ content: [own.thinking(), own.call(), own.call()] });
   own.turn({ content: [own.thinking(), text("Done.")], stop_reason: "end_turn" });
-  const growing = new GrowingLog("session", limitsFromEnv({}));
+  const growing = new GrowingFile("session", limitsFromEnv({}));
   const wholes = new Set<string>();
   for (const row of rowsOf(own)) {
     growing.write(Buffer.from(jsonLines([row])));
-    const { requests, content } = growing.soFar();
-    for (const { response } of requests) if (response && !response.partial) wholes.add(content.text(response.body));
+    for (const { requests, content } of growing.takePieces().map((piece) => piece.soFar()))
+      for (const { response } of requests) if (response && !response.partial) wholes.add(content.text(response.body));
   }
   expect([...wholes].map((reply) => JSON.parse(reply).content.length)).toEqual([3, 2]);
 });
