@@ -47,6 +47,14 @@ export function FileScreen({ file }: { file: ReportFile }): ReactNode {
             </Notice>
           </div>
         )}
+        {file.leftOut > 0 && (
+          <div className="bg-surface px-3 py-2 sm:px-5">
+            <Notice tone="risk">
+              This report holds the worst conversations of a large log, and leaves out {counted(file.leftOut, "other")}. Run check
+              with --json to list them all.
+            </Notice>
+          </div>
+        )}
         {open ? (
           <Session key={index} file={file} index={index} />
         ) : (

@@ -3,18 +3,23 @@ import { packageFile } from "@/db/package-file";
 import { type Examination, examine, groupRequests, healthOf, judgedRecords, statusOf, withMask } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import { toLogGap } from "@/lib/model/gaps";
-import type { ImportedLog } from "@/lib/model/log";
+import type { Log } from "@/lib/model/log";
 import { pluck } from "@/lib/model/maps";
 import { type ShareLevel, STATUSES, type Status } from "@/lib/model/vocabulary";
+import { counted } from "@/lib/model/words";
 import { answerQuery } from "@/lib/report/answer-query";
 import { buildView } from "@/lib/report/build-view";
 import { reportFile, TEMPLATE_PATH } from "@/lib/report/file/write-file";
 import type { SessionQuery } from "@/lib/report/session-detail";
 import { type Ask, atLevel } from "@/lib/report/share/at-level";
+import type { Survey } from "@/lib/report/survey";
 import { writePrivateFile } from "./private-file";
 import { safeLine } from "./terminal";
 
 /** What `check --html` writes. */
+
+/** Each takes its share of the file before any pane does. A log of up to 5,000 requests is never cut. */
+const MAX_CONVERSATIONS = 2000;
 
 const statusesIn = (examination: Examination): [string, Status][] =>
   examination.conversations.flatMap((conversation) => {
@@ -26,7 +31,7 @@ const statusesIn = (examination: Examination): [string, Status][] =>
  * The sessions that a server would make of the log, worst first. Some things show only across sessions, such as a signature
  * that a stub gives to each. The file must not be kinder than the check, so such a log stays in one piece.
  */
-function sessionsOf(log: ImportedLog, whole: Examination): Examination[] {
+function sessionsOf(log: Log, whole: Examination): Examination[] {
   const { models, target } = whole;
   const { groups } = groupRequests(log, models);
   if (groups.length < 2) return [whole];
@@ -57,13 +62,22 @@ function askerOf(judged: Examination): Ask {
   }) as Ask;
 }
 
-export async function writeHtml(path: string, level: ShareLevel, log: ImportedLog, whole: Examination): Promise<void> {
+export async function writeHtml(path: string, level: ShareLevel, survey: Survey): Promise<void> {
+  const { log, examination: whole } = survey.examineWorst(MAX_CONVERSATIONS);
+  const leftOut = survey.tally.conversations - whole.conversations.length;
   const refusal = new Error("the report file asked for more than its level shows.");
   const asks = sessionsOf(log, whole).map((session) => atLevel(askerOf(session), level, whole.models, refusal));
   const template = await readFile(packageFile(TEMPLATE_PATH), "utf8");
-  const html = await reportFile(asks, { template, level, target: whole.target, problems: log.problems.length });
+  const html = await reportFile(asks, {
+    template,
+    level,
+    target: whole.target,
+    problems: survey.report.problems.length,
+    leftOut,
+  });
   await writePrivateFile(path, html).catch((error: Error) => {
     throw new Error(`the report could not be written: ${safeLine(error.message)}`);
   });
-  console.error(safeLine(`Wrote ${path} at the ${level} level.`));
+  const extent = leftOut > 0 ? ` It holds the worst conversations, and leaves out ${counted(leftOut, "other")}.` : "";
+  console.error(safeLine(`Wrote ${path} at the ${level} level.${extent}`));
 }

@@ -1,11 +1,10 @@
-import { healthOf, judgedRecords } from "@/lib/engine";
 import type { Situation } from "@/lib/engine/types";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
-import { isSimulated } from "@/lib/report/enforcement";
-import { quietHeadline } from "@/lib/report/headline";
+import { talliedHeadline } from "@/lib/report/headline";
 import type { Report } from "@/lib/report/json-report";
+import { isAllSimulated } from "@/lib/report/tally";
 import { costLines } from "./cost-lines";
 import { doubtLines } from "./doubt-lines";
 import { findingParagraphs } from "./finding-lines";
@@ -39,8 +38,8 @@ export function worthTesting(report: Report): string[] {
   return missing.length > 0 && report.status === "healthy" ? [`Worth testing, and not in this log: ${missing.join("; ")}.`] : [];
 }
 
-function limitLines({ examination, report: { account } }: Outcome): string[] {
-  const limits = cannotProve(judgedRecords(examination)).map((limit) => `  - ${limit}`);
+function limitLines({ survey, report: { account } }: Outcome): string[] {
+  const limits = cannotProve(survey.judgedRecords()).map((limit) => `  - ${limit}`);
   return [
     ...(account.enforcement === "unknown" ? [] : [account.explanation]),
     ...(limits.length > 0 ? ["What this log cannot prove:", ...limits] : []),
@@ -48,20 +47,20 @@ function limitLines({ examination, report: { account } }: Outcome): string[] {
 }
 
 export function checkText(outcome: Outcome, ...closing: string[][]): string {
-  const { examination, report } = outcome;
+  const { survey, report } = outcome;
   const { status, target, problems } = report;
-  const size = `${counted(examination.requests.length, "request")} in ${counted(report.conversations.length, "conversation")}`;
+  const size = `${counted(survey.tally.requests, "request")} in ${counted(report.conversations.length, "conversation")}`;
   const quiet = status === "healthy" || status === "unknown" || status === "untested";
   return paragraphText([
     [
       `${STATUS_LABELS[status].toUpperCase()}  ${size}${target ? `, as if ${target} had served them on a new account` : ""}`,
-      ...(quiet ? quietHeadline(examination, status) : []),
+      ...(quiet ? talliedHeadline(survey.tally, status, target) : []),
     ],
     ...findingParagraphs(outcome),
-    doubtLines(examination.mask().answer(healthOf(examination).doubts)),
+    doubtLines(survey.mask.answer(survey.healthOf().doubts)),
     blockLines(report),
     // Nothing was billed, and the counts are made up.
-    isSimulated(examination) ? [] : costLines(report, outcome.asLogged),
+    isAllSimulated(survey.tally) ? [] : costLines(report, outcome.asLogged),
     limitLines(outcome),
     problems.length > 0
       ? [
@@ -69,6 +68,6 @@ export function checkText(outcome: Outcome, ...closing: string[][]): string {
           ...problems.slice(0, MAX_PROBLEMS).map((problem) => `  ${problemLine(problem)}`),
         ]
       : [],
-    ...examination.mask().answer(closing),
+    ...survey.mask.answer(closing),
   ]);
 }

@@ -3,7 +3,7 @@ import { type CheckOptions, settingsOf, withCheckOptions } from "./check-options
 import { checkText, worthTesting } from "./check-text";
 import { errorLines, InputCopy } from "./error-text";
 import { applyGate } from "./gate";
-import { outcomeJson, outcomeOf, writeHtmlIfAsked } from "./outcome";
+import { outcomeOf, printOutcomeJson, writeHtmlIfAsked } from "./outcome";
 import { nothingReadable, readPaths } from "./read-paths";
 import { paragraphText } from "./terminal";
 
@@ -11,10 +11,10 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
   const settings = await settingsOf(options, paths);
   const copy = new InputCopy();
   const outcome = outcomeOf(await readPaths(paths, (inputs) => copy.watch(inputs)), settings);
-  const verdict = applyGate(outcome.report, outcome.examination, settings);
+  const verdict = applyGate(outcome.survey, settings);
   const isEmpty = outcome.log.requests.length === 0;
-  const error = isEmpty ? outcome.examination.mask().answer(copy.explainError()) : null;
-  if (settings.json) console.log(outcomeJson(outcome, error ? { error } : {}));
+  const error = isEmpty ? outcome.survey.mask.answer(copy.explainError()) : null;
+  if (settings.json) await printOutcomeJson(outcome, error ? { error } : {});
   // Other text can have the word "error" in it too, so there the reason why it is no log is said as well.
   if (error && !settings.json) console.log(paragraphText([errorLines(error)]));
   if (error && error.kind !== "other") throw new Error("this is an error message and no log, so no request was checked.");

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
-import { evidenceOf, examine, healthOf } from "@/lib/engine";
+import { evidenceOf, examine, healthOf, requireExaminable } from "@/lib/engine";
 import type { Evidence } from "@/lib/engine/types";
+import { limitsFromEnv } from "@/lib/model/limits";
 import type { ModelTable } from "@/lib/model/models";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { fixOutcome } from "@/lib/report/fix-outcome";
@@ -12,6 +13,8 @@ import { safeJson, safeLine } from "./terminal";
 async function examinePath(path: string, models: ModelTable): Promise<[ComparedLog, Evidence]> {
   const log = await readPaths([path]);
   if (log.requests.length === 0) throw new Error(`${safeLine(path)}: ${nothingReadable(log).message}`);
+  // A restart can continue any other conversation, so the log is not examined in parts.
+  requireExaminable(log.requests, limitsFromEnv());
   const examination = examine(log, { models });
   const { conversations } = examination;
   const { status } = healthOf(examination);

@@ -1,4 +1,4 @@
-import { compareEdit, compareSides, type DescribedFinding, describeFindings, isSynthetic } from "@/lib/engine";
+import { compareEdit, compareSides, isSynthetic } from "@/lib/engine";
 import type { Fix, GatewayChanges } from "@/lib/engine/types";
 import { FRAMEWORK_IDS, FRAMEWORKS } from "@/lib/model/frameworks";
 import { groupBy } from "@/lib/model/maps";
@@ -6,8 +6,8 @@ import { isHarmful } from "@/lib/model/vocabulary";
 import { counted, excerpt, listed } from "@/lib/model/words";
 import type { Recipe } from "@/lib/recipes/recipes";
 import { topicsOf } from "@/lib/recipes/topics";
-import { isSimulated } from "@/lib/report/enforcement";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
+import { isAllSimulated } from "@/lib/report/tally";
 import { costOf } from "./cost-lines";
 import { diffLines } from "./diff-lines";
 import type { Outcome } from "./outcome";
@@ -51,13 +51,10 @@ function gatewayLines(gateway: GatewayChanges | null): string[] {
   ];
 }
 
-function findingLines(
-  { occurrence, finding }: DescribedFinding,
-  reported: ReportedFinding,
-  others: number,
-  outcome: Outcome,
-): string[] {
-  const { log, examination, allow } = outcome;
+function findingLines(reported: ReportedFinding, others: number, outcome: Outcome): string[] {
+  const { log, survey, allow } = outcome;
+  const { described, examination } = survey.lookInto(reported);
+  const { occurrence, finding } = described;
   const { severity, cause, message, path, firstRequest, fix } = reported;
   const line = log.placements.find(({ file, index }) => file === firstRequest.file && index === firstRequest.index)?.line;
   const place = `${firstRequest.file}${line ? `:${line}` : ""}, request ${firstRequest.index}${path ? `, ${path}` : ""}`;
@@ -86,15 +83,14 @@ function findingLines(
 
 /** The same edit in many conversations is printed once, and so is text that several fixes share. */
 export function findingParagraphs(outcome: Outcome): string[][] {
-  const { examination, report } = outcome;
-  const described = describeFindings(examination).map((entry, index) => ({ ...entry, reported: report.findings[index] }));
-  const groups = [...groupBy(described, ({ view, kind }) => `${view.severity} ${view.cause} ${kind}`).values()];
+  const { survey, report } = outcome;
+  const groups = [...groupBy(report.findings, ({ severity, cause, kind }) => `${severity} ${cause} ${kind}`).values()];
   const paragraphs = groups
     .slice(0, MAX_FINDINGS)
-    .map(([first, ...others]) => (first?.reported ? findingLines(first, first.reported, others.length, outcome) : []));
+    .map(([first, ...others]) => (first ? findingLines(first, others.length, outcome) : []));
   const fixes = report.findings.flatMap(({ severity, fix }) => (severity === "note" ? [] : (fix ?? [])));
   // No real conversation is stuck in a simulated run.
-  const rescues = isSimulated(examination) ? [] : fixes.map(({ rescue }) => rescue);
+  const rescues = isAllSimulated(survey.tally) ? [] : fixes.map(({ rescue }) => rescue);
   const standing = [...rescues, ...fixes.map(({ rollout }) => rollout)].flatMap((text) => text ?? []);
   return [
     ...paragraphs,

@@ -1,8 +1,7 @@
-import { type Examination, healthOf } from "@/lib/engine";
 import type { Cause } from "@/lib/engine/types";
 import { SEVERITIES, type Severity, type Status } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
-import type { Report } from "@/lib/report/json-report";
+import type { Survey } from "@/lib/report/survey";
 
 /** Whether a log passes `check` or `test`. */
 
@@ -28,8 +27,8 @@ const WHY_NOT_HEALTHY: Record<Exclude<Status, "healthy">, string> = {
   untested: "no thinking was replayed",
 };
 
-export function applyGate(report: Report, examination: Examination, { failOn, allow, require }: Gate): GateVerdict {
-  const { status } = healthOf(examination, { excused: allow });
+export function applyGate({ report, healthOf }: Survey, { failOn, allow, require }: Gate): GateVerdict {
+  const { status } = healthOf(allow);
   const failing = report.findings.filter(
     ({ severity, cause }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn) && !allow.includes(cause),
   );

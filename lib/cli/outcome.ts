@@ -1,17 +1,17 @@
-import { type Examination, examine, NO_MASK, type SecretMask, withMask } from "@/lib/engine";
+import { pipeline } from "node:stream/promises";
+import { LogParts } from "@/lib/engine";
 import type { Cause } from "@/lib/engine/types";
+import { limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
-import { buildReport, type Report } from "@/lib/report/json-report";
+import type { Report } from "@/lib/report/json-report";
+import { type Survey, surveyLog } from "@/lib/report/survey";
 import type { CheckSettings } from "./check-options";
-import { safeJson } from "./terminal";
+import { jsonPieces } from "./json-pieces";
 
 /** A log, judged as the options of `check` ask. */
 export interface Outcome {
   log: ImportedLog;
-  /** With `--show-secrets` it masks nothing. */
-  examination: Examination;
-  /** For what is written to a file, which that option does not cover. */
-  mask(): SecretMask;
+  survey: Survey;
   report: Report;
   /** The report without the target, where there is one. */
   asLogged: Report | undefined;
@@ -20,20 +20,30 @@ export interface Outcome {
 
 export function outcomeOf(log: ImportedLog, settings: CheckSettings): Outcome {
   const { models, target, blocks = false, framework, allow, showSecrets } = settings;
-  const options = { ...log, blocks, framework };
-  const masked = examine(log, { models, target });
-  const examination = showSecrets ? withMask(masked, NO_MASK) : masked;
-  const asLogged = target === null ? undefined : buildReport(examination.asLogged(), options);
-  return { log, examination, mask: masked.mask, report: buildReport(examination, options), asLogged, allow };
+  const parts = new LogParts(log, { models, limits: limitsFromEnv() });
+  const options = { blocks, framework, showSecrets };
+  const survey = surveyLog(log, parts, { target, ...options });
+  const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
+  return { log, survey, report: survey.report, asLogged, allow };
 }
 
-export function outcomeJson({ examination, report, asLogged }: Outcome, more: object = {}): string {
-  return safeJson(JSON.stringify({ ...report, asLogged, ...examination.mask().answer(more) }));
+function outcomePieces({ survey, report, asLogged }: Outcome, more: object): Iterable<string> {
+  return jsonPieces({ ...report, asLogged, ...survey.mask.answer(more) });
 }
 
-export async function writeHtmlIfAsked(
-  { log, examination, mask }: Outcome,
-  { html, level = "edits" }: CheckSettings,
-): Promise<void> {
-  if (html !== undefined) await (await import("./check-html")).writeHtml(html, level, log, withMask(examination, mask()));
+export function outcomeJson(outcome: Outcome, more: object = {}): string {
+  return [...outcomePieces(outcome, more)].join("");
+}
+
+/** Prints `outcomeJson` piece by piece. The report of a large log can be longer than a string may be. */
+export async function printOutcomeJson(outcome: Outcome, more: object = {}): Promise<void> {
+  await pipeline(outcomePieces(outcome, more), process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
+    // A reader such as `head` has seen enough. The exit status still counts.
+    if (error.code !== "EPIPE") throw error;
+  });
+  console.log();
+}
+
+export async function writeHtmlIfAsked({ survey }: Outcome, { html, level = "edits" }: CheckSettings): Promise<void> {
+  if (html !== undefined) await (await import("./check-html")).writeHtml(html, level, survey);
 }

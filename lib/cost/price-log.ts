@@ -60,10 +60,24 @@ function rewriteRows(rewrites: Rewrite<unknown>[]): RewriteRow[] {
     .sort((a, b) => b.tokens - a.tokens);
 }
 
-type Priced<Finding> = { figures: CostFigures; charges: Map<Finding, Charges> };
+interface Sums<Finding> {
+  figures: Omit<CostFigures, "formulas">;
+  charges: Map<Finding, Charges>;
+  estimates: ConversationEstimates[];
+  rewrites: Rewrite<Finding>[];
+}
 
 /** Prices a log, given as its conversations with their requests in order. */
-export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): Priced<Finding> {
+export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): {
+  figures: CostFigures;
+  charges: Map<Finding, Charges>;
+} {
+  const { figures, charges, estimates, rewrites } = sumCosts(conversations);
+  return { figures: { ...figures, formulas: formulasOf(figures, { estimates, conversations, rewrites }) }, charges };
+}
+
+/** The figures of `priceLog`, without the formulas that explain them. */
+export function sumCosts<Finding>(conversations: MeteredRequest<Finding>[][]): Sums<Finding> {
   const charges = new Map<Finding, Charges>();
   const chargesOf = (finding: Finding): Charges => remembered(charges, finding, () => ({ ...NO_CHARGES }));
   const effortRows = new Map<string, EffortRow>();
@@ -136,5 +150,5 @@ export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): P
     rewrites,
     comparison: compareOwnTurns(turns),
   };
-  return { figures: { ...figures, formulas: formulasOf(figures, { estimates, conversations, rewrites: rewritten }) }, charges };
+  return { figures, charges, estimates, rewrites: rewritten };
 }

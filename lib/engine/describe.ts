@@ -4,7 +4,7 @@ import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { lackedBy } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/model/cost-figures";
 import { frameworkOf } from "@/lib/model/frameworks";
-import { SEVERITIES } from "@/lib/model/vocabulary";
+import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
 import { counted } from "@/lib/model/words";
 import { consequenceOf } from "./consequences";
 import type { Examination } from "./examine";
@@ -13,10 +13,17 @@ import { explainOccurrence, findOtherFixes } from "./fix-plan";
 import { findRefusedEdit, lastRequest, stuckOn } from "./stuck";
 import type { Author, FindingView } from "./types";
 
-export interface DescribedFinding {
+/** What decides a finding's place in a list. */
+export interface RankedFinding {
   finding: Finding<Cause>;
-  /** The occurrence that stands for it, and its kind. */
+  /** The occurrence that stands for it. */
   occurrence: Occurrence<Cause>;
+  /** Its conversation is stuck on it. */
+  stuck: boolean;
+}
+
+export interface DescribedFinding extends RankedFinding {
+  /** Of the occurrence. */
   kind: string;
   /** It is a trim, a summary or a pruning. */
   makesRoom: boolean;
@@ -29,8 +36,7 @@ const AUTHORS: Record<Author, string> = {
   both: "The client makes this edit on some calls, and the gateway on others.",
 };
 
-function describe(finding: Finding<Cause>, stuck: boolean, examination: Examination): DescribedFinding {
-  const occurrence = (stuck && findRefusedEdit(finding, examination)) || leadingOccurrence(finding);
+export function describeFinding({ finding, occurrence, stuck }: RankedFinding, examination: Examination): DescribedFinding {
   const request = examination.requestOf(occurrence.exchange);
   const { conversation, turn, index } = request;
   const explanation = explainOccurrence(occurrence, examination);
@@ -62,17 +68,29 @@ function describe(finding: Finding<Cause>, stuck: boolean, examination: Examinat
     framework: frameworkOf(request.exchange.logged, request.exchange.params),
     lacks: lackedBy(request, findOtherFixes(examination)),
   };
-  return { finding, occurrence, kind, makesRoom: explanation.makesRoom, view };
+  return { finding, occurrence, stuck, kind, makesRoom: explanation.makesRoom, view };
 }
 
-/** Worst first, then what a conversation is stuck on, then earliest. */
-export function describeFindings(examination: Examination, some?: Conversation[]): DescribedFinding[] {
-  const rank = ({ view }: DescribedFinding): number => (view.stuck ? -1 : SEVERITIES.indexOf(view.severity));
-  return (some ?? examination.conversations)
+/** Lower comes first: what a conversation is stuck on, then the worst. */
+export const urgencyOf = (stuck: boolean, severity: Severity): number => (stuck ? -1 : SEVERITIES.indexOf(severity));
+
+/** By urgency, and then the earliest first. */
+export function rankFindings(examination: Examination, some: Conversation[] = examination.conversations): RankedFinding[] {
+  const urgency = ({ stuck, finding }: RankedFinding): number => urgencyOf(stuck, finding.severity);
+  const time = ({ occurrence }: RankedFinding): number => examination.requestOf(occurrence.exchange).index;
+  return some
     .flatMap((conversation) => {
       const findings = examination.findingsOf(conversation);
       const culprit = stuckOn(findings, lastRequest(conversation), examination);
-      return findings.map((finding) => describe(finding, finding === culprit, examination));
+      return findings.map((finding) => {
+        const stuck = finding === culprit;
+        return { finding, stuck, occurrence: (stuck && findRefusedEdit(finding, examination)) || leadingOccurrence(finding) };
+      });
     })
-    .sort((a, b) => rank(a) - rank(b) || a.view.firstRequestIndex - b.view.firstRequestIndex);
+    .sort((a, b) => urgency(a) - urgency(b) || time(a) - time(b));
+}
+
+/** In the order of `rankFindings`. */
+export function describeFindings(examination: Examination, some?: Conversation[]): DescribedFinding[] {
+  return rankFindings(examination, some).map((ranked) => describeFinding(ranked, examination));
 }

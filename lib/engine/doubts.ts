@@ -1,6 +1,5 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
 import { blocksIn, troublesIn } from "@/lib/analysis/judge/judgement";
-import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { hasCaveat } from "@/lib/model/log";
 import { groupBy, sumOf } from "@/lib/model/maps";
 import { DOUBT_MESSAGES } from "./doubt-messages";
@@ -76,28 +75,13 @@ function hasLossBeyondTarget(request: AnalysedRequest, asLogged: Examination["as
 
 export const replaysThinking = ({ judgement }: AnalysedRequest): boolean => Boolean(judgement.last?.replayed);
 
-/** A synthetic run vouches only for itself. */
-function findUntestedRealCalls(conversations: Conversation[]): Remainder[] {
-  const requests = conversations.flatMap((conversation) => conversation.requests);
-  const real = conversations
-    .filter((conversation) => !isSynthetic(conversation))
-    .flatMap((conversation) => conversation.requests);
-  const [first] = real;
-  if (!first || real.some(replaysThinking) || !requests.some(replaysThinking)) return [];
-  return [{ ...remainderAt(first, "real_calls_untested"), count: real.length }];
-}
-
 export function remainderAt({ exchange }: AnalysedRequest, reason: DoubtReason): Remainder {
   const { file, line } = exchange.logged.place;
   return { reason, count: 1, file, line };
 }
 
-/** With `wholeLog`, a gap that falls on no conversation counts too: it is a call of some conversation that the log lacks. */
-export function findRemainders(examination: Examination, conversations: Conversation[], wholeLog: boolean): Remainder[] {
-  const ofRequests = conversations.flatMap(({ requests }) =>
-    requests.flatMap((request) => findDoubtsIn(request, examination).map((reason) => remainderAt(request, reason))),
-  );
-  return [...examination.gaps.fallingOn(conversations, wholeLog), ...ofRequests, ...findUntestedRealCalls(conversations)];
+export function findRemainders({ requests }: Conversation, examination: Examination): Remainder[] {
+  return requests.flatMap((request) => findDoubtsIn(request, examination).map((reason) => remainderAt(request, reason)));
 }
 
 /** One doubt for each reason. */

@@ -16,7 +16,7 @@ import { Authors } from "./authors";
 import { type Timeline, traceBlocks } from "./block-tracks";
 import { type Metered, meter } from "./metering";
 import { PlacedGaps } from "./placed-gaps";
-import { createMask } from "./secrets/log-secrets";
+import { createMask, findLogSecrets } from "./secrets/log-secrets";
 import type { SecretMask } from "./secrets/secret-mask";
 import type { Author } from "./types";
 
@@ -36,6 +36,7 @@ export interface Examination extends Analysis {
   findingsOf(conversation: Conversation): Finding<Cause>[];
   authorOf(finding: Finding<Cause>): Author | undefined;
   figuresOf(conversations: Conversation[]): CostFigures;
+  meteredIn(conversation: Conversation): Metered[];
   costOf(request: AnalysedRequest): { billedUsd: number | null; rewrittenTokens: number | undefined };
 }
 
@@ -66,11 +67,17 @@ export class Examiner {
   }
 }
 
-export const examine = (log: Log, options: ExamineOptions): Examination => new Examiner(options).examine(log);
+/** Unlike an `Examiner`, it keeps no conversation's checks, which take as much memory as all the rest of a short one. */
+export function examine(log: Log, { models, target = null, plain = false }: ExamineOptions): Examination {
+  const options = { models, target, plain, namingFor };
+  const { analysis } = new Analyser(log, options);
+  const findings = analysis.conversations.map((own) => [...own.findings.all, ...new Checks(own, models).findings()]);
+  return priced(analysis, findings, log, options);
+}
 
 /** A simulator's token counts are made up, so they are added to no real figure. */
-function realOrAll(conversations: Conversation[]): Conversation[] {
-  const real = conversations.filter((conversation) => !isSynthetic(conversation));
+export function realOrAll<Own>(conversations: Own[], isSimulated: (conversation: Own) => boolean): Own[] {
+  const real = conversations.filter((conversation) => !isSimulated(conversation));
   return real.length > 0 ? real : conversations;
 }
 
@@ -83,7 +90,7 @@ function priced(
   const findingsOf = ({ index }: Conversation): Finding<Cause>[] => findings[index] ?? [];
   const meters = analysis.conversations.map((own) => meter(own, findingsOf(own), models));
   const meteredIn = ({ index }: Conversation): Metered[] => [...(meters[index]?.values() ?? [])];
-  const { figures, charges } = priceLog(realOrAll(analysis.conversations).map(meteredIn));
+  const { figures, charges } = priceLog(realOrAll(analysis.conversations, isSynthetic).map(meteredIn));
   const sent = analysis.requests.flatMap(({ exchange }) => exchange.sentByClient?.logged ?? []);
   const client = sent.length > 0 ? examine({ content: log.content, requests: sent, gaps: [] }, { models, target, plain }) : null;
   const authors = client && new Authors(analysis, { ...client, findings: client.conversations.flatMap(client.findingsOf) });
@@ -97,7 +104,7 @@ function priced(
       return logged;
     },
     mask() {
-      mask ??= createMask(analysis, findings.flat());
+      mask ??= createMask(findLogSecrets(analysis, findings.flat()), analysis.requests[0]?.exchange.logged);
       return mask;
     },
     content: log.content,
@@ -106,8 +113,10 @@ function priced(
     figures,
     charges,
     findingsOf,
+    meteredIn,
     authorOf: (finding) => authors?.of(finding),
-    figuresOf: (some) => (some.length === meters.length ? figures : priceLog(realOrAll(some).map(meteredIn)).figures),
+    figuresOf: (some) =>
+      some.length === meters.length ? figures : priceLog(realOrAll(some, isSynthetic).map(meteredIn)).figures,
     costOf({ conversation, exchange }) {
       const metered = meters[conversation.index]?.get(exchange);
       return { billedUsd: metered ? billedUsd(metered) : null, rewrittenTokens: (metered && rewrittenBy(metered)) || undefined };

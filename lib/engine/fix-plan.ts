@@ -53,6 +53,11 @@ export function findOtherFixes(examination: Examination): OtherFixes {
   });
 }
 
+/** For a part of a log: its fixes are to fit those of the whole. Call it before any fix is planned. */
+export function fitFixesTo(ofWholeLog: OtherFixes, part: Examination): void {
+  known.set(part, ofWholeLog);
+}
+
 export function explainOccurrence(occurrence: Occurrence<Cause>, examination: Examination): Explanation {
   return explainBeside(occurrence, examination, findOtherFixes(examination));
 }

@@ -1,6 +1,9 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
 import { troublesIn } from "@/lib/analysis/judge/judgement";
+import { isSynthetic } from "@/lib/analysis/read/answerer";
 import type { Cause } from "@/lib/causes/causes";
+import type { Place } from "@/lib/model/log";
+import { pluck, sumOf } from "@/lib/model/maps";
 import { isHarmful, STATUSES, type Status } from "@/lib/model/vocabulary";
 import { findDoubtsIn, findRemainders, type Remainder, remainderAt, replaysThinking, toDoubts } from "./doubts";
 import type { Examination } from "./examine";
@@ -39,19 +42,54 @@ function findUnblamedFailures(conversation: Conversation, { findingsOf }: Examin
   return conversation.requests.filter(failureIn).map((request) => remainderAt(request, "failure_without_finding"));
 }
 
-function judgeHealth(examination: Examination, conversations: Conversation[], wholeLog: boolean, excused: Cause[]): Health {
+/** All that the status takes from one conversation. It holds nothing of the analysis, so it can outlive that. */
+export interface Standing {
+  synthetic: boolean;
+  replaysThinking: boolean;
+  requests: number;
+  /** Of its first request. */
+  place: Place | undefined;
+  remainders: Remainder[];
+  unblamed: Remainder[];
+  harms: { cause: Cause; status: Status }[];
+}
+
+export function standingOf(conversation: Conversation, examination: Examination): Standing {
+  const { requests } = conversation;
+  const harmful = examination.findingsOf(conversation).filter(isHarmful);
+  return {
+    synthetic: isSynthetic(conversation),
+    replaysThinking: requests.some(replaysThinking),
+    requests: requests.length,
+    place: requests[0]?.exchange.logged.place,
+    remainders: findRemainders(conversation, examination),
+    unblamed: findUnblamedFailures(conversation, examination),
+    harms: harmful.map(({ cause, severity }) => ({ cause, status: STATUS_BY_SEVERITY[severity] })),
+  };
+}
+
+const anyReplaysThinking = (standings: Standing[]): boolean => standings.some((standing) => standing.replaysThinking);
+
+/** A synthetic run vouches only for itself. */
+function findUntestedRealCalls(standings: Standing[]): Remainder[] {
+  const real = standings.filter(({ synthetic }) => !synthetic);
+  const place = real[0]?.place;
+  if (!place || anyReplaysThinking(real) || !anyReplaysThinking(standings)) return [];
+  return [{ reason: "real_calls_untested", count: sumOf(real, ({ requests }) => requests), file: place.file, line: place.line }];
+}
+
+/** `gaps` are those that fall on these conversations. */
+export function judgeHealth(standings: Standing[], gaps: Remainder[], excused: Cause[] = []): Health {
   const doubts = toDoubts([
-    ...findRemainders(examination, conversations, wholeLog),
-    ...conversations.flatMap((conversation) => findUnblamedFailures(conversation, examination)),
+    ...gaps,
+    ...standings.flatMap(({ remainders }) => remainders),
+    ...findUntestedRealCalls(standings),
+    ...standings.flatMap(({ unblamed }) => unblamed),
   ]);
-  const harms = conversations
-    .flatMap(examination.findingsOf)
-    .filter(isHarmful)
-    .flatMap(({ cause, severity }) => (excused.includes(cause) ? [] : STATUS_BY_SEVERITY[severity]));
-  if (harms.length > 0) return { status: worstStatus(harms), doubts };
+  const harms = standings.flatMap((standing) => standing.harms).filter(({ cause }) => !excused.includes(cause));
+  if (harms.length > 0) return { status: worstStatus(pluck(harms, "status")), doubts };
   if (doubts.length > 0) return { status: "unknown", doubts };
-  const replayed = conversations.some(({ requests }) => requests.some(replaysThinking));
-  return { status: replayed ? "healthy" : "untested", doubts };
+  return { status: anyReplaysThinking(standings) ? "healthy" : "untested", doubts };
 }
 
 interface HealthOptions {
@@ -66,10 +104,12 @@ export function healthOf(
   examination: Examination,
   { conversations = examination.conversations, excused = [] }: HealthOptions = {},
 ): Health {
-  return judgeHealth(examination, conversations, true, excused);
+  const standings = conversations.map((conversation) => standingOf(conversation, examination));
+  // A gap that falls on no conversation counts too: it is a call of some conversation that the log lacks.
+  return judgeHealth(standings, examination.gaps.fallingOn(conversations, true), excused);
 }
 
 /** The same rule for one conversation, which the doubts of the others do not touch. */
 export function statusOf(conversation: Conversation, examination: Examination): Status {
-  return judgeHealth(examination, [conversation], false, []).status;
+  return judgeHealth([standingOf(conversation, examination)], examination.gaps.fallingOn([conversation])).status;
 }

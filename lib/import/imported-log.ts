@@ -1,16 +1,26 @@
 import type { Hash } from "@/lib/model/hash";
-import { type ImportedLog, type SourceSummary, SYNTHETIC_FORMAT } from "@/lib/model/log";
-import { groupBy } from "@/lib/model/maps";
+import { type ImportedLog, type LoggedRequest, type SourceSummary, SYNTHETIC_FORMAT } from "@/lib/model/log";
+import { groupBy, remembered } from "@/lib/model/maps";
 import type { Draft } from "./call";
 import { cannotProve } from "./cannot-prove";
 import type { Collector } from "./collector";
 import { formatName, OTLP } from "./formats/registry";
 import { mergeDrafts } from "./merge";
 
+const OFTEN_EQUAL = ["url", "model", "headers", "betas", "params", "system", "tools", "unlogged"] as const;
+
+/** Each request was read with its own copy of these, which is a quarter of its memory. */
+function shareEqualFields(requests: LoggedRequest[]): void {
+  const firsts = new Map<string, unknown>();
+  for (const request of requests as Record<(typeof OFTEN_EQUAL)[number], unknown>[])
+    for (const field of OFTEN_EQUAL) request[field] = remembered(firsts, JSON.stringify(request[field]), () => request[field]);
+}
+
 /** What has been collected so far, with what each file turned out to be. */
 export function importedLog({ sources, problems, gaps, writer }: Collector): ImportedLog {
   const allDrafts = sources.flatMap((source) => source.drafts);
   const { requests, placements } = mergeDrafts(allDrafts, writer.content);
+  shareEqualFields(requests);
   // There is one placement for each draft, in the same order.
   let keys: Map<Draft, Hash> | undefined;
   const keyOf = (draft: Draft): Hash => {

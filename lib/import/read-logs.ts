@@ -1,4 +1,4 @@
-import { type Limits, limitsFromEnv } from "@/lib/model/limits";
+import { LimitError, type Limits, limitsFromEnv } from "@/lib/model/limits";
 import type { ImportedLog } from "@/lib/model/log";
 import { Budget } from "./budget";
 import { Collector } from "./collector";
@@ -62,12 +62,15 @@ export async function readLogs(
   const budget = new Budget(limits, signal, maxSteps);
   const collector = new Collector({ limits, cache: plain ? null : memory.cache }, budget, memory.content);
   const reader = new RecordReader(collector);
-  const report = (): void => onProgress?.({ bytes: budget.receivedBytes, requests: collector.requestCount });
+  const noteProgress = (): void => {
+    if (collector.requestCount > limits.requests) throw new LimitError("requests", limits);
+    onProgress?.({ bytes: budget.receivedBytes, requests: collector.requestCount });
+  };
 
   async function* received(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const chunk of bytes) {
       budget.receive(chunk.length);
-      report();
+      noteProgress();
       yield chunk;
     }
   }
@@ -85,7 +88,7 @@ export async function readLogs(
     }
   }
   reader.finish();
-  report();
+  noteProgress();
   collector.finish();
   return importedLog(collector);
 }

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { examine } from "@/lib/engine";
+import { LogParts } from "@/lib/engine";
 import { fileInputs } from "@/lib/import/file-inputs";
 import type { LogInput } from "@/lib/import/files/log-input";
 import { readLogs } from "@/lib/import/read-logs";
@@ -7,7 +7,8 @@ import { FRAMEWORK_IDS, type Framework } from "@/lib/model/frameworks";
 import { limitsFromEnv } from "@/lib/model/limits";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { targetModel } from "@/lib/model/target";
-import { buildReport, type Report, type ReportedFinding } from "@/lib/report/json-report";
+import type { Report, ReportedFinding } from "@/lib/report/json-report";
+import { surveyLog } from "@/lib/report/survey";
 
 export type { Framework, Report, ReportedFinding };
 
@@ -44,10 +45,11 @@ export async function check(sources: LogSource | readonly LogSource[], options: 
   if (framework && !FRAMEWORK_IDS.includes(framework)) throw new Error(`The frameworks are ${FRAMEWORK_IDS.join(", ")}.`);
   const models = await modelsFromEnv();
   const target = options.target ? targetModel(options.target, models) : null;
-  const log = await readLogs(inputsOf([sources].flat()), { limits: limitsFromEnv() });
+  const limits = limitsFromEnv();
+  const log = await readLogs(inputsOf([sources].flat()), { limits });
   if (log.requests.length === 0)
     throw new Error(
       ["No request could be read.", ...log.problems.slice(0, 20).map(({ file, message }) => `${file}: ${message}`)].join("\n"),
     );
-  return buildReport(examine(log, { models, target }), { ...log, blocks, framework });
+  return surveyLog(log, new LogParts(log, { models, limits }), { target, blocks, framework }).report;
 }

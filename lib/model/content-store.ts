@@ -1,6 +1,7 @@
 import { type Hash, hashOf } from "./hash";
 import type { Json } from "./json";
 import type { MessageList, MessageNode } from "./message-list";
+import { TextStore } from "./text-store";
 
 const chainHash = (parent: Hash, message: Hash): Hash => hashOf(`${parent}.${message}`);
 
@@ -9,8 +10,7 @@ const SHARED_MESSAGES = 16;
 
 /** Each distinct piece of JSON text and each distinct run of messages, held once. */
 export class ContentStore {
-  /** As UTF-8, outside the heap: V8 doubles the size of a string with one character beyond Latin-1, and copies it as it ages. */
-  private readonly texts = new Map<Hash, Buffer>();
+  private readonly texts = new TextStore();
   private readonly nodes = new Map<Hash, MessageNode>();
   /** For each message, the node that was last asked for. It spares most appends their hash. */
   private readonly latest = new Map<Hash, MessageNode>();
@@ -19,7 +19,7 @@ export class ContentStore {
   /** The size of all texts together. */
   bytes = 0;
 
-  /** Keeps the buffer, which must be valid UTF-8 and never change. */
+  /** May keep the buffer, which must be valid UTF-8 and never change. */
   put(jsonText: Buffer, hash: Hash = hashOf(jsonText)): Hash {
     if (this.texts.has(hash)) return hash;
     this.texts.set(hash, jsonText);

@@ -2,6 +2,10 @@ import { getHeapStatistics } from "node:v8";
 import { whole } from "./words";
 
 const MB = 1024 * 1024;
+const HEAP_BYTES = getHeapStatistics().heap_size_limit;
+
+/** How many things of this size Node's heap holds, in whole thousands. */
+const fitInHeap = (bytes: number): number => Math.max(1, Math.floor(HEAP_BYTES / bytes / 1000)) * 1000;
 
 interface LimitSpec {
   variable: string;
@@ -54,11 +58,25 @@ const LIMITS = {
     standard: 250,
     sentence: (amount) => `The files expand by more than the decompression limit of ${amount} to 1`,
   },
+  requests: {
+    variable: "PREFIXSCOPE_MAX_REQUESTS",
+    scale: 1,
+    standard: fitInHeap(16 * 1024),
+    sentence: (amount) =>
+      `There are more requests than the limit of ${amount} an import. Split the log, for example by day, or give Node a larger heap`,
+  },
+  relatedRequests: {
+    variable: "PREFIXSCOPE_MAX_RELATED_REQUESTS",
+    scale: 1,
+    standard: fitInHeap(40 * 1024),
+    sentence: (amount) =>
+      `More requests than the limit of ${amount} would have to be analysed together. Split the log, for example by day, or give Node a larger heap`,
+  },
   // The analysis needs the other two thirds.
   contentBytes: {
     variable: "PREFIXSCOPE_MAX_CONTENT_MB",
     scale: MB,
-    standard: Math.floor(getHeapStatistics().heap_size_limit / 3 / MB),
+    standard: Math.floor(HEAP_BYTES / 3 / MB),
     sentence: (amount) =>
       `The distinct content needs more memory than the limit of ${amount} MB an import. Import the log in parts, or give Node a larger heap`,
   },

@@ -22,10 +22,13 @@ export function isRefusedAsNewAccount({ exchange }: AnalysedRequest): boolean {
   return error?.kind === "prefix_mismatch" && mismatchBehavior === null && !behaviorUnknown && rules.check === "newer_accounts";
 }
 
-export function enforcementOf(examination: Examination): AccountInsight {
-  const { conversations, requests, timeline, target } = examination;
-  if (isSimulated(examination))
-    return { enforcement: "unknown", explanation: "A simulator answered, so the log shows nothing about your account." };
+/** What real calls with `prefix_mismatch_behavior` unset showed of their account. */
+export interface AccountSigns {
+  enforced: boolean;
+  letThrough: boolean;
+}
+
+export function findAccountSigns({ conversations, requests, timeline, target }: Examination): AccountSigns {
   const synthetic = new Set(conversations.filter(isSynthetic));
   const enforced = requests.some((request) => isRefusedAsNewAccount(request) && !synthetic.has(request.conversation));
   const letThrough =
@@ -38,7 +41,16 @@ export function enforcementOf(examination: Examination): AccountInsight {
         return fate === "flagged" && request.judgement.letThrough && request.exchange.logged.endpoint === "messages";
       }),
     );
+  return { enforced, letThrough };
+}
+
+export function explainAccount({ enforced, letThrough }: AccountSigns, simulated: boolean): AccountInsight {
+  if (simulated)
+    return { enforcement: "unknown", explanation: "A simulator answered, so the log shows nothing about your account." };
   const enforcement =
     enforced && letThrough ? "mixed" : enforced ? "enforced_by_default" : letThrough ? "not_enforced_by_default" : "unknown";
   return { enforcement, explanation: EXPLANATIONS[enforcement] };
 }
+
+export const enforcementOf = (examination: Examination): AccountInsight =>
+  explainAccount(findAccountSigns(examination), isSimulated(examination));

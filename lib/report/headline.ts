@@ -4,8 +4,8 @@ import { fingerprintOf } from "@/lib/model/fingerprint";
 import { sumOf } from "@/lib/model/maps";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { about, capitalised, counted, dollars, excerpt, listed, whole } from "@/lib/model/words";
-import { isSimulated } from "./enforcement";
 import type { SessionView } from "./session-view";
+import { isAllSimulated, type Tally, tallyOf } from "./tally";
 
 type Told = Pick<SessionView, "findings" | "conversations" | "cost" | "target" | "synthetic">;
 
@@ -29,16 +29,17 @@ function costSentence({ cost, target, synthetic }: Told, harmful: FindingView[])
 }
 
 /** For a log with no harmful finding. A 400 that is no doubt is still said. */
-export function quietHeadline(examination: Examination, status: Status): string[] {
-  const unrelated = examination.requests.filter(({ exchange }) => exchange.refused && exchange.error?.unrelated).length;
-  const aside = unrelated > 0 ? [`${counted(unrelated, "request")} got a 400 for another reason.`] : [];
-  return [...whatHeld(examination, status), ...aside];
+export function talliedHeadline(tally: Tally, status: Status, target: string | null): string[] {
+  const aside = tally.unrelated400s > 0 ? [`${counted(tally.unrelated400s, "request")} got a 400 for another reason.`] : [];
+  return [...whatHeld(tally, status, target), ...aside];
 }
 
-function whatHeld(examination: Examination, status: Status): string[] {
-  const { timeline, requests, target } = examination;
-  const replayed = timeline.tracks.filter(({ runs }) => runs.length > 0);
-  if (status === "untested" && target && timeline.tracks.length === 0 && requests.some(({ link }) => link)) {
+export const quietHeadline = (examination: Examination, status: Status): string[] =>
+  talliedHeadline(tallyOf(examination), status, examination.target);
+
+function whatHeld(tally: Tally, status: Status, target: string | null): string[] {
+  const { replayedBlocks: replayed, unknownBlocks: unknown } = tally;
+  if (status === "untested" && target && tally.blocks === 0 && tally.linkedRequests > 0) {
     return [
       "The logged model did not think. No edit here would break the target's thinking.",
       "This log cannot show that the client sends thinking back: log a run on a model that thinks.",
@@ -51,22 +52,20 @@ function whatHeld(examination: Examination, status: Status): string[] {
     ];
   }
   if (status === "unknown") {
-    const unknown = replayed.filter(({ runs }) => runs.some(({ verdict }) => verdict === "unknown")).length;
     if (unknown === 0) return ["No edit that harms thinking was found, but this log cannot show that there is none."];
-    const share = unknown < replayed.length ? `${whole(unknown)} of ` : "";
+    const share = unknown < replayed ? `${whole(unknown)} of ` : "";
     return [
-      `This log cannot show whether ${share}its ${counted(replayed.length, "replayed thinking block")} held.`,
+      `This log cannot show whether ${share}its ${counted(replayed, "replayed thinking block")} held.`,
       "No edit shows in the rest.",
     ];
   }
-  const held =
-    replayed.length === 1 ? "The one replayed thinking block" : `All ${counted(replayed.length, "replayed thinking block")}`;
-  const confirmed = isSimulated(examination)
+  const held = replayed === 1 ? "The one replayed thinking block" : `All ${counted(replayed, "replayed thinking block")}`;
+  const confirmed = isAllSimulated(tally)
     ? SIMULATED
-    : timeline.agreement.agreed > 0
+    : tally.agreements > 0
       ? "The API's reports agree."
       : "That is predicted from the log: the API's answers neither confirm nor deny it.";
-  return [`${held} held over ${counted(requests.length, "request")}.`, confirmed];
+  return [`${held} held over ${counted(tally.requests, "request")}.`, confirmed];
 }
 
 /** Whose turn the finding's message means, and whether that conversation is stuck. */

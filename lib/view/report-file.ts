@@ -9,6 +9,8 @@ export interface ReportFile {
   target: string | null;
   /** Records and files of the log that could not be read. */
   problems: number;
+  /** Conversations of a very large log that the file has no room for. None is worse than those that it holds. */
+  leftOut: number;
   /** For each session, the position in `entries` of each answer, by `answerKey`. */
   sessions: Record<string, number>[];
   entries: Entry[];

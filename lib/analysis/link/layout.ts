@@ -6,23 +6,26 @@ import type { HistoryHash } from "../read/history-hash";
 /** A conversation that a log's rotation cut through goes on this soon, among the others in the new file. */
 const NEXT_TURN_MS = 10 * 60_000;
 
-export function fileOf({ logged }: Exchange): string {
+type Logged = Pick<Exchange, "logged">;
+type Answered = Pick<Exchange, "logged" | "answeredBy">;
+
+export function fileOf({ logged }: Logged): string {
   return `${logged.importId ?? ""} ${logged.place.file}`;
 }
 
 /** Whether the file of `other` holds this request too. */
-export function sameFile({ logged }: Exchange, { logged: other }: Exchange): boolean {
+export function sameFile({ logged }: Logged, { logged: other }: Logged): boolean {
   const { file } = other.place;
   return logged.importId === other.importId && (logged.place.file === file || logged.alsoIn?.includes(file) === true);
 }
 
 /** The simulator answered one and the API the other, as when a test loads a stored conversation. They are never linked. */
-export function mixesRealAndSynthetic({ answeredBy: a }: Exchange, { answeredBy: b }: Exchange): boolean {
+export function mixesRealAndSynthetic({ answeredBy: a }: Answered, { answeredBy: b }: Answered): boolean {
   return a !== null && b !== null && a !== b;
 }
 
 /** Nothing says that they are of different sessions. */
-export function sameSession(a: Exchange, b: Exchange): boolean {
+export function sameSession(a: Answered, b: Answered): boolean {
   if (mixesRealAndSynthetic(a, b)) return false;
   return a.logged.sessionHint === null || b.logged.sessionHint === null || a.logged.sessionHint === b.logged.sessionHint;
 }

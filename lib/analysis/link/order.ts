@@ -1,10 +1,17 @@
 import { groupBy, parentsFirst } from "@/lib/model/maps";
 import type { Exchange } from "../read/exchange";
-import { hashUpTo } from "../read/history";
+import { hashUpTo, type PlacedContent } from "../read/history";
 import { fileOf, sameFile } from "./layout";
 
+type Hashed = Pick<PlacedContent, "historyHash"> | null;
+
+/** All that the order takes from an exchange. */
+export interface Orderable extends Pick<Exchange, "logged" | "kind"> {
+  history: { length: number; end: Hashed; turn: { from: { end: Hashed } } | null };
+}
+
 /** Without times, a file is newest first if its requests tend to extend later ones rather than earlier ones. */
-function isNewestFirst(file: Exchange[]): boolean {
+function isNewestFirst(file: Orderable[]): boolean {
   const endsAt = new Map(file.map((exchange, index) => [hashUpTo(exchange.history.end), index]));
   let votes = 0;
   for (const [index, { history }] of file.entries()) {
@@ -15,11 +22,11 @@ function isNewestFirst(file: Exchange[]): boolean {
 }
 
 /** Without times, files come in any order. One that opens by extending a request of another file is put after that. */
-function sequelsLast(exchanges: Exchange[]): Exchange[] {
+function sequelsLast<Own extends Orderable>(exchanges: Own[]): Own[] {
   const untimed = exchanges.filter(({ logged, kind }) => logged.startedAt === null && kind === "turn");
   if (untimed.length === 0) return exchanges;
   const byEnd = groupBy(untimed, ({ history }) => hashUpTo(history.end));
-  const before = new Map<Exchange, Exchange | undefined>();
+  const before = new Map<Own, Own | undefined>();
   for (const file of groupBy(exchanges, fileOf).values()) {
     for (const [index, exchange] of file.entries()) {
       const { turn } = exchange.history;
@@ -31,7 +38,7 @@ function sequelsLast(exchanges: Exchange[]): Exchange[] {
 }
 
 /** A request without a time stays behind its neighbour in the file. */
-function byTime(exchanges: Exchange[]): Exchange[] {
+function byTime<Own extends Orderable>(exchanges: Own[]): Own[] {
   const timed = [...groupBy(exchanges, (exchange) => exchange.logged.place.file).values()].flatMap((file) => {
     let time = file.find((exchange) => exchange.logged.startedAt !== null)?.logged.startedAt ?? null;
     if (time === null && isNewestFirst(file)) file.reverse();
@@ -41,7 +48,7 @@ function byTime(exchanges: Exchange[]): Exchange[] {
     });
   });
   // A coarse clock gives ties. There, the shorter request came first, and a failure before its retry.
-  const rank = (exchange: Exchange): number => exchange.history.length * 2 + (exchange.kind === "error" ? 0 : 1);
+  const rank = (exchange: Own): number => exchange.history.length * 2 + (exchange.kind === "error" ? 0 : 1);
   return [...groupBy(timed, ({ time }) => time)]
     .sort(([a], [b]) => a - b)
     .flatMap(([, tied]) =>
@@ -50,6 +57,6 @@ function byTime(exchanges: Exchange[]): Exchange[] {
     .map(({ exchange }) => exchange);
 }
 
-export function inStartOrder(exchanges: Exchange[]): Exchange[] {
+export function inStartOrder<Own extends Orderable>(exchanges: Own[]): Own[] {
   return sequelsLast(byTime(exchanges));
 }

@@ -46,7 +46,7 @@ export function sendsSameAs({ logged: a }: Exchange, { logged: b }: Exchange): b
   return sameSetup && a.messages?.hash === b.messages?.hash && a.betas?.join() === b.betas?.join();
 }
 
-function gotNoReply({ kind }: Exchange): boolean {
+export function gotNoReply({ kind }: Pick<Exchange, "kind">): boolean {
   return kind !== "turn" && kind !== "compaction";
 }
 

@@ -38,6 +38,11 @@ function questionsAndAnswers({ from: { end } }: AssistantTurn, { textBlocks }: R
   return end ? textBlocks.map(({ hash }) => `${end.content.hash} ${hash}`) : [];
 }
 
+/** What a rewritten turn and the reply that it replays may still have in common. */
+export function resemblanceKeys(turn: AssistantTurn, messages: Message[], marks: ReplyMarks): (HistoryHash | string)[] {
+  return [...placesOf(turn), ...phrasesIn(messages), ...questionsAndAnswers(turn, marks)];
+}
+
 /** The last resort for a turn that no signature, id or equal text identifies. Few logs have one, so its index is built on demand. */
 export class RewrittenReplies {
   private unindexed: Reply[] = [];
@@ -119,11 +124,7 @@ export class RewrittenReplies {
 
   private indexNewReplies(): void {
     for (const reply of this.unindexed) {
-      for (const key of [
-        ...placesOf(reply.turn),
-        ...phrasesIn(messagesOfReply(reply)),
-        ...questionsAndAnswers(reply.turn, reply.marks),
-      ])
+      for (const key of resemblanceKeys(reply.turn, messagesOfReply(reply), reply.marks))
         remembered(this.bearers, key, () => new Bearers(this.layout)).add(reply);
     }
     this.unindexed = [];

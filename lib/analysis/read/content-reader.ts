@@ -29,6 +29,11 @@ export class ContentReader {
     return plain ? new ContentReader(content, true) : remembered(readers, content, () => new ContentReader(content, false));
   }
 
+  /** Frees what was read of this content, once the analyses that use it are gone. */
+  static forget(content: ContentStore): void {
+    readers.delete(content);
+  }
+
   params(hash: Hash): JsonObject {
     return remembered(this.parsedParams, hash, () => asObject(this.content.value(hash)));
   }

@@ -2,7 +2,7 @@ import { parseExactly } from "@/lib/json/parse-exactly";
 import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
 import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import { type Calls, hasCaveat, type LoggedRequest } from "@/lib/model/log";
-import { parentsFirst, sumOf } from "@/lib/model/maps";
+import { parentsFirst, remembered, sumOf } from "@/lib/model/maps";
 import type { ModelRules } from "@/lib/model/model-table";
 import { type ModelTable, plainModelId, platformOf, rulesOf } from "@/lib/model/models";
 import { readUsage, type Usage } from "@/lib/model/usage";
@@ -150,15 +150,18 @@ function readExchange(logged: LoggedRequest, log: Calls, reader: ContentReader, 
   };
 }
 
+type ReadExchanges = WeakMap<object, { models: ModelTable; key: string; exchange: Exchange }>;
+
 /** As read, before any stage has written to it. A request keeps its response when it is copied. */
-const alreadyRead = new WeakMap<object, { reader: ContentReader; models: ModelTable; key: string; exchange: Exchange }>();
+const alreadyRead = new WeakMap<ContentReader, ReadExchanges>();
 
 /** A log that grows has each response read once. */
 function exchangeOf(logged: LoggedRequest, log: Calls, reader: ContentReader, models: ModelTable): Exchange {
-  let read = alreadyRead.get(logged.response ?? logged);
-  if (read?.reader !== reader || read.models !== models || read.key !== logged.key) {
-    read = { reader, models, key: logged.key, exchange: readExchange(logged, log, reader, models) };
-    alreadyRead.set(logged.response ?? logged, read);
+  const known = remembered(alreadyRead, reader, (): ReadExchanges => new WeakMap());
+  let read = known.get(logged.response ?? logged);
+  if (read?.models !== models || read.key !== logged.key) {
+    read = { models, key: logged.key, exchange: readExchange(logged, log, reader, models) };
+    known.set(logged.response ?? logged, read);
   }
   return { ...read.exchange, logged };
 }

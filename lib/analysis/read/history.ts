@@ -88,7 +88,7 @@ export interface History extends MayBeGrafted<History> {
 const NO_EFFORT = { effort: null, waitingEffort: null, afterInput: false };
 export const EMPTY_HISTORY: History = { previous: null, message: null, length: 0, end: null, turn: null, ...NO_EFFORT };
 
-export function hashUpTo(end: PlacedContent | null): HistoryHash {
+export function hashUpTo(end: Pick<PlacedContent, "historyHash"> | null): HistoryHash {
   return end?.historyHash ?? EMPTY_HASH;
 }
 

@@ -39,7 +39,8 @@ function pairsBy<Own extends CallRecord>(records: Own[], marksOf: (record: Own) 
   return pairs.sort((a, b) => (msApart(...a) ?? 0) - (msApart(...b) ?? 0));
 }
 
-const haveSeveralLoggers = (records: CallRecord[]): boolean => new Set(records.map(({ logged }) => vantageOf(logged))).size > 1;
+export const haveSeveralLoggers = (records: Pick<CallRecord, "logged">[]): boolean =>
+  new Set(records.map(({ logged }) => vantageOf(logged))).size > 1;
 
 /** The calls that have several records. */
 function sameCalls<Own extends CallRecord>(records: Own[]): Own[][] {
@@ -75,7 +76,7 @@ function sameCalls<Own extends CallRecord>(records: Own[]): Own[][] {
 }
 
 /** One logger that names its host writes each call once. */
-function mayShareCalls(records: LoggedRequest[]): boolean {
+export function mayShareCalls(records: LoggedRequest[]): boolean {
   const [first] = records;
   if (!first) return false;
   const isAlike = (other: LoggedRequest): boolean =>

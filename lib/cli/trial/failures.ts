@@ -10,7 +10,7 @@ const NO_TRAFFIC = [
 ];
 
 function whyNoReplay({ outcome, coverage: { offeredTools, calledTools } }: Run): string {
-  if (outcome.examination.timeline.tracks.length === 0)
+  if (outcome.survey.tally.blocks === 0)
     return "No reply had any: the requests were refused, only counted tokens, or left thinking off.";
   const more = "Have the agent send a second message in the same conversation";
   if (calledTools.length > 0)
@@ -19,8 +19,8 @@ function whyNoReplay({ outcome, coverage: { offeredTools, calledTools } }: Run):
   return `${more}, or name a tool that is safe to run with --call. The agent offered ${nameList(offeredTools)}.`;
 }
 
-function refusalHints({ outcome: { examination } }: Run): string[] {
-  const { requests } = examination;
+function refusalHints({ outcome: { survey } }: Run): string[] {
+  const { requests } = survey.examineWhole();
   const foreign = requests.some(({ exchange, link }) => exchange.error?.kind === "signature_invalid" && !link);
   return [
     requests.some(isRefusedAsNewAccount) &&
@@ -31,12 +31,12 @@ function refusalHints({ outcome: { examination } }: Run): string[] {
 }
 
 function logFailure(run: Run, gate: Gate): string[] {
-  const { log, report, examination } = run.outcome;
+  const { log, survey } = run.outcome;
   if (log.requests.length === 0)
     return log.gaps.length === 0 ? NO_TRAFFIC : ["Failed: the simulator turned away every call that the agent made."];
-  const { passed, status, sentence } = applyGate(report, examination, { ...gate, require: "healthy" });
+  const { passed, status, sentence } = applyGate(survey, { ...gate, require: "healthy" });
   if (passed) return [];
-  if (status === "untested" && applyGate(report, examination, gate).passed)
+  if (status === "untested" && applyGate(survey, gate).passed)
     return ["Failed: no thinking was replayed, so nothing was tested.", whyNoReplay(run)];
   return [sentence, ...refusalHints(run)];
 }

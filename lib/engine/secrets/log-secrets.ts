@@ -5,6 +5,7 @@ import { textReader } from "@/lib/analysis/diff/changed-text";
 import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
 import { findRedactedValues } from "@/lib/analysis/diff/replacements";
 import { findRemovedSecrets } from "@/lib/causes/explain";
+import type { LoggedRequest } from "@/lib/model/log";
 import { remembered } from "@/lib/model/maps";
 import { isPlaceholder } from "./named-values";
 import { findSecrets, LogMask, type SecretMask } from "./secret-mask";
@@ -38,13 +39,17 @@ function findWithdrawn(changes: Change[]): string[] {
   return changes.length === 0 ? [] : remembered(withdrawnValues, changes, () => changes.flatMap(findWithdrawnValues));
 }
 
-/** The mask for everything that is shown of this log. */
-export function createMask({ requests }: Analysis, findings: Finding<string>[]): SecretMask {
+/** The values that are masked wherever they stand. */
+export function findLogSecrets({ requests }: Analysis, findings: Finding<string>[]): string[] {
   const edits = findings.flatMap(({ occurrences }) => occurrences.flatMap(({ changes }) => findWithdrawn(changes)));
   const gatewayEdits = requests.flatMap(({ exchange }) => findWithdrawn(gatewayDiff(exchange)?.changes ?? []));
   // Findings quote the start of an error, and can cut through a key in it.
   const errors = new Set(requests.flatMap(({ exchange }) => exchange.error?.message ?? []));
-  // The hash of a whole request: the same in every process, and never shown in full.
-  const salt = requests[0]?.exchange.logged.key ?? "";
-  return new LogMask([...edits, ...gatewayEdits, ...[...errors].flatMap(secretsIn)], salt);
+  return [...edits, ...gatewayEdits, ...[...errors].flatMap(secretsIn)];
+}
+
+/** The mask for everything that is shown of the log that begins with `first`. */
+export function createMask(secrets: Iterable<string>, first: LoggedRequest | undefined): SecretMask {
+  // The salt is the hash of a whole request: the same in every process, and never shown in full.
+  return new LogMask(secrets, first?.key ?? "");
 }

@@ -17,6 +17,7 @@ const MAX_CHARACTERS = 7_000_000;
 const MAX_VALUES = 5_000_000;
 
 export interface FileOptions extends Pick<ReportFile, "level" | "target" | "problems"> {
+  leftOut?: number;
   template: string;
   signal?: AbortSignal;
 }
@@ -56,7 +57,10 @@ async function addPanes(table: ValueTable, sessions: Wanted[], level: ShareLevel
 }
 
 /** Each `Ask` answers for one session, and has the level applied already. */
-export async function reportFile(asks: Ask[], { template, level, target, problems, signal }: FileOptions): Promise<string> {
+export async function reportFile(
+  asks: Ask[],
+  { template, level, target, problems, leftOut = 0, signal }: FileOptions,
+): Promise<string> {
   const table = new ValueTable();
   const sessions: ReportFile["sessions"] = [];
   const wanted: Wanted[] = [];
@@ -71,7 +75,7 @@ export async function reportFile(asks: Ask[], { template, level, target, problem
   }
   await addPanes(table, wanted, level, signal);
 
-  const head: Omit<ReportFile, "entries"> = { level, target, problems, sessions };
+  const head: Omit<ReportFile, "entries"> = { level, target, problems, leftOut, sessions };
   const data = `${JSON.stringify(head).slice(0, -1)},"entries":${table.json()}}`;
   // Inside a script element, only `<` can end the text or begin a comment.
   return template.replace(DATA_PLACE, () => data.replaceAll("<", "\\u003c"));

@@ -17,6 +17,7 @@ test.each([
     "0.0001",
     `interactions:\n- request:\n    body: '${message('"Hi"').trim()}'\n  response:\n    status: 200\n`,
   ],
+  ["PREFIXSCOPE_MAX_REQUESTS", "1", PLAIN_LOG],
   ["PREFIXSCOPE_MAX_CONTENT_MB", "0.002", PLAIN_LOG],
 ])("%s=%s refuses by name what the default takes", async (variable, value, file) => {
   await expect(read(file, { limits: limitsFromEnv({ [variable]: value }) })).rejects.toThrow(variable);

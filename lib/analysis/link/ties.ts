@@ -1,0 +1,53 @@
+import { DisjointSets } from "@/lib/model/disjoint-sets";
+import { type Hash, hashOf } from "@/lib/model/hash";
+
+/**
+ * Ties members together by keys. A member that seeks a key is tied to all that offer or seek it, in whichever order they
+ * come. Members that only offer a key stay apart: a thousand replies that say "Done." are unrelated until a turn looks for one.
+ */
+export class Ties<Member extends object> {
+  private readonly sets = new DisjointSets<Member>();
+  /** These two are by the key's hash, as a signature can have kilobytes. Nearly every key is offered once. */
+  private readonly offers = new Map<Hash, Member | Member[]>();
+  private readonly firstSeekers = new Map<Hash, Member>();
+
+  join(a: Member, b: Member): void {
+    this.sets.join(a, b);
+  }
+
+  offer(key: string, member: Member): void {
+    const hash = hashOf(key);
+    const earlier = this.offers.get(hash);
+    if (Array.isArray(earlier)) earlier.push(member);
+    else this.offers.set(hash, earlier ? [earlier, member] : member);
+    this.joinSeeker(hash, member);
+  }
+
+  /** An offer that is not kept, for when all that seek the key have done so. */
+  offerNow(key: string, member: Member): void {
+    this.joinSeeker(hashOf(key), member);
+  }
+
+  seek(key: string, member: Member): void {
+    const hash = hashOf(key);
+    if (this.joinSeeker(hash, member)) return;
+    this.firstSeekers.set(hash, member);
+    for (const other of this.offering(hash)) this.join(other, member);
+  }
+
+  /** All that have offered the key with this hash, in order. */
+  offering(keyHash: Hash): Member[] {
+    const known = this.offers.get(keyHash) ?? [];
+    return Array.isArray(known) ? known : [known];
+  }
+
+  partition(members: Member[]): Member[][] {
+    return this.sets.partition(members);
+  }
+
+  private joinSeeker(hash: Hash, member: Member): boolean {
+    const seeker = this.firstSeekers.get(hash);
+    if (seeker) this.join(member, seeker);
+    return seeker !== undefined;
+  }
+}
