@@ -45,7 +45,7 @@ export class Analyser {
     private log: Calls,
     private readonly options: AnalysisOptions,
   ) {
-    this.linked = this.linker.add(readExchanges(log, options.models, options.plain));
+    this.linked = this.linker.add(readExchanges(log, options.models, options.plain), log.startRanks);
     this.judge = judgeAll(this.linked, options);
     this.analysis = {
       target: options.target,

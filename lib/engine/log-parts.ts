@@ -70,6 +70,7 @@ export class LogParts {
   private readonly parts: LoggedRequest[][];
   /** The requests in order of time, before any is moved behind its parent. Null for a log in one piece. */
   readonly inOrder: LoggedRequest[] | null;
+  private readonly startRanks: Map<LoggedRequest, number>;
   private readonly gapOwners: Map<LogGap, Set<Hash> | null> | null;
   /** For each target, from the parts that were read so far. */
   private readonly facts = new Map<string | null, LogWideFacts>();
@@ -85,6 +86,7 @@ export class LogParts {
     for (const group of this.groups) requireExaminable(group, limits);
     this.parts = found ? packGroups(this.groups, log, sizes.part) : [log.requests];
     this.inOrder = found && this.count > 1 ? found.inOrder : null;
+    this.startRanks = new Map(this.inOrder?.map((request, rank) => [request, rank]));
     this.gapOwners = this.count > 1 ? findOwners(log, this.parts, models) : null;
   }
 
@@ -101,7 +103,7 @@ export class LogParts {
       const own = owners && remembered(owned, owners, () => keys.filter((key) => owners.has(key)));
       return owners?.size && own?.length === 0 ? [] : toLogGap(gap, own);
     });
-    return { content: this.log.content, requests, gaps };
+    return { content: this.log.content, requests, gaps, startRanks: this.startRanks };
   }
 
   /** Reads something off each part. A part is read again where a later one has brought a new log-wide fact. */

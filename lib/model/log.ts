@@ -124,6 +124,8 @@ export interface MarkedRequest extends LoggedRequest {
 export interface Calls {
   content: ContentStore;
   requests: LoggedRequest[];
+  /** For a part of a log: each request's rank in time in the whole. A request without a time is placed by its neighbours there. */
+  startRanks?: Map<LoggedRequest, number>;
 }
 
 /** What the engine reads. */

@@ -1,4 +1,5 @@
 import { DisjointSets } from "@/lib/model/disjoint-sets";
+import type { Calls } from "@/lib/model/log";
 import { parentsFirst } from "@/lib/model/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
@@ -68,9 +69,10 @@ export class Linker {
   private readonly strays = new Set<Exchange>();
 
   /** Gives all that is linked by now. */
-  add(read: Exchange[]): Linked {
+  add(read: Exchange[], startRanks?: Calls["startRanks"]): Linked {
     const { resolver, links } = this;
-    const added = inStartOrder(read);
+    const rankOf = ({ logged }: Exchange): number => startRanks?.get(logged) ?? 0;
+    const added = startRanks ? read.toSorted((a, b) => rankOf(a) - rankOf(b)) : inStartOrder(read);
     resolver.add(added);
     for (const exchange of added) this.link(exchange);
 

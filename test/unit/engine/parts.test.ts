@@ -21,7 +21,7 @@ async function surveyInParts(files: Files | string, target: string | null = null
   const parts = new LogParts(log, { models, limits, sizes: FINEST });
   const survey = surveyLog(log, parts, { target, blocks: true });
   const whole = target ? buildReport(examine(log, { models, target }), { ...log, blocks: true }) : log.report;
-  expect(JSON.stringify(survey.report, null, 1)).toBe(JSON.stringify(whole, null, 1));
+  expect(survey.report).toEqual(whole);
   return { ...survey, count: parts.count };
 }
 
