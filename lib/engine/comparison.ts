@@ -8,7 +8,7 @@ import { ignoredDifferences } from "@/lib/analysis/diff/ignored-differences";
 import { changesBetween, sharedPrefixes } from "@/lib/analysis/diff/parent-diff";
 import { comparePrefixes, type Prefix, wholeTurn } from "@/lib/analysis/diff/prefix";
 import { systemChanges, toolChanges } from "@/lib/analysis/diff/setup-diff";
-import { prefixBefore, turnsOf } from "@/lib/analysis/judge/judgement";
+import { blocksOfTurns, prefixBefore, turnsOf } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { explain } from "@/lib/causes/explain";
@@ -116,7 +116,7 @@ export function compareSides(request: AnalysedRequest, { mask }: Examination): G
 export function compareBlock(track: BlockTrack, request: AnalysedRequest, examination: Examination): Comparison {
   const [{ block, conversation }, { exchange }] = [track, request];
   const turns = turnsOf(request.judgement);
-  const judged = turns.flatMap((turn) => turn.blocks).find((replayed) => replayed.block === block);
+  const judged = blocksOfTurns(turns).find((replayed) => replayed.block === block);
   const now = judged && prefixBefore(judged, exchange);
   const changes = now && judged.origin ? changesBetween([judged.origin, now], block.reply, examination.compactions) : [];
   const troubled = judged

@@ -145,10 +145,16 @@ export function judgedRecords({ conversations, requests }: Examination): MarkedR
   return requests.map(({ exchange, conversation }) => ({ ...exchange.logged, synthetic: synthetic.has(conversation) }));
 }
 
+/** A report file asks for each edit by its index. */
+const knownEdits = new WeakMap<Examination, Occurrence<Cause>[]>();
+
 /** The occurrences that mark a part of the prefix, in order of time. An edit's index is its place here. */
-export function editsOf({ conversations, findingsOf, requestOf }: Examination): Occurrence<Cause>[] {
-  return conversations
-    .flatMap((conversation) => findingsOf(conversation).flatMap(({ occurrences }) => occurrences))
-    .filter(({ part }) => part !== null)
-    .sort((a, b) => requestOf(a.exchange).index - requestOf(b.exchange).index);
+export function editsOf(examination: Examination): readonly Occurrence<Cause>[] {
+  const { conversations, findingsOf, requestOf } = examination;
+  return remembered(knownEdits, examination, () =>
+    conversations
+      .flatMap((conversation) => findingsOf(conversation).flatMap(({ occurrences }) => occurrences))
+      .filter(({ part }) => part !== null)
+      .sort((a, b) => requestOf(a.exchange).index - requestOf(b.exchange).index),
+  );
 }

@@ -40,7 +40,7 @@ function answer(examination: Examination, query: PaneQuery): SessionAnswers[Pane
   if (!request) return undefined;
   switch (query.kind) {
     case "request":
-      return requestDetail(request, examination);
+      return requestDetail(request, examination, query.reportedOnly);
     case "block": {
       const track = timeline.tracks[query.blockIndex];
       return track && compareBlock(track, request, examination);

@@ -38,7 +38,12 @@ function diagnosticsOf({ exchange }: AnalysedRequest, { content, mask }: Examina
     .slice(0, 50);
 }
 
-export function requestDetail(request: AnalysedRequest, examination: Examination): RequestDetail {
+function listBlocks(request: AnalysedRequest, reportedOnly: boolean): ReturnType<typeof replayedBlocks> {
+  if (!reportedOnly) return replayedBlocks(request);
+  return request.report.blocks.size > 0 ? replayedBlocks(request).filter(({ reported }) => reported) : [];
+}
+
+export function requestDetail(request: AnalysedRequest, examination: Examination, reportedOnly = false): RequestDetail {
   const { exchange, link, repeats, report, conversation } = request;
   const reason = link?.reason ?? (repeats && "retry");
   const unlogged = [...exchange.logged.unlogged, ...(hasCaveat(exchange.logged, "settings") ? ["settings" as const] : [])];
@@ -54,7 +59,7 @@ export function requestDetail(request: AnalysedRequest, examination: Examination
     alsoLogged: exchange.others.length > 0 ? exchange.others.map(({ logged }) => logged.place) : undefined,
     gateway: compareSides(request, examination) ?? undefined,
     link: reason && { reason, inferred: link?.inferred ?? true, explanation: LINK_EXPLANATIONS[reason] },
-    blocks: replayedBlocks(request).map(({ block, placed: { path }, verdict, fate, reported }) => ({
+    blocks: listBlocks(request, reportedOnly).map(({ block, placed: { path }, verdict, fate, reported }) => ({
       blockIndex: examination.timeline.trackOf(conversation, block)?.index ?? -1,
       path,
       verdict,

@@ -10,7 +10,8 @@ import type { SessionView } from "./session-view";
 /** With a target, the indexes and the answer are those of the view for that model. */
 export type SessionQuery = { target?: string } & (
   | { kind: "view" }
-  | { kind: "request"; requestIndex: number }
+  /** With `reportedOnly`, the answer lists only the blocks that the API named. */
+  | { kind: "request"; requestIndex: number; reportedOnly?: boolean }
   /** The edit's request against the one that it departs from. */
   | { kind: "edit"; editIndex: number }
   /** A block's prefix when produced against its prefix in this request. */
@@ -20,6 +21,8 @@ export type SessionQuery = { target?: string } & (
   | { kind: "raw"; requestIndex: number }
   | { kind: "repair"; requestIndex: number }
 );
+
+export const MAX_TRANSCRIPT_PAGE = 500;
 
 export type PaneQuery = Exclude<SessionQuery, { kind: "view" }>;
 

@@ -14,7 +14,6 @@ import type { Transcript, TranscriptBlock, TranscriptMessage } from "./session-d
 
 const MAX_BLOCK_TEXT = 6000;
 const MAX_BLOCKS = 300;
-const MAX_PAGE = 100;
 
 function textOf(block: Json): string {
   const fields = asObject(block);
@@ -86,6 +85,6 @@ export function transcriptOf(
   return {
     total: entries.length,
     offset,
-    messages: entries.slice(offset, offset + Math.min(limit, MAX_PAGE)).map((read) => read()),
+    messages: entries.slice(offset, offset + limit).map((read) => read()),
   };
 }

@@ -2,11 +2,15 @@ import { rmSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { POSTGRES_URL } from "@/test/support/database";
 import { capturing } from "./capturing";
+import { crowding } from "./crowding";
 import { editing, uploadingEdits } from "./editing";
+import { fixedSessionId } from "./fixed-session-id";
+import { following } from "./following";
 import { growing, viewing } from "./long-session";
 import { listing } from "./many-sessions";
 import { row, scratch } from "./measure";
 import { reading, tenfold } from "./reading";
+import { reporting } from "./reporting";
 import { soaking } from "./soak";
 import { streaming } from "./streaming";
 import { uploading } from "./uploading";
@@ -21,11 +25,15 @@ const onEachDatabase = (part: (serverUrl: string | null, name: string) => Promis
 const PARTS = {
   reading,
   tenfold,
+  crowding,
   editing,
+  reporting,
+  following,
   streaming,
   uploading: onEachDatabase(uploading),
   uploadingEdits: onEachDatabase(uploadingEdits),
   growing: onEachDatabase(growing),
+  fixedSessionId: onEachDatabase(fixedSessionId),
   viewing,
   capturing,
   listing: onEachDatabase(listing),

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { createWriteStream, existsSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { json, text } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { packageFile } from "@/db/package-file";
 import type { Traffic } from "./traffic";
@@ -46,9 +46,10 @@ const REPORT_USAGE = 'data:text/javascript,process.on("exit",()=>console.error(J
 async function runNode(args: string[], input: Iterable<string> = []) {
   const start = performance.now();
   const child = spawn(process.execPath, ["--import", REPORT_USAGE, ...args]);
-  const [stdout, usage] = await Promise.all([text(child.stdout), json(child.stderr), pipeline(input, child.stdin)]);
+  const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), pipeline(input, child.stdin)]);
+  const usage = JSON.parse(stderr.trimEnd().split("\n").at(-1));
   const processorMs = (usage.userCPUTime + usage.systemCPUTime) / 1000;
-  return { ms: performance.now() - start, processorMs, megabytes: (usage.maxRSS * 1024) / 1e6, stdout };
+  return { ms: performance.now() - start, processorMs, megabytes: (usage.maxRSS * 1024) / 1e6, stdout, stderr };
 }
 
 /** Of a file, or of lines that are piped in as they are made. Only the processor time of those leaves out their making. */
@@ -57,6 +58,9 @@ export async function runCheck(log: string | Iterable<string>) {
   const { stdout, ...run } = await (typeof log === "string" ? runNode([...command, log]) : runNode([...command, "-"], log));
   return { ...run, report: JSON.parse(stdout) };
 }
+
+/** With other options than `--json`. Returns what it printed. */
+export const runCheckWith = (...args: string[]) => runNode([packageFile("dist/cli.js"), "check", ...args]);
 
 /** The median of each figure that the runs give. */
 export async function mediansOf(count: number, run: () => Promise<Record<string, number>>) {

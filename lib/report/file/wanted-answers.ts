@@ -1,10 +1,10 @@
 import { outlineOf, predecessorOf } from "@/lib/view/timeline/outline";
-import type { PaneQuery } from "../session-detail";
+import { MAX_TRANSCRIPT_PAGE, type PaneQuery } from "../session-detail";
 import type { SessionView } from "../session-view";
 
 /** Up to this many, a file has every pair of requests, and of a failing block and a request. They grow with the square. */
 const MAX_PAIRS = 200;
-const WHOLE = { offset: 0, limit: 100 };
+const WHOLE = { offset: 0, limit: MAX_TRANSCRIPT_PAGE };
 
 function pairsIfFew(count: number, make: () => PaneQuery[]): PaneQuery[] {
   return count <= MAX_PAIRS ? make() : [];

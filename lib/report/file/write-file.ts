@@ -14,7 +14,10 @@ const DATA_PLACE = "<!--report-data-->";
 
 /** Past either, no further pane is added. One bounds the file, to fit a ticket, and the other the time to write it. */
 const MAX_CHARACTERS = 7_000_000;
-const MAX_VALUES = 5_000_000;
+const MAX_VALUES = 1_000_000;
+/** Each diff walks a whole history. Past this many, only the diffs of the first rank are added, which are the findings' own. */
+const MAX_DIFFS = 2000;
+const DIFF_KINDS: PaneQuery["kind"][] = ["edit", "block", "compare"];
 
 export interface FileOptions extends Pick<ReportFile, "level" | "target" | "problems"> {
   leftOut?: number;
@@ -28,29 +31,34 @@ async function wholeTranscript(ask: Ask, query: Extract<PaneQuery, { kind: "tran
   return { total, offset: 0, messages };
 }
 
-/** Only the transcript reads the blocks that the API did not name, and over all requests they grow with the square. */
-async function answerFor(ask: Ask, query: PaneQuery, level: ShareLevel): Promise<unknown> {
-  if (query.kind === "transcript") return wholeTranscript(ask, query);
-  if (query.kind !== "request" || levelAllows(level, "transcript")) return ask(query);
-  const detail = await ask(query);
-  return { ...detail, blocks: detail.blocks.filter(({ reported }) => reported) };
-}
-
 interface Wanted {
   ask: Ask;
   answers: Record<string, number>;
   ranks: PaneQuery[][];
 }
 
+/** Over all requests, the replayed blocks grow with the square. Only a transcript needs those that the API did not name. */
+async function addPane(table: ValueTable, { ask, answers }: Wanted, query: PaneQuery): Promise<void> {
+  if (query.kind !== "transcript") {
+    answers[answerKey(query)] = table.add(await ask(query.kind === "request" ? { ...query, reportedOnly: true } : query));
+    return;
+  }
+  const request: PaneQuery = { kind: "request", requestIndex: query.requestIndex, target: query.target };
+  answers[answerKey(query)] = table.add(await wholeTranscript(ask, query));
+  answers[answerKey(request)] = table.add(await ask(request));
+}
+
 /** Rank by rank over all sessions, so that a long one does not use up the room of the others. */
 async function addPanes(table: ValueTable, sessions: Wanted[], level: ShareLevel, signal?: AbortSignal): Promise<void> {
+  let diffs = 0;
   for (const rank of sessions[0]?.ranks.keys() ?? []) {
-    for (const { ask, answers, ranks } of sessions) {
-      for (const query of ranks[rank] ?? []) {
+    for (const session of sessions) {
+      for (const query of session.ranks[rank] ?? []) {
         signal?.throwIfAborted();
         if (table.characters > MAX_CHARACTERS || table.valuesSeen > MAX_VALUES) return;
-        if (!levelAllows(level, query.kind)) continue;
-        answers[answerKey(query)] ??= table.add(await answerFor(ask, query, level));
+        if (!levelAllows(level, query.kind) || answerKey(query) in session.answers) continue;
+        if (DIFF_KINDS.includes(query.kind) && ++diffs > MAX_DIFFS && rank > 0) continue;
+        await addPane(table, session, query);
       }
     }
   }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { SessionAnswers, SessionQuery } from "@/lib/report/session-detail";
+import { MAX_TRANSCRIPT_PAGE, type SessionAnswers, type SessionQuery } from "@/lib/report/session-detail";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { runTask } from "../workers/tasks";
@@ -17,11 +17,12 @@ const asked = z.object({
 
 const querySchema: z.ZodType<SessionQuery> = z.discriminatedUnion("kind", [
   asked.extend({ kind: z.literal("view") }),
-  asked.extend({ kind: z.enum(["request", "raw", "repair"]), requestIndex: index }),
+  asked.extend({ kind: z.literal("request"), requestIndex: index, reportedOnly: z.boolean().optional() }),
+  asked.extend({ kind: z.enum(["raw", "repair"]), requestIndex: index }),
   asked.extend({ kind: z.literal("edit"), editIndex: index }),
   asked.extend({ kind: z.literal("block"), blockIndex: index, requestIndex: index }),
   asked.extend({ kind: z.literal("compare"), fromIndex: index, toIndex: index }),
-  asked.extend({ kind: z.literal("transcript"), requestIndex: index, offset: index, limit: index.max(500) }),
+  asked.extend({ kind: z.literal("transcript"), requestIndex: index, offset: index, limit: index.max(MAX_TRANSCRIPT_PAGE) }),
 ]);
 
 /** Reads the `q` parameter of a query route. */
