@@ -6,8 +6,10 @@ import {
   explainNoRepair,
   lastRequest,
   repairRequest,
+  requireExaminable,
   stuckRequest,
 } from "@/lib/engine";
+import { limitsFromEnv } from "@/lib/model/limits";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { counted } from "@/lib/model/words";
 import { nothingReadable, problemLine, readPaths } from "./read-paths";
@@ -34,6 +36,7 @@ async function repair(paths: string[], options: { conversation?: string }): Prom
   const log = await readPaths(paths);
   if (log.requests.length === 0) throw nothingReadable(log);
   for (const problem of log.problems.slice(0, 20)) console.error(`Skipped ${problemLine(problem)}`);
+  requireExaminable(log.requests, limitsFromEnv());
   const request = chooseRequest(examine(log, { models: await modelsFromEnv() }), options.conversation);
   if (request.exchange.continuesId !== null)
     throw new Error("the last request continues a message thread and sends no thinking blocks, so none can be removed from it.");
