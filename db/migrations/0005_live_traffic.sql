@@ -12,4 +12,6 @@ ALTER TABLE "sessions" ALTER COLUMN "reported" SET DATA TYPE bigint;--> statemen
 ALTER TABLE "sessions" ADD COLUMN "failed_attempts" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "sessions" ADD COLUMN "failure_reason" text;--> statement-breakpoint
 ALTER TABLE "session_parts" ADD CONSTRAINT "session_parts_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
-CREATE INDEX "session_parts_latest" ON "session_parts" USING btree ("id_key","position");
+CREATE INDEX "session_parts_latest" ON "session_parts" USING btree ("id_key","position");--> statement-breakpoint
+-- Earlier releases derived titles without masking secrets. Every session is analysed again, which gives it a title anew.
+UPDATE "sessions" SET "title" = '';

@@ -41,8 +41,8 @@ export function requestCautions({ logged, error }: Exchange, body: string, conve
       "This body is rebuilt from a trace, and lacks its settings. Do not send it: remove the same blocks from your own copy.",
     isMasked(body) &&
       "The logger masked or cut part of this request. Do not send this body: remove the same blocks from your own copy.",
-    /"(?:authorization_token|user_id)":"\(masked\)"|#query-[\w-]{8}"/.test(body) &&
-      "A token, a user id or a URL's query was masked on import. Put it back before you send this body.",
+    /":"\(masked\)"|#query-[\w-]{8}"|\/masked-[\da-f]{8}[/"#]/.test(body) &&
+      "A token, a user id or part of a URL was masked on import. Put it back before you send this body.",
     converse &&
       "This Converse body is rebuilt from what the import keeps. Add any other settings again, such as guardrailConfig or requestMetadata.",
     otherRefusal && "The logged 400 does not say that a signature failed, so removing blocks may not be enough.",

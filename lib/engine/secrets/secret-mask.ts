@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { maskPath } from "@/lib/model/credentials";
 import { hashOf } from "@/lib/model/hash";
 import { isObject, type Json, type JsonObject } from "@/lib/model/json";
 import { remembered } from "@/lib/model/maps";
@@ -63,6 +64,9 @@ function outsideMasks(ranges: TextRange[], text: string): TextRange[] {
   return ranges.filter((range) => !isInside(range));
 }
 
+/** An image's source has the same type, and no name. */
+const isMcpServer = ({ type, name }: JsonObject): boolean => type === "url" && name !== undefined;
+
 export class LogMask implements SecretMask {
   private readonly known: KnownValues;
   /** Every request repeats its history, and every finding its advice. */
@@ -121,6 +125,8 @@ export class LogMask implements SecretMask {
     const members = Object.entries(object).map(([key, value]): [string, Json | undefined] => {
       // The bytes of an image are never shown, and are most of a log that has any.
       if (value === undefined || (key === "data" && object.type === "base64")) return [key, value];
+      // Releases before 0.3.0 stored an MCP server's URL with the key in its path.
+      if (key === "url" && typeof value === "string" && isMcpServer(object)) return [key, this.text(maskPath(value))];
       // As in `{"name": "DB_PASSWORD", "value": "…"}`.
       const name = key === "value" && typeof object.name === "string" ? object.name : key;
       // The API's own keys, such as `text`, say what a block is.

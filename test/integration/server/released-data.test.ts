@@ -59,6 +59,12 @@ describe.each(readdirSync(RELEASES))("a database of release %s", (release) => {
 
   test("opens whole", async () => expectWhole(await restored()));
 
+  test("shows no title that it made without masking secrets, even before its next analysis", async () => {
+    const database = await restored(undefined, `${dump}update public.sessions set title = 'password=hunter2';`);
+    await withDatabase(database, async () => {});
+    expect(await query(database, "select title from sessions")).toEqual([{ title: "" }]);
+  });
+
   test("gets the verdict of a session that it stored as unknown because the analysis had failed", async () => {
     const failed = `update public.sessions set status = 'unknown'; update public.rollups set key = 'unknown' where kind = 'status';`;
     const server = await startServer({ database: await restored(undefined, dump + failed) });

@@ -140,7 +140,7 @@ test("an oversized session of an earlier release opens whole and stops growing, 
   const later = await startServer({ database, env: { PREFIXSCOPE_RETENTION_DAYS: "5" } });
   onTestFinished(() => later.stop());
   await expect
-    .poll(async () => (await later.request("/api/sessions/ids")).body.ids.sort(), SOON)
+    .poll(async () => (await later.request("/api/sessions/ids")).body.sessions.map(({ id }) => id).sort(), SOON)
     .toEqual([next, nextOfTrickle].sort());
   expect(await postChat({ name: "after retention", session, second: 1000 }, later)).toBe(next);
 }, 120_000);

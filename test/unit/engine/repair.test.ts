@@ -162,6 +162,10 @@ test.each([
   ["masked or cut", (agent) => agent.messages.push({ role: "user", content: "A... (litellm_truncated skipped 900 chars) ..." })],
   ["lacks part of this request: its tools", (agent) => (agent.record = { prefixscope: { version: 1, unlogged: ["tools"] } })],
   ["masked on import", (agent) => (agent.body.metadata = { user_id: "someone" })],
+  [
+    "part of a URL was masked",
+    (agent) => (agent.body.mcp_servers = [{ type: "url", name: "a", url: "https://a.example/s/k3yk3yk3y/sse" }]),
+  ],
 ])("a body that is not all that was sent says so: %s", async (words, lose) => {
   const agent = strict().turn().edit(changeDate);
   lose(agent);

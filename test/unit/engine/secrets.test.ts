@@ -12,6 +12,12 @@ const mask = (await judge(new Agent().turn())).examination.mask();
 const withoutDigests = (masked: string) => masked.replace(/\[secret [\da-f]{4}\]/g, "§");
 const opening = (words: string) => ({ messages: [{ role: "user", content: [text(words)] }] });
 
+test("the path of an MCP server's URL is masked, as an earlier release stored it, and an image's is not", () => {
+  const source = { type: "url", url: "https://a.example/k3yk3yk3y/sse" };
+  expect(mask.content({ ...source, name: "crm" }).url).toMatch(/^https:..a.example.masked-\w{8}.sse$/);
+  expect(mask.content(source)).toEqual(source);
+});
+
 describe("a text", () => {
   test.each([
     ["key sk-ant-api03-CutOff12", "key §"],
