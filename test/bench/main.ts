@@ -12,7 +12,7 @@ import { row, scratch } from "./measure";
 import { reading, tenfold } from "./reading";
 import { reporting } from "./reporting";
 import { soaking } from "./soak";
-import { streaming } from "./streaming";
+import { pooling, streaming } from "./streaming";
 import { uploading } from "./uploading";
 
 /** `npm run bench`, or `npm run bench -- reading tenfold` for some parts. It prints a Markdown table. */
@@ -30,6 +30,7 @@ const PARTS = {
   reporting,
   following,
   streaming,
+  pooling,
   uploading: onEachDatabase(uploading),
   uploadingEdits: onEachDatabase(uploadingEdits),
   growing: onEachDatabase(growing),

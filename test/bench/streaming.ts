@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { packageFile } from "@/db/package-file";
 import { createDatabase, POSTGRES_URL } from "@/test/support/database";
+import { startPgBouncer } from "@/test/support/postgres-programs";
 import { batchOf, encoded } from "@/test/support/protobuf-spans";
 import { startServer, type TestServer } from "@/test/support/server";
 import { openinference } from "@/test/support/traces";
@@ -57,6 +58,38 @@ function msUntilRight(server: TestServer, tag: string) {
   });
 }
 
+const rate = (ms: number) => `${((1000 * AGENTS * TURNS) / ms).toFixed(0)} calls a second`;
+
+/** Single posts to a server behind PgBouncer in transaction mode, in turns with a server that connects directly. */
+export async function pooling() {
+  if (!POSTGRES_URL) return;
+  const stores = [await createDatabase(), await createDatabase()];
+  const pooler = await startPgBouncer(stores[0].url);
+  const servers = [
+    await startServer({ database: stores[0], env: { DATABASE_URL: pooler.url } }),
+    await startServer({ database: stores[1] }),
+  ];
+  const times = [[], []];
+  try {
+    for (let run = 0; run <= RUNS; run++) {
+      const lines = asLines(callsFrom(run * AGENTS));
+      for (const [index, server] of servers.entries()) {
+        times[index].push(await postAll(`${server.url}/api/imports?name=capture.jsonl&tag=calls-${run}`, lines));
+        await msUntilRight(server, `calls-${run}`);
+      }
+    }
+  } finally {
+    await Promise.all(servers.map((server) => server.stop()));
+    await pooler.stop();
+    await Promise.all(stores.map((store) => store.remove()));
+  }
+  const [pooled, direct] = times.map((own) => median(own.slice(1)));
+  row(
+    "Single posts behind PgBouncer, and without it",
+    `${rate(pooled)} against ${rate(direct)}: ${(pooled / direct).toFixed(2)}`,
+  );
+}
+
 export async function streaming() {
   if (!POSTGRES_URL) return;
   const [store, bareStore] = [await createDatabase(), await createDatabase()];
@@ -83,7 +116,6 @@ export async function streaming() {
     await Promise.all([store.remove(), bareStore.remove()]);
   }
   const of = (figure: string) => median(runs.slice(1).map((run) => run[figure]));
-  const rate = (ms: number) => `${((1000 * AGENTS * TURNS) / ms).toFixed(0)} calls a second`;
   const result = (figure: string, base: number) =>
     `${rate(of(figure))} against ${rate(base)}: ${(of(figure) / base).toFixed(2)}; statuses right after ${of(`${figure}Right`).toFixed(0)} ms`;
   row(
