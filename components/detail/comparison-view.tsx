@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { MaskedNote } from "@/components/session/reveal";
+import { MaskedDiffNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
@@ -36,7 +36,7 @@ export function ComparisonView({ comparison, sides, laterFirst = false, empty }:
       {[...shown.entries()].map(([index, change]) => (
         <ChangeView key={index} change={change} before={before} after={after} laterFirst={laterFirst} />
       ))}
-      <MaskedNote answer={changes} />
+      <MaskedDiffNote changes={changes} />
       {shown.length < changes.length ? (
         <Button size="sm" className="self-start" onClick={() => setOpened(comparison)}>
           Show {counted(changes.length - shown.length, "more change")}

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
-import { MaskedNote } from "@/components/session/reveal";
+import { MaskedDiffNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
 import { listed } from "@/lib/model/words";
 import { ChangeView } from "./change-view";
@@ -17,7 +17,7 @@ export function GatewayChanges({ requestIndex }: { requestIndex: number }): Reac
             {[...(gateway?.changes ?? []).entries()].map(([index, change]) => (
               <ChangeView key={index} change={change} before="From the client" after="From the gateway" laterFirst={false} />
             ))}
-            {gateway && <MaskedNote answer={gateway} />}
+            {gateway && <MaskedDiffNote changes={gateway.changes} />}
           </div>
         )}
       </Answer>

@@ -3,6 +3,7 @@ import { type ReactNode, useMemo } from "react";
 import { Button } from "@/components/ui/button";
 import { classes } from "@/components/ui/classes";
 import { Notice } from "@/components/ui/notice";
+import type { ShownChange } from "@/lib/engine/types";
 import { SECRET_MASK_START } from "@/lib/model/masks";
 import { useScreenState } from "./screen-state";
 
@@ -21,6 +22,16 @@ export function MaskedNote({ answer, className }: { answer: object; className?: 
       )}
     </p>
   );
+}
+
+/** A diff can cut a mask into several segments, so each side is put together again. */
+export function MaskedDiffNote({ changes }: { changes: ShownChange[] }): ReactNode {
+  const sides = changes.flatMap(({ segments }) =>
+    ["added", "removed"].map((other) =>
+      segments.map((segment) => ("text" in segment && segment.kind !== other ? segment.text : "")).join(""),
+    ),
+  );
+  return <MaskedNote answer={sides} />;
 }
 
 export function RevealedNotice(): ReactNode {
