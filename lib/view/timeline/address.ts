@@ -10,7 +10,7 @@ export interface Address {
   requestIndex: number | null;
   requestAnchor: number | null;
   cause: string | null;
-  /** Chooses among the findings of one cause, where no request is named. */
+  /** Chooses among the findings of one cause. */
   kind: string | null;
   /** Counts the conversation's blocks from 1. */
   blockNumber: number | null;
@@ -58,25 +58,36 @@ function opening(outline: Outline, { cause, kind }: Address): Selection {
   return finding ? atFinding(outline, findings.indexOf(finding)) : atConversation(outline, 0);
 }
 
+/** The indexes of the cause's findings in the request's conversation. */
+function findingsOfCause({ view }: Outline, cause: string | null, requestIndex: number): number[] {
+  const conversationIndex = view.requests[requestIndex]?.conversationIndex;
+  return view.findings.flatMap((own, index) => (own.cause === cause && own.conversationIndex === conversationIndex ? index : []));
+}
+
 /** Any part of an address that this view lacks is passed over, so that a stale or mistyped link still opens. */
 export function selectionAt(outline: Outline, address: Address): Selection {
   const requestIndex = requestAt(outline, address.requestAnchor, address.requestIndex);
   if (requestIndex === null) return opening(outline, address);
   const blockIndex = blockAt(outline, requestIndex, address);
   if (blockIndex !== undefined) return atBlock(blockIndex, requestIndex);
-  const { findings, requests } = outline.view;
-  const findingIndex = findings.findIndex(
-    ({ cause, conversationIndex }) => cause === address.cause && conversationIndex === requests[requestIndex]?.conversationIndex,
+  const candidates = findingsOfCause(outline, address.cause, requestIndex).map((index) =>
+    atFinding(outline, index, requestIndex),
   );
-  return findingIndex >= 0 ? atFinding(outline, findingIndex, requestIndex) : atRequest(requestIndex);
+  return (
+    candidates.find(({ findingIndex }) => outline.view.findings[findingIndex ?? -1]?.kind === address.kind) ??
+    candidates.find(({ editIndex }) => editIndex !== null) ??
+    candidates[0] ??
+    atRequest(requestIndex)
+  );
 }
 
 export function addressOf(outline: Outline, { requestIndex, blockIndex, findingIndex }: Selection): Address {
+  const { cause = null, kind = null } = outline.view.findings[findingIndex ?? -1] ?? {};
   return {
     requestIndex,
     requestAnchor: anchorOf(outline, requestIndex),
-    cause: outline.view.findings[findingIndex ?? -1]?.cause ?? null,
-    kind: null,
+    cause,
+    kind: findingsOfCause(outline, cause, requestIndex).length > 1 ? kind : null,
     blockNumber: outline.blockNumbers[blockIndex ?? -1] ?? null,
     blockAnchor: blockIndex === null ? null : blockAnchorOf(outline, blockIndex),
   };

@@ -30,6 +30,18 @@ describe("an address", () => {
     expect(selectionAt(grown, addressOf(outline, atEdit(outline, 1)))).toMatchObject({ editIndex: 1, findingIndex: 1 });
   });
 
+  test("tells two findings of one cause apart, at one request too, and by its request where it has no kind", () => {
+    const { findings, edits } = outline.view;
+    const two = outlineOf({
+      ...outline.view,
+      findings: ["date", "secret_removed"].map((kind) => ({ ...findings[0], kind })),
+      edits: [edits[0], { ...edits[0], findingIndex: 1 }, { ...edits[1], findingIndex: 1 }],
+    });
+    for (const selection of [0, 1, 2].map((index) => atEdit(two, index)))
+      expect(selectionAt(two, addressOf(two, selection))).toEqual(selection);
+    expect(selectionAt(two, { ...addressOf(two, atEdit(two, 2)), kind: null })).toEqual(atEdit(two, 2));
+  });
+
   describe("with anchors", () => {
     const anchored = ({ view }, first: number) =>
       outlineOf({ ...view, requests: view.requests.map((request, index) => ({ ...request, anchor: first + index })) });
