@@ -35,12 +35,13 @@ export class LogFile {
     this.append([]);
   }
 
-  add(line: string): void {
+  /** The pieces make one line. */
+  add(...pieces: string[]): void {
     this.writeMarks();
     try {
-      this.append([line]);
+      this.append(pieces);
     } catch (error) {
-      this.markLoss(line);
+      this.markLoss(pieces.join(""));
       this.onDrop(1, explainFault(this.path, error as Error));
     }
   }
@@ -63,11 +64,11 @@ export class LogFile {
   }
 
   /** A line that a crash or a full disk cut off is ended first. */
-  private append(lines: string[]): void {
+  private append(texts: string[]): void {
     const { O_RDWR, O_APPEND, O_CREAT, O_NONBLOCK = 0 } = this.fs.constants;
     const file = this.fs.openSync(this.path, O_RDWR | O_APPEND | O_CREAT | O_NONBLOCK, 0o600);
     try {
-      const bytes = utf8Of(!this.endedWell && this.endsInMidLine(file) ? ["\n", ...lines] : lines);
+      const bytes = utf8Of(!this.endedWell && this.endsInMidLine(file) ? ["\n", ...texts] : texts);
       this.endedWell = false;
       // In one write where the system takes it, so that the lines of two processes do not mix.
       for (let written = 0; written < bytes.length; ) written += this.writeSome(file, bytes.subarray(written));

@@ -1,8 +1,16 @@
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
 import { CallCredentials, isModelOutput } from "@/lib/model/call-credentials";
-import { isSecretMember, keptHeaders, MASK, shortDigestOf, toLoggedUrl, withoutQuery } from "@/lib/model/credentials";
+import {
+  isSecretMember,
+  keptHeaders,
+  MASK,
+  mayHoldSecret,
+  shortDigestOf,
+  toLoggedUrl,
+  withoutQuery,
+} from "@/lib/model/credentials";
 import { asObject, isObject, type Json } from "@/lib/model/json";
-import { maskSettings } from "@/lib/model/secret-settings";
+import { maskSettings, mayHoldSecretSetting } from "@/lib/model/secret-settings";
 import type { SentCall } from "./sent-call";
 
 /** One call as a line of our log format, by the rule of `lib/model/credentials.ts`. */
@@ -98,16 +106,19 @@ function replyJson({ status, headers, chunks }: Reply, credentials: CallCredenti
   return `${JSON.stringify(head).slice(0, -1)},"body":${toOneLine(body)}}`;
 }
 
-/** Throws if the body is not JSON. */
+/** The line in pieces, since joining them would copy a long body once more. Throws if the body is not JSON. */
 export function logLine(
   call: SentCall,
   bodyText: string,
   reply: Reply | null,
   session: string | undefined,
   tags: string[],
-): string {
+): string[] {
   const { url, headers, startedAt } = call;
-  const body: Json = JSON.parse(bodyText);
+  // Parsing is most of the work. A body that the API took is JSON, so it is parsed only if it may hold a credential.
+  const isPlain =
+    reply?.status === 200 && bodyText.startsWith('{"') && !mayHoldSecret(bodyText) && !mayHoldSecretSetting(bodyText);
+  const body: Json = isPlain ? {} : JSON.parse(bodyText);
   // The reply comes first, while the body still has its credentials.
   const response = reply ? `,"response":${replyJson(reply, new CallCredentials(url, headers, () => asObject(body)))}` : "";
   const changes = [maskMembers(body, null), maskSettings(asObject(body))];
@@ -115,5 +126,5 @@ export function logLine(
   const head = JSON.stringify({ timestamp: new Date(startedAt), session }).slice(0, -1);
   const request = JSON.stringify({ url: toLoggedUrl(url), headers: keptHeaders(headers) }).slice(0, -1);
   const note = tags.length > 0 ? `,"prefixscope":${JSON.stringify({ version: 1, tags })}` : "";
-  return `${head},"request":${request},"body":${bodyJson}}${response}${note}}\n`;
+  return [`${head},"request":${request},"body":`, bodyJson, `}${response}${note}}\n`];
 }

@@ -14,7 +14,7 @@ export interface CallLog {
   tags: string[];
   /** A larger call is dropped. */
   maxBytes: number;
-  add(line: string): void;
+  add(pieces: string[]): void;
   /** `remains` is whatever text of the call there is. */
   lose(reason: string, remains: string): void;
   warnOnce(message: string): void;

@@ -63,9 +63,9 @@ export class WrapperLog implements CallLog {
     return call;
   }
 
-  add(line: string): void {
-    this.file?.add(line);
-    this.uploads?.add(line);
+  add(pieces: string[]): void {
+    this.file?.add(...pieces);
+    this.uploads?.add(pieces.join(""));
   }
 
   lose(reason: string, remains: string): void {

@@ -11,7 +11,8 @@ const SECRET_ENDINGS =
 
 const CLIENT_OPTION = new RegExp(`^(?:${CLIENT_OPTIONS})$`, "i");
 const SECRET_NAME = new RegExp(`(?:${SECRET_ENDINGS}|^token|^headers)$`, "i");
-const IN_JSON = new RegExp(`(?:"(?:${CLIENT_OPTIONS}|token|mcp_servers)|${SECRET_ENDINGS})"\\s*:`, "i");
+/** It looks behind each key's end, which is several times faster than trying the names at every character. */
+const IN_JSON = new RegExp(`"(?=\\s*:)(?<=(?:"(?:${CLIENT_OPTIONS}|token|mcp_servers)|${SECRET_ENDINGS})")`, "i");
 
 /** The members of a body that hold further settings. */
 const NESTED_SETTINGS = ["metadata", "extra_body", "additionalModelRequestFields"];
