@@ -15,9 +15,8 @@ const DATA_PLACE = "<!--report-data-->";
 /** Past either, no further pane is added. One bounds the file, to fit a ticket, and the other the time to write it. */
 const MAX_CHARACTERS = 7_000_000;
 const MAX_VALUES = 1_000_000;
-/** Each diff walks a whole history. Past this many, only the diffs of the first rank are added, which are the findings' own. */
-const MAX_DIFFS = 2000;
-const DIFF_KINDS: PaneQuery["kind"][] = ["edit", "block", "compare"];
+/** Each diff walks a whole history. Those of the first rank, which are the findings' own, do not count. */
+const MAX_DIFFS: Partial<Record<PaneQuery["kind"], number>> = { edit: 1000, block: 1000, compare: 500 };
 
 export interface FileOptions extends Pick<ReportFile, "level" | "target" | "problems"> {
   leftOut?: number;
@@ -50,14 +49,16 @@ async function addPane(table: ValueTable, { ask, answers }: Wanted, query: PaneQ
 
 /** Rank by rank over all sessions, so that a long one does not use up the room of the others. */
 async function addPanes(table: ValueTable, sessions: Wanted[], level: ShareLevel, signal?: AbortSignal): Promise<void> {
-  let diffs = 0;
+  const room = { ...MAX_DIFFS };
   for (const rank of sessions[0]?.ranks.keys() ?? []) {
     for (const session of sessions) {
       for (const query of session.ranks[rank] ?? []) {
         signal?.throwIfAborted();
         if (table.characters > MAX_CHARACTERS || table.valuesSeen > MAX_VALUES) return;
         if (!levelAllows(level, query.kind) || answerKey(query) in session.answers) continue;
-        if (DIFF_KINDS.includes(query.kind) && ++diffs > MAX_DIFFS && rank > 0) continue;
+        const left = room[query.kind];
+        if (left === 0) continue;
+        if (left !== undefined && rank > 0) room[query.kind] = left - 1;
         await addPane(table, session, query);
       }
     }
