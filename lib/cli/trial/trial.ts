@@ -71,12 +71,12 @@ function tell(run: Run, standIn: StandIn, settings: CheckSettings): boolean {
   const failures = failureLines(run, settings);
   const passed = failures.length === 0;
   const gaps = notExercised(run);
-  const closing = [
+  const closing = outcome.survey.mask.answer([
     [...standInLines(standIn, settings.models), ...unserved.map((call) => `Not served: ${call}`)],
     // They limit an all-clear, and add nothing to a fault.
     passed ? gapLines(gaps) : [],
     passed ? [`Passed: ${ending ? "the command succeeded, and " : ""}no finding fails the run.`] : failures,
-  ];
+  ]);
   if (settings.json) console.log(outcomeJson(outcome, { test: { passed, command: ending, failures, notExercised: gaps } }));
   if (settings.json) console.error(paragraphText(closing));
   else
