@@ -76,7 +76,7 @@ export function serverClient(url: string, { max }: { max?: number } = {}): Sql {
   const pool = new ServerPool(url, max, timeoutFromEnv());
 
   function run(source: Sql, connection: Sql | ReservedSql, statement: Statement, watch: Watch): Promise<Rows> {
-    return watchStatement(pool, send(connection, statement), watch).catch((error: unknown) => {
+    return watchStatement(pool, source, send(connection, statement), watch).catch((error: unknown) => {
       pool.replaceIfSilent(source, error);
       throw error;
     });

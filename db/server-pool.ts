@@ -91,8 +91,8 @@ export class ServerPool {
 
   private async acceptsPlainText(): Promise<boolean> {
     const { spare } = this.create(false);
-    const accepted = await spare`select`.then(Boolean, () => false);
-    await spare.end({ timeout: 0 });
+    const accepted = spare`select`.execute().then(Boolean, () => false);
+    await spare.end({ timeout: this.timeoutSeconds });
     return accepted;
   }
 
@@ -103,7 +103,7 @@ export class ServerPool {
       return {
         // Drizzle sets the driver's parsers, and expects them on every pool.
         work: drizzle(postgres(url, { ...shared, max, queue_timeout: timeoutSeconds })).$client,
-        spare: postgres(url, { ...shared, max: 1, query_timeout: 3 * timeoutSeconds, idle_timeout: timeoutSeconds }),
+        spare: postgres(url, { ...shared, max: 1, idle_timeout: timeoutSeconds }),
       };
     } catch (error) {
       // The driver's message would quote the URL, password and all.

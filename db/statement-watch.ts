@@ -1,4 +1,5 @@
 import type { PendingQuery, Row, RowList, Sql } from "postgres";
+import { cancelStatement } from "./cancel-statement";
 import type { ServerPool } from "./server-pool";
 
 /**
@@ -30,8 +31,9 @@ const PATIENT_TIMEOUTS = 3;
  * Whether the transaction is running, or waits behind one of Prefixscope's that is. A holder may also be computing between two
  * statements, for as long as db/locks.ts lets it. A role that the connection switched to could not see these columns.
  */
-async function isAlive(spare: Sql, { pid, began }: Backend): Promise<boolean> {
-  const [, alive] = await spare.unsafe<Row[][]>(`
+async function isAlive(pool: ServerPool, { pid, began }: Backend): Promise<boolean> {
+  const { spare } = pool;
+  const question = spare.unsafe<Row[]>(`
     set local role none;
     with recursive chain as (
       select pid from pg_stat_activity where pid = ${pid} and coalesce(extract(epoch from xact_start) = ${began}, true)
@@ -41,6 +43,7 @@ async function isAlive(spare: Sql, { pid, began }: Backend): Promise<boolean> {
       when 'Lock' then false
       when 'Client' then pid <> ${pid} and state_change > now() - interval '2 minutes'
       else wait_event is distinct from 'SyncRep' end`);
+  const [, alive] = await watchStatement(pool, spare, question, { patient: true });
   return Boolean(alive?.length);
 }
 
@@ -59,6 +62,7 @@ export function rethrowQueueTimeout(error: unknown): never {
 /** Runs the statement, and cancels it after a timeout with no sign of life. The driver closes a connection that ignores that. */
 export async function watchStatement(
   pool: ServerPool,
+  source: Sql,
   statement: PendingQuery<Row[]>,
   { backend, patient }: Watch,
 ): Promise<RowList<Row[]>> {
@@ -73,10 +77,10 @@ export async function watchStatement(
     if (silentChecks >= limit) {
       cancelled = true;
       clearInterval(timer);
-      await statement.cancel();
+      await cancelStatement(statement, source);
     } else if (backend && !asking) {
       asking = true;
-      if (await isAlive(pool.spare, backend).catch(() => false)) silentChecks = -1;
+      if (await isAlive(pool, backend).catch(() => false)) silentChecks = -1;
       asking = false;
     }
   }

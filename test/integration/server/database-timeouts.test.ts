@@ -96,6 +96,17 @@ describe.runIf(POSTGRES_URL).concurrent("a statement on a Postgres server", () =
     },
   );
 
+  test.runIf(findPostgresProgram("pgbouncer"))("is cancelled through a pooler, which lives on", async (context) => {
+    const pooler = await startPgBouncer(store.url);
+    context.onTestFinished(() => pooler.stop());
+    const db = open(context, pooler.url);
+    const outcomes = await Promise.all(Array.from({ length: 8 }, () => outcomeOf(db.execute(LONG_WORK))));
+    expect(outcomes).toEqual(Array(8).fill("unavailable"));
+    expect(await outcomeOf(db.execute("select 1"))).toBe("done");
+    expect(pooler.log()).toContain("successfully sent cancel request");
+    expect(pooler.log()).not.toContain("unexpected eof");
+  });
+
   test("gives up on a lock that another program left open, and leaves nothing waiting", async (context) => {
     const other = postgres(store.url, { max: 1 });
     context.onTestFinished(() => other.end());
