@@ -27,17 +27,10 @@ export function outcomeOf(log: ImportedLog, settings: CheckSettings): Outcome {
   return { log, survey, report: survey.report, asLogged, allow };
 }
 
-function outcomePieces({ survey, report, asLogged }: Outcome, more: object): Iterable<string> {
-  return jsonPieces({ ...report, asLogged, ...survey.mask.answer(more) });
-}
-
-export function outcomeJson(outcome: Outcome, more: object = {}): string {
-  return [...outcomePieces(outcome, more)].join("");
-}
-
-/** Prints `outcomeJson` piece by piece. The report of a large log can be longer than a string may be. */
-export async function printOutcomeJson(outcome: Outcome, more: object = {}): Promise<void> {
-  await pipeline(outcomePieces(outcome, more), process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
+/** Prints the report as JSON, piece by piece. The report of a large log can be longer than a string may be. */
+export async function printOutcomeJson({ survey, report, asLogged }: Outcome, more: object = {}): Promise<void> {
+  const pieces = jsonPieces({ ...report, asLogged, ...survey.mask.answer(more) });
+  await pipeline(pieces, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
     // A reader such as `head` has seen enough. The exit status still counts.
     if (error.code !== "EPIPE") throw error;
   });

@@ -8,11 +8,9 @@ import { CAVEATS, type Place } from "@/lib/model/log";
 import { isClientOption } from "@/lib/model/secret-settings";
 import { converseRequestText, isConverseRequest, withoutEffortMembers } from "./api/converse";
 import { firstRealValue, type Headers, isPlaceholder, readHeaders } from "./api/headers";
-import { sessionOfUserId, withoutSecretSettings, withoutSecrets } from "./api/secrets";
+import { PROMPT_MEMBERS, sessionOfUserId, withoutSecretSettings, withoutSecrets } from "./api/secrets";
 import type { Call, Draft } from "./call";
 import type { ContentWriter } from "./content-writer";
-
-const STORED_APART = new Set(["system", "tools", "messages"]);
 
 const MAX_LABEL_LENGTH = 2048;
 
@@ -41,7 +39,7 @@ function betasOf(body: JsonNode, headers: Headers | null, bedrockBody: boolean):
 function paramsText(body: JsonNode): string {
   const members = new Map([...body.members(), ...body.get("extra_body").members()]);
   const sent = [...members].filter(([key]) => !isClientOption(key));
-  return objectText(sent.map(([key, value]) => [key, STORED_APART.has(key) ? "null" : value.text()] as const));
+  return objectText(sent.map(([key, value]) => [key, PROMPT_MEMBERS.has(key) ? "null" : value.text()] as const));
 }
 
 type ParamHashes = Pick<Draft, "params" | "keyedParams" | "unmaskedParams">;

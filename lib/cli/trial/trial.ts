@@ -9,7 +9,7 @@ import { checkText } from "../check-text";
 import { doubtLines } from "../doubt-lines";
 import { listen } from "../http-server";
 import { baseAddress } from "../options";
-import { outcomeJson, outcomeOf, writeHtmlIfAsked } from "../outcome";
+import { outcomeOf, printOutcomeJson, writeHtmlIfAsked } from "../outcome";
 import { ENDING_SIGNALS, stopSignal } from "../stop-signal";
 import { paragraphText } from "../terminal";
 import { DUMMY_KEY, type Ending, runAgent } from "./agent-process";
@@ -66,7 +66,7 @@ function standInLines({ replaced, target }: StandIn, models: ModelTable): string
 }
 
 /** Prints the result, and says whether the run passed. */
-function tell(run: Run, standIn: StandIn, settings: CheckSettings): boolean {
+async function tell(run: Run, standIn: StandIn, settings: CheckSettings): Promise<boolean> {
   const { outcome, ending, unserved } = run;
   const failures = failureLines(run, settings);
   const passed = failures.length === 0;
@@ -77,7 +77,7 @@ function tell(run: Run, standIn: StandIn, settings: CheckSettings): boolean {
     passed ? gapLines(gaps) : [],
     passed ? [`Passed: ${ending ? "the command succeeded, and " : ""}no finding fails the run.`] : failures,
   ]);
-  if (settings.json) console.log(outcomeJson(outcome, { test: { passed, command: ending, failures, notExercised: gaps } }));
+  if (settings.json) await printOutcomeJson(outcome, { test: { passed, command: ending, failures, notExercised: gaps } });
   if (settings.json) console.error(paragraphText(closing));
   else
     console.log(
@@ -103,7 +103,7 @@ export async function runTrial(command: string[], options: TrialOptions): Promis
     const ending = await serve(simulator, command, options);
     const outcome = outcomeOf(await log.read(), settings);
     const run = { outcome, behaviour, coverage: simulator.model.coverage, ending, unserved: [...simulator.unserved] };
-    process.exitCode = tell(run, simulator.standIn, settings) ? 0 : 1;
+    process.exitCode = (await tell(run, simulator.standIn, settings)) ? 0 : 1;
     if (outcome.log.requests.length === 0) return;
     await writeHtmlIfAsked(outcome, settings);
     if (dashboard) await retried(() => dashboard.uploadInputs([log.input]), null);

@@ -35,7 +35,8 @@ export function withoutSecretSettings(paramsText: string): string {
   return maskSettings(params) ? JSON.stringify(params) : paramsText;
 }
 
-const PROMPT_MEMBERS = new Set(["system", "tools", "messages"]);
+/** The members of a body that hold the prompt. All others are its settings. */
+export const PROMPT_MEMBERS = new Set(["system", "tools", "messages"]);
 
 export function findCredentials({ url, headers }: HttpCall, body: JsonNode): CallCredentials {
   const readSettings = (): JsonObject => {

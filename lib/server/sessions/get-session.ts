@@ -24,12 +24,6 @@ export async function getSession(caller: Caller, sessionId: string, target?: str
   return { id, revision, tags, canDelete: mayDelete(caller, uploaderId), ...view, title: customTitle ?? view.title };
 }
 
-export async function getSessionRevision(caller: Caller, sessionId: string): Promise<SessionRevision> {
-  requireMember(caller);
-  const { id, revision } = await findSession(sessionId);
-  return { id, revision };
-}
-
 /** A repaired request is for sending, so a member always gets it exact. */
 export function getSessionDetail(
   caller: Caller,
