@@ -60,7 +60,7 @@ function addFsync(module: postgresMod.PostgresMod): void {
   };
 }
 
-/** It has its fsync before Postgres starts, so recovery syncs too. Postgres stops on a failed one, and acknowledges nothing. */
+/** Adds fsync before Postgres starts, so recovery syncs too. Postgres stops on a failed fsync, and acknowledges nothing. */
 export class SyncedFolder extends NodeFS {
   override init(db: PGlite, options: Partial<postgresMod.PostgresMod>): ReturnType<NodeFS["init"]> {
     return super.init(db, { ...options, preRun: [...(options.preRun ?? []), addFsync] });

@@ -12,7 +12,7 @@ import { makePrivate, requireOwnFolder, syncFolder, syncParents } from "./postgr
 const { folder, socketPath } = workerData as { folder: string; socketPath: string };
 
 const SETTINGS = [
-  // It overrides PGlite's -F. The default method, fdatasync, does nothing under Emscripten.
+  // `fsync=on` overrides PGlite's -F. The default sync method, fdatasync, does nothing under Emscripten.
   "fsync=on",
   "wal_sync_method=fsync",
   // A checkpoint gives the write-ahead log's room back to the disk, where the check before an upload sees it.

@@ -14,7 +14,10 @@ type Work = (tx: unknown) => Promise<unknown>;
 
 const DEFAULT_TIMEOUT_SECONDS = 15;
 
-/** One round trip, and so one backend behind a pooler too. A transaction that has run a SELECT could not choose its isolation. */
+/**
+ * Learns the backend and begins the transaction in one round trip, so that a pooler gives both the same backend. The SELECT has
+ * a transaction of its own, because a transaction that has run one can no longer choose its isolation level.
+ */
 const BEGIN = "begin; select pg_backend_pid() as pid, extract(epoch from now())::text as began; commit; begin";
 
 function timeoutFromEnv(): number {

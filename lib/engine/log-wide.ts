@@ -13,7 +13,7 @@ export class LogWideFacts {
   private readonly secrets = new Set<string>();
   private readonly fixes: OtherFixes = { clearsOnServer: false, compactsOnServer: false, asksForSummaries: false };
   private currentMask: SecretMask | undefined;
-  /** It rises with each new fact. What was read off a part at an earlier revision is out of date. */
+  /** Counts the facts learnt so far. What was read off a part at an earlier revision is out of date. */
   revision = 0;
 
   constructor(private first: LoggedRequest | undefined) {}

@@ -15,7 +15,7 @@ export interface RawResponse {
   /** The provider's request id, where the log has it outside the headers. */
   id?: string | null;
   partial?: boolean;
-  /** Those of its request, where the log has the two together. */
+  /** The request's credentials, where the log has request and response in one record. */
   credentials?: CallCredentials;
 }
 

@@ -53,7 +53,7 @@ export class GrowingFile {
   private hasEnded = false;
   private current: WatchedDraft[] = [];
   private previous: WatchedDraft[] = [];
-  /** These have not been put into a piece yet. */
+  /** The gaps that are in no piece yet. */
   private readonly gaps: LogGap[] = [];
   private readonly batches: [string, Sides][] = [];
   /** Where the texts of each half of a batch are. Its other half can come many generations later. */
@@ -129,7 +129,7 @@ export class GrowingFile {
     return pieces;
   }
 
-  /** Those since the last call. Taking them makes room, as an import lists only so many. */
+  /** Returns the problems since the last call. Taking them makes room, as an import lists only so many. */
   takeProblems(): Problem[] {
     return this.collector.problems.splice(0);
   }

@@ -11,7 +11,7 @@ const SECRET_ENDINGS =
 
 const CLIENT_OPTION = new RegExp(`^(?:${CLIENT_OPTIONS})$`, "i");
 const SECRET_NAME = new RegExp(`(?:${SECRET_ENDINGS}|^token|^headers)$`, "i");
-/** It looks behind each key's end, which is several times faster than trying the names at every character. */
+/** Matches at a key's closing quote and looks behind, which is several times faster than trying the names at every character. */
 const IN_JSON = new RegExp(`"(?=\\s*:)(?<=(?:"(?:${CLIENT_OPTIONS}|token|mcp_servers)|${SECRET_ENDINGS})")`, "i");
 
 /** The members of a body that hold further settings. */

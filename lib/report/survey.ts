@@ -37,7 +37,7 @@ export interface Survey {
   lookInto(finding: ReportedFinding): { described: DescribedFinding; examination: Examination };
   /** Examines so many conversations at once: an example of each kind of finding, and then the worst. It always masks secrets. */
   examineWorst(count: number): { log: Log; examination: Examination };
-  /** It throws `LimitError` for a log that is too large for that. */
+  /** Examines all conversations at once. Throws `LimitError` for a log that is too large. */
   examineWhole(): Examination;
 }
 

@@ -5,7 +5,7 @@ export interface Tally {
   conversations: number;
   syntheticConversations: number;
   requests: number;
-  /** Those that have a parent. */
+  /** The requests that have a parent. */
   linkedRequests: number;
   /** The 400s that are known to have nothing to do with thinking. */
   unrelated400s: number;

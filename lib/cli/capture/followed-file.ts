@@ -54,7 +54,7 @@ export class FollowedFile {
   private logPath: string;
   /** The generation that its log had reached when all that was read had last been sent. */
   private sentGeneration = 0;
-  /** It has more to read, and waits for the server to take what was read. */
+  /** The file has unread lines, which wait until the server has taken the earlier ones. */
   isWaiting = false;
 
   constructor(

@@ -15,7 +15,7 @@ export interface Overview extends Figures {
   trend: Trend;
   /** Sessions that wait for analysis, in any period. No figure holds them yet. */
   pending: number;
-  /** Those of them whose analysis keeps failing. */
+  /** The pending sessions whose analysis keeps failing. */
   failing: number;
   /** The figures are of the samples or of the real sessions, never of both. */
   samples: { stored: number; shown: boolean };
