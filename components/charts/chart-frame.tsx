@@ -6,9 +6,9 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Panel } from "@/components/ui/panel";
 import { Table, Td, Th } from "@/components/ui/table";
+import { whole } from "@/lib/base/words";
 import { downloadText } from "@/lib/client/download";
-import type { Formula } from "@/lib/model/cost-figures";
-import { whole } from "@/lib/model/words";
+import type { Formula } from "@/lib/cost/figures";
 import { type ChartTable, csvOf } from "./chart-table";
 import { FormulaNote } from "./formula-note";
 

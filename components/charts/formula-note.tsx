@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Formula } from "@/lib/model/cost-figures";
+import type { Formula } from "@/lib/cost/figures";
 
 export function FormulaNote({ formula }: { formula: Formula }): ReactNode {
   return (

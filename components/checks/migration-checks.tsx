@@ -6,9 +6,9 @@ import { SeverityBadge } from "@/components/session/severity";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
+import { groupBy } from "@/lib/base/maps";
+import { counted } from "@/lib/base/words";
 import type { FindingView } from "@/lib/engine/types";
-import { groupBy } from "@/lib/model/maps";
-import { counted } from "@/lib/model/words";
 import { placeOfFinding } from "@/lib/view/timeline/names";
 import { atFinding } from "@/lib/view/timeline/selection";
 

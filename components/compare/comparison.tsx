@@ -8,11 +8,11 @@ import { Badge, type Tone } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Table, Td, Th } from "@/components/ui/table";
+import { counted, whole } from "@/lib/base/words";
 import { listHref } from "@/lib/client/list-params";
 import type { ComparedCause, CompareKind, Side, SideBySide } from "@/lib/client/overview";
-import { editPath } from "@/lib/model/fingerprint";
 import { STATUSES } from "@/lib/model/vocabulary";
-import { counted, whole } from "@/lib/model/words";
+import { editPath } from "@/lib/protocol/fingerprint";
 import { pricedText, wasteText } from "@/lib/view/waste-text";
 
 const STATES: Record<ComparedCause["state"], { label: string; tone: Tone }> = {

@@ -5,9 +5,9 @@ import { Pager } from "@/components/home/pager";
 import { Badge } from "@/components/ui/badge";
 import { Input } from "@/components/ui/input";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
+import { whole } from "@/lib/base/words";
 import { useSessionList } from "@/lib/client/list";
 import { useImportList } from "@/lib/client/overview";
-import { whole } from "@/lib/model/words";
 import { ImportRun, SessionRun } from "./run-summary";
 
 export interface ChoicesProps {

@@ -4,9 +4,9 @@ import { StatusBadge } from "@/components/shell/status-badge";
 import { SyntheticBadge } from "@/components/shell/synthetic-badge";
 import { Badge } from "@/components/ui/badge";
 import { Time } from "@/components/ui/time";
+import { counted } from "@/lib/base/words";
 import type { ListedSession } from "@/lib/client/list";
 import type { ListedImport } from "@/lib/client/overview";
-import { counted } from "@/lib/model/words";
 
 /** Reruns share their title, so each shows all else that can tell it apart, down to the start of its id. */
 

@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import { EditLinks } from "@/components/detail/select-link";
 import { useScreenState } from "@/components/session/screen-state";
 import { Glyph } from "@/components/timeline/glyphs";
-import { capitalised } from "@/lib/model/words";
-import type { TranscriptMessage } from "@/lib/report/session-detail";
+import { capitalised } from "@/lib/base/words";
+import type { TranscriptMessage } from "@/lib/protocol/session-detail";
 import { editKindOf } from "@/lib/view/timeline/legend";
 import { ContentBlock, Thinking, ToolList } from "./content-block";
 

@@ -4,8 +4,8 @@ import { Answer } from "@/components/session/answer";
 import { MaskedNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
-import { whole } from "@/lib/model/words";
-import type { Transcript as TranscriptPage } from "@/lib/report/session-detail";
+import { whole } from "@/lib/base/words";
+import type { Transcript as TranscriptPage } from "@/lib/protocol/session-detail";
 import { Message } from "./message";
 
 const PAGE = 30;

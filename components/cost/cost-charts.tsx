@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { CostFigures } from "@/lib/model/cost-figures";
+import type { CostFigures } from "@/lib/cost/figures";
 import { EffortChart } from "./effort-chart";
 import { OutputChart } from "./output-chart";
 import { OwnComparisonChart } from "./own-comparison-chart";

@@ -5,8 +5,8 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { classes } from "@/components/ui/classes";
 import { Dialog } from "@/components/ui/dialog";
-import type { CostFigures, Formula } from "@/lib/model/cost-figures";
-import { about, counted, dollars, whole } from "@/lib/model/words";
+import { about, counted, dollars, whole } from "@/lib/base/words";
+import type { CostFigures, Formula } from "@/lib/cost/figures";
 import { billText } from "@/lib/view/cost-gaps";
 
 interface TotalProps {

@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import { Bar, BarChart, CartesianGrid, LabelList, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
-import type { CostFigures } from "@/lib/model/cost-figures";
-import { dollars } from "@/lib/model/words";
+import { dollars } from "@/lib/base/words";
+import type { CostFigures } from "@/lib/cost/figures";
 import { effortBars } from "@/lib/view/cost-series";
 import { BAR_LABEL, EffortTick, estimated, NoBars, PLOT } from "./plot";
 

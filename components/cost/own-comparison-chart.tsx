@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import type { CostFigures, OwnComparison, SampleStats } from "@/lib/model/cost-figures";
-import { counted, whole } from "@/lib/model/words";
+import { counted, whole } from "@/lib/base/words";
+import type { CostFigures, OwnComparison, SampleStats } from "@/lib/cost/figures";
 import { modelName } from "@/lib/view/timeline/names";
 import { NoBars } from "./plot";
 

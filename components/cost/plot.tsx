@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { about } from "@/lib/model/words";
+import { about } from "@/lib/base/words";
 
 export const PLOT = { responsive: true, width: "100%", height: 220, margin: { top: 18, right: 8, bottom: 0, left: 4 } } as const;
 

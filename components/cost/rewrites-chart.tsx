@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import type { CostFigures } from "@/lib/model/cost-figures";
-import { counted, dollars } from "@/lib/model/words";
+import { counted, dollars } from "@/lib/base/words";
+import type { CostFigures } from "@/lib/cost/figures";
 import { NoBars } from "./plot";
 
 export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigures }): ReactNode {

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Bar, BarChart, type BarShapeProps, CartesianGrid, ErrorBar, Rectangle, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
-import type { CostFigures, WhatIfFigure, WhatIfRow } from "@/lib/model/cost-figures";
+import type { CostFigures, WhatIfFigure, WhatIfRow } from "@/lib/cost/figures";
 import { EffortTick, estimated, PLOT } from "./plot";
 
 const SERIES = [

@@ -3,8 +3,8 @@ import { MediaList } from "@/components/session/media-list";
 import { Badge } from "@/components/ui/badge";
 import { classes } from "@/components/ui/classes";
 import { Code, Prose } from "@/components/ui/code-block";
+import { counted } from "@/lib/base/words";
 import type { Segment, ShownChange } from "@/lib/engine/types";
-import { counted } from "@/lib/model/words";
 import { revealed, type Signed, sideOf, signedIn } from "@/lib/view/diff-sides";
 
 /** The sign is drawn by CSS, so that copied text stays exact. */

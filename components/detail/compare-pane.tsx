@@ -2,7 +2,7 @@ import { type ReactNode, useMemo } from "react";
 import { Answer, useAllows, Withheld } from "@/components/session/answer";
 import { RequestPicker } from "@/components/session/request-picker";
 import { useScreenState } from "@/components/session/screen-state";
-import { listed } from "@/lib/model/words";
+import { listed } from "@/lib/base/words";
 import { anchorOf, requestAt } from "@/lib/view/timeline/address";
 import { editsBetween, predecessorOf } from "@/lib/view/timeline/outline";
 import { atRequest } from "@/lib/view/timeline/selection";

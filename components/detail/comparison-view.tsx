@@ -3,8 +3,8 @@ import { MaskedDiffNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
+import { counted } from "@/lib/base/words";
 import type { Comparison } from "@/lib/engine/types";
-import { counted } from "@/lib/model/words";
 import { requestName } from "@/lib/view/timeline/names";
 import { ChangeView } from "./change-view";
 

@@ -4,7 +4,7 @@ import { SeverityBadge } from "@/components/session/severity";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
-import { counted, whole } from "@/lib/model/words";
+import { counted, whole } from "@/lib/base/words";
 import { placeOfFinding } from "@/lib/view/timeline/names";
 import { atFinding } from "@/lib/view/timeline/selection";
 

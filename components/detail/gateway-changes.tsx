@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
 import { MaskedDiffNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
-import { listed } from "@/lib/model/words";
+import { listed } from "@/lib/base/words";
 import { ChangeView } from "./change-view";
 
 /** One call as its client sent it, against the same call behind the gateway. Nothing where the two agree. */

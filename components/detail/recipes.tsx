@@ -3,7 +3,7 @@ import { CodeBlock, Prose } from "@/components/ui/code-block";
 import { Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
 import type { FindingView } from "@/lib/engine/types";
-import { FRAMEWORK_IDS, FRAMEWORKS, type Framework } from "@/lib/model/frameworks";
+import { FRAMEWORK_IDS, FRAMEWORKS, type Framework } from "@/lib/recipes/frameworks";
 import { type Recipe, recipesFor } from "@/lib/recipes/recipes";
 import { topicsOf } from "@/lib/recipes/topics";
 

@@ -7,9 +7,9 @@ import { CodeBlock } from "@/components/ui/code-block";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
+import { counted, whole } from "@/lib/base/words";
 import { downloadText } from "@/lib/client/download";
 import type { RepairedRequest } from "@/lib/engine/types";
-import { counted, whole } from "@/lib/model/words";
 import { requestName } from "@/lib/view/timeline/names";
 
 /** The body can be many megabytes, so it is offered and never drawn. */

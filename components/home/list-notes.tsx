@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Select } from "@/components/ui/input";
+import { counted } from "@/lib/base/words";
 import type { SessionPage } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
-import { counted } from "@/lib/model/words";
 import type { Outcome } from "./outcome-words";
 import { RemoveSamples } from "./remove-samples";
 

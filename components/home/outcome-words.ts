@@ -1,6 +1,6 @@
+import { counted, whole } from "@/lib/base/words";
 import type { Deletion, Tagging } from "@/lib/client/list";
-import { MAX_TAGS } from "@/lib/model/tags";
-import { counted, whole } from "@/lib/model/words";
+import { MAX_TAGS } from "@/lib/log/tags";
 
 /** What an action on many sessions did, and what it did not. */
 export interface Outcome {

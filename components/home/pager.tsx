@@ -1,8 +1,8 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
+import { counted, whole } from "@/lib/base/words";
 import type { SessionPage } from "@/lib/client/list";
-import { counted, whole } from "@/lib/model/words";
 
 export function Pager({ list, onPage }: { list: SessionPage; onPage: (page: number) => void }): ReactNode {
   const { total, page, pageSize } = list;

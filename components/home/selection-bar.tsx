@@ -3,11 +3,11 @@
 import { Tag, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
+import { whole } from "@/lib/base/words";
 import { useSessionIds } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
 import type { ListSelection } from "@/lib/client/list-selection";
-import { MAX_CHOSEN } from "@/lib/model/chosen";
-import { whole } from "@/lib/model/words";
+import { MAX_CHOSEN } from "@/lib/protocol/selection-limit";
 import type { Outcome } from "./outcome-words";
 import { DeleteSelectionDialog, TagSelectionDialog } from "./selection-dialogs";
 

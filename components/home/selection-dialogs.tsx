@@ -6,11 +6,11 @@ import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
+import { pluck } from "@/lib/base/maps";
+import { counted, whole } from "@/lib/base/words";
 import { useDeleteSessions, useTagSessions } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
 import type { Selected } from "@/lib/client/list-selection";
-import { pluck } from "@/lib/model/maps";
-import { counted, whole } from "@/lib/model/words";
 import { deletionOutcome, type Outcome, taggingOutcome } from "./outcome-words";
 import { tagsIn } from "./tag-text";
 

@@ -3,10 +3,10 @@
 import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
 import { Table, Th } from "@/components/ui/table";
+import { pluck } from "@/lib/base/maps";
 import type { ListedSession } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
 import type { ListSelection } from "@/lib/client/list-selection";
-import { pluck } from "@/lib/model/maps";
 import { Checkbox } from "./checkbox";
 import { SessionRow } from "./session-row";
 

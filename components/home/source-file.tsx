@@ -1,6 +1,6 @@
 import { FileText } from "lucide-react";
 import type { ReactNode } from "react";
-import { excerpt, whole } from "@/lib/model/words";
+import { excerpt, whole } from "@/lib/base/words";
 
 const MAX_LENGTH = 500;
 

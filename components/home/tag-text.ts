@@ -1,4 +1,4 @@
-import type { TagChanges } from "@/lib/model/tags";
+import type { TagChanges } from "@/lib/log/tags";
 
 export function tagsIn(text: string): string[] {
   return [...new Set(text.split(",").map((tag) => tag.trim()))].filter(Boolean);

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
+import { counted } from "@/lib/base/words";
 import { useTraceIntake } from "@/lib/client/traces";
-import { counted } from "@/lib/model/words";
 
 /** An exporter keeps quiet where its spans are of no use, so the page says it. */
 export function TraceNotice(): ReactNode {

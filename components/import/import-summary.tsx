@@ -5,10 +5,10 @@ import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
+import { counted, whole } from "@/lib/base/words";
 import { listHref } from "@/lib/client/list-params";
 import type { ImportResult } from "@/lib/client/upload";
-import type { Problem, SourceSummary } from "@/lib/model/log";
-import { counted, whole } from "@/lib/model/words";
+import type { Problem, SourceSummary } from "@/lib/log/log";
 import { Terms } from "./terms";
 
 const MAX_LISTED = 200;

@@ -6,9 +6,9 @@ import { Code, Prose } from "@/components/ui/code-block";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Textarea } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
+import { counted } from "@/lib/base/words";
 import type { ErrorExplanation } from "@/lib/model/api-error";
 import { adviceOn, readPastedText } from "@/lib/model/pasted-text";
-import { counted } from "@/lib/model/words";
 import { Terms } from "./terms";
 
 /** A text field takes seconds to lay out megabytes. */

@@ -2,9 +2,9 @@
 
 import type { ReactNode } from "react";
 import { Spinner } from "@/components/ui/states";
+import { counted } from "@/lib/base/words";
 import { useUploadProgress } from "@/lib/client/upload";
 import type { Upload } from "@/lib/client/upload-queue";
-import { counted } from "@/lib/model/words";
 
 function size(bytes: number): string {
   if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`;

@@ -3,9 +3,9 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
+import { counted } from "@/lib/base/words";
 import { listHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
-import { counted } from "@/lib/model/words";
 import { share } from "./figure-words";
 
 const NO_REPORTS =

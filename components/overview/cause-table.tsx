@@ -5,11 +5,11 @@ import type { ChartTable } from "@/components/charts/chart-table";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Prose } from "@/components/ui/code-block";
 import { Table, Td, Th } from "@/components/ui/table";
+import { dollars, whole } from "@/lib/base/words";
 import { listHref, type ScopeParams } from "@/lib/client/list-params";
 import type { CauseFigures } from "@/lib/client/overview";
-import type { Formula } from "@/lib/model/cost-figures";
+import type { Formula } from "@/lib/cost/figures";
 import type { Severity, Status } from "@/lib/model/vocabulary";
-import { dollars, whole } from "@/lib/model/words";
 import { wasteText } from "@/lib/view/waste-text";
 import { dayName, estimated } from "./figure-words";
 

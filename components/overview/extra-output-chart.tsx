@@ -5,11 +5,11 @@ import type { ReactNode } from "react";
 import { Bar, BarChart, type BarRectangleItem, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP } from "@/components/charts/chart-style";
+import { pluck, sumOf } from "@/lib/base/maps";
+import { dollars, excerpt, whole } from "@/lib/base/words";
 import { listHref, type ScopeParams } from "@/lib/client/list-params";
 import type { OutputSums } from "@/lib/client/overview";
-import type { Formula } from "@/lib/model/cost-figures";
-import { pluck, sumOf } from "@/lib/model/maps";
-import { dollars, excerpt, whole } from "@/lib/model/words";
+import type { Formula } from "@/lib/cost/figures";
 import { estimated } from "./figure-words";
 
 type Row = OutputSums & { name: string; filter: ScopeParams };

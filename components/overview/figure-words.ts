@@ -1,4 +1,4 @@
-import { counted, whole } from "@/lib/model/words";
+import { counted, whole } from "@/lib/base/words";
 
 /** Never rounds to all or nothing: one broken session in a thousand is not 0%. */
 export function share(part: number, total: number): string {

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
+import { counted } from "@/lib/base/words";
 import type { ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
-import { counted } from "@/lib/model/words";
 
 interface ScopeNotesProps {
   overview: Overview;

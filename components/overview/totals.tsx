@@ -1,10 +1,10 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/shell/status-badge";
+import { counted, whole } from "@/lib/base/words";
 import { listHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
 import { STATUSES } from "@/lib/model/vocabulary";
-import { counted, whole } from "@/lib/model/words";
 import { pricedText } from "@/lib/view/waste-text";
 import { estimated, share } from "./figure-words";
 

@@ -5,10 +5,10 @@ import type { ReactNode } from "react";
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, ChartLegend, GRID, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
+import { counted } from "@/lib/base/words";
 import { listHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
 import { STATUS_LABELS, STATUSES, type Status } from "@/lib/model/vocabulary";
-import { counted } from "@/lib/model/words";
 import { dayName } from "./figure-words";
 
 /** From the bottom up. Only "broken" is solid and only the doubtful ones are dashed, so they differ without colour. */

@@ -5,9 +5,9 @@ import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { Table, Td, Th } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import { counted } from "@/lib/model/words";
+import { counted } from "@/lib/base/words";
+import type { ReportFile } from "@/lib/protocol/report-file";
 import { billText } from "@/lib/view/cost-gaps";
-import type { ReportFile } from "@/lib/view/report-file";
 import { describePrediction, sessionFacts } from "@/lib/view/timeline/names";
 import { fileReader } from "./file-reader";
 

@@ -1,7 +1,7 @@
+import { valueAt } from "@/lib/base/value-table";
 import type { OpenSession, SessionReader } from "@/lib/client/session-reader";
-import { valueAt } from "@/lib/model/value-table";
-import type { PaneQuery, SessionAnswers, SessionQuery, Transcript } from "@/lib/report/session-detail";
-import { answerKey, type ReportFile } from "@/lib/view/report-file";
+import { answerKey, type ReportFile } from "@/lib/protocol/report-file";
+import type { PaneQuery, SessionAnswers, SessionQuery, Transcript } from "@/lib/protocol/session-detail";
 import { runAt } from "@/lib/view/timeline/outline";
 
 export interface FiledSession extends SessionReader {

@@ -7,8 +7,8 @@ import { Brand } from "@/components/shell/brand";
 import { ThemeMenu } from "@/components/shell/theme-menu";
 import { buttonClass } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import { counted } from "@/lib/model/words";
-import type { ReportFile } from "@/lib/view/report-file";
+import { counted } from "@/lib/base/words";
+import type { ReportFile } from "@/lib/protocol/report-file";
 import { FileList } from "./file-list";
 import { fileReader } from "./file-reader";
 

@@ -1,7 +1,7 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { createQueryClient } from "@/lib/client/query-client";
-import { REPORT_DATA_ID, type ReportFile } from "@/lib/view/report-file";
+import { REPORT_DATA_ID, type ReportFile } from "@/lib/protocol/report-file";
 import { FileScreen } from "./file-screen";
 import { HashAdapter, setHash } from "./hash-adapter";
 

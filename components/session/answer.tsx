@@ -2,8 +2,8 @@ import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import { ErrorState, LoadingState } from "@/components/ui/states";
 import { useAnswer } from "@/lib/client/session-data";
-import { levelAllows } from "@/lib/model/share-levels";
-import type { PaneQuery, SessionAnswers } from "@/lib/report/session-detail";
+import type { PaneQuery, SessionAnswers } from "@/lib/protocol/session-detail";
+import { levelAllows } from "@/lib/protocol/share-levels";
 import { useScreenState } from "./screen-state";
 
 interface AnswerProps<Query extends PaneQuery> {

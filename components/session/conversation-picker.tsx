@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import { counted, excerpt } from "@/lib/base/words";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
-import { counted, excerpt } from "@/lib/model/words";
 import { atConversation } from "@/lib/view/timeline/selection";
 import { InlineSelect } from "./inline-select";
 import { useScreenState } from "./screen-state";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { classes } from "@/components/ui/classes";
-import { about } from "@/lib/model/words";
+import { about } from "@/lib/base/words";
 import { useScreenState } from "./screen-state";
 
 const TALLEST = 26;

@@ -1,6 +1,6 @@
 import type { SessionPlace } from "@/lib/client/session-place";
 import { askedOf, type OpenSession, pathOf, SESSION_KEYS, type SessionSource, targetIn } from "@/lib/client/session-reader";
-import type { PaneQuery } from "@/lib/report/session-detail";
+import type { PaneQuery } from "@/lib/protocol/session-detail";
 import { selectionAt } from "@/lib/view/timeline/address";
 import { outlineOf } from "@/lib/view/timeline/outline";
 

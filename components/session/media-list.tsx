@@ -1,7 +1,7 @@
 import { FileImage } from "lucide-react";
 import type { ReactNode } from "react";
-import type { MediaFacts } from "@/lib/model/content-text";
-import { counted } from "@/lib/model/words";
+import { counted } from "@/lib/base/words";
+import type { MediaFacts } from "@/lib/log/content-text";
 
 /** An image or document is described, never drawn, and its URL is never a link. */
 export function MediaList({ media }: { media: MediaFacts[] }): ReactNode {

@@ -4,7 +4,7 @@ import { Button } from "@/components/ui/button";
 import { classes } from "@/components/ui/classes";
 import { Notice } from "@/components/ui/notice";
 import type { ShownChange } from "@/lib/engine/types";
-import { SECRET_MASK_START } from "@/lib/model/masks";
+import { SECRET_MASK_START } from "@/lib/log/masks";
 import { useScreenState } from "./screen-state";
 
 /** Explains the masks in a pane's `answer`, if it has any. A member can ask the server for the values. */

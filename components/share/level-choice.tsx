@@ -1,6 +1,6 @@
 import { type ReactNode, useId } from "react";
-import { LEVEL_LABELS, LEVEL_MEANINGS } from "@/lib/model/share-levels";
 import { SHARE_LEVELS, type ShareLevel } from "@/lib/model/vocabulary";
+import { LEVEL_LABELS, LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
 
 export function LevelChoice({ level, onChange }: { level: ShareLevel; onChange: (level: ShareLevel) => void }): ReactNode {
   const name = useId();

@@ -8,9 +8,9 @@ import { Row, Rows } from "@/components/team/rows";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Time } from "@/components/ui/time";
+import { counted } from "@/lib/base/words";
 import { useRevokeShare, useShares } from "@/lib/client/shares";
-import { LEVEL_LABELS } from "@/lib/model/share-levels";
-import { counted } from "@/lib/model/words";
+import { LEVEL_LABELS } from "@/lib/protocol/share-levels";
 
 /** One session's links, or without `sessionId` all of them. */
 export function ShareList({ sessionId }: { sessionId?: string }): ReactNode {

@@ -5,7 +5,7 @@ import { Badge } from "@/components/ui/badge";
 import { Panel } from "@/components/ui/panel";
 import { useWhileListed } from "@/lib/client/resource";
 import { type Member, useMembers } from "@/lib/client/team";
-import { ACCESS_EFFECTS } from "@/lib/model/access-effects";
+import { ACCESS_EFFECTS } from "@/lib/protocol/access-effects";
 import { ConfirmButton } from "./confirm-button";
 import { Failure } from "./form";
 import { Loaded } from "./loaded";

@@ -3,7 +3,7 @@
 import { type ReactNode, useState } from "react";
 import { Select } from "@/components/ui/input";
 import type { Member } from "@/lib/client/team";
-import { ACCESS_EFFECTS } from "@/lib/model/access-effects";
+import { ACCESS_EFFECTS } from "@/lib/protocol/access-effects";
 import { ConfirmDialog } from "./confirm-button";
 
 /** It asks before a demotion, which ends links that a promotion does not bring back. */

@@ -2,7 +2,7 @@ import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
-import { counted, whole } from "@/lib/model/words";
+import { counted, whole } from "@/lib/base/words";
 import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
 import type { Selection } from "@/lib/view/timeline/selection";
 

@@ -15,7 +15,7 @@ import {
 import type { ReactNode } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
-import type { RequestColumn } from "@/lib/report/session-view";
+import type { RequestColumn } from "@/lib/protocol/session-view";
 import { type Column, isFold } from "@/lib/view/timeline/columns";
 import { type HeadMark, headMarksOf } from "@/lib/view/timeline/legend";
 import { describeRequest, modelName, turnRange } from "@/lib/view/timeline/names";

@@ -1,6 +1,6 @@
 import { type PointerEvent, type ReactNode, useMemo } from "react";
 import { useScreenState } from "@/components/session/screen-state";
-import { counted } from "@/lib/model/words";
+import { counted } from "@/lib/base/words";
 import { laneOf } from "@/lib/view/timeline/outline";
 import { type Level, overviewOf } from "@/lib/view/timeline/overview";
 import { landOn } from "@/lib/view/timeline/selection";

@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from "react";
 import { compact } from "@/components/charts/chart-style";
 import { useScreenState } from "@/components/session/screen-state";
-import { whole } from "@/lib/model/words";
+import { whole } from "@/lib/base/words";
 import { isFold } from "@/lib/view/timeline/columns";
 import { atRequest } from "@/lib/view/timeline/selection";
 import { tokensOf } from "@/lib/view/timeline/tokens";

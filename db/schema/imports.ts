@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { bigint, index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
-import type { GapFacts } from "@/lib/model/gaps";
-import type { Problem, SourceSummary } from "@/lib/model/log";
+import type { GapFacts } from "@/lib/log/gaps";
+import type { Problem, SourceSummary } from "@/lib/log/log";
 import { exactText, hashText, jsonText, ownerId } from "../columns";
 import { users } from "./auth";
 

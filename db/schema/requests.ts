@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { bigint, boolean, index, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
-import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
+import type { LoggedRequest, LoggedResponse } from "@/lib/log/log";
 import { hashText, jsonText } from "../columns";
 import { sessions } from "./sessions";
 

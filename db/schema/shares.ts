@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { index, pgTable, text, timestamp } from "drizzle-orm/pg-core";
-import type { GapFacts } from "@/lib/model/gaps";
+import type { GapFacts } from "@/lib/log/gaps";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { exactText, jsonText, ownerId } from "../columns";
 import { users } from "./auth";

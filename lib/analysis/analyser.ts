@@ -1,4 +1,4 @@
-import type { Calls } from "@/lib/model/log";
+import type { Calls } from "@/lib/log/log";
 import type { AnalysedRequest, Analysis, AnalysisOptions } from "./analysis";
 import { appendedTo } from "./appending";
 import { blameConversation, judgedBy } from "./blame-conversation";

@@ -1,4 +1,4 @@
-import type { Calls } from "@/lib/model/log";
+import type { Calls } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import type { Linked } from "./link/link";
 import { type Exchange, readExchanges } from "./read/exchange";

@@ -1,4 +1,4 @@
-import { MAX_TAGS, TOO_MANY_TAGS, tagFault } from "@/lib/model/tags";
+import { MAX_TAGS, TOO_MANY_TAGS, tagFault } from "@/lib/log/tags";
 import { within } from "./backlog";
 import type { OpenCall } from "./open-call";
 import { noteCall } from "./sent-call";

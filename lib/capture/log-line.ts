@@ -1,5 +1,5 @@
-import { OPAQUE_KEYS } from "@/lib/model/blocks";
-import { CallCredentials, isModelOutput } from "@/lib/model/call-credentials";
+import { asObject, isObject, type Json } from "@/lib/base/json";
+import { CallCredentials, isModelOutput } from "@/lib/credentials/call-credentials";
 import {
   isSecretMember,
   keptHeaders,
@@ -8,9 +8,9 @@ import {
   shortDigestOf,
   toLoggedUrl,
   withoutQuery,
-} from "@/lib/model/credentials";
-import { asObject, isObject, type Json } from "@/lib/model/json";
-import { maskSettings, mayHoldSecretSetting } from "@/lib/model/secret-settings";
+} from "@/lib/credentials/headers-and-urls";
+import { maskSettings, mayHoldSecretSetting } from "@/lib/credentials/secret-settings";
+import { OPAQUE_KEYS } from "@/lib/model/blocks";
 import type { SentCall } from "./sent-call";
 
 /** One call as a line of our log format, by the rule of `lib/model/credentials.ts`. */

@@ -1,4 +1,4 @@
-import { findClues, gapLine, isGapLine } from "@/lib/model/gaps";
+import { findClues, gapLine, isGapLine } from "@/lib/log/gaps";
 
 /** Marks wait in memory while a destination is down. Past this many, further calls are only counted. */
 const MAX_MARKS = 100;

@@ -1,5 +1,5 @@
+import { cleanUrl } from "@/lib/credentials/headers-and-urls";
 import { mayBeClaude, routeOf } from "@/lib/model/api-route";
-import { cleanUrl } from "@/lib/model/credentials";
 
 /** A request, noted before it is sent. */
 export interface SentCall {

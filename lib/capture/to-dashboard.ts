@@ -1,4 +1,4 @@
-import { CallCredentials } from "@/lib/model/call-credentials";
+import { CallCredentials } from "@/lib/credentials/call-credentials";
 import { type Destination, PassingFault, SilenceFault, uploadFault } from "./backlog";
 import { postAtExit } from "./process-exit";
 import { startUploadDeadline } from "./upload-deadline";

@@ -3,7 +3,7 @@ import type { Act, Change } from "@/lib/analysis/diff/change";
 import { reorderedKeys } from "@/lib/analysis/diff/same-json";
 import { traceOfPass } from "@/lib/analysis/diff/substitutions";
 import { succeeded } from "@/lib/analysis/judge/judgement";
-import { capitalised, counted } from "@/lib/model/words";
+import { capitalised, counted } from "@/lib/base/words";
 import { asSentBefore, keepEdit, storeAsSent } from "./fixes";
 import type { Edit, Kind } from "./rule";
 import { MAX_CHANGES, removesSecret } from "./secrets";

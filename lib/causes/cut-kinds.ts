@@ -1,6 +1,6 @@
 import type { ChangedContent } from "@/lib/analysis/diff/change";
+import { counted } from "@/lib/base/words";
 import { isToolCall } from "@/lib/model/blocks";
-import { counted } from "@/lib/model/words";
 import { asSentBefore, clearOnServer } from "./fixes";
 import type { Edit, Kind } from "./rule";
 

@@ -1,9 +1,9 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { asArray, asObject, asString, isObject } from "@/lib/base/json";
 import { wasConverse } from "@/lib/model/api-route";
 import { BETAS } from "@/lib/model/betas";
-import { asArray, asObject, asString, isObject } from "@/lib/model/json";
 
 /** What a request can use that not every model, platform or header allows. Checks and fixes both go by this table. */
 

@@ -1,8 +1,8 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
+import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
-import type { Step } from "@/lib/model/fix";
-import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import { offers } from "./features";
+import type { Step } from "./fix-steps";
 import type { Remedy, Subject } from "./rule";
 
 /** The parts of fixes that several causes share. None of them quotes text that an edit took out, as it may be a secret. */

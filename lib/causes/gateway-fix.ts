@@ -1,5 +1,5 @@
 import type { Change } from "@/lib/analysis/diff/change";
-import { textOfContent } from "@/lib/model/content-text";
+import { textOfContent } from "@/lib/log/content-text";
 import type { Remedy } from "./rule";
 
 const PASS_ON =

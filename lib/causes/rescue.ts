@@ -1,5 +1,5 @@
+import { asObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
-import { asObject } from "@/lib/model/json";
 import { takesBinding } from "@/lib/model/models";
 import type { Subject } from "./rule";
 

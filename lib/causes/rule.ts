@@ -2,10 +2,10 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
 import type { Change } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
-import type { Step } from "@/lib/model/fix";
 import type { ModelRules } from "@/lib/model/model-table";
 import type { ModelTable } from "@/lib/model/models";
 import type { Severity } from "@/lib/model/vocabulary";
+import type { Step } from "./fix-steps";
 
 /** What a cause's file says of it. Text from the log may stand only in what `say` returns and in a fix's steps. */
 

@@ -2,7 +2,7 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { addOccurrence, blameRefusal, type Finding, type Occurrence, raise } from "@/lib/analysis/blame/findings";
 import { succeeded } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import type { ModelTable } from "@/lib/model/models";
 import type { Check, Found, Subject } from "./rule";
 

@@ -1,5 +1,5 @@
-import { COMPACTION, type Step } from "@/lib/model/fix";
-import type { Json } from "@/lib/model/json";
+import type { Json } from "@/lib/base/json";
+import { COMPACTION, type Step } from "./fix-steps";
 
 /** JSON under a comment. Text from the log goes into the JSON only, where it stays a string. */
 const under = (comment: string, value: Json): string => `// ${comment}\n${JSON.stringify(value, null, 2)}`;

@@ -1,5 +1,5 @@
 import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
-import { asObject } from "@/lib/model/json";
+import { asObject } from "@/lib/base/json";
 
 const isText = ({ read }: ChangedContent): boolean => typeof asObject(read()).text === "string";
 const joinTexts = (side: ChangedContent[]): string => side.map(({ read }) => asObject(read()).text).join("\n");

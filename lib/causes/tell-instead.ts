@@ -1,8 +1,8 @@
 import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
 import { type News, newsIn } from "@/lib/analysis/diff/line-news";
+import { asArray, asObject, asString } from "@/lib/base/json";
 import { blocksOf } from "@/lib/model/blocks";
-import type { Step } from "@/lib/model/fix";
-import { asArray, asObject, asString } from "@/lib/model/json";
+import type { Step } from "./fix-steps";
 import { asUserText, IF_DELIBERATE, instruction, keepEdit, storeAsSent, WITHDRAWAL } from "./fixes";
 import type { Remedy, Subject } from "./rule";
 

@@ -1,7 +1,7 @@
 import { align } from "@/lib/analysis/diff/align";
 import type { Change } from "@/lib/analysis/diff/change";
 import { type ChangedText, textReader } from "@/lib/analysis/diff/changed-text";
-import { groupBy } from "@/lib/model/maps";
+import { groupBy } from "@/lib/base/maps";
 import { splitChange } from "./split-change";
 
 /** Dates and clock times in a prompt. They change by themselves, and can fall on the same request as another edit. */

@@ -1,10 +1,10 @@
 import type { Change } from "@/lib/analysis/diff/change";
+import { asObject, type JsonObject } from "@/lib/base/json";
 import { wasConverse } from "@/lib/model/api-route";
 import { BETAS } from "@/lib/model/betas";
 import { toolNameOf } from "@/lib/model/blocks";
-import type { Step } from "@/lib/model/fix";
-import { asObject, type JsonObject } from "@/lib/model/json";
 import { offers } from "./features";
+import type { Step } from "./fix-steps";
 import { keepEdit } from "./fixes";
 import type { Remedy, Subject } from "./rule";
 

@@ -1,14 +1,14 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import manifest from "@/package.json";
-import { registerAdmin } from "./admin";
-import { registerCheck } from "./check";
-import { registerCompare } from "./compare";
-import { registerRecord } from "./record";
-import { registerRepair } from "./repair";
-import { registerServe } from "./serve";
-import { registerTest } from "./test";
-import { registerUpload } from "./upload";
+import { registerAdmin } from "./admin/command";
+import { registerCheck } from "./check/command";
+import { registerCompare } from "./compare/command";
+import { registerRecord } from "./record/command";
+import { registerRepair } from "./repair/command";
+import { registerServe } from "./serve/command";
+import { registerTest } from "./test/command";
+import { registerUpload } from "./upload/command";
 
 /** Exit status 1 is kept for a log with a break, so that scripts can tell it from a wrong call or a failure. */
 const FAILED = 2;

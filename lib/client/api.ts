@@ -1,4 +1,4 @@
-import { asObject, asString } from "@/lib/model/json";
+import { asObject, asString } from "@/lib/base/json";
 import { isGuestPage } from "./guest-pages";
 
 /** A failed call. `status` is 0 where the server did not answer; `details` is the whole reply. */

@@ -6,7 +6,7 @@ import {
   useQuery,
   useQueryClient,
 } from "@tanstack/react-query";
-import type { TagChanges } from "@/lib/model/tags";
+import type { TagChanges } from "@/lib/log/tags";
 import type { SessionIds } from "@/lib/server/list/list-ids";
 import type { ListedSession, SessionPage } from "@/lib/server/list/list-sessions";
 import type { Deletion } from "@/lib/server/sessions/delete-sessions";

@@ -1,6 +1,6 @@
 import { keepPreviousData, skipToken, type UseQueryResult, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect } from "react";
-import type { PaneQuery, SessionAnswers } from "@/lib/report/session-detail";
+import type { PaneQuery, SessionAnswers } from "@/lib/protocol/session-detail";
 import type { AnalysisFailure } from "@/lib/server/sessions/analysis-failure";
 import type { SessionState } from "@/lib/server/sessions/session-state";
 import { apiGet } from "./api";

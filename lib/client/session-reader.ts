@@ -1,6 +1,6 @@
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import type { PaneQuery, SessionAnswers } from "@/lib/report/session-detail";
-import type { SessionView } from "@/lib/report/session-view";
+import type { PaneQuery, SessionAnswers } from "@/lib/protocol/session-detail";
+import type { SessionView } from "@/lib/protocol/session-view";
 import { apiGet } from "./api";
 
 /** Where the session screen gets its data, and the keys under which a page's server and its browser both keep it. */

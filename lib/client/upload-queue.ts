@@ -1,7 +1,7 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useEffect, useEffectEvent, useState } from "react";
-import { counted } from "@/lib/model/words";
+import { counted } from "@/lib/base/words";
 import { apiGet } from "./api";
 import type { ChosenFile } from "./chosen-files";
 import { takeInterruptedUploads, useLeaveGuard } from "./interrupted-uploads";

@@ -1,4 +1,4 @@
-import { groupBy, sumOf } from "@/lib/model/maps";
+import { groupBy, sumOf } from "@/lib/base/maps";
 import type { Effort } from "@/lib/model/vocabulary";
 import type { MeteredRequest } from "./metered-request";
 

@@ -1,7 +1,7 @@
-import type { CostFigures } from "@/lib/model/cost-figures";
+import { whole } from "@/lib/base/words";
 import { TABLE_DATE } from "@/lib/model/model-table";
-import { whole } from "@/lib/model/words";
 import type { Rewrite } from "./cache-rewrites";
+import type { CostFigures } from "./figures";
 import type { MeteredRequest } from "./metered-request";
 import { MIN_TURNS } from "./own-comparison";
 import {

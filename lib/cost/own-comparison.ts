@@ -1,5 +1,5 @@
-import type { OwnComparison, SampleStats } from "@/lib/model/cost-figures";
-import { groupBy, sumOf } from "@/lib/model/maps";
+import { groupBy, sumOf } from "@/lib/base/maps";
+import type { OwnComparison, SampleStats } from "./figures";
 import type { MeteredRequest } from "./metered-request";
 
 /** With fewer turns on either side, no difference is given. */

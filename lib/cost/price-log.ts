@@ -1,3 +1,8 @@
+import { groupBy, pluck, remembered, sumOf } from "@/lib/base/maps";
+import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
+import { billedUsd, tokenPrice } from "./billed";
+import { type Rewrite, rewritesOf } from "./cache-rewrites";
+import { type Estimate, estimateAt, estimateExtraOutput, increase, outputOf } from "./extra-output";
 import {
   addUsd,
   type Charges,
@@ -8,12 +13,7 @@ import {
   type RewriteRow,
   type WhatIfFigure,
   type WhatIfRow,
-} from "@/lib/model/cost-figures";
-import { groupBy, pluck, remembered, sumOf } from "@/lib/model/maps";
-import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
-import { billedUsd, tokenPrice } from "./billed";
-import { type Rewrite, rewritesOf } from "./cache-rewrites";
-import { type Estimate, estimateAt, estimateExtraOutput, increase, outputOf } from "./extra-output";
+} from "./figures";
 import { formulasOf } from "./formulas";
 import type { MeteredRequest } from "./metered-request";
 import { compareOwnTurns } from "./own-comparison";

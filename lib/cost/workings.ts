@@ -1,12 +1,12 @@
-import type { Formula, OwnComparison } from "@/lib/model/cost-figures";
-import { groupBy, sumOf } from "@/lib/model/maps";
+import { groupBy, sumOf } from "@/lib/base/maps";
+import { capitalised, counted, whole } from "@/lib/base/words";
 import type { ModelTable } from "@/lib/model/models";
 import { cachedBy, type TokenCounts } from "@/lib/model/usage";
 import { EFFORTS } from "@/lib/model/vocabulary";
-import { capitalised, counted, whole } from "@/lib/model/words";
 import { billedUsd, FIVE_MINUTE_WRITE, ONE_HOUR_WRITE, tokenPrice, USD_PER_WEB_SEARCH } from "./billed";
 import { type Rewrite, rewrittenBy } from "./cache-rewrites";
 import { type Estimate, estimateAt, increase } from "./extra-output";
+import type { Formula, OwnComparison } from "./figures";
 import type { MeteredRequest } from "./metered-request";
 
 /** Each figure worked out with the log's own numbers, in lines that a pocket calculator confirms. */

@@ -11,19 +11,33 @@ export { isSynthetic } from "@/lib/analysis/read/answerer";
 export { messagesUpTo } from "@/lib/analysis/read/history";
 export type { Message } from "@/lib/analysis/read/message";
 export { CAUSE_NAMES, CAUSES, isCause } from "@/lib/causes/causes";
-export type { BlockTrack } from "./block-tracks";
-export { compareBlock, compareEdit, compareRequests, compareSides, hiddenParts } from "./comparison";
-export { type DescribedFinding, describeFinding, describeFindings, rankFindings, urgencyOf } from "./describe";
-export { toDoubts } from "./doubts";
-export { evidenceOf } from "./evidence";
-export { type Examination, Examiner, editsOf, examine, judgedRecords, withMask } from "./examine";
-export { planFix } from "./fix-plan";
-export { detachMeters, type LastingMeters, priceConversations } from "./lasting-meters";
-export { LogParts, requireExaminable, type Viewing } from "./log-parts";
-export { repairRequest } from "./repair";
-export { NO_MASK, type SecretMask } from "./secrets/secret-mask";
-export { situationsOf } from "./situations";
-export { healthOf, judgeHealth, type Standing, standingOf, statusOf, statusOfRequest, worstStatus } from "./status";
-export { explainNoRepair, lastRequest, stuckRequest } from "./stuck";
-export { sessionTitle, titleOf } from "./title";
+export { evidenceOf } from "@/lib/compare/run-evidence";
+export type { BlockTrack } from "@/lib/examination/block-tracks";
+export { compareBlock, compareEdit, compareRequests, compareSides, hiddenParts } from "@/lib/examination/diffs/request-diffs";
+export { type Examination, Examiner, editsOf, examine, judgedRecords, withMask } from "@/lib/examination/examine";
+export {
+  type DescribedFinding,
+  describeFinding,
+  describeFindings,
+  rankFindings,
+  urgencyOf,
+} from "@/lib/examination/findings/describe";
+export { planFix } from "@/lib/examination/findings/fix-plan";
+export { toDoubts } from "@/lib/examination/health/doubts";
+export { situationsOf } from "@/lib/examination/health/situations";
+export {
+  healthOf,
+  judgeHealth,
+  type Standing,
+  standingOf,
+  statusOf,
+  statusOfRequest,
+  worstStatus,
+} from "@/lib/examination/health/status";
+export { LogParts, requireExaminable, type Viewing } from "@/lib/examination/large-logs/log-parts";
+export { detachMeters, type LastingMeters, priceConversations } from "@/lib/examination/pricing/lasting-meters";
+export { NO_MASK, type SecretMask } from "@/lib/examination/secrets/secret-mask";
+export { sessionTitle, titleOf } from "@/lib/examination/title";
+export { repairRequest } from "@/lib/repair/repair-request";
+export { explainNoRepair, lastRequest, stuckRequest } from "@/lib/repair/stuck-request";
 export { resultStamp } from "./version";

@@ -1,11 +1,11 @@
 import type { Segment } from "@/lib/analysis/diff/word-diff";
 import type { Cause } from "@/lib/causes/causes";
-import type { MediaFacts } from "@/lib/model/content-text";
-import type { Charges } from "@/lib/model/cost-figures";
-import type { Step } from "@/lib/model/fix";
-import type { Framework, Need } from "@/lib/model/frameworks";
-import type { GapReason } from "@/lib/model/gaps";
+import type { Step } from "@/lib/causes/fix-steps";
+import type { Charges } from "@/lib/cost/figures";
+import type { MediaFacts } from "@/lib/log/content-text";
+import type { GapReason } from "@/lib/log/gaps";
 import type { Fate, Part, Reported, Severity, Status, Verdict } from "@/lib/model/vocabulary";
+import type { Framework, Need } from "@/lib/recipes/frameworks";
 
 /** The engine's answers as plain data. It holds no code, so a browser may import it. "Log text" can quote the log. */
 

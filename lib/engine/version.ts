@@ -1,6 +1,6 @@
+import { hashOf } from "@/lib/base/hash";
+import { remembered } from "@/lib/base/maps";
 import { CAUSE_NAMES, CAUSES } from "@/lib/causes/causes";
-import { hashOf } from "@/lib/model/hash";
-import { remembered } from "@/lib/model/maps";
 import type { ModelTable } from "@/lib/model/models";
 
 /** Raise it with any change that can alter a verdict, a finding or a figure. A test notices where that was forgotten. */

@@ -1,7 +1,7 @@
+import { CallCredentials } from "@/lib/credentials/call-credentials";
+import { REQUEST_ID_HEADERS } from "@/lib/credentials/headers-and-urls";
 import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { CallCredentials } from "@/lib/model/call-credentials";
-import { REQUEST_ID_HEADERS } from "@/lib/model/credentials";
 import { firstRealValue } from "./api/headers";
 import { withoutQuotedCredentials } from "./api/secrets";
 import type { ReplyBody } from "./api/stream";

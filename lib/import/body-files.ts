@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import type { Answer, Draft } from "./call";
 import { baseName } from "./files/file-names";
 import type { SourceLine } from "./source";

@@ -1,4 +1,4 @@
-import { LimitError, type Limits } from "@/lib/model/limits";
+import { LimitError, type Limits } from "@/lib/log/limits";
 
 /** A line or record takes about as long to pass over as this many bytes, so a bomb of tiny ones is caught as early. */
 const BYTES_PER_STEP = 200;

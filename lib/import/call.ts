@@ -1,8 +1,8 @@
+import type { Hash } from "@/lib/base/hash";
+import type { CallCredentials } from "@/lib/credentials/call-credentials";
 import type { JsonNode } from "@/lib/json/node";
-import type { CallCredentials } from "@/lib/model/call-credentials";
-import type { Hash } from "@/lib/model/hash";
-import type { LoggedRequest, LoggedResponse } from "@/lib/model/log";
-import type { MessageNode } from "@/lib/model/message-list";
+import type { LoggedRequest, LoggedResponse } from "@/lib/log/log";
+import type { MessageNode } from "@/lib/log/message-list";
 import type { Body } from "./api/bodies";
 import type { Headers } from "./api/headers";
 

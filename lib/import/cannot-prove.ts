@@ -1,5 +1,5 @@
-import { type Caveat, hasCaveat, type MarkedRequest } from "@/lib/model/log";
-import { counted, whole } from "@/lib/model/words";
+import { counted, whole } from "@/lib/base/words";
+import { type Caveat, hasCaveat, type MarkedRequest } from "@/lib/log/log";
 import { FORMATS } from "./formats/registry";
 
 type Applies = (request: MarkedRequest) => boolean;

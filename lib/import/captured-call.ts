@@ -1,5 +1,5 @@
-import type { Limits } from "@/lib/model/limits";
-import type { ImportedLog } from "@/lib/model/log";
+import type { Limits } from "@/lib/log/limits";
+import type { ImportedLog } from "@/lib/log/log";
 import { Budget } from "./budget";
 import type { HttpCall } from "./call";
 import { Collector } from "./collector";

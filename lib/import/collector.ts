@@ -1,9 +1,9 @@
+import { counted } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { ValueCache } from "@/lib/json/value-cache";
-import { ContentStore } from "@/lib/model/content-store";
-import type { Problem } from "@/lib/model/log";
-import { counted } from "@/lib/model/words";
+import { ContentStore } from "@/lib/log/content-store";
+import type { Problem } from "@/lib/log/log";
 import { answerOf } from "./answer";
 import { type Body, replyBody, replyOfEvents, requestJson } from "./api/bodies";
 import { BodyFiles } from "./body-files";

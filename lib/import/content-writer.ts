@@ -1,12 +1,12 @@
 import { isUtf8 } from "node:buffer";
+import type { Hash } from "@/lib/base/hash";
+import { mayHoldSecret } from "@/lib/credentials/headers-and-urls";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { compactBytes } from "@/lib/json/text";
 import type { CachedValue } from "@/lib/json/value-cache";
-import type { ContentStore } from "@/lib/model/content-store";
-import { mayHoldSecret } from "@/lib/model/credentials";
-import type { Hash } from "@/lib/model/hash";
-import type { MessageList, MessageNode } from "@/lib/model/message-list";
+import type { ContentStore } from "@/lib/log/content-store";
+import type { MessageList, MessageNode } from "@/lib/log/message-list";
 import { withoutSecrets } from "./api/secrets";
 import type { Budget } from "./budget";
 

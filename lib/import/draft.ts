@@ -1,11 +1,11 @@
+import { hashOf } from "@/lib/base/hash";
+import { keptHeaders, SESSION_HEADERS, toLoggedUrl } from "@/lib/credentials/headers-and-urls";
+import { isClientOption } from "@/lib/credentials/secret-settings";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { objectText } from "@/lib/json/text";
+import { CAVEATS, type Place } from "@/lib/log/log";
 import { routeOf } from "@/lib/model/api-route";
-import { keptHeaders, SESSION_HEADERS, toLoggedUrl } from "@/lib/model/credentials";
-import { hashOf } from "@/lib/model/hash";
-import { CAVEATS, type Place } from "@/lib/model/log";
-import { isClientOption } from "@/lib/model/secret-settings";
 import { converseRequestText, isConverseRequest, withoutEffortMembers } from "./api/converse";
 import { firstRealValue, type Headers, isPlaceholder, readHeaders } from "./api/headers";
 import { PROMPT_MEMBERS, sessionOfUserId, withoutSecretSettings, withoutSecrets } from "./api/secrets";

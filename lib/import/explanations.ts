@@ -1,5 +1,5 @@
+import { counted } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
-import { counted } from "@/lib/model/words";
 
 /** Logs that look useful but cannot answer the question. Each is named, with the way to one that can. */
 

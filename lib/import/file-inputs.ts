@@ -3,7 +3,7 @@ import { open, readdir, realpath, stat } from "node:fs/promises";
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { join, sep } from "node:path";
 import { Readable } from "node:stream";
-import { gapLine } from "@/lib/model/gaps";
+import { gapLine } from "@/lib/log/gaps";
 import { borrowChunk, releaseChunk } from "./files/chunk-pool";
 import { isClutter, sortedByName } from "./files/file-names";
 import type { LogInput } from "./files/log-input";

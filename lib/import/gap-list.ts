@@ -1,6 +1,6 @@
-import type { GapFacts, GapReason, LogGap } from "@/lib/model/gaps";
-import type { Hash } from "@/lib/model/hash";
-import { remembered } from "@/lib/model/maps";
+import type { Hash } from "@/lib/base/hash";
+import { remembered } from "@/lib/base/maps";
+import type { GapFacts, GapReason, LogGap } from "@/lib/log/gaps";
 import type { Draft } from "./call";
 import type { Source, SourceLine } from "./source";
 

@@ -1,18 +1,18 @@
+import { pick, pluck } from "@/lib/base/maps";
 import { ValueCache } from "@/lib/json/value-cache";
-import type { ContentStore } from "@/lib/model/content-store";
-import type { LogGap } from "@/lib/model/gaps";
-import { LimitError, type Limits, NO_LIMITS } from "@/lib/model/limits";
-import type { Problem } from "@/lib/model/log";
-import { pick, pluck } from "@/lib/model/maps";
+import type { ContentStore } from "@/lib/log/content-store";
+import type { LogGap } from "@/lib/log/gaps";
+import { LimitError, type Limits, NO_LIMITS } from "@/lib/log/limits";
+import type { Problem } from "@/lib/log/log";
 import { Budget } from "./budget";
 import type { Answer, Draft } from "./call";
 import { Collector } from "./collector";
+import { countSending, hashSending } from "./deduplicate/merge";
+import { SendingCounts } from "./deduplicate/sending-counts";
 import { JsonRecords } from "./files/json-records";
 import type { Sides } from "./formats/batch-join";
 import { RecordReader } from "./formats/record-reader";
 import { GrowingLog } from "./growing-log";
-import { countSending, hashSending } from "./merge";
-import { SendingCounts } from "./sending-counts";
 import type { Source } from "./source";
 
 /**

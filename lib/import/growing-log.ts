@@ -1,11 +1,11 @@
-import type { ContentStore } from "@/lib/model/content-store";
-import type { LogGap } from "@/lib/model/gaps";
-import type { Limits } from "@/lib/model/limits";
-import type { Log } from "@/lib/model/log";
-import { sumOf } from "@/lib/model/maps";
-import { messagesOf } from "@/lib/model/message-list";
+import { sumOf } from "@/lib/base/maps";
+import type { ContentStore } from "@/lib/log/content-store";
+import type { LogGap } from "@/lib/log/gaps";
+import type { Limits } from "@/lib/log/limits";
+import type { Log } from "@/lib/log/log";
+import { messagesOf } from "@/lib/log/message-list";
 import type { Draft } from "./call";
-import { mergeDrafts } from "./merge";
+import { mergeDrafts } from "./deduplicate/merge";
 
 /** A server stores an upload of this size as a small import, without a thread of its own. */
 const MAX_REQUESTS = 200;

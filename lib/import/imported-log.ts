@@ -1,11 +1,11 @@
-import type { Hash } from "@/lib/model/hash";
-import { type ImportedLog, type LoggedRequest, type SourceSummary, SYNTHETIC_FORMAT } from "@/lib/model/log";
-import { groupBy, remembered } from "@/lib/model/maps";
+import type { Hash } from "@/lib/base/hash";
+import { groupBy, remembered } from "@/lib/base/maps";
+import { type ImportedLog, type LoggedRequest, type SourceSummary, SYNTHETIC_FORMAT } from "@/lib/log/log";
 import type { Draft } from "./call";
 import { cannotProve } from "./cannot-prove";
 import type { Collector } from "./collector";
+import { mergeDrafts } from "./deduplicate/merge";
 import { formatName, OTLP } from "./formats/registry";
-import { mergeDrafts } from "./merge";
 
 const OFTEN_EQUAL = ["url", "model", "headers", "betas", "params", "system", "tools", "unlogged"] as const;
 

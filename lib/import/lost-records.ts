@@ -1,5 +1,5 @@
+import { findClues } from "@/lib/log/gaps";
 import { mayBeClaude } from "@/lib/model/api-route";
-import { findClues } from "@/lib/model/gaps";
 import type { LostCall } from "./gap-list";
 
 /**

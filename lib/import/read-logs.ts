@@ -1,5 +1,5 @@
-import { LimitError, type Limits, limitsFromEnv } from "@/lib/model/limits";
-import type { ImportedLog } from "@/lib/model/log";
+import { LimitError, type Limits, limitsFromEnv } from "@/lib/log/limits";
+import type { ImportedLog } from "@/lib/log/log";
 import { Budget } from "./budget";
 import { Collector } from "./collector";
 import { releaseChunk } from "./files/chunk-pool";

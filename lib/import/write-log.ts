@@ -1,10 +1,10 @@
 import { objectText } from "@/lib/json/text";
-import type { ContentStore } from "@/lib/model/content-store";
-import { gapLine } from "@/lib/model/gaps";
-import type { Log, LoggedRequest } from "@/lib/model/log";
-import { bodyText } from "@/lib/model/request-body";
+import type { ContentStore } from "@/lib/log/content-store";
+import { gapLine } from "@/lib/log/gaps";
+import type { Log, LoggedRequest } from "@/lib/log/log";
+import { bodyText } from "@/lib/log/request-body";
+import { repeatOf } from "./deduplicate/request-keys";
 import { EXPORT_VERSION } from "./formats/export-note";
-import { repeatOf } from "./identity";
 
 const unlessNull = (value: unknown): string | undefined => (value === null ? undefined : JSON.stringify(value));
 

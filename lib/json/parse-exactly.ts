@@ -1,4 +1,4 @@
-import type { Json } from "@/lib/model/json";
+import type { Json } from "@/lib/base/json";
 import { QUOTE, stringEnd, wordEnd } from "./tokens";
 
 function holdsHugeNumber(value: Json | undefined): boolean {

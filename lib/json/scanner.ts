@@ -1,4 +1,4 @@
-import { LimitError, type Limits } from "@/lib/model/limits";
+import { LimitError, type Limits } from "@/lib/log/limits";
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,

@@ -1,4 +1,4 @@
-import { type Hash, hashOf } from "@/lib/model/hash";
+import { type Hash, hashOf } from "@/lib/base/hash";
 import { ByteKeeper } from "./byte-keeper";
 import { OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./tokens";
 

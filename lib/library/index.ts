@@ -3,10 +3,10 @@ import { LogParts } from "@/lib/engine";
 import { fileInputs } from "@/lib/import/file-inputs";
 import type { LogInput } from "@/lib/import/files/log-input";
 import { readLogs } from "@/lib/import/read-logs";
-import { FRAMEWORK_IDS, type Framework } from "@/lib/model/frameworks";
-import { limitsFromEnv } from "@/lib/model/limits";
+import { limitsFromEnv } from "@/lib/log/limits";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { targetModel } from "@/lib/model/target";
+import { FRAMEWORK_IDS, type Framework } from "@/lib/recipes/frameworks";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
 import { surveyLog } from "@/lib/report/survey";
 

@@ -1,5 +1,5 @@
+import { isObject } from "@/lib/base/json";
 import { passagesOf, withoutStackFrames } from "./error-passages";
-import { isObject } from "./json";
 
 export type ApiErrorKind =
   | "prefix_mismatch"

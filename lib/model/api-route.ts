@@ -1,6 +1,6 @@
-import { cleanUrl } from "./credentials";
-import type { JsonObject } from "./json";
-import type { LoggedRequest } from "./log";
+import type { JsonObject } from "@/lib/base/json";
+import { cleanUrl } from "@/lib/credentials/headers-and-urls";
+import type { LoggedRequest } from "@/lib/log/log";
 
 /** What a URL says of a call. */
 export type Route =

@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "./json";
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { EFFORTS, type Effort } from "./vocabulary";
 
 /** The shapes of the API's content. */

@@ -1,5 +1,5 @@
+import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { blocksOf, OPAQUE_KEYS } from "./blocks";
-import { isObject, type Json, type JsonObject } from "./json";
 
 /**
  * Equality, defined once: two pieces of a prefix are the same to the API if their canonical forms are the same JSON.

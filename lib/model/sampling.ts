@@ -1,4 +1,4 @@
-import type { JsonObject } from "./json";
+import type { JsonObject } from "@/lib/base/json";
 
 /** The first API version without sampling parameters. It refuses them on every model, even at their defaults. */
 export const VERSION_WITHOUT_SAMPLING = "2026-10-21";

@@ -1,6 +1,6 @@
+import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
+import { maskMcpServer } from "@/lib/credentials/secret-settings";
 import { canonical } from "./canonical";
-import { asArray, asObject, type Json, type JsonObject } from "./json";
-import { maskMcpServer } from "./secret-settings";
 
 /** What the API demands of the requests of a message thread. The migration check and the simulator both go by this file. */
 

@@ -1,4 +1,4 @@
-import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "./json";
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "@/lib/base/json";
 import { type ModelTable, namesFastMode, plainModelId } from "./models";
 
 export interface TokenCounts {

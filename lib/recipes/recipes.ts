@@ -1,5 +1,5 @@
-import type { Framework, Need } from "@/lib/model/frameworks";
 import CODE from "./code.json" with { type: "json" };
+import type { Framework, Need } from "./frameworks";
 import { type Named, type Topic, topicsOf } from "./topics";
 import { WORDING } from "./wording";
 

@@ -1,4 +1,4 @@
-import type { Framework, Need } from "@/lib/model/frameworks";
+import type { Framework, Need } from "./frameworks";
 import type { Topic } from "./topics";
 
 /** What each recipe says beside its code. */

@@ -9,9 +9,9 @@ import {
   type SecretMask,
 } from "@/lib/engine";
 import type { RepairedRequest } from "@/lib/engine/types";
+import type { PaneQuery, SessionAnswers } from "@/lib/protocol/session-detail";
 import { rawRequest } from "./raw-request";
 import { requestDetail } from "./request-detail";
-import type { PaneQuery, SessionAnswers } from "./session-detail";
 import { transcriptOf } from "./transcript";
 
 const MASKED_BODY =

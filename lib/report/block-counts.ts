@@ -1,5 +1,5 @@
 import type { Block, DescribedFinding } from "@/lib/engine";
-import type { BlockCounts } from "./session-view";
+import type { BlockCounts } from "@/lib/protocol/session-view";
 
 const LOSSES = ["dropped", "rejected", "to_drop", "to_reject"] as const;
 

@@ -1,3 +1,5 @@
+import { groupBy, pick, sumOf } from "@/lib/base/maps";
+import { addUsd, COST_TOTALS } from "@/lib/cost/figures";
 import {
   type DescribedFinding,
   describeFindings,
@@ -8,13 +10,11 @@ import {
   statusOfRequest,
   worstStatus,
 } from "@/lib/engine";
-import { addUsd, COST_TOTALS } from "@/lib/model/cost-figures";
-import { fingerprintOf } from "@/lib/model/fingerprint";
-import { groupBy, pick, sumOf } from "@/lib/model/maps";
 import { EFFORTS, isHarmful, type Status } from "@/lib/model/vocabulary";
+import { fingerprintOf } from "@/lib/protocol/fingerprint";
+import type { CauseSummary, SessionSummary } from "@/lib/protocol/session-view";
 import { countBlocks } from "./block-counts";
 import { isSimulated } from "./enforcement";
-import type { CauseSummary, SessionSummary } from "./session-view";
 
 const STRIP_LENGTH = 48;
 const STRIP_MARKS: Record<Status, string> = {

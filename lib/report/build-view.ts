@@ -15,10 +15,10 @@ import {
   titleOf,
 } from "@/lib/engine";
 import { targetsIn } from "@/lib/model/models";
+import type { BlockRow, ConversationView, SessionView } from "@/lib/protocol/session-view";
 import { type Anchors, columnsOf } from "./columns";
 import { enforcementOf, isSimulated } from "./enforcement";
 import { harmHeadline, quietHeadline } from "./headline";
-import type { BlockRow, ConversationView, SessionView } from "./session-view";
 
 function conversationView(conversation: Conversation, examination: Examination): ConversationView {
   return {

@@ -1,6 +1,6 @@
 import { type AnalysedRequest, type Examination, gatewayDiff, hiddenParts } from "@/lib/engine";
-import type { LoggedRequest } from "@/lib/model/log";
-import type { RequestColumn, RequestMark } from "./session-view";
+import type { LoggedRequest } from "@/lib/log/log";
+import type { RequestColumn, RequestMark } from "@/lib/protocol/session-view";
 
 /** What a store knows each of its requests by. */
 export type Anchors = Map<LoggedRequest, number>;

@@ -1,5 +1,5 @@
 import { type AnalysedRequest, type Examination, isSynthetic } from "@/lib/engine";
-import type { AccountInsight } from "./session-view";
+import type { AccountInsight } from "@/lib/protocol/session-view";
 
 const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
   enforced_by_default:

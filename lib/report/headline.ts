@@ -1,10 +1,10 @@
+import { sumOf } from "@/lib/base/maps";
+import { about, capitalised, counted, dollars, excerpt, listed, whole } from "@/lib/base/words";
 import type { Examination } from "@/lib/engine";
 import type { FindingView } from "@/lib/engine/types";
-import { fingerprintOf } from "@/lib/model/fingerprint";
-import { sumOf } from "@/lib/model/maps";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
-import { about, capitalised, counted, dollars, excerpt, listed, whole } from "@/lib/model/words";
-import type { SessionView } from "./session-view";
+import { fingerprintOf } from "@/lib/protocol/fingerprint";
+import type { SessionView } from "@/lib/protocol/session-view";
 import { isAllSimulated, type Tally, tallyOf } from "./tally";
 
 type Told = Pick<SessionView, "findings" | "conversations" | "cost" | "target" | "synthetic">;

@@ -1,3 +1,5 @@
+import { pick } from "@/lib/base/maps";
+import type { CostFigures } from "@/lib/cost/figures";
 import {
   type AnalysedRequest,
   describeFindings,
@@ -8,14 +10,12 @@ import {
   statusOf,
 } from "@/lib/engine";
 import type { Doubt, FindingView, Situation } from "@/lib/engine/types";
-import type { CostFigures } from "@/lib/model/cost-figures";
-import type { Framework } from "@/lib/model/frameworks";
-import type { Placement, Problem } from "@/lib/model/log";
-import { pick } from "@/lib/model/maps";
+import type { Placement, Problem } from "@/lib/log/log";
 import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
+import type { AccountInsight } from "@/lib/protocol/session-view";
+import type { Framework } from "@/lib/recipes/frameworks";
 import { type Recipe, recipesFor } from "@/lib/recipes/recipes";
 import { enforcementOf } from "./enforcement";
-import type { AccountInsight } from "./session-view";
 
 /** The report of `check --json` and of an import. Programs depend on it: add fields, never rename or remove one. */
 export interface Report {

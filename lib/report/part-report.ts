@@ -1,8 +1,8 @@
+import { remembered } from "@/lib/base/maps";
+import { NO_CHARGES } from "@/lib/cost/figures";
 import { detachMeters, type Examination, type LastingMeters, rankFindings, type Standing, standingOf } from "@/lib/engine";
-import { NO_CHARGES } from "@/lib/model/cost-figures";
-import type { Framework } from "@/lib/model/frameworks";
-import type { LoggedRequest, Placement } from "@/lib/model/log";
-import { remembered } from "@/lib/model/maps";
+import type { LoggedRequest, Placement } from "@/lib/log/log";
+import type { Framework } from "@/lib/recipes/frameworks";
 import { type AccountSigns, findAccountSigns } from "./enforcement";
 import { buildReport, type Report, type ReportedFinding } from "./json-report";
 import { type Tally, tallyOf } from "./tally";

@@ -1,10 +1,10 @@
+import type { Json, JsonObject } from "@/lib/base/json";
+import { whole } from "@/lib/base/words";
 import type { Examination } from "@/lib/engine";
-import { maskMedia } from "@/lib/model/content-text";
-import type { Json, JsonObject } from "@/lib/model/json";
-import type { LoggedRequest } from "@/lib/model/log";
-import { bodyText } from "@/lib/model/request-body";
-import { whole } from "@/lib/model/words";
-import type { RawRequest } from "./session-detail";
+import { maskMedia } from "@/lib/log/content-text";
+import type { LoggedRequest } from "@/lib/log/log";
+import { bodyText } from "@/lib/log/request-body";
+import type { RawRequest } from "@/lib/protocol/session-detail";
 
 const MAX_STRING = 2000;
 const MAX_TEXT = 200_000;

@@ -1,8 +1,8 @@
+import { asArray, asObject, type Json } from "@/lib/base/json";
 import { type AnalysedRequest, compareSides, type Examination, replayedBlocks } from "@/lib/engine";
-import { asArray, asObject, type Json } from "@/lib/model/json";
-import { hasCaveat } from "@/lib/model/log";
+import { hasCaveat } from "@/lib/log/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
-import type { RequestDetail } from "./session-detail";
+import type { RequestDetail } from "@/lib/protocol/session-detail";
 
 const MISMATCH_HEADER = "anthropic-thinking-prefix-mismatch";
 

@@ -1,3 +1,4 @@
+import { groupBy, parentsFirst, pick, pluck } from "@/lib/base/maps";
 import {
   type DescribedFinding,
   describeFinding,
@@ -11,10 +12,9 @@ import {
   type Viewing,
 } from "@/lib/engine";
 import type { Cause, Health } from "@/lib/engine/types";
-import type { Framework } from "@/lib/model/frameworks";
-import type { ImportedLog, Log, LoggedRequest, MarkedRequest } from "@/lib/model/log";
-import { groupBy, parentsFirst, pick, pluck } from "@/lib/model/maps";
+import type { ImportedLog, Log, LoggedRequest, MarkedRequest } from "@/lib/log/log";
 import { STATUSES } from "@/lib/model/vocabulary";
+import type { Framework } from "@/lib/recipes/frameworks";
 import { explainAccount } from "./enforcement";
 import type { Report, ReportedFinding } from "./json-report";
 import { type PartConversation, type PartReport, reportPart } from "./part-report";

@@ -1,3 +1,4 @@
+import { asArray, asObject, asString, type Json } from "@/lib/base/json";
 import {
   type AnalysedRequest,
   type Block,
@@ -7,10 +8,9 @@ import {
   replayedBlocks,
   turnsOf,
 } from "@/lib/engine";
+import { mediaIn, readableText } from "@/lib/log/content-text";
 import { blocksOf, isMedia, isThinking } from "@/lib/model/blocks";
-import { mediaIn, readableText } from "@/lib/model/content-text";
-import { asArray, asObject, asString, type Json } from "@/lib/model/json";
-import type { Transcript, TranscriptBlock, TranscriptMessage } from "./session-detail";
+import type { Transcript, TranscriptBlock, TranscriptMessage } from "@/lib/protocol/session-detail";
 
 const MAX_BLOCK_TEXT = 6000;
 const MAX_BLOCKS = 300;

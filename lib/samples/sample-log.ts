@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
+import { asObject, type JsonObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
-import { asObject, type JsonObject } from "@/lib/model/json";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import type { Effort } from "@/lib/model/vocabulary";
 import { seededRandom } from "@/lib/simulator/random";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@/lib/model/json";
+import type { JsonObject } from "@/lib/base/json";
 import type { Chore } from "./chores";
 
 /** What the sample agent is told, and what its tools print. */

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { capitalised, counted, excerpt, whole } from "@/lib/model/words";
+import { capitalised, counted, excerpt, whole } from "@/lib/base/words";
 
 /** Says in a sentence why an input was refused, since it is shown beside a form as it is. */
 

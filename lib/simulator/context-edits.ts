@@ -1,5 +1,5 @@
-import { asArray, asNumber, asObject, asString, type JsonObject } from "@/lib/model/json";
-import { pluck } from "@/lib/model/maps";
+import { asArray, asNumber, asObject, asString, type JsonObject } from "@/lib/base/json";
+import { pluck } from "@/lib/base/maps";
 import { readBlocks, toolChangesIn } from "./conversation";
 
 /** What `context_management` asks for, with the API's defaults. */

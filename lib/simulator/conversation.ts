@@ -1,6 +1,6 @@
+import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { blockPath, blocksOf, messagesIn } from "@/lib/model/blocks";
 import { isBlankText } from "@/lib/model/canonical";
-import { asArray, asObject, type Json, type JsonObject } from "@/lib/model/json";
 
 export interface SentBlock {
   role: Json | undefined;

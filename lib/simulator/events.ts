@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, type JsonObject } from "@/lib/model/json";
+import { asArray, asObject, asString, type JsonObject } from "@/lib/base/json";
 
 /** A reply as the API streams it. */
 

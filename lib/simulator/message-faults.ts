@@ -1,5 +1,5 @@
+import { isObject, type JsonObject } from "@/lib/base/json";
 import { isThinking, messagesIn } from "@/lib/model/blocks";
-import { isObject, type JsonObject } from "@/lib/model/json";
 import { contentOf, type SentBlock, sentBlocks } from "./conversation";
 import { Refusal } from "./refusal";
 

@@ -1,5 +1,5 @@
+import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
 import { objectsIn } from "@/lib/model/blocks";
-import { asArray, asObject, isObject, type JsonObject } from "@/lib/model/json";
 import { readBlocks, toolChangesIn } from "./conversation";
 
 /** The tools with a schema that the model can call at the end of a request, by name. */

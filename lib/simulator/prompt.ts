@@ -1,7 +1,7 @@
+import { hashOf } from "@/lib/base/hash";
+import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { blocksOf, objectsIn } from "@/lib/model/blocks";
 import { canonical, canonicalBlocks, canonicalTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
-import { hashOf } from "@/lib/model/hash";
-import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import type { PromptPoint } from "./prompt-cache";
 
 export const CHARACTERS_PER_TOKEN = 3;

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@/lib/model/json";
+import type { JsonObject } from "@/lib/base/json";
 
 export interface ApiResponse {
   status: number;

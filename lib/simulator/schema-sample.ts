@@ -1,5 +1,5 @@
 import { generateSync, type JsonSchema } from "json-schema-faker";
-import { isObject, type Json } from "@/lib/model/json";
+import { isObject, type Json } from "@/lib/base/json";
 
 /** A tool that really runs should get no empty string or list, and no request for 10^15 lines, where its schema allows better. */
 function tamed(_key: string, schema: unknown): unknown {

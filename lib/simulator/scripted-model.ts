@@ -1,7 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
+import { asObject, type Json, type JsonObject } from "@/lib/base/json";
+import { SYNTHETIC_TEXT_END } from "@/lib/log/log";
 import { isThinking, messagesIn } from "@/lib/model/blocks";
-import { asObject, type Json, type JsonObject } from "@/lib/model/json";
-import { SYNTHETIC_TEXT_END } from "@/lib/model/log";
 import { type ModelTable, rulesOf } from "@/lib/model/models";
 import { type SentBlock, sentBlocks } from "./conversation";
 import { offeredTools } from "./offered-tools";

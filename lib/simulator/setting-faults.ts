@@ -1,6 +1,6 @@
+import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
 import { BETAS, opens } from "@/lib/model/betas";
 import { effortIn, messagesIn } from "@/lib/model/blocks";
-import { asArray, asObject, isObject, type JsonObject } from "@/lib/model/json";
 import type { ModelRules, Refusal as RefusedSetting } from "@/lib/model/model-table";
 import { type ModelTable, plainModelId, rulesOf, takesBinding } from "@/lib/model/models";
 import { nonDefaultSamplingIn, removesSampling, samplingIn } from "@/lib/model/sampling";

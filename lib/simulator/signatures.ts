@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
+import { asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import { BETAS, opens } from "@/lib/model/betas";
 import { isThinking, messagesIn } from "@/lib/model/blocks";
-import { asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
 import { canRead, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
 import { isSummary, readBlocks, type SentBlock } from "./conversation";
 import type { Prefix, Prompt } from "./prompt";

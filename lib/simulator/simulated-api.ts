@@ -1,6 +1,6 @@
+import { isObject, type JsonObject } from "@/lib/base/json";
 import { BETAS, opens } from "@/lib/model/betas";
 import { isThinking } from "@/lib/model/blocks";
-import { isObject, type JsonObject } from "@/lib/model/json";
 import { type ModelTable, plainModelId } from "@/lib/model/models";
 import { callsToClear, dueCompaction, editOf, summaryOf } from "./context-edits";
 import { checkMessages } from "./message-faults";

@@ -1,4 +1,4 @@
-import { asArray, asObject, isObject, type JsonObject } from "@/lib/model/json";
+import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
 import { isListed, type ModelTable, plainModelId, rulesOf, runsCheck } from "@/lib/model/models";
 
 export const DEFAULT_MODEL = "claude-fable-5-1";

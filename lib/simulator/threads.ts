@@ -1,5 +1,5 @@
+import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
 import { messagesIn } from "@/lib/model/blocks";
-import { asArray, asObject, isObject, type JsonObject } from "@/lib/model/json";
 import { changedFixedFields, type ThreadRequest, threadTakesEdit } from "@/lib/model/thread-rules";
 import { contentOf } from "./conversation";
 import { Refusal } from "./refusal";

@@ -1,6 +1,6 @@
-import type { CostTotals } from "@/lib/model/cost-figures";
-import { counted, dollars } from "@/lib/model/words";
-import type { SessionView } from "@/lib/report/session-view";
+import { counted, dollars } from "@/lib/base/words";
+import type { CostTotals } from "@/lib/cost/figures";
+import type { SessionView } from "@/lib/protocol/session-view";
 
 /** Without it every figure is 0 for want of data, and must be shown as unknown. */
 export function hasUsage({ requests }: Pick<SessionView, "requests">): boolean {

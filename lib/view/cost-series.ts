@@ -1,8 +1,8 @@
-import type { EffortRow } from "@/lib/model/cost-figures";
-import { sumOf } from "@/lib/model/maps";
+import { sumOf } from "@/lib/base/maps";
+import { counted } from "@/lib/base/words";
+import type { EffortRow } from "@/lib/cost/figures";
 import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
-import { counted } from "@/lib/model/words";
-import type { RequestColumn } from "@/lib/report/session-view";
+import type { RequestColumn } from "@/lib/protocol/session-view";
 import type { Lane, Outline } from "./timeline/outline";
 
 export interface EffortBar {

@@ -1,4 +1,4 @@
-import { dollars } from "@/lib/model/words";
+import { dollars } from "@/lib/base/words";
 
 interface Waste {
   extraOutputTokens: number;

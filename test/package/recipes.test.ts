@@ -1,8 +1,8 @@
 import { execSync } from "node:child_process";
 import { beforeAll, describe, test } from "vitest";
 import { packageFile } from "@/db/package-file";
-import { FRAMEWORK_IDS } from "@/lib/model/frameworks";
 import CODE from "@/lib/recipes/code.json";
+import { FRAMEWORK_IDS } from "@/lib/recipes/frameworks";
 import { TOPICS } from "@/lib/recipes/topics";
 import { runCommand } from "@/test/support/server";
 

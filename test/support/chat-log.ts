@@ -1,4 +1,4 @@
-import { hashOf } from "@/lib/model/hash";
+import { hashOf } from "@/lib/base/hash";
 
 /** Short synthetic chats, cheap enough to write by the hundred thousand. */
 

@@ -3,9 +3,9 @@ import { examine } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { isHarmful } from "@/lib/model/vocabulary";
+import type { SessionView } from "@/lib/protocol/session-view";
 import { buildView } from "@/lib/report/build-view";
 import { buildReport } from "@/lib/report/json-report";
-import type { SessionView } from "@/lib/report/session-view";
 import type { Agent } from "./conversation";
 
 const CELLS = {

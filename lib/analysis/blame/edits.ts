@@ -1,5 +1,5 @@
-import type { Hash } from "@/lib/model/hash";
-import { groupBy, remembered, sumOf } from "@/lib/model/maps";
+import type { Hash } from "@/lib/base/hash";
+import { groupBy, remembered, sumOf } from "@/lib/base/maps";
 import type { Act, Change, EditCause } from "../diff/change";
 import { changesSinceParent, sharedPrefixes } from "../diff/parent-diff";
 import type { Prefix } from "../diff/prefix";

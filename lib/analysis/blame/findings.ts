@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import { type Part, type Reported, SEVERITIES, type Severity } from "@/lib/model/vocabulary";
 import type { Change, ChangedContent, EditCause } from "../diff/change";
 import type { Prefix } from "../diff/prefix";

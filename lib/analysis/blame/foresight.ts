@@ -1,4 +1,4 @@
-import { asObject } from "@/lib/model/json";
+import { asObject } from "@/lib/base/json";
 import type { JudgedRequest } from "../judge/fate";
 import type { Link } from "../link/link";
 import { type Occurrence, raise } from "./findings";

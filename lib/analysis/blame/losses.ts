@@ -1,5 +1,5 @@
+import { remembered } from "@/lib/base/maps";
 import { blockPath } from "@/lib/model/blocks";
-import { remembered } from "@/lib/model/maps";
 import { runsCheck } from "@/lib/model/models";
 import { asSent } from "../diff/thinking-diff";
 import type { Outcome } from "../judge/fate";

@@ -1,7 +1,7 @@
+import { asObject } from "@/lib/base/json";
+import { remembered } from "@/lib/base/maps";
+import { hasCaveat } from "@/lib/log/log";
 import type { ApiErrorKind } from "@/lib/model/api-error";
-import { asObject } from "@/lib/model/json";
-import { hasCaveat } from "@/lib/model/log";
-import { remembered } from "@/lib/model/maps";
 import type { Change, EditCause } from "../diff/change";
 import { asSent, blanksLeftOut, misplacedThinking, thinkingChange } from "../diff/thinking-diff";
 import type { JudgedRequest } from "../judge/fate";

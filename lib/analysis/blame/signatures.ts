@@ -1,5 +1,5 @@
+import { asObject } from "@/lib/base/json";
 import { blocksOf, isThinking } from "@/lib/model/blocks";
-import { asObject } from "@/lib/model/json";
 import { isOtherVendors } from "@/lib/model/models";
 import { wordsOf } from "../diff/thinking-diff";
 import { type JudgedBlock, type Judgement, turnsOf } from "../judge/judgement";

@@ -1,4 +1,4 @@
-import { groupBy, pluck, remembered } from "@/lib/model/maps";
+import { groupBy, pluck, remembered } from "@/lib/base/maps";
 import { withActs } from "../diff/acts";
 import type { Change, EditCause } from "../diff/change";
 import { wasReshaped } from "../diff/parent-diff";

@@ -1,4 +1,4 @@
-import { textOfContent } from "@/lib/model/content-text";
+import { textOfContent } from "@/lib/log/content-text";
 import { type AssistantTurn, contentBack, messagesUpTo, type PlacedContent, pathOf, turnsLike } from "../read/history";
 import { type Change, commonEnds } from "./change";
 import { type ChangedText, textReader } from "./changed-text";

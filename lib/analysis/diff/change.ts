@@ -1,6 +1,6 @@
-import type { Hash } from "@/lib/model/hash";
-import type { Json } from "@/lib/model/json";
-import { visiblyDiffer } from "@/lib/model/masks";
+import type { Hash } from "@/lib/base/hash";
+import type { Json } from "@/lib/base/json";
+import { visiblyDiffer } from "@/lib/log/masks";
 import type { Part } from "@/lib/model/vocabulary";
 import { differingFields } from "./field-diff";
 

@@ -1,6 +1,6 @@
-import { textOfContent } from "@/lib/model/content-text";
-import { pluck, remembered } from "@/lib/model/maps";
-import { visiblyDiffer } from "@/lib/model/masks";
+import { pluck, remembered } from "@/lib/base/maps";
+import { textOfContent } from "@/lib/log/content-text";
+import { visiblyDiffer } from "@/lib/log/masks";
 import { type Change, commonEnds } from "./change";
 import { differingFields, type Field } from "./field-diff";
 

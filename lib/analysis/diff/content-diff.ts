@@ -1,7 +1,7 @@
+import { asObject, asString, isObject, type Json } from "@/lib/base/json";
+import { excerpt } from "@/lib/base/words";
+import { maskMedia, readableText } from "@/lib/log/content-text";
 import { isThinking, LONGEST_TOOL_NAME, toolNameOf } from "@/lib/model/blocks";
-import { maskMedia, readableText } from "@/lib/model/content-text";
-import { asObject, asString, isObject, type Json } from "@/lib/model/json";
-import { excerpt } from "@/lib/model/words";
 import { shortSignature } from "./signature-diff";
 import { rowsOf, segmentsOf } from "./value-diff";
 import { type Segment, unchanged, whole, wordDiff } from "./word-diff";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
-import { isObject, type Json, type JsonObject } from "@/lib/model/json";
 
 /** How two structured values differ, key by key. */
 

@@ -1,8 +1,8 @@
+import { remembered } from "@/lib/base/maps";
+import { MASK } from "@/lib/credentials/headers-and-urls";
+import { hasCaveat } from "@/lib/log/log";
 import { effortIn } from "@/lib/model/blocks";
 import { canonical } from "@/lib/model/canonical";
-import { MASK } from "@/lib/model/credentials";
-import { hasCaveat } from "@/lib/model/log";
-import { remembered } from "@/lib/model/maps";
 import type { Exchange } from "../read/exchange";
 import { messagesUpTo } from "../read/history";
 import type { Message } from "../read/message";

@@ -1,4 +1,4 @@
-import type { Json } from "@/lib/model/json";
+import type { Json } from "@/lib/base/json";
 import type { Exchange } from "../read/exchange";
 import { contentIn, messagesUpTo } from "../read/history";
 import type { Message } from "../read/message";

@@ -1,6 +1,6 @@
+import { asArray, asObject, asString, type Json } from "@/lib/base/json";
+import { pluck, remembered } from "@/lib/base/maps";
 import { isMedia, isToolCall } from "@/lib/model/blocks";
-import { asArray, asObject, asString, type Json } from "@/lib/model/json";
-import { pluck, remembered } from "@/lib/model/maps";
 import { type PlacedContent, pathOf } from "../read/history";
 import type { Content } from "../read/message";
 import type { Hunk } from "./align";

@@ -1,4 +1,4 @@
-import { keptParts } from "@/lib/model/masks";
+import { keptParts } from "@/lib/log/masks";
 import { align } from "./align";
 import { onlyLostWords } from "./replacements";
 

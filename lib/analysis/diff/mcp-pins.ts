@@ -1,5 +1,5 @@
+import { asArray, asObject, type Json } from "@/lib/base/json";
 import { canonicalTool } from "@/lib/model/canonical";
-import { asArray, asObject, type Json } from "@/lib/model/json";
 import type { Exchange } from "../read/exchange";
 import { traitsOf } from "../read/message-traits";
 import type { Change } from "./change";

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import type { Part } from "@/lib/model/vocabulary";
 import type { Compactions } from "../link/compaction";
 import type { Exchange } from "../read/exchange";

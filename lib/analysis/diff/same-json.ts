@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Json } from "@/lib/base/json";
 import { parseExactly } from "@/lib/json/parse-exactly";
-import type { Json } from "@/lib/model/json";
 import { commonEnds } from "./change";
 import type { Field } from "./field-diff";
 

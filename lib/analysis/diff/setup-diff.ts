@@ -1,4 +1,4 @@
-import { asObject, type Json } from "@/lib/model/json";
+import { asObject, type Json } from "@/lib/base/json";
 import { type SystemPrompt, sameTools, type Tool, type ToolList } from "../read/setup";
 import { align } from "./align";
 import { type Change, type ChangedContent, firstDifference, mayBeSame } from "./change";

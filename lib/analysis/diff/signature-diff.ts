@@ -1,4 +1,4 @@
-import { counted } from "@/lib/model/words";
+import { counted } from "@/lib/base/words";
 import { commonEnds } from "./change";
 import type { Segment } from "./word-diff";
 

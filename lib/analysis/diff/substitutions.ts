@@ -1,4 +1,4 @@
-import { groupBy } from "@/lib/model/maps";
+import { groupBy } from "@/lib/base/maps";
 import type { Act, Change } from "./change";
 import type { ChangedText } from "./changed-text";
 import { isRedaction, type Replacement, replacementsIn, withoutSharedWords } from "./replacements";

@@ -1,5 +1,5 @@
+import { asObject, asString, type Json } from "@/lib/base/json";
 import { blockPath, blocksOf } from "@/lib/model/blocks";
-import { asObject, asString, type Json } from "@/lib/model/json";
 import { type AssistantTurn, areAdjacent, contentIn, type PlacedThinking } from "../read/history";
 import type { Act, Change, ChangedContent, EditCause } from "./change";
 

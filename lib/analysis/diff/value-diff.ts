@@ -1,6 +1,6 @@
+import { asArray, type Json } from "@/lib/base/json";
+import { counted } from "@/lib/base/words";
 import { isThinking } from "@/lib/model/blocks";
-import { asArray, type Json } from "@/lib/model/json";
-import { counted } from "@/lib/model/words";
 import { differingFields, type Field } from "./field-diff";
 import { reorderedKeys } from "./same-json";
 import { shortSignature, signatureDiff } from "./signature-diff";

@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { sumOf } from "@/lib/model/maps";
+import { sumOf } from "@/lib/base/maps";
 import { commonEnds } from "./change";
 
 /**

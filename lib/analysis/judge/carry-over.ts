@@ -1,4 +1,4 @@
-import { sumOf } from "@/lib/model/maps";
+import { sumOf } from "@/lib/base/maps";
 import { comparePrefixes } from "../diff/prefix";
 import type { Compactions } from "../link/compaction";
 import type { ReplayResolver } from "../link/replay-resolver";

@@ -1,6 +1,6 @@
-import { hasCaveat } from "@/lib/model/log";
-import { remembered } from "@/lib/model/maps";
-import { NOT_LOGGED } from "@/lib/model/masks";
+import { remembered } from "@/lib/base/maps";
+import { hasCaveat } from "@/lib/log/log";
+import { NOT_LOGGED } from "@/lib/log/masks";
 import { canRead, isOtherVendors, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
 import type { Verdict } from "@/lib/model/vocabulary";
 import { comparePrefixes, type Prefix } from "../diff/prefix";

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import { fileOf, type Layout } from "./layout";

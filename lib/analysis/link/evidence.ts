@@ -1,5 +1,5 @@
-import { asObject, asString } from "@/lib/model/json";
-import { sumOf } from "@/lib/model/maps";
+import { asObject, asString } from "@/lib/base/json";
+import { sumOf } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import { disjoint, type IdKind, isScrubbed, looksIssued, overlap } from "../read/ids";

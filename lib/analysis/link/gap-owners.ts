@@ -1,7 +1,7 @@
-import type { LogGap } from "@/lib/model/gaps";
-import { type Hash, hashOf } from "@/lib/model/hash";
-import type { Log, LoggedRequest } from "@/lib/model/log";
-import { remembered } from "@/lib/model/maps";
+import { type Hash, hashOf } from "@/lib/base/hash";
+import { remembered } from "@/lib/base/maps";
+import type { LogGap } from "@/lib/log/gaps";
+import type { Log, LoggedRequest } from "@/lib/log/log";
 
 export const linkKeysOfClues = ({ clues }: LogGap): Hash[] => clues.map((clue) => hashOf(clue));
 

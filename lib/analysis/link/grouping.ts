@@ -1,8 +1,8 @@
-import { DisjointSets } from "@/lib/model/disjoint-sets";
-import { sessionClue } from "@/lib/model/gaps";
-import { type Hash, hashOf } from "@/lib/model/hash";
-import type { Calls, LoggedRequest } from "@/lib/model/log";
-import { pluck, remembered } from "@/lib/model/maps";
+import { DisjointSets } from "@/lib/base/disjoint-sets";
+import { type Hash, hashOf } from "@/lib/base/hash";
+import { pluck, remembered } from "@/lib/base/maps";
+import { sessionClue } from "@/lib/log/gaps";
+import type { Calls, LoggedRequest } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import { type Exchange, readExchanges } from "../read/exchange";
 import type { AssistantTurn, PlacedContent } from "../read/history";

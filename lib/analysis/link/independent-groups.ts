@@ -1,7 +1,7 @@
-import { hashOf } from "@/lib/model/hash";
-import type { Calls, LoggedRequest } from "@/lib/model/log";
-import { groupBy, pluck, remembered } from "@/lib/model/maps";
-import { messagesOf } from "@/lib/model/message-list";
+import { hashOf } from "@/lib/base/hash";
+import { groupBy, pluck, remembered } from "@/lib/base/maps";
+import type { Calls, LoggedRequest } from "@/lib/log/log";
+import { messagesOf } from "@/lib/log/message-list";
 import type { ModelTable } from "@/lib/model/models";
 import { idsOf } from "../read/call-identity";
 import { ContentReader } from "../read/content-reader";

@@ -1,6 +1,6 @@
-import { DisjointSets } from "@/lib/model/disjoint-sets";
-import type { Calls } from "@/lib/model/log";
-import { parentsFirst } from "@/lib/model/maps";
+import { DisjointSets } from "@/lib/base/disjoint-sets";
+import { parentsFirst } from "@/lib/base/maps";
+import type { Calls } from "@/lib/log/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { AssistantTurn } from "../read/history";

@@ -1,6 +1,6 @@
+import { type Hash, hashOf } from "@/lib/base/hash";
+import { remembered } from "@/lib/base/maps";
 import { isToolCall } from "@/lib/model/blocks";
-import { type Hash, hashOf } from "@/lib/model/hash";
-import { remembered } from "@/lib/model/maps";
 import { contentIn } from "../read/history";
 import { isScrubbed } from "../read/ids";
 import type { Content, Message } from "../read/message";

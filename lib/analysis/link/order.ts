@@ -1,4 +1,4 @@
-import { groupBy, parentsFirst } from "@/lib/model/maps";
+import { groupBy, parentsFirst } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { hashUpTo, type PlacedContent } from "../read/history";
 import { fileOf, sameFile } from "./layout";

@@ -1,6 +1,6 @@
+import { asObject, asString } from "@/lib/base/json";
+import { remembered } from "@/lib/base/maps";
 import { blocksOf, isToolCall } from "@/lib/model/blocks";
-import { asObject, asString } from "@/lib/model/json";
-import { remembered } from "@/lib/model/maps";
 import type { Message } from "../read/message";
 
 /**

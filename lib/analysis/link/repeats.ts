@@ -1,4 +1,4 @@
-import { groupBy } from "@/lib/model/maps";
+import { groupBy } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { hashUpTo } from "../read/history";
 import { FULL_LIKENESS, fileOf, type Layout, likeness, msBetween, sameSession, shareSessionId } from "./layout";

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, advance, type Graft, type History, type PlacedThinking, turnRuns } from "../read/history";
 import type { Message } from "../read/message";

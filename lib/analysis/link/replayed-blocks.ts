@@ -1,4 +1,4 @@
-import { NOT_LOGGED } from "@/lib/model/masks";
+import { NOT_LOGGED } from "@/lib/log/masks";
 import type { PlacedThinking } from "../read/history";
 import type { Block, Recognised, Replay } from "./reply";
 

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { PlacedContent } from "../read/history";

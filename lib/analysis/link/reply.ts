@@ -1,4 +1,4 @@
-import { hasCaveat } from "@/lib/model/log";
+import { hasCaveat } from "@/lib/log/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { AssistantTurn, PlacedThinking } from "../read/history";

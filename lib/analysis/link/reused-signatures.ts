@@ -1,4 +1,4 @@
-import { groupBy } from "@/lib/model/maps";
+import { groupBy } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import type { Bearers } from "./bearers";
 import { fileOf, type Layout } from "./layout";

@@ -1,5 +1,5 @@
-import type { Hash } from "@/lib/model/hash";
-import { remembered } from "@/lib/model/maps";
+import type { Hash } from "@/lib/base/hash";
+import { remembered } from "@/lib/base/maps";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history-hash";
 import type { Message } from "../read/message";

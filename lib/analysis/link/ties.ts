@@ -1,5 +1,5 @@
-import { DisjointSets } from "@/lib/model/disjoint-sets";
-import { type Hash, hashOf } from "@/lib/model/hash";
+import { DisjointSets } from "@/lib/base/disjoint-sets";
+import { type Hash, hashOf } from "@/lib/base/hash";
 
 /**
  * Ties members together by keys. A member that seeks a key is tied to all that offer or seek it, in whichever order they

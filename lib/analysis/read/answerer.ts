@@ -1,5 +1,5 @@
-import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
-import { type LoggedRequest, SYNTHETIC_FORMAT, SYNTHETIC_REQUEST_ID, SYNTHETIC_TEXT_END } from "@/lib/model/log";
+import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
+import { type LoggedRequest, SYNTHETIC_FORMAT, SYNTHETIC_REQUEST_ID, SYNTHETIC_TEXT_END } from "@/lib/log/log";
 
 /**
  * Tells a call that the simulator of `prefixscope test` answered from one that the API answered. The agent's own tracer may

@@ -1,6 +1,6 @@
+import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import type { ApiErrorKind, ErrorExplanation } from "@/lib/model/api-error";
 import { blockPath } from "@/lib/model/blocks";
-import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
 import type { Reported } from "@/lib/model/vocabulary";
 import { type History, messagesUpTo } from "./history";
 

@@ -1,6 +1,6 @@
+import { pluck } from "@/lib/base/maps";
+import { hostOf, type LoggedRequest } from "@/lib/log/log";
 import { isToolCall } from "@/lib/model/blocks";
-import { hostOf, type LoggedRequest } from "@/lib/model/log";
-import { pluck } from "@/lib/model/maps";
 import type { Usage } from "@/lib/model/usage";
 import type { RequestKind } from "@/lib/model/vocabulary";
 import { contentIn, type History } from "./history";

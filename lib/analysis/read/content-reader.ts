@@ -1,8 +1,8 @@
-import type { ContentStore } from "@/lib/model/content-store";
-import type { Hash } from "@/lib/model/hash";
-import { asObject, type JsonObject } from "@/lib/model/json";
-import { remembered } from "@/lib/model/maps";
-import { type MessageList, messagesOf } from "@/lib/model/message-list";
+import type { Hash } from "@/lib/base/hash";
+import { asObject, type JsonObject } from "@/lib/base/json";
+import { remembered } from "@/lib/base/maps";
+import type { ContentStore } from "@/lib/log/content-store";
+import { type MessageList, messagesOf } from "@/lib/log/message-list";
 import { Histories } from "./histories";
 import { advance, type History } from "./history";
 import { type Message, readMessage } from "./message";

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import type { AssistantTurn, EndsInContent, Graft, History, PlacedContent, PlacedThinking } from "./history";
 import { type HistoryHash, rebasing } from "./history-hash";
 

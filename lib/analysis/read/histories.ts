@@ -1,6 +1,6 @@
-import type { Hash } from "@/lib/model/hash";
-import { remembered } from "@/lib/model/maps";
-import { type MessageList, type MessageNode, messagesOf } from "@/lib/model/message-list";
+import type { Hash } from "@/lib/base/hash";
+import { remembered } from "@/lib/base/maps";
+import { type MessageList, type MessageNode, messagesOf } from "@/lib/log/message-list";
 import { graftOf } from "./graft";
 import { advance, EMPTY_HISTORY, type Graft, type History } from "./history";
 import type { Message } from "./message";

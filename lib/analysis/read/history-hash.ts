@@ -1,4 +1,4 @@
-import type { Hash } from "@/lib/model/hash";
+import type { Hash } from "@/lib/base/hash";
 
 /**
  * The hash of a list of content: a polynomial in its members' hashes, modulo a prime of 127 bits. Unlike a chain of

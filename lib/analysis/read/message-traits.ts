@@ -1,5 +1,5 @@
+import { pluck } from "@/lib/base/maps";
 import { blockPath } from "@/lib/model/blocks";
-import { pluck } from "@/lib/model/maps";
 import { contentIn, type History } from "./history";
 import type { Content, Thinking } from "./message";
 

@@ -1,5 +1,5 @@
-import { hostOf, type LoggedRequest } from "@/lib/model/log";
-import { groupBy, remembered } from "@/lib/model/maps";
+import { groupBy, remembered } from "@/lib/base/maps";
+import { hostOf, type LoggedRequest } from "@/lib/log/log";
 import {
   type CallRecord,
   changesPrefix,

@@ -1,11 +1,11 @@
+import { type Hash, hashOf } from "@/lib/base/hash";
+import { asArray, asObject, asString, type Json } from "@/lib/base/json";
 import { parseJson } from "@/lib/json/node";
 import { parseExactly } from "@/lib/json/parse-exactly";
+import { NO_LIMITS } from "@/lib/log/limits";
+import { isMasked } from "@/lib/log/masks";
 import { blocksOf, toolNameOf } from "@/lib/model/blocks";
 import { canonical, canonicalTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
-import { type Hash, hashOf } from "@/lib/model/hash";
-import { asArray, asObject, asString, type Json } from "@/lib/model/json";
-import { NO_LIMITS } from "@/lib/model/limits";
-import { isMasked } from "@/lib/model/masks";
 
 /** The two parts of a prefix that come before the messages. Values are read on demand: verdicts need only hashes. */
 

@@ -1,5 +1,5 @@
-import type { LoggedRequest } from "@/lib/model/log";
-import { groupBy } from "@/lib/model/maps";
+import { groupBy } from "@/lib/base/maps";
+import type { LoggedRequest } from "@/lib/log/log";
 
 /** What an exchange says of its place in a thread. */
 interface Threaded {

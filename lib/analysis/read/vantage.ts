@@ -1,4 +1,4 @@
-import { hasCaveat, hostOf, type LoggedRequest } from "@/lib/model/log";
+import { hasCaveat, hostOf, type LoggedRequest } from "@/lib/log/log";
 import { platformOf } from "@/lib/model/models";
 
 /** Where on the way from a client to the API a record was made. */

@@ -1,5 +1,5 @@
 import type { Details } from "@/lib/analysis/blame/findings";
-import { excerpt } from "@/lib/model/words";
+import { excerpt } from "@/lib/base/words";
 import { defineCause } from "../rule";
 
 const ADVICE = "This is expected. Keep sending the blocks: the model that wrote them reads them again when you switch back.";

@@ -1,5 +1,5 @@
 import type { Details } from "@/lib/analysis/blame/findings";
-import { excerpt } from "@/lib/model/words";
+import { excerpt } from "@/lib/base/words";
 import { defineCause } from "../rule";
 
 export default defineCause<Details["report_unrecognised"]>({

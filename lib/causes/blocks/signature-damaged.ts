@@ -1,6 +1,6 @@
 import type { Damage, Details } from "@/lib/analysis/blame/findings";
 import { blocksIn } from "@/lib/analysis/judge/judgement";
-import { excerpt } from "@/lib/model/words";
+import { excerpt } from "@/lib/base/words";
 import { asSentBefore, JOIN_PIECES } from "../fixes";
 import { leaveOutFailing } from "../rescue";
 import { defineCause, type Kind, type Remedy, type Subject } from "../rule";

@@ -2,9 +2,9 @@ import type { Details } from "@/lib/analysis/blame/findings";
 import { pathAsSent } from "@/lib/analysis/read/api-report";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { messagesUpTo } from "@/lib/analysis/read/history";
+import { asObject, asString } from "@/lib/base/json";
+import { excerpt } from "@/lib/base/words";
 import { blocksOf } from "@/lib/model/blocks";
-import { asObject, asString } from "@/lib/model/json";
-import { excerpt } from "@/lib/model/words";
 import { defineCause } from "../rule";
 
 const BYTES = "a media URL whose bytes changed, or an MCP server whose tool list changed";

@@ -1,6 +1,6 @@
 import { succeeded } from "@/lib/analysis/judge/judgement";
+import { asObject, isObject } from "@/lib/base/json";
 import { BETAS, opens } from "@/lib/model/betas";
-import { asObject, isObject } from "@/lib/model/json";
 import { takesBinding } from "@/lib/model/models";
 import { sendBeta } from "../missing-beta";
 import { defineRefusalCheck } from "../refusal-check";

@@ -2,7 +2,7 @@ import { messagesUpTo } from "@/lib/analysis/read/history";
 import { traitsOf } from "@/lib/analysis/read/message-traits";
 import { wasConverse } from "@/lib/model/api-route";
 import { blockPath } from "@/lib/model/blocks";
-import type { Step } from "@/lib/model/fix";
+import type { Step } from "../fix-steps";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Subject } from "../rule";
 

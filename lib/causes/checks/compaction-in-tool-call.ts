@@ -1,5 +1,5 @@
 import { traitsOf } from "@/lib/analysis/read/message-traits";
-import { isObject } from "@/lib/model/json";
+import { isObject } from "@/lib/base/json";
 import { defineRefusalCheck } from "../refusal-check";
 import { at } from "../rule";
 

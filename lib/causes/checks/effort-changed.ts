@@ -1,6 +1,6 @@
+import { asObject, type JsonObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
 import { effortIn } from "@/lib/model/blocks";
-import { asObject, type JsonObject } from "@/lib/model/json";
 import type { ModelRules } from "@/lib/model/model-table";
 import type { Effort } from "@/lib/model/vocabulary";
 import { offers } from "../features";

@@ -1,6 +1,6 @@
-import { asArray, asObject, asString } from "@/lib/model/json";
+import { asArray, asObject, asString } from "@/lib/base/json";
+import { excerpt } from "@/lib/base/words";
 import { plainModelId } from "@/lib/model/models";
-import { excerpt } from "@/lib/model/words";
 import { FEATURES, ON_MODEL, offers } from "../features";
 import { fallBackOnServer } from "../fixes";
 import { defineRefusalCheck } from "../refusal-check";

@@ -1,4 +1,4 @@
-import { asObject, asString } from "@/lib/model/json";
+import { asObject, asString } from "@/lib/base/json";
 import { reminder } from "../fixes";
 import { defineRefusalCheck } from "../refusal-check";
 

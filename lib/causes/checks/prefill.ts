@@ -1,4 +1,4 @@
-import { asObject, isObject } from "@/lib/model/json";
+import { asObject, isObject } from "@/lib/base/json";
 import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck<{ path: string }>({

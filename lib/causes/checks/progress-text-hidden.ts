@@ -1,7 +1,7 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { areAdjacent, contentIn } from "@/lib/analysis/read/history";
+import { asObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
-import { asObject } from "@/lib/model/json";
 import { defineCheck } from "../rule";
 import { streakOf } from "../streak";
 import { fromThreadStart } from "../thread-advice";

@@ -1,4 +1,4 @@
-import { counted, excerpt } from "@/lib/model/words";
+import { counted, excerpt } from "@/lib/base/words";
 import { FEATURES, offers } from "../features";
 import { fallBackOnServer } from "../fixes";
 import { defineCheck } from "../rule";

@@ -1,4 +1,4 @@
-import { excerpt } from "@/lib/model/words";
+import { excerpt } from "@/lib/base/words";
 import { defineCheck } from "../rule";
 
 export default defineCheck({

@@ -1,5 +1,5 @@
 import { switchesThinkingInLoop, thinksIn } from "@/lib/analysis/blame/refusals";
-import { excerpt } from "@/lib/model/words";
+import { excerpt } from "@/lib/base/words";
 import { defineCheck } from "../rule";
 
 export default defineCheck({

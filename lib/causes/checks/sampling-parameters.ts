@@ -1,4 +1,4 @@
-import { asString } from "@/lib/model/json";
+import { asString } from "@/lib/base/json";
 import { nonDefaultSamplingIn, removesSampling, samplingIn, VERSION_WITHOUT_SAMPLING } from "@/lib/model/sampling";
 import { defineRefusalCheck } from "../refusal-check";
 

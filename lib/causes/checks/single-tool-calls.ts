@@ -1,8 +1,8 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { type AssistantTurn, contentIn } from "@/lib/analysis/read/history";
 import type { Content } from "@/lib/analysis/read/message";
-import { asObject } from "@/lib/model/json";
-import { pluck, remembered } from "@/lib/model/maps";
+import { asObject } from "@/lib/base/json";
+import { pluck, remembered } from "@/lib/base/maps";
 import { reminder } from "../fixes";
 import { defineCheck } from "../rule";
 import { streakOf } from "../streak";

@@ -1,5 +1,5 @@
+import { asObject } from "@/lib/base/json";
 import { effortIn } from "@/lib/model/blocks";
-import { asObject } from "@/lib/model/json";
 import type { Refusal } from "@/lib/model/model-table";
 import { defineRefusalCheck } from "../refusal-check";
 

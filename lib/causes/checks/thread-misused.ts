@@ -1,12 +1,12 @@
 import { succeeded } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { traitsOf } from "@/lib/analysis/read/message-traits";
-import type { Step } from "@/lib/model/fix";
-import { asArray, asObject, isObject } from "@/lib/model/json";
-import { hasCaveat } from "@/lib/model/log";
+import { asArray, asObject, isObject } from "@/lib/base/json";
+import { excerpt, listed } from "@/lib/base/words";
+import { hasCaveat } from "@/lib/log/log";
 import { BETA_HEADER, changedFixedFields, FIXED_PARAMETERS, type ThreadRequest, threadTakesEdit } from "@/lib/model/thread-rules";
-import { excerpt, listed } from "@/lib/model/words";
 import { adviseOnInstruction, offers } from "../features";
+import type { Step } from "../fix-steps";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Kind, Remedy, Subject } from "../rule";
 

@@ -1,6 +1,6 @@
 import type { ChangedContent } from "@/lib/analysis/diff/change";
-import { mediaIn } from "@/lib/model/content-text";
-import { excerpt } from "@/lib/model/words";
+import { excerpt } from "@/lib/base/words";
+import { mediaIn } from "@/lib/log/content-text";
 import { asSentBefore, clearOnServer, keepEdit } from "../fixes";
 import { defineEdit, type Edit, type Remedy } from "../rule";
 

@@ -1,6 +1,6 @@
 import type { Change } from "@/lib/analysis/diff/change";
+import { asObject, type JsonObject } from "@/lib/base/json";
 import { blocksOf } from "@/lib/model/blocks";
-import { asObject, type JsonObject } from "@/lib/model/json";
 import { didOnly, everyChange, fromTo, LEAVE_IN_PLACE, notStoredKind, secretKind } from "../act-kinds";
 import { offers } from "../features";
 import { asSentBefore, instruction, RESEND, reminder, WITHDRAWAL } from "../fixes";

@@ -1,5 +1,5 @@
-import type { Step } from "@/lib/model/fix";
 import { didOnly, fromTo } from "../act-kinds";
+import type { Step } from "../fix-steps";
 import { asSentBefore, JOIN_PIECES, REPLAY_AS_RETURNED } from "../fixes";
 import { defineEdit, type Edit, type Remedy } from "../rule";
 import { textKinds } from "../text-kinds";

@@ -1,8 +1,8 @@
 import type { Change } from "@/lib/analysis/diff/change";
+import { asObject, type Json } from "@/lib/base/json";
+import { groupBy } from "@/lib/base/maps";
+import { counted, excerpt, whole } from "@/lib/base/words";
 import { LONGEST_TOOL_NAME, toolNameOf } from "@/lib/model/blocks";
-import { asObject, type Json } from "@/lib/model/json";
-import { groupBy } from "@/lib/model/maps";
-import { counted, excerpt, whole } from "@/lib/model/words";
 import { everyChange, secretKind } from "../act-kinds";
 import { storeAsSent } from "../fixes";
 import { defineEdit, type Edit, type Kind } from "../rule";

@@ -3,12 +3,12 @@ import type { Link } from "@/lib/analysis/link/link";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { contentIn, messagesUpTo } from "@/lib/analysis/read/history";
 import type { Message } from "@/lib/analysis/read/message";
+import { asObject, type Json } from "@/lib/base/json";
+import { pluck } from "@/lib/base/maps";
+import { capitalised } from "@/lib/base/words";
 import { blocksOf, objectsIn } from "@/lib/model/blocks";
 import { canonical } from "@/lib/model/canonical";
-import { asObject, type Json } from "@/lib/model/json";
-import { pluck } from "@/lib/model/maps";
 import { rewrittenTokens } from "@/lib/model/usage";
-import { capitalised } from "@/lib/model/words";
 import { defineCheck, type Subject } from "../rule";
 
 interface Difference {

@@ -1,5 +1,5 @@
 import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
-import { counted, listed } from "@/lib/model/words";
+import { counted, listed } from "@/lib/base/words";
 import { defineCheck } from "../rule";
 
 export default defineCheck<{ names: string[] }>({

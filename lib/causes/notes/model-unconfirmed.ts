@@ -1,6 +1,6 @@
+import { excerpt } from "@/lib/base/words";
 import { TABLE_DATE } from "@/lib/model/model-table";
 import { isListed } from "@/lib/model/models";
-import { excerpt } from "@/lib/model/words";
 import { defineCheck } from "../rule";
 
 export default defineCheck<{ model: string | null }>({

@@ -1,7 +1,7 @@
 import { brotliDecompressSync, constants, gunzipSync } from "node:zlib";
 import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { LimitError } from "@/lib/model/limits";
+import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
 import { isGzip } from "../files/unpack";
 import { converseReplyText, isConverseReply } from "./converse";

@@ -1,7 +1,7 @@
+import { remembered } from "@/lib/base/maps";
 import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { arrayText, objectText } from "@/lib/json/text";
-import { remembered } from "@/lib/model/maps";
 import { converseReplyText } from "./converse";
 import type { ReplyBody } from "./stream";
 

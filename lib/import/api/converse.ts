@@ -1,6 +1,6 @@
+import { sumOf } from "@/lib/base/maps";
 import type { JsonNode } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
-import { sumOf } from "@/lib/model/maps";
 
 /** Bedrock's Converse API, mapped to the Messages API one block for one. What has no counterpart keeps its own shape. */
 

@@ -1,12 +1,12 @@
+import { hashOf } from "@/lib/base/hash";
+import type { JsonObject } from "@/lib/base/json";
+import { CallCredentials, isModelOutput } from "@/lib/credentials/call-credentials";
+import { isSecretMember, MASK, mayHoldSecret, withoutQuery } from "@/lib/credentials/headers-and-urls";
+import { maskSettings, mayHoldSecretSetting } from "@/lib/credentials/secret-settings";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { arrayText, objectText } from "@/lib/json/text";
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
-import { CallCredentials, isModelOutput } from "@/lib/model/call-credentials";
-import { isSecretMember, MASK, mayHoldSecret, withoutQuery } from "@/lib/model/credentials";
-import { hashOf } from "@/lib/model/hash";
-import type { JsonObject } from "@/lib/model/json";
-import { maskSettings, mayHoldSecretSetting } from "@/lib/model/secret-settings";
 import type { HttpCall } from "../call";
 import { firstRealValue } from "./headers";
 

@@ -1,8 +1,8 @@
 import { createParser } from "eventsource-parser";
+import { asObject, asString, type JsonObject } from "@/lib/base/json";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { arrayText, objectText } from "@/lib/json/text";
-import { asObject, asString, type JsonObject } from "@/lib/model/json";
 
 export interface ReplyBody {
   /** JSON text in the Messages API's shape; null where nothing usable arrived. */

@@ -13,7 +13,7 @@ import {
   skipSpace,
   spells,
 } from "@/lib/json/tokens";
-import { LimitError } from "@/lib/model/limits";
+import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
 import { isPartOfRecord, isWholeLogLine } from "../lost-records";
 import type { RecordSink } from "./record-sink";

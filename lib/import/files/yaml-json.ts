@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, Lexer, parseDocument, type Scalar } from "yaml";
 import { arrayText, objectText } from "@/lib/json/text";
 import { JSON_WORD } from "@/lib/json/tokens";
-import { LimitError, type Limits } from "@/lib/model/limits";
+import { LimitError, type Limits } from "@/lib/log/limits";
 
 const TOKENS_PER_ITEM = 4;
 

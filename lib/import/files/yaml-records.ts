@@ -1,6 +1,6 @@
 import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { LimitError } from "@/lib/model/limits";
+import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
 import { CUT_OFF } from "./json-records";
 import type { PlainFile } from "./log-input";

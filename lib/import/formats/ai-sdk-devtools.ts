@@ -1,13 +1,13 @@
+import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { mayBeClaude } from "@/lib/model/api-route";
-import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
 import { failureOf } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
-import { blocksOfParts, promptOf, providerFields, reportsOf, toolOf } from "../forms/ai-sdk";
-import { plainValue } from "../forms/logged-json";
-import { type Prompt, rebuiltCall, replyOf, usageOf } from "../forms/rebuilt";
+import { blocksOfParts, promptOf, providerFields, reportsOf, toolOf } from "../translations/ai-sdk";
+import { plainValue } from "../translations/logged-json";
+import { type Prompt, rebuiltCall, replyOf, usageOf } from "../translations/rebuilt";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 

@@ -1,5 +1,5 @@
+import { remembered } from "@/lib/base/maps";
 import { type JsonNode, parseJson } from "@/lib/json/node";
-import { remembered } from "@/lib/model/maps";
 import { bodyString } from "../api/bodies";
 import type { Answer, Call, Draft, HttpCall } from "../call";
 import type { Collector } from "../collector";

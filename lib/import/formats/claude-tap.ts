@@ -1,6 +1,6 @@
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
-import { LimitError } from "@/lib/model/limits";
+import { LimitError } from "@/lib/log/limits";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { SourceLine } from "../source";

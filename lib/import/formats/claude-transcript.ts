@@ -1,13 +1,13 @@
+import { asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import { THINKING_REFUSED } from "@/lib/model/api-error";
 import { blocksOf } from "@/lib/model/blocks";
-import { asObject, type Json, type JsonObject } from "@/lib/model/json";
 import { readTime } from "../api/times";
 import type { Draft } from "../call";
 import type { Collector } from "../collector";
-import { plainValue } from "../forms/logged-json";
 import type { Source } from "../source";
 import { Transcript } from "../transcripts/transcript";
+import { plainValue } from "../translations/logged-json";
 import type { Format, FormatReader, Found } from "./format";
 
 const ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g;

@@ -1,6 +1,6 @@
 import type { JsonNode } from "@/lib/json/node";
-import { CAVEATS, type LoggedRequest } from "@/lib/model/log";
-import { MAX_TAGS, tagFault } from "@/lib/model/tags";
+import { CAVEATS, type LoggedRequest } from "@/lib/log/log";
+import { MAX_TAGS, tagFault } from "@/lib/log/tags";
 import type { Call } from "../call";
 
 /** The `prefixscope` member of an exported line: what the source knew that the line's other members cannot say. */

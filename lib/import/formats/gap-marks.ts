@@ -1,4 +1,4 @@
-import { GAP_REASONS, sessionClue } from "@/lib/model/gaps";
+import { GAP_REASONS, sessionClue } from "@/lib/log/gaps";
 import type { Format } from "./format";
 
 const MAX_CLUES = 8;

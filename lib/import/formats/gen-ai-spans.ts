@@ -1,12 +1,12 @@
+import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
+import { CUT_BEFORE } from "@/lib/log/masks";
 import { isToolCall } from "@/lib/model/blocks";
-import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/model/json";
-import { CUT_BEFORE } from "@/lib/model/masks";
-import { reportsOf, stopReasonOf, toolOf, withSystem } from "../forms/ai-sdk";
-import { contentOf, replyFieldsOf } from "../forms/gen-ai";
-import { plainValue } from "../forms/logged-json";
-import { joinRuns, rebuiltCall, replyOf, textBlock } from "../forms/rebuilt";
 import type { Span } from "../spans/span";
 import type { SpanFormat } from "../spans/span-format";
+import { reportsOf, stopReasonOf, toolOf, withSystem } from "../translations/ai-sdk";
+import { contentOf, replyFieldsOf } from "../translations/gen-ai";
+import { plainValue } from "../translations/logged-json";
+import { joinRuns, rebuiltCall, replyOf, textBlock } from "../translations/rebuilt";
 
 const AI_SDK_SCOPE = "gen_ai";
 

@@ -1,5 +1,5 @@
-import { groupBy } from "@/lib/model/maps";
-import { counted } from "@/lib/model/words";
+import { groupBy } from "@/lib/base/maps";
+import { counted } from "@/lib/base/words";
 import type { Draft } from "../call";
 import type { Source, SourceLine } from "../source";
 import { isTooNew, readExportNote } from "./export-note";

@@ -4,7 +4,7 @@ import { arrayText, objectText } from "@/lib/json/text";
 import { failureOf } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall } from "../call";
-import { usageOf } from "../forms/rebuilt";
+import { usageOf } from "../translations/rebuilt";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 

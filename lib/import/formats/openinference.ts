@@ -1,11 +1,11 @@
+import type { JsonObject } from "@/lib/base/json";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
-import type { JsonObject } from "@/lib/model/json";
-import type { Caveat } from "@/lib/model/log";
+import type { Caveat } from "@/lib/log/log";
 import type { HttpCall } from "../call";
-import { CUT_MESSAGES, replyOf, textBlock, toolInput, usageOf } from "../forms/rebuilt";
 import type { Span } from "../spans/span";
 import type { SpanFormat } from "../spans/span-format";
+import { CUT_MESSAGES, replyOf, textBlock, toolInput, usageOf } from "../translations/rebuilt";
 
 const HIDDEN = "__REDACTED__";
 const STREAMED = /^llm\.output_messages\.0\.message\.contents\.(\d+)\./;

@@ -1,4 +1,4 @@
-import { SYNTHETIC_FORMAT } from "@/lib/model/log";
+import { SYNTHETIC_FORMAT } from "@/lib/log/log";
 import type { SpanFormat } from "../spans/span-format";
 import { aiSdkDevtools } from "./ai-sdk-devtools";
 import { aiSdkSpans } from "./ai-sdk-spans";

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import type { Answer, Draft } from "../call";
 import type { Collector } from "../collector";
 import type { SourceLine } from "../source";

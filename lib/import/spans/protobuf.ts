@@ -1,6 +1,6 @@
 import protobuf, { type Type } from "protobufjs";
-import type { Json, JsonObject } from "@/lib/model/json";
-import { LimitError, type Limits } from "@/lib/model/limits";
+import type { Json, JsonObject } from "@/lib/base/json";
+import { LimitError, type Limits } from "@/lib/log/limits";
 
 /** The fields of OTLP that are read or written here, by the numbers in opentelemetry-proto. A span stays bytes, so that a bad one costs only itself. */
 const { root } = protobuf.parse(`

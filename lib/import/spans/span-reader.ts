@@ -1,17 +1,17 @@
+import { asObject, isObject, type Json } from "@/lib/base/json";
+import { remembered } from "@/lib/base/maps";
+import { counted } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
+import { sessionClue } from "@/lib/log/gaps";
+import { LimitError } from "@/lib/log/limits";
 import { mayBeClaude } from "@/lib/model/api-route";
-import { sessionClue } from "@/lib/model/gaps";
-import { asObject, isObject, type Json } from "@/lib/model/json";
-import { LimitError } from "@/lib/model/limits";
-import { remembered } from "@/lib/model/maps";
-import { counted } from "@/lib/model/words";
 import type { Draft } from "../call";
 import { EXPLANATIONS, type Lookalike } from "../explanations";
 import type { Reading } from "../formats/format";
 import { readHttpCall } from "../formats/http-call";
 import { OTLP, SPAN_FORMATS } from "../formats/registry";
-import { plainValue } from "../forms/logged-json";
 import type { Source, SourceLine } from "../source";
+import { plainValue } from "../translations/logged-json";
 import { Resource, Span } from "./span";
 
 /** What became of the spans of an import. */

@@ -1,10 +1,10 @@
+import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import type { JsonContext } from "@/lib/json/scanner";
-import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
-import { tagFault } from "@/lib/model/tags";
+import { tagFault } from "@/lib/log/tags";
 import { failureOf } from "../api/failure";
 import { timeOf } from "../api/times";
 import type { RawResponse } from "../call";
-import { type LoggedJson, loggedJson } from "../forms/logged-json";
+import { type LoggedJson, loggedJson } from "../translations/logged-json";
 
 const SESSION_KEYS = [
   "session.id",

@@ -1,7 +1,7 @@
+import { asObject } from "@/lib/base/json";
 import { parseJson } from "@/lib/json/node";
-import { asObject } from "@/lib/model/json";
-import { LimitError, type Limits } from "@/lib/model/limits";
-import type { ImportedLog } from "@/lib/model/log";
+import { LimitError, type Limits } from "@/lib/log/limits";
+import type { ImportedLog } from "@/lib/log/log";
 import { Budget } from "../budget";
 import { Collector } from "../collector";
 import { BatchJoin } from "../formats/batch-join";

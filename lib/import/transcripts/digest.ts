@@ -1,5 +1,5 @@
 import { createHash, type Hash as Hasher } from "node:crypto";
-import { isObject, type Json, type JsonObject } from "@/lib/model/json";
+import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 
 /** Claude Code names each message, and proves each request, by the SHA-256 of its JSON with sorted keys. */
 

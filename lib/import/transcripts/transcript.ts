@@ -1,9 +1,9 @@
 import type { Hash as Hasher } from "node:crypto";
+import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
+import { MASK } from "@/lib/credentials/headers-and-urls";
+import { NOT_LOGGED } from "@/lib/log/masks";
+import type { MessageNode } from "@/lib/log/message-list";
 import { blocksOf } from "@/lib/model/blocks";
-import { MASK } from "@/lib/model/credentials";
-import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/model/json";
-import { NOT_LOGGED } from "@/lib/model/masks";
-import type { MessageNode } from "@/lib/model/message-list";
 import type { Collector } from "../collector";
 import { messageHash, sha256, sortedText, textAroundMessages, withBlocks } from "./digest";
 

@@ -1,6 +1,6 @@
+import { MAX_TRANSCRIPT_PAGE, type PaneQuery } from "@/lib/protocol/session-detail";
+import type { SessionView } from "@/lib/protocol/session-view";
 import { outlineOf, predecessorOf } from "@/lib/view/timeline/outline";
-import { MAX_TRANSCRIPT_PAGE, type PaneQuery } from "../session-detail";
-import type { SessionView } from "../session-view";
 
 /** Up to this many, a file has every pair of requests, and of a failing block and a request. They grow with the square. */
 const MAX_PAIRS = 200;

@@ -1,8 +1,8 @@
-import { levelAllows } from "@/lib/model/share-levels";
-import { ValueTable } from "@/lib/model/value-table";
+import { ValueTable } from "@/lib/base/value-table";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import { answerKey, type ReportFile } from "@/lib/view/report-file";
-import type { PaneQuery, Transcript } from "../session-detail";
+import { answerKey, type ReportFile } from "@/lib/protocol/report-file";
+import type { PaneQuery, Transcript } from "@/lib/protocol/session-detail";
+import { levelAllows } from "@/lib/protocol/share-levels";
 import type { Ask } from "../share/at-level";
 import { wantedAnswers } from "./wanted-answers";
 

@@ -1,9 +1,9 @@
-import { remembered } from "@/lib/model/maps";
+import { remembered } from "@/lib/base/maps";
 import type { ModelTable } from "@/lib/model/models";
-import type { LimitedLevel } from "@/lib/model/share-levels";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import type { SessionAnswers, SessionQuery } from "../session-detail";
-import type { SessionView } from "../session-view";
+import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
+import type { SessionView } from "@/lib/protocol/session-view";
+import type { LimitedLevel } from "@/lib/protocol/share-levels";
 import { limitedComparison, limitedRequest } from "./limited-detail";
 import { limitedFix, limitedView } from "./limited-view";
 

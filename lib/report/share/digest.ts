@@ -1,6 +1,6 @@
 import type { ShownChange } from "@/lib/engine/types";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import type { SessionView } from "../session-view";
+import type { SessionView } from "@/lib/protocol/session-view";
 import type { Ask } from "./at-level";
 
 const MAX_FINDINGS = 20;

@@ -1,10 +1,10 @@
+import { pick, sumOf } from "@/lib/base/maps";
+import { excerpt } from "@/lib/base/words";
 import { CAUSES } from "@/lib/engine";
 import type { Cause, Comparison, Segment, ShownChange } from "@/lib/engine/types";
-import type { MediaFacts } from "@/lib/model/content-text";
-import { pick, sumOf } from "@/lib/model/maps";
-import type { LimitedLevel } from "@/lib/model/share-levels";
-import { excerpt } from "@/lib/model/words";
-import type { RequestDetail } from "../session-detail";
+import type { MediaFacts } from "@/lib/log/content-text";
+import type { RequestDetail } from "@/lib/protocol/session-detail";
+import type { LimitedLevel } from "@/lib/protocol/share-levels";
 import { excerptOf } from "./excerpts";
 import { plainPath } from "./plain-path";
 

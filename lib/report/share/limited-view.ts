@@ -1,11 +1,11 @@
+import { pick } from "@/lib/base/maps";
+import { counted, excerpt } from "@/lib/base/words";
+import { CACHE_MISS_REASONS, CHARGES, COST_TOTALS, type CostFigures } from "@/lib/cost/figures";
 import type { FindingView, Fix } from "@/lib/engine/types";
-import { CACHE_MISS_REASONS, CHARGES, COST_TOTALS, type CostFigures } from "@/lib/model/cost-figures";
-import { pick } from "@/lib/model/maps";
 import type { ModelTable } from "@/lib/model/models";
-import type { LimitedLevel } from "@/lib/model/share-levels";
-import { counted, excerpt } from "@/lib/model/words";
+import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
+import type { LimitedLevel } from "@/lib/protocol/share-levels";
 import { harmHeadline } from "../headline";
-import type { RequestColumn, SessionView } from "../session-view";
 import { isQuoted, limitedPath, MAX_LABEL } from "./limited-detail";
 
 /** Every field is named, so that a field added later is left out until it is listed here. */

@@ -1,12 +1,12 @@
+import { about, counted, dollars, excerpt, whole } from "@/lib/base/words";
 import type { FindingView, ShownChange } from "@/lib/engine/types";
-import { LEVEL_MEANINGS } from "@/lib/model/share-levels";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
-import { about, counted, dollars, excerpt, whole } from "@/lib/model/words";
+import type { SessionView } from "@/lib/protocol/session-view";
+import { LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
 import { costGaps, hasUsage } from "@/lib/view/cost-gaps";
 import { changesOf } from "@/lib/view/diff-sides";
 import { describeAgreement, describePrediction } from "@/lib/view/timeline/names";
 import { diffText, moreChanges } from "../diff-text";
-import type { SessionView } from "../session-view";
 import type { SessionDigest } from "./digest";
 
 const MAX_FINDINGS = 10;

@@ -3,8 +3,8 @@ import { and, desc, eq, gt, isNull, lt, lte, not, or, type SQL, sql } from "driz
 import { database, type Queryable, type Tx } from "@/db/connection";
 import { alertSettings, alerts, seenCauses } from "@/db/schema/alerts";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
-import { editPath } from "@/lib/model/fingerprint";
-import { counted } from "@/lib/model/words";
+import { counted } from "@/lib/base/words";
+import { editPath } from "@/lib/protocol/fingerprint";
 import { IS_REAL, IS_SYNTHETIC, ofRealSession } from "../sessions/samples";
 
 /**

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { database } from "@/db/connection";
 import { alertSettings } from "@/db/schema/alerts";
-import { asObject } from "@/lib/model/json";
+import { asObject } from "@/lib/base/json";
 import { type Caller, requireAdmin } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";

@@ -1,7 +1,7 @@
 import { like, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { signInAttempts } from "@/db/schema/auth";
-import { counted } from "@/lib/model/words";
+import { counted } from "@/lib/base/words";
 import { ActionError } from "../errors";
 import { ADDRESS_HEADER } from "../guard";
 import { tokenHashOf } from "../secret-token";

@@ -1,8 +1,8 @@
 import type { Tx } from "@/db/connection";
-import { DisjointSets } from "@/lib/model/disjoint-sets";
-import type { Hash } from "@/lib/model/hash";
-import type { LoggedRequest } from "@/lib/model/log";
-import { remembered, sumOf } from "@/lib/model/maps";
+import { DisjointSets } from "@/lib/base/disjoint-sets";
+import type { Hash } from "@/lib/base/hash";
+import { remembered, sumOf } from "@/lib/base/maps";
+import type { LoggedRequest } from "@/lib/log/log";
 import type { Relatives } from "./relatives";
 import { FULL_SESSION_REQUESTS, findLatestParts, measureSessions } from "./session-parts";
 

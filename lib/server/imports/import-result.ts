@@ -1,6 +1,6 @@
 import type { imports } from "@/db/schema/imports";
 import { resultStamp } from "@/lib/engine";
-import type { Problem, SourceSummary } from "@/lib/model/log";
+import type { Problem, SourceSummary } from "@/lib/log/log";
 import type { Status } from "@/lib/model/vocabulary";
 import { serverModels } from "../models";
 import { type AnalysisFailure, describeAnalysisFailure } from "../sessions/analysis-failure";

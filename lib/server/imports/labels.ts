@@ -1,11 +1,11 @@
 import { type SQL, sql } from "drizzle-orm";
 import { recordset } from "@/db/bulk";
 import { sessionFiles } from "@/db/schema/sessions";
-import type { Hash } from "@/lib/model/hash";
-import type { Placement, Problem } from "@/lib/model/log";
-import { groupBy } from "@/lib/model/maps";
-import { MAX_TAGS, TOO_MANY_TAGS } from "@/lib/model/tags";
-import { counted } from "@/lib/model/words";
+import type { Hash } from "@/lib/base/hash";
+import { groupBy } from "@/lib/base/maps";
+import { counted } from "@/lib/base/words";
+import type { Placement, Problem } from "@/lib/log/log";
+import { MAX_TAGS, TOO_MANY_TAGS } from "@/lib/log/tags";
 import type { LockedSession } from "../sessions/find-session";
 
 /** What an uploader says of an import's sessions. It is committed with the import. */

@@ -1,9 +1,9 @@
 import type { Tx } from "@/db/connection";
-import { isFuller, plainKeyOf, twinKeyOf } from "@/lib/import/identity";
-import { contradict, digestOf, type Outcome, Outcomes } from "@/lib/import/outcomes";
-import type { Hash } from "@/lib/model/hash";
-import { areSeenApart, type Calls, type LoggedRequest } from "@/lib/model/log";
-import { groupBy, remembered } from "@/lib/model/maps";
+import type { Hash } from "@/lib/base/hash";
+import { groupBy, remembered } from "@/lib/base/maps";
+import { contradict, digestOf, type Outcome, Outcomes } from "@/lib/import/deduplicate/answer-traits";
+import { isFuller, plainKeyOf, twinKeyOf } from "@/lib/import/deduplicate/request-keys";
+import { areSeenApart, type Calls, type LoggedRequest } from "@/lib/log/log";
 import { loadRequests } from "../storage/load-requests";
 import { findEquals, findNeighbours, type StoredRequest } from "./stored-equals";
 

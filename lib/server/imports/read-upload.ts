@@ -1,9 +1,9 @@
 import { type ReadOptions, readLogs } from "@/lib/import/read-logs";
 import type { SpanCounts } from "@/lib/import/spans/span-reader";
 import { type ExportEncoding, readTraceExport } from "@/lib/import/spans/trace-export";
-import type { LogGap } from "@/lib/model/gaps";
-import { LimitError, limitsFromEnv } from "@/lib/model/limits";
-import type { ImportedLog, Problem, SourceSummary } from "@/lib/model/log";
+import type { LogGap } from "@/lib/log/gaps";
+import { LimitError, limitsFromEnv } from "@/lib/log/limits";
+import type { ImportedLog, Problem, SourceSummary } from "@/lib/log/log";
 import type { Labels } from "./labels";
 import type { Inputs } from "./small-upload";
 

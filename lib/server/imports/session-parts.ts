@@ -3,7 +3,7 @@ import { anyOf, insertAny } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessionParts, sessions } from "@/db/schema/sessions";
-import type { Hash } from "@/lib/model/hash";
+import type { Hash } from "@/lib/base/hash";
 import { retentionDays } from "../sessions/retention";
 
 /** The queries for session ids whose calls are divided among several sessions. `families.ts` has the rule. */

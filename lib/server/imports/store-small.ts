@@ -1,6 +1,6 @@
+import type { Hash } from "@/lib/base/hash";
 import { groupRequests } from "@/lib/engine";
 import { OutOfSteps } from "@/lib/import/budget";
-import type { Hash } from "@/lib/model/hash";
 import { isConnectionLost } from "../errors";
 import { gathered } from "../gathered";
 import { serverModels } from "../models";

@@ -2,9 +2,9 @@ import { type SQL, sql } from "drizzle-orm";
 import { anyOf, batches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { type RequestDetails, requests, sessionRequests } from "@/db/schema/requests";
-import { plainKeyOf, TWIN_MARK } from "@/lib/import/identity";
-import type { LoggedRequest, Standpoint } from "@/lib/model/log";
-import { pick, pluck, remembered } from "@/lib/model/maps";
+import { pick, pluck, remembered } from "@/lib/base/maps";
+import { plainKeyOf, TWIN_MARK } from "@/lib/import/deduplicate/request-keys";
+import type { LoggedRequest, Standpoint } from "@/lib/log/log";
 import { responseOf } from "../storage/request-rows";
 
 /** The request that sends a reply back arrives about when the one that got it does. */

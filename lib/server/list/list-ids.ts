@@ -1,6 +1,6 @@
 import { database } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
-import { MAX_CHOSEN } from "@/lib/model/chosen";
+import { MAX_CHOSEN } from "@/lib/protocol/selection-limit";
 import { type Caller, mayDelete, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { catchUp } from "@/lib/server/sessions/derive";

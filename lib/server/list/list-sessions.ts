@@ -1,10 +1,10 @@
 import { anyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
-import { COST_TOTALS } from "@/lib/model/cost-figures";
-import { pick, pluck } from "@/lib/model/maps";
+import { pick, pluck } from "@/lib/base/maps";
+import { COST_TOTALS } from "@/lib/cost/figures";
 import { SEVERITIES, type Status } from "@/lib/model/vocabulary";
-import type { BlockCounts, CauseSummary, SessionSummary } from "@/lib/report/session-view";
+import type { BlockCounts, CauseSummary, SessionSummary } from "@/lib/protocol/session-view";
 import { type Caller, mayDelete, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { type AnalysisFailure, describeAnalysisFailure } from "@/lib/server/sessions/analysis-failure";

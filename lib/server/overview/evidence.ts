@@ -3,8 +3,8 @@ import { LRUCache } from "lru-cache";
 import { batches } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
+import { pluck } from "@/lib/base/maps";
 import type { Evidence } from "@/lib/engine/types";
-import { pluck } from "@/lib/model/maps";
 import { runTask } from "../workers/tasks";
 
 /** A page's own query waits behind at most one batch. */

@@ -1,7 +1,7 @@
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { MEASURES, type Measure, rollups } from "@/db/schema/rollups";
 import { sessionCauses as causes, sessionEfforts as efforts, sessions } from "@/db/schema/sessions";
-import { pick } from "@/lib/model/maps";
+import { pick } from "@/lib/base/maps";
 import { IS_SYNTHETIC } from "../sessions/samples";
 
 /** A comma-separated list with one piece for each measure. */

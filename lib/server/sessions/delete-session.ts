@@ -5,7 +5,7 @@ import { withStoreLock } from "@/db/locks";
 import { imports, placements } from "@/db/schema/imports";
 import { requests, sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
-import { pluck } from "@/lib/model/maps";
+import { pluck } from "@/lib/base/maps";
 import { type Caller, mayDelete, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { subtractFromRollups } from "../overview/rollups";

@@ -4,7 +4,7 @@ import { anyOf } from "@/db/bulk";
 import { database, type Tx } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
-import { pluck } from "@/lib/model/maps";
+import { pluck } from "@/lib/base/maps";
 import { type Caller, mayDelete, requireMember } from "../caller";
 import { parseInput } from "../input";
 import { type ListQuery, listQuerySchema } from "../list/list-query";

@@ -4,8 +4,8 @@ import { batches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessionAliases, sessions } from "@/db/schema/sessions";
-import { MAX_CHOSEN } from "@/lib/model/chosen";
-import { whole } from "@/lib/model/words";
+import { whole } from "@/lib/base/words";
+import { MAX_CHOSEN } from "@/lib/protocol/selection-limit";
 import { filterText } from "../overview/scope";
 import type { SessionRow } from "./find-session";
 

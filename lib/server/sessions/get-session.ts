@@ -1,5 +1,5 @@
-import type { SessionAnswers, SessionQuery } from "@/lib/report/session-detail";
-import type { SessionView } from "@/lib/report/session-view";
+import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
+import type { SessionView } from "@/lib/protocol/session-view";
 import { type Caller, mayDelete, requireMember } from "../caller";
 import { findSession } from "./find-session";
 import { parseSessionQuery, querySession } from "./query-session";

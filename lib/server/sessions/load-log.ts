@@ -3,9 +3,9 @@ import { anyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { inSnapshot } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
-import { ContentStore } from "@/lib/model/content-store";
-import { type GapFacts, toLogGap } from "@/lib/model/gaps";
-import type { Calls, Log } from "@/lib/model/log";
+import { ContentStore } from "@/lib/log/content-store";
+import { type GapFacts, toLogGap } from "@/lib/log/gaps";
+import type { Calls, Log } from "@/lib/log/log";
 import { loadRequests } from "../storage/load-requests";
 import { findSession } from "./find-session";
 

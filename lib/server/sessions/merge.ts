@@ -4,7 +4,7 @@ import type { Tx } from "@/db/connection";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessionAliases, sessionFiles, sessionParts, sessions } from "@/db/schema/sessions";
 import { shares } from "@/db/schema/shares";
-import { MAX_TAGS } from "@/lib/model/tags";
+import { MAX_TAGS } from "@/lib/log/tags";
 import type { SessionRow } from "./find-session";
 import { mergeGaps } from "./gaps";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { MAX_TRANSCRIPT_PAGE, type SessionAnswers, type SessionQuery } from "@/lib/report/session-detail";
+import { MAX_TRANSCRIPT_PAGE, type SessionAnswers, type SessionQuery } from "@/lib/protocol/session-detail";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { runTask } from "../workers/tasks";

@@ -2,7 +2,7 @@ import { lt, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
-import { pluck } from "@/lib/model/maps";
+import { pluck } from "@/lib/base/maps";
 import { removeSessions } from "./delete-session";
 import { SESSIONS_PER_STEP } from "./each-session";
 

@@ -1,11 +1,11 @@
 import { getHeapStatistics } from "node:v8";
 import { LRUCache } from "lru-cache";
 import type { Tx } from "@/db/connection";
+import { hashOf } from "@/lib/base/hash";
 import { type Examination, Examiner } from "@/lib/engine";
-import { ContentStore } from "@/lib/model/content-store";
-import { toLogGap } from "@/lib/model/gaps";
-import { hashOf } from "@/lib/model/hash";
-import type { LoggedRequest } from "@/lib/model/log";
+import { ContentStore } from "@/lib/log/content-store";
+import { toLogGap } from "@/lib/log/gaps";
+import type { LoggedRequest } from "@/lib/log/log";
 import { serverModels } from "../models";
 import { loadRequests } from "../storage/load-requests";
 import type { Scope, Snapshot } from "./load-log";

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
-import { pluck } from "@/lib/model/maps";
-import { changeTags, MAX_TAGS, type TagChanges, TOO_MANY_TAGS, tagFault } from "@/lib/model/tags";
+import { pluck } from "@/lib/base/maps";
+import { changeTags, MAX_TAGS, type TagChanges, TOO_MANY_TAGS, tagFault } from "@/lib/log/tags";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import type { SessionRow } from "./find-session";
 

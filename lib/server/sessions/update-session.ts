@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { withStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
-import { changeTags, MAX_TAGS, TOO_MANY_TAGS } from "@/lib/model/tags";
+import { changeTags, MAX_TAGS, TOO_MANY_TAGS } from "@/lib/log/tags";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { anyOf } from "@/db/bulk";
 import { messageNodes } from "@/db/schema/content";
-import type { Hash } from "@/lib/model/hash";
+import type { Hash } from "@/lib/base/hash";
 
 export type NodeRow = typeof messageNodes.$inferSelect;
 

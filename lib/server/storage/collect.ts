@@ -4,8 +4,8 @@ import type { Tx } from "@/db/connection";
 import { contents, messageNodes } from "@/db/schema/content";
 import { importHolds } from "@/db/schema/imports";
 import { requests } from "@/db/schema/requests";
-import type { Hash } from "@/lib/model/hash";
-import { groupBy, pluck } from "@/lib/model/maps";
+import type { Hash } from "@/lib/base/hash";
+import { groupBy, pluck } from "@/lib/base/maps";
 import { type NodeRow, withChain } from "./chains";
 import { partsOf, tipsOf } from "./request-rows";
 

@@ -1,10 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import { insertAny } from "@/db/bulk";
 import { contents, messageNodes } from "@/db/schema/content";
-import type { ContentStore } from "@/lib/model/content-store";
-import type { Hash } from "@/lib/model/hash";
-import type { LoggedRequest } from "@/lib/model/log";
-import { chainsOf, type MessageNode } from "@/lib/model/message-list";
+import type { Hash } from "@/lib/base/hash";
+import type { ContentStore } from "@/lib/log/content-store";
+import type { LoggedRequest } from "@/lib/log/log";
+import { chainsOf, type MessageNode } from "@/lib/log/message-list";
 import { partsOf, toRow } from "./request-rows";
 
 /** A writer waits for another that has the same new row. All write in the order of the hashes, so no two wait for each other. */

@@ -3,10 +3,10 @@ import { anyOf, batches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { contents } from "@/db/schema/content";
 import { requests } from "@/db/schema/requests";
-import type { ContentStore } from "@/lib/model/content-store";
-import type { Hash } from "@/lib/model/hash";
-import type { LoggedRequest } from "@/lib/model/log";
-import { remembered } from "@/lib/model/maps";
+import type { Hash } from "@/lib/base/hash";
+import { remembered } from "@/lib/base/maps";
+import type { ContentStore } from "@/lib/log/content-store";
+import type { LoggedRequest } from "@/lib/log/log";
 import { NEAR_DEPTH, type NodeRow, withChain } from "./chains";
 import { fromRow, partsOf, tipsOf } from "./request-rows";
 

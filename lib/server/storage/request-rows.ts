@@ -1,11 +1,11 @@
 import { type SQL, sql } from "drizzle-orm";
 import { insertAny, insertRows } from "@/db/bulk";
 import { linkKeys, requests } from "@/db/schema/requests";
-import type { ContentStore } from "@/lib/model/content-store";
-import type { Hash } from "@/lib/model/hash";
-import type { LoggedRequest } from "@/lib/model/log";
-import { pluck, sumOf } from "@/lib/model/maps";
-import type { MessageList, MessageNode } from "@/lib/model/message-list";
+import type { Hash } from "@/lib/base/hash";
+import { pluck, sumOf } from "@/lib/base/maps";
+import type { ContentStore } from "@/lib/log/content-store";
+import type { LoggedRequest } from "@/lib/log/log";
+import type { MessageList, MessageNode } from "@/lib/log/message-list";
 
 type RequestRow = typeof requests.$inferSelect;
 

@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { encodeReply } from "@/lib/import/spans/protobuf";
 import type { ExportEncoding } from "@/lib/import/spans/trace-export";
-import { LimitError, type Limits } from "@/lib/model/limits";
+import { LimitError, type Limits } from "@/lib/log/limits";
 import { ActionError } from "../errors";
 import type { Incoming } from "../route";
 

@@ -1,5 +1,5 @@
-import { limitsFromEnv } from "@/lib/model/limits";
-import { pluck } from "@/lib/model/maps";
+import { pluck } from "@/lib/base/maps";
+import { limitsFromEnv } from "@/lib/log/limits";
 import { type Caller, requireUploader, userIdOf } from "../caller";
 import { ActionError, isActionError } from "../errors";
 import { admitted } from "../imports/admission";

@@ -1,4 +1,4 @@
-import { groupBy } from "@/lib/model/maps";
+import { groupBy } from "@/lib/base/maps";
 import type { Fate, Reported, Verdict } from "@/lib/model/vocabulary";
 import { laneOf, type Outline, runAt } from "./outline";
 

@@ -1,4 +1,4 @@
-import type { RequestColumn, RequestMark } from "@/lib/report/session-view";
+import type { RequestColumn, RequestMark } from "@/lib/protocol/session-view";
 import { stateOf } from "./block-state";
 import { type Lane, type Outline, requestAfter } from "./outline";
 

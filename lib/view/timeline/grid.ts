@@ -1,5 +1,5 @@
 import type { BlockRun } from "@/lib/engine/types";
-import type { BlockRow, RequestColumn } from "@/lib/report/session-view";
+import type { BlockRow, RequestColumn } from "@/lib/protocol/session-view";
 import { describeOutcome } from "./block-state";
 import { type Column, isFold, sameSetup } from "./columns";
 import type { Lane, Outline } from "./outline";

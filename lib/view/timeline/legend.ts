@@ -1,5 +1,5 @@
 import { isHarmful } from "@/lib/model/vocabulary";
-import type { RequestColumn, SessionView } from "@/lib/report/session-view";
+import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import { type BlockState, isPredicted, STATE_LABELS, stateOf } from "./block-state";
 import type { Lane, Outline } from "./outline";
 

@@ -1,7 +1,7 @@
+import { sumOf } from "@/lib/base/maps";
+import { capitalised, counted, whole } from "@/lib/base/words";
 import type { FindingView } from "@/lib/engine/types";
-import { sumOf } from "@/lib/model/maps";
-import { capitalised, counted, whole } from "@/lib/model/words";
-import type { RequestColumn, RequestMark, SessionView } from "@/lib/report/session-view";
+import type { RequestColumn, RequestMark, SessionView } from "@/lib/protocol/session-view";
 import { describeOutcome } from "./block-state";
 import { type Outline, runAt } from "./outline";
 import type { Selection } from "./selection";

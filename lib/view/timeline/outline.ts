@@ -1,6 +1,6 @@
+import { groupBy } from "@/lib/base/maps";
 import type { BlockRun } from "@/lib/engine/types";
-import { groupBy } from "@/lib/model/maps";
-import type { BlockRow, SessionView } from "@/lib/report/session-view";
+import type { BlockRow, SessionView } from "@/lib/protocol/session-view";
 
 /** The requests and blocks of one conversation, in order. */
 export interface Lane {

@@ -1,5 +1,5 @@
-import { sumOf } from "@/lib/model/maps";
-import type { RequestColumn, SessionView } from "@/lib/report/session-view";
+import { sumOf } from "@/lib/base/maps";
+import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import type { Column } from "./columns";
 
 /** `marked` is stacked on `plain`: the output of a turn that lost thinking, or the cache that was written again. */

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { gapLine, sessionClue } from "@/lib/model/gaps";
+import { gapLine, sessionClue } from "@/lib/log/gaps";
 import { agentLines, agentLog, datedPrompt } from "@/test/support/agent-log";
 import { ADAPTIVE, Agent, text } from "@/test/support/conversation";
 import { jsonLines, read, zipOf } from "@/test/support/read";

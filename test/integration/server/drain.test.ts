@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { Agent, get } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { listen } from "@/lib/cli/http-server";
+import { listen } from "@/lib/cli/shared/http-server";
 
 test("a kept-alive connection that is busy when the server stops gets its answer, and no other", async () => {
   const http = await listen("127.0.0.1", 0);

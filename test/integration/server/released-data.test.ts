@@ -4,7 +4,7 @@ import { PGlite } from "@electric-sql/pglite";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { packageFile } from "@/db/package-file";
-import { GAP_REASONS } from "@/lib/model/gaps";
+import { GAP_REASONS } from "@/lib/log/gaps";
 import { agentLog } from "@/test/support/agent-log";
 import { createDatabase, POSTGRES_URL, runSql, type TestDatabase, withDatabase } from "@/test/support/database";
 import { runCommand, startServer } from "@/test/support/server";

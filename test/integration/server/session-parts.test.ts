@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { gapLine, sessionClue } from "@/lib/model/gaps";
+import { gapLine, sessionClue } from "@/lib/log/gaps";
 import { type Chat, chatLines, chatRecords } from "@/test/support/chat-log";
 import { createDatabase } from "@/test/support/database";
 import { jsonLines } from "@/test/support/read";

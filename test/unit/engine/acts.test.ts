@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { applyFix } from "@/lib/model/fix";
+import { applyFix } from "@/lib/causes/fix-steps";
 import { answerQuery } from "@/lib/report/answer-query";
 import { ADAPTIVE, Agent, bound, changeDate, Transcript, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";

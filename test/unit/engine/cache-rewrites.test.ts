@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { costLines } from "@/lib/cli/cost-lines";
+import { costLines } from "@/lib/cli/check/cost-lines";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { limitedView } from "@/lib/report/share/limited-view";
 import { ADAPTIVE, Agent, changeDate, dropped, text, tool } from "@/test/support/conversation";

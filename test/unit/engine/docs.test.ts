@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
+import { groupBy } from "@/lib/base/maps";
+import { capitalised, whole } from "@/lib/base/words";
 import { CAUSE_NAMES, CAUSES } from "@/lib/engine";
-import { groupBy } from "@/lib/model/maps";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
-import { capitalised, whole } from "@/lib/model/words";
 import { Agent } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 

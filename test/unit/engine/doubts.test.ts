@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { gapLine } from "@/lib/model/gaps";
+import { gapLine } from "@/lib/log/gaps";
 import { ADAPTIVE, Agent, bound, changeDate, dropped, Transcript, text } from "@/test/support/conversation";
 import { issued } from "@/test/support/gateway";
 import { judge } from "@/test/support/judge";

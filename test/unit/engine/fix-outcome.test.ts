@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { fixOutcome } from "@/lib/compare/fix-outcome";
 import { evidenceOf } from "@/lib/engine";
-import { fixOutcome } from "@/lib/report/fix-outcome";
 import { ADAPTIVE, Agent, changeDate, dropped, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 

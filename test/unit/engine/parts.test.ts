@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { examine, LogParts } from "@/lib/engine";
-import { limitsFromEnv } from "@/lib/model/limits";
+import { limitsFromEnv } from "@/lib/log/limits";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { buildReport } from "@/lib/report/json-report";
 import { surveyLog } from "@/lib/report/survey";

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { NO_MASK, withMask } from "@/lib/engine";
+import type { PaneQuery } from "@/lib/protocol/session-detail";
 import { answerQuery } from "@/lib/report/answer-query";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
-import type { PaneQuery } from "@/lib/report/session-detail";
 import { Agent, changeDate, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { SECRET_CANARY, SECRETS, secretLog } from "@/test/support/secret-log";

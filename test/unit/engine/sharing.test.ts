@@ -1,11 +1,11 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { hashOf } from "@/lib/base/hash";
 import { Examiner, editsOf, examine, groupRequests, turnsOf } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
-import { ContentStore } from "@/lib/model/content-store";
-import { hashOf } from "@/lib/model/hash";
-import { chainsOf, messagesOf } from "@/lib/model/message-list";
+import { ContentStore } from "@/lib/log/content-store";
+import { chainsOf, messagesOf } from "@/lib/log/message-list";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { answerQuery } from "@/lib/report/answer-query";
 import { buildSummary } from "@/lib/report/build-summary";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { diffLines } from "@/lib/cli/diff-lines";
+import { diffLines } from "@/lib/cli/check/diff-lines";
 import { compareEdit, editsOf } from "@/lib/engine";
 import type { Segment, ShownChange } from "@/lib/engine/types";
 import { limitedComparison } from "@/lib/report/share/limited-detail";

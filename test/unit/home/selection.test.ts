@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { deletionOutcome, taggingOutcome } from "@/components/home/outcome-words";
 import { tagChangesOf } from "@/components/home/tag-text";
 import { listPath } from "@/lib/client/list-params";
-import { editPath } from "@/lib/model/fingerprint";
+import { editPath } from "@/lib/protocol/fingerprint";
 
 test.each([
   [["a", "b"], "a, b", [], []],

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GrowingFile } from "@/lib/import/growing-file";
 import { logLines } from "@/lib/import/write-log";
-import { limitsFromEnv } from "@/lib/model/limits";
+import { limitsFromEnv } from "@/lib/log/limits";
 import { read } from "@/test/support/read";
 
 /** JSON written by hand, so that it can hold what JSON.stringify never writes. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { LimitError } from "@/lib/model/limits";
+import { LimitError } from "@/lib/log/limits";
 import { FORMAT_FILES, PLAIN_LOG } from "@/test/support/formats";
 import { read, zipOf } from "@/test/support/read";
 

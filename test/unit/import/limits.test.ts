@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { limitsFromEnv } from "@/lib/model/limits";
+import { limitsFromEnv } from "@/lib/log/limits";
 import { PLAIN_LOG } from "@/test/support/formats";
 import { read, zipOf } from "@/test/support/read";
 

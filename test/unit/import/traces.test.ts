@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { limitsFromEnv } from "@/lib/model/limits";
+import { limitsFromEnv } from "@/lib/log/limits";
 import { ADAPTIVE, Agent, bound, changeDate, dropped, text, tool } from "@/test/support/conversation";
 import { issued } from "@/test/support/gateway";
 import { judge } from "@/test/support/judge";

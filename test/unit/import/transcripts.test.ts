@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { GrowingFile } from "@/lib/import/growing-file";
-import { limitsFromEnv } from "@/lib/model/limits";
-import { bodyText } from "@/lib/model/request-body";
+import { limitsFromEnv } from "@/lib/log/limits";
+import { bodyText } from "@/lib/log/request-body";
 import { ADAPTIVE, Agent, bound, changeDate, text } from "@/test/support/conversation";
 import { jsonLines, read } from "@/test/support/read";
 import { callsOf } from "@/test/support/traces";

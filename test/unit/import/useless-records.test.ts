@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { har } from "@/lib/import/formats/har";
-import { limitsFromEnv } from "@/lib/model/limits";
+import { limitsFromEnv } from "@/lib/log/limits";
 import { PLAIN_LOG } from "@/test/support/formats";
 import { jsonLines, read } from "@/test/support/read";
 

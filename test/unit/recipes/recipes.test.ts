@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { CAUSES } from "@/lib/engine";
-import { FRAMEWORK_IDS, frameworkOf } from "@/lib/model/frameworks";
 import CODE from "@/lib/recipes/code.json";
+import { FRAMEWORK_IDS, frameworkOf } from "@/lib/recipes/frameworks";
 import { recipesFor } from "@/lib/recipes/recipes";
 import { HABITS, topicsOf } from "@/lib/recipes/topics";
 import { cutRecipes } from "@/scripts/cut-recipes.js";

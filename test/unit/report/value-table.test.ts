@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ValueTable, valueAt } from "@/lib/model/value-table";
+import { ValueTable, valueAt } from "@/lib/base/value-table";
 
 test("every value comes back as its JSON would", () => {
   const property = fc.property(fc.array(fc.jsonValue({ stringUnit: "binary" })), (values) => {

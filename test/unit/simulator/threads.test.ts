@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { applyFix } from "@/lib/model/fix";
+import { applyFix } from "@/lib/causes/fix-steps";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { StandIn } from "@/lib/simulator/stand-in";
 import { tool } from "@/test/support/conversation";

@@ -1,5 +1,5 @@
 import type { BlockRun, FindingView } from "@/lib/engine/types";
-import type { BlockRow, EditMark, RequestColumn, SessionView } from "@/lib/report/session-view";
+import type { BlockRow, EditMark, RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import { isFold } from "@/lib/view/timeline/columns";
 import type { Grid } from "@/lib/view/timeline/grid";
 import { blockName } from "@/lib/view/timeline/names";

@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Argument, type Command, Option } from "commander";
+import { dataOption } from "../shared/options";
+import type { AdminActions } from "./actions";
+
+const ROLES = ["admin", "member"];
+
+async function run(command: Command, action: (actions: AdminActions) => Promise<string>): Promise<void> {
+  const { withAdminActions } = await import("./actions");
+  console.log(await withAdminActions(command.opts(), action));
+}
+
+async function copyDatabase({ data }: { data: string }): Promise<void> {
+  const url = process.env.DATABASE_URL;
+  if (!url) throw new Error("Set DATABASE_URL to the database to copy into.");
+  if (!existsSync(join(data, "postgres")))
+    throw new Error(`There is no embedded database in ${data}. Name its folder with --data.`);
+  await (await import("@/db/copy")).copyToServer(data, url);
+  console.log("Copied. Start the server with this DATABASE_URL. The embedded database is unchanged.");
+}
+
+export function registerAdmin(program: Command): void {
+  const admin = program
+    .command("admin")
+    .description("manage members and the database; with the embedded database, stop the server first");
+  const subcommand = (usage: string, description: string): Command =>
+    admin.command(usage).description(description).addOption(dataOption());
+  const urlOption = (): Option =>
+    new Option("--url <url>", "the server's address, for the link").env("PUBLIC_URL").default("http://127.0.0.1:3000");
+
+  subcommand("list", "list the members").action((_options, command) => run(command, (actions) => actions.list()));
+  subcommand("invite <email>", "print a one-time link with which to join")
+    .addOption(new Option("--role <role>", "the newcomer's role").choices(ROLES).default("member"))
+    .addOption(urlOption())
+    .action((email, { role, url }, command) => run(command, (actions) => actions.invite(email, role, url)));
+  subcommand("set-role <email>", "make a member an admin, or the reverse")
+    .addArgument(new Argument("<role>").choices(ROLES))
+    .action((email, role, _options, command) => run(command, (actions) => actions.setRole(email, role)));
+  subcommand("reset-password <email>", "end a member's password and sign-ins, and print a one-time link to choose a new one")
+    .addOption(urlOption())
+    .action((email, { url }, command) => run(command, (actions) => actions.resetPassword(email, url)));
+  subcommand("copy-database", "copy the embedded database into the empty one at DATABASE_URL").action(copyDatabase);
+
+  subcommand("remove <email>", "remove a member with their sign-ins, API tokens and share links; their uploads stay").action(
+    (email, _options, command) => run(command, (actions) => actions.remove(email)),
+  );
+}

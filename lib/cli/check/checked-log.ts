@@ -1,0 +1,42 @@
+import { pipeline } from "node:stream/promises";
+import { LogParts } from "@/lib/engine";
+import type { Cause } from "@/lib/engine/types";
+import { limitsFromEnv } from "@/lib/log/limits";
+import type { ImportedLog } from "@/lib/log/log";
+import type { Report } from "@/lib/report/json-report";
+import { type Survey, surveyLog } from "@/lib/report/survey";
+import { jsonPieces } from "./json-pieces";
+import type { CheckSettings } from "./options";
+
+/** A log, judged as the options of `check` ask. */
+export interface Outcome {
+  log: ImportedLog;
+  survey: Survey;
+  report: Report;
+  /** The report without the target, where there is one. */
+  asLogged: Report | undefined;
+  allow: Cause[];
+}
+
+export function outcomeOf(log: ImportedLog, settings: CheckSettings): Outcome {
+  const { models, target, blocks = false, framework, allow, showSecrets } = settings;
+  const parts = new LogParts(log, { models, limits: limitsFromEnv() });
+  const options = { blocks, framework, showSecrets };
+  const survey = surveyLog(log, parts, { target, ...options });
+  const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
+  return { log, survey, report: survey.report, asLogged, allow };
+}
+
+/** Prints the report as JSON, piece by piece. The report of a large log can be longer than a string may be. */
+export async function printOutcomeJson({ survey, report, asLogged }: Outcome, more: object = {}): Promise<void> {
+  const pieces = jsonPieces({ ...report, asLogged, ...survey.mask.answer(more) });
+  await pipeline(pieces, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
+    // A reader such as `head` has seen enough. The exit status still counts.
+    if (error.code !== "EPIPE") throw error;
+  });
+  console.log();
+}
+
+export async function writeHtmlIfAsked({ survey }: Outcome, { html, level = "edits" }: CheckSettings): Promise<void> {
+  if (html !== undefined) await (await import("./html-report")).writeHtml(html, level, survey);
+}

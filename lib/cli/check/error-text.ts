@@ -1,0 +1,45 @@
+import type { ErrorExplanation } from "@/lib/model/api-error";
+import { adviceOn, readPastedText } from "@/lib/model/pasted-text";
+import type { Inputs } from "../shared/read-paths";
+import { field } from "../shared/terminal";
+
+/** `check` on an error message in place of a log. It is explained as the browser explains a pasted one. */
+
+/** A longer input is no error message, even with its traceback. */
+const MAX_BYTES = 2 * 1024 * 1024;
+
+/** Keeps a copy of a small input while it is read as a log, since standard input can be read only once. */
+export class InputCopy {
+  private readonly chunks: Buffer[] = [];
+  private length = 0;
+
+  async *watch(inputs: Inputs): Inputs {
+    for await (const { name, bytes } of inputs) yield { name, bytes: this.copied(bytes) };
+  }
+
+  explainError(): ErrorExplanation | null {
+    if (this.length > MAX_BYTES) return null;
+    const { explanation } = readPastedText(new TextDecoder().decode(Buffer.concat(this.chunks)));
+    return explanation;
+  }
+
+  private async *copied(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    for await (const chunk of bytes) {
+      this.length += chunk.length;
+      if (this.length <= MAX_BYTES) this.chunks.push(Buffer.from(chunk));
+      yield chunk;
+    }
+  }
+}
+
+export function errorLines(error: ErrorExplanation): string[] {
+  const { title, meaning, path, hint, remedy } = error;
+  return [
+    `API ERROR  ${title}`,
+    `  ${meaning}`,
+    ...(path ? [field("block", path)] : []),
+    ...(hint ? [field("hint", hint)] : []),
+    field("fix", remedy),
+    ...Object.values(adviceOn(error)).map((advice) => field("note", advice)),
+  ];
+}

@@ -1,0 +1,42 @@
+import { counted } from "@/lib/base/words";
+import type { Cause } from "@/lib/engine/types";
+import { SEVERITIES, type Severity, type Status } from "@/lib/model/vocabulary";
+import type { Survey } from "@/lib/report/survey";
+
+/** Whether a log passes `check` or `test`. */
+
+export interface Gate {
+  failOn: Severity;
+  allow: Cause[];
+  require?: "healthy";
+}
+
+export interface GateVerdict {
+  passed: boolean;
+  sentence: string;
+  /** The log's status with the allowed causes excused. */
+  status: Status;
+}
+
+const HARMED = "a finding cost thinking or put it at risk";
+const WHY_NOT_HEALTHY: Record<Exclude<Status, "healthy">, string> = {
+  broken: HARMED,
+  at_risk: HARMED,
+  reasoning_lost: HARMED,
+  unknown: "a doubt remains",
+  untested: "no thinking was replayed",
+};
+
+export function applyGate({ report, healthOf }: Survey, { failOn, allow, require }: Gate): GateVerdict {
+  const { status } = healthOf(allow);
+  const failing = report.findings.filter(
+    ({ severity, cause }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn) && !allow.includes(cause),
+  );
+  if (failing.length > 0)
+    return { passed: false, status, sentence: `Failed: ${counted(failing.length, "finding")} of severity ${failOn} or worse.` };
+  if (require && status !== "healthy")
+    return { passed: false, status, sentence: `Failed: the log is not healthy, as ${WHY_NOT_HEALTHY[status]}.` };
+  const unproved = status === "untested" || status === "unknown";
+  const caution = unproved ? " That is no all-clear: --require healthy would fail this log." : "";
+  return { passed: true, status, sentence: `No finding fails the check (--fail-on ${failOn}).${caution}` };
+}

@@ -1,0 +1,75 @@
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { CAUSE_NAMES, isCause } from "@/lib/engine";
+import type { Cause } from "@/lib/engine/types";
+import type { ModelTable } from "@/lib/model/models";
+import { modelsFromEnv } from "@/lib/model/models-from-env";
+import { targetModel } from "@/lib/model/target";
+import { SEVERITIES, type Severity, SHARE_LEVELS, type ShareLevel } from "@/lib/model/vocabulary";
+import { FRAMEWORK_IDS, type Framework } from "@/lib/recipes/frameworks";
+import { safeLine } from "../shared/terminal";
+
+/** The options that `check` and `test` share. */
+
+export interface CheckOptions {
+  json?: boolean;
+  blocks?: boolean;
+  target?: string;
+  framework?: Framework;
+  failOn: Severity;
+  allow?: Cause[];
+  require?: "healthy";
+  showSecrets?: boolean;
+  html?: string;
+  level?: ShareLevel;
+}
+
+export interface CheckSettings extends Omit<CheckOptions, "target"> {
+  models: ModelTable;
+  target: string | null;
+  allow: Cause[];
+}
+
+function addCauses(list: string, earlier: Cause[] = []): Cause[] {
+  const names = list.split(",");
+  if (!names.every(isCause)) throw new InvalidArgumentError(`The causes are ${CAUSE_NAMES.join(", ")}.`);
+  return [...earlier, ...names];
+}
+
+export function withCheckOptions(command: Command): Command {
+  return command
+    .option("--json", "print the report as JSON")
+    .option("--blocks", "list the verdict of every replayed thinking block")
+    .option("--target <model>", "judge and price the log as if this model had served it on a new account")
+    .addOption(
+      new Option("--framework <name>", "show fixes in this framework's code (default: the log's)").choices(FRAMEWORK_IDS),
+    )
+    .addOption(
+      new Option("--fail-on <severity>", "exit with 1 for a finding of this severity or worse")
+        .choices(SEVERITIES)
+        .default("break"),
+    )
+    .addOption(new Option("--require <status>", "also exit with 1 unless the log proves that status").choices(["healthy"]))
+    .option("--allow <cause>", "do not fail for this cause; repeat it, or separate causes with commas", addCauses)
+    .option("--show-secrets", "leave secrets unmasked in what is printed; the file of --html still masks them")
+    .option("--html <file>", "also write the session screen as one HTML file that opens offline")
+    .addOption(new Option("--level <level>", "what that file shows of the log (default: edits)").choices(SHARE_LEVELS));
+}
+
+/** In `check --html *.jsonl`, the first log takes the file's place. */
+async function refuseToOverwriteLog(html: string, paths: string[]): Promise<void> {
+  const taken =
+    paths.some((path) => resolve(path) === resolve(html)) ||
+    (!/\.html?$/i.test(html) && (await stat(html).catch(() => null))?.size);
+  if (taken) throw new Error(`--html would overwrite ${safeLine(html)}. Give it a file of its own, such as report.html.`);
+}
+
+/** Refuses a wrong call before any log is read or any command is run. */
+export async function settingsOf({ target, allow = [], ...options }: CheckOptions, logs: string[]): Promise<CheckSettings> {
+  if (options.html === undefined && options.level)
+    throw new Error("--level says what the file of --html shows. It does not limit what is printed.");
+  if (options.html !== undefined) await refuseToOverwriteLog(options.html, logs);
+  const models = await modelsFromEnv();
+  return { ...options, allow, models, target: target === undefined ? null : targetModel(safeLine(target), models) };
+}

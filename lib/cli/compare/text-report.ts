@@ -1,0 +1,42 @@
+import { counted } from "@/lib/base/words";
+import type { ComparedCause, FixOutcome } from "@/lib/compare/fix-outcome";
+import type { Problem } from "@/lib/log/log";
+import { STATUS_LABELS, type Status } from "@/lib/model/vocabulary";
+import { doubtLines } from "../check/doubt-lines";
+import { problemLine } from "../shared/read-paths";
+import { field, paragraphText } from "../shared/terminal";
+
+/** What `compare` prints for a person. */
+
+export interface ComparedLog {
+  path: string;
+  status: Status;
+  requests: number;
+  conversations: number;
+  problems: Problem[];
+}
+
+const MAX_PROBLEMS = 5;
+
+function sideLines(name: string, { path, status, requests, conversations, problems }: ComparedLog): string[] {
+  const size = `${counted(requests, "request")} in ${counted(conversations, "conversation")}`;
+  const skipped = problems.length > 0 ? `. Skipped, with ${counted(problems.length, "problem")}:` : "";
+  return [
+    field(name, `${path}: ${STATUS_LABELS[status].toLowerCase()}, ${size}${skipped}`),
+    ...problems.slice(0, MAX_PROBLEMS).map((problem) => field("", problemLine(problem))),
+  ];
+}
+
+function causeLines({ state, cause, label, reason, cautions }: ComparedCause): string[] {
+  return [
+    `${state.replace("_", " ").toUpperCase()} ${cause}`,
+    `  ${label}.`,
+    field("why", reason),
+    ...cautions.map((caution) => field("note", caution)),
+  ];
+}
+
+export function compareText({ sentence, cautions, doubts, causes }: FixOutcome, before: ComparedLog, after: ComparedLog): string {
+  const head = [sentence, ...cautions, ...sideLines("before", before), ...sideLines("after", after)];
+  return paragraphText([head, ...causes.map(causeLines), doubtLines(doubts)]);
+}

@@ -1,0 +1,21 @@
+import { type Command, Option } from "commander";
+import { dataOption, parsePort, type ServeOptions } from "../shared/options";
+
+export function registerServe(program: Command): void {
+  program
+    .command("serve")
+    .description("run the dashboard")
+    .addOption(
+      new Option("--port <number>", "port to listen on; 0 takes a free one").env("PORT").default(3000).argParser(parsePort),
+    )
+    .option("--host <address>", "address to listen on; any but loopback needs --team", "127.0.0.1")
+    .addOption(dataOption())
+    .option("--team", "require sign-in", false)
+    .addOption(new Option("--dev", "compile pages as they change").default(false).hideHelp())
+    .action(async (options: ServeOptions) => {
+      // Read once, when React and Next load.
+      Object.assign(process.env, { NODE_ENV: options.dev ? "development" : "production", NEXT_TELEMETRY_DISABLED: "1" });
+      const { launch } = await import("./launcher");
+      await launch(options);
+    });
+}

@@ -1,0 +1,57 @@
+import { remembered } from "@/lib/base/maps";
+import type { TextRange } from "./key-shapes";
+
+/** Values are looked up by so many of their first characters. A shorter value would be found everywhere by chance. */
+const HEAD_LENGTH = 3;
+/** A shorter value counts only as a whole word: `1234` is masked, and `012345` is not. */
+const DISTINCTIVE_LENGTH = 8;
+/** A sentence that quotes a long text cuts it off, and ends the quote with this. */
+const ELLIPSIS = "…";
+
+const isWordCharacter = (character: string | undefined): boolean => character !== undefined && /[a-z\d]/i.test(character);
+
+/** Finds given values in a text. The time does not grow with their number, since a log can have one for each conversation. */
+export class KnownValues {
+  private readonly values = new Set<string>();
+  private readonly lengthsByHead = new Map<string, Set<number>>();
+
+  constructor(values: Iterable<string>) {
+    for (const value of values) {
+      this.add(value);
+      // Tool results often hold JSON text, in which the value is escaped.
+      this.add(JSON.stringify(value).slice(1, -1));
+    }
+  }
+
+  findIn(text: string): TextRange[] {
+    if (this.values.size === 0) return [];
+    const ranges: TextRange[] = [];
+    for (let start = 0; start + HEAD_LENGTH <= text.length; start++) {
+      for (const length of this.lengthsByHead.get(text.slice(start, start + HEAD_LENGTH)) ?? []) {
+        const end = this.findEnd(text, start, length);
+        if (end !== null) ranges.push({ start, end });
+      }
+    }
+    return ranges;
+  }
+
+  private add(value: string): void {
+    if (value.length < HEAD_LENGTH) return;
+    this.values.add(value);
+    remembered(this.lengthsByHead, value.slice(0, HEAD_LENGTH), () => new Set()).add(value.length);
+  }
+
+  /** Where a value of this length ends, or is cut off, if one begins at `start`. */
+  private findEnd(text: string, start: number, length: number): number | null {
+    const candidate = text.slice(start, start + length);
+    if (this.values.has(candidate)) {
+      const end = start + candidate.length;
+      const isWholeWord = !isWordCharacter(text[start - 1]) && !isWordCharacter(text[end]);
+      return isWholeWord || candidate.length >= DISTINCTIVE_LENGTH ? end : null;
+    }
+    const cut = candidate.indexOf(ELLIPSIS);
+    if (cut <= HEAD_LENGTH) return null;
+    const head = candidate.slice(0, cut);
+    return [...this.values].some((value) => value.startsWith(head)) ? start + cut : null;
+  }
+}

@@ -1,0 +1,124 @@
+import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
+import { NOT_LOGGED } from "@/lib/log/masks";
+import { joinRuns, type Prompt, splitSystem, textBlock, toolInput } from "./rebuilt";
+
+/** The AI SDK's own form of a call, as its Anthropic provider would send it. A part that has no translation here is kept as it is. */
+
+const STOP_REASONS: Record<string, string> = {
+  "tool-calls": "tool_use",
+  stop: "end_turn",
+  length: "max_tokens",
+  "content-filter": "refusal",
+};
+
+export const stopReasonOf = (reason: string | null): string | null =>
+  reason !== null && Object.hasOwn(STOP_REASONS, reason) ? (STOP_REASONS[reason] ?? null) : null;
+
+/** They stand under the provider's name, which differs on Bedrock and where the user chose one. */
+export function providerFields(options: Json | undefined): JsonObject {
+  const byProvider = asObject(options);
+  return asObject(byProvider.anthropic ?? Object.values(byProvider).find(isObject));
+}
+
+const optionsOf = (part: JsonObject): JsonObject => providerFields(part.providerOptions ?? part.providerMetadata);
+
+/** Without what is not sent, such as a cache marker. */
+function untranslated({ providerOptions, providerMetadata, ...part }: JsonObject): JsonObject {
+  return part;
+}
+
+function outputPart(part: JsonObject): JsonObject {
+  const { type, toolName } = optionsOf(part);
+  return type === "tool-reference" ? { type: "tool_reference", tool_name: toolName } : untranslated(part);
+}
+
+/** The fields of a `tool_result` for a tool's output. */
+export function resultOf({ type, value, reason }: JsonObject): JsonObject {
+  if (type === "content") return { content: asArray(value).map(asObject).map(outputPart) };
+  if (type === "execution-denied") return { content: reason ?? "Tool call execution denied." };
+  const content = type === "text" || type === "error-text" ? value : JSON.stringify(value ?? null);
+  return { content, is_error: asString(type)?.startsWith("error") || undefined };
+}
+
+function blockOf(part: JsonObject, role: Json | undefined): JsonObject | [] {
+  const { type, signature, redactedData, from, to, citations } = optionsOf(part);
+  const { text, toolCallId: id, toolName: name } = part;
+  switch (part.type) {
+    case "text":
+      return text === "" ? [] : type === "compaction" ? { type, content: text, signature } : { ...textBlock(text), citations };
+    // Reasoning without either is never sent.
+    case "reasoning":
+      if (typeof signature === "string") return { type: "thinking", thinking: text ?? "", signature };
+      return typeof redactedData === "string" ? { type: "redacted_thinking", data: redactedData } : [];
+    case "tool-call":
+      return {
+        type: part.providerExecuted ? "server_tool_use" : "tool_use",
+        id,
+        name,
+        input: toolInput(part.input ?? part.args),
+      };
+    case "tool-result": {
+      const result = resultOf(isObject(part.output) ? part.output : { value: part.result ?? part.output });
+      return { type: role === "assistant" ? "server_tool_result" : "tool_result", tool_use_id: id, ...result };
+    }
+    case "custom":
+      return part.kind === "anthropic.fallback" ? { type: "fallback", from, to } : [];
+    case "source":
+    case "tool-approval-request":
+    case "tool-approval-response":
+      return [];
+    default:
+      return untranslated(part);
+  }
+}
+
+export function blocksOfParts(parts: Json | undefined, role: Json | undefined): JsonObject[] {
+  const listed = typeof parts === "string" ? [textBlock(parts)] : asArray(parts);
+  return listed.flatMap<JsonObject>((part) => blockOf(asObject(part), role));
+}
+
+/** The devtools' telemetry keeps a tool's name and description alone. */
+export function toolOf(tool: JsonObject): JsonObject {
+  const { type, id, name, description, args, strict, inputExamples } = tool;
+  if (type === "provider" || type === "provider-defined") return { ...asObject(args), type: id, name };
+  const schema = tool.inputSchema ?? tool.input_schema ?? (type === "function" ? tool.parameters : undefined);
+  const { deferLoading, allowedCallers } = optionsOf(tool);
+  const own = { name, description, input_schema: schema ?? NOT_LOGGED, strict, input_examples: inputExamples };
+  return { ...own, defer_loading: deferLoading, allowed_callers: allowedCallers };
+}
+
+function toolChangeOf({ type, toolName, tool }: JsonObject): JsonObject {
+  if (isObject(tool)) return { type: "tool_addition", tool: { type: "tool_definition", definition: toolOf(tool) } };
+  return { type, tool: { type: "tool_reference", name: toolName } };
+}
+
+function messageOf(message: JsonObject): JsonObject {
+  const { role } = message;
+  const content = blocksOfParts(message.content, role);
+  if (role !== "system") return { role: role === "assistant" ? role : "user", content };
+  const { toolChanges, clearAt, effort } = optionsOf(message);
+  const changes = asArray(toolChanges).map(asObject).map(toolChangeOf);
+  return { role, content: [...content, ...changes], clear_at: clearAt, output_config: effort ? { effort } : undefined };
+}
+
+/** Where there is no system prompt, a setting decides whether a later system message becomes it. */
+export function withSystem(listed: JsonObject[]): Pick<Prompt, "system" | "messages"> {
+  const { system, messages } = splitSystem(listed);
+  const mayBeHoisted = listed[0]?.role !== "system" && messages.some(({ role }) => role === "system");
+  return { system: mayBeHoisted ? null : system, messages };
+}
+
+export function promptOf(prompt: Json): Pick<Prompt, "system" | "messages"> {
+  return withSystem(joinRuns(asArray(prompt).map(asObject).map(messageOf)));
+}
+
+/** What the provider passes on from the API's reply, under the API's names. */
+export function reportsOf(providerMetadata: Json | undefined): JsonObject {
+  const { usage, inputTransformations, contextManagement } = providerFields(providerMetadata);
+  const edits = asObject(contextManagement).appliedEdits;
+  return {
+    usage: "output_tokens" in asObject(usage) ? usage : undefined,
+    input_transformations: inputTransformations,
+    context_management: edits ? { applied_edits: edits } : undefined,
+  };
+}

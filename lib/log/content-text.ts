@@ -1,0 +1,61 @@
+import { hashOf } from "@/lib/base/hash";
+import { asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
+import { blocksOf, isMedia, objectsIn } from "@/lib/model/blocks";
+
+/** Content as a person reads it. Media is described, never shown. */
+
+export interface MediaFacts {
+  source: string;
+  mediaType: string | null;
+  bytes: number | null;
+  hash: string | null;
+  /** Without its query. Never fetched. */
+  url: string | null;
+}
+
+function withoutQuery(url: string): string {
+  return url.replace(/[?#].*$/s, "").replace(/^([a-z]+:\/\/)[^/]*@/i, "$1");
+}
+
+/** For `JSON.stringify`: a URL's query can hold a credential, and base64 says nothing to a reader. */
+export function maskMedia(this: JsonObject, key: string, value: Json): Json {
+  if (typeof value !== "string") return value;
+  if (key === "url" && this.type === "url") return withoutQuery(value);
+  return key === "data" && this.type === "base64" ? `(base64, hash ${hashOf(value).slice(0, 8)})` : value;
+}
+
+export function mediaIn(value: Json): MediaFacts[] {
+  return objectsIn(value)
+    .filter(isMedia)
+    .map((block) => {
+      const source = asObject(block.source);
+      const [data, url] = [asString(source.data), asString(source.url)];
+      const identity = data ?? asString(source.file_id);
+      return {
+        source: asString(source.type) ?? "unknown",
+        mediaType: asString(source.media_type),
+        bytes: data === null ? null : Buffer.byteLength(data, source.type === "base64" ? "base64" : "utf8"),
+        hash: identity === null ? null : hashOf(identity).slice(0, 8),
+        url: url === null ? null : withoutQuery(url),
+      };
+    });
+}
+
+const hasOnly = (block: JsonObject, keys: string[]): boolean => Object.keys(block).every((key) => keys.includes(key));
+
+/** Plain text where that is all a block holds, else JSON, so that no difference between two blocks is hidden. */
+export function readableText(value: Json): string {
+  if (isObject(value)) {
+    if (typeof value.text === "string" && hasOnly(value, ["type", "text", "cache_control"])) return value.text;
+    const holdsBlocks = value.type === "tool_result" || value.type === undefined;
+    if (holdsBlocks && hasOnly(value, ["type", "tool_use_id", "content", "cache_control"]))
+      return blocksOf(value.content).map(readableText).join("\n");
+  }
+  return JSON.stringify(value, maskMedia, 2);
+}
+
+/** Whole turns are told apart by their roles. */
+export function textOfContent(blocks: { role: string; read(): Json }[]): string {
+  const labelled = blocks.some(({ role }) => role !== blocks[0]?.role);
+  return blocks.map((block) => (labelled ? `[${block.role}] ` : "") + readableText(block.read())).join("\n\n");
+}
