@@ -10,12 +10,12 @@ import { Notice } from "@/components/ui/notice";
 import { Table, Td, Th } from "@/components/ui/table";
 import { counted, whole } from "@/lib/base/words";
 import { listHref } from "@/lib/client/list-params";
-import type { ComparedCause, CompareKind, Side, SideBySide } from "@/lib/client/overview";
+import type { CompareKind, Side, SideBySide, SideBySideCause } from "@/lib/client/overview";
 import { STATUSES } from "@/lib/model/vocabulary";
 import { editPath } from "@/lib/protocol/fingerprint";
 import { pricedText, wasteText } from "@/lib/view/waste-text";
 
-const STATES: Record<ComparedCause["state"], { label: string; tone: Tone }> = {
+const STATES: Record<SideBySideCause["state"], { label: string; tone: Tone }> = {
   gone: { label: "Gone", tone: "ok" },
   not_exercised: { label: "Not exercised", tone: "risk" },
   still_there: { label: "Still there", tone: "break" },
@@ -68,7 +68,7 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
   const hrefOf = ({ id }: Side): string => (kind === "imports" ? listHref({ import: id }) : `/sessions/${id}`);
 
   /** A link for each kind of the cause that did harm on this side. */
-  function causeCell(side: Side, { cause, state }: ComparedCause): ReactNode {
+  function causeCell(side: Side, { cause, state }: SideBySideCause): ReactNode {
     const kinds = side.causes.filter((candidate) => candidate.cause === cause);
     if (kinds.length === 0) {
       const harmless = state === "still_there" && side.pending === 0;

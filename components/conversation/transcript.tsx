@@ -5,7 +5,7 @@ import { MaskedNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { whole } from "@/lib/base/words";
-import type { Transcript as TranscriptPage } from "@/lib/protocol/session-detail";
+import type { TranscriptPage } from "@/lib/protocol/session-detail";
 import { Message } from "./message";
 
 const PAGE = 30;

@@ -4,14 +4,14 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/base/words";
-import type { Comparison } from "@/lib/engine/types";
+import type { RequestDiff } from "@/lib/engine/types";
 import { requestName } from "@/lib/view/timeline/names";
 import { ChangeView } from "./change-view";
 
 const FIRST_CHANGES = 5;
 
 interface ComparisonViewProps {
-  comparison: Comparison;
+  comparison: RequestDiff;
   /** What to call the earlier and the later request. */
   sides: [string, string];
   /** Draws the later request on the left. */
@@ -23,7 +23,7 @@ interface ComparisonViewProps {
 export function ComparisonView({ comparison, sides, laterFirst = false, empty }: ComparisonViewProps): ReactNode {
   const { requests } = useScreenState().session;
   const { fromIndex, toIndex, changes, moreChanges, ignored, appendedMessages } = comparison;
-  const [opened, setOpened] = useState<Comparison | null>(null);
+  const [opened, setOpened] = useState<RequestDiff | null>(null);
   const shown = opened === comparison ? changes : changes.slice(0, FIRST_CHANGES);
   const [before, after] = [
     `${sides[0]}: ${requestName(requests[fromIndex ?? -1])}`,

@@ -13,7 +13,7 @@ import { CaptureHelp } from "./capture-help";
 import { ListFilters } from "./list-filters";
 import { ListNotes } from "./list-notes";
 import { OutcomeNotice } from "./outcome-notice";
-import type { Outcome } from "./outcome-words";
+import type { BulkActionSummary } from "./outcome-words";
 import { Pager } from "./pager";
 import { SamplesButton } from "./samples-button";
 import { SelectionBar } from "./selection-bar";
@@ -25,7 +25,7 @@ export function Home(): ReactNode {
   const [params, setParams] = useQueryStates(LIST_PARAMS);
   const { data, error, refetch, isPlaceholderData } = useSessionList(params);
   const selection = useListSelection(params, data);
-  const [outcome, setOutcome] = useState<Outcome | null>(null);
+  const [outcome, setOutcome] = useState<BulkActionSummary | null>(null);
   const filtered =
     params.sideCalls === "only" || Object.keys(FILTER_PARAMS).some((name) => params[name as keyof ListParams] !== null);
   const change = (changes: Partial<ListParams>): void => void setParams({ page: 1, ...changes });
@@ -37,7 +37,7 @@ export function Home(): ReactNode {
     </>
   );
 
-  function finish(done: Outcome): void {
+  function finish(done: BulkActionSummary): void {
     selection.clear();
     setOutcome(done);
   }

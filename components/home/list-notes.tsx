@@ -3,14 +3,14 @@ import { Select } from "@/components/ui/input";
 import { counted } from "@/lib/base/words";
 import type { SessionPage } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
-import type { Outcome } from "./outcome-words";
+import type { BulkActionSummary } from "./outcome-words";
 import { RemoveSamples } from "./remove-samples";
 
 interface ListNotesProps {
   list: SessionPage;
   params: ListParams;
   onChange: (changes: Partial<ListParams>) => void;
-  onDone: (outcome: Outcome) => void;
+  onDone: (outcome: BulkActionSummary) => void;
 }
 
 const SIDE_CALL_VIEWS = { fold: "folded away", show: "listed too", only: "listed alone" };

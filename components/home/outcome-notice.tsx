@@ -4,10 +4,10 @@ import { X } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import type { Outcome } from "./outcome-words";
+import type { BulkActionSummary } from "./outcome-words";
 
 /** It takes the focus, as the button that caused it is gone. That also reads it out and scrolls to it. */
-export function OutcomeNotice({ outcome, onDismiss }: { outcome: Outcome; onDismiss: () => void }): ReactNode {
+export function OutcomeNotice({ outcome, onDismiss }: { outcome: BulkActionSummary; onDismiss: () => void }): ReactNode {
   const notice = useRef<HTMLElement>(null);
   useEffect(() => {
     if (outcome) notice.current?.focus();

@@ -1,9 +1,9 @@
 import { counted, whole } from "@/lib/base/words";
-import type { Deletion, Tagging } from "@/lib/client/list";
+import type { Deletion, TaggingResult } from "@/lib/client/list";
 import { MAX_TAGS } from "@/lib/log/tags";
 
 /** What an action on many sessions did, and what it did not. */
-export interface Outcome {
+export interface BulkActionSummary {
   tone: "ok" | "risk";
   text: string;
 }
@@ -11,12 +11,12 @@ export interface Outcome {
 const were = (ids: string[]): string => `${whole(ids.length)} ${ids.length === 1 ? "was" : "were"}`;
 
 /** Each shortfall is some sessions, and what became of them. */
-function outcomeOf(done: string, shortfalls: [ids: string[], fate: string][]): Outcome {
+function outcomeOf(done: string, shortfalls: [ids: string[], fate: string][]): BulkActionSummary {
   const sentences = shortfalls.flatMap(([ids, fate]) => (ids.length > 0 ? `${were(ids)} ${fate}.` : []));
   return { tone: sentences.length > 0 ? "risk" : "ok", text: [done, ...sentences].join(" ") };
 }
 
-export function deletionOutcome({ deleted, forbidden, missing, unlisted = [] }: Deletion, noun = "session"): Outcome {
+export function deletionOutcome({ deleted, forbidden, missing, unlisted = [] }: Deletion, noun = "session"): BulkActionSummary {
   return outcomeOf(`Deleted ${counted(deleted.length, noun)}.`, [
     [forbidden, "kept: only the uploader or an admin can delete a session"],
     [unlisted, "no longer in this list, and left alone"],
@@ -24,7 +24,7 @@ export function deletionOutcome({ deleted, forbidden, missing, unlisted = [] }: 
   ]);
 }
 
-export function taggingOutcome({ tagged, full, missing }: Tagging): Outcome {
+export function taggingOutcome({ tagged, full, missing }: TaggingResult): BulkActionSummary {
   return outcomeOf(`Updated the tags of ${counted(tagged.length, "session")}.`, [
     [full, `left unchanged: a session can have at most ${MAX_TAGS} tags`],
     [missing, "already gone"],

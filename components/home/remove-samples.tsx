@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Spinner } from "@/components/ui/states";
 import { useRemoveSamples } from "@/lib/client/list";
-import { deletionOutcome, type Outcome } from "./outcome-words";
+import { type BulkActionSummary, deletionOutcome } from "./outcome-words";
 
 /** It asks for no confirmation, as the samples can be loaded again. */
-export function RemoveSamples({ onDone }: { onDone: (outcome: Outcome) => void }): ReactNode {
+export function RemoveSamples({ onDone }: { onDone: (outcome: BulkActionSummary) => void }): ReactNode {
   const { mutate, isPending, error } = useRemoveSamples();
   const remove = (): void => mutate(undefined, { onSuccess: (deletion) => onDone(deletionOutcome(deletion, "sample")) });
   return (

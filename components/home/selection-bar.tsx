@@ -8,7 +8,7 @@ import { useSessionIds } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
 import type { ListSelection } from "@/lib/client/list-selection";
 import { MAX_CHOSEN } from "@/lib/protocol/selection-limit";
-import type { Outcome } from "./outcome-words";
+import type { BulkActionSummary } from "./outcome-words";
 import { DeleteSelectionDialog, TagSelectionDialog } from "./selection-dialogs";
 
 interface SelectionBarProps {
@@ -16,7 +16,7 @@ interface SelectionBarProps {
   params: ListParams;
   /** Of all the list's pages. */
   total: number;
-  onDone: (outcome: Outcome) => void;
+  onDone: (outcome: BulkActionSummary) => void;
 }
 
 /** The keyboard reaches it before the rows. It is drawn after them, so that no row moves when it appears. */

@@ -11,12 +11,12 @@ import { counted, whole } from "@/lib/base/words";
 import { useDeleteSessions, useTagSessions } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
 import type { Selected } from "@/lib/client/list-selection";
-import { deletionOutcome, type Outcome, taggingOutcome } from "./outcome-words";
+import { type BulkActionSummary, deletionOutcome, taggingOutcome } from "./outcome-words";
 import { tagsIn } from "./tag-text";
 
 interface SelectionDialogProps {
   sessions: Selected[];
-  onDone: (outcome: Outcome) => void;
+  onDone: (outcome: BulkActionSummary) => void;
   onClose: () => void;
 }
 

@@ -8,7 +8,7 @@ import { Prose } from "@/components/ui/code-block";
 import { Spinner } from "@/components/ui/states";
 import { ApiError } from "@/lib/client/api";
 import type { ImportResult } from "@/lib/client/upload";
-import { isUnderWay, type Upload, type UploadQueue } from "@/lib/client/upload-queue";
+import { isUnderWay, type QueuedUpload, type UploadQueue } from "@/lib/client/upload-queue";
 import { ImportSummary, ProblemList } from "./import-summary";
 import { UploadProgress } from "./upload-progress";
 
@@ -37,7 +37,7 @@ function Status({ icon, text }: { icon: ReactNode; text: string }): ReactNode {
 }
 
 /** `named`: there are several, so each says which it is. */
-function UploadState({ upload, named }: { upload: Upload; named: boolean }): ReactNode {
+function UploadState({ upload, named }: { upload: QueuedUpload; named: boolean }): ReactNode {
   const { state, label } = upload;
   const theImport = named ? `The import of ${label}` : "The import";
   switch (state.phase) {
@@ -65,7 +65,7 @@ function UploadState({ upload, named }: { upload: Upload; named: boolean }): Rea
 }
 
 /** On another session's page, a summary would read as being about that session. */
-function belongsOn(path: string, { state, endedOn }: Upload): boolean {
+function belongsOn(path: string, { state, endedOn }: QueuedUpload): boolean {
   if (state.phase !== "done" || path === "/" || path === endedOn) return true;
   return state.result.sessions.some(({ id }) => path === `/sessions/${id}`);
 }

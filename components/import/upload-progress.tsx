@@ -4,14 +4,14 @@ import type { ReactNode } from "react";
 import { Spinner } from "@/components/ui/states";
 import { counted } from "@/lib/base/words";
 import { useUploadProgress } from "@/lib/client/upload";
-import type { Upload } from "@/lib/client/upload-queue";
+import type { QueuedUpload } from "@/lib/client/upload-queue";
 
 function size(bytes: number): string {
   if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`;
   return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(2)} GB`;
 }
 
-export function UploadProgress({ id, label, totalBytes }: Upload): ReactNode {
+export function UploadProgress({ id, label, totalBytes }: QueuedUpload): ReactNode {
   const { bytes, requests, stored } = useUploadProgress(id);
   const readBytes = Math.min(bytes, totalBytes);
   return (

@@ -1,7 +1,7 @@
 import { valueAt } from "@/lib/base/value-table";
 import type { OpenSession, SessionReader } from "@/lib/client/session-reader";
 import { answerKey, type ReportFile } from "@/lib/protocol/report-file";
-import type { PaneQuery, SessionAnswers, SessionQuery, Transcript } from "@/lib/protocol/session-detail";
+import type { PaneQuery, SessionAnswers, SessionQuery, TranscriptPage } from "@/lib/protocol/session-detail";
 import { runAt } from "@/lib/view/timeline/outline";
 
 export interface FiledSession extends SessionReader {
@@ -21,7 +21,7 @@ export function fileReader({ level, sessions, entries }: ReportFile, index: numb
   function answer(query: PaneQuery): unknown {
     const found = stored(query);
     if (query.kind === "transcript" && found) {
-      const { total, messages } = found as Transcript;
+      const { total, messages } = found as TranscriptPage;
       return { total, offset: query.offset, messages: messages.slice(query.offset, query.offset + query.limit) };
     }
     if (query.kind !== "block" || found) return found;

@@ -9,7 +9,7 @@ import { counted } from "@/lib/base/words";
 import { usePreview } from "@/lib/client/exports";
 import type { Segment } from "@/lib/engine/types";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import type { SessionDigest } from "@/lib/report/share/digest";
+import type { SessionDigest } from "@/lib/protocol/session-digest";
 import { changesOf } from "@/lib/view/diff-sides";
 import { describePrediction } from "@/lib/view/timeline/names";
 

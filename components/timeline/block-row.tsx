@@ -3,7 +3,7 @@ import { classes } from "@/components/ui/classes";
 import { capitalised } from "@/lib/base/words";
 import type { BlockRun } from "@/lib/engine/types";
 import { describeOutcome, isPredicted, stateOf } from "@/lib/view/timeline/block-state";
-import type { Row, Span } from "@/lib/view/timeline/grid";
+import type { ColumnRange, GridRow } from "@/lib/view/timeline/grid";
 import { blockName, turnRange } from "@/lib/view/timeline/names";
 import type { Outline } from "@/lib/view/timeline/outline";
 import { cellsOf, overlap } from "@/lib/view/timeline/viewport";
@@ -13,15 +13,15 @@ import { BANDS, DISAGREEMENT, Stamps } from "./glyphs";
 interface BlockRowProps {
   outline: Outline;
   frame: Frame;
-  row: Row;
+  row: GridRow;
   top: number;
   lit: boolean;
   /** With no column, the label was chosen. */
-  onPick: (row: Row, column: number | null) => void;
+  onPick: (row: GridRow, column: number | null) => void;
 }
 
 interface StretchProps extends Pick<BlockRowProps, "frame"> {
-  span: Span;
+  span: ColumnRange;
   /** Null for the cell in which the block was produced. */
   run: BlockRun | null;
   name: string;
@@ -72,7 +72,7 @@ export const BlockRow = memo(function BlockRow({ outline, frame, row, top, lit, 
   const { producedColumn, spans, blockIndexes } = row;
   const label = blockName(outline, blockIndexes);
   const stretches = [...(producedColumn === null ? [] : [{ first: producedColumn, last: producedColumn, run: null }]), ...spans];
-  const rangeOf = ({ first, last }: Span): string =>
+  const rangeOf = ({ first, last }: ColumnRange): string =>
     turnRange(outline, frame.grid.columns[first]?.requestIndexes[0] ?? 0, frame.grid.columns[last]?.requestIndexes.at(-1) ?? 0);
 
   return (

@@ -1,6 +1,6 @@
 import type { CSSProperties, ReactNode } from "react";
 import { classes } from "@/components/ui/classes";
-import type { Grid, Span } from "@/lib/view/timeline/grid";
+import type { ColumnRange, Grid } from "@/lib/view/timeline/grid";
 
 /** The timeline's measures, in pixels. */
 export const SIZES = { label: 116, row: 18, setup: 18, head: 30, bars: 24 };
@@ -12,10 +12,10 @@ export interface Frame {
   grid: Grid;
   columnWidth: number;
   /** The columns that are in sight or nearly. */
-  drawn: Span;
+  drawn: ColumnRange;
 }
 
-export function boxOf({ columnWidth }: Frame, { first, last }: Span): CSSProperties {
+export function boxOf({ columnWidth }: Frame, { first, last }: ColumnRange): CSSProperties {
   return { left: SIZES.label + first * columnWidth, width: (last - first + 1) * columnWidth };
 }
 
@@ -24,7 +24,7 @@ export function cellBox(frame: Frame, column: number): CSSProperties {
 }
 
 /** A cell's centre, from the left edge of a span. */
-export function centreIn({ columnWidth }: Frame, span: Span, column: number): number {
+export function centreIn({ columnWidth }: Frame, span: ColumnRange, column: number): number {
   return (column - span.first + 0.5) * columnWidth;
 }
 

@@ -1,7 +1,7 @@
 import { memo, type ReactNode, useCallback, useMemo } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { type Column, isFold } from "@/lib/view/timeline/columns";
-import type { Row, Span } from "@/lib/view/timeline/grid";
+import type { ColumnRange, GridRow } from "@/lib/view/timeline/grid";
 import { appearsIn } from "@/lib/view/timeline/outline";
 import { atBlock, litBy } from "@/lib/view/timeline/selection";
 import { cellsOf } from "@/lib/view/timeline/viewport";
@@ -13,7 +13,7 @@ import { TokenBars } from "./token-bars";
 
 interface GridBandsProps {
   frame: Frame;
-  drawnRows: Span;
+  drawnRows: ColumnRange;
   onUnfold: (column: Column) => void;
 }
 
@@ -38,7 +38,7 @@ export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }:
   const selectedRow = grid.rowOf.get(selection.blockIndex ?? -1);
 
   const pick = useCallback(
-    ({ blockIndexes: [blockIndex] }: Row, at: number | null): void => {
+    ({ blockIndexes: [blockIndex] }: GridRow, at: number | null): void => {
       const [block, column] = [outline.view.blocks[blockIndex], grid.columns[at ?? -1]];
 
       const here = appearsIn(block, selection.requestIndex) ? selection.requestIndex : undefined;

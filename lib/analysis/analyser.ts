@@ -1,4 +1,4 @@
-import type { Calls } from "@/lib/log/log";
+import type { RequestsWithContent } from "@/lib/log/log";
 import type { AnalysedRequest, Analysis, AnalysisOptions } from "./analysis";
 import { appendedTo } from "./appending";
 import { blameConversation, judgedBy } from "./blame-conversation";
@@ -42,7 +42,7 @@ export class Analyser {
   readonly analysis: Analysis;
 
   constructor(
-    private log: Calls,
+    private log: RequestsWithContent,
     private readonly options: AnalysisOptions,
   ) {
     this.linked = this.linker.add(readExchanges(log, options.models, options.plain), log.startRanks);
@@ -66,7 +66,7 @@ export class Analyser {
    * Brings the analysis up to a log that has grown, at the cost of what is new in it. False where the new requests could
    * change what the earlier ones mean: then this analysis may be spoilt, and the log must be analysed whole.
    */
-  grow(log: Calls): boolean {
+  grow(log: RequestsWithContent): boolean {
     const { linked: before, linker, options } = this;
     const added = appendedTo(this.log, before, log, options.models);
     if (!added) return false;

@@ -5,7 +5,7 @@ import type { Findings, Naming, Occurrence } from "./blame/findings";
 import type { FreshLoss } from "./blame/losses";
 import type { JudgedRequest } from "./judge/fate";
 import type { Compactions } from "./link/compaction";
-import type { Link } from "./link/link";
+import type { ParentLink } from "./link/link";
 import type { Replay, Reply } from "./link/reply";
 import type { Exchange } from "./read/exchange";
 import type { AssistantTurn } from "./read/history";
@@ -29,7 +29,7 @@ export interface AnalysedRequest extends JudgedRequest {
   effort: Effort;
   /** Of the model that its settings have to suit: the one asked for, whichever served it, or the target. */
   askedRules: ModelRules;
-  link: Link | null;
+  link: ParentLink | null;
   /** The failure, token count or warm-up with the same messages that came before it. */
   repeats: Exchange | null;
   reply: Reply | null;

@@ -1,4 +1,4 @@
-import type { Calls } from "@/lib/log/log";
+import type { RequestsWithContent } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import type { Linked } from "./link/link";
 import { type Exchange, readExchanges } from "./read/exchange";
@@ -12,7 +12,12 @@ const standsAlone = ({ logged, continuesId }: Exchange): boolean =>
  * The requests that `log` has beyond `old`, read, if they only follow: in files of their own, later in time, with no second
  * record of a call and no reply that an earlier request could have carried. Else null.
  */
-export function appendedTo(old: Calls, { exchanges, resolver }: Linked, log: Calls, models: ModelTable): Exchange[] | null {
+export function appendedTo(
+  old: RequestsWithContent,
+  { exchanges, resolver }: Linked,
+  log: RequestsWithContent,
+  models: ModelTable,
+): Exchange[] | null {
   const known = old.requests.length;
   if (log.content !== old.content || !old.requests.every((request, index) => log.requests[index] === request)) return null;
 

@@ -15,7 +15,7 @@ import type { SentCall } from "./sent-call";
 
 /** One call as a line of our log format, by the rule of `lib/model/credentials.ts`. */
 
-export interface Reply {
+export interface CapturedResponse {
   status: number;
   headers: Headers;
   chunks: Uint8Array[];
@@ -96,7 +96,7 @@ function maskReply(text: string, status: number, credentials: CallCredentials): 
   return `{${members.join(",")}}`;
 }
 
-function replyJson({ status, headers, chunks }: Reply, credentials: CallCredentials): string {
+function replyJson({ status, headers, chunks }: CapturedResponse, credentials: CallCredentials): string {
   const head = { status, headers: credentials.keepHeaders(headers) };
   const bytes = joinChunks(chunks);
   if (status < 400 && headers.get("content-type")?.includes("amazon.eventstream"))
@@ -110,7 +110,7 @@ function replyJson({ status, headers, chunks }: Reply, credentials: CallCredenti
 export function logLine(
   call: SentCall,
   bodyText: string,
-  reply: Reply | null,
+  reply: CapturedResponse | null,
   session: string | undefined,
   tags: string[],
 ): string[] {

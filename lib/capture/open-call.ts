@@ -1,5 +1,5 @@
 import { MB } from "./backlog";
-import { logLine, type Reply } from "./log-line";
+import { type CapturedResponse, logLine } from "./log-line";
 import { Pulse } from "./pulse";
 import type { SentCall } from "./sent-call";
 import { countOpenCalls } from "./upload-deadline";
@@ -31,7 +31,7 @@ export class OpenCall {
   private readonly pulse = new Pulse();
   /** Undefined while a `Blob` or `Request` is being read. */
   private body: string | null | undefined;
-  private reply: Reply | null = null;
+  private reply: CapturedResponse | null = null;
   private replyBytes = 0;
   private hasEnded = false;
   private onEnd = (): void => {};
@@ -56,7 +56,7 @@ export class OpenCall {
   watch(response: Response): Response {
     try {
       const { status, headers, body } = response;
-      const reply: Reply = { status, headers, chunks: [] };
+      const reply: CapturedResponse = { status, headers, chunks: [] };
       this.reply = reply;
       const watcher = { onChunk: (chunk: Uint8Array) => this.takeChunk(reply, chunk), onEnd: () => this.end() };
       if (typeof body?.getReader === "function") return watchReply(response, body, watcher, this.sent.signal);
@@ -93,7 +93,7 @@ export class OpenCall {
     if (this.hasEnded) this.close();
   }
 
-  private takeChunk({ chunks, headers }: Reply, chunk: Uint8Array): boolean {
+  private takeChunk({ chunks, headers }: CapturedResponse, chunk: Uint8Array): boolean {
     const previous = chunks.at(-1);
     chunks.push(chunk);
     this.replyBytes += chunk.length;

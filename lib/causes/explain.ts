@@ -6,7 +6,7 @@ import { isMasked } from "@/lib/log/masks";
 import type { Need } from "@/lib/recipes/frameworks";
 import { CAUSES, type Cause } from "./causes";
 import { offers } from "./features";
-import type { Step } from "./fix-steps";
+import type { FixStep } from "./fix-steps";
 import { gatewayFix } from "./gateway-fix";
 import { leaveOutFailing, ROLLOUT, usualRescue } from "./rescue";
 import type { Kind, OtherFixes, Remedy, Subject } from "./rule";
@@ -20,7 +20,7 @@ export { findRemovedSecrets, leaveOutFailing, snippetOf };
 
 export interface PrintedRemedy {
   advice: string;
-  steps: Step[];
+  steps: FixStep[];
   snippet: string | null;
   betaHeaders: string[];
   rollout: string | null;

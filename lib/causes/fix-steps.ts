@@ -3,7 +3,7 @@ import { blocksOf, isThinking, messagesIn } from "@/lib/model/blocks";
 import type { Part } from "@/lib/model/vocabulary";
 
 /** One thing that a fix does to the next request. Reports carry these, so add kinds and never rename one. */
-export type Step =
+export type FixStep =
   /** Sends this part as the last accepted request had it. For `messages`, that request's reply and the new ones follow. */
   | { do: "resend"; part: Part }
   /** A system-role message, after the newest user message. */
@@ -60,7 +60,7 @@ function withoutThinking(message: JsonObject): JsonObject[] {
 }
 
 /** The fields that a step replaces. What goes after the newest user message waits while an assistant message is last. */
-function effectOf(step: Step, body: JsonObject, accepted: Accepted | null): JsonObject {
+function effectOf(step: FixStep, body: JsonObject, accepted: Accepted | null): JsonObject {
   const messages = messagesIn(body);
   const newest = lastOfRole(messages, "user");
   const waits = newest < 0 || newest < lastOfRole(messages, "assistant");
@@ -94,7 +94,7 @@ function effectOf(step: Step, body: JsonObject, accepted: Accepted | null): Json
 }
 
 /** The request as a client that follows the fix would send it. */
-export function applyFix(steps: Step[], body: JsonObject, accepted: Accepted | null): JsonObject {
+export function applyFix(steps: FixStep[], body: JsonObject, accepted: Accepted | null): JsonObject {
   const fixed = { ...body };
   for (const step of steps) Object.assign(fixed, effectOf(step, fixed, accepted));
   // What a step removed is undefined until here.

@@ -2,12 +2,12 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
 import { offers } from "./features";
-import type { Step } from "./fix-steps";
+import type { FixStep } from "./fix-steps";
 import type { Remedy, Subject } from "./rule";
 
 /** The parts of fixes that several causes share. None of them quotes text that an edit took out, as it may be a secret. */
 
-export const RESEND: Step = { do: "resend", part: "messages" };
+export const RESEND: FixStep = { do: "resend", part: "messages" };
 
 export const IF_DELIBERATE = "If text was taken out on purpose, the removal stays and all thinking after it must go.";
 
@@ -35,10 +35,10 @@ export function keepEdit({ changes }: Subject, advice: string): Remedy {
   return { advice, steps: changes.length > 0 ? [{ do: "drop_thinking", fromMessage }] : [] };
 }
 
-export const asUserText = (text: string): Step => ({ do: "add_to_user", blocks: [{ type: "text", text }] });
+export const asUserText = (text: string): FixStep => ({ do: "add_to_user", blocks: [{ type: "text", text }] });
 
 /** In the strongest form that the model takes. The text must be the operator's: ours, or from `system` or a system-role message. */
-export function instruction(text: string, request: AnalysedRequest): Step {
+export function instruction(text: string, request: AnalysedRequest): FixStep {
   return offers("systemMessages", request) ? { do: "append", message: { role: "system", content: text } } : asUserText(text);
 }
 

@@ -5,7 +5,7 @@ import type { ChangedText } from "@/lib/analysis/diff/changed-text";
 import type { ModelRules } from "@/lib/model/model-table";
 import type { ModelTable } from "@/lib/model/models";
 import type { Severity } from "@/lib/model/vocabulary";
-import type { Step } from "./fix-steps";
+import type { FixStep } from "./fix-steps";
 
 /** What a cause's file says of it. Text from the log may stand only in what `say` returns and in a fix's steps. */
 
@@ -38,7 +38,7 @@ export type Edit = Subject<null> & { change: Change };
 export interface Remedy {
   advice: string;
   /** What to do to the request that shows the cause. None where no request can mend it. */
-  steps?: Step[];
+  steps?: FixStep[];
   betaHeaders?: string[];
 }
 
@@ -93,7 +93,7 @@ export interface Rule<Detail, Kinded = Subject<Detail>> {
   exercises?: "compaction" | "late_tool" | "instruction_change";
 }
 
-export interface Found {
+export interface CheckHit {
   path: string | null;
   /** It only costs something, or a gateway may have mended it, so it is no sure 400. */
   tolerated?: boolean;
@@ -103,7 +103,7 @@ export interface Found {
 export type Circumstances = { models: ModelTable; refused: boolean };
 
 /** Gives where it found something and the occurrence's detail, or any falsy value. */
-export type Detector<Detail> = (request: AnalysedRequest, circumstances: Circumstances) => (Detail & Found) | Falsy;
+export type Detector<Detail> = (request: AnalysedRequest, circumstances: Circumstances) => (Detail & CheckHit) | Falsy;
 type Falsy = false | null | undefined | "" | 0;
 
 export const at = (path: string | Falsy): { path: string } | Falsy => path && { path };

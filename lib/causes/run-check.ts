@@ -4,7 +4,7 @@ import { succeeded } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { remembered } from "@/lib/base/maps";
 import type { ModelTable } from "@/lib/model/models";
-import type { Check, Found, Subject } from "./rule";
+import type { Check, CheckHit, Subject } from "./rule";
 
 /** Errors that no setting of ours explains, whatever else is wrong with the request. */
 const ABOUT_NO_SETTING = /too (long|large)|exceed|credit balance|usage limit|max_tokens|\bimage\b/i;
@@ -25,7 +25,7 @@ function wentToJudgedModel({ exchange, judgement, hypothetical }: AnalysedReques
 }
 
 /** Equal for the same fault on the same model and platform, wherever in the request it stands. */
-function faultKeyOf({ exchange, judgement, hypothetical }: AnalysedRequest, { path, tolerated, ...detail }: Found): string {
+function faultKeyOf({ exchange, judgement, hypothetical }: AnalysedRequest, { path, tolerated, ...detail }: CheckHit): string {
   return JSON.stringify([
     hypothetical ? judgement.model : (exchange.requestedModel ?? exchange.model),
     exchange.platform,

@@ -1,10 +1,10 @@
 import type { Json } from "@/lib/base/json";
-import { COMPACTION, type Step } from "./fix-steps";
+import { COMPACTION, type FixStep } from "./fix-steps";
 
 /** JSON under a comment. Text from the log goes into the JSON only, where it stays a string. */
 const under = (comment: string, value: Json): string => `// ${comment}\n${JSON.stringify(value, null, 2)}`;
 
-function linesOf(step: Step): string[] {
+function linesOf(step: FixStep): string[] {
   switch (step.do) {
     case "resend":
       return [];
@@ -32,6 +32,6 @@ function linesOf(step: Step): string[] {
 }
 
 /** A fix's steps to read or copy, whole. What is only sent again needs no copy: the advice names it. */
-export function snippetOf(steps: Step[]): string | null {
+export function snippetOf(steps: FixStep[]): string | null {
   return steps.flatMap(linesOf).join("\n\n") || null;
 }

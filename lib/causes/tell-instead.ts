@@ -2,7 +2,7 @@ import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
 import { type News, newsIn } from "@/lib/analysis/diff/line-news";
 import { asArray, asObject, asString } from "@/lib/base/json";
 import { blocksOf } from "@/lib/model/blocks";
-import type { Step } from "./fix-steps";
+import type { FixStep } from "./fix-steps";
 import { asUserText, IF_DELIBERATE, instruction, keepEdit, storeAsSent, WITHDRAWAL } from "./fixes";
 import type { Remedy, Subject } from "./rule";
 
@@ -23,7 +23,7 @@ function newsFrom(role: string, changes: Change[]): News {
 export const withdrawsText = (changes: Change[]): boolean => ["system", "user"].some((role) => newsFrom(role, changes).withdraws);
 
 /** What a system-role message gained beside its text: tool changes, or an effort level. */
-function newDirectives({ before: [old], after: [current] }: Change): Step[] {
+function newDirectives({ before: [old], after: [current] }: Change): FixStep[] {
   if (current?.type !== "message" || current.role !== "system") return [];
   const [was, is] = [asObject(old?.read()), asObject(current.read())];
   const known = new Set(asArray(was.content).map((block) => JSON.stringify(block)));

@@ -4,7 +4,7 @@ import { wasConverse } from "@/lib/model/api-route";
 import { BETAS } from "@/lib/model/betas";
 import { toolNameOf } from "@/lib/model/blocks";
 import { offers } from "./features";
-import type { Step } from "./fix-steps";
+import type { FixStep } from "./fix-steps";
 import { keepEdit } from "./fixes";
 import type { Remedy, Subject } from "./rule";
 
@@ -41,7 +41,7 @@ function planOf({ changes, exchange: { tools } }: Subject): Plan {
   return plan;
 }
 
-function inMessage(advice: string, content: JsonObject[], betaHeaders: string[], first: Step[] = []): Remedy {
+function inMessage(advice: string, content: JsonObject[], betaHeaders: string[], first: FixStep[] = []): Remedy {
   return {
     advice,
     steps: [{ do: "resend", part: "tools" }, ...first, { do: "append", message: { role: "system", content } }],

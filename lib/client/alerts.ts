@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { AlertsState, WebhookInput } from "@/lib/server/alerts/settings";
 import { apiSend } from "./api";
-import { type Change, useChange, useResource } from "./resource";
+import { type Mutation, useChange, useResource } from "./resource";
 
 export type { AlertsState };
 
@@ -15,7 +15,7 @@ export function useAlerts(): UseQueryResult<AlertsState> {
 }
 
 /** One mutation for all three, so that only the latest outcome shows. */
-export function useWebhookAction(): Change<unknown, WebhookAction> {
+export function useWebhookAction(): Mutation<unknown, WebhookAction> {
   return useChange((action) => {
     if (action.kind === "save") return apiSend("PUT", "/api/alerts", action.webhook);
     return action.kind === "test" ? apiSend("POST", "/api/alerts/test", action.webhook) : apiSend("DELETE", "/api/alerts");

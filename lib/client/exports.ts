@@ -1,6 +1,6 @@
 import { type UseMutationResult, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import type { SessionDigest } from "@/lib/report/share/digest";
+import type { SessionDigest } from "@/lib/protocol/session-digest";
 import { apiGet, apiGetText } from "./api";
 import { downloadText } from "./download";
 

@@ -10,12 +10,12 @@ import type { TagChanges } from "@/lib/log/tags";
 import type { SessionIds } from "@/lib/server/list/list-ids";
 import type { ListedSession, SessionPage } from "@/lib/server/list/list-sessions";
 import type { Deletion } from "@/lib/server/sessions/delete-sessions";
-import type { Tagging } from "@/lib/server/sessions/tag-sessions";
+import type { TaggingResult } from "@/lib/server/sessions/tag-sessions";
 import { apiGet, apiSend } from "./api";
 import { type ListParams, listPath } from "./list-params";
 import { JUST_FETCHED_MS } from "./query-client";
 
-export type { Deletion, ListedSession, SessionPage, Tagging };
+export type { Deletion, ListedSession, SessionPage, TaggingResult };
 
 /** Logs can arrive from a recorder or a colleague while the page is open. */
 const IDLE_POLL_MS = 10_000;
@@ -52,7 +52,7 @@ export function useDeleteSession(id: string): UseMutationResult<void, Error, voi
   return useChange(() => apiSend("DELETE", `/api/sessions/${id}`));
 }
 
-export function useTagSessions(): UseMutationResult<Tagging, Error, TagChanges & { ids: string[] }> {
+export function useTagSessions(): UseMutationResult<TaggingResult, Error, TagChanges & { ids: string[] }> {
   return useChange((changes) => apiSend("POST", "/api/sessions/tag", changes));
 }
 

@@ -10,7 +10,7 @@ import { JUST_FETCHED_MS } from "./query-client";
 
 export type { CauseFigures, OutputSums } from "@/lib/server/overview/figures";
 export type { ListedImport, Overview, Side, SideBySide };
-export type ComparedCause = SideBySide["causes"][number];
+export type SideBySideCause = SideBySide["causes"][number];
 export type CompareKind = "sessions" | "imports";
 
 export function useOverview(scope: ScopeParams): UseQueryResult<Overview> {

@@ -11,7 +11,7 @@ import { useRef, useState } from "react";
 import { apiGet } from "./api";
 
 export type FormValues = Record<string, string>;
-export type Change<Result, Input> = UseMutationResult<Result, Error, Input>;
+export type Mutation<Result, Input> = UseMutationResult<Result, Error, Input>;
 
 /** A short list or a setting, cached by its path. */
 export function useResource<Answer>(path: string): UseQueryResult<Answer> {
@@ -21,7 +21,7 @@ export function useResource<Answer>(path: string): UseQueryResult<Answer> {
 /** A mutation that is not sent again while the same one is under way. `isPending` comes a render too late for that. */
 export function useSingleMutation<Result, Input = void>(
   options: UseMutationOptions<Result, Error, Input>,
-): Change<Result, Input> {
+): Mutation<Result, Input> {
   const mutation = useMutation(options);
   const underWay = useRef(new Set<string>());
   const mutate: typeof mutation.mutate = (...args) => {
@@ -35,7 +35,7 @@ export function useSingleMutation<Result, Input = void>(
 }
 
 /** A change after which every such list on the page is read again. */
-export function useChange<Result, Input>(change: (input: Input) => Promise<Result>): Change<Result, Input> {
+export function useChange<Result, Input>(change: (input: Input) => Promise<Result>): Mutation<Result, Input> {
   const client = useQueryClient();
   return useSingleMutation({ mutationFn: change, onSettled: () => client.invalidateQueries({ queryKey: ["resource"] }) });
 }

@@ -3,7 +3,7 @@ import type { ShareLevel } from "@/lib/model/vocabulary";
 import type { CreatedShare } from "@/lib/server/shares/create-share";
 import type { ShareLink } from "@/lib/server/shares/list-shares";
 import { apiSend } from "./api";
-import { type Change, useChange, useResource } from "./resource";
+import { type Mutation, useChange, useResource } from "./resource";
 
 /** One session's links, or without `sessionId` all of them. */
 export function useShares(sessionId?: string): UseQueryResult<{ shares: ShareLink[] }> {
@@ -11,12 +11,12 @@ export function useShares(sessionId?: string): UseQueryResult<{ shares: ShareLin
 }
 
 /** Null days: it never expires. */
-export function useCreateShare(sessionId: string): Change<CreatedShare, { level: ShareLevel; days: number | null }> {
+export function useCreateShare(sessionId: string): Mutation<CreatedShare, { level: ShareLevel; days: number | null }> {
   return useChange(({ level, days }) =>
     apiSend("POST", `/api/sessions/${sessionId}/shares`, { level, expiresAt: days && new Date(Date.now() + days * 86_400_000) }),
   );
 }
 
-export function useRevokeShare(): Change<void, string> {
+export function useRevokeShare(): Mutation<void, string> {
   return useChange((id) => apiSend("DELETE", `/api/shares/${id}`));
 }

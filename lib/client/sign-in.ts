@@ -1,7 +1,7 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { OpenInvitation } from "@/lib/server/team/join";
 import { ApiError, apiGet, apiSend } from "./api";
-import { type Change, type FormValues, useSingleMutation } from "./resource";
+import { type FormValues, type Mutation, useSingleMutation } from "./resource";
 
 export type { OpenInvitation };
 
@@ -12,18 +12,22 @@ export function pathOnThisServer(next: string | null): string {
   return url?.origin === base && !url.pathname.startsWith("//") ? url.pathname + url.search : "/";
 }
 
-export function useSignIn(): Change<void, FormValues> {
+export function useSignIn(): Mutation<void, FormValues> {
   return useSingleMutation({ mutationFn: (values) => apiSend("POST", "/api/auth/sign-in", values) });
 }
 
-export function useSingleSignOn(body: { next?: string; invitation?: string; askAgain: boolean }): Change<{ url: string }, void> {
+export function useSingleSignOn(body: {
+  next?: string;
+  invitation?: string;
+  askAgain: boolean;
+}): Mutation<{ url: string }, void> {
   return useSingleMutation({
     mutationFn: () => apiSend<{ url: string }>("POST", "/api/auth/oidc", body),
     onSuccess: ({ url }) => window.location.assign(url),
   });
 }
 
-export function useJoin(token: string): { invitation: UseQueryResult<OpenInvitation>; join: Change<void, FormValues> } {
+export function useJoin(token: string): { invitation: UseQueryResult<OpenInvitation>; join: Mutation<void, FormValues> } {
   const path = `/api/auth/join/${encodeURIComponent(token)}`;
   return {
     invitation: useQuery({ queryKey: ["join", token], queryFn: () => apiGet<OpenInvitation>(path), staleTime: Infinity }),
@@ -34,12 +38,12 @@ export function useJoin(token: string): { invitation: UseQueryResult<OpenInvitat
   };
 }
 
-export function useChangePassword(): Change<void, FormValues> {
+export function useChangePassword(): Mutation<void, FormValues> {
   return useSingleMutation({ mutationFn: (values) => apiSend("POST", "/api/auth/password", values) });
 }
 
 /** Ends in a full load, which leaves nothing cached in the page. */
-export function useSignOut(): Change<void, void> {
+export function useSignOut(): Mutation<void, void> {
   return useSingleMutation({
     // A 401 says that the sign-in has ended already.
     mutationFn: () =>

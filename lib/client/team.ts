@@ -4,7 +4,7 @@ import type { IssuedLink } from "@/lib/server/team/invitation-store";
 import type { PendingInvitation } from "@/lib/server/team/invitations";
 import type { Member } from "@/lib/server/team/members";
 import { apiSend } from "./api";
-import { type Change, type FormValues, useChange, useResource } from "./resource";
+import { type FormValues, type Mutation, useChange, useResource } from "./resource";
 
 export type { Member };
 
@@ -14,9 +14,9 @@ const TOKENS = "/api/tokens";
 
 export function useMembers(): {
   members: UseQueryResult<{ members: Member[] }>;
-  setRole: Change<void, { id: string; role: string }>;
-  remove: Change<void, string>;
-  reset: Change<IssuedLink, Member>;
+  setRole: Mutation<void, { id: string; role: string }>;
+  remove: Mutation<void, string>;
+  reset: Mutation<IssuedLink, Member>;
 } {
   return {
     members: useResource(MEMBERS),
@@ -28,8 +28,8 @@ export function useMembers(): {
 
 export function useInvitations(): {
   invitations: UseQueryResult<{ invitations: PendingInvitation[] }>;
-  invite: Change<IssuedLink, FormValues>;
-  withdraw: Change<void, string>;
+  invite: Mutation<IssuedLink, FormValues>;
+  withdraw: Mutation<void, string>;
 } {
   return {
     invitations: useResource(INVITATIONS),
@@ -40,8 +40,8 @@ export function useInvitations(): {
 
 export function useTokens(): {
   tokens: UseQueryResult<{ tokens: ApiToken[] }>;
-  create: Change<{ id: string; token: string }, FormValues>;
-  revoke: Change<void, string>;
+  create: Mutation<{ id: string; token: string }, FormValues>;
+  revoke: Mutation<void, string>;
 } {
   return {
     tokens: useResource(TOKENS),

@@ -8,7 +8,7 @@ import { takeInterruptedUploads, useLeaveGuard } from "./interrupted-uploads";
 import { listHref } from "./list-params";
 import { type ImportResult, sendUpload, settleUpload, type UploadOutcome } from "./upload";
 
-export interface Upload {
+export interface QueuedUpload {
   /** Also its name when asking for progress. */
   id: string;
   label: string;
@@ -22,7 +22,7 @@ export interface Upload {
 
 export interface UploadQueue {
   /** Those under way, and those that ended since the queue was last at rest. They run one at a time, in this order. */
-  uploads: Upload[];
+  uploads: QueuedUpload[];
   addFiles: (files: ChosenFile[] | Promise<ChosenFile[]>) => void;
   addText: (text: string) => void;
   cancel: (id: string) => void;
@@ -32,11 +32,11 @@ export interface UploadQueue {
 /** The ids of the imports whose summaries are showing, so that a reload does not lose their problems. */
 const SHOWN_IMPORTS = "prefixscope-import";
 
-export function isUnderWay({ state: { phase } }: Upload): boolean {
+export function isUnderWay({ state: { phase } }: QueuedUpload): boolean {
   return phase === "waiting" || phase === "running" || phase === "cancelling";
 }
 
-async function shownBeforeReload(): Promise<Upload[]> {
+async function shownBeforeReload(): Promise<QueuedUpload[]> {
   const ids = sessionStorage.getItem(SHOWN_IMPORTS)?.split(" ").filter(Boolean) ?? [];
   const results = await Promise.all(ids.map((id) => apiGet<ImportResult>(`/api/imports/${id}`).catch(() => null)));
   return results
@@ -44,7 +44,7 @@ async function shownBeforeReload(): Promise<Upload[]> {
     .map((result) => ({ id: result.id, label: result.name, totalBytes: 0, state: { phase: "done", result } }));
 }
 
-function settleInterrupted(): Promise<Upload[]> {
+function settleInterrupted(): Promise<QueuedUpload[]> {
   return Promise.all(
     takeInterruptedUploads().map(async ({ id, label }) => {
       const error = new Error(`The page was reloaded or left before ${label} was stored. Import it again.`);
@@ -53,7 +53,7 @@ function settleInterrupted(): Promise<Upload[]> {
   );
 }
 
-function uploadOf(files: ChosenFile[]): Upload {
+function uploadOf(files: ChosenFile[]): QueuedUpload {
   const [first] = files;
   return {
     // crypto.randomUUID is missing on plain HTTP hosts.
@@ -65,20 +65,20 @@ function uploadOf(files: ChosenFile[]): Upload {
 }
 
 export function useUploadQueue(): UploadQueue {
-  const [uploads, setUploads] = useState<Upload[]>([]);
+  const [uploads, setUploads] = useState<QueuedUpload[]>([]);
   // An upload outlasts the render that began it, so it reads the queue from here.
   const [queue] = useState(() => ({ uploads, last: Promise.resolve(), stops: new Map<string, AbortController>() }));
   const client = useQueryClient();
   const router = useRouter();
 
-  function show(next: Upload[]): void {
+  function show(next: QueuedUpload[]): void {
     queue.uploads = next;
     setUploads(next);
     sessionStorage.setItem(SHOWN_IMPORTS, next.flatMap(({ state }) => (state.phase === "done" ? state.result.id : [])).join(" "));
   }
 
   // An upload that was added meanwhile replaces the old summaries, but never the news that one was cut off.
-  const restore = useEffectEvent((shown: Upload[], interrupted: Upload[]) =>
+  const restore = useEffectEvent((shown: QueuedUpload[], interrupted: QueuedUpload[]) =>
     show(queue.uploads.length === 0 ? [...shown, ...interrupted] : [...interrupted, ...queue.uploads]),
   );
   useEffect(() => {
@@ -86,7 +86,7 @@ export function useUploadQueue(): UploadQueue {
   }, []);
   useLeaveGuard(uploads.filter(isUnderWay));
 
-  function change(id: string, changes: Partial<Upload>): void {
+  function change(id: string, changes: Partial<QueuedUpload>): void {
     show(queue.uploads.map((upload) => (upload.id === id ? { ...upload, ...changes } : upload)));
   }
 
@@ -105,7 +105,7 @@ export function useUploadQueue(): UploadQueue {
     router.push(only && others.length === 0 ? `/sessions/${only.id}` : listHref({ import: state.result.id }));
   }
 
-  function append(upload: Upload): void {
+  function append(upload: QueuedUpload): void {
     show([...(queue.uploads.some(isUnderWay) ? queue.uploads : []), upload]);
   }
 

@@ -1,6 +1,6 @@
 import { groupBy, sumOf } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
-import type { Cause, Doubt, Evidence, Sighting, Trial } from "@/lib/engine/types";
+import type { Cause, Doubt, ObservedFinding, RunEvidence, Trial } from "@/lib/engine/types";
 import { isHarmful, SEVERITIES } from "@/lib/model/vocabulary";
 import { retest } from "./retest";
 
@@ -30,16 +30,16 @@ export interface FixOutcome {
 
 /** Each side is one log, or its sessions one by one. */
 interface Runs {
-  before: Evidence[];
-  after: Evidence[];
+  before: RunEvidence[];
+  after: RunEvidence[];
   sessionsOnBothSides?: number;
 }
 
 type Standing = Pick<ComparedCause, "state" | "reason" | "cautions">;
 
 /** Worst first, then earliest. The order must not depend on how a run is cut into sessions. */
-function sightingsIn(run: Evidence[]): Sighting[] {
-  const rank = ({ severity }: Sighting): number => SEVERITIES.indexOf(severity);
+function sightingsIn(run: RunEvidence[]): ObservedFinding[] {
+  const rank = ({ severity }: ObservedFinding): number => SEVERITIES.indexOf(severity);
   return run
     .flatMap(({ sightings }) => sightings)
     .sort(
@@ -51,26 +51,26 @@ function sightingsIn(run: Evidence[]): Sighting[] {
     );
 }
 
-function stillThere(earlier: Sighting[], later: Sighting): Standing {
+function stillThere(earlier: ObservedFinding[], later: ObservedFinding): Standing {
   const other = earlier.some(({ kind }) => kind === later.kind) ? "" : `, in another form: ${later.label}`;
   const harmless = isHarmful(later) ? "" : " It cost no thinking this time, but the client still does it.";
   return { state: "still_there", reason: `The later run shows it at turn ${later.reach.turn}${other}.${harmless}`, cautions: [] };
 }
 
 /** Each reason once. */
-function doubtsOf(run: Evidence[]): Doubt[] {
+function doubtsOf(run: RunEvidence[]): Doubt[] {
   const all = run.flatMap(({ doubts }) => doubts);
   return [...groupBy(all, ({ reason }) => reason).values()].flatMap(([first]) => first ?? []);
 }
 
 /** A synthetic run vouches only for itself, so beside real calls it proves nothing. */
-function trialsThatCount(run: Evidence[]): Trial[] {
+function trialsThatCount(run: RunEvidence[]): Trial[] {
   const hasReal = run.some((evidence) => evidence.hasReal);
   return run.flatMap(({ trials }) => trials).filter(({ synthetic }) => !(synthetic && hasReal));
 }
 
 function syntheticCautions({ before, after }: Runs): string[] {
-  const isSynthetic = (run: Evidence[]): boolean => run.length > 0 && run.every(({ hasReal }) => !hasReal);
+  const isSynthetic = (run: RunEvidence[]): boolean => run.length > 0 && run.every(({ hasReal }) => !hasReal);
   const [earlier, later] = [before, after].map(isSynthetic);
   if (later)
     return [
@@ -85,7 +85,7 @@ function syntheticCautions({ before, after }: Runs): string[] {
 }
 
 /** A cause that the later run does not show. Each kind of it must have had its chance. */
-function absent(earlier: Sighting[], { after, sessionsOnBothSides }: Runs): Standing {
+function absent(earlier: ObservedFinding[], { after, sessionsOnBothSides }: Runs): Standing {
   const trials = trialsThatCount(after);
   const retests = [...groupBy(earlier, ({ kind }) => kind).values()].flatMap(([first]) => (first ? retest(first, trials) : []));
   const missed = retests.find(({ exercised }) => !exercised);
@@ -98,7 +98,7 @@ function absent(earlier: Sighting[], { after, sessionsOnBothSides }: Runs): Stan
 }
 
 function causesOf(runs: Runs): ComparedCause[] {
-  const byCause = (sightings: Sighting[]): Map<Cause, Sighting[]> => groupBy(sightings, ({ cause }) => cause);
+  const byCause = (sightings: ObservedFinding[]): Map<Cause, ObservedFinding[]> => groupBy(sightings, ({ cause }) => cause);
   const [before, after] = [byCause(sightingsIn(runs.before).filter(isHarmful)), byCause(sightingsIn(runs.after))];
   const old = [...before].map(([cause, earlier]): ComparedCause => {
     const [later] = after.get(cause) ?? [];
@@ -113,7 +113,7 @@ function causesOf(runs: Runs): ComparedCause[] {
 }
 
 function cautionsOf({ before, after }: Runs): string[] {
-  const startOf = (run: Evidence[]): number =>
+  const startOf = (run: RunEvidence[]): number =>
     run.reduce((first, { startedAt }) => Math.min(first, startedAt ?? first), Infinity);
   const swapped = startOf(after) < startOf(before) && Number.isFinite(startOf(before));
   const refused = sumOf(after, (evidence) => evidence.refused);

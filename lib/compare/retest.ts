@@ -1,5 +1,5 @@
 import { excerpt } from "@/lib/base/words";
-import type { Condition, Period, Sighting, Trial } from "@/lib/engine/types";
+import type { Condition, ObservedFinding, Period, Trial } from "@/lib/engine/types";
 
 /** Whether a later run put one finding of an earlier run to the test. */
 export interface Retest {
@@ -53,20 +53,21 @@ function metMidnight({ met, period }: Trial, changed: Period | null): boolean {
 }
 
 /** A date that changed where no time zone has its midnight was not waiting for one. */
-const waitsForMidnight = ({ kind, period }: Sighting): boolean => kind === "date" && (!period || crosses(period, ZONE_STEP_MS));
+const waitsForMidnight = ({ kind, period }: ObservedFinding): boolean =>
+  kind === "date" && (!period || crosses(period, ZONE_STEP_MS));
 
 /**
  * Only a trim goes by the context's size: for other edits a longer prompt is no progress. Characters and tokens must agree,
  * as an image inflates the one, while dropped thinking lowers the other and a stub makes it up.
  */
-function hasContext({ reach }: Trial, { reach: needed, trims }: Sighting): boolean {
+function hasContext({ reach }: Trial, { reach: needed, trims }: ObservedFinding): boolean {
   const measure = trims ? "size" : "growth";
   return needed[measure] > 0 && reach[measure] >= needed[measure] && (reach.tokens === 0 || reach.tokens >= needed.tokens);
 }
 
 type Hurdle = [clears: (trial: Trial) => boolean, reason: string];
 
-function hurdlesOf(sighting: Sighting): Hurdle[] {
+function hurdlesOf(sighting: ObservedFinding): Hurdle[] {
   const { needs, refusedBy } = sighting;
   const hurdles: Hurdle[] = [[() => true, "No request of the later run was answered."]];
   if (refusedBy) {
@@ -82,7 +83,7 @@ function hurdlesOf(sighting: Sighting): Hurdle[] {
 const lastTurn = (trials: Trial[]): number => trials.reduce((turn, { reach }) => Math.max(turn, reach.turn), 0);
 
 /** Said whatever the result, so that the next run need not fail for a second reason. */
-function midnightCautions(sighting: Sighting, trials: Trial[]): string[] {
+function midnightCautions(sighting: ObservedFinding, trials: Trial[]): string[] {
   if (sighting.kind !== "date" || trials.some((trial) => metMidnight(trial, sighting.period))) return [];
   return waitsForMidnight(sighting)
     ? [UNMET.new_date]
@@ -90,7 +91,7 @@ function midnightCautions(sighting: Sighting, trials: Trial[]): string[] {
 }
 
 /** A run counts by turns or by context, and the log does not say which of the two the edit goes by. */
-function distanceCautions({ trims, reach }: Sighting, trials: Trial[]): string[] {
+function distanceCautions({ trims, reach }: ObservedFinding, trials: Trial[]): string[] {
   if (lastTurn(trials) < reach.turn)
     return ["The later run had fewer turns. If the edit waits for a count of turns, run further."];
   const smaller = trims && trials.every((trial) => trial.reach.size < reach.size * ABOUT_AS_LARGE);
@@ -98,7 +99,7 @@ function distanceCautions({ trims, reach }: Sighting, trials: Trial[]): string[]
 }
 
 /** One trial must clear every hurdle: a long run without thinking and a short one with it do not add up. */
-export function retest(sighting: Sighting, all: Trial[]): Retest {
+export function retest(sighting: ObservedFinding, all: Trial[]): Retest {
   const unexercised = (reason: string): Retest => ({ exercised: false, reason, cautions: midnightCautions(sighting, all) });
   let able = all;
   for (const [clears, reason] of hurdlesOf(sighting)) {

@@ -4,7 +4,7 @@ import { succeeded } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { pluck } from "@/lib/base/maps";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
-import type { Condition, Evidence, Reach, Sighting } from "@/lib/engine/types";
+import type { Condition, ObservedFinding, Reach, RunEvidence } from "@/lib/engine/types";
 import type { Examination } from "@/lib/examination/examine";
 import { type DescribedFinding, describeFindings } from "@/lib/examination/findings/describe";
 import { resumes } from "@/lib/examination/health/situations";
@@ -89,7 +89,12 @@ function modelsThatRefuse({ exchange, askedRules: { refuses } }: AnalysedRequest
   return own === null ? null : [own, ...(alone ? [] : asStrict.map(([id]) => id))];
 }
 
-function sightingOf(described: DescribedFinding, request: AnalysedRequest, reach: Reach, examination: Examination): Sighting {
+function sightingOf(
+  described: DescribedFinding,
+  request: AnalysedRequest,
+  reach: Reach,
+  examination: Examination,
+): ObservedFinding {
   const { cause, severity, plainLabel } = described.view;
   const { exchange, link } = request;
   return {
@@ -106,7 +111,7 @@ function sightingOf(described: DescribedFinding, request: AnalysedRequest, reach
 }
 
 /** What a comparison with another run needs of this one. Pass the findings if they are described already. */
-export function evidenceOf(examination: Examination, findings: DescribedFinding[] = describeFindings(examination)): Evidence {
+export function evidenceOf(examination: Examination, findings: DescribedFinding[] = describeFindings(examination)): RunEvidence {
   const { conversations, requests, requestOf } = examination;
   const restarts = findRestarts(conversations);
   const reachOf = reachesOf(examination, restarts);

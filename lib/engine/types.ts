@@ -1,6 +1,6 @@
 import type { Segment } from "@/lib/analysis/diff/word-diff";
 import type { Cause } from "@/lib/causes/causes";
-import type { Step } from "@/lib/causes/fix-steps";
+import type { FixStep } from "@/lib/causes/fix-steps";
 import type { Charges } from "@/lib/cost/figures";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { GapReason } from "@/lib/log/gaps";
@@ -28,7 +28,7 @@ export interface Fix {
   /** What to change, in a sentence or two. Holds no text from the log. */
   advice: string;
   /** What `applyFix` does to the finding's first request. Log text, so left out where the snippet is. */
-  steps?: Step[];
+  steps?: FixStep[];
   /** The steps, printed. Log text. */
   snippet: string | null;
   betaHeaders: string[];
@@ -129,7 +129,7 @@ export interface Period {
 }
 
 /** One finding, with what another run must do to put it to the test. Holds no text from the log but model ids. */
-export interface Sighting {
+export interface ObservedFinding {
   cause: Cause;
   kind: string;
   label: string;
@@ -156,8 +156,8 @@ export interface Trial {
 }
 
 /** What a log shows, and what it could have shown. */
-export interface Evidence {
-  sightings: Sighting[];
+export interface RunEvidence {
+  sightings: ObservedFinding[];
   trials: Trial[];
   startedAt: number | null;
   doubts: Doubt[];
@@ -183,7 +183,7 @@ export interface ShownChange {
   media: { before: MediaFacts[]; after: MediaFacts[] } | null;
 }
 
-export interface Comparison {
+export interface RequestDiff {
   /** Null where the earlier side is not in the log. */
   fromIndex: number | null;
   toIndex: number;

@@ -1,5 +1,5 @@
 import { remembered } from "@/lib/base/maps";
-import type { Answer, Draft } from "./call";
+import type { Answer, DraftRequest } from "./call";
 import { baseName } from "./files/file-names";
 import type { SourceLine } from "./source";
 
@@ -18,10 +18,10 @@ function mayShowBreak({ answer }: LoneResponse): boolean {
 
 /** Bodies that came without their other half, which may be in another file. Names only pair files: content tells what they are. */
 export class BodyFiles {
-  private readonly requests = new Map<string, Draft[]>();
+  private readonly requests = new Map<string, DraftRequest[]>();
   private readonly responses = new Map<string, LoneResponse[]>();
 
-  addRequest(draft: Draft): void {
+  addRequest(draft: DraftRequest): void {
     remembered(this.requests, baseName(draft.place.file), () => []).push(draft);
   }
 
@@ -31,11 +31,11 @@ export class BodyFiles {
   }
 
   /** The request in the file of this base name. The same folder may be in the import twice, so the first stands for all. */
-  request(name: string): Draft | undefined {
+  request(name: string): DraftRequest | undefined {
     return this.requests.get(name)?.[0];
   }
 
-  requestsNamed(pattern: RegExp): Draft[] {
+  requestsNamed(pattern: RegExp): DraftRequest[] {
     return [...this.requests].flatMap(([name, drafts]) => (pattern.test(name) ? drafts : []));
   }
 
@@ -47,8 +47,8 @@ export class BodyFiles {
 
   /** Pairs `turn-1.request.json` with `turn-1.response.json`, and returns the responses that are still alone and may matter. */
   pairByName(): SourceLine[] {
-    const pairs = new Map<string, { drafts: Draft[]; responses: LoneResponse[] }>();
-    const pairOf = (path: string, word: RegExp): { drafts: Draft[]; responses: LoneResponse[] } => {
+    const pairs = new Map<string, { drafts: DraftRequest[]; responses: LoneResponse[] }>();
+    const pairOf = (path: string, word: RegExp): { drafts: DraftRequest[]; responses: LoneResponse[] } => {
       const stem = path.replace(/[^\\/]*$/, (name) => name.replace(word, "*").replace(/\.(?:jsonl?|txt|sse)(?:\.gz)?$/, ""));
       return remembered(pairs, stem, () => ({ drafts: [], responses: [] }));
     };

@@ -20,7 +20,7 @@ export interface RawResponse {
 }
 
 /** A request as a format finds it. What is left out is taken from the URL, the headers and the body. */
-export interface Call
+export interface ParsedRequest
   extends Partial<Pick<LoggedRequest, "url" | "model" | "startedAt" | "sessionHint" | "tags" | "unlogged" | "caveats">> {
   format: string;
   body: JsonNode;
@@ -35,7 +35,7 @@ export interface Call
 }
 
 /** Any HTTP exchange of a log, which may be other traffic. */
-export interface HttpCall extends Omit<Call, "body"> {
+export interface HttpCall extends Omit<ParsedRequest, "body"> {
   method?: string | null;
   body: Body;
   response: RawResponse | null;
@@ -50,7 +50,7 @@ export interface Answer {
 }
 
 /** A request whose content is stored. Its key waits for the end of the import, since a later record may answer it. */
-export interface Draft extends Omit<LoggedRequest, "key" | "openKey" | "response"> {
+export interface DraftRequest extends Omit<LoggedRequest, "key" | "openKey" | "response"> {
   /** Stands for `params` in its keys, which must stay those of release 0.1.0. */
   keyedParams: Hash;
   answer: Answer | null;

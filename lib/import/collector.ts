@@ -8,7 +8,7 @@ import { answerOf } from "./answer";
 import { type Body, replyBody, replyOfEvents, requestJson } from "./api/bodies";
 import { BodyFiles } from "./body-files";
 import type { Budget } from "./budget";
-import type { Answer, Call, Draft, RawResponse } from "./call";
+import type { Answer, DraftRequest, ParsedRequest, RawResponse } from "./call";
 import { ContentWriter } from "./content-writer";
 import { draftOf } from "./draft";
 import { explainEmpty, holdsUnreadableCalls, type Lookalike } from "./explanations";
@@ -62,7 +62,7 @@ export class Collector {
     return requestJson(body, this.json, this.budget);
   }
 
-  request({ source, line }: SourceLine, call: Call): Draft {
+  request({ source, line }: SourceLine, call: ParsedRequest): DraftRequest {
     const draft = draftOf(call, { file: source.name, index: source.drafts.length, line }, this.writer, this.json);
     this.budget.hold(
       DRAFT_BYTES + JSON.stringify([draft.url, draft.model, draft.sessionHint, draft.tags, draft.headers, draft.betas]).length,

@@ -9,7 +9,7 @@ import { routeOf } from "@/lib/model/api-route";
 import { converseRequestText, isConverseRequest, withoutEffortMembers } from "./api/converse";
 import { firstRealValue, type Headers, isPlaceholder, readHeaders } from "./api/headers";
 import { PROMPT_MEMBERS, sessionOfUserId, withoutSecretSettings, withoutSecrets } from "./api/secrets";
-import type { Call, Draft } from "./call";
+import type { DraftRequest, ParsedRequest } from "./call";
 import type { ContentWriter } from "./content-writer";
 
 const MAX_LABEL_LENGTH = 2048;
@@ -42,13 +42,13 @@ function paramsText(body: JsonNode): string {
   return objectText(sent.map(([key, value]) => [key, PROMPT_MEMBERS.has(key) ? "null" : value.text()] as const));
 }
 
-type ParamHashes = Pick<Draft, "params" | "keyedParams" | "unmaskedParams">;
+type ParamHashes = Pick<DraftRequest, "params" | "keyedParams" | "unmaskedParams">;
 
 /**
  * A request's keys must stay those that earlier releases gave it, and those releases did not call `maskSettings`. So the keys
  * are made of the text before that mask, which is hashed and never stored. An export carries the hash in place of the text.
  */
-function storeParams(call: Call, body: JsonNode, writer: ContentWriter, json: JsonContext): ParamHashes {
+function storeParams(call: ParsedRequest, body: JsonNode, writer: ContentWriter, json: JsonContext): ParamHashes {
   const unmasked = withoutSecrets(paramsText(body), json);
   const masked = withoutSecretSettings(unmasked);
   const params = writer.put(masked);
@@ -62,7 +62,7 @@ function storeParams(call: Call, body: JsonNode, writer: ContentWriter, json: Js
 }
 
 /** Brings a call into the Messages API's shape and stores its content. */
-export function draftOf(call: Call, place: Place, writer: ContentWriter, json: JsonContext): Draft {
+export function draftOf(call: ParsedRequest, place: Place, writer: ContentWriter, json: JsonContext): DraftRequest {
   const converse = isConverseRequest(call.body);
   const body = converse ? parseJson(converseRequestText(call.body), json) : call.body;
   const headers = call.headers ?? readHeaders(body.any("extra_headers", "headers"));

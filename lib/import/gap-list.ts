@@ -1,7 +1,7 @@
 import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import type { GapFacts, GapReason, LogGap } from "@/lib/log/gaps";
-import type { Draft } from "./call";
+import type { DraftRequest } from "./call";
 import type { Source, SourceLine } from "./source";
 
 /** What a reader knows of a call that it could not read. */
@@ -10,7 +10,7 @@ export interface LostCall {
   count?: number;
   clues?: string[];
   /** The requests that it stood among, in a list that may still grow. By default those of its file. */
-  beside?: Draft[];
+  beside?: DraftRequest[];
   /** Its session id, where the record was whole enough to be sure of it. */
   sessionId?: string | null;
   ongoing?: boolean;
@@ -51,12 +51,13 @@ export class GapList {
   }
 
   /** `keyOf` gives the key that each draft got. A file that gave no request may have held the sequel of any other. */
-  toGaps(keyOf: (draft: Draft) => Hash): LogGap[] {
-    const known = new Map<Draft[], Map<string | null, Hash[]>>();
+  toGaps(keyOf: (draft: DraftRequest) => Hash): LogGap[] {
+    const known = new Map<DraftRequest[], Map<string | null, Hash[]>>();
     const neighboursOf = ({ source, beside, sessionId = null }: Entry): Hash[] | null => {
       const drafts = beside ?? source.drafts;
       if (!beside && drafts.length === 0) return null;
-      const fits = ({ sessionHint }: Draft): boolean => sessionId === null || sessionHint === null || sessionHint === sessionId;
+      const fits = ({ sessionHint }: DraftRequest): boolean =>
+        sessionId === null || sessionHint === null || sessionHint === sessionId;
       const bySession = remembered(known, drafts, () => new Map<string | null, Hash[]>());
       return remembered(bySession, sessionId, () => drafts.filter(fits).map(keyOf));
     };

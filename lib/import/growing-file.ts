@@ -5,7 +5,7 @@ import type { LogGap } from "@/lib/log/gaps";
 import { LimitError, type Limits, NO_LIMITS } from "@/lib/log/limits";
 import type { Problem } from "@/lib/log/log";
 import { Budget } from "./budget";
-import type { Answer, Draft } from "./call";
+import type { Answer, DraftRequest } from "./call";
 import { Collector } from "./collector";
 import { countSending, hashSending } from "./deduplicate/merge";
 import { SendingCounts } from "./deduplicate/sending-counts";
@@ -35,7 +35,7 @@ const GENERATION: GenerationSize = { requests: 5000, contentBytes: 128 * 1024 * 
 const RECENT_REQUESTS = 200;
 
 interface WatchedDraft {
-  draft: Draft;
+  draft: DraftRequest;
   content: ContentStore;
   /** The answer that it had when it was last handed on. Undefined before the first time. */
   handedOn?: Answer | null;
@@ -57,7 +57,7 @@ export class GrowingFile {
   private readonly gaps: LogGap[] = [];
   private readonly batches: [string, Sides][] = [];
   /** Where the texts of each half of a batch are. Its other half can come many generations later. */
-  private readonly batchContent = new WeakMap<Draft | Answer, ContentStore>();
+  private readonly batchContent = new WeakMap<DraftRequest | Answer, ContentStore>();
   private piece: GrowingLog | null = null;
   private readonly changedPieces = new Set<GrowingLog>();
 
@@ -140,7 +140,7 @@ export class GrowingFile {
   }
 
   /** Gives a batch request of this file the result that some file has read. */
-  answerBatchRequest(draft: Draft, answer: Answer, from: GrowingFile): void {
+  answerBatchRequest(draft: DraftRequest, answer: Answer, from: GrowingFile): void {
     const content = this.batchContent.get(draft) as ContentStore;
     copyBody(answer, from.batchContent.get(answer) as ContentStore, content);
     draft.answer = answer;

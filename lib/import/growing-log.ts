@@ -4,7 +4,7 @@ import type { LogGap } from "@/lib/log/gaps";
 import type { Limits } from "@/lib/log/limits";
 import type { Log } from "@/lib/log/log";
 import { messagesOf } from "@/lib/log/message-list";
-import type { Draft } from "./call";
+import type { DraftRequest } from "./call";
 import { mergeDrafts } from "./deduplicate/merge";
 
 /** A server stores an upload of this size as a small import, without a thread of its own. */
@@ -15,7 +15,7 @@ const REQUEST_BYTES = 2048;
 
 /** The piece of a followed file that goes into one upload. It grows until it is full or is first asked for its requests. */
 export class GrowingLog {
-  private readonly drafts = new Set<Draft>();
+  private readonly drafts = new Set<DraftRequest>();
   private readonly gaps: LogGap[] = [];
   private room: number;
   private isTaken = false;
@@ -29,7 +29,7 @@ export class GrowingLog {
   }
 
   /** Adds a draft whose repeat is counted and whose texts are in `content`. Returns false if it needs another piece. */
-  addDraft(draft: Draft, content: ContentStore): boolean {
+  addDraft(draft: DraftRequest, content: ContentStore): boolean {
     if (this.isTaken || content !== this.content) return false;
     const parts = [draft.params, draft.system, draft.tools, draft.answer?.response.body, ...messagesOf(draft.messages)];
     const bytes = REQUEST_BYTES + sumOf(parts, (hash) => (hash ? content.size(hash) : 0));

@@ -1,7 +1,7 @@
 import type { Hash } from "@/lib/base/hash";
 import { groupBy, remembered } from "@/lib/base/maps";
 import { type ImportedLog, type LoggedRequest, type SourceSummary, SYNTHETIC_FORMAT } from "@/lib/log/log";
-import type { Draft } from "./call";
+import type { DraftRequest } from "./call";
 import { cannotProve } from "./cannot-prove";
 import type { Collector } from "./collector";
 import { mergeDrafts } from "./deduplicate/merge";
@@ -22,8 +22,8 @@ export function importedLog({ sources, problems, gaps, writer }: Collector): Imp
   const { requests, placements } = mergeDrafts(allDrafts, writer.content);
   shareEqualFields(requests);
   // There is one placement for each draft, in the same order.
-  let keys: Map<Draft, Hash> | undefined;
-  const keyOf = (draft: Draft): Hash => {
+  let keys: Map<DraftRequest, Hash> | undefined;
+  const keyOf = (draft: DraftRequest): Hash => {
     keys ??= new Map(allDrafts.map((own, index) => [own, placements[index]?.key ?? ""]));
     return keys.get(draft) ?? "";
   };

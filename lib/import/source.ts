@@ -1,4 +1,4 @@
-import type { Draft } from "./call";
+import type { DraftRequest } from "./call";
 import type { Lookalike } from "./explanations";
 
 /** One file of an import. */
@@ -6,7 +6,7 @@ export interface Source {
   name: string;
   /** The id of the first format that took a record of it. */
   format: string | null;
-  drafts: Draft[];
+  drafts: DraftRequest[];
   passedOver: number;
   problems: number;
   /** It has a line that is no record. */

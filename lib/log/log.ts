@@ -121,7 +121,7 @@ export interface MarkedRequest extends LoggedRequest {
 }
 
 /** Distinct requests in order of arrival, and their content. */
-export interface Calls {
+export interface RequestsWithContent {
   content: ContentStore;
   requests: LoggedRequest[];
   /** For a part of a log: each request's rank in time in the whole. A request without a time is placed by its neighbours there. */
@@ -129,7 +129,7 @@ export interface Calls {
 }
 
 /** What the engine reads. */
-export interface Log extends Calls {
+export interface Log extends RequestsWithContent {
   /** The calls that it is known to lack. */
   gaps: LogGap[];
 }

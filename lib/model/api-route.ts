@@ -1,6 +1,5 @@
 import type { JsonObject } from "@/lib/base/json";
 import { cleanUrl } from "@/lib/credentials/headers-and-urls";
-import type { LoggedRequest } from "@/lib/log/log";
 
 /** What a URL says of a call. */
 export type Route =
@@ -29,7 +28,13 @@ export function routeOf(url: string | null): Route {
  * Whether a call went through Bedrock's Converse API. An invocation log does not name the path, but InvokeModel takes no body
  * without `anthropic_version`.
  */
-export function wasConverse({ logged: { url, format }, params }: { logged: LoggedRequest; params: JsonObject }): boolean {
+export function wasConverse({
+  logged: { url, format },
+  params,
+}: {
+  logged: { url: string | null; format: string };
+  params: JsonObject;
+}): boolean {
   return /\/converse(?:-stream)?\/?$/.test(url ?? "") || (format === "bedrock-log" && params.anthropic_version === undefined);
 }
 

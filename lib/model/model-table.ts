@@ -11,7 +11,7 @@ export const REFUSALS = [
   "sampling",
   "priority_tier",
 ] as const;
-export type Refusal = (typeof REFUSALS)[number];
+export type RefusedSetting = (typeof REFUSALS)[number];
 
 /** USD per million tokens. */
 export interface Price {
@@ -36,7 +36,7 @@ export interface ModelRules {
   keepsThinking: boolean;
   /** A cloud platform's regional endpoints cost 10% more. */
   regionalPremium: boolean;
-  refuses: Refusal[];
+  refuses: RefusedSetting[];
   /** `block_binding` is accepted with adaptive thinking only. */
   bindingNeedsAdaptive: boolean;
   /** Text between tool calls arrives in thinking blocks, which are empty unless `thinking.display` asks for it. */
@@ -86,10 +86,10 @@ export const UNKNOWN_RULES: ModelRules = {
   onDemandCompaction: true,
 };
 
-const ADAPTIVE_ONLY: Refusal[] = ["thinking_budget", "thinking_between_tools", "prefill", "sampling"];
-const STRICT: Refusal[] = [...ADAPTIVE_ONLY, "thinking_disabled", "forced_tool_choice", "priority_tier"];
+const ADAPTIVE_ONLY: RefusedSetting[] = ["thinking_budget", "thinking_between_tools", "prefill", "sampling"];
+const STRICT: RefusedSetting[] = [...ADAPTIVE_ONLY, "thinking_disabled", "forced_tool_choice", "priority_tier"];
 /** Sonnet 5.5 turns thinking down with `between_tools`, at `high` effort or below. */
-const SONNET_55: Refusal[] = [...STRICT.filter((name) => name !== "thinking_between_tools"), "thinking_off_above_high"];
+const SONNET_55: RefusedSetting[] = [...STRICT.filter((name) => name !== "thinking_between_tools"), "thinking_off_above_high"];
 const OPUS_FALLBACKS = ids("opus-4-8", "opus-5");
 const UNCONFIRMED_READS = "Which other models' thinking it reads is known only from Anthropic's client-side tooling.";
 

@@ -1,4 +1,4 @@
-import type { Comparison, Fix, GatewayChanges, RepairedRequest } from "@/lib/engine/types";
+import type { Fix, GatewayChanges, RepairedRequest, RequestDiff } from "@/lib/engine/types";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { Place } from "@/lib/log/log";
 import type { ErrorExplanation } from "@/lib/model/api-error";
@@ -30,15 +30,15 @@ export interface SessionAnswers {
   view: SessionView;
   request: RequestDetail;
   edit: EditDetail;
-  block: Comparison;
-  compare: Comparison;
-  transcript: Transcript;
+  block: RequestDiff;
+  compare: RequestDiff;
+  transcript: TranscriptPage;
   raw: RawRequest;
   repair: RepairedRequest;
 }
 
 /** One mark on the timeline. */
-export interface EditDetail extends Comparison {
+export interface EditDetail extends RequestDiff {
   /** For this very edit. A finding's own fix is that of the edit which stands for it. */
   fix: Fix | null;
 }
@@ -98,7 +98,7 @@ export interface TranscriptMessage {
 }
 
 /** One page of a request: its system prompt, tools, messages and reply, in that order. */
-export interface Transcript {
+export interface TranscriptPage {
   total: number;
   offset: number;
   messages: TranscriptMessage[];

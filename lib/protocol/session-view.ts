@@ -1,5 +1,5 @@
 import type { Charges, CostFigures, CostTotals, EffortRow } from "@/lib/cost/figures";
-import type { Agreement, BlockRun, Cause, Doubt, Evidence, FindingView, Situation } from "@/lib/engine/types";
+import type { Agreement, BlockRun, Cause, Doubt, FindingView, RunEvidence, Situation } from "@/lib/engine/types";
 import type { Effort, Part, RequestKind, Severity, Status } from "@/lib/model/vocabulary";
 
 /**
@@ -146,7 +146,7 @@ export interface SessionSummary extends BlockCounts {
   /** One for each fingerprint, of severity `loss` or worse. */
   causes: CauseSummary[];
   /** For a comparison with another run. It is not stored. */
-  evidence: Evidence;
+  evidence: RunEvidence;
 }
 
 export interface CauseSummary extends Charges, BlockCounts {

@@ -10,7 +10,7 @@ import {
 } from "@/lib/engine";
 import { mediaIn, readableText } from "@/lib/log/content-text";
 import { blocksOf, isMedia, isThinking } from "@/lib/model/blocks";
-import type { Transcript, TranscriptBlock, TranscriptMessage } from "@/lib/protocol/session-detail";
+import type { TranscriptBlock, TranscriptMessage, TranscriptPage } from "@/lib/protocol/session-detail";
 
 const MAX_BLOCK_TEXT = 6000;
 const MAX_BLOCKS = 300;
@@ -43,7 +43,7 @@ export function transcriptOf(
   offset: number,
   limit: number,
   { content, timeline, mask }: Examination,
-): Transcript {
+): TranscriptPage {
   const { exchange, conversation, reply } = request;
   const indexOf = (block: Block): number => timeline.trackOf(conversation, block)?.index ?? -1;
   const turns = turnsOf(request.judgement);

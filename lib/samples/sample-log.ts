@@ -7,7 +7,7 @@ import { seededRandom } from "@/lib/simulator/random";
 import { SimulatedApi, type Writer } from "@/lib/simulator/simulated-api";
 import type { Sample } from "./catalogue";
 import type { SampleBlock, SampleMessage, SampleRequest } from "./messages";
-import { type Step, stepsOf } from "./steps";
+import { type SampleStep, stepsOf } from "./steps";
 import { systemPrompt, TOOLS } from "./workspace";
 
 const THINKING_TOKENS: Record<Effort, number> = { low: 110, medium: 320, high: 700, xhigh: 1250, max: 2300 };
@@ -17,7 +17,7 @@ const MS_PER_OUTPUT_TOKEN = 14;
 const API_URL = "https://api.anthropic.com/v1/messages";
 const HEADERS = { "anthropic-version": "2023-06-01", "anthropic-beta": BETAS.bindingControls };
 
-function replyContent({ thought, text, calls }: Step, id: string): JsonObject[] {
+function replyContent({ thought, text, calls }: SampleStep, id: string): JsonObject[] {
   return [
     ...(thought ? [{ type: "thinking", thinking: thought }] : []),
     ...(text ? [{ type: "text", text }] : []),

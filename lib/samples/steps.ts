@@ -2,7 +2,7 @@ import type { Chore } from "./chores";
 import { grepOutput, numbered, suiteOutput, testOutput, testSource } from "./workspace";
 
 /** One turn of the agent. A step with no calls ends its chore. */
-export interface Step {
+export interface SampleStep {
   /** Null where the model answers without thinking. */
   thought: string | null;
   /** How long it thinks, against an ordinary turn. */
@@ -11,19 +11,19 @@ export interface Step {
   calls: { name: string; input: Record<string, string>; result: string }[];
 }
 
-const bash = (command: string, result: string): Step["calls"][number] => ({ name: "bash", input: { command }, result });
-const read = (path: string, text: string): Step["calls"][number] => ({
+const bash = (command: string, result: string): SampleStep["calls"][number] => ({ name: "bash", input: { command }, result });
+const read = (path: string, text: string): SampleStep["calls"][number] => ({
   name: "read_file",
   input: { path },
   result: numbered(text),
 });
 
 /** Find, read, reproduce, fix, verify, report. */
-export function stepsOf(chore: Chore, random: () => number): Step[] {
+export function stepsOf(chore: Chore, random: () => number): SampleStep[] {
   const { symbol, module, source, edit, failure, diagnosis, answer } = chore;
   const [path, testPath] = [`src/${module}.ts`, `test/${module}.test.ts`];
   const runTest = `KNOWN_BUGS=1 npx vitest run ${testPath}`;
-  const history: Step = {
+  const history: SampleStep = {
     thought: `Before I touch \`${symbol}\`, I want to know whether it was written this way on purpose.`,
     depth: 0.6,
     calls: [bash(`git log --format=%s -3 -- ${path}`, `Move ${symbol} into its own module\nUse the shared types\nAdd ${symbol}`)],

@@ -13,7 +13,7 @@ const asRead = (key: string, value: unknown): unknown => (key === "source" && as
 export const tokensOf = (value: unknown): number => Math.ceil(JSON.stringify(value, asRead).length / CHARACTERS_PER_TOKEN);
 
 /** Digests of all that a thinking block is signed against. */
-export interface Prefix {
+export interface SignedDigests {
   system: string;
   tools: string;
   messages: string;
@@ -22,12 +22,12 @@ export interface Prefix {
 const CLEARED = "[cleared]";
 
 /** One request, read from its start as the API reads it. */
-export class Prompt {
+export class SimulatedPrompt {
   /** The messages so far: as sent and, after a signed summary, also as the messages that it stands for. */
   histories = [""];
   lastInChain: string | null = null;
   points: PromptPoint[] = [];
-  private readonly setup: Omit<Prefix, "messages">;
+  private readonly setup: Omit<SignedDigests, "messages">;
   private readonly setupPoints: PromptPoint[];
   private readonly deferred: Map<unknown, Json>;
 
@@ -49,7 +49,7 @@ export class Prompt {
     this.setupPoints = [...this.points];
   }
 
-  get prefix(): Prefix {
+  get prefix(): SignedDigests {
     return { ...this.setup, messages: this.histories[0] ?? "" };
   }
 
@@ -58,7 +58,7 @@ export class Prompt {
   }
 
   /** The first part that is no longer as it was. */
-  differenceFrom(then: Prefix): keyof Prefix | null {
+  differenceFrom(then: SignedDigests): keyof SignedDigests | null {
     if (then.system !== this.setup.system) return "system";
     if (then.tools !== this.setup.tools) return "tools";
     return this.histories.includes(then.messages) ? null : "messages";

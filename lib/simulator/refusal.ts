@@ -13,7 +13,7 @@ const ERROR_TYPES: Record<number, string> = {
 };
 
 /** Thrown wherever the API would answer with an error. Clients tell some apart by `code`. */
-export class Refusal extends Error {
+export class SimulatedApiError extends Error {
   readonly response: ApiResponse;
 
   constructor(message: string, { status = 400, code }: { status?: number; code?: string } = {}) {
@@ -27,7 +27,7 @@ export function unlessRefused(answer: () => JsonObject): ApiResponse {
   try {
     return { status: 200, body: answer() };
   } catch (error) {
-    if (error instanceof Refusal) return error.response;
+    if (error instanceof SimulatedApiError) return error.response;
     throw error;
   }
 }

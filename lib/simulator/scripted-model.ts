@@ -7,7 +7,7 @@ import { type SentBlock, sentBlocks } from "./conversation";
 import { offeredTools } from "./offered-tools";
 import { CHARACTERS_PER_TOKEN } from "./prompt";
 import { seededRandom } from "./random";
-import { Refusal } from "./refusal";
+import { SimulatedApiError } from "./refusal";
 import { type Allowed, type Piece, shapeOf, TRAITS } from "./reply-shapes";
 import { sampleOf } from "./schema-sample";
 import { signatureFor, signatureOf } from "./signatures";
@@ -144,7 +144,7 @@ export class ScriptedModel {
     try {
       return sampleOf(schema, Math.floor(random() * 2 ** 31));
     } catch (error) {
-      throw new Refusal(`The simulator cannot make a value from the schema of ${owner}: ${(error as Error).message}`);
+      throw new SimulatedApiError(`The simulator cannot make a value from the schema of ${owner}: ${(error as Error).message}`);
     }
   }
 }

@@ -1,12 +1,12 @@
 import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
 import { BETAS, opens } from "@/lib/model/betas";
 import { effortIn, messagesIn } from "@/lib/model/blocks";
-import type { ModelRules, Refusal as RefusedSetting } from "@/lib/model/model-table";
+import type { ModelRules, RefusedSetting } from "@/lib/model/model-table";
 import { type ModelTable, plainModelId, rulesOf, takesBinding } from "@/lib/model/models";
 import { nonDefaultSamplingIn, removesSampling, samplingIn } from "@/lib/model/sampling";
 import { editOf } from "./context-edits";
 import { contentOf, isToolChange } from "./conversation";
-import { Refusal } from "./refusal";
+import { SimulatedApiError } from "./refusal";
 import type { Asked } from "./signatures";
 
 /** The parameters that the API refuses: on a model or an API version, without their beta header, or together. */
@@ -77,7 +77,7 @@ function inFallbacks({ fallbacks }: JsonObject, { fallbackTargets }: ModelRules,
 
 export function checkVersion(body: JsonObject, version: string | undefined): void {
   const [removed] = removesSampling(version) ? samplingIn(body) : [];
-  if (removed) throw new Refusal(`${removed}: ${NOT_PERMITTED}`);
+  if (removed) throw new SimulatedApiError(`${removed}: ${NOT_PERMITTED}`);
 }
 
 export function checkSettings({ body, betas, model }: Asked, models: ModelTable): void {
@@ -111,5 +111,5 @@ export function checkSettings({ body, betas, model }: Asked, models: ModelTable)
       "compaction: not allowed with context_management, stop_sequences, output_config.format or a tool_choice that requires a call.",
     tools.length > 0 && tools.every((tool) => tool.defer_loading) && "At least one tool must have defer_loading=false.",
   ].find(Boolean);
-  if (fault) throw new Refusal(fault);
+  if (fault) throw new SimulatedApiError(fault);
 }

@@ -4,8 +4,8 @@ import { BETAS, opens } from "@/lib/model/betas";
 import { isThinking, messagesIn } from "@/lib/model/blocks";
 import { canRead, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
 import { isSummary, readBlocks, type SentBlock } from "./conversation";
-import type { Prefix, Prompt } from "./prompt";
-import { Refusal } from "./refusal";
+import type { SignedDigests, SimulatedPrompt } from "./prompt";
+import { SimulatedApiError } from "./refusal";
 
 export type Account = "new" | "old";
 
@@ -20,7 +20,7 @@ export interface Asked {
 
 interface SignedBlock {
   model: string;
-  prefix: Prefix;
+  prefix: SignedDigests;
   predecessor: string | null;
   tokens: number;
 }
@@ -34,7 +34,7 @@ interface SignedSummary {
 const INVALID = "Invalid `signature` in `thinking` block";
 const BOUND = `${INVALID}. The block is bound to a different conversation. Remove the block, or set \`thinking.block_binding.prefix_mismatch_behavior\` to "drop_block".`;
 const NEEDS_HEADER = ` That setting requires the \`${BETAS.bindingControls}\` value in the \`anthropic-beta\` header.`;
-const WHAT_DIFFERS: Record<keyof Prefix, string> = {
+const WHAT_DIFFERS: Record<keyof SignedDigests, string> = {
   system: " The `system` prompt differs from the one this block was created with.",
   tools: " The `tools` list differs from the one this block was created with.",
   messages: "",
@@ -55,7 +55,7 @@ export class Signatures {
   ) {}
 
   /** Reads the messages into the prompt, and gives the blocks that did not hold. */
-  check({ body, betas, model }: Asked, prompt: Prompt): Transformation[] {
+  check({ body, betas, model }: Asked, prompt: SimulatedPrompt): Transformation[] {
     const rules = rulesOf(this.models, model);
     const letsThrough = this.account === "old" && rules.check === "newer_accounts";
     const { prefix_mismatch_behavior: behavior } = asObject(asObject(body.thinking).block_binding);
@@ -70,14 +70,16 @@ export class Signatures {
       const signature = signatureOf(block);
       const then = this.blocks.get(signature);
       if (!then || !signature)
-        throw new Refusal(`${errorPath}: ${block.type === "thinking" ? INVALID : "Invalid `data` in `redacted_thinking` block"}`);
+        throw new SimulatedApiError(
+          `${errorPath}: ${block.type === "thinking" ? INVALID : "Invalid `data` in `redacted_thinking` block"}`,
+        );
       const readable = canRead(this.models, model, then.model);
       const difference = prompt.differenceFrom(then.prefix);
       const holds = difference === null && (prompt.lastInChain === null || prompt.lastInChain === then.predecessor);
       const fails = readable && !holds && runsCheck(rules) && runsCheck(rulesOf(this.models, then.model));
       if (fails && onMismatch === "error") {
         const header = opens(betas, BETAS.bindingControls) ? "" : NEEDS_HEADER;
-        throw new Refusal(`${errorPath}: ${BOUND}${header}${WHAT_DIFFERS[difference ?? "messages"]}`);
+        throw new SimulatedApiError(`${errorPath}: ${BOUND}${header}${WHAT_DIFFERS[difference ?? "messages"]}`);
       }
       const leaves = fails && onMismatch !== "flag";
       const type = leaves || !readable ? "thinking_dropped" : "thinking_mismatch_allowed";
@@ -89,7 +91,7 @@ export class Signatures {
   }
 
   /** Reads a reply into the prompt. A thinking block that comes without a signature gets one, made from `id`. */
-  sign(id: string, content: JsonObject[], thinkingTokens: number, model: string, prompt: Prompt): JsonObject[] {
+  sign(id: string, content: JsonObject[], thinkingTokens: number, model: string, prompt: SimulatedPrompt): JsonObject[] {
     const tokens = Math.round(thinkingTokens / content.filter(isThinking).length);
     return content.map((block, index) => {
       if (!isThinking(block)) {
@@ -104,7 +106,7 @@ export class Signatures {
   }
 
   /** The summary then stands for exactly the messages of this request, if its model runs the check. */
-  signSummary(id: string, summary: JsonObject, { body, model }: Asked, prompt: Prompt): JsonObject {
+  signSummary(id: string, summary: JsonObject, { body, model }: Asked, prompt: SimulatedPrompt): JsonObject {
     const signature = signatureFor(id);
     const standsFor = runsCheck(rulesOf(this.models, model)) ? prompt.histories : [];
     this.summaries.set(signature, { content: summary.content, standsFor, lastRole: messagesIn(body).at(-1)?.role });
@@ -115,9 +117,11 @@ export class Signatures {
     if (!signature) return [];
     const signed = this.summaries.get(signature);
     if (!signed)
-      throw new Refusal("The signature of the compaction block is not valid.", { code: "compaction_signature_invalid" });
+      throw new SimulatedApiError("The signature of the compaction block is not valid.", {
+        code: "compaction_signature_invalid",
+      });
     if (signed.content !== content)
-      throw new Refusal("The compaction block is not as it was returned.", { code: "compaction_content_mismatch" });
+      throw new SimulatedApiError("The compaction block is not as it was returned.", { code: "compaction_content_mismatch" });
     return firstKept?.role === "system" || firstKept?.role === signed.lastRole ? [] : signed.standsFor;
   }
 }

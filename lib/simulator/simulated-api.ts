@@ -4,9 +4,9 @@ import { isThinking } from "@/lib/model/blocks";
 import { type ModelTable, plainModelId } from "@/lib/model/models";
 import { callsToClear, dueCompaction, editOf, summaryOf } from "./context-edits";
 import { checkMessages } from "./message-faults";
-import { Prompt, tokensOf } from "./prompt";
+import { SimulatedPrompt, tokensOf } from "./prompt";
 import { PromptCache } from "./prompt-cache";
-import { type ApiResponse, Refusal, unlessRefused } from "./refusal";
+import { type ApiResponse, SimulatedApiError, unlessRefused } from "./refusal";
 import { checkSettings, checkVersion } from "./setting-faults";
 import { type Account, type Asked, Signatures, type Transformation } from "./signatures";
 import { Threads } from "./threads";
@@ -30,7 +30,7 @@ export interface ApiCall {
 }
 
 interface Reading extends Asked {
-  prompt: Prompt;
+  prompt: SimulatedPrompt;
   lost: Transformation[];
   /** What context editing did, in the API's words. */
   edits: JsonObject[];
@@ -60,10 +60,11 @@ export class SimulatedApi {
 
   respond(call: ApiCall, write: Writer): ApiResponse {
     return unlessRefused(() => {
-      if (typeof call.body.max_tokens !== "number") throw new Refusal("max_tokens: Field required");
+      if (typeof call.body.max_tokens !== "number") throw new SimulatedApiError("max_tokens: Field required");
       const reading = this.read(call);
       const { body, prompt, lost, edits } = reading;
-      if (prompt.tokens > this.window) throw new Refusal(`prompt is too long: ${prompt.tokens} tokens > ${this.window} maximum`);
+      if (prompt.tokens > this.window)
+        throw new SimulatedApiError(`prompt is too long: ${prompt.tokens} tokens > ${this.window} maximum`);
       const reply = this.reply(reading, call.at, write);
       this.threads.store(reading, reply);
       return {
@@ -77,26 +78,26 @@ export class SimulatedApi {
   /** A count runs the same checks as a turn. */
   countTokens({ body: { compaction, ...body }, ...call }: ApiCall): ApiResponse {
     return unlessRefused(() => {
-      if (isObject(body.thread)) throw new Refusal("thread: not supported when counting tokens.");
+      if (isObject(body.thread)) throw new SimulatedApiError("thread: not supported when counting tokens.");
       return { input_tokens: FRAMING_TOKENS + this.read({ ...call, body }).prompt.tokens };
     });
   }
 
   private read({ body: sent, betas, version }: ApiCall): Reading {
-    if (typeof sent.model !== "string") throw new Refusal("model: Field required");
-    if (!Array.isArray(sent.messages)) throw new Refusal("messages: Field required");
+    if (typeof sent.model !== "string") throw new SimulatedApiError("model: Field required");
+    if (!Array.isArray(sent.messages)) throw new SimulatedApiError("messages: Field required");
     const model = plainModelId(this.models, sent.model);
     const body = this.threads.rebuild({ body: sent, betas, model });
     checkVersion(body, version);
     checkSettings({ body, betas, model }, this.models);
     checkMessages(body);
     const asked = { body, betas, model };
-    const whole = new Prompt(model, body);
+    const whole = new SimulatedPrompt(model, body);
     const lost = this.signatures.check(asked, whole);
     const cleared = callsToClear(body, whole.tokens);
     if (cleared.size === 0) return { ...asked, prompt: whole, lost, edits: [] };
 
-    const prompt = new Prompt(model, body, cleared);
+    const prompt = new SimulatedPrompt(model, body, cleared);
     this.signatures.check(asked, prompt);
     const type = editOf(body, "clear_tool_uses_")?.type;
     const edit = { type, cleared_tool_uses: cleared.size, cleared_input_tokens: whole.tokens - prompt.tokens };

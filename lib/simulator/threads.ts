@@ -2,7 +2,7 @@ import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
 import { messagesIn } from "@/lib/model/blocks";
 import { changedFixedFields, type ThreadRequest, threadTakesEdit } from "@/lib/model/thread-rules";
 import { contentOf } from "./conversation";
-import { Refusal } from "./refusal";
+import { SimulatedApiError } from "./refusal";
 import type { Asked } from "./signatures";
 
 /** What the API holds under the id of a reply. */
@@ -20,7 +20,7 @@ function refuseUnsupported(body: JsonObject): void {
     .flatMap(contentOf)
     .some(({ type, signature }) => type === "compaction" && signature);
   if (isObject(body.compaction) || holdsSummary || !edits.every(threadTakesEdit))
-    throw new Refusal("thread: compaction and context editing are not supported when `thread` is set.", {
+    throw new SimulatedApiError("thread: compaction and context editing are not supported when `thread` is set.", {
       code: "thread_unsupported_request",
     });
 }
@@ -37,15 +37,19 @@ export class Threads {
     if (body.thread.type !== "continue") return body;
 
     const resent = ["system", "tools"].find((name) => body[name] !== undefined);
-    if (resent) throw new Refusal(`${resent}: not allowed on a request that continues a thread.`);
+    if (resent) throw new SimulatedApiError(`${resent}: not allowed on a request that continues a thread.`);
     const earlier = this.turns.get(body.thread.previous_message_id);
-    if (!earlier) throw new Refusal("No thread holds that message.", { status: 404, code: "thread_not_found" });
+    if (!earlier) throw new SimulatedApiError("No thread holds that message.", { status: 404, code: "thread_not_found" });
     const changed = changedFixedFields(earlier.request, asThreadRequest(asked));
     if (changed.length > 0)
-      throw new Refusal(`thread: these fields differ from the request that created the thread: ${changed.join(", ")}.`, {
-        code: "thread_fingerprint_mismatch",
-      });
-    if (earlier.continued) throw new Refusal("thread: that message was already continued.", { code: "thread_already_continued" });
+      throw new SimulatedApiError(
+        `thread: these fields differ from the request that created the thread: ${changed.join(", ")}.`,
+        {
+          code: "thread_fingerprint_mismatch",
+        },
+      );
+    if (earlier.continued)
+      throw new SimulatedApiError("thread: that message was already continued.", { code: "thread_already_continued" });
     return { ...body, ...earlier.conversation, messages: [...asArray(earlier.conversation.messages), ...asArray(body.messages)] };
   }
 

@@ -1,5 +1,5 @@
 import type { Segment, ShownChange } from "@/lib/engine/types";
-import type { SessionDigest } from "@/lib/report/share/digest";
+import type { SessionDigest } from "@/lib/protocol/session-digest";
 
 export function changesOf(digest: SessionDigest, findingIndex: number): ShownChange[] {
   return digest.changes.find((entry) => entry.findingIndex === findingIndex)?.changes ?? [];

@@ -6,7 +6,7 @@ import type { Prefix } from "../diff/prefix";
 import { textEdit } from "../diff/thinking-diff";
 import type { Judgement } from "../judge/judgement";
 import type { Compactions } from "../link/compaction";
-import type { Link } from "../link/link";
+import type { ParentLink } from "../link/link";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
@@ -35,7 +35,7 @@ export class Edits {
   ) {}
 
   /** A retry of an edit, or the same edit of the same parent, is no new occurrence. */
-  sinceParent(exchange: Exchange, link: Link, repeats: Exchange | null): Occurrence[] {
+  sinceParent(exchange: Exchange, link: ParentLink, repeats: Exchange | null): Occurrence[] {
     const between = sharedPrefixes(exchange, link);
     const changes = this.oneCauseAnAct(changesSinceParent(exchange, link, this.compactions));
     if (changes.length === 0) return [];

@@ -92,9 +92,9 @@ export function blameRefusal(occurrence: Occurrence<unknown>, exchange: Exchange
   occurrence.finding.refused.add(exchange);
 }
 
-export type Evidence = Pick<Occurrence, "exchange"> & Partial<Pick<Occurrence, "path" | "part" | "between" | "changes">>;
+export type OccurrenceSite = Pick<Occurrence, "exchange"> & Partial<Pick<Occurrence, "path" | "part" | "between" | "changes">>;
 
-export function addOccurrence<Cause>(finding: Finding<Cause>, evidence: Evidence, detail: unknown): Occurrence<Cause> {
+export function addOccurrence<Cause>(finding: Finding<Cause>, evidence: OccurrenceSite, detail: unknown): Occurrence<Cause> {
   const { path = null, part = null } = evidence.changes?.[0] ?? {};
   const blank = { kind: "", between: null, changes: [], severity: "note" as const, harmful: false };
   const occurrence = { finding, path, part, ...blank, ...evidence, detail };
@@ -117,7 +117,7 @@ export interface Naming {
   /** The kind of act that this is, and which of the cause's findings so far it repeats, if any. */
   identify(
     cause: BlamedCause,
-    evidence: Evidence,
+    evidence: OccurrenceSite,
     detail: unknown,
     earlier: Finding[],
   ): { kind: string; repeats: Finding | undefined };
@@ -134,7 +134,7 @@ export class Findings {
   /** An act shows once in a request: noting it again there, or in one of the `retried` occurrences, gives that occurrence. */
   note<Cause extends BlamedCause>(
     cause: Cause,
-    evidence: Evidence,
+    evidence: OccurrenceSite,
     detail: Details[Cause],
     retried: Occurrence[] = [],
   ): Occurrence {

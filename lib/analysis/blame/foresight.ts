@@ -1,6 +1,6 @@
 import { asObject } from "@/lib/base/json";
 import type { JudgedRequest } from "../judge/fate";
-import type { Link } from "../link/link";
+import type { ParentLink } from "../link/link";
 import { type Occurrence, raise } from "./findings";
 import type { Trace } from "./tracer";
 
@@ -10,7 +10,7 @@ import type { Trace } from "./tracer";
  */
 export function foresee(
   { exchange, judgement, hypothetical }: JudgedRequest,
-  link: Link,
+  link: ParentLink,
   { edits, stripped }: Trace,
 ): Occurrence[] {
   const { rules, last } = judgement;

@@ -2,7 +2,7 @@ import { remembered } from "@/lib/base/maps";
 import { blockPath } from "@/lib/model/blocks";
 import { runsCheck } from "@/lib/model/models";
 import { asSent } from "../diff/thinking-diff";
-import type { Outcome } from "../judge/fate";
+import type { BlockOutcome } from "../judge/fate";
 import { type JudgedRequest, outcomeOf } from "../judge/fate";
 import { blocksOfTurns, type JudgedBlock, turnsOf, wasLetThrough } from "../judge/judgement";
 import type { Block } from "../link/reply";
@@ -28,7 +28,7 @@ function lackedFor({ verdict, origin }: JudgedBlock, { detached, form }: Exchang
   return form ? "part" : "nothing";
 }
 
-function harmOf({ fate, reported, agrees }: Outcome, { verdict }: JudgedBlock): Harm | null {
+function harmOf({ fate, reported, agrees }: BlockOutcome, { verdict }: JudgedBlock): Harm | null {
   if (reported) return reported;
   if (agrees === false) return "contradicted";
   if (fate === "unknown" && verdict === "prefix_mismatch") return "undetermined";

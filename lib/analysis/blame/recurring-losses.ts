@@ -1,4 +1,4 @@
-import { circumstancesOf, type JudgedRequest, type Outcome } from "../judge/fate";
+import { type BlockOutcome, circumstancesOf, type JudgedRequest } from "../judge/fate";
 import { type JudgedBlock, type JudgedTurn, troublesIn } from "../judge/judgement";
 import type { Exchange } from "../read/exchange";
 import type { Findings, Occurrence } from "./findings";
@@ -56,7 +56,7 @@ export class RecurringLosses {
   }
 
   /** Call it for each block that is charged. */
-  note(block: JudgedBlock, { fate, agrees }: Outcome, causes: Occurrence[]): void {
+  note(block: JudgedBlock, { fate, agrees }: BlockOutcome, causes: Occurrence[]): void {
     if (!this.latest || this.latest.circumstances === null) return;
     const { verdict, likeness } = block;
     const blamed = causes.map(({ finding }) => this.findings.all.indexOf(finding));

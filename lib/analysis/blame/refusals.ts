@@ -6,7 +6,7 @@ import type { Change, EditCause } from "../diff/change";
 import { asSent, blanksLeftOut, misplacedThinking, thinkingChange } from "../diff/thinking-diff";
 import type { JudgedRequest } from "../judge/fate";
 import { blocksIn, type JudgedTurn } from "../judge/judgement";
-import type { Link } from "../link/link";
+import type { ParentLink } from "../link/link";
 import type { Reply } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { contentIn, type History, hashUpTo } from "../read/history";
@@ -25,7 +25,7 @@ export const thinksIn = ({ params }: Exchange): boolean =>
   !["disabled", undefined].includes(asObject(params.thinking).type as string | undefined);
 
 /** The `thinking` parameter turned thinking on or off between a tool call and its result. */
-export function switchesThinkingInLoop(exchange: Exchange, link: Link | null): boolean {
+export function switchesThinkingInLoop(exchange: Exchange, link: ParentLink | null): boolean {
   const isLogged = link !== null && ![exchange, link.parent].some(({ logged }) => hasCaveat(logged, "settings"));
   return isLogged && !exchange.history.afterInput && thinksIn(exchange) !== thinksIn(link.parent);
 }
@@ -50,7 +50,7 @@ export class Refusals {
   ) {}
 
   /** Call for each request, once its blocks are charged. Whether a finding now stands for its refusal. */
-  blame(judged: JudgedRequest, link: Link | null, reply: Reply | null, trace: Trace): boolean {
+  blame(judged: JudgedRequest, link: ParentLink | null, reply: Reply | null, trace: Trace): boolean {
     const { exchange } = judged;
     if (reply && reply.blocks.length > 0 && exchange.reply && contentIn([exchange.reply]).length === 0) this.bare.push(reply);
     if (!exchange.refused || !exchange.error) return false;

@@ -4,7 +4,7 @@ import { type Change, commonEnds } from "./change";
 import { type ChangedText, textReader } from "./changed-text";
 import type { Prefix } from "./prefix";
 import { withSubstitutions } from "./substitutions";
-import { asSent, type Sighting, wordsOf } from "./thinking-diff";
+import { asSent, type ThinkingInTurn, wordsOf } from "./thinking-diff";
 
 /** Recognises acts of the client that only a whole request shows: its other changes, its thinking, or its new messages. */
 
@@ -74,7 +74,7 @@ function notStored(change: Change, { then, appended, textOf }: Scene): Change | 
   return { ...change, cause: isResult ? change.cause : "reminder_removed", act: "not_stored" };
 }
 
-function thinkingUpTo(last: AssistantTurn | null): Sighting[] {
+function thinkingUpTo(last: AssistantTurn | null): ThinkingInTurn[] {
   return turnsLike(last)
     .reverse()
     .flatMap((turn) => turn.thinking.map((placed) => ({ turn, placed })));

@@ -1,5 +1,5 @@
 import type { Compactions } from "../link/compaction";
-import type { Link } from "../link/link";
+import type { ParentLink } from "../link/link";
 import { isIncomplete, type Reply } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, pathOf } from "../read/history";
@@ -33,11 +33,11 @@ export function changesBetween(between: [Prefix, Prefix], reply: Reply | undefin
   return withActs(changes, between);
 }
 
-export function sharedPrefixes(exchange: Exchange, { parent, shared }: Link): [Prefix, Prefix] {
+export function sharedPrefixes(exchange: Exchange, { parent, shared }: ParentLink): [Prefix, Prefix] {
   return [wholeTurn(parent, shared.before), wholeTurn(exchange, shared.after)];
 }
 
-export function changesSinceParent(exchange: Exchange, link: Link, compactions: Compactions): Change[] {
+export function changesSinceParent(exchange: Exchange, link: ParentLink, compactions: Compactions): Change[] {
   const changes = changesBetween(sharedPrefixes(exchange, link), link.shared.reply, compactions);
   // The end of a reply that was cut off is not in the log, so its replay cannot be held against it.
   const cutOff = isIncomplete(link.parent) && !link.shared.reply.inferred;
@@ -45,7 +45,7 @@ export function changesSinceParent(exchange: Exchange, link: Link, compactions: 
 }
 
 /** The path of the first content that equals the parent's and yet differs in a trait that the check ignores. */
-export function firstRespelled({ shared }: Link, trait: "inputLayout" | "mediaUrls"): string | null {
+export function firstRespelled({ shared }: ParentLink, trait: "inputLayout" | "mediaUrls"): string | null {
   let path: string | null = null;
   // What the two histories share is the same in every way.
   for (let [a, b] = [shared.before.from.end, shared.after.from.end]; a && b && a !== b; [a, b] = [a.previous, b.previous]) {

@@ -6,7 +6,7 @@ import type { Act, Change, ChangedContent, EditCause } from "./change";
 /** Changes to thinking blocks themselves, which are no content and so leave no trace in a history's hash. */
 
 /** A thinking block in the turn that holds it. */
-export interface Sighting {
+export interface ThinkingInTurn {
   turn: AssistantTurn;
   placed: PlacedThinking;
 }
@@ -16,9 +16,9 @@ function blockIn({ messages, from }: AssistantTurn, messageIndex: number, conten
   return { role: "assistant", read };
 }
 
-export const asSent = ({ turn, placed }: Sighting): ChangedContent =>
+export const asSent = ({ turn, placed }: ThinkingInTurn): ChangedContent =>
   blockIn(turn, placed.messageIndex, placed.thinking.contentIndex);
-export const wordsOf = (sighting: Sighting): string => asString(asObject(asSent(sighting).read()).thinking) ?? "";
+export const wordsOf = (sighting: ThinkingInTurn): string => asString(asObject(asSent(sighting).read()).thinking) ?? "";
 
 export function thinkingChange(
   cause: EditCause,
@@ -31,18 +31,18 @@ export function thinkingChange(
   return { cause, act, part: "messages", kind, path, messageIndex: Number(path.split(".")[1]), before, after, masked: false };
 }
 
-export function repeated(copy: Sighting): Change {
+export function repeated(copy: ThinkingInTurn): Change {
   return thinkingChange("reply_reshaped", copy.placed.path, [], [asSent(copy)], "thinking_twice");
 }
 
 /** A second block with one signature is a piece of the original where its words are only a part of that block's. */
-function copyOrPiece(second: Sighting, original: Sighting): Change {
+function copyOrPiece(second: ThinkingInTurn, original: ThinkingInTurn): Change {
   const [words, whole] = [wordsOf(second), wordsOf(original)];
   if (words === whole || !whole.includes(words)) return repeated(second);
   return thinkingChange("reply_reshaped", second.placed.path, [asSent(original)], [asSent(second)], "thinking_split");
 }
 
-export function moved(from: string, now: Sighting): Change {
+export function moved(from: string, now: ThinkingInTurn): Change {
   const [block, to] = [[asSent(now)], now.placed.path];
   return { ...thinkingChange("reply_reshaped", to, block, block, "thinking_moved"), kind: "moved", move: { from, to } };
 }
@@ -92,7 +92,7 @@ export function blanksLeftOut(then: AssistantTurn, now: AssistantTurn): Change[]
 }
 
 /** Null where the block's text is as it was, or a logger masked it. */
-export function textEdit(then: Sighting, now: Sighting): Change | null {
+export function textEdit(then: ThinkingInTurn, now: ThinkingInTurn): Change | null {
   const [old, current] = [then.placed.thinking, now.placed.thinking];
   const reworded = old.text !== null && current.text !== null && old.text !== current.text;
   if (

@@ -8,7 +8,7 @@ import { type Segment, whole, wordDiff } from "./word-diff";
 
 /** A diff of two blocks, tools or messages, as a row for each field that differs. */
 
-export interface Row {
+export interface DiffRow {
   /** Empty for a block's own text, where nothing else differs. */
   name: string;
   /** On demand, as only the first rows are shown. */
@@ -30,11 +30,11 @@ const swapped = (before: string, after: string): Segment[] => [...whole("removed
 const QUOTE: Segment = { kind: "same", text: '"' };
 
 /** As words, the same JSON in another order would be noise from end to end. */
-function orderRows(name: string, before: string, after: string): Row[] {
+function orderRows(name: string, before: string, after: string): DiffRow[] {
   const named = (...words: string[]): string => [name, words.filter(Boolean).join(" ")].filter(Boolean).join(", ");
   const listed = (keys: Json | undefined): string => asArray(keys).map(String).map(keyName).join(", ");
   const rows = reorderedKeys(before, after).map(
-    (object): Row => ({
+    (object): DiffRow => ({
       name: named("order of keys", object.keys.length > 0 ? `in ${pathOf(object.keys)}` : ""),
       segments: () => wordDiff(listed(object.before), listed(object.after)),
     }),
@@ -44,7 +44,7 @@ function orderRows(name: string, before: string, after: string): Row[] {
   return [...rows, { name: named("length, by spacing or escapes"), segments: lengths }];
 }
 
-function rowsOfField({ keys, before, after }: Field, owner: Json, alone: boolean): Row[] {
+function rowsOfField({ keys, before, after }: Field, owner: Json, alone: boolean): DiffRow[] {
   const name = pathOf(keys);
   const isSignature = isThinking(owner) && (name === "signature" || name === "data");
   if (typeof before !== "string" || typeof after !== "string") {
@@ -64,7 +64,7 @@ function rowsOfField({ keys, before, after }: Field, owner: Json, alone: boolean
 }
 
 /** `block` goes before the name of each row, where there are several blocks. */
-export function rowsOf(before: Json, after: Json, block: string): Row[] {
+export function rowsOf(before: Json, after: Json, block: string): DiffRow[] {
   const fields: Field[] = [];
   for (const field of differingFields(before, after)) if (fields.push(field) > MAX_COUNTED) break;
   return fields
@@ -72,7 +72,7 @@ export function rowsOf(before: Json, after: Json, block: string): Row[] {
     .map((row) => ({ ...row, name: [block, row.name].filter(Boolean).join(" ") }));
 }
 
-export function segmentsOf(rows: Row[]): Segment[] {
+export function segmentsOf(rows: DiffRow[]): Segment[] {
   const shown = rows
     .slice(0, MAX_ROWS)
     .flatMap(({ name, segments }, index): Segment[] =>

@@ -12,17 +12,17 @@ export interface JudgedRequest {
   hypothetical: boolean;
 }
 
-export interface Outcome {
+export interface BlockOutcome {
   fate: Fate;
   reported: Reported | null;
   /** Whether the API's answer bears the verdict out; null where it says nothing either way. */
   agrees: boolean | null;
 }
 
-const predicted = (fate: Fate, agrees: boolean | null = null): Outcome => ({ fate, reported: null, agrees });
+const predicted = (fate: Fate, agrees: boolean | null = null): BlockOutcome => ({ fate, reported: null, agrees });
 
 /** What the API does with a block that fails the prefix check. */
-function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): Outcome {
+function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): BlockOutcome {
   const unset = exchange.mismatchBehavior === null;
   if (exchange.behaviorUnknown && succeeded(exchange) && !hypothetical)
     return predicted(judgement.letThrough ? "unknown" : "dropped");
@@ -34,7 +34,7 @@ function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): 
   return unset && !isListed(judgement.rules) ? predicted("flagged") : predicted("unknown", false);
 }
 
-export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: JudgedRequest): Outcome {
+export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: JudgedRequest): BlockOutcome {
   const { exchange, judgement, report, hypothetical } = judged;
   const named = report.blocks.get(placed.path);
   if (named) {
@@ -82,6 +82,6 @@ export function presumablyLetThrough(conversation: JudgedRequest[]): Exchange[] 
 }
 
 /** The thinking blocks that a request sends, oldest first, with what became of each. */
-export function replayedBlocks(request: JudgedRequest): (JudgedBlock & Outcome)[] {
+export function replayedBlocks(request: JudgedRequest): (JudgedBlock & BlockOutcome)[] {
   return blocksIn(request.judgement).map((judged) => Object.assign(outcomeOf(judged, request), judged));
 }

@@ -15,7 +15,7 @@ const DISTINCTIVE_TEXT_LENGTH = 24;
 const SEQUEL_MS = 60 * 60_000;
 
 /** An assistant turn in a request, whose reply is sought. */
-export interface Sighting {
+export interface ReplayedTurn {
   turn: AssistantTurn;
   marks: ReplyMarks;
   by: Exchange;
@@ -29,7 +29,7 @@ export interface Sighting {
 }
 
 /** What speaks for and against one reply being the one that a turn replays. */
-export class Evidence {
+export class ReplayEvidence {
   private readonly ownFile: boolean;
   private readonly ownLine: boolean;
   private readonly samePast: boolean;
@@ -39,7 +39,7 @@ export class Evidence {
 
   constructor(
     readonly reply: Reply,
-    private readonly seen: Sighting,
+    private readonly seen: ReplayedTurn,
     private readonly layout: Layout,
   ) {
     this.ownFile = sameFile(reply.source, seen.by);

@@ -2,7 +2,7 @@ import { DisjointSets } from "@/lib/base/disjoint-sets";
 import { type Hash, hashOf } from "@/lib/base/hash";
 import { pluck, remembered } from "@/lib/base/maps";
 import { sessionClue } from "@/lib/log/gaps";
-import type { Calls, LoggedRequest } from "@/lib/log/log";
+import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import { type Exchange, readExchanges } from "../read/exchange";
 import type { AssistantTurn, PlacedContent } from "../read/history";
@@ -100,7 +100,7 @@ function nearKeys({ logged, history, reply, messageId, continuesId }: Exchange, 
   ];
 }
 
-export function groupRequests(log: Calls, models: ModelTable): Grouping {
+export function groupRequests(log: RequestsWithContent, models: ModelTable): Grouping {
   const exchanges = readExchanges(log, models);
   // Near keys need no links, and are often all that is asked before more of the log is known.
   let linked: Linked | undefined;

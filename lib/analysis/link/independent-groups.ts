@@ -1,6 +1,6 @@
 import { hashOf } from "@/lib/base/hash";
 import { groupBy, pluck, remembered } from "@/lib/base/maps";
-import type { Calls, LoggedRequest } from "@/lib/log/log";
+import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
 import { messagesOf } from "@/lib/log/message-list";
 import type { ModelTable } from "@/lib/model/models";
 import { idsOf } from "../read/call-identity";
@@ -87,7 +87,7 @@ class Grouper {
   private readonly loose = new Map<LoggedRequest, number[]>();
 
   constructor(
-    private readonly log: Calls,
+    private readonly log: RequestsWithContent,
     private readonly models: ModelTable,
   ) {}
 
@@ -231,6 +231,6 @@ class Grouper {
 }
 
 /** Null where the log must stay whole: how two loggers' records of a call are paired depends on all their other calls. */
-export function findIndependentGroups(log: Calls, models: ModelTable): IndependentGroups | null {
+export function findIndependentGroups(log: RequestsWithContent, models: ModelTable): IndependentGroups | null {
   return haveSeveralLoggers(log.requests.map((logged) => ({ logged }))) ? null : new Grouper(log, models).group();
 }

@@ -1,6 +1,6 @@
 import { DisjointSets } from "@/lib/base/disjoint-sets";
 import { parentsFirst } from "@/lib/base/maps";
-import type { Calls } from "@/lib/log/log";
+import type { RequestsWithContent } from "@/lib/log/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { AssistantTurn } from "../read/history";
@@ -10,7 +10,7 @@ import { ReplayResolver } from "./replay-resolver";
 import type { Reply } from "./reply";
 
 /** Why a request follows another. */
-export interface Link {
+export interface ParentLink {
   parent: Exchange;
   reason: LinkReason;
   inferred: boolean;
@@ -21,7 +21,7 @@ export interface Link {
 export interface Linked {
   /** In order of time, and no request before its parent. */
   exchanges: Exchange[];
-  links: Map<Exchange, Link>;
+  links: Map<Exchange, ParentLink>;
   /** For a request that repeats the messages of one which got no reply, that one. */
   repeats: Map<Exchange, Exchange>;
   conversations: Exchange[][];
@@ -39,8 +39,12 @@ export function canBeBaseline(exchange: Exchange): boolean {
 }
 
 /** The parent is the request whose reply this one replays last, or else the first to have carried that reply. */
-function findLink(exchange: Exchange, resolver: ReplayResolver, carriers: Map<Reply, [Exchange, AssistantTurn]>): Link | null {
-  let link: Link | null = null;
+function findLink(
+  exchange: Exchange,
+  resolver: ReplayResolver,
+  carriers: Map<Reply, [Exchange, AssistantTurn]>,
+): ParentLink | null {
+  let link: ParentLink | null = null;
   for (let after = exchange.history.turn; after && !link; after = after.previous) {
     for (const { reply, reason } of resolver.replayOf(after).replies.toReversed()) {
       const [parent, before] = reply.producer ? [reply.producer, reply.turn] : (carriers.get(reply) ?? []);
@@ -60,7 +64,7 @@ function findLink(exchange: Exchange, resolver: ReplayResolver, carriers: Map<Re
 export class Linker {
   readonly resolver = new ReplayResolver();
   private readonly inOrder: Exchange[] = [];
-  private readonly links = new Map<Exchange, Link>();
+  private readonly links = new Map<Exchange, ParentLink>();
   private readonly carriers = new Map<Reply, [Exchange, AssistantTurn]>();
   private readonly conversations = new DisjointSets<Exchange>();
   private readonly clusters = new DisjointSets<Exchange>();
@@ -69,7 +73,7 @@ export class Linker {
   private readonly strays = new Set<Exchange>();
 
   /** Gives all that is linked by now. */
-  add(read: Exchange[], startRanks?: Calls["startRanks"]): Linked {
+  add(read: Exchange[], startRanks?: RequestsWithContent["startRanks"]): Linked {
     const { resolver, links } = this;
     const rankOf = ({ logged }: Exchange): number => startRanks?.get(logged) ?? 0;
     const added = startRanks ? read.toSorted((a, b) => rankOf(a) - rankOf(b)) : inStartOrder(read);

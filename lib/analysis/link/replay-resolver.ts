@@ -2,7 +2,7 @@ import { remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, advance, type Graft, type History, type PlacedThinking, turnRuns } from "../read/history";
 import type { Message } from "../read/message";
-import type { Sighting } from "./evidence";
+import type { ReplayedTurn } from "./evidence";
 import { Layout } from "./layout";
 import { everyMark, marksOf, type ReplyMarks } from "./marks";
 import { matchBlocks, withoutCopies } from "./replayed-blocks";
@@ -184,7 +184,7 @@ export class ReplayResolver {
     return previous;
   }
 
-  private sighting(turn: AssistantTurn, before: AssistantTurn | null, by: Exchange, line: Exchange | undefined): Sighting {
+  private sighting(turn: AssistantTurn, before: AssistantTurn | null, by: Exchange, line: Exchange | undefined): ReplayedTurn {
     const repeats = (reply: Reply): boolean =>
       turnRuns(before).runs.some(({ graft, turns }) =>
         turns.some((earlier) => this.replayLike(earlier, graft).replies.some((one) => one.reply === reply)),
@@ -194,7 +194,7 @@ export class ReplayResolver {
   }
 
   /** By its marks or, where no request is waiting for its reply either, by what is left of a known reply. */
-  private recognise(seen: Sighting): { found: Recognised[]; resembles?: Reply } {
+  private recognise(seen: ReplayedTurn): { found: Recognised[]; resembles?: Reply } {
     const found = this.index.find(seen);
     if (found.length > 0) return { found };
     const producer = this.unlogged.producerOf(seen);
@@ -203,7 +203,7 @@ export class ReplayResolver {
     return { found: replies.map((reply) => ({ reply, reason: "reply_content", firm: false })), resembles: likely };
   }
 
-  private resolveTurn(seen: Sighting): Replay {
+  private resolveTurn(seen: ReplayedTurn): Replay {
     const { turn, marks, by } = seen;
     const { found, resembles } = this.recognise(seen);
     const isNewTo = (some: Recognised[]): boolean =>
@@ -235,7 +235,7 @@ export class ReplayResolver {
   }
 
   /** No logged reply fits: the producer is the earlier request that ends where this turn begins, if there is one. */
-  private inferReply(seen: Sighting, beside: Recognised[]): Recognised[] {
+  private inferReply(seen: ReplayedTurn, beside: Recognised[]): Recognised[] {
     const { turn, marks, by, previous } = seen;
     const producer = this.unlogged.producerOf(seen);
     // Text with no signature and no producer may be an example that many conversations open with.
@@ -255,7 +255,7 @@ export class ReplayResolver {
   }
 
   /** A block that belongs to none of the replies around it. */
-  private strayBlock(origin: PlacedThinking, { turn, marks, by }: Sighting): Block {
+  private strayBlock(origin: PlacedThinking, { turn, marks, by }: ReplayedTurn): Block {
     this.revisions++;
     const { signed, signature } = origin.thinking;
     const reply = newReply(null, by, turn, { ...marks, signatures: signed ? [signature] : [] });

@@ -5,7 +5,7 @@ import type { PlacedContent } from "../read/history";
 import { type IdKind, looksIssued } from "../read/ids";
 import { Bearers } from "./bearers";
 import { best } from "./best";
-import { Evidence, type Sighting } from "./evidence";
+import { ReplayEvidence, type ReplayedTurn } from "./evidence";
 import type { Layout } from "./layout";
 import type { ReplyMarks } from "./marks";
 import type { Recognised, Reply } from "./reply";
@@ -89,7 +89,7 @@ export class ReplyIndex {
   }
 
   /** Content counts only where no id finds a reply. */
-  find(seen: Sighting): Recognised[] {
+  find(seen: ReplayedTurn): Recognised[] {
     const found = this.findByIds(seen);
     if (found.some(({ reason }) => reason !== "compaction_signature")) return found;
     const reply = this.findByContent(seen);
@@ -97,7 +97,7 @@ export class ReplyIndex {
     return [...found, { reply, reason: "reply_content", firm: false }];
   }
 
-  private findByIds(seen: Sighting): Recognised[] {
+  private findByIds(seen: ReplayedTurn): Recognised[] {
     const found: Recognised[] = [];
     for (const kind of ID_KINDS) {
       for (const id of marksOfKind(seen.marks, kind)) {
@@ -120,11 +120,11 @@ export class ReplyIndex {
     return found.length > 1 ? found.filter((one) => !isExplained(one)) : found;
   }
 
-  private findByContent(seen: Sighting): Reply | undefined {
+  private findByContent(seen: ReplayedTurn): Reply | undefined {
     const { marks, turn, by, previous } = seen;
     const [text, content] = [this.bearers.text.get(marks.text ?? ""), this.bearers.content.get(marks.content)];
     const byId = [this.bearers.call.get(marks.callIds[0] ?? ""), this.bearers.signature.get(marks.signatures[0] ?? "")];
-    const holds = (one: Evidence): boolean => one.holdsByContent(text, content);
+    const holds = (one: ReplayEvidence): boolean => one.holdsByContent(text, content);
     const candidates = [
       ...[text, content, ...byId].flatMap((bearers) => bearers?.candidates(turn, by) ?? []),
       ...this.successorsOf(previous),
@@ -132,8 +132,8 @@ export class ReplyIndex {
     return this.bestOf([...new Set(candidates)], seen, holds);
   }
 
-  private bestOf(replies: Reply[], seen: Sighting, holds: (evidence: Evidence) => boolean): Reply | undefined {
-    const holding = replies.map((reply) => new Evidence(reply, seen, this.layout)).filter(holds);
+  private bestOf(replies: Reply[], seen: ReplayedTurn, holds: (evidence: ReplayEvidence) => boolean): Reply | undefined {
+    const holding = replies.map((reply) => new ReplayEvidence(reply, seen, this.layout)).filter(holds);
     return best(holding, (evidence) => evidence.merits())?.reply;
   }
 }

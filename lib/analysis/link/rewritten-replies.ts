@@ -5,7 +5,7 @@ import type { HistoryHash } from "../read/history-hash";
 import type { Message } from "../read/message";
 import { Bearers } from "./bearers";
 import { best } from "./best";
-import type { Sighting } from "./evidence";
+import type { ReplayedTurn } from "./evidence";
 import { type Layout, sameFile, sameSession } from "./layout";
 import type { ReplyMarks } from "./marks";
 import { phrasesIn, quotesWholeText, sharesWords } from "./remains";
@@ -60,7 +60,7 @@ export class RewrittenReplies {
     this.unindexed.push(reply);
   }
 
-  find(seen: Sighting): Resemblance {
+  find(seen: ReplayedTurn): Resemblance {
     const { turn, marks, by, line } = seen;
     // A signature says which reply a turn is, even an unlogged one. An assistant's message at the very end is a prefill.
     if (marks.signatures.length > 0 || turn.from.length + turn.messages.length === by.history.length) return NONE;
@@ -101,7 +101,7 @@ export class RewrittenReplies {
   }
 
   /** With their tool calls and results pruned, the replies of one loop become one turn. So each of them may be part of this turn. */
-  private loopFrom(first: Reply, { by }: Sighting): Reply[] {
+  private loopFrom(first: Reply, { by }: ReplayedTurn): Reply[] {
     const continuesLoop = ({ source }: Reply): boolean =>
       !source.history.afterInput && this.layout.placeOf(source) < this.layout.placeOf(by);
     const loop: Reply[] = [];
@@ -114,7 +114,7 @@ export class RewrittenReplies {
     return loop;
   }
 
-  private lookUp({ turn, marks, by, repeats }: Sighting, keys: (HistoryHash | string)[], more: Reply[]): Reply[] {
+  private lookUp({ turn, marks, by, repeats }: ReplayedTurn, keys: (HistoryHash | string)[], more: Reply[]): Reply[] {
     const firstPlace = remembered(this.firstPlaces, marks.content, () => this.layout.placeOf(by));
     const found = new Set([...keys.flatMap((key) => this.bearers.get(key)?.candidates(turn, by) ?? []), ...more]);
     return [...found].filter(

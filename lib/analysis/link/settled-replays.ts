@@ -2,7 +2,7 @@ import { remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import type { AssistantTurn, Graft } from "../read/history";
 import { looksIssued } from "../read/ids";
-import type { Sighting } from "./evidence";
+import type { ReplayedTurn } from "./evidence";
 import type { Layout } from "./layout";
 import type { Recognised, Replay, Reply } from "./reply";
 import type { ReplyIndex } from "./reply-index";
@@ -33,13 +33,13 @@ export class SettledReplays {
     return this.ofGraft.get(graft)?.get(source);
   }
 
-  offer(source: AssistantTurn, graft: Graft, replay: Replay, seen: Sighting): void {
+  offer(source: AssistantTurn, graft: Graft, replay: Replay, seen: ReplayedTurn): void {
     if (!this.of(source, graft) && this.isBeyondDoubt(replay, seen))
       this.ofGraft.get(graft)?.set(source, { replay, after: seen.previous });
   }
 
   /** Whether it rests on nothing that another past, or another request of the line, could change. */
-  private isBeyondDoubt({ replies, blocks }: Replay, { turn, line, waiting }: Sighting): boolean {
+  private isBeyondDoubt({ replies, blocks }: Replay, { turn, line, waiting }: ReplayedTurn): boolean {
     const isKnown = ({ reply, reason }: Recognised): boolean =>
       reply.firstReplay?.turn !== turn &&
       this.layout.lineOf(reply.source) === line &&

@@ -4,7 +4,7 @@ import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history-hash";
 import { disjoint } from "../read/ids";
 import { best } from "./best";
-import type { Sighting } from "./evidence";
+import type { ReplayedTurn } from "./evidence";
 import { fileOf, type Layout, likeness, sameFile, sameSession } from "./layout";
 import type { Reply } from "./reply";
 
@@ -34,7 +34,7 @@ export class UnloggedReplies {
     return this.choose(free, by, line);
   }
 
-  producerOf({ waiting, turn, marks, by, line, previous }: Sighting): Exchange | undefined {
+  producerOf({ waiting, turn, marks, by, line, previous }: ReplayedTurn): Exchange | undefined {
     if (waiting) return waiting;
     const sharing = (previous ? this.latest(previous, by) : []).filter((candidate) => this.isFree(candidate));
     if (sharing.length > 0) return this.choose(sharing, by, line);

@@ -2,7 +2,7 @@ import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonOb
 import { parentsFirst, remembered, sumOf } from "@/lib/base/maps";
 import { excerpt } from "@/lib/base/words";
 import { parseExactly } from "@/lib/json/parse-exactly";
-import { type Calls, hasCaveat, type LoggedRequest } from "@/lib/log/log";
+import { hasCaveat, type LoggedRequest, type RequestsWithContent } from "@/lib/log/log";
 import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
 import type { ModelRules } from "@/lib/model/model-table";
 import { type ModelTable, plainModelId, platformOf, rulesOf } from "@/lib/model/models";
@@ -92,11 +92,11 @@ function behaviorOf(logged: LoggedRequest, params: JsonObject, { blocks }: ApiRe
 }
 
 /** Made outside `readExchange`, so that the function does not keep the parsed body alive. */
-function bodyReader({ response }: LoggedRequest, { content }: Calls): () => string {
+function bodyReader({ response }: LoggedRequest, { content }: RequestsWithContent): () => string {
   return () => (response?.body ? content.text(response.body) : "null");
 }
 
-function readExchange(logged: LoggedRequest, log: Calls, reader: ContentReader, models: ModelTable): Exchange {
+function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: ContentReader, models: ModelTable): Exchange {
   const params = reader.params(logged.params);
   const bodyText = bodyReader(logged, log);
   const body = asObject(parseExactly(bodyText()));
@@ -156,7 +156,7 @@ type ReadExchanges = WeakMap<object, { models: ModelTable; key: string; exchange
 const alreadyRead = new WeakMap<ContentReader, ReadExchanges>();
 
 /** A log that grows has each response read once. */
-function exchangeOf(logged: LoggedRequest, log: Calls, reader: ContentReader, models: ModelTable): Exchange {
+function exchangeOf(logged: LoggedRequest, log: RequestsWithContent, reader: ContentReader, models: ModelTable): Exchange {
   const known = remembered(alreadyRead, reader, (): ReadExchanges => new WeakMap());
   let read = known.get(logged.response ?? logged);
   if (read?.models !== models || read.key !== logged.key) {
@@ -176,7 +176,7 @@ function continueThread(exchange: Exchange, parent: Exchange, from: History, rea
 }
 
 /** One for each call, however many records the log has of it. */
-export function readExchanges(log: Calls, models: ModelTable, plain = false): Exchange[] {
+export function readExchanges(log: RequestsWithContent, models: ModelTable, plain = false): Exchange[] {
   const reader = ContentReader.of(log.content, plain);
   const exchanges = nearestRecords(log.requests.map((logged) => exchangeOf(logged, log, reader, models)));
   const parents = threadParents(exchanges);

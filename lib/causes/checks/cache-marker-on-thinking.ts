@@ -2,7 +2,7 @@ import { messagesUpTo } from "@/lib/analysis/read/history";
 import { traitsOf } from "@/lib/analysis/read/message-traits";
 import { wasConverse } from "@/lib/model/api-route";
 import { blockPath } from "@/lib/model/blocks";
-import type { Step } from "../fix-steps";
+import type { FixStep } from "../fix-steps";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Subject } from "../rule";
 
@@ -11,9 +11,9 @@ import type { Subject } from "../rule";
 const sayWhere = ({ exchange }: Subject): string =>
   wasConverse(exchange) ? "A cachePoint stands right after a reasoning block" : "A thinking block has cache_control";
 
-function removeMarkers({ exchange }: Subject): Step[] {
+function removeMarkers({ exchange }: Subject): FixStep[] {
   return messagesUpTo(exchange.history).flatMap(({ blocks }, messageIndex) =>
-    blocks.flatMap((block): Step[] =>
+    blocks.flatMap((block): FixStep[] =>
       block.kind === "thinking" && block.cacheMarked
         ? [{ do: "remove", path: `${blockPath(messageIndex, block.contentIndex)}.cache_control` }]
         : [],

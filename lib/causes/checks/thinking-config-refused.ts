@@ -1,9 +1,9 @@
 import { asObject } from "@/lib/base/json";
 import { effortIn } from "@/lib/model/blocks";
-import type { Refusal } from "@/lib/model/model-table";
+import type { RefusedSetting } from "@/lib/model/model-table";
 import { defineRefusalCheck } from "../refusal-check";
 
-const REFUSALS = new Map<unknown, Refusal>([
+const REFUSALS = new Map<unknown, RefusedSetting>([
   ["disabled", "thinking_disabled"],
   ["enabled", "thinking_budget"],
   ["between_tools", "thinking_between_tools"],

@@ -6,7 +6,7 @@ import { excerpt, listed } from "@/lib/base/words";
 import { hasCaveat } from "@/lib/log/log";
 import { BETA_HEADER, changedFixedFields, FIXED_PARAMETERS, type ThreadRequest, threadTakesEdit } from "@/lib/model/thread-rules";
 import { adviseOnInstruction, offers } from "../features";
-import type { Step } from "../fix-steps";
+import type { FixStep } from "../fix-steps";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Kind, Remedy, Subject } from "../rule";
 
@@ -30,7 +30,7 @@ const IN_TOOL_RUNNER = "The SDK's tool runner uses a thread unless you pass `thr
 const PREVIOUS_ID = "thread.previous_message_id";
 
 const locate = (fault: Misuse["fault"], path: string | null, fields: string[] = []): Located => ({ fault, path, fields });
-const remove = (path: string): Step => ({ do: "remove", path });
+const remove = (path: string): FixStep => ({ do: "remove", path });
 const quoted = (fields: string[]): string => listed(fields.map((name) => `\`${name}\``));
 
 function findUnsupportedFeature({ params, logged, history }: Exchange): Located | null {
@@ -84,7 +84,7 @@ function keepSettings({ exchange, detail: { fields } }: Subject<Misuse>): Remedy
   const earlier = exchange.continues?.params ?? {};
   const steps = fields
     .filter((name) => name === "fallbacks" || FIXED_PARAMETERS.includes(name))
-    .map((name): Step => (earlier[name] === undefined ? remove(name) : { do: "set", fields: { [name]: earlier[name] } }));
+    .map((name): FixStep => (earlier[name] === undefined ? remove(name) : { do: "set", fields: { [name]: earlier[name] } }));
   return {
     advice: `Send the same ${quoted(fields)} on every request of a thread. To make the change, start a new thread: ${NEW_THREAD}.`,
     steps,

@@ -1,5 +1,5 @@
 import { didOnly, fromTo } from "../act-kinds";
-import type { Step } from "../fix-steps";
+import type { FixStep } from "../fix-steps";
 import { asSentBefore, JOIN_PIECES, REPLAY_AS_RETURNED } from "../fixes";
 import { defineEdit, type Edit, type Remedy } from "../rule";
 import { textKinds } from "../text-kinds";
@@ -13,7 +13,7 @@ function withSpace({ changes }: Edit): Remedy {
   return {
     advice,
     steps: changes
-      .flatMap(({ act, path }): Step[] =>
+      .flatMap(({ act, path }): FixStep[] =>
         act === "blank_left_out" ? [{ do: "insert", path, block: { type: "text", text: " " } }] : [],
       )
       .reverse(),

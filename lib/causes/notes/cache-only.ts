@@ -1,5 +1,5 @@
 import { firstRespelled } from "@/lib/analysis/diff/parent-diff";
-import type { Link } from "@/lib/analysis/link/link";
+import type { ParentLink } from "@/lib/analysis/link/link";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { contentIn, messagesUpTo } from "@/lib/analysis/read/history";
 import type { Message } from "@/lib/analysis/read/message";
@@ -15,7 +15,7 @@ interface Difference {
   name: string;
   advice: string;
   /** Its path, where the request has it. */
-  find(exchange: Exchange, link: Link): string | null | false;
+  find(exchange: Exchange, link: ParentLink): string | null | false;
 }
 
 const spelled = (value: Json | undefined): string => JSON.stringify(canonical(value ?? null));

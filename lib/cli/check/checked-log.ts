@@ -9,7 +9,7 @@ import { jsonPieces } from "./json-pieces";
 import type { CheckSettings } from "./options";
 
 /** A log, judged as the options of `check` ask. */
-export interface Outcome {
+export interface CheckedLog {
   log: ImportedLog;
   survey: Survey;
   report: Report;
@@ -18,7 +18,7 @@ export interface Outcome {
   allow: Cause[];
 }
 
-export function outcomeOf(log: ImportedLog, settings: CheckSettings): Outcome {
+export function checkLog(log: ImportedLog, settings: CheckSettings): CheckedLog {
   const { models, target, blocks = false, framework, allow, showSecrets } = settings;
   const parts = new LogParts(log, { models, limits: limitsFromEnv() });
   const options = { blocks, framework, showSecrets };
@@ -28,7 +28,7 @@ export function outcomeOf(log: ImportedLog, settings: CheckSettings): Outcome {
 }
 
 /** Prints the report as JSON, piece by piece. The report of a large log can be longer than a string may be. */
-export async function printOutcomeJson({ survey, report, asLogged }: Outcome, more: object = {}): Promise<void> {
+export async function printOutcomeJson({ survey, report, asLogged }: CheckedLog, more: object = {}): Promise<void> {
   const pieces = jsonPieces({ ...report, asLogged, ...survey.mask.answer(more) });
   await pipeline(pieces, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
     // A reader such as `head` has seen enough. The exit status still counts.
@@ -37,6 +37,6 @@ export async function printOutcomeJson({ survey, report, asLogged }: Outcome, mo
   console.log();
 }
 
-export async function writeHtmlIfAsked({ survey }: Outcome, { html, level = "edits" }: CheckSettings): Promise<void> {
+export async function writeHtmlIfAsked({ survey }: CheckedLog, { html, level = "edits" }: CheckSettings): Promise<void> {
   if (html !== undefined) await (await import("./html-report")).writeHtml(html, level, survey);
 }

@@ -1,16 +1,16 @@
 import type { Command } from "commander";
 import { nothingReadable, readPaths } from "../shared/read-paths";
 import { paragraphText } from "../shared/terminal";
-import { outcomeOf, printOutcomeJson, writeHtmlIfAsked } from "./checked-log";
+import { checkLog, printOutcomeJson, writeHtmlIfAsked } from "./checked-log";
 import { errorLines, InputCopy } from "./error-text";
 import { applyGate } from "./gate";
-import { type CheckOptions, settingsOf, withCheckOptions } from "./options";
+import { type CheckFlags, settingsOf, withCheckOptions } from "./options";
 import { checkText, worthTesting } from "./text-report";
 
-async function check(paths: string[], options: CheckOptions): Promise<void> {
+async function check(paths: string[], options: CheckFlags): Promise<void> {
   const settings = await settingsOf(options, paths);
   const copy = new InputCopy();
-  const outcome = outcomeOf(await readPaths(paths, (inputs) => copy.watch(inputs)), settings);
+  const outcome = checkLog(await readPaths(paths, (inputs) => copy.watch(inputs)), settings);
   const verdict = applyGate(outcome.survey, settings);
   const isEmpty = outcome.log.requests.length === 0;
   const error = isEmpty ? outcome.survey.mask.answer(copy.explainError()) : null;

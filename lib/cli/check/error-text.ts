@@ -1,6 +1,6 @@
 import type { ErrorExplanation } from "@/lib/model/api-error";
 import { adviceOn, readPastedText } from "@/lib/model/pasted-text";
-import type { Inputs } from "../shared/read-paths";
+import type { PathInputs } from "../shared/read-paths";
 import { field } from "../shared/terminal";
 
 /** `check` on an error message in place of a log. It is explained as the browser explains a pasted one. */
@@ -13,7 +13,7 @@ export class InputCopy {
   private readonly chunks: Buffer[] = [];
   private length = 0;
 
-  async *watch(inputs: Inputs): Inputs {
+  async *watch(inputs: PathInputs): PathInputs {
     for await (const { name, bytes } of inputs) yield { name, bytes: this.copied(bytes) };
   }
 

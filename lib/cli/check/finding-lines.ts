@@ -9,7 +9,7 @@ import { topicsOf } from "@/lib/recipes/topics";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
 import { isAllSimulated } from "@/lib/report/tally";
 import { field } from "../shared/terminal";
-import type { Outcome } from "./checked-log";
+import type { CheckedLog } from "./checked-log";
 import { costOf } from "./cost-lines";
 import { diffLines } from "./diff-lines";
 
@@ -51,7 +51,7 @@ function gatewayLines(gateway: GatewayChanges | null): string[] {
   ];
 }
 
-function findingLines(reported: ReportedFinding, others: number, outcome: Outcome): string[] {
+function findingLines(reported: ReportedFinding, others: number, outcome: CheckedLog): string[] {
   const { log, survey, allow } = outcome;
   const { described, examination } = survey.lookInto(reported);
   const { occurrence, finding } = described;
@@ -82,7 +82,7 @@ function findingLines(reported: ReportedFinding, others: number, outcome: Outcom
 }
 
 /** The same edit in many conversations is printed once, and so is text that several fixes share. */
-export function findingParagraphs(outcome: Outcome): string[][] {
+export function findingParagraphs(outcome: CheckedLog): string[][] {
   const { survey, report } = outcome;
   const groups = [...groupBy(report.findings, ({ severity, cause, kind }) => `${severity} ${cause} ${kind}`).values()];
   const paragraphs = groups

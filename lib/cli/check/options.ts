@@ -12,7 +12,7 @@ import { safeLine } from "../shared/terminal";
 
 /** The options that `check` and `test` share. */
 
-export interface CheckOptions {
+export interface CheckFlags {
   json?: boolean;
   blocks?: boolean;
   target?: string;
@@ -25,7 +25,7 @@ export interface CheckOptions {
   level?: ShareLevel;
 }
 
-export interface CheckSettings extends Omit<CheckOptions, "target"> {
+export interface CheckSettings extends Omit<CheckFlags, "target"> {
   models: ModelTable;
   target: string | null;
   allow: Cause[];
@@ -66,7 +66,7 @@ async function refuseToOverwriteLog(html: string, paths: string[]): Promise<void
 }
 
 /** Refuses a wrong call before any log is read or any command is run. */
-export async function settingsOf({ target, allow = [], ...options }: CheckOptions, logs: string[]): Promise<CheckSettings> {
+export async function settingsOf({ target, allow = [], ...options }: CheckFlags, logs: string[]): Promise<CheckSettings> {
   if (options.html === undefined && options.level)
     throw new Error("--level says what the file of --html shows. It does not limit what is printed.");
   if (options.html !== undefined) await refuseToOverwriteLog(options.html, logs);

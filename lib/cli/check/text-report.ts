@@ -7,7 +7,7 @@ import type { Report } from "@/lib/report/json-report";
 import { isAllSimulated } from "@/lib/report/tally";
 import { problemLine } from "../shared/read-paths";
 import { paragraphText } from "../shared/terminal";
-import type { Outcome } from "./checked-log";
+import type { CheckedLog } from "./checked-log";
 import { costLines } from "./cost-lines";
 import { doubtLines } from "./doubt-lines";
 import { findingParagraphs } from "./finding-lines";
@@ -38,7 +38,7 @@ export function worthTesting(report: Report): string[] {
   return missing.length > 0 && report.status === "healthy" ? [`Worth testing, and not in this log: ${missing.join("; ")}.`] : [];
 }
 
-function limitLines({ survey, report: { account } }: Outcome): string[] {
+function limitLines({ survey, report: { account } }: CheckedLog): string[] {
   const limits = cannotProve(survey.judgedRecords()).map((limit) => `  - ${limit}`);
   return [
     ...(account.enforcement === "unknown" ? [] : [account.explanation]),
@@ -46,7 +46,7 @@ function limitLines({ survey, report: { account } }: Outcome): string[] {
   ];
 }
 
-export function checkText(outcome: Outcome, ...closing: string[][]): string {
+export function checkText(outcome: CheckedLog, ...closing: string[][]): string {
   const { survey, report } = outcome;
   const { status, target, problems } = report;
   const size = `${counted(survey.tally.requests, "request")} in ${counted(report.conversations.length, "conversation")}`;

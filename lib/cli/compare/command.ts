@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { fixOutcome } from "@/lib/compare/fix-outcome";
 import { evidenceOf, examine, healthOf, requireExaminable } from "@/lib/engine";
-import type { Evidence } from "@/lib/engine/types";
+import type { RunEvidence } from "@/lib/engine/types";
 import { limitsFromEnv } from "@/lib/log/limits";
 import type { ModelTable } from "@/lib/model/models";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
@@ -10,7 +10,7 @@ import { safeJson, safeLine } from "../shared/terminal";
 import { type ComparedLog, compareText } from "./text-report";
 
 /** Each side is a log of its own, so that a rerun is never linked to the run before it. */
-async function examinePath(path: string, models: ModelTable): Promise<[ComparedLog, Evidence]> {
+async function examinePath(path: string, models: ModelTable): Promise<[ComparedLog, RunEvidence]> {
   const log = await readPaths([path]);
   if (log.requests.length === 0) throw new Error(`${safeLine(path)}: ${nothingReadable(log).message}`);
   // A restart can continue any other conversation, so the log is not examined in parts.

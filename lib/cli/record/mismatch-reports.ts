@@ -11,7 +11,7 @@ import { isSigned, listOf } from "./http-headers";
 
 type JsonNode = ReturnType<typeof requestJson>;
 
-export interface Message {
+export interface HttpMessage {
   headers: IncomingHttpHeaders;
   start: Start;
 }
@@ -46,7 +46,7 @@ export class MismatchReports {
   }
 
   /** Null where the call goes as it is. */
-  added(url: string, { headers, start }: Message): Message | null {
+  added(url: string, { headers, start }: HttpMessage): HttpMessage | null {
     const action = BEDROCK_ACTION.exec(url)?.[1];
     const body = start.isWhole ? this.parsed(start.bytes) : null;
     if (this.refusing.has(this.modelOf(url, body))) return null;
@@ -64,7 +64,7 @@ export class MismatchReports {
   }
 
   /** The upstream refused this call with the beta, and took it without. */
-  noteRefusal(url: string, { start }: Message): void {
+  noteRefusal(url: string, { start }: HttpMessage): void {
     this.refusing.add(this.modelOf(url, this.parsed(start.bytes)));
     cannot("the upstream refuses the beta for its model.");
   }

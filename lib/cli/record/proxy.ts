@@ -8,7 +8,7 @@ import { openRequest } from "../shared/open-request";
 import { warnOnce } from "../shared/terminal";
 import { copyOf, decoded, type Start, startOf } from "./body-copy";
 import { endToEnd, headerMap, isSigned, listOf } from "./http-headers";
-import type { Message, MismatchReports } from "./mismatch-reports";
+import type { HttpMessage, MismatchReports } from "./mismatch-reports";
 
 export interface ProxySettings {
   upstream: URL;
@@ -113,7 +113,7 @@ class ProxiedCall {
     return [second, UNREAD];
   }
 
-  private send({ headers, start }: Message): Promise<IncomingMessage> {
+  private send({ headers, start }: HttpMessage): Promise<IncomingMessage> {
     const { request } = this;
     const { upstream, maxBytes } = this.settings;
     if (this.response.destroyed) throw new Error("The client has left");

@@ -3,7 +3,7 @@ import type { LogInput } from "@/lib/import/files/log-input";
 import type { ImportedLog, Problem } from "@/lib/log/log";
 import { placeText, safeLine } from "./terminal";
 
-export type Inputs = AsyncIterable<LogInput>;
+export type PathInputs = AsyncIterable<LogInput>;
 
 export function problemLine({ file, line, message }: Problem): string {
   return safeLine(`${placeText(file, line)}: ${message}`);
@@ -18,7 +18,7 @@ function saveMemoryIfLarge({ requests }: { requests: number }): void {
 }
 
 /** Reads files, folders and standard input as one log. */
-export async function readPaths(paths: string[], watch = (inputs: Inputs): Inputs => inputs): Promise<ImportedLog> {
+export async function readPaths(paths: string[], watch = (inputs: PathInputs): PathInputs => inputs): Promise<ImportedLog> {
   const [{ readLogs }, { fileInputs }, { limitsFromEnv }] = await Promise.all([
     import("@/lib/import/read-logs"),
     import("@/lib/import/file-inputs"),

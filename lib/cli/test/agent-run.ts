@@ -1,11 +1,11 @@
 import type { Behaviour, Coverage } from "@/lib/simulator/scripted-model";
 import type { Account } from "@/lib/simulator/signatures";
-import type { Outcome } from "../check/checked-log";
+import type { CheckedLog } from "../check/checked-log";
 import type { Ending } from "./agent-process";
 
 /** All that is known of a run once it has ended. */
 export interface Run {
-  outcome: Outcome;
+  outcome: CheckedLog;
   behaviour: Behaviour & { account: Account };
   coverage: Coverage;
   /** Null where there was no command. */

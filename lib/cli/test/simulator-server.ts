@@ -8,7 +8,7 @@ import { isCallToModel } from "@/lib/model/api-route";
 import type { ModelTable } from "@/lib/model/models";
 import { foreignRefusal } from "@/lib/server/guard";
 import { eventsOf, sseEvent } from "@/lib/simulator/events";
-import { type ApiResponse, Refusal } from "@/lib/simulator/refusal";
+import { type ApiResponse, SimulatedApiError } from "@/lib/simulator/refusal";
 import { type Behaviour, ScriptedModel } from "@/lib/simulator/scripted-model";
 import type { Account } from "@/lib/simulator/signatures";
 import { CONTEXT_WINDOW, SimulatedApi } from "@/lib/simulator/simulated-api";
@@ -35,7 +35,7 @@ async function bytesOf(request: IncomingMessage): Promise<Buffer> {
   let length = 0;
   for await (const chunk of request.iterator({ destroyOnReturn: false })) {
     length += chunk.length;
-    if (length > MAX_BODY_BYTES) throw new Refusal("The request is larger than 32 MB.", { status: 413 });
+    if (length > MAX_BODY_BYTES) throw new SimulatedApiError("The request is larger than 32 MB.", { status: 413 });
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -46,7 +46,7 @@ function parsed(bytes: Buffer): JsonObject {
     const body: unknown = JSON.parse(String(bytes));
     if (isObject(body) && Array.isArray(body.messages)) return body;
   } catch {}
-  throw new Refusal("The request body must be a JSON object with a list of messages.");
+  throw new SimulatedApiError("The request body must be a JSON object with a list of messages.");
 }
 
 /** The simulated API over HTTP. */
@@ -70,7 +70,10 @@ export class SimulatorServer {
       if (isCallToModel(request.method, path)) this.settings.onTurnedAway();
       if (this.unserved.size < MAX_NOTED)
         this.unserved.add(`${request.method} ${maskPath(path).slice(0, 200)}: ${error.message}`);
-      return { ...(error instanceof Refusal ? error : new Refusal(error.message, { status: 500 })).response, streams: false };
+      return {
+        ...(error instanceof SimulatedApiError ? error : new SimulatedApiError(error.message, { status: 500 })).response,
+        streams: false,
+      };
     });
     response.writeHead(status, {
       "content-type": streams ? "text/event-stream; charset=utf-8" : "application/json",
@@ -82,9 +85,10 @@ export class SimulatorServer {
 
   private async answer(request: IncomingMessage, path: string, id: string): Promise<ApiResponse & { streams: boolean }> {
     if (foreignRefusal(request))
-      throw new Refusal("The simulator serves programs on this machine, and no website.", { status: 403 });
+      throw new SimulatedApiError("The simulator serves programs on this machine, and no website.", { status: 403 });
     const route = request.method === "POST" && ROUTE.exec(path)?.[1];
-    if (!route) throw new Refusal("The simulator serves only POST /v1/messages and /v1/messages/count_tokens.", { status: 404 });
+    if (!route)
+      throw new SimulatedApiError("The simulator serves only POST /v1/messages and /v1/messages/count_tokens.", { status: 404 });
 
     const bytes = await bytesOf(request);
     const sent = parsed(bytes);

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { type ModelTable, rulesOf } from "@/lib/model/models";
 import type { Account } from "@/lib/simulator/signatures";
 import { DEFAULT_MODEL, type StandIn } from "@/lib/simulator/stand-in";
-import { outcomeOf, printOutcomeJson, writeHtmlIfAsked } from "../check/checked-log";
+import { checkLog, printOutcomeJson, writeHtmlIfAsked } from "../check/checked-log";
 import { doubtLines } from "../check/doubt-lines";
-import { type CheckOptions, type CheckSettings, settingsOf } from "../check/options";
+import { type CheckFlags, type CheckSettings, settingsOf } from "../check/options";
 import { checkText } from "../check/text-report";
 import { listen } from "../shared/http-server";
 import { baseAddress } from "../shared/options";
@@ -19,7 +19,7 @@ import { gapLines, notExercised } from "./not-exercised";
 import { RunLog, startAfresh } from "./run-log";
 import { SimulatorServer } from "./simulator-server";
 
-export interface TrialOptions extends CheckOptions {
+export interface TrialOptions extends CheckFlags {
   call?: string[];
   steps: number;
   fill?: number;
@@ -101,7 +101,7 @@ export async function runTrial(command: string[], options: TrialOptions): Promis
       onTurnedAway: () => log.markTurnedAway(),
     });
     const ending = await serve(simulator, command, options);
-    const outcome = outcomeOf(await log.read(), settings);
+    const outcome = checkLog(await log.read(), settings);
     const run = { outcome, behaviour, coverage: simulator.model.coverage, ending, unserved: [...simulator.unserved] };
     process.exitCode = (await tell(run, simulator.standIn, settings)) ? 0 : 1;
     if (outcome.log.requests.length === 0) return;

@@ -1,5 +1,5 @@
 import { groupBy, remembered } from "@/lib/base/maps";
-import type { Draft } from "@/lib/import/call";
+import type { DraftRequest } from "@/lib/import/call";
 import { type BatchResult, joinFault, requestMark } from "@/lib/import/formats/batch-join";
 import type { GrowingFile } from "@/lib/import/growing-file";
 import type { Problem } from "@/lib/log/log";
@@ -11,7 +11,7 @@ interface Half {
 }
 
 interface Sides {
-  requests: (Half & { draft: Draft })[];
+  requests: (Half & { draft: DraftRequest })[];
   results: (Half & BatchResult & { said?: string })[];
 }
 

@@ -13,7 +13,7 @@ import type { Exchange } from "@/lib/analysis/read/exchange";
 import { pick } from "@/lib/base/maps";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { explain } from "@/lib/causes/explain";
-import type { Comparison, GatewayChanges, ShownChange } from "@/lib/engine/types";
+import type { GatewayChanges, RequestDiff, ShownChange } from "@/lib/engine/types";
 import { mediaIn } from "@/lib/log/content-text";
 import { isThinking } from "@/lib/model/blocks";
 import type { Part } from "@/lib/model/vocabulary";
@@ -68,7 +68,7 @@ interface Sides {
   appendedMessages?: number;
 }
 
-function comparison({ from, to, changes, leading = [], appendedMessages = 0 }: Sides, examination: Examination): Comparison {
+function comparison({ from, to, changes, leading = [], appendedMessages = 0 }: Sides, examination: Examination): RequestDiff {
   const request = examination.requestOf(to);
   const texts = changes.slice(0, MAX_CHANGES).map((change) => shown(change, request, examination.mask()));
   return {
@@ -83,7 +83,7 @@ function comparison({ from, to, changes, leading = [], appendedMessages = 0 }: S
 
 const messagesAfter = ({ exchange, turn }: Prefix): number => Math.max(0, exchange.history.length - turn.from.length);
 
-export function compareEdit(edit: Occurrence<Cause>, examination: Examination): Comparison {
+export function compareEdit(edit: Occurrence<Cause>, examination: Examination): RequestDiff {
   const { link } = examination.requestOf(edit.exchange);
   const between = edit.between ?? (link && sharedPrefixes(edit.exchange, link));
   const others = between ? changesBetween(between, link?.shared.reply, examination.compactions) : [];
@@ -113,7 +113,7 @@ export function compareSides(request: AnalysedRequest, { mask }: Examination): G
 }
 
 /** A block's prefix when it was produced, against its prefix in this request. */
-export function compareBlock(track: BlockTrack, request: AnalysedRequest, examination: Examination): Comparison {
+export function compareBlock(track: BlockTrack, request: AnalysedRequest, examination: Examination): RequestDiff {
   const [{ block, conversation }, { exchange }] = [track, request];
   const turns = turnsOf(request.judgement);
   const judged = blocksOfTurns(turns).find((replayed) => replayed.block === block);
@@ -131,10 +131,10 @@ export function compareBlock(track: BlockTrack, request: AnalysedRequest, examin
 }
 
 /** Any two requests, the earlier first. What the later one only appends is no change. */
-export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examination: Examination): Comparison {
+export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examination: Examination): RequestDiff {
   const [earlier, later] = a.index <= b.index ? [a, b] : [b, a];
   const [{ exchange: from, reply }, { exchange: to }] = [earlier, later];
-  const compared = (changes: Change[], appendedMessages: number): Comparison => {
+  const compared = (changes: Change[], appendedMessages: number): RequestDiff => {
     const { blocks, edits } = thinkingChanges(earlier, later);
     const untold = edits.filter(({ path }) => !changes.some((change) => change.path === path));
     return comparison({ from, to, changes: [...changes, ...untold, ...blocks], appendedMessages }, examination);

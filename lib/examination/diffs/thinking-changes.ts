@@ -1,6 +1,6 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
-import { asSent, misplacedThinking, type Sighting, textEdit } from "@/lib/analysis/diff/thinking-diff";
+import { asSent, misplacedThinking, type ThinkingInTurn, textEdit } from "@/lib/analysis/diff/thinking-diff";
 import { blocksIn, turnsOf } from "@/lib/analysis/judge/judgement";
 import type { Block } from "@/lib/analysis/link/reply";
 import type { AssistantTurn } from "@/lib/analysis/read/history";
@@ -19,7 +19,7 @@ export interface BlockChange {
   after: ChangedContent[];
 }
 
-function sentBy({ judgement }: AnalysedRequest): Map<Block, Sighting> {
+function sentBy({ judgement }: AnalysedRequest): Map<Block, ThinkingInTurn> {
   return new Map(blocksIn(judgement).map(({ block, turn, placed }) => [block, { turn, placed }]));
 }
 

@@ -4,7 +4,7 @@ import { isRefusedOverShape } from "@/lib/analysis/read/api-report";
 import { pluck, remembered } from "@/lib/base/maps";
 import type { Cause } from "@/lib/causes/causes";
 import { type Explanation, explain, leaveOutFailing, type OtherFixes, type PrintedRemedy, snippetOf } from "@/lib/causes/explain";
-import type { Step } from "@/lib/causes/fix-steps";
+import type { FixStep } from "@/lib/causes/fix-steps";
 import type { Fix } from "@/lib/engine/types";
 import { planRestorations } from "@/lib/repair/restore-reply";
 import { lastRequest, needsRescue, stuckRequest } from "@/lib/repair/stuck-request";
@@ -17,7 +17,7 @@ import { quotesText, withoutTexts } from "./quoted-text";
  * on-demand compaction is a 400. This file fits each fix to the others, so that they can be applied in any order.
  */
 
-type DropThinking = Extract<Step, { do: "drop_thinking" }>;
+type DropThinking = Extract<FixStep, { do: "drop_thinking" }>;
 
 const EDIT_STAYS =
   "In this request the edit stays, because sending the old text again would undo the removal that another finding names.";
@@ -82,7 +82,7 @@ function keepStandingEdits(remedy: PrintedRemedy, occurrence: Occurrence<Cause>,
   const fromMessage = Math.min(...standing.map(({ drop }) => drop.fromMessage));
   if (standing.some(({ part }) => resent.includes(part ?? ""))) {
     const ownStart = Math.max(0, occurrence.changes[0]?.messageIndex ?? 0);
-    const steps: Step[] = [
+    const steps: FixStep[] = [
       ...remedy.steps.filter((step) => step.do === "set"),
       { do: "drop_thinking", fromMessage: Math.min(fromMessage, ownStart) },
     ];
@@ -90,7 +90,7 @@ function keepStandingEdits(remedy: PrintedRemedy, occurrence: Occurrence<Cause>,
     return { ...remedy, advice: `${remedy.advice} ${EDIT_STAYS}`, steps, snippet: snippetOf(steps), betaHeaders };
   }
   if (standing.length === 0 || !resent.includes("messages")) return remedy;
-  const steps: Step[] = [...remedy.steps, { do: "drop_thinking", fromMessage }];
+  const steps: FixStep[] = [...remedy.steps, { do: "drop_thinking", fromMessage }];
   return { ...remedy, steps, snippet: snippetOf(steps) };
 }
 

@@ -1,4 +1,4 @@
-import type { Step } from "@/lib/causes/fix-steps";
+import type { FixStep } from "@/lib/causes/fix-steps";
 
 /** Takes passages out of the text that a fix quotes from the log. */
 
@@ -6,9 +6,10 @@ const LEFT_OUT = "<taken out at another turn>";
 /** These keys hold the shape of a step, not quoted text. */
 const STRUCTURAL_KEYS = ["do", "type", "role", "name", "clear_at"];
 
-export const quotesText = (step: Step): boolean => step.do === "append" || step.do === "add_to_user" || step.do === "add_tools";
+export const quotesText = (step: FixStep): boolean =>
+  step.do === "append" || step.do === "add_to_user" || step.do === "add_tools";
 
-export function withoutTexts(step: Step, passages: string[]): Step {
+export function withoutTexts(step: FixStep, passages: string[]): FixStep {
   if (!quotesText(step) || passages.length === 0) return step;
   // A passage can be part of a longer one, which would no longer match.
   const longestFirst = passages.toSorted((a, b) => b.length - a.length);

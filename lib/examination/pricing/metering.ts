@@ -1,6 +1,6 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import type { Finding } from "@/lib/analysis/blame/findings";
-import type { Link } from "@/lib/analysis/link/link";
+import type { ParentLink } from "@/lib/analysis/link/link";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import type { History } from "@/lib/analysis/read/history";
 import { asObject, asString } from "@/lib/base/json";
@@ -19,7 +19,7 @@ function isRegional({ platform, logged: { model, url } }: Exchange): boolean {
   return platform === "bedrock" && /(?<!global\.)anthropic\.claude/.test(model ?? "");
 }
 
-function addsSystemMessage({ history }: Exchange, { shared }: Link): boolean {
+function addsSystemMessage({ history }: Exchange, { shared }: ParentLink): boolean {
   for (let at: History | null = history; at && at.length > shared.after.from.length; at = at.previous)
     if (at.message?.role === "system") return true;
   return false;

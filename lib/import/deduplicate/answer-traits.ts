@@ -11,24 +11,24 @@ import { canonical, canonicalBlocks } from "@/lib/model/canonical";
 const FACETS = ["status", "signatures", "callIds", "said", "thought"] as const;
 
 /** What a log shows of the answer to a request. A facet is empty where it shows nothing. */
-export type Outcome = Record<(typeof FACETS)[number], string[]>;
+export type AnswerTraits = Record<(typeof FACETS)[number], string[]>;
 
-const NOTHING: Outcome = { status: [], signatures: [], callIds: [], said: [], thought: [] };
+const NOTHING: AnswerTraits = { status: [], signatures: [], callIds: [], said: [], thought: [] };
 
-export function isBlank(outcome: Outcome): boolean {
+export function isBlank(outcome: AnswerTraits): boolean {
   return FACETS.every((facet) => outcome[facet].length === 0);
 }
 
 /** Whether they cannot be of one call, however much either logger left out. */
-export function contradict(a: Outcome, b: Outcome): boolean {
+export function contradict(a: AnswerTraits, b: AnswerTraits): boolean {
   return FACETS.some((facet) => a[facet].length > 0 && b[facet].length > 0 && !a[facet].some((one) => b[facet].includes(one)));
 }
 
-export function digestOf(outcome: Outcome): Hash {
+export function digestOf(outcome: AnswerTraits): Hash {
   return hashOf(JSON.stringify(outcome));
 }
 
-function together(outcomes: Outcome[]): Outcome {
+function together(outcomes: AnswerTraits[]): AnswerTraits {
   const all = { ...NOTHING };
   for (const facet of FACETS) all[facet] = [...new Set(outcomes.flatMap((outcome) => outcome[facet]))];
   return all;
@@ -40,7 +40,7 @@ function wording(parts: (string | null)[]): string[] {
   return words === "" || isMasked(JSON.stringify(parts)) ? [] : [hashOf(words)];
 }
 
-function outcomeIn(content: Json | undefined): Outcome {
+function outcomeIn(content: Json | undefined): AnswerTraits {
   const blocks = blocksOf(content).map(asObject);
   const thinking = blocks.filter(isThinking);
   const calls = blocks.filter(({ type }) => isToolCall(asString(type) ?? ""));
@@ -58,7 +58,7 @@ function outcomeIn(content: Json | undefined): Outcome {
 }
 
 /** Reads outcomes, for the few requests that have an equal. */
-export class Outcomes {
+export class AnswerTraitReader {
   private readonly messages = new Map<Hash, { hash: Hash; isReply: boolean }>();
   private readonly histories = new Map<MessageNode, Hash>();
   private readonly joined = new ContentStore();
@@ -67,7 +67,7 @@ export class Outcomes {
   constructor(private readonly content: ContentStore) {}
 
   /** By its own response alone. */
-  logged({ response }: LoggedRequest): Outcome {
+  logged({ response }: LoggedRequest): AnswerTraits {
     if (!response) return NOTHING;
     const body: JsonObject = response.body ? asObject(this.content.value(response.body)) : {};
     const outcome = { ...outcomeIn(body.content), status: [String(response.status)] };
@@ -75,7 +75,7 @@ export class Outcomes {
   }
 
   /** By its response, and by the reply that those of `neighbours` which extend it send back. */
-  shown(request: LoggedRequest, neighbours: LoggedRequest[]): Outcome {
+  shown(request: LoggedRequest, neighbours: LoggedRequest[]): AnswerTraits {
     const replays = remembered(this.replays, neighbours, () => this.replaysIn(neighbours));
     const replayed = [...(replays.get(this.historyOf(this.chainOf(request.messages))) ?? [])].map((message) => {
       const outcome = outcomeIn(asObject(this.content.value(message)).content);

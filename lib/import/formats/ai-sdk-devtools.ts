@@ -7,13 +7,13 @@ import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
 import { blocksOfParts, promptOf, providerFields, reportsOf, toolOf } from "../translations/ai-sdk";
 import { plainValue } from "../translations/logged-json";
-import { type Prompt, rebuiltCall, replyOf, usageOf } from "../translations/rebuilt";
+import { type RebuiltPrompt, rebuiltCall, replyOf, usageOf } from "../translations/rebuilt";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
 const fieldOf = (step: JsonNode, key: string): JsonObject => asObject(plainValue(step.get(key).unquoted()));
 
-function promptIn(step: JsonNode): Prompt {
+function promptIn(step: JsonNode): RebuiltPrompt {
   const { prompt, tools } = fieldOf(step, "input");
   return { ...promptOf(prompt ?? null), tools: asArray(tools).map(asObject).map(toolOf) };
 }
@@ -61,7 +61,7 @@ class SentForms {
     return this.sent.size === 0;
   }
 
-  learn({ system, tools, messages }: Prompt, raw: JsonObject): void {
+  learn({ system, tools, messages }: RebuiltPrompt, raw: JsonObject): void {
     const pairUp = (ours: Json[] | null, theirs: Json[]): void => {
       if (ours?.length === theirs.length)
         for (const [at, piece] of theirs.entries()) this.sent.set(JSON.stringify(ours[at]), piece);
@@ -73,7 +73,7 @@ class SentForms {
   }
 
   /** Null where a new message has a part that only the provider can translate. */
-  recall({ system, tools, messages }: Prompt): Prompt | null {
+  recall({ system, tools, messages }: RebuiltPrompt): RebuiltPrompt | null {
     const recalled = (piece: Json): Json => this.sent.get(JSON.stringify(piece)) ?? piece;
     const asSent = messages.map((message) => asObject(recalled(message)));
     if (asSent.some((message, index) => message === messages[index] && !isPlain(message))) return null;

@@ -1,13 +1,13 @@
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import type { RawResponse } from "../call";
-import type { Span } from "../spans/span";
+import type { TraceSpan } from "../spans/span";
 import type { SpanFormat } from "../spans/span-format";
 import { blocksOfParts, promptOf, reportsOf, stopReasonOf, toolOf } from "../translations/ai-sdk";
 import { loggedJson, plainValue } from "../translations/logged-json";
 import { CUT_MESSAGES, rebuiltCall, replyOf, textBlock, unsignedThinking, usageOf } from "../translations/rebuilt";
 
 /** Null where the span does not show which were sent. Some versions of the provider send none with the choice `none`. */
-function toolsOf(span: Span): Json[] | null {
+function toolsOf(span: TraceSpan): Json[] | null {
   const [listed, choice] = [span.attributes.get("ai.prompt.tools"), span.json("ai.prompt.toolChoice").node];
   if (listed === undefined) return span.lostAttributes || choice.exists || span.string("ai.response.toolCalls") ? null : [];
   const texts = (Array.isArray(listed) ? listed : asArray(plainValue(span.json("ai.prompt.tools").node))).map(
@@ -19,7 +19,7 @@ function toolsOf(span: Span): Json[] | null {
 }
 
 /** Text, reasoning and calls are logged apart, so the order and the number of its blocks are a guess. */
-function responseOf(span: Span): RawResponse {
+function responseOf(span: TraceSpan): RawResponse {
   const [calls, metadata] = [span.json("ai.response.toolCalls"), span.json("ai.response.providerMetadata")];
   const reports = metadata.cut ? {} : reportsOf(plainValue(metadata.node));
   const [text, reasoning] = [span.string("ai.response.text"), span.string("ai.response.reasoning")];

@@ -1,5 +1,5 @@
 import { asArray, asString, type JsonObject } from "@/lib/base/json";
-import type { Span } from "../spans/span";
+import type { TraceSpan } from "../spans/span";
 import type { SpanFormat } from "../spans/span-format";
 import { contentOf, cutBefore, type GenAiContent, replyFieldsOf } from "../translations/gen-ai";
 import { rebuiltCall, replyOf } from "../translations/rebuilt";
@@ -15,7 +15,7 @@ function withoutCutParts({ system, messages, reply }: GenAiContent): Omit<GenAiC
   return { system: null, messages: cutBefore(kept), reply: first < 0 ? undefined : reply };
 }
 
-function settingsOf(span: Span): JsonObject {
+function settingsOf(span: TraceSpan): JsonObject {
   const [type, effort] = [span.string("anthropic.thinking.type"), span.string("gen_ai.request.reasoning.level")];
   return {
     max_tokens: span.number("gen_ai.request.max_tokens") ?? undefined,

@@ -1,7 +1,7 @@
 import { remembered } from "@/lib/base/maps";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import { bodyString } from "../api/bodies";
-import type { Answer, Call, Draft, HttpCall } from "../call";
+import type { Answer, DraftRequest, HttpCall, ParsedRequest } from "../call";
 import type { Collector } from "../collector";
 import type { Source, SourceLine } from "../source";
 
@@ -12,15 +12,16 @@ export interface BatchResult {
 
 /** What has one `custom_id` in one batch. Results are kept by their body. */
 export interface Sides {
-  requests: Draft[];
+  requests: DraftRequest[];
   results: Map<string | null, BatchResult>;
 }
 
 /** Equal for requests with the same body. */
-export const requestMark = ({ params, system, tools, messages }: Draft): string => [params, system, tools, messages?.hash].join();
+export const requestMark = ({ params, system, tools, messages }: DraftRequest): string =>
+  [params, system, tools, messages?.hash].join();
 
 /** Why so many distinct results cannot answer these requests. A wrong pair would mean a wrong verdict. */
-export function joinFault(requests: Draft[], results: number): string | null {
+export function joinFault(requests: DraftRequest[], results: number): string | null {
   if (requests.length === 0) return "No request has this batch result's custom_id. Import the requests with their results.";
   const isClear = new Set(requests.map(requestMark)).size === 1 && results === 1;
   return isClear ? null : "Several batches use this result's custom_id. Import each batch by itself.";
@@ -32,7 +33,7 @@ export class BatchJoin {
 
   constructor(private readonly collector: Collector) {}
 
-  addRequest(where: SourceLine, item: JsonNode, call: Omit<Call, "body">, batchId: string | null): void {
+  addRequest(where: SourceLine, item: JsonNode, call: Omit<ParsedRequest, "body">, batchId: string | null): void {
     const body = item.get("params");
     if (body.get("messages").isArray)
       this.sidesOf(item, batchId).requests.push(this.collector.request(where, { ...call, body, endpoint: "batch" }));

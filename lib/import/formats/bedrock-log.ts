@@ -1,7 +1,7 @@
 import { ABSENT, type JsonNode } from "@/lib/json/node";
 import { mayBeClaude } from "@/lib/model/api-route";
 import { readTime } from "../api/times";
-import type { Answer, Draft } from "../call";
+import type { Answer, DraftRequest } from "../call";
 import { baseName } from "../files/file-names";
 import type { SourceLine } from "../source";
 import type { Format } from "./format";
@@ -9,8 +9,8 @@ import { readHttpCall } from "./http-call";
 
 /** An invocation whose input or output was too large for the record, and lies in another file. */
 interface Split extends SourceLine {
-  facts: Pick<Draft, "format" | "url" | "model" | "startedAt">;
-  draft: Draft | null;
+  facts: Pick<DraftRequest, "format" | "url" | "model" | "startedAt">;
+  draft: DraftRequest | null;
   answer: Answer | null;
   inputFile: string | null;
   outputFile: string | null;

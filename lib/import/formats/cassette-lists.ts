@@ -1,5 +1,5 @@
 import { ABSENT } from "@/lib/json/node";
-import type { Draft } from "../call";
+import type { DraftRequest } from "../call";
 import { cassette, recordedRequest, recordedResponse } from "./cassette";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
@@ -12,7 +12,7 @@ export const cassetteLists: Format = {
   recognises: ({ within }) => within === "vcr-requests" || within === "vcr-responses",
   open(reading) {
     /** Null for other traffic, which has its response too. */
-    let asked: (Draft | null)[] = [];
+    let asked: (DraftRequest | null)[] = [];
     let answered = 0;
     return {
       read(found) {

@@ -3,24 +3,24 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import { THINKING_REFUSED } from "@/lib/model/api-error";
 import { blocksOf } from "@/lib/model/blocks";
 import { readTime } from "../api/times";
-import type { Draft } from "../call";
+import type { DraftRequest } from "../call";
 import type { Collector } from "../collector";
 import type { Source } from "../source";
-import { Transcript } from "../transcripts/transcript";
+import { TranscriptReplay } from "../transcripts/transcript";
 import { plainValue } from "../translations/logged-json";
-import type { Format, FormatReader, Found } from "./format";
+import type { Format, FormatReader, LocatedRecord } from "./format";
 
 const ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g;
 const REFUSAL = JSON.stringify({ type: "error", error: { message: THINKING_REFUSED } });
 
 /** A request and its reply, which has a row for each block. Either may be written first. */
 interface Call {
-  draft?: Draft;
+  draft?: DraftRequest;
   reply?: { message: JsonObject; blocks: Map<number, Json[]>; requestId: string | null };
 }
 
 class TranscriptReader implements FormatReader {
-  private transcript: Transcript;
+  private transcript: TranscriptReplay;
   private calls = new Map<string | null, Call>();
   /** The file's last two requests. */
   private latest: Call[] = [];
@@ -29,14 +29,14 @@ class TranscriptReader implements FormatReader {
   private readonly unused: Source[] = [];
 
   constructor(private readonly collector: Collector) {
-    this.transcript = new Transcript(collector);
+    this.transcript = new TranscriptReplay(collector);
   }
 
   get needsAllContent(): boolean {
     return this.calls.size > 0;
   }
 
-  read(found: Found): void {
+  read(found: LocatedRecord): void {
     const { node } = found;
     const type = node.get("type").string();
     const value = (key: string): Json => plainValue(node.get(key));
@@ -58,7 +58,7 @@ class TranscriptReader implements FormatReader {
       if (!this.hasReplies) this.unused.push(source);
     }
     this.transcript.close();
-    this.transcript = new Transcript(this.collector);
+    this.transcript = new TranscriptReplay(this.collector);
     [this.calls, this.latest, this.hasReplies] = [new Map(), [], false];
   }
 
@@ -66,7 +66,7 @@ class TranscriptReader implements FormatReader {
     for (const source of this.unused) source.supports = this.collector.requestCount > 0;
   }
 
-  private readRequest(found: Found): void {
+  private readRequest(found: LocatedRecord): void {
     const { node } = found;
     const call = this.callOf(node.get("id"));
     // A row that is there twice, as in a session that was forked.

@@ -1,7 +1,7 @@
 import type { JsonNode } from "@/lib/json/node";
 import { CAVEATS, type LoggedRequest } from "@/lib/log/log";
 import { MAX_TAGS, tagFault } from "@/lib/log/tags";
-import type { Call } from "../call";
+import type { ParsedRequest } from "../call";
 
 /** The `prefixscope` member of an exported line: what the source knew that the line's other members cannot say. */
 
@@ -17,7 +17,7 @@ export function isTooNew(note: JsonNode): boolean {
   return (note.get("version").number() ?? 0) > EXPORT_VERSION;
 }
 
-export function readExportNote(note: JsonNode): Partial<Omit<Call, "body">> {
+export function readExportNote(note: JsonNode): Partial<Omit<ParsedRequest, "body">> {
   if (!note.isObject) return {};
   const format = note.get("format").string();
   const repeat = note.get("repeat").number();

@@ -1,11 +1,11 @@
 import type { JsonNode } from "@/lib/json/node";
-import type { Draft } from "../call";
+import type { DraftRequest } from "../call";
 import type { Collector } from "../collector";
 import type { Source, SourceLine } from "../source";
 import type { BatchJoin } from "./batch-join";
 
 /** A record, and where it stands. */
-export interface Found extends SourceLine {
+export interface LocatedRecord extends SourceLine {
   node: JsonNode;
   /** The key of the list that holds it. */
   within: string | null;
@@ -18,13 +18,13 @@ export interface Reading {
 }
 
 export interface FormatReader {
-  read(found: Found): void;
+  read(found: LocatedRecord): void;
   /** Called after each file. Nothing of a file that is not `sound` may reach another file's requests. */
   endFile?(source: Source, sound: boolean): void;
   /** Joins what came in separate records or files. Called once, after the last file. */
   finish?(): void;
   /** In a followed file, these drafts can no longer be changed. */
-  forgetDrafts?(drafts: Set<Draft>): void;
+  forgetDrafts?(drafts: Set<DraftRequest>): void;
   /** Whether a later record can build on any content so far. A followed file then keeps all of it. */
   readonly needsAllContent?: boolean;
 }
@@ -39,6 +39,6 @@ export interface FormatFacts {
 
 /** A format yields requests and problems, and judges nothing. */
 export interface Format extends FormatFacts {
-  recognises(found: Found): boolean;
+  recognises(found: LocatedRecord): boolean;
   open(reading: Reading): FormatReader;
 }

@@ -1,7 +1,7 @@
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import { CUT_BEFORE } from "@/lib/log/masks";
 import { isToolCall } from "@/lib/model/blocks";
-import type { Span } from "../spans/span";
+import type { TraceSpan } from "../spans/span";
 import type { SpanFormat } from "../spans/span-format";
 import { reportsOf, stopReasonOf, toolOf, withSystem } from "../translations/ai-sdk";
 import { contentOf, replyFieldsOf } from "../translations/gen-ai";
@@ -11,7 +11,7 @@ import { joinRuns, rebuiltCall, replyOf, textBlock } from "../translations/rebui
 const AI_SDK_SCOPE = "gen_ai";
 
 /** The AI SDK leaves the attribute out where a call has no tools. Other writers may never set it. */
-function toolsOf(span: Span, reply: JsonObject[] = []): Json[] | null {
+function toolsOf(span: TraceSpan, reply: JsonObject[] = []): Json[] | null {
   const { node, cut } = span.json("gen_ai.tool.definitions");
   if (node.isArray) return cut ? null : asArray(plainValue(node)).map(asObject).map(toolOf);
   const calls = reply.some(({ type }) => isToolCall(asString(type) ?? ""));

@@ -2,7 +2,7 @@ import type { JsonNode } from "@/lib/json/node";
 import { mayBeClaude, routeOf } from "@/lib/model/api-route";
 import { isConverseRequest } from "../api/converse";
 import { findCredentials } from "../api/secrets";
-import type { Draft, HttpCall, RawResponse } from "../call";
+import type { DraftRequest, HttpCall, RawResponse } from "../call";
 import { looksLikeCallToClaude, skippedRecord } from "../lost-records";
 import type { SourceLine } from "../source";
 import type { Reading } from "./format";
@@ -44,7 +44,7 @@ function countedBody(body: JsonNode, { collector }: Reading): JsonNode {
 }
 
 /** Imports the exchange if it is a call to Claude. Returns its draft, if it is a single request. */
-export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading): Draft | null {
+export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading): DraftRequest | null {
   const { collector, batches } = reading;
   // An export states the endpoint: each of its lines is one request, whatever the URL.
   const route = call.endpoint ? ({ kind: "messages", model: null } as const) : routeOf(call.url ?? null);

@@ -7,7 +7,7 @@ import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
 import { statusOf } from "./http-call";
-import type { Link } from "./reply-pairing";
+import type { PairingKeys } from "./reply-pairing";
 
 /** The near misses of our own format that home-made loggers write. */
 
@@ -37,7 +37,7 @@ export function isStreamEvent(node: JsonNode): boolean {
   return /^(?:message_(?:start|delta|stop)|content_block_(?:start|delta|stop)|ping)$/.test(node.get("type").string() ?? "");
 }
 
-export function linkOf(record: JsonNode): Link {
+export function linkOf(record: JsonNode): PairingKeys {
   return { id: label(record.any(...LINK_KEYS)), session: label(record.any(...SESSION_KEYS)) };
 }
 

@@ -1,9 +1,9 @@
 import { groupBy } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
-import type { Draft } from "../call";
+import type { DraftRequest } from "../call";
 import type { Source, SourceLine } from "../source";
 import { isTooNew, readExportNote } from "./export-note";
-import type { Format, FormatReader, Found, Reading } from "./format";
+import type { Format, FormatReader, LocatedRecord, Reading } from "./format";
 import { readHttpCall } from "./http-call";
 import { callOf, findCaughtFailure, isStreamEvent, linkOf, requestOf, responseOf } from "./jsonl-shapes";
 import { ReplyPairing } from "./reply-pairing";
@@ -19,7 +19,7 @@ class JsonlReader implements FormatReader {
     this.pairing = new ReplyPairing(reading.collector);
   }
 
-  read(found: Found): void {
+  read(found: LocatedRecord): void {
     const { node, source } = found;
     const type = node.get("type").string();
     const continuesStream = isStreamEvent(node) ? type !== "message_start" : type === "error";
@@ -50,11 +50,11 @@ class JsonlReader implements FormatReader {
       );
   }
 
-  forgetDrafts(drafts: Set<Draft>): void {
+  forgetDrafts(drafts: Set<DraftRequest>): void {
     this.pairing.forget(drafts);
   }
 
-  private readRequest(found: Found): void {
+  private readRequest(found: LocatedRecord): void {
     const { collector } = this.reading;
     const note = found.node.get("prefixscope");
     if (isTooNew(note)) {
@@ -68,7 +68,7 @@ class JsonlReader implements FormatReader {
     if (draft) this.pairing.addRequest(draft, linkOf(found.node));
   }
 
-  private readResponse(found: Found): void {
+  private readResponse(found: LocatedRecord): void {
     const response = responseOf(found.node);
     const answer = response && this.reading.collector.answer(response);
     if (answer) this.pairing.addResponse(found, answer, linkOf(found.node));

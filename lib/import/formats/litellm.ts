@@ -4,14 +4,14 @@ import { arrayText, objectText } from "@/lib/json/text";
 import { mayBeClaude } from "@/lib/model/api-route";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
-import type { Call, RawResponse } from "../call";
+import type { ParsedRequest, RawResponse } from "../call";
 import type { Format } from "./format";
 
 /** LiteLLM adds its own fields to a body, with the caller's key and headers among them. */
 const PROXY_FIELDS =
   /^(?:litellm_\w+|metadata|proxy_server_request|secret_fields|provider_specific_header|user|user_api_key\w*)$/;
 
-type Request = Pick<Call, "body" | "unlogged">;
+type Request = Pick<ParsedRequest, "body" | "unlogged">;
 
 /** The body can name a model by the proxy's alias for it. The row names the one that was called. */
 function apiMembers(body: JsonNode, row: JsonNode): Map<string, string | undefined> {

@@ -3,7 +3,7 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
 import type { Caveat } from "@/lib/log/log";
 import type { HttpCall } from "../call";
-import type { Span } from "../spans/span";
+import type { TraceSpan } from "../spans/span";
 import type { SpanFormat } from "../spans/span-format";
 import { CUT_MESSAGES, replyOf, textBlock, toolInput, usageOf } from "../translations/rebuilt";
 
@@ -14,7 +14,7 @@ type Request = Pick<HttpCall, "unlogged"> & { body: JsonNode; caveats: Caveat[] 
 type Response = Pick<HttpCall, "response"> & { caveats: Caveat[] };
 
 /** What a limit on length leaves of the request. The members after the cut are also in `llm.invocation_parameters`. */
-function requestOf(span: Span): Request {
+function requestOf(span: TraceSpan): Request {
   const { node, cut, openList } = span.json("input.value");
   if (!cut) return { body: node, caveats: [] };
   const settings = span.json("llm.invocation_parameters");
@@ -48,7 +48,7 @@ function streamedBlock(field: (name: string) => string | null): JsonObject | nul
 }
 
 /** A stream's blocks are attributes. Those of a server tool are not among them, nor are citations. */
-function streamedReply(span: Span, request: Request): Response {
+function streamedReply(span: TraceSpan, request: Request): Response {
   const indexes = [...new Set([...span.attributes.keys()].flatMap((key) => STREAMED.exec(key)?.[1] ?? []))].map(Number);
   const texts: (string | null)[] = [];
   const blocks = indexes
@@ -78,7 +78,7 @@ function streamedReply(span: Span, request: Request): Response {
   };
 }
 
-function responseOf(span: Span, request: Request): Response {
+function responseOf(span: TraceSpan, request: Request): Response {
   if (span.failed) return { response: span.failure(), caveats: [] };
   const { node, cut } = span.json("output.value");
   const isMessage = !cut && node.get("content").isArray && node.has("role", "usage");

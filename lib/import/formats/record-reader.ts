@@ -1,5 +1,5 @@
 import type { JsonNode } from "@/lib/json/node";
-import type { Draft } from "../call";
+import type { DraftRequest } from "../call";
 import type { Collector } from "../collector";
 import { type Lookalike, lookalikeOfRecord, lookalikeOfText } from "../explanations";
 import type { RecordSink } from "../files/record-sink";
@@ -7,7 +7,7 @@ import { looksLikeCallToClaude, skippedRecord } from "../lost-records";
 import type { Source } from "../source";
 import { isOtlp, SpanReader } from "../spans/span-reader";
 import { BatchJoin } from "./batch-join";
-import type { Format, FormatReader, Found } from "./format";
+import type { Format, FormatReader, LocatedRecord } from "./format";
 import { RECORD_FORMATS } from "./registry";
 import { Repeats } from "./repeats";
 
@@ -47,7 +47,7 @@ export class RecordReader {
     return this.spans.hasUnread;
   }
 
-  forgetDrafts(drafts: Set<Draft>): void {
+  forgetDrafts(drafts: Set<DraftRequest>): void {
     for (const { reader } of this.readers) reader.forgetDrafts?.(drafts);
     this.spans.forgetDrafts(drafts);
   }
@@ -86,7 +86,7 @@ export class RecordReader {
     this.spans.finish();
   }
 
-  private read(found: Found, wrapping: number): Outcome {
+  private read(found: LocatedRecord, wrapping: number): Outcome {
     const key = this.repeats.keyOf(found, wrapping);
     const waste = this.repeats.recall(key);
     if (waste === "other traffic") {
@@ -103,7 +103,7 @@ export class RecordReader {
     return outcome;
   }
 
-  private offer(found: Found, key: string | null): boolean {
+  private offer(found: LocatedRecord, key: string | null): boolean {
     const { node, source, within } = found;
     if (isOtlp(node)) {
       this.spans.readExport(found, node);
@@ -125,7 +125,7 @@ export class RecordReader {
     return true;
   }
 
-  private readWrapped(found: Found, wrapping: number): Outcome {
+  private readWrapped(found: LocatedRecord, wrapping: number): Outcome {
     const lookalike = lookalikeOfRecord(found.node);
     // A transcript's `message` is a reply, but no request goes with it.
     if (wrapping === MAX_WRAPPING || lookalike === "transcript") return lookalike;

@@ -1,5 +1,5 @@
 import type { Lookalike } from "../explanations";
-import type { Found } from "./format";
+import type { LocatedRecord } from "./format";
 
 /** What a useless record came to: no format took it, or the one that did found a fault or other traffic. */
 type Waste = Lookalike | null | "faulty" | "other traffic";
@@ -22,7 +22,7 @@ export class Repeats {
   private resting = 0;
 
   /** All that decides which format takes the record. Null for one that is not to be remembered. */
-  keyOf({ node, within }: Found, wrapping: number): string | null {
+  keyOf({ node, within }: LocatedRecord, wrapping: number): string | null {
     if (this.useless < USELESS_BEFORE_REMEMBERING) return null;
     if (this.resting > 0) {
       this.resting--;

@@ -1,19 +1,19 @@
 import { remembered } from "@/lib/base/maps";
-import type { Answer, Draft } from "../call";
+import type { Answer, DraftRequest } from "../call";
 import type { Collector } from "../collector";
 import type { SourceLine } from "../source";
 
 /** The requests and responses of one session, in file order. */
 interface Lane {
-  latest: Draft | null;
+  latest: DraftRequest | null;
   /** Earlier requests that got no response: they failed, or are still running. */
   waiting: number;
   /** Pairs made while some were waiting, which hold only if those never get a response. */
-  doubtful: Draft[];
+  doubtful: DraftRequest[];
 }
 
 /** What a record says of the call that it belongs to. */
-export interface Link {
+export interface PairingKeys {
   id: string | null;
   session: string | null;
 }
@@ -27,9 +27,9 @@ const TOO_LATE =
 /** Pairs the requests and responses that one file has in separate records. A wrong pair would mean a wrong verdict. */
 export class ReplyPairing {
   /** Bodies that came without their other half, which another file may hold. */
-  loneRequests: Draft[] = [];
+  loneRequests: DraftRequest[] = [];
   readonly loneResponses: [SourceLine, Answer][] = [];
-  private readonly byId = new Map<string, Draft>();
+  private readonly byId = new Map<string, DraftRequest>();
   private readonly lanes = new Map<string | null, Lane>();
   /** The ways in which responses have named their requests so far. */
   private readonly pairsBy = { id: false, session: false };
@@ -37,7 +37,7 @@ export class ReplyPairing {
 
   constructor(private readonly collector: Collector) {}
 
-  addRequest(draft: Draft, { id, session }: Link): void {
+  addRequest(draft: DraftRequest, { id, session }: PairingKeys): void {
     if (!draft.answer) this.loneRequests.push(draft);
     if (id !== null) this.byId.set(id, draft);
     // A response that names no session follows its request whatever that one's session is.
@@ -48,7 +48,7 @@ export class ReplyPairing {
     }
   }
 
-  addResponse(where: SourceLine, answer: Answer, { id, session }: Link): void {
+  addResponse(where: SourceLine, answer: Answer, { id, session }: PairingKeys): void {
     const named = id === null ? undefined : this.byId.get(id);
     const hasOwnLane = session !== null && this.lanes.has(session);
     const lane = this.laneOf(hasOwnLane ? session : null);
@@ -76,8 +76,8 @@ export class ReplyPairing {
   }
 
   /** No later response is paired with these requests, nor with another request in their place. */
-  forget(drafts: Set<Draft>): void {
-    const isKept = (draft: Draft): boolean => !drafts.has(draft);
+  forget(drafts: Set<DraftRequest>): void {
+    const isKept = (draft: DraftRequest): boolean => !drafts.has(draft);
     this.forgotOpenRequest ||= this.loneRequests.some((draft) => !isKept(draft) && !draft.answer);
     this.loneRequests = this.loneRequests.filter(isKept);
     for (const [id, draft] of this.byId) if (!isKept(draft)) this.byId.delete(id);

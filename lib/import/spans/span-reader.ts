@@ -5,14 +5,14 @@ import type { JsonNode } from "@/lib/json/node";
 import { sessionClue } from "@/lib/log/gaps";
 import { LimitError } from "@/lib/log/limits";
 import { mayBeClaude } from "@/lib/model/api-route";
-import type { Draft } from "../call";
+import type { DraftRequest } from "../call";
 import { EXPLANATIONS, type Lookalike } from "../explanations";
 import type { Reading } from "../formats/format";
 import { readHttpCall } from "../formats/http-call";
 import { OTLP, SPAN_FORMATS } from "../formats/registry";
 import type { Source, SourceLine } from "../source";
 import { plainValue } from "../translations/logged-json";
-import { Resource, Span } from "./span";
+import { Resource, TraceSpan } from "./span";
 
 /** What became of the spans of an import. */
 export interface SpanCounts {
@@ -38,7 +38,7 @@ export class SpanReader {
   readonly counts: SpanCounts = { calls: 0, others: 0, rejected: 0 };
   private readonly unread = new Map<string | null, Map<Lookalike, Unread>>();
   /** The calls that were read, by service. */
-  private readonly drafts = new Map<string | null, Draft[]>();
+  private readonly drafts = new Map<string | null, DraftRequest[]>();
 
   constructor(private readonly reading: Reading) {}
 
@@ -63,7 +63,7 @@ export class SpanReader {
     };
     try {
       if (!isObject(fields) || !Array.isArray(fields.attributes ?? [])) reject("A span is malformed.");
-      else this.readSpan(where, new Span(fields, scope, resource, collector.json));
+      else this.readSpan(where, new TraceSpan(fields, scope, resource, collector.json));
     } catch (error) {
       // What one attribute holds must not cost the other spans of its batch.
       if (!(error instanceof LimitError && (error.limit === "depth" || error.limit === "items"))) throw error;
@@ -71,7 +71,7 @@ export class SpanReader {
     }
   }
 
-  private readSpan(where: SourceLine, span: Span): void {
+  private readSpan(where: SourceLine, span: TraceSpan): void {
     const { collector } = this.reading;
     const format = SPAN_FORMATS.find((candidate) => candidate.recognises(span));
     const names = format?.modelKeys.flatMap((key) => span.string(key) ?? []) ?? [];
@@ -106,7 +106,7 @@ export class SpanReader {
   }
 
   /** Each service keeps its last draft, since `finish` asks whether it had any. */
-  forgetDrafts(drafts: Set<Draft>): void {
+  forgetDrafts(drafts: Set<DraftRequest>): void {
     for (const [service, own] of this.drafts) {
       this.drafts.set(
         service,
@@ -132,7 +132,7 @@ export class SpanReader {
     }
   }
 
-  private reportUnread(reason: Lookalike, { count, bySession, ...where }: Unread, beside: Draft[]): void {
+  private reportUnread(reason: Lookalike, { count, bySession, ...where }: Unread, beside: DraftRequest[]): void {
     const { collector } = this.reading;
     collector.problem(where, `${counted(count, "call")} to Claude could not be read. ${EXPLANATIONS[reason]}`, null);
     for (const [sessionId, own] of bySession) {

@@ -45,7 +45,7 @@ export class Resource {
 }
 
 /** One span of OTLP, with its attributes as plain values. */
-export class Span {
+export class TraceSpan {
   readonly attributes: ReadonlyMap<string, Json>;
 
   constructor(

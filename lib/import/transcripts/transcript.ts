@@ -42,7 +42,7 @@ function mark(root: Json, path: Json[], value: Json | undefined): void {
 }
 
 /** What one transcript has said so far, from which its requests are put together again. */
-export class Transcript {
+export class TranscriptReplay {
   private readonly shapes = new Map<Json | undefined, string>();
   private readonly messages = new Map<Json | undefined, string>();
   private readonly requests = new Map<Json | undefined, Link | null>();

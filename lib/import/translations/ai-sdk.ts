@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { NOT_LOGGED } from "@/lib/log/masks";
-import { joinRuns, type Prompt, splitSystem, textBlock, toolInput } from "./rebuilt";
+import { joinRuns, type RebuiltPrompt, splitSystem, textBlock, toolInput } from "./rebuilt";
 
 /** The AI SDK's own form of a call, as its Anthropic provider would send it. A part that has no translation here is kept as it is. */
 
@@ -102,13 +102,13 @@ function messageOf(message: JsonObject): JsonObject {
 }
 
 /** Where there is no system prompt, a setting decides whether a later system message becomes it. */
-export function withSystem(listed: JsonObject[]): Pick<Prompt, "system" | "messages"> {
+export function withSystem(listed: JsonObject[]): Pick<RebuiltPrompt, "system" | "messages"> {
   const { system, messages } = splitSystem(listed);
   const mayBeHoisted = listed[0]?.role !== "system" && messages.some(({ role }) => role === "system");
   return { system: mayBeHoisted ? null : system, messages };
 }
 
-export function promptOf(prompt: Json): Pick<Prompt, "system" | "messages"> {
+export function promptOf(prompt: Json): Pick<RebuiltPrompt, "system" | "messages"> {
   return withSystem(joinRuns(asArray(prompt).map(asObject).map(messageOf)));
 }
 

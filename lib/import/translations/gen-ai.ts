@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import { CUT_BEFORE, NOT_LOGGED } from "@/lib/log/masks";
-import type { Span } from "../spans/span";
+import type { TraceSpan } from "../spans/span";
 import { resultOf } from "./ai-sdk";
 import { plainValue } from "./logged-json";
 import { CUT_MESSAGES, textBlock, toolInput, unsignedThinking, usageOf } from "./rebuilt";
@@ -70,7 +70,7 @@ export interface GenAiContent {
 }
 
 /** Null where the span has no messages. */
-export function contentOf(span: Span): GenAiContent | null {
+export function contentOf(span: TraceSpan): GenAiContent | null {
   const [system, input, output] = ["system_instructions", "input.messages", "output.messages"].map((name) =>
     span.json(`gen_ai.${name}`),
   );
@@ -88,7 +88,7 @@ export function contentOf(span: Span): GenAiContent | null {
 }
 
 /** The fields of the reply beside its content. */
-export function replyFieldsOf(span: Span): JsonObject {
+export function replyFieldsOf(span: TraceSpan): JsonObject {
   const usage = usageOf({
     prompt: span.number("gen_ai.usage.input_tokens"),
     output: span.number("gen_ai.usage.output_tokens"),

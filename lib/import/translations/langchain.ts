@@ -1,5 +1,5 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { joinRuns, type Prompt, splitSystem, textBlock, toolInput } from "./rebuilt";
+import { joinRuns, type RebuiltPrompt, splitSystem, textBlock, toolInput } from "./rebuilt";
 
 /** LangChain's messages as Langfuse's handler writes them, and as LangChain would send them. */
 
@@ -51,7 +51,7 @@ const isDefinition = ({ role, content }: JsonObject): boolean =>
   role === "tool" && isObject(content) && ("input_schema" in content || "function" in content);
 
 /** A tool's result has its tool's name for a role, or none, and as a rule no id: it answers the next call that is open. */
-export function promptOf(listed: JsonObject[], tools: Json[]): Prompt & { system: Json[] } {
+export function promptOf(listed: JsonObject[], tools: Json[]): RebuiltPrompt & { system: Json[] } {
   let open: (Json | undefined)[] = [];
   const messages = listed
     .filter((message) => !isDefinition(message))

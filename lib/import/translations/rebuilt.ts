@@ -8,13 +8,13 @@ import type { HttpCall, RawResponse } from "../call";
 /** What all translations share: a call in the Messages API's shape, put together from a tracer's own form of it. */
 
 /** A part that is null is not logged. One that is empty was not sent. */
-export interface Prompt {
+export interface RebuiltPrompt {
   system: Json[] | null;
   tools: Json[] | null;
   messages: JsonObject[];
 }
 
-export interface Rebuilt extends Prompt {
+export interface Rebuilt extends RebuiltPrompt {
   model: string | null;
   settings?: JsonObject;
   caveats: (Caveat | false)[];
@@ -54,7 +54,7 @@ export function joinRuns(messages: JsonObject[]): JsonObject[] {
 }
 
 /** Frameworks keep the system prompt among the messages. */
-export function splitSystem(messages: JsonObject[]): Pick<Prompt, "messages"> & { system: Json[] } {
+export function splitSystem(messages: JsonObject[]): Pick<RebuiltPrompt, "messages"> & { system: Json[] } {
   const first = messages.findIndex(({ role }) => role !== "system");
   const opening = first < 0 ? messages : messages.slice(0, first);
   const setsEffort = opening.filter(({ content, output_config }) => output_config && asArray(content).length === 0);

@@ -1,7 +1,7 @@
 import { ValueTable } from "@/lib/base/value-table";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { answerKey, type ReportFile } from "@/lib/protocol/report-file";
-import type { PaneQuery, Transcript } from "@/lib/protocol/session-detail";
+import type { PaneQuery, TranscriptPage } from "@/lib/protocol/session-detail";
 import { levelAllows } from "@/lib/protocol/share-levels";
 import type { Ask } from "../share/at-level";
 import { wantedAnswers } from "./wanted-answers";
@@ -24,7 +24,7 @@ export interface FileOptions extends Pick<ReportFile, "level" | "target" | "prob
   signal?: AbortSignal;
 }
 
-async function wholeTranscript(ask: Ask, query: Extract<PaneQuery, { kind: "transcript" }>): Promise<Transcript> {
+async function wholeTranscript(ask: Ask, query: Extract<PaneQuery, { kind: "transcript" }>): Promise<TranscriptPage> {
   const { total, messages } = await ask(query);
   while (messages.length < total) messages.push(...(await ask({ ...query, offset: messages.length })).messages);
   return { total, offset: 0, messages };

@@ -1,19 +1,8 @@
-import type { ShownChange } from "@/lib/engine/types";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import type { SessionView } from "@/lib/protocol/session-view";
+import type { SessionDigest } from "@/lib/protocol/session-digest";
 import type { Ask } from "./at-level";
 
 const MAX_FINDINGS = 20;
-
-/** A session in one document. It is the export below `full`, and what previews and summaries are made from. */
-export interface SessionDigest {
-  format: "prefixscope-digest";
-  version: 1;
-  level: ShareLevel;
-  view: SessionView;
-  /** For the worst findings, the changes of that cause at its first edit. */
-  changes: { findingIndex: number; changes: ShownChange[] }[];
-}
 
 /** `ask` has the level applied already. */
 export async function digestOf(ask: Ask, level: ShareLevel, target?: string): Promise<SessionDigest> {

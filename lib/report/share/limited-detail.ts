@@ -1,7 +1,7 @@
 import { pick, sumOf } from "@/lib/base/maps";
 import { excerpt } from "@/lib/base/words";
 import { CAUSES } from "@/lib/engine";
-import type { Cause, Comparison, Segment, ShownChange } from "@/lib/engine/types";
+import type { Cause, RequestDiff, Segment, ShownChange } from "@/lib/engine/types";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { RequestDetail } from "@/lib/protocol/session-detail";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";
@@ -71,7 +71,7 @@ function limitedChange(change: ShownChange, quoted: boolean): ShownChange {
   };
 }
 
-export function limitedComparison(comparison: Comparison, level: LimitedLevel): Comparison {
+export function limitedComparison(comparison: RequestDiff, level: LimitedLevel): RequestDiff {
   const quoted = comparison.changes.filter(({ cause }) => isQuoted(cause, level)).slice(0, MAX_EXCERPTS);
   return {
     ...pick(comparison, "fromIndex", "toIndex", "moreChanges", "appendedMessages"),

@@ -1,13 +1,13 @@
 import { about, counted, dollars, excerpt, whole } from "@/lib/base/words";
 import type { FindingView, ShownChange } from "@/lib/engine/types";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
+import type { SessionDigest } from "@/lib/protocol/session-digest";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
 import { costGaps, hasUsage } from "@/lib/view/cost-gaps";
 import { changesOf } from "@/lib/view/diff-sides";
 import { describeAgreement, describePrediction } from "@/lib/view/timeline/names";
 import { diffText, moreChanges } from "../diff-text";
-import type { SessionDigest } from "./digest";
 
 const MAX_FINDINGS = 10;
 const MAX_CHANGES = 3;

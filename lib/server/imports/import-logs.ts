@@ -10,7 +10,7 @@ import type { Labels } from "./labels";
 import { progressInput } from "./progress";
 import type { Unstored } from "./read-upload";
 import { type LargeOptions, runImport } from "./run-import";
-import { type Inputs, receiveSmall } from "./small-upload";
+import { receiveSmall, type UploadInputs } from "./small-upload";
 
 interface ImportOptions extends Partial<Labels>, LargeOptions {
   /** What the sessions' links start with. */
@@ -27,7 +27,7 @@ function refusalOf(outcome: Unstored): ActionError {
 /** Resolves only after the commit. If it throws, all of the import is stored or none of it. */
 export async function importLogs(
   caller: Caller,
-  inputs: Inputs,
+  inputs: UploadInputs,
   { origin = "", progressId = null, signal, tags = [], sample = false }: ImportOptions = {},
 ): Promise<ImportResult> {
   requireUploader(caller);

@@ -1,7 +1,7 @@
 import { transfer } from "comlink";
 import { asBorrowed, borrowChunk } from "@/lib/import/files/chunk-pool";
 import type { LogInput } from "@/lib/import/files/log-input";
-import type { Inputs } from "./small-upload";
+import type { UploadInputs } from "./small-upload";
 
 /** Carries files from the main thread to an import's worker. The worker pulls, so an upload goes no faster than it is read. */
 export interface InputFeed {
@@ -20,7 +20,7 @@ export interface Progress {
 const CHUNK_MS = 100;
 
 /** The main thread's end. It keeps `progress` up to date. */
-export function feedOf(inputs: Inputs, progress: Progress): InputFeed {
+export function feedOf(inputs: UploadInputs, progress: Progress): InputFeed {
   const files = Symbol.asyncIterator in inputs ? inputs[Symbol.asyncIterator]() : inputs[Symbol.iterator]();
   let chunks: AsyncIterator<Uint8Array> | undefined;
   let rest: Uint8Array = new Uint8Array();

@@ -15,7 +15,7 @@ export interface Labels {
 }
 
 /** A request as an import held it, new or not, and where it is stored. */
-export interface Sighting {
+export interface ImportedRequest {
   placement: Placement;
   session: LockedSession;
   /** A twin, or a copy without its reply, is stored under another key than it came with. */
@@ -26,7 +26,7 @@ export interface Sighting {
 const MAX_NAME_LENGTH = 500;
 
 /** Notes each file on the sessions whose requests it held. Takes at least one sighting. */
-export function noteFiles(sightings: Sighting[]): SQL {
+export function noteFiles(sightings: ImportedRequest[]): SQL {
   const files = new Map(
     sightings.map(({ session, placement }) => [
       `${session.id} ${placement.file}`,
@@ -41,14 +41,14 @@ export function noteFiles(sightings: Sighting[]): SQL {
 }
 
 /** Adds to the `tags` of sessions in memory, for the caller to write. */
-export class Tagging {
+export class SessionTagger {
   readonly changed = new Set<LockedSession>();
 
   /**
    * Tags the sessions whose requests an import held: all with the uploader's tags, and each with those that its own lines ask
    * for. A session with no room is a problem, and fails no upload.
    */
-  add(file: string, tags: string[], sightings: Sighting[]): Problem[] {
+  add(file: string, tags: string[], sightings: ImportedRequest[]): Problem[] {
     let full = 0;
     for (const [session, own] of groupBy(sightings, (sighting) => sighting.session)) {
       const all = [...new Set([...session.tags, ...tags, ...own.flatMap(({ placement }) => placement.tags ?? [])])];

@@ -1,9 +1,9 @@
 import type { Tx } from "@/db/connection";
 import type { Hash } from "@/lib/base/hash";
 import { groupBy, remembered } from "@/lib/base/maps";
-import { contradict, digestOf, type Outcome, Outcomes } from "@/lib/import/deduplicate/answer-traits";
+import { AnswerTraitReader, type AnswerTraits, contradict, digestOf } from "@/lib/import/deduplicate/answer-traits";
 import { isFuller, plainKeyOf, twinKeyOf } from "@/lib/import/deduplicate/request-keys";
-import { areSeenApart, type Calls, type LoggedRequest } from "@/lib/log/log";
+import { areSeenApart, type LoggedRequest, type RequestsWithContent } from "@/lib/log/log";
 import { loadRequests } from "../storage/load-requests";
 import { findEquals, findNeighbours, type StoredRequest } from "./stored-equals";
 
@@ -18,12 +18,12 @@ function hasSameResponse({ response: a }: LoggedRequest, { response: b }: Stored
 export class Matcher {
   /** The keys that the import's placements were staged with, for the requests that have got another since. */
   readonly formerKeys = new Map<LoggedRequest, Hash>();
-  private readonly outcomes: Outcomes;
+  private readonly outcomes: AnswerTraitReader;
   private readonly loaded = new Map<number, LoggedRequest>();
   private files: Map<string, LoggedRequest[]> | undefined;
 
-  constructor(private readonly log: Calls) {
-    this.outcomes = new Outcomes(log.content);
+  constructor(private readonly log: RequestsWithContent) {
+    this.outcomes = new AnswerTraitReader(log.content);
   }
 
   /** A stored request matches at most one. A request whose key is taken by another gets a key of its own here. */
@@ -72,12 +72,12 @@ export class Matcher {
     const neighbours = new Map(
       [...neighbourIds].map(([session, own]) => [session, own.flatMap((id) => this.loaded.get(id) ?? [])]),
     );
-    const known = { logged: new Map<LoggedRequest, Outcome>(), shown: new Map<LoggedRequest, Outcome>() };
+    const known = { logged: new Map<LoggedRequest, AnswerTraits>(), shown: new Map<LoggedRequest, AnswerTraits>() };
     return (request, { requestId, sessionId }) => {
       const equal = this.loaded.get(requestId);
       if (!equal) return false;
       const by = request.response && equal.response ? "logged" : "shown";
-      const outcomeOf = (one: LoggedRequest, beside: LoggedRequest[]): Outcome =>
+      const outcomeOf = (one: LoggedRequest, beside: LoggedRequest[]): AnswerTraits =>
         remembered(known[by], one, () => this.outcomes[by](one, beside));
       return contradict(outcomeOf(request, this.fileOf(request)), outcomeOf(equal, neighbours.get(sessionId) ?? []));
     };

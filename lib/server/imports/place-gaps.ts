@@ -12,7 +12,7 @@ import type { Log, LoggedRequest } from "@/lib/log/log";
 import { lockSessions } from "../sessions/find-session";
 import { mergeGaps } from "../sessions/gaps";
 import { markPending } from "../sessions/summaries";
-import type { Sighting } from "./labels";
+import type { ImportedRequest } from "./labels";
 import { findByKeys } from "./relatives";
 import { findAllParts } from "./session-parts";
 
@@ -26,7 +26,7 @@ import { findAllParts } from "./session-parts";
 
 interface PublishedUpload {
   upload: { log: Pick<Log, "requests" | "gaps">; uploaderId: string | null };
-  sightings: Sighting[];
+  sightings: ImportedRequest[];
 }
 
 /** Whether the gap can fall on a session that its upload does not hold. */

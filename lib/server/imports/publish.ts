@@ -17,15 +17,15 @@ import { newId } from "../storage/ids";
 import { insertLinkKeys, rowIdOf } from "../storage/request-rows";
 import type { Family, SessionPlan } from "./families";
 import type { DescribedImport } from "./import-result";
-import { noteFiles, type Sighting, Tagging } from "./labels";
+import { type ImportedRequest, noteFiles, SessionTagger } from "./labels";
 import type { Matches } from "./matches";
 import { placeGaps } from "./place-gaps";
-import type { Unstored, Upload } from "./read-upload";
+import type { ParsedUpload, Unstored } from "./read-upload";
 import type { Relatives } from "./relatives";
 import { insertParts } from "./session-parts";
 
 export interface Publication extends SessionPlan {
-  uploads: Upload[];
+  uploads: ParsedUpload[];
   relatives: Relatives;
   matches: Matches;
   /** The keys that placements bear, for the requests that have got another since. */
@@ -35,10 +35,10 @@ export interface Publication extends SessionPlan {
 }
 
 export interface Published {
-  upload: Upload;
+  upload: ParsedUpload;
   /** What the import's row says of it. */
   record: Pick<typeof imports.$inferSelect, "name" | "tags" | "newRequests" | "duplicates" | "problems" | "sources">;
-  sightings: Sighting[];
+  sightings: ImportedRequest[];
   /** In the order of its files. */
   sessions: LockedSession[];
   begunSessionIds: string[];
@@ -128,11 +128,11 @@ function newCallsIn({ uploads, matches, relatives }: Publication): LoggedRequest
 
 /** Where each request that an upload held is stored now, duplicates too. */
 function sightingsIn(
-  { log }: Upload,
+  { log }: ParsedUpload,
   { matches, formerKeys }: Publication,
   homeOf: Map<LoggedRequest, LockedSession>,
   stored: Map<string, LockedSession>,
-): Sighting[] {
+): ImportedRequest[] {
   const byKey = new Map(log.requests.map((request) => [formerKeys.get(request) ?? request.key, request]));
   return log.placements.map((placement) => {
     const request = byKey.get(placement.key);
@@ -168,7 +168,7 @@ export async function publish(tx: Tx, publication: Publication, lastWrites: (all
   });
 
   const newCalls = groupBy(newCallsIn(publication), ({ importId }) => importId);
-  const tagging = new Tagging();
+  const tagging = new SessionTagger();
   const published = uploads.map((upload): Published => {
     const { importId, labels, log } = upload;
     const sightings = sightingsIn(upload, publication, homeOf, stored);

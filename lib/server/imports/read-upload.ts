@@ -5,7 +5,7 @@ import type { LogGap } from "@/lib/log/gaps";
 import { LimitError, limitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog, Problem, SourceSummary } from "@/lib/log/log";
 import type { Labels } from "./labels";
-import type { Inputs } from "./small-upload";
+import type { UploadInputs } from "./small-upload";
 
 export interface ImportJob {
   importId: string;
@@ -16,7 +16,7 @@ export interface ImportJob {
 }
 
 /** An import that is read. Its requests bear its id. */
-export interface Upload extends ImportJob {
+export interface ParsedUpload extends ImportJob {
   log: ImportedLog;
   spans?: SpanCounts;
 }
@@ -27,7 +27,11 @@ export type Unstored =
   | { kind: "malformed" }
   | { kind: "past_limit"; message: string };
 
-async function read({ traces }: ImportJob, inputs: Inputs, options: ReadOptions): Promise<Pick<Upload, "log" | "spans"> | null> {
+async function read(
+  { traces }: ImportJob,
+  inputs: UploadInputs,
+  options: ReadOptions,
+): Promise<Pick<ParsedUpload, "log" | "spans"> | null> {
   const limits = limitsFromEnv();
   if (!traces) return { log: await readLogs(inputs, { ...options, limits }) };
   for await (const { name, bytes } of inputs) {
@@ -39,7 +43,7 @@ async function read({ traces }: ImportJob, inputs: Inputs, options: ReadOptions)
   return null;
 }
 
-export async function readUpload(job: ImportJob, inputs: Inputs, options: ReadOptions): Promise<Upload | Unstored> {
+export async function readUpload(job: ImportJob, inputs: UploadInputs, options: ReadOptions): Promise<ParsedUpload | Unstored> {
   try {
     const found = await read(job, inputs, options);
     if (!found) return { kind: "malformed" };

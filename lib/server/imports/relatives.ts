@@ -5,7 +5,7 @@ import { linkKeys, sessionRequests } from "@/db/schema/requests";
 import type { Hash } from "@/lib/base/hash";
 import { pluck } from "@/lib/base/maps";
 import { type Grouping, groupRequests } from "@/lib/engine";
-import type { Calls, LoggedRequest } from "@/lib/log/log";
+import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
 import { serverModels } from "../models";
 import { currentRequests } from "../sessions/load-log";
 import { loadRequests } from "../storage/load-requests";
@@ -46,7 +46,7 @@ export class Relatives {
   private readonly loaded = new Map<number, LoggedRequest>();
   private hits: Hit[] = [];
 
-  constructor(private readonly log: Calls) {
+  constructor(private readonly log: RequestsWithContent) {
     this.grouping = groupRequests(log, serverModels());
   }
 

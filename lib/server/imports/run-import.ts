@@ -10,7 +10,7 @@ import { placeLoneGaps } from "./place-gaps";
 import { recordProgress } from "./progress";
 import type { ImportOutcome } from "./publish";
 import type { ImportJob } from "./read-upload";
-import { type Inputs, inputsOf, type SmallFile } from "./small-upload";
+import { inputsOf, type SmallFile, type UploadInputs } from "./small-upload";
 
 export interface LargeOptions {
   progressId?: string | null;
@@ -18,7 +18,11 @@ export interface LargeOptions {
   signal?: AbortSignal;
 }
 
-async function storeLarge(job: ImportJob, inputs: Inputs, { progressId = null, signal }: LargeOptions): Promise<ImportOutcome> {
+async function storeLarge(
+  job: ImportJob,
+  inputs: UploadInputs,
+  { progressId = null, signal }: LargeOptions,
+): Promise<ImportOutcome> {
   const { importId, uploaderId } = job;
   await database().insert(imports).values({ id: importId, uploaderId, progressId });
   const progress = { bytes: 0, requests: 0 };
@@ -47,7 +51,7 @@ async function storeLarge(job: ImportJob, inputs: Inputs, { progressId = null, s
  */
 export async function runImport(
   job: ImportJob,
-  upload: { files: SmallFile[] } | { inputs: Inputs },
+  upload: { files: SmallFile[] } | { inputs: UploadInputs },
   options: LargeOptions = {},
 ): Promise<ImportOutcome> {
   const small = "files" in upload ? await runTask("storeSmall", { ...job, files: upload.files }) : null;

@@ -10,7 +10,7 @@ export interface SmallFile {
   chunks: Uint8Array[];
 }
 
-export type Inputs = Iterable<LogInput> | AsyncIterable<LogInput>;
+export type UploadInputs = Iterable<LogInput> | AsyncIterable<LogInput>;
 
 async function* joined(chunks: Uint8Array[], rest?: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
   yield* chunks.splice(0);
@@ -24,7 +24,7 @@ export const inputsOf = (files: SmallFile[]): LogInput[] =>
  * The files of a small upload. Of any other it gives the inputs again, from their start. Only plain JSON is small: what is
  * packed, or is YAML, can take long to read whatever its size.
  */
-export async function receiveSmall(inputs: Inputs): Promise<{ files: SmallFile[] } | { inputs: Inputs }> {
+export async function receiveSmall(inputs: UploadInputs): Promise<{ files: SmallFile[] } | { inputs: UploadInputs }> {
   const later = (async function* (): AsyncGenerator<LogInput> {
     yield* inputs;
   })();

@@ -9,7 +9,7 @@ import { planSessions } from "./families";
 import { type InputFeed, inputsFrom } from "./input-feed";
 import { freshAmong, Matcher } from "./matches";
 import { type ImportOutcome, outcomeOf, type Published, publish } from "./publish";
-import { type ImportJob, readUpload, type Upload } from "./read-upload";
+import { type ImportJob, type ParsedUpload, readUpload } from "./read-upload";
 import { Relatives } from "./relatives";
 import { Staging } from "./staging";
 
@@ -33,7 +33,7 @@ function deleteUnpublished(tx: Tx, importId: string): Promise<void> {
   return deleteRequests(tx, and(eq(requests.importId, importId), notExists(published)));
 }
 
-async function stageAndPublish(upload: Upload): Promise<Published> {
+async function stageAndPublish(upload: ParsedUpload): Promise<Published> {
   const { log, importId } = upload;
   const staging = new Staging(importId, log.content);
   const relatives = new Relatives(log);

@@ -14,10 +14,10 @@ import { planSessions } from "./families";
 import { freshAmong, inPlace, Matcher } from "./matches";
 import { reachesStore } from "./place-gaps";
 import { type Published, publish } from "./publish";
-import type { Upload } from "./read-upload";
+import type { ParsedUpload } from "./read-upload";
 import { Relatives } from "./relatives";
 
-export interface KeyedUpload extends Upload {
+export interface KeyedUpload extends ParsedUpload {
   lockKeys: Hash[];
 }
 

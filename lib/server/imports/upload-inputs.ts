@@ -4,7 +4,7 @@ import busboy from "busboy";
 import type { LogInput } from "@/lib/import/files/log-input";
 import { ActionError } from "../errors";
 import type { Incoming } from "../route";
-import type { Inputs } from "./small-upload";
+import type { UploadInputs } from "./small-upload";
 
 const MAX_NAME_LENGTH = 1024;
 
@@ -39,7 +39,7 @@ async function* multipartInputs(body: AsyncIterable<Uint8Array>, contentType: st
 }
 
 /** The files of an upload: the parts of a multipart body, or else the body itself. */
-export function uploadInputs(request: Incoming): Inputs {
+export function uploadInputs(request: Incoming): UploadInputs {
   const contentType = request.headers.get("content-type") ?? "";
   const bytes = request.body ?? new Blob([]).stream();
   if (/^multipart\/form-data\b/i.test(contentType)) return multipartInputs(bytes, contentType);

@@ -5,7 +5,7 @@ import { imports } from "@/db/schema/imports";
 import { sessions } from "@/db/schema/sessions";
 import { type FixOutcome, fixOutcome } from "@/lib/compare/fix-outcome";
 import { toDoubts } from "@/lib/engine";
-import type { Evidence } from "@/lib/engine/types";
+import type { RunEvidence } from "@/lib/engine/types";
 import type { GapFacts } from "@/lib/log/gaps";
 import { type Caller, requireMember } from "@/lib/server/caller";
 import { ActionError } from "@/lib/server/errors";
@@ -60,7 +60,7 @@ async function chooseImport(id: string): Promise<Choice> {
   return { id, title: found.name, strip: null, condition: inImport(id), gaps: found.gaps };
 }
 
-async function evidenceOfChoice({ condition, gaps }: Choice): Promise<Evidence[]> {
+async function evidenceOfChoice({ condition, gaps }: Choice): Promise<RunEvidence[]> {
   const evidence = await evidenceOfSessions(condition);
   return evidence.map((own, index) => (index === 0 ? { ...own, doubts: [...own.doubts, ...toDoubts(gaps)] } : own));
 }

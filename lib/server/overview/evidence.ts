@@ -4,7 +4,7 @@ import { batches } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
-import type { Evidence } from "@/lib/engine/types";
+import type { RunEvidence } from "@/lib/engine/types";
 import { runTask } from "../workers/tasks";
 
 /** A page's own query waits behind at most one batch. */
@@ -12,11 +12,11 @@ const BATCH_REQUESTS = 300;
 const SESSION_WEIGHT = 5;
 
 /** By session and revision. It ends with the process, and so never outlives the engine that filled it. */
-const cache = new LRUCache<string, Evidence>({ max: 5000 });
+const cache = new LRUCache<string, RunEvidence>({ max: 5000 });
 const keyOf = ({ id, revision }: { id: string; revision: number }): string => `${id} ${revision}`;
 
 /** A sample's log looks like a real one. Only the store knows that it is none. */
-function asSynthetic(evidence: Evidence): Evidence {
+function asSynthetic(evidence: RunEvidence): RunEvidence {
   return {
     ...evidence,
     hasSynthetic: true,
@@ -26,7 +26,7 @@ function asSynthetic(evidence: Evidence): Evidence {
 }
 
 /** Read off the stored requests, so that no stale or pending summary can give an all-clear. */
-export async function evidenceOfSessions(chosen: SQL): Promise<Evidence[]> {
+export async function evidenceOfSessions(chosen: SQL): Promise<RunEvidence[]> {
   const { id, revision, requests, sample } = sessions;
   const rows = await database().select({ id, revision, requests, sample }).from(sessions).where(chosen);
   const samples = new Set(rows.flatMap((row) => (row.sample ? row.id : [])));

@@ -20,15 +20,18 @@ export const idsSchema = z
 export type Chosen = Pick<SessionRow, "id" | "tags" | "uploaderId">;
 
 /** Each id as it was given, in one of the three. */
-export interface Outcomes {
+export interface BulkActionResult {
   done: string[];
   refused: string[];
   missing: string[];
 }
 
 /** Takes ids, or those of sessions that were merged. `act` runs under the store's lock, and gives the sessions that it refused. */
-export async function actOnEach(ids: string[], act: (tx: Tx, chosen: Chosen[]) => Promise<Set<string>>): Promise<Outcomes> {
-  const outcomes: Outcomes = { done: [], refused: [], missing: [] };
+export async function actOnEach(
+  ids: string[],
+  act: (tx: Tx, chosen: Chosen[]) => Promise<Set<string>>,
+): Promise<BulkActionResult> {
+  const outcomes: BulkActionResult = { done: [], refused: [], missing: [] };
   for (const step of batches(new Set(ids), SESSIONS_PER_STEP)) {
     await withStoreLock(async (tx) => {
       const found = await tx

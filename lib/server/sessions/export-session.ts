@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { logLines } from "@/lib/import/write-log";
 import { SHARE_LEVELS, type ShareLevel } from "@/lib/model/vocabulary";
+import type { SessionDigest } from "@/lib/protocol/session-digest";
 import { reportFile } from "@/lib/report/file/write-file";
 import type { Ask } from "@/lib/report/share/at-level";
-import { digestOf, type SessionDigest } from "@/lib/report/share/digest";
+import { digestOf } from "@/lib/report/share/digest";
 import { markdownOf } from "@/lib/report/share/markdown";
 import { type Caller, requireMember } from "../caller";
 import type { Download } from "../download";

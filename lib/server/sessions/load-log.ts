@@ -5,7 +5,7 @@ import { inSnapshot } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
 import { ContentStore } from "@/lib/log/content-store";
 import { type GapFacts, toLogGap } from "@/lib/log/gaps";
-import type { Calls, Log } from "@/lib/log/log";
+import type { Log, RequestsWithContent } from "@/lib/log/log";
 import { loadRequests } from "../storage/load-requests";
 import { findSession } from "./find-session";
 
@@ -43,7 +43,7 @@ async function currentScope(tx: Tx, sessionId: string): Promise<Scope> {
   return [...(await arrivalsOf(tx, sessionId)).keys()];
 }
 
-export async function loadScope(tx: Tx, scope: Scope): Promise<Calls> {
+export async function loadScope(tx: Tx, scope: Scope): Promise<RequestsWithContent> {
   const content = new ContentStore();
   const loaded = await loadRequests(tx, scope, content);
   return { content, requests: scope.flatMap((id) => loaded.get(id) ?? []) };

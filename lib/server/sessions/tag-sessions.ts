@@ -3,7 +3,7 @@ import { parseInput } from "../input";
 import { actOnEach, idsSchema } from "./each-session";
 import { retag, tagChangesSchema } from "./tags";
 
-export interface Tagging {
+export interface TaggingResult {
   tagged: string[];
   /** Left as they were, as they would have too many tags. */
   full: string[];
@@ -12,7 +12,7 @@ export interface Tagging {
 
 const inputSchema = tagChangesSchema.extend({ ids: idsSchema });
 
-export async function tagSessions(caller: Caller, input: unknown): Promise<Tagging> {
+export async function tagSessions(caller: Caller, input: unknown): Promise<TaggingResult> {
   requireMember(caller);
   const { ids, ...changes } = parseInput(inputSchema, input);
   const { done, refused, missing } = await actOnEach(ids, (tx, chosen) => retag(tx, chosen, changes));

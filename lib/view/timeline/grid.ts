@@ -5,31 +5,31 @@ import { type Column, isFold, sameSetup } from "./columns";
 import type { Lane, Outline } from "./outline";
 
 /** Column indexes, both included. */
-export interface Span {
+export interface ColumnRange {
   first: number;
   last: number;
 }
 
 /** One block, or several that were produced inside one fold and fared alike ever after. */
-export interface Row {
+export interface GridRow {
   blockIndexes: [number, ...number[]];
   producedColumn: number | null;
-  spans: (Span & { run: BlockRun })[];
+  spans: (ColumnRange & { run: BlockRun })[];
 }
 
 /** One conversation laid out as requests by blocks. */
 export interface Grid {
   columns: Column[];
-  rows: Row[];
+  rows: GridRow[];
   /** From request index to column index. */
   columnOf: Map<number, number>;
   /** From block index to row index. */
   rowOf: Map<number, number>;
   /** Stretches of one model at one effort level, each with its first request. */
-  setups: (Span & { request: RequestColumn })[];
+  setups: (ColumnRange & { request: RequestColumn })[];
 }
 
-function rowFor(block: BlockRow, blockIndex: number, columnOf: Map<number, number>): Row {
+function rowFor(block: BlockRow, blockIndex: number, columnOf: Map<number, number>): GridRow {
   const producedColumn = columnOf.get(block.producerIndex ?? -1) ?? null;
   const spans = block.runs.flatMap((run) => {
     const [from, last] = [columnOf.get(run.from) ?? 0, columnOf.get(run.to) ?? -1];
@@ -39,7 +39,7 @@ function rowFor(block: BlockRow, blockIndex: number, columnOf: Map<number, numbe
   return { blockIndexes: [blockIndex], producedColumn, spans };
 }
 
-function shapeOf({ producedColumn, spans }: Row): string {
+function shapeOf({ producedColumn, spans }: GridRow): string {
   return `${producedColumn} ${spans.map(({ first, last, run }) => `${first}-${last} ${describeOutcome(run)}`)}`;
 }
 
@@ -55,7 +55,7 @@ function setupsOf({ view }: Outline, columns: Column[]): Grid["setups"] {
 
 export function gridOf(outline: Outline, lane: Lane, columns: Column[]): Grid {
   const columnOf = new Map(columns.flatMap((column, at) => column.requestIndexes.map((index) => [index, at] as const)));
-  const rows: Row[] = [];
+  const rows: GridRow[] = [];
   const rowOf = new Map<number, number>();
   for (const blockIndex of lane.blockIndexes) {
     const block = outline.view.blocks[blockIndex];

@@ -1,4 +1,4 @@
-import type { Span } from "./grid";
+import type { ColumnRange } from "./grid";
 
 /** One axis of a scrolled list of equal cells, in pixels. `length` leaves out the sticky labels. */
 export interface Axis {
@@ -20,17 +20,17 @@ export function columnWidthFor(length: number, count: number): number {
 }
 
 /** The cells to draw: those in sight and a margin. Its size depends on the window, never on the count. */
-export function drawnSpan({ offset, length, cell, count }: Axis): Span {
+export function drawnSpan({ offset, length, cell, count }: Axis): ColumnRange {
   const first = (Math.floor(offset / cell / STEP) - 1) * STEP;
   return { first: Math.max(0, first), last: Math.min(count - 1, first + Math.ceil(length / cell) + 3 * STEP) };
 }
 
-export function overlap(a: Span, b: Span): Span | null {
+export function overlap(a: ColumnRange, b: ColumnRange): ColumnRange | null {
   const [first, last] = [Math.max(a.first, b.first), Math.min(a.last, b.last)];
   return first <= last ? { first, last } : null;
 }
 
-export function cellsOf({ first, last }: Span): number[] {
+export function cellsOf({ first, last }: ColumnRange): number[] {
   return Array.from({ length: Math.max(0, last - first + 1) }, (_, step) => first + step);
 }
 
