@@ -8,7 +8,7 @@ import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { groupBy } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
-import type { FindingView } from "@/lib/engine/types";
+import type { FindingView } from "@/lib/protocol/results";
 import { placeOfFinding } from "@/lib/view/timeline/names";
 import { atFinding } from "@/lib/view/timeline/selection";
 

@@ -4,7 +4,7 @@ import { Fact, Facts } from "@/components/session/facts";
 import { Outcome } from "@/components/session/outcome";
 import { useScreenState } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
-import type { BlockRun } from "@/lib/engine/types";
+import type { BlockRun } from "@/lib/protocol/results";
 import { isPredicted, STATE_MEANINGS, stateOf, VERDICT_LABELS } from "@/lib/view/timeline/block-state";
 import { requestName } from "@/lib/view/timeline/names";
 import { runAt } from "@/lib/view/timeline/outline";

@@ -4,7 +4,7 @@ import { Badge } from "@/components/ui/badge";
 import { classes } from "@/components/ui/classes";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/base/words";
-import type { Segment, ShownChange } from "@/lib/engine/types";
+import type { Segment, ShownChange } from "@/lib/protocol/results";
 import { revealed, type Signed, sideOf, signedIn } from "@/lib/view/diff-sides";
 
 /** The sign is drawn by CSS, so that copied text stays exact. */

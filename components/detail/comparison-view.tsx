@@ -4,7 +4,7 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/base/words";
-import type { RequestDiff } from "@/lib/engine/types";
+import type { RequestDiff } from "@/lib/protocol/results";
 import { requestName } from "@/lib/view/timeline/names";
 import { ChangeView } from "./change-view";
 

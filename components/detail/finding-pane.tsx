@@ -3,7 +3,7 @@ import { Answer } from "@/components/session/answer";
 import { useScreenState } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/base/words";
-import type { FindingView } from "@/lib/engine/types";
+import type { FindingView } from "@/lib/protocol/results";
 import { requestName } from "@/lib/view/timeline/names";
 import { litBy } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";

@@ -3,8 +3,8 @@ import { Answer, useAllows } from "@/components/session/answer";
 import { useScreenState } from "@/components/session/screen-state";
 import { Code, CodeBlock, Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
-import type { FindingView, Fix } from "@/lib/engine/types";
 import { isHarmful } from "@/lib/model/vocabulary";
+import type { FindingView, Fix } from "@/lib/protocol/results";
 import { Repair } from "./repair";
 
 export function FixText({ fix: { advice, snippet, betaHeaders } }: { fix: Fix }): ReactNode {

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { CodeBlock, Prose } from "@/components/ui/code-block";
 import { Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
-import type { FindingView } from "@/lib/engine/types";
+import type { FindingView } from "@/lib/protocol/results";
 import { FRAMEWORK_IDS, FRAMEWORKS, type Framework } from "@/lib/recipes/frameworks";
 import { type Recipe, recipesFor } from "@/lib/recipes/recipes";
 import { topicsOf } from "@/lib/recipes/topics";

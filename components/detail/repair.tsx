@@ -9,7 +9,7 @@ import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
 import { counted, whole } from "@/lib/base/words";
 import { downloadText } from "@/lib/client/download";
-import type { RepairedRequest } from "@/lib/engine/types";
+import type { RepairedRequest } from "@/lib/protocol/results";
 import { requestName } from "@/lib/view/timeline/names";
 
 /** The body can be many megabytes, so it is offered and never drawn. */

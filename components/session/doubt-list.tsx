@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Prose } from "@/components/ui/code-block";
-import type { Doubt } from "@/lib/engine/types";
+import type { Doubt } from "@/lib/protocol/results";
 
 /** What a log cannot account for, each with what would lift the doubt. */
 export function DoubtList({ doubts }: { doubts: Doubt[] }): ReactNode {

@@ -3,8 +3,8 @@ import { type ReactNode, useMemo } from "react";
 import { Button } from "@/components/ui/button";
 import { classes } from "@/components/ui/classes";
 import { Notice } from "@/components/ui/notice";
-import type { ShownChange } from "@/lib/engine/types";
 import { SECRET_MASK_START } from "@/lib/log/masks";
+import type { ShownChange } from "@/lib/protocol/results";
 import { useScreenState } from "./screen-state";
 
 /** Explains the masks in a pane's `answer`, if it has any. A member can ask the server for the values. */

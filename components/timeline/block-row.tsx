@@ -1,7 +1,7 @@
 import { type MouseEvent, memo, type ReactNode } from "react";
 import { classes } from "@/components/ui/classes";
 import { capitalised } from "@/lib/base/words";
-import type { BlockRun } from "@/lib/engine/types";
+import type { BlockRun } from "@/lib/protocol/results";
 import { describeOutcome, isPredicted, stateOf } from "@/lib/view/timeline/block-state";
 import type { ColumnRange, GridRow } from "@/lib/view/timeline/grid";
 import { blockName, turnRange } from "@/lib/view/timeline/names";

@@ -1,8 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import { bigint, boolean, doublePrecision, index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
-import type { Cause, Doubt } from "@/lib/engine/types";
 import type { GapFacts } from "@/lib/log/gaps";
 import type { Effort, Severity, Status } from "@/lib/model/vocabulary";
+import type { Cause, Doubt } from "@/lib/protocol/results";
 import { exactText, hashText, jsonText, ownerId } from "../columns";
 import { users } from "./auth";
 

@@ -1,10 +1,10 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { sumOf } from "@/lib/base/maps";
-import type { Reach } from "@/lib/engine/types";
 import type { Examination } from "@/lib/examination/examine";
 import type { ContentStore } from "@/lib/log/content-store";
 import { messagesOf } from "@/lib/log/message-list";
+import type { Reach } from "@/lib/protocol/results";
 
 const START: Reach = { turn: 1, size: 0, growth: 0, tokens: 0 };
 

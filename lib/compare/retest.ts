@@ -1,5 +1,5 @@
 import { excerpt } from "@/lib/base/words";
-import type { Condition, ObservedFinding, Period, Trial } from "@/lib/engine/types";
+import type { Condition, ObservedFinding, Period, Trial } from "@/lib/protocol/results";
 
 /** Whether a later run put one finding of an earlier run to the test. */
 export interface Retest {

@@ -3,9 +3,9 @@ import { succeeded } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { messagesUpTo } from "@/lib/analysis/read/history";
-import type { Condition, Period, Reach, Trial } from "@/lib/engine/types";
 import { compacts, resumes } from "@/lib/examination/health/situations";
 import { isListed, runsCheck } from "@/lib/model/models";
+import type { Condition, Period, Reach, Trial } from "@/lib/protocol/results";
 import { farther, tokensOf } from "./reach";
 
 /** What a conversation put to the test. */

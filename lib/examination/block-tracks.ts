@@ -3,7 +3,7 @@ import { circumstancesOf, outcomeOf } from "@/lib/analysis/judge/fate";
 import type { JudgedTurn } from "@/lib/analysis/judge/judgement";
 import type { Block } from "@/lib/analysis/link/reply";
 import { remembered } from "@/lib/base/maps";
-import type { Agreement, BlockRun } from "@/lib/engine/types";
+import type { Agreement, BlockRun } from "@/lib/protocol/results";
 
 /** One block in one conversation, with its state as runs over the requests. */
 export interface BlockTrack {

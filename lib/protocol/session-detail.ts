@@ -1,8 +1,8 @@
-import type { Fix, GatewayChanges, RepairedRequest, RequestDiff } from "@/lib/engine/types";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { Place } from "@/lib/log/log";
 import type { ErrorExplanation } from "@/lib/model/api-error";
 import type { Fate, LinkReason, Part, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
+import type { Fix, GatewayChanges, RepairedRequest, RequestDiff } from "./results";
 import type { SessionView } from "./session-view";
 
 /** What a pane loads for itself. Take every string here for log text, except the members of unions. */

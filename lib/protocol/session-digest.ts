@@ -1,5 +1,5 @@
-import type { ShownChange } from "@/lib/engine/types";
 import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShownChange } from "./results";
 import type { SessionView } from "./session-view";
 
 /** A session in one document. It is the export below `full`, and what previews and summaries are made from. */

@@ -1,6 +1,6 @@
 import type { Charges, CostFigures, CostTotals, EffortRow } from "@/lib/cost/figures";
-import type { Agreement, BlockRun, Cause, Doubt, FindingView, RunEvidence, Situation } from "@/lib/engine/types";
 import type { Effort, Part, RequestKind, Severity, Status } from "@/lib/model/vocabulary";
+import type { Agreement, BlockRun, Cause, Doubt, FindingView, RunEvidence, Situation } from "./results";
 
 /**
  * What the session screen needs, with no message bodies. An `...Index` is a position in the list of that name in the

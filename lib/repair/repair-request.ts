@@ -4,7 +4,6 @@ import { type Removal, removableBlocks } from "@/lib/analysis/judge/removable-bl
 import { messagesUpTo } from "@/lib/analysis/read/history";
 import type { Message } from "@/lib/analysis/read/message";
 import { groupBy } from "@/lib/base/maps";
-import type { RepairedRequest } from "@/lib/engine/types";
 import { parseJson } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
 import type { ContentStore } from "@/lib/log/content-store";
@@ -12,6 +11,7 @@ import { NO_LIMITS } from "@/lib/log/limits";
 import { messagesOf } from "@/lib/log/message-list";
 import { bodyText } from "@/lib/log/request-body";
 import { wasConverse } from "@/lib/model/api-route";
+import type { RepairedRequest } from "@/lib/protocol/results";
 import { removalCautions, requestCautions } from "./cautions";
 import { converseBodyText } from "./converse-body";
 import { planRestorations, restoredMessageText } from "./restore-reply";

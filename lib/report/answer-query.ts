@@ -8,7 +8,7 @@ import {
   repairRequest,
   type SecretMask,
 } from "@/lib/engine";
-import type { RepairedRequest } from "@/lib/engine/types";
+import type { RepairedRequest } from "@/lib/protocol/results";
 import type { PaneQuery, SessionAnswers } from "@/lib/protocol/session-detail";
 import { rawRequest } from "./raw-request";
 import { requestDetail } from "./request-detail";

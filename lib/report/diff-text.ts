@@ -1,6 +1,6 @@
 import { sumOf } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
-import type { Segment, ShownChange } from "@/lib/engine/types";
+import type { Segment, ShownChange } from "@/lib/protocol/results";
 import { revealed, type Signed, signedIn } from "@/lib/view/diff-sides";
 
 /** A diff as plain lines, for a terminal and for Markdown. Marks go beneath the text, so that none can be taken for part of it. */

@@ -1,9 +1,9 @@
 import { sumOf } from "@/lib/base/maps";
 import { about, capitalised, counted, dollars, excerpt, listed, whole } from "@/lib/base/words";
 import type { Examination } from "@/lib/engine";
-import type { FindingView } from "@/lib/engine/types";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { fingerprintOf } from "@/lib/protocol/fingerprint";
+import type { FindingView } from "@/lib/protocol/results";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { isAllSimulated, type Tally, tallyOf } from "./tally";
 

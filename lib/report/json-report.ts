@@ -9,9 +9,9 @@ import {
   situationsOf,
   statusOf,
 } from "@/lib/engine";
-import type { Doubt, FindingView, Situation } from "@/lib/engine/types";
 import type { Placement, Problem } from "@/lib/log/log";
 import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
+import type { Doubt, FindingView, Situation } from "@/lib/protocol/results";
 import type { AccountInsight } from "@/lib/protocol/session-view";
 import type { Framework } from "@/lib/recipes/frameworks";
 import { type Recipe, recipesFor } from "@/lib/recipes/recipes";

@@ -11,9 +11,9 @@ import {
   urgencyOf,
   type Viewing,
 } from "@/lib/engine";
-import type { Cause, Health } from "@/lib/engine/types";
 import type { ImportedLog, Log, LoggedRequest, MarkedRequest } from "@/lib/log/log";
 import { STATUSES } from "@/lib/model/vocabulary";
+import type { Cause, Health } from "@/lib/protocol/results";
 import type { Framework } from "@/lib/recipes/frameworks";
 import { explainAccount } from "./enforcement";
 import type { Report, ReportedFinding } from "./json-report";

@@ -1,4 +1,4 @@
-import type { Segment, ShownChange } from "@/lib/engine/types";
+import type { Segment, ShownChange } from "@/lib/protocol/results";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 
 export function changesOf(digest: SessionDigest, findingIndex: number): ShownChange[] {

@@ -1,8 +1,8 @@
 import { pipeline } from "node:stream/promises";
 import { LogParts } from "@/lib/engine";
-import type { Cause } from "@/lib/engine/types";
 import { limitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog } from "@/lib/log/log";
+import type { Cause } from "@/lib/protocol/results";
 import type { Report } from "@/lib/report/json-report";
 import { type Survey, surveyLog } from "@/lib/report/survey";
 import { jsonPieces } from "./json-pieces";

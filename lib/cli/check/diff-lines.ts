@@ -1,4 +1,4 @@
-import type { ShownChange } from "@/lib/engine/types";
+import type { ShownChange } from "@/lib/protocol/results";
 import { diffText, moreChanges } from "@/lib/report/diff-text";
 import { field } from "../shared/terminal";
 

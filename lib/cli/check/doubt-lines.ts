@@ -1,4 +1,4 @@
-import type { Doubt } from "@/lib/engine/types";
+import type { Doubt } from "@/lib/protocol/results";
 import { field, placeText } from "../shared/terminal";
 
 /** What `check`, `test` and `compare` print of a log's doubts. */

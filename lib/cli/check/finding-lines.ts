@@ -1,8 +1,8 @@
 import { groupBy } from "@/lib/base/maps";
 import { counted, excerpt, listed } from "@/lib/base/words";
 import { compareEdit, compareSides, isSynthetic } from "@/lib/engine";
-import type { Fix, GatewayChanges } from "@/lib/engine/types";
 import { isHarmful } from "@/lib/model/vocabulary";
+import type { Fix, GatewayChanges } from "@/lib/protocol/results";
 import { FRAMEWORK_IDS, FRAMEWORKS } from "@/lib/recipes/frameworks";
 import type { Recipe } from "@/lib/recipes/recipes";
 import { topicsOf } from "@/lib/recipes/topics";

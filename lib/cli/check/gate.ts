@@ -1,6 +1,6 @@
 import { counted } from "@/lib/base/words";
-import type { Cause } from "@/lib/engine/types";
 import { SEVERITIES, type Severity, type Status } from "@/lib/model/vocabulary";
+import type { Cause } from "@/lib/protocol/results";
 import type { Survey } from "@/lib/report/survey";
 
 /** Whether a log passes `check` or `test`. */

@@ -1,7 +1,7 @@
 import { counted } from "@/lib/base/words";
-import type { Situation } from "@/lib/engine/types";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
+import type { Situation } from "@/lib/protocol/results";
 import { talliedHeadline } from "@/lib/report/headline";
 import type { Report } from "@/lib/report/json-report";
 import { isAllSimulated } from "@/lib/report/tally";

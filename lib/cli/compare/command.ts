@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { fixOutcome } from "@/lib/compare/fix-outcome";
 import { evidenceOf, examine, healthOf, requireExaminable } from "@/lib/engine";
-import type { RunEvidence } from "@/lib/engine/types";
 import { limitsFromEnv } from "@/lib/log/limits";
 import type { ModelTable } from "@/lib/model/models";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
+import type { RunEvidence } from "@/lib/protocol/results";
 import { nothingReadable, readPaths } from "../shared/read-paths";
 import { safeJson, safeLine } from "../shared/terminal";
 import { type ComparedLog, compareText } from "./text-report";

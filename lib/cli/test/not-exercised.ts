@@ -1,4 +1,4 @@
-import type { Situation } from "@/lib/engine/types";
+import type { Situation } from "@/lib/protocol/results";
 import { uncoveredSituations } from "../check/text-report";
 import { nameList, type Run } from "./agent-run";
 

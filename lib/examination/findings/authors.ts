@@ -4,9 +4,9 @@ import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { groupBy } from "@/lib/base/maps";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
-import type { Author } from "@/lib/engine/types";
 import type { LoggedRequest } from "@/lib/log/log";
 import { opens } from "@/lib/model/betas";
+import type { Author } from "@/lib/protocol/results";
 
 /** Whose an edit is, where both sides of a gateway are logged: the client's records are judged by themselves, and compared. */
 

@@ -1,7 +1,7 @@
 import type { Occurrence } from "@/lib/analysis/blame/findings";
 import type { Cause } from "@/lib/causes/causes";
 import type { Explanation } from "@/lib/causes/explain";
-import type { Fix } from "@/lib/engine/types";
+import type { Fix } from "@/lib/protocol/results";
 import type { Examination } from "../examine";
 import { planFix } from "./fix-plan";
 import { quotesText } from "./quoted-text";

@@ -5,7 +5,7 @@ import { pluck, remembered } from "@/lib/base/maps";
 import type { Cause } from "@/lib/causes/causes";
 import { type Explanation, explain, leaveOutFailing, type OtherFixes, type PrintedRemedy, snippetOf } from "@/lib/causes/explain";
 import type { FixStep } from "@/lib/causes/fix-steps";
-import type { Fix } from "@/lib/engine/types";
+import type { Fix } from "@/lib/protocol/results";
 import { planRestorations } from "@/lib/repair/restore-reply";
 import { lastRequest, needsRescue, stuckRequest } from "@/lib/repair/stuck-request";
 import type { Examination } from "../examine";

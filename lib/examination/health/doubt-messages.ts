@@ -1,5 +1,5 @@
 import { counted } from "@/lib/base/words";
-import type { DoubtReason } from "@/lib/engine/types";
+import type { DoubtReason } from "@/lib/protocol/results";
 
 const WIRE_LOG = "Log the requests as they are sent, with `prefixscope record` or the `fetch` wrapper.";
 

@@ -1,8 +1,8 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
 import { blocksIn, troublesIn } from "@/lib/analysis/judge/judgement";
 import { groupBy, sumOf } from "@/lib/base/maps";
-import type { Doubt, DoubtReason } from "@/lib/engine/types";
 import { hasCaveat } from "@/lib/log/log";
+import type { Doubt, DoubtReason } from "@/lib/protocol/results";
 import type { Examination } from "../examine";
 import { DOUBT_MESSAGES } from "./doubt-messages";
 

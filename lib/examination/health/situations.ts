@@ -2,7 +2,7 @@ import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { traitsOf } from "@/lib/analysis/read/message-traits";
 import { CAUSES } from "@/lib/causes/causes";
-import type { Situation } from "@/lib/engine/types";
+import type { Situation } from "@/lib/protocol/results";
 
 const LONG_LOOP_TURNS = 10;
 /** No log shows a restart. A long pause is the nearest sign of one. */

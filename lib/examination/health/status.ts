@@ -3,9 +3,9 @@ import { troublesIn } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { pluck, sumOf } from "@/lib/base/maps";
 import type { Cause } from "@/lib/causes/causes";
-import type { Health } from "@/lib/engine/types";
 import type { Place } from "@/lib/log/log";
 import { isHarmful, STATUSES, type Status } from "@/lib/model/vocabulary";
+import type { Health } from "@/lib/protocol/results";
 import type { Examination } from "../examine";
 import { findDoubtsIn, findRemainders, type Remainder, remainderAt, replaysThinking, toDoubts } from "./doubts";
 

@@ -1,4 +1,4 @@
-import type { Segment } from "@/lib/engine/types";
+import type { Segment } from "@/lib/protocol/results";
 
 /** In characters. */
 const CONTEXT = 24;

@@ -1,8 +1,8 @@
 import { pick, sumOf } from "@/lib/base/maps";
 import { excerpt } from "@/lib/base/words";
 import { CAUSES } from "@/lib/engine";
-import type { Cause, RequestDiff, Segment, ShownChange } from "@/lib/engine/types";
 import type { MediaFacts } from "@/lib/log/content-text";
+import type { Cause, RequestDiff, Segment, ShownChange } from "@/lib/protocol/results";
 import type { RequestDetail } from "@/lib/protocol/session-detail";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";
 import { excerptOf } from "./excerpts";

@@ -1,8 +1,8 @@
 import { pick } from "@/lib/base/maps";
 import { counted, excerpt } from "@/lib/base/words";
 import { CACHE_MISS_REASONS, CHARGES, COST_TOTALS, type CostFigures } from "@/lib/cost/figures";
-import type { FindingView, Fix } from "@/lib/engine/types";
 import type { ModelTable } from "@/lib/model/models";
+import type { FindingView, Fix } from "@/lib/protocol/results";
 import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";
 import { harmHeadline } from "../headline";

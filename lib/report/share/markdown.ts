@@ -1,6 +1,6 @@
 import { about, counted, dollars, excerpt, whole } from "@/lib/base/words";
-import type { FindingView, ShownChange } from "@/lib/engine/types";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
+import type { FindingView, ShownChange } from "@/lib/protocol/results";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { LEVEL_MEANINGS } from "@/lib/protocol/share-levels";

@@ -4,7 +4,7 @@ import { batches } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
-import type { RunEvidence } from "@/lib/engine/types";
+import type { RunEvidence } from "@/lib/protocol/results";
 import { runTask } from "../workers/tasks";
 
 /** A page's own query waits behind at most one batch. */

@@ -2,8 +2,8 @@ import { type SQL, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { MEASURES, type Measure } from "@/db/schema/rollups";
 import { sessionCauses } from "@/db/schema/sessions";
-import type { Cause } from "@/lib/engine/types";
 import { EFFORTS, type Effort, SEVERITIES, type Severity, STATUSES, type Status } from "@/lib/model/vocabulary";
+import type { Cause } from "@/lib/protocol/results";
 import { eachMeasure } from "./facts";
 
 /** Dollars cover priced tokens only; `unpriced` counts the sessions that have others. */

@@ -1,4 +1,4 @@
-import type { BlockRun } from "@/lib/engine/types";
+import type { BlockRun } from "@/lib/protocol/results";
 import type { BlockRow, RequestColumn } from "@/lib/protocol/session-view";
 import { describeOutcome } from "./block-state";
 import { type Column, isFold, sameSetup } from "./columns";

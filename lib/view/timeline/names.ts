@@ -1,6 +1,6 @@
 import { sumOf } from "@/lib/base/maps";
 import { capitalised, counted, whole } from "@/lib/base/words";
-import type { FindingView } from "@/lib/engine/types";
+import type { FindingView } from "@/lib/protocol/results";
 import type { RequestColumn, RequestMark, SessionView } from "@/lib/protocol/session-view";
 import { describeOutcome } from "./block-state";
 import { type Outline, runAt } from "./outline";

@@ -1,5 +1,5 @@
 import { groupBy } from "@/lib/base/maps";
-import type { BlockRun } from "@/lib/engine/types";
+import type { BlockRun } from "@/lib/protocol/results";
 import type { BlockRow, SessionView } from "@/lib/protocol/session-view";
 
 /** The requests and blocks of one conversation, in order. */

@@ -1,5 +1,5 @@
-import type { FindingView } from "@/lib/engine/types";
 import { isHarmful } from "@/lib/model/vocabulary";
+import type { FindingView } from "@/lib/protocol/results";
 import { appearsIn, laneOf, type Outline, requestAfter, runAt } from "./outline";
 
 /** A request, and within it at most one of a block and a finding's edit. */

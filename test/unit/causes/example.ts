@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: examples edit requests freely, as faulty agents do.
-import type { Cause } from "@/lib/engine/types";
+
 import type { Severity } from "@/lib/model/vocabulary";
+import type { Cause } from "@/lib/protocol/results";
 import type { Agent } from "@/test/support/conversation";
 
 export interface Example {

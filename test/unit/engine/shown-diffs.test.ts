@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { diffLines } from "@/lib/cli/check/diff-lines";
 import { compareEdit, editsOf } from "@/lib/engine";
-import type { Segment, ShownChange } from "@/lib/engine/types";
+import type { Segment, ShownChange } from "@/lib/protocol/results";
 import { limitedComparison } from "@/lib/report/share/limited-detail";
 import { markdownOf } from "@/lib/report/share/markdown";
 import { sideOf } from "@/lib/view/diff-sides";

@@ -1,4 +1,4 @@
-import type { BlockRun, FindingView } from "@/lib/engine/types";
+import type { BlockRun, FindingView } from "@/lib/protocol/results";
 import type { BlockRow, EditMark, RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import { isFold } from "@/lib/view/timeline/columns";
 import type { Grid } from "@/lib/view/timeline/grid";
