@@ -6,7 +6,7 @@ import { useScreenState } from "@/components/session/screen-state";
 import { classes } from "@/components/ui/classes";
 import { capitalised, counted, excerpt } from "@/lib/base/words";
 import type { TranscriptBlock } from "@/lib/protocol/session-detail";
-import type { BlockOutcome } from "@/lib/view/timeline/block-state";
+import type { BlockAppearance } from "@/lib/view/timeline/block-state";
 import { blockName } from "@/lib/view/timeline/names";
 import { atBlock } from "@/lib/view/timeline/selection";
 
@@ -36,7 +36,7 @@ function LogText({ block: { text, omitted }, code }: { block: TranscriptBlock; c
 
 interface ThinkingProps {
   blockIndex: number;
-  outcome: BlockOutcome;
+  outcome: BlockAppearance;
   children: ReactNode;
 }
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Glyph } from "@/components/timeline/glyphs";
 import { Badge, type Tone } from "@/components/ui/badge";
-import { type BlockOutcome, type BlockState, describeOutcome, STATE_MEANINGS, stateOf } from "@/lib/view/timeline/block-state";
+import { type BlockAppearance, type BlockState, describeOutcome, STATE_MEANINGS, stateOf } from "@/lib/view/timeline/block-state";
 
 const TONES: Record<BlockState, Tone> = {
   produced: "neutral",
@@ -17,7 +17,7 @@ const TONES: Record<BlockState, Tone> = {
 };
 
 /** A block's fate in words, with the sign that the timeline uses for it. */
-export function Outcome({ outcome }: { outcome: BlockOutcome }): ReactNode {
+export function Outcome({ outcome }: { outcome: BlockAppearance }): ReactNode {
   const state = stateOf(outcome);
   return (
     <Badge tone={TONES[state]} title={STATE_MEANINGS[state]} className="align-top [&_svg]:size-3.5!">

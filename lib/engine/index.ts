@@ -11,6 +11,7 @@ export { isSynthetic } from "@/lib/analysis/read/answerer";
 export { messagesUpTo } from "@/lib/analysis/read/history";
 export type { Message } from "@/lib/analysis/read/message";
 export { CAUSE_NAMES, CAUSES, isCause } from "@/lib/causes/causes";
+export { type ComparedCause, type FixOutcome, fixOutcome } from "@/lib/compare/fix-outcome";
 export { evidenceOf } from "@/lib/compare/run-evidence";
 export type { BlockTrack } from "@/lib/examination/block-tracks";
 export { compareBlock, compareEdit, compareRequests, compareSides, hiddenParts } from "@/lib/examination/diffs/request-diffs";

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { fixOutcome } from "@/lib/compare/fix-outcome";
-import { evidenceOf, examine, healthOf, requireExaminable } from "@/lib/engine";
+import { evidenceOf, examine, fixOutcome, healthOf, requireExaminable } from "@/lib/engine";
 import { limitsFromEnv } from "@/lib/log/limits";
 import type { ModelTable } from "@/lib/model/models";
 import { modelsFromEnv } from "@/lib/model/models-from-env";

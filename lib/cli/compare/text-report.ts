@@ -1,5 +1,5 @@
 import { counted } from "@/lib/base/words";
-import type { ComparedCause, FixOutcome } from "@/lib/compare/fix-outcome";
+import type { ComparedCause, FixOutcome } from "@/lib/engine";
 import type { Problem } from "@/lib/log/log";
 import { STATUS_LABELS, type Status } from "@/lib/model/vocabulary";
 import { doubtLines } from "../check/doubt-lines";

@@ -43,30 +43,30 @@ export const VERDICT_LABELS: Record<Verdict, string> = {
   unknown: "The log cannot show",
 };
 
-export interface BlockOutcome {
+export interface BlockAppearance {
   fate: Fate | "produced";
   verdict?: Verdict | null;
   reported?: Reported | null;
   disagrees?: true;
 }
 
-export function stateOf({ fate, verdict, disagrees }: BlockOutcome): BlockState {
+export function stateOf({ fate, verdict, disagrees }: BlockAppearance): BlockState {
   if (fate === "unknown" && verdict === "prefix_mismatch" && !disagrees) return "failed";
   return fate === "kept" && verdict === "unchecked_mismatch" ? "at_risk" : fate;
 }
 
 /** A failure that follows from the log's contents, of which the API said nothing. */
-export function isPredicted({ fate, reported }: BlockOutcome): boolean {
+export function isPredicted({ fate, reported }: BlockAppearance): boolean {
   return !reported && (fate === "dropped" || fate === "flagged" || fate === "rejected");
 }
 
-export function describeOutcome(outcome: BlockOutcome): string {
+export function describeOutcome(outcome: BlockAppearance): string {
   const source = outcome.reported ? ", reported by the API" : isPredicted(outcome) ? ", predicted" : "";
   return `${STATE_LABELS[stateOf(outcome)]}${source}${outcome.disagrees ? ", against our verdict" : ""}`;
 }
 
 /** The blocks that one request replays or strips, gathered by what became of them. */
-export function blocksByOutcome(outline: Outline, requestIndex: number): { outcome: BlockOutcome; blockIndexes: number[] }[] {
+export function blocksByOutcome(outline: Outline, requestIndex: number): { outcome: BlockAppearance; blockIndexes: number[] }[] {
   const replays = laneOf(outline, requestIndex).blockIndexes.flatMap((blockIndex) => {
     const outcome = runAt(outline.view.blocks[blockIndex], requestIndex);
     return outcome ? { blockIndex, outcome } : [];

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { fixOutcome } from "@/lib/compare/fix-outcome";
-import { evidenceOf } from "@/lib/engine";
+import { evidenceOf, fixOutcome } from "@/lib/engine";
 import { ADAPTIVE, Agent, changeDate, dropped, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
