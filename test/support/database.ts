@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { cp, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -19,18 +19,39 @@ export interface TestDatabase {
 /** A Postgres server on which tests may create databases. Without it they use the embedded one. */
 export const POSTGRES_URL = process.env.TEST_DATABASE_URL || undefined;
 
-/** Initialising PGlite takes seconds, so it is done once and copied. */
-async function template(): Promise<string> {
-  const cache = packageFile("node_modules/.cache/prefixscope");
-  const folder = join(cache, "postgres");
-  if (existsSync(folder)) return folder;
-  await mkdir(cache, { recursive: true });
-  const draft = await mkdtemp(`${folder}-`);
-  const { PGlite } = await import("@electric-sql/pglite");
-  await (await PGlite.create(draft)).close();
+type Schema = "blank" | "migrated";
+
+const TEMPLATES = packageFile("node_modules/.cache/prefixscope");
+
+/** Changes whenever a migration, the code that applies it, or PGlite's version does. */
+function digestDatabaseCode(): string {
+  const digest = createHash("sha256").update(readFileSync(packageFile("package-lock.json")));
+  for (const entry of readdirSync(packageFile("db"), { recursive: true, withFileTypes: true })) {
+    if (entry.isFile()) digest.update(readFileSync(join(entry.parentPath, entry.name)));
+  }
+  return digest.digest("hex").slice(0, 12);
+}
+
+/** Initialising and migrating PGlite takes seconds, so each is done once and the folder is copied. Returns that folder. */
+async function prepareTemplate(schema: Schema): Promise<string> {
+  const name = schema === "blank" ? "blank" : `migrated-${digestDatabaseCode()}`;
+  const dataDir = join(TEMPLATES, name);
+  if (existsSync(dataDir)) return join(dataDir, "postgres");
+
+  await mkdir(TEMPLATES, { recursive: true });
+  const draft = await mkdtemp(join(TEMPLATES, "draft-"));
+  if (schema === "blank") {
+    const { PGlite } = await import("@electric-sql/pglite");
+    await (await PGlite.create(join(draft, "postgres"))).close();
+  } else {
+    await cp(await prepareTemplate("blank"), join(draft, "postgres"), { recursive: true });
+    await (await openDatabase({ dataDir: draft })).close();
+    const outdated = readdirSync(TEMPLATES).filter((other) => other.startsWith("migrated-") && other !== name);
+    for (const other of outdated) await rm(join(TEMPLATES, other), { recursive: true, force: true });
+  }
   // Another test file may have finished first.
-  await rename(draft, folder).catch(() => rm(draft, { recursive: true }));
-  return folder;
+  await rename(draft, dataDir).catch(() => rm(draft, { recursive: true }));
+  return join(dataDir, "postgres");
 }
 
 export async function runSql(url: string, statement: string) {
@@ -42,13 +63,18 @@ export async function runSql(url: string, statement: string) {
   }
 }
 
-/** An empty database: on `serverUrl` where there is one, else embedded. */
-export async function createDatabase(serverUrl: string | null = POSTGRES_URL ?? null): Promise<TestDatabase> {
+/** A database with no tables, for tests of migration itself: on `serverUrl` where there is one, else embedded. */
+export const createDatabase = (serverUrl: string | null = POSTGRES_URL ?? null) => create(serverUrl, "blank");
+
+/** A database with no data. An embedded one is migrated already; on a Postgres server the first start does that quickly. */
+export const createMigratedDatabase = (serverUrl: string | null = POSTGRES_URL ?? null) => create(serverUrl, "migrated");
+
+async function create(serverUrl: string | null, schema: Schema): Promise<TestDatabase> {
   const dataDir = await mkdtemp(join(tmpdir(), "prefixscope-test-"));
   const name = `prefixscope_test_${randomUUID().replaceAll("-", "")}`;
   const url = serverUrl ? Object.assign(new URL(serverUrl), { pathname: name }).href : undefined;
   if (serverUrl) await runSql(serverUrl, `create database ${name}`);
-  else await cp(await template(), join(dataDir, "postgres"), { recursive: true });
+  else await cp(await prepareTemplate(schema), join(dataDir, "postgres"), { recursive: true });
   return {
     dataDir,
     url,

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { packageFile } from "@/db/package-file";
-import { createDatabase, type TestDatabase } from "./database";
+import { createMigratedDatabase, type TestDatabase } from "./database";
 
 export interface ServerOptions {
   /** Without one, the server gets its own, which `stop` removes. */
@@ -39,7 +39,7 @@ export function runCommand(args: string[], env: Record<string, string> = {}, inp
 
 /** The built product on a free port. Run `npm run build` first. */
 export async function startServer(options: ServerOptions = {}) {
-  const database = options.database ?? (await createDatabase());
+  const database = options.database ?? (await createMigratedDatabase());
   const args = ["serve", "--port", "0", ...(options.args ?? [])];
   const { child, printed, ended } = spawnCommand(args, { ...database.env, ...options.env }, options.bin);
   const url = await new Promise<string>((resolve, reject) => {
