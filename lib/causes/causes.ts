@@ -1,6 +1,8 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import { type BlamedCause, type Details, type Finding, newFinding } from "@/lib/analysis/blame/findings";
 import type { ModelTable } from "@/lib/model/models";
+import { isHarmful, type Severity } from "@/lib/model/vocabulary";
+import type { Topic } from "@/lib/recipes/topics";
 import * as registry from "./registry";
 import type { Check, Rule } from "./rule";
 import { followCheck } from "./run-check";
@@ -21,6 +23,21 @@ export const CAUSE_NAMES = Object.keys(CAUSES) as Cause[];
 
 export function isCause(name: string): name is Cause {
   return Object.hasOwn(CAUSES, name);
+}
+
+/** Whether the cause has its own detector. A check finds a fault in one request, and not a difference between two. */
+export const isCheck = (cause: Cause): boolean => "checkName" in CAUSES[cause];
+
+/** The checks on the Checks tab, each under a neutral name that also reads correctly when the check has passed. */
+export const LINT_CHECKS: { cause: Cause; title: string }[] = CAUSE_NAMES.flatMap((cause) => {
+  const rule = CAUSES[cause];
+  return rule.severity === "lint" && "checkName" in rule ? { cause, title: rule.checkName } : [];
+});
+
+/** The recipe topics for a finding, likeliest first. None if the finding is harmless, or if the client's code is not at fault. */
+export function findRecipeTopics(finding: { cause: Cause; kind: string; severity: Severity; madeBy?: string }): Topic[] {
+  if (!isHarmful(finding) || finding.madeBy === "gateway") return [];
+  return CAUSES[finding.cause].recipes[finding.kind] ?? [];
 }
 
 /** Runs every check over one conversation, as it grows. The first to know the words of a 400 answers for it. */

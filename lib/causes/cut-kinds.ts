@@ -15,12 +15,12 @@ export function turnsWere(how: string, label: string): Kind<Edit> {
     const which = edit.changes.every(({ act }) => act === "pruned") ? " (old tool calls with their results)" : "";
     return replies > 0 ? `${counted(replies, "turn")}${which} ${replies === 1 ? "was" : "were"} ${how}` : null;
   };
-  return { id: "turns", makesRoom: true, absorbs: ["tool_calls_pruned"], is: () => true, label, say };
+  return { id: "turns", makesRoom: "cuts_turns", absorbs: ["tool_calls_pruned"], is: () => true, label, say };
 }
 
 export const PRUNED: Kind<Edit> = {
   id: "tool_calls_pruned",
-  makesRoom: true,
+  makesRoom: "clears_content",
   is: ({ changes }) => changes.every(({ act }) => act === "pruned"),
   label: "Old tool calls were removed with their results",
   say(edit) {
@@ -43,7 +43,7 @@ function splitsLoop({ exchange: { error } }: Edit): boolean {
 
 export const INSIDE_LOOP: Kind<Edit> = {
   id: "inside_loop",
-  makesRoom: true,
+  makesRoom: "cuts_turns",
   is: splitsLoop,
   label: "The history was cut inside a tool loop",
   fix: asSentBefore(

@@ -33,6 +33,8 @@ export interface Explanation {
   plainLabel: string;
   deliberate: boolean;
   makesRoom: boolean;
+  /** The edit made room by removing or summarising whole turns, which context editing cannot replace. */
+  cutsTurns: boolean;
   /** The edit renders a value such as a date anew. */
   isStamp: boolean;
   label: string;
@@ -119,7 +121,8 @@ export function explain(cause: Cause, occurring: Occurring): Explanation {
   return {
     kind: kind?.id ?? "",
     deliberate: kind?.deliberate === true,
-    makesRoom: kind?.makesRoom === true,
+    makesRoom: kind?.makesRoom !== undefined,
+    cutsTurns: kind?.makesRoom === "cuts_turns",
     isStamp: STAMP_KINDS.includes(kind?.id ?? ""),
     findHiddenText: () => findHiddenText(subject.changes, subject.textOf),
     withdrawsText: () => withdrawsText(subject.changes),

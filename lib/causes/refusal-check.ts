@@ -1,4 +1,13 @@
-import { type Check, defineCheck, type Subject } from "./rule";
+import {
+  type CauseFacts,
+  type Check,
+  type CheckFields,
+  type Detection,
+  defineCheck,
+  type Ranked,
+  type Rule,
+  type Subject,
+} from "./rule";
 import { wasAccepted } from "./run-check";
 
 /**
@@ -10,17 +19,23 @@ import { wasAccepted } from "./run-check";
 const ACCEPTED =
   "That is documented as unsupported, but the API accepted it here. Apply the fix if you do not want to depend on that.";
 
-type RefusalCheck<Detail> = Check<Detail> & {
-  refusal: RegExp;
-  effect?: string;
-  /** Says only what was sent. Without it the title does, so a title or a kind's label must claim no refusal. */
-  sayAccepted?(subject: Subject<Detail>): string;
-};
+type RefusalCheck<Detail> = Omit<Rule<Detail>, keyof CauseFacts> &
+  CheckFields &
+  Detection<Detail> & {
+    refusal: RegExp;
+    effect?: string;
+    /** Says only what was sent. Without it the title does, so a title or a kind's label must claim no refusal. */
+    sayAccepted?(subject: Subject<Detail>): string;
+  };
 
-export function defineRefusalCheck<Detail = object>(check: RefusalCheck<Detail>): Check<Detail> & { rank: number } {
+export function defineRefusalCheck<Detail = object>(check: RefusalCheck<Detail>): Ranked<Check<Detail>> {
   const { say, sayAccepted, effect = "The API answers that with a 400." } = check;
   return defineCheck<Detail>({
     ...check,
+    // The fault is a setting that the request itself shows, and no change to its prefix.
+    arisesIn: "request",
+    cacheLoss: "none",
+    retestNeeds: [],
     say: (subject) => (wasAccepted(subject) ? sayAccepted : say)?.(subject) ?? null,
     effect: (subject) => (wasAccepted(subject) ? ACCEPTED : effect),
   });

@@ -139,7 +139,7 @@ export function textKinds(what: string, { fixes = {}, labels = {}, closer }: Own
       label: about(what),
       // Whether a result is cut short or cleared can depend on its length alone.
       absorbs: nature === "size" ? ["cleared", "shortened"] : undefined,
-      makesRoom: nature && fixes[nature] && true,
+      makesRoom: nature && fixes[nature] && "clears_content",
       say: (edit) => about(closer?.(edit) ?? what) + particulars(id, edit),
       fix: nature && { accident, excision, ...fixes }[nature],
     };

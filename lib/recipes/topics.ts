@@ -45,9 +45,11 @@ export interface Named {
   kind: string;
   severity: Severity;
   madeBy?: string;
+  recipeTopics?: Topic[];
 }
 
 export function topicsOf(finding: Named): Topic[] {
+  if (finding.recipeTopics) return finding.recipeTopics;
   if (!isHarmful(finding) || finding.madeBy === "gateway") return [];
   if (finding.kind === "reserialised") return ["jsonb"];
   const [, , ...topics] =

@@ -4,6 +4,11 @@ import { defineCause } from "../rule";
 export default defineCause<Details["account_mismatch"]>({
   title: "Thinking was sent from another account",
   severity: "loss",
+  arisesIn: "api",
+  cacheLoss: "from_edit",
+  blocksLostBy: "api",
+  retestNeeds: ["tied_model", "reports"],
+  recipes: {},
   say: ({ detail }) => `Thinking was sent ${detail.owner === "end_user" ? "for another end user" : "from another organisation"}`,
   fix: {
     advice:

@@ -8,6 +8,11 @@ const LIMIT = "Some reads across models are documented for the Claude API and Go
 export default defineCause<Details["model_switch"]>({
   title: "The model could not read earlier thinking",
   severity: "loss",
+  arisesIn: "request",
+  cacheLoss: "model_change",
+  blocksLostBy: "api",
+  retestNeeds: ["fallback"],
+  recipes: {},
   kinds: [
     {
       id: "after_400",

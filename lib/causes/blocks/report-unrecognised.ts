@@ -5,6 +5,11 @@ import { defineCause } from "../rule";
 export default defineCause<Details["report_unrecognised"]>({
   title: "The API reported something new",
   severity: "note",
+  arisesIn: "request",
+  cacheLoss: "none",
+  blocksLostBy: "api",
+  retestNeeds: [],
+  recipes: {},
   say: ({ detail: { wording } }) =>
     wording === null ? null : `The API reported something that this version does not know: ${excerpt(wording, 160)}`,
   fix: null,

@@ -35,6 +35,11 @@ function leaveOut(advice: string): (subject: Damaged) => Remedy {
 export default defineCause<Details["signature_damaged"]>({
   title: "A signature was damaged",
   severity: "break",
+  arisesIn: "reply",
+  cacheLoss: "from_edit",
+  blocksLostBy: "api",
+  retestNeeds: ["logged_replies"],
+  recipes: {},
   kinds: [
     {
       ...kind(

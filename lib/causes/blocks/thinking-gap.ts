@@ -5,6 +5,11 @@ import { defineCause } from "../rule";
 export default defineCause<null>({
   title: "A thinking block is missing from the middle",
   severity: "break",
+  arisesIn: "reply",
+  cacheLoss: "from_edit",
+  blocksLostBy: "api",
+  retestNeeds: [],
+  recipes: { "": ["reasoning"] },
   kinds: [REDACTED_LEFT_OUT, ADJACENT_SPLIT],
   shownAs: "removed",
   fix: asSentBefore(

@@ -5,6 +5,11 @@ import { defineCause } from "../rule";
 export default defineCause<null>({
   title: "Replies were replayed without their thinking",
   severity: "loss",
+  arisesIn: "reply",
+  cacheLoss: "from_edit",
+  blocksLostBy: "client",
+  retestNeeds: ["logged_replies"],
+  recipes: { "": ["reasoning"] },
   quotes: "nothing",
   kinds: [
     {

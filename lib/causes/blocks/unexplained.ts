@@ -29,6 +29,11 @@ function whatStandsAt(hint: string, { history }: Exchange): string {
 export default defineCause<Details["unexplained"]>({
   title: TITLE,
   severity: "break",
+  arisesIn: "api",
+  cacheLoss: "from_start",
+  blocksLostBy: "api",
+  retestNeeds: ["enforcement"],
+  recipes: {},
   say({ detail, exchange }) {
     const label = detail.lacks === "origin" ? "The API reported a mismatch in a block whose origin is not in the log" : TITLE;
     // Where the log shows no edit, the API's closing sentence is the only clue to it.

@@ -2,6 +2,7 @@ import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck({
   title: "Every tool is deferred",
+  checkName: "Deferred tools",
   severity: "lint",
   refusal: /defer_loading|deferred/i,
   detect: ({ exchange: { tools } }) => tools.tools.length > 0 && tools.tools.every((tool) => tool.deferred) && { path: "tools" },

@@ -10,6 +10,7 @@ const sayMissing = ({ detail }: Subject<{ header: string }>): string =>
 
 export default defineRefusalCheck<{ header: string }>({
   title: "A feature without its beta header",
+  checkName: "Beta headers",
   severity: "lint",
   refusal: /Extra inputs are not permitted|\bbeta\b|expected tags/i,
   detect(request, { refused }) {

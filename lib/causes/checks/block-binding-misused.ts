@@ -14,6 +14,7 @@ const sayFault = ({ detail }: Subject<Misuse>): string => `block_binding was sen
 
 export default defineRefusalCheck<Misuse>({
   title: "block_binding without what it needs",
+  checkName: "block_binding requirements",
   severity: "lint",
   refusal: /block_binding(?!\.prefix_mismatch_behavior`? to)/,
   detect({ exchange, askedRules }, { refused }) {

@@ -23,6 +23,7 @@ function removeMarkers({ exchange }: Subject): FixStep[] {
 
 export default defineRefusalCheck({
   title: "A cache marker on a thinking block",
+  checkName: "Cache markers",
   severity: "lint",
   refusal: /cache ?point.{0,40}after.{0,20}reasoning|thinking\.cache_control|cache_control.{0,40}thinking block/i,
   detect({ exchange }, { refused }) {

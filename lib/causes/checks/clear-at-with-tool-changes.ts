@@ -4,6 +4,7 @@ import { at } from "../rule";
 
 export default defineRefusalCheck<{ path: string }>({
   title: "clear_at on a message with tool changes",
+  checkName: "clear_at and tool changes",
   severity: "lint",
   refusal: /clear_at/,
   detect: ({ exchange }) => at(traitsOf(exchange.history).scopedToolChange),

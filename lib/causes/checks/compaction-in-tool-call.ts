@@ -5,6 +5,7 @@ import { at } from "../rule";
 
 export default defineRefusalCheck({
   title: "Compaction in the middle of a tool call",
+  checkName: "Compaction during tool calls",
   severity: "lint",
   refusal: /compact|tool_use/i,
   detect({ exchange: { params, history } }) {

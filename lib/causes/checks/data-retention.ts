@@ -2,7 +2,11 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "The model needs 30-day data retention",
+  checkName: "Data retention",
   severity: "lint",
+  arisesIn: "api",
+  cacheLoss: "none",
+  retestNeeds: [],
   refusal: /data retention/i,
   detect: (_, { refused }) => refused && { path: null },
   fix: {

@@ -6,7 +6,11 @@ const CAUSES = 3;
 
 export default defineCheck({
   title: "drop_block hides one new edit after another",
+  checkName: "Use of drop_block",
   severity: "lint",
+  arisesIn: "request",
+  cacheLoss: "none",
+  retestNeeds: [],
   follow() {
     const hidden = new Set<Finding>();
     return ({ exchange, loss }) => {

@@ -10,7 +10,11 @@ const levelOf = (params: JsonObject, rules: ModelRules): Effort => effortIn(para
 
 export default defineCheck<{ from: Effort; to: Effort }>({
   title: "Top-level effort changed mid-conversation",
+  checkName: "Effort level",
   severity: "lint",
+  arisesIn: "request",
+  cacheLoss: "cache_only",
+  retestNeeds: [],
   detect({ exchange, link }) {
     if (exchange.kind !== "turn" || link?.parent.kind !== "turn" || exchange.model !== link.parent.model) return null;
     // In a thread the change is refused, which `thread_misused` reports.

@@ -7,6 +7,7 @@ import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck<{ model: string | null }>({
   title: "An unsupported fallback",
+  checkName: "Fallback models",
   severity: "lint",
   refusal: /fallback/i,
   detect(request, { models, refused }) {

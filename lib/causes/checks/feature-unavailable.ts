@@ -28,6 +28,7 @@ const IN_CONVERSE = "Put the text in the newest user message and keep it there, 
 
 export default defineRefusalCheck<{ feature: Feature; where: string }>({
   title: "An unsupported feature",
+  checkName: "Feature availability",
   severity: "lint",
   refusal: new RegExp(CHECKED.map(({ word }) => word.source).join("|"), "i"),
   detect(request) {

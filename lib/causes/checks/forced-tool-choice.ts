@@ -4,6 +4,7 @@ import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck({
   title: "Forced tool choice",
+  checkName: "Tool choice",
   severity: "lint",
   refusal: /tool_choice.*(not (supported|compatible|allowed)|forces)|forc.*tool/i,
   detect({ exchange, askedRules }, { refused }) {

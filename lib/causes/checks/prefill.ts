@@ -3,6 +3,7 @@ import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck<{ path: string }>({
   title: "Prefilled reply",
+  checkName: "Prefill",
   severity: "lint",
   refusal: /prefill|must end with a user message/i,
   detect({ exchange: { kind, params, history }, askedRules }, { refused }) {

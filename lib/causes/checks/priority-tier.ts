@@ -2,6 +2,7 @@ import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck({
   title: "Priority Tier",
+  checkName: "Service tier",
   severity: "lint",
   refusal: /service_tier|priority/i,
   detect({ exchange: { params, usage }, askedRules }, { refused }) {

@@ -25,7 +25,11 @@ function hidesProgress({ exchange: { params, reply, rules }, reply: answer, judg
 
 export default defineCheck({
   title: "Progress text is empty",
+  checkName: "Progress text",
   severity: "lint",
+  arisesIn: "request",
+  cacheLoss: "none",
+  retestNeeds: [],
   follow() {
     const lengthAt = streakOf(hidesProgress);
     return (request) => lengthAt(request) === TURNS && { path: "thinking.display" };

@@ -6,7 +6,11 @@ import { fromThreadStart } from "../thread-advice";
 
 export default defineCheck<{ category: string | null }>({
   title: "Refusals",
+  checkName: "Model refusals",
   severity: "lint",
+  arisesIn: "api",
+  cacheLoss: "none",
+  retestNeeds: [],
   detect: ({ exchange }) => exchange.stopReason === "refusal" && { path: null, category: exchange.refusalCategory },
   say({ details }) {
     const categories = new Set(details.map(({ category }) => excerpt(category ?? "none given", 40)));

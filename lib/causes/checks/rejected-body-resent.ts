@@ -3,7 +3,11 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "A rejected body was sent again",
+  checkName: "Retries after a 400",
   severity: "lint",
+  arisesIn: "request",
+  cacheLoss: "none",
+  retestNeeds: [],
   detect({ exchange, repeats }) {
     if (!repeats?.error || repeats.error.kind === "other" || repeats.logged.response?.status !== 400) return null;
     return sendsSameAs(exchange, repeats) && { path: null };

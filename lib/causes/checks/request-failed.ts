@@ -3,7 +3,11 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "A 400 for another reason",
+  checkName: "Other 400 errors",
   severity: "lint",
+  arisesIn: "api",
+  cacheLoss: "none",
+  retestNeeds: [],
   refusal: /(?:)/,
   detect: (_, { refused }) => refused && { path: null, tolerated: true },
   say: ({ exchange: { error }, details }) =>

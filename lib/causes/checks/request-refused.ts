@@ -4,7 +4,11 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "The API refused how thinking or the history was sent",
+  checkName: "400 errors about thinking or history",
   severity: "break",
+  arisesIn: "api",
+  cacheLoss: "none",
+  retestNeeds: ["thinking"],
   refusal: /(?:)/,
   kinds: [
     {

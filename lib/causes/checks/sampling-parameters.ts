@@ -4,6 +4,7 @@ import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck<{ name: string; byVersion: boolean }>({
   title: "Sampling parameters",
+  checkName: "Sampling parameters",
   severity: "lint",
   refusal: /temperature|top_p|top_k|sampling/i,
   detect({ exchange: { params, logged, error }, askedRules }, { refused }) {

@@ -51,7 +51,11 @@ function wereIndependent(last: AssistantTurn): boolean {
 
 export default defineCheck({
   title: "A long run of one tool call a turn",
+  checkName: "Parallel tool calls",
   severity: "lint",
+  arisesIn: "request",
+  cacheLoss: "none",
+  retestNeeds: [],
   follow() {
     const lengthAt = streakOf(makesOneCall);
     let noted = false;

@@ -5,6 +5,7 @@ import { at } from "../rule";
 
 export default defineRefusalCheck<{ path: string }>({
   title: "A system message inside a tool call",
+  checkName: "System-role messages during tool calls",
   severity: "lint",
   refusal: /system|tool_use/i,
   detect: ({ exchange }) => at(traitsOf(exchange.history).systemInToolCall),

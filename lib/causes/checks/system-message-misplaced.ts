@@ -5,6 +5,7 @@ import { at } from "../rule";
 
 export default defineRefusalCheck<{ path: string }>({
   title: "A system-role message in the wrong place",
+  checkName: "Position of system-role messages",
   severity: "lint",
   refusal: /system/i,
   detect: ({ exchange, askedRules }) => askedRules.systemMessages && at(traitsOf(exchange.history).systemMisplaced),

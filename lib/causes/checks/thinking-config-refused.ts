@@ -11,6 +11,7 @@ const REFUSALS = new Map<unknown, RefusedSetting>([
 
 export default defineRefusalCheck<{ type: string; onlyAtEffort: boolean }>({
   title: "An unsupported thinking setting",
+  checkName: "Thinking settings",
   severity: "lint",
   refusal: /thinking.*(enabled|disabled|between_tools).*(not (be )?(supported|allowed|available)|effort)|effort.*thinking/i,
   detect({ exchange, askedRules: { refuses }, effort, hypothetical }, { refused }) {

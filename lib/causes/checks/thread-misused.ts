@@ -97,6 +97,7 @@ function kind(id: Misuse["fault"], wording: Omit<Kind<Subject<Misuse>>, "id" | "
 
 export default defineRefusalCheck<Misuse>({
   title: "A message thread was misused",
+  checkName: "Message threads",
   severity: "lint",
   // The two exceptions are the words of a missing beta header.
   refusal: /^(?!.*(Extra inputs|message-threads-\d)).*(thread|previous_message_id)/is,

@@ -8,6 +8,9 @@ const ADVICE = "Add new content at the end of the conversation, never before a t
 export default defineEdit({
   title: TITLE,
   quotes: "passage",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: {},
   kinds: [
     {
       id: "system",

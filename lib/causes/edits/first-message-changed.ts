@@ -6,6 +6,9 @@ import { separateTimes } from "../times";
 export default defineEdit({
   title: "The first message changed",
   quotes: "passage",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: { reserialised: ["jsonb"] },
   separateActs: separateTimes,
   kinds: textKinds("the first message"),
   fix: (subject) =>

@@ -7,6 +7,9 @@ const TITLE = "The oldest turns were replaced by a summary";
 export default defineEdit({
   title: TITLE,
   quotes: "nothing",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: { turns: ["summarising"] },
   exercises: "compaction",
   kinds: [INSIDE_LOOP, turnsWere("replaced by a summary at the start of the history", TITLE)],
   fix: (subject) =>

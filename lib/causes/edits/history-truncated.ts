@@ -18,6 +18,9 @@ function isPruning({ changes, request }: Edit): boolean {
 export default defineEdit({
   title: TITLE,
   quotes: "nothing",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: { tool_calls_pruned: ["pruning"], turns: ["trimming"] },
   exercises: "compaction",
   kinds: [
     INSIDE_LOOP,

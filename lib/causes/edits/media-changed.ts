@@ -21,10 +21,13 @@ function keepOrClear(edit: Edit): Remedy {
 export default defineEdit({
   title: "An image or document changed",
   quotes: "nothing",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: {},
   kinds: [
     {
       id: "removed",
-      makesRoom: true,
+      makesRoom: "clears_content",
       is: ({ change }) => sourcesIn(change.after).length < sourcesIn(change.before).length,
       label: "An old image or document was evicted",
       fix: keepOrClear,

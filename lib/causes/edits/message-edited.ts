@@ -7,6 +7,9 @@ import { textKinds } from "../text-kinds";
 export default defineEdit({
   title: "An earlier message was edited",
   quotes: "passage",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: { reserialised: ["jsonb"] },
   kinds: [SUMMARY_EDITED, ...textKinds("an earlier message")],
   fix(subject) {
     if (subject.changes.every(({ before }) => before[0]?.role === "assistant")) return asSentBefore(REPLAY_AS_RETURNED);

@@ -42,6 +42,18 @@ function fixSystemMessage(edit: Edit): Remedy {
 export default defineEdit({
   title: "A reminder was removed",
   quotes: "passage",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: {
+    system_removed: ["reminders"],
+    system_moved: ["reminders"],
+    system_text_removed: ["reminders"],
+    not_stored: ["context"],
+    // In a user message, a reminder and retrieved text look alike.
+    block_not_stored: ["context", "reminders"],
+    text_removed: ["reminders", "context"],
+    text_moved: ["reminders", "context"],
+  },
   kinds: [
     notStoredKind("Context that was added to the newest user message, and not stored with it, was gone"),
     secretKind("an earlier message"),

@@ -23,6 +23,9 @@ function withSpace({ changes }: Edit): Remedy {
 export default defineEdit({
   title: TITLE,
   quotes: "passage",
+  arisesIn: "reply",
+  retestNeeds: ["logged_replies"],
+  recipes: { reserialised: ["jsonb"] },
   kinds: [
     {
       id: "thinking_split",

@@ -8,6 +8,22 @@ import { separateTimes } from "../times";
 export default defineEdit({
   title: "The system prompt changed",
   quotes: "passage",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: {
+    date: ["system-prompt"],
+    clock: ["system-prompt"],
+    id: ["system-prompt"],
+    counter: ["system-prompt"],
+    reworded: ["system-prompt"],
+    extended: ["system-prompt"],
+    shortened: ["system-prompt"],
+    cleared: ["system-prompt"],
+    added: ["system-prompt"],
+    removed: ["system-prompt"],
+    replaced_throughout: ["system-prompt"],
+    reserialised: ["jsonb"],
+  },
   exercises: "instruction_change",
   separateActs: separateTimes,
   kinds: [

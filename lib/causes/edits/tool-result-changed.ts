@@ -12,6 +12,9 @@ const removal = (edit: Edit): Remedy =>
 export default defineEdit({
   title: "An old tool result changed",
   quotes: "passage",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: { cleared: ["pruning"], shortened: ["pruning"], not_stored: ["reminders"], reserialised: ["jsonb"] },
   exercises: "compaction",
   kinds: [
     notStoredKind("Context that was added to the newest tool result, and not stored with it, was gone"),

@@ -54,6 +54,9 @@ const SCHEMA_SHUFFLED: Kind<Edit> = {
 export default defineEdit({
   title: "The tool list changed",
   quotes: "passage",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: { added: ["tools"], removed: ["tools"], emptied: ["tools"], mixed: ["tools"] },
   exercises: "late_tool",
   when: "before",
   separateActs: (changes) => [...groupBy(changes, (change) => findShuffledList(change) !== undefined).values()],

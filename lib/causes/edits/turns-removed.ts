@@ -7,6 +7,9 @@ const TITLE = "Turns were removed from the middle";
 export default defineEdit({
   title: TITLE,
   quotes: "nothing",
+  arisesIn: "request",
+  retestNeeds: [],
+  recipes: { tool_calls_pruned: ["pruning"], turns: ["trimming"] },
   exercises: "compaction",
   kinds: [INSIDE_LOOP, PRUNED, turnsWere("removed from the middle of the history", TITLE)],
   fix: (subject) =>

@@ -3,7 +3,11 @@ import { defineCheck } from "../rule";
 
 export default defineCheck({
   title: "An attribution block that varies",
+  checkName: "Attribution block",
   severity: "note",
+  arisesIn: "request",
+  cacheLoss: "cache_only",
+  retestNeeds: [],
   detect({ exchange: { platform, system, usage }, link, edits }) {
     if (!link || platform === "anthropic" || link.parent.system.attribution === system.attribution) return null;
     // Where the log names no host, a cache that was lost without an edit shows that the block got through.

@@ -118,7 +118,11 @@ const distinct = ({ details }: Subject<Detail>, key: keyof Detail): string[] => 
 
 export default defineCheck<Detail>({
   title: "A change that costs only cache",
+  checkName: "Cache stability",
   severity: "note",
+  arisesIn: "request",
+  cacheLoss: "cache_only",
+  retestNeeds: [],
   detect({ exchange, link, edits, loss }) {
     // Another model has another cache.
     if (!link || exchange.kind !== "turn" || exchange.model !== link.parent.model) return null;

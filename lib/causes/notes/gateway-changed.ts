@@ -4,7 +4,11 @@ import { defineCheck } from "../rule";
 
 export default defineCheck<{ names: string[] }>({
   title: "A gateway changed calls on their way",
+  checkName: "Gateway changes",
   severity: "note",
+  arisesIn: "request",
+  cacheLoss: "none",
+  retestNeeds: [],
   detect({ exchange }) {
     const { names = [] } = gatewayDiff(exchange) ?? {};
     return names.length > 0 && { path: null, names };

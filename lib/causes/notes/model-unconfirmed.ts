@@ -5,7 +5,11 @@ import { defineCheck } from "../rule";
 
 export default defineCheck<{ model: string | null }>({
   title: "The rules for this model are not confirmed",
+  checkName: "Model rules",
   severity: "note",
+  arisesIn: "request",
+  cacheLoss: "none",
+  retestNeeds: [],
   follow() {
     const seen = new Set<string | null>();
     return ({ judgement: { model, rules } }) => {

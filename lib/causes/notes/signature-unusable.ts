@@ -3,7 +3,11 @@ import { defineCheck } from "../rule";
 
 export default defineCheck<{ reused: boolean }>({
   title: "Signatures that prove nothing",
+  checkName: "Usable signatures",
   severity: "note",
+  arisesIn: "request",
+  cacheLoss: "none",
+  retestNeeds: [],
   follow() {
     let noted = false;
     return ({ judgement }) => {

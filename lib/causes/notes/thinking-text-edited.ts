@@ -7,6 +7,9 @@ export default defineEdit(
   {
     title: "Thinking text was edited",
     quotes: "nothing",
+    arisesIn: "request",
+    retestNeeds: [],
+    recipes: {},
     kinds: [
       {
         id: "key_missing",
