@@ -1,17 +1,39 @@
 import { hashOf } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import { CAUSE_NAMES, CAUSES } from "@/lib/causes/causes";
+import { DOUBT_MESSAGES } from "@/lib/examination/health/doubt-messages";
+import { FALLBACK_TITLES } from "@/lib/examination/title";
 import type { ModelTable } from "@/lib/model/models";
 
-/** Raise it with any change that can alter a verdict, a finding or a figure. A test notices where that was forgotten. */
+/**
+ * The server stores a summary of each session together with a stamp, and analyses the session again when the stamp changes.
+ * A stamp looks like `7.<hash of the tables>.<hash of the stored wording>`. Only its first part is maintained by hand.
+ */
+
+/**
+ * Raise this with any change to the logic that can alter a verdict, a finding, a fix's steps or a figure.
+ * `test/unit/engine/version.test.ts` fails if you forget. Rewording a sentence never needs a new version.
+ */
 const ENGINE_VERSION = 7;
 
-const stamps = new WeakMap<ModelTable, string>();
+/** Identifies the facts that the engine computes. A new cause, kind, model or price changes the result automatically. */
+export function computeFactsStamp(models: ModelTable): string {
+  const causes = CAUSE_NAMES.map((cause) => [cause, CAUSES[cause].kinds?.map(({ id }) => id)]);
+  return `${ENGINE_VERSION}.${hashOf(JSON.stringify([[...models.rules], [...models.aliases], causes]))}`;
+}
 
-/** Stored results that bear another stamp are computed anew. A new cause, kind, model or price changes it by itself. */
+/** Lists the wording that a stored summary can contain. Every other sentence is written when it is read, so cannot go stale. */
+export function listStoredWording(): string[] {
+  const rules = CAUSE_NAMES.map((cause) => CAUSES[cause]);
+  const causeLabels = rules.flatMap(({ title, kinds = [] }) => [title, ...kinds.map(({ label }) => label)]);
+  // Counts of 1 and 2 cover the singular and the plural of each message.
+  const doubtMessages = Object.values(DOUBT_MESSAGES).flatMap((writeMessage) => [writeMessage(1), writeMessage(2)]);
+  return [...causeLabels, ...doubtMessages, ...Object.values(FALLBACK_TITLES)];
+}
+
+const stampCache = new WeakMap<ModelTable, string>();
+
+/** Returns the stamp under which summaries are stored. It changes with the facts, and with any wording that is stored. */
 export function resultStamp(models: ModelTable): string {
-  return remembered(stamps, models, () => {
-    const causes = CAUSE_NAMES.map((cause) => [cause, CAUSES[cause].kinds?.map(({ id }) => id)]);
-    return `${ENGINE_VERSION}.${hashOf(JSON.stringify([[...models.rules], [...models.aliases], causes]))}`;
-  });
+  return remembered(stampCache, models, () => `${computeFactsStamp(models)}.${hashOf(JSON.stringify(listStoredWording()))}`);
 }

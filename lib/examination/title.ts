@@ -5,29 +5,37 @@ import { excerpt } from "@/lib/base/words";
 import type { SecretMask } from "./secrets/secret-mask";
 
 const TITLE_LENGTH = 80;
+/** Only this many messages at the start of a conversation are searched for a title. */
+const OPENING_MESSAGES = 4;
+const OPENING_TAG = /^<([\w-]{1,40})>/;
 
-/** Agents put context in tags before what the person typed. */
-function ownWords(text: string): string {
+/** Used where the log has no text to make a title from. Summaries store these, so they are part of the result stamp. */
+export const FALLBACK_TITLES = { conversation: "Untitled conversation", session: "Empty session" };
+
+/** Agents put context in tags before what the person typed: `<env>…</env> Fix the bug` becomes `Fix the bug`. */
+function stripLeadingTags(text: string): string {
   let rest = text.trimStart();
-  for (let tag = /^<([\w-]{1,40})>/.exec(rest); tag; tag = /^<([\w-]{1,40})>/.exec(rest)) {
-    const end = rest.indexOf(`</${tag[1]}>`);
+  for (let tag = OPENING_TAG.exec(rest); tag; tag = OPENING_TAG.exec(rest)) {
+    const closingTag = `</${tag[1]}>`;
+    const end = rest.indexOf(closingTag);
     if (end < 0) break;
-    rest = rest.slice(end + tag[0].length + 1).trimStart();
+    rest = rest.slice(end + closingTag.length).trimStart();
   }
   return rest;
 }
 
-/** The first thing that the user asked. */
+/** Titles a conversation with the first thing that the user asked. */
 export function titleOf({ requests: [first] }: Conversation, mask: SecretMask): string {
-  const opening = first ? messagesUpTo(first.exchange.history).slice(0, 4) : [];
-  const texts = contentIn(opening)
+  const opening = first ? messagesUpTo(first.exchange.history).slice(0, OPENING_MESSAGES) : [];
+  const userTexts = contentIn(opening)
     .filter(({ role, type }) => role === "user" && type === "text")
     .map((content) => asString(asObject(content.read()).text) ?? "");
-  return excerpt(mask.text(texts.map(ownWords).find(Boolean) ?? texts[0] ?? ""), TITLE_LENGTH) || "Untitled conversation";
+  const question = userTexts.map(stripLeadingTags).find(Boolean) ?? userTexts[0] ?? "";
+  return excerpt(mask.text(question), TITLE_LENGTH) || FALLBACK_TITLES.conversation;
 }
 
-/** A session is named after its longest conversation: the others tend to be subagents and side calls. */
+/** Titles a session after its longest conversation, because the others tend to be subagents and side calls. */
 export function sessionTitle(conversations: Conversation[], mask: SecretMask): string {
-  const [main] = conversations.toSorted((a, b) => b.requests.length - a.requests.length);
-  return main ? titleOf(main, mask) : "Empty session";
+  const [longest] = conversations.toSorted((a, b) => b.requests.length - a.requests.length);
+  return longest ? titleOf(longest, mask) : FALLBACK_TITLES.session;
 }
