@@ -1,16 +1,17 @@
 import { groupBy } from "./maps";
 
-/** Union-find. */
+/** Union-find with path compression. A member that was never joined is a set of its own. */
 export class DisjointSets<Member> {
   private readonly parents = new Map<Member, Member>();
 
   join(a: Member, b: Member): void {
-    const [rootA, rootB] = [this.rootOf(a), this.rootOf(b)];
+    const rootA = this.rootOf(a);
+    const rootB = this.rootOf(b);
     if (rootA !== rootB) this.parents.set(rootA, rootB);
   }
 
-  /** The sets, and the members in each, in the order given. */
-  partition<Some extends Member>(members: Some[]): Some[][] {
+  /** Groups `members` by set. The groups, and the members in each, keep the order of `members`. */
+  partition<Item extends Member>(members: Item[]): Item[][] {
     return [...groupBy(members, (member) => this.rootOf(member)).values()];
   }
 

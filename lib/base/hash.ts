@@ -1,6 +1,8 @@
 import { hash as digest } from "node:crypto";
 
-/** 132 bits of SHA-256 in base64url. It names exact text: equal meaning is the engine's business. */
+/**
+ * The first 132 bits of a SHA-256, as 22 characters of base64url. Texts that differ only in spacing or key order differ in hash.
+ */
 export type Hash = string;
 
 export function hashOf(text: string | Uint8Array): Hash {

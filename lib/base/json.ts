@@ -1,4 +1,4 @@
-/** Logs hold any JSON. These readers narrow it without throwing, so that a strange field is absent, not fatal. */
+/** A log can hold any JSON. These functions narrow a value without throwing, so a field of the wrong type reads as absent. */
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json | undefined };

@@ -1,4 +1,4 @@
-/** The value under a key, made and stored on first use. */
+/** Returns the value under `key`. If there is none, calls `make` and stores its result first. */
 export function remembered<Key, Value>(
   map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
   key: Key,
@@ -25,14 +25,14 @@ export function sumOf<Value>(values: Iterable<Value>, amountOf: (value: Value) =
   return sum;
 }
 
-/** The same order, except that nothing comes before its parent. A cycle is cut where it closes. */
+/** Keeps the order of `members`, but moves each parent before its children. A cycle is broken at the edge that closes it. */
 export function parentsFirst<Member>(members: Member[], parentOf: (member: Member) => Member | null | undefined): Member[] {
   const seen = new Set<Member>();
   return members.flatMap((member) => {
     const lineage: Member[] = [];
-    for (let at: Member | null | undefined = member; at && !seen.has(at); at = parentOf(at)) {
-      seen.add(at);
-      lineage.push(at);
+    for (let ancestor: Member | null | undefined = member; ancestor && !seen.has(ancestor); ancestor = parentOf(ancestor)) {
+      seen.add(ancestor);
+      lineage.push(ancestor);
     }
     return lineage.reverse();
   });
@@ -42,7 +42,7 @@ export function pluck<Row, Key extends keyof Row>(rows: readonly Row[], key: Key
   return rows.map((row) => row[key]);
 }
 
-/** Fields that are undefined are left out. */
+/** Copies the named fields, leaving out those that are undefined. */
 export function pick<Source, Key extends keyof Source>(source: Source, ...keys: Key[]): Pick<Source, Key> {
   const present = keys.filter((key) => source[key] !== undefined);
   return Object.fromEntries(present.map((key) => [key, source[key]])) as Pick<Source, Key>;

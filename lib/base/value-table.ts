@@ -1,21 +1,23 @@
 import { remembered } from "./maps";
 
-/**
- * JSON values in which equal parts are stored once. Every request repeats its history, and so do the answers about it.
- * An entry is a primitive, or a list or object whose members are the positions of other entries.
- */
+/** A primitive, or an array or object whose members are the positions of other entries in the table. */
 export type Entry = string | number | boolean | null | number[] | Record<string, number>;
 
+/**
+ * Deduplicates JSON values for the report file, in which every request would otherwise repeat its history. Equal parts are
+ * stored once: adding `{ a: "x", b: ["x"] }` gives the entries `"x"`, `[0]` and `{"a":0,"b":1}`, and returns position 2.
+ */
 export class ValueTable {
   private readonly texts: string[] = [];
-  /** By their own value, which spares writing most of them out; lists and objects by their text. */
+  /** Positions by value for primitives, which avoids serialising a repeat, and by entry text for arrays and objects. */
   private readonly primitives = new Map<unknown, number>();
   private readonly composites = new Map<string, number>();
-  /** The length of its JSON, and the number of values that were added, repeats included. */
+  /** The length of the table as JSON. */
   characters = 0;
+  /** The number of values added so far, counting nested values and repeats. */
   valuesSeen = 0;
 
-  /** Gives the value's position. Fields that are undefined are left out, as in JSON. */
+  /** Adds a value and returns its position. Undefined fields are left out, as in JSON. */
   add(value: unknown): number {
     this.valuesSeen++;
     if (typeof value !== "object" || value === null)
@@ -24,7 +26,7 @@ export class ValueTable {
     return remembered(this.composites, text, () => this.append(text));
   }
 
-  /** One entry a line, so that a person can search it before passing it on. */
+  /** Writes one entry a line, so that a person can search a report file before sharing it. */
   json(): string {
     return `[\n${this.texts.join(",\n")}\n]`;
   }
@@ -40,6 +42,7 @@ export class ValueTable {
   }
 }
 
+/** Rebuilds the value that `ValueTable.add` stored at this position. */
 export function valueAt(entries: Entry[], position: number): unknown {
   const entry = entries[position];
   if (typeof entry !== "object" || entry === null) return entry;

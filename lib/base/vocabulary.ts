@@ -1,16 +1,15 @@
-/** The words that reports, the database and the screens share. Programs depend on them: add, never rename. */
+/** The terms that reports, the database and the screens share. Other programs depend on them: add values, never rename. */
 
-export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
-export type Effort = (typeof EFFORTS)[number];
-
-/** What the log's contents say of a replayed block. */
+/** Whether a replayed thinking block is still valid, judged only from the requests and replies in the log. */
 export type Verdict = "bad_signature" | "unknown" | "model_mismatch" | "prefix_mismatch" | "unchecked_mismatch" | "valid";
 
-/** What the API said of a replayed block. Never derived from the verdict, nor the verdict from it. */
+/** What the API itself said about a replayed block. It is kept apart from the verdict, and neither is derived from the other. */
 export type Reported = "dropped" | "flagged" | "rejected";
 
-/** What became of a block in one request: the API's word where it gave one, else what the verdict predicts.
- * `unread`: nothing is known against the block, but its request failed, so no model read it. */
+/**
+ * What happened to a block in one request: what the API reported or, without a report, what the verdict predicts. "unread" means
+ * that nothing is known against the block, but its request failed, so no model read it.
+ */
 export type Fate = "kept" | "unread" | "dropped" | "flagged" | "rejected" | "stripped" | "unknown";
 
 /** Worst first. */
@@ -24,7 +23,10 @@ export function isHarmful<Rated extends { severity: Severity }>(
   return rated.severity !== "lint" && rated.severity !== "note";
 }
 
-/** Worst first. `unknown`: thinking was replayed, and the log cannot show that all of it held. */
+/**
+ * A session's overall result, worst first. "unknown" means that thinking was replayed, but the log cannot show that all of it
+ * stayed valid.
+ */
 export const STATUSES = ["broken", "at_risk", "reasoning_lost", "unknown", "healthy", "untested"] as const;
 export type Status = (typeof STATUSES)[number];
 
@@ -37,15 +39,11 @@ export const STATUS_LABELS: Record<Status, string> = {
   untested: "Untested",
 };
 
-export type Platform = "anthropic" | "bedrock" | "vertex" | "foundry" | "other" | "unknown";
-
-/** The three parts of a prefix. */
-export type Part = "system" | "tools" | "messages";
-
+/** How much of a session a share link or a report file reveals, least first. */
 export const SHARE_LEVELS = ["structure", "edits", "full"] as const;
 export type ShareLevel = (typeof SHARE_LEVELS)[number];
 
-/** The evidence that puts a request in its conversation. */
+/** The evidence by which a request was assigned to its conversation. */
 export type LinkReason =
   | "signature"
   | "tool_call_id"
@@ -56,5 +54,5 @@ export type LinkReason =
   | "extends_messages"
   | "retry";
 
-/** Only a request that got a reply is a turn. */
+/** What a request was for. Only a request that got a reply from the model counts as a turn. */
 export type RequestKind = "turn" | "error" | "count_tokens" | "compaction" | "warm_up";

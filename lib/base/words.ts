@@ -1,16 +1,16 @@
-/** Numbers in sentences, the same on every machine. */
+/** Formats numbers and text for sentences. The output does not depend on the machine's locale. */
 
-/** Not by `Intl`, whose tables take longer to load than a small log takes to check. */
+/** 1234.6 becomes "1,235". This avoids `Intl`, which takes longer to load than a small log takes to analyse. */
 export function whole(value: number): string {
   return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
-/** An estimate gets three significant digits, so that it does not read as a measurement. */
+/** Rounds to three significant digits, so that an estimate does not read as a measurement: 12345 becomes "12,300". */
 export function about(tokens: number): string {
   return whole(Number(tokens.toPrecision(3)));
 }
 
-/** "1 block", "1,200 blocks". */
+/** A count with its noun: "1 block", "1,200 blocks". */
 export function counted(count: number, noun: string): string {
   return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -23,7 +23,10 @@ export function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? "under $0.01" : usd.toLocaleString("en-US", { style: "currency", currency: "USD" });
 }
 
-/** Cuts text from a log to one short line. It is cleaned after the cut, which can split a surrogate pair. */
+/**
+ * Shortens text from a log to one line that is safe to print. Control characters, bidirectional overrides and lone surrogates
+ * are replaced last, because the cut itself can split a surrogate pair.
+ */
 export function excerpt(text: string, maxLength: number): string {
   const line = text
     .slice(0, maxLength * 8)
@@ -33,5 +36,5 @@ export function excerpt(text: string, maxLength: number): string {
   return cut.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu, "\uFFFD");
 }
 
-/** "a, b and c". */
+/** Joins items as "a, b and c". */
 export const listed = (items: Iterable<string>): string => new Intl.ListFormat("en-GB").format(items);

@@ -1,14 +1,14 @@
 import { type JsonContext, Scanner } from "./scanner";
 import { COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, skipSpace, stringEnd } from "./tokens";
 
-/** Valid JSON made of the start of a longer text. */
+/** The complete part of a truncated JSON text, closed so that it is valid JSON. */
 export interface WholeStart {
   text: string;
-  /** For an object: the member in whose list the text ends. That list has its whole items, and no later member is there. */
+  /** If an object was cut inside a list, that list's key. The list has only its complete items, and later members are lost. */
   openList: string | null;
 }
 
-/** Where the last whole item of the list at `start` ends. */
+/** Returns the offset just after the last complete item of the list at `start`. */
 function wholeItemsEnd(scanner: Scanner, start: number): number {
   const { bytes } = scanner;
   let end = start + 1;
@@ -21,12 +21,15 @@ function wholeItemsEnd(scanner: Scanner, start: number): number {
   }
 }
 
-/** What is whole of a list or object that a limit on length cut off: its items, or its members and the items of the last. */
+/**
+ * Recovers what is complete in a truncated list or object: `{"model":"x","messages":[{"a":1},{"b` gives
+ * `{"model":"x","messages":[{"a":1}]}`. Returns null if the text starts as neither.
+ */
 export function wholeStart(bytes: Buffer, context: JsonContext): WholeStart | null {
   const scanner = new Scanner(bytes, context);
   const start = skipSpace(bytes, 0);
-  const upTo = (end: number, closing: string): string => bytes.toString("utf8", 0, end) + closing;
-  if (bytes[start] === OPEN_ARRAY) return { text: upTo(wholeItemsEnd(scanner, start), "]"), openList: null };
+  const closeAt = (end: number, closing: string): string => bytes.toString("utf8", 0, end) + closing;
+  if (bytes[start] === OPEN_ARRAY) return { text: closeAt(wholeItemsEnd(scanner, start), "]"), openList: null };
   if (bytes[start] !== OPEN_OBJECT) return null;
 
   let end = start + 1;
@@ -37,12 +40,12 @@ export function wholeStart(bytes: Buffer, context: JsonContext): WholeStart | nu
     const value = skipSpace(bytes, colon + 1);
     const valueEnd = scanner.endOf(value);
     if (valueEnd < 0 && bytes[value] === OPEN_ARRAY)
-      return { text: upTo(wholeItemsEnd(scanner, value), "]}"), openList: bytes.toString("utf8", at + 1, keyEnd - 1) };
+      return { text: closeAt(wholeItemsEnd(scanner, value), "]}"), openList: bytes.toString("utf8", at + 1, keyEnd - 1) };
     if (valueEnd < 0) break;
     end = valueEnd;
     const comma = skipSpace(bytes, end);
     if (bytes[comma] !== COMMA) break;
     at = skipSpace(bytes, comma + 1);
   }
-  return { text: upTo(end, "}"), openList: null };
+  return { text: closeAt(end, "}"), openList: null };
 }

@@ -7,13 +7,14 @@ const NO_MEMBERS: ReadonlyMap<string, JsonNode> = new Map();
 const LETTER_N = 0x6e;
 
 /**
- * A JSON value that is still bytes. It is opened only as far as it is asked about, and gives its exact text. Asking for
- * what is not there gives `ABSENT`, so paths need no checks. The bytes of a record are reused once it has been read:
- * keep what a node gives, never the node.
+ * A lazy view of a JSON value inside a buffer. Only the parts that are asked for get parsed, and `text` keeps the key order and
+ * the digits of numbers. A missing value is `ABSENT`, so `node.get("a", "b").string()` needs no null checks.
+ *
+ * The buffer is reused once a record has been read. Keep the strings and numbers that a node returns, and never the node.
  */
 export class JsonNode {
-  private inner: JsonNode | undefined;
-  private opened: ReadonlyMap<string, JsonNode> | undefined;
+  private unquotedNode: JsonNode | undefined;
+  private parsedMembers: ReadonlyMap<string, JsonNode> | undefined;
 
   constructor(
     private readonly scanner: Scanner | null,
@@ -25,7 +26,7 @@ export class JsonNode {
     return this.scanner?.bytes[this.start];
   }
 
-  /** Neither absent nor null. */
+  /** True unless the value is absent or null. */
   get exists(): boolean {
     return this.scanner !== null && this.firstByte !== LETTER_N;
   }
@@ -42,7 +43,7 @@ export class JsonNode {
     return this.firstByte === QUOTE;
   }
 
-  /** What the fast path knows of a `messages` (one value an item), `system` or `tools` (one value in all). */
+  /** The `ValueCache` entries for this value: one for each item of `messages`, or a single one for `system` or `tools`. */
   get cached(): CachedValue[] | undefined {
     return this.scanner?.cached.get(this.start);
   }
@@ -51,11 +52,12 @@ export class JsonNode {
     return path.reduce<JsonNode>((node, key) => node.members().get(key) ?? ABSENT, this);
   }
 
+  /** Whether the object has all of these keys, even with a null value. */
   has(...keys: string[]): boolean {
     return keys.every((key) => this.members().has(key));
   }
 
-  /** The first of these members that exists. */
+  /** The value of the first of these keys that is present and not null. */
   any(...keys: string[]): JsonNode {
     return keys.map((key) => this.get(key)).find((member) => member.exists) ?? ABSENT;
   }
@@ -64,10 +66,10 @@ export class JsonNode {
     return this.exists ? this : other;
   }
 
-  /** In their order. Of a repeated key the last value counts, as in JSON.parse. */
+  /** An object's members in order. If a key is repeated, its last value wins, as in `JSON.parse`. */
   members(): ReadonlyMap<string, JsonNode> {
     if (!this.scanner || !this.isObject) return NO_MEMBERS;
-    if (this.opened) return this.opened;
+    if (this.parsedMembers) return this.parsedMembers;
     const { bytes } = this.scanner;
     const members = new Map<string, JsonNode>();
     for (let at = skipSpace(bytes, this.start + 1); at < this.end - 1; ) {
@@ -76,7 +78,7 @@ export class JsonNode {
       members.set(stringAt(bytes, at, keyEnd), value);
       at = nextEntry(bytes, value.end);
     }
-    this.opened = members;
+    this.parsedMembers = members;
     return members;
   }
 
@@ -91,7 +93,7 @@ export class JsonNode {
     return items;
   }
 
-  /** The first item, without a look at the others. */
+  /** A list's first item, found without scanning the others. */
   first(): JsonNode {
     if (!this.scanner || !this.isArray) return ABSENT;
     const at = skipSpace(this.scanner.bytes, this.start + 1);
@@ -107,21 +109,24 @@ export class JsonNode {
     return Number.isFinite(value) ? value : null;
   }
 
-  /** Exact but for layout. Undefined where the value is absent. */
+  /** The value's JSON text with white space and escapes normalised (`compactJson`). Undefined if the value is absent. */
   text(): string | undefined {
     return this.scanner ? compactBytes(this.scanner.bytes.subarray(this.start, this.end)).toString() : undefined;
   }
 
-  /** The text of each member, to build a changed object from. */
+  /** Each member's JSON text, in a new map that the caller can edit and pass to `buildObjectText`. */
   memberTexts(): Map<string, string | undefined> {
     return new Map([...this.members()].map(([key, value]) => [key, value.text()]));
   }
 
-  /** The object or array that a string holds as JSON, even if encoded twice. Any other value is itself. */
+  /**
+   * If this is a string that contains a JSON object or array, even encoded twice, returns that value. Otherwise returns this
+   * node.
+   */
   unquoted(): JsonNode {
     if (!this.scanner || !this.isString) return this;
-    this.inner ??= parseJson(unescapedBytes(this.scanner.bytes, this.start, this.end), this.scanner.context).unquoted();
-    return this.inner.isObject || this.inner.isArray ? this.inner : this;
+    this.unquotedNode ??= parseJson(unescapedBytes(this.scanner.bytes, this.start, this.end), this.scanner.context).unquoted();
+    return this.unquotedNode.isObject || this.unquotedNode.isArray ? this.unquotedNode : this;
   }
 
   private child(scanner: Scanner, start: number): JsonNode {
@@ -141,7 +146,7 @@ function nextEntry(bytes: Buffer, valueEnd: number): number {
   return bytes[at] === COMMA ? skipSpace(bytes, at + 1) : at;
 }
 
-/** One whole object, array or string; `ABSENT` if the input is anything else. */
+/** Validates one complete JSON object, array or string, and returns its node. Returns `ABSENT` for any other input. */
 export function parseJson(json: Buffer | string, context: JsonContext): JsonNode {
   const bytes = typeof json === "string" ? jsonBytes(json) : json;
   const scanner = new Scanner(bytes, context);

@@ -8,11 +8,14 @@ function holdsHugeNumber(value: Json | undefined): boolean {
 
 const rounds = (token: string): boolean => /^-?\d{16,300}$/.test(token) && BigInt(token) !== BigInt(Number(token));
 
-/** JSON.parse, except that integers which a double would round stay distinct. */
+/**
+ * Like `JSON.parse`, but an integer that a double would round stays distinct from its neighbours: `9007199254740993` becomes `{
+ * $integer: "9007199254740993" }`. The result is for comparing, and not for sending.
+ */
 export function parseExactly(jsonText: string): Json {
   const value: Json = JSON.parse(jsonText);
   if (!holdsHugeNumber(value)) return value;
-  // The space ends a number that is the whole text.
+  // The added space terminates a number that is the whole text.
   const bytes = Buffer.from(`${jsonText} `);
   let exact = "";
   for (let at = 0, end = 0; at < bytes.length; at = end) {

@@ -16,28 +16,44 @@ import {
 } from "./tokens";
 import type { CachedValue, ValueCache } from "./value-cache";
 
+/**
+ * Validates JSON in a buffer and finds where each value ends, without building any objects.
+ *
+ * Every request resends its history, so nearly all bytes of a log were seen before, and `JSON.parse` would spend its time on
+ * repeats. Inside `messages`, `system` and `tools`, the scanner asks `ValueCache` what came next last time. Given `[A,B]` and
+ * then `[A,B,C]`, it confirms A and B with a byte comparison each, and tokenises only C.
+ *
+ * Invariant: the cache changes only the speed. A scan without it gives the same result, which `fast-path.test.ts` verifies.
+ *
+ * Each scanning method takes the offset at which a value starts, and returns the offset just after it. A negative result is
+ * `INVALID`, `INCOMPLETE` (more bytes are needed) or `LIST_FOUND`.
+ */
 export interface JsonContext {
   limits: Limits;
-  /** Null on the plain path, which reads every byte. */
+  /** Null turns the cache off, so that every byte is tokenised. */
   cache: ValueCache | null;
 }
 
-/** The scan stopped at a list of records, which `Scanner.list` describes. */
+/** A scan result: the scanner stopped at a list of records, which `Scanner.list` describes. */
 export const LIST_FOUND = -3;
 
-/** Lists that hold a whole log, and so are read one record at a time. HAR's `entries` lies one level down. */
+/** The keys of lists that hold a whole log, and so must be read one record at a time. HAR's `entries` is nested under `log`. */
 const RECORD_LISTS = ["interactions", "http_interactions", "logEvents", "requests", "entries"];
 
+/** The scanner remembers where a value of more than this size ends, so that `JsonNode` need not scan it again. */
 const LONG_VALUE_BYTES = 256;
+/** Loggers wrap a request body in at most this many levels. Deeper keys get no special treatment. */
 const ENVELOPE_DEPTH = 6;
 
-/** Checks one JSON value and finds its end, building nothing. It notes what lets a later look skip the long parts. */
 export class Scanner {
-  /** By where they start: the ends of long values, and the cached values of each `messages`, `system` and `tools`. */
+  /** The end offsets of long values, by start offset. */
   readonly ends = new Map<number, number>();
+  /** The cache entries of each `messages`, `system` and `tools` value, by start offset. */
   readonly cached = new Map<number, CachedValue[]>();
+  /** Set when a scan returns `LIST_FOUND`. */
   list: { key: string; start: number } | null = null;
   private cache: ValueCache | null = null;
+  /** The last cached value that was scanned, from which the cache predicts the next. */
   private previous: CachedValue | null = null;
   private stopsAtList = false;
 
@@ -46,6 +62,7 @@ export class Scanner {
     readonly context: JsonContext,
   ) {}
 
+  /** Scans the value at `start` using the cache. With `stopsAtList`, a list in `RECORD_LISTS` ends the scan with `LIST_FOUND`. */
   scan(start: number, stopsAtList: boolean): number {
     this.cache = this.context.cache;
     this.stopsAtList = stopsAtList;
@@ -55,7 +72,7 @@ export class Scanner {
     return end;
   }
 
-  /** For a value inside one that was scanned. */
+  /** Returns the end of the value at `start` without using the cache. `JsonNode` calls this for the parts of a scanned value. */
   endOf(start: number): number {
     return this.ends.get(start) ?? this.value(start, 0);
   }
@@ -67,7 +84,7 @@ export class Scanner {
     return first === OPEN_OBJECT || first === OPEN_ARRAY ? this.container(start, depth + 1, null) : wordEnd(this.bytes, start);
   }
 
-  /** With `cached`, each item is read as a cached value and added to it. */
+  /** Scans an object or an array. If `cached` is given, each item goes through the cache and its entry is added to `cached`. */
   private container(start: number, depth: number, cached: CachedValue[] | null): number {
     const { bytes, context } = this;
     if (depth > context.limits.depth) throw new LimitError("depth", context.limits);
@@ -104,6 +121,7 @@ export class Scanner {
     return end;
   }
 
+  /** Whether this member is a list of records. If so, records it in `list`. */
   private opensList(keyStart: number, keyEnd: number, start: number, depth: number): boolean {
     const { bytes } = this;
     if (bytes[start] !== OPEN_ARRAY || bytes[skipSpace(bytes, start + 1)] !== OPEN_OBJECT) return false;
@@ -112,6 +130,7 @@ export class Scanner {
     return this.list !== null;
   }
 
+  /** Scans a member's value, going through the cache if the key is `messages`, `system` or `tools`. */
   private resentValue(keyStart: number, keyEnd: number, start: number, depth: number): number {
     const { bytes } = this;
     const isMessages = bytes[start] === OPEN_ARRAY && spells(bytes, keyStart, keyEnd, '"messages"');
@@ -120,7 +139,8 @@ export class Scanner {
     const cached: CachedValue[] = [];
     this.cached.set(start, cached);
     const end = isMessages ? this.container(start, depth + 1, cached) : this.cachedValue(start, depth, cached);
-    // A client that moves its cache marker changes the last message on every turn, so that one predicts nothing.
+    // Predict the next request from this one's first message. The last message is a poor guide, because a client that moves its
+    // cache marker changes that message on every turn.
     if (isMessages) this.previous = cached[0] ?? null;
     return end;
   }
@@ -128,16 +148,17 @@ export class Scanner {
   private cachedValue(start: number, depth: number, cached: CachedValue[]): number {
     const { bytes, cache } = this;
     if (!cache) return this.value(start, depth);
-    let known = cache.predict(this.previous, bytes, start, depth);
-    if (!known) {
+    let entry = cache.predict(this.previous, bytes, start, depth);
+    if (!entry) {
+      // The value is cached as a whole, so a `messages` key inside it must not start a nested lookup.
       this.cache = null;
       const end = this.value(start, depth);
       this.cache = cache;
       if (end < 0) return end;
-      known = cache.learn(this.previous, bytes.subarray(start, end), depth);
+      entry = cache.learn(this.previous, bytes.subarray(start, end), depth);
     }
-    this.previous = known;
-    cached.push(known);
-    return start + known.bytes.length;
+    this.previous = entry;
+    cached.push(entry);
+    return start + entry.bytes.length;
   }
 }

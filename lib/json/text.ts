@@ -4,8 +4,9 @@ const SPACE = 0x20;
 const SLASH = 0x2f;
 
 /**
- * Valid JSON without its layout: no space between tokens, and strings escaped as JSON.stringify does it. Key order,
- * repeated keys and the digits of numbers stay, which a parse and stringify would lose. Where there is no layout, it gives `bytes` itself.
+ * Normalises the layout of valid JSON: removes white space between tokens, and escapes strings as `JSON.stringify` does. Key
+ * order, repeated keys and the digits of numbers are kept, which parsing and stringifying would lose. Returns `bytes` itself if
+ * nothing changes.
  */
 export function compactBytes(bytes: Buffer): Buffer {
   let compact: Buffer | null = null;
@@ -13,7 +14,7 @@ export function compactBytes(bytes: Buffer): Buffer {
   let copied = 0;
   const replace = (from: number, to: number, text: string): void => {
     compact ??= Buffer.allocUnsafe(bytes.length);
-    // A call to `copy` costs as much as moving some dozens of bytes by hand.
+    // A call to `copy` costs as much as copying a few dozen bytes in a loop.
     if (from - copied > 48) length += bytes.copy(compact, length, copied, from);
     else while (copied < from) compact[length++] = bytes[copied++] as number;
     if (text) length += compact.write(text, length);
@@ -25,16 +26,17 @@ export function compactBytes(bytes: Buffer): Buffer {
     inString = bytes[at] === BACKSLASH;
     if (!inString) at = skipSpace(bytes, at);
     else if (bytes[at + 1] === SLASH) at += 2;
-    // A run of \u escapes is respelled as one, which keeps surrogate pairs together.
+    // Consecutive \u escapes are rewritten together, which keeps surrogate pairs intact.
     else while (bytes[at] === BACKSLASH && bytes[at + 1] === LETTER_U) at += 6;
-    replace(from, at, inString ? JSON.stringify(JSON.parse(`"${bytes.toString("latin1", from, at)}"`)).slice(1, -1) : "");
+    const replacement = inString ? JSON.stringify(JSON.parse(`"${bytes.toString("latin1", from, at)}"`)).slice(1, -1) : "";
+    replace(from, at, replacement);
   }
   if (copied === 0) return bytes;
   replace(bytes.length, bytes.length, "");
   return (compact ?? bytes).subarray(0, length);
 }
 
-/** The next space between tokens, or escape that has another spelling. */
+/** Finds the next byte that `compactJson` may rewrite: white space between tokens, or a `\u` or `\/` escape. */
 function nextLayout(bytes: Buffer, start: number, startsInString: boolean): number {
   let inString = startsInString;
   for (let at = start; at < bytes.length; at++) {
@@ -48,7 +50,7 @@ function nextLayout(bytes: Buffer, start: number, startsInString: boolean): numb
   return bytes.length;
 }
 
-/** Members whose values are JSON text already. One that is undefined is left out. */
+/** Object members whose values are already JSON text. A member whose text is undefined is left out. */
 export type TextMembers = Iterable<readonly [key: string, jsonText: string | undefined]>;
 
 export function objectText(members: TextMembers | Record<string, string | undefined>): string {
@@ -60,14 +62,17 @@ export function arrayText(items: (string | undefined)[]): string {
   return `[${items.filter((text) => text !== undefined).join(",")}]`;
 }
 
-/** UTF-8 cannot hold a lone surrogate. In JSON text one can stand only inside a string, where its escape means the same. */
+/** Encodes JSON text as UTF-8. UTF-8 cannot hold a lone surrogate, so one is written as its `\u` escape, which means the same. */
 export function jsonBytes(jsonText: string): Buffer {
   return Buffer.from(jsonText.replace(/\p{Cs}/gu, (unit) => `\\u${unit.charCodeAt(0).toString(16)}`));
 }
 
+/** Maps the letter after a backslash to the byte that the escape stands for. */
 const UNESCAPED = new Uint8Array(256).map((_, byte) => ({ b: 8, t: 9, n: 10, f: 12, r: 13 })[String.fromCharCode(byte)] ?? byte);
 
-/** What a valid JSON string holds, as `jsonBytes` of its value would give it, at a quarter of the cost of going through text. */
+/**
+ * Returns the content of a valid JSON string as bytes. It equals `encodeJsonText(JSON.parse(text))`, and is four times as fast.
+ */
 export function unescapedBytes(bytes: Buffer, start: number, end: number): Buffer {
   const plain = Buffer.allocUnsafe(end - start);
   let length = 0;

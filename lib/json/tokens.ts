@@ -1,5 +1,8 @@
-/** JSON's tokens, found in bytes. A function that returns where a token ends gives one of these two instead if it cannot. */
+/** Finds JSON tokens in bytes. Each `find…End` function returns the offset just after the token, or one of these two codes. */
+
+/** The bytes are not JSON. */
 export const INVALID = -1;
+/** The buffer ends inside the token, so more bytes are needed. */
 export const INCOMPLETE = -2;
 
 export const NEWLINE = 0x0a;
@@ -19,6 +22,7 @@ function byteSet(characters: string): Uint8Array {
   return set;
 }
 
+/** The bytes that interrupt a string: a quote, a backslash, or a control character, which JSON forbids there. */
 const STRING_STOPS = byteSet('"\\').fill(1, 0, 0x20);
 const SHORT_ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet("0123456789abcdefABCDEF");
@@ -35,12 +39,12 @@ export function skipSpace(bytes: Buffer, start: number): number {
   return at;
 }
 
-/** `start` is at the opening quote. */
+/** Finds the end of a string whose opening quote is at `start`. */
 export function stringEnd(bytes: Buffer, start: number): number {
   const length = bytes.length;
   for (let at = start + 1; at < length; at++) {
     const byte = bytes[at] as number;
-    // One branch that is nearly always taken. Comparing ranges is mispredicted on every other character of real text.
+    // A table lookup is one branch that the CPU predicts well. Comparing byte ranges is mispredicted constantly on real text.
     if (STRING_STOPS[byte] === 0) continue;
     if (byte === QUOTE) return at + 1;
     if (byte !== BACKSLASH) return INVALID;
@@ -55,7 +59,9 @@ export function stringEnd(bytes: Buffer, start: number): number {
   return INCOMPLETE;
 }
 
-/** A number, `true`, `false` or `null`. One that touches the end of the bytes may go on. */
+/**
+ * Finds the end of a number, `true`, `false` or `null`. At the end of the buffer it returns `INCOMPLETE`, as digits may follow.
+ */
 export function wordEnd(bytes: Buffer, start: number): number {
   let end = start;
   while (end < bytes.length && WORD_BYTES[bytes[end] as number]) end++;

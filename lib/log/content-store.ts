@@ -3,23 +3,32 @@ import type { Json } from "@/lib/base/json";
 import type { MessageList, MessageNode } from "./message-list";
 import { TextStore } from "./text-store";
 
+/**
+ * Stores the content of a log, with each distinct text and each distinct history held once.
+ *
+ * Every request resends its history, so a log of 1,000 turns has about a million messages, of which 2,000 are distinct. Texts
+ * are stored by hash, and a request's messages are a chain of nodes (`message-list.ts`). After `[A, B]`, storing `[A, B, C, D]`
+ * adds two texts and two nodes.
+ *
+ * Invariant: a list's hash depends only on its messages and their order, however the list is split into chains.
+ */
 const chainHash = (parent: Hash, message: Hash): Hash => hashOf(`${parent}.${message}`);
 
-/** A shorter rest is cheaper to chain again than to share. */
+/** The shortest suffix that is worth a chain of its own. A shorter one is cheaper to copy. */
 const SHARED_MESSAGES = 16;
 
-/** Each distinct piece of JSON text and each distinct run of messages, held once. */
 export class ContentStore {
   private readonly texts = new TextStore();
   private readonly nodes = new Map<Hash, MessageNode>();
-  /** For each message, the node that was last asked for. It spares most appends their hash. */
+  /** The node most recently returned for each message. A resent history hits this cache, so most appends compute no hash. */
   private readonly latest = new Map<Hash, MessageNode>();
-  private readonly resumedAt = new Set<Hash>();
+  /** Messages that have once been seen behind a new prefix, with a long suffix after them. See `internMessages`. */
+  private readonly suffixStarts = new Set<Hash>();
 
-  /** The size of all texts together. */
+  /** The total size of all texts. */
   bytes = 0;
 
-  /** May keep the buffer, which must be valid UTF-8 and never change. */
+  /** Stores a text and returns its hash. The store may keep the buffer, which must be valid UTF-8 and must never change. */
   put(jsonText: Buffer, hash: Hash = hashOf(jsonText)): Hash {
     if (this.texts.has(hash)) return hash;
     this.texts.set(hash, jsonText);
@@ -37,16 +46,17 @@ export class ContentStore {
     return text.toString();
   }
 
-  /** In bytes. */
+  /** The size of a text in bytes, or 0 if it is not loaded. */
   size(hash: Hash): number {
     return this.texts.get(hash)?.length ?? 0;
   }
 
-  /** Parses anew on each call: the caller owns the value. */
+  /** Parses the text on every call, so the caller may modify the result. */
   value(hash: Hash): Json {
     return JSON.parse(this.text(hash));
   }
 
+  /** Returns the node for `message` after `parent`, creating it if it is new. */
   append(parent: MessageNode | null, message: Hash): MessageNode {
     const latest = this.latest.get(message);
     if (latest?.parent === parent) return latest;
@@ -58,26 +68,30 @@ export class ContentStore {
   }
 
   /**
-   * A request's messages, as one chain if they only extend one. The second time that a known message follows new ones, with
-   * a long rest, the edit before it is taken for a habit, and that message starts a chain of its own.
+   * Returns the list for a request's messages, reusing existing nodes.
+   *
+   * An early edit makes every later node new: after `A B C…`, the request `A′ B C…` copies the whole chain. That is fine once,
+   * but a client that edits on every turn would make the store quadratic. So the second time that `B` follows a new prefix, it
+   * starts a chain of its own, which `A″ B C…` and all later requests share.
    */
   list(messages: Hash[]): MessageList | null {
     const chains: MessageNode[] = [];
     let last: MessageNode | null = null;
-    let copying = false;
+    let isCopyingSuffix = false;
     for (let index = 0; index < messages.length; index++) {
       const message = messages[index] as Hash;
       const latest = this.latest.get(message);
-      if (last && latest && latest.parent !== last && !copying && messages.length - index >= SHARED_MESSAGES) {
-        const leaves = !this.nodes.has(chainHash(last.hash, message));
-        if (leaves && this.resumedAt.has(message)) {
+      const hasNewParent = latest !== undefined && latest.parent !== last;
+      if (last && hasNewParent && !isCopyingSuffix && messages.length - index >= SHARED_MESSAGES) {
+        const needsNewNode = !this.nodes.has(chainHash(last.hash, message));
+        if (needsNewNode && this.suffixStarts.has(message)) {
           chains.push(last);
           last = null;
-        } else if (leaves) this.resumedAt.add(message);
+        } else if (needsNewNode) this.suffixStarts.add(message);
       }
-      const known = this.nodes.size;
+      const nodesBefore = this.nodes.size;
       last = this.append(last, message);
-      copying = latest !== undefined && this.nodes.size > known;
+      isCopyingSuffix = latest !== undefined && this.nodes.size > nodesBefore;
     }
     const [first] = chains;
     if (!first || !last) return last;

@@ -2,14 +2,14 @@ import { hashOf } from "@/lib/base/hash";
 import { asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { blocksOf, isMedia, objectsIn } from "@/lib/model/blocks";
 
-/** Content as a person reads it. Media is described, never shown. */
+/** Renders message content for people to read. Images and documents are described, and their data is never shown. */
 
 export interface MediaFacts {
   source: string;
   mediaType: string | null;
   bytes: number | null;
   hash: string | null;
-  /** Without its query. Never fetched. */
+  /** The URL without its query or credentials. It is only displayed, and never fetched. */
   url: string | null;
 }
 
@@ -17,7 +17,9 @@ function withoutQuery(url: string): string {
   return url.replace(/[?#].*$/s, "").replace(/^([a-z]+:\/\/)[^/]*@/i, "$1");
 }
 
-/** For `JSON.stringify`: a URL's query can hold a credential, and base64 says nothing to a reader. */
+/**
+ * A `JSON.stringify` replacer that removes a URL's query, which can hold a credential, and replaces base64 data with its hash.
+ */
 export function maskMedia(this: JsonObject, key: string, value: Json): Json {
   if (typeof value !== "string") return value;
   if (key === "url" && this.type === "url") return withoutQuery(value);
@@ -29,7 +31,8 @@ export function mediaIn(value: Json): MediaFacts[] {
     .filter(isMedia)
     .map((block) => {
       const source = asObject(block.source);
-      const [data, url] = [asString(source.data), asString(source.url)];
+      const data = asString(source.data);
+      const url = asString(source.url);
       const identity = data ?? asString(source.file_id);
       return {
         source: asString(source.type) ?? "unknown",
@@ -43,7 +46,7 @@ export function mediaIn(value: Json): MediaFacts[] {
 
 const hasOnly = (block: JsonObject, keys: string[]): boolean => Object.keys(block).every((key) => keys.includes(key));
 
-/** Plain text where that is all a block holds, else JSON, so that no difference between two blocks is hidden. */
+/** Returns a block's plain text if the block holds nothing else, and its JSON otherwise, so that a diff hides no difference. */
 export function readableText(value: Json): string {
   if (isObject(value)) {
     if (typeof value.text === "string" && hasOnly(value, ["type", "text", "cache_control"])) return value.text;
@@ -54,7 +57,7 @@ export function readableText(value: Json): string {
   return JSON.stringify(value, maskMedia, 2);
 }
 
-/** Whole turns are told apart by their roles. */
+/** Joins the blocks' readable text. If the blocks have different roles, each gets a label such as "[user]". */
 export function textOfContent(blocks: { role: string; read(): Json }[]): string {
   const labelled = blocks.some(({ role }) => role !== blocks[0]?.role);
   return blocks.map((block) => (labelled ? `[${block.role}] ` : "") + readableText(block.read())).join("\n\n");

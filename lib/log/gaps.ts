@@ -1,9 +1,11 @@
 /**
- * A gap is a call that a log is known to lack. The lost call may be the very one that broke, so every gap becomes a doubt
- * (`lib/engine/doubts.ts`). The capture wrapper shares this file, so it uses none of Node's modules.
+ * A gap is a call that a log is known to lack, such as a line that is cut off. The lost call may be the very one that broke, so
+ * every gap becomes a doubt, and keeps a log from being called healthy.
+ *
+ * The capture wrapper imports this file and runs outside Node too, so the file must not import Node's modules.
  */
 
-/** These are stored and written into logs, so add and never rename. */
+/** These values are stored and written into logs, so add new ones and never rename. */
 export const GAP_REASONS = ["record_skipped", "file_unreadable", "span_rejected", "calls_dropped", "call_turned_away"] as const;
 export type GapReason = (typeof GAP_REASONS)[number];
 
@@ -11,42 +13,42 @@ export interface GapFacts {
   reason: GapReason;
   /** The number of records, files or calls that were lost. */
   count: number;
-  /** Where the first of them stood. */
+  /** The file and line of the first loss. */
   file: string;
   line: number | null;
 }
 
 /** A gap with what is known of the conversation that it belongs to. `lib/analysis/link/gap-owners.ts` decides which that is. */
 export interface LogGap extends GapFacts {
-  /** What is left of the lost call and can identify its conversation: signatures, tool call ids and a `sessionClue`. */
+  /** Identifiers that survive from the lost call and can tie it to a conversation: signatures, tool call ids and a session id. */
   clues: string[];
-  /** The keys of the requests whose conversations it could belong to if no clue matches. Null stands for all requests. */
+  /** If no clue matches, the gap may belong to the conversation of any request with these keys. Null means all requests. */
   neighbours: string[] | null;
-  /** Its writer sends the log in pieces, so the lost call may also continue a piece that was sent earlier. */
+  /** The log is uploaded in pieces, so the lost call may also belong to a conversation from an earlier piece. */
   ongoing?: boolean;
 }
 
-/** For a gap whose conversations are already decided, so that it needs no clues. By default it falls on all requests. */
+/** Builds a gap without clues, for when its conversations are already known. By default the gap applies to all requests. */
 export function toLogGap({ reason, count, file, line }: GapFacts, neighbours: string[] | null = null): LogGap {
   return { reason, count, file, line, clues: [], neighbours };
 }
 
-/** The spelling that a session id has among a request's link keys. */
+/** Turns a session id into a clue. The spelling must equal the one in a request's link keys. */
 export const sessionClue = (sessionId: string): string => `session ${sessionId}`;
 
 const REPLY_ID = /"(?:signature|tool_use_id|toolUseId)\\?"\s*:\s*\\?"([^"\\]{8,20000})\\?"/g;
 const SESSION_ID = /"(?:session|session_id|sessionId|conversation_id|conversationId|x-[\w-]*session-id)"\s*:\s*"([^"\\]{1,200})"/;
 
-/** Finds clues in the text of a record, which need not be valid JSON. The first and last few ids stand for all. */
+/** Finds clues in the text of a record, which need not be valid JSON. Only the first two and last two ids are kept. */
 export function findClues(recordText: string): string[] {
   const ids = [...recordText.matchAll(REPLY_ID)].flatMap(([, id]) => id ?? []);
-  // Inside the messages, such a key is some tool's own.
+  // Search only before the messages, because a `session_id` inside them is some tool's data.
   const [beforeMessages = ""] = recordText.split(/"(?:messages|content)\\?"/, 1);
   const sessionId = SESSION_ID.exec(beforeMessages)?.[1];
   return [...new Set([...(sessionId ? [sessionClue(sessionId)] : []), ...ids.slice(0, 2), ...ids.slice(-2)])];
 }
 
-/** The line with which a writer says in its log that it lost calls. */
+/** The JSON line that a logger writes to record that it lost calls. `lib/import/formats/gap-marks.ts` reads it. */
 export function gapLine({ reason, count, clues, ongoing }: Omit<LogGap, "file" | "line" | "neighbours">): string {
   return `${JSON.stringify({ prefixscope: { version: 1, gap: { reason, count, clues, ongoing } } })}\n`;
 }

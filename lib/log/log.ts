@@ -1,16 +1,17 @@
 import type { Hash } from "@/lib/base/hash";
 import type { ContentStore } from "./content-store";
+import type { FormatId } from "./format-traits";
 import type { LogGap } from "./gaps";
 import type { MessageList } from "./message-list";
 
-/** Where a request stood in a file. `index` counts the file's requests from 0, in file order. */
+/** A request's position in a file. `index` counts the file's requests from 0, in file order. */
 export interface Place {
   file: string;
   index: number;
   line: number | null;
 }
 
-/** One sighting of a request in an import. A request that two files hold has two. */
+/** One appearance of a request in an import. A request that is in two files has two placements with the same `key`. */
 export interface Placement extends Place {
   key: Hash;
   tags?: string[];
@@ -18,73 +19,85 @@ export interface Placement extends Place {
 
 export interface LoggedResponse {
   status: number;
-  /** Allow-listed, in lower case. */
+  /** Only the headers on an allow-list, with names in lower case. */
   headers: Record<string, string>;
   /**
-   * JSON text in the Messages API's shape. A stream is assembled into the message that it carried, with the final
-   * `usage` and `input_transformations`. An error is kept as it came, as a JSON string where it was not JSON.
+   * The hash of the body's JSON text, in the Messages API's shape. A stream is assembled into one message, with the final
+   * `usage` and `input_transformations`. An error body is kept as it came, or as a JSON string if it was not JSON.
    */
   body: Hash | null;
   /** The stream ended early or on an error event, so the body holds only what arrived. */
   partial: boolean;
 }
 
-/** How a record falls short of the wire, beside its `unlogged` parts. They are stored, so add and never rename. */
+/**
+ * The ways in which a logged request can differ from what was sent, besides missing whole parts (`unlogged`). These values are
+ * stored, so add new ones and never rename.
+ */
 export const CAVEATS = [
-  /** It was in a framework's or tracer's own form, and is rebuilt from that. */
+  /** The log has the request in a framework's or tracer's own form, and the importer rebuilt the API request from that. */
   "translated",
   /** `thinking` and `output_config` are not logged in full. */
   "settings",
-  /** Its form has no place for signatures. */
+  /** The log format has no field for signatures. */
   "signatures",
   /** The reply's blocks are not all logged, or not in their order. */
   "sketched_reply",
-  /** The limits that cut a span: on the number of attributes, on the length of each, and the Anthropic SDK's own. */
+  /**
+   * A tracer truncated the span: by its limit on the number of attributes, its limit on their length, or the Anthropic SDK's
+   * size limit.
+   */
   "attribute_limit",
   "length_limit",
   "content_limit",
-  /** It was rebuilt from a transcript, and does not match its digest. */
+  /** The request was rebuilt from a Claude Code transcript, and does not match the digest that the transcript gives for it. */
   "unproven",
 ] as const;
 export type Caveat = (typeof CAVEATS)[number];
 
 /** One call to the API as the log has it, in the Messages API's shape and free of credentials. */
 export interface LoggedRequest {
-  /** The request's identity: the same in every file and import that holds it. */
+  /**
+   * Identifies the request. The key is the same in every file and import that has the request, which is how duplicates are
+   * found.
+   */
   key: Hash;
-  /** The key that it has while no reply is logged, by which a reply that arrives later finds it. */
+  /** The key that the request would have without a reply. A reply that is uploaded later finds its request by this key. */
   openKey: Hash;
-  /** Where it was first seen. */
+  /** Where the request was first seen. */
   place: Place;
-  /** Other files of its import that hold it, where there are any. */
+  /** The other files of the same import that also have the request. */
   alsoIn?: string[];
-  /** In a store, the import that brought it. Files of two imports are two files, whatever their names. */
+  /** Set on the server only. Files from two imports count as different files, even if their names are equal. */
   importId?: string;
-  /** The id of the format that it was read from. */
+  /** The format that the request was read from: a `FormatId`, or an unknown id from a newer release's export. */
   format: string;
   endpoint: "messages" | "count_tokens" | "batch";
   /** Milliseconds since the epoch. */
   startedAt: number | null;
-  /** The session id that the log gives it. */
+  /** The session id in the log, such as a header's value or a span's attribute. */
   sessionHint: string | null;
-  /** What the log asks its session to be tagged with. A store keeps tags on the session alone. */
+  /** The tags that the log gives to the request's session. The server stores them on the session, not on the request. */
   tags?: string[];
-  /** Without query, user info and any key in its path. */
+  /** Without the query, the user name and password, or any API key in the path. */
   url: string | null;
   /** As spelled in the body or, on Bedrock and Vertex, in the URL. */
   model: string | null;
-  /** Allow-listed, in lower case. Null where the source logs no headers. */
+  /** Only the headers on an allow-list, with names in lower case. Null if the log has no headers. */
   headers: Record<string, string> | null;
   /** From the header, `betas` and `anthropic_beta` together. Null where the log cannot show which were sent. */
   betas: string[] | null;
-  /** The body, with null in place of the values of `system`, `tools` and `messages`, which keeps the key order. */
+  /** The hash of the body with `system`, `tools` and `messages` set to null. Their keys stay, so that the key order survives. */
   params: Hash;
-  /** The hash that stands for `params` in its keys, where `maskSettings` changed them. Earlier releases stored that text unmasked. */
+  /**
+   * Set if masking secrets changed `params`: the hash before masking. Keys are computed from it, to match those of earlier
+   * releases.
+   */
   unmaskedParams?: Hash;
   system: Hash | null;
   tools: Hash | null;
   messages: MessageList | null;
-  /** Parts that the logger is known to lose or cut, so that nothing may be concluded from them. */
+  /** The parts that the logger is known to omit or truncate. The analysis concludes nothing from them. */
   unlogged: ("system" | "tools" | "messages")[];
   caveats?: Caveat[];
   response: LoggedResponse | null;
@@ -93,26 +106,32 @@ export interface LoggedRequest {
 export const hasCaveat = ({ caveats }: Pick<LoggedRequest, "caveats">, caveat: Caveat): boolean =>
   caveats?.includes(caveat) ?? false;
 
-/** Null for a bare path too. */
+/** The URL's host in lower case. Null if there is no URL, or only a path. */
 export function hostOf({ url }: Pick<LoggedRequest, "url">): string | null {
   return /^[a-z][\w+.-]*:\/\/([^/]+)/i.exec(url ?? "")?.[1]?.toLowerCase() ?? null;
 }
 
+/** The fields that show where on its way to the API a request was logged. */
 export type Standpoint = Pick<LoggedRequest, "url" | "format" | "caveats">;
 
-/** Equal requests are both kept if they went to two hosts, as through a gateway, or if their writers leave out different things. */
+/**
+ * Whether two requests with equal bodies must both be kept, rather than deduplicated. That is so if they went to different
+ * hosts, as on the two sides of a gateway, or if their formats leave out different things.
+ */
 export function areSeenApart(a: Standpoint, b: Standpoint): boolean {
-  const [one, other] = [hostOf(a), hostOf(b)];
-  return (one !== null && other !== null && one !== other) || (a.format !== b.format && `${a.caveats}` !== `${b.caveats}`);
+  const hostA = hostOf(a);
+  const hostB = hostOf(b);
+  if (hostA !== null && hostB !== null && hostA !== hostB) return true;
+  return a.format !== b.format && `${a.caveats}` !== `${b.caveats}`;
 }
 
 /** The format of the lines that `prefixscope test` writes. */
-export const SYNTHETIC_FORMAT = "synthetic";
+export const SYNTHETIC_FORMAT: FormatId = "synthetic";
 
-/** The simulator's request ids start so, which shows in any other logger's record of such a run too. */
+/** The simulator's request ids start with this text, so a simulated run can be recognised in any logger's output. */
 export const SYNTHETIC_REQUEST_ID = "req_synthetic_";
 
-/** The simulator's replies end so. */
+/** The simulator's text replies end with this text. */
 export const SYNTHETIC_TEXT_END = " – not from a model.";
 
 /** A request, and whether it belongs to a run against the simulator. */
@@ -124,13 +143,16 @@ export interface MarkedRequest extends LoggedRequest {
 export interface RequestsWithContent {
   content: ContentStore;
   requests: LoggedRequest[];
-  /** For a part of a log: each request's rank in time in the whole. A request without a time is placed by its neighbours there. */
+  /**
+   * Set when these requests are part of a larger log: each request's position in the whole log's time order. A request without a
+   * time gets its position from its neighbours, which may be outside the part.
+   */
   startRanks?: Map<LoggedRequest, number>;
 }
 
 /** What the engine reads. */
 export interface Log extends RequestsWithContent {
-  /** The calls that it is known to lack. */
+  /** The calls that the log is known to lack. */
   gaps: LogGap[];
 }
 
@@ -141,16 +163,16 @@ export interface Problem {
   message: string;
 }
 
-/** What one file turned out to be. */
+/** What the importer found in one file. */
 export interface SourceSummary {
   file: string;
-  /** The format's id and its name for people; null where the file was not recognised. */
+  /** The format's id and its display name. Both are null if the file was not recognised. */
   format: string | null;
   formatName: string | null;
   requests: number;
-  /** Records of other traffic, which are no problem. */
+  /** The number of records that were skipped without a problem, such as other HTTP traffic. */
   passedOver: number;
-  /** What this source cannot prove, as sentences that hold no text from the log. */
+  /** Sentences on what this file cannot show. They never quote the log. */
   cannotProve: string[];
 }
 

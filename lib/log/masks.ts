@@ -1,16 +1,21 @@
 import { asObject, isObject, type Json } from "@/lib/base/json";
 
 /**
- * Marks that loggers leave where they hide or cut content. An agent's own "[truncated]" is a real edit, so the list
- * is short on purpose. A mask hides a whole value, and a cut only the middle or the end of a text.
+ * Recognises the placeholders that loggers leave where they hide or truncate content, so that a placeholder is not reported as
+ * an edit. A mask hides a whole value, and a cut removes the middle or the end of a text.
+ *
+ * The list is short on purpose: a "[truncated]" that the agent itself wrote was sent to the API, and is a real edit.
  */
 
-/** What an import writes for a value that its source leaves out, and for messages that a limit cut from either end. */
+/**
+ * The importer's own placeholders: for a value that a trace omits, and for messages that a size limit removed from either end.
+ * They are stored as content, so never reword them.
+ */
 export const NOT_LOGGED = "(not in the trace)";
 export const CUT_BEFORE = "(earlier content is not in the trace)";
 export const CUT_AFTER = "(later content is not in the trace)";
 
-/** How our own mask for a secret begins. Four hex digits and a bracket follow. It is only ever shown, and never stored as content. */
+/** The start of the mask that replaces a secret in output, as in "[secret 3fa9]". It is never stored as content. */
 export const SECRET_MASK_START = "[secret ";
 
 const MASKS = ["redacted-by-litellm", "<REDACTED>", "[REDACTED]", NOT_LOGGED, CUT_BEFORE, CUT_AFTER];
@@ -19,37 +24,46 @@ const CUT =
 const IN_JSON =
   /\(litellm_truncated|litellm_truncated\)|litellm_truncated skipped|(?<!\\)"(?:redacted-by-litellm|<REDACTED>|\[REDACTED\]|\((?:\w+ content is )?not in the trace\))"/;
 
+/** Whether JSON text contains a mask or a cut. The `includes` test is a quick filter before the regular expression. */
 export function isMasked(jsonText: string): boolean {
   return ["REDACTED", "litellm", "not in the trace)"].some((word) => jsonText.includes(word)) && IN_JSON.test(jsonText);
 }
 
-/** What the logger kept of a text: the whole, or its start and its end. */
+/** Splits a text at its cuts: `[whole]` if it is intact, `[start, end]` if it was cut, and `["", ""]` if it was masked. */
 export function keptParts(text: string): string[] {
   if (MASKS.includes(text)) return ["", ""];
   return text.includes("litellm_truncated") ? text.split(CUT) : [text];
 }
 
-/** A list of blocks that was masked as a string reads as one masked text block. */
+/**
+ * Whether the whole value is a mask. Masked `content` arrives here as a list of one text block, because strings become blocks.
+ */
 function hidesAll(value: Json | undefined): boolean {
-  const whole = Array.isArray(value) && value.length === 1 ? asObject(value[0]).text : value;
-  return typeof whole === "string" && MASKS.includes(whole);
+  const text = Array.isArray(value) && value.length === 1 ? asObject(value[0]).text : value;
+  return typeof text === "string" && MASKS.includes(text);
 }
 
+/** A cut text can be compared only by the start and the end that survive. */
 function textsDiffer(a: string, b: string): boolean {
-  const [left, right] = [keptParts(a), keptParts(b)];
-  if (left.length === 1 && right.length === 1) return a !== b;
-  const agreeAt = (index: 0 | -1, holds: "startsWith" | "endsWith"): boolean => {
-    const [one = "", other = ""] = [left.at(index), right.at(index)];
-    return (right.length > 1 && one[holds](other)) || (left.length > 1 && other[holds](one));
+  const partsA = keptParts(a);
+  const partsB = keptParts(b);
+  const isCutA = partsA.length > 1;
+  const isCutB = partsB.length > 1;
+  if (!isCutA && !isCutB) return a !== b;
+  const agreeAt = (index: 0 | -1, test: "startsWith" | "endsWith"): boolean => {
+    const partA = partsA.at(index) ?? "";
+    const partB = partsB.at(index) ?? "";
+    return (isCutB && partA[test](partB)) || (isCutA && partB[test](partA));
   };
   return !agreeAt(0, "startsWith") || !agreeAt(-1, "endsWith");
 }
 
-/** Whether two values differ whatever stood behind their masks and cuts. */
+/** Whether two values are certain to differ, whatever their masks and cuts hide. */
 export function visiblyDiffer(a: Json | undefined, b: Json | undefined): boolean {
   if (hidesAll(a) || hidesAll(b)) return false;
   if (typeof a === "string" && typeof b === "string") return textsDiffer(a, b);
-  if (Array.isArray(a) && Array.isArray(b)) return a.length !== b.length || a.some((one, at) => visiblyDiffer(one, b[at]));
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length !== b.length || a.some((item, index) => visiblyDiffer(item, b[index]));
   if (isObject(a) && isObject(b)) return Object.keys({ ...a, ...b }).some((key) => visiblyDiffer(a[key], b[key]));
   return a !== b;
 }

@@ -1,6 +1,20 @@
 import type { Hash } from "@/lib/base/hash";
 
-/** One link in a chain of messages. A request that only appends points at its last node, and costs what is new in it. */
+/**
+ * A request's messages, in a form that requests can share. An array for each request would grow with the square of the turns.
+ *
+ * A list is a chain of nodes that point backwards, and a request holds only the last node:
+ *
+ *   A <- B <- C <- D        turn 1 holds A, turn 2 holds C, and so on
+ *
+ * If a client edits an early message on every turn, no two requests share a beginning. Such a list is several chains joined,
+ * so that `[A′] + [B C D]` and `[A″] + [B C D E]` still share B, C and D. `ContentStore` builds both kinds.
+ *
+ * Invariant: a list refers only to messages that its request sent. Deleting another session can therefore always remove that
+ * session's content.
+ */
+
+/** One message in a chain, which also stands for the list of all messages up to it. */
 export interface MessageNode {
   readonly hash: Hash;
   readonly parent: MessageNode | null;
@@ -9,12 +23,9 @@ export interface MessageNode {
   readonly length: number;
 }
 
-/**
- * Whole chains, one after another. A request that edits an early message shares the chain of the rest with those before it.
- * No chain holds a message that the request did not send, so a store keeps nothing of a deleted session for it.
- */
+/** Several chains, read one after another. Each is given by its last node. */
 export interface JoinedChains {
-  /** The hash that one chain of the same messages has. */
+  /** Equal to the hash of a single chain with the same messages. */
   readonly hash: Hash;
   readonly length: number;
   readonly chains: readonly MessageNode[];
@@ -22,16 +33,17 @@ export interface JoinedChains {
 
 export type MessageList = MessageNode | JoinedChains;
 
-/** The last node of each of its chains. */
+/** The last node of each chain in the list. */
 export function chainsOf(list: MessageList | null): readonly MessageNode[] {
-  return !list ? [] : "chains" in list ? list.chains : [list];
+  if (!list) return [];
+  return "chains" in list ? list.chains : [list];
 }
 
-/** Oldest first. With `count`, only the last so many. */
+/** The hashes of the list's messages, oldest first. With `count`, only the last `count` messages. */
 export function messagesOf(list: MessageList | null, count: number = Infinity): Hash[] {
-  let left = Math.max(0, Math.min(count, list?.length ?? 0));
-  const messages: Hash[] = new Array(left);
+  let remaining = Math.max(0, Math.min(count, list?.length ?? 0));
+  const messages: Hash[] = new Array(remaining);
   for (const last of chainsOf(list).toReversed())
-    for (let node: MessageNode | null = last; node && left > 0; node = node.parent) messages[--left] = node.message;
+    for (let node: MessageNode | null = last; node && remaining > 0; node = node.parent) messages[--remaining] = node.message;
   return messages;
 }

@@ -3,7 +3,10 @@ import type { ContentStore } from "./content-store";
 import type { LoggedRequest } from "./log";
 import { messagesOf } from "./message-list";
 
-/** A request's body as JSON text, with each stored part exact. `messages` stands in for the logged messages. */
+/**
+ * Rebuilds a request's body as JSON text, with `system`, `tools` and each message exactly as stored. If `messages` is given,
+ * those JSON texts replace the logged messages.
+ */
 export function bodyText(content: ContentStore, request: LoggedRequest, messages?: string[]): string {
   const stored = new Map<string, string>();
   if (request.system) stored.set("system", content.text(request.system));
@@ -13,5 +16,6 @@ export function bodyText(content: ContentStore, request: LoggedRequest, messages
 
   const params = asObject(content.value(request.params));
   const keys = new Set([...Object.keys(params), ...stored.keys()]);
-  return `{${[...keys].map((key) => `${JSON.stringify(key)}:${stored.get(key) ?? JSON.stringify(params[key])}`).join(",")}}`;
+  const members = [...keys].map((key) => `${JSON.stringify(key)}:${stored.get(key) ?? JSON.stringify(params[key])}`);
+  return `{${members.join(",")}}`;
 }

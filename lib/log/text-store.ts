@@ -2,15 +2,18 @@ import type { Hash } from "@/lib/base/hash";
 
 const SLAB_BYTES = 32 * 1024;
 const LENGTH_BYTES = 2;
-/** Node cuts shorter buffers from a shared pool, and each of them keeps all 8 kB of that pool in memory. */
+/** Node allocates smaller buffers from a shared 8 kB pool, and keeping one of them keeps its whole pool in memory. */
 const SHORT_BYTES = 4 * 1024;
 
 /**
- * Texts by their hash. They are held as UTF-8, outside the heap: V8 doubles the size of a string with one character beyond
- * Latin-1, and copies it as it ages. A `Buffer` takes 100 bytes itself, so short texts are packed into slabs, each behind its length.
+ * A map from hash to text that is built to use little memory.
+ *
+ * Texts are kept as UTF-8 outside the JavaScript heap, because V8 doubles the size of a string that has one character beyond
+ * Latin-1, and its garbage collector copies strings. A `Buffer` object costs 100 bytes itself, so short texts are packed into
+ * shared slabs, each after a two-byte length.
  */
 export class TextStore {
-  /** A number is a position in the slabs, counted through all of them. */
+  /** A long text has its own buffer. A short text has an offset, counted as if all slabs were one buffer. */
   private readonly texts = new Map<Hash, Buffer | number>();
   private readonly slabs: Buffer[] = [];
   private filledBytes = 0;
@@ -20,10 +23,10 @@ export class TextStore {
   }
 
   get(hash: Hash): Buffer | undefined {
-    const held = this.texts.get(hash);
-    if (typeof held !== "number") return held;
-    const slab = this.slabs[Math.floor(held / SLAB_BYTES)] as Buffer;
-    const start = (held % SLAB_BYTES) + LENGTH_BYTES;
+    const entry = this.texts.get(hash);
+    if (typeof entry !== "number") return entry;
+    const slab = this.slabs[Math.floor(entry / SLAB_BYTES)] as Buffer;
+    const start = (entry % SLAB_BYTES) + LENGTH_BYTES;
     return slab.subarray(start, start + slab.readUInt16LE(start - LENGTH_BYTES));
   }
 

@@ -1,6 +1,13 @@
 import { isObject } from "@/lib/base/json";
 import { passagesOf, withoutStackFrames } from "./error-passages";
 
+/**
+ * Classifies the API's error messages and explains them to the user.
+ *
+ * The message is rarely alone. A gateway wraps it in JSON inside JSON, an SDK in an exception, and a person pastes it with a
+ * stack trace or the whole request, any of which can contain the same words. So the message is first dug out, and only then
+ * matched against `PATTERNS`. An unrecognised error is never assumed to be harmless: see `isUnrelated`.
+ */
 export type ApiErrorKind =
   | "prefix_mismatch"
   | "signature_invalid"
@@ -18,21 +25,24 @@ export type ApiErrorKind =
 
 export interface ErrorExplanation {
   kind: ApiErrorKind;
-  /** The API's message, freed of gateway wrappings. */
+  /** The API's message, without what a gateway or an SDK wrapped around it. */
   message: string;
-  /** The block that it names, as the API counts. */
+  /** The block that the message names, such as "messages.1.content.0". The API counts consecutive messages of one role as one. */
   path: string | null;
-  /** The closing sentence on what changed, as it came. */
+  /** For a prefix mismatch, the API's closing sentence on what changed, verbatim. */
   hint: string | null;
-  /** It is surely about something else than the history and its thinking, such as credit or the length of the prompt. */
+  /**
+   * True only if the error is certainly not about the history or thinking, such as a low credit balance or a prompt that is too
+   * long.
+   */
   unrelated: boolean;
-  /** These three hold no text from the log. */
+  /** `title`, `meaning` and `remedy` are fixed sentences, and never quote the log. */
   title: string;
   meaning: string;
   remedy: string;
 }
 
-/** Stands for the words of a 400 of which a log shows only that it was over thinking. */
+/** The stand-in message for a 400 about thinking whose real text the log lacks. It is stored as content, so never reword it. */
 export const THINKING_REFUSED = "a 400 over thinking, whose words are not logged";
 
 type Meaning = Pick<ErrorExplanation, "title" | "meaning" | "remedy">;
@@ -41,19 +51,19 @@ const MEANINGS: Record<ApiErrorKind, Meaning> = {
   prefix_mismatch: {
     title: "Something before a thinking block was changed",
     meaning:
-      "A thinking block holds only while the system prompt, the tools and every earlier message stay as they were when it was produced. The path names the first block that failed, not the edit, which lies before it.",
+      "A thinking block is valid only while the system prompt, the tools and every earlier message stay as they were when it was produced. The error names the first block that failed. The edit itself is somewhere before that block.",
     remedy:
       'Sending the same body again fails the same way. Compare this request with the one that produced the block to find the edit. Meanwhile, remove the failing blocks, or set thinking.block_binding.prefix_mismatch_behavior to "drop_block" with the thinking-binding-controls-2026-08-01 beta header.',
   },
   thinking_refused: {
     title: "The API refused the thinking that was sent back",
-    meaning: "The client then sent the request again without its thinking. The log does not have the API's words.",
-    remedy: "Log the same run with `prefixscope record`, which has the error and shows the requests as they were sent.",
+    meaning: "The client then sent the request again without its thinking. The log does not have the API's error message.",
+    remedy: "Log the same run with `prefixscope record`, which keeps the error and the requests as they were sent.",
   },
   signature_invalid: {
     title: "A thinking block's signature is damaged",
     meaning:
-      "The API could not read the signature at all: it was cut, joined, scrubbed or made up. The history was not compared.",
+      "The API could not read the signature at all: it was truncated, joined to another, scrubbed or made up. The API did not get as far as comparing the history.",
     remedy:
       'Replay signatures byte for byte: keep signature_delta events and exempt signatures from secret scrubbing. "drop_block" does not help; remove the damaged block and those after it.',
   },
@@ -81,13 +91,15 @@ const MEANINGS: Record<ApiErrorKind, Meaning> = {
   },
   thinking_setting: {
     title: "The API did not accept the thinking setting",
-    meaning: "The `thinking` parameter does not suit this model, or another parameter beside it. No edit is involved.",
-    remedy: "Change the setting that the message names. Recent models take adaptive thinking, and effort sets how much.",
+    meaning:
+      "The `thinking` parameter does not work with this model, or with another parameter of the request. No edit is involved.",
+    remedy:
+      "Change the setting that the message names. Recent models use adaptive thinking, and the effort setting controls how much they think.",
   },
   message_shape: {
     title: "The messages have a shape that the API refuses",
     meaning:
-      "A message is empty or in the wrong place, or a tool call and its result no longer go together. Trimming or stripping the history often leaves that behind.",
+      "A message is empty or in the wrong place, or a tool call and its result are no longer paired. This often happens when the history is trimmed or stripped.",
     remedy: "Send earlier messages as they were sent before. Each tool call needs its result in the next message.",
   },
   summary_modified: {
@@ -114,7 +126,7 @@ const MEANINGS: Record<ApiErrorKind, Meaning> = {
   },
 };
 
-/** What an edit can leave behind. */
+/** The API's messages about a malformed history, which an edit such as trimming can cause. */
 const SHAPES = [
   "tool_use ids (were found without|must be unique)",
   "unexpected tool_use_id|must have a (single result|corresponding tool_)|without a corresponding \\w*tool_",
@@ -124,7 +136,10 @@ const SHAPES = [
   "Tool reference .{0,200} not found",
 ];
 
-/** Only the error about an edit goes on after "block", so any piece of what follows tells it from a damaged signature. */
+/**
+ * A prefix mismatch and a damaged signature both start with "Invalid signature in thinking block". Only the mismatch has more
+ * sentences, so any fragment of them identifies it.
+ */
 const BOUND = [
   "bound to a different conversation",
   "Invalid signature in thinking block\\. The b",
@@ -132,7 +147,7 @@ const BOUND = [
   "differs from the one this block was created with",
 ];
 
-/** First match wins. They are tried on text without backticks and line breaks, which gateways remove and add. */
+/** The first match wins. Gateways remove backticks and add line breaks, so the patterns are matched against `simplifyText`. */
 const PATTERNS: [ApiErrorKind, RegExp][] = [
   ["prefix_mismatch", new RegExp(BOUND.join("|"), "i")],
   ["thinking_refused", new RegExp(THINKING_REFUSED)],
@@ -150,7 +165,7 @@ const PATTERNS: [ApiErrorKind, RegExp][] = [
     "thinking_expected",
     /Expected thinking or redacted_thinking|(first|final) block.{0,60} thinking|(start with|cannot contain).{0,20} thinking/i,
   ],
-  // A misplaced cache marker, which a migration check explains. The next two patterns would claim it.
+  // A misplaced cache marker has its own cause in `lib/causes`. Without this entry, the next two patterns would match it.
   ["other", /thinking\.cache_control/],
   ["thinking_modified", /content\.\d+\.(redacted_)?thinking\.\w+: /],
   [
@@ -160,13 +175,13 @@ const PATTERNS: [ApiErrorKind, RegExp][] = [
   ["message_shape", new RegExp(SHAPES.join("|"), "i")],
 ];
 
-/** Kinds whose words no prompt or line of code has by chance. */
+/** The kinds whose wording is too specific to appear by chance in a prompt or a line of code. */
 const UNMISTAKABLE: ApiErrorKind[] = ["prefix_mismatch", "signature_invalid", "signature_missing", "thinking_text_missing"];
 
-/** The API's phrases for what no edit can cause. */
+/** The API's phrases for errors that no edit can cause. */
 const UNRELATED_PHRASE =
   /(prompt|input) is too long|context (window|length|limit)|too many (input )?tokens|credit balance|usage limits?|spend limit|content filtering|could not process image/i;
-/** An error about the history can quote these too, as the name of a tool or of its argument. */
+/** Weaker evidence: an error about the history can quote these words too, as the name of a tool or of an argument. */
 const UNRELATED_WORD = /\bbilling\b|\bquota\b|api[ _-]?key/i;
 /** An error starts with the parameter that it is about: "max_tokens: Field required". */
 const PARAMETER = /^([a-z_]+)(?:\.[\w.]+)?: /;
@@ -174,7 +189,7 @@ const OF_HISTORY = /messages|system|tool|thinking|thread|compaction|context_mana
 
 const mentionsUnrelated = (text: string): boolean => UNRELATED_PHRASE.test(text) || UNRELATED_WORD.test(text);
 
-/** Where it is unclear whether an error is about the history, it is taken to be. */
+/** Returns false when in doubt, because calling an error unrelated can clear a log that has a break. */
 function isUnrelated(message: string): boolean {
   const parameter = PARAMETER.exec(message)?.[1];
   if (parameter !== undefined && OF_HISTORY.test(parameter)) return false;
@@ -187,21 +202,24 @@ const MAX_LENGTH = 20_000;
 const plain = (text: string): string => text.replaceAll("`", "").replace(/(\s|\\+[nr])+/g, " ");
 const kindOf = (text: string): ApiErrorKind => PATTERNS.find(([, pattern]) => pattern.test(plain(text)))?.[0] ?? "other";
 
-/** Members that are read first, or that hold a stack trace or a copy of the request, which can say anything. */
+/** Keys that the general search skips: `message` and `error` are read first, and the rest hold a stack trace or the request. */
 const NO_MESSAGE = /^(?:message|error|request|messages|system|tools)$|stack|trace/i;
 
-/** The strings of a JSON value, with JSON inside strings opened. A `message` comes before its neighbours. */
+/**
+ * Collects the strings of a JSON value, opening JSON that is nested in strings. `message` and `error` come before other fields.
+ */
 function stringsIn(value: unknown, depth: number): string[] {
   if (depth > 12) return [];
   if (Array.isArray(value)) return value.flatMap((member) => stringsIn(member, depth + 1));
-  if (isObject(value))
-    return stringsIn(
-      [value.message, value.error, ...Object.entries(value).flatMap(([key, member]) => (NO_MESSAGE.test(key) ? [] : [member]))],
-      depth,
-    );
+  if (isObject(value)) {
+    const otherFields = Object.entries(value).flatMap(([key, member]) => (NO_MESSAGE.test(key) ? [] : [member]));
+    return stringsIn([value.message, value.error, ...otherFields], depth);
+  }
   if (typeof value !== "string") return [];
   try {
-    const [start, end] = value.startsWith('"') ? [0, value.length] : [value.indexOf("{"), value.lastIndexOf("}") + 1];
+    const isQuoted = value.startsWith('"');
+    const start = isQuoted ? 0 : value.indexOf("{");
+    const end = isQuoted ? value.length : value.lastIndexOf("}") + 1;
     const opened: unknown = JSON.parse(value.slice(start, end));
     // A message can quote JSON, so the words around the JSON count too.
     const around = value.slice(0, start) + value.slice(end);
@@ -211,7 +229,7 @@ function stringsIn(value: unknown, depth: number): string[] {
   }
 }
 
-/** Frees the message of a wrapping that is not JSON, such as a Python dict or an exception's name. */
+/** Strips a wrapping that is not JSON from a message, such as a Python dict or an exception's name. */
 function unwrap(text: string): string {
   const line = text.replace(/(\s|\\+[nr])+/g, " ").replace(/\\+(["'])/g, "$1");
   const start = line.search(/messages\.\d+/);
@@ -219,23 +237,26 @@ function unwrap(text: string): string {
   return message.replace(/["'](\s*[}\]]|,\s*["']\w+["']\s*:).*$/, "").trim();
 }
 
-/** What follows the fixed sentences of the 400. The API's list of closing sentences is open, so it stays as it came. */
+/**
+ * Returns what follows the standard sentences of a prefix mismatch, such as "The `system` prompt differs from the one this block
+ * was created with." It stays verbatim, since the API can add new ones. Null if the message stops within a standard sentence.
+ */
 function closingSentence(message: string): string | null {
-  const fixed = /^.*(?:anthropic-beta`? header|drop_block[`"']*|different conversation)\.?/i.exec(message)?.[0];
-  const rest = fixed ? message.slice(fixed.length).trim() : "";
-  const isCutFixed = ["Remove the block", "That setting requires"].some(
+  const standardPart = /^.*(?:anthropic-beta`? header|drop_block[`"']*|different conversation)\.?/i.exec(message)?.[0];
+  const rest = standardPart ? message.slice(standardPart.length).trim() : "";
+  const stopsInStandardPart = ["Remove the block", "That setting requires"].some(
     (start) => rest.startsWith(start) || start.startsWith(rest.replace(/[.…]+$/, "")),
   );
-  return isCutFixed ? null : rest;
+  return stopsInStandardPart ? null : rest;
 }
 
 function explain(text: string): ErrorExplanation {
   const candidates = stringsIn(text.slice(0, MAX_LENGTH).trim(), 0).map(withoutStackFrames);
-  // The API's own message comes first. What wraps it is searched only where that message says nothing known.
+  // The API's own message is the first candidate. The text around it is used only if that message is not recognised.
   const known = candidates.find((candidate) => kindOf(candidate) !== "other" || mentionsUnrelated(candidate));
   const kind = known === undefined ? "other" : kindOf(known);
-  const said = known ?? candidates[0] ?? "";
-  const message = kind === "other" ? said.slice(0, 2000) : unwrap(said);
+  const rawMessage = known ?? candidates[0] ?? "";
+  const message = kind === "other" ? rawMessage.slice(0, 2000) : unwrap(rawMessage);
   return {
     kind,
     message,
@@ -246,17 +267,17 @@ function explain(text: string): ErrorExplanation {
   };
 }
 
-/** Finds an error amid other text, such as a traceback or its request. Of several, the last one counts. */
+/** Finds an API error inside other text, such as a traceback or a request. If there are several, the last one wins. */
 export function findApiError(text: string): ErrorExplanation | null {
   const passages = passagesOf(text).map((passage) => ({ ...passage, kind: kindOf(passage.text) }));
   const found =
     passages.findLast(({ kind, text }) => kind !== "other" && /^messages\.\d/.test(text)) ??
-    passages.findLast(({ kind, announced, text }) => announced && (kind !== "other" || mentionsUnrelated(text))) ??
+    passages.findLast(({ kind, startsMessage, text }) => startsMessage && (kind !== "other" || mentionsUnrelated(text))) ??
     passages.findLast(({ kind }) => UNMISTAKABLE.includes(kind));
   return found ? explain(found.text) : null;
 }
 
-/** Reads an error body, in whatever a gateway wrapped it. */
+/** Explains an error body, however a gateway wrapped it. */
 export function explainApiError(text: string): ErrorExplanation {
   return (text.length > MAX_LENGTH ? findApiError(text) : null) ?? explain(text);
 }

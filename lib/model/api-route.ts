@@ -1,7 +1,7 @@
 import type { JsonObject } from "@/lib/base/json";
 import { cleanUrl } from "@/lib/credentials/headers-and-urls";
 
-/** What a URL says of a call. */
+/** The API endpoint that a URL points to. Bedrock and Vertex also put the model in the URL. */
 export type Route =
   | { kind: "messages" | "count_tokens"; model: string | null }
   | { kind: "batch" | "batch_results" | "openai" | "unknown"; model: null };
@@ -24,10 +24,7 @@ export function routeOf(url: string | null): Route {
   return { kind: /\/(?:chat\/completions|v1\/responses)$/.test(path) ? "openai" : "unknown", model: null };
 }
 
-/**
- * Whether a call went through Bedrock's Converse API. An invocation log does not name the path, but InvokeModel takes no body
- * without `anthropic_version`.
- */
+/** Superseded by `wasConverse` in `lib/log/format-traits.ts`. */
 export function wasConverse({
   logged: { url, format },
   params,
@@ -38,12 +35,14 @@ export function wasConverse({
   return /\/converse(?:-stream)?\/?$/.test(url ?? "") || (format === "bedrock-log" && params.anthropic_version === undefined);
 }
 
-/** An ARN can name a profile and hide the model, so it may be Claude. */
+/** Whether a model name can refer to Claude. A Bedrock ARN can name an inference profile and hide the model, so any ARN can. */
 export function mayBeClaude(model: string): boolean {
   return /claude|anthropic|opus|sonnet|haiku|fable|mythos|^arn:/i.test(model);
 }
 
-/** Whether a request that was not logged leaves a gap. A gateway may have any path before `/messages`. */
+/**
+ * Whether an HTTP request calls a model, so that failing to log it leaves a gap. A gateway can put any path before `/messages`.
+ */
 export function isCallToModel(method: string | undefined, url: string): boolean {
   return method === "POST" && (routeOf(url).kind !== "unknown" || /\/messages\/?$/.test(cleanUrl(url)));
 }

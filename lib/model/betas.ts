@@ -3,7 +3,7 @@ export const BETAS = {
   bindingControls: "thinking-binding-controls-2026-08-01",
   clearAt: "mid-conversation-system-clear-at-2026-08-21",
   perMessageEffort: "mid-conversation-output-config-2026-07-01",
-  /** What Claude Code sends for a per-message effort. */
+  /** Claude Code sends this header in place of `perMessageEffort`. */
   perTurnControl: "per-turn-control-2026-07-01",
   inlineTools: "inline-tools-2026-09-15",
   mcpClient: "mcp-client-2026-09-15",
@@ -20,7 +20,10 @@ export const BETAS = {
 const KNOWN = new Set<string>(Object.values(BETAS));
 const undated = (header: string): string => header.replace(/-\d{4}-\d\d-\d\d$/, "");
 
-/** A later date of the same name counts too, unless that date is known to open another feature. An earlier one never does. */
+/**
+ * Whether the beta headers in `sent` enable the feature of `header`. A later date of the same name counts too, unless `BETAS`
+ * lists it as another feature: "compact-2026-09-04" does not enable "compact-2026-01-12". An earlier date never counts.
+ */
 export function opens(sent: string[], header: string): boolean {
   return sent.some((name) => name === header || (undated(name) === undated(header) && name > header && !KNOWN.has(name)));
 }

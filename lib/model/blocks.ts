@@ -1,20 +1,23 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { EFFORTS, type Effort } from "./vocabulary";
+import { EFFORTS, type Effort } from "./api-terms";
 
-/** The shapes of the API's content. */
+/** Small readers for the API's messages, content blocks and tools. */
 
-/** These hold the user's own data, in which every key and null counts and no key has the API's meaning. */
+/**
+ * The values of these keys are the user's own data. Inside them, nulls count and a key such as `cache_control` means nothing to
+ * the API.
+ */
 export const OPAQUE_KEYS = new Set(["input", "input_schema", "input_examples"]);
 
 export const messagesIn = (body: JsonObject): JsonObject[] => asArray(body.messages).map(asObject);
 
-/** `content` or `system` as a list of blocks: a string is one text block. */
+/** Returns a `content` or `system` value as a list of blocks. A string becomes one text block. */
 export function blocksOf(content: Json | undefined): Json[] {
   if (typeof content === "string") return [{ type: "text", text: content }];
   return isObject(content) ? [content] : asArray(content);
 }
 
-/** Every API object inside a block, the block included. The user's own data is not searched. */
+/** Collects a block and every object nested in it, except under `OPAQUE_KEYS`. */
 export function objectsIn(value: Json | undefined, found: JsonObject[] = []): JsonObject[] {
   if (Array.isArray(value)) for (const member of value) objectsIn(member, found);
   if (!isObject(value)) return found;
@@ -38,6 +41,7 @@ export function isThinking(block: Json): boolean {
   return type === "thinking" || type === "redacted_thinking";
 }
 
+/** Reads `output_config.effort` from a request body or from a system-role message. */
 export function effortIn(owner: JsonObject): Effort | null {
   return EFFORTS.find((level) => level === asObject(owner.output_config).effort) ?? null;
 }
@@ -49,5 +53,5 @@ export function toolNameOf(tool: JsonObject): string {
 export const blockPath = (messageIndex: number, contentIndex: number): string =>
   `messages.${messageIndex}.content.${contentIndex}`;
 
-/** Show this much of a tool's name: those of one MCP server differ only at their ends. */
+/** How many characters of a tool's name to show. The tools of one MCP server often differ only at the end of their names. */
 export const LONGEST_TOOL_NAME = 128;

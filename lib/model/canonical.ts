@@ -2,10 +2,20 @@ import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { blocksOf, OPAQUE_KEYS } from "./blocks";
 
 /**
- * Equality, defined once: two pieces of a prefix are the same to the API if their canonical forms are the same JSON.
- * Unknown fields and block types are kept, and so compared.
+ * Defines which differences between two requests matter to the API when it verifies a thinking block's signature.
+ *
+ * Clients re-serialise their history on every turn, so the bytes change while the meaning does not. These two blocks are the
+ * same to the API, and both have the canonical form `{"text":"Hi","type":"text"}`:
+ *
+ *   {"type":"text","text":"Hi "}
+ *   {"text":"Hi","type":"text","citations":[],"cache_control":{"type":"ephemeral"}}
+ *
+ * Invariant: two pieces of a prefix are the same to the API exactly when their canonical forms serialise to the same JSON. Only
+ * differences that are known to be harmless are removed. Unknown fields and block types are kept, so a change in them is an
+ * edit.
  */
 
+/** A tool that spells out one of these defaults equals a tool that omits it. */
 const TOOL_DEFAULTS: JsonObject = {
   type: "custom",
   strict: false,
@@ -26,7 +36,7 @@ function isEmptyList(value: Json): boolean {
   return Array.isArray(value) && value.length === 0;
 }
 
-/** One field of an API object; undefined where it counts as absent. */
+/** Returns the canonical value of one field of the API object `owner`, or undefined if the API treats the field as absent. */
 function canonicalField(owner: JsonObject, key: string, value: Json): Json | undefined {
   if (value === null || key === "cache_control" || key === "caller") return undefined;
   if (OPAQUE_KEYS.has(key)) return sortKeys(value);
@@ -35,7 +45,7 @@ function canonicalField(owner: JsonObject, key: string, value: Json): Json | und
   if (key === "trigger" && owner.type === "fallback") return undefined;
   if (key === "text" && owner.type === "text" && typeof value === "string") return value.trim();
   if (key === "definition" && owner.type === "tool_definition") return canonicalTool(value);
-  // The API compares the bytes behind a URL, which a log cannot show.
+  // The API compares the bytes behind a URL, not the URL. A log cannot show those bytes, so all URLs count as equal.
   if (key === "source" && isObject(value) && value.type === "url") return canonical({ ...value, url: null });
   if (key === "content" && (owner.type === "tool_result" || owner.type === "mcp_tool_result") && !isObject(value)) {
     const blocks = canonicalBlocks(value);
@@ -44,6 +54,7 @@ function canonicalField(owner: JsonObject, key: string, value: Json): Json | und
   return canonical(value);
 }
 
+/** Sorts keys, and removes the fields that the API ignores, at every depth. */
 export function canonical(value: Json): Json {
   if (Array.isArray(value)) return value.map(canonical);
   if (!isObject(value)) return value;
@@ -59,6 +70,7 @@ export function isBlankText(block: Json): boolean {
   return isObject(block) && block.type === "text" && typeof block.text === "string" && block.text.trim() === "";
 }
 
+/** The canonical form of a `content` or `system` value. The API ignores text blocks that hold only white space. */
 export function canonicalBlocks(content: Json | undefined): Json[] {
   return blocksOf(content)
     .filter((block) => !isBlankText(block))
@@ -73,6 +85,7 @@ export function canonicalTool(tool: Json): Json {
   return Object.fromEntries(Object.entries(fields).filter(([key]) => !isDefault(key)));
 }
 
+/** Whether this is the billing line that Claude Code puts first in `system`. In that position the API does not sign it. */
 export function isAttributionBlock(block: Json | undefined): boolean {
   return isObject(block) && typeof block.text === "string" && block.text.startsWith("x-anthropic-billing-header:");
 }

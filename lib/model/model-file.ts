@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
+import { EFFORTS } from "./api-terms";
 import { REFUSALS } from "./model-table";
 import { BUILT_IN_MODELS, isListed, type ModelTable, rulesOf } from "./models";
-import { EFFORTS } from "./vocabulary";
 
 const price = z.strictObject({
   input: z.number().nonnegative(),
@@ -36,7 +36,10 @@ const entry = z
 
 const modelFile = z.strictObject({ models: z.record(z.string(), entry) });
 
-/** The built-in table with the operator's models and prices. An entry changes the model of its name, or copies `like`. */
+/**
+ * Reads the file that `PREFIXSCOPE_MODELS` names, and returns the built-in table with its entries applied. An entry overrides
+ * fields of the model with the same id or, with `like`, starts as a copy of that other model.
+ */
 export function readModelFile(path: string): ModelTable {
   try {
     const { models } = modelFile.parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));

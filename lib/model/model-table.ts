@@ -1,6 +1,6 @@
-import type { Effort } from "./vocabulary";
+import type { Effort } from "./api-terms";
 
-/** Request settings that a model answers with a 400. */
+/** The request settings that some models reject with a 400. */
 export const REFUSALS = [
   "forced_tool_choice",
   "thinking_disabled",
@@ -20,15 +20,21 @@ export interface Price {
   output: number;
 }
 
+/** How one model treats thinking and which features it has. A `PREFIXSCOPE_MODELS` file uses the same field names. */
 export interface ModelRules {
-  /** With `prefix_mismatch_behavior` unset: always a 400, a 400 on newer accounts only, or no check at all. */
+  /**
+   * What the API does about an edited prefix when `prefix_mismatch_behavior` is unset: always returns a 400, returns a 400 on
+   * newer accounts only, or does not verify the prefix at all.
+   */
   check: "always" | "newer_accounts" | "none";
-  /** Every model reads a legacy model's blocks. */
+  /** The model is old enough that every other model can read its thinking blocks. */
   legacy: boolean;
+  /** The model's thinking blocks can be read only by the account that produced them. */
   tiedToAccount: boolean;
   defaultEffort: Effort;
-  /** Whose blocks it reads, beside its own and the legacy models'. */
+  /** The models whose thinking blocks this model can read, besides its own and the legacy models'. */
   reads: string[];
+  /** The model accepts messages with the role "system" in the middle of a conversation. */
   systemMessages: boolean;
   perMessageEffort: "everywhere" | "not_on_bedrock" | "none";
   onDemandCompaction: boolean;
@@ -41,14 +47,19 @@ export interface ModelRules {
   bindingNeedsAdaptive: boolean;
   /** Text between tool calls arrives in thinking blocks, which are empty unless `thinking.display` asks for it. */
   progressInThinking: boolean;
-  /** Null where no list is published. Empty where the model has no server-side fallback. */
+  /**
+   * The models allowed in `fallbacks`. Null where no list is published, and empty where the model has no server-side fallback.
+   */
   fallbackTargets: string[] | null;
+  /** Null where the price is unknown. */
   price: Price | null;
+  /** The price of a request whose prompt is longer than `aboveTokens`. */
   longPrompt: { aboveTokens: number; price: Price } | null;
-  /** Said to the user whenever this model serves a request. */
+  /** A sentence on what is uncertain about this model. It is shown whenever the model serves a request. */
   caveat: string | null;
 }
 
+/** The month in which the built-in rules and prices were last updated. */
 export const TABLE_DATE = "2026-12";
 
 const ids = (...names: string[]): string[] => names.map((name) => `claude-${name}`);
@@ -76,7 +87,9 @@ export const LEGACY_RULES: ModelRules = {
 
 const recentLegacy: ModelRules = { ...LEGACY_RULES, keepsThinking: true, regionalPremium: true };
 
-/** A model that the table lacks is compared as if it checked. */
+/**
+ * The rules for a model that the table lacks. Such a model is assumed to verify prefixes, so that its edits are still reported.
+ */
 export const UNKNOWN_RULES: ModelRules = {
   ...recentLegacy,
   check: "always",
@@ -91,7 +104,7 @@ const STRICT: RefusedSetting[] = [...ADAPTIVE_ONLY, "thinking_disabled", "forced
 /** Sonnet 5.5 turns thinking down with `between_tools`, at `high` effort or below. */
 const SONNET_55: RefusedSetting[] = [...STRICT.filter((name) => name !== "thinking_between_tools"), "thinking_off_above_high"];
 const OPUS_FALLBACKS = ids("opus-4-8", "opus-5");
-const UNCONFIRMED_READS = "Which other models' thinking it reads is known only from Anthropic's client-side tooling.";
+const UNCONFIRMED_READS = "Which other models' thinking this model can read is known only from Anthropic's client-side tooling.";
 
 const modern: ModelRules = { ...UNKNOWN_RULES, refuses: STRICT, progressInThinking: true };
 const generation55 = ids("opus-5-5", "sonnet-5-5", "haiku-5-5", "opus-5");
@@ -135,7 +148,7 @@ export const BUILT_IN_RULES: Record<string, ModelRules> = {
   "claude-mythos-5-1": {
     ...fable51,
     caveat:
-      "Anthropic's earlier documentation says that it runs no prefix check, and later pages say that it does. It is judged like Fable 5.1.",
+      "Anthropic's earlier documentation says that this model does not verify that earlier messages are unchanged, and later pages say that it does. It is judged like Fable 5.1.",
   },
   "claude-opus-5-6": {
     ...generation56,

@@ -1,10 +1,10 @@
+import type { Platform } from "./api-terms";
 import { BUILT_IN_RULES, LEGACY_RULES, type ModelRules, UNKNOWN_RULES } from "./model-table";
-import type { Platform } from "./vocabulary";
 
-/** The models and their prices. It is plain data, so it can be handed to another thread. */
+/** The known models, with their rules and prices. The table is plain data, so it can be sent to a worker thread. */
 export interface ModelTable {
   readonly rules: ReadonlyMap<string, ModelRules>;
-  /** From a spelling that only the operator knows to its id. */
+  /** Maps an operator's own name for a model, such as a gateway's alias, to the model's id. */
   readonly aliases: ReadonlyMap<string, string>;
 }
 
@@ -12,7 +12,7 @@ export const BUILT_IN_MODELS: ModelTable = { rules: new Map(Object.entries(BUILT
 
 const FAST_SUFFIX = /-fast$/;
 
-/** The id in a spelling, with its `-fast` suffix if it has one. */
+/** Like `toPlainModelId`, but keeps a `-fast` suffix. */
 function spelledId({ aliases }: ModelTable, spelling: string): string {
   const alias = aliases.get(spelling);
   if (alias) return alias;
@@ -25,35 +25,61 @@ function spelledId({ aliases }: ModelTable, spelling: string): string {
     .replace(/(-\d)-0$/, "$1");
 }
 
-/** Foundry selects fast mode by the id, as in `claude-fable-5-2-fast`. An operator's own entry for such an id comes first. */
+/**
+ * Foundry selects fast mode by a suffix, as in `claude-fable-5-2-fast`. An id that has its own table entry is taken literally.
+ */
 export function namesFastMode(models: ModelTable, spelling: string): boolean {
   const id = spelledId(models, spelling);
   return !models.rules.has(id) && models.rules.has(id.replace(FAST_SUFFIX, ""));
 }
 
-/** One id for a model's spellings on Bedrock, Vertex, Foundry and gateways. Other names stay as they are. */
+/**
+ * Reduces the names that Bedrock, Vertex, Foundry and gateways use for a model to one id:
+ * "us.anthropic.claude-opus-4-1-20250805-v1:0" becomes "claude-opus-4-1". A name that is not Claude's is returned unchanged.
+ */
 export function plainModelId(models: ModelTable, spelling: string): string {
   const id = spelledId(models, spelling);
   return FAST_SUFFIX.test(id) && namesFastMode(models, spelling) ? id.replace(FAST_SUFFIX, "") : id;
 }
 
+/** Looks up a plain model id. Claude 2 and 3 get `LEGACY_RULES`, and any other model that the table lacks `UNKNOWN_RULES`. */
 export function rulesOf({ rules }: ModelTable, id: string | null): ModelRules {
-  return id === null ? UNKNOWN_RULES : (rules.get(id) ?? (/^claude-[23]-/.test(id) ? LEGACY_RULES : UNKNOWN_RULES));
+  if (id === null) return UNKNOWN_RULES;
+  return rules.get(id) ?? (/^claude-[23]-/.test(id) ? LEGACY_RULES : UNKNOWN_RULES);
 }
 
 export const isListed = (rules: ModelRules): boolean => rules !== UNKNOWN_RULES;
+
+/** Whether the model verifies a replayed thinking block against the prefix that the block was signed for. */
 export const runsCheck = ({ check }: ModelRules): boolean => check !== "none";
 
-/** The models that run the prefix check, which are the ones worth migrating to. */
+/** The models to offer as a migration target. Only a model that verifies prefixes can turn an edit into a break. */
 export function targetsIn({ rules }: ModelTable): string[] {
-  return [...rules].flatMap(([id, own]) => (runsCheck(own) ? id : []));
+  return [...rules].flatMap(([id, modelRules]) => (runsCheck(modelRules) ? id : []));
 }
 
-/** No drop is predicted where the table lacks either model. */
+/**
+ * Returns the model id for a `--target` value such as "opus-5-5". An unknown name throws: a misspelt target would be judged by
+ * `UNKNOWN_RULES`, and a CI run could pass without testing the model that was meant.
+ */
+export function targetModel(spelling: string, models: ModelTable): string {
+  const ids = [spelling, `claude-${spelling}`].map((name) => plainModelId(models, name));
+  const id = ids.find((name) => isListed(rulesOf(models, name)));
+  if (id) return id;
+  throw new Error(
+    `the target ${spelling} is not in the model table. Choose from ${[...models.rules.keys()].join(", ")}, or add it with PREFIXSCOPE_MODELS.`,
+  );
+}
+
+/**
+ * Whether the model `reader` can read thinking blocks that `producer` wrote. True if either model is unknown, so no drop is
+ * predicted.
+ */
 export function canRead(models: ModelTable, reader: string | null, producer: string | null): boolean {
-  const [reading, producing] = [rulesOf(models, reader), rulesOf(models, producer)];
-  if (!isListed(reading) || !isListed(producing) || producer === null) return true;
-  return reader === producer || producing.legacy || reading.reads.includes(producer);
+  const readerRules = rulesOf(models, reader);
+  const producerRules = rulesOf(models, producer);
+  if (!isListed(readerRules) || !isListed(producerRules) || producer === null) return true;
+  return reader === producer || producerRules.legacy || readerRules.reads.includes(producer);
 }
 
 export function platformOf(url: string | null, modelSpelling: string | null): Platform {
@@ -66,12 +92,15 @@ export function platformOf(url: string | null, modelSpelling: string | null): Pl
   return host ? "other" : "unknown";
 }
 
-/** A name that the table lacks can still be a gateway's word for Claude, so this takes one that names no Claude family. */
+/**
+ * Whether the model is another vendor's. An unknown name can be a gateway's alias for Claude, so it must also name no Claude
+ * family.
+ */
 export function isOtherVendors(id: string | null, rules: ModelRules): boolean {
   return id !== null && !isListed(rules) && !/claude|opus|sonnet|haiku|fable|mythos/i.test(id);
 }
 
-/** Whether `block_binding` goes with this type of thinking. A `thinking` without a type is adaptive. */
+/** Whether the model accepts `block_binding` with this `thinking.type`. A missing type means "adaptive". */
 export function takesBinding(thinkingType: unknown, { bindingNeedsAdaptive }: ModelRules): boolean {
   return (thinkingType ?? "adaptive") === "adaptive" || (thinkingType === "enabled" && !bindingNeedsAdaptive);
 }

@@ -1,17 +1,21 @@
 import { type ErrorExplanation, explainApiError, findApiError } from "./api-error";
 import { endsOf } from "./error-passages";
 
+/** What was found in text that a person pasted or passed to `check`, which can be an API error rather than a log. */
 export interface PastedText {
-  /** The error in it, if it has one. */
+  /** Null if the text has no API error. */
   explanation: ErrorExplanation | null;
-  /** It has a request's `messages`, as every log does. */
+  /** The text has a request's `messages`, so it may be a log. */
   holdsRequest: boolean;
 }
 
-/** Text up to this long can be a message by itself, with nothing before it that says so. */
+/** Text up to this length may be a bare error message, with no "Error:" or status code before it. */
 const MAX_BARE_LENGTH = 2000;
 
-/** The words that a damaged signature and an edit share, stopping where the two messages part or before. */
+/**
+ * The errors for a damaged signature and for an edit start with the same words. These match a message that is cut off within
+ * them.
+ */
 const STOPS_EARLY = [
   /(content\.\d+: Invalid signature( in?)?|Invalid signature in t[a-z]{0,7}( b[a-z]{0,3})?) ?(\.\.\.|…)?["'}\] ]*$/i,
   /Invalid signature in thinking block( ?(\.\.\.|…)|\. ?(T|Th|The)? ?(\.\.\.|…|$))/i,
@@ -22,7 +26,7 @@ const CUT_SHORT: Partial<ErrorExplanation> = {
   kind: "other",
   title: "The message is cut short",
   meaning:
-    "Two errors begin with these words, so which one this is cannot be known. If “The block is bound to a different conversation” follows, something before the block was changed. If nothing follows, the signature is damaged.",
+    "Two different errors begin with these words, and the rest of the message is needed to tell them apart. If “The block is bound to a different conversation” follows, something before the block was changed. If nothing follows, the signature is damaged.",
   remedy: "Paste the whole message, or import a log with this request and the ones before it.",
 };
 
@@ -46,12 +50,12 @@ export function readPastedText(pasted: string): PastedText {
   return { explanation: isError ? explainApiError("") : null, holdsRequest };
 }
 
-/** What else to tell someone who has the error alone, each under its heading. */
+/** Advice, by heading, for someone who has only the error message and no log. */
 export function adviceOn({ kind }: ErrorExplanation): Record<string, string> {
   if (kind === "signature_invalid")
     return {
       "If it was cut":
-        "A message that goes on with “The block is bound to a different conversation” is about an edit, not damage.",
+        "If the full message continues with “The block is bound to a different conversation”, the cause is an edit, not a damaged signature.",
     };
   return kind === "prefix_mismatch" ? { "Find the edit": "Use a log with this request and the ones before it." } : {};
 }

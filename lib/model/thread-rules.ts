@@ -2,11 +2,14 @@ import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { maskMcpServer } from "@/lib/credentials/secret-settings";
 import { canonical } from "./canonical";
 
-/** What the API demands of the requests of a message thread. The migration check and the simulator both go by this file. */
+/**
+ * The API's rules for message threads, in which the API stores the history and a request sends only the new messages. Both
+ * `lib/causes` and the simulator use this file.
+ */
 
 export interface ThreadRequest {
   params: JsonObject;
-  /** Null where a log does not show them. */
+  /** The beta headers, or null where the log does not show them. */
   betas: string[] | null;
 }
 
@@ -15,11 +18,11 @@ export const FIXED_PARAMETERS = ["model", "output_config", "thinking", "tool_cho
 
 export const BETA_HEADER = "anthropic-beta";
 
-/** What must stay equal from one request of a thread to the next, by the name of the field. */
+/** The values that must stay equal from one request of a thread to the next, by field name. */
 function fixedValuesOf({ params, betas }: ThreadRequest): JsonObject {
   return {
     ...Object.fromEntries(FIXED_PARAMETERS.map((name) => [name, params[name]])),
-    // A request that an earlier release stored is not masked yet.
+    // Both sides are masked before they are compared, because a request stored by an earlier release has unmasked settings.
     mcp_servers: asArray(params.mcp_servers).map((server) => ({ ...maskMcpServer(asObject(server)), authorization_token: null })),
     // The fallback models may change, but a thread has fallbacks on all of its requests or on none.
     fallbacks: Boolean(params.fallbacks),
@@ -39,7 +42,7 @@ export function changedFixedFields(earlier: ThreadRequest, later: ThreadRequest)
   );
 }
 
-/** Whether a thread takes this entry of `context_management.edits`. It takes only the edit that keeps all thinking. */
+/** Whether a thread accepts this entry of `context_management.edits`. Only the edit that keeps all thinking is accepted. */
 export function threadTakesEdit(edit: Json): boolean {
   const { type, keep } = asObject(edit);
   return String(type).startsWith("clear_thinking") && (keep === "all" || asObject(keep).type === "all");

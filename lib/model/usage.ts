@@ -5,26 +5,27 @@ export interface TokenCounts {
   inputTokens: number;
   cacheReadTokens: number;
   cacheWriteTokens: number;
-  /** The part of `cacheWriteTokens` that lives for an hour. */
+  /** The part of `cacheWriteTokens` that was written with the one-hour lifetime. */
   hourWriteTokens: number;
   outputTokens: number;
 }
 
-/** One pass over the prompt: an entry of `usage.iterations`, or the top level where there are none. */
+/** One pass of a model over the prompt: an entry of `usage.iterations`, or the whole `usage` if the reply lists none. */
 export interface Iteration extends TokenCounts {
-  /** Null for the model that served the request. */
+  /** Null means the model that served the request. */
   model: string | null;
-  /** It was declined before any output, in a category that is not billed. */
+  /** The pass is not billed: the model refused before any output, in a refusal category that is free. */
   free: boolean;
 }
 
 export interface Usage extends TokenCounts {
   thinkingTokens: number | null;
   iterations: Iteration[];
-  /** The top level sums the iterations. These two show what the request found in the cache, and what it left there. */
+  /** The top-level counts sum all passes. `first` shows what the request found in the cache, and `last` what it left there. */
   first: Iteration;
   last: Iteration;
   webSearches: number;
+  /** `batch`, `priority`, `usOnly` and `fast` each change the price of the request. */
   batch: boolean;
   priority: boolean;
   usOnly: boolean;
@@ -43,58 +44,61 @@ function readCount(value: unknown): number | null {
   return amount !== null && amount >= 0 && amount <= MAX_COUNT ? Math.round(amount) : null;
 }
 
-const count = (value: unknown): number => readCount(value) ?? 0;
+const readCountOrZero = (value: unknown): number => readCount(value) ?? 0;
 
 function countsOf(usage: JsonObject): TokenCounts {
   const split = asObject(usage.cache_creation);
-  const hourWriteTokens = count(split.ephemeral_1h_input_tokens);
+  const hourWriteTokens = readCountOrZero(split.ephemeral_1h_input_tokens);
   return {
-    inputTokens: count(usage.input_tokens),
-    cacheReadTokens: count(usage.cache_read_input_tokens),
+    inputTokens: readCountOrZero(usage.input_tokens),
+    cacheReadTokens: readCountOrZero(usage.cache_read_input_tokens),
     cacheWriteTokens: Math.max(
-      count(usage.cache_creation_input_tokens),
-      count(split.ephemeral_5m_input_tokens) + hourWriteTokens,
+      readCountOrZero(usage.cache_creation_input_tokens),
+      readCountOrZero(split.ephemeral_5m_input_tokens) + hourWriteTokens,
     ),
     hourWriteTokens,
-    outputTokens: count(usage.output_tokens),
+    outputTokens: readCountOrZero(usage.output_tokens),
   };
 }
 
 const BILLED_REFUSALS: unknown[] = ["bio", "frontier_llm", "reasoning_extraction"];
 
+/** With server-side fallback, a model that refuses hands the request to the next model, and each attempt is an iteration. */
 function readIterations(reply: JsonObject, entries: JsonObject[], models: ModelTable): Iteration[] {
-  const modelOf = ({ model }: JsonObject): string | null => (typeof model === "string" ? plainModelId(models, model) : null);
+  const readModel = ({ model }: JsonObject): string | null => (typeof model === "string" ? plainModelId(models, model) : null);
   const handovers = asArray(reply.content)
     .map(asObject)
     .filter(({ type }) => type === "fallback");
-  const served = entries.findLastIndex(({ type }) => type === "fallback_message");
-  const declinedBefore = reply.stop_reason === "refusal" ? entries.length : served;
+  const servingIndex = entries.findLastIndex(({ type }) => type === "fallback_message");
+  const firstUnrefusedIndex = reply.stop_reason === "refusal" ? entries.length : servingIndex;
   return entries.map((entry, index) => {
-    const [counts, model] = [countsOf(entry), modelOf(entry)];
-    // A model that handed over has its category in that `fallback` block; the last one has it in `stop_details`.
-    const handover = handovers.find(({ from }) => model === null || modelOf(asObject(from)) === model);
-    const { category } = asObject(index < served ? handover?.trigger : reply.stop_details);
-    return { model, free: index < declinedBefore && counts.outputTokens === 0 && !BILLED_REFUSALS.includes(category), ...counts };
+    const counts = countsOf(entry);
+    const model = readModel(entry);
+    // The refusal category of a model that handed over is in its `fallback` block. The last model's is in `stop_details`.
+    const handover = handovers.find(({ from }) => model === null || readModel(asObject(from)) === model);
+    const { category } = asObject(index < servingIndex ? handover?.trigger : reply.stop_details);
+    const free = index < firstUnrefusedIndex && counts.outputTokens === 0 && !BILLED_REFUSALS.includes(category);
+    return { model, free, ...counts };
   });
 }
 
 export function readUsage(reply: JsonObject, params: JsonObject, batchItem: boolean, models: ModelTable): Usage | null {
   const usage = reply.usage;
   if (!isObject(usage)) return null;
-  const listed = asArray(usage.iterations).map(asObject);
-  const entries = listed.length > 0 ? listed : [usage];
+  const listedIterations = asArray(usage.iterations).map(asObject);
+  const entries = listedIterations.length > 0 ? listedIterations : [usage];
   const iterations = readIterations(reply, entries, models);
-  // An advisor has a prompt and a cache of its own.
-  const own = iterations.filter((_, index) => entries[index]?.type !== "advisor_message");
-  const [first = { model: null, free: false, ...countsOf(usage) }] = own;
+  // An advisor model has its own prompt and cache, so its passes say nothing about this conversation's cache.
+  const mainIterations = iterations.filter((_, index) => entries[index]?.type !== "advisor_message");
+  const [first = { model: null, free: false, ...countsOf(usage) }] = mainIterations;
   const speedInId = [params.model, reply.model].some((model) => namesFastMode(models, asString(model) ?? "")) ? "fast" : null;
   return {
     thinkingTokens: readCount(asObject(usage.output_tokens_details).thinking_tokens),
     ...countsOf(usage),
     iterations,
     first,
-    last: own.at(-1) ?? first,
-    webSearches: count(asObject(usage.server_tool_use).web_search_requests),
+    last: mainIterations.at(-1) ?? first,
+    webSearches: readCountOrZero(asObject(usage.server_tool_use).web_search_requests),
     batch: batchItem || usage.service_tier === "batch",
     priority: usage.service_tier === "priority",
     usOnly: (asString(usage.inference_geo) ?? params.inference_geo) === "us",
@@ -102,9 +106,10 @@ export function readUsage(reply: JsonObject, params: JsonObject, batchItem: bool
   };
 }
 
+/** The number of tokens that a request left in the cache. */
 export const cachedBy = ({ last }: Usage): number => last.cacheReadTokens + last.cacheWriteTokens;
 
-/** Tokens that the parent left cached, and that this request paid to write again. */
+/** The number of tokens that the previous request (`parent`) left in the cache, and that this request paid to write again. */
 export function rewrittenTokens(parent: Usage | null, usage: Usage | null): number {
   if (!parent || !usage || usage.first.free) return 0;
   return Math.max(0, Math.min(cachedBy(parent) - usage.first.cacheReadTokens, usage.first.cacheWriteTokens));

@@ -1,34 +1,32 @@
+import { getFormatTraits } from "@/lib/log/format-traits";
 import { hasCaveat, hostOf, type LoggedRequest } from "@/lib/log/log";
 import { platformOf } from "@/lib/model/models";
 
-/** Where on the way from a client to the API a record was made. */
+/**
+ * One API call can be logged several times on its way:
+ *
+ *   agent --(tracer)--> SDK --(proxy)--> gateway --(gateway's upstream log)--> API
+ *
+ * Each hop can change the request, so the analysis judges the record that was made nearest to the API. This file tells loggers
+ * apart, and orders a call's records by that distance.
+ */
 
-interface Seen {
+interface LoggedRecord {
   logged: LoggedRequest;
 }
 
-/** The formats that log a call before it is sent, or before a gateway sends it on. */
-const BEFORE_SENDING = new Set([
-  "claude-code",
-  "claude-transcript",
-  "litellm",
-  "trace-rows",
-  "langsmith",
-  "langfuse",
-  "openinference",
-  "ai-sdk-devtools",
-]);
-
-/** The same for all records of one logger. */
+/** Identifies the logger that wrote a record by its format and the host that it saw, such as "har api.anthropic.com". */
 export const vantageOf = (logged: LoggedRequest): string => `${logged.format} ${hostOf(logged) ?? ""}`;
 
+/** Whether the record has the HTTP body that was sent, rather than a call's arguments or a request rebuilt from a trace. */
 export const isOnWire = (logged: LoggedRequest): boolean =>
-  !BEFORE_SENDING.has(logged.format) && !hasCaveat(logged, "translated");
+  getFormatTraits(logged.format).loggedAt === "wire" && !hasCaveat(logged, "translated");
 
+/** Whether the record's URL is Anthropic's or a cloud platform's, rather than a gateway's. */
 export const isAtProvider = ({ url }: LoggedRequest): boolean => !["other", "unknown"].includes(platformOf(url, null));
 
-/** Nearer to the API by more than its time, and else the one that shows more. Lower is better. */
-function rankOf({ logged }: Seen): number[] {
+/** A sort key, compared from left to right, in which lower is better: first distance from the API, then missing detail. */
+function rankRecord({ logged }: LoggedRecord): number[] {
   const onWire = isOnWire(logged);
   return [
     Number(!onWire),
@@ -39,38 +37,53 @@ function rankOf({ logged }: Seen): number[] {
   ];
 }
 
-/** Orders the records of each call. Two loggers keep one order throughout, whatever their clocks say of a single call. */
-export class Nearness {
-  /** For two vantages, in how many more calls the first started later than earlier. */
-  private readonly lags = new Map<string, number>();
-  private readonly places: Map<Seen, number>;
+function compareRanks(a: LoggedRecord, b: LoggedRecord): number {
+  const rankB = rankRecord(b);
+  const differences = rankRecord(a).map((value, index) => value - (rankB[index] ?? 0));
+  return differences.find((difference) => difference !== 0) ?? 0;
+}
 
-  constructor(calls: Seen[][], inLogOrder: Seen[]) {
-    this.places = new Map(calls.length > 0 ? inLogOrder.map((record, place) => [record, place]) : []);
+/** 1 if `a` started after `b`, -1 if before, and 0 if they started together or either has no time. */
+function compareStarts({ logged: a }: LoggedRecord, { logged: b }: LoggedRecord): number {
+  return a.startedAt === null || b.startedAt === null ? 0 : Math.sign(a.startedAt - b.startedAt);
+}
+
+const getPairKey = (a: LoggedRecord, b: LoggedRecord): string => `${vantageOf(a.logged)}\n${vantageOf(b.logged)}`;
+
+/**
+ * Orders the records of one call by their distance from the API. Between records of equal rank, the one that started later is
+ * nearer. Clocks drift, so two loggers are ordered by a vote over all their shared calls, and keep that order for every call.
+ */
+export class Nearness {
+  /** For each ordered pair of loggers: the calls in which the first started later, minus those in which it started earlier. */
+  private readonly laterVotes = new Map<string, number>();
+  private readonly logPositions: Map<LoggedRecord, number>;
+
+  /** Each entry of `calls` lists the records of one call. */
+  constructor(calls: LoggedRecord[][], inLogOrder: LoggedRecord[]) {
+    this.logPositions = new Map(calls.length > 0 ? inLogOrder.map((record, position) => [record, position]) : []);
     for (const call of calls) {
-      for (const [a, b] of call.flatMap((one) => call.map((other) => [one, other] as const)))
-        this.lags.set(sides(a, b), (this.lags.get(sides(a, b)) ?? 0) + lag(a, b));
+      for (const a of call) {
+        for (const b of call) {
+          const key = getPairKey(a, b);
+          this.laterVotes.set(key, (this.laterVotes.get(key) ?? 0) + compareStarts(a, b));
+        }
+      }
     }
   }
 
-  nearestFirst<Own extends Seen>(call: Own[]): Own[] {
+  nearestFirst<Item extends LoggedRecord>(call: Item[]): Item[] {
     return call.toSorted((a, b) => {
-      const [one, other] = [rankOf(a), rankOf(b)];
-      const byRank = one.map((rank, index) => rank - (other[index] ?? 0)).find(Boolean);
-      const byTime = vantageOf(a.logged) === vantageOf(b.logged) ? lag(b, a) : this.lags.get(sides(b, a));
-      return byRank || byTime || (this.places.get(b) ?? 0) - (this.places.get(a) ?? 0);
+      const isSameLogger = vantageOf(a.logged) === vantageOf(b.logged);
+      const byTime = isSameLogger ? compareStarts(b, a) : this.laterVotes.get(getPairKey(b, a));
+      const byLogPosition = (this.logPositions.get(b) ?? 0) - (this.logPositions.get(a) ?? 0);
+      return compareRanks(a, b) || byTime || byLogPosition;
     });
   }
 
-  /** Both have the request as it was sent, and not to the same host. */
-  static gatewayMayPart({ logged: outer }: Seen, { logged: inner }: Seen): boolean {
-    const sameHost = hostOf(outer) !== null && hostOf(outer) === hostOf(inner);
-    return isOnWire(inner) && !hasCaveat(outer, "translated") && !sameHost;
+  /** Whether a difference between two records of one call can be a gateway's edit. `inner` is the record nearer to the API. */
+  static gatewayMayPart({ logged: outer }: LoggedRecord, { logged: inner }: LoggedRecord): boolean {
+    const isSameHost = hostOf(outer) !== null && hostOf(outer) === hostOf(inner);
+    return isOnWire(inner) && !hasCaveat(outer, "translated") && !isSameHost;
   }
-}
-
-const sides = (a: Seen, b: Seen): string => `${vantageOf(a.logged)}\n${vantageOf(b.logged)}`;
-
-function lag({ logged: a }: Seen, { logged: b }: Seen): number {
-  return a.startedAt === null || b.startedAt === null ? 0 : Math.sign(a.startedAt - b.startedAt);
 }

@@ -1,10 +1,10 @@
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import type { RawResponse } from "../call";
 import type { TraceSpan } from "../spans/span";
-import type { SpanFormat } from "../spans/span-format";
 import { blocksOfParts, promptOf, reportsOf, stopReasonOf, toolOf } from "../translations/ai-sdk";
 import { loggedJson, plainValue } from "../translations/logged-json";
 import { CUT_MESSAGES, rebuiltCall, replyOf, textBlock, unsignedThinking, usageOf } from "../translations/rebuilt";
+import type { SpanFormat } from "./format";
 
 /** Null where the span does not show which were sent. Some versions of the provider send none with the choice `none`. */
 function toolsOf(span: TraceSpan): Json[] | null {

@@ -1,8 +1,8 @@
 import { asArray, asString, type JsonObject } from "@/lib/base/json";
 import type { TraceSpan } from "../spans/span";
-import type { SpanFormat } from "../spans/span-format";
 import { contentOf, cutBefore, type GenAiContent, replyFieldsOf } from "../translations/gen-ai";
 import { rebuiltCall, replyOf } from "../translations/rebuilt";
+import type { SpanFormat } from "./format";
 
 /** The SDK takes parts from the front until the rest fits: the system prompt's, then the messages', then the reply's. */
 function withoutCutParts({ system, messages, reply }: GenAiContent): Omit<GenAiContent, "cut"> {

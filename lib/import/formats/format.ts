@@ -1,44 +1,65 @@
 import type { JsonNode } from "@/lib/json/node";
-import type { DraftRequest } from "../call";
+import type { FormatId } from "@/lib/log/format-traits";
+import type { DraftRequest, HttpCall } from "../call";
 import type { Collector } from "../collector";
+import type { Lookalike } from "../explanations";
 import type { Source, SourceLine } from "../source";
+import type { TraceSpan } from "../spans/span";
 import type { BatchJoin } from "./batch-join";
 
-/** A record, and where it stands. */
+/**
+ * The interfaces that a log format implements: `Format` for JSON or YAML records, and `SpanFormat` for OpenTelemetry spans.
+ * A format turns records into requests and reports what it cannot read. It never judges a request.
+ *
+ * To add a format, give it a row in `lib/log/format-traits.ts`, a file in this folder, a line in `registry.ts` and an example in
+ * `test/support/formats.ts`.
+ */
+
+/** A record with the file and line that it came from. */
 export interface LocatedRecord extends SourceLine {
   node: JsonNode;
-  /** The key of the list that holds it. */
+  /** The key of the list that holds the record, such as "interactions". Null for a record that stands alone. */
   within: string | null;
 }
 
-/** What a format may use while it reads one import. */
+/** The state that all formats share during one import. */
 export interface Reading {
   collector: Collector;
   batches: BatchJoin;
 }
 
+/** One format's reader for one import. A reader can keep state between records and between files. */
 export interface FormatReader {
   read(found: LocatedRecord): void;
-  /** Called after each file. Nothing of a file that is not `sound` may reach another file's requests. */
-  endFile?(source: Source, sound: boolean): void;
-  /** Joins what came in separate records or files. Called once, after the last file. */
+  /** Called after each file. If the file failed its checksum (`isIntact` is false), discard everything kept from it. */
+  endFile?(source: Source, isIntact: boolean): void;
+  /** Called once, after the last file, to join requests and responses that came in separate records or files. */
   finish?(): void;
-  /** In a followed file, these drafts can no longer be changed. */
+  /** Called under `upload --follow` for drafts that were uploaded and released. The reader must stop referring to them. */
   forgetDrafts?(drafts: Set<DraftRequest>): void;
-  /** Whether a later record can build on any content so far. A followed file then keeps all of it. */
+  /** True if a later record can refer to any earlier content, so that `upload --follow` must keep all content in memory. */
   readonly needsAllContent?: boolean;
 }
 
 export interface FormatFacts {
-  /** Stored with each request, so it must not change. */
-  id: string;
+  id: FormatId;
+  /** The name that people see. */
   name: string;
-  /** What no file of this format can show. */
+  /** Sentences for the user on what no log of this format can show. */
   cannotProve: string[];
 }
 
-/** A format yields requests and problems, and judges nothing. */
 export interface Format extends FormatFacts {
   recognises(found: LocatedRecord): boolean;
   open(reading: Reading): FormatReader;
+}
+
+/** Reads the spans of one instrumentation library. */
+export interface SpanFormat extends FormatFacts {
+  /** Whether the span is a single model call by this library, rather than an agent step, a tool call or a whole run. */
+  recognises(span: TraceSpan): boolean;
+  /** The attributes that name the model or its provider. A span is skipped if it has some, and none of them can be Claude. */
+  modelKeys: string[];
+  /** Returns the call, or the key of an explanation of why the span lacks it. The caller adds the time, session and tags. */
+  read(span: TraceSpan): Omit<HttpCall, "format"> | Lookalike;
 }

@@ -2,11 +2,11 @@ import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/b
 import { CUT_BEFORE } from "@/lib/log/masks";
 import { isToolCall } from "@/lib/model/blocks";
 import type { TraceSpan } from "../spans/span";
-import type { SpanFormat } from "../spans/span-format";
 import { reportsOf, stopReasonOf, toolOf, withSystem } from "../translations/ai-sdk";
 import { contentOf, replyFieldsOf } from "../translations/gen-ai";
 import { plainValue } from "../translations/logged-json";
 import { joinRuns, rebuiltCall, replyOf, textBlock } from "../translations/rebuilt";
+import type { SpanFormat } from "./format";
 
 const AI_SDK_SCOPE = "gen_ai";
 

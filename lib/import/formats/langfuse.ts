@@ -6,11 +6,10 @@ import { mayBeClaude } from "@/lib/model/api-route";
 import { failureOf } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
-import type { SpanFormat } from "../spans/span-format";
 import { blocksOfMessage, promptOf } from "../translations/langchain";
 import { type LoggedJson, loggedJson, plainValue } from "../translations/logged-json";
 import { CUT_MESSAGES, rebuiltCall, replyOf, usageOf } from "../translations/rebuilt";
-import type { Format } from "./format";
+import type { Format, FormatFacts, SpanFormat } from "./format";
 import { readHttpCall } from "./http-call";
 import { holdsRequest, loggedReply } from "./trace-rows";
 
@@ -59,7 +58,7 @@ function callOf(generation: Generation, json: JsonContext): Omit<HttpCall, "form
   );
 }
 
-const FACTS = {
+const FACTS: FormatFacts = {
   id: "langfuse",
   name: "Langfuse",
   cannotProve: [

@@ -4,8 +4,8 @@ import { arrayText, objectText } from "@/lib/json/text";
 import type { Caveat } from "@/lib/log/log";
 import type { HttpCall } from "../call";
 import type { TraceSpan } from "../spans/span";
-import type { SpanFormat } from "../spans/span-format";
 import { CUT_MESSAGES, replyOf, textBlock, toolInput, usageOf } from "../translations/rebuilt";
+import type { SpanFormat } from "./format";
 
 const HIDDEN = "__REDACTED__";
 const STREAMED = /^llm\.output_messages\.0\.message\.contents\.(\d+)\./;

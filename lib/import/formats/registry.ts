@@ -1,5 +1,4 @@
 import { SYNTHETIC_FORMAT } from "@/lib/log/log";
-import type { SpanFormat } from "../spans/span-format";
 import { aiSdkDevtools } from "./ai-sdk-devtools";
 import { aiSdkSpans } from "./ai-sdk-spans";
 import { anthropicSpans } from "./anthropic-spans";
@@ -11,7 +10,7 @@ import { claudeCode } from "./claude-code";
 import { claudeTap } from "./claude-tap";
 import { claudeTrace } from "./claude-trace";
 import { claudeTranscript } from "./claude-transcript";
-import type { Format, FormatFacts } from "./format";
+import type { Format, FormatFacts, SpanFormat } from "./format";
 import { gapMarks } from "./gap-marks";
 import { genAiSpans } from "./gen-ai-spans";
 import { har } from "./har";
@@ -23,7 +22,7 @@ import { messageBatches } from "./message-batches";
 import { openinference } from "./openinference";
 import { traceRows } from "./trace-rows";
 
-/** The first that recognises a record reads it. Our own takes the most shapes, so it comes last. */
+/** The first format that recognises a record reads it. `jsonl` accepts the widest range of shapes, so it comes last. */
 export const RECORD_FORMATS: Format[] = [
   har,
   cassette,
@@ -44,14 +43,21 @@ export const RECORD_FORMATS: Format[] = [
   jsonl,
 ];
 
-/** Exporters add their own attributes to the AI SDK's spans, so the more particular writer comes first. */
+/**
+ * The first match wins here too. Exporters add their own attributes to the AI SDK's spans, so the more specific format comes
+ * first.
+ */
 export const SPAN_FORMATS: SpanFormat[] = [aiSdkSpans, anthropicSpans, genAiSpans, openinference, langfuseSpans];
 
-/** Stands for a file of spans until a writer is known. */
-export const OTLP: FormatFacts = { id: "otlp", name: "OpenTelemetry spans", cannotProve: [] };
+/** The format of a file of spans until its instrumentation is recognised. No request has this id, so it is not a `FormatId`. */
+export const OTLP = { id: "otlp", name: "OpenTelemetry spans" };
 
-export const FORMATS: FormatFacts[] = [...new Map([...RECORD_FORMATS, ...SPAN_FORMATS].map((one) => [one.id, one])).values()];
+const ALL_READERS = [...RECORD_FORMATS, ...SPAN_FORMATS];
 
+/** One entry for each id. Two readers can share an id, as Langfuse's spans and exported rows do. */
+export const FORMATS: FormatFacts[] = [...new Map(ALL_READERS.map((format) => [format.id, format])).values()];
+
+/** The display name for a format id, or null if the id is unknown. */
 export function formatName(id: string | null): string | null {
   if (id === SYNTHETIC_FORMAT) return "Synthetic run of prefixscope test";
   return [...FORMATS, OTLP].find((format) => format.id === id)?.name ?? null;
