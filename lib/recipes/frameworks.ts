@@ -1,33 +1,30 @@
 import type { JsonObject } from "@/lib/base/json";
 import type { LoggedRequest } from "@/lib/log/log";
+import type { FrameworkManifest, Need } from "./manifest";
+import { AI_SDK } from "./manifests/ai-sdk";
+import { LANGCHAIN } from "./manifests/langchain";
+import { TOOL_RUNNER } from "./manifests/tool-runner";
 
-/** The frameworks that have recipes, by the id that `--framework` and reports use. */
-export const FRAMEWORKS = {
-  "ai-sdk": "Vercel AI SDK",
-  langchain: "LangChain",
-  "tool-runner": "Anthropic SDK tool runner",
-} as const;
+export type { Need };
 
-export type Framework = keyof typeof FRAMEWORKS;
+/** Every framework that has recipes. The key is its id in `--framework` and in reports, and its folder in `test/recipes`. */
+export const MANIFESTS = {
+  "ai-sdk": AI_SDK,
+  langchain: LANGCHAIN,
+  "tool-runner": TOOL_RUNNER,
+} satisfies Record<string, FrameworkManifest>;
 
-export const FRAMEWORK_IDS = Object.keys(FRAMEWORKS) as Framework[];
+export type Framework = keyof typeof MANIFESTS;
 
-/** What a recipe can use that not every model or platform takes. */
-export type Need = "systemMessages" | "inlineTools" | "onDemandCompaction" | "thresholdCompaction";
+export const FRAMEWORK_IDS = Object.keys(MANIFESTS) as Framework[];
 
-/** LangChain names itself in no header. It writes `stream` before `max_tokens`, and ends with `messages` and then `system`. */
-function hasLangChainsOrder(body: JsonObject): boolean {
-  return /^model,(?:stop_sequences,)?stream,max_tokens,(?:\w+,)*messages(?:,system)?$/.test(Object.keys(body).join());
-}
+/** Each framework's display name. */
+export const FRAMEWORKS = Object.fromEntries(FRAMEWORK_IDS.map((id) => [id, MANIFESTS[id].name])) as Record<Framework, string>;
 
-/** The recipes are JavaScript, so the Python clients of the same makers are none of these. */
+/** The first registered framework that recognises the request as its own. */
 export function frameworkOf(
   { format, headers }: Pick<LoggedRequest, "format" | "headers">,
   body: JsonObject,
 ): Framework | undefined {
-  const agent = headers?.["user-agent"] ?? "";
-  if (format.startsWith("ai-sdk") || /\bai-sdk[/-]/.test(agent)) return "ai-sdk";
-  if (!/\/JS\b/.test(agent)) return undefined;
-  if (headers?.["x-stainless-helper"]?.includes("BetaToolRunner")) return "tool-runner";
-  return hasLangChainsOrder(body) ? "langchain" : undefined;
+  return FRAMEWORK_IDS.find((id) => MANIFESTS[id].hasSent({ format, headers: headers ?? {}, body }));
 }

@@ -1,45 +1,50 @@
-import CODE from "./code.json" with { type: "json" };
-import type { Framework, Need } from "./frameworks";
+import cutCode from "./code.json" with { type: "json" };
+import { type Framework, MANIFESTS } from "./frameworks";
+import type { Need } from "./manifest";
 import { type Named, type Topic, topicsOf } from "./topics";
-import { WORDING } from "./wording";
 
-/** A fix in one framework's terms. It holds no text from the log. */
+/** A fix in one framework's own code. A recipe holds no text from the log. */
 export interface Recipe {
   framework: Framework;
   topic: Topic;
-  /** The feature that usually makes this edit. */
+  /** The framework's feature that usually makes the edit. */
   feature: string;
   advice: string;
   cautions: string[];
   /** Cut from a program that passes `prefixscope test`. */
   code: string;
-  /** The packages and versions that the program runs on. */
+  /** The packages and versions that the program was tested on. */
   ranOn: string;
 }
 
-const NEEDS: Record<Need, string> = {
+/** Written by `npm run recipes`. */
+const CODE: Record<Framework, { ranOn: string; code: Partial<Record<Topic, string>> }> = cutCode;
+
+const NEED_NAMES: Record<Need, string> = {
   systemMessages: "system-role messages",
   inlineTools: "tool definitions in messages",
   onDemandCompaction: "on-demand compaction",
   thresholdCompaction: "compaction",
 };
 
+const warnOfNeed = (need: Need): string =>
+  `This code uses ${NEED_NAMES[need]}, which the logged request cannot use. Until that changes, follow the general fix.`;
+
+/** The framework's recipes for a finding, likeliest first. Topics that the framework has no recipe for are skipped. */
 export function recipesFor(finding: Named & { lacks?: Need[] }, framework: Framework): Recipe[] {
-  return topicsOf(finding).map((topic) => {
-    const { feature, advice, noWay, cautions = [], needs } = WORDING[framework][topic];
-    const barred =
-      needs && finding.lacks?.includes(needs)
-        ? [`This code uses ${NEEDS[needs]}, which the logged request cannot have. Until it can, follow the general fix.`]
-        : [];
-    const { code, ranOn } = CODE[framework];
+  return topicsOf(finding).flatMap((topic) => {
+    const wording = MANIFESTS[framework].topics[topic];
+    const code = CODE[framework].code[topic];
+    if (!wording || !code) return [];
+    const { feature, limitation, advice, cautions = [], needs } = wording;
     return {
       framework,
       topic,
       feature,
-      advice: [noWay, advice].join(" ").trim(),
-      cautions: [...barred, ...cautions],
-      code: code[topic],
-      ranOn,
+      advice: limitation ? `${limitation} ${advice}` : advice,
+      cautions: needs && finding.lacks?.includes(needs) ? [warnOfNeed(needs), ...cautions] : cautions,
+      code,
+      ranOn: CODE[framework].ranOn,
     };
   });
 }

@@ -1,14 +1,15 @@
 import { execSync } from "node:child_process";
+import { join } from "node:path";
 import { beforeAll, describe, test } from "vitest";
 import { packageFile } from "@/db/package-file";
 import CODE from "@/lib/recipes/code.json";
-import { FRAMEWORK_IDS } from "@/lib/recipes/frameworks";
-import { TOPICS } from "@/lib/recipes/topics";
+import { MANIFESTS } from "@/lib/recipes/frameworks";
+import { LANGUAGES } from "@/lib/recipes/manifest";
 import { runCommand } from "@/test/support/server";
 
 const PROGRAMS = packageFile("test/recipes");
 
-/** The finding of each breaking program, and what its fixed one must still go through, so that no fix passes by doing nothing. */
+/** For each topic: the breaking program's finding, and the situation that the fixed program must still go through. */
 const EXPECTED = {
   "system-prompt": [/^system_changed:/, "instruction_change"],
   tools: [/^tools_changed:removed$/, "late_tool"],
@@ -21,24 +22,27 @@ const EXPECTED = {
   jsonb: [/^(tool_result|system)_changed:reserialised$/],
 };
 
-const NO_TRACING = { LANGSMITH_TRACING: "false", LANGCHAIN_TRACING_V2: "false" };
+function resolveWord(word: string): string {
+  if (word === "node") return process.execPath;
+  return word.startsWith("./") ? join(PROGRAMS, word) : word;
+}
 
-const RUNS = [
-  ...FRAMEWORK_IDS.map((framework) => ({ name: framework, framework, nodeArgs: [] })),
-  { name: "ai-sdk 7", framework: "ai-sdk", nodeArgs: ["--import", `${PROGRAMS}/on-ai-sdk-7.js`] },
-];
+const RUNS = Object.entries(MANIFESTS).flatMap(([framework, manifest]) =>
+  Object.entries(manifest.programs.runs).map(([name, command]) => ({ name, framework, manifest, command })),
+);
 
 beforeAll(() => {
-  execSync("npm ci --ignore-scripts --no-audit --no-fund --prefer-offline", { cwd: PROGRAMS, stdio: "pipe" });
+  const installs = new Set(Object.values(MANIFESTS).map(({ programs }) => programs.install));
+  for (const install of installs) execSync(install, { cwd: PROGRAMS, stdio: "pipe" });
 });
 
-describe.each(RUNS)("on $name", ({ framework, nodeArgs }) => {
-  test.for(TOPICS)("%s fails with its cause and recipe, and passes once fixed", async (topic, { expect }) => {
+describe.each(RUNS)("on $name", ({ framework, manifest: { language, programs, topics }, command }) => {
+  test.for(Object.keys(topics))("%s fails with its cause and recipe, and passes once fixed", async (topic, { expect }) => {
     const [fingerprint, situation] = EXPECTED[topic];
     const run = async (variant) => {
       const options = ["--json", "--call", "search", ...(situation === "compaction" ? ["--fill"] : [])];
-      const program = [process.execPath, ...nodeArgs, `${PROGRAMS}/${framework}/${topic}.${variant}.js`];
-      const { code, stdout, stderr } = await runCommand(["test", ...options, "--", ...program], NO_TRACING);
+      const program = [...command, `./${framework}/${topic}.${variant}.${LANGUAGES[language].extension}`].map(resolveWord);
+      const { code, stdout, stderr } = await runCommand(["test", ...options, "--", ...program], programs.env);
       return { code, stderr, ...JSON.parse(stdout) };
     };
     const [broken, fixed] = await Promise.all([run("breaks"), run("fixed")]);

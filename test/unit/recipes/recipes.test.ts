@@ -1,34 +1,82 @@
-import { expect, test } from "vitest";
-import { CAUSES } from "@/lib/engine";
+import { readdirSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
+import { CAUSES, findRecipeTopics } from "@/lib/engine";
 import CODE from "@/lib/recipes/code.json";
-import { FRAMEWORK_IDS, frameworkOf } from "@/lib/recipes/frameworks";
+import { FRAMEWORK_IDS, frameworkOf, MANIFESTS } from "@/lib/recipes/frameworks";
+import { LANGUAGES } from "@/lib/recipes/manifest";
 import { recipesFor } from "@/lib/recipes/recipes";
-import { HABITS, topicsOf } from "@/lib/recipes/topics";
 import { cutRecipes } from "@/scripts/cut-recipes.js";
 import { Agent, changeDate } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
+import { scratch } from "@/test/support/scratch";
 
 test("the code that is shown is the code that runs", () => {
-  expect(CODE, "Run: npm run recipes").toEqual(cutRecipes());
+  expect(CODE, "Run: npm run recipes").toEqual(cutRecipes(MANIFESTS, LANGUAGES));
 });
 
-test("every habit names a cause and kinds that exist", () => {
-  for (const [cause, kinds] of HABITS)
-    expect(["", ...CAUSES[cause].kinds.map(({ id }) => id)]).toEqual(expect.arrayContaining(kinds.split(" ")));
+test.each(FRAMEWORK_IDS)("%s has a breaking and a fixed program for each topic of its manifest, and no others", (framework) => {
+  const { language, topics } = MANIFESTS[framework];
+  const { extension } = LANGUAGES[language];
+  const expected = Object.keys(topics).flatMap((topic) => [`${topic}.breaks.${extension}`, `${topic}.fixed.${extension}`]);
+  const programs = readdirSync(`test/recipes/${framework}`).filter((name) => /\.(breaks|fixed)\./.test(name));
+  expect(programs.sort()).toEqual(expected.sort());
+});
+
+test("a Python framework with a single topic needs only a manifest and its programs", () => {
+  const program = [
+    "import json",
+    "from acme import (",
+    "    Agent,",
+    ")",
+    "from scenario import MODEL",
+    "",
+    "# #region shown",
+    "agent = Agent(MODEL)",
+    "# #endregion",
+    "agent.run()",
+  ];
+  const path = scratch({ "acme/tools.fixed.py": program.join("\n"), "acme/requirements.txt": "acme-core==9\nacme==1.2.3\n" });
+  const acme = {
+    language: "python",
+    programs: { packages: ["acme"] },
+    topics: { tools: { feature: "`Agent.tools`", advice: "Declare every tool at the start." } },
+  };
+  const cut = cutRecipes({ acme }, LANGUAGES, path());
+  expect(cut.acme).toEqual({
+    ranOn: "acme 1.2.3",
+    code: { tools: "import json\nfrom acme import (\n    Agent,\n)\n\nagent = Agent(MODEL)" },
+  });
+
+  MANIFESTS.acme = acme;
+  CODE.acme = cut.acme;
+  onTestFinished(() => {
+    delete MANIFESTS.acme;
+    delete CODE.acme;
+  });
+  expect(recipesFor({ recipeTopics: ["pruning", "tools"] }, "acme")).toMatchObject([{ topic: "tools", ranOn: "acme 1.2.3" }]);
+});
+
+test("a cause's recipes name only its own kinds", () => {
+  for (const { kinds = [], recipes } of Object.values(CAUSES))
+    expect(["", ...kinds.map(({ id }) => id)]).toEqual(expect.arrayContaining(Object.keys(recipes)));
 });
 
 test("an edit that took text out on purpose has no recipe, nor has a harmless one", () => {
   for (const cause of Object.keys(CAUSES))
     for (const kind of ["secret_removed", "redacted", "excised"])
-      expect(topicsOf({ cause, kind, severity: "break" })).toEqual([]);
-  expect(topicsOf({ cause: "system_changed", kind: "date", severity: "note" })).toEqual([]);
+      expect(findRecipeTopics({ cause, kind, severity: "break" })).toEqual([]);
+  expect(findRecipeTopics({ cause: "system_changed", kind: "date", severity: "note" })).toEqual([]);
 });
 
-test.each(FRAMEWORK_IDS)("on %s, retrieved text is never sent as an instruction", (framework) => {
-  const [{ code }] = recipesFor({ cause: "reminder_removed", kind: "not_stored", severity: "break" }, framework);
-  expect(code).toContain("retrieve(");
-  expect(code).not.toMatch(/role: "system"|SystemMessage/);
-});
+test.each(FRAMEWORK_IDS.filter((id) => MANIFESTS[id].topics.context))(
+  "on %s, retrieved text is never sent as an instruction",
+  (framework) => {
+    const recipeTopics = findRecipeTopics({ cause: "reminder_removed", kind: "not_stored", severity: "break" });
+    const [{ code }] = recipesFor({ recipeTopics }, framework);
+    expect(code).toContain("retrieve(");
+    expect(code).not.toMatch(/role: "system"|SystemMessage/);
+  },
+);
 
 test.each([
   ["claude-fable-5-1", false],
