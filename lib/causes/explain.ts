@@ -6,12 +6,11 @@ import { isMasked } from "@/lib/log/masks";
 import type { Need } from "@/lib/recipes/frameworks";
 import { CAUSES, type Cause } from "./causes";
 import { offers } from "./features";
-import type { FixStep } from "./fix-steps";
+import { type FixStep, snippetOf } from "./fix-steps";
 import { gatewayFix } from "./gateway-fix";
 import { leaveOutFailing, ROLLOUT, usualRescue } from "./rescue";
 import type { Kind, OtherFixes, Remedy, Subject } from "./rule";
 import { findHiddenText, findLostSecrets, findRemovedSecrets, MAX_CHANGES } from "./secrets";
-import { snippetOf } from "./snippet";
 import { withdrawsText } from "./tell-instead";
 import { STAMP_KINDS } from "./text-kinds";
 

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { applyFix } from "@/lib/causes/fix-steps";
+import { applyFix } from "@/test/support/apply-fix";
 import { Agent, Transcript } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { blocksOf, referenceVerdicts } from "@/test/support/reference-api";
