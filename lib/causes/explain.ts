@@ -7,12 +7,12 @@ import type { Need } from "@/lib/recipes/frameworks";
 import { CAUSES, type Cause } from "./causes";
 import { offers } from "./features";
 import { type FixStep, snippetOf } from "./fix-steps";
-import { gatewayFix } from "./gateway-fix";
-import { leaveOutFailing, ROLLOUT, usualRescue } from "./rescue";
+import { gatewayFix } from "./fixes/gateway";
+import { leaveOutFailing, ROLLOUT, usualRescue } from "./fixes/rescue";
+import { withdrawsText } from "./fixes/tell-instead";
+import { findHiddenText, findLostSecrets, findRemovedSecrets, MAX_CHANGES } from "./kinds/secrets";
+import { STAMP_KINDS } from "./kinds/text-kinds";
 import type { Kind, OtherFixes, Remedy, Subject } from "./rule";
-import { findHiddenText, findLostSecrets, findRemovedSecrets, MAX_CHANGES } from "./secrets";
-import { withdrawsText } from "./tell-instead";
-import { STAMP_KINDS } from "./text-kinds";
 
 export type { OtherFixes };
 export { findRemovedSecrets, leaveOutFailing, snippetOf };

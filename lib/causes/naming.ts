@@ -5,9 +5,9 @@ import type { ChangedText } from "@/lib/analysis/diff/changed-text";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { CAUSES } from "./causes";
 import { findKind, subjectOf } from "./explain";
+import { separateSecrets } from "./kinds/secrets";
+import { STAMP_KINDS } from "./kinds/text-kinds";
 import type { Subject } from "./rule";
-import { separateSecrets } from "./secrets";
-import { STAMP_KINDS } from "./text-kinds";
 
 /**
  * Decides which edits are one act, and so one finding. Edits of one cause and kind are one act, and different kinds are different

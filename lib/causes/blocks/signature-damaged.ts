@@ -1,8 +1,8 @@
 import type { Damage, Details } from "@/lib/analysis/blame/findings";
 import { blocksIn } from "@/lib/analysis/judge/judgement";
 import { excerpt } from "@/lib/base/words";
-import { asSentBefore, JOIN_PIECES } from "../fixes";
-import { leaveOutFailing } from "../rescue";
+import { leaveOutFailing } from "../fixes/rescue";
+import { asSentBefore, JOIN_PIECES } from "../fixes/shared";
 import { defineCause, type Kind, type Remedy, type Subject } from "../rule";
 
 type Damaged = Subject<Details["signature_damaged"]>;

@@ -1,5 +1,5 @@
-import { asSentBefore } from "../fixes";
-import { ADJACENT_SPLIT, REDACTED_LEFT_OUT } from "../left-out-kinds";
+import { asSentBefore } from "../fixes/shared";
+import { ADJACENT_SPLIT, REDACTED_LEFT_OUT } from "../kinds/left-out-kinds";
 import { defineCause } from "../rule";
 
 export default defineCause<null>({

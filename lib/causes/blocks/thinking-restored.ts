@@ -1,4 +1,4 @@
-import { asSentBefore } from "../fixes";
+import { asSentBefore } from "../fixes/shared";
 import { defineCause } from "../rule";
 
 export default defineCause<null>({

@@ -2,7 +2,7 @@ import { asArray, asObject, asString } from "@/lib/base/json";
 import { excerpt } from "@/lib/base/words";
 import { plainModelId } from "@/lib/model/models";
 import { FEATURES, ON_MODEL, offers } from "../features";
-import { fallBackOnServer } from "../fixes";
+import { fallBackOnServer } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck<{ model: string | null }>({

@@ -1,5 +1,5 @@
 import { asObject, asString } from "@/lib/base/json";
-import { reminder } from "../fixes";
+import { reminder } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck({

@@ -1,6 +1,6 @@
 import { counted, excerpt } from "@/lib/base/words";
 import { FEATURES, offers } from "../features";
-import { fallBackOnServer } from "../fixes";
+import { fallBackOnServer } from "../fixes/shared";
 import { defineCheck } from "../rule";
 import { fromThreadStart } from "../thread-advice";
 

@@ -3,7 +3,7 @@ import { type AssistantTurn, contentIn } from "@/lib/analysis/read/history";
 import type { Content } from "@/lib/analysis/read/message";
 import { asObject } from "@/lib/base/json";
 import { pluck, remembered } from "@/lib/base/maps";
-import { reminder } from "../fixes";
+import { reminder } from "../fixes/shared";
 import { defineCheck } from "../rule";
 import { streakOf } from "../streak";
 import { fromThreadStart } from "../thread-advice";

@@ -1,6 +1,6 @@
-import { keepEdit } from "../fixes";
+import { keepEdit } from "../fixes/shared";
+import { tellInstead } from "../fixes/tell-instead";
 import { defineEdit } from "../rule";
-import { tellInstead } from "../tell-instead";
 
 const TITLE = "Content was inserted into the past";
 const ADVICE = "Add new content at the end of the conversation, never before a turn that has been answered.";

@@ -1,7 +1,7 @@
+import { tellInstead } from "../fixes/tell-instead";
+import { textKinds } from "../kinds/text-kinds";
+import { separateTimes } from "../kinds/times";
 import { defineEdit } from "../rule";
-import { tellInstead } from "../tell-instead";
-import { textKinds } from "../text-kinds";
-import { separateTimes } from "../times";
 
 export default defineEdit({
   title: "The first message changed",

@@ -1,5 +1,5 @@
-import { INSIDE_LOOP, turnsWere } from "../cut-kinds";
-import { compactOnServer } from "../fixes";
+import { compactOnServer } from "../fixes/shared";
+import { INSIDE_LOOP, turnsWere } from "../kinds/cut-kinds";
 import { defineEdit } from "../rule";
 
 const TITLE = "The oldest turns were replaced by a summary";

@@ -1,7 +1,7 @@
 import { blocksIn } from "@/lib/analysis/judge/judgement";
 import { contentIn } from "@/lib/analysis/read/history";
-import { INSIDE_LOOP, PRUNED, turnsWere } from "../cut-kinds";
-import { compactOnServer } from "../fixes";
+import { compactOnServer } from "../fixes/shared";
+import { INSIDE_LOOP, PRUNED, turnsWere } from "../kinds/cut-kinds";
 import { defineEdit, type Edit } from "../rule";
 
 const TITLE = "The oldest turns were cut";

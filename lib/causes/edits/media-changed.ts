@@ -1,7 +1,7 @@
 import type { ChangedContent } from "@/lib/analysis/diff/change";
 import { excerpt } from "@/lib/base/words";
 import { mediaIn } from "@/lib/log/content-text";
-import { asSentBefore, clearOnServer, keepEdit } from "../fixes";
+import { asSentBefore, clearOnServer, keepEdit } from "../fixes/shared";
 import { defineEdit, type Edit, type Remedy } from "../rule";
 
 const OTHER_SOURCE = "An image or document changed its kind of source";

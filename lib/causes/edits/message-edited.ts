@@ -1,8 +1,8 @@
-import { SUMMARY_EDITED } from "../act-kinds";
-import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes";
+import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes/shared";
+import { tellInstead } from "../fixes/tell-instead";
+import { SUMMARY_EDITED } from "../kinds/content-kinds";
+import { textKinds } from "../kinds/text-kinds";
 import { defineEdit } from "../rule";
-import { tellInstead } from "../tell-instead";
-import { textKinds } from "../text-kinds";
 
 export default defineEdit({
   title: "An earlier message was edited",

@@ -1,9 +1,9 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import { asObject, type JsonObject } from "@/lib/base/json";
 import { blocksOf } from "@/lib/model/blocks";
-import { didOnly, everyChange, fromTo, LEAVE_IN_PLACE, notStoredKind, secretKind } from "../act-kinds";
 import { offers } from "../features";
-import { asSentBefore, instruction, RESEND, reminder, WITHDRAWAL } from "../fixes";
+import { asSentBefore, instruction, RESEND, reminder, WITHDRAWAL } from "../fixes/shared";
+import { didOnly, everyChange, fromTo, LEAVE_IN_PLACE, notStoredKind, secretKind } from "../kinds/content-kinds";
 import { defineEdit, type Edit, type Remedy, type Subject } from "../rule";
 
 /** Its own text is never quoted: it is gone from the request, and in a user message it need not be the operator's. */

@@ -1,8 +1,8 @@
-import { didOnly, fromTo } from "../act-kinds";
 import type { FixStep } from "../fix-steps";
-import { asSentBefore, JOIN_PIECES, REPLAY_AS_RETURNED } from "../fixes";
+import { asSentBefore, JOIN_PIECES, REPLAY_AS_RETURNED } from "../fixes/shared";
+import { didOnly, fromTo } from "../kinds/content-kinds";
+import { textKinds } from "../kinds/text-kinds";
 import { defineEdit, type Edit, type Remedy } from "../rule";
-import { textKinds } from "../text-kinds";
 
 const TITLE = "A reply was replayed in another shape";
 

@@ -1,9 +1,9 @@
 import { adviseOnInstruction } from "../features";
-import { storeAsSent } from "../fixes";
+import { storeAsSent } from "../fixes/shared";
+import { tellInstead } from "../fixes/tell-instead";
+import { textKinds } from "../kinds/text-kinds";
+import { separateTimes } from "../kinds/times";
 import { defineEdit } from "../rule";
-import { tellInstead } from "../tell-instead";
-import { textKinds } from "../text-kinds";
-import { separateTimes } from "../times";
 
 export default defineEdit({
   title: "The system prompt changed",

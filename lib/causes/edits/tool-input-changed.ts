@@ -1,6 +1,6 @@
-import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes";
+import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes/shared";
+import { textKinds } from "../kinds/text-kinds";
 import { defineEdit } from "../rule";
-import { textKinds } from "../text-kinds";
 
 export default defineEdit({
   title: "An old tool call's input changed",

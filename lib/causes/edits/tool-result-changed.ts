@@ -1,7 +1,7 @@
-import { notStoredKind } from "../act-kinds";
-import { asSentBefore, clearOnServer } from "../fixes";
+import { asSentBefore, clearOnServer } from "../fixes/shared";
+import { notStoredKind } from "../kinds/content-kinds";
+import { textKinds } from "../kinds/text-kinds";
 import { defineEdit, type Edit, type Remedy } from "../rule";
-import { textKinds } from "../text-kinds";
 
 const size = (edit: Edit): Remedy =>
   clearOnServer(edit, "Shorten a result before it is first sent, never after. To clear old results later, let the server do it.");

@@ -3,10 +3,10 @@ import { asObject, type Json } from "@/lib/base/json";
 import { groupBy } from "@/lib/base/maps";
 import { counted, excerpt, whole } from "@/lib/base/words";
 import { LONGEST_TOOL_NAME, toolNameOf } from "@/lib/model/blocks";
-import { everyChange, secretKind } from "../act-kinds";
-import { storeAsSent } from "../fixes";
+import { storeAsSent } from "../fixes/shared";
+import { changeToolsInMessage } from "../fixes/tool-changes";
+import { everyChange, secretKind } from "../kinds/content-kinds";
 import { defineEdit, type Edit, type Kind } from "../rule";
-import { changeToolsInMessage } from "../tool-fix";
 
 function sayOfList({ between, changes }: Edit): string {
   const [before = 0, after = 0] = between?.map(({ exchange }) => exchange.tools.tools.length) ?? [];

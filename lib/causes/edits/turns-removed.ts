@@ -1,5 +1,5 @@
-import { INSIDE_LOOP, PRUNED, turnsWere } from "../cut-kinds";
-import { keepEdit } from "../fixes";
+import { keepEdit } from "../fixes/shared";
+import { INSIDE_LOOP, PRUNED, turnsWere } from "../kinds/cut-kinds";
 import { defineEdit } from "../rule";
 
 const TITLE = "Turns were removed from the middle";

@@ -1,6 +1,6 @@
 import { succeeded } from "@/lib/analysis/judge/judgement";
-import { everyChange } from "../act-kinds";
-import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes";
+import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes/shared";
+import { everyChange } from "../kinds/content-kinds";
 import { defineEdit } from "../rule";
 
 export default defineEdit(

@@ -4,9 +4,9 @@ import type { Field } from "@/lib/analysis/diff/field-diff";
 import { onlyLostWords, replacementsIn } from "@/lib/analysis/diff/replacements";
 import type { Json } from "@/lib/base/json";
 import { capitalised, excerpt } from "@/lib/base/words";
-import { everyChange, moveKinds, passKinds } from "./act-kinds";
-import { keepEdit, storeAsSent } from "./fixes";
-import type { Edit, Kind, Remedy } from "./rule";
+import { keepEdit, storeAsSent } from "../fixes/shared";
+import type { Edit, Kind, Remedy } from "../rule";
+import { everyChange, moveKinds, passKinds } from "./content-kinds";
 import { MAX_EXCISED } from "./secrets";
 import { withoutDates, withoutTimes } from "./times";
 

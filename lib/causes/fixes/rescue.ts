@@ -1,7 +1,7 @@
 import { asObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
 import { takesBinding } from "@/lib/model/models";
-import type { Subject } from "./rule";
+import type { Subject } from "../rule";
 
 /** What to do about conversations that are under way. */
 

@@ -2,9 +2,9 @@ import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
 import { type News, newsIn } from "@/lib/analysis/diff/line-news";
 import { asArray, asObject, asString } from "@/lib/base/json";
 import { blocksOf } from "@/lib/model/blocks";
-import type { FixStep } from "./fix-steps";
-import { asUserText, IF_DELIBERATE, instruction, keepEdit, storeAsSent, WITHDRAWAL } from "./fixes";
-import type { Remedy, Subject } from "./rule";
+import type { FixStep } from "../fix-steps";
+import type { Remedy, Subject } from "../rule";
+import { asUserText, IF_DELIBERATE, instruction, keepEdit, storeAsSent, WITHDRAWAL } from "./shared";
 
 /** The fix for text that was rewritten in place: leave it, and say what is new at the end, with the authority that it had. */
 

@@ -4,8 +4,8 @@ import { reorderedKeys } from "@/lib/analysis/diff/same-json";
 import { traceOfPass } from "@/lib/analysis/diff/substitutions";
 import { succeeded } from "@/lib/analysis/judge/judgement";
 import { capitalised, counted } from "@/lib/base/words";
-import { asSentBefore, keepEdit, storeAsSent } from "./fixes";
-import type { Edit, Kind } from "./rule";
+import { asSentBefore, keepEdit, storeAsSent } from "../fixes/shared";
+import type { Edit, Kind } from "../rule";
 import { MAX_CHANGES, removesSecret } from "./secrets";
 
 /** Kinds for what a client does to content wherever it stands. `what` names the place of the cause that they serve. */

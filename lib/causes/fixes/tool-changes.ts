@@ -3,10 +3,10 @@ import { asObject, type JsonObject } from "@/lib/base/json";
 import { wasConverse } from "@/lib/model/api-route";
 import { BETAS } from "@/lib/model/betas";
 import { toolNameOf } from "@/lib/model/blocks";
-import { offers } from "./features";
-import type { FixStep } from "./fix-steps";
-import { keepEdit } from "./fixes";
-import type { Remedy, Subject } from "./rule";
+import { offers } from "../features";
+import type { FixStep } from "../fix-steps";
+import type { Remedy, Subject } from "../rule";
+import { keepEdit } from "./shared";
 
 /** The fix for a changed tool list: leave `tools` as it was, and make every one of the changes in a system-role message. */
 

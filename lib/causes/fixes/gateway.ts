@@ -1,6 +1,6 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import { textOfContent } from "@/lib/log/content-text";
-import type { Remedy } from "./rule";
+import type { Remedy } from "../rule";
 
 const PASS_ON =
   "Change the gateway, not the client. It must pass `system`, `tools` and `messages` on as they come, thinking blocks and signatures included, and hand back the reply as it is. Whatever it adds must be the same on every request of a conversation.";

@@ -1,8 +1,8 @@
 import type { ChangedContent } from "@/lib/analysis/diff/change";
 import { counted } from "@/lib/base/words";
 import { isToolCall } from "@/lib/model/blocks";
-import { asSentBefore, clearOnServer } from "./fixes";
-import type { Edit, Kind } from "./rule";
+import { asSentBefore, clearOnServer } from "../fixes/shared";
+import type { Edit, Kind } from "../rule";
 
 /** The kinds of the causes that take turns out of the history. */
 

@@ -1,7 +1,7 @@
 import { type JudgedTurn, turnsOf } from "@/lib/analysis/judge/judgement";
 import { areAdjacent } from "@/lib/analysis/read/history";
-import { asSentBefore } from "./fixes";
-import type { Kind, Subject } from "./rule";
+import { asSentBefore } from "../fixes/shared";
+import type { Kind, Subject } from "../rule";
 
 /** The kinds that both ways of leaving out thinking share: a gap in the chain, and stripping. */
 

@@ -1,9 +1,9 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
-import { offers } from "./features";
-import type { FixStep } from "./fix-steps";
-import type { Remedy, Subject } from "./rule";
+import { offers } from "../features";
+import type { FixStep } from "../fix-steps";
+import type { Remedy, Subject } from "../rule";
 
 /** The parts of fixes that several causes share. None of them quotes text that an edit took out, as it may be a secret. */
 
