@@ -1,9 +1,12 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
+    // By default Vitest leaves one core free, which on two cores is half of them.
+    maxWorkers: Math.min(availableParallelism(), 4),
     testTimeout: 60_000,
     chaiConfig: { truncateThreshold: 0 },
     projects: [
