@@ -3,7 +3,7 @@ import type { ContentStore } from "@/lib/log/content-store";
 import { gapLine } from "@/lib/log/gaps";
 import type { Log, LoggedRequest } from "@/lib/log/log";
 import { bodyText } from "@/lib/log/request-body";
-import { repeatOf } from "./deduplicate/request-keys";
+import { repeatOf } from "@/lib/log/request-keys";
 import { EXPORT_VERSION } from "./formats/export-note";
 
 const unlessNull = (value: unknown): string | undefined => (value === null ? undefined : JSON.stringify(value));

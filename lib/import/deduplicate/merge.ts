@@ -4,7 +4,7 @@ import type { ContentStore } from "@/lib/log/content-store";
 import { areSeenApart, type LoggedRequest, type Placement } from "@/lib/log/log";
 import type { DraftRequest } from "../call";
 import { AnswerTraitReader, type AnswerTraits, contradict, digestOf, isBlank } from "./answer-traits";
-import { isFuller, keyById, openKeyOf, sendingOf, twinKeyOf } from "./request-keys";
+import { isFuller, keyById, openKeyOf, sendingOf, twinKeyOf } from "@/lib/log/request-keys";
 
 /** Only so many equal requests are told apart by comparison, which keeps a log of thousands of them linear. */
 const WEIGHED = 50;

@@ -2,7 +2,7 @@ import type { Tx } from "@/db/connection";
 import type { Hash } from "@/lib/base/hash";
 import { groupBy, remembered } from "@/lib/base/maps";
 import { AnswerTraitReader, type AnswerTraits, contradict, digestOf } from "@/lib/import/deduplicate/answer-traits";
-import { isFuller, plainKeyOf, twinKeyOf } from "@/lib/import/deduplicate/request-keys";
+import { isFuller, plainKeyOf, twinKeyOf } from "@/lib/log/request-keys";
 import { areSeenApart, type LoggedRequest, type RequestsWithContent } from "@/lib/log/log";
 import { loadRequests } from "../storage/load-requests";
 import { findEquals, findNeighbours, type StoredRequest } from "./stored-equals";

@@ -3,7 +3,7 @@ import { anyOf, batches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { type RequestDetails, requests, sessionRequests } from "@/db/schema/requests";
 import { pick, pluck, remembered } from "@/lib/base/maps";
-import { plainKeyOf, TWIN_MARK } from "@/lib/import/deduplicate/request-keys";
+import { plainKeyOf, TWIN_MARK } from "@/lib/log/request-keys";
 import type { LoggedRequest, Standpoint } from "@/lib/log/log";
 import { responseOf } from "../storage/request-rows";
 
