@@ -8,6 +8,7 @@ import type { ReplyBody } from "./api/stream";
 import type { Answer, RawResponse } from "./call";
 import type { ContentWriter } from "./content-writer";
 
+/** The HTTP status that goes with each of the API's error types, for a log that has the body alone. */
 const ERROR_STATUSES = new Map<string | null, number>([
   ["authentication_error", 401],
   ["permission_error", 403],
@@ -24,8 +25,8 @@ function isStatus(status: number | null | undefined): status is number {
   return typeof status === "number" && Number.isInteger(status) && status >= 100 && status <= 599;
 }
 
-/** Stores a response. Null where the log shows none. */
-export function answerOf(
+/** Masks and stores a response. Returns null if the record shows neither a body nor a status. */
+export function storeAnswer(
   raw: Omit<RawResponse, "body">,
   reply: ReplyBody,
   writer: ContentWriter,
@@ -34,13 +35,12 @@ export function answerOf(
   if (reply.text === null && !reply.unreadable && !isStatus(raw.status)) return null;
   const body = parseJson(reply.text ?? "", json);
   const isError = body.get("type").string() === "error" || (body.any("error", "message").exists && !body.has("content"));
-  const implied = isError ? (ERROR_STATUSES.get(body.get("error", "type").string()) ?? 400) : 200;
-  const status = isStatus(raw.status) ? raw.status : implied;
+  const impliedStatus = isError ? (ERROR_STATUSES.get(body.get("error", "type").string()) ?? 400) : 200;
+  const status = isStatus(raw.status) ? raw.status : impliedStatus;
   const { credentials = NO_CREDENTIALS } = raw;
-  const text =
-    reply.text &&
-    (isError || status >= 400 ? credentials.maskError(reply.text) : withoutQuotedCredentials(reply.text, body, credentials));
-  // An id from outside the headers is kept as one, so that an export has it too.
+  let text = reply.text;
+  if (text) text = isError || status >= 400 ? credentials.maskError(text) : withoutQuotedCredentials(text, body, credentials);
+  // An id that the log has outside the headers is stored as a header, so that an export has it too.
   const headers = credentials.keepHeaders([
     ...(raw.id ? [["request-id", raw.id] as [string, string]] : []),
     ...(raw.headers ?? []),
@@ -50,7 +50,7 @@ export function answerOf(
   return {
     response: { status, headers, body: text === null ? null : writer.put(text), partial: reply.partial || raw.partial === true },
     id: firstRealValue(ids),
-    // A writer that marks a reply as partial saw the call aborted, which is no damage.
+    // A logger that marks a reply as partial saw the call aborted, so the log itself is not damaged.
     ...(reply.unreadable && !raw.partial && { unreadable: true }),
   };
 }

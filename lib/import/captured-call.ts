@@ -10,7 +10,10 @@ import { importedLog } from "./imported-log";
 
 export type CapturedCall = Omit<HttpCall, "format"> & Partial<Pick<HttpCall, "format">>;
 
-/** Reads an exchange from the wire as one from a file, so that the same code drops its credentials. Other traffic gives no request. */
+/**
+ * Imports one HTTP exchange that `record` or `test` has just seen. It takes the same path as a record in a file, so the same
+ * code removes its credentials. An exchange that is no call to Claude gives a log without requests.
+ */
 export function readCapturedCall(call: CapturedCall, limits: Limits): ImportedLog {
   const collector = new Collector({ limits, cache: null }, new Budget(limits));
   const where = { source: collector.open("capture"), line: null };

@@ -4,22 +4,34 @@ import type { JsonContext } from "@/lib/json/scanner";
 import { ValueCache } from "@/lib/json/value-cache";
 import { ContentStore } from "@/lib/log/content-store";
 import type { Problem } from "@/lib/log/log";
-import { answerOf } from "./answer";
+import { storeAnswer } from "./answer";
 import { type Body, replyBody, replyOfEvents, requestJson } from "./api/bodies";
 import { BodyFiles } from "./body-files";
 import type { Budget } from "./budget";
 import type { Answer, DraftRequest, ParsedRequest, RawResponse } from "./call";
 import { ContentWriter } from "./content-writer";
-import { draftOf } from "./draft";
+import { createDraft } from "./draft";
 import { explainEmpty, holdsUnreadableCalls, type Lookalike } from "./explanations";
 import { GapList, type LostCall } from "./gap-list";
 import { isNamedAsDocument, isNamedAsLog, skippedRecord } from "./lost-records";
 import type { Source, SourceLine } from "./source";
 
 const MAX_PROBLEMS = 1000;
+/** About the memory that a draft takes, beside its content and its labels. */
 const DRAFT_BYTES = 2048;
 
-/** What formats hand their finds to. It holds one import. */
+/**
+ * Gathers one import's requests, responses, problems and gaps as the formats' readers find them.
+ *
+ * Problem: some twenty formats must all store content once, mask credentials, stay within the memory budget and own up to what
+ * they skip. So a reader only recognises records, and does the rest through the methods here.
+ *
+ * Example: for three lines, a reader calls `request` and `answer` for a call to Claude, `passOver` for a call to another
+ * service, and `problem` for a line that is cut off. The import then has one request, one problem and one gap.
+ *
+ * Invariant: a record that may have been a call to Claude ends as a request or as a gap. A problem is a gap by default, so a log
+ * with a skipped record is never reported as healthy.
+ */
 export class Collector {
   requestCount = 0;
   readonly files = new BodyFiles();
@@ -37,12 +49,16 @@ export class Collector {
     this.writer = new ContentWriter(json, budget, content);
   }
 
-  /** Goes on with an empty store, so that an endless file does not fill the memory. Earlier drafts need the store that they had. */
+  /**
+   * Switches to an empty content store, so that an endless file does not fill the memory. Earlier drafts still need the old
+   * store.
+   */
   renewContent(): void {
     this.json.cache &&= new ValueCache();
     this.writer = new ContentWriter(this.json, this.budget, new ContentStore());
   }
 
+  /** Starts a file. */
   open(name: string): Source {
     const source = {
       name,
@@ -58,12 +74,14 @@ export class Collector {
     return source;
   }
 
+  /** Decodes a request's body, however the log holds it. */
   requestJson(body: Body): JsonNode {
     return requestJson(body, this.json, this.budget);
   }
 
+  /** Stores a request and adds it to its file. */
   request({ source, line }: SourceLine, call: ParsedRequest): DraftRequest {
-    const draft = draftOf(call, { file: source.name, index: source.drafts.length, line }, this.writer, this.json);
+    const draft = createDraft(call, { file: source.name, index: source.drafts.length, line }, this.writer, this.json);
     this.budget.hold(
       DRAFT_BYTES + JSON.stringify([draft.url, draft.model, draft.sessionHint, draft.tags, draft.headers, draft.betas]).length,
     );
@@ -72,30 +90,37 @@ export class Collector {
     return draft;
   }
 
-  /** Stores a response, for the format to put on its draft now or later. */
+  /** Stores a response. The caller assigns it to a draft's `answer`, now or when the request is found. */
   answer(raw: RawResponse): Answer | null {
-    return this.held(
-      answerOf(raw, replyBody(raw.body, (raw.status ?? 0) >= 400, this.json, this.budget), this.writer, this.json),
-    );
+    const isError = (raw.status ?? 0) >= 400;
+    const reply = replyBody(raw.body, isError, this.json, this.budget);
+    return this.countMemory(storeAnswer(raw, reply, this.writer, this.json));
   }
 
+  /** Like `answer`, for the events of a streamed response. */
   answerOfEvents(events: string[]): Answer | null {
-    return this.held(answerOf({}, replyOfEvents(events, this.json), this.writer, this.json));
+    return this.countMemory(storeAnswer({}, replyOfEvents(events, this.json), this.writer, this.json));
   }
 
-  /** For a record that is no call to Claude, or a second record of one. */
+  /**
+   * Skips a record that is no call to Claude, or is a second record of one. `lookalike` helps to explain a file with no
+   * requests.
+   */
   passOver({ source }: SourceLine, lookalike: Lookalike | null): void {
     source.passedOver++;
     source.lookalike ??= lookalike;
   }
 
-  /** For a call to Claude in a form that holds no usable request. It is a problem only where its file has nothing better. */
+  /**
+   * Skips a call to Claude whose record holds no usable request. That is a gap, and a problem only if the file gives no
+   * requests.
+   */
   passOverCall(where: SourceLine, lookalike: Lookalike | null, recordText: string): void {
     this.passOver(where, lookalike);
     this.gaps.add(where, skippedRecord(recordText));
   }
 
-  /** The message must hold no text from the log. Every problem is a lost call, unless `lost` is null. */
+  /** Reports a problem, and also records a gap unless `lost` is null. The message must not quote the log. */
   problem(where: SourceLine, message: string, lost: LostCall | null = { reason: "record_skipped" }): void {
     const { source, line } = where;
     source.problems++;
@@ -104,7 +129,7 @@ export class Collector {
     if (lost) this.gaps.add(where, lost);
   }
 
-  /** Explains each file that gave nothing. */
+  /** Adds a problem that explains each file without requests, and one that counts the problems beyond `MAX_PROBLEMS`. */
   finish(): void {
     for (const source of this.sources.filter(({ drafts, supports }) => drafts.length === 0 && !supports)) {
       const message = explainEmpty(source, this.requestCount > 0);
@@ -118,11 +143,11 @@ export class Collector {
       this.problems.push({
         ...lastListed,
         line: null,
-        message: `Not listed: ${counted(this.unlistedProblems, "more problem")}.`,
+        message: `${counted(this.unlistedProblems, "more problem")} not listed.`,
       });
   }
 
-  private held(answer: Answer | null): Answer | null {
+  private countMemory(answer: Answer | null): Answer | null {
     if (answer) this.budget.hold(512 + JSON.stringify(answer).length);
     return answer;
   }

@@ -10,10 +10,10 @@ import type { MessageList, MessageNode } from "@/lib/log/message-list";
 import { withoutSecrets } from "./api/secrets";
 import type { Budget } from "./budget";
 
-/** About what the store's maps and the analysis spend on each entry. */
+/** About the bytes that the store's maps and the analysis spend on each entry. */
 const ENTRY_BYTES = 256;
 
-/** The one way into an import's content: it masks secrets and counts memory. */
+/** All of an import's content is written through this class, which masks credentials and charges the memory to the budget. */
 export class ContentWriter {
   constructor(
     private readonly json: JsonContext,
@@ -25,41 +25,42 @@ export class ContentWriter {
     return this.store(Buffer.from(withoutSecrets(jsonText, this.json)));
   }
 
-  /** A system prompt or tool list. */
+  /** Stores a system prompt or a tool list. */
   putPart(part: JsonNode): Hash | null {
     if (!part.exists) return null;
-    const known = part.cached?.[0];
-    return known ? this.putCached(known) : this.put(part.text() ?? "null");
+    const cached = part.cached?.[0];
+    return cached ? this.putCached(cached) : this.put(part.text() ?? "null");
   }
 
   putMessages(messages: JsonNode): MessageList | null {
     const hashes =
-      messages.cached?.map((known) => known.stored ?? this.putCached(known)) ??
+      messages.cached?.map((cached) => cached.stored ?? this.putCached(cached)) ??
       messages.items().map((message) => this.put(message.text() ?? "null"));
-    return this.countingNodes(() => this.content.list(hashes));
+    return this.chargeNewNodes(() => this.content.list(hashes));
   }
 
-  /** Most cached values are stored as they came, in the cache's own copy and never decoded. */
-  private putCached(known: CachedValue): Hash {
-    if (known.stored) return known.stored;
-    const bytes = compactBytes(known.bytes);
-    if (!isUtf8(bytes) || mayHoldSecret(bytes.toString("latin1"))) known.stored = this.put(bytes.toString());
-    else known.stored = this.store(bytes, bytes === known.bytes ? known.digest : undefined);
-    return known.stored;
+  /** Stores a value from the scanner's cache. Most need no masking, and then share the cache's bytes without being decoded. */
+  private putCached(cached: CachedValue): Hash {
+    if (cached.stored) return cached.stored;
+    const bytes = compactBytes(cached.bytes);
+    if (!isUtf8(bytes) || mayHoldSecret(bytes.toString("latin1"))) cached.stored = this.put(bytes.toString());
+    else cached.stored = this.store(bytes, bytes === cached.bytes ? cached.digest : undefined);
+    return cached.stored;
   }
 
-  private store(bytes: Buffer, known?: Hash): Hash {
+  private store(bytes: Buffer, knownHash?: Hash): Hash {
     const before = this.content.bytes;
-    const hash = this.content.put(bytes, known);
+    const hash = this.content.put(bytes, knownHash);
     if (this.content.bytes > before) this.budget.hold(ENTRY_BYTES + bytes.length);
     return hash;
   }
 
   append(parent: MessageNode | null, message: Hash): MessageNode {
-    return this.countingNodes(() => this.content.append(parent, message));
+    return this.chargeNewNodes(() => this.content.append(parent, message));
   }
 
-  private countingNodes<Result>(add: () => Result): Result {
+  /** Runs `add`, and charges the chain nodes that it creates to the budget. */
+  private chargeNewNodes<Result>(add: () => Result): Result {
     const before = this.content.nodeCount;
     const result = add();
     this.budget.hold((this.content.nodeCount - before) * ENTRY_BYTES);

@@ -4,10 +4,11 @@ import type { ContentStore } from "@/lib/log/content-store";
 import type { LogGap } from "@/lib/log/gaps";
 import { LimitError, type Limits, NO_LIMITS } from "@/lib/log/limits";
 import type { Problem } from "@/lib/log/log";
+import { hashSending } from "@/lib/log/request-keys";
 import { Budget } from "./budget";
 import type { Answer, DraftRequest } from "./call";
 import { Collector } from "./collector";
-import { countSending, hashSending } from "./deduplicate/merge";
+import { hashKeyedParams } from "./deduplicate/keyed-params";
 import { SendingCounts } from "./deduplicate/sending-counts";
 import { JsonRecords } from "./files/json-records";
 import type { Sides } from "./formats/batch-join";
@@ -16,13 +17,18 @@ import { GrowingLog } from "./growing-log";
 import type { Source } from "./source";
 
 /**
- * Reads a file of JSON text that is still being written, and hands on what is new in pieces that each fit one upload.
+ * Reads a log file that is still being written, for `upload --follow`, and cuts what is new into pieces that each fit one
+ * upload.
  *
- * The file can be endless, so it is read in generations of 5,000 requests, each with its own content store. Only the last two are
- * kept, for the replies that a later record may bring. If request 9,000 is answered after request 12,000, it is handed on again
- * with its reply. If request 10 is answered then, that is a problem and a gap.
+ * Problem: the file can be endless, so its requests cannot all stay in memory. Yet a later record may bring the reply to an
+ * earlier request. So the file is read in generations of 5,000 requests, each with its own content store, and the last two
+ * generations are kept.
  *
- * Each request gets the keys that an import of the whole file gives it. For that, only the counts of repeats outlive a generation.
+ * Example: if request 9,000 is answered after request 12,000, it goes into a second piece, now with its reply, and the server
+ * replaces its copy. If request 10 is answered that late, the reply becomes a problem and a gap.
+ *
+ * Invariant: each request gets the keys that an import of the whole file would give it, so uploading the file again adds
+ * nothing. That is why the counts of repeated requests outlive their generation.
  */
 
 export interface GenerationSize {
@@ -31,14 +37,14 @@ export interface GenerationSize {
 }
 
 const GENERATION: GenerationSize = { requests: 5000, contentBytes: 128 * 1024 * 1024 };
-/** The next records can bring, complete or take back the reply of a recent request. So many count as recent. */
+/** The next records may bring, complete or withdraw the reply of one of the latest requests. This many count as the latest. */
 const RECENT_REQUESTS = 200;
 
 interface WatchedDraft {
   draft: DraftRequest;
   content: ContentStore;
-  /** The answer that it had when it was last handed on. Undefined before the first time. */
-  handedOn?: Answer | null;
+  /** The answer that the draft had when it was last put into a piece. Undefined if it is in no piece yet. */
+  sentAnswer?: Answer | null;
 }
 
 export class GrowingFile {
@@ -56,7 +62,7 @@ export class GrowingFile {
   /** The gaps that are in no piece yet. */
   private readonly gaps: LogGap[] = [];
   private readonly batches: [string, Sides][] = [];
-  /** Where the texts of each half of a batch are. Its other half can come many generations later. */
+  /** The content store of each request and result of a Message Batch. A result can come many generations after its request. */
   private readonly batchContent = new WeakMap<DraftRequest | Answer, ContentStore>();
   private piece: GrowingLog | null = null;
   private readonly changedPieces = new Set<GrowingLog>();
@@ -66,21 +72,23 @@ export class GrowingFile {
     private readonly limits: Limits,
     private readonly generationSize = GENERATION,
   ) {
-    // The limits of a whole import hold for each piece, and those of a record hold here.
-    const ofRecords = { ...NO_LIMITS, ...pick(limits, "recordBytes", "depth", "items", "expansion") };
-    this.collector = new Collector({ limits: ofRecords, cache: new ValueCache() }, new Budget(ofRecords));
+    // Only the limits on a single record apply to the file. The limits on a whole import apply to each piece.
+    const recordLimits = { ...NO_LIMITS, ...pick(limits, "recordBytes", "depth", "items", "expansion") };
+    this.collector = new Collector({ limits: recordLimits, cache: new ValueCache() }, new Budget(recordLimits));
     const { json, budget } = this.collector;
     this.source = this.collector.open(name);
     this.reader = new RecordReader(this.collector);
     this.records = new JsonRecords(this.reader.sinkFor(this.source), json, budget);
   }
 
-  /** It has no request, and nothing for another file's. */
+  /** Whether the file has given no request, and nothing that another file needs, such as a batch result. */
   get isEmpty(): boolean {
     return this.requestCount === 0 && !this.source.supports;
   }
 
-  /** Reads every record that is whole by now. With `hasMore`, the file is known to go on, and recent requests wait for that. */
+  /**
+   * Reads every record that this chunk completes. `hasMore` holds the latest requests back, as the next chunk may answer them.
+   */
   write(chunk: Uint8Array, hasMore = false): void {
     this.read(() => {
       this.collector.budget.receive(chunk.length);
@@ -89,36 +97,36 @@ export class GrowingFile {
       if (this.reader.needsAllContent && this.content.bytes > this.limits.contentBytes)
         throw new LimitError("contentBytes", this.limits);
     });
-    this.handOn(hasMore ? RECENT_REQUESTS : 0);
+    this.fillPieces(hasMore ? RECENT_REQUESTS : 0);
     const hasFullStore = !this.reader.needsAllContent && this.content.bytes >= this.generationSize.contentBytes;
     if (hasFullStore || this.current.length >= this.generationSize.requests) this.beginGeneration();
   }
 
   /**
-   * For a file that has gone quiet: frees all but the counts of repeats, and stays ready to read on. Returns false if something
-   * may be unfinished. Call `end` then, which says what.
+   * Frees the memory of a file that has gone quiet, except for the counts of repeats. More can still be written afterwards.
+   * Returns false if something may be unfinished, such as a request that awaits its reply. Then call `end`, which reports it.
    */
   rest(): boolean {
     const watched = [...this.previous, ...this.current];
-    const isOpen = ({ draft }: WatchedDraft): boolean => draft.answer === null;
-    const awaitsReply = watched.slice(-RECENT_REQUESTS).some(isOpen) && !watched.every(isOpen);
+    const isUnanswered = ({ draft }: WatchedDraft): boolean => draft.answer === null;
+    const awaitsReply = watched.slice(-RECENT_REQUESTS).some(isUnanswered) && !watched.every(isUnanswered);
     if (this.hasEnded || awaitsReply || this.reader.needsAllContent || this.reader.hasUnreadSpans || !this.records.rest())
       return false;
-    this.handOn(0);
+    this.fillPieces(0);
     while (this.previous.length + this.current.length > 0) this.beginGeneration();
     this.piece = null;
     this.reader.endFile(this.source, true);
     return !this.source.supports;
   }
 
-  /** No more will come. What is cut off, or lacks its other half, becomes a problem. */
+  /** Finishes the file. A record that is cut off, or a response without its request, becomes a problem. */
   end(): this {
     this.read(() => this.records.end());
     this.hasEnded = true;
     this.reader.endFile(this.source, true);
     this.reader.finish();
     this.collect();
-    this.handOn(0);
+    this.fillPieces(0);
     return this;
   }
 
@@ -129,22 +137,24 @@ export class GrowingFile {
     return pieces;
   }
 
-  /** Returns the problems since the last call. Taking them makes room, as an import lists only so many. */
+  /** Returns the problems since the last call. That makes room for more, as a collector lists a limited number. */
   takeProblems(): Problem[] {
     return this.collector.problems.splice(0);
   }
 
-  /** The halves of Message Batches since the last call. The caller joins them, since a result is often in another file. */
+  /**
+   * Returns the batch requests and results since the last call. The caller pairs them, since a result is often in another file.
+   */
   takeBatches(): [string, Sides][] {
     return this.batches.splice(0);
   }
 
-  /** Gives a batch request of this file the result that some file has read. */
+  /** Gives one of this file's batch requests the result that the file `from` has read. */
   answerBatchRequest(draft: DraftRequest, answer: Answer, from: GrowingFile): void {
     const content = this.batchContent.get(draft) as ContentStore;
     copyBody(answer, from.batchContent.get(answer) as ContentStore, content);
     draft.answer = answer;
-    // A draft without a counted repeat has yet to be handed on, and then goes with its answer.
+    // A draft whose `repeat` is null is in no piece yet, and will take its answer along.
     if (draft.repeat !== null) this.addToPiece((piece) => piece.addDraft(draft, content), content);
   }
 
@@ -152,7 +162,7 @@ export class GrowingFile {
     return this.collector.writer.content;
   }
 
-  /** A step that passes a limit is the last, and what came before it can still be had. */
+  /** Runs one step of reading. If the step throws, as past a limit, the file ends, and what was read before stays available. */
   private read(step: () => void): void {
     if (this.hasEnded) return;
     try {
@@ -165,51 +175,56 @@ export class GrowingFile {
     }
   }
 
-  /** Takes over what the formats have found, while the current store still has its texts. */
+  /** Moves the new drafts, batches and gaps out of the collector. It must run before the content store is replaced. */
   private collect(): void {
     const { content, collector } = this;
     for (const draft of this.source.drafts.splice(0)) {
       draft.place.index = this.requestCount++;
       this.current.push({ draft, content });
     }
-    for (const { draft, content: own, handedOn } of this.previous) {
-      if (draft.answer && draft.answer !== handedOn) copyBody(draft.answer, content, own);
+    for (const { draft, content: draftContent, sentAnswer } of this.previous) {
+      if (draft.answer && draft.answer !== sentAnswer) copyBody(draft.answer, content, draftContent);
     }
     for (const [key, sides] of this.reader.batches.take()) {
       for (const half of [...sides.requests, ...pluck([...sides.results.values()], "answer")])
         this.batchContent.set(half, content);
       this.batches.push([key, sides]);
     }
-    // A gap's line names no neighbours. The server takes the requests of its piece for those.
+    // An uploaded gap cannot name the requests around it, so no keys are needed. The server places it by the requests of its
+    // piece.
     const gaps = collector.gaps.toGaps(() => "");
     collector.gaps.forgetFirst(gaps.length);
     this.gaps.push(...gaps);
   }
 
-  /** Puts the requests that are new or have another answer into pieces, except for the last few, with the gaps among them. */
-  private handOn(heldBack: number): void {
+  /**
+   * Puts each request that is new or has a new answer into a piece, and the gaps between them. The last `heldBack` requests
+   * wait.
+   */
+  private fillPieces(heldBack: number): void {
     const ready = Math.max(0, this.current.length - heldBack);
     for (const watched of this.previous.concat(this.current.slice(0, ready))) {
-      const { draft, content, handedOn } = watched;
-      if (handedOn === draft.answer) continue;
-      if (handedOn === undefined) {
-        draft.repeat = this.sendings.update(hashSending(draft), (earlier) => countSending(draft, earlier)).repeat;
-        this.handOnGaps(draft.place.line ?? 0);
+      const { draft, content, sentAnswer } = watched;
+      if (sentAnswer === draft.answer) continue;
+      if (sentAnswer === undefined) {
+        const sending = hashSending({ ...draft, params: hashKeyedParams(draft.params, content) });
+        draft.repeat = this.sendings.add(sending, draft);
+        this.addGapsToPieces(draft.place.line ?? 0);
       }
-      watched.handedOn = draft.answer;
+      watched.sentAnswer = draft.answer;
       this.addToPiece((piece) => piece.addDraft(draft, content), content);
     }
-    this.handOnGaps(this.current[ready]?.draft.place.line ?? Infinity);
+    this.addGapsToPieces(this.current[ready]?.draft.place.line ?? Infinity);
   }
 
-  private handOnGaps(beforeLine: number): void {
+  private addGapsToPieces(beforeLine: number): void {
     while (this.gaps[0] && (this.gaps[0].line ?? 0) < beforeLine) {
       const gap = this.gaps.shift() as LogGap;
       this.addToPiece((piece) => piece.addGap(gap), this.content);
     }
   }
 
-  /** Tries the latest piece, and else begins one over `content`. */
+  /** Calls `add` on the latest piece. If that refuses, starts a new piece on `content`. */
   private addToPiece(add: (piece: GrowingLog) => boolean, content: ContentStore): void {
     if (!this.piece || !add(this.piece)) {
       this.piece = new GrowingLog(this.name, content, this.limits);

@@ -9,31 +9,33 @@ import { formatName, OTLP } from "./formats/registry";
 
 const OFTEN_EQUAL = ["url", "model", "headers", "betas", "params", "system", "tools", "unlogged"] as const;
 
-/** Each request was read with its own copy of these, which is a quarter of its memory. */
+/** Makes requests with equal values share one copy. Each was parsed with its own, which is a quarter of a request's memory. */
 function shareEqualFields(requests: LoggedRequest[]): void {
-  const firsts = new Map<string, unknown>();
+  const firstCopies = new Map<string, unknown>();
   for (const request of requests as Record<(typeof OFTEN_EQUAL)[number], unknown>[])
-    for (const field of OFTEN_EQUAL) request[field] = remembered(firsts, JSON.stringify(request[field]), () => request[field]);
+    for (const field of OFTEN_EQUAL)
+      request[field] = remembered(firstCopies, JSON.stringify(request[field]), () => request[field]);
 }
 
-/** What has been collected so far, with what each file turned out to be. */
+/** Deduplicates what the collector has gathered, and returns it as a log with a summary of each file. */
 export function importedLog({ sources, problems, gaps, writer }: Collector): ImportedLog {
   const allDrafts = sources.flatMap((source) => source.drafts);
   const { requests, placements } = mergeDrafts(allDrafts, writer.content);
   shareEqualFields(requests);
   // There is one placement for each draft, in the same order.
   let keys: Map<DraftRequest, Hash> | undefined;
-  const keyOf = (draft: DraftRequest): Hash => {
-    keys ??= new Map(allDrafts.map((own, index) => [own, placements[index]?.key ?? ""]));
+  const findKey = (draft: DraftRequest): Hash => {
+    keys ??= new Map(allDrafts.map((eachDraft, index) => [eachDraft, placements[index]?.key ?? ""]));
     return keys.get(draft) ?? "";
   };
   const byKey = new Map(requests.map((request) => [request.key, request]));
   const byFile = groupBy(placements, (placement) => placement.file);
   const summaries = sources.map(({ name, format, drafts, passedOver }): SourceSummary => {
+    // JSON lines and OTLP are containers, so such a file is named after the format of its first record.
     const id = format === "jsonl" || format === OTLP.id ? (drafts[0]?.format ?? format) : format;
-    const held = drafts.length > 0 ? (byFile.get(name) ?? []).flatMap(({ key }) => byKey.get(key) ?? []) : [];
-    const limits = cannotProve(held.map((request) => ({ ...request, synthetic: request.format === SYNTHETIC_FORMAT })));
-    return { file: name, format: id, formatName: formatName(id), requests: drafts.length, passedOver, cannotProve: limits };
+    const inFile = drafts.length > 0 ? (byFile.get(name) ?? []).flatMap(({ key }) => byKey.get(key) ?? []) : [];
+    const shortcomings = cannotProve(inFile.map((request) => ({ ...request, synthetic: request.format === SYNTHETIC_FORMAT })));
+    return { file: name, format: id, formatName: formatName(id), requests: drafts.length, passedOver, cannotProve: shortcomings };
   });
-  return { content: writer.content, requests, gaps: gaps.toGaps(keyOf), placements, problems, sources: summaries };
+  return { content: writer.content, requests, gaps: gaps.toGaps(findKey), placements, problems, sources: summaries };
 }

@@ -16,16 +16,17 @@ export interface ReadOptions {
   signal?: AbortSignal;
   /** `bytes` counts the inputs as they arrive, before decompression. */
   onProgress?: (progress: { bytes: number; requests: number }) => void;
-  /** Reads every byte of every request. It is the reference that the fast path is tested against. */
+  /** Parses every byte of every request, with no cache of messages. Tests compare the fast path with this reference. */
   plain?: boolean;
+  /** Lets this import reuse what earlier imports have parsed. */
   memory?: ReadingMemory;
-  /** Past so many lines, records and spans it throws `OutOfSteps`. */
+  /** Reading throws `OutOfSteps` after this many lines, records and spans. */
   maxSteps?: number;
 }
 
 const UNREADABLE_FILE = { reason: "file_unreadable" } as const;
 
-function fileVisitor(collector: Collector, reader: RecordReader): FileVisitor {
+function createFileVisitor(collector: Collector, reader: RecordReader): FileVisitor {
   return {
     async file(file) {
       if (isBesideTranscripts(file.name)) {
@@ -38,10 +39,11 @@ function fileVisitor(collector: Collector, reader: RecordReader): FileVisitor {
         if (error instanceof DamagedFile) return error;
         throw error;
       });
-      // A checksum comes after the data, so a file is read as it arrives and taken back if it fails.
-      const sound = !(fault instanceof CorruptFile);
-      reader.endFile(source, sound);
-      if (!sound) {
+      // An archive's checksum comes after its data. So a file is read as it arrives, and its results are undone if the checksum
+      // fails.
+      const isIntact = !(fault instanceof CorruptFile);
+      reader.endFile(source, isIntact);
+      if (!isIntact) {
         collector.requestCount -= source.drafts.length;
         collector.problems.length = earlierProblems;
         collector.gaps.forget(source);
@@ -53,7 +55,10 @@ function fileVisitor(collector: Collector, reader: RecordReader): FileVisitor {
   };
 }
 
-/** Reads files of any supported format as one import. It throws `LimitError` past a limit; a fault in a file is a problem in the result. */
+/**
+ * Reads files of any supported format as one import. Throws `LimitError` past a limit. A fault in a file becomes a problem in
+ * the result.
+ */
 export async function readLogs(
   inputs: Iterable<LogInput> | AsyncIterable<LogInput>,
   options: ReadOptions = {},
@@ -67,7 +72,7 @@ export async function readLogs(
     onProgress?.({ bytes: budget.receivedBytes, requests: collector.requestCount });
   };
 
-  async function* received(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  async function* countReceived(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const chunk of bytes) {
       budget.receive(chunk.length);
       noteProgress();
@@ -76,14 +81,16 @@ export async function readLogs(
   }
 
   for await (const input of inputs) {
-    const chunks = received(input.bytes);
+    const chunks = countReceived(input.bytes);
     try {
-      // A reader that gives up on a file must not close its bytes: the next part of an upload lies behind them.
+      // The iterator has no `return`, so a reader that gives up on a file cannot close the stream, which holds the upload's next
+      // file too.
       const bytes = { [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) };
-      await unpack({ name: input.name, bytes }, fileVisitor(collector, reader), budget);
+      await unpack({ name: input.name, bytes }, createFileVisitor(collector, reader), budget);
+      // Skip whatever the reader left unread.
       for await (const _ of chunks);
     } finally {
-      // Not awaited: a read that is still pending on a stalled input would hold up the refusal.
+      // Not awaited, because a pending read on a stalled input would delay the error that is being thrown.
       chunks.return(undefined).catch(() => {});
     }
   }

@@ -3,21 +3,24 @@ import type { ContentStore } from "@/lib/log/content-store";
 import { gapLine } from "@/lib/log/gaps";
 import type { Log, LoggedRequest } from "@/lib/log/log";
 import { bodyText } from "@/lib/log/request-body";
-import { repeatOf } from "@/lib/log/request-keys";
+import { splitOpenKey } from "@/lib/log/request-keys";
 import { EXPORT_VERSION } from "./formats/export-note";
 
-const unlessNull = (value: unknown): string | undefined => (value === null ? undefined : JSON.stringify(value));
+const toJsonUnlessNull = (value: unknown): string | undefined => (value === null ? undefined : JSON.stringify(value));
 
-function logLine(content: ContentStore, request: LoggedRequest): string {
+function formatRequestLine(content: ContentStore, request: LoggedRequest): string {
   const { format, endpoint, model, betas, unlogged, caveats, tags, response, startedAt } = request;
-  const repeat = repeatOf(request.openKey);
+  const { repeat } = splitOpenKey(request.openKey);
   const partial = response?.partial;
-  const paramHashes = request.unmaskedParams && [request.params, request.unmaskedParams];
-  const note = { version: EXPORT_VERSION, format, endpoint, model, betas, unlogged, caveats, repeat, tags, partial, paramHashes };
+  const note = { version: EXPORT_VERSION, format, endpoint, model, betas, unlogged, caveats, repeat, tags, partial };
   return objectText({
-    timestamp: unlessNull(startedAt === null ? null : new Date(startedAt)),
-    session: unlessNull(request.sessionHint),
-    request: objectText({ url: unlessNull(request.url), headers: unlessNull(request.headers), body: bodyText(content, request) }),
+    timestamp: toJsonUnlessNull(startedAt === null ? null : new Date(startedAt)),
+    session: toJsonUnlessNull(request.sessionHint),
+    request: objectText({
+      url: toJsonUnlessNull(request.url),
+      headers: toJsonUnlessNull(request.headers),
+      body: bodyText(content, request),
+    }),
     response: response
       ? objectText({
           status: String(response.status),
@@ -29,8 +32,8 @@ function logLine(content: ContentStore, request: LoggedRequest): string {
   });
 }
 
-/** The log in our own format, each line with its newline. Importing it gives the same keys and the same report. */
+/** Writes the log in our own format, as lines that end in a newline. Importing the lines gives the same report. */
 export function* logLines({ content, requests, gaps }: Log): Generator<string> {
-  for (const request of requests) yield `${logLine(content, request)}\n`;
+  for (const request of requests) yield `${formatRequestLine(content, request)}\n`;
   yield* gaps.map(gapLine);
 }

@@ -1,61 +1,74 @@
 import { type Hash, hashOf } from "@/lib/base/hash";
-import type { LoggedRequest, LoggedResponse } from "@/lib/log/log";
+import type { LoggedRequest, LoggedResponse } from "./log";
 
 /**
- * A request's identity. Stored data and exports depend on these keys, so their recipe must not change.
+ * The keys that identify a request, so that a log can be uploaded twice, or again after it has grown, without duplicates.
  *
- * A store takes an arriving request for one that it has if their keys are equal, or if one of the two has no response
- * and its key is the other's `openKey`. The fuller response and its key stay.
+ * - The `openKey` is made from the request alone: its body, its start time and its session id. A retry in a log without times
+ *   has the same three, so the second such request in a file gets the suffix `.1`, the third `.2`, and so on.
+ * - The `key` is made from the body and the id of the response. Without such an id, the `key` is the `openKey`.
+ * - Two calls can still have the same key, as when a test runs twice against a mock that always answers with the id `msg_1`.
+ *   They are called twins. The first keeps the plain key, and each later twin gets a suffix that starts with `~`.
  *
- * Equal requests that got different answers are twins: two calls, as when a test runs twice without ids or times, or
- * against a mock with one id. The first that a store gets has the plain key, and each other one a twin's key.
+ * Example: a request is uploaded before its reply has arrived, with key and openKey `AAA`. The next upload has the reply, so its
+ * key is `BBB` and its openKey is still `AAA`, which finds the stored copy. A twin of that call would get `BBB~CCC`.
+ *
+ * Invariant: a record gets the same keys in every release, because databases hold them. Any change needs a migration like
+ * `db/upgrade-request-keys.ts`. Equal keys only make two records candidates; `lib/import/deduplicate/is-duplicate.ts` decides.
  */
 
-type Sent = Pick<LoggedRequest, "endpoint" | "params" | "system" | "tools" | "messages" | "startedAt" | "sessionHint">;
+/** The parts of a request that go into its keys. */
+export type KeyParts = Pick<LoggedRequest, "endpoint" | "params" | "system" | "tools" | "startedAt" | "sessionHint"> & {
+  messages: { hash: Hash } | null;
+};
 
-function bodyOf({ endpoint, params, system, tools, messages }: Sent): unknown[] {
+function listBodyParts({ endpoint, params, system, tools, messages }: KeyParts): unknown[] {
   return [endpoint, params, system, tools, messages?.hash];
 }
 
-/** The body counts too, because mocks answer every request with the same id. */
-export function keyById(request: Sent, responseId: string): Hash {
-  return hashOf(JSON.stringify([...bodyOf(request), responseId]));
+/** The key of a request whose response has an id. The body is hashed too, because mocks give every response the same id. */
+export function makeAnsweredKey(request: KeyParts, responseId: string): Hash {
+  return hashOf(JSON.stringify([...listBodyParts(request), responseId]));
 }
 
-/** Equal for a request and its retries in the same instant, or in a log without times. */
-export function sendingOf(request: Sent): Hash {
-  return hashOf(JSON.stringify([...bodyOf(request), request.startedAt, request.sessionHint]));
+/** A "sending" is a body with its start time and session id. A retry has the same sending if the log has no times. */
+export function hashSending(request: KeyParts): Hash {
+  return hashOf(JSON.stringify([...listBodyParts(request), request.startedAt, request.sessionHint]));
 }
 
-/** `repeat` counts the equal sendings before this one in its file. */
-export function openKeyOf(sending: Hash, repeat: number): Hash {
+/** `repeat` is the number of earlier requests in the file with the same sending: ("AAA", 0) gives "AAA", and ("AAA", 2) "AAA.2". */
+export function makeOpenKey(sending: Hash, repeat: number): Hash {
   return repeat === 0 ? sending : `${sending}.${repeat}`;
 }
 
-export function repeatOf(openKey: Hash): number {
-  return Number(openKey.split(".")[1] ?? 0);
+/** The reverse of `makeOpenKey`. */
+export function splitOpenKey(openKey: Hash): { sending: Hash; repeat: number } {
+  const [sending = openKey, repeat = 0] = openKey.split(".");
+  return { sending, repeat: Number(repeat) };
 }
 
-/** It sorts after every character of a key, so a key's twins are one range of an index. */
+/** Sorts after every character of a plain key, so all twins of a key are one range of a database index. */
 export const TWIN_MARK = "~";
 
-/** `outcome` is a digest of the answer that sets it apart. */
-export function twinKeyOf(key: Hash, outcome: Hash): Hash {
-  return `${plainKeyOf(key)}${TWIN_MARK}${hashOf(key + outcome)}`;
+/** `difference` is whatever sets this twin apart, usually a hash of its answer. */
+export function makeTwinKey(key: Hash, difference: string): Hash {
+  return `${plainKeyOf(key)}${TWIN_MARK}${hashOf(key + difference)}`;
 }
 
+/** "BBB~CCC" gives "BBB", and so does "BBB". */
 export function plainKeyOf(key: Hash): Hash {
   return key.split(TWIN_MARK)[0] ?? key;
 }
 
-type Fullness = Pick<LoggedResponse, "body" | "partial"> | null;
+type ResponseOutline = Pick<LoggedResponse, "body" | "partial"> | null;
 
-function fullness(response: Fullness): number {
+function rankCompleteness(response: ResponseOutline): number {
   if (response === null) return 0;
   if (response.body === null) return 1;
   return response.partial ? 2 : 3;
 }
 
-export function isFuller(response: Fullness, than: Fullness): boolean {
-  return fullness(response) > fullness(than);
+/** Of two records of a call, the fuller is kept. From least to most: no response, a status alone, a partial body, a whole body. */
+export function isFuller(response: ResponseOutline, than: ResponseOutline): boolean {
+  return rankCompleteness(response) > rankCompleteness(than);
 }

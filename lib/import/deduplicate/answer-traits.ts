@@ -2,45 +2,46 @@ import { type Hash, hashOf } from "@/lib/base/hash";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import { remembered } from "@/lib/base/maps";
 import { ContentStore } from "@/lib/log/content-store";
-import type { LoggedRequest } from "@/lib/log/log";
+import type { LoggedRequest, LoggedResponse } from "@/lib/log/log";
 import { isMasked } from "@/lib/log/masks";
 import { type MessageList, type MessageNode, messagesOf } from "@/lib/log/message-list";
 import { blocksOf, isThinking, isToolCall } from "@/lib/model/blocks";
 import { canonical, canonicalBlocks } from "@/lib/model/canonical";
 
-const FACETS = ["status", "signatures", "callIds", "said", "thought"] as const;
+/** `said` hashes the reply's text and tool inputs, and `thought` its thinking text. Twin keys depend on these names and their order. */
+const TRAITS = ["status", "signatures", "callIds", "said", "thought"] as const;
 
-/** What a log shows of the answer to a request. A facet is empty where it shows nothing. */
-export type AnswerTraits = Record<(typeof FACETS)[number], string[]>;
+/** What a log shows of the answer to a request, in a form that any two loggers agree on. An empty list means "not shown". */
+export type AnswerTraits = Record<(typeof TRAITS)[number], string[]>;
 
-const NOTHING: AnswerTraits = { status: [], signatures: [], callIds: [], said: [], thought: [] };
+const NO_TRAITS: AnswerTraits = { status: [], signatures: [], callIds: [], said: [], thought: [] };
 
-export function isBlank(outcome: AnswerTraits): boolean {
-  return FACETS.every((facet) => outcome[facet].length === 0);
+export function isBlank(traits: AnswerTraits): boolean {
+  return TRAITS.every((name) => traits[name].length === 0);
 }
 
-/** Whether they cannot be of one call, however much either logger left out. */
-export function contradict(a: AnswerTraits, b: AnswerTraits): boolean {
-  return FACETS.some((facet) => a[facet].length > 0 && b[facet].length > 0 && !a[facet].some((one) => b[facet].includes(one)));
+/** Whether both answers show some trait and share none of its values, as with the signatures [S1] and [S2]. */
+export function areContradictory(a: AnswerTraits, b: AnswerTraits): boolean {
+  return TRAITS.some((name) => a[name].length > 0 && b[name].length > 0 && !a[name].some((value) => b[name].includes(value)));
 }
 
-export function digestOf(outcome: AnswerTraits): Hash {
-  return hashOf(JSON.stringify(outcome));
+export function hashTraits(traits: AnswerTraits): Hash {
+  return hashOf(JSON.stringify(traits));
 }
 
-function together(outcomes: AnswerTraits[]): AnswerTraits {
-  const all = { ...NOTHING };
-  for (const facet of FACETS) all[facet] = [...new Set(outcomes.flatMap((outcome) => outcome[facet]))];
-  return all;
+function uniteTraits(answers: AnswerTraits[]): AnswerTraits {
+  const united = { ...NO_TRAITS };
+  for (const name of TRAITS) united[name] = [...new Set(answers.flatMap((traits) => traits[name]))];
+  return united;
 }
 
-/** Loggers split and join text in their own ways, so only the words count. */
-function wording(parts: (string | null)[]): string[] {
+/** Ignores white space and block boundaries, since loggers split and join text in their own ways. Masked text gives no hash. */
+function hashWords(parts: (string | null)[]): Hash[] {
   const words = parts.join("").replace(/\s/g, "");
   return words === "" || isMasked(JSON.stringify(parts)) ? [] : [hashOf(words)];
 }
 
-function outcomeIn(content: Json | undefined): AnswerTraits {
+function readContentTraits(content: Json | undefined): AnswerTraits {
   const blocks = blocksOf(content).map(asObject);
   const thinking = blocks.filter(isThinking);
   const calls = blocks.filter(({ type }) => isToolCall(asString(type) ?? ""));
@@ -52,76 +53,91 @@ function outcomeIn(content: Json | undefined): AnswerTraits {
     status: [],
     signatures: signatures.filter((signature) => !isMasked(`"${signature}"`)),
     callIds: calls.flatMap(({ id }) => asString(id) || []),
-    said: wording([...blocks.map(({ text }) => asString(text)), ...inputs]),
-    thought: wording(thinking.map((block) => asString(block.thinking))),
+    said: hashWords([...blocks.map(({ text }) => asString(text)), ...inputs]),
+    thought: hashWords(thinking.map((block) => asString(block.thinking))),
   };
 }
 
-/** Reads outcomes, for the few requests that have an equal. */
+interface MessageOutline {
+  canonicalHash: Hash;
+  isAssistant: boolean;
+}
+
+/** For the hash of each history, the assistant messages that follow that history in some request. */
+type Replays = Map<Hash, Set<Hash>>;
+
+/** Reads and memoizes `AnswerTraits`. Only the few requests that share a key with another are ever read. */
 export class AnswerTraitReader {
-  private readonly messages = new Map<Hash, { hash: Hash; isReply: boolean }>();
-  private readonly histories = new Map<MessageNode, Hash>();
-  private readonly joined = new ContentStore();
-  private readonly replays = new WeakMap<LoggedRequest[], Map<Hash, Set<Hash>>>();
+  private readonly outlines = new Map<Hash, MessageOutline>();
+  private readonly historyHashes = new Map<MessageNode, Hash>();
+  /** Holds the single chains that are made for requests whose messages are stored as several. */
+  private readonly joinedChains = new ContentStore();
+  private readonly responseTraits = new WeakMap<LoggedResponse, AnswerTraits>();
+  private readonly files = new WeakMap<LoggedRequest[], { replays: Replays; traits: Map<LoggedRequest, AnswerTraits> }>();
 
   constructor(private readonly content: ContentStore) {}
 
-  /** By its own response alone. */
-  logged({ response }: LoggedRequest): AnswerTraits {
-    if (!response) return NOTHING;
-    const body: JsonObject = response.body ? asObject(this.content.value(response.body)) : {};
-    const outcome = { ...outcomeIn(body.content), status: [String(response.status)] };
-    return response.partial ? { ...outcome, said: [], thought: [] } : outcome;
-  }
-
-  /** By its response, and by the reply that those of `neighbours` which extend it send back. */
-  shown(request: LoggedRequest, neighbours: LoggedRequest[]): AnswerTraits {
-    const replays = remembered(this.replays, neighbours, () => this.replaysIn(neighbours));
-    const replayed = [...(replays.get(this.historyOf(this.chainOf(request.messages))) ?? [])].map((message) => {
-      const outcome = outcomeIn(asObject(this.content.value(message)).content);
-      // A client may edit the words of a reply, so they count only where it has no id.
-      const hasId = outcome.signatures.length + outcome.callIds.length > 0;
-      return { ...outcome, thought: [], said: hasId ? [] : outcome.said };
+  /** The traits of the request's logged response. */
+  readResponse({ response }: LoggedRequest): AnswerTraits {
+    if (!response) return NO_TRAITS;
+    return remembered(this.responseTraits, response, () => {
+      const body: JsonObject = response.body ? asObject(this.content.value(response.body)) : {};
+      const traits = { ...readContentTraits(body.content), status: [String(response.status)] };
+      return response.partial ? { ...traits, said: [], thought: [] } : traits;
     });
-    return together([this.logged(request), ...replayed]);
   }
 
-  /** The assistant messages that follow each history. */
-  private replaysIn(requests: LoggedRequest[]): Map<Hash, Set<Hash>> {
-    const replays = new Map<Hash, Set<Hash>>();
+  /** The traits of the request's response, if it is logged, and of its reply as later requests in `file` replay it. */
+  readWithReplays(request: LoggedRequest, file: LoggedRequest[]): AnswerTraits {
+    const { replays, traits } = remembered(this.files, file, () => ({ replays: this.findReplays(file), traits: new Map() }));
+    return remembered(traits, request, () => {
+      const messages = replays.get(this.hashHistory(this.toSingleChain(request.messages))) ?? [];
+      return uniteTraits([this.readResponse(request), ...[...messages].map((message) => this.readReplay(message))]);
+    });
+  }
+
+  private readReplay(message: Hash): AnswerTraits {
+    const traits = readContentTraits(asObject(this.content.value(message)).content);
+    // A client may edit the words of a reply before it replays them, so they count only where there is no id to go by.
+    const hasId = traits.signatures.length + traits.callIds.length > 0;
+    return { ...traits, thought: [], said: hasId ? [] : traits.said };
+  }
+
+  private findReplays(requests: LoggedRequest[]): Replays {
+    const replays: Replays = new Map();
     const seen = new Set<MessageNode>();
     for (const { messages } of requests) {
-      for (let node = this.chainOf(messages); node && !seen.has(node); node = node.parent) {
+      for (let node = this.toSingleChain(messages); node && !seen.has(node); node = node.parent) {
         seen.add(node);
-        if (this.message(node.message).isReply)
-          remembered(replays, this.historyOf(node.parent), () => new Set()).add(node.message);
+        if (this.outlineMessage(node.message).isAssistant)
+          remembered(replays, this.hashHistory(node.parent), () => new Set()).add(node.message);
       }
     }
     return replays;
   }
 
-  private chainOf(list: MessageList | null): MessageNode | null {
+  private toSingleChain(list: MessageList | null): MessageNode | null {
     if (!list || !("chains" in list)) return list;
-    return messagesOf(list).reduce<MessageNode | null>((last, message) => this.joined.append(last, message), null);
+    return messagesOf(list).reduce<MessageNode | null>((last, message) => this.joinedChains.append(last, message), null);
   }
 
-  /** Equal for histories that differ only in spelling, such as a cache marker that has moved on. */
-  private historyOf(last: MessageNode | null): Hash {
-    const pending: MessageNode[] = [];
+  /** Histories that the API treats as equal get one hash, for example when only a cache marker has moved. */
+  private hashHistory(last: MessageNode | null): Hash {
+    const unhashed: MessageNode[] = [];
     let node = last;
-    for (; node && !this.histories.has(node); node = node.parent) pending.push(node);
-    let hash = (node && this.histories.get(node)) ?? "";
-    for (const next of pending.reverse()) {
-      hash = hashOf(hash + this.message(next.message).hash);
-      this.histories.set(next, hash);
+    for (; node && !this.historyHashes.has(node); node = node.parent) unhashed.push(node);
+    let hash = (node && this.historyHashes.get(node)) ?? "";
+    for (const next of unhashed.reverse()) {
+      hash = hashOf(hash + this.outlineMessage(next.message).canonicalHash);
+      this.historyHashes.set(next, hash);
     }
     return hash;
   }
 
-  private message(hash: Hash): { hash: Hash; isReply: boolean } {
-    return remembered(this.messages, hash, () => {
-      const { role, content } = asObject(this.content.value(hash));
-      return { hash: hashOf(JSON.stringify([role, canonicalBlocks(content)])), isReply: role === "assistant" };
+  private outlineMessage(message: Hash): MessageOutline {
+    return remembered(this.outlines, message, () => {
+      const { role, content } = asObject(this.content.value(message));
+      return { canonicalHash: hashOf(JSON.stringify([role, canonicalBlocks(content)])), isAssistant: role === "assistant" };
     });
   }
 }

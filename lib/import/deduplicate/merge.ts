@@ -1,58 +1,46 @@
 import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
-import { areSeenApart, type LoggedRequest, type Placement } from "@/lib/log/log";
+import type { LoggedRequest, Placement } from "@/lib/log/log";
+import { hashSending, isFuller, makeAnsweredKey, makeOpenKey, makeTwinKey } from "@/lib/log/request-keys";
 import type { DraftRequest } from "../call";
-import { AnswerTraitReader, type AnswerTraits, contradict, digestOf, isBlank } from "./answer-traits";
-import { isFuller, keyById, openKeyOf, sendingOf, twinKeyOf } from "@/lib/log/request-keys";
+import { AnswerTraitReader, hashTraits, isBlank } from "./answer-traits";
+import { isDuplicate, type RequestInFile } from "./is-duplicate";
+import { hashKeyedParams } from "./keyed-params";
+import { countSending, type SendingCount } from "./sending-counts";
 
-/** Only so many equal requests are told apart by comparison, which keeps a log of thousands of them linear. */
-const WEIGHED = 50;
+/** Deduplicates the records of one import. `is-duplicate.ts` explains the problem and has the rule. */
 
-/** A request as one file has it, and the other requests of that file. */
-interface RequestInFile {
-  request: LoggedRequest;
-  file: LoggedRequest[];
-}
+/** A record is compared with at most this many calls, so a log with thousands of equal requests still takes linear time. */
+const MAX_CANDIDATES = 50;
+const MAX_OTHER_FILES = 50;
 
-/** One call to the API, with the sighting that shows most of its answer. */
+/** One call to the API, and the record that shows most of its answer. */
 interface Call {
   key: Hash;
-  witness: RequestInFile;
+  fullest: RequestInFile;
 }
 
-/** What a file has shown of the latest of its equal sendings. */
-export interface SendingCount {
-  repeat: number;
-  answered: boolean;
-}
-
-export const hashSending = (draft: DraftRequest): Hash => sendingOf({ ...draft, params: draft.keyedParams });
-
-/** Counts a draft after the equal sending that its file had last. */
-export function countSending({ answer, repeat, startedAt }: DraftRequest, earlier: SendingCount | undefined): SendingCount {
-  // Some loggers write a request when it starts, and again with the same time when its reply is in.
-  const completes = earlier && !earlier.answered && answer !== null && startedAt !== null;
-  return { repeat: repeat ?? (earlier ? earlier.repeat + (completes ? 0 : 1) : 0), answered: answer !== null };
-}
-
-/** Gives each draft its keys. Drafts come in file order, and `place.index` starts again with each file. */
-function* identified(drafts: DraftRequest[]): Generator<RequestInFile> {
+/** Gives each draft its keys. Drafts come in file order, and `place.index` starts at 0 in each file. */
+function* assignKeys(drafts: DraftRequest[], content: ContentStore): Generator<RequestInFile> {
   const sendings = new Map<Hash, SendingCount>();
+  const keyedParams = new Map<Hash, Hash>();
   let file: LoggedRequest[] = [];
   for (const draft of drafts) {
-    const { answer, repeat: statedRepeat, keyedParams, ...sent } = draft;
-    if (sent.place.index === 0) sendings.clear();
-    const keyed = { ...sent, params: keyedParams };
-    const sending = sendingOf(keyed);
+    const { answer, repeat: statedRepeat, ...sent } = draft;
+    const startsFile = sent.place.index === 0;
+    if (startsFile) sendings.clear();
+    const keyParts = { ...sent, params: remembered(keyedParams, sent.params, () => hashKeyedParams(sent.params, content)) };
+    const sending = hashSending(keyParts);
     const earlier = sendings.get(sending);
-    // An export of several files starts over with each.
-    if (sent.place.index === 0 || (earlier?.repeat === statedRepeat && answer === null)) file = [];
+    // An export is one file that can hold several. A repeat number that comes again shows where the next of them starts.
+    const startsExportedFile = earlier?.repeat === statedRepeat && answer === null;
+    if (startsFile || startsExportedFile) file = [];
     const count = countSending(draft, earlier);
     sendings.set(sending, count);
-    const openKey = openKeyOf(sending, count.repeat);
+    const openKey = makeOpenKey(sending, count.repeat);
     const request = {
-      key: answer?.id ? keyById(keyed, answer.id) : openKey,
+      key: answer?.id ? makeAnsweredKey(keyParts, answer.id) : openKey,
       openKey,
       ...sent,
       response: answer?.response ?? null,
@@ -62,74 +50,69 @@ function* identified(drafts: DraftRequest[]): Generator<RequestInFile> {
   }
 }
 
-/** Sorts sightings into calls. Give it those with a response first. */
-class Calls {
-  private readonly byKey = new Map<Hash, Call>();
-  /** By the key of a sighting, and by its key without a reply. */
-  private readonly equals = new Map<Hash, Call[]>();
-  private readonly known = { logged: new Map<RequestInFile, AnswerTraits>(), shown: new Map<RequestInFile, AnswerTraits>() };
+/** Groups records into calls. Add the records that have a response first, so that the others can find them by `openKey`. */
+class CallIndex {
+  private readonly byFinalKey = new Map<Hash, Call>();
+  /** The calls that a record with this key may be a copy of. */
+  private readonly candidates = new Map<Hash, Call[]>();
 
-  constructor(private readonly outcomes: AnswerTraitReader) {}
+  constructor(private readonly traits: AnswerTraitReader) {}
 
-  of(sighting: RequestInFile): Call {
-    const { key, openKey, response } = sighting.request;
-    const call = this.find(sighting) ?? this.begin(sighting);
-    if (call.witness !== sighting && this.showsMore(sighting, call.witness)) call.witness = sighting;
-    for (const name of response ? new Set([key, openKey]) : [key]) {
-      const equals = remembered(this.equals, name, () => []);
-      if (!equals.slice(-WEIGHED).includes(call)) equals.push(call);
+  /** Returns the call that the record belongs to. */
+  add(record: RequestInFile): Call {
+    const { key, openKey, response } = record.request;
+    const call = this.findCall(record) ?? this.createCall(record);
+    if (call.fullest !== record && this.showsMore(record, call.fullest)) call.fullest = record;
+    for (const lookupKey of response ? new Set([key, openKey]) : [key]) {
+      const calls = remembered(this.candidates, lookupKey, () => []);
+      if (!calls.slice(-MAX_CANDIDATES).includes(call)) calls.push(call);
     }
     return call;
   }
 
-  private find(sighting: RequestInFile): Call | undefined {
-    const { key, response } = sighting.request;
-    const equals = (this.equals.get(key) ?? []).slice(-WEIGHED);
-    const fitting = equals.filter(({ witness }) => (!response || witness.request.key === key) && !this.differ(sighting, witness));
-    return fitting.find(({ witness }) => witness.file === sighting.file) ?? fitting[0];
+  private findCall(record: RequestInFile): Call | undefined {
+    const { key, response } = record.request;
+    const candidates = (this.candidates.get(key) ?? []).slice(-MAX_CANDIDATES);
+    // Only a record without a response may match by `openKey`.
+    const matching = candidates.filter(
+      ({ fullest }) => (!response || fullest.request.key === key) && isDuplicate(record, fullest, this.traits),
+    );
+    return matching.find(({ fullest }) => fullest.file === record.file) ?? matching[0];
   }
 
-  private begin(sighting: RequestInFile): Call {
-    const { key: plain, response } = sighting.request;
-    const key = this.byKey.has(plain) ? twinKeyOf(plain, digestOf(this.outcome(sighting, response ? "logged" : "shown"))) : plain;
-    return remembered(this.byKey, key, () => ({ key, witness: sighting }));
-  }
-
-  private differ(a: RequestInFile, b: RequestInFile): boolean {
-    if (areSeenApart(a.request, b.request)) return true;
-    const [first, second] = [a.request.response, b.request.response];
-    if (first && second) {
-      const isCopy = first.body === second.body && first.status === second.status;
-      return !isCopy && contradict(this.outcome(a, "logged"), this.outcome(b, "logged"));
+  private createCall(record: RequestInFile): Call {
+    const { request, file } = record;
+    let key = request.key;
+    if (this.byFinalKey.has(key)) {
+      const traits = request.response ? this.traits.readResponse(request) : this.traits.readWithReplays(request, file);
+      key = makeTwinKey(key, hashTraits(traits));
     }
-    return a.file !== b.file && contradict(this.outcome(a, "shown"), this.outcome(b, "shown"));
+    return remembered(this.byFinalKey, key, () => ({ key, fullest: record }));
   }
 
-  private showsMore(sighting: RequestInFile, than: RequestInFile): boolean {
-    if (than.request.response) return isFuller(sighting.request.response, than.request.response);
-    return isBlank(this.outcome(than, "shown"));
-  }
-
-  private outcome(sighting: RequestInFile, by: "logged" | "shown"): AnswerTraits {
-    return remembered(this.known[by], sighting, () => this.outcomes[by](sighting.request, sighting.file));
+  private showsMore(record: RequestInFile, than: RequestInFile): boolean {
+    if (than.request.response) return isFuller(record.request.response, than.request.response);
+    return isBlank(this.traits.readWithReplays(than.request, than.file));
   }
 }
 
-/** The distinct requests of an import, each with its fullest response, and every place where one was seen. */
+/** Returns the distinct requests of an import, each with its fullest response, and one placement for each draft, in order. */
 export function mergeDrafts(
   drafts: DraftRequest[],
   content: ContentStore,
 ): { requests: LoggedRequest[]; placements: Placement[] } {
-  const seen = [...identified(drafts)];
-  const calls = new Calls(new AnswerTraitReader(content));
-  const callOf = new Map(seen.filter(({ request }) => request.response).map((sighting) => [sighting, calls.of(sighting)]));
+  const records = [...assignKeys(drafts, content)];
+  const calls = new CallIndex(new AnswerTraitReader(content));
+  const answeredCalls = new Map<RequestInFile, Call>();
+  for (const record of records) if (record.request.response) answeredCalls.set(record, calls.add(record));
 
   const requests = new Map<Hash, LoggedRequest>();
-  const placements = seen.map((sighting) => {
-    const { key, witness } = callOf.get(sighting) ?? calls.of(sighting);
-    const { place, tags } = sighting.request;
-    const request = remembered(requests, key, () => ({ ...sighting.request, key, response: witness.request.response }));
-    if (place.file !== request.place.file) request.alsoIn = [...new Set(request.alsoIn).add(place.file)].slice(0, WEIGHED);
+  const placements = records.map((record) => {
+    const { key, fullest } = answeredCalls.get(record) ?? calls.add(record);
+    const { place, tags } = record.request;
+    const request = remembered(requests, key, () => ({ ...record.request, key, response: fullest.request.response }));
+    if (place.file !== request.place.file)
+      request.alsoIn = [...new Set(request.alsoIn).add(place.file)].slice(0, MAX_OTHER_FILES);
     return { key, ...place, ...(tags && { tags }) };
   });
   return { requests: [...requests.values()], placements };

@@ -1,114 +1,123 @@
 import type { Tx } from "@/db/connection";
 import type { Hash } from "@/lib/base/hash";
 import { groupBy, remembered } from "@/lib/base/maps";
-import { AnswerTraitReader, type AnswerTraits, contradict, digestOf } from "@/lib/import/deduplicate/answer-traits";
-import { isFuller, plainKeyOf, twinKeyOf } from "@/lib/log/request-keys";
-import { areSeenApart, type LoggedRequest, type RequestsWithContent } from "@/lib/log/log";
+import { AnswerTraitReader, hashTraits } from "@/lib/import/deduplicate/answer-traits";
+import { isDuplicate, isDuplicateByOutline, type RequestInFile } from "@/lib/import/deduplicate/is-duplicate";
+import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
+import { isFuller, makeTwinKey, plainKeyOf } from "@/lib/log/request-keys";
 import { loadRequests } from "../storage/load-requests";
-import { findEquals, findNeighbours, type StoredRequest } from "./stored-equals";
+import { findCandidates, findNeighbours, type StoredRequest } from "./stored-equals";
 
-/** For an incoming request, the published one that it is a copy of. */
+/** Deduplicates an upload against the database. `lib/import/deduplicate/is-duplicate.ts` explains the problem and has the rule. */
+
+/** For each incoming request that is stored already, the stored copy. */
 export type Matches = Map<LoggedRequest, StoredRequest>;
 
-function hasSameResponse({ response: a }: LoggedRequest, { response: b }: StoredRequest): boolean {
-  return a !== null && a.body === b?.body && a.status === b.status;
+interface CandidatePair {
+  request: LoggedRequest;
+  candidate: StoredRequest;
 }
 
-/** Finds which of an import's requests are stored already. */
+/** Finds which of an upload's requests are stored already. */
 export class Matcher {
-  /** The keys that the import's placements were staged with, for the requests that have got another since. */
+  /** The original key of each request that `match` has given a twin's key. The upload's placements still have the original. */
   readonly formerKeys = new Map<LoggedRequest, Hash>();
-  private readonly outcomes: AnswerTraitReader;
+  private readonly traits: AnswerTraitReader;
+  /** Stored requests with their content, by row id. */
   private readonly loaded = new Map<number, LoggedRequest>();
   private files: Map<string, LoggedRequest[]> | undefined;
 
   constructor(private readonly log: RequestsWithContent) {
-    this.outcomes = new AnswerTraitReader(log.content);
+    this.traits = new AnswerTraitReader(log.content);
   }
 
-  /** A stored request matches at most one. A request whose key is taken by another gets a key of its own here. */
+  /** Each stored request is matched at most once. An incoming request whose key belongs to another call gets a twin's key. */
   async match(tx: Tx): Promise<Matches> {
-    const stored = await findEquals(tx, this.log.requests);
+    const stored = await findCandidates(tx, this.log.requests);
     const current = stored.filter(({ superseded }) => !superseded);
-    const [byKey, byOpenKey] = [groupBy(current, ({ key }) => plainKeyOf(key)), groupBy(current, ({ openKey }) => openKey)];
-    // The same key, or else the same request with and without its reply.
-    const rounds = [
-      (request: LoggedRequest): StoredRequest[] => byKey.get(plainKeyOf(request.key)) ?? [],
-      (request: LoggedRequest): StoredRequest[] =>
-        (byOpenKey.get(request.openKey) ?? []).filter(({ response }) => !(response && request.response)),
-    ];
+    const byKey = groupBy(current, ({ key }) => plainKeyOf(key));
+    const byOpenKey = groupBy(current, ({ openKey }) => openKey);
 
     const matches: Matches = new Map();
-    const claimed = new Set<StoredRequest>();
-    for (const equalsOf of rounds) {
-      const pairs = this.log.requests
-        .filter((request) => !matches.has(request))
-        .flatMap((request) =>
-          equalsOf(request).flatMap((equal) => (claimed.has(equal) || areSeenApart(request, equal) ? [] : { request, equal })),
-        );
-      const doubtful = pairs.filter(({ request, equal }) => !hasSameResponse(request, equal));
-      const differ = await this.comparer(tx, doubtful);
-      for (const { request, equal } of pairs) {
-        if (matches.has(request) || claimed.has(equal) || (!hasSameResponse(request, equal) && differ(request, equal))) continue;
-        matches.set(request, equal);
-        claimed.add(equal);
-      }
-    }
-    this.freeKeys(matches, stored);
+    await this.addMatches(tx, matches, (request) => byKey.get(plainKeyOf(request.key)) ?? []);
+    // The keys of two copies differ if only one of them has the response.
+    await this.addMatches(tx, matches, (request) =>
+      (byOpenKey.get(request.openKey) ?? []).filter(({ response }) => !(response && request.response)),
+    );
+    this.renameTwins(matches, stored);
     return matches;
   }
 
-  /** Loads what it takes to tell whether these pairs got different answers. */
-  private async comparer(
-    tx: Tx,
-    pairs: { request: LoggedRequest; equal: StoredRequest }[],
-  ): Promise<(request: LoggedRequest, equal: StoredRequest) => boolean> {
-    const open = pairs.flatMap(({ request, equal }) => (request.response && equal.response ? [] : equal));
-    const neighbourIds = await findNeighbours(tx, [...new Set(open)]);
-    const ids = new Set([...pairs.map(({ equal }) => equal.requestId), ...[...neighbourIds.values()].flat()]);
-    const unseen = [...ids].filter((id) => !this.loaded.has(id));
-    for (const [id, request] of await loadRequests(tx, unseen, this.log.content)) this.loaded.set(id, request);
+  /** Matches each request that has no match yet with the first of its candidates that is a duplicate and is still free. */
+  private async addMatches(tx: Tx, matches: Matches, listCandidates: (request: LoggedRequest) => StoredRequest[]): Promise<void> {
+    const claimed = new Set(matches.values());
+    const pairs = this.log.requests
+      .filter((request) => !matches.has(request))
+      .flatMap((request) => listCandidates(request).map((candidate) => ({ request, candidate })))
+      .filter(({ candidate }) => !claimed.has(candidate));
+    const undecided = pairs.filter(({ request, candidate }) => isDuplicateByOutline(request, candidate) === null);
+    const records = await this.loadRecords(tx, undecided);
 
-    const neighbours = new Map(
-      [...neighbourIds].map(([session, own]) => [session, own.flatMap((id) => this.loaded.get(id) ?? [])]),
-    );
-    const known = { logged: new Map<LoggedRequest, AnswerTraits>(), shown: new Map<LoggedRequest, AnswerTraits>() };
-    return (request, { requestId, sessionId }) => {
-      const equal = this.loaded.get(requestId);
-      if (!equal) return false;
-      const by = request.response && equal.response ? "logged" : "shown";
-      const outcomeOf = (one: LoggedRequest, beside: LoggedRequest[]): AnswerTraits =>
-        remembered(known[by], one, () => this.outcomes[by](one, beside));
-      return contradict(outcomeOf(request, this.fileOf(request)), outcomeOf(equal, neighbours.get(sessionId) ?? []));
-    };
+    for (const { request, candidate } of pairs) {
+      if (matches.has(request) || claimed.has(candidate)) continue;
+      const record = records.get(candidate);
+      const isMatch = record
+        ? isDuplicate({ request, file: this.findFile(request) }, record, this.traits)
+        : isDuplicateByOutline(request, candidate) !== false;
+      if (!isMatch) continue;
+      matches.set(request, candidate);
+      claimed.add(candidate);
+    }
   }
 
-  /** Imports and share links name a request by its key, so even the key of a superseded row is taken. */
-  private freeKeys(matches: Matches, stored: StoredRequest[]): void {
+  /** Loads the candidates' content. Where a pair lacks a response, the candidate's neighbours in its session serve as its file. */
+  private async loadRecords(tx: Tx, pairs: CandidatePair[]): Promise<Map<StoredRequest, RequestInFile>> {
+    const needNeighbours = pairs.flatMap(({ request, candidate }) => (request.response && candidate.response ? [] : candidate));
+    const neighbourIds = await findNeighbours(tx, [...new Set(needNeighbours)]);
+    const ids = new Set([...pairs.map(({ candidate }) => candidate.requestId), ...[...neighbourIds.values()].flat()]);
+    const unloadedIds = [...ids].filter((id) => !this.loaded.has(id));
+    for (const [id, request] of await loadRequests(tx, unloadedIds, this.log.content)) this.loaded.set(id, request);
+
+    const neighbours = new Map<string, LoggedRequest[]>();
+    const records = new Map<StoredRequest, RequestInFile>();
+    for (const { candidate } of pairs) {
+      const { requestId, sessionId } = candidate;
+      const request = this.loaded.get(requestId);
+      const file = remembered(neighbours, sessionId, () =>
+        (neighbourIds.get(sessionId) ?? []).flatMap((id) => this.loaded.get(id) ?? []),
+      );
+      if (request) records.set(candidate, { request, file });
+    }
+    return records;
+  }
+
+  /** Placements refer to a request by its key, so a new row may not reuse the key of another call, even of a superseded row. */
+  private renameTwins(matches: Matches, stored: StoredRequest[]): void {
     const holders = groupBy(stored, ({ key }) => key);
+    const hasTakenKey = (request: LoggedRequest): boolean =>
+      holders.get(request.key)?.some(({ arrival }) => arrival !== matches.get(request)?.arrival) ?? false;
     for (const request of freshAmong(this.log.requests, matches)) {
-      const isTaken = (): boolean =>
-        holders.get(request.key)?.some(({ arrival }) => arrival !== matches.get(request)?.arrival) ?? false;
-      while (isTaken()) {
+      while (hasTakenKey(request)) {
         remembered(this.formerKeys, request, () => request.key);
-        request.key = twinKeyOf(request.key, digestOf(this.outcomes.shown(request, this.fileOf(request))));
+        request.key = makeTwinKey(request.key, hashTraits(this.traits.readWithReplays(request, this.findFile(request))));
       }
     }
   }
 
-  private fileOf(request: LoggedRequest): LoggedRequest[] {
-    const nameOf = ({ importId, place }: LoggedRequest): string => `${importId} ${place.file}`;
-    this.files ??= groupBy(this.log.requests, nameOf);
-    return this.files.get(nameOf(request)) ?? [];
+  /** The incoming requests of the same file. */
+  private findFile(request: LoggedRequest): LoggedRequest[] {
+    const nameFile = ({ importId, place }: LoggedRequest): string => `${importId} ${place.file}`;
+    this.files ??= groupBy(this.log.requests, nameFile);
+    return this.files.get(nameFile(request)) ?? [];
   }
 }
 
-/** A request that gains its reply keeps the place of its match, which orders a log without times. */
+/** Copies the request with the file position of its stored copy, if any. A log without times is ordered by those positions. */
 export function inPlace(request: LoggedRequest, matches: Matches): LoggedRequest {
   return { ...request, place: (matches.get(request) ?? request).place };
 }
 
-/** The requests that need a row: new ones, and those that bring the reply which the stored copy lacks. */
+/** The "fresh" requests, which need a new row: those without a stored copy, and those with a fuller response than their copy. */
 export function freshAmong(incoming: LoggedRequest[], matches: Matches): LoggedRequest[] {
   return incoming.filter((request) => {
     const match = matches.get(request);

@@ -3,25 +3,26 @@ import { anyOf, batches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { type RequestDetails, requests, sessionRequests } from "@/db/schema/requests";
 import { pick, pluck, remembered } from "@/lib/base/maps";
-import { plainKeyOf, TWIN_MARK } from "@/lib/log/request-keys";
 import type { LoggedRequest, Standpoint } from "@/lib/log/log";
+import { plainKeyOf, TWIN_MARK } from "@/lib/log/request-keys";
 import { responseOf } from "../storage/request-rows";
 
-/** The request that sends a reply back arrives about when the one that got it does. */
+/** How many rows to load on each side. The request that replays a reply arrives soon after, or before, the one that got it. */
 const NEIGHBOURS = 8;
 
-/** A published request, without its content. */
+/** A request in the database, without its content. */
 export type StoredRequest = typeof sessionRequests.$inferSelect & Standpoint & Pick<LoggedRequest, "place" | "response">;
 
 type Row = typeof sessionRequests.$inferSelect & { details: string; responseBody: string | null };
 
-/** The published requests that these may be copies of, in order of arrival. */
-export async function findEquals(tx: Tx, incoming: LoggedRequest[]): Promise<StoredRequest[]> {
+/** The stored requests whose keys make them possible copies of the incoming ones, in order of arrival. */
+export async function findCandidates(tx: Tx, incoming: LoggedRequest[]): Promise<StoredRequest[]> {
   const found = new Map<number, StoredRequest>();
   for (const batch of batches(incoming, 1000)) {
     const keys = [...new Set(batch.flatMap(({ key, openKey }) => [plainKeyOf(key), openKey]))];
     const unanswered = batch.flatMap(({ openKey, response }) => (response ? [] : openKey));
-    // A key's twins follow it in the index. `offset 0` keeps each step an index lookup.
+    // The range finds a key and its twins, which follow it in the index. `offset 0` stops the planner from merging a subquery
+    // into the join, so each stays an index lookup.
     const rows = await tx.execute<Row>(sql`
       select request_id::float8 as "requestId", key, open_key as "openKey", session_id as "sessionId", arrival::float8,
         superseded, details, response_body as "responseBody"
@@ -42,19 +43,20 @@ export async function findEquals(tx: Tx, incoming: LoggedRequest[]): Promise<Sto
   return [...found.values()].sort((a, b) => a.arrival - b.arrival);
 }
 
-/** For each session, the rows that arrived just before and after these of its requests. */
+/** Returns the ids of the rows that arrived just before and after these requests, by session id. */
 export async function findNeighbours(tx: Tx, stored: StoredRequest[]): Promise<Map<string, number[]>> {
   const found = new Map<string, number[]>();
   for (const batch of batches(stored, 1000)) {
-    const side = (beyond: SQL, order: SQL): SQL => sql`(
+    const selectSide = (condition: SQL, order: SQL): SQL => sql`(
       select session_id, request_id from ${sessionRequests}
-      where session_id = own.session_id and ${beyond} and not superseded order by ${order} limit ${NEIGHBOURS})`;
+     where session_id = own.session_id and ${condition} and not superseded order by ${order} limit ${NEIGHBOURS})`;
     const rows = await tx.execute<{ sessionId: string; requestId: number }>(sql`
       select distinct near.session_id as "sessionId", near.request_id::float8 as "requestId"
       from unnest(${sql.param(pluck(batch, "sessionId"))}::text[], ${sql.param(pluck(batch, "arrival"))}::bigint[])
         own(session_id, arrival),
       lateral (
-        ${side(sql`arrival > own.arrival`, sql`arrival`)} union all ${side(sql`arrival < own.arrival`, sql`arrival desc`)}
+       ${selectSide(sql`arrival > own.arrival`, sql`arrival`)}
+        union all ${selectSide(sql`arrival < own.arrival`, sql`arrival desc`)}
       ) near`);
     for (const { sessionId, requestId } of rows) remembered(found, sessionId, () => []).push(requestId);
   }

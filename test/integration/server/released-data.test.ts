@@ -10,7 +10,7 @@ import { createDatabase, POSTGRES_URL, runSql, type TestDatabase, withDatabase }
 import { runCommand, startServer } from "@/test/support/server";
 import { query } from "@/test/support/stored";
 
-/** Each folder is a database as a release left it: a dump, and what must still be true of it. Add folders; never edit one. */
+/** Each folder is a database as a release left it: a dump, and what must still be true of it. Add files; never edit one. */
 const RELEASES = packageFile("test/fixtures/releases");
 
 const SOON = { timeout: 20_000 };
@@ -142,6 +142,56 @@ describe.each(readdirSync(RELEASES))("a database of release %s", (release) => {
       await withDatabase(database, async () => {});
       expect(await query(database, "select synthetic from sessions")).toEqual([{ synthetic: true }]);
       expect(await query(database, "select fingerprint from seen_causes")).toEqual([]);
+    });
+  });
+
+  describe("with requests that it keyed by an unmasked secret, or without their Converse effort", () => {
+    const withOldKeys = dump + fixture("old-keys/rows.sql");
+    const log = fixture("old-keys/log.jsonl");
+    const old = JSON.parse(fixture("old-keys/expected.json"));
+    const headers = { authorization: `Bearer ${known.apiToken}` };
+    const countRows = (table: string) => withOldKeys.split(`INSERT INTO public.${table} `).length - 1;
+
+    test("keeps every row and loses the secrets", async () => {
+      expect(withOldKeys).toContain("hunter2");
+      const database = await restored(undefined, withOldKeys);
+      await withDatabase(database, async () => {});
+      const [counts] = await query(
+        database,
+        `select (select count(*)::int from contents where text like '%hunter2%') as secrets,
+          (select count(*)::int from requests join contents on hash = params join session_requests published
+            on request_id = id and published.key = requests.key and open_key = details::json ->> 'openKey') as requests,
+          (select count(*)::int from placements where key in (select key from session_requests)) as placements`,
+      );
+      expect(counts).toEqual({ secrets: 0, requests: countRows("requests"), placements: countRows("placements") });
+    });
+
+    test("finds them again in the log and in its export, and keeps their reports and links", async () => {
+      const server = await startServer({ database: await restored(undefined, withOldKeys) });
+      onTestFinished(() => server.stop());
+      const get = async (path: string) => (await server.request(path, { headers })).body;
+      const upload = async (text: string) => (await server.upload(text, "again.jsonl", headers)).body;
+      const lines = log.trimEnd().split("\n");
+
+      expect(await get(`/api/imports/${old.firstImportId}/report`)).toMatchObject({
+        requests: [{ index: 0 }, { index: 1 }],
+        findings: [{ cause: "system_changed" }],
+      });
+      expect((await get(`/api/imports/${old.secondImportId}`)).sessions).toHaveLength(countRows("sessions") - 1);
+      expect((await server.request(`/api/shared/${old.shareToken}`)).body).toMatchObject({ conversations: [{ turns: 2 }] });
+      expect(await get(`/api/sessions/${old.mcpSessionId}/export`)).toContain("https://mcp.example/s/masked-");
+
+      // The release exported one request's `"temperature":1.0` as `1`. That is another body, so the line is left out.
+      const exported = fixture("old-keys/export.jsonl").replace(/^.*"Converse effort\.".*\n/m, "");
+      expect(await upload(exported)).toMatchObject({ requests: 0 });
+      // Release 0.1.0 took two different replies with one id for one call, so the second is new to its database.
+      const lost = old.callsLostAsDuplicates;
+      expect(await upload(log)).toMatchObject({ requests: lost, duplicates: lines.length - lost });
+
+      const response = { status: 200, body: { id: "msg_late", type: "message", content: [] } };
+      const answered = await upload(JSON.stringify({ ...JSON.parse(lines.at(-1)), response }));
+      expect(answered).toMatchObject({ requests: 0, duplicates: 1 });
+      expect(await get(`/api/sessions/${answered.sessions[0].id}/export`)).toContain("msg_late");
     });
   });
 

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { changedFixedFields } from "@/lib/model/thread-rules";
 import { jsonLines, read } from "@/test/support/read";
 
@@ -17,26 +17,58 @@ const recordWith = (url: string) => ({
 
 const URL_WITH_KEY = "https://mcp.example/s/Zm9vYmFyYmF6/mcp?tenant=7";
 
-/** What release 0.2.0 stored for that record. */
-const RELEASED = {
-  key: "NBx19-NPipX-zApuZQTYuf",
-  openKey: "YkTd4l3O1VK-sllPudstdX",
-  url: "https://mcp.example/s/Zm9vYmFyYmF6/mcp#query--FY12msJ",
-};
+/** The URL as release 0.2.0 stored and exported it. */
+const RELEASED_URL = "https://mcp.example/s/Zm9vYmFyYmF6/mcp#query--FY12msJ";
 
 async function readParams(url: string) {
   const { requests, content } = await read(jsonLines([recordWith(url)]));
   return content.value(requests[0].params);
 }
 
-test("a request with a key in its MCP URL keeps the keys that release 0.2.0 gave it, through exports too", async () => {
+test("a request with a key in its MCP URL has the same keys in its log, in its export and in an export of release 0.2.0", async () => {
   const log = await read(jsonLines([recordWith(URL_WITH_KEY)]));
   const again = await read(log.exported);
-  const released = await read(jsonLines([recordWith(RELEASED.url)]));
-  for (const { requests } of [log, again, released])
-    expect(requests).toMatchObject([{ key: RELEASED.key, openKey: RELEASED.openKey }]);
+  const released = await read(jsonLines([recordWith(RELEASED_URL)]));
+  const [{ key, openKey }] = log.requests;
+  for (const { requests } of [again, released]) expect(requests).toMatchObject([{ key, openKey }]);
   expect(again.exported).toBe(log.exported);
   expect(log.exported).not.toContain("Zm9vYmFyYmF6");
+});
+
+describe("two requests that differ only in a secret setting", () => {
+  const withSecret = (secret: string, more: object = {}) => {
+    const { request } = recordWith("https://mcp.example/mcp");
+    return { request: { body: { ...request.body, client_secret: secret } }, ...more };
+  };
+  const replyWith = (id: string, text: string) => ({
+    response: { status: 200, body: { id, type: "message", content: [{ type: "text", text }] } },
+  });
+
+  test("have keys from which the secret cannot be guessed", async () => {
+    const logs = await Promise.all(["first", "second"].map((secret) => read(jsonLines([withSecret(secret)]))));
+    expect(logs[0].keys).toEqual(logs[1].keys);
+    expect(logs[0].exported).toBe(logs[1].exported);
+  });
+
+  test("stay two calls in one file, and through its export", async () => {
+    const log = await read(jsonLines([withSecret("first"), withSecret("second")]));
+    expect(log.requests).toHaveLength(2);
+    expect((await read(log.exported)).keys).toEqual(log.keys);
+  });
+
+  test.each([
+    ["times", { timestamp: "2026-10-05T09:00:00Z" }, { timestamp: "2026-10-05T09:00:01Z" }],
+    ["response ids", replyWith("msg_1", "Yes."), replyWith("msg_2", "Yes.")],
+    ["replies", replyWith("msg_1", "Yes."), replyWith("msg_1", "No.")],
+  ])("stay two calls in two files if their %s differ", async (_, first, second) => {
+    const log = await read({ a: jsonLines([withSecret("first", first)]), b: jsonLines([withSecret("second", second)]) });
+    expect(log.requests).toHaveLength(2);
+  });
+
+  test("stay two calls if the secret is the key in an MCP URL", async () => {
+    const records = [URL_WITH_KEY, URL_WITH_KEY.replace("F6", "F7")].map(recordWith);
+    expect((await read(jsonLines(records))).requests).toHaveLength(2);
+  });
 });
 
 test("an export whose settings were edited is another request", async () => {
@@ -44,9 +76,9 @@ test("an export whose settings were edited is another request", async () => {
   expect((await read(exported + exported.replace('"max_tokens":100', '"max_tokens":200'))).requests).toHaveLength(2);
 });
 
-test("the mask neither invents nor hides a change of MCP server, also against a request that release 0.2.0 stored", async () => {
+test("the mask neither invents nor hides a change of MCP server, also against a request that is not masked", async () => {
   const [same, other] = [await readParams(URL_WITH_KEY), await readParams(URL_WITH_KEY.replace("F6", "F7"))];
-  for (const earlier of [same, recordWith(RELEASED.url).request.body]) {
+  for (const earlier of [same, recordWith(RELEASED_URL).request.body]) {
     const changesTo = (params) => changedFixedFields({ params: earlier, betas: [] }, { params, betas: [] });
     expect([changesTo(same), changesTo(other)]).toEqual([[], ["mcp_servers"]]);
   }

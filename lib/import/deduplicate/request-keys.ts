@@ -1,0 +1,2 @@
+// MOVED
+export * from "@/lib/log/request-keys";
