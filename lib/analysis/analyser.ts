@@ -1,8 +1,8 @@
 import type { RequestsWithContent } from "@/lib/log/log";
 import type { AnalysedRequest, Analysis, AnalysisOptions } from "./analysis";
-import { appendedTo } from "./appending";
-import { blameConversation, judgedBy } from "./blame-conversation";
-import { presumablyLetThrough } from "./judge/fate";
+import { readAppendedRequests } from "./appending";
+import { createConversationBlamer, toJudgedRequest } from "./blame-conversation";
+import { findPresumedLetThrough } from "./judge/fate";
 import { Judge } from "./judge/verdicts";
 import { type Linked, Linker } from "./link/link";
 import type { Replay } from "./link/reply";
@@ -12,16 +12,18 @@ import { type Exchange, readExchanges } from "./read/exchange";
 function judgeAll({ exchanges, conversations, resolver }: Linked, { models, target, plain }: AnalysisOptions): Judge {
   const judgedWith = (presumedLetThrough: Exchange[]): Judge => {
     const judge = new Judge(resolver, models, target, new Set(presumedLetThrough), plain);
-    for (const exchange of exchanges) judge.judgementOf(exchange);
+    for (const exchange of exchanges) judge.getJudgement(exchange);
     return judge;
   };
   const judge = judgedWith([]);
-  const presumed = conversations.flatMap((own) => presumablyLetThrough(own.map((exchange) => judgedBy(judge, exchange, target))));
+  const presumed = conversations.flatMap((own) =>
+    findPresumedLetThrough(own.map((exchange) => toJudgedRequest(judge, exchange, target))),
+  );
   return presumed.length > 0 ? judgedWith(presumed) : judge;
 }
 
 /** Equal requests have keys that begin alike, so the conversations that they open are numbered. */
-function idsOf(conversations: Exchange[][]): string[] {
+function assignConversationIds(conversations: Exchange[][]): string[] {
   const counts = new Map<string, number>();
   return conversations.map(([first]) => {
     const id = first?.logged.key.slice(0, 12) ?? "";
@@ -35,7 +37,7 @@ function idsOf(conversations: Exchange[][]): string[] {
 export class Analyser {
   private readonly linker = new Linker();
   private readonly order = new Map<Exchange, number>();
-  private readonly blamers: ReturnType<typeof blameConversation>[] = [];
+  private readonly blamers: ReturnType<typeof createConversationBlamer>[] = [];
   private readonly requests: AnalysedRequest[] = [];
   private readonly judge: Judge;
   private linked: Linked;
@@ -56,10 +58,10 @@ export class Analyser {
         if (!request) throw new Error("The request is not part of this analysis.");
         return request;
       },
-      replayOf: (turn): Replay => this.linker.resolver.replayOf(turn),
+      replayOf: (turn): Replay => this.linker.resolver.getReplay(turn),
       compactions: this.judge.compactions,
     };
-    this.blameNew();
+    this.blameNewRequests();
   }
 
   /**
@@ -68,7 +70,7 @@ export class Analyser {
    */
   grow(log: RequestsWithContent): boolean {
     const { linked: before, linker, options } = this;
-    const added = appendedTo(this.log, before, log, options.models);
+    const added = readAppendedRequests(this.log, before, log, options.models);
     if (!added) return false;
     const { revisions } = linker.resolver;
     const linked = linker.add(added);
@@ -76,17 +78,17 @@ export class Analyser {
     if (linker.resolver.revisions !== revisions || !staysApart) return false;
 
     [this.log, this.linked] = [log, linked];
-    for (const exchange of linked.exchanges.slice(before.exchanges.length)) this.judge.judgementOf(exchange);
-    this.blameNew();
+    for (const exchange of linked.exchanges.slice(before.exchanges.length)) this.judge.getJudgement(exchange);
+    this.blameNewRequests();
     return true;
   }
 
-  private blameNew(): void {
+  private blameNewRequests(): void {
     const { linked, order, judge, options, blamers } = this;
     for (const exchange of linked.exchanges.slice(order.size)) order.set(exchange, order.size);
-    const ids = idsOf(linked.conversations);
+    const ids = assignConversationIds(linked.conversations);
     const added = linked.conversations.flatMap((exchanges, index) => {
-      blamers[index] ??= blameConversation(index, ids[index] ?? "", { ...options, judge, order });
+      blamers[index] ??= createConversationBlamer(index, ids[index] ?? "", { ...options, judge, order });
       const { conversation, add } = blamers[index];
       const blamed = conversation.requests.length;
       for (const exchange of exchanges.slice(blamed)) add(exchange, linked);

@@ -3,9 +3,9 @@ import { rulesOf } from "@/lib/model/models";
 import type { AnalysedRequest, AnalysisOptions, Conversation } from "./analysis";
 import { Edits } from "./blame/edits";
 import { Findings } from "./blame/findings";
-import { foresee } from "./blame/foresight";
-import { extendLineage, type Lineage } from "./blame/lineage";
-import { Losses, noLoss } from "./blame/losses";
+import { chargeForeseenEdits } from "./blame/foresight";
+import { type EditTrail, extendTrail } from "./blame/lineage";
+import { createEmptyLoss, Losses } from "./blame/losses";
 import { RecurringLosses } from "./blame/recurring-losses";
 import { editsSignedSummary, Refusals } from "./blame/refusals";
 import { type Trace, Tracer } from "./blame/tracer";
@@ -15,23 +15,23 @@ import type { Linked } from "./link/link";
 import { NO_REPORT } from "./read/api-report";
 import type { Exchange } from "./read/exchange";
 
-export function judgedBy(judge: Judge, exchange: Exchange, target: string | null): JudgedRequest {
+export function toJudgedRequest(judge: Judge, exchange: Exchange, target: string | null): JudgedRequest {
   return {
     exchange,
-    judgement: judge.judgementOf(exchange),
+    judgement: judge.getJudgement(exchange),
     report: target ? NO_REPORT : exchange.report,
     hypothetical: target !== null,
   };
 }
 
 /** What blame is given: the earlier stages' results, and each request's place in time. */
-type Stages = AnalysisOptions & { judge: Judge; order: Map<Exchange, number> };
+type BlameInputs = AnalysisOptions & { judge: Judge; order: Map<Exchange, number> };
 
 /** A conversation, and the function that blames its next request and adds it. */
-export function blameConversation(
+export function createConversationBlamer(
   index: number,
   id: string,
-  { models, target, namingFor, plain, judge, order }: Stages,
+  { models, target, namingFor, plain, judge, order }: BlameInputs,
 ): { conversation: Conversation; add(exchange: Exchange, linked: Linked): void } {
   const requests = new Map<Exchange, AnalysedRequest>();
   const findings = new Findings(namingFor((exchange) => requests.get(exchange) as AnalysedRequest));
@@ -40,11 +40,11 @@ export function blameConversation(
   const tracer = new Tracer(findings, noted, judge.compactions, judge.judgements, order);
   const losses = new Losses(findings, tracer, plain ? null : new RecurringLosses(findings));
   const refusals = new Refusals(findings, noted);
-  const lineages = new Map<Exchange, Lineage>();
+  const lineages = new Map<Exchange, EditTrail>();
 
   /** The request with all that the earlier stages know, and nothing blamed yet. */
   function begin(exchange: Exchange, linked: Linked): AnalysedRequest {
-    const judged = judgedBy(judge, exchange, target);
+    const judged = toJudgedRequest(judge, exchange, target);
     return {
       index: order.get(exchange) ?? 0,
       ...judged,
@@ -54,10 +54,10 @@ export function blameConversation(
       askedRules: rulesOf(models, target ?? exchange.requestedModel ?? exchange.model),
       link: linked.links.get(exchange) ?? null,
       repeats: linked.repeats.get(exchange) ?? null,
-      reply: linked.resolver.replyOf.get(exchange) ?? null,
+      reply: linked.resolver.replyByProducer.get(exchange) ?? null,
       strayReplay: linked.strays.has(exchange),
       edits: [],
-      loss: noLoss(),
+      loss: createEmptyLoss(),
       refusalBlamed: false,
       refusalExplained: false,
       breaks: false,
@@ -71,15 +71,15 @@ export function blameConversation(
     requests.set(exchange, request);
     conversation.requests.push(request);
 
-    const edits = link ? noted.sinceParent(exchange, link, request.repeats) : [];
+    const edits = link ? noted.noteEditsSinceParent(exchange, link, request.repeats) : [];
     request.edits = edits;
     noted.noteThinkingText(exchange, request.judgement);
-    const lineage = extendLineage(link && lineages.get(link.parent), edits);
+    const lineage = extendTrail(link && lineages.get(link.parent), edits);
     lineages.set(exchange, lineage);
 
     const trace: Trace = { exchange, edits, lineage, failing: new Map(), stripped: new Map(), leftOut: new Map() };
     request.loss = losses.charge(request, link?.parent, trace);
-    const foreseen = link ? foresee(request, link, trace) : [];
+    const foreseen = link ? chargeForeseenEdits(request, link, trace) : [];
     for (const { finding } of exchange.kind === "turn" ? foreseen : []) request.loss.ifEnforced.add(finding);
     request.refusalBlamed = refusals.blame(request, link, request.reply, trace);
     request.breaks = request.refusalBlamed || foreseen.length > 0;

@@ -1,7 +1,7 @@
 import type { Hash } from "@/lib/base/hash";
 import { groupBy, remembered, sumOf } from "@/lib/base/maps";
 import type { Act, Change, EditCause } from "../diff/change";
-import { changesSinceParent, sharedPrefixes } from "../diff/parent-diff";
+import { diffAgainstParent, sharedPrefixes } from "../diff/parent-diff";
 import type { Prefix } from "../diff/prefix";
 import { textEdit } from "../diff/thinking-diff";
 import type { Judgement } from "../judge/judgement";
@@ -14,14 +14,14 @@ import type { HistoryHash } from "../read/history-hash";
 import type { Findings, Occurrence } from "./findings";
 
 /** The edited part as the later request has it. */
-function outcomeOf({ part }: Change, { exchange, end }: Prefix): Hash | HistoryHash {
+function hashEditedPart({ part }: Change, { exchange, end }: Prefix): Hash | HistoryHash {
   return part === "messages" ? hashUpTo(end) : exchange[part].hash;
 }
 
 /** Notes the edits of one conversation where they first show, whether or not they do harm. */
 export class Edits {
   /** Blocks whose text was edited, with that edit. */
-  readonly ofThinkingText = new Map<Block, Occurrence>();
+  readonly thinkingTextEdits = new Map<Block, Occurrence>();
   private readonly causeOfAct = new Map<Act, EditCause>();
   private readonly byContent = new Map<Hash, Occurrence>();
   /** Each parent's edited successors, by cause and by what the edit gave. */
@@ -35,14 +35,14 @@ export class Edits {
   ) {}
 
   /** A retry of an edit, or the same edit of the same parent, is no new occurrence. */
-  sinceParent(exchange: Exchange, link: ParentLink, repeats: Exchange | null): Occurrence[] {
+  noteEditsSinceParent(exchange: Exchange, link: ParentLink, repeats: Exchange | null): Occurrence[] {
     const between = sharedPrefixes(exchange, link);
-    const changes = this.oneCauseAnAct(changesSinceParent(exchange, link, this.compactions));
+    const changes = this.unifyCausesByAct(diffAgainstParent(exchange, link, this.compactions));
     if (changes.length === 0) return [];
     const known = remembered(this.byParent, link.parent, () => new Map<string, Occurrence[]>());
     const retried = (repeats && this.byRequest.get(repeats)) ?? [];
     const edits = [...groupBy(changes, ({ cause }) => cause)].flatMap(([cause, own]) => {
-      const outcome = [cause, ...new Set(own.map((change) => outcomeOf(change, between[1])))].join();
+      const outcome = [cause, ...new Set(own.map((change) => hashEditedPart(change, between[1])))].join();
       return remembered(known, outcome, () => this.noteActs(cause, own, between, retried));
     });
     this.byRequest.set(exchange, edits);
@@ -69,24 +69,24 @@ export class Edits {
       for (const { block, placed, turn, opaque } of blocks.toReversed()) {
         const change =
           !opaque &&
-          !this.ofThinkingText.has(block) &&
+          !this.thinkingTextEdits.has(block) &&
           textEdit({ turn: block.reply.turn, placed: block.origin }, { turn, placed });
         if (change) edited.set(block, change);
       }
     }
     if (edited.size === 0) return;
     const edit = this.findings.note("thinking_text_edited", { exchange, changes: [...edited.values()].reverse() }, null);
-    for (const block of edited.keys()) this.ofThinkingText.set(block, edit);
+    for (const block of edited.keys()) this.thinkingTextEdits.set(block, edit);
   }
 
   /** The latest edits that touched the content of these changes. Against an older request, one act can look like another. */
-  touching(changes: Change[]): Occurrence[] {
+  findEditsTouching(changes: Change[]): Occurrence[] {
     const contents = changes.flatMap(({ before, after }) => [...before, ...after]);
     return [...new Set(contents.flatMap(({ hash }) => (hash && this.byContent.get(hash)) || []))];
   }
 
   /** One act is one finding, under the cause of the first place that it touched. A reply's first replay names none. */
-  private oneCauseAnAct(changes: Change[]): Change[] {
+  private unifyCausesByAct(changes: Change[]): Change[] {
     for (const { act, cause } of changes) if (act && cause !== "reply_reshaped") remembered(this.causeOfAct, act, () => cause);
     return changes.map((change) => ({ ...change, cause: (change.act && this.causeOfAct.get(change.act)) ?? change.cause }));
   }

@@ -79,12 +79,12 @@ export function newFinding<Cause>(cause: Cause, severity: Severity): Finding<Cau
   return { cause, severity, occurrences: [], blocks: new Set(), harms: new Map(), refused: new Set(), foreseen: new Set() };
 }
 
-const worse = (a: Severity, b: Severity): Severity => (a === b || SEVERITIES.indexOf(a) < SEVERITIES.indexOf(b) ? a : b);
+const pickWorse = (a: Severity, b: Severity): Severity => (a === b || SEVERITIES.indexOf(a) < SEVERITIES.indexOf(b) ? a : b);
 
 export function raise(occurrence: Occurrence<unknown>, severity: Severity): void {
   occurrence.harmful = true;
-  occurrence.severity = worse(occurrence.severity, severity);
-  occurrence.finding.severity = worse(occurrence.finding.severity, severity);
+  occurrence.severity = pickWorse(occurrence.severity, severity);
+  occurrence.finding.severity = pickWorse(occurrence.finding.severity, severity);
 }
 
 export function blameRefusal(occurrence: Occurrence<unknown>, exchange: Exchange): void {

@@ -8,7 +8,7 @@ import type { Trace } from "./tracer";
  * A target thinks on every turn unless the request turns that off, so a reply that was logged without thinking would
  * start with a block. Charges the edits that lie before that block, and returns them.
  */
-export function foresee(
+export function chargeForeseenEdits(
   { exchange, judgement, hypothetical }: JudgedRequest,
   link: ParentLink,
   { edits, stripped }: Trace,

@@ -10,7 +10,7 @@ import type { ReportedBlock } from "../read/api-report";
 import type { Exchange } from "../read/exchange";
 import type { BlamedCause, Details, Finding, Findings, Harm, Occurrence } from "./findings";
 import type { RecurringLosses } from "./recurring-losses";
-import { signatureFault } from "./signatures";
+import { diagnoseSignature } from "./signatures";
 import type { Trace, Tracer } from "./tracer";
 
 /** The findings for which a block became unreadable in a turn for the first time, or would have. */
@@ -21,7 +21,7 @@ export interface FreshLoss {
   brokeCache: Finding | null;
 }
 
-export const noLoss = (): FreshLoss => ({ paid: new Set(), ifEnforced: new Set(), brokeCache: null });
+export const createEmptyLoss = (): FreshLoss => ({ paid: new Set(), ifEnforced: new Set(), brokeCache: null });
 
 function lackedFor({ verdict, origin }: JudgedBlock, { detached, form }: Exchange): Details["unexplained"]["lacks"] {
   if (verdict === "unknown") return origin?.witnessed && !detached ? "part" : "origin";
@@ -51,7 +51,7 @@ export class Losses {
 
   charge(judged: JudgedRequest, parent: Exchange | undefined, trace: Trace): FreshLoss {
     const { exchange, judgement, report } = judged;
-    const fresh = noLoss();
+    const fresh = createEmptyLoss();
     const lose = (block: Block, causes: Occurrence[], kind: "paid" | "ifEnforced"): void => {
       const lost = kind === "paid" ? this.paid : this.atRisk;
       if (exchange.kind !== "turn" || lost.has(block)) return;
@@ -138,7 +138,7 @@ export class Losses {
         return [this.once("model_switch", block, placed.path, trace, () => ({ model: judgement.model }))];
       case "bad_signature": {
         const cause = this.once("signature_damaged", block, placed.path, trace, () =>
-          signatureFault(replayed, judgement, trace.exchange),
+          diagnoseSignature(replayed, judgement, trace.exchange),
         );
         const { signature, redacted } = block.origin.thinking;
         if (placed.thinking.signature !== signature || placed.thinking.redacted !== redacted)
@@ -173,7 +173,7 @@ export class Losses {
       case "signature":
         return verdict === "bad_signature"
           ? []
-          : [this.once("signature_damaged", block, path, trace, () => signatureFault(replayed, judgement, trace.exchange))];
+          : [this.once("signature_damaged", block, path, trace, () => diagnoseSignature(replayed, judgement, trace.exchange))];
       // `Refusals` finds the edit behind it.
       case "shape":
         return [];

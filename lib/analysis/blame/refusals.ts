@@ -3,7 +3,7 @@ import { remembered } from "@/lib/base/maps";
 import { hasCaveat } from "@/lib/log/log";
 import type { ApiErrorKind } from "@/lib/model/api-error";
 import type { Change, EditCause } from "../diff/change";
-import { asSent, blanksLeftOut, misplacedThinking, thinkingChange } from "../diff/thinking-diff";
+import { asSent, createThinkingChange, findRemovedSeparators, misplacedThinking } from "../diff/thinking-diff";
 import type { JudgedRequest } from "../judge/fate";
 import { blocksIn, type JudgedTurn } from "../judge/judgement";
 import type { ParentLink } from "../link/link";
@@ -14,7 +14,7 @@ import type { Edits } from "./edits";
 import { blameRefusal, type Findings, type Occurrence } from "./findings";
 import type { Trace } from "./tracer";
 
-const OVER_A_BLOCK: ApiErrorKind[] = ["prefix_mismatch", "signature_invalid", "signature_missing"];
+const FAILING_BLOCK_ERRORS: ApiErrorKind[] = ["prefix_mismatch", "signature_invalid", "signature_missing"];
 
 export const editsSignedSummary = ({ changes }: Pick<Occurrence, "changes">): boolean =>
   changes.some(
@@ -41,8 +41,8 @@ function lacksReplyTo({ history: asked }: Exchange, last: History): boolean {
 /** Finds the edit behind each request of one conversation that the API refused, where the log shows one. */
 export class Refusals {
   /** Replies that held nothing but thinking. */
-  private readonly bare: Reply[] = [];
-  private readonly known = new Map<Reply, Occurrence>();
+  private readonly thinkingOnlyReplies: Reply[] = [];
+  private readonly faultsByReply = new Map<Reply, Occurrence>();
 
   constructor(
     private readonly findings: Findings,
@@ -52,24 +52,27 @@ export class Refusals {
   /** Call for each request, once its blocks are charged. Whether a finding now stands for its refusal. */
   blame(judged: JudgedRequest, link: ParentLink | null, reply: Reply | null, trace: Trace): boolean {
     const { exchange } = judged;
-    if (reply && reply.blocks.length > 0 && exchange.reply && contentIn([exchange.reply]).length === 0) this.bare.push(reply);
+    if (reply && reply.blocks.length > 0 && exchange.reply && contentIn([exchange.reply]).length === 0)
+      this.thinkingOnlyReplies.push(reply);
     if (!exchange.refused || !exchange.error) return false;
 
     const { kind, message } = exchange.error;
     const failing = [...trace.failing.values()].flat();
     // An error that was logged without its words fits a failing block too.
     const isWordless = message === "" || kind === "thinking_refused";
-    if ((OVER_A_BLOCK.includes(kind) || isWordless) && failing.some(({ severity }) => severity === "break")) return true;
-    if (OVER_A_BLOCK.includes(kind)) return !judged.hypothetical && (failing.length === 0 || judged.report.blocks.size > 0);
+    if ((FAILING_BLOCK_ERRORS.includes(kind) || isWordless) && failing.some(({ severity }) => severity === "break")) return true;
+    if (FAILING_BLOCK_ERRORS.includes(kind))
+      return !judged.hypothetical && (failing.length === 0 || judged.report.blocks.size > 0);
     // The history is not at fault, and `request_refused` names the switch.
     if (kind === "thinking_expected" && switchesThinkingInLoop(exchange, link)) return false;
-    const culprits = this.culpritsOf(kind, judged, trace);
+    const culprits = this.findCulprits(kind, judged, trace);
     for (const culprit of culprits) blameRefusal(culprit, exchange);
     return culprits.length > 0;
   }
 
-  private culpritsOf(kind: ApiErrorKind, { exchange, judgement }: JudgedRequest, trace: Trace): Occurrence[] {
-    const reworded = (): Occurrence[] => blocksIn(judgement).flatMap(({ block }) => this.edits.ofThinkingText.get(block) ?? []);
+  private findCulprits(kind: ApiErrorKind, { exchange, judgement }: JudgedRequest, trace: Trace): Occurrence[] {
+    const reworded = (): Occurrence[] =>
+      blocksIn(judgement).flatMap(({ block }) => this.edits.thinkingTextEdits.get(block) ?? []);
     const damaged = (): Occurrence[] =>
       [...new Set([...trace.failing.values()].flat())].filter(({ finding }) => finding.cause === "signature_damaged");
     const stripped = (): Occurrence[] => [...trace.leftOut.values()].slice(-1);
@@ -78,7 +81,7 @@ export class Refusals {
     const untried = (edits: Occurrence[]): Occurrence[] => edits.filter((edit) => edit.exchange.refused);
     const first = (...suspects: (() => Occurrence[])[]): Occurrence[] =>
       suspects.reduce<Occurrence[]>((found, next) => (found.length > 0 ? found : next()), []);
-    const misplaced = (): Occurrence[] => this.misplacedIn(judgement.last, trace);
+    const misplaced = (): Occurrence[] => this.findMisplacedInLastTurn(judgement.last, trace);
     switch (kind) {
       case "summary_modified":
         return trace.edits.filter(editsSignedSummary);
@@ -102,7 +105,7 @@ export class Refusals {
       case "message_shape":
         return /tool reference/i.test(exchange.error?.message ?? "")
           ? trace.edits
-          : first(() => this.emptied(exchange), inHistory);
+          : first(() => this.findEmptiedReply(exchange), inHistory);
       default:
         return [];
     }
@@ -110,25 +113,25 @@ export class Refusals {
 
   /** The same fault in the same reply is one occurrence, however often it is retried. */
   private note(cause: EditCause, reply: Reply, changes: Change[], exchange: Exchange): Occurrence {
-    return remembered(this.known, reply, () => this.findings.note(cause, { exchange, changes }, null));
+    return remembered(this.faultsByReply, reply, () => this.findings.note(cause, { exchange, changes }, null));
   }
 
-  private misplacedIn(last: JudgedTurn | null, { exchange, failing }: Trace): Occurrence[] {
+  private findMisplacedInLastTurn(last: JudgedTurn | null, { exchange, failing }: Trace): Occurrence[] {
     const traced = last?.blocks
       .flatMap(({ block }) => failing.get(block) ?? [])
       .find(({ finding }) => finding.cause === "reply_reshaped");
     const reply = last?.blocks.at(-1)?.block.reply;
     if (traced || !last || !reply) return traced ? [traced] : [];
-    const changes = [...misplacedThinking(reply.turn, last.turn), ...blanksLeftOut(reply.turn, last.turn)];
+    const changes = [...misplacedThinking(reply.turn, last.turn), ...findRemovedSeparators(reply.turn, last.turn)];
     return changes.length > 0 ? [this.note("reply_reshaped", reply, changes, exchange)] : [];
   }
 
   /** Stripping leaves such a reply empty, and a client then often drops the message. */
-  private emptied(exchange: Exchange): Occurrence[] {
-    const reply = this.bare.findLast(({ producer }) => producer && lacksReplyTo(producer, exchange.history));
+  private findEmptiedReply(exchange: Exchange): Occurrence[] {
+    const reply = this.thinkingOnlyReplies.findLast(({ producer }) => producer && lacksReplyTo(producer, exchange.history));
     if (!reply) return [];
     const blocks = reply.blocks.map(({ origin }) => asSent({ turn: reply.turn, placed: origin }));
-    const change = thinkingChange("thinking_stripped", `messages.${reply.turn.from.length}`, blocks, [], "reply_emptied");
+    const change = createThinkingChange("thinking_stripped", `messages.${reply.turn.from.length}`, blocks, [], "reply_emptied");
     return [this.note("thinking_stripped", reply, [change], exchange)];
   }
 }

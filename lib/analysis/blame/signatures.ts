@@ -1,14 +1,14 @@
 import { asObject } from "@/lib/base/json";
 import { blocksOf, isThinking } from "@/lib/model/blocks";
 import { isOtherVendors } from "@/lib/model/models";
-import { wordsOf } from "../diff/thinking-diff";
+import { readThinkingText } from "../diff/thinking-diff";
 import { type JudgedBlock, type Judgement, turnsOf } from "../judge/judgement";
 import { isIncomplete } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import type { Damage, Details } from "./findings";
 
 /** For a block that is none of those in its reply, as a whole wire log has that reply: a piece of one, or the client's own. */
-function damageOfExtraBlock(judged: JudgedBlock, judgement: Judgement): Damage | null {
+function diagnoseExtraBlock(judged: JudgedBlock, judgement: Judgement): Damage | null {
   const own = turnsOf(judgement).find(({ blocks }) => blocks.includes(judged));
   const producers = own?.replay.replies.map(({ reply }) => reply.producer) ?? [];
   const isWhole = (producer: Exchange | null): boolean => Boolean(producer?.reply && !producer.form && !isIncomplete(producer));
@@ -16,19 +16,19 @@ function damageOfExtraBlock(judged: JudgedBlock, judgement: Judgement): Damage |
   const logged = producers.flatMap((producer) => blocksOf(producer?.reply?.read().content).filter(isThinking).map(asObject));
   const { signature } = judged.placed.thinking;
   if (own.blocks.length <= logged.length || logged.some((block) => (block.signature ?? block.data) === signature)) return null;
-  const words = wordsOf(judged).trim();
+  const words = readThinkingText(judged).trim();
   const isPiece = logged.some(({ thinking }) => typeof thinking === "string" && thinking.includes(words));
   return isPiece ? "split" : "made_up";
 }
 
-function damageOf(judged: JudgedBlock, judgement: Judgement, { model, rules }: Exchange): Damage | null {
+function diagnoseDamage(judged: JudgedBlock, judgement: Judgement, { model, rules }: Exchange): Damage | null {
   const { placed, block, verdict, predecessor } = judged;
   const { producer, inferred } = block.reply;
   const [sent, original] = [placed.thinking.signature, block.origin.thinking.signature];
   if (producer && sent === original && isOtherVendors(producer.model, producer.rules) && !isOtherVendors(model, rules))
     return "other_provider";
   if (placed.thinking.redacted !== block.origin.thinking.redacted) return "retyped";
-  const extra = damageOfExtraBlock(judged, judgement);
+  const extra = diagnoseExtraBlock(judged, judgement);
   if (extra || verdict !== "bad_signature") return extra;
   if (sent === "" && placed.thinking.redacted) return "data_missing";
   if (sent === "") return producer && !inferred && original === "" ? "never_arrived" : "empty";
@@ -39,9 +39,9 @@ function damageOf(judged: JudgedBlock, judgement: Judgement, { model, rules }: E
 }
 
 /** What is wrong with a signature that the log shows to be bad, or that the API rejected. */
-export function signatureFault(judged: JudgedBlock, judgement: Judgement, exchange: Exchange): Details["signature_damaged"] {
+export function diagnoseSignature(judged: JudgedBlock, judgement: Judgement, exchange: Exchange): Details["signature_damaged"] {
   return {
-    damage: damageOf(judged, judgement, exchange),
+    damage: diagnoseDamage(judged, judgement, exchange),
     producer: judged.block.reply.producer?.model ?? null,
     redacted: judged.placed.thinking.redacted,
   };

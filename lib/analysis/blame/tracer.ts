@@ -1,23 +1,23 @@
 import { groupBy, pluck, remembered } from "@/lib/base/maps";
-import { withActs } from "../diff/acts";
+import { labelActs } from "../diff/acts";
 import type { Change, EditCause } from "../diff/change";
 import { wasReshaped } from "../diff/parent-diff";
-import { type Likeness, messageChanges, type Prefix, setupChanges } from "../diff/prefix";
-import { misplacedThinking, moved, repeated } from "../diff/thinking-diff";
+import { diffMessages, diffSetup, type Likeness, type Prefix } from "../diff/prefix";
+import { describeMove, describeRepeat, misplacedThinking } from "../diff/thinking-diff";
 import { blocksIn, type JudgedBlock, type Judgement, type Origin, prefixBefore } from "../judge/judgement";
 import type { Compactions } from "../link/compaction";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import type { Edits } from "./edits";
 import type { BlamedCause, Finding, Findings, Occurrence } from "./findings";
-import { addToLineage, type Lineage, withoutUndone } from "./lineage";
+import { addToTrail, dropUndoneEdits, type EditTrail } from "./lineage";
 
 /** One request, while its failing blocks are traced, oldest first. */
 export interface Trace {
   exchange: Exchange;
   /** The edits that first show in this request. */
   edits: Occurrence[];
-  lineage: Lineage;
+  lineage: EditTrail;
   /** Its blocks that were traced so far. */
   failing: Map<Block, Occurrence[]>;
   /** Where each block that it leaves out would be. */
@@ -62,9 +62,9 @@ export class Tracer {
 
   private traceSetup(cause: EditCause, judged: JudgedBlock, origin: Origin, likeness: Likeness, trace: Trace): Occurrence[] {
     const known = this.editsSince(cause, origin, trace);
-    if (known.length > 0) return known.length > 1 ? withoutUndone(known).reverse() : known;
+    if (known.length > 0) return known.length > 1 ? dropUndoneEdits(known).reverse() : known;
     const between: [Prefix, Prefix] = [origin, prefixBefore(judged, trace.exchange)];
-    const changes = setupChanges(...between, likeness).filter((change) => change.cause === cause);
+    const changes = diffSetup(...between, likeness).filter((change) => change.cause === cause);
     return this.newEdits(cause, between, changes, trace);
   }
 
@@ -83,7 +83,7 @@ export class Tracer {
   /** For edits that no request showed against its parent. */
   private newEdits(cause: EditCause, between: [Prefix, Prefix], changes: Change[], { lineage }: Trace): Occurrence[] {
     const edits = this.edits.noteActs(cause, changes, between);
-    for (const edit of edits) addToLineage(lineage, edit);
+    for (const edit of edits) addToTrail(lineage, edit);
     return edits;
   }
 
@@ -92,7 +92,7 @@ export class Tracer {
     const own = this.editsSince(cause, origin, trace);
     // Across many turns, a cut and a separate edit of the first message look like a summary.
     const known = own.length === 0 && cause === "history_summarised" ? this.editsSince("history_truncated", origin, trace) : own;
-    const touching = this.edits.touching(changes).filter((edit) => this.isSince(origin, edit));
+    const touching = this.edits.findEditsTouching(changes).filter((edit) => this.isSince(origin, edit));
     // To a block between its two places, a move looks like a removal or an insertion.
     if (known.length === 1 && !touching.some((edit) => edit.changes.some(({ move }) => move))) return known;
     if (touching.length > 0) return touching;
@@ -102,12 +102,12 @@ export class Tracer {
   /** The block stands in another turn than its own, as a copy or in its stead. */
   private strayed(judged: JudgedBlock, { stripped }: Trace): Change | null {
     const home = stripped.get(judged.block);
-    if (home) return moved(home, judged);
+    if (home) return describeMove(home, judged);
     let earlier = judged.predecessor;
     while (earlier && earlier.block !== judged.block) earlier = earlier.predecessor;
     if (!earlier) return null;
     const piece = misplacedThinking(judged.block.reply.turn, judged.turn).find(({ act }) => act === "thinking_split");
-    return piece ?? repeated(judged);
+    return piece ?? describeRepeat(judged);
   }
 
   private traceHistory(judged: JudgedBlock, origin: Origin, trace: Trace): Occurrence[] {
@@ -122,7 +122,7 @@ export class Tracer {
     const strayed = this.strayed(judged, trace);
     const changes = strayed
       ? [strayed]
-      : withActs(messageChanges(...between, this.compactions, wasReshaped(block.reply)), between);
+      : labelActs(diffMessages(...between, this.compactions, wasReshaped(block.reply)), between);
     known.edits = [...groupBy(changes, (change) => change.cause)].flatMap(([cause, own]) =>
       this.editsFor(cause, own, between, trace),
     );

@@ -1,14 +1,21 @@
 import { textOfContent } from "@/lib/log/content-text";
-import { type AssistantTurn, contentBack, messagesUpTo, type PlacedContent, pathOf, turnsLike } from "../read/history";
+import {
+  type AssistantTurn,
+  getContentPath,
+  listContentBack,
+  messagesUpTo,
+  type PlacedContent,
+  turnsLike,
+} from "../read/history";
 import { type Change, commonEnds } from "./change";
 import { type ChangedText, textReader } from "./changed-text";
 import type { Prefix } from "./prefix";
-import { withSubstitutions } from "./substitutions";
-import { asSent, type ThinkingInTurn, wordsOf } from "./thinking-diff";
+import { labelSubstitutions } from "./substitutions";
+import { asSent, readThinkingText, type ThinkingInTurn } from "./thinking-diff";
 
 /** Recognises acts of the client that only a whole request shows: its other changes, its thinking, or its new messages. */
 
-interface Scene {
+interface ActContext {
   then: Prefix;
   now: Prefix;
   changes: Change[];
@@ -18,7 +25,7 @@ interface Scene {
 }
 
 /** Some SDK layers move a system-role message into `system`. */
-function hoisted(change: Change, { changes }: Scene): Change | null {
+function detectHoisting(change: Change, { changes }: ActContext): Change | null {
   const message = change.kind === "removed" && change.before[0]?.role === "system" && change.part === "messages";
   if (!message) return null;
   const words = textOfContent(change.before);
@@ -27,17 +34,17 @@ function hoisted(change: Change, { changes }: Scene): Change | null {
   return words !== "" && holds("after") && !holds("before") ? { ...change, cause: "system_changed", act: "hoisted" } : null;
 }
 
-function movedToNewest(change: Change, { then, appended }: Scene): Change | null {
+function detectMoveToNewest(change: Change, { then, appended }: ActContext): Change | null {
   const [old, ...others] = change.kind === "removed" && change.act === undefined ? change.before : [];
   const arrival = others.length === 0 && appended.find(({ content }) => content.hash === old?.hash);
   if (!arrival) return null;
-  const origin = contentBack(then.end, () => true).findLast(({ content }) => content === old);
-  const move = { from: origin ? pathOf(origin) : change.path, to: pathOf(arrival) };
+  const origin = listContentBack(then.end, () => true).findLast(({ content }) => content === old);
+  const move = { from: origin ? getContentPath(origin) : change.path, to: getContentPath(arrival) };
   return { ...change, kind: "moved", move, after: [arrival.content] };
 }
 
 /** The earlier request's last user message, and the last in which the user wrote. */
-function newestInput({ turn }: Prefix): Set<unknown> {
+function listNewestInput({ turn }: Prefix): Set<unknown> {
   const messages = messagesUpTo(turn.from);
   const last = messages.findLast(({ role, blocks }) => role === "user" && blocks.length > 0);
   return new Set([last, messages.findLast(({ newInput }) => newInput)].flatMap((message) => message?.blocks ?? []));
@@ -45,22 +52,22 @@ function newestInput({ turn }: Prefix): Set<unknown> {
 
 const isElement = (text: string): boolean => /^<[\w-][^>]{0,200}>/.test(text) && /<\/[\w-]+>$/.test(text.slice(-100));
 /** So many characters in common show one template. */
-const TEMPLATE = 6;
+const MIN_TEMPLATE_LENGTH = 6;
 
 /** Whether a text bears the template of what stood before or after another: its words, numbers aside, or its blank line. */
 function isWrappedAlike(part: string, text: string): boolean {
   const [old, current] = [part.trim(), text].map((own) => own.replace(/\d+/g, "#")) as [string, string];
   const { head, tail } = commonEnds(old, current);
   const parted = /^\n\n|\n\n$/.test(part) && text.includes("\n\n");
-  return parted || Math.max(head, tail) >= Math.min(TEMPLATE, old.length);
+  return parted || Math.max(head, tail) >= Math.min(MIN_TEMPLATE_LENGTH, old.length);
 }
 
 /** Context or a wrapper that goes into each newest message, and is gone once that message is the past. */
-function notStored(change: Change, { then, appended, textOf }: Scene): Change | null {
+function detectUnstoredContext(change: Change, { then, appended, textOf }: ActContext): Change | null {
   const [old] = change.before;
   const isResult = old?.type === "tool_result";
   if (change.before.length !== 1 || old?.role !== "user" || !(old.type === "text" || isResult)) return null;
-  if (change.kind === "moved" || !newestInput(then).has(old)) return null;
+  if (change.kind === "moved" || !listNewestInput(then).has(old)) return null;
   const { before, after } = textOf(change);
   const start = before.lastIndexOf(after);
   if (start < 0 || (isResult && after === "")) return null;
@@ -74,20 +81,20 @@ function notStored(change: Change, { then, appended, textOf }: Scene): Change | 
   return { ...change, cause: isResult ? change.cause : "reminder_removed", act: "not_stored" };
 }
 
-function thinkingUpTo(last: AssistantTurn | null): ThinkingInTurn[] {
+function listThinking(last: AssistantTurn | null): ThinkingInTurn[] {
   return turnsLike(last)
     .reverse()
     .flatMap((turn) => turn.thinking.map((placed) => ({ turn, placed })));
 }
 
-function thinkingAsText(change: Change, { then, now }: Scene): Change | null {
+function detectThinkingAsText(change: Change, { then, now }: ActContext): Change | null {
   if (change.kind === "moved" || !change.after.some(({ role, type }) => role === "assistant" && type === "text")) return null;
-  const kept = new Set(thinkingUpTo(now.turn).map(({ placed }) => placed.thinking.signature));
+  const kept = new Set(listThinking(now.turn).map(({ placed }) => placed.thinking.signature));
   const [before, after] = [textOfContent(change.before), textOfContent(change.after)];
-  const source = thinkingUpTo(then.turn)
+  const source = listThinking(then.turn)
     .filter(({ placed }) => !kept.has(placed.thinking.signature))
     .find((sighting) => {
-      const words = wordsOf(sighting).trim() || "<thinking>";
+      const words = readThinkingText(sighting).trim() || "<thinking>";
       return after.includes(words) && !before.includes(words);
     });
   if (!source) return null;
@@ -100,19 +107,19 @@ function thinkingAsText(change: Change, { then, now }: Scene): Change | null {
   };
 }
 
-export function withActs(changes: Change[], [then, now]: [Prefix, Prefix]): Change[] {
+export function labelActs(changes: Change[], [then, now]: [Prefix, Prefix]): Change[] {
   if (!changes.some(({ part }) => part === "messages")) return changes;
   const firstNew = now.turn.from.length + now.turn.messages.length;
-  const appended = contentBack(now.exchange.history.end, ({ messageIndex }) => messageIndex >= firstNew);
-  const scene: Scene = { then, now, changes, appended, textOf: textReader() };
+  const appended = listContentBack(now.exchange.history.end, ({ messageIndex }) => messageIndex >= firstNew);
+  const scene: ActContext = { then, now, changes, appended, textOf: textReader() };
   const named = changes.map((change) =>
     change.part === "messages"
-      ? (hoisted(change, scene) ??
-        movedToNewest(change, scene) ??
-        notStored(change, scene) ??
-        thinkingAsText(change, scene) ??
+      ? (detectHoisting(change, scene) ??
+        detectMoveToNewest(change, scene) ??
+        detectUnstoredContext(change, scene) ??
+        detectThinkingAsText(change, scene) ??
         change)
       : change,
   );
-  return withSubstitutions(named, scene.textOf);
+  return labelSubstitutions(named, scene.textOf);
 }

@@ -2,7 +2,7 @@ import type { Hash } from "@/lib/base/hash";
 import type { Json } from "@/lib/base/json";
 import { visiblyDiffer } from "@/lib/log/masks";
 import type { Part } from "@/lib/model/vocabulary";
-import { differingFields } from "./field-diff";
+import { listDifferingFields } from "./field-diff";
 
 /** The causes that a comparison of two prefixes can show. Each needs a file in `lib/causes`. */
 export type EditCause =
@@ -64,16 +64,16 @@ export interface ChangedContent {
   read(): Json;
 }
 
-export const valuesOf = (side: ChangedContent[]): Json[] => side.map(({ read }) => read());
+export const readValues = (side: ChangedContent[]): Json[] => side.map(({ read }) => read());
 
 /** Whether what a logger hid could be all that tells the two sides apart. */
 export function mayBeSame(before: ChangedContent[], after: ChangedContent[]): boolean {
-  return before.length > 0 && after.length > 0 && !visiblyDiffer(valuesOf(before), valuesOf(after));
+  return before.length > 0 && after.length > 0 && !visiblyDiffer(readValues(before), readValues(after));
 }
 
 /** The keys that lead to the first difference that no mask explains. */
-export function firstDifference(before: Json | undefined, after: Json | undefined): string[] {
-  for (const field of differingFields(before, after)) if (visiblyDiffer(field.before, field.after)) return field.keys;
+export function findFirstDifference(before: Json | undefined, after: Json | undefined): string[] {
+  for (const field of listDifferingFields(before, after)) if (visiblyDiffer(field.before, field.after)) return field.keys;
   return [];
 }
 

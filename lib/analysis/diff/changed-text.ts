@@ -2,7 +2,7 @@ import { pluck, remembered } from "@/lib/base/maps";
 import { textOfContent } from "@/lib/log/content-text";
 import { visiblyDiffer } from "@/lib/log/masks";
 import { type Change, commonEnds } from "./change";
-import { differingFields, type Field } from "./field-diff";
+import { type Field, listDifferingFields } from "./field-diff";
 
 export interface ChangedText {
   /** Of a structured value in which only strings changed, those strings. */
@@ -17,9 +17,9 @@ export interface ChangedText {
   fields: Field[];
 }
 
-function read({ before: old, after: current }: Pick<Change, "before" | "after">): ChangedText {
+function readChangedText({ before: old, after: current }: Pick<Change, "before" | "after">): ChangedText {
   const paired = old.length === 1 && current.length === 1 && old[0]?.type === current[0]?.type;
-  const all = paired ? [...differingFields(old[0]?.read(), current[0]?.read())] : [];
+  const all = paired ? [...listDifferingFields(old[0]?.read(), current[0]?.read())] : [];
   const fields = all.filter((field) => visiblyDiffer(field.before, field.after));
   const inStrings =
     fields.length > 0 && fields.every((field) => typeof field.before === "string" && typeof field.after === "string");
@@ -37,5 +37,5 @@ function read({ before: old, after: current }: Pick<Change, "before" | "after">)
 /** Reads each change once. The texts can be megabytes, so they live only as long as the reader. */
 export function textReader(): (change: Change) => ChangedText {
   const known = new Map<Change, ChangedText>();
-  return (change) => remembered(known, change, () => read(change));
+  return (change) => remembered(known, change, () => readChangedText(change));
 }

@@ -3,30 +3,31 @@ import type { Exchange } from "../read/exchange";
 import { contentIn, messagesUpTo } from "../read/history";
 import type { Message } from "../read/message";
 
-type Ignored = { path: string; reason: string };
+type IgnoredDifference = { path: string; reason: string };
 
 const MAX_LISTED = 20;
 
-const unmarked = (value: Json): string => JSON.stringify(value, (key, member) => (key === "cache_control" ? undefined : member));
+const stringifyWithoutMarkers = (value: Json): string =>
+  JSON.stringify(value, (key, member) => (key === "cache_control" ? undefined : member));
 
 const paramDiffers = (a: Exchange, b: Exchange, name: string): boolean =>
   JSON.stringify(a.params[name] ?? null) !== JSON.stringify(b.params[name] ?? null);
 
-function messageReason(before: Message, after: Message): string | null {
+function explainIgnoredDifference(before: Message, after: Message): string | null {
   const [old, current] = [contentIn([before]), contentIn([after])];
   if (old.map(({ hash }) => hash).join() !== current.map(({ hash }) => hash).join()) return null;
   if (before.blocks.length !== after.blocks.length)
     return "Thinking blocks differ. They are not content: the chain rule covers them.";
   if (old.some((content, index) => content.mediaUrls !== current[index]?.mediaUrls))
     return "A media URL differs. The API compares the bytes behind it, which a log cannot show.";
-  return unmarked(before.read()) === unmarked(after.read())
+  return stringifyWithoutMarkers(before.read()) === stringifyWithoutMarkers(after.read())
     ? "A cache_control marker or the JSON layout differs."
     : "The same content is spelled differently: key order, a string for one text block, whitespace at the edges, or a default.";
 }
 
 /** How two requests differ in ways that the prefix check ignores. */
-export function ignoredDifferences(before: Exchange, after: Exchange): Ignored[] {
-  const ignored: Ignored[] = [];
+export function ignoredDifferences(before: Exchange, after: Exchange): IgnoredDifference[] {
+  const ignored: IgnoredDifference[] = [];
   const resent = before.continuesId === null && after.continuesId === null;
   if (resent && before.system.hash === after.system.hash && before.logged.system !== after.logged.system)
     ignored.push({ path: "system", reason: "Only its layout, a cache_control marker or the attribution block differs." });
@@ -40,7 +41,7 @@ export function ignoredDifferences(before: Exchange, after: Exchange): Ignored[]
   for (const [index, message] of messagesUpTo(before.history).entries()) {
     if (ignored.length >= MAX_LISTED) break;
     const current = later[index];
-    const reason = current && current !== message ? messageReason(message, current) : null;
+    const reason = current && current !== message ? explainIgnoredDifference(message, current) : null;
     if (reason) ignored.push({ path: `messages.${index}`, reason });
   }
   return ignored.slice(0, MAX_LISTED);

@@ -1,20 +1,20 @@
 import { asArray, asObject, asString, type Json } from "@/lib/base/json";
 import { pluck, remembered } from "@/lib/base/maps";
 import { isMedia, isToolCall } from "@/lib/model/blocks";
-import { type PlacedContent, pathOf } from "../read/history";
+import { getContentPath, type PlacedContent } from "../read/history";
 import type { Content } from "../read/message";
 import type { Hunk } from "./align";
-import { type Change, type EditCause, firstDifference, mayBeSame, similarity } from "./change";
+import { type Change, type EditCause, findFirstDifference, mayBeSame, similarity } from "./change";
 
 /** Names changes that leave the turns where they are. */
 
-export function textOf(placed: PlacedContent): string {
+export function readPlacedText(placed: PlacedContent): string {
   const value = placed.content.read();
   return asString(asObject(value).text) ?? JSON.stringify(value);
 }
 
 /** `path` starts with `messages.N`. */
-export function changeOf(cause: EditCause, removed: PlacedContent[], added: PlacedContent[], path: string): Change {
+export function createChange(cause: EditCause, removed: PlacedContent[], added: PlacedContent[], path: string): Change {
   const [before, after] = [pluck(removed, "content"), pluck(added, "content")];
   const kind = before.length === 0 ? "added" : after.length === 0 ? "removed" : "changed";
   const masked = [...before, ...after].some((content) => content.masked) && mayBeSame(before, after);
@@ -24,15 +24,15 @@ export function changeOf(cause: EditCause, removed: PlacedContent[], added: Plac
 /** A stretch in which two histories differ, with the later one's content before it. */
 export type Stretch = Hunk<PlacedContent> & { anchor: PlacedContent | null };
 
-export const messageAfter = (anchor: PlacedContent | null): string => `messages.${anchor ? anchor.messageIndex + 1 : 0}`;
+export const getNextMessagePath = (anchor: PlacedContent | null): string => `messages.${anchor ? anchor.messageIndex + 1 : 0}`;
 
-const holdsMedia = ({ type }: Content): boolean => type === "image" || type === "document";
+const isMediaContent = ({ type }: Content): boolean => type === "image" || type === "document";
 const isResult = ({ type }: Content): boolean => type.endsWith("tool_result");
 export const isCallOrResult = ({ content }: PlacedContent): boolean => content.callId !== null;
 const isReminder = ({ role, type }: Content): boolean => role === "system" || (role === "user" && type === "text");
 
 /** The result's media changed and the rest of it is all still there. */
-function onlyMediaChanged(before: Json, after: Json): boolean {
+function hasOnlyMediaChanged(before: Json, after: Json): boolean {
   const blocks = (result: Json, media: boolean): string[] =>
     asArray(asObject(result).content).flatMap((block) => (isMedia(block) === media ? JSON.stringify(block) : []));
   const [old, kept] = [blocks(before, true), blocks(after, false)];
@@ -42,7 +42,7 @@ function onlyMediaChanged(before: Json, after: Json): boolean {
 }
 
 /** The text blocks that a system-role message has lost, where that is all that happened to it. */
-function remindersLost(before: Json, after: Json): Json[] {
+function listLostReminders(before: Json, after: Json): Json[] {
   const { content: old, ...oldFields } = asObject(before);
   const { content: current, ...fields } = asObject(after);
   const kept = new Set(asArray(current).map((block) => JSON.stringify(block)));
@@ -53,42 +53,47 @@ function remindersLost(before: Json, after: Json): Json[] {
 
 function classify(old: Content, current: Content): { cause: EditCause; inside: string[] } {
   const [before, after] = [old.read(), current.read()];
-  const keys = old.type === current.type && current.contentIndex !== null ? firstDifference(before, after) : [];
+  const keys = old.type === current.type && current.contentIndex !== null ? findFirstDifference(before, after) : [];
   // A result's content may have been sent as a string, so its path ends there.
   const inside = isResult(old) || old.role === "system" ? keys.slice(0, 1) : keys;
-  if (holdsMedia(old)) return { cause: "media_changed", inside };
-  if (old.role === "system" && remindersLost(before, after).length > 0) return { cause: "reminder_removed", inside };
+  if (isMediaContent(old)) return { cause: "media_changed", inside };
+  if (old.role === "system" && listLostReminders(before, after).length > 0) return { cause: "reminder_removed", inside };
   if (old.callId !== current.callId) return { cause: "message_edited", inside };
-  if (isResult(old)) return { cause: onlyMediaChanged(before, after) ? "media_changed" : "tool_result_changed", inside };
+  if (isResult(old)) return { cause: hasOnlyMediaChanged(before, after) ? "media_changed" : "tool_result_changed", inside };
   return { cause: isToolCall(old.type) && keys[0] === "input" ? "tool_input_changed" : "message_edited", inside };
 }
 
 /** Many blocks are explained by the same pair, whose content can be megabytes. */
-const classified = new WeakMap<Content, Map<Content, ReturnType<typeof classify>>>();
+const classifications = new WeakMap<Content, Map<Content, ReturnType<typeof classify>>>();
 
-export function pairChange(old: PlacedContent, current: PlacedContent): Change {
-  const known = remembered(classified, old.content, () => new Map());
+export function diffPair(old: PlacedContent, current: PlacedContent): Change {
+  const known = remembered(classifications, old.content, () => new Map());
   const { cause, inside } = remembered(known, current.content, () => classify(old.content, current.content));
   const opening =
     current.messageIndex === 0 && old.content.role === "user" && old.content.type === "text" && current.content.type === "text";
-  return changeOf(opening ? "first_message_changed" : cause, [old], [current], [pathOf(current), ...inside].join("."));
+  return createChange(
+    opening ? "first_message_changed" : cause,
+    [old],
+    [current],
+    [getContentPath(current), ...inside].join("."),
+  );
 }
 
-function causeOfRemoving(content: Content): EditCause {
-  if (holdsMedia(content)) return "media_changed";
+function classifyRemoval(content: Content): EditCause {
+  if (isMediaContent(content)) return "media_changed";
   return isReminder(content) ? "reminder_removed" : isResult(content) ? "tool_result_changed" : "message_edited";
 }
 
-function removal(placed: PlacedContent, anchor: PlacedContent | null): Change {
-  const at = (path: string): Change => changeOf(causeOfRemoving(placed.content), [placed], [], path);
-  if (placed.content.role === "system") return at(messageAfter(anchor));
-  if (anchor?.content.role !== placed.content.role) return at(`${messageAfter(anchor)}.content.0`);
+function describeRemoval(placed: PlacedContent, anchor: PlacedContent | null): Change {
+  const at = (path: string): Change => createChange(classifyRemoval(placed.content), [placed], [], path);
+  if (placed.content.role === "system") return at(getNextMessagePath(anchor));
+  if (anchor?.content.role !== placed.content.role) return at(`${getNextMessagePath(anchor)}.content.0`);
   return at(`messages.${anchor.messageIndex}.content.${(anchor.content.contentIndex ?? 0) + 1}`);
 }
 
 /** One text block split in two, or two joined, is one edit. */
 function isResplit(removed: PlacedContent[], added: PlacedContent[]): boolean {
-  const words = (contents: PlacedContent[]): string => contents.map(textOf).join("").replace(/\s/g, "");
+  const words = (contents: PlacedContent[]): string => contents.map(readPlacedText).join("").replace(/\s/g, "");
   const allText = [...removed, ...added].every(({ content }) => content.type === "text");
   return allText && removed.length !== added.length && words(removed) === words(added);
 }
@@ -103,8 +108,9 @@ function pairUp(removed: PlacedContent[], added: PlacedContent[]): Map<PlacedCon
   const weighed = removed.length * added.length <= 400;
   const candidates = removed.slice(0, 100).flatMap((old) =>
     added.slice(0, 100).flatMap((current) => {
-      if (sameKind(old, current)) return { old, current, score: weighed ? similarity(textOf(old), textOf(current)) : 0 };
-      return holdsMedia(old.content) && old.content.role === current.content.role ? { old, current, score: -1 } : [];
+      if (sameKind(old, current))
+        return { old, current, score: weighed ? similarity(readPlacedText(old), readPlacedText(current)) : 0 };
+      return isMediaContent(old.content) && old.content.role === current.content.role ? { old, current, score: -1 } : [];
     }),
   );
   const pairs = new Map<PlacedContent, PlacedContent>();
@@ -117,7 +123,7 @@ function pairUp(removed: PlacedContent[], added: PlacedContent[]): Map<PlacedCon
   return pairs;
 }
 
-export function inPlaceChanges(stretches: Stretch[]): Change[] {
+export function diffInPlace(stretches: Stretch[]): Change[] {
   const allRemoved = stretches.flatMap(({ removed }) => removed);
   const arrivals = new Map(stretches.flatMap(({ added }) => added).map((placed) => [placed.content.hash, placed]));
   const movedTo = new Set(allRemoved.map((placed) => arrivals.get(placed.content.hash)));
@@ -136,10 +142,10 @@ export function inPlaceChanges(stretches: Stretch[]): Change[] {
       const cause = isReminder(old.content) || jumped ? "reminder_removed" : "message_edited";
       return [
         {
-          ...removal(old, anchor),
+          ...describeRemoval(old, anchor),
           cause,
           kind: "moved",
-          move: { from: pathOf(old), to: pathOf(current) },
+          move: { from: getContentPath(old), to: getContentPath(current) },
           after: [current.content],
         },
       ];
@@ -147,8 +153,8 @@ export function inPlaceChanges(stretches: Stretch[]): Change[] {
     const removed = gone.filter((old) => !arrivals.has(old.content.hash));
     const added = come.filter((current) => !movedTo.has(current));
     if (removed[0] && added[0] && isResplit(removed, added)) {
-      const { cause, path } = pairChange(removed[0], added[0]);
-      return [...moves, changeOf(cause, removed, added, path)];
+      const { cause, path } = diffPair(removed[0], added[0]);
+      return [...moves, createChange(cause, removed, added, path)];
     }
 
     const pairs = pairUp(removed, added);
@@ -160,12 +166,17 @@ export function inPlaceChanges(stretches: Stretch[]): Change[] {
     const standIns = pruned.length > 0 ? inserted.splice(0) : [];
     return [
       ...moves,
-      ...[...pairs].map(([old, current]) => pairChange(old, current)),
+      ...[...pairs].map(([old, current]) => diffPair(old, current)),
       ...(pruned[0]
-        ? [{ ...changeOf("turns_removed", pruned, standIns, removal(pruned[0], anchor).path), act: "pruned" as const }]
+        ? [
+            {
+              ...createChange("turns_removed", pruned, standIns, describeRemoval(pruned[0], anchor).path),
+              act: "pruned" as const,
+            },
+          ]
         : []),
-      ...left.filter((old) => !isPruned(old)).map((old) => removal(old, pairs.get(old.previous ?? old) ?? anchor)),
-      ...(inserted[0] ? [changeOf("content_inserted", [], inserted, pathOf(inserted[0]))] : []),
+      ...left.filter((old) => !isPruned(old)).map((old) => describeRemoval(old, pairs.get(old.previous ?? old) ?? anchor)),
+      ...(inserted[0] ? [createChange("content_inserted", [], inserted, getContentPath(inserted[0]))] : []),
     ];
   });
   // A block that others moved around has not moved itself.

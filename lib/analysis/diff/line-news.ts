@@ -13,20 +13,21 @@ export interface News {
 /** A longer line is a paragraph, of which only the changed sentences are news. */
 const MAX_LINE = 400;
 
-const linesOf = (text: string): string[] => keptParts(text).flatMap((part) => part.split(/\r?\n/).filter((line) => line.trim()));
-const sentencesOf = (line: string): string[] => (line.length > MAX_LINE ? line.split(/(?<=[.!?]) /) : [line]);
-const trimmed = (text: string): string => text.trim();
+const splitLines = (text: string): string[] =>
+  keptParts(text).flatMap((part) => part.split(/\r?\n/).filter((line) => line.trim()));
+const splitSentences = (line: string): string[] => (line.length > MAX_LINE ? line.split(/(?<=[.!?]) /) : [line]);
+const trim = (text: string): string => text.trim();
 
-function changedSentences(line: string, removed: string[]): string {
-  const old = new Set(removed.flatMap(sentencesOf));
-  return sentencesOf(line)
+function keepChangedSentences(line: string, removed: string[]): string {
+  const old = new Set(removed.flatMap(splitSentences));
+  return splitSentences(line)
     .filter((sentence) => !old.has(sentence))
     .join(" ");
 }
 
 export function newsIn(before: string, after: string): News {
-  const { hunks } = align(linesOf(before), linesOf(after), trimmed);
-  const [gone, come] = (["removed", "added"] as const).map((side) => new Set(hunks.flatMap((hunk) => hunk[side].map(trimmed))));
+  const { hunks } = align(splitLines(before), splitLines(after), trim);
+  const [gone, come] = (["removed", "added"] as const).map((side) => new Set(hunks.flatMap((hunk) => hunk[side].map(trim))));
   const news: News = { lines: [], withdraws: false };
   for (const hunk of hunks) {
     // A line that only moved says nothing new.
@@ -35,7 +36,7 @@ export function newsIn(before: string, after: string): News {
     if (onlyLostWords(removed.join(" "), added.join(" "))) news.withdraws = true;
     else {
       news.withdraws ||= removed.length > added.length;
-      news.lines.push(...added.map((line) => changedSentences(line, removed)).filter(Boolean));
+      news.lines.push(...added.map((line) => keepChangedSentences(line, removed)).filter(Boolean));
     }
   }
   return news;

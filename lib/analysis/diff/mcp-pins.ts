@@ -6,24 +6,27 @@ import type { Change } from "./change";
 
 /** A toolset's `tools` pins the list that the API would otherwise fetch. Pinning the list that it had fetched is no edit. */
 
-const setOf = (tools: Json | undefined): string =>
+const serialiseToolSet = (tools: Json | undefined): string =>
   asArray(tools)
     .map((tool) => JSON.stringify(canonicalTool(tool)))
     .sort()
     .join();
 
-function listingOf({ replied, history }: Exchange, server: Json | undefined): Json | undefined {
+function findListedTools({ replied, history }: Exchange, server: Json | undefined): Json | undefined {
   const listings = traitsOf(replied ?? history).listings.map(({ read }) => asObject(read()));
   return listings.findLast((listing) => listing.mcp_server_name === server)?.tools;
 }
 
 /** The change as it stands; nothing if it only pins; masked if the log does not show what was fetched. */
-export function unlessPinning(change: Change, then: Exchange, now: Exchange): Change[] {
+export function dropIfOnlyPinning(change: Change, then: Exchange, now: Exchange): Change[] {
   if (change.kind !== "changed" || !/^tools\.\d+\.tools$/.test(change.path)) return [change];
   const { tools: oldPin, ...old } = asObject(change.before[0]?.read());
   const { tools: pin, ...current } = asObject(change.after[0]?.read());
   if (old.type !== "mcp_toolset" || JSON.stringify(old) !== JSON.stringify(current)) return [change];
-  const [before, after] = [oldPin ?? listingOf(then, old.mcp_server_name), pin ?? listingOf(now, old.mcp_server_name)];
+  const [before, after] = [
+    oldPin ?? findListedTools(then, old.mcp_server_name),
+    pin ?? findListedTools(now, old.mcp_server_name),
+  ];
   if (before === undefined || after === undefined) return [{ ...change, masked: true }];
-  return setOf(before) === setOf(after) ? [] : [change];
+  return serialiseToolSet(before) === serialiseToolSet(after) ? [] : [change];
 }

@@ -42,7 +42,7 @@ const MAX_HIDDEN = 16_000;
 const TOKEN_OR_PLACEHOLDER = /(?:\[[\w :-]{1,60}\]|<[\w :-]{1,60}>|[^\s"',;=()[<]+|.) */gs;
 
 /** The stretches in which two texts differ, once `split` has cut both into pieces. */
-function differingStretches({ from, to }: Replacement, split: (text: string) => string[]): Replacement[] {
+function findDifferingStretches({ from, to }: Replacement, split: (text: string) => string[]): Replacement[] {
   const { hunks } = align(split(from), split(to), (piece) => piece.trimEnd(), MAX_EDITS);
   return hunks.map(({ removed, added }) => ({ from: removed.join(""), to: added.join("") }));
 }
@@ -62,15 +62,15 @@ export function findRedactedValues(before: string, after: string): string[] {
   // Lines come first, so that a long text with many changes still yields short stretches.
   return [{ from: before, to: after }]
     .filter(hasPlaceholder)
-    .flatMap((texts) => differingStretches(texts, (text) => text.split(/(?<=\n)/)))
+    .flatMap((texts) => findDifferingStretches(texts, (text) => text.split(/(?<=\n)/)))
     .filter(hasPlaceholder)
-    .flatMap((lines) => differingStretches(lines, (text) => text.match(TOKEN_OR_PLACEHOLDER) ?? []))
+    .flatMap((lines) => findDifferingStretches(lines, (text) => text.match(TOKEN_OR_PLACEHOLDER) ?? []))
     .filter((replacement) => hidesValue(replacement, before))
-    .map((replacement) => withoutSharedWords(replacement).from.trim());
+    .map((replacement) => trimSharedWords(replacement).from.trim());
 }
 
 /** Without the whole words that both sides have at their ends: `token:abc.` and `token:***.` give `abc` and `***`. */
-export function withoutSharedWords({ from, to }: Replacement): Replacement {
+export function trimSharedWords({ from, to }: Replacement): Replacement {
   const { head, tail } = commonEnds(from, to);
   const start = from.slice(0, head).replace(/[\p{L}\p{N}]{0,200}$/u, "").length;
   const end = from.slice(from.length - tail).replace(/^[\p{L}\p{N}]*/u, "").length;

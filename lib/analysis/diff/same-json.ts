@@ -6,17 +6,17 @@ import type { Field } from "./field-diff";
 
 /** Texts that differ only in how they spell a JSON value. */
 
-function* reordered(before: Json | undefined, after: Json | undefined, keys: string[]): Generator<Field> {
+function* listReorderedObjects(before: Json | undefined, after: Json | undefined, keys: string[]): Generator<Field> {
   if (typeof before !== "object" || typeof after !== "object" || !before || !after) return;
   const [old, current] = [Object.keys(before), Object.keys(after)];
   if (!isDeepStrictEqual(old, current)) yield { keys, before: old, after: current };
   const members = new Map(Object.entries(after));
-  for (const [key, member] of Object.entries(before)) yield* reordered(member, members.get(key), [...keys, key]);
+  for (const [key, member] of Object.entries(before)) yield* listReorderedObjects(member, members.get(key), [...keys, key]);
 }
 
 const MAX_PARSED = 1_000_000;
 
-function sameValues(before: string, after: string): [Json, Json] | null {
+function parseIfEqual(before: string, after: string): [Json, Json] | null {
   if (![before, after].every((text) => /^\s*[[{]/.test(text))) return null;
   try {
     const [old, current] = [parseExactly(before), parseExactly(after)];
@@ -28,9 +28,9 @@ function sameValues(before: string, after: string): [Json, Json] | null {
 }
 
 /** Both values, where two texts differ only in how they spell one JSON object or list. It may stand amid other words. */
-export function asSameJson(before: string, after: string): [Json, Json] | null {
+export function parseIfSameJson(before: string, after: string): [Json, Json] | null {
   if (Math.max(before.length, after.length) > MAX_PARSED) return null;
-  const whole = sameValues(before, after);
+  const whole = parseIfEqual(before, after);
   if (whole) return whole;
   const { head, tail } = commonEnds(before, after);
   const [opening, closing] = [before.slice(0, head), before.slice(before.length - tail)];
@@ -44,7 +44,7 @@ export function asSameJson(before: string, after: string): [Json, Json] | null {
     const first = opening.slice(from).search(/[[{]/);
     const last = Math.max(closing.lastIndexOf("}", to), closing.lastIndexOf("]", to));
     const inner = (text: string): string => text.slice(from + first, text.length - tail + last + 1);
-    const values = first >= 0 && last >= 0 && inner(before).includes('":') && sameValues(inner(before), inner(after));
+    const values = first >= 0 && last >= 0 && inner(before).includes('":') && parseIfEqual(inner(before), inner(after));
     if (values) return values;
   }
   return null;
@@ -52,6 +52,6 @@ export function asSameJson(before: string, after: string): [Json, Json] | null {
 
 /** For two texts that are the same JSON: the objects whose keys stand in another order, with those keys. */
 export function reorderedKeys(before: string, after: string): Field[] {
-  const values = asSameJson(before, after);
-  return values ? [...reordered(...values, [])] : [];
+  const values = parseIfSameJson(before, after);
+  return values ? [...listReorderedObjects(...values, [])] : [];
 }

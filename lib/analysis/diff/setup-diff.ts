@@ -1,7 +1,7 @@
 import { asObject, type Json } from "@/lib/base/json";
-import { type SystemPrompt, sameTools, type Tool, type ToolList } from "../read/setup";
+import { areSameTools, type SystemPrompt, type Tool, type ToolList } from "../read/setup";
 import { align } from "./align";
-import { type Change, type ChangedContent, firstDifference, mayBeSame } from "./change";
+import { type Change, type ChangedContent, findFirstDifference, mayBeSame } from "./change";
 
 /** How `system` and `tools` differ between two requests. */
 
@@ -41,14 +41,14 @@ export function systemChanges(before: SystemPrompt, after: SystemPrompt): Change
 
 /** `named` lists the deferred tools that count. */
 export function toolChanges(before: ToolList, after: ToolList, named: readonly string[]): Change[] {
-  if (sameTools(before, after, named)) return [];
+  if (areSameTools(before, after, named)) return [];
   const counts = (tool: Tool): boolean => !tool.deferred || named.includes(tool.name);
   const onlyIn = (list: ToolList, other: ToolList): Tool[] => {
     const hashes = new Set(other.tools.map((tool) => tool.hash));
     return list.tools.filter((tool) => counts(tool) && !hashes.has(tool.hash));
   };
   const change = (old: Tool | undefined, current: Tool | undefined): Change => {
-    const inside = old && current ? firstDifference(before.read(old), after.read(current)) : [];
+    const inside = old && current ? findFirstDifference(before.read(old), after.read(current)) : [];
     const was = old ? [{ role: "tool", read: () => before.read(old) }] : [];
     const is = current ? [{ role: "tool", read: () => after.read(current) }] : [];
     const index = current?.index ?? Math.min(old?.index ?? 0, after.tools.length);

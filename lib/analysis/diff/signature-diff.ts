@@ -2,17 +2,19 @@ import { counted } from "@/lib/base/words";
 import { commonEnds } from "./change";
 import type { Segment } from "./word-diff";
 
-const END = 8;
+const END_LENGTH = 8;
 
 /** A signature is opaque and long. Its ends tell it from another. */
-const ends = (text: string): string => (text.length > 3 * END ? `${text.slice(0, END)}…${text.slice(-END)}` : text);
-const lengthOf = (signature: string): string => (signature === "" ? "(empty)" : `(${counted(signature.length, "character")})`);
+const keepEnds = (text: string): string =>
+  text.length > 3 * END_LENGTH ? `${text.slice(0, END_LENGTH)}…${text.slice(-END_LENGTH)}` : text;
+const formatLength = (signature: string): string =>
+  signature === "" ? "(empty)" : `(${counted(signature.length, "character")})`;
 
-export const shortSignature = (signature: string): string => `${ends(signature)} ${lengthOf(signature)}`.trimStart();
+export const abbreviateSignature = (signature: string): string => `${keepEnds(signature)} ${formatLength(signature)}`.trimStart();
 
-type Part = [kind: "same" | "removed" | "added", text: string];
+type Piece = [kind: "same" | "removed" | "added", text: string];
 
-function partsOf(before: string, after: string): Part[] {
+function splitIntoPieces(before: string, after: string): Piece[] {
   const [kind, longer, shorter] =
     before.length > after.length ? (["removed", before, after] as const) : (["added", after, before] as const);
   const at = longer.indexOf(shorter);
@@ -35,10 +37,10 @@ function partsOf(before: string, after: string): Part[] {
 }
 
 /** Shortens each part by itself, so that what was cut off, joined on or scrubbed is never the part that is left out. */
-export function signatureDiff(before: string, after: string): Segment[] {
-  const [was, now] = [lengthOf(before), lengthOf(after)];
-  const parts = partsOf(before, after).map(([kind, text]): Part => [kind, ends(text)]);
-  const lengths: Part[] =
+export function diffSignatures(before: string, after: string): Segment[] {
+  const [was, now] = [formatLength(before), formatLength(after)];
+  const parts = splitIntoPieces(before, after).map(([kind, text]): Piece => [kind, keepEnds(text)]);
+  const lengths: Piece[] =
     was === now
       ? [["same", ` ${was}`]]
       : [

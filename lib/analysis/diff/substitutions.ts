@@ -1,16 +1,16 @@
 import { groupBy } from "@/lib/base/maps";
 import type { Act, Change } from "./change";
 import type { ChangedText } from "./changed-text";
-import { isRedaction, type Replacement, replacementsIn, withoutSharedWords } from "./replacements";
-import { asSameJson } from "./same-json";
+import { isRedaction, type Replacement, replacementsIn, trimSharedWords } from "./replacements";
+import { parseIfSameJson } from "./same-json";
 
 /** Passes that run over a whole history and change a little in many places. */
 
 /** Shorter replacements, such as one digit for another, coincide by chance. */
-const DISTINCTIVE = 4;
+const MIN_DISTINCTIVE_LENGTH = 4;
 
-function coreOf(replacement: Replacement): string {
-  const { from, to } = withoutSharedWords(replacement);
+function toReplacementKey(replacement: Replacement): string {
+  const { from, to } = trimSharedWords(replacement);
   return `${from} > ${to}`;
 }
 
@@ -20,18 +20,18 @@ export function traceOfPass({ fields }: ChangedText): { act?: Act; marks: string
     typeof before === "string" && typeof after === "string" ? { key: keys.join("."), before, after } : [],
   );
   if (strings.length === 0 || strings.length < fields.length) return { marks: [] };
-  if (strings.every(({ before, after }) => asSameJson(before, after))) return { act: "reserialised", marks: [] };
+  if (strings.every(({ before, after }) => parseIfSameJson(before, after))) return { act: "reserialised", marks: [] };
   if (strings.every(({ key }) => key === "id" || key === "tool_use_id")) return { marks: ["call id"] };
   const found = strings.flatMap(({ before, after }) => replacementsIn(before, after) ?? []);
   if (found.some(isRedaction)) return { act: "redacted", marks: [] };
   const whole = strings
     .filter(({ before }) => /^\S{1,200}$/.test(before))
     .map(({ before, after }) => ({ from: before, to: after }));
-  const marks = [...found, ...whole].filter(({ to }) => to.trim() !== "").map(coreOf);
-  return { marks: marks.filter((mark) => mark.indexOf(" > ") >= DISTINCTIVE) };
+  const marks = [...found, ...whole].filter(({ to }) => to.trim() !== "").map(toReplacementKey);
+  return { marks: marks.filter((mark) => mark.indexOf(" > ") >= MIN_DISTINCTIVE_LENGTH) };
 }
 
-export function withSubstitutions(changes: Change[], textOf: (change: Change) => ChangedText): Change[] {
+export function labelSubstitutions(changes: Change[], textOf: (change: Change) => ChangedText): Change[] {
   const inPlace = changes.filter(
     ({ part, kind, act, cause }) => part === "messages" && kind === "changed" && act === undefined && cause !== "media_changed",
   );

@@ -11,16 +11,16 @@ export interface ThinkingInTurn {
   placed: PlacedThinking;
 }
 
-function blockIn({ messages, from }: AssistantTurn, messageIndex: number, contentIndex: number): ChangedContent {
+function getBlockAt({ messages, from }: AssistantTurn, messageIndex: number, contentIndex: number): ChangedContent {
   const read = (): Json => blocksOf(messages[messageIndex - from.length]?.read().content)[contentIndex] ?? null;
   return { role: "assistant", read };
 }
 
 export const asSent = ({ turn, placed }: ThinkingInTurn): ChangedContent =>
-  blockIn(turn, placed.messageIndex, placed.thinking.contentIndex);
-export const wordsOf = (sighting: ThinkingInTurn): string => asString(asObject(asSent(sighting).read()).thinking) ?? "";
+  getBlockAt(turn, placed.messageIndex, placed.thinking.contentIndex);
+export const readThinkingText = (sighting: ThinkingInTurn): string => asString(asObject(asSent(sighting).read()).thinking) ?? "";
 
-export function thinkingChange(
+export function createThinkingChange(
   cause: EditCause,
   path: string,
   before: ChangedContent[],
@@ -31,35 +31,35 @@ export function thinkingChange(
   return { cause, act, part: "messages", kind, path, messageIndex: Number(path.split(".")[1]), before, after, masked: false };
 }
 
-export function repeated(copy: ThinkingInTurn): Change {
-  return thinkingChange("reply_reshaped", copy.placed.path, [], [asSent(copy)], "thinking_twice");
+export function describeRepeat(copy: ThinkingInTurn): Change {
+  return createThinkingChange("reply_reshaped", copy.placed.path, [], [asSent(copy)], "thinking_twice");
 }
 
 /** A second block with one signature is a piece of the original where its words are only a part of that block's. */
-function copyOrPiece(second: ThinkingInTurn, original: ThinkingInTurn): Change {
-  const [words, whole] = [wordsOf(second), wordsOf(original)];
-  if (words === whole || !whole.includes(words)) return repeated(second);
-  return thinkingChange("reply_reshaped", second.placed.path, [asSent(original)], [asSent(second)], "thinking_split");
+function describeCopyOrPiece(second: ThinkingInTurn, original: ThinkingInTurn): Change {
+  const [words, whole] = [readThinkingText(second), readThinkingText(original)];
+  if (words === whole || !whole.includes(words)) return describeRepeat(second);
+  return createThinkingChange("reply_reshaped", second.placed.path, [asSent(original)], [asSent(second)], "thinking_split");
 }
 
-export function moved(from: string, now: ThinkingInTurn): Change {
+export function describeMove(from: string, now: ThinkingInTurn): Change {
   const [block, to] = [[asSent(now)], now.placed.path];
-  return { ...thinkingChange("reply_reshaped", to, block, block, "thinking_moved"), kind: "moved", move: { from, to } };
+  return { ...createThinkingChange("reply_reshaped", to, block, block, "thinking_moved"), kind: "moved", move: { from, to } };
 }
 
-const signatureOf = ({ thinking }: PlacedThinking): string => thinking.signature;
+const getSignature = ({ thinking }: PlacedThinking): string => thinking.signature;
 
 /** Blocks that stand twice in a turn, or at another place among content that is otherwise the same. */
 export function misplacedThinking(then: AssistantTurn, now: AssistantTurn): Change[] {
-  const origins = new Map(then.thinking.map((placed) => [signatureOf(placed), placed]));
+  const origins = new Map(then.thinking.map((placed) => [getSignature(placed), placed]));
   // Signatures that a stub repeats tell no blocks apart.
   if (origins.size < then.thinking.length) return [];
-  const sent = now.thinking.filter((placed) => placed.thinking.signed && origins.has(signatureOf(placed)));
-  const signatures = sent.map(signatureOf);
-  const copies = sent.filter((placed, index) => signatures.indexOf(signatureOf(placed)) < index);
+  const sent = now.thinking.filter((placed) => placed.thinking.signed && origins.has(getSignature(placed)));
+  const signatures = sent.map(getSignature);
+  const copies = sent.filter((placed, index) => signatures.indexOf(getSignature(placed)) < index);
   if (copies.length > 0)
     return copies.map((placed) =>
-      copyOrPiece({ turn: now, placed }, { turn: then, placed: origins.get(signatureOf(placed)) ?? placed }),
+      describeCopyOrPiece({ turn: now, placed }, { turn: then, placed: origins.get(getSignature(placed)) ?? placed }),
     );
 
   const [old, current] = [then, now].map(({ messages }) => contentIn(messages).map(({ hash }) => hash));
@@ -68,25 +68,25 @@ export function misplacedThinking(then: AssistantTurn, now: AssistantTurn): Chan
   const contentBefore = (turn: AssistantTurn, { follows }: PlacedThinking): number =>
     (follows?.depth ?? 0) - (turn.from.end?.depth ?? 0);
   return sent.flatMap((placed, index) => {
-    const origin = origins.get(signatureOf(placed)) ?? placed;
-    const stays = order[index] === signatureOf(placed) && contentBefore(then, origin) === contentBefore(now, placed);
+    const origin = origins.get(getSignature(placed)) ?? placed;
+    const stays = order[index] === getSignature(placed) && contentBefore(then, origin) === contentBefore(now, placed);
     const from = blockPath(now.from.length, origin.thinking.contentIndex);
-    return stays ? [] : moved(from, { turn: now, placed });
+    return stays ? [] : describeMove(from, { turn: now, placed });
   });
 }
 
 /** Blank text is no content, but it does keep two thinking blocks apart. */
-export function blanksLeftOut(then: AssistantTurn, now: AssistantTurn): Change[] {
+export function findRemovedSeparators(then: AssistantTurn, now: AssistantTurn): Change[] {
   return now.thinking.flatMap((second, index) => {
     const first = now.thinking[index - 1];
     const [old, next] = [first, second].map((sent) =>
-      then.thinking.find((placed) => sent && signatureOf(placed) === signatureOf(sent)),
+      then.thinking.find((placed) => sent && getSignature(placed) === getSignature(sent)),
     );
     if (!first || !old || !next || !areAdjacent(first, second)) return [];
     if (old.follows !== next.follows || next.thinking.contentIndex !== old.thinking.contentIndex + 2) return [];
-    const between = blockIn(then, old.messageIndex, old.thinking.contentIndex + 1);
+    const between = getBlockAt(then, old.messageIndex, old.thinking.contentIndex + 1);
     return asObject(between.read()).type === "text"
-      ? thinkingChange("reply_reshaped", second.path, [between], [], "blank_left_out")
+      ? createThinkingChange("reply_reshaped", second.path, [between], [], "blank_left_out")
       : [];
   });
 }
@@ -101,5 +101,5 @@ export function textEdit(then: ThinkingInTurn, now: ThinkingInTurn): Change | nu
     !(reworded || (current.textless && !old.textless))
   )
     return null;
-  return thinkingChange("thinking_text_edited", `${now.placed.path}.thinking`, [asSent(then)], [asSent(now)]);
+  return createThinkingChange("thinking_text_edited", `${now.placed.path}.thinking`, [asSent(then)], [asSent(now)]);
 }

@@ -1,10 +1,10 @@
 import { asArray, type Json } from "@/lib/base/json";
 import { counted } from "@/lib/base/words";
 import { isThinking } from "@/lib/model/blocks";
-import { differingFields, type Field } from "./field-diff";
+import { type Field, listDifferingFields } from "./field-diff";
 import { reorderedKeys } from "./same-json";
-import { shortSignature, signatureDiff } from "./signature-diff";
-import { type Segment, whole, wordDiff } from "./word-diff";
+import { abbreviateSignature, diffSignatures } from "./signature-diff";
+import { diffWords, type Segment, showWhole } from "./word-diff";
 
 /** A diff of two blocks, tools or messages, as a row for each field that differs. */
 
@@ -23,56 +23,60 @@ const ABSENT = "(absent)";
 /** Where a text block, and a result or message of one text block, has its text. */
 const TEXT_PATHS = ["text", "content.0.text"];
 
-const keyName = (key: string): string => (/^[\w$@-]+$/.test(key) ? key : JSON.stringify(key));
-const pathOf = (keys: string[]): string =>
-  keys.map((key) => keyName(key.length > MAX_KEY ? `${key.slice(0, MAX_KEY).replace(/\p{Cs}$/u, "")}…` : key)).join(".");
-const swapped = (before: string, after: string): Segment[] => [...whole("removed", before), ...whole("added", after)];
+const formatKey = (key: string): string => (/^[\w$@-]+$/.test(key) ? key : JSON.stringify(key));
+const formatPath = (keys: string[]): string =>
+  keys.map((key) => formatKey(key.length > MAX_KEY ? `${key.slice(0, MAX_KEY).replace(/\p{Cs}$/u, "")}…` : key)).join(".");
+const showSwap = (before: string, after: string): Segment[] => [...showWhole("removed", before), ...showWhole("added", after)];
 const QUOTE: Segment = { kind: "same", text: '"' };
 
 /** As words, the same JSON in another order would be noise from end to end. */
-function orderRows(name: string, before: string, after: string): DiffRow[] {
+function listKeyOrderRows(name: string, before: string, after: string): DiffRow[] {
   const named = (...words: string[]): string => [name, words.filter(Boolean).join(" ")].filter(Boolean).join(", ");
-  const listed = (keys: Json | undefined): string => asArray(keys).map(String).map(keyName).join(", ");
+  const listed = (keys: Json | undefined): string => asArray(keys).map(String).map(formatKey).join(", ");
   const rows = reorderedKeys(before, after).map(
     (object): DiffRow => ({
-      name: named("order of keys", object.keys.length > 0 ? `in ${pathOf(object.keys)}` : ""),
-      segments: () => wordDiff(listed(object.before), listed(object.after)),
+      name: named("order of keys", object.keys.length > 0 ? `in ${formatPath(object.keys)}` : ""),
+      segments: () => diffWords(listed(object.before), listed(object.after)),
     }),
   );
   if (rows.length === 0 || before.length === after.length) return rows;
-  const lengths = (): Segment[] => swapped(counted(before.length, "character"), counted(after.length, "character"));
+  const lengths = (): Segment[] => showSwap(counted(before.length, "character"), counted(after.length, "character"));
   return [...rows, { name: named("length, by spacing or escapes"), segments: lengths }];
 }
 
-function rowsOfField({ keys, before, after }: Field, owner: Json, alone: boolean): DiffRow[] {
-  const name = pathOf(keys);
+function listFieldRows({ keys, before, after }: Field, owner: Json, alone: boolean): DiffRow[] {
+  const name = formatPath(keys);
   const isSignature = isThinking(owner) && (name === "signature" || name === "data");
   if (typeof before !== "string" || typeof after !== "string") {
     const shown = (value: Json | undefined): string =>
-      value === undefined ? ABSENT : isSignature && typeof value === "string" ? shortSignature(value) : JSON.stringify(value);
-    return [{ name, segments: () => swapped(shown(before), shown(after)) }];
+      value === undefined
+        ? ABSENT
+        : isSignature && typeof value === "string"
+          ? abbreviateSignature(value)
+          : JSON.stringify(value);
+    return [{ name, segments: () => showSwap(shown(before), shown(after)) }];
   }
-  if (isSignature) return [{ name, segments: () => signatureDiff(before, after) }];
+  if (isSignature) return [{ name, segments: () => diffSignatures(before, after) }];
   const bare = alone && TEXT_PATHS.includes(name);
-  const ordered = orderRows(bare ? "" : name, before, after);
+  const ordered = listKeyOrderRows(bare ? "" : name, before, after);
   if (ordered.length > 0) return ordered;
   return [
     bare
-      ? { name: "", segments: () => wordDiff(before, after) }
-      : { name, segments: () => [QUOTE, ...wordDiff(before, after), QUOTE] },
+      ? { name: "", segments: () => diffWords(before, after) }
+      : { name, segments: () => [QUOTE, ...diffWords(before, after), QUOTE] },
   ];
 }
 
 /** `block` goes before the name of each row, where there are several blocks. */
-export function rowsOf(before: Json, after: Json, block: string): DiffRow[] {
+export function listDiffRows(before: Json, after: Json, block: string): DiffRow[] {
   const fields: Field[] = [];
-  for (const field of differingFields(before, after)) if (fields.push(field) > MAX_COUNTED) break;
+  for (const field of listDifferingFields(before, after)) if (fields.push(field) > MAX_COUNTED) break;
   return fields
-    .flatMap((field) => rowsOfField(field, before, fields.length === 1))
+    .flatMap((field) => listFieldRows(field, before, fields.length === 1))
     .map((row) => ({ ...row, name: [block, row.name].filter(Boolean).join(" ") }));
 }
 
-export function segmentsOf(rows: DiffRow[]): Segment[] {
+export function joinDiffRows(rows: DiffRow[]): Segment[] {
   const shown = rows
     .slice(0, MAX_ROWS)
     .flatMap(({ name, segments }, index): Segment[] =>

@@ -22,15 +22,15 @@ const MAX_REFINED = 100;
 const MAX_EDITS_IN_LINES = 50;
 
 const WORD = /[\p{L}\p{N}\p{M}]/u;
-const tokensOf = (text: string): string[] => text.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*|./gsu) ?? [];
-const linesOf = (text: string): string[] => text.split(/(?<=\n)/, MAX_LINES);
+const splitTokens = (text: string): string[] => text.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*|./gsu) ?? [];
+const splitLines = (text: string): string[] => text.split(/(?<=\n)/, MAX_LINES);
 
 type Passage = { kind: "same" | "removed" | "added"; text: string };
 
-const replaced = (before: string, after: string): Passage[] =>
+const replaceWhole = (before: string, after: string): Passage[] =>
   [{ kind: "removed", text: before } as const, { kind: "added", text: after } as const].filter(({ text }) => text !== "");
 
-function aligned(before: string[], after: string[], maxEdits: number): Passage[] | undefined {
+function alignPieces(before: string[], after: string[], maxEdits: number): Passage[] | undefined {
   const maxEditLength = Math.min(maxEdits, Math.floor(MAX_STEPS / (before.length + after.length + 1)));
   return diffArrays(before, after, { maxEditLength })?.map(
     ({ added, removed, value }): Passage => ({ kind: added ? "added" : removed ? "removed" : "same", text: value.join("") }),
@@ -38,43 +38,46 @@ function aligned(before: string[], after: string[], maxEdits: number): Passage[]
 }
 
 /** Two unrelated texts share only spaces and short words, and read better whole. */
-function unlessUnrelated(passages: Passage[], before: string, after: string): Passage[] {
+function replaceIfUnrelated(passages: Passage[], before: string, after: string): Passage[] {
   const [shorter, longer] = [Math.min(before.length, after.length), Math.max(before.length, after.length)];
   const shared = sumOf(passages, ({ kind, text }) => (kind === "same" && text.length > 3 ? text.length : 0));
-  return longer < 40 || shared > shorter / 3 ? passages : replaced(before, after);
+  return longer < 40 || shared > shorter / 3 ? passages : replaceWhole(before, after);
 }
 
-function byWords(before: string, after: string, maxEdits: number): Passage[] | undefined {
+function diffByWords(before: string, after: string, maxEdits: number): Passage[] | undefined {
   const [shorter, longer] = [Math.min(before.length, after.length), Math.max(before.length, after.length)];
-  if (shorter === 0 || shorter < Math.min(longer / 20, CONTEXT)) return replaced(before, after);
-  const passages = longer > MAX_BY_WORDS ? undefined : aligned(tokensOf(before), tokensOf(after), maxEdits);
-  return passages && unlessUnrelated(passages, before, after);
+  if (shorter === 0 || shorter < Math.min(longer / 20, CONTEXT)) return replaceWhole(before, after);
+  const passages = longer > MAX_BY_WORDS ? undefined : alignPieces(splitTokens(before), splitTokens(after), maxEdits);
+  return passages && replaceIfUnrelated(passages, before, after);
 }
 
 /** Where nearly every line changed, as with new line ends, each is held against the one in its place. */
-function lineByLine(before: string[], after: string[]): Passage[] {
+function pairLinesInPlace(before: string[], after: string[]): Passage[] {
   return before.flatMap((line, index): Passage[] =>
-    line === after[index] ? [{ kind: "same", text: line }] : replaced(line, after[index] ?? ""),
+    line === after[index] ? [{ kind: "same", text: line }] : replaceWhole(line, after[index] ?? ""),
   );
 }
 
-function byLines(before: string, after: string): Passage[] {
-  const [old, current] = [linesOf(before), linesOf(after)];
-  if (Math.max(old.length, current.length) === MAX_LINES) return replaced(before, after);
+function diffByLines(before: string, after: string): Passage[] {
+  const [old, current] = [splitLines(before), splitLines(after)];
+  if (Math.max(old.length, current.length) === MAX_LINES) return replaceWhole(before, after);
   const inPlace = old.length === current.length && old.length > 1 && old.every((line, at) => line.trim() === current[at]?.trim());
-  const lines = inPlace ? lineByLine(old, current) : aligned(old, current, MAX_EDITS);
+  const lines = inPlace ? pairLinesInPlace(old, current) : alignPieces(old, current, MAX_EDITS);
   const passages: Passage[] = [];
   let refined = 0;
-  for (const passage of lines ?? (old.length === current.length ? lineByLine(old, current) : replaced(before, after))) {
+  for (const passage of lines ?? (old.length === current.length ? pairLinesInPlace(old, current) : replaceWhole(before, after))) {
     const gone = passage.kind === "added" && passages.at(-1)?.kind === "removed" && refined++ < MAX_REFINED && passages.pop();
     if (!gone) passages.push(passage);
-    else passages.push(...betweenEnds(gone.text, passage.text, (a, b) => byWords(a, b, MAX_EDITS_IN_LINES) ?? replaced(a, b)));
+    else
+      passages.push(
+        ...diffBetweenCommonEnds(gone.text, passage.text, (a, b) => diffByWords(a, b, MAX_EDITS_IN_LINES) ?? replaceWhole(a, b)),
+      );
   }
   return passages;
 }
 
 /** Sets aside what two texts share at their ends, in whole words, and leaves the rest to `compare`. */
-function betweenEnds(before: string, after: string, compare: (before: string, after: string) => Passage[]): Passage[] {
+function diffBetweenCommonEnds(before: string, after: string, compare: (before: string, after: string) => Passage[]): Passage[] {
   let { head, tail } = commonEnds(before, after);
   const splits = (character: string | undefined): boolean =>
     character !== undefined && (WORD.test(character) || /\p{Cs}/u.test(character));
@@ -87,7 +90,7 @@ function betweenEnds(before: string, after: string, compare: (before: string, af
   ];
 }
 
-function joined(passages: Passage[]): Passage[] {
+function mergeAdjacent(passages: Passage[]): Passage[] {
   const runs: Passage[] = [];
   for (const { kind, text } of passages) {
     const last = runs.at(-1);
@@ -116,9 +119,9 @@ function shorten({ kind, text }: Passage, first: boolean, last: boolean): Segmen
  * Words and single other characters are compared, so that each changed space or line end shows. `head` and `tail` stand
  * around both texts, and no part of them is taken for a change.
  */
-export function wordDiff(before: string, after: string, head = "", tail = ""): Segment[] {
-  const middle = betweenEnds(before, after, (a, b) => byWords(a, b, MAX_EDITS) ?? byLines(a, b));
-  const passages = joined([{ kind: "same", text: head }, ...middle, { kind: "same", text: tail }]);
+export function diffWords(before: string, after: string, head = "", tail = ""): Segment[] {
+  const middle = diffBetweenCommonEnds(before, after, (a, b) => diffByWords(a, b, MAX_EDITS) ?? diffByLines(a, b));
+  const passages = mergeAdjacent([{ kind: "same", text: head }, ...middle, { kind: "same", text: tail }]);
   const shown = passages
     .slice(0, MAX_SEGMENTS)
     .flatMap((passage, index) => shorten(passage, index === 0, index === passages.length - 1));
@@ -127,7 +130,7 @@ export function wordDiff(before: string, after: string, head = "", tail = ""): S
 }
 
 /** A passage that is not compared with another, cut if it is long. */
-export const whole = (kind: "removed" | "added", text: string): Segment[] => shorten({ kind, text }, false, false);
+export const showWhole = (kind: "removed" | "added", text: string): Segment[] => shorten({ kind, text }, false, false);
 
 /** The start of a text that did not change. */
-export const unchanged = (text: string): Segment[] => shorten({ kind: "same", text }, false, true);
+export const showUnchanged = (text: string): Segment[] => shorten({ kind: "same", text }, false, true);

@@ -67,7 +67,7 @@ function ownTurns(runs: TurnRun[], start: number): AssistantTurn[] {
 }
 
 /** The verdicts that a request need not be given anew, and the turns that are left. The last turn is never carried over. */
-export function carriedOver(
+export function carryOverVerdicts(
   { exchange, shared, runs, like }: Unjudged,
   resolver: ReplayResolver,
   compactions: Compactions,

@@ -19,19 +19,19 @@ export interface BlockOutcome {
   agrees: boolean | null;
 }
 
-const predicted = (fate: Fate, agrees: boolean | null = null): BlockOutcome => ({ fate, reported: null, agrees });
+const predict = (fate: Fate, agrees: boolean | null = null): BlockOutcome => ({ fate, reported: null, agrees });
 
 /** What the API does with a block that fails the prefix check. */
 function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): BlockOutcome {
   const unset = exchange.mismatchBehavior === null;
   if (exchange.behaviorUnknown && succeeded(exchange) && !hypothetical)
-    return predicted(judgement.letThrough ? "unknown" : "dropped");
-  if (judgement.letThrough) return predicted("flagged");
-  if (exchange.mismatchBehavior === "drop_block" || (unset && exchange.logged.endpoint === "batch")) return predicted("dropped");
-  if (hypothetical || exchange.kind === "error") return predicted("rejected");
-  if (!succeeded(exchange)) return predicted(unset ? "dropped" : "rejected");
+    return predict(judgement.letThrough ? "unknown" : "dropped");
+  if (judgement.letThrough) return predict("flagged");
+  if (exchange.mismatchBehavior === "drop_block" || (unset && exchange.logged.endpoint === "batch")) return predict("dropped");
+  if (hypothetical || exchange.kind === "error") return predict("rejected");
+  if (!succeeded(exchange)) return predict(unset ? "dropped" : "rejected");
   // A 200 where a 400 was due.
-  return unset && !isListed(judgement.rules) ? predicted("flagged") : predicted("unknown", false);
+  return unset && !isListed(judgement.rules) ? predict("flagged") : predict("unknown", false);
 }
 
 export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: JudgedRequest): BlockOutcome {
@@ -47,20 +47,20 @@ export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: Jud
   if (report.listed && succeeded(exchange)) {
     const fails = verdict === "prefix_mismatch" || verdict === "model_mismatch" || verdict === "bad_signature";
     const confirmed = verdict === "valid" && !skipped && runsCheck(judgement.rules);
-    return predicted("kept", fails ? false : confirmed || null);
+    return predict("kept", fails ? false : confirmed || null);
   }
   switch (verdict) {
     case "prefix_mismatch":
       return predictMismatch(judged);
     case "bad_signature":
-      return succeeded(exchange) && !hypothetical ? predicted("unknown", false) : predicted("rejected");
+      return succeeded(exchange) && !hypothetical ? predict("unknown", false) : predict("rejected");
     case "model_mismatch":
-      return predicted("dropped");
+      return predict("dropped");
     case "unknown":
-      return predicted(exchange.kind === "error" ? "unread" : "unknown");
+      return predict(exchange.kind === "error" ? "unread" : "unknown");
     case "valid":
     case "unchecked_mismatch":
-      return predicted(exchange.kind === "error" ? "unread" : "kept");
+      return predict(exchange.kind === "error" ? "unread" : "kept");
   }
 }
 
@@ -72,7 +72,7 @@ export function circumstancesOf({ exchange, judgement, report }: JudgedRequest):
 }
 
 /** The requests of a conversation that have no logged response, if its replies show an account that lets mismatches through. */
-export function presumablyLetThrough(conversation: JudgedRequest[]): Exchange[] {
+export function findPresumedLetThrough(conversation: JudgedRequest[]): Exchange[] {
   const open = conversation.filter(({ exchange }) => mayLetThrough(exchange) && exchange.logged.endpoint === "messages");
   const unanswered = open.flatMap(({ exchange }) => (exchange.logged.response === null ? exchange : []));
   if (unanswered.length === 0 || open.some(({ exchange }) => exchange.error?.kind === "prefix_mismatch")) return [];

@@ -3,7 +3,7 @@ import type { Verdict } from "@/lib/model/vocabulary";
 import type { Likeness, Prefix } from "../diff/prefix";
 import type { Block, Replay } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, type PlacedThinking, turnAt } from "../read/history";
+import { type AssistantTurn, findTurnAt, type PlacedThinking } from "../read/history";
 
 /** What a block is held against: the request that produced it or, failing that, the first one seen with it. */
 export interface Origin extends Prefix {
@@ -64,7 +64,7 @@ export function isTroubled({ blocks, stripped }: JudgedTurn): boolean {
 
 const NO_TROUBLES: ReadonlySet<Trouble> = new Set();
 
-export function troublesWith(previous: JudgedTurn | null, blocks: JudgedBlock[], stripped: Block[]): ReadonlySet<Trouble> {
+export function extendTroubles(previous: JudgedTurn | null, blocks: JudgedBlock[], stripped: Block[]): ReadonlySet<Trouble> {
   let troubles = previous?.troubles ?? NO_TROUBLES;
   const add = (trouble: Trouble): void => {
     if (!troubles.has(trouble)) troubles = new Set(troubles).add(trouble);
@@ -100,7 +100,7 @@ export const blocksIn = (judgement: Judgement): JudgedBlock[] => blocksOfTurns(t
 
 /** What this request has before one of its blocks. */
 export function prefixBefore({ turn: like, placed }: JudgedBlock, exchange: Exchange): Prefix {
-  const turn = turnAt(exchange.history.turn, like.from.length) ?? like;
+  const turn = findTurnAt(exchange.history.turn, like.from.length) ?? like;
   return { exchange, turn, end: (turn.thinking[like.thinking.indexOf(placed)] ?? placed).follows };
 }
 

@@ -29,7 +29,7 @@ interface Repairs {
 }
 
 /** Blocks that fail wherever they stand in the chain. */
-function beyondSaving(blocks: JudgedBlock[], { report }: JudgedRequest, editedAt: number): Map<JudgedBlock, Removal> {
+function findUnsavableBlocks(blocks: JudgedBlock[], { report }: JudgedRequest, editedAt: number): Map<JudgedBlock, Removal> {
   const lost = new Map<JudgedBlock, Removal>();
   let afterHiddenEdit = false;
   for (const judged of blocks) {
@@ -46,7 +46,7 @@ function beyondSaving(blocks: JudgedBlock[], { report }: JudgedRequest, editedAt
   return lost;
 }
 
-function runsOf(blocks: JudgedBlock[]): Run[] {
+function groupAdjacentBlocks(blocks: JudgedBlock[]): Run[] {
   const runs: Run[] = [];
   for (const judged of blocks) {
     const run = runs.at(-1);
@@ -75,7 +75,7 @@ export function removableBlocks(
 ): Map<JudgedBlock, Removal> {
   const { judgement } = request;
   const blocks = blocksIn(judgement).filter(({ skipped, turn }) => !skipped && !restored.includes(turn.from.length));
-  const lost = beyondSaving(blocks, request, editedAt);
+  const lost = findUnsavableBlocks(blocks, request, editedAt);
   const sentAfter = new Map(blocks.map((judged, index) => [judged, blocks[index - 1]?.block]));
   /** The block that must stand before it; `any` where nothing checks that. */
   const neededBy = (judged: JudgedBlock): Block | "any" | null => {
@@ -90,7 +90,7 @@ export function removableBlocks(
 
   const endingAt = new Map<Block | undefined, Chain>();
   let longest: Chain | null = null;
-  for (const run of runsOf(blocks)) {
+  for (const run of groupAdjacentBlocks(blocks)) {
     if (run.some((judged) => lost.has(judged)) || !isWhole(run) || !inOrder(run)) {
       for (const judged of run) if (!lost.has(judged)) lost.set(judged, "adjacent");
       continue;

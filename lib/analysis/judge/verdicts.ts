@@ -10,15 +10,15 @@ import type { ReplayResolver } from "../link/replay-resolver";
 import type { Block, Replay } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, turnRuns } from "../read/history";
-import { carriedOver } from "./carry-over";
+import { carryOverVerdicts } from "./carry-over";
 import {
+  extendTroubles,
   isTroubled,
   type JudgedBlock,
   type JudgedTurn,
   type Judgement,
   type Origin,
   succeeded,
-  troublesWith,
   wasLetThrough,
 } from "./judgement";
 
@@ -68,7 +68,7 @@ export class Judge {
     this.compactions = new Compactions(resolver.index, (exchange) => rulesOf(models, this.modelOf(exchange)));
   }
 
-  judgementOf(exchange: Exchange): Judgement {
+  getJudgement(exchange: Exchange): Judgement {
     return remembered(this.judgements, exchange, () => this.judge(exchange));
   }
 
@@ -87,11 +87,11 @@ export class Judge {
     const context = [circumstances, system.hash, tools.hash, tools.masked, namedTools].join();
 
     const { done, runs } = turnRuns(history.turn, (turn) => this.latest.get(turn)?.context === context);
-    const line = this.resolver.layout.lineOf(exchange);
+    const line = this.resolver.layout.getLineage(exchange);
     const before = this.lastOfLine.get(line);
     const shared = (done && this.latest.get(done)?.judged) ?? null;
     const like = !this.plain && before?.circumstances === circumstances ? before.last : null;
-    const carried = carriedOver({ exchange, shared, runs, like }, this.resolver, this.compactions);
+    const carried = carryOverVerdicts({ exchange, shared, runs, like }, this.resolver, this.compactions);
     judgement.last = carried.last;
     for (const turn of carried.rest) {
       judgement.last = this.judgeTurn(turn, exchange, judgement);
@@ -106,7 +106,7 @@ export class Judge {
   }
 
   private judgeTurn(turn: AssistantTurn, exchange: Exchange, { last: previous, letThrough }: Judgement): JudgedTurn {
-    const replay = this.resolver.replayOf(turn);
+    const replay = this.resolver.getReplay(turn);
     const compaction = exchange.history.end?.compaction ?? null;
     let chainEnd = previous?.chainEnd ?? null;
     const blocks = replay.blocks.map((replayed): JudgedBlock => {
@@ -134,7 +134,7 @@ export class Judge {
       replay,
       blocks,
       stripped,
-      troubles: troublesWith(previous, blocks, stripped),
+      troubles: extendTroubles(previous, blocks, stripped),
       chainEnd,
       previousTrouble: previous && (isTroubled(previous) ? previous : previous.previousTrouble),
       depth: (previous?.depth ?? 0) + 1,

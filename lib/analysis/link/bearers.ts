@@ -5,10 +5,10 @@ import { fileOf, type Layout } from "./layout";
 import type { Reply } from "./reply";
 
 /** Only so many of the replies that share a mark are weighed at a time, which keeps a log of identical replies linear. */
-const WEIGHED = 32;
+const MAX_CANDIDATES = 32;
 
 /** Replies in order of time, and whether they are more than one reply served again and again. */
-class Group {
+class ReplyGroup {
   readonly replies: Reply[] = [];
   mixed = false;
 
@@ -23,18 +23,18 @@ class Group {
     while (low < high) {
       const middle = (low + high) >> 1;
       const reply = this.replies[middle];
-      if (reply && layout.placeOf(reply.source) < place) low = middle + 1;
+      if (reply && layout.getRank(reply.source) < place) low = middle + 1;
       else high = middle;
     }
-    return this.replies.slice(Math.max(0, low - WEIGHED), low + 2);
+    return this.replies.slice(Math.max(0, low - MAX_CANDIDATES), low + 2);
   }
 }
 
 /** The replies that bear one mark. Nearly always there is one. */
-export class Bearers {
-  private readonly everywhere = new Group();
+export class RepliesWithMark {
+  private readonly everywhere = new ReplyGroup();
   /** By file, by past, and by both. Made with the second reply. */
-  private groups: Map<string, Group> | undefined;
+  private groups: Map<string, ReplyGroup> | undefined;
 
   constructor(private readonly layout: Layout) {}
 
@@ -62,18 +62,18 @@ export class Bearers {
 
   /** The ones worth weighing for this turn of this request. */
   candidates(turn: AssistantTurn, by: Exchange): Reply[] {
-    if (this.all.length <= WEIGHED) return this.all;
-    const groups = [this.everywhere, ...groupKeys(turn, by).flatMap((key) => this.groups?.get(key) ?? [])];
-    return [...new Set(groups.flatMap((group) => group.around(this.layout.placeOf(by), this.layout)))];
+    if (this.all.length <= MAX_CANDIDATES) return this.all;
+    const groups = [this.everywhere, ...listGroupKeys(turn, by).flatMap((key) => this.groups?.get(key) ?? [])];
+    return [...new Set(groups.flatMap((group) => group.around(this.layout.getRank(by), this.layout)))];
   }
 
   private file(reply: Reply): void {
     this.groups ??= new Map();
-    for (const key of groupKeys(reply.turn, reply.source)) remembered(this.groups, key, () => new Group()).add(reply);
+    for (const key of listGroupKeys(reply.turn, reply.source)) remembered(this.groups, key, () => new ReplyGroup()).add(reply);
   }
 }
 
-function groupKeys(turn: AssistantTurn, exchange: Exchange): string[] {
+function listGroupKeys(turn: AssistantTurn, exchange: Exchange): string[] {
   const [file, past] = [fileOf(exchange), `\0${hashUpTo(turn.from.end)}`];
   return [file, past, file + past];
 }

@@ -1,5 +1,5 @@
 /** The last of the best. Scores are compared place by place, so no number of later merits makes up for an earlier one. */
-export function best<Candidate>(
+export function pickBest<Candidate>(
   candidates: Candidate[],
   scoreOf: (candidate: Candidate) => (number | boolean)[],
 ): Candidate | undefined {

@@ -21,7 +21,7 @@ export class Compactions {
    * A history in the terms of `earlier`: signed summaries made since then are replaced by what they stand for.
    * Undefined where one of those summaries' requests is not in the log.
    */
-  inTermsOf(earlier: PlacedContent | null, placed: PlacedContent | null): PlacedContent | null | undefined {
+  expandSummariesSince(earlier: PlacedContent | null, placed: PlacedContent | null): PlacedContent | null | undefined {
     const seen = new Set<HistoryHash>();
     let current = placed;
     while (
@@ -41,11 +41,11 @@ export class Compactions {
   }
 
   private expand(last: PlacedContent, summary: PlacedContent): Expansion {
-    if (last === summary) return this.summarised(summary, "assistant");
+    if (last === summary) return this.findSummarisedHistory(summary, "assistant");
     const kept: PlacedContent[] = [];
     let at: PlacedContent | null = last;
     for (; at && at !== summary && !this.expansions.has(at); at = at.previous) kept.push(at);
-    let expansion = (at && this.expansions.get(at)) ?? this.summarised(summary, kept.at(-1)?.content.role);
+    let expansion = (at && this.expansions.get(at)) ?? this.findSummarisedHistory(summary, kept.at(-1)?.content.role);
     for (const placed of kept.reverse()) {
       if (typeof expansion !== "string") expansion = placeAfter(expansion, placed.content, placed.messageIndex, placed.replyMark);
       this.expansions.set(placed, expansion);
@@ -53,8 +53,8 @@ export class Compactions {
     return expansion;
   }
 
-  private summarised(summary: PlacedContent, firstKeptRole: string | undefined): Expansion {
-    const request = this.index.compactionRequest(summary);
+  private findSummarisedHistory(summary: PlacedContent, firstKeptRole: string | undefined): Expansion {
+    const request = this.index.findCompactionRequest(summary);
     if (!request || request.detached) return "not_logged";
     const { end, message } = request.history;
     const intact = request.replied?.end?.compaction?.historyHash === summary.historyHash;

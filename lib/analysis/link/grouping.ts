@@ -8,7 +8,7 @@ import { type Exchange, readExchanges } from "../read/exchange";
 import type { AssistantTurn, PlacedContent } from "../read/history";
 import type { Message } from "../read/message";
 import { type Linked, Linker } from "./link";
-import { marksOf } from "./marks";
+import { getMarks } from "./marks";
 
 /** Sessions, and the keys by which a store finds the requests that a new one may link to without loading the rest. */
 export interface Grouping {
@@ -33,7 +33,7 @@ export interface Grouping {
 }
 
 function replyKeys(messages: Message[]): string[] {
-  const { signatures, callIds, compactionSignatures, text } = marksOf(messages);
+  const { signatures, callIds, compactionSignatures, text } = getMarks(messages);
   return [
     ...signatures,
     ...compactionSignatures,
@@ -44,7 +44,7 @@ function replyKeys(messages: Message[]): string[] {
 
 /** A turn without a signature may be a rewritten reply. These find that reply: by each block of its text, or by the opening. */
 function rewrittenKeys({ messages, previous, from }: AssistantTurn): string[] {
-  const { signatures, textBlocks } = marksOf(messages);
+  const { signatures, textBlocks } = getMarks(messages);
   if (signatures.length > 0) return [];
   return [...textBlocks.map(({ hash }) => hashOf(hash)), ...(previous ? [] : [historyKey(from.end)])];
 }

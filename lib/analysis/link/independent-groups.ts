@@ -3,19 +3,19 @@ import { groupBy, pluck, remembered } from "@/lib/base/maps";
 import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
 import { messagesOf } from "@/lib/log/message-list";
 import type { ModelTable } from "@/lib/model/models";
-import { idsOf } from "../read/call-identity";
+import { listIssuedIds } from "../read/call-identity";
 import { ContentReader } from "../read/content-reader";
 import { type Exchange, readExchanges } from "../read/exchange";
-import { type AssistantTurn, hashUpTo, turnAt, turnRuns } from "../read/history";
+import { type AssistantTurn, findTurnAt, hashUpTo, turnRuns } from "../read/history";
 import type { HistoryHash } from "../read/history-hash";
 import { looksIssued } from "../read/ids";
 import { haveSeveralLoggers, mayShareCalls } from "../read/same-calls";
-import { fileOf, mixesRealAndSynthetic, sameFile, sameSession } from "./layout";
-import { marksOf, type ReplyMarks } from "./marks";
-import { inStartOrder, type Orderable } from "./order";
+import { fileOf, isInSameFile, mayShareSession, mixesRealAndSynthetic } from "./layout";
+import { getMarks, type ReplyMarks } from "./marks";
+import { type Orderable, sortByStart } from "./order";
 import { gotNoReply } from "./repeats";
 import { lacksReply } from "./reply";
-import { resemblanceKeys } from "./rewritten-replies";
+import { listResemblanceKeys } from "./rewritten-replies";
 import { Ties } from "./ties";
 
 /**
@@ -94,7 +94,7 @@ class Grouper {
   group(): IndependentGroups {
     this.tieByIds();
     const all = this.log.requests.flatMap((request) => this.outlines.get(request) ?? []);
-    const inOrder = inStartOrder(all);
+    const inOrder = sortByStart(all);
     for (const [rank, outline] of inOrder.entries()) outline.rank = rank;
 
     for (const claim of this.claims)
@@ -123,13 +123,13 @@ class Grouper {
       for (const exchange of exchanges) {
         const { logged, history, messageId, continuesId, reply } = exchange;
         const outline = remembered(this.outlines, logged, () => outlineOf(exchange));
-        const marks = reply && marksOf([reply]);
+        const marks = reply && getMarks([reply]);
         for (const key of marks ? [...idKeys(marks), inPlaceKey(hashUpTo(history.end), marks)] : []) ties.offer(key, outline);
         if (messageId) ties.offer(`message ${messageId}`, outline);
         if (continuesId) ties.seek(`message ${continuesId}`, outline);
         const summary = history.end?.compaction?.content.compaction?.signature;
         if (summary) ties.seek(summary, outline);
-        if (mayBeLoggedTwice) for (const id of idsOf(exchange)) ties.seek(`call ${id}`, outline);
+        if (mayBeLoggedTwice) for (const id of listIssuedIds(exchange)) ties.seek(`call ${id}`, outline);
         if (lacksReply(exchange)) remembered(this.waiting, hashUpTo(history.end), () => []).push(outline);
         this.claimTurns(exchange, outline, firstCarriers);
       }
@@ -146,7 +146,7 @@ class Grouper {
         if (!carrier) firstCarriers.set(turn, by);
         this.joinCarrier(by, carrier);
         // Behind another past, a turn without ids no longer stands in its reply's place.
-        if (graft && idKeys(marksOf(turn.messages)).length === 0) this.markLoose(carrier ?? by, turn.from.length);
+        if (graft && idKeys(getMarks(turn.messages)).length === 0) this.markLoose(carrier ?? by, turn.from.length);
       }
     }
   }
@@ -156,7 +156,7 @@ class Grouper {
   }
 
   private claimTurn({ messages, from }: AssistantTurn, by: Outline): void {
-    const marks = marksOf(messages);
+    const marks = getMarks(messages);
     const past = hashUpTo(from.end);
     const { proof, key } = proofOf(marks, past);
     for (const sought of new Set([key, ...idKeys(marks)])) this.ties.seek(sought, by);
@@ -173,12 +173,12 @@ class Grouper {
   }
 
   private isFirm({ by, past, proof, key }: Claim): boolean {
-    const offering = this.ties.offering(key);
+    const offering = this.ties.listOfferers(key);
     const [producer] = offering;
     if (!proof || !producer || producer === by || mixesRealAndSynthetic(producer, by)) return false;
-    if (proof === "content") return sameFile(producer, by) && sameSession(producer, by) && producer.rank < by.rank;
+    if (proof === "content") return isInSameFile(producer, by) && mayShareSession(producer, by) && producer.rank < by.rank;
     const isInContext = proof === "signature" && hashUpTo(producer.history.end) === past;
-    return offering.length === 1 && (sameFile(producer, by) || isInContext);
+    return offering.length === 1 && (isInSameFile(producer, by) || isInContext);
   }
 
   private markLoose({ logged }: Outline, messageIndex: number): void {
@@ -189,20 +189,20 @@ class Grouper {
   private tieLooseTurns(): void {
     const { ties } = this;
     this.forEachRequest([...this.loose.keys()], ({ logged, history }, outline) => {
-      for (const turn of (this.loose.get(logged) ?? []).flatMap((index) => turnAt(history.turn, index) ?? [])) {
-        const marks = marksOf(turn.messages);
+      for (const turn of (this.loose.get(logged) ?? []).flatMap((index) => findTurnAt(history.turn, index) ?? [])) {
+        const marks = getMarks(turn.messages);
         for (const key of contentKeys(marks)) ties.seek(key, outline);
         // A turn with a signature is never taken for a rewritten reply, but it can stand for the reply of such a turn.
-        for (const key of resemblanceKeys(turn, turn.messages, marks))
+        for (const key of listResemblanceKeys(turn, turn.messages, marks))
           if (marks.signatures.length > 0) ties.offer(`like ${key}`, outline);
           else ties.seek(`like ${key}`, outline);
       }
     });
     this.forEachRequest(this.log.requests, ({ reply, replied }, outline) => {
       if (!reply || !replied?.turn) return;
-      const marks = marksOf([reply]);
-      for (const key of contentKeys(marks)) ties.offerNow(key, outline);
-      for (const key of resemblanceKeys(replied.turn, [reply], marks)) ties.offerNow(`like ${key}`, outline);
+      const marks = getMarks([reply]);
+      for (const key of contentKeys(marks)) ties.offerOnce(key, outline);
+      for (const key of listResemblanceKeys(replied.turn, [reply], marks)) ties.offerOnce(`like ${key}`, outline);
     });
   }
 
@@ -226,7 +226,7 @@ class Grouper {
         ties.seek(endKey(outline), outline);
       }
     }
-    for (const outline of all) for (const key of [endKey(outline), twinKey(outline)]) ties.offerNow(key, outline);
+    for (const outline of all) for (const key of [endKey(outline), twinKey(outline)]) ties.offerOnce(key, outline);
   }
 }
 

@@ -14,7 +14,7 @@ export function fileOf({ logged }: Logged): string {
 }
 
 /** Whether the file of `other` holds this request too. */
-export function sameFile({ logged }: Logged, { logged: other }: Logged): boolean {
+export function isInSameFile({ logged }: Logged, { logged: other }: Logged): boolean {
   const { file } = other.place;
   return logged.importId === other.importId && (logged.place.file === file || logged.alsoIn?.includes(file) === true);
 }
@@ -25,29 +25,29 @@ export function mixesRealAndSynthetic({ answeredBy: a }: Answered, { answeredBy:
 }
 
 /** Nothing says that they are of different sessions. */
-export function sameSession(a: Answered, b: Answered): boolean {
+export function mayShareSession(a: Answered, b: Answered): boolean {
   if (mixesRealAndSynthetic(a, b)) return false;
   return a.logged.sessionHint === null || b.logged.sessionHint === null || a.logged.sessionHint === b.logged.sessionHint;
 }
 
-export function shareSessionId(a: Exchange, b: Exchange): boolean {
+export function hasSameSessionId(a: Exchange, b: Exchange): boolean {
   return a.logged.sessionHint !== null && a.logged.sessionHint === b.logged.sessionHint;
 }
 
 /** Null where either has no time. */
-export function msBetween({ logged: earlier }: Exchange, { logged: later }: Exchange): number | null {
+export function measureMsBetween({ logged: earlier }: Exchange, { logged: later }: Exchange): number | null {
   return earlier.startedAt === null || later.startedAt === null ? null : later.startedAt - earlier.startedAt;
 }
 
-export const FULL_LIKENESS = 5;
+export const SAME_SETUP_SCORE = 5;
 
 /** How alike two requests' settings are. It only ever chooses between candidates that other evidence found. */
-export function likeness(a: Exchange, b: Exchange): number {
+export function scoreSetupSimilarity(a: Exchange, b: Exchange): number {
   return Number(a.system.hash === b.system.hash) * 2 + Number(a.tools.hash === b.tools.hash) * 2 + Number(a.model === b.model);
 }
 
 /** The requests whose reply a later one of their file sends back. Where several end alike, each reply goes to the latest. */
-function continuedInOwnFile(inOrder: Exchange[]): Set<Exchange> {
+function findContinuedInOwnFile(inOrder: Exchange[]): Set<Exchange> {
   const continued = new Set<Exchange>();
   for (const file of groupBy(inOrder, fileOf).values()) {
     const open = new Map<HistoryHash, Exchange[]>();
@@ -65,16 +65,16 @@ function continuedInOwnFile(inOrder: Exchange[]): Set<Exchange> {
 
 /** Where each request stands in the log: in time, in its file and in a line of requests that follow one another. */
 export class Layout {
-  private readonly places = new Map<Exchange, number>();
+  private readonly ranks = new Map<Exchange, number>();
   private readonly firstOfFile = new Map<string, Exchange>();
-  private readonly lines = new Map<Exchange, Exchange>();
+  private readonly lineages = new Map<Exchange, Exchange>();
   private readonly continued = new Set<Exchange>();
 
   /** Takes whole files, which come after all that it has. */
   add(inOrder: Exchange[]): void {
-    for (const exchange of continuedInOwnFile(inOrder)) this.continued.add(exchange);
+    for (const exchange of findContinuedInOwnFile(inOrder)) this.continued.add(exchange);
     for (const exchange of inOrder) {
-      this.places.set(exchange, this.places.size);
+      this.ranks.set(exchange, this.ranks.size);
       remembered(this.firstOfFile, fileOf(exchange), () => exchange);
     }
   }
@@ -83,30 +83,34 @@ export class Layout {
     return this.firstOfFile.has(fileOf(exchange));
   }
 
-  placeOf(exchange: Exchange): number {
-    return this.places.get(exchange) ?? 0;
+  getRank(exchange: Exchange): number {
+    return this.ranks.get(exchange) ?? 0;
   }
 
-  opensFile(exchange: Exchange): boolean {
+  isFirstInFile(exchange: Exchange): boolean {
     return this.firstOfFile.get(fileOf(exchange)) === exchange;
   }
 
   /** Whether `later` stands where a conversation that began in another file would be taken up. */
   mayResume(earlier: Exchange, later: Exchange): boolean {
-    return this.opensFile(later) || shareSessionId(earlier, later) || (msBetween(earlier, later) ?? Infinity) <= NEXT_TURN_MS;
+    return (
+      this.isFirstInFile(later) ||
+      hasSameSessionId(earlier, later) ||
+      (measureMsBetween(earlier, later) ?? Infinity) <= NEXT_TURN_MS
+    );
   }
 
   /** A line goes by the name of its first request. */
-  lineOf(exchange: Exchange): Exchange {
-    return this.lines.get(exchange) ?? exchange;
+  getLineage(exchange: Exchange): Exchange {
+    return this.lineages.get(exchange) ?? exchange;
   }
 
-  putInLine(exchange: Exchange, line: Exchange): void {
-    this.lines.set(exchange, line);
+  setLineage(exchange: Exchange, line: Exchange): void {
+    this.lineages.set(exchange, line);
   }
 
   /** Whether its own file shows what became of its reply, so that no other file need be its sequel. */
-  goesOnInOwnFile(exchange: Exchange): boolean {
+  isContinuedInOwnFile(exchange: Exchange): boolean {
     return this.continued.has(exchange);
   }
 }

@@ -4,7 +4,7 @@ import type { RequestsWithContent } from "@/lib/log/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { AssistantTurn } from "../read/history";
-import { inStartOrder } from "./order";
+import { sortByStart } from "./order";
 import { findRepeats } from "./repeats";
 import { ReplayResolver } from "./replay-resolver";
 import type { Reply } from "./reply";
@@ -46,7 +46,7 @@ function findLink(
 ): ParentLink | null {
   let link: ParentLink | null = null;
   for (let after = exchange.history.turn; after && !link; after = after.previous) {
-    for (const { reply, reason } of resolver.replayOf(after).replies.toReversed()) {
+    for (const { reply, reason } of resolver.getReplay(after).replies.toReversed()) {
       const [parent, before] = reply.producer ? [reply.producer, reply.turn] : (carriers.get(reply) ?? []);
       if (!parent && canBeBaseline(exchange)) carriers.set(reply, [exchange, after]);
       if (link || !parent || !before || parent === exchange) continue;
@@ -54,7 +54,7 @@ function findLink(
       link = { parent, reason: why, inferred: reply.inferred || why === "reply_content", shared: { reply, before, after } };
     }
   }
-  const reply = exchange.continues && resolver.replyOf.get(exchange.continues);
+  const reply = exchange.continues && resolver.replyByProducer.get(exchange.continues);
   if (!exchange.continues || !reply || link?.parent === exchange.continues) return link;
   const shared = { reply, before: reply.turn, after: reply.turn };
   return { parent: exchange.continues, reason: "previous_message_id", inferred: false, shared };
@@ -76,7 +76,7 @@ export class Linker {
   add(read: Exchange[], startRanks?: RequestsWithContent["startRanks"]): Linked {
     const { resolver, links } = this;
     const rankOf = ({ logged }: Exchange): number => startRanks?.get(logged) ?? 0;
-    const added = startRanks ? read.toSorted((a, b) => rankOf(a) - rankOf(b)) : inStartOrder(read);
+    const added = startRanks ? read.toSorted((a, b) => rankOf(a) - rankOf(b)) : sortByStart(read);
     resolver.add(added);
     for (const exchange of added) this.link(exchange);
 
@@ -85,7 +85,7 @@ export class Linker {
     const weakTies = [...this.weakTies];
     for (const [retry, failed] of repeats) {
       if (links.has(failed) && links.has(retry)) continue;
-      this.converse(retry, failed);
+      this.joinConversations(retry, failed);
       weakTies.push([retry, failed], [failed, retry]);
     }
     const [conversations, clusters] = [this.conversations.partition(exchanges), this.clusters.partition(exchanges)];
@@ -95,12 +95,12 @@ export class Linker {
   private link(exchange: Exchange): void {
     const { resolver, clusters } = this;
     this.inOrder.push(exchange);
-    for (const { reply, firm } of resolver.freshReplays(exchange).flatMap((replay) => replay.replies)) {
+    for (const { reply, firm } of resolver.listFreshReplays(exchange).flatMap((replay) => replay.replies)) {
       clusters.join(exchange, reply.source);
       if (!firm) this.weakTies.push([exchange, reply.source]);
     }
     // It joins the session of the reply that it resembles, so that a stored session shows the doubt too.
-    for (const { source } of resolver.freshReplays(exchange).flatMap((replay) => replay.resembles ?? [])) {
+    for (const { source } of resolver.listFreshReplays(exchange).flatMap((replay) => replay.resembles ?? [])) {
       this.strays.add(exchange);
       clusters.join(exchange, source);
       this.weakTies.push([exchange, source]);
@@ -108,10 +108,13 @@ export class Linker {
     const link = findLink(exchange, resolver, this.carriers);
     if (link) this.links.set(exchange, link);
     // A failed request is no parent, but one that carried the same signatures is of the same conversation.
-    this.converse(exchange, link?.parent ?? resolver.lastReply(exchange.history.turn)?.firstReplay?.exchange ?? exchange);
+    this.joinConversations(
+      exchange,
+      link?.parent ?? resolver.getLastReply(exchange.history.turn)?.firstReplay?.exchange ?? exchange,
+    );
   }
 
-  private converse(a: Exchange, b: Exchange): void {
+  private joinConversations(a: Exchange, b: Exchange): void {
     this.conversations.join(a, b);
     this.clusters.join(a, b);
   }

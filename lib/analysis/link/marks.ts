@@ -20,7 +20,7 @@ export interface ReplyMarks {
   whole: Hash;
 }
 
-export function everyMark({ signatures, callIds, compactionSignatures, text, content }: ReplyMarks): string[] {
+export function listAllMarks({ signatures, callIds, compactionSignatures, text, content }: ReplyMarks): string[] {
   return [...signatures, ...callIds, ...compactionSignatures, content, text ?? content];
 }
 
@@ -50,9 +50,9 @@ function readMarks(messages: Message[]): ReplyMarks {
 }
 
 /** After an early edit every turn is a new one, while its messages stay the same. */
-const ofMessage = new WeakMap<Message, ReplyMarks>();
+const marksByMessage = new WeakMap<Message, ReplyMarks>();
 
-export function marksOf(messages: Message[]): ReplyMarks {
+export function getMarks(messages: Message[]): ReplyMarks {
   const [only] = messages;
-  return only && messages.length === 1 ? remembered(ofMessage, only, () => readMarks(messages)) : readMarks(messages);
+  return only && messages.length === 1 ? remembered(marksByMessage, only, () => readMarks(messages)) : readMarks(messages);
 }

@@ -1,7 +1,7 @@
 import { groupBy, parentsFirst } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { hashUpTo, type PlacedContent } from "../read/history";
-import { fileOf, sameFile } from "./layout";
+import { fileOf, isInSameFile } from "./layout";
 
 type Hashed = Pick<PlacedContent, "historyHash"> | null;
 
@@ -22,7 +22,7 @@ function isNewestFirst(file: Orderable[]): boolean {
 }
 
 /** Without times, files come in any order. One that opens by extending a request of another file is put after that. */
-function sequelsLast<Own extends Orderable>(exchanges: Own[]): Own[] {
+function putSequelsLast<Own extends Orderable>(exchanges: Own[]): Own[] {
   const untimed = exchanges.filter(({ logged, kind }) => logged.startedAt === null && kind === "turn");
   if (untimed.length === 0) return exchanges;
   const byEnd = groupBy(untimed, ({ history }) => hashUpTo(history.end));
@@ -31,14 +31,14 @@ function sequelsLast<Own extends Orderable>(exchanges: Own[]): Own[] {
     for (const [index, exchange] of file.entries()) {
       const { turn } = exchange.history;
       const extended = index === 0 && turn ? byEnd.get(hashUpTo(turn.from.end)) : undefined;
-      before.set(exchange, extended?.find((other) => !sameFile(other, exchange)) ?? file[index - 1]);
+      before.set(exchange, extended?.find((other) => !isInSameFile(other, exchange)) ?? file[index - 1]);
     }
   }
   return parentsFirst(exchanges, (exchange) => before.get(exchange));
 }
 
 /** A request without a time stays behind its neighbour in the file. */
-function byTime<Own extends Orderable>(exchanges: Own[]): Own[] {
+function sortByTime<Own extends Orderable>(exchanges: Own[]): Own[] {
   const timed = [...groupBy(exchanges, (exchange) => exchange.logged.place.file).values()].flatMap((file) => {
     let time = file.find((exchange) => exchange.logged.startedAt !== null)?.logged.startedAt ?? null;
     if (time === null && isNewestFirst(file)) file.reverse();
@@ -57,6 +57,6 @@ function byTime<Own extends Orderable>(exchanges: Own[]): Own[] {
     .map(({ exchange }) => exchange);
 }
 
-export function inStartOrder<Own extends Orderable>(exchanges: Own[]): Own[] {
-  return sequelsLast(byTime(exchanges));
+export function sortByStart<Own extends Orderable>(exchanges: Own[]): Own[] {
+  return putSequelsLast(sortByTime(exchanges));
 }

@@ -14,16 +14,16 @@ import type { Message } from "../read/message";
  */
 
 /** So many letters in a row are seldom shared by two replies. */
-const DISTINCTIVE = 32;
+const DISTINCTIVE_LETTERS = 32;
 /** A whole text that is shorter, such as "Done.", is found in anything. */
-const SHORTEST = 8;
+const MIN_LETTERS = 8;
 const MAX_LINES = 100;
 /** Such as `<think>`. Its letters would shift the ends of a line. */
 const TAG = /<\/?\w{1,20}>/g;
 
-const lettersOf = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+const keepLetters = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
 
-interface Remains {
+interface ReplyWords {
   /** The letters of each text and thinking block. */
   texts: string[];
   /** The letters of each tool call's name and input. */
@@ -32,42 +32,44 @@ interface Remains {
   phrases: string[];
 }
 
-function readRemains(message: Message): Remains {
+function readWords(message: Message): ReplyWords {
   const blocks = blocksOf(message.read().content).map(asObject);
   const texts = blocks.flatMap((block) => asString(block.type === "thinking" ? block.thinking : block.text) ?? []);
   const calls = blocks.filter(({ type }) => isToolCall(asString(type) ?? ""));
-  const lines = texts.flatMap((text) => text.replace(TAG, "\n").split("\n", MAX_LINES)).map(lettersOf);
+  const lines = texts.flatMap((text) => text.replace(TAG, "\n").split("\n", MAX_LINES)).map(keepLetters);
   return {
-    texts: texts.map(lettersOf).filter(({ length }) => length >= SHORTEST),
-    calls: calls.map(({ name, input }) => lettersOf(JSON.stringify([name, input]))),
-    phrases: lines.flatMap((line) => (line.length < DISTINCTIVE ? [] : [line.slice(0, DISTINCTIVE), line.slice(-DISTINCTIVE)])),
+    texts: texts.map(keepLetters).filter(({ length }) => length >= MIN_LETTERS),
+    calls: calls.map(({ name, input }) => keepLetters(JSON.stringify([name, input]))),
+    phrases: lines.flatMap((line) =>
+      line.length < DISTINCTIVE_LETTERS ? [] : [line.slice(0, DISTINCTIVE_LETTERS), line.slice(-DISTINCTIVE_LETTERS)],
+    ),
   };
 }
 
-const known = new WeakMap<Message, Remains>();
-const remainsOf = (message: Message): Remains => remembered(known, message, () => readRemains(message));
+const wordsByMessage = new WeakMap<Message, ReplyWords>();
+const getWords = (message: Message): ReplyWords => remembered(wordsByMessage, message, () => readWords(message));
 
-const textsIn = (messages: Message[]): string[] => messages.flatMap((message) => remainsOf(message).texts);
-const callsIn = (messages: Message[]): string[] => messages.flatMap((message) => remainsOf(message).calls);
+const listTexts = (messages: Message[]): string[] => messages.flatMap((message) => getWords(message).texts);
+const listCalls = (messages: Message[]): string[] => messages.flatMap((message) => getWords(message).calls);
 
-export const phrasesIn = (messages: Message[]): string[] => [
-  ...new Set(messages.flatMap((message) => remainsOf(message).phrases)),
+export const listPhrases = (messages: Message[]): string[] => [
+  ...new Set(messages.flatMap((message) => getWords(message).phrases)),
 ];
 
 /** Enough for a turn that stands in the reply's place: it has one of its calls, or an end of one of its texts, or is their start. */
 export function sharesWords(reply: Message[], replay: Message[]): boolean {
-  const replayedTexts = textsIn(replay);
-  const replayedCalls = callsIn(replay);
+  const replayedTexts = listTexts(replay);
+  const replayedCalls = listCalls(replay);
   const all = replayedTexts.join("");
   const isLeft = (text: string): boolean =>
-    all.includes(text.slice(0, DISTINCTIVE)) ||
-    all.includes(text.slice(-DISTINCTIVE)) ||
+    all.includes(text.slice(0, DISTINCTIVE_LETTERS)) ||
+    all.includes(text.slice(-DISTINCTIVE_LETTERS)) ||
     replayedTexts.some((own) => text.startsWith(own));
-  return textsIn(reply).some(isLeft) || callsIn(reply).some((call) => replayedCalls.includes(call));
+  return listTexts(reply).some(isLeft) || listCalls(reply).some((call) => replayedCalls.includes(call));
 }
 
 /** Needed for a turn that stands anywhere else: it has a long text of the reply whole. */
 export function quotesWholeText(reply: Message[], replay: Message[]): boolean {
-  const all = textsIn(replay).join("");
-  return textsIn(reply).some((text) => text.length >= DISTINCTIVE && all.includes(text));
+  const all = listTexts(replay).join("");
+  return listTexts(reply).some((text) => text.length >= DISTINCTIVE_LETTERS && all.includes(text));
 }

@@ -1,21 +1,29 @@
 import { groupBy } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { hashUpTo } from "../read/history";
-import { FULL_LIKENESS, fileOf, type Layout, likeness, msBetween, sameSession, shareSessionId } from "./layout";
+import {
+  fileOf,
+  hasSameSessionId,
+  type Layout,
+  mayShareSession,
+  measureMsBetween,
+  SAME_SETUP_SCORE,
+  scoreSetupSimilarity,
+} from "./layout";
 
 /** How long a client waits before it repeats a request: after a passing fault, and after anything else. */
 const BACK_OFF_MS = 10 * 60_000;
 const FOLLOW_UP_MS = 60_000;
 
 /** Only so many of the requests with the same messages are weighed, which keeps a log of identical failures linear. */
-const WEIGHED = 200;
+const MAX_CANDIDATES = 200;
 
 /** Equal messages alone do not join two files: many tests send the same opening, and so does the run after a fix. */
 function isRepeatedElsewhere(earlier: Exchange, later: Exchange, layout: Layout): boolean {
-  if (shareSessionId(earlier, later) || layout.lineOf(earlier) === layout.lineOf(later)) return true;
-  const [status, ms] = [earlier.logged.response?.status ?? 0, msBetween(earlier, later)];
+  if (hasSameSessionId(earlier, later) || layout.getLineage(earlier) === layout.getLineage(later)) return true;
+  const [status, ms] = [earlier.logged.response?.status ?? 0, measureMsBetween(earlier, later)];
   const passing = status === 429 || status >= 500;
-  const sameSetup = likeness(earlier, later) === FULL_LIKENESS;
+  const sameSetup = scoreSetupSimilarity(earlier, later) === SAME_SETUP_SCORE;
   if (ms === null) return passing && sameSetup;
   if (passing) return ms <= (sameSetup ? BACK_OFF_MS : FOLLOW_UP_MS);
   return sameSetup && ms <= FOLLOW_UP_MS && (earlier.kind !== "error" || earlier.logged.params === later.logged.params);
@@ -31,7 +39,7 @@ function pairUp(
   for (const exchange of exchanges) {
     const earlier = repeats.has(exchange)
       ? undefined
-      : waiting.slice(-WEIGHED).findLast((one) => sameSession(one, exchange) && fits(one, exchange));
+      : waiting.slice(-MAX_CANDIDATES).findLast((one) => mayShareSession(one, exchange) && fits(one, exchange));
     if (earlier) {
       repeats.set(exchange, earlier);
       waiting.splice(waiting.lastIndexOf(earlier), 1);

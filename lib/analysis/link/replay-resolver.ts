@@ -1,11 +1,11 @@
 import { remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, advance, type Graft, type History, type PlacedThinking, turnRuns } from "../read/history";
+import { type AssistantTurn, appendMessage, type Graft, type History, type PlacedThinking, turnRuns } from "../read/history";
 import type { Message } from "../read/message";
 import type { ReplayedTurn } from "./evidence";
 import { Layout } from "./layout";
-import { everyMark, marksOf, type ReplyMarks } from "./marks";
-import { matchBlocks, withoutCopies } from "./replayed-blocks";
+import { getMarks, listAllMarks, type ReplyMarks } from "./marks";
+import { dropAdjacentCopies, matchBlocks } from "./replayed-blocks";
 import { type Block, lacksReply, type Recognised, type Replay, type Reply } from "./reply";
 import { ReplyIndex } from "./reply-index";
 import { markReused } from "./reused-signatures";
@@ -57,8 +57,8 @@ function withTurn(history: History, turn: AssistantTurn | null): History {
 export class ReplayResolver {
   readonly layout = new Layout();
   readonly index = new ReplyIndex(this.layout);
-  readonly replyOf = new Map<Exchange, Reply>();
-  private readonly unlogged = new UnloggedReplies(this.layout, this.replyOf);
+  readonly replyByProducer = new Map<Exchange, Reply>();
+  private readonly unlogged = new UnloggedReplies(this.layout, this.replyByProducer);
   private readonly rewritten = new RewrittenReplies(this.layout, this.index);
   private readonly replays = new Map<AssistantTurn, Replay>();
   private readonly settled = new SettledReplays(this.layout, this.index);
@@ -75,18 +75,19 @@ export class ReplayResolver {
     this.layout.add(inOrder);
     for (const exchange of inOrder) this.addLoggedReply(exchange);
     for (const exchange of inOrder) this.resolve(exchange);
-    if (markReused(this.firstShownBy, this.index.signatures(), this.layout)) this.revisions++;
+    if (markReused(this.firstShownBy, this.index.listSignatures(), this.layout)) this.revisions++;
   }
 
   /** Whether a turn so far could have been taken for one of these replies, or a reply so far be confused with one. */
-  mayConcern(replies: Message[]): boolean {
-    const own = new Set(replies.flatMap((reply) => everyMark(marksOf([reply]))));
-    if (this.index.bearsAny(own)) return true;
-    for (const { messages } of this.replays.keys()) if (everyMark(marksOf(messages)).some((mark) => own.has(mark))) return true;
+  mayBeAffectedBy(replies: Message[]): boolean {
+    const own = new Set(replies.flatMap((reply) => listAllMarks(getMarks([reply]))));
+    if (this.index.hasAnyMark(own)) return true;
+    for (const { messages } of this.replays.keys())
+      if (listAllMarks(getMarks(messages)).some((mark) => own.has(mark))) return true;
     return false;
   }
 
-  replayOf(turn: AssistantTurn): Replay {
+  getReplay(turn: AssistantTurn): Replay {
     const replay = this.replayLike(turn.source ?? turn, turn.graft ?? null);
     if (this.replays.has(turn)) return replay;
     const blocks = replay.blocks.map((replayed, at) => ({ ...replayed, placed: turn.thinking[at] ?? replayed.placed }));
@@ -101,33 +102,33 @@ export class ReplayResolver {
     return replay;
   }
 
-  freshReplays(exchange: Exchange): Replay[] {
+  listFreshReplays(exchange: Exchange): Replay[] {
     return this.fresh.get(exchange) ?? [];
   }
 
-  lastReply(turn: AssistantTurn | null): Reply | undefined {
-    return turn ? this.replayOf(turn).replies.at(-1)?.reply : undefined;
+  getLastReply(turn: AssistantTurn | null): Reply | undefined {
+    return turn ? this.getReplay(turn).replies.at(-1)?.reply : undefined;
   }
 
   private addLoggedReply(exchange: Exchange): void {
     const turn = exchange.replied?.turn;
     if (!turn || !exchange.reply) return;
-    const reply = newReply(exchange, exchange, turn, marksOf([exchange.reply]));
+    const reply = newReply(exchange, exchange, turn, getMarks([exchange.reply]));
     reply.inferred = false;
     setBlocks(reply, producedIn(turn, exchange));
-    this.replyOf.set(exchange, reply);
+    this.replyByProducer.set(exchange, reply);
     this.index.add(reply);
     this.rewritten.add(reply);
   }
 
   private resolve(exchange: Exchange): void {
     const line = this.findLine(exchange);
-    this.layout.putInLine(exchange, line);
+    this.layout.setLineage(exchange, line);
     const turn = exchange.history.turn && this.resolveTurns(exchange.history.turn, exchange, line);
     if (turn !== exchange.history.turn) exchange.history = withTurn(exchange.history, turn);
 
-    const last = this.lastReply(turn);
-    const own = this.replyOf.get(exchange);
+    const last = this.getLastReply(turn);
+    const own = this.replyByProducer.get(exchange);
     if (last && exchange.kind === "turn") last.continued = true;
     if (own) this.index.addSuccession(last, own);
     if (lacksReply(exchange)) this.unlogged.add(exchange, last);
@@ -135,11 +136,11 @@ export class ReplayResolver {
 
   /** The latest turn that can be placed by itself decides, and the earlier ones are then read in its light. */
   private findLine(exchange: Exchange): Exchange {
-    if (exchange.continues) return this.layout.lineOf(exchange.continues);
+    if (exchange.continues) return this.layout.getLineage(exchange.continues);
     for (let turn = exchange.history.turn; turn; turn = turn.previous) {
       const seen = this.sighting(turn, null, exchange, undefined);
-      const relative = this.recognise(seen).found.at(-1)?.reply.source ?? this.unlogged.producerOf(seen);
-      if (relative) return this.layout.lineOf(relative);
+      const relative = this.recognise(seen).found.at(-1)?.reply.source ?? this.unlogged.findProducer(seen);
+      if (relative) return this.layout.getLineage(relative);
     }
     return exchange;
   }
@@ -155,7 +156,7 @@ export class ReplayResolver {
       const [first] = turns;
       // A line that has copies of the turns before a graft needs copies of the graft's too.
       const shares = first && graft && previous === graft.turn(first.previous) && this.settled.claim(graft, line);
-      let [after, passedOver] = [this.lastReply(previous), false];
+      let [after, passedOver] = [this.getLastReply(previous), false];
       for (const source of turns) {
         const settled = shares && source !== last.source ? this.settled.of(source, graft) : undefined;
         if (settled && settled.after === after) {
@@ -189,27 +190,36 @@ export class ReplayResolver {
       turnRuns(before).runs.some(({ graft, turns }) =>
         turns.some((earlier) => this.replayLike(earlier, graft).replies.some((one) => one.reply === reply)),
       );
-    const waiting = this.unlogged.waitingAt(turn, by, line);
-    return { turn, marks: marksOf(turn.messages), by, line, previous: this.lastReply(before), waiting, repeats };
+    const waiting = this.unlogged.findWaitingRequest(turn, by, line);
+    return {
+      turn,
+      marks: getMarks(turn.messages),
+      request: by,
+      lineage: line,
+      previousReply: this.getLastReply(before),
+      waitingRequest: waiting,
+      isReplayedEarlier: repeats,
+    };
   }
 
   /** By its marks or, where no request is waiting for its reply either, by what is left of a known reply. */
   private recognise(seen: ReplayedTurn): { found: Recognised[]; resembles?: Reply } {
     const found = this.index.find(seen);
     if (found.length > 0) return { found };
-    const producer = this.unlogged.producerOf(seen);
-    if (producer && !this.replyOf.get(producer)?.firstReplay) return { found };
+    const producer = this.unlogged.findProducer(seen);
+    if (producer && !this.replyByProducer.get(producer)?.firstReplay) return { found };
     const { replies, likely } = this.rewritten.find(seen);
     return { found: replies.map((reply) => ({ reply, reason: "reply_content", firm: false })), resembles: likely };
   }
 
   private resolveTurn(seen: ReplayedTurn): Replay {
-    const { turn, marks, by } = seen;
+    const { turn, marks, request: by } = seen;
     const { found, resembles } = this.recognise(seen);
     const isNewTo = (some: Recognised[]): boolean =>
       marks.signatures.some((signature) => !some.some(({ reply }) => reply.marks.signatures.includes(signature)));
     // A turn can bring a reply of its own beside blocks that it sends a second time.
-    const hasOwn = found.length === 0 || (seen.waiting && isNewTo(found) && found.every(({ reply }) => seen.repeats(reply)));
+    const hasOwn =
+      found.length === 0 || (seen.waitingRequest && isNewTo(found) && found.every(({ reply }) => seen.isReplayedEarlier(reply)));
     const replies = hasOwn ? [...found, ...this.inferReply(seen, found)] : found;
 
     const last = replies.at(-1)?.reply;
@@ -228,16 +238,16 @@ export class ReplayResolver {
     this.revisions++;
     const alreadySent = producer.history.message?.role === "assistant" ? (producer.history.turn?.messages.length ?? 0) : 0;
     const messages = replayed.messages.slice(Math.min(alreadySent, replayed.messages.length - 1));
-    reply.turn = messages.reduce(advance, producer.history).turn ?? replayed;
+    reply.turn = messages.reduce(appendMessage, producer.history).turn ?? replayed;
     reply.inferred = true;
-    reply.marks = marksOf(messages);
-    setBlocks(reply, withoutCopies(producedIn(reply.turn, producer)));
+    reply.marks = getMarks(messages);
+    setBlocks(reply, dropAdjacentCopies(producedIn(reply.turn, producer)));
   }
 
   /** No logged reply fits: the producer is the earlier request that ends where this turn begins, if there is one. */
   private inferReply(seen: ReplayedTurn, beside: Recognised[]): Recognised[] {
-    const { turn, marks, by, previous } = seen;
-    const producer = this.unlogged.producerOf(seen);
+    const { turn, marks, request: by, previousReply: previous } = seen;
+    const producer = this.unlogged.findProducer(seen);
     // Text with no signature and no producer may be an example that many conversations open with.
     if (!producer && marks.signatures.length === 0) return [];
 
@@ -245,8 +255,8 @@ export class ReplayResolver {
     const reply = newReply(producer ?? null, producer ?? by, turn, marks);
     if (producer) {
       this.adopt(reply, producer, turn);
-      this.replyOf.set(producer, reply);
-    } else setBlocks(reply, withoutCopies(turn.thinking));
+      this.replyByProducer.set(producer, reply);
+    } else setBlocks(reply, dropAdjacentCopies(turn.thinking));
     leaveOut(reply, beside);
     this.index.addSuccession(previous, reply);
     this.index.add(reply);
@@ -255,7 +265,7 @@ export class ReplayResolver {
   }
 
   /** A block that belongs to none of the replies around it. */
-  private strayBlock(origin: PlacedThinking, { turn, marks, by }: ReplayedTurn): Block {
+  private strayBlock(origin: PlacedThinking, { turn, marks, request: by }: ReplayedTurn): Block {
     this.revisions++;
     const { signed, signature } = origin.thinking;
     const reply = newReply(null, by, turn, { ...marks, signatures: signed ? [signature] : [] });

@@ -32,7 +32,7 @@ export function matchBlocks(thinking: PlacedThinking[], replies: Recognised[], s
 }
 
 /** A block that follows its own copy was sent twice, and is no second block. */
-export function withoutCopies(thinking: PlacedThinking[]): PlacedThinking[] {
+export function dropAdjacentCopies(thinking: PlacedThinking[]): PlacedThinking[] {
   return thinking.filter(({ thinking: block, follows }, index) => {
     const before = thinking[index - 1];
     const isCopy =

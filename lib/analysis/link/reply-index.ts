@@ -3,8 +3,8 @@ import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { PlacedContent } from "../read/history";
 import { type IdKind, looksIssued } from "../read/ids";
-import { Bearers } from "./bearers";
-import { best } from "./best";
+import { RepliesWithMark } from "./bearers";
+import { pickBest } from "./best";
 import { ReplayEvidence, type ReplayedTurn } from "./evidence";
 import type { Layout } from "./layout";
 import type { ReplyMarks } from "./marks";
@@ -16,9 +16,9 @@ type MarkKind = IdKind | "text" | "content";
 const ID_KINDS: IdKind[] = ["compaction", "signature", "call"];
 
 /** A reply can be followed by thousands, where one past is forked. The latest few stand for all. */
-const SUCCESSORS = 32;
+const MAX_SUCCESSORS = 32;
 
-function marksOfKind({ compactionSignatures, signatures, callIds, text, content }: ReplyMarks, kind: MarkKind): string[] {
+function listMarksOfKind({ compactionSignatures, signatures, callIds, text, content }: ReplyMarks, kind: MarkKind): string[] {
   switch (kind) {
     case "compaction":
       return compactionSignatures;
@@ -33,14 +33,14 @@ function marksOfKind({ compactionSignatures, signatures, callIds, text, content 
   }
 }
 
-function reasonOf(kind: IdKind, { inferred }: Reply): LinkReason {
+function toLinkReason(kind: IdKind, { inferred }: Reply): LinkReason {
   if (kind === "signature") return inferred ? "shared_signature" : "signature";
   return kind === "call" ? "tool_call_id" : "compaction_signature";
 }
 
 /** Finds the replies that an assistant turn replays. */
 export class ReplyIndex {
-  private readonly bearers: Record<MarkKind, Map<string, Bearers>> = {
+  private readonly repliesByMark: Record<MarkKind, Map<string, RepliesWithMark>> = {
     compaction: new Map(),
     signature: new Map(),
     call: new Map(),
@@ -53,8 +53,8 @@ export class ReplyIndex {
 
   add(reply: Reply, kinds: MarkKind[] = [...ID_KINDS, "text", "content"]): void {
     for (const kind of kinds) {
-      for (const mark of marksOfKind(reply.marks, kind))
-        remembered(this.bearers[kind], mark, () => new Bearers(this.layout)).add(reply);
+      for (const mark of listMarksOfKind(reply.marks, kind))
+        remembered(this.repliesByMark[kind], mark, () => new RepliesWithMark(this.layout)).add(reply);
     }
   }
 
@@ -64,27 +64,27 @@ export class ReplyIndex {
     if (previous) remembered(this.successors, previous, () => []).push(reply);
   }
 
-  successorsOf(previous: Reply | undefined): Reply[] {
-    return (previous && this.successors.get(previous)?.slice(-SUCCESSORS)) ?? [];
+  listSuccessors(previous: Reply | undefined): Reply[] {
+    return (previous && this.successors.get(previous)?.slice(-MAX_SUCCESSORS)) ?? [];
   }
 
   /** No other reply says the same. */
-  hasOwnText({ marks }: Reply): boolean {
-    return this.bearers.text.get(marks.text ?? "")?.isSole() === true;
+  hasUniqueText({ marks }: Reply): boolean {
+    return this.repliesByMark.text.get(marks.text ?? "")?.isSole() === true;
   }
 
-  bearsAny(marks: Iterable<string>): boolean {
-    return [...marks].some((mark) => Object.values(this.bearers).some((ofKind) => ofKind.has(mark)));
+  hasAnyMark(marks: Iterable<string>): boolean {
+    return [...marks].some((mark) => Object.values(this.repliesByMark).some((ofKind) => ofKind.has(mark)));
   }
 
   /** Each signature with the replies that bear it. */
-  signatures(): Iterable<[string, Bearers]> {
-    return this.bearers.signature;
+  listSignatures(): Iterable<[string, RepliesWithMark]> {
+    return this.repliesByMark.signature;
   }
 
   /** The request that was answered with this signed summary. A stub's signature can stand for several. */
-  compactionRequest(summary: PlacedContent): Exchange | null {
-    const replies = this.bearers.compaction.get(summary.content.compaction?.signature ?? "")?.all ?? [];
+  findCompactionRequest(summary: PlacedContent): Exchange | null {
+    const replies = this.repliesByMark.compaction.get(summary.content.compaction?.signature ?? "")?.all ?? [];
     return (replies.find(({ marks }) => marks.parts.includes(summary.content.hash)) ?? replies[0])?.producer ?? null;
   }
 
@@ -100,13 +100,15 @@ export class ReplyIndex {
   private findByIds(seen: ReplayedTurn): Recognised[] {
     const found: Recognised[] = [];
     for (const kind of ID_KINDS) {
-      for (const id of marksOfKind(seen.marks, kind)) {
-        const bearers = this.bearers[kind].get(id);
-        if (!bearers || bearers.isMixed(seen.by)) continue;
-        if (found.some(({ reply }) => marksOfKind(reply.marks, kind).includes(id))) continue;
-        const reply = this.bestOf(bearers.candidates(seen.turn, seen.by), seen, (one) => one.holdsById(kind, id, bearers));
+      for (const id of listMarksOfKind(seen.marks, kind)) {
+        const bearers = this.repliesByMark[kind].get(id);
+        if (!bearers || bearers.isMixed(seen.request)) continue;
+        if (found.some(({ reply }) => listMarksOfKind(reply.marks, kind).includes(id))) continue;
+        const reply = this.pickBestMatch(bearers.candidates(seen.turn, seen.request), seen, (one) =>
+          one.matchesById(kind, id, bearers),
+        );
         if (!reply || found.some((other) => other.reply === reply)) continue;
-        found.push({ reply, reason: reasonOf(kind, reply), firm: kind !== "call" && looksIssued(kind, id) });
+        found.push({ reply, reason: toLinkReason(kind, reply), firm: kind !== "call" && looksIssued(kind, id) });
       }
     }
     // A stub's signature can lead to one reply, and the call beside it to another that bears the signature too.
@@ -121,19 +123,22 @@ export class ReplyIndex {
   }
 
   private findByContent(seen: ReplayedTurn): Reply | undefined {
-    const { marks, turn, by, previous } = seen;
-    const [text, content] = [this.bearers.text.get(marks.text ?? ""), this.bearers.content.get(marks.content)];
-    const byId = [this.bearers.call.get(marks.callIds[0] ?? ""), this.bearers.signature.get(marks.signatures[0] ?? "")];
-    const holds = (one: ReplayEvidence): boolean => one.holdsByContent(text, content);
+    const { marks, turn, request: by, previousReply: previous } = seen;
+    const [text, content] = [this.repliesByMark.text.get(marks.text ?? ""), this.repliesByMark.content.get(marks.content)];
+    const byId = [
+      this.repliesByMark.call.get(marks.callIds[0] ?? ""),
+      this.repliesByMark.signature.get(marks.signatures[0] ?? ""),
+    ];
+    const holds = (one: ReplayEvidence): boolean => one.matchesByContent(text, content);
     const candidates = [
       ...[text, content, ...byId].flatMap((bearers) => bearers?.candidates(turn, by) ?? []),
-      ...this.successorsOf(previous),
+      ...this.listSuccessors(previous),
     ];
-    return this.bestOf([...new Set(candidates)], seen, holds);
+    return this.pickBestMatch([...new Set(candidates)], seen, holds);
   }
 
-  private bestOf(replies: Reply[], seen: ReplayedTurn, holds: (evidence: ReplayEvidence) => boolean): Reply | undefined {
+  private pickBestMatch(replies: Reply[], seen: ReplayedTurn, holds: (evidence: ReplayEvidence) => boolean): Reply | undefined {
     const holding = replies.map((reply) => new ReplayEvidence(reply, seen, this.layout)).filter(holds);
-    return best(holding, (evidence) => evidence.merits())?.reply;
+    return pickBest(holding, (evidence) => evidence.listMerits())?.reply;
   }
 }

@@ -35,15 +35,15 @@ export class SettledReplays {
 
   offer(source: AssistantTurn, graft: Graft, replay: Replay, seen: ReplayedTurn): void {
     if (!this.of(source, graft) && this.isBeyondDoubt(replay, seen))
-      this.ofGraft.get(graft)?.set(source, { replay, after: seen.previous });
+      this.ofGraft.get(graft)?.set(source, { replay, after: seen.previousReply });
   }
 
   /** Whether it rests on nothing that another past, or another request of the line, could change. */
-  private isBeyondDoubt({ replies, blocks }: Replay, { turn, line, waiting }: ReplayedTurn): boolean {
+  private isBeyondDoubt({ replies, blocks }: Replay, { turn, lineage: line, waitingRequest: waiting }: ReplayedTurn): boolean {
     const isKnown = ({ reply, reason }: Recognised): boolean =>
       reply.firstReplay?.turn !== turn &&
-      this.layout.lineOf(reply.source) === line &&
-      (reason !== "reply_content" || (!reply.inferred && this.index.hasOwnText(reply)));
+      this.layout.getLineage(reply.source) === line &&
+      (reason !== "reply_content" || (!reply.inferred && this.index.hasUniqueText(reply)));
     const isSound = ({ placed: { thinking }, block, damaged }: Replay["blocks"][number]): boolean =>
       !damaged &&
       (!thinking.signed || looksIssued("signature", thinking.signature)) &&

@@ -24,7 +24,7 @@ export class Ties<Member extends object> {
   }
 
   /** An offer that is not kept, for when all that seek the key have done so. */
-  offerNow(key: string, member: Member): void {
+  offerOnce(key: string, member: Member): void {
     this.joinSeeker(hashOf(key), member);
   }
 
@@ -32,11 +32,11 @@ export class Ties<Member extends object> {
     const hash = hashOf(key);
     if (this.joinSeeker(hash, member)) return;
     this.firstSeekers.set(hash, member);
-    for (const other of this.offering(hash)) this.join(other, member);
+    for (const other of this.listOfferers(hash)) this.join(other, member);
   }
 
   /** All that have offered the key with this hash, in order. */
-  offering(keyHash: Hash): Member[] {
+  listOfferers(keyHash: Hash): Member[] {
     const known = this.offers.get(keyHash) ?? [];
     return Array.isArray(known) ? known : [known];
   }

@@ -2,14 +2,14 @@ import { remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history-hash";
-import { disjoint } from "../read/ids";
-import { best } from "./best";
+import { areDisjoint } from "../read/ids";
+import { pickBest } from "./best";
 import type { ReplayedTurn } from "./evidence";
-import { fileOf, type Layout, likeness, sameFile, sameSession } from "./layout";
+import { fileOf, isInSameFile, type Layout, mayShareSession, scoreSetupSimilarity } from "./layout";
 import type { Reply } from "./reply";
 
 /** Only so many of the requests that end alike are weighed, which keeps a log of identical openings linear. */
-const WEIGHED = 50;
+const MAX_CANDIDATES = 50;
 
 /** The requests so far whose reply is not logged. One of them is the producer of a turn that no logged reply fits. */
 export class UnloggedReplies {
@@ -18,7 +18,7 @@ export class UnloggedReplies {
 
   constructor(
     private readonly layout: Layout,
-    private readonly replyOf: Map<Exchange, Reply>,
+    private readonly replyByProducer: Map<Exchange, Reply>,
   ) {}
 
   add(exchange: Exchange, last: Reply | undefined): void {
@@ -28,45 +28,56 @@ export class UnloggedReplies {
   }
 
   /** The request that ends where this turn begins, and whose reply no other turn has shown. */
-  waitingAt(turn: AssistantTurn, by: Exchange, line: Exchange | undefined): Exchange | undefined {
+  findWaitingRequest(turn: AssistantTurn, by: Exchange, line: Exchange | undefined): Exchange | undefined {
     if (this.byEnd.size === 0) return undefined;
-    const free = this.endingAt(turn, by).filter((candidate) => this.isFree(candidate));
+    const free = this.listEndingAt(turn, by).filter((candidate) => this.isUnclaimed(candidate));
     return this.choose(free, by, line);
   }
 
-  producerOf({ waiting, turn, marks, by, line, previous }: ReplayedTurn): Exchange | undefined {
+  findProducer({
+    waitingRequest: waiting,
+    turn,
+    marks,
+    request: by,
+    lineage: line,
+    previousReply: previous,
+  }: ReplayedTurn): Exchange | undefined {
     if (waiting) return waiting;
-    const sharing = (previous ? this.latest(previous, by) : []).filter((candidate) => this.isFree(candidate));
+    const sharing = (previous ? this.listLatest(previous, by) : []).filter((candidate) => this.isUnclaimed(candidate));
     if (sharing.length > 0) return this.choose(sharing, by, line);
     // The turn may be an edit of the reply that another turn has shown, unless its ids say that it is another reply.
-    const edited = this.endingAt(turn, by).filter((candidate) => {
-      const shown = this.replyOf.get(candidate)?.marks;
-      const near = sameFile(candidate, by) || this.layout.lineOf(candidate) === line;
-      return near && shown && !disjoint(shown.signatures, marks.signatures) && !disjoint(shown.callIds, marks.callIds);
+    const edited = this.listEndingAt(turn, by).filter((candidate) => {
+      const shown = this.replyByProducer.get(candidate)?.marks;
+      const near = isInSameFile(candidate, by) || this.layout.getLineage(candidate) === line;
+      return near && shown && !areDisjoint(shown.signatures, marks.signatures) && !areDisjoint(shown.callIds, marks.callIds);
     });
     return this.choose(edited, by, line);
   }
 
-  private isFree(candidate: Exchange): boolean {
-    return !this.replyOf.get(candidate)?.firstReplay;
+  private isUnclaimed(candidate: Exchange): boolean {
+    return !this.replyByProducer.get(candidate)?.firstReplay;
   }
 
-  private endingAt(turn: AssistantTurn, by: Exchange): Exchange[] {
+  private listEndingAt(turn: AssistantTurn, by: Exchange): Exchange[] {
     const end = hashUpTo(turn.from.end);
-    return [...new Set([...this.latest(end, by), ...this.latest(`${end} ${fileOf(by)}`, by)])];
+    return [...new Set([...this.listLatest(end, by), ...this.listLatest(`${end} ${fileOf(by)}`, by)])];
   }
 
-  private latest(key: HistoryHash | string | Reply, by: Exchange): Exchange[] {
-    return (this.byEnd.get(key) ?? []).slice(-WEIGHED).filter((candidate) => sameSession(candidate, by));
+  private listLatest(key: HistoryHash | string | Reply, by: Exchange): Exchange[] {
+    return (this.byEnd.get(key) ?? []).slice(-MAX_CANDIDATES).filter((candidate) => mayShareSession(candidate, by));
   }
 
   private choose(candidates: Exchange[], by: Exchange, line: Exchange | undefined): Exchange | undefined {
     const { layout } = this;
     const possible = candidates.filter((candidate) =>
       line
-        ? layout.lineOf(candidate) === line
-        : sameFile(candidate, by) || (layout.mayResume(candidate, by) && !layout.goesOnInOwnFile(candidate)),
+        ? layout.getLineage(candidate) === line
+        : isInSameFile(candidate, by) || (layout.mayResume(candidate, by) && !layout.isContinuedInOwnFile(candidate)),
     );
-    return best(possible, (candidate) => [sameFile(candidate, by), likeness(candidate, by), layout.placeOf(candidate)]);
+    return pickBest(possible, (candidate) => [
+      isInSameFile(candidate, by),
+      scoreSetupSimilarity(candidate, by),
+      layout.getRank(candidate),
+    ]);
   }
 }

@@ -3,8 +3,8 @@ import { asObject, type JsonObject } from "@/lib/base/json";
 import { remembered } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
 import { type MessageList, messagesOf } from "@/lib/log/message-list";
-import { Histories } from "./histories";
-import { advance, type History } from "./history";
+import { HistoryTree } from "./histories";
+import { appendMessage, type History } from "./history";
 import { type Message, readMessage } from "./message";
 import { readSystemPrompt, readToolList, type SystemPrompt, type ToolList } from "./setup";
 
@@ -17,7 +17,7 @@ export class ContentReader {
   private readonly toolLists = new Map<Hash | null, ToolList>();
   private readonly messages = new Map<Hash, Message>();
   /** Kept apart by session id, so that two sessions which open with the same words are linked each on its own. */
-  private readonly histories = new Map<string | null, Histories>();
+  private readonly histories = new Map<string | null, HistoryTree>();
 
   private constructor(
     readonly content: ContentStore,
@@ -25,7 +25,7 @@ export class ContentReader {
   ) {}
 
   /** What it has read lasts as long as the content, so a log that grows is read only where it is new. A plain one starts afresh. */
-  static of(content: ContentStore, plain = false): ContentReader {
+  static getFor(content: ContentStore, plain = false): ContentReader {
     return plain ? new ContentReader(content, true) : remembered(readers, content, () => new ContentReader(content, false));
   }
 
@@ -34,27 +34,27 @@ export class ContentReader {
     readers.delete(content);
   }
 
-  params(hash: Hash): JsonObject {
+  getParams(hash: Hash): JsonObject {
     return remembered(this.parsedParams, hash, () => asObject(this.content.value(hash)));
   }
 
-  system(hash: Hash | null): SystemPrompt {
+  getSystem(hash: Hash | null): SystemPrompt {
     return remembered(this.systems, hash, () => readSystemPrompt(hash ? this.content.text(hash) : "[]"));
   }
 
-  tools(hash: Hash | null): ToolList {
+  getTools(hash: Hash | null): ToolList {
     return remembered(this.toolLists, hash, () => readToolList(hash ? this.content.text(hash) : "[]"));
   }
 
-  history(list: MessageList | null, sessionHint: string | null): History {
-    const histories = remembered(this.histories, sessionHint, () => new Histories(this.message, this.plain));
-    return histories.of(list);
+  getHistory(list: MessageList | null, sessionHint: string | null): History {
+    const histories = remembered(this.histories, sessionHint, () => new HistoryTree(this.getMessage, this.plain));
+    return histories.getHistory(list);
   }
 
   extend(from: History, list: MessageList | null): History {
-    return messagesOf(list).reduce((history, hash) => advance(history, this.message(hash)), from);
+    return messagesOf(list).reduce((history, hash) => appendMessage(history, this.getMessage(hash)), from);
   }
 
-  private readonly message = (hash: Hash): Message =>
+  private readonly getMessage = (hash: Hash): Message =>
     this.messages.get(hash) ?? remembered(this.messages, hash, () => readMessage(() => this.content.text(hash)));
 }

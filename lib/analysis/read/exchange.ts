@@ -11,11 +11,11 @@ import type { Platform, RequestKind } from "@/lib/model/vocabulary";
 import { type Answerer, findAnswerer } from "./answerer";
 import { type ApiReport, readRejection, readTransformations } from "./api-report";
 import { ContentReader } from "./content-reader";
-import { advance, type History } from "./history";
+import { appendMessage, type History } from "./history";
 import { type Message, readReply } from "./message";
-import { nearestRecords } from "./same-calls";
+import { keepNearestRecords } from "./same-calls";
 import type { SystemPrompt, ToolList } from "./setup";
-import { threadParents } from "./threads";
+import { findThreadParents } from "./threads";
 
 /** A request and its response, read: the prefix that the API saw, and what it answered. */
 export interface Exchange {
@@ -68,14 +68,14 @@ export interface Exchange {
 }
 
 /** `message_start` can name a model that then declined, so the record of a fallback comes first. */
-function fallbackModel(body: JsonObject): string | null {
+function findFallbackModel(body: JsonObject): string | null {
   const ofType = (list: Json | undefined, type: string): JsonObject =>
     asObject(asArray(list).findLast((entry) => asObject(entry).type === type));
   const iteration = ofType(asObject(body.usage).iterations, "fallback_message");
   return asString(iteration.model) ?? asString(asObject(ofType(body.content, "fallback").to).model);
 }
 
-function kindOf(logged: LoggedRequest, params: JsonObject, failed: boolean): RequestKind {
+function classifyRequest(logged: LoggedRequest, params: JsonObject, failed: boolean): RequestKind {
   if (failed) return "error";
   if (logged.endpoint === "count_tokens") return "count_tokens";
   if (isObject(params.compaction)) return "compaction";
@@ -83,7 +83,11 @@ function kindOf(logged: LoggedRequest, params: JsonObject, failed: boolean): Req
 }
 
 /** Undefined where neither the request nor the API's report shows it. */
-function behaviorOf(logged: LoggedRequest, params: JsonObject, { blocks }: ApiReport): Exchange["mismatchBehavior"] | undefined {
+function findMismatchBehavior(
+  logged: LoggedRequest,
+  params: JsonObject,
+  { blocks }: ApiReport,
+): Exchange["mismatchBehavior"] | undefined {
   const behavior = asObject(asObject(params.thinking).block_binding).prefix_mismatch_behavior;
   if (behavior === "error" || behavior === "drop_block") return behavior;
   if (!hasCaveat(logged, "settings")) return null;
@@ -92,19 +96,19 @@ function behaviorOf(logged: LoggedRequest, params: JsonObject, { blocks }: ApiRe
 }
 
 /** Made outside `readExchange`, so that the function does not keep the parsed body alive. */
-function bodyReader({ response }: LoggedRequest, { content }: RequestsWithContent): () => string {
+function createBodyReader({ response }: LoggedRequest, { content }: RequestsWithContent): () => string {
   return () => (response?.body ? content.text(response.body) : "null");
 }
 
 function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: ContentReader, models: ModelTable): Exchange {
-  const params = reader.params(logged.params);
-  const bodyText = bodyReader(logged, log);
+  const params = reader.getParams(logged.params);
+  const bodyText = createBodyReader(logged, log);
   const body = asObject(parseExactly(bodyText()));
   const failed = (logged.response?.status ?? 0) >= 400 || body.type === "error";
   const report = readTransformations(body);
-  const behavior = behaviorOf(logged, params, report);
+  const behavior = findMismatchBehavior(logged, params, report);
   const thread = asObject(params.thread);
-  const fallback = fallbackModel(body);
+  const fallback = findFallbackModel(body);
   const reply = !failed && Array.isArray(body.content) ? readReply(bodyText, body) : null;
   const error = failed ? explainApiError(logged.response?.body ? bodyText() : "") : null;
   const invalid = logged.response?.status === 200 && asObject(body.error).type === "invalid_request_error";
@@ -119,7 +123,7 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
     others: [],
     sentByClient: null,
     form: hasCaveat(logged, "translated") ? logged.format : "",
-    kind: kindOf(logged, params, failed),
+    kind: classifyRequest(logged, params, failed),
     params,
     requestedModel: plain(logged.model),
     model,
@@ -128,9 +132,9 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
     platform: platformOf(logged.url, logged.model),
     mismatchBehavior: behavior ?? null,
     behaviorUnknown: behavior === undefined,
-    system: reader.system(logged.system),
-    tools: reader.tools(logged.tools),
-    history: reader.history(logged.messages, logged.sessionHint),
+    system: reader.getSystem(logged.system),
+    tools: reader.getTools(logged.tools),
+    history: reader.getHistory(logged.messages, logged.sessionHint),
     continuesId: thread.type === "continue" ? (asString(thread.previous_message_id) ?? "") : null,
     continues: null,
     detached: thread.type === "continue",
@@ -150,14 +154,14 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
   };
 }
 
-type ReadExchanges = WeakMap<object, { models: ModelTable; key: string; exchange: Exchange }>;
+type ExchangeCache = WeakMap<object, { models: ModelTable; key: string; exchange: Exchange }>;
 
 /** As read, before any stage has written to it. A request keeps its response when it is copied. */
-const alreadyRead = new WeakMap<ContentReader, ReadExchanges>();
+const exchangeCaches = new WeakMap<ContentReader, ExchangeCache>();
 
 /** A log that grows has each response read once. */
-function exchangeOf(logged: LoggedRequest, log: RequestsWithContent, reader: ContentReader, models: ModelTable): Exchange {
-  const known = remembered(alreadyRead, reader, (): ReadExchanges => new WeakMap());
+function getExchange(logged: LoggedRequest, log: RequestsWithContent, reader: ContentReader, models: ModelTable): Exchange {
+  const known = remembered(exchangeCaches, reader, (): ExchangeCache => new WeakMap());
   let read = known.get(logged.response ?? logged);
   if (read?.models !== models || read.key !== logged.key) {
     read = { models, key: logged.key, exchange: readExchange(logged, log, reader, models) };
@@ -177,15 +181,15 @@ function continueThread(exchange: Exchange, parent: Exchange, from: History, rea
 
 /** One for each call, however many records the log has of it. */
 export function readExchanges(log: RequestsWithContent, models: ModelTable, plain = false): Exchange[] {
-  const reader = ContentReader.of(log.content, plain);
-  const exchanges = nearestRecords(log.requests.map((logged) => exchangeOf(logged, log, reader, models)));
-  const parents = threadParents(exchanges);
+  const reader = ContentReader.getFor(log.content, plain);
+  const exchanges = keepNearestRecords(log.requests.map((logged) => getExchange(logged, log, reader, models)));
+  const parents = findThreadParents(exchanges);
   const parentOf = (exchange: Exchange): Exchange | undefined => parents.get(exchange);
 
   for (const exchange of parentsFirst(exchanges, parentOf)) {
     const parent = parentOf(exchange);
     if (parent?.replied) continueThread(exchange, parent, parent.replied, reader);
-    if (exchange.reply) exchange.replied = advance(exchange.history, exchange.reply);
+    if (exchange.reply) exchange.replied = appendMessage(exchange.history, exchange.reply);
     if (exchange.error) exchange.report = readRejection(exchange.error, exchange.history);
   }
   return exchanges;

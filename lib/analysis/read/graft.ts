@@ -1,6 +1,6 @@
 import { remembered } from "@/lib/base/maps";
 import type { AssistantTurn, EndsInContent, Graft, History, PlacedContent, PlacedThinking } from "./history";
-import { type HistoryHash, rebasing } from "./history-hash";
+import { createRebaser, type HistoryHash } from "./history-hash";
 
 class LazyGraft implements Graft {
   private readonly histories = new Map<History, History>();
@@ -12,7 +12,7 @@ class LazyGraft implements Graft {
     readonly base: EndsInContent,
     readonly stock: EndsInContent,
   ) {
-    this.rebase = rebasing(stock.end, base.end);
+    this.rebase = createRebaser(stock.end, base.end);
   }
 
   history(source: History): History {

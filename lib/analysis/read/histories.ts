@@ -2,14 +2,14 @@ import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import { type MessageList, type MessageNode, messagesOf } from "@/lib/log/message-list";
 import { graftOf } from "./graft";
-import { advance, EMPTY_HISTORY, type Graft, type History } from "./history";
+import { appendMessage, EMPTY_HISTORY, type Graft, type History } from "./history";
 import type { Message } from "./message";
 
 /** A shorter run of messages is cheaper to place again than to graft. */
 const GRAFTED_MESSAGES = 16;
 
 /** The histories of many requests, as a tree. Where one goes on like another after an edit, that part is a graft. */
-export class Histories {
+export class HistoryTree {
   /** Nearly every message has one place. Earlier ones are kept by the history before them. */
   private readonly latest = new Map<Message, History>();
   private readonly earlier = new Map<History, Map<Message, History>>();
@@ -23,7 +23,7 @@ export class Histories {
     private readonly plain: boolean,
   ) {}
 
-  of(list: MessageList | null): History {
+  getHistory(list: MessageList | null): History {
     if (!list) return EMPTY_HISTORY;
     return remembered(this.known, list.hash, () => {
       const node = "chains" in list ? null : list;
@@ -64,7 +64,7 @@ export class Histories {
   private grow(before: History, message: Message): History {
     const former = this.latest.get(message);
     if (former?.previous) remembered(this.earlier, former.previous, () => new Map()).set(message, former);
-    const history = advance(before, message);
+    const history = appendMessage(before, message);
     this.latest.set(message, history);
     return history;
   }

@@ -1,6 +1,6 @@
 import { blockPath } from "@/lib/model/blocks";
 import type { Effort } from "@/lib/model/vocabulary";
-import { EMPTY_HASH, type HistoryHash, hashWith } from "./history-hash";
+import { EMPTY_HASH, extendHash, type HistoryHash } from "./history-hash";
 import type { Content, Message, Thinking } from "./message";
 
 /**
@@ -106,7 +106,7 @@ export function placeAfter(
     content,
     messageIndex,
     depth,
-    historyHash: hashWith(hashUpTo(previous), content.coefficient, depth),
+    historyHash: extendHash(hashUpTo(previous), content.coefficient, depth),
     masked: content.masked || (previous?.masked ?? false),
     gap: content.gap ?? previous?.gap ?? null,
     namedTools: content.namedTools.some((name) => !named.includes(name))
@@ -119,33 +119,33 @@ export function placeAfter(
   return end;
 }
 
-const spared = new WeakMap<PlacedContent, PlacedContent | null>();
+const contentWithoutSystem = new WeakMap<PlacedContent, PlacedContent | null>();
 
 /** The same content, as a model that takes no system-role messages is sent it. */
-export function withoutSystemMessages(last: PlacedContent | null): PlacedContent | null {
+export function dropSystemMessages(last: PlacedContent | null): PlacedContent | null {
   const pending: PlacedContent[] = [];
   let at = last;
-  for (; at && !spared.has(at); at = at.previous) pending.push(at);
+  for (; at && !contentWithoutSystem.has(at); at = at.previous) pending.push(at);
   return pending.reduceRight(
     (end, placed) => {
       const { content, previous, messageIndex, replyMark } = placed;
       const next =
         content.role === "system" ? end : end === previous ? placed : placeAfter(end, content, messageIndex, replyMark);
-      spared.set(placed, next);
+      contentWithoutSystem.set(placed, next);
       return next;
     },
-    (at && spared.get(at)) ?? null,
+    (at && contentWithoutSystem.get(at)) ?? null,
   );
 }
 
 /** The content from `last` back to where `holds` first fails, oldest first. */
-export function contentBack(last: PlacedContent | null, holds: (placed: PlacedContent) => boolean): PlacedContent[] {
+export function listContentBack(last: PlacedContent | null, holds: (placed: PlacedContent) => boolean): PlacedContent[] {
   const found: PlacedContent[] = [];
   for (let at = last; at && holds(at); at = at.previous) found.push(at);
   return found.reverse();
 }
 
-function effortAfter(from: History, message: Message): Pick<History, "effort" | "waitingEffort" | "afterInput"> {
+function advanceEffort(from: History, message: Message): Pick<History, "effort" | "waitingEffort" | "afterInput"> {
   if (message.role === "system") {
     const { effort, waitingEffort, afterInput } = from;
     if (message.effort === null) return { effort, waitingEffort, afterInput };
@@ -158,7 +158,7 @@ function effortAfter(from: History, message: Message): Pick<History, "effort" | 
   return summarised ? NO_EFFORT : { effort: from.effort, waitingEffort: from.waitingEffort, afterInput: false };
 }
 
-export function advance(from: History, message: Message): History {
+export function appendMessage(from: History, message: Message): History {
   const messageIndex = from.length;
   const replyMark = message.blocks.find((block) => block.kind === "thinking")?.signature || null;
   const thinking: PlacedThinking[] = [];
@@ -181,7 +181,7 @@ export function advance(from: History, message: Message): History {
           }
         : { previous: turn, from, messages: [message], thinking, end };
   }
-  return { previous: from, message, length: messageIndex + 1, end, turn, ...effortAfter(from, message) };
+  return { previous: from, message, length: messageIndex + 1, end, turn, ...advanceEffort(from, message) };
 }
 
 export function messagesUpTo(history: History): Message[] {
@@ -228,12 +228,12 @@ export function turnRuns(
 export const turnsLike = (last: AssistantTurn | null): AssistantTurn[] => turnRuns(last).runs.flatMap(({ turns }) => turns);
 
 /** The turn that starts at this message. */
-export function turnAt(last: AssistantTurn | null, messageIndex: number): AssistantTurn | null {
+export function findTurnAt(last: AssistantTurn | null, messageIndex: number): AssistantTurn | null {
   let at = last;
   while (at?.graft ? at.graft.base.length > messageIndex : at && at.from.length > messageIndex)
     at = (at?.graft ? at.graft.base.turn : at?.previous) ?? null;
   if (!at?.graft) return at;
-  return at.graft.turn(turnAt(at.source ?? null, messageIndex));
+  return at.graft.turn(findTurnAt(at.source ?? null, messageIndex));
 }
 
 export function contentIn(messages: Message[]): Content[] {
@@ -248,7 +248,7 @@ export function areAdjacent(a: PlacedThinking, b: PlacedThinking): boolean {
   return a.follows === b.follows && (a.messageIndex !== b.messageIndex || apart === 1);
 }
 
-export function pathOf({ content, messageIndex }: PlacedContent): string {
+export function getContentPath({ content, messageIndex }: PlacedContent): string {
   if (content.type === "message") return `messages.${messageIndex}`;
   return content.contentIndex === null ? `messages.${messageIndex}.content` : blockPath(messageIndex, content.contentIndex);
 }

@@ -13,11 +13,11 @@ export function looksIssued(kind: IdKind, id: string): boolean {
   return id.length >= ISSUED_LENGTH[kind] && !isScrubbed(id);
 }
 
-export function overlap(a: string[], b: string[]): boolean {
+export function haveOverlap(a: string[], b: string[]): boolean {
   return a.some((member) => b.includes(member));
 }
 
 /** Both have some, and none in common. */
-export function disjoint(a: string[], b: string[]): boolean {
-  return a.length > 0 && b.length > 0 && !overlap(a, b);
+export function areDisjoint(a: string[], b: string[]): boolean {
+  return a.length > 0 && b.length > 0 && !haveOverlap(a, b);
 }

@@ -28,13 +28,13 @@ export interface MessageTraits {
 }
 
 /** After a user message, or a turn that paused on a server tool's result. */
-function takesInstruction(history: History | null): boolean {
+function canTakeSystemMessage(history: History | null): boolean {
   let at = history;
   while (at?.message?.role === "system") at = at.previous;
   return at?.message?.role === "user" || at?.end?.content.type.endsWith("_tool_result") === true;
 }
 
-function traitsAfter(before: MessageTraits, { message, length, end, previous }: History): MessageTraits {
+function extendTraits(before: MessageTraits, { message, length, end, previous }: History): MessageTraits {
   if (!message) return before;
   const contents = contentIn([message]);
   const at = (holds: unknown): string | undefined => (holds ? `messages.${length - 1}` : undefined);
@@ -48,7 +48,9 @@ function traitsAfter(before: MessageTraits, { message, length, end, previous }: 
     systemMessage: before.systemMessage ?? at(message.role === "system"),
     systemMisplaced:
       before.systemMisplaced ??
-      (message.role === "user" ? before.openInstruction : at(instructs && !before.awaitsResult && !takesInstruction(previous))),
+      (message.role === "user"
+        ? before.openInstruction
+        : at(instructs && !before.awaitsResult && !canTakeSystemMessage(previous))),
     openInstruction: message.role === "system" ? (before.openInstruction ?? at(instructs && !before.awaitsResult)) : undefined,
     listings: listings.length > 0 ? [...before.listings, ...listings] : before.listings,
     turnScoped: before.turnScoped ?? at(message.turnScoped),
@@ -65,9 +67,9 @@ function traitsAfter(before: MessageTraits, { message, length, end, previous }: 
 }
 
 /** A request nearly always leaves the history of another near its end. */
-const REMEMBERED = 10;
+const MEMOIZED_NODES = 10;
 
-const known = new WeakMap<History, MessageTraits>();
+const traitsByHistory = new WeakMap<History, MessageTraits>();
 
 function inheritsTraits({ graft }: History): boolean {
   if (!graft) return false;
@@ -78,11 +80,11 @@ function inheritsTraits({ graft }: History): boolean {
 export function traitsOf(last: History): MessageTraits {
   const pending: History[] = [];
   let at: History | null = last;
-  for (; at && !known.has(at) && !inheritsTraits(at); at = at.previous) pending.push(at);
-  const start = (at && (known.get(at) ?? traitsOf(at.source ?? at))) ?? { awaitsResult: false, listings: [] };
+  for (; at && !traitsByHistory.has(at) && !inheritsTraits(at); at = at.previous) pending.push(at);
+  const start = (at && (traitsByHistory.get(at) ?? traitsOf(at.source ?? at))) ?? { awaitsResult: false, listings: [] };
   return pending.reduceRight((before, history, back) => {
-    const traits = traitsAfter(before, history);
-    if (back < REMEMBERED) known.set(history, traits);
+    const traits = extendTraits(before, history);
+    if (back < MEMOIZED_NODES) traitsByHistory.set(history, traits);
     return traits;
   }, start);
 }

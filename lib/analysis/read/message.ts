@@ -5,7 +5,7 @@ import { CUT_AFTER, CUT_BEFORE, isMasked, NOT_LOGGED } from "@/lib/log/masks";
 import { blocksOf, effortIn, isThinking, isToolCall, objectsIn } from "@/lib/model/blocks";
 import { canonical, canonicalBlocks, isBlankText } from "@/lib/model/canonical";
 import type { Effort } from "@/lib/model/vocabulary";
-import { coefficientOf } from "./history-hash";
+import { toCoefficient } from "./history-hash";
 
 /** One unit of compared content: a block of a user or assistant message, or a whole system-role message. */
 export interface Content {
@@ -64,7 +64,7 @@ export interface Message {
   read(): JsonObject;
 }
 
-function contentOf(role: string, contentIndex: number | null, sent: JsonObject, value: Json, read: () => Json): Content {
+function toContent(role: string, contentIndex: number | null, sent: JsonObject, value: Json, read: () => Json): Content {
   const text = JSON.stringify(value);
   const inside = objectsIn(sent);
   const type = asString(sent.type) ?? "message";
@@ -74,7 +74,7 @@ function contentOf(role: string, contentIndex: number | null, sent: JsonObject, 
   return {
     kind: "content",
     hash,
-    coefficient: coefficientOf(hash),
+    coefficient: toCoefficient(hash),
     role,
     type,
     contentIndex,
@@ -93,7 +93,7 @@ function contentOf(role: string, contentIndex: number | null, sent: JsonObject, 
   };
 }
 
-function thinkingOf(block: JsonObject, contentIndex: number, declined: boolean): Thinking {
+function toThinking(block: JsonObject, contentIndex: number, declined: boolean): Thinking {
   const redacted = block.type === "redacted_thinking";
   const text = asString(block.thinking) ?? "";
   const signature = asString(redacted ? block.data : block.signature) ?? "";
@@ -110,35 +110,42 @@ function thinkingOf(block: JsonObject, contentIndex: number, declined: boolean):
   };
 }
 
-const ownFields = (message: JsonObject): JsonObject => asObject(canonical({ ...message, role: null, content: null }));
-const wholeMessage = (message: JsonObject): Json => ({ ...ownFields(message), content: canonicalBlocks(message.content) });
+const readExtraFields = (message: JsonObject): JsonObject => asObject(canonical({ ...message, role: null, content: null }));
+const readWholeMessage = (message: JsonObject): Json => ({
+  ...readExtraFields(message),
+  content: canonicalBlocks(message.content),
+});
 
 // Closures are made out here: one made beside a parsed message would keep that message alive.
-const later =
+const createLazyReader =
   (read: () => JsonObject, partOf: (message: JsonObject) => Json): (() => Json) =>
   () =>
     partOf(read());
-const blockAt =
+const createBlockReader =
   (index: number): ((message: JsonObject) => Json) =>
   ({ content }) =>
     canonical(blocksOf(content)[index] ?? null);
 
 function readBlocks(role: string, message: JsonObject, read: () => JsonObject): (Content | Thinking)[] {
   if (role === "system")
-    return [contentOf(role, null, { ...message, type: null }, wholeMessage(message), later(read, wholeMessage))];
+    return [
+      toContent(role, null, { ...message, type: null }, readWholeMessage(message), createLazyReader(read, readWholeMessage)),
+    ];
 
   const sentBlocks = blocksOf(message.content);
   const handover = sentBlocks.findLastIndex((block) => asObject(block).type === "fallback");
   const blocks = sentBlocks.flatMap((block, index): (Content | Thinking)[] => {
     const sent = asObject(block);
-    if (role === "assistant" && isThinking(block)) return [thinkingOf(sent, index, index < handover)];
+    if (role === "assistant" && isThinking(block)) return [toThinking(sent, index, index < handover)];
     const declined = index < handover && (isToolCall(asString(sent.type) ?? "") || sent.type === "connector_text");
     if (isBlankText(block) || declined) return [];
     const contentIndex = Array.isArray(message.content) ? index : null;
-    return [contentOf(role, contentIndex, sent, canonical(block), later(read, blockAt(index)))];
+    return [toContent(role, contentIndex, sent, canonical(block), createLazyReader(read, createBlockReader(index)))];
   });
-  const fields = Object.keys(message).every((key) => key === "role" || key === "content") ? {} : ownFields(message);
-  return Object.keys(fields).length > 0 ? [...blocks, contentOf(role, null, {}, fields, later(read, ownFields))] : blocks;
+  const fields = Object.keys(message).every((key) => key === "role" || key === "content") ? {} : readExtraFields(message);
+  return Object.keys(fields).length > 0
+    ? [...blocks, toContent(role, null, {}, fields, createLazyReader(read, readExtraFields))]
+    : blocks;
 }
 
 /** Keeps `read`, not the message: the content is parsed again for the few that a finding looks into. */

@@ -3,11 +3,11 @@ import { hostOf, type LoggedRequest } from "@/lib/log/log";
 import {
   type CallRecord,
   changesPrefix,
-  idsOf,
+  getPositionKey,
   isSameCall,
-  msApart,
-  placeOf,
-  sendingsOf,
+  listIssuedIds,
+  listSendingKeys,
+  measureMsApart,
   weighSharedPlace,
 } from "./call-identity";
 import { Nearness, vantageOf } from "./vantage";
@@ -21,29 +21,29 @@ interface Pairable<Self> extends CallRecord {
 }
 
 /** Only so many of the records that share a mark are weighed, which keeps a mock's log linear. */
-const WEIGHED = 16;
+const MAX_CANDIDATES = 16;
 
 /** The pairs of records that share a mark, the closest in time first. */
-function pairsBy<Own extends CallRecord>(records: Own[], marksOf: (record: Own) => string[]): [Own, Own][] {
+function listPairsByKey<Own extends CallRecord>(records: Own[], marksOf: (record: Own) => string[]): [Own, Own][] {
   const bearers = new Map<string, Own[]>();
   const pairs: [Own, Own][] = [];
   for (const record of records.toSorted((a, b) => (a.logged.startedAt ?? 0) - (b.logged.startedAt ?? 0))) {
     const earlier = new Set<Own>();
     for (const mark of marksOf(record)) {
       const own = remembered(bearers, mark, () => []);
-      for (const other of own.slice(-WEIGHED)) earlier.add(other);
+      for (const other of own.slice(-MAX_CANDIDATES)) earlier.add(other);
       own.push(record);
     }
     for (const other of earlier) if (other !== record) pairs.push([other, record]);
   }
-  return pairs.sort((a, b) => (msApart(...a) ?? 0) - (msApart(...b) ?? 0));
+  return pairs.sort((a, b) => (measureMsApart(...a) ?? 0) - (measureMsApart(...b) ?? 0));
 }
 
 export const haveSeveralLoggers = (records: Pick<CallRecord, "logged">[]): boolean =>
   new Set(records.map(({ logged }) => vantageOf(logged))).size > 1;
 
 /** The calls that have several records. */
-function sameCalls<Own extends CallRecord>(records: Own[]): Own[][] {
+function groupRecordsByCall<Own extends CallRecord>(records: Own[]): Own[][] {
   const calls = new Map<Own, Own[]>();
   const callOf = (record: Own): Own[] => calls.get(record) ?? [record];
   const sidesOf = (a: Own, b: Own): string => [vantageOf(a.logged), vantageOf(b.logged)].sort().join("\n");
@@ -59,14 +59,14 @@ function sameCalls<Own extends CallRecord>(records: Own[]): Own[][] {
     facing.add(sidesOf(a, b));
   };
 
-  const byId = pairsBy(records, idsOf);
+  const byId = listPairsByKey(records, listIssuedIds);
   const partners = new Map<Own, number>();
   for (const record of byId.flat()) partners.set(record, (partners.get(record) ?? 0) + 1);
   const isSole = (a: Own, b: Own): boolean => partners.get(a) === 1 && partners.get(b) === 1;
   for (const [a, b] of byId) if (isSameCall(a, b, isSole(a, b) ? "sole_id" : "id")) join(a, b);
   if (haveSeveralLoggers(records)) {
-    for (const [a, b] of pairsBy(records, sendingsOf)) if (isSameCall(a, b, "sending")) join(a, b);
-    const byPlace = pairsBy(records, (record) => [placeOf(record)]).filter(([a, b]) => isSameCall(a, b, "place"));
+    for (const [a, b] of listPairsByKey(records, listSendingKeys)) if (isSameCall(a, b, "sending")) join(a, b);
+    const byPlace = listPairsByKey(records, (record) => [getPositionKey(record)]).filter(([a, b]) => isSameCall(a, b, "place"));
     const byWeight = groupBy(byPlace, ([a, b]) => weighSharedPlace(a, b));
     for (const [a, b] of byWeight.get("firm") ?? []) join(a, b);
     for (const [a, b] of byWeight.get("weak") ?? []) if (facing.has(sidesOf(a, b))) join(a, b);
@@ -85,21 +85,22 @@ export function mayShareCalls(records: LoggedRequest[]): boolean {
 }
 
 /** A growing session's records are asked again at each turn. */
-const knownIds = new WeakMap<CallRecord, string[]>();
+const issuedIdsByRecord = new WeakMap<CallRecord, string[]>();
 
 /** False where none of `added` can be a second record of an earlier call. One logger's records are paired only by their ids. */
 export function mayRecordAgain(earlier: CallRecord[], added: CallRecord[]): boolean {
   const all = [...earlier, ...added];
   if (!mayShareCalls(all.map(({ logged }) => logged))) return false;
-  const ids = new Set(added.flatMap(idsOf));
-  const sharesId = (record: CallRecord): boolean => remembered(knownIds, record, () => idsOf(record)).some((id) => ids.has(id));
+  const ids = new Set(added.flatMap(listIssuedIds));
+  const sharesId = (record: CallRecord): boolean =>
+    remembered(issuedIdsByRecord, record, () => listIssuedIds(record)).some((id) => ids.has(id));
   return haveSeveralLoggers(all) || earlier.some(sharesId);
 }
 
 /** One record of each call, in the order given. It gets the others, and the token counts that only they have. */
-export function nearestRecords<Own extends Pairable<Own>>(records: Own[]): Own[] {
+export function keepNearestRecords<Own extends Pairable<Own>>(records: Own[]): Own[] {
   if (!mayShareCalls(records.map(({ logged }) => logged))) return records;
-  const calls = sameCalls(records);
+  const calls = groupRecordsByCall(records);
   const nearness = new Nearness(calls, records);
   const further = new Set<Own>();
   const beforeEdits = new Set<string>();

@@ -92,6 +92,6 @@ export function readToolList(jsonText: string): ToolList {
 }
 
 /** Whether two lists are the same to a block. A deferred tool counts only once something before the block names it. */
-export function sameTools(a: ToolList, b: ToolList, named: readonly string[]): boolean {
+export function areSameTools(a: ToolList, b: ToolList, named: readonly string[]): boolean {
   return a === b || (a.hash === b.hash && named.every((name) => a.byName.get(name)?.hash === b.byName.get(name)?.hash));
 }

@@ -9,13 +9,13 @@ interface Threaded {
 }
 
 /** Only so many of the replies with one id are weighed, which keeps a log of a mock's linear. */
-const WEIGHED = 50;
+const MAX_CANDIDATES = 50;
 
 /**
  * For each thread continuation, the request whose reply it names. A mock or a scrubber gives many replies one id.
  * Then it is the latest of those before it, and one in its own file comes first.
  */
-export function threadParents<T extends Threaded>(exchanges: T[]): Map<T, T> {
+export function findThreadParents<T extends Threaded>(exchanges: T[]): Map<T, T> {
   const parents = new Map<T, T>();
   if (exchanges.every(({ continuesId }) => continuesId === null)) return parents;
   const byId = groupBy(exchanges, ({ messageId }) => messageId);
@@ -25,11 +25,11 @@ export function threadParents<T extends Threaded>(exchanges: T[]): Map<T, T> {
     if (continuesId) {
       const isOwn = ({ logged: other }: T): boolean =>
         other.importId === logged.importId && other.place.file === logged.place.file;
-      const [all, before] = [(byId.get(continuesId) ?? []).slice(0, WEIGHED), earlier.get(continuesId) ?? []];
+      const [all, before] = [(byId.get(continuesId) ?? []).slice(0, MAX_CANDIDATES), earlier.get(continuesId) ?? []];
       const parent = before.findLast(isOwn) ?? before.at(-1) ?? all.find((other) => other !== exchange && isOwn(other)) ?? all[0];
       if (parent) parents.set(exchange, parent);
     }
-    earlier.set(messageId, [...(earlier.get(messageId) ?? []).slice(1 - WEIGHED), exchange]);
+    earlier.set(messageId, [...(earlier.get(messageId) ?? []).slice(1 - MAX_CANDIDATES), exchange]);
   }
   return parents;
 }
