@@ -10,7 +10,7 @@ import type { ParentLink } from "../link/link";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
-import type { HistoryHash } from "../read/history-hash";
+import type { HistoryHash } from "../read/history/hash";
 import type { Findings, Occurrence } from "./findings";
 
 /** The edited part as the later request has it. */

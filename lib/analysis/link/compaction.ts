@@ -2,7 +2,7 @@ import type { ModelRules } from "@/lib/model/model-table";
 import { runsCheck } from "@/lib/model/models";
 import type { Exchange } from "../read/exchange";
 import { type PlacedContent, placeAfter } from "../read/history";
-import type { HistoryHash } from "../read/history-hash";
+import type { HistoryHash } from "../read/history/hash";
 import type { ReplyIndex } from "./reply-index";
 
 /** The history that a signed summary stands for; else why it cannot stand for one. */

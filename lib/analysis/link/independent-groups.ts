@@ -7,7 +7,7 @@ import { listIssuedIds } from "../read/call-identity";
 import { ContentReader } from "../read/content-reader";
 import { type Exchange, readExchanges } from "../read/exchange";
 import { type AssistantTurn, findTurnAt, hashUpTo, turnRuns } from "../read/history";
-import type { HistoryHash } from "../read/history-hash";
+import type { HistoryHash } from "../read/history/hash";
 import { looksIssued } from "../read/ids";
 import { haveSeveralLoggers, mayShareCalls } from "../read/same-calls";
 import { fileOf, isInSameFile, mayShareSession, mixesRealAndSynthetic } from "./layout";

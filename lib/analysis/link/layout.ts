@@ -1,7 +1,7 @@
 import { groupBy, remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
-import type { HistoryHash } from "../read/history-hash";
+import type { HistoryHash } from "../read/history/hash";
 
 /** A conversation that a log's rotation cut through goes on this soon, among the others in the new file. */
 const NEXT_TURN_MS = 10 * 60_000;

@@ -1,7 +1,7 @@
 import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import { type AssistantTurn, hashUpTo } from "../read/history";
-import type { HistoryHash } from "../read/history-hash";
+import type { HistoryHash } from "../read/history/hash";
 import type { Message } from "../read/message";
 import { RepliesWithMark } from "./bearers";
 import { pickBest } from "./best";

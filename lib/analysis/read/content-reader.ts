@@ -3,8 +3,8 @@ import { asObject, type JsonObject } from "@/lib/base/json";
 import { remembered } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
 import { type MessageList, messagesOf } from "@/lib/log/message-list";
-import { HistoryTree } from "./histories";
 import { appendMessage, type History } from "./history";
+import { HistoryTree } from "./history/tree";
 import { type Message, readMessage } from "./message";
 import { readSystemPrompt, readToolList, type SystemPrompt, type ToolList } from "./setup";
 

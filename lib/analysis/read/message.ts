@@ -5,7 +5,7 @@ import { CUT_AFTER, CUT_BEFORE, isMasked, NOT_LOGGED } from "@/lib/log/masks";
 import { blocksOf, effortIn, isThinking, isToolCall, objectsIn } from "@/lib/model/blocks";
 import { canonical, canonicalBlocks, isBlankText } from "@/lib/model/canonical";
 import type { Effort } from "@/lib/model/vocabulary";
-import { toCoefficient } from "./history-hash";
+import { toCoefficient } from "./history/hash";
 
 /** One unit of compared content: a block of a user or assistant message, or a whole system-role message. */
 export interface Content {

@@ -1,9 +1,9 @@
 import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import { type MessageList, type MessageNode, messagesOf } from "@/lib/log/message-list";
-import { graftOf } from "./graft";
-import { appendMessage, EMPTY_HISTORY, type Graft, type History } from "./history";
-import type { Message } from "./message";
+import type { Message } from "../message";
+import { appendMessage, EMPTY_HISTORY, type Graft, type History } from "./nodes";
+import { graftOf } from "./shared-suffix";
 
 /** A shorter run of messages is cheaper to place again than to graft. */
 const GRAFTED_MESSAGES = 16;

@@ -1,6 +1,6 @@
 import { remembered } from "@/lib/base/maps";
-import type { AssistantTurn, EndsInContent, Graft, History, PlacedContent, PlacedThinking } from "./history";
-import { createRebaser, type HistoryHash } from "./history-hash";
+import { createRebaser, type HistoryHash } from "./hash";
+import type { AssistantTurn, EndsInContent, Graft, History, PlacedContent, PlacedThinking } from "./nodes";
 
 class LazyGraft implements Graft {
   private readonly histories = new Map<History, History>();
