@@ -1,8 +1,8 @@
 import { isToolCall } from "@/lib/model/blocks";
 import { getContentPath, listContentBack, type PlacedContent } from "../read/history";
+import { findDivergence } from "../read/history/walks";
 import { align, type Hunk } from "./align";
 import { type Change, type EditCause, similarity } from "./change";
-import { divergence } from "./divergence";
 import {
   createChange,
   diffInPlace,
@@ -108,7 +108,7 @@ export function historyChanges(before: PlacedContent | null, after: PlacedConten
   const gaps = [before?.gap, after?.gap];
   const cut = gaps.includes("before");
   if (gaps.includes("after") || (cut && agreeSinceCut(before, after))) return [];
-  const { removed: left, added: right, anchor: common } = divergence(before, after);
+  const { before: left, after: right, commonEnd: common } = findDivergence(before, after);
   const { pairs, hunks } = align(left, right, getAlignmentKey);
   const nextOf = new Map(left.map((placed, index) => [placed, left[index + 1]]));
   const stretches = hunks.map((hunk): ClassifiedStretch => {

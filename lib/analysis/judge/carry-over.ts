@@ -1,93 +1,88 @@
-import { sumOf } from "@/lib/base/maps";
 import { comparePrefixes } from "../diff/prefix";
 import type { Compactions } from "../link/compaction";
 import type { ReplayResolver } from "../link/replay-resolver";
 import type { Replay } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, type Graft, type TurnRun, turnRuns } from "../read/history";
-import type { JudgedTurn } from "./judgement";
+import type { AssistantTurn } from "../read/history/nodes";
+import { hasSameMessages, listTurns, type TurnRef } from "../read/history/turns";
+import type { JudgedBlock, JudgedTurn } from "./judgement";
 
 /**
- * A client that edits its past on every turn fails the same blocks in the same way each time. Their verdicts are checked
- * against the new prefix and shared with the request before, so that memory grows with the turns and not with their square.
+ * Reuses the previous request's verdicts after an edit. This file only saves memory: no verdict depends on it.
+ *
+ * A client that edits its prefix on every turn fails the same blocks in the same way each time. Storing new verdicts for each
+ * request would take memory in the square of the turns: 191 MB against 28 MB for 1,000 turns with a clock in the system prompt.
+ *
+ *     request 40   system "It is 09:40."   blocks 1 to 39 fail, because `system` differs
+ *     request 41   system "It is 09:41."   blocks 1 to 39 fail in the same way   carried over from request 40
+ *                                          block 40 is new                       judged by `Judge`
+ *
+ * Invariant: a turn is carried over only if judging it again would give the same result. Each block is compared with the new
+ * prefix again, and must differ from its origin in the same parts. The turn must have the same messages and replay the same
+ * blocks, and all earlier turns must have been carried over too, so that the chain of predecessors is the same.
  */
 
 /** Fewer turns are cheaper to judge again. */
-const CARRIED_TURNS = 8;
+const MIN_CARRIED_TURNS = 8;
 
-interface Unjudged {
+interface PartlyJudged {
   exchange: Exchange;
-  /** The verdicts that it has from a request with the very same prefix, and its turns after those. */
-  shared: JudgedTurn | null;
-  runs: TurnRun[];
-  /** The verdicts of an earlier request that was judged in the same circumstances. */
-  like: JudgedTurn | null;
+  /** The verdicts that the request already has, from an earlier request with the very same prefix. */
+  judged: JudgedTurn | null;
+  /** The request's turns after those. */
+  unjudged: TurnRef[];
+  /** The verdicts to try: those of the lineage's previous request, if that was judged in the same circumstances. */
+  candidate: JudgedTurn | null;
 }
 
-function areSame<Member>(a: Member[], b: Member[], same: (one: Member, other: Member) => boolean = Object.is): boolean {
-  return a === b || (a.length === b.length && a.every((one, at) => same(one, b[at] as Member)));
+function areEqualLists<Member>(a: Member[], b: Member[], areEqual: (a: Member, b: Member) => boolean = Object.is): boolean {
+  return a === b || (a.length === b.length && a.every((member, index) => areEqual(member, b[index] as Member)));
 }
 
-function replaysAlike(a: Replay, b: Replay): boolean {
+function areEqualReplays(a: Replay, b: Replay): boolean {
+  if (a === b) return true;
   return (
-    a === b ||
-    (areSame(a.stripped, b.stripped) &&
-      areSame(a.blocks, b.blocks, (x, y) => x.block === y.block && x.damaged === y.damaged && x.reused === y.reused))
+    areEqualLists(a.stripped, b.stripped) &&
+    areEqualLists(a.blocks, b.blocks, (x, y) => x.block === y.block && x.damaged === y.damaged && x.reused === y.reused)
   );
 }
 
-function holds(
-  judged: JudgedTurn,
-  turn: AssistantTurn,
-  graft: Graft | null,
-  exchange: Exchange,
-  compactions: Compactions,
-): boolean {
-  const like = judged.turn.source ?? judged.turn;
-  if (like !== turn && (like.from.length !== turn.from.length || !areSame(like.messages, turn.messages))) return false;
-  for (let index = 0; index < judged.blocks.length; index++) {
-    const { skipped, verdict, origin, likeness } = judged.blocks[index] as JudgedTurn["blocks"][number];
+/** Whether each block of an earlier request's turn compares with its origin in this request just as it did there. */
+function comparesAsBefore(earlier: JudgedTurn, ref: TurnRef, exchange: Exchange, compactions: Compactions): boolean {
+  for (let index = 0; index < earlier.blocks.length; index++) {
+    const { skipped, verdict, origin, likeness } = earlier.blocks[index] as JudgedBlock;
     if (skipped || verdict === "bad_signature") continue;
     if (!origin || !likeness) return false;
-    const follows = turn.thinking[index]?.follows ?? null;
-    const now = comparePrefixes(origin, { exchange, end: graft ? graft.glance(follows) : follows }, compactions);
+    const now = comparePrefixes(origin, { exchange, end: ref.peekPrefixEnd(index) }, compactions);
     if (now.system !== likeness.system || now.tools !== likeness.tools || now.messages !== likeness.messages) return false;
   }
   return true;
 }
 
-/** The turns of these runs from the one at `start` on, as the request has them. */
-function ownTurns(runs: TurnRun[], start: number): AssistantTurn[] {
-  let passed = 0;
-  return runs.flatMap(({ graft, turns }) => {
-    const rest = turns.slice(Math.max(0, start - passed));
-    passed += turns.length;
-    return graft ? rest.flatMap((turn) => graft.turn(turn) ?? []) : rest;
-  });
-}
-
-/** The verdicts that a request need not be given anew, and the turns that are left. The last turn is never carried over. */
+/** Returns the verdicts that the request can reuse, and the turns left to judge. The request's last turn is never carried over. */
 export function carryOverVerdicts(
-  { exchange, shared, runs, like }: Unjudged,
+  { exchange, judged, unjudged, candidate }: PartlyJudged,
   resolver: ReplayResolver,
   compactions: Compactions,
 ): { last: JudgedTurn | null; rest: AssistantTurn[] } {
-  const [sharedTurns, unjudged] = [shared?.depth ?? 0, sumOf(runs, ({ turns }) => turns.length)];
-  if (!like || unjudged < CARRIED_TURNS) return { last: shared, rest: ownTurns(runs, 0) };
+  const resolveAll = (refs: TurnRef[]): AssistantTurn[] => refs.map((ref) => ref.resolve());
+  if (!candidate || unjudged.length < MIN_CARRIED_TURNS) return { last: judged, rest: resolveAll(unjudged) };
 
-  const earlier: JudgedTurn[] = new Array(like.depth);
-  for (let at: JudgedTurn | null = like; at; at = at.previous) earlier[at.depth - 1] = at;
-  const start = shared && earlier[sharedTurns - 1] === shared ? sharedTurns : 0;
-  const all = start === sharedTurns ? runs : turnRuns(exchange.history.turn).runs;
-  let depth = start;
-  const goesOn = (turn: AssistantTurn, graft: Graft | null): boolean => {
-    const judged = depth + 1 < sharedTurns + unjudged ? earlier[depth] : undefined;
-    if (!judged || !holds(judged, turn, graft, exchange, compactions)) return false;
-    if (!replaysAlike(judged.replay, resolver.replayLike(turn, graft))) return false;
-    depth++;
-    return true;
-  };
-  all.every(({ graft, turns }) => turns.every((turn) => goesOn(turn, graft)));
-  if (depth <= sharedTurns) return { last: shared, rest: ownTurns(runs, 0) };
-  return { last: earlier[depth - 1] ?? null, rest: ownTurns(runs, depth - sharedTurns) };
+  const candidateTurns: JudgedTurn[] = new Array(candidate.depth);
+  for (let turn: JudgedTurn | null = candidate; turn; turn = turn.previous) candidateTurns[turn.depth - 1] = turn;
+
+  // If the candidate's list starts with the verdicts that the request already has, only the turns after them need comparing.
+  const judgedCount = judged?.depth ?? 0;
+  const extendsJudged = !judged || candidateTurns[judgedCount - 1] === judged;
+  const maxCount = judgedCount + unjudged.length - 1;
+  let count = extendsJudged ? judgedCount : 0;
+  for (const ref of extendsJudged ? unjudged : listTurns(exchange.history.turn)) {
+    const earlier = candidateTurns[count];
+    if (!earlier || count >= maxCount || !hasSameMessages(ref, earlier.turn)) break;
+    if (!comparesAsBefore(earlier, ref, exchange, compactions)) break;
+    if (!areEqualReplays(earlier.replay, resolver.peekReplay(ref))) break;
+    count++;
+  }
+  if (count <= judgedCount) return { last: judged, rest: resolveAll(unjudged) };
+  return { last: candidateTurns[count - 1] ?? null, rest: resolveAll(unjudged.slice(count - judgedCount)) };
 }

@@ -1,153 +1,169 @@
 import { DisjointSets } from "@/lib/base/disjoint-sets";
 import { type Hash, hashOf } from "@/lib/base/hash";
-import { pluck, remembered } from "@/lib/base/maps";
+import { pluck } from "@/lib/base/maps";
 import { sessionClue } from "@/lib/log/gaps";
 import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import { type Exchange, readExchanges } from "../read/exchange";
-import type { AssistantTurn, PlacedContent } from "../read/history";
+import type { AssistantTurn } from "../read/history/nodes";
+import { iterateTurnsBack } from "../read/history/turns";
+import { ContentFold } from "../read/history/walks";
 import type { Message } from "../read/message";
 import { type Linked, Linker } from "./link";
 import { getMarks } from "./marks";
 
-/** Sessions, and the keys by which a store finds the requests that a new one may link to without loading the rest. */
+/**
+ * Sorts requests into sessions for the server, and gives each request its link keys.
+ *
+ * A new request may continue any stored session, and the server cannot load them all to find out. So each request is stored
+ * with link keys: hashes of its reply's signatures and ids, of those that it replays last, and of its history. An import loads
+ * only the stored requests that share a key with a new request, and the linker decides among those.
+ *
+ *     stored   request 1, answered with [thinking sig-1] [tool_use toolu_1]    keys: sig-1, toolu_1, its history, ...
+ *     new      request 2, which replays that reply and gets sig-2              keys: sig-2, sig-1, toolu_1, ...
+ *
+ * Invariants: a shared key only makes two requests candidates, and never links them. A request has the same `keys` whether it is
+ * read alone or with its log. Databases hold these keys, so the way in which a key is computed must never change.
+ */
 export interface Grouping {
-  /** Requests that a link or a session id joins. */
+  /** The sessions: requests that are joined by links or by a session id. */
   readonly groups: LoggedRequest[][];
-  /** Requests that a link joins. */
+  /** Requests that are joined by links alone. */
   readonly linkedGroups: LoggedRequest[][];
-  /** The key of its session id, if it has one. For a real call that is also one of its `keys`. */
+  /** The key of the request's session id, if it has one. Unless the simulator answered the request, that is also one of its `keys`. */
   sessionKeys(request: LoggedRequest): Hash[];
-  /** Requests, each with one that it was grouped with for want of a better. More of the log might have offered one. */
+  /** Pairs of requests that were grouped on weak evidence. More of the log might have offered a better match for the first. */
   readonly weakTies: [LoggedRequest, LoggedRequest][];
-  /** All records of the call that this is one of. */
+  /** All records of the same API call, this one included. */
   sameCall(request: LoggedRequest): LoggedRequest[];
-  /** Two requests that can link share one of these. */
+  /** The keys to search by. They cover the request's reply and the last two replies that it replays. */
   keys(request: LoggedRequest): Hash[];
-  /** Those of them that a store keeps. A parent in this log already has those of the last reply but one. */
+  /** The keys to store: `keys`, without those of the last replay but one if a parent in this log already has them. */
   storedKeys(request: LoggedRequest): Hash[];
-  /** For a request with no parent in this log: the keys of every reply that it carries. */
+  /** For a wider search: the keys of every reply that the request replays. Empty if the request has a parent in this log. */
   farKeys(request: LoggedRequest): Hash[];
-  /** The keys of the last replies that it carries, parent or not. */
+  /** Like `farKeys`, but for the last `turns` replays only, and whether or not the request has a parent. */
   recentKeys(request: LoggedRequest, turns: number): Hash[];
 }
 
-function replyKeys(messages: Message[]): string[] {
+/** A link key before it is hashed. Empty values are skipped. */
+type RawKey = string | null | undefined;
+
+/** A chained digest of a history's content. It is not `historyHash`, which stored keys do not use. */
+const historyKeys = new ContentFold<Hash>("", (before, content) => hashOf(before + content.hash));
+
+function listReplyKeys(messages: Message[]): string[] {
   const { signatures, callIds, compactionSignatures, text } = getMarks(messages);
-  return [
-    ...signatures,
-    ...compactionSignatures,
-    ...callIds.slice(0, 1),
-    ...(text !== null && callIds.length === 0 ? [text] : []),
-  ];
+  const textKeys = text !== null && callIds.length === 0 ? [text] : [];
+  return [...signatures, ...compactionSignatures, ...callIds.slice(0, 1), ...textKeys];
 }
 
-/** A turn without a signature may be a rewritten reply. These find that reply: by each block of its text, or by the opening. */
-function rewrittenKeys({ messages, previous, from }: AssistantTurn): string[] {
+/**
+ * A turn without a signature may be a reply that the client rewrote. These keys find that reply by any one of its text blocks,
+ * or, for a conversation's first turn, by the messages before it.
+ */
+function listRewrittenKeys({ messages, previous, from }: AssistantTurn): string[] {
   const { signatures, textBlocks } = getMarks(messages);
   if (signatures.length > 0) return [];
-  return [...textBlocks.map(({ hash }) => hashOf(hash)), ...(previous ? [] : [historyKey(from.end)])];
+  const openingKeys = previous ? [] : [historyKeys.foldUpTo(from.end)];
+  return [...textBlocks.map(({ hash }) => hashOf(hash)), ...openingKeys];
 }
 
-const nearTurnKeys = ({ messages }: AssistantTurn): string[] => replyKeys(messages);
-const farTurnKeys = (turn: AssistantTurn): string[] => [...replyKeys(turn.messages), ...rewrittenKeys(turn)];
-
-function turnKeys(last: AssistantTurn | null, count: number, keysOf = nearTurnKeys): string[] {
+/** The keys of the last `count` turns, newest first. A `far` search also looks for rewritten replies. */
+function listTurnKeys(last: AssistantTurn | null, count: number, reach: "near" | "far"): string[] {
   const keys: string[] = [];
-  for (let turn = last, taken = 0; turn && taken < count; turn = turn.previous, taken++) keys.push(...keysOf(turn));
+  let taken = 0;
+  for (const ref of iterateTurnsBack(last)) {
+    if (taken++ >= count) break;
+    keys.push(...listReplyKeys(ref.asFirstRead.messages));
+    if (reach === "far") keys.push(...listRewrittenKeys(ref.resolve()));
+  }
   return keys;
 }
 
-const historyKeys = new WeakMap<PlacedContent, Hash>();
-
-/** Stores hold these keys, so their recipe must not change. */
-function historyKey(last: PlacedContent | null): Hash {
-  const pending: PlacedContent[] = [];
-  let at = last;
-  for (; at && !at.graft && !historyKeys.has(at); at = at.previous) pending.push(at);
-  const start = at ? (historyKeys.get(at) ?? graftedKey(at)) : "";
-  return pending.reduceRight((key, placed) => remembered(historyKeys, placed, () => hashOf(key + placed.content.hash)), start);
-}
-
-/** It goes on from the latest place of the graft that has a key. */
-function graftedKey(last: PlacedContent): Hash {
-  const { graft, source = last } = last;
-  const contents: Hash[] = [];
-  let key: Hash | undefined;
-  for (let at: PlacedContent | null = source; at && at !== graft?.stock.end && key === undefined; at = at.previous) {
-    const made = graft?.madeContent(at);
-    key = made && historyKeys.get(made);
-    if (key === undefined) contents.push(at.content.hash);
-  }
-  key = contents.reduceRight((before, content) => hashOf(before + content), key ?? historyKey(graft?.base.end ?? null));
-  historyKeys.set(last, key);
-  return key;
-}
-
-function nearKeys({ logged, history, reply, messageId, continuesId }: Exchange, turns: number): (string | null | undefined)[] {
+function listNearKeys({ logged, history, reply, messageId, continuesId }: Exchange, turns: number): RawKey[] {
   return [
-    ...replyKeys(reply ? [reply] : []),
-    // Where replies are not logged, a request has its parent's last turn as its last but one.
-    ...turnKeys(history.turn, turns),
-    history.turn && historyKey(history.turn.from.end),
-    historyKey(history.end),
+    ...listReplyKeys(reply ? [reply] : []),
+    // Where replies are not logged, what a request shares with its parent is its last turn but one: the parent's last turn.
+    ...listTurnKeys(history.turn, turns, "near"),
+    history.turn && historyKeys.foldUpTo(history.turn.from.end),
+    historyKeys.foldUpTo(history.end),
     history.end?.compaction?.content.compaction?.signature,
     messageId,
     continuesId,
-    // Failures have nothing else by which their other records are found.
+    // A failed call has no reply, so only its request id can find its other records.
     reply ? null : logged.response?.headers["request-id"],
     logged.sessionHint && sessionClue(logged.sessionHint),
   ];
 }
 
+const listRecords = (exchange: Exchange): Exchange[] => [exchange, ...exchange.others];
+
 export function groupRequests(log: RequestsWithContent, models: ModelTable): Grouping {
   const exchanges = readExchanges(log, models);
-  // Near keys need no links, and are often all that is asked before more of the log is known.
+  // Linking is lazy, because `keys` needs no links and is often all that a caller asks for.
   let linked: Linked | undefined;
   const link = (): Linked => (linked ??= new Linker().add(exchanges));
-  const recordsOf = (exchange: Exchange): Exchange[] => [exchange, ...exchange.others];
-  const byRequest = new Map(exchanges.flatMap(recordsOf).map((record) => [record.logged, record]));
-  const judgedOn = new Map(exchanges.flatMap((exchange) => recordsOf(exchange).map(({ logged }) => [logged, exchange] as const)));
-  const hashed = (request: LoggedRequest, keysOf: (exchange: Exchange) => (string | null | undefined)[]): Hash[] => {
-    const exchange = byRequest.get(request);
-    return [...new Set(exchange ? keysOf(exchange) : [])].flatMap((key) => (key ? hashOf(key) : []));
-  };
-  const followsLoggedReply = (exchange: Exchange): boolean => {
-    const { shared } = link().links.get(exchange) ?? {};
+
+  // The two differ only for a call that was logged twice, of which the record nearest to the API is the one that is linked.
+  const recordByRequest = new Map<LoggedRequest, Exchange>();
+  const nearestByRequest = new Map<LoggedRequest, Exchange>();
+  for (const nearest of exchanges) {
+    for (const record of listRecords(nearest)) {
+      recordByRequest.set(record.logged, record);
+      nearestByRequest.set(record.logged, nearest);
+    }
+  }
+
+  function hashKeys(request: LoggedRequest, listKeys: (exchange: Exchange) => RawKey[]): Hash[] {
+    const exchange = recordByRequest.get(request);
+    if (!exchange) return [];
+    return [...new Set(listKeys(exchange))].flatMap((key) => (key ? hashOf(key) : []));
+  }
+
+  function followsLoggedReply(exchange: Exchange): boolean {
+    const shared = link().links.get(exchange)?.shared;
     return shared?.after === exchange.history.turn && !shared?.reply.inferred;
-  };
-  const sessionKeys = (request: LoggedRequest): Hash[] => {
-    const exchange = judgedOn.get(request);
+  }
+
+  function listSessionKeys(request: LoggedRequest): Hash[] {
+    const exchange = nearestByRequest.get(request);
     if (!exchange || request.sessionHint === null) return [];
     // A test run that uses production's session id stays a session of its own.
-    const isSimulated = (exchange.answeredBy ?? link().links.get(exchange)?.parent.answeredBy) === "simulator";
-    return [hashOf(`${isSimulated ? "simulated " : ""}${sessionClue(request.sessionHint)}`)];
-  };
-  const linkedGroups = (): LoggedRequest[][] => link().clusters.map((cluster) => pluck(cluster.flatMap(recordsOf), "logged"));
+    const answeredBy = exchange.answeredBy ?? link().links.get(exchange)?.parent.answeredBy;
+    const namespace = answeredBy === "simulator" ? "simulated " : "";
+    return [hashOf(`${namespace}${sessionClue(request.sessionHint)}`)];
+  }
+
+  function listLinkedGroups(): LoggedRequest[][] {
+    return link().clusters.map((cluster) => pluck(cluster.flatMap(listRecords), "logged"));
+  }
+
   return {
     get groups() {
-      const linked = linkedGroups();
-      const sets = new DisjointSets<LoggedRequest[] | Hash>();
-      for (const group of linked) for (const key of group.flatMap(sessionKeys)) sets.join(group, key);
-      return sets.partition(linked).map((groups) => groups.flat());
+      const linkedGroups = listLinkedGroups();
+      const sessions = new DisjointSets<LoggedRequest[] | Hash>();
+      for (const group of linkedGroups) for (const key of group.flatMap(listSessionKeys)) sessions.join(group, key);
+      return sessions.partition(linkedGroups).map((groups) => groups.flat());
     },
     get linkedGroups() {
-      return linkedGroups();
+      return listLinkedGroups();
     },
-    sessionKeys,
+    sessionKeys: listSessionKeys,
     get weakTies() {
       return link().weakTies.map(([follower, followed]): [LoggedRequest, LoggedRequest] => [follower.logged, followed.logged]);
     },
     sameCall: (request) => {
-      const exchange = judgedOn.get(request);
-      return exchange ? pluck(recordsOf(exchange), "logged") : [request];
+      const exchange = nearestByRequest.get(request);
+      return exchange ? pluck(listRecords(exchange), "logged") : [request];
     },
-    keys: (request) => hashed(request, (exchange) => nearKeys(exchange, 2)),
-    storedKeys: (request) => hashed(request, (exchange) => nearKeys(exchange, followsLoggedReply(exchange) ? 1 : 2)),
+    keys: (request) => hashKeys(request, (exchange) => listNearKeys(exchange, 2)),
+    storedKeys: (request) => hashKeys(request, (exchange) => listNearKeys(exchange, followsLoggedReply(exchange) ? 1 : 2)),
     farKeys: (request) =>
-      hashed(request, (exchange) =>
-        link().links.has(judgedOn.get(request) ?? exchange) ? [] : turnKeys(exchange.history.turn, Infinity, farTurnKeys),
-      ),
-    recentKeys: (request, turns) => hashed(request, ({ history }) => turnKeys(history.turn, turns, farTurnKeys)),
+      hashKeys(request, (exchange) => {
+        const hasParent = link().links.has(nearestByRequest.get(request) ?? exchange);
+        return hasParent ? [] : listTurnKeys(exchange.history.turn, Infinity, "far");
+      }),
+    recentKeys: (request, turns) => hashKeys(request, ({ history }) => listTurnKeys(history.turn, turns, "far")),
   };
 }

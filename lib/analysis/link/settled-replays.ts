@@ -1,53 +1,44 @@
-import { remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import type { AssistantTurn, Graft } from "../read/history";
+import { EditedTurnCache, type TurnRef } from "../read/history/turns";
 import { looksIssued } from "../read/ids";
 import type { ReplayedTurn } from "./evidence";
 import type { Layout } from "./layout";
 import type { Recognised, Replay, Reply } from "./reply";
 import type { ReplyIndex } from "./reply-index";
 
-interface Settled {
+interface SettledReplay {
   replay: Replay;
-  /** It holds wherever the turn comes after this reply. */
-  after: Reply | undefined;
+  /** The entry is valid wherever the turn follows this reply. */
+  previousReply: Reply | undefined;
 }
 
-/** A line that edits its past again and again sends the same turns in graft after graft. Each is resolved once for all. */
-export class SettledReplays {
-  private readonly ofLine = new Map<Exchange, Map<AssistantTurn, Settled>>();
-  private readonly ofGraft = new Map<Graft, Map<AssistantTurn, Settled>>();
-
+/**
+ * Caches which replies a turn replays, across edits. A lineage that edits its first message on every request resends the same
+ * turns behind a new beginning each time. Without this cache, each turn would be resolved and stored again for each request.
+ */
+export class SettledReplays extends EditedTurnCache<Exchange, SettledReplay> {
   constructor(
     private readonly layout: Layout,
     private readonly index: ReplyIndex,
-  ) {}
-
-  /** A graft belongs to the first line that has it. Whether that is this one. */
-  claim(graft: Graft, line: Exchange): boolean {
-    const own = remembered(this.ofLine, line, () => new Map<AssistantTurn, Settled>());
-    return remembered(this.ofGraft, graft, () => own) === own;
+  ) {
+    super();
   }
 
-  of(source: AssistantTurn, graft: Graft): Settled | undefined {
-    return this.ofGraft.get(graft)?.get(source);
+  /** Stores the replay, unless the turn already has an entry or the replay could come out differently after another edit. */
+  offer(ref: TurnRef, replay: Replay, seen: ReplayedTurn): void {
+    if (!this.get(ref) && this.isSettled(replay, seen)) this.set(ref, { replay, previousReply: seen.previousReply });
   }
 
-  offer(source: AssistantTurn, graft: Graft, replay: Replay, seen: ReplayedTurn): void {
-    if (!this.of(source, graft) && this.isBeyondDoubt(replay, seen))
-      this.ofGraft.get(graft)?.set(source, { replay, after: seen.previousReply });
-  }
-
-  /** Whether it rests on nothing that another past, or another request of the line, could change. */
-  private isBeyondDoubt({ replies, blocks }: Replay, { turn, lineage: line, waitingRequest: waiting }: ReplayedTurn): boolean {
-    const isKnown = ({ reply, reason }: Recognised): boolean =>
+  /** Whether the replay rests only on evidence that neither other earlier messages nor a later request could change. */
+  private isSettled({ replies, blocks }: Replay, { turn, lineage, waitingRequest }: ReplayedTurn): boolean {
+    const isCertain = ({ reply, reason }: Recognised): boolean =>
       reply.firstReplay?.turn !== turn &&
-      this.layout.getLineage(reply.source) === line &&
+      this.layout.getLineage(reply.source) === lineage &&
       (reason !== "reply_content" || (!reply.inferred && this.index.hasUniqueText(reply)));
-    const isSound = ({ placed: { thinking }, block, damaged }: Replay["blocks"][number]): boolean =>
+    const isIntact = ({ placed: { thinking }, block, damaged }: Replay["blocks"][number]): boolean =>
       !damaged &&
       (!thinking.signed || looksIssued("signature", thinking.signature)) &&
       replies.some(({ reply }) => reply === block.reply);
-    return !waiting && replies.length > 0 && replies.every(isKnown) && blocks.every(isSound);
+    return !waitingRequest && replies.length > 0 && replies.every(isCertain) && blocks.every(isIntact);
   }
 }

@@ -4,94 +4,94 @@ import type { Content, Message, Thinking } from "../message";
 import { EMPTY_HASH, extendHash, type HistoryHash } from "./hash";
 
 /**
- * A history is the messages up to some point. Requests that begin alike share the histories of that beginning, so each
- * distinct message is looked at once, however often it is resent.
+ * A history is a request's messages up to some point.
+ *
+ * Every request resends all earlier messages, so 1,000 turns send about a million messages, of which 2,000 are distinct. A
+ * history is therefore an immutable linked list that points backwards, and requests that begin alike share its nodes.
+ * `appendMessage` extends three such lists at once:
+ *
+ *     messages        user: "Fix it."   assistant: [thinking sig-1] [tool_use]   user: [tool_result]
+ *     History         length 1      <-  length 2                             <-  length 3
+ *     PlacedContent   "Fix it."     <-                              tool_use <-  tool_result
+ *     AssistantTurn                     thinking: [sig-1, which `follows` "Fix it."]
+ *
+ * Invariant: two `PlacedContent` nodes have the same `historyHash` exactly when the API sees the same content up to them. So
+ * "were the messages before sig-1 edited?" is one comparison of `follows.historyHash`, then and now.
+ *
+ * After an early edit, the nodes behind the edit are built on demand (`shared-suffix.ts`). Following `previous` for a few
+ * steps is fine. To go through a whole history for every request, use `turns.ts` and `walks.ts`, which build nothing.
  */
 
-/**
- * After an early edit, the rest of a history is the same messages behind another past. A graft gives that rest without
- * copying it: it stands for whatever follows `stock`, as if that followed `base`. A place in it is made when it is first
- * asked for, so a stage that looks at every request must not step through them all. The walks below do not.
- */
-export interface Graft {
-  readonly base: EndsInContent;
-  readonly stock: EndsInContent;
-  history(source: History): History;
-  content(source: PlacedContent | null): PlacedContent | null;
-  turn(source: AssistantTurn | null): AssistantTurn | null;
-  /** The same as `content`, in an object that nothing keeps. */
-  glance(source: PlacedContent | null): PlacedContent | null;
-  /** These two give undefined where nothing has asked for the place. */
-  madeContent(source: PlacedContent): PlacedContent | undefined;
-  madeTurn(source: AssistantTurn): AssistantTurn | undefined;
-}
-
-export type EndsInContent = History & { end: PlacedContent };
-
-/** For a place in a graft: the graft, and the same place after the other past. */
-interface MayBeGrafted<Place> {
-  readonly graft?: Graft;
-  readonly source?: Place;
-}
-
-/** Content in its place. The list runs back to the first message, or to the last compaction block. */
-export interface PlacedContent extends MayBeGrafted<PlacedContent> {
+/** One piece of content at its position in a history. The list runs back to the first message, or to the last compaction block. */
+export interface PlacedContent {
   previous: PlacedContent | null;
   content: Content;
   messageIndex: number;
+  /** The number of nodes in the list up to here, counted from 1. */
   depth: number;
-  /** Of all content up to here. Message boundaries and thinking leave no trace in it. */
+  /** The hash of all content up to here. Message boundaries and thinking blocks do not affect it. */
   historyHash: HistoryHash;
-  /** These four cover all content up to here. */
+  /** Whether a logger masked any content up to here. */
   masked: boolean;
+  /** The latest `Content.gap` up to here. */
   gap: Content["gap"];
+  /** The deferred tools that any content up to here refers to. */
   namedTools: readonly string[];
+  /** The compaction block at which the list starts, if any. */
   compaction: PlacedContent | null;
-  /** The first signature in its message, which tells an edited reply from another reply. */
+  /** The first thinking signature in this content's message. Diff uses it to tell an edited reply from a different reply. */
   replyMark: string | null;
 }
 
-/** A thinking block in its place. */
+/** A thinking block at its position in a history. */
 export interface PlacedThinking {
   thinking: Thinking;
   messageIndex: number;
+  /** For example `messages.1.content.0`. */
   path: string;
-  /** The last content before it. */
+  /** The last content before the block, which is the end of the block's prefix. */
   follows: PlacedContent | null;
 }
 
-/** A run of assistant messages, which the API takes as one. */
-export interface AssistantTurn extends MayBeGrafted<AssistantTurn> {
+/** Consecutive assistant messages, which the API treats as one. */
+export interface AssistantTurn {
   previous: AssistantTurn | null;
-  /** The history before its first message. */
+  /** The history before the turn's first message, so `from.length` is that message's index. */
   from: History;
   messages: Message[];
   thinking: PlacedThinking[];
-  /** The last content up to its end. */
+  /** The last content up to the end of the turn. */
   end: PlacedContent | null;
 }
 
-export interface History extends MayBeGrafted<History> {
+export interface History {
   previous: History | null;
+  /** The last message. Null only in the empty history. */
   message: Message | null;
-  /** The number of messages so far. */
+  /** The number of messages. */
   length: number;
+  /** The last content. */
   end: PlacedContent | null;
+  /** The last assistant turn. */
   turn: AssistantTurn | null;
-  /** The per-message level in force, and the one that waits for new input. */
+  /** The effort level that a system-role message has put in force. */
   effort: Effort | null;
+  /** An effort level that was set during a tool loop, and takes effect at the user's next input. */
   waitingEffort: Effort | null;
-  /** The last message, system-role ones aside, is a user's new input. */
+  /** Whether the last message, system-role messages aside, is new input from the user and not just tool results. */
   afterInput: boolean;
 }
 
-const NO_EFFORT = { effort: null, waitingEffort: null, afterInput: false };
+type EffortState = Pick<History, "effort" | "waitingEffort" | "afterInput">;
+
+const NO_EFFORT: EffortState = { effort: null, waitingEffort: null, afterInput: false };
 export const EMPTY_HISTORY: History = { previous: null, message: null, length: 0, end: null, turn: null, ...NO_EFFORT };
 
 export function hashUpTo(end: Pick<PlacedContent, "historyHash"> | null): HistoryHash {
   return end?.historyHash ?? EMPTY_HASH;
 }
 
+/** Appends content to a list. A compaction block starts a new list, because the API ignores what precedes the block. */
 export function placeAfter(
   last: PlacedContent | null,
   content: Content,
@@ -99,7 +99,8 @@ export function placeAfter(
   replyMark: string | null,
 ): PlacedContent {
   const previous = content.compaction ? null : last;
-  const named = previous?.namedTools ?? [];
+  const namedSoFar = previous?.namedTools ?? [];
+  const namesNewTool = content.namedTools.some((name) => !namedSoFar.includes(name));
   const depth = (previous?.depth ?? 0) + 1;
   const end: PlacedContent = {
     previous,
@@ -109,9 +110,7 @@ export function placeAfter(
     historyHash: extendHash(hashUpTo(previous), content.coefficient, depth),
     masked: content.masked || (previous?.masked ?? false),
     gap: content.gap ?? previous?.gap ?? null,
-    namedTools: content.namedTools.some((name) => !named.includes(name))
-      ? [...new Set([...named, ...content.namedTools])]
-      : named,
+    namedTools: namesNewTool ? [...new Set([...namedSoFar, ...content.namedTools])] : namedSoFar,
     compaction: previous?.compaction ?? null,
     replyMark,
   };
@@ -121,41 +120,50 @@ export function placeAfter(
 
 const contentWithoutSystem = new WeakMap<PlacedContent, PlacedContent | null>();
 
-/** The same content, as a model that takes no system-role messages is sent it. */
+/** The same list without system-role messages, as a client sends it to a model that refuses them. Memoized per node. */
 export function dropSystemMessages(last: PlacedContent | null): PlacedContent | null {
   const pending: PlacedContent[] = [];
-  let at = last;
-  for (; at && !contentWithoutSystem.has(at); at = at.previous) pending.push(at);
-  return pending.reduceRight(
-    (end, placed) => {
-      const { content, previous, messageIndex, replyMark } = placed;
-      const next =
-        content.role === "system" ? end : end === previous ? placed : placeAfter(end, content, messageIndex, replyMark);
-      contentWithoutSystem.set(placed, next);
-      return next;
-    },
-    (at && contentWithoutSystem.get(at)) ?? null,
-  );
+  let node = last;
+  for (; node && !contentWithoutSystem.has(node); node = node.previous) pending.push(node);
+
+  let end = (node && contentWithoutSystem.get(node)) ?? null;
+  for (const placed of pending.reverse()) {
+    const { content, previous, messageIndex, replyMark } = placed;
+    if (content.role !== "system") end = end === previous ? placed : placeAfter(end, content, messageIndex, replyMark);
+    contentWithoutSystem.set(placed, end);
+  }
+  return end;
 }
 
-/** The content from `last` back to where `holds` first fails, oldest first. */
-export function listContentBack(last: PlacedContent | null, holds: (placed: PlacedContent) => boolean): PlacedContent[] {
+/** Walks back from `last` for as long as `isWanted` holds, and returns that content oldest first. */
+export function listContentBack(last: PlacedContent | null, isWanted: (placed: PlacedContent) => boolean): PlacedContent[] {
   const found: PlacedContent[] = [];
-  for (let at = last; at && holds(at); at = at.previous) found.push(at);
+  for (let node = last; node && isWanted(node); node = node.previous) found.push(node);
   return found.reverse();
 }
 
-function advanceEffort(from: History, message: Message): Pick<History, "effort" | "waitingEffort" | "afterInput"> {
+function advanceEffort({ effort, waitingEffort, afterInput }: History, message: Message): EffortState {
   if (message.role === "system") {
-    const { effort, waitingEffort, afterInput } = from;
     if (message.effort === null) return { effort, waitingEffort, afterInput };
-    return afterInput
-      ? { effort: message.effort, waitingEffort: null, afterInput }
-      : { effort, waitingEffort: message.effort, afterInput };
+    if (afterInput) return { effort: message.effort, waitingEffort: null, afterInput };
+    return { effort, waitingEffort: message.effort, afterInput };
   }
-  if (message.newInput) return { effort: from.waitingEffort ?? from.effort, waitingEffort: null, afterInput: true };
-  const summarised = message.blocks.some((block) => block.kind === "content" && block.compaction?.signature);
-  return summarised ? NO_EFFORT : { effort: from.effort, waitingEffort: from.waitingEffort, afterInput: false };
+  if (message.newInput) return { effort: waitingEffort ?? effort, waitingEffort: null, afterInput: true };
+  const hasSignedSummary = message.blocks.some((block) => block.kind === "content" && block.compaction?.signature);
+  return hasSignedSummary ? NO_EFFORT : { effort, waitingEffort, afterInput: false };
+}
+
+/** Starts a turn with an assistant message, or adds the message to the turn that `from` ends with. */
+function appendToTurn(from: History, message: Message, thinking: PlacedThinking[], end: PlacedContent | null): AssistantTurn {
+  const { turn } = from;
+  if (!turn || from.message?.role !== "assistant") return { previous: turn, from, messages: [message], thinking, end };
+  return {
+    previous: turn.previous,
+    from: turn.from,
+    messages: [...turn.messages, message],
+    thinking: [...turn.thinking, ...thinking],
+    end,
+  };
 }
 
 export function appendMessage(from: History, message: Message): History {
@@ -167,87 +175,24 @@ export function appendMessage(from: History, message: Message): History {
     if (block.kind === "content") end = placeAfter(end, block, messageIndex, replyMark);
     else thinking.push({ thinking: block, messageIndex, path: blockPath(messageIndex, block.contentIndex), follows: end });
   }
-
-  let turn = from.turn;
-  if (message.role === "assistant") {
-    turn =
-      turn && from.message?.role === "assistant"
-        ? {
-            previous: turn.previous,
-            from: turn.from,
-            messages: [...turn.messages, message],
-            thinking: [...turn.thinking, ...thinking],
-            end,
-          }
-        : { previous: turn, from, messages: [message], thinking, end };
-  }
+  const turn = message.role === "assistant" ? appendToTurn(from, message, thinking, end) : from.turn;
   return { previous: from, message, length: messageIndex + 1, end, turn, ...advanceEffort(from, message) };
 }
 
-export function messagesUpTo(history: History): Message[] {
-  const messages: Message[] = [];
-  for (let at: History | null = history; at?.message; at = at.graft ? at.graft.base : at.previous) {
-    if (!at.graft) messages.push(at.message);
-    for (let source = at.source; source?.message && source !== at.graft?.stock; source = source.previous ?? undefined)
-      messages.push(source.message);
-  }
-  return messages.reverse();
-}
-
-/** Turns of one history that follow one another. In a graft they are its sources, which lie behind another past. */
-export interface TurnRun {
-  graft: Graft | null;
-  turns: AssistantTurn[];
-}
-
-/**
- * The turns up to `last`, oldest first, without making those of a graft. They start after the last one that `isDone`,
- * which comes with them.
- */
-export function turnRuns(
-  last: AssistantTurn | null,
-  isDone: (turn: AssistantTurn) => boolean = () => false,
-): { done: AssistantTurn | null; runs: TurnRun[] } {
-  const runs: TurnRun[] = [];
-  let [at, done]: (AssistantTurn | null)[] = [last, null];
-  while (at && !done) {
-    const { graft = null, source = at } = at;
-    const turns: AssistantTurn[] = [];
-    for (at = source; at && (graft ? at !== graft.stock.turn : !at.graft) && !done; at = at.previous) {
-      const made = graft ? graft.madeTurn(at) : at;
-      if (made && isDone(made)) done = made;
-      else turns.push(at);
-    }
-    runs.push({ graft, turns: turns.reverse() });
-    if (graft) at = graft.base.turn;
-  }
-  return { done: done ?? null, runs: runs.reverse() };
-}
-
-/** For a look at their messages alone. */
-export const turnsLike = (last: AssistantTurn | null): AssistantTurn[] => turnRuns(last).runs.flatMap(({ turns }) => turns);
-
-/** The turn that starts at this message. */
-export function findTurnAt(last: AssistantTurn | null, messageIndex: number): AssistantTurn | null {
-  let at = last;
-  while (at?.graft ? at.graft.base.length > messageIndex : at && at.from.length > messageIndex)
-    at = (at?.graft ? at.graft.base.turn : at?.previous) ?? null;
-  if (!at?.graft) return at;
-  return at.graft.turn(findTurnAt(at.source ?? null, messageIndex));
-}
-
+/** The messages' blocks without their thinking. */
 export function contentIn(messages: Message[]): Content[] {
   const contents: Content[] = [];
   for (const { blocks } of messages) for (const block of blocks) if (block.kind === "content") contents.push(block);
   return contents;
 }
 
-/** Whether nothing stands between two blocks of one turn. Blank text is no content, and still parts them. */
+/** Whether nothing stands between two thinking blocks of one turn. Blank text is not content, but it does separate them. */
 export function areAdjacent(a: PlacedThinking, b: PlacedThinking): boolean {
-  const apart = Math.abs(a.thinking.contentIndex - b.thinking.contentIndex);
-  return a.follows === b.follows && (a.messageIndex !== b.messageIndex || apart === 1);
+  const distance = Math.abs(a.thinking.contentIndex - b.thinking.contentIndex);
+  return a.follows === b.follows && (a.messageIndex !== b.messageIndex || distance === 1);
 }
 
+/** `messages.2.content.0` for a block, `messages.2.content` for content sent as a string, `messages.2` for a whole message. */
 export function getContentPath({ content, messageIndex }: PlacedContent): string {
   if (content.type === "message") return `messages.${messageIndex}`;
   return content.contentIndex === null ? `messages.${messageIndex}.content` : blockPath(messageIndex, content.contentIndex);

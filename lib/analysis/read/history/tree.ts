@@ -2,84 +2,101 @@ import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import { type MessageList, type MessageNode, messagesOf } from "@/lib/log/message-list";
 import type { Message } from "../message";
-import { appendMessage, EMPTY_HISTORY, type Graft, type History } from "./nodes";
-import { graftOf } from "./shared-suffix";
+import { appendMessage, EMPTY_HISTORY, type History } from "./nodes";
+import { HistoryView, type SharedSuffix, shareSuffix } from "./shared-suffix";
 
-/** A shorter run of messages is cheaper to place again than to graft. */
-const GRAFTED_MESSAGES = 16;
+/** A suffix of fewer messages is cheaper to build again than to share. */
+const MIN_SHARED_MESSAGES = 16;
+/** How many messages back from a request's end to look for a history that is already built. */
+const MAX_LOOK_BACK = 16;
 
-/** The histories of many requests, as a tree. Where one goes on like another after an edit, that part is a graft. */
+/** The histories of many requests, as a trie. A history that goes on like another after an edit shares that one's suffix. */
 export class HistoryTree {
-  /** Nearly every message has one place. Earlier ones are kept by the history before them. */
-  private readonly latest = new Map<Message, History>();
-  private readonly earlier = new Map<History, Map<Message, History>>();
-  private readonly grafts = new Map<History, Graft[]>();
-  /** By the hash of a request's messages, and of all but the last, on which a cache marker may stand. */
-  private readonly known = new Map<Hash, History>();
+  /** The node most recently built for each message. Nearly every message has only one, so this map holds most of the trie. */
+  private readonly latestNodes = new Map<Message, History>();
+  /** The trie's other edges: by parent node, then by message. */
+  private readonly olderNodes = new Map<History, Map<Message, History>>();
+  private readonly suffixesByNewPrefix = new Map<History, SharedSuffix[]>();
+  /** By the hash of a request's messages. Also by that of all but the last, whose cache marker the next request may remove. */
+  private readonly historiesByList = new Map<Hash, History>();
 
-  /** `plain` makes no grafts. */
+  /** With `plain`, histories share their beginnings but never a suffix. */
   constructor(
-    private readonly read: (message: Hash) => Message,
+    private readonly getMessage: (hash: Hash) => Message,
     private readonly plain: boolean,
   ) {}
 
   getHistory(list: MessageList | null): History {
     if (!list) return EMPTY_HISTORY;
-    return remembered(this.known, list.hash, () => {
-      const node = "chains" in list ? null : list;
-      const start = this.knownNear(node) ?? EMPTY_HISTORY;
-      const history = this.extend(start, messagesOf(list, list.length - start.length).map(this.read));
-      if (node?.parent && history.previous) this.known.set(node.parent.hash, history.previous);
+    return remembered(this.historiesByList, list.hash, () => {
+      const lastNode = "chains" in list ? null : list;
+      const start = this.findBuiltPrefix(lastNode) ?? EMPTY_HISTORY;
+      const newMessages = messagesOf(list, list.length - start.length).map(this.getMessage);
+      const history = this.extend(start, newMessages);
+      if (lastNode?.parent && history.previous) this.historiesByList.set(lastNode.parent.hash, history.previous);
       return history;
     });
   }
 
-  private knownNear(last: MessageNode | null): History | undefined {
-    for (let node = last, steps = 0; node && steps < GRAFTED_MESSAGES; node = node.parent, steps++) {
-      const history = this.known.get(node.hash);
+  private findBuiltPrefix(last: MessageNode | null): History | undefined {
+    for (let node = last, steps = 0; node && steps < MAX_LOOK_BACK; node = node.parent, steps++) {
+      const history = this.historiesByList.get(node.hash);
       if (history) return history;
     }
     return undefined;
   }
 
+  /** The walk stays on real nodes. While `suffix` is set, they are the originals, and the request's history is their view. */
   private extend(start: History, messages: Message[]): History {
-    let [at, graft] = [start.source ?? start, start.graft ?? null];
+    let node = start instanceof HistoryView ? start.original : start;
+    let suffix = start instanceof HistoryView ? start.suffix : null;
     for (let index = 0; index < messages.length; index++) {
       const message = messages[index] as Message;
-      let next = this.after(at, message);
-      if (!next && message.role === "assistant" && !this.plain && this.latest.has(message)) {
-        const onward = this.graftOn(graft?.history(at) ?? at, messages, index);
-        if (onward) [graft, next] = [onward, this.after(onward.stock, message)];
+      let child = this.findChild(node, message);
+      // A known reply after an unknown prefix means that something before the reply was edited.
+      if (!child && message.role === "assistant" && !this.plain && this.latestNodes.has(message)) {
+        const nextSuffix = this.findSuffix(suffix?.viewHistory(node) ?? node, messages, index);
+        if (nextSuffix) {
+          suffix = nextSuffix;
+          child = this.findChild(nextSuffix.oldPrefix, message);
+        }
       }
-      at = next ?? this.grow(at, message);
+      node = child ?? this.addChild(node, message);
     }
-    return graft?.history(at) ?? at;
+    return suffix?.viewHistory(node) ?? node;
   }
 
-  private after(before: History, message: Message): History | undefined {
-    const latest = this.latest.get(message);
-    return latest?.previous === before ? latest : this.earlier.get(before)?.get(message);
+  private findChild(parent: History, message: Message): History | undefined {
+    const latest = this.latestNodes.get(message);
+    return latest?.previous === parent ? latest : this.olderNodes.get(parent)?.get(message);
   }
 
-  private grow(before: History, message: Message): History {
-    const former = this.latest.get(message);
-    if (former?.previous) remembered(this.earlier, former.previous, () => new Map()).set(message, former);
-    const history = appendMessage(before, message);
-    this.latest.set(message, history);
-    return history;
+  private addChild(parent: History, message: Message): History {
+    const displaced = this.latestNodes.get(message);
+    if (displaced?.previous) remembered(this.olderNodes, displaced.previous, () => new Map()).set(message, displaced);
+    const child = appendMessage(parent, message);
+    this.latestNodes.set(message, child);
+    return child;
   }
 
-  private graftOn(base: History, messages: Message[], index: number): Graft | null {
-    const run = messages.slice(index, index + GRAFTED_MESSAGES);
-    const first = run[0] as Message;
-    const known = this.grafts.get(base)?.find(({ stock }) => this.after(stock, first));
-    if (known) return known;
+  /** Finds or makes a suffix for the messages from `index` on, if enough of them already follow another prefix of this length. */
+  private findSuffix(newPrefix: History, messages: Message[], index: number): SharedSuffix | null {
+    const upcoming = messages.slice(index, index + MIN_SHARED_MESSAGES);
+    const first = upcoming[0] as Message;
+    const existing = this.suffixesByNewPrefix.get(newPrefix)?.find(({ oldPrefix }) => this.findChild(oldPrefix, first));
+    if (existing) return existing;
 
-    const stock = this.latest.get(first)?.previous;
-    if (!stock || stock.length !== base.length || run.length < GRAFTED_MESSAGES) return null;
-    const followed = run.reduce<History | undefined>((at, message) => at && this.after(at, message), stock);
-    const graft = followed ? graftOf(base, stock) : null;
-    if (graft) remembered(this.grafts, base, () => []).push(graft);
-    return graft;
+    const oldPrefix = this.latestNodes.get(first)?.previous;
+    if (!oldPrefix || oldPrefix.length !== newPrefix.length || upcoming.length < MIN_SHARED_MESSAGES) return null;
+    if (!this.hasPath(oldPrefix, upcoming)) return null;
+    const suffix = shareSuffix(newPrefix, oldPrefix);
+    if (suffix) remembered(this.suffixesByNewPrefix, newPrefix, () => []).push(suffix);
+    return suffix;
+  }
+
+  private hasPath(start: History, messages: Message[]): boolean {
+    let node: History | undefined = start;
+    for (const message of messages) node = node && this.findChild(node, message);
+    return node !== undefined;
   }
 }
