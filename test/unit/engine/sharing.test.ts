@@ -17,10 +17,18 @@ import { habitualRuns, playHabits } from "@/test/support/habitual-agents";
 import { APPENDS, EDITS, play, steps } from "@/test/support/random-agent";
 import { playRun, runs } from "@/test/support/random-runs";
 import { jsonLines } from "@/test/support/read";
+import { runCount } from "@/test/support/thoroughness";
 
-/** Requests that edit their past share what follows the edit, and a log that grows is appended to. No result may show either. */
+/**
+ * Two optimisations must not change any result: requests share what follows an edit, and an `Examiner` appends to its earlier
+ * analysis when a log grows. Each property also asserts that its optimisation was used, or it would compare like with like.
+ */
 
-const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 15), numRuns: Number(process.env.FUZZ_RUNS ?? 60), endOnFailure: true };
+const RUNS = {
+  seed: Number(process.env.FUZZ_SEED ?? 15),
+  numRuns: Number(process.env.FUZZ_RUNS ?? runCount(60)),
+  endOnFailure: true,
+};
 
 const fewer = (times: number) => ({ ...RUNS, numRuns: Math.ceil(RUNS.numRuns / times) });
 
@@ -44,35 +52,82 @@ function allThatShows(examination, log) {
   };
 }
 
-test("sharing gives the result of placing, judging and charging every turn anew", async () => {
+/** Counts what the sharing in each stage affects. Tests cannot import the classes of the views, so a view is known by its field. */
+function countObjects({ requests, replayOf }) {
+  const replays = new Set();
+  for (const { exchange } of requests) {
+    // A cached replay is copied for each turn that asks for it, but the copies share its list of replies.
+    for (let turn = exchange.history.turn; turn; turn = turn.previous) replays.add(replayOf(turn).replies);
+  }
+  return {
+    views: requests.filter(({ exchange }) => "original" in exchange.history).length,
+    replays: replays.size,
+    judgedTurns: new Set(requests.flatMap(({ judgement }) => turnsOf(judgement))).size,
+  };
+}
+
+/** Counts the logs in which each stage shared something that a plain examination did not. */
+class SharingTally {
+  read = 0;
+  link = 0;
+  judge = 0;
+
+  add(examination, plainExamination) {
+    const shared = countObjects(examination);
+    const plain = countObjects(plainExamination);
+    expect(plain.views).toBe(0);
+    if (shared.views > 0) this.read++;
+    if (shared.replays < plain.replays) this.link++;
+    if (shared.judgedTurns < plain.judgedTurns) this.judge++;
+  }
+
+  expectEachStageToHaveShared(minLogs) {
+    for (const stage of ["read", "link", "judge"]) expect(this[stage], `logs shared by ${stage}`).toBeGreaterThanOrEqual(minLogs);
+  }
+}
+
+/** Comparing the JSON is far faster than a deep comparison, which is only needed to show what differs. */
+function expectSameResults(actual, expected) {
+  if (JSON.stringify(actual) !== JSON.stringify(expected)) expect(actual).toEqual(expected);
+}
+
+test("sharing gives the same result as reading, linking, judging and charging every turn anew", async () => {
+  const tally = new SharingTally();
   const property = fc.asyncProperty(habitualRuns, fc.constantFrom(null, null, "claude-fable-5-1"), async (run, target) => {
     const log = await read(playHabits(run));
-    const [shared, plain] = [false, true].map((plain) => allThatShows(examine(log, { models, target, plain }), log));
-    expect(shared).toEqual(plain);
+    const shared = examine(log, { models, target });
+    const plain = examine(log, { models, target, plain: true });
+    expect(allThatShows(shared, log)).toEqual(allThatShows(plain, log));
+    tally.add(shared, plain);
   });
   await fc.assert(property, RUNS);
+  tally.expectEachStageToHaveShared(RUNS.numRuns / 6);
 }, 600_000);
 
-/** Examines the log after each upload, as a store would have it. Gives how many of the uploads were appended. */
-async function expectGrowsAsWhole(lines: string[], sizes: Iterator<number>, target = null) {
-  const [grown, whole] = [await read(lines), await read(lines)];
+/**
+ * Examines the log after each upload, as the server would, and compares each result with a plain examination of the log so far.
+ * Returns how many of the uploads were appended to the earlier analysis.
+ */
+async function expectGrowsAsWhole(lines: string[], sizes: Iterator<number>, target = null, tally?: SharingTally) {
+  const growingLog = await read(lines);
+  const referenceLog = await read(lines);
   const examiner = new Examiner({ models, target });
-  let [appended, first] = [0, undefined];
-  for (let start = 0, end = 0; start < grown.requests.length; start = end) {
+  let appended = 0;
+  let firstRequest: unknown;
+  for (let start = 0, end = 0; start < growingLog.requests.length; start = end) {
     end += sizes.next().value;
-    const [some, same] = [grown, whole].map((log) => {
+    const uploadUpToEnd = (log) => {
       for (const request of log.requests.slice(start, end)) request.importId = `upload ${start}`;
       return { ...log, requests: log.requests.slice(0, end) };
-    });
-    const examination = examiner.examine(some);
-    if (examination.requests[0] === first) appended++;
-    first = examination.requests[0];
-    const [shown, expected] = [
-      allThatShows(examination, some),
-      allThatShows(examine(same, { models, target, plain: true }), same),
-    ];
-    // Far faster than a deep comparison, which is left to tell what differs.
-    if (JSON.stringify(shown) !== JSON.stringify(expected)) expect(shown).toEqual(expected);
+    };
+    const grownPart = uploadUpToEnd(growingLog);
+    const referencePart = uploadUpToEnd(referenceLog);
+    const grown = examiner.examine(grownPart);
+    const plain = examine(referencePart, { models, target, plain: true });
+    if (grown.requests[0] === firstRequest) appended++;
+    firstRequest = grown.requests[0];
+    expectSameResults(allThatShows(grown, grownPart), allThatShows(plain, referencePart));
+    if (end >= growingLog.requests.length) tally?.add(grown, plain);
   }
   return appended;
 }
@@ -80,15 +135,17 @@ async function expectGrowsAsWhole(lines: string[], sizes: Iterator<number>, targ
 const uploadSizes = (max: number) => fc.infiniteStream(fc.integer({ min: 1, max }));
 
 test("a long log that is examined as it grows gives at each step the result of the whole", async () => {
+  const tally = new SharingTally();
   let appended = 0;
   const property = fc.asyncProperty(habitualRuns, uploadSizes(4), async (run, sizes) => {
-    appended += await expectGrowsAsWhole(playHabits(run), sizes);
+    appended += await expectGrowsAsWhole(playHabits(run), sizes, null, tally);
   });
   await fc.assert(property, fewer(6));
+  tally.expectEachStageToHaveShared(1);
   expect(appended).toBeGreaterThan(RUNS.numRuns / 4);
 }, 600_000);
 
-test("so does a short one with any edit", async () => {
+test("a short log with any edit gives the same result as it grows", async () => {
   let appended = 0;
   const target = fc.constantFrom(null, null, "claude-fable-5-1");
   const property = fc.asyncProperty(steps({ ...APPENDS, ...EDITS }), uploadSizes(2), target, async (script, sizes, target) => {
@@ -98,20 +155,22 @@ test("so does a short one with any edit", async () => {
   expect(appended).toBeGreaterThan(RUNS.numRuns);
 }, 600_000);
 
-test("so does one that takes out a secret which an earlier fix quotes", async () => {
+test("a log that takes out a secret which an earlier fix quotes gives the same result as it grows", async () => {
   const agent = new Agent();
   for (const system of ["Be brief.", "Be brief.\nLog in with sk-FAKE-0123456789", "Be brief."])
     agent.edit((body) => (body.system = system)).turns(2);
   expect(await expectGrowsAsWhole([String(agent.log)], [2, 2, 2].values())).toBe(2);
 });
 
-test("so do several runs that resemble one another, in any order", async () => {
+test("several runs that resemble one another give the same result as they grow, in any order", async () => {
+  let appended = 0;
   const property = fc.asyncProperty(runs(), uploadSizes(2), fc.boolean(), async (each, sizes, byTime) => {
     const records = each.flatMap(playRun);
     if (byTime) records.sort((a, b) => String(a.timestamp).localeCompare(String(b.timestamp)));
-    await expectGrowsAsWhole([jsonLines(records)], sizes);
+    appended += await expectGrowsAsWhole([jsonLines(records)], sizes);
   });
   await fc.assert(property, RUNS);
+  expect(appended).toBeGreaterThan(0);
 }, 600_000);
 
 const AT_THE_API = { url: "https://api.anthropic.com/v1/messages" };
@@ -133,35 +192,44 @@ test.each([
 });
 
 test("a request has the keys that it has when it is read alone, which are those that stores hold", async () => {
+  let endsInView = 0;
   const property = fc.asyncProperty(habitualRuns, async (run) => {
     const lines = playHabits({ ...run, newestFirst: false });
-    const [whole, alone] = [await read(lines), await read(lines.slice(-1))];
-    const [last, only] = [whole.requests.at(-1), alone.requests[0]];
+    const whole = await read(lines);
+    const alone = await read(lines.slice(-1));
+    const last = whole.requests.at(-1);
+    const only = alone.requests[0];
     expect(messagesOf(last.messages)).toEqual(messagesOf(only.messages));
     expect(last.messages.hash).toBe(only.messages.hash);
     expect(groupRequests(whole, models).keys(last)).toEqual(groupRequests(alone, models).keys(only));
+    const { exchange } = examine(whole, { models }).requests.find((request) => request.exchange.logged === last);
+    if ("original" in exchange.history.end) endsInView++;
   });
   await fc.assert(property, fewer(3));
+  expect(endsInView).toBeGreaterThan(0);
 });
 
 test("the chains of a list hold its own messages and no others", () => {
+  let joinedLists = 0;
   const property = fc.property(fc.array(fc.tuple(fc.nat(60), fc.nat(3), fc.nat(5)), { maxLength: 30, size: "max" }), (edits) => {
     const content = new ContentStore();
     let messages = Array.from({ length: 40 }, (_, at) => hashOf(`${at}`));
-    for (const [turn, [at, removed, stock]] of edits.entries()) {
-      messages = [...messages.toSpliced(at % 4 || at, removed, hashOf(`edit ${stock || turn}`)), hashOf(`turn ${turn}`)];
+    for (const [turn, [at, removed, editId]] of edits.entries()) {
+      messages = [...messages.toSpliced(at % 4 || at, removed, hashOf(`edit ${editId || turn}`)), hashOf(`turn ${turn}`)];
       const list = content.list(messages);
       expect(chainsOf(list).flatMap((chain) => messagesOf(chain))).toEqual(messages);
       expect(list.hash).toBe(new ContentStore().list(messages).hash);
+      if (chainsOf(list).length > 1) joinedLists++;
     }
   });
-  fc.assert(property, { seed: 15 });
+  fc.assert(property, { seed: 15, numRuns: runCount(100) });
+  expect(joinedLists).toBeGreaterThan(0);
 });
 
 test.each([
   ["first_message_changed", (turn, line) => line.replace('"role":"user","content":"', `"role":"user","content":"Step ${turn}. `)],
   ["system_changed", (turn, line) => line.replace('"system":"', `"system":"Step ${turn}. `)],
-])("what is held grows in a line with the turns when each has %s", async (cause, edit) => {
+])("memory grows linearly with the turns when each has %s", async (cause, edit) => {
   const held = async (turns) => {
     const log = await read(
       [...agentLines({ name: "an agent whose signatures are as long as real ones", turns })].map((line, turn) =>
@@ -173,7 +241,8 @@ test.each([
     const judged = new Set(requests.flatMap(({ judgement }) => turnsOf(judgement)));
     return { nodes: log.content.nodeCount, verdicts: judged.size };
   };
-  const [some, twice] = [await held(100), await held(200)];
-  expect(twice.nodes).toBeLessThan(2.1 * some.nodes);
-  expect(twice.verdicts).toBeLessThan(2.1 * some.verdicts);
+  const short = await held(100);
+  const twiceAsLong = await held(200);
+  expect(twiceAsLong.nodes).toBeLessThan(2.1 * short.nodes);
+  expect(twiceAsLong.verdicts).toBeLessThan(2.1 * short.verdicts);
 });
