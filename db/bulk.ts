@@ -1,13 +1,17 @@
 import { type Column, getTableColumns, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
 
-/** Statements over many values in one parameter. Drizzle's own take one a value, which is slow and ends at 65,535. */
+/**
+ * Builds statements that pass many values in one parameter. Drizzle's own builders use one parameter for each value, which is
+ * slow and fails past Postgres's limit of 65,535.
+ */
 
+/** The condition `column = any($1)`. */
 export function anyOf(column: SQLWrapper, values: readonly (string | number)[]): SQL {
   return sql`${column} = any(${sql.param(values)})`;
 }
 
-/** Every row has the fields of the first. */
+/** Turns rows into a table expression, `source`, with the columns `names`. Every row must have the same fields as the first. */
 export function recordset(table: PgTable, rows: object[]): { names: SQLWrapper[]; source: SQL } {
   const columns = Object.entries<Column>(getTableColumns(table)).filter(([field]) => field in (rows[0] ?? {}));
   const records = (rows as Record<string, unknown>[]).map((row) =>
@@ -21,10 +25,10 @@ export function recordset(table: PgTable, rows: object[]): { names: SQLWrapper[]
   };
 }
 
-/** A column that every row has the same expression for. */
+/** A column that gets the same SQL expression in every row, such as `now()` for a timestamp. */
 export type Computed = [column: Column, value: SQL];
 
-/** Takes at least one row. */
+/** `rows` must not be empty. */
 export function insertRows<Table extends PgTable>(table: Table, rows: Table["$inferInsert"][], ...computed: Computed[]): SQL {
   const { names, source } = recordset(table, rows);
   const columns = sql.join([...names, ...computed.map(([{ name }]) => sql.identifier(name))], sql`, `);
@@ -32,18 +36,21 @@ export function insertRows<Table extends PgTable>(table: Table, rows: Table["$in
   return sql`insert into ${table} (${columns}) select ${values} from ${source}`;
 }
 
-/** No statement for no rows. */
+/** Like `insertRows`, but returns a list to spread among other statements: empty if there are no rows. */
 export function insertAny<Table extends PgTable>(table: Table, rows: Table["$inferInsert"][], ...computed: Computed[]): SQL[] {
   return rows.length > 0 ? [insertRows(table, rows, ...computed)] : [];
 }
 
-/** Writes in one round trip, which gives the rows of the last. None sees another's rows, and foreign keys are checked after all. */
+/**
+ * Combines writes into one statement, which saves round trips and returns the rows of the last write. No write sees another's
+ * rows, and foreign keys are checked once all are done.
+ */
 export function together(writes: SQL[]): SQL {
   const earlier = writes.slice(0, -1).map((write, index) => sql`${sql.raw(`write${index}`)} as (${write})`);
   return earlier.length > 0 ? sql`with ${sql.join(earlier, sql`, `)} ${writes.at(-1)}` : sql`${writes.at(-1)}`;
 }
 
-/** Takes at least one row. */
+/** Updates rows by their `id`. `rows` must not be empty. */
 export function updateRows<Table extends PgTable & { id: Column }>(
   table: Table,
   rows: Partial<Table["$inferInsert"]>[],
@@ -57,18 +64,19 @@ export function updateRows<Table extends PgTable & { id: Column }>(
   return sql`update ${table} set ${sql.join(assignments, sql`, `)} from ${source} changed where ${table.id} = changed.id`;
 }
 
-/** Runs of items that weigh at most `limit` together. An item that is heavier goes alone. */
+/** Splits items, in order, into batches that weigh at most `limit`. An item that is heavier than that gets a batch of its own. */
 export function* batches<Item>(items: Iterable<Item>, limit: number, weigh: (item: Item) => number = () => 1): Generator<Item[]> {
   let batch: Item[] = [];
   let weight = 0;
   for (const item of items) {
-    const own = weigh(item);
-    if (batch.length > 0 && weight + own > limit) {
+    const itemWeight = weigh(item);
+    if (batch.length > 0 && weight + itemWeight > limit) {
       yield batch;
-      [batch, weight] = [[], 0];
+      batch = [];
+      weight = 0;
     }
     batch.push(item);
-    weight += own;
+    weight += itemWeight;
   }
   if (batch.length > 0) yield batch;
 }

@@ -1,20 +1,26 @@
 import type { Tx } from "./connection";
 
 /**
- * Hosts such as Supabase serve `public` over HTTP. Their API logs in as one role, switches to another such as `anon`, and default
- * privileges grant that role every new table. So anyone with the project's public key could read prompts and make an admin.
+ * Keeps our tables out of a hosting provider's HTTP API.
  *
- * Two things close our tables, since neither is enough alone:
- * - Row-level security, with a policy that admits only a role that logged in as itself. It travels with a dump, so it holds after
- *   a restore, which gets the default privileges again. But it stops neither TRUNCATE nor a role with BYPASSRLS.
- * - Revoking the API's grants, at every start.
+ * Hosts such as Supabase serve the schema `public` over HTTP. Their API logs in as one role and switches to another, such as
+ * `anon`, and default privileges grant that role every new table. So anyone with the project's public key could read prompts and
+ * make themselves an admin.
+ *
+ * Two measures close the tables, since neither is enough alone:
+ *   - Row-level security, with a policy that admits only a role that logged in as itself. A dump includes it, so it still holds
+ *     after a restore, which applies the default privileges again. But it stops neither TRUNCATE nor a role with BYPASSRLS.
+ *   - Revoking the API's grants, at every start.
  *
  * A table is ours if it has the policy, or if this transaction's migrations created it. No other table is touched.
  */
 
 const POLICY = "prefixscope_logins_only";
 
-/** Creating a table locks it exclusively. Only an owner can close a table, so any other role finds none here. */
+/**
+ * A table that this transaction created is known by its exclusive lock. Only an owner can alter a table, so other roles find
+ * none.
+ */
 const OWN_TABLES = `
   select oid, relrowsecurity, oid in (select polrelid from pg_policy where polname = '${POLICY}') as has_policy
   from pg_class
@@ -22,6 +28,7 @@ const OWN_TABLES = `
     select polrelid from pg_policy where polname = '${POLICY}'
     union select relation from pg_locks where pid = pg_backend_pid() and mode = 'AccessExclusiveLock')`;
 
+/** Generates the statements that add row-level security and the policy where they are missing. */
 const SECURE_ROWS = `
   with own as (${OWN_TABLES})
   select format('alter table %s enable row level security', oid::regclass) as statement from own where not relrowsecurity
@@ -29,8 +36,9 @@ const SECURE_ROWS = `
   select format('create policy ${POLICY} on %s using (current_user = session_user)', oid::regclass) from own where not has_policy`;
 
 /**
- * A role that can log in keeps its grants: it may be a second server's, or a backup's. A group that such a role inherits from
- * keeps the grants that the policy guards. Every other role, and PUBLIC, keeps none.
+ * Generates the statements that revoke grants. A role that can log in keeps its grants, since it may be a second server's or a
+ * backup's. A group that such a role inherits from keeps those grants that the policy guards. Every other role, and PUBLIC,
+ * keeps none.
  */
 const REVOKE_GRANTS = `
   with own as (${OWN_TABLES}), grants as (
@@ -53,13 +61,16 @@ const REVOKE_GRANTS = `
   end
   group by grants.oid, rolname`;
 
-/** Call it in the migrations' transaction, after them. It changes nothing where the tables are closed already. */
+/** Call this after the migrations, in their transaction. It changes nothing if the tables are closed already. */
 export async function closeTables(tx: Tx): Promise<void> {
   const steps = await tx.execute<{ statement: string }>(`(${SECURE_ROWS}) union all (${REVOKE_GRANTS})`);
   for (const { statement } of steps) await tx.execute(statement);
 }
 
-/** To a role that the policy does not admit, the tables look empty, and a database without accounts asks for no sign-in. */
+/**
+ * Refuses to run as a role that the policy does not admit. To that role the tables look empty, and a server that sees no
+ * accounts would let everyone in without signing in.
+ */
 export async function requireVisibleRows(tx: Tx): Promise<void> {
   const [hidden] = await tx.execute<{ role: string; owner: string }>(`
     select current_user as role, relowner::regrole::text as owner from pg_policy join pg_class on pg_class.oid = polrelid

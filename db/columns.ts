@@ -6,10 +6,13 @@ const UNSTORABLE = /[\0\x01\p{Cs}]/gu;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: U+0001 starts an escape
 const ESCAPED = /\x01([0-9a-f]{4})/g;
 
-/** Any string, exactly. Postgres refuses NUL and UTF-8 has no lone surrogates, so both are stored as U+0001 and four hex digits. */
+/**
+ * A text column that keeps any JavaScript string exactly. Postgres refuses NUL, and UTF-8 has no lone surrogates, so both are
+ * stored as U+0001 and four hex digits. U+0001 itself is escaped the same way.
+ */
 export const exactText = customType<{ data: string; driverData: string }>({
   dataType: () => "text",
-  // The test is several times faster than the pattern.
+  // Most text needs no escape, and this test is several times faster than the regular expression.
   toDriver: (text) =>
     text.isWellFormed() && !text.includes("\0") && !text.includes("\x01")
       ? text
@@ -17,18 +20,18 @@ export const exactText = customType<{ data: string; driverData: string }>({
   fromDriver: (text) => text.replace(ESCAPED, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16))),
 });
 
-/** A value that is only ever read whole. Not `jsonb`, which reorders keys and refuses NUL. */
+/** A JSON value that is only ever read whole. It is stored as text, because `jsonb` reorders keys and refuses NUL. */
 export const jsonText = customType<{ data: unknown; driverData: string }>({
   dataType: () => "text",
   toDriver: (value) => JSON.stringify(value),
   fromDriver: (text) => JSON.parse(text),
 });
 
-/** Compared byte by byte, which is faster than a locale's order and does not change with the C library. */
+/** A text column that is compared byte by byte. That is faster than a locale's order, and does not change with the C library. */
 export const hashText = customType<{ data: string }>({ dataType: () => 'text COLLATE "C"' });
 
-/** The id of the row that this one is deleted with. */
-export function ownerId(name: string, owner: AnyPgColumn): NotNull<PgTextBuilderInitial<string, [string, ...string[]]>> {
+/** A foreign key with `on delete cascade`: the row is deleted with its owner. */
+export function referenceOwner(name: string, owner: AnyPgColumn): NotNull<PgTextBuilderInitial<string, [string, ...string[]]>> {
   const column = text(name).notNull();
   return column.references(() => owner, { onDelete: "cascade" });
 }

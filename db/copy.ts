@@ -4,8 +4,8 @@ import { openDatabase } from "./open";
 
 const ROWS_PER_FETCH = 200;
 
-/** Each table comes after those that it refers to. */
-async function tablesInOrder(db: Tx): Promise<string[]> {
+/** Lists the tables so that each comes after the tables that its foreign keys refer to. */
+async function listTablesInOrder(db: Tx): Promise<string[]> {
   const rows = await db.execute<{ name: string }>(sql`
     with recursive tables as (
       select oid, relname::text as name, 0 as depth from pg_class where relkind = 'r' and relnamespace = 'public'::regnamespace
@@ -27,6 +27,7 @@ async function copyTable(name: string, from: Tx, to: Tx): Promise<void> {
       select * from json_populate_recordset(null::${table}, ${`[${rows.map(({ json }) => json)}]`}::text::json)`);
   }
   await from.execute("close copied");
+  // The rows kept their ids, so each identity column must go on from the highest.
   const counters = await to.execute<{ counter: string }>(
     sql`select attname as counter from pg_attribute where attrelid = ${name}::text::regclass and attidentity <> ''`,
   );
@@ -40,7 +41,7 @@ async function copyTable(name: string, from: Tx, to: Tx): Promise<void> {
 function copyAll(source: Database, target: Database): Promise<void> {
   return source.transaction((from) =>
     target.transaction(async (to) => {
-      const tables = await tablesInOrder(from);
+      const tables = await listTablesInOrder(from);
       for (const name of tables) {
         const [row] = await to.execute(sql`select 1 from ${sql.identifier(name)} limit 1`);
         if (row) throw new Error(`The database at DATABASE_URL is not empty: ${name} has rows. Copy into a new database.`);
@@ -50,12 +51,15 @@ function copyAll(source: Database, target: Database): Promise<void> {
   );
 }
 
-/** Drizzle's message quotes the statement's parameters, which here are prompts. Its cause has Postgres's own words. */
+/** Drizzle's error quotes the statement's parameters, which here are prompts. Its `cause` has only Postgres's own message. */
 function rethrowWithoutRows(error: unknown): never {
   throw error instanceof DrizzleQueryError ? error.cause : error;
 }
 
-/** Copies the embedded database into an empty one on a server, all or nothing. Ids stay, and so do links and sign-ins. */
+/**
+ * Copies the embedded database into an empty database on a server, in one transaction. Ids stay, so links and sign-ins still
+ * work.
+ */
 export async function copyToServer(dataDir: string, url: string): Promise<void> {
   const embedded = await openDatabase({ dataDir });
   const source = database();

@@ -4,18 +4,33 @@ import { connect, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { diskFull, spaceAt, tellsOfFullDisk } from "./disk-space";
+import { diskFull, measureDiskSpace, tellsOfFullDisk } from "./disk-space";
 import { type EmbeddedThread, type Failure, startThread } from "./embedded-thread";
 import { lockFolder } from "./folder-lock";
 
+/**
+ * Runs the embedded database: PGlite, which is Postgres compiled to WebAssembly, in a worker thread behind a private socket.
+ *
+ * Problem: a Postgres server restarts itself after a crash, but PGlite does not. So this file supervises it.
+ *
+ * Example: the disk fills up and Postgres stops. Every query then fails at once with ENOSPC, and does not hang. Once the disk has
+ * gained a megabyte, a new thread replays the write-ahead log, and queries work again.
+ *
+ * Invariant: at most one Postgres runs on a data folder. A file lock keeps other processes out, and a crashed thread is ended
+ * before the next starts. Every acknowledged commit is in the write-ahead log (see `disk-sync.ts`), so a restart loses none.
+ */
+
 export interface EmbeddedPostgres {
-  /** While Postgres is down it throws at once, with the code ENOSPC where the disk is the reason. */
+  /** Throws at once while Postgres is down: ENOSPC if the disk is full, and ECONNREFUSED otherwise. */
   connect(): Promise<Socket>;
   stop(): Promise<void>;
 }
 
-/** A start takes a core for a second or more, so a failed one is tried again when the disk has gained room, or else seldom. */
-const RETRY = { lookMs: 1000, looks: 30, gainedBytes: 1024 * 1024 };
+/**
+ * A start keeps a core busy for a second or more. So after a failed start, free space is polled every second, and the next
+ * attempt comes when the disk has gained a megabyte, or after 30 polls.
+ */
+const RETRY = { pollMs: 1000, polls: 30, gainedBytes: 1024 * 1024 };
 
 function createSocketFolder(): string {
   try {
@@ -25,7 +40,7 @@ function createSocketFolder(): string {
   }
 }
 
-/** Keeps PGlite running. Each start replays the write-ahead log, which holds every commit that was acknowledged. */
+/** Starts PGlite, and starts it again after each crash. */
 class Supervisor implements EmbeddedPostgres {
   private thread: EmbeddedThread | undefined;
   private socket: Socket | undefined;
@@ -47,7 +62,7 @@ class Supervisor implements EmbeddedPostgres {
   }
 
   async connect(): Promise<Socket> {
-    if (this.outage) throw this.errorOf(this.outage);
+    if (this.outage) throw this.toError(this.outage);
     const socket = connect(this.socketPath);
     this.socket = socket;
     await once(socket, "connect");
@@ -59,16 +74,17 @@ class Supervisor implements EmbeddedPostgres {
     await this.thread?.stop();
   }
 
-  private errorOf({ full }: Failure): Error {
-    return full ? diskFull(this.dataDir) : Object.assign(new Error("It has stopped."), { code: "ECONNREFUSED" });
+  private toError({ full }: Failure): Error {
+    if (full) return diskFull(this.dataDir);
+    return Object.assign(new Error("The embedded database has stopped."), { code: "ECONNREFUSED" });
   }
 
   private async recover(crashed: EmbeddedThread, crash: Failure): Promise<void> {
     const { signal } = this.stopping;
     if (signal.aborted) return;
     this.outage = crash;
-    this.socket?.destroy(this.errorOf(crash));
-    // The reason for any other crash could quote a prompt.
+    this.socket?.destroy(this.toError(crash));
+    // The crash's own message is not printed, because it could quote a prompt.
     console.error(
       crash.full
         ? `The embedded database has stopped, as the disk that holds ${this.dataDir} is full. It starts again when there is room.`
@@ -76,31 +92,32 @@ class Supervisor implements EmbeddedPostgres {
     );
     await crashed.stop();
     while (this.outage && !signal.aborted) {
-      const before: Failure = this.outage;
-      const freeBefore = this.freeBytes();
+      const previousFailure: Failure = this.outage;
+      const freeBefore = this.measureFreeBytes();
       this.outage = await this.start();
       if (signal.aborted) return;
       if (!this.outage) return console.error("The embedded database is running again.");
-      if (!(before.full && this.outage.full) && this.outage.reason !== before.reason)
+      const isStillFull = previousFailure.full && this.outage.full;
+      if (!isStillFull && this.outage.reason !== previousFailure.reason)
         console.error(`The embedded database does not open: ${this.outage.reason}`);
-      await this.untilFree(freeBefore + RETRY.gainedBytes);
+      await this.waitForFreeBytes(freeBefore + RETRY.gainedBytes);
     }
   }
 
-  private freeBytes(): number {
-    return spaceAt(this.dataDir)?.free ?? 0;
+  private measureFreeBytes(): number {
+    return measureDiskSpace(this.dataDir)?.free ?? 0;
   }
 
-  private async untilFree(bytes: number): Promise<void> {
+  private async waitForFreeBytes(bytes: number): Promise<void> {
     const { signal } = this.stopping;
-    for (let look = 0; look < RETRY.looks && !signal.aborted; look++) {
-      await sleep(RETRY.lookMs, null, { signal }).catch(() => {});
-      if (this.freeBytes() >= bytes) return;
+    for (let poll = 0; poll < RETRY.polls && !signal.aborted; poll++) {
+      await sleep(RETRY.pollMs, null, { signal }).catch(() => {});
+      if (this.measureFreeBytes() >= bytes) return;
     }
   }
 }
 
-/** PGlite has no authentication, so it listens where only this user can connect, never on a TCP port. */
+/** PGlite has no authentication, so it listens on a socket that only this user can reach, and never on a TCP port. */
 export async function startEmbedded(dataDir: string): Promise<EmbeddedPostgres> {
   const lock = await lockFolder(dataDir);
   const socketDir = createSocketFolder();

@@ -8,23 +8,23 @@ function createFolder(dataDir: string): void {
     // The folder will hold prompts, and may lie inside somebody's repository.
     writeFileSync(join(dataDir, ".gitignore"), "*\n");
   } catch (error) {
-    // The next start would take the folder as it is, without that file.
+    // Otherwise the next start would find the folder there, and would never write that file.
     rmSync(dataDir, { recursive: true });
     throw error;
   }
 }
 
 /**
- * Two processes on one folder silently lose rows. Gives the descriptor that holds the lock. The system releases it when
- * that is closed or its process dies.
+ * Locks the data folder, because two processes on one folder silently lose rows. Returns the file descriptor that holds the
+ * lock. The system releases the lock when that descriptor is closed or the process dies.
  */
 export async function lockFolder(dataDir: string): Promise<number> {
-  // A native module, which a server on DATABASE_URL can do without.
+  // Loaded on demand: it is a native module, which a server on DATABASE_URL does not need.
   const { tryLock } = await import("fs-native-extensions");
   let lock: number;
   try {
     createFolder(dataDir);
-    // Windows locks only a handle that may read or write data, and "a" gives it one that may only append.
+    // Windows locks only a handle that may read or write data. The mode "a" would give a handle that may only append.
     lock = openSync(join(dataDir, "lock"), "a+", 0o600);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;

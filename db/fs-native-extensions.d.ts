@@ -1,4 +1,4 @@
-/** Pinned, since 1.6 crashes Node 20. This version ships no types. */
+/** The package is pinned, because version 1.6 crashes Node 20. The pinned version ships no types. */
 declare module "fs-native-extensions" {
   export function tryLock(fd: number): boolean;
 }

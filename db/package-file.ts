@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 
-/** A path inside the installed package. This module is one folder deep both as source and bundled into `dist`. */
+/** Resolves a path inside the installed package. This module is one folder deep, both as source and when bundled into `dist`. */
 export function packageFile(path: string): string {
   return fileURLToPath(new URL(`../${path}`, import.meta.url));
 }

@@ -1,23 +1,24 @@
 import { drizzle } from "drizzle-orm/postgres-js";
 import postgres, { type Sql } from "postgres";
-import { MALFORMED, urlFault } from "./url-fault";
+import { explainUrlError, MALFORMED_URL } from "./url-fault";
 
+/** Driver options for every connection: print no notices, and give our name, by which `statement-watch.ts` knows our backends. */
 export const QUIET = { onnotice: (): void => {}, connection: { application_name: "prefixscope" } };
 
 /**
- * A pooler in transaction mode gives each transaction another session, so nothing may outlive one. PgBouncer 1.18 also loses the
- * answers to pipelined statements.
+ * Driver options that work behind a pooler in transaction mode. Such a pooler may give each transaction another backend, so
+ * there are no prepared statements. And PgBouncer 1.18 loses the answers to pipelined statements.
  */
 const POOLER_SAFE = { max_pipeline: 1, prepare: false };
 
-/** What the driver takes its TLS mode from. */
+/** The URL parameters and environment variables from which the driver takes its TLS mode. */
 const TLS_PARAMETERS = ["sslmode", "ssl", "sslrootcert", "sslcert", "sslkey"];
 const TLS_VARIABLES = ["PGSSLMODE", "PGSSL"];
 
-/** A failed handshake, or a `pg_hba.conf` that admits this client only without TLS. */
+/** The error codes of a failed handshake, and of a `pg_hba.conf` that admits this client only without TLS. */
 const TLS_REFUSED = /^(ERR_SSL_|EPROTO$|28000$)/;
 
-function namesTlsMode(url: string): boolean {
+function hasTlsMode(url: string): boolean {
   const query = new URLSearchParams(/\?[^#]*/.exec(url)?.[0]);
   return TLS_PARAMETERS.some((name) => query.get(name)) || TLS_VARIABLES.some((name) => process.env[name]);
 }
@@ -28,11 +29,13 @@ function hasCode(error: unknown, pattern: RegExp): boolean {
 
 interface Connections {
   work: Sql;
-  /** For asking about a slow statement, when all others may be taken. */
+  /** One more connection, for asking Postgres about a slow statement when all of `work` may be in use. */
   spare: Sql;
 }
 
-/** The driver's connections to a Postgres server. They use TLS where it is offered, unless the URL or the environment has a mode. */
+/**
+ * The driver's connections to a Postgres server. They use TLS if it is offered, unless the URL or the environment sets a mode.
+ */
 export class ServerPool {
   private current: Connections;
   private ssl: "prefer" | false | undefined;
@@ -42,8 +45,8 @@ export class ServerPool {
     private readonly max: number | undefined,
     readonly timeoutSeconds: number,
   ) {
-    if (!/^postgres(ql)?:\/\//.test(url)) throw new Error(MALFORMED);
-    this.ssl = namesTlsMode(url) ? undefined : "prefer";
+    if (!/^postgres(ql)?:\/\//.test(url)) throw new Error(MALFORMED_URL);
+    this.ssl = hasTlsMode(url) ? undefined : "prefer";
     this.current = this.create(this.ssl);
   }
 
@@ -55,7 +58,10 @@ export class ServerPool {
     return this.current.spare;
   }
 
-  /** Runs a step that takes a connection. Where the server offers TLS and then refuses it, psql goes on without, and so does this. */
+  /**
+   * Runs a step that needs a connection. If the server offers TLS and then refuses it, the step is retried without, as psql
+   * does.
+   */
   async connect<Result>(step: (pool: Sql) => Promise<Result>): Promise<Result> {
     const { work } = this.current;
     const mayFallBack = this.ssl === "prefer";
@@ -70,8 +76,8 @@ export class ServerPool {
   }
 
   /**
-   * A connection that went silent, as after a failover, has idle siblings that are as dead, and each would fail one more request.
-   * So all are replaced. Transactions that are under way finish on the old ones.
+   * Replaces all connections if `error` shows that one went silent, as after a failover. Its idle siblings are dead too, and
+   * each would fail one more request. Transactions that are under way finish on the old connections.
    */
   replaceIfSilent(pool: Sql, error: unknown): void {
     if (hasCode(error, /^CANCEL_UNANSWERED$/)) this.replace(pool);
@@ -101,13 +107,14 @@ export class ServerPool {
     const shared = { ...QUIET, ...POOLER_SAFE, ssl, fetch_types: false, connect_timeout: 10, cancel_timeout: 2 };
     try {
       return {
-        // Drizzle sets the driver's parsers, and expects them on every pool.
+        // `drizzle()` installs its parsers on the pool that it is given, and relies on them. So every new pool passes through
+        // it.
         work: drizzle(postgres(url, { ...shared, max, queue_timeout: timeoutSeconds })).$client,
         spare: postgres(url, { ...shared, max: 1, idle_timeout: timeoutSeconds }),
       };
     } catch (error) {
       // The driver's message would quote the URL, password and all.
-      throw new Error(urlFault(url, error));
+      throw new Error(explainUrlError(url, error));
     }
   }
 }

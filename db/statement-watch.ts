@@ -3,33 +3,46 @@ import { cancelStatement } from "./cancel-statement";
 import type { ServerPool } from "./server-pool";
 
 /**
- * No statement may wait for ever, yet a migration or a large deletion may take an hour, and both are silent meanwhile. So the
- * timeout counts from the last sign of life: while a transaction's statement waits, a spare connection asks Postgres whether that
- * transaction is being worked on. A DELETE that runs for ten minutes is; a statement that a frozen pooler never passed on, or that
- * waits for a lock which somebody left open in psql, is not. Postgres's own `statement_timeout` could tell none of these apart.
+ * A timeout for database statements that counts from the last sign of life.
+ *
+ * Problem: no statement may wait for ever, yet a migration or a large deletion can take an hour and is silent meanwhile.
+ * Postgres's own `statement_timeout` cannot tell slow from stuck. So while a transaction's statement waits, a spare connection
+ * asks Postgres whether that transaction is being worked on.
+ *
+ * Example: a DELETE that runs for ten minutes is being worked on, and is left alone. A statement that a frozen pooler never
+ * passed on is not, and nor is one that waits for a lock which somebody left open in psql. Both are cancelled.
+ *
+ * Invariant: a statement that shows no sign of life for the timeout is cancelled, and its caller gets a retryable error, even if
+ * Postgres then reports success. A transaction with work to lose gets three timeouts.
  */
 
-/** Names a transaction on the Postgres server. A pooler hides the process id that the connection reports. */
+/**
+ * Identifies a transaction on the Postgres server. It comes from a query, since a pooler hides the connection's real process id.
+ */
 export interface Backend {
   pid: number;
-  /** Seconds since 1970, to the microsecond. */
+  /** When the transaction began, in seconds since 1970, to the microsecond. */
   began: string;
 }
 
 export interface Watch {
-  /** Without a backend nothing can be asked, and the timeout counts from the start. */
+  /** Without a backend there is nothing to ask about, and the timeout counts from the statement's start. */
   backend?: Backend;
-  /** The transaction has work to lose. */
-  patient?: boolean;
+  /** The statement is not the first of its transaction, and gets a longer timeout. */
+  hasWorkToLose?: boolean;
 }
 
 const CHECKS_PER_TIMEOUT = 3;
-/** Transactions that wait for a lock can take all of a pooler's connections. They must give up first, so that its holder can ask. */
-const PATIENT_TIMEOUTS = 3;
+/**
+ * The longer timeout, as a multiple. New transactions that wait for a lock can use up all of a pooler's connections. They must
+ * give up before the lock's holder does, so that the holder gets a connection on which to show that it is alive.
+ */
+const TIMEOUTS_WITH_WORK_TO_LOSE = 3;
 
 /**
- * Whether the transaction is running, or waits behind one of Prefixscope's that is. A holder may also be computing between two
- * statements, for as long as db/locks.ts lets it. A role that the connection switched to could not see these columns.
+ * Whether the transaction is running, or waits for a lock held by one of Prefixscope's that is. A holder that is between two
+ * statements counts as running for two minutes, the limit that `locks.ts` sets. The role is reset first, because a role that the
+ * connection switched to cannot see these columns.
  */
 async function isAlive(pool: ServerPool, { pid, began }: Backend): Promise<boolean> {
   const { spare } = pool;
@@ -43,33 +56,36 @@ async function isAlive(pool: ServerPool, { pid, began }: Backend): Promise<boole
       when 'Lock' then false
       when 'Client' then pid <> ${pid} and state_change > now() - interval '2 minutes'
       else wait_event is distinct from 'SyncRep' end`);
-  const [, alive] = await watchStatement(pool, spare, question, { patient: true });
+  const [, alive] = await watchStatement(pool, spare, question, { hasWorkToLose: true });
   return Boolean(alive?.length);
 }
 
-/** Counts as a lost connection: the work is not at fault, and can be tried again. */
+/** The code of a timeout. It is treated like a lost connection: the work is not at fault, and can be retried. */
 export const TIMED_OUT = "CONNECTION_TIMED_OUT";
 
-function timedOut(cause: unknown): Error {
+function createTimeoutError(cause: unknown): Error {
   return Object.assign(new Error("The database did not answer in time."), { code: TIMED_OUT, cause });
 }
 
-/** For a step that the driver ends itself, when no connection comes free. */
+/** Gives the driver's own timeout, when no connection of the pool comes free, the same code as ours. */
 export function rethrowQueueTimeout(error: unknown): never {
-  throw Object(error).code === "QUEUE_TIMEOUT" ? timedOut(error) : error;
+  throw Object(error).code === "QUEUE_TIMEOUT" ? createTimeoutError(error) : error;
 }
 
-/** Runs the statement, and cancels it after a timeout with no sign of life. The driver closes a connection that ignores that. */
+/**
+ * Runs the statement, and cancels it after a timeout with no sign of life. The driver closes a connection that ignores the
+ * cancel.
+ */
 export async function watchStatement(
   pool: ServerPool,
   source: Sql,
   statement: PendingQuery<Row[]>,
-  { backend, patient }: Watch,
+  { backend, hasWorkToLose }: Watch,
 ): Promise<RowList<Row[]>> {
-  const limit = CHECKS_PER_TIMEOUT * (patient ? PATIENT_TIMEOUTS : 1);
-  // Checks are counted and not seconds, since a thread that was busy has not read the answer yet.
+  const limit = CHECKS_PER_TIMEOUT * (hasWorkToLose ? TIMEOUTS_WITH_WORK_TO_LOSE : 1);
+  // Counts timer ticks and not seconds. If this thread was busy for a while, the answer may have arrived and be waiting unread.
   let silentChecks = 0;
-  let asking = false;
+  let isAsking = false;
   let cancelled = false;
 
   async function check(): Promise<void> {
@@ -78,10 +94,10 @@ export async function watchStatement(
       cancelled = true;
       clearInterval(timer);
       await cancelStatement(statement, source);
-    } else if (backend && !asking) {
-      asking = true;
+    } else if (backend && !isAsking) {
+      isAsking = true;
       if (await isAlive(pool, backend).catch(() => false)) silentChecks = -1;
-      asking = false;
+      isAsking = false;
     }
   }
 
@@ -90,11 +106,11 @@ export async function watchStatement(
   try {
     rows = await statement;
   } catch (error) {
-    throw cancelled ? timedOut(error) : rethrowQueueTimeout(error);
+    throw cancelled ? createTimeoutError(error) : rethrowQueueTimeout(error);
   } finally {
     clearInterval(timer);
   }
   // A COMMIT that is cancelled while it waits for a standby reports success, though the standby lacks it.
-  if (cancelled) throw timedOut(undefined);
+  if (cancelled) throw createTimeoutError(undefined);
   return rows;
 }

@@ -1,18 +1,24 @@
 import { readFileSync } from "node:fs";
 
-/** What is wrong with a `DATABASE_URL`. No sentence quotes any of it: after a slip of the hand, any part can hold the password. */
+/**
+ * Explains what is wrong with a `DATABASE_URL`. No message quotes the URL, because after a typo any part of it can hold the
+ * password.
+ */
 
-export const MALFORMED = "DATABASE_URL must look like postgres://USER:PASSWORD@HOST:5432/DATABASE.";
+export const MALFORMED_URL = "DATABASE_URL must look like postgres://USER:PASSWORD@HOST:5432/DATABASE.";
 
-/** A bare `/`, `?` or `#` ends a password early, and its pieces are then taken for the host and the database's name. */
+/**
+ * Detects a password with an unescaped `/`, `?` or `#`. In `postgres://me:pa/ss@host/db`, the host reads as `me` and the port as
+ * `pa`.
+ */
 export function cutPasswordFault(url: string): string | null {
   return /^\w+:\/\/[^/?#]*:[^/?#]*(?:\/[^?]*|\?[^=]*|#.*)@/.test(url)
     ? "Cannot connect with DATABASE_URL. Percent-encode any /, ? or # in its password."
     : null;
 }
 
-/** Why the driver threw `error` on reading the URL. */
-export function urlFault(url: string, error: unknown): string {
+/** Explains the `error` that the driver threw when it parsed the URL. */
+export function explainUrlError(url: string, error: unknown): string {
   const query = new URLSearchParams(/\?[^#]*/.exec(url)?.[0]);
   for (const setting of ["sslrootcert", "sslcert", "sslkey"]) {
     const path = query.get(setting);
@@ -26,5 +32,5 @@ export function urlFault(url: string, error: unknown): string {
   const unsupported = /^(\w+) .* is not supported$/.exec((error as Error).message)?.[1];
   return unsupported
     ? `The value of ${unsupported}, in DATABASE_URL or a PG… variable, is not supported.`
-    : (cutPasswordFault(url) ?? MALFORMED);
+    : (cutPasswordFault(url) ?? MALFORMED_URL);
 }

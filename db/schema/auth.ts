@@ -1,7 +1,7 @@
 import { boolean, index, integer, pgTable, text, timestamp, unique } from "drizzle-orm/pg-core";
-import { ownerId } from "../columns";
+import { referenceOwner } from "../columns";
 
-/** `users`, `sign_ins`, `accounts` and `verifications` are better-auth's tables, with the fields that it names. */
+/** `users`, `sign_ins`, `accounts` and `verifications` belong to the better-auth library, which dictates their fields. */
 
 const timestamps = {
   createdAt: timestamp("created_at", { withTimezone: true }).notNull().defaultNow(),
@@ -20,12 +20,12 @@ export const users = pgTable("users", {
   ...timestamps,
 });
 
-/** A signed-in browser. better-auth calls it a session, a word that is taken here. */
+/** A signed-in browser. better-auth calls this a session, but here that word means a logged agent run. */
 export const signIns = pgTable(
   "sign_ins",
   {
     id: text("id").primaryKey(),
-    userId: ownerId("user_id", users.id),
+    userId: referenceOwner("user_id", users.id),
     token: text("token").notNull().unique(),
     expiresAt: timestamp("expires_at", { withTimezone: true }).notNull(),
     ipAddress: text("ip_address"),
@@ -40,7 +40,7 @@ export const accounts = pgTable(
   "accounts",
   {
     id: text("id").primaryKey(),
-    userId: ownerId("user_id", users.id),
+    userId: referenceOwner("user_id", users.id),
     providerId: text("provider_id").notNull(),
     accountId: text("account_id").notNull(),
     password: text("password"),
@@ -67,13 +67,13 @@ export const verifications = pgTable(
   (table) => [index("verifications_identifier").on(table.identifier)],
 );
 
-/** A one-time link. Using it deletes the row. */
+/** A one-time link for joining the team or resetting a password. Using it deletes the row. */
 export const invitations = pgTable("invitations", {
   id: text("id").primaryKey(),
   tokenHash: text("token_hash").notNull().unique(),
   /** `first_admin` works only while there is no account; `reset` sets a new password for the account of `email`. */
   kind: text("kind", { enum: ["first_admin", "invite", "reset"] }).notNull(),
-  /** The only address that can use it. Null for the first admin, who chooses. */
+  /** The only e-mail address that can use the link. Null for the first admin, who chooses one. */
   email: text("email"),
   role: text("role", { enum: ["admin", "member"] }).notNull(),
   createdBy: text("created_by").references(() => users.id, { onDelete: "cascade" }),
@@ -84,21 +84,21 @@ export const invitations = pgTable("invitations", {
 export const apiTokens = pgTable("api_tokens", {
   id: text("id").primaryKey(),
   tokenHash: text("token_hash").notNull().unique(),
-  userId: ownerId("user_id", users.id),
+  userId: referenceOwner("user_id", users.id),
   name: text("name").notNull(),
   scope: text("scope", { enum: ["full", "upload"] }).notNull(),
   createdAt: timestamps.createdAt,
   lastUsedAt: timestamp("last_used_at", { withTimezone: true }),
 });
 
-/** Recent password attempts, counted here so that every server shares the count. */
+/** Counts of recent password attempts, for rate limiting. They are in the database so that all servers share them. */
 export const signInAttempts = pgTable("sign_in_attempts", {
   key: text("key").primaryKey(),
   count: integer("count").notNull(),
   resetsAt: timestamp("resets_at", { withTimezone: true }).notNull(),
 });
 
-/** Secrets that the first server makes and the others read. */
+/** Secrets that all servers must share, such as the key that signs cookies. The first server to need one generates it. */
 export const serverSecrets = pgTable("server_secrets", {
   name: text("name").primaryKey(),
   value: text("value").notNull(),

@@ -1,13 +1,16 @@
 import { index, pgTable } from "drizzle-orm/pg-core";
 import { exactText, hashText } from "../columns";
 
-/** Each distinct message, system prompt, tool list, set of parameters and reply, as JSON text. */
+/** Each distinct message, system prompt, tool list, set of parameters and response body, as JSON text under its hash. */
 export const contents = pgTable("contents", {
   hash: hashText("hash").primaryKey(),
   text: exactText("text").notNull(),
 });
 
-/** Chains of messages. Where a node is stored, so are its message and all its ancestors. */
+/**
+ * Lists of messages, as linked lists that share their beginnings: a node is one message and the node before it. So a request
+ * that resends a history adds only its new messages. If a node is stored, so are its message and all its ancestors.
+ */
 export const messageNodes = pgTable(
   "message_nodes",
   {

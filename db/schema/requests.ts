@@ -4,24 +4,34 @@ import type { LoggedRequest, LoggedResponse } from "@/lib/log/log";
 import { hashText, jsonText } from "../columns";
 import { sessions } from "./sessions";
 
-/** The fields of a request that no query looks into. */
+/** The fields of a request that no query looks into, which share one JSON column. */
 export type RequestDetails = Omit<LoggedRequest, "key" | "importId" | "params" | "system" | "tools" | "messages" | "response"> & {
   response: Omit<LoggedResponse, "body"> | null;
 };
 
-/** A request as one import logged it. Rows never change: a reply that arrives later makes a second row. */
+/**
+ * A request as one import logged it. Rows never change: a reply that arrives later makes a second row. So a share link can name
+ * its requests by row id.
+ */
 export const requests = pgTable(
   "requests",
   {
     id: bigint("id", { mode: "number" }).primaryKey().generatedAlwaysAsIdentity(),
+    /**
+     * `lib/log/request-keys.ts` explains the keys. This column and the next hashes refer to `contents`, and `messages` to
+     * `message_nodes`.
+     */
     key: hashText("key").notNull(),
-    /** The import that staged it. */
+    /** The import that wrote the row. */
     importId: text("import_id").notNull(),
     params: hashText("params").notNull(),
     system: hashText("system"),
     tools: hashText("tools"),
     messages: hashText("messages"),
-    /** Where the messages are several chains, the last node of each. No node need then have the hash in `messages`. */
+    /**
+     * Set if the messages are stored as several chains: the last node of each. `messages` then need not be the hash of any
+     * stored node.
+     */
     chains: text("chains").array(),
     responseBody: hashText("response_body"),
     details: jsonText("details").$type<RequestDetails>().notNull(),
@@ -37,7 +47,10 @@ export const requests = pgTable(
   ],
 );
 
-/** A row here publishes a request. It is small, so that a large import is published in one short step. */
+/**
+ * Puts a request into a session, which makes it visible ("publishes" it). The rows are small, so that a large import can write
+ * its requests bit by bit and then publish them all in one short transaction.
+ */
 export const sessionRequests = pgTable(
   "session_requests",
   {
@@ -45,14 +58,14 @@ export const sessionRequests = pgTable(
       .primaryKey()
       .references(() => requests.id, { onDelete: "cascade" }),
     key: hashText("key").notNull(),
-    /** The key that it has in a log without its reply. */
+    /** The key that the request has in a log that lacks its reply. */
     openKey: hashText("open_key").notNull(),
     sessionId: text("session_id")
       .notNull()
       .references(() => sessions.id),
-    /** The order of arrival: the id of the request's first row. */
+    /** The id of the request's first row. It orders a session's requests, and stays when a later row supersedes this one. */
     arrival: bigint("arrival", { mode: "number" }).notNull(),
-    /** A later row has its reply. This one stays for the imports and share links that name it. */
+    /** A later row has the same request with a fuller reply. This row stays for the imports and share links that refer to it. */
     superseded: boolean("superseded").notNull().default(false),
   },
   (table) => [
@@ -63,7 +76,10 @@ export const sessionRequests = pgTable(
   ],
 );
 
-/** Two requests that can belong to one session share a key, so an import finds its relatives without loading the rest. */
+/**
+ * An index of what can tie a request to others, such as hashes of its signatures and of its session id. Two requests that can
+ * belong to one session share a key, so an import loads only those stored requests that share a key with its own.
+ */
 export const linkKeys = pgTable(
   "link_keys",
   {

@@ -1,47 +1,48 @@
 import { type NotNull, sql } from "drizzle-orm";
 import { bigint, boolean, date, index, type PgBigInt53BuilderInitial, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
 
-const sum = (name: string): NotNull<PgBigInt53BuilderInitial<string>> => bigint(name, { mode: "number" }).notNull();
+const sumColumn = (name: string): NotNull<PgBigInt53BuilderInitial<string>> => bigint(name, { mode: "number" }).notNull();
 
 const measures = {
-  sessions: sum("sessions"),
-  /** Sessions that lack a price for some of these tokens. */
-  unpriced: sum("unpriced"),
-  turns: sum("turns"),
-  blocksLost: sum("blocks_lost"),
-  blocksAtRisk: sum("blocks_at_risk"),
-  outputTokens: sum("output_tokens"),
-  extraOutputTokens: sum("extra_output_tokens"),
-  extraOutputTokensIfEnforced: sum("extra_output_tokens_if_enforced"),
-  extraOutputMicroUsd: sum("extra_output_micro_usd"),
-  rewrittenTokens: sum("rewritten_tokens"),
-  rewriteMicroUsd: sum("rewrite_micro_usd"),
-  billedMicroUsd: sum("billed_micro_usd"),
-  agreed: sum("agreed"),
-  disagreed: sum("disagreed"),
+  sessions: sumColumn("sessions"),
+  /** The number of sessions with tokens that have no price, and so are missing from the dollar sums. */
+  unpriced: sumColumn("unpriced"),
+  turns: sumColumn("turns"),
+  blocksLost: sumColumn("blocks_lost"),
+  blocksAtRisk: sumColumn("blocks_at_risk"),
+  outputTokens: sumColumn("output_tokens"),
+  extraOutputTokens: sumColumn("extra_output_tokens"),
+  extraOutputTokensIfEnforced: sumColumn("extra_output_tokens_if_enforced"),
+  extraOutputMicroUsd: sumColumn("extra_output_micro_usd"),
+  rewrittenTokens: sumColumn("rewritten_tokens"),
+  rewriteMicroUsd: sumColumn("rewrite_micro_usd"),
+  billedMicroUsd: sumColumn("billed_micro_usd"),
+  agreed: sumColumn("agreed"),
+  disagreed: sumColumn("disagreed"),
 };
 export type Measure = keyof typeof measures;
 export const MEASURES = Object.keys(measures) as Measure[];
 
 /**
- * Sums over the analysed sessions of a day, so that the overview's time does not grow with the number of sessions.
- * A session counts once under every filter that finds it. Sums are whole numbers: taking one out again leaves no residue.
+ * Daily sums over the analysed sessions, so that the overview takes the same time however many sessions there are.
+ * `lib/server/overview/rollups.ts` explains and maintains them. Money is in whole millionths of a dollar, so subtracting a
+ * session leaves no rounding error.
  */
 export const rollups = pgTable(
   "rollups",
   {
-    /** Samples and synthetic runs are summed apart. */
+    /** True for samples and for runs of `prefixscope test`, which are summed apart from real sessions. */
     sample: boolean("sample").notNull(),
-    /** The filter. An empty string is "any". */
+    /** `effort`, `model` and `tag` are the overview's filter that this row answers. An empty string means "any". */
     effort: text("effort").notNull(),
     model: text("model").notNull(),
     tag: text("tag").notNull(),
     kind: text("kind").$type<"status" | "cause" | "effort">().notNull(),
     /** In UTC. */
     day: date("day").notNull(),
-    /** By kind: the status; the fingerprint; the effort level. */
+    /** Depending on `kind`: the status, the cause's fingerprint, or the effort level. */
     key: text("key").notNull(),
-    /** By kind: nothing; the severity; the model. */
+    /** Depending on `kind`: empty, the cause's severity, or the model. */
     detail: text("detail").notNull(),
     ...measures,
   },

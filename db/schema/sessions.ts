@@ -3,57 +3,65 @@ import { bigint, boolean, doublePrecision, index, integer, pgTable, primaryKey, 
 import type { GapFacts } from "@/lib/log/gaps";
 import type { Effort, Severity, Status } from "@/lib/model/vocabulary";
 import type { Cause, Doubt } from "@/lib/protocol/results";
-import { exactText, hashText, jsonText, ownerId } from "../columns";
+import { exactText, hashText, jsonText, referenceOwner } from "../columns";
 import { users } from "./auth";
 
 /**
- * One request with no thinking to judge and nothing wrong, such as a summariser's, which nobody has named.
- * It is never null, and has no parameters, so that the planner matches it to its index.
+ * The condition for a "side call": a session of one request, with no thinking to judge, nothing wrong and no custom title, such
+ * as a call to a summariser. The list can hide these. The expression is never null, and has no parameters so that the planner
+ * can use the partial index on it.
  */
 export const IS_SIDE_CALL: SQL = sql`(requests = 1 and status is not null and status = 'untested' and custom_title is null)`;
 
 export interface StoredGap extends GapFacts {
-  /** The number of requests that the session had then. */
+  /** The number of requests that the session had when the gap was recorded. */
   sessionSize: number;
-  /** The same for the upload with this gap; null if it held none of the session's, or was a piece of a log. An upload that fills the gap exceeds one of the two. */
+  /**
+   * The number of the session's requests in the upload that had the gap. Null if there were none, or if the upload was only a
+   * piece of a log. An upload that fills the gap exceeds `sessionSize` or `uploadSize`.
+   */
   uploadSize: number | null;
 }
 
-/** Why an analysis failed. These are stored, so add and never rename. */
+/** Why an analysis failed. These values are stored, so add new ones and never rename any. */
 export type FailureReason = "timeout" | "conflict" | "database_unavailable" | "out_of_memory" | "internal";
 
-/** From `derivedVersion` on, the columns are derived from the session's requests and can be computed again. */
+/** The columns from `derivedVersion` on are a cached summary of the session's analysis, and can be computed again. */
 export const sessions = pgTable(
   "sessions",
   {
     id: text("id").primaryKey(),
-    /** Set by a person; it wins over `title`. */
+    /** Set by a person, and shown in place of `title`. */
     customTitle: exactText("custom_title"),
     tags: text("tags").array().notNull().default(sql`'{}'`),
-    /** It holds nothing but a built-in sample. Alerts, metrics and the figures of real sessions leave it out. */
+    /** The session holds only a built-in sample. Alerts, metrics and the figures of real sessions leave it out. */
     sample: boolean("sample").notNull().default(false),
     uploaderId: text("uploader_id").references(() => users.id, { onDelete: "set null" }),
     createdAt: timestamp("created_at", { withTimezone: true }).notNull().defaultNow(),
-    /** When it last gained a request or a reply. Retention counts from here. */
+    /** When the session last gained a request or a reply. Retention counts from this time. */
     updatedAt: timestamp("updated_at", { withTimezone: true }).notNull().defaultNow(),
-    /** Goes up whenever its requests change. */
+    /** Goes up whenever the session's requests change. */
     revision: integer("revision").notNull().default(1),
-    /** The calls that its log is known to lack, one entry for each reason. They are input, like its requests. */
+    /**
+     * The calls that the log is known to lack, with one entry for each reason. Like the requests, they are input to the
+     * analysis.
+     */
     gaps: jsonText("gaps").$type<StoredGap[]>().notNull().default(sql`'[]'`),
-    /** Until then no server starts to analyse it, because one is at work or the last attempt failed. */
+    /** No server starts to analyse the session before this time, because a server is at work on it or the last attempt failed. */
     claimedUntil: timestamp("claimed_until", { withTimezone: true }),
     /** The number of analyses that failed in a row, and why the last one did. */
     failedAttempts: integer("failed_attempts").notNull().default(0),
     failureReason: text("failure_reason").$type<FailureReason>(),
 
-    /** The versions of the engine and its tables that derived the rest. Null together with `status`. */
+    /** The version of the engine and model table that computed the columns below. It is null whenever `status` is. */
     derivedVersion: text("derived_version"),
     /** Null while the session waits to be analysed. The other figures are then those of its last analysis. */
     status: text("status").$type<Status>(),
     doubts: jsonText("doubts").$type<Doubt[]>().notNull().default(sql`'[]'`),
-    /** `prefixscope test` wrote it. Like a sample, it counts in no alert, metric or real figure. */
+    /** The session is a run of `prefixscope test`. Like a sample, it counts in no alert, metric or real figure. */
     synthetic: boolean("synthetic").notNull().default(false),
     title: exactText("title").notNull().default(""),
+    /** The list's miniature timeline, as in `SessionSummary.strip`. */
     strip: text("strip").notNull().default(""),
     models: text("models").array().notNull().default(sql`'{}'`),
     efforts: text("efforts").array().$type<Effort[]>().notNull().default(sql`'{}'`),
@@ -75,9 +83,12 @@ export const sessions = pgTable(
     extraOutputUsd: doublePrecision("extra_output_usd"),
     rewrittenTokens: bigint("rewritten_tokens", { mode: "number" }).notNull().default(0),
     rewriteUsd: doublePrecision("rewrite_usd"),
-    /** The estimate plus the rewrites, to sort by. */
+    /** The cost of the estimated extra output plus that of the cache rewrites. The list sorts by it. */
     wasteUsd: doublePrecision("waste_usd").notNull().default(0),
-    /** These four count each block once for each request that carries it, so they grow with the square of the turns. */
+    /**
+     * These four count each block once for each request that carries it, so they grow with the square of the turns and need 64
+     * bits.
+     */
     agreed: bigint("agreed", { mode: "number" }).notNull().default(0),
     disagreed: bigint("disagreed", { mode: "number" }).notNull().default(0),
     predicted: bigint("predicted", { mode: "number" }).notNull().default(0),
@@ -97,21 +108,24 @@ export const sessions = pgTable(
   ],
 );
 
-/** The id of a session that was merged into an older one. Its links go on working. */
+/** The ids of sessions that were merged into an older session. Links to those ids go on working. */
 export const sessionAliases = pgTable(
   "session_aliases",
-  { id: text("id").primaryKey(), sessionId: ownerId("session_id", sessions.id) },
+  { id: text("id").primaryKey(), sessionId: referenceOwner("session_id", sessions.id) },
   (table) => [index("session_aliases_session").on(table.sessionId)],
 );
 
-/** The sessions among which the calls of one session id are divided. An id whose calls fit one session has no rows. */
+/**
+ * When a log's session id has more calls than one session takes, they are divided among several sessions, which are listed here.
+ * A session id whose calls fit one session has no rows.
+ */
 export const sessionParts = pgTable(
   "session_parts",
   {
     /** A hash of the session id that the log gives. */
     idKey: hashText("id_key").notNull(),
-    sessionId: ownerId("session_id", sessions.id),
-    /** The part with the highest position takes the new conversations. */
+    sessionId: referenceOwner("session_id", sessions.id),
+    /** New conversations go to the part with the highest position. */
     position: bigint("position", { mode: "number" }).generatedAlwaysAsIdentity(),
   },
   (table) => [
@@ -120,23 +134,24 @@ export const sessionParts = pgTable(
   ],
 );
 
-/** The name of each file that held one of the session's requests. Log text. */
+/** The name of each file that held one of the session's requests. Treat a name as log text: it can be private. */
 export const sessionFiles = pgTable(
   "session_files",
   {
-    sessionId: ownerId("session_id", sessions.id),
+    sessionId: referenceOwner("session_id", sessions.id),
     name: exactText("name").notNull(),
-    /** `lower(name)`, which would be most of a search's time. */
+    /** `lower(name)`, stored because computing it would take most of a search's time. */
     lowerName: text("lower_name").notNull(),
     seenAt: timestamp("seen_at", { withTimezone: true }).notNull().defaultNow(),
   },
   (table) => [primaryKey({ columns: [table.sessionId, table.name] })],
 );
 
+/** A session's findings, summed by fingerprint (`cause:kind`). Part of the cached summary. */
 export const sessionCauses = pgTable(
   "session_causes",
   {
-    sessionId: ownerId("session_id", sessions.id),
+    sessionId: referenceOwner("session_id", sessions.id),
     fingerprint: text("fingerprint").notNull(),
     cause: text("cause").$type<Cause>().notNull(),
     severity: text("severity").$type<Severity>().notNull(),
@@ -155,10 +170,11 @@ export const sessionCauses = pgTable(
   ],
 );
 
+/** A session's output, summed by effort level and model. Part of the cached summary. */
 export const sessionEfforts = pgTable(
   "session_efforts",
   {
-    sessionId: ownerId("session_id", sessions.id),
+    sessionId: referenceOwner("session_id", sessions.id),
     effort: text("effort").$type<Effort>().notNull(),
     model: text("model"),
     turns: integer("turns").notNull(),

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { index, pgTable, text, timestamp } from "drizzle-orm/pg-core";
 import type { GapFacts } from "@/lib/log/gaps";
 import type { ShareLevel } from "@/lib/model/vocabulary";
-import { exactText, jsonText, ownerId } from "../columns";
+import { exactText, jsonText, referenceOwner } from "../columns";
 import { users } from "./auth";
 import { sessions } from "./sessions";
 
@@ -12,13 +12,16 @@ export const shares = pgTable(
   {
     id: text("id").primaryKey(),
     tokenHash: text("token_hash").notNull().unique(),
-    sessionId: ownerId("session_id", sessions.id),
+    sessionId: referenceOwner("session_id", sessions.id),
     level: text("level").$type<ShareLevel>().notNull(),
-    /** The request rows that the session had when the link was made. Rows never change, so nothing can widen it. */
+    /**
+     * The ids of the session's request rows when the link was made. Rows never change, so no later upload shows through the
+     * link.
+     */
     scope: jsonText("scope").$type<number[]>().notNull(),
-    /** The session's gaps at that time. A later upload that fills one is outside the scope. */
+    /** The session's gaps at that time. They stay, since an upload that fills one later is outside the scope. */
     gaps: jsonText("gaps").$type<GapFacts[]>().notNull().default(sql`'[]'`),
-    /** The session's custom title at that time. After a merge, the session's own can name something else. */
+    /** The session's custom title at that time. After a merge, the current title could describe requests outside the scope. */
     customTitle: exactText("custom_title"),
     createdBy: text("created_by").references(() => users.id, { onDelete: "cascade" }),
     createdAt: timestamp("created_at", { withTimezone: true }).notNull().defaultNow(),

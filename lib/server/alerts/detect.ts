@@ -5,41 +5,47 @@ import { alertSettings, alerts, seenCauses } from "@/db/schema/alerts";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
 import { counted } from "@/lib/base/words";
 import { editPath } from "@/lib/protocol/fingerprint";
-import { IS_REAL, IS_SYNTHETIC, ofRealSession } from "../sessions/samples";
+import { IS_REAL, IS_SYNTHETIC, isInRealSession } from "../sessions/samples";
 
 /**
- * Alerts are made of counts and of causes' labels, and leave samples and synthetic runs out.
- * Titles, tags, file names and paths are log text, and never go into one.
+ * Detects what deserves an alert, and queues it in the `alerts` table. Samples and runs of `prefixscope test` are ignored. An
+ * alert leaves the server, so it holds only counts and causes' labels, and never log text such as titles, tags or file names.
  */
 
 export const DEFAULT_WINDOW_HOURS = 24;
 
-const hoursAgo = (hours: number): SQL => sql`now() - make_interval(hours => ${hours})`;
+const subtractHoursFromNow = (hours: number): SQL => sql`now() - make_interval(hours => ${hours})`;
 
-/** By the time of upload, as a log can arrive long after it was written. */
+/** Goes by the time of upload, since a log can arrive long after it was written. */
 export async function countRecentlyBroken(db: Queryable, windowHours: number): Promise<number> {
-  return db.$count(sessions, and(IS_REAL, eq(sessions.status, "broken"), gt(sessions.updatedAt, hoursAgo(windowHours))));
+  return db.$count(
+    sessions,
+    and(IS_REAL, eq(sessions.status, "broken"), gt(sessions.updatedAt, subtractHoursFromNow(windowHours))),
+  );
 }
 
-/** A cause is news when it first shows, and once more when one that was only a risk breaks. */
-async function queueNewCauses(tx: Tx, wanted: boolean): Promise<void> {
+/**
+ * Queues an alert when a cause first shows, and another when it first becomes a break. Without `isEnabled` it only marks causes
+ * as seen.
+ */
+async function queueNewCauses(tx: Tx, isEnabled: boolean): Promise<void> {
   const { fingerprint, cause, severity, label, sessionId } = sessionCauses;
   const breaks = eq(severity, "break");
-  const news = await tx
+  const newCauses = await tx
     .selectDistinctOn([fingerprint], { fingerprint, cause, severity, label, sessionId, seen: seenCauses.fingerprint })
     .from(sessionCauses)
     .leftJoin(seenCauses, eq(seenCauses.fingerprint, fingerprint))
-    .where(and(or(isNull(seenCauses.fingerprint), and(breaks, not(seenCauses.broke))), ofRealSession(sessionId)))
+    .where(and(or(isNull(seenCauses.fingerprint), and(breaks, not(seenCauses.broke))), isInRealSession(sessionId)))
     .orderBy(fingerprint, desc(breaks));
-  for (const { seen, ...found } of news) {
+  for (const { seen, ...found } of newCauses) {
     const broke = found.severity === "break";
-    // Of several servers that find it, one writes the row.
+    // If several servers find the cause at once, only one of them changes this row, and that one queues the alert.
     const claimed = await tx
       .insert(seenCauses)
       .values({ fingerprint: found.fingerprint, broke })
       .onConflictDoUpdate({ target: seenCauses.fingerprint, set: { broke }, setWhere: lt(seenCauses.broke, broke) })
       .returning();
-    if (claimed.length === 0 || !wanted) continue;
+    if (claimed.length === 0 || !isEnabled) continue;
     await tx.insert(alerts).values({
       id: randomUUID(),
       type: "new_cause",
@@ -50,14 +56,14 @@ async function queueNewCauses(tx: Tx, wanted: boolean): Promise<void> {
   }
 }
 
-/** At most once a window, so each alert counts sessions that the last one did not. */
+/** Alerts at most once in a window, so no session is counted in two alerts. */
 async function queueBrokenSessions(tx: Tx, threshold: number, windowHours: number): Promise<void> {
   const broken = await countRecentlyBroken(tx, windowHours);
   if (broken < threshold) return;
   const claimed = await tx
     .update(alertSettings)
     .set({ thresholdAlertedAt: sql`now()` })
-    .where(or(isNull(alertSettings.thresholdAlertedAt), lte(alertSettings.thresholdAlertedAt, hoursAgo(windowHours))))
+    .where(or(isNull(alertSettings.thresholdAlertedAt), lte(alertSettings.thresholdAlertedAt, subtractHoursFromNow(windowHours))))
     .returning({ id: alertSettings.id });
   if (claimed.length === 0) return;
   const hasSamples = (await tx.$count(sessions, IS_SYNTHETIC)) > 0;

@@ -6,13 +6,13 @@ import { type Caller, requireAdmin } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { settingsInput } from "./settings";
-import { post } from "./webhook";
+import { postAlert } from "./webhook";
 
 const trialInput = settingsInput.pick({ url: true, format: true });
 
 /**
- * Sent at once and never retried: the admin is waiting for the outcome. `changes` can name another address or format than
- * the saved ones, to try them before saving.
+ * Sends a test alert at once and never retries it, since the admin is waiting for the outcome. `changes` can give another URL or
+ * format, to try them before they are saved.
  */
 export async function sendTestAlert(caller: Caller, changes: unknown): Promise<void> {
   requireAdmin(caller);
@@ -20,6 +20,9 @@ export async function sendTestAlert(caller: Caller, changes: unknown): Promise<v
   if (!saved) throw new ActionError(409, "no_webhook", "Save a webhook first.");
   const settings = { ...saved, ...parseInput(trialInput, { ...saved, ...asObject(changes) }) };
   const message = "This is a test alert from Prefixscope.";
-  const failure = await post({ id: randomUUID(), type: "test", message, path: "/", data: "{}", createdAt: new Date() }, settings);
+  const failure = await postAlert(
+    { id: randomUUID(), type: "test", message, path: "/", data: "{}", createdAt: new Date() },
+    settings,
+  );
   if (failure !== null) throw new ActionError(502, "webhook_failed", failure);
 }

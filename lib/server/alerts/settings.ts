@@ -33,6 +33,11 @@ export interface AlertsState {
   }[];
 }
 
+function describeDelivery({ deliveredAt, nextAttemptAt }: typeof alerts.$inferSelect): AlertsState["recent"][number]["state"] {
+  if (deliveredAt) return "delivered";
+  return nextAttemptAt ? "pending" : "failed";
+}
+
 export async function readAlerts(caller: Caller): Promise<AlertsState> {
   requireAdmin(caller);
   const { url, format, secret, onNewCause, brokenThreshold, windowHours } = alertSettings;
@@ -42,13 +47,13 @@ export async function readAlerts(caller: Caller): Promise<AlertsState> {
   const rows = await database().select().from(alerts).orderBy(desc(alerts.createdAt)).limit(20);
   return {
     webhook: webhook ?? null,
-    recent: rows.map(({ id, message, createdAt, deliveredAt, nextAttemptAt, attempts, lastFailure }) => ({
-      id,
-      message,
-      createdAt: createdAt.toISOString(),
-      state: deliveredAt ? "delivered" : nextAttemptAt ? "pending" : "failed",
-      attempts,
-      lastFailure,
+    recent: rows.map((alert) => ({
+      id: alert.id,
+      message: alert.message,
+      createdAt: alert.createdAt.toISOString(),
+      state: describeDelivery(alert),
+      attempts: alert.attempts,
+      lastFailure: alert.lastFailure,
     })),
   };
 }
@@ -56,7 +61,7 @@ export async function readAlerts(caller: Caller): Promise<AlertsState> {
 export async function saveWebhook(caller: Caller, input: unknown, origin: string): Promise<AlertsState> {
   requireAdmin(caller);
   const fields = { ...parseInput(settingsInput, input), origin };
-  // Under the old settings, so that the causes stored so far count as seen and a new webhook gets no flood.
+  // Run under the old settings first. That marks the causes stored so far as seen, so a new webhook is not flooded with them.
   await detectAlerts();
   await database()
     .insert(alertSettings)

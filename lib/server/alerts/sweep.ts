@@ -2,14 +2,17 @@ import { and, eq, isNull, lt, lte, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { alertSettings, alerts } from "@/db/schema/alerts";
 import { detectAlerts } from "./detect";
-import { post } from "./webhook";
+import { postAlert } from "./webhook";
 
-/** The waits double from one minute, so the last attempt comes after about 17 hours. */
+/** The wait between attempts doubles from one minute, so the last attempt comes after about 17 hours. */
 const MAX_ATTEMPTS = 11;
 const MAX_PER_SWEEP = 20;
 
-/** Taking an alert puts off its next attempt. That keeps other servers away, and is the retry if this one dies in mid-send. */
-async function takeDue(): Promise<typeof alerts.$inferSelect | undefined> {
+/**
+ * Claims one alert that is due, by scheduling its next attempt. That keeps other servers off it, and retries it if this server
+ * dies while sending.
+ */
+async function claimDueAlert(): Promise<typeof alerts.$inferSelect | undefined> {
   const due = database()
     .select({ id: alerts.id })
     .from(alerts)
@@ -28,25 +31,25 @@ async function takeDue(): Promise<typeof alerts.$inferSelect | undefined> {
   return alert;
 }
 
-async function sendDue(): Promise<void> {
+async function sendDueAlerts(): Promise<void> {
   const [settings] = await database().select().from(alertSettings);
   for (let sent = 0; settings && sent < MAX_PER_SWEEP; sent++) {
-    const alert = await takeDue();
+    const alert = await claimDueAlert();
     if (!alert) return;
-    const lastFailure = await post(alert, settings);
+    const lastFailure = await postAlert(alert, settings);
     const finished = lastFailure === null || alert.attempts >= MAX_ATTEMPTS;
     await database()
       .update(alerts)
       .set({ lastFailure, deliveredAt: lastFailure === null ? sql`now()` : null, ...(finished && { nextAttemptAt: null }) })
       .where(eq(alerts.id, alert.id));
-    // The rest would most likely fail too, and each can hold the sweep up until its timeout.
+    // The other alerts would most likely fail too, and each could delay the sweep by a whole timeout.
     if (lastFailure !== null) return;
   }
 }
 
 export async function sweepAlerts(): Promise<void> {
   await detectAlerts();
-  await sendDue();
+  await sendDueAlerts();
   await database()
     .delete(alerts)
     .where(and(isNull(alerts.nextAttemptAt), lt(alerts.createdAt, sql`now() - interval '30 days'`)));

@@ -6,9 +6,10 @@ import { bearerToken, tokenHashOf } from "../secret-token";
 import { isTeamMode } from "../team/mode";
 
 const ANONYMOUS: Caller = { kind: "anonymous" };
+/** A token's `lastUsedAt` is written at most this often, to spare most requests a write. */
 const USE_RECORDED_EVERY_MS = 60_000;
 
-async function tokenCaller(token: string): Promise<Caller> {
+async function identifyByToken(token: string): Promise<Caller> {
   const [found] = await database()
     .select({ token: apiTokens, role: users.role })
     .from(apiTokens)
@@ -22,19 +23,22 @@ async function tokenCaller(token: string): Promise<Caller> {
   return { kind: "token", userId, role: found.role, scope };
 }
 
-async function cookieCaller(headers: Headers): Promise<Caller> {
+async function identifyByCookie(headers: Headers): Promise<Caller> {
   // Loaded on demand: local mode and the command line never need better-auth.
-  const { auth } = await import("./instance");
-  const user = (await (await auth()).api.getSession({ headers }))?.user;
+  const { getAuth } = await import("./instance");
+  const user = (await (await getAuth()).api.getSession({ headers }))?.user;
   if (!user) return ANONYMOUS;
   const role = "role" in user && user.role === "admin" ? "admin" : "member";
   return { kind: "user", userId: user.id, role, name: user.name, email: user.email };
 }
 
-/** Nothing is cached, so a revoked token, a removed member and a changed role count from the next request on. */
+/**
+ * Finds out who sent a request. Nothing is cached, so revoking a token, removing a member or changing a role takes effect at
+ * once.
+ */
 export async function callerOf(headers: Headers): Promise<Caller> {
   if (!(await isTeamMode())) return { kind: "local" };
   const token = bearerToken(headers);
-  if (token !== null) return tokenCaller(token);
-  return headers.has("cookie") ? cookieCaller(headers) : ANONYMOUS;
+  if (token !== null) return identifyByToken(token);
+  return headers.has("cookie") ? identifyByCookie(headers) : ANONYMOUS;
 }

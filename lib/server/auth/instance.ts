@@ -8,24 +8,29 @@ import { newToken } from "../secret-token";
 
 const SIGN_IN_DAYS = 14;
 
-/** What signs the cookies. Unless the operator gives one, the first server stores one for all. */
-async function authSecret(): Promise<string> {
+/** The key that signs cookies. Unless the operator sets one, the first server generates it and stores it for the others. */
+async function loadAuthSecret(): Promise<string> {
   if (process.env.PREFIXSCOPE_AUTH_SECRET) return process.env.PREFIXSCOPE_AUTH_SECRET;
   const value = newToken().token;
   const [stored] = await database()
     .insert(serverSecrets)
     .values({ name: "auth", value })
+    // An update that changes nothing, so that `returning` gives the stored row.
     .onConflictDoUpdate({ target: serverSecrets.name, set: { value: sql`${serverSecrets.value}` } })
     .returning();
   return stored?.value ?? value;
 }
 
-/** None of better-auth's own routes is served but the OIDC callback: ours call its API, so it has no sign-up to leave open. */
+/**
+ * Configures better-auth. Of its own routes only the OIDC callback is served, and our routes call its API. So its sign-up route
+ * is never exposed.
+ */
 export async function createAuth(extra: BetterAuthOptions = {}): Promise<Auth> {
   return betterAuth<BetterAuthOptions>({
     baseURL: publicOrigin() ?? "http://localhost",
-    secret: await authSecret(),
-    // Our hooks query while better-auth works, which would hang on the embedded database's one connection in a transaction.
+    secret: await loadAuthSecret(),
+    // Our hooks run queries while better-auth works. Inside its transaction, they would hang on the embedded database's one
+    // connection.
     database: drizzleAdapter(database(), {
       provider: "pg",
       transaction: false,
@@ -34,10 +39,10 @@ export async function createAuth(extra: BetterAuthOptions = {}): Promise<Auth> {
     emailAndPassword: { enabled: true, disableSignUp: true },
     user: { additionalFields: { role: { type: "string", input: false, defaultValue: "member" } } },
     session: { expiresIn: SIGN_IN_DAYS * 86_400, disableSessionRefresh: true },
-    // Its limiter covers only its own routes; see throttle.ts.
+    // Its rate limiter covers only its own routes. Ours is in throttle.ts.
     rateLimit: { enabled: false },
     telemetry: { enabled: false },
-    // The arguments after the message can be Drizzle's errors, which hold their parameters.
+    // Only the message's first line is logged. The other arguments can be Drizzle's errors, which hold query parameters.
     logger: { level: "error", log: (_level, message) => console.error(`Sign-in: ${String(message).split("\n")[0]}`) },
     advanced: { cookiePrefix: "prefixscope", ipAddress: { disableIpTracking: true } },
     ...extra,
@@ -46,8 +51,10 @@ export async function createAuth(extra: BetterAuthOptions = {}): Promise<Auth> {
 
 let instance: Auth | undefined;
 
-/** Knows nothing of OIDC, so that a provider that is down holds up nobody who is signed in. */
-export async function auth(): Promise<Auth> {
+/**
+ * The instance for cookies and passwords. It has no OIDC provider, so an outage there does not affect people who are signed in.
+ */
+export async function getAuth(): Promise<Auth> {
   instance ??= await createAuth();
   return instance;
 }

@@ -12,12 +12,15 @@ import { claimInvitation, findInvitation } from "../team/invitation-store";
 import { createAuth } from "./instance";
 import { connectInTime } from "./oidc-deadline";
 import { type OidcSettings, oidcSettings } from "./oidc-settings";
-import { withCookies } from "./sign-in";
+import { respondWithCookies } from "./sign-in";
 
 const PROVIDER_ID = "oidc";
 
-/** An account at the provider is not enough to get in: a newcomer must have started from an invitation to their address. */
-async function admit(user: User): Promise<{ data: User & { role: Role } }> {
+/**
+ * Runs before better-auth creates a user. An account at the provider is not enough: the sign-in must have started from an
+ * invitation to that address.
+ */
+async function admitNewUser(user: User): Promise<{ data: User & { role: Role } }> {
   const token: unknown = (await getOAuthState())?.invitation;
   try {
     if (typeof token !== "string") throw new ActionError(403, "not_invited", "This address has no account.");
@@ -29,10 +32,12 @@ async function admit(user: User): Promise<{ data: User & { role: Role } }> {
   }
 }
 
-/** Whoever starts from an invitation and chooses a member's account is told so, and not signed in as that member. */
+/**
+ * Runs before a sign-in. Someone who opens an invitation and then picks another member's account at the provider gets an error.
+ */
 async function requireInvited({ userId }: Session): Promise<void> {
   const token: unknown = (await getOAuthState())?.invitation;
-  // A newcomer's own invitation is used up by here.
+  // For a new user, `admitNewUser` has used up the invitation, so none is found here.
   const invited = typeof token === "string" ? (await findInvitation(token))?.email : null;
   if (!invited) return;
   const [user] = await database().select({ email: users.email }).from(users).where(eq(users.id, userId));
@@ -40,7 +45,7 @@ async function requireInvited({ userId }: Session): Promise<void> {
   throw new APIError("FORBIDDEN", { code: "wrong_email", message: "This link is for another e-mail address." });
 }
 
-function optionsFor(settings: OidcSettings): BetterAuthOptions {
+function buildAuthOptions(settings: OidcSettings): BetterAuthOptions {
   return {
     plugins: [
       genericOAuth({
@@ -50,7 +55,7 @@ function optionsFor(settings: OidcSettings): BetterAuthOptions {
       }),
     ],
     databaseHooks: {
-      user: { create: { before: admit } },
+      user: { create: { before: admitNewUser } },
       session: { create: { before: requireInvited } },
       // The provider only says who someone is. Its tokens are never used again, so they are not kept.
       account: {
@@ -63,14 +68,17 @@ function optionsFor(settings: OidcSettings): BetterAuthOptions {
 }
 
 async function connect(settings: OidcSettings): Promise<Auth | null> {
-  const instance = await createAuth(optionsFor(settings));
+  const instance = await createAuth(buildAuthOptions(settings));
   return (await connectInTime(instance)) ? instance : null;
 }
 
 let connection: Promise<Auth | null> | undefined;
 
-/** Null where the provider does not answer. Only a success is kept, so the next person's try is a new one. */
-async function oidcAuth(): Promise<Auth | null> {
+/**
+ * The better-auth instance for single sign-on, or null if the provider does not answer. A failure is not cached, so the next
+ * sign-in tries again.
+ */
+async function getOidcAuth(): Promise<Auth | null> {
   const settings = oidcSettings();
   if (!settings) throw new ActionError(404, "no_oidc", "This server has no single sign-on.");
   let instance: Auth | null = null;
@@ -90,35 +98,35 @@ const startInput = z.object({
     .regex(/^\/(?![/\\])[\x21-\x7e]*$/, "must be a path on this server")
     .default("/"),
   invitation: z.string().max(200).optional(),
-  /** After a wrong account, which the provider would otherwise choose again without asking. */
+  /** Set after a sign-in with the wrong account, which the provider would otherwise choose again without asking. */
   askAgain: z.boolean().default(false),
 });
 
-/** A failure leads back to the page that the sign-in started from. */
-function startingPage({ next, invitation }: z.output<typeof startInput>): string {
+/** The page that the sign-in started from, to which a failure leads back. */
+function findStartingPage({ next, invitation }: z.output<typeof startInput>): string {
   return invitation ? `/join/${encodeURIComponent(invitation)}` : `/sign-in?${new URLSearchParams({ next })}`;
 }
 
-/** Answers with the provider's address, and sets the cookie that ties the way back to this browser. */
+/** Responds with the provider's sign-in URL, and sets the cookie that ties the provider's callback to this browser. */
 export async function startOidc(input: unknown, headers: Headers): Promise<Response> {
   const start = parseInput(startInput, input);
-  const instance = await oidcAuth();
+  const instance = await getOidcAuth();
   if (!instance) throw new ActionError(502, "oidc_unreachable", "The sign-on provider cannot be reached. Try again.");
   const body = {
     provider: PROVIDER_ID,
     callbackURL: start.next,
-    errorCallbackURL: startingPage(start),
+    errorCallbackURL: findStartingPage(start),
     disableRedirect: true,
     additionalData: { invitation: start.invitation },
     // Every provider must honour "login", while "select_account" is optional.
     additionalParams: start.askAgain ? { prompt: "login" } : undefined,
   };
   const result = await instance.api.signInSocial({ body, headers, returnHeaders: true });
-  return withCookies(result.headers, { url: result.response.url });
+  return respondWithCookies(result.headers, { url: result.response.url });
 }
 
 export async function finishOidc(request: Request): Promise<Response> {
-  const instance = await oidcAuth();
+  const instance = await getOidcAuth();
   return (
     instance?.handler(request) ?? new Response(null, { status: 302, headers: { location: "/sign-in?error=oidc_unreachable" } })
   );

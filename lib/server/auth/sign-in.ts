@@ -4,14 +4,18 @@ import { type Caller, requireAccount } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { emailField, passwordField } from "../team/fields";
-import { auth } from "./instance";
-import { throttled } from "./throttle";
+import { getAuth } from "./instance";
+import { runThrottled } from "./throttle";
 
-/** Passes on better-auth's cookies and nothing else: its bodies hold the sign-in's token, which scripts should not see. */
-export function withCookies(from: Headers, body: object = {}): Response {
+/**
+ * Responds with better-auth's cookies but not its body, which holds the sign-in's token. Scripts on the page should not see
+ * that.
+ */
+export function respondWithCookies(from: Headers, body: object = {}): Response {
   return Response.json(body, { headers: from.getSetCookie().map((cookie): [string, string] => ["set-cookie", cookie]) });
 }
 
+/** Makes an error handler that replaces better-auth's 4xx errors with `refusal`. */
 function refuseAs(refusal: ActionError): (error: unknown) => never {
   return (error) => {
     throw isAPIError(error) && error.statusCode < 500 ? refusal : error;
@@ -19,32 +23,32 @@ function refuseAs(refusal: ActionError): (error: unknown) => never {
 }
 
 export async function startSignIn(email: string, password: string, headers: Headers): Promise<Response> {
-  const result = await (await auth()).api
+  const result = await (await getAuth()).api
     .signInEmail({ body: { email, password }, headers, returnHeaders: true })
     .catch(refuseAs(new ActionError(401, "wrong_password", "The e-mail address or the password is wrong.")));
-  return withCookies(result.headers);
+  return respondWithCookies(result.headers);
 }
 
 const givenPassword = z.string().max(128);
 
 export async function signIn(input: unknown, headers: Headers): Promise<Response> {
   const { email, password } = parseInput(z.object({ email: emailField, password: givenPassword }), input);
-  return throttled(email, headers, () => startSignIn(email, password, headers));
+  return runThrottled(email, headers, () => startSignIn(email, password, headers));
 }
 
 export async function signOut(caller: Caller, headers: Headers): Promise<Response> {
   requireAccount(caller);
-  return withCookies((await (await auth()).api.signOut({ headers, returnHeaders: true })).headers);
+  return respondWithCookies((await (await getAuth()).api.signOut({ headers, returnHeaders: true })).headers);
 }
 
-/** Signs every other browser out. */
+/** Also signs the user out of every other browser. */
 export async function changePassword(caller: Caller, input: unknown, headers: Headers): Promise<Response> {
   const { email } = requireAccount(caller);
   const passwords = parseInput(z.object({ currentPassword: givenPassword, newPassword: passwordField }), input);
-  const result = await throttled(email, headers, async () =>
-    (await auth()).api
+  const result = await runThrottled(email, headers, async () =>
+    (await getAuth()).api
       .changePassword({ body: { ...passwords, revokeOtherSessions: true }, headers, returnHeaders: true })
       .catch(refuseAs(new ActionError(403, "wrong_password", "The current password is wrong."))),
   );
-  return withCookies(result.headers);
+  return respondWithCookies(result.headers);
 }

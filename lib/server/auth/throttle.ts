@@ -8,18 +8,22 @@ import { tokenHashOf } from "../secret-token";
 
 const WINDOW = sql`interval '15 minutes'`;
 
-const accountPrefix = (email: string): string => `account:${tokenHashOf(email)}:`;
+const makeAccountPrefix = (email: string): string => `account:${tokenHashOf(email)}:`;
 
-/** Narrowest first, and a refusal stops the counting, so that one address cannot lock an account for all the others. */
-function limitsOf(email: string, address: string): [key: string, limit: number][] {
+/**
+ * The attempts allowed in a window: for one account from one network address, for one address, and for one account. They are
+ * counted in this order and a refusal stops the counting, so one address cannot lock an account for everybody else.
+ */
+function listLimits(email: string, address: string): [key: string, limit: number][] {
   return [
-    [accountPrefix(email) + address, 5],
+    [makeAccountPrefix(email) + address, 5],
     [`address:${address}`, 50],
-    [accountPrefix(email), 100],
+    [makeAccountPrefix(email), 100],
   ];
 }
 
-async function count(key: string, limit: number): Promise<void> {
+/** Throws if this attempt is over the limit. */
+async function countAttempt(key: string, limit: number): Promise<void> {
   const { count: attempts, resetsAt } = signInAttempts;
   const [row] = await database()
     .insert(signInAttempts)
@@ -40,13 +44,16 @@ async function count(key: string, limit: number): Promise<void> {
 export async function clearAttempts(email: string): Promise<void> {
   await database()
     .delete(signInAttempts)
-    .where(like(signInAttempts.key, `${accountPrefix(email)}%`));
+    .where(like(signInAttempts.key, `${makeAccountPrefix(email)}%`));
 }
 
-/** Runs a check of a password. It is counted before it runs, so that a burst cannot outrun the count, and forgiven if right. */
-export async function throttled<Result>(email: string, headers: Headers, attempt: () => Promise<Result>): Promise<Result> {
-  const limits = limitsOf(email, headers.get(ADDRESS_HEADER) ?? "unknown");
-  for (const [key, limit] of limits) await count(key, limit);
+/**
+ * Runs `attempt`, which verifies a password, under the rate limits. The attempt is counted before it runs, so that parallel
+ * guesses cannot outrun the count. A right password takes the count back.
+ */
+export async function runThrottled<Result>(email: string, headers: Headers, attempt: () => Promise<Result>): Promise<Result> {
+  const limits = listLimits(email, headers.get(ADDRESS_HEADER) ?? "unknown");
+  for (const [key, limit] of limits) await countAttempt(key, limit);
   const result = await attempt();
   const keys = limits.map(([key]) => key);
   await database()

@@ -3,8 +3,8 @@ import { imports, placements } from "@/db/schema/imports";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
 
-/** A condition on sessions: the import held one of their requests, new or not. */
-export function inImport(importId: string): SQL {
+/** A condition on `sessions`: the import held one of the session's requests, whether as a new request or as a duplicate. */
+export function isInImport(importId: string): SQL {
   return sql`${sessions.id} in (
     select ${sessionRequests.sessionId} from ${imports}
     join ${placements} on ${placements.importId} = ${imports.id}

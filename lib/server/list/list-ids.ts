@@ -4,16 +4,19 @@ import { MAX_CHOSEN } from "@/lib/protocol/selection-limit";
 import { type Caller, mayDelete, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { catchUp } from "@/lib/server/sessions/derive";
-import { listQuerySchema, orderOf } from "./list-query";
+import { buildListOrder, listQuerySchema } from "./list-query";
 import { listingOf } from "./listing";
 
 export interface SessionIds {
-  /** In the list's order, and no more than one call can tag or delete. */
+  /** In the list's order, up to the number that one call can tag or delete. */
   sessions: { id: string; canDelete: boolean }[];
   total: number;
 }
 
-/** For acting on all pages of a list. The action then names its sessions, so one that arrives meanwhile is not among them. */
+/**
+ * The ids on all pages of a list, for "select all". The action that follows names these ids, so it spares sessions that arrive
+ * later.
+ */
 export async function listSessionIds(caller: Caller, input: unknown): Promise<SessionIds> {
   requireMember(caller);
   const query = parseInput(listQuerySchema, input);
@@ -23,7 +26,7 @@ export async function listSessionIds(caller: Caller, input: unknown): Promise<Se
     .select({ id: sessions.id, uploaderId: sessions.uploaderId })
     .from(sessions)
     .where(condition)
-    .orderBy(...orderOf(query))
+    .orderBy(...buildListOrder(query))
     .limit(MAX_CHOSEN);
   return { sessions: rows.map(({ id, uploaderId }) => ({ id, canDelete: mayDelete(caller, uploaderId) })), total };
 }

@@ -5,16 +5,16 @@ import { imports } from "@/db/schema/imports";
 import { type Caller, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { filterText } from "@/lib/server/overview/scope";
-import { importsMatching } from "./search";
+import { searchImports } from "./search";
 
 export interface ListedImport {
   id: string;
-  /** That of its first file. */
+  /** The name of the import's first file. */
   name: string;
   files: number;
   tags: string[];
   createdAt: string;
-  /** New and already known. */
+  /** New requests and duplicates together. */
   requests: number;
 }
 
@@ -23,9 +23,9 @@ export interface ImportList {
   more: boolean;
 }
 
-const LISTED = 50;
+const MAX_LISTED = 50;
 
-/** The newest imports that `q` finds, and whether there are older ones. */
+/** Returns the newest imports that the search `q` finds, and whether there are more. */
 export async function listImports(caller: Caller, input: unknown): Promise<ImportList> {
   requireMember(caller);
   const { q } = parseInput(z.object({ q: filterText.default("") }), input);
@@ -39,13 +39,13 @@ export async function listImports(caller: Caller, input: unknown): Promise<Impor
       requests: sql<number>`${imports.newRequests} + ${imports.duplicates}`,
     })
     .from(imports)
-    .where(and(isNotNull(imports.publishedAt), importsMatching(q)))
+    .where(and(isNotNull(imports.publishedAt), searchImports(q)))
     .orderBy(desc(imports.publishedAt))
-    .limit(LISTED + 1);
+    .limit(MAX_LISTED + 1);
   const listed = rows.map(({ sources, createdAt, ...row }) => ({
     ...row,
     files: sources.length,
     createdAt: createdAt.toISOString(),
   }));
-  return { imports: listed.slice(0, LISTED), more: listed.length > LISTED };
+  return { imports: listed.slice(0, MAX_LISTED), more: listed.length > MAX_LISTED };
 }

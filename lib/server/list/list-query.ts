@@ -4,18 +4,18 @@ import { sessionCauses, sessions } from "@/db/schema/sessions";
 import { STATUSES } from "@/lib/model/vocabulary";
 import { filterText, scopeSchema } from "@/lib/server/overview/scope";
 import { IS_REAL, IS_SYNTHETIC } from "@/lib/server/sessions/samples";
-import { inImport } from "./import-sessions";
-import { sessionsMatching } from "./search";
+import { isInImport } from "./import-sessions";
+import { searchSessions } from "./search";
 
 export const listQuerySchema = scopeSchema.extend({
   q: filterText.optional(),
   status: z.enum(STATUSES).optional(),
-  /** A cause's fingerprint. */
+  /** A fingerprint, such as `system_changed:date`. */
   cause: filterText.optional(),
-  /** Sessions with at least one block on which the verdict and the API did so. */
+  /** Sessions with at least one block on which our verdict and the API's report agreed, or disagreed. */
   agreement: z.enum(["agreed", "disagreed"]).optional(),
   import: filterText.optional(),
-  /** `fold` leaves them out, unless nothing else matches. */
+  /** See `IS_SIDE_CALL`. `fold` hides side calls, unless nothing else matches. */
   sideCalls: z.enum(["show", "fold", "only"]).default("show"),
   sort: z.enum(["time", "cost", "blocks", "turns"]).default("time"),
   order: z.enum(["asc", "desc"]).default("desc"),
@@ -25,11 +25,11 @@ export const listQuerySchema = scopeSchema.extend({
 
 export type ListQuery = z.output<typeof listQuerySchema>;
 
-/** Every filter but that of side calls. */
-export function conditionOf(query: ListQuery): SQL | undefined {
+/** The SQL condition for all filters but `sideCalls`, which `resolveListing` applies. */
+export function buildListCondition(query: ListQuery): SQL | undefined {
   const { q = "", status, cause, agreement, model, effort, tag, from, to, samples } = query;
   const conditions = [
-    sessionsMatching(q),
+    searchSessions(q),
     status && eq(sessions.status, status),
     cause &&
       sql`${sessions.id} in (select ${sessionCauses.sessionId} from ${sessionCauses} where ${sessionCauses.fingerprint} = ${cause})`,
@@ -40,14 +40,14 @@ export function conditionOf(query: ListQuery): SQL | undefined {
     from && sql`${sessions.activeAt} >= ${from}::text::timestamp at time zone 'UTC'`,
     to && sql`${sessions.activeAt} < (${to}::text::date + 1)::timestamp at time zone 'UTC'`,
     samples && (samples === "only" ? IS_SYNTHETIC : IS_REAL),
-    query.import && inImport(query.import),
+    query.import && isInImport(query.import),
   ];
   return and(...conditions.map((condition) => condition || undefined));
 }
 
 const SORT_COLUMNS = { time: sessions.activeAt, cost: sessions.wasteUsd, blocks: sessions.blocksLost, turns: sessions.turns };
 
-export function orderOf({ sort, order }: ListQuery): SQL[] {
+export function buildListOrder({ sort, order }: ListQuery): SQL[] {
   const direction = order === "asc" ? asc : desc;
   return [direction(SORT_COLUMNS[sort]), direction(sessions.id)];
 }

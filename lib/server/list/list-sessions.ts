@@ -10,9 +10,9 @@ import { parseInput } from "@/lib/server/input";
 import { type AnalysisFailure, describeAnalysisFailure } from "@/lib/server/sessions/analysis-failure";
 import { catchUp } from "@/lib/server/sessions/derive";
 import { findSamples } from "@/lib/server/sessions/samples";
-import { listQuerySchema, orderOf } from "./list-query";
+import { buildListOrder, listQuerySchema } from "./list-query";
 import { type Listing, listingOf } from "./listing";
-import { type SourceFiles, sourceFilesOf } from "./source-files";
+import { loadSourceFiles, type SourceFiles } from "./source-files";
 
 export interface ListedSession
   extends Pick<
@@ -22,15 +22,15 @@ export interface ListedSession
     BlockCounts,
     SourceFiles {
   id: string;
-  /** Null while it waits for analysis. The other figures are then those of its last analysis. */
+  /** Null while the session waits for analysis. The other figures are then those of its last analysis. */
   status: Status | null;
-  /** Set while its analysis keeps failing. Its status is then null. */
+  /** Set while the session's analysis keeps failing. `status` is then null. */
   analysisFailure?: AnalysisFailure;
   tags: string[];
   sample: boolean;
   /** Worst first. */
   causes: Pick<CauseSummary, "fingerprint" | "cause" | "severity" | "label">[];
-  /** Its last request, or its upload where the log has no times. */
+  /** The time of the session's last request, or of its upload if the log has no times. */
   activeAt: string;
   canDelete: boolean;
 }
@@ -39,18 +39,23 @@ export interface SessionPage extends Omit<Listing, "condition"> {
   sessions: ListedSession[];
   page: number;
   pageSize: number;
-  /** Whatever the filters. */
+  /** The number of stored samples, whatever the filters, and how many of them the caller may delete. */
   samples: { stored: number; removable: number };
 }
 
 type CauseRow = typeof sessionCauses.$inferSelect;
 
-function worstFirst(a: CauseRow, b: CauseRow): number {
+function compareWorstFirst(a: CauseRow, b: CauseRow): number {
   const bySeverity = SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
   return bySeverity || b.blocksLost - a.blocksLost || b.blocksAtRisk - a.blocksAtRisk;
 }
 
-function listed(caller: Caller, row: typeof sessions.$inferSelect, causes: CauseRow[], source?: SourceFiles): ListedSession {
+function toListedSession(
+  caller: Caller,
+  row: typeof sessions.$inferSelect,
+  causes: CauseRow[],
+  source?: SourceFiles,
+): ListedSession {
   return {
     id: row.id,
     title: row.customTitle ?? row.title,
@@ -60,7 +65,7 @@ function listed(caller: Caller, row: typeof sessions.$inferSelect, causes: Cause
     ...(source ?? { file: null, files: 0 }),
     causes: causes
       .filter(({ sessionId }) => sessionId === row.id)
-      .sort(worstFirst)
+      .sort(compareWorstFirst)
       .map(({ fingerprint, cause, severity, label }) => ({ fingerprint, cause, severity, label })),
     cost: pick(row, ...COST_TOTALS),
     activeAt: row.activeAt.toISOString(),
@@ -78,15 +83,15 @@ export async function listSessions(caller: Caller, input: unknown): Promise<Sess
     .select()
     .from(sessions)
     .where(condition)
-    .orderBy(...orderOf(query))
+    .orderBy(...buildListOrder(query))
     .limit(pageSize)
     .offset((page - 1) * pageSize);
   const ids = pluck(rows, "id");
   const causes = await database().select().from(sessionCauses).where(anyOf(sessionCauses.sessionId, ids));
-  const sources = await sourceFilesOf(ids, q);
+  const sources = await loadSourceFiles(ids, q);
   const samples = await findSamples(database());
   return {
-    sessions: rows.map((row) => listed(caller, row, causes, sources.get(row.id))),
+    sessions: rows.map((row) => toListedSession(caller, row, causes, sources.get(row.id))),
     ...counts,
     page,
     pageSize,

@@ -2,45 +2,50 @@ import { and, count, not, type SQL, sql } from "drizzle-orm";
 import { anyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { IS_SIDE_CALL, sessions } from "@/db/schema/sessions";
-import { conditionOf, type ListQuery } from "./list-query";
+import { buildListCondition, type ListQuery } from "./list-query";
 
-/** What a query lists, over all its pages. */
+/** The sessions that a list's query selects, over all pages. */
 export interface Listing {
   condition: SQL | undefined;
   total: number;
-  /** Those that match the other filters, and whether `total` leaves them out. */
+  /** How many side calls match the other filters, and whether they are hidden and so missing from `total`. */
   sideCalls: { count: number; folded: boolean };
 }
 
-interface Matches {
-  matches: SQL | undefined;
-  all: number;
-  side: number;
+interface FilterResult {
+  condition: SQL | undefined;
+  total: number;
+  sideCallCount: number;
 }
 
-/** A filter that finds no more than this is not run a second time for the rows. One that finds more fills a page soon. */
-const FEW = 500;
+/**
+ * If a filter finds at most this many sessions, their ids replace it, so that a slow search does not run again for the page's
+ * rows. A filter that finds more fills a page quickly anyway.
+ */
+const MAX_REMEMBERED_IDS = 500;
 
-/** With no filter, each count has an index of its own. With one, a single pass makes both. */
-async function findMatches(filter: SQL | undefined): Promise<Matches> {
+/** Without a filter, each count is read from an index. With a filter, one pass over the table makes both counts. */
+async function runFilter(filter: SQL | undefined): Promise<FilterResult> {
   const db = database();
-  if (!filter) return { matches: filter, all: await db.$count(sessions), side: await db.$count(sessions, IS_SIDE_CALL) };
+  if (!filter)
+    return { condition: undefined, total: await db.$count(sessions), sideCallCount: await db.$count(sessions, IS_SIDE_CALL) };
   const [found] = await db
     .select({
-      all: count(),
-      side: sql<number>`(count(*) filter (where ${IS_SIDE_CALL}))::int`,
-      ids: sql<string | null>`case when count(*) <= ${FEW} then string_agg(${sessions.id}, ' ') end`,
+      total: count(),
+      sideCallCount: sql<number>`(count(*) filter (where ${IS_SIDE_CALL}))::int`,
+      ids: sql<string | null>`case when count(*) <= ${MAX_REMEMBERED_IDS} then string_agg(${sessions.id}, ' ') end`,
     })
     .from(sessions)
     .where(filter);
-  const { all = 0, side = 0, ids } = found ?? {};
-  return { matches: all > FEW ? filter : anyOf(sessions.id, ids?.split(" ") ?? []), all, side };
+  const { total = 0, sideCallCount = 0, ids } = found ?? {};
+  return { condition: total > MAX_REMEMBERED_IDS ? filter : anyOf(sessions.id, ids?.split(" ") ?? []), total, sideCallCount };
 }
 
 export async function listingOf(query: ListQuery): Promise<Listing> {
-  const { matches, all, side } = await findMatches(conditionOf(query));
-  const sideCalls = { count: side, folded: query.sideCalls === "fold" && side > 0 && side < all };
-  if (sideCalls.folded) return { condition: and(not(IS_SIDE_CALL), matches), total: all - side, sideCalls };
-  if (query.sideCalls === "only") return { condition: and(IS_SIDE_CALL, matches), total: side, sideCalls };
-  return { condition: matches, total: all, sideCalls };
+  const { condition, total, sideCallCount } = await runFilter(buildListCondition(query));
+  const folded = query.sideCalls === "fold" && sideCallCount > 0 && sideCallCount < total;
+  const sideCalls = { count: sideCallCount, folded };
+  if (folded) return { condition: and(not(IS_SIDE_CALL), condition), total: total - sideCallCount, sideCalls };
+  if (query.sideCalls === "only") return { condition: and(IS_SIDE_CALL, condition), total: sideCallCount, sideCalls };
+  return { condition, total, sideCalls };
 }

@@ -2,18 +2,18 @@ import { desc, or, sql } from "drizzle-orm";
 import { anyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessionFiles } from "@/db/schema/sessions";
-import { fileHolds, wordsOf } from "./search";
+import { hasWordInFileName, splitSearchWords } from "./search";
 
 export interface SourceFiles {
-  /** The first file that held the session, or the first that the search found. Log text. */
+  /** The name of the first file that held the session, or of the first that matches the search. Treat it as log text. */
   file: string | null;
-  /** All the files that held some of it. */
+  /** The number of files that held any of the session's requests. */
   files: number;
 }
 
-export async function sourceFilesOf(sessionIds: string[], search: string): Promise<Map<string, SourceFiles>> {
+export async function loadSourceFiles(sessionIds: string[], search: string): Promise<Map<string, SourceFiles>> {
   const { sessionId, name, seenAt } = sessionFiles;
-  const found = or(...wordsOf(search).map(fileHolds));
+  const matchesSearch = or(...splitSearchWords(search).map(hasWordInFileName));
   const rows = await database()
     .selectDistinctOn([sessionId], {
       sessionId,
@@ -22,6 +22,6 @@ export async function sourceFilesOf(sessionIds: string[], search: string): Promi
     })
     .from(sessionFiles)
     .where(anyOf(sessionId, sessionIds))
-    .orderBy(sessionId, ...(found ? [desc(found)] : []), seenAt, name);
+    .orderBy(sessionId, ...(matchesSearch ? [desc(matchesSearch)] : []), seenAt, name);
   return new Map(rows.map(({ sessionId, ...source }) => [sessionId, source]));
 }

@@ -9,27 +9,28 @@ import type { RunEvidence } from "@/lib/protocol/results";
 import { type Caller, requireMember } from "@/lib/server/caller";
 import { ActionError } from "@/lib/server/errors";
 import { parseInput } from "@/lib/server/input";
-import { inImport } from "@/lib/server/list/import-sessions";
+import { isInImport } from "@/lib/server/list/import-sessions";
 import { catchUp } from "@/lib/server/sessions/derive";
 import { findSession } from "@/lib/server/sessions/find-session";
-import { evidenceOfSessions } from "./evidence";
-import { factsOf } from "./facts";
-import { type Figures, figuresOf } from "./figures";
+import { loadSessionEvidence } from "./evidence";
+import { selectFacts } from "./facts";
+import { type Figures, loadFigures } from "./figures";
 import { filterText } from "./scope";
 
+/** One side of a comparison: a session, or all sessions of an import. */
 export interface Side extends Figures {
   id: string;
   title: string;
-  /** The strip of turns, for a session. */
+  /** The miniature timeline of a session. Null for an import. */
   strip: string | null;
-  /** Sessions that wait for analysis. No figure holds them yet. */
+  /** The number of sessions that wait for analysis. The figures do not include them yet. */
   pending: number;
 }
 
 export interface SideBySide extends FixOutcome {
   before: Side;
   after: Side;
-  /** An import stands for the whole of each session that it touched, so a session can be on both sides. */
+  /** An import stands for the whole of each session that it added to, so a session can be on both sides. */
   sessionsOnBothSides: number;
 }
 
@@ -39,34 +40,35 @@ const inputSchema = z.object({
   after: filterText,
 });
 
-type Choice = Pick<Side, "id" | "title" | "strip"> & {
+type ChosenSide = Pick<Side, "id" | "title" | "strip"> & {
   condition: SQL;
-  /** The gaps of an import that fall on none of its sessions. */
+  /** The gaps of an import that belong to none of its sessions. */
   gaps: GapFacts[];
 };
 
-async function chooseSession(idOrAlias: string): Promise<Choice> {
+async function chooseSession(idOrAlias: string): Promise<ChosenSide> {
   const { id, customTitle, title, strip } = await findSession(idOrAlias);
   return { id, title: customTitle ?? title, strip, condition: eq(sessions.id, id), gaps: [] };
 }
 
-async function chooseImport(id: string): Promise<Choice> {
+async function chooseImport(id: string): Promise<ChosenSide> {
   const [found] = await database()
     .select({ name: imports.name, gaps: imports.gaps })
     .from(imports)
     .where(and(eq(imports.id, id), isNotNull(imports.publishedAt)));
   if (!found) throw new ActionError(404, "not_found", "There is no such import.");
-  return { id, title: found.name, strip: null, condition: inImport(id), gaps: found.gaps };
+  return { id, title: found.name, strip: null, condition: isInImport(id), gaps: found.gaps };
 }
 
-async function evidenceOfChoice({ condition, gaps }: Choice): Promise<RunEvidence[]> {
-  const evidence = await evidenceOfSessions(condition);
-  return evidence.map((own, index) => (index === 0 ? { ...own, doubts: [...own.doubts, ...toDoubts(gaps)] } : own));
+/** An import's own gaps are added as doubts to the evidence of its first session, so that they count once. */
+async function loadChoiceEvidence({ condition, gaps }: ChosenSide): Promise<RunEvidence[]> {
+  const evidence = await loadSessionEvidence(condition);
+  return evidence.map((run, index) => (index === 0 ? { ...run, doubts: [...run.doubts, ...toDoubts(gaps)] } : run));
 }
 
-async function sideOf({ condition, gaps, ...names }: Choice): Promise<Side> {
+async function loadSide({ condition, gaps, ...names }: ChosenSide): Promise<Side> {
   const pending = await database().$count(sessions, and(condition, isNull(sessions.status)));
-  return { ...names, pending, ...(await figuresOf(factsOf(condition))) };
+  return { ...names, pending, ...(await loadFigures(selectFacts(condition))) };
 }
 
 export async function compare(caller: Caller, input: unknown): Promise<SideBySide> {
@@ -74,12 +76,13 @@ export async function compare(caller: Caller, input: unknown): Promise<SideBySid
   const query = parseInput(inputSchema, input);
   await catchUp();
   const choose = query.kind === "sessions" ? chooseSession : chooseImport;
-  const [before, after] = [await choose(query.before), await choose(query.after)];
+  const before = await choose(query.before);
+  const after = await choose(query.after);
   const sessionsOnBothSides = await database().$count(sessions, and(before.condition, after.condition));
   const outcome = fixOutcome({
-    before: await evidenceOfChoice(before),
-    after: await evidenceOfChoice(after),
+    before: await loadChoiceEvidence(before),
+    after: await loadChoiceEvidence(after),
     sessionsOnBothSides,
   });
-  return { before: await sideOf(before), after: await sideOf(after), sessionsOnBothSides, ...outcome };
+  return { before: await loadSide(before), after: await loadSide(after), sessionsOnBothSides, ...outcome };
 }

@@ -4,59 +4,60 @@ import { sessionCauses as causes, sessionEfforts as efforts, sessions } from "@/
 import { pick } from "@/lib/base/maps";
 import { IS_SYNTHETIC } from "../sessions/samples";
 
-/** A comma-separated list with one piece for each measure. */
-export function eachMeasure(piece: (column: SQLWrapper, measure: Measure) => SQLWrapper): SQL {
+/** Builds a comma-separated SQL list with one piece for each measure, which is a summed column of `rollups`. */
+export function mapMeasures(piece: (column: SQLWrapper, measure: Measure) => SQLWrapper): SQL {
   return sql.join(
     MEASURES.map((measure) => piece(sql.identifier(rollups[measure].name), measure)),
     sql`, `,
   );
 }
 
-function measured(values: Partial<Record<Measure, SQLWrapper>>): SQL {
-  return eachMeasure((column, measure) => sql`${measure === "sessions" ? sql`1` : (values[measure] ?? sql`0`)} as ${column}`);
+/** A select list of all measures. A measure that is not given is 0, and `sessions` is always 1. */
+function selectMeasures(values: Partial<Record<Measure, SQLWrapper>>): SQL {
+  return mapMeasures((column, measure) => sql`${measure === "sessions" ? sql`1` : (values[measure] ?? sql`0`)} as ${column}`);
 }
 
-const micro = (usd: SQLWrapper): SQL => sql`round(coalesce(${usd}, 0) * 1e6)::bigint`;
+const toMicroUsd = (usd: SQLWrapper): SQL => sql`round(coalesce(${usd}, 0) * 1e6)::bigint`;
 
-function chargesIn(table: typeof sessions | typeof causes): Partial<Record<Measure, SQLWrapper>> {
+function pickLosses(table: typeof sessions | typeof causes): Partial<Record<Measure, SQLWrapper>> {
   const tokens = pick(table, "blocksLost", "blocksAtRisk", "extraOutputTokens", "extraOutputTokensIfEnforced", "rewrittenTokens");
-  return { ...tokens, extraOutputMicroUsd: micro(table.extraOutputUsd), rewriteMicroUsd: micro(table.rewriteUsd) };
+  return { ...tokens, extraOutputMicroUsd: toMicroUsd(table.extraOutputUsd), rewriteMicroUsd: toMicroUsd(table.rewriteUsd) };
 }
 
-const ofStatus = measured({
-  ...chargesIn(sessions),
+const STATUS_MEASURES = selectMeasures({
+  ...pickLosses(sessions),
   ...pick(sessions, "turns", "outputTokens", "agreed", "disagreed"),
   unpriced: sql`(${sessions.unpricedRequests} > 0)::int`,
-  billedMicroUsd: micro(sessions.billedUsd),
+  billedMicroUsd: toMicroUsd(sessions.billedUsd),
 });
 
-const ofCause = measured({
-  ...chargesIn(causes),
+const CAUSE_MEASURES = selectMeasures({
+  ...pickLosses(causes),
   unpriced: sql`(${causes.extraOutputUsd} is null and ${causes.extraOutputTokens} > 0
     or ${causes.rewriteUsd} is null and ${causes.rewrittenTokens} > 0)::int`,
 });
 
-const ofEffort = measured({
+const EFFORT_MEASURES = selectMeasures({
   ...pick(efforts, "turns", "outputTokens", "extraOutputTokens", "extraOutputTokensIfEnforced"),
   unpriced: sql`(${efforts.extraOutputUsd} is null)::int`,
-  extraOutputMicroUsd: micro(efforts.extraOutputUsd),
+  extraOutputMicroUsd: toMicroUsd(efforts.extraOutputUsd),
 });
 
 /**
- * What the chosen sessions add to any sum, as a subquery: a row for a session's status, one for each of its causes and
- * one for each model and effort level. A session that waits for analysis adds nothing.
+ * A subquery of the "facts" that the chosen sessions add to the overview's sums. Each session gives one row for its status, one
+ * for each of its causes, and one for each pair of effort level and model. A session that waits for analysis gives none.
  */
-export function factsOf(chosen: SQL): SQL {
+export function selectFacts(chosen: SQL): SQL {
   return sql`(
     select ${IS_SYNTHETIC} as sample, ${sessions.efforts}, ${sessions.models}, ${sessions.tags},
       (${sessions.activeAt} at time zone 'UTC')::date as day, fact.*
     from ${sessions}, lateral (
-      select 'status' as kind, ${sessions.status} as key, '' as detail, ${ofStatus}
+      select 'status' as kind, ${sessions.status} as key, '' as detail, ${STATUS_MEASURES}
       union all
-      select 'cause', ${causes.fingerprint}, ${causes.severity}, ${ofCause}
+      select 'cause', ${causes.fingerprint}, ${causes.severity}, ${CAUSE_MEASURES}
       from ${causes} where ${causes.sessionId} = ${sessions.id}
       union all
-      select 'effort', ${efforts.effort}, coalesce(${efforts.model}, ''), ${ofEffort}
+      select 'effort', ${efforts.effort}, coalesce(${efforts.model}, ''), ${EFFORT_MEASURES}
       from ${efforts} where ${efforts.sessionId} = ${sessions.id}
     ) fact
     where ${sessions.status} is not null and ${chosen}

@@ -4,21 +4,21 @@ import { MEASURES, type Measure } from "@/db/schema/rollups";
 import { sessionCauses } from "@/db/schema/sessions";
 import { EFFORTS, type Effort, SEVERITIES, type Severity, STATUSES, type Status } from "@/lib/model/vocabulary";
 import type { Cause } from "@/lib/protocol/results";
-import { eachMeasure } from "./facts";
+import { mapMeasures } from "./facts";
 
-/** Dollars cover priced tokens only; `unpriced` counts the sessions that have others. */
+/** Dollar figures cover only tokens with a known price. `unpriced` counts the sessions that also have other tokens. */
 export type Sums = Record<Exclude<Measure, `${string}MicroUsd`> | "extraOutputUsd" | "rewriteUsd" | "billedUsd", number>;
 
 type ExtraOutput = "extraOutputTokens" | "extraOutputTokensIfEnforced" | "extraOutputUsd" | "unpriced";
 export type OutputSums = Pick<Sums, ExtraOutput | "turns" | "outputTokens">;
 
-/** One distinct cause, however many sessions show it. */
+/** The sums for one fingerprint (`cause:kind`), over all sessions that show it. */
 export interface CauseFigures
   extends Pick<Sums, ExtraOutput | "sessions" | "blocksLost" | "blocksAtRisk" | "rewrittenTokens" | "rewriteUsd"> {
   fingerprint: string;
   cause: Cause;
   label: string;
-  /** The worst among its sessions. */
+  /** The worst severity that it has in any session. */
   severity: Severity;
   firstSeen: string;
   lastSeen: string;
@@ -28,7 +28,7 @@ export interface CauseFigures
 export interface Figures {
   totals: Sums;
   statuses: Record<Status, number>;
-  /** Null where there are no sessions. */
+  /** The first and last day with a session. Null if there are none. */
   days: { first: string; last: string } | null;
   /** Costliest first. */
   causes: CauseFigures[];
@@ -36,6 +36,10 @@ export interface Figures {
   byModel: (OutputSums & { model: string | null })[];
 }
 
+/**
+ * The sums of all rows with one `kind`, `key` and `detail`, and their first and last day. `cause` and `label` are set for
+ * causes.
+ */
 type Group = Record<Measure, number> & {
   kind: string;
   key: string;
@@ -46,7 +50,7 @@ type Group = Record<Measure, number> & {
   label: string;
 };
 
-function sumsOf(groups: Group[]): Sums {
+function sumGroups(groups: Group[]): Sums {
   const sums = Object.fromEntries(MEASURES.map((measure) => [measure, groups.reduce((sum, group) => sum + group[measure], 0)]));
   const { extraOutputMicroUsd, rewriteMicroUsd, billedMicroUsd, ...counts } = sums as Record<Measure, number>;
   return {
@@ -57,27 +61,29 @@ function sumsOf(groups: Group[]): Sums {
   };
 }
 
-function outputOf(groups: Group[]): OutputSums {
-  const { turns, outputTokens, extraOutputTokens, extraOutputTokensIfEnforced, extraOutputUsd, unpriced } = sumsOf(groups);
+function sumOutput(groups: Group[]): OutputSums {
+  const { turns, outputTokens, extraOutputTokens, extraOutputTokensIfEnforced, extraOutputUsd, unpriced } = sumGroups(groups);
   return { turns, outputTokens, extraOutputTokens, extraOutputTokensIfEnforced, extraOutputUsd, unpriced };
 }
 
-function daysOf(groups: Group[]): Figures["days"] {
+function findDayRange(groups: Group[]): Figures["days"] {
   const days = groups.flatMap(({ first, last }) => [first, last]).sort();
-  const [first, last] = [days[0], days.at(-1)];
+  const first = days[0];
+  const last = days.at(-1);
   return first && last ? { first, last } : null;
 }
 
-function causesOf(groups: Group[]): CauseFigures[] {
+/** A cause has one group for each severity. This merges them, and sorts the causes by cost. */
+function sumCauses(groups: Group[]): CauseFigures[] {
   const worstFirst = groups.toSorted(
     (a, b) => SEVERITIES.indexOf(a.detail as Severity) - SEVERITIES.indexOf(b.detail as Severity),
   );
   const causes = new Map<string, CauseFigures>();
   for (const { key, detail, cause, label, first, last } of worstFirst) {
     if (causes.has(key)) continue;
-    const own = groups.filter((group) => group.key === key);
-    const { first: firstSeen, last: lastSeen } = daysOf(own) ?? { first, last };
-    const { turns, outputTokens, billedUsd, agreed, disagreed, ...sums } = sumsOf(own);
+    const ofCause = groups.filter((group) => group.key === key);
+    const { first: firstSeen, last: lastSeen } = findDayRange(ofCause) ?? { first, last };
+    const { turns, outputTokens, billedUsd, agreed, disagreed, ...sums } = sumGroups(ofCause);
     causes.set(key, { fingerprint: key, cause, label, severity: detail as Severity, firstSeen, lastSeen, ...sums });
   }
   return [...causes.values()].sort(
@@ -89,28 +95,29 @@ function causesOf(groups: Group[]): CauseFigures[] {
   );
 }
 
-/** `source` is a subquery in the shape of the rollups. */
-export async function figuresOf(source: SQL): Promise<Figures> {
+/** Sums up `source`, which is a subquery with the columns of `rollups`: either rows of that table, or `selectFacts`. */
+export async function loadFigures(source: SQL): Promise<Figures> {
   const groups = await database().execute<Group>(sql`
     select groups.*, named.* from (
       select kind, key, detail, min(day)::text as first, max(day)::text as last,
-        ${eachMeasure((column, measure) => sql`sum(${column})::float8 as ${sql.identifier(measure)}`)}
+        ${mapMeasures((column, measure) => sql`sum(${column})::float8 as ${sql.identifier(measure)}`)}
       from ${source} source group by kind, key, detail
     ) groups left join lateral (
       select cause, label from ${sessionCauses} where kind = 'cause' and fingerprint = key limit 1
     ) named on true
     order by key, detail`);
-  const ofKind = (wanted: string): Group[] => groups.filter(({ kind }) => kind === wanted);
-  const [statuses, efforts] = [ofKind("status"), ofKind("effort")];
+  const filterByKind = (wanted: string): Group[] => groups.filter(({ kind }) => kind === wanted);
+  const statuses = filterByKind("status");
+  const efforts = filterByKind("effort");
   const counts = STATUSES.map((status) => [status, statuses.find(({ key }) => key === status)?.sessions ?? 0]);
   return {
-    totals: sumsOf(statuses),
+    totals: sumGroups(statuses),
     statuses: Object.fromEntries(counts),
-    days: daysOf(statuses),
-    causes: causesOf(ofKind("cause")),
-    byEffort: EFFORTS.map((effort) => ({ effort, ...outputOf(efforts.filter(({ key }) => key === effort)) })),
+    days: findDayRange(statuses),
+    causes: sumCauses(filterByKind("cause")),
+    byEffort: EFFORTS.map((effort) => ({ effort, ...sumOutput(efforts.filter(({ key }) => key === effort)) })),
     byModel: [...new Set(efforts.map(({ detail }) => detail))]
-      .map((model) => ({ model: model || null, ...outputOf(efforts.filter(({ detail }) => detail === model)) }))
+      .map((model) => ({ model: model || null, ...sumOutput(efforts.filter(({ detail }) => detail === model)) }))
       .sort((a, b) => b.extraOutputTokens - a.extraOutputTokens || b.outputTokens - a.outputTokens),
   };
 }

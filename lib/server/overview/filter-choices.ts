@@ -7,7 +7,7 @@ import { type Caller, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { scopeSchema } from "./scope";
 
-/** The values that a filter can take and find something. */
+/** The values to offer in each filter's menu. Each of them finds at least one session. */
 export interface FilterChoices {
   models: string[];
   tags: string[];
@@ -16,7 +16,7 @@ export interface FilterChoices {
 
 const MAX_CHOICES = 500;
 
-async function distinct(column: PgColumn, ...conditions: SQL[]): Promise<string[]> {
+async function listDistinct(column: PgColumn, ...conditions: SQL[]): Promise<string[]> {
   const rows = await database()
     .selectDistinct({ value: sql<string>`${column}` })
     .from(rollups)
@@ -30,14 +30,17 @@ export async function getFilterChoices(caller: Caller, input: unknown = {}): Pro
   requireMember(caller);
   const { samples } = parseInput(scopeSchema, input);
   const inScope = inArray(rollups.sample, samples ? [samples === "only"] : [false, true]);
-  const [anyModel, anyTag, ofStatus] = [eq(rollups.model, ""), eq(rollups.tag, ""), eq(rollups.kind, "status")];
+  // In `rollups`, an empty filter column means "any".
+  const anyModel = eq(rollups.model, "");
+  const anyTag = eq(rollups.tag, "");
+  const ofStatus = eq(rollups.kind, "status");
   const causes = await database().execute<FilterChoices["causes"][number]>(sql`
     select key as fingerprint, (select label from ${sessionCauses} where fingerprint = key limit 1) as label
     from ${rollups} where ${and(inScope, eq(rollups.effort, ""), anyModel, anyTag, eq(rollups.kind, "cause"))}
     group by key order by label`);
   return {
-    models: await distinct(rollups.model, inScope, anyTag, ofStatus),
-    tags: await distinct(rollups.tag, inScope, anyModel, ofStatus),
+    models: await listDistinct(rollups.model, inScope, anyTag, ofStatus),
+    tags: await listDistinct(rollups.tag, inScope, anyModel, ofStatus),
     causes: [...causes],
   };
 }

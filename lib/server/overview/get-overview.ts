@@ -7,17 +7,17 @@ import { parseInput } from "@/lib/server/input";
 import { KEEPS_FAILING } from "@/lib/server/sessions/analysis-failure";
 import { catchUp } from "@/lib/server/sessions/derive";
 import { IS_REAL, IS_SYNTHETIC } from "@/lib/server/sessions/samples";
-import { type Figures, figuresOf } from "./figures";
+import { type Figures, loadFigures } from "./figures";
 import { scopeSchema } from "./scope";
-import { type Trend, trendOf } from "./trend";
+import { loadTrend, type Trend } from "./trend";
 
 export interface Overview extends Figures {
   trend: Trend;
-  /** Sessions that wait for analysis, in any period. No figure holds them yet. */
+  /** The number of sessions that wait for analysis, in any period. The figures do not include them yet. */
   pending: number;
-  /** The pending sessions whose analysis keeps failing. */
+  /** How many of the pending sessions keep failing their analysis. */
   failing: number;
-  /** The figures are of the samples or of the real sessions, never of both. */
+  /** The figures cover either the samples and test runs, if `shown` is set, or the real sessions. The two are never mixed. */
   samples: { stored: number; shown: boolean };
 }
 
@@ -30,6 +30,7 @@ export async function getOverview(caller: Caller, input: unknown): Promise<Overv
   const { from, to, effort = "", model = "", tag = "", samples } = parseInput(scopeSchema, input);
   await catchUp();
   const stored = await database().$count(sessions, IS_SYNTHETIC);
+  // By default, samples are shown only until the first real session arrives.
   const shown = samples ? samples === "only" : stored > 0 && !(await hasRealSession());
   const inScope = and(
     eq(rollups.sample, shown),
@@ -40,8 +41,9 @@ export async function getOverview(caller: Caller, input: unknown): Promise<Overv
     to ? lte(rollups.day, to) : undefined,
   );
   const source = sql`(select * from ${rollups} where ${inScope})`;
-  const figures = await figuresOf(source);
-  const pending = await database().$count(sessions, and(isNull(sessions.status), shown ? IS_SYNTHETIC : IS_REAL));
-  const failing = pending > 0 ? await database().$count(sessions, and(KEEPS_FAILING, shown ? IS_SYNTHETIC : IS_REAL)) : 0;
-  return { ...figures, trend: await trendOf(source, figures.days), pending, failing, samples: { stored, shown } };
+  const figures = await loadFigures(source);
+  const isShownSession = shown ? IS_SYNTHETIC : IS_REAL;
+  const pending = await database().$count(sessions, and(isNull(sessions.status), isShownSession));
+  const failing = pending > 0 ? await database().$count(sessions, and(KEEPS_FAILING, isShownSession)) : 0;
+  return { ...figures, trend: await loadTrend(source, figures.days), pending, failing, samples: { stored, shown } };
 }

@@ -9,12 +9,12 @@ export const filterText = z
 /** Postgres has no year 0. */
 const day = z.iso.date().refine((text) => !text.startsWith("0000"), "must be a date, such as 2027-01-31");
 
-/** The period and filter that the overview and the list share. Days are in UTC, and both ends count. */
+/** The period and filters that the overview and the list share. Days are in UTC, and the period includes both `from` and `to`. */
 export const scopeSchema = z
   .object({ from: day, to: day, model: filterText, effort: z.enum(EFFORTS), tag: filterText, samples: z.enum(["hide", "only"]) })
   .partial();
 
-/** The query of a request, or of a path, as an action's input. An empty value is no filter. */
+/** Reads the query string of a request or a path as an action's input. Empty values are dropped, as they mean "no filter". */
 export function queryOf({ url }: Pick<Request, "url">): Record<string, string> {
   return Object.fromEntries([...new URL(url, "http://localhost").searchParams].filter(([, value]) => value !== ""));
 }

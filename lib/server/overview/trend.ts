@@ -4,23 +4,28 @@ import { STATUSES, type Status } from "@/lib/model/vocabulary";
 
 export interface Trend {
   unit: "day" | "week" | "month" | "year";
-  /** Every step from the first day with a session to the last, empty ones too. */
+  /**
+   * The number of sessions by status for each day, week, month or year, from the first session to the last. Empty steps are
+   * included.
+   */
   steps: ({ from: string; to: string } & Record<Status, number>)[];
 }
 
 const MS_PER_DAY = 86_400_000;
 
-/** At most about 60 steps, which a chart can still tell apart. */
-function unitFor(days: number): Trend["unit"] {
+/** Keeps the chart to about 60 steps at most. */
+function chooseUnit(days: number): Trend["unit"] {
   if (days <= 60) return "day";
   if (days <= 60 * 7) return "week";
   return days <= 60 * 30 ? "month" : "year";
 }
 
-export async function trendOf(source: SQL, days: { first: string; last: string } | null): Promise<Trend> {
+export async function loadTrend(source: SQL, days: { first: string; last: string } | null): Promise<Trend> {
   if (!days) return { unit: "day", steps: [] };
-  const unit = unitFor((Date.parse(days.last) - Date.parse(days.first)) / MS_PER_DAY);
-  const [first, last, length] = [sql`${days.first}::text::date`, sql`${days.last}::text::date`, sql.raw(`interval '1 ${unit}'`)];
+  const unit = chooseUnit((Date.parse(days.last) - Date.parse(days.first)) / MS_PER_DAY);
+  const first = sql`${days.first}::text::date`;
+  const last = sql`${days.last}::text::date`;
+  const length = sql.raw(`interval '1 ${unit}'`);
   const counts = STATUSES.map(
     (status) => sql`coalesce(sum(sessions) filter (where key = ${status}), 0)::float8 as ${sql.identifier(status)}`,
   );

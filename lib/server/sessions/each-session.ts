@@ -9,7 +9,7 @@ import { MAX_CHOSEN } from "@/lib/protocol/selection-limit";
 import { filterText } from "../overview/scope";
 import type { SessionRow } from "./find-session";
 
-/** So that pages and uploads get their turn between two steps. */
+/** A bulk action changes this many sessions in one transaction, so that pages and uploads get the lock between its steps. */
 export const SESSIONS_PER_STEP = 20;
 
 export const idsSchema = z
@@ -19,14 +19,17 @@ export const idsSchema = z
 
 export type Chosen = Pick<SessionRow, "id" | "tags" | "uploaderId">;
 
-/** Each id as it was given, in one of the three. */
+/** Every id that the caller gave is in one of these lists, spelled as it was given. */
 export interface BulkActionResult {
   done: string[];
   refused: string[];
   missing: string[];
 }
 
-/** Takes ids, or those of sessions that were merged. `act` runs under the store's lock, and gives the sessions that it refused. */
+/**
+ * Runs `act` on the sessions with these ids or aliases, a few at a time, under the store's lock. `act` returns the ids of the
+ * sessions that it refused to change.
+ */
 export async function actOnEach(
   ids: string[],
   act: (tx: Tx, chosen: Chosen[]) => Promise<Set<string>>,
@@ -42,7 +45,9 @@ export async function actOnEach(
       const refused = await act(tx, [...new Map(found.map((session) => [session.id, session])).values()]);
       for (const id of step) {
         const session = found.find(({ given }) => given === id);
-        outcomes[!session ? "missing" : refused.has(session.id) ? "refused" : "done"].push(id);
+        if (!session) outcomes.missing.push(id);
+        else if (refused.has(session.id)) outcomes.refused.push(id);
+        else outcomes.done.push(id);
       }
     });
   }

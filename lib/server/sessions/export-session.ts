@@ -15,37 +15,37 @@ import { readAtLevel } from "../shares/read-at-level";
 import { findSession } from "./find-session";
 import { loadLog, takeSnapshot } from "./load-log";
 
-interface Choice {
+interface ExportChoice {
   level: ShareLevel;
   target?: string | undefined;
 }
 
-function choiceIn(query: URLSearchParams, standard: ShareLevel): Choice {
+function parseChoice(query: URLSearchParams, defaultLevel: ShareLevel): ExportChoice {
   const target = z.string().refine((id) => serverModels().rules.has(id), "The target must be a model that this server knows.");
   return parseInput(z.object({ level: z.enum(SHARE_LEVELS), target: target.optional() }), {
-    level: query.get("level") ?? standard,
+    level: query.get("level") ?? defaultLevel,
     target: query.get("target") || undefined,
   });
 }
 
-/** Never from the title, which a lower level holds back. */
-const fileName = (id: string, ending: string): string => `prefixscope-${id}.${ending}`;
+/** The name is not made from the title, which the lower share levels hide. */
+const makeFileName = (id: string, ending: string): string => `prefixscope-${id}.${ending}`;
 
-/** Reads what a link made now would show. */
-async function readNow(sessionId: string, level: ShareLevel): Promise<Ask> {
+/** Returns a reader of what a share link at this level would show, if it were made now. */
+async function openAtLevel(sessionId: string, level: ShareLevel): Promise<Ask> {
   const { id, customTitle } = await findSession(sessionId);
   return readAtLevel({ sessionId: id, ...(await takeSnapshot(id)), level, customTitle });
 }
 
 export async function previewSession(caller: Caller, sessionId: string, query: URLSearchParams): Promise<SessionDigest> {
   requireMember(caller);
-  const { level, target } = choiceIn(query, "structure");
-  return digestOf(await readNow(sessionId, level), level, target);
+  const { level, target } = parseChoice(query, "structure");
+  return digestOf(await openAtLevel(sessionId, level), level, target);
 }
 
 export async function summariseSession(caller: Caller, sessionId: string, query: URLSearchParams): Promise<Download> {
   const digest = await previewSession(caller, sessionId, query);
-  return { name: fileName(sessionId, "md"), type: "text/markdown", chunks: [markdownOf(digest)] };
+  return { name: makeFileName(sessionId, "md"), type: "text/markdown", chunks: [markdownOf(digest)] };
 }
 
 export async function reportSession(
@@ -55,23 +55,25 @@ export async function reportSession(
   signal: AbortSignal,
 ): Promise<Download> {
   requireMember(caller);
-  const { level, target = null } = choiceIn(query, "edits");
-  const html = await reportFile([await readNow(sessionId, level)], {
+  const { level, target = null } = parseChoice(query, "edits");
+  const html = await reportFile([await openAtLevel(sessionId, level)], {
     template: reportTemplate(),
     level,
     target,
     problems: 0,
     signal,
   });
-  return { name: fileName(sessionId, "html"), type: "text/html", chunks: [html] };
+  return { name: makeFileName(sessionId, "html"), type: "text/html", chunks: [html] };
 }
 
-/** A log without its text would get other verdicts, so the lower levels export the analysis in its place. */
+/**
+ * Exports the log at the level "full". A log without its text would get other verdicts, so the lower levels export the analysis.
+ */
 export async function exportSession(caller: Caller, sessionId: string, query: URLSearchParams): Promise<Download> {
   requireMember(caller);
-  if (choiceIn(query, "full").level === "full") {
-    return { name: fileName(sessionId, "jsonl"), type: "application/x-ndjson", chunks: logLines(await loadLog(sessionId)) };
+  if (parseChoice(query, "full").level === "full") {
+    return { name: makeFileName(sessionId, "jsonl"), type: "application/x-ndjson", chunks: logLines(await loadLog(sessionId)) };
   }
   const digest = await previewSession(caller, sessionId, query);
-  return { name: fileName(sessionId, "json"), type: "application/json", chunks: [JSON.stringify(digest)] };
+  return { name: makeFileName(sessionId, "json"), type: "application/json", chunks: [JSON.stringify(digest)] };
 }

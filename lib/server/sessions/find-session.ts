@@ -11,7 +11,7 @@ export type LockedSession = Pick<
   "id" | "revision" | "title" | "customTitle" | "tags" | "status" | "derivedVersion" | "gaps" | "failedAttempts" | "failureReason"
 >;
 
-/** By id. Nobody else changes them until the transaction ends. */
+/** Locks the sessions' rows until the transaction ends, and returns them by id. Locking in order of id prevents deadlocks. */
 export async function lockSessions(tx: Tx, ids: string[]): Promise<Map<string, LockedSession>> {
   if (ids.length === 0) return new Map();
   const { id, revision, title, customTitle, tags, status, derivedVersion, gaps, failedAttempts, failureReason } = sessions;
@@ -28,7 +28,7 @@ export function noSuchSession(): ActionError {
   return new ActionError(404, "not_found", "There is no such session. It may have been deleted.");
 }
 
-/** Takes a session's id, or that of one which was merged into it. */
+/** Takes a session's id, or the id of a session that was merged into it. */
 export async function lookUpSession(id: string, db: Queryable): Promise<SessionRow | undefined> {
   const alias = db.select({ id: sessionAliases.sessionId }).from(sessionAliases).where(eq(sessionAliases.id, id));
   const [session] = await db
@@ -38,6 +38,7 @@ export async function lookUpSession(id: string, db: Queryable): Promise<SessionR
   return session;
 }
 
+/** Like `lookUpSession`, but throws a 404 if there is none. */
 export async function findSession(id: string, db: Queryable = database()): Promise<SessionRow> {
   const session = await lookUpSession(id, db);
   if (!session) throw noSuchSession();

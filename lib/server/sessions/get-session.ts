@@ -5,7 +5,7 @@ import { findSession } from "./find-session";
 import { parseSessionQuery, querySession } from "./query-session";
 
 export interface SessionRevision {
-  /** Another than was asked for, where that session has been merged into this one. */
+  /** Differs from the id that was asked for if that session has been merged into this one. */
   id: string;
   /** Goes up whenever the session gains a request or a reply. */
   revision: number;
@@ -16,7 +16,9 @@ export interface StoredSession extends SessionView, SessionRevision {
   canDelete: boolean;
 }
 
-/** The revision is read first. If the session grows meanwhile, the next poll fetches it again. */
+/**
+ * The revision is read before the view. If the session grows in between, the page's next poll sees a newer revision and reloads.
+ */
 export async function getSession(caller: Caller, sessionId: string, target?: string): Promise<StoredSession> {
   requireMember(caller);
   const { id, revision, tags, customTitle, uploaderId } = await findSession(sessionId);
@@ -24,7 +26,10 @@ export async function getSession(caller: Caller, sessionId: string, target?: str
   return { id, revision, tags, canDelete: mayDelete(caller, uploaderId), ...view, title: customTitle ?? view.title };
 }
 
-/** A repaired request is for sending, so a member always gets it exact. */
+/**
+ * Answers the query `q`. Secrets are masked unless `reveal` is set. A repaired request is never masked, as it is meant to be
+ * sent.
+ */
 export function getSessionDetail(
   caller: Caller,
   sessionId: string,

@@ -8,7 +8,7 @@ import { noSuchSession } from "./find-session";
 
 const index = z.int().nonnegative();
 
-const asked = z.object({
+const baseQuery = z.object({
   target: z
     .string()
     .regex(/^[\x21-\x7e]{1,200}$/, "must be a model's id")
@@ -16,13 +16,13 @@ const asked = z.object({
 });
 
 const querySchema: z.ZodType<SessionQuery> = z.discriminatedUnion("kind", [
-  asked.extend({ kind: z.literal("view") }),
-  asked.extend({ kind: z.literal("request"), requestIndex: index, reportedOnly: z.boolean().optional() }),
-  asked.extend({ kind: z.enum(["raw", "repair"]), requestIndex: index }),
-  asked.extend({ kind: z.literal("edit"), editIndex: index }),
-  asked.extend({ kind: z.literal("block"), blockIndex: index, requestIndex: index }),
-  asked.extend({ kind: z.literal("compare"), fromIndex: index, toIndex: index }),
-  asked.extend({ kind: z.literal("transcript"), requestIndex: index, offset: index, limit: index.max(MAX_TRANSCRIPT_PAGE) }),
+  baseQuery.extend({ kind: z.literal("view") }),
+  baseQuery.extend({ kind: z.literal("request"), requestIndex: index, reportedOnly: z.boolean().optional() }),
+  baseQuery.extend({ kind: z.enum(["raw", "repair"]), requestIndex: index }),
+  baseQuery.extend({ kind: z.literal("edit"), editIndex: index }),
+  baseQuery.extend({ kind: z.literal("block"), blockIndex: index, requestIndex: index }),
+  baseQuery.extend({ kind: z.literal("compare"), fromIndex: index, toIndex: index }),
+  baseQuery.extend({ kind: z.literal("transcript"), requestIndex: index, offset: index, limit: index.max(MAX_TRANSCRIPT_PAGE) }),
 ]);
 
 /** Reads the `q` parameter of a query route. */
@@ -36,7 +36,7 @@ export function parseSessionQuery(text: string | null): SessionQuery {
   return parseInput(querySchema, value);
 }
 
-/** Checks no caller. */
+/** Answers a query in a worker thread. It does no access control, so its caller must. */
 export async function querySession<Query extends SessionQuery>(
   sessionId: string,
   query: Query,

@@ -6,7 +6,7 @@ import { pluck } from "@/lib/base/maps";
 import { removeSessions } from "./delete-session";
 import { SESSIONS_PER_STEP } from "./each-session";
 
-/** Null: sessions are kept until someone deletes them. */
+/** Null means that sessions are kept until someone deletes them. */
 export function retentionDays(): number | null {
   const setting = process.env.PREFIXSCOPE_RETENTION_DAYS;
   if (!setting) return null;
@@ -16,12 +16,13 @@ export function retentionDays(): number | null {
   return days;
 }
 
-/** Age counts from a session's last upload, not from the times in its log: an old log that was just uploaded stays. */
+/** Deletes expired sessions. Age counts from a session's last upload, so an old log that was just uploaded stays. */
 export async function applyRetention(days: number): Promise<void> {
   const expired = lt(sessions.updatedAt, sql`now() - ${days}::float8 * interval '24 hours'`);
-  // The lock is taken only where there is something to delete.
-  for (let more = (await database().$count(sessions, expired)) > 0; more; ) {
-    more = await withStoreLock(async (tx) => {
+  // Counting first spares most sweeps the lock.
+  let hasMore = (await database().$count(sessions, expired)) > 0;
+  while (hasMore) {
+    hasMore = await withStoreLock(async (tx) => {
       const rows = await tx.select({ id: sessions.id }).from(sessions).where(expired).limit(SESSIONS_PER_STEP);
       if (rows.length > 0) await removeSessions(tx, pluck(rows, "id"));
       return rows.length === SESSIONS_PER_STEP;

@@ -4,14 +4,14 @@ import type { Queryable } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
 import type { SessionRow } from "./find-session";
 
-/** Conditions on sessions. They have no parameters, so that the planner matches them to their indexes. */
+/** These conditions on `sessions` have no parameters, so that the planner can use the partial indexes on them. */
 const IS_SAMPLE: SQL = sql`${sessions.sample}`;
 /** A built-in sample, or a run of `prefixscope test`. */
 export const IS_SYNTHETIC: SQL = sql`(${sessions.sample} or ${sessions.synthetic})`;
 export const IS_REAL: SQL = sql`not ${IS_SYNTHETIC}`;
 
-/** A condition on another table's rows, by their session's id. */
-export function ofRealSession(sessionId: PgColumn): SQL {
+/** `IS_REAL` for the rows of another table, given that table's column of session ids. */
+export function isInRealSession(sessionId: PgColumn): SQL {
   return sql`${sessionId} not in (select ${sessions.id} from ${sessions} where ${IS_SYNTHETIC})`;
 }
 

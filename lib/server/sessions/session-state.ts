@@ -7,7 +7,7 @@ export interface SessionState extends SessionRevision {
   analysisFailure?: AnalysisFailure;
 }
 
-/** What a session's page polls. It needs no analysis, so it answers even where the session cannot be opened. */
+/** What a session's page polls. It runs no analysis, so it answers even for a session whose analysis fails. */
 export async function getSessionState(caller: Caller, sessionId: string): Promise<SessionState> {
   requireMember(caller);
   const session = await findSession(sessionId);

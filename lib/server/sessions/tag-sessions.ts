@@ -5,7 +5,7 @@ import { retag, tagChangesSchema } from "./tags";
 
 export interface TaggingResult {
   tagged: string[];
-  /** Left as they were, as they would have too many tags. */
+  /** The sessions that were left unchanged, because they would have had too many tags. */
   full: string[];
   missing: string[];
 }

@@ -24,7 +24,7 @@ export const tagChangesSchema = z.strictObject({ addTags: tagsSchema.default([])
 
 type Tagged = Pick<SessionRow, "id" | "tags">;
 
-/** Call it with the sessions locked. */
+/** Saves these sessions' tags, and moves their figures to the new tags' rollups. Call this with the sessions locked. */
 export async function writeTags(tx: Tx, changed: Tagged[]): Promise<void> {
   if (changed.length === 0) return;
   const rows = changed.map(({ id, tags }) => ({ id, tags }));
@@ -33,7 +33,10 @@ export async function writeTags(tx: Tx, changed: Tagged[]): Promise<void> {
   await addToRollups(tx, pluck(rows, "id"));
 }
 
-/** Call it under the store's lock. Gives the sessions that have no room for the change, which it leaves as they are. */
+/**
+ * Adds and removes tags. Returns the ids of sessions left unchanged because they would have too many. Call this under the
+ * store's lock.
+ */
 export async function retag(tx: Tx, chosen: Tagged[], changes: TagChanges): Promise<Set<string>> {
   const full = new Set<string>();
   const changed: Tagged[] = [];

@@ -13,7 +13,7 @@ import { tagChangesSchema, tagsSchema } from "./tags";
 const MAX_TITLE_LENGTH = 200;
 
 const changesSchema = tagChangesSchema.extend({
-  /** Empty or null goes back to the title that the log gives. */
+  /** An empty string or null restores the title that is derived from the log. */
   title: z
     .string()
     .trim()
@@ -21,7 +21,7 @@ const changesSchema = tagChangesSchema.extend({
     .max(MAX_TITLE_LENGTH, `A title can have at most ${MAX_TITLE_LENGTH} characters.`)
     .nullable()
     .optional(),
-  /** In place of all that it has. */
+  /** Replaces all of the session's tags. */
   tags: tagsSchema.optional(),
 });
 

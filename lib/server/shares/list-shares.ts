@@ -12,18 +12,18 @@ export interface ShareLink {
   sessionId: string;
   sessionTitle: string;
   level: ShareLevel;
-  /** How many requests it covers. */
+  /** The number of requests that the link shows. */
   requests: number;
   createdBy: string | null;
   createdAt: string;
   expiresAt: string | null;
 }
 
-export function unexpired(): SQL | undefined {
+export function isUnexpiredShare(): SQL | undefined {
   return or(isNull(shares.expiresAt), gt(shares.expiresAt, new Date()));
 }
 
-/** The links that still open, of one session or of all, newest first. Their tokens are not stored, so they cannot be listed. */
+/** Lists the unexpired links of one session or of all, newest first. Only a token's hash is stored, so the list has no URLs. */
 export async function listShares(caller: Caller, sessionId?: string): Promise<ShareLink[]> {
   requireMember(caller);
   const ofSession = sessionId === undefined ? undefined : eq(shares.sessionId, (await findSession(sessionId)).id);
@@ -42,7 +42,7 @@ export async function listShares(caller: Caller, sessionId?: string): Promise<Sh
     .from(shares)
     .innerJoin(sessions, eq(sessions.id, shares.sessionId))
     .leftJoin(users, eq(users.id, shares.createdBy))
-    .where(and(unexpired(), ofSession))
+    .where(and(isUnexpiredShare(), ofSession))
     .orderBy(desc(shares.createdAt));
   return rows.map(({ title, customTitle, createdAt, expiresAt, ...share }) => ({
     ...share,

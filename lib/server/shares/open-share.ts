@@ -7,7 +7,7 @@ import type { SessionView } from "@/lib/protocol/session-view";
 import { ActionError } from "../errors";
 import { tokenHashOf } from "../secret-token";
 import { parseSessionQuery } from "../sessions/query-session";
-import { unexpired } from "./list-shares";
+import { isUnexpiredShare } from "./list-shares";
 import { readAtLevel } from "./read-at-level";
 
 export interface SharedSession extends SessionView {
@@ -15,12 +15,14 @@ export interface SharedSession extends SessionView {
   expiresAt: string | null;
 }
 
-/** The token is the caller's whole right. One that was revoked, has expired or never was gets the same answer. */
+/**
+ * The token alone grants access. A revoked, an expired and a made-up token all get the same error, so the error reveals nothing.
+ */
 async function findShare(token: string): Promise<typeof shares.$inferSelect> {
   const [share] = await database()
     .select()
     .from(shares)
-    .where(and(eq(shares.tokenHash, tokenHashOf(token)), unexpired()));
+    .where(and(eq(shares.tokenHash, tokenHashOf(token)), isUnexpiredShare()));
   if (!share) throw new ActionError(404, "not_found", "This link has expired or was revoked. Ask its sender for a new one.");
   return share;
 }

@@ -11,8 +11,16 @@ interface Excerpt extends Snapshot {
   customTitle: string | null;
 }
 
-/** Checks no caller. A person's own title goes in before the level is applied, as it can quote the log too. */
+/**
+ * Returns a function that answers queries about a snapshot of a session, showing only what `level` allows. It does no access
+ * control. The custom title is added before the level is applied, since a title can quote the log too.
+ */
 export function readAtLevel({ sessionId, scope, gaps, level, customTitle }: Excerpt): Ask {
   const ask: Ask = (query) => querySession(sessionId, query, { snapshot: { scope, gaps }, customTitle });
-  return atLevel(ask, level, serverModels(), new ActionError(403, "not_shared", "This link does not show that."));
+  const notShared = new ActionError(
+    403,
+    "not_shared",
+    "This link does not include that. Ask its sender for one that shows more.",
+  );
+  return atLevel(ask, level, serverModels(), notShared);
 }

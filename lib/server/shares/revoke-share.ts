@@ -4,7 +4,7 @@ import { shares } from "@/db/schema/shares";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
 
-/** Any member may: whoever finds a link in the wrong place should be able to end it. */
+/** Any member may revoke any link, so that whoever finds one in the wrong place can end it. */
 export async function revokeShare(caller: Caller, id: string): Promise<void> {
   requireMember(caller);
   const revoked = await database().delete(shares).where(eq(shares.id, id)).returning({ id: shares.id });

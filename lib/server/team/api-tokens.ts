@@ -18,8 +18,8 @@ export interface ApiToken {
   lastUsedAt: string | null;
 }
 
-/** An admin sees and revokes everyone's tokens, a member their own. */
-function managedBy(caller: Caller): SQL | undefined {
+/** A condition for the tokens that the caller may see and revoke: all of them for an admin, and otherwise the caller's own. */
+function selectManagedTokens(caller: Caller): SQL | undefined {
   const { userId } = requireAccount(caller);
   return isAdmin(caller) ? undefined : eq(apiTokens.userId, userId);
 }
@@ -38,7 +38,7 @@ export async function createToken(caller: Caller, input: unknown): Promise<{ id:
 }
 
 export async function listTokens(caller: Caller): Promise<ApiToken[]> {
-  const managed = managedBy(caller);
+  const managed = selectManagedTokens(caller);
   const rows = await database()
     .select({ token: apiTokens, owner: users.name })
     .from(apiTokens)
@@ -56,7 +56,7 @@ export async function listTokens(caller: Caller): Promise<ApiToken[]> {
 }
 
 export async function revokeToken(caller: Caller, id: string): Promise<void> {
-  const managed = managedBy(caller);
+  const managed = selectManagedTokens(caller);
   const revoked = await database()
     .delete(apiTokens)
     .where(and(eq(apiTokens.id, id), managed))

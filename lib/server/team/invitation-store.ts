@@ -16,7 +16,7 @@ export interface IssuedLink {
   expiresAt: string;
 }
 
-/** A new link for an address replaces the older ones. */
+/** Creates a one-time link, and withdraws any earlier link for the same e-mail address. */
 export async function issueInvitation(
   fields: Pick<Invitation, "kind" | "email" | "role" | "createdBy">,
   origin: string,
@@ -31,6 +31,7 @@ export async function issueInvitation(
   return { id, url: `${origin}/join/${token}`, expiresAt: expiresAt.toISOString() };
 }
 
+/** Null if the link is unknown or expired, or if it is for the first admin and an account exists. */
 export async function findInvitation(token: string, reader: Pick<Tx, "select"> = database()): Promise<Invitation | null> {
   const [invitation] = await reader
     .select()
@@ -45,14 +46,17 @@ export async function findInvitation(token: string, reader: Pick<Tx, "select"> =
   return invitation ?? null;
 }
 
-export function linkGone(): ActionError {
+export function createLinkGoneError(): ActionError {
   return new ActionError(404, "link_gone", "This link was used, was withdrawn or has expired. Ask an admin for a new one.");
 }
 
-/** Uses a link up. Of two people who try at once, one gets it: each server prints a first-admin link, and one use ends all. */
+/**
+ * Uses a link up. If two people try at once, only one succeeds. Each server prints its own link for the first admin, so using
+ * one of those deletes them all.
+ */
 export async function claimInvitation(tx: Tx, token: string, email: string): Promise<Invitation> {
   const invitation = await findInvitation(token, tx);
-  if (!invitation) throw linkGone();
+  if (!invitation) throw createLinkGoneError();
   if (invitation.email !== null && invitation.email !== email) {
     throw new ActionError(403, "wrong_email", "This link is for another e-mail address.");
   }
@@ -60,6 +64,6 @@ export async function claimInvitation(tx: Tx, token: string, email: string): Pro
     .delete(invitations)
     .where(invitation.kind === "first_admin" ? eq(invitations.kind, "first_admin") : eq(invitations.id, invitation.id))
     .returning({ id: invitations.id });
-  if (!claimed.some(({ id }) => id === invitation.id)) throw linkGone();
+  if (!claimed.some(({ id }) => id === invitation.id)) throw createLinkGoneError();
   return invitation;
 }

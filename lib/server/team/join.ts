@@ -10,7 +10,7 @@ import type { Role } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { emailField, nameField, passwordField } from "./fields";
-import { claimInvitation, findInvitation, type InvitationKind, linkGone } from "./invitation-store";
+import { claimInvitation, createLinkGoneError, findInvitation, type InvitationKind } from "./invitation-store";
 
 export interface OpenInvitation {
   kind: InvitationKind;
@@ -18,16 +18,16 @@ export interface OpenInvitation {
   role: Role;
 }
 
-/** Holding the link is the permission. Reading it does not use it up, as chat programs open links to preview them. */
+/** Anyone who has the link may read it. Reading does not use it up, since chat programs open links to preview them. */
 export async function readInvitation(token: string): Promise<OpenInvitation> {
   const invitation = await findInvitation(token);
-  if (!invitation) throw linkGone();
+  if (!invitation) throw createLinkGoneError();
   return { kind: invitation.kind, email: invitation.email, role: invitation.role };
 }
 
 const joinInput = z.object({ email: emailField, name: nameField.optional(), password: passwordField });
 
-/** Makes the account, or for a reset link replaces its password, and signs the browser in. */
+/** Creates the account, or replaces its password if the link is for a reset, and signs the browser in. */
 export async function join(token: string, input: unknown, headers: Headers): Promise<Response> {
   await readInvitation(token);
   const { email, name, password } = parseInput(joinInput, input);
@@ -40,11 +40,12 @@ export async function join(token: string, input: unknown, headers: Headers): Pro
         ? await tx.select({ id: users.id }).from(users).where(eq(users.email, email))
         : await tx
             .insert(users)
-            // An admin vouched for the address, which lets the same address sign in through OIDC later.
+            // An admin vouched for the address. Marking it as verified lets the same person sign in through OIDC later.
             .values({ id: randomUUID(), email, emailVerified: true, name: name ?? email, role })
             .onConflictDoNothing()
             .returning({ id: users.id });
-    if (!user) throw kind === "reset" ? linkGone() : new ActionError(409, "already_member", "That address has an account.");
+    if (!user && kind === "reset") throw createLinkGoneError();
+    if (!user) throw new ActionError(409, "already_member", "That address has an account.");
     await tx
       .insert(accounts)
       .values({ id: randomUUID(), userId: user.id, providerId: "credential", accountId: user.id, password: passwordHash })

@@ -9,7 +9,7 @@ export interface Me {
   mode: "local" | "team";
   /** Null in local mode and when signed out. */
   user: { id: string; name: string; email: string; role: Role; hasPassword: boolean } | null;
-  /** Links to this server open on this machine only. */
+  /** The server is reachable only from this machine, so links to it are of no use to others. */
   thisMachineOnly: boolean;
   /** The name of the OIDC provider, where one is set. */
   oidcName: string | null;
@@ -17,7 +17,7 @@ export interface Me {
   awaitsFirstAdmin: boolean;
 }
 
-/** Open to anyone: it tells callers about themselves, and the sign-in page what to offer. */
+/** Needs no sign-in. It tells callers about themselves, and tells the sign-in page what to offer. */
 export async function describeCaller(caller: Caller): Promise<Me> {
   const me: Me = {
     mode: caller.kind === "local" ? "local" : "team",

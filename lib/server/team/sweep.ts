@@ -3,7 +3,7 @@ import { database } from "@/db/connection";
 import { invitations, signInAttempts, signIns, verifications } from "@/db/schema/auth";
 import { shares } from "@/db/schema/shares";
 
-/** Only tidies: whatever reads these rows checks their time itself. */
+/** Deletes expired rows. Security does not depend on this: all code that reads these tables tests the expiry itself. */
 export async function sweepAccess(): Promise<void> {
   const now = new Date();
   for (const table of [invitations, signIns, verifications, shares]) {

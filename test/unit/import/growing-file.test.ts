@@ -5,6 +5,7 @@ import { logLines } from "@/lib/import/write-log";
 import { limitsFromEnv } from "@/lib/log/limits";
 import { chatLines, chatRecords } from "@/test/support/chat-log";
 import { jsonLines, read } from "@/test/support/read";
+import { runCount } from "@/test/support/thoroughness";
 
 const TINY_GENERATIONS = { requests: 3, contentBytes: Infinity };
 
@@ -43,7 +44,7 @@ test("its pieces have the requests of the whole file, with repeats counted acros
       const pieces = await read(Object.fromEntries(uploads.entries()));
       expect(pieces.keys.toSorted()).toEqual((await read(jsonLines(lines))).keys.toSorted());
     }),
-    { numRuns: 30 },
+    { numRuns: runCount(30) },
   );
 });
 
