@@ -26,8 +26,8 @@ const DRAFT_BYTES = 2048;
  * Problem: some twenty formats must all store content once, mask credentials, stay within the memory budget and own up to what
  * they skip. So a reader only recognises records, and does the rest through the methods here.
  *
- * Example: for three lines, a reader calls `request` and `answer` for a call to Claude, `passOver` for a call to another
- * service, and `problem` for a line that is cut off. The import then has one request, one problem and one gap.
+ * Example: for three lines, a reader calls `addRequest` and `storeResponse` for a call to Claude, `passOver` for a call to another
+ * service, and `addProblem` for a line that is cut off. The import then has one request, one problem and one gap.
  *
  * Invariant: a record that may have been a call to Claude ends as a request or as a gap. A problem is a gap by default, so a log
  * with a skipped record is never reported as healthy.
@@ -97,7 +97,7 @@ export class Collector {
     return this.countMemory(storeAnswer(raw, reply, this.writer, this.json));
   }
 
-  /** Like `answer`, for the events of a streamed response. */
+  /** Like `storeResponse`, for the events of a streamed response. */
   answerOfEvents(events: string[]): Answer | null {
     return this.countMemory(storeAnswer({}, replyOfEvents(events, this.json), this.writer, this.json));
   }
@@ -143,7 +143,7 @@ export class Collector {
       this.problems.push({
         ...lastListed,
         line: null,
-        message: `${counted(this.unlistedProblems, "more problem")} not listed.`,
+        message: `Not listed: ${counted(this.unlistedProblems, "more problem")}.`,
       });
   }
 
