@@ -1,5 +1,5 @@
-import { importLogs } from "./imports/import-logs";
-import { uploadInputs } from "./imports/upload-inputs";
+import { importLogs } from "./imports/import-upload";
+import { uploadInputs } from "./imports/upload-files";
 import { type Handler, type Incoming, route } from "./route";
 import { refusal } from "./traces/otlp-http";
 import { receiveTraces } from "./traces/receive-traces";

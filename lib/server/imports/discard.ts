@@ -4,7 +4,7 @@ import { database } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { importHolds, imports } from "@/db/schema/imports";
 import { requests } from "@/db/schema/requests";
-import { deleteRequests } from "../storage/collect";
+import { deleteRequests } from "../storage/garbage-collection";
 
 async function discard(which: SQL): Promise<void> {
   const unpublished = and(which, isNull(imports.publishedAt));

@@ -2,7 +2,7 @@ import { SAMPLES } from "@/lib/samples/catalogue";
 import { sampleLines } from "@/lib/samples/sample-log";
 import { type Caller, requireMember } from "../caller";
 import { updateSession } from "../sessions/update-session";
-import { importLogs } from "./import-logs";
+import { importLogs } from "./import-upload";
 
 interface LoadedSample {
   sample: string;

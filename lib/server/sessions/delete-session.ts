@@ -9,7 +9,7 @@ import { pluck } from "@/lib/base/maps";
 import { type Caller, mayDelete, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { subtractFromRollups } from "../overview/rollups";
-import { deleteRequests } from "../storage/collect";
+import { deleteRequests } from "../storage/garbage-collection";
 import { findSession } from "./find-session";
 
 /** An import's record holds file names, so it goes with the last of its requests. A running import keeps its own. */

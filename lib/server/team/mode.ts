@@ -1,5 +1,5 @@
 import { database } from "@/db/connection";
-import { gathered } from "../gathered";
+import { gathered } from "../batcher";
 import { isLoopback, publicOrigin } from "../guard";
 
 interface Mode {

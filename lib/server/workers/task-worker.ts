@@ -5,7 +5,7 @@ import { relayedClient } from "@/db/relay";
 import { serverClient } from "@/db/server-client";
 import { withCodesAsCause } from "../errors";
 import { storeImport } from "../imports/store-import";
-import { storeSmall } from "../imports/store-small";
+import { storeSmall } from "../imports/upload-tasks";
 import { setServerModels } from "../models";
 import { reportImport, summariseSessions } from "../sessions/analysis-tasks";
 import { answerSession } from "../sessions/answer-session";

@@ -2,7 +2,7 @@ import type { Relay } from "@/db/relay";
 import type { ModelTable } from "@/lib/model/models";
 import type { InputFeed } from "../imports/input-feed";
 import type { storeImport } from "../imports/store-import";
-import type { storeSmall } from "../imports/store-small";
+import type { storeSmall } from "../imports/upload-tasks";
 import type { reportImport, summariseSessions } from "../sessions/analysis-tasks";
 import type { answerSession } from "../sessions/answer-session";
 

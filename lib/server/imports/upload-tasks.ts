@@ -1,14 +1,14 @@
 import type { Hash } from "@/lib/base/hash";
 import { groupRequests } from "@/lib/engine";
 import { OutOfSteps } from "@/lib/import/budget";
+import { gathered } from "../batcher";
 import { isConnectionLost } from "../errors";
-import { gathered } from "../gathered";
 import { serverModels } from "../models";
+import { identityKeys, type KeyedUpload, lockKeysOf, MAX_LOCKED_KEYS, storeTogether } from "./commit";
 import { type ImportOutcome, outcomeOf } from "./publish";
 import { type ImportJob, readUpload } from "./read-upload";
 import { recentMemory } from "./recent-memory";
 import { inputsOf, SMALL, type SmallFile } from "./small-upload";
-import { identityKeys, type KeyedUpload, lockKeysOf, MAX_LOCKED_KEYS, storeTogether } from "./store-together";
 
 /** The way of a small import: it is read while others are being stored, and then stored with all that wait by then. */
 
