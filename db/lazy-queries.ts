@@ -4,12 +4,15 @@ export interface Statement {
   asArrays?: boolean;
 }
 
-/** The driver's `unsafe`, for a client of our own. A query is sent when it is awaited, so that `values` can still choose its shape. */
+/**
+ * Implements the driver's `unsafe` for a stand-in client. A query is sent only when it is awaited, because Drizzle may first
+ * call `values()` on it to get rows as arrays.
+ */
 export function lazyQueries<Result>(
   run: (statement: Required<Statement>) => Promise<Result>,
 ): (text: string, params?: unknown[]) => PromiseLike<Result> & { values(): Promise<Result> } {
   return (text, params = []) => ({
-    // biome-ignore lint/suspicious/noThenProperty: see above
+    // biome-ignore lint/suspicious/noThenProperty: the driver's queries are lazy thenables, and Drizzle relies on that
     then: (resolve, reject) => run({ text, params, asArrays: false }).then(resolve, reject),
     values: () => run({ text, params, asArrays: true }),
   });

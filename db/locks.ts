@@ -1,47 +1,59 @@
 import crc from "crc-32";
-import { database, type Tx } from "./connection";
+import { type Database, database, type Tx } from "./connection";
 
 /**
- * Advisory locks, each held until its transaction ends. They are taken in this order, so that no two transactions wait for
- * each other: the store, keys, rows of content, rows of sessions by id, and the rollups.
- * The embedded database has one connection, so there every transaction is alone anyway.
+ * The advisory locks that coordinate writers, on one server or on several. Each is held until its transaction ends.
+ *
+ * The *store lock* is a readers-writer lock over all stored requests and sessions. Writers that only add rows hold it shared
+ * (`withSharedStore`), and also lock keys that stand for the requests they add. Writers that merge or delete hold it exclusively
+ * (`withStoreLock`).
+ *
+ * To rule out deadlocks, every transaction locks in this order: the store, keys, content rows, session rows by id, the rollups.
+ * The embedded database has a single connection, so its transactions never overlap anyway.
  */
 
-/** A lock is named by two numbers. The first spells "pfxs" or "pfxt", to keep clear of other programs in the database. */
-const NAMESPACE = 0x70667873;
-const KEYS = NAMESPACE + 1;
-const LOCKS = { migration: 1, store: 2, rollups: 3 };
+/** Postgres names a lock by two numbers. The first spells "pfxs" or "pfxt", to keep clear of other programs in the database. */
+const NAMED_LOCKS = 0x70667873;
+const KEY_LOCKS = NAMED_LOCKS + 1;
+const LOCK_NUMBERS = { migration: 1, store: 2, rollups: 3 };
 
 /**
- * A server that freezes or is cut off while it holds a lock loses it after two minutes. And no statement is compiled: the
- * planner overrates a walk along chains, and compiling takes longer than the walk.
+ * Settings for a transaction that holds a lock. If its server freezes or is cut off, Postgres ends it after two minutes.
+ * JIT is off because the planner overestimates the recursive queries over message chains, and compiling takes longer than they do.
  */
 const SETTINGS = "set_config('idle_in_transaction_session_timeout', '2min', true), set_config('jit', 'off', true)";
 
-export async function takeLock(tx: Tx, name: keyof typeof LOCKS): Promise<void> {
-  await tx.execute(`select ${SETTINGS}, pg_advisory_xact_lock(${NAMESPACE}, ${LOCKS[name]})`);
+export async function takeLock(tx: Tx, name: keyof typeof LOCK_NUMBERS): Promise<void> {
+  await tx.execute(`select ${SETTINGS}, pg_advisory_xact_lock(${NAMED_LOCKS}, ${LOCK_NUMBERS[name]})`);
 }
 
-/** Whatever merges, deletes or collects runs in here, with no other writer beside it on any server. Keep it short. */
-export function withStoreLock<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
-  return database().transaction(async (tx) => {
+/** Runs `work` in a transaction that holds the store lock exclusively. Every other writer waits, so keep the work short. */
+export function withStoreLock<Result>(work: (tx: Tx) => Promise<Result>, db: Database = database()): Promise<Result> {
+  return db.transaction(async (tx) => {
     await takeLock(tx, "store");
     return work(tx);
   });
 }
 
-/** For writers that only add. They run side by side unless they name the same key, and never beside `withStoreLock`. */
-export function withSharedStore<Result>(keys: string[], work: (tx: Tx) => Promise<Result>): Promise<Result> {
-  const numbers = [...new Set(keys.map((key) => crc.str(key)))].sort((a, b) => a - b);
-  return database().transaction(async (tx) => {
-    // With numbers alone the statement needs no parameter, and so one round trip less.
-    await tx.execute(`select ${SETTINGS}, case when pg_advisory_xact_lock_shared(${NAMESPACE}, ${LOCKS.store}) is not null
-      then (select count(pg_advisory_xact_lock(${KEYS}, key)) from unnest('{${numbers}}'::int[]) key) end`);
+/**
+ * Runs `work` in a transaction that holds the store lock shared, and each of `keys` exclusively. Two such transactions run
+ * concurrently unless they have a key in common.
+ */
+export function withSharedStore<Result>(
+  keys: Iterable<string>,
+  work: (tx: Tx) => Promise<Result>,
+  db: Database = database(),
+): Promise<Result> {
+  const keyNumbers = [...new Set(Array.from(keys, (key) => crc.str(key)))].sort((a, b) => a - b);
+  return db.transaction(async (tx) => {
+    // The numbers are inlined, because a statement without parameters saves a round trip. CASE makes the store lock come first.
+    await tx.execute(`select ${SETTINGS}, case when pg_advisory_xact_lock_shared(${NAMED_LOCKS}, ${LOCK_NUMBERS.store}) is not null
+      then (select count(pg_advisory_xact_lock(${KEY_LOCKS}, key)) from unnest('{${keyNumbers}}'::int[]) key) end`);
     return work(tx);
   });
 }
 
-/** Reads that must fit together, whatever is published or deleted meanwhile. */
-export function inSnapshot<Result>(read: (tx: Tx) => Promise<Result>): Promise<Result> {
-  return database().transaction(read, { isolationLevel: "repeatable read", accessMode: "read only" });
+/** Runs several reads on one consistent snapshot of the database, whatever is committed or deleted meanwhile. Takes no lock. */
+export function readInSnapshot<Result>(read: (tx: Tx) => Promise<Result>, db: Database = database()): Promise<Result> {
+  return db.transaction(read, { isolationLevel: "repeatable read", accessMode: "read only" });
 }

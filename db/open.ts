@@ -1,7 +1,8 @@
 import type { Socket } from "node:net";
 import { resolve } from "node:path";
+import { drizzle } from "drizzle-orm/postgres-js";
 import postgres, { type Sql } from "postgres";
-import { database, setDatabaseClient } from "./connection";
+import { type Database, installRuntime } from "./connection";
 import { diskFull, isNearlyFull, tellsOfFullDisk } from "./disk-space";
 import { type EmbeddedPostgres, startEmbedded } from "./embedded";
 import { migrateDatabase } from "./migrate";
@@ -11,29 +12,32 @@ import { TIMED_OUT } from "./statement-watch";
 import { cutPasswordFault } from "./url-fault";
 
 export interface DatabaseSettings {
-  /** Used only without `url`. */
+  /** The folder of the embedded database, which is used if there is no `url`. */
   dataDir: string;
   url?: string;
 }
 
 export interface OpenDatabase {
+  database: Database;
   embedded: boolean;
-  /** Where the data is, for people. Holds no password. */
+  /** The data folder or the server's address, for messages. Holds no password. */
   location: string;
-  /** Whether the embedded database's disk is down to what uploads must leave free. A server's disk cannot be seen. */
+  /**
+   * Whether the embedded database's disk is down to the reserve that uploads must leave free. Always false on a Postgres server.
+   */
   isNearlyFull(): boolean;
-  /** Throws ENOSPC if it is. Call it before each transaction of an upload, never inside one. */
+  /** Throws ENOSPC if the disk is nearly full. Call it before each transaction of an upload, never inside a transaction. */
   requireRoom(): Promise<void>;
   close(): Promise<void>;
 }
 
-/** Behind pglite-socket, a second connection gets wrong answers with no error. The driver must never open one. */
-function embeddedClient({ connect }: EmbeddedPostgres): Sql {
+/** The driver must keep to one connection: behind pglite-socket, a second connection gets wrong answers with no error. */
+function createEmbeddedClient({ connect }: EmbeddedPostgres): Sql {
   return postgres({
     ...QUIET,
     // The driver's type for a socket does not fit the overloads of Node's own.
     socket: connect as () => Promise<Socket & postgres.SocketLike>,
-    // Asking costs nothing, and a pause would outlast the outage.
+    // Reconnect at once. An attempt costs nothing, and a backoff would last longer than the restart of the embedded database.
     backoff: 0,
     database: "postgres",
     username: "postgres",
@@ -45,16 +49,18 @@ function embeddedClient({ connect }: EmbeddedPostgres): Sql {
   });
 }
 
-/** The driver's or Postgres's own words, without the query that Drizzle wraps them in. */
-function reasonOf(error: unknown): string {
+/** The driver's or Postgres's own message, without the query that Drizzle wraps around it. */
+function describeRootCause(error: unknown): string {
   const { cause, message, code } = error as NodeJS.ErrnoException;
-  return cause && code !== TIMED_OUT ? reasonOf(cause) : message || String(code);
+  return cause && code !== TIMED_OUT ? describeRootCause(cause) : message || String(code);
 }
 
-/** Connects and migrates. Whatever it throws is one line for the operator. */
+/**
+ * Connects, migrates, and makes `database()` work in this process. Whatever it throws has a one-line message for the operator.
+ */
 export async function openDatabase({ dataDir, url }: DatabaseSettings): Promise<OpenDatabase> {
   const embedded = url ? null : await startEmbedded(resolve(dataDir));
-  const client = embedded ? embeddedClient(embedded) : serverClient(url ?? "");
+  const client = embedded ? createEmbeddedClient(embedded) : serverClient(url ?? "");
   const { host, port, database: name } = client.options;
   const location = embedded ? resolve(dataDir) : `${host[0]}:${port[0]}/${name}`;
   const close = async (): Promise<void> => {
@@ -62,26 +68,27 @@ export async function openDatabase({ dataDir, url }: DatabaseSettings): Promise<
     await embedded?.stop();
   };
 
-  let connected = false;
+  const database = drizzle(client);
+  let isConnected = false;
   try {
     const [settings] = await client.unsafe("show server_encoding");
-    connected = true;
+    isConnected = true;
     if (!["UTF8", "SQL_ASCII"].includes(settings?.server_encoding)) throw new Error("Its encoding must be UTF8.");
-    setDatabaseClient(client);
-    await migrateDatabase(database());
+    installRuntime({ database });
+    await migrateDatabase(database);
   } catch (error) {
     await close();
-    const reason = reasonOf(error);
+    const reason = describeRootCause(error);
     if (embedded && tellsOfFullDisk(reason)) throw diskFull(location);
-    const cutPassword = url && !connected ? cutPasswordFault(url) : null;
+    const cutPassword = url && !isConnected ? cutPasswordFault(url) : null;
     throw new Error(cutPassword ?? `Cannot use the database at ${location}: ${reason}`);
   }
-  const nearlyFull = (): boolean => embedded !== null && isNearlyFull(location);
+  const isDiskNearlyFull = (): boolean => embedded !== null && isNearlyFull(location);
   const requireRoom = async (): Promise<void> => {
-    if (!nearlyFull()) return;
-    // It frees the write-ahead log's room. The upload must not have that, since taking its rows back needs as much.
+    if (!isDiskNearlyFull()) return;
+    // A checkpoint frees the space of the write-ahead log. The upload still fails, since discarding its rows needs that space.
     await client.unsafe("checkpoint");
     throw diskFull(location);
   };
-  return { embedded: embedded !== null, location, isNearlyFull: nearlyFull, requireRoom, close };
+  return { database, embedded: embedded !== null, location, isNearlyFull: isDiskNearlyFull, requireRoom, close };
 }

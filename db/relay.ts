@@ -2,53 +2,56 @@ import type { Sql, TransactionSql } from "postgres";
 import { lazyQueries } from "./lazy-queries";
 
 /**
- * A worker thread's way to the database. Its statements run on the main thread's pool, since the embedded database takes
- * one connection in all. While a transaction is open, every statement of the worker belongs to it.
+ * Lets a task in a worker thread use the database without a connection of its own, by running its statements on the main
+ * thread's client. The embedded database needs that, since it takes a single connection in all.
+ *
+ * A relay serves one task. Between `begin` and `end`, every statement of that task belongs to the open transaction.
  */
 export interface Relay {
   query(text: string, params: unknown[], asArrays: boolean): Promise<unknown[]>;
   begin(): Promise<void>;
-  end(commit: boolean): Promise<void>;
+  end(shouldCommit: boolean): Promise<void>;
 }
 
 const ROLLBACK = new Error("Rolled back by a worker.");
 
-/** The main thread's end. Call `close` when the worker is done or dead: it rolls back what is open. */
+/** The main thread's end of a relay. Call `close` when the task has ended or its thread has died, to roll back what is open. */
 export function serveRelay(client: Sql): Relay & { close(): void } {
-  let open: { tx: TransactionSql; finish(commit: boolean): void } | null = null;
-  let ended: Promise<unknown> = Promise.resolve();
-  let closed = false;
+  let openTransaction: { tx: TransactionSql; finish(shouldCommit: boolean): void } | null = null;
+  let transactionEnded: Promise<unknown> = Promise.resolve();
+  let isClosed = false;
   return {
     async query(text, params, asArrays): Promise<unknown[]> {
-      const query = (open?.tx ?? client).unsafe(text, params as string[]);
+      const query = (openTransaction?.tx ?? client).unsafe(text, params as string[]);
       return [...(await (asArrays ? query.values() : query))];
     },
+    // The driver ends a transaction when its callback settles, so the callback waits here until `end` or `close` is called.
     begin: () =>
-      new Promise((begun, failed) => {
-        ended = client.begin(async (tx) => {
-          const commit = await new Promise<boolean>((finish) => {
-            open = { tx, finish };
-            if (closed) finish(false);
-            begun();
+      new Promise((resolveBegun, rejectBegun) => {
+        transactionEnded = client.begin(async (tx) => {
+          const shouldCommit = await new Promise<boolean>((finish) => {
+            openTransaction = { tx, finish };
+            if (isClosed) finish(false);
+            resolveBegun();
           });
-          if (!commit) throw ROLLBACK;
+          if (!shouldCommit) throw ROLLBACK;
         });
-        ended.catch(failed);
+        transactionEnded.catch(rejectBegun);
       }),
-    async end(commit): Promise<void> {
-      open?.finish(commit);
-      open = null;
-      await (commit ? ended : ended.catch(() => {}));
+    async end(shouldCommit): Promise<void> {
+      openTransaction?.finish(shouldCommit);
+      openTransaction = null;
+      await (shouldCommit ? transactionEnded : transactionEnded.catch(() => {}));
     },
     close(): void {
-      closed = true;
-      open?.finish(false);
+      isClosed = true;
+      openTransaction?.finish(false);
     },
   };
 }
 
-/** The worker's end: as much of the driver's interface as Drizzle uses. */
-export function relayedClient(relay: Relay): Sql {
+/** The worker's end of a relay: a stand-in for the driver's client, with only the parts that Drizzle uses. */
+export function createRelayedClient(relay: Relay): Sql {
   const client = {
     options: { parsers: {}, serializers: {} },
     unsafe: lazyQueries(({ text, params, asArrays }) => relay.query(text, params, asArrays)),

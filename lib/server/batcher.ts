@@ -1,47 +1,58 @@
-interface Waiting<Item, Result> {
+/**
+ * Batches concurrent calls, as a database's group commit does. One batch is processed at a time, and the items that arrive
+ * meanwhile form the next. There is no timer: an item that finds the batcher idle is processed at once, alone.
+ *
+ * If A arrives, and B and C arrive while A is being processed, the batches are [A] and [B, C].
+ */
+
+interface BatcherOptions<Item, Result> {
+  /** Returns one result for each item, in the items' order. */
+  processBatch(batch: [Item, ...Item[]]): Promise<Result[]>;
+  /**
+   * Called once for each batch. The filter is asked about the waiting items in order, and those that it rejects wait for a later
+   * batch. The oldest item always joins, whatever the filter says.
+   */
+  createFilter?(): (item: Item) => boolean;
+  /** Whether an error fails every item of the batch. After any other error each item is retried alone, to isolate the bad one. */
+  failsWholeBatch(error: unknown): boolean;
+}
+
+interface PendingCall<Item, Result> {
   item: Item;
   resolve(result: Result): void;
   reject(error: unknown): void;
 }
 
-export interface Gathering<Item, Result> {
-  /** Gives a test that is asked of the waiting items in turn, and says which join the next group. The first always does. */
-  chooser?(): (item: Item) => boolean;
-  /** Gives each item's result, in their order. */
-  work(group: Item[]): Promise<Result[]>;
-  /** After any other failure of a group each of its items is tried alone, so that one bad item fails no other. */
-  failsAll(error: unknown): boolean;
-}
+/** Returns a function that submits one item, and resolves with its result once its batch is done. */
+export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result>): (item: Item) => Promise<Result> {
+  const { processBatch, createFilter, failsWholeBatch } = options;
+  let waiting: PendingCall<Item, Result>[] = [];
+  let isProcessing = false;
 
-/** Items wait while the group before them is worked on, and then go together. None waits for company. */
-export function gathered<Item, Result>({ chooser, work, failsAll }: Gathering<Item, Result>): (item: Item) => Promise<Result> {
-  let waiting: Waiting<Item, Result>[] = [];
-  let working = false;
-
-  async function settle(group: Waiting<Item, Result>[]): Promise<void> {
+  async function settle(batch: PendingCall<Item, Result>[]): Promise<void> {
     try {
-      const results = await work(group.map(({ item }) => item));
-      for (const [index, result] of results.entries()) group[index]?.resolve(result);
+      const results = await processBatch(batch.map(({ item }) => item) as [Item, ...Item[]]);
+      for (const [index, result] of results.entries()) batch[index]?.resolve(result);
     } catch (error) {
-      if (group.length === 1 || failsAll(error)) for (const { reject } of group) reject(error);
-      else for (const one of group) await settle([one]);
+      if (batch.length === 1 || failsWholeBatch(error)) for (const { reject } of batch) reject(error);
+      else for (const call of batch) await settle([call]);
     }
   }
 
   async function drain(): Promise<void> {
-    working = true;
+    isProcessing = true;
     while (waiting.length > 0) {
-      const joins = chooser?.();
-      const group = new Set(waiting.filter(({ item }, index) => joins?.(item) !== false || index === 0));
-      waiting = waiting.filter((one) => !group.has(one));
-      await settle([...group]);
+      const canJoin = createFilter?.() ?? (() => true);
+      const batch = new Set(waiting.filter(({ item }, index) => canJoin(item) || index === 0));
+      waiting = waiting.filter((call) => !batch.has(call));
+      await settle([...batch]);
     }
-    working = false;
+    isProcessing = false;
   }
 
   return (item) =>
     new Promise((resolve, reject) => {
       waiting.push({ item, resolve, reject });
-      if (!working) void drain();
+      if (!isProcessing) void drain();
     });
 }

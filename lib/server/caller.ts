@@ -3,8 +3,9 @@ import { ActionError } from "./errors";
 export type Role = "admin" | "member";
 export type TokenScope = "full" | "upload";
 
+/** Who is making a request. Routes and pages only identify the caller, and each action checks permissions itself. */
 export type Caller =
-  /** Anyone who reaches a server in local mode, which only this machine can; also the operator at the command line. */
+  /** Anyone who reaches a server without sign-in, which only this machine can. Also the operator at the command line. */
   | { kind: "local" }
   | { kind: "anonymous" }
   | { kind: "user"; userId: string; role: Role; name: string; email: string }
@@ -32,7 +33,9 @@ export function requireMember(caller: Caller): void {
   }
 }
 
-/** For whatever grants access: a leaked token must not be able to outlive its revocation. */
+/**
+ * Refuses API tokens. Actions that grant access need this, or a leaked token could create access that outlives its revocation.
+ */
 function requirePerson(caller: Caller): void {
   requireMember(caller);
   if (caller.kind === "token") throw new ActionError(403, "forbidden", "An API token cannot do this. Sign in with a browser.");
@@ -49,7 +52,7 @@ export function requireAdmin(caller: Caller): void {
   if (!isAdmin(caller)) throw new ActionError(403, "forbidden", "Only an admin can do this.");
 }
 
-/** What was stored in local mode, or by a member since removed, has no uploader and is left to admins. */
+/** A session that was stored in local mode, or by a member who has been removed, has no uploader. Only admins can delete it. */
 export function mayDelete(caller: Caller, uploaderId: string | null): boolean {
   if (caller.kind === "token" && caller.scope === "upload") return false;
   return isAdmin(caller) || (uploaderId !== null && uploaderId === userIdOf(caller));

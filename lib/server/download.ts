@@ -1,16 +1,16 @@
 export interface Download {
-  /** Goes into a header as it is, so it must hold nothing from a log or a caller. */
+  /** Goes into a header unescaped, so it must hold no text from a log or a caller. */
   name: string;
   type: string;
   chunks: Iterable<string>;
 }
 
-/** A chunk is made only when the client is ready for it: an export can be a hundred times the size of what is stored. */
-export function downloadResponse({ name, type, chunks }: Download): Response {
-  const rest = chunks[Symbol.iterator]();
+/** Streams a download, making each chunk only when the client is ready. An export can be a hundred times the stored size. */
+export function streamDownload({ name, type, chunks }: Download): Response {
+  const remaining = chunks[Symbol.iterator]();
   const body = new ReadableStream<Uint8Array>({
     pull(controller): void {
-      const { done, value } = rest.next();
+      const { done, value } = remaining.next();
       if (done) controller.close();
       else controller.enqueue(Buffer.from(value));
     },

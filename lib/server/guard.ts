@@ -3,9 +3,9 @@ import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:
 import { isIP } from "node:net";
 import { ActionError } from "./errors";
 
-/** Tells a page its own path and query, which Next keeps from layouts and helpers. */
+/** Passes a page its own path and query, which Next does not give to layouts and helpers. */
 export const PATH_HEADER = "x-prefixscope-path";
-/** Where a request came from, for throttling. The guard sets both, whatever the client sent. */
+/** The client's IP address, for rate limiting. `guard` overwrites both headers, whatever the client sent. */
 export const ADDRESS_HEADER = "x-prefixscope-address";
 
 const READING_METHODS = new Set(["GET", "HEAD"]);
@@ -15,40 +15,43 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
 }
 
-function urlOf(text: string | undefined): URL | null {
+function parseUrl(text: string | undefined): URL | null {
   return text !== undefined && URL.canParse(text) ? new URL(text) : null;
 }
 
 export function publicOrigin(): string | null {
-  return urlOf(process.env.PUBLIC_URL)?.origin ?? null;
+  return parseUrl(process.env.PUBLIC_URL)?.origin ?? null;
 }
 
-export function originOf(headers: Headers): string {
+/** What links to this server start with: `PUBLIC_URL`, or else the address that the request came to. */
+export function getLinkOrigin(headers: Headers): string {
   return publicOrigin() ?? `http://${headers.get("host")}`;
 }
 
 /**
- * Why a request that a website may have caused is refused, or null. Without sign-in only a loopback name will do, or a site
- * could point its own name at this machine. Scripts send no `Origin` and pass.
+ * Returns the error for a request that another website may have caused, or null if the request may pass.
+ *
+ * Without sign-in, `Host` must be a loopback name. Otherwise a website could point its own name at this machine (DNS rebinding).
+ * A request that writes must also come from this server's own origin (CSRF). Scripts send no `Origin`, and pass.
  */
 export function foreignRefusal(request: { method?: string; headers: IncomingHttpHeaders }, team = false): ActionError | null {
   const { host, origin } = request.headers;
-  const address = host !== undefined && /^[\w.:[\]-]+$/.test(host) ? urlOf(`http://${host}`) : null;
+  const address = host !== undefined && /^[\w.:[\]-]+$/.test(host) ? parseUrl(`http://${host}`) : null;
   if (!address || !(team || isLoopback(address.hostname))) {
     return new ActionError(403, "foreign_host", "Without sign-in, this server answers only to localhost and 127.0.0.1.");
   }
   if (origin === undefined || READING_METHODS.has(request.method ?? "")) return null;
-  if (urlOf(origin)?.host === address.host || origin === publicOrigin()) return null;
+  if (parseUrl(origin)?.host === address.host || origin === publicOrigin()) return null;
   return new ActionError(403, "foreign_origin", "Another website may not write here. Behind a proxy, set PUBLIC_URL.");
 }
 
-/** Behind a proxy, the last entry of `X-Forwarded-For` is the proxy's own word; the rest is the client's. */
-function addressOf(request: IncomingMessage): string | undefined {
+/** Behind a proxy only the last entry of `X-Forwarded-For` is trusted. The proxy added it, and the client wrote the rest. */
+function getClientAddress(request: IncomingMessage): string | undefined {
   const forwarded = publicOrigin() ? String(request.headers["x-forwarded-for"]).split(",").at(-1)?.trim() : undefined;
   return forwarded && isIP(forwarded) ? forwarded : request.socket.remoteAddress;
 }
 
-function contentSecurityPolicy(dev: boolean): string {
+function buildContentSecurityPolicy(dev: boolean): string {
   return [
     "default-src 'self'",
     `script-src 'self' 'nonce-${randomBytes(16).toString("base64")}'${dev ? " 'unsafe-eval'" : ""}`,
@@ -62,9 +65,9 @@ function contentSecurityPolicy(dev: boolean): string {
   ].join("; ");
 }
 
-/** Runs before Next on every request and sets the security headers. False: the request was refused and is answered. */
+/** Runs first on every request, and sets the security headers. Returns false if it has refused and answered the request. */
 export function guard(request: IncomingMessage, response: ServerResponse, options: { team: boolean; dev?: boolean }): boolean {
-  const policy = contentSecurityPolicy(options.dev ?? false);
+  const policy = buildContentSecurityPolicy(options.dev ?? false);
   response.setHeader("content-security-policy", policy);
   response.setHeader("referrer-policy", "no-referrer");
   response.setHeader("x-content-type-options", "nosniff");
@@ -81,6 +84,6 @@ export function guard(request: IncomingMessage, response: ServerResponse, option
   // Next takes the nonce for its inline scripts from the request's copy of the policy.
   request.headers["content-security-policy"] = policy;
   request.headers[PATH_HEADER] = request.url;
-  request.headers[ADDRESS_HEADER] = addressOf(request) ?? "unknown";
+  request.headers[ADDRESS_HEADER] = getClientAddress(request) ?? "unknown";
   return true;
 }

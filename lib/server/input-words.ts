@@ -1,12 +1,12 @@
 import type { z } from "zod";
 import { capitalised, counted, excerpt, whole } from "@/lib/base/words";
 
-/** Says in a sentence why an input was refused, since it is shown beside a form as it is. */
+/** Turns Zod's validation issues into plain sentences, since a form shows the server's message unchanged. */
 
 type Issue = z.core.$ZodIssue;
 
-/** Fields whose key is not what people call them. */
-const NAMES = new Map([
+/** What people call the fields whose keys are not plain words. */
+const FIELD_NAMES = new Map([
   ["q", "search text"],
   ["url", "address"],
   ["email", "e-mail address"],
@@ -17,7 +17,7 @@ const NAMES = new Map([
   ["windowHours", "window in hours"],
 ]);
 
-const TYPES = new Map([
+const TYPE_NAMES = new Map([
   ["string", "text"],
   ["number", "a number"],
   ["int", "a whole number"],
@@ -26,30 +26,34 @@ const TYPES = new Map([
   ["object", "a JSON object"],
 ]);
 
-/** "the page size", or for the first of `tags`, "tag 1". */
-function nameOf(path: PropertyKey[]): string {
+/** `["pageSize"]` gives "the page size", and `["tags", 0]` gives "tag 1". */
+function nameField(path: PropertyKey[]): string {
   const key = path.findLast((step) => typeof step === "string") ?? "input";
-  const name = NAMES.get(key) ?? excerpt(key, 40).replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  const name = FIELD_NAMES.get(key) ?? excerpt(key, 40).replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   const last = path.at(-1);
   return typeof last === "number" ? `${name.replace(/s$/, "")} ${last + 1}` : `the ${name}`;
 }
 
-function bound(side: "at least" | "at most", limit: number, origin: string): string {
+/** `origin` is the type of the value that was out of range, such as "string". */
+function describeBound(side: "at least" | "at most", limit: number, origin: string): string {
   if (origin === "string") return `must have ${side} ${counted(limit, "character")}`;
   return origin === "array" ? `must number ${side} ${whole(limit)}` : `must be ${side} ${whole(limit)}`;
 }
 
-function demandOf(issue: Issue): string {
+/** The part of the sentence that follows the field's name, such as "must be a list". */
+function describeRequirement(issue: Issue): string {
   switch (issue.code) {
     case "invalid_type":
-      return issue.input === undefined ? "must be given" : `must be ${TYPES.get(issue.expected) ?? "of another type"}`;
+      return issue.input === undefined ? "must be given" : `must be ${TYPE_NAMES.get(issue.expected) ?? "of another type"}`;
     case "too_big":
-      return issue.inclusive === false ? `must be under ${issue.maximum}` : bound("at most", Number(issue.maximum), issue.origin);
+      return issue.inclusive === false
+        ? `must be under ${issue.maximum}`
+        : describeBound("at most", Number(issue.maximum), issue.origin);
     case "too_small":
       if (issue.inclusive === false) return `must be over ${issue.minimum}`;
       return issue.minimum === 1 && issue.origin !== "number"
         ? "must not be empty"
-        : bound("at least", Number(issue.minimum), issue.origin);
+        : describeBound("at least", Number(issue.minimum), issue.origin);
     case "invalid_value":
       return `must be ${new Intl.ListFormat("en", { type: "disjunction" }).format(issue.values.map(String))}`;
     case "invalid_format":
@@ -61,8 +65,11 @@ function demandOf(issue: Issue): string {
   }
 }
 
-/** A schema's own message is either a sentence, or in lower case what follows the field's name. Without one it is empty. */
+/**
+ * A schema can set a message of its own. One that starts with a capital is a whole sentence ("Give a time."), and one in lower
+ * case follows the field's name ("must be a model's id"). Otherwise `issue.message` is empty, and the sentence is built here.
+ */
 export function describeIssue(issue: Issue): string {
-  const words = issue.message.replace(/\.$/, "") || demandOf(issue);
-  return /^[a-z]/.test(words) ? `${capitalised(nameOf(issue.path))} ${words}.` : `${words}.`;
+  const words = issue.message.replace(/\.$/, "") || describeRequirement(issue);
+  return /^[a-z]/.test(words) ? `${capitalised(nameField(issue.path))} ${words}.` : `${words}.`;
 }

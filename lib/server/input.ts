@@ -5,8 +5,9 @@ import { describeIssue } from "./input-words";
 const MAX_BODY_BYTES = 64 * 1024;
 const MAX_REASONS = 3;
 
-/** The refusal says in words what is wrong, and lists the paths in `fields` for scripts. */
+/** Validates input, or throws a 400 that says in words what is wrong. For scripts, its `fields` lists the paths at fault. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  // The empty message turns off Zod's own wording, so that `describeIssue` can tell when a schema has set a message.
   const result = schema.safeParse(input, { error: () => "", reportInput: true });
   if (result.success) return result.data;
   const issues = result.error.issues.slice(0, MAX_REASONS);
@@ -14,7 +15,10 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unkn
   throw new ActionError(400, "invalid_input", [...new Set(issues.map(describeIssue))].join(" "), { fields });
 }
 
-/** A small JSON body. It is counted as it arrives, since a chunked one declares no length. With `ifEmpty` it is optional. */
+/**
+ * Reads a small JSON body, counting bytes as they arrive because a chunked body declares no length. With `ifEmpty`, the body is
+ * optional.
+ */
 export async function readJson(request: Request, ifEmpty?: object): Promise<unknown> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;

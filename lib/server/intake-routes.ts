@@ -1,22 +1,26 @@
 import { importLogs } from "./imports/import-upload";
-import { uploadInputs } from "./imports/upload-files";
-import { type Handler, type Incoming, route } from "./route";
-import { refusal } from "./traces/otlp-http";
+import { readUploadedFiles } from "./imports/upload-files";
+import { type IncomingRequest, type RouteHandler, route } from "./route";
+import { refuseExport } from "./traces/otlp-http";
 import { receiveTraces } from "./traces/receive-traces";
 
 type NoParams = Record<string, never>;
 
-/** The POST routes that live traffic comes through, by path. The launcher serves them itself: Next takes longer than they do. */
-export const INTAKE_ROUTES: ReadonlyMap<string, Handler<NoParams, Incoming>> = new Map([
-  [
-    "/api/imports",
-    route<NoParams, Incoming>(async ({ request, query, caller, origin }) => {
-      const options = { origin, progressId: query.get("progress"), tags: query.getAll("tag"), signal: request.signal };
-      return Response.json(await importLogs(caller, uploadInputs(request), options), { status: 201 });
-    }),
-  ],
-  [
-    "/v1/traces",
-    route<NoParams, Incoming>(async ({ caller, request, query }) => receiveTraces(caller, request, query.getAll("tag")), refusal),
-  ],
+const postImport = route<NoParams, IncomingRequest>(async ({ request, query, caller, origin }) => {
+  const options = { origin, progressId: query.get("progress"), tags: query.getAll("tag"), signal: request.signal };
+  return Response.json(await importLogs(caller, readUploadedFiles(request), options), { status: 201 });
+});
+
+const postTraces = route<NoParams, IncomingRequest>(
+  async ({ caller, request, query }) => receiveTraces(caller, request, query.getAll("tag")),
+  refuseExport,
+);
+
+/**
+ * The POST routes that take uploads, by path. They have no file under app/api: the launcher serves them itself, because Next's
+ * overhead for a request is more than storing a live call takes.
+ */
+export const INTAKE_ROUTES: ReadonlyMap<string, RouteHandler<NoParams, IncomingRequest>> = new Map([
+  ["/api/imports", postImport],
+  ["/v1/traces", postTraces],
 ]);

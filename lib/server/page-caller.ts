@@ -4,7 +4,7 @@ import { callerOf } from "./auth/identify";
 import type { Caller } from "./caller";
 import { PATH_HEADER } from "./guard";
 
-/** For a page that only members see. Anyone else goes to sign-in, and from there back to the page. */
+/** Identifies the caller of a page that only members may see. Anyone else is redirected to sign-in, and from there back. */
 export async function pageCaller(): Promise<Caller> {
   const requestHeaders = await headers();
   const caller = await callerOf(requestHeaders);

@@ -5,31 +5,38 @@ import { notFound } from "next/navigation";
 import { isActionError } from "./errors";
 import { PATH_HEADER } from "./guard";
 
-/** A click inside the app shows nothing until its page comes. After this long the page comes without data, and shows a spinner. */
-const CLICK_WAIT_MS = 500;
+/**
+ * A navigation inside the app shows nothing until its page arrives. After this long the page is sent without data, with a
+ * spinner.
+ */
+const NAVIGATION_WAIT_MS = 500;
 
 export type SearchParams = Promise<Record<string, string | string[] | undefined>>;
 
-/** Loads what a query would, under its key, and gives it. */
-export type Keep = <Data>(queryKey: readonly unknown[], data: Promise<Data>) => Promise<Data>;
+/** Awaits `data`, caches it for the browser under the key of the query that would fetch it, and returns it. */
+export type CacheQuery = <Data>(queryKey: readonly unknown[], data: Promise<Data>) => Promise<Data>;
 
 /**
- * The queries that a page's screen starts with, answered on the server so that its first HTML is complete.
- * What fails here is left out: the browser asks again, and the screen shows the error as for any query.
+ * Runs a screen's first queries on the server, so that the page's first HTML is complete. A `not_found` error gives the 404
+ * page. Any other failure is ignored: the browser runs that query again, and the screen shows the error as usual.
  */
-export async function prefetch(load: (keep: Keep) => Promise<unknown>): Promise<DehydratedState> {
+export async function prefetch(load: (cacheQuery: CacheQuery) => Promise<unknown>): Promise<DehydratedState> {
   const client = new QueryClient();
-  const keep: Keep = async (queryKey, pending) => {
+  const cacheQuery: CacheQuery = async (queryKey, pending) => {
     const data = await pending;
-    // As JSON, so that it equals what the route would send.
+    // The round trip through JSON makes the data equal to what the API route would send.
     client.setQueryData(queryKey, JSON.parse(JSON.stringify(data)));
     return data;
   };
-  const missing = load(keep).then(
+  const checkingIfMissing = load(cacheQuery).then(
     () => false,
     (error: unknown) => isActionError(error) && error.code === "not_found",
   );
-  const isClick = /[?&]_rsc\b/.test((await headers()).get(PATH_HEADER) ?? "");
-  if (await (isClick ? Promise.race([missing, sleep(CLICK_WAIT_MS, false)]) : missing)) notFound();
+  // Next adds `_rsc` to the requests with which it navigates inside the app.
+  const isNavigation = /[?&]_rsc\b/.test((await headers()).get(PATH_HEADER) ?? "");
+  const isMissing = await (isNavigation
+    ? Promise.race([checkingIfMissing, sleep(NAVIGATION_WAIT_MS, false)])
+    : checkingIfMissing);
+  if (isMissing) notFound();
   return dehydrate(client);
 }

@@ -1,15 +1,18 @@
 import { callerOf } from "./auth/identify";
 import type { Caller } from "./caller";
-import { ActionError, describeFailure, isActionError, isConnectionLost, isDiskFull, logDiskFull } from "./errors";
-import { originOf } from "./guard";
+import { ActionError, describeFailure, isActionError, isDiskFull, isRetryable } from "./errors";
+import { getLinkOrigin } from "./guard";
+import { logDiskFull } from "./runtime";
 
-/** As much of a request as the routes that take uploads need. Next's has it all, and so has the launcher's lighter one. */
-export interface Incoming extends Pick<Request, "method" | "url" | "headers" | "signal"> {
+/**
+ * The part of `Request` that the upload routes need. The launcher builds this for them, which is cheaper than a real `Request`.
+ */
+export interface IncomingRequest extends Pick<Request, "method" | "url" | "headers" | "signal"> {
   body: AsyncIterable<Uint8Array> | null;
 }
 
-export interface RouteContext<Params, Asked = Request> {
-  request: Asked;
+export interface RouteContext<Params, RequestType = Request> {
+  request: RequestType;
   caller: Caller;
   params: Params;
   query: URLSearchParams;
@@ -17,34 +20,47 @@ export interface RouteContext<Params, Asked = Request> {
   origin: string;
 }
 
-export type Handler<Params, Asked> = (request: Asked, context: { params: Promise<Params> }) => Promise<Response>;
+export type RouteHandler<Params, RequestType> = (request: RequestType, context: { params: Promise<Params> }) => Promise<Response>;
 
-function refusalOf(error: unknown, request: Incoming): ActionError {
+/** Decides what the client is told about an error. An unexpected error is logged, and its message is never sent. */
+function toActionError(error: unknown, request: IncomingRequest): ActionError {
   if (isActionError(error)) return error;
   if (request.signal.aborted) return new ActionError(400, "cancelled", "The request was cancelled.");
   if (isDiskFull(error)) {
     logDiskFull();
     return new ActionError(503, "disk_full", "The server's disk is full. Try again when space has been freed.");
   }
-  // The path is left out, as it can hold a share link's token.
+  // The path is not logged, as it can hold a share link's token.
   console.error(`A ${request.method} request failed: ${describeFailure(error)}`);
-  return isConnectionLost(error)
+  return isRetryable(error)
     ? new ActionError(503, "database_unavailable", "The database cannot be reached. Try again in a moment.")
     : new ActionError(500, "internal", "The server failed. Its log says where.");
 }
 
-function errorResponse({ status, code, message, details }: ActionError): Response {
+function toResponse(result: unknown): Response {
+  if (result instanceof Response) return result;
+  return result === undefined ? new Response(null, { status: 204 }) : Response.json(result);
+}
+
+function toErrorResponse({ status, code, message, details }: ActionError): Response {
   return Response.json(
     { ...details, error: { code, message } },
     { status, headers: status === 401 ? { "www-authenticate": "Bearer" } : {} },
   );
 }
 
-/** A handler returns a `Response`, a value to send as JSON, or nothing for a 204. Its action checks the caller. */
-export function route<Params extends Record<string, string> = Record<string, string>, Asked extends Incoming = Request>(
-  handler: (context: RouteContext<Params, Asked>) => Promise<unknown>,
-  refuse: (refusal: ActionError, request: Asked) => Response = errorResponse,
-): Handler<Params, Asked> {
+/**
+ * Makes a route handler that identifies the caller and turns errors into responses. It checks no permissions: each action does.
+ *
+ * `handler` returns a `Response`, a value to send as JSON, or nothing for a 204.
+ */
+export function route<
+  Params extends Record<string, string> = Record<string, string>,
+  RequestType extends IncomingRequest = Request,
+>(
+  handler: (context: RouteContext<Params, RequestType>) => Promise<unknown>,
+  respondWithError: (refusal: ActionError, request: RequestType) => Response = toErrorResponse,
+): RouteHandler<Params, RequestType> {
   return async (request, context) => {
     let response: Response;
     try {
@@ -59,14 +75,13 @@ export function route<Params extends Record<string, string> = Record<string, str
         caller,
         params,
         query: new URL(request.url).searchParams,
-        origin: originOf(request.headers),
+        origin: getLinkOrigin(request.headers),
       });
-      if (result instanceof Response) response = result;
-      else response = result === undefined ? new Response(null, { status: 204 }) : Response.json(result);
+      response = toResponse(result);
     } catch (error) {
-      const refusal = refusalOf(error, request);
-      response = refuse(refusal, request);
-      // OpenTelemetry's exporters drop a batch whose wait would outlast their ten seconds.
+      const refusal = toActionError(error, request);
+      response = respondWithError(refusal, request);
+      // The waits are short because OpenTelemetry's exporters drop a batch if the wait would outlast their ten-second timeout.
       if (refusal.status === 503) response.headers.set("retry-after", refusal.code === "disk_full" ? "5" : "1");
     }
     response.headers.set("cache-control", "no-store");

@@ -5,7 +5,7 @@ export function tokenHashOf(token: string): string {
   return hash("sha256", token, "hex");
 }
 
-/** The token is shown once; only its hash is kept. A prefix lets secret scanners recognise it. */
+/** The caller shows the token once and stores only its hash. A prefix lets secret scanners recognise the token. */
 export function newToken(prefix = ""): { token: string; tokenHash: string } {
   const token = prefix + randomBytes(24).toString("base64url");
   return { token, tokenHash: tokenHashOf(token) };

@@ -2,12 +2,14 @@ import { sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import type { OpenDatabase } from "@/db/open";
 import { sweepAlerts } from "./alerts/sweep";
-import { describeFailure, isConnectionLost, isDiskFull, logDiskFull } from "./errors";
-import { discardAbandonedImports } from "./imports/discard";
+import { describeFailure, isDiskFull, isRetryable } from "./errors";
+import { discardAbandonedImports } from "./imports/progress";
+import { logDiskFull } from "./runtime";
 import { catchUp } from "./sessions/derive";
 import { applyRetention, retentionDays } from "./sessions/retention";
 import { sweepAccess } from "./team/sweep";
 
+/** A periodic background job. */
 interface Chore {
   name: string;
   everyMs: number;
@@ -17,13 +19,16 @@ interface Chore {
 const MINUTE = 60_000;
 
 /**
- * PGlite has no background processes. Without this its files would only grow, and so would the time to recover from a crash.
- * On a nearly full disk it runs sooner, to give back what a refused upload took.
+ * PGlite has no autovacuum and no checkpointer. Without this chore its files would only grow, and so would the time to recover
+ * from a crash. It runs every five minutes if anything was written, and sooner on a nearly full disk, to reclaim the space that
+ * a refused upload took.
  */
-function vacuumChore({ isNearlyFull }: OpenDatabase): Chore {
-  const position = async (): Promise<unknown> =>
-    (await database().execute(sql`select pg_current_wal_insert_lsn() as lsn`))[0]?.lsn;
-  let vacuumedAt: unknown;
+function createVacuumChore({ isNearlyFull }: OpenDatabase): Chore {
+  async function readWalPosition(): Promise<unknown> {
+    const [row] = await database().execute(sql`select pg_current_wal_insert_lsn() as lsn`);
+    return row?.lsn;
+  }
+  let vacuumedWalPosition: unknown;
   let dueAt = 0;
   return {
     name: "Vacuuming",
@@ -31,24 +36,27 @@ function vacuumChore({ isNearlyFull }: OpenDatabase): Chore {
     async run(): Promise<void> {
       if (performance.now() < dueAt && !isNearlyFull()) return;
       dueAt = performance.now() + 5 * MINUTE;
-      if ((await position()) === vacuumedAt) return;
+      if ((await readWalPosition()) === vacuumedWalPosition) return;
       const tables = await database().execute<{ name: string }>(
         sql`select tablename as name from pg_tables where schemaname = 'public'`,
       );
-      // One at a time, so that pages get their turn on the one connection.
+      // One table at a time, so that pages get their turn on the single connection.
       for (const { name } of tables) await database().execute(sql`vacuum analyze ${sql.identifier(name)}`);
       await database().execute(sql`checkpoint`);
-      vacuumedAt = await position();
+      vacuumedWalPosition = await readWalPosition();
     },
   };
 }
 
-/** Often enough that each run deletes little, as uploads wait for every step of it. */
-function retentionChore(days: number): Chore {
+/** Runs often so that each run deletes little, since uploads wait while it holds the store lock. */
+function createRetentionChore(days: number): Chore {
   return { name: "Applying retention", everyMs: MINUTE / 6, run: () => applyRetention(days) };
 }
 
-/** Runs each chore now and then again after its pause. Every server does; each chore is safe beside itself. Gives the stop. */
+/**
+ * Runs each chore at once, and again `everyMs` after it ends. Every server does so, and a chore must be safe to run on several
+ * at the same time. Returns a function that stops the chores.
+ */
 export function startSweeps(db: OpenDatabase): () => void {
   const days = retentionDays();
   const chores: Chore[] = [
@@ -56,21 +64,21 @@ export function startSweeps(db: OpenDatabase): () => void {
     { name: "Removing abandoned imports", everyMs: MINUTE, run: discardAbandonedImports },
     { name: "Sending alerts", everyMs: MINUTE / 12, run: sweepAlerts },
     { name: "Removing expired sign-ins and links", everyMs: 10 * MINUTE, run: sweepAccess },
-    ...(days === null ? [] : [retentionChore(days)]),
-    ...(db.embedded ? [vacuumChore(db)] : []),
+    ...(days === null ? [] : [createRetentionChore(days)]),
+    ...(db.embedded ? [createVacuumChore(db)] : []),
   ];
-  let stopped = false;
+  let isStopped = false;
   const repeat = async (chore: Chore): Promise<void> => {
-    if (stopped) return;
+    if (isStopped) return;
     await chore.run().catch((error: unknown) => {
-      if (stopped) return;
+      if (isStopped) return;
       if (isDiskFull(error)) logDiskFull();
-      else if (!isConnectionLost(error)) console.error(`${chore.name} failed: ${describeFailure(error)}`);
+      else if (!isRetryable(error)) console.error(`${chore.name} failed: ${describeFailure(error)}`);
     });
     setTimeout(repeat, chore.everyMs, chore).unref();
   };
   for (const chore of chores) void repeat(chore);
   return () => {
-    stopped = true;
+    isStopped = true;
   };
 }

@@ -7,49 +7,49 @@ import type { IssuedLink } from "@/lib/server/team/invitation-store";
 import { invite } from "@/lib/server/team/invitations";
 import { listMembers, type Member, removeMember, resetPassword, setRole } from "@/lib/server/team/members";
 
-/** Whoever can open the database needs no further proof. */
+/** Whoever can open the database already has full access, so admin commands act with every permission. */
 const OPERATOR: Caller = { kind: "local" };
 
 class UsageError extends Error {}
 
-function originOf(url: string): string {
+function parseOrigin(url: string): string {
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new UsageError("--url must be an http or https address.");
   return new URL(url).origin;
 }
 
 const describeLink = ({ url, expiresAt }: IssuedLink): string => `${url}\nIt works once, until ${expiresAt}.`;
 
-/** Each action gives what to print. */
+/** The subcommands of `prefixscope admin` that concern members. Each method returns the text to print. */
 export class AdminActions {
   constructor(private readonly members: Member[]) {}
 
-  private idOf(email: string): string {
+  private findMemberId(email: string): string {
     const member = this.members.find((candidate) => candidate.email === email.trim().toLowerCase());
     if (!member) throw new UsageError(`No member has the address ${excerpt(email, 254)}. See \`prefixscope admin list\`.`);
     return member.id;
   }
 
-  /** A name from an identity provider can hold control codes. */
+  /** Every field goes through `excerpt`, because a name from an identity provider can hold terminal control codes. */
   async list(): Promise<string> {
     return this.members.map(({ email, role, name }) => `${excerpt(email, 254)}\t${role}\t${excerpt(name, 80)}`).join("\n");
   }
 
   async invite(email: string, role: string, url: string): Promise<string> {
-    return describeLink(await invite(OPERATOR, { email, role }, originOf(url)));
+    return describeLink(await invite(OPERATOR, { email, role }, parseOrigin(url)));
   }
 
   async setRole(email: string, role: string): Promise<string> {
-    await setRole(OPERATOR, this.idOf(email), { role });
+    await setRole(OPERATOR, this.findMemberId(email), { role });
     return role === "admin" ? `${email} is now an admin.` : `${email} is now a member. ${ACCESS_EFFECTS.demote}`;
   }
 
   async resetPassword(email: string, url: string): Promise<string> {
-    const link = await resetPassword(OPERATOR, this.idOf(email), originOf(url));
+    const link = await resetPassword(OPERATOR, this.findMemberId(email), parseOrigin(url));
     return `${describeLink(link)}\n${ACCESS_EFFECTS.resetPassword}`;
   }
 
   async remove(email: string): Promise<string> {
-    await removeMember(OPERATOR, this.idOf(email));
+    await removeMember(OPERATOR, this.findMemberId(email));
     return `Removed ${email}. ${ACCESS_EFFECTS.remove}`;
   }
 }

@@ -16,7 +16,8 @@ async function copyDatabase({ data }: { data: string }): Promise<void> {
   if (!url) throw new Error("Set DATABASE_URL to the database to copy into.");
   if (!existsSync(join(data, "postgres")))
     throw new Error(`There is no embedded database in ${data}. Name its folder with --data.`);
-  await (await import("@/db/copy")).copyToServer(data, url);
+  const { copyToServer } = await import("@/db/copy");
+  await copyToServer(data, url);
   console.log("Copied. Start the server with this DATABASE_URL. The embedded database is unchanged.");
 }
 
@@ -24,25 +25,25 @@ export function registerAdmin(program: Command): void {
   const admin = program
     .command("admin")
     .description("manage members and the database; with the embedded database, stop the server first");
-  const subcommand = (usage: string, description: string): Command =>
+  const addSubcommand = (usage: string, description: string): Command =>
     admin.command(usage).description(description).addOption(dataOption());
-  const urlOption = (): Option =>
+  const createUrlOption = (): Option =>
     new Option("--url <url>", "the server's address, for the link").env("PUBLIC_URL").default("http://127.0.0.1:3000");
 
-  subcommand("list", "list the members").action((_options, command) => run(command, (actions) => actions.list()));
-  subcommand("invite <email>", "print a one-time link with which to join")
+  addSubcommand("list", "list the members").action((_options, command) => run(command, (actions) => actions.list()));
+  addSubcommand("invite <email>", "print a one-time link with which to join")
     .addOption(new Option("--role <role>", "the newcomer's role").choices(ROLES).default("member"))
-    .addOption(urlOption())
+    .addOption(createUrlOption())
     .action((email, { role, url }, command) => run(command, (actions) => actions.invite(email, role, url)));
-  subcommand("set-role <email>", "make a member an admin, or the reverse")
+  addSubcommand("set-role <email>", "make a member an admin, or the reverse")
     .addArgument(new Argument("<role>").choices(ROLES))
     .action((email, role, _options, command) => run(command, (actions) => actions.setRole(email, role)));
-  subcommand("reset-password <email>", "end a member's password and sign-ins, and print a one-time link to choose a new one")
-    .addOption(urlOption())
+  addSubcommand("reset-password <email>", "end a member's password and sign-ins, and print a one-time link to choose a new one")
+    .addOption(createUrlOption())
     .action((email, { url }, command) => run(command, (actions) => actions.resetPassword(email, url)));
-  subcommand("copy-database", "copy the embedded database into the empty one at DATABASE_URL").action(copyDatabase);
+  addSubcommand("copy-database", "copy the embedded database into the empty one at DATABASE_URL").action(copyDatabase);
 
-  subcommand("remove <email>", "remove a member with their sign-ins, API tokens and share links; their uploads stay").action(
+  addSubcommand("remove <email>", "remove a member with their sign-ins, API tokens and share links; their uploads stay").action(
     (email, _options, command) => run(command, (actions) => actions.remove(email)),
   );
 }

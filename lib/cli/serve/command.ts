@@ -13,7 +13,7 @@ export function registerServe(program: Command): void {
     .option("--team", "require sign-in", false)
     .addOption(new Option("--dev", "compile pages as they change").default(false).hideHelp())
     .action(async (options: ServeOptions) => {
-      // Read once, when React and Next load.
+      // React and Next read these once, as they load. So the launcher is imported only afterwards.
       Object.assign(process.env, { NODE_ENV: options.dev ? "development" : "production", NEXT_TELEMETRY_DISABLED: "1" });
       const { launch } = await import("./launcher");
       await launch(options);

@@ -1,16 +1,19 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { INTAKE_ROUTES } from "@/lib/server/intake-routes";
-import type { Incoming } from "@/lib/server/route";
+import type { IncomingRequest } from "@/lib/server/route";
 
-function incoming(request: IncomingMessage, response: ServerResponse): Incoming {
+/** Adapts Node's request to what an upload route needs. */
+function toIncomingRequest(request: IncomingMessage, response: ServerResponse): IncomingRequest {
   const cancelled = new AbortController();
-  response.once("close", () => response.writableFinished || cancelled.abort());
+  response.once("close", () => {
+    if (!response.writableFinished) cancelled.abort();
+  });
   return {
     method: "POST",
     url: `http://${request.headers.host}${request.url}`,
     headers: new Headers(Object.entries(request.headers).map(([name, value]): [string, string] => [name, String(value)])),
     signal: cancelled.signal,
-    // Ending the body early would close the connection before a refusal is sent.
+    // By default, a route that stops reading would destroy the connection before its error response is sent.
     body: request.iterator({ destroyOnReturn: false }),
   };
 }
@@ -20,10 +23,12 @@ async function send(answer: Response, response: ServerResponse): Promise<void> {
   response.writeHead(answer.status, { ...Object.fromEntries(answer.headers), "content-length": body.length }).end(body);
 }
 
-/** Null where the request is for another route. */
+/** Serves the routes that take uploads, bypassing Next. Returns null for any other route. */
 export function serveIntake(request: IncomingMessage, response: ServerResponse): Promise<void> | null {
-  const handler = INTAKE_ROUTES.get(request.url?.replace(/\/?(\?.*)?$/s, "") ?? "");
+  const path = request.url?.replace(/\/?(\?.*)?$/s, "") ?? "";
+  const handler = INTAKE_ROUTES.get(path);
   if (!handler) return null;
   if (request.method !== "POST") return send(new Response(null, { status: 405, headers: { allow: "POST" } }), response);
-  return handler(incoming(request, response), { params: Promise.resolve({}) }).then((answer) => send(answer, response));
+  const answering = handler(toIncomingRequest(request, response), { params: Promise.resolve({}) });
+  return answering.then((answer) => send(answer, response));
 }

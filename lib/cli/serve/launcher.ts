@@ -8,9 +8,8 @@ import { limitsFromEnv } from "@/lib/log/limits";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { TEMPLATE_PATH } from "@/lib/report/file/write-file";
 import { guard } from "@/lib/server/guard";
-import { uploadLimits } from "@/lib/server/imports/admission";
-import { setServerModels } from "@/lib/server/models";
-import { setReportTemplate } from "@/lib/server/report-template";
+import { readUploadLimits } from "@/lib/server/imports/import-upload";
+import { installServerRuntime } from "@/lib/server/runtime";
 import { startSweeps } from "@/lib/server/sweep";
 import { checkExposure, startAccess } from "@/lib/server/team/start";
 import { startWorkers } from "@/lib/server/workers/pools";
@@ -19,33 +18,41 @@ import type { ServeOptions } from "../shared/options";
 import { stopSignal } from "../shared/stop-signal";
 import { serveIntake } from "./intake";
 
-/** Under the 30 seconds after which Kubernetes kills. */
+/** How long requests under way may take after a stop signal. Kubernetes kills a process after 30 seconds. */
 const DRAIN_MS = 25_000;
-/** The embedded database has one connection. A page that has begun gets this long to finish before an import takes it again. */
-const LULL_MS = 60;
+/** The embedded database has one connection. Pages being served get this long to finish before an upload's next transaction. */
+const PAGE_PRIORITY_MS = 60;
 
-/** Serves until a signal comes, then lets the requests under way finish. */
+/**
+ * Opens the database, starts the worker threads, makes the server's runtime, and serves until a stop signal comes. It then lets
+ * the requests under way finish.
+ *
+ * The launcher serves the built Next app from an HTTP server of its own, since `next start` ends an upload after five minutes.
+ */
 export async function launch({ port, host, data, team, dev }: ServeOptions): Promise<void> {
   checkExposure({ host, team });
-  // V8 counts the bodies that pass through as growth of a small heap, and would collect all of it several times a second.
+  // V8 counts request bodies as growth of this thread's small heap, and would otherwise run a full GC several times a second.
   setFlagsFromString("--heap-growing-percent=100");
-  // A wrong limit should stop the start, not the first upload.
+  // Read the limits once here, so that an invalid setting stops the start and not the first upload.
   limitsFromEnv();
-  uploadLimits();
-  setServerModels(await modelsFromEnv());
-  setReportTemplate(await readFile(packageFile(TEMPLATE_PATH), "utf8"));
-  const stops: (() => Promise<void> | void)[] = [];
+  readUploadLimits();
+  const models = await modelsFromEnv();
+  const reportTemplate = await readFile(packageFile(TEMPLATE_PATH), "utf8");
+  const databaseUrl = process.env.DATABASE_URL;
+  const cleanups: (() => Promise<void> | void)[] = [];
   const http = await listen(host, port);
   try {
-    const db = await openDatabase({ dataDir: data, url: process.env.DATABASE_URL });
-    stops.unshift(db.close);
-    const access = await startAccess({ host, team, origin: http.origin });
-    const beforeImportStep = async (): Promise<void> => {
-      if (db.embedded) await http.lull(LULL_MS);
+    const db = await openDatabase({ dataDir: data, url: databaseUrl });
+    cleanups.push(db.close);
+    const beforeUploadTransaction = async (): Promise<void> => {
+      if (db.embedded) await http.lull(PAGE_PRIORITY_MS);
       await db.requireRoom();
     };
-    stops.unshift(startWorkers(process.env.DATABASE_URL, beforeImportStep));
-    stops.unshift(startSweeps(db));
+    const workers = startWorkers({ database: db.database, databaseUrl, models, beforeUploadTransaction });
+    cleanups.push(workers.stop);
+    installServerRuntime({ database: db.database, models, reportTemplate, runTask: workers.runTask, host, isTeam: team });
+    const access = await startAccess({ hasTeamFlag: team, origin: http.origin });
+    cleanups.push(startSweeps(db));
 
     const app = next({ dev, dir: packageFile(""), hostname: host, port: http.port, httpServer: http.server });
     await app.prepare();
@@ -60,7 +67,7 @@ export async function launch({ port, host, data, team, dev }: ServeOptions): Pro
     await stopped;
   } finally {
     await http.drain(dev ? 0 : DRAIN_MS);
-    for (const stop of stops) await stop();
+    for (const cleanUp of cleanups.toReversed()) await cleanUp();
   }
   // Next leaves timers and watchers running.
   process.exit(0);

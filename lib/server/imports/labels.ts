@@ -8,53 +8,54 @@ import type { Placement, Problem } from "@/lib/log/log";
 import { MAX_TAGS, TOO_MANY_TAGS } from "@/lib/log/tags";
 import type { LockedSession } from "../sessions/find-session";
 
-/** What an uploader says of an import's sessions. It is committed with the import. */
-export interface Labels {
-  tags: string[];
-  sample: boolean;
-}
+/** Labels an upload's sessions with its file names and tags, by which people find them in the list. */
 
-/** A request as an import held it, new or not, and where it is stored. */
+/** A request at one place in an upload's files, new or duplicate, and the session in which it is stored. */
 export interface ImportedRequest {
   placement: Placement;
   session: LockedSession;
-  /** A twin, or a copy without its reply, is stored under another key than it came with. */
+  /** Differs from `placement.key` if a different call had taken that key, or if the stored copy has a reply and this has none. */
   storedKey: Hash;
 }
 
-/** A name from an archive can be longer than an index allows. Its end tells files apart. */
+/** A name from an archive can be longer than an index allows. Its end is kept, since that tells files apart. */
 const MAX_NAME_LENGTH = 500;
 
-/** Notes each file on the sessions whose requests it held. Takes at least one sighting. */
-export function noteFiles(sightings: ImportedRequest[]): SQL {
-  const files = new Map(
-    sightings.map(({ session, placement }) => [
-      `${session.id} ${placement.file}`,
-      { sessionId: session.id, name: placement.file },
-    ]),
-  );
+/** Records each file's name on the sessions whose requests it held. `requests` must not be empty. */
+export function insertFileNames(requests: ImportedRequest[]): SQL {
+  const distinctRows = new Map<string, { sessionId: string; name: string }>();
+  for (const { session, placement } of requests) {
+    distinctRows.set(`${session.id} ${placement.file}`, { sessionId: session.id, name: placement.file });
+  }
+  const { source } = recordset(sessionFiles, [...distinctRows.values()]);
   return sql`insert into ${sessionFiles} (session_id, name, lower_name)
     select session_id, name, lower(name) from (
-      select distinct session_id, right(name, ${MAX_NAME_LENGTH}::int) as name from ${recordset(sessionFiles, [...files.values()]).source}
+      select distinct session_id, right(name, ${MAX_NAME_LENGTH}::int) as name from ${source}
     ) files
     on conflict do nothing`;
 }
 
-/** Adds to the `tags` of sessions in memory, for the caller to write. */
+/** Adds tags to sessions in memory. The caller writes the sessions in `changed`. */
 export class SessionTagger {
   readonly changed = new Set<LockedSession>();
 
   /**
-   * Tags the sessions whose requests an import held: all with the uploader's tags, and each with those that its own lines ask
-   * for. A session with no room is a problem, and fails no upload.
+   * Gives each session of `requests` the uploader's tags, and the tags on its own lines in the log. A session that would get too
+   * many is left as it is, and reported as a problem of `file`. That does not fail the upload.
    */
-  add(file: string, tags: string[], sightings: ImportedRequest[]): Problem[] {
-    let full = 0;
-    for (const [session, own] of groupBy(sightings, (sighting) => sighting.session)) {
-      const all = [...new Set([...session.tags, ...tags, ...own.flatMap(({ placement }) => placement.tags ?? [])])];
-      if (all.length > MAX_TAGS) full++;
-      else if (all.length > session.tags.length) this.changed.add(Object.assign(session, { tags: all }));
+  addTags(file: string, uploadTags: string[], requests: ImportedRequest[]): Problem[] {
+    let overfullCount = 0;
+    for (const [session, sessionRequests] of groupBy(requests, (request) => request.session)) {
+      const lineTags = sessionRequests.flatMap(({ placement }) => placement.tags ?? []);
+      const tags = [...new Set([...session.tags, ...uploadTags, ...lineTags])];
+      if (tags.length > MAX_TAGS) {
+        overfullCount++;
+      } else if (tags.length > session.tags.length) {
+        session.tags = tags;
+        this.changed.add(session);
+      }
     }
-    return full > 0 ? [{ file, line: null, message: `${counted(full, "session")} could not be tagged. ${TOO_MANY_TAGS}` }] : [];
+    if (overfullCount === 0) return [];
+    return [{ file, line: null, message: `${counted(overfullCount, "session")} could not be tagged. ${TOO_MANY_TAGS}` }];
   }
 }

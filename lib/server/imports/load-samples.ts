@@ -10,7 +10,7 @@ interface LoadedSample {
   url: string;
 }
 
-/** Each sample goes through the ordinary import, as one of its own. One that is already there keeps its title and tags. */
+/** Imports each sample as an ordinary upload. A sample that is stored already keeps its title and tags. */
 export async function loadSamples(caller: Caller, origin: string): Promise<{ sessions: LoadedSample[] }> {
   requireMember(caller);
   const sessions: LoadedSample[] = [];

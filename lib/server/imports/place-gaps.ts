@@ -1,7 +1,7 @@
 import { and, eq, gt, not, sql } from "drizzle-orm";
 import { anyOf, updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
-import { inSnapshot, withStoreLock } from "@/db/locks";
+import { readInSnapshot, withStoreLock } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
 import { type StoredGap, sessionFiles, sessions } from "@/db/schema/sessions";
 import type { Hash } from "@/lib/base/hash";
@@ -13,26 +13,31 @@ import { lockSessions } from "../sessions/find-session";
 import { mergeGaps } from "../sessions/gaps";
 import { markPending } from "../sessions/summaries";
 import type { ImportedRequest } from "./labels";
-import { findByKeys } from "./relatives";
+import { findByLinkKeys } from "./relatives";
 import { findAllParts } from "./session-parts";
 
 /**
- * Stores an upload's gaps on the sessions that the lost calls could belong to, and lifts the gaps that the upload fills.
+ * A gap is a call that a log is known to lack, such as a line that is cut off. A session with a gap is never called healthy. This
+ * file stores an upload's gaps on the sessions that the lost calls could belong to, and removes the gaps that the upload fills.
  *
- * A line that is cut off in `b.jsonl` falls on the session whose signatures it still shows, stored or new, and else on all sessions
- * of `b.jsonl`. It does not fall on `a.jsonl` of the same upload. Uploading `b.jsonl` whole lifts the gap, and uploading it without
- * that line does not: the upload must hold every request of the session, and more requests than before.
+ * A line that is cut off in `b.jsonl` goes to the session whose signatures it still shows (its *clues*), stored or new, and
+ * otherwise to all sessions of `b.jsonl`. It does not go to `a.jsonl` of the same upload. Uploading `b.jsonl` whole removes the
+ * gap, and uploading it without that line does not: the upload must hold every request of the session, and more than before.
  */
 
-interface PublishedUpload {
+interface UploadWithGaps {
   upload: { log: Pick<Log, "requests" | "gaps">; uploaderId: string | null };
-  sightings: ImportedRequest[];
+  requests: ImportedRequest[];
 }
 
-/** Whether the gap can fall on a session that its upload does not hold. */
-export const reachesStore = ({ clues, ongoing }: LogGap): boolean => clues.length > 0 || ongoing === true;
+type ListLinkKeys = (request: LoggedRequest) => Hash[];
 
-/** The sessions that a writer who sends its log in pieces may still be adding to. */
+/** Whether the gap can belong to a stored session of which its upload holds no request. */
+export function canAffectOtherSessions({ clues, ongoing }: LogGap): boolean {
+  return clues.length > 0 || ongoing === true;
+}
+
+/** The sessions that this uploader, who sends `file` in pieces, may still be adding to. */
 async function findOngoingSessions(tx: Tx, file: string, uploaderId: string | null): Promise<string[]> {
   const rows = await tx
     .select({ id: sessions.id })
@@ -48,42 +53,53 @@ async function findOngoingSessions(tx: Tx, file: string, uploaderId: string | nu
   return pluck(rows, "id");
 }
 
+/** For each of the upload's gaps, the ids of the sessions that its lost calls could belong to. */
 async function findSessionsOfGaps(
   tx: Tx,
-  { upload: { log, uploaderId }, sightings }: PublishedUpload,
-  linkKeysOf: (request: LoggedRequest) => Hash[],
+  { upload: { log, uploaderId }, requests }: UploadWithGaps,
+  listLinkKeys: ListLinkKeys,
 ): Promise<Map<LogGap, Set<string>>> {
-  const sessionOf = new Map(
-    sightings.flatMap(({ placement, storedKey, session }) => [placement.key, storedKey].map((key) => [key, session.id] as const)),
-  );
-  const allKeys = [...sessionOf.keys()];
-  const known = new Map<Hash[], string[]>();
-  const sessionsOf = (keys: Hash[]): string[] =>
-    remembered(known, keys, () => [...new Set(keys.flatMap((key) => sessionOf.get(key) ?? []))]);
-  const clueKeys = log.gaps.flatMap(linkKeysOfClues);
-  const hits = groupBy(await findByKeys(tx, clueKeys), ({ key }) => key);
-  const parts = groupBy(clueKeys.length > 0 ? await findAllParts(tx, clueKeys) : [], ({ idKey }) => idKey);
-  const ongoing = new Map<string, Promise<string[]>>();
-  const found = new Map<LogGap, Set<string>>();
-  for (const { gap, owners, byClue } of findGapOwners(log, linkKeysOf)) {
-    const stored = linkKeysOfClues(gap).flatMap((key) => pluck(hits.get(key) ?? [], "sessionId"));
-    const own = byClue || stored.length === 0 ? sessionsOf(owners ?? allKeys) : [];
-    const isBlind = gap.ongoing && gap.clues.length === 0;
-    const earlier = isBlind ? await remembered(ongoing, gap.file, () => findOngoingSessions(tx, gap.file, uploaderId)) : [];
-    // A session id stands for all of its parts. Those that have this doubt already are spared another analysis.
-    const undoubted = linkKeysOfClues(gap)
-      .flatMap((key) => parts.get(key) ?? [])
-      .filter(({ gaps }) => !gaps.some(({ reason }) => reason === gap.reason));
-    found.set(gap, new Set([...stored, ...own, ...earlier, ...pluck(undoubted, "id")]));
+  const sessionIdsByKey = new Map<Hash, string>();
+  for (const { placement, storedKey, session } of requests) {
+    sessionIdsByKey.set(placement.key, session.id);
+    sessionIdsByKey.set(storedKey, session.id);
   }
-  return found;
+  const allRequestKeys = [...sessionIdsByKey.keys()];
+  // Many gaps of one file share the same array of keys, so the result is memoized by the array.
+  const memo = new Map<Hash[], string[]>();
+  const listSessionIds = (requestKeys: Hash[]): string[] =>
+    remembered(memo, requestKeys, () => [...new Set(requestKeys.flatMap((key) => sessionIdsByKey.get(key) ?? []))]);
+
+  const allClueKeys = log.gaps.flatMap(linkKeysOfClues);
+  const hitsByClue = groupBy(await findByLinkKeys(tx, allClueKeys), ({ key }) => key);
+  const partsByClue = groupBy(await findAllParts(tx, allClueKeys), ({ idKey }) => idKey);
+  const ongoingByFile = new Map<string, Promise<string[]>>();
+
+  const sessionsOfGaps = new Map<LogGap, Set<string>>();
+  for (const { gap, owners, byClue } of findGapOwners(log, listLinkKeys)) {
+    const clueKeys = linkKeysOfClues(gap);
+    const storedIds = clueKeys.flatMap((key) => pluck(hitsByClue.get(key) ?? [], "sessionId"));
+    // A clue that leads to a stored session beats a guess by file among the upload's own requests.
+    const uploadedIds = byClue || storedIds.length === 0 ? listSessionIds(owners ?? allRequestKeys) : [];
+    const ongoingIds =
+      gap.ongoing && gap.clues.length === 0
+        ? await remembered(ongoingByFile, gap.file, () => findOngoingSessions(tx, gap.file, uploaderId))
+        : [];
+    // A clue that is a divided session id concerns all of its parts. A part with such a gap already is spared another analysis.
+    const parts = clueKeys
+      .flatMap((key) => partsByClue.get(key) ?? [])
+      .filter(({ gaps }) => !gaps.some(({ reason }) => reason === gap.reason));
+    sessionsOfGaps.set(gap, new Set([...storedIds, ...uploadedIds, ...ongoingIds, ...pluck(parts, "id")]));
+  }
+  return sessionsOfGaps;
 }
 
-/** One entry for each reason. */
-function summarise(gaps: LogGap[]): GapFacts[] {
-  return [...groupBy(gaps, ({ reason }) => reason).values()].flatMap((same) =>
-    same[0] ? { ...pick(same[0], "reason", "file", "line"), count: sumOf(same, ({ count }) => count) } : [],
-  );
+/** Returns one entry for each reason, with the place of its first gap and the total count. */
+function sumByReason(gaps: LogGap[]): GapFacts[] {
+  return [...groupBy(gaps, ({ reason }) => reason).values()].flatMap((sameReason) => {
+    const [first] = sameReason;
+    return first ? { ...pick(first, "reason", "file", "line"), count: sumOf(sameReason, ({ count }) => count) } : [];
+  });
 }
 
 async function countRequests(tx: Tx, sessionIds: string[]): Promise<Map<string, number>> {
@@ -95,50 +111,73 @@ async function countRequests(tx: Tx, sessionIds: string[]): Promise<Map<string, 
   return new Map(rows.map(({ id, size }) => [id, size]));
 }
 
+/** What one upload means for one session. Sizes are numbers of requests. */
+interface GapUpdate {
+  /** The upload's gaps that go to the session. */
+  arriving: LogGap[];
+  /** The upload's requests that are in the session. */
+  uploaded: ImportedRequest[];
+  sessionSize: number;
+  uploadSize: number;
+}
+
+/** A session's gaps after an upload. Each new gap notes the sizes that a later upload must exceed to fill it. */
+function updateGaps(storedGaps: StoredGap[], { arriving, uploaded, sessionSize, uploadSize }: GapUpdate): StoredGap[] {
+  const holdsWholeSession = new Set(pluck(uploaded, "storedKey")).size >= sessionSize;
+  const hasGrown = (gap: StoredGap): boolean => sessionSize > gap.sessionSize || uploadSize > (gap.uploadSize ?? Infinity);
+  const unfilled = holdsWholeSession ? storedGaps.filter((gap) => !hasGrown(gap)) : storedGaps;
+
+  // The size of a piece says nothing about its file. A larger piece of the same damaged file must not fill the gap.
+  const isWholeFile = uploaded.length > 0 && !arriving.some(({ ongoing }) => ongoing);
+  const added = sumByReason(arriving).map((gap) => ({ ...gap, sessionSize, uploadSize: isWholeFile ? uploadSize : null }));
+  return mergeGaps([...unfilled, ...added]);
+}
+
 /**
- * Call it once the upload's requests are in their sessions. If a gap `reachesStore`, it needs the store's lock alone.
- * Gives the gaps that fall on no session, and the sessions that changed, which now wait for analysis.
+ * Call it once the upload's requests are in their sessions, with the store lock held exclusively if any gap
+ * `canAffectOtherSessions`. Returns the gaps that belong to no session, and the sessions that changed, which are pending again.
  */
 export async function placeGaps(
   tx: Tx,
-  published: PublishedUpload,
-  linkKeysOf: (request: LoggedRequest) => Hash[],
+  published: UploadWithGaps,
+  listLinkKeys: ListLinkKeys,
 ): Promise<{ unplaced: GapFacts[]; changedIds: string[] }> {
-  const { upload, sightings } = published;
-  const doubted = sightings.flatMap(({ session }) => (session.gaps.length > 0 ? session.id : []));
-  if (upload.log.gaps.length === 0 && doubted.length === 0) return { unplaced: [], changedIds: [] };
+  const { upload, requests } = published;
+  const idsWithGaps = requests.flatMap(({ session }) => (session.gaps.length > 0 ? session.id : []));
+  if (upload.log.gaps.length === 0 && idsWithGaps.length === 0) return { unplaced: [], changedIds: [] };
 
-  const sessionsOfGaps = await findSessionsOfGaps(tx, published, linkKeysOf);
-  const arriving = new Map<string, LogGap[]>();
-  for (const [gap, ids] of sessionsOfGaps) for (const id of ids) remembered(arriving, id, () => []).push(gap);
-  const locked = await lockSessions(tx, [...doubted, ...arriving.keys()]);
-  const sizes = await countRequests(tx, [...locked.keys()]);
-  const held = groupBy(sightings, ({ session }) => session.id);
-  const uploadSize = upload.log.requests.length;
+  const arrivingBySession = new Map<string, LogGap[]>();
+  const unplaced: LogGap[] = [];
+  for (const [gap, sessionIds] of await findSessionsOfGaps(tx, published, listLinkKeys)) {
+    if (sessionIds.size === 0) unplaced.push(gap);
+    for (const id of sessionIds) remembered(arrivingBySession, id, () => []).push(gap);
+  }
+  const locked = await lockSessions(tx, [...idsWithGaps, ...arrivingBySession.keys()]);
+  const sessionSizes = await countRequests(tx, [...locked.keys()]);
+  const uploadedBySession = groupBy(requests, ({ session }) => session.id);
 
-  const changed = [...locked.values()].flatMap(({ id, gaps: before }) => {
-    const size = sizes.get(id) ?? 0;
-    const holdsAll = new Set(pluck(held.get(id) ?? [], "storedKey")).size >= size;
-    const open = before.filter((gap) => !(holdsAll && (size > gap.sessionSize || uploadSize > (gap.uploadSize ?? Infinity))));
-    // The size of a piece says nothing of its file. A larger piece of the same damaged file must not lift the gap.
-    const isPiece = arriving.get(id)?.some(({ ongoing }) => ongoing);
-    const sizesNow = { sessionSize: size, uploadSize: held.has(id) && !isPiece ? uploadSize : null };
-    const fresh = summarise(arriving.get(id) ?? []).map((gap): StoredGap => ({ ...gap, ...sizesNow }));
-    const gaps = mergeGaps([...open, ...fresh]);
-    return JSON.stringify(gaps) === JSON.stringify(before) ? [] : { id, gaps };
+  const changed = [...locked.values()].flatMap(({ id, gaps: storedGaps }) => {
+    const gaps = updateGaps(storedGaps, {
+      arriving: arrivingBySession.get(id) ?? [],
+      uploaded: uploadedBySession.get(id) ?? [],
+      sessionSize: sessionSizes.get(id) ?? 0,
+      uploadSize: upload.log.requests.length,
+    });
+    return JSON.stringify(gaps) === JSON.stringify(storedGaps) ? [] : { id, gaps };
   });
   const changedIds = pluck(changed, "id");
   await markPending(tx, changedIds);
   if (changed.length > 0) await tx.execute(updateRows(sessions, changed, [sessions.revision, sql`${sessions.revision} + 1`]));
-  return { unplaced: summarise([...sessionsOfGaps].flatMap(([gap, ids]) => (ids.size === 0 ? gap : []))), changedIds };
+  return { unplaced: sumByReason(unplaced), changedIds };
 }
 
-/** For an upload without a request, such as a writer's mark that it dropped the last call of a run. */
-export async function placeLoneGaps(all: LogGap[], uploaderId: string | null): Promise<void> {
-  const gaps = all.filter(reachesStore);
+/** For an upload that has nothing to commit, such as a log writer's notice that it dropped the last call of a run. */
+export async function placeGapsWithoutRequests(uploadGaps: LogGap[], uploaderId: string | null): Promise<void> {
+  const gaps = uploadGaps.filter(canAffectOtherSessions);
   if (gaps.length === 0) return;
-  const lone = { upload: { log: { requests: [], gaps }, uploaderId }, sightings: [] };
-  // A tracer that hides its input sends such uploads all day. They take the lock only where they concern a session.
-  const owners = await inSnapshot((tx) => findSessionsOfGaps(tx, lone, () => []));
-  if ([...owners.values()].some(({ size }) => size > 0)) await withStoreLock((tx) => placeGaps(tx, lone, () => []));
+  const upload = { upload: { log: { requests: [], gaps }, uploaderId }, requests: [] };
+  // A tracer that hides its input sends such uploads all day, so the lock is taken only if a gap concerns some session.
+  const sessionsOfGaps = await readInSnapshot((tx) => findSessionsOfGaps(tx, upload, () => []));
+  const concernsSession = [...sessionsOfGaps.values()].some(({ size }) => size > 0);
+  if (concernsSession) await withStoreLock((tx) => placeGaps(tx, upload, () => []));
 }

@@ -8,121 +8,140 @@ import { FULL_SESSION_REQUESTS, findLatestParts, measureSessions } from "./sessi
 
 /**
  * Decides which session each fresh request goes to. Two things join requests. A link, such as a replayed reply, always does, so
- * no conversation is ever cut. A shared session id does only while the result has at most 1,000 requests, because an id such as
- * "prod" is shared by all calls for ever.
+ * no conversation is ever cut. A session id from the log does only while the result has at most 1,000 requests, because an id
+ * such as "prod" is shared by all calls for ever. The sessions among which such an id is divided are its *parts*.
  *
  * If session A has 1,000 requests with the id "prod", a new conversation with that id begins session B, and the next turn of a
  * conversation in A still goes to A. Sessions never shrink, so the id never joins A and B later. A stops growing once its
  * conversations end, and retention can then delete it.
  */
 
-/** Fresh requests and the stored sessions that they belong with, which become one session. */
-export interface Family {
+/** Fresh requests and the stored sessions that they join. No stored session means a new one, and several mean a merge. */
+export interface PlannedSession {
   fresh: LoggedRequest[];
-  sessionIds: string[];
+  storedIds: string[];
 }
 
 export interface SessionPlan {
-  families: Family[];
-  /** The sessions among which an id is divided, the latest last. Each is a family's, or a stored one that gains nothing. */
-  parts: { idKey: Hash; home: Family | string }[];
+  sessions: PlannedSession[];
+  /** The parts of each divided session id, the latest last. A string is the id of a stored session that gains no request. */
+  parts: { idKey: Hash; session: PlannedSession | string }[];
 }
 
-/** Families that session ids have joined. */
+/** Planned sessions that shared session ids have joined. */
 interface Union {
-  families: Family[];
-  size: number;
+  members: PlannedSession[];
+  requestCount: number;
 }
 
-function joinByLinks(fresh: LoggedRequest[], relatives: Relatives): Family[] {
-  const isFresh = new Set(fresh);
+/** The plan as it would be if only links joined requests. */
+function planByLinks(fresh: LoggedRequest[], relatives: Relatives): PlannedSession[] {
+  const freshSet = new Set(fresh);
+  // An element is a request, or the id of a stored session.
   const sets = new DisjointSets<LoggedRequest | string>();
-  const members = new Set<LoggedRequest | string>(fresh);
+  const elements = new Set<LoggedRequest | string>(fresh);
   for (const group of relatives.grouping.linkedGroups) {
-    const first = group.find((request) => isFresh.has(request));
-    if (!first) continue;
+    const firstFresh = group.find((request) => freshSet.has(request));
+    if (!firstFresh) continue;
     for (const request of group) {
-      const sessionId = relatives.sessionOf.get(request);
-      sets.join(first, request);
-      if (sessionId === undefined) continue;
-      sets.join(first, sessionId);
-      members.add(sessionId);
+      sets.join(firstFresh, request);
+      const storedId = relatives.sessionIds.get(request);
+      if (storedId === undefined) continue;
+      sets.join(firstFresh, storedId);
+      elements.add(storedId);
     }
   }
-  return sets.partition([...members]).map((family) => ({
-    fresh: family.filter((member) => typeof member !== "string"),
-    sessionIds: family.filter((member) => typeof member === "string"),
+  return sets.partition([...elements]).map((joined) => ({
+    fresh: joined.filter((element) => typeof element !== "string"),
+    storedIds: joined.filter((element) => typeof element === "string"),
   }));
 }
 
 /**
- * For each id of a fresh request that several families have, those families: the stored ones, with the id's latest part last, and
- * then the new ones. A stored session that no fresh request links to is a family of its own here.
+ * Finds the session ids of fresh requests that several planned or stored sessions share. For each it returns those sessions in
+ * the order in which to join them: the stored ones, ending with the id's latest part, and then the new ones. A stored session
+ * that no fresh request links to appears as a planned session without fresh requests.
  */
-async function findIdSharers(tx: Tx, linked: Family[], { grouping, sessionOf }: Relatives): Promise<Map<Hash, Family[]>> {
-  const bySession = new Map(linked.flatMap((family) => family.sessionIds.map((id) => [id, family] as const)));
-  const familyOf = (id: string): Family => remembered(bySession, id, () => ({ fresh: [], sessionIds: [id] }));
-  const byKey = new Map<Hash, Set<Family>>();
-  for (const family of linked) {
-    for (const key of family.fresh.flatMap(grouping.sessionKeys)) remembered(byKey, key, () => new Set()).add(family);
+async function findSharedIds(tx: Tx, linked: PlannedSession[], relatives: Relatives): Promise<Map<Hash, PlannedSession[]>> {
+  const { grouping, sessionIds } = relatives;
+  const byStoredId = new Map(linked.flatMap((planned) => planned.storedIds.map((id) => [id, planned] as const)));
+  const getPlanned = (id: string): PlannedSession => remembered(byStoredId, id, () => ({ fresh: [], storedIds: [id] }));
+
+  const byIdKey = new Map<Hash, Set<PlannedSession>>();
+  for (const planned of linked) {
+    for (const idKey of planned.fresh.flatMap(grouping.sessionKeys)) remembered(byIdKey, idKey, () => new Set()).add(planned);
   }
-  for (const [request, sessionId] of byKey.size > 0 ? sessionOf : []) {
-    for (const key of grouping.sessionKeys(request)) byKey.get(key)?.add(familyOf(sessionId));
+  if (byIdKey.size === 0) return new Map();
+  for (const [request, storedId] of sessionIds) {
+    for (const idKey of grouping.sessionKeys(request)) byIdKey.get(idKey)?.add(getPlanned(storedId));
   }
-  const shared = new Map([...byKey].filter(([, families]) => families.size > 1));
-  // The requests that were loaded for an id are its latest few, and all of those may belong to an earlier part.
-  const latestParts = shared.size > 0 ? await findLatestParts(tx, [...shared.keys()]) : new Map<Hash, string>();
-  return new Map(
-    [...shared].map(([key, families]) => {
-      const latestId = latestParts.get(key);
-      const latest = latestId === undefined ? [] : [familyOf(latestId)];
-      const stored = [...families].filter((family) => family.sessionIds.length > 0 && !latest.includes(family));
-      return [key, [...stored, ...latest, ...[...families].filter(({ sessionIds }) => sessionIds.length === 0)]];
-    }),
-  );
+  const shared = new Map([...byIdKey].filter(([, sharers]) => sharers.size > 1));
+  if (shared.size === 0) return new Map();
+
+  // Only an id's latest few requests were loaded, and they may all be in an earlier part. So ask which part is the latest.
+  const latestParts = await findLatestParts(tx, [...shared.keys()]);
+  const ordered = new Map<Hash, PlannedSession[]>();
+  for (const [idKey, sharers] of shared) {
+    const latestId = latestParts.get(idKey);
+    const latest = latestId === undefined ? [] : [getPlanned(latestId)];
+    const earlier = [...sharers].filter((planned) => planned.storedIds.length > 0 && !latest.includes(planned));
+    const unstored = [...sharers].filter((planned) => planned.storedIds.length === 0);
+    ordered.set(idKey, [...earlier, ...latest, ...unstored]);
+  }
+  return ordered;
 }
 
-/** Joins each family to the one before it, if both fit into one session. */
-function joinWhileRoom(families: Family[], unionOf: (family: Family) => Union, unions: Map<Family, Union>): void {
-  let open: Union | undefined;
-  for (const family of families) {
-    const next = unionOf(family);
-    if (!open || open === next || open.size + next.size > FULL_SESSION_REQUESTS) {
-      open = next;
-      continue;
+/** Tracks which planned sessions have been joined. Each starts in a union by itself. */
+class Unions {
+  private readonly byMember = new Map<PlannedSession, Union>();
+
+  constructor(private readonly storedSizes: Map<string, number>) {}
+
+  get(planned: PlannedSession): Union {
+    return remembered(this.byMember, planned, () => ({
+      members: [planned],
+      requestCount: planned.fresh.length + sumOf(planned.storedIds, (id) => this.storedSizes.get(id) ?? 0),
+    }));
+  }
+
+  /** Joins each session to those before it while they fit together: sizes of 600, 300, 200 and 100 become 900 and 300. */
+  joinWhileTheyFit(sharers: PlannedSession[]): void {
+    let current: Union | undefined;
+    for (const planned of sharers) {
+      const next = this.get(planned);
+      if (!current || current === next || current.requestCount + next.requestCount > FULL_SESSION_REQUESTS) {
+        current = next;
+        continue;
+      }
+      current.requestCount += next.requestCount;
+      current.members.push(...next.members);
+      for (const member of next.members) this.byMember.set(member, current);
     }
-    open.size += next.size;
-    open.families.push(...next.families);
-    for (const joined of next.families) unions.set(joined, open);
   }
 }
 
 export async function planSessions(tx: Tx, fresh: LoggedRequest[], relatives: Relatives): Promise<SessionPlan> {
-  const linked = joinByLinks(fresh, relatives);
-  const sharers = await findIdSharers(tx, linked, relatives);
-  if (sharers.size === 0) return { families: linked, parts: [] };
+  const linked = planByLinks(fresh, relatives);
+  const sharedIds = await findSharedIds(tx, linked, relatives);
+  if (sharedIds.size === 0) return { sessions: linked, parts: [] };
 
-  const storedIds = [...sharers.values()].flat().flatMap(({ sessionIds }) => sessionIds);
-  const sizes = await measureSessions(tx, storedIds);
-  const unions = new Map<Family, Union>();
-  const unionOf = (family: Family): Union =>
-    remembered(unions, family, () => ({
-      families: [family],
-      size: family.fresh.length + sumOf(family.sessionIds, (id) => sizes.get(id) ?? 0),
-    }));
-  for (const families of sharers.values()) joinWhileRoom(families, unionOf, unions);
+  const storedIds = [...sharedIds.values()].flat().flatMap((planned) => planned.storedIds);
+  const unions = new Unions(await measureSessions(tx, storedIds));
+  for (const sharers of sharedIds.values()) unions.joinWhileTheyFit(sharers);
 
-  // Only a union with a fresh request is written. Stored sessions that gain nothing stay as they are.
-  const written = new Map<Union, Family>();
-  for (const union of linked.map(unionOf)) {
-    remembered(written, union, () => ({
-      fresh: union.families.flatMap((family) => family.fresh),
-      sessionIds: union.families.flatMap((family) => family.sessionIds),
-    }));
+  // Only a union with a fresh request enters the plan. Stored sessions that gain nothing stay as they are.
+  const sessionsByUnion = new Map<Union, PlannedSession>();
+  for (const union of new Set(linked.map((planned) => unions.get(planned)))) {
+    sessionsByUnion.set(union, {
+      fresh: union.members.flatMap((member) => member.fresh),
+      storedIds: union.members.flatMap((member) => member.storedIds),
+    });
   }
-  const parts = [...sharers].flatMap(([idKey, families]) => {
-    const homes = new Set(families.flatMap<Family | string>((family) => written.get(unionOf(family)) ?? family.sessionIds));
-    return homes.size > 1 ? [...homes].map((home) => ({ idKey, home })) : [];
+  const parts = [...sharedIds].flatMap(([idKey, sharers]) => {
+    const destinations = new Set(
+      sharers.flatMap<PlannedSession | string>((planned) => sessionsByUnion.get(unions.get(planned)) ?? planned.storedIds),
+    );
+    return destinations.size > 1 ? [...destinations].map((session) => ({ idKey, session })) : [];
   });
-  return { families: [...written.values()], parts };
+  return { sessions: [...sessionsByUnion.values()], parts };
 }

@@ -4,53 +4,62 @@ import { type ExportEncoding, readTraceExport } from "@/lib/import/spans/trace-e
 import type { LogGap } from "@/lib/log/gaps";
 import { LimitError, limitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog, Problem, SourceSummary } from "@/lib/log/log";
-import type { Labels } from "./labels";
-import type { UploadInputs } from "./small-upload";
+import type { UploadInputs } from "./input-feed";
 
+/** Everything about an upload except its bytes. */
 export interface ImportJob {
   importId: string;
   uploaderId: string | null;
-  labels: Labels;
-  /** Its one file is an OTLP export request, and no log. */
-  traces?: ExportEncoding;
+  /** What the uploader asks to have set on the upload's sessions. */
+  labels: { tags: string[]; sample: boolean };
+  /** Set if the upload is the body of an OTLP export request rather than log files. */
+  traceEncoding?: ExportEncoding;
 }
 
-/** An import that is read. Its requests bear its id. */
+/** An upload with at least one request. Each of its requests carries its `importId`. */
 export interface ParsedUpload extends ImportJob {
+  kind: "parsed";
   log: ImportedLog;
   spans?: SpanCounts;
 }
 
-/** Why nothing of an import is stored. */
-export type Unstored =
+/** Why an upload has nothing to commit: it holds no request, it is no valid OTLP, or it passes a size limit. */
+export type UnstoredUpload =
   | { kind: "unusable"; problems: Problem[]; gaps: LogGap[]; sources: SourceSummary[]; spans?: SpanCounts }
   | { kind: "malformed" }
   | { kind: "past_limit"; message: string };
 
-async function read(
-  { traces }: ImportJob,
+/** Returns null for a malformed OTLP body. */
+async function parseInputs(
+  { traceEncoding }: ImportJob,
   inputs: UploadInputs,
   options: ReadOptions,
 ): Promise<Pick<ParsedUpload, "log" | "spans"> | null> {
   const limits = limitsFromEnv();
-  if (!traces) return { log: await readLogs(inputs, { ...options, limits }) };
+  if (!traceEncoding) return { log: await readLogs(inputs, { ...options, limits }) };
+  // An OTLP upload is a single input, which is parsed whole.
   for await (const { name, bytes } of inputs) {
     const chunks: Uint8Array[] = [];
     for await (const chunk of bytes) chunks.push(chunk);
-    const exported = readTraceExport({ name, bytes: Buffer.concat(chunks), encoding: traces }, limits, options);
+    const exported = readTraceExport({ name, bytes: Buffer.concat(chunks), encoding: traceEncoding }, limits, options);
     return exported && { log: exported.log, spans: exported.counts };
   }
   return null;
 }
 
-export async function readUpload(job: ImportJob, inputs: UploadInputs, options: ReadOptions): Promise<ParsedUpload | Unstored> {
+/** Parses an upload with the same readers as `prefixscope check`. Touches no database. */
+export async function readUpload(
+  job: ImportJob,
+  inputs: UploadInputs,
+  options: ReadOptions,
+): Promise<ParsedUpload | UnstoredUpload> {
   try {
-    const found = await read(job, inputs, options);
-    if (!found) return { kind: "malformed" };
-    const { requests, problems, gaps, sources } = found.log;
-    if (requests.length === 0) return { kind: "unusable", problems, gaps, sources, spans: found.spans };
+    const parsed = await parseInputs(job, inputs, options);
+    if (!parsed) return { kind: "malformed" };
+    const { requests, problems, gaps, sources } = parsed.log;
+    if (requests.length === 0) return { kind: "unusable", problems, gaps, sources, spans: parsed.spans };
     for (const request of requests) request.importId = job.importId;
-    return { ...job, ...found };
+    return { kind: "parsed", ...job, ...parsed };
   } catch (error) {
     if (error instanceof LimitError) return { kind: "past_limit", message: error.message };
     throw error;

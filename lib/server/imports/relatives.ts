@@ -6,136 +6,160 @@ import type { Hash } from "@/lib/base/hash";
 import { pluck } from "@/lib/base/maps";
 import { type Grouping, groupRequests } from "@/lib/engine";
 import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
-import { serverModels } from "../models";
-import { currentRequests } from "../sessions/load-log";
+import type { ModelTable } from "@/lib/model/models";
+import { listCurrentRequests } from "../sessions/load-log";
 import { loadRequests } from "../storage/load-requests";
 import type { Matches } from "./matches";
 
-/** A key can be common to thousands of requests: a session id, a stock opening, the reply "Done." The latest few stand for all. */
+/**
+ * Finds the stored requests that an upload's requests may continue or be continued by (their *relatives*), without loading the
+ * whole database.
+ *
+ * Each stored request is indexed in `link_keys` under hashes of what could tie another request to it, such as the signatures in
+ * its reply. When turn 3 arrives and replays the reply to turn 2, one of its keys leads to the stored turn 2. A shared key is only
+ * a lead: the candidates are loaded, and the engine decides which requests belong together.
+ */
+
+/** Thousands of requests can share a key: a session id, a stock opening, the reply "Done." Only the latest few are loaded. */
 const REQUESTS_PER_KEY = 8;
 /**
- * No key leads to a reply that was rewritten together with the message before it. Its session id does, but that may be divided
+ * No key leads to a reply that was rewritten together with the message before it. Its session id does, but that id may be divided
  * among several sessions. So the engine is shown this many of the id's latest requests, to recognise the reply by its words.
  */
 const REQUESTS_PER_ORPHAN = 200;
 
-type Row = { requestId: number; sessionId: string };
-type Hit = Row & { key: Hash };
+type PublishedRow = { requestId: number; sessionId: string };
+type KeyHit = PublishedRow & { key: Hash };
 
-export async function findByKeys(tx: Tx, keys: Hash[], perKey = REQUESTS_PER_KEY): Promise<Hit[]> {
-  const hits: Hit[][] = [];
+/** The latest published requests under each link key. Staged and superseded rows are left out. */
+export async function findByLinkKeys(tx: Tx, keys: Hash[], limitPerKey = REQUESTS_PER_KEY): Promise<KeyHit[]> {
+  const hits: KeyHit[][] = [];
   for (const batch of batches(new Set(keys), 5000)) {
-    const rows = await tx.execute<Hit>(sql`
+    const rows = await tx.execute<KeyHit>(sql`
       select wanted.key, hit.request_id::float8 as "requestId", hit.session_id as "sessionId"
       from unnest(${sql.param(batch)}::text[]) wanted(key), lateral (
         select published.* from ${linkKeys}, lateral (
           select request_id, session_id from ${sessionRequests} where request_id = ${linkKeys.requestId} and not superseded limit 1
         ) published
-        where ${linkKeys.key} = wanted.key order by ${linkKeys.requestId} desc limit ${perKey}
+        where ${linkKeys.key} = wanted.key order by ${linkKeys.requestId} desc limit ${limitPerKey}
       ) hit`);
     hits.push(rows);
   }
   return hits.flat();
 }
 
-/** An import's requests among the stored ones that they may link to. A shared key is only a lead: the engine decides. */
 export class Relatives {
+  /** The engine's grouping of the uploaded requests together with the relatives loaded so far. */
   grouping: Grouping;
-  /** The stored session of each request in the grouping that has one. */
-  readonly sessionOf = new Map<LoggedRequest, string>();
-  private readonly loaded = new Map<number, LoggedRequest>();
-  private hits: Hit[] = [];
+  /** The session of each relative, and of each uploaded request that has a stored copy, as of the last `load`. */
+  readonly sessionIds = new Map<LoggedRequest, string>();
+  private readonly loadedByRowId = new Map<number, LoggedRequest>();
+  private keyHits: KeyHit[] = [];
 
-  constructor(private readonly log: RequestsWithContent) {
-    this.grouping = groupRequests(log, serverModels());
-  }
-
-  /** Loads and groups only what an earlier call has not, so most of the work can be done before the store is locked. */
-  async update(tx: Tx, fresh: LoggedRequest[], matches: Matches): Promise<void> {
-    const own = new Set([...matches.values()].map(({ requestId }) => requestId));
-    this.sessionOf.clear();
-    for (const [request, { sessionId }] of matches) this.sessionOf.set(request, sessionId);
-
-    this.hits = [];
-    // Far keys are many, and are needed only by a request for which the near ones found no parent.
-    const searches: [(request: LoggedRequest) => Hash[], number][] = [
-      [(request) => this.grouping.keys(request), REQUESTS_PER_KEY],
-      [(request) => this.grouping.farKeys(request), REQUESTS_PER_KEY],
-      [(request) => (this.grouping.farKeys(request).length > 0 ? this.grouping.sessionKeys(request) : []), REQUESTS_PER_ORPHAN],
-    ];
-    for (const [keysOf, perKey] of searches) {
-      const hits = await findByKeys(tx, fresh.flatMap(keysOf), perKey);
-      this.hits = this.hits.concat(hits);
-      await this.add(
-        tx,
-        hits.filter(({ requestId }) => !own.has(requestId)),
-      );
-    }
-
-    const whole = new Set<string>();
-    for (;;) {
-      const doubted = [...this.doubtedSessions(new Set(fresh))].filter((id) => !whole.has(id));
-      if (doubted.length === 0) return;
-      for (const id of doubted) whole.add(id);
-      await this.add(tx, await currentRequests(tx, doubted));
-    }
-  }
-
-  /** Rows that are published, as of the last update. */
-  get stored(): LoggedRequest[] {
-    return [...this.loaded.values()].filter((request) => this.sessionOf.has(request));
-  }
-
-  /** The keys by which these sessions can be found already. */
-  keysLeadingTo(sessionIds: string[]): Set<Hash> {
-    return new Set(this.hits.flatMap(({ key, sessionId }) => (sessionIds.includes(sessionId) ? key : [])));
+  constructor(
+    private readonly log: RequestsWithContent,
+    private readonly models: ModelTable,
+  ) {
+    this.grouping = groupRequests(log, models);
   }
 
   /**
-   * A stored request that is seen without its own parent can take a like request for it, and sessions never split.
-   * So before a weak tie draws a session in or joins two, they are read whole.
+   * Looks up the relatives of `fresh`, and updates `grouping` and `sessionIds`. Rows that an earlier call loaded are not read
+   * again, so staging can do most of the work before the store is locked.
    */
-  private doubtedSessions(fresh: Set<LoggedRequest>): Set<string> {
-    const { weakTies } = this.grouping;
-    if (weakTies.length === 0) return new Set();
-    const byLinks = this.findSessionsBeside(this.grouping.linkedGroups, fresh);
-    const byLinksOrId = this.findSessionsBeside(this.grouping.groups, fresh);
-    const doubted = weakTies.flatMap(([follower, followed]) => {
-      const [from, to] = [this.sessionOf.get(follower), this.sessionOf.get(followed)];
-      // A tie within one session id brings no session to that id that it does not have already.
-      const isWithinId = follower.sessionHint !== null && follower.sessionHint === followed.sessionHint;
-      const sessions = (isWithinId ? byLinks : byLinksOrId).get(follower);
-      const matters = sessions && from !== to && (from !== undefined || sessions.size > 1);
-      return matters ? [from, to].filter((id) => id !== undefined) : [];
-    });
-    return new Set(doubted);
-  }
+  async load(tx: Tx, fresh: LoggedRequest[], matches: Matches): Promise<void> {
+    this.sessionIds.clear();
+    for (const [request, { sessionId }] of matches) this.sessionIds.set(request, sessionId);
+    this.keyHits = [];
 
-  /** For each request that is grouped with a fresh one, the stored sessions of its group. */
-  private findSessionsBeside(groups: LoggedRequest[][], fresh: Set<LoggedRequest>): Map<LoggedRequest, Set<string>> {
-    const beside = new Map<LoggedRequest, Set<string>>();
-    for (const group of groups.filter((requests) => requests.some((request) => fresh.has(request)))) {
-      const sessions = new Set(group.flatMap((request) => this.sessionOf.get(request) ?? []));
-      for (const request of group) beside.set(request, sessions);
+    const matchedRowIds = new Set(pluck([...matches.values()], "requestId"));
+    const search = async (keys: Hash[], limitPerKey: number): Promise<void> => {
+      const hits = await findByLinkKeys(tx, keys, limitPerKey);
+      this.keyHits = this.keyHits.concat(hits);
+      // A matched row is in the grouping already, as the uploaded request that duplicates it.
+      const unmatched = hits.filter(({ requestId }) => !matchedRowIds.has(requestId));
+      await this.addRows(tx, unmatched);
+    };
+    // Each search can replace `this.grouping`. Only an orphan, a request that still has no parent, has far keys.
+    await search(fresh.flatMap(this.grouping.keys), REQUESTS_PER_KEY);
+    await search(fresh.flatMap(this.grouping.farKeys), REQUESTS_PER_KEY);
+    const orphans = fresh.filter((request) => this.grouping.farKeys(request).length > 0);
+    await search(orphans.flatMap(this.grouping.sessionKeys), REQUESTS_PER_ORPHAN);
+
+    const fullyLoadedIds = new Set<string>();
+    for (;;) {
+      const ids = [...this.findWeaklyTiedSessions(new Set(fresh))].filter((id) => !fullyLoadedIds.has(id));
+      if (ids.length === 0) return;
+      for (const id of ids) fullyLoadedIds.add(id);
+      await this.addRows(tx, await listCurrentRequests(tx, ids));
     }
-    return beside;
   }
 
-  private async add(tx: Tx, rows: Row[]): Promise<void> {
-    const unseen = new Set(pluck(rows, "requestId").filter((id) => !this.loaded.has(id)));
-    const stored = await loadRequests(tx, [...unseen], this.log.content);
+  /** The relatives that the last `load` found published, and whose content is therefore stored. */
+  get storedRequests(): LoggedRequest[] {
+    return [...this.loadedByRowId.values()].filter((request) => this.sessionIds.has(request));
+  }
+
+  /** The link keys that led to one of these sessions in the last `load`. */
+  listKeysLeadingTo(sessionIds: string[]): Set<Hash> {
+    if (sessionIds.length === 0) return new Set();
+    return new Set(this.keyHits.flatMap(({ key, sessionId }) => (sessionIds.includes(sessionId) ? key : [])));
+  }
+
+  /**
+   * The stored sessions that must be loaded in full before the grouping can be trusted. A stored request that is loaded without
+   * its real parent can be tied to a similar request instead (a *weak tie*). If that tie drew its session in, or joined two
+   * sessions, the mistake would be permanent, because sessions never split.
+   */
+  private findWeaklyTiedSessions(fresh: Set<LoggedRequest>): Set<string> {
+    const { weakTies, linkedGroups, groups } = this.grouping;
+    const weaklyTied = new Set<string>();
+    if (weakTies.length === 0) return weaklyTied;
+    const joinedByLinks = this.mapToGroupSessions(linkedGroups, fresh);
+    const joinedByLinksOrId = this.mapToGroupSessions(groups, fresh);
+
+    for (const [child, parent] of weakTies) {
+      const childSession = this.sessionIds.get(child);
+      const parentSession = this.sessionIds.get(parent);
+      // A tie between requests with the same session id adds nothing to what that id joins anyway.
+      const hasSameId = child.sessionHint !== null && child.sessionHint === parent.sessionHint;
+      const groupSessions = (hasSameId ? joinedByLinks : joinedByLinksOrId).get(child);
+      if (!groupSessions || childSession === parentSession) continue;
+      if (childSession === undefined && groupSessions.size <= 1) continue;
+      if (childSession !== undefined) weaklyTied.add(childSession);
+      if (parentSession !== undefined) weaklyTied.add(parentSession);
+    }
+    return weaklyTied;
+  }
+
+  /** Maps each request of a group that has a fresh request to the stored sessions in that group. */
+  private mapToGroupSessions(groups: LoggedRequest[][], fresh: Set<LoggedRequest>): Map<LoggedRequest, Set<string>> {
+    const groupSessions = new Map<LoggedRequest, Set<string>>();
+    for (const group of groups) {
+      if (!group.some((request) => fresh.has(request))) continue;
+      const ids = new Set(group.flatMap((request) => this.sessionIds.get(request) ?? []));
+      for (const request of group) groupSessions.set(request, ids);
+    }
+    return groupSessions;
+  }
+
+  private async addRows(tx: Tx, rows: PublishedRow[]): Promise<void> {
+    const unseenIds = new Set(pluck(rows, "requestId").filter((id) => !this.loadedByRowId.has(id)));
+    const unseen = await loadRequests(tx, [...unseenIds], this.log.content);
     for (const { requestId, sessionId } of rows) {
-      const request = stored.get(requestId);
-      // A session counts as one file here, so that a parent in it beats a like request in another.
-      if (request) this.loaded.set(requestId, { ...request, importId: sessionId, place: { ...request.place, file: sessionId } });
-      const relative = this.loaded.get(requestId);
-      if (relative) this.sessionOf.set(relative, sessionId);
+      const request = unseen.get(requestId);
+      if (request) {
+        // The engine prefers a parent in the same file to a similar request elsewhere, so each session poses as one file.
+        this.loadedByRowId.set(requestId, { ...request, importId: sessionId, place: { ...request.place, file: sessionId } });
+      }
+      const relative = this.loadedByRowId.get(requestId);
+      if (relative) this.sessionIds.set(relative, sessionId);
     }
-    if (unseen.size > 0) this.regroup();
+    if (unseenIds.size > 0) this.regroup();
   }
 
   private regroup(): void {
-    const stored = [...this.loaded].sort(([a], [b]) => a - b).map(([, request]) => request);
-    this.grouping = groupRequests({ content: this.log.content, requests: [...stored, ...this.log.requests] }, serverModels());
+    const inRowOrder = [...this.loadedByRowId].sort(([a], [b]) => a - b).map(([, request]) => request);
+    this.grouping = groupRequests({ content: this.log.content, requests: [...inRowOrder, ...this.log.requests] }, this.models);
   }
 }

@@ -6,12 +6,12 @@ import { sessionParts, sessions } from "@/db/schema/sessions";
 import type { Hash } from "@/lib/base/hash";
 import { retentionDays } from "../sessions/retention";
 
-/** The queries for session ids whose calls are divided among several sessions. `families.ts` has the rule. */
+/** The queries for session ids whose calls are divided among several sessions, its *parts*. plan-sessions.ts has the rule. */
 
 /** A shared session id alone never takes a session past this many requests. */
 export const FULL_SESSION_REQUESTS = 1000;
 
-/** For each of these ids that is divided, the session that was begun last. */
+/** For each of these session ids that is divided, the id of its newest part. */
 export async function findLatestParts(tx: Tx, idKeys: Hash[]): Promise<Map<Hash, string>> {
   const rows = await tx.execute<{ idKey: Hash; sessionId: string }>(sql`
     select wanted.key as "idKey", latest.session_id as "sessionId"
@@ -21,10 +21,11 @@ export async function findLatestParts(tx: Tx, idKeys: Hash[]): Promise<Map<Hash,
   return new Map(rows.map(({ idKey, sessionId }) => [idKey, sessionId]));
 }
 
-export function findAllParts(
+export async function findAllParts(
   tx: Tx,
   idKeys: Hash[],
 ): Promise<(Pick<typeof sessionParts.$inferSelect, "idKey"> & Pick<typeof sessions.$inferSelect, "id" | "gaps">)[]> {
+  if (idKeys.length === 0) return [];
   return tx
     .select({ idKey: sessionParts.idKey, id: sessions.id, gaps: sessions.gaps })
     .from(sessionParts)
@@ -33,8 +34,8 @@ export function findAllParts(
 }
 
 /**
- * The number of requests in each session, counted no further than to a full one. A session that was begun before the retention
- * period counts as full too, or a trickle of new conversations would keep its old calls from ever being deleted.
+ * The number of requests in each session, capped at `FULL_SESSION_REQUESTS`. A session that was created before the retention
+ * period counts as full too. Otherwise a trickle of new conversations would keep its old calls from ever being deleted.
  */
 export async function measureSessions(tx: Tx, sessionIds: string[]): Promise<Map<string, number>> {
   const rows = await tx.execute<{ id: string; size: number }>(sql`
@@ -49,7 +50,7 @@ export async function measureSessions(tx: Tx, sessionIds: string[]): Promise<Map
   return new Map(rows.map(({ id, size }) => [id, size]));
 }
 
-/** Their positions follow their order. */
-export function insertParts(parts: { idKey: Hash; sessionId: string }[]): SQL[] {
+/** The database numbers the parts in the order given, so put an id's newest part last. */
+export function insertSessionParts(parts: { idKey: Hash; sessionId: string }[]): SQL[] {
   return insertAny(sessionParts, parts).map((insert) => sql`${insert} on conflict do nothing`);
 }

@@ -1,23 +1,26 @@
 import { isDeepStrictEqual } from "node:util";
-import { inSnapshot } from "@/db/locks";
+import type { Tx } from "@/db/connection";
+import { readInSnapshot } from "@/db/locks";
 import { type Examination, judgedRecords, NO_MASK, withMask } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import type { LoggedRequest } from "@/lib/log/log";
+import type { ModelTable } from "@/lib/model/models";
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
 import { answerQuery } from "@/lib/report/answer-query";
 import { buildView } from "@/lib/report/build-view";
+import type { TaskContext } from "../workers/task-context";
 import { lookUpSession } from "./find-session";
-import { arrivalsOf, type Snapshot } from "./load-log";
+import { loadArrivals, type Snapshot } from "./load-log";
 import { type LoadedSession, loadSessions } from "./session-cache";
 
-/** Answers one query of the session screen, in a worker thread. */
+/** The worker task that answers one query of the session screen. */
 
 export interface QueryOptions {
-  /** The answer is about the session as it was then. */
+  /** Answers for the session as it was when a share link took this snapshot. */
   snapshot?: Snapshot;
-  /** A person's own title, in place of the log's. */
+  /** The title that a member gave the session, to show in place of the one taken from the log. */
   customTitle?: string | null;
-  /** Leaves secrets unmasked. For a member only. */
+  /** Leaves secrets unmasked. Only a member may ask for that. */
   reveal?: boolean;
 }
 
@@ -26,36 +29,57 @@ interface Question extends QueryOptions {
   query: SessionQuery;
 }
 
-/** A link shows no later request. But what a later request redacted is a secret, so the link gets the mask of today's session. */
-function examineAsAsked(
-  session: LoadedSession,
-  current: Snapshot,
-  { query: { target }, snapshot, reveal }: Question,
-): Examination {
-  const today = session.examine(current, { target });
-  if (!snapshot || isDeepStrictEqual(snapshot, current)) return reveal ? withMask(today, NO_MASK) : today;
-  return withMask(session.examine(snapshot, { target, fixed: true }), today.mask());
+interface QueriedSession {
+  session: LoadedSession;
+  current: Snapshot;
+  /** The arrival number of each row in the view, by row id. */
+  arrivals: Map<number, number>;
 }
 
-/** Null where the session is gone; a null answer where an index lies outside it. */
-export async function answerSession(question: Question): Promise<{ answer: SessionAnswers[SessionQuery["kind"]] | null } | null> {
-  const { sessionId, query, snapshot, customTitle } = question;
-  const found = await inSnapshot(async (tx) => {
-    const row = await lookUpSession(sessionId, tx);
-    if (!row) return null;
-    const currentArrivals = await arrivalsOf(tx, row.id);
-    const current = { scope: [...currentArrivals.keys()], gaps: row.gaps };
-    const arrivals = snapshot && query.kind === "view" ? await arrivalsOf(tx, row.id, snapshot.scope) : currentArrivals;
-    const rowIds = [...new Set([...current.scope, ...(snapshot?.scope ?? [])])];
-    return { current, arrivals, session: (await loadSessions(tx, new Map([[row.id, rowIds]]))).get(row.id) };
-  });
-  if (!found?.session) return null;
-  const { session, current, arrivals } = found;
-  const examination = examineAsAsked(session, current, question);
+/** Loads the session's current rows and those of the question's snapshot. Returns null if the session is gone. */
+async function loadQueriedSession(tx: Tx, question: Question, models: ModelTable): Promise<QueriedSession | null> {
+  const { sessionId, query, snapshot } = question;
+  const row = await lookUpSession(sessionId, tx);
+  if (!row) return null;
+  const currentArrivals = await loadArrivals(tx, row.id);
+  const current = { scope: [...currentArrivals.keys()], gaps: row.gaps };
+  const arrivals = snapshot && query.kind === "view" ? await loadArrivals(tx, row.id, snapshot.scope) : currentArrivals;
+  const rowIds = [...new Set([...current.scope, ...(snapshot?.scope ?? [])])];
+  const loaded = await loadSessions(tx, new Map([[row.id, rowIds]]), models);
+  const session = loaded.get(row.id);
+  return session ? { session, current, arrivals } : null;
+}
+
+/**
+ * A share link shows no request that arrived after its snapshot. But text that such a request redacted is thereby known to be a
+ * secret, so the snapshot is masked with the current session's mask.
+ */
+function examineForQuestion(
+  { session, current }: QueriedSession,
+  { query: { target }, snapshot, reveal }: Question,
+): Examination {
+  const examination = session.examine(current, { target });
+  if (!snapshot || isDeepStrictEqual(snapshot, current)) return reveal ? withMask(examination, NO_MASK) : examination;
+  return withMask(session.examine(snapshot, { target, isFrozen: true }), examination.mask());
+}
+
+/** Returns null if the session is gone, and a null `answer` if the query has an index that is out of range. */
+export async function answerSession(
+  { database, models }: TaskContext,
+  question: Question,
+): Promise<{ answer: SessionAnswers[SessionQuery["kind"]] | null } | null> {
+  const { query, customTitle } = question;
+  const queried = await readInSnapshot((tx) => loadQueriedSession(tx, question, models), database);
+  if (!queried) return null;
+  const examination = examineForQuestion(queried, question);
   if (query.kind !== "view") return { answer: answerQuery(examination, query) };
+
+  // An address names a request by its arrival number, which no later upload or merge changes.
   const anchors = new Map<LoggedRequest, number>();
-  for (const [requestId, arrival] of arrivals)
-    for (const request of session.requestsIn([requestId])) anchors.set(request, arrival);
+  for (const [rowId, arrival] of queried.arrivals) {
+    const request = queried.session.requests.get(rowId);
+    if (request) anchors.set(request, arrival);
+  }
   const view = buildView(examination, cannotProve(judgedRecords(examination)), anchors);
   return { answer: customTitle ? { ...view, title: examination.mask().text(customTitle) } : view };
 }

@@ -5,42 +5,49 @@ import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
 import type { SessionRow } from "./find-session";
 
-/** A server claims a session before it analyses it, so that no other does the same work. A claim outlives a crash only briefly. */
+/**
+ * A server claims a pending session before it analyses it, so that no other server does the same work. A claim is a lease in
+ * `claimed_until`: if the server crashes, the claim expires and another server takes over.
+ */
 
-export interface Pending extends Pick<SessionRow, "id" | "failedAttempts"> {
-  /** Its number of requests. */
+export interface PendingSession extends Pick<SessionRow, "id" | "failedAttempts"> {
+  /** The number of requests in the session. */
   size: number;
 }
 
 const CLAIM_MS = 15_000;
 const MS_PER_SESSION = 10;
 
-const claimEnd = (count: number): SQL => sql`now() + ${CLAIM_MS + MS_PER_SESSION * count}::int * interval '1 millisecond'`;
+/** The expiry of a claim on `count` sessions. */
+const computeClaimExpiry = (count: number): SQL =>
+  sql`now() + ${CLAIM_MS + MS_PER_SESSION * count}::int * interval '1 millisecond'`;
 
-const PENDING = {
+const PENDING_COLUMNS = {
   id: sessions.id,
   failedAttempts: sessions.failedAttempts,
   size: sql<number>`(select count(*)::int from ${sessionRequests} held where held.session_id = sessions.id)`,
 };
 
+/** Selects the sessions that wait for analysis and have no live claim. */
 export const IS_UNCLAIMED: SQL = sql`${sessions.status} is null and coalesce(${sessions.claimedUntil} < now(), true)`;
 
-/** For sessions that an upload begins, and analyses before it answers. No page waits for those. */
-export const claimedFromTheStart = (count: number): Computed => [sessions.claimedUntil, claimEnd(count)];
+/** Inserts `count` new sessions already claimed, because the server that commits them analyses them before it answers. */
+export const claimOnInsert = (count: number): Computed => [sessions.claimedUntil, computeClaimExpiry(count)];
 
-/** Those of these sessions that wait for analysis and that nobody else has claimed or is writing to. */
-export function claim(ids: string[]): Promise<Pending[]> {
-  const free = sql`select id from ${sessions} where ${anyOf(sessions.id, ids)} and ${IS_UNCLAIMED} for no key update skip locked`;
+/** Claims and returns those of the sessions that are pending, unclaimed, and not locked by another transaction. */
+export function claimSessions(ids: string[]): Promise<PendingSession[]> {
+  const claimableIds = sql`select id from ${sessions} where ${anyOf(sessions.id, ids)} and ${IS_UNCLAIMED} for no key update skip locked`;
   return database()
     .update(sessions)
-    .set({ claimedUntil: claimEnd(ids.length) })
-    .where(sql`${sessions.id} = any(array(${free}))`)
-    .returning(PENDING);
+    .set({ claimedUntil: computeClaimExpiry(ids.length) })
+    .where(sql`${sessions.id} = any(array(${claimableIds}))`)
+    .returning(PENDING_COLUMNS);
 }
 
-export function pendingAmong(ids: string[]): Promise<Pending[]> {
+/** Returns those of the sessions that are pending, whoever has claimed them. */
+export function findPendingSessions(ids: string[]): Promise<PendingSession[]> {
   return database()
-    .select(PENDING)
+    .select(PENDING_COLUMNS)
     .from(sessions)
     .where(and(anyOf(sessions.id, ids), isNull(sessions.status)));
 }

@@ -12,8 +12,11 @@ import { subtractFromRollups } from "../overview/rollups";
 import { deleteRequests } from "../storage/garbage-collection";
 import { findSession } from "./find-session";
 
-/** An import's record holds file names, so it goes with the last of its requests. A running import keeps its own. */
-async function forgetInImports(tx: Tx, keys: string[]): Promise<void> {
+/**
+ * Removes the deleted requests from the published imports that held them. An import that has no request left is deleted too, as
+ * its row holds file names. A running import is left alone.
+ */
+async function removeFromImports(tx: Tx, keys: string[]): Promise<void> {
   const published = tx
     .select()
     .from(imports)
@@ -23,19 +26,21 @@ async function forgetInImports(tx: Tx, keys: string[]): Promise<void> {
     .delete(placements)
     .where(and(anyOf(placements.key, keys), exists(published), notExists(stillStored)))
     .returning({ importId: placements.importId });
-  const touched = [...new Set(removed.map(({ importId }) => importId))];
-  const left = tx.select().from(placements).where(eq(placements.importId, imports.id));
-  await tx.delete(imports).where(and(anyOf(imports.id, touched), notExists(left)));
+  const touchedIds = [...new Set(pluck(removed, "importId"))];
+  const remaining = tx.select().from(placements).where(eq(placements.importId, imports.id));
+  await tx.delete(imports).where(and(anyOf(imports.id, touchedIds), notExists(remaining)));
 }
 
-/** Removes sessions with their links and all content that nothing else uses. Call it under the store's lock. */
+/**
+ * Deletes sessions with their share links and all content that nothing else uses. The caller holds the store lock exclusively.
+ */
 export async function removeSessions(tx: Tx, sessionIds: string[]): Promise<void> {
-  const held = await tx
+  const deleted = await tx
     .delete(sessionRequests)
     .where(anyOf(sessionRequests.sessionId, sessionIds))
     .returning({ requestId: sessionRequests.requestId, key: sessionRequests.key });
-  await deleteRequests(tx, anyOf(requests.id, pluck(held, "requestId")));
-  await forgetInImports(tx, pluck(held, "key"));
+  await deleteRequests(tx, anyOf(requests.id, pluck(deleted, "requestId")));
+  await removeFromImports(tx, pluck(deleted, "key"));
   await subtractFromRollups(tx, sessionIds);
   await tx.delete(sessions).where(anyOf(sessions.id, sessionIds));
 }

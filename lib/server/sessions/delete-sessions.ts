@@ -15,21 +15,24 @@ import { findSamples } from "./samples";
 
 export interface Deletion {
   deleted: string[];
-  /** Kept, as only their uploader or an admin can delete them. */
+  /** Not deleted, because only their uploader or an admin can delete them. */
   forbidden: string[];
   missing: string[];
-  /** Only where the call named a list: kept, as that list no longer shows them. */
+  /** Not deleted, because they no longer match the list's filters. Present only if the call gave `list`. */
   unlisted?: string[];
 }
 
-/** Gives those that it kept. */
+/** Deletes the sessions that the caller may delete, and returns the ids of the others. */
 async function removeAllowed(tx: Tx, caller: Caller, chosen: Pick<Chosen, "id" | "uploaderId">[]): Promise<Set<string>> {
   const allowed = chosen.filter(({ uploaderId }) => mayDelete(caller, uploaderId));
   if (allowed.length > 0) await removeSessions(tx, pluck(allowed, "id"));
   return new Set(chosen.flatMap((session) => (allowed.includes(session) ? [] : session.id)));
 }
 
-/** The id of a session that was merged into another is in no list. Deleting by it would delete a session that nobody chose. */
+/**
+ * Returns the ids that the filtered list still shows. That excludes the id of a session which has been merged into another:
+ * deleting by that alias would delete a session that nobody chose.
+ */
 async function findListed(ids: string[], list: ListQuery): Promise<Set<string>> {
   const { condition } = await listingOf(list);
   const rows = await database()
@@ -41,7 +44,10 @@ async function findListed(ids: string[], list: ListQuery): Promise<Set<string>> 
 
 const inputSchema = z.strictObject({ ids: idsSchema, list: listQuerySchema.optional() });
 
-/** With `list`, the filters of the list on which they were chosen, it deletes only the sessions that the list still shows. */
+/**
+ * Deletes several sessions. `list` holds the filters of the list on which they were chosen, and spares those that it no longer
+ * shows.
+ */
 export async function deleteSessions(caller: Caller, input: unknown): Promise<Deletion> {
   requireMember(caller);
   const { ids, list } = parseInput(inputSchema, input);
@@ -53,7 +59,7 @@ export async function deleteSessions(caller: Caller, input: unknown): Promise<De
   return { deleted: done, forbidden: refused, missing, unlisted: list && ids.filter((id) => !listed.has(id)) };
 }
 
-/** They are found under the lock, since a sample that gains a real request is a sample no more. */
+/** The samples are looked up under the lock, because a sample that gains a real request stops being a sample. */
 export async function deleteSamples(caller: Caller): Promise<Deletion> {
   requireMember(caller);
   return withStoreLock(async (tx) => {

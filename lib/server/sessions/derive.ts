@@ -6,54 +6,54 @@ import { withStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
 import { resultStamp } from "@/lib/engine";
-import { gathered } from "../batcher";
-import { describeFailure, isConnectionLost } from "../errors";
-import { serverModels } from "../models";
-import { runTask } from "../workers/tasks";
+import { createBatcher } from "../batcher";
+import { describeFailure, isRetryable } from "../errors";
+import { getRuntime, runTask, serverModels } from "../runtime";
 import { recordFailure } from "./analysis-failure";
-import { claim, IS_UNCLAIMED, type Pending, pendingAmong } from "./claims";
+import { claimSessions, findPendingSessions, IS_UNCLAIMED, type PendingSession } from "./claims";
 import { markPending, saveSummaries } from "./summaries";
 
-/** Keeps the summaries that lists and the overview read in step with the stored requests and with this engine. */
+/**
+ * Schedules the analysis of stored sessions. To *derive* a session is to analyse it in a worker thread and save its summary (its
+ * status, causes and costs), which the list and the overview read. A session without a current summary is *pending*.
+ *
+ * - An upload that creates sessions derives them before it is answered (`deriveNow`).
+ * - A session that only grew waits for a background *pass* over all pending sessions. A pass starts a second after the last
+ *   upload (`deriveSoon`), or when the sweep or a page asks for one (`catchUp`).
+ *
+ * The invariant: after `catchUp`, a session's status is either null or that of its present requests under the present engine.
+ */
 
-/** A page's own query waits behind at most one batch. */
-const BATCH_REQUESTS = 300;
-const SESSION_WEIGHT = 5;
-const CLAIMED_SESSIONS = 60;
-const SETTLE_MS = 1000;
+/** The analysis thread runs one task at a time, so this bounds how long a page's query waits behind a batch. */
+const REQUESTS_PER_BATCH = 300;
+/** The fixed cost of analysing a session, expressed in requests. */
+const SESSION_OVERHEAD = 5;
+const SESSIONS_PER_CLAIM = 60;
+const DEBOUNCE_MS = 1000;
+/** How long a page and an upload wait for analysis. After that they answer with the sessions still pending. */
 const PAGE_WAIT_MS = 1000;
 const UPLOAD_WAIT_MS = 20_000;
 /** About how often the sweep calls `catchUp`. */
 const SWEEP_MS = 15_000;
-/** A timer can fire a little before the database's clock has come as far. */
+/** A timer can fire slightly before the database's clock says that a retry is due. */
 const RETRY_MARGIN_MS = 50;
 
-interface Background {
-  running?: Promise<void>;
-  queued?: Promise<void>;
-  timer?: NodeJS.Timeout;
-}
-
-/** One for the process, though each of Next's bundles has its own copy of this module. */
-const shared = globalThis as { prefixscopeDeriving?: Background };
-shared.prefixscopeDeriving ??= {};
-const background = shared.prefixscopeDeriving;
-
-async function retryLater(batch: Pending[], error: unknown): Promise<void> {
+async function scheduleRetry(batch: PendingSession[], error: unknown): Promise<void> {
   for (const waitMs of await recordFailure(pluck(batch, "id"), error)) {
     // A longer wait is left to the sweep, so that many failing sessions do not each keep a timer.
-    if (waitMs < SWEEP_MS) setTimeout(nextPass, waitMs + RETRY_MARGIN_MS).unref();
+    if (waitMs < SWEEP_MS) setTimeout(queuePass, waitMs + RETRY_MARGIN_MS).unref();
   }
 }
 
-/** After a failure each session of the batch is tried alone, so that one session cannot fail the others. */
-async function deriveBatch(batch: Pending[]): Promise<void> {
+/** After a failure each session of the batch is retried alone, so that one session cannot fail the others. */
+async function deriveBatch(batch: PendingSession[]): Promise<void> {
   try {
-    await saveSummaries(await runTask("summariseSessions", pluck(batch, "id")));
+    const summaries = await runTask("summariseSessions", pluck(batch, "id"));
+    await saveSummaries(summaries, resultStamp(serverModels()));
   } catch (error) {
-    if (isConnectionLost(error)) {
-      // If the database is still away, the claims run out instead.
-      await retryLater(batch, error).catch(() => {});
+    if (isRetryable(error)) {
+      // If the database is still unreachable, the failure goes unrecorded and the claims expire instead.
+      await scheduleRetry(batch, error).catch(() => {});
       throw error;
     }
     if (batch.length > 1) {
@@ -61,81 +61,89 @@ async function deriveBatch(batch: Pending[]): Promise<void> {
       return;
     }
     console.error(`Session ${batch[0]?.id} could not be analysed, and will be tried again: ${describeFailure(error)}`);
-    await retryLater(batch, error);
+    await scheduleRetry(batch, error);
   }
 }
 
 /** A session that has failed before goes last and alone. */
-async function deriveAll(pending: Pending[]): Promise<void> {
+async function deriveInBatches(pending: PendingSession[]): Promise<void> {
   const untried = pending.filter(({ failedAttempts }) => failedAttempts === 0);
-  for (const batch of batches(untried, BATCH_REQUESTS, ({ size }) => size + SESSION_WEIGHT)) await deriveBatch(batch);
+  for (const batch of batches(untried, REQUESTS_PER_BATCH, ({ size }) => size + SESSION_OVERHEAD)) await deriveBatch(batch);
   for (const session of pending) if (session.failedAttempts > 0) await deriveBatch([session]);
 }
 
-/** A session that grows meanwhile waits for the next pass, so that a pass ends. */
-async function deriveUnclaimed(): Promise<void> {
-  const waiting = await database()
+/** Derives the sessions that are pending as it starts. Later ones wait for the next pass, so a pass ends under any traffic. */
+async function runPass(): Promise<void> {
+  const unclaimed = await database()
     .select({ id: sessions.id })
     .from(sessions)
     .where(IS_UNCLAIMED)
     .orderBy(sessions.failedAttempts, desc(sessions.activeAt));
-  for (const ids of batches(pluck(waiting, "id"), CLAIMED_SESSIONS)) await deriveAll(await claim(ids));
+  for (const ids of batches(pluck(unclaimed, "id"), SESSIONS_PER_CLAIM)) await deriveInBatches(await claimSessions(ids));
 }
 
-function report(error: unknown): void {
-  if (!isConnectionLost(error)) console.error(`Sessions could not be analysed: ${describeFailure(error)}`);
+function logFailure(error: unknown): void {
+  if (!isRetryable(error)) console.error(`Sessions could not be analysed: ${describeFailure(error)}`);
 }
 
-/** Passes run one after another. This gives one that starts after the call, and so covers all that is pending now. */
-function nextPass(): Promise<void> {
-  background.queued ??= Promise.resolve(background.running).then(() => {
-    background.queued = undefined;
-    background.running = deriveUnclaimed().catch(report);
-    return background.running;
+/**
+ * Resolves at the end of a pass that starts after this call, and so covers everything that is pending now. Passes run one at a
+ * time, and all calls during one pass share the next.
+ */
+function queuePass(): Promise<void> {
+  const passes = getRuntime().analysisPasses;
+  passes.queued ??= Promise.resolve(passes.running).then(() => {
+    passes.queued = undefined;
+    passes.running = runPass().catch(logFailure);
+    return passes.running;
   });
-  return background.queued;
+  return passes.queued;
 }
 
 async function waitAtMost(ms: number, work: Promise<unknown> | undefined): Promise<void> {
   await Promise.race([work, sleep(ms, undefined, { ref: false })]);
 }
 
-/** Two comparisons, which an index answers at once where `<>` would read every row. */
+/** Makes the sessions pending whose summaries come from another engine version or model table. */
 async function expireOutdated(): Promise<void> {
-  const version = resultStamp(serverModels());
-  const outdated = await database()
-    .select({ id: sessions.id })
-    .from(sessions)
-    .where(or(lt(sessions.derivedVersion, version), gt(sessions.derivedVersion, version)));
+  const stamp = resultStamp(serverModels());
+  // An index answers `<` and `>` at once, where `<>` would read every row.
+  const isOutdated = or(lt(sessions.derivedVersion, stamp), gt(sessions.derivedVersion, stamp));
+  const outdated = await database().select({ id: sessions.id }).from(sessions).where(isOutdated);
   for (const batch of batches(outdated, 2000)) await withStoreLock((tx) => markPending(tx, pluck(batch, "id")));
 }
 
-/** Call it before reading summaries. After it, each status is current or null. */
+/** Call it before reading summaries. It expires outdated ones, and gives the pending sessions up to a second to be derived. */
 export async function catchUp(): Promise<void> {
   await expireOutdated();
-  const [pending] = await database().select({ id: sessions.id }).from(sessions).where(IS_UNCLAIMED).limit(1);
-  await waitAtMost(PAGE_WAIT_MS, pending ? nextPass() : background.running);
+  const [unclaimed] = await database().select({ id: sessions.id }).from(sessions).where(IS_UNCLAIMED).limit(1);
+  await waitAtMost(PAGE_WAIT_MS, unclaimed ? queuePass() : getRuntime().analysisPasses.running);
 }
 
 async function deriveClaimed(sessionIds: string[]): Promise<void> {
-  for (const ids of batches(sessionIds, CLAIMED_SESSIONS)) await deriveAll(await pendingAmong(ids));
+  for (const ids of batches(sessionIds, SESSIONS_PER_CLAIM)) await deriveInBatches(await findPendingSessions(ids));
 }
 
-/** Where every call begins a session, those that arrive together are analysed together. */
-const deriveWithOthers = gathered<string[], unknown>({
-  work: (group) => deriveClaimed(group.flat()).then(() => group),
-  failsAll: () => true,
+/** For traffic in which every call creates a session: the new sessions of concurrent uploads are derived together. */
+const deriveWithOtherUploads = createBatcher<string[], void>({
+  async processBatch(idsOfUploads) {
+    await deriveClaimed(idsOfUploads.flat());
+    return idsOfUploads.map(() => undefined);
+  },
+  failsWholeBatch: () => true,
 });
 
-/** For sessions that this server has just begun, and so has claimed. */
+/** Derives sessions that this server has just created, and so has claimed. It never throws: on failure they stay pending. */
 export async function deriveNow(sessionIds: string[]): Promise<void> {
   if (sessionIds.length === 0) return;
-  const derive = sessionIds.length > CLAIMED_SESSIONS ? deriveClaimed : deriveWithOthers;
-  await waitAtMost(UPLOAD_WAIT_MS, derive(sessionIds).catch(report));
+  // An upload of many sessions stays out of the shared batches, where it would hold up live calls.
+  const derive = sessionIds.length > SESSIONS_PER_CLAIM ? deriveClaimed : deriveWithOtherUploads;
+  await waitAtMost(UPLOAD_WAIT_MS, derive(sessionIds).catch(logFailure));
 }
 
-/** Waits for a lull, so that a log which arrives line by line is not analysed after each. */
+/** Queues a pass once uploads pause, so that a log which arrives line by line is not analysed after every line. */
 export function deriveSoon(): void {
-  clearTimeout(background.timer);
-  background.timer = setTimeout(nextPass, SETTLE_MS).unref();
+  const passes = getRuntime().analysisPasses;
+  clearTimeout(passes.debounce);
+  passes.debounce = setTimeout(queuePass, DEBOUNCE_MS).unref();
 }

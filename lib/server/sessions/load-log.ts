@@ -1,7 +1,7 @@
 import { and, eq, not, sql } from "drizzle-orm";
 import { anyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
-import { inSnapshot } from "@/db/locks";
+import { readInSnapshot } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
 import { ContentStore } from "@/lib/log/content-store";
 import { type GapFacts, toLogGap } from "@/lib/log/gaps";
@@ -9,17 +9,20 @@ import type { Log, RequestsWithContent } from "@/lib/log/log";
 import { loadRequests } from "../storage/load-requests";
 import { findSession } from "./find-session";
 
-/** The ids of request rows, in order of arrival. */
+/** The ids of `requests` rows, in order of arrival. */
 export type Scope = number[];
 
-/** A session as it was at one moment. Rows never change, so no later upload or merge widens it. */
+/**
+ * A session as it was at one moment, as a share link stores it. Rows never change, so no later upload or merge adds to a
+ * snapshot.
+ */
 export interface Snapshot {
   scope: Scope;
   gaps: GapFacts[];
 }
 
-/** The requests that these sessions have now, in order of arrival. */
-export function currentRequests(tx: Tx, sessionIds: string[]): Promise<(typeof sessionRequests.$inferSelect)[]> {
+/** The requests that these sessions have now, in order of arrival. Superseded rows are left out. */
+export function listCurrentRequests(tx: Tx, sessionIds: string[]): Promise<(typeof sessionRequests.$inferSelect)[]> {
   return tx
     .select()
     .from(sessionRequests)
@@ -28,19 +31,20 @@ export function currentRequests(tx: Tx, sessionIds: string[]): Promise<(typeof s
 }
 
 /**
- * The rows of a session as it is, or of a fixed scope, with their arrivals. A request keeps its arrival when its reply comes
- * later and when sessions merge. One row of JSON is many times faster to read than a row for each.
+ * Maps the id of each of a session's current rows, or of each row in `fixedScope`, to its arrival number, in that order. A
+ * request keeps its arrival number when its reply comes later and when sessions merge, so addresses use it to name a request.
  */
-export async function arrivalsOf(tx: Tx, sessionId: string, fixed?: Scope): Promise<Map<number, number>> {
+export async function loadArrivals(tx: Tx, sessionId: string, fixedScope?: Scope): Promise<Map<number, number>> {
   const { requestId, arrival, superseded } = sessionRequests;
-  const which = fixed ? anyOf(requestId, fixed) : and(eq(sessionRequests.sessionId, sessionId), not(superseded));
+  const condition = fixedScope ? anyOf(requestId, fixedScope) : and(eq(sessionRequests.sessionId, sessionId), not(superseded));
+  // One row of JSON is many times faster to read than a row for each request.
   const [row] = await tx.execute<{ pairs: string | null }>(sql`
-    select json_agg(array[${requestId}, ${arrival}] order by ${arrival})::text as pairs from ${sessionRequests} where ${which}`);
+    select json_agg(array[${requestId}, ${arrival}] order by ${arrival})::text as pairs from ${sessionRequests} where ${condition}`);
   return new Map(JSON.parse(row?.pairs ?? "[]"));
 }
 
-async function currentScope(tx: Tx, sessionId: string): Promise<Scope> {
-  return [...(await arrivalsOf(tx, sessionId)).keys()];
+async function loadCurrentScope(tx: Tx, sessionId: string): Promise<Scope> {
+  return [...(await loadArrivals(tx, sessionId)).keys()];
 }
 
 export async function loadScope(tx: Tx, scope: Scope): Promise<RequestsWithContent> {
@@ -50,16 +54,16 @@ export async function loadScope(tx: Tx, scope: Scope): Promise<RequestsWithConte
 }
 
 export function takeSnapshot(sessionId: string): Promise<Snapshot> {
-  return inSnapshot(async (tx) => {
+  return readInSnapshot(async (tx) => {
     const { id, gaps } = await findSession(sessionId, tx);
-    return { scope: await currentScope(tx, id), gaps };
+    return { scope: await loadCurrentScope(tx, id), gaps };
   });
 }
 
-/** Checks no caller. */
+/** Loads a session's requests and gaps. Does not check permissions: the calling action must. */
 export function loadLog(sessionId: string): Promise<Log> {
-  return inSnapshot(async (tx) => {
+  return readInSnapshot(async (tx) => {
     const { id, gaps } = await findSession(sessionId, tx);
-    return { ...(await loadScope(tx, await currentScope(tx, id))), gaps: gaps.map((gap) => toLogGap(gap)) };
+    return { ...(await loadScope(tx, await loadCurrentScope(tx, id))), gaps: gaps.map((gap) => toLogGap(gap)) };
   });
 }

@@ -8,35 +8,38 @@ import { MAX_TAGS } from "@/lib/log/tags";
 import type { SessionRow } from "./find-session";
 import { mergeGaps } from "./gaps";
 
-/** The oldest keeps its id, and this gives it, and the others become its aliases. Call it under the store's lock, on pending sessions. */
+/**
+ * Merges the sessions into the oldest and returns its row. The other ids become aliases, so their links keep working.
+ * The caller holds the store lock exclusively, and has marked the sessions as pending.
+ */
 export async function mergeSessions(tx: Tx, sessionIds: string[]): Promise<SessionRow> {
-  const all = await tx.select().from(sessions).where(anyOf(sessions.id, sessionIds)).orderBy(sessions.createdAt, sessions.id);
-  const [oldest, ...absorbed] = all;
+  const rows = await tx.select().from(sessions).where(anyOf(sessions.id, sessionIds)).orderBy(sessions.createdAt, sessions.id);
+  const [oldest, ...absorbed] = rows;
   if (!oldest) throw new Error("There is no session to merge into.");
 
-  const ids = absorbed.map(({ id }) => id);
+  const absorbedIds = absorbed.map(({ id }) => id);
   const sessionId = oldest.id;
   for (const table of [sessionRequests, sessionAliases, shares])
-    await tx.update(table).set({ sessionId }).where(anyOf(table.sessionId, ids));
+    await tx.update(table).set({ sessionId }).where(anyOf(table.sessionId, absorbedIds));
   await tx.execute(sql`insert into ${sessionFiles} (session_id, name, lower_name, seen_at)
-    select ${sessionId}, name, lower_name, seen_at from ${sessionFiles} where ${anyOf(sessionFiles.sessionId, ids)}
+    select ${sessionId}, name, lower_name, seen_at from ${sessionFiles} where ${anyOf(sessionFiles.sessionId, absorbedIds)}
     on conflict do nothing`);
   await tx.execute(sql`insert into ${sessionParts} (session_id, id_key, position) overriding system value
-    select ${sessionId}, id_key, position from ${sessionParts} where ${anyOf(sessionParts.sessionId, ids)}
+    select ${sessionId}, id_key, position from ${sessionParts} where ${anyOf(sessionParts.sessionId, absorbedIds)}
     on conflict do nothing`);
-  await tx.delete(sessions).where(anyOf(sessions.id, ids));
-  await tx.insert(sessionAliases).values(ids.map((id) => ({ id, sessionId })));
+  await tx.delete(sessions).where(anyOf(sessions.id, absorbedIds));
+  await tx.insert(sessionAliases).values(absorbedIds.map((id) => ({ id, sessionId })));
   const [merged = oldest] = await tx
     .update(sessions)
     .set({
-      customTitle: all.find(({ customTitle }) => customTitle !== null)?.customTitle ?? null,
-      tags: [...new Set(all.flatMap(({ tags }) => tags))].slice(0, MAX_TAGS),
-      gaps: mergeGaps(all.flatMap(({ gaps }) => gaps)),
-      sample: all.every(({ sample }) => sample),
+      customTitle: rows.find(({ customTitle }) => customTitle !== null)?.customTitle ?? null,
+      tags: [...new Set(rows.flatMap(({ tags }) => tags))].slice(0, MAX_TAGS),
+      gaps: mergeGaps(rows.flatMap(({ gaps }) => gaps)),
+      sample: rows.every(({ sample }) => sample),
       // A merge must not let one member delete what another uploaded, so a mixed session is left to admins.
-      uploaderId: all.every(({ uploaderId }) => uploaderId === oldest.uploaderId) ? oldest.uploaderId : null,
-      // Above every revision that a page of any of them may have seen.
-      revision: all.reduce((latest, { revision }) => Math.max(latest, revision), 0),
+      uploaderId: rows.every(({ uploaderId }) => uploaderId === oldest.uploaderId) ? oldest.uploaderId : null,
+      // `publish` adds one, which puts the revision above any that an open page of these sessions has seen.
+      revision: rows.reduce((latest, { revision }) => Math.max(latest, revision), 0),
     })
     .where(eq(sessions.id, sessionId))
     .returning();

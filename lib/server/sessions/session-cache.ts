@@ -2,53 +2,77 @@ import { getHeapStatistics } from "node:v8";
 import { LRUCache } from "lru-cache";
 import type { Tx } from "@/db/connection";
 import { hashOf } from "@/lib/base/hash";
+import { groupBy } from "@/lib/base/maps";
 import { type Examination, Examiner } from "@/lib/engine";
 import { ContentStore } from "@/lib/log/content-store";
 import { toLogGap } from "@/lib/log/gaps";
 import type { LoggedRequest } from "@/lib/log/log";
-import { serverModels } from "../models";
+import type { ModelTable } from "@/lib/model/models";
 import { loadRequests } from "../storage/load-requests";
 import type { Scope, Snapshot } from "./load-log";
 
-/** Above this, one examination can take a gigabyte, so a session never has two. Only an old session or a huge one is so large. */
-const HUGE_REQUESTS = 20_000;
-/** What a request weighs in the cache beside its content. An examination takes about 25 kB for it, however short it is. */
-const REQUEST_BYTES = 8 * 1024;
+/**
+ * The analysis thread's cache of sessions and their examinations. Without it, every click on the session screen and every new
+ * turn of a live session would load and analyse the whole session again.
+ *
+ * Nothing needs invalidating. Request rows never change, and each task first asks the database which rows the session has. If it
+ * had rows 1 to 40 and now has 1 to 41, only row 41 is loaded, and the examiner appends it where it can.
+ */
 
-/** The rows of a session that this thread has read. Rows never change, so nothing here goes stale. */
+/** Past this size one examination can take a gigabyte, so only one is cached for the session. */
+const HUGE_SESSION_REQUESTS = 20_000;
+/** The weight of a request in the cache, apart from its content. Examining a request takes about 25 kB, however short it is. */
+const BYTES_PER_REQUEST = 8 * 1024;
+/** Caps the weight of a session's requests. Two huge sessions then do not fit together, but live sessions fit beside one. */
+const MAX_SHARE_OF_CACHE = 0.6;
+
+interface CachedExamination {
+  examiner: Examiner;
+  snapshotHash: string;
+  examination: Examination;
+}
+
+interface ExamineOptions {
+  /** The model to predict for, in place of the logged ones. */
+  target?: string;
+  /** Set for a share link's snapshot. It gets a cache entry of its own, so the growing session keeps its examiner. */
+  isFrozen?: boolean;
+}
+
 export class LoadedSession {
+  /** By row id. */
   readonly requests = new Map<number, LoggedRequest>();
-  /** The session as it is, as a share link has it, and for a target model. */
-  private readonly examinations = new LRUCache<string, { examiner: Examiner; scope: string; examination: Examination }>({
-    max: 3,
-  });
+  /** Has room for the current session, a share link's snapshot, and a prediction for a target model. */
+  private readonly examinations = new LRUCache<string, CachedExamination>({ max: 3 });
 
-  constructor(readonly content: ContentStore) {}
+  constructor(
+    readonly content: ContentStore,
+    private readonly models: ModelTable,
+  ) {}
 
-  requestsIn(scope: Scope): LoggedRequest[] {
-    return scope.flatMap((id) => this.requests.get(id) ?? []);
-  }
+  /** The result is valid only until the next call, which may extend it in place. */
+  examine({ scope, gaps }: Snapshot, { target, isFrozen = false }: ExamineOptions = {}): Examination {
+    const snapshotHash = hashOf(JSON.stringify([scope, gaps]));
+    const cacheKey = `${isFrozen ? snapshotHash : "current"} ${target}`;
+    const isHuge = scope.length > HUGE_SESSION_REQUESTS;
+    if (isHuge && this.examinations.get(cacheKey)?.snapshotHash !== snapshotHash) this.examinations.clear();
+    const cached = this.examinations.get(cacheKey);
+    if (cached?.snapshotHash === snapshotHash) return cached.examination;
 
-  /** The result holds until the next call. Only the session as it is can grow, so a `fixed` scope is kept apart. */
-  examine({ scope: rowIds, gaps }: Snapshot, { target, fixed = false }: { target?: string; fixed?: boolean } = {}): Examination {
-    const scope = hashOf(JSON.stringify([rowIds, gaps]));
-    const key = `${fixed && scope} ${target}`;
-    if (rowIds.length > HUGE_REQUESTS && this.examinations.get(key)?.scope !== scope) this.examinations.clear();
-    const known = this.examinations.get(key);
-    if (known?.scope === scope) return known.examination;
-    this.examinations.delete(key);
-    const examiner = known?.examiner ?? new Examiner({ models: serverModels(), target });
+    // If the examiner throws half-way, it must not stay in the cache.
+    this.examinations.delete(cacheKey);
+    const examiner = cached?.examiner ?? new Examiner({ models: this.models, target });
     const examination = examiner.examine({
       content: this.content,
-      requests: this.requestsIn(rowIds),
+      requests: scope.flatMap((rowId) => this.requests.get(rowId) ?? []),
       gaps: gaps.map((gap) => toLogGap(gap)),
     });
-    this.examinations.set(key, { examiner, scope, examination });
+    this.examinations.set(cacheKey, { examiner, snapshotHash, examination });
     return examination;
   }
 }
 
-/** Sized in bytes of content. An examination takes a few times as many. */
+/** By session id. Sizes are bytes of content, and an examination takes a few times as many. */
 const cache = new LRUCache<string, LoadedSession>({
   max: 64,
   maxSize: Math.floor(Math.min(getHeapStatistics().heap_size_limit, 4 * 2 ** 30) / 16),
@@ -57,33 +81,34 @@ const cache = new LRUCache<string, LoadedSession>({
   updateAgeOnGet: true,
 });
 
-/** Reads only the rows that are not cached, and those of all unseen sessions in one go. */
-export async function loadSessions(tx: Tx, scopes: Map<string, Scope>): Promise<Map<string, LoadedSession>> {
-  const common = new ContentStore();
-  const sessions = new Map([...scopes.keys()].map((id) => [id, cache.get(id) ?? new LoadedSession(common)]));
-  for (const content of new Set([...sessions.values()].map((session) => session.content))) {
-    const lacking = [...sessions]
-      .filter(([, session]) => session.content === content)
-      .map(([id, session]) => ({ id, session, rowIds: scopes.get(id)?.filter((rowId) => !session.requests.has(rowId)) ?? [] }))
-      .filter(({ rowIds }) => rowIds.length > 0);
-    if (lacking.length === 0) continue;
+function cacheSession(id: string, session: LoadedSession): void {
+  const requestBytes = Math.min(session.requests.size * BYTES_PER_REQUEST, Math.ceil(MAX_SHARE_OF_CACHE * cache.maxSize));
+  // The cache refuses a size of 0, and a size above its maximum.
+  const size = Math.min(1 + session.content.bytes + requestBytes, cache.maxSize);
+  // The cache weighs a value only when it is first set.
+  cache.delete(id);
+  cache.set(id, session, { size });
+}
 
-    const loaded = await loadRequests(
-      tx,
-      lacking.flatMap(({ rowIds }) => rowIds),
-      content,
-    );
-    for (const { id, session, rowIds } of lacking) {
-      for (const rowId of rowIds) {
+/** Returns each session with the rows of its scope loaded. Uncached sessions share a `ContentStore`, and are read together. */
+export async function loadSessions(tx: Tx, scopes: Map<string, Scope>, models: ModelTable): Promise<Map<string, LoadedSession>> {
+  const sharedContent = new ContentStore();
+  const entries = [...scopes].map(([id, scope]) => {
+    const session = cache.get(id) ?? new LoadedSession(sharedContent, models);
+    return { id, session, missingRowIds: scope.filter((rowId) => !session.requests.has(rowId)) };
+  });
+  const incomplete = entries.filter(({ missingRowIds }) => missingRowIds.length > 0);
+
+  for (const [content, group] of groupBy(incomplete, ({ session }) => session.content)) {
+    const rowIds = group.flatMap(({ missingRowIds }) => missingRowIds);
+    const loaded = await loadRequests(tx, rowIds, content);
+    for (const { id, session, missingRowIds } of group) {
+      for (const rowId of missingRowIds) {
         const request = loaded.get(rowId);
         if (request) session.requests.set(rowId, request);
       }
-      // Two huge sessions do not fit together, but live sessions do not push out a huge one, which is slow to examine again.
-      const size = 1 + content.bytes + Math.min(session.requests.size * REQUEST_BYTES, Math.ceil(0.6 * cache.maxSize));
-      // The cache weighs a value only when it is first set. The largest session still has to fit.
-      cache.delete(id);
-      cache.set(id, session, { size: Math.min(size, cache.maxSize) });
+      cacheSession(id, session);
     }
   }
-  return sessions;
+  return new Map(entries.map(({ id, session }) => [id, session]));
 }

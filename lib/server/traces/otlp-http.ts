@@ -4,62 +4,70 @@ import { encodeReply } from "@/lib/import/spans/protobuf";
 import type { ExportEncoding } from "@/lib/import/spans/trace-export";
 import { LimitError, type Limits } from "@/lib/log/limits";
 import { ActionError } from "../errors";
-import type { Incoming } from "../route";
+import type { IncomingRequest } from "../route";
 
-/** OTLP's rules for HTTP: what a request may be, and that its answer is in the same encoding. */
+/** OTLP over HTTP: reads a request's body, and answers in the encoding of the request, as the specification demands. */
 
-const TYPES: Record<ExportEncoding, string> = { protobuf: "application/x-protobuf", json: "application/json" };
+const CONTENT_TYPES: Record<ExportEncoding, string> = { protobuf: "application/x-protobuf", json: "application/json" };
 
-/** gRPC's codes, which OTLP's `Status` uses. */
-const CODES: Record<number, number> = { 400: 3, 401: 16, 403: 7, 413: 8, 415: 12, 503: 14 };
-const INTERNAL = 13;
+/** For each HTTP status, the gRPC code that OTLP's `Status` message carries. */
+const GRPC_CODES: Record<number, number> = { 400: 3, 401: 16, 403: 7, 413: 8, 415: 12, 503: 14 };
+const GRPC_INTERNAL = 13;
 
-export function encodingOf({ headers }: Incoming): ExportEncoding | undefined {
+export function detectEncoding({ headers }: IncomingRequest): ExportEncoding | undefined {
   const type = headers.get("content-type")?.split(";")[0]?.trim().toLowerCase();
-  return (["protobuf", "json"] as const).find((encoding) => TYPES[encoding] === type);
+  return (["protobuf", "json"] as const).find((encoding) => CONTENT_TYPES[encoding] === type);
 }
 
-export function unsupported(what: string): ActionError {
+export function createUnsupportedError(what: string): ActionError {
   return new ActionError(415, "unsupported_media_type", `${what} Nothing was stored.`);
 }
 
-/** The whole body, decompressed. An export request is one record, and has a record's limit. */
-export async function bodyOf({ headers, body }: Incoming, limits: Limits): Promise<Buffer> {
+/** Reads and decompresses the whole body. An export request counts as one record, so the size limit of a record applies. */
+export async function readExportBody({ headers, body }: IncomingRequest, limits: Limits): Promise<Buffer> {
   const compression = headers.get("content-encoding")?.trim().toLowerCase() || "identity";
-  if (compression !== "identity" && compression !== "gzip") throw unsupported("Compress spans with gzip, or not at all.");
-  const tooLarge = (): ActionError =>
+  if (compression !== "identity" && compression !== "gzip")
+    throw createUnsupportedError("Compress spans with gzip, or not at all.");
+  const createTooLargeError = (): ActionError =>
     new ActionError(413, "past_limit", `${new LimitError("recordBytes", limits).message} Or export smaller batches.`);
-  if (Number(headers.get("content-length")) > limits.recordBytes) throw tooLarge();
+  if (Number(headers.get("content-length")) > limits.recordBytes) throw createTooLargeError();
   const chunks: Uint8Array[] = [];
   let length = 0;
   for await (const chunk of body ?? []) {
     length += chunk.length;
-    if (length > limits.recordBytes) throw tooLarge();
+    if (length > limits.recordBytes) throw createTooLargeError();
     chunks.push(chunk);
   }
   if (compression === "identity") return Buffer.concat(chunks);
   return promisify(gunzip)(Buffer.concat(chunks), { maxOutputLength: limits.recordBytes }).catch(({ code }) => {
     throw code === "ERR_BUFFER_TOO_LARGE"
-      ? tooLarge()
+      ? createTooLargeError()
       : new ActionError(400, "malformed", "The body is not whole gzip data. Nothing was stored.");
   });
 }
 
-function reply(request: Incoming, name: "ExportResponse" | "Status", fields: object, init: ResponseInit): Response {
-  const encoding = encodingOf(request) ?? "json";
+function encodeResponse(
+  request: IncomingRequest,
+  name: "ExportResponse" | "Status",
+  fields: object,
+  init: ResponseInit,
+): Response {
+  const encoding = detectEncoding(request) ?? "json";
   const body = encoding === "json" ? JSON.stringify(fields) : Uint8Array.from(encodeReply(name, fields));
-  return new Response(body, { ...init, headers: { ...init.headers, "content-type": TYPES[encoding] } });
+  return new Response(body, { ...init, headers: { ...init.headers, "content-type": CONTENT_TYPES[encoding] } });
 }
 
-/** An exporter does not send rejected spans again, and logs the message. */
-export function acceptance(request: Incoming, rejected: number, errorMessage: string): Response {
+/**
+ * A 200. If `rejected` is above 0 it reports a partial success: the exporter logs the message, and does not resend those spans.
+ */
+export function acceptExport(request: IncomingRequest, rejected: number, errorMessage: string): Response {
   const fields = rejected > 0 ? { partialSuccess: { rejectedSpans: String(rejected), errorMessage } } : {};
-  return reply(request, "ExportResponse", fields, {});
+  return encodeResponse(request, "ExportResponse", fields, {});
 }
 
-/** An exporter tries again after a 503, and after no other status that is given here. */
-export function refusal({ status, code, message: text }: ActionError, request: Incoming): Response {
+/** An error response. Of the statuses used here, an exporter retries only 503. */
+export function refuseExport({ status, code, message: text }: ActionError, request: IncomingRequest): Response {
   const headers = { ...(status === 401 && { "www-authenticate": "Bearer" }) };
   const message = status === 503 ? `${code}: ${text}` : text;
-  return reply(request, "Status", { code: CODES[status] ?? INTERNAL, message }, { status, headers });
+  return encodeResponse(request, "Status", { code: GRPC_CODES[status] ?? GRPC_INTERNAL, message }, { status, headers });
 }

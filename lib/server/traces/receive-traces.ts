@@ -2,42 +2,49 @@ import { pluck } from "@/lib/base/maps";
 import { limitsFromEnv } from "@/lib/log/limits";
 import { type Caller, requireUploader, userIdOf } from "../caller";
 import { ActionError, isActionError } from "../errors";
-import { admitted } from "../imports/admission";
-import { runImport } from "../imports/run-import";
-import { inputsOf, SMALL } from "../imports/small-upload";
+import { importUpload, withUploadSlot } from "../imports/import-upload";
+import { readBuffered } from "../imports/input-feed";
 import { parseInput } from "../input";
-import type { Incoming } from "../route";
+import type { IncomingRequest } from "../route";
 import { tagsSchema } from "../sessions/tags";
 import { newId } from "../storage/ids";
 import { countBatch } from "./intake";
-import { acceptance, bodyOf, encodingOf, unsupported } from "./otlp-http";
+import { acceptExport, createUnsupportedError, detectEncoding, readExportBody } from "./otlp-http";
 
-const NAME = "OpenTelemetry traces";
+/** Stands where an upload of logs has its file's name. */
+const SOURCE_NAME = "OpenTelemetry traces";
 const MAX_REASONS = 3;
 
-/** Most batches hold no call to Claude, and those never reach the database. */
-async function receive(caller: Caller, request: Incoming, tags: string[]): Promise<Response> {
-  const traces = encodingOf(request);
-  if (!traces) throw unsupported("Send spans as application/x-protobuf or application/json. gRPC is not served.");
+/** Imports a batch of spans like any other upload. Most batches hold no call to Claude, and nothing of those is stored. */
+async function importBatch(caller: Caller, request: IncomingRequest, tags: string[]): Promise<Response> {
+  const traceEncoding = detectEncoding(request);
+  if (!traceEncoding)
+    throw createUnsupportedError("Send spans as application/x-protobuf or application/json. gRPC is not served.");
   const labels = { tags: parseInput(tagsSchema, tags), sample: false };
-  const bytes = await bodyOf(request, limitsFromEnv());
-  const files = [{ name: NAME, chunks: [bytes] }];
-  const job = { importId: newId(), uploaderId: userIdOf(caller), labels, traces };
-  const outcome = await runImport(job, bytes.length > SMALL.bytes ? { inputs: inputsOf(files) } : { files });
+  const body = await readExportBody(request, limitsFromEnv());
+  const job = { importId: newId(), uploaderId: userIdOf(caller), labels, traceEncoding };
+  const outcome = await importUpload(job, readBuffered([{ name: SOURCE_NAME, chunks: [body] }]));
   if (outcome.kind === "past_limit") throw new ActionError(413, "past_limit", outcome.message);
-  if (outcome.kind === "malformed" || !outcome.spans)
-    throw new ActionError(400, "malformed", `The body is no OTLP export of spans in ${traces}. Nothing was stored.`);
+  if (outcome.kind === "malformed" || !outcome.spans) {
+    throw new ActionError(
+      400,
+      "malformed",
+      `The body is not a valid OTLP export of spans in ${traceEncoding}. Nothing was stored.`,
+    );
+  }
 
   const reasons = [...new Set(pluck(outcome.problems, "message"))].slice(0, MAX_REASONS);
   countBatch(outcome.spans, reasons);
-  return acceptance(request, outcome.spans.rejected, reasons.join(" "));
+  return acceptExport(request, outcome.spans.rejected, reasons.join(" "));
 }
 
-/** Answers only after the commit. If it throws, all of the batch is stored or none of it. */
-export function receiveTraces(caller: Caller, request: Incoming, tags: string[]): Promise<Response> {
+/** The action behind `POST /v1/traces`. It answers only after the commit. If it throws, all of the batch is stored or none. */
+export async function receiveTraces(caller: Caller, request: IncomingRequest, tags: string[]): Promise<Response> {
   requireUploader(caller);
-  return admitted("all", () => receive(caller, request, tags)).catch((error) => {
+  try {
+    return await withUploadSlot("all", () => importBatch(caller, request, tags));
+  } catch (error) {
     if (isActionError(error)) countBatch({ refusedBatches: 1 }, [error.message]);
     throw error;
-  });
+  }
 }

@@ -1,29 +1,34 @@
 import { type MessagePort, workerData } from "node:worker_threads";
 import { type Endpoint, wrap } from "comlink";
-import { setDatabaseClient } from "@/db/connection";
-import { relayedClient } from "@/db/relay";
+import { drizzle } from "drizzle-orm/postgres-js";
+import { createRelayedClient } from "@/db/relay";
 import { serverClient } from "@/db/server-client";
-import { withCodesAsCause } from "../errors";
-import { storeImport } from "../imports/store-import";
-import { storeSmall } from "../imports/upload-tasks";
-import { setServerModels } from "../models";
+import { toCloneableError } from "../errors";
+import { storeSmallUpload, storeStagedUpload } from "../imports/upload-tasks";
 import { reportImport, summariseSessions } from "../sessions/analysis-tasks";
 import { answerSession } from "../sessions/answer-session";
-import type { Host, Tasks, WorkerData } from "./tasks";
+import type { Host, Tasks, WorkerData } from "./task-types";
 
-const TASKS: Omit<Tasks, "storeSmall"> = { storeImport, answerSession, summariseSessions, reportImport };
+/** The entry point of every worker thread, bundled as dist/task-worker.js. */
+
+const TASKS: Tasks = { storeSmallUpload, storeStagedUpload, answerSession, summariseSessions, reportImport };
 
 const { models, databaseUrl }: WorkerData = workerData;
-setServerModels(models);
-if (databaseUrl) setDatabaseClient(serverClient(databaseUrl, { max: 1 }));
+const threadDatabase = databaseUrl ? drizzle(serverClient(databaseUrl, { max: 1 })) : null;
 
-/** Without a connection of the thread's own, `database()` is the relay of one task at a time. Small imports take turns at that. */
-export default function run({ name, input, port }: { name: keyof Tasks; input: never; port?: MessagePort }): Promise<unknown> {
+interface TaskMessage {
+  name: keyof Tasks;
+  input: never;
+  /** The task's channel to the main thread, which closes it when the task returns. Absent if the thread has a connection. */
+  port?: MessagePort;
+}
+
+export default async function runTaskInThread({ name, input, port }: TaskMessage): Promise<unknown> {
   const host = (port && wrap<Host>(port as unknown as Endpoint)) as Host;
-  const connect = (): void => {
-    if (!databaseUrl) setDatabaseClient(relayedClient(host));
-  };
-  if (name !== "storeSmall") connect();
-  const result = name === "storeSmall" ? storeSmall(input, connect) : TASKS[name](input, host);
-  return result.catch((error: unknown) => Promise.reject(withCodesAsCause(error)));
+  const database = threadDatabase ?? drizzle(createRelayedClient(host));
+  try {
+    return await TASKS[name]({ database, models }, input, host);
+  } catch (error) {
+    throw toCloneableError(error);
+  }
 }

@@ -4,7 +4,7 @@ import { drizzle } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, type TestContext, test, vi } from "vitest";
 import { serverClient } from "@/db/server-client";
-import { isConnectionLost } from "@/lib/server/errors";
+import { isRetryable } from "@/lib/server/errors";
 import { createDatabase, POSTGRES_URL, runSql, type TestDatabase } from "@/test/support/database";
 import { findPostgresProgram, startPgBouncer } from "@/test/support/postgres-programs";
 
@@ -15,7 +15,7 @@ const LONG_WORK = `select pg_sleep(${5 * TIMEOUT})`;
 const outcomeOf = (work: Promise<unknown>) =>
   work.then(
     () => "done",
-    (error) => (isConnectionLost(error) ? "unavailable" : error),
+    (error) => (isRetryable(error) ? "unavailable" : error),
   );
 
 /** The tests mostly wait, so they run side by side, each with its own lock. */

@@ -3,7 +3,7 @@ import { sql } from "drizzle-orm";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { database } from "@/db/connection";
 import { lockFolder } from "@/db/folder-lock";
-import { isConnectionLost, isDiskFull } from "@/lib/server/errors";
+import { isDiskFull, isRetryable } from "@/lib/server/errors";
 import { createDatabase, POSTGRES_URL, withDatabase } from "@/test/support/database";
 import { scratch } from "@/test/support/scratch";
 
@@ -33,7 +33,7 @@ test.skipIf(POSTGRES_URL)("after a fatal error of any kind it starts again, with
     const meanwhile = await database()
       .execute(sql`select 1`)
       .catch((error) => error);
-    expect([isConnectionLost(meanwhile), isDiskFull(meanwhile)]).toEqual([true, false]);
+    expect([isRetryable(meanwhile), isDiskFull(meanwhile)]).toEqual([true, false]);
     const notes = async () => [...(await database().execute(sql`select note from notes`))];
     await expect.poll(notes, { timeout: 30_000 }).toEqual([{ note: "committed" }]);
   });

@@ -1,4 +1,4 @@
-import { getImportReport } from "@/lib/server/imports/get-import";
+import { getImportReport } from "@/lib/server/imports/import-result";
 import { route } from "@/lib/server/route";
 
 export const GET = route<{ id: string }>(({ query, caller, params }) => {

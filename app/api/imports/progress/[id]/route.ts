@@ -1,5 +1,4 @@
-import { cancelImport } from "@/lib/server/imports/cancel-import";
-import { getProgress } from "@/lib/server/imports/progress";
+import { cancelImport, getProgress } from "@/lib/server/imports/progress";
 import { route } from "@/lib/server/route";
 
 export const GET = route<{ id: string }>(({ caller, params }) => getProgress(caller, params.id));

@@ -1,7 +1,7 @@
-import { downloadResponse } from "@/lib/server/download";
+import { streamDownload } from "@/lib/server/download";
 import { route } from "@/lib/server/route";
 import { summariseSession } from "@/lib/server/sessions/export-session";
 
 export const GET = route<{ id: string }>(async ({ caller, params, query }) =>
-  downloadResponse(await summariseSession(caller, params.id, query)),
+  streamDownload(await summariseSession(caller, params.id, query)),
 );
