@@ -1,5 +1,5 @@
 import postgres from "postgres";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { agentLines, agentLog, datedPrompt } from "@/test/support/agent-log";
 import { createDatabase, POSTGRES_URL, runSql, withDatabase } from "@/test/support/database";
 import { jsonLines } from "@/test/support/read";
@@ -10,6 +10,12 @@ import { query } from "@/test/support/stored";
 
 const SOON = { timeout: 40_000, interval: 200 };
 const brokenLog = (name: string) => agentLog({ name, turns: 4, body: datedPrompt([3]) });
+
+let sharedServer: TestServer;
+beforeAll(async () => {
+  sharedServer = await startServer();
+});
+afterAll(() => sharedServer.stop());
 
 async function createOwnDatabase() {
   const database = await createDatabase();
@@ -67,8 +73,8 @@ test("a session whose analysis times out is shown as failing, spares the others,
 test.runIf(POSTGRES_URL).each(["cancelling a statement", "a lost connection"])(
   "an analysis that Postgres ends by %s is tried again",
   async (fault) => {
-    const database = await createOwnDatabase();
-    const server = await start(database);
+    const server = sharedServer;
+    const { database } = server;
     const holder = postgres(database.url, { max: 1 });
     onTestFinished(() => holder.end());
     const WAITING = "from pg_stat_activity where datname = current_database() and wait_event = 'relation'";
@@ -111,7 +117,9 @@ const ODD_RECORDS: [string, (record, turn: number) => unknown, number?][] = [
 ];
 
 test("a broken session is found broken whatever its counts, times and names are", async () => {
-  const server = await start(await createOwnDatabase());
+  const server = sharedServer;
+  const countSessions = async () => (await server.request("/api/overview")).body.totals.sessions;
+  const sessionsBefore = await countSessions();
   for (const [name, spoil, outputTokens] of ODD_RECORDS) {
     const records = [...agentLines({ name, turns: 4, body: datedPrompt([3]) })].map((line) => JSON.parse(line));
     records.forEach(spoil);
@@ -121,5 +129,5 @@ test("a broken session is found broken whatever its counts, times and names are"
       expect([name, (await findListed(server, sessions[0].id)).cost.outputTokens]).toEqual([name, outputTokens]);
     expect((await server.request(`/sessions/${sessions[0].id}`)).status).toBe(200);
   }
-  expect((await server.request("/api/overview")).body.totals.sessions).toBe(ODD_RECORDS.length);
+  expect(await countSessions()).toBe(sessionsBefore + ODD_RECORDS.length);
 });

@@ -7,11 +7,12 @@ import { FORMAT_FILES, SECRET } from "@/test/support/formats";
 import { APPENDS, EDITS, play, steps } from "@/test/support/random-agent";
 import { jsonLines, read, zipOf } from "@/test/support/read";
 import { startServer, type TestServer } from "@/test/support/server";
-import { slowUpload } from "@/test/support/stored";
+import { type PinnedPath, pinUploadPath, slowUpload, TWO_STAGED_UPLOADS, UPLOAD_PATHS } from "@/test/support/stored";
+import { runCount } from "@/test/support/thoroughness";
 
 let server: TestServer;
 beforeAll(async () => {
-  server = await startServer({ env: { NODE_OPTIONS: "--max-old-space-size=512" } });
+  server = await startServer({ env: { ...TWO_STAGED_UPLOADS, NODE_OPTIONS: "--max-old-space-size=512" } });
 });
 afterAll(() => server.stop());
 
@@ -78,32 +79,40 @@ test("NUL, lone surrogates and SQL survive in content, titles, session ids and f
   await remove(body);
 });
 
-describe("a growing log", () => {
+describe.each(UPLOAD_PATHS)("a growing log, in %s uploads", (path) => {
+  let pinned: PinnedPath;
+  beforeAll(async () => {
+    pinned = await pinUploadPath(server, path);
+  });
+  afterAll(() => pinned.release());
+
   test("a longer copy extends the session and keeps its link", async () => {
-    const short = (await server.upload(agentLog({ name: "longer", turns: 3 }))).body;
+    const short = (await pinned.upload(agentLog({ name: `longer-${path}`, turns: 3 }))).body;
     const long = (
-      await server.upload(agentLog({ name: "longer", turns: 6, body: (turn) => (turn > 4 ? { system: "New." } : {}) }))
+      await pinned.upload(agentLog({ name: `longer-${path}`, turns: 6, body: (turn) => (turn > 4 ? { system: "New." } : {}) }))
     ).body;
     expect(long).toMatchObject({ requests: 3, duplicates: 3, sessions: [{ id: short.sessions[0].id }] });
-    expect((await server.request("/api/sessions?q=longer")).body.sessions).toMatchObject([{ status: "broken", turns: 6 }]);
+    expect((await server.request(`/api/sessions?q=longer-${path}`)).body.sessions).toMatchObject([
+      { status: "broken", turns: 6 },
+    ]);
   });
 
   test("a reply that arrives later completes its request", async () => {
-    const [line] = agentLines({ name: "late reply", turns: 1 });
+    const [line] = agentLines({ name: `late reply ${path}`, turns: 1 });
     const { response, ...open } = JSON.parse(line);
-    const early = (await server.upload(jsonLines([open]))).body;
-    expect((await server.upload(line)).body).toMatchObject({ requests: 0, sessions: [{ id: early.sessions[0].id }] });
+    const early = (await pinned.upload(jsonLines([open]))).body;
+    expect((await pinned.upload(line)).body).toMatchObject({ requests: 0, sessions: [{ id: early.sessions[0].id }] });
     expect((await viewOf(early.sessions[0].id)).requests).toMatchObject([{ outputTokens: response.body.usage.output_tokens }]);
   });
 
   test("a file that joins two sessions leaves both links working", async () => {
     const [a, b] = ["a", "b"].map((session) =>
-      agentLog({ name: `joined ${session}`, turns: 2, session: session === "a" ? "one" : undefined }),
+      agentLog({ name: `joined ${session} ${path}`, turns: 2, session: session === "a" ? path : undefined }),
     );
-    const older = (await server.upload(a)).body.sessions[0].id;
-    const newer = (await server.upload(b)).body.sessions[0].id;
+    const older = (await pinned.upload(a)).body.sessions[0].id;
+    const newer = (await pinned.upload(b)).body.sessions[0].id;
     expect(newer).not.toBe(older);
-    await server.upload([...agentLines({ name: "joined b", turns: 3, session: "one" })][2]);
+    await pinned.upload([...agentLines({ name: `joined b ${path}`, turns: 3, session: path })][2]);
     expect(await viewOf(newer)).toMatchObject({ id: older, conversations: [{ turns: 2 }, { turns: 3 }] });
   });
 
@@ -118,15 +127,15 @@ describe("a growing log", () => {
             .trimEnd()
             .split("\n")
             .map((line, index) => ({ line, rank: ranks[index] }));
-          for (const { line } of lines.sort((a, b) => a.rank - b.rank)) await server.upload(line, "log");
-          const { body } = await server.upload(log, "log");
+          for (const { line } of lines.sort((a, b) => a.rank - b.rank)) await pinned.upload(line, "log");
+          const { body } = await pinned.upload(log, "log");
           const stored = await reportOf(body.id);
           await remove(body);
           expect(body.requests).toBe(0);
           expect(stored).toEqual(JSON.parse(JSON.stringify((await read(log)).report)));
         },
       ),
-      { seed: 20261225, numRuns: 25, endOnFailure: true },
+      { seed: 20261225, numRuns: runCount(25), endOnFailure: true },
     );
   });
 });

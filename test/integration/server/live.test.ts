@@ -7,6 +7,7 @@ import { habitualRuns, playHabits } from "@/test/support/habitual-agents";
 import { read } from "@/test/support/read";
 import { startServer, type TestServer } from "@/test/support/server";
 import { NO_ROWS, query, rowCounts } from "@/test/support/stored";
+import { runCount } from "@/test/support/thoroughness";
 
 /** Agents that post each call as it ends. */
 
@@ -25,7 +26,7 @@ async function clear() {
 }
 afterEach(clear);
 
-/** Gives the session of the last. */
+/** Uploads each line by itself, and returns the id of the last line's session. */
 async function postEach(lines: string[], on = server) {
   let id = "";
   for (const line of lines) id = (await on.upload(line)).body.sessions[0].id;
@@ -93,7 +94,7 @@ test("a session that is opened as it grows shows what one upload of it shows", a
     await server.upload(gzipSync(lines.join("")));
     expect(grown).toEqual(await Promise.all((await listed()).map(({ id }) => viewOf(id))));
   });
-  await fc.assert(property.afterEach(clear), { seed: 15, numRuns: 4, endOnFailure: true });
+  await fc.assert(property.afterEach(clear), { seed: 15, numRuns: runCount(4), endOnFailure: true });
 }, 180_000);
 
 describe.each([

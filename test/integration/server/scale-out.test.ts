@@ -6,7 +6,7 @@ import { Agent } from "@/test/support/conversation";
 import { createDatabase, POSTGRES_URL, type TestDatabase } from "@/test/support/database";
 import { read } from "@/test/support/read";
 import { startServer, type TestServer } from "@/test/support/server";
-import { NO_ROWS, query, rowCounts } from "@/test/support/stored";
+import { NO_ROWS, query, rowCounts, UPLOAD_PATHS, type UploadPath, uploadStaged } from "@/test/support/stored";
 import { callsOf, openinference, otlp } from "@/test/support/traces";
 
 describe.runIf(POSTGRES_URL)("servers over one Postgres", () => {
@@ -47,11 +47,14 @@ describe.runIf(POSTGRES_URL)("servers over one Postgres", () => {
     return body.sessions[0].id;
   }
 
-  test("start and migrate together, and store overlapping uploads once", async () => {
+  const uploadBy = (path: UploadPath, server: TestServer, log: string) =>
+    path === "staged" ? uploadStaged(server, log) : server.upload(log);
+
+  test.each(UPLOAD_PATHS)("start and migrate together, and store overlapping %s uploads once", async (path) => {
     const three = await start(3);
     const lines = [...agentLines({ name: "overlap", turns: 60 })];
     const parts = [0, 10, 20, 30, 0, 25].map((from) => lines.slice(from, from + 30).join(""));
-    const replies = await Promise.all(parts.map((part, index) => three[index % 3].upload(part)));
+    const replies = await Promise.all(parts.map((part, index) => uploadBy(path, three[index % 3], part)));
     expect(replies.map(({ status }) => status)).toEqual(parts.map(() => 201));
     expect(replies.reduce((sum, { body }) => sum + body.requests, 0)).toBe(60);
     expect(await rowCounts(database)).toMatchObject({ sessions: 1, requests: 60 });
@@ -60,20 +63,27 @@ describe.runIf(POSTGRES_URL)("servers over one Postgres", () => {
     }
   });
 
-  test("calls of one conversation that reach three servers at once, in any order, make one session", async () => {
-    const three = await start(3);
-    const agents = [0, 1, 2, 3].map((n) => [
-      ...agentLines({ name: `a spread agent with signatures of the usual length ${n}`, turns: 14 }),
-    ]);
-    const calls = agents.flatMap((lines, n) => (n % 2 ? lines.toReversed() : lines));
-    const replies = await Promise.all([...calls, ...calls].map((line, index) => three[index % 3].upload(line)));
-    expect(replies.reduce((sum, { body }) => sum + body.requests, 0)).toBe(calls.length);
-    const listed = async () =>
-      (await three[1].request("/api/sessions")).body.sessions.map(({ status, turns }) => `${status} ${turns}`);
-    await expect.poll(listed, { timeout: 30_000 }).toEqual(agents.map(() => "healthy 14"));
-    expect((await three[2].request("/api/overview")).body.totals).toMatchObject({ sessions: 4, turns: calls.length });
-    for (const server of three) expect(server.output()).not.toContain("failed");
-  });
+  // Every staged upload takes a thread, so there are fewer of those.
+  test.each([
+    ["small", 4, 14],
+    ["staged", 2, 4],
+  ] as const)(
+    "%s uploads of one conversation that reach three servers at once, in any order, make one session",
+    async (path, agentCount, turnCount) => {
+      const three = await start(3);
+      const agents = Array.from({ length: agentCount }, (_, n) => [
+        ...agentLines({ name: `a spread agent with signatures of the usual length ${n}`, turns: turnCount }),
+      ]);
+      const calls = agents.flatMap((lines, n) => (n % 2 ? lines.toReversed() : lines));
+      const replies = await Promise.all([...calls, ...calls].map((line, index) => uploadBy(path, three[index % 3], line)));
+      expect(replies.reduce((sum, { body }) => sum + body.requests, 0)).toBe(calls.length);
+      const listed = async () =>
+        (await three[1].request("/api/sessions")).body.sessions.map(({ status, turns }) => `${status} ${turns}`);
+      await expect.poll(listed, { timeout: 30_000 }).toEqual(agents.map(() => `healthy ${turnCount}`));
+      expect((await three[2].request("/api/overview")).body.totals).toMatchObject({ sessions: agentCount, turns: calls.length });
+      for (const server of three) expect(server.output()).not.toContain("failed");
+    },
+  );
 
   const waitsFor = (event: string) =>
     expect
@@ -123,7 +133,7 @@ describe.runIf(POSTGRES_URL)("servers over one Postgres", () => {
     expect(await query(database, "select status from sessions")).toEqual([{ status: null }]);
   });
 
-  /** A packed log is staged whatever its size, and a small plain one is written in one transaction. */
+  /** A compressed log is staged whatever its size. The last column is the number of request rows written before the commit. */
   const WAYS = [
     ["a staged", gzipSync(LOG), 40],
     ["a small", LOG, 0],

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type ClientRequest, request } from "node:http";
 import { gzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { agentLog } from "@/test/support/agent-log";
 import { scratch } from "@/test/support/scratch";
 import { runCommand, spawnCommand, startServer, type TestServer } from "@/test/support/server";
@@ -9,8 +9,8 @@ import { slowUpload } from "@/test/support/stored";
 
 const SOON = { timeout: 50_000 };
 
-async function started(env = {}) {
-  const server = await startServer({ env });
+async function started() {
+  const server = await startServer();
   const open: ClientRequest[] = [];
   onTestFinished(async () => {
     for (const sending of open) sending.destroy();
@@ -19,8 +19,8 @@ async function started(env = {}) {
   return { server, open };
 }
 
-/** It has a name, and so a thread, which has read its first bytes when this resolves. */
-async function stallLarge(server: TestServer, name: string) {
+/** Starts a staged upload and leaves it unfinished. Resolves once its thread has read the first bytes. */
+async function stallStaged(server: TestServer, name: string) {
   const { sending, bytesRead } = slowUpload(server, name);
   sending.write(agentLog({ name, turns: 2 }));
   await expect.poll(bytesRead, SOON).toBeGreaterThan(0);
@@ -36,7 +36,7 @@ function stallSmall(server: TestServer, path: string) {
 test("twenty stalled uploads of each kind hold up nobody", async () => {
   const { server, open } = await started();
   for (let n = 0; n < 20; n++) open.push(stallSmall(server, "/api/imports"), stallSmall(server, "/v1/traces"));
-  open.push(...(await Promise.all(Array.from({ length: 20 }, (_, n) => stallLarge(server, `stalled-${n}`)))));
+  open.push(...(await Promise.all(Array.from({ length: 20 }, (_, n) => stallStaged(server, `stalled-${n}`)))));
 
   expect((await server.upload(agentLog({ name: "small", turns: 3 }))).body.requests).toBe(3);
   expect((await server.upload(gzipSync(agentLog({ name: "packed", turns: 3 })))).body.requests).toBe(3);
@@ -46,30 +46,43 @@ test("twenty stalled uploads of each kind hold up nobody", async () => {
   expect(response.statusCode).toBe(201);
 }, 120_000);
 
-test("past the limit a large upload gets 503 with Retry-After, a small one passes, and the command waits its turn", async () => {
-  const { server, open } = await started({ PREFIXSCOPE_MAX_UPLOADS: "1" });
-  open.push(await stallLarge(server, "only"));
-  const packed = gzipSync(agentLog({ name: "packed", turns: 3 }));
-  const { status, headers, body } = await server.upload(packed);
-  expect([status, headers.get("retry-after"), body.error.code]).toEqual([503, "1", "busy"]);
-  expect((await server.upload(agentLog({ name: "small", turns: 3 }))).status).toBe(201);
-  // Few bytes can hold so many records that they would keep the thread from live calls.
-  expect((await server.upload("{}".repeat(20_000))).body.error.code).toBe("busy");
+describe("with a limit of one staged upload", () => {
+  let server: TestServer;
+  let open: ClientRequest[];
+  beforeAll(async () => {
+    server = await startServer({ env: { PREFIXSCOPE_MAX_UPLOADS: "1" } });
+  });
+  beforeEach(() => {
+    open = [];
+  });
+  afterEach(() => {
+    for (const sending of open) sending.destroy();
+  });
+  afterAll(() => server.stop());
 
-  const { printed, ended } = spawnCommand(["upload", "--url", server.url, scratch({ "log.gz": packed })("log.gz")]);
-  await expect.poll(() => printed.stderr, SOON).toContain("Trying again in 1 second");
-  open[0].destroy();
-  expect(await ended).toMatchObject({ code: 0, stderr: expect.stringContaining("3 new requests") });
-});
+  test("past the limit a large upload gets 503 with Retry-After, a small one passes, and the command waits its turn", async () => {
+    open.push(await stallStaged(server, "only"));
+    const packed = gzipSync(agentLog({ name: "packed", turns: 3 }));
+    const { status, headers, body } = await server.upload(packed);
+    expect([status, headers.get("retry-after"), body.error.code]).toEqual([503, "1", "busy"]);
+    expect((await server.upload(agentLog({ name: "small", turns: 3 }))).status).toBe(201);
+    // Few bytes can hold so many records that they would keep the thread from live calls.
+    expect((await server.upload("{}".repeat(20_000))).body.error.code).toBe("busy");
 
-test("past eight times that, small uploads and spans are refused too, until some end", async () => {
-  const { server, open } = await started({ PREFIXSCOPE_MAX_UPLOADS: "1" });
-  for (let n = 0; n < 8; n++) open.push(stallSmall(server, n % 2 ? "/api/imports" : "/v1/traces"));
-  const spans = () => server.request("/v1/traces", { method: "POST", json: {} });
-  await expect.poll(async () => (await spans()).headers.get("retry-after"), SOON).toBe("1");
-  expect((await server.upload(agentLog({ name: "small", turns: 3 }))).status).toBe(503);
-  open[0].destroy();
-  await expect.poll(async () => (await spans()).status, SOON).toBe(200);
+    const { printed, ended } = spawnCommand(["upload", "--url", server.url, scratch({ "log.gz": packed })("log.gz")]);
+    await expect.poll(() => printed.stderr, SOON).toContain("Trying again in 1 second");
+    open[0].destroy();
+    expect(await ended).toMatchObject({ code: 0, stderr: expect.stringContaining("3 new requests") });
+  });
+
+  test("past eight times that, small uploads and spans are refused too, until some end", async () => {
+    for (let n = 0; n < 8; n++) open.push(stallSmall(server, n % 2 ? "/api/imports" : "/v1/traces"));
+    const spans = () => server.request("/v1/traces", { method: "POST", json: {} });
+    await expect.poll(async () => (await spans()).headers.get("retry-after"), SOON).toBe("1");
+    expect((await server.upload(agentLog({ name: "small", turns: 3 }))).status).toBe(503);
+    open[0].destroy();
+    await expect.poll(async () => (await spans()).status, SOON).toBe(200);
+  });
 });
 
 test("a limit that is no number stops the start", async () => {

@@ -95,10 +95,10 @@ describe("a body that is malformed or past a limit is refused, and stores nothin
   for (let depth = 0; depth < 400; depth++) nested = field(5, field(1, nested));
 
   test.each([
-    ["cut JSON", good.slice(0, -5), AS_JSON, 400, "no OTLP export"],
-    ["JSON of another shape", '{"resourceSpans":{}}', AS_JSON, 400, "no OTLP export"],
-    ["JSON that is called protobuf", good, AS_PROTOBUF, 400, "no OTLP export"],
-    ["cut protobuf", Buffer.concat([goodBytes, goodBytes.subarray(0, 99)]), AS_PROTOBUF, 400, "no OTLP export"],
+    ["cut JSON", good.slice(0, -5), AS_JSON, 400, "not a valid OTLP export"],
+    ["JSON of another shape", '{"resourceSpans":{}}', AS_JSON, 400, "not a valid OTLP export"],
+    ["JSON that is called protobuf", good, AS_PROTOBUF, 400, "not a valid OTLP export"],
+    ["cut protobuf", Buffer.concat([goodBytes, goodBytes.subarray(0, 99)]), AS_PROTOBUF, 400, "not a valid OTLP export"],
     ["cut gzip", gzipSync(good).subarray(0, -20), { ...AS_JSON, ...GZIP }, 400, "not whole gzip"],
     ["another compression", good, { ...AS_JSON, "content-encoding": "zstd" }, 415, "gzip"],
     ["another type", good, { "content-type": "application/grpc" }, 415, "application/x-protobuf"],
