@@ -1,8 +1,8 @@
 import { MAX_TAGS, TOO_MANY_TAGS, tagFault } from "@/lib/log/tags";
-import { within } from "./backlog";
+import { type DashboardDestination, toDashboard } from "./dashboard-uploader";
 import type { OpenCall } from "./open-call";
 import { noteCall } from "./sent-call";
-import { type DashboardDestination, toDashboard } from "./to-dashboard";
+import { within } from "./upload-queue";
 import { Warnings } from "./warnings";
 import { WrapperLog } from "./wrapper-log";
 

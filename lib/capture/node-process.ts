@@ -1,4 +1,4 @@
-import { IS_WORKERD } from "./pulse";
+import { IS_WORKERD } from "./runtime";
 
 /** Undefined outside Node. Workers can have a `process` too, but it never exits and has no threads. */
 export const nodeProcess: NodeJS.Process | undefined =

@@ -1,9 +1,9 @@
-import { MB } from "./backlog";
+import { watchReply } from "./intercept";
 import { type CapturedResponse, logLine } from "./log-line";
-import { Pulse } from "./pulse";
+import { Pulse } from "./runtime";
 import type { SentCall } from "./sent-call";
 import { countOpenCalls } from "./upload-deadline";
-import { watchReply } from "./watch-reply";
+import { MB } from "./upload-queue";
 
 /**
  * A call from its start until it is logged. An agent may end its process the moment it sees a reply, as one that dies of a 400

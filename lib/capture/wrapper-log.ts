@@ -1,4 +1,4 @@
-import { Backlog, MB } from "./backlog";
+import type { DashboardDestination } from "./dashboard-uploader";
 import { LogFile, type NodeFs } from "./log-file";
 import { countCalls, toMarks } from "./lost-calls";
 import { findNodeModule, importNodeModule } from "./node-process";
@@ -6,7 +6,7 @@ import { type CallLog, OpenCall } from "./open-call";
 import { setExitTask } from "./process-exit";
 import type { SentCall } from "./sent-call";
 import { waitUntil } from "./timers";
-import type { DashboardDestination } from "./to-dashboard";
+import { Backlog, MB } from "./upload-queue";
 import type { Warnings } from "./warnings";
 
 interface WrapperSettings {

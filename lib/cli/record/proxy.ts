@@ -1,6 +1,6 @@
 import type { ClientRequest, IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { finished } from "node:stream/promises";
-import { within } from "@/lib/capture/backlog";
+import { within } from "@/lib/capture/upload-queue";
 import type { CapturedCall } from "@/lib/import/captured-call";
 import { isCallToModel } from "@/lib/model/api-route";
 import { foreignRefusal } from "@/lib/server/guard";

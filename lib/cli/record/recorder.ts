@@ -1,9 +1,9 @@
 import * as fs from "node:fs";
 import { basename } from "node:path";
-import { Backlog, type BacklogListener, within } from "@/lib/capture/backlog";
+import { UPLOAD_PACE } from "@/lib/capture/dashboard-uploader";
 import { LogFile } from "@/lib/capture/log-file";
 import { toMarks } from "@/lib/capture/lost-calls";
-import { UPLOAD_PACE } from "@/lib/capture/to-dashboard";
+import { Backlog, type BacklogListener, within } from "@/lib/capture/upload-queue";
 import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call";
 import { logLines } from "@/lib/import/write-log";
 import { LimitError, type Limits, limitsFromEnv } from "@/lib/log/limits";

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { withCheckOptions } from "../check/options";
 import { parsePort } from "../shared/options";
 import { tagOption } from "../shared/tag-option";
-import type { TrialOptions } from "./test-agent";
+import type { TrialOptions } from "./run-test";
 
 const between =
   (least: number, most: number) =>
@@ -38,5 +38,5 @@ export function registerTest(program: Command): void {
     .addOption(tagOption());
   withCheckOptions(command)
     .addHelpText("after", "\nExit status: 0 the command passed and its log is healthy, 1 otherwise, 2 a wrong call.")
-    .action(async (words: string[], options: TrialOptions) => (await import("./test-agent")).runTrial(words, options));
+    .action(async (words: string[], options: TrialOptions) => (await import("./run-test")).runTrial(words, options));
 }

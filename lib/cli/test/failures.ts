@@ -1,6 +1,6 @@
 import { isRefusedAsNewAccount } from "@/lib/report/enforcement";
 import { applyGate, type Gate } from "../check/gate";
-import { nameList, type Run } from "./agent-run";
+import { nameList, type Run } from "./finished-run";
 
 /** Why a run does not pass, each reason with what to do about it. */
 

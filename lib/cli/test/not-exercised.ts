@@ -1,6 +1,6 @@
 import type { Situation } from "@/lib/protocol/results";
 import { uncoveredSituations } from "../check/text-report";
-import { nameList, type Run } from "./agent-run";
+import { nameList, type Run } from "./finished-run";
 
 /** What a run did not put to the test, and how another can. */
 

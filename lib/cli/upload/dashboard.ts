@@ -5,7 +5,7 @@ import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { counted } from "@/lib/base/words";
-import { PassingFault, uploadFault } from "@/lib/capture/backlog";
+import { PassingFault, uploadFault } from "@/lib/capture/upload-queue";
 import { CallCredentials } from "@/lib/credentials/call-credentials";
 import { fileInputs } from "@/lib/import/file-inputs";
 import type { LogInput } from "@/lib/import/files/log-input";

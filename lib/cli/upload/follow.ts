@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { groupBy, sumOf } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
-import { within } from "@/lib/capture/backlog";
+import { within } from "@/lib/capture/upload-queue";
 import type { GrowingFile } from "@/lib/import/growing-file";
 import { problemLine } from "../shared/read-paths";
 import { stopSignal } from "../shared/stop-signal";

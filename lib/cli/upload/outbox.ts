@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
-import { FIRST_RETRY_MS, LONGEST_WAIT_MS, PassingFault } from "@/lib/capture/backlog";
+import { FIRST_RETRY_MS, LONGEST_WAIT_MS, PassingFault } from "@/lib/capture/upload-queue";
 import { isFuller } from "@/lib/import/deduplicate/request-keys";
 import type { GrowingLog } from "@/lib/import/growing-log";
 import { logLines } from "@/lib/import/write-log";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { counted } from "@/lib/base/words";
-import { LONGEST_WAIT_MS, PassingFault } from "@/lib/capture/backlog";
+import { LONGEST_WAIT_MS, PassingFault } from "@/lib/capture/upload-queue";
 import { warn } from "../shared/terminal";
 
 const RETRIES = 5;

@@ -1,5 +1,5 @@
 import { countCalls, explainFault, LostCalls } from "./lost-calls";
-import { Pulse } from "./pulse";
+import { Pulse } from "./runtime";
 import { type Timer, unref, waitUntil } from "./timers";
 
 /** Trying again may work. `afterMs` is the least wait that the other side asked for, if it named one. */

@@ -1,7 +1,7 @@
 import { CallCredentials } from "@/lib/credentials/call-credentials";
-import { type Destination, PassingFault, SilenceFault, uploadFault } from "./backlog";
 import { postAtExit } from "./process-exit";
 import { startUploadDeadline } from "./upload-deadline";
+import { type Destination, PassingFault, SilenceFault, uploadFault } from "./upload-queue";
 import { utf8Encoder } from "./utf8";
 
 export const UPLOAD_PACE = { gatherMs: 250, batchCharacters: 8 * 1024 * 1024 };
