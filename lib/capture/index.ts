@@ -1,114 +1,129 @@
 import { MAX_TAGS, TOO_MANY_TAGS, tagFault } from "@/lib/log/tags";
-import { type DashboardDestination, toDashboard } from "./dashboard-uploader";
+import { DashboardUploader } from "./dashboard-uploader";
+import { interceptRequest } from "./intercept";
 import type { OpenCall } from "./open-call";
-import { noteCall } from "./sent-call";
-import { within } from "./upload-queue";
-import { Warnings } from "./warnings";
-import { WrapperLog } from "./wrapper-log";
+import { waitAtMost } from "./runtime";
+import { Warnings, WrapperLog } from "./wrapper-log";
+
+/**
+ * `prefixscope/capture`, "the wrapper": a `fetch` that logs an agent's calls to Claude. This folder imports none of Node's modules
+ * statically, so that it also runs in browsers and on Cloudflare Workers.
+ *
+ * A call is copied (`intercept.ts`), held until its reply ends (`open-call.ts`), and formatted without credentials (`log-line.ts`).
+ * `wrapper-log.ts` then appends the line to a file (`log-file.ts`), queues it for a dashboard (`upload-queue.ts`), or both.
+ */
 
 export interface CaptureOptions {
   /** A log file to append to. */
   file?: string;
   /** The address of a dashboard to send calls to. */
   url?: string;
-  /** A team server's API token. */
+  /** An API token, which a dashboard in team mode requires. */
   token?: string;
+  /** Tags for the sessions on the dashboard. */
   tags?: string[];
-  /** The session that the calls belong to. A function is asked at the start of each call. */
+  /** The id of the session that the calls belong to, or a function that returns the id at the start of each call. */
   session?: string | (() => string | undefined);
-  /** The `fetch` to wrap; by default the global one. The dashboard is always reached with the global one. */
+  /** The `fetch` to wrap; by default the global one. Uploads to the dashboard always use the global one. */
   fetch?: typeof fetch;
-  /** How much may wait for the dashboard before calls are dropped, in MB of text; 32 by default. If it is set, a larger call is not written to the file either. */
+  /**
+   * The size of the upload queue in MB of text; 32 by default. Calls that do not fit are not sent to the dashboard. If this option is
+   * set, a single call that is larger is not written to the file either.
+   */
   maxQueueMb?: number;
-  /** Hears of dropped calls and other faults; by default `console.warn`. */
+  /** Receives warnings, such as for dropped calls; by default `console.warn`. */
   onWarning?: (message: string) => void;
 }
 
-/** Calls since the start. With two destinations, each counts for itself. */
 export interface Flushed {
+  /** The calls dropped since the wrapper was created. A call that both the file and the dashboard failed to take counts twice. */
   dropped: number;
-  /** Still under way, or not yet delivered, when the time ran out. */
+  /** The calls that were still open, or not yet uploaded, when the time ran out. */
   waiting: number;
 }
 
 export interface Capture {
   fetch: typeof fetch;
-  /** Waits until the calls so far are delivered, for `timeoutMs` at most (10 seconds by default). It never rejects. */
+  /** Waits until the calls made so far are written and uploaded, for `timeoutMs` at most (10 seconds by default). Never rejects. */
   flush(timeoutMs?: number): Promise<Flushed>;
 }
 
-/** How long an error reply is held back for its body, and a 400 also for the dashboard. */
-const REFUSAL_WAIT_MS = 500;
+/** How long an error reply is held back until its body is logged, and how much longer a 400 is held until it is uploaded. */
+const ERROR_REPLY_WAIT_MS = 500;
 
-function chooseTags(wanted: string[] | undefined, warnings: Warnings): string[] {
-  return [...new Set(wanted?.map((tag) => String(tag).trim()))].filter((tag, index) => {
+/** Leaves out the tags for which a dashboard would refuse every upload. */
+function keepValidTags(tags: string[] | undefined, warnings: Warnings): string[] {
+  const distinct = new Set(tags?.map((tag) => String(tag).trim()));
+  return [...distinct].filter((tag, index) => {
     const fault = index < MAX_TAGS ? tagFault(tag) : TOO_MANY_TAGS;
-    if (fault) warnings.warnOnce(`a tag is left out. ${fault}`);
+    if (fault) warnings.warnOnce(`A tag was ignored. ${fault}`);
     return !fault;
   });
 }
 
-/** Wraps `fetch` so that calls to Claude are logged. Nothing that goes wrong in here reaches a call. */
+/** Wraps `fetch` so that calls to Claude are logged. A failure to log is a warning, and never fails an API call. */
 export function capture(options: CaptureOptions): Capture {
   const { file, url, token, session, maxQueueMb, onWarning = (message) => console.warn(message) } = options;
-  // Taken now, so that the wrapper can itself become the global one.
-  const plain = globalThis.fetch;
-  const send = options.fetch ?? plain;
+  // Read now, because the agent may go on to replace the global `fetch` with this wrapper.
+  const globalFetch = globalThis.fetch;
+  const wrappedFetch = options.fetch ?? globalFetch;
   const warnings = new Warnings(onWarning);
-  const tags = chooseTags(options.tags, warnings);
-  let dashboard: DashboardDestination | null = null;
+  const tags = keepValidTags(options.tags, warnings);
+  let dashboard: DashboardUploader | null = null;
   try {
-    if (url) dashboard = toDashboard(url, token, tags, plain);
+    if (url) dashboard = new DashboardUploader(url, token, tags, globalFetch);
   } catch {
     warnings.warn(
-      "nothing is sent, because `url` is not an http or https address without a password, or `token` is not a token.",
+      "Nothing is sent to the dashboard. `url` must be an http or https address without a password, and `token` must be an API token.",
     );
   }
-  if (!file && !url) warnings.warn("nothing is logged, because neither `file` nor `url` is set.");
+  if (!file && !url) warnings.warn("Nothing is logged, because neither `file` nor `url` is set.");
   const log = new WrapperLog({ file, dashboard, tags, maxQueueMb }, warnings);
 
-  /** Null for a call that is not logged. */
-  function begin(input: RequestInfo | URL, init?: RequestInit): OpenCall | null {
+  /** Returns null for a request that will not be logged. */
+  function openCall(input: RequestInfo | URL, init?: RequestInit): OpenCall | null {
+    if (!file && !dashboard) return null;
     try {
-      const sent = file || dashboard ? noteCall(input, init) : null;
-      return sent && log.open(sent, typeof session === "function" ? session() : session);
+      const request = interceptRequest(input, init);
+      return request && log.openCall(request, typeof session === "function" ? session() : session);
     } catch {
-      const lose = (): void => log.lose("the request or its session could not be read.", "");
-      if (log.loading) void log.loading.then(lose);
-      else lose();
+      const drop = (): void => log.dropCall("A request could not be read, or the `session` function threw an error.", "");
+      if (log.fileReady) void log.fileReady.then(drop);
+      else drop();
       return null;
     }
   }
 
-  /** An agent may die of a status without reading the body, and a 400 is the call that its log is for. */
-  async function logRefusal(call: OpenCall, status: number): Promise<void> {
-    await within(REFUSAL_WAIT_MS, call.ended);
-    if (status === 400) await log.flushEnded(REFUSAL_WAIT_MS);
+  /** An agent may exit on seeing an error status, without reading the body. A 400 is often the very call that the log is kept for. */
+  async function waitUntilErrorIsLogged(call: OpenCall, status: number): Promise<void> {
+    await waitAtMost(ERROR_REPLY_WAIT_MS, call.ended);
+    if (status === 400) await log.flushEndedCalls(ERROR_REPLY_WAIT_MS);
   }
 
   return {
     async fetch(input, init, ...rest) {
-      const call = begin(input, init);
-      if (!call) return send(input, init, ...rest);
+      const call = openCall(input, init);
+      if (!call) return wrappedFetch(input, init, ...rest);
       let response: Response;
       try {
-        response = await send(input, init, ...rest);
+        response = await wrappedFetch(input, init, ...rest);
       } catch (error) {
-        await log.loading;
+        await log.fileReady;
         call.end();
         throw error;
       }
-      await log.loading;
+      await log.fileReady;
       const watched = call.watch(response);
-      if (response?.status >= 400) await logRefusal(call, response.status);
+      // A mock of `fetch` may resolve with nothing.
+      if (response?.status >= 400) await waitUntilErrorIsLogged(call, response.status);
       return watched;
     },
 
     async flush(timeoutMs = 10_000) {
-      if (await log.flush(timeoutMs)) return { dropped: warnings.dropped, waiting: 0 };
-      const { waiting } = log;
-      warnings.warn(`${waiting} ${waiting === 1 ? "call is" : "calls are"} not delivered yet.`);
-      return { dropped: warnings.dropped, waiting };
+      if (await log.flush(timeoutMs)) return { dropped: warnings.droppedCalls, waiting: 0 };
+      const waiting = log.waitingCalls;
+      warnings.warn(`\`flush\` timed out. ${waiting} ${waiting === 1 ? "call is" : "calls are"} still open or not uploaded yet.`);
+      return { dropped: warnings.droppedCalls, waiting };
     },
   };
 }

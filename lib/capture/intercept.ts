@@ -1,51 +1,100 @@
-/** What the constructor of a Response cannot set. */
-function dressedAs(original: Response, copy: Response): Response {
-  const { url, redirected, type, headers, status, statusText, ok } = original;
-  const clone = (): Response => dressedAs(original, Response.prototype.clone.call(copy));
-  const members = Object.entries({ url, redirected, type, headers, status, statusText, ok, clone }).map(([name, value]) => [
-    name,
-    { value, configurable: true },
-  ]);
-  return Object.defineProperties(copy, Object.fromEntries(members));
+import { cleanUrl } from "@/lib/credentials/request-head";
+import { mayBeClaude, routeOf } from "@/lib/model/api-route";
+
+/** Copies the request and the reply of a `fetch` without changing what the API or the caller sees. */
+
+/** A request to the API, copied before it is sent. Its URL, headers and body still hold their credentials. */
+export interface InterceptedRequest {
+  url: string;
+  headers: Headers;
+  /** A promise for a `Blob` or a `Request`. Null for a stream, which can be read only once, by the API. */
+  body: string | Promise<string | null> | null;
+  startedAt: number;
+  signal: AbortSignal | null | undefined;
 }
 
-/** A server can send a status or a reason that the constructor refuses. */
-function initOf({ status, statusText, headers }: Response): ResponseInit {
-  const isPlain = /^[\t\x20-\x7e]*$/.test(statusText);
-  return { headers, status: status >= 200 && status <= 599 ? status : 502, statusText: isPlain ? statusText : "" };
+function isMessagesRoute(url: string): boolean {
+  const { kind, model } = routeOf(url);
+  return (kind === "messages" || kind === "count_tokens") && (model === null || mayBeClaude(model));
+}
+
+function readTextOrNull(source: Blob | Request): Promise<string | null> {
+  return source.text().catch(() => null);
+}
+
+function copyBody(body: BodyInit | null | undefined): InterceptedRequest["body"] {
+  if (typeof body === "string") return body;
+  // Bytes are decoded at once, since the caller may reuse the buffer.
+  if (body instanceof ArrayBuffer || ArrayBuffer.isView(body)) return new TextDecoder().decode(body);
+  return body instanceof Blob ? readTextOrNull(body) : null;
+}
+
+/** Takes the arguments of `fetch`. Returns null unless they are a call to Claude's Messages or token counting. */
+export function interceptRequest(input: RequestInfo | URL, init: RequestInit | undefined): InterceptedRequest | null {
+  const request = typeof input === "object" && "url" in input ? input : null;
+  const method = init?.method ?? request?.method;
+  if (method?.toUpperCase() !== "POST") return null;
+  const url = request?.url ?? String(input);
+  // A gateway may use any path, such as `/llm/messages`. A chat app may too, so the `anthropic-version` header decides.
+  const isKnownRoute = isMessagesRoute(url);
+  if (!isKnownRoute && !cleanUrl(url).endsWith("/messages")) return null;
+  const headers = new Headers(init?.headers ?? request?.headers);
+  if (!isKnownRoute && !headers.has("anthropic-version")) return null;
+  const body = request && !init?.body ? readTextOrNull(request.clone()) : copyBody(init?.body);
+  return { url, headers, body, startedAt: Date.now(), signal: init?.signal ?? request?.signal };
+}
+
+/** Gives `copy` the properties of `original` that the `Response` constructor cannot set exactly. Its clones get them too. */
+function copyResponseProperties(original: Response, copy: Response): Response {
+  const { url, redirected, type, headers, status, statusText, ok } = original;
+  const clone = (): Response => copyResponseProperties(original, Response.prototype.clone.call(copy));
+  for (const [name, value] of Object.entries({ url, redirected, type, headers, status, statusText, ok, clone }))
+    Object.defineProperty(copy, name, { value, configurable: true });
+  return copy;
+}
+
+/** Replaces what the `Response` constructor would refuse, such as the status 799. `copyResponseProperties` puts it back. */
+function toResponseInit({ status, statusText, headers }: Response): ResponseInit {
+  const isValidStatus = status >= 200 && status <= 599;
+  const isValidText = /^[\t\x20-\x7e]*$/.test(statusText);
+  return { headers, status: isValidStatus ? status : 502, statusText: isValidText ? statusText : "" };
 }
 
 export interface ReplyWatcher {
-  /** Returns whether it wants more chunks. */
+  /** Returns whether the watcher wants more chunks. */
   onChunk(chunk: Uint8Array): boolean;
-  /** The body has ended, whole or not, or no more of it is wanted. */
+  /** Called once: when the body has ended or failed, or when the watcher wants no more of it. */
   onEnd(): void;
 }
 
 /**
- * Gives the caller the same reply, each chunk as it arrives. The watcher gets each chunk and the end before the caller does, even if
- * the caller never reads. `clone` would not do: while a clone reads on, a caller that cancels a stream no longer stops the model.
+ * Returns a response for the caller that behaves like `original`, and shows its body to the watcher. The watcher gets each chunk and
+ * the end before the caller does, even if the caller never reads.
+ *
+ * `Response.clone` would not do: while a clone reads on, a caller that cancels the stream no longer stops the model.
  */
-export function watchReply(
+export function interceptReply(
   original: Response,
   body: ReadableStream<Uint8Array>,
   watcher: ReplyWatcher,
   signal?: AbortSignal | null,
 ): Response {
-  /** The reads that the copy has started, and the caller has yet to get. */
-  const ahead: Promise<ReadableStreamReadResult<Uint8Array>>[] = [];
-  let [copying, cancelled] = [true, false];
-  let wake = (): void => {};
+  /** The reads that were started for the watcher, and that the caller has yet to receive. */
+  const bufferedReads: Promise<ReadableStreamReadResult<Uint8Array>>[] = [];
+  let isWatching = true;
+  let isCancelled = false;
+  let wakeCaller = (): void => {};
 
   const stream = new ReadableStream({
     type: "bytes",
     async pull(controller) {
       for (;;) {
-        while (ahead.length === 0 && copying) await new Promise<void>((resolve) => (wake = resolve));
+        while (bufferedReads.length === 0 && isWatching) await new Promise<void>((resolve) => (wakeCaller = resolve));
         signal?.throwIfAborted();
-        const { done, value } = await (ahead.shift() ?? reader.read());
-        if (cancelled) return;
-        // A byte stream takes a chunk's memory for itself, and no empty chunk.
+        // Once the watcher has stopped and the buffer is empty, the caller reads straight from the network.
+        const { done, value } = await (bufferedReads.shift() ?? reader.read());
+        if (isCancelled) return;
+        // A byte stream refuses an empty chunk, and detaches the buffer of any other, so it gets a copy.
         if (value?.length) return controller.enqueue(new Uint8Array(value));
         if (!done) continue;
         controller.close();
@@ -53,29 +102,29 @@ export function watchReply(
       }
     },
     cancel(reason) {
-      cancelled = true;
+      isCancelled = true;
       return reader.cancel(reason);
     },
   });
-  const response = dressedAs(original, new Response(stream, initOf(original)));
+  const response = copyResponseProperties(original, new Response(stream, toResponseInit(original)));
   const reader = body.getReader();
 
-  async function copy(): Promise<void> {
+  async function readAhead(): Promise<void> {
     try {
       for (;;) {
-        const reading = reader.read();
-        ahead.push(reading);
-        wake();
-        const { done, value } = await reading;
+        const read = reader.read();
+        bufferedReads.push(read);
+        wakeCaller();
+        const { done, value } = await read;
         if (done || !watcher.onChunk(value)) break;
       }
     } catch {
-      // The caller meets the same error in its turn.
+      // The failed read is in the buffer, so the caller gets the same error after the earlier chunks.
     }
-    copying = false;
+    isWatching = false;
     watcher.onEnd();
-    wake();
+    wakeCaller();
   }
-  void copy();
+  void readAhead();
   return response;
 }

@@ -1,102 +1,112 @@
-import { explainFault, LostCalls } from "./lost-calls";
-import { utf8Encoder } from "./utf8";
+import { createLineEncoder } from "./log-line";
+import { LostCalls } from "./lost-calls";
 
 export type NodeFs = typeof import("node:fs");
 
 const LINE_FEED = 0x0a;
 /** How long a write waits for the reader of a full pipe. */
-const PIPE_PATIENCE_MS = 1000;
+const FULL_PIPE_WAIT_MS = 1000;
 
-/** All files share its room, as no write outlasts its call. */
-const utf8Of = utf8Encoder();
+/** All files can share one encoder and its buffer, because writes are synchronous. */
+const encodeLines = createLineEncoder();
+
+function sleepSync(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT)), 0, 0, ms);
+}
 
 /**
- * Appends each line before `add` returns. There is no queue to overflow, and a line is in the file however the process ends
- * afterwards. The file is opened for each line, so that it can be moved away.
+ * The log file of the wrapper and of `record`. Each line is appended synchronously, so there is no queue to overflow, and the line is
+ * in the file however the process ends. The file is opened anew for each line, so that it can be rotated.
  */
 export class LogFile {
-  private readonly losses = new LostCalls();
-  private endedWell = false;
+  private readonly lostCalls = new LostCalls();
+  private wasLastWriteComplete = false;
   private isPipeStuck = false;
 
   constructor(
     private readonly path: string,
     private readonly fs: NodeFs,
-    private readonly onDrop: (calls: number, reason: string) => void,
+    /** Called for each line that could not be written. `reason` is a whole sentence. */
+    private readonly onDrop: (reason: string) => void,
   ) {}
 
-  /** Whether it lacks calls, and could not yet be made to say so. */
-  get owesMarks(): boolean {
-    return !this.losses.isEmpty;
+  /** Whether calls were lost whose gap lines could not be written yet. */
+  get hasUnwrittenGaps(): boolean {
+    return !this.lostCalls.isEmpty;
   }
 
-  /** Throws if the file cannot be written. */
+  /** Creates the file if it is missing. Throws if it cannot be written. */
   create(): void {
     this.append([]);
   }
 
-  /** The pieces make one line. */
+  /** Appends one line, which may come in several pieces. */
   add(...pieces: string[]): void {
-    this.writeMarks();
+    this.writeGapLines();
     try {
       this.append(pieces);
     } catch (error) {
-      this.markLoss(pieces.join(""));
-      this.onDrop(1, explainFault(this.path, error as Error));
+      this.addGap(pieces.join(""));
+      this.onDrop(`Cannot write to ${this.path} (${(error as Error).message}).`);
     }
   }
 
-  /** Has the log say that it lacks a call. `remains` is whatever text of the call there is. */
-  markLoss(remains: string): void {
-    this.losses.add(remains);
-    this.writeMarks();
+  /** Notes in the file that a call is missing. `callText` is whatever text of the call is available. */
+  addGap(callText: string): void {
+    this.lostCalls.add(callText);
+    this.writeGapLines();
   }
 
-  /** Marks that cannot be written wait for the next try. */
-  writeMarks(): void {
-    if (!this.owesMarks) return;
-    const marks = this.losses.takeMarks();
+  /** Gap lines that cannot be written are kept for the next attempt. */
+  writeGapLines(): void {
+    if (!this.hasUnwrittenGaps) return;
+    const lines = this.lostCalls.takeGapLines();
     try {
-      this.append(marks);
+      this.append(lines);
     } catch {
-      for (const mark of marks) this.losses.add(mark);
+      for (const line of lines) this.lostCalls.add(line);
     }
   }
 
-  /** A line that a crash or a full disk cut off is ended first. */
   private append(texts: string[]): void {
     const { O_RDWR, O_APPEND, O_CREAT, O_NONBLOCK = 0 } = this.fs.constants;
-    const file = this.fs.openSync(this.path, O_RDWR | O_APPEND | O_CREAT | O_NONBLOCK, 0o600);
+    const descriptor = this.fs.openSync(this.path, O_RDWR | O_APPEND | O_CREAT | O_NONBLOCK, 0o600);
     try {
-      const bytes = utf8Of(!this.endedWell && this.endsInMidLine(file) ? ["\n", ...texts] : texts);
-      this.endedWell = false;
-      // In one write where the system takes it, so that the lines of two processes do not mix.
-      for (let written = 0; written < bytes.length; ) written += this.writeSome(file, bytes.subarray(written));
-      this.endedWell = true;
+      // A line that a crash or a full disk cut off is ended first, or it would spoil the new line too.
+      const needsLineFeed = !this.wasLastWriteComplete && this.isLastLineCutOff(descriptor);
+      const bytes = encodeLines(needsLineFeed ? ["\n", ...texts] : texts);
+      this.wasLastWriteComplete = false;
+      // A single write, if the system takes it whole, keeps the lines of two processes from interleaving.
+      let written = 0;
+      while (written < bytes.length) written += this.writeBytes(descriptor, bytes.subarray(written));
+      this.wasLastWriteComplete = true;
     } finally {
-      this.fs.closeSync(file);
+      this.fs.closeSync(descriptor);
     }
   }
 
-  private endsInMidLine(file: number): boolean {
+  private isLastLineCutOff(descriptor: number): boolean {
     if (this.isPipeStuck) return true;
-    const { size } = this.fs.fstatSync(file);
-    const last = new Uint8Array(1);
-    return size > 0 && this.fs.readSync(file, last, 0, 1, size - 1) === 1 && last[0] !== LINE_FEED;
+    const { size } = this.fs.fstatSync(descriptor);
+    const lastByte = new Uint8Array(1);
+    return size > 0 && this.fs.readSync(descriptor, lastByte, 0, 1, size - 1) === 1 && lastByte[0] !== LINE_FEED;
   }
 
-  /** The path can be a pipe, such as `/dev/stdout`. A pipe that nobody reads delays one call, and then only costs lines. */
-  private writeSome(file: number, bytes: Uint8Array): number {
+  /**
+   * Returns how many bytes were written. The path can be a pipe, such as `/dev/stdout`. A pipe that nobody reads delays one API call
+   * by a second. After that, lines are dropped without a wait until the pipe has room again.
+   */
+  private writeBytes(descriptor: number, bytes: Uint8Array): number {
     for (let waitedMs = 0; ; waitedMs++) {
       try {
-        const written = this.fs.writeSync(file, bytes);
+        const written = this.fs.writeSync(descriptor, bytes);
         this.isPipeStuck = false;
         return written;
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== "EAGAIN") throw error;
-        this.isPipeStuck ||= waitedMs >= PIPE_PATIENCE_MS;
+        this.isPipeStuck ||= waitedMs >= FULL_PIPE_WAIT_MS;
         if (this.isPipeStuck) throw error;
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT)), 0, 0, 1);
+        sleepSync(1);
       }
     }
   }

@@ -1,19 +1,14 @@
 import { asObject, isObject, type Json } from "@/lib/base/json";
 import { CallCredentials, isModelOutput } from "@/lib/credentials/call-credentials";
-import {
-  isSecretMember,
-  keptHeaders,
-  MASK,
-  mayHoldSecret,
-  shortDigestOf,
-  toLoggedUrl,
-  withoutQuery,
-} from "@/lib/credentials/headers-and-urls";
-import { maskSettings, mayHoldSecretSetting } from "@/lib/credentials/secret-settings";
+import { maskParsedBody, mayHoldSecret, mayHoldSecretSetting } from "@/lib/credentials/request-body";
+import { keptHeaders, toLoggedUrl } from "@/lib/credentials/request-head";
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
-import type { SentCall } from "./sent-call";
+import type { InterceptedRequest } from "./intercept";
 
-/** One call as a line of our log format, by the rule of `lib/model/credentials.ts`. */
+/**
+ * Turns a call into a line of our log format, with its credentials removed by the rules in `lib/credentials`. This runs on every API
+ * call, so bodies are spliced in as text, and are parsed and serialized again only if something in them must be masked.
+ */
 
 export interface CapturedResponse {
   status: number;
@@ -21,23 +16,15 @@ export interface CapturedResponse {
   chunks: Uint8Array[];
 }
 
-/** Masks in place, and returns whether anything changed. */
-function maskMembers(value: Json | undefined, ownKey: string | null): boolean {
-  let changed = false;
-  if (Array.isArray(value)) for (const item of value) changed = maskMembers(item, null) || changed;
-  if (!isObject(value)) return changed;
-  for (const key in value) {
-    const member = value[key];
-    if (member !== null && isSecretMember(key, ownKey)) value[key] = MASK;
-    else if (key === "url" && value.type === "url" && typeof member === "string") value.url = withoutQuery(member, shortDigestOf);
-    else if (typeof member === "object" && !OPAQUE_KEYS.has(key)) changed = maskMembers(member, key) || changed;
-    changed ||= value[key] !== member;
-  }
-  return changed;
+/** Safe for valid JSON, where a raw line break can only be whitespace between tokens. */
+function toOneLine(json: string): string {
+  return json.includes("\n") || json.includes("\r") ? json.replace(/[\r\n]\s*/g, "") : json;
 }
 
-/** In valid JSON a line break is only layout. */
-const toOneLine = (json: string): string => (json.includes("\n") || json.includes("\r") ? json.replace(/[\r\n]\s*/g, "") : json);
+/** Serializes an object without its closing brace, so that more members can be appended as text. */
+function stringifyUnclosed(members: object): string {
+  return JSON.stringify(members).slice(0, -1);
+}
 
 function parseOrUndefined(text: string): Json | undefined {
   try {
@@ -48,24 +35,36 @@ function parseOrUndefined(text: string): Json | undefined {
 }
 
 function joinChunks(chunks: Uint8Array[]): Uint8Array {
-  const bytes = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
-  let at = 0;
+  const bytes = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
+  let offset = 0;
   for (const chunk of chunks) {
-    bytes.set(chunk, at);
-    at += chunk.length;
+    bytes.set(chunk, offset);
+    offset += chunk.length;
   }
   return bytes;
 }
 
-/** Bedrock's frames have checksums, so an error that quotes a credential cannot be masked. The stream is logged up to that frame. */
-function framesInBase64(bytes: Uint8Array, credentials: CallCredentials): string {
-  const pieces = Array.from({ length: Math.ceil(bytes.length / 8192) }, (_, at) => bytes.subarray(at * 8192, (at + 1) * 8192));
-  const frames = pieces.map((piece) => String.fromCharCode(...piece)).join("");
+const MAX_ARGUMENTS = 8192;
+
+/** Returns one character for each byte, which is what `btoa` takes. */
+function toBinaryString(bytes: Uint8Array): string {
+  let text = "";
+  for (let at = 0; at < bytes.length; at += MAX_ARGUMENTS) text += String.fromCharCode(...bytes.subarray(at, at + MAX_ARGUMENTS));
+  return text;
+}
+
+/**
+ * Encodes Bedrock's binary event stream as base64. Its frames have checksums, so an error frame that quotes a credential cannot be
+ * masked. The stream is cut off before that frame instead.
+ */
+function encodeBedrockStream(bytes: Uint8Array, credentials: CallCredentials): string {
+  const frames = toBinaryString(bytes);
   const view = new DataView(bytes.buffer);
   for (let start = 0; start + 4 <= frames.length; ) {
-    // Each frame starts with its length.
+    // A frame starts with its own length, in four bytes.
     const frame = frames.slice(start, start + Math.max(4, view.getUint32(start)));
-    if (/:exception-type|:error-code/.test(frame) && credentials.maskError(frame) !== frame) return btoa(frames.slice(0, start));
+    const isErrorFrame = /:exception-type|:error-code/.test(frame);
+    if (isErrorFrame && credentials.maskError(frame) !== frame) return btoa(frames.slice(0, start));
     start += frame.length;
   }
   return btoa(frames);
@@ -74,19 +73,20 @@ function framesInBase64(bytes: Uint8Array, credentials: CallCredentials): string
 const ERROR_EVENT = /^event: ?error|^data: ?\{\s*(?:"type":\s*"error"|"error":)/m;
 const OUTPUT_EVENT = /^data:.*"type":\s*"(?:message_start|content_block_\w+)"/;
 
-/** A stream that began well can end in an error. */
-function maskEvents(text: string, credentials: CallCredentials): string {
+/** Masks server-sent events. A stream with the status 200 can still end in an error event. */
+function maskEventStream(text: string, credentials: CallCredentials): string {
   const errorAt = text.search(ERROR_EVENT);
-  if (errorAt >= 0) return maskEvents(text.slice(0, errorAt), credentials) + credentials.maskError(text.slice(errorAt));
+  if (errorAt >= 0) return maskEventStream(text.slice(0, errorAt), credentials) + credentials.maskError(text.slice(errorAt));
   if (!credentials.areQuotedIn(text)) return text;
   return text.replace(/.+/g, (line) => (OUTPUT_EVENT.test(line) ? line : credentials.mask(line)));
 }
 
-/** The model's own output is content, and stays as it is whatever it quotes. */
+/** Masks the credentials that a reply quotes. The model's own output is never changed, as that would look like an edit. */
 function maskReply(text: string, status: number, credentials: CallCredentials): string {
   if (status >= 300) return credentials.maskError(text);
   const reply = parseOrUndefined(text);
-  if (reply === undefined) return maskEvents(text, credentials);
+  if (reply === undefined) return maskEventStream(text, credentials);
+  // A gateway may send an error with the status 200. A real reply has `content`, or `output` on Bedrock's Converse.
   if (!isObject(reply) || !(reply.content || reply.output)) return credentials.maskError(text);
   if (!credentials.areQuotedIn(text)) return text;
   const members = Object.entries(reply).map(([key, value]) => {
@@ -96,35 +96,56 @@ function maskReply(text: string, status: number, credentials: CallCredentials): 
   return `{${members.join(",")}}`;
 }
 
-function replyJson({ status, headers, chunks }: CapturedResponse, credentials: CallCredentials): string {
+function formatResponse({ status, headers, chunks }: CapturedResponse, credentials: CallCredentials): string {
   const head = { status, headers: credentials.keepHeaders(headers) };
   const bytes = joinChunks(chunks);
   if (status < 400 && headers.get("content-type")?.includes("amazon.eventstream"))
-    return JSON.stringify({ ...head, body_base64: framesInBase64(bytes, credentials) });
+    return JSON.stringify({ ...head, body_base64: encodeBedrockStream(bytes, credentials) });
   const body = maskReply(new TextDecoder().decode(bytes), status, credentials);
   if (parseOrUndefined(body) === undefined) return JSON.stringify({ ...head, body });
-  return `${JSON.stringify(head).slice(0, -1)},"body":${toOneLine(body)}}`;
+  return `${stringifyUnclosed(head)},"body":${toOneLine(body)}}`;
 }
 
-/** The line in pieces, since joining them would copy a long body once more. Throws if the body is not JSON. */
-export function logLine(
-  call: SentCall,
+/** Returns the line in pieces, since joining them would copy a long body once more. Throws if the request's body is not JSON. */
+export function formatLogLine(
+  { url, headers, startedAt }: InterceptedRequest,
   bodyText: string,
   reply: CapturedResponse | null,
   session: string | undefined,
   tags: string[],
 ): string[] {
-  const { url, headers, startedAt } = call;
-  // Parsing is most of the work. A body that the API took is JSON, so it is parsed only if it may hold a credential.
-  const isPlain =
+  // Parsing is most of the work. A body that the API accepted is valid JSON, so it is parsed only if it may hold a credential.
+  const canSkipParsing =
     reply?.status === 200 && bodyText.startsWith('{"') && !mayHoldSecret(bodyText) && !mayHoldSecretSetting(bodyText);
-  const body: Json = isPlain ? {} : JSON.parse(bodyText);
-  // The reply comes first, while the body still has its credentials.
-  const response = reply ? `,"response":${replyJson(reply, new CallCredentials(url, headers, () => asObject(body)))}` : "";
-  const changes = [maskMembers(body, null), maskSettings(asObject(body))];
-  const bodyJson = changes.includes(true) ? JSON.stringify(body) : toOneLine(bodyText);
-  const head = JSON.stringify({ timestamp: new Date(startedAt), session }).slice(0, -1);
-  const request = JSON.stringify({ url: toLoggedUrl(url), headers: keptHeaders(headers) }).slice(0, -1);
-  const note = tags.length > 0 ? `,"prefixscope":${JSON.stringify({ version: 1, tags })}` : "";
-  return [`${head},"request":${request},"body":`, bodyJson, `}${response}${note}}\n`];
+  const body: Json = canSkipParsing ? {} : JSON.parse(bodyText);
+  // The reply is masked first, while the body still holds the credentials to look for.
+  const credentials = new CallCredentials(url, headers, () => asObject(body));
+  const responseMember = reply ? `,"response":${formatResponse(reply, credentials)}` : "";
+  const wasMasked = maskParsedBody(body, OPAQUE_KEYS);
+  const bodyJson = wasMasked ? JSON.stringify(body) : toOneLine(bodyText);
+
+  const lineStart = stringifyUnclosed({ timestamp: new Date(startedAt), session });
+  const requestStart = stringifyUnclosed({ url: toLoggedUrl(url), headers: keptHeaders(headers) });
+  const tagsMember = tags.length > 0 ? `,"prefixscope":${JSON.stringify({ version: 1, tags })}` : "";
+  return [`${lineStart},"request":${requestStart},"body":`, bodyJson, `}${responseMember}${tagsMember}}\n`];
+}
+
+const MAX_UTF8_BYTES_PER_CODE_UNIT = 3;
+const MAX_REUSED_BUFFER_BYTES = 8 * 1024 * 1024;
+
+/**
+ * Returns a function that encodes lines as UTF-8. It allocates for the worst case, since measuring long text takes longer than
+ * encoding it. It also reuses its buffer, so a result is valid only until the next call.
+ */
+export function createLineEncoder(): (lines: string[]) => Uint8Array<ArrayBuffer> {
+  const encoder = new TextEncoder();
+  let reusedBuffer = new Uint8Array(0);
+  return (lines) => {
+    const capacity = lines.reduce((sum, line) => sum + line.length * MAX_UTF8_BYTES_PER_CODE_UNIT, 0);
+    const buffer = capacity <= reusedBuffer.length ? reusedBuffer : new Uint8Array(capacity);
+    if (buffer.length <= MAX_REUSED_BUFFER_BYTES) reusedBuffer = buffer;
+    let length = 0;
+    for (const line of lines) length += encoder.encodeInto(line, buffer.subarray(length)).written;
+    return buffer.subarray(0, length);
+  };
 }

@@ -1,45 +1,48 @@
 import { findClues, gapLine, isGapLine } from "@/lib/log/gaps";
 
-/** Marks wait in memory while a destination is down. Past this many, further calls are only counted. */
-const MAX_MARKS = 100;
+/** Bounds memory while a file or a dashboard stays unavailable. Further lost calls share one gap line, which has only a count. */
+const MAX_GAP_LINES = 100;
 
-/** The calls that a log lacks and does not yet say so of. Each becomes a mark: a line that an import reads as a gap. */
+/**
+ * Calls that could not be logged, held until the log can be told so. Each becomes a gap line, such as
+ * `{"prefixscope":{"version":1,"gap":{"reason":"calls_dropped","count":1,"clues":["session chat-7"],"ongoing":true}}}`.
+ * Without that line, a log that lacks the very call that broke could be reported as healthy.
+ */
 export class LostCalls {
-  private marks: string[] = [];
-  private withoutMark = 0;
+  private gapLines: string[] = [];
+  private overflowCalls = 0;
 
   get isEmpty(): boolean {
-    return this.marks.length === 0;
+    return this.gapLines.length === 0;
   }
 
-  /** Takes the text of a lost call, or a mark that could not be delivered. */
-  add(remains: string): void {
-    if (this.marks.length >= MAX_MARKS) this.withoutMark += isGapLine(remains) ? JSON.parse(remains).prefixscope.gap.count : 1;
-    else this.marks.push(isGapLine(remains) ? remains : markFor(1, findClues(remains)));
+  /** `text` is either what is available of a lost call, or a gap line that could not be delivered. */
+  add(text: string): void {
+    if (this.gapLines.length < MAX_GAP_LINES) this.gapLines.push(isGapLine(text) ? text : formatDroppedCalls(1, findClues(text)));
+    else this.overflowCalls += isGapLine(text) ? JSON.parse(text).prefixscope.gap.count : 1;
   }
 
-  takeMarks(): string[] {
-    const marks = this.withoutMark > 0 ? [...this.marks, markFor(this.withoutMark, [])] : this.marks;
-    this.marks = [];
-    this.withoutMark = 0;
-    return marks;
+  takeGapLines(): string[] {
+    const lines = this.gapLines;
+    if (this.overflowCalls > 0) lines.push(formatDroppedCalls(this.overflowCalls, []));
+    this.gapLines = [];
+    this.overflowCalls = 0;
+    return lines;
   }
 }
 
-function markFor(count: number, clues: string[]): string {
+function formatDroppedCalls(count: number, clues: string[]): string {
   return gapLine({ reason: "calls_dropped", count, clues, ongoing: true });
 }
 
-/** The marks that stand for these lines, if they are given up. */
-export function toMarks(lines: string[]): string[] {
-  const losses = new LostCalls();
-  for (const line of lines) losses.add(line);
-  return losses.takeMarks();
+/** Returns the gap lines to send in place of log lines that cannot be delivered. */
+export function toGapLines(lines: string[]): string[] {
+  const lostCalls = new LostCalls();
+  for (const line of lines) lostCalls.add(line);
+  return lostCalls.takeGapLines();
 }
 
-export const countCalls = (lines: string[]): number => lines.filter((line) => !isGapLine(line)).length;
-
-/** The end of a warning that starts "Calls were dropped, because". */
-export function explainFault(destination: string, fault: Error): string {
-  return `they do not reach ${destination}: ${String(fault.message).replace(/(?<![.?])$/, ".")}`;
+/** Counts the log lines that are not gap lines. */
+export function countCalls(lines: string[]): number {
+  return lines.filter((line) => !isGapLine(line)).length;
 }

@@ -1,118 +1,123 @@
-import { watchReply } from "./intercept";
-import { type CapturedResponse, logLine } from "./log-line";
-import { Pulse } from "./runtime";
-import type { SentCall } from "./sent-call";
-import { countOpenCalls } from "./upload-deadline";
+import { type InterceptedRequest, interceptReply } from "./intercept";
+import { type CapturedResponse, formatLogLine } from "./log-line";
+import { trackOpenCalls } from "./process-exit";
+import { Heartbeat } from "./runtime";
 import { MB } from "./upload-queue";
 
-/**
- * A call from its start until it is logged. An agent may end its process the moment it sees a reply, as one that dies of a 400
- * does. So the call is logged synchronously, before its caller can see the last chunk of a stream, the end of a body or an error.
- */
-
+/** What an `OpenCall` needs of the `WrapperLog` that it belongs to. */
 export interface CallLog {
   tags: string[];
-  /** A larger call is dropped. */
-  maxBytes: number;
-  add(pieces: string[]): void;
-  /** `remains` is whatever text of the call there is. */
-  lose(reason: string, remains: string): void;
+  /** A call whose request and reply together are larger is dropped. */
+  maxCallBytes: number;
+  addLine(pieces: string[]): void;
+  /** `reason` is a whole sentence for the user. `callText` is whatever text of the call is available. */
+  dropCall(reason: string, callText: string): void;
   warnOnce(message: string): void;
   onClose(call: OpenCall): void;
 }
 
-/** A stream's last event, after which a caller need not read on. */
+/** Matches the last event of a stream. A caller may stop reading there, without waiting for the connection to end. */
 const LAST_EVENT = /\ndata: ?\{\s*"type":\s*"(?:message_stop|error)".*\r?\n\r?\n$/;
 const TAIL_BYTES = 2048;
 const DECODER = new TextDecoder();
 
+/**
+ * An API call from its start until it is logged. An agent may exit the moment that it sees a reply, for example by throwing on a 400.
+ * So the call is logged synchronously, before its caller can see the last chunk of a stream, the end of a body or an error.
+ */
 export class OpenCall {
+  /** Whether the call has been logged or dropped. */
   isClosed = false;
-  private readonly pulse = new Pulse();
-  /** Undefined while a `Blob` or `Request` is being read. */
+  private readonly heartbeat = new Heartbeat();
+  /** The request's body. Undefined while a `Blob` or a `Request` is being read, and null if the body cannot be read. */
   private body: string | null | undefined;
   private reply: CapturedResponse | null = null;
   private replyBytes = 0;
   private hasEnded = false;
-  private onEnd = (): void => {};
-  /** Only the request that made the call may wait for this. See `waitUntil`. */
-  readonly ended = new Promise<void>((resolve) => (this.onEnd = resolve));
+  private resolveEnded = (): void => {};
+  /** Resolves when the reply has ended. On Workers, only the request that made the call may wait for it (`runtime.ts`). */
+  readonly ended = new Promise<void>((resolve) => (this.resolveEnded = resolve));
 
   constructor(
-    private readonly sent: SentCall,
+    private readonly request: InterceptedRequest,
     private readonly session: string | undefined,
     private readonly log: CallLog,
   ) {
-    countOpenCalls(1);
-    if (sent.body === null || typeof sent.body === "string") this.body = sent.body;
-    else void sent.body.then((body) => this.takeBody(body));
+    trackOpenCalls(1);
+    if (request.body === null || typeof request.body === "string") this.body = request.body;
+    else void request.body.then((body) => this.receiveBody(body));
   }
 
+  /** Whether Workers cancelled the call, because the request that made it ended first. */
   get isAbandoned(): boolean {
-    return !this.isClosed && !this.pulse.isAlive;
+    return !this.isClosed && !this.heartbeat.isAlive;
   }
 
-  /** Returns the response for the caller. */
+  /** Starts copying the reply. Returns the response to give to the caller. */
   watch(response: Response): Response {
     try {
       const { status, headers, body } = response;
       const reply: CapturedResponse = { status, headers, chunks: [] };
       this.reply = reply;
-      const watcher = { onChunk: (chunk: Uint8Array) => this.takeChunk(reply, chunk), onEnd: () => this.end() };
-      if (typeof body?.getReader === "function") return watchReply(response, body, watcher, this.sent.signal);
-      if (body) this.log.warnOnce("a reply is logged without its body, because the wrapped `fetch` gives no web stream.");
+      const watcher = { onChunk: (chunk: Uint8Array) => this.receiveChunk(reply, chunk), onEnd: () => this.end() };
+      if (typeof body?.getReader === "function") return interceptReply(response, body, watcher, this.request.signal);
+      if (body)
+        this.log.warnOnce("A reply was logged without its body, because the wrapped `fetch` did not return a web stream.");
     } catch {
-      // A reply that cannot be watched is passed on as it is.
+      // A reply that cannot be copied is passed on as it is.
     }
     this.end();
     return response;
   }
 
+  /** Notes that no more of the reply will come. The call is logged as soon as the request's body has been read too. */
   end(): void {
     if (this.hasEnded) return;
     this.hasEnded = true;
-    countOpenCalls(-1);
+    trackOpenCalls(-1);
     if (this.body !== undefined) this.close();
-    this.onEnd();
+    this.resolveEnded();
   }
 
-  /** Logs the call as far as it came. If it goes on after all, it is logged again, and an import keeps the fuller line. */
+  /** Logs the call as far as it came. If the reply goes on after all, the call is logged again, and an import keeps the fuller line. */
   close(): void {
     this.isClosed = true;
-    this.pulse.stop();
+    this.heartbeat.stop();
     try {
-      this.write();
+      this.writeLine();
     } catch {
-      this.lose("its body is not JSON.");
+      this.drop("A request's body is not JSON.");
     }
     this.log.onClose(this);
   }
 
-  private takeBody(body: string | null): void {
+  private receiveBody(body: string | null): void {
     this.body = body;
     if (this.hasEnded) this.close();
   }
 
-  private takeChunk({ chunks, headers }: CapturedResponse, chunk: Uint8Array): boolean {
+  /** Returns whether more chunks are needed: false once the reply is complete, or too large to log. */
+  private receiveChunk({ chunks, headers }: CapturedResponse, chunk: Uint8Array): boolean {
     const previous = chunks.at(-1);
     chunks.push(chunk);
     this.replyBytes += chunk.length;
-    if (this.replyBytes > this.log.maxBytes) return false;
-    // The header counts compressed bytes, where there is a coding.
+    if (this.replyBytes > this.log.maxCallBytes) return false;
+    // With a `Content-Encoding`, the length counts compressed bytes, while `fetch` delivers decompressed ones.
     if (this.replyBytes === Number(headers.get("content-length")) && !headers.get("content-encoding")) return false;
-    const tail = [previous, chunk].map((bytes) => DECODER.decode(bytes?.subarray(-TAIL_BYTES))).join("");
+    const tail = DECODER.decode(previous?.subarray(-TAIL_BYTES)) + DECODER.decode(chunk.subarray(-TAIL_BYTES));
     return !LAST_EVENT.test(tail);
   }
 
-  private write(): void {
+  private writeLine(): void {
     const { body, log } = this;
-    if (typeof body !== "string") this.lose("its body is a stream, which only the API can read.");
-    else if (body.length + this.replyBytes > log.maxBytes)
-      this.lose(`one is larger than the ${log.maxBytes / MB} MB that may wait for a destination.`);
-    else log.add(logLine(this.sent, body, this.reply, this.session, log.tags));
+    if (typeof body !== "string") this.drop("A request's body is a stream, which cannot be copied. Pass it as a string.");
+    else if (body.length + this.replyBytes > log.maxCallBytes)
+      this.drop(`A call is larger than the limit of ${log.maxCallBytes / MB} MB, which \`maxQueueMb\` sets.`);
+    else log.addLine(formatLogLine(this.request, body, this.reply, this.session, log.tags));
   }
 
-  private lose(reason: string): void {
-    this.log.lose(reason, JSON.stringify({ session: this.session }) + (this.body ?? ""));
+  private drop(reason: string): void {
+    // The session id and the signatures in the body tell an import which conversation lacks the call.
+    this.log.dropCall(reason, JSON.stringify({ session: this.session }) + (this.body ?? ""));
   }
 }

@@ -1,57 +1,94 @@
-import { findNodeModule, nodeProcess } from "./node-process";
+import { nodeProcess, type Timer, unref } from "./runtime";
 
 /**
- * The last work of a process that calls `process.exit`, dies of an uncaught error or has nothing left to do. The event loop has
- * stopped by then, so all of it is synchronous.
+ * How the wrapper behaves at the end of a Node process. It logs what is pending when the process exits (`setExitTask`), and it does
+ * not let a hung upload keep a finished agent alive (`startUploadTimeout`). All wrappers in a process share this state.
  *
- * No signal is handled. A handler would keep Ctrl-C from ending a busy loop, and would change what other handlers decide.
+ * No signal is handled. A handler would keep Ctrl-C from ending a busy loop, and would change what the agent's own handlers decide.
  */
 
-/** `deadline` is the time by which all tasks together must have stopped waiting for dashboards. */
+/**
+ * Runs when the process calls `process.exit`, dies of an uncaught error or runs out of work. The event loop has stopped by then, so
+ * a task must be synchronous. `deadline` is the time by which all tasks together must have stopped waiting for dashboards.
+ */
 export type ExitTask = (deadline: number) => void;
 
 const EXIT_WAIT_MS = 3000;
 
-const tasks = new Set<ExitTask>();
-let isListening = false;
+const exitTasks = new Set<ExitTask>();
+let isListeningForExit = false;
 
-function runTasks(): void {
+function runExitTasks(): void {
   const deadline = Date.now() + EXIT_WAIT_MS;
-  for (const task of [...tasks]) {
+  for (const task of [...exitTasks]) {
     try {
       task(deadline);
     } catch {
-      // An error here would change the exit code.
+      // An uncaught error here would change the exit code.
     }
   }
 }
 
-/** A task is set only while it has work, so that a wrapper for each chat can be garbage collected. */
+/** Registers the task while it has work and removes it otherwise, so that an idle wrapper can be garbage collected. */
 export function setExitTask(task: ExitTask, hasWork: boolean): void {
   if (!hasWork || !nodeProcess) {
-    tasks.delete(task);
+    exitTasks.delete(task);
     return;
   }
-  tasks.add(task);
-  if (!isListening) nodeProcess.on("exit", runTasks);
-  isListening = true;
+  exitTasks.add(task);
+  if (!isListeningForExit) nodeProcess.on("exit", runExitTasks);
+  isListeningForExit = true;
 }
 
-/** A thread has an event loop of its own, which runs on while the main thread blocks. */
-const POSTING_THREAD = `import("node:worker_threads").then(async ({ workerData: { url, headers, body, status } }) => {
-  const response = await fetch(url, { method: "POST", headers, body, redirect: "manual" }).catch(() => null);
-  Atomics.store(status, 0, response?.status ?? -1);
-  Atomics.notify(status, 0);
-})`;
+const UPLOAD_TIMEOUT_MS = 60_000;
+const IDLE_POLL_MS = 500;
+const MAX_IDLE_POLLS = 8;
 
-/** Blocks until the POST is answered, for `ms` at most. Returns its status, or a number below 1 if there is none. */
-export function postAtExit(request: { url: string; headers: [string, string][]; body: string }, ms: number): number {
-  const threads = findNodeModule<typeof import("node:worker_threads")>("worker_threads");
-  if (!threads || ms <= 0) return 0;
-  const status = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-  // The agent's own preloads must not run again.
-  const env = { ...nodeProcess?.env, NODE_OPTIONS: "" };
-  new threads.Worker(POSTING_THREAD, { eval: true, execArgv: [], env, workerData: { ...request, status } }).unref();
-  Atomics.wait(status, 0, 0, ms);
-  return Atomics.load(status, 0);
+/**
+ * The resources of Node that show that the agent is still working: a server, a timer or a child process. A waiting `flush` has a
+ * timer. Sockets do not count, because the upload itself has one.
+ */
+const BUSY_RESOURCES = new Set(["TCPServerWrap", "Timeout", "ProcessWrap"]);
+
+const runningUploads = new Set<AbortController>();
+let idleWatchdog: Timer | undefined;
+let idlePolls = 0;
+let openCalls = 0;
+
+/** An open API call also shows that the agent is working. `change` is 1 at the start of a call, and -1 at its end. */
+export function trackOpenCalls(change: 1 | -1): void {
+  openCalls += change;
+  idlePolls = 0;
+}
+
+function abortUploadsIfIdle(): void {
+  const isBusy = openCalls > 0 || nodeProcess?.getActiveResourcesInfo?.().some((resource) => BUSY_RESOURCES.has(resource));
+  idlePolls = isBusy ? 0 : idlePolls + 1;
+  if (idlePolls >= MAX_IDLE_POLLS) for (const upload of runningUploads) upload.abort();
+}
+
+/**
+ * Returns the abort signal for one upload. Call `clear` when the upload has ended.
+ *
+ * A pending `fetch` keeps Node alive and cannot be unref'd, but a short timeout for every upload would starve a slow dashboard. So an
+ * upload gets a minute while the agent has other work, and 4 seconds once the agent seems idle. The idle time is counted once for
+ * all wrappers, or else their retries could take turns at keeping the process alive.
+ */
+export function startUploadTimeout(): { signal: AbortSignal; clear(): void } {
+  if (!nodeProcess) return { signal: AbortSignal.timeout(UPLOAD_TIMEOUT_MS), clear() {} };
+  const upload = new AbortController();
+  const timeout = setTimeout(() => upload.abort(), UPLOAD_TIMEOUT_MS);
+  unref(timeout);
+  if (runningUploads.size === 0) {
+    idlePolls = 0;
+    idleWatchdog = setInterval(abortUploadsIfIdle, IDLE_POLL_MS);
+    unref(idleWatchdog);
+  }
+  runningUploads.add(upload);
+  function clear(): void {
+    clearTimeout(timeout);
+    runningUploads.delete(upload);
+    if (runningUploads.size === 0) clearInterval(idleWatchdog);
+  }
+  return { signal: upload.signal, clear };
 }

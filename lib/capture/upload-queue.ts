@@ -1,135 +1,112 @@
-import { countCalls, explainFault, LostCalls } from "./lost-calls";
-import { Pulse } from "./runtime";
-import { type Timer, unref, waitUntil } from "./timers";
+import { countCalls, LostCalls } from "./lost-calls";
+import { Backoff, RetryableError, UploadTimeoutError } from "./retry";
+import { Heartbeat, type Timer, unref, waitUntil } from "./runtime";
 
-/** Trying again may work. `afterMs` is the least wait that the other side asked for, if it named one. */
-export class PassingFault extends Error {
-  constructor(
-    message: string,
-    readonly afterMs: number | null = null,
-  ) {
-    super(message);
-  }
-}
+/**
+ * The queue of log lines that the wrapper and `record` send to a dashboard in the background.
+ *
+ * Problem: a dashboard can be slow or down for hours, and the agent's API calls must neither wait for it nor run out of memory.
+ * So lines are sent in batches, retried with backoff, and dropped when the queue is full.
+ *
+ * Example: the dashboard answers 503 and the queue has room for two calls. Calls 1 and 2 wait, and call 3 is dropped. When the
+ * dashboard is back it gets 1 and 2, and then a gap line for 3, so that it does not report an incomplete session as healthy.
+ *
+ * Invariants: lines are sent in order, one live upload at a time. A line leaves the queue only when it is stored, or when a gap
+ * line takes its place (`lost-calls.ts`).
+ *
+ * The queue has no delivery loop, because Cloudflare Workers would cancel the loop together with the request that started it
+ * (`runtime.ts`). Instead its state is plain data, and every event calls `startUploadIfDue`: a new line, each poll of a flush, and
+ * the end of an upload. A timer covers the time between events.
+ */
 
-/** The other side was given up on because it did not answer. */
-export class SilenceFault extends PassingFault {}
+export const MB = 1024 * 1024;
+/** How long a line waits for more lines to join its batch, unless it is flushed. */
+const BATCH_DELAY_MS = 250;
+/** A batch is larger only if a single line is. */
+const MAX_BATCH_CHARACTERS = 8 * MB;
+const MAX_BACKOFF_MS = 15_000;
 
-/** Seconds, or a date. */
-function retryAfterMs(header: string): number | null {
-  if (/^\d+(?:\.\d+)?$/.test(header)) return Number(header) * 1000;
-  const date = /[a-z]/i.test(header) ? Date.parse(header) : Number.NaN;
-  return Number.isNaN(date) ? null : Math.max(0, date - Date.now());
-}
-
-/** The error for an upload that a dashboard answered with this status and `Retry-After`. */
-export function uploadFault(status: number, message: string, retryAfter?: string | null): Error {
-  return status >= 500 || status === 429 ? new PassingFault(message, retryAfterMs(retryAfter ?? "")) : new Error(message);
-}
-
-export interface Destination {
-  name: string;
-  /** How long a line waits for others to go with it, unless it is flushed. */
-  gatherMs: number;
-  /** The most that goes at once, but for a single line. */
-  batchCharacters: number;
-  deliver(lines: string[]): Promise<void>;
-}
-
-export interface BacklogListener {
+export interface UploadQueueSettings {
+  maxCharacters: number;
+  /** Sends one batch. A `RetryableError` keeps the batch in the queue, and any other error drops it. */
+  upload(lines: string[]): Promise<void>;
+  /** `reason` is a whole sentence, here and in `onRetry`. */
   onDrop(calls: number, reason: string): void;
-  onDelay(reason: string): void;
-  /** An upload has ended, and no line waits. */
+  onRetry(reason: string): void;
+  /** Called when an upload has ended and no line waits. */
   onIdle?(): void;
 }
 
-export const FIRST_RETRY_MS = 500;
-const LAST_RETRY_MS = 15_000;
-export const LONGEST_WAIT_MS = 5 * 60_000;
-export const MB = 1024 * 1024;
-
-/** Whether `work` ended within `ms`. */
-export async function within(ms: number, work: Promise<unknown>): Promise<boolean> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const timeout = new Promise<boolean>((resolve) => (timer = setTimeout(() => resolve(false), Math.min(ms, 2 ** 31 - 1))));
-  return Promise.race([work.then(() => true), timeout]).finally(() => clearTimeout(timer));
+interface ScheduledUpload {
+  at: number;
+  timer: Timer;
 }
 
-/**
- * Delivers lines in order and in the background. A destination that is slow or fails costs lines at worst, never a call.
- *
- * On Cloudflare Workers a timer or an upload ends without a word when the request that began it does, and a promise must not be
- * shared with another request. So there is no delivery loop to rely on. The queue is plain data, and every `add`, poll of a flush,
- * alarm and end of an upload looks at it and starts whatever is due. At most one live upload runs at a time.
- */
-export class Backlog {
-  /** The latest upload got no answer in time, so that waiting for another is likely in vain. */
-  isSilent = false;
+export class LogUploadQueue {
+  /** Whether the latest upload got no answer in time. If so, another is likely to hang too. */
+  hasTimedOut = false;
+  /** Includes the batch that is being uploaded. */
   private readonly lines: string[] = [];
   private characters = 0;
-  /** How many lines have left the queue, delivered or dropped. */
-  private departed = 0;
-  private readonly losses = new LostCalls();
-  private upload: Pulse | null = null;
-  private alarm: { at: number; timer: Timer } | null = null;
-  /** After a fault that may pass: the length of the backoff, when it ends, and when the destination's own `Retry-After` ends. */
-  private retry: { backoffMs: number; at: number; allowedAt: number } | null = null;
+  /** How many lines have ever left the queue, stored or dropped. */
+  private removedLines = 0;
+  private readonly lostCalls = new LostCalls();
+  private runningUpload: Heartbeat | null = null;
+  private scheduledUpload: ScheduledUpload | null = null;
+  /** Null unless the latest upload failed with a retryable error. */
+  private backoff: Backoff | null = null;
 
-  constructor(
-    readonly destination: Destination,
-    private readonly maxCharacters: number,
-    private readonly listener: BacklogListener,
-  ) {}
+  constructor(private readonly settings: UploadQueueSettings) {}
 
-  get waiting(): number {
+  get waitingCalls(): number {
     return countCalls(this.lines);
   }
 
   get isEmpty(): boolean {
-    return this.lines.length === 0 && this.losses.isEmpty;
+    return this.lines.length === 0 && this.lostCalls.isEmpty;
   }
 
-  /** Waits until the lines so far are delivered or dropped, however many come after them. Returns whether that took under `ms`. */
+  /** A full queue drops the new line and not the oldest, since the start of a conversation can be analysed without its end. */
+  add(line: string): void {
+    const { maxCharacters } = this.settings;
+    if (this.characters + line.length > maxCharacters) {
+      const fault = line.length > maxCharacters ? "A call is larger than the whole upload queue" : "The upload queue is full";
+      this.settings.onDrop(1, `${fault} (${maxCharacters / MB} MB).`);
+      this.addGap(line);
+      return;
+    }
+    if (this.lines.length === 0) this.enqueueGapLines();
+    this.enqueue(line);
+    this.startUploadIfDue();
+  }
+
+  /** Tells the dashboard that a call is missing. `callText` is whatever text of the call is available. */
+  addGap(callText: string): void {
+    this.lostCalls.add(callText);
+    if (this.lines.length === 0) this.enqueueGapLines();
+    this.startUploadIfDue();
+  }
+
+  /** Waits until the lines added so far are stored or dropped, for `ms` at most. Returns whether they were. */
   async flush(ms: number): Promise<boolean> {
-    this.queueMarks();
-    if (this.retry) this.retry.at = this.retry.allowedAt;
-    const target = this.departed + this.lines.length;
+    this.enqueueGapLines();
+    this.backoff?.skipDelay();
+    const target = this.removedLines + this.lines.length;
     return waitUntil(ms, () => {
-      if (this.departed < target) this.advance(true);
-      return this.departed >= target;
+      if (this.removedLines < target) this.startUploadIfDue(true);
+      return this.removedLines >= target;
     });
   }
 
-  /** The newest line is the one to go, since the start of a conversation can be judged without its end. */
-  add(line: string): void {
-    if (this.characters + line.length > this.maxCharacters) {
-      const cause =
-        line.length > this.maxCharacters ? `one is larger than the ${this.maxCharacters / MB} MB that may` : "too many";
-      this.listener.onDrop(1, `${cause} wait for ${this.destination.name}.`);
-      this.markLoss(line);
-      return;
-    }
-    if (this.lines.length === 0) this.queueMarks();
-    this.enqueue(line);
-    this.advance();
-  }
-
-  /** Has the log say that it lacks a call. `remains` is whatever text of the call there is. */
-  markLoss(remains: string): void {
-    this.losses.add(remains);
-    if (this.lines.length === 0) this.queueMarks();
-    this.advance();
-  }
-
-  /** Takes all that is not known to be delivered, for a process that is about to end. */
+  /** Empties the queue for a process that is about to exit. Returns every line that is not known to be stored. */
   takeAll(): string[] {
-    this.queueMarks();
-    this.upload = null;
-    return this.remove(this.lines.length);
+    this.enqueueGapLines();
+    this.runningUpload = null;
+    return this.dequeue(this.lines.length);
   }
 
-  private queueMarks(): void {
-    for (const mark of this.losses.takeMarks()) this.enqueue(mark);
+  private enqueueGapLines(): void {
+    for (const line of this.lostCalls.takeGapLines()) this.enqueue(line);
   }
 
   private enqueue(line: string): void {
@@ -137,81 +114,86 @@ export class Backlog {
     this.characters += line.length;
   }
 
-  private remove(count: number): string[] {
+  private dequeue(count: number): string[] {
     const removed = this.lines.splice(0, count);
-    for (const { length } of removed) this.characters -= length;
-    this.departed += count;
+    for (const line of removed) this.characters -= line.length;
+    this.removedLines += count;
     return removed;
   }
 
-  /** Starts the next upload if it is due, or sets the alarm for it. */
-  private advance(isUrgent = false): void {
-    if (this.lines.length === 0 || this.upload?.isAlive) return;
+  /** Starts the next upload if it is due, or else makes sure that a timer is set for it. */
+  private startUploadIfDue(isFlushing = false): void {
+    if (this.lines.length === 0 || this.runningUpload?.isAlive) return;
     const now = Date.now();
-    // Gathering must not be what fills the queue.
-    const isFull = this.characters >= Math.min(this.destination.batchCharacters, this.maxCharacters / 4);
-    const dueAt = this.retry?.at ?? (isUrgent || isFull ? now : (this.alarm?.at ?? now + this.destination.gatherMs));
-    if (dueAt <= now) void this.deliverBatch();
-    else this.alarm ??= this.setAlarm(dueAt, dueAt - now);
+    const dueAt = this.findDueTime(now, isFlushing);
+    if (dueAt <= now) void this.uploadBatch();
+    else this.scheduledUpload ??= this.scheduleUpload(dueAt, now);
   }
 
-  private setAlarm(at: number, ms: number): { at: number; timer: Timer } {
-    const timer = setTimeout(() => this.alarm === alarm && this.lines.length > 0 && this.deliverBatch(), ms);
-    const alarm = { at, timer };
-    // A process that has nothing else to do waits for lines to gather, but not for a retry.
-    if (this.retry) unref(timer);
-    return alarm;
+  private findDueTime(now: number, isFlushing: boolean): number {
+    if (this.backoff) return this.backoff.retryAt;
+    // A quarter of the queue counts as a full batch too, so that the batch delay is never what fills a small queue.
+    const isBatchFull = this.characters >= Math.min(MAX_BATCH_CHARACTERS, this.settings.maxCharacters / 4);
+    if (isFlushing || isBatchFull) return now;
+    return this.scheduledUpload?.at ?? now + BATCH_DELAY_MS;
   }
 
-  private nextBatch(): string[] {
+  private scheduleUpload(at: number, now: number): ScheduledUpload {
+    const timer = setTimeout(() => {
+      if (this.scheduledUpload === scheduled && this.lines.length > 0) void this.uploadBatch();
+    }, at - now);
+    const scheduled = { at, timer };
+    // A process that has nothing else to do stays alive for the batch delay, but not for a retry.
+    if (this.backoff) unref(timer);
+    return scheduled;
+  }
+
+  private peekBatch(): string[] {
+    const batch: string[] = [];
     let characters = 0;
-    const end = this.lines.findIndex(({ length }, index) => {
-      characters += length;
-      return index > 0 && characters > this.destination.batchCharacters;
-    });
-    return this.lines.slice(0, end < 0 ? undefined : end);
+    for (const line of this.lines) {
+      characters += line.length;
+      if (batch.length > 0 && characters > MAX_BATCH_CHARACTERS) break;
+      batch.push(line);
+    }
+    return batch;
   }
 
-  private async deliverBatch(): Promise<void> {
-    // Not `clearTimeout`: on Workers the timer may belong to another request.
-    if (this.alarm) unref(this.alarm.timer);
-    this.alarm = null;
-    const upload = new Pulse();
-    this.upload = upload;
-    const batch = this.nextBatch();
-    const fault = await this.destination.deliver(batch).catch((error: Error) => error);
-    upload.stop();
-    if (this.upload !== upload) return;
-    this.upload = null;
-    this.isSilent = fault instanceof SilenceFault;
-    if (fault instanceof PassingFault) this.postpone(fault);
-    else this.settle(batch, fault ?? null);
-    if (this.lines.length === 0) this.listener.onIdle?.();
-    this.advance();
+  private async uploadBatch(): Promise<void> {
+    // On Workers the timer may belong to another request, which rules out `clearTimeout`. The timer will find that it is stale.
+    if (this.scheduledUpload) unref(this.scheduledUpload.timer);
+    this.scheduledUpload = null;
+    const heartbeat = new Heartbeat();
+    this.runningUpload = heartbeat;
+    const batch = this.peekBatch();
+    const error = await this.settings.upload(batch).catch((failure: Error) => failure);
+    heartbeat.stop();
+    // The lines have passed to `takeAll`, or to a newer upload that took this one for cancelled.
+    if (this.runningUpload !== heartbeat) return;
+    this.runningUpload = null;
+    this.hasTimedOut = error instanceof UploadTimeoutError;
+    if (error instanceof RetryableError) this.backOff(error);
+    else this.finishBatch(batch, error ?? null);
+    if (this.lines.length === 0) this.settings.onIdle?.();
+    this.startUploadIfDue();
   }
 
-  private postpone(fault: PassingFault): void {
-    const doubled = this.retry ? Math.min(2 * this.retry.backoffMs, LAST_RETRY_MS) : FIRST_RETRY_MS;
-    // An attempt to connect outlives its upload by seconds. A retry within that time would keep the process alive again.
-    const backoffMs = this.isSilent ? LAST_RETRY_MS : doubled;
-    const allowedAt = Date.now() + Math.min(LONGEST_WAIT_MS, fault.afterMs ?? 0);
-    this.retry = { backoffMs, allowedAt, at: Math.max(allowedAt, Date.now() + backoffMs) };
-    this.listener.onDelay(this.explain(fault));
+  private backOff(error: RetryableError): void {
+    this.backoff ??= new Backoff(MAX_BACKOFF_MS);
+    this.backoff.recordFailure(error);
+    this.settings.onRetry(error.message);
   }
 
-  private settle(batch: string[], refusal: Error | null): void {
-    this.retry = null;
-    this.remove(batch.length);
+  private finishBatch(batch: string[], refusal: Error | null): void {
+    this.backoff = null;
+    this.dequeue(batch.length);
     if (!refusal) {
-      this.queueMarks();
+      this.enqueueGapLines();
       return;
     }
-    // The marks wait for the next line or flush, as the destination would refuse them now too.
-    for (const line of batch) this.losses.add(line);
-    if (countCalls(batch) > 0) this.listener.onDrop(countCalls(batch), this.explain(refusal));
-  }
-
-  private explain(fault: Error): string {
-    return explainFault(this.destination.name, fault);
+    // These gap lines wait for the next call or flush. A dashboard that has just answered 401 would refuse them too.
+    for (const line of batch) this.lostCalls.add(line);
+    const calls = countCalls(batch);
+    if (calls > 0) this.settings.onDrop(calls, refusal.message);
   }
 }

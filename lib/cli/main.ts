@@ -10,8 +10,11 @@ import { registerServe } from "./serve/command";
 import { registerTest } from "./test/command";
 import { registerUpload } from "./upload/command";
 
-/** Exit status 1 is kept for a log with a break, so that scripts can tell it from a wrong call or a failure. */
-const FAILED = 2;
+/**
+ * The exit status for a usage error or any other error. Status 1 is reserved for a log that fails, so that scripts can tell the
+ * two apart.
+ */
+const ERROR_EXIT_STATUS = 2;
 
 const program = new Command("prefixscope").description(manifest.description).version(manifest.version).exitOverride();
 
@@ -27,7 +30,7 @@ registerRecord(program);
 try {
   await program.parseAsync();
 } catch (error) {
-  // Commander has printed its own errors, and throws after --help too.
+  // Commander has already printed its own errors. It also throws after --help and --version, with the exit code 0.
   if (!(error instanceof CommanderError)) console.error(`prefixscope: ${error instanceof Error ? error.message : error}`);
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : FAILED;
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : ERROR_EXIT_STATUS;
 }

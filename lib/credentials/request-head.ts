@@ -1,13 +1,18 @@
 /**
- * The one rule that keeps credentials out of a log. The `fetch` wrapper, `record`, `test` and every import follow it, so it
- * needs none of Node's modules. This file covers headers and URLs, `secret-settings.ts` the body beside the prompt, and
- * `call-credentials.ts` a reply that quotes any of those. A secret inside a prompt is content, and stays.
+ * `lib/credentials` keeps a call's own credentials out of every log. The `fetch` wrapper, `record`, `test` and every import use it, so
+ * it imports none of Node's modules. A secret inside a prompt is content and is left alone: masking it could invent or hide an edit.
+ *
+ * This file covers a request's URL and headers. `request-body.ts` covers its body, and `call-credentials.ts` covers a reply that
+ * quotes a credential from any of the three.
  */
+
+export const MASK = "(masked)";
 
 export const REQUEST_ID_HEADERS = ["request-id", "x-request-id", "x-amzn-requestid"];
 export const SESSION_HEADERS = ["x-claude-code-session-id", "x-session-id", "x-conversation-id", "x-litellm-session-id"];
 
-const KEPT = new Set([
+/** An allow-list: no other header is ever logged or stored. */
+const KEPT_HEADERS = new Set([
   "anthropic-beta",
   "anthropic-version",
   "anthropic-thinking-prefix-mismatch",
@@ -17,81 +22,72 @@ const KEPT = new Set([
   ...SESSION_HEADERS,
 ]);
 
-export const MASK = "(masked)";
+/** `name` must be in lower case. */
+export const isKeptHeader = (name: string): boolean => KEPT_HEADERS.has(name);
 
-export const isKeptHeader = (name: string): boolean => KEPT.has(name);
-
-/** Only these are ever stored or written. The names are in lower case. */
+/** Returns the headers that a log may hold. Their names must be in lower case. */
 export function keptHeaders(headers: Iterable<[string, string]>): Record<string, string> {
-  return Object.fromEntries([...headers].filter(([name]) => KEPT.has(name)));
+  return Object.fromEntries([...headers].filter(([name]) => KEPT_HEADERS.has(name)));
 }
 
-/** Without user info, query and fragment, which can all hold credentials. It may be a bare path, or scrubbed past parsing. */
+/**
+ * Removes the user info, the query and the fragment, which can all hold credentials. It does not use `URL`, because a logged address
+ * may be a bare path, or so scrubbed by its logger that it no longer parses.
+ */
 export function cleanUrl(url: string): string {
   return url.replace(/^([a-z][\w+.-]*:\/\/)[^/?#]*@/i, "$1").replace(/[?#].*/s, "");
 }
 
-/** A digest stands in for what is removed, so a signed URL that rotates is still seen to change. */
-export function withoutQuery(url: string, digestOf: (url: string) => string): string {
+/**
+ * Like `cleanUrl`, but appends a digest of the full URL: `https://files.example/a.png?sig=abc` becomes
+ * `https://files.example/a.png#query-` and 8 characters. So a signed URL that changes between turns still shows as an edit. Idempotent.
+ */
+export function maskQuery(url: string, digest: (url: string) => string): string {
   const clean = cleanUrl(url);
-  if (clean === url || url.startsWith("data:") || /^#query-[\w-]{8}$/.test(url.replace(clean, ""))) return url;
-  return `${clean}#query-${digestOf(url).slice(0, 8)}`;
+  if (clean === url || url.startsWith("data:")) return url;
+  const isAlreadyMasked = /^#query-[\w-]{8}$/.test(url.replace(clean, ""));
+  return isAlreadyMasked ? url : `${clean}#query-${digest(url).slice(0, 8)}`;
 }
 
-/** FNV-1a. It only has to show that a text changed, and Web Crypto has no synchronous digest. */
-export function shortDigestOf(text: string): string {
+/** FNV-1a, as 8 hex digits. The digest only has to show that a text changed, and Web Crypto has no synchronous hash. */
+export function computeShortDigest(text: string): string {
   let digest = 0x811c9dc5;
   for (let at = 0; at < text.length; at++) digest = Math.imul(digest ^ text.charCodeAt(at), 0x01000193);
   return (digest >>> 0).toString(16).padStart(8, "0");
 }
 
-/** A mask that tells two values apart. */
-export const maskWithDigest = (secret: string): string => `masked-${shortDigestOf(secret)}`;
+/** Returns a mask such as `masked-1bcc00b3`, which unlike `MASK` keeps different values different. */
+export const maskWithDigest = (secret: string): string => `masked-${computeShortDigest(secret)}`;
 
-/** Nothing marks a key in a path, so any segment of 8 characters counts as one, unless it is a well-known word or a mask. */
+/** Nothing marks a key in a path, so every segment of 8 characters or more is treated as a key unless it is in `PLAIN_SEGMENT`. */
 const LONG_SEGMENT = /[^/]{8,}/g;
 const PLAIN_SEGMENT = /^(?:masked-[\da-f]{8}|messages|anthropic|converse|completions|responses|projects|locations|streamable)$/;
 
-/** The end of a path that the API itself defines, which names the model and the region. */
+/** The end of a path that the API itself defines. It is never masked, because it names the model and the region. */
 const API_ROUTE =
   /\/(?:model\/.+\/(?:invoke|converse|count-tokens)[a-z-]*|(?:locations\/[^/]+\/)?publishers\/anthropic\/.+|messages\/(?:count_tokens|batches.*))\/?$/;
 
-/** Splits a URL into its origin, the part of its path that its owner chose, and the rest. */
-function splitAtOwnPath(url: string): [string, string, string] {
-  const [start = "", origin = "", path = ""] = /^((?:[a-z][\w+.-]*:\/\/)?[^/?#]*)([^?#]*)/i.exec(url) ?? [];
+/** Splits `https://gw.example/keys/abc/model/claude/invoke?a=1` into `https://gw.example`, `/keys/abc` and `/model/claude/invoke?a=1`. */
+function splitUrl(url: string): { origin: string; customPath: string; rest: string } {
+  const [originAndPath = "", origin = "", path = ""] = /^((?:[a-z][\w+.-]*:\/\/)?[^/?#]*)([^?#]*)/i.exec(url) ?? [];
   const route = API_ROUTE.exec(path.slice(-2048))?.[0] ?? "";
-  return [origin, path.slice(0, path.length - route.length), route + url.slice(start.length)];
+  return { origin, customPath: path.slice(0, path.length - route.length), rest: route + url.slice(originAndPath.length) };
 }
 
+/** Returns the segments that `maskPath` would mask. */
 export function findPathSecrets(url: string): string[] {
-  const [, ownPath] = splitAtOwnPath(url);
-  return (ownPath.match(LONG_SEGMENT) ?? []).filter((segment) => !PLAIN_SEGMENT.test(segment));
+  const segments = splitUrl(url).customPath.match(LONG_SEGMENT) ?? [];
+  return segments.filter((segment) => !PLAIN_SEGMENT.test(segment));
 }
 
-/** `https://mcp.example/s/Zm9vYmFyYmF6/mcp` becomes `https://mcp.example/s/masked-` and a digest, then `/mcp`. It is idempotent. */
+/** Masks what may be a key in a path: `https://mcp.example/s/c4nary-mcp/sse` becomes `https://mcp.example/s/masked-1bcc00b3/sse`. Idempotent. */
 export function maskPath(url: string): string {
-  const [origin, ownPath, rest] = splitAtOwnPath(url);
-  return (
-    origin + ownPath.replace(LONG_SEGMENT, (segment) => (PLAIN_SEGMENT.test(segment) ? segment : maskWithDigest(segment))) + rest
+  const { origin, customPath, rest } = splitUrl(url);
+  const maskedPath = customPath.replace(LONG_SEGMENT, (segment) =>
+    PLAIN_SEGMENT.test(segment) ? segment : maskWithDigest(segment),
   );
+  return origin + maskedPath + rest;
 }
 
-/** The address of a call as a log holds it. */
+/** Returns a call's URL as a log may hold it. */
 export const toLoggedUrl = (url: string): string => maskPath(cleanUrl(url));
-
-export function mayHoldSecret(json: string): boolean {
-  return /"authorization_token"|"type":\s*"url"|"user_id"/.test(json);
-}
-
-export function isSecretMember(key: string, ownerKey: string | null): boolean {
-  return key === "authorization_token" || (key === "user_id" && ownerKey === "metadata");
-}
-
-/** Gateways quote the caller's key, headers or URL in their errors. This works inside JSON strings. */
-export function errorWithoutSecrets(text: string): string {
-  return text
-    .replace(/\bsk-[\w.*-]{4,}/g, "(masked)")
-    .replace(/\b(Bearer |(?:x-api-key|api[ _-]?key|authorization_token)\\*["']? ?[:=] ?\\*["']?)[\w.~+/=*-]{8,}/gi, "$1(masked)")
-    .replace(/(https?:\/\/)[^\s"'\\/?@]{1,300}@/g, "$1")
-    .replace(/(https?:\/\/[^\s"'\\?]{1,2000})\?[^\s"'\\]*/g, "$1");
-}

@@ -1,33 +1,40 @@
 import type { IncomingMessage } from "node:http";
 import { brotliDecompressSync, constants, gunzipSync, inflateRawSync, inflateSync } from "node:zlib";
-import { listOf } from "./http-headers";
+import { splitHeaderList } from "./http-headers";
 
-/** Each gives what a body that was cut off holds so far. */
-function decodedOnce(bytes: Buffer, coding: string, maxOutputLength: number): Buffer {
-  const options = { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH };
-  if (coding === "identity" || bytes.length === 0) return bytes;
-  if (coding === "gzip" || coding === "x-gzip") return gunzipSync(bytes, options);
-  if (coding === "br") return brotliDecompressSync(bytes, { maxOutputLength, finishFlush: constants.BROTLI_OPERATION_FLUSH });
-  if (coding !== "deflate") throw new Error("Unknown coding");
-  // Some servers leave out zlib's wrapper, whose first byte names method 8.
-  return ((bytes.readUint8(0) & 0x0f) === 8 ? inflateSync : inflateRawSync)(bytes, options);
+/** Copies and decompresses the bodies that pass through the proxy, for the log. */
+
+/** The part of a body that has been read ahead. It is the whole body unless that is too long or broke off. */
+export interface BodyStart {
+  bytes: Buffer;
+  isWhole: boolean;
 }
 
-/** Null where the result is too large. Bytes that are not in the stated coding are given back, and `onUnread` hears of it. */
-export function decoded(bytes: Buffer, header: string | undefined, maxBytes: number, onUnread = (): void => {}): Buffer | null {
-  try {
-    return listOf(header?.toLowerCase()).reduceRight((rest, coding) => decodedOnce(rest, coding, maxBytes), bytes);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") return null;
-    onUnread();
-    return bytes;
-  }
+/** Reads until the body ends or exceeds `maxBytes`. Any rest stays unread in the paused message. */
+export function readBodyStart(message: IncomingMessage, maxBytes: number): Promise<BodyStart> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      message.pause().off("data", onData).off("end", stop).off("close", stop);
+      resolve({ bytes: Buffer.concat(chunks), isWhole: message.readableEnded });
+    };
+    const onData = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      length += chunk.length;
+      if (length > maxBytes) stop();
+    };
+    message.on("data", onData).on("end", stop).on("close", stop);
+  });
 }
 
-/** Keeps a copy of what flows by, after the `start` that was read before. The copy is null once it is too large. */
-export function copyOf(message: IncomingMessage, maxBytes: number, start: Buffer): () => Buffer | null {
-  const chunks = [start];
-  let { length } = start;
+/**
+ * Copies a body as it streams by, after the bytes that were `alreadyRead`. Returns a function that gives the copy so far, or null
+ * once the body has exceeded `maxBytes`.
+ */
+export function startBodyCopy(message: IncomingMessage, maxBytes: number, alreadyRead: Buffer): () => Buffer | null {
+  const chunks = [alreadyRead];
+  let { length } = alreadyRead;
   message.on("data", (chunk: Buffer) => {
     length += chunk.length;
     if (length <= maxBytes) chunks.push(chunk);
@@ -36,26 +43,34 @@ export function copyOf(message: IncomingMessage, maxBytes: number, start: Buffer
   return () => (length <= maxBytes ? Buffer.concat(chunks) : null);
 }
 
-/** The start of a body, which is the whole of it unless it is too long or breaks off. */
-export interface Start {
-  bytes: Buffer;
-  isWhole: boolean;
+function decompress(bytes: Buffer, encoding: string, maxOutputLength: number): Buffer {
+  // With `finishFlush`, a body that was cut off gives what it holds, and no error.
+  const options = { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH };
+  if (encoding === "identity" || bytes.length === 0) return bytes;
+  if (encoding === "gzip" || encoding === "x-gzip") return gunzipSync(bytes, options);
+  if (encoding === "br") return brotliDecompressSync(bytes, { maxOutputLength, finishFlush: constants.BROTLI_OPERATION_FLUSH });
+  if (encoding !== "deflate") throw new Error("Unknown content encoding");
+  // Some servers send raw deflate without the zlib header, whose first byte names compression method 8.
+  const hasZlibHeader = (bytes.readUint8(0) & 0x0f) === 8;
+  return hasZlibHeader ? inflateSync(bytes, options) : inflateRawSync(bytes, options);
 }
 
-/** Reads until the body ends or is past `maxBytes`. The rest waits in the message. */
-export function startOf(message: IncomingMessage, maxBytes: number): Promise<Start> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  return new Promise((resolve) => {
-    const stop = (): void => {
-      message.pause().off("data", take).off("end", stop).off("close", stop);
-      resolve({ bytes: Buffer.concat(chunks), isWhole: message.readableEnded });
-    };
-    const take = (chunk: Buffer): void => {
-      chunks.push(chunk);
-      length += chunk.length;
-      if (length > maxBytes) stop();
-    };
-    message.on("data", take).on("end", stop).on("close", stop);
-  });
+/**
+ * Undoes a `Content-Encoding` such as `gzip` or `deflate, br`. Returns null if the result would exceed `maxBytes`. If the bytes cannot
+ * be decoded, calls `onUndecodable` and returns them unchanged.
+ */
+export function decodeBody(
+  bytes: Buffer,
+  contentEncoding: string | undefined,
+  maxBytes: number,
+  onUndecodable = (): void => {},
+): Buffer | null {
+  try {
+    const encodings = splitHeaderList(contentEncoding?.toLowerCase());
+    return encodings.reduceRight((encoded, encoding) => decompress(encoded, encoding, maxBytes), bytes);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") return null;
+    onUndecodable();
+    return bytes;
+  }
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { baseAddress, parsePort } from "../shared/options";
-import { tagOption } from "../shared/tag-option";
+import { parseBaseUrl, parsePort } from "../shared/options";
+import { createTagOption } from "../shared/tag-option";
 
 interface RecordOptions {
   upstream: string;
@@ -11,18 +11,27 @@ interface RecordOptions {
   reportMismatches: boolean;
 }
 
+async function runRecord(options: RecordOptions): Promise<void> {
+  const upstream = parseBaseUrl("--upstream", options.upstream);
+  const dashboardUrl = options.url ? parseBaseUrl("--url", options.url) : null;
+  const { port, out, tag: tags = [], reportMismatches } = options;
+  const { record } = await import("./recorder");
+  await record({ upstream, port, out, dashboardUrl, tags, reportMismatches });
+}
+
 export function registerRecord(program: Command): void {
   program
     .command("record")
-    .description("capture a log: a local proxy that passes calls on unchanged")
-    .requiredOption("--upstream <url>", "where the calls go, such as https://api.anthropic.com")
+    .description("log an agent's API calls, through a local proxy that forwards them unchanged")
+    .requiredOption("--upstream <url>", "the API to forward calls to, such as https://api.anthropic.com")
     .addOption(new Option("--port <number>", "port to listen on; 0 takes a free one").default(8787).argParser(parsePort))
-    .option("--out <file>", "the log to append to", "prefixscope-log.jsonl")
-    .option("--url <url>", "also send each call to this dashboard; a team server needs PREFIXSCOPE_TOKEN")
-    .addOption(tagOption())
-    .option("--report-mismatches", "add the beta with which the API reports mismatched blocks", false)
-    .action(async ({ upstream, url, tag: tags = [], ...options }: RecordOptions) => {
-      const addresses = { upstream: baseAddress("--upstream", upstream), url: url ? baseAddress("--url", url) : null };
-      await (await import("./recorder")).record({ ...options, ...addresses, tags });
-    });
+    .option("--out <file>", "the log file to append to", "prefixscope-log.jsonl")
+    .option("--url <url>", "also send each call to this dashboard; in team mode it needs PREFIXSCOPE_TOKEN")
+    .addOption(createTagOption())
+    .option(
+      "--report-mismatches",
+      "add the beta that makes the API report thinking blocks which no longer match their conversation",
+      false,
+    )
+    .action(runRecord);
 }

@@ -1,60 +1,97 @@
 import type { ClientRequest, IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { finished } from "node:stream/promises";
-import { within } from "@/lib/capture/upload-queue";
+import { waitAtMost } from "@/lib/capture/runtime";
 import type { CapturedCall } from "@/lib/import/captured-call";
 import { isCallToModel } from "@/lib/model/api-route";
 import { foreignRefusal } from "@/lib/server/guard";
 import { openRequest } from "../shared/open-request";
 import { warnOnce } from "../shared/terminal";
-import { copyOf, decoded, type Start, startOf } from "./body-copy";
-import { endToEnd, headerMap, isSigned, listOf } from "./http-headers";
-import type { HttpMessage, MismatchReports } from "./mismatch-reports";
+import { type BodyStart, decodeBody, readBodyStart, startBodyCopy } from "./body-copy";
+import { isAwsSigned, removeHopByHopHeaders, splitHeaderList, toHeaderMap } from "./http-headers";
+import type { MismatchReports, UpstreamRequest } from "./mismatch-reports";
+
+/**
+ * The reverse proxy of `record`, between a client (the agent) and the upstream (the API or a gateway).
+ *
+ * Problem: the agent must behave as it would without the proxy, so both bodies are streamed, and copied for the log on the way. But
+ * the two directions run at once, and either side can answer early or hang up at any point.
+ *
+ * Example: the client has sent 1 MB of 40 when the upstream answers 413 and hangs up. The proxy forwards the 413, and still reads the
+ * other 39 MB, because many clients read nothing until they have sent everything. Then it logs the call with its 413.
+ *
+ * Invariants: if one side breaks off, the proxy breaks off the other. A call is logged once, after the response has closed and the
+ * client has stopped sending. A call to Claude that the client saw answered and that cannot be logged leaves a gap line.
+ */
 
 export interface ProxySettings {
   upstream: URL;
-  reports: MismatchReports | null;
-  /** A larger body is passed on, but not kept for the log. */
-  maxBytes: number;
-  /** Called when the exchange has ended, whole or not. */
+  /** Null without `--report-mismatches`. */
+  mismatchReports: MismatchReports | null;
+  /** A larger body is forwarded, but not logged. */
+  maxBodyBytes: number;
+  /** Called when a call has ended, even if its reply is incomplete. */
   onCall(call: CapturedCall): void;
-  /** A call to Claude was passed on and cannot be logged. */
-  onLoss(): void;
+  /** Called for a call to Claude that was forwarded and cannot be logged. */
+  onLostCall(): void;
 }
 
-/** A message as the log gets it. Its body is null where it is too large. */
-interface Copy {
+/** A request or a reply, copied for the log. */
+interface MessageCopy {
   headers: IncomingHttpHeaders;
-  body(): Buffer | null;
+  /** Returns the body so far, still compressed, or null if it is too large. */
+  getBody(): Buffer | null;
 }
 
-const UNREAD: Start = { bytes: Buffer.alloc(0), isWhole: false };
-const REFUSAL_BYTES = 64 * 1024;
-const LINGER_MS = 5000;
-const REASON_PHRASE = /^[\t\x20-\x7e\x80-\xff]*$/;
+interface UpstreamReply {
+  message: IncomingMessage;
+  /** What has already been read from `message`. */
+  bodyStart: BodyStart;
+}
 
-function upstreamHeaders({ url = "", headers: own }: IncomingMessage): IncomingHttpHeaders {
-  const headers = endToEnd(own);
-  // Node 20 cannot read zstd, so a reply in it could not be logged.
-  if (headers["accept-encoding"]?.includes("zstd") && !isSigned(url, own)) {
-    const others = listOf(headers["accept-encoding"]).filter((coding) => !coding.startsWith("zstd"));
-    headers["accept-encoding"] = others.join(", ") || "identity";
+const NOTHING_READ: BodyStart = { bytes: Buffer.alloc(0), isWhole: false };
+/** How much of a 400 is read to see whether it is about the added beta. */
+const MAX_REFUSAL_BYTES = 64 * 1024;
+/** How long a connection that is about to close stays open for the rest of its request. Closing earlier would reset it. */
+const LINGER_MS = 5000;
+/** The status texts that Node agrees to send. */
+const VALID_STATUS_TEXT = /^[\t\x20-\x7e\x80-\xff]*$/;
+
+function buildUpstreamHeaders({ url = "", headers: clientHeaders }: IncomingMessage): IncomingHttpHeaders {
+  const headers = removeHopByHopHeaders(clientHeaders);
+  // Node 20 cannot decompress zstd, so a reply in zstd could not be logged.
+  if (headers["accept-encoding"]?.includes("zstd") && !isAwsSigned(url, clientHeaders)) {
+    const otherEncodings = splitHeaderList(headers["accept-encoding"]).filter((encoding) => !encoding.startsWith("zstd"));
+    headers["accept-encoding"] = otherEncodings.join(", ") || "identity";
   }
   return headers;
 }
 
-/** In the API's own shape, so that the client's SDK shows the message. */
-const errorBody = (message: string): Buffer =>
-  Buffer.from(JSON.stringify({ type: "error", error: { type: "api_error", message: `prefixscope: ${message}` } }));
+/** Uses the API's own error shape, so that the client's SDK shows the message. */
+function buildErrorBody(message: string): Buffer {
+  return Buffer.from(JSON.stringify({ type: "error", error: { type: "api_error", message: `prefixscope: ${message}` } }));
+}
 
-/** One call on its way. Where either side breaks off, so does the other. */
+/** Resolves when the client has sent its whole request, or has hung up. */
+function waitForRequestEnd(request: IncomingMessage): Promise<void> {
+  const { socket } = request;
+  return new Promise((resolve) => {
+    const onEnd = (): void => {
+      socket.off("close", onEnd);
+      resolve();
+    };
+    request.once("end", onEnd);
+    // Once a request has been answered, it gets no event of its own when its connection closes.
+    socket.once("close", onEnd);
+  });
+}
+
 class ProxiedCall {
   private readonly startedAt = Date.now();
   private readonly url: string;
-  /** The client has sent all that it will. */
-  private readonly received: Promise<void>;
-  private outgoing: ClientRequest | null = null;
-  private sent: Copy | null = null;
-  private reply: (Copy & { status: number }) | null = null;
+  private readonly requestEnded: Promise<void>;
+  private upstreamRequest: ClientRequest | null = null;
+  private requestCopy: MessageCopy | null = null;
+  private replyCopy: (MessageCopy & { status: number }) | null = null;
 
   constructor(
     private readonly request: IncomingMessage,
@@ -62,143 +99,153 @@ class ProxiedCall {
     private readonly settings: ProxySettings,
   ) {
     this.url = request.url ?? "";
+    this.requestEnded = waitForRequestEnd(request);
     const { socket } = request;
-    // A request that has been answered is not told when its connection closes.
-    this.received = new Promise((resolve) => {
-      const end = (): void => {
-        socket.off("close", end);
-        resolve();
-      };
-      request.once("end", end);
-      socket.once("close", end);
-    });
     response.once("close", () => {
-      if (!response.writableFinished) this.outgoing?.destroy();
+      if (!response.writableFinished) this.upstreamRequest?.destroy();
       if (request.readableEnded || socket.destroyed) this.log();
-      else void this.received.then(() => this.log());
+      else void this.requestEnded.then(() => this.log());
     });
   }
 
   async run(): Promise<void> {
     try {
-      await this.passOn(...(await this.answer()));
+      await this.forwardReply(await this.forwardRequest());
     } catch (error) {
       this.fail((error as NodeJS.ErrnoException).code ?? (error as Error).name);
     }
     if (this.response.destroyed) return;
-    // After an early answer the rest of the body is still taken, since many clients read nothing until they have sent all.
-    if (!this.outgoing?.writableFinished) this.outgoing?.destroy();
+    // If the upstream answered early, it gets no more of the body, but the client may finish sending it.
+    if (!this.upstreamRequest?.writableFinished) this.upstreamRequest?.destroy();
     this.request.unpipe().resume();
-    if (!this.response.shouldKeepAlive) await within(LINGER_MS, this.received);
+    if (!this.response.shouldKeepAlive) await waitAtMost(LINGER_MS, this.requestEnded);
     this.response.end();
   }
 
-  /** The upstream's reply, and what has been read of it. */
-  private async answer(): Promise<[IncomingMessage, Start]> {
-    const { request, url } = this;
-    const { reports, maxBytes } = this.settings;
-    const headers = upstreamHeaders(request);
-    if (!reports?.appliesTo(url, request.headers)) return [await this.send({ headers, start: UNREAD }), UNREAD];
-
-    const own = { headers, start: await startOf(request, maxBytes) };
-    const changed = this.response.destroyed ? null : reports.added(url, own);
-    const incoming = await this.send(changed ?? own);
-    if (!changed || !own.start.isWhole || incoming.statusCode !== 400) return [incoming, UNREAD];
-    const refusal = await startOf(incoming, REFUSAL_BYTES);
-    const words = decoded(refusal.bytes, incoming.headers["content-encoding"], REFUSAL_BYTES);
-    if (!refusal.isWhole || !/beta/i.test(String(words))) return [incoming, refusal];
-    // The model has not run, so the call can go again.
-    const second = await this.send(own);
-    if (second.statusCode === 200) reports.noteRefusal(url, own);
-    return [second, UNREAD];
+  private async forwardRequest(): Promise<UpstreamReply> {
+    const { mismatchReports } = this.settings;
+    const headers = buildUpstreamHeaders(this.request);
+    if (mismatchReports?.canApplyTo(this.url, this.request.headers)) return this.forwardWithBeta(headers, mismatchReports);
+    return this.sendUpstream({ headers, bodyStart: NOTHING_READ });
   }
 
-  private send({ headers, start }: HttpMessage): Promise<IncomingMessage> {
+  /** Sends the request with the beta of `--report-mismatches`. If the upstream refuses the beta, sends it again without. */
+  private async forwardWithBeta(headers: IncomingHttpHeaders, mismatchReports: MismatchReports): Promise<UpstreamReply> {
+    const original = { headers, bodyStart: await readBodyStart(this.request, this.settings.maxBodyBytes) };
+    const withBeta = this.response.destroyed ? null : mismatchReports.addBeta(this.url, original);
+    const reply = await this.sendUpstream(withBeta ?? original);
+    const { message } = reply;
+    if (!withBeta || !original.bodyStart.isWhole || message.statusCode !== 400) return reply;
+
+    const refusal = await readBodyStart(message, MAX_REFUSAL_BYTES);
+    const refusalText = String(decodeBody(refusal.bytes, message.headers["content-encoding"], MAX_REFUSAL_BYTES));
+    if (!refusal.isWhole || !/beta/i.test(refusalText)) return { message, bodyStart: refusal };
+    // After a 400 the model has not run, so it is safe to send the call again.
+    const secondReply = await this.sendUpstream(original);
+    if (secondReply.message.statusCode === 200) mismatchReports.noteRefusal(this.url, original);
+    return secondReply;
+  }
+
+  /** Resolves when the reply's headers arrive, which can be before the whole request is sent. */
+  private sendUpstream({ headers, bodyStart }: UpstreamRequest): Promise<UpstreamReply> {
     const { request } = this;
-    const { upstream, maxBytes } = this.settings;
+    const { upstream, maxBodyBytes } = this.settings;
     if (this.response.destroyed) throw new Error("The client has left");
-    const outgoing = openRequest(upstream, this.url, { method: request.method, headers });
-    this.outgoing = outgoing;
-    this.sent = { headers, body: copyOf(request, maxBytes, start.bytes) };
-    if (start.isWhole) outgoing.end(start.bytes);
+    const upstreamRequest = openRequest(upstream, this.url, { method: request.method, headers });
+    this.upstreamRequest = upstreamRequest;
+    this.requestCopy = { headers, getBody: startBodyCopy(request, maxBodyBytes, bodyStart.bytes) };
+    if (bodyStart.isWhole) upstreamRequest.end(bodyStart.bytes);
     else {
-      if (start.bytes.length > 0) outgoing.write(start.bytes);
-      request.pipe(outgoing);
+      if (bodyStart.bytes.length > 0) upstreamRequest.write(bodyStart.bytes);
+      request.pipe(upstreamRequest);
     }
     return new Promise((resolve, reject) => {
-      outgoing.on("response", resolve).on("error", reject);
-      // A switch of protocols gives neither.
-      outgoing.on("close", () => reject({ code: "it closed the connection" }));
+      upstreamRequest.on("response", (message) => resolve({ message, bodyStart: NOTHING_READ }));
+      upstreamRequest.on("error", reject);
+      // After `101 Switching Protocols`, Node emits neither a response nor an error.
+      upstreamRequest.on("close", () => reject({ code: "it closed the connection" }));
     });
   }
 
-  private async passOn(incoming: IncomingMessage, start: Start): Promise<void> {
+  private async forwardReply({ message, bodyStart }: UpstreamReply): Promise<void> {
     const { response } = this;
-    const { statusCode: status = 0, statusMessage = "" } = incoming;
+    const { statusCode: status = 0, statusMessage = "" } = message;
     if (status < 200) {
-      incoming.destroy();
-      return this.fail(`its status ${String(status).padStart(3, "0")} is no final one`);
+      message.destroy();
+      return this.fail(`it sent the status ${String(status).padStart(3, "0")}, which cannot end a call`);
     }
-    if (status === 403 && isSigned(this.url, this.request.headers))
-      warnOnce("A signed call (AWS SigV4) got a 403. Its signature must be for the upstream's host, and not for this proxy's.");
-    const headers = endToEnd(incoming.headers);
-    // Node frames the body as the client's version of HTTP allows.
+    if (status === 403 && isAwsSigned(this.url, this.request.headers))
+      warnOnce(
+        "A call signed with AWS SigV4 got a 403. The signature must be for the upstream's host, not this proxy's. Use a Bedrock API key, or log with prefixscope/capture.",
+      );
+    const headers = removeHopByHopHeaders(message.headers);
+    // Node chooses the framing for the client's connection itself. An HTTP/1.0 client cannot read chunks.
     if (headers["transfer-encoding"]?.toLowerCase() === "chunked") delete headers["transfer-encoding"];
-    response.writeHead(status, REASON_PHRASE.test(statusMessage) ? statusMessage : "", headers);
-    // A write comes first, since `flushHeaders` alone would send a header's bytes beyond ASCII as UTF-8.
-    response.write(start.bytes);
+    response.writeHead(status, VALID_STATUS_TEXT.test(statusMessage) ? statusMessage : "", headers);
+    // The write comes first, even if empty: `flushHeaders` alone would re-encode a header's non-ASCII bytes as UTF-8.
+    response.write(bodyStart.bytes);
     response.flushHeaders();
-    this.reply = { status, headers: incoming.headers, body: copyOf(incoming, this.settings.maxBytes, start.bytes) };
-    incoming.pipe(response, { end: false });
-    await finished(incoming);
+    const getBody = startBodyCopy(message, this.settings.maxBodyBytes, bodyStart.bytes);
+    this.replyCopy = { status, headers: message.headers, getBody };
+    message.pipe(response, { end: false });
+    await finished(message);
   }
 
+  /** Answers 502. If part of the reply has already been forwarded, cuts the client's connection instead. */
   private fail(reason: string): void {
     const { response } = this;
     if (response.headersSent) response.destroy();
     if (response.destroyed) return;
-    const body = errorBody(`No answer from ${this.settings.upstream.origin} (${reason}).`);
+    const body = buildErrorBody(`No answer from ${this.settings.upstream.origin} (${reason}).`);
     response.writeHead(502, "Bad Gateway", { "content-type": "application/json", "content-length": body.length }).write(body);
-    this.reply = { status: 502, headers: {}, body: () => body };
+    this.replyCopy = { status: 502, headers: {}, getBody: () => body };
   }
 
-  private plainBody({ headers, body }: Copy): Buffer | null {
-    const [bytes, coding] = [body(), headers["content-encoding"]];
-    const onUnread = (): void => warnOnce(`A body in the coding ${coding} could not be read, so the log may lack it.`);
-    return bytes && decoded(bytes, coding, this.settings.maxBytes, onUnread);
+  /** Returns the decompressed body, or null if it is too large. */
+  private decodeCopy({ headers, getBody }: MessageCopy): Buffer | null {
+    const bytes = getBody();
+    const encoding = headers["content-encoding"];
+    const onUndecodable = (): void =>
+      warnOnce(`A body with Content-Encoding ${encoding} could not be decompressed, so the log may lack it.`);
+    return bytes && decodeBody(bytes, encoding, this.settings.maxBodyBytes, onUndecodable);
   }
 
   private log(): void {
-    const { request, outgoing, sent, reply } = this;
-    if (!outgoing || !sent) return;
-    const lose = (reason: string): void => {
+    const { request, upstreamRequest, requestCopy, replyCopy } = this;
+    if (!upstreamRequest || !requestCopy) return;
+    const reportLoss = (reason: string): void => {
       warnOnce(`A call was not logged: ${reason}.`);
-      if (isCallToModel(request.method, outgoing.path)) this.settings.onLoss();
+      if (isCallToModel(request.method, upstreamRequest.path)) this.settings.onLostCall();
     };
     if (!request.complete) {
-      if (reply) lose(`it was answered with ${reply.status} before its client had sent it all`);
+      // Half a request that got no reply never became a call, so nothing is lost.
+      if (replyCopy) reportLoss(`it was answered with ${replyCopy.status} before the client had sent the whole request`);
       return;
     }
-    const [body, replyBody] = [this.plainBody(sent), reply ? this.plainBody(reply) : undefined];
+    const body = this.decodeCopy(requestCopy);
+    const replyBody = replyCopy ? this.decodeCopy(replyCopy) : undefined;
     if (body === null || replyBody === null) {
-      lose("it is larger than PREFIXSCOPE_MAX_RECORD_MB");
+      reportLoss("it is larger than PREFIXSCOPE_MAX_RECORD_MB");
       return;
     }
     this.settings.onCall({
       method: request.method,
-      url: this.settings.upstream.origin + outgoing.path,
-      headers: headerMap(sent.headers),
+      url: this.settings.upstream.origin + upstreamRequest.path,
+      headers: toHeaderMap(requestCopy.headers),
       body,
       startedAt: this.startedAt,
-      response: reply && replyBody ? { status: reply.status, headers: headerMap(reply.headers), body: replyBody } : null,
+      response:
+        replyCopy && replyBody ? { status: replyCopy.status, headers: toHeaderMap(replyCopy.headers), body: replyBody } : null,
     });
   }
 }
 
-/** Passes one call on as it flows. */
-export function proxy(request: IncomingMessage, response: ServerResponse, settings: ProxySettings): void {
+/** Forwards one request, unless it comes from a website or names a host of its own, as a request to a forward proxy does. */
+export function proxyRequest(request: IncomingMessage, response: ServerResponse, settings: ProxySettings): void {
   if (foreignRefusal(request) || !request.url?.startsWith("/")) {
-    const body = errorBody("This proxy serves programs on this machine that have it as their base URL, and no website.");
+    const body = buildErrorBody("This proxy only serves programs on this machine that use it as their base URL, not websites.");
     response.writeHead(403, { "content-type": "application/json" }).end(body);
-  } else void new ProxiedCall(request, response, settings).run();
+    return;
+  }
+  void new ProxiedCall(request, response, settings).run();
 }

@@ -1,40 +1,38 @@
 import * as fs from "node:fs";
 import { basename } from "node:path";
-import { UPLOAD_PACE } from "@/lib/capture/dashboard-uploader";
 import { LogFile } from "@/lib/capture/log-file";
-import { toMarks } from "@/lib/capture/lost-calls";
-import { Backlog, type BacklogListener, within } from "@/lib/capture/upload-queue";
+import { toGapLines } from "@/lib/capture/lost-calls";
+import { waitAtMost } from "@/lib/capture/runtime";
+import { LogUploadQueue, MB } from "@/lib/capture/upload-queue";
 import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call";
 import { logLines } from "@/lib/import/write-log";
 import { LimitError, type Limits, limitsFromEnv } from "@/lib/log/limits";
 import { describeFailure } from "@/lib/server/errors";
 import { listen } from "../shared/http-server";
-import { ENDING_SIGNALS, stopSignal } from "../shared/stop-signal";
+import { STOP_OR_QUIT_SIGNALS, stopSignal } from "../shared/stop-signal";
 import { warn, warnOnce } from "../shared/terminal";
 import { Dashboard } from "../upload/dashboard";
 import { MismatchReports } from "./mismatch-reports";
-import { proxy } from "./proxy";
+import { type ProxySettings, proxyRequest } from "./proxy";
+
+/** The `record` command: runs the proxy, and sends each call that it copies to the log file and the upload queue. */
 
 interface RecorderSettings {
   upstream: URL;
   port: number;
   out: string;
-  url: URL | null;
+  dashboardUrl: URL | null;
   tags: string[];
   reportMismatches: boolean;
 }
 
-const GRACE_MS = 3000;
-const MARKS_GRACE_MS = 1000;
-const MAX_WAITING_CHARACTERS = 128 * 1024 * 1024;
+/** After Ctrl-C, open calls get this long to end, and then the upload queue gets as long again. */
+const STOP_GRACE_MS = 3000;
+const GAP_LINES_GRACE_MS = 1000;
+const MAX_QUEUE_CHARACTERS = 128 * MB;
 
-const LISTENER: BacklogListener = {
-  onDrop: (_, reason) => warnOnce(`Calls go through, but ${reason} They are left out.`),
-  onDelay: (reason) => warnOnce(`Calls go through, but ${reason}`),
-};
-
-/** Null where the call cannot be logged. */
-function linesOf(call: CapturedCall, limits: Limits): string[] | null {
+/** Returns the call in our log format, without credentials, or null if it cannot be logged. */
+function toLogLines(call: CapturedCall, limits: Limits): string[] | null {
   try {
     const log = readCapturedCall(call, limits);
     for (const { message } of log.problems) warnOnce(message);
@@ -45,10 +43,10 @@ function linesOf(call: CapturedCall, limits: Limits): string[] | null {
   }
 }
 
-/** Resolves with the exit status. A fault of our own stops the proxy as a signal does, so that the calls under way are logged. */
+/** Resolves with the exit status. An uncaught error stops the proxy in the same way as a signal, so that open calls are logged. */
 function waitForStop(): Promise<number> {
   return new Promise((resolve) => {
-    stopSignal(ENDING_SIGNALS).addEventListener("abort", () => resolve(0));
+    stopSignal(STOP_OR_QUIT_SIGNALS).addEventListener("abort", () => resolve(0));
     process.on("uncaughtException", (error) => {
       warn(`Recording stops after an unexpected error. ${describeFailure(error)}`);
       resolve(2);
@@ -56,50 +54,60 @@ function waitForStop(): Promise<number> {
   });
 }
 
-/** If the last calls do not get through in time, the much smaller marks that say so still may. */
-async function finishUploads(uploads: Backlog): Promise<void> {
-  if (await uploads.flush(GRACE_MS)) return;
-  warn("The last calls did not reach the dashboard. Send the log with `prefixscope upload`.");
-  const marks = toMarks(uploads.takeAll());
-  await within(MARKS_GRACE_MS, uploads.destination.deliver(marks)).catch(() => {});
+function createUploadQueue(dashboard: Dashboard, out: string): LogUploadQueue {
+  const advice = `Send them later with \`prefixscope upload ${out}\`.`;
+  return new LogUploadQueue({
+    maxCharacters: MAX_QUEUE_CHARACTERS,
+    upload: (lines) => dashboard.uploadLines(basename(out), lines),
+    onDrop: (_calls, reason) => warnOnce(`${reason} API calls still go through, but some do not reach the dashboard. ${advice}`),
+    onRetry: (reason) => warnOnce(`${reason} API calls still go through, and the upload will be retried.`),
+  });
 }
 
-/** Runs until Ctrl-C or another signal that ends a program. */
-export async function record({ upstream, port, out, url, tags, reportMismatches }: RecorderSettings): Promise<void> {
+async function finishUploads(queue: LogUploadQueue, dashboard: Dashboard, out: string): Promise<void> {
+  if (await queue.flush(STOP_GRACE_MS)) return;
+  warn(`The last calls did not reach the dashboard. Send them with \`prefixscope upload ${out}\`.`);
+  // Gap lines are much smaller than the calls, so they may still get through.
+  const gapLines = toGapLines(queue.takeAll());
+  await waitAtMost(GAP_LINES_GRACE_MS, dashboard.uploadLines(basename(out), gapLines)).catch(() => {});
+}
+
+/** Runs until Ctrl-C or a similar signal, and then exits the process. */
+export async function record({ upstream, port, out, dashboardUrl, tags, reportMismatches }: RecorderSettings): Promise<void> {
   const limits = limitsFromEnv();
-  const dashboard = url && new Dashboard(url, tags);
-  const file = new LogFile(out, fs, LISTENER.onDrop);
-  const uploads =
-    dashboard &&
-    new Backlog(
-      { name: "the dashboard", ...UPLOAD_PACE, deliver: (lines) => dashboard.uploadLines(basename(out), lines) },
-      MAX_WAITING_CHARACTERS,
-      LISTENER,
-    );
-  const logs = uploads ? [file, uploads] : [file];
-  const onLoss = (): void => {
-    for (const log of logs) log.markLoss("");
+  const file = new LogFile(out, fs, (reason) => warnOnce(`${reason} API calls still go through, but the file will lack some.`));
+  const dashboard = dashboardUrl && new Dashboard(dashboardUrl, tags);
+  const queue = dashboard && createUploadQueue(dashboard, out);
+  const onLostCall = (): void => {
+    file.addGap("");
+    queue?.addGap("");
   };
   const onCall = (call: CapturedCall): void => {
-    const lines = linesOf({ ...call, tags }, limits);
-    if (!lines) onLoss();
-    for (const line of lines ?? []) for (const log of logs) log.add(line);
+    const lines = toLogLines({ ...call, tags }, limits);
+    if (!lines) onLostCall();
+    for (const line of lines ?? []) {
+      file.add(line);
+      queue?.add(line);
+    }
   };
+
   const http = await listen("127.0.0.1", port);
   try {
     file.create();
   } catch (error) {
     warn(`Cannot write to ${out} (${(error as NodeJS.ErrnoException).code}). Check --out.`);
   }
-  // How long a model may think in silence is for the client to say.
+  // A model may think for a long time without sending a byte. Any timeout is the client's choice.
   http.server.setTimeout(0);
-  const reports = reportMismatches ? new MismatchReports(limits) : null;
-  http.open((request, response) => proxy(request, response, { upstream, reports, maxBytes: limits.recordBytes, onCall, onLoss }));
+  const mismatchReports = reportMismatches ? new MismatchReports(limits) : null;
+  const settings: ProxySettings = { upstream, mismatchReports, maxBodyBytes: limits.recordBytes, onCall, onLostCall };
+  http.open((request, response) => proxyRequest(request, response, settings));
   const stopped = waitForStop();
   console.log(`Recording calls to ${out}. Run your agent with:\n  ANTHROPIC_BASE_URL=${http.origin}`);
-  const status = await stopped;
-  await http.drain(GRACE_MS);
-  file.writeMarks();
-  if (uploads) await finishUploads(uploads);
-  process.exit(status);
+
+  const exitStatus = await stopped;
+  await http.drain(STOP_GRACE_MS);
+  file.writeGapLines();
+  if (queue && dashboard) await finishUploads(queue, dashboard, out);
+  process.exit(exitStatus);
 }

@@ -2,36 +2,38 @@ import http, { type ClientRequest, type RequestOptions } from "node:http";
 import https from "node:https";
 import type { Socket } from "node:net";
 
-type Written = (error?: Error | null) => void;
+type WriteCallback = (error?: Error | null) => void;
 
-const HUNG_UP = new Set(["EPIPE", "ECONNRESET"]);
-const prepared = new WeakSet<Socket>();
+const HANG_UP_CODES = new Set(["EPIPE", "ECONNRESET"]);
+/** A keep-alive socket serves many requests, and must be patched only once. */
+const patchedSockets = new WeakSet<Socket>();
 
 /**
- * A server may answer and hang up while a body is on its way. Node closes a socket at the first write that fails, with that
- * answer unread. So the failure is held back until reading has met the same end, which closes the socket.
+ * A server may answer, with a 413 for example, and hang up while the request's body is still being sent. Node destroys a socket at
+ * the first write that fails, and the answer is lost unread. This patch holds back the write's error until the socket closes, which
+ * happens once reading has reached the hang-up too.
  */
-function readToTheEnd(socket: Socket): void {
-  if (prepared.has(socket)) return;
-  prepared.add(socket);
-  const held =
-    (done: Written): Written =>
-    (error) => {
-      if (socket.readable && HUNG_UP.has((error as NodeJS.ErrnoException | null)?.code ?? ""))
-        socket.once("close", () => done(error));
-      else done(error);
+function deferWriteErrors(socket: Socket): void {
+  if (patchedSockets.has(socket)) return;
+  patchedSockets.add(socket);
+  function deferHangUp(callback: WriteCallback): WriteCallback {
+    return (error) => {
+      const isHangUp = HANG_UP_CODES.has((error as NodeJS.ErrnoException | null)?.code ?? "");
+      if (isHangUp && socket.readable) socket.once("close", () => callback(error));
+      else callback(error);
     };
-  const { _write: write, _writev: writeAll } = socket;
-  socket._write = (chunk, encoding, done) => write.call(socket, chunk, encoding, held(done));
-  if (writeAll) socket._writev = (chunks, done) => writeAll.call(socket, chunks, held(done));
+  }
+  const { _write: write, _writev: writeMany } = socket;
+  socket._write = (chunk, encoding, callback) => write.call(socket, chunk, encoding, deferHangUp(callback));
+  if (writeMany) socket._writev = (chunks, callback) => writeMany.call(socket, chunks, deferHangUp(callback));
 }
 
 /**
- * A request for `path` below `base`, whose host no path can change.
- * Not `fetch`, which decompresses, adds headers of its own and gives up on a reply after five minutes.
+ * Starts a request for `path` below `base`. The path is appended as text, so even `//other.example` cannot change the host.
+ * This does not use `fetch`, which decompresses bodies, adds headers of its own, and gives up on a reply after five minutes.
  */
 export function openRequest(base: URL, path: string, options: RequestOptions): ClientRequest {
-  return (base.protocol === "https:" ? https : http)
-    .request(base, { ...options, path: base.pathname.replace(/\/$/, "") + path })
-    .on("socket", readToTheEnd);
+  const protocol = base.protocol === "https:" ? https : http;
+  const fullPath = base.pathname.replace(/\/$/, "") + path;
+  return protocol.request(base, { ...options, path: fullPath }).on("socket", deferWriteErrors);
 }

@@ -19,8 +19,11 @@ export function parsePort(text: string): number {
   return Number(text);
 }
 
-/** Not a parser for Commander, whose message would repeat an address with a password in it. */
-export function baseAddress(flag: string, text: string): URL {
+/**
+ * Parses the value of a flag such as `--url`. It is not used as a Commander `argParser`, because Commander's error would print
+ * the value, with any password in it.
+ */
+export function parseBaseUrl(flag: string, text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : null;
   if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) return url;
   throw new Error(`${flag} takes an address that starts with http:// or https://, with no user name, password or query.`);

@@ -2,11 +2,14 @@ import { open } from "node:fs/promises";
 
 const OWNER_ONLY = 0o600;
 
-/** Writes a file that only its owner can read. The mode of `writeFile` would apply to a new file alone. */
+/**
+ * Writes a file that only its owner can read. The `mode` option of `writeFile` is not enough: it leaves an existing file's mode
+ * alone.
+ */
 export async function writePrivateFile(path: string, text: string): Promise<void> {
   const file = await open(path, "w", OWNER_ONLY);
   try {
-    // A device or a pipe, such as /dev/stdout, is not ours to change.
+    // The permissions of a device or a pipe, such as /dev/stdout, are left alone.
     if ((await file.stat()).isFile()) await file.chmod(OWNER_ONLY);
     await file.writeFile(text);
   } finally {

@@ -5,30 +5,33 @@ import { placeText, safeLine } from "./terminal";
 
 export type PathInputs = AsyncIterable<LogInput>;
 
+/** Formats a record that could not be read, as in `agent.jsonl:7: The file ends in the middle of a record.` */
 export function problemLine({ file, line, message }: Problem): string {
   return safeLine(`${placeText(file, line)}: ${message}`);
 }
 
-/** From so many requests on, memory matters more than the time that collecting garbage takes. */
+/** From this many requests on, memory matters more than the time spent on garbage collection. */
 const MANY_REQUESTS = 20_000;
 
-/** By default V8 lets a heap grow to four times its live size. It reads the flag at its next collection, so set it early. */
+/**
+ * By default V8 lets the heap grow to four times its live size. A new limit takes effect only at the next garbage collection, so
+ * it is set while the log is still being read.
+ */
 function saveMemoryIfLarge({ requests }: { requests: number }): void {
   if (requests >= MANY_REQUESTS) setFlagsFromString("--heap-growing-percent=40");
 }
 
-/** Reads files, folders and standard input as one log. */
+/** Reads files, folders and standard input (`-`) as one log. `watch` may wrap the files, to see their bytes as they are read. */
 export async function readPaths(paths: string[], watch = (inputs: PathInputs): PathInputs => inputs): Promise<ImportedLog> {
-  const [{ readLogs }, { fileInputs }, { limitsFromEnv }] = await Promise.all([
-    import("@/lib/import/read-logs"),
-    import("@/lib/import/file-inputs"),
-    import("@/lib/log/limits"),
-  ]);
+  // Loaded on demand, so that `--help` and the commands that read no log start quickly.
+  const { readLogs } = await import("@/lib/import/read-logs");
+  const { fileInputs } = await import("@/lib/import/file-inputs");
+  const { limitsFromEnv } = await import("@/lib/log/limits");
   return readLogs(watch(fileInputs(paths)), { limits: limitsFromEnv(), onProgress: saveMemoryIfLarge });
 }
 
+/** Returns the error for a log without a single readable request. It lists the first problems. */
 export function nothingReadable({ problems }: ImportedLog): Error {
-  return new Error(
-    ["no request could be read.", ...problems.slice(0, 20).map((problem) => `  ${problemLine(problem)}`)].join("\n"),
-  );
+  const problemLines = problems.slice(0, 20).map((problem) => `  ${problemLine(problem)}`);
+  return new Error(["no request could be read.", ...problemLines].join("\n"));
 }

@@ -1,18 +1,27 @@
 /** Ctrl-C, `kill`, and a terminal that closes. */
 const STOP_SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
-/** With Ctrl-\, for a command that holds calls which it has yet to log. Other commands leave that key to end them at once. */
-export const ENDING_SIGNALS: NodeJS.Signals[] = [...STOP_SIGNALS, "SIGQUIT"];
+/**
+ * Adds Ctrl-\ (SIGQUIT), for the commands that hold calls which are not logged yet. Other commands let that key end them at
+ * once.
+ */
+export const STOP_OR_QUIT_SIGNALS: NodeJS.Signals[] = [...STOP_SIGNALS, "SIGQUIT"];
 
-/** Once a terminal or pipe is closed, printing fails with EIO or EPIPE. That must not end a command that has work to finish. */
-export function outliveTerminal(): void {
+/**
+ * After a terminal or a pipe closes, printing fails with EIO or EPIPE. This keeps those errors from ending a command that has
+ * work to finish.
+ */
+export function ignoreOutputErrors(): void {
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 }
 
-/** Aborts at the first of the signals. Later ones are ignored: under `npm start`, one Ctrl-C arrives twice. */
+/**
+ * Returns an `AbortSignal` that aborts at the first of these process signals. Later ones are ignored, because under `npm start`
+ * a single Ctrl-C arrives twice.
+ */
 export function stopSignal(signals = STOP_SIGNALS): AbortSignal {
   const controller = new AbortController();
-  outliveTerminal();
+  ignoreOutputErrors();
   for (const signal of signals) process.on(signal, () => controller.abort());
   return controller.signal;
 }

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { MAX_TAGS, TOO_MANY_TAGS, tagFault } from "@/lib/log/tags";
 
-/** A tag that the server would refuse is refused here, before a recorder runs on and loses every call to it. */
+/** Validates a tag as the server would. Otherwise `record` could run for hours while the server refuses every upload. */
 function addTag(text: string, earlier: string[] = []): string[] {
   const tags = [...new Set([...earlier, text.trim()])];
   const fault = tags.length > MAX_TAGS ? TOO_MANY_TAGS : tagFault(text.trim());
@@ -9,6 +9,6 @@ function addTag(text: string, earlier: string[] = []): string[] {
   return tags;
 }
 
-export function tagOption(): Option {
+export function createTagOption(): Option {
   return new Option("--tag <tag>", "tag the sessions on the dashboard; can be repeated").argParser(addTag);
 }

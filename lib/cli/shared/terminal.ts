@@ -1,36 +1,43 @@
-/** Control codes and direction marks, which a terminal would obey. Line feeds and tabs are left to the layout. */
-const UNSAFE = /(?![\n\t\r])[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu;
+/**
+ * Control codes, lone surrogates and text-direction marks, with which a hostile log could command or garble a terminal. Line
+ * breaks and tabs are not included, since JSON uses them for layout.
+ */
+const UNSAFE_CHARACTER = /(?![\n\t\r])[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu;
 
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const toUnicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
-/** In JSON text such characters stand only inside strings, where an escape keeps their value. */
+/**
+ * Makes JSON safe to print without changing its value: the unsafe characters can occur only inside strings, where an escape
+ * means the same.
+ */
 export function safeJson(jsonText: string): string {
-  return jsonText.replace(UNSAFE, escaped);
+  return jsonText.replace(UNSAFE_CHARACTER, toUnicodeEscape);
 }
 
-/** Text from a log as one line that does nothing but show. */
+/** Makes text from a log safe to print on one line. A line feed, for example, becomes `\u000a`. */
 export function safeLine(text: string): string {
-  return safeJson(text).replace(/[\n\t\r]/g, escaped);
+  return safeJson(text).replace(/[\n\t\r]/g, toUnicodeEscape);
 }
 
 export function warn(message: string): void {
   console.error(`prefixscope: ${safeLine(message)}`);
 }
 
-const warned = new Set<string>();
+const printedWarnings = new Set<string>();
 
-/** For a command that runs on, and would meet the same fault again and again. */
+/** Prints each distinct message only once, for a long-running command that meets the same fault again and again. */
 export function warnOnce(message: string): void {
-  if (!warned.has(message)) warn(message);
-  warned.add(message);
+  if (!printedWarnings.has(message)) warn(message);
+  printedWarnings.add(message);
 }
 
-/** A line of a finding, with its name in the margin. */
+/** Formats an indented line with a label in the margin, as in `  fix     Keep the system prompt fixed.` */
 export const field = (name: string, value: string): string => `  ${name.padEnd(8)}${value}`;
 
-/** As in `agent.jsonl:12`. */
+/** Returns `agent.jsonl:12`, or the file alone if the line is unknown. */
 export const placeText = (file: string, line: number | null): string => (line === null ? file : `${file}:${line}`);
 
+/** Joins lists of lines into paragraphs that are safe to print. Empty paragraphs are left out. */
 export function paragraphText(paragraphs: string[][]): string {
   return paragraphs
     .filter((lines) => lines.length > 0)

@@ -1,60 +1,63 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { ENDING_SIGNALS, outliveTerminal } from "../shared/stop-signal";
+import { ignoreOutputErrors, STOP_OR_QUIT_SIGNALS } from "../shared/stop-signal";
 import { safeLine } from "../shared/terminal";
 
 export const DUMMY_KEY = "sk-ant-prefixscope-dummy-key";
 
-const CREDENTIAL = /^(?:ANTHROPIC_\w*(?:KEY|TOKEN)|CLAUDE_CODE_OAUTH_TOKEN)$/;
-/** These send a client elsewhere, or carry a key in another form. */
-const DETOUR = /^(?:CLAUDE_CODE_USE_\w+|ANTHROPIC_CUSTOM_HEADERS|LANGSMITH_GATEWAY)$/;
+const CREDENTIAL_VARIABLE = /^(?:ANTHROPIC_\w*(?:KEY|TOKEN)|CLAUDE_CODE_OAUTH_TOKEN)$/;
+/** Variables that would send a client past the simulator, or that can carry a real key in another form. */
+const BYPASS_VARIABLE = /^(?:CLAUDE_CODE_USE_\w+|ANTHROPIC_CUSTOM_HEADERS|LANGSMITH_GATEWAY)$/;
 
-export interface Ending {
+export interface CommandExit {
   exitCode: number | null;
   signal: string | null;
 }
 
-function agentEnvironment(origin: string, inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+/** Points the known clients at the simulator, and replaces Anthropic's credentials with a dummy. */
+function buildAgentEnvironment(simulatorUrl: string, inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const env = { ...inherited };
   for (const [name, value] of Object.entries(env)) {
-    if (DETOUR.test(name)) delete env[name];
-    else if (value && CREDENTIAL.test(name)) env[name] = DUMMY_KEY;
+    if (BYPASS_VARIABLE.test(name)) delete env[name];
+    else if (value && CREDENTIAL_VARIABLE.test(name)) env[name] = DUMMY_KEY;
   }
-  const direct = [inherited.NO_PROXY ?? inherited.no_proxy, "127.0.0.1"].filter(Boolean).join(",");
+  const noProxy = [inherited.NO_PROXY ?? inherited.no_proxy, "127.0.0.1"].filter(Boolean).join(",");
   return {
     ...env,
     ANTHROPIC_API_KEY: DUMMY_KEY,
-    ANTHROPIC_BASE_URL: origin,
-    // LangChain reads this one first.
-    ANTHROPIC_API_URL: origin,
-    NO_PROXY: direct,
-    no_proxy: direct,
+    ANTHROPIC_BASE_URL: simulatorUrl,
+    // LangChain prefers this variable to ANTHROPIC_BASE_URL.
+    ANTHROPIC_API_URL: simulatorUrl,
+    NO_PROXY: noProxy,
+    no_proxy: noProxy,
   };
 }
 
-/** With `quiet`, what the command prints goes to standard error, which leaves standard output to the report. */
-export async function runAgent([program = "", ...args]: string[], origin: string, quiet: boolean): Promise<Ending> {
+/** Runs the user's command to its end. `output` is where its standard output goes: `--json` needs ours for the report. */
+export async function runAgent(command: string[], simulatorUrl: string, output: "stdout" | "stderr"): Promise<CommandExit> {
+  const [program = "", ...args] = command;
   const child = spawn(program, args, {
-    env: agentEnvironment(origin, process.env),
-    stdio: ["inherit", quiet ? 2 : "inherit", "inherit"],
+    env: buildAgentEnvironment(simulatorUrl, process.env),
+    stdio: ["inherit", output === "stderr" ? 2 : "inherit", "inherit"],
     shell: process.platform === "win32",
   });
-  let interruption: NodeJS.Signals | null = null;
-  const passOn = (signal: NodeJS.Signals): void => {
-    interruption = signal;
+  let forwardedSignal: NodeJS.Signals | null = null;
+  const forwardSignal = (signal: NodeJS.Signals): void => {
+    forwardedSignal = signal;
     child.kill(signal);
   };
-  outliveTerminal();
-  for (const signal of ENDING_SIGNALS) process.on(signal, passOn);
+  ignoreOutputErrors();
+  for (const signal of STOP_OR_QUIT_SIGNALS) process.on(signal, forwardSignal);
   try {
     const [exitCode, signal] = await once(child, "exit");
-    // A command that was interrupted has not finished, even if it left in good order.
-    return { exitCode, signal: signal ?? interruption };
+    // An interrupted command has not finished its work, even if it handled the signal and exited with 0.
+    return { exitCode, signal: signal ?? forwardedSignal };
   } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
     throw new Error(
-      `cannot run ${safeLine(program)} (${(error as NodeJS.ErrnoException).code}). Give the command after --, word by word.`,
+      `cannot run ${safeLine(program)} (${code}). Put the command after --, without quotes around the whole of it.`,
     );
   } finally {
-    for (const signal of ENDING_SIGNALS) process.off(signal, passOn);
+    for (const signal of STOP_OR_QUIT_SIGNALS) process.off(signal, forwardSignal);
   }
 }

@@ -1,59 +1,63 @@
 import { isRefusedAsNewAccount } from "@/lib/report/enforcement";
 import { applyGate, type Gate } from "../check/gate";
-import { nameList, type Run } from "./finished-run";
+import { type FinishedTestRun, formatNames } from "./finished-run";
 
-/** Why a run does not pass, each reason with what to do about it. */
+/** Why a test run does not pass. Each function returns lines to print: what failed, and then what to do about it. */
 
-const NO_TRAFFIC = [
+const NO_REQUESTS = [
   "Failed: no request reached the simulator.",
-  "The client must take its address from ANTHROPIC_BASE_URL. One with a base URL in its code, a mock, or a client for Bedrock, Vertex or a gateway does not call the simulator.",
+  "The client must take its address from ANTHROPIC_BASE_URL. The simulator is not reached by a client with a base URL in its code, by a mock, or by a client for Bedrock, Vertex or a gateway.",
 ];
 
-function whyNoReplay({ outcome, coverage: { offeredTools, calledTools } }: Run): string {
-  if (outcome.survey.tally.blocks === 0)
-    return "No reply had any: the requests were refused, only counted tokens, or left thinking off.";
-  const more = "Have the agent send a second message in the same conversation";
+function explainNoThinkingSentBack({ checked, coverage: { offeredTools, calledTools } }: FinishedTestRun): string {
+  if (checked.survey.tally.blocks === 0)
+    return "No reply contained thinking: the requests were refused, only counted tokens, or had thinking turned off.";
   if (calledTools.length > 0)
-    return `The agent did not send the tool results back. Let it take more steps. Or: ${more.toLowerCase()}.`;
-  if (offeredTools.length === 0) return `${more}.`;
-  return `${more}, or name a tool that is safe to run with --call. The agent offered ${nameList(offeredTools)}.`;
+    return "The agent did not send the tool results back. Let it take more steps, or have it send a second message in the same conversation.";
+  const advice = "Have the agent send a second message in the same conversation";
+  if (offeredTools.length === 0) return `${advice}.`;
+  return `${advice}, or name a tool that is safe to run with --call. The agent offered ${formatNames(offeredTools)}.`;
 }
 
-function refusalHints({ outcome: { survey } }: Run): string[] {
+function adviseOnRefusals({ checked: { survey } }: FinishedTestRun): string[] {
   const { requests } = survey.examineWhole();
-  const foreign = requests.some(({ exchange, link }) => exchange.error?.kind === "signature_invalid" && !link);
-  return [
-    requests.some(isRefusedAsNewAccount) &&
-      "A 400 can hide later edits. With --account old the conversation goes on, and shows them too.",
-    foreign &&
-      "The simulator knows only this run's signatures. If the agent loaded a conversation from another run or the real API, start it with an empty store.",
-  ].filter((hint) => hint !== false);
+  const advice: string[] = [];
+  if (requests.some(isRefusedAsNewAccount))
+    advice.push("A 400 can hide later edits. With --account old the conversation goes on, and shows them too.");
+  const hasForeignSignature = requests.some(({ exchange, link }) => exchange.error?.kind === "signature_invalid" && !link);
+  if (hasForeignSignature)
+    advice.push(
+      "The simulator accepts only thinking that it signed in this run. If the agent loaded a conversation from another run or from the real API, start it without saved conversations.",
+    );
+  return advice;
 }
 
-function logFailure(run: Run, gate: Gate): string[] {
-  const { log, survey } = run.outcome;
+function describeLogFailure(run: FinishedTestRun, gate: Gate): string[] {
+  const { log, survey } = run.checked;
   if (log.requests.length === 0)
-    return log.gaps.length === 0 ? NO_TRAFFIC : ["Failed: the simulator turned away every call that the agent made."];
+    return log.gaps.length === 0 ? NO_REQUESTS : ["Failed: the simulator could not serve any call that the agent made."];
   const { passed, status, sentence } = applyGate(survey, { ...gate, require: "healthy" });
   if (passed) return [];
   if (status === "untested" && applyGate(survey, gate).passed)
-    return ["Failed: no thinking was replayed, so nothing was tested.", whyNoReplay(run)];
-  return [sentence, ...refusalHints(run)];
+    return ["Failed: the agent never sent a thinking block back, so nothing was tested.", explainNoThinkingSentBack(run)];
+  return [sentence, ...adviseOnRefusals(run)];
 }
 
-function callFailure({ outcome, behaviour: { calls }, coverage: { offeredTools } }: Run): string[] {
+/** A tool in `--call` that the agent never offered is probably misspelt. */
+function describeUnknownTools({ checked, behaviour: { calls }, coverage: { offeredTools } }: FinishedTestRun): string[] {
   const unknown = calls.filter((name) => !offeredTools.includes(name));
-  // A run that a 400 cut short may not have come as far as offering it.
-  if (unknown.length === 0 || outcome.log.requests.length === 0 || outcome.report.status === "broken") return [];
-  const offered = offeredTools.length > 0 ? nameList(offeredTools) : "no tool with an input schema";
-  return [`Failed: --call names ${nameList(unknown)}, but the agent offered ${offered}.`];
+  // A run that a 400 cut short may have ended before the agent came to offer the tool.
+  if (unknown.length === 0 || checked.log.requests.length === 0 || checked.survey.report.status === "broken") return [];
+  const offered = offeredTools.length > 0 ? formatNames(offeredTools) : "no tool with an input schema";
+  return [`Failed: --call names ${formatNames(unknown)}, but the agent offered ${offered}.`];
 }
 
-function commandFailure({ ending }: Run): string[] {
-  if (ending?.signal) return [`Failed: the command was stopped by ${ending.signal}.`];
-  return ending?.exitCode ? [`Failed: the command exited with ${ending.exitCode}.`] : [];
+function describeCommandFailure({ exit }: FinishedTestRun): string[] {
+  if (exit?.signal) return [`Failed: the command was stopped by ${exit.signal}.`];
+  return exit?.exitCode ? [`Failed: the command exited with ${exit.exitCode}.`] : [];
 }
 
-export function failureLines(run: Run, { failOn, allow }: Gate): string[] {
-  return [...logFailure(run, { failOn, allow }), ...callFailure(run), ...commandFailure(run)];
+/** Returns no lines if the run passed. */
+export function describeRunFailures(run: FinishedTestRun, { failOn, allow }: Gate): string[] {
+  return [...describeLogFailure(run, { failOn, allow }), ...describeUnknownTools(run), ...describeCommandFailure(run)];
 }

@@ -11,91 +11,96 @@ import { limitsFromEnv } from "@/lib/log/limits";
 import { type ImportedLog, SYNTHETIC_FORMAT } from "@/lib/log/log";
 import { safeLine } from "../shared/terminal";
 
-const PRIVATE = { mode: 0o600 };
-const RUN_GAPS: GapReason[] = ["call_turned_away", "record_skipped"];
+const OWNER_ONLY = { mode: 0o600 };
+/** The gap lines that `RunLog` writes. */
+const TEST_RUN_GAP_REASONS: GapReason[] = ["call_turned_away", "record_skipped"];
 
-function isLineOfRun(line: string): boolean {
+function isTestRunLine(line: string): boolean {
   try {
     const { format, gap } = JSON.parse(line).prefixscope;
-    return format === SYNTHETIC_FORMAT || RUN_GAPS.includes(gap.reason);
+    return format === SYNTHETIC_FORMAT || TEST_RUN_GAP_REASONS.includes(gap.reason);
   } catch {
     return line.trim() === "";
   }
 }
 
-async function isLogOfRun(path: string): Promise<boolean> {
+async function isTestRunLog(path: string): Promise<boolean> {
   const input = createReadStream(path);
   try {
-    for await (const line of createInterface({ input })) if (!isLineOfRun(line)) return false;
+    for await (const line of createInterface({ input })) if (!isTestRunLine(line)) return false;
     return true;
   } finally {
     input.destroy();
   }
 }
 
-/** Empties the file of `--out`. It refuses a file that has any line which no run wrote, as that line would be lost. */
-export async function startAfresh(path: string): Promise<void> {
+/** Creates or empties the file of `--out`. To protect real logs, refuses a file with any line that a test run did not write. */
+export async function resetOutFile(path: string): Promise<void> {
   try {
-    if (statSync(path, { throwIfNoEntry: false })?.size && !(await isLogOfRun(path)))
-      throw new Error("it holds something other than the log of a run. Choose another file");
-    writeFileSync(path, "", PRIVATE);
+    const hasContent = Boolean(statSync(path, { throwIfNoEntry: false })?.size);
+    if (hasContent && !(await isTestRunLog(path)))
+      throw new Error("it holds something other than the log of a test run. Choose another file");
+    writeFileSync(path, "", OWNER_ONLY);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     throw new Error(`--out cannot write ${safeLine(path)}: ${code ?? message}.`);
   }
 }
 
-/** The log of one run, in the file of `--out` or in one that goes with the run. */
+/** The log of one test run, in the file of `--out` or else in a temporary folder. */
 export class RunLog {
   private readonly limits = limitsFromEnv();
-  private readonly scratch: string | null;
+  private readonly temporaryFolder: string | null;
   private readonly path: string;
   private readonly name: string;
-  /** A log with a call missing could pass what the run did not. */
+  /** The first failure to log a call. `read` throws it, because the missing call may be the one that would fail the run. */
   private failure: Error | null = null;
-  private lost = 0;
-  private turnedAway = 0;
+  private unloggedCalls = 0;
+  private unservedCalls = 0;
 
   constructor(
     out: string | undefined,
     private readonly tags: string[],
   ) {
-    this.scratch = out === undefined ? mkdtempSync(join(tmpdir(), "prefixscope-test-")) : null;
+    this.temporaryFolder = out === undefined ? mkdtempSync(join(tmpdir(), "prefixscope-test-")) : null;
     this.name = out ?? "synthetic.jsonl";
-    this.path = this.scratch === null ? this.name : join(this.scratch, this.name);
-    appendFileSync(this.path, "", PRIVATE);
+    this.path = this.temporaryFolder === null ? this.name : join(this.temporaryFolder, this.name);
+    appendFileSync(this.path, "", OWNER_ONLY);
   }
 
   add(call: CapturedCall): void {
     try {
       const log = readCapturedCall({ ...call, format: SYNTHETIC_FORMAT, tags: this.tags }, this.limits);
-      appendFileSync(this.path, [...logLines(log)].join(""), PRIVATE);
+      appendFileSync(this.path, [...logLines(log)].join(""), OWNER_ONLY);
     } catch (error) {
-      this.lost++;
+      this.unloggedCalls++;
       this.failure ??= new Error(`a call could not be logged. ${(error as Error).message}`);
     }
   }
 
-  markTurnedAway(): void {
-    this.turnedAway++;
+  countUnservedCall(): void {
+    this.unservedCalls++;
   }
 
-  get input(): LogInput {
+  /** Opens the file for reading from its start. */
+  openInput(): LogInput {
     return { name: this.name, bytes: createReadStream(this.path) };
   }
 
+  /** Ends the log with gap lines for the calls that it lacks, and reads it back as `check` would. Call it once. */
   async read(): Promise<ImportedLog> {
-    this.writeGap("call_turned_away", this.turnedAway);
-    this.writeGap("record_skipped", this.lost);
+    this.writeGap("call_turned_away", this.unservedCalls);
+    this.writeGap("record_skipped", this.unloggedCalls);
     if (this.failure) throw this.failure;
-    return readLogs(statSync(this.path).size > 0 ? [this.input] : [], { limits: this.limits });
+    const inputs = statSync(this.path).size > 0 ? [this.openInput()] : [];
+    return readLogs(inputs, { limits: this.limits });
+  }
+
+  removeTemporaryFolder(): void {
+    if (this.temporaryFolder !== null) rmSync(this.temporaryFolder, { recursive: true });
   }
 
   private writeGap(reason: GapReason, count: number): void {
-    if (count > 0) appendFileSync(this.path, gapLine({ reason, count, clues: [] }), PRIVATE);
-  }
-
-  close(): void {
-    if (this.scratch !== null) rmSync(this.scratch, { recursive: true });
+    if (count > 0) appendFileSync(this.path, gapLine({ reason, count, clues: [] }), OWNER_ONLY);
   }
 }

@@ -7,19 +7,23 @@ import { doubtLines } from "../check/doubt-lines";
 import { type CheckFlags, type CheckSettings, settingsOf } from "../check/options";
 import { checkText } from "../check/text-report";
 import { listen } from "../shared/http-server";
-import { baseAddress } from "../shared/options";
-import { ENDING_SIGNALS, stopSignal } from "../shared/stop-signal";
+import { parseBaseUrl } from "../shared/options";
+import { STOP_OR_QUIT_SIGNALS, stopSignal } from "../shared/stop-signal";
 import { paragraphText } from "../shared/terminal";
 import { Dashboard } from "../upload/dashboard";
-import { retried } from "../upload/retried-upload";
-import { DUMMY_KEY, type Ending, runAgent } from "./agent-process";
-import { failureLines } from "./failures";
-import { nameList, type Run } from "./finished-run";
-import { gapLines, notExercised } from "./not-exercised";
-import { RunLog, startAfresh } from "./run-log";
+import { type CommandExit, DUMMY_KEY, runAgent } from "./agent-process";
+import { describeRunFailures } from "./failures";
+import { type FinishedTestRun, formatNames } from "./finished-run";
+import { findNotExercised, formatNotExercised } from "./not-exercised";
+import { RunLog, resetOutFile } from "./run-log";
 import { SimulatorServer } from "./simulator-server";
 
-export interface TrialOptions extends CheckFlags {
+/**
+ * The `test` command. It serves the simulated API (`simulator-server.ts`), runs the agent against it (`agent-process.ts`), and logs
+ * every call (`run-log.ts`). It then analyses that log as `check` would, and says why the run failed or what a pass leaves untested.
+ */
+
+export interface TestRunOptions extends CheckFlags {
   call?: string[];
   steps: number;
   fill?: number;
@@ -31,66 +35,74 @@ export interface TrialOptions extends CheckFlags {
   tag?: string[];
 }
 
-const GRACE_MS = 1000;
+/** How long requests that are still open at the end of the run get to finish. */
+const DRAIN_MS = 1000;
 
-/** Serves while the command runs or, without one, until Ctrl-C. */
-async function serve(
+/** Serves while the command runs. Without a command, serves until Ctrl-C and returns null. */
+async function serveAgent(
   simulator: SimulatorServer,
   command: string[],
-  { port = 0, json = false }: TrialOptions,
-): Promise<Ending | null> {
+  { port = 0, json = false }: TestRunOptions,
+): Promise<CommandExit | null> {
   const http = await listen("127.0.0.1", port);
   http.open((request, response) => simulator.handle(request, response));
   try {
-    if (command.length > 0) return await runAgent(command, http.origin, json);
-    const stopped = once(stopSignal(ENDING_SIGNALS), "abort");
-    const invitation = `Simulating the API until Ctrl-C. Run your agent with:\n  ANTHROPIC_BASE_URL=${http.origin} ANTHROPIC_API_KEY=${DUMMY_KEY}`;
-    console[json ? "error" : "log"](invitation);
+    if (command.length > 0) return await runAgent(command, http.origin, json ? "stderr" : "stdout");
+    const stopped = once(stopSignal(STOP_OR_QUIT_SIGNALS), "abort");
+    const print = json ? console.error : console.log;
+    print(
+      `Simulating the API until Ctrl-C. Run your agent with:\n  ANTHROPIC_BASE_URL=${http.origin} ANTHROPIC_API_KEY=${DUMMY_KEY}`,
+    );
     await stopped;
     return null;
   } finally {
-    await http.drain(GRACE_MS);
+    await http.drain(DRAIN_MS);
   }
 }
 
-function standInLines({ replaced, target }: StandIn, models: ModelTable): string[] {
+/** Says which model answered, if that is not the model that the agent asked for. */
+function describeStandIn({ replaced, target }: StandIn, models: ModelTable): string[] {
   if (replaced.size === 0) return [];
-  const reason = target === null ? ", which is not known to run the check" : "";
-  const older = [...replaced].filter((model) => !rulesOf(models, model).systemMessages);
-  return [
-    `${target ?? DEFAULT_MODEL} answered in place of ${nameList([...replaced])}${reason}.`,
-    ...(older.length > 0
-      ? [`System-role messages get a 400 from ${nameList(older)}: ship a fix that uses them together with the new model.`]
-      : []),
-  ];
+  const reason = target === null ? ", for which the API is not known to verify thinking signatures" : "";
+  const lines = [`${target ?? DEFAULT_MODEL} answered in place of ${formatNames([...replaced])}${reason}.`];
+  const withoutSystemMessages = [...replaced].filter((model) => !rulesOf(models, model).systemMessages);
+  if (withoutSystemMessages.length > 0)
+    lines.push(
+      `System-role messages get a 400 from ${formatNames(withoutSystemMessages)}. If your fix uses them, switch to the newer model in the same release.`,
+    );
+  return lines;
 }
 
-/** Prints the result, and says whether the run passed. */
-async function tell(run: Run, standIn: StandIn, settings: CheckSettings): Promise<boolean> {
-  const { outcome, ending, unserved } = run;
-  const failures = failureLines(run, settings);
+/** Prints the result, and returns whether the run passed. */
+async function printResult(run: FinishedTestRun, standIn: StandIn, settings: CheckSettings): Promise<boolean> {
+  const { checked, exit, unservedRequests } = run;
+  const failures = describeRunFailures(run, settings);
   const passed = failures.length === 0;
-  const gaps = notExercised(run);
-  const closing = outcome.survey.mask.answer([
-    [...standInLines(standIn, settings.models), ...unserved.map((call) => `Not served: ${call}`)],
-    // They limit an all-clear, and add nothing to a fault.
-    passed ? gapLines(gaps) : [],
-    passed ? [`Passed: ${ending ? "the command succeeded, and " : ""}no finding fails the run.`] : failures,
+  const notExercised = findNotExercised(run);
+  const passLine = exit ? "Passed: the command succeeded, and no finding fails the run." : "Passed: no finding fails the run.";
+  const closingParagraphs = checked.survey.mask.answer([
+    [...describeStandIn(standIn, settings.models), ...unservedRequests.map((request) => `Not served: ${request}`)],
+    // What was not exercised qualifies a pass, and would only distract from a failure.
+    passed ? formatNotExercised(notExercised) : [],
+    passed ? [passLine] : failures,
   ]);
-  if (settings.json) await printOutcomeJson(outcome, { test: { passed, command: ending, failures, notExercised: gaps } });
-  if (settings.json) console.error(paragraphText(closing));
-  else
-    console.log(
-      `\n${outcome.log.requests.length > 0 ? checkText(outcome, ...closing) : paragraphText([doubtLines(outcome.report.doubts), ...closing])}`,
-    );
+  if (settings.json) {
+    await printOutcomeJson(checked, { test: { passed, command: exit, failures, notExercised } });
+    console.error(paragraphText(closingParagraphs));
+  } else if (checked.log.requests.length > 0) {
+    console.log(`\n${checkText(checked, ...closingParagraphs)}`);
+  } else {
+    console.log(`\n${paragraphText([doubtLines(checked.survey.report.doubts), ...closingParagraphs])}`);
+  }
   return passed;
 }
 
-export async function runTrial(command: string[], options: TrialOptions): Promise<void> {
+export async function runTest(command: string[], options: TestRunOptions): Promise<void> {
   const { call: calls = [], steps, fill = 0, seed, account, out, url, tag: tags = [] } = options;
   const settings = await settingsOf(options, out === undefined ? [] : [out]);
-  const dashboard = url === undefined ? null : new Dashboard(baseAddress("--url", url), [], settings.json);
-  if (out !== undefined) await startAfresh(out);
+  // The upload needs no tags, because each line of the log carries them.
+  const dashboard = url === undefined ? null : new Dashboard(parseBaseUrl("--url", url), [], settings.json ? "stderr" : "stdout");
+  if (out !== undefined) await resetOutFile(out);
   const log = new RunLog(out, tags);
   try {
     const behaviour = { calls, steps, fill, seed, account };
@@ -98,16 +110,23 @@ export async function runTrial(command: string[], options: TrialOptions): Promis
       ...settings,
       ...behaviour,
       onCall: (call) => log.add(call),
-      onTurnedAway: () => log.markTurnedAway(),
+      onUnservedCall: () => log.countUnservedCall(),
     });
-    const ending = await serve(simulator, command, options);
-    const outcome = checkLog(await log.read(), settings);
-    const run = { outcome, behaviour, coverage: simulator.model.coverage, ending, unserved: [...simulator.unserved] };
-    process.exitCode = (await tell(run, simulator.standIn, settings)) ? 0 : 1;
-    if (outcome.log.requests.length === 0) return;
-    await writeHtmlIfAsked(outcome, settings);
-    if (dashboard) await retried(() => dashboard.uploadInputs([log.input]), null);
+    const exit = await serveAgent(simulator, command, options);
+    const checked = checkLog(await log.read(), settings);
+    const run = {
+      checked,
+      behaviour,
+      coverage: simulator.model.coverage,
+      exit,
+      unservedRequests: [...simulator.unservedRequests],
+    };
+    const passed = await printResult(run, simulator.standIn, settings);
+    process.exitCode = passed ? 0 : 1;
+    if (checked.log.requests.length === 0) return;
+    await writeHtmlIfAsked(checked, settings);
+    await dashboard?.uploadFiles(() => [log.openInput()]);
   } finally {
-    log.close();
+    log.removeTemporaryFolder();
   }
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isObject, type JsonObject } from "@/lib/base/json";
-import { cleanUrl, maskPath } from "@/lib/credentials/headers-and-urls";
+import { cleanUrl, maskPath } from "@/lib/credentials/request-head";
 import type { CapturedCall } from "@/lib/import/captured-call";
 import { SYNTHETIC_REQUEST_ID } from "@/lib/log/log";
 import { isCallToModel } from "@/lib/model/api-route";
@@ -13,26 +13,32 @@ import { type Behaviour, ScriptedModel } from "@/lib/simulator/scripted-model";
 import type { Account } from "@/lib/simulator/signatures";
 import { CONTEXT_WINDOW, SimulatedApi } from "@/lib/simulator/simulated-api";
 import { StandIn } from "@/lib/simulator/stand-in";
-import { headerMap, listOf } from "../record/http-headers";
+import { splitHeaderList, toHeaderMap } from "../record/http-headers";
 
 export interface SimulatorSettings extends Behaviour {
   models: ModelTable;
   target: string | null;
   account: Account;
+  /** Called for each call that the simulated API answered, with a reply or with an error. */
   onCall(call: CapturedCall): void;
-  /** A call to a model got an error before it could be judged, so it is no part of the log. */
-  onTurnedAway(): void;
+  /** Called for a call to a model that never reached the simulated API, such as one with an unknown path or an unreadable body. */
+  onUnservedCall(): void;
 }
 
-/** The API's own limit. */
-const MAX_BODY_BYTES = 32 * 1024 * 1024;
-/** The AI SDK takes the base URL to end in `/v1`, and the other clients add that. */
-const ROUTE = /^(?:\/v1){0,2}(\/messages(?:\/count_tokens)?)\/?$/;
-const MAX_NOTED = 5;
+interface HttpAnswer extends ApiResponse {
+  isStreamed: boolean;
+}
 
-async function bytesOf(request: IncomingMessage): Promise<Buffer> {
+/** The real API's limit. */
+const MAX_BODY_BYTES = 32 * 1024 * 1024;
+/** Accepts `/v1` up to twice, or not at all: the AI SDK expects the base URL to end in `/v1`, while the other clients append it. */
+const ROUTE = /^(?:\/v1){0,2}(\/messages(?:\/count_tokens)?)\/?$/;
+const MAX_UNSERVED_REQUESTS = 5;
+
+async function readBody(request: IncomingMessage): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;
+  // The connection stays open after an early return, so that the 413 can be sent.
   for await (const chunk of request.iterator({ destroyOnReturn: false })) {
     length += chunk.length;
     if (length > MAX_BODY_BYTES) throw new SimulatedApiError("The request is larger than 32 MB.", { status: 413 });
@@ -41,20 +47,28 @@ async function bytesOf(request: IncomingMessage): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-function parsed(bytes: Buffer): JsonObject {
+function parseBody(bytes: Buffer): JsonObject {
   try {
     const body: unknown = JSON.parse(String(bytes));
     if (isObject(body) && Array.isArray(body.messages)) return body;
-  } catch {}
+  } catch {
+    // Invalid JSON gets the same error as a wrong shape.
+  }
   throw new SimulatedApiError("The request body must be a JSON object with a list of messages.");
 }
 
-/** The simulated API over HTTP. */
+/** Adds the members that the real API always sends and `SimulatedApi` leaves out. */
+function completeBody({ status, body }: ApiResponse, isTokenCount: boolean, requestId: string): JsonObject {
+  if (status !== 200) return { ...body, request_id: requestId };
+  return isTokenCount ? body : { ...body, stop_sequence: null };
+}
+
+/** Serves the simulated API over HTTP. */
 export class SimulatorServer {
   readonly model: ScriptedModel;
   readonly standIn: StandIn;
-  /** The first few calls that are no part of the log, each with its reason. */
-  readonly unserved = new Set<string>();
+  /** The first few requests that could not be served, as in `POST /v1/chat/completions: The simulator serves only…`. */
+  readonly unservedRequests = new Set<string>();
   private readonly api: SimulatedApi;
 
   constructor(private readonly settings: SimulatorSettings) {
@@ -65,45 +79,48 @@ export class SimulatorServer {
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = cleanUrl(request.url ?? "");
-    const id = SYNTHETIC_REQUEST_ID + randomUUID();
-    const { status, body, streams } = await this.answer(request, path, id).catch((error: Error) => {
-      if (isCallToModel(request.method, path)) this.settings.onTurnedAway();
-      if (this.unserved.size < MAX_NOTED)
-        this.unserved.add(`${request.method} ${maskPath(path).slice(0, 200)}: ${error.message}`);
-      return {
-        ...(error instanceof SimulatedApiError ? error : new SimulatedApiError(error.message, { status: 500 })).response,
-        streams: false,
-      };
-    });
-    response.writeHead(status, {
-      "content-type": streams ? "text/event-stream; charset=utf-8" : "application/json",
-      "request-id": id,
-    });
-    for (const event of streams ? eventsOf(body) : []) response.write(sseEvent(event));
-    response.end(streams ? undefined : JSON.stringify(body));
+    const requestId = SYNTHETIC_REQUEST_ID + randomUUID();
+    const { status, body, isStreamed } = await this.answer(request, path, requestId).catch((error: Error) =>
+      this.answerUnserved(request, path, error),
+    );
+    const contentType = isStreamed ? "text/event-stream; charset=utf-8" : "application/json";
+    response.writeHead(status, { "content-type": contentType, "request-id": requestId });
+    if (isStreamed) for (const event of eventsOf(body)) response.write(sseEvent(event));
+    response.end(isStreamed ? undefined : JSON.stringify(body));
   }
 
-  private async answer(request: IncomingMessage, path: string, id: string): Promise<ApiResponse & { streams: boolean }> {
+  private async answer(request: IncomingMessage, path: string, requestId: string): Promise<HttpAnswer> {
     if (foreignRefusal(request))
-      throw new SimulatedApiError("The simulator serves programs on this machine, and no website.", { status: 403 });
+      throw new SimulatedApiError("The simulator only serves programs on this machine, not websites.", { status: 403 });
     const route = request.method === "POST" && ROUTE.exec(path)?.[1];
     if (!route)
       throw new SimulatedApiError("The simulator serves only POST /v1/messages and /v1/messages/count_tokens.", { status: 404 });
 
-    const bytes = await bytesOf(request);
-    const sent = parsed(bytes);
-    const [version] = listOf(request.headers["anthropic-version"]);
-    const call = { body: this.standIn.applyTo(sent), betas: listOf(request.headers["anthropic-beta"]), version, at: Date.now() };
-    const counts = route.endsWith("count_tokens");
-    const { status, body: reply } = counts ? this.api.countTokens(call) : this.api.respond(call, this.model.write);
-    const body = status !== 200 ? { ...reply, request_id: id } : counts ? reply : { ...reply, stop_sequence: null };
+    const bytes = await readBody(request);
+    const sentBody = parseBody(bytes);
+    const [version] = splitHeaderList(request.headers["anthropic-version"]);
+    const betas = splitHeaderList(request.headers["anthropic-beta"]);
+    const call = { body: this.standIn.applyTo(sentBody), betas, version, at: Date.now() };
+    const isTokenCount = route.endsWith("count_tokens");
+    const apiResponse = isTokenCount ? this.api.countTokens(call) : this.api.respond(call, this.model.write);
+    const { status } = apiResponse;
+    const body = completeBody(apiResponse, isTokenCount, requestId);
     this.settings.onCall({
       url: `http://127.0.0.1/v1${route}`,
-      headers: headerMap(request.headers),
-      body: call.body === sent ? bytes : Buffer.from(JSON.stringify(call.body)),
+      headers: toHeaderMap(request.headers),
+      // If another model stood in, the log names that model.
+      body: call.body === sentBody ? bytes : Buffer.from(JSON.stringify(call.body)),
       startedAt: call.at,
-      response: { status, id, body: Buffer.from(JSON.stringify(body)) },
+      response: { status, id: requestId, body: Buffer.from(JSON.stringify(body)) },
     });
-    return { status, body, streams: status === 200 && !counts && sent.stream === true };
+    return { status, body, isStreamed: status === 200 && !isTokenCount && sentBody.stream === true };
+  }
+
+  private answerUnserved({ method }: IncomingMessage, path: string, error: Error): HttpAnswer {
+    if (isCallToModel(method, path)) this.settings.onUnservedCall();
+    if (this.unservedRequests.size < MAX_UNSERVED_REQUESTS)
+      this.unservedRequests.add(`${method} ${maskPath(path).slice(0, 200)}: ${error.message}`);
+    const apiError = error instanceof SimulatedApiError ? error : new SimulatedApiError(error.message, { status: 500 });
+    return { ...apiError.response, isStreamed: false };
   }
 }

@@ -2,137 +2,143 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { stat } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
-import { json } from "node:stream/consumers";
+import { json as readJson } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { counted } from "@/lib/base/words";
-import { PassingFault, uploadFault } from "@/lib/capture/upload-queue";
-import { CallCredentials } from "@/lib/credentials/call-credentials";
+import { MAX_RETRY_AFTER_MS, RetryableError, retryUpload } from "@/lib/capture/retry";
+import { UploadClient, type UploadFormat, type UploadHttpResponse, type UploadRequestHead } from "@/lib/capture/upload-client";
 import { fileInputs } from "@/lib/import/file-inputs";
 import type { LogInput } from "@/lib/import/files/log-input";
 import type { ImportResult } from "@/lib/server/imports/import-result";
 import { openRequest } from "../shared/open-request";
 import { problemLine } from "../shared/read-paths";
 import { safeLine, warn } from "../shared/terminal";
-import { retried } from "./retried-upload";
 
-interface Payload {
-  query: Record<string, string>;
-  type: string;
-  chunks: AsyncIterable<Uint8Array | string> | Iterable<string>;
+type Chunks = AsyncIterable<Uint8Array | string> | Iterable<string>;
+
+/** An upload may take hours. It is given up only if its connection carries nothing for this long. */
+const IDLE_TIMEOUT_MS = 10 * 60_000;
+const MAX_RETRIES = 5;
+
+/** The commands' transport for `UploadClient`. It streams the body through `node:http`, which sets no limit on the total time. */
+async function postStream(
+  { url, headers }: UploadRequestHead,
+  chunks: Chunks,
+  signal?: AbortSignal,
+): Promise<UploadHttpResponse> {
+  const request = openRequest(new URL(url.origin), url.pathname + url.search, {
+    method: "POST",
+    // Without keep-alive, a server that refuses the upload resets the connection, and its explanation is lost.
+    headers: { connection: "keep-alive", ...headers },
+    agent: false,
+    signal,
+  });
+  request.setTimeout(IDLE_TIMEOUT_MS, () => request.destroy());
+  const answered = once(request, "response") as Promise<[IncomingMessage]>;
+  const sent = pipeline(chunks, request);
+  try {
+    // A refusal can arrive while the body is still being sent.
+    const [response] = await Promise.race([answered, sent.then(() => answered)]);
+    const json = await readJson(response).catch(() => null);
+    return { status: response.statusCode ?? 0, retryAfter: response.headers["retry-after"] ?? null, json };
+  } catch (failure) {
+    // If sending the body failed, that error is the cause of the other.
+    const error = (await sent.then(() => failure).catch((cause: unknown) => cause)) as NodeJS.ErrnoException;
+    // Network errors have a code. An error without a code means that a file could not be read.
+    if (!error.code) throw error;
+    throw new RetryableError(`No answer from ${url.origin} (${error.code}). Is \`prefixscope serve\` running there?`);
+  } finally {
+    request.destroy();
+  }
 }
 
-type Reply = Partial<ImportResult> & { error?: { message?: string } };
-
-interface Answer {
-  status: number;
-  retryAfter: string | undefined;
-  reply: Reply;
-}
-
-const RAW = "application/octet-stream";
-const SILENCE_MS = 10 * 60_000;
-
-async function* multipart(files: LogInput[], boundary: string): AsyncGenerator<Uint8Array | string> {
+async function* encodeMultipart(files: LogInput[], boundary: string): AsyncGenerator<Uint8Array | string> {
   for (const { name, bytes } of files) {
-    const encoded = Buffer.from(name).toString("hex").replace(/../g, "%$&");
-    yield `--${boundary}\r\ncontent-disposition: form-data; name="file"; filename*=UTF-8''${encoded}\r\n\r\n`;
+    const percentEncodedName = Buffer.from(name).toString("hex").replace(/../g, "%$&");
+    yield `--${boundary}\r\ncontent-disposition: form-data; name="file"; filename*=UTF-8''${percentEncodedName}\r\n\r\n`;
     yield* bytes;
     yield "\r\n";
   }
   yield `--${boundary}--\r\n`;
 }
 
-/** One file goes as the body, which spares the server a search for boundaries. */
-function payloadOf(files: LogInput[]): Payload {
-  const [only, ...others] = files;
-  if (only && others.length === 0) return { query: { name: only.name }, type: RAW, chunks: only.bytes };
-  const boundary = randomUUID();
-  return { query: {}, type: `multipart/form-data; boundary=${boundary}`, chunks: multipart(files, boundary) };
+/** Whether the path is standard input, a pipe or a device, none of which can be read a second time. */
+async function isPipe(path: string): Promise<boolean> {
+  if (path === "-") return true;
+  const stats = await stat(path).catch(() => null);
+  return stats !== null && !stats.isFile() && !stats.isDirectory();
 }
 
-async function isReadOnce(path: string): Promise<boolean> {
-  const found = await stat(path).catch(() => null);
-  return path === "-" || (found !== null && !found.isFile() && !found.isDirectory());
+/** The retry policy of a command that someone waits for: retry a few times, and only if the server says when. Throws to give up. */
+function announceRetryOrGiveUp(error: RetryableError, retry: number, canReread: boolean): void {
+  if (error.retryAfterMs === null) throw error;
+  const wait = counted(Math.ceil(error.retryAfterMs / 1000), "second");
+  const advice = `Try again in ${wait}.`;
+  if (retry > MAX_RETRIES) throw new Error(`${error.message} Gave up after ${MAX_RETRIES} retries. ${advice}`);
+  if (!canReread) throw new Error(`${error.message} Standard input and pipes cannot be sent twice. ${advice}`);
+  if (error.retryAfterMs > MAX_RETRY_AFTER_MS) throw new Error(`${error.message} ${advice}`);
+  warn(`${error.message} Trying again in ${wait} (retry ${retry} of ${MAX_RETRIES}).`);
 }
 
-/** A server that takes uploads. Each session's link is printed once, alone on a line of standard output. */
+/** Uploads logs for the `upload`, `record` and `test` commands, and prints each session's link once, on a line of its own. */
 export class Dashboard {
-  private readonly printed = new Set<string>();
-  private readonly token = process.env.PREFIXSCOPE_TOKEN?.trim();
+  private readonly client: UploadClient;
+  private readonly printedLinks = new Set<string>();
 
   constructor(
     private readonly url: URL,
-    private readonly tags: string[] = [],
-    /** Standard output is taken, so the links go to standard error. */
-    private readonly quiet = false,
-  ) {}
+    tags: string[] = [],
+    /** Standard error is for a command whose standard output carries a JSON report. */
+    private readonly linkStream: "stdout" | "stderr" = "stdout",
+  ) {
+    this.client = new UploadClient({
+      url,
+      token: process.env.PREFIXSCOPE_TOKEN,
+      tags,
+      urlAdvice: "Check --url.",
+      tokenAdvice: "Set PREFIXSCOPE_TOKEN to a valid API token.",
+      onProblem: (problem) => warn(problemLine(problem)),
+    });
+  }
 
-  /** As one import, so that files which belong together are joined. */
-  async uploadFiles(paths: string[]): Promise<void> {
-    const readOnce = await Promise.all(paths.map(isReadOnce));
+  /** Sends files and folders as a single upload, so that the server can join files that belong together. Retries a busy server. */
+  async uploadPaths(paths: string[]): Promise<void> {
+    const arePipes = await Promise.all(paths.map(isPipe));
+    await this.uploadFiles(() => fileInputs(paths), !arePipes.includes(true));
+  }
+
+  /** Like `uploadPaths`. `openFiles` is called again for each retry, unless `canReread` is false. */
+  async uploadFiles(openFiles: () => AsyncIterable<LogInput> | LogInput[], canReread = true): Promise<void> {
     const upload = async (): Promise<void> => {
       const files: LogInput[] = [];
-      for await (const file of fileInputs(paths)) files.push(file);
-      await this.uploadInputs(files);
+      for await (const file of openFiles()) files.push(file);
+      const { requests, duplicates } = await this.sendFiles(files);
+      console.error(`${counted(requests, "new request")}, ${duplicates} already known.`);
     };
-    await retried(upload, readOnce.includes(true) ? "Standard input and pipes cannot be sent twice." : null);
+    await retryUpload(upload, { maxBackoffMs: 0, beforeRetry: (error, retry) => announceRetryOrGiveUp(error, retry, canReread) });
   }
 
-  async uploadInputs(files: LogInput[]): Promise<void> {
-    const { requests, duplicates } = await this.send(payloadOf(files));
-    console.error(`${counted(requests, "new request")}, ${duplicates} already known.`);
+  /** Makes one attempt to send lines of our log format. Retrying is up to the caller. */
+  async uploadLines(fileName: string, lines: Iterable<string>, signal?: AbortSignal): Promise<void> {
+    await this.send({ fileName }, lines, signal);
   }
 
-  async uploadLines(name: string, lines: Iterable<string>, signal?: AbortSignal): Promise<void> {
-    await this.send({ query: { name }, type: RAW, chunks: lines }, signal);
+  private sendFiles(files: LogInput[]): Promise<ImportResult> {
+    // A single file is sent as the raw body, which spares the server the search for multipart boundaries.
+    const [first] = files;
+    if (first && files.length === 1) return this.send({ fileName: first.name }, first.bytes);
+    const multipartBoundary = randomUUID();
+    return this.send({ multipartBoundary }, encodeMultipart(files, multipartBoundary));
   }
 
-  private async send(payload: Payload, signal?: AbortSignal): Promise<ImportResult> {
-    const { status, retryAfter, reply } = await this.post(payload, signal);
-    for (const problem of reply.problems ?? []) warn(problemLine(problem));
-    if (status !== 201 || !reply.sessions) {
-      const reason = status === 401 ? "Set PREFIXSCOPE_TOKEN to a valid API token." : (reply.error?.message ?? "Check --url.");
-      // A proxy before the server may quote what it was sent.
-      const credentials = new CallCredentials(this.url.href, [["authorization", this.token ?? ""]]);
-      throw uploadFault(
-        status,
-        `${this.url.origin} answered ${status}. ${safeLine(credentials.mask(String(reason)))}`,
-        retryAfter,
-      );
+  private async send(format: UploadFormat, chunks: Chunks, signal?: AbortSignal): Promise<ImportResult> {
+    const result = (await this.client.upload(format, (head) => postStream(head, chunks, signal))) as ImportResult | null;
+    if (!result?.sessions) throw new Error(`${this.url.origin} answered, but not as a Prefixscope server does. Check --url.`);
+    const print = this.linkStream === "stdout" ? console.log : console.error;
+    for (const { url } of result.sessions) {
+      if (!this.printedLinks.has(url)) print(safeLine(url));
+      this.printedLinks.add(url);
     }
-    for (const { url } of reply.sessions) {
-      if (!this.printed.has(url)) console[this.quiet ? "error" : "log"](safeLine(url));
-      this.printed.add(url);
-    }
-    return reply as ImportResult;
-  }
-
-  private async post({ query, type, chunks }: Payload, signal?: AbortSignal): Promise<Answer> {
-    const { token } = this;
-    const headers = {
-      // Else a server that refuses the upload hangs up on it, and its reason is lost.
-      connection: "keep-alive",
-      "content-type": type,
-      ...(token && { authorization: `Bearer ${token}` }),
-    };
-    const search = new URLSearchParams(query);
-    for (const tag of this.tags) search.append("tag", tag);
-    const request = openRequest(this.url, `/api/imports?${search}`, { method: "POST", headers, agent: false, signal });
-    request.setTimeout(SILENCE_MS, () => request.destroy());
-    const answered = once(request, "response") as Promise<[IncomingMessage]>;
-    const sent = pipeline(chunks, request);
-    try {
-      // A refusal can come while the body is still on its way.
-      const [response] = await Promise.race([answered, sent.then(() => answered)]);
-      const reply = (await json(response).catch(() => null)) as Reply | null;
-      return { status: response.statusCode ?? 0, retryAfter: response.headers["retry-after"], reply: reply ?? {} };
-    } catch (failure) {
-      const error = (await sent.then(() => failure).catch((cause: unknown) => cause)) as NodeJS.ErrnoException;
-      // Without a code it is not the network's: a file could not be read.
-      if (!error.code) throw error;
-      throw new PassingFault(`No answer from ${this.url.origin} (${error.code}). Is \`prefixscope serve\` running there?`);
-    } finally {
-      request.destroy();
-    }
+    return result;
   }
 }

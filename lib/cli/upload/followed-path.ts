@@ -5,45 +5,63 @@ import { filesIn } from "@/lib/import/file-inputs";
 import { isBesideTranscripts } from "@/lib/import/files/file-names";
 import { warnOnce } from "../shared/terminal";
 
-/** A file as a listing shows it. */
-export interface Listed {
+export interface ListedFile {
   path: string;
-  /** The path under which its log is written. A rotated file's is not its own. */
+  /** The log that the file belongs to: `agent.jsonl` for the rotated file `agent.jsonl.1`, and otherwise the same as `path`. */
   logPath: string;
-  /** The user named it, as against its folder or its log. */
-  named: boolean;
+  /** Whether the file itself is on the command line. False for a file in a folder, and for a rotated file. */
+  isNamedByUser: boolean;
   stats: BigIntStats;
 }
 
 const LOG_NAME = /\.(?:jsonl?|ndjson|log)$/i;
-/** What rotation adds to a name: a number, a date or a word for an old copy. */
-const MARK = /^[._-](?:\d[\dTZ:._-]*|old|bak)$/;
-const ROTATED_LOG = /^(.*\.(?:jsonl?|ndjson|log))([._-][^\\/]+)$/i;
+/** What rotation adds to a name, such as `.1`, `-20261005` or `.old`. */
+const ROTATION_SUFFIX = /^[._-](?:\d[\dTZ:._-]*|old|bak)$/;
+const LOG_NAME_WITH_SUFFIX = /^(.*\.(?:jsonl?|ndjson|log))([._-][^\\/]+)$/i;
 
-/** The same after a rename. Some file systems number no files, and there the path has to do. */
-export const idOf = ({ stats, path }: Pick<Listed, "stats" | "path">): string => (stats.ino ? `${stats.dev}:${stats.ino}` : path);
-export const versionOf = ({ ino, size, mtimeNs }: BigIntStats): string => [ino, size, mtimeNs].join();
+/** Returns the device and inode, which survive a rename. On a file system without inodes, the path has to do. */
+export function getFileId({ stats, path }: Pick<ListedFile, "stats" | "path">): string {
+  return stats.ino ? `${stats.dev}:${stats.ino}` : path;
+}
 
-async function listed(path: string, logPath: string, named = false): Promise<Listed[]> {
+/** Returns a string that changes when the file is written to or replaced. */
+export function getFileVersion({ ino, size, mtimeNs }: BigIntStats): string {
+  return [ino, size, mtimeNs].join();
+}
+
+const isRotated = ({ path, logPath }: ListedFile): boolean => path !== logPath;
+
+/** Returns `agent.jsonl` for both `agent.jsonl` and `agent.jsonl.1`, and null for a file that is not a log. */
+function findLogPath(path: string): string | null {
+  if (LOG_NAME.test(path)) return path;
+  const [, logPath, suffix = ""] = LOG_NAME_WITH_SUFFIX.exec(path) ?? [];
+  return logPath && ROTATION_SUFFIX.test(suffix) ? logPath : null;
+}
+
+/** Returns a list of one file, or an empty list if the path is not a regular file. */
+async function listFile(path: string, logPath: string, isNamedByUser = false): Promise<ListedFile[]> {
   const stats = await stat(path, { bigint: true }).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "ENOENT") warnOnce(`Cannot read ${path} (${error.code}).`);
   });
-  return stats?.isFile() ? [{ path, logPath, named, stats }] : [];
+  return stats?.isFile() ? [{ path, logPath, isNamedByUser, stats }] : [];
 }
 
-/** A path that is followed. It finds the logs there, and the files that rotation has made of them since the start. */
+/**
+ * A file or folder on the command line of `upload --follow`. Lists the logs there, and the files that have been rotated from them
+ * since the command started.
+ */
 export class FollowedPath {
-  /** The versions of the rotated files that were there at the start. */
-  private older: Set<string> | null = null;
-  /** Of a named file and of those with names like it, at the last listing. */
-  private last: { id: string; lookalikes: Set<string> } | null = null;
+  /** The versions of the rotated files in the first listing. Those files are skipped unless they change. */
+  private rotatedBeforeStart: Set<string> | null = null;
+  /** The ids of the named file and of its lookalikes in the previous listing. `fileId` is "" if the file was missing. */
+  private previous: { fileId: string; lookalikeIds: Set<string> } | null = null;
   /** The lookalikes that turned out to be rotated files. */
-  private adopted = new Set<string>();
+  private rotatedLookalikeIds = new Set<string>();
 
   private constructor(private readonly path: string) {}
 
   /** The path need not exist yet. */
-  static async at(path: string): Promise<FollowedPath> {
+  static async create(path: string): Promise<FollowedPath> {
     const stats = await access(path, constants.R_OK)
       .then(() => stat(path))
       .catch(({ code }: NodeJS.ErrnoException) => {
@@ -51,61 +69,67 @@ export class FollowedPath {
         warnOnce(`Waiting for ${path} to appear.`);
       });
     if (stats && !stats.isFile() && !stats.isDirectory())
-      throw new Error(`--follow takes files and folders, and ${path} is neither. Upload that without it.`);
+      throw new Error(`--follow cannot read ${path}, which is neither a file nor a folder. Upload it without --follow.`);
     return new FollowedPath(path);
   }
 
-  /** Rotated files come first, and the oldest first among them. */
-  async list(): Promise<Listed[]> {
-    const isFolder = (await stat(this.path).catch(() => null))?.isDirectory();
-    const found = await (isFolder ? this.inFolder() : this.withSiblings());
-    const rotated = found.filter(({ path, logPath }) => path !== logPath);
-    const older = this.older ?? new Set(rotated.map(({ stats }) => versionOf(stats)));
-    this.older = older;
-    const fresh = rotated.filter(({ stats }) => !older.has(versionOf(stats)));
-    return [
-      ...fresh.sort((a, b) => Number(a.stats.mtimeNs - b.stats.mtimeNs)),
-      ...found.filter(({ path, logPath }) => path === logPath),
-    ];
+  /** Returns the files in the order in which to read them: rotated files from oldest to newest, and then the live logs. */
+  async list(): Promise<ListedFile[]> {
+    const stats = await stat(this.path).catch(() => null);
+    const files = await (stats?.isDirectory() ? this.listFolder() : this.listFileAndRotations());
+    const rotated = files.filter(isRotated);
+    this.rotatedBeforeStart ??= new Set(rotated.map((file) => getFileVersion(file.stats)));
+    const { rotatedBeforeStart } = this;
+    const newlyRotated = rotated.filter((file) => !rotatedBeforeStart.has(getFileVersion(file.stats)));
+    newlyRotated.sort((a, b) => Number(a.stats.mtimeNs - b.stats.mtimeNs));
+    return [...newlyRotated, ...files.filter((file) => !isRotated(file))];
   }
 
-  private async inFolder(): Promise<Listed[]> {
-    const found: Listed[] = [];
+  private async listFolder(): Promise<ListedFile[]> {
+    const files: ListedFile[] = [];
     try {
       for await (const { path } of filesIn(this.path)) {
-        const [, original, mark = ""] = ROTATED_LOG.exec(path) ?? [];
-        const logPath = LOG_NAME.test(path) ? path : MARK.test(mark) && original;
-        if (logPath && !isBesideTranscripts(logPath)) found.push(...(await listed(path, logPath)));
+        const logPath = findLogPath(path);
+        if (logPath && !isBesideTranscripts(logPath)) files.push(...(await listFile(path, logPath)));
       }
     } catch (error) {
-      // A folder within it can go while it is listed. The next round lists it all again.
+      // A subfolder can be removed during the listing. The next poll lists everything again.
       warnOnce((error as Error).message);
     }
-    return found;
+    return files;
   }
 
-  private async withSiblings(): Promise<Listed[]> {
-    const own = await listed(this.path, this.path, true);
+  private async listFileAndRotations(): Promise<ListedFile[]> {
+    const namedFile = await listFile(this.path, this.path, true);
     const folder = dirname(this.path);
     const names = await readdir(folder).catch((): string[] => []);
-    const marked = async (start: string, end: string): Promise<Listed[]> => {
-      const fitting = names.filter(
-        (name) => name.startsWith(start) && name.endsWith(end) && MARK.test(name.slice(start.length, name.length - end.length)),
-      );
-      return (await Promise.all(fitting.map((name) => listed(join(folder, name), this.path)))).flat();
+    /** Lists the files whose name is `start`, a rotation suffix, and `end`. */
+    const listSiblings = async (start: string, end: string): Promise<ListedFile[]> => {
+      const isMatch = (name: string): boolean =>
+        name.startsWith(start) && name.endsWith(end) && ROTATION_SUFFIX.test(name.slice(start.length, name.length - end.length));
+      const listings = await Promise.all(names.filter(isMatch).map((name) => listFile(join(folder, name), this.path)));
+      return listings.flat();
     };
     const { name: stem, ext } = parse(this.path);
-    const lookalikes = ext ? await marked(stem, ext) : [];
-    return [...(await marked(basename(this.path), "")), ...this.rotatedAmong(lookalikes, own.map(idOf).join()), ...own];
+    const lookalikes = ext ? await listSiblings(stem, ext) : [];
+    const suffixed = await listSiblings(basename(this.path), "");
+    const fileId = namedFile[0] ? getFileId(namedFile[0]) : "";
+    return [...suffixed, ...this.pickRotatedLookalikes(lookalikes, fileId), ...namedFile];
   }
 
-  /** `agent-2.jsonl` may be another program's log, so it counts only if it came just as `agent.jsonl` was replaced. */
-  private rotatedAmong(lookalikes: Listed[], id: string): Listed[] {
-    const { last, adopted } = this;
-    const wasReplaced = last !== null && last.id !== "" && last.id !== id;
-    const rotated = lookalikes.filter((file) => adopted.has(idOf(file)) || (wasReplaced && !last.lookalikes.has(idOf(file))));
-    this.last = { id, lookalikes: new Set(lookalikes.map(idOf)) };
-    this.adopted = new Set(rotated.map(idOf));
+  /**
+   * A lookalike has the suffix before its extension, as `agent-2.jsonl` has. It may be another program's log, so it counts as a
+   * rotated file only if it appeared just when `agent.jsonl` was replaced.
+   */
+  private pickRotatedLookalikes(lookalikes: ListedFile[], fileId: string): ListedFile[] {
+    const { previous } = this;
+    const wasReplaced = previous !== null && previous.fileId !== "" && previous.fileId !== fileId;
+    const rotated = lookalikes.filter((file) => {
+      const id = getFileId(file);
+      return this.rotatedLookalikeIds.has(id) || (wasReplaced && !previous.lookalikeIds.has(id));
+    });
+    this.previous = { fileId, lookalikeIds: new Set(lookalikes.map(getFileId)) };
+    this.rotatedLookalikeIds = new Set(rotated.map(getFileId));
     return rotated;
   }
 }

@@ -4,80 +4,91 @@ import { type BatchResult, joinFault, requestMark } from "@/lib/import/formats/b
 import type { GrowingFile } from "@/lib/import/growing-file";
 import type { Problem } from "@/lib/log/log";
 
-interface Half {
-  log: GrowingFile;
-  /** The same where a file is read again, or a copy of it is. */
-  mark: string;
+/** A request or a result of a Message Batch. */
+interface BatchRecord {
+  file: GrowingFile;
+  /** Stays the same when the record is read again, from its file or from a copy. */
+  identity: string;
 }
 
-interface Sides {
-  requests: (Half & { draft: DraftRequest })[];
-  results: (Half & BatchResult & { said?: string })[];
+/** The records that share one `custom_id`. */
+interface BatchGroup {
+  requests: (BatchRecord & { draft: DraftRequest })[];
+  results: (BatchRecord & BatchResult & { reportedFault?: string })[];
 }
 
-interface Joined {
-  /** The logs in which a request got its reply. */
-  answered: Set<GrowingFile>;
+interface JoinOutcome {
+  /** The files in which a request got its reply, and which so have something new to upload. */
+  answeredFiles: Set<GrowingFile>;
   problems: Problem[];
 }
 
-/** The batch requests and results of all followed files that still lack their other half, which can come a day later. */
+/**
+ * Pairs the requests and results of Message Batches by `custom_id`, across all followed files. A result can come a day after its
+ * request and in another file, so unpaired records wait here.
+ */
 export class OpenBatches {
-  private readonly open = new Map<string, Sides>();
-  private readonly changed = new Set<string>();
-  /** A pair that is made stays out of later ones, so a later batch can use its `custom_id` again. */
+  private readonly groups = new Map<string, BatchGroup>();
+  private readonly changedKeys = new Set<string>();
+  /** The identities of paired records. They take no part in later pairs, so that a later batch can reuse a `custom_id`. */
   private readonly paired = new Set<string>();
 
-  takeFrom(log: GrowingFile): void {
-    for (const [key, { requests, results }] of log.takeBatches()) {
-      const sides = remembered(this.open, key, () => ({ requests: [], results: [] }));
+  /** Takes over the batch records that the file has parsed since the last call. */
+  takeFrom(file: GrowingFile): void {
+    for (const [key, { requests, results }] of file.takeBatches()) {
+      const group = remembered(this.groups, key, () => ({ requests: [], results: [] }));
       for (const draft of requests)
-        sides.requests.push({ log, draft, mark: [key, draft.place.index, requestMark(draft)].join() });
-      for (const [body, result] of results) sides.results.push({ log, ...result, mark: [key, result.where.line, body].join() });
-      this.changed.add(key);
+        group.requests.push({ file, draft, identity: [key, draft.place.index, requestMark(draft)].join() });
+      for (const [body, result] of results)
+        group.results.push({ file, ...result, identity: [key, result.where.line, body].join() });
+      this.changedKeys.add(key);
     }
   }
 
-  join(): Joined {
-    const joined: Joined = { answered: new Set(), problems: [] };
-    for (const key of this.changed) {
-      const sides = this.open.get(key) as Sides;
-      // A file that has both halves is a batch by itself.
-      for (const [log, results] of groupBy(this.unpaired(sides).results, (result) => result.log))
-        this.pair({ requests: this.unpaired(sides).requests.filter((request) => request.log === log), results }, joined);
-      const fault = this.pair(this.unpaired(sides), joined);
-      const rest = this.unpaired(sides);
-      for (const result of rest.results) {
-        if (fault && result.said !== fault)
-          joined.problems.push({ file: result.log.name, line: result.where.line, message: fault });
-        if (fault) result.said = fault;
-      }
-      if (rest.requests.length + rest.results.length > 0) this.open.set(key, rest);
-      else this.open.delete(key);
+  /** Gives each request its result where the match is unambiguous, and reports each other result once. */
+  join(): JoinOutcome {
+    const outcome: JoinOutcome = { answeredFiles: new Set(), problems: [] };
+    for (const key of this.changedKeys) this.joinGroup(key, outcome);
+    this.changedKeys.clear();
+    return outcome;
+  }
+
+  private joinGroup(key: string, outcome: JoinOutcome): void {
+    const group = this.groups.get(key) as BatchGroup;
+    // A request and a result in the same file are paired first. Only what is left is paired across files.
+    for (const [file, results] of groupBy(this.findUnpaired(group).results, (result) => result.file)) {
+      const requests = this.findUnpaired(group).requests.filter((request) => request.file === file);
+      this.pair({ requests, results }, outcome);
     }
-    this.changed.clear();
-    return joined;
+    const fault = this.pair(this.findUnpaired(group), outcome);
+    const unpaired = this.findUnpaired(group);
+    for (const result of unpaired.results) {
+      if (!fault || result.reportedFault === fault) continue;
+      outcome.problems.push({ file: result.file.name, line: result.where.line, message: fault });
+      result.reportedFault = fault;
+    }
+    if (unpaired.requests.length + unpaired.results.length > 0) this.groups.set(key, unpaired);
+    else this.groups.delete(key);
   }
 
-  private unpaired({ requests, results }: Sides): Sides {
-    const isOpen = ({ mark }: Half): boolean => !this.paired.has(mark);
-    return { requests: requests.filter(isOpen), results: results.filter(isOpen) };
+  private findUnpaired({ requests, results }: BatchGroup): BatchGroup {
+    const isUnpaired = ({ identity }: BatchRecord): boolean => !this.paired.has(identity);
+    return { requests: requests.filter(isUnpaired), results: results.filter(isUnpaired) };
   }
 
-  /** Gives the reason where the results fit no one request. */
-  private pair({ requests, results }: Sides, { answered }: Joined): string | null {
+  /** Returns a message for the user if the results match no request or several, and otherwise null. */
+  private pair({ requests, results }: BatchGroup, { answeredFiles }: JoinOutcome): string | null {
     const [result] = results;
     if (!result) return null;
-    const fault = joinFault(
-      requests.map(({ draft }) => draft),
-      new Set(results.map(({ answer }) => answer.response.body)).size,
-    );
+    const drafts = requests.map(({ draft }) => draft);
+    const distinctReplies = new Set(results.map(({ answer }) => answer.response.body));
+    const fault = joinFault(drafts, distinctReplies.size);
     if (fault) return fault;
-    for (const { log, draft } of requests) {
-      log.answerBatchRequest(draft, result.answer, result.log);
-      answered.add(log);
+    for (const { file, draft } of requests) {
+      file.answerBatchRequest(draft, result.answer, result.file);
+      answeredFiles.add(file);
     }
-    for (const { mark } of [...requests, ...results]) this.paired.add(mark);
+    for (const { identity } of [...requests, ...results]) this.paired.add(identity);
     return null;
   }
 }

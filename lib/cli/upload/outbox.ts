@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
-import { FIRST_RETRY_MS, LONGEST_WAIT_MS, PassingFault } from "@/lib/capture/upload-queue";
+import { type RetryableError, retryUpload } from "@/lib/capture/retry";
 import { isFuller } from "@/lib/import/deduplicate/request-keys";
 import type { GrowingLog } from "@/lib/import/growing-log";
 import { logLines } from "@/lib/import/write-log";
@@ -9,95 +8,125 @@ import type { Log, LoggedRequest, LoggedResponse } from "@/lib/log/log";
 import { warnOnce } from "../shared/terminal";
 import type { Dashboard } from "./dashboard";
 
-type Sent = Map<Hash, LoggedResponse | null>;
+/** For each request that the server has, by its key: the response that was sent with it, or null if it had none yet. */
+type SentRequests = Map<Hash, LoggedResponse | null>;
 
-/** After Ctrl-C, how long one upload may take, with the waits that the server asks for. */
-const GRACE_MS = 10_000;
-const LAST_RETRY_MS = 4000;
+/** After Ctrl-C, how long the upload of one piece may take, including any wait that the server asks for. */
+const STOP_TIMEOUT_MS = 10_000;
+const MAX_BACKOFF_MS = 4000;
 
-function isNews({ key, response }: LoggedRequest, sent: Sent): boolean {
-  const known = sent.get(key);
-  if (known === undefined || isFuller(response, known)) return true;
-  // Equal requests in two files of one log can be two calls, which the server tells apart by their replies.
-  return response?.partial === false && response.body !== null && response.body !== known?.body;
+function isUnsent({ key, response }: LoggedRequest, sent: SentRequests): boolean {
+  const sentResponse = sent.get(key);
+  if (sentResponse === undefined || isFuller(response, sentResponse)) return true;
+  // Equal requests in a log and in its rotated file can be two calls, which the server tells apart by their replies.
+  return response?.partial === false && response.body !== null && response.body !== sentResponse?.body;
 }
 
-/** Sends each request once, and again when its reply arrives. It works in the background, so that reading never waits for a server. */
+/**
+ * Uploads what `upload --follow` has read, in the background, one piece of a file at a time. Each request is sent once, and once
+ * more if its reply arrives later.
+ *
+ * Unlike the wrapper's `LogUploadQueue`, the outbox never drops anything. Its source is a file, so the reader simply pauses while the
+ * server is unavailable (`FollowedFile.readNewBytes`).
+ */
 export class Outbox {
-  /** Why sending has ended for good. */
+  /** The error that ended sending for good, such as a 401. */
   failure: Error | null = null;
-  private readonly waiting = new Set<GrowingLog>();
-  private underWay: GrowingLog | null = null;
+  private readonly waitingPieces = new Set<GrowingLog>();
+  private currentPiece: GrowingLog | null = null;
   /** By the name of a log, which its rotated files share. */
-  private readonly sent = new Map<string, Sent>();
-  private working: Promise<void> | null = null;
-  private deadline: NodeJS.Timeout | null = null;
-  private readonly givenUp = new AbortController();
+  private readonly sentByLog = new Map<string, SentRequests>();
+  private sending: Promise<void> | null = null;
+  /** Null until `beginStopping`. */
+  private stopTimer: NodeJS.Timeout | null = null;
+  private readonly stopTimeout = new AbortController();
 
   constructor(private readonly dashboard: Dashboard) {}
 
-  add(log: GrowingLog): void {
-    this.waiting.add(log);
-    if (!this.failure) this.working ??= this.sendAll();
+  add(piece: GrowingLog): void {
+    this.waitingPieces.add(piece);
+    if (!this.failure) this.sending ??= this.sendAll();
   }
 
-  /** Resolves when all is sent, or sending has failed. */
-  async settled(): Promise<void> {
-    await this.working;
+  /** Resolves when everything is sent, or sending has failed for good. */
+  async waitUntilIdle(): Promise<void> {
+    await this.sending;
   }
 
-  /** From now on a server gets little time, and one that is away no more tries. */
-  hurry(): void {
-    this.deadline ??= setTimeout(() => this.working && this.givenUp.abort(), GRACE_MS).unref();
+  /** From now on, each piece gets `STOP_TIMEOUT_MS`, and is retried only if the server's `Retry-After` fits into that time. */
+  beginStopping(): void {
+    this.stopTimer ??= setTimeout(() => {
+      if (this.sending) this.stopTimeout.abort();
+    }, STOP_TIMEOUT_MS).unref();
   }
 
-  unsent(): { name: string; requests: number }[] {
-    const logs = new Set(this.underWay ? [this.underWay, ...this.waiting] : this.waiting);
-    return [...logs]
-      .map((log) => ({ name: log.name, requests: this.newsOf(log).requests.length }))
-      .filter(({ requests }) => requests > 0);
+  /** Returns the number of unsent requests by the name of their log. */
+  countUnsent(): Map<string, number> {
+    const pieces = new Set(this.currentPiece ? [this.currentPiece, ...this.waitingPieces] : this.waitingPieces);
+    const counts = new Map<string, number>();
+    for (const piece of pieces) {
+      const { requests } = this.findUnsent(piece);
+      if (requests.length > 0) counts.set(piece.name, (counts.get(piece.name) ?? 0) + requests.length);
+    }
+    return counts;
   }
 
-  private newsOf(log: GrowingLog): Log & { sent: Sent } {
-    const sent = remembered(this.sent, log.name, (): Sent => new Map());
-    const { content, requests, gaps } = log.soFar();
-    const news = requests.filter((request) => isNews(request, sent));
-    return { content, requests: news, gaps: gaps.map((gap) => ({ ...gap, ongoing: true })), sent };
+  private getSentRequests({ name }: GrowingLog): SentRequests {
+    return remembered(this.sentByLog, name, (): SentRequests => new Map());
+  }
+
+  private findUnsent(piece: GrowingLog): Log {
+    const sent = this.getSentRequests(piece);
+    const { content, requests, gaps } = piece.soFar();
+    return {
+      content,
+      requests: requests.filter((request) => isUnsent(request, sent)),
+      gaps: gaps.map((gap) => ({ ...gap, ongoing: true })),
+    };
   }
 
   private async sendAll(): Promise<void> {
     try {
-      for (const log of this.waiting) {
-        this.underWay = log;
-        await this.send(log);
-        this.underWay = null;
+      // The iteration also reaches the pieces that are added meanwhile.
+      for (const piece of this.waitingPieces) {
+        this.currentPiece = piece;
+        await this.sendWithRetries(piece);
+        this.currentPiece = null;
       }
     } catch (error) {
       this.failure = error as Error;
     }
-    this.working = null;
+    this.sending = null;
   }
 
-  private async send(log: GrowingLog): Promise<void> {
-    const { signal } = this.givenUp;
-    this.deadline?.refresh();
-    for (let retryMs = FIRST_RETRY_MS; ; retryMs = Math.min(2 * retryMs, LAST_RETRY_MS)) {
-      this.waiting.delete(log);
-      const { sent, ...news } = this.newsOf(log);
-      const isLastTry = this.deadline !== null;
-      try {
-        if (news.requests.length + news.gaps.length > 0) await this.dashboard.uploadLines(log.name, logLines(news), signal);
-        log.forgetGaps(news.gaps.length);
-        for (const { key, response } of news.requests) sent.set(key, response);
-        return;
-      } catch (error) {
-        if (signal.aborted) throw new Error(`The server did not answer within ${GRACE_MS / 1000} seconds of the stop.`);
-        if (!(error instanceof PassingFault) || (isLastTry && (error.afterMs ?? Infinity) > GRACE_MS)) throw error;
-        warnOnce(`${error.message} Trying again.`);
-        await sleep(Math.min(LONGEST_WAIT_MS, Math.max(retryMs, error.afterMs ?? 0)), null, { signal }).catch(() => {
-          throw error;
-        });
-      }
+  private async sendWithRetries(piece: GrowingLog): Promise<void> {
+    this.stopTimer?.refresh();
+    // An attempt that was already running at Ctrl-C is not the last: the server still gets one more.
+    let wasStopping = false;
+    const attempt = (): Promise<void> => {
+      wasStopping = this.stopTimer !== null;
+      return this.send(piece);
+    };
+    const beforeRetry = (error: RetryableError): void => {
+      if (wasStopping && (error.retryAfterMs ?? Infinity) > STOP_TIMEOUT_MS) throw error;
+      warnOnce(`${error.message} Trying again.`);
+    };
+    await retryUpload(attempt, { maxBackoffMs: MAX_BACKOFF_MS, beforeRetry, signal: this.stopTimeout.signal });
+  }
+
+  private async send(piece: GrowingLog): Promise<void> {
+    this.waitingPieces.delete(piece);
+    const unsent = this.findUnsent(piece);
+    if (unsent.requests.length + unsent.gaps.length === 0) return;
+    const { signal } = this.stopTimeout;
+    try {
+      await this.dashboard.uploadLines(piece.name, logLines(unsent), signal);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      throw new Error(`Stopped without an answer from the server, after waiting ${STOP_TIMEOUT_MS / 1000} seconds.`);
     }
+    piece.forgetGaps(unsent.gaps.length);
+    const sent = this.getSentRequests(piece);
+    for (const { key, response } of unsent.requests) sent.set(key, response);
   }
 }

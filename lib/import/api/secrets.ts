@@ -1,8 +1,13 @@
 import { hashOf } from "@/lib/base/hash";
 import type { JsonObject } from "@/lib/base/json";
 import { CallCredentials, isModelOutput } from "@/lib/credentials/call-credentials";
-import { isSecretMember, MASK, mayHoldSecret, withoutQuery } from "@/lib/credentials/headers-and-urls";
-import { maskSettings, mayHoldSecretSetting } from "@/lib/credentials/secret-settings";
+import {
+  type JsonEditor,
+  maskSecretMembers,
+  maskSettings,
+  mayHoldSecret,
+  mayHoldSecretSetting,
+} from "@/lib/credentials/request-body";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { arrayText, objectText } from "@/lib/json/text";
@@ -10,25 +15,28 @@ import { OPAQUE_KEYS } from "@/lib/model/blocks";
 import type { HttpCall } from "../call";
 import { firstRealValue } from "./headers";
 
-function masked(node: JsonNode, ownKey: string | null): string | undefined {
-  if (node.isArray) return arrayText(node.items().map((item) => masked(item, null)));
-  if (!node.isObject) return node.text();
-  const url = node.get("type").string() === "url" ? node.get("url").string() : null;
-  const memberText = (key: string, value: JsonNode): string | undefined => {
-    if (value.exists && isSecretMember(key, ownKey)) return JSON.stringify(MASK);
-    if (key === "url" && url !== null) return JSON.stringify(withoutQuery(url, hashOf));
-    return OPAQUE_KEYS.has(key) ? value.text() : masked(value, key);
-  };
-  return objectText([...node.members()].map(([key, value]) => [key, memberText(key, value)] as const));
-}
+/** Applies the rules of `lib/credentials` to the JSON text that an import reads. */
 
-/** Masks MCP tokens, the user id, and the queries of media and MCP URLs in compact JSON. A second pass changes nothing. */
+/** Rebuilds JSON as compact text that keeps the order of keys and the digits of numbers. Content hashes are made of this text. */
+const TEXT_EDITOR: JsonEditor<JsonNode, string | undefined> = {
+  isArray: (node) => node.isArray,
+  isObject: (node) => node.isObject,
+  isNull: (node) => !node.exists,
+  getString: (node, key) => node.get(key).string(),
+  mapItems: (node, map) => arrayText(node.items().map((item) => map(item))),
+  mapMembers: (node, map) => objectText([...node.members()].map(([key, member]) => [key, map(key, member)] as const)),
+  keep: (node) => node.text(),
+  fromString: (text) => JSON.stringify(text),
+};
+
+/** Applies `maskSecretMembers` to compact JSON text: MCP tokens, the user id, and the queries of media and MCP URLs. Idempotent. */
 export function withoutSecrets(jsonText: string, { limits }: JsonContext): string {
   if (!mayHoldSecret(jsonText)) return jsonText;
-  return masked(parseJson(jsonText, { limits, cache: null }), null) ?? jsonText;
+  const root = parseJson(jsonText, { limits, cache: null });
+  return maskSecretMembers(root, TEXT_EDITOR, { opaqueKeys: OPAQUE_KEYS, digest: hashOf }) ?? jsonText;
 }
 
-/** Applies `maskSettings` to the JSON text of a request's parameters. Text that needs no mask keeps its bytes. */
+/** Applies `maskSettings` to the JSON text of a request's settings. Text that needs no mask is returned unchanged. */
 export function withoutSecretSettings(paramsText: string): string {
   if (!mayHoldSecretSetting(paramsText)) return paramsText;
   const params: JsonObject = JSON.parse(paramsText);
@@ -38,6 +46,7 @@ export function withoutSecretSettings(paramsText: string): string {
 /** The members of a body that hold the prompt. All others are its settings. */
 export const PROMPT_MEMBERS = new Set(["system", "tools", "messages"]);
 
+/** Returns the credentials that a request carried in its URL, headers and settings, for masking its reply. */
 export function findCredentials({ url, headers }: HttpCall, body: JsonNode): CallCredentials {
   const readSettings = (): JsonObject => {
     const settings = [...body.members()].filter(([key]) => !PROMPT_MEMBERS.has(key));
@@ -46,19 +55,23 @@ export function findCredentials({ url, headers }: HttpCall, body: JsonNode): Cal
   return new CallCredentials(url ?? "", headers ?? [], readSettings);
 }
 
+/** The members that the API defines for a reply beside the model's output. Any other member may come from a gateway. */
 const API_MEMBERS = new Set(["type", "role", "usage", "stop_reason", "stop_sequence", "input_transformations"]);
 
-/** Masks what a gateway added to a successful reply. A reply that quotes no credential keeps its bytes. */
+/**
+ * Masks credentials in the members that a gateway added to a successful reply. A reply that quotes none is returned unchanged.
+ */
 export function withoutQuotedCredentials(text: string, reply: JsonNode, credentials: CallCredentials): string {
   const members = [...reply.members()];
-  const isAdded = (key: string): boolean => !isModelOutput(key) && !API_MEMBERS.has(key);
-  if (!members.some(([key, value]) => isAdded(key) && credentials.areQuotedIn(value.text() ?? ""))) return text;
+  const isFromGateway = (key: string): boolean => !isModelOutput(key) && !API_MEMBERS.has(key);
+  const quotesCredential = members.some(([key, value]) => isFromGateway(key) && credentials.areQuotedIn(value.text() ?? ""));
+  if (!quotesCredential) return text;
   return objectText(
-    members.map(([key, value]) => [key, isAdded(key) ? credentials.mask(value.text() ?? "null") : value.text()] as const),
+    members.map(([key, value]) => [key, isFromGateway(key) ? credentials.mask(value.text() ?? "null") : value.text()] as const),
   );
 }
 
-/** Claude Code puts its session id in `metadata.user_id`: as JSON, or in older versions after `_session_`. */
+/** Claude Code puts its session id in `metadata.user_id`: as JSON with a `session_id`, or in older versions after `_session_`. */
 export function sessionOfUserId(userId: JsonNode): string | null {
   return firstRealValue([
     userId.unquoted().get("session_id").string(),

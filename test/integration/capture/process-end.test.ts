@@ -123,7 +123,7 @@ test("a dashboard that cannot take the last calls is told that it lacks them", a
   const { end, stderr } = await runAgent("ends after a good call", { url: dashboard.url });
   expect(end).toBe(0);
   expect((await read(dashboard.log())).gaps).toMatchObject(Array(3).fill({ reason: "calls_dropped" }));
-  expect(stderr).toContain("3 calls were dropped from the log so far, because the process ended before they reached");
+  expect(stderr).toContain(`The process ended before the last calls reached ${dashboard.url}. So far, 3 calls were dropped`);
 });
 
 test("a dashboard that never answers does not keep the agent alive", { timeout: 30_000 }, async () => {
@@ -131,6 +131,6 @@ test("a dashboard that never answers does not keep the agent alive", { timeout: 
   const { end, log, stderr } = await runAgent("ends by itself", { url: dashboard.url });
   expect(end).toBe(0);
   expect(dashboard.received).toHaveLength(1);
-  expect(stderr).toContain("the process ended before they reached");
+  expect(stderr).toContain("The process ended before the last calls reached");
   await expectTheBreak(log);
 });

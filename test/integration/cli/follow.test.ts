@@ -19,8 +19,8 @@ import { scratch } from "@/test/support/scratch";
 import { spawnCommand } from "@/test/support/server";
 
 const SOON = { timeout: 20_000 };
-/** Long enough for the command to look at its files. */
-const A_LOOK_MS = 1500;
+/** Long enough for the command to poll its files. */
+const POLL_WAIT_MS = 1500;
 const LINES = [...agentLines({ name: "followed", turns: 12 })];
 const turns = (from: number, to: number) => LINES.slice(from - 1, to).join("");
 const upTo = (last: number) => Array.from({ length: last }, (_, index) => index + 1);
@@ -28,7 +28,8 @@ const turnOf = ({ request }) => (request.body.messages.length + 1) / 2;
 
 /** Follows a name in a new folder, or the folder itself, once the first upload has been tried. */
 async function following(name = "a.jsonl", files = { "a.jsonl": turns(1, 3) }, prepare = (_path, _dashboard) => {}) {
-  const [dashboard, path] = [await stubDashboard(), scratch(files)];
+  const dashboard = await stubDashboard();
+  const path = scratch(files);
   prepare(path, dashboard);
   const { child, printed, ended } = spawnCommand(["upload", "--follow", "--url", dashboard.url, path(name)]);
   onTestFinished(() => child.kill("SIGKILL"));
@@ -76,7 +77,7 @@ const EACH_ROTATION = Object.keys(ROTATIONS).flatMap((how) => [
   [how, ""],
 ]);
 
-test.each(EACH_ROTATION)("each request is sent once after %s, twice between two looks (following %j)", async (how, name) => {
+test.each(EACH_ROTATION)("each request is sent once after %s, twice between two polls (following %j)", async (how, name) => {
   const files = { "a.jsonl": turns(1, 3), "a.jsonl.9": turns(12, 12).replaceAll("Fix the bug", "An older log") };
   const { file, unseen, sent, stop } = await following(name, files);
   await unseen(() => {
@@ -93,7 +94,7 @@ test.each(EACH_ROTATION)("each request is sent once after %s, twice between two 
 test("another log that begins beside a named one is not sent", async () => {
   const { file, path, sent, stop } = await following();
   for (const name of ["a-2.jsonl", "ab.jsonl", "a.jsonl.private"]) writeFileSync(path(name), turns(9, 9));
-  await sleep(A_LOOK_MS);
+  await sleep(POLL_WAIT_MS);
   renameSync(file, `${file}.1`);
   writeFileSync(file, turns(4, 4));
   await stop();
@@ -112,7 +113,7 @@ test.each([
     appendFileSync(file, turns(first, first));
     rmSync(file);
     writeFileSync(file, turns(first + 1, first + 1));
-    await sleep(A_LOOK_MS);
+    await sleep(POLL_WAIT_MS);
   }
   dashboard.refusal = () => false;
   await expect.poll(sent, SOON).toEqual(upTo(10));
@@ -127,24 +128,24 @@ test.each([
   const writer = openSync(file, "a");
   writeSync(writer, turns(4, 4).slice(0, 50));
   remove(file);
-  await sleep(A_LOOK_MS);
+  await sleep(POLL_WAIT_MS);
   writeSync(writer, turns(4, 5).slice(50));
   closeSync(writer);
   expect(await stop()).toMatchObject({ code: 0, stderr: "" });
   expect(sent()).toEqual(upTo(5));
 });
 
-test("a file that is emptied without a copy is said, with its half line", async () => {
+test("a file that is emptied without a copy is reported, with its half line", async () => {
   const { file, printed, sent, stop } = await following("a.jsonl", { "a.jsonl": turns(1, 3) + turns(4, 4).slice(0, 50) });
   writeFileSync(file, turns(5, 5));
   await expect
     .poll(() => printed.stderr, SOON)
-    .toMatch(/a.jsonl was emptied or written anew.*a.jsonl:4: The file ends in the middle/s);
+    .toMatch(/a.jsonl was emptied or overwritten.*a.jsonl:4: The file ends in the middle/s);
   await stop();
   expect(sent()).toEqual([1, 2, 3, 5]);
 });
 
-test("a half line is said once its file is rotated, and at Ctrl-C", async () => {
+test("a half line is reported once its file is rotated, and at Ctrl-C", async () => {
   const { file, printed, sent, gaps, stop } = await following();
   appendFileSync(file, turns(4, 4).slice(0, 50));
   renameSync(file, `${file}.1`);
@@ -156,7 +157,7 @@ test("a half line is said once its file is rotated, and at Ctrl-C", async () => 
   expect(gaps()).toEqual(["record_skipped", "record_skipped"]);
 });
 
-test("a reply that a rotation parts from its request is said", async () => {
+test("a reply that a rotation parts from its request is reported", async () => {
   const { response, ...request } = JSON.parse(LINES[0]);
   const { file, stop } = await following("a.jsonl", { "a.jsonl": jsonLines([request]) });
   renameSync(file, `${file}.1`);
@@ -184,7 +185,7 @@ test("a record past a limit ends it, after what came before is sent", async () =
   const { file, unseen, ended, sent } = await following();
   await unseen(() => appendFileSync(file, `${turns(4, 4)}{"a":${"[".repeat(300)}\n`));
   const { code, stderr } = await ended;
-  expect(stderr).toMatch(/Not sent: what is unread in .*a.jsonl.*PREFIXSCOPE_MAX_DEPTH/s);
+  expect(stderr).toMatch(/Not sent: the unread part of .*a.jsonl.*PREFIXSCOPE_MAX_DEPTH/s);
   expect([code, sent()]).toEqual([2, upTo(4)]);
 });
 
@@ -197,7 +198,7 @@ function oldAndAway(path, dashboard) {
 test("old files that wait their turn are sent even if they are deleted meanwhile", async () => {
   const { dashboard, path, sent } = await following("", OLD_FILES, oldAndAway);
   rmSync(path("4.jsonl"));
-  await sleep(A_LOOK_MS);
+  await sleep(POLL_WAIT_MS);
   dashboard.refusal = () => false;
   await expect.poll(sent, SOON).toEqual(upTo(4));
 });
@@ -233,7 +234,7 @@ test("batches that use a custom_id one after the other each get their own result
   ]);
 });
 
-test("a batch result with no request, or with two, is said and not guessed", async () => {
+test("a batch result with no request, or with two, is reported and not guessed", async () => {
   const { path, records, stop } = await following("", {
     "a.jsonl": asked(1),
     "b.jsonl": asked(1).replace("Fix the", "Find the"),

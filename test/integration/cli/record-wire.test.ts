@@ -50,7 +50,7 @@ test.each([
   expect((await finish()).requests.map(({ response }) => response.status)).toEqual(Array(6).fill(413));
 });
 
-test("a call whose client stops sending at an early refusal is said to be missing from the log", async () => {
+test("a call whose client stops sending at an early refusal is reported as missing from the log", async () => {
   const { url, printed } = await recordingOf(await earlyServer((_, response) => response.writeHead(413).end(TOO_LARGE)));
   const sent = request(`${url}/v1/messages`, { method: "POST" });
   sent.write("{");
@@ -97,13 +97,13 @@ test.each([
   expect(requests.map(({ response }) => JSON.parse(content.text(response.body)))).toEqual([REPLY]);
 });
 
-test("a reply in a coding that cannot be read is said", async () => {
+test("a reply in an encoding that cannot be read gives a warning", async () => {
   const { url, printed, finish } = await before((_, response) =>
     response.writeHead(200, { "content-encoding": "zstd" }).end("?"),
   );
   await post(`${url}/v1/messages`);
   await finish();
-  expect(printed.stderr).toContain("A body in the coding zstd could not be read");
+  expect(printed.stderr).toContain("A body with Content-Encoding zstd could not be decompressed");
 });
 
 test("headers that Connection names stay on their connection, but a body keeps its length", async () => {
@@ -153,7 +153,7 @@ test.each([
   ["a signed call to Messages", "/anthropic/v1/messages", `{${REST}}`, SIGNED, "is signed"],
   ["a presigned call", `${MODEL}/invoke?X-Amz-Signature=0`, `{${REST}}`, {}, "is signed"],
   ["a body with a checksum", `${MODEL}/invoke`, `{${REST}}`, { "content-md5": "0" }, "checksum"],
-  ["a body that is no JSON", `${MODEL}/invoke`, "{", {}, "cannot take it"],
+  ["a body that is no JSON", `${MODEL}/invoke`, "{", {}, "not a request in a known JSON shape"],
   ["a body past the limit", `${MODEL}/invoke`, `{${REST},"system":"${"x".repeat(3e6)}"}`, {}, "its body is larger than"],
   [
     "a profile that hides its model",

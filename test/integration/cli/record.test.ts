@@ -172,7 +172,7 @@ test("no call fails because the file or the dashboard does", async () => {
   ]);
   await converse(client, true);
   expect(api.received).toHaveLength(3);
-  await expect.poll(() => printed.stderr, SOON).toMatch(/Cannot write to.*do not reach the dashboard/s);
+  await expect.poll(() => printed.stderr, SOON).toMatch(/Cannot write to.*No answer from.*the upload will be retried/s);
 });
 
 test("a website cannot use it", async () => {

@@ -7,11 +7,11 @@ import { runCommand, spawnCommand, startServer } from "@/test/support/server";
 const AGENT = [process.execPath, packageFile("test/support/trial-agent.js")];
 const SOON = { timeout: 20_000 };
 
-const trial = (options: string[], ...habits: string[]) => runCommand(["test", ...options, "--", ...AGENT, ...habits]);
+const runTest = (options: string[], ...habits: string[]) => runCommand(["test", ...options, "--", ...AGENT, ...habits]);
 const inline = (program: string, env = {}) => runCommand(["test", "--", process.execPath, "-e", program], env);
 
 test.each([[[]], [["stream", "count"]]])("an agent that only appends passes, with %j", async (habits) => {
-  const { code, stdout } = await trial(["--call", "search"], ...habits);
+  const { code, stdout } = await runTest(["--call", "search"], ...habits);
   expect(stdout).toMatch(/^HEALTHY {2}(12|24) requests in 1 conversation$/m);
   expect(new Set(stdout.match(/^ran .*/gm))).toEqual(new Set(["ran search with a string"]));
   expect(stdout).toMatch(/^Not exercised:\n {2}- The first compaction or trim of the history\. Add --fill/m);
@@ -20,20 +20,20 @@ test.each([[[]], [["stream", "count"]]])("an agent that only appends passes, wit
 });
 
 test("no tool is called unless it is named, and the run says how to name one", async () => {
-  const { code, stdout } = await trial([]);
+  const { code, stdout } = await runTest([]);
   expect(stdout).not.toContain("ran ");
   expect(stdout).toContain("- Tool calls. Name a tool that is safe to run with --call. The agent offered search, erase.");
   expect(code).toBe(0);
 });
 
 test("a date in the system prompt, which no run outlasts, is pointed out", async () => {
-  expect((await trial([], "dated")).stdout).toContain("- A new day. The system prompt or a tool seems to hold a date.");
-  expect((await trial([])).stdout).not.toContain("A new day");
+  expect((await runTest([], "dated")).stdout).toContain("- A new day. The system prompt or a tool seems to hold a date.");
+  expect((await runTest([])).stdout).not.toContain("A new day");
 });
 
 test("an edit gets the 400 of a new account, and the findings that check prints for the log", async () => {
   const out = scratch()("run.jsonl");
-  const { code, stdout, stderr } = await trial(["--out", out, "--framework", "tool-runner"], "edit");
+  const { code, stdout, stderr } = await runTest(["--out", out, "--framework", "tool-runner"], "edit");
   expect(stderr).toContain("bound to a different conversation");
   expect(stdout).toContain("recipe  Anthropic SDK tool runner: this usually comes from a `system` that is built anew");
   expect(stdout).toContain((await runCommand(["check", "--framework", "tool-runner", out])).stdout);
@@ -48,19 +48,24 @@ test.each([
   ["an edit that an old account lets through", ["--account", "old"], ["edit"], "BREAK system_changed"],
   ["an edit on a model that runs no check", [], ["edit", "older"], "claude-fable-5-1 answered in place of claude-sonnet-4-5"],
   ["empty thinking that is not sent back", [], ["strip"], "Failed: the log is not healthy"],
-  ["a single turn", [], ["once"], "no thinking was replayed, so nothing was tested.\nHave the agent send a second message"],
-  ["a conversation from another run", [], ["resume"], "start it with an empty store"],
+  [
+    "a single turn",
+    [],
+    ["once"],
+    "never sent a thinking block back, so nothing was tested.\nHave the agent send a second message",
+  ],
+  ["a conversation from another run", [], ["resume"], "start it without saved conversations"],
   ["a misspelt tool", ["--call", "serach"], [], "--call names serach, but the agent offered search, erase."],
   ["a command that fails", [], ["fail"], "Failed: the command exited with 3."],
 ])("%s fails the run", async (_, options, habits, reason) => {
-  const { code, stdout } = await trial(options, ...habits);
+  const { code, stdout } = await runTest(options, ...habits);
   expect(stdout).toContain(reason);
   expect(stdout).not.toContain("Passed");
   expect(code).toBe(1);
 });
 
 test("--allow excuses a cause", async () => {
-  expect((await trial(["--account", "old", "--allow", "system_changed"], "edit")).code).toBe(0);
+  expect((await runTest(["--account", "old", "--allow", "system_changed"], "edit")).code).toBe(0);
 });
 
 test("no traffic fails with a hint", async () => {
@@ -76,7 +81,7 @@ test("calls to another API fail the run, which says what was asked for", async (
     'fetch(process.env.ANTHROPIC_BASE_URL + "/v1/chat/completions?key=secret", { method: "POST" })',
   );
   expect(stdout).toContain("Not served: POST /v1/chat/completions: The simulator serves only");
-  expect(stdout).toContain("Failed: the simulator turned away every call");
+  expect(stdout).toContain("Failed: the simulator could not serve any call");
   expect(code).toBe(1);
 });
 
@@ -91,12 +96,13 @@ test("the command gets no real key and no way around the simulator", async () =>
   ];
   const program = `console.log(JSON.stringify(${JSON.stringify([...names, "OWN"])}.map((name) => process.env[name])))`;
   const { stdout } = await inline(program, Object.fromEntries([...names, "OWN"].map((name) => [name, "real"])));
-  const [dummy, loopback] = [expect.stringContaining("dummy"), expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/)];
+  const dummy = expect.stringContaining("dummy");
+  const loopback = expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/);
   expect(JSON.parse(stdout.split("\n")[0])).toEqual([dummy, dummy, loopback, loopback, null, null, "real"]);
 });
 
 test("--json keeps standard output for the report, and the target answers", async () => {
-  const { code, stdout, stderr } = await trial(
+  const { code, stdout, stderr } = await runTest(
     ["--json", "--blocks", "--call", "search", "--steps", "11", "--target", "opus-5-5"],
     "once",
   );
@@ -143,13 +149,13 @@ test("a wrong call is refused before the command runs, and --out replaces only a
     ["--out", path("absent/run.jsonl")],
     ["--steps", "0"],
   ])
-    expect(await trial(["--call", "search", ...options]), String(options)).toMatchObject({ code: 2, stdout: "" });
+    expect(await runTest(["--call", "search", ...options]), String(options)).toMatchObject({ code: 2, stdout: "" });
   expect(readFileSync(path("own.jsonl"), "utf8")).toBe("my log\n");
   expect(await runCommand(["test", "--", path("absent")])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("cannot run"),
   });
-  for (const _ of [1, 2]) await trial(["--out", path("run.jsonl")]);
+  for (const _ of [1, 2]) await runTest(["--out", path("run.jsonl")]);
   expect(readFileSync(path("run.jsonl"), "utf8").trim().split("\n")).toHaveLength(3);
   expect(statSync(path("run.jsonl")).mode & 0o777).toBe(0o600);
 
@@ -157,7 +163,7 @@ test("a wrong call is refused before the command runs, and --out replaces only a
   const real = `${JSON.stringify({ request: { body: { messages: [], metadata: { format: "synthetic" } } } })}\n`;
   for (const mixed of [real.repeat(50) + run, run + real + run]) {
     writeFileSync(path("mixed.jsonl"), mixed);
-    expect(await trial(["--out", path("mixed.jsonl")])).toMatchObject({
+    expect(await runTest(["--out", path("mixed.jsonl")])).toMatchObject({
       code: 2,
       stderr: expect.stringContaining("something other"),
     });
@@ -171,9 +177,9 @@ test("each run is a session of its own on a dashboard, with its tags, sent at on
     await server.stop();
   });
   const path = scratch();
-  const { stdout } = await trial(["--url", server.url, "--tag", "sent"]);
+  const { stdout } = await runTest(["--url", server.url, "--tag", "sent"]);
   for (const [tag, ...habits] of [["before", "edit"], ["after"]])
-    await trial(["--out", path(`${tag}.jsonl`), "--tag", tag], ...habits);
+    await runTest(["--out", path(`${tag}.jsonl`), "--tag", tag], ...habits);
   await runCommand(["upload", "--url", server.url, "--tag", "ci", path()]);
   const { sessions } = (await server.request("/api/sessions")).body;
   expect(sessions.map(({ tags, status }) => `${tags.toSorted()} ${status}`).sort()).toEqual([

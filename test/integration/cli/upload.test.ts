@@ -82,7 +82,7 @@ test("--follow sends whole records as they come, late replies too, and goes on a
 
   writeFileSync(file, lines[3] + lines[4]);
   child.kill("SIGINT");
-  expect(await ended).toMatchObject({ code: 0, stderr: expect.stringMatching(/^.*log was emptied or written anew.*\n$/) });
+  expect(await ended).toMatchObject({ code: 0, stderr: expect.stringMatching(/^.*log was emptied or overwritten.*\n$/) });
   expect(await answered()).toEqual(Array(5).fill(true));
 });
 

@@ -29,7 +29,8 @@ async function serving(handler) {
 
 async function capturing(handler = messagesApi(), options = {}) {
   const api = await serving(handler);
-  const [file, warnings] = [scratch()("log.jsonl"), []];
+  const file = scratch()("log.jsonl");
+  const warnings = [];
   const { fetch, flush } = capture({ file, onWarning: (message) => warnings.push(message), ...options });
   const logged = async () => {
     await flush();
@@ -143,7 +144,7 @@ test("flush gives up on a call that is still open, and says so", async () => {
   const { post, flush, warnings } = await streaming();
   await post();
   expect(await flush(20)).toEqual({ dropped: 0, waiting: 1 });
-  expect(warnings).toEqual([expect.stringContaining("1 call is not delivered yet")]);
+  expect(warnings).toEqual([expect.stringContaining("1 call is still open or not uploaded yet")]);
 });
 
 test("a reply past the bound reaches the caller whole", async () => {
@@ -151,7 +152,7 @@ test("a reply past the bound reaches the caller whole", async () => {
   const response = await post();
   expect(await flush()).toEqual({ dropped: 1, waiting: 0 });
   expect(await response.text()).toHaveLength(3e6);
-  expect(warnings).toEqual([expect.stringContaining("because one is larger than the 1 MB that may wait for")]);
+  expect(warnings).toEqual([expect.stringContaining("A call is larger than the limit of 1 MB")]);
 });
 
 test("a call that is larger than the queue is dropped for that reason, and the next is logged", async () => {
@@ -162,7 +163,7 @@ test("a call that is larger than the queue is dropped for that reason, and the n
     { prefixscope: { gap: { reason: "calls_dropped", count: 1 } } },
     { request: { body: BODY } },
   ]);
-  expect(warnings).toEqual([expect.stringContaining("because one is larger than the 0.5 MB that may wait for")]);
+  expect(warnings).toEqual([expect.stringContaining("A call is larger than the limit of 0.5 MB")]);
 });
 
 test("a burst of 4 MB calls is in the file as the calls end, with none dropped", async () => {
@@ -216,7 +217,7 @@ test.each([
   expect(await records()).toMatchObject([{ response: { status, body: { id: "a" } } }]);
 });
 
-test("a reply whose body is no web stream is left alone, and its lack in the log is said", async () => {
+test("a reply whose body is no web stream is left alone, and a warning says that the log lacks it", async () => {
   const reply = { status: 200, headers: new Headers(), body: Readable.from(["{}"]) };
   const { post, records, warnings } = await capturing(undefined, { fetch: async () => reply });
   expect(await post()).toBe(reply);
@@ -287,16 +288,17 @@ const fail = () => {
 };
 
 test.each([
-  ["a file that cannot be written", { file: "/" }, {}, "1 call was dropped from the log so far, because they do not reach /"],
-  ["a session that throws", { session: fail }, {}, "its session could not be read"],
-  ["a streamed request", {}, { body: new Blob([POST.body]).stream(), duplex: "half" }, "its body is a stream"],
+  ["a file that cannot be written", { file: "/" }, {}, /Cannot write to \/ .*So far, 1 call was dropped from the log/],
+  ["a session that throws", { session: fail }, {}, "the `session` function threw"],
+  ["a streamed request", {}, { body: new Blob([POST.body]).stream(), duplex: "half" }, "body is a stream"],
   ["no destination", { file: undefined }, {}, "neither `file` nor `url` is set"],
-  ["a wrong address", { url: "dashboard" }, {}, "`url` is not an http or https address"],
-])("%s costs no call, and is said", async (_, options, init, warning) => {
+  ["a wrong address", { url: "dashboard" }, {}, "`url` must be an http or https address"],
+  ["a token that no header can hold", { url: "http://127.0.0.1:1", token: "a\nb" }, {}, "`token` must be an API token"],
+])("%s fails no call, and gives a warning", async (_, options, init, warning) => {
   const { post, flush, warnings } = await capturing(undefined, options);
   expect(await (await post(init)).json()).toMatchObject({ type: "message" });
   await flush();
-  expect(warnings).toEqual([expect.stringContaining(warning)]);
+  expect(warnings).toEqual([expect.stringMatching(warning)]);
 });
 
 test("while a dashboard hangs, calls go on, the queue stays bounded, and the drops are counted", async () => {
@@ -305,7 +307,7 @@ test("while a dashboard hangs, calls go on, the queue stays bounded, and the dro
   const { post, flush, warnings } = await capturing(undefined, { file: undefined, url: dashboard.url, maxQueueMb: 1 });
   const body = JSON.stringify({ ...BODY, system: "x".repeat(300_000) });
   for (let call = 0; call < 11; call++) await (await post({ body })).text();
-  await expect.poll(() => warnings.at(-1)).toContain("8 calls were dropped from the log so far, because too many wait");
+  await expect.poll(() => warnings.at(-1)).toContain("The upload queue is full (1 MB). So far, 8 calls were dropped");
   expect(await flush(20)).toEqual({ dropped: 8, waiting: 3 });
 });
 
@@ -331,7 +333,7 @@ test("a busy dashboard is asked again after its Retry-After, and one that refuse
   });
   await post();
   expect(await flush()).toEqual({ dropped: 1, waiting: 0 });
-  expect(warnings.at(-1)).toContain("it answered 401. Sign in.");
+  expect(warnings.at(-1)).toContain(`${dashboard.url} answered 401. Sign in.`);
 });
 
 test("calls reach a dashboard without a flush, several in one upload", async () => {
@@ -374,7 +376,8 @@ test("it runs with the web's globals alone", async () => {
     setTimeout,
     clearTimeout,
   };
-  const [api, dashboard] = [await serving(messagesApi()), await serving((_, response) => response.writeHead(201).end())];
+  const api = await serving(messagesApi());
+  const dashboard = await serving((_, response) => response.writeHead(201).end());
   const wrapped = runInNewContext(`${outputFiles[0].text}; built`, web).capture({ url: dashboard.url });
   await (await wrapped.fetch(`${api.url}/v1/messages`, POST)).json();
   await wrapped.flush();

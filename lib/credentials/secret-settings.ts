@@ -1,0 +1,2 @@
+// MOVED
+export { isClientOption, maskMcpServer, maskSettings, mayHoldSecretSetting } from "./request-body";
