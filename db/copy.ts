@@ -1,5 +1,5 @@
 import { DrizzleQueryError, sql } from "drizzle-orm";
-import { type Database, database, type Tx } from "./connection";
+import type { Database, Tx } from "./connection";
 import { openDatabase } from "./open";
 
 const ROWS_PER_FETCH = 200;
@@ -56,16 +56,12 @@ function rethrowWithoutRows(error: unknown): never {
   throw error instanceof DrizzleQueryError ? error.cause : error;
 }
 
-/**
- * Copies the embedded database into an empty database on a server, in one transaction. Ids stay, so links and sign-ins still
- * work.
- */
+/** Copies the embedded database into an empty one on a server, in one transaction. Ids stay, so links and sign-ins still work. */
 export async function copyToServer(dataDir: string, url: string): Promise<void> {
   const embedded = await openDatabase({ dataDir });
-  const source = database();
   try {
     const server = await openDatabase({ dataDir, url });
-    await copyAll(source, database()).catch(rethrowWithoutRows).finally(server.close);
+    await copyAll(embedded.database, server.database).catch(rethrowWithoutRows).finally(server.close);
   } finally {
     await embedded.close();
   }
