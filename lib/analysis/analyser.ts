@@ -1,28 +1,50 @@
 import type { RequestsWithContent } from "@/lib/log/log";
 import type { AnalysedRequest, Analysis, AnalysisOptions } from "./analysis";
 import { readAppendedRequests } from "./appending";
-import { createConversationBlamer, toJudgedRequest } from "./blame-conversation";
+import { type ConversationBlamer, createConversationBlamer, toJudgedRequest } from "./blame-conversation";
 import { findPresumedLetThrough } from "./judge/fate";
 import { Judge } from "./judge/verdicts";
 import { type Linked, Linker } from "./link/link";
 import type { Replay } from "./link/reply";
 import { type Exchange, readExchanges } from "./read/exchange";
 
-/** What an account does with a mismatch shows only in verdicts, so a log that lacks responses may be judged twice. */
+/**
+ * The entry point of the analysis. It takes a log's requests, which come in any order and do not say how they are related, and
+ * finds which thinking blocks no longer match what they were signed for, and which edit is to blame.
+ *
+ * Take request 3 of a conversation whose system prompt changed from "It is Monday." to "It is Tuesday.":
+ *
+ *     read    read/exchange.ts         hashes `system`, `tools` and the messages        LoggedRequest -> Exchange
+ *     link    link/link.ts             finds reply 2's signature in the messages, so request 2 is the parent
+ *     judge   judge/verdicts.ts        blocks 1 and 2 were signed for another `system`: both are a `prefix_mismatch`
+ *             judge/fate.ts            the request set `drop_block`, so both were dropped            -> JudgedRequest
+ *     diff    diff/parent-diff.ts      one `Change` since the parent: `system_changed` at `system.0.text`
+ *     blame   blame-conversation.ts    notes that edit, and charges both blocks to its finding       -> AnalysedRequest
+ *
+ * Diff is a library and not a pass: judge calls it to compare hashes, and blame calls it to explain a difference.
+ *
+ * Invariant: the result depends only on the log and the options. Analysing a log in one go, growing an analysis request by
+ * request, and analysing with `plain` all give the same result (`test/unit/engine/sharing.test.ts`).
+ */
+
+/**
+ * A request with no logged response is judged as enforced, unless other requests of its conversation show that the account lets
+ * mismatches through. Only their verdicts can show that, so such a log is judged twice.
+ */
 function judgeAll({ exchanges, conversations, resolver }: Linked, { models, target, plain }: AnalysisOptions): Judge {
-  const judgedWith = (presumedLetThrough: Exchange[]): Judge => {
+  const runJudge = (presumedLetThrough: Exchange[]): Judge => {
     const judge = new Judge(resolver, models, target, new Set(presumedLetThrough), plain);
     for (const exchange of exchanges) judge.getJudgement(exchange);
     return judge;
   };
-  const judge = judgedWith([]);
-  const presumed = conversations.flatMap((own) =>
-    findPresumedLetThrough(own.map((exchange) => toJudgedRequest(judge, exchange, target))),
+  const judge = runJudge([]);
+  const presumed = conversations.flatMap((conversation) =>
+    findPresumedLetThrough(conversation.map((exchange) => toJudgedRequest(judge, exchange, target))),
   );
-  return presumed.length > 0 ? judgedWith(presumed) : judge;
+  return presumed.length > 0 ? runJudge(presumed) : judge;
 }
 
-/** Equal requests have keys that begin alike, so the conversations that they open are numbered. */
+/** An id is the start of the first request's key. Conversations that open with equal requests get `-2`, `-3` and so on added. */
 function assignConversationIds(conversations: Exchange[][]): string[] {
   const counts = new Map<string, number>();
   return conversations.map(([first]) => {
@@ -33,11 +55,12 @@ function assignConversationIds(conversations: Exchange[][]): string[] {
   });
 }
 
-/** The stages in their order: read, link, judge and blame. The last two call on diff. */
+/** Analyses a log when it is constructed, and keeps each stage's state so that the log can grow. */
 export class Analyser {
   private readonly linker = new Linker();
+  /** Each request's index in `requests`. */
   private readonly order = new Map<Exchange, number>();
-  private readonly blamers: ReturnType<typeof createConversationBlamer>[] = [];
+  private readonly blamers: ConversationBlamer[] = [];
   private readonly requests: AnalysedRequest[] = [];
   private readonly judge: Judge;
   private linked: Linked;
@@ -47,7 +70,8 @@ export class Analyser {
     private log: RequestsWithContent,
     private readonly options: AnalysisOptions,
   ) {
-    this.linked = this.linker.add(readExchanges(log, options.models, options.plain), log.startRanks);
+    const exchanges = readExchanges(log, options.models, options.plain);
+    this.linked = this.linker.add(exchanges, log.startRanks);
     this.judge = judgeAll(this.linked, options);
     this.analysis = {
       target: options.target,
@@ -65,19 +89,20 @@ export class Analyser {
   }
 
   /**
-   * Brings the analysis up to a log that has grown, at the cost of what is new in it. False where the new requests could
-   * change what the earlier ones mean: then this analysis may be spoilt, and the log must be analysed whole.
+   * Updates `analysis` in place for a log that has grown, analysing only the new requests. Returns false if they could change the
+   * results of earlier requests. The analyser may then be half updated: discard it, and analyse the whole log again.
    */
   grow(log: RequestsWithContent): boolean {
     const { linked: before, linker, options } = this;
     const added = readAppendedRequests(this.log, before, log, options.models);
     if (!added) return false;
-    const { revisions } = linker.resolver;
+    const revisionsBefore = linker.resolver.revisions;
     const linked = linker.add(added);
-    const staysApart = before.conversations.every(([first], index) => linked.conversations[index]?.[0] === first);
-    if (linker.resolver.revisions !== revisions || !staysApart) return false;
+    const mergesConversations = before.conversations.some(([first], index) => linked.conversations[index]?.[0] !== first);
+    if (linker.resolver.revisions !== revisionsBefore || mergesConversations) return false;
 
-    [this.log, this.linked] = [log, linked];
+    this.log = log;
+    this.linked = linked;
     for (const exchange of linked.exchanges.slice(before.exchanges.length)) this.judge.getJudgement(exchange);
     this.blameNewRequests();
     return true;
@@ -90,9 +115,9 @@ export class Analyser {
     const added = linked.conversations.flatMap((exchanges, index) => {
       blamers[index] ??= createConversationBlamer(index, ids[index] ?? "", { ...options, judge, order });
       const { conversation, add } = blamers[index];
-      const blamed = conversation.requests.length;
-      for (const exchange of exchanges.slice(blamed)) add(exchange, linked);
-      return conversation.requests.slice(blamed);
+      const blamedCount = conversation.requests.length;
+      for (const exchange of exchanges.slice(blamedCount)) add(exchange, linked);
+      return conversation.requests.slice(blamedCount);
     });
     for (const request of added.sort((a, b) => a.index - b.index)) this.requests.push(request);
     this.analysis.conversations = blamers.map(({ conversation }) => conversation);

@@ -14,42 +14,55 @@ export interface AnalysisOptions {
   models: ModelTable;
   /** Judges every request as if this model had served it on a new account. */
   target: string | null;
-  /** Places and judges every turn after an edit anew. It is the reference that sharing is tested against. */
+  /**
+   * Turns off the optimisations for histories that are edited again and again, so that tests have a reference to compare with:
+   * shared suffixes (`read/history/shared-suffix.ts`), and with them `SettledReplays`; carried verdicts (`judge/carry-over.ts`);
+   * and `RecurringLosses`. It also reads the content anew instead of reusing an earlier analysis's `ContentReader`.
+   *
+   * Requests that begin alike still share that beginning's history nodes, replays and verdicts, and the log's content store
+   * still shares chains of messages (`lib/log/message-list.ts`).
+   */
   plain: boolean;
-  /** Makes the naming for one conversation. `requestOf` gives its requests, the one that is being blamed too. */
+  /** Creates the `Naming` for one conversation. `requestOf` finds the conversation's requests, including the one being blamed. */
   namingFor(requestOf: (exchange: Exchange) => AnalysedRequest): Naming;
 }
 
+/** A request with the results of all stages. */
 export interface AnalysedRequest extends JudgedRequest {
-  /** Its place in `Analysis.requests`. */
+  /** The request's index in `Analysis.requests`. */
   index: number;
   conversation: Conversation;
-  /** Counts the turns of its conversation from 1. A request that is no turn has the number of the next one. */
+  /** Counts the conversation's turns from 1. A request that is not a turn, such as a token count, has the next turn's number. */
   turn: number;
   effort: Effort;
-  /** Of the model that its settings have to suit: the one asked for, whichever served it, or the target. */
+  /**
+   * The rules of the model that the request's settings must suit: the target, or else the model asked for, even if another
+   * served.
+   */
   askedRules: ModelRules;
   link: ParentLink | null;
-  /** The failure, token count or warm-up with the same messages that came before it. */
+  /** The earlier failure, token count or warm-up that had the same messages. */
   repeats: Exchange | null;
   reply: Reply | null;
+  /** The edits that first show in this request, compared with its parent. */
   edits: Occurrence[];
   loss: FreshLoss;
-  /** The API refused it, and an edit or a block is to blame. */
+  /** The API refused the request, and an edit or a failing block is to blame. */
   refusalBlamed: boolean;
-  /** The API refused it, and a finding stands for that. The checks add theirs. */
+  /** The API refused the request, and a finding accounts for that. Set later, by the checks in `lib/causes`. */
   refusalExplained: boolean;
-  /** It seems to replay a logged reply that it could not be linked to. */
+  /** The request seems to replay a logged reply, but too much was changed to link the two. */
   strayReplay: boolean;
-  /** A break stands at it that no verdict shows: it was refused, or a target would refuse it. The checks add theirs. */
+  /** The request is broken even if no verdict shows it: the API refused it, or a target would. The checks can also set this. */
   breaks: boolean;
-  /** A check expects a 400, and no response is logged. */
+  /** No response is logged, and the API would probably have answered with a 400. The checks can also set this. */
   mayBeRefused: boolean;
 }
 
+/** Requests that are linked into one tree. */
 export interface Conversation {
   index: number;
-  /** The same wherever the conversation's first request is read. */
+  /** Derived from the first request, so the conversation has the same id in every log that starts with that request. */
   id: string;
   requests: AnalysedRequest[];
   turns: number;
@@ -58,7 +71,7 @@ export interface Conversation {
 
 export interface Analysis {
   target: string | null;
-  /** In order of time. */
+  /** In order of time, except that no request comes before its parent. */
   requests: AnalysedRequest[];
   conversations: Conversation[];
   requestOf(exchange: Exchange): AnalysedRequest;

@@ -4,13 +4,18 @@ import type { Linked } from "./link/link";
 import { type Exchange, readExchanges } from "./read/exchange";
 import { mayRecordAgain } from "./read/same-calls";
 
-/** Without a time it has no sure place, without a response its account is judged by the others, and a thread names any reply. */
+/**
+ * Whether the request can be analysed without the requests that come later. A request with no time has no certain place in the
+ * order, one with no response may be judged by what later responses show of the account, and a thread continuation can name any
+ * reply.
+ */
 const isSelfContained = ({ logged, continuesId }: Exchange): boolean =>
   logged.startedAt !== null && logged.response !== null && continuesId === null;
 
 /**
- * The requests that `log` has beyond `old`, read, if they only follow: in files of their own, later in time, with no second
- * record of a call and no reply that an earlier request could have carried. Else null.
+ * Reads the requests that `log` has beyond `old`. Returns null unless they can simply be appended to the analysis, which needs
+ * that they are in new files, start later than all earlier requests, are not second records of a call, and have no reply that an
+ * earlier request might have replayed.
  */
 export function readAppendedRequests(
   old: RequestsWithContent,
@@ -18,15 +23,20 @@ export function readAppendedRequests(
   log: RequestsWithContent,
   models: ModelTable,
 ): Exchange[] | null {
-  const known = old.requests.length;
-  if (log.content !== old.content || !old.requests.every((request, index) => log.requests[index] === request)) return null;
+  const oldCount = old.requests.length;
+  const extendsOld = log.content === old.content && old.requests.every((request, index) => log.requests[index] === request);
+  if (!extendsOld) return null;
 
-  const added = readExchanges({ ...log, requests: log.requests.slice(known) }, models);
+  const added = readExchanges({ ...log, requests: log.requests.slice(oldCount) }, models);
+  // Reading gives one exchange for each call, so fewer exchanges than requests means that some call was logged twice.
   if (exchanges.length + added.length < log.requests.length) return null;
   if (mayRecordAgain(exchanges, added) && readExchanges(log, models).length < log.requests.length) return null;
   if (!exchanges.every(isSelfContained) || !added.every(isSelfContained)) return null;
 
-  const end = exchanges.reduce((latest, { logged }) => Math.max(latest, logged.startedAt ?? 0), -Infinity);
-  const follows = (exchange: Exchange): boolean => (exchange.logged.startedAt ?? 0) > end && !resolver.layout.hasFileOf(exchange);
-  return added.every(follows) && !resolver.mayBeAffectedBy(added.flatMap(({ reply }) => reply ?? [])) ? added : null;
+  const latestStart = exchanges.reduce((latest, { logged }) => Math.max(latest, logged.startedAt ?? 0), -Infinity);
+  const comesAfter = (exchange: Exchange): boolean =>
+    (exchange.logged.startedAt ?? 0) > latestStart && !resolver.layout.hasFileOf(exchange);
+  if (!added.every(comesAfter)) return null;
+  const newReplies = added.flatMap(({ reply }) => reply ?? []);
+  return resolver.mayBeAffectedBy(newReplies) ? null : added;
 }

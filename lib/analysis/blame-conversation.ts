@@ -24,32 +24,40 @@ export function toJudgedRequest(judge: Judge, exchange: Exchange, target: string
   };
 }
 
-/** What blame is given: the earlier stages' results, and each request's place in time. */
+/** What blame needs besides the options: the verdicts, and each request's index in order of time. */
 type BlameInputs = AnalysisOptions & { judge: Judge; order: Map<Exchange, number> };
 
-/** A conversation, and the function that blames its next request and adds it. */
+export interface ConversationBlamer {
+  conversation: Conversation;
+  /** Blames the conversation's next request, and adds it to `conversation.requests`. */
+  add(exchange: Exchange, linked: Linked): void;
+}
+
+/** Runs the blame stage for one conversation. `add` below has the steps in their order. */
 export function createConversationBlamer(
   index: number,
   id: string,
   { models, target, namingFor, plain, judge, order }: BlameInputs,
-): { conversation: Conversation; add(exchange: Exchange, linked: Linked): void } {
+): ConversationBlamer {
   const requests = new Map<Exchange, AnalysedRequest>();
   const findings = new Findings(namingFor((exchange) => requests.get(exchange) as AnalysedRequest));
   const conversation: Conversation = { index, id, requests: [], turns: 0, findings };
-  const noted = new Edits(findings, judge.compactions);
-  const tracer = new Tracer(findings, noted, judge.compactions, judge.judgements, order);
+  const editLog = new Edits(findings, judge.compactions);
+  const tracer = new Tracer(findings, editLog, judge.compactions, judge.judgements, order);
   const losses = new Losses(findings, tracer, plain ? null : new RecurringLosses(findings));
-  const refusals = new Refusals(findings, noted);
-  const lineages = new Map<Exchange, EditTrail>();
+  const refusals = new Refusals(findings, editLog);
+  const trails = new Map<Exchange, EditTrail>();
 
-  /** The request with all that the earlier stages know, and nothing blamed yet. */
-  function begin(exchange: Exchange, linked: Linked): AnalysedRequest {
+  /** The request with the results of the earlier stages, and nothing blamed yet. */
+  function createRequest(exchange: Exchange, linked: Linked): AnalysedRequest {
     const judged = toJudgedRequest(judge, exchange, target);
+    const isTurn = exchange.kind === "turn";
+    if (isTurn) conversation.turns++;
     return {
       index: order.get(exchange) ?? 0,
       ...judged,
       conversation,
-      turn: exchange.kind === "turn" ? ++conversation.turns : conversation.turns + 1,
+      turn: isTurn ? conversation.turns : conversation.turns + 1,
       effort: exchange.history.effort ?? effortIn(exchange.params) ?? judged.judgement.rules.defaultEffort,
       askedRules: rulesOf(models, target ?? exchange.requestedModel ?? exchange.model),
       link: linked.links.get(exchange) ?? null,
@@ -66,21 +74,25 @@ export function createConversationBlamer(
   }
 
   function add(exchange: Exchange, linked: Linked): void {
-    const request = begin(exchange, linked);
+    const request = createRequest(exchange, linked);
     const { link } = request;
     requests.set(exchange, request);
     conversation.requests.push(request);
 
-    const edits = link ? noted.noteEditsSinceParent(exchange, link, request.repeats) : [];
+    // What changed since the parent, whether or not it did harm.
+    const edits = link ? editLog.noteEditsSinceParent(exchange, link, request.repeats) : [];
     request.edits = edits;
-    noted.noteThinkingText(exchange, request.judgement);
-    const lineage = extendTrail(link && lineages.get(link.parent), edits);
-    lineages.set(exchange, lineage);
+    editLog.noteThinkingText(exchange, request.judgement);
+    const trail = extendTrail(link && trails.get(link.parent), edits);
+    trails.set(exchange, trail);
 
-    const trace: Trace = { exchange, edits, lineage, failing: new Map(), stripped: new Map(), leftOut: new Map() };
+    // Which blocks were lost, and to which edits.
+    const trace: Trace = { exchange, edits, trail, failing: new Map(), stripped: new Map(), leftOut: new Map() };
     request.loss = losses.charge(request, link?.parent, trace);
     const foreseen = link ? chargeForeseenEdits(request, link, trace) : [];
-    for (const { finding } of exchange.kind === "turn" ? foreseen : []) request.loss.ifEnforced.add(finding);
+    if (exchange.kind === "turn") for (const { finding } of foreseen) request.loss.ifEnforced.add(finding);
+
+    // If the API refused the request, which edit it refused.
     request.refusalBlamed = refusals.blame(request, link, request.reply, trace);
     request.breaks = request.refusalBlamed || foreseen.length > 0;
     request.mayBeRefused = exchange.logged.response === null && edits.some(editsSignedSummary);

@@ -13,18 +13,19 @@ import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history/hash";
 import type { Findings, Occurrence } from "./findings";
 
-/** The edited part as the later request has it. */
+/** The hash of the edited part as the later request has it. */
 function hashEditedPart({ part }: Change, { exchange, end }: Prefix): Hash | HistoryHash {
   return part === "messages" ? hashUpTo(end) : exchange[part].hash;
 }
 
-/** Notes the edits of one conversation where they first show, whether or not they do harm. */
+/** Notes each edit of one conversation at the request where it first shows, whether or not the edit does harm. */
 export class Edits {
-  /** Blocks whose text was edited, with that edit. */
+  /** For each block whose thinking text was edited, that edit. */
   readonly thinkingTextEdits = new Map<Block, Occurrence>();
   private readonly causeOfAct = new Map<Act, EditCause>();
+  /** For each piece of content that an edit removed or added, the latest such edit. */
   private readonly byContent = new Map<Hash, Occurrence>();
-  /** Each parent's edited successors, by cause and by what the edit gave. */
+  /** For each parent, its children's edits, keyed by the cause and the hash of the result. */
   private readonly byParent = new Map<Exchange, Map<string, Occurrence[]>>();
   private readonly byRequest = new Map<Exchange, Occurrence[]>();
   private readonly turnsSeen = new Set<AssistantTurn>();
@@ -34,43 +35,45 @@ export class Edits {
     private readonly compactions: Compactions,
   ) {}
 
-  /** A retry of an edit, or the same edit of the same parent, is no new occurrence. */
+  /** Returns the request's edits. A retry, or a sibling with the same edit of the same parent, reuses the earlier occurrences. */
   noteEditsSinceParent(exchange: Exchange, link: ParentLink, repeats: Exchange | null): Occurrence[] {
     const between = sharedPrefixes(exchange, link);
     const changes = this.unifyCausesByAct(diffAgainstParent(exchange, link, this.compactions));
     if (changes.length === 0) return [];
-    const known = remembered(this.byParent, link.parent, () => new Map<string, Occurrence[]>());
+    const siblingEdits = remembered(this.byParent, link.parent, () => new Map<string, Occurrence[]>());
     const retried = (repeats && this.byRequest.get(repeats)) ?? [];
-    const edits = [...groupBy(changes, ({ cause }) => cause)].flatMap(([cause, own]) => {
-      const outcome = [cause, ...new Set(own.map((change) => hashEditedPart(change, between[1])))].join();
-      return remembered(known, outcome, () => this.noteActs(cause, own, between, retried));
+    const edits = [...groupBy(changes, ({ cause }) => cause)].flatMap(([cause, group]) => {
+      const key = [cause, ...new Set(group.map((change) => hashEditedPart(change, between[1])))].join();
+      return remembered(siblingEdits, key, () => this.noteActs(cause, group, between, retried));
     });
     this.byRequest.set(exchange, edits);
     return edits;
   }
 
-  /** Notes one cause's changes at the later of the two prefixes. Gives an occurrence for each act. */
+  /** Notes one cause's changes at the later of the two prefixes. Returns an occurrence for each separate act among them. */
   noteActs(cause: EditCause, changes: Change[], between: [Prefix, Prefix], retried: Occurrence[] = []): Occurrence[] {
     const { exchange } = between[1];
-    return this.findings.naming.separateActs(cause, changes).map((act) => {
-      const edit = this.findings.note(cause, { exchange, between, changes: act }, null, retried);
-      for (const { hash } of act.flatMap(({ before, after }) => [...before, ...after])) if (hash) this.byContent.set(hash, edit);
+    return this.findings.naming.separateActs(cause, changes).map((actChanges) => {
+      const edit = this.findings.note(cause, { exchange, between, changes: actChanges }, null, retried);
+      const touched = actChanges.flatMap(({ before, after }) => [...before, ...after]);
+      for (const { hash } of touched) if (hash) this.byContent.set(hash, edit);
       return edit;
     });
   }
 
+  /**
+   * Notes blocks whose thinking text was edited. Thinking is not part of a prefix, so the diff against the parent misses these.
+   */
   noteThinkingText(exchange: Exchange, { last }: Judgement): void {
     const edited = new Map<Block, Change>();
     for (let judged = last; judged && !this.turnsSeen.has(judged.turn); judged = judged.previous) {
       this.turnsSeen.add(judged.turn);
-      // Each piece of a block that was split has other text than the whole.
+      // More blocks than the replies had means that a block was split. Its pieces differ from the whole, but were not reworded.
       const { blocks } = judged;
       if (blocks.length > sumOf(judged.replay.replies, ({ reply }) => reply.blocks.length)) continue;
       for (const { block, placed, turn, opaque } of blocks.toReversed()) {
-        const change =
-          !opaque &&
-          !this.thinkingTextEdits.has(block) &&
-          textEdit({ turn: block.reply.turn, placed: block.origin }, { turn, placed });
+        if (opaque || this.thinkingTextEdits.has(block)) continue;
+        const change = textEdit({ turn: block.reply.turn, placed: block.origin }, { turn, placed });
         if (change) edited.set(block, change);
       }
     }
@@ -79,13 +82,19 @@ export class Edits {
     for (const block of edited.keys()) this.thinkingTextEdits.set(block, edit);
   }
 
-  /** The latest edits that touched the content of these changes. Against an older request, one act can look like another. */
+  /**
+   * The latest edits that touched the content of these changes. The cause alone can mislead: compared with a much older request,
+   * one kind of edit can look like another.
+   */
   findEditsTouching(changes: Change[]): Occurrence[] {
     const contents = changes.flatMap(({ before, after }) => [...before, ...after]);
     return [...new Set(contents.flatMap(({ hash }) => (hash && this.byContent.get(hash)) || []))];
   }
 
-  /** One act is one finding, under the cause of the first place that it touched. A reply's first replay names none. */
+  /**
+   * One act can touch several places, as a redaction does in a tool result and in a message. Gives all of an act's changes the
+   * cause of the first place that it touched, so that they make one finding. `reply_reshaped` never counts as that first cause.
+   */
   private unifyCausesByAct(changes: Change[]): Change[] {
     for (const { act, cause } of changes) if (act && cause !== "reply_reshaped") remembered(this.causeOfAct, act, () => cause);
     return changes.map((change) => ({ ...change, cause: (change.act && this.causeOfAct.get(change.act)) ?? change.cause }));

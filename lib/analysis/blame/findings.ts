@@ -5,24 +5,35 @@ import type { Prefix } from "../diff/prefix";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 
+/** How a replayed signature came to be bad. */
 export type Damage =
   | "empty"
+  /** Only its start was sent. */
   | "cut"
+  /** It was sent with other text around it. */
   | "joined"
+  /** It was concatenated with the previous block's signature. */
   | "joined_to_previous"
   | "altered"
+  /** The reply itself had an empty signature. */
   | "never_arrived"
+  /** Another vendor's model produced the block. */
   | "other_provider"
+  /** `thinking` was sent as `redacted_thinking`, or the reverse. */
   | "retyped"
+  /** The block is a piece of one of the reply's blocks. */
   | "split"
+  /** The reply had no such block. */
   | "made_up"
+  /** A `redacted_thinking` block has no `data`. */
   | "data_missing";
 
-/** The causes that blame names, with what an occurrence of each carries. Each needs a file in `lib/causes`. */
+/** The causes that blame can find, each with the detail that its occurrences carry. Each needs a file in `lib/causes`. */
 export interface Details extends Record<EditCause | "thinking_gap" | "thinking_restored", null> {
-  /** Null where only the API's answer shows it. */
   signature_damaged: {
+    /** Null if only the API's answer shows that the signature is bad. */
     damage: Damage | null;
+    /** The model that produced the block. */
     producer: string | null;
     /** Whether the block was sent as `redacted_thinking`. */
     redacted?: boolean;
@@ -39,39 +50,45 @@ export type BlamedCause = keyof Details;
 /** One request at which one cause shows. */
 export interface Occurrence<Cause = BlamedCause, Detail = unknown> {
   finding: Finding<Cause>;
-  /** What the client did here. Empty where no kind fits, and for a check. */
+  /** What the client did, within the cause, such as `date`. Empty if no kind fits, and for the findings of checks. */
   kind: string;
   exchange: Exchange;
   path: string | null;
-  /** Null where it is about no part of the prefix. */
+  /** Null if the occurrence is not about a part of the prefix. */
   part: Part | null;
-  /** The two prefixes whose comparison shows it. */
+  /** The earlier and the later prefix whose comparison shows the edit. */
   between: [Prefix, Prefix] | null;
   changes: Change[];
-  /** For a block that is no change of the prefix and still differs from itself: as it came, and as it was sent. */
+  /** For a damaged block, which has no `changes`: the block as the reply had it, and as it was sent back. */
   versions?: [ChangedContent, ChangedContent];
   detail: Detail;
-  /** The worst that it was charged with. */
+  /** The worst severity that the occurrence was charged with. */
   severity: Severity;
+  /** Whether the occurrence was charged with any harm. */
   harmful: boolean;
-  /** An edit of another finding that this one takes back exactly. */
+  /** The edit of another finding that this edit exactly reverts. */
   undoes?: Occurrence<Cause>;
 }
 
-/** What became of a block that an edit made fail: by the API's word, against it, as predicted, or by a setting that is not logged. */
+/**
+ * What became of a block that an edit made fail. A `Reported` value is what the API said. `contradicted`: the API's answer
+ * suggests that the block did not fail. `to_drop` and `to_reject` are predictions. `undetermined`: the outcome depends on a
+ * setting that is not logged.
+ */
 export type Harm = Reported | "contradicted" | "to_drop" | "to_reject" | "undetermined";
 
-/** All that one act of the client did in one conversation, however often it was repeated. */
+/** Everything that one habit of the client did in one conversation, however often the client repeated it. */
 export interface Finding<Cause = BlamedCause> {
   cause: Cause;
   severity: Severity;
   occurrences: Occurrence<Cause>[];
+  /** The blocks that were charged to the finding. */
   blocks: Set<Block>;
-  /** Only for the requests in which this cause was to blame. */
+  /** For each kind of harm, the blocks that suffered it and the requests in which this finding was to blame. */
   harms: Map<Harm, { blocks: Set<Block>; requests: Set<Exchange> }>;
-  /** The requests that the API refused over it, though they have no failing block. */
+  /** The requests that the API refused because of this finding, although they have no failing block. */
   refused: Set<Exchange>;
-  /** Under a target: the requests in which it would break thinking that the logged model did not produce. */
+  /** With a target model: the requests in which the edit would break thinking that the logged model did not produce. */
   foreseen: Set<Exchange>;
 }
 
@@ -81,6 +98,7 @@ export function newFinding<Cause>(cause: Cause, severity: Severity): Finding<Cau
 
 const pickWorse = (a: Severity, b: Severity): Severity => (a === b || SEVERITIES.indexOf(a) < SEVERITIES.indexOf(b) ? a : b);
 
+/** Marks an occurrence as harmful, and raises its severity and its finding's to at least `severity`. */
 export function raise(occurrence: Occurrence<unknown>, severity: Severity): void {
   occurrence.harmful = true;
   occurrence.severity = pickWorse(occurrence.severity, severity);
@@ -92,38 +110,39 @@ export function blameRefusal(occurrence: Occurrence<unknown>, exchange: Exchange
   occurrence.finding.refused.add(exchange);
 }
 
+/** Where an occurrence shows. The path and the part default to those of the first change. */
 export type OccurrenceSite = Pick<Occurrence, "exchange"> & Partial<Pick<Occurrence, "path" | "part" | "between" | "changes">>;
 
-export function addOccurrence<Cause>(finding: Finding<Cause>, evidence: OccurrenceSite, detail: unknown): Occurrence<Cause> {
-  const { path = null, part = null } = evidence.changes?.[0] ?? {};
+export function addOccurrence<Cause>(finding: Finding<Cause>, site: OccurrenceSite, detail: unknown): Occurrence<Cause> {
+  const { path = null, part = null } = site.changes?.[0] ?? {};
   const blank = { kind: "", between: null, changes: [], severity: "note" as const, harmful: false };
-  const occurrence = { finding, path, part, ...blank, ...evidence, detail };
+  const occurrence = { finding, path, part, ...blank, ...site, detail };
   finding.occurrences.push(occurrence);
   return occurrence;
 }
 
-/** The occurrence that stands for a finding: the first that did the worst harm, else the first. */
+/** The occurrence that represents a finding: the first to do the finding's worst harm, or else simply the first. */
 export function leadingOccurrence<Cause>({ occurrences, cause, severity }: Finding<Cause>): Occurrence<Cause> {
-  const occurrence = occurrences.find((own) => own.harmful && own.severity === severity) ?? occurrences[0];
+  const occurrence = occurrences.find((candidate) => candidate.harmful && candidate.severity === severity) ?? occurrences[0];
   if (!occurrence) throw new Error(`A ${cause} finding has no occurrence.`);
   return occurrence;
 }
 
-/** What blame must be told of the causes, whose files lie above it. */
+/** What blame needs to know about causes. It is passed in, because `lib/causes` is a higher layer that blame cannot import. */
 export interface Naming {
   severityOf(cause: BlamedCause): Severity;
-  /** Parts one request's changes of one cause into the acts that made them. Nearly always that is one. */
+  /** Splits one request's changes of one cause by the acts that made them. There is nearly always just one act. */
   separateActs(cause: BlamedCause, changes: Change[]): Change[][];
-  /** The kind of act that this is, and which of the cause's findings so far it repeats, if any. */
+  /** Names the kind of the occurrence, and says which of the cause's `earlier` findings it belongs to, if any. */
   identify(
     cause: BlamedCause,
-    evidence: OccurrenceSite,
+    site: OccurrenceSite,
     detail: unknown,
     earlier: Finding[],
   ): { kind: string; repeats: Finding | undefined };
 }
 
-/** What is to blame in one conversation: one finding for each act. A finding is a note until it is charged with harm. */
+/** The findings of one conversation. A finding has the severity `note` until harm is charged to it. */
 export class Findings {
   readonly all: Finding[] = [];
   /** For each block, the first occurrence of each finding that harmed it. */
@@ -131,27 +150,32 @@ export class Findings {
 
   constructor(readonly naming: Naming) {}
 
-  /** An act shows once in a request: noting it again there, or in one of the `retried` occurrences, gives that occurrence. */
+  /**
+   * Adds an occurrence to the finding that it repeats, or to a new finding. A finding has at most one occurrence for each
+   * request, so if this request or one of the `retried` occurrences already has it, that occurrence is returned instead.
+   */
   note<Cause extends BlamedCause>(
     cause: Cause,
-    evidence: OccurrenceSite,
+    site: OccurrenceSite,
     detail: Details[Cause],
     retried: Occurrence[] = [],
   ): Occurrence {
     const earlier = this.all.filter((finding) => finding.cause === cause);
-    const { kind, repeats } = this.naming.identify(cause, evidence, detail, earlier);
-    const last = repeats?.occurrences.at(-1);
-    const known = last?.exchange === evidence.exchange ? last : retried.find(({ finding }) => finding === repeats);
-    // A block that was only missed gains the change that shows what became of it.
-    if (known && known.changes.length === 0 && evidence.changes?.[0])
-      Object.assign(known, { kind, changes: evidence.changes, path: evidence.changes[0].path });
-    if (known) return known;
+    const { kind, repeats } = this.naming.identify(cause, site, detail, earlier);
+    const latest = repeats?.occurrences.at(-1);
+    const existing = latest?.exchange === site.exchange ? latest : retried.find(({ finding }) => finding === repeats);
+    if (existing) {
+      // An occurrence that knew only that a block was missing gains the change that shows what became of the block.
+      if (existing.changes.length === 0 && site.changes?.[0])
+        Object.assign(existing, { kind, changes: site.changes, path: site.changes[0].path });
+      return existing;
+    }
     const finding = repeats ?? newFinding<BlamedCause>(cause, "note");
     if (!repeats) this.all.push(finding);
-    return Object.assign(addOccurrence(finding, evidence, detail), { kind });
+    return Object.assign(addOccurrence(finding, site, detail), { kind });
   }
 
-  /** Without a severity, the cause's own. */
+  /** Holds an occurrence responsible for a block, or for a failure with no block. `severity` defaults to the cause's. */
   charge(occurrence: Occurrence, block: Block | null, severity?: Severity): void {
     const { finding } = occurrence;
     raise(occurrence, severity ?? this.naming.severityOf(finding.cause));
@@ -160,6 +184,7 @@ export class Findings {
     remembered(this.harms, block, () => []).push(occurrence);
   }
 
+  /** The occurrences that the block was charged to, one for each finding. */
   harmsOf(block: Block): Occurrence[] {
     return this.harms.get(block) ?? [];
   }

@@ -2,8 +2,7 @@ import { remembered } from "@/lib/base/maps";
 import { blockPath } from "@/lib/model/blocks";
 import { runsCheck } from "@/lib/model/models";
 import { asSent } from "../diff/thinking-diff";
-import type { BlockOutcome } from "../judge/fate";
-import { type JudgedRequest, outcomeOf } from "../judge/fate";
+import { type BlockOutcome, type JudgedRequest, outcomeOf } from "../judge/fate";
 import { blocksOfTurns, type JudgedBlock, turnsOf, wasLetThrough } from "../judge/judgement";
 import type { Block } from "../link/reply";
 import type { ReportedBlock } from "../read/api-report";
@@ -13,35 +12,77 @@ import type { RecurringLosses } from "./recurring-losses";
 import { diagnoseSignature } from "./signatures";
 import type { Trace, Tracer } from "./tracer";
 
-/** The findings for which a block became unreadable in a turn for the first time, or would have. */
+/**
+ * Charges every thinking block that a conversation loses to the finding that caused the loss.
+ *
+ * A block can be lost in three ways: its verdict says that it fails, the API reports a failure that the verdict did not predict,
+ * or the client leaves it out. A block that fails once usually fails in every later request too, but the model has to redo the
+ * thinking only once. So a finding lists every request that it harmed, and only the first loss of each block costs output.
+ *
+ *     request 3   `system` changes   blocks 1 and 2 are dropped   charged to `system_changed`   `paid` has that finding
+ *     request 4   no edit            blocks 1 and 2 are dropped   charged to the same finding   `paid` is empty
+ *
+ * Invariants: a failure that the API reports is never ignored. If nothing in the log explains it, it is charged to an
+ * `unexplained` finding. A block counts towards `paid` at most once, and towards `ifEnforced` at most once.
+ */
+
+/** The findings for which a turn lost a block for the first time. `lib/cost` prices these. */
 export interface FreshLoss {
+  /** The model really could not read the block. */
   paid: Set<Finding>;
+  /** The model may still have read the block, but would not on an account or a model that verifies signatures. */
   ifEnforced: Set<Finding>;
-  /** One of the blocks had been sent before, so the cached prompt changed there. */
+  /** The finding for the first lost block that an earlier request had sent. The cached prompt changed at that block. */
   brokeCache: Finding | null;
 }
 
+type LossKind = "paid" | "ifEnforced";
+
 export const createEmptyLoss = (): FreshLoss => ({ paid: new Set(), ifEnforced: new Set(), brokeCache: null });
 
-function lackedFor({ verdict, origin }: JudgedBlock, { detached, form }: Exchange): Details["unexplained"]["lacks"] {
+/** For a prefix mismatch that only the API saw: what the log lacks that could have shown the edit. */
+function findWhatLogLacks({ verdict, origin }: JudgedBlock, { detached, form }: Exchange): Details["unexplained"]["lacks"] {
   if (verdict === "unknown") return origin?.witnessed && !detached ? "part" : "origin";
   return form ? "part" : "nothing";
 }
 
-function harmOf({ fate, reported, agrees }: BlockOutcome, { verdict }: JudgedBlock): Harm | null {
+function classifyHarm({ fate, reported, agrees }: BlockOutcome, { verdict }: JudgedBlock): Harm | null {
   if (reported) return reported;
   if (agrees === false) return "contradicted";
   if (fate === "unknown" && verdict === "prefix_mismatch") return "undetermined";
-  return fate === "dropped" ? "to_drop" : fate === "rejected" ? "to_reject" : null;
+  if (fate === "dropped") return "to_drop";
+  return fate === "rejected" ? "to_reject" : null;
 }
 
-const unharmed = (): { blocks: Set<Block>; requests: Set<Exchange> } => ({ blocks: new Set(), requests: new Set() });
+function classifyLoss(
+  { fate }: BlockOutcome,
+  harm: Harm | null,
+  { verdict }: JudgedBlock,
+  judged: JudgedRequest,
+): LossKind | null {
+  const { exchange, hypothetical } = judged;
+  if (hypothetical && (fate === "dropped" || fate === "rejected")) {
+    // The logged output contains the repeated thinking only if the real request lost the block too.
+    return runsCheck(exchange.rules) && !wasLetThrough(exchange) ? "paid" : "ifEnforced";
+  }
+  if (fate === "dropped") return "paid";
+  return fate === "flagged" || harm === "undetermined" || verdict === "unchecked_mismatch" ? "ifEnforced" : null;
+}
 
-/** Charges each block that one conversation loses to a finding, request by request. */
+const createHarmRecord = (): { blocks: Set<Block>; requests: Set<Exchange> } => ({ blocks: new Set(), requests: new Set() });
+
+function recordHarm(causes: Occurrence[], harm: Harm, block: Block, exchange: Exchange): void {
+  for (const { finding } of causes) {
+    const record = remembered(finding.harms, harm, createHarmRecord);
+    record.blocks.add(block);
+    record.requests.add(exchange);
+  }
+}
+
+/** The losses of one conversation. Give it the requests in order. */
 export class Losses {
-  private readonly paid = new Set<Block>();
-  private readonly atRisk = new Set<Block>();
-  private readonly sent = new Set<Block>();
+  private readonly lostBlocks: Record<LossKind, Set<Block>> = { paid: new Set(), ifEnforced: new Set() };
+  private readonly sentBlocks = new Set<Block>();
 
   constructor(
     private readonly findings: Findings,
@@ -49,81 +90,95 @@ export class Losses {
     private readonly recurring: RecurringLosses | null,
   ) {}
 
+  /** Charges one request's lost blocks, and fills in `trace` with what each was charged to. */
   charge(judged: JudgedRequest, parent: Exchange | undefined, trace: Trace): FreshLoss {
     const { exchange, judgement, report } = judged;
     const fresh = createEmptyLoss();
-    const lose = (block: Block, causes: Occurrence[], kind: "paid" | "ifEnforced"): void => {
-      const lost = kind === "paid" ? this.paid : this.atRisk;
-      if (exchange.kind !== "turn" || lost.has(block)) return;
-      lost.add(block);
-      for (const { finding } of causes) fresh[kind].add(finding);
-      if (kind === "paid" && this.sent.has(block)) fresh.brokeCache ??= causes[0]?.finding ?? null;
-    };
+    const hasReportedBlocks = report.blocks.size > 0;
 
-    const examples = this.recurring?.begin(judged, parent, trace.edits);
-    const turns = examples ? [] : report.blocks.size > 0 ? turnsOf(judgement) : turnsOf(judgement, "troubled");
+    // The API can report a block that was judged valid. Without a report, only the turns with trouble need a look.
+    const representatives = this.recurring?.begin(judged, parent, trace.edits);
+    const turns = representatives ? [] : turnsOf(judgement, hasReportedBlocks ? undefined : "troubled");
     for (const { turn, stripped } of turns) {
       for (const block of stripped) trace.stripped.set(block, blockPath(turn.from.length, block.origin.thinking.contentIndex));
     }
-    let found = 0;
-    for (const replayed of examples ?? blocksOfTurns(turns)) {
-      const named = report.blocks.size > 0 ? report.blocks.get(replayed.placed.path) : undefined;
-      if (named) found++;
-      if (replayed.skipped || (replayed.verdict === "valid" && !named)) continue;
-      const charged = this.chargeVerdict(replayed, judged, trace);
-      const causes = named ? charged.concat(this.chargeReport(replayed, named, judged, trace)) : charged;
-      const outcome = outcomeOf(replayed, judged);
-      const { fate, agrees } = outcome;
-      this.recurring?.note(replayed, outcome, causes);
-      const harm = harmOf(outcome, replayed);
-      for (const { finding } of causes) {
-        const own = harm && remembered(finding.harms, harm, unharmed);
-        own?.blocks.add(replayed.block);
-        own?.requests.add(exchange);
-      }
-      if (agrees === false && !named) this.findings.note("report_disagrees", { exchange, path: replayed.placed.path }, null);
-      if (judged.hypothetical && (fate === "dropped" || fate === "rejected")) {
-        // The logged output contains the extra thinking only where the real request lost the block too.
-        lose(replayed.block, causes, runsCheck(exchange.rules) && !wasLetThrough(exchange) ? "paid" : "ifEnforced");
-      } else if (fate === "dropped") lose(replayed.block, causes, "paid");
-      else if (fate === "flagged" || harm === "undetermined" || replayed.verdict === "unchecked_mismatch")
-        lose(replayed.block, causes, "ifEnforced");
+
+    let matchedReports = 0;
+    for (const replayed of representatives ?? blocksOfTurns(turns)) {
+      const reported = hasReportedBlocks ? report.blocks.get(replayed.placed.path) : undefined;
+      if (reported) matchedReports++;
+      if (!replayed.skipped && (replayed.verdict !== "valid" || reported))
+        this.chargeBlock(replayed, reported, judged, trace, fresh);
     }
+
     for (const [block, path] of trace.stripped) {
-      // A block that stands in another turn is not left out.
+      // A block that fails in this request was moved to another turn, and not left out.
       if (trace.failing.has(block)) continue;
       const cause = this.tracer.gaps.get(block) ?? this.chargeStripping(block, path, trace);
       trace.leftOut.set(block, cause);
-      lose(block, [cause], "paid");
+      this.recordLoss(block, [cause], "paid", exchange, fresh);
     }
-    if (found < report.blocks.size || (exchange.error && found === 0)) this.chargeUnplaced(judged, trace);
-    const [novelty] = report.unrecognised;
-    if (novelty !== undefined) this.findings.note("report_unrecognised", { exchange }, { wording: JSON.stringify(novelty) });
 
-    for (const { block } of judgement.last?.blocks ?? []) this.sent.add(block);
+    if (matchedReports < report.blocks.size || (exchange.error && matchedReports === 0)) this.chargeUnplaced(judged, trace);
+    const [unrecognised] = report.unrecognised;
+    if (unrecognised !== undefined)
+      this.findings.note("report_unrecognised", { exchange }, { wording: JSON.stringify(unrecognised) });
+
+    for (const { block } of judgement.last?.blocks ?? []) this.sentBlocks.add(block);
     return fresh;
   }
 
-  /** For causes that are about the block itself, so that each later request with it is no new occurrence. */
-  private once<C extends BlamedCause>(
-    cause: C,
+  private chargeBlock(
+    replayed: JudgedBlock,
+    reported: ReportedBlock | undefined,
+    judged: JudgedRequest,
+    trace: Trace,
+    fresh: FreshLoss,
+  ): void {
+    const { exchange } = judged;
+    const verdictCauses = this.chargeVerdict(replayed, judged, trace);
+    const causes = reported ? verdictCauses.concat(this.chargeReport(replayed, reported, judged, trace)) : verdictCauses;
+    const outcome = outcomeOf(replayed, judged);
+    this.recurring?.note(replayed, outcome, causes);
+
+    const harm = classifyHarm(outcome, replayed);
+    if (harm) recordHarm(causes, harm, replayed.block, exchange);
+    if (outcome.agrees === false && !reported)
+      this.findings.note("report_disagrees", { exchange, path: replayed.placed.path }, null);
+    const lossKind = classifyLoss(outcome, harm, replayed, judged);
+    if (lossKind) this.recordLoss(replayed.block, causes, lossKind, exchange, fresh);
+  }
+
+  /** Only a turn has output, so a token count or a failed request loses nothing. */
+  private recordLoss(block: Block, causes: Occurrence[], kind: LossKind, exchange: Exchange, fresh: FreshLoss): void {
+    const alreadyLost = this.lostBlocks[kind];
+    if (exchange.kind !== "turn" || alreadyLost.has(block)) return;
+    alreadyLost.add(block);
+    for (const { finding } of causes) fresh[kind].add(finding);
+    if (kind === "paid" && this.sentBlocks.has(block)) fresh.brokeCache ??= causes[0]?.finding ?? null;
+  }
+
+  /** For a cause that is about the block itself. Later requests with the block reuse the first occurrence. */
+  private chargeOnce<Cause extends BlamedCause>(
+    cause: Cause,
     block: Block,
     path: string,
     trace: Trace,
-    detailOf: () => Details[C],
+    getDetail: () => Details[Cause],
   ): Occurrence {
     const occurrence =
       this.findings.harmsOf(block).find(({ finding }) => finding.cause === cause) ??
-      this.findings.note(cause, { exchange: trace.exchange, path, part: "messages" }, detailOf());
+      this.findings.note(cause, { exchange: trace.exchange, path, part: "messages" }, getDetail());
     this.findings.charge(occurrence, block);
     return occurrence;
   }
 
-  /** Where this request turned thinking into text, that act also took the blocks which had no text. */
+  /** If this request turned thinking into text, that edit also bears the blocks that had no text and simply vanished. */
   private chargeStripping(block: Block, path: string, trace: Trace): Occurrence {
-    const edit = trace.edits.find(({ finding }) => finding.cause === "thinking_stripped");
-    if (!edit || this.findings.harmsOf(block).some(({ finding }) => finding.cause === "thinking_stripped"))
-      return this.once("thinking_stripped", block, path, trace, () => null);
+    const isStripping = ({ finding }: Occurrence): boolean => finding.cause === "thinking_stripped";
+    const edit = trace.edits.find(isStripping);
+    if (!edit || this.findings.harmsOf(block).some(isStripping))
+      return this.chargeOnce("thinking_stripped", block, path, trace, () => null);
     this.findings.charge(edit, block);
     return edit;
   }
@@ -135,9 +190,9 @@ export class Losses {
       case "unknown":
         return [];
       case "model_mismatch":
-        return [this.once("model_switch", block, placed.path, trace, () => ({ model: judgement.model }))];
+        return [this.chargeOnce("model_switch", block, placed.path, trace, () => ({ model: judgement.model }))];
       case "bad_signature": {
-        const cause = this.once("signature_damaged", block, placed.path, trace, () =>
+        const cause = this.chargeOnce("signature_damaged", block, placed.path, trace, () =>
           diagnoseSignature(replayed, judgement, trace.exchange),
         );
         const { signature, redacted } = block.origin.thinking;
@@ -157,49 +212,50 @@ export class Losses {
     }
   }
 
-  /** What the API reported beyond what the verdict explains. */
-  private chargeReport(replayed: JudgedBlock, named: ReportedBlock, { judgement }: JudgedRequest, trace: Trace): Occurrence[] {
+  /** Charges what the API reported about a block beyond what the block's verdict explains. */
+  private chargeReport(replayed: JudgedBlock, reported: ReportedBlock, { judgement }: JudgedRequest, trace: Trace): Occurrence[] {
     const { block, placed, verdict } = replayed;
-    const { path } = placed;
-    const { wording, reason } = named;
-    const owner = wording?.startsWith("end_user") ? "end_user" : "organisation";
+    const { exchange } = trace;
+    const { wording, reason } = reported;
+    const chargeAs = <Cause extends BlamedCause>(cause: Cause, getDetail: () => Details[Cause]): Occurrence[] => [
+      this.chargeOnce(cause, block, placed.path, trace, getDetail),
+    ];
     switch (reason) {
       case "account":
-        return [this.once("account_mismatch", block, path, trace, () => ({ owner }))];
+        return chargeAs("account_mismatch", () => ({ owner: wording?.startsWith("end_user") ? "end_user" : "organisation" }));
       case "model":
-        return verdict === "model_mismatch"
-          ? []
-          : [this.once("model_switch", block, path, trace, () => ({ model: trace.exchange.model }))];
+        return verdict === "model_mismatch" ? [] : chargeAs("model_switch", () => ({ model: exchange.model }));
       case "signature":
         return verdict === "bad_signature"
           ? []
-          : [this.once("signature_damaged", block, path, trace, () => diagnoseSignature(replayed, judgement, trace.exchange))];
-      // `Refusals` finds the edit behind it.
+          : chargeAs("signature_damaged", () => diagnoseSignature(replayed, judgement, exchange));
       case "shape":
+        // `Refusals` finds the edit behind a 400 of this kind.
         return [];
       case "unrecognised":
-        return [this.once("report_unrecognised", block, path, trace, () => ({ wording }))];
+        return chargeAs("report_unrecognised", () => ({ wording }));
       case "prefix": {
         const causes = trace.failing.get(block);
-        for (const cause of causes ?? []) this.findings.charge(cause, block, "break");
-        return causes
-          ? []
-          : [this.once("unexplained", block, path, trace, () => ({ lacks: lackedFor(replayed, trace.exchange) }))];
+        if (!causes) return chargeAs("unexplained", () => ({ lacks: findWhatLogLacks(replayed, exchange) }));
+        // The API has confirmed the mismatch, so a cause that was only a risk is a break.
+        for (const cause of causes) this.findings.charge(cause, block, "break");
+        return [];
       }
     }
   }
 
-  /** A failure that the API reported at no block of the logged request: it was sent something else. */
+  /** The API reported a failure at a path where the logged request has no thinking block, so it was sent something else. */
   private chargeUnplaced({ exchange, report, hypothetical }: JudgedRequest, { failing }: Trace): void {
     if (hypothetical || failing.size > 0) return;
     const kind = exchange.error?.kind;
-    const damaged = kind === "signature_invalid" || kind === "signature_missing";
-    const listed = [...report.blocks].find(([, { reason }]) => reason === "prefix")?.[0];
-    if (!damaged && kind !== "prefix_mismatch" && !listed) return;
-    const evidence = { exchange, path: listed ?? exchange.error?.path ?? null, part: "messages" as const };
-    const occurrence = damaged
-      ? this.findings.note("signature_damaged", evidence, { damage: null, producer: null })
-      : this.findings.note("unexplained", evidence, { lacks: exchange.detached ? "origin" : exchange.form ? "part" : "nothing" });
-    this.findings.charge(occurrence, null);
+    const reportedPath = [...report.blocks].find(([, { reason }]) => reason === "prefix")?.[0];
+    const site = { exchange, path: reportedPath ?? exchange.error?.path ?? null, part: "messages" as const };
+    if (kind === "signature_invalid" || kind === "signature_missing") {
+      this.findings.charge(this.findings.note("signature_damaged", site, { damage: null, producer: null }), null);
+    } else if (kind === "prefix_mismatch" || reportedPath) {
+      const lacksUnlessDetached = exchange.form ? "part" : "nothing";
+      const lacks = exchange.detached ? "origin" : lacksUnlessDetached;
+      this.findings.charge(this.findings.note("unexplained", site, { lacks }), null);
+    }
   }
 }

@@ -3,64 +3,75 @@ import { type JudgedBlock, type JudgedTurn, troublesIn } from "../judge/judgemen
 import type { Exchange } from "../read/exchange";
 import type { Findings, Occurrence } from "./findings";
 
-interface Charged {
+/** What is remembered of the request that was charged last. */
+interface ChargedRequest {
   exchange: Exchange;
+  /** Null if the request cannot be a model for the next one. */
   circumstances: string | null;
   last: JudgedTurn | null;
   edits: Occurrence[];
-  /** For each way of failing, the first block that failed so. */
+  /** For each distinct way of failing, the first block that failed in that way. */
   examples: Map<string, JudgedBlock>;
 }
 
-const firstIndexOf = ({ changes }: Occurrence): number => changes[0]?.messageIndex ?? 0;
+const getFirstMessageIndex = ({ changes }: Occurrence): number => changes[0]?.messageIndex ?? 0;
 
-/** Such a block is traced through what the blocks before it were charged to. */
+/** A block that fails only because of its predecessor is traced through the blocks before it, so none of those can be skipped. */
 const failsByChain = ({ verdict, likeness }: JudgedBlock): boolean =>
   (verdict === "prefix_mismatch" || verdict === "unchecked_mismatch") && !Object.values(likeness ?? {}).includes("differs");
 
 /**
- * A request that shares verdicts with its parent loses those blocks as the parent did. Charging one block for each way of
- * failing then has the effect of charging them all, which spares a long broken conversation the square of its turns.
+ * Saves charging every block again in a long broken conversation. No result depends on it.
+ *
+ * A request that shares verdicts with its parent loses those blocks just as the parent did, and their findings already list
+ * them. All that is left to record is that this request was harmed too. If 400 blocks fail because `system` differs, charging
+ * one of them does that.
  */
 export class RecurringLosses {
-  private latest: Charged | null = null;
+  private latest: ChargedRequest | null = null;
 
   constructor(private readonly findings: Findings) {}
 
-  /** The blocks that stand for all of this request's, oldest first. Null where each must be charged. */
+  /** Starts a request. Returns the blocks that represent all of its blocks, oldest first, or null if each must be charged. */
   begin(judged: JudgedRequest, parent: Exchange | undefined, edits: Occurrence[]): JudgedBlock[] | null {
     const { exchange, judgement } = judged;
-    const before = this.latest;
+    const previous = this.latest;
     const circumstances = exchange.error || troublesIn(judgement).has("stripped") ? null : circumstancesOf(judged);
     this.latest = { exchange, circumstances, last: judgement.last, edits, examples: new Map() };
-    if (!before || before.exchange !== parent || circumstances === null || circumstances !== before.circumstances) return null;
-    const recurs = (edit: Occurrence): boolean =>
-      before.edits.some(
-        (old) => old.finding === edit.finding && old.part === edit.part && firstIndexOf(old) <= firstIndexOf(edit),
-      );
-    if (!edits.every(recurs) || [...edits, ...before.edits].some(({ undoes }) => undoes)) return null;
+    if (!previous || previous.exchange !== parent) return null;
+    if (circumstances === null || circumstances !== previous.circumstances) return null;
 
-    const own: JudgedTurn[] = [];
-    let [shared, theirs] = [judgement.last, before.last];
-    while (shared && shared !== theirs) {
-      if (theirs && theirs.depth > shared.depth) theirs = theirs.previous;
+    // An edit of a new finding, or one that reaches further back, could change what the shared blocks are traced to.
+    const recurs = (edit: Occurrence): boolean =>
+      previous.edits.some(
+        (old) =>
+          old.finding === edit.finding && old.part === edit.part && getFirstMessageIndex(old) <= getFirstMessageIndex(edit),
+      );
+    if (!edits.every(recurs) || [...edits, ...previous.edits].some(({ undoes }) => undoes)) return null;
+
+    // Walk both lists of verdicts back to the last turn that they share.
+    const newTurns: JudgedTurn[] = [];
+    let shared = judgement.last;
+    let parentTurn = previous.last;
+    while (shared && shared !== parentTurn) {
+      if (parentTurn && parentTurn.depth > shared.depth) parentTurn = parentTurn.previous;
       else {
-        own.push(shared);
+        newTurns.push(shared);
         shared = shared.previous;
       }
     }
-    const end = shared?.turn.from.length ?? -1;
-    const examples = [...before.examples.values()].filter(({ turn }) => turn.from.length <= end);
-    const blocks = [...examples, ...own.reverse().flatMap((turn) => turn.blocks)];
+    const lastSharedIndex = shared?.turn.from.length ?? -1;
+    const examples = [...previous.examples.values()].filter(({ turn }) => turn.from.length <= lastSharedIndex);
+    const blocks = [...examples, ...newTurns.reverse().flatMap((turn) => turn.blocks)];
     return blocks.some(failsByChain) ? null : blocks;
   }
 
-  /** Call it for each block that is charged. */
+  /** Call this for each block that is charged, so that the next request has its examples. */
   note(block: JudgedBlock, { fate, agrees }: BlockOutcome, causes: Occurrence[]): void {
     if (!this.latest || this.latest.circumstances === null) return;
     const { verdict, likeness } = block;
     const blamed = causes.map(({ finding }) => this.findings.all.indexOf(finding));
-    const way = `${verdict} ${likeness?.system} ${likeness?.tools} ${likeness?.messages} ${fate} ${agrees} ${blamed}`;
-    if (!this.latest.examples.has(way)) this.latest.examples.set(way, block);
+    const wayOfFailing = `${verdict} ${likeness?.system} ${likeness?.tools} ${likeness?.messages} ${fate} ${agrees} ${blamed}`;
+    if (!this.latest.examples.has(wayOfFailing)) this.latest.examples.set(wayOfFailing, block);
   }
 }

@@ -16,21 +16,23 @@ import type { Trace } from "./tracer";
 
 const FAILING_BLOCK_ERRORS: ApiErrorKind[] = ["prefix_mismatch", "signature_invalid", "signature_missing"];
 
+/** Whether an edit changes a signed compaction block, which the API answers with a 400. */
 export const editsSignedSummary = ({ changes }: Pick<Occurrence, "changes">): boolean =>
   changes.some(
     ({ before: [old], kind }) => kind === "changed" && old?.type === "compaction" && Boolean(asObject(old.read()).signature),
   );
 
+/** Whether the request's `thinking` parameter turns thinking on. */
 export const thinksIn = ({ params }: Exchange): boolean =>
   !["disabled", undefined].includes(asObject(params.thinking).type as string | undefined);
 
-/** The `thinking` parameter turned thinking on or off between a tool call and its result. */
+/** Whether the `thinking` parameter turned thinking on or off between a tool call and its result. */
 export function switchesThinkingInLoop(exchange: Exchange, link: ParentLink | null): boolean {
   const isLogged = link !== null && ![exchange, link.parent].some(({ logged }) => hasCaveat(logged, "settings"));
   return isLogged && !exchange.history.afterInput && thinksIn(exchange) !== thinksIn(link.parent);
 }
 
-/** Whether the history goes on from this request with no content of its reply. */
+/** Whether a history extends the producer's messages, but has nothing of the producer's reply after them. */
 function lacksReplyTo({ history: asked }: Exchange, last: History): boolean {
   let next: History | null = last;
   while (next && next.length > asked.length + 1) next = next.previous;
@@ -38,9 +40,17 @@ function lacksReplyTo({ history: asked }: Exchange, last: History): boolean {
   return next.message.role !== "assistant" || next.message.blocks.length === 0;
 }
 
-/** Finds the edit behind each request of one conversation that the API refused, where the log shows one. */
+/** Runs the searches in order, and returns the result of the first that finds anything. */
+function findFirst(...searches: (() => Occurrence[])[]): Occurrence[] {
+  for (const search of searches) {
+    const found = search();
+    if (found.length > 0) return found;
+  }
+  return [];
+}
+
+/** Finds the edit behind each request of one conversation that the API refused, where the log shows such an edit. */
 export class Refusals {
-  /** Replies that held nothing but thinking. */
   private readonly thinkingOnlyReplies: Reply[] = [];
   private readonly faultsByReply = new Map<Reply, Occurrence>();
 
@@ -49,7 +59,7 @@ export class Refusals {
     private readonly edits: Edits,
   ) {}
 
-  /** Call for each request, once its blocks are charged. Whether a finding now stands for its refusal. */
+  /** Call this for each request, after its blocks are charged. Returns whether a finding now accounts for a refusal. */
   blame(judged: JudgedRequest, link: ParentLink | null, reply: Reply | null, trace: Trace): boolean {
     const { exchange } = judged;
     if (reply && reply.blocks.length > 0 && exchange.reply && contentIn([exchange.reply]).length === 0)
@@ -58,60 +68,50 @@ export class Refusals {
 
     const { kind, message } = exchange.error;
     const failing = [...trace.failing.values()].flat();
-    // An error that was logged without its words fits a failing block too.
+    // An error that was logged without its message may be about a failing block too.
     const isWordless = message === "" || kind === "thinking_refused";
     if ((FAILING_BLOCK_ERRORS.includes(kind) || isWordless) && failing.some(({ severity }) => severity === "break")) return true;
+    // With no failing block, or with a block named in the error, `Losses` has already charged a finding with this error.
     if (FAILING_BLOCK_ERRORS.includes(kind))
       return !judged.hypothetical && (failing.length === 0 || judged.report.blocks.size > 0);
-    // The history is not at fault, and `request_refused` names the switch.
+    // The history is not at fault here. The `request_refused` check reports the switch.
     if (kind === "thinking_expected" && switchesThinkingInLoop(exchange, link)) return false;
     const culprits = this.findCulprits(kind, judged, trace);
     for (const culprit of culprits) blameRefusal(culprit, exchange);
     return culprits.length > 0;
   }
 
+  /** For each kind of error, the edits that could have caused it, the likeliest first. */
   private findCulprits(kind: ApiErrorKind, { exchange, judgement }: JudgedRequest, trace: Trace): Occurrence[] {
-    const reworded = (): Occurrence[] =>
+    const findReworded = (): Occurrence[] =>
       blocksIn(judgement).flatMap(({ block }) => this.edits.thinkingTextEdits.get(block) ?? []);
-    const damaged = (): Occurrence[] =>
+    // A rewording that the API has accepted before is not what it refuses now.
+    const findNewlyReworded = (): Occurrence[] => findReworded().filter((edit) => edit.exchange.refused);
+    const findDamaged = (): Occurrence[] =>
       [...new Set([...trace.failing.values()].flat())].filter(({ finding }) => finding.cause === "signature_damaged");
-    const stripped = (): Occurrence[] => [...trace.leftOut.values()].slice(-1);
-    const inHistory = (): Occurrence[] => trace.edits.filter(({ part }) => part === "messages");
-    // What the API has accepted before is not what it refuses now.
-    const untried = (edits: Occurrence[]): Occurrence[] => edits.filter((edit) => edit.exchange.refused);
-    const first = (...suspects: (() => Occurrence[])[]): Occurrence[] =>
-      suspects.reduce<Occurrence[]>((found, next) => (found.length > 0 ? found : next()), []);
-    const misplaced = (): Occurrence[] => this.findMisplacedInLastTurn(judgement.last, trace);
+    const findStripped = (): Occurrence[] => [...trace.leftOut.values()].slice(-1);
+    const findStrippedFromLastTurn = (): Occurrence[] => (judgement.last?.stripped.length ? findStripped() : []);
+    const findMisplaced = (): Occurrence[] => this.findMisplacedInLastTurn(judgement.last, trace);
+    const findReshaped = (): Occurrence[] => trace.edits.filter(({ finding }) => finding.cause === "reply_reshaped");
+    const findMessageEdits = (): Occurrence[] => trace.edits.filter(({ part }) => part === "messages");
     switch (kind) {
       case "summary_modified":
         return trace.edits.filter(editsSignedSummary);
       case "thinking_text_missing":
-        return first(damaged, reworded);
+        return findFirst(findDamaged, findReworded);
       case "thinking_modified":
-        return first(
-          damaged,
-          misplaced,
-          () => untried(reworded()),
-          () => (judgement.last?.stripped.length ? stripped() : []),
-          inHistory,
-        );
+        return findFirst(findDamaged, findMisplaced, findNewlyReworded, findStrippedFromLastTurn, findMessageEdits);
       case "thinking_expected":
-        return first(
-          misplaced,
-          () => trace.edits.filter(({ finding }) => finding.cause === "reply_reshaped"),
-          stripped,
-          inHistory,
-        );
+        return findFirst(findMisplaced, findReshaped, findStripped, findMessageEdits);
       case "message_shape":
-        return /tool reference/i.test(exchange.error?.message ?? "")
-          ? trace.edits
-          : first(() => this.findEmptiedReply(exchange), inHistory);
+        if (/tool reference/i.test(exchange.error?.message ?? "")) return trace.edits;
+        return findFirst(() => this.findEmptiedReply(exchange), findMessageEdits);
       default:
         return [];
     }
   }
 
-  /** The same fault in the same reply is one occurrence, however often it is retried. */
+  /** A fault in one reply is one occurrence, however often the request is retried. */
   private note(cause: EditCause, reply: Reply, changes: Change[], exchange: Exchange): Occurrence {
     return remembered(this.faultsByReply, reply, () => this.findings.note(cause, { exchange, changes }, null));
   }
@@ -120,13 +120,16 @@ export class Refusals {
     const traced = last?.blocks
       .flatMap(({ block }) => failing.get(block) ?? [])
       .find(({ finding }) => finding.cause === "reply_reshaped");
+    if (traced) return [traced];
     const reply = last?.blocks.at(-1)?.block.reply;
-    if (traced || !last || !reply) return traced ? [traced] : [];
+    if (!last || !reply) return [];
     const changes = [...misplacedThinking(reply.turn, last.turn), ...findRemovedSeparators(reply.turn, last.turn)];
     return changes.length > 0 ? [this.note("reply_reshaped", reply, changes, exchange)] : [];
   }
 
-  /** Stripping leaves such a reply empty, and a client then often drops the message. */
+  /**
+   * Stripping a reply that has only thinking leaves an empty message. A client then sends it empty or drops it, and gets a 400.
+   */
   private findEmptiedReply(exchange: Exchange): Occurrence[] {
     const reply = this.thinkingOnlyReplies.findLast(({ producer }) => producer && lacksReplyTo(producer, exchange.history));
     if (!reply) return [];

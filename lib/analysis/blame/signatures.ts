@@ -7,15 +7,19 @@ import { isIncomplete } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import type { Damage, Details } from "./findings";
 
-/** For a block that is none of those in its reply, as a whole wire log has that reply: a piece of one, or the client's own. */
+/**
+ * For a turn that has more thinking blocks than its completely logged replies had: whether this block is a piece of one of
+ * theirs, or was made up by the client. Null if the block is not such an extra block.
+ */
 function diagnoseExtraBlock(judged: JudgedBlock, judgement: Judgement): Damage | null {
-  const own = turnsOf(judgement).find(({ blocks }) => blocks.includes(judged));
-  const producers = own?.replay.replies.map(({ reply }) => reply.producer) ?? [];
-  const isWhole = (producer: Exchange | null): boolean => Boolean(producer?.reply && !producer.form && !isIncomplete(producer));
-  if (!own || producers.length === 0 || !producers.every(isWhole)) return null;
+  const turn = turnsOf(judgement).find(({ blocks }) => blocks.includes(judged));
+  const producers = turn?.replay.replies.map(({ reply }) => reply.producer) ?? [];
+  const isFullyLogged = (producer: Exchange | null): boolean =>
+    Boolean(producer?.reply && !producer.form && !isIncomplete(producer));
+  if (!turn || producers.length === 0 || !producers.every(isFullyLogged)) return null;
   const logged = producers.flatMap((producer) => blocksOf(producer?.reply?.read().content).filter(isThinking).map(asObject));
   const { signature } = judged.placed.thinking;
-  if (own.blocks.length <= logged.length || logged.some((block) => (block.signature ?? block.data) === signature)) return null;
+  if (turn.blocks.length <= logged.length || logged.some((block) => (block.signature ?? block.data) === signature)) return null;
   const words = readThinkingText(judged).trim();
   const isPiece = logged.some(({ thinking }) => typeof thinking === "string" && thinking.includes(words));
   return isPiece ? "split" : "made_up";
@@ -24,7 +28,8 @@ function diagnoseExtraBlock(judged: JudgedBlock, judgement: Judgement): Damage |
 function diagnoseDamage(judged: JudgedBlock, judgement: Judgement, { model, rules }: Exchange): Damage | null {
   const { placed, block, verdict, predecessor } = judged;
   const { producer, inferred } = block.reply;
-  const [sent, original] = [placed.thinking.signature, block.origin.thinking.signature];
+  const sent = placed.thinking.signature;
+  const original = block.origin.thinking.signature;
   if (producer && sent === original && isOtherVendors(producer.model, producer.rules) && !isOtherVendors(model, rules))
     return "other_provider";
   if (placed.thinking.redacted !== block.origin.thinking.redacted) return "retyped";
@@ -38,7 +43,7 @@ function diagnoseDamage(judged: JudgedBlock, judgement: Judgement, { model, rule
   return previous && sent.includes(previous) ? "joined_to_previous" : "joined";
 }
 
-/** What is wrong with a signature that the log shows to be bad, or that the API rejected. */
+/** Says what is wrong with a signature that the log shows to be bad, or that the API rejected. */
 export function diagnoseSignature(judged: JudgedBlock, judgement: Judgement, exchange: Exchange): Details["signature_damaged"] {
   return {
     damage: diagnoseDamage(judged, judgement, exchange),

@@ -1,43 +1,49 @@
 import { diffArrays } from "diff";
 
-/** A stretch in which two lists differ. `start` is its place in the later list. */
+/** A stretch in which two lists differ. `start` is its index in the later list. */
 export interface Hunk<Member> {
   removed: Member[];
   added: Member[];
   start: number;
 }
 
-/** Past this many edits two lists are taken as wholly different. A count, unlike a timeout, gives one result everywhere. */
+/**
+ * Past this many edits, two lists count as wholly different. A count, unlike a timeout, gives the same result on every machine.
+ */
 const MAX_EDITS = 4000;
 
-/** Lines two lists up by key. Members with one key are the same thing, which may still have changed. */
+/**
+ * Aligns two lists by key. `pairs` are the members with equal keys, which may still differ in other ways, and `hunks` are the
+ * rest.
+ */
 export function align<Member>(
   before: Member[],
   after: Member[],
-  keyOf: (member: Member) => string,
+  getKey: (member: Member) => string,
   maxEditLength: number = MAX_EDITS,
 ): { pairs: [Member, Member][]; hunks: Hunk<Member>[] } {
-  const steps = diffArrays(before.map(keyOf), after.map(keyOf), { maxEditLength });
+  const steps = diffArrays(before.map(getKey), after.map(getKey), { maxEditLength });
   if (!steps) return { pairs: [], hunks: [{ removed: before, added: after, start: 0 }] };
 
   const pairs: [Member, Member][] = [];
   const hunks: Hunk<Member>[] = [];
-  let open: Hunk<Member> | null = null;
-  let [left, right] = [0, 0];
+  let openHunk: Hunk<Member> | null = null;
+  let beforeIndex = 0;
+  let afterIndex = 0;
   for (const { added, removed, count } of steps) {
-    const leaving = added ? [] : before.slice(left, left + count);
-    const arriving = removed ? [] : after.slice(right, right + count);
+    const leaving = added ? [] : before.slice(beforeIndex, beforeIndex + count);
+    const arriving = removed ? [] : after.slice(afterIndex, afterIndex + count);
     if (added || removed) {
-      open ??= { removed: [], added: [], start: right };
-      if (hunks.at(-1) !== open) hunks.push(open);
-      open.removed = open.removed.concat(leaving);
-      open.added = open.added.concat(arriving);
+      openHunk ??= { removed: [], added: [], start: afterIndex };
+      if (hunks.at(-1) !== openHunk) hunks.push(openHunk);
+      openHunk.removed = openHunk.removed.concat(leaving);
+      openHunk.added = openHunk.added.concat(arriving);
     } else {
-      open = null;
+      openHunk = null;
       for (const [index, member] of leaving.entries()) pairs.push([member, arriving[index] ?? member]);
     }
-    left += leaving.length;
-    right += arriving.length;
+    beforeIndex += leaving.length;
+    afterIndex += arriving.length;
   }
   return { pairs, hunks };
 }

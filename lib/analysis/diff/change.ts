@@ -22,19 +22,27 @@ export type EditCause =
   | "thinking_stripped"
   | "thinking_text_edited";
 
-/** One act of the client that can touch several places, or that the two sides of one change do not show. */
+/** Something that the client did which can touch several places, or which the two sides of one change do not show. */
 export type Act =
+  /** Tool calls were removed together with their results. */
   | "pruned"
+  /** Context was added to the newest message, and left out once that message was history. */
   | "not_stored"
+  /** A system-role message was moved into `system`. */
   | "hoisted"
+  /** JSON inside a string was written again with other spacing or key order. */
   | "reserialised"
+  /** A value was replaced by a placeholder. */
   | "redacted"
+  /** The same replacement was made in several places. */
   | "substituted"
   | "thinking_as_text"
   | "thinking_twice"
   | "thinking_split"
   | "thinking_moved"
+  /** Blank text between two thinking blocks was removed. */
   | "blank_left_out"
+  /** Stripping its thinking left a reply empty. */
   | "reply_emptied";
 
 /** One difference between a prefix as it was and as it is. */
@@ -42,26 +50,31 @@ export interface Change {
   cause: EditCause;
   part: Part;
   kind: "changed" | "added" | "removed" | "moved";
-  /** In the later request; for removed content, where it would be. */
+  /** The path in the later request. For removed content, the path at which it would be. */
   path: string;
-  /** The later request's message that holds it; -1 for `system` and `tools`. */
+  /** The index of the message at that path, or -1 for `system` and `tools`. */
   messageIndex: number;
   act?: Act;
   /** For content that moved: its path in the earlier request, and in the later. */
   move?: { from: string; to: string };
-  /** Read on demand, as most changes are never shown. */
+  /** The two sides. Their values are read on demand, because most changes are never shown. */
   before: ChangedContent[];
   after: ChangedContent[];
-  /** It may be no change at all, as the log does not show all of it. */
+  /** A logger's mask may be the only difference, so this may be no change at all. */
   masked: boolean;
 }
 
 export interface ChangedContent {
   role: string;
-  /** For the content of a message. */
+  /** `hash` and `type` are set only for the content of a message. */
   hash?: Hash;
   type?: string;
   read(): Json;
+}
+
+export function getChangeKind(before: unknown[], after: unknown[]): "added" | "removed" | "changed" {
+  if (before.length === 0) return "added";
+  return after.length === 0 ? "removed" : "changed";
 }
 
 export const readValues = (side: ChangedContent[]): Json[] => side.map(({ read }) => read());
@@ -71,18 +84,19 @@ export function mayBeSame(before: ChangedContent[], after: ChangedContent[]): bo
   return before.length > 0 && after.length > 0 && !visiblyDiffer(readValues(before), readValues(after));
 }
 
-/** The keys that lead to the first difference that no mask explains. */
+/** The keys that lead to the first difference that no mask explains, such as `["input", "path"]`. */
 export function findFirstDifference(before: Json | undefined, after: Json | undefined): string[] {
   for (const field of listDifferingFields(before, after)) if (visiblyDiffer(field.before, field.after)) return field.keys;
   return [];
 }
 
-/** The share of the longer text that the two have in common at their ends. */
+/** The share of the longer text that the two have in common at their start and end, from 0 to 1. */
 export function similarity(a: string, b: string): number {
   const { head, tail } = commonEnds(a, b);
   return (head + tail) / Math.max(a.length, b.length, 1);
 }
 
+/** How many characters two texts share at their start and at their end. The two counts never overlap. */
 export function commonEnds(a: string, b: string): { head: number; tail: number } {
   const shorter = Math.min(a.length, b.length);
   let head = 0;

@@ -6,7 +6,7 @@ import { abbreviateSignature } from "./signature-diff";
 import { joinDiffRows, listDiffRows } from "./value-diff";
 import { diffWords, type Segment, showUnchanged, showWhole } from "./word-diff";
 
-/** Chooses how to show the two sides of a change, so that the difference is what stands out. */
+/** Chooses how to show the two sides of a change to a person, so that the difference is what stands out. */
 
 interface ShownValue {
   role: string;
@@ -24,21 +24,23 @@ function formatValue({ value }: ShownValue): string {
     const words = block.type === "thinking" ? `${(asString(block.thinking) ?? "(no text)") || "(empty)"}\n` : "";
     return `${words}signature: ${signature === null ? "(absent)" : abbreviateSignature(signature)}`;
   }
-  // A tool's name goes first, where no cut can take it.
+  // A tool's name goes first, so that shortening the text never removes it.
   const text = readableText(isObject(value) && "name" in value ? { type: value.type, name: value.name, ...value } : value);
   return text.trim() === "" ? "(empty)" : text;
 }
 
-/** Enough to tell a block from its neighbours. */
+/** A short label that tells a block from its neighbours, such as `‹tool_use› toolu_01A`. */
 function summarise(shown: ShownValue): string {
   const { id, tool_use_id, text, signature, data } = asObject(shown.value);
-  const own = isThinking(shown.value)
+  const identifier = isThinking(shown.value)
     ? abbreviateSignature(asString(signature ?? data) ?? "")
     : (asString(id ?? tool_use_id ?? text) ?? formatValue(shown));
-  return `‹${getType(shown) || excerpt(shown.role, 20)}› ${excerpt(own, 40)}`;
+  return `‹${getType(shown) || excerpt(shown.role, 20)}› ${excerpt(identifier, 40)}`;
 }
 
-/** Each block stands under its type where its bounds, type or role may be the change. */
+/**
+ * Returns a formatter that puts `‹type›` before a block wherever the change could be in the blocks' boundaries, types or roles.
+ */
 function createLabeller(all: ShownValue[]): (shown: ShownValue) => string {
   const byRole = all.some(({ role }) => role !== all[0]?.role);
   return (shown) => {
@@ -53,21 +55,23 @@ function isSameSet(before: string[], after: string[]): boolean {
   return before.toSorted().every((identity, index) => identity === sorted[index]);
 }
 
-/** What tells the rows of one block or tool from another's. */
-function getRowPrefix(shown: ShownValue, several: boolean): string {
+/** The label that tells the rows of one block or tool from those of another. */
+function getRowPrefix(shown: ShownValue, isOneOfSeveral: boolean): string {
   if (shown.role === "tool") return `‹${excerpt(toolNameOf(asObject(shown.value)), LONGEST_TOOL_NAME)}›`;
-  return several ? `‹${getType(shown) || excerpt(shown.role, 20)}›` : "";
+  return isOneOfSeveral ? `‹${getType(shown) || excerpt(shown.role, 20)}›` : "";
 }
 
-/** For sides with as many blocks. Null where a block cannot be held against the one in its place. */
+/** For two sides with equally many blocks. Null if some block cannot be compared with the block at the same index. */
 function diffBlockByBlock(before: ShownValue[], after: ShownValue[]): Segment[] | null {
-  const [old = [], current = []] = [before, after].map((side) => side.map(getIdentity));
+  const old = before.map(getIdentity);
+  const current = after.map(getIdentity);
   if (old.every((identity, index) => identity === current[index]))
     return showUnchanged(before.map(createLabeller(before)).join("\n"));
+  // Only the order changed, so the blocks are named and not diffed.
   if (isSameSet(old, current)) {
-    const differing = (side: ShownValue[]): string =>
-      side.flatMap((shown, at) => (old[at] === current[at] ? [] : summarise(shown))).join("\n");
-    return [...showWhole("removed", differing(before)), ...showWhole("added", differing(after))];
+    const summariseMoved = (side: ShownValue[]): string =>
+      side.flatMap((shown, index) => (old[index] === current[index] ? [] : summarise(shown))).join("\n");
+    return [...showWhole("removed", summariseMoved(before)), ...showWhole("added", summariseMoved(after))];
   }
   const pairs = before.map((shown, index): [ShownValue, ShownValue] => [shown, after[index] ?? shown]);
   if (pairs.some(([a, b]) => a.role !== b.role || (a.role !== "tool" && getType(a) !== getType(b)))) return null;
@@ -75,22 +79,24 @@ function diffBlockByBlock(before: ShownValue[], after: ShownValue[]): Segment[] 
   return rows.length > 0 ? joinDiffRows(rows) : null;
 }
 
-/** Blocks that both sides have at their ends stay whole, though the words of another may begin alike. */
+/** Diffs the sides as text. Equal blocks at the start and end are set aside first, so that the word diff cannot cut into them. */
 function diffAsText(before: ShownValue[], after: ShownValue[]): Segment[] {
-  const labelled = createLabeller([...before, ...after]);
-  const [old, current] = [before.map(labelled), after.map(labelled)];
+  const label = createLabeller([...before, ...after]);
+  const old = before.map(label);
+  const current = after.map(label);
   const shorter = Math.min(old.length, current.length);
-  let [head, tail] = [0, 0];
+  let head = 0;
   while (head < shorter && old[head] === current[head]) head++;
+  let tail = 0;
   while (head + tail < shorter && old.at(-1 - tail) === current.at(-1 - tail)) tail++;
-  const middle = (texts: string[]): string => texts.slice(head, texts.length - tail).join("\n");
-  const [lead, trail] = [
-    [...old.slice(0, head), ""],
-    ["", ...old.slice(old.length - tail)],
-  ];
-  return diffWords(middle(old), middle(current), lead.join("\n"), trail.join("\n"));
+  const joinMiddle = (texts: string[]): string => texts.slice(head, texts.length - tail).join("\n");
+  const leading = [...old.slice(0, head), ""].join("\n");
+  const trailing = ["", ...old.slice(old.length - tail)].join("\n");
+  return diffWords(joinMiddle(old), joinMiddle(current), leading, trailing);
 }
 
 export function contentDiff(before: ShownValue[], after: ShownValue[]): Segment[] {
-  return (before.length === after.length && before.length > 0 && diffBlockByBlock(before, after)) || diffAsText(before, after);
+  const isOneForOne = before.length === after.length && before.length > 0;
+  const segments = isOneForOne ? diffBlockByBlock(before, after) : null;
+  return segments ?? diffAsText(before, after);
 }

@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
 
-/** How two structured values differ, key by key. */
+/** Compares two JSON values key by key. */
 
+/** One value that differs. `keys` is the path to it. */
 export interface Field {
   keys: string[];
   /** Undefined where the key is absent. */
@@ -11,21 +12,27 @@ export interface Field {
   after: Json | undefined;
 }
 
-/** Not `object[key]`, which finds a `constructor` in every object. */
+/** `object[key]` would find an inherited `constructor` in every object. */
 const getOwnValue = (object: JsonObject, key: string): Json | undefined => (Object.hasOwn(object, key) ? object[key] : undefined);
 
-/** One member more or less must not make all that follow it differ. */
+/**
+ * Equal members at the end are set aside first, so that one inserted or removed member does not make all later members differ.
+ */
 function* listDifferingMembers(before: Json[], after: Json[], keys: string[]): Generator<Field> {
   const shorter = Math.min(before.length, after.length);
   let tail = 0;
   while (before.length !== after.length && tail < shorter && isDeepStrictEqual(before.at(-1 - tail), after.at(-1 - tail))) tail++;
-  const [old, current] = [before.slice(0, before.length - tail), after.slice(0, after.length - tail)];
+  const old = before.slice(0, before.length - tail);
+  const current = after.slice(0, after.length - tail);
   for (let index = 0; index < Math.max(old.length, current.length); index++) {
     yield* listDifferingFields(old[index], current[index], [...keys, String(index)]);
   }
 }
 
-/** A block that became one of another type differs as a whole. In the user's own data, `type` is a key like any other. */
+/**
+ * A nested block whose `type` changed differs as a whole. Inside the user's own data, such as a tool's input, `type` is an
+ * ordinary key.
+ */
 export function* listDifferingFields(before: Json | undefined, after: Json | undefined, keys: string[] = []): Generator<Field> {
   if (Array.isArray(before) && Array.isArray(after)) yield* listDifferingMembers(before, after, keys);
   else if (

@@ -10,12 +10,13 @@ import { type Change, readValues } from "./change";
 import { historyChanges } from "./history-diff";
 import { systemChanges, toolChanges } from "./setup-diff";
 
-/** How a call differs between its client's record and the one behind a gateway. */
+/** How a call differs between the client's record and the record behind a gateway. */
 export interface GatewayDiff {
-  /** All that it changed, in words that hold no text from the log. */
+  /** Everything that the gateway changed, such as "the system prompt". These names hold no text from the log. */
   names: string[];
-  /** Of the prefix. */
+  /** The gateway's changes to the prefix. */
   changes: Change[];
+  /** Whether the reply's signatures differ between the two records. */
   changedReply: boolean;
 }
 
@@ -29,7 +30,7 @@ const createParamReader =
   ({ params }) =>
     JSON.stringify(canonical(params[name] ?? null));
 
-const SETTINGS: [name: string, of: (exchange: Exchange) => unknown][] = [
+const SETTINGS: [name: string, read: (exchange: Exchange) => unknown][] = [
   ["the model", ({ requestedModel }) => requestedModel],
   ["the thinking setting", createParamReader("thinking")],
   ["the effort", ({ params }) => effortIn(params)],
@@ -41,41 +42,50 @@ const SETTINGS: [name: string, of: (exchange: Exchange) => unknown][] = [
   ],
 ];
 
-function diffPrefixes(sent: Exchange, got: Exchange): Change[] {
+function diffPrefixes(sent: Exchange, received: Exchange): Change[] {
   const all = [
-    ...systemChanges(sent.system, got.system),
-    ...toolChanges(sent.tools, got.tools, sent.history.end?.namedTools ?? []),
-    ...historyChanges(sent.history.end, got.history.end),
+    ...systemChanges(sent.system, received.system),
+    ...toolChanges(sent.tools, received.tools, sent.history.end?.namedTools ?? []),
+    ...historyChanges(sent.history.end, received.history.end),
   ];
-  const isLogged = ({ part }: Change): boolean => ![sent, got].some(({ logged }) => logged.unlogged.includes(part));
-  // An import can mask in one record what it keeps in the other.
+  const isLogged = ({ part }: Change): boolean => ![sent, received].some(({ logged }) => logged.unlogged.includes(part));
+  // An import can mask a credential in one record and keep it in the other, which is not the gateway's doing.
   return all.filter((change) => !change.masked && isLogged(change) && !JSON.stringify(readValues(change.before)).includes(MASK));
 }
 
-/** A logger that assembles a stream can lose signatures by itself, so only whole replies with a host are held against each other. */
-function changesReply(sent: Exchange, got: Exchange): boolean {
-  const whole = [sent, got].every(({ logged }) => logged.url && !logged.response?.partial && !logged.caveats?.length);
-  return whole && sent.reply !== null && got.reply !== null && joinSignatures([sent.reply]) !== joinSignatures([got.reply]);
+/** A logger that assembles a stream can lose signatures by itself, so only complete replies with a URL are compared. */
+function changesReply(sent: Exchange, received: Exchange): boolean {
+  const areComplete = [sent, received].every(({ logged }) => logged.url && !logged.response?.partial && !logged.caveats?.length);
+  return (
+    areComplete &&
+    sent.reply !== null &&
+    received.reply !== null &&
+    joinSignatures([sent.reply]) !== joinSignatures([received.reply])
+  );
 }
 
-function diffRecords(sent: Exchange, got: Exchange): GatewayDiff {
-  const [changes, changedReply] = [sent.continuesId === null ? diffPrefixes(sent, got) : [], changesReply(sent, got)];
-  const comparable = sent.continuesId === null && !sent.logged.unlogged.includes("messages") && !sent.history.end?.gap;
-  const [before, after] = [sent, got].map(({ history }) => comparable && joinSignatures(messagesUpTo(history)));
-  const settings = hasCaveat(sent.logged, "settings") ? [] : SETTINGS.filter(([, of]) => of(sent) !== of(got));
-  const names = [
-    ...new Set(changes.map(({ part }) => PART_NAMES[part])),
-    before !== after && "the thinking blocks",
-    ...settings.map(([name]) => name),
-    sent.logged.betas?.some((beta) => got.logged.betas?.includes(beta) === false) === true && "the beta headers",
-    changedReply && "the thinking in the reply",
-  ];
-  return { names: names.filter((name) => name !== false), changes, changedReply };
+function changesThinking(sent: Exchange, received: Exchange): boolean {
+  const hasAllMessages = sent.continuesId === null && !sent.logged.unlogged.includes("messages") && !sent.history.end?.gap;
+  return hasAllMessages && joinSignatures(messagesUpTo(sent.history)) !== joinSignatures(messagesUpTo(received.history));
+}
+
+function diffRecords(sent: Exchange, received: Exchange): GatewayDiff {
+  const changes = sent.continuesId === null ? diffPrefixes(sent, received) : [];
+  const changedReply = changesReply(sent, received);
+  const changedSettings = hasCaveat(sent.logged, "settings") ? [] : SETTINGS.filter(([, read]) => read(sent) !== read(received));
+  const dropsBeta = sent.logged.betas?.some((beta) => received.logged.betas?.includes(beta) === false);
+
+  const names = [...new Set(changes.map(({ part }) => PART_NAMES[part]))];
+  if (changesThinking(sent, received)) names.push("the thinking blocks");
+  names.push(...changedSettings.map(([name]) => name));
+  if (dropsBeta) names.push("the beta headers");
+  if (changedReply) names.push("the thinking in the reply");
+  return { names, changes, changedReply };
 }
 
 const gatewayDiffs = new WeakMap<Exchange, GatewayDiff>();
 
-/** Null where the log has the call from one side only. */
+/** Null if the log has the call from only one side of a gateway. */
 export function gatewayDiff(exchange: Exchange): GatewayDiff | null {
   const { sentByClient } = exchange;
   return sentByClient && remembered(gatewayDiffs, exchange, () => diffRecords(sentByClient, exchange));

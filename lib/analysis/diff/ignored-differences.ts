@@ -10,14 +10,15 @@ const MAX_LISTED = 20;
 const stringifyWithoutMarkers = (value: Json): string =>
   JSON.stringify(value, (key, member) => (key === "cache_control" ? undefined : member));
 
-const paramDiffers = (a: Exchange, b: Exchange, name: string): boolean =>
+const isParamDifferent = (a: Exchange, b: Exchange, name: string): boolean =>
   JSON.stringify(a.params[name] ?? null) !== JSON.stringify(b.params[name] ?? null);
 
 function explainIgnoredDifference(before: Message, after: Message): string | null {
-  const [old, current] = [contentIn([before]), contentIn([after])];
+  const old = contentIn([before]);
+  const current = contentIn([after]);
   if (old.map(({ hash }) => hash).join() !== current.map(({ hash }) => hash).join()) return null;
   if (before.blocks.length !== after.blocks.length)
-    return "Thinking blocks differ. They are not content: the chain rule covers them.";
+    return "Only the thinking blocks differ. That is not an edit of the message, but each block must still follow the same block as before.";
   if (old.some((content, index) => content.mediaUrls !== current[index]?.mediaUrls))
     return "A media URL differs. The API compares the bytes behind it, which a log cannot show.";
   return stringifyWithoutMarkers(before.read()) === stringifyWithoutMarkers(after.read())
@@ -25,16 +26,17 @@ function explainIgnoredDifference(before: Message, after: Message): string | nul
     : "The same content is spelled differently: key order, a string for one text block, whitespace at the edges, or a default.";
 }
 
-/** How two requests differ in ways that the prefix check ignores. */
+/** The differences between two requests that the API ignores when it verifies signatures, each with the reason to show. */
 export function ignoredDifferences(before: Exchange, after: Exchange): IgnoredDifference[] {
   const ignored: IgnoredDifference[] = [];
-  const resent = before.continuesId === null && after.continuesId === null;
-  if (resent && before.system.hash === after.system.hash && before.logged.system !== after.logged.system)
-    ignored.push({ path: "system", reason: "Only its layout, a cache_control marker or the attribution block differs." });
-  if (resent && before.tools.hash === after.tools.hash && before.logged.tools !== after.logged.tools)
+  const bothSendSetup = before.continuesId === null && after.continuesId === null;
+  if (bothSendSetup && before.system.hash === after.system.hash && before.logged.system !== after.logged.system)
+    ignored.push({ path: "system", reason: "Only its layout, a cache_control marker or the billing header block differs." });
+  if (bothSendSetup && before.tools.hash === after.tools.hash && before.logged.tools !== after.logged.tools)
     ignored.push({ path: "tools", reason: "Only the order, a default, a cache_control marker or a deferred tool differs." });
   for (const name of new Set([...Object.keys(before.params), ...Object.keys(after.params)])) {
-    if (paramDiffers(before, after, name)) ignored.push({ path: name, reason: "A request parameter is no part of the prefix." });
+    if (isParamDifferent(before, after, name))
+      ignored.push({ path: name, reason: "Signatures do not cover request parameters." });
   }
 
   const later = messagesUpTo(after.history);

@@ -2,15 +2,18 @@ import { keptParts } from "@/lib/log/masks";
 import { align } from "./align";
 import { onlyLostWords } from "./replacements";
 
-/** What a rewritten text tells its reader that the old one did not. It never holds text that was taken out. */
+/**
+ * What an edited text tells the model that the old text did not. A fix appends these lines in place of the edit. They never hold
+ * removed text.
+ */
 export interface News {
-  /** Every new or changed line, whole. */
+  /** Each new or changed line. */
   lines: string[];
-  /** Something was taken out with nothing in its place. */
+  /** Whether something was removed with nothing in its place. */
   withdraws: boolean;
 }
 
-/** A longer line is a paragraph, of which only the changed sentences are news. */
+/** A longer line is a paragraph, of which only the changed sentences are kept. */
 const MAX_LINE = 400;
 
 const splitLines = (text: string): string[] =>
@@ -27,12 +30,13 @@ function keepChangedSentences(line: string, removed: string[]): string {
 
 export function newsIn(before: string, after: string): News {
   const { hunks } = align(splitLines(before), splitLines(after), trim);
-  const [gone, come] = (["removed", "added"] as const).map((side) => new Set(hunks.flatMap((hunk) => hunk[side].map(trim))));
+  const removedLines = new Set(hunks.flatMap(({ removed }) => removed.map(trim)));
+  const addedLines = new Set(hunks.flatMap(({ added }) => added.map(trim)));
   const news: News = { lines: [], withdraws: false };
   for (const hunk of hunks) {
     // A line that only moved says nothing new.
-    const removed = hunk.removed.filter((line) => !come?.has(line.trim()));
-    const added = hunk.added.filter((line) => !gone?.has(line.trim()));
+    const removed = hunk.removed.filter((line) => !addedLines.has(line.trim()));
+    const added = hunk.added.filter((line) => !removedLines.has(line.trim()));
     if (onlyLostWords(removed.join(" "), added.join(" "))) news.withdraws = true;
     else {
       news.withdraws ||= removed.length > added.length;

@@ -7,14 +7,20 @@ import { labelActs } from "./acts";
 import type { Change } from "./change";
 import { comparePrefixes, diffMessages, diffSetup, type Prefix, wholeTurn } from "./prefix";
 
-/** Each request against its parent and the parent's reply: where an edit first shows, whether or not it does harm. */
+/** Compares a request with its parent and the parent's reply. This is where an edit first shows, whether or not it does harm. */
 
-/** A turn's content and the places of its thinking among it, without the blocks that `other` lacks. */
+/**
+ * A turn's content hashes and signatures in their order. Blocks that `other` lacks are left out, because stripping is not
+ * reshaping.
+ */
 function serialiseShape(turn: AssistantTurn, other: AssistantTurn): string {
   const kept = new Set(other.thinking.map(({ thinking }) => thinking.signature));
   return turn.messages
     .flatMap((message) => message.blocks)
-    .flatMap((block) => (block.kind === "content" ? block.hash : kept.has(block.signature) ? block.signature : []))
+    .flatMap((block) => {
+      if (block.kind === "content") return block.hash;
+      return kept.has(block.signature) ? block.signature : [];
+    })
     .join();
 }
 
@@ -23,7 +29,7 @@ export function wasReshaped({ turn, firstReplay, inferred }: Reply): boolean {
   return !inferred && firstReplay !== null && serialiseShape(turn, firstReplay.turn) !== serialiseShape(firstReplay.turn, turn);
 }
 
-/** How two prefixes of one reply differ. */
+/** The changes between two prefixes that end in the same reply. */
 export function changesBetween(between: [Prefix, Prefix], reply: Reply | undefined, compactions: Compactions): Change[] {
   const likeness = comparePrefixes(...between, compactions);
   const changes = [
@@ -33,24 +39,28 @@ export function changesBetween(between: [Prefix, Prefix], reply: Reply | undefin
   return labelActs(changes, between);
 }
 
+/** The parent's and the request's prefix, each up to the end of the turn that they have in common. */
 export function sharedPrefixes(exchange: Exchange, { parent, shared }: ParentLink): [Prefix, Prefix] {
   return [wholeTurn(parent, shared.before), wholeTurn(exchange, shared.after)];
 }
 
 export function diffAgainstParent(exchange: Exchange, link: ParentLink, compactions: Compactions): Change[] {
   const changes = changesBetween(sharedPrefixes(exchange, link), link.shared.reply, compactions);
-  // The end of a reply that was cut off is not in the log, so its replay cannot be held against it.
-  const cutOff = isIncomplete(link.parent) && !link.shared.reply.inferred;
-  return changes.filter((change) => !(cutOff && change.cause === "reply_reshaped"));
+  // The log lacks the end of a reply that was cut off, so a replay that differs from it proves nothing.
+  const isCutOff = isIncomplete(link.parent) && !link.shared.reply.inferred;
+  return changes.filter((change) => !(isCutOff && change.cause === "reply_reshaped"));
 }
 
-/** The path of the first content that equals the parent's and yet differs in a trait that the check ignores. */
+/** The path of the first content that the API takes as equal to the parent's, but whose key order or media URL differs. */
 export function firstRespelled({ shared }: ParentLink, trait: "inputLayout" | "mediaUrls"): string | null {
   let path: string | null = null;
-  // What the two histories share is the same in every way.
-  for (let [a, b] = [shared.before.from.end, shared.after.from.end]; a && b && a !== b; [a, b] = [a.previous, b.previous]) {
-    if (a.historyHash !== b.historyHash) break;
-    if (a.content[trait] !== b.content[trait]) path = getContentPath(b);
+  let old = shared.before.from.end;
+  let current = shared.after.from.end;
+  // Once the two lists reach a common node, everything before it is identical.
+  while (old && current && old !== current && old.historyHash === current.historyHash) {
+    if (old.content[trait] !== current.content[trait]) path = getContentPath(current);
+    old = old.previous;
+    current = current.previous;
   }
   return path;
 }

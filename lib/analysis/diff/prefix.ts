@@ -11,37 +11,46 @@ import { dropIfOnlyPinning } from "./mcp-pins";
 import { systemChanges, toolChanges } from "./setup-diff";
 import { diffUpToTurn } from "./turn-diff";
 
-/** Everything that a request has up to one point of an assistant turn. */
+/** A request's `system`, `tools` and messages, up to one point in an assistant turn. */
 export interface Prefix {
   exchange: Exchange;
   turn: AssistantTurn;
+  /** The last content of the prefix. */
   end: PlacedContent | null;
 }
 
+/** The prefix that ends with the turn's last content. */
 export const wholeTurn = (exchange: Exchange, turn: AssistantTurn): Prefix => ({ exchange, turn, end: turn.end });
 
-/** As much of one as a comparison by hashes needs. */
+/** The parts of a `Prefix` that a comparison by hashes needs. */
 type ComparedPrefix = Pick<Prefix, "exchange" | "end">;
 
-/** `hidden`: the log cannot show whether the part is the same. */
+/** How each part of two prefixes compares. `hidden`: the log cannot show whether the part is the same. */
 export type Likeness = Record<Part, "same" | "differs" | "hidden">;
 
 const isVisible = ({ masked }: Change): boolean => !masked;
 
-/** A client is meant to leave system-role messages out for a model that refuses them, and to send them again afterwards. */
+/**
+ * A client is meant to leave system-role messages out for a model that refuses them, and to send them again afterwards. That is
+ * no edit.
+ */
 function omitsSystemMessages({ rules, history }: Exchange, other: Exchange): boolean {
   return !rules.systemMessages && other.rules.systemMessages && !traitsOf(history).systemMessage;
 }
 
-/** The two histories in the same terms. The later is undefined where it rests on a summary that the log cannot expand. */
+/**
+ * Makes two histories comparable, by expanding summaries and dropping system-role messages where the API would. The later
+ * history is undefined if it starts with a summary that the log cannot expand.
+ */
 function normaliseHistories(
   then: ComparedPrefix,
   now: ComparedPrefix,
   compactions: Compactions,
 ): [Prefix["end"], Prefix["end"] | undefined] {
   const end = compactions.expandSummariesSince(then.end, now.end);
-  const spared = omitsSystemMessages(then.exchange, now.exchange) || omitsSystemMessages(now.exchange, then.exchange);
-  return spared ? [dropSystemMessages(then.end), end && dropSystemMessages(end)] : [then.end, end];
+  const ignoresSystemMessages =
+    omitsSystemMessages(then.exchange, now.exchange) || omitsSystemMessages(now.exchange, then.exchange);
+  return ignoresSystemMessages ? [dropSystemMessages(then.end), end && dropSystemMessages(end)] : [then.end, end];
 }
 
 const maskedSystemsDiffer = new WeakMap<SystemPrompt, WeakMap<SystemPrompt, boolean>>();
@@ -57,12 +66,14 @@ function diffToolsOfPrefixes({ exchange: a, end }: ComparedPrefix, { exchange: b
 }
 
 function compareTools(then: ComparedPrefix, now: ComparedPrefix): Likeness[Part] {
-  const [a, b] = [then.exchange.tools, now.exchange.tools];
+  const a = then.exchange.tools;
+  const b = now.exchange.tools;
   const masked = a.masked || b.masked;
   if (areSameTools(a, b, then.end?.namedTools ?? [])) return masked ? "hidden" : "same";
   if (!masked && a.pinned === b.pinned) return "differs";
   const changes = diffToolsOfPrefixes(then, now);
-  return changes.some(isVisible) ? "differs" : masked || changes.length > 0 ? "hidden" : "same";
+  if (changes.some(isVisible)) return "differs";
+  return masked || changes.length > 0 ? "hidden" : "same";
 }
 
 function compareMessages(then: ComparedPrefix, now: ComparedPrefix, compactions: Compactions): Likeness[Part] {
@@ -76,19 +87,18 @@ function compareMessages(then: ComparedPrefix, now: ComparedPrefix, compactions:
 const isPartLogged = ({ detached, logged }: Exchange, part: Part): boolean => !detached && !logged.unlogged.includes(part);
 
 function comparePart(part: Part, then: ComparedPrefix, now: ComparedPrefix, compactions: Compactions): Likeness[Part] {
-  const [a, b] = [then.exchange, now.exchange];
-  if (!isPartLogged(a, part) || !isPartLogged(b, part)) return "hidden";
-  const likeness =
-    part === "system"
-      ? compareSystems(a.system, b.system)
-      : part === "tools"
-        ? compareTools(then, now)
-        : compareMessages(then, now, compactions);
-  // Between two forms of record, a difference may be the loggers' alone.
-  return likeness === "differs" && a.form !== b.form ? "hidden" : likeness;
+  if (!isPartLogged(then.exchange, part) || !isPartLogged(now.exchange, part)) return "hidden";
+  let likeness: Likeness[Part];
+  if (part === "system") likeness = compareSystems(then.exchange.system, now.exchange.system);
+  else if (part === "tools") likeness = compareTools(then, now);
+  else likeness = compareMessages(then, now, compactions);
+  // If two different loggers rebuilt the requests, a difference may be theirs and not the client's.
+  return likeness === "differs" && then.exchange.form !== now.exchange.form ? "hidden" : likeness;
 }
 
-/** Compares prefixes by their hashes. Content is read only where a logger masked some of it, or a tool list is pinned. */
+/**
+ * Compares two prefixes by their hashes. It reads content only where a logger masked some, or where an MCP tool list is pinned.
+ */
 export function comparePrefixes(then: ComparedPrefix, now: ComparedPrefix, compactions: Compactions): Likeness {
   return {
     system: comparePart("system", then, now, compactions),
@@ -97,6 +107,7 @@ export function comparePrefixes(then: ComparedPrefix, now: ComparedPrefix, compa
   };
 }
 
+/** The changes in `system` and `tools`, for the parts that `likeness` says differ. */
 export function diffSetup(then: Prefix, now: Prefix, likeness: Likeness): Change[] {
   return [
     ...(likeness.system === "differs" ? systemChanges(then.exchange.system, now.exchange.system) : []),
@@ -104,7 +115,7 @@ export function diffSetup(then: Prefix, now: Prefix, likeness: Likeness): Change
   ].filter(isVisible);
 }
 
-/** A reply that its first replay already changed was reshaped. Later differences in it are edits like any other. */
+/** The changes in the messages. If the last reply was `reshaped` when it was first replayed, changes inside it get that cause. */
 export function diffMessages(then: Prefix, now: Prefix, compactions: Compactions, reshaped: boolean): Change[] {
   const [before, after = now.end] = normaliseHistories(then, now, compactions);
   return diffUpToTurn({ turn: then.turn, end: before }, { turn: now.turn, end: after }, reshaped).filter(isVisible);

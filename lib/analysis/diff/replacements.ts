@@ -1,7 +1,7 @@
 import { align } from "./align";
 import { commonEnds } from "./change";
 
-/** Small ways in which one text becomes another. */
+/** Finds the small replacements that turn one text into another, and tells which of them hide a secret. */
 
 export interface Replacement {
   from: string;
@@ -10,35 +10,44 @@ export interface Replacement {
 
 const TOKEN = /[^\s"',;=()]+|./gs;
 const MAX_REPLACED = 120;
-/** Past these a text is taken as rewritten. */
+/** Past either of these limits, a text counts as rewritten. */
 const MAX_EDITS = 400;
 const MAX_LENGTH = 200_000;
 
-/** Null unless a few short runs of characters are all that changed, and much of the text stayed. */
+/**
+ * `"id=7 ok"` and `"id=9 ok"` give `[{ from: "7", to: "9" }]`. Null unless only short runs changed, and some of the text stayed.
+ */
 export function replacementsIn(before: string, after: string): Replacement[] | null {
-  const [shorter, longer] = [Math.min(before.length, after.length), Math.max(before.length, after.length)];
+  const shorter = Math.min(before.length, after.length);
+  const longer = Math.max(before.length, after.length);
   if (longer > MAX_LENGTH || longer > shorter * 2 + MAX_REPLACED) return null;
   const { head, tail } = commonEnds(before, after);
-  const tokensOf = (text: string): string[] =>
+  const splitChangedPart = (text: string): string[] =>
     text.slice(Math.max(0, head - MAX_REPLACED), text.length - Math.max(0, tail - MAX_REPLACED)).match(TOKEN) ?? [];
-  const { hunks } = align(tokensOf(before), tokensOf(after), (token) => token, MAX_EDITS);
+  const { hunks } = align(splitChangedPart(before), splitChangedPart(after), (token) => token, MAX_EDITS);
   const found = hunks.map(({ removed, added }) => ({ from: removed.join(""), to: added.join("") }));
   const replaced = found.reduce((sum, { from }) => sum + from.length, 0);
-  const small = found.every(({ from, to }) => from.length <= MAX_REPLACED && to.length <= MAX_REPLACED);
-  return small && replaced < before.length && found.some(({ from, to }) => from && to) ? found : null;
+  const areAllShort = found.every(({ from, to }) => from.length <= MAX_REPLACED && to.length <= MAX_REPLACED);
+  return areAllShort && replaced < before.length && found.some(({ from, to }) => from && to) ? found : null;
 }
 
 const PLACEHOLDER = /\[[^\]]*\]|<[^>]*>|\*{3}|x{4}|█|redact/i;
 const SHORTENING = /trunc|clear|omit|elid|short|more|\.\.\.|…/i;
 
+/** Whether a placeholder such as `[EMAIL]` took the place of a value. A note such as `[truncated]` is not a redaction. */
 export function isRedaction({ from, to }: Replacement): boolean {
   return from.trim() !== "" && PLACEHOLDER.test(to) && !PLACEHOLDER.test(from) && !SHORTENING.test(to);
 }
 
-/** These say that a value was hidden. Other brackets, such as `[EMAIL]`, count only in place of a short part of a text. */
+/**
+ * Words that say that a value was hidden. Other placeholders, such as `[EMAIL]`, count only if they replace a short part of a
+ * text.
+ */
 const HIDDEN = /redact|mask|secret|hidden|scrub|censor|\*{3}|█/i;
 const MAX_HIDDEN = 16_000;
-/** A placeholder such as `[API KEY]` is one token. A token takes its spaces along, or they would be aligned by chance. */
+/**
+ * A placeholder such as `[API KEY]` is one token. A token includes its trailing spaces, which would otherwise align by chance.
+ */
 const TOKEN_OR_PLACEHOLDER = /(?:\[[\w :-]{1,60}\]|<[\w :-]{1,60}>|[^\s"',;=()[<]+|.) */gs;
 
 /** The stretches in which two texts differ, once `split` has cut both into pieces. */
@@ -54,8 +63,8 @@ function hidesValue({ from, to }: Replacement, wholeText: string): boolean {
 }
 
 /**
- * The values that placeholders took the place of: `a=hunter2` and `a=[REDACTED]` give `hunter2`. Unlike `replacementsIn`, it does
- * not ask that the rest of the text stayed, since a value is as secret where the same edit did more.
+ * The values that placeholders replaced: `a=hunter2` and `a=[REDACTED]` give `hunter2`. Unlike `findReplacements`, this does not
+ * require the rest of the text to have stayed, because a value is just as secret if the same edit changed more.
  */
 export function findRedactedValues(before: string, after: string): string[] {
   const hasPlaceholder = ({ to }: Replacement): boolean => PLACEHOLDER.test(to);
@@ -69,7 +78,7 @@ export function findRedactedValues(before: string, after: string): string[] {
     .map((replacement) => trimSharedWords(replacement).from.trim());
 }
 
-/** Without the whole words that both sides have at their ends: `token:abc.` and `token:***.` give `abc` and `***`. */
+/** Removes the whole words that both sides have at their start and end: `token:abc.` and `token:***.` give `abc` and `***`. */
 export function trimSharedWords({ from, to }: Replacement): Replacement {
   const { head, tail } = commonEnds(from, to);
   const start = from.slice(0, head).replace(/[\p{L}\p{N}]{0,200}$/u, "").length;
@@ -77,10 +86,12 @@ export function trimSharedWords({ from, to }: Replacement): Replacement {
   return { from: from.slice(start, from.length - end), to: to.slice(start, to.length - end) };
 }
 
-/** Whether the later text is the earlier one with words taken out. */
+/** Whether the later text is the earlier text with some words removed. */
 export function onlyLostWords(before: string, after: string): boolean {
-  const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
-  const [old, current] = [wordsOf(before), wordsOf(after)];
-  const matched = old.reduce((count, word) => count + Number(word === current[count]), 0);
+  const splitWords = (text: string): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const old = splitWords(before);
+  const current = splitWords(after);
+  let matched = 0;
+  for (const word of old) if (word === current[matched]) matched++;
   return matched === current.length && current.length < old.length;
 }

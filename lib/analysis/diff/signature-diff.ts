@@ -4,7 +4,7 @@ import type { Segment } from "./word-diff";
 
 const END_LENGTH = 8;
 
-/** A signature is opaque and long. Its ends tell it from another. */
+/** A signature is long and opaque, so only its two ends are shown. They are enough to tell it from another. */
 const keepEnds = (text: string): string =>
   text.length > 3 * END_LENGTH ? `${text.slice(0, END_LENGTH)}…${text.slice(-END_LENGTH)}` : text;
 const formatLength = (signature: string): string =>
@@ -15,17 +15,19 @@ export const abbreviateSignature = (signature: string): string => `${keepEnds(si
 type Piece = [kind: "same" | "removed" | "added", text: string];
 
 function splitIntoPieces(before: string, after: string): Piece[] {
-  const [kind, longer, shorter] =
-    before.length > after.length ? (["removed", before, after] as const) : (["added", after, before] as const);
-  const at = longer.indexOf(shorter);
-  if (at >= 0) {
+  const wasShortened = before.length > after.length;
+  const kind = wasShortened ? "removed" : "added";
+  const longer = wasShortened ? before : after;
+  const shorter = wasShortened ? after : before;
+  const start = longer.indexOf(shorter);
+  if (start >= 0) {
     return [
-      [kind, longer.slice(0, at)],
+      [kind, longer.slice(0, start)],
       ["same", shorter],
-      [kind, longer.slice(at + shorter.length)],
+      [kind, longer.slice(start + shorter.length)],
     ];
   }
-  // Unrelated signatures begin and end alike too, which says nothing.
+  // Unrelated signatures also share a few characters at each end, so common ends count only if they are most of the signature.
   const common = commonEnds(before, after);
   const { head, tail } = common.head + common.tail > shorter.length / 2 ? common : { head: 0, tail: 0 };
   return [
@@ -36,17 +38,18 @@ function splitIntoPieces(before: string, after: string): Piece[] {
   ];
 }
 
-/** Shortens each part by itself, so that what was cut off, joined on or scrubbed is never the part that is left out. */
+/** Abbreviates each piece separately, so that the piece that was cut off, appended or scrubbed always stays visible. */
 export function diffSignatures(before: string, after: string): Segment[] {
-  const [was, now] = [formatLength(before), formatLength(after)];
+  const oldLength = formatLength(before);
+  const newLength = formatLength(after);
   const parts = splitIntoPieces(before, after).map(([kind, text]): Piece => [kind, keepEnds(text)]);
   const lengths: Piece[] =
-    was === now
-      ? [["same", ` ${was}`]]
+    oldLength === newLength
+      ? [["same", ` ${oldLength}`]]
       : [
           ["same", " "],
-          ["removed", was],
-          ["added", now],
+          ["removed", oldLength],
+          ["added", newLength],
         ];
   return [...parts, ...lengths].flatMap(([kind, text]) => (text === "" ? [] : { kind, text }));
 }

@@ -4,9 +4,9 @@ import type { ChangedText } from "./changed-text";
 import { isRedaction, type Replacement, replacementsIn, trimSharedWords } from "./replacements";
 import { parseIfSameJson } from "./same-json";
 
-/** Passes that run over a whole history and change a little in many places. */
+/** Recognises a pass over the whole history that changes a little in many places, such as a redaction or a renaming of ids. */
 
-/** Shorter replacements, such as one digit for another, coincide by chance. */
+/** A replacement of fewer characters, such as one digit for another, recurs by chance. */
 const MIN_DISTINCTIVE_LENGTH = 4;
 
 function toReplacementKey(replacement: Replacement): string {
@@ -14,7 +14,10 @@ function toReplacementKey(replacement: Replacement): string {
   return `${from} > ${to}`;
 }
 
-/** The act that a change shows alone, or what it would have in common with other changes of one pass. */
+/**
+ * Either the `act` that one change shows by itself, or its replacements as `marks`. Changes that share a mark come from one
+ * pass.
+ */
 export function traceOfPass({ fields }: ChangedText): { act?: Act; marks: string[] } {
   const strings = fields.flatMap(({ keys, before, after }) =>
     typeof before === "string" && typeof after === "string" ? { key: keys.join("."), before, after } : [],
@@ -24,25 +27,26 @@ export function traceOfPass({ fields }: ChangedText): { act?: Act; marks: string
   if (strings.every(({ key }) => key === "id" || key === "tool_use_id")) return { marks: ["call id"] };
   const found = strings.flatMap(({ before, after }) => replacementsIn(before, after) ?? []);
   if (found.some(isRedaction)) return { act: "redacted", marks: [] };
-  const whole = strings
+  const singleWords = strings
     .filter(({ before }) => /^\S{1,200}$/.test(before))
     .map(({ before, after }) => ({ from: before, to: after }));
-  const marks = [...found, ...whole].filter(({ to }) => to.trim() !== "").map(toReplacementKey);
+  const marks = [...found, ...singleWords].filter(({ to }) => to.trim() !== "").map(toReplacementKey);
   return { marks: marks.filter((mark) => mark.indexOf(" > ") >= MIN_DISTINCTIVE_LENGTH) };
 }
 
-export function labelSubstitutions(changes: Change[], textOf: (change: Change) => ChangedText): Change[] {
+/** Sets `act` on changes that are a reserialisation or a redaction, or that make the same replacement as another change. */
+export function labelSubstitutions(changes: Change[], getText: (change: Change) => ChangedText): Change[] {
   const inPlace = changes.filter(
     ({ part, kind, act, cause }) => part === "messages" && kind === "changed" && act === undefined && cause !== "media_changed",
   );
-  const traces = new Map(inPlace.map((change) => [change, traceOfPass(textOf(change))]));
-  const places = groupBy(
+  const traces = new Map(inPlace.map((change) => [change, traceOfPass(getText(change))]));
+  const usesByMark = groupBy(
     [...traces.values()].flatMap(({ marks }) => [...new Set(marks)]),
     (mark) => mark,
   );
   return changes.map((change) => {
     const trace = traces.get(change);
-    const shared = trace?.marks.some((mark) => (places.get(mark)?.length ?? 0) > 1);
-    return trace?.act || shared ? { ...change, act: trace?.act ?? "substituted" } : change;
+    const sharesMark = trace?.marks.some((mark) => (usesByMark.get(mark)?.length ?? 0) > 1);
+    return trace?.act || sharesMark ? { ...change, act: trace?.act ?? "substituted" } : change;
   });
 }

@@ -1,9 +1,10 @@
 import { asObject, asString, type Json } from "@/lib/base/json";
+import { pluck } from "@/lib/base/maps";
 import { blockPath, blocksOf } from "@/lib/model/blocks";
 import { type AssistantTurn, areAdjacent, contentIn, type PlacedThinking } from "../read/history";
-import type { Act, Change, ChangedContent, EditCause } from "./change";
+import { type Act, type Change, type ChangedContent, type EditCause, getChangeKind } from "./change";
 
-/** Changes to thinking blocks themselves, which are no content and so leave no trace in a history's hash. */
+/** Finds changes to thinking blocks themselves. Thinking is not content, so these changes do not show in a history's hash. */
 
 /** A thinking block in the turn that holds it. */
 export interface ThinkingInTurn {
@@ -16,9 +17,10 @@ function getBlockAt({ messages, from }: AssistantTurn, messageIndex: number, con
   return { role: "assistant", read };
 }
 
+/** The block as its request has it, to show as one side of a change. */
 export const asSent = ({ turn, placed }: ThinkingInTurn): ChangedContent =>
   getBlockAt(turn, placed.messageIndex, placed.thinking.contentIndex);
-export const readThinkingText = (sighting: ThinkingInTurn): string => asString(asObject(asSent(sighting).read()).thinking) ?? "";
+export const readThinkingText = (thinking: ThinkingInTurn): string => asString(asObject(asSent(thinking).read()).thinking) ?? "";
 
 export function createThinkingChange(
   cause: EditCause,
@@ -27,7 +29,7 @@ export function createThinkingChange(
   after: ChangedContent[],
   act?: Act,
 ): Change {
-  const kind = before.length === 0 ? "added" : after.length === 0 ? "removed" : "changed";
+  const kind = getChangeKind(before, after);
   return { cause, act, part: "messages", kind, path, messageIndex: Number(path.split(".")[1]), before, after, masked: false };
 }
 
@@ -35,24 +37,29 @@ export function describeRepeat(copy: ThinkingInTurn): Change {
   return createThinkingChange("reply_reshaped", copy.placed.path, [], [asSent(copy)], "thinking_twice");
 }
 
-/** A second block with one signature is a piece of the original where its words are only a part of that block's. */
+/**
+ * A second block with the same signature is a piece of the original if its text is only part of the original's. Otherwise it is
+ * a copy.
+ */
 function describeCopyOrPiece(second: ThinkingInTurn, original: ThinkingInTurn): Change {
-  const [words, whole] = [readThinkingText(second), readThinkingText(original)];
-  if (words === whole || !whole.includes(words)) return describeRepeat(second);
+  const text = readThinkingText(second);
+  const originalText = readThinkingText(original);
+  if (text === originalText || !originalText.includes(text)) return describeRepeat(second);
   return createThinkingChange("reply_reshaped", second.placed.path, [asSent(original)], [asSent(second)], "thinking_split");
 }
 
 export function describeMove(from: string, now: ThinkingInTurn): Change {
-  const [block, to] = [[asSent(now)], now.placed.path];
+  const block = [asSent(now)];
+  const to = now.placed.path;
   return { ...createThinkingChange("reply_reshaped", to, block, block, "thinking_moved"), kind: "moved", move: { from, to } };
 }
 
 const getSignature = ({ thinking }: PlacedThinking): string => thinking.signature;
 
-/** Blocks that stand twice in a turn, or at another place among content that is otherwise the same. */
+/** Finds the blocks that a turn has twice, or that moved among content which is otherwise the same. */
 export function misplacedThinking(then: AssistantTurn, now: AssistantTurn): Change[] {
   const origins = new Map(then.thinking.map((placed) => [getSignature(placed), placed]));
-  // Signatures that a stub repeats tell no blocks apart.
+  // If a mock gave two blocks one signature, the blocks cannot be told apart.
   if (origins.size < then.thinking.length) return [];
   const sent = now.thinking.filter((placed) => placed.thinking.signed && origins.has(getSignature(placed)));
   const signatures = sent.map(getSignature);
@@ -62,27 +69,32 @@ export function misplacedThinking(then: AssistantTurn, now: AssistantTurn): Chan
       describeCopyOrPiece({ turn: now, placed }, { turn: then, placed: origins.get(getSignature(placed)) ?? placed }),
     );
 
-  const [old, current] = [then, now].map(({ messages }) => contentIn(messages).map(({ hash }) => hash));
-  if (old?.join() !== current?.join()) return [];
+  const joinHashes = ({ messages }: AssistantTurn): string => pluck(contentIn(messages), "hash").join();
+  if (joinHashes(then) !== joinHashes(now)) return [];
   const order = [...origins.keys()].filter((signature) => signatures.includes(signature));
-  const contentBefore = (turn: AssistantTurn, { follows }: PlacedThinking): number =>
+  const countContentBefore = (turn: AssistantTurn, { follows }: PlacedThinking): number =>
     (follows?.depth ?? 0) - (turn.from.end?.depth ?? 0);
   return sent.flatMap((placed, index) => {
     const origin = origins.get(getSignature(placed)) ?? placed;
-    const stays = order[index] === getSignature(placed) && contentBefore(then, origin) === contentBefore(now, placed);
+    const stays = order[index] === getSignature(placed) && countContentBefore(then, origin) === countContentBefore(now, placed);
     const from = blockPath(now.from.length, origin.thinking.contentIndex);
     return stays ? [] : describeMove(from, { turn: now, placed });
   });
 }
 
-/** Blank text is no content, but it does keep two thinking blocks apart. */
+/**
+ * Finds blank text that was removed from between two thinking blocks. Blank text is not content, but the API needs it to keep
+ * them apart.
+ */
 export function findRemovedSeparators(then: AssistantTurn, now: AssistantTurn): Change[] {
   return now.thinking.flatMap((second, index) => {
     const first = now.thinking[index - 1];
-    const [old, next] = [first, second].map((sent) =>
-      then.thinking.find((placed) => sent && getSignature(placed) === getSignature(sent)),
-    );
-    if (!first || !old || !next || !areAdjacent(first, second)) return [];
+    if (!first || !areAdjacent(first, second)) return [];
+    const findOriginal = (sent: PlacedThinking): PlacedThinking | undefined =>
+      then.thinking.find((placed) => getSignature(placed) === getSignature(sent));
+    const old = findOriginal(first);
+    const next = findOriginal(second);
+    if (!old || !next) return [];
     if (old.follows !== next.follows || next.thinking.contentIndex !== old.thinking.contentIndex + 2) return [];
     const between = getBlockAt(then, old.messageIndex, old.thinking.contentIndex + 1);
     return asObject(between.read()).type === "text"
@@ -91,15 +103,13 @@ export function findRemovedSeparators(then: AssistantTurn, now: AssistantTurn): 
   });
 }
 
-/** Null where the block's text is as it was, or a logger masked it. */
+/** The edit of a block's thinking text. Null if the text is unchanged or masked, or if the signature or the type changed too. */
 export function textEdit(then: ThinkingInTurn, now: ThinkingInTurn): Change | null {
-  const [old, current] = [then.placed.thinking, now.placed.thinking];
-  const reworded = old.text !== null && current.text !== null && old.text !== current.text;
-  if (
-    old.signature !== current.signature ||
-    old.redacted !== current.redacted ||
-    !(reworded || (current.textless && !old.textless))
-  )
-    return null;
+  const old = then.placed.thinking;
+  const current = now.placed.thinking;
+  if (old.signature !== current.signature || old.redacted !== current.redacted) return null;
+  const isReworded = old.text !== null && current.text !== null && old.text !== current.text;
+  const lostTextKey = current.textless && !old.textless;
+  if (!isReworded && !lostTextKey) return null;
   return createThinkingChange("thinking_text_edited", `${now.placed.path}.thinking`, [asSent(then)], [asSent(now)]);
 }

@@ -3,7 +3,7 @@ import type { Change } from "./change";
 import { diffTurnContent, historyChanges } from "./history-diff";
 import { misplacedThinking } from "./thinking-diff";
 
-/** Two histories that end in the same assistant turn: what changed in that turn is told apart from what changed before it. */
+/** Diffs two histories that end in the same assistant turn, and tells changes inside that turn from changes before it. */
 
 interface Side {
   turn: AssistantTurn;
@@ -20,22 +20,27 @@ function listTurnContent({ turn, end }: Side): PlacedContent[] {
 const listHashes = (contents: PlacedContent[]): string[] => contents.map(({ content }) => content.hash);
 const listWholeTurnContent = ({ turn }: Side): PlacedContent[] => listTurnContent({ turn, end: turn.end });
 
-/** With what stood between them gone, two replies are one turn. Neither was reshaped. */
-function joinsEarlierReply(past: PlacedContent | null, own: string[], [first]: string[]): boolean {
-  if (first === undefined || own.includes(first)) return false;
-  return listContentBack(past, ({ content }) => content.hash !== first).length < (past?.depth ?? 0);
+/** If the messages between two replies are removed, the replies become one turn, although neither was reshaped. */
+function joinsEarlierReply(past: PlacedContent | null, oldHashes: string[], [firstHash]: string[]): boolean {
+  if (firstHash === undefined || oldHashes.includes(firstHash)) return false;
+  // The walk stops early only if the turn's new first content stood somewhere before the turn.
+  return listContentBack(past, ({ content }) => content.hash !== firstHash).length < (past?.depth ?? 0);
 }
 
+/** Changes inside the last turn get the cause `reply_reshaped` if thinking is misplaced there, or if the reply was `reshaped`. */
 export function diffUpToTurn(then: Side, now: Side, reshaped: boolean): Change[] {
-  const [before, after] = [listTurnContent(then), listTurnContent(now)];
-  const [pastBefore, pastAfter] = [before[0] ? before[0].previous : then.end, after[0] ? after[0].previous : now.end];
-  const [old, current] = [listHashes(before), listHashes(after)];
+  const before = listTurnContent(then);
+  const after = listTurnContent(now);
+  const pastBefore = before[0] ? before[0].previous : then.end;
+  const pastAfter = after[0] ? after[0].previous : now.end;
+  const old = listHashes(before);
+  const current = listHashes(after);
   if (old.join() === current.join()) return historyChanges(pastBefore, pastAfter);
 
   const misplaced = misplacedThinking(then.turn, now.turn);
   if (misplaced.length > 0) return [...historyChanges(pastBefore, pastAfter), ...misplaced];
   if (!reshaped || joinsEarlierReply(pastBefore, old, current)) return historyChanges(then.end, now.end);
-  // The whole turn is compared, as a block that only moved past the point would look removed.
-  const own = diffTurnContent(listWholeTurnContent(then), listWholeTurnContent(now), pastAfter);
-  return [...historyChanges(pastBefore, pastAfter), ...own.map((change): Change => ({ ...change, cause: "reply_reshaped" }))];
+  // The whole turn is compared, because content that only moved past the end of the prefix would look removed.
+  const inTurn = diffTurnContent(listWholeTurnContent(then), listWholeTurnContent(now), pastAfter);
+  return [...historyChanges(pastBefore, pastAfter), ...inTurn.map((change): Change => ({ ...change, cause: "reply_reshaped" }))];
 }

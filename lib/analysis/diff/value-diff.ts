@@ -6,21 +6,21 @@ import { reorderedKeys } from "./same-json";
 import { abbreviateSignature, diffSignatures } from "./signature-diff";
 import { diffWords, type Segment, showWhole } from "./word-diff";
 
-/** A diff of two blocks, tools or messages, as a row for each field that differs. */
+/** Shows the difference between two blocks, tools or messages as one row for each field that differs. */
 
 export interface DiffRow {
-  /** Empty for a block's own text, where nothing else differs. */
+  /** The field's path. Empty if the block's own text is all that differs. */
   name: string;
-  /** On demand, as only the first rows are shown. */
+  /** Computed on demand, because only the first rows are shown. */
   segments(): Segment[];
 }
 
 const MAX_ROWS = 20;
-/** Rows are counted up to here. */
+/** Differing fields are counted up to this number. */
 const MAX_COUNTED = 1000;
 const MAX_KEY = 60;
 const ABSENT = "(absent)";
-/** Where a text block, and a result or message of one text block, has its text. */
+/** The path of the text in a text block, and in a result or message that has one text block. */
 const TEXT_PATHS = ["text", "content.0.text"];
 
 const formatKey = (key: string): string => (/^[\w$@-]+$/.test(key) ? key : JSON.stringify(key));
@@ -29,48 +29,46 @@ const formatPath = (keys: string[]): string =>
 const showSwap = (before: string, after: string): Segment[] => [...showWhole("removed", before), ...showWhole("added", after)];
 const QUOTE: Segment = { kind: "same", text: '"' };
 
-/** As words, the same JSON in another order would be noise from end to end. */
+/** Rows for a string that holds the same JSON with its keys in another order. A word diff of that would be all noise. */
 function listKeyOrderRows(name: string, before: string, after: string): DiffRow[] {
-  const named = (...words: string[]): string => [name, words.filter(Boolean).join(" ")].filter(Boolean).join(", ");
-  const listed = (keys: Json | undefined): string => asArray(keys).map(String).map(formatKey).join(", ");
+  const formatName = (...words: string[]): string => [name, words.filter(Boolean).join(" ")].filter(Boolean).join(", ");
+  const formatKeys = (keys: Json | undefined): string => asArray(keys).map(String).map(formatKey).join(", ");
   const rows = reorderedKeys(before, after).map(
     (object): DiffRow => ({
-      name: named("order of keys", object.keys.length > 0 ? `in ${formatPath(object.keys)}` : ""),
-      segments: () => diffWords(listed(object.before), listed(object.after)),
+      name: formatName("order of keys", object.keys.length > 0 ? `in ${formatPath(object.keys)}` : ""),
+      segments: () => diffWords(formatKeys(object.before), formatKeys(object.after)),
     }),
   );
   if (rows.length === 0 || before.length === after.length) return rows;
-  const lengths = (): Segment[] => showSwap(counted(before.length, "character"), counted(after.length, "character"));
-  return [...rows, { name: named("length, by spacing or escapes"), segments: lengths }];
+  const showLengths = (): Segment[] => showSwap(counted(before.length, "character"), counted(after.length, "character"));
+  return [...rows, { name: formatName("length, by spacing or escapes"), segments: showLengths }];
 }
 
-function listFieldRows({ keys, before, after }: Field, owner: Json, alone: boolean): DiffRow[] {
+function listFieldRows({ keys, before, after }: Field, owner: Json, isOnlyField: boolean): DiffRow[] {
   const name = formatPath(keys);
   const isSignature = isThinking(owner) && (name === "signature" || name === "data");
   if (typeof before !== "string" || typeof after !== "string") {
-    const shown = (value: Json | undefined): string =>
-      value === undefined
-        ? ABSENT
-        : isSignature && typeof value === "string"
-          ? abbreviateSignature(value)
-          : JSON.stringify(value);
-    return [{ name, segments: () => showSwap(shown(before), shown(after)) }];
+    const format = (value: Json | undefined): string => {
+      if (value === undefined) return ABSENT;
+      return isSignature && typeof value === "string" ? abbreviateSignature(value) : JSON.stringify(value);
+    };
+    return [{ name, segments: () => showSwap(format(before), format(after)) }];
   }
   if (isSignature) return [{ name, segments: () => diffSignatures(before, after) }];
-  const bare = alone && TEXT_PATHS.includes(name);
-  const ordered = listKeyOrderRows(bare ? "" : name, before, after);
-  if (ordered.length > 0) return ordered;
-  return [
-    bare
-      ? { name: "", segments: () => diffWords(before, after) }
-      : { name, segments: () => [QUOTE, ...diffWords(before, after), QUOTE] },
-  ];
+  const isBareText = isOnlyField && TEXT_PATHS.includes(name);
+  const keyOrderRows = listKeyOrderRows(isBareText ? "" : name, before, after);
+  if (keyOrderRows.length > 0) return keyOrderRows;
+  if (isBareText) return [{ name: "", segments: () => diffWords(before, after) }];
+  return [{ name, segments: () => [QUOTE, ...diffWords(before, after), QUOTE] }];
 }
 
-/** `block` goes before the name of each row, where there are several blocks. */
+/** `block` is a label to put before each row's name. It is empty if there is only one block. */
 export function listDiffRows(before: Json, after: Json, block: string): DiffRow[] {
   const fields: Field[] = [];
-  for (const field of listDifferingFields(before, after)) if (fields.push(field) > MAX_COUNTED) break;
+  for (const field of listDifferingFields(before, after)) {
+    fields.push(field);
+    if (fields.length > MAX_COUNTED) break;
+  }
   return fields
     .flatMap((field) => listFieldRows(field, before, fields.length === 1))
     .map((row) => ({ ...row, name: [block, row.name].filter(Boolean).join(" ") }));

@@ -3,11 +3,12 @@ import { sumOf } from "@/lib/base/maps";
 import { commonEnds } from "./change";
 
 /**
- * A diff. Long unchanged stretches are folded, and long changed ones cut, to `omitted` characters. A `key` names the field
- * of a structured value that the segments after it are about, and brings its own line feed and colon.
+ * One piece of a diff as it is shown. `folded` replaces the middle of a long unchanged stretch, and `cut` that of a long changed
+ * stretch. A `key` names the field that the following segments belong to, and includes its own line feed and colon.
  */
 export type Segment = { kind: "same" | "removed" | "added" | "key"; text: string } | { kind: "folded" | "cut"; omitted: number };
 
+/** The number of unchanged characters to show on each side of a change. */
 const CONTEXT = 80;
 const MAX_PASSAGE = 4000;
 const MAX_SEGMENTS = 400;
@@ -17,7 +18,10 @@ const MAX_LINES = 200_000;
 /** Work is bounded by a count of steps and never by the clock, so that a diff is the same on every machine. */
 const MAX_STEPS = 10_000_000;
 const MAX_EDITS = 500;
-/** Of the runs of changed lines, so many are compared by words, each with so many edits. */
+/**
+ * In a diff by lines, at most this many runs of changed lines are diffed again by words, each with at most `MAX_EDITS_IN_LINES`
+ * edits.
+ */
 const MAX_REFINED = 100;
 const MAX_EDITS_IN_LINES = 50;
 
@@ -32,57 +36,74 @@ const replaceWhole = (before: string, after: string): Passage[] =>
 
 function alignPieces(before: string[], after: string[], maxEdits: number): Passage[] | undefined {
   const maxEditLength = Math.min(maxEdits, Math.floor(MAX_STEPS / (before.length + after.length + 1)));
-  return diffArrays(before, after, { maxEditLength })?.map(
-    ({ added, removed, value }): Passage => ({ kind: added ? "added" : removed ? "removed" : "same", text: value.join("") }),
-  );
+  return diffArrays(before, after, { maxEditLength })?.map(({ added, removed, value }): Passage => {
+    const text = value.join("");
+    if (added) return { kind: "added", text };
+    return { kind: removed ? "removed" : "same", text };
+  });
 }
 
-/** Two unrelated texts share only spaces and short words, and read better whole. */
+/** Two unrelated texts share only spaces and short words, and are easier to read whole than interleaved. */
 function replaceIfUnrelated(passages: Passage[], before: string, after: string): Passage[] {
-  const [shorter, longer] = [Math.min(before.length, after.length), Math.max(before.length, after.length)];
+  const shorter = Math.min(before.length, after.length);
+  const longer = Math.max(before.length, after.length);
   const shared = sumOf(passages, ({ kind, text }) => (kind === "same" && text.length > 3 ? text.length : 0));
   return longer < 40 || shared > shorter / 3 ? passages : replaceWhole(before, after);
 }
 
+/** Undefined if the texts are too long or too different to diff by words. */
 function diffByWords(before: string, after: string, maxEdits: number): Passage[] | undefined {
-  const [shorter, longer] = [Math.min(before.length, after.length), Math.max(before.length, after.length)];
+  const shorter = Math.min(before.length, after.length);
+  const longer = Math.max(before.length, after.length);
   if (shorter === 0 || shorter < Math.min(longer / 20, CONTEXT)) return replaceWhole(before, after);
   const passages = longer > MAX_BY_WORDS ? undefined : alignPieces(splitTokens(before), splitTokens(after), maxEdits);
   return passages && replaceIfUnrelated(passages, before, after);
 }
 
-/** Where nearly every line changed, as with new line ends, each is held against the one in its place. */
+/**
+ * For texts in which nearly every line changed, as when line ends are converted: compares each line with the one at the same
+ * index.
+ */
 function pairLinesInPlace(before: string[], after: string[]): Passage[] {
   return before.flatMap((line, index): Passage[] =>
     line === after[index] ? [{ kind: "same", text: line }] : replaceWhole(line, after[index] ?? ""),
   );
 }
 
+function alignLines(before: string, after: string): Passage[] | null {
+  const old = splitLines(before);
+  const current = splitLines(after);
+  if (Math.max(old.length, current.length) === MAX_LINES) return null;
+  const sameCount = old.length === current.length;
+  const differOnlyAtEdges = sameCount && old.length > 1 && old.every((line, index) => line.trim() === current[index]?.trim());
+  if (differOnlyAtEdges) return pairLinesInPlace(old, current);
+  return alignPieces(old, current, MAX_EDITS) ?? (sameCount ? pairLinesInPlace(old, current) : replaceWhole(before, after));
+}
+
 function diffByLines(before: string, after: string): Passage[] {
-  const [old, current] = [splitLines(before), splitLines(after)];
-  if (Math.max(old.length, current.length) === MAX_LINES) return replaceWhole(before, after);
-  const inPlace = old.length === current.length && old.length > 1 && old.every((line, at) => line.trim() === current[at]?.trim());
-  const lines = inPlace ? pairLinesInPlace(old, current) : alignPieces(old, current, MAX_EDITS);
+  const lines = alignLines(before, after);
+  if (!lines) return replaceWhole(before, after);
+  const refine = (a: string, b: string): Passage[] => diffByWords(a, b, MAX_EDITS_IN_LINES) ?? replaceWhole(a, b);
   const passages: Passage[] = [];
-  let refined = 0;
-  for (const passage of lines ?? (old.length === current.length ? pairLinesInPlace(old, current) : replaceWhole(before, after))) {
-    const gone = passage.kind === "added" && passages.at(-1)?.kind === "removed" && refined++ < MAX_REFINED && passages.pop();
-    if (!gone) passages.push(passage);
-    else
-      passages.push(
-        ...diffBetweenCommonEnds(gone.text, passage.text, (a, b) => diffByWords(a, b, MAX_EDITS_IN_LINES) ?? replaceWhole(a, b)),
-      );
+  let refinedCount = 0;
+  for (const passage of lines) {
+    const previous = passages.at(-1);
+    if (passage.kind === "added" && previous?.kind === "removed" && refinedCount < MAX_REFINED) {
+      refinedCount++;
+      passages.pop();
+      passages.push(...diffBetweenCommonEnds(previous.text, passage.text, refine));
+    } else passages.push(passage);
   }
   return passages;
 }
 
-/** Sets aside what two texts share at their ends, in whole words, and leaves the rest to `compare`. */
+/** Sets aside the whole words that two texts share at their start and end, and leaves the rest to `compare`. */
 function diffBetweenCommonEnds(before: string, after: string, compare: (before: string, after: string) => Passage[]): Passage[] {
   let { head, tail } = commonEnds(before, after);
-  const splits = (character: string | undefined): boolean =>
+  const isInsideWord = (character: string | undefined): boolean =>
     character !== undefined && (WORD.test(character) || /\p{Cs}/u.test(character));
-  for (let steps = 0; steps < 40 && head > 0 && splits(before[head - 1]); steps++) head--;
-  for (let steps = 0; steps < 40 && tail > 0 && splits(before[before.length - tail]); steps++) tail--;
+  for (let steps = 0; steps < 40 && head > 0 && isInsideWord(before[head - 1]); steps++) head--;
+  for (let steps = 0; steps < 40 && tail > 0 && isInsideWord(before[before.length - tail]); steps++) tail--;
   return [
     { kind: "same", text: before.slice(0, head) },
     ...compare(before.slice(head, before.length - tail), after.slice(head, after.length - tail)),
@@ -100,11 +121,16 @@ function mergeAdjacent(passages: Passage[]): Passage[] {
   return runs;
 }
 
+/**
+ * Omits the middle of a long passage. The first and last unchanged passages of a diff keep context only on the side of the
+ * change.
+ */
 function shorten({ kind, text }: Passage, first: boolean, last: boolean): Segment[] {
   const room = kind === "same" ? CONTEXT : MAX_PASSAGE / 2;
-  const [head, tail] = kind === "same" ? [first ? 0 : room, last ? 0 : room] : [room, room];
+  const head = kind === "same" && first ? 0 : room;
+  const tail = kind === "same" && last ? 0 : room;
   if (text.length - head - tail < 40) return [{ kind, text }];
-  // Without the word, or the half of a surrogate pair, that the cut goes through.
+  // Drop the word, or the half of a surrogate pair, that the cut goes through.
   const start = text.slice(0, head).replace(/(?<=\s)\S{1,20}$|\p{Cs}$/u, "");
   const end = text.slice(text.length - tail).replace(/^\S{0,20}\s|^\p{Cs}/u, "");
   const segments: Segment[] = [
@@ -116,8 +142,8 @@ function shorten({ kind, text }: Passage, first: boolean, last: boolean): Segmen
 }
 
 /**
- * Words and single other characters are compared, so that each changed space or line end shows. `head` and `tail` stand
- * around both texts, and no part of them is taken for a change.
+ * Diffs two texts by words and single other characters, so that each changed space or line end shows. `head` and `tail` are text
+ * that surrounds both, and are never part of a change.
  */
 export function diffWords(before: string, after: string, head = "", tail = ""): Segment[] {
   const middle = diffBetweenCommonEnds(before, after, (a, b) => diffByWords(a, b, MAX_EDITS) ?? diffByLines(a, b));
@@ -129,8 +155,8 @@ export function diffWords(before: string, after: string, head = "", tail = ""): 
   return omitted > 0 ? [...shown, { kind: "cut", omitted }] : shown;
 }
 
-/** A passage that is not compared with another, cut if it is long. */
+/** Shows a passage that is not compared with another. A long passage is cut in the middle. */
 export const showWhole = (kind: "removed" | "added", text: string): Segment[] => shorten({ kind, text }, false, false);
 
-/** The start of a text that did not change. */
+/** Shows the start of a text that did not change. */
 export const showUnchanged = (text: string): Segment[] => shorten({ kind: "same", text }, false, true);

@@ -1,53 +1,69 @@
 import { isListed, runsCheck } from "@/lib/model/models";
-import type { Fate, Reported } from "@/lib/model/vocabulary";
-import type { ApiReport } from "../read/api-report";
+import type { Fate, Reported, Verdict } from "@/lib/model/vocabulary";
+import type { ApiReport, ReportedReason } from "../read/api-report";
 import type { Exchange } from "../read/exchange";
 import { blocksIn, type JudgedBlock, type Judgement, mayLetThrough, succeeded } from "./judgement";
 
-/** A request as judged. Under a target model its report is empty, as the API never saw that request. */
+/** A request with its verdicts. */
 export interface JudgedRequest {
   exchange: Exchange;
   judgement: Judgement;
+  /** What the API said about the request's blocks. Empty with a target model, because the API never saw that request. */
   report: ApiReport;
+  /** Whether the request was judged for a target model. */
   hypothetical: boolean;
 }
 
+/**
+ * What became of a block in one request. The verdict says whether the block matches, and the fate says what the API did with it.
+ */
 export interface BlockOutcome {
   fate: Fate;
   reported: Reported | null;
-  /** Whether the API's answer bears the verdict out; null where it says nothing either way. */
+  /** Whether the API's answer confirms the verdict. Null if the answer says nothing either way. */
   agrees: boolean | null;
 }
 
 const predict = (fate: Fate, agrees: boolean | null = null): BlockOutcome => ({ fate, reported: null, agrees });
 
-/** What the API does with a block that fails the prefix check. */
+/**
+ * Predicts what the API did with a `prefix_mismatch`, from the request's `prefix_mismatch_behavior` and the response's status.
+ */
 function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): BlockOutcome {
-  const unset = exchange.mismatchBehavior === null;
+  const isBehaviorUnset = exchange.mismatchBehavior === null;
   if (exchange.behaviorUnknown && succeeded(exchange) && !hypothetical)
     return predict(judgement.letThrough ? "unknown" : "dropped");
   if (judgement.letThrough) return predict("flagged");
-  if (exchange.mismatchBehavior === "drop_block" || (unset && exchange.logged.endpoint === "batch")) return predict("dropped");
+  if (exchange.mismatchBehavior === "drop_block" || (isBehaviorUnset && exchange.logged.endpoint === "batch"))
+    return predict("dropped");
   if (hypothetical || exchange.kind === "error") return predict("rejected");
-  if (!succeeded(exchange)) return predict(unset ? "dropped" : "rejected");
-  // A 200 where a 400 was due.
-  return unset && !isListed(judgement.rules) ? predict("flagged") : predict("unknown", false);
+  if (!succeeded(exchange)) return predict(isBehaviorUnset ? "dropped" : "rejected");
+  // The API answered 200 where a 400 was due. A model that is not in the table may simply let mismatches through.
+  return isBehaviorUnset && !isListed(judgement.rules) ? predict("flagged") : predict("unknown", false);
 }
 
+/** The verdict that each reason in the API's report confirms. An account mismatch is absent, as no log shows the account. */
+const VERDICT_BY_REASON: Partial<Record<ReportedReason, Verdict>> = {
+  prefix: "prefix_mismatch",
+  model: "model_mismatch",
+  signature: "bad_signature",
+};
+
+/** A block's fate: what the API reported if it reported anything, and otherwise a prediction from the verdict. */
 export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: JudgedRequest): BlockOutcome {
   const { exchange, judgement, report, hypothetical } = judged;
-  const named = report.blocks.get(placed.path);
-  if (named) {
-    // No log shows whose account a request was on, so such a drop says nothing of the verdict.
-    const testable = !skipped && verdict !== "unknown" && ["prefix", "model", "signature"].includes(named.reason);
-    const expected =
-      named.reason === "model" ? "model_mismatch" : named.reason === "signature" ? "bad_signature" : "prefix_mismatch";
-    return { fate: named.reported, reported: named.reported, agrees: testable ? verdict === expected : null };
+  const entry = report.blocks.get(placed.path);
+  if (entry) {
+    const expected = VERDICT_BY_REASON[entry.reason];
+    const canCompare = expected !== undefined && !skipped && verdict !== "unknown";
+    return { fate: entry.reported, reported: entry.reported, agrees: canCompare ? verdict === expected : null };
   }
+  // The response lists the blocks that failed, and this block is not among them.
   if (report.listed && succeeded(exchange)) {
     const fails = verdict === "prefix_mismatch" || verdict === "model_mismatch" || verdict === "bad_signature";
-    const confirmed = verdict === "valid" && !skipped && runsCheck(judgement.rules);
-    return predict("kept", fails ? false : confirmed || null);
+    if (fails) return predict("kept", false);
+    const isConfirmed = verdict === "valid" && !skipped && runsCheck(judgement.rules);
+    return predict("kept", isConfirmed ? true : null);
   }
   switch (verdict) {
     case "prefix_mismatch":
@@ -64,21 +80,23 @@ export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: Jud
   }
 }
 
-/** All that a block's outcome depends on beside its verdict; null where the API named blocks. */
+/** A cache key of everything that `outcomeOf` depends on besides the block. Null if the API reported blocks by path. */
 export function circumstancesOf({ exchange, judgement, report }: JudgedRequest): string | null {
   const { kind, mismatchBehavior, behaviorUnknown, logged } = exchange;
   const facts = [report.listed, succeeded(exchange), kind, mismatchBehavior, behaviorUnknown, logged.endpoint, judgement.model];
   return report.blocks.size > 0 ? null : facts.join();
 }
 
-/** The requests of a conversation that have no logged response, if its replies show an account that lets mismatches through. */
+/**
+ * The conversation's requests that have no logged response, if its other requests show that the account lets mismatches through.
+ */
 export function findPresumedLetThrough(conversation: JudgedRequest[]): Exchange[] {
-  const open = conversation.filter(({ exchange }) => mayLetThrough(exchange) && exchange.logged.endpoint === "messages");
-  const unanswered = open.flatMap(({ exchange }) => (exchange.logged.response === null ? exchange : []));
-  if (unanswered.length === 0 || open.some(({ exchange }) => exchange.error?.kind === "prefix_mismatch")) return [];
-  const passes = (request: JudgedRequest): boolean =>
+  const candidates = conversation.filter(({ exchange }) => mayLetThrough(exchange) && exchange.logged.endpoint === "messages");
+  const unanswered = candidates.flatMap(({ exchange }) => (exchange.logged.response === null ? exchange : []));
+  if (unanswered.length === 0 || candidates.some(({ exchange }) => exchange.error?.kind === "prefix_mismatch")) return [];
+  const hasFlaggedBlock = (request: JudgedRequest): boolean =>
     request.judgement.letThrough && replayedBlocks(request).some(({ fate }) => fate === "flagged");
-  return open.some(passes) ? unanswered : [];
+  return candidates.some(hasFlaggedBlock) ? unanswered : [];
 }
 
 /** The thinking blocks that a request sends, oldest first, with what became of each. */

@@ -5,55 +5,71 @@ import type { Block, Replay } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, findTurnAt, type PlacedThinking } from "../read/history";
 
-/** What a block is held against: the request that produced it or, failing that, the first one seen with it. */
+/**
+ * What a block is compared with: its prefix in the request that produced it or, if that is not logged, in the first that sent
+ * it.
+ */
 export interface Origin extends Prefix {
+  /** Whether this is the producing request, and not just the first to send the block. */
   witnessed: boolean;
-  /** The block before it in the chain, then. */
+  /** The block's predecessor in that request's chain. */
   predecessor: Block | null;
 }
 
+/** One thinking block in one request, with its verdict. */
 export interface JudgedBlock {
-  /** These two may be an earlier request's, with the same messages in the same place. `prefixBefore` gives a request's own past. */
+  /**
+   * Verdicts are shared between requests, so `placed` and `turn` may be an earlier request's. The messages and paths are the
+   * same, but the content before them may differ. Use `getPrefixBefore` for a particular request's prefix.
+   */
   placed: PlacedThinking;
   turn: AssistantTurn;
   block: Block;
   verdict: Verdict;
-  /** Why its signature tells nothing, so that only a changed prefix can be held against it. */
+  /**
+   * Set if the signature says nothing about the block, so that the verdict can be a mismatch but never `valid`. `masked` and
+   * `unlogged`: the logger hid or omitted it. `reused`: different blocks have it, as a mock's do. `unsigned`: another vendor's
+   * model gave none.
+   */
   opaque: "masked" | "unlogged" | "reused" | "unsigned" | null;
-  /** The API skips it: it precedes a compaction or fallback block. */
+  /** The API ignores the block, because it precedes a compaction or fallback block. */
   skipped: boolean;
   origin: Origin | null;
-  /** Null where nothing was compared. */
+  /** How each part of the prefix compares with the origin's. Null if nothing was compared. */
   likeness: Likeness | null;
   /** The block before it in this request's chain. */
   predecessor: JudgedBlock | null;
 }
 
+/** Anything other than a valid block with an ordinary signature. `no_origin`: the block is `unknown` for lack of its producer. */
 type Trouble = Exclude<Verdict, "valid"> | "stripped" | "opaque" | "unusable_signature" | "no_origin";
 
-/** A request's verdicts, as a list that shares its beginning with other requests which are judged alike. */
+/** One turn's verdicts, as a node of a linked list. Requests whose first turns are judged alike share those nodes. */
 export interface JudgedTurn {
   previous: JudgedTurn | null;
   turn: AssistantTurn;
   replay: Replay;
   blocks: JudgedBlock[];
+  /** The blocks of the turn's replies that the turn leaves out. */
   stripped: Block[];
+  /** The last block up to here that is in the chain. */
   chainEnd: JudgedBlock | null;
   /** The nearest earlier turn in which a block is stripped or not valid. */
   previousTrouble: JudgedTurn | null;
-  /** What is wrong anywhere up to here. */
+  /** The troubles of all turns up to here. */
   troubles: ReadonlySet<Trouble>;
   /** The number of turns up to here. */
   depth: number;
-  /** The number of blocks up to here that the API looks at. */
+  /** The number of blocks up to here that are not skipped. */
   replayed: number;
 }
 
+/** The verdicts of one request. */
 export interface Judgement {
-  /** The model that it is judged for. */
+  /** The model that the request is judged for: the target, or else the model that served it. */
   model: string | null;
   rules: ModelRules;
-  /** Failing blocks reached the model, so each is judged alone. */
+  /** The account lets failing blocks reach the model. They then stay in the chain, and do not fail the blocks after them. */
   letThrough: boolean;
   last: JudgedTurn | null;
 }
@@ -64,6 +80,7 @@ export function isTroubled({ blocks, stripped }: JudgedTurn): boolean {
 
 const NO_TROUBLES: ReadonlySet<Trouble> = new Set();
 
+/** The previous turn's troubles and those of a new turn. The set is copied only if it gains a member. */
 export function extendTroubles(previous: JudgedTurn | null, blocks: JudgedBlock[], stripped: Block[]): ReadonlySet<Trouble> {
   let troubles = previous?.troubles ?? NO_TROUBLES;
   const add = (trouble: Trouble): void => {
@@ -81,7 +98,7 @@ export function extendTroubles(previous: JudgedTurn | null, blocks: JudgedBlock[
 
 export const troublesIn = ({ last }: Judgement): ReadonlySet<Trouble> => last?.troubles ?? NO_TROUBLES;
 
-/** The turns of a request, oldest first; with `troubled`, only those in which something is wrong. */
+/** The turns of a request, oldest first. With `troubled`, only the turns in which a block is stripped or not valid. */
 export function turnsOf({ last }: Judgement, only?: "troubled"): JudgedTurn[] {
   const turns: JudgedTurn[] = [];
   for (let turn = last; turn; turn = only ? turn.previousTrouble : turn.previous) {
@@ -98,16 +115,23 @@ export function blocksOfTurns(turns: JudgedTurn[]): JudgedBlock[] {
 
 export const blocksIn = (judgement: Judgement): JudgedBlock[] => blocksOfTurns(turnsOf(judgement));
 
-/** What this request has before one of its blocks. */
-export function prefixBefore({ turn: like, placed }: JudgedBlock, exchange: Exchange): Prefix {
-  const turn = findTurnAt(exchange.history.turn, like.from.length) ?? like;
-  return { exchange, turn, end: (turn.thinking[like.thinking.indexOf(placed)] ?? placed).follows };
+/** The prefix that this request has before one of its blocks. */
+export function prefixBefore(judged: JudgedBlock, exchange: Exchange): Prefix {
+  const turn = findTurnAt(exchange.history.turn, judged.turn.from.length) ?? judged.turn;
+  const placed = turn.thinking[judged.turn.thinking.indexOf(judged.placed)] ?? judged.placed;
+  return { exchange, turn, end: placed.follows };
 }
 
+/** Whether a response is logged and is not an error. */
 export function succeeded(exchange: Exchange): boolean {
   return exchange.logged.response !== null && exchange.kind !== "error";
 }
 
+/**
+ * Whether an older account would let this request's mismatches through: the model allows that, and the request sets no
+ * behaviour.
+ */
 export const mayLetThrough = ({ mismatchBehavior, rules }: Exchange): boolean =>
   mismatchBehavior === null && rules.check === "newer_accounts";
+
 export const wasLetThrough = (exchange: Exchange): boolean => mayLetThrough(exchange) && succeeded(exchange);

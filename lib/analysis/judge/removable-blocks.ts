@@ -4,44 +4,51 @@ import { areAdjacent } from "../read/history";
 import type { JudgedRequest } from "./fate";
 import { blocksIn, type JudgedBlock } from "./judgement";
 
-/**
- * Why a block must leave: it fails; it follows a block that the API refused for an edit that the log does not show;
- * its run of adjacent thinking cannot stay whole; it would leave a gap in the chain; or it follows the repair's own edit.
- */
-export type Removal = "fails" | "hidden_edit" | "adjacent" | "chain" | "after_repair";
+/** Why a repair must remove a block. */
+export type Removal =
+  | "fails"
+  /** The API refused an earlier block for an edit that the log does not show, and that edit precedes this block too. */
+  | "hidden_edit"
+  /** The block is one of several adjacent blocks, and they cannot all stay. */
+  | "adjacent"
+  /** Keeping the block would leave a gap in the chain. */
+  | "chain"
+  /** The block follows a message that the repair itself edits. */
+  | "after_repair";
 
-/** Blocks with nothing between them in a turn, which the API takes all or none. */
+/** Blocks of one turn with nothing between them. The API takes all of them or none. */
 type Run = [JudgedBlock, ...JudgedBlock[]];
 
-/** A way to keep blocks: the last run kept, and those before it. */
+/** A valid chain of runs to keep, as a linked list from the last run backwards. */
 interface Chain {
   run: Run;
   before: Chain | null;
+  /** The number of blocks in the whole chain. */
   length: number;
 }
 
 /** What a repair does besides removing blocks. */
 interface Repairs {
-  /** The index of a message that it changes. */
+  /** The index of a message that the repair changes. */
   editedAt: number;
-  /** The first message of each turn that it replaces with the logged reply. Those blocks stay. */
+  /** The turns that the repair replaces with the logged reply, by the index of their first message. Their blocks stay. */
   restored: number[];
 }
 
-/** Blocks that fail wherever they stand in the chain. */
+/** Blocks that fail whichever other blocks are removed. */
 function findUnsavableBlocks(blocks: JudgedBlock[], { report }: JudgedRequest, editedAt: number): Map<JudgedBlock, Removal> {
   const lost = new Map<JudgedBlock, Removal>();
   let afterHiddenEdit = false;
   for (const judged of blocks) {
     const { verdict, likeness, placed } = judged;
-    const named = report.blocks.get(placed.path);
-    const unforeseen = named?.reason === "signature" || (named?.reason === "prefix" && verdict !== "prefix_mismatch");
-    const edited = verdict === "prefix_mismatch" && Object.values(likeness ?? {}).includes("differs");
-    if (edited || unforeseen || named?.reason === "shape" || verdict === "bad_signature") lost.set(judged, "fails");
+    const entry = report.blocks.get(placed.path);
+    const failsUnexpectedly = entry?.reason === "signature" || (entry?.reason === "prefix" && verdict !== "prefix_mismatch");
+    const followsEdit = verdict === "prefix_mismatch" && Object.values(likeness ?? {}).includes("differs");
+    if (followsEdit || failsUnexpectedly || entry?.reason === "shape" || verdict === "bad_signature") lost.set(judged, "fails");
     else if (afterHiddenEdit) lost.set(judged, "hidden_edit");
     else if (placed.messageIndex > editedAt) lost.set(judged, "after_repair");
-    // A 400 names only the first victim. An edit that the log does not show lies before all later blocks too.
-    afterHiddenEdit ||= unforeseen && named?.reason === "prefix" && named.reported === "rejected";
+    // A 400 names only the first failing block. An edit that the log does not show lies before all later blocks too.
+    afterHiddenEdit ||= failsUnexpectedly && entry?.reason === "prefix" && entry.reported === "rejected";
   }
   return lost;
 }
@@ -66,8 +73,10 @@ function isWhole(run: Run): boolean {
 }
 
 /**
- * The fewest blocks that must leave a request for all others to pass an enforced check. The first block of a chain
- * needs no predecessor, so after a gap it can be cheaper to drop the blocks before it than those after it.
+ * The fewest blocks to remove from a request so that the API accepts all the others when it verifies signatures.
+ *
+ * The blocks that stay must form one chain, so this finds the longest chain by dynamic programming. The first block of a chain
+ * needs no predecessor. If blocks 1, 3, 4 and 5 are sent and 2 is missing, removing block 1 is enough.
  */
 export function removableBlocks(
   request: JudgedRequest,
@@ -76,29 +85,33 @@ export function removableBlocks(
   const { judgement } = request;
   const blocks = blocksIn(judgement).filter(({ skipped, turn }) => !skipped && !restored.includes(turn.from.length));
   const lost = findUnsavableBlocks(blocks, request, editedAt);
-  const sentAfter = new Map(blocks.map((judged, index) => [judged, blocks[index - 1]?.block]));
-  /** The block that must stand before it; `any` where nothing checks that. */
-  const neededBy = (judged: JudgedBlock): Block | "any" | null => {
+  const sentPredecessors = new Map(blocks.map((judged, index) => [judged, blocks[index - 1]?.block]));
+  /** The block that must precede this one. `any` if the API does not verify that, and null if the block must come first. */
+  const getRequiredPredecessor = (judged: JudgedBlock): Block | "any" | null => {
     const { origin, verdict } = judged;
-    const producer = origin?.witnessed && !request.hypothetical ? origin.exchange.rules : judgement.rules;
-    if (verdict === "model_mismatch" || !runsCheck(judgement.rules) || !runsCheck(producer)) return "any";
-    // Where the log does not show its predecessor, the one that it is sent with is the best guess.
-    return origin?.witnessed ? origin.predecessor : (origin?.predecessor ?? sentAfter.get(judged) ?? null);
+    const producerRules = origin?.witnessed && !request.hypothetical ? origin.exchange.rules : judgement.rules;
+    if (verdict === "model_mismatch" || !runsCheck(judgement.rules) || !runsCheck(producerRules)) return "any";
+    if (origin?.witnessed) return origin.predecessor;
+    // The log does not show the block's true predecessor, so the best guess is one that it was sent with.
+    return origin?.predecessor ?? sentPredecessors.get(judged) ?? null;
   };
-  const inOrder = (run: Run): boolean =>
-    run.slice(1).every((judged, index) => ["any", run[index]?.block].includes(neededBy(judged) ?? ""));
+  const isInOrder = (run: Run): boolean =>
+    run.slice(1).every((judged, index) => {
+      const required = getRequiredPredecessor(judged);
+      return required === "any" || required === run[index]?.block;
+    });
 
-  const endingAt = new Map<Block | undefined, Chain>();
+  const chainsByLastBlock = new Map<Block | undefined, Chain>();
   let longest: Chain | null = null;
   for (const run of groupAdjacentBlocks(blocks)) {
-    if (run.some((judged) => lost.has(judged)) || !isWhole(run) || !inOrder(run)) {
+    if (run.some((judged) => lost.has(judged)) || !isWhole(run) || !isInOrder(run)) {
       for (const judged of run) if (!lost.has(judged)) lost.set(judged, "adjacent");
       continue;
     }
-    const needed = neededBy(run[0]);
-    const before: Chain | null = needed === "any" ? longest : ((needed && endingAt.get(needed)) ?? null);
+    const required = getRequiredPredecessor(run[0]);
+    const before: Chain | null = required === "any" ? longest : (required && chainsByLastBlock.get(required)) || null;
     const chain: Chain = { run, before, length: (before?.length ?? 0) + run.length };
-    endingAt.set(run.at(-1)?.block, chain);
+    chainsByLastBlock.set(run.at(-1)?.block, chain);
     if (chain.length > (longest?.length ?? 0)) longest = chain;
   }
 

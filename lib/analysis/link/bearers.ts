@@ -4,36 +4,40 @@ import { type AssistantTurn, hashUpTo } from "../read/history";
 import { fileOf, type Layout } from "./layout";
 import type { Reply } from "./reply";
 
-/** Only so many of the replies that share a mark are weighed at a time, which keeps a log of identical replies linear. */
+/**
+ * At most about this many replies with one mark are considered for a turn, so that a log of identical replies takes linear time.
+ */
 const MAX_CANDIDATES = 32;
 
-/** Replies in order of time, and whether they are more than one reply served again and again. */
+/** Replies in order of time. */
 class ReplyGroup {
   readonly replies: Reply[] = [];
-  mixed = false;
+  /** Whether the replies differ, and are not just one reply that was served again and again. */
+  hasDifferentReplies = false;
 
   add(reply: Reply): void {
-    this.mixed ||= (this.replies[0] ?? reply).marks.whole !== reply.marks.whole;
+    this.hasDifferentReplies ||= (this.replies[0] ?? reply).marks.whole !== reply.marks.whole;
     this.replies.push(reply);
   }
 
-  /** Those just before a place in time, and a few after it. */
-  around(place: number, layout: Layout): Reply[] {
-    let [low, high] = [0, this.replies.length];
+  /** The replies just before a rank in the log's order, and the first two from that rank on. */
+  listAround(rank: number, layout: Layout): Reply[] {
+    let low = 0;
+    let high = this.replies.length;
     while (low < high) {
       const middle = (low + high) >> 1;
       const reply = this.replies[middle];
-      if (reply && layout.getRank(reply.source) < place) low = middle + 1;
+      if (reply && layout.getRank(reply.source) < rank) low = middle + 1;
       else high = middle;
     }
     return this.replies.slice(Math.max(0, low - MAX_CANDIDATES), low + 2);
   }
 }
 
-/** The replies that bear one mark. Nearly always there is one. */
+/** The replies that have one signature, id or text. In real traffic there is nearly always just one. */
 export class RepliesWithMark {
   private readonly everywhere = new ReplyGroup();
-  /** By file, by past, and by both. Made with the second reply. */
+  /** The same replies by file, by the content before them, and by both. Created when the second reply is added. */
   private groups: Map<string, ReplyGroup> | undefined;
 
   constructor(private readonly layout: Layout) {}
@@ -45,35 +49,37 @@ export class RepliesWithMark {
   add(reply: Reply): void {
     const [first] = this.all;
     if (first === reply || this.all.at(-1) === reply) return;
-    if (first && !this.groups) this.file(first);
-    if (first) this.file(reply);
+    if (first && !this.groups) this.addToGroups(first);
+    if (first) this.addToGroups(reply);
     this.everywhere.add(reply);
   }
 
-  /** Whether the mark stands for different replies: anywhere, or in the file of this request. */
-  isMixed(within?: Exchange): boolean {
-    return this.everywhere.mixed && (!within || (this.groups?.get(fileOf(within))?.mixed ?? false));
+  /** Whether different replies have the mark: in the file of the request `within` if that is given, and otherwise anywhere. */
+  isAmbiguous(within?: Exchange): boolean {
+    return this.everywhere.hasDifferentReplies && (!within || (this.groups?.get(fileOf(within))?.hasDifferentReplies ?? false));
   }
 
-  /** Whether just one reply bears it: anywhere, or in the file of this request. */
-  isSole(within?: Exchange): boolean {
+  /** Whether only one reply has the mark, either in the whole log or in the file of the request `within`. */
+  isUnique(within?: Exchange): boolean {
     return this.all.length === 1 || (within !== undefined && this.groups?.get(fileOf(within))?.replies.length === 1);
   }
 
-  /** The ones worth weighing for this turn of this request. */
-  candidates(turn: AssistantTurn, by: Exchange): Reply[] {
+  /** The replies worth considering for a turn: all of them if they are few, otherwise the nearest in time within each group. */
+  listCandidates(turn: AssistantTurn, request: Exchange): Reply[] {
     if (this.all.length <= MAX_CANDIDATES) return this.all;
-    const groups = [this.everywhere, ...listGroupKeys(turn, by).flatMap((key) => this.groups?.get(key) ?? [])];
-    return [...new Set(groups.flatMap((group) => group.around(this.layout.getRank(by), this.layout)))];
+    const groups = [this.everywhere, ...listGroupKeys(turn, request).flatMap((key) => this.groups?.get(key) ?? [])];
+    const rank = this.layout.getRank(request);
+    return [...new Set(groups.flatMap((group) => group.listAround(rank, this.layout)))];
   }
 
-  private file(reply: Reply): void {
+  private addToGroups(reply: Reply): void {
     this.groups ??= new Map();
     for (const key of listGroupKeys(reply.turn, reply.source)) remembered(this.groups, key, () => new ReplyGroup()).add(reply);
   }
 }
 
 function listGroupKeys(turn: AssistantTurn, exchange: Exchange): string[] {
-  const [file, past] = [fileOf(exchange), `\0${hashUpTo(turn.from.end)}`];
+  const file = fileOf(exchange);
+  const past = `\0${hashUpTo(turn.from.end)}`;
   return [file, past, file + past];
 }

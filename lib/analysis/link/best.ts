@@ -1,12 +1,15 @@
-/** The last of the best. Scores are compared place by place, so no number of later merits makes up for an earlier one. */
+/** The candidate with the highest score, or the last of several. Scores compare lexicographically: `[1, 0]` beats `[0, 9]`. */
 export function pickBest<Candidate>(
   candidates: Candidate[],
   scoreOf: (candidate: Candidate) => (number | boolean)[],
 ): Candidate | undefined {
   if (candidates.length < 2) return candidates[0];
   const scored = candidates.map((candidate) => ({ candidate, score: scoreOf(candidate).map(Number) }));
-  return scored.reduce((top, next) => {
-    const lead = top.score.map((merit, place) => merit - (next.score[place] ?? 0)).find((difference) => difference !== 0);
-    return lead !== undefined && lead > 0 ? top : next;
-  }).candidate;
+  const winner = scored.reduce((leader, next) => (isHigher(leader.score, next.score) ? leader : next));
+  return winner.candidate;
+}
+
+function isHigher(a: number[], b: number[]): boolean {
+  const firstDifference = a.findIndex((merit, index) => merit !== (b[index] ?? 0));
+  return firstDifference >= 0 && (a[firstDifference] ?? 0) > (b[firstDifference] ?? 0);
 }

@@ -3,28 +3,32 @@ import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history/hash";
 
-/** A conversation that a log's rotation cut through goes on this soon, among the others in the new file. */
+/** A conversation that was cut in two by log rotation resumes in the new file within this time. */
 const NEXT_TURN_MS = 10 * 60_000;
 
 type Logged = Pick<Exchange, "logged">;
 type Answered = Pick<Exchange, "logged" | "answeredBy">;
 
+/** Identifies the request's file. Files of different imports are different files, even if they have the same name. */
 export function fileOf({ logged }: Logged): string {
   return `${logged.importId ?? ""} ${logged.place.file}`;
 }
 
-/** Whether the file of `other` holds this request too. */
+/** Whether the second request's file also holds the first request. */
 export function isInSameFile({ logged }: Logged, { logged: other }: Logged): boolean {
   const { file } = other.place;
   return logged.importId === other.importId && (logged.place.file === file || logged.alsoIn?.includes(file) === true);
 }
 
-/** The simulator answered one and the API the other, as when a test loads a stored conversation. They are never linked. */
+/**
+ * Whether the simulator answered one request and the API the other, as when a test loads a stored conversation. Such requests
+ * are never linked.
+ */
 export function mixesRealAndSynthetic({ answeredBy: a }: Answered, { answeredBy: b }: Answered): boolean {
   return a !== null && b !== null && a !== b;
 }
 
-/** Nothing says that they are of different sessions. */
+/** False only if something shows that the requests are of different sessions. */
 export function mayShareSession(a: Answered, b: Answered): boolean {
   if (mixesRealAndSynthetic(a, b)) return false;
   return a.logged.sessionHint === null || b.logged.sessionHint === null || a.logged.sessionHint === b.logged.sessionHint;
@@ -34,43 +38,54 @@ export function hasSameSessionId(a: Exchange, b: Exchange): boolean {
   return a.logged.sessionHint !== null && a.logged.sessionHint === b.logged.sessionHint;
 }
 
-/** Null where either has no time. */
+/** Null if either request has no time, and negative if `later` started first. */
 export function measureMsBetween({ logged: earlier }: Exchange, { logged: later }: Exchange): number | null {
   return earlier.startedAt === null || later.startedAt === null ? null : later.startedAt - earlier.startedAt;
 }
 
 export const SAME_SETUP_SCORE = 5;
 
-/** How alike two requests' settings are. It only ever chooses between candidates that other evidence found. */
+/**
+ * How alike two requests' `system`, `tools` and model are, from 0 to `SAME_SETUP_SCORE`. It is never evidence of a link by
+ * itself.
+ */
 export function scoreSetupSimilarity(a: Exchange, b: Exchange): number {
-  return Number(a.system.hash === b.system.hash) * 2 + Number(a.tools.hash === b.tools.hash) * 2 + Number(a.model === b.model);
+  const systemScore = a.system.hash === b.system.hash ? 2 : 0;
+  const toolsScore = a.tools.hash === b.tools.hash ? 2 : 0;
+  return systemScore + toolsScore + (a.model === b.model ? 1 : 0);
 }
 
-/** The requests whose reply a later one of their file sends back. Where several end alike, each reply goes to the latest. */
+/**
+ * The requests that a later request of the same file extends by a turn. Of several with equal messages, the latest gets the
+ * turn.
+ */
 function findContinuedInOwnFile(inOrder: Exchange[]): Set<Exchange> {
   const continued = new Set<Exchange>();
   for (const file of groupBy(inOrder, fileOf).values()) {
-    const open = new Map<HistoryHash, Exchange[]>();
+    const uncontinued = new Map<HistoryHash, Exchange[]>();
     const seen = new Set<AssistantTurn>();
     for (const exchange of file) {
       const { end, turn } = exchange.history;
-      const producer = turn && !seen.has(turn) ? open.get(hashUpTo(turn.from.end))?.pop() : undefined;
+      const producer = turn && !seen.has(turn) ? uncontinued.get(hashUpTo(turn.from.end))?.pop() : undefined;
       if (producer) continued.add(producer);
       if (turn) seen.add(turn);
-      if (exchange.kind === "turn") remembered(open, hashUpTo(end), () => []).push(exchange);
+      if (exchange.kind === "turn") remembered(uncontinued, hashUpTo(end), () => []).push(exchange);
     }
   }
   return continued;
 }
 
-/** Where each request stands in the log: in time, in its file and in a line of requests that follow one another. */
+/**
+ * Where each request stands in the log: its rank in time, its file and its lineage. A lineage is all the requests that descend
+ * from one first request, and is identified by that request.
+ */
 export class Layout {
   private readonly ranks = new Map<Exchange, number>();
   private readonly firstOfFile = new Map<string, Exchange>();
   private readonly lineages = new Map<Exchange, Exchange>();
   private readonly continued = new Set<Exchange>();
 
-  /** Takes whole files, which come after all that it has. */
+  /** Takes whole files, whose requests come after all that were added before. */
   add(inOrder: Exchange[]): void {
     for (const exchange of findContinuedInOwnFile(inOrder)) this.continued.add(exchange);
     for (const exchange of inOrder) {
@@ -83,6 +98,7 @@ export class Layout {
     return this.firstOfFile.has(fileOf(exchange));
   }
 
+  /** The request's index in order of time. */
   getRank(exchange: Exchange): number {
     return this.ranks.get(exchange) ?? 0;
   }
@@ -91,7 +107,7 @@ export class Layout {
     return this.firstOfFile.get(fileOf(exchange)) === exchange;
   }
 
-  /** Whether `later` stands where a conversation that began in another file would be taken up. */
+  /** Whether `later` could be where a conversation from another file resumes. */
   mayResume(earlier: Exchange, later: Exchange): boolean {
     return (
       this.isFirstInFile(later) ||
@@ -100,16 +116,16 @@ export class Layout {
     );
   }
 
-  /** A line goes by the name of its first request. */
+  /** The first request of this request's lineage. */
   getLineage(exchange: Exchange): Exchange {
     return this.lineages.get(exchange) ?? exchange;
   }
 
-  setLineage(exchange: Exchange, line: Exchange): void {
-    this.lineages.set(exchange, line);
+  setLineage(exchange: Exchange, lineage: Exchange): void {
+    this.lineages.set(exchange, lineage);
   }
 
-  /** Whether its own file shows what became of its reply, so that no other file need be its sequel. */
+  /** Whether the request's own file has a request that follows it, so that no other file is needed as its sequel. */
   isContinuedInOwnFile(exchange: Exchange): boolean {
     return this.continued.has(exchange);
   }

@@ -5,18 +5,19 @@ import { contentIn } from "../read/history";
 import { isScrubbed } from "../read/ids";
 import type { Content, Message } from "../read/message";
 
-/** The things by which a reply can be recognised, strongest first. */
+/** The marks of a reply: everything by which it can be recognised when it is sent back, the strongest first. */
 export interface ReplyMarks {
   signatures: string[];
   callIds: string[];
   compactionSignatures: string[];
-  /** Of its text; null where it has none. */
+  /** The hash of all its text blocks. Null if it has none that is unmasked. */
   text: Hash | null;
   textBlocks: Content[];
-  /** Of each of its blocks other than thinking, and of them all. */
+  /** The hash of each of its blocks other than thinking. */
   parts: Hash[];
+  /** `parts`, joined. */
   content: Hash;
-  /** Of its content and its thinking. Replies that agree in it are one reply, served twice by a cache or a mock. */
+  /** The hash of its content and its thinking. Replies that agree in this are one reply, served twice by a cache or a mock. */
   whole: Hash;
 }
 
@@ -24,11 +25,12 @@ export function listAllMarks({ signatures, callIds, compactionSignatures, text, 
   return [...signatures, ...callIds, ...compactionSignatures, content, text ?? content];
 }
 
-/** Whether a replayed signature is the logged one cut, joined to another, scrubbed or encoded anew. */
+/** Whether a replayed signature is the logged one cut short, joined to another, scrubbed or re-encoded. */
 export function isDamagedCopy(replayed: string, logged: string): boolean {
   if (isScrubbed(replayed)) return !isScrubbed(logged);
-  const letters = (signature: string): string => signature.replace(/%[\da-f]{2}|[^\da-z]/gi, "").toLowerCase();
-  const [copy, original] = [letters(replayed), letters(logged)];
+  const normalise = (signature: string): string => signature.replace(/%[\da-f]{2}|[^\da-z]/gi, "").toLowerCase();
+  const copy = normalise(replayed);
+  const original = normalise(logged);
   return copy.includes(original) || original.includes(copy);
 }
 
@@ -49,10 +51,10 @@ function readMarks(messages: Message[]): ReplyMarks {
   };
 }
 
-/** After an early edit every turn is a new one, while its messages stay the same. */
+/** Memoized by message and not by turn, because an early edit makes new turn objects of the same messages. */
 const marksByMessage = new WeakMap<Message, ReplyMarks>();
 
 export function getMarks(messages: Message[]): ReplyMarks {
-  const [only] = messages;
-  return only && messages.length === 1 ? remembered(marksByMessage, only, () => readMarks(messages)) : readMarks(messages);
+  const [first] = messages;
+  return first && messages.length === 1 ? remembered(marksByMessage, first, () => readMarks(messages)) : readMarks(messages);
 }

@@ -4,21 +4,21 @@ import { blocksOf, isToolCall } from "@/lib/model/blocks";
 import type { Message } from "../read/message";
 
 /**
- * What is left of a reply that a client has rewritten. With its thinking turned into text, its ids replaced or its answer cut
- * short, a reply has no mark left that is equal to the logged one, but its words are still there:
+ * Recognises a reply by its words. A client that turns thinking into text, replaces ids or shortens an answer leaves no mark
+ * equal to the logged reply's, but the words are still there:
  *
  *     logged     [thinking "Check the cache first."] [text "The cache is stale, so I cleared it."]
  *     replayed   [text "<think>Check the cache first.</think> The cache is stale, so I cleared it."]
  *
- * Words are compared by their letters and digits alone, as clients change markup and spacing.
+ * Only letters and digits are compared, because clients change markup and spacing.
  */
 
-/** So many letters in a row are seldom shared by two replies. */
+/** Two different replies seldom share this many letters in a row. */
 const DISTINCTIVE_LETTERS = 32;
-/** A whole text that is shorter, such as "Done.", is found in anything. */
+/** A shorter text, such as "Done.", would be found in anything. */
 const MIN_LETTERS = 8;
 const MAX_LINES = 100;
-/** Such as `<think>`. Its letters would shift the ends of a line. */
+/** A tag such as `<think>`, whose letters would otherwise become part of a line's start or end. */
 const TAG = /<\/?\w{1,20}>/g;
 
 const keepLetters = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
@@ -28,7 +28,7 @@ interface ReplyWords {
   texts: string[];
   /** The letters of each tool call's name and input. */
   calls: string[];
-  /** The first and last letters of each long line of text, by which a reply can be looked up. */
+  /** The first and the last letters of each long line of text. Replies are indexed by these. */
   phrases: string[];
 }
 
@@ -56,19 +56,22 @@ export const listPhrases = (messages: Message[]): string[] => [
   ...new Set(messages.flatMap((message) => getWords(message).phrases)),
 ];
 
-/** Enough for a turn that stands in the reply's place: it has one of its calls, or an end of one of its texts, or is their start. */
+/**
+ * The weak test, for a turn that stands where the reply belongs: the turn has one of the reply's tool calls, or the start or the
+ * end of one of its texts, or a text that is the start of one.
+ */
 export function sharesWords(reply: Message[], replay: Message[]): boolean {
   const replayedTexts = listTexts(replay);
   const replayedCalls = listCalls(replay);
-  const all = replayedTexts.join("");
-  const isLeft = (text: string): boolean =>
-    all.includes(text.slice(0, DISTINCTIVE_LETTERS)) ||
-    all.includes(text.slice(-DISTINCTIVE_LETTERS)) ||
-    replayedTexts.some((own) => text.startsWith(own));
-  return listTexts(reply).some(isLeft) || listCalls(reply).some((call) => replayedCalls.includes(call));
+  const allReplayed = replayedTexts.join("");
+  const survives = (text: string): boolean =>
+    allReplayed.includes(text.slice(0, DISTINCTIVE_LETTERS)) ||
+    allReplayed.includes(text.slice(-DISTINCTIVE_LETTERS)) ||
+    replayedTexts.some((replayedText) => text.startsWith(replayedText));
+  return listTexts(reply).some(survives) || listCalls(reply).some((call) => replayedCalls.includes(call));
 }
 
-/** Needed for a turn that stands anywhere else: it has a long text of the reply whole. */
+/** The strong test, for a turn that stands anywhere else: the turn contains one of the reply's long texts in full. */
 export function quotesWholeText(reply: Message[], replay: Message[]): boolean {
   const all = listTexts(replay).join("");
   return listTexts(reply).some((text) => text.length >= DISTINCTIVE_LETTERS && all.includes(text));

@@ -15,7 +15,7 @@ type MarkKind = IdKind | "text" | "content";
 /** Strongest first. */
 const ID_KINDS: IdKind[] = ["compaction", "signature", "call"];
 
-/** A reply can be followed by thousands, where one past is forked. The latest few stand for all. */
+/** Thousands of replies can follow one reply, where a conversation is forked again and again. Only the latest are considered. */
 const MAX_SUCCESSORS = 32;
 
 function listMarksOfKind({ compactionSignatures, signatures, callIds, text, content }: ReplyMarks, kind: MarkKind): string[] {
@@ -38,7 +38,10 @@ function toLinkReason(kind: IdKind, { inferred }: Reply): LinkReason {
   return kind === "call" ? "tool_call_id" : "compaction_signature";
 }
 
-/** Finds the replies that an assistant turn replays. */
+/**
+ * Indexes the known replies by their marks, and finds those that an assistant turn replays. `ReplayEvidence` judges each
+ * candidate.
+ */
 export class ReplyIndex {
   private readonly repliesByMark: Record<MarkKind, Map<string, RepliesWithMark>> = {
     compaction: new Map(),
@@ -58,7 +61,10 @@ export class ReplyIndex {
     }
   }
 
-  /** Lets a reply be recognised together with the reply before it, whatever else was edited. */
+  /**
+   * Records that `reply` followed `previous`. A turn after a replay of `previous` is then a candidate for `reply`, whatever was
+   * edited.
+   */
   addSuccession(previous: Reply | undefined, reply: Reply): void {
     reply.after = previous;
     if (previous) remembered(this.successors, previous, () => []).push(reply);
@@ -68,27 +74,30 @@ export class ReplyIndex {
     return (previous && this.successors.get(previous)?.slice(-MAX_SUCCESSORS)) ?? [];
   }
 
-  /** No other reply says the same. */
+  /** Whether no other reply has the same text. */
   hasUniqueText({ marks }: Reply): boolean {
-    return this.repliesByMark.text.get(marks.text ?? "")?.isSole() === true;
+    return this.repliesByMark.text.get(marks.text ?? "")?.isUnique() === true;
   }
 
   hasAnyMark(marks: Iterable<string>): boolean {
-    return [...marks].some((mark) => Object.values(this.repliesByMark).some((ofKind) => ofKind.has(mark)));
+    return [...marks].some((mark) => Object.values(this.repliesByMark).some((byMark) => byMark.has(mark)));
   }
 
-  /** Each signature with the replies that bear it. */
+  /** Each signature, with the replies that have it. */
   listSignatures(): Iterable<[string, RepliesWithMark]> {
     return this.repliesByMark.signature;
   }
 
-  /** The request that was answered with this signed summary. A stub's signature can stand for several. */
+  /**
+   * The request that was answered with this signed summary. A mock can give several summaries one signature, so equal text is
+   * preferred.
+   */
   findCompactionRequest(summary: PlacedContent): Exchange | null {
     const replies = this.repliesByMark.compaction.get(summary.content.compaction?.signature ?? "")?.all ?? [];
     return (replies.find(({ marks }) => marks.parts.includes(summary.content.hash)) ?? replies[0])?.producer ?? null;
   }
 
-  /** Content counts only where no id finds a reply. */
+  /** The replies that a turn replays. Content is tried only if no thinking signature or tool call id finds a reply. */
   find(seen: ReplayedTurn): Recognised[] {
     const found = this.findByIds(seen);
     if (found.some(({ reason }) => reason !== "compaction_signature")) return found;
@@ -101,44 +110,40 @@ export class ReplyIndex {
     const found: Recognised[] = [];
     for (const kind of ID_KINDS) {
       for (const id of listMarksOfKind(seen.marks, kind)) {
-        const bearers = this.repliesByMark[kind].get(id);
-        if (!bearers || bearers.isMixed(seen.request)) continue;
+        const withId = this.repliesByMark[kind].get(id);
+        if (!withId || withId.isAmbiguous(seen.request)) continue;
         if (found.some(({ reply }) => listMarksOfKind(reply.marks, kind).includes(id))) continue;
-        const reply = this.pickBestMatch(bearers.candidates(seen.turn, seen.request), seen, (one) =>
-          one.matchesById(kind, id, bearers),
-        );
+        const candidates = withId.listCandidates(seen.turn, seen.request);
+        const reply = this.pickBestMatch(candidates, seen, (evidence) => evidence.matchesById(kind, id, withId));
         if (!reply || found.some((other) => other.reply === reply)) continue;
         found.push({ reply, reason: toLinkReason(kind, reply), firm: kind !== "call" && looksIssued(kind, id) });
       }
     }
-    // A stub's signature can lead to one reply, and the call beside it to another that bears the signature too.
-    const isExplained = ({ reply, reason }: Recognised): boolean =>
+    // A mock's signature can lead to one reply, and the tool call beside it to another that has the signature too. The call wins.
+    const hasSignaturesOf = (other: Reply, reply: Reply): boolean =>
+      reply.marks.signatures.every((signature) => other.marks.signatures.includes(signature));
+    const isRedundant = ({ reply, reason }: Recognised): boolean =>
       reason.endsWith("signature") &&
       reply.marks.signatures.length > 0 &&
-      found.some(
-        (other) =>
-          other.reason === "tool_call_id" && reply.marks.signatures.every((one) => other.reply.marks.signatures.includes(one)),
-      );
-    return found.length > 1 ? found.filter((one) => !isExplained(one)) : found;
+      found.some((other) => other.reason === "tool_call_id" && hasSignaturesOf(other.reply, reply));
+    return found.length > 1 ? found.filter((recognised) => !isRedundant(recognised)) : found;
   }
 
   private findByContent(seen: ReplayedTurn): Reply | undefined {
-    const { marks, turn, request: by, previousReply: previous } = seen;
-    const [text, content] = [this.repliesByMark.text.get(marks.text ?? ""), this.repliesByMark.content.get(marks.content)];
-    const byId = [
-      this.repliesByMark.call.get(marks.callIds[0] ?? ""),
-      this.repliesByMark.signature.get(marks.signatures[0] ?? ""),
-    ];
-    const holds = (one: ReplayEvidence): boolean => one.matchesByContent(text, content);
-    const candidates = [
-      ...[text, content, ...byId].flatMap((bearers) => bearers?.candidates(turn, by) ?? []),
-      ...this.listSuccessors(previous),
-    ];
-    return this.pickBestMatch([...new Set(candidates)], seen, holds);
+    const { marks, turn, request, previousReply } = seen;
+    const withText = this.repliesByMark.text.get(marks.text ?? "");
+    const withContent = this.repliesByMark.content.get(marks.content);
+    const withCallId = this.repliesByMark.call.get(marks.callIds[0] ?? "");
+    const withSignature = this.repliesByMark.signature.get(marks.signatures[0] ?? "");
+    const candidates = new Set([
+      ...[withText, withContent, withCallId, withSignature].flatMap((replies) => replies?.listCandidates(turn, request) ?? []),
+      ...this.listSuccessors(previousReply),
+    ]);
+    return this.pickBestMatch([...candidates], seen, (evidence) => evidence.matchesByContent(withText, withContent));
   }
 
-  private pickBestMatch(replies: Reply[], seen: ReplayedTurn, holds: (evidence: ReplayEvidence) => boolean): Reply | undefined {
-    const holding = replies.map((reply) => new ReplayEvidence(reply, seen, this.layout)).filter(holds);
-    return pickBest(holding, (evidence) => evidence.listMerits())?.reply;
+  private pickBestMatch(replies: Reply[], seen: ReplayedTurn, isMatch: (evidence: ReplayEvidence) => boolean): Reply | undefined {
+    const matches = replies.map((reply) => new ReplayEvidence(reply, seen, this.layout)).filter(isMatch);
+    return pickBest(matches, (evidence) => evidence.listMerits())?.reply;
   }
 }

@@ -4,30 +4,30 @@ import type { Exchange } from "../read/exchange";
 import type { AssistantTurn, PlacedThinking } from "../read/history";
 import type { ReplyMarks } from "./marks";
 
-/** One answer of the model, as logged or as a later request shows it. */
+/** One answer of the model, as it was logged or as a later request's replay shows it. */
 export interface Reply {
-  /** Null where the request that got it is not in the log. */
+  /** The request that got the reply. Null if that request is not in the log. */
   producer: Exchange | null;
-  /** The request by which the log knows it: its producer, or else the first to carry it. */
+  /** The request by which the log knows the reply: its producer, or else the first request to replay it. */
   source: Exchange;
-  /** Its content or its signatures are known from a replay only. */
+  /** Whether the reply's content or signatures are known only from a replay. */
   inferred: boolean;
-  /** The reply after its producer's messages; without a producer, where it was first seen. */
+  /** The reply as a turn after its producer's messages. Without a producer, the turn in which it was first replayed. */
   turn: AssistantTurn;
   blocks: Block[];
   marks: ReplyMarks;
-  /** The reply before it in its conversation. */
+  /** The previous reply in the conversation. */
   after: Reply | undefined;
-  /** A turn has followed it. A failure or a token count that carries it does not count. */
+  /** Whether a later turn has followed the reply. A failure or a token count that replays it does not count. */
   continued: boolean;
-  /** The first request to replay it, and how. */
+  /** The first request to replay the reply, and the turn as that request has it. */
   firstReplay: { exchange: Exchange; turn: AssistantTurn } | null;
 }
 
-/** A thinking block, across all requests that carry it. */
+/** A thinking block. One object stands for the block in all requests that send it. */
 export interface Block {
   reply: Reply;
-  /** Its place in `reply.turn`. */
+  /** The block as `reply.turn` has it. */
   origin: PlacedThinking;
 }
 
@@ -35,28 +35,34 @@ export interface Block {
 export interface Recognised {
   reply: Reply;
   reason: LinkReason;
-  /** It rests on a mark that only the API can have issued, so no other part of the log could overrule it. */
+  /**
+   * Whether the match rests on a signature that only the API can have issued, so that no other part of the log could overrule
+   * it.
+   */
   firm: boolean;
 }
 
 /** What an assistant turn in a request replays. */
 export interface Replay {
-  /** Usually one. A paused turn is several. */
+  /** Usually one reply. A turn that the API paused and the client resumed has several. */
   replies: Recognised[];
-  /** One for each of the turn's thinking blocks. A signature is `reused` if different blocks bear it, as a stub's do. */
+  /**
+   * An entry for each of the turn's thinking blocks. `damaged`: the signature is empty, or is not the one that the reply had.
+   * `reused`: different blocks have the signature, as a mock's do.
+   */
   blocks: { placed: PlacedThinking; block: Block; damaged: boolean; reused: boolean }[];
-  /** Blocks of those replies that the turn leaves out. */
+  /** The blocks of those replies that the turn leaves out. */
   stripped: Block[];
-  /** A logged reply that the turn seems to be, where it is too changed to be linked. */
+  /** A logged reply that the turn seems to be, where too much was changed to link the two. */
   resembles?: Reply;
 }
 
-/** Whether its logged reply may lack blocks, or have them out of order. */
+/** Whether the request's logged reply may lack blocks, or have them out of order. */
 export function isIncomplete({ logged }: Exchange): boolean {
   return logged.response?.partial === true || hasCaveat(logged, "sketched_reply");
 }
 
-/** Whether the log lacks what this request was answered with, although it counts as answered. */
+/** Whether the request counts as answered, but the log lacks some or all of its reply. */
 export function lacksReply(exchange: Exchange): boolean {
   return exchange.kind === "turn" && (exchange.reply === null || isIncomplete(exchange));
 }

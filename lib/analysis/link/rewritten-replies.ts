@@ -12,43 +12,54 @@ import { listPhrases, quotesWholeText, sharesWords } from "./remains";
 import type { Reply } from "./reply";
 import type { ReplyIndex } from "./reply-index";
 
-/** What an unrecognised turn turns out to be. */
+/** The result of looking for an unrecognised turn by its words. */
 export interface Resemblance {
-  /** The replies that it surely replays, oldest first. */
+  /** The replies that the turn surely replays, oldest first. */
   replies: Reply[];
-  /** Failing those, a reply that it seems to be. The two are not linked, and that is a doubt. */
+  /** If there are none, a reply that the turn seems to be. The two are not linked, and the report shows a doubt. */
   likely?: Reply;
 }
 
 const NONE: Resemblance = { replies: [] };
-/** So many replies of one tool loop are searched for a turn that holds several of them. */
+/** At most this many replies of one tool loop are searched for a turn that holds several of them. */
 const MAX_JOINED = 200;
 
-/** The history that a turn follows, and the tool result, whose id still marks the place after an earlier edit. */
+/**
+ * The hash of the history before a turn. Also that of a tool result right before it, which still marks the position after an
+ * edit.
+ */
 function listPositionKeys({ from: { end } }: AssistantTurn): (HistoryHash | string)[] {
   return end?.content.callId ? [hashUpTo(end), end.content.hash] : [hashUpTo(end)];
 }
 
-/** As it was logged or, where it is not, as it was first replayed. */
+/** The reply as it was logged or, if it was not, as it was first replayed. */
 const getReplyMessages = ({ source, turn, inferred }: Reply): Message[] =>
   source.reply && !inferred ? [source.reply] : turn.messages;
 
-/** Each text of a turn with the message that it answers. "Yes." says nothing, but "Yes." to the same question does. */
+/**
+ * Pairs each text of a turn with the content that it answers. "Yes." identifies nothing, but "Yes." to the same question does.
+ */
 function listAnswerKeys({ from: { end } }: AssistantTurn, { textBlocks }: ReplyMarks): string[] {
   return end ? textBlocks.map(({ hash }) => `${end.content.hash} ${hash}`) : [];
 }
 
-/** What a rewritten turn and the reply that it replays may still have in common. */
+/** The keys that a rewritten turn and the reply that it replays may still have in common. */
 export function listResemblanceKeys(turn: AssistantTurn, messages: Message[], marks: ReplyMarks): (HistoryHash | string)[] {
   return [...listPositionKeys(turn), ...listPhrases(messages), ...listAnswerKeys(turn, marks)];
 }
 
-/** The last resort for a turn that no signature, id or equal text identifies. Few logs have one, so its index is built on demand. */
+/**
+ * The last resort for a turn that no signature, id or equal text identifies. Few logs have such a turn, so the index is built
+ * lazily.
+ */
 export class RewrittenReplies {
   private unindexed: Reply[] = [];
-  /** By the place of a reply, by each of its phrases, and by each question and answer. */
+  /** By `listResemblanceKeys`. */
   private readonly repliesByKey = new Map<HistoryHash | string, RepliesWithMark>();
-  /** Where each such turn was first sent. An example in the prompt is older than the replies that imitate it. */
+  /**
+   * For each unrecognised content, the rank of the first request that sent it. Only earlier replies can be its origin, which
+   * keeps a few-shot example from being matched to the replies that imitate it.
+   */
   private readonly firstRanks = new Map<Hash, number>();
 
   constructor(
@@ -61,72 +72,73 @@ export class RewrittenReplies {
   }
 
   find(seen: ReplayedTurn): Resemblance {
-    const { turn, marks, request: by, lineage: line } = seen;
-    // A signature says which reply a turn is, even an unlogged one. An assistant's message at the very end is a prefill.
-    if (marks.signatures.length > 0 || turn.from.length + turn.messages.length === by.history.length) return NONE;
+    const { turn, marks, request, lineage } = seen;
+    // A signature already says which reply a turn is, even an unlogged reply. A turn at the very end of a request is a prefill.
+    if (marks.signatures.length > 0 || turn.from.length + turn.messages.length === request.history.length) return NONE;
     this.indexNewReplies();
     if (this.repliesByKey.size === 0) return NONE;
 
     const { layout } = this;
-    const answersSameMessage = (reply: Reply): boolean => reply.turn.from.end?.content.hash === turn.from.end?.content.hash;
-    const inPlace = this.lookUp(
-      seen,
-      listPositionKeys(turn),
-      this.index.listSuccessors(seen.previousReply).filter(answersSameMessage),
-    );
-    const byPhrase = this.lookUp(seen, listPhrases(turn.messages), []);
-    const isOfLine = ({ source }: Reply): boolean => layout.getLineage(source) === line;
-    const isNear = (reply: Reply): boolean => isInSameFile(reply.source, by) || isOfLine(reply);
-    const isWithinReach = (reply: Reply): boolean =>
-      isNear(reply) || (line === undefined && (layout.mayResume(reply.source, by) || !layout.isContinuedInOwnFile(reply.source)));
-    const nearest = (replies: Reply[]): Reply | undefined =>
-      pickBest(replies, (reply) => [isOfLine(reply), isNear(reply), layout.getRank(reply.source)]);
+    const isOfLineage = ({ source }: Reply): boolean => layout.getLineage(source) === lineage;
+    const isNear = (reply: Reply): boolean => isInSameFile(reply.source, request) || isOfLineage(reply);
+    const mayBeInEarlierFile = ({ source }: Reply): boolean =>
+      lineage === undefined && (layout.mayResume(source, request) || !layout.isContinuedInOwnFile(source));
+    const isWithinReach = (reply: Reply): boolean => isNear(reply) || mayBeInEarlierFile(reply);
+    const pickNearest = (replies: Reply[]): Reply | undefined =>
+      pickBest(replies, (reply) => [isOfLineage(reply), isNear(reply), layout.getRank(reply.source)]);
 
-    // Out of its place, a turn with tool calls of its own is another reply.
-    const quoted = byPhrase.filter(
-      (reply) => marks.callIds.length === 0 && quotesWholeText(getReplyMessages(reply), turn.messages),
-    );
-    // Replies of one loop often open alike, so each needs a block of its own. A turn with a call ends at that call.
-    const mostReplies = marks.callIds.length > 0 ? 1 : Math.max(1, marks.textBlocks.length);
-    const hasWordsOf = (reply: Reply): boolean => sharesWords(getReplyMessages(reply), turn.messages);
-    const loops = inPlace
+    // First choice: replies that belong at the turn's position and share some words with it. The replies of one tool loop often
+    // open alike, so the turn needs a text block for each. A turn that still has a tool call holds only one reply.
+    const answersSameMessage = (reply: Reply): boolean => reply.turn.from.end?.content.hash === turn.from.end?.content.hash;
+    const successors = this.index.listSuccessors(seen.previousReply).filter(answersSameMessage);
+    const inPosition = this.lookUp(seen, listPositionKeys(turn), successors);
+    const maxReplies = marks.callIds.length > 0 ? 1 : Math.max(1, marks.textBlocks.length);
+    const sharesWordsWithTurn = (reply: Reply): boolean => sharesWords(getReplyMessages(reply), turn.messages);
+    const loops = inPosition
       .filter(isWithinReach)
-      .map((first) => this.listToolLoop(first, seen).filter(hasWordsOf).slice(0, mostReplies));
-    const last = nearest(loops.flatMap((loop) => loop.slice(-1)));
-    const replies =
-      loops.find((loop) => last && loop.at(-1) === last) ?? (quoted.length === 1 ? quoted.filter(isWithinReach) : []);
-    if (replies.length > 0) return { replies };
-    const answeredAlike = this.lookUp(seen, listAnswerKeys(turn, marks), []);
-    // Where the reply had no thinking, none can be lost.
-    const likely = nearest(
-      [...byPhrase, ...[...inPlace, ...answeredAlike].filter(isNear)].filter(({ blocks }) => blocks.length > 0),
-    );
-    return { replies, likely };
+      .map((first) => this.listToolLoop(first, seen).filter(sharesWordsWithTurn).slice(0, maxReplies));
+    const nearestEnd = pickNearest(loops.flatMap((loop) => loop.slice(-1)));
+    const nearestLoop = nearestEnd && loops.find((loop) => loop.at(-1) === nearestEnd);
+    if (nearestLoop) return { replies: nearestLoop };
+
+    // Second choice: the one reply, at any position, that the turn quotes in full. A turn with tool calls would be another reply.
+    const byPhrase = this.lookUp(seen, listPhrases(turn.messages), []);
+    const isQuoted = (reply: Reply): boolean => quotesWholeText(getReplyMessages(reply), turn.messages);
+    const quoted = marks.callIds.length === 0 ? byPhrase.filter(isQuoted) : [];
+    if (quoted.length === 1 && quoted.every(isWithinReach)) return { replies: quoted };
+
+    // Otherwise there is no link. A resemblance matters only if the reply had thinking that may have been lost.
+    const sameAnswer = this.lookUp(seen, listAnswerKeys(turn, marks), []);
+    const resembling = [...byPhrase, ...inPosition.filter(isNear), ...sameAnswer.filter(isNear)];
+    return { replies: [], likely: pickNearest(resembling.filter(({ blocks }) => blocks.length > 0)) };
   }
 
-  /** With their tool calls and results pruned, the replies of one loop become one turn. So each of them may be part of this turn. */
-  private listToolLoop(first: Reply, { request: by }: ReplayedTurn): Reply[] {
+  /**
+   * The replies of the tool loop that starts with `first`. If a client prunes the calls and results, these all become one turn.
+   */
+  private listToolLoop(first: Reply, { request }: ReplayedTurn): Reply[] {
     const continuesLoop = ({ source }: Reply): boolean =>
-      !source.history.afterInput && this.layout.getRank(source) < this.layout.getRank(by);
+      !source.history.afterInput && this.layout.getRank(source) < this.layout.getRank(request);
     const loop: Reply[] = [];
-    for (
-      let reply: Reply | undefined = first;
-      reply && loop.length < MAX_JOINED;
-      reply = this.index.listSuccessors(reply).findLast(continuesLoop)
-    )
+    let reply: Reply | undefined = first;
+    while (reply && loop.length < MAX_JOINED) {
       loop.push(reply);
+      reply = this.index.listSuccessors(reply).findLast(continuesLoop);
+    }
     return loop;
   }
 
+  /** The replies under these keys, and `extra`, without those that the turn cannot be. */
   private lookUp(
-    { turn, marks, request: by, isReplayedEarlier: repeats }: ReplayedTurn,
+    { turn, marks, request, isReplayedEarlier }: ReplayedTurn,
     keys: (HistoryHash | string)[],
-    more: Reply[],
+    extra: Reply[],
   ): Reply[] {
-    const firstPlace = remembered(this.firstRanks, marks.content, () => this.layout.getRank(by));
-    const found = new Set([...keys.flatMap((key) => this.repliesByKey.get(key)?.candidates(turn, by) ?? []), ...more]);
-    return [...found].filter(
-      (reply) => this.layout.getRank(reply.source) < firstPlace && mayShareSession(reply.source, by) && !repeats(reply),
+    const firstRank = remembered(this.firstRanks, marks.content, () => this.layout.getRank(request));
+    const indexed = keys.flatMap((key) => this.repliesByKey.get(key)?.listCandidates(turn, request) ?? []);
+    return [...new Set([...indexed, ...extra])].filter(
+      (reply) =>
+        this.layout.getRank(reply.source) < firstRank && mayShareSession(reply.source, request) && !isReplayedEarlier(reply),
     );
   }
 

@@ -2,12 +2,13 @@ import { DisjointSets } from "@/lib/base/disjoint-sets";
 import { type Hash, hashOf } from "@/lib/base/hash";
 
 /**
- * Ties members together by keys. A member that seeks a key is tied to all that offer or seek it, in whichever order they
- * come. Members that only offer a key stay apart: a thousand replies that say "Done." are unrelated until a turn looks for one.
+ * A union-find whose members are joined through keys. A member that seeks a key is joined to all that offer or seek the key, in
+ * whichever order they come. Members that only offer a key stay apart: a thousand replies that say "Done." are unrelated until
+ * some turn looks for that text.
  */
 export class Ties<Member extends object> {
   private readonly sets = new DisjointSets<Member>();
-  /** These two are by the key's hash, as a signature can have kilobytes. Nearly every key is offered once. */
+  /** Both maps use the key's hash, because a signature can be kilobytes long. Most keys are offered once, and need no array. */
   private readonly offers = new Map<Hash, Member | Member[]>();
   private readonly firstSeekers = new Map<Hash, Member>();
 
@@ -23,7 +24,7 @@ export class Ties<Member extends object> {
     this.joinSeeker(hash, member);
   }
 
-  /** An offer that is not kept, for when all that seek the key have done so. */
+  /** Like `offer`, but the offer is not remembered. Use it once all members that seek the key have done so. */
   offerOnce(key: string, member: Member): void {
     this.joinSeeker(hashOf(key), member);
   }
@@ -35,7 +36,7 @@ export class Ties<Member extends object> {
     for (const other of this.listOfferers(hash)) this.join(other, member);
   }
 
-  /** All that have offered the key with this hash, in order. */
+  /** The members that have offered the key with this hash, in order. */
   listOfferers(keyHash: Hash): Member[] {
     const known = this.offers.get(keyHash) ?? [];
     return Array.isArray(known) ? known : [known];

@@ -8,12 +8,12 @@ import type { ReplayedTurn } from "./evidence";
 import { fileOf, isInSameFile, type Layout, mayShareSession, scoreSetupSimilarity } from "./layout";
 import type { Reply } from "./reply";
 
-/** Only so many of the requests that end alike are weighed, which keeps a log of identical openings linear. */
+/** At most this many requests with the same messages are considered, so that a log of identical openings takes linear time. */
 const MAX_CANDIDATES = 50;
 
-/** The requests so far whose reply is not logged. One of them is the producer of a turn that no logged reply fits. */
+/** The requests so far whose reply is not in the log. One of them may be the producer of a turn that no logged reply fits. */
 export class UnloggedReplies {
-  /** By where they end: after which history, anywhere and in each file, and after which reply. */
+  /** Each request is under three keys: the hash of its messages, that hash with its file, and the last reply that it replays. */
   private readonly byEnd = new Map<HistoryHash | string | Reply, Exchange[]>();
 
   constructor(
@@ -21,62 +21,59 @@ export class UnloggedReplies {
     private readonly replyByProducer: Map<Exchange, Reply>,
   ) {}
 
-  add(exchange: Exchange, last: Reply | undefined): void {
+  add(exchange: Exchange, lastReplayed: Reply | undefined): void {
     const end = hashUpTo(exchange.history.end);
-    for (const key of [end, `${end} ${fileOf(exchange)}`, ...(last ? [last] : [])])
+    for (const key of [end, `${end} ${fileOf(exchange)}`, ...(lastReplayed ? [lastReplayed] : [])])
       remembered(this.byEnd, key, () => []).push(exchange);
   }
 
-  /** The request that ends where this turn begins, and whose reply no other turn has shown. */
-  findWaitingRequest(turn: AssistantTurn, by: Exchange, line: Exchange | undefined): Exchange | undefined {
+  /** The request whose messages end where this turn begins, and whose reply no other turn has shown. */
+  findWaitingRequest(turn: AssistantTurn, request: Exchange, lineage: Exchange | undefined): Exchange | undefined {
     if (this.byEnd.size === 0) return undefined;
-    const free = this.listEndingAt(turn, by).filter((candidate) => this.isUnclaimed(candidate));
-    return this.choose(free, by, line);
+    const free = this.listEndingAt(turn, request).filter((candidate) => this.isUnclaimed(candidate));
+    return this.choose(free, request, lineage);
   }
 
-  findProducer({
-    waitingRequest: waiting,
-    turn,
-    marks,
-    request: by,
-    lineage: line,
-    previousReply: previous,
-  }: ReplayedTurn): Exchange | undefined {
-    if (waiting) return waiting;
-    const sharing = (previous ? this.listLatest(previous, by) : []).filter((candidate) => this.isUnclaimed(candidate));
-    if (sharing.length > 0) return this.choose(sharing, by, line);
-    // The turn may be an edit of the reply that another turn has shown, unless its ids say that it is another reply.
-    const edited = this.listEndingAt(turn, by).filter((candidate) => {
+  /** The waiting request or, if an edit has changed the messages before the turn, a request that followed the same reply. */
+  findProducer({ waitingRequest, turn, marks, request, lineage, previousReply }: ReplayedTurn): Exchange | undefined {
+    if (waitingRequest) return waitingRequest;
+    const afterSameReply = previousReply ? this.listLatest(previousReply, request) : [];
+    const unclaimed = afterSameReply.filter((candidate) => this.isUnclaimed(candidate));
+    if (unclaimed.length > 0) return this.choose(unclaimed, request, lineage);
+    // The turn may be an edited version of a reply that another turn has shown, unless its ids say that it is a different reply.
+    const claimed = this.listEndingAt(turn, request).filter((candidate) => {
       const shown = this.replyByProducer.get(candidate)?.marks;
-      const near = isInSameFile(candidate, by) || this.layout.getLineage(candidate) === line;
-      return near && shown && !areDisjoint(shown.signatures, marks.signatures) && !areDisjoint(shown.callIds, marks.callIds);
+      const isNear = isInSameFile(candidate, request) || this.layout.getLineage(candidate) === lineage;
+      return isNear && shown && !areDisjoint(shown.signatures, marks.signatures) && !areDisjoint(shown.callIds, marks.callIds);
     });
-    return this.choose(edited, by, line);
+    return this.choose(claimed, request, lineage);
   }
 
   private isUnclaimed(candidate: Exchange): boolean {
     return !this.replyByProducer.get(candidate)?.firstReplay;
   }
 
-  private listEndingAt(turn: AssistantTurn, by: Exchange): Exchange[] {
+  private listEndingAt(turn: AssistantTurn, request: Exchange): Exchange[] {
     const end = hashUpTo(turn.from.end);
-    return [...new Set([...this.listLatest(end, by), ...this.listLatest(`${end} ${fileOf(by)}`, by)])];
+    return [...new Set([...this.listLatest(end, request), ...this.listLatest(`${end} ${fileOf(request)}`, request)])];
   }
 
-  private listLatest(key: HistoryHash | string | Reply, by: Exchange): Exchange[] {
-    return (this.byEnd.get(key) ?? []).slice(-MAX_CANDIDATES).filter((candidate) => mayShareSession(candidate, by));
+  private listLatest(key: HistoryHash | string | Reply, request: Exchange): Exchange[] {
+    return (this.byEnd.get(key) ?? []).slice(-MAX_CANDIDATES).filter((candidate) => mayShareSession(candidate, request));
   }
 
-  private choose(candidates: Exchange[], by: Exchange, line: Exchange | undefined): Exchange | undefined {
+  private choose(candidates: Exchange[], request: Exchange, lineage: Exchange | undefined): Exchange | undefined {
     const { layout } = this;
-    const possible = candidates.filter((candidate) =>
-      line
-        ? layout.getLineage(candidate) === line
-        : isInSameFile(candidate, by) || (layout.mayResume(candidate, by) && !layout.isContinuedInOwnFile(candidate)),
-    );
+    const isPossible = (candidate: Exchange): boolean => {
+      if (lineage) return layout.getLineage(candidate) === lineage;
+      return (
+        isInSameFile(candidate, request) || (layout.mayResume(candidate, request) && !layout.isContinuedInOwnFile(candidate))
+      );
+    };
+    const possible = candidates.filter(isPossible);
     return pickBest(possible, (candidate) => [
-      isInSameFile(candidate, by),
-      scoreSetupSimilarity(candidate, by),
+      isInSameFile(candidate, request),
+      scoreSetupSimilarity(candidate, request),
       layout.getRank(candidate),
     ]);
   }

@@ -2,15 +2,17 @@ import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/b
 import { type LoggedRequest, SYNTHETIC_FORMAT, SYNTHETIC_REQUEST_ID, SYNTHETIC_TEXT_END } from "@/lib/log/log";
 
 /**
- * Tells a call that the simulator of `prefixscope test` answered from one that the API answered. The agent's own tracer may
- * record such a run too, and tracers keep different marks of it. OpenInference, for example, keeps the message id of a reply,
- * only the content of a streamed reply, and the request id of an error. Any one mark is enough.
+ * Tells a call that the simulator of `prefixscope test` answered from a call that the API answered. The agent's own tracer may
+ * record a test run too, and each tracer keeps different signs of the simulator. OpenInference, for example, keeps the message
+ * id of a reply, only the content of a streamed reply, and the request id of an error. Any one sign is enough.
  */
 
-/** Null where the record cannot show it: no reply is logged, or an error is logged without its request id. */
+/** Null if the record cannot show who answered: no reply is logged, or an error is logged without its request id. */
 export type Answerer = "simulator" | "api" | null;
 
-/** A sample's ids start alike and are shorter. Samples show their costs, so they must not match. */
+/**
+ * The ids in the built-in samples start the same way but are shorter. They must not match, or the samples would show no costs.
+ */
 const SIMULATED_ID = /^(?:msg|toolu)_synthetic_[0-9a-f]{24}/;
 
 function isSimulatedBlock(block: Json): boolean {
@@ -31,7 +33,7 @@ export function findAnswerer({ format, response }: LoggedRequest, responseBody: 
   return requestId || asArray(responseBody.content).length > 0 ? "api" : null;
 }
 
-/** Whether the simulator answered a conversation from its first call on. A later call that shows no answerer goes with the rest. */
+/** Whether the simulator answered a conversation's first call, and the API answered none of the others. */
 export function isSynthetic({ requests }: { requests: { exchange: { answeredBy: Answerer } }[] }): boolean {
   return requests[0]?.exchange.answeredBy === "simulator" && requests.every(({ exchange }) => exchange.answeredBy !== "api");
 }

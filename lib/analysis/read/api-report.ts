@@ -4,22 +4,28 @@ import { blockPath } from "@/lib/model/blocks";
 import type { Reported } from "@/lib/model/vocabulary";
 import { type History, messagesUpTo } from "./history";
 
-/** What the API said of one request. Nothing here is derived from a verdict. */
+/**
+ * Reads what the API itself said about a request's thinking blocks, in `input_transformations` or in a 400. No verdict is
+ * involved.
+ */
 
-/** `shape`: the block is not as its reply had it, or not where the API expects it. */
+/**
+ * Why the API dropped, flagged or rejected a block. `shape`: the block differs from the reply's, or is not where the API expects
+ * it.
+ */
 export type ReportedReason = "prefix" | "model" | "account" | "signature" | "shape" | "unrecognised";
 
 export interface ReportedBlock {
   reported: Reported;
   reason: ReportedReason;
-  /** The API's own word for the reason. */
+  /** The reason in the API's own words, such as `prefix_binding_mismatch`. */
   wording: string | null;
 }
 
 export interface ApiReport {
-  /** `input_transformations` was present. Only then does a block's absence from it mean anything. */
+  /** Whether the response has `input_transformations`. Only then does a block's absence from that list mean anything. */
   listed: boolean;
-  /** By the block's path in the array as sent. */
+  /** By the block's path in the request as sent, such as `messages.1.content.0`. */
   blocks: Map<string, ReportedBlock>;
   /** Entries of a type or reason that this version does not know. */
   unrecognised: Json[];
@@ -30,13 +36,13 @@ const TYPES = new Map<string | null, Reported>([
   ["thinking_mismatch_allowed", "flagged"],
 ]);
 
-/** In order of precedence. */
 const REASONS = new Map<string | null, ReportedReason>([
   ["organization_binding_mismatch", "account"],
   ["end_user_binding_mismatch", "account"],
   ["model_binding_mismatch", "model"],
   ["prefix_binding_mismatch", "prefix"],
 ]);
+/** If the API lists a block twice, the reason that comes first here is kept. */
 const PRECEDENCE: ReportedReason[] = ["account", "model", "prefix", "unrecognised"];
 
 export const NO_REPORT: ApiReport = { listed: false, blocks: new Map(), unrecognised: [] };
@@ -58,26 +64,30 @@ export function readTransformations(reply: JsonObject): ApiReport {
   return report;
 }
 
-/** An error's path counts a system message, or a repeat of a role, as part of the message before it. */
+/**
+ * Converts a path in an error message to the path in the request as sent. The API first merges a system-role message, or a
+ * second message of the same role, into the message before it. So for user, user, assistant, its `messages.1` is the request's
+ * `messages.2`.
+ */
 export function pathAsSent(errorPath: string, history: History): string | null {
   const [, wantedMessage, , wantedBlock = 0] = errorPath.split(".").map(Number);
-  let merged = -1;
+  let mergedIndex = -1;
   let role: string | null = null;
   let blocksBefore = 0;
   for (const [index, message] of messagesUpTo(history).entries()) {
-    if (merged < 0 || (message.role !== "system" && message.role !== role)) {
-      merged++;
+    if (mergedIndex < 0 || (message.role !== "system" && message.role !== role)) {
+      mergedIndex++;
       blocksBefore = 0;
       role = message.role;
     }
     const contentIndex = wantedBlock - blocksBefore;
-    if (merged === wantedMessage && contentIndex < message.blockCount) return blockPath(index, contentIndex);
+    if (mergedIndex === wantedMessage && contentIndex < message.blockCount) return blockPath(index, contentIndex);
     blocksBefore += message.blockCount;
   }
   return null;
 }
 
-/** The errors that can name a thinking block. */
+/** The kinds of error that can name a thinking block. */
 const REJECTIONS: Partial<Record<ApiErrorKind, ReportedReason>> = {
   prefix_mismatch: "prefix",
   signature_invalid: "signature",

@@ -1,4 +1,3 @@
-import { pluck } from "@/lib/base/maps";
 import { hostOf, type LoggedRequest } from "@/lib/log/log";
 import { isToolCall } from "@/lib/model/blocks";
 import type { Usage } from "@/lib/model/usage";
@@ -9,9 +8,12 @@ import type { Message } from "./message";
 import type { SystemPrompt, ToolList } from "./setup";
 import { isAtProvider, isOnWire, vantageOf } from "./vantage";
 
-/** Whether two records are of one call. */
+/**
+ * Decides whether two records, such as a client's and a gateway's, are of the same API call. `same-calls.ts` finds the pairs to
+ * ask about.
+ */
 
-/** What an exchange says of the call that it records. */
+/** The parts of an `Exchange` that identify its call. */
 export interface CallRecord {
   logged: LoggedRequest;
   kind: RequestKind;
@@ -23,15 +25,16 @@ export interface CallRecord {
   usage: Usage | null;
 }
 
-/** How much later than its client a gateway sends a call on: as a rule, and after a wait in its queue. */
+/** How much later than its client a gateway usually sends a call on. */
 const HOP_MS = 5000;
+/** How much later it may do so if the call waited in a queue. */
 const QUEUE_MS = 60_000;
 
 function readIdentifiers(messages: Message[]): { signatures: string[]; callIds: string[]; texts: string[] } {
   const contents = contentIn(messages);
   return {
     signatures: messages.flatMap(({ blocks }) =>
-      blocks.flatMap((one) => (one.kind === "thinking" && one.signed ? one.signature : [])),
+      blocks.flatMap((block) => (block.kind === "thinking" && block.signed ? block.signature : [])),
     ),
     callIds: contents.flatMap(({ type, callId }) => (isToolCall(type) && callId ? callId : [])),
     texts: contents.flatMap(({ type, hash }) => (type === "text" ? hash : [])),
@@ -41,21 +44,30 @@ function readIdentifiers(messages: Message[]): { signatures: string[]; callIds: 
 const readReplyIdentifiers = ({ reply }: CallRecord): ReturnType<typeof readIdentifiers> => readIdentifiers(reply ? [reply] : []);
 const listRequestIds = ({ logged }: CallRecord): string[] => [logged.response?.headers["request-id"] ?? []].flat();
 
-/** What the API issued for this call alone. */
+/**
+ * The ids that the API issued for this call alone: the message id, the request id, and the reply's first call id and signature.
+ */
 export function listIssuedIds(record: CallRecord): string[] {
   const { signatures, callIds } = readReplyIdentifiers(record);
+  const ids = [record.messageId ?? [], ...listRequestIds(record), ...callIds.slice(0, 1)].flat();
   return [
-    ...[record.messageId ?? [], ...listRequestIds(record), ...callIds.slice(0, 1)].flat().filter((id) => looksIssued("call", id)),
+    ...ids.filter((id) => looksIssued("call", id)),
     ...signatures.slice(0, 1).filter((signature) => looksIssued("signature", signature)),
   ];
 }
 
-/** Equal for records that one store would have taken for one, had they not gone to two hosts. */
+/**
+ * Keys of the body with its time, and of the body with its message id. An import would deduplicate records that share one, had
+ * they the same host.
+ */
 export function listSendingKeys({ logged: { openKey, params, system, tools, messages }, messageId }: CallRecord): string[] {
   return [openKey, ...(messageId ? [[params, system, tools, messages?.hash, messageId].join()] : [])];
 }
 
-/** How far its conversation has come, in terms that neither a tracer nor most gateways change. */
+/**
+ * How far the record's conversation has come: the first call id or last text of its last turn. Tracers and most gateways change
+ * neither.
+ */
 export function getPositionKey({ history }: CallRecord): string {
   if (!history.turn) return history.end?.content.hash ?? "";
   const { callIds, texts } = readIdentifiers(history.turn.messages);
@@ -72,69 +84,78 @@ function findReplayedIds({ history }: CallRecord): { callIds: string[]; signatur
 }
 
 /**
- * How well two records that stand at one place show that they are of one conversation. Two chats can both have reached the
- * reply "Done.", and a failed call has no reply of its own to tell them apart. Taking their two 400s for one would leave one
- * of the chats looking healthy.
+ * How well two records with the same position key show that they are of one conversation. Two chats can both have reached the
+ * reply "Done.", and a failed call has no reply of its own to tell them apart. Taking their two 400s for one would leave one of
+ * the chats looking healthy.
  */
 export function weighSharedPlace(a: CallRecord, b: CallRecord): "firm" | "weak" | "contradicted" {
   if (!a.history.turn || (a.reply && b.reply)) return "firm";
-  const one = findReplayedIds(a);
-  const other = findReplayedIds(b);
-  if (haveOverlap(one.callIds, other.callIds) || haveOverlap(one.signatures, other.signatures)) return "firm";
-  return areDisjoint(one.signatures, other.signatures) ? "contradicted" : "weak";
+  const idsOfA = findReplayedIds(a);
+  const idsOfB = findReplayedIds(b);
+  if (haveOverlap(idsOfA.callIds, idsOfB.callIds) || haveOverlap(idsOfA.signatures, idsOfB.signatures)) return "firm";
+  return areDisjoint(idsOfA.signatures, idsOfB.signatures) ? "contradicted" : "weak";
 }
 
 export function measureMsApart({ logged: a }: CallRecord, { logged: b }: CallRecord): number | null {
   return a.startedAt === null || b.startedAt === null ? null : Math.abs(a.startedAt - b.startedAt);
 }
 
-export function changesPrefix(outer: CallRecord, inner: CallRecord): boolean {
-  const [a, b] = [outer, inner].map(({ system, tools, history }) => [system.hash, tools.hash, history.end?.historyHash].join());
-  return a !== b;
+export function haveDifferentPrefixes(a: CallRecord, b: CallRecord): boolean {
+  return (
+    a.system.hash !== b.system.hash || a.tools.hash !== b.tools.hash || a.history.end?.historyHash !== b.history.end?.historyHash
+  );
 }
 
-/** Its reply has ids, and none is the API's. A stub gives the same to every test, often under a clock that stands still. */
+/**
+ * Whether the reply has ids, none of them issued by the API. A mock gives every test the same ids, often under a frozen clock.
+ */
 function isStubbed(record: CallRecord): boolean {
   const { signatures, callIds } = readReplyIdentifiers(record);
   return signatures.length + callIds.length > 0 && listIssuedIds(record).length === 0;
 }
 
 function areContradictory(a: CallRecord, b: CallRecord): boolean {
-  const [one, other] = [readReplyIdentifiers(a), readReplyIdentifiers(b)];
-  const answered = a.logged.response !== null && b.logged.response !== null;
-  const [counts, failed] = [a.logged.endpoint === "count_tokens", a.kind === "error"];
-  if (counts !== (b.logged.endpoint === "count_tokens") || (answered && failed !== (b.kind === "error"))) return true;
-  return areDisjoint(one.signatures, other.signatures) || areDisjoint(one.callIds, other.callIds);
+  if ((a.logged.endpoint === "count_tokens") !== (b.logged.endpoint === "count_tokens")) return true;
+  const bothAnswered = a.logged.response !== null && b.logged.response !== null;
+  if (bothAnswered && (a.kind === "error") !== (b.kind === "error")) return true;
+  const idsOfA = readReplyIdentifiers(a);
+  const idsOfB = readReplyIdentifiers(b);
+  return areDisjoint(idsOfA.signatures, idsOfB.signatures) || areDisjoint(idsOfA.callIds, idsOfB.callIds);
 }
 
-/** Where no id is shared, all else that both show must agree. */
+/** For records that share no id: everything that both show of the response must agree. */
 function haveSameOutcome(a: CallRecord, b: CallRecord): boolean {
-  const issued = [a, b].map(({ messageId }) => (messageId?.startsWith("msg_") ? [messageId] : []));
-  const [one = [], other = []] = [a, b].map((record) => listRequestIds(record).filter((id) => id.startsWith("req_")));
-  const [statuses, counts] = [pluck([a.logged, b.logged], "response"), pluck([a, b], "usage")];
-  if (areDisjoint(issued[0] ?? [], issued[1] ?? []) || areDisjoint(one, other)) return false;
-  if (statuses[0] && statuses[1] && statuses[0].status !== statuses[1].status) return false;
-  if (counts[0] && counts[1]) return counts[0].outputTokens === counts[1].outputTokens;
+  const listMessageIds = ({ messageId }: CallRecord): string[] => (messageId?.startsWith("msg_") ? [messageId] : []);
+  const listApiRequestIds = (record: CallRecord): string[] => listRequestIds(record).filter((id) => id.startsWith("req_"));
+  if (areDisjoint(listMessageIds(a), listMessageIds(b)) || areDisjoint(listApiRequestIds(a), listApiRequestIds(b))) return false;
+  if (a.logged.response && b.logged.response && a.logged.response.status !== b.logged.response.status) return false;
+  if (a.usage && b.usage) return a.usage.outputTokens === b.usage.outputTokens;
   return !areDisjoint(readReplyIdentifiers(a).texts, readReplyIdentifiers(b).texts);
 }
 
 /**
- * `shared` is what the two have in common: an id that the API issued, perhaps to no third record, a body and its id or time,
- * or only their place. A mock gives one id to call after call, and a client that fails over sends one body to two providers.
+ * `shared` says what the two records have in common:
+ *
+ *     sole_id   an issued id that no third record has
+ *     id        an issued id that other records have too, as when a mock gives one id to call after call
+ *     sending   a key from `listSendingKeys`
+ *     place     only the key from `getPositionKey`
  */
 export function isSameCall(a: CallRecord, b: CallRecord, shared: "id" | "sole_id" | "sending" | "place"): boolean {
-  const soon = (ms: number): boolean => (measureMsApart(a, b) ?? Infinity) <= ms;
-  const inPlace = getPositionKey(a) === getPositionKey(b);
+  const areWithin = (ms: number): boolean => (measureMsApart(a, b) ?? Infinity) <= ms;
+  const samePosition = getPositionKey(a) === getPositionKey(b);
   if (areContradictory(a, b)) return false;
   if (vantageOf(a.logged) === vantageOf(b.logged)) {
-    const signed = readReplyIdentifiers(a).signatures.some((signature) => looksIssued("signature", signature));
-    return shared === "sole_id" && isOnWire(a.logged) && !hostOf(a.logged) && signed && inPlace && soon(QUEUE_MS);
+    // One logger writes a call once. But two loggers that name no host look like one, so very strong evidence still counts.
+    const isSigned = readReplyIdentifiers(a).signatures.some((signature) => looksIssued("signature", signature));
+    return shared === "sole_id" && isOnWire(a.logged) && !hostOf(a.logged) && isSigned && samePosition && areWithin(QUEUE_MS);
   }
   if (shared === "sending") return true;
-  const onWire = isOnWire(a.logged) && isOnWire(b.logged);
-  const providers = [a, b].filter(({ logged }) => isAtProvider(logged)).length;
-  if (shared !== "place") return inPlace || (shared === "sole_id" && (!onWire || providers === 1));
-  const failsOver = onWire && providers === 2 && hostOf(a.logged) !== hostOf(b.logged);
-  const areTwoTests = isStubbed(a) && isStubbed(b) && changesPrefix(a, b);
-  return !failsOver && !areTwoTests && soon(HOP_MS) && haveSameOutcome(a, b);
+  const bothAsSent = isOnWire(a.logged) && isOnWire(b.logged);
+  const providerCount = [a, b].filter(({ logged }) => isAtProvider(logged)).length;
+  if (shared !== "place") return samePosition || (shared === "sole_id" && (!bothAsSent || providerCount === 1));
+  // A client that fails over sends one body to two providers, and those are two calls.
+  const isFailover = bothAsSent && providerCount === 2 && hostOf(a.logged) !== hostOf(b.logged);
+  const areTwoTests = isStubbed(a) && isStubbed(b) && haveDifferentPrefixes(a, b);
+  return !isFailover && !areTwoTests && areWithin(HOP_MS) && haveSameOutcome(a, b);
 }

@@ -10,13 +10,15 @@ import { readSystemPrompt, readToolList, type SystemPrompt, type ToolList } from
 
 const readers = new WeakMap<ContentStore, ContentReader>();
 
-/** Reads each distinct piece of a log's content once. */
+/** Parses each distinct message, system prompt, tool list and set of parameters of a log once. */
 export class ContentReader {
   private readonly parsedParams = new Map<Hash, JsonObject>();
   private readonly systems = new Map<Hash | null, SystemPrompt>();
   private readonly toolLists = new Map<Hash | null, ToolList>();
   private readonly messages = new Map<Hash, Message>();
-  /** Kept apart by session id, so that two sessions which open with the same words are linked each on its own. */
+  /**
+   * One tree for each session id, so that two sessions which open with the same words share no turns and are linked separately.
+   */
   private readonly histories = new Map<string | null, HistoryTree>();
 
   private constructor(
@@ -24,12 +26,15 @@ export class ContentReader {
     private readonly plain: boolean,
   ) {}
 
-  /** What it has read lasts as long as the content, so a log that grows is read only where it is new. A plain one starts afresh. */
+  /**
+   * The reader is memoized for as long as the store lives, so a log that grows is read only where it is new. With `plain`, the
+   * reader is a new one.
+   */
   static getFor(content: ContentStore, plain = false): ContentReader {
     return plain ? new ContentReader(content, true) : remembered(readers, content, () => new ContentReader(content, false));
   }
 
-  /** Frees what was read of this content, once the analyses that use it are gone. */
+  /** Drops the memoized reader, so that what it has read can be garbage collected. */
   static forget(content: ContentStore): void {
     readers.delete(content);
   }
@@ -47,14 +52,15 @@ export class ContentReader {
   }
 
   getHistory(list: MessageList | null, sessionHint: string | null): History {
-    const histories = remembered(this.histories, sessionHint, () => new HistoryTree(this.getMessage, this.plain));
-    return histories.getHistory(list);
+    const tree = remembered(this.histories, sessionHint, () => new HistoryTree(this.getMessage, this.plain));
+    return tree.getHistory(list);
   }
 
   extend(from: History, list: MessageList | null): History {
     return messagesOf(list).reduce((history, hash) => appendMessage(history, this.getMessage(hash)), from);
   }
 
+  /** The first lookup spares the hot path a closure. */
   private readonly getMessage = (hash: Hash): Message =>
     this.messages.get(hash) ?? remembered(this.messages, hash, () => readMessage(() => this.content.text(hash)));
 }

@@ -17,62 +17,72 @@ import { keepNearestRecords } from "./same-calls";
 import type { SystemPrompt, ToolList } from "./setup";
 import { findThreadParents } from "./threads";
 
-/** A request and its response, read: the prefix that the API saw, and what it answered. */
+/** The result of the read stage: one API call, parsed. It has the prefix that the API saw, and what the API answered. */
 export interface Exchange {
   logged: LoggedRequest;
-  /** The log's other records of the same call, which are further from the API or show less. */
+  /** The log's other records of the same call, from loggers that are further from the API or record less. */
   others: Exchange[];
-  /** Of those, the one on the client's side of a gateway. */
+  /** The one of `others` that was logged on the client's side of a gateway. */
   sentByClient: Exchange | null;
-  /** Records of one form spell the same request alike. It is empty for a request as the API got it. */
+  /**
+   * Empty for a request that is logged as the API got it. Otherwise it names the tracer or logger whose version this is. A
+   * difference between two requests counts as an edit only if they have the same form.
+   */
   form: string;
   kind: RequestKind;
   params: JsonObject;
-  /** The plain ids of the model asked for and of the one that served. */
+  /** The id of the model that the request asked for, without a platform's prefix or suffix. */
   requestedModel: string | null;
+  /** Likewise for the model that served the request. */
   model: string | null;
-  /** Of the model that served. */
+  /** The rules of the model that served the request. */
   rules: ModelRules;
+  /** Whether a fallback model served the request, because the first model declined. */
   fellBack: boolean;
   platform: Platform;
+  /** The request's `prefix_mismatch_behavior`. Null if it is unset. */
   mismatchBehavior: "error" | "drop_block" | null;
-  /** The log does not show whether that was set. */
+  /** The log does not show whether `prefix_mismatch_behavior` was set. */
   behaviorUnknown: boolean;
-  /** For a thread continuation these three are rebuilt from the request that it continues. */
+  /**
+   * A thread continuation sends only new messages, so its `system`, `tools` and `history` are rebuilt from the request that it
+   * continues.
+   */
   system: SystemPrompt;
   tools: ToolList;
   history: History;
-  /** The message id that a thread continuation names, and the request that got that message. */
+  /** The `previous_message_id` of a thread continuation. */
   continuesId: string | null;
+  /** The request that was answered with that message. */
   continues: Exchange | null;
-  /** A continuation whose history is not in the log. */
+  /** The request continues a thread whose start is not in the log, so its history is incomplete. */
   detached: boolean;
-  /** The history with the logged reply. */
+  /** `history` with the logged reply appended. */
   replied: History | null;
   reply: Message | null;
   messageId: string | null;
   answeredBy: Answerer;
   stopReason: string | null;
   refusalCategory: string | null;
-  /** The server cleared part of the context before the model read it. */
+  /** Whether the API's context editing cleared part of the prompt before the model read it. */
   contextEdited: boolean;
-  /** How much it cleared; null where the reply does not say. */
+  /** How many tokens it cleared. Null if the response does not say. */
   clearedTokens: number | null;
   usage: Usage | null;
   /** The API's `diagnostics.cache_miss_reason`, as it came. */
   cacheMissReason: Json;
   error: ErrorExplanation | null;
-  /** The error is about the request itself, as against an overload, a rate limit or a wrong key. */
+  /** Whether the error is about the request itself, and not an overload, a rate limit or a wrong key. */
   refused: boolean;
   report: ApiReport;
 }
 
-/** `message_start` can name a model that then declined, so the record of a fallback comes first. */
+/** The model that served a request after a fallback. The body's `model` can name the model that declined. */
 function findFallbackModel(body: JsonObject): string | null {
-  const ofType = (list: Json | undefined, type: string): JsonObject =>
+  const findLastOfType = (list: Json | undefined, type: string): JsonObject =>
     asObject(asArray(list).findLast((entry) => asObject(entry).type === type));
-  const iteration = ofType(asObject(body.usage).iterations, "fallback_message");
-  return asString(iteration.model) ?? asString(asObject(ofType(body.content, "fallback").to).model);
+  const iteration = findLastOfType(asObject(body.usage).iterations, "fallback_message");
+  return asString(iteration.model) ?? asString(asObject(findLastOfType(body.content, "fallback").to).model);
 }
 
 function classifyRequest(logged: LoggedRequest, params: JsonObject, failed: boolean): RequestKind {
@@ -82,7 +92,9 @@ function classifyRequest(logged: LoggedRequest, params: JsonObject, failed: bool
   return params.max_tokens === 0 ? "warm_up" : "turn";
 }
 
-/** Undefined where neither the request nor the API's report shows it. */
+/**
+ * If the logger omits the settings, the API's report of a mismatch may still show the behaviour. Undefined if nothing shows it.
+ */
 function findMismatchBehavior(
   logged: LoggedRequest,
   params: JsonObject,
@@ -92,10 +104,11 @@ function findMismatchBehavior(
   if (behavior === "error" || behavior === "drop_block") return behavior;
   if (!hasCaveat(logged, "settings")) return null;
   const mismatch = [...blocks.values()].find(({ reason }) => reason === "prefix");
-  return mismatch && (mismatch.reported === "dropped" ? "drop_block" : null);
+  if (!mismatch) return undefined;
+  return mismatch.reported === "dropped" ? "drop_block" : null;
 }
 
-/** Made outside `readExchange`, so that the function does not keep the parsed body alive. */
+/** The closure is created outside `readExchange`, where it would keep the parsed body from being garbage collected. */
 function createBodyReader({ response }: LoggedRequest, { content }: RequestsWithContent): () => string {
   return () => (response?.body ? content.text(response.body) : "null");
 }
@@ -111,11 +124,11 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
   const fallback = findFallbackModel(body);
   const reply = !failed && Array.isArray(body.content) ? readReply(bodyText, body) : null;
   const error = failed ? explainApiError(logged.response?.body ? bodyText() : "") : null;
-  const invalid = logged.response?.status === 200 && asObject(body.error).type === "invalid_request_error";
-  // A name that is no model's can be any text, and goes on to lists and indexes.
-  const plain = (spelling: string | null): string | null =>
+  const isRefusedInStream = logged.response?.status === 200 && asObject(body.error).type === "invalid_request_error";
+  // An unknown model's name can be any text, and ends up in lists and indexes, so its length is capped.
+  const toModelId = (spelling: string | null): string | null =>
     spelling === null ? null : excerpt(plainModelId(models, spelling), 200);
-  const model = plain(fallback ?? (asString(body.model) || logged.model));
+  const model = toModelId(fallback ?? (asString(body.model) || logged.model));
   const appliedEdits = asArray(asObject(body.context_management).applied_edits);
   const cleared = appliedEdits.flatMap((edit) => asNumber(asObject(edit).cleared_input_tokens) ?? []);
   return {
@@ -125,7 +138,7 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
     form: hasCaveat(logged, "translated") ? logged.format : "",
     kind: classifyRequest(logged, params, failed),
     params,
-    requestedModel: plain(logged.model),
+    requestedModel: toModelId(logged.model),
     model,
     rules: rulesOf(models, model),
     fellBack: fallback !== null,
@@ -149,25 +162,28 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
     usage: failed ? null : readUsage(body, params, logged.endpoint === "batch", models),
     cacheMissReason: asObject(body.diagnostics).cache_miss_reason ?? null,
     error,
-    refused: error !== null && (error.kind !== "other" || logged.response?.status === 400 || invalid),
+    refused: error !== null && (error.kind !== "other" || logged.response?.status === 400 || isRefusedInStream),
     report,
   };
 }
 
 type ExchangeCache = WeakMap<object, { models: ModelTable; key: string; exchange: Exchange }>;
 
-/** As read, before any stage has written to it. A request keeps its response when it is copied. */
+/**
+ * Exchanges as they were read, before any stage changed them. The key is the response object, which copies of a request share.
+ */
 const exchangeCaches = new WeakMap<ContentReader, ExchangeCache>();
 
-/** A log that grows has each response read once. */
+/** Memoized, so that a log that grows has each response parsed once. Returns a copy, because later stages write to it. */
 function getExchange(logged: LoggedRequest, log: RequestsWithContent, reader: ContentReader, models: ModelTable): Exchange {
-  const known = remembered(exchangeCaches, reader, (): ExchangeCache => new WeakMap());
-  let read = known.get(logged.response ?? logged);
-  if (read?.models !== models || read.key !== logged.key) {
-    read = { models, key: logged.key, exchange: readExchange(logged, log, reader, models) };
-    known.set(logged.response ?? logged, read);
+  const cache = remembered(exchangeCaches, reader, (): ExchangeCache => new WeakMap());
+  const cacheKey = logged.response ?? logged;
+  let entry = cache.get(cacheKey);
+  if (entry?.models !== models || entry.key !== logged.key) {
+    entry = { models, key: logged.key, exchange: readExchange(logged, log, reader, models) };
+    cache.set(cacheKey, entry);
   }
-  return { ...read.exchange, logged };
+  return { ...entry.exchange, logged };
 }
 
 /** Rebuilds a continuation as its parent's request, the parent's reply and the new messages. */
@@ -179,15 +195,15 @@ function continueThread(exchange: Exchange, parent: Exchange, from: History, rea
   exchange.history = reader.extend(from, exchange.logged.messages);
 }
 
-/** One for each call, however many records the log has of it. */
+/** The read stage. Returns one exchange for each API call, however many records of it the log has. */
 export function readExchanges(log: RequestsWithContent, models: ModelTable, plain = false): Exchange[] {
   const reader = ContentReader.getFor(log.content, plain);
   const exchanges = keepNearestRecords(log.requests.map((logged) => getExchange(logged, log, reader, models)));
   const parents = findThreadParents(exchanges);
-  const parentOf = (exchange: Exchange): Exchange | undefined => parents.get(exchange);
+  const getParent = (exchange: Exchange): Exchange | undefined => parents.get(exchange);
 
-  for (const exchange of parentsFirst(exchanges, parentOf)) {
-    const parent = parentOf(exchange);
+  for (const exchange of parentsFirst(exchanges, getParent)) {
+    const parent = getParent(exchange);
     if (parent?.replied) continueThread(exchange, parent, parent.replied, reader);
     if (exchange.reply) exchange.replied = appendMessage(exchange.history, exchange.reply);
     if (exchange.error) exchange.report = readRejection(exchange.error, exchange.history);

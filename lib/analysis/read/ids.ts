@@ -1,10 +1,10 @@
-/** The marks that are meant to stand for one reply each. */
+/** The kinds of id that should each belong to one reply: a compaction signature, a thinking signature and a tool call id. */
 export type IdKind = "compaction" | "signature" | "call";
 
-/** What the API issues is at least this long. Anything shorter was made up for a test, and other tests make up the same. */
+/** The API issues nothing shorter. A shorter id was made up for a test, and other tests may make up the same id. */
 const ISSUED_LENGTH: Record<IdKind, number> = { compaction: 40, signature: 40, call: 20 };
 
-/** A recorder writes the same few of these into every file. */
+/** Whether a recorder has replaced the id with a placeholder, such as `[REDACTED]`. It writes the same few into every file. */
 export function isScrubbed(id: string): boolean {
   return /^[<[].*[>\]]$|\*{3}|redacted|scrubbed|filtered|placeholder/i.test(id.slice(0, 80));
 }
@@ -17,7 +17,7 @@ export function haveOverlap(a: string[], b: string[]): boolean {
   return a.some((member) => b.includes(member));
 }
 
-/** Both have some, and none in common. */
+/** Whether both lists have members, and none in common. An empty list contradicts nothing. */
 export function areDisjoint(a: string[], b: string[]): boolean {
   return a.length > 0 && b.length > 0 && !haveOverlap(a, b);
 }

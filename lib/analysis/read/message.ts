@@ -7,69 +7,93 @@ import { canonical, canonicalBlocks, isBlankText } from "@/lib/model/canonical";
 import type { Effort } from "@/lib/model/vocabulary";
 import { toCoefficient } from "./history/hash";
 
-/** One unit of compared content: a block of a user or assistant message, or a whole system-role message. */
+/**
+ * One unit of what the API compares: a block of a user or assistant message other than thinking, or a whole system-role message.
+ */
 export interface Content {
   kind: "content";
-  /** Of the role and the canonical form. */
+  /** The hash of the role and the canonical form. */
   hash: Hash;
-  /** The same, as a history's hash takes it. */
+  /** `hash` as a number, for `HistoryHash`. */
   coefficient: bigint;
   role: string;
-  /** The block's type; `message` for a system-role message and for a message's own unknown fields. */
+  /** The block's type. It is `message` for a system-role message, and for a message's fields other than `role` and `content`. */
   type: string;
   /** Null for a whole message and for content sent as a string. */
   contentIndex: number | null;
   /** The id of a tool call, or of the call that a result answers. */
   callId: string | null;
+  /** Whether a logger masked or cut any of it. */
   masked: boolean;
-  /** It stands for any amount of content that the log lacks, at the start of the history or at its end. */
+  /**
+   * Set on a placeholder for any amount of content that the log lacks, at the start of the history (`before`) or its end
+   * (`after`).
+   */
   gap: "before" | "after" | null;
+  /** The tools that its `tool_reference` blocks name. */
   namedTools: string[];
-  /** What the check ignores and a person may still want to know of: media URLs, and key order in a tool's input. */
+  /** The hash of its media URLs. The API compares the bytes behind a URL, so `hash` leaves URLs out. */
   mediaUrls: Hash | null;
+  /**
+   * The hash of a tool call's input with the keys in the order sent. That order matters to the prompt cache, and not to
+   * signatures.
+   */
   inputLayout: Hash | null;
   /** Set on a compaction block that has content. */
   compaction: { signature: string | null } | null;
+  /** Parses the content again, and returns its canonical form. */
   read(): Json;
 }
 
 export interface Thinking {
   kind: "thinking";
   contentIndex: number;
-  /** Opaque. Empty where the block has none. */
+  /** The `signature`, or the `data` of a redacted block. Never parse it. Empty if the block has none. */
   signature: string;
-  /** The signature is neither empty nor a logger's mask. */
+  /** Whether the signature is neither empty nor a logger's mask. */
   signed: boolean;
   redacted: boolean;
-  /** Of the thinking text; null where a logger masked it. */
+  /** The hash of the thinking text. Null if a logger masked the text. */
   text: Hash | null;
-  /** It lacks the `thinking` key, which the API needs even where the text is empty. */
+  /** The block lacks the `thinking` key, which the API needs even if the text is empty. */
   textless: boolean;
-  /** It precedes a `fallback` block, so it belongs to an attempt that was declined. */
+  /** The block precedes a `fallback` block, so it belongs to the attempt of a model that declined. */
   declined: boolean;
-  /** It has `cache_control`, which the API refuses on thinking. */
+  /** The block has `cache_control`, which the API refuses on thinking. */
   cacheMarked: boolean;
 }
 
+/** The hashes and traits of one message. Its text is not kept. */
 export interface Message {
   role: string;
+  /** Without blank text and other blocks that the API ignores. */
   blocks: (Content | Thinking)[];
+  /** The number of blocks as sent. */
   blockCount: number;
-  /** A user message that is more than tool results. */
+  /** Whether this is a user message with more than tool results. */
   newInput: boolean;
+  /** The effort that a system-role message sets. */
   effort: Effort | null;
-  /** Beta features that it uses. */
+  /** Whether the message has `clear_at: "next_user_message"`. */
   turnScoped: boolean;
+  /** How a system-role message adds or removes tools: by name, or with a tool's definition. */
   toolChanges: "by_reference" | "inline" | null;
   read(): JsonObject;
 }
 
+function findGap(sent: JsonObject, isSummary: boolean): Content["gap"] {
+  if (sent.text === CUT_AFTER) return "after";
+  // A summary whose text is not logged could stand for any earlier messages.
+  return sent.text === CUT_BEFORE || (isSummary && sent.content === NOT_LOGGED) ? "before" : null;
+}
+
+/** `sent` is the block as the request has it, and `value` is its canonical form. */
 function toContent(role: string, contentIndex: number | null, sent: JsonObject, value: Json, read: () => Json): Content {
   const text = JSON.stringify(value);
-  const inside = objectsIn(sent);
+  const nestedObjects = objectsIn(sent);
   const type = asString(sent.type) ?? "message";
-  const urls = inside.flatMap((object) => (object.type === "url" ? (asString(object.url) ?? []) : []));
-  const compacts = type === "compaction" && Boolean(sent.content);
+  const urls = nestedObjects.flatMap((object) => (object.type === "url" ? (asString(object.url) ?? []) : []));
+  const isSummary = type === "compaction" && Boolean(sent.content);
   const hash = hashOf(`${role}:${text}`);
   return {
     kind: "content",
@@ -80,15 +104,13 @@ function toContent(role: string, contentIndex: number | null, sent: JsonObject, 
     contentIndex,
     callId: asString(isToolCall(type) ? sent.id : sent.tool_use_id),
     masked: isMasked(text),
-    // What a summary stands for shows only by its signature.
-    gap:
-      sent.text === CUT_AFTER ? "after" : sent.text === CUT_BEFORE || (compacts && sent.content === NOT_LOGGED) ? "before" : null,
-    namedTools: inside.flatMap((object) =>
+    gap: findGap(sent, isSummary),
+    namedTools: nestedObjects.flatMap((object) =>
       object.type === "tool_reference" ? (asString(object.tool_name ?? object.name) ?? []) : [],
     ),
     mediaUrls: urls.length > 0 ? hashOf(urls.join("\n")) : null,
     inputLayout: sent.input === undefined ? null : hashOf(JSON.stringify(sent.input)),
-    compaction: compacts ? { signature: asString(sent.signature) || null } : null,
+    compaction: isSummary ? { signature: asString(sent.signature) || null } : null,
     read,
   };
 }
@@ -116,11 +138,11 @@ const readWholeMessage = (message: JsonObject): Json => ({
   content: canonicalBlocks(message.content),
 });
 
-// Closures are made out here: one made beside a parsed message would keep that message alive.
+// These closures are created at the top level. One created beside a parsed message would keep that message in memory.
 const createLazyReader =
-  (read: () => JsonObject, partOf: (message: JsonObject) => Json): (() => Json) =>
+  (read: () => JsonObject, selectPart: (message: JsonObject) => Json): (() => Json) =>
   () =>
-    partOf(read());
+    selectPart(read());
 const createBlockReader =
   (index: number): ((message: JsonObject) => Json) =>
   ({ content }) =>
@@ -133,11 +155,11 @@ function readBlocks(role: string, message: JsonObject, read: () => JsonObject): 
     ];
 
   const sentBlocks = blocksOf(message.content);
-  const handover = sentBlocks.findLastIndex((block) => asObject(block).type === "fallback");
+  const fallbackIndex = sentBlocks.findLastIndex((block) => asObject(block).type === "fallback");
   const blocks = sentBlocks.flatMap((block, index): (Content | Thinking)[] => {
     const sent = asObject(block);
-    if (role === "assistant" && isThinking(block)) return [toThinking(sent, index, index < handover)];
-    const declined = index < handover && (isToolCall(asString(sent.type) ?? "") || sent.type === "connector_text");
+    if (role === "assistant" && isThinking(block)) return [toThinking(sent, index, index < fallbackIndex)];
+    const declined = index < fallbackIndex && (isToolCall(asString(sent.type) ?? "") || sent.type === "connector_text");
     if (isBlankText(block) || declined) return [];
     const contentIndex = Array.isArray(message.content) ? index : null;
     return [toContent(role, contentIndex, sent, canonical(block), createLazyReader(read, createBlockReader(index)))];
@@ -148,12 +170,12 @@ function readBlocks(role: string, message: JsonObject, read: () => JsonObject): 
     : blocks;
 }
 
-/** Keeps `read`, not the message: the content is parsed again for the few that a finding looks into. */
+/** Keeps `read` and not the parsed message, to save memory. The few messages that a finding shows are parsed again. */
 function summarise(read: () => JsonObject, message: JsonObject = read()): Message {
   const role = asString(message.role) ?? "user";
   const blocks = readBlocks(role, message, read);
   const types = new Set(role === "system" ? objectsIn(message.content).map((object) => object.type) : []);
-  const changesTools = types.has("tool_addition") || types.has("tool_removal");
+  const toolChangesByReference = types.has("tool_addition") || types.has("tool_removal") ? "by_reference" : null;
   return {
     role,
     blocks,
@@ -161,7 +183,7 @@ function summarise(read: () => JsonObject, message: JsonObject = read()): Messag
     newInput: role === "user" && blocks.some((block) => block.kind === "content" && block.type !== "tool_result"),
     effort: role === "system" ? effortIn(message) : null,
     turnScoped: message.clear_at === "next_user_message",
-    toolChanges: types.has("tool_definition") ? "inline" : changesTools ? "by_reference" : null,
+    toolChanges: types.has("tool_definition") ? "inline" : toolChangesByReference,
     read,
   };
 }
@@ -170,8 +192,8 @@ export function readMessage(jsonText: () => string): Message {
   return summarise(() => asObject(parseExactly(jsonText())));
 }
 
-/** A response body as the assistant message that replays it faithfully. */
+/** Reads a response body as the assistant message that would replay it faithfully. */
 export function readReply(jsonText: () => string, body: JsonObject): Message {
-  const messageOf = ({ content }: JsonObject): JsonObject => ({ role: "assistant", content });
-  return summarise(() => messageOf(asObject(parseExactly(jsonText()))), messageOf(body));
+  const toMessage = ({ content }: JsonObject): JsonObject => ({ role: "assistant", content });
+  return summarise(() => toMessage(asObject(parseExactly(jsonText()))), toMessage(body));
 }

@@ -2,8 +2,8 @@ import { groupBy, remembered } from "@/lib/base/maps";
 import { hostOf, type LoggedRequest } from "@/lib/log/log";
 import {
   type CallRecord,
-  changesPrefix,
   getPositionKey,
+  haveDifferentPrefixes,
   isSameCall,
   listIssuedIds,
   listSendingKeys,
@@ -12,7 +12,10 @@ import {
 } from "./call-identity";
 import { Nearness, vantageOf } from "./vantage";
 
-/** A call can be logged by two tracers, or on both sides of a gateway. It counts once, and is judged nearest to the API. */
+/**
+ * A call can be logged more than once: by two tracers, or on both sides of a gateway. It must count once, so this file groups
+ * its records and keeps the one that was logged nearest to the API.
+ */
 
 interface Pairable<Self> extends CallRecord {
   others: Self[];
@@ -20,19 +23,19 @@ interface Pairable<Self> extends CallRecord {
   form: string;
 }
 
-/** Only so many of the records that share a mark are weighed, which keeps a mock's log linear. */
+/** At most this many earlier records with the same key are considered, so that a mock's log takes linear time. */
 const MAX_CANDIDATES = 16;
 
-/** The pairs of records that share a mark, the closest in time first. */
-function listPairsByKey<Own extends CallRecord>(records: Own[], marksOf: (record: Own) => string[]): [Own, Own][] {
-  const bearers = new Map<string, Own[]>();
-  const pairs: [Own, Own][] = [];
+/** The pairs of records that share a key, the closest in time first. */
+function listPairsByKey<Item extends CallRecord>(records: Item[], listKeys: (record: Item) => string[]): [Item, Item][] {
+  const recordsByKey = new Map<string, Item[]>();
+  const pairs: [Item, Item][] = [];
   for (const record of records.toSorted((a, b) => (a.logged.startedAt ?? 0) - (b.logged.startedAt ?? 0))) {
-    const earlier = new Set<Own>();
-    for (const mark of marksOf(record)) {
-      const own = remembered(bearers, mark, () => []);
-      for (const other of own.slice(-MAX_CANDIDATES)) earlier.add(other);
-      own.push(record);
+    const earlier = new Set<Item>();
+    for (const key of listKeys(record)) {
+      const withKey = remembered(recordsByKey, key, () => []);
+      for (const other of withKey.slice(-MAX_CANDIDATES)) earlier.add(other);
+      withKey.push(record);
     }
     for (const other of earlier) if (other !== record) pairs.push([other, record]);
   }
@@ -42,40 +45,41 @@ function listPairsByKey<Own extends CallRecord>(records: Own[], marksOf: (record
 export const haveSeveralLoggers = (records: Pick<CallRecord, "logged">[]): boolean =>
   new Set(records.map(({ logged }) => vantageOf(logged))).size > 1;
 
-/** The calls that have several records. */
-function groupRecordsByCall<Own extends CallRecord>(records: Own[]): Own[][] {
-  const calls = new Map<Own, Own[]>();
-  const callOf = (record: Own): Own[] => calls.get(record) ?? [record];
-  const sidesOf = (a: Own, b: Own): string => [vantageOf(a.logged), vantageOf(b.logged)].sort().join("\n");
-  /** Two vantages that are known to see the same traffic. */
-  const facing = new Set<string>();
-  const join = (a: Own, b: Own): void => {
-    const [left, right] = [callOf(a), callOf(b)];
-    // One logger writes a call once. Logs without hosts can be two loggers, and no more is taken on that evidence.
-    const isTaken = left.some((one) => right.some((other) => vantageOf(one.logged) === vantageOf(other.logged)));
-    if (left === right || (isTaken && left.length + right.length > 2)) return;
+/** The records of each call that has several. The strongest evidence is tried first. */
+function groupRecordsByCall<Item extends CallRecord>(records: Item[]): Item[][] {
+  const calls = new Map<Item, Item[]>();
+  const getCall = (record: Item): Item[] => calls.get(record) ?? [record];
+  const toLoggerPair = (a: Item, b: Item): string => [vantageOf(a.logged), vantageOf(b.logged)].sort().join("\n");
+  /** The pairs of loggers that are known to see the same traffic. Weak evidence counts only between those. */
+  const pairedLoggers = new Set<string>();
+  const join = (a: Item, b: Item): void => {
+    const left = getCall(a);
+    const right = getCall(b);
+    // One logger writes a call once. Two records without a host may still be from two loggers, but a third is not accepted.
+    const repeatsLogger = left.some((record) => right.some((other) => vantageOf(record.logged) === vantageOf(other.logged)));
+    if (left === right || (repeatsLogger && left.length + right.length > 2)) return;
     const call = [...left, ...right];
     for (const record of call) calls.set(record, call);
-    facing.add(sidesOf(a, b));
+    pairedLoggers.add(toLoggerPair(a, b));
   };
 
   const byId = listPairsByKey(records, listIssuedIds);
-  const partners = new Map<Own, number>();
-  for (const record of byId.flat()) partners.set(record, (partners.get(record) ?? 0) + 1);
-  const isSole = (a: Own, b: Own): boolean => partners.get(a) === 1 && partners.get(b) === 1;
+  const partnerCounts = new Map<Item, number>();
+  for (const record of byId.flat()) partnerCounts.set(record, (partnerCounts.get(record) ?? 0) + 1);
+  const isSole = (a: Item, b: Item): boolean => partnerCounts.get(a) === 1 && partnerCounts.get(b) === 1;
   for (const [a, b] of byId) if (isSameCall(a, b, isSole(a, b) ? "sole_id" : "id")) join(a, b);
   if (haveSeveralLoggers(records)) {
     for (const [a, b] of listPairsByKey(records, listSendingKeys)) if (isSameCall(a, b, "sending")) join(a, b);
     const byPlace = listPairsByKey(records, (record) => [getPositionKey(record)]).filter(([a, b]) => isSameCall(a, b, "place"));
     const byWeight = groupBy(byPlace, ([a, b]) => weighSharedPlace(a, b));
     for (const [a, b] of byWeight.get("firm") ?? []) join(a, b);
-    for (const [a, b] of byWeight.get("weak") ?? []) if (facing.has(sidesOf(a, b))) join(a, b);
-    for (const [a, b] of byId) if (facing.has(sidesOf(a, b)) && isSameCall(a, b, "sending")) join(a, b);
+    for (const [a, b] of byWeight.get("weak") ?? []) if (pairedLoggers.has(toLoggerPair(a, b))) join(a, b);
+    for (const [a, b] of byId) if (pairedLoggers.has(toLoggerPair(a, b)) && isSameCall(a, b, "sending")) join(a, b);
   }
   return [...new Set(calls.values())];
 }
 
-/** One logger that names its host writes each call once. */
+/** False if all records come from one logger that names its host, because such a logger writes each call once. */
 export function mayShareCalls(records: LoggedRequest[]): boolean {
   const [first] = records;
   if (!first) return false;
@@ -84,10 +88,10 @@ export function mayShareCalls(records: LoggedRequest[]): boolean {
   return !(hostOf(first) && records.every(isAlike));
 }
 
-/** A growing session's records are asked again at each turn. */
+/** Memoized, because a growing session's records are asked about again at each turn. */
 const issuedIdsByRecord = new WeakMap<CallRecord, string[]>();
 
-/** False where none of `added` can be a second record of an earlier call. One logger's records are paired only by their ids. */
+/** False if none of `added` can be a second record of an earlier call. One logger's records are paired only by their ids. */
 export function mayRecordAgain(earlier: CallRecord[], added: CallRecord[]): boolean {
   const all = [...earlier, ...added];
   if (!mayShareCalls(all.map(({ logged }) => logged))) return false;
@@ -97,13 +101,13 @@ export function mayRecordAgain(earlier: CallRecord[], added: CallRecord[]): bool
   return haveSeveralLoggers(all) || earlier.some(sharesId);
 }
 
-/** One record of each call, in the order given. It gets the others, and the token counts that only they have. */
-export function keepNearestRecords<Own extends Pairable<Own>>(records: Own[]): Own[] {
+/** Keeps one record of each call, in the order given. That record gets the rest as `others`, and their usage if it has none. */
+export function keepNearestRecords<Item extends Pairable<Item>>(records: Item[]): Item[] {
   if (!mayShareCalls(records.map(({ logged }) => logged))) return records;
   const calls = groupRecordsByCall(records);
   const nearness = new Nearness(calls, records);
-  const further = new Set<Own>();
-  const beforeEdits = new Set<string>();
+  const redundant = new Set<Item>();
+  const loggersBeforeEditingGateway = new Set<string>();
   for (const call of calls) {
     const [nearest, ...others] = nearness.nearestFirst(call);
     if (!nearest) continue;
@@ -111,13 +115,16 @@ export function keepNearestRecords<Own extends Pairable<Own>>(records: Own[]): O
     nearest.sentByClient = others.findLast((other) => Nearness.gatewayMayPart(other, nearest)) ?? null;
     nearest.usage ??= others.find(({ usage }) => usage)?.usage ?? null;
     for (const other of others) {
-      further.add(other);
-      const vantage = vantageOf(other.logged);
-      if (vantage !== vantageOf(nearest.logged) && changesPrefix(other, nearest)) beforeEdits.add(vantage);
+      redundant.add(other);
+      const logger = vantageOf(other.logged);
+      if (logger !== vantageOf(nearest.logged) && haveDifferentPrefixes(other, nearest)) loggersBeforeEditingGateway.add(logger);
     }
   }
-  const kept = records.filter((record) => !further.has(record));
-  // Where the upstream's log lacks a call, the client's record of it is not what the API got.
-  for (const record of kept) if (beforeEdits.has(vantageOf(record.logged))) record.form ||= vantageOf(record.logged);
+  const kept = records.filter((record) => !redundant.has(record));
+  // Behind a gateway that edits requests, a call that only the client logged is not what the API got, so it gets its own form.
+  for (const record of kept) {
+    const logger = vantageOf(record.logged);
+    if (loggersBeforeEditingGateway.has(logger)) record.form ||= logger;
+  }
   return kept;
 }

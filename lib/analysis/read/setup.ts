@@ -7,14 +7,14 @@ import { isMasked } from "@/lib/log/masks";
 import { blocksOf, toolNameOf } from "@/lib/model/blocks";
 import { canonical, canonicalTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
 
-/** The two parts of a prefix that come before the messages. Values are read on demand: verdicts need only hashes. */
+/** Reads a request's setup: `system` and `tools`. Verdicts need only the hashes, so the values are parsed again on demand. */
 
 export interface SystemPrompt {
   hash: Hash;
   masked: boolean;
-  /** The first block, where it is the attribution line that Anthropic's endpoint removes. */
+  /** The text of the first block, if that is the billing header which Anthropic's endpoint removes. */
   attribution: string | null;
-  /** The blocks that count, in canonical form, each with its path as sent. */
+  /** The blocks that the API compares, in canonical form, each with its path as sent. */
   read(): { path: string; value: Json }[];
 }
 
@@ -26,37 +26,37 @@ export interface Tool {
 }
 
 export interface ToolList {
-  /** Of the set of tools that are not deferred. */
+  /** The hash of the tools that are not deferred, in any order. This is what signatures depend on. */
   hash: Hash;
-  /** Of the same tools in order, keys unsorted, as the prompt cache sees them. */
+  /** The hash of the same tools in their order, with their schemas' keys as sent. This is what the prompt cache depends on. */
   layout: Hash;
   masked: boolean;
-  /** The mask hides even which tools there are. */
+  /** Whether a mask hides even which tools there are. */
   nameless: boolean;
-  /** The names of the MCP toolsets that pin their list. */
+  /** The names of the MCP toolsets that pin their list of tools, joined by commas. */
   pinned: string;
   tools: Tool[];
   byName: Map<string, Tool>;
-  /** In canonical form, and as it was sent. */
+  /** The tool in canonical form. */
   read(tool: Tool): Json;
   readAsSent(tool: Tool): Json;
 }
 
 export function readSystemPrompt(jsonText: string): SystemPrompt {
-  const blocksIn = (system: Json): { path: string; value: Json }[] =>
-    blocksOf(system).flatMap((block, index) =>
-      isBlankText(block) || (index === 0 && Array.isArray(system) && isAttributionBlock(block))
-        ? []
-        : [{ path: Array.isArray(system) ? `system.${index}` : "system", value: canonical(block) }],
-    );
+  const listBlocks = (system: Json): { path: string; value: Json }[] =>
+    blocksOf(system).flatMap((block, index) => {
+      const isList = Array.isArray(system);
+      if (isBlankText(block) || (index === 0 && isList && isAttributionBlock(block))) return [];
+      return { path: isList ? `system.${index}` : "system", value: canonical(block) };
+    });
   const system = parseExactly(jsonText);
   const first = asArray(system)[0];
-  const counted = JSON.stringify(blocksIn(system).map((block) => block.value));
+  const canonicalText = JSON.stringify(listBlocks(system).map((block) => block.value));
   return {
-    hash: hashOf(counted),
-    masked: isMasked(counted),
+    hash: hashOf(canonicalText),
+    masked: isMasked(canonicalText),
     attribution: isAttributionBlock(first) ? asString(asObject(first).text) : null,
-    read: () => blocksIn(parseExactly(jsonText)),
+    read: () => listBlocks(parseExactly(jsonText)),
   };
 }
 
@@ -70,7 +70,7 @@ export function readToolList(jsonText: string): ToolList {
   }));
   const visible = tools.filter((tool) => !tool.deferred);
   const masked = isMasked(jsonText);
-  // A diff reads tool after tool, so the list is cut up once and not parsed whole for each.
+  // A diff reads one tool after another, so the list is split once instead of being parsed whole for each tool.
   let texts: (string | undefined)[] | undefined;
   const readAsSent = ({ index }: Tool): Json => {
     texts ??= parseJson(jsonText, { limits: NO_LIMITS, cache: null })
@@ -91,7 +91,7 @@ export function readToolList(jsonText: string): ToolList {
   };
 }
 
-/** Whether two lists are the same to a block. A deferred tool counts only once something before the block names it. */
+/** Whether two tool lists are the same for a block. A deferred tool counts only if content before the block has `named` it. */
 export function areSameTools(a: ToolList, b: ToolList, named: readonly string[]): boolean {
   return a === b || (a.hash === b.hash && named.every((name) => a.byName.get(name)?.hash === b.byName.get(name)?.hash));
 }

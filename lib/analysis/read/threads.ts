@@ -1,19 +1,19 @@
 import { groupBy } from "@/lib/base/maps";
 import type { LoggedRequest } from "@/lib/log/log";
 
-/** What an exchange says of its place in a thread. */
+/** The parts of an `Exchange` that place it in a thread. */
 interface Threaded {
   logged: LoggedRequest;
   continuesId: string | null;
   messageId: string | null;
 }
 
-/** Only so many of the replies with one id are weighed, which keeps a log of a mock's linear. */
+/** At most this many replies with one id are considered, so that a mock's log takes linear time. */
 const MAX_CANDIDATES = 50;
 
 /**
- * For each thread continuation, the request whose reply it names. A mock or a scrubber gives many replies one id.
- * Then it is the latest of those before it, and one in its own file comes first.
+ * Maps each thread continuation to the request whose reply it names. A mock or a scrubber can give many replies one id. Then an
+ * earlier request is preferred to a later one, and among those a request in the same file.
  */
 export function findThreadParents<T extends Threaded>(exchanges: T[]): Map<T, T> {
   const parents = new Map<T, T>();
@@ -23,10 +23,15 @@ export function findThreadParents<T extends Threaded>(exchanges: T[]): Map<T, T>
   for (const exchange of exchanges.toSorted((a, b) => (a.logged.startedAt ?? 0) - (b.logged.startedAt ?? 0))) {
     const { logged, continuesId, messageId } = exchange;
     if (continuesId) {
-      const isOwn = ({ logged: other }: T): boolean =>
+      const isInSameFile = ({ logged: other }: T): boolean =>
         other.importId === logged.importId && other.place.file === logged.place.file;
-      const [all, before] = [(byId.get(continuesId) ?? []).slice(0, MAX_CANDIDATES), earlier.get(continuesId) ?? []];
-      const parent = before.findLast(isOwn) ?? before.at(-1) ?? all.find((other) => other !== exchange && isOwn(other)) ?? all[0];
+      const before = earlier.get(continuesId) ?? [];
+      const all = (byId.get(continuesId) ?? []).slice(0, MAX_CANDIDATES);
+      const parent =
+        before.findLast(isInSameFile) ??
+        before.at(-1) ??
+        all.find((other) => other !== exchange && isInSameFile(other)) ??
+        all[0];
       if (parent) parents.set(exchange, parent);
     }
     earlier.set(messageId, [...(earlier.get(messageId) ?? []).slice(1 - MAX_CANDIDATES), exchange]);
