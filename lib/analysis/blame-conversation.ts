@@ -1,10 +1,10 @@
 import { effortIn } from "@/lib/model/blocks";
 import { rulesOf } from "@/lib/model/models";
 import type { AnalysedRequest, AnalysisOptions, Conversation } from "./analysis";
+import { type EditTrail, extendTrail } from "./blame/edit-trail";
 import { Edits } from "./blame/edits";
 import { Findings } from "./blame/findings";
 import { chargeForeseenEdits } from "./blame/foresight";
-import { type EditTrail, extendTrail } from "./blame/lineage";
 import { createEmptyLoss, Losses } from "./blame/losses";
 import { RecurringLosses } from "./blame/recurring-losses";
 import { editsSignedSummary, Refusals } from "./blame/refusals";

@@ -8,9 +8,9 @@ import { blocksIn, type JudgedBlock, type Judgement, type Origin, prefixBefore }
 import type { Compactions } from "../link/compaction";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
+import { addToTrail, dropUndoneEdits, type EditTrail } from "./edit-trail";
 import type { Edits } from "./edits";
 import type { BlamedCause, Finding, Findings, Occurrence } from "./findings";
-import { addToTrail, dropUndoneEdits, type EditTrail } from "./lineage";
 
 /**
  * Traces a block's prefix mismatch back to the edit that caused it.

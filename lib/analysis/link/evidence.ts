@@ -3,7 +3,6 @@ import { sumOf } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
 import { areDisjoint, haveOverlap, type IdKind, isScrubbed, looksIssued } from "../read/ids";
-import type { RepliesWithMark } from "./bearers";
 import {
   hasSameSessionId,
   isInSameFile,
@@ -14,6 +13,7 @@ import {
   scoreSetupSimilarity,
 } from "./layout";
 import { isDamagedCopy, type ReplyMarks } from "./marks";
+import type { RepliesWithMark } from "./replies-with-mark";
 import type { Reply } from "./reply";
 
 /**

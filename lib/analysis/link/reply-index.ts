@@ -3,11 +3,11 @@ import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { PlacedContent } from "../read/history";
 import { type IdKind, looksIssued } from "../read/ids";
-import { RepliesWithMark } from "./bearers";
-import { pickBest } from "./best";
 import { ReplayEvidence, type ReplayedTurn } from "./evidence";
 import type { Layout } from "./layout";
 import type { ReplyMarks } from "./marks";
+import { pickBest } from "./pick-best";
+import { RepliesWithMark } from "./replies-with-mark";
 import type { Recognised, Reply } from "./reply";
 
 type MarkKind = IdKind | "text" | "content";

@@ -1,7 +1,7 @@
 import { groupBy } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import type { RepliesWithMark } from "./bearers";
 import { fileOf, type Layout } from "./layout";
+import type { RepliesWithMark } from "./replies-with-mark";
 import type { Replay, Reply } from "./reply";
 
 /** A file or a lineage. */

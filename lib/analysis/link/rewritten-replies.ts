@@ -3,14 +3,14 @@ import { remembered } from "@/lib/base/maps";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history/hash";
 import type { Message } from "../read/message";
-import { RepliesWithMark } from "./bearers";
-import { pickBest } from "./best";
 import type { ReplayedTurn } from "./evidence";
 import { isInSameFile, type Layout, mayShareSession } from "./layout";
 import type { ReplyMarks } from "./marks";
-import { listPhrases, quotesWholeText, sharesWords } from "./remains";
+import { pickBest } from "./pick-best";
+import { RepliesWithMark } from "./replies-with-mark";
 import type { Reply } from "./reply";
 import type { ReplyIndex } from "./reply-index";
+import { listPhrases, quotesWholeText, sharesWords } from "./reply-words";
 
 /** The result of looking for an unrecognised turn by its words. */
 export interface Resemblance {

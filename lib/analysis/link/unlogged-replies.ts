@@ -3,9 +3,9 @@ import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history/hash";
 import { areDisjoint } from "../read/ids";
-import { pickBest } from "./best";
 import type { ReplayedTurn } from "./evidence";
 import { fileOf, isInSameFile, type Layout, mayShareSession, scoreSetupSimilarity } from "./layout";
+import { pickBest } from "./pick-best";
 import type { Reply } from "./reply";
 
 /** At most this many requests with the same messages are considered, so that a log of identical openings takes linear time. */
