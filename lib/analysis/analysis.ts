@@ -8,7 +8,7 @@ import type { Compactions } from "./link/compaction";
 import type { ParentLink } from "./link/link";
 import type { Replay, Reply } from "./link/reply";
 import type { Exchange } from "./read/exchange";
-import type { AssistantTurn } from "./read/history";
+import type { AssistantTurn } from "./read/history/nodes";
 
 export interface AnalysisOptions {
   models: ModelTable;

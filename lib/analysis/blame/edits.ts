@@ -9,8 +9,8 @@ import type { Compactions } from "../link/compaction";
 import type { ParentLink } from "../link/link";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history/hash";
+import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
 import type { Findings, Occurrence } from "./findings";
 
 /** The hash of the edited part as the later request has it. */

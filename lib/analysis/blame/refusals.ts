@@ -9,7 +9,7 @@ import { blocksIn, type JudgedTurn } from "../judge/judgement";
 import type { ParentLink } from "../link/link";
 import type { Reply } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import { contentIn, type History, hashUpTo } from "../read/history";
+import { contentIn, type History, hashUpTo } from "../read/history/nodes";
 import type { Edits } from "./edits";
 import { blameRefusal, type Findings, type Occurrence } from "./findings";
 import type { Trace } from "./tracer";

@@ -1,12 +1,7 @@
 import { textOfContent } from "@/lib/log/content-text";
-import {
-  type AssistantTurn,
-  getContentPath,
-  listContentBack,
-  messagesUpTo,
-  type PlacedContent,
-  turnsLike,
-} from "../read/history";
+import { type AssistantTurn, getContentPath, listContentBack, type PlacedContent } from "../read/history/nodes";
+import { turnsLike } from "../read/history/turns";
+import { messagesUpTo } from "../read/history/walks";
 import { type Change, commonEnds } from "./change";
 import { type ChangedText, textReader } from "./changed-text";
 import type { Prefix } from "./prefix";

@@ -4,7 +4,7 @@ import { hasCaveat } from "@/lib/log/log";
 import { effortIn } from "@/lib/model/blocks";
 import { canonical } from "@/lib/model/canonical";
 import type { Exchange } from "../read/exchange";
-import { messagesUpTo } from "../read/history";
+import { messagesUpTo } from "../read/history/walks";
 import type { Message } from "../read/message";
 import { type Change, readValues } from "./change";
 import { historyChanges } from "./history-diff";

@@ -1,5 +1,5 @@
 import { isToolCall } from "@/lib/model/blocks";
-import { getContentPath, listContentBack, type PlacedContent } from "../read/history";
+import { getContentPath, listContentBack, type PlacedContent } from "../read/history/nodes";
 import { findDivergence } from "../read/history/walks";
 import { align, type Hunk } from "./align";
 import { type Change, type EditCause, similarity } from "./change";

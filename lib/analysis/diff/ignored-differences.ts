@@ -1,6 +1,7 @@
 import type { Json } from "@/lib/base/json";
 import type { Exchange } from "../read/exchange";
-import { contentIn, messagesUpTo } from "../read/history";
+import { contentIn } from "../read/history/nodes";
+import { messagesUpTo } from "../read/history/walks";
 import type { Message } from "../read/message";
 
 type IgnoredDifference = { path: string; reason: string };

@@ -1,7 +1,7 @@
 import { asArray, asObject, asString, type Json } from "@/lib/base/json";
 import { pluck, remembered } from "@/lib/base/maps";
 import { isMedia, isToolCall } from "@/lib/model/blocks";
-import { getContentPath, type PlacedContent } from "../read/history";
+import { getContentPath, type PlacedContent } from "../read/history/nodes";
 import type { Content } from "../read/message";
 import type { Hunk } from "./align";
 import { type Change, type EditCause, findFirstDifference, getChangeKind, mayBeSame, similarity } from "./change";

@@ -2,7 +2,7 @@ import type { Compactions } from "../link/compaction";
 import type { ParentLink } from "../link/link";
 import { isIncomplete, type Reply } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, getContentPath } from "../read/history";
+import { type AssistantTurn, getContentPath } from "../read/history/nodes";
 import { labelActs } from "./acts";
 import type { Change } from "./change";
 import { comparePrefixes, diffMessages, diffSetup, type Prefix, wholeTurn } from "./prefix";

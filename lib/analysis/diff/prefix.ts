@@ -2,7 +2,7 @@ import { remembered } from "@/lib/base/maps";
 import type { Part } from "@/lib/model/vocabulary";
 import type { Compactions } from "../link/compaction";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, dropSystemMessages, hashUpTo, type PlacedContent } from "../read/history";
+import { type AssistantTurn, dropSystemMessages, hashUpTo, type PlacedContent } from "../read/history/nodes";
 import { traitsOf } from "../read/message-traits";
 import { areSameTools, type SystemPrompt } from "../read/setup";
 import type { Change } from "./change";

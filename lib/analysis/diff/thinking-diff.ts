@@ -1,7 +1,7 @@
 import { asObject, asString, type Json } from "@/lib/base/json";
 import { pluck } from "@/lib/base/maps";
 import { blockPath, blocksOf } from "@/lib/model/blocks";
-import { type AssistantTurn, areAdjacent, contentIn, type PlacedThinking } from "../read/history";
+import { type AssistantTurn, areAdjacent, contentIn, type PlacedThinking } from "../read/history/nodes";
 import { type Act, type Change, type ChangedContent, type EditCause, getChangeKind } from "./change";
 
 /** Finds changes to thinking blocks themselves. Thinking is not content, so these changes do not show in a history's hash. */

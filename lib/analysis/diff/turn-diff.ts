@@ -1,4 +1,4 @@
-import { type AssistantTurn, listContentBack, type PlacedContent } from "../read/history";
+import { type AssistantTurn, listContentBack, type PlacedContent } from "../read/history/nodes";
 import type { Change } from "./change";
 import { diffTurnContent, historyChanges } from "./history-diff";
 import { misplacedThinking } from "./thinking-diff";

@@ -3,7 +3,8 @@ import type { Verdict } from "@/lib/model/vocabulary";
 import type { Likeness, Prefix } from "../diff/prefix";
 import type { Block, Replay } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, findTurnAt, type PlacedThinking } from "../read/history";
+import type { AssistantTurn, PlacedThinking } from "../read/history/nodes";
+import { findTurnAt } from "../read/history/turns";
 
 /**
  * What a block is compared with: its prefix in the request that produced it or, if that is not logged, in the first that sent

@@ -1,6 +1,6 @@
 import { runsCheck } from "@/lib/model/models";
 import type { Block } from "../link/reply";
-import { areAdjacent } from "../read/history";
+import { areAdjacent } from "../read/history/nodes";
 import type { JudgedRequest } from "./fate";
 import { blocksIn, type JudgedBlock } from "./judgement";
 

@@ -1,8 +1,8 @@
 import type { ModelRules } from "@/lib/model/model-table";
 import { runsCheck } from "@/lib/model/models";
 import type { Exchange } from "../read/exchange";
-import { type PlacedContent, placeAfter } from "../read/history";
 import type { HistoryHash } from "../read/history/hash";
+import { type PlacedContent, placeAfter } from "../read/history/nodes";
 import type { ReplyIndex } from "./reply-index";
 
 /**

@@ -1,7 +1,7 @@
 import { groupBy, remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history/hash";
+import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
 
 /** A conversation that was cut in two by log rotation resumes in the new file within this time. */
 const NEXT_TURN_MS = 10 * 60_000;

@@ -3,7 +3,7 @@ import { parentsFirst } from "@/lib/base/maps";
 import type { RequestsWithContent } from "@/lib/log/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
-import type { AssistantTurn } from "../read/history";
+import type { AssistantTurn } from "../read/history/nodes";
 import { iterateTurnsBack } from "../read/history/turns";
 import { sortByStart } from "./order";
 import { findRepeats } from "./repeats";

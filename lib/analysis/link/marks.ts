@@ -1,7 +1,7 @@
 import { type Hash, hashOf } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import { isToolCall } from "@/lib/model/blocks";
-import { contentIn } from "../read/history";
+import { contentIn } from "../read/history/nodes";
 import { isScrubbed } from "../read/ids";
 import type { Content, Message } from "../read/message";
 

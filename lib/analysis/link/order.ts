@@ -1,6 +1,6 @@
 import { groupBy, parentsFirst } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { hashUpTo, type PlacedContent } from "../read/history";
+import { hashUpTo, type PlacedContent } from "../read/history/nodes";
 import { fileOf, isInSameFile } from "./layout";
 
 type Hashed = Pick<PlacedContent, "historyHash"> | null;

@@ -1,6 +1,6 @@
 import { groupBy } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { hashUpTo } from "../read/history";
+import { hashUpTo } from "../read/history/nodes";
 import {
   fileOf,
   hasSameSessionId,

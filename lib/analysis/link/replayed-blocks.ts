@@ -1,5 +1,5 @@
 import { NOT_LOGGED } from "@/lib/log/masks";
-import type { PlacedThinking } from "../read/history";
+import type { PlacedThinking } from "../read/history/nodes";
 import type { Block, Recognised, Replay } from "./reply";
 
 /**

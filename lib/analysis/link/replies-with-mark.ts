@@ -1,6 +1,6 @@
 import { remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, hashUpTo } from "../read/history";
+import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
 import { fileOf, type Layout } from "./layout";
 import type { Reply } from "./reply";
 

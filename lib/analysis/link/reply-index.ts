@@ -1,7 +1,7 @@
 import { remembered } from "@/lib/base/maps";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
-import type { PlacedContent } from "../read/history";
+import type { PlacedContent } from "../read/history/nodes";
 import { type IdKind, looksIssued } from "../read/ids";
 import { ReplayEvidence, type ReplayedTurn } from "./evidence";
 import type { Layout } from "./layout";

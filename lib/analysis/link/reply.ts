@@ -1,7 +1,7 @@
 import { hasCaveat } from "@/lib/log/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
-import type { AssistantTurn, PlacedThinking } from "../read/history";
+import type { AssistantTurn, PlacedThinking } from "../read/history/nodes";
 import type { ReplyMarks } from "./marks";
 
 /** One answer of the model, as it was logged or as a later request's replay shows it. */

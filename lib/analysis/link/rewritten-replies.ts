@@ -1,7 +1,7 @@
 import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
-import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history/hash";
+import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
 import type { Message } from "../read/message";
 import type { ReplayedTurn } from "./evidence";
 import { isInSameFile, type Layout, mayShareSession } from "./layout";

@@ -1,7 +1,7 @@
 import { remembered } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, hashUpTo } from "../read/history";
 import type { HistoryHash } from "../read/history/hash";
+import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
 import { areDisjoint } from "../read/ids";
 import type { ReplayedTurn } from "./evidence";
 import { fileOf, isInSameFile, type Layout, mayShareSession, scoreSetupSimilarity } from "./layout";

@@ -2,7 +2,8 @@ import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/b
 import type { ApiErrorKind, ErrorExplanation } from "@/lib/model/api-error";
 import { blockPath } from "@/lib/model/blocks";
 import type { Reported } from "@/lib/model/vocabulary";
-import { type History, messagesUpTo } from "./history";
+import type { History } from "./history/nodes";
+import { messagesUpTo } from "./history/walks";
 
 /**
  * Reads what the API itself said about a request's thinking blocks, in `input_transformations` or in a 400. No verdict is

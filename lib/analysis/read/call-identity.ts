@@ -2,11 +2,11 @@ import { hostOf, type LoggedRequest } from "@/lib/log/log";
 import { isToolCall } from "@/lib/model/blocks";
 import type { Usage } from "@/lib/model/usage";
 import type { RequestKind } from "@/lib/model/vocabulary";
-import { contentIn, type History } from "./history";
+import { contentIn, type History } from "./history/nodes";
 import { areDisjoint, haveOverlap, looksIssued } from "./ids";
+import { isAtProvider, isOnWire, vantageOf } from "./loggers";
 import type { Message } from "./message";
 import type { SystemPrompt, ToolList } from "./setup";
-import { isAtProvider, isOnWire, vantageOf } from "./vantage";
 
 /**
  * Decides whether two records, such as a client's and a gateway's, are of the same API call. `same-calls.ts` finds the pairs to

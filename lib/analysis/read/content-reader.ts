@@ -3,7 +3,7 @@ import { asObject, type JsonObject } from "@/lib/base/json";
 import { remembered } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
 import { type MessageList, messagesOf } from "@/lib/log/message-list";
-import { appendMessage, type History } from "./history";
+import { appendMessage, type History } from "./history/nodes";
 import { HistoryTree } from "./history/tree";
 import { type Message, readMessage } from "./message";
 import { readSystemPrompt, readToolList, type SystemPrompt, type ToolList } from "./setup";

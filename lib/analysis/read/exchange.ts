@@ -11,7 +11,7 @@ import type { Platform, RequestKind } from "@/lib/model/vocabulary";
 import { type Answerer, findAnswerer } from "./answerer";
 import { type ApiReport, readRejection, readTransformations } from "./api-report";
 import { ContentReader } from "./content-reader";
-import { appendMessage, type History } from "./history";
+import { appendMessage, type History } from "./history/nodes";
 import { type Message, readReply } from "./message";
 import { keepNearestRecords } from "./same-calls";
 import type { SystemPrompt, ToolList } from "./setup";

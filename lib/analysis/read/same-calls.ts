@@ -10,7 +10,7 @@ import {
   measureMsApart,
   weighSharedPlace,
 } from "./call-identity";
-import { Nearness, vantageOf } from "./vantage";
+import { Nearness, vantageOf } from "./loggers";
 
 /**
  * A call can be logged more than once: by two tracers, or on both sides of a gateway. It must count once, so this file groups
