@@ -5,6 +5,7 @@ import { answerQuery } from "@/lib/report/answer-query";
 import { ADAPTIVE, Agent, bound, changeDate, Transcript, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { referenceVerdicts } from "@/test/support/reference-api";
+import { runCount } from "@/test/support/thoroughness";
 
 const PASSWORD = "DB password: hunter2-FAKE";
 const withPassword = () => new Agent({ system: [text(`You are a coding agent.\n${PASSWORD}\nToday is 2026-10-05.`)] });
@@ -261,7 +262,7 @@ describe("all fixes of a report", () => {
         ).toEqual([]);
       },
     );
-    await fc.assert(property, { seed: 20261229, numRuns: 150 });
+    await fc.assert(property, { seed: 20261229, numRuns: runCount(150) });
   });
 
   test("that clear old results and summarise share one `context_management`, also across conversations", async () => {

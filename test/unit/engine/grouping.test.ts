@@ -6,6 +6,7 @@ import { Agent } from "@/test/support/conversation";
 import { APPENDS, EDITS, play, steps } from "@/test/support/random-agent";
 import { playRun } from "@/test/support/random-runs";
 import { jsonLines, read } from "@/test/support/read";
+import { runCount } from "@/test/support/thoroughness";
 
 async function grouped(records: unknown[]) {
   const log = await read(jsonLines(records));
@@ -33,7 +34,7 @@ test("a request shares a key with its parent, though each is read alone", () =>
         if (parent) expect(keys[index].filter((key) => keys[parent.index].includes(key))).not.toEqual([]);
       }
     }),
-    { seed: 20261226, numRuns: 25 },
+    { seed: 20261226, numRuns: runCount(25) },
   ));
 
 test("requests with nothing in common share no key", async () => {

@@ -5,8 +5,9 @@ import { DROP_BLOCK, Transcript } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { APPENDS, EDITS, NON_EDITS, play, steps } from "@/test/support/random-agent";
 import { referenceVerdicts } from "@/test/support/reference-api";
+import { runCount } from "@/test/support/thoroughness";
 
-const RUNS = { seed: 20261005, numRuns: 150 };
+const RUNS = { seed: 20261005, numRuns: runCount(150) };
 const anything = steps({ ...APPENDS, ...EDITS });
 const verdictsOf = ({ report }) => report.requests.map(({ blocks }) => blocks.map(({ verdict }) => verdict));
 const holds = (...parts) => fc.assert(fc.asyncProperty(...parts), RUNS);
@@ -95,5 +96,5 @@ test("every pane has an answer for every part of a view", () =>
       }
       expect(answerQuery(examination, { kind: "compare", fromIndex: 0, toIndex: requestIndex }).toIndex).toBe(requestIndex);
     }),
-    { ...RUNS, numRuns: 60 },
+    { ...RUNS, numRuns: runCount(60) },
   ));

@@ -3,8 +3,9 @@ import { describe, expect, test } from "vitest";
 import { Agent, changeDate, text } from "@/test/support/conversation";
 import { issued, playRun, type Run, runs } from "@/test/support/random-runs";
 import { type Files, jsonLines, read } from "@/test/support/read";
+import { runCount } from "@/test/support/thoroughness";
 
-const RUNS = { seed: 20261226, numRuns: 100 };
+const RUNS = { seed: 20261226, numRuns: runCount(100) };
 const filesOf = (logs: unknown[][]): Files => Object.fromEntries(logs.map((log, number) => [`run-${number}`, jsonLines(log)]));
 const played = (habits: Partial<Run>[]) => filesOf(habits.map(playRun));
 const statuses = ({ report }) => report.conversations.map(({ status }) => status);
