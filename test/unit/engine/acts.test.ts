@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { applyFix } from "@/lib/causes/fix-steps";
 import { answerQuery } from "@/lib/report/answer-query";
+import { applyFix } from "@/test/support/apply-fix";
 import { ADAPTIVE, Agent, bound, changeDate, Transcript, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { referenceVerdicts } from "@/test/support/reference-api";
@@ -14,7 +14,7 @@ const addPlanMode = (body) => (body.system[0].text = `You are in plan mode.\n${b
 const acts = ({ findings }) =>
   findings.map(({ cause, kind, firstRequest, blocksLost }) => `${cause}:${kind} at ${firstRequest.index} lost ${blocksLost}`);
 
-describe("one finding an act", () => {
+describe("one finding for each act", () => {
   test("a date and a password each have their own name, fix and blocks", async () => {
     const result = await judge(withPassword().turns(2).edit(changeDate).turns(3).edit(removePassword).turns(2));
     expect(acts(result)).toEqual(["system_changed:date at 2 lost 2", "system_changed:secret_removed at 5 lost 5"]);

@@ -7,7 +7,7 @@ const REMINDER = text("Keep the to-do list current.");
 const OPENING =
   "Fix the refund bug in checkout. The cart is in src/cart.ts, and its tests are in test/cart.test.ts. Branch: main.";
 
-/** The last request against the one before it. */
+/** Compares the last request with the request before it. */
 async function lastStep(agent: Agent) {
   const { examination } = await judge(agent);
   const toIndex = agent.log.records.length - 1;
@@ -85,7 +85,8 @@ describe("in place", () => {
     changesOf(agent.edit((b) => b.messages[2].content.splice(1, Infinity, ...content)).turn());
 
   test("a text that is split or joined is one change", async () => {
-    const [whole, parts] = [[text("Look at the cart. Then the tests.")], [text("Look at the cart."), text("Then the tests.")]];
+    const whole = [text("Look at the cart. Then the tests.")];
+    const parts = [text("Look at the cart."), text("Then the tests.")];
     expect(await becoming(asked(...whole), ...parts)).toEqual(["message_edited changed messages.2.content.1.text"]);
     expect(await becoming(asked(...parts), ...whole)).toEqual(["message_edited changed messages.2.content.1.text"]);
   });
@@ -119,19 +120,19 @@ describe("in place", () => {
   });
 });
 
-describe("differences that the check ignores", () => {
+describe("differences that signatures ignore", () => {
   const marker = { cache_control: { type: "ephemeral" } };
   const linked = { type: "image", source: { type: "url", url: "https://example.com/a.png" } };
 
   test.each([
     ["system", "Only its layout", (b) => Object.assign(b.system[0], marker)],
     ["tools", "Only the order", (b) => b.tools.push(tool("deploy", { defer_loading: true }))],
-    ["max_tokens", "A request parameter", (b) => (b.max_tokens = 8000)],
-    ["metadata", "A request parameter", (b) => (b.metadata = { user_id: "u" })],
+    ["max_tokens", "request parameters", (b) => (b.max_tokens = 8000)],
+    ["metadata", "request parameters", (b) => (b.metadata = { user_id: "u" })],
     ["messages.0", "A cache_control marker", (b) => Object.assign(b.messages[0].content[0], marker)],
     ["messages.0", "spelled differently", (b) => (b.messages[0].content[0].text += "\n")],
     ["messages.0", "A media URL", (b) => (b.messages[0].content[1].source.url += "?v=2")],
-    ["messages.1", "Thinking blocks differ", (b) => b.messages[1].content.shift()],
+    ["messages.1", "Only the thinking blocks differ", (b) => b.messages[1].content.shift()],
   ])("at %s: %s", async (path, reason, respell) => {
     const agent = new Agent().edit((b) => b.messages[0].content.push(structuredClone(linked))).turns(2);
     expect(await lastStep(agent.edit(respell).turn())).toMatchObject({
@@ -192,7 +193,8 @@ describe("the word diff", () => {
   ])("of %j and %j", async (before, after, shown) => expect(await diffOf(before, after)).toBe(shown));
 
   test("folds what is far from a change, between words", async () => {
-    const [far, near] = ["word ".repeat(60), "word ".repeat(15)];
+    const far = "word ".repeat(60);
+    const near = "word ".repeat(15);
     expect(await diffOf(`${far}old ${far}end`, `${far}new ${far}end`)).toBe(
       `<folded 225>${near}[-old-]{+new+} ${near}<folded 228>`,
     );

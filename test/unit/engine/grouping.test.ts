@@ -40,13 +40,15 @@ test("a request shares a key with its parent, though each is read alone", () =>
 test("requests with nothing in common share no key", async () => {
   const run = { sameOpening: false, sameText: false };
   const { log, keys } = await grouped([...playRun(run, 0), ...playRun(run, 1)]);
-  const [first, second] = [log.requests.slice(0, 3).flatMap(keys), log.requests.slice(3).flatMap(keys)];
+  const first = log.requests.slice(0, 3).flatMap(keys);
+  const second = log.requests.slice(3).flatMap(keys);
   expect(first.filter((key) => second.includes(key))).toEqual([]);
 });
 
 test("only a request without a parent has far keys, and they reach its oldest reply", async () => {
   const { records } = new Agent().turns(6).log;
-  const [opening, late] = [await grouped(records.slice(0, 1)), await grouped(records.slice(4))];
+  const opening = await grouped(records.slice(0, 1));
+  const late = await grouped(records.slice(4));
   const reached = (keys: string[]) => opening.keys(opening.log.requests[0]).some((key) => keys.includes(key));
   const [orphan, child] = late.log.requests;
   expect([reached(late.keys(orphan)), reached(late.farKeys(orphan)), late.farKeys(child)]).toEqual([false, true, []]);

@@ -103,7 +103,7 @@ test("a short reply that many conversations give links none of them", async () =
 describe("a long reply with no other mark", () => {
   const SAID = [text("The refund is rounded twice, in two places.")];
 
-  /** Another agent carries it, after a past of its own. */
+  /** One agent gets the reply `SAID`, and a second agent replays it after different earlier messages. */
   async function carried({ sessions = [], times = 1, early = false, beside = [] }) {
     const first = new Agent();
     first.record.session = sessions[0];
@@ -138,7 +138,8 @@ test.each([
   ["past", (b) => (b.messages[0].content = "Tidy up.")],
 ])("a reply that a cache served twice goes to the request with the same %s", async (_, differ) => {
   const first = new Agent();
-  const [content, other] = [[first.thinking(), first.call()], first.fork().edit(differ)];
+  const content = [first.thinking(), first.call()];
+  const other = first.fork().edit(differ);
   for (const agent of [first, other]) agent.turn({ content });
   const { report } = await judge(first.turn());
   expect([parents(report).at(-1), report.status]).toEqual(["0 signature", "healthy"]);

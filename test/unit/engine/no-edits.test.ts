@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { ADAPTIVE, Agent, bound, changeDate, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
-/** Differences that are no edit, or that a log hides, and the edits that stand right beside them. */
+/** Differences that are not edits, or that a log hides, each beside a very similar difference that is an edit. */
 
 const outcome = async (agent: Agent) => {
   const { report, causes } = await judge(agent);

@@ -17,7 +17,7 @@ import { habitualRuns, playHabits } from "@/test/support/habitual-agents";
 import { APPENDS, EDITS, play, steps } from "@/test/support/random-agent";
 import { playRun, runs } from "@/test/support/random-runs";
 import { jsonLines } from "@/test/support/read";
-import { runCount } from "@/test/support/thoroughness";
+import { IS_THOROUGH, runCount } from "@/test/support/thoroughness";
 
 /**
  * Two optimisations must not change any result: requests share what follows an edit, and an `Examiner` appends to its earlier
@@ -241,8 +241,9 @@ test.each([
     const judged = new Set(requests.flatMap(({ judgement }) => turnsOf(judgement)));
     return { nodes: log.content.nodeCount, verdicts: judged.size };
   };
-  const short = await held(100);
-  const twiceAsLong = await held(200);
+  const shortTurns = IS_THOROUGH ? 100 : 60;
+  const short = await held(shortTurns);
+  const twiceAsLong = await held(2 * shortTurns);
   expect(twiceAsLong.nodes).toBeLessThan(2.1 * short.nodes);
   expect(twiceAsLong.verdicts).toBeLessThan(2.1 * short.verdicts);
 });

@@ -126,7 +126,7 @@ describe("two files", () => {
     expect((await expectSameAsApart(filesOf([[first], rest]))).report.conversations).toHaveLength(2);
   });
 
-  /** With the very same first request, and nothing in the log but bodies to know it by. */
+  /** Two runs with the very same first request, in logs that have no times to tell them apart. */
   function twins(habits: Partial<Run>, second: Partial<Run> = {}) {
     const logs = [playRun({ ...habits, timed: false }, 0), playRun({ ...habits, ...second, timed: false }, 1)];
     for (const { request } of logs.flat()) request.body.max_tokens = 4000;
