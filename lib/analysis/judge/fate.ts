@@ -80,7 +80,7 @@ export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: Jud
   }
 }
 
-/** A cache key of everything that `outcomeOf` depends on besides the block. Null if the API reported blocks by path. */
+/** A cache key of everything that `findOutcome` depends on besides the block. Null if the API reported blocks by path. */
 export function circumstancesOf({ exchange, judgement, report }: JudgedRequest): string | null {
   const { kind, mismatchBehavior, behaviorUnknown, logged } = exchange;
   const facts = [report.listed, succeeded(exchange), kind, mismatchBehavior, behaviorUnknown, logged.endpoint, judgement.model];
