@@ -3,20 +3,31 @@ import type { Answer, DraftRequest } from "./call";
 import { baseName } from "./files/file-names";
 import type { SourceLine } from "./source";
 
+/** A response whose request is not in the same file. */
 interface LoneResponse {
   where: SourceLine;
   answer: Answer;
 }
 
+interface FilePair {
+  drafts: DraftRequest[];
+  responses: LoneResponse[];
+}
+
 const REQUEST_WORD = /request|(?<![a-z])req(?![a-z])|input/gi;
 const RESPONSE_WORD = /response|(?<![a-z])resp?(?![a-z])|reply|output/gi;
 
-/** A log line often quotes a rate limit or an overload. Such a response says nothing of the request that it answered. */
+/**
+ * Application logs often quote a rate limit or an overload error. Such a response cannot show a break, so it may stay unpaired.
+ */
 function mayShowBreak({ answer }: LoneResponse): boolean {
   return answer.response.status !== 429 && answer.response.status < 500;
 }
 
-/** Bodies that came without their other half, which may be in another file. Names only pair files: content tells what they are. */
+/**
+ * Pairs request bodies and response bodies that were saved in separate files. A file's content decides whether it is a request
+ * or a response, and file names are used only for pairing.
+ */
 export class BodyFiles {
   private readonly requests = new Map<string, DraftRequest[]>();
   private readonly responses = new Map<string, LoneResponse[]>();
@@ -30,7 +41,7 @@ export class BodyFiles {
     remembered(this.responses, baseName(source.name), () => []).push({ where: { source, line }, answer });
   }
 
-  /** The request in the file of this base name. The same folder may be in the import twice, so the first stands for all. */
+  /** The request in the file with this base name. If the same folder was imported twice, the first copy wins. */
   request(name: string): DraftRequest | undefined {
     return this.requests.get(name)?.[0];
   }
@@ -45,24 +56,25 @@ export class BodyFiles {
     return answer;
   }
 
-  /** Pairs `turn-1.request.json` with `turn-1.response.json`, and returns the responses that are still alone and may matter. */
+  /** Pairs `turn-1.request.json` with `turn-1.response.json`. Returns the unpaired responses that could hide a break. */
   pairByName(): SourceLine[] {
-    const pairs = new Map<string, { drafts: DraftRequest[]; responses: LoneResponse[] }>();
-    const pairOf = (path: string, word: RegExp): { drafts: DraftRequest[]; responses: LoneResponse[] } => {
+    const pairs = new Map<string, FilePair>();
+    const getPair = (path: string, word: RegExp): FilePair => {
       const stem = path.replace(/[^\\/]*$/, (name) => name.replace(word, "*").replace(/\.(?:jsonl?|txt|sse)(?:\.gz)?$/, ""));
       return remembered(pairs, stem, () => ({ drafts: [], responses: [] }));
     };
     for (const draft of [...this.requests.values()].flat())
-      if (!draft.answer) pairOf(draft.place.file, REQUEST_WORD).drafts.push(draft);
-    for (const lone of [...this.responses.values()].flat()) pairOf(lone.where.source.name, RESPONSE_WORD).responses.push(lone);
+      if (!draft.answer) getPair(draft.place.file, REQUEST_WORD).drafts.push(draft);
+    for (const lone of [...this.responses.values()].flat()) getPair(lone.where.source.name, RESPONSE_WORD).responses.push(lone);
 
-    return [...pairs.values()].flatMap(({ drafts: [draft, ...others], responses }) => {
+    const unpaired: LoneResponse[] = [];
+    for (const { drafts, responses } of pairs.values()) {
+      const [draft] = drafts;
       const [response] = responses;
-      const acrossFiles = draft && response && draft.place.file !== response.where.source.name;
-      if (!acrossFiles || others.length > 0 || responses.length > 1)
-        return responses.filter(mayShowBreak).map(({ where }) => where);
-      draft.answer = response.answer;
-      return [];
-    });
+      const isOneToOne = drafts.length === 1 && responses.length === 1;
+      if (isOneToOne && draft && response && draft.place.file !== response.where.source.name) draft.answer = response.answer;
+      else for (const lone of responses) unpaired.push(lone);
+    }
+    return unpaired.filter(mayShowBreak).map(({ where }) => where);
   }
 }

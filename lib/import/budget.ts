@@ -1,12 +1,15 @@
 import { LimitError, type Limits } from "@/lib/log/limits";
 
-/** A line or record takes about as long to pass over as this many bytes, so a bomb of tiny ones is caught as early. */
+/**
+ * A step is one line, record or span, and costs about as much time as this many bytes. Counting steps stops a decompression bomb
+ * of tiny records as early as one of large records.
+ */
 const BYTES_PER_STEP = 200;
 
-/** The reading has more records than its caller had time for. The files are not at fault. */
+/** The import has more records than the caller's `maxSteps`. The files are fine, and can be read again without that limit. */
 export class OutOfSteps extends Error {}
 
-/** What one import has used of its limits. Each method throws `LimitError` as soon as one is passed, and a cancelled import stops here too. */
+/** Counts what one import has used of its limits. Each method throws `LimitError` as soon as a limit is exceeded. */
 export class Budget {
   /** Bytes as they arrived, before decompression. */
   receivedBytes = 0;
@@ -26,6 +29,7 @@ export class Budget {
     if (this.receivedBytes > this.limits.importBytes) throw new LimitError("importBytes", this.limits);
   }
 
+  /** Counts bytes after decompression. This runs for every chunk, so it is also where a cancelled import stops. */
   expand(bytes: number): void {
     this.signal?.throwIfAborted();
     this.expandedBytes += bytes;
@@ -43,12 +47,13 @@ export class Budget {
     if (++this.files > this.limits.files) throw new LimitError("files", this.limits);
   }
 
-  /** Memory that stays in use until the import ends. */
+  /** Counts memory that stays in use. A negative number releases memory. */
   hold(bytes: number): void {
     this.heldBytes += bytes;
     if (this.heldBytes > this.limits.contentBytes) throw new LimitError("contentBytes", this.limits);
   }
 
+  /** Stops a decompression bomb. A small import is exempt, since a short log can compress very well. */
   private checkExpansion(): void {
     const work = this.expandedBytes + this.steps * BYTES_PER_STEP;
     if (work > 2 * this.limits.recordBytes && work > this.limits.expansion * this.receivedBytes)

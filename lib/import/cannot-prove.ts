@@ -2,53 +2,60 @@ import { counted, whole } from "@/lib/base/words";
 import { type Caveat, hasCaveat, type MarkedRequest } from "@/lib/log/log";
 import { FORMATS } from "./formats/registry";
 
+/**
+ * The sentences under "What this log cannot prove". Each format has its fixed ones (`FormatFacts.cannotProve`). `LIMITATIONS`
+ * adds those that depend on the requests, in the form "<what is missing> for 3 of 10 requests, so <consequence>."
+ */
 type Applies = (request: MarkedRequest) => boolean;
 
-const has =
-  (caveat: Caveat): Applies =>
-  (request) =>
-    hasCaveat(request, caveat);
+function matchCaveat(caveat: Caveat): Applies {
+  return (request) => hasCaveat(request, caveat);
+}
 
-const GAPS: [applies: Applies, gap: string, consequence: string][] = [
+const LIMITATIONS: [applies: Applies, missing: string, consequence: string][] = [
   [
     ({ synthetic }) => synthetic,
     "A simulator wrote synthetic replies",
-    "token counts and costs are made up, and no report is the real API's",
+    "token counts and costs are made up, and no result comes from the real API",
   ],
   [
-    has("translated"),
-    "The request is rebuilt from a trace, as it was before the framework's or the SDK's own translation",
-    "an edit made there or by a gateway cannot be seen. The `fetch` wrapper logs what is sent",
+    matchCaveat("translated"),
+    "The request is rebuilt from a trace, as it was before the framework or the SDK converted it for the API",
+    "an edit made in that conversion or by a gateway cannot be seen. The `fetch` wrapper logs what is sent",
   ],
   [
-    has("signatures"),
+    matchCaveat("signatures"),
     "No signatures are logged",
-    "a block is known by its place, one that is damaged or never sent cannot be seen, and none counts as valid. The AI SDK's `LegacyOpenTelemetry` and OpenInference log them",
+    "thinking blocks are matched by position, a damaged or missing block cannot be seen, and no block counts as valid. The AI SDK's `LegacyOpenTelemetry` and OpenInference log signatures",
   ],
   [
-    has("settings"),
+    matchCaveat("settings"),
     "The thinking settings are not all logged",
-    "effort may be the model's default in place of yours, and a mismatch that got a 200 may have been dropped or let through",
+    "the effort shown may be the model's default rather than yours, and where an edited request succeeded, the API may have either dropped or kept its thinking",
   ],
-  [has("sketched_reply"), "The reply's blocks are not all logged in order", "a change before its first replay cannot be seen"],
   [
-    has("attribute_limit"),
+    matchCaveat("sketched_reply"),
+    "The reply's blocks are not all logged in order",
+    "a change made before the reply was first sent back cannot be seen",
+  ],
+  [
+    matchCaveat("attribute_limit"),
     "The limit on the number of a span's attributes was reached",
     "token counts and replies can be missing. Raise `OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT`",
   ],
   [
-    has("length_limit"),
+    matchCaveat("length_limit"),
     "The limit on an attribute's length cut the content",
     "an edit after the cut cannot be seen. Raise `OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT`",
   ],
   [
-    has("content_limit"),
+    matchCaveat("content_limit"),
     "The Anthropic SDK cut the system prompt and the oldest messages",
     "an edit to them cannot be seen. Raise `ANTHROPIC_OPEN_TELEMETRY_TRACES_MAX_CONTENT_BYTES`",
   ],
   [
-    has("unproven"),
-    "What the transcript holds does not match its digest",
+    matchCaveat("unproven"),
+    "What the transcript holds does not match its own checksum",
     "nothing is concluded from it. Import the file as Claude Code wrote it",
   ],
   [
@@ -59,7 +66,7 @@ const GAPS: [applies: Applies, gap: string, consequence: string][] = [
   [
     ({ response }) => Boolean(response?.body && response.partial),
     "Only part of the reply is logged",
-    "its replay cannot be checked in full",
+    "the copy that later requests send back cannot be compared with it in full",
   ],
   [({ betas }) => betas === null, "Beta headers are not logged", "a missing one cannot be seen"],
   [({ unlogged }) => unlogged.includes("system"), "The system prompt is not logged", "an edit to it cannot be seen"],
@@ -68,17 +75,18 @@ const GAPS: [applies: Applies, gap: string, consequence: string][] = [
   [
     ({ startedAt }) => startedAt === null,
     "No time is logged",
-    "the order comes from the file and from what each request replays",
+    "the order of requests comes from the file and from the replies that each request sends back",
   ],
 ];
 
-/** What the sources of these requests cannot show. The sentences hold no text from the log, so any share level may have them. */
+/** Sentences on what the logs of these requests cannot show. They never quote the log, so every share level may include them. */
 export function cannotProve(requests: MarkedRequest[]): string[] {
-  const formats = new Set(requests.map((request) => request.format));
-  const gaps = GAPS.flatMap(([applies, gap, consequence]) => {
+  const formatIds = new Set(requests.map((request) => request.format));
+  const byFormat = FORMATS.flatMap((format) => (formatIds.has(format.id) ? format.cannotProve : []));
+  const byRequest = LIMITATIONS.flatMap(([applies, missing, consequence]) => {
     const count = requests.filter(applies).length;
     const extent = count === requests.length ? "" : ` for ${whole(count)} of ${counted(requests.length, "request")}`;
-    return count === 0 ? [] : `${gap}${extent}, so ${consequence}.`;
+    return count === 0 ? [] : `${missing}${extent}, so ${consequence}.`;
   });
-  return [...new Set(FORMATS.flatMap((format) => (formats.has(format.id) ? format.cannotProve : []))), ...gaps];
+  return [...new Set(byFormat), ...byRequest];
 }

@@ -1,7 +1,10 @@
 import { counted } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
 
-/** Logs that look useful but cannot answer the question. Each is named, with the way to one that can. */
+/**
+ * Explains why a file gave no requests. A lookalike is a log that people expect to work but that lacks the requests, such as a
+ * trace with its inputs hidden. Each lookalike has a message that says what the file is and how to get a usable log.
+ */
 
 const CAPTURE = "Log the request bodies as they are sent, or capture them with `prefixscope record`.";
 const RAW_BODIES =
@@ -9,7 +12,7 @@ const RAW_BODIES =
 
 export const EXPLANATIONS = {
   openai: `This is OpenAI-shaped chat traffic, which does not show the request and the thinking signatures as Claude received them. Log the Messages API requests behind the gateway, or capture them with \`prefixscope record\`.`,
-  transcript: `This Claude Code transcript holds no requests, which Claude Code writes into it from version 2.1.302 on. Update it, and import a later session. Otherwise: ${RAW_BODIES}`,
+  transcript: `This Claude Code transcript holds no requests. Claude Code writes them from version 2.1.302 on, so update it and import a later session. Otherwise: ${RAW_BODIES}`,
   inlineOtlp:
     "These are Claude Code's OpenTelemetry events, in which bodies are cut at 60 KB. Import the project's folder from ~/.claude/projects, whose transcripts have them whole.",
   spans:
@@ -17,13 +20,13 @@ export const EXPLANATIONS = {
   openinferenceHidden:
     "OpenInference hides the input. Turn off OPENINFERENCE_HIDE_INPUTS, or hideInputs in its trace configuration.",
   openinferenceOther:
-    "The input is a framework's own, and no request to Claude. Add OpenInference's instrumentation of the Anthropic SDK.",
+    "The logged input is in a framework's own format, and is not a request to Claude. Add OpenInference's instrumentation of the Anthropic SDK.",
   aiSdkHidden: "The AI SDK leaves out the messages. Do not set recordInputs to false in its telemetry settings.",
   anthropicHidden:
     "The Anthropic SDK's spans have no messages by default. Set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content or, to have tools and signatures too, add OpenInference's instrumentation of that SDK.",
   genAiHidden:
-    "There are no messages in gen_ai.input.messages. Have the instrumentation capture content, as a rule with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT.",
-  langfuse: `Langfuse has neither a whole request here nor the messages of its LangChain handler. If a mask function hides the input, let it through. Otherwise: ${CAPTURE}`,
+    "These spans have no messages in gen_ai.input.messages. Turn on content capture in the instrumentation, usually with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT.",
+  langfuse: `These Langfuse records have neither a whole request nor the messages that Langfuse's LangChain handler logs. If a mask function hides the input, let it through. Otherwise: ${CAPTURE}`,
   langsmith: `These LangSmith runs hold no request to Claude. Wrap the client with wrapAnthropic, leave LANGSMITH_HIDE_INPUTS off, and export the runs of type llm. Otherwise: ${CAPTURE}`,
   sdkDebug: `This is the TypeScript SDK's debug output, which prints \`messages: [Array]\` in place of the messages. ${CAPTURE}`,
   pythonDebug: `This is the Python SDK's debug output, which prints Python values, not JSON. ${CAPTURE}`,
@@ -34,7 +37,10 @@ export const EXPLANATIONS = {
 
 export type Lookalike = keyof typeof EXPLANATIONS;
 
-/** Other vendors' traffic and web pages are noise. Any other lookalike stands for calls to Claude that cannot be judged. */
+/**
+ * Whether the lookalike contains calls to Claude that cannot be analysed, and so leaves a gap. OpenAI-shaped traffic and web
+ * pages do not.
+ */
 export function holdsUnreadableCalls(lookalike: Lookalike | null): boolean {
   return lookalike !== null && lookalike !== "openai" && lookalike !== "html";
 }
@@ -57,15 +63,18 @@ export function lookalikeOfText(line: string): Lookalike | null {
   return /^<(?:!doctype html|html)/i.test(line) ? "html" : null;
 }
 
-type Unused = { lookalike: Lookalike | null; passedOver: number; problems: number; format: string | null };
+type EmptySource = { lookalike: Lookalike | null; passedOver: number; problems: number; format: string | null };
 
-/** Why a file gave no request. Null where that is said already, or where it is only other traffic beside a usable file. */
-export function explainEmpty({ lookalike, passedOver, problems, format }: Unused, othersUsable: boolean): string | null {
+/**
+ * Explains why a file gave no request. Returns null if a problem already says why, or if the file is in a known format and other
+ * files of the import did give requests.
+ */
+export function explainEmpty({ lookalike, passedOver, problems, format }: EmptySource, othersUsable: boolean): string | null {
   if (lookalike) return EXPLANATIONS[lookalike];
   if (problems > 0 || (othersUsable && format !== null)) return null;
   if (format === "otlp")
-    return `These spans hold no call to Claude. Those need instrumentation of their own, such as OpenInference's, the AI SDK's or Langfuse's. Otherwise: ${CAPTURE}`;
+    return `These spans hold no call to Claude. Calls to Claude are traced by a separate instrumentation, such as OpenInference's, the AI SDK's or Langfuse's. Add one. Otherwise: ${CAPTURE}`;
   if (passedOver === 0)
-    return `No records were found in this file. A log is JSON Lines, JSON, a HAR file or a test cassette, and spans are OTLP's JSON. ${CAPTURE}`;
+    return `No records were found in this file. Logs must be JSON Lines, JSON, a HAR file or a test cassette, and spans must be OTLP JSON. ${CAPTURE}`;
   return `This file holds ${counted(passedOver, "record")}, but no request to the Messages API. ${CAPTURE}`;
 }

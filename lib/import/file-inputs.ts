@@ -23,9 +23,11 @@ interface ListedFile {
 }
 
 /**
- * Follows symbolic links, since a log that is left out may be the broken one. `opened` holds the real paths of the folders read so far,
- * so that each is read once. A link to a folder above the first one is skipped, as it would take in all that lies beside it.
- * A dangling link is listed too, unless its name shows that it is no log.
+ * Lists the files under a folder, in name order. Symbolic links are followed, since a log that is left out may be the broken
+ * one, and a dangling link is listed unless its name shows that it is not a log.
+ *
+ * `opened` has the real paths of the folders read so far, so that none is read twice. A link to an ancestor of the starting
+ * folder is skipped, as it would pull in all of that folder's siblings.
  */
 export async function* filesIn(folder: string, opened: Set<string> = new Set()): AsyncGenerator<ListedFile> {
   const realFolder = await realpath(folder).catch((error) => unreadable(folder, error));
@@ -48,7 +50,7 @@ async function* bytesOf(path: string): AsyncGenerator<Uint8Array> {
   const file = await open(path).catch((error) => unreadable(path, error));
   const read = (): Promise<{ buffer: Buffer; bytesRead: number }> => {
     const reading = file.read(borrowChunk(), {}).catch((error) => unreadable(path, error));
-    // If the caller stops early, nobody awaits it.
+    // If the caller stops early, nobody awaits the read-ahead, and its failure must not become an unhandled rejection.
     reading.catch(() => {});
     return reading;
   };
@@ -65,7 +67,7 @@ async function* bytesOf(path: string): AsyncGenerator<Uint8Array> {
   }
 }
 
-/** A pipe is read into borrowed chunks too, which `process.stdin` cannot do. */
+/** Reads a pipe through a socket, because `process.stdin` cannot read into pooled chunks. */
 async function* standardInput(): AsyncGenerator<Uint8Array> {
   const input = fstatSync(0);
   if (!input.isFIFO() && !input.isSocket()) return yield* process.stdin;
@@ -80,13 +82,13 @@ async function* standardInput(): AsyncGenerator<Uint8Array> {
   }
 }
 
-/** A dangling link may stand for a log, so it reads as the mark of a lost file. An upload then carries the doubt too. */
+/** A dangling link may point to a log, so it reads as a gap line. That way the gap also reaches the server in an upload. */
 async function* bytesOfListed({ path, isDangling }: ListedFile): AsyncGenerator<Uint8Array> {
   if (isDangling) yield Buffer.from(gapLine({ reason: "file_unreadable", count: 1, clues: [] }));
   else yield* bytesOf(path);
 }
 
-/** Files, folders and `-` for standard input. A file is opened only when its bytes are read. */
+/** Turns command-line paths into inputs: files, folders, and `-` for standard input. A file is opened only when it is read. */
 export async function* fileInputs(paths: string[]): AsyncGenerator<LogInput> {
   for (const path of new Set(paths)) {
     if (path === "-") yield { name: path, bytes: standardInput() };

@@ -3,14 +3,15 @@ import { mayBeClaude } from "@/lib/model/api-route";
 import type { LostCall } from "./gap-list";
 
 /**
- * Tells noise from a lost call. Whatever a reader skips counts as a lost call unless a rule here shows that it is none:
- * `{'level': 'info'}` is a whole log line, while `{"timestamp":"2026-10` may be all that is left of the call that broke.
+ * Decides whether a skipped line was noise or a lost call. Anything that a reader skips counts as a lost call, unless a rule
+ * here shows otherwise. `{'level': 'info'}` is a complete log line and is noise, while `{"timestamp":"2026-10` may be all that
+ * is left of the call that broke.
  */
 
 const WORD_OF_CALL = /\b(?:messages|role|content|request|response|stop_reason|signature|usage)\\?["']\s*:/i;
 const THINKING_BLOCK =
   /"(?:thinking|redacted_thinking)\\?"\s*,\s*\\?"(?:thinking|signature|data)\\?"\s*:|"reasoningContent\\?"\s*:/;
-/** In JSON, in JSON that a string or a CSV cell quotes, or in a Python dict. */
+/** A key that only a call has, as it is written in JSON, in JSON quoted by a string or a CSV cell, or in a Python dict. */
 const KEY_OF_CALL = /"(?:messages|role|stop_reason)\\*"+\s*:|'messages':\s*\[\s*\{/;
 const OPENS_OBJECT = /\{\s*\\*["']/;
 const MODEL = /"model(?:Id)?\\?"\s*:\s*\\?"([^"\\]{1,200})/;
@@ -22,21 +23,24 @@ function balanceOf(text: string): number {
   return text.split("{").length - text.split("}").length;
 }
 
-/** For a line that starts a record and is not JSON. */
+/**
+ * For a line that starts like a record but is not JSON: whether it is a complete, harmless log line rather than a damaged call.
+ */
 export function isWholeLogLine(line: string): boolean {
   const isClosed = balanceOf(line) === 0 && (line.trimEnd().endsWith("}") || !OPENS_OBJECT.test(line));
   return isClosed && !WORD_OF_CALL.test(line) && !isGarbled(line);
 }
 
-/** A crash leaves runs of NUL in a file. Colour codes, which loggers write, are no damage. */
+/** A crash leaves runs of NUL bytes in a file. The escape character is allowed, because loggers write colour codes. */
 function isGarbled(line: string): boolean {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to find
   return /[\0-\x06\x0e-\x1a]/.test(line);
 }
 
 /**
- * For a line that does not start a record: it has a call's keys, the start or the end of a JSON record, or bytes that are no text.
- * `amongPrefixed` says that earlier records of the file stood behind a logger's prefix. Any unclosed object may then be another.
+ * For a line that does not start like a record: whether it is a fragment of one. A fragment has a call's keys, unbalanced braces
+ * or control characters. `amongPrefixed` means that earlier records of the file came after a logger's prefix, in which case any
+ * unclosed object may be another such record.
  */
 export function isPartOfRecord(line: string, amongPrefixed: boolean): boolean {
   const startsLikeCall = amongPrefixed || WORD_OF_CALL.test(line) || MODEL.test(line);
@@ -45,7 +49,10 @@ export function isPartOfRecord(line: string, amongPrefixed: boolean): boolean {
   return KEY_OF_CALL.test(line) || opensRecord || closesRecord || isGarbled(line);
 }
 
-/** For valid JSON that no format can read as a request. A call to another vendor is no loss. */
+/**
+ * For valid JSON that no format recognises: whether it seems to be a call to Claude. Skipping another vendor's call loses
+ * nothing.
+ */
 export function looksLikeCallToClaude(recordText: string): boolean {
   const model = MODEL.exec(recordText)?.[1];
   return model === undefined ? THINKING_BLOCK.test(recordText) : mayBeClaude(model) && ROLE.test(recordText);
@@ -55,8 +62,11 @@ const LOG_NAME = /\.(?:jsonl|ndjson|har)(?:[.-][\w.-]*)?$/i;
 const DOCUMENT_NAME =
   /\.(?:md|markdown|rst|adoc|pdf|docx?|png|jpe?g|gif|webp|svg|ico|mp4|mov|[cm]?[jt]sx?|pyc?|sh)$|(?:^|[\\/])(?:readme|license)[^\\/]*$/i;
 
-/** Such a file is a log by its name, so text in it that is no record at all is a damaged log. */
+/** Whether the file's name says that it is a log. If such a file has text but no records, it is a damaged log. */
 export const isNamedAsLog = (fileName: string): boolean => LOG_NAME.test(fileName);
 
-/** A README, a screenshot or a script. Unless it gives a request after all, nothing in it is a lost call. */
+/**
+ * Whether the name is that of a README, a screenshot or a script. Unless such a file gives a request, nothing in it is a lost
+ * call.
+ */
 export const isNamedAsDocument = (fileName: string): boolean => DOCUMENT_NAME.test(fileName) && !isNamedAsLog(fileName);

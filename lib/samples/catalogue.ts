@@ -1,12 +1,34 @@
-import type { Effort } from "@/lib/model/vocabulary";
+import type { JsonObject } from "@/lib/base/json";
+import type { Effort } from "@/lib/model/api-terms";
 import { CHORES, type Chore } from "./chores";
-import type { SampleMessage, SampleRequest } from "./messages";
 import { METRICS_TOOL, systemPrompt, TOOLS, TRACKER_TOOL } from "./workspace";
 
-/** Where the agent stands when its harness builds a request. */
+/**
+ * The sample sessions that the dashboard offers. Each is a coding agent that works through some chores, while its harness makes
+ * one typical mistake in building requests, or none. `sample-log.ts` plays them against the simulator.
+ */
+
+export type SampleBlock =
+  | { type: "text"; text: string }
+  | { type: "thinking"; thinking: string; signature: string }
+  | { type: "tool_use"; id: string; name: string; input: JsonObject }
+  | { type: "tool_result"; tool_use_id: string; content: string };
+
+export type SampleMessage = { role: "user" | "assistant"; content: SampleBlock[] };
+
+export interface SampleRequest {
+  model: string;
+  /** The `prefix_mismatch_behavior` to send. Null leaves it unset, and the samples' old account then lets a mismatch through. */
+  onMismatch: "error" | "drop_block" | null;
+  system: string;
+  tools: JsonObject[];
+  messages: SampleMessage[];
+}
+
+/** The agent's state when its harness builds a request. */
 export interface Moment {
   choreIndex: number;
-  /** When the user last wrote. */
+  /** The time of the user's latest message. */
   askedAt: Date;
   history: SampleMessage[];
 }
@@ -19,7 +41,7 @@ export interface Sample {
   effort: Effort;
   onMismatch: SampleRequest["onMismatch"];
   chores: Chore[];
-  /** What this harness sends differently from one that only appends. */
+  /** Returns the parts of a request in which this harness differs from one that only appends messages. */
   harness?: (moment: Moment) => Partial<SampleRequest>;
 }
 
@@ -29,10 +51,12 @@ function clockInPrompt({ askedAt }: Moment): Partial<SampleRequest> {
   return { system: systemPrompt([`Current time: ${askedAt.toISOString().slice(0, 16).replace("T", " ")} UTC`]) };
 }
 
-/** After every second chore, the long tool results so far make room. */
+/** After every second chore, replaces the long tool results so far with a placeholder. */
 function clearOldResults({ choreIndex, history }: Moment): Partial<SampleRequest> {
-  const asks = history.flatMap(({ role, content }, index) => (role === "user" && content[0]?.type === "text" ? index : []));
-  const keptFrom = asks[choreIndex - (choreIndex % 2)] ?? 0;
+  const userMessageIndexes = history.flatMap(({ role, content }, index) =>
+    role === "user" && content[0]?.type === "text" ? index : [],
+  );
+  const keptFrom = userMessageIndexes[choreIndex - (choreIndex % 2)] ?? 0;
   const messages = history.map(({ role, content }, index) => ({
     role,
     content: content.map((block) =>
@@ -44,7 +68,7 @@ function clearOldResults({ choreIndex, history }: Moment): Partial<SampleRequest
   return { messages };
 }
 
-/** The reminder rides on the user's newest message, so it leaves the one before. */
+/** Appends a reminder to the user's newest message only, so each new message removes it from the one before. */
 function moveReminder({ history }: Moment): Partial<SampleRequest> {
   const newest = history.findLast(({ role, content }) => role === "user" && content[0]?.type === "text");
   const reminder = { type: "text", text: "<reminder>Do not commit. The user reviews every change.</reminder>" } as const;

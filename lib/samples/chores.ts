@@ -1,8 +1,8 @@
-/** Jobs in an imaginary web shop. Each is one request from the user, which the agent takes several turns over. */
+/** A bug to fix in an imaginary web shop. Each chore is one message from the user, and takes the agent several turns. */
 export interface Chore {
   ask: string;
   symbol: string;
-  /** Under `src/`, without the extension. */
+  /** The file's path under `src/`, without its extension. */
   module: string;
   source: string;
   edit: [before: string, after: string];

@@ -1,17 +1,16 @@
 import { hash } from "node:crypto";
 import { asObject, type JsonObject } from "@/lib/base/json";
+import type { Effort } from "@/lib/model/api-terms";
 import { BETAS } from "@/lib/model/betas";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
-import type { Effort } from "@/lib/model/vocabulary";
 import { seededRandom } from "@/lib/simulator/random";
 import { SimulatedApi, type Writer } from "@/lib/simulator/simulated-api";
-import type { Sample } from "./catalogue";
-import type { SampleBlock, SampleMessage, SampleRequest } from "./messages";
+import type { Sample, SampleBlock, SampleMessage, SampleRequest } from "./catalogue";
 import { type SampleStep, stepsOf } from "./steps";
 import { systemPrompt, TOOLS } from "./workspace";
 
 const THINKING_TOKENS: Record<Effort, number> = { low: 110, medium: 320, high: 700, xhigh: 1250, max: 2300 };
-/** A model that has just lost its reasoning works some of it out again. */
+/** The extra thinking, in units of a normal turn's, with which a model redoes reasoning that it has just lost. */
 const RETHINKING = 1.8;
 const MS_PER_OUTPUT_TOKEN = 14;
 const API_URL = "https://api.anthropic.com/v1/messages";
@@ -33,7 +32,10 @@ function bodyOf({ model, onMismatch, system, tools, messages }: SampleRequest, e
   return { ...settings, system: [{ type: "text", text: system, cache_control }], tools, messages };
 }
 
-/** The sample as lines of our log format. The same on every run, so loading it twice adds nothing. */
+/**
+ * Plays a sample against the simulator, and yields its log as JSON Lines. The bytes are the same on every run, so loading a
+ * sample twice adds nothing.
+ */
 export function* sampleLines(sample: Sample): Generator<string> {
   const random = seededRandom(sample.id);
   const api = new SimulatedApi(BUILT_IN_MODELS, "old");
@@ -47,23 +49,23 @@ export function* sampleLines(sample: Sample): Generator<string> {
     const askedAt = new Date(now);
     history.push({ role: "user", content: [{ type: "text", text: chore.ask }] });
 
-    // Seeded by the chore, so that a run before a fix and a run after it do the same work.
-    const work = seededRandom(chore.symbol);
-    for (const step of stepsOf(chore, work)) {
+    // Seeded by the chore, so that the samples before and after a fix do the same work.
+    const choreRandom = seededRandom(chore.symbol);
+    for (const step of stepsOf(chore, choreRandom)) {
       const id = `synthetic_${hash("sha256", `${sample.id}.${history.length}`).slice(0, 14)}`;
       const write: Writer = ({ lost }) => {
         const droppedBefore = dropped.size;
         for (const { type, path } of lost) if (type === "thinking_dropped") dropped.add(path);
-        const depth = step.depth * (0.6 + 0.8 * work()) + (dropped.size > droppedBefore ? RETHINKING : 0);
+        const depth = step.depth * (0.6 + 0.8 * choreRandom()) + (dropped.size > droppedBefore ? RETHINKING : 0);
         return { id, content: replyContent(step, id), thinkingTokens: Math.round(THINKING_TOKENS[sample.effort] * depth) };
       };
       function* send(): Generator<string, JsonObject> {
-        const plain = { model: sample.model, onMismatch, system: systemPrompt([]), tools: TOOLS, messages: history };
-        const body = bodyOf({ ...plain, ...sample.harness?.({ choreIndex, askedAt, history }) }, sample.effort);
+        const appendOnly = { model: sample.model, onMismatch, system: systemPrompt([]), tools: TOOLS, messages: history };
+        const body = bodyOf({ ...appendOnly, ...sample.harness?.({ choreIndex, askedAt, history }) }, sample.effort);
         const response = api.respond({ body, betas: [BETAS.bindingControls], at: now }, write);
         yield `${JSON.stringify({ timestamp: new Date(now), session, request: { url: API_URL, headers: HEADERS, body }, response })}\n`;
         if (response.status === 200) return response.body;
-        // After a 400 the agent asks for drop_block, and keeps it.
+        // After a 400, the agent retries with drop_block, and keeps that setting.
         onMismatch = "drop_block";
         now += 900;
         return yield* send();

@@ -1,11 +1,11 @@
 import type { Chore } from "./chores";
 import { grepOutput, numbered, suiteOutput, testOutput, testSource } from "./workspace";
 
-/** One turn of the agent. A step with no calls ends its chore. */
+/** One turn of the agent. A step without tool calls ends its chore. */
 export interface SampleStep {
-  /** Null where the model answers without thinking. */
+  /** The thinking text, or null if the model answers without thinking. */
   thought: string | null;
-  /** How long it thinks, against an ordinary turn. */
+  /** How much the model thinks, where 1 is a normal turn. */
   depth: number;
   text?: string;
   calls: { name: string; input: Record<string, string>; result: string }[];
@@ -18,12 +18,13 @@ const read = (path: string, text: string): SampleStep["calls"][number] => ({
   result: numbered(text),
 });
 
-/** Find, read, reproduce, fix, verify, report. */
+/** The turns in which the agent does a chore: find, read, reproduce, fix, verify and report. */
 export function stepsOf(chore: Chore, random: () => number): SampleStep[] {
   const { symbol, module, source, edit, failure, diagnosis, answer } = chore;
-  const [path, testPath] = [`src/${module}.ts`, `test/${module}.test.ts`];
+  const path = `src/${module}.ts`;
+  const testPath = `test/${module}.test.ts`;
   const runTest = `KNOWN_BUGS=1 npx vitest run ${testPath}`;
-  const history: SampleStep = {
+  const checkGitLog: SampleStep = {
     thought: `Before I touch \`${symbol}\`, I want to know whether it was written this way on purpose.`,
     depth: 0.6,
     calls: [bash(`git log --format=%s -3 -- ${path}`, `Move ${symbol} into its own module\nUse the shared types\nAdd ${symbol}`)],
@@ -40,7 +41,7 @@ export function stepsOf(chore: Chore, random: () => number): SampleStep[] {
       depth: 0.4,
       calls: [read(path, source), read(testPath, testSource(chore))],
     },
-    ...(random() < 0.5 ? [history] : []),
+    ...(random() < 0.5 ? [checkGitLog] : []),
     {
       thought: `\`${edit[0]}\` looks suspect. There is a skipped test for this case, so I can confirm it before changing anything.`,
       depth: 1.6,

@@ -1,7 +1,7 @@
 import type { JsonObject } from "@/lib/base/json";
 import type { Chore } from "./chores";
 
-/** What the sample agent is told, and what its tools print. */
+/** The sample agent's system prompt and tools, and the output of those tools. */
 
 const AREAS = ["auth", "cart", "catalog", "checkout", "inventory", "orders", "payments", "reports", "shipping"];
 const FILES = ["errors", "events", "handlers", "queries", "routes", "schema", "service", "types"];

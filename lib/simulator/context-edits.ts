@@ -2,29 +2,32 @@ import { asArray, asNumber, asObject, asString, type JsonObject } from "@/lib/ba
 import { pluck } from "@/lib/base/maps";
 import { readBlocks, toolChangesIn } from "./conversation";
 
-/** What `context_management` asks for, with the API's defaults. */
+/** Server-side context editing and compaction, as `context_management` requests them. The constants are the API's defaults. */
 
 const CLEAR_ABOVE_TOKENS = 100_000;
 const KEPT_CALLS = 3;
 const COMPACT_ABOVE_TOKENS = 150_000;
 
+/** Finds the first entry of `context_management.edits` whose type starts with `prefix`. */
 export function editOf(body: JsonObject, prefix: "clear_" | "clear_tool_uses_" | "compact_"): JsonObject | undefined {
   const edits = asArray(asObject(body.context_management).edits).map(asObject);
   return edits.find(({ type }) => asString(type)?.startsWith(prefix));
 }
 
-/** The ids of the calls whose results the model no longer reads, in a prompt of so many tokens. */
+/** The ids of the tool calls whose results the API clears from a prompt of `tokens` tokens. */
 export function callsToClear(body: JsonObject, tokens: number): Set<unknown> {
   const edit = editOf(body, "clear_tool_uses_");
   if (!edit) return new Set();
   const calls = pluck(readBlocks(body), "block").filter(({ type }) => type === "tool_use");
   const { type, value } = asObject(edit.trigger);
-  if ((type === "tool_uses" ? calls.length : tokens) <= (asNumber(value) ?? CLEAR_ABOVE_TOKENS)) return new Set();
-  const old = calls.slice(0, Math.max(0, calls.length - (asNumber(asObject(edit.keep).value) ?? KEPT_CALLS)));
-  return new Set(old.filter(({ name = null }) => !asArray(edit.exclude_tools).includes(name)).map(({ id }) => id));
+  const amount = type === "tool_uses" ? calls.length : tokens;
+  if (amount <= (asNumber(value) ?? CLEAR_ABOVE_TOKENS)) return new Set();
+  const keptCount = asNumber(asObject(edit.keep).value) ?? KEPT_CALLS;
+  const olderCalls = calls.slice(0, Math.max(0, calls.length - keptCount));
+  return new Set(olderCalls.filter(({ name = null }) => !asArray(edit.exclude_tools).includes(name)).map(({ id }) => id));
 }
 
-/** The edit that compacts a prompt of so many tokens, if one does. */
+/** Returns the compaction edit if a prompt of `tokens` tokens is over its trigger. */
 export function dueCompaction(body: JsonObject, tokens: number): JsonObject | undefined {
   const edit = editOf(body, "compact_");
   return tokens > (asNumber(asObject(edit?.trigger).value) ?? COMPACT_ABOVE_TOKENS) ? edit : undefined;

@@ -2,12 +2,17 @@ import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { blockPath, blocksOf, messagesIn } from "@/lib/model/blocks";
 import { isBlankText } from "@/lib/model/canonical";
 
+/** One block of a request's messages. The simulator reads a conversation as a flat list of these. */
 export interface SentBlock {
   role: Json | undefined;
-  /** A system-role message counts as one block, since its `clear_at` and effort are signed too. */
+  /** A system-role message counts as a single block, because its `clear_at` and effort are signed along with its content. */
   block: JsonObject;
+  /** The block's position in the request, such as "messages.3.content.0". */
   path: string;
-  /** The path in an error, which counts a system-role message, or a repeat of a role, as part of the message before it. */
+  /**
+   * The position as an API error gives it. There, a system-role message or a repeated role counts as part of the previous
+   * message.
+   */
   errorPath: string;
 }
 
@@ -16,39 +21,44 @@ export const contentOf = (message: JsonObject): JsonObject[] => blocksOf(message
 export const isSummary = ({ type, content }: JsonObject): boolean => type === "compaction" && Boolean(content);
 export const isToolChange = ({ type }: JsonObject): boolean => type === "tool_addition" || type === "tool_removal";
 
-/** A string is one text block here too, and a cache marker on any of its blocks marks the message. */
+/** Turns a system-role message into one block. A cache marker on any of its blocks marks the whole message. */
 function asOneBlock(message: JsonObject): JsonObject {
   const content = contentOf(message).filter((block) => !isBlankText(block));
   return { ...message, content, cache_control: content.findLast((block) => block.cache_control)?.cache_control };
 }
 
 export function sentBlocks(body: JsonObject): SentBlock[] {
-  const counted = { role: undefined as Json | undefined, message: -1, block: 0 };
+  // The position as the API's errors count it.
+  let mergedRole: Json | undefined;
+  let mergedMessageIndex = -1;
+  let mergedBlockIndex = 0;
   return messagesIn(body).flatMap((message, messageIndex) => {
     const { role } = message;
-    if (counted.message < 0 || (role !== "system" && role !== counted.role))
-      Object.assign(counted, { role, message: counted.message + 1, block: 0 });
-    return (role === "system" ? [asOneBlock(message)] : contentOf(message)).map((block, index) => ({
+    if (mergedMessageIndex < 0 || (role !== "system" && role !== mergedRole)) {
+      mergedRole = role;
+      mergedMessageIndex++;
+      mergedBlockIndex = 0;
+    }
+    const blocks = role === "system" ? [asOneBlock(message)] : contentOf(message);
+    return blocks.map((block, index) => ({
       role,
       block,
       path: blockPath(messageIndex, index),
-      errorPath: blockPath(counted.message, counted.block++),
+      errorPath: blockPath(mergedMessageIndex, mergedBlockIndex++),
     }));
   });
 }
 
-/** What the model reads: everything from the last summary on. */
+/** The blocks that the model reads: the last compaction summary and everything after it. */
 export function readBlocks(body: JsonObject): SentBlock[] {
   const blocks = sentBlocks(body);
-  return blocks.slice(
-    Math.max(
-      0,
-      blocks.findLastIndex(({ block }) => isSummary(block)),
-    ),
-  );
+  const lastSummary = blocks.findLastIndex(({ block }) => isSummary(block));
+  return blocks.slice(Math.max(0, lastSummary));
 }
 
-/** A summary carries the tool changes of the turns that it stands for. */
+/**
+ * The tool additions and removals in a system-role message, or in a summary, which carries those of the turns that it replaces.
+ */
 export function toolChangesIn({ role, block }: SentBlock): JsonObject[] {
   return (role === "system" ? contentOf(block) : asArray(block.tool_changes).map(asObject)).filter(isToolChange);
 }

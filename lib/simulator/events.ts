@@ -1,10 +1,13 @@
 import { asArray, asObject, asString, type JsonObject } from "@/lib/base/json";
 
-/** A reply as the API streams it. */
+/** Turns a complete reply into the server-sent events with which the API would stream it. */
 
 const halves = (text: string): string[] => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
 
-/** How a block starts, and the deltas that complete it. */
+/**
+ * Returns the block as `content_block_start` carries it, and the deltas that complete it. Text is split in two, to test
+ * assembly.
+ */
 function streamed(block: JsonObject): [JsonObject, JsonObject[]] {
   const pieces = (type: string, field: string, text: unknown): JsonObject[] =>
     halves(asString(text) ?? "").flatMap((piece) => (piece ? { type, [field]: piece } : []));

@@ -3,7 +3,7 @@ import { isThinking, messagesIn } from "@/lib/model/blocks";
 import { contentOf, type SentBlock, sentBlocks } from "./conversation";
 import { SimulatedApiError } from "./refusal";
 
-/** The shapes of `messages` that the API refuses. Trimming a history often leaves one. */
+/** Refuses the malformed `messages` that the API refuses, in the API's words. Trimming a history often causes one of these. */
 
 const ROLES: unknown[] = ["user", "assistant", "system"];
 const REQUIRED = new Map<unknown, string[]>([
@@ -13,7 +13,9 @@ const REQUIRED = new Map<unknown, string[]>([
 ]);
 
 function checkRoles(messages: JsonObject[]): void {
-  let [lastRole, instruction]: [unknown, number | null] = [null, null];
+  let lastRole: unknown = null;
+  // The index of the first non-empty system message since the last user or assistant message.
+  let systemIndex: number | null = null;
   for (const [index, message] of messages.entries()) {
     const { role } = message;
     const isEmpty = message.content === "" || contentOf(message).length === 0;
@@ -23,42 +25,47 @@ function checkRoles(messages: JsonObject[]): void {
       throw new SimulatedApiError(
         `messages.${index}: all messages must have non-empty content except for the optional final assistant message`,
       );
-    if (role === "system" && !isEmpty) instruction ??= index;
-    if (instruction !== null && (lastRole !== "user" || role === "user"))
+    if (role === "system" && !isEmpty) systemIndex ??= index;
+    if (systemIndex !== null && (lastRole !== "user" || role === "user"))
       throw new SimulatedApiError(
-        `messages.${instruction}: role 'system' must follow a 'user' message, and no 'user' message may follow it.`,
+        `messages.${systemIndex}: role 'system' must follow a 'user' message, and no 'user' message may follow it.`,
       );
-    if (role !== "system") [lastRole, instruction] = [role, null];
+    if (role !== "system") {
+      lastRole = role;
+      systemIndex = null;
+    }
   }
 }
 
-/** Each call has its result at the start of the next user turn, and each result has its call. */
+/** Every tool call must have its result at the start of the next user message, and every result must have its call. */
 function checkToolCalls(blocks: SentBlock[]): void {
-  const [seen, open] = [new Set<unknown>(), new Map<unknown, string>()];
+  const seenIds = new Set<unknown>();
+  const unanswered = new Map<unknown, string>();
   const requireAnswered = (): void => {
-    const [path] = open.values();
+    const [path] = unanswered.values();
     if (path)
       throw new SimulatedApiError(
-        `${path.replace(/\.content.*/, "")}: \`tool_use\` ids were found without \`tool_result\` blocks immediately after: ${[...open.keys()].join(", ")}. Each \`tool_use\` block must have a corresponding \`tool_result\` block in the next message.`,
+        `${path.replace(/\.content.*/, "")}: \`tool_use\` ids were found without \`tool_result\` blocks immediately after: ${[...unanswered.keys()].join(", ")}. Each \`tool_use\` block must have a corresponding \`tool_result\` block in the next message.`,
       );
   };
   for (const [index, { role, block, errorPath }] of blocks.entries()) {
-    if (block.type === "tool_result" && !open.delete(block.tool_use_id))
+    if (block.type === "tool_result" && !unanswered.delete(block.tool_use_id))
       throw new SimulatedApiError(
         `${errorPath}: unexpected \`tool_use_id\` found in \`tool_result\` blocks: ${block.tool_use_id}. Each \`tool_result\` block must have a corresponding \`tool_use\` block in the previous message.`,
       );
     const continuesReply = role === "assistant" && blocks[index - 1]?.role === role;
     if (block.type !== "tool_result" && !continuesReply) requireAnswered();
     if (block.type !== "tool_use") continue;
-    if (seen.has(block.id)) throw new SimulatedApiError(`${errorPath}: \`tool_use\` ids must be unique`);
-    seen.add(block.id);
-    open.set(block.id, errorPath);
+    if (seenIds.has(block.id)) throw new SimulatedApiError(`${errorPath}: \`tool_use\` ids must be unique`);
+    seenIds.add(block.id);
+    unanswered.set(block.id, errorPath);
   }
   requireAnswered();
 }
 
 export function checkMessages(body: JsonObject): void {
-  const [messages, blocks] = [messagesIn(body), sentBlocks(body)];
+  const messages = messagesIn(body);
+  const blocks = sentBlocks(body);
   if (messages.length === 0) {
     const code = isObject(body.compaction) ? "compaction_nothing_to_summarize" : undefined;
     throw new SimulatedApiError("messages: at least one message is required", { code });

@@ -2,7 +2,10 @@ import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
 import { objectsIn } from "@/lib/model/blocks";
 import { readBlocks, toolChangesIn } from "./conversation";
 
-/** The tools with a schema that the model can call at the end of a request, by name. */
+/**
+ * The tools that the model can call at the end of a request, by name. A deferred tool counts once something references it, and
+ * mid-conversation additions and removals apply. Server tools, which have no schema, are left out.
+ */
 export function offeredTools(body: JsonObject): Map<string, JsonObject> {
   const declared = new Map(asArray(body.tools).map((tool) => [asObject(tool).name, asObject(tool)]));
   const offered = new Map([...declared].filter(([, tool]) => !tool.defer_loading));

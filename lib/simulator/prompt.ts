@@ -6,13 +6,13 @@ import type { PromptPoint } from "./prompt-cache";
 
 export const CHARACTERS_PER_TOKEN = 3;
 
-/** An image or a PDF counts as 1,600 tokens, about one screenshot, however long its encoding. */
+/** An image or a PDF counts as 1,600 tokens, about one screenshot, whatever the size of its data. */
 const MEDIA = "x".repeat(1600 * CHARACTERS_PER_TOKEN);
 const asRead = (key: string, value: unknown): unknown => (key === "source" && asObject(value).type === "base64" ? MEDIA : value);
 
 export const tokensOf = (value: unknown): number => Math.ceil(JSON.stringify(value, asRead).length / CHARACTERS_PER_TOKEN);
 
-/** Digests of all that a thinking block is signed against. */
+/** The hashes of the three parts of the prefix that a thinking block is signed against. */
 export interface SignedDigests {
   system: string;
   tools: string;
@@ -21,17 +21,23 @@ export interface SignedDigests {
 
 const CLEARED = "[cleared]";
 
-/** One request, read from its start as the API reads it. */
+/**
+ * The state of reading one request from its start: the running hashes that signatures use, and the points that the cache uses.
+ */
 export class SimulatedPrompt {
-  /** The messages so far: as sent and, after a signed summary, also as the messages that it stands for. */
+  /**
+   * The hashes that count as "the messages so far". The first is of the messages as sent. After a signed summary there are more,
+   * as if the summarised messages were still there, so that thinking kept from before the summary stays valid.
+   */
   histories = [""];
+  /** The signature of the last thinking block that was kept. The next block must have been signed right after it. */
   lastInChain: string | null = null;
   points: PromptPoint[] = [];
   private readonly setup: Omit<SignedDigests, "messages">;
   private readonly setupPoints: PromptPoint[];
   private readonly deferred: Map<unknown, Json>;
 
-  /** The results of the `cleared` calls are signed as they were sent, but the model does not read them. */
+  /** `cleared` has the ids of the tool calls whose results context editing removes. Signatures still cover those results. */
   constructor(
     private readonly model: string,
     { system, tools }: JsonObject,
@@ -43,7 +49,7 @@ export class SimulatedPrompt {
     const definitions = visible.map((tool) => JSON.stringify(canonicalTool(tool)));
     this.deferred = new Map(declared.filter((tool) => tool.defer_loading).map((tool) => [tool.name, canonicalTool(tool)]));
     this.setup = { system: hashOf(JSON.stringify(canonicalBlocks(blocks))), tools: hashOf(definitions.toSorted().join()) };
-    // The order of the tools matters to the cache alone.
+    // The order of the tools affects the cache, but not the signature.
     this.feed(definitions.join(), tokensOf(visible), visible.at(-1));
     this.feed(this.setup.system, tokensOf(blocks.map((block) => asObject(block).text).join("")), blocks.at(-1));
     this.setupPoints = [...this.points];
@@ -57,16 +63,17 @@ export class SimulatedPrompt {
     return this.points.at(-1)?.tokens ?? 0;
   }
 
-  /** The first part that is no longer as it was. */
-  differenceFrom(then: SignedDigests): keyof SignedDigests | null {
-    if (then.system !== this.setup.system) return "system";
-    if (then.tools !== this.setup.tools) return "tools";
-    return this.histories.includes(then.messages) ? null : "messages";
+  /** The first part of the prefix that differs from the one that a block was signed against, or null if none does. */
+  differenceFrom(signed: SignedDigests): keyof SignedDigests | null {
+    if (signed.system !== this.setup.system) return "system";
+    if (signed.tools !== this.setup.tools) return "tools";
+    return this.histories.includes(signed.messages) ? null : "messages";
   }
 
+  /** Appends a block other than thinking. */
   add(role: Json | undefined, block: JsonObject): void {
     if (isBlankText(block)) return;
-    // A deferred tool counts from where something names it.
+    // A deferred tool becomes part of the prefix at the block that references it.
     const references = this.deferred.size > 0 ? objectsIn(block).filter(({ type }) => type === "tool_reference") : [];
     const named = references.flatMap(({ name, tool_name }) => this.deferred.get(name ?? tool_name) ?? []);
     const identity = hashOf(JSON.stringify([role, canonical(block), named]));
@@ -75,7 +82,7 @@ export class SimulatedPrompt {
     else this.feed(identity, tokensOf(block), block);
   }
 
-  /** Messages count from a summary on, and the chain starts again. */
+  /** Starts again at a compaction summary. `standsFor` has the history hashes that a signed summary may substitute for. */
   restartAt(summary: JsonObject, standsFor: string[] = []): void {
     this.histories = [""];
     this.lastInChain = null;
@@ -84,6 +91,7 @@ export class SimulatedPrompt {
     this.histories.push(...standsFor);
   }
 
+  /** Appends a point for the cache and the token count, without changing what signatures cover. */
   feed(identity: string, tokens: number, sent?: Json): void {
     const last = this.points.at(-1) ?? { hash: this.model, tokens: 0 };
     this.points.push({

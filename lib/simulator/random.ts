@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 
-/** Numbers from 0 up to 1, the same for the same seed. */
+/** Returns a generator of numbers in [0, 1). The same seed always gives the same sequence. */
 export function seededRandom(seed: string): () => number {
   let draws = 0;
   return () => hash("sha256", `${seed}.${draws++}`, "buffer").readUInt32BE() / 2 ** 32;

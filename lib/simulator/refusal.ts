@@ -12,7 +12,10 @@ const ERROR_TYPES: Record<number, string> = {
   413: "request_too_large",
 };
 
-/** Thrown wherever the API would answer with an error. Clients tell some apart by `code`. */
+/**
+ * Thrown wherever the API would answer with an error. `code` becomes `details.error_code`, which clients use to tell errors
+ * apart.
+ */
 export class SimulatedApiError extends Error {
   readonly response: ApiResponse;
 
@@ -23,6 +26,7 @@ export class SimulatedApiError extends Error {
   }
 }
 
+/** Returns the body from `answer` as a 200, or the error response if `answer` throws a `SimulatedApiError`. */
 export function unlessRefused(answer: () => JsonObject): ApiResponse {
   try {
     return { status: 200, body: answer() };

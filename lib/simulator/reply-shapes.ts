@@ -1,8 +1,15 @@
-/** The forms that a reply takes. Clients that store or convert replies go wrong on the rarer ones. */
+/**
+ * The sequences of blocks that a simulated reply can have. Clients that store or convert replies tend to break on the rarer
+ * ones.
+ */
 
+/** One block of a reply. "empty" is a thinking block with a signature but no text, and "call" is a tool call. */
 export type Piece = "thinking" | "empty" | "redacted" | "text" | "call";
 
-/** A conversation starts with these, so that three turns meet every trait. The commonest fault, a dropped empty block, is first. */
+/**
+ * The first three replies of a conversation, which together have every trait. Empty thinking is first, as clients lose it most
+ * often.
+ */
 const OPENING: Piece[][] = [
   ["empty", "text", "call", "call"],
   ["thinking", "text", "thinking", "call"],
@@ -12,25 +19,28 @@ const SHAPES: Piece[][] = [...OPENING, ["thinking", "call"], ["empty", "call"], 
 
 const thinks = (piece: Piece | undefined): boolean => piece !== undefined && piece !== "text" && piece !== "call";
 
+/** The features of a reply that a test run should exercise, under the names that its report uses. */
 export const TRAITS = {
   "empty thinking": (shape) => shape.includes("empty"),
   "text before a tool call": (shape) => shape.includes("text") && shape.includes("call"),
   "parallel tool calls": (shape) => shape.indexOf("call") < shape.lastIndexOf("call"),
-  "interleaved thinking": (shape) => shape.some((piece, at) => at > 0 && thinks(piece) && !thinks(shape[at - 1])),
+  "interleaved thinking": (shape) => shape.some((piece, index) => index > 0 && thinks(piece) && !thinks(shape[index - 1])),
   "redacted thinking": (shape) => shape.includes("redacted"),
 } satisfies Record<string, (shape: Piece[]) => boolean>;
 
+/** What the request lets a reply contain. */
 export interface Allowed {
   thinking: boolean;
   calls: "none" | "one" | "several";
-  /** The reply is one JSON value, which no other text may join. */
+  /** The request asks for structured output, so the reply can have only one text block. */
   oneText: boolean;
 }
 
+/** Picks the shape of a conversation's reply number `turn`, counted from 0, and removes what the request does not allow. */
 export function shapeOf(turn: number, random: () => number, { thinking, calls, oneText }: Allowed): Piece[] {
   const drawn = OPENING[turn] ?? SHAPES[Math.floor(random() * SHAPES.length)] ?? [];
   const pieces = (calls === "several" ? drawn : drawn.slice(0, drawn.indexOf("call") + 1))
     .filter((piece) => (thinking || !thinks(piece)) && !(oneText && piece === "text"))
     .map((piece) => (piece === "call" && calls === "none" ? "text" : piece));
-  return pieces.filter((piece, at) => piece !== "text" || pieces[at - 1] !== "text");
+  return pieces.filter((piece, index) => piece !== "text" || pieces[index - 1] !== "text");
 }

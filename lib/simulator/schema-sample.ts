@@ -1,7 +1,10 @@
 import { generateSync, type JsonSchema } from "json-schema-faker";
 import { isObject, type Json } from "@/lib/base/json";
 
-/** A tool that really runs should get no empty string or list, and no request for 10^15 lines, where its schema allows better. */
+/**
+ * A `JSON.parse` reviver that narrows a schema to harmless values. The agent really runs its tools, so they should not get an
+ * empty string or list, or a request for 10^15 lines, if the schema allows something better.
+ */
 function tamed(_key: string, schema: unknown): unknown {
   if (!isObject(schema)) return schema;
   const { type, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
@@ -14,7 +17,10 @@ function tamed(_key: string, schema: unknown): unknown {
   return { ...schema, minimum: lowest, maximum: highest, exclusiveMinimum: undefined, exclusiveMaximum: undefined };
 }
 
-/** A value with only what the schema requires, from its defaults and examples where it has them. Nothing is fetched. */
+/**
+ * Generates a value with only the fields that the schema requires, using its defaults and examples. Remote `$ref`s are not
+ * fetched.
+ */
 export function sampleOf(schema: Json | undefined, seed: number): Json {
   const options = { seed, optionalsProbability: 0, useDefaultValue: true, useExamplesValue: true };
   return generateSync(JSON.parse(JSON.stringify(schema ?? {}), tamed) as JsonSchema, options) as Json;

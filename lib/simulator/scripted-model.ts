@@ -15,39 +15,46 @@ import type { Writer } from "./simulated-api";
 
 export interface Behaviour {
   seed: string;
-  /** The only tools that it calls, since the agent really runs them. */
+  /** The names of the tools that the model may call. The agent really runs them, so the user must opt in to each. */
   calls: string[];
-  /** Rounds of tool calls before it answers. */
+  /** The number of rounds of tool calls before the model gives its answer. */
   steps: number;
-  /** Tokens of text to add to each reply. */
+  /** The number of tokens of filler text to add to each reply. */
   fill: number;
 }
 
-/** What a run did and did not meet. */
+/** What a test run exercised. */
 export interface Coverage {
   offeredTools: string[];
   calledTools: string[];
-  /** The traits that no reply had which was later sent back. */
+  /** The reply traits (`TRAITS`) that the agent never sent back in a later request. */
   unreplayedTraits: string[];
 }
 
+/** What is remembered about a reply that this model wrote. */
 interface Written {
   turn: number;
-  /** Of tool calls since the user spoke, this reply's included. */
+  /** The rounds of tool calls since the user's last message, including this reply. */
   rounds: number;
   shape: Piece[];
 }
 
 const FILLER = "These words only take up room in the context. ";
-/** An agent that replaces its history on every round hides how long its loop has run. It is answered after so many times `steps`. */
+/**
+ * An agent that replaces its history on every round hides how long its loop has run, and would loop for ever. The model answers
+ * it after `steps` times this many rounds.
+ */
 const PATIENCE = 10;
 
-/** Plays the model for an agent under test. The seed decides all that it says, but ids and signatures are new on each run, like the API's. */
+/**
+ * Plays the model for an agent under test. The seed decides everything that the model says, while ids and signatures are new on
+ * each run, as the API's are.
+ */
 export class ScriptedModel {
   private readonly run = randomUUID();
   private replies = 0;
   private roundsSinceAnswer = 0;
-  /** By each signature and call id of the reply. */
+  /** Each reply, under each of its signatures and tool call ids. */
   private readonly written = new Map<unknown, Written>();
   private readonly replayed = new Set<Written>();
   private readonly offered = new Set<string>();
@@ -59,7 +66,8 @@ export class ScriptedModel {
   ) {}
 
   get coverage(): Coverage {
-    const unreplayed = Object.entries(TRAITS).filter(([, has]) => ![...this.replayed].some(({ shape }) => has(shape)));
+    const replayed = [...this.replayed];
+    const unreplayed = Object.entries(TRAITS).filter(([, hasTrait]) => !replayed.some(({ shape }) => hasTrait(shape)));
     return { offeredTools: [...this.offered], calledTools: [...this.called], unreplayedTraits: unreplayed.map(([name]) => name) };
   }
 
@@ -73,45 +81,59 @@ export class ScriptedModel {
     const tools = this.toolsToCall(body, rounds);
     const { type, display } = asObject(body.thinking);
     const format = asObject(asObject(body.output_config).format ?? body.output_format);
+    const callsAtOnce = asObject(body.tool_choice).disable_parallel_tool_use ? "one" : "several";
     const allowed: Allowed = {
-      thinking: type === "between_tools" ? rounds > 0 : type ? type !== "disabled" : !rulesOf(this.models, model).legacy,
-      calls: tools.length === 0 ? "none" : asObject(body.tool_choice).disable_parallel_tool_use ? "one" : "several",
+      thinking: this.canThink(type, model, rounds),
+      calls: tools.length === 0 ? "none" : callsAtOnce,
       oneText: format.schema !== undefined,
     };
     const shape = shapeOf(turn, random, allowed);
     const padding = FILLER.repeat((this.behaviour.fill * CHARACTERS_PER_TOKEN) / FILLER.length);
-    // A reply with no text has nowhere to put the padding.
+    // Padding needs a text block, so add one if the shape has none.
     if (padding && !allowed.oneText && !shape.includes("text")) shape.splice(shape.indexOf("call"), 0, "text");
 
-    const content = shape.map((piece, at): JsonObject => {
-      const [name, signature] = [`${number}.${at + 1}`, signatureFor(`${id}.${at}`)];
+    const content = shape.map((piece, index): JsonObject => {
+      const name = `${number}.${index + 1}`;
+      const signature = signatureFor(`${id}.${index}`);
       if (piece === "redacted") return { type: "redacted_thinking", data: signature };
-      if (piece === "call") return this.call(`toolu_${id}_${at}`, this.nextOf(tools, random), random);
+      if (piece === "call") return this.call(`toolu_${id}_${index}`, this.nextOf(tools, random), random);
       if (piece !== "text") {
         const thinking = piece === "empty" || display === "omitted" ? "" : `Synthetic thought ${name}.\n\nIt goes on.\n`;
         return { type: "thinking", thinking, signature };
       }
       if (allowed.oneText) return { type: "text", text: JSON.stringify(this.sample(format.schema, "the output format", random)) };
-      return { type: "text", text: `${at === shape.indexOf("text") ? padding : ""}Synthetic reply ${name}${SYNTHETIC_TEXT_END}` };
+      return {
+        type: "text",
+        text: `${index === shape.indexOf("text") ? padding : ""}Synthetic reply ${name}${SYNTHETIC_TEXT_END}`,
+      };
     });
     const reply = { turn, rounds: rounds + 1, shape };
     for (const block of content) if (block.type !== "text") this.written.set(block.id ?? signatureOf(block), reply);
     return { id, content, thinkingTokens: content.some(isThinking) ? Math.round(200 + 600 * random()) : 0 };
   };
 
-  /** By the last reply that it knows, since a trimmed history no longer shows how far the conversation is. */
+  private canThink(thinkingType: Json | undefined, model: string, rounds: number): boolean {
+    if (thinkingType === "between_tools") return rounds > 0;
+    if (thinkingType) return thinkingType !== "disabled";
+    return !rulesOf(this.models, model).legacy;
+  }
+
+  /**
+   * Works out how far the conversation has come from the last reply that it recognises, since a trimmed history has too few
+   * messages.
+   */
   private progressOf(body: JsonObject): Omit<Written, "shape"> {
     const blocks = sentBlocks(body);
-    const known = blocks.flatMap(
+    const knownReplies = blocks.flatMap(
       ({ block }) => this.written.get(block.type === "tool_use" ? block.id : signatureOf(block)) ?? [],
     );
-    for (const reply of known) this.replayed.add(reply);
-    const fresh = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
+    for (const reply of knownReplies) this.replayed.add(reply);
+    const afterLastReply = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
     const isResult = ({ block }: SentBlock): boolean => block.type === "tool_result";
     const replies = messagesIn(body).filter(({ role }) => role === "assistant").length;
     return {
-      turn: Math.max(replies, (known.at(-1)?.turn ?? -1) + 1),
-      rounds: fresh.some(isResult) ? (known.at(-1)?.rounds ?? replies) : 0,
+      turn: Math.max(replies, (knownReplies.at(-1)?.turn ?? -1) + 1),
+      rounds: afterLastReply.some(isResult) ? (knownReplies.at(-1)?.rounds ?? replies) : 0,
     };
   }
 
@@ -123,12 +145,12 @@ export class ScriptedModel {
     const choosable = calls.filter((name) => offered.has(name) && type !== "none" && (type !== "tool" || name === forced));
     const tools = choosable.map((name) => asObject(offered.get(name)));
     if (tools.length === 0) return [];
-    const answers = rounds >= steps || (rounds === 0 && this.roundsSinceAnswer >= steps * PATIENCE);
-    this.roundsSinceAnswer = answers ? 0 : this.roundsSinceAnswer + 1;
-    return answers ? [] : tools;
+    const shouldAnswer = rounds >= steps || (rounds === 0 && this.roundsSinceAnswer >= steps * PATIENCE);
+    this.roundsSinceAnswer = shouldAnswer ? 0 : this.roundsSinceAnswer + 1;
+    return shouldAnswer ? [] : tools;
   }
 
-  /** Each tool has its turn before any is called again. */
+  /** Picks a tool at random, but calls every tool once before it calls any again. */
   private nextOf(tools: JsonObject[], random: () => number): JsonObject {
     const drawn = tools[Math.floor(random() * tools.length)];
     return tools.find(({ name }) => !this.called.has(String(name))) ?? drawn ?? {};

@@ -9,8 +9,9 @@ import { contentOf, isToolChange } from "./conversation";
 import { SimulatedApiError } from "./refusal";
 import type { Asked } from "./signatures";
 
-/** The parameters that the API refuses: on a model or an API version, without their beta header, or together. */
+/** Refuses the parameters that the API refuses: on this model or API version, without their beta header, or in combination. */
 
+/** The API's error message if the rule is broken, and otherwise a falsy value. The first message in a list is the one thrown. */
 type Fault = string | false | undefined;
 
 const NOT_PERMITTED = "Extra inputs are not permitted";
@@ -20,14 +21,14 @@ const forcesTool = ({ tool_choice }: JsonObject): boolean => ["any", "tool"].inc
 function onModel(body: JsonObject, { refuses }: ModelRules): Fault[] {
   const { type } = asObject(body.thinking);
   const last = messagesIn(body).at(-1);
-  const thinkingOfType = (wanted: string): Fault =>
+  const refuseThinkingType = (wanted: string): Fault =>
     type === wanted && `"thinking.type.${wanted}" is not supported for this model.`;
   const [sampled] = nonDefaultSamplingIn(body);
   const faults: Record<RefusedSetting, Fault> = {
     forced_tool_choice: forcesTool(body) && 'tool_choice: type "tool" and "any" are not supported for this model.',
-    thinking_disabled: thinkingOfType("disabled"),
-    thinking_budget: thinkingOfType("enabled"),
-    thinking_between_tools: thinkingOfType("between_tools"),
+    thinking_disabled: refuseThinkingType("disabled"),
+    thinking_budget: refuseThinkingType("enabled"),
+    thinking_between_tools: refuseThinkingType("between_tools"),
     thinking_off_above_high:
       (type === "disabled" || type === "between_tools") &&
       ["xhigh", "max"].includes(String(effortIn(body))) &&
@@ -46,22 +47,22 @@ function onModel(body: JsonObject, { refuses }: ModelRules): Fault[] {
   return refuses.map((setting) => faults[setting]);
 }
 
-function inSystemMessages(body: JsonObject, rules: ModelRules, lacks: (...headers: string[]) => boolean): Fault[] {
+function inSystemMessages(body: JsonObject, rules: ModelRules, lacksBeta: (...headers: string[]) => boolean): Fault[] {
   return messagesIn(body).flatMap((message, index) => {
     if (message.role !== "system") return [];
     const changes = contentOf(message).filter(isToolChange);
     const unknownTag = (tag: unknown): string => `messages.${index}: Input tag '${tag}' does not match any of the expected tags`;
     return [
       !rules.systemMessages && `messages.${index}: role 'system' is not supported on this model.`,
-      Boolean(message.clear_at) && lacks(BETAS.clearAt) && `messages.${index}.clear_at: ${NOT_PERMITTED}`,
+      Boolean(message.clear_at) && lacksBeta(BETAS.clearAt) && `messages.${index}.clear_at: ${NOT_PERMITTED}`,
       Boolean(message.clear_at) && changes.length > 0 && `messages.${index}: a message with clear_at cannot change tools.`,
       isObject(message.output_config) &&
-        (rules.perMessageEffort === "none" || lacks(BETAS.perMessageEffort, BETAS.perTurnControl)) &&
+        (rules.perMessageEffort === "none" || lacksBeta(BETAS.perMessageEffort, BETAS.perTurnControl)) &&
         `messages.${index}.output_config: ${NOT_PERMITTED}`,
       changes.some(({ tool }) => asObject(tool).type === "tool_definition") &&
-        lacks(BETAS.inlineTools) &&
+        lacksBeta(BETAS.inlineTools) &&
         unknownTag("tool_definition"),
-      changes.length > 0 && lacks(BETAS.toolChanges, BETAS.inlineTools) && unknownTag(changes[0]?.type),
+      changes.length > 0 && lacksBeta(BETAS.toolChanges, BETAS.inlineTools) && unknownTag(changes[0]?.type),
     ];
   });
 }
@@ -82,7 +83,7 @@ export function checkVersion(body: JsonObject, version: string | undefined): voi
 
 export function checkSettings({ body, betas, model }: Asked, models: ModelTable): void {
   const rules = rulesOf(models, model);
-  const lacks = (...headers: string[]): boolean => !headers.some((header) => opens(betas, header));
+  const lacksBeta = (...headers: string[]): boolean => !headers.some((header) => opens(betas, header));
   const thinking = asObject(body.thinking);
   const tools = asArray(body.tools).map(asObject);
   const summarises = isObject(body.compaction);
@@ -91,20 +92,20 @@ export function checkSettings({ body, betas, model }: Asked, models: ModelTable)
   );
   const fault = [
     ...onModel(body, rules),
-    ...inSystemMessages(body, rules, lacks),
+    ...inSystemMessages(body, rules, lacksBeta),
     isObject(thinking.block_binding) &&
-      (lacks(BETAS.bindingControls) || !takesBinding(thinking.type, rules)) &&
+      (lacksBeta(BETAS.bindingControls) || !takesBinding(thinking.type, rules)) &&
       `thinking.${thinking.type ?? "adaptive"}.block_binding: ${NOT_PERMITTED}`,
-    thinking.display === "updates" && lacks(BETAS.displayUpdates) && "thinking.display: 'updates' needs its beta header.",
-    isObject(body.thread) && lacks(BETAS.threads) && `thread: ${NOT_PERMITTED}`,
-    Boolean(body.fallbacks) && lacks(BETAS.fallback, BETAS.fallbackList) && `fallbacks: ${NOT_PERMITTED}`,
+    thinking.display === "updates" && lacksBeta(BETAS.displayUpdates) && "thinking.display: 'updates' needs its beta header.",
+    isObject(body.thread) && lacksBeta(BETAS.threads) && `thread: ${NOT_PERMITTED}`,
+    Boolean(body.fallbacks) && lacksBeta(BETAS.fallback, BETAS.fallbackList) && `fallbacks: ${NOT_PERMITTED}`,
     ...inFallbacks(body, rules, models),
-    editOf(body, "clear_") && lacks(BETAS.contextEditing) && `context_management: ${NOT_PERMITTED}`,
+    editOf(body, "clear_") && lacksBeta(BETAS.contextEditing) && `context_management: ${NOT_PERMITTED}`,
     editOf(body, "compact_") &&
-      (!rules.onDemandCompaction || lacks(BETAS.thresholdCompaction)) &&
+      (!rules.onDemandCompaction || lacksBeta(BETAS.thresholdCompaction)) &&
       `context_management: ${NOT_PERMITTED}`,
     (summarises || holdsSummary) &&
-      (!rules.onDemandCompaction || lacks(BETAS.onDemandCompaction)) &&
+      (!rules.onDemandCompaction || lacksBeta(BETAS.onDemandCompaction)) &&
       `compaction: ${NOT_PERMITTED}`,
     summarises &&
       Boolean(body.context_management || body.stop_sequences || asObject(body.output_config).format || forcesTool(body)) &&

@@ -7,11 +7,25 @@ import { isSummary, readBlocks, type SentBlock } from "./conversation";
 import type { SignedDigests, SimulatedPrompt } from "./prompt";
 import { SimulatedApiError } from "./refusal";
 
+/**
+ * Signs the simulator's thinking blocks, and verifies them when they are sent back, as the API does.
+ *
+ * A real signature is opaque. Here a signature is a key into a table, which records the block's model, the hashes of the prefix
+ * at the time, and the thinking block before it. If turn 1 is signed under the system prompt "It is Monday" and turn 2 sends it
+ * back under "It is Tuesday", the `system` hashes differ. The block is then rejected with a 400, dropped, or let through and
+ * flagged, depending on `prefix_mismatch_behavior` and the account.
+ *
+ * Invariant: a block is valid exactly when its prefix is unchanged, and the last thinking block kept before it, if there is one,
+ * is the block that preceded it when it was signed.
+ */
+
+/** On some models, an old account lets a mismatch through where a new account gets a 400. */
 export type Account = "new" | "old";
 
+/** An entry of a reply's `input_transformations`. */
 export type Transformation = { type: "thinking_dropped" | "thinking_mismatch_allowed"; path: string; reason: string };
 
-/** A request with its whole history, and the plain id of its model. */
+/** A request with its whole history, even if it continues a thread, and the plain id of its model. */
 export interface Asked {
   body: JsonObject;
   betas: string[];
@@ -27,6 +41,7 @@ interface SignedBlock {
 
 interface SignedSummary {
   content: Json | undefined;
+  /** The history hashes of the messages that were summarised. */
   standsFor: string[];
   lastRole: Json | undefined;
 }
@@ -44,7 +59,6 @@ export const signatureFor = (name: string): string => `synthetic${hash("sha512",
 export const signatureOf = (block: JsonObject): string | null =>
   asString(block.type === "thinking" ? block.signature : block.data);
 
-/** Signs thinking blocks and summaries, and checks them when they come back. */
 export class Signatures {
   private readonly blocks = new Map<string | null, SignedBlock>();
   private readonly summaries = new Map<unknown, SignedSummary>();
@@ -54,7 +68,7 @@ export class Signatures {
     private readonly account: Account,
   ) {}
 
-  /** Reads the messages into the prompt, and gives the blocks that did not hold. */
+  /** Reads a request's messages into `prompt`, and returns the blocks that were dropped or flagged. Throws if one is rejected. */
   check({ body, betas, model }: Asked, prompt: SimulatedPrompt): Transformation[] {
     const rules = rulesOf(this.models, model);
     const letsThrough = this.account === "old" && rules.check === "newer_accounts";
@@ -63,34 +77,50 @@ export class Signatures {
     const lost: Transformation[] = [];
     const blocks = readBlocks(body);
     for (const { role, block, path, errorPath } of blocks) {
-      if (isSummary(block)) prompt.restartAt(block, this.standsFor(block, blocks[1]));
-      else if (!isThinking(block)) prompt.add(role, block);
-      if (!isThinking(block)) continue;
+      if (!isThinking(block)) {
+        if (isSummary(block)) prompt.restartAt(block, this.standsFor(block, blocks[1]));
+        else prompt.add(role, block);
+        continue;
+      }
 
       const signature = signatureOf(block);
-      const then = this.blocks.get(signature);
-      if (!then || !signature)
-        throw new SimulatedApiError(
-          `${errorPath}: ${block.type === "thinking" ? INVALID : "Invalid `data` in `redacted_thinking` block"}`,
-        );
-      const readable = canRead(this.models, model, then.model);
-      const difference = prompt.differenceFrom(then.prefix);
-      const holds = difference === null && (prompt.lastInChain === null || prompt.lastInChain === then.predecessor);
-      const fails = readable && !holds && runsCheck(rules) && runsCheck(rulesOf(this.models, then.model));
-      if (fails && onMismatch === "error") {
-        const header = opens(betas, BETAS.bindingControls) ? "" : NEEDS_HEADER;
-        throw new SimulatedApiError(`${errorPath}: ${BOUND}${header}${WHAT_DIFFERS[difference ?? "messages"]}`);
+      const signed = this.blocks.get(signature);
+      if (!signed || !signature) {
+        const message = block.type === "thinking" ? INVALID : "Invalid `data` in `redacted_thinking` block";
+        throw new SimulatedApiError(`${errorPath}: ${message}`);
       }
-      const leaves = fails && onMismatch !== "flag";
-      const type = leaves || !readable ? "thinking_dropped" : "thinking_mismatch_allowed";
-      if (fails || !readable) lost.push({ type, path, reason: readable ? "prefix_binding_mismatch" : "model_binding_mismatch" });
-      if (!leaves) prompt.lastInChain = signature;
-      if (readable && !leaves) prompt.feed(signature, then.tokens);
+      if (!canRead(this.models, model, signed.model)) {
+        // The model does not read the block, but the next block still has to follow it.
+        lost.push({ type: "thinking_dropped", path, reason: "model_binding_mismatch" });
+        prompt.lastInChain = signature;
+        continue;
+      }
+
+      const difference = prompt.differenceFrom(signed.prefix);
+      const followsPredecessor = prompt.lastInChain === null || prompt.lastInChain === signed.predecessor;
+      const isVerified = runsCheck(rules) && runsCheck(rulesOf(this.models, signed.model));
+      if (isVerified && (difference !== null || !followsPredecessor)) {
+        if (onMismatch === "error") {
+          const header = opens(betas, BETAS.bindingControls) ? "" : NEEDS_HEADER;
+          throw new SimulatedApiError(`${errorPath}: ${BOUND}${header}${WHAT_DIFFERS[difference ?? "messages"]}`);
+        }
+        const isDropped = onMismatch !== "flag";
+        lost.push({
+          type: isDropped ? "thinking_dropped" : "thinking_mismatch_allowed",
+          path,
+          reason: "prefix_binding_mismatch",
+        });
+        if (isDropped) continue;
+      }
+      prompt.lastInChain = signature;
+      prompt.feed(signature, signed.tokens);
     }
     return lost;
   }
 
-  /** Reads a reply into the prompt. A thinking block that comes without a signature gets one, made from `id`. */
+  /**
+   * Reads a reply into `prompt`, and records each thinking block. A block that has no signature yet gets one derived from `id`.
+   */
   sign(id: string, content: JsonObject[], thinkingTokens: number, model: string, prompt: SimulatedPrompt): JsonObject[] {
     const tokens = Math.round(thinkingTokens / content.filter(isThinking).length);
     return content.map((block, index) => {
@@ -105,7 +135,10 @@ export class Signatures {
     });
   }
 
-  /** The summary then stands for exactly the messages of this request, if its model runs the check. */
+  /**
+   * Signs a compaction summary. If the model verifies prefixes, the summary can later substitute for exactly this request's
+   * messages.
+   */
   signSummary(id: string, summary: JsonObject, { body, model }: Asked, prompt: SimulatedPrompt): JsonObject {
     const signature = signatureFor(id);
     const standsFor = runsCheck(rulesOf(this.models, model)) ? prompt.histories : [];
@@ -113,6 +146,10 @@ export class Signatures {
     return { ...summary, signature };
   }
 
+  /**
+   * Verifies a summary that was sent back, and returns the history hashes that it substitutes for. It substitutes for none if
+   * the first message kept after it would have merged with the last summarised one.
+   */
   private standsFor({ signature, content }: JsonObject, firstKept: SentBlock | undefined): string[] {
     if (!signature) return [];
     const signed = this.summaries.get(signature);

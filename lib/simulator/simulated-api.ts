@@ -11,14 +11,17 @@ import { checkSettings, checkVersion } from "./setting-faults";
 import { type Account, type Asked, Signatures, type Transformation } from "./signatures";
 import { Threads } from "./threads";
 
-/** What the model says. The API signs the thinking blocks that come without a signature. */
+/** What the model says in one reply. The simulator signs any thinking block that has no signature. */
 export interface Script {
   id: string;
   content: JsonObject[];
   thinkingTokens: number;
 }
 
-/** Called only for a request that is accepted. A `silent` reply is a summary or a warm-up, of which only the id is used. */
+/**
+ * Plays the model, and is called only for a request that is accepted. `lost` lists the request's dropped or flagged blocks. For
+ * a `silent` reply, which is a summary or a cache warm-up, only the script's id is used.
+ */
 export type Writer = (turn: Asked & { lost: Transformation[]; silent: boolean }) => Script;
 
 export interface ApiCall {
@@ -26,13 +29,15 @@ export interface ApiCall {
   betas: string[];
   /** The `anthropic-version` header. Without it, the rules of 2023-06-01 apply. */
   version?: string;
+  /** The time of the call in milliseconds since the epoch, which decides whether the cache has expired. */
   at: number;
 }
 
+/** A request that has passed validation. */
 interface Reading extends Asked {
   prompt: SimulatedPrompt;
   lost: Transformation[];
-  /** What context editing did, in the API's words. */
+  /** The entries for the reply's `context_management.applied_edits`. */
   edits: JsonObject[];
 }
 
@@ -41,15 +46,17 @@ const FRAMING_TOKENS = 3;
 const NO_INPUT = { input_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 };
 
 /**
- * Plays the Messages API: it refuses what the API refuses, signs and checks thinking, keeps threads, compacts and counts tokens
- * against a prompt cache. With the engine it shares equality and the model table, and none of the reasoning.
+ * Simulates the Messages API: it refuses what the API refuses, signs and verifies thinking blocks, stores threads, compacts, and
+ * counts tokens against a prompt cache. The caller supplies what the model says.
+ *
+ * It shares only `lib/model` with the analysis, and none of its logic, so that each can test the other.
  */
 export class SimulatedApi {
   private readonly signatures: Signatures;
   private readonly threads = new Threads();
   private readonly cache = new PromptCache();
 
-  /** An old account lets a mismatch through on the models that may. A prompt of more tokens than `window` is refused. */
+  /** `window` is the context window in tokens. A longer prompt is refused. */
   constructor(
     private readonly models: ModelTable,
     account: Account = "new",
@@ -61,12 +68,12 @@ export class SimulatedApi {
   respond(call: ApiCall, write: Writer): ApiResponse {
     return unlessRefused(() => {
       if (typeof call.body.max_tokens !== "number") throw new SimulatedApiError("max_tokens: Field required");
-      const reading = this.read(call);
-      const { body, prompt, lost, edits } = reading;
+      const accepted = this.read(call);
+      const { body, prompt, lost, edits } = accepted;
       if (prompt.tokens > this.window)
         throw new SimulatedApiError(`prompt is too long: ${prompt.tokens} tokens > ${this.window} maximum`);
-      const reply = this.reply(reading, call.at, write);
-      this.threads.store(reading, reply);
+      const reply = this.reply(accepted, call.at, write);
+      this.threads.store(accepted, reply);
       return {
         ...reply,
         ...(isObject(body.context_management) && { context_management: { applied_edits: edits } }),
@@ -75,7 +82,7 @@ export class SimulatedApi {
     });
   }
 
-  /** A count runs the same checks as a turn. */
+  /** Token counting validates a request and verifies its signatures just as a real turn does. */
   countTokens({ body: { compaction, ...body }, ...call }: ApiCall): ApiResponse {
     return unlessRefused(() => {
       if (isObject(body.thread)) throw new SimulatedApiError("thread: not supported when counting tokens.");
@@ -91,39 +98,40 @@ export class SimulatedApi {
     checkVersion(body, version);
     checkSettings({ body, betas, model }, this.models);
     checkMessages(body);
-    const asked = { body, betas, model };
-    const whole = new SimulatedPrompt(model, body);
-    const lost = this.signatures.check(asked, whole);
-    const cleared = callsToClear(body, whole.tokens);
-    if (cleared.size === 0) return { ...asked, prompt: whole, lost, edits: [] };
+    const request = { body, betas, model };
+    const uncleared = new SimulatedPrompt(model, body);
+    const lost = this.signatures.check(request, uncleared);
+    const cleared = callsToClear(body, uncleared.tokens);
+    if (cleared.size === 0) return { ...request, prompt: uncleared, lost, edits: [] };
 
+    // Read the request again without the cleared results, to get the token counts that the model sees.
     const prompt = new SimulatedPrompt(model, body, cleared);
-    this.signatures.check(asked, prompt);
+    this.signatures.check(request, prompt);
     const type = editOf(body, "clear_tool_uses_")?.type;
-    const edit = { type, cleared_tool_uses: cleared.size, cleared_input_tokens: whole.tokens - prompt.tokens };
-    return { ...asked, prompt, lost, edits: [edit] };
+    const edit = { type, cleared_tool_uses: cleared.size, cleared_input_tokens: uncleared.tokens - prompt.tokens };
+    return { ...request, prompt, lost, edits: [edit] };
   }
 
-  private reply(reading: Reading, at: number, write: Writer): JsonObject {
-    const { body, model, prompt } = reading;
+  private reply(accepted: Reading, at: number, write: Writer): JsonObject {
+    const { body, model, prompt } = accepted;
     const onDemand = isObject(body.compaction);
     const atThreshold = dueCompaction(body, prompt.tokens);
     const pauses = onDemand || atThreshold?.pause_after_compaction === true;
     const silent = pauses || body.max_tokens === 0;
-    const script = write({ ...reading, silent });
+    const script = write({ ...accepted, silent });
     const head = { id: `msg_${script.id}`, type: "message", role: "assistant", model: body.model };
     const summaries: JsonObject[] = [];
     const iterations: JsonObject[] = [];
     if (onDemand || atThreshold) {
       const summary = summaryOf(body, prompt.tokens);
-      summaries.push(onDemand ? this.signatures.signSummary(script.id, summary, reading, prompt) : summary);
-      iterations.push({ type: "compaction", ...this.inputUsage(reading, at), output_tokens: tokensOf(summary) });
+      summaries.push(onDemand ? this.signatures.signSummary(script.id, summary, accepted, prompt) : summary);
+      iterations.push({ type: "compaction", ...this.inputUsage(accepted, at), output_tokens: tokensOf(summary) });
       prompt.restartAt(summary);
     }
     if (pauses)
       return { ...head, content: summaries, stop_reason: "compaction", usage: { ...NO_INPUT, output_tokens: 0, iterations } };
 
-    const input = this.inputUsage(reading, at);
+    const input = this.inputUsage(accepted, at);
     if (silent) return { ...head, content: [], stop_reason: "max_tokens", usage: { ...input, output_tokens: 0 } };
     const { id, thinkingTokens } = script;
     const content = this.signatures.sign(id, script.content, thinkingTokens, model, prompt);
@@ -141,9 +149,9 @@ export class SimulatedApi {
   }
 
   private inputUsage({ body, prompt }: Reading, at: number): typeof NO_INPUT {
-    const marksEnd = isObject(body.cache_control);
+    const hasAutomaticMarker = isObject(body.cache_control);
     const points = prompt.points.map((point) =>
-      marksEnd && point === prompt.points.at(-1) ? { ...point, marked: true } : point,
+      hasAutomaticMarker && point === prompt.points.at(-1) ? { ...point, marked: true } : point,
     );
     const { read, written, uncached } = this.cache.use(points, at);
     return { input_tokens: FRAMING_TOKENS + uncached, cache_creation_input_tokens: written, cache_read_input_tokens: read };

@@ -3,9 +3,12 @@ import { isListed, type ModelTable, plainModelId, rulesOf, runsCheck } from "@/l
 
 export const DEFAULT_MODEL = "claude-fable-5-1";
 
-/** Decides which model answers a request of an agent under test. One that runs no check would pass any edit. */
+/**
+ * Decides which model answers each request of an agent under test. A model that does not verify prefixes would let any edit
+ * pass, so it is replaced by `DEFAULT_MODEL`. With a `target`, that model answers every request.
+ */
 export class StandIn {
-  /** The models that were asked for and did not answer. */
+  /** The models that the agent asked for and that were replaced. */
   readonly replaced = new Set<string>();
   private namedCheckingModel = false;
   /** A thread cannot change its model, so a model that was replaced in a thread stays replaced in threads. */
@@ -16,18 +19,21 @@ export class StandIn {
     readonly target: string | null,
   ) {}
 
-  /** The same object where the model stays. */
+  /** Returns the body with the model that will answer. If the model does not change, returns the same object. */
   applyTo(body: JsonObject): JsonObject {
     if (typeof body.model !== "string") return body;
-    const asked = plainModelId(this.models, body.model);
-    const model = this.target ?? (this.answersItself(asked, body) ? asked : DEFAULT_MODEL);
-    if (model === asked) return body;
-    this.replaced.add(asked);
-    if (isObject(body.thread)) this.replacedInThreads.add(asked);
+    const requested = plainModelId(this.models, body.model);
+    const model = this.target ?? (this.answersItself(requested, body) ? requested : DEFAULT_MODEL);
+    if (model === requested) return body;
+    this.replaced.add(requested);
+    if (isObject(body.thread)) this.replacedInThreads.add(requested);
     return { ...body, model };
   }
 
-  /** An agent that uses a checking model means its other models too, and a single question to Haiku is a side call, such as for a title. */
+  /**
+   * Whether a model is kept. Once the agent has used a model that verifies prefixes, its other models are taken to be
+   * deliberate. A single question to Haiku is kept too, as it is a side call, such as for a title.
+   */
   private answersItself(model: string, { messages, thread }: JsonObject): boolean {
     const rules = rulesOf(this.models, model);
     if (!isListed(rules) || (isObject(thread) && this.replacedInThreads.has(model))) return false;

@@ -5,7 +5,7 @@ import { contentOf } from "./conversation";
 import { SimulatedApiError } from "./refusal";
 import type { Asked } from "./signatures";
 
-/** What the API holds under the id of a reply. */
+/** What the API stores under a reply's id, so that a later request can continue from that reply. */
 interface StoredTurn {
   conversation: JsonObject;
   request: ThreadRequest;
@@ -30,8 +30,8 @@ export class Threads {
   private readonly turns = new Map<unknown, StoredTurn>();
 
   /** Returns the body that the model reads: for a continuation, the stored conversation and then the new messages. */
-  rebuild(asked: Asked): JsonObject {
-    const { body } = asked;
+  rebuild(resolved: Asked): JsonObject {
+    const { body } = resolved;
     if (!isObject(body.thread)) return body;
     refuseUnsupported(body);
     if (body.thread.type !== "continue") return body;
@@ -40,26 +40,23 @@ export class Threads {
     if (resent) throw new SimulatedApiError(`${resent}: not allowed on a request that continues a thread.`);
     const earlier = this.turns.get(body.thread.previous_message_id);
     if (!earlier) throw new SimulatedApiError("No thread holds that message.", { status: 404, code: "thread_not_found" });
-    const changed = changedFixedFields(earlier.request, asThreadRequest(asked));
-    if (changed.length > 0)
-      throw new SimulatedApiError(
-        `thread: these fields differ from the request that created the thread: ${changed.join(", ")}.`,
-        {
-          code: "thread_fingerprint_mismatch",
-        },
-      );
+    const changed = changedFixedFields(earlier.request, asThreadRequest(resolved));
+    if (changed.length > 0) {
+      const message = `thread: these fields differ from the request that created the thread: ${changed.join(", ")}.`;
+      throw new SimulatedApiError(message, { code: "thread_fingerprint_mismatch" });
+    }
     if (earlier.continued)
       throw new SimulatedApiError("thread: that message was already continued.", { code: "thread_already_continued" });
     return { ...body, ...earlier.conversation, messages: [...asArray(earlier.conversation.messages), ...asArray(body.messages)] };
   }
 
-  /** Stores an answered request of a thread. Its body is the rebuilt one. */
-  store(asked: Asked, reply: JsonObject): void {
-    const { system, tools, messages, thread } = asked.body;
+  /** Stores a thread's request and its reply. The request's body must be the one that `rebuild` returned. */
+  store(resolved: Asked, reply: JsonObject): void {
+    const { system, tools, messages, thread } = resolved.body;
     if (!isObject(thread)) return;
     const earlier = this.turns.get(thread.previous_message_id);
     if (earlier) earlier.continued = true;
     const conversation = { system, tools, messages: [...asArray(messages), { role: "assistant", content: reply.content }] };
-    this.turns.set(reply.id, { conversation, request: asThreadRequest(asked), continued: false });
+    this.turns.set(reply.id, { conversation, request: asThreadRequest(resolved), continued: false });
   }
 }

@@ -9,12 +9,15 @@ import { assembleConverse, isConverseEvent } from "./converse-stream";
 import { eventsOfFrames, isEventFrames } from "./event-frames";
 import { assembleMessage, eventsOfText, isEventText, type ReplyBody } from "./stream";
 
-/** As a log holds it: JSON, a string, or the bytes that were on the wire. */
+/** An HTTP body as a log holds it: a JSON value, a JSON string, or the raw bytes from the wire. */
 export type Body = JsonNode | Buffer;
 
 const MAX_ERROR_LENGTH = 20_000;
 
-/** Gzip is known by its bytes, as loggers keep the header after decompressing. Brotli has no mark, so it is tried. */
+/**
+ * Decompresses a body if it is compressed. Loggers often keep `content-encoding` after decompressing, so the header is ignored:
+ * gzip is recognised by its magic bytes, and Brotli, which has none, is simply tried.
+ */
 function decompressed(bytes: Buffer, budget: Budget): Buffer {
   const maxOutputLength = budget.limits.recordBytes;
   if (isEventFrames(bytes) || /^\s*(?:\{\s*"|event:|data:|$)/.test(bytes.toString("latin1", 0, 64))) return bytes;
@@ -39,7 +42,10 @@ export function bodyString(body: Body, budget: Budget): string {
   return Buffer.isBuffer(body) ? decompressed(body, budget).toString() : (body.string() ?? body.text() ?? "");
 }
 
-/** One item of a logged list of events: the event, `{event, data}`, Bedrock's `{chunk: {bytes}}`, or lines of the stream. */
+/**
+ * Extracts events from one item of a logged list. The item is an event, `{event, data}`, Bedrock's `{chunk: {bytes}}`, or raw
+ * SSE lines.
+ */
 function eventsOfItem(item: JsonNode): string[] {
   const bytes = item.get("chunk", "bytes").string();
   if (bytes !== null) return [Buffer.from(bytes, "base64").toString()];
@@ -53,12 +59,15 @@ export function replyOfEvents(events: string[], json: JsonContext): ReplyBody {
 }
 
 function replyOfJson(node: JsonNode, failed: boolean, json: JsonContext): ReplyBody {
-  if (!node.isArray || failed)
-    return { text: isConverseReply(node) ? converseReplyText(node) : (node.text() ?? null), partial: false };
-  // Strings that are no whole events are the chunks in which the stream arrived.
+  if (!node.isArray || failed) {
+    const text = isConverseReply(node) ? converseReplyText(node) : (node.text() ?? null);
+    return { text, partial: false };
+  }
+  // A list is a stream. Its items are either events, or the network chunks of the SSE text, which can split an event.
   const items = node.items();
   const joined = items.map((item) => item.string() ?? "").join("");
-  return replyOfEvents(isEventText(joined) && joined.includes("\n\n") ? eventsOfText(joined) : items.flatMap(eventsOfItem), json);
+  const isChunkedSse = isEventText(joined) && joined.includes("\n\n");
+  return replyOfEvents(isChunkedSse ? eventsOfText(joined) : items.flatMap(eventsOfItem), json);
 }
 
 function replyOfText(text: string, failed: boolean, json: JsonContext): ReplyBody {
@@ -70,7 +79,7 @@ function replyOfText(text: string, failed: boolean, json: JsonContext): ReplyBod
   return { text: null, partial: true, unreadable: /^\s*\{/.test(text) };
 }
 
-/** Any logged response body as a message or an error. */
+/** Converts a logged response body of any form into a Messages API message or error. `failed` means a status of 400 or above. */
 export function replyBody(body: Body, failed: boolean, json: JsonContext, budget: Budget): ReplyBody {
   if (Buffer.isBuffer(body)) {
     const bytes = decompressed(body, budget);

@@ -5,8 +5,10 @@ import { arrayText, objectText } from "@/lib/json/text";
 import { converseReplyText } from "./converse";
 import type { ReplyBody } from "./stream";
 
+/** A content block while its deltas arrive. */
 interface Block {
   toolUse?: Map<string, string | undefined>;
+  /** The block's text or, for a tool call, the JSON text of its input. */
   text: string;
   /** The JSON text of each citation that supports the text. */
   citations: string[];
@@ -27,13 +29,13 @@ function blockText({ toolUse, text, citations, thinking, signature, redacted }: 
   return objectText({ citationsContent: objectText({ content: JSON.stringify([{ text }]), citations: arrayText(citations) }) });
 }
 
-/** Assembles the reply that Converse would have given without streaming, and maps that. */
+/** Assembles a ConverseStream into the reply that Converse gives without streaming, and translates that to the Messages API. */
 export function assembleConverse(events: string[], json: JsonContext): ReplyBody {
   const blocks = new Map<number | null, Block>();
-  const closing = new Map<string, string | undefined>();
+  const closingFields = new Map<string, string | undefined>();
   for (const eventText of events) {
     const event = parseJson(eventText, json);
-    for (const entry of event.any("messageStop", "metadata").memberTexts()) closing.set(...entry);
+    for (const entry of event.any("messageStop", "metadata").memberTexts()) closingFields.set(...entry);
     const part = event.any("contentBlockStart", "contentBlockDelta");
     if (!part.exists) continue;
     const block = remembered(blocks, part.get("contentBlockIndex").number(), (): Block => ({ text: "", citations: [] }));
@@ -47,8 +49,10 @@ export function assembleConverse(events: string[], json: JsonContext): ReplyBody
     block.signature = reasoning.get("signature").string() ?? block.signature;
     block.redacted = reasoning.get("redactedContent").string() ?? block.redacted;
   }
-  const partial = !closing.has("stopReason");
-  const whole = [...blocks.values()].slice(0, partial ? -1 : undefined);
-  const message = objectText({ content: arrayText(whole.map((block) => blockText(block, json))) });
-  return { text: converseReplyText(parseJson(objectText([...closing, ["output", objectText({ message })]]), json)), partial };
+  const partial = !closingFields.has("stopReason");
+  // In a stream that broke off, the last block may be incomplete.
+  const completeBlocks = [...blocks.values()].slice(0, partial ? -1 : undefined);
+  const message = objectText({ content: arrayText(completeBlocks.map((block) => blockText(block, json))) });
+  const replyText = objectText([...closingFields, ["output", objectText({ message })]]);
+  return { text: converseReplyText(parseJson(replyText, json)), partial };
 }

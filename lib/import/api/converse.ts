@@ -2,7 +2,12 @@ import { sumOf } from "@/lib/base/maps";
 import type { JsonNode } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
 
-/** Bedrock's Converse API, mapped to the Messages API one block for one. What has no counterpart keeps its own shape. */
+/**
+ * Translates Bedrock's Converse API into the Messages API, so that the rest of the code knows only one shape. Each block maps to
+ * exactly one block: `{"text":"Hi"}` becomes `{"type":"text","text":"Hi"}`. A block with no counterpart keeps its content.
+ *
+ * The functions work on JSON text, which keeps the key order and the digits of numbers.
+ */
 
 type Members = Record<string, string | undefined>;
 
@@ -62,7 +67,7 @@ function toolMember([key, value]: [string, JsonNode]): [string, string | undefin
   return key === "inputSchema" ? ["input_schema", value.get("json").text()] : [key, value.text()];
 }
 
-/** Blocks or tools. A `cachePoint` becomes `cache_control` on the one before it. */
+/** Translates a list of blocks or tools. A `cachePoint` item becomes `cache_control` on the item before it. */
 function listText(list: JsonNode): string | undefined {
   if (!list.isArray) return list.text();
   const texts: (string | undefined)[] = [];
@@ -82,7 +87,7 @@ function toolChoiceText(choice: JsonNode): string | undefined {
   return kind === undefined ? undefined : typed(kind, { name: value?.get("name").text() });
 }
 
-/** Its blocks have no `type`, which every block of the Messages API has. */
+/** Recognises a Converse request by its own parameters, or by a first block without the `type` that the Messages API requires. */
 export function isConverseRequest(body: JsonNode): boolean {
   if (body.any("inferenceConfig", "toolConfig", "additionalModelRequestFields").exists) return true;
   const block = body.get("messages").first().get("content").first();
@@ -90,7 +95,7 @@ export function isConverseRequest(body: JsonNode): boolean {
 }
 
 /**
- * Converse has a place of its own for effort. It is kept as it came too, so that a repaired request has it there again.
+ * Copies Converse's `outputConfig.effort` to `output_config.effort`. The original stays too, so that `repair` can put it back.
  */
 function effortMembers(body: JsonNode): Members {
   const effort = body.get("outputConfig", "effort");
@@ -102,7 +107,7 @@ function effortMembers(body: JsonNode): Members {
   };
 }
 
-/** Stored parameters as release 0.1.0 had them, without `effortMembers`. Null where they are the same. */
+/** Undoes `translateEffort`, giving the parameters as release 0.1.0 stored them. Returns null if there is nothing to undo. */
 export function withoutEffortMembers(params: JsonNode): string | null {
   if (!params.get("outputConfig", "effort").exists) return null;
   const config = objectText(params.get("output_config").memberTexts().set("effort", undefined));
@@ -136,11 +141,12 @@ export function isConverseReply(body: JsonNode): boolean {
 }
 
 function writesByLifetime(details: JsonNode): string | undefined {
-  const tokens = (ttl: string): string =>
-    String(sumOf(details.items(), (entry) => (entry.get("ttl").string() === ttl ? (entry.get("inputTokens").number() ?? 0) : 0)));
-  return details.first().exists
-    ? objectText({ ephemeral_5m_input_tokens: tokens("5m"), ephemeral_1h_input_tokens: tokens("1h") })
-    : undefined;
+  if (!details.first().exists) return undefined;
+  const sumTokens = (ttl: string): string => {
+    const entries = details.items().filter((entry) => entry.get("ttl").string() === ttl);
+    return String(sumOf(entries, (entry) => entry.get("inputTokens").number() ?? 0));
+  };
+  return objectText({ ephemeral_5m_input_tokens: sumTokens("5m"), ephemeral_1h_input_tokens: sumTokens("1h") });
 }
 
 export function converseReplyText(body: JsonNode): string {

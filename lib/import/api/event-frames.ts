@@ -3,9 +3,15 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { objectText } from "@/lib/json/text";
 
-/** Bedrock's binary event stream. A frame is its length, its headers' length, a checksum, headers, a payload and a checksum. */
+/**
+ * Reads Bedrock's binary event stream. Each frame is laid out as:
+ *
+ *   total length (4) | headers length (4) | checksum (4) | headers | payload | checksum (4)
+ */
+
 const PRELUDE_BYTES = 12;
 const CHECKSUM_BYTES = 4;
+/** The type code of a header whose value is a string. */
 const STRING_HEADER = 7;
 
 export function isEventFrames(bytes: Buffer): boolean {
@@ -29,8 +35,8 @@ function eventText(headers: Buffer, payload: JsonNode): string {
 }
 
 /**
- * The JSON text of each frame: a Messages event, or a Converse event as `{name: payload}`, the way AWS's SDKs give it.
- * A frame that is cut off or fails its checksum ends the stream, which makes the reply a partial one.
+ * Returns each frame as JSON text: a Messages API event, or a Converse event as `{name: payload}`, which is how AWS's SDKs give
+ * it. Reading stops at a frame that is cut off or fails its checksum, which makes the reply partial.
  */
 export function eventsOfFrames(bytes: Buffer, json: JsonContext): string[] {
   const events: string[] = [];

@@ -1,6 +1,9 @@
 import type { JsonNode } from "@/lib/json/node";
 
-/** Names in lower case, before the allow-list. */
+/**
+ * All logged headers, with names in lower case. They can hold credentials, and are filtered by an allow-list before they are
+ * stored.
+ */
 export type Headers = Map<string, string>;
 
 const MAX_VALUE_LENGTH = 4096;
@@ -16,7 +19,10 @@ function pairOf(item: JsonNode): [string, JsonNode] {
   return [name.string() ?? "", value];
 }
 
-/** From an object of values or of lists, or a list of `{name, value}` or of pairs. Null where none were logged. */
+/**
+ * Reads headers from `{name: value}`, `{name: [values]}`, `[{name, value}]` or `[[name, value]]`. Returns null if none were
+ * logged.
+ */
 export function readHeaders(logged: JsonNode): Headers | null {
   const node = logged.unquoted();
   if (!node.isObject && !node.isArray) return null;
@@ -24,16 +30,21 @@ export function readHeaders(logged: JsonNode): Headers | null {
   for (const [spelling, value] of node.isArray ? node.items().map(pairOf) : node.members()) {
     const name = spelling.toLowerCase();
     const earlier = headers.get(name);
-    headers.set(name, [...(earlier ? [earlier] : []), ...valuesOf(value)].join(",").slice(0, MAX_VALUE_LENGTH));
+    const values = [...(earlier ? [earlier] : []), ...valuesOf(value)];
+    headers.set(name, values.join(",").slice(0, MAX_VALUE_LENGTH));
   }
   return headers;
 }
 
-/** What a scrubber leaves, such as `<REQUEST_ID>` or `[FILTERED]`, is the same on every request and names nothing. */
+/**
+ * Whether a scrubber replaced the value, as in `<REQUEST_ID>` or `[FILTERED]`. Such a value is equal on every request, so it is
+ * no id.
+ */
 export function isPlaceholder(value: string): boolean {
   return /^\W*$|^[<[].*[>\]]$|\*\*\*|redacted|scrubbed|filtered/i.test(value);
 }
 
+/** Returns the first value that is neither empty nor a placeholder. */
 export function firstRealValue(values: (string | null | undefined)[]): string | null {
   return values.find((value) => value && !isPlaceholder(value)) ?? null;
 }

@@ -4,20 +4,23 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { arrayText, objectText } from "@/lib/json/text";
 
+/** A response body after decoding, decompressing and stream assembly. */
 export interface ReplyBody {
-  /** JSON text in the Messages API's shape; null where nothing usable arrived. */
+  /** JSON text in the Messages API's shape, or null if nothing usable arrived. */
   text: string | null;
+  /** The stream ended early or was damaged, so `text` may lack blocks. */
   partial: boolean;
   /** The logged body starts like JSON but does not parse, so it was cut or garbled. */
   unreadable?: boolean;
 }
 
+/** An object's members, each as JSON text. */
 type Fields = Map<string, string | undefined>;
 
 interface Block {
   fields: Fields;
-  /** The fields that arrive in pieces. */
-  grown: Map<"text" | "thinking" | "signature", string>;
+  /** The text accumulated so far for each field that arrives in deltas. */
+  accumulated: Map<"text" | "thinking" | "signature", string>;
   inputJson: string;
   citations: (string | undefined)[];
   stopped: boolean;
@@ -27,7 +30,7 @@ export function isEventText(text: string): boolean {
   return /^(?:event|data):/m.test(text.slice(0, 2048));
 }
 
-/** The JSON text of each server-sent event. */
+/** Returns the `data` of each server-sent event. */
 export function eventsOfText(text: string): string[] {
   const events: string[] = [];
   createParser({ onEvent: ({ data }) => events.push(data) }).feed(`${text}\n\n`);
@@ -42,7 +45,7 @@ function parseEvent(text: string): JsonObject | null {
   }
 }
 
-/** Puts the events of one stream together again as the message that a call without streaming would have got. */
+/** Assembles the events of one stream into the message that the same call would have returned without streaming. */
 class MessageAssembler {
   private message: Fields | null = null;
   private usage: Fields = new Map();
@@ -55,16 +58,16 @@ class MessageAssembler {
 
   add(text: string): void {
     const event = parseEvent(text);
-    // Most events are small deltas of text. Only the others are read again for their exact JSON.
-    const exact = (): JsonNode => parseJson(text, this.json);
+    // Most events are small text deltas, for which `JSON.parse` is enough. The rest are parsed again to keep their exact JSON.
+    const parseExact = (): JsonNode => parseJson(text, this.json);
     if (event === null) this.damaged ||= !this.finished;
-    else if (event.type === "content_block_delta") this.grow(this.blocks.get(event.index), asObject(event.delta), exact);
-    else if (event.type === "message_start") this.start(exact().get("message"));
-    else if (event.type === "content_block_start") this.startBlock(event.index, exact().get("content_block"));
+    else if (event.type === "content_block_delta") this.grow(this.blocks.get(event.index), asObject(event.delta), parseExact);
+    else if (event.type === "message_start") this.start(parseExact().get("message"));
+    else if (event.type === "content_block_start") this.startBlock(event.index, parseExact().get("content_block"));
     else if (event.type === "content_block_stop") this.stopBlock(event.index, Boolean(event.incomplete));
-    else if (event.type === "message_delta") this.finish(exact());
+    else if (event.type === "message_delta") this.finish(parseExact());
     else if (event.type === "message_stop") this.finished = true;
-    else if (event.type === "error") this.error = exact().text() ?? null;
+    else if (event.type === "error") this.error = parseExact().text() ?? null;
   }
 
   result(): ReplyBody {
@@ -88,43 +91,46 @@ class MessageAssembler {
     const citations = block.get("citations").items();
     this.blocks.set(index, {
       fields: block.memberTexts(),
-      grown: new Map(),
+      accumulated: new Map(),
       inputJson: "",
       citations: citations.map((citation) => citation.text()),
       stopped: false,
     });
   }
 
-  /** A block that the API marks incomplete is no part of `content`. */
+  /** A block that the API marks as incomplete is left out of `content`. */
   private stopBlock(index: unknown, incomplete: boolean): void {
     const block = this.blocks.get(index);
     if (incomplete) this.blocks.delete(index);
     else if (block) block.stopped = true;
   }
 
-  private grow(block: Block | undefined, delta: JsonObject, exact: () => JsonNode): void {
+  private grow(block: Block | undefined, delta: JsonObject, parseExact: () => JsonNode): void {
     if (!block) {
       this.damaged = true;
     } else if (delta.type === "text_delta" || delta.type === "thinking_delta") {
       const field = delta.type === "text_delta" ? "text" : "thinking";
-      const before = block.grown.get(field) ?? asString(JSON.parse(block.fields.get(field) ?? "null")) ?? "";
-      block.grown.set(field, before + (asString(delta[field]) ?? ""));
+      const before = block.accumulated.get(field) ?? asString(JSON.parse(block.fields.get(field) ?? "null")) ?? "";
+      block.accumulated.set(field, before + (asString(delta[field]) ?? ""));
     } else if (delta.type === "signature_delta") {
-      // The SDKs take a signature as whole, and so replay the last one.
-      block.grown.set("signature", asString(delta.signature) ?? "");
+      // The SDKs replace the signature on each delta rather than append to it, so the last one is what gets replayed.
+      block.accumulated.set("signature", asString(delta.signature) ?? "");
     } else if (delta.type === "input_json_delta") {
       block.inputJson += asString(delta.partial_json) ?? "";
     } else if (delta.type === "citations_delta") {
-      block.citations.push(exact().get("delta", "citation").text());
+      block.citations.push(parseExact().get("delta", "citation").text());
     } else if (delta.type === "compaction_delta") {
-      for (const [key, text] of exact().get("delta").memberTexts()) if (key !== "type") block.fields.set(key, text);
+      for (const [key, text] of parseExact().get("delta").memberTexts()) if (key !== "type") block.fields.set(key, text);
     } else {
-      // A kind of delta that is newer than this reader: the block is not known in full.
+      // An unknown type of delta leaves the block incomplete.
       this.damaged = true;
     }
   }
 
-  /** Counts are totals so far, and `input_transformations` here replaces that of `message_start`. */
+  /**
+   * Applies `message_delta`. Its token counts are running totals, and its `input_transformations` replaces that of
+   * `message_start`.
+   */
   private finish(event: JsonNode): void {
     for (const [key, value] of [...event.get("delta").members(), ...event.members()])
       if (value.exists && !["type", "delta", "usage"].includes(key)) this.message?.set(key, value.text());
@@ -132,15 +138,15 @@ class MessageAssembler {
     this.finished ||= event.get("delta", "stop_reason").exists;
   }
 
-  private blockText({ fields, grown, inputJson, citations, stopped }: Block): string | undefined {
-    for (const [field, text] of grown) fields.set(field, JSON.stringify(text));
+  private blockText({ fields, accumulated, inputJson, citations, stopped }: Block): string | undefined {
+    for (const [field, text] of accumulated) fields.set(field, JSON.stringify(text));
     if (citations.length > 0) fields.set("citations", arrayText(citations));
     const input = inputJson.trim() === "" ? fields.get("input") : parseJson(inputJson, this.json).text();
     if (input !== undefined) fields.set("input", input);
-    // Half a tool input cannot be compared with what the client made of it.
+    // An incomplete tool input cannot be compared with the input that the client sends back.
     else if (inputJson !== "") this.damaged = true;
-    // A block that was cut short is kept only where its start says something: text, or thinking that got its signature.
-    return stopped || this.finished || grown.has("text") || grown.has("signature") ? objectText(fields) : undefined;
+    // An unfinished block is kept only if its start is useful: text, or thinking whose signature arrived.
+    return stopped || this.finished || accumulated.has("text") || accumulated.has("signature") ? objectText(fields) : undefined;
   }
 }
 

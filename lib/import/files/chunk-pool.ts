@@ -1,6 +1,6 @@
 /**
- * Buffers for reading files, used again. A fresh one for each read makes V8 collect its whole heap every few dozen
- * megabytes, which takes a third of the time on a large log. A reader that keeps its chunks simply never gives them back.
+ * A pool of buffers for reading files. Allocating a buffer for each read makes V8 run a full garbage collection every few dozen
+ * megabytes, which takes a third of the time on a large log. Releasing a chunk is optional: a reader that needs one keeps it.
  */
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -12,13 +12,13 @@ export function borrowChunk(): Buffer<ArrayBuffer> {
   return asBorrowed(Buffer.from(free.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES).buffer));
 }
 
-/** For a borrowed chunk that has been to another thread, and so has become another object. */
+/** Marks a chunk as the pool's. A chunk that was transferred between threads is a new object, and must be marked again. */
 export function asBorrowed<Chunk extends Uint8Array>(chunk: Chunk): Chunk {
   lent.add(chunk.buffer);
   return chunk;
 }
 
-/** Takes any chunk that the caller is done with, and ignores one that was not borrowed. */
+/** Returns a chunk to the pool. A chunk that did not come from the pool is ignored, so any chunk may be passed. */
 export function releaseChunk({ buffer }: Uint8Array): void {
   if (lent.delete(buffer)) free.push(buffer as ArrayBuffer);
 }

@@ -4,19 +4,24 @@ export function sortedByName<Item>(items: Item[], nameOf: (item: Item) => string
   return items.toSorted((a, b) => compare(nameOf(a), nameOf(b)));
 }
 
-/** What systems and tools leave in folders and archives. `.#name` is Emacs's lock, a dangling symbolic link. */
+/** Whether the path is something that an operating system or a tool leaves in folders. `.#name` is an Emacs lock file. */
 export function isClutter(name: string): boolean {
   return /(?:^|[\\/])(?:__MACOSX|\.git|node_modules|\.DS_Store|Thumbs\.db|desktop\.ini|\.[_#][^\\/]*)(?:$|[\\/])/.test(name);
 }
 
-/** What Claude Code keeps beside its transcripts. A tool's output may well be a log, and is none of this session's. */
+/**
+ * Whether this is one of the other files that Claude Code keeps beside its transcripts. They are skipped, because a saved tool
+ * result can itself be a log, whose requests are not the session's.
+ */
 export function isBesideTranscripts(path: string): boolean {
-  const own =
+  const sideFile =
     /(?:^|\/)(?:agent-[^/]+\.meta\.json|sessions-index\.json|memory\/[^/]+\.md|[\da-f-]{36}\/(?:tool-results|mcp-tasks)\/.*)$/;
-  return own.test(path.replaceAll("\\", "/").slice(-1024));
+  return sideFile.test(path.replaceAll("\\", "/").slice(-1024));
 }
 
-/** The name by which one file refers to another, which survives copying and decompression. */
+/**
+ * The file's name without its folder or `.gz`. Files refer to each other by this name, which survives copying and compression.
+ */
 export function baseName(path: string): string {
   return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1).replace(/\.gz$/, "");
 }

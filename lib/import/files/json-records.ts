@@ -16,28 +16,44 @@ import {
 import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
 import { isPartOfRecord, isWholeLogLine } from "../lost-records";
-import type { RecordSink } from "./record-sink";
+import type { RecordSink } from "./log-input";
 
 const WINDOW_BYTES = 4 * 1024 * 1024;
 const BYTE_ORDER_MARK = "\xef\xbb\xbf";
-/** So much of each end of a skipped line is searched for what it was. */
+/** How much of each end of a skipped line is searched for signs that it was a call. */
 const SEARCHED_BYTES = 65_536;
 
 /**
- * Cuts a file into JSON records: one a line or pretty-printed, alone, in an array or in a HAR, with any text between them.
- * It holds one window of the file, which grows only for a record that is larger.
+ * Splits a stream of bytes into JSON records.
+ *
+ * A log can be gigabytes long, and is often not clean JSON Lines. Records may be pretty-printed, sit in an array or a HAR file,
+ * follow a logger's prefix, or be cut off, with other text between them:
+ *
+ *   Starting agent                         text
+ *   INFO {"request":…}                     a record after a prefix
+ *   {"request":{"messages":[{"ro           a problem; reading goes on at the next line
+ *   [{"request":…}, {"request":…}]         two records
+ *
+ * Only a window of the file is in memory, and the window grows only for a record that does not fit.
+ *
+ * Invariant: the result does not depend on where the chunks end, and a line that may have been a call is never skipped without a
+ * problem.
  */
 export class JsonRecords {
   private window = Buffer.alloc(0);
   private filled = 0;
-  private wanted = WINDOW_BYTES;
+  /** `write` buffers this many bytes before it looks for records. */
+  private flushAtBytes = WINDOW_BYTES;
   private line = 1;
-  /** The column, while the line has held only space. */
+  /** The current column while the line has had only white space, and null after that. */
   private indent: number | null = 0;
+  /** The key of the list of records that is being read, such as "entries". */
   private within: string | null = null;
-  /** After a broken record, its indentation: its remaining lines must not be taken for records. */
+  /**
+   * The indentation of the last broken record. More deeply indented lines are the rest of it, and must not be read as records.
+   */
   private brokenIndent: number | null = null;
-  /** A list of records has begun and not ended. */
+  /** A list of records is open. If the file ends now, it was cut off. */
   private inList = false;
   private endedInRecord = false;
   private hasPrefixedRecords = false;
@@ -56,17 +72,17 @@ export class JsonRecords {
     }
     this.window.set(chunk, this.filled);
     this.filled += chunk.length;
-    if (this.filled >= Math.min(this.wanted, this.json.limits.recordBytes + 1)) this.flush();
+    if (this.filled >= Math.min(this.flushAtBytes, this.json.limits.recordBytes + 1)) this.flush();
   }
 
-  /** Hands on every record that is whole by now. */
+  /** Passes every complete record in the window to the sink. */
   flush(): void {
     const used = this.cut(this.window.subarray(0, this.filled), false);
     this.window.copyWithin(0, used, this.filled);
     this.filled -= used;
     this.checkLength(this.filled);
-    // An unfinished record is scanned again from its start. Doubling keeps that linear.
-    this.wanted = Math.max(WINDOW_BYTES, 2 * this.filled);
+    // An unfinished record is scanned again from its start. Waiting until the window has doubled keeps the total time linear.
+    this.flushAtBytes = Math.max(WINDOW_BYTES, 2 * this.filled);
   }
 
   /** Frees the window and returns true, unless a record or a list of records is unfinished. Call it after `flush`. */
@@ -81,39 +97,48 @@ export class JsonRecords {
     if (this.inList && !this.endedInRecord) this.sink.problem(this.line, LIST_CUT_OFF, "");
   }
 
-  /** Returns how many bytes it is done with. */
-  private cut(bytes: Buffer, last: boolean): number {
+  /**
+   * Reads as many records and lines as are complete, and returns the number of bytes consumed. `isLast` marks the end of the
+   * file.
+   */
+  private cut(bytes: Buffer, isLast: boolean): number {
     let at = 0;
     while (at < bytes.length) {
       const byte = bytes[at];
       if (isSpace(byte)) {
-        if (byte === NEWLINE) this.line++;
-        this.indent = byte === NEWLINE ? 0 : this.indent === null ? null : this.indent + 1;
+        if (byte === NEWLINE) {
+          this.line++;
+          this.indent = 0;
+        } else if (this.indent !== null) this.indent++;
         at++;
         continue;
       }
-      const end = this.next(bytes, at, last);
+      const end = this.next(bytes, at, isLast);
       if (end === INCOMPLETE) break;
       this.checkLength(end - at);
       this.budget.step();
-      const read = bytes.subarray(at, end);
-      for (let found = read.indexOf(NEWLINE); found >= 0; found = read.indexOf(NEWLINE, found + 1)) this.line++;
+      const consumed = bytes.subarray(at, end);
+      for (let found = consumed.indexOf(NEWLINE); found >= 0; found = consumed.indexOf(NEWLINE, found + 1)) this.line++;
       this.indent = null;
       at = end;
     }
     return at;
   }
 
-  private next(bytes: Buffer, at: number, last: boolean): number {
+  /**
+   * Reads the record, text line or punctuation at `at`. Returns the offset after it, or `INCOMPLETE` if more bytes are needed.
+   */
+  private next(bytes: Buffer, at: number, isLast: boolean): number {
     const byte = bytes[at];
     const second = skipSpace(bytes, at + 1);
-    if (!last && second + 3 >= bytes.length) return INCOMPLETE;
+    // Deciding what starts here takes a few bytes of look-ahead.
+    if (!isLast && second + 3 >= bytes.length) return INCOMPLETE;
     if (this.brokenIndent !== null) {
-      const inside = this.indent === null || this.indent > this.brokenIndent || byte === QUOTE;
-      if (inside) return lineEnd(bytes, at, last);
+      const isInBrokenRecord = this.indent === null || this.indent > this.brokenIndent || byte === QUOTE;
+      if (isInBrokenRecord) return lineEnd(bytes, at, isLast);
       this.brokenIndent = null;
     }
-    if (byte === OPEN_OBJECT) return this.record(bytes, at, last);
+    if (byte === OPEN_OBJECT) return this.record(bytes, at, isLast);
     if (byte === CLOSE_ARRAY) {
       this.within = null;
       this.inList = false;
@@ -123,13 +148,13 @@ export class JsonRecords {
       this.inList = true;
       return at + 1;
     }
-    // Files that were joined with `cat` have a mark each.
+    // Files that were joined with `cat` can have a byte order mark each.
     if (spells(bytes, at, at + 3, BYTE_ORDER_MARK)) return at + 3;
     if (spells(bytes, at, at + 4, "null")) return at + 4;
-    return this.textLine(bytes, at, last);
+    return this.textLine(bytes, at, isLast);
   }
 
-  private record(bytes: Buffer, start: number, last: boolean): number {
+  private record(bytes: Buffer, start: number, isLast: boolean): number {
     const scanner = new Scanner(bytes, this.json);
     const end = scanner.scan(start, this.within === null);
     if (end === LIST_FOUND && scanner.list) {
@@ -142,27 +167,27 @@ export class JsonRecords {
       this.sink.record({ node: new JsonNode(scanner, start, end), line: this.line, within: this.within });
       return end;
     }
-    const rest = end === INCOMPLETE && !last ? INCOMPLETE : lineEnd(bytes, start, last);
-    if (rest === INCOMPLETE) return rest;
-    this.sink.text(bytes.toString("utf8", start, Math.min(rest, start + 400)));
-    const line = endsOf(bytes.subarray(start, rest));
-    this.sink.problem(this.line, whyBroken(end, bytes.toString("latin1", start, rest)), isWholeLogLine(line) ? null : line);
+    const endOfLine = end === INCOMPLETE && !isLast ? INCOMPLETE : lineEnd(bytes, start, isLast);
+    if (endOfLine === INCOMPLETE) return endOfLine;
+    this.sink.text(bytes.toString("utf8", start, Math.min(endOfLine, start + 400)));
+    const line = endsOf(bytes.subarray(start, endOfLine));
+    this.sink.problem(this.line, whyBroken(end, bytes.toString("latin1", start, endOfLine)), isWholeLogLine(line) ? null : line);
     this.endedInRecord = end === INCOMPLETE;
     this.brokenIndent = this.indent ?? 0;
-    return rest;
+    return endOfLine;
   }
 
-  /** A title or a log line. A logger's prefix may stand before a record that ends the line. */
-  private textLine(bytes: Buffer, at: number, last: boolean): number {
-    const rest = lineEnd(bytes, at, last);
-    if (rest === INCOMPLETE) return rest;
-    const line = bytes.subarray(at, rest);
+  /** Reads a line that does not start with a record. It may still end with one, after a logger's prefix. */
+  private textLine(bytes: Buffer, at: number, isLast: boolean): number {
+    const endOfLine = lineEnd(bytes, at, isLast);
+    if (endOfLine === INCOMPLETE) return endOfLine;
+    const line = bytes.subarray(at, endOfLine);
     const offset = line[0] === OPEN_ARRAY && line[1] === OPEN_ARRAY ? 0 : line.indexOf(OPEN_OBJECT);
     if (offset >= 0 && line[0] !== QUOTE) {
       const scanner = new Scanner(bytes, this.json);
       const end = scanner.scan(at + offset, false);
-      if (end === INCOMPLETE && !last) return end;
-      if (end > 0 && skipSpace(bytes, end) >= rest) {
+      if (end === INCOMPLETE && !isLast) return end;
+      if (end > 0 && skipSpace(bytes, end) >= endOfLine) {
         this.hasPrefixedRecords = true;
         this.sink.record({ node: new JsonNode(scanner, at + offset, end), line: this.line, within: null });
         return end;
@@ -172,7 +197,7 @@ export class JsonRecords {
     const text = endsOf(line);
     if (isPartOfRecord(text, this.hasPrefixedRecords))
       this.sink.problem(this.line, "This line holds part of a record, but is not valid JSON. It was skipped.", text);
-    return rest;
+    return endOfLine;
   }
 
   private checkLength(bytes: number): void {
@@ -185,10 +210,10 @@ function endsOf(line: Buffer): string {
   return `${line.subarray(0, SEARCHED_BYTES)}…${line.subarray(-SEARCHED_BYTES)}`;
 }
 
-function lineEnd(bytes: Buffer, at: number, last: boolean): number {
+function lineEnd(bytes: Buffer, at: number, isLast: boolean): number {
   const end = bytes.indexOf(NEWLINE, at);
   if (end >= 0) return end;
-  return last ? bytes.length : INCOMPLETE;
+  return isLast ? bytes.length : INCOMPLETE;
 }
 
 export const CUT_OFF = "The file ends in the middle of this record. It was skipped.";

@@ -1,15 +1,39 @@
+import type { JsonNode } from "@/lib/json/node";
+
+/** The types that file readers share. Bytes flow from a `LogInput` through `unpack` to a `PlainFile`, and then into a `RecordSink`. */
+
+/** A file, an upload or standard input, which may be compressed or an archive. */
 export interface LogInput {
   name: string;
   bytes: AsyncIterable<Uint8Array>;
 }
 
-/** A file that no container wraps. `head` is the start of `bytes`. */
+/** A file after all gzip and zip layers are removed. `head` is a copy of the start of `bytes`, for detecting the file's type. */
 export interface PlainFile extends LogInput {
   head: Buffer;
 }
 
-/** The fault lies in one file's bytes, so the import goes on with the next. */
+export interface LogRecord {
+  node: JsonNode;
+  line: number;
+  /** The key of the list that holds the record, such as "interactions". Null for a record that stands alone. */
+  within: string | null;
+}
+
+/** Receives the pieces that a file is split into. */
+export interface RecordSink {
+  record(record: LogRecord): void;
+  /** Receives the start of a line that is not a record. */
+  text(start: string): void;
+  /** `remains` is the text of the broken record, which is searched for clues. Null means that the line was not a call. */
+  problem(line: number | null, message: string, remains: string | null): void;
+}
+
+/** One file cannot be read to its end. The records before the fault are kept, and the import goes on with the next file. */
 export class DamagedFile extends Error {}
 
-/** The bytes that came before the fault may be wrong too. One flipped bit would read as an edit, so none of them is used. */
+/**
+ * A file failed its checksum, so even the bytes before the fault may be wrong. A flipped bit would look like an edit, so all of
+ * the file's records are discarded.
+ */
 export class CorruptFile extends DamagedFile {}

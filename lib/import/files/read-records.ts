@@ -2,12 +2,11 @@ import type { JsonContext } from "@/lib/json/scanner";
 import type { Budget } from "../budget";
 import { releaseChunk } from "./chunk-pool";
 import { JsonRecords } from "./json-records";
-import { DamagedFile, type PlainFile } from "./log-input";
-import type { RecordSink } from "./record-sink";
+import { DamagedFile, type PlainFile, type RecordSink } from "./log-input";
 
 const YAML_CASSETTE = /^(?:\xef\xbb\xbf)?(?:(?:http_)?interactions:|when:\s*$|requests:\s*\n *- )/m;
 
-/** By their first bytes, read as Latin-1. */
+/** File types that cannot be imported, recognised by their first bytes read as Latin-1, with what to tell the user. */
 const NOT_TEXT: [RegExp, string][] = [
   [
     /^(?:\xff\xfe|\xfe\xff|(?:[ -~\r\n]\0){2}|(?:\0[ -~\r\n]){2})/,
@@ -19,16 +18,19 @@ const NOT_TEXT: [RegExp, string][] = [
     "This is a mitmproxy flow file. Convert it with: mitmdump -n -r FILE --set hardump=log.har",
   ],
   [/^SQLite format 3/, "This is a SQLite database. Export its requests as JSON Lines."],
-  [/^(?:\(\xb5\/\xfd|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf)/, "The file is compressed with other than gzip or zip. Decompress it first."],
+  [
+    /^(?:\(\xb5\/\xfd|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf)/,
+    "The file is compressed in a format other than gzip or zip. Decompress it first.",
+  ],
   [/^[^{]{0,512}\0/, "This is a binary file, not a log of requests."],
 ];
 
-/** Cuts a file into records, as JSON or as a YAML cassette. */
+/** Splits a file into records, reading it as JSON or as a YAML cassette. */
 export async function readRecords(file: PlainFile, sink: RecordSink, json: JsonContext, budget: Budget): Promise<void> {
   const start = file.head.toString("latin1");
   const refusal = NOT_TEXT.find(([pattern]) => pattern.test(start))?.[1];
   if (refusal) {
-    // Read to its end, so that a bomb is refused as one.
+    // Read the file to its end anyway, so that a decompression bomb hits its limit and is reported as such.
     for await (const _ of file.bytes);
     throw new DamagedFile(refusal);
   }

@@ -10,24 +10,25 @@ export function isGzip(bytes: Uint8Array): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
 }
 
+/** Reads the first `HEAD_BYTES` of an input without consuming them. */
 async function peek({ name, bytes }: LogInput): Promise<PlainFile> {
   const source = bytes[Symbol.asyncIterator]();
   const chunks: Uint8Array[] = [];
   let length = 0;
-  // A fault is thrown in its turn, after the bytes that came before it.
+  // An error while peeking is deferred, and thrown only after the bytes that came before it.
   let fault: DamagedFile | undefined;
-  const holdBack = (error: unknown): IteratorResult<Uint8Array> => {
+  const deferFault = (error: unknown): IteratorResult<Uint8Array> => {
     if (!(error instanceof DamagedFile)) throw error;
     fault = error;
     return { done: true, value: undefined };
   };
   while (length < HEAD_BYTES) {
-    const next = await source.next().catch(holdBack);
+    const next = await source.next().catch(deferFault);
     if (next.done) break;
     chunks.push(next.value);
     length += next.value.length;
   }
-  async function* all(): AsyncGenerator<Uint8Array> {
+  async function* replayAll(): AsyncGenerator<Uint8Array> {
     try {
       yield* chunks;
       if (fault) throw fault;
@@ -36,19 +37,19 @@ async function peek({ name, bytes }: LogInput): Promise<PlainFile> {
       await source.return?.();
     }
   }
-  return { name, head: Buffer.concat(chunks, Math.min(length, HEAD_BYTES)), bytes: all() };
+  return { name, head: Buffer.concat(chunks, Math.min(length, HEAD_BYTES)), bytes: replayAll() };
 }
 
-/** A cut-off file gives what it holds, as it would uncompressed, and then fails. */
+/** Decompresses gzip. A truncated file yields everything before the cut, as an uncompressed file would, and then throws. */
 async function* gunzip(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   const inflater = createGunzip({ chunkSize: 256 * 1024 });
-  // Zlib discards the output of the step in which it misses the end, so all input is inflated before that step.
-  async function* thenFlushed(): AsyncGenerator<Uint8Array> {
+  // Zlib discards the output of the step in which it finds the input truncated, so all input is flushed before that step.
+  async function* readThenFlush(): AsyncGenerator<Uint8Array> {
     yield* bytes;
     await new Promise<void>((resolve) => inflater.flush(constants.Z_SYNC_FLUSH, resolve));
   }
   try {
-    yield* pipeline(thenFlushed(), inflater, () => {});
+    yield* pipeline(readThenFlush(), inflater, () => {});
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     if (!String(code).startsWith("Z_")) throw error;
@@ -56,9 +57,9 @@ async function* gunzip(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Ar
       if (inflater.readableLength > 0) yield inflater.read();
       throw new DamagedFile("The gzip data is cut off. The records before the cut were read.");
     }
-    // Zlib looks for another header only after a member has passed its checksum.
+    // Zlib looks for another header only after a gzip member has passed its checksum, so the data before this point is intact.
     if (message === "incorrect header check") throw new DamagedFile("Other data follows the gzip data, and was skipped.");
-    throw new CorruptFile("The gzip data is damaged, so none of its records were used. Pack or copy it again.");
+    throw new CorruptFile("The gzip data is damaged, so none of its records were used. Compress or copy it again.");
   }
 }
 
@@ -74,7 +75,7 @@ export interface FileVisitor {
   damaged(name: string, message: string): void;
 }
 
-/** Visits the files inside any gzip and zip layers, which are known by their first bytes. */
+/** Removes gzip and zip layers, and visits each file inside. Layers are recognised by their magic bytes, not by file name. */
 export async function unpack(input: LogInput, visitor: FileVisitor, budget: Budget, layers = 0): Promise<void> {
   try {
     if (layers > MAX_LAYERS) throw new DamagedFile(`Archives are nested more than ${MAX_LAYERS} deep. Unpack this one first.`);

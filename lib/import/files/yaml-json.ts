@@ -5,7 +5,7 @@ import { LimitError, type Limits } from "@/lib/log/limits";
 
 const TOKENS_PER_ITEM = 4;
 
-/** Writers disagree on `yes`, `010` and dates, so only JSON's own words count as other than text. Digits stay exact. */
+/** YAML writers disagree on what `yes`, `010` and dates mean, so only JSON's own literals become numbers, booleans or null. */
 function scalarText({ value, source = "", type, tag }: Scalar): string {
   if (tag?.endsWith("binary")) return objectText({ base64_string: JSON.stringify(source) });
   if (type !== "PLAIN" || tag?.endsWith(":str")) return JSON.stringify(String(value));
@@ -17,12 +17,13 @@ function scalarText({ value, source = "", type, tag }: Scalar): string {
 export class YamlToJson {
   private readonly anchors = new Map<string, string>();
 
+  // `expandedBytes` starts at the file's size, and grows with each alias that is expanded.
   constructor(
     private readonly limits: Limits,
     private expandedBytes: number,
   ) {}
 
-  /** Null where the text is not YAML. */
+  /** Returns null if the text is not valid YAML. */
   convert(yamlText: string): string | null {
     this.checkTokens(yamlText);
     const document = parseDocument(yamlText, { schema: "failsafe", uniqueKeys: false, prettyErrors: false, logLevel: "silent" });
@@ -30,7 +31,7 @@ export class YamlToJson {
     return document.errors.length > 0 ? null : this.text(document.contents, 0);
   }
 
-  /** The parser needs hundreds of bytes a token, so they are counted first. */
+  /** The parser needs hundreds of bytes of memory for each token, so the tokens are counted before it runs. */
   private checkTokens(yamlText: string): void {
     let left = this.limits.items * TOKENS_PER_ITEM;
     if (yamlText.length < left) return;

@@ -3,8 +3,7 @@ import type { JsonContext } from "@/lib/json/scanner";
 import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
 import { CUT_OFF } from "./json-records";
-import type { PlainFile } from "./log-input";
-import type { RecordSink } from "./record-sink";
+import type { PlainFile, RecordSink } from "./log-input";
 import { YamlToJson } from "./yaml-json";
 
 const NOT_YAML = "This interaction is not valid YAML. It was skipped.";
@@ -12,34 +11,39 @@ const NOT_YAML = "This interaction is not valid YAML. It was skipped.";
 interface Part {
   text: string;
   line: number;
-  /** The list that it is an item of. */
+  /** The list that the part is an item of, such as "interactions". */
   within: string | null;
 }
 
-/** Cuts at each document and each interaction, so that one is parsed at a time and a broken one costs only itself. */
+/**
+ * Splits a cassette at each YAML document and each list item. Parts are parsed one at a time, so a broken one loses only itself.
+ */
 function* partsOf(yamlText: string): Generator<Part> {
   let part = { start: 0, line: 1, within: null as string | null };
-  let list: string | null = null;
+  let listKey: string | null = null;
   let itemPrefix: string | null = null;
   for (let start = 0, line = 1; start < yamlText.length; line++) {
     const end = yamlText.indexOf("\n", start) + 1 || yamlText.length;
-    const head = yamlText.slice(start, Math.min(end, start + 40));
-    if (list !== null) itemPrefix ??= /^ *-(?=\s)/.exec(head)?.[0] ?? null;
-    const startsItem = itemPrefix !== null && head.startsWith(itemPrefix) && /\s/.test(head.charAt(itemPrefix.length));
-    const startsOther = /^(?:---\s|when:)/.test(head) || (list !== null && /^\w+:/.test(head));
+    const lineStart = yamlText.slice(start, Math.min(end, start + 40));
+    if (listKey !== null) itemPrefix ??= /^ *-(?=\s)/.exec(lineStart)?.[0] ?? null;
+    const startsItem = itemPrefix !== null && lineStart.startsWith(itemPrefix) && /\s/.test(lineStart.charAt(itemPrefix.length));
+    const startsOther = /^(?:---\s|when:)/.test(lineStart) || (listKey !== null && /^\w+:/.test(lineStart));
     if (startsItem || startsOther) {
       yield { ...part, text: yamlText.slice(part.start, start) };
-      if (startsOther) list = itemPrefix = null;
-      part = { start, line, within: list };
+      if (startsOther) listKey = itemPrefix = null;
+      part = { start, line, within: listKey };
     }
-    const opened = /^(?:((?:http_)?interactions)|(requests|responses)):\s*$/.exec(head);
-    if (opened) list = opened[1] ?? `vcr-${opened[2]}`;
+    const opened = /^(?:((?:http_)?interactions)|(requests|responses)):\s*$/.exec(lineStart);
+    if (opened) listKey = opened[1] ?? `vcr-${opened[2]}`;
     start = end;
   }
   yield { ...part, text: yamlText.slice(part.start) };
 }
 
-/** YAML that is cut off is usually still YAML. It shows in what the interaction lacks. */
+/**
+ * Truncated YAML is usually still valid, so a cut shows only as a missing status, or as a missing key that the previous item
+ * had.
+ */
 function isCutOff(interaction: JsonNode, within: string | null, earlierKeys: string[]): boolean {
   const response = within === "vcr-responses" ? interaction : interaction.any("response", "then");
   return !response.any("status", "code", "status_code").exists || !interaction.has(...earlierKeys);
@@ -53,27 +57,28 @@ export async function readYamlRecords(file: PlainFile, sink: RecordSink, json: J
     if (length > json.limits.yamlBytes) throw new LimitError("yamlBytes", json.limits);
     chunks.push(chunk);
   }
-  // A cassette that was copied from a ticket comes with its code fence.
+  // A cassette that was copied from a ticket can still have its Markdown code fence.
   const yamlText = new TextDecoder()
     .decode(Buffer.concat(chunks))
     .replace(/\r\n?/g, "\n")
     .replace(/^```\w*$/gm, "");
   const converter = new YamlToJson(json.limits, length);
   let earlierKeys: string[] = [];
-  let read = 0;
+  let charactersRead = 0;
   for (const { text, line, within } of partsOf(yamlText)) {
     budget.step();
-    read += text.length;
-    const last = read === yamlText.length;
+    charactersRead += text.length;
+    const isLastPart = charactersRead === yamlText.length;
     const jsonText = converter.convert(text);
     if (within === null && !text.startsWith("when:")) continue;
     const parsed = parseJson(jsonText ?? "", json);
     const node = parsed.items()[0] ?? parsed;
-    const isListed = within?.startsWith("vcr-") === true;
-    const fault = last && isCutOff(node, within, isListed ? [] : earlierKeys) ? CUT_OFF : jsonText === null ? NOT_YAML : null;
+    const isInSplitLists = within?.startsWith("vcr-") === true;
+    let fault = jsonText === null ? NOT_YAML : null;
+    if (isLastPart && isCutOff(node, within, isInSplitLists ? [] : earlierKeys)) fault = CUT_OFF;
     if (fault) sink.problem(line, fault, text);
-    // Two lists are paired by their order, so an item that is skipped still takes its place.
-    if (!fault || isListed) sink.record({ node: fault ? ABSENT : node, line, within });
+    // Separate lists of requests and responses are paired by position, so a skipped item must still take its place.
+    if (!fault || isInSplitLists) sink.record({ node: fault ? ABSENT : node, line, within });
     earlierKeys = [...node.members().keys()];
   }
 }

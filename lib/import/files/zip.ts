@@ -11,12 +11,12 @@ import type { Budget } from "../budget";
 import { isClutter, sortedByName } from "./file-names";
 import { CorruptFile, DamagedFile, type LogInput } from "./log-input";
 
-const CORRUPT = "This file in the zip archive is damaged, so none of its records were used. Pack or copy it again.";
+const CORRUPT = "This file in the zip archive is damaged, so none of its records were used. Compress or copy it again.";
 
 async function* bytesOf(zip: ZipFile, entry: Entry): AsyncGenerator<Uint8Array> {
   if (entry.isEncrypted()) throw new DamagedFile("This file in the zip archive has a password. Unpack it first.");
   if (!entry.canDecodeFileData())
-    throw new DamagedFile("This file in the zip archive is packed by a method other than deflate. Unpack it first.");
+    throw new DamagedFile("This file in the zip archive is compressed by a method other than deflate. Unpack it first.");
   let checksum = 0;
   try {
     for await (const chunk of await zip.openReadStreamPromise(entry)) {
@@ -39,7 +39,10 @@ function damaged(): never {
   throw new DamagedFile("The zip archive is damaged or cut off.");
 }
 
-/** A zip's index is at its end, so it goes to a private temporary file first. No entry is ever written out. */
+/**
+ * Yields the files in a zip archive. A zip's index is at its end, so the archive is first saved to a private temporary file.
+ * Entries are streamed from there, and never extracted to disk.
+ */
 export async function* zipEntries({ name, bytes }: LogInput, budget: Budget): AsyncGenerator<LogInput> {
   const folder = await mkdtemp(join(tmpdir(), "prefixscope-"));
   const path = join(folder, "import.zip");
@@ -48,7 +51,7 @@ export async function* zipEntries({ name, bytes }: LogInput, budget: Budget): As
     await pipeline(bytes, createWriteStream(path));
     zip = await yauzl.openPromise(path, { autoClose: false }).catch(damaged);
     const { limits } = budget;
-    // Folders and macOS's shadow files are entries too.
+    // Folders and macOS metadata files are entries too, so this early test allows three entries for each file.
     if (zip.entryCount > 3 * limits.files) throw new LimitError("files", limits);
     const entries = await filesOf(zip).catch(damaged);
     if (entries.length > limits.files) throw new LimitError("files", limits);

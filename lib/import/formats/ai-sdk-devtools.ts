@@ -24,9 +24,13 @@ function snakeCase(value: Json | undefined): Json | undefined {
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [renamed(key), snakeCase(member)]));
 }
 
-/** Telemetry lists the results of the client's own tools with the reply. */
+/**
+ * Builds the reply of a step that has no raw response. The SDK lists the client's own tool results with the reply, so they are
+ * removed.
+ */
 function rebuiltReply(step: JsonNode, json: JsonContext): RawResponse {
-  const [{ content, response, finishReason, providerMetadata }, counts] = [fieldOf(step, "output"), fieldOf(step, "usage")];
+  const { content, response, finishReason, providerMetadata } = fieldOf(step, "output");
+  const counts = fieldOf(step, "usage");
   const parts = asArray(content).filter((part) => !/^tool-(?:result|error)$/.test(asString(asObject(part).type) ?? ""));
   const { cacheReadTokens, cacheWriteTokens } = asObject(counts.inputTokenDetails);
   const usage = usageOf({
@@ -41,20 +45,25 @@ function rebuiltReply(step: JsonNode, json: JsonContext): RawResponse {
 }
 
 function rawReply(step: JsonNode): RawResponse | null {
-  const [events, whole] = [step.get("raw_chunks").unquoted(), step.get("raw_response").unquoted()];
-  const body = events.first().exists ? events : whole.isObject ? whole : null;
-  return body && { status: 200, body };
+  const events = step.get("raw_chunks").unquoted();
+  if (events.first().exists) return { status: 200, body: events };
+  const message = step.get("raw_response").unquoted();
+  return message.isObject ? { status: 200, body: message } : null;
 }
 
 const PLAIN_TYPES: unknown[] = ["text", "thinking", "redacted_thinking", "tool_use", "tool_result"];
+/** Whether a message has only blocks that our translation is sure to write as the provider does. */
 const isPlain = ({ content }: JsonObject): boolean =>
   asArray(content).every((block) => PLAIN_TYPES.includes(asObject(block).type) && !Array.isArray(asObject(block).content));
 
 /**
- * A step that failed has no raw request. So each piece of it that an earlier step sent is taken as that one sent it, and our
- * own translation stands only for what is new.
+ * Remembers how the provider translated each message, system block and tool in earlier steps.
+ *
+ * A step that failed has no raw request, so its request must be rebuilt. Our translation can differ slightly from the
+ * provider's, which would look like an edit. So each piece that an earlier step sent is copied from that step's raw request.
  */
 class SentForms {
+  /** From the JSON of our translation of a piece to the piece as it was sent. */
   private readonly sent = new Map<string, Json>();
 
   get isEmpty(): boolean {
@@ -62,9 +71,9 @@ class SentForms {
   }
 
   learn({ system, tools, messages }: RebuiltPrompt, raw: JsonObject): void {
-    const pairUp = (ours: Json[] | null, theirs: Json[]): void => {
-      if (ours?.length === theirs.length)
-        for (const [at, piece] of theirs.entries()) this.sent.set(JSON.stringify(ours[at]), piece);
+    const pairUp = (translated: Json[] | null, sentPieces: Json[]): void => {
+      if (translated?.length === sentPieces.length)
+        for (const [index, piece] of sentPieces.entries()) this.sent.set(JSON.stringify(translated[index]), piece);
     };
     pairUp(system, asArray(raw.system));
     pairUp(messages, asArray(raw.messages));
@@ -72,15 +81,18 @@ class SentForms {
     pairUp(tools, asArray(raw.tools));
   }
 
-  /** Null where a new message has a part that only the provider can translate. */
+  /**
+   * Replaces each known piece with its sent form. Returns null if a new message has a block that only the provider can
+   * translate.
+   */
   recall({ system, tools, messages }: RebuiltPrompt): RebuiltPrompt | null {
-    const recalled = (piece: Json): Json => this.sent.get(JSON.stringify(piece)) ?? piece;
-    const asSent = messages.map((message) => asObject(recalled(message)));
+    const toSentForm = (piece: Json): Json => this.sent.get(JSON.stringify(piece)) ?? piece;
+    const asSent = messages.map((message) => asObject(toSentForm(message)));
     if (asSent.some((message, index) => message === messages[index] && !isPlain(message))) return null;
-    const list = recalled(tools);
+    const sentTools = toSentForm(tools);
     return {
-      system: system?.map(recalled) ?? null,
-      tools: list === tools ? asArray(tools).map(recalled) : asArray(list),
+      system: system?.map(toSentForm) ?? null,
+      tools: sentTools === tools ? asArray(tools).map(toSentForm) : asArray(sentTools),
       messages: asSent,
     };
   }
@@ -89,14 +101,15 @@ class SentForms {
 function rebuiltStep(step: JsonNode, earlier: JsonNode[], json: JsonContext): Omit<HttpCall, "format"> {
   const forms = new SentForms();
   for (const other of earlier) forms.learn(promptIn(other), fieldOf(other, "raw_request"));
-  const [own, error] = [promptIn(step), step.get("error").string()];
-  const asSent = forms.isEmpty ? null : forms.recall(own);
+  const translated = promptIn(step);
+  const error = step.get("error").string();
+  const asSent = forms.isEmpty ? null : forms.recall(translated);
   const { thinking, effort } = providerFields(fieldOf(step, "provider_options"));
   return rebuiltCall(
     {
-      ...(asSent ?? own),
-      // Telemetry may log the messages without the instructions.
-      ...(error === null && !own.system?.length && { system: null }),
+      ...(asSent ?? translated),
+      // The SDK's telemetry can log the messages without the system prompt, so an empty prompt here means that it is unknown.
+      ...(error === null && !translated.system?.length && { system: null }),
       model: step.get("model_id").string(),
       settings: { thinking: snakeCase(thinking), output_config: effort ? { effort } : undefined },
       caveats: [!asSent && "translated"],
@@ -106,10 +119,10 @@ function rebuiltStep(step: JsonNode, earlier: JsonNode[], json: JsonContext): Om
   );
 }
 
-/** So many of the steps before a failed one are looked at, as agents take turns in one file. */
+/** How many earlier steps are searched for sent forms. One is not enough, because several agents can take turns in one file. */
 const RECALLED = 20;
 
-/** `.devtools/generations.json`. A step that is still running is left for a later import. */
+/** The AI SDK's `.devtools/generations.json`. A step that is still running is skipped, and a later import picks it up. */
 export const aiSdkDevtools: Format = {
   id: "ai-sdk-devtools",
   name: "AI SDK devtools",
@@ -118,9 +131,10 @@ export const aiSdkDevtools: Format = {
   open: (reading) => ({
     read(found) {
       const { collector } = reading;
-      const raw: JsonNode[] = [];
+      const stepsWithRawRequest: JsonNode[] = [];
       for (const step of found.node.get("steps").items()) {
-        const [model, body] = [step.get("model_id").string(), step.get("raw_request").unquoted()];
+        const model = step.get("model_id").string();
+        const body = step.get("raw_request").unquoted();
         const isClaude = mayBeClaude(`${model} ${step.get("provider").string()}`);
         if (!isClaude || !step.any("output", "error").exists || !step.get("input").unquoted().get("prompt").isArray) {
           collector.passOver(found, null);
@@ -129,9 +143,11 @@ export const aiSdkDevtools: Format = {
         const error = step.get("error").string();
         const response =
           rawReply(step) ?? (error === null ? rebuiltReply(step, collector.json) : failureOf(error, null, collector.json));
-        const call = body.isObject ? { body, model, response } : rebuiltStep(step, raw.slice(-RECALLED), collector.json);
+        const call = body.isObject
+          ? { body, model, response }
+          : rebuiltStep(step, stepsWithRawRequest.slice(-RECALLED), collector.json);
         readHttpCall(found, { ...call, format: aiSdkDevtools.id, startedAt: readTime(step.get("started_at")) }, reading);
-        if (body.has("max_tokens")) raw.push(step);
+        if (body.has("max_tokens")) stepsWithRawRequest.push(step);
       }
     },
   }),

@@ -6,27 +6,38 @@ import { loggedJson, plainValue } from "../translations/logged-json";
 import { CUT_MESSAGES, rebuiltCall, replyOf, textBlock, unsignedThinking, usageOf } from "../translations/rebuilt";
 import type { SpanFormat } from "./format";
 
-/** Null where the span does not show which were sent. Some versions of the provider send none with the choice `none`. */
+/**
+ * Returns null if the span does not show which tools were sent. With the tool choice "none", some provider versions send no
+ * tools.
+ */
 function toolsOf(span: TraceSpan): Json[] | null {
-  const [listed, choice] = [span.attributes.get("ai.prompt.tools"), span.json("ai.prompt.toolChoice").node];
-  if (listed === undefined) return span.lostAttributes || choice.exists || span.string("ai.response.toolCalls") ? null : [];
-  const texts = (Array.isArray(listed) ? listed : asArray(plainValue(span.json("ai.prompt.tools").node))).map(
-    (tool) => asString(tool) ?? JSON.stringify(tool),
-  );
-  const tools = texts.map((text) => loggedJson(text, span.context));
-  const isWhole = !span.json("ai.prompt.tools").cut && tools.every(({ node, cut }) => node.isObject && !cut);
-  return isWhole && choice.get("type").string() !== "none" ? tools.map(({ node }) => toolOf(asObject(plainValue(node)))) : null;
+  const attribute = span.attributes.get("ai.prompt.tools");
+  const choice = span.json("ai.prompt.toolChoice").node;
+  if (attribute === undefined) {
+    const mayHaveTools = span.lostAttributes || choice.exists || span.string("ai.response.toolCalls");
+    return mayHaveTools ? null : [];
+  }
+  const logged = span.json("ai.prompt.tools");
+  const entries = Array.isArray(attribute) ? attribute : asArray(plainValue(logged.node));
+  const tools = entries.map((entry) => loggedJson(asString(entry) ?? JSON.stringify(entry), span.context));
+  const isComplete = !logged.cut && tools.every(({ node, cut }) => node.isObject && !cut);
+  if (!isComplete || choice.get("type").string() === "none") return null;
+  return tools.map(({ node }) => toolOf(asObject(plainValue(node))));
 }
 
-/** Text, reasoning and calls are logged apart, so the order and the number of its blocks are a guess. */
+/**
+ * The span has the text, the reasoning and the tool calls in separate attributes, so the order and number of blocks are a guess.
+ */
 function responseOf(span: TraceSpan): RawResponse {
-  const [calls, metadata] = [span.json("ai.response.toolCalls"), span.json("ai.response.providerMetadata")];
+  const calls = span.json("ai.response.toolCalls");
+  const metadata = span.json("ai.response.providerMetadata");
   const reports = metadata.cut ? {} : reportsOf(plainValue(metadata.node));
-  const [text, reasoning] = [span.string("ai.response.text"), span.string("ai.response.reasoning")];
-  const thought = reasoning || asObject(asObject(reports.usage).output_tokens_details).thinking_tokens;
+  const text = span.string("ai.response.text");
+  const reasoning = span.string("ai.response.reasoning");
+  const didThink = reasoning || asObject(asObject(reports.usage).output_tokens_details).thinking_tokens;
   const parts = asArray(plainValue(calls.node)).map((call): JsonObject => ({ ...asObject(call), type: "tool-call" }));
   const content = [
-    ...(thought ? [unsignedThinking(reasoning)] : []),
+    ...(didThink ? [unsignedThinking(reasoning)] : []),
     ...(text ? [textBlock(text)] : []),
     ...blocksOfParts(parts, "assistant"),
   ];
@@ -45,7 +56,7 @@ function responseOf(span: TraceSpan): RawResponse {
   return replyOf({ ...fields, ...reports, usage: reports.usage ?? usage }, span.context);
 }
 
-/** The spans of the AI SDK up to version 6, and those that version 7 calls legacy. Each retry has its own. */
+/** The spans of the AI SDK up to version 6, and of version 7's `LegacyOpenTelemetry`. Each retry has its own span. */
 export const aiSdkSpans: SpanFormat = {
   id: "ai-sdk-spans",
   name: "AI SDK spans",
@@ -59,7 +70,7 @@ export const aiSdkSpans: SpanFormat = {
     return rebuiltCall(
       {
         model: span.string("ai.model.id"),
-        // The cut may lie within the system prompt.
+        // If no message survived the cut, the cut may be inside the system prompt.
         system: cut && messages.length === 0 ? null : system,
         tools: toolsOf(span),
         messages: cut ? [...messages, CUT_MESSAGES] : messages,

@@ -4,11 +4,14 @@ import { contentOf, cutBefore, type GenAiContent, replyFieldsOf } from "../trans
 import { rebuiltCall, replyOf } from "../translations/rebuilt";
 import type { SpanFormat } from "./format";
 
-/** The SDK takes parts from the front until the rest fits: the system prompt's, then the messages', then the reply's. */
+/**
+ * Marks what the SDK's size limit removed. The SDK drops parts from the front until the rest fits: first the system prompt's,
+ * then the messages', then the reply's.
+ */
 function withoutCutParts({ system, messages, reply }: GenAiContent): Omit<GenAiContent, "cut"> {
   if (system?.length) return { system: null, messages, reply };
   const first = messages.findIndex(({ content }) => asArray(content).length > 0);
-  // What is left of a reply would look stripped of its thinking.
+  // The first surviving message may have lost its first parts. An assistant message would then look stripped of its thinking.
   const kept = messages.map((message, index) =>
     index === first && message.role !== "user" ? { ...message, content: [] } : message,
   );
@@ -16,7 +19,8 @@ function withoutCutParts({ system, messages, reply }: GenAiContent): Omit<GenAiC
 }
 
 function settingsOf(span: TraceSpan): JsonObject {
-  const [type, effort] = [span.string("anthropic.thinking.type"), span.string("gen_ai.request.reasoning.level")];
+  const type = span.string("anthropic.thinking.type");
+  const effort = span.string("gen_ai.request.reasoning.level");
   return {
     max_tokens: span.number("gen_ai.request.max_tokens") ?? undefined,
     thinking: type ? { type, budget_tokens: span.number("anthropic.thinking.budget_tokens") ?? undefined } : undefined,
@@ -24,12 +28,12 @@ function settingsOf(span: TraceSpan): JsonObject {
   };
 }
 
-/** The spans that Anthropic's own SDK writes. One covers all tries of a call. */
+/** The spans that Anthropic's own SDK writes. One span covers a call and all of its retries. */
 export const anthropicSpans: SpanFormat = {
   id: "anthropic-spans",
   name: "Anthropic SDK spans",
   cannotProve: [
-    "The Anthropic SDK's spans have no tools, images, documents, reports or error texts, whatever its settings. OpenInference's instrumentation of the same SDK has the whole request.",
+    "The Anthropic SDK's spans have no tools, images, documents, reports of dropped thinking or error texts, whatever its settings. OpenInference's instrumentation of the same SDK has the whole request.",
   ],
   recognises: (span) => span.name === "anthropic.messages.create" && span.attributes.has("gen_ai.operation.name"),
   modelKeys: [],

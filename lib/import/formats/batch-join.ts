@@ -10,21 +10,27 @@ export interface BatchResult {
   answer: Answer;
 }
 
-/** What has one `custom_id` in one batch. Results are kept by their body. */
+/**
+ * The requests and results that have one `custom_id` in one batch. Results are keyed by their body's hash, which removes
+ * repeats.
+ */
 export interface Sides {
   requests: DraftRequest[];
   results: Map<string | null, BatchResult>;
 }
 
-/** Equal for requests with the same body. */
+/** A key that is equal for requests with the same body. */
 export const requestMark = ({ params, system, tools, messages }: DraftRequest): string =>
   [params, system, tools, messages?.hash].join();
 
-/** Why so many distinct results cannot answer these requests. A wrong pair would mean a wrong verdict. */
-export function joinFault(requests: DraftRequest[], results: number): string | null {
+/**
+ * Returns why these requests cannot be paired with `resultCount` distinct results, or null if they can. An ambiguous pairing is
+ * refused, because a wrong pair would give a wrong verdict.
+ */
+export function joinFault(requests: DraftRequest[], resultCount: number): string | null {
   if (requests.length === 0) return "No request has this batch result's custom_id. Import the requests with their results.";
-  const isClear = new Set(requests.map(requestMark)).size === 1 && results === 1;
-  return isClear ? null : "Several batches use this result's custom_id. Import each batch by itself.";
+  const isUnambiguous = new Set(requests.map(requestMark)).size === 1 && resultCount === 1;
+  return isUnambiguous ? null : "Several batches use this result's custom_id. Import each batch by itself.";
 }
 
 /** Joins the requests and results of Message Batches on `custom_id`, which is unique only within one batch. */
@@ -48,28 +54,29 @@ export class BatchJoin {
     this.sidesOf(item, batchId).results.set(answer.response.body, { where: { source, line }, answer });
   }
 
-  /** The HTTP call that creates a batch. */
+  /** Reads the HTTP call that creates a batch. */
   readCreation(where: SourceLine, call: HttpCall, body: JsonNode): void {
     const batchId = call.response && this.collector.requestJson(call.response.body).get("id").string();
     for (const item of body.get("requests").items()) this.addRequest(where, item, call, batchId);
   }
 
-  /** The HTTP call that fetches its results, as JSON Lines. */
+  /** Reads the HTTP call that fetches a batch's results, whose response is JSON Lines. */
   readResults(where: SourceLine, { url, response }: HttpCall): void {
     const batchId = /batches\/([^/]+)\/results/.exec(url ?? "")?.[1] ?? null;
     const lines = response ? bodyString(response.body, this.collector.budget) : "";
     for (const [line] of lines.matchAll(/^\{[^\n]*/gm)) this.addResult(where, parseJson(line, this.collector.json), batchId);
   }
 
+  /** Discards the requests and results of a file that failed its checksum. */
   forget(source: Source): void {
-    const own = new Set(source.drafts);
+    const fileDrafts = new Set(source.drafts);
     for (const sides of this.sides.values()) {
-      sides.requests = sides.requests.filter((draft) => !own.has(draft));
+      sides.requests = sides.requests.filter((draft) => !fileDrafts.has(draft));
       for (const [body, { where }] of sides.results) if (where.source === source) sides.results.delete(body);
     }
   }
 
-  /** Hands over what has been read so far, for a caller that joins it with other files' halves. */
+  /** Returns and clears everything read so far, for a caller that does the joining across files itself. */
   take(): Map<string, Sides> {
     const { sides } = this;
     this.sides = new Map();

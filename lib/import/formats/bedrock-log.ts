@@ -7,7 +7,7 @@ import type { SourceLine } from "../source";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
-/** An invocation whose input or output was too large for the record, and lies in another file. */
+/** An invocation whose input or output was too large for its log record, so that Bedrock wrote it to a separate file. */
 interface Split extends SourceLine {
   facts: Pick<DraftRequest, "format" | "url" | "model" | "startedAt">;
   draft: DraftRequest | null;
@@ -27,6 +27,7 @@ function fileOf(path: JsonNode): string | null {
   return path.isString ? baseName(path.string() ?? "") : null;
 }
 
+/** Bedrock's model invocation log, from CloudWatch or S3. Bodies in separate files are joined in `finish`. */
 export const bedrockLog: Format = {
   id: "bedrock-log",
   name: "Bedrock invocation log",
@@ -39,7 +40,8 @@ export const bedrockLog: Format = {
       read({ node, source, line }) {
         const model = node.get("modelId").string() ?? "";
         if (!mayBeClaude(model)) return collector.passOver({ source, line }, null);
-        const url = `https://bedrock-runtime.${/^[\w-]{1,40}$/.exec(node.get("region").string() ?? "")?.[0] ?? "unknown"}.amazonaws.com/`;
+        const region = /^[\w-]{1,40}$/.exec(node.get("region").string() ?? "")?.[0] ?? "unknown";
+        const url = `https://bedrock-runtime.${region}.amazonaws.com/`;
         const facts = { format: bedrockLog.id, url, model, startedAt: readTime(node.get("timestamp")) };
         const errorCode = node.get("errorCode").string();
         const output = node.get("output", "outputBodyJson");
@@ -64,8 +66,8 @@ export const bedrockLog: Format = {
         source.supports = true;
         splits.push({ source, line, facts, draft, answer, inputFile, outputFile });
       },
-      endFile(source, sound) {
-        if (!sound) splits = splits.filter((split) => split.source !== source);
+      endFile(source, isIntact) {
+        if (!isIntact) splits = splits.filter((split) => split.source !== source);
       },
       finish() {
         for (const split of splits) {
@@ -75,7 +77,7 @@ export const bedrockLog: Format = {
           if (draft === undefined || answer === undefined)
             collector.problem(
               split,
-              `This invocation's ${draft ? "output" : "input"} is over 100 KB and lies in another file. Import the log with its data folder.`,
+              `This invocation's ${draft ? "output" : "input"} is over 100 KB, so Bedrock saved it in another file. Import the log with its data folder.`,
             );
         }
       },

@@ -5,7 +5,10 @@ import { readTime } from "../api/times";
 import type { Format } from "./format";
 import { readHttpCall, statusOf } from "./http-call";
 
-/** A stream is kept as its events, without the blank lines between them. A large binary body lies in another file. */
+/**
+ * Braintrust stores a stream as a list of events, without the blank lines between them. A large binary body is in another file,
+ * and reads as absent.
+ */
 function bodyOf(side: JsonNode): Body {
   const body = side.get("body");
   const events = body.get("chunks").items();
@@ -18,11 +21,12 @@ function bodyOf(side: JsonNode): Body {
 export const braintrust: Format = {
   id: "braintrust",
   name: "Braintrust cassette",
-  cannotProve: ["Braintrust's recorder sorts the keys of a body and filters headers, so a change of their order cannot be seen."],
+  cannotProve: ["Braintrust's recorder sorts the keys of a body and filters headers, so a change in key order cannot be seen."],
   recognises: ({ node }) => node.get("request", "body", "kind").isString && node.get("request").has("url"),
   open: (reading) => ({
     read(found) {
-      const [request, response] = [found.node.get("request"), found.node.get("response")];
+      const request = found.node.get("request");
+      const response = found.node.get("response");
       const call = {
         format: braintrust.id,
         method: request.get("method").string(),

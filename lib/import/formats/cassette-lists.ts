@@ -4,29 +4,30 @@ import { cassette, recordedRequest, recordedResponse } from "./cassette";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
-/** vcrpy as LangChain's tests write it: all requests, and then all responses in the same order. */
+/** The vcrpy cassettes of LangChain's tests: a list of all requests, and then a list of all responses in the same order. */
 export const cassetteLists: Format = {
   id: "cassette-lists",
   name: "Test cassette",
   cannotProve: cassette.cannotProve,
   recognises: ({ within }) => within === "vcr-requests" || within === "vcr-responses",
   open(reading) {
-    /** Null for other traffic, which has its response too. */
-    let asked: (DraftRequest | null)[] = [];
-    let answered = 0;
+    /** One entry for each request. Other traffic is null, and keeps its position because it has a response too. */
+    let drafts: (DraftRequest | null)[] = [];
+    let responsesRead = 0;
     return {
       read(found) {
         const { node, within } = found;
         if (within === "vcr-requests") {
           const call = { ...recordedRequest(node), format: cassetteLists.id, response: null };
-          asked.push(node === ABSENT ? null : readHttpCall(found, call, reading));
+          drafts.push(node === ABSENT ? null : readHttpCall(found, call, reading));
           return;
         }
-        const draft = asked[answered++];
+        const draft = drafts[responsesRead++];
         if (draft) draft.answer = reading.collector.answer(recordedResponse(node));
       },
       endFile() {
-        [asked, answered] = [[], 0];
+        drafts = [];
+        responsesRead = 0;
       },
     };
   },

@@ -6,7 +6,10 @@ import type { HttpCall, RawResponse } from "../call";
 import type { Format } from "./format";
 import { readHttpCall, statusOf } from "./http-call";
 
-/** Peels `{string}` (vcrpy, Ruby VCR), `{type, content}` (pydantic-ai) and binary off a body. */
+/**
+ * Removes the wrappers that recorders put around a body: `{string}` (vcrpy, Ruby VCR), `{type, content}` (pydantic-ai) and
+ * base64.
+ */
 function unwrap(body: JsonNode, isBase64: boolean): Body {
   const base64 = (isBase64 ? body : body.get("base64_string")).string();
   if (base64 !== null) return Buffer.from(base64, "base64");
@@ -34,7 +37,10 @@ export function recordedResponse(response: JsonNode): RawResponse {
   return { status: statusOf(response), headers: readHeaders(response.any("headers", "header")), body: bodyOf(response) };
 }
 
-/** vcrpy, pydantic-ai, Ruby VCR, go-vcr and opencode have `request` and `response`; httpmock has `when` and `then`. */
+/**
+ * Test recordings. vcrpy, pydantic-ai, Ruby VCR, go-vcr and opencode use `request` and `response`; httpmock uses `when` and
+ * `then`.
+ */
 export const cassette: Format = {
   id: "cassette",
   name: "Test cassette",

@@ -10,7 +10,10 @@ interface IndexEntry extends SourceLine {
   time: number | null;
 }
 
-/** Each body is a file of its own, which our own format reads. This reads the `index.jsonl` that pairs them. */
+/**
+ * The folder that Claude Code writes with `OTEL_LOG_RAW_API_BODIES`. Each body is a separate file, which the `jsonl` format
+ * reads. This format reads `index.jsonl`, and uses it to pair the bodies and to give them a time and a session.
+ */
 export const claudeCode: Format = {
   id: "claude-code",
   name: "Claude Code raw bodies",
@@ -32,8 +35,8 @@ export const claudeCode: Format = {
         source.supports = true;
         entries.push({ ...entry, source, line });
       },
-      endFile(source, sound) {
-        if (!sound) entries = entries.filter((entry) => entry.source !== source);
+      endFile(source, isIntact) {
+        if (!isIntact) entries = entries.filter((entry) => entry.source !== source);
       },
       finish() {
         for (const entry of entries) {
@@ -47,7 +50,7 @@ export const claudeCode: Format = {
           draft.answer = collector.files.takeResponse(entry.responseFile) ?? draft.answer;
           draft.format = claudeCode.id;
         }
-        // The index leaves out the requests that failed.
+        // The index omits failed requests, so those are recognised by their file names.
         if (entries.length > 0)
           for (const draft of collector.files.requestsNamed(/\.request\.json$/)) draft.format = claudeCode.id;
       },

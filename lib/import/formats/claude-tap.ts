@@ -9,7 +9,7 @@ import { readHttpCall, statusOf } from "./http-call";
 
 const BUNDLE = "__claude_tap_compact_trace__";
 const BLOB = "__claude_tap_blob_ref__";
-/** A reference stands at most for one message: `/request/body/messages/N`. Deeper down it is the user's own text. */
+/** The deepest blob reference stands for one message, at `/request/body/messages/N`. Anything deeper is the user's own data. */
 const MAX_BLOB_DEPTH = 4;
 
 function readRecord(where: SourceLine, record: JsonNode, reading: Reading): void {
@@ -17,13 +17,14 @@ function readRecord(where: SourceLine, record: JsonNode, reading: Reading): void
   const response = record.get("response");
   const events = response.get("sse_events");
   const endedAt = readTime(record.get("timestamp"));
+  const durationMs = Math.max(0, Math.round(record.get("duration_ms").number() ?? 0));
   const call = {
     format: claudeTap.id,
     method: request.get("method").string(),
     url: request.get("path").string(),
     headers: readHeaders(request.get("headers")),
     body: request.get("body"),
-    startedAt: endedAt && Math.max(0, endedAt - Math.max(0, Math.round(record.get("duration_ms").number() ?? 0))),
+    startedAt: endedAt && Math.max(0, endedAt - durationMs),
     response: {
       status: statusOf(response),
       headers: readHeaders(response.get("headers")),
@@ -33,20 +34,20 @@ function readRecord(where: SourceLine, record: JsonNode, reading: Reading): void
   readHttpCall(where, call, reading);
 }
 
-/** The compact bundle holds each message once, in `blobs`. */
+/** Reads a compact bundle, which stores each message once in `blobs` and refers to it by hash. */
 function readBundle(where: SourceLine, bundle: JsonNode, reading: Reading): void {
   const { collector } = reading;
   const { limits } = collector.json;
   const blobs = new Map([...bundle.get("blobs").members()].map(([hash, blob]) => [hash, blob.get("payload").text()]));
   for (const entry of bundle.get("records").items()) {
-    let length = 0;
-    let complete = true;
+    let expandedLength = 0;
+    let hasAllBlobs = true;
     const expand = (node: JsonNode, depth: number): string | undefined => {
       const hash = node.get(BLOB, "hash").string();
       if (hash !== null) {
-        complete &&= blobs.has(hash);
-        length += blobs.get(hash)?.length ?? 0;
-        if (length > limits.recordBytes) throw new LimitError("recordBytes", limits);
+        hasAllBlobs &&= blobs.has(hash);
+        expandedLength += blobs.get(hash)?.length ?? 0;
+        if (expandedLength > limits.recordBytes) throw new LimitError("recordBytes", limits);
         return blobs.get(hash);
       }
       if (depth === MAX_BLOB_DEPTH || (!node.isObject && !node.isArray)) return node.text();
@@ -54,9 +55,9 @@ function readBundle(where: SourceLine, bundle: JsonNode, reading: Reading): void
       return objectText([...node.members()].map(([key, value]) => [key, expand(value, depth + 1)] as const));
     };
     const text = expand(entry.get("record").or(entry), 0) ?? "";
-    collector.budget.expand(length);
-    if (complete) readRecord(where, parseJson(text, collector.json), reading);
-    else collector.problem(where, "A record refers to a blob that the bundle lacks. It was skipped.");
+    collector.budget.expand(expandedLength);
+    if (hasAllBlobs) readRecord(where, parseJson(text, collector.json), reading);
+    else collector.problem(where, "A record refers to content that is missing from the bundle's blobs. It was skipped.");
   }
 }
 

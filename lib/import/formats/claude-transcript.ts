@@ -10,10 +10,12 @@ import { TranscriptReplay } from "../transcripts/transcript";
 import { plainValue } from "../translations/logged-json";
 import type { Format, FormatReader, LocatedRecord } from "./format";
 
+/** An email address. */
 const ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g;
+/** The response given to a request that the API refused over its thinking. The transcript does not have the real one. */
 const REFUSAL = JSON.stringify({ type: "error", error: { message: THINKING_REFUSED } });
 
-/** A request and its reply, which has a row for each block. Either may be written first. */
+/** A request and its reply. The transcript has one row for each block of the reply, and either side can be written first. */
 interface Call {
   draft?: DraftRequest;
   reply?: { message: JsonObject; blocks: Map<number, Json[]>; requestId: string | null };
@@ -22,10 +24,10 @@ interface Call {
 class TranscriptReader implements FormatReader {
   private transcript: TranscriptReplay;
   private calls = new Map<string | null, Call>();
-  /** The file's last two requests. */
+  /** The last two requests of the file, older first. */
   private latest: Call[] = [];
   private hasReplies = false;
-  /** Transcripts of sessions in which no model was ever asked. */
+  /** Transcripts without any reply from a model. They are no problem if other files of the import have requests. */
   private readonly unused: Source[] = [];
 
   constructor(private readonly collector: Collector) {
@@ -39,13 +41,13 @@ class TranscriptReader implements FormatReader {
   read(found: LocatedRecord): void {
     const { node } = found;
     const type = node.get("type").string();
-    const value = (key: string): Json => plainValue(node.get(key));
-    if (type === "api-request-shape") this.transcript.addShape(value("shapeHash"), value("shape"));
-    else if (type === "api-request-blob") this.transcript.addMessage(value("hash"), value("message"));
+    const readField = (key: string): Json => plainValue(node.get(key));
+    if (type === "api-request-shape") this.transcript.addShape(readField("shapeHash"), readField("shape"));
+    else if (type === "api-request-blob") this.transcript.addMessage(readField("hash"), readField("message"));
     else if (type === "api-request") this.readRequest(found);
     else if (type === "attachment") this.readAttachment(node.get("attachment"));
     else if (type === "user" || type === "assistant") {
-      const message = asObject(value("message"));
+      const message = asObject(readField("message"));
       this.transcript.addRow(message);
       this.hasReplies ||= type === "assistant" && message.model !== "<synthetic>";
       if (node.get("requestRef").isString) this.readBlocks(node, message);
@@ -59,7 +61,9 @@ class TranscriptReader implements FormatReader {
     }
     this.transcript.close();
     this.transcript = new TranscriptReplay(this.collector);
-    [this.calls, this.latest, this.hasReplies] = [new Map(), [], false];
+    this.calls = new Map();
+    this.latest = [];
+    this.hasReplies = false;
   }
 
   finish(): void {
@@ -69,7 +73,7 @@ class TranscriptReader implements FormatReader {
   private readRequest(found: LocatedRecord): void {
     const { node } = found;
     const call = this.callOf(node.get("id"));
-    // A row that is there twice, as in a session that was forked.
+    // A forked session repeats rows.
     if (call.draft) return;
     const { body, messages, proven } = this.transcript.rebuild(asObject(plainValue(node)));
     call.draft = this.collector.request(found, {
@@ -87,7 +91,7 @@ class TranscriptReader implements FormatReader {
 
   private readBlocks(row: JsonNode, message: JsonObject): void {
     const call = this.callOf(row.get("requestRef"));
-    // A stream that failed is tried again under the same reference.
+    // A failed stream is retried under the same `requestRef`. A new message id starts the reply again.
     if (!call.reply || call.reply.message.id !== message.id) call.reply = { message, blocks: new Map(), requestId: null };
     const { blocks } = call.reply;
     blocks.set(row.get("apiBlockIndex").number() ?? blocks.size, blocksOf(message.content));
@@ -98,13 +102,17 @@ class TranscriptReader implements FormatReader {
   private readAttachment(attachment: JsonNode): void {
     for (const address of attachment.get("context", "userEmail").string()?.match(ADDRESS) ?? []) this.transcript.hide(address);
     if (attachment.get("type").string() !== "thinking_stripped") return;
-    // All that a 400 over thinking leaves. It follows the request that went without that thinking.
+    // This attachment is the only trace of a 400 about thinking. It follows the retry that was sent without thinking, so the
+    // refused request is the one before that.
     const [refused, retry] = this.latest;
     if (refused?.draft && retry && !refused.reply)
       refused.draft.answer = this.collector.answer({ status: 400, body: Buffer.from(REFUSAL) });
   }
 
-  /** Each row bears the final stop reason, so in a file that is being written the last reply may still lack blocks. */
+  /**
+   * Gives the call's draft the reply so far. Every row already has the final stop reason, so that does not show whether the last
+   * reply of a file that is still being written has all of its blocks.
+   */
   private answer(call: Call): void {
     if (!call.draft || !call.reply) return;
     const { message, blocks, requestId } = call.reply;
@@ -129,12 +137,14 @@ class TranscriptReader implements FormatReader {
   }
 }
 
-/** A session's own file, or a subagent's. Rows of any other type name accounts and machines, and are never read. */
+/**
+ * The transcript of a Claude Code session or subagent. Rows of other types identify accounts and machines, and are never read.
+ */
 export const claudeTranscript: Format = {
   id: "claude-transcript",
   name: "Claude Code transcript",
   cannotProve: [
-    "A transcript lacks side calls such as compaction, the words of a 400 and what the API reported, and an edit by a gateway cannot be seen in it. `prefixscope record` logs those too.",
+    "A transcript lacks side calls such as compaction, the text of a 400 error and what the API reported, and an edit by a gateway cannot be seen in it. `prefixscope record` logs those too.",
   ],
   recognises({ node }) {
     const type = node.get("type").string() ?? "";

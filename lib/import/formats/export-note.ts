@@ -3,9 +3,12 @@ import { CAVEATS, type LoggedRequest } from "@/lib/log/log";
 import { MAX_TAGS, tagFault } from "@/lib/log/tags";
 import type { ParsedRequest } from "../call";
 
-/** The `prefixscope` member of an exported line: what the source knew that the line's other members cannot say. */
+/**
+ * Reads the `prefixscope` member of an exported line. It holds what the original log knew and the HTTP fields cannot express,
+ * such as the original format and its caveats, so that importing an export gives the same report.
+ */
 
-/** Raised only for a change that an older reader would misread. New members need none. */
+/** Raise this only for a change that an older release would misread. Adding a member does not need it. */
 export const EXPORT_VERSION = 1;
 
 const ENDPOINTS: LoggedRequest["endpoint"][] = ["messages", "count_tokens", "batch"];

@@ -4,7 +4,10 @@ import type { Format } from "./format";
 const MAX_CLUES = 8;
 const SESSION = sessionClue("");
 
-/** The lines with which a writer says that it lost calls (`gapLine`). Even a mark that cannot be understood is a gap. */
+/**
+ * Reads the lines in which a logger records that it lost calls (`formatGapLine`). Even a line with invalid fields counts as a
+ * gap.
+ */
 export const gapMarks: Format = {
   id: "jsonl",
   name: "JSON Lines",

@@ -10,18 +10,21 @@ import type { SpanFormat } from "./format";
 
 const AI_SDK_SCOPE = "gen_ai";
 
-/** The AI SDK leaves the attribute out where a call has no tools. Other writers may never set it. */
+/**
+ * Returns null if the tools are unknown. In the AI SDK's spans a missing attribute means no tools; other writers may never set
+ * it.
+ */
 function toolsOf(span: TraceSpan, reply: JsonObject[] = []): Json[] | null {
   const { node, cut } = span.json("gen_ai.tool.definitions");
   if (node.isArray) return cut ? null : asArray(plainValue(node)).map(asObject).map(toolOf);
-  const calls = reply.some(({ type }) => isToolCall(asString(type) ?? ""));
-  return span.scope === AI_SDK_SCOPE && !span.lostAttributes && !calls ? [] : null;
+  const callsTools = reply.some(({ type }) => isToolCall(asString(type) ?? ""));
+  return span.scope === AI_SDK_SCOPE && !span.lostAttributes && !callsTools ? [] : null;
 }
 
-/** The API's summary looks like any text here, and stands for all that came before it. */
+/** Hides a leading assistant text, which may be a compaction summary. In this format a summary looks like any other text. */
 function withSummaryHidden([first, ...rest]: JsonObject[]): JsonObject[] {
-  const [opening, ...after] = asArray(first?.content);
   if (!first) return [];
+  const [opening, ...after] = asArray(first.content);
   const isSummary = first.role === "assistant" && asObject(opening).type === "text";
   return [isSummary ? { ...first, content: [textBlock(CUT_BEFORE), ...after] } : first, ...rest];
 }

@@ -5,7 +5,7 @@ import { readTime } from "../api/times";
 import type { Format } from "./format";
 import { readHttpCall, statusOf } from "./http-call";
 
-/** `postData` or `content`. Polly writes a compressed body as a JSON list of chunks, in hex or base64. */
+/** Reads a HAR `postData` or `content`. Polly.js writes a compressed body as a JSON list of chunks, in hex or base64. */
 function bodyOf(content: JsonNode): Body {
   const text = content.get("text");
   const base64 = content.any("encoding", "_encoding").string() === "base64";
@@ -23,7 +23,7 @@ export const har: Format = {
     read(found) {
       const request = found.node.get("request");
       const response = found.node.get("response");
-      // Chrome keeps a stream's events here, and often not its text.
+      // Chrome saves a stream's events here, and often omits the response text.
       const events = found.node.get("_eventSourceMessages");
       const content = response.get("content");
       const body = events.first().exists && !content.get("text").string() ? events : bodyOf(content);

@@ -7,6 +7,7 @@ import { looksLikeCallToClaude, skippedRecord } from "../lost-records";
 import type { SourceLine } from "../source";
 import type { Reading } from "./format";
 
+/** Reads a status code in any of its spellings: `200`, `"200 OK"` or `{code: 200}`. */
 export function statusOf(response: JsonNode): number | null {
   const status = response.any("status_code", "statusCode", "code", "status");
   return status.get("code").or(status).number() ?? (Number.parseInt(status.string() ?? "", 10) || null);
@@ -18,14 +19,14 @@ function isOpenAiShaped(body: JsonNode, response: RawResponse | null): boolean {
   if (body.any("max_completion_tokens", "stream_options", "response_format", "reasoning_effort").exists) return true;
   const firstRole = body.get("messages").first().get("role").string();
   if (firstRole !== "system" && firstRole !== "developer") return false;
-  // The Messages API has system-role messages too, so a leading one only calls for a closer look.
+  // The Messages API has system-role messages too, so a leading one is not proof by itself.
   return body
     .get("messages")
     .items()
     .some((message) => message.any("tool_calls", "tool_call_id").exists);
 }
 
-/** Without a URL that settles it, the body must. A gateway may have any path, and any name for a model. */
+/** Classifies a request by its body, for when the URL does not decide. A gateway can use any path, and any name for a model. */
 function trafficOf(body: JsonNode, call: HttpCall): "claude" | "openai" | "other" {
   if (!body.get("messages").isArray) return "other";
   if (isOpenAiShaped(body, call.response)) return "openai";
@@ -37,23 +38,26 @@ function trafficOf(body: JsonNode, call: HttpCall): "claude" | "openai" | "other
   return !model && body.get("messages").first().has("role", "content") ? "claude" : "other";
 }
 
-/** Bedrock's token count wraps the body that it counts. */
+/** Bedrock's token-counting request wraps the body that it counts. Any other body is returned unchanged. */
 function countedBody(body: JsonNode, { collector }: Reading): JsonNode {
   const encoded = body.get("input", "invokeModel", "body").string();
   return encoded === null ? body.get("input", "converse").or(body) : collector.requestJson(Buffer.from(encoded, "base64"));
 }
 
-/** Imports the exchange if it is a call to Claude. Returns its draft, if it is a single request. */
+/**
+ * The common path for every format that logs HTTP calls. Imports the call if it is to Claude, skips it if it is other traffic,
+ * and reports a problem if it is to Claude but unreadable. Returns the draft, or null for a batch or a skipped call.
+ */
 export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading): DraftRequest | null {
   const { collector, batches } = reading;
-  // An export states the endpoint: each of its lines is one request, whatever the URL.
+  // An export states the endpoint, and each of its lines is a single request even if the URL is a batch's.
   const route = call.endpoint ? ({ kind: "messages", model: null } as const) : routeOf(call.url ?? null);
   const passOver = (lookalike: "openai" | null): null => {
     collector.passOver(where, lookalike);
     return null;
   };
-  /** A call to Claude in a shape that cannot be read is lost. Other vendors' calls are not. */
-  const passOverUnlessClaude = (body: JsonNode, lookalike: "openai" | null): null => {
+  /** Skips the call, and records a gap if it seems to be to Claude. Skipping another vendor's call loses nothing. */
+  const passOverUnreadable = (body: JsonNode, lookalike: "openai" | null): null => {
     const text = body.text() ?? "";
     if (!looksLikeCallToClaude(text)) return passOver(lookalike);
     collector.passOverCall(where, lookalike, text);
@@ -64,7 +68,7 @@ export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading
     return null;
   }
   if (call.method && call.method.toUpperCase() !== "POST") return passOver(null);
-  if (route.kind === "openai") return passOverUnlessClaude(collector.requestJson(call.body), "openai");
+  if (route.kind === "openai") return passOverUnreadable(collector.requestJson(call.body), "openai");
   if (route.model && !mayBeClaude(route.model)) return passOver(null);
 
   const body = countedBody(collector.requestJson(call.body), reading);
@@ -74,7 +78,7 @@ export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading
   }
   if (route.kind !== "messages" && route.kind !== "count_tokens") {
     const traffic = trafficOf(body, call);
-    if (traffic !== "claude") return passOverUnlessClaude(body, traffic === "openai" ? traffic : null);
+    if (traffic !== "claude") return passOverUnreadable(body, traffic === "openai" ? traffic : null);
   } else if (!body.get("messages").isArray) {
     // Bedrock serves the old Text Completions API at the same URL.
     if (body.has("prompt")) return passOver(null);
@@ -86,14 +90,14 @@ export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading
     return null;
   }
   if (/^\[\w+\]$/.test(body.get("messages").first().string() ?? "")) {
-    // Node's `util.inspect` and some tracers write "[Object]" for what lies too deep.
-    collector.problem(where, "This request has placeholders in place of its messages. It was skipped.", {
+    // Node's `util.inspect` and some tracers write "[Object]" for deeply nested values.
+    collector.problem(where, "This request has placeholders such as [Object] instead of its messages. It was skipped.", {
       reason: "record_skipped",
       sessionId: call.sessionHint,
     });
     return null;
   }
-  // A Converse request is stored in the Messages API's shape, so only its path can say what it was.
+  // A Converse request is stored in the Messages API's shape, so its URL is the only remaining sign that it used Converse.
   const url = call.url ?? (isConverseRequest(body) ? "/converse" : null);
   const draft = collector.request(where, { ...call, url, body });
   draft.answer = call.response && collector.answer({ credentials: findCredentials(call, body), ...call.response });

@@ -9,7 +9,14 @@ import type { HttpCall, RawResponse } from "../call";
 import { statusOf } from "./http-call";
 import type { PairingKeys } from "./reply-pairing";
 
-/** The near misses of our own format that home-made loggers write. */
+/**
+ * Finds the request and the response in a record from a home-made logger. Such loggers come close to our own format but choose
+ * their own keys, so each `…_KEYS` list has the spellings to try, in order. These are all read alike:
+ *
+ *   {"request":{"url":"…","body":BODY},"response":{"status":200,"body":REPLY}}
+ *   {"req":BODY,"res":REPLY}
+ *   BODY, followed by REPLY on another line
+ */
 
 const TIME_KEYS = ["timestamp", "started_at", "startedAt", "start_time", "time", "ts", "created_at", "@timestamp"];
 const SESSION_KEYS = ["session", "session_id", "sessionId", "conversation_id", "conversationId"];
@@ -20,6 +27,7 @@ const BODY_KEYS = ["body", "json", "data", "payload", "params", "kwargs"];
 const STREAM_KEYS = ["sse_events", "events", "stream_events", "body_raw", "chunks"];
 const URL_KEYS = ["url", "uri", "path", "endpoint"];
 
+/** Reads an id that may be logged as a string or as a number. */
 const label = (node: JsonNode): string | null => node.string() ?? (node.number() === null ? null : (node.text() ?? null));
 
 function isRequestBody(node: JsonNode): boolean {
@@ -41,7 +49,9 @@ export function linkOf(record: JsonNode): PairingKeys {
   return { id: label(record.any(...LINK_KEYS)), session: label(record.any(...SESSION_KEYS)) };
 }
 
-/** The member of a record that is the request: its body, or an object around the body. */
+/**
+ * Returns the part of a record that is the request: either the body, or an envelope around the body. `ABSENT` if there is none.
+ */
 export function requestOf(record: JsonNode): JsonNode {
   if (isRequestBody(record)) return record;
   const request = record.any(...REQUEST_KEYS);
@@ -49,41 +59,51 @@ export function requestOf(record: JsonNode): JsonNode {
   return isRequestBody(record.any(...BODY_KEYS).unquoted()) ? record : ABSENT;
 }
 
-export function responseOf(record: JsonNode): RawResponse | null {
-  const member = record.any(...RESPONSE_KEYS).unquoted();
-  const alone = !member.exists && !requestOf(record).exists;
-  const response = alone ? record : member;
-  const wrapped = response.isObject && !isResponseBody(response);
-  const stream = wrapped ? response.any(...STREAM_KEYS) : ABSENT;
-  const inner = stream.first().exists || stream.string() ? stream : response.any(...BODY_KEYS);
-  const status = (wrapped ? statusOf(response) : null) ?? statusOf(record);
-  // An object with nothing but a status and headers has no body. Any other is the body, such as a gateway's error.
-  const own = response.isObject && !response.any("error", "message", "choices", "input_tokens").exists ? ABSENT : response;
-  const bytes = wrapped && !alone ? response.get("body_base64").string() : null;
-  const body = wrapped ? inner.or(own) : response.or(record.get("error"));
-  if (
-    alone &&
-    !isResponseBody(body.unquoted()) &&
-    !(body.isString && /^event: message_start/m.test(body.string() ?? "")) &&
-    !isStreamEvent(body.first())
-  )
-    return null;
-  // A client's own error, such as a timeout, is no response from the API.
-  if (!response.exists && status === null && !isResponseBody(body)) return null;
-  const headers = readHeaders(response.get("headers").or(record.get("response_headers")));
-  return { status, headers, body: bytes === null ? body : Buffer.from(bytes, "base64") };
+/** Finds the body inside an envelope such as `{status, headers, body}`. */
+function findEnvelopeBody(envelope: JsonNode): JsonNode {
+  const stream = envelope.any(...STREAM_KEYS);
+  if (stream.first().exists || stream.string()) return stream;
+  // An envelope with only a status and headers has no body. With one of these keys it is the body, such as a gateway's error.
+  const isItselfBody = envelope.any("error", "message", "choices", "input_tokens").exists;
+  return envelope.any(...BODY_KEYS).or(isItselfBody ? envelope : ABSENT);
 }
 
-/** For a record without a response: the exception that its logger caught, under a key such as `error` or `exc_info`. */
+/** Whether a body is unmistakably the API's: a message, an error, SSE text or a list of events. */
+function isApiResponse(body: JsonNode): boolean {
+  return isResponseBody(body.unquoted()) || /^event: message_start/m.test(body.string() ?? "") || isStreamEvent(body.first());
+}
+
+/** Returns the response in a record, or null if it has none. A record without a request can itself be the response. */
+export function responseOf(record: JsonNode): RawResponse | null {
+  const member = record.any(...RESPONSE_KEYS).unquoted();
+  const isWholeRecord = !member.exists && !requestOf(record).exists;
+  const response = isWholeRecord ? record : member;
+  const isEnvelope = response.isObject && !isResponseBody(response);
+  const body = isEnvelope ? findEnvelopeBody(response) : response.or(record.get("error"));
+  // No key says that this record is a response, so it could be any log line.
+  if (isWholeRecord && !isApiResponse(body)) return null;
+
+  const status = (isEnvelope ? statusOf(response) : null) ?? statusOf(record);
+  // A client-side error, such as a timeout, is not a response from the API.
+  if (!response.exists && status === null && !isResponseBody(body)) return null;
+  const headers = readHeaders(response.get("headers").or(record.get("response_headers")));
+  const base64 = isEnvelope && !isWholeRecord ? response.get("body_base64").string() : null;
+  return { status, headers, body: base64 === null ? body : Buffer.from(base64, "base64") };
+}
+
+/**
+ * For a record without a response: rebuilds one from the exception that the logger caught, under a key such as `error` or
+ * `exc_info`.
+ */
 export function findCaughtFailure(record: JsonNode, json: JsonContext): RawResponse | null {
   for (const [key, caught] of record.members()) {
     if (!/^err|error|^exc|^fail/i.test(key) || !(caught.isObject || caught.isString)) continue;
     // The rest of an error object can hold the request's headers, so only its type and message are taken.
-    const words = caught.string() ?? explainApiError(caught.text() ?? "").message;
+    const message = caught.string() ?? explainApiError(caught.text() ?? "").message;
     const status = statusOf(caught) ?? 0;
-    const failure =
-      failureOf(words, status >= 400 && status < 600 ? status : null, json) ??
-      (/invalid_request|bad.?request/i.test(caught.any("type", "name").string() ?? "") ? failureOf(words, 400, json) : null);
+    const errorStatus = status >= 400 && status < 600 ? status : null;
+    const isBadRequest = /invalid_request|bad.?request/i.test(caught.any("type", "name").string() ?? "");
+    const failure = failureOf(message, errorStatus, json) ?? (isBadRequest ? failureOf(message, 400, json) : null);
     if (failure) return failure;
   }
   return null;
@@ -91,21 +111,19 @@ export function findCaughtFailure(record: JsonNode, json: JsonContext): RawRespo
 
 export function callOf(record: JsonNode, format: string): HttpCall {
   const request = requestOf(record).unquoted();
-  const either = (...keys: string[]): JsonNode => record.any(...keys).or(request.any(...keys));
+  const inRecordOrRequest = (keys: string[]): JsonNode => record.any(...keys).or(request.any(...keys));
+  const inRequestOrRecord = (keys: string[]): JsonNode => request.any(...keys).or(record.any(...keys));
+  const method = inRecordOrRequest(["method"]).string();
   return {
     format,
-    method: either("method")
-      .string()
-      ?.match(/^(?:GET|HEAD|OPTIONS|PUT|PATCH|DELETE)$/i)?.[0],
-    url: request
-      .any(...URL_KEYS)
-      .or(record.any(...URL_KEYS))
-      .string(),
+    // Only a method that rules out a call to Claude is kept. Loggers also use this key for names such as "messages.create".
+    method: method?.match(/^(?:GET|HEAD|OPTIONS|PUT|PATCH|DELETE)$/i)?.[0],
+    url: inRequestOrRecord(URL_KEYS).string(),
     headers: readHeaders(request.get("headers").or(record.any("request_headers", "headers"))),
     body: isRequestBody(request) || !request.isObject ? request : request.any(...BODY_KEYS),
     model: record.any("model", "modelId").string(),
-    startedAt: readTime(request.any(...TIME_KEYS).or(record.any(...TIME_KEYS))),
-    sessionHint: label(either(...SESSION_KEYS)),
+    startedAt: readTime(inRequestOrRecord(TIME_KEYS)),
+    sessionHint: label(inRecordOrRequest(SESSION_KEYS)),
     response: responseOf(record),
   };
 }

@@ -12,7 +12,7 @@ const NO_LINK = { id: null, session: null };
 
 class JsonlReader implements FormatReader {
   private pairing: ReplyPairing;
-  /** A stream whose events are records of their own. */
+  /** The stream being collected, where the log has each event as a separate record. */
   private stream: { where: SourceLine; events: string[] } | null = null;
 
   constructor(private readonly reading: Reading) {
@@ -31,12 +31,12 @@ class JsonlReader implements FormatReader {
     else this.readResponse(found);
   }
 
-  endFile(_: Source, sound: boolean): void {
+  endFile(_: Source, isIntact: boolean): void {
     const { collector } = this.reading;
     this.endStream();
     const { loneRequests, loneResponses } = this.pairing;
     this.pairing = new ReplyPairing(collector);
-    if (!sound) return;
+    if (!isIntact) return;
     for (const draft of loneRequests) collector.files.addRequest(draft);
     for (const [where, answer] of loneResponses) collector.files.addResponse(where, answer);
   }
@@ -90,6 +90,7 @@ class JsonlReader implements FormatReader {
   }
 }
 
+/** Our own format, and the home-made logs that resemble it (`jsonl-shapes.ts`). */
 export const jsonl: Format = {
   id: "jsonl",
   name: "JSON Lines",

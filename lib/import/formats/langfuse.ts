@@ -13,7 +13,7 @@ import type { Format, FormatFacts, SpanFormat } from "./format";
 import { readHttpCall } from "./http-call";
 import { holdsRequest, loggedReply } from "./trace-rows";
 
-/** A generation of LangChain's, which Langfuse sends as a span and exports as a row. */
+/** One model call, as Langfuse's LangChain handler records it. Langfuse sends it as a span, and exports it as a row. */
 interface Generation {
   model: string | null;
   input: LoggedJson;
@@ -22,12 +22,13 @@ interface Generation {
   error: string | null;
 }
 
-/** Each detail is taken out of the count that it is a part of. */
+/** Langfuse subtracts each detail, such as cache reads, from the count that includes it. This adds the details back. */
 function usageIn(details: JsonObject): JsonObject | undefined {
   const sum = (pattern: RegExp): number =>
     sumOf(Object.entries(details), ([key, count]) => (pattern.test(key) && asNumber(count)) || 0);
   if (asNumber(details.output) === null) return undefined;
-  const [read, writtenForHour] = [sum(/cache_read/), sum(/ephemeral_1h/)];
+  const read = sum(/cache_read/);
+  const writtenForHour = sum(/ephemeral_1h/);
   const written = Math.max(sum(/cache_creation/), sum(/ephemeral/));
   return usageOf({ prompt: sum(/^input$/) + read + written, output: sum(/^output/), read, written, writtenForHour });
 }
@@ -38,12 +39,12 @@ function responseOf({ output, usage, error }: Generation, json: JsonContext): Ra
   return replyOf({ content, usage: usageIn(asObject(plainValue(usage))) }, json);
 }
 
-/** The input is the list of messages where a call has no tools. Null where it is neither that nor has one. */
+/** The input is `{messages, tools}`, or only the list of messages if the call has no tools. Returns null for any other input. */
 function callOf(generation: Generation, json: JsonContext): Omit<HttpCall, "format"> | null {
   const { node, cut, openList } = generation.input;
-  const listed = node.isArray ? node : node.get("messages");
-  if (!listed.isArray) return null;
-  const prompt = promptOf(asArray(plainValue(listed)).map(asObject), asArray(plainValue(node.get("tools"))));
+  const messages = node.isArray ? node : node.get("messages");
+  if (!messages.isArray) return null;
+  const prompt = promptOf(asArray(plainValue(messages)).map(asObject), asArray(plainValue(node.get("tools"))));
   const lacksMessages = cut && (node.isArray || openList === "messages");
   return rebuiltCall(
     {
@@ -62,7 +63,7 @@ const FACTS: FormatFacts = {
   id: "langfuse",
   name: "Langfuse",
   cannotProve: [
-    "Langfuse's handler for LangChain leaves out what the API reported, and the ids and error flags of tool results. Results are paired with calls by their order.",
+    "Langfuse's handler for LangChain leaves out what the API reported, and the ids and error flags of tool results. Tool results are paired with tool calls by their order.",
   ],
 };
 
@@ -71,7 +72,8 @@ export const langfuseSpans: SpanFormat = {
   recognises: (span) => span.string("langfuse.observation.type") === "generation",
   modelKeys: ["langfuse.observation.model.name", "langfuse.observation.metadata.ls_provider"],
   read(span) {
-    const [input, output] = [span.json("langfuse.observation.input"), span.json("langfuse.observation.output")];
+    const input = span.json("langfuse.observation.input");
+    const output = span.json("langfuse.observation.output");
     const failed = span.failed || span.string("langfuse.observation.level") === "ERROR";
     const generation = {
       model: span.string("langfuse.observation.model.name"),
@@ -82,10 +84,10 @@ export const langfuseSpans: SpanFormat = {
     };
     if (!input.cut && holdsRequest(input.node))
       return { body: input.node, response: failed ? responseOf(generation, span.context) : loggedReply(output.node) };
-    const byLangChain = [...span.attributes].some(
+    const isFromLangChain = [...span.attributes].some(
       ([key, value]) => key.startsWith("langfuse.observation.metadata") && JSON.stringify([key, value]).includes("ls_"),
     );
-    return (byLangChain && callOf(generation, span.context)) || "langfuse";
+    return (isFromLangChain && callOf(generation, span.context)) || "langfuse";
   },
 };
 
@@ -99,11 +101,11 @@ export const langfuseRows: Format = {
     read(found) {
       const { node } = found;
       const { json } = reading.collector;
-      const logged = (key: string): LoggedJson => loggedJson(node.get(key).string() ?? node.get(key).text() ?? null, json);
+      const readJsonField = (key: string): LoggedJson => loggedJson(node.get(key).string() ?? node.get(key).text() ?? null, json);
       const generation = {
         model: node.any("model", "providedModelName", "provided_model_name").string(),
-        input: logged("input"),
-        output: logged("output"),
+        input: readJsonField("input"),
+        output: readJsonField("output"),
         usage: node.any("usageDetails", "usage_details").unquoted(),
         error: node.get("level").string() === "ERROR" ? (node.any("statusMessage", "status_message").string() ?? "") : null,
       };
@@ -111,10 +113,8 @@ export const langfuseRows: Format = {
       const call = isClaude ? callOf(generation, json) : null;
       if (!isClaude) return reading.collector.passOver(found, null);
       if (!call) return reading.collector.passOverCall(found, "langfuse", node.text() ?? "");
-      const [startedAt, sessionHint] = [
-        readTime(node.any("startTime", "start_time")),
-        node.any("sessionId", "session_id").string(),
-      ];
+      const startedAt = readTime(node.any("startTime", "start_time"));
+      const sessionHint = node.any("sessionId", "session_id").string();
       readHttpCall(found, { ...call, format: FACTS.id, startedAt, sessionHint, repeat: 0 }, reading);
     },
   }),

@@ -8,13 +8,16 @@ import { usageOf } from "../translations/rebuilt";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
-/** A call with options is logged as its list of arguments. */
+/** A call with request options is logged as a list of arguments, of which the first is the body. */
 function inputsOf(run: JsonNode): JsonNode {
   const inputs = run.get("inputs").unquoted();
   return inputs.get("args").first().or(inputs);
 }
 
-/** The wrapper puts the system prompt before the messages, with its blocks joined into one text. */
+/**
+ * LangSmith's wrapper moves the system prompt to the front of `messages`, with its blocks joined into one text. This moves it
+ * back.
+ */
 function requestOf(inputs: JsonNode, json: JsonContext): JsonNode {
   const first = inputs.get("messages").first();
   const wasMoved = first.get("role").string() === "system" && !inputs.has("system") && !first.has("output_config");
@@ -26,15 +29,16 @@ function requestOf(inputs: JsonNode, json: JsonContext): JsonNode {
 }
 
 function usageIn(metadata: JsonNode): string | undefined {
-  const detail = (...keys: string[]): number =>
+  const readDetail = (...keys: string[]): number =>
     metadata
       .get("input_token_details")
       .any(...keys)
       .number() ?? 0;
-  const writtenForHour = detail("ephemeral_1hr_input_tokens", "ephemeral_1h_input_tokens");
-  const written = Math.max(detail("cache_creation"), detail("ephemeral_5m_input_tokens") + writtenForHour);
-  const [prompt, output] = [metadata.get("input_tokens").number(), metadata.get("output_tokens").number()];
-  return JSON.stringify(usageOf({ prompt, output, read: detail("cache_read"), written, writtenForHour }));
+  const writtenForHour = readDetail("ephemeral_1hr_input_tokens", "ephemeral_1h_input_tokens");
+  const written = Math.max(readDetail("cache_creation"), readDetail("ephemeral_5m_input_tokens") + writtenForHour);
+  const prompt = metadata.get("input_tokens").number();
+  const output = metadata.get("output_tokens").number();
+  return JSON.stringify(usageOf({ prompt, output, read: readDetail("cache_read"), written, writtenForHour }));
 }
 
 function responseOf(run: JsonNode, streamed: boolean, json: JsonContext): Pick<HttpCall, "response" | "caveats"> {
@@ -45,16 +49,16 @@ function responseOf(run: JsonNode, streamed: boolean, json: JsonContext): Pick<H
   if (!reply.get("content").isArray) return { response: null };
   const members = reply.memberTexts().set("type", '"message"').set("usage_metadata", undefined);
   members.set("usage", reply.get("usage").text() ?? usageIn(reply.get("usage_metadata").or(outputs.get("usage_metadata"))));
-  // Of a stream, the wrapper puts together only text and the input of the client's own tools.
+  // From a stream, the wrapper assembles only text and the input of the client's own tools.
   return { response: { status: 200, body: parseJson(objectText(members), json) }, caveats: streamed ? ["sketched_reply"] : [] };
 }
 
-/** The runs of `wrapAnthropic`. */
+/** The LangSmith runs that `wrapAnthropic` writes. */
 export const langsmith: Format = {
   id: "langsmith",
   name: "LangSmith runs",
   cannotProve: [
-    "LangSmith logs a call's arguments and joins the blocks of the system prompt, so an edit by a gateway, or to where those blocks part, cannot be seen.",
+    "LangSmith logs a call's arguments and joins the blocks of the system prompt into one text, so an edit by a gateway, or a change in how the prompt is split into blocks, cannot be seen.",
   ],
   recognises({ node }) {
     const inputs = inputsOf(node);
@@ -67,14 +71,14 @@ export const langsmith: Format = {
       const { node } = found;
       const { json } = reading.collector;
       const reply = node.get("outputs").unquoted().get("content").items();
-      const unsigned = reply.some((block) => block.get("signature").string() === "");
+      const hasEmptySignature = reply.some((block) => block.get("signature").string() === "");
       const call = {
         format: langsmith.id,
         body: requestOf(inputsOf(node), json),
         startedAt: readTime(node.get("start_time")),
         sessionHint: node.get("extra", "metadata").any("thread_id", "session_id", "conversation_id").string(),
         repeat: 0,
-        ...responseOf(node, unsigned || inputsOf(node).get("stream").text() === "true", json),
+        ...responseOf(node, hasEmptySignature || inputsOf(node).get("stream").text() === "true", json),
       };
       readHttpCall(found, call, reading);
     },

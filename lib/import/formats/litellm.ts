@@ -7,19 +7,23 @@ import { readTime } from "../api/times";
 import type { ParsedRequest, RawResponse } from "../call";
 import type { Format } from "./format";
 
-/** LiteLLM adds its own fields to a body, with the caller's key and headers among them. */
+/** The fields that LiteLLM adds to a body. They include the caller's API key and headers, so they are never stored. */
 const PROXY_FIELDS =
   /^(?:litellm_\w+|metadata|proxy_server_request|secret_fields|provider_specific_header|user|user_api_key\w*)$/;
 
 type Request = Pick<ParsedRequest, "body" | "unlogged">;
 
-/** The body can name a model by the proxy's alias for it. The row names the one that was called. */
+/**
+ * The body's members without the proxy's. The body can name a model by the proxy's alias, so the row's real model replaces it.
+ */
 function apiMembers(body: JsonNode, row: JsonNode): Map<string, string | undefined> {
   const members = new Map([...body.memberTexts()].filter(([key]) => !PROXY_FIELDS.test(key)));
   return row.get("model").string() ? members.set("model", row.get("model").text()) : members;
 }
 
-/** The standard payload puts a string `system` before the messages, and loses one that is a list. */
+/**
+ * Rebuilds a request from LiteLLM's standard logging payload, which moves a string `system` into the messages and omits a list.
+ */
 function fromPayload(row: JsonNode, json: JsonContext): Request {
   const members = apiMembers(row.get("model_parameters").unquoted(), row);
   const messages = row.get("messages").unquoted().items();
@@ -39,9 +43,13 @@ function requestOf(row: JsonNode, json: JsonContext): Request {
   return body.get("messages").isArray ? { body: parseJson(objectText(apiMembers(body, row)), json) } : fromPayload(row, json);
 }
 
-/** A reply in OpenAI's shape has lost the order of its blocks, so only its counts are kept. `prompt_tokens` includes the cache. */
+/**
+ * Converts usage in OpenAI's shape, where `prompt_tokens` includes cached tokens. Nothing else is kept of such a reply, because
+ * it has lost the order of its blocks.
+ */
 function countsOf(usage: JsonNode, json: JsonContext): JsonNode {
-  const [prompt, output] = [usage.get("prompt_tokens").number(), usage.get("completion_tokens").number()];
+  const prompt = usage.get("prompt_tokens").number();
+  const output = usage.get("completion_tokens").number();
   if (prompt === null || output === null) return ABSENT;
   const details = usage.get("prompt_tokens_details");
   const read = usage.get("cache_read_input_tokens").or(details.get("cached_tokens")).number() ?? 0;
@@ -69,12 +77,13 @@ function responseOf(row: JsonNode, json: JsonContext): RawResponse {
   return { status: 200, body: kept, id: row.any("request_id", "id").string() };
 }
 
+/** The LiteLLM proxy's spend logs and logging payloads. Only calls to its `/v1/messages` route can be read. */
 export const litellm: Format = {
   id: "litellm",
   name: "LiteLLM",
   cannotProve: [
     "LiteLLM logs a request before it translates it, so an edit by the gateway cannot be seen. It also leaves out input_transformations, and may cut long text.",
-    "Where LiteLLM logs a reply in OpenAI's shape, only its token counts are used, so a change to it before its first replay cannot be seen.",
+    "Where LiteLLM logs a reply in OpenAI's shape, only its token counts are used, so a change made before the reply was first sent back cannot be seen.",
   ],
   recognises: ({ node }) => node.has("call_type") && (node.has("startTime") || node.has("spend")),
   open: ({ collector }) => ({
@@ -86,13 +95,13 @@ export const litellm: Format = {
         return collector.passOverCall(found, lookalike, row.text() ?? "");
       if (callType !== "anthropic_messages") return collector.passOver(found, lookalike);
       const request = requestOf(row, collector.json);
-      const masked = request.body.get("messages").first().get("content").string() === "redacted-by-litellm";
-      if (!request.body.exists || masked) return collector.passOverCall(found, "litellmBodyless", row.text() ?? "");
-      const beta = readHeaders(row.get("proxy_server_request").unquoted().get("headers"));
+      const isMasked = request.body.get("messages").first().get("content").string() === "redacted-by-litellm";
+      if (!request.body.exists || isMasked) return collector.passOverCall(found, "litellmBodyless", row.text() ?? "");
+      const headers = readHeaders(row.get("proxy_server_request").unquoted().get("headers"));
       const draft = collector.request(found, {
         ...request,
         format: litellm.id,
-        headers: beta,
+        headers,
         startedAt: readTime(row.get("startTime")),
       });
       draft.answer = collector.answer(responseOf(row, collector.json));

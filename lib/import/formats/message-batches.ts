@@ -1,5 +1,6 @@
 import type { Format } from "./format";
 
+/** The request and result lines of Message Batches, which `BatchJoin` pairs by `custom_id`. */
 export const messageBatches: Format = {
   id: "message-batches",
   name: "Message Batches",

@@ -2,7 +2,7 @@ import type { JsonNode } from "@/lib/json/node";
 import type { DraftRequest } from "../call";
 import type { Collector } from "../collector";
 import { type Lookalike, lookalikeOfRecord, lookalikeOfText } from "../explanations";
-import type { RecordSink } from "../files/record-sink";
+import type { RecordSink } from "../files/log-input";
 import { looksLikeCallToClaude, skippedRecord } from "../lost-records";
 import type { Source } from "../source";
 import { isOtlp, SpanReader } from "../spans/span-reader";
@@ -11,13 +11,15 @@ import type { Format, FormatReader, LocatedRecord } from "./format";
 import { RECORD_FORMATS } from "./registry";
 import { Repeats } from "./repeats";
 
-/** Where exports and log shippers put the records: a page of rows, CloudWatch events, a structured logger's message. */
+/**
+ * The keys under which exports and log shippers nest records: a page of rows, CloudWatch events, a structured logger's message.
+ */
 const WRAPPERS = ["data", "records", "logs", "entries", "events", "observations", "runs", "message", "msg", "log", "payload"];
 const MAX_WRAPPING = 4;
-/** Offering a record to every format takes about as long as passing over this many lines. */
+/** Offering a record to every format takes about as long as this many steps of the `Budget`. */
 const STEPS_PER_OFFER = 10;
 
-/** That a format read a record, or else what the record looks like. */
+/** "read" if a format recognised the record. Otherwise what the record resembles, or null if nothing. */
 type Outcome = "read" | Lookalike | null;
 
 function unwrapped(node: JsonNode): JsonNode[] {
@@ -25,7 +27,16 @@ function unwrapped(node: JsonNode): JsonNode[] {
   return inner.flatMap((member) => (member.isArray ? member.items() : [member])).filter((member) => member.isObject);
 }
 
-/** Hands each record of an import to the format that recognises it. */
+/**
+ * Hands each record of an import to the first format that recognises it.
+ *
+ * Formats are detected for each record, not for each file, because real logs mix formats with other output and nest records in
+ * envelopes. No format recognises `{"level":"info","message":"{\"request\":…}"}`, so its `WRAPPERS` keys are opened, and the
+ * inner record is offered to the formats in turn.
+ *
+ * Invariant: no record disappears unnoticed. Each is read by a format or counted as passed over, and one that is passed over but
+ * looks like a call to Claude also leaves a gap.
+ */
 export class RecordReader {
   private readonly readers: { format: Format; reader: FormatReader }[];
   readonly batches: BatchJoin;
@@ -52,13 +63,15 @@ export class RecordReader {
     this.spans.forgetDrafts(drafts);
   }
 
+  /** Returns the sink that receives the records of one file. */
   sinkFor(source: Source): RecordSink {
     return {
       record: (record) => {
         const found = { source, ...record };
         const outcome = this.read(found, 0);
         if (outcome === "read") return;
-        // A tracer's or a transcript's other rows, such as a chain's run, quote messages and are no calls.
+        // Other rows of a tracer or a transcript, such as a chain's run, quote messages without being calls, so they leave no
+        // gap.
         const mayBeCall = outcome === null || outcome === "openai" || record.node.get("run_type").string() === "llm";
         if (!mayBeCall) return this.collector.passOver(found, outcome);
         const text = record.node.text() ?? "";
@@ -74,10 +87,10 @@ export class RecordReader {
     };
   }
 
-  endFile(source: Source, sound: boolean): void {
+  endFile(source: Source, isIntact: boolean): void {
     this.repeats.forgetOtherTraffic();
-    for (const { reader } of this.readers) reader.endFile?.(source, sound);
-    if (!sound) for (const held of [this.batches, this.spans]) held.forget(source);
+    for (const { reader } of this.readers) reader.endFile?.(source, isIntact);
+    if (!isIntact) for (const holder of [this.batches, this.spans]) holder.forget(source);
   }
 
   finish(): void {
@@ -86,16 +99,17 @@ export class RecordReader {
     this.spans.finish();
   }
 
+  /** `wrapping` is the number of envelopes that have been opened to reach the record. */
   private read(found: LocatedRecord, wrapping: number): Outcome {
     const key = this.repeats.keyOf(found, wrapping);
-    const waste = this.repeats.recall(key);
-    if (waste === "other traffic") {
+    const earlierOutcome = this.repeats.recall(key);
+    if (earlierOutcome === "other traffic") {
       this.collector.passOver(found, null);
       return "read";
     }
-    // Each fault is reported with its line, so such a record is offered again, and pays for that.
-    if (waste === "faulty") this.collector.budget.step(STEPS_PER_OFFER);
-    else if (waste !== undefined) return waste;
+    // Every faulty record must be reported with its own line, so it is offered again, and that work is charged to the budget.
+    if (earlierOutcome === "faulty") this.collector.budget.step(STEPS_PER_OFFER);
+    else if (earlierOutcome !== undefined) return earlierOutcome;
 
     if (this.offer(found, key)) return "read";
     const outcome = this.readWrapped(found, wrapping);
@@ -103,6 +117,7 @@ export class RecordReader {
     return outcome;
   }
 
+  /** Offers a record to the formats, and returns whether one recognised it. */
   private offer(found: LocatedRecord, key: string | null): boolean {
     const { node, source, within } = found;
     if (isOtlp(node)) {
@@ -111,26 +126,28 @@ export class RecordReader {
     }
     const match = this.readers.find(({ format }) => format.recognises(found));
     if (!match) return false;
-    const [{ problems, passedOver }, requests] = [source, this.collector.requestCount];
+    const { problems, passedOver } = source;
+    const requests = this.collector.requestCount;
     source.format ??= match.format.id;
     match.reader.read(found);
 
-    const gaveNone = this.collector.requestCount === requests;
-    const faulty = source.problems > problems;
-    // In a cassette's lists, even other traffic holds a place.
-    if (gaveNone && !faulty && within === null && source.passedOver === passedOver + 1)
+    const gaveNoRequest = this.collector.requestCount === requests;
+    const isFaulty = source.problems > problems;
+    // Records in a list are always offered, because a cassette pairs its lists by position, and other traffic holds a position
+    // too.
+    if (gaveNoRequest && !isFaulty && within === null && source.passedOver === passedOver + 1)
       this.repeats.remember(key, "other traffic");
     else this.repeats.forgetOtherTraffic();
-    if (gaveNone && faulty) this.repeats.remember(key, "faulty");
+    if (gaveNoRequest && isFaulty) this.repeats.remember(key, "faulty");
     return true;
   }
 
   private readWrapped(found: LocatedRecord, wrapping: number): Outcome {
     const lookalike = lookalikeOfRecord(found.node);
-    // A transcript's `message` is a reply, but no request goes with it.
+    // A transcript row's `message` is a reply without a request, so it must not be unwrapped and read as a lone response.
     if (wrapping === MAX_WRAPPING || lookalike === "transcript") return lookalike;
     const inner = unwrapped(found.node).map((node, index) => {
-      // The wrapper's own step pays for the first.
+      // The step that was counted for the envelope covers its first record.
       if (index > 0) this.collector.budget.step();
       return this.read({ ...found, node, within: null }, wrapping + 1);
     });

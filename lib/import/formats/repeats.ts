@@ -1,27 +1,30 @@
 import type { Lookalike } from "../explanations";
 import type { LocatedRecord } from "./format";
 
-/** What a useless record came to: no format took it, or the one that did found a fault or other traffic. */
+/** Why a record gave no request: no format recognised it (a lookalike, or null), or a format found it faulty or other traffic. */
 type Waste = Lookalike | null | "faulty" | "other traffic";
 
-/** Most logs have few useless records, and then nothing is remembered. */
+/** Most logs have few useless records, so the cache starts only after this many. */
 const USELESS_BEFORE_REMEMBERING = 100;
 const MAX_LENGTH = 4096;
 const MAX_HELD = 4 * 1024 * 1024;
 const ENTRY_BYTES = 64;
 
 /**
- * Remembers what became of short records. Asking every format costs as much as reading some kilobytes, and a file can
- * hold more records than it has bytes only by repeating them.
+ * Caches the outcome of short records that gave no request, so that a repeat is not offered to every format again.
+ *
+ * This keeps a decompression bomb cheap. Offering a record costs as much as reading a few kilobytes, and a small gzip file can
+ * hold millions of records only by repeating them.
  */
 export class Repeats {
   private readonly outcomes = new Map<string, Waste>();
   private readonly otherTraffic = new Set<string>();
   private held = 0;
   private useless = 0;
+  /** How many more records to leave out of the cache, after one that was too long. */
   private resting = 0;
 
-  /** All that decides which format takes the record. Null for one that is not to be remembered. */
+  /** The cache key, made of everything that decides which format takes the record. Null means that the record is not cached. */
   keyOf({ node, within }: LocatedRecord, wrapping: number): string | null {
     if (this.useless < USELESS_BEFORE_REMEMBERING) return null;
     if (this.resting > 0) {
@@ -30,7 +33,7 @@ export class Repeats {
     }
     const text = node.text() ?? "";
     if (text.length <= MAX_LENGTH) return `${wrapping} ${within} ${text}`;
-    // Copying a long record was in vain, and the next ones are likely as long.
+    // Copying this long record was wasted, and the next ones are probably as long, so skip a few.
     this.resting = Math.floor(text.length / MAX_LENGTH);
     return null;
   }
@@ -40,7 +43,7 @@ export class Repeats {
     return this.otherTraffic.has(key) ? "other traffic" : this.outcomes.get(key);
   }
 
-  remember(key: string | null, waste: Waste): void {
+  remember(key: string | null, outcome: Waste): void {
     this.useless++;
     if (key === null) return;
     this.held += key.length + ENTRY_BYTES;
@@ -49,11 +52,13 @@ export class Repeats {
       this.otherTraffic.clear();
       this.held = 0;
     }
-    if (waste === "other traffic") this.otherTraffic.add(key);
-    else this.outcomes.set(key, waste);
+    if (outcome === "other traffic") this.otherTraffic.add(key);
+    else this.outcomes.set(key, outcome);
   }
 
-  /** Once a format has read something, other traffic matters to it again: it ends a stream of events, for one. */
+  /**
+   * Call this when a format has read something. Other traffic can then change that format's state, such as by ending a stream.
+   */
   forgetOtherTraffic(): void {
     if (this.otherTraffic.size > 0) this.otherTraffic.clear();
   }

@@ -6,7 +6,9 @@ import { readHttpCall } from "./http-call";
 
 const inputOf = (row: JsonNode): JsonNode => row.any("input", "inputs").unquoted();
 
-/** Whether it is a whole request in the API's own shape. Most tracers keep the messages alone, or reshape them. */
+/**
+ * Whether a tracer's input is a complete request in the API's own shape. Most tracers keep only the messages, or reshape them.
+ */
 export function holdsRequest(input: JsonNode): boolean {
   const role = input.get("messages").first().get("role").string();
   return input.has("model", "max_tokens") && (role === "user" || role === "assistant");
@@ -16,7 +18,7 @@ export const loggedReply = (output: JsonNode): RawResponse => ({
   body: output.get("type").string() === "message" ? output : ABSENT,
 });
 
-/** Rows of any tracer in which a team has logged the request itself. */
+/** Rows exported from any tracer, where the team has logged the API request itself as the row's input. */
 export const traceRows: Format = {
   id: "trace-rows",
   name: "Trace rows",

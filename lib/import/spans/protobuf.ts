@@ -2,7 +2,10 @@ import protobuf, { type Type } from "protobufjs";
 import type { Json, JsonObject } from "@/lib/base/json";
 import { LimitError, type Limits } from "@/lib/log/limits";
 
-/** The fields of OTLP that are read or written here, by the numbers in opentelemetry-proto. A span stays bytes, so that a bad one costs only itself. */
+/**
+ * The subset of OTLP that is read or written here, with the field numbers of opentelemetry-proto. Spans are declared as `bytes`
+ * and decoded one at a time, so that a malformed span does not lose its whole batch.
+ */
 const { root } = protobuf.parse(`
   syntax = "proto3";
   message ExportRequest { repeated ResourceSpans resource_spans = 1; }
@@ -41,14 +44,17 @@ const { root } = protobuf.parse(`
 root.resolveAll();
 
 const LENGTH_DELIMITED = 2;
-/** A span has some dozens of fields, and each becomes an object. */
+/**
+ * How many protobuf fields are allowed for each item of the `items` limit. A span has dozens of fields, and each becomes an
+ * object.
+ */
 const FIELDS_PER_ITEM = 8;
 
 export interface DecodedExport {
   resourceSpans?: { resource?: Json; scopeSpans?: { scope?: { name?: string }; spans?: Uint8Array[] }[] }[];
 }
 
-/** Decodes the parts of one export request. Two bytes can make an object, so fields are counted before any is built. */
+/** Decodes one OTLP export request. Two bytes of protobuf can become an object, so fields are counted before any is built. */
 export class ExportDecoder {
   private fieldsLeft: number;
 
@@ -56,11 +62,12 @@ export class ExportDecoder {
     this.fieldsLeft = limits.items * FIELDS_PER_ITEM;
   }
 
-  /** Both give null where the bytes are not such a message. */
+  /** Returns null if the bytes are not an export request. */
   request(bytes: Uint8Array): DecodedExport | null {
     return this.decode(root.lookupType("ExportRequest"), bytes) as DecodedExport | null;
   }
 
+  /** Returns null if the bytes are not a span. */
   span(bytes: Uint8Array): Json {
     return this.decode(root.lookupType("Span"), bytes);
   }

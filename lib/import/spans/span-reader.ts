@@ -14,35 +14,44 @@ import type { Source, SourceLine } from "../source";
 import { plainValue } from "../translations/logged-json";
 import { Resource, TraceSpan } from "./span";
 
-/** What became of the spans of an import. */
+/** How many spans of an import ended in each way. */
 export interface SpanCounts {
   /** Calls to Claude that were read. */
   calls: number;
-  /** No call to Claude, or a second and emptier record of one. */
+  /** Spans that are not calls to Claude, or that are an empty duplicate of a call that was read. */
   others: number;
-  /** Malformed, or a call whose request is not there. */
+  /** Spans that are malformed, or that are calls to Claude without their request. */
   rejected: number;
 }
 
-/** The calls of one service that could not be read, for one reason. */
+/** The calls of one service that could not be read for one reason, with the position of the first. */
 interface Unread extends SourceLine {
   count: number;
-  /** How many of them each session has. */
+  /** The number of those calls in each session. */
   bySession: Map<string | null, number>;
 }
 
 export const isOtlp = (node: JsonNode): boolean => node.get("resourceSpans").isArray;
 
-/** Hands each span to the format that recognises it. Most are no model calls, and are only counted. */
+/**
+ * Hands each OpenTelemetry span to the format that recognises it. Most spans are not model calls, and are only counted.
+ *
+ * The hard case is a call to Claude whose span has no messages. That usually means that content capture is off, and the call is
+ * lost. But Anthropic's SDK also writes such spans by default, next to the complete spans of the instrumentation that a team has
+ * set up. Which case applies is known only after all spans, so these are collected by service and decided in `finish`.
+ *
+ * Invariant: every span is counted once in `counts`, and every rejected span leaves a gap.
+ */
 export class SpanReader {
   readonly counts: SpanCounts = { calls: 0, others: 0, rejected: 0 };
+  /** By service, and then by reason. */
   private readonly unread = new Map<string | null, Map<Lookalike, Unread>>();
   /** The calls that were read, by service. */
   private readonly drafts = new Map<string | null, DraftRequest[]>();
 
   constructor(private readonly reading: Reading) {}
 
-  /** An export request in OTLP's JSON. */
+  /** Reads an export request in OTLP's JSON encoding. */
   readExport(where: SourceLine, node: JsonNode): void {
     where.source.format ??= OTLP.id;
     for (const group of node.get("resourceSpans").items()) {
@@ -65,7 +74,7 @@ export class SpanReader {
       if (!isObject(fields) || !Array.isArray(fields.attributes ?? [])) reject("A span is malformed.");
       else this.readSpan(where, new TraceSpan(fields, scope, resource, collector.json));
     } catch (error) {
-      // What one attribute holds must not cost the other spans of its batch.
+      // One attribute that is too deep or too long must not lose the other spans of its batch.
       if (!(error instanceof LimitError && (error.limit === "depth" || error.limit === "items"))) throw error;
       reject(error.message);
     }
@@ -80,7 +89,8 @@ export class SpanReader {
       collector.passOver(where, null);
       return;
     }
-    const [call, service] = [format.read(span), span.resource.get("service.name")];
+    const call = format.read(span);
+    const service = span.resource.get("service.name");
     if (typeof call === "string") {
       const reasons = remembered(this.unread, service, () => new Map<Lookalike, Unread>());
       const unread = remembered(
@@ -93,7 +103,7 @@ export class SpanReader {
       collector.passOver(where, null);
       return;
     }
-    // An exporter sends a batch again if it doubts that it arrived, so a span that comes twice is no retry.
+    // `repeat: 0` makes equal spans one request. An exporter resends a batch that may not have arrived, and that is not a retry.
     const facts = { format: format.id, startedAt: span.startedAt, sessionHint: span.session, tags: span.tags, repeat: 0 };
     const caveats = [...(call.caveats ?? []), ...(span.lostAttributes ? ["attribute_limit" as const] : [])];
     const draft = readHttpCall(where, { ...facts, ...call, caveats }, this.reading);
@@ -105,29 +115,33 @@ export class SpanReader {
     return this.unread.size > 0;
   }
 
-  /** Each service keeps its last draft, since `finish` asks whether it had any. */
+  /** Keeps each service's last draft, because `finish` needs to know whether the service had any. */
   forgetDrafts(drafts: Set<DraftRequest>): void {
-    for (const [service, own] of this.drafts) {
+    for (const [service, serviceDrafts] of this.drafts) {
       this.drafts.set(
         service,
-        own.filter((draft) => !drafts.has(draft) || draft === own.at(-1)),
+        serviceDrafts.filter((draft) => !drafts.has(draft) || draft === serviceDrafts.at(-1)),
       );
     }
   }
 
+  /** Discards the unread calls of a file that failed its checksum. */
   forget(source: Source): void {
     for (const reasons of this.unread.values())
       for (const [reason, unread] of reasons) if (unread.source === source) reasons.delete(reason);
   }
 
-  /** An SDK writes spans without content of its own accord, beside those of the instrumentation that a team has set up. */
+  /**
+   * Reports the calls that could not be read. The Anthropic SDK's empty spans are ignored if their service also has readable
+   * calls.
+   */
   finish(): void {
     for (const [service, reasons] of this.unread) {
       const beside = this.drafts.get(service) ?? [];
       for (const [reason, unread] of reasons) {
-        const isSecondRecord = reason === "anthropicHidden" && beside.length > 0;
-        this.counts[isSecondRecord ? "others" : "rejected"] += unread.count;
-        if (!isSecondRecord) this.reportUnread(reason, unread, beside);
+        const isDuplicate = reason === "anthropicHidden" && beside.length > 0;
+        this.counts[isDuplicate ? "others" : "rejected"] += unread.count;
+        if (!isDuplicate) this.reportUnread(reason, unread, beside);
       }
     }
   }
@@ -135,10 +149,11 @@ export class SpanReader {
   private reportUnread(reason: Lookalike, { count, bySession, ...where }: Unread, beside: DraftRequest[]): void {
     const { collector } = this.reading;
     collector.problem(where, `${counted(count, "call")} to Claude could not be read. ${EXPLANATIONS[reason]}`, null);
-    for (const [sessionId, own] of bySession) {
-      // The SDK's empty span may be the second record of a call that another batch has whole, so it accuses no stored session.
+    for (const [sessionId, sessionCount] of bySession) {
+      // An empty SDK span may duplicate a call that another batch has in full, so its gap gets no clue that ties it to a stored
+      // session.
       const clues = sessionId === null || reason === "anthropicHidden" ? [] : [sessionClue(sessionId)];
-      collector.gaps.add(where, { reason: "span_rejected", count: own, clues, beside, sessionId });
+      collector.gaps.add(where, { reason: "span_rejected", count: sessionCount, clues, beside, sessionId });
     }
   }
 }

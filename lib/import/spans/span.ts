@@ -16,10 +16,10 @@ const SESSION_KEYS = [
 ];
 const ENVIRONMENT_KEYS = ["deployment.environment.name", "deployment.environment", "langfuse.environment"];
 
-/** OTLP's JSON may have a number as text. */
+/** OTLP's JSON can write a number as a string. */
 const amountOf = (value: Json | undefined): number | null => asNumber(asString(value) ? Number(value) : value);
 
-/** OTLP's `AnyValue`. */
+/** Converts OTLP's `AnyValue`, such as `{stringValue: "x"}`, to a plain value. */
 function plain(any: Json | undefined): Json {
   const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue } = asObject(any);
   if (arrayValue) return asArray(asObject(arrayValue).values).map(plain);
@@ -31,7 +31,7 @@ function attributesOf(list: Json | undefined): Map<string, Json> {
   return new Map(asArray(list).map((pair) => [asString(asObject(pair).key) ?? "", plain(asObject(pair).value)]));
 }
 
-/** The process that sent spans. */
+/** An OTLP resource, which describes the process that sent the spans. */
 export class Resource {
   private readonly attributes: Map<string, Json>;
 
@@ -44,13 +44,13 @@ export class Resource {
   }
 }
 
-/** One span of OTLP, with its attributes as plain values. */
+/** One OTLP span, with its attributes as plain values. */
 export class TraceSpan {
   readonly attributes: ReadonlyMap<string, Json>;
 
   constructor(
     private readonly fields: JsonObject,
-    /** The name of the instrumentation that wrote it. */
+    /** The name of the instrumentation library that wrote the span. */
     readonly scope: string,
     readonly resource: Resource,
     readonly context: JsonContext,
@@ -66,7 +66,7 @@ export class TraceSpan {
     return timeOf(this.fields.startTimeUnixNano) || null;
   }
 
-  /** The limit on their number took some of its attributes: the last that were set. */
+  /** The limit on the number of attributes removed some of them. The last ones to be set are the ones lost. */
   get lostAttributes(): boolean {
     return (amountOf(this.fields.droppedAttributesCount) ?? 0) > 0;
   }
@@ -75,7 +75,7 @@ export class TraceSpan {
     return this.string(...SESSION_KEYS);
   }
 
-  /** Its service, unless that has the SDK's default name, and its environment. */
+  /** The tags for the span's session: its service name, unless that is OpenTelemetry's default, and its environment. */
   get tags(): string[] {
     const service = this.resource.get("service.name");
     const environment = ENVIRONMENT_KEYS.map((key) => this.resource.get(key) ?? this.string(key)).find(Boolean);
@@ -88,14 +88,16 @@ export class TraceSpan {
     return code === 2 || code === "STATUS_CODE_ERROR";
   }
 
-  /** The API's answer to a span that failed. Null where it shows none. */
+  /** Rebuilds the API's error response from a failed span. Returns null if nothing shows that the API answered. */
   failure(): RawResponse | null {
-    const thrown = asArray(this.fields.events).map((event) => attributesOf(asObject(event).attributes).get("exception.message"));
-    const words = asString(asObject(this.fields.status).message) || asString(thrown.findLast(Boolean)) || "";
-    return failureOf(words, this.number("http.response.status_code"), this.context);
+    const exceptionMessages = asArray(this.fields.events).map((event) =>
+      attributesOf(asObject(event).attributes).get("exception.message"),
+    );
+    const message = asString(asObject(this.fields.status).message) || asString(exceptionMessages.findLast(Boolean)) || "";
+    return failureOf(message, this.number("http.response.status_code"), this.context);
   }
 
-  /** The first of these attributes that is text. */
+  /** The value of the first of these attributes that is a string. */
   string(...keys: string[]): string | null {
     return keys.map((key) => asString(this.attributes.get(key))).find((text) => text !== null) ?? null;
   }
@@ -104,7 +106,7 @@ export class TraceSpan {
     return keys.map((key) => amountOf(this.attributes.get(key))).find((amount) => amount !== null) ?? null;
   }
 
-  /** An attribute that holds JSON, as text or as a structure. */
+  /** Reads an attribute that holds JSON, either as text or as a structured value. */
   json(key: string): LoggedJson {
     const value = this.attributes.get(key);
     return loggedJson(Array.isArray(value) || isObject(value) ? JSON.stringify(value) : asString(value), this.context);

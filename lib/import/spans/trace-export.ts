@@ -38,7 +38,9 @@ function readJson(bytes: Buffer, where: SourceLine, spans: SpanReader, limits: L
   return true;
 }
 
-/** The body of one OTLP export request, decompressed. Null where it is malformed. It throws `LimitError` past a limit. */
+/**
+ * Reads the decompressed body of one OTLP export request. Returns null if it is malformed, and throws `LimitError` past a limit.
+ */
 export function readTraceExport(
   { name, bytes, encoding }: { name: string; bytes: Buffer; encoding: ExportEncoding },
   limits: Limits,
@@ -47,7 +49,8 @@ export function readTraceExport(
   const collector = new Collector({ limits, cache }, new Budget(limits, undefined, maxSteps), content);
   const spans = new SpanReader({ collector, batches: new BatchJoin(collector) });
   const source = Object.assign(collector.open(name), { format: OTLP.id });
-  const isSound = (encoding === "json" ? readJson : readProtobuf)(bytes, { source, line: null }, spans, limits);
+  const readBody = encoding === "json" ? readJson : readProtobuf;
+  const isWellFormed = readBody(bytes, { source, line: null }, spans, limits);
   spans.finish();
-  return isSound ? { log: importedLog(collector), counts: spans.counts } : null;
+  return isWellFormed ? { log: importedLog(collector), counts: spans.counts } : null;
 }

@@ -1,7 +1,10 @@
 import { createHash, type Hash as Hasher } from "node:crypto";
 import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 
-/** Claude Code names each message, and proves each request, by the SHA-256 of its JSON with sorted keys. */
+/**
+ * Reproduces Claude Code's hashes. It identifies each message, and each whole request, by the SHA-256 of its JSON with sorted
+ * keys.
+ */
 
 export function sortedText(value: Json | undefined): string {
   if (Array.isArray(value)) return `[${value.map(sortedText).join(",")}]`;
@@ -13,7 +16,7 @@ function membersText(value: JsonObject, keys: string[]): string[] {
   return keys.flatMap((key) => (value[key] === undefined ? [] : `${JSON.stringify(key)}:${sortedText(value[key])}`));
 }
 
-/** For its hashes, a string is one text block. */
+/** Claude Code hashes string content as one text block. */
 export function withBlocks(message: JsonObject): JsonObject {
   return typeof message.content === "string" ? { ...message, content: [{ type: "text", text: message.content }] } : message;
 }
@@ -25,9 +28,18 @@ export const messageHash = (message: JsonObject): string =>
     .update(sortedText(withBlocks(message)))
     .digest("hex");
 
-/** The text of a body before its messages and after them, so that those can be hashed one by one. */
+/** Returns a body's sorted JSON text before and after its list of messages, so that the messages can be hashed one at a time. */
 export function textAroundMessages(body: JsonObject): [string, string] {
   const keys = Object.keys(body).sort();
-  const [before, after] = [keys.filter((key) => key < "messages"), keys.filter((key) => key > "messages")];
-  return [`{${[...membersText(body, before), '"messages":['].join(",")}`, `${["]", ...membersText(body, after)].join(",")}}`];
+  const before = membersText(
+    body,
+    keys.filter((key) => key < "messages"),
+  );
+  const after = membersText(
+    body,
+    keys.filter((key) => key > "messages"),
+  );
+  const opening = `{${[...before, '"messages":['].join(",")}`;
+  const closing = `${["]", ...after].join(",")}}`;
+  return [opening, closing];
 }

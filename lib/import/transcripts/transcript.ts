@@ -7,46 +7,62 @@ import { blocksOf } from "@/lib/model/blocks";
 import type { Collector } from "../collector";
 import { messageHash, sha256, sortedText, textAroundMessages, withBlocks } from "./digest";
 
-/** One message of a request. A request shares the links of the messages that it keeps of an earlier one. */
+/**
+ * Rebuilds the requests of a Claude Code transcript, which stores each request as a change to an earlier one:
+ *
+ *   {"type":"api-request","id":"r2","base":"r1","keep":3,"tail":["<hash>","<hash>"],"shapeHash":"…","requestDigest":"…"}
+ *
+ * This request has the first three messages of r1, and then two more that earlier rows define by hash. The system prompt and the
+ * tools are a "shape" that is also named by hash, and cache markers are listed separately by path.
+ *
+ * Invariant: a rebuilt request counts as `proven` only if its SHA-256 equals `requestDigest`. A mistake in rebuilding therefore
+ * cannot pass for an edit.
+ */
+
+/** One message in a request's history. Requests share the links of the messages that they have in common. */
 interface Link {
   parent: Link | null;
+  /** The number of messages up to and including this one. */
   length: number;
-  /** JSON text without cache markers. */
+  /** The message's JSON text without cache markers. */
   text: string;
   node: MessageNode;
-  /** The digest of a body that begins with `opening`, up to here. The next request goes on from it. */
+  /** The hash state after `opening` and the messages up to here. The next request resumes from it, which keeps hashing linear. */
   hashed?: { opening: string; hasher: Hasher };
 }
 
 export interface RebuiltRequest {
-  /** JSON text, with no messages. */
+  /** The body's JSON text, with an empty `messages`. */
   body: string;
   messages: MessageNode | null;
-  /** It matches the digest in its record. */
+  /** The rebuilt request matches the digest in its record. */
   proven: boolean;
 }
 
+/** The stand-in for a message whose hash the transcript never defines. */
 const MISSING = JSON.stringify({ role: "user", content: NOT_LOGGED });
 const LINK_BYTES = 512;
 
 const unmarked = (value: Json): string => JSON.stringify(value, (key, member) => (key === "cache_control" ? undefined : member));
 
-/** Puts a cache marker where its path leads from `root`. One that leads nowhere fails the digest. */
+/** Adds a cache marker to the object at `path`. An invalid path is ignored here, and then fails the digest. */
 function mark(root: Json, path: Json[], value: Json | undefined): void {
-  const step = (at: Json | undefined, key: Json): Json | undefined =>
-    typeof at === "object" && at !== null && typeof key !== "object" && Object.hasOwn(at, `${key}`)
-      ? (at as JsonObject)[`${key}`]
-      : undefined;
+  const step = (parent: Json | undefined, key: Json): Json | undefined => {
+    const hasKey = typeof parent === "object" && parent !== null && typeof key !== "object" && Object.hasOwn(parent, `${key}`);
+    return hasKey ? (parent as JsonObject)[`${key}`] : undefined;
+  };
   const target = path.reduce(step, root);
   if (isObject(target)) target.cache_control = value;
 }
 
-/** What one transcript has said so far, from which its requests are put together again. */
+/** Holds the shapes, messages and requests that one transcript has defined so far. */
 export class TranscriptReplay {
   private readonly shapes = new Map<Json | undefined, string>();
   private readonly messages = new Map<Json | undefined, string>();
   private readonly requests = new Map<Json | undefined, Link | null>();
+  /** The message that consecutive rows are building. */
   private run: { key: string; content: Json[] } | null = null;
+  /** The email addresses to mask. */
   private readonly accounts: string[] = [];
   private heldBytes = 0;
 
@@ -60,7 +76,10 @@ export class TranscriptReplay {
     if (!this.messages.has(hash)) this.messages.set(hash, this.held(unmarked(message)));
   }
 
-  /** A user's rows in a run are one message, and so are a reply's. A request may have been sent after any row of a run. */
+  /**
+   * Adds a row of the conversation. Consecutive user rows form one message, and so do the rows of one reply. A request can be
+   * sent after any row, so the message is registered at every length.
+   */
   addRow({ role, id, content }: JsonObject): void {
     const key = JSON.stringify([role, role === "assistant" && id]);
     const earlier = this.run?.key === key ? this.run.content : [];
@@ -70,7 +89,10 @@ export class TranscriptReplay {
     this.addMessage(messageHash(message), message);
   }
 
-  /** An address that Claude Code puts into its requests. Each gets a mask of its own, so that a change of account still shows. */
+  /**
+   * Masks an email address that Claude Code puts in its requests. Each address gets a distinct mask, so a change of account
+   * still shows.
+   */
   hide(address: string): void {
     if (!this.accounts.includes(address)) this.accounts.push(address);
   }
@@ -91,10 +113,10 @@ export class TranscriptReplay {
     const inMessages = marks.filter(({ path }) => path[0] === "messages");
     for (const { path, value } of marks) if (path[0] !== "messages") mark(body, path, value);
 
-    // From the first marker on, the messages are this request's own.
+    // The messages before the first cache marker are shared with other requests. The rest need this request's own copies.
     const firstMarked = inMessages.reduce((first, { path }) => Math.min(first, asNumber(path[1]) ?? first), Infinity);
-    const [shared, own] = splitAt(last, firstMarked);
-    const marked = own.map(({ text, length }) => {
+    const [shared, unshared] = splitAt(last, firstMarked);
+    const marked = unshared.map(({ text, length }) => {
       const here = inMessages.filter(({ path }) => path[1] === length - 1);
       const message = here.length > 0 ? withBlocks(asObject(JSON.parse(text))) : null;
       for (const { path, value } of here) mark(message, path.slice(2), value);
@@ -109,25 +131,25 @@ export class TranscriptReplay {
     };
   }
 
-  /** Gives back the memory that it counted. */
+  /** Releases the memory that this transcript counted against the budget. */
   close(): void {
     this.collector.budget.hold(-this.heldBytes);
   }
 
-  private digestOf(body: JsonObject, shared: Link | null, own: string[]): string {
+  private digestOf(body: JsonObject, shared: Link | null, unshared: string[]): string {
     const [opening, closing] = textAroundMessages(body);
     const unhashed: string[] = [];
-    let from = shared;
-    for (; from && from.hashed?.opening !== opening; from = from.parent) unhashed.push(from.text);
-    const hasher = from?.hashed?.hasher.copy() ?? sha256().update(opening);
-    let count = from?.length ?? 0;
+    let resumeAt = shared;
+    for (; resumeAt && resumeAt.hashed?.opening !== opening; resumeAt = resumeAt.parent) unhashed.push(resumeAt.text);
+    const hasher = resumeAt?.hashed?.hasher.copy() ?? sha256().update(opening);
+    let count = resumeAt?.length ?? 0;
     const add = (text: string): void => {
       this.collector.budget.expand(text.length);
       hasher.update(`${count++ > 0 ? "," : ""}${sortedText(withBlocks(asObject(JSON.parse(text))))}`);
     };
     unhashed.reverse().forEach(add);
     if (shared) shared.hashed = { opening, hasher: hasher.copy() };
-    own.forEach(add);
+    unshared.forEach(add);
     return hasher.update(closing).digest("hex");
   }
 
@@ -149,10 +171,10 @@ export class TranscriptReplay {
   }
 }
 
-/** The first `length` messages, and the links of the rest in their order. */
+/** Splits a history after `length` messages. Returns the last link of the first part, and the links of the rest in order. */
 function splitAt(last: Link | null, length: number): [Link | null, Link[]] {
   const rest: Link[] = [];
-  let at = last;
-  for (; at && at.length > length; at = at.parent) rest.push(at);
-  return [at, rest.reverse()];
+  let link = last;
+  for (; link && link.length > length; link = link.parent) rest.push(link);
+  return [link, rest.reverse()];
 }

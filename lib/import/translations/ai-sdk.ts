@@ -2,7 +2,10 @@ import { asArray, asObject, asString, isObject, type Json, type JsonObject } fro
 import { NOT_LOGGED } from "@/lib/log/masks";
 import { joinRuns, type RebuiltPrompt, splitSystem, textBlock, toolInput } from "./rebuilt";
 
-/** The AI SDK's own form of a call, as its Anthropic provider would send it. A part that has no translation here is kept as it is. */
+/**
+ * Translates the AI SDK's own form of a call into what its Anthropic provider would send. Unknown parts are kept unchanged, so
+ * that an edit to one still shows.
+ */
 
 const STOP_REASONS: Record<string, string> = {
   "tool-calls": "tool_use",
@@ -14,7 +17,7 @@ const STOP_REASONS: Record<string, string> = {
 export const stopReasonOf = (reason: string | null): string | null =>
   reason !== null && Object.hasOwn(STOP_REASONS, reason) ? (STOP_REASONS[reason] ?? null) : null;
 
-/** They stand under the provider's name, which differs on Bedrock and where the user chose one. */
+/** Returns the provider's entry of `providerOptions` or `providerMetadata`. Its key differs on Bedrock and for a custom name. */
 export function providerFields(options: Json | undefined): JsonObject {
   const byProvider = asObject(options);
   return asObject(byProvider.anthropic ?? Object.values(byProvider).find(isObject));
@@ -22,7 +25,7 @@ export function providerFields(options: Json | undefined): JsonObject {
 
 const optionsOf = (part: JsonObject): JsonObject => providerFields(part.providerOptions ?? part.providerMetadata);
 
-/** Without what is not sent, such as a cache marker. */
+/** Removes the SDK's own fields from a part that has no translation. */
 function untranslated({ providerOptions, providerMetadata, ...part }: JsonObject): JsonObject {
   return part;
 }
@@ -32,7 +35,7 @@ function outputPart(part: JsonObject): JsonObject {
   return type === "tool-reference" ? { type: "tool_reference", tool_name: toolName } : untranslated(part);
 }
 
-/** The fields of a `tool_result` for a tool's output. */
+/** Translates a tool's output into the `content` and `is_error` of a `tool_result`. */
 export function resultOf({ type, value, reason }: JsonObject): JsonObject {
   if (type === "content") return { content: asArray(value).map(asObject).map(outputPart) };
   if (type === "execution-denied") return { content: reason ?? "Tool call execution denied." };
@@ -40,13 +43,15 @@ export function resultOf({ type, value, reason }: JsonObject): JsonObject {
   return { content, is_error: asString(type)?.startsWith("error") || undefined };
 }
 
+/** Returns `[]` for a part that the provider does not send, so that `flatMap` drops it. */
 function blockOf(part: JsonObject, role: Json | undefined): JsonObject | [] {
   const { type, signature, redactedData, from, to, citations } = optionsOf(part);
   const { text, toolCallId: id, toolName: name } = part;
   switch (part.type) {
     case "text":
-      return text === "" ? [] : type === "compaction" ? { type, content: text, signature } : { ...textBlock(text), citations };
-    // Reasoning without either is never sent.
+      if (text === "") return [];
+      return type === "compaction" ? { type, content: text, signature } : { ...textBlock(text), citations };
+    // The provider never sends reasoning that has neither a signature nor redacted data.
     case "reasoning":
       if (typeof signature === "string") return { type: "thinking", thinking: text ?? "", signature };
       return typeof redactedData === "string" ? { type: "redacted_thinking", data: redactedData } : [];
@@ -73,18 +78,18 @@ function blockOf(part: JsonObject, role: Json | undefined): JsonObject | [] {
 }
 
 export function blocksOfParts(parts: Json | undefined, role: Json | undefined): JsonObject[] {
-  const listed = typeof parts === "string" ? [textBlock(parts)] : asArray(parts);
-  return listed.flatMap<JsonObject>((part) => blockOf(asObject(part), role));
+  const partList = typeof parts === "string" ? [textBlock(parts)] : asArray(parts);
+  return partList.flatMap<JsonObject>((part) => blockOf(asObject(part), role));
 }
 
-/** The devtools' telemetry keeps a tool's name and description alone. */
+/** Translates a tool definition. The devtools can log only a name and a description, so the schema may be `NOT_LOGGED`. */
 export function toolOf(tool: JsonObject): JsonObject {
   const { type, id, name, description, args, strict, inputExamples } = tool;
   if (type === "provider" || type === "provider-defined") return { ...asObject(args), type: id, name };
   const schema = tool.inputSchema ?? tool.input_schema ?? (type === "function" ? tool.parameters : undefined);
   const { deferLoading, allowedCallers } = optionsOf(tool);
-  const own = { name, description, input_schema: schema ?? NOT_LOGGED, strict, input_examples: inputExamples };
-  return { ...own, defer_loading: deferLoading, allowed_callers: allowedCallers };
+  const definition = { name, description, input_schema: schema ?? NOT_LOGGED, strict, input_examples: inputExamples };
+  return { ...definition, defer_loading: deferLoading, allowed_callers: allowedCallers };
 }
 
 function toolChangeOf({ type, toolName, tool }: JsonObject): JsonObject {
@@ -101,10 +106,13 @@ function messageOf(message: JsonObject): JsonObject {
   return { role, content: [...content, ...changes], clear_at: clearAt, output_config: effort ? { effort } : undefined };
 }
 
-/** Where there is no system prompt, a setting decides whether a later system message becomes it. */
-export function withSystem(listed: JsonObject[]): Pick<RebuiltPrompt, "system" | "messages"> {
-  const { system, messages } = splitSystem(listed);
-  const mayBeHoisted = listed[0]?.role !== "system" && messages.some(({ role }) => role === "system");
+/**
+ * Separates the system prompt from the messages. If there is no leading system message but a later one exists, an unlogged
+ * setting decides whether that one becomes the system prompt, so the prompt is unknown (null).
+ */
+export function withSystem(allMessages: JsonObject[]): Pick<RebuiltPrompt, "system" | "messages"> {
+  const { system, messages } = splitSystem(allMessages);
+  const mayBeHoisted = allMessages[0]?.role !== "system" && messages.some(({ role }) => role === "system");
   return { system: mayBeHoisted ? null : system, messages };
 }
 
@@ -112,7 +120,7 @@ export function promptOf(prompt: Json): Pick<RebuiltPrompt, "system" | "messages
   return withSystem(joinRuns(asArray(prompt).map(asObject).map(messageOf)));
 }
 
-/** What the provider passes on from the API's reply, under the API's names. */
+/** The usage, input transformations and context edits that the provider passes on from the API's reply, under the API's names. */
 export function reportsOf(providerMetadata: Json | undefined): JsonObject {
   const { usage, inputTransformations, contextManagement } = providerFields(providerMetadata);
   const edits = asObject(contextManagement).appliedEdits;

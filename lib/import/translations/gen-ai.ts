@@ -5,9 +5,9 @@ import { resultOf } from "./ai-sdk";
 import { plainValue } from "./logged-json";
 import { CUT_MESSAGES, textBlock, toolInput, unsignedThinking, usageOf } from "./rebuilt";
 
-/** OpenTelemetry's form of messages for generative AI, which has no place for a signature. */
+/** Translates messages in OpenTelemetry's GenAI conventions, `{role, parts}`, which have no field for a signature. */
 
-/** A `tool` message holds what a tool returned, and a user's the blocks that were sent. */
+/** In a `tool` message, the response is the tool's raw return value. In a user message, it is the blocks that were sent. */
 function responseOf(response: Json | undefined, role: Json | undefined): JsonObject {
   if (typeof response === "string" || (role !== "tool" && Array.isArray(response))) return { content: response };
   return resultOf(asObject(response).type === "content" ? asObject(response) : { value: response });
@@ -32,7 +32,7 @@ function blockOf(part: JsonObject, role: Json | undefined): JsonObject | [] {
         name,
         input: toolInput(part.arguments),
       };
-    // A reply and its replay hold a server tool's result in two shapes.
+    // A server tool's result is logged in different shapes in a reply and in its replay, so only its id is kept.
     case "tool_call_response":
       if (role === "assistant") return { type: "server_tool_result", tool_use_id: id };
       return { type: "tool_result", tool_use_id: id, ...responseOf(part.response ?? part.result, role) };
@@ -54,40 +54,45 @@ function messageOf({ role, parts }: JsonObject): JsonObject {
   return { role: role === "assistant" || role === "system" ? role : "user", content: blocksOf(parts, role) };
 }
 
-/** Marks the messages as lacking their beginning. Their number stays, and so do the paths of the rest. */
+/** Marks the messages as having lost their beginning. The number of messages stays the same, so the paths of the rest do too. */
 export function cutBefore([first, ...rest]: JsonObject[]): JsonObject[] {
   const kept = first?.role === "user" ? asArray(first.content) : [];
   return [{ role: "user", content: [textBlock(CUT_BEFORE), ...kept] }, ...rest];
 }
 
 export interface GenAiContent {
-  /** Null where it is cut off. */
+  /** Null if the system prompt was cut off. */
   system: Json[] | null;
   messages: JsonObject[];
-  /** Undefined where it is not logged whole. */
+  /** Undefined if the reply is not logged in full. */
   reply: JsonObject[] | undefined;
+  /** A length limit cut at least one of the three. */
   cut: boolean;
 }
 
-/** Null where the span has no messages. */
+/** Returns null if the span has no messages. */
 export function contentOf(span: TraceSpan): GenAiContent | null {
-  const [system, input, output] = ["system_instructions", "input.messages", "output.messages"].map((name) =>
-    span.json(`gen_ai.${name}`),
-  );
-  if (!system || !output || !input?.node.isArray) return null;
-  const listed = asArray(plainValue(input.node)).map(asObject);
-  if (listed.some(({ parts }) => !Array.isArray(parts))) return null;
-  const plainSystem = system.node.isArray ? null : span.string("gen_ai.system_instructions");
+  const system = span.json("gen_ai.system_instructions");
+  const input = span.json("gen_ai.input.messages");
+  const output = span.json("gen_ai.output.messages");
+  if (!input.node.isArray) return null;
+  const loggedMessages = asArray(plainValue(input.node)).map(asObject);
+  if (loggedMessages.some(({ parts }) => !Array.isArray(parts))) return null;
+
+  const messages = loggedMessages.map(messageOf);
+  if (input.cut) messages.push({ ...CUT_MESSAGES, content: [textBlock(CUT_MESSAGES.content)] });
+  const systemText = system.node.isArray ? null : span.string("gen_ai.system_instructions");
+  const systemBlocks = systemText ? [textBlock(systemText)] : blocksOf(plainValue(system.node), "system");
   const [reply] = output.cut ? [] : asArray(plainValue(output.node));
   return {
-    system: system.cut ? null : plainSystem ? [textBlock(plainSystem)] : blocksOf(plainValue(system.node), "system"),
-    messages: [...listed.map(messageOf), ...(input.cut ? [{ ...CUT_MESSAGES, content: [textBlock(CUT_MESSAGES.content)] }] : [])],
+    system: system.cut ? null : systemBlocks,
+    messages,
     reply: reply === undefined ? undefined : blocksOf(asObject(reply).parts, "assistant"),
     cut: system.cut || input.cut || output.cut,
   };
 }
 
-/** The fields of the reply beside its content. */
+/** The reply's id, model and usage. */
 export function replyFieldsOf(span: TraceSpan): JsonObject {
   const usage = usageOf({
     prompt: span.number("gen_ai.usage.input_tokens"),

@@ -1,9 +1,11 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { joinRuns, type RebuiltPrompt, splitSystem, textBlock, toolInput } from "./rebuilt";
 
-/** LangChain's messages as Langfuse's handler writes them, and as LangChain would send them. */
+/** Translates LangChain's messages, as Langfuse's handler logs them, into what LangChain would send to the API. */
 
-/** A streamed block has gained `index`, and holds its input as text. The standard blocks of LangChain 1 have other names. */
+/**
+ * A streamed block has an extra `index`, and holds its input as text. LangChain 1's standard blocks have their own type names.
+ */
 function blockOf({ index, ...block }: JsonObject, calls: JsonObject[]): JsonObject | [] {
   const { id, name, input, args } = block;
   switch (block.type) {
@@ -12,8 +14,8 @@ function blockOf({ index, ...block }: JsonObject, calls: JsonObject[]): JsonObje
       return signature ? { type: "thinking", thinking: block.reasoning ?? "", signature } : [];
     }
     case "tool_use": {
-      const own = isObject(input) ? input : (calls.find((call) => call.id === id)?.args ?? toolInput(input));
-      return { type: "tool_use", id, name, input: own };
+      const parsedInput = isObject(input) ? input : (calls.find((call) => call.id === id)?.args ?? toolInput(input));
+      return { type: "tool_use", id, name, input: parsedInput };
     }
     case "server_tool_use":
       return { type: block.type, id, name, input: toolInput(input) };
@@ -30,11 +32,11 @@ function blockOf({ index, ...block }: JsonObject, calls: JsonObject[]): JsonObje
   }
 }
 
-/** With the calls that only its `tool_calls` list. */
+/** Translates a message's content, and adds the tool calls that appear only in its `tool_calls`. */
 export function blocksOfMessage({ content, tool_calls }: JsonObject): JsonObject[] {
   const calls = asArray(tool_calls).map(asObject);
-  const listed = (Array.isArray(content) ? content : [content ?? ""]).map((part) => (isObject(part) ? part : textBlock(part)));
-  const blocks = listed.flatMap<JsonObject>((block) => blockOf(block, calls));
+  const parts = (Array.isArray(content) ? content : [content ?? ""]).map((part) => (isObject(part) ? part : textBlock(part)));
+  const blocks = parts.flatMap<JsonObject>((block) => blockOf(block, calls));
   const unlisted = calls.filter((call) => !blocks.some(({ id }) => id === call.id));
   return [...blocks, ...unlisted.map(({ id, name, args }) => ({ type: "tool_use", id, name, input: toolInput(args) }))];
 }
@@ -46,26 +48,29 @@ const ROLES = new Map<Json | undefined, string>([
   ["assistant", "assistant"],
 ]);
 
-/** Some versions list the tools as messages. */
+/** Some versions of the handler log each tool definition as a message. */
 const isDefinition = ({ role, content }: JsonObject): boolean =>
   role === "tool" && isObject(content) && ("input_schema" in content || "function" in content);
 
-/** A tool's result has its tool's name for a role, or none, and as a rule no id: it answers the next call that is open. */
-export function promptOf(listed: JsonObject[], tools: Json[]): RebuiltPrompt & { system: Json[] } {
-  let open: (Json | undefined)[] = [];
-  const messages = listed
+/**
+ * A tool result is logged with its tool's name as the role, or with no role, and usually without an id. It is taken to answer
+ * the earliest tool call that has no result yet.
+ */
+export function promptOf(loggedMessages: JsonObject[], tools: Json[]): RebuiltPrompt & { system: Json[] } {
+  let unansweredIds: (Json | undefined)[] = [];
+  const messages = loggedMessages
     .filter((message) => !isDefinition(message))
     .map((message): JsonObject => {
       const role = ROLES.get(message.role);
       if (role === undefined) {
-        const id = open.shift();
+        const id = unansweredIds.shift();
         const content = asString(message.content) ?? blocksOfMessage(message);
         return { role: "user", content: [{ type: "tool_result", tool_use_id: message.tool_call_id ?? id ?? null, content }] };
       }
       const content = blocksOfMessage(message);
-      if (role === "assistant") open = content.flatMap(({ type, id }) => (type === "tool_use" ? [id] : []));
+      if (role === "assistant") unansweredIds = content.flatMap(({ type, id }) => (type === "tool_use" ? [id] : []));
       return { role, content };
     });
-  const defined = listed.filter(isDefinition).map(({ content }) => content ?? null);
-  return { ...splitSystem(joinRuns(messages)), tools: [...tools, ...defined] };
+  const definitions = loggedMessages.filter(isDefinition).map(({ content }) => content ?? null);
+  return { ...splitSystem(joinRuns(messages)), tools: [...tools, ...definitions] };
 }

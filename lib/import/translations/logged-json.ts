@@ -4,23 +4,22 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { jsonBytes } from "@/lib/json/text";
 
-/** JSON that a tracer holds in a string, which a limit on length may have cut off. */
+/** JSON that a tracer logged as a string, which a length limit may have cut off. */
 export interface LoggedJson {
-  /** Absent where the string is no list or object. */
+  /** The complete part of the value. `ABSENT` if the string is not a JSON list or object. */
   node: JsonNode;
   cut: boolean;
-  /** Of a cut object: the member in whose list the text ends. */
+  /** If an object was cut inside a list, that list's key. */
   openList: string | null;
 }
 
 export function loggedJson(text: string | null, json: JsonContext): LoggedJson {
   const bytes = jsonBytes(text ?? "");
   const node = parseJson(bytes, json).unquoted();
-  const start = node.exists ? null : wholeStart(bytes, json);
-  return start
-    ? { node: parseJson(start.text, json), cut: true, openList: start.openList }
-    : { node, cut: false, openList: null };
+  const salvaged = node.exists ? null : wholeStart(bytes, json);
+  if (!salvaged) return { node, cut: false, openList: null };
+  return { node: parseJson(salvaged.text, json), cut: true, openList: salvaged.openList };
 }
 
-/** For what is rebuilt in another form, and so need not stay exact. */
+/** Parses a node with `JSON.parse`, which can round large numbers. Use it only for content that is translated anyway. */
 export const plainValue = (node: JsonNode): Json => JSON.parse(node.text() ?? "null");

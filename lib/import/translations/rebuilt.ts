@@ -5,9 +5,9 @@ import type { Caveat, LoggedRequest } from "@/lib/log/log";
 import { CUT_AFTER, NOT_LOGGED } from "@/lib/log/masks";
 import type { HttpCall, RawResponse } from "../call";
 
-/** What all translations share: a call in the Messages API's shape, put together from a tracer's own form of it. */
+/** The pieces that all translations share, for rebuilding a Messages API call from a tracer's own form of it. */
 
-/** A part that is null is not logged. One that is empty was not sent. */
+/** For `system` and `tools`, null means "not logged", and an empty list means "not sent". */
 export interface RebuiltPrompt {
   system: Json[] | null;
   tools: Json[] | null;
@@ -17,6 +17,7 @@ export interface RebuiltPrompt {
 export interface Rebuilt extends RebuiltPrompt {
   model: string | null;
   settings?: JsonObject;
+  /** `false` entries are ignored, so that a caller can write `cut && "length_limit"`. */
   caveats: (Caveat | false)[];
   response: RawResponse | null;
 }
@@ -28,10 +29,10 @@ export const unsignedThinking = (text: Json | undefined): JsonObject => ({
   signature: NOT_LOGGED,
 });
 
-/** Stands for the messages after the last that a cut text holds whole. */
+/** The placeholder for the messages that a length limit removed from the end of a history. */
 export const CUT_MESSAGES: JsonObject = { role: "user", content: CUT_AFTER };
 
-/** A tool's input, which some writers hold as JSON text. */
+/** Returns a tool's input as a value. Some tracers log it as JSON text. */
 export function toolInput(input: Json | undefined): Json {
   if (typeof input !== "string") return input ?? {};
   try {
@@ -41,7 +42,7 @@ export function toolInput(input: Json | undefined): Json {
   }
 }
 
-/** Frameworks send a run of messages from the same side as one. */
+/** Merges consecutive messages of the same role, as frameworks do before sending. System messages stay separate. */
 export function joinRuns(messages: JsonObject[]): JsonObject[] {
   const joined: JsonObject[] = [];
   for (const message of messages) {
@@ -53,7 +54,7 @@ export function joinRuns(messages: JsonObject[]): JsonObject[] {
   return joined;
 }
 
-/** Frameworks keep the system prompt among the messages. */
+/** Turns the leading system messages into the system prompt. One that only sets the effort stays a message. */
 export function splitSystem(messages: JsonObject[]): Pick<RebuiltPrompt, "messages"> & { system: Json[] } {
   const first = messages.findIndex(({ role }) => role !== "system");
   const opening = first < 0 ? messages : messages.slice(0, first);
@@ -66,11 +67,14 @@ export function splitSystem(messages: JsonObject[]): Pick<RebuiltPrompt, "messag
 
 export function rebuiltCall(rebuilt: Rebuilt, json: JsonContext): Omit<HttpCall, "format"> {
   const { model, settings, system, tools, messages, caveats, response } = rebuilt;
-  const sent = (part: Json[] | null): Json[] | undefined => (part?.length ? part : undefined);
+  const omitIfEmpty = (part: Json[] | null): Json[] | undefined => (part?.length ? part : undefined);
   const unlogged: LoggedRequest["unlogged"] = (["system", "tools"] as const).filter((part) => rebuilt[part] === null);
   return {
     endpoint: "messages",
-    body: parseJson(JSON.stringify({ model, ...settings, system: sent(system), tools: sent(tools), messages }), json),
+    body: parseJson(
+      JSON.stringify({ model, ...settings, system: omitIfEmpty(system), tools: omitIfEmpty(tools), messages }),
+      json,
+    ),
     betas: null,
     unlogged,
     caveats: caveats.filter((caveat) => caveat !== false),
@@ -79,7 +83,7 @@ export function rebuiltCall(rebuilt: Rebuilt, json: JsonContext): Omit<HttpCall,
 }
 
 export interface Counts {
-  /** With the tokens that were read from the cache or written to it. */
+  /** All input tokens, including those read from the cache or written to it. */
   prompt: number | null;
   output: number | null;
   read?: number | null;
@@ -92,7 +96,7 @@ export function usageOf({ prompt, output, read, written, writtenForHour, thinkin
   if (prompt === null || output === null) return undefined;
   const cached = (read ?? 0) + (written ?? 0);
   return {
-    // A total that is less than its parts does not include them.
+    // If the total is less than the cached tokens, this tracer's total does not include them.
     input_tokens: prompt < cached ? prompt : prompt - cached,
     cache_read_input_tokens: read ?? 0,
     cache_creation_input_tokens: written ?? 0,
@@ -102,7 +106,7 @@ export function usageOf({ prompt, output, read, written, writtenForHour, thinkin
   };
 }
 
-/** A reply of these fields. With neither content nor usage, all that is known is that the call succeeded. */
+/** Builds a successful response from a reply's fields. With neither content nor usage, the response has only its status. */
 export function replyOf(fields: JsonObject, json: JsonContext): RawResponse {
   const known = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
   const text = JSON.stringify({ type: "message", role: "assistant", ...known });
