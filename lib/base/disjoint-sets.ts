@@ -5,17 +5,17 @@ export class DisjointSets<Member> {
   private readonly parents = new Map<Member, Member>();
 
   join(a: Member, b: Member): void {
-    const rootA = this.rootOf(a);
-    const rootB = this.rootOf(b);
+    const rootA = this.findRoot(a);
+    const rootB = this.findRoot(b);
     if (rootA !== rootB) this.parents.set(rootA, rootB);
   }
 
   /** Groups `members` by set. The groups, and the members in each, keep the order of `members`. */
   partition<Item extends Member>(members: Item[]): Item[][] {
-    return [...groupBy(members, (member) => this.rootOf(member)).values()];
+    return [...groupBy(members, (member) => this.findRoot(member)).values()];
   }
 
-  private rootOf(member: Member): Member {
+  private findRoot(member: Member): Member {
     const path: Member[] = [];
     let root = member;
     for (let parent = this.parents.get(root); parent !== undefined; parent = this.parents.get(root)) {

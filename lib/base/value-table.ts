@@ -22,7 +22,7 @@ export class ValueTable {
     this.valuesSeen++;
     if (typeof value !== "object" || value === null)
       return remembered(this.primitives, value ?? null, () => this.append(JSON.stringify(value ?? null)));
-    const text = Array.isArray(value) ? `[${value.map((member) => this.add(member))}]` : `{${this.fieldsOf(value)}}`;
+    const text = Array.isArray(value) ? `[${value.map((member) => this.add(member))}]` : `{${this.addFields(value)}}`;
     return remembered(this.composites, text, () => this.append(text));
   }
 
@@ -31,7 +31,7 @@ export class ValueTable {
     return `[\n${this.texts.join(",\n")}\n]`;
   }
 
-  private fieldsOf(value: object): string[] {
+  private addFields(value: object): string[] {
     const fields = Object.entries(value).filter(([, member]) => member !== undefined);
     return fields.map(([key, member]) => `${JSON.stringify(key)}:${this.add(member)}`);
   }

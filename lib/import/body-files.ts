@@ -1,6 +1,6 @@
 import { remembered } from "@/lib/base/maps";
 import type { Answer, DraftRequest } from "./call";
-import { baseName } from "./files/file-names";
+import { getBaseName } from "./files/file-names";
 import type { SourceLine } from "./source";
 
 /** A response whose request is not in the same file. */
@@ -33,20 +33,20 @@ export class BodyFiles {
   private readonly responses = new Map<string, LoneResponse[]>();
 
   addRequest(draft: DraftRequest): void {
-    remembered(this.requests, baseName(draft.place.file), () => []).push(draft);
+    remembered(this.requests, getBaseName(draft.place.file), () => []).push(draft);
   }
 
   addResponse({ source, line }: SourceLine, answer: Answer): void {
     source.supports = true;
-    remembered(this.responses, baseName(source.name), () => []).push({ where: { source, line }, answer });
+    remembered(this.responses, getBaseName(source.name), () => []).push({ where: { source, line }, answer });
   }
 
   /** The request in the file with this base name. If the same folder was imported twice, the first copy wins. */
-  request(name: string): DraftRequest | undefined {
+  findRequest(name: string): DraftRequest | undefined {
     return this.requests.get(name)?.[0];
   }
 
-  requestsNamed(pattern: RegExp): DraftRequest[] {
+  findRequestsByName(pattern: RegExp): DraftRequest[] {
     return [...this.requests].flatMap(([name, drafts]) => (pattern.test(name) ? drafts : []));
   }
 

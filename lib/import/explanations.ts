@@ -45,7 +45,7 @@ export function holdsUnreadableCalls(lookalike: Lookalike | null): boolean {
   return lookalike !== null && lookalike !== "openai" && lookalike !== "html";
 }
 
-export function lookalikeOfRecord(node: JsonNode): Lookalike | null {
+export function detectRecordLookalike(node: JsonNode): Lookalike | null {
   if (node.has("type") && node.any("sessionId", "leafUuid", "parentUuid").exists) return "transcript";
   if (node.has("resourceLogs") || node.get("attributes", "event.name").string()?.includes("api_request_body"))
     return "inlineOtlp";
@@ -57,7 +57,7 @@ export function lookalikeOfRecord(node: JsonNode): Lookalike | null {
   return node.has("choices") ? "openai" : null;
 }
 
-export function lookalikeOfText(line: string): Lookalike | null {
+export function detectTextLookalike(line: string): Lookalike | null {
   if (/messages: \[(?:Array| ?\[Object)\]|^\[log_\w+\] sending request/.test(line)) return "sdkDebug";
   if (line.includes("Request options: {'")) return "pythonDebug";
   return /^<(?:!doctype html|html)/i.test(line) ? "html" : null;

@@ -5,13 +5,13 @@ import { join, sep } from "node:path";
 import { Readable } from "node:stream";
 import { gapLine } from "@/lib/log/gaps";
 import { borrowChunk, releaseChunk } from "./files/chunk-pool";
-import { isClutter, sortedByName } from "./files/file-names";
+import { isClutter, sortByName } from "./files/file-names";
 import type { LogInput } from "./files/log-input";
 import { isNamedAsDocument } from "./lost-records";
 
 const REASONS: Record<string, string> = { ENOENT: "there is no such file or folder", EACCES: "permission denied" };
 
-function unreadable(path: string, error: unknown): never {
+function throwUnreadable(path: string, error: unknown): never {
   const { code = "", message } = error as NodeJS.ErrnoException;
   throw new Error(`Cannot read ${path}: ${REASONS[code] ?? message}.`, { cause: error });
 }
@@ -30,13 +30,13 @@ interface ListedFile {
  * folder is skipped, as it would pull in all of that folder's siblings.
  */
 export async function* filesIn(folder: string, opened: Set<string> = new Set()): AsyncGenerator<ListedFile> {
-  const realFolder = await realpath(folder).catch((error) => unreadable(folder, error));
+  const realFolder = await realpath(folder).catch((error) => throwUnreadable(folder, error));
   const [root] = opened;
   const holdsRoot = root?.startsWith(join(realFolder, sep));
   if (opened.has(realFolder) || holdsRoot) return;
   opened.add(realFolder);
-  const entries = await readdir(folder, { withFileTypes: true }).catch((error) => unreadable(folder, error));
-  for (const entry of sortedByName(entries, ({ name }) => name)) {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error) => throwUnreadable(folder, error));
+  for (const entry of sortByName(entries, ({ name }) => name)) {
     if (isClutter(entry.name)) continue;
     const path = join(folder, entry.name);
     const target = entry.isDirectory() || entry.isFile() ? entry : await stat(path).catch(() => null);
@@ -46,10 +46,10 @@ export async function* filesIn(folder: string, opened: Set<string> = new Set()):
   }
 }
 
-async function* bytesOf(path: string): AsyncGenerator<Uint8Array> {
-  const file = await open(path).catch((error) => unreadable(path, error));
+async function* readFileChunks(path: string): AsyncGenerator<Uint8Array> {
+  const file = await open(path).catch((error) => throwUnreadable(path, error));
   const read = (): Promise<{ buffer: Buffer; bytesRead: number }> => {
-    const reading = file.read(borrowChunk(), {}).catch((error) => unreadable(path, error));
+    const reading = file.read(borrowChunk(), {}).catch((error) => throwUnreadable(path, error));
     // If the caller stops early, nobody awaits the read-ahead, and its failure must not become an unhandled rejection.
     reading.catch(() => {});
     return reading;
@@ -68,7 +68,7 @@ async function* bytesOf(path: string): AsyncGenerator<Uint8Array> {
 }
 
 /** Reads a pipe through a socket, because `process.stdin` cannot read into pooled chunks. */
-async function* standardInput(): AsyncGenerator<Uint8Array> {
+async function* readStandardInput(): AsyncGenerator<Uint8Array> {
   const input = fstatSync(0);
   if (!input.isFIFO() && !input.isSocket()) return yield* process.stdin;
   const chunks = new Readable({ objectMode: true, read: () => pipe.resume() });
@@ -83,17 +83,17 @@ async function* standardInput(): AsyncGenerator<Uint8Array> {
 }
 
 /** A dangling link may point to a log, so it reads as a gap line. That way the gap also reaches the server in an upload. */
-async function* bytesOfListed({ path, isDangling }: ListedFile): AsyncGenerator<Uint8Array> {
+async function* readListedFile({ path, isDangling }: ListedFile): AsyncGenerator<Uint8Array> {
   if (isDangling) yield Buffer.from(gapLine({ reason: "file_unreadable", count: 1, clues: [] }));
-  else yield* bytesOf(path);
+  else yield* readFileChunks(path);
 }
 
 /** Turns command-line paths into inputs: files, folders, and `-` for standard input. A file is opened only when it is read. */
 export async function* fileInputs(paths: string[]): AsyncGenerator<LogInput> {
   for (const path of new Set(paths)) {
-    if (path === "-") yield { name: path, bytes: standardInput() };
-    else if ((await stat(path).catch((error) => unreadable(path, error))).isDirectory())
-      for await (const file of filesIn(path)) yield { name: file.path, bytes: bytesOfListed(file) };
-    else yield { name: path, bytes: bytesOf(path) };
+    if (path === "-") yield { name: path, bytes: readStandardInput() };
+    else if ((await stat(path).catch((error) => throwUnreadable(path, error))).isDirectory())
+      for await (const file of filesIn(path)) yield { name: file.path, bytes: readListedFile(file) };
+    else yield { name: path, bytes: readFileChunks(path) };
   }
 }

@@ -19,7 +19,7 @@ const ROLE = /"role\\?"\s*:/;
 
 export const skippedRecord = (recordText: string): LostCall => ({ reason: "record_skipped", clues: findClues(recordText) });
 
-function balanceOf(text: string): number {
+function countUnclosedBraces(text: string): number {
   return text.split("{").length - text.split("}").length;
 }
 
@@ -27,7 +27,7 @@ function balanceOf(text: string): number {
  * For a line that starts like a record but is not JSON: whether it is a complete, harmless log line rather than a damaged call.
  */
 export function isWholeLogLine(line: string): boolean {
-  const isClosed = balanceOf(line) === 0 && (line.trimEnd().endsWith("}") || !OPENS_OBJECT.test(line));
+  const isClosed = countUnclosedBraces(line) === 0 && (line.trimEnd().endsWith("}") || !OPENS_OBJECT.test(line));
   return isClosed && !WORD_OF_CALL.test(line) && !isGarbled(line);
 }
 
@@ -44,8 +44,8 @@ function isGarbled(line: string): boolean {
  */
 export function isPartOfRecord(line: string, amongPrefixed: boolean): boolean {
   const startsLikeCall = amongPrefixed || WORD_OF_CALL.test(line) || MODEL.test(line);
-  const opensRecord = startsLikeCall && balanceOf(line) > 0;
-  const closesRecord = /["\d\]el}]\}\s*$/.test(line) && balanceOf(line) < 0;
+  const opensRecord = startsLikeCall && countUnclosedBraces(line) > 0;
+  const closesRecord = /["\d\]el}]\}\s*$/.test(line) && countUnclosedBraces(line) < 0;
   return KEY_OF_CALL.test(line) || opensRecord || closesRecord || isGarbled(line);
 }
 

@@ -1,6 +1,6 @@
 import { type JsonContext, Scanner } from "./scanner";
-import { compactBytes, jsonBytes, unescapedBytes } from "./text";
-import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace, stringEnd } from "./tokens";
+import { compactBytes, encodeJsonText, unescapeString } from "./text";
+import { COMMA, findStringEnd, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from "./tokens";
 import type { CachedValue } from "./value-cache";
 
 const NO_MEMBERS: ReadonlyMap<string, JsonNode> = new Map();
@@ -73,10 +73,10 @@ export class JsonNode {
     const { bytes } = this.scanner;
     const members = new Map<string, JsonNode>();
     for (let at = skipSpace(bytes, this.start + 1); at < this.end - 1; ) {
-      const keyEnd = stringEnd(bytes, at);
-      const value = this.child(this.scanner, skipSpace(bytes, skipSpace(bytes, keyEnd) + 1));
-      members.set(stringAt(bytes, at, keyEnd), value);
-      at = nextEntry(bytes, value.end);
+      const keyEnd = findStringEnd(bytes, at);
+      const value = this.readChild(this.scanner, skipSpace(bytes, skipSpace(bytes, keyEnd) + 1));
+      members.set(decodeString(bytes, at, keyEnd), value);
+      at = findNextEntry(bytes, value.end);
     }
     this.parsedMembers = members;
     return members;
@@ -86,9 +86,9 @@ export class JsonNode {
     const items: JsonNode[] = [];
     if (!this.scanner || !this.isArray) return items;
     for (let at = skipSpace(this.scanner.bytes, this.start + 1); at < this.end - 1; ) {
-      const item = this.child(this.scanner, at);
+      const item = this.readChild(this.scanner, at);
       items.push(item);
-      at = nextEntry(this.scanner.bytes, item.end);
+      at = findNextEntry(this.scanner.bytes, item.end);
     }
     return items;
   }
@@ -97,11 +97,11 @@ export class JsonNode {
   first(): JsonNode {
     if (!this.scanner || !this.isArray) return ABSENT;
     const at = skipSpace(this.scanner.bytes, this.start + 1);
-    return at < this.end - 1 ? this.child(this.scanner, at) : ABSENT;
+    return at < this.end - 1 ? this.readChild(this.scanner, at) : ABSENT;
   }
 
   string(): string | null {
-    return this.scanner && this.isString ? stringAt(this.scanner.bytes, this.start, this.end) : null;
+    return this.scanner && this.isString ? decodeString(this.scanner.bytes, this.start, this.end) : null;
   }
 
   number(): number | null {
@@ -125,30 +125,30 @@ export class JsonNode {
    */
   unquoted(): JsonNode {
     if (!this.scanner || !this.isString) return this;
-    this.unquotedNode ??= parseJson(unescapedBytes(this.scanner.bytes, this.start, this.end), this.scanner.context).unquoted();
+    this.unquotedNode ??= parseJson(unescapeString(this.scanner.bytes, this.start, this.end), this.scanner.context).unquoted();
     return this.unquotedNode.isObject || this.unquotedNode.isArray ? this.unquotedNode : this;
   }
 
-  private child(scanner: Scanner, start: number): JsonNode {
-    return new JsonNode(scanner, start, scanner.endOf(start));
+  private readChild(scanner: Scanner, start: number): JsonNode {
+    return new JsonNode(scanner, start, scanner.findEnd(start));
   }
 }
 
 export const ABSENT = new JsonNode(null, 0, 0);
 
-function stringAt(bytes: Buffer, start: number, end: number): string {
+function decodeString(bytes: Buffer, start: number, end: number): string {
   const raw = bytes.toString("utf8", start + 1, end - 1);
   return raw.includes("\\") ? JSON.parse(`"${raw}"`) : raw;
 }
 
-function nextEntry(bytes: Buffer, valueEnd: number): number {
+function findNextEntry(bytes: Buffer, valueEnd: number): number {
   const at = skipSpace(bytes, valueEnd);
   return bytes[at] === COMMA ? skipSpace(bytes, at + 1) : at;
 }
 
 /** Validates one complete JSON object, array or string, and returns its node. Returns `ABSENT` for any other input. */
 export function parseJson(json: Buffer | string, context: JsonContext): JsonNode {
-  const bytes = typeof json === "string" ? jsonBytes(json) : json;
+  const bytes = typeof json === "string" ? encodeJsonText(json) : json;
   const scanner = new Scanner(bytes, context);
   const start = skipSpace(bytes, 0);
   const end = scanner.scan(start, false);

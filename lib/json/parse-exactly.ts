@@ -1,12 +1,12 @@
 import type { Json } from "@/lib/base/json";
-import { QUOTE, stringEnd, wordEnd } from "./tokens";
+import { findStringEnd, findWordEnd, QUOTE } from "./tokens";
 
-function holdsHugeNumber(value: Json | undefined): boolean {
+function hasHugeNumber(value: Json | undefined): boolean {
   if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return typeof value === "object" && value !== null && Object.values(value).some(holdsHugeNumber);
+  return typeof value === "object" && value !== null && Object.values(value).some(hasHugeNumber);
 }
 
-const rounds = (token: string): boolean => /^-?\d{16,300}$/.test(token) && BigInt(token) !== BigInt(Number(token));
+const isRoundedByDouble = (token: string): boolean => /^-?\d{16,300}$/.test(token) && BigInt(token) !== BigInt(Number(token));
 
 /**
  * Like `JSON.parse`, but an integer that a double would round stays distinct from its neighbours: `9007199254740993` becomes `{
@@ -14,14 +14,14 @@ const rounds = (token: string): boolean => /^-?\d{16,300}$/.test(token) && BigIn
  */
 export function parseExactly(jsonText: string): Json {
   const value: Json = JSON.parse(jsonText);
-  if (!holdsHugeNumber(value)) return value;
+  if (!hasHugeNumber(value)) return value;
   // The added space terminates a number that is the whole text.
   const bytes = Buffer.from(`${jsonText} `);
   let exact = "";
   for (let at = 0, end = 0; at < bytes.length; at = end) {
-    end = bytes[at] === QUOTE ? stringEnd(bytes, at) : Math.max(wordEnd(bytes, at), at + 1);
+    end = bytes[at] === QUOTE ? findStringEnd(bytes, at) : Math.max(findWordEnd(bytes, at), at + 1);
     const token = bytes.toString("utf8", at, end);
-    exact += rounds(token) ? `{"$integer":"${token}"}` : token;
+    exact += isRoundedByDouble(token) ? `{"$integer":"${token}"}` : token;
   }
   return JSON.parse(exact);
 }

@@ -4,15 +4,15 @@ import {
   CLOSE_OBJECT,
   COLON,
   COMMA,
+  findStringEnd,
+  findWordEnd,
   INCOMPLETE,
   INVALID,
+  isTextAt,
   OPEN_ARRAY,
   OPEN_OBJECT,
   QUOTE,
   skipSpace,
-  spells,
-  stringEnd,
-  wordEnd,
 } from "./tokens";
 import type { CachedValue, ValueCache } from "./value-cache";
 
@@ -66,26 +66,28 @@ export class Scanner {
   scan(start: number, stopsAtList: boolean): number {
     this.cache = this.context.cache;
     this.stopsAtList = stopsAtList;
-    const end = this.value(start, 0);
+    const end = this.scanValue(start, 0);
     this.cache = null;
     this.stopsAtList = false;
     return end;
   }
 
   /** Returns the end of the value at `start` without using the cache. `JsonNode` calls this for the parts of a scanned value. */
-  endOf(start: number): number {
-    return this.ends.get(start) ?? this.value(start, 0);
+  findEnd(start: number): number {
+    return this.ends.get(start) ?? this.scanValue(start, 0);
   }
 
-  private value(start: number, depth: number): number {
+  private scanValue(start: number, depth: number): number {
     if (start >= this.bytes.length) return INCOMPLETE;
     const first = this.bytes[start];
-    if (first === QUOTE) return stringEnd(this.bytes, start);
-    return first === OPEN_OBJECT || first === OPEN_ARRAY ? this.container(start, depth + 1, null) : wordEnd(this.bytes, start);
+    if (first === QUOTE) return findStringEnd(this.bytes, start);
+    return first === OPEN_OBJECT || first === OPEN_ARRAY
+      ? this.scanContainer(start, depth + 1, null)
+      : findWordEnd(this.bytes, start);
   }
 
   /** Scans an object or an array. If `cached` is given, each item goes through the cache and its entry is added to `cached`. */
-  private container(start: number, depth: number, cached: CachedValue[] | null): number {
+  private scanContainer(start: number, depth: number, cached: CachedValue[] | null): number {
     const { bytes, context } = this;
     if (depth > context.limits.depth) throw new LimitError("depth", context.limits);
     const close = bytes[start] === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_ARRAY;
@@ -93,8 +95,8 @@ export class Scanner {
     if (bytes[at] === close) return at + 1;
     for (let count = 1; count <= context.limits.items; count++) {
       if (at >= bytes.length) return INCOMPLETE;
-      if (close === CLOSE_OBJECT) at = this.member(at, depth);
-      else at = cached ? this.cachedValue(at, depth, cached) : this.value(at, depth);
+      if (close === CLOSE_OBJECT) at = this.scanMember(at, depth);
+      else at = cached ? this.scanCachedValue(at, depth, cached) : this.scanValue(at, depth);
       if (at < 0) return at;
       at = skipSpace(bytes, at);
       if (at >= bytes.length) return INCOMPLETE;
@@ -105,54 +107,54 @@ export class Scanner {
     throw new LimitError("items", context.limits);
   }
 
-  private member(keyStart: number, depth: number): number {
+  private scanMember(keyStart: number, depth: number): number {
     const { bytes } = this;
-    const keyEnd = bytes[keyStart] === QUOTE ? stringEnd(bytes, keyStart) : INVALID;
+    const keyEnd = bytes[keyStart] === QUOTE ? findStringEnd(bytes, keyStart) : INVALID;
     if (keyEnd < 0) return keyEnd;
     const colon = skipSpace(bytes, keyEnd);
     const start = skipSpace(bytes, colon + 1);
     if (start >= bytes.length) return INCOMPLETE;
     if (bytes[colon] !== COLON) return INVALID;
-    if (depth > ENVELOPE_DEPTH) return this.value(start, depth);
-    if (this.stopsAtList && depth <= 2 && this.opensList(keyStart, keyEnd, start, depth)) return LIST_FOUND;
+    if (depth > ENVELOPE_DEPTH) return this.scanValue(start, depth);
+    if (this.stopsAtList && depth <= 2 && this.detectRecordList(keyStart, keyEnd, start, depth)) return LIST_FOUND;
 
-    const end = this.cache ? this.resentValue(keyStart, keyEnd, start, depth) : this.value(start, depth);
+    const end = this.cache ? this.scanMemberValue(keyStart, keyEnd, start, depth) : this.scanValue(start, depth);
     if (end - start > LONG_VALUE_BYTES) this.ends.set(start, end);
     return end;
   }
 
   /** Whether this member is a list of records. If so, records it in `list`. */
-  private opensList(keyStart: number, keyEnd: number, start: number, depth: number): boolean {
+  private detectRecordList(keyStart: number, keyEnd: number, start: number, depth: number): boolean {
     const { bytes } = this;
     if (bytes[start] !== OPEN_ARRAY || bytes[skipSpace(bytes, start + 1)] !== OPEN_OBJECT) return false;
-    const key = RECORD_LISTS.find((name) => spells(bytes, keyStart + 1, keyEnd - 1, name));
+    const key = RECORD_LISTS.find((name) => isTextAt(bytes, keyStart + 1, keyEnd - 1, name));
     if (key && depth === (key === "entries" ? 2 : 1)) this.list = { key, start };
     return this.list !== null;
   }
 
   /** Scans a member's value, going through the cache if the key is `messages`, `system` or `tools`. */
-  private resentValue(keyStart: number, keyEnd: number, start: number, depth: number): number {
+  private scanMemberValue(keyStart: number, keyEnd: number, start: number, depth: number): number {
     const { bytes } = this;
-    const isMessages = bytes[start] === OPEN_ARRAY && spells(bytes, keyStart, keyEnd, '"messages"');
-    if (!isMessages && !spells(bytes, keyStart, keyEnd, '"system"') && !spells(bytes, keyStart, keyEnd, '"tools"'))
-      return this.value(start, depth);
+    const isMessages = bytes[start] === OPEN_ARRAY && isTextAt(bytes, keyStart, keyEnd, '"messages"');
+    if (!isMessages && !isTextAt(bytes, keyStart, keyEnd, '"system"') && !isTextAt(bytes, keyStart, keyEnd, '"tools"'))
+      return this.scanValue(start, depth);
     const cached: CachedValue[] = [];
     this.cached.set(start, cached);
-    const end = isMessages ? this.container(start, depth + 1, cached) : this.cachedValue(start, depth, cached);
+    const end = isMessages ? this.scanContainer(start, depth + 1, cached) : this.scanCachedValue(start, depth, cached);
     // Predict the next request from this one's first message. The last message is a poor guide, because a client that moves its
     // cache marker changes that message on every turn.
     if (isMessages) this.previous = cached[0] ?? null;
     return end;
   }
 
-  private cachedValue(start: number, depth: number, cached: CachedValue[]): number {
+  private scanCachedValue(start: number, depth: number, cached: CachedValue[]): number {
     const { bytes, cache } = this;
-    if (!cache) return this.value(start, depth);
+    if (!cache) return this.scanValue(start, depth);
     let entry = cache.predict(this.previous, bytes, start, depth);
     if (!entry) {
       // The value is cached as a whole, so a `messages` key inside it must not start a nested lookup.
       this.cache = null;
-      const end = this.value(start, depth);
+      const end = this.scanValue(start, depth);
       this.cache = cache;
       if (end < 0) return end;
       entry = cache.learn(this.previous, bytes.subarray(start, end), depth);

@@ -21,7 +21,11 @@ export function compactBytes(bytes: Buffer): Buffer {
     copied = to;
   };
 
-  for (let at = nextLayout(bytes, 0, false), inString = false; at < bytes.length; at = nextLayout(bytes, at, inString)) {
+  for (
+    let at = findNextRewrite(bytes, 0, false), inString = false;
+    at < bytes.length;
+    at = findNextRewrite(bytes, at, inString)
+  ) {
     const from = at;
     inString = bytes[at] === BACKSLASH;
     if (!inString) at = skipSpace(bytes, at);
@@ -37,7 +41,7 @@ export function compactBytes(bytes: Buffer): Buffer {
 }
 
 /** Finds the next byte that `compactJson` may rewrite: white space between tokens, or a `\u` or `\/` escape. */
-function nextLayout(bytes: Buffer, start: number, startsInString: boolean): number {
+function findNextRewrite(bytes: Buffer, start: number, startsInString: boolean): number {
   let inString = startsInString;
   for (let at = start; at < bytes.length; at++) {
     const byte = bytes[at] as number;
@@ -63,7 +67,7 @@ export function arrayText(items: (string | undefined)[]): string {
 }
 
 /** Encodes JSON text as UTF-8. UTF-8 cannot hold a lone surrogate, so one is written as its `\u` escape, which means the same. */
-export function jsonBytes(jsonText: string): Buffer {
+export function encodeJsonText(jsonText: string): Buffer {
   return Buffer.from(jsonText.replace(/\p{Cs}/gu, (unit) => `\\u${unit.charCodeAt(0).toString(16)}`));
 }
 
@@ -73,7 +77,7 @@ const UNESCAPED = new Uint8Array(256).map((_, byte) => ({ b: 8, t: 9, n: 10, f: 
 /**
  * Returns the content of a valid JSON string as bytes. It equals `encodeJsonText(JSON.parse(text))`, and is four times as fast.
  */
-export function unescapedBytes(bytes: Buffer, start: number, end: number): Buffer {
+export function unescapeString(bytes: Buffer, start: number, end: number): Buffer {
   const plain = Buffer.allocUnsafe(end - start);
   let length = 0;
   for (let at = start + 1; at < end - 1; ) {
@@ -83,7 +87,7 @@ export function unescapedBytes(bytes: Buffer, start: number, end: number): Buffe
     else {
       const from = --at;
       while (bytes[at] === BACKSLASH && bytes[at + 1] === LETTER_U) at += 6;
-      length += jsonBytes(JSON.parse(`"${bytes.toString("latin1", from, at)}"`)).copy(plain, length);
+      length += encodeJsonText(JSON.parse(`"${bytes.toString("latin1", from, at)}"`)).copy(plain, length);
     }
   }
   return plain.subarray(0, length);

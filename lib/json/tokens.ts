@@ -16,17 +16,17 @@ export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 export const LETTER_U = 0x75;
 
-function byteSet(characters: string): Uint8Array {
+function makeByteSet(characters: string): Uint8Array {
   const set = new Uint8Array(256);
   for (const byte of Buffer.from(characters)) set[byte] = 1;
   return set;
 }
 
 /** The bytes that interrupt a string: a quote, a backslash, or a control character, which JSON forbids there. */
-const STRING_STOPS = byteSet('"\\').fill(1, 0, 0x20);
-const SHORT_ESCAPES = byteSet('"\\/bfnrt');
-const HEX_DIGITS = byteSet("0123456789abcdefABCDEF");
-const WORD_BYTES = byteSet("0123456789+-.Eaeflnrstu");
+const STRING_STOPS = makeByteSet('"\\').fill(1, 0, 0x20);
+const SHORT_ESCAPES = makeByteSet('"\\/bfnrt');
+const HEX_DIGITS = makeByteSet("0123456789abcdefABCDEF");
+const WORD_BYTES = makeByteSet("0123456789+-.Eaeflnrstu");
 export const JSON_WORD = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 
 export function isSpace(byte: number | undefined): boolean {
@@ -40,7 +40,7 @@ export function skipSpace(bytes: Buffer, start: number): number {
 }
 
 /** Finds the end of a string whose opening quote is at `start`. */
-export function stringEnd(bytes: Buffer, start: number): number {
+export function findStringEnd(bytes: Buffer, start: number): number {
   const length = bytes.length;
   for (let at = start + 1; at < length; at++) {
     const byte = bytes[at] as number;
@@ -62,7 +62,7 @@ export function stringEnd(bytes: Buffer, start: number): number {
 /**
  * Finds the end of a number, `true`, `false` or `null`. At the end of the buffer it returns `INCOMPLETE`, as digits may follow.
  */
-export function wordEnd(bytes: Buffer, start: number): number {
+export function findWordEnd(bytes: Buffer, start: number): number {
   let end = start;
   while (end < bytes.length && WORD_BYTES[bytes[end] as number]) end++;
   if (end === bytes.length) return INCOMPLETE;
@@ -70,7 +70,7 @@ export function wordEnd(bytes: Buffer, start: number): number {
 }
 
 /** Whether the bytes from `start` to `end` are this ASCII text. */
-export function spells(bytes: Buffer, start: number, end: number, text: string): boolean {
+export function isTextAt(bytes: Buffer, start: number, end: number, text: string): boolean {
   if (end - start !== text.length) return false;
   for (let index = 0; index < text.length; index++) if (bytes[start + index] !== text.charCodeAt(index)) return false;
   return true;

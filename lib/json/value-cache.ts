@@ -69,7 +69,7 @@ export class ValueCache {
 
   /** Finds or creates the entry for a value that was just scanned, and records that it followed `previous`. */
   learn(previous: CachedValue | null, bytes: Buffer, depth: number): CachedValue {
-    if (this.heldBytes > MAX_BYTES) this.forget();
+    if (this.heldBytes > MAX_BYTES) this.clear();
     const digest = hashOf(bytes);
     let entry = this.byDigest.get(digest);
     if (!entry || entry.depth < depth) {
@@ -84,7 +84,7 @@ export class ValueCache {
     return entry;
   }
 
-  private forget(): void {
+  private clear(): void {
     for (const entry of this.byDigest.values()) entry.followers.length = 0;
     this.byDigest.clear();
     this.openers = [];

@@ -12,10 +12,10 @@ import { TextStore } from "./text-store";
  *
  * Invariant: a list's hash depends only on its messages and their order, however the list is split into chains.
  */
-const chainHash = (parent: Hash, message: Hash): Hash => hashOf(`${parent}.${message}`);
+const hashChainLink = (parent: Hash, message: Hash): Hash => hashOf(`${parent}.${message}`);
 
 /** The shortest suffix that is worth a chain of its own. A shorter one is cheaper to copy. */
-const SHARED_MESSAGES = 16;
+const MIN_SHARED_SUFFIX = 16;
 
 export class ContentStore {
   private readonly texts = new TextStore();
@@ -60,7 +60,7 @@ export class ContentStore {
   append(parent: MessageNode | null, message: Hash): MessageNode {
     const latest = this.latest.get(message);
     if (latest?.parent === parent) return latest;
-    const hash = chainHash(parent?.hash ?? "", message);
+    const hash = hashChainLink(parent?.hash ?? "", message);
     const node = this.nodes.get(hash) ?? { hash, parent, message, length: (parent?.length ?? 0) + 1 };
     this.nodes.set(hash, node);
     this.latest.set(message, node);
@@ -82,8 +82,8 @@ export class ContentStore {
       const message = messages[index] as Hash;
       const latest = this.latest.get(message);
       const hasNewParent = latest !== undefined && latest.parent !== last;
-      if (last && hasNewParent && !isCopyingSuffix && messages.length - index >= SHARED_MESSAGES) {
-        const needsNewNode = !this.nodes.has(chainHash(last.hash, message));
+      if (last && hasNewParent && !isCopyingSuffix && messages.length - index >= MIN_SHARED_SUFFIX) {
+        const needsNewNode = !this.nodes.has(hashChainLink(last.hash, message));
         if (needsNewNode && this.suffixStarts.has(message)) {
           chains.push(last);
           last = null;
@@ -96,7 +96,7 @@ export class ContentStore {
     const [first] = chains;
     if (!first || !last) return last;
     let hash = first.hash;
-    for (let index = first.length; index < messages.length; index++) hash = chainHash(hash, messages[index] as Hash);
+    for (let index = first.length; index < messages.length; index++) hash = hashChainLink(hash, messages[index] as Hash);
     return { hash, length: messages.length, chains: [...chains, last] };
   }
 

@@ -13,7 +13,7 @@ export interface MediaFacts {
   url: string | null;
 }
 
-function withoutQuery(url: string): string {
+function stripQuery(url: string): string {
   return url.replace(/[?#].*$/s, "").replace(/^([a-z]+:\/\/)[^/]*@/i, "$1");
 }
 
@@ -22,7 +22,7 @@ function withoutQuery(url: string): string {
  */
 export function maskMedia(this: JsonObject, key: string, value: Json): Json {
   if (typeof value !== "string") return value;
-  if (key === "url" && this.type === "url") return withoutQuery(value);
+  if (key === "url" && this.type === "url") return stripQuery(value);
   return key === "data" && this.type === "base64" ? `(base64, hash ${hashOf(value).slice(0, 8)})` : value;
 }
 
@@ -39,7 +39,7 @@ export function mediaIn(value: Json): MediaFacts[] {
         mediaType: asString(source.media_type),
         bytes: data === null ? null : Buffer.byteLength(data, source.type === "base64" ? "base64" : "utf8"),
         hash: identity === null ? null : hashOf(identity).slice(0, 8),
-        url: url === null ? null : withoutQuery(url),
+        url: url === null ? null : stripQuery(url),
       };
     });
 }

@@ -5,7 +5,7 @@ const MB = 1024 * 1024;
 const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 
 /** How many items of this size fit in Node's heap, rounded down to thousands. */
-const fitInHeap = (bytes: number): number => Math.max(1, Math.floor(HEAP_BYTES / bytes / 1000)) * 1000;
+const countFittingInHeap = (bytes: number): number => Math.max(1, Math.floor(HEAP_BYTES / bytes / 1000)) * 1000;
 
 interface LimitSpec {
   /** The environment variable that overrides the limit. */
@@ -63,14 +63,14 @@ const LIMITS = {
   requests: {
     variable: "PREFIXSCOPE_MAX_REQUESTS",
     scale: 1,
-    defaultValue: fitInHeap(16 * 1024),
+    defaultValue: countFittingInHeap(16 * 1024),
     describe: (amount) =>
       `There are more requests than the limit of ${amount} per import. Split the log, for example by day, or give Node a larger heap`,
   },
   relatedRequests: {
     variable: "PREFIXSCOPE_MAX_RELATED_REQUESTS",
     scale: 1,
-    defaultValue: fitInHeap(40 * 1024),
+    defaultValue: countFittingInHeap(40 * 1024),
     describe: (amount) =>
       `More requests than the limit of ${amount} would have to be analysed together. Split the log, for example by day, or give Node a larger heap`,
   },

@@ -21,12 +21,14 @@ export const SECRET_MASK_START = "[secret ";
 const MASKS = ["redacted-by-litellm", "<REDACTED>", "[REDACTED]", NOT_LOGGED, CUT_BEFORE, CUT_AFTER];
 const CUT =
   /(?:\.\.\. ?)?\((?:litellm_truncated[^)]{0,400}|[^()]{0,100}litellm_truncated)\)?(?: ?\.\.\.)?|litellm_truncated skipped.*/s;
-const IN_JSON =
+const MASK_OR_CUT_IN_JSON =
   /\(litellm_truncated|litellm_truncated\)|litellm_truncated skipped|(?<!\\)"(?:redacted-by-litellm|<REDACTED>|\[REDACTED\]|\((?:\w+ content is )?not in the trace\))"/;
 
 /** Whether JSON text contains a mask or a cut. The `includes` test is a quick filter before the regular expression. */
 export function isMasked(jsonText: string): boolean {
-  return ["REDACTED", "litellm", "not in the trace)"].some((word) => jsonText.includes(word)) && IN_JSON.test(jsonText);
+  return (
+    ["REDACTED", "litellm", "not in the trace)"].some((word) => jsonText.includes(word)) && MASK_OR_CUT_IN_JSON.test(jsonText)
+  );
 }
 
 /** Splits a text at its cuts: `[whole]` if it is intact, `[start, end]` if it was cut, and `["", ""]` if it was masked. */
@@ -38,13 +40,13 @@ export function keptParts(text: string): string[] {
 /**
  * Whether the whole value is a mask. Masked `content` arrives here as a list of one text block, because strings become blocks.
  */
-function hidesAll(value: Json | undefined): boolean {
+function isFullyMasked(value: Json | undefined): boolean {
   const text = Array.isArray(value) && value.length === 1 ? asObject(value[0]).text : value;
   return typeof text === "string" && MASKS.includes(text);
 }
 
 /** A cut text can be compared only by the start and the end that survive. */
-function textsDiffer(a: string, b: string): boolean {
+function areTextsDifferent(a: string, b: string): boolean {
   const partsA = keptParts(a);
   const partsB = keptParts(b);
   const isCutA = partsA.length > 1;
@@ -60,8 +62,8 @@ function textsDiffer(a: string, b: string): boolean {
 
 /** Whether two values are certain to differ, whatever their masks and cuts hide. */
 export function visiblyDiffer(a: Json | undefined, b: Json | undefined): boolean {
-  if (hidesAll(a) || hidesAll(b)) return false;
-  if (typeof a === "string" && typeof b === "string") return textsDiffer(a, b);
+  if (isFullyMasked(a) || isFullyMasked(b)) return false;
+  if (typeof a === "string" && typeof b === "string") return areTextsDifferent(a, b);
   if (Array.isArray(a) && Array.isArray(b))
     return a.length !== b.length || a.some((item, index) => visiblyDiffer(item, b[index]));
   if (isObject(a) && isObject(b)) return Object.keys({ ...a, ...b }).some((key) => visiblyDiffer(a[key], b[key]));

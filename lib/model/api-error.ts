@@ -1,5 +1,5 @@
 import { isObject } from "@/lib/base/json";
-import { passagesOf, withoutStackFrames } from "./error-passages";
+import { removeStackFrames, splitIntoPassages } from "./error-passages";
 
 /**
  * Classifies the API's error messages and explains them to the user.
@@ -127,7 +127,7 @@ const MEANINGS: Record<ApiErrorKind, Meaning> = {
 };
 
 /** The API's messages about a malformed history, which an edit such as trimming can cause. */
-const SHAPES = [
+const MESSAGE_SHAPE_PHRASES = [
   "tool_use ids (were found without|must be unique)",
   "unexpected tool_use_id|must have a (single result|corresponding tool_)|without a corresponding \\w*tool_",
   "Expected toolResult blocks|number of toolResult blocks",
@@ -140,7 +140,7 @@ const SHAPES = [
  * A prefix mismatch and a damaged signature both start with "Invalid signature in thinking block". Only the mismatch has more
  * sentences, so any fragment of them identifies it.
  */
-const BOUND = [
+const PREFIX_MISMATCH_PHRASES = [
   "bound to a different conversation",
   "Invalid signature in thinking block\\. The b",
   "Remove the block, or set thinking\\.block_binding",
@@ -149,7 +149,7 @@ const BOUND = [
 
 /** The first match wins. Gateways remove backticks and add line breaks, so the patterns are matched against `simplifyText`. */
 const PATTERNS: [ApiErrorKind, RegExp][] = [
-  ["prefix_mismatch", new RegExp(BOUND.join("|"), "i")],
+  ["prefix_mismatch", new RegExp(PREFIX_MISMATCH_PHRASES.join("|"), "i")],
   ["thinking_refused", new RegExp(THINKING_REFUSED)],
   ["summary_modified", /compaction block.{0,40}(not match|modified)|Invalid signature in compaction block/i],
   ["thinking_modified", /thinking.{0,120}cannot be modified/i],
@@ -172,7 +172,7 @@ const PATTERNS: [ApiErrorKind, RegExp][] = [
     "thinking_setting",
     /(?<![\w/\\.-])thinking\.(type|enabled|disabled|adaptive|between_tools|budget_tokens|display|block_binding)\b|\bthinking: |(adaptive|when|with) thinking\b|\bthinking (is|may|cannot)\b/i,
   ],
-  ["message_shape", new RegExp(SHAPES.join("|"), "i")],
+  ["message_shape", new RegExp(MESSAGE_SHAPE_PHRASES.join("|"), "i")],
 ];
 
 /** The kinds whose wording is too specific to appear by chance in a prompt or a line of code. */
@@ -185,35 +185,36 @@ const UNRELATED_PHRASE =
 const UNRELATED_WORD = /\bbilling\b|\bquota\b|api[ _-]?key/i;
 /** An error starts with the parameter that it is about: "max_tokens: Field required". */
 const PARAMETER = /^([a-z_]+)(?:\.[\w.]+)?: /;
-const OF_HISTORY = /messages|system|tool|thinking|thread|compaction|context_management/i;
+const ABOUT_HISTORY = /messages|system|tool|thinking|thread|compaction|context_management/i;
 
-const mentionsUnrelated = (text: string): boolean => UNRELATED_PHRASE.test(text) || UNRELATED_WORD.test(text);
+const hasUnrelatedWording = (text: string): boolean => UNRELATED_PHRASE.test(text) || UNRELATED_WORD.test(text);
 
 /** Returns false when in doubt, because calling an error unrelated can clear a log that has a break. */
 function isUnrelated(message: string): boolean {
   const parameter = PARAMETER.exec(message)?.[1];
-  if (parameter !== undefined && OF_HISTORY.test(parameter)) return false;
+  if (parameter !== undefined && ABOUT_HISTORY.test(parameter)) return false;
   if (UNRELATED_PHRASE.test(message)) return true;
-  return !OF_HISTORY.test(message) && (parameter !== undefined || UNRELATED_WORD.test(message));
+  return !ABOUT_HISTORY.test(message) && (parameter !== undefined || UNRELATED_WORD.test(message));
 }
 
 const MAX_LENGTH = 20_000;
 
-const plain = (text: string): string => text.replaceAll("`", "").replace(/(\s|\\+[nr])+/g, " ");
-const kindOf = (text: string): ApiErrorKind => PATTERNS.find(([, pattern]) => pattern.test(plain(text)))?.[0] ?? "other";
+const simplifyText = (text: string): string => text.replaceAll("`", "").replace(/(\s|\\+[nr])+/g, " ");
+const classifyError = (text: string): ApiErrorKind =>
+  PATTERNS.find(([, pattern]) => pattern.test(simplifyText(text)))?.[0] ?? "other";
 
 /** Keys that the general search skips: `message` and `error` are read first, and the rest hold a stack trace or the request. */
-const NO_MESSAGE = /^(?:message|error|request|messages|system|tools)$|stack|trace/i;
+const SKIPPED_KEY = /^(?:message|error|request|messages|system|tools)$|stack|trace/i;
 
 /**
  * Collects the strings of a JSON value, opening JSON that is nested in strings. `message` and `error` come before other fields.
  */
-function stringsIn(value: unknown, depth: number): string[] {
+function collectStrings(value: unknown, depth: number): string[] {
   if (depth > 12) return [];
-  if (Array.isArray(value)) return value.flatMap((member) => stringsIn(member, depth + 1));
+  if (Array.isArray(value)) return value.flatMap((member) => collectStrings(member, depth + 1));
   if (isObject(value)) {
-    const otherFields = Object.entries(value).flatMap(([key, member]) => (NO_MESSAGE.test(key) ? [] : [member]));
-    return stringsIn([value.message, value.error, ...otherFields], depth);
+    const otherFields = Object.entries(value).flatMap(([key, member]) => (SKIPPED_KEY.test(key) ? [] : [member]));
+    return collectStrings([value.message, value.error, ...otherFields], depth);
   }
   if (typeof value !== "string") return [];
   try {
@@ -223,7 +224,7 @@ function stringsIn(value: unknown, depth: number): string[] {
     const opened: unknown = JSON.parse(value.slice(start, end));
     // A message can quote JSON, so the words around the JSON count too.
     const around = value.slice(0, start) + value.slice(end);
-    return [...stringsIn(opened, depth + 1), around];
+    return [...collectStrings(opened, depth + 1), around];
   } catch {
     return [value];
   }
@@ -241,7 +242,7 @@ function unwrap(text: string): string {
  * Returns what follows the standard sentences of a prefix mismatch, such as "The `system` prompt differs from the one this block
  * was created with." It stays verbatim, since the API can add new ones. Null if the message stops within a standard sentence.
  */
-function closingSentence(message: string): string | null {
+function findClosingSentence(message: string): string | null {
   const standardPart = /^.*(?:anthropic-beta`? header|drop_block[`"']*|different conversation)\.?/i.exec(message)?.[0];
   const rest = standardPart ? message.slice(standardPart.length).trim() : "";
   const stopsInStandardPart = ["Remove the block", "That setting requires"].some(
@@ -251,17 +252,17 @@ function closingSentence(message: string): string | null {
 }
 
 function explain(text: string): ErrorExplanation {
-  const candidates = stringsIn(text.slice(0, MAX_LENGTH).trim(), 0).map(withoutStackFrames);
+  const candidates = collectStrings(text.slice(0, MAX_LENGTH).trim(), 0).map(removeStackFrames);
   // The API's own message is the first candidate. The text around it is used only if that message is not recognised.
-  const known = candidates.find((candidate) => kindOf(candidate) !== "other" || mentionsUnrelated(candidate));
-  const kind = known === undefined ? "other" : kindOf(known);
+  const known = candidates.find((candidate) => classifyError(candidate) !== "other" || hasUnrelatedWording(candidate));
+  const kind = known === undefined ? "other" : classifyError(known);
   const rawMessage = known ?? candidates[0] ?? "";
   const message = kind === "other" ? rawMessage.slice(0, 2000) : unwrap(rawMessage);
   return {
     kind,
     message,
     path: kind === "other" ? null : (/^messages\.\d+\.content\.\d+/.exec(message)?.[0] ?? null),
-    hint: kind === "prefix_mismatch" ? closingSentence(message) : null,
+    hint: kind === "prefix_mismatch" ? findClosingSentence(message) : null,
     unrelated: kind === "other" && isUnrelated(message),
     ...MEANINGS[kind],
   };
@@ -269,10 +270,10 @@ function explain(text: string): ErrorExplanation {
 
 /** Finds an API error inside other text, such as a traceback or a request. If there are several, the last one wins. */
 export function findApiError(text: string): ErrorExplanation | null {
-  const passages = passagesOf(text).map((passage) => ({ ...passage, kind: kindOf(passage.text) }));
+  const passages = splitIntoPassages(text).map((passage) => ({ ...passage, kind: classifyError(passage.text) }));
   const found =
     passages.findLast(({ kind, text }) => kind !== "other" && /^messages\.\d/.test(text)) ??
-    passages.findLast(({ kind, startsMessage, text }) => startsMessage && (kind !== "other" || mentionsUnrelated(text))) ??
+    passages.findLast(({ kind, startsMessage, text }) => startsMessage && (kind !== "other" || hasUnrelatedWording(text))) ??
     passages.findLast(({ kind }) => UNMISTAKABLE.includes(kind));
   return found ? explain(found.text) : null;
 }

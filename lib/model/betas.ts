@@ -18,12 +18,12 @@ export const BETAS = {
 } as const;
 
 const KNOWN = new Set<string>(Object.values(BETAS));
-const undated = (header: string): string => header.replace(/-\d{4}-\d\d-\d\d$/, "");
+const stripDate = (header: string): string => header.replace(/-\d{4}-\d\d-\d\d$/, "");
 
 /**
  * Whether the beta headers in `sent` enable the feature of `header`. A later date of the same name counts too, unless `BETAS`
  * lists it as another feature: "compact-2026-09-04" does not enable "compact-2026-01-12". An earlier date never counts.
  */
 export function opens(sent: string[], header: string): boolean {
-  return sent.some((name) => name === header || (undated(name) === undated(header) && name > header && !KNOWN.has(name)));
+  return sent.some((name) => name === header || (stripDate(name) === stripDate(header) && name > header && !KNOWN.has(name)));
 }

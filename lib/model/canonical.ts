@@ -37,7 +37,7 @@ function isEmptyList(value: Json): boolean {
 }
 
 /** Returns the canonical value of one field of the API object `owner`, or undefined if the API treats the field as absent. */
-function canonicalField(owner: JsonObject, key: string, value: Json): Json | undefined {
+function canonicaliseField(owner: JsonObject, key: string, value: Json): Json | undefined {
   if (value === null || key === "cache_control" || key === "caller") return undefined;
   if (OPAQUE_KEYS.has(key)) return sortKeys(value);
   if (key === "citations" && isEmptyList(value)) return undefined;
@@ -60,7 +60,7 @@ export function canonical(value: Json): Json {
   if (!isObject(value)) return value;
   const fields: [string, Json][] = [];
   for (const key of Object.keys(value).sort()) {
-    const field = canonicalField(value, key, value[key] ?? null);
+    const field = canonicaliseField(value, key, value[key] ?? null);
     if (field !== undefined) fields.push([key, field]);
   }
   return Object.fromEntries(fields);

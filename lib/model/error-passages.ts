@@ -20,7 +20,7 @@ const MESSAGE_END =
 const BOUNDARY = new RegExp(`(?=${MESSAGE_START.source}|${MESSAGE_END.source})`);
 const STARTS_MESSAGE = new RegExp(`^(?:${MESSAGE_START.source})`);
 
-export function endsOf(text: string): string {
+export function keepBothEnds(text: string): string {
   return text.length > 2 * END_LENGTH ? `${text.slice(0, END_LENGTH)}\n\n${text.slice(-END_LENGTH)}` : text;
 }
 
@@ -30,12 +30,12 @@ const FRAME = /(?:\s|\\+n)at (?:async |new )?(?:[\w$.<>[\] ]{1,200} ?\([^()\n]{1
 const PYTHON_FRAME = /File \\*"[^"\n]{1,300}", line \d+(?:, in [\w<>.]+)?(?:(?:\r?\n|\\+n) {4}(?:[^\n\\]|\\(?!n)){0,500})*/g;
 
 /** Removes stack frames, whose file names and code can contain the same words as the API's errors. */
-export function withoutStackFrames(text: string): string {
+export function removeStackFrames(text: string): string {
   return text.replace(FRAME, "").replace(PYTHON_FRAME, "");
 }
 
-export function passagesOf(text: string): Passage[] {
-  return withoutStackFrames(endsOf(text))
+export function splitIntoPassages(text: string): Passage[] {
+  return removeStackFrames(keepBothEnds(text))
     .split(BOUNDARY)
     .filter((passage) => /\w/.test(passage))
     .map((passage) => ({ text: passage.slice(0, MAX_PASSAGE_LENGTH), startsMessage: STARTS_MESSAGE.test(passage) }));

@@ -62,7 +62,7 @@ export interface ModelRules {
 /** The month in which the built-in rules and prices were last updated. */
 export const TABLE_DATE = "2026-12";
 
-const ids = (...names: string[]): string[] => names.map((name) => `claude-${name}`);
+const toModelIds = (...names: string[]): string[] => names.map((name) => `claude-${name}`);
 const price = (input: number, cacheRead: number, output: number): Price => ({ input, cacheRead, output });
 
 export const LEGACY_RULES: ModelRules = {
@@ -103,21 +103,21 @@ const ADAPTIVE_ONLY: RefusedSetting[] = ["thinking_budget", "thinking_between_to
 const STRICT: RefusedSetting[] = [...ADAPTIVE_ONLY, "thinking_disabled", "forced_tool_choice", "priority_tier"];
 /** Sonnet 5.5 turns thinking down with `between_tools`, at `high` effort or below. */
 const SONNET_55: RefusedSetting[] = [...STRICT.filter((name) => name !== "thinking_between_tools"), "thinking_off_above_high"];
-const OPUS_FALLBACKS = ids("opus-4-8", "opus-5");
+const OPUS_FALLBACKS = toModelIds("opus-4-8", "opus-5");
 const UNCONFIRMED_READS = "Which other models' thinking this model can read is known only from Anthropic's client-side tooling.";
 
 const modern: ModelRules = { ...UNKNOWN_RULES, refuses: STRICT, progressInThinking: true };
-const generation55 = ids("opus-5-5", "sonnet-5-5", "haiku-5-5", "opus-5");
+const generation55 = toModelIds("opus-5-5", "sonnet-5-5", "haiku-5-5", "opus-5");
 const fable52: ModelRules = {
   ...modern,
   tiedToAccount: true,
-  reads: [...ids("fable-5-2", "mythos-5-2", "fable-5-1", "mythos-5-1", "fable-5", "mythos-5"), ...generation55],
+  reads: [...toModelIds("fable-5-2", "mythos-5-2", "fable-5-1", "mythos-5-1", "fable-5", "mythos-5"), ...generation55],
   price: price(8, 0.2, 40),
 };
 const fable51: ModelRules = {
   ...modern,
   check: "newer_accounts",
-  reads: ids("fable-5-1", "mythos-5-1", "fable-5", "mythos-5", "opus-5-5", "opus-5"),
+  reads: toModelIds("fable-5-1", "mythos-5-1", "fable-5", "mythos-5", "opus-5-5", "opus-5"),
   price: price(10, 0.25, 50),
 };
 const fable5: ModelRules = {
@@ -125,7 +125,7 @@ const fable5: ModelRules = {
   check: "none",
   perMessageEffort: "none",
   refuses: [...ADAPTIVE_ONLY, "thinking_disabled"],
-  reads: ids("fable-5", "mythos-5", "mythos-preview", "opus-5"),
+  reads: toModelIds("fable-5", "mythos-5", "mythos-preview", "opus-5"),
   price: price(10, 1, 50),
 };
 const generation56: ModelRules = { ...modern, tiedToAccount: true, defaultEffort: "medium", caveat: UNCONFIRMED_READS };
@@ -152,7 +152,7 @@ export const BUILT_IN_RULES: Record<string, ModelRules> = {
   },
   "claude-opus-5-6": {
     ...generation56,
-    reads: [...ids("sonnet-5-6", "fable-5-2", "mythos-5-2"), ...generation55],
+    reads: [...toModelIds("sonnet-5-6", "fable-5-2", "mythos-5-2"), ...generation55],
     price: price(4, 0.2, 20),
   },
   "claude-sonnet-5-6": { ...generation56, reads: generation55, price: price(2, 0.1, 10) },
@@ -163,7 +163,7 @@ export const BUILT_IN_RULES: Record<string, ModelRules> = {
     reads: generation55,
     price: price(4, 0.2, 20),
   },
-  "claude-sonnet-5-5": { ...small55, refuses: SONNET_55, reads: ids("haiku-5-5"), price: price(2, 0.1, 10) },
+  "claude-sonnet-5-5": { ...small55, refuses: SONNET_55, reads: toModelIds("haiku-5-5"), price: price(2, 0.1, 10) },
   "claude-haiku-5-5": {
     ...small55,
     defaultEffort: "medium",

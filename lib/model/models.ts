@@ -13,7 +13,7 @@ export const BUILT_IN_MODELS: ModelTable = { rules: new Map(Object.entries(BUILT
 const FAST_SUFFIX = /-fast$/;
 
 /** Like `toPlainModelId`, but keeps a `-fast` suffix. */
-function spelledId({ aliases }: ModelTable, spelling: string): string {
+function normaliseSpelling({ aliases }: ModelTable, spelling: string): string {
   const alias = aliases.get(spelling);
   if (alias) return alias;
   const name = /claude-[a-z0-9.-]{1,80}/.exec(spelling.toLowerCase())?.[0];
@@ -28,8 +28,8 @@ function spelledId({ aliases }: ModelTable, spelling: string): string {
 /**
  * Foundry selects fast mode by a suffix, as in `claude-fable-5-2-fast`. An id that has its own table entry is taken literally.
  */
-export function namesFastMode(models: ModelTable, spelling: string): boolean {
-  const id = spelledId(models, spelling);
+export function isFastModeId(models: ModelTable, spelling: string): boolean {
+  const id = normaliseSpelling(models, spelling);
   return !models.rules.has(id) && models.rules.has(id.replace(FAST_SUFFIX, ""));
 }
 
@@ -38,8 +38,8 @@ export function namesFastMode(models: ModelTable, spelling: string): boolean {
  * "us.anthropic.claude-opus-4-1-20250805-v1:0" becomes "claude-opus-4-1". A name that is not Claude's is returned unchanged.
  */
 export function plainModelId(models: ModelTable, spelling: string): string {
-  const id = spelledId(models, spelling);
-  return FAST_SUFFIX.test(id) && namesFastMode(models, spelling) ? id.replace(FAST_SUFFIX, "") : id;
+  const id = normaliseSpelling(models, spelling);
+  return FAST_SUFFIX.test(id) && isFastModeId(models, spelling) ? id.replace(FAST_SUFFIX, "") : id;
 }
 
 /** Looks up a plain model id. Claude 2 and 3 get `LEGACY_RULES`, and any other model that the table lacks `UNKNOWN_RULES`. */

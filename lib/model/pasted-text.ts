@@ -1,5 +1,5 @@
 import { type ErrorExplanation, explainApiError, findApiError } from "./api-error";
-import { endsOf } from "./error-passages";
+import { keepBothEnds } from "./error-passages";
 
 /** What was found in text that a person pasted or passed to `check`, which can be an API error rather than a log. */
 export interface PastedText {
@@ -37,7 +37,7 @@ function isCutShort(text: string): boolean {
 }
 
 export function readPastedText(pasted: string): PastedText {
-  const text = endsOf(pasted);
+  const text = keepBothEnds(pasted);
   const holdsRequest = /\bmessages\\{0,7}["']?\s*[:=]\s*\[/.test(text);
   const isBare = !holdsRequest && text.length <= MAX_BARE_LENGTH;
   const found = findApiError(text) ?? (isBare ? explainApiError(text) : null);

@@ -19,7 +19,7 @@ export const FIXED_PARAMETERS = ["model", "output_config", "thinking", "tool_cho
 export const BETA_HEADER = "anthropic-beta";
 
 /** The values that must stay equal from one request of a thread to the next, by field name. */
-function fixedValuesOf({ params, betas }: ThreadRequest): JsonObject {
+function readFixedValues({ params, betas }: ThreadRequest): JsonObject {
   return {
     ...Object.fromEntries(FIXED_PARAMETERS.map((name) => [name, params[name]])),
     // Both sides are masked before they are compared, because a request stored by an earlier release has unmasked settings.
@@ -30,15 +30,15 @@ function fixedValuesOf({ params, betas }: ThreadRequest): JsonObject {
   };
 }
 
-const comparable = (value: Json | undefined): string => JSON.stringify(canonical(value ?? {}));
+const toComparableText = (value: Json | undefined): string => JSON.stringify(canonical(value ?? {}));
 
 /** Names the fixed fields in which a continuation differs from the request that it continues, such as `["model"]`. */
 export function changedFixedFields(earlier: ThreadRequest, later: ThreadRequest): string[] {
-  const before = fixedValuesOf(earlier);
-  const after = fixedValuesOf(later);
+  const before = readFixedValues(earlier);
+  const after = readFixedValues(later);
   const showsBetas = earlier.betas !== null && later.betas !== null;
   return Object.keys(before).filter(
-    (name) => (name !== BETA_HEADER || showsBetas) && comparable(before[name]) !== comparable(after[name]),
+    (name) => (name !== BETA_HEADER || showsBetas) && toComparableText(before[name]) !== toComparableText(after[name]),
   );
 }
 

@@ -1,5 +1,5 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "@/lib/base/json";
-import { type ModelTable, namesFastMode, plainModelId } from "./models";
+import { isFastModeId, type ModelTable, plainModelId } from "./models";
 
 export interface TokenCounts {
   inputTokens: number;
@@ -46,7 +46,7 @@ function readCount(value: unknown): number | null {
 
 const readCountOrZero = (value: unknown): number => readCount(value) ?? 0;
 
-function countsOf(usage: JsonObject): TokenCounts {
+function readTokenCounts(usage: JsonObject): TokenCounts {
   const split = asObject(usage.cache_creation);
   const hourWriteTokens = readCountOrZero(split.ephemeral_1h_input_tokens);
   return {
@@ -72,7 +72,7 @@ function readIterations(reply: JsonObject, entries: JsonObject[], models: ModelT
   const servingIndex = entries.findLastIndex(({ type }) => type === "fallback_message");
   const firstUnrefusedIndex = reply.stop_reason === "refusal" ? entries.length : servingIndex;
   return entries.map((entry, index) => {
-    const counts = countsOf(entry);
+    const counts = readTokenCounts(entry);
     const model = readModel(entry);
     // The refusal category of a model that handed over is in its `fallback` block. The last model's is in `stop_details`.
     const handover = handovers.find(({ from }) => model === null || readModel(asObject(from)) === model);
@@ -90,11 +90,11 @@ export function readUsage(reply: JsonObject, params: JsonObject, batchItem: bool
   const iterations = readIterations(reply, entries, models);
   // An advisor model has its own prompt and cache, so its passes say nothing about this conversation's cache.
   const mainIterations = iterations.filter((_, index) => entries[index]?.type !== "advisor_message");
-  const [first = { model: null, free: false, ...countsOf(usage) }] = mainIterations;
-  const speedInId = [params.model, reply.model].some((model) => namesFastMode(models, asString(model) ?? "")) ? "fast" : null;
+  const [first = { model: null, free: false, ...readTokenCounts(usage) }] = mainIterations;
+  const speedInId = [params.model, reply.model].some((model) => isFastModeId(models, asString(model) ?? "")) ? "fast" : null;
   return {
     thinkingTokens: readCount(asObject(usage.output_tokens_details).thinking_tokens),
-    ...countsOf(usage),
+    ...readTokenCounts(usage),
     iterations,
     first,
     last: mainIterations.at(-1) ?? first,

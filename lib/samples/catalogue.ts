@@ -1,7 +1,7 @@
 import type { JsonObject } from "@/lib/base/json";
 import type { Effort } from "@/lib/model/api-terms";
 import { CHORES, type Chore } from "./chores";
-import { METRICS_TOOL, systemPrompt, TOOLS, TRACKER_TOOL } from "./workspace";
+import { buildSystemPrompt, METRICS_TOOL, TOOLS, TRACKER_TOOL } from "./workspace";
 
 /**
  * The sample sessions that the dashboard offers. Each is a coding agent that works through some chores, while its harness makes
@@ -26,7 +26,7 @@ export interface SampleRequest {
 }
 
 /** The agent's state when its harness builds a request. */
-export interface Moment {
+export interface AgentState {
   choreIndex: number;
   /** The time of the user's latest message. */
   askedAt: Date;
@@ -42,17 +42,17 @@ export interface Sample {
   onMismatch: SampleRequest["onMismatch"];
   chores: Chore[];
   /** Returns the parts of a request in which this harness differs from one that only appends messages. */
-  harness?: (moment: Moment) => Partial<SampleRequest>;
+  harness?: (moment: AgentState) => Partial<SampleRequest>;
 }
 
 const { refund, webhook, paging, throttle, stock, report, search, retry } = CHORES;
 
-function clockInPrompt({ askedAt }: Moment): Partial<SampleRequest> {
-  return { system: systemPrompt([`Current time: ${askedAt.toISOString().slice(0, 16).replace("T", " ")} UTC`]) };
+function addClockToPrompt({ askedAt }: AgentState): Partial<SampleRequest> {
+  return { system: buildSystemPrompt([`Current time: ${askedAt.toISOString().slice(0, 16).replace("T", " ")} UTC`]) };
 }
 
 /** After every second chore, replaces the long tool results so far with a placeholder. */
-function clearOldResults({ choreIndex, history }: Moment): Partial<SampleRequest> {
+function clearOldResults({ choreIndex, history }: AgentState): Partial<SampleRequest> {
   const userMessageIndexes = history.flatMap(({ role, content }, index) =>
     role === "user" && content[0]?.type === "text" ? index : [],
   );
@@ -69,7 +69,7 @@ function clearOldResults({ choreIndex, history }: Moment): Partial<SampleRequest
 }
 
 /** Appends a reminder to the user's newest message only, so each new message removes it from the one before. */
-function moveReminder({ history }: Moment): Partial<SampleRequest> {
+function moveReminder({ history }: AgentState): Partial<SampleRequest> {
   const newest = history.findLast(({ role, content }) => role === "user" && content[0]?.type === "text");
   const reminder = { type: "text", text: "<reminder>Do not commit. The user reviews every change.</reminder>" } as const;
   return {
@@ -112,7 +112,7 @@ export const SAMPLES: Sample[] = [
     effort: "medium",
     onMismatch: null,
     chores: [report, paging, search],
-    harness: clockInPrompt,
+    harness: addClockToPrompt,
   },
   {
     id: "model-switch",
@@ -156,6 +156,6 @@ export const SAMPLES: Sample[] = [
     effort: "high",
     onMismatch: "drop_block",
     chores: [refund, webhook, report, stock, paging],
-    harness: clockInPrompt,
+    harness: addClockToPrompt,
   },
 ];

@@ -3,11 +3,11 @@ import { asObject, type JsonObject } from "@/lib/base/json";
 import type { Effort } from "@/lib/model/api-terms";
 import { BETAS } from "@/lib/model/betas";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
-import { seededRandom } from "@/lib/simulator/random";
-import { SimulatedApi, type Writer } from "@/lib/simulator/simulated-api";
+import { createSeededRandom } from "@/lib/simulator/random";
+import { type ReplyWriter, SimulatedApi } from "@/lib/simulator/simulated-api";
 import type { Sample, SampleBlock, SampleMessage, SampleRequest } from "./catalogue";
-import { type SampleStep, stepsOf } from "./steps";
-import { systemPrompt, TOOLS } from "./workspace";
+import { planSteps, type SampleStep } from "./steps";
+import { buildSystemPrompt, TOOLS } from "./workspace";
 
 const THINKING_TOKENS: Record<Effort, number> = { low: 110, medium: 320, high: 700, xhigh: 1250, max: 2300 };
 /** The extra thinking, in units of a normal turn's, with which a model redoes reasoning that it has just lost. */
@@ -16,7 +16,7 @@ const MS_PER_OUTPUT_TOKEN = 14;
 const API_URL = "https://api.anthropic.com/v1/messages";
 const HEADERS = { "anthropic-version": "2023-06-01", "anthropic-beta": BETAS.bindingControls };
 
-function replyContent({ thought, text, calls }: SampleStep, id: string): JsonObject[] {
+function buildReplyContent({ thought, text, calls }: SampleStep, id: string): JsonObject[] {
   return [
     ...(thought ? [{ type: "thinking", thinking: thought }] : []),
     ...(text ? [{ type: "text", text }] : []),
@@ -24,7 +24,7 @@ function replyContent({ thought, text, calls }: SampleStep, id: string): JsonObj
   ];
 }
 
-function bodyOf({ model, onMismatch, system, tools, messages }: SampleRequest, effort: Effort): JsonObject {
+function buildBody({ model, onMismatch, system, tools, messages }: SampleRequest, effort: Effort): JsonObject {
   const cache_control = { type: "ephemeral" };
   const binding = onMismatch && { block_binding: { prefix_mismatch_behavior: onMismatch } };
   const thinking = { type: "adaptive", display: "summarized", ...binding };
@@ -37,7 +37,7 @@ function bodyOf({ model, onMismatch, system, tools, messages }: SampleRequest, e
  * sample twice adds nothing.
  */
 export function* sampleLines(sample: Sample): Generator<string> {
-  const random = seededRandom(sample.id);
+  const random = createSeededRandom(sample.id);
   const api = new SimulatedApi(BUILT_IN_MODELS, "old");
   const session = `synthetic-${sample.id}`;
   const history: SampleMessage[] = [];
@@ -50,18 +50,18 @@ export function* sampleLines(sample: Sample): Generator<string> {
     history.push({ role: "user", content: [{ type: "text", text: chore.ask }] });
 
     // Seeded by the chore, so that the samples before and after a fix do the same work.
-    const choreRandom = seededRandom(chore.symbol);
-    for (const step of stepsOf(chore, choreRandom)) {
+    const choreRandom = createSeededRandom(chore.symbol);
+    for (const step of planSteps(chore, choreRandom)) {
       const id = `synthetic_${hash("sha256", `${sample.id}.${history.length}`).slice(0, 14)}`;
-      const write: Writer = ({ lost }) => {
+      const write: ReplyWriter = ({ lost }) => {
         const droppedBefore = dropped.size;
         for (const { type, path } of lost) if (type === "thinking_dropped") dropped.add(path);
         const depth = step.depth * (0.6 + 0.8 * choreRandom()) + (dropped.size > droppedBefore ? RETHINKING : 0);
-        return { id, content: replyContent(step, id), thinkingTokens: Math.round(THINKING_TOKENS[sample.effort] * depth) };
+        return { id, content: buildReplyContent(step, id), thinkingTokens: Math.round(THINKING_TOKENS[sample.effort] * depth) };
       };
       function* send(): Generator<string, JsonObject> {
-        const appendOnly = { model: sample.model, onMismatch, system: systemPrompt([]), tools: TOOLS, messages: history };
-        const body = bodyOf({ ...appendOnly, ...sample.harness?.({ choreIndex, askedAt, history }) }, sample.effort);
+        const appendOnly = { model: sample.model, onMismatch, system: buildSystemPrompt([]), tools: TOOLS, messages: history };
+        const body = buildBody({ ...appendOnly, ...sample.harness?.({ choreIndex, askedAt, history }) }, sample.effort);
         const response = api.respond({ body, betas: [BETAS.bindingControls], at: now }, write);
         yield `${JSON.stringify({ timestamp: new Date(now), session, request: { url: API_URL, headers: HEADERS, body }, response })}\n`;
         if (response.status === 200) return response.body;

@@ -1,5 +1,5 @@
 import type { Chore } from "./chores";
-import { grepOutput, numbered, suiteOutput, testOutput, testSource } from "./workspace";
+import { makeGrepOutput, makeSuiteOutput, makeTestOutput, makeTestSource, numberLines } from "./workspace";
 
 /** One turn of the agent. A step without tool calls ends its chore. */
 export interface SampleStep {
@@ -11,15 +11,15 @@ export interface SampleStep {
   calls: { name: string; input: Record<string, string>; result: string }[];
 }
 
-const bash = (command: string, result: string): SampleStep["calls"][number] => ({ name: "bash", input: { command }, result });
-const read = (path: string, text: string): SampleStep["calls"][number] => ({
+const callBash = (command: string, result: string): SampleStep["calls"][number] => ({ name: "bash", input: { command }, result });
+const callReadFile = (path: string, text: string): SampleStep["calls"][number] => ({
   name: "read_file",
   input: { path },
-  result: numbered(text),
+  result: numberLines(text),
 });
 
 /** The turns in which the agent does a chore: find, read, reproduce, fix, verify and report. */
-export function stepsOf(chore: Chore, random: () => number): SampleStep[] {
+export function planSteps(chore: Chore, random: () => number): SampleStep[] {
   const { symbol, module, source, edit, failure, diagnosis, answer } = chore;
   const path = `src/${module}.ts`;
   const testPath = `test/${module}.test.ts`;
@@ -27,26 +27,28 @@ export function stepsOf(chore: Chore, random: () => number): SampleStep[] {
   const checkGitLog: SampleStep = {
     thought: `Before I touch \`${symbol}\`, I want to know whether it was written this way on purpose.`,
     depth: 0.6,
-    calls: [bash(`git log --format=%s -3 -- ${path}`, `Move ${symbol} into its own module\nUse the shared types\nAdd ${symbol}`)],
+    calls: [
+      callBash(`git log --format=%s -3 -- ${path}`, `Move ${symbol} into its own module\nUse the shared types\nAdd ${symbol}`),
+    ],
   };
   return [
     {
       thought: `This should be somewhere under src/${module.split("/")[0]}. I'll find \`${symbol}\` and its callers first.`,
       depth: 1,
       text: "I'll start by finding the code involved.",
-      calls: [{ name: "grep", input: { pattern: symbol }, result: grepOutput(chore) }],
+      calls: [{ name: "grep", input: { pattern: symbol }, result: makeGrepOutput(chore) }],
     },
     {
       thought: "One definition and one caller. I can read the module and its test together.",
       depth: 0.4,
-      calls: [read(path, source), read(testPath, testSource(chore))],
+      calls: [callReadFile(path, source), callReadFile(testPath, makeTestSource(chore))],
     },
     ...(random() < 0.5 ? [checkGitLog] : []),
     {
       thought: `\`${edit[0]}\` looks suspect. There is a skipped test for this case, so I can confirm it before changing anything.`,
       depth: 1.6,
       text: "A skipped test covers this case. I'll run it to reproduce the problem.",
-      calls: [bash(runTest, testOutput(chore, false))],
+      calls: [callBash(runTest, makeTestOutput(chore, false))],
     },
     {
       thought: `Reproduced: ${failure}. ${diagnosis}`,
@@ -54,11 +56,11 @@ export function stepsOf(chore: Chore, random: () => number): SampleStep[] {
       text: diagnosis,
       calls: [{ name: "edit_file", input: { path, before: edit[0], after: edit[1] }, result: `Edited ${path}.` }],
     },
-    { thought: null, depth: 0, calls: [bash(runTest, testOutput(chore, true))] },
+    { thought: null, depth: 0, calls: [callBash(runTest, makeTestOutput(chore, true))] },
     {
       thought: "That test passes now. Other modules use this code, so the whole suite and the type checker have to run too.",
       depth: 0.5,
-      calls: [bash("npx vitest run", suiteOutput(random)), bash("npx tsc --noEmit && echo ok", "ok")],
+      calls: [callBash("npx vitest run", makeSuiteOutput(random)), callBash("npx tsc --noEmit && echo ok", "ok")],
     },
     {
       thought: "Everything passes. I'll give the cause and the change, briefly.",

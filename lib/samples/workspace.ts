@@ -7,7 +7,7 @@ const AREAS = ["auth", "cart", "catalog", "checkout", "inventory", "orders", "pa
 const FILES = ["errors", "events", "handlers", "queries", "routes", "schema", "service", "types"];
 const MODULES = AREAS.flatMap((area) => FILES.map((file) => `${area}/${file}`));
 
-export function systemPrompt(environment: string[]): string {
+export function buildSystemPrompt(environment: string[]): string {
   return [
     "This is a synthetic sample. Prefixscope generated it, and no model or person wrote any turn of it.",
     "",
@@ -24,29 +24,29 @@ export function systemPrompt(environment: string[]): string {
   ].join("\n");
 }
 
-function tool(name: string, description: string, ...fields: string[]): JsonObject {
+function defineTool(name: string, description: string, ...fields: string[]): JsonObject {
   const properties = Object.fromEntries(fields.map((field) => [field, { type: "string" }]));
   return { name, description, input_schema: { type: "object", properties, required: fields } };
 }
 
 export const TOOLS = [
-  tool("grep", "Searches the repository for a regular expression and prints the matching lines.", "pattern"),
-  tool("read_file", "Prints a file with line numbers.", "path"),
-  tool("edit_file", "Replaces the one occurrence of `before` in a file with `after`.", "path", "before", "after"),
-  tool("bash", "Runs a shell command in the working directory and prints its output.", "command"),
+  defineTool("grep", "Searches the repository for a regular expression and prints the matching lines.", "pattern"),
+  defineTool("read_file", "Prints a file with line numbers.", "path"),
+  defineTool("edit_file", "Replaces the one occurrence of `before` in a file with `after`.", "path", "before", "after"),
+  defineTool("bash", "Runs a shell command in the working directory and prints its output.", "command"),
 ];
 
-export const TRACKER_TOOL = tool("tracker_search", "Searches the issue tracker.", "query");
-export const METRICS_TOOL = tool("metrics_query", "Reads a production metric over a period.", "metric", "period");
+export const TRACKER_TOOL = defineTool("tracker_search", "Searches the issue tracker.", "query");
+export const METRICS_TOOL = defineTool("metrics_query", "Reads a production metric over a period.", "metric", "period");
 
-export function numbered(text: string): string {
+export function numberLines(text: string): string {
   return text
     .split("\n")
     .map((line, index) => `${String(index + 1).padStart(4)}  ${line}`)
     .join("\n");
 }
 
-export function grepOutput({ symbol, module, source }: Chore): string {
+export function makeGrepOutput({ symbol, module, source }: Chore): string {
   const [area, file] = module.split("/");
   return [
     `src/${module}.ts:1:${source.split("\n")[0]}`,
@@ -55,7 +55,7 @@ export function grepOutput({ symbol, module, source }: Chore): string {
   ].join("\n");
 }
 
-export function testSource({ symbol, module, test }: Chore): string {
+export function makeTestSource({ symbol, module, test }: Chore): string {
   return `import { describe, it } from "vitest";
 import { ${symbol} } from "@/${module}";
 import { replay } from "../scenarios";
@@ -66,14 +66,14 @@ describe("${symbol}", () => {
 });`;
 }
 
-export function testOutput({ symbol, module, test, failure }: Chore, passes: boolean): string {
+export function makeTestOutput({ symbol, module, test, failure }: Chore, passes: boolean): string {
   const path = `test/${module}.test.ts`;
   return passes
     ? ` ✓ ${path} (2 tests)\n\n Tests  2 passed (2)`
     : ` FAIL  ${path} > ${symbol} > ${test}\nAssertionError: ${failure}\n ❯ ${path}:7:5\n\n Tests  1 failed | 1 passed (2)`;
 }
 
-export function suiteOutput(random: () => number): string {
+export function makeSuiteOutput(random: () => number): string {
   const lines = MODULES.map((module) => ` ✓ test/${module}.test.ts ${Math.round(4 + random() * 90)}ms`);
   return `${lines.join("\n")}\n\n Test Files  ${lines.length} passed (${lines.length})`;
 }

@@ -16,18 +16,18 @@ export interface SentBlock {
   errorPath: string;
 }
 
-export const contentOf = (message: JsonObject): JsonObject[] => blocksOf(message.content).map(asObject);
+export const getContentBlocks = (message: JsonObject): JsonObject[] => blocksOf(message.content).map(asObject);
 
 export const isSummary = ({ type, content }: JsonObject): boolean => type === "compaction" && Boolean(content);
 export const isToolChange = ({ type }: JsonObject): boolean => type === "tool_addition" || type === "tool_removal";
 
 /** Turns a system-role message into one block. A cache marker on any of its blocks marks the whole message. */
 function asOneBlock(message: JsonObject): JsonObject {
-  const content = contentOf(message).filter((block) => !isBlankText(block));
+  const content = getContentBlocks(message).filter((block) => !isBlankText(block));
   return { ...message, content, cache_control: content.findLast((block) => block.cache_control)?.cache_control };
 }
 
-export function sentBlocks(body: JsonObject): SentBlock[] {
+export function listSentBlocks(body: JsonObject): SentBlock[] {
   // The position as the API's errors count it.
   let mergedRole: Json | undefined;
   let mergedMessageIndex = -1;
@@ -39,7 +39,7 @@ export function sentBlocks(body: JsonObject): SentBlock[] {
       mergedMessageIndex++;
       mergedBlockIndex = 0;
     }
-    const blocks = role === "system" ? [asOneBlock(message)] : contentOf(message);
+    const blocks = role === "system" ? [asOneBlock(message)] : getContentBlocks(message);
     return blocks.map((block, index) => ({
       role,
       block,
@@ -50,8 +50,8 @@ export function sentBlocks(body: JsonObject): SentBlock[] {
 }
 
 /** The blocks that the model reads: the last compaction summary and everything after it. */
-export function readBlocks(body: JsonObject): SentBlock[] {
-  const blocks = sentBlocks(body);
+export function listVisibleBlocks(body: JsonObject): SentBlock[] {
+  const blocks = listSentBlocks(body);
   const lastSummary = blocks.findLastIndex(({ block }) => isSummary(block));
   return blocks.slice(Math.max(0, lastSummary));
 }
@@ -59,6 +59,6 @@ export function readBlocks(body: JsonObject): SentBlock[] {
 /**
  * The tool additions and removals in a system-role message, or in a summary, which carries those of the turns that it replaces.
  */
-export function toolChangesIn({ role, block }: SentBlock): JsonObject[] {
-  return (role === "system" ? contentOf(block) : asArray(block.tool_changes).map(asObject)).filter(isToolChange);
+export function listToolChanges({ role, block }: SentBlock): JsonObject[] {
+  return (role === "system" ? getContentBlocks(block) : asArray(block.tool_changes).map(asObject)).filter(isToolChange);
 }

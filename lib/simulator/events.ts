@@ -2,15 +2,15 @@ import { asArray, asObject, asString, type JsonObject } from "@/lib/base/json";
 
 /** Turns a complete reply into the server-sent events with which the API would stream it. */
 
-const halves = (text: string): string[] => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
+const splitInHalf = (text: string): string[] => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
 
 /**
  * Returns the block as `content_block_start` carries it, and the deltas that complete it. Text is split in two, to test
  * assembly.
  */
-function streamed(block: JsonObject): [JsonObject, JsonObject[]] {
+function splitIntoDeltas(block: JsonObject): [JsonObject, JsonObject[]] {
   const pieces = (type: string, field: string, text: unknown): JsonObject[] =>
-    halves(asString(text) ?? "").flatMap((piece) => (piece ? { type, [field]: piece } : []));
+    splitInHalf(asString(text) ?? "").flatMap((piece) => (piece ? { type, [field]: piece } : []));
   if (block.type === "thinking") {
     const deltas = [
       ...pieces("thinking_delta", "thinking", block.thinking),
@@ -30,7 +30,7 @@ export function eventsOf({ content, usage, stop_reason, context_management, ...m
   return [
     { type: "message_start", message: { ...message, content: [], stop_reason: null, usage: { ...input, output_tokens: 1 } } },
     ...asArray(content)
-      .map((block) => streamed(asObject(block)))
+      .map((block) => splitIntoDeltas(asObject(block)))
       .flatMap(([content_block, deltas], index): JsonObject[] => [
         { type: "content_block_start", index, content_block },
         ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),

@@ -1,12 +1,12 @@
 import { isObject, type JsonObject } from "@/lib/base/json";
 import { isThinking, messagesIn } from "@/lib/model/blocks";
-import { contentOf, type SentBlock, sentBlocks } from "./conversation";
+import { getContentBlocks, listSentBlocks, type SentBlock } from "./conversation";
 import { SimulatedApiError } from "./refusal";
 
 /** Refuses the malformed `messages` that the API refuses, in the API's words. Trimming a history often causes one of these. */
 
 const ROLES: unknown[] = ["user", "assistant", "system"];
-const REQUIRED = new Map<unknown, string[]>([
+const REQUIRED_FIELDS = new Map<unknown, string[]>([
   ["thinking", ["signature", "thinking"]],
   ["redacted_thinking", ["data"]],
   ["text", ["text"]],
@@ -18,7 +18,7 @@ function checkRoles(messages: JsonObject[]): void {
   let systemIndex: number | null = null;
   for (const [index, message] of messages.entries()) {
     const { role } = message;
-    const isEmpty = message.content === "" || contentOf(message).length === 0;
+    const isEmpty = message.content === "" || getContentBlocks(message).length === 0;
     if (!ROLES.includes(role))
       throw new SimulatedApiError(`messages.${index}.role: Input should be 'user', 'assistant' or 'system'`);
     if (isEmpty && (role === "user" || (role === "assistant" && index < messages.length - 1)))
@@ -65,13 +65,13 @@ function checkToolCalls(blocks: SentBlock[]): void {
 
 export function checkMessages(body: JsonObject): void {
   const messages = messagesIn(body);
-  const blocks = sentBlocks(body);
+  const blocks = listSentBlocks(body);
   if (messages.length === 0) {
     const code = isObject(body.compaction) ? "compaction_nothing_to_summarize" : undefined;
     throw new SimulatedApiError("messages: at least one message is required", { code });
   }
   for (const [index, { block, path }] of blocks.entries()) {
-    const missing = REQUIRED.get(block.type)?.find((field) => typeof block[field] !== "string");
+    const missing = REQUIRED_FIELDS.get(block.type)?.find((field) => typeof block[field] !== "string");
     if (missing) throw new SimulatedApiError(`${path}.${block.type}.${missing}: Field required`);
     if (isThinking(block) && block.cache_control)
       throw new SimulatedApiError(`${path}.${block.type}.cache_control: Extra inputs are not permitted`);

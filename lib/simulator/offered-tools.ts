@@ -1,17 +1,17 @@
 import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
 import { objectsIn } from "@/lib/model/blocks";
-import { readBlocks, toolChangesIn } from "./conversation";
+import { listToolChanges, listVisibleBlocks } from "./conversation";
 
 /**
  * The tools that the model can call at the end of a request, by name. A deferred tool counts once something references it, and
  * mid-conversation additions and removals apply. Server tools, which have no schema, are left out.
  */
-export function offeredTools(body: JsonObject): Map<string, JsonObject> {
+export function listOfferedTools(body: JsonObject): Map<string, JsonObject> {
   const declared = new Map(asArray(body.tools).map((tool) => [asObject(tool).name, asObject(tool)]));
   const offered = new Map([...declared].filter(([, tool]) => !tool.defer_loading));
   const offer = (tool: JsonObject | undefined): unknown => tool && offered.set(tool.name, tool);
-  for (const sent of readBlocks(body)) {
-    for (const { type, tool } of toolChangesIn(sent)) {
+  for (const sent of listVisibleBlocks(body)) {
+    for (const { type, tool } of listToolChanges(sent)) {
       const { name, definition } = asObject(tool);
       if (isObject(definition)) declared.set(definition.name, definition);
       if (type === "tool_removal") offered.delete(name);

@@ -8,9 +8,11 @@ export const CHARACTERS_PER_TOKEN = 3;
 
 /** An image or a PDF counts as 1,600 tokens, about one screenshot, whatever the size of its data. */
 const MEDIA = "x".repeat(1600 * CHARACTERS_PER_TOKEN);
-const asRead = (key: string, value: unknown): unknown => (key === "source" && asObject(value).type === "base64" ? MEDIA : value);
+const replaceMedia = (key: string, value: unknown): unknown =>
+  key === "source" && asObject(value).type === "base64" ? MEDIA : value;
 
-export const tokensOf = (value: unknown): number => Math.ceil(JSON.stringify(value, asRead).length / CHARACTERS_PER_TOKEN);
+export const estimateTokens = (value: unknown): number =>
+  Math.ceil(JSON.stringify(value, replaceMedia).length / CHARACTERS_PER_TOKEN);
 
 /** The hashes of the three parts of the prefix that a thinking block is signed against. */
 export interface SignedDigests {
@@ -31,7 +33,7 @@ export class SimulatedPrompt {
    */
   histories = [""];
   /** The signature of the last thinking block that was kept. The next block must have been signed right after it. */
-  lastInChain: string | null = null;
+  lastSignature: string | null = null;
   points: PromptPoint[] = [];
   private readonly setup: Omit<SignedDigests, "messages">;
   private readonly setupPoints: PromptPoint[];
@@ -50,8 +52,8 @@ export class SimulatedPrompt {
     this.deferred = new Map(declared.filter((tool) => tool.defer_loading).map((tool) => [tool.name, canonicalTool(tool)]));
     this.setup = { system: hashOf(JSON.stringify(canonicalBlocks(blocks))), tools: hashOf(definitions.toSorted().join()) };
     // The order of the tools affects the cache, but not the signature.
-    this.feed(definitions.join(), tokensOf(visible), visible.at(-1));
-    this.feed(this.setup.system, tokensOf(blocks.map((block) => asObject(block).text).join("")), blocks.at(-1));
+    this.addCachePoint(definitions.join(), estimateTokens(visible), visible.at(-1));
+    this.addCachePoint(this.setup.system, estimateTokens(blocks.map((block) => asObject(block).text).join("")), blocks.at(-1));
     this.setupPoints = [...this.points];
   }
 
@@ -64,7 +66,7 @@ export class SimulatedPrompt {
   }
 
   /** The first part of the prefix that differs from the one that a block was signed against, or null if none does. */
-  differenceFrom(signed: SignedDigests): keyof SignedDigests | null {
+  findDifference(signed: SignedDigests): keyof SignedDigests | null {
     if (signed.system !== this.setup.system) return "system";
     if (signed.tools !== this.setup.tools) return "tools";
     return this.histories.includes(signed.messages) ? null : "messages";
@@ -78,21 +80,21 @@ export class SimulatedPrompt {
     const named = references.flatMap(({ name, tool_name }) => this.deferred.get(name ?? tool_name) ?? []);
     const identity = hashOf(JSON.stringify([role, canonical(block), named]));
     this.histories = this.histories.map((history) => hashOf(history + identity));
-    if (this.cleared.has(block.tool_use_id)) this.feed(CLEARED, tokensOf(CLEARED), block);
-    else this.feed(identity, tokensOf(block), block);
+    if (this.cleared.has(block.tool_use_id)) this.addCachePoint(CLEARED, estimateTokens(CLEARED), block);
+    else this.addCachePoint(identity, estimateTokens(block), block);
   }
 
   /** Starts again at a compaction summary. `standsFor` has the history hashes that a signed summary may substitute for. */
   restartAt(summary: JsonObject, standsFor: string[] = []): void {
     this.histories = [""];
-    this.lastInChain = null;
+    this.lastSignature = null;
     this.points = [...this.setupPoints];
     this.add("assistant", summary);
     this.histories.push(...standsFor);
   }
 
   /** Appends a point for the cache and the token count, without changing what signatures cover. */
-  feed(identity: string, tokens: number, sent?: Json): void {
+  addCachePoint(identity: string, tokens: number, sent?: Json): void {
     const last = this.points.at(-1) ?? { hash: this.model, tokens: 0 };
     this.points.push({
       hash: hashOf(last.hash + identity),

@@ -27,7 +27,7 @@ export class SimulatedApiError extends Error {
 }
 
 /** Returns the body from `answer` as a 200, or the error response if `answer` throws a `SimulatedApiError`. */
-export function unlessRefused(answer: () => JsonObject): ApiResponse {
+export function catchApiError(answer: () => JsonObject): ApiResponse {
   try {
     return { status: 200, body: answer() };
   } catch (error) {

@@ -5,7 +5,7 @@ import { isObject, type Json } from "@/lib/base/json";
  * A `JSON.parse` reviver that narrows a schema to harmless values. The agent really runs its tools, so they should not get an
  * empty string or list, or a request for 10^15 lines, if the schema allows something better.
  */
-function tamed(_key: string, schema: unknown): unknown {
+function narrowSchema(_key: string, schema: unknown): unknown {
   if (!isObject(schema)) return schema;
   const { type, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
   if (type === "string" && schema.maxLength !== 0 && !schema.pattern && !schema.format) return { minLength: 1, ...schema };
@@ -21,7 +21,7 @@ function tamed(_key: string, schema: unknown): unknown {
  * Generates a value with only the fields that the schema requires, using its defaults and examples. Remote `$ref`s are not
  * fetched.
  */
-export function sampleOf(schema: Json | undefined, seed: number): Json {
+export function generateSample(schema: Json | undefined, seed: number): Json {
   const options = { seed, optionalsProbability: 0, useDefaultValue: true, useExamplesValue: true };
-  return generateSync(JSON.parse(JSON.stringify(schema ?? {}), tamed) as JsonSchema, options) as Json;
+  return generateSync(JSON.parse(JSON.stringify(schema ?? {}), narrowSchema) as JsonSchema, options) as Json;
 }

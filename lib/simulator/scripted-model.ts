@@ -3,15 +3,15 @@ import { asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { SYNTHETIC_TEXT_END } from "@/lib/log/log";
 import { isThinking, messagesIn } from "@/lib/model/blocks";
 import { type ModelTable, rulesOf } from "@/lib/model/models";
-import { type SentBlock, sentBlocks } from "./conversation";
-import { offeredTools } from "./offered-tools";
+import { listSentBlocks, type SentBlock } from "./conversation";
+import { listOfferedTools } from "./offered-tools";
 import { CHARACTERS_PER_TOKEN } from "./prompt";
-import { seededRandom } from "./random";
+import { createSeededRandom } from "./random";
 import { SimulatedApiError } from "./refusal";
-import { type Allowed, type Piece, shapeOf, TRAITS } from "./reply-shapes";
-import { sampleOf } from "./schema-sample";
-import { signatureFor, signatureOf } from "./signatures";
-import type { Writer } from "./simulated-api";
+import { type AllowedPieces, chooseShape, type ReplyPiece, TRAITS } from "./reply-shapes";
+import { generateSample } from "./schema-sample";
+import { makeSignature, readSignature } from "./signatures";
+import type { ReplyWriter } from "./simulated-api";
 
 export interface Behaviour {
   seed: string;
@@ -32,11 +32,11 @@ export interface Coverage {
 }
 
 /** What is remembered about a reply that this model wrote. */
-interface Written {
+interface WrittenReply {
   turn: number;
   /** The rounds of tool calls since the user's last message, including this reply. */
   rounds: number;
-  shape: Piece[];
+  shape: ReplyPiece[];
 }
 
 const FILLER = "These words only take up room in the context. ";
@@ -44,19 +44,19 @@ const FILLER = "These words only take up room in the context. ";
  * An agent that replaces its history on every round hides how long its loop has run, and would loop for ever. The model answers
  * it after `steps` times this many rounds.
  */
-const PATIENCE = 10;
+const LOOP_LIMIT_FACTOR = 10;
 
 /**
  * Plays the model for an agent under test. The seed decides everything that the model says, while ids and signatures are new on
  * each run, as the API's are.
  */
 export class ScriptedModel {
-  private readonly run = randomUUID();
-  private replies = 0;
+  private readonly runId = randomUUID();
+  private replyCount = 0;
   private roundsSinceAnswer = 0;
   /** Each reply, under each of its signatures and tool call ids. */
-  private readonly written = new Map<unknown, Written>();
-  private readonly replayed = new Set<Written>();
+  private readonly written = new Map<unknown, WrittenReply>();
+  private readonly replayed = new Set<WrittenReply>();
   private readonly offered = new Set<string>();
   private readonly called = new Set<string>();
 
@@ -71,32 +71,32 @@ export class ScriptedModel {
     return { offeredTools: [...this.offered], calledTools: [...this.called], unreplayedTraits: unreplayed.map(([name]) => name) };
   }
 
-  readonly write: Writer = ({ body, model, silent }) => {
-    const number = ++this.replies;
-    const id = `synthetic_${hash("sha256", `${this.run}.${number}`).slice(0, 24)}`;
+  readonly write: ReplyWriter = ({ body, model, silent }) => {
+    const number = ++this.replyCount;
+    const id = `synthetic_${hash("sha256", `${this.runId}.${number}`).slice(0, 24)}`;
     if (silent) return { id, content: [], thinkingTokens: 0 };
 
-    const { turn, rounds } = this.progressOf(body);
-    const random = seededRandom(`${this.behaviour.seed}.${turn}`);
-    const tools = this.toolsToCall(body, rounds);
+    const { turn, rounds } = this.readProgress(body);
+    const random = createSeededRandom(`${this.behaviour.seed}.${turn}`);
+    const tools = this.listToolsToCall(body, rounds);
     const { type, display } = asObject(body.thinking);
     const format = asObject(asObject(body.output_config).format ?? body.output_format);
     const callsAtOnce = asObject(body.tool_choice).disable_parallel_tool_use ? "one" : "several";
-    const allowed: Allowed = {
+    const allowed: AllowedPieces = {
       thinking: this.canThink(type, model, rounds),
       calls: tools.length === 0 ? "none" : callsAtOnce,
       oneText: format.schema !== undefined,
     };
-    const shape = shapeOf(turn, random, allowed);
+    const shape = chooseShape(turn, random, allowed);
     const padding = FILLER.repeat((this.behaviour.fill * CHARACTERS_PER_TOKEN) / FILLER.length);
     // Padding needs a text block, so add one if the shape has none.
     if (padding && !allowed.oneText && !shape.includes("text")) shape.splice(shape.indexOf("call"), 0, "text");
 
     const content = shape.map((piece, index): JsonObject => {
       const name = `${number}.${index + 1}`;
-      const signature = signatureFor(`${id}.${index}`);
+      const signature = makeSignature(`${id}.${index}`);
       if (piece === "redacted") return { type: "redacted_thinking", data: signature };
-      if (piece === "call") return this.call(`toolu_${id}_${index}`, this.nextOf(tools, random), random);
+      if (piece === "call") return this.makeToolCall(`toolu_${id}_${index}`, this.pickTool(tools, random), random);
       if (piece !== "text") {
         const thinking = piece === "empty" || display === "omitted" ? "" : `Synthetic thought ${name}.\n\nIt goes on.\n`;
         return { type: "thinking", thinking, signature };
@@ -108,7 +108,7 @@ export class ScriptedModel {
       };
     });
     const reply = { turn, rounds: rounds + 1, shape };
-    for (const block of content) if (block.type !== "text") this.written.set(block.id ?? signatureOf(block), reply);
+    for (const block of content) if (block.type !== "text") this.written.set(block.id ?? readSignature(block), reply);
     return { id, content, thinkingTokens: content.some(isThinking) ? Math.round(200 + 600 * random()) : 0 };
   };
 
@@ -122,10 +122,10 @@ export class ScriptedModel {
    * Works out how far the conversation has come from the last reply that it recognises, since a trimmed history has too few
    * messages.
    */
-  private progressOf(body: JsonObject): Omit<Written, "shape"> {
-    const blocks = sentBlocks(body);
+  private readProgress(body: JsonObject): Omit<WrittenReply, "shape"> {
+    const blocks = listSentBlocks(body);
     const knownReplies = blocks.flatMap(
-      ({ block }) => this.written.get(block.type === "tool_use" ? block.id : signatureOf(block)) ?? [],
+      ({ block }) => this.written.get(block.type === "tool_use" ? block.id : readSignature(block)) ?? [],
     );
     for (const reply of knownReplies) this.replayed.add(reply);
     const afterLastReply = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
@@ -137,26 +137,26 @@ export class ScriptedModel {
     };
   }
 
-  private toolsToCall(body: JsonObject, rounds: number): JsonObject[] {
+  private listToolsToCall(body: JsonObject, rounds: number): JsonObject[] {
     const { calls, steps } = this.behaviour;
     const { type, name: forced } = asObject(body.tool_choice);
-    const offered = offeredTools(body);
+    const offered = listOfferedTools(body);
     for (const name of offered.keys()) this.offered.add(name);
     const choosable = calls.filter((name) => offered.has(name) && type !== "none" && (type !== "tool" || name === forced));
     const tools = choosable.map((name) => asObject(offered.get(name)));
     if (tools.length === 0) return [];
-    const shouldAnswer = rounds >= steps || (rounds === 0 && this.roundsSinceAnswer >= steps * PATIENCE);
+    const shouldAnswer = rounds >= steps || (rounds === 0 && this.roundsSinceAnswer >= steps * LOOP_LIMIT_FACTOR);
     this.roundsSinceAnswer = shouldAnswer ? 0 : this.roundsSinceAnswer + 1;
     return shouldAnswer ? [] : tools;
   }
 
   /** Picks a tool at random, but calls every tool once before it calls any again. */
-  private nextOf(tools: JsonObject[], random: () => number): JsonObject {
+  private pickTool(tools: JsonObject[], random: () => number): JsonObject {
     const drawn = tools[Math.floor(random() * tools.length)];
     return tools.find(({ name }) => !this.called.has(String(name))) ?? drawn ?? {};
   }
 
-  private call(id: string, { name, input_schema }: JsonObject, random: () => number): JsonObject {
+  private makeToolCall(id: string, { name, input_schema }: JsonObject, random: () => number): JsonObject {
     const input = asObject(this.sample(input_schema, `the tool ${name}`, random));
     this.called.add(String(name));
     return { type: "tool_use", id, name, input };
@@ -164,7 +164,7 @@ export class ScriptedModel {
 
   private sample(schema: Json | undefined, owner: string, random: () => number): Json {
     try {
-      return sampleOf(schema, Math.floor(random() * 2 ** 31));
+      return generateSample(schema, Math.floor(random() * 2 ** 31));
     } catch (error) {
       throw new SimulatedApiError(`The simulator cannot make a value from the schema of ${owner}: ${(error as Error).message}`);
     }

@@ -4,10 +4,10 @@ import { effortIn, messagesIn } from "@/lib/model/blocks";
 import type { ModelRules, RefusedSetting } from "@/lib/model/model-table";
 import { type ModelTable, plainModelId, rulesOf, takesBinding } from "@/lib/model/models";
 import { nonDefaultSamplingIn, removesSampling, samplingIn } from "@/lib/model/sampling";
-import { editOf } from "./context-edits";
-import { contentOf, isToolChange } from "./conversation";
+import { findContextEdit } from "./context-edits";
+import { getContentBlocks, isToolChange } from "./conversation";
 import { SimulatedApiError } from "./refusal";
-import type { Asked } from "./signatures";
+import type { ResolvedRequest } from "./signatures";
 
 /** Refuses the parameters that the API refuses: on this model or API version, without their beta header, or in combination. */
 
@@ -16,16 +16,16 @@ type Fault = string | false | undefined;
 
 const NOT_PERMITTED = "Extra inputs are not permitted";
 
-const forcesTool = ({ tool_choice }: JsonObject): boolean => ["any", "tool"].includes(String(asObject(tool_choice).type));
+const isToolForced = ({ tool_choice }: JsonObject): boolean => ["any", "tool"].includes(String(asObject(tool_choice).type));
 
-function onModel(body: JsonObject, { refuses }: ModelRules): Fault[] {
+function findModelFaults(body: JsonObject, { refuses }: ModelRules): Fault[] {
   const { type } = asObject(body.thinking);
   const last = messagesIn(body).at(-1);
   const refuseThinkingType = (wanted: string): Fault =>
     type === wanted && `"thinking.type.${wanted}" is not supported for this model.`;
   const [sampled] = nonDefaultSamplingIn(body);
   const faults: Record<RefusedSetting, Fault> = {
-    forced_tool_choice: forcesTool(body) && 'tool_choice: type "tool" and "any" are not supported for this model.',
+    forced_tool_choice: isToolForced(body) && 'tool_choice: type "tool" and "any" are not supported for this model.',
     thinking_disabled: refuseThinkingType("disabled"),
     thinking_budget: refuseThinkingType("enabled"),
     thinking_between_tools: refuseThinkingType("between_tools"),
@@ -39,7 +39,7 @@ function onModel(body: JsonObject, { refuses }: ModelRules): Fault[] {
       !body.compaction &&
       !asObject(body.resumption).token &&
       !body.fallback_credit_token &&
-      contentOf(last).every((block) => block.type === "text") &&
+      getContentBlocks(last).every((block) => block.type === "text") &&
       "This model does not support assistant message prefill. The conversation must end with a user message.",
     sampling: sampled && `\`${sampled}\` is not supported for this model.`,
     priority_tier: body.service_tier === "priority" && "service_tier: 'priority' is not supported for this model.",
@@ -47,10 +47,10 @@ function onModel(body: JsonObject, { refuses }: ModelRules): Fault[] {
   return refuses.map((setting) => faults[setting]);
 }
 
-function inSystemMessages(body: JsonObject, rules: ModelRules, lacksBeta: (...headers: string[]) => boolean): Fault[] {
+function findSystemMessageFaults(body: JsonObject, rules: ModelRules, lacksBeta: (...headers: string[]) => boolean): Fault[] {
   return messagesIn(body).flatMap((message, index) => {
     if (message.role !== "system") return [];
-    const changes = contentOf(message).filter(isToolChange);
+    const changes = getContentBlocks(message).filter(isToolChange);
     const unknownTag = (tag: unknown): string => `messages.${index}: Input tag '${tag}' does not match any of the expected tags`;
     return [
       !rules.systemMessages && `messages.${index}: role 'system' is not supported on this model.`,
@@ -67,7 +67,7 @@ function inSystemMessages(body: JsonObject, rules: ModelRules, lacksBeta: (...he
   });
 }
 
-function inFallbacks({ fallbacks }: JsonObject, { fallbackTargets }: ModelRules, models: ModelTable): Fault[] {
+function findFallbackFaults({ fallbacks }: JsonObject, { fallbackTargets }: ModelRules, models: ModelTable): Fault[] {
   return asArray(fallbacks).map((entry, index) => {
     const model = plainModelId(models, String(asObject(entry).model));
     return (
@@ -81,34 +81,34 @@ export function checkVersion(body: JsonObject, version: string | undefined): voi
   if (removed) throw new SimulatedApiError(`${removed}: ${NOT_PERMITTED}`);
 }
 
-export function checkSettings({ body, betas, model }: Asked, models: ModelTable): void {
+export function checkSettings({ body, betas, model }: ResolvedRequest, models: ModelTable): void {
   const rules = rulesOf(models, model);
   const lacksBeta = (...headers: string[]): boolean => !headers.some((header) => opens(betas, header));
   const thinking = asObject(body.thinking);
   const tools = asArray(body.tools).map(asObject);
   const summarises = isObject(body.compaction);
   const holdsSummary = messagesIn(body).some((message) =>
-    contentOf(message).some(({ type, signature }) => type === "compaction" && signature),
+    getContentBlocks(message).some(({ type, signature }) => type === "compaction" && signature),
   );
   const fault = [
-    ...onModel(body, rules),
-    ...inSystemMessages(body, rules, lacksBeta),
+    ...findModelFaults(body, rules),
+    ...findSystemMessageFaults(body, rules, lacksBeta),
     isObject(thinking.block_binding) &&
       (lacksBeta(BETAS.bindingControls) || !takesBinding(thinking.type, rules)) &&
       `thinking.${thinking.type ?? "adaptive"}.block_binding: ${NOT_PERMITTED}`,
     thinking.display === "updates" && lacksBeta(BETAS.displayUpdates) && "thinking.display: 'updates' needs its beta header.",
     isObject(body.thread) && lacksBeta(BETAS.threads) && `thread: ${NOT_PERMITTED}`,
     Boolean(body.fallbacks) && lacksBeta(BETAS.fallback, BETAS.fallbackList) && `fallbacks: ${NOT_PERMITTED}`,
-    ...inFallbacks(body, rules, models),
-    editOf(body, "clear_") && lacksBeta(BETAS.contextEditing) && `context_management: ${NOT_PERMITTED}`,
-    editOf(body, "compact_") &&
+    ...findFallbackFaults(body, rules, models),
+    findContextEdit(body, "clear_") && lacksBeta(BETAS.contextEditing) && `context_management: ${NOT_PERMITTED}`,
+    findContextEdit(body, "compact_") &&
       (!rules.onDemandCompaction || lacksBeta(BETAS.thresholdCompaction)) &&
       `context_management: ${NOT_PERMITTED}`,
     (summarises || holdsSummary) &&
       (!rules.onDemandCompaction || lacksBeta(BETAS.onDemandCompaction)) &&
       `compaction: ${NOT_PERMITTED}`,
     summarises &&
-      Boolean(body.context_management || body.stop_sequences || asObject(body.output_config).format || forcesTool(body)) &&
+      Boolean(body.context_management || body.stop_sequences || asObject(body.output_config).format || isToolForced(body)) &&
       "compaction: not allowed with context_management, stop_sequences, output_config.format or a tool_choice that requires a call.",
     tools.length > 0 && tools.every((tool) => tool.defer_loading) && "At least one tool must have defer_loading=false.",
   ].find(Boolean);

@@ -3,7 +3,7 @@ import { asObject, asString, type Json, type JsonObject } from "@/lib/base/json"
 import { BETAS, opens } from "@/lib/model/betas";
 import { isThinking, messagesIn } from "@/lib/model/blocks";
 import { canRead, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
-import { isSummary, readBlocks, type SentBlock } from "./conversation";
+import { isSummary, listVisibleBlocks, type SentBlock } from "./conversation";
 import type { SignedDigests, SimulatedPrompt } from "./prompt";
 import { SimulatedApiError } from "./refusal";
 
@@ -26,7 +26,7 @@ export type Account = "new" | "old";
 export type Transformation = { type: "thinking_dropped" | "thinking_mismatch_allowed"; path: string; reason: string };
 
 /** A request with its whole history, even if it continues a thread, and the plain id of its model. */
-export interface Asked {
+export interface ResolvedRequest {
   body: JsonObject;
   betas: string[];
   model: string;
@@ -46,8 +46,8 @@ interface SignedSummary {
   lastRole: Json | undefined;
 }
 
-const INVALID = "Invalid `signature` in `thinking` block";
-const BOUND = `${INVALID}. The block is bound to a different conversation. Remove the block, or set \`thinking.block_binding.prefix_mismatch_behavior\` to "drop_block".`;
+const INVALID_SIGNATURE = "Invalid `signature` in `thinking` block";
+const PREFIX_MISMATCH = `${INVALID_SIGNATURE}. The block is bound to a different conversation. Remove the block, or set \`thinking.block_binding.prefix_mismatch_behavior\` to "drop_block".`;
 const NEEDS_HEADER = ` That setting requires the \`${BETAS.bindingControls}\` value in the \`anthropic-beta\` header.`;
 const WHAT_DIFFERS: Record<keyof SignedDigests, string> = {
   system: " The `system` prompt differs from the one this block was created with.",
@@ -55,8 +55,8 @@ const WHAT_DIFFERS: Record<keyof SignedDigests, string> = {
   messages: "",
 };
 
-export const signatureFor = (name: string): string => `synthetic${hash("sha512", name, "base64")}`;
-export const signatureOf = (block: JsonObject): string | null =>
+export const makeSignature = (name: string): string => `synthetic${hash("sha512", name, "base64")}`;
+export const readSignature = (block: JsonObject): string | null =>
   asString(block.type === "thinking" ? block.signature : block.data);
 
 export class Signatures {
@@ -69,40 +69,40 @@ export class Signatures {
   ) {}
 
   /** Reads a request's messages into `prompt`, and returns the blocks that were dropped or flagged. Throws if one is rejected. */
-  check({ body, betas, model }: Asked, prompt: SimulatedPrompt): Transformation[] {
+  verify({ body, betas, model }: ResolvedRequest, prompt: SimulatedPrompt): Transformation[] {
     const rules = rulesOf(this.models, model);
     const letsThrough = this.account === "old" && rules.check === "newer_accounts";
     const { prefix_mismatch_behavior: behavior } = asObject(asObject(body.thinking).block_binding);
     const onMismatch = behavior ?? (letsThrough ? "flag" : "error");
     const lost: Transformation[] = [];
-    const blocks = readBlocks(body);
+    const blocks = listVisibleBlocks(body);
     for (const { role, block, path, errorPath } of blocks) {
       if (!isThinking(block)) {
-        if (isSummary(block)) prompt.restartAt(block, this.standsFor(block, blocks[1]));
+        if (isSummary(block)) prompt.restartAt(block, this.verifySummary(block, blocks[1]));
         else prompt.add(role, block);
         continue;
       }
 
-      const signature = signatureOf(block);
+      const signature = readSignature(block);
       const signed = this.blocks.get(signature);
       if (!signed || !signature) {
-        const message = block.type === "thinking" ? INVALID : "Invalid `data` in `redacted_thinking` block";
+        const message = block.type === "thinking" ? INVALID_SIGNATURE : "Invalid `data` in `redacted_thinking` block";
         throw new SimulatedApiError(`${errorPath}: ${message}`);
       }
       if (!canRead(this.models, model, signed.model)) {
         // The model does not read the block, but the next block still has to follow it.
         lost.push({ type: "thinking_dropped", path, reason: "model_binding_mismatch" });
-        prompt.lastInChain = signature;
+        prompt.lastSignature = signature;
         continue;
       }
 
-      const difference = prompt.differenceFrom(signed.prefix);
-      const followsPredecessor = prompt.lastInChain === null || prompt.lastInChain === signed.predecessor;
+      const difference = prompt.findDifference(signed.prefix);
+      const followsPredecessor = prompt.lastSignature === null || prompt.lastSignature === signed.predecessor;
       const isVerified = runsCheck(rules) && runsCheck(rulesOf(this.models, signed.model));
       if (isVerified && (difference !== null || !followsPredecessor)) {
         if (onMismatch === "error") {
           const header = opens(betas, BETAS.bindingControls) ? "" : NEEDS_HEADER;
-          throw new SimulatedApiError(`${errorPath}: ${BOUND}${header}${WHAT_DIFFERS[difference ?? "messages"]}`);
+          throw new SimulatedApiError(`${errorPath}: ${PREFIX_MISMATCH}${header}${WHAT_DIFFERS[difference ?? "messages"]}`);
         }
         const isDropped = onMismatch !== "flag";
         lost.push({
@@ -112,8 +112,8 @@ export class Signatures {
         });
         if (isDropped) continue;
       }
-      prompt.lastInChain = signature;
-      prompt.feed(signature, signed.tokens);
+      prompt.lastSignature = signature;
+      prompt.addCachePoint(signature, signed.tokens);
     }
     return lost;
   }
@@ -128,9 +128,9 @@ export class Signatures {
         prompt.add("assistant", block);
         return block;
       }
-      const signature = signatureOf(block) ?? signatureFor(index > 0 ? `${id}.${index}` : id);
-      this.blocks.set(signature, { model, prefix: prompt.prefix, predecessor: prompt.lastInChain, tokens });
-      prompt.lastInChain = signature;
+      const signature = readSignature(block) ?? makeSignature(index > 0 ? `${id}.${index}` : id);
+      this.blocks.set(signature, { model, prefix: prompt.prefix, predecessor: prompt.lastSignature, tokens });
+      prompt.lastSignature = signature;
       return { ...block, [block.type === "thinking" ? "signature" : "data"]: signature };
     });
   }
@@ -139,8 +139,8 @@ export class Signatures {
    * Signs a compaction summary. If the model verifies prefixes, the summary can later substitute for exactly this request's
    * messages.
    */
-  signSummary(id: string, summary: JsonObject, { body, model }: Asked, prompt: SimulatedPrompt): JsonObject {
-    const signature = signatureFor(id);
+  signSummary(id: string, summary: JsonObject, { body, model }: ResolvedRequest, prompt: SimulatedPrompt): JsonObject {
+    const signature = makeSignature(id);
     const standsFor = runsCheck(rulesOf(this.models, model)) ? prompt.histories : [];
     this.summaries.set(signature, { content: summary.content, standsFor, lastRole: messagesIn(body).at(-1)?.role });
     return { ...summary, signature };
@@ -150,7 +150,7 @@ export class Signatures {
    * Verifies a summary that was sent back, and returns the history hashes that it substitutes for. It substitutes for none if
    * the first message kept after it would have merged with the last summarised one.
    */
-  private standsFor({ signature, content }: JsonObject, firstKept: SentBlock | undefined): string[] {
+  private verifySummary({ signature, content }: JsonObject, firstKept: SentBlock | undefined): string[] {
     if (!signature) return [];
     const signed = this.summaries.get(signature);
     if (!signed)

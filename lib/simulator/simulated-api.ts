@@ -2,17 +2,17 @@ import { isObject, type JsonObject } from "@/lib/base/json";
 import { BETAS, opens } from "@/lib/model/betas";
 import { isThinking } from "@/lib/model/blocks";
 import { type ModelTable, plainModelId } from "@/lib/model/models";
-import { callsToClear, dueCompaction, editOf, summaryOf } from "./context-edits";
+import { findCallsToClear, findContextEdit, findDueCompaction, makeSummary } from "./context-edits";
 import { checkMessages } from "./message-faults";
-import { SimulatedPrompt, tokensOf } from "./prompt";
+import { estimateTokens, SimulatedPrompt } from "./prompt";
 import { PromptCache } from "./prompt-cache";
-import { type ApiResponse, SimulatedApiError, unlessRefused } from "./refusal";
+import { type ApiResponse, catchApiError, SimulatedApiError } from "./refusal";
 import { checkSettings, checkVersion } from "./setting-faults";
-import { type Account, type Asked, Signatures, type Transformation } from "./signatures";
+import { type Account, type ResolvedRequest, Signatures, type Transformation } from "./signatures";
 import { Threads } from "./threads";
 
 /** What the model says in one reply. The simulator signs any thinking block that has no signature. */
-export interface Script {
+export interface ReplyScript {
   id: string;
   content: JsonObject[];
   thinkingTokens: number;
@@ -22,7 +22,7 @@ export interface Script {
  * Plays the model, and is called only for a request that is accepted. `lost` lists the request's dropped or flagged blocks. For
  * a `silent` reply, which is a summary or a cache warm-up, only the script's id is used.
  */
-export type Writer = (turn: Asked & { lost: Transformation[]; silent: boolean }) => Script;
+export type ReplyWriter = (turn: ResolvedRequest & { lost: Transformation[]; silent: boolean }) => ReplyScript;
 
 export interface ApiCall {
   body: JsonObject;
@@ -34,7 +34,7 @@ export interface ApiCall {
 }
 
 /** A request that has passed validation. */
-interface Reading extends Asked {
+interface AcceptedRequest extends ResolvedRequest {
   prompt: SimulatedPrompt;
   lost: Transformation[];
   /** The entries for the reply's `context_management.applied_edits`. */
@@ -65,10 +65,10 @@ export class SimulatedApi {
     this.signatures = new Signatures(models, account);
   }
 
-  respond(call: ApiCall, write: Writer): ApiResponse {
-    return unlessRefused(() => {
+  respond(call: ApiCall, write: ReplyWriter): ApiResponse {
+    return catchApiError(() => {
       if (typeof call.body.max_tokens !== "number") throw new SimulatedApiError("max_tokens: Field required");
-      const accepted = this.read(call);
+      const accepted = this.accept(call);
       const { body, prompt, lost, edits } = accepted;
       if (prompt.tokens > this.window)
         throw new SimulatedApiError(`prompt is too long: ${prompt.tokens} tokens > ${this.window} maximum`);
@@ -84,13 +84,13 @@ export class SimulatedApi {
 
   /** Token counting validates a request and verifies its signatures just as a real turn does. */
   countTokens({ body: { compaction, ...body }, ...call }: ApiCall): ApiResponse {
-    return unlessRefused(() => {
+    return catchApiError(() => {
       if (isObject(body.thread)) throw new SimulatedApiError("thread: not supported when counting tokens.");
-      return { input_tokens: FRAMING_TOKENS + this.read({ ...call, body }).prompt.tokens };
+      return { input_tokens: FRAMING_TOKENS + this.accept({ ...call, body }).prompt.tokens };
     });
   }
 
-  private read({ body: sent, betas, version }: ApiCall): Reading {
+  private accept({ body: sent, betas, version }: ApiCall): AcceptedRequest {
     if (typeof sent.model !== "string") throw new SimulatedApiError("model: Field required");
     if (!Array.isArray(sent.messages)) throw new SimulatedApiError("messages: Field required");
     const model = plainModelId(this.models, sent.model);
@@ -100,22 +100,22 @@ export class SimulatedApi {
     checkMessages(body);
     const request = { body, betas, model };
     const uncleared = new SimulatedPrompt(model, body);
-    const lost = this.signatures.check(request, uncleared);
-    const cleared = callsToClear(body, uncleared.tokens);
+    const lost = this.signatures.verify(request, uncleared);
+    const cleared = findCallsToClear(body, uncleared.tokens);
     if (cleared.size === 0) return { ...request, prompt: uncleared, lost, edits: [] };
 
     // Read the request again without the cleared results, to get the token counts that the model sees.
     const prompt = new SimulatedPrompt(model, body, cleared);
-    this.signatures.check(request, prompt);
-    const type = editOf(body, "clear_tool_uses_")?.type;
+    this.signatures.verify(request, prompt);
+    const type = findContextEdit(body, "clear_tool_uses_")?.type;
     const edit = { type, cleared_tool_uses: cleared.size, cleared_input_tokens: uncleared.tokens - prompt.tokens };
     return { ...request, prompt, lost, edits: [edit] };
   }
 
-  private reply(accepted: Reading, at: number, write: Writer): JsonObject {
+  private reply(accepted: AcceptedRequest, at: number, write: ReplyWriter): JsonObject {
     const { body, model, prompt } = accepted;
     const onDemand = isObject(body.compaction);
-    const atThreshold = dueCompaction(body, prompt.tokens);
+    const atThreshold = findDueCompaction(body, prompt.tokens);
     const pauses = onDemand || atThreshold?.pause_after_compaction === true;
     const silent = pauses || body.max_tokens === 0;
     const script = write({ ...accepted, silent });
@@ -123,19 +123,19 @@ export class SimulatedApi {
     const summaries: JsonObject[] = [];
     const iterations: JsonObject[] = [];
     if (onDemand || atThreshold) {
-      const summary = summaryOf(body, prompt.tokens);
+      const summary = makeSummary(body, prompt.tokens);
       summaries.push(onDemand ? this.signatures.signSummary(script.id, summary, accepted, prompt) : summary);
-      iterations.push({ type: "compaction", ...this.inputUsage(accepted, at), output_tokens: tokensOf(summary) });
+      iterations.push({ type: "compaction", ...this.countInputUsage(accepted, at), output_tokens: estimateTokens(summary) });
       prompt.restartAt(summary);
     }
     if (pauses)
       return { ...head, content: summaries, stop_reason: "compaction", usage: { ...NO_INPUT, output_tokens: 0, iterations } };
 
-    const input = this.inputUsage(accepted, at);
+    const input = this.countInputUsage(accepted, at);
     if (silent) return { ...head, content: [], stop_reason: "max_tokens", usage: { ...input, output_tokens: 0 } };
     const { id, thinkingTokens } = script;
     const content = this.signatures.sign(id, script.content, thinkingTokens, model, prompt);
-    const used = { ...input, output_tokens: thinkingTokens + tokensOf(content.filter((block) => !isThinking(block))) };
+    const used = { ...input, output_tokens: thinkingTokens + estimateTokens(content.filter((block) => !isThinking(block))) };
     return {
       ...head,
       content: [...summaries, ...content],
@@ -148,7 +148,7 @@ export class SimulatedApi {
     };
   }
 
-  private inputUsage({ body, prompt }: Reading, at: number): typeof NO_INPUT {
+  private countInputUsage({ body, prompt }: AcceptedRequest, at: number): typeof NO_INPUT {
     const hasAutomaticMarker = isObject(body.cache_control);
     const points = prompt.points.map((point) =>
       hasAutomaticMarker && point === prompt.points.at(-1) ? { ...point, marked: true } : point,

@@ -10,7 +10,7 @@ export const DEFAULT_MODEL = "claude-fable-5-1";
 export class StandIn {
   /** The models that the agent asked for and that were replaced. */
   readonly replaced = new Set<string>();
-  private namedCheckingModel = false;
+  private hasUsedVerifyingModel = false;
   /** A thread cannot change its model, so a model that was replaced in a thread stays replaced in threads. */
   private readonly replacedInThreads = new Set<string>();
 
@@ -23,7 +23,7 @@ export class StandIn {
   applyTo(body: JsonObject): JsonObject {
     if (typeof body.model !== "string") return body;
     const requested = plainModelId(this.models, body.model);
-    const model = this.target ?? (this.answersItself(requested, body) ? requested : DEFAULT_MODEL);
+    const model = this.target ?? (this.canAnswerItself(requested, body) ? requested : DEFAULT_MODEL);
     if (model === requested) return body;
     this.replaced.add(requested);
     if (isObject(body.thread)) this.replacedInThreads.add(requested);
@@ -34,11 +34,11 @@ export class StandIn {
    * Whether a model is kept. Once the agent has used a model that verifies prefixes, its other models are taken to be
    * deliberate. A single question to Haiku is kept too, as it is a side call, such as for a title.
    */
-  private answersItself(model: string, { messages, thread }: JsonObject): boolean {
+  private canAnswerItself(model: string, { messages, thread }: JsonObject): boolean {
     const rules = rulesOf(this.models, model);
     if (!isListed(rules) || (isObject(thread) && this.replacedInThreads.has(model))) return false;
-    this.namedCheckingModel ||= runsCheck(rules);
+    this.hasUsedVerifyingModel ||= runsCheck(rules);
     const isSideCall = model.includes("haiku") && asArray(messages).length === 1 && !asObject(thread).type;
-    return this.namedCheckingModel || isSideCall;
+    return this.hasUsedVerifyingModel || isSideCall;
   }
 }

@@ -1,9 +1,9 @@
 import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
 import { messagesIn } from "@/lib/model/blocks";
 import { changedFixedFields, type ThreadRequest, threadTakesEdit } from "@/lib/model/thread-rules";
-import { contentOf } from "./conversation";
+import { getContentBlocks } from "./conversation";
 import { SimulatedApiError } from "./refusal";
-import type { Asked } from "./signatures";
+import type { ResolvedRequest } from "./signatures";
 
 /** What the API stores under a reply's id, so that a later request can continue from that reply. */
 interface StoredTurn {
@@ -12,12 +12,12 @@ interface StoredTurn {
   continued: boolean;
 }
 
-const asThreadRequest = ({ body, betas, model }: Asked): ThreadRequest => ({ params: { ...body, model }, betas });
+const asThreadRequest = ({ body, betas, model }: ResolvedRequest): ThreadRequest => ({ params: { ...body, model }, betas });
 
 function refuseUnsupported(body: JsonObject): void {
   const edits = asArray(asObject(body.context_management).edits);
   const holdsSummary = messagesIn(body)
-    .flatMap(contentOf)
+    .flatMap(getContentBlocks)
     .some(({ type, signature }) => type === "compaction" && signature);
   if (isObject(body.compaction) || holdsSummary || !edits.every(threadTakesEdit))
     throw new SimulatedApiError("thread: compaction and context editing are not supported when `thread` is set.", {
@@ -30,7 +30,7 @@ export class Threads {
   private readonly turns = new Map<unknown, StoredTurn>();
 
   /** Returns the body that the model reads: for a continuation, the stored conversation and then the new messages. */
-  rebuild(resolved: Asked): JsonObject {
+  rebuild(resolved: ResolvedRequest): JsonObject {
     const { body } = resolved;
     if (!isObject(body.thread)) return body;
     refuseUnsupported(body);
@@ -51,7 +51,7 @@ export class Threads {
   }
 
   /** Stores a thread's request and its reply. The request's body must be the one that `rebuild` returned. */
-  store(resolved: Asked, reply: JsonObject): void {
+  store(resolved: ResolvedRequest, reply: JsonObject): void {
     const { system, tools, messages, thread } = resolved.body;
     if (!isObject(thread)) return;
     const earlier = this.turns.get(thread.previous_message_id);

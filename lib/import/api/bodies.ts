@@ -4,10 +4,10 @@ import type { JsonContext } from "@/lib/json/scanner";
 import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
 import { isGzip } from "../files/unpack";
-import { converseReplyText, isConverseReply } from "./converse";
+import { isConverseReply, translateConverseReply } from "./converse";
 import { assembleConverse, isConverseEvent } from "./converse-stream";
-import { eventsOfFrames, isEventFrames } from "./event-frames";
-import { assembleMessage, eventsOfText, isEventText, type ReplyBody } from "./stream";
+import { decodeEventFrames, isEventFrames } from "./event-frames";
+import { assembleMessage, isSseText, parseSseEvents, type ReplyBody } from "./stream";
 
 /** An HTTP body as a log holds it: a JSON value, a JSON string, or the raw bytes from the wire. */
 export type Body = JsonNode | Buffer;
@@ -18,7 +18,7 @@ const MAX_ERROR_LENGTH = 20_000;
  * Decompresses a body if it is compressed. Loggers often keep `content-encoding` after decompressing, so the header is ignored:
  * gzip is recognised by its magic bytes, and Brotli, which has none, is simply tried.
  */
-function decompressed(bytes: Buffer, budget: Budget): Buffer {
+function decompress(bytes: Buffer, budget: Budget): Buffer {
   const maxOutputLength = budget.limits.recordBytes;
   if (isEventFrames(bytes) || /^\s*(?:\{\s*"|event:|data:|$)/.test(bytes.toString("latin1", 0, 64))) return bytes;
   let plain: Buffer;
@@ -35,45 +35,45 @@ function decompressed(bytes: Buffer, budget: Budget): Buffer {
 }
 
 export function requestJson(body: Body, json: JsonContext, budget: Budget): JsonNode {
-  return Buffer.isBuffer(body) ? parseJson(decompressed(body, budget), json) : body.unquoted();
+  return Buffer.isBuffer(body) ? parseJson(decompress(body, budget), json) : body.unquoted();
 }
 
-export function bodyString(body: Body, budget: Budget): string {
-  return Buffer.isBuffer(body) ? decompressed(body, budget).toString() : (body.string() ?? body.text() ?? "");
+export function decodeBodyText(body: Body, budget: Budget): string {
+  return Buffer.isBuffer(body) ? decompress(body, budget).toString() : (body.string() ?? body.text() ?? "");
 }
 
 /**
  * Extracts events from one item of a logged list. The item is an event, `{event, data}`, Bedrock's `{chunk: {bytes}}`, or raw
  * SSE lines.
  */
-function eventsOfItem(item: JsonNode): string[] {
+function extractEvents(item: JsonNode): string[] {
   const bytes = item.get("chunk", "bytes").string();
   if (bytes !== null) return [Buffer.from(bytes, "base64").toString()];
   const event = item.get("data").or(item);
   const text = event.string() ?? event.text() ?? "";
-  return event.isString && isEventText(text) ? eventsOfText(text) : [text];
+  return event.isString && isSseText(text) ? parseSseEvents(text) : [text];
 }
 
 export function replyOfEvents(events: string[], json: JsonContext): ReplyBody {
   return isConverseEvent(events[0] ?? "") ? assembleConverse(events, json) : assembleMessage(events, json);
 }
 
-function replyOfJson(node: JsonNode, failed: boolean, json: JsonContext): ReplyBody {
+function readJsonReply(node: JsonNode, failed: boolean, json: JsonContext): ReplyBody {
   if (!node.isArray || failed) {
-    const text = isConverseReply(node) ? converseReplyText(node) : (node.text() ?? null);
+    const text = isConverseReply(node) ? translateConverseReply(node) : (node.text() ?? null);
     return { text, partial: false };
   }
   // A list is a stream. Its items are either events, or the network chunks of the SSE text, which can split an event.
   const items = node.items();
   const joined = items.map((item) => item.string() ?? "").join("");
-  const isChunkedSse = isEventText(joined) && joined.includes("\n\n");
-  return replyOfEvents(isChunkedSse ? eventsOfText(joined) : items.flatMap(eventsOfItem), json);
+  const isChunkedSse = isSseText(joined) && joined.includes("\n\n");
+  return replyOfEvents(isChunkedSse ? parseSseEvents(joined) : items.flatMap(extractEvents), json);
 }
 
-function replyOfText(text: string, failed: boolean, json: JsonContext): ReplyBody {
+function readTextReply(text: string, failed: boolean, json: JsonContext): ReplyBody {
   const node = /^\s*[{["]/.test(text) ? parseJson(text, json).unquoted() : ABSENT;
-  if (node.isObject || node.isArray) return replyOfJson(node, failed, json);
-  if (isEventText(text)) return replyOfEvents(eventsOfText(text), json);
+  if (node.isObject || node.isArray) return readJsonReply(node, failed, json);
+  if (isSseText(text)) return replyOfEvents(parseSseEvents(text), json);
   if (text.trim() === "") return { text: null, partial: false };
   if (failed) return { text: JSON.stringify(text.slice(0, MAX_ERROR_LENGTH)), partial: false };
   return { text: null, partial: true, unreadable: /^\s*\{/.test(text) };
@@ -82,8 +82,10 @@ function replyOfText(text: string, failed: boolean, json: JsonContext): ReplyBod
 /** Converts a logged response body of any form into a Messages API message or error. `failed` means a status of 400 or above. */
 export function replyBody(body: Body, failed: boolean, json: JsonContext, budget: Budget): ReplyBody {
   if (Buffer.isBuffer(body)) {
-    const bytes = decompressed(body, budget);
-    return isEventFrames(bytes) ? replyOfEvents(eventsOfFrames(bytes, json), json) : replyOfText(bytes.toString(), failed, json);
+    const bytes = decompress(body, budget);
+    return isEventFrames(bytes)
+      ? replyOfEvents(decodeEventFrames(bytes, json), json)
+      : readTextReply(bytes.toString(), failed, json);
   }
-  return body.isObject || body.isArray ? replyOfJson(body, failed, json) : replyOfText(body.string() ?? "", failed, json);
+  return body.isObject || body.isArray ? readJsonReply(body, failed, json) : readTextReply(body.string() ?? "", failed, json);
 }

@@ -2,7 +2,7 @@ import { remembered } from "@/lib/base/maps";
 import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { arrayText, objectText } from "@/lib/json/text";
-import { converseReplyText } from "./converse";
+import { translateConverseReply } from "./converse";
 import type { ReplyBody } from "./stream";
 
 /** A content block while its deltas arrive. */
@@ -21,7 +21,7 @@ export function isConverseEvent(eventText: string): boolean {
   return /^\s*\{\s*"(?:messageStart|contentBlockStart|contentBlockDelta)"/.test(eventText);
 }
 
-function blockText({ toolUse, text, citations, thinking, signature, redacted }: Block, json: JsonContext): string {
+function buildBlockText({ toolUse, text, citations, thinking, signature, redacted }: Block, json: JsonContext): string {
   if (toolUse) return objectText({ toolUse: objectText([...toolUse, ["input", parseJson(text, json).text() ?? "{}"]]) });
   if (redacted !== undefined) return JSON.stringify({ reasoningContent: { redactedContent: redacted } });
   if (thinking !== undefined) return JSON.stringify({ reasoningContent: { reasoningText: { text: thinking, signature } } });
@@ -52,7 +52,7 @@ export function assembleConverse(events: string[], json: JsonContext): ReplyBody
   const partial = !closingFields.has("stopReason");
   // In a stream that broke off, the last block may be incomplete.
   const completeBlocks = [...blocks.values()].slice(0, partial ? -1 : undefined);
-  const message = objectText({ content: arrayText(completeBlocks.map((block) => blockText(block, json))) });
+  const message = objectText({ content: arrayText(completeBlocks.map((block) => buildBlockText(block, json))) });
   const replyText = objectText([...closingFields, ["output", objectText({ message })]]);
-  return { text: converseReplyText(parseJson(replyText, json)), partial };
+  return { text: translateConverseReply(parseJson(replyText, json)), partial };
 }

@@ -11,80 +11,83 @@ import { arrayText, objectText } from "@/lib/json/text";
 
 type Members = Record<string, string | undefined>;
 
-const typed = (type: string, members: Members): string => objectText({ type: JSON.stringify(type), ...members });
+const buildTypedObject = (type: string, members: Members): string => objectText({ type: JSON.stringify(type), ...members });
 
-function mediaText(type: string, media: JsonNode): string {
+function translateMedia(type: string, media: JsonNode): string {
   const bytes = media.get("source", "bytes");
-  if (!bytes.exists) return typed(type, Object.fromEntries(media.memberTexts()));
+  if (!bytes.exists) return buildTypedObject(type, Object.fromEntries(media.memberTexts()));
   const format = media.get("format").string();
   const mediaType = JSON.stringify(`${type === "image" ? "image" : "application"}/${format}`);
-  return typed(type, {
-    source: typed("base64", { media_type: mediaType, data: bytes.text() }),
+  return buildTypedObject(type, {
+    source: buildTypedObject("base64", { media_type: mediaType, data: bytes.text() }),
     title: media.get("name").text(),
     context: media.get("context").text(),
     citations: media.get("citations").text(),
   });
 }
 
-function reasoningText(reasoning: JsonNode): string {
+function translateReasoning(reasoning: JsonNode): string {
   if (reasoning.get("redactedContent").exists)
-    return typed("redacted_thinking", { data: reasoning.get("redactedContent").text() });
+    return buildTypedObject("redacted_thinking", { data: reasoning.get("redactedContent").text() });
   const thought = reasoning.get("reasoningText");
-  return typed("thinking", { thinking: thought.get("text").text() ?? '""', signature: thought.get("signature").text() });
+  return buildTypedObject("thinking", {
+    thinking: thought.get("text").text() ?? '""',
+    signature: thought.get("signature").text(),
+  });
 }
 
-function blockText(block: JsonNode): string | undefined {
+function translateBlock(block: JsonNode): string | undefined {
   const [kind, value] = [...block.members()].find(([, member]) => member.exists) ?? [];
   if (kind === undefined || value === undefined) return block.text();
   switch (kind) {
     case "text":
-      return typed("text", { text: value.text() });
+      return buildTypedObject("text", { text: value.text() });
     case "reasoningContent":
-      return reasoningText(value);
+      return translateReasoning(value);
     case "toolUse":
-      return typed("tool_use", {
+      return buildTypedObject("tool_use", {
         id: value.get("toolUseId").text(),
         name: value.get("name").text(),
         input: value.get("input").text(),
       });
     case "toolResult":
-      return typed("tool_result", {
+      return buildTypedObject("tool_result", {
         tool_use_id: value.get("toolUseId").text(),
-        content: listText(value.get("content")),
+        content: translateList(value.get("content")),
         is_error: value.get("status").string() === "error" ? "true" : undefined,
       });
     case "toolSpec":
-      return objectText([...value.members()].map(toolMember));
+      return objectText([...value.members()].map(translateToolMember));
     case "image":
     case "document":
-      return mediaText(kind, value);
+      return translateMedia(kind, value);
     default:
-      return typed(kind, { [kind]: value.text() });
+      return buildTypedObject(kind, { [kind]: value.text() });
   }
 }
 
-function toolMember([key, value]: [string, JsonNode]): [string, string | undefined] {
+function translateToolMember([key, value]: [string, JsonNode]): [string, string | undefined] {
   return key === "inputSchema" ? ["input_schema", value.get("json").text()] : [key, value.text()];
 }
 
 /** Translates a list of blocks or tools. A `cachePoint` item becomes `cache_control` on the item before it. */
-function listText(list: JsonNode): string | undefined {
+function translateList(list: JsonNode): string | undefined {
   if (!list.isArray) return list.text();
   const texts: (string | undefined)[] = [];
   for (const item of list.items()) {
     const previous = texts.at(-1);
-    if (!item.get("cachePoint").exists) texts.push(blockText(item));
+    if (!item.get("cachePoint").exists) texts.push(translateBlock(item));
     else if (previous?.startsWith('{"')) {
-      const marker = typed("ephemeral", { ttl: item.get("cachePoint", "ttl").text() });
+      const marker = buildTypedObject("ephemeral", { ttl: item.get("cachePoint", "ttl").text() });
       texts[texts.length - 1] = `${previous.slice(0, -1)},"cache_control":${marker}}`;
     }
   }
   return arrayText(texts);
 }
 
-function toolChoiceText(choice: JsonNode): string | undefined {
+function translateToolChoice(choice: JsonNode): string | undefined {
   const [kind, value] = [...choice.members()][0] ?? [];
-  return kind === undefined ? undefined : typed(kind, { name: value?.get("name").text() });
+  return kind === undefined ? undefined : buildTypedObject(kind, { name: value?.get("name").text() });
 }
 
 /** Recognises a Converse request by its own parameters, or by a first block without the `type` that the Messages API requires. */
@@ -97,7 +100,7 @@ export function isConverseRequest(body: JsonNode): boolean {
 /**
  * Copies Converse's `outputConfig.effort` to `output_config.effort`. The original stays too, so that `repair` can put it back.
  */
-function effortMembers(body: JsonNode): Members {
+function translateEffort(body: JsonNode): Members {
   const effort = body.get("outputConfig", "effort");
   const config = body.get("additionalModelRequestFields", "output_config");
   if (!effort.exists || config.get("effort").exists) return {};
@@ -125,13 +128,13 @@ export function converseRequestText(body: JsonNode): string {
     temperature: config.get("temperature").text(),
     top_p: config.get("topP").text(),
     stop_sequences: config.get("stopSequences").text(),
-    system: system.items().length > 0 ? listText(system) : undefined,
-    tools: listText(body.get("toolConfig", "tools")),
-    tool_choice: toolChoiceText(body.get("toolConfig", "toolChoice")),
+    system: system.items().length > 0 ? translateList(system) : undefined,
+    tools: translateList(body.get("toolConfig", "tools")),
+    tool_choice: translateToolChoice(body.get("toolConfig", "toolChoice")),
     ...Object.fromEntries(body.get("additionalModelRequestFields").memberTexts()),
-    ...effortMembers(body),
+    ...translateEffort(body),
     messages: arrayText(
-      messages.map((message) => objectText({ role: message.get("role").text(), content: listText(message.get("content")) })),
+      messages.map((message) => objectText({ role: message.get("role").text(), content: translateList(message.get("content")) })),
     ),
   });
 }
@@ -140,7 +143,7 @@ export function isConverseReply(body: JsonNode): boolean {
   return body.get("output", "message").isObject;
 }
 
-function writesByLifetime(details: JsonNode): string | undefined {
+function translateCacheWrites(details: JsonNode): string | undefined {
   if (!details.first().exists) return undefined;
   const sumTokens = (ttl: string): string => {
     const entries = details.items().filter((entry) => entry.get("ttl").string() === ttl);
@@ -149,19 +152,19 @@ function writesByLifetime(details: JsonNode): string | undefined {
   return objectText({ ephemeral_5m_input_tokens: sumTokens("5m"), ephemeral_1h_input_tokens: sumTokens("1h") });
 }
 
-export function converseReplyText(body: JsonNode): string {
+export function translateConverseReply(body: JsonNode): string {
   const usage = body.get("usage");
   const counts = objectText({
     input_tokens: usage.get("inputTokens").text(),
     cache_creation_input_tokens: usage.get("cacheWriteInputTokens").text(),
     cache_read_input_tokens: usage.get("cacheReadInputTokens").text(),
-    cache_creation: writesByLifetime(usage.get("cacheDetails")),
+    cache_creation: translateCacheWrites(usage.get("cacheDetails")),
     output_tokens: usage.get("outputTokens").text(),
   });
-  return typed("message", {
+  return buildTypedObject("message", {
     ...Object.fromEntries(body.get("additionalModelResponseFields").memberTexts()),
     role: '"assistant"',
-    content: listText(body.get("output", "message", "content")),
+    content: translateList(body.get("output", "message", "content")),
     stop_reason: body.get("stopReason").text(),
     usage: usage.isObject ? counts : undefined,
   });

@@ -18,27 +18,27 @@ export function isEventFrames(bytes: Buffer): boolean {
   return bytes[0] === 0 && /:(?:event|exception|message|content)-type/.test(bytes.toString("latin1", PRELUDE_BYTES, 64));
 }
 
-function header(headers: Buffer, name: string): string | null {
+function readFrameHeader(headers: Buffer, name: string): string | null {
   const label = Buffer.from([name.length, ...Buffer.from(name), STRING_HEADER]);
   const at = headers.indexOf(label) + label.length;
   if (at < label.length || at + 2 > headers.length) return null;
   return headers.toString("utf8", at + 2, at + 2 + headers.readUInt16BE(at));
 }
 
-function eventText(headers: Buffer, payload: JsonNode): string {
-  const exception = header(headers, ":exception-type");
+function decodeFrame(headers: Buffer, payload: JsonNode): string {
+  const exception = readFrameHeader(headers, ":exception-type");
   const message = payload.any("message", "Message").text();
   if (exception) return objectText({ type: '"error"', error: objectText({ type: JSON.stringify(exception), message }) });
   const chunk = payload.get("bytes").string();
   if (chunk !== null) return Buffer.from(chunk, "base64").toString();
-  return objectText([[header(headers, ":event-type") ?? "", payload.text()]]);
+  return objectText([[readFrameHeader(headers, ":event-type") ?? "", payload.text()]]);
 }
 
 /**
  * Returns each frame as JSON text: a Messages API event, or a Converse event as `{name: payload}`, which is how AWS's SDKs give
  * it. Reading stops at a frame that is cut off or fails its checksum, which makes the reply partial.
  */
-export function eventsOfFrames(bytes: Buffer, json: JsonContext): string[] {
+export function decodeEventFrames(bytes: Buffer, json: JsonContext): string[] {
   const events: string[] = [];
   for (let start = 0; start + PRELUDE_BYTES <= bytes.length; ) {
     const end = start + bytes.readUInt32BE(start);
@@ -46,7 +46,7 @@ export function eventsOfFrames(bytes: Buffer, json: JsonContext): string[] {
     if (end > bytes.length || payloadStart + CHECKSUM_BYTES > end) break;
     if (crc32.buf(bytes.subarray(start, end - CHECKSUM_BYTES)) !== bytes.readInt32BE(end - CHECKSUM_BYTES)) break;
     const payload = parseJson(bytes.subarray(payloadStart, end - CHECKSUM_BYTES), json);
-    events.push(eventText(bytes.subarray(start + PRELUDE_BYTES, payloadStart), payload));
+    events.push(decodeFrame(bytes.subarray(start + PRELUDE_BYTES, payloadStart), payload));
     start = end;
   }
   return events;

@@ -15,7 +15,7 @@ const STATUS_WORDS: [RegExp, number][] = [
  * "Error code: 429 - rate limited" becomes a 429 response with that message. The status is `loggedStatus`, or else is read or
  * inferred from the text. Returns null if nothing shows that the API answered at all, as after a timeout.
  */
-export function failureOf(exceptionText: string, loggedStatus: number | null, json: JsonContext): RawResponse | null {
+export function rebuildErrorResponse(exceptionText: string, loggedStatus: number | null, json: JsonContext): RawResponse | null {
   const [firstParagraph = ""] = exceptionText.slice(0, 20_000).split(/\n\s*(?:\n|at )/);
   const message = firstParagraph.replace(/ \(request_id: [^)]*\)$/, "");
   const statedStatus = /^(?:[\w.]*Error[:(] ?['"]?)?(?:Error code: )?([45]\d\d)\b/.exec(message)?.[1];

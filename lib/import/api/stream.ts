@@ -26,12 +26,12 @@ interface Block {
   stopped: boolean;
 }
 
-export function isEventText(text: string): boolean {
+export function isSseText(text: string): boolean {
   return /^(?:event|data):/m.test(text.slice(0, 2048));
 }
 
 /** Returns the `data` of each server-sent event. */
-export function eventsOfText(text: string): string[] {
+export function parseSseEvents(text: string): string[] {
   const events: string[] = [];
   createParser({ onEvent: ({ data }) => events.push(data) }).feed(`${text}\n\n`);
   return events;
@@ -61,7 +61,8 @@ class MessageAssembler {
     // Most events are small text deltas, for which `JSON.parse` is enough. The rest are parsed again to keep their exact JSON.
     const parseExact = (): JsonNode => parseJson(text, this.json);
     if (event === null) this.damaged ||= !this.finished;
-    else if (event.type === "content_block_delta") this.grow(this.blocks.get(event.index), asObject(event.delta), parseExact);
+    else if (event.type === "content_block_delta")
+      this.applyDelta(this.blocks.get(event.index), asObject(event.delta), parseExact);
     else if (event.type === "message_start") this.start(parseExact().get("message"));
     else if (event.type === "content_block_start") this.startBlock(event.index, parseExact().get("content_block"));
     else if (event.type === "content_block_stop") this.stopBlock(event.index, Boolean(event.incomplete));
@@ -70,9 +71,9 @@ class MessageAssembler {
     else if (event.type === "error") this.error = parseExact().text() ?? null;
   }
 
-  result(): ReplyBody {
+  buildReply(): ReplyBody {
     if (!this.message) return { text: this.error, partial: this.error === null };
-    const blocks = [...this.blocks.values()].map((block) => this.blockText(block));
+    const blocks = [...this.blocks.values()].map((block) => this.buildBlockText(block));
     this.message.set("content", arrayText(blocks));
     if (this.usage.size > 0) this.message.set("usage", objectText(this.usage));
     return { text: objectText(this.message), partial: !this.finished || this.damaged || this.error !== null };
@@ -105,7 +106,7 @@ class MessageAssembler {
     else if (block) block.stopped = true;
   }
 
-  private grow(block: Block | undefined, delta: JsonObject, parseExact: () => JsonNode): void {
+  private applyDelta(block: Block | undefined, delta: JsonObject, parseExact: () => JsonNode): void {
     if (!block) {
       this.damaged = true;
     } else if (delta.type === "text_delta" || delta.type === "thinking_delta") {
@@ -138,7 +139,7 @@ class MessageAssembler {
     this.finished ||= event.get("delta", "stop_reason").exists;
   }
 
-  private blockText({ fields, accumulated, inputJson, citations, stopped }: Block): string | undefined {
+  private buildBlockText({ fields, accumulated, inputJson, citations, stopped }: Block): string | undefined {
     for (const [field, text] of accumulated) fields.set(field, JSON.stringify(text));
     if (citations.length > 0) fields.set("citations", arrayText(citations));
     const input = inputJson.trim() === "" ? fields.get("input") : parseJson(inputJson, this.json).text();
@@ -153,5 +154,5 @@ class MessageAssembler {
 export function assembleMessage(events: string[], json: JsonContext): ReplyBody {
   const assembler = new MessageAssembler(json);
   for (const event of events) assembler.add(event);
-  return assembler.result();
+  return assembler.buildReply();
 }

@@ -7,15 +7,15 @@ const ISO_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(Z|
  * Guesses the unit of a Unix time from its size. Seconds, milliseconds, microseconds and nanoseconds are too far apart to
  * confuse.
  */
-function fromNumber(amount: number): number {
+function scaleToMilliseconds(amount: number): number {
   if (amount < 1e11) return amount * 1000;
   if (amount < 1e14) return amount;
   return amount / (amount < 1e17 ? 1e3 : 1e6);
 }
 
 /** A time without a zone is taken as UTC, so that a log reads the same on every machine. */
-function fromText(text: string): number {
-  if (/^\d+(?:\.\d+)?$/.test(text)) return fromNumber(Number(text));
+function parseTimeText(text: string): number {
+  if (/^\d+(?:\.\d+)?$/.test(text)) return scaleToMilliseconds(Number(text));
   const [, day, time, fraction, zone = "Z"] = ISO_TIME.exec(text) ?? [];
   if (day) return Date.parse(`${day} ${time}${fraction ? `.${fraction}` : ""} ${zone}`);
   // Other dates must spell the month, because 01/02/2026 is ambiguous, and a wrong order of requests is worse than no order.
@@ -24,10 +24,10 @@ function fromText(text: string): number {
 }
 
 /** Converts a logged number or date text to milliseconds since the epoch. Returns null if the value is not a plausible time. */
-export function timeOf(value: unknown): number | null {
+export function parseTime(value: unknown): number | null {
   const text = typeof value === "string" ? value.trim().slice(0, 80) : "";
-  const time = Math.round(typeof value === "number" ? fromNumber(value) : fromText(text));
+  const time = Math.round(typeof value === "number" ? scaleToMilliseconds(value) : parseTimeText(text));
   return time >= 0 && time < LATEST ? time : null;
 }
 
-export const readTime = (node: JsonNode): number | null => timeOf(node.number() ?? node.string());
+export const readTime = (node: JsonNode): number | null => parseTime(node.number() ?? node.string());

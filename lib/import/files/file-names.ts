@@ -1,5 +1,5 @@
 /** Puts `turn-2` before `turn-10`, since file order stands in for time where a log has none. */
-export function sortedByName<Item>(items: Item[], nameOf: (item: Item) => string): Item[] {
+export function sortByName<Item>(items: Item[], nameOf: (item: Item) => string): Item[] {
   const { compare } = new Intl.Collator("en", { numeric: true });
   return items.toSorted((a, b) => compare(nameOf(a), nameOf(b)));
 }
@@ -22,6 +22,6 @@ export function isBesideTranscripts(path: string): boolean {
 /**
  * The file's name without its folder or `.gz`. Files refer to each other by this name, which survives copying and compression.
  */
-export function baseName(path: string): string {
+export function getBaseName(path: string): string {
   return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1).replace(/\.gz$/, "");
 }

@@ -6,12 +6,12 @@ import {
   COMMA,
   INCOMPLETE,
   isSpace,
+  isTextAt,
   NEWLINE,
   OPEN_ARRAY,
   OPEN_OBJECT,
   QUOTE,
   skipSpace,
-  spells,
 } from "@/lib/json/tokens";
 import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
@@ -77,7 +77,7 @@ export class JsonRecords {
 
   /** Passes every complete record in the window to the sink. */
   flush(): void {
-    const used = this.cut(this.window.subarray(0, this.filled), false);
+    const used = this.consume(this.window.subarray(0, this.filled), false);
     this.window.copyWithin(0, used, this.filled);
     this.filled -= used;
     this.checkLength(this.filled);
@@ -93,7 +93,7 @@ export class JsonRecords {
   }
 
   end(): void {
-    this.cut(this.window.subarray(0, this.filled), true);
+    this.consume(this.window.subarray(0, this.filled), true);
     if (this.inList && !this.endedInRecord) this.sink.problem(this.line, LIST_CUT_OFF, "");
   }
 
@@ -101,7 +101,7 @@ export class JsonRecords {
    * Reads as many records and lines as are complete, and returns the number of bytes consumed. `isLast` marks the end of the
    * file.
    */
-  private cut(bytes: Buffer, isLast: boolean): number {
+  private consume(bytes: Buffer, isLast: boolean): number {
     let at = 0;
     while (at < bytes.length) {
       const byte = bytes[at];
@@ -113,7 +113,7 @@ export class JsonRecords {
         at++;
         continue;
       }
-      const end = this.next(bytes, at, isLast);
+      const end = this.readNext(bytes, at, isLast);
       if (end === INCOMPLETE) break;
       this.checkLength(end - at);
       this.budget.step();
@@ -128,17 +128,17 @@ export class JsonRecords {
   /**
    * Reads the record, text line or punctuation at `at`. Returns the offset after it, or `INCOMPLETE` if more bytes are needed.
    */
-  private next(bytes: Buffer, at: number, isLast: boolean): number {
+  private readNext(bytes: Buffer, at: number, isLast: boolean): number {
     const byte = bytes[at];
     const second = skipSpace(bytes, at + 1);
     // Deciding what starts here takes a few bytes of look-ahead.
     if (!isLast && second + 3 >= bytes.length) return INCOMPLETE;
     if (this.brokenIndent !== null) {
       const isInBrokenRecord = this.indent === null || this.indent > this.brokenIndent || byte === QUOTE;
-      if (isInBrokenRecord) return lineEnd(bytes, at, isLast);
+      if (isInBrokenRecord) return findLineEnd(bytes, at, isLast);
       this.brokenIndent = null;
     }
-    if (byte === OPEN_OBJECT) return this.record(bytes, at, isLast);
+    if (byte === OPEN_OBJECT) return this.readRecord(bytes, at, isLast);
     if (byte === CLOSE_ARRAY) {
       this.within = null;
       this.inList = false;
@@ -149,12 +149,12 @@ export class JsonRecords {
       return at + 1;
     }
     // Files that were joined with `cat` can have a byte order mark each.
-    if (spells(bytes, at, at + 3, BYTE_ORDER_MARK)) return at + 3;
-    if (spells(bytes, at, at + 4, "null")) return at + 4;
-    return this.textLine(bytes, at, isLast);
+    if (isTextAt(bytes, at, at + 3, BYTE_ORDER_MARK)) return at + 3;
+    if (isTextAt(bytes, at, at + 4, "null")) return at + 4;
+    return this.readTextLine(bytes, at, isLast);
   }
 
-  private record(bytes: Buffer, start: number, isLast: boolean): number {
+  private readRecord(bytes: Buffer, start: number, isLast: boolean): number {
     const scanner = new Scanner(bytes, this.json);
     const end = scanner.scan(start, this.within === null);
     if (end === LIST_FOUND && scanner.list) {
@@ -167,19 +167,23 @@ export class JsonRecords {
       this.sink.record({ node: new JsonNode(scanner, start, end), line: this.line, within: this.within });
       return end;
     }
-    const endOfLine = end === INCOMPLETE && !isLast ? INCOMPLETE : lineEnd(bytes, start, isLast);
+    const endOfLine = end === INCOMPLETE && !isLast ? INCOMPLETE : findLineEnd(bytes, start, isLast);
     if (endOfLine === INCOMPLETE) return endOfLine;
     this.sink.text(bytes.toString("utf8", start, Math.min(endOfLine, start + 400)));
-    const line = endsOf(bytes.subarray(start, endOfLine));
-    this.sink.problem(this.line, whyBroken(end, bytes.toString("latin1", start, endOfLine)), isWholeLogLine(line) ? null : line);
+    const line = decodeBothEnds(bytes.subarray(start, endOfLine));
+    this.sink.problem(
+      this.line,
+      explainBrokenRecord(end, bytes.toString("latin1", start, endOfLine)),
+      isWholeLogLine(line) ? null : line,
+    );
     this.endedInRecord = end === INCOMPLETE;
     this.brokenIndent = this.indent ?? 0;
     return endOfLine;
   }
 
   /** Reads a line that does not start with a record. It may still end with one, after a logger's prefix. */
-  private textLine(bytes: Buffer, at: number, isLast: boolean): number {
-    const endOfLine = lineEnd(bytes, at, isLast);
+  private readTextLine(bytes: Buffer, at: number, isLast: boolean): number {
+    const endOfLine = findLineEnd(bytes, at, isLast);
     if (endOfLine === INCOMPLETE) return endOfLine;
     const line = bytes.subarray(at, endOfLine);
     const offset = line[0] === OPEN_ARRAY && line[1] === OPEN_ARRAY ? 0 : line.indexOf(OPEN_OBJECT);
@@ -194,7 +198,7 @@ export class JsonRecords {
       }
     }
     this.sink.text(line.toString("utf8", 0, 400));
-    const text = endsOf(line);
+    const text = decodeBothEnds(line);
     if (isPartOfRecord(text, this.hasPrefixedRecords))
       this.sink.problem(this.line, "This line holds part of a record, but is not valid JSON. It was skipped.", text);
     return endOfLine;
@@ -205,23 +209,23 @@ export class JsonRecords {
   }
 }
 
-function endsOf(line: Buffer): string {
+function decodeBothEnds(line: Buffer): string {
   if (line.length <= 2 * SEARCHED_BYTES) return line.toString();
   return `${line.subarray(0, SEARCHED_BYTES)}…${line.subarray(-SEARCHED_BYTES)}`;
 }
 
-function lineEnd(bytes: Buffer, at: number, isLast: boolean): number {
+function findLineEnd(bytes: Buffer, at: number, isLast: boolean): number {
   const end = bytes.indexOf(NEWLINE, at);
   if (end >= 0) return end;
   return isLast ? bytes.length : INCOMPLETE;
 }
 
-export const CUT_OFF = "The file ends in the middle of this record. It was skipped.";
+export const RECORD_CUT_OFF = "The file ends in the middle of this record. It was skipped.";
 
 const LIST_CUT_OFF = "The file ends before its list of records does. Later records are missing.";
 
-function whyBroken(outcome: number, firstLine: string): string {
-  if (outcome === INCOMPLETE) return CUT_OFF;
+function explainBrokenRecord(outcome: number, firstLine: string): string {
+  if (outcome === INCOMPLETE) return RECORD_CUT_OFF;
   if (/^\{\s*'/.test(firstLine)) return "This record is a Python dict, not JSON. Write it with json.dumps. It was skipped.";
   if (/": ?(?:NaN|-?Infinity)[,}]/.test(firstLine))
     return "This record holds NaN or Infinity, which JSON does not have. Write null in its place. It was skipped.";

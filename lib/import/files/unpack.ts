@@ -63,7 +63,7 @@ async function* gunzip(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Ar
   }
 }
 
-async function* metered(bytes: AsyncIterable<Uint8Array>, budget: Budget): AsyncGenerator<Uint8Array> {
+async function* meterBytes(bytes: AsyncIterable<Uint8Array>, budget: Budget): AsyncGenerator<Uint8Array> {
   for await (const chunk of bytes) {
     budget.expand(chunk.length);
     yield chunk;
@@ -82,13 +82,13 @@ export async function unpack(input: LogInput, visitor: FileVisitor, budget: Budg
     const { name, head, bytes } = await peek(input);
     if (isGzip(head)) return await unpack({ name, bytes: gunzip(bytes) }, visitor, budget, layers + 1);
     if (head.toString("latin1", 0, 4) === "PK\x03\x04") {
-      const { zipEntries } = await import("./zip");
-      for await (const entry of zipEntries({ name, bytes: metered(bytes, budget) }, budget))
+      const { readZipEntries } = await import("./zip");
+      for await (const entry of readZipEntries({ name, bytes: meterBytes(bytes, budget) }, budget))
         await unpack(entry, visitor, budget, layers + 1);
       return;
     }
     budget.openFile();
-    await visitor.file({ name, head, bytes: metered(bytes, budget) });
+    await visitor.file({ name, head, bytes: meterBytes(bytes, budget) });
   } catch (error) {
     if (!(error instanceof DamagedFile)) throw error;
     visitor.damaged(input.name, error.message);

@@ -6,7 +6,7 @@ import { LimitError, type Limits } from "@/lib/log/limits";
 const TOKENS_PER_ITEM = 4;
 
 /** YAML writers disagree on what `yes`, `010` and dates mean, so only JSON's own literals become numbers, booleans or null. */
-function scalarText({ value, source = "", type, tag }: Scalar): string {
+function convertScalar({ value, source = "", type, tag }: Scalar): string {
   if (tag?.endsWith("binary")) return objectText({ base64_string: JSON.stringify(source) });
   if (type !== "PLAIN" || tag?.endsWith(":str")) return JSON.stringify(String(value));
   if (source === "" || source === "~") return "null";
@@ -28,7 +28,7 @@ export class YamlToJson {
     this.checkTokens(yamlText);
     const document = parseDocument(yamlText, { schema: "failsafe", uniqueKeys: false, prettyErrors: false, logLevel: "silent" });
     if (document.errors.some((error) => error.code === "RESOURCE_EXHAUSTION")) throw new LimitError("depth", this.limits);
-    return document.errors.length > 0 ? null : this.text(document.contents, 0);
+    return document.errors.length > 0 ? null : this.convertNode(document.contents, 0);
   }
 
   /** The parser needs hundreds of bytes of memory for each token, so the tokens are counted before it runs. */
@@ -38,7 +38,7 @@ export class YamlToJson {
     for (const _ of new Lexer().lex(yamlText)) if (--left < 0) throw new LimitError("items", this.limits);
   }
 
-  private text(node: unknown, depth: number): string {
+  private convertNode(node: unknown, depth: number): string {
     if (depth > this.limits.depth) throw new LimitError("depth", this.limits);
     if (isAlias(node)) {
       const text = this.anchors.get(node.source) ?? "null";
@@ -47,15 +47,16 @@ export class YamlToJson {
       return text;
     }
     let text: string;
-    if (isMap(node)) text = objectText(node.items.map(({ key, value }) => [keyOf(key), this.text(value, depth + 1)] as const));
-    else if (isSeq(node)) text = arrayText(node.items.map((item) => this.text(item, depth + 1)));
-    else if (isScalar(node)) text = scalarText(node);
+    if (isMap(node))
+      text = objectText(node.items.map(({ key, value }) => [readMapKey(key), this.convertNode(value, depth + 1)] as const));
+    else if (isSeq(node)) text = arrayText(node.items.map((item) => this.convertNode(item, depth + 1)));
+    else if (isScalar(node)) text = convertScalar(node);
     else return "null";
     if (node.anchor) this.anchors.set(node.anchor, text);
     return text;
   }
 }
 
-function keyOf(key: unknown): string {
+function readMapKey(key: unknown): string {
   return isScalar(key) ? String(key.value) : "";
 }

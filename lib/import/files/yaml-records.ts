@@ -2,7 +2,7 @@ import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
-import { CUT_OFF } from "./json-records";
+import { RECORD_CUT_OFF } from "./json-records";
 import type { PlainFile, RecordSink } from "./log-input";
 import { YamlToJson } from "./yaml-json";
 
@@ -18,7 +18,7 @@ interface Part {
 /**
  * Splits a cassette at each YAML document and each list item. Parts are parsed one at a time, so a broken one loses only itself.
  */
-function* partsOf(yamlText: string): Generator<Part> {
+function* splitCassette(yamlText: string): Generator<Part> {
   let part = { start: 0, line: 1, within: null as string | null };
   let listKey: string | null = null;
   let itemPrefix: string | null = null;
@@ -65,7 +65,7 @@ export async function readYamlRecords(file: PlainFile, sink: RecordSink, json: J
   const converter = new YamlToJson(json.limits, length);
   let earlierKeys: string[] = [];
   let charactersRead = 0;
-  for (const { text, line, within } of partsOf(yamlText)) {
+  for (const { text, line, within } of splitCassette(yamlText)) {
     budget.step();
     charactersRead += text.length;
     const isLastPart = charactersRead === yamlText.length;
@@ -75,7 +75,7 @@ export async function readYamlRecords(file: PlainFile, sink: RecordSink, json: J
     const node = parsed.items()[0] ?? parsed;
     const isInSplitLists = within?.startsWith("vcr-") === true;
     let fault = jsonText === null ? NOT_YAML : null;
-    if (isLastPart && isCutOff(node, within, isInSplitLists ? [] : earlierKeys)) fault = CUT_OFF;
+    if (isLastPart && isCutOff(node, within, isInSplitLists ? [] : earlierKeys)) fault = RECORD_CUT_OFF;
     if (fault) sink.problem(line, fault, text);
     // Separate lists of requests and responses are paired by position, so a skipped item must still take its place.
     if (!fault || isInSplitLists) sink.record({ node: fault ? ABSENT : node, line, within });

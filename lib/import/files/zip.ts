@@ -8,12 +8,12 @@ import yauzl, { type Entry, type ZipFile } from "yauzl";
 import { sumOf } from "@/lib/base/maps";
 import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
-import { isClutter, sortedByName } from "./file-names";
+import { isClutter, sortByName } from "./file-names";
 import { CorruptFile, DamagedFile, type LogInput } from "./log-input";
 
 const CORRUPT = "This file in the zip archive is damaged, so none of its records were used. Compress or copy it again.";
 
-async function* bytesOf(zip: ZipFile, entry: Entry): AsyncGenerator<Uint8Array> {
+async function* readEntry(zip: ZipFile, entry: Entry): AsyncGenerator<Uint8Array> {
   if (entry.isEncrypted()) throw new DamagedFile("This file in the zip archive has a password. Unpack it first.");
   if (!entry.canDecodeFileData())
     throw new DamagedFile("This file in the zip archive is compressed by a method other than deflate. Unpack it first.");
@@ -29,13 +29,13 @@ async function* bytesOf(zip: ZipFile, entry: Entry): AsyncGenerator<Uint8Array> 
   if (checksum >>> 0 !== entry.crc32) throw new CorruptFile(CORRUPT);
 }
 
-async function filesOf(zip: ZipFile): Promise<Entry[]> {
+async function listFiles(zip: ZipFile): Promise<Entry[]> {
   const entries: Entry[] = [];
   for await (const entry of zip.eachEntry()) if (!entry.fileName.endsWith("/") && !isClutter(entry.fileName)) entries.push(entry);
-  return sortedByName(entries, (entry) => entry.fileName);
+  return sortByName(entries, (entry) => entry.fileName);
 }
 
-function damaged(): never {
+function throwDamaged(): never {
   throw new DamagedFile("The zip archive is damaged or cut off.");
 }
 
@@ -43,20 +43,20 @@ function damaged(): never {
  * Yields the files in a zip archive. A zip's index is at its end, so the archive is first saved to a private temporary file.
  * Entries are streamed from there, and never extracted to disk.
  */
-export async function* zipEntries({ name, bytes }: LogInput, budget: Budget): AsyncGenerator<LogInput> {
+export async function* readZipEntries({ name, bytes }: LogInput, budget: Budget): AsyncGenerator<LogInput> {
   const folder = await mkdtemp(join(tmpdir(), "prefixscope-"));
   const path = join(folder, "import.zip");
   let zip: ZipFile | undefined;
   try {
     await pipeline(bytes, createWriteStream(path));
-    zip = await yauzl.openPromise(path, { autoClose: false }).catch(damaged);
+    zip = await yauzl.openPromise(path, { autoClose: false }).catch(throwDamaged);
     const { limits } = budget;
     // Folders and macOS metadata files are entries too, so this early test allows three entries for each file.
     if (zip.entryCount > 3 * limits.files) throw new LimitError("files", limits);
-    const entries = await filesOf(zip).catch(damaged);
+    const entries = await listFiles(zip).catch(throwDamaged);
     if (entries.length > limits.files) throw new LimitError("files", limits);
     if (sumOf(entries, (entry) => entry.uncompressedSize) > limits.importBytes) throw new LimitError("importBytes", limits);
-    for (const entry of entries) yield { name: `${name}/${entry.fileName}`, bytes: bytesOf(zip, entry) };
+    for (const entry of entries) yield { name: `${name}/${entry.fileName}`, bytes: readEntry(zip, entry) };
   } finally {
     zip?.close();
     await rm(folder, { recursive: true, force: true });

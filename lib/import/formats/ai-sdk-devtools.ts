@@ -2,49 +2,52 @@ import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonOb
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { mayBeClaude } from "@/lib/model/api-route";
-import { failureOf } from "../api/failure";
+import { rebuildErrorResponse } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
-import { blocksOfParts, promptOf, providerFields, reportsOf, toolOf } from "../translations/ai-sdk";
-import { plainValue } from "../translations/logged-json";
-import { type RebuiltPrompt, rebuiltCall, replyOf, usageOf } from "../translations/rebuilt";
+import { getProviderFields, readApiReports, translateAiSdkPrompt, translateParts, translateTool } from "../translations/ai-sdk";
+import { toPlainValue } from "../translations/logged-json";
+import { buildCall, buildReply, buildUsage, type RebuiltPrompt } from "../translations/rebuilt";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
-const fieldOf = (step: JsonNode, key: string): JsonObject => asObject(plainValue(step.get(key).unquoted()));
+const readStepField = (step: JsonNode, key: string): JsonObject => asObject(toPlainValue(step.get(key).unquoted()));
 
-function promptIn(step: JsonNode): RebuiltPrompt {
-  const { prompt, tools } = fieldOf(step, "input");
-  return { ...promptOf(prompt ?? null), tools: asArray(tools).map(asObject).map(toolOf) };
+function readPrompt(step: JsonNode): RebuiltPrompt {
+  const { prompt, tools } = readStepField(step, "input");
+  return { ...translateAiSdkPrompt(prompt ?? null), tools: asArray(tools).map(asObject).map(translateTool) };
 }
 
-function snakeCase(value: Json | undefined): Json | undefined {
+function toSnakeCaseKeys(value: Json | undefined): Json | undefined {
   if (!isObject(value)) return value;
   const renamed = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [renamed(key), snakeCase(member)]));
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [renamed(key), toSnakeCaseKeys(member)]));
 }
 
 /**
  * Builds the reply of a step that has no raw response. The SDK lists the client's own tool results with the reply, so they are
  * removed.
  */
-function rebuiltReply(step: JsonNode, json: JsonContext): RawResponse {
-  const { content, response, finishReason, providerMetadata } = fieldOf(step, "output");
-  const counts = fieldOf(step, "usage");
+function rebuildReply(step: JsonNode, json: JsonContext): RawResponse {
+  const { content, response, finishReason, providerMetadata } = readStepField(step, "output");
+  const counts = readStepField(step, "usage");
   const parts = asArray(content).filter((part) => !/^tool-(?:result|error)$/.test(asString(asObject(part).type) ?? ""));
   const { cacheReadTokens, cacheWriteTokens } = asObject(counts.inputTokenDetails);
-  const usage = usageOf({
+  const usage = buildUsage({
     prompt: asNumber(counts.inputTokens),
     output: asNumber(counts.outputTokens),
     read: asNumber(cacheReadTokens),
     written: asNumber(cacheWriteTokens),
   });
   const { id, modelId } = asObject(response);
-  const fields = { id, model: modelId, stop_reason: asObject(finishReason).raw, ...reportsOf(providerMetadata) };
-  return replyOf({ ...fields, content: content ? blocksOfParts(parts, "assistant") : null, usage: counts.raw ?? usage }, json);
+  const fields = { id, model: modelId, stop_reason: asObject(finishReason).raw, ...readApiReports(providerMetadata) };
+  return buildReply(
+    { ...fields, content: content ? translateParts(parts, "assistant") : null, usage: counts.raw ?? usage },
+    json,
+  );
 }
 
-function rawReply(step: JsonNode): RawResponse | null {
+function readRawReply(step: JsonNode): RawResponse | null {
   const events = step.get("raw_chunks").unquoted();
   if (events.first().exists) return { status: 200, body: events };
   const message = step.get("raw_response").unquoted();
@@ -53,7 +56,7 @@ function rawReply(step: JsonNode): RawResponse | null {
 
 const PLAIN_TYPES: unknown[] = ["text", "thinking", "redacted_thinking", "tool_use", "tool_result"];
 /** Whether a message has only blocks that our translation is sure to write as the provider does. */
-const isPlain = ({ content }: JsonObject): boolean =>
+const hasOnlyPlainBlocks = ({ content }: JsonObject): boolean =>
   asArray(content).every((block) => PLAIN_TYPES.includes(asObject(block).type) && !Array.isArray(asObject(block).content));
 
 /**
@@ -88,7 +91,7 @@ class SentForms {
   recall({ system, tools, messages }: RebuiltPrompt): RebuiltPrompt | null {
     const toSentForm = (piece: Json): Json => this.sent.get(JSON.stringify(piece)) ?? piece;
     const asSent = messages.map((message) => asObject(toSentForm(message)));
-    if (asSent.some((message, index) => message === messages[index] && !isPlain(message))) return null;
+    if (asSent.some((message, index) => message === messages[index] && !hasOnlyPlainBlocks(message))) return null;
     const sentTools = toSentForm(tools);
     return {
       system: system?.map(toSentForm) ?? null,
@@ -98,29 +101,29 @@ class SentForms {
   }
 }
 
-function rebuiltStep(step: JsonNode, earlier: JsonNode[], json: JsonContext): Omit<HttpCall, "format"> {
+function rebuildStep(step: JsonNode, earlier: JsonNode[], json: JsonContext): Omit<HttpCall, "format"> {
   const forms = new SentForms();
-  for (const other of earlier) forms.learn(promptIn(other), fieldOf(other, "raw_request"));
-  const translated = promptIn(step);
+  for (const other of earlier) forms.learn(readPrompt(other), readStepField(other, "raw_request"));
+  const translated = readPrompt(step);
   const error = step.get("error").string();
   const asSent = forms.isEmpty ? null : forms.recall(translated);
-  const { thinking, effort } = providerFields(fieldOf(step, "provider_options"));
-  return rebuiltCall(
+  const { thinking, effort } = getProviderFields(readStepField(step, "provider_options"));
+  return buildCall(
     {
       ...(asSent ?? translated),
       // The SDK's telemetry can log the messages without the system prompt, so an empty prompt here means that it is unknown.
       ...(error === null && !translated.system?.length && { system: null }),
       model: step.get("model_id").string(),
-      settings: { thinking: snakeCase(thinking), output_config: effort ? { effort } : undefined },
+      settings: { thinking: toSnakeCaseKeys(thinking), output_config: effort ? { effort } : undefined },
       caveats: [!asSent && "translated"],
-      response: error === null ? (rawReply(step) ?? rebuiltReply(step, json)) : failureOf(error, null, json),
+      response: error === null ? (readRawReply(step) ?? rebuildReply(step, json)) : rebuildErrorResponse(error, null, json),
     },
     json,
   );
 }
 
 /** How many earlier steps are searched for sent forms. One is not enough, because several agents can take turns in one file. */
-const RECALLED = 20;
+const MAX_EARLIER_STEPS = 20;
 
 /** The AI SDK's `.devtools/generations.json`. A step that is still running is skipped, and a later import picks it up. */
 export const aiSdkDevtools: Format = {
@@ -142,10 +145,11 @@ export const aiSdkDevtools: Format = {
         }
         const error = step.get("error").string();
         const response =
-          rawReply(step) ?? (error === null ? rebuiltReply(step, collector.json) : failureOf(error, null, collector.json));
+          readRawReply(step) ??
+          (error === null ? rebuildReply(step, collector.json) : rebuildErrorResponse(error, null, collector.json));
         const call = body.isObject
           ? { body, model, response }
-          : rebuiltStep(step, stepsWithRawRequest.slice(-RECALLED), collector.json);
+          : rebuildStep(step, stepsWithRawRequest.slice(-MAX_EARLIER_STEPS), collector.json);
         readHttpCall(found, { ...call, format: aiSdkDevtools.id, startedAt: readTime(step.get("started_at")) }, reading);
         if (body.has("max_tokens")) stepsWithRawRequest.push(step);
       }

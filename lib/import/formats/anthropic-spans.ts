@@ -1,24 +1,24 @@
 import { asArray, asString, type JsonObject } from "@/lib/base/json";
 import type { TraceSpan } from "../spans/span";
-import { contentOf, cutBefore, type GenAiContent, replyFieldsOf } from "../translations/gen-ai";
-import { rebuiltCall, replyOf } from "../translations/rebuilt";
+import { type GenAiContent, markBeginningCut, readGenAiContent, readReplyFields } from "../translations/gen-ai";
+import { buildCall, buildReply } from "../translations/rebuilt";
 import type { SpanFormat } from "./format";
 
 /**
  * Marks what the SDK's size limit removed. The SDK drops parts from the front until the rest fits: first the system prompt's,
  * then the messages', then the reply's.
  */
-function withoutCutParts({ system, messages, reply }: GenAiContent): Omit<GenAiContent, "cut"> {
+function markTruncatedParts({ system, messages, reply }: GenAiContent): Omit<GenAiContent, "cut"> {
   if (system?.length) return { system: null, messages, reply };
   const first = messages.findIndex(({ content }) => asArray(content).length > 0);
   // The first surviving message may have lost its first parts. An assistant message would then look stripped of its thinking.
   const kept = messages.map((message, index) =>
     index === first && message.role !== "user" ? { ...message, content: [] } : message,
   );
-  return { system: null, messages: cutBefore(kept), reply: first < 0 ? undefined : reply };
+  return { system: null, messages: markBeginningCut(kept), reply: first < 0 ? undefined : reply };
 }
 
-function settingsOf(span: TraceSpan): JsonObject {
+function readSettings(span: TraceSpan): JsonObject {
   const type = span.string("anthropic.thinking.type");
   const effort = span.string("gen_ai.request.reasoning.level");
   return {
@@ -38,16 +38,18 @@ export const anthropicSpans: SpanFormat = {
   recognises: (span) => span.name === "anthropic.messages.create" && span.attributes.has("gen_ai.operation.name"),
   modelKeys: [],
   read(span) {
-    const logged = contentOf(span);
+    const logged = readGenAiContent(span);
     if (!logged) return "anthropicHidden";
     const truncated = span.attributes.get("anthropic.content.truncated") === true;
-    const { system, messages, reply } = truncated ? withoutCutParts(logged) : logged;
+    const { system, messages, reply } = truncated ? markTruncatedParts(logged) : logged;
     const stop_reason = span.string("anthropic.message.stop_reason");
-    const answer = span.failed ? span.failure() : replyOf({ ...replyFieldsOf(span), stop_reason, content: reply }, span.context);
-    const call = rebuiltCall(
+    const answer = span.failed
+      ? span.readFailure()
+      : buildReply({ ...readReplyFields(span), stop_reason, content: reply }, span.context);
+    const call = buildCall(
       {
         model: span.string("gen_ai.request.model"),
-        settings: settingsOf(span),
+        settings: readSettings(span),
         system,
         tools: null,
         messages,

@@ -1,6 +1,6 @@
 import { remembered } from "@/lib/base/maps";
 import { type JsonNode, parseJson } from "@/lib/json/node";
-import { bodyString } from "../api/bodies";
+import { decodeBodyText } from "../api/bodies";
 import type { Answer, DraftRequest, HttpCall, ParsedRequest } from "../call";
 import type { Collector } from "../collector";
 import type { Source, SourceLine } from "../source";
@@ -42,7 +42,7 @@ export class BatchJoin {
   addRequest(where: SourceLine, item: JsonNode, call: Omit<ParsedRequest, "body">, batchId: string | null): void {
     const body = item.get("params");
     if (body.get("messages").isArray)
-      this.sidesOf(item, batchId).requests.push(this.collector.request(where, { ...call, body, endpoint: "batch" }));
+      this.getSides(item, batchId).requests.push(this.collector.request(where, { ...call, body, endpoint: "batch" }));
     else this.collector.problem(where, "This batch request has no list of messages. It was skipped.");
   }
 
@@ -51,7 +51,7 @@ export class BatchJoin {
     const answer = this.collector.answer({ body: item.get("result").any("message", "error") });
     if (!answer) return;
     source.supports = true;
-    this.sidesOf(item, batchId).results.set(answer.response.body, { where: { source, line }, answer });
+    this.getSides(item, batchId).results.set(answer.response.body, { where: { source, line }, answer });
   }
 
   /** Reads the HTTP call that creates a batch. */
@@ -63,7 +63,7 @@ export class BatchJoin {
   /** Reads the HTTP call that fetches a batch's results, whose response is JSON Lines. */
   readResults(where: SourceLine, { url, response }: HttpCall): void {
     const batchId = /batches\/([^/]+)\/results/.exec(url ?? "")?.[1] ?? null;
-    const lines = response ? bodyString(response.body, this.collector.budget) : "";
+    const lines = response ? decodeBodyText(response.body, this.collector.budget) : "";
     for (const [line] of lines.matchAll(/^\{[^\n]*/gm)) this.addResult(where, parseJson(line, this.collector.json), batchId);
   }
 
@@ -93,7 +93,7 @@ export class BatchJoin {
     }
   }
 
-  private sidesOf(item: JsonNode, batchId: string | null): Sides {
+  private getSides(item: JsonNode, batchId: string | null): Sides {
     const key = JSON.stringify([batchId, item.get("custom_id").text()]);
     return remembered(this.sides, key, () => ({ requests: [], results: new Map() }));
   }

@@ -2,13 +2,13 @@ import { ABSENT, type JsonNode } from "@/lib/json/node";
 import { mayBeClaude } from "@/lib/model/api-route";
 import { readTime } from "../api/times";
 import type { Answer, DraftRequest } from "../call";
-import { baseName } from "../files/file-names";
+import { getBaseName } from "../files/file-names";
 import type { SourceLine } from "../source";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
 /** An invocation whose input or output was too large for its log record, so that Bedrock wrote it to a separate file. */
-interface Split extends SourceLine {
+interface SplitInvocation extends SourceLine {
   facts: Pick<DraftRequest, "format" | "url" | "model" | "startedAt">;
   draft: DraftRequest | null;
   answer: Answer | null;
@@ -23,8 +23,8 @@ const STATUSES = new Map([
   ["ThrottlingException", 429],
 ]);
 
-function fileOf(path: JsonNode): string | null {
-  return path.isString ? baseName(path.string() ?? "") : null;
+function readFileName(path: JsonNode): string | null {
+  return path.isString ? getBaseName(path.string() ?? "") : null;
 }
 
 /** Bedrock's model invocation log, from CloudWatch or S3. Bodies in separate files are joined in `finish`. */
@@ -35,7 +35,7 @@ export const bedrockLog: Format = {
   recognises: ({ node }) => node.get("schemaType").string() === "ModelInvocationLog",
   open(reading) {
     const { collector } = reading;
-    let splits: Split[] = [];
+    let splits: SplitInvocation[] = [];
     return {
       read({ node, source, line }) {
         const model = node.get("modelId").string() ?? "";
@@ -51,8 +51,8 @@ export const bedrockLog: Format = {
           body: output.or(errorCode ? node.get("errorCode") : ABSENT),
         });
         const input = node.get("input", "inputBodyJson");
-        const inputFile = input.exists ? null : fileOf(node.get("input", "inputBodyS3Path"));
-        const outputFile = fileOf(node.get("output", "outputBodyS3Path"));
+        const inputFile = input.exists ? null : readFileName(node.get("input", "inputBodyS3Path"));
+        const outputFile = readFileName(node.get("output", "outputBodyS3Path"));
         if (!input.exists && inputFile === null)
           return collector.problem(
             { source, line },
@@ -71,7 +71,7 @@ export const bedrockLog: Format = {
       },
       finish() {
         for (const split of splits) {
-          const draft = split.inputFile === null ? split.draft : collector.files.request(split.inputFile);
+          const draft = split.inputFile === null ? split.draft : collector.files.findRequest(split.inputFile);
           const answer = split.outputFile === null ? split.answer : collector.files.takeResponse(split.outputFile);
           if (draft) Object.assign(draft, split.facts, { answer: answer ?? split.answer });
           if (draft === undefined || answer === undefined)

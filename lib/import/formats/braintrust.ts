@@ -3,13 +3,13 @@ import type { Body } from "../api/bodies";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { Format } from "./format";
-import { readHttpCall, statusOf } from "./http-call";
+import { readHttpCall, readStatus } from "./http-call";
 
 /**
  * Braintrust stores a stream as a list of events, without the blank lines between them. A large binary body is in another file,
  * and reads as absent.
  */
-function bodyOf(side: JsonNode): Body {
+function readBody(side: JsonNode): Body {
   const body = side.get("body");
   const events = body.get("chunks").items();
   if (events.length > 0) return Buffer.from(events.map((event) => event.string()).join("\n\n"));
@@ -32,9 +32,9 @@ export const braintrust: Format = {
         method: request.get("method").string(),
         url: request.get("url").string(),
         headers: readHeaders(request.get("headers")),
-        body: bodyOf(request),
+        body: readBody(request),
         startedAt: readTime(found.node.get("recordedAt")),
-        response: { status: statusOf(response), headers: readHeaders(response.get("headers")), body: bodyOf(response) },
+        response: { status: readStatus(response), headers: readHeaders(response.get("headers")), body: readBody(response) },
       };
       readHttpCall(found, call, reading);
     },

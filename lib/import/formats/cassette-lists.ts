@@ -1,6 +1,6 @@
 import { ABSENT } from "@/lib/json/node";
 import type { DraftRequest } from "../call";
-import { cassette, recordedRequest, recordedResponse } from "./cassette";
+import { cassette, readRecordedRequest, readRecordedResponse } from "./cassette";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
@@ -18,12 +18,12 @@ export const cassetteLists: Format = {
       read(found) {
         const { node, within } = found;
         if (within === "vcr-requests") {
-          const call = { ...recordedRequest(node), format: cassetteLists.id, response: null };
+          const call = { ...readRecordedRequest(node), format: cassetteLists.id, response: null };
           drafts.push(node === ABSENT ? null : readHttpCall(found, call, reading));
           return;
         }
         const draft = drafts[responsesRead++];
-        if (draft) draft.answer = reading.collector.answer(recordedResponse(node));
+        if (draft) draft.answer = reading.collector.answer(readRecordedResponse(node));
       },
       endFile() {
         drafts = [];

@@ -4,7 +4,7 @@ import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
 import type { Format } from "./format";
-import { readHttpCall, statusOf } from "./http-call";
+import { readHttpCall, readStatus } from "./http-call";
 
 /**
  * Removes the wrappers that recorders put around a body: `{string}` (vcrpy, Ruby VCR), `{type, content}` (pydantic-ai) and
@@ -18,23 +18,23 @@ function unwrap(body: JsonNode, isBase64: boolean): Body {
   return ["json", "text", "binary", "none"].includes(type) ? unwrap(body.get("content"), type === "binary") : body;
 }
 
-function bodyOf(side: JsonNode): Body {
+function readBody(side: JsonNode): Body {
   if (side.get("body_base64").exists) return unwrap(side.get("body_base64"), true);
   const body = side.any("parsed_body", "json_body", "body", "content");
   return unwrap(body, side.any("bodyEncoding", "body_encoding").string() === "base64");
 }
 
-export function recordedRequest(request: JsonNode): Pick<HttpCall, "method" | "url" | "headers" | "body"> {
+export function readRecordedRequest(request: JsonNode): Pick<HttpCall, "method" | "url" | "headers" | "body"> {
   return {
     method: request.get("method").string(),
     url: request.any("uri", "url", "path").string(),
     headers: readHeaders(request.any("headers", "header")),
-    body: bodyOf(request),
+    body: readBody(request),
   };
 }
 
-export function recordedResponse(response: JsonNode): RawResponse {
-  return { status: statusOf(response), headers: readHeaders(response.any("headers", "header")), body: bodyOf(response) };
+export function readRecordedResponse(response: JsonNode): RawResponse {
+  return { status: readStatus(response), headers: readHeaders(response.any("headers", "header")), body: readBody(response) };
 }
 
 /**
@@ -49,10 +49,10 @@ export const cassette: Format = {
   open: (reading) => ({
     read(found) {
       const call = {
-        ...recordedRequest(found.node.any("request", "when")),
+        ...readRecordedRequest(found.node.any("request", "when")),
         format: cassette.id,
         startedAt: readTime(found.node.get("recorded_at")),
-        response: recordedResponse(found.node.any("response", "then")),
+        response: readRecordedResponse(found.node.any("response", "then")),
       };
       readHttpCall(found, call, reading);
     },

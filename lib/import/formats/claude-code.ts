@@ -1,5 +1,5 @@
 import { readTime } from "../api/times";
-import { baseName } from "../files/file-names";
+import { getBaseName } from "../files/file-names";
 import type { SourceLine } from "../source";
 import type { Format } from "./format";
 
@@ -26,8 +26,8 @@ export const claudeCode: Format = {
     return {
       read({ node, source, line }) {
         const entry = {
-          requestFile: baseName(node.get("request_file").string() ?? ""),
-          responseFile: baseName(node.get("response_file").string() ?? ""),
+          requestFile: getBaseName(node.get("request_file").string() ?? ""),
+          responseFile: getBaseName(node.get("response_file").string() ?? ""),
           sessionHint: node.get("session_id").string(),
           time: readTime(node.get("timestamp")),
         };
@@ -40,7 +40,7 @@ export const claudeCode: Format = {
       },
       finish() {
         for (const entry of entries) {
-          const draft = collector.files.request(entry.requestFile);
+          const draft = collector.files.findRequest(entry.requestFile);
           if (!draft) {
             collector.problem(entry, "The request file that this line names is not in the import. Import the whole folder.");
             continue;
@@ -52,7 +52,7 @@ export const claudeCode: Format = {
         }
         // The index omits failed requests, so those are recognised by their file names.
         if (entries.length > 0)
-          for (const draft of collector.files.requestsNamed(/\.request\.json$/)) draft.format = claudeCode.id;
+          for (const draft of collector.files.findRequestsByName(/\.request\.json$/)) draft.format = claudeCode.id;
       },
     };
   },

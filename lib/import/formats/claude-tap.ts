@@ -5,7 +5,7 @@ import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { SourceLine } from "../source";
 import type { Format, Reading } from "./format";
-import { readHttpCall, statusOf } from "./http-call";
+import { readHttpCall, readStatus } from "./http-call";
 
 const BUNDLE = "__claude_tap_compact_trace__";
 const BLOB = "__claude_tap_blob_ref__";
@@ -26,7 +26,7 @@ function readRecord(where: SourceLine, record: JsonNode, reading: Reading): void
     body: request.get("body"),
     startedAt: endedAt && Math.max(0, endedAt - durationMs),
     response: {
-      status: statusOf(response),
+      status: readStatus(response),
       headers: readHeaders(response.get("headers")),
       body: events.first().exists ? events : response.get("body"),
     },

@@ -1,8 +1,8 @@
 import { readHeaders } from "../api/headers";
-import { isEventText } from "../api/stream";
+import { isSseText } from "../api/stream";
 import { readTime } from "../api/times";
 import type { Format } from "./format";
-import { readHttpCall, statusOf } from "./http-call";
+import { readHttpCall, readStatus } from "./http-call";
 
 export const claudeTrace: Format = {
   id: "claude-trace",
@@ -22,9 +22,9 @@ export const claudeTrace: Format = {
         body: request.get("body"),
         startedAt: readTime(request.get("timestamp").or(found.node.get("logged_at"))),
         response: {
-          status: statusOf(response),
+          status: readStatus(response),
           headers: readHeaders(response.get("headers")),
-          body: isEventText(raw.string() ?? "") ? raw : response.get("body").or(raw),
+          body: isSseText(raw.string() ?? "") ? raw : response.get("body").or(raw),
         },
       };
       readHttpCall(found, call, reading);

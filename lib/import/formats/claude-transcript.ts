@@ -6,12 +6,12 @@ import { readTime } from "../api/times";
 import type { DraftRequest } from "../call";
 import type { Collector } from "../collector";
 import type { Source } from "../source";
-import { TranscriptReplay } from "../transcripts/transcript";
-import { plainValue } from "../translations/logged-json";
+import { TranscriptRebuilder } from "../transcripts/transcript";
+import { toPlainValue } from "../translations/logged-json";
 import type { Format, FormatReader, LocatedRecord } from "./format";
 
 /** An email address. */
-const ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g;
+const EMAIL_ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g;
 /** The response given to a request that the API refused over its thinking. The transcript does not have the real one. */
 const REFUSAL = JSON.stringify({ type: "error", error: { message: THINKING_REFUSED } });
 
@@ -22,7 +22,7 @@ interface Call {
 }
 
 class TranscriptReader implements FormatReader {
-  private transcript: TranscriptReplay;
+  private transcript: TranscriptRebuilder;
   private calls = new Map<string | null, Call>();
   /** The last two requests of the file, older first. */
   private latest: Call[] = [];
@@ -31,7 +31,7 @@ class TranscriptReader implements FormatReader {
   private readonly unused: Source[] = [];
 
   constructor(private readonly collector: Collector) {
-    this.transcript = new TranscriptReplay(collector);
+    this.transcript = new TranscriptRebuilder(collector);
   }
 
   get needsAllContent(): boolean {
@@ -41,7 +41,7 @@ class TranscriptReader implements FormatReader {
   read(found: LocatedRecord): void {
     const { node } = found;
     const type = node.get("type").string();
-    const readField = (key: string): Json => plainValue(node.get(key));
+    const readField = (key: string): Json => toPlainValue(node.get(key));
     if (type === "api-request-shape") this.transcript.addShape(readField("shapeHash"), readField("shape"));
     else if (type === "api-request-blob") this.transcript.addMessage(readField("hash"), readField("message"));
     else if (type === "api-request") this.readRequest(found);
@@ -60,7 +60,7 @@ class TranscriptReader implements FormatReader {
       if (!this.hasReplies) this.unused.push(source);
     }
     this.transcript.close();
-    this.transcript = new TranscriptReplay(this.collector);
+    this.transcript = new TranscriptRebuilder(this.collector);
     this.calls = new Map();
     this.latest = [];
     this.hasReplies = false;
@@ -72,10 +72,10 @@ class TranscriptReader implements FormatReader {
 
   private readRequest(found: LocatedRecord): void {
     const { node } = found;
-    const call = this.callOf(node.get("id"));
+    const call = this.getCall(node.get("id"));
     // A forked session repeats rows.
     if (call.draft) return;
-    const { body, messages, proven } = this.transcript.rebuild(asObject(plainValue(node)));
+    const { body, messages, proven } = this.transcript.rebuild(asObject(toPlainValue(node)));
     call.draft = this.collector.request(found, {
       format: claudeTranscript.id,
       body: parseJson(body, this.collector.json),
@@ -86,21 +86,22 @@ class TranscriptReader implements FormatReader {
       ...(!proven && { unlogged: ["system", "tools", "messages"], caveats: ["unproven"] }),
     });
     this.latest = [...this.latest.slice(-1), call];
-    for (const recent of this.latest) this.answer(recent);
+    for (const recent of this.latest) this.attachReply(recent);
   }
 
   private readBlocks(row: JsonNode, message: JsonObject): void {
-    const call = this.callOf(row.get("requestRef"));
+    const call = this.getCall(row.get("requestRef"));
     // A failed stream is retried under the same `requestRef`. A new message id starts the reply again.
     if (!call.reply || call.reply.message.id !== message.id) call.reply = { message, blocks: new Map(), requestId: null };
     const { blocks } = call.reply;
     blocks.set(row.get("apiBlockIndex").number() ?? blocks.size, blocksOf(message.content));
     call.reply = { message, blocks, requestId: row.get("requestId").string() };
-    this.answer(call);
+    this.attachReply(call);
   }
 
   private readAttachment(attachment: JsonNode): void {
-    for (const address of attachment.get("context", "userEmail").string()?.match(ADDRESS) ?? []) this.transcript.hide(address);
+    for (const address of attachment.get("context", "userEmail").string()?.match(EMAIL_ADDRESS) ?? [])
+      this.transcript.hideAccount(address);
     if (attachment.get("type").string() !== "thinking_stripped") return;
     // This attachment is the only trace of a 400 about thinking. It follows the retry that was sent without thinking, so the
     // refused request is the one before that.
@@ -113,7 +114,7 @@ class TranscriptReader implements FormatReader {
    * Gives the call's draft the reply so far. Every row already has the final stop reason, so that does not show whether the last
    * reply of a file that is still being written has all of its blocks.
    */
-  private answer(call: Call): void {
+  private attachReply(call: Call): void {
     if (!call.draft || !call.reply) return;
     const { message, blocks, requestId } = call.reply;
     const indexes = [...blocks.keys()].sort((a, b) => a - b);
@@ -121,7 +122,7 @@ class TranscriptReader implements FormatReader {
     const hasEnded =
       call !== this.latest.at(-1) || (message.stop_reason !== "tool_use" && asObject(content.at(-1)).type === "text");
     const partial = !hasEnded || !message.stop_reason || indexes.at(-1) !== indexes.length - 1;
-    const text = this.transcript.withoutAccounts(JSON.stringify({ ...message, content }));
+    const text = this.transcript.maskAccounts(JSON.stringify({ ...message, content }));
     call.draft.answer = this.collector.answer({
       status: 200,
       body: parseJson(text, this.collector.json),
@@ -130,7 +131,7 @@ class TranscriptReader implements FormatReader {
     });
   }
 
-  private callOf(id: JsonNode): Call {
+  private getCall(id: JsonNode): Call {
     const call = this.calls.get(id.string()) ?? {};
     this.calls.set(id.string(), call);
     return call;

@@ -14,7 +14,7 @@ export const EXPORT_VERSION = 1;
 const ENDPOINTS: LoggedRequest["endpoint"][] = ["messages", "count_tokens", "batch"];
 const PARTS: LoggedRequest["unlogged"] = ["system", "tools", "messages"];
 
-const strings = (list: JsonNode): string[] => list.items().flatMap((item) => item.string() ?? []);
+const readStrings = (list: JsonNode): string[] => list.items().flatMap((item) => item.string() ?? []);
 
 export function isTooNew(note: JsonNode): boolean {
   return (note.get("version").number() ?? 0) > EXPORT_VERSION;
@@ -26,16 +26,16 @@ export function readExportNote(note: JsonNode): Partial<Omit<ParsedRequest, "bod
   const repeat = note.get("repeat").number();
   return {
     ...(format && /^[a-z-]{1,40}$/.test(format) && { format }),
-    ...(note.has("betas") && { betas: note.get("betas").isArray ? strings(note.get("betas")) : null }),
+    ...(note.has("betas") && { betas: note.get("betas").isArray ? readStrings(note.get("betas")) : null }),
     ...(repeat !== null && Number.isSafeInteger(repeat) && repeat >= 0 && { repeat }),
     endpoint: ENDPOINTS.find((endpoint) => endpoint === note.get("endpoint").string()),
-    paramHashes: strings(note.get("paramHashes")).filter((hash) => /^[\w-]{22}$/.test(hash)),
+    paramHashes: readStrings(note.get("paramHashes")).filter((hash) => /^[\w-]{22}$/.test(hash)),
     model: note.get("model").string(),
-    tags: strings(note.get("tags"))
+    tags: readStrings(note.get("tags"))
       .map((tag) => tag.trim())
       .filter((tag) => tagFault(tag) === null)
       .slice(0, MAX_TAGS),
-    unlogged: PARTS.filter((part) => strings(note.get("unlogged")).includes(part)),
-    caveats: CAVEATS.filter((caveat) => strings(note.get("caveats")).includes(caveat)),
+    unlogged: PARTS.filter((part) => readStrings(note.get("unlogged")).includes(part)),
+    caveats: CAVEATS.filter((caveat) => readStrings(note.get("caveats")).includes(caveat)),
   };
 }

@@ -2,7 +2,7 @@ import { GAP_REASONS, sessionClue } from "@/lib/log/gaps";
 import type { Format } from "./format";
 
 const MAX_CLUES = 8;
-const SESSION = sessionClue("");
+const SESSION_CLUE_START = sessionClue("");
 
 /**
  * Reads the lines in which a logger records that it lost calls (`formatGapLine`). Even a line with invalid fields counts as a
@@ -28,7 +28,7 @@ export const gapMarks: Format = {
         reason: GAP_REASONS.find((reason) => reason === mark.get("reason").string()) ?? "calls_dropped",
         count: Number.isSafeInteger(count) && count > 0 ? count : 1,
         clues,
-        sessionId: clues.find((clue) => clue.startsWith(SESSION))?.slice(SESSION.length),
+        sessionId: clues.find((clue) => clue.startsWith(SESSION_CLUE_START))?.slice(SESSION_CLUE_START.length),
         ongoing: mark.get("ongoing").text() === "true",
       });
     },

@@ -2,10 +2,10 @@ import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/b
 import { CUT_BEFORE } from "@/lib/log/masks";
 import { isToolCall } from "@/lib/model/blocks";
 import type { TraceSpan } from "../spans/span";
-import { reportsOf, stopReasonOf, toolOf, withSystem } from "../translations/ai-sdk";
-import { contentOf, replyFieldsOf } from "../translations/gen-ai";
-import { plainValue } from "../translations/logged-json";
-import { joinRuns, rebuiltCall, replyOf, textBlock } from "../translations/rebuilt";
+import { readApiReports, separateSystemPrompt, translateStopReason, translateTool } from "../translations/ai-sdk";
+import { readGenAiContent, readReplyFields } from "../translations/gen-ai";
+import { toPlainValue } from "../translations/logged-json";
+import { buildCall, buildReply, makeTextBlock, mergeConsecutiveMessages } from "../translations/rebuilt";
 import type { SpanFormat } from "./format";
 
 const AI_SDK_SCOPE = "gen_ai";
@@ -14,19 +14,19 @@ const AI_SDK_SCOPE = "gen_ai";
  * Returns null if the tools are unknown. In the AI SDK's spans a missing attribute means no tools; other writers may never set
  * it.
  */
-function toolsOf(span: TraceSpan, reply: JsonObject[] = []): Json[] | null {
+function readTools(span: TraceSpan, reply: JsonObject[] = []): Json[] | null {
   const { node, cut } = span.json("gen_ai.tool.definitions");
-  if (node.isArray) return cut ? null : asArray(plainValue(node)).map(asObject).map(toolOf);
+  if (node.isArray) return cut ? null : asArray(toPlainValue(node)).map(asObject).map(translateTool);
   const callsTools = reply.some(({ type }) => isToolCall(asString(type) ?? ""));
-  return span.scope === AI_SDK_SCOPE && !span.lostAttributes && !callsTools ? [] : null;
+  return span.scope === AI_SDK_SCOPE && !span.hasLostAttributes && !callsTools ? [] : null;
 }
 
 /** Hides a leading assistant text, which may be a compaction summary. In this format a summary looks like any other text. */
-function withSummaryHidden([first, ...rest]: JsonObject[]): JsonObject[] {
+function hideLeadingSummary([first, ...rest]: JsonObject[]): JsonObject[] {
   if (!first) return [];
   const [opening, ...after] = asArray(first.content);
   const isSummary = first.role === "assistant" && asObject(opening).type === "text";
-  return [isSummary ? { ...first, content: [textBlock(CUT_BEFORE), ...after] } : first, ...rest];
+  return [isSummary ? { ...first, content: [makeTextBlock(CUT_BEFORE), ...after] } : first, ...rest];
 }
 
 /** The `chat` spans of the AI SDK 7, and of other writers that follow OpenTelemetry's conventions. */
@@ -37,22 +37,27 @@ export const genAiSpans: SpanFormat = {
   recognises: (span) => span.string("gen_ai.operation.name") === "chat",
   modelKeys: ["gen_ai.request.model", "gen_ai.provider.name", "gen_ai.system"],
   read(span) {
-    const content = contentOf(span);
+    const content = readGenAiContent(span);
     if (!content) return span.scope === AI_SDK_SCOPE ? "aiSdkHidden" : "genAiHidden";
     const instructions = content.system?.length ? [{ role: "system", content: content.system }] : [];
-    const { system, messages } = withSystem(joinRuns([...instructions, ...content.messages]));
+    const { system, messages } = separateSystemPrompt(mergeConsecutiveMessages([...instructions, ...content.messages]));
     const metadata = span.json("ai.response.providerMetadata");
-    const { usage, ...reports } = metadata.cut ? {} : reportsOf(plainValue(metadata.node));
+    const { usage, ...reports } = metadata.cut ? {} : readApiReports(toPlainValue(metadata.node));
     const [finish] = asArray(span.attributes.get("gen_ai.response.finish_reasons"));
-    const fields = { ...replyFieldsOf(span), stop_reason: stopReasonOf(asString(finish)), content: content.reply, ...reports };
-    return rebuiltCall(
+    const fields = {
+      ...readReplyFields(span),
+      stop_reason: translateStopReason(asString(finish)),
+      content: content.reply,
+      ...reports,
+    };
+    return buildCall(
       {
         model: span.string("gen_ai.request.model"),
         system: content.system && system,
-        tools: toolsOf(span, content.reply),
-        messages: withSummaryHidden(messages),
+        tools: readTools(span, content.reply),
+        messages: hideLeadingSummary(messages),
         caveats: ["translated", "settings", "signatures", content.cut && "length_limit"],
-        response: span.failed ? span.failure() : replyOf({ ...fields, ...(usage && { usage }) }, span.context),
+        response: span.failed ? span.readFailure() : buildReply({ ...fields, ...(usage && { usage }) }, span.context),
       },
       span.context,
     );

@@ -3,10 +3,10 @@ import type { Body } from "../api/bodies";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { Format } from "./format";
-import { readHttpCall, statusOf } from "./http-call";
+import { readHttpCall, readStatus } from "./http-call";
 
 /** Reads a HAR `postData` or `content`. Polly.js writes a compressed body as a JSON list of chunks, in hex or base64. */
-function bodyOf(content: JsonNode): Body {
+function readBody(content: JsonNode): Body {
   const text = content.get("text");
   const base64 = content.any("encoding", "_encoding").string() === "base64";
   if (!base64 && content.get("_isBinary").text() !== "true") return text;
@@ -26,15 +26,15 @@ export const har: Format = {
       // Chrome saves a stream's events here, and often omits the response text.
       const events = found.node.get("_eventSourceMessages");
       const content = response.get("content");
-      const body = events.first().exists && !content.get("text").string() ? events : bodyOf(content);
+      const body = events.first().exists && !content.get("text").string() ? events : readBody(content);
       const call = {
         format: har.id,
         method: request.get("method").string(),
         url: request.get("url").string(),
         headers: readHeaders(request.get("headers")),
-        body: bodyOf(request.get("postData")),
+        body: readBody(request.get("postData")),
         startedAt: readTime(found.node.get("startedDateTime")),
-        response: { status: statusOf(response), headers: readHeaders(response.get("headers")), body },
+        response: { status: readStatus(response), headers: readHeaders(response.get("headers")), body },
       };
       readHttpCall(found, call, reading);
     },

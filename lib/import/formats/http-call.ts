@@ -8,7 +8,7 @@ import type { SourceLine } from "../source";
 import type { Reading } from "./format";
 
 /** Reads a status code in any of its spellings: `200`, `"200 OK"` or `{code: 200}`. */
-export function statusOf(response: JsonNode): number | null {
+export function readStatus(response: JsonNode): number | null {
   const status = response.any("status_code", "statusCode", "code", "status");
   return status.get("code").or(status).number() ?? (Number.parseInt(status.string() ?? "", 10) || null);
 }
@@ -27,7 +27,7 @@ function isOpenAiShaped(body: JsonNode, response: RawResponse | null): boolean {
 }
 
 /** Classifies a request by its body, for when the URL does not decide. A gateway can use any path, and any name for a model. */
-function trafficOf(body: JsonNode, call: HttpCall): "claude" | "openai" | "other" {
+function classifyTraffic(body: JsonNode, call: HttpCall): "claude" | "openai" | "other" {
   if (!body.get("messages").isArray) return "other";
   if (isOpenAiShaped(body, call.response)) return "openai";
   const model = body.any("model", "modelId").string() ?? call.model;
@@ -39,7 +39,7 @@ function trafficOf(body: JsonNode, call: HttpCall): "claude" | "openai" | "other
 }
 
 /** Bedrock's token-counting request wraps the body that it counts. Any other body is returned unchanged. */
-function countedBody(body: JsonNode, { collector }: Reading): JsonNode {
+function unwrapCountedBody(body: JsonNode, { collector }: Reading): JsonNode {
   const encoded = body.get("input", "invokeModel", "body").string();
   return encoded === null ? body.get("input", "converse").or(body) : collector.requestJson(Buffer.from(encoded, "base64"));
 }
@@ -71,13 +71,13 @@ export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading
   if (route.kind === "openai") return passOverUnreadable(collector.requestJson(call.body), "openai");
   if (route.model && !mayBeClaude(route.model)) return passOver(null);
 
-  const body = countedBody(collector.requestJson(call.body), reading);
+  const body = unwrapCountedBody(collector.requestJson(call.body), reading);
   if (route.kind === "batch") {
     batches.readCreation(where, call, body);
     return null;
   }
   if (route.kind !== "messages" && route.kind !== "count_tokens") {
-    const traffic = trafficOf(body, call);
+    const traffic = classifyTraffic(body, call);
     if (traffic !== "claude") return passOverUnreadable(body, traffic === "openai" ? traffic : null);
   } else if (!body.get("messages").isArray) {
     // Bedrock serves the old Text Completions API at the same URL.

@@ -2,11 +2,11 @@ import { ABSENT, type JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { explainApiError } from "@/lib/model/api-error";
 import { isConverseReply } from "../api/converse";
-import { failureOf } from "../api/failure";
+import { rebuildErrorResponse } from "../api/failure";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
-import { statusOf } from "./http-call";
+import { readStatus } from "./http-call";
 import type { PairingKeys } from "./reply-pairing";
 
 /**
@@ -28,7 +28,7 @@ const STREAM_KEYS = ["sse_events", "events", "stream_events", "body_raw", "chunk
 const URL_KEYS = ["url", "uri", "path", "endpoint"];
 
 /** Reads an id that may be logged as a string or as a number. */
-const label = (node: JsonNode): string | null => node.string() ?? (node.number() === null ? null : (node.text() ?? null));
+const readLabel = (node: JsonNode): string | null => node.string() ?? (node.number() === null ? null : (node.text() ?? null));
 
 function isRequestBody(node: JsonNode): boolean {
   return node.get("messages").isArray;
@@ -45,14 +45,14 @@ export function isStreamEvent(node: JsonNode): boolean {
   return /^(?:message_(?:start|delta|stop)|content_block_(?:start|delta|stop)|ping)$/.test(node.get("type").string() ?? "");
 }
 
-export function linkOf(record: JsonNode): PairingKeys {
-  return { id: label(record.any(...LINK_KEYS)), session: label(record.any(...SESSION_KEYS)) };
+export function readPairingKeys(record: JsonNode): PairingKeys {
+  return { id: readLabel(record.any(...LINK_KEYS)), session: readLabel(record.any(...SESSION_KEYS)) };
 }
 
 /**
  * Returns the part of a record that is the request: either the body, or an envelope around the body. `ABSENT` if there is none.
  */
-export function requestOf(record: JsonNode): JsonNode {
+export function findRequest(record: JsonNode): JsonNode {
   if (isRequestBody(record)) return record;
   const request = record.any(...REQUEST_KEYS);
   if (request.exists) return request;
@@ -74,16 +74,16 @@ function isApiResponse(body: JsonNode): boolean {
 }
 
 /** Returns the response in a record, or null if it has none. A record without a request can itself be the response. */
-export function responseOf(record: JsonNode): RawResponse | null {
+export function findResponse(record: JsonNode): RawResponse | null {
   const member = record.any(...RESPONSE_KEYS).unquoted();
-  const isWholeRecord = !member.exists && !requestOf(record).exists;
+  const isWholeRecord = !member.exists && !findRequest(record).exists;
   const response = isWholeRecord ? record : member;
   const isEnvelope = response.isObject && !isResponseBody(response);
   const body = isEnvelope ? findEnvelopeBody(response) : response.or(record.get("error"));
   // No key says that this record is a response, so it could be any log line.
   if (isWholeRecord && !isApiResponse(body)) return null;
 
-  const status = (isEnvelope ? statusOf(response) : null) ?? statusOf(record);
+  const status = (isEnvelope ? readStatus(response) : null) ?? readStatus(record);
   // A client-side error, such as a timeout, is not a response from the API.
   if (!response.exists && status === null && !isResponseBody(body)) return null;
   const headers = readHeaders(response.get("headers").or(record.get("response_headers")));
@@ -100,17 +100,18 @@ export function findCaughtFailure(record: JsonNode, json: JsonContext): RawRespo
     if (!/^err|error|^exc|^fail/i.test(key) || !(caught.isObject || caught.isString)) continue;
     // The rest of an error object can hold the request's headers, so only its type and message are taken.
     const message = caught.string() ?? explainApiError(caught.text() ?? "").message;
-    const status = statusOf(caught) ?? 0;
+    const status = readStatus(caught) ?? 0;
     const errorStatus = status >= 400 && status < 600 ? status : null;
     const isBadRequest = /invalid_request|bad.?request/i.test(caught.any("type", "name").string() ?? "");
-    const failure = failureOf(message, errorStatus, json) ?? (isBadRequest ? failureOf(message, 400, json) : null);
+    const failure =
+      rebuildErrorResponse(message, errorStatus, json) ?? (isBadRequest ? rebuildErrorResponse(message, 400, json) : null);
     if (failure) return failure;
   }
   return null;
 }
 
-export function callOf(record: JsonNode, format: string): HttpCall {
-  const request = requestOf(record).unquoted();
+export function readCall(record: JsonNode, format: string): HttpCall {
+  const request = findRequest(record).unquoted();
   const inRecordOrRequest = (keys: string[]): JsonNode => record.any(...keys).or(request.any(...keys));
   const inRequestOrRecord = (keys: string[]): JsonNode => request.any(...keys).or(record.any(...keys));
   const method = inRecordOrRequest(["method"]).string();
@@ -123,7 +124,7 @@ export function callOf(record: JsonNode, format: string): HttpCall {
     body: isRequestBody(request) || !request.isObject ? request : request.any(...BODY_KEYS),
     model: record.any("model", "modelId").string(),
     startedAt: readTime(inRequestOrRecord(TIME_KEYS)),
-    sessionHint: label(inRecordOrRequest(SESSION_KEYS)),
-    response: responseOf(record),
+    sessionHint: readLabel(inRecordOrRequest(SESSION_KEYS)),
+    response: findResponse(record),
   };
 }

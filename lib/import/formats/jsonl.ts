@@ -5,10 +5,10 @@ import type { Source, SourceLine } from "../source";
 import { isTooNew, readExportNote } from "./export-note";
 import type { Format, FormatReader, LocatedRecord, Reading } from "./format";
 import { readHttpCall } from "./http-call";
-import { callOf, findCaughtFailure, isStreamEvent, linkOf, requestOf, responseOf } from "./jsonl-shapes";
+import { findCaughtFailure, findRequest, findResponse, isStreamEvent, readCall, readPairingKeys } from "./jsonl-shapes";
 import { ReplyPairing } from "./reply-pairing";
 
-const NO_LINK = { id: null, session: null };
+const NO_PAIRING_KEYS = { id: null, session: null };
 
 class JsonlReader implements FormatReader {
   private pairing: ReplyPairing;
@@ -27,7 +27,7 @@ class JsonlReader implements FormatReader {
 
     if (type === "message_start") this.stream = { where: { source, line: found.line }, events: [] };
     if (this.stream) this.addEvent(this.stream.events, node.text() ?? "", type === "message_stop" || type === "error");
-    else if (requestOf(node).exists) this.readRequest(found);
+    else if (findRequest(node).exists) this.readRequest(found);
     else this.readResponse(found);
   }
 
@@ -61,17 +61,17 @@ class JsonlReader implements FormatReader {
       collector.problem(found, "A newer Prefixscope wrote this record. Upgrade to read it.");
       return;
     }
-    const call = Object.assign(callOf(found.node, jsonl.id), readExportNote(note));
+    const call = Object.assign(readCall(found.node, jsonl.id), readExportNote(note));
     call.response ??= findCaughtFailure(found.node, collector.json);
     if (call.response) call.response.partial = note.get("partial").text() === "true";
     const draft = readHttpCall(found, call, this.reading);
-    if (draft) this.pairing.addRequest(draft, linkOf(found.node));
+    if (draft) this.pairing.addRequest(draft, readPairingKeys(found.node));
   }
 
   private readResponse(found: LocatedRecord): void {
-    const response = responseOf(found.node);
+    const response = findResponse(found.node);
     const answer = response && this.reading.collector.answer(response);
-    if (answer) this.pairing.addResponse(found, answer, linkOf(found.node));
+    if (answer) this.pairing.addResponse(found, answer, readPairingKeys(found.node));
   }
 
   private addEvent(events: string[], text: string, isLast: boolean): void {
@@ -86,7 +86,7 @@ class JsonlReader implements FormatReader {
     this.stream = null;
     for (const text of events) this.reading.collector.budget.hold(-text.length);
     const answer = this.reading.collector.answerOfEvents(events);
-    if (answer) this.pairing.addResponse(where, answer, NO_LINK);
+    if (answer) this.pairing.addResponse(where, answer, NO_PAIRING_KEYS);
   }
 }
 
@@ -95,6 +95,6 @@ export const jsonl: Format = {
   id: "jsonl",
   name: "JSON Lines",
   cannotProve: [],
-  recognises: ({ node }) => requestOf(node).exists || isStreamEvent(node) || responseOf(node) !== null,
+  recognises: ({ node }) => findRequest(node).exists || isStreamEvent(node) || findResponse(node) !== null,
   open: (reading) => new JsonlReader(reading),
 };

@@ -3,15 +3,15 @@ import { sumOf } from "@/lib/base/maps";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { mayBeClaude } from "@/lib/model/api-route";
-import { failureOf } from "../api/failure";
+import { rebuildErrorResponse } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
-import { blocksOfMessage, promptOf } from "../translations/langchain";
-import { type LoggedJson, loggedJson, plainValue } from "../translations/logged-json";
-import { CUT_MESSAGES, rebuiltCall, replyOf, usageOf } from "../translations/rebuilt";
+import { translateLangChainPrompt, translateMessageContent } from "../translations/langchain";
+import { type LoggedJson, parseLoggedJson, toPlainValue } from "../translations/logged-json";
+import { buildCall, buildReply, buildUsage, CUT_MESSAGES } from "../translations/rebuilt";
 import type { Format, FormatFacts, SpanFormat } from "./format";
 import { readHttpCall } from "./http-call";
-import { holdsRequest, loggedReply } from "./trace-rows";
+import { isCompleteRequest, readLoggedReply } from "./trace-rows";
 
 /** One model call, as Langfuse's LangChain handler records it. Langfuse sends it as a span, and exports it as a row. */
 interface Generation {
@@ -23,37 +23,40 @@ interface Generation {
 }
 
 /** Langfuse subtracts each detail, such as cache reads, from the count that includes it. This adds the details back. */
-function usageIn(details: JsonObject): JsonObject | undefined {
+function readUsageDetails(details: JsonObject): JsonObject | undefined {
   const sum = (pattern: RegExp): number =>
     sumOf(Object.entries(details), ([key, count]) => (pattern.test(key) && asNumber(count)) || 0);
   if (asNumber(details.output) === null) return undefined;
   const read = sum(/cache_read/);
   const writtenForHour = sum(/ephemeral_1h/);
   const written = Math.max(sum(/cache_creation/), sum(/ephemeral/));
-  return usageOf({ prompt: sum(/^input$/) + read + written, output: sum(/^output/), read, written, writtenForHour });
+  return buildUsage({ prompt: sum(/^input$/) + read + written, output: sum(/^output/), read, written, writtenForHour });
 }
 
-function responseOf({ output, usage, error }: Generation, json: JsonContext): RawResponse | null {
-  if (error !== null) return failureOf(error, null, json);
-  const content = output.node.has("content") && !output.cut ? blocksOfMessage(asObject(plainValue(output.node))) : null;
-  return replyOf({ content, usage: usageIn(asObject(plainValue(usage))) }, json);
+function readResponse({ output, usage, error }: Generation, json: JsonContext): RawResponse | null {
+  if (error !== null) return rebuildErrorResponse(error, null, json);
+  const content = output.node.has("content") && !output.cut ? translateMessageContent(asObject(toPlainValue(output.node))) : null;
+  return buildReply({ content, usage: readUsageDetails(asObject(toPlainValue(usage))) }, json);
 }
 
 /** The input is `{messages, tools}`, or only the list of messages if the call has no tools. Returns null for any other input. */
-function callOf(generation: Generation, json: JsonContext): Omit<HttpCall, "format"> | null {
+function rebuildGeneration(generation: Generation, json: JsonContext): Omit<HttpCall, "format"> | null {
   const { node, cut, openList } = generation.input;
   const messages = node.isArray ? node : node.get("messages");
   if (!messages.isArray) return null;
-  const prompt = promptOf(asArray(plainValue(messages)).map(asObject), asArray(plainValue(node.get("tools"))));
+  const prompt = translateLangChainPrompt(
+    asArray(toPlainValue(messages)).map(asObject),
+    asArray(toPlainValue(node.get("tools"))),
+  );
   const lacksMessages = cut && (node.isArray || openList === "messages");
-  return rebuiltCall(
+  return buildCall(
     {
       model: generation.model,
       system: lacksMessages && prompt.messages.length === 0 ? null : prompt.system,
       tools: cut ? null : prompt.tools,
       messages: lacksMessages ? [...prompt.messages, CUT_MESSAGES] : prompt.messages,
       caveats: ["translated", "settings", cut && "length_limit"],
-      response: responseOf(generation, json),
+      response: readResponse(generation, json),
     },
     json,
   );
@@ -82,12 +85,12 @@ export const langfuseSpans: SpanFormat = {
       usage: span.json("langfuse.observation.usage_details").node,
       error: failed ? (span.string("langfuse.observation.status_message") ?? "") : null,
     };
-    if (!input.cut && holdsRequest(input.node))
-      return { body: input.node, response: failed ? responseOf(generation, span.context) : loggedReply(output.node) };
+    if (!input.cut && isCompleteRequest(input.node))
+      return { body: input.node, response: failed ? readResponse(generation, span.context) : readLoggedReply(output.node) };
     const isFromLangChain = [...span.attributes].some(
       ([key, value]) => key.startsWith("langfuse.observation.metadata") && JSON.stringify([key, value]).includes("ls_"),
     );
-    return (isFromLangChain && callOf(generation, span.context)) || "langfuse";
+    return (isFromLangChain && rebuildGeneration(generation, span.context)) || "langfuse";
   },
 };
 
@@ -101,7 +104,8 @@ export const langfuseRows: Format = {
     read(found) {
       const { node } = found;
       const { json } = reading.collector;
-      const readJsonField = (key: string): LoggedJson => loggedJson(node.get(key).string() ?? node.get(key).text() ?? null, json);
+      const readJsonField = (key: string): LoggedJson =>
+        parseLoggedJson(node.get(key).string() ?? node.get(key).text() ?? null, json);
       const generation = {
         model: node.any("model", "providedModelName", "provided_model_name").string(),
         input: readJsonField("input"),
@@ -110,7 +114,7 @@ export const langfuseRows: Format = {
         error: node.get("level").string() === "ERROR" ? (node.any("statusMessage", "status_message").string() ?? "") : null,
       };
       const isClaude = mayBeClaude(generation.model ?? "claude");
-      const call = isClaude ? callOf(generation, json) : null;
+      const call = isClaude ? rebuildGeneration(generation, json) : null;
       if (!isClaude) return reading.collector.passOver(found, null);
       if (!call) return reading.collector.passOverCall(found, "langfuse", node.text() ?? "");
       const startedAt = readTime(node.any("startTime", "start_time"));

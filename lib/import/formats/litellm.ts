@@ -16,7 +16,7 @@ type Request = Pick<ParsedRequest, "body" | "unlogged">;
 /**
  * The body's members without the proxy's. The body can name a model by the proxy's alias, so the row's real model replaces it.
  */
-function apiMembers(body: JsonNode, row: JsonNode): Map<string, string | undefined> {
+function readApiMembers(body: JsonNode, row: JsonNode): Map<string, string | undefined> {
   const members = new Map([...body.memberTexts()].filter(([key]) => !PROXY_FIELDS.test(key)));
   return row.get("model").string() ? members.set("model", row.get("model").text()) : members;
 }
@@ -24,8 +24,8 @@ function apiMembers(body: JsonNode, row: JsonNode): Map<string, string | undefin
 /**
  * Rebuilds a request from LiteLLM's standard logging payload, which moves a string `system` into the messages and omits a list.
  */
-function fromPayload(row: JsonNode, json: JsonContext): Request {
-  const members = apiMembers(row.get("model_parameters").unquoted(), row);
+function rebuildFromPayload(row: JsonNode, json: JsonContext): Request {
+  const members = readApiMembers(row.get("model_parameters").unquoted(), row);
   const messages = row.get("messages").unquoted().items();
   const first = messages[0] ?? ABSENT;
   if (first.get("role").string() === "system" && first.get("content").isString) {
@@ -37,17 +37,19 @@ function fromPayload(row: JsonNode, json: JsonContext): Request {
   return { body: parseJson(objectText(members), json), unlogged: members.has("system") ? [] : ["system"] };
 }
 
-function requestOf(row: JsonNode, json: JsonContext): Request {
+function readRequest(row: JsonNode, json: JsonContext): Request {
   const logged = row.get("proxy_server_request").unquoted();
   const body = logged.get("body").or(logged);
-  return body.get("messages").isArray ? { body: parseJson(objectText(apiMembers(body, row)), json) } : fromPayload(row, json);
+  return body.get("messages").isArray
+    ? { body: parseJson(objectText(readApiMembers(body, row)), json) }
+    : rebuildFromPayload(row, json);
 }
 
 /**
  * Converts usage in OpenAI's shape, where `prompt_tokens` includes cached tokens. Nothing else is kept of such a reply, because
  * it has lost the order of its blocks.
  */
-function countsOf(usage: JsonNode, json: JsonContext): JsonNode {
+function convertOpenAiUsage(usage: JsonNode, json: JsonContext): JsonNode {
   const prompt = usage.get("prompt_tokens").number();
   const output = usage.get("completion_tokens").number();
   if (prompt === null || output === null) return ABSENT;
@@ -66,14 +68,14 @@ function countsOf(usage: JsonNode, json: JsonContext): JsonNode {
   return parseJson(objectText({ usage: counts }), json);
 }
 
-function responseOf(row: JsonNode, json: JsonContext): RawResponse {
+function readResponse(row: JsonNode, json: JsonContext): RawResponse {
   const error = row.get("error_information").or(row.get("metadata").unquoted().get("error_information"));
   if (row.get("status").string() === "failure") {
     const status = Number(error.get("error_code").string() || error.get("error_code").number()) || 500;
     return { status, body: row.get("error_str").or(error.get("error_message")), id: row.any("request_id", "id").string() };
   }
   const body = row.get("response").unquoted();
-  const kept = body.get("content").isArray ? body : countsOf(body.get("usage"), json);
+  const kept = body.get("content").isArray ? body : convertOpenAiUsage(body.get("usage"), json);
   return { status: 200, body: kept, id: row.any("request_id", "id").string() };
 }
 
@@ -94,7 +96,7 @@ export const litellm: Format = {
       if (lookalike && mayBeClaude(row.get("model").string() ?? ""))
         return collector.passOverCall(found, lookalike, row.text() ?? "");
       if (callType !== "anthropic_messages") return collector.passOver(found, lookalike);
-      const request = requestOf(row, collector.json);
+      const request = readRequest(row, collector.json);
       const isMasked = request.body.get("messages").first().get("content").string() === "redacted-by-litellm";
       if (!request.body.exists || isMasked) return collector.passOverCall(found, "litellmBodyless", row.text() ?? "");
       const headers = readHeaders(row.get("proxy_server_request").unquoted().get("headers"));
@@ -104,7 +106,7 @@ export const litellm: Format = {
         headers,
         startedAt: readTime(row.get("startTime")),
       });
-      draft.answer = collector.answer(responseOf(row, collector.json));
+      draft.answer = collector.answer(readResponse(row, collector.json));
     },
   }),
 };

@@ -4,7 +4,7 @@ import { arrayText, objectText } from "@/lib/json/text";
 import type { Caveat } from "@/lib/log/log";
 import type { HttpCall } from "../call";
 import type { TraceSpan } from "../spans/span";
-import { CUT_MESSAGES, replyOf, textBlock, toolInput, usageOf } from "../translations/rebuilt";
+import { buildReply, buildUsage, CUT_MESSAGES, makeTextBlock, parseToolInput } from "../translations/rebuilt";
 import type { SpanFormat } from "./format";
 
 /** What OpenInference writes in place of a value that it was told to hide. */
@@ -18,7 +18,7 @@ type Response = Pick<HttpCall, "response"> & { caveats: Caveat[] };
  * Reads the request from `input.value`. If a length limit cut it, the complete messages are kept, and the members after the cut
  * are recovered from `llm.invocation_parameters`.
  */
-function requestOf(span: TraceSpan): Request {
+function readRequest(span: TraceSpan): Request {
   const { node, cut, openList } = span.json("input.value");
   if (!cut) return { body: node, caveats: [] };
   const settings = span.json("llm.invocation_parameters");
@@ -41,32 +41,32 @@ function requestOf(span: TraceSpan): Request {
   };
 }
 
-function streamedBlock(field: (name: string) => string | null): JsonObject | null {
+function readStreamedBlock(field: (name: string) => string | null): JsonObject | null {
   const type = field("message_content.type");
   const text = field("message_content.text");
   const data = field("message_content.data");
-  if (type === "text") return textBlock(text ?? "");
+  if (type === "text") return makeTextBlock(text ?? "");
   if (type === "reasoning" && data) return { type: "redacted_thinking", data };
   if (type === "reasoning")
     return { type: "thinking", thinking: text ?? "", signature: field("message_content.signature") ?? "" };
   if (type !== "tool_use") return null;
-  const input = toolInput(field("tool_call.function.arguments") ?? "");
+  const input = parseToolInput(field("tool_call.function.arguments") ?? "");
   return { type, id: field("tool_call.id"), name: field("tool_call.function.name"), input };
 }
 
 /** Rebuilds a streamed reply, whose blocks are logged as numbered attributes. Server tool blocks and citations are not logged. */
-function streamedReply(span: TraceSpan, request: Request): Response {
+function rebuildStreamedReply(span: TraceSpan, request: Request): Response {
   const indexes = [...new Set([...span.attributes.keys()].flatMap((key) => STREAMED.exec(key)?.[1] ?? []))].map(Number);
   const texts: (string | null)[] = [];
   const blocks = indexes
     .sort((a, b) => a - b)
     .map((index) =>
-      streamedBlock((name) => {
+      readStreamedBlock((name) => {
         texts.push(span.string(`llm.output_messages.0.message.contents.${index}.${name}`));
         return texts.at(-1) ?? null;
       }),
     );
-  const usage = usageOf({
+  const usage = buildUsage({
     prompt: span.number("llm.token_count.prompt"),
     output: span.number("llm.token_count.completion"),
     read: span.number("llm.token_count.prompt_details.cache_read"),
@@ -77,22 +77,22 @@ function streamedReply(span: TraceSpan, request: Request): Response {
     span.json(key).cut ? (span.string(key)?.length ?? 0) : Infinity,
   );
   const isUnreliable =
-    span.lostAttributes || texts.some((text) => text === HIDDEN || (text?.length ?? 0) >= Math.min(...cutLengths));
+    span.hasLostAttributes || texts.some((text) => text === HIDDEN || (text?.length ?? 0) >= Math.min(...cutLengths));
   const content = isUnreliable || blocks.length === 0 ? null : blocks.filter((block) => block !== null);
   const mayCite = /"citations":\{|"search_result"|"web_(?:search|fetch)_/.test(request.body.text() ?? "");
   const isComplete = content?.length === (indexes.at(-1) ?? 0) + 1 && !mayCite;
   const fields = { model: span.string("llm.response.model_name"), stop_reason: span.string("llm.finish_reason") };
   return {
-    response: replyOf({ ...fields, content, usage }, span.context),
+    response: buildReply({ ...fields, content, usage }, span.context),
     caveats: content && !isComplete ? ["sketched_reply"] : [],
   };
 }
 
-function responseOf(span: TraceSpan, request: Request): Response {
-  if (span.failed) return { response: span.failure(), caveats: [] };
+function readResponse(span: TraceSpan, request: Request): Response {
+  if (span.failed) return { response: span.readFailure(), caveats: [] };
   const { node, cut } = span.json("output.value");
   const isMessage = !cut && node.get("content").isArray && node.has("role", "usage");
-  return isMessage ? { response: { status: 200, body: node }, caveats: [] } : streamedReply(span, request);
+  return isMessage ? { response: { status: 200, body: node }, caveats: [] } : rebuildStreamedReply(span, request);
 }
 
 export const openinference: SpanFormat = {
@@ -105,9 +105,9 @@ export const openinference: SpanFormat = {
   modelKeys: ["llm.model_name", "llm.provider", "llm.system"],
   read(span) {
     if ((span.string("input.value") ?? HIDDEN) === HIDDEN) return "openinferenceHidden";
-    const request = requestOf(span);
+    const request = readRequest(span);
     if (!request.body.has("model") || !request.body.get("messages").first().has("role")) return "openinferenceOther";
-    const { response, caveats } = responseOf(span, request);
+    const { response, caveats } = readResponse(span, request);
     return { ...request, response, caveats: [...request.caveats, ...caveats] };
   },
 };

@@ -1,7 +1,7 @@
 import type { JsonNode } from "@/lib/json/node";
 import type { DraftRequest } from "../call";
 import type { Collector } from "../collector";
-import { type Lookalike, lookalikeOfRecord, lookalikeOfText } from "../explanations";
+import { detectRecordLookalike, detectTextLookalike, type Lookalike } from "../explanations";
 import type { RecordSink } from "../files/log-input";
 import { looksLikeCallToClaude, skippedRecord } from "../lost-records";
 import type { Source } from "../source";
@@ -9,7 +9,7 @@ import { isOtlp, SpanReader } from "../spans/span-reader";
 import { BatchJoin } from "./batch-join";
 import type { Format, FormatReader, LocatedRecord } from "./format";
 import { RECORD_FORMATS } from "./registry";
-import { Repeats } from "./repeats";
+import { UselessRecordCache } from "./repeats";
 
 /**
  * The keys under which exports and log shippers nest records: a page of rows, CloudWatch events, a structured logger's message.
@@ -22,7 +22,7 @@ const STEPS_PER_OFFER = 10;
 /** "read" if a format recognised the record. Otherwise what the record resembles, or null if nothing. */
 type Outcome = "read" | Lookalike | null;
 
-function unwrapped(node: JsonNode): JsonNode[] {
+function findWrappedRecords(node: JsonNode): JsonNode[] {
   const inner = WRAPPERS.map((key) => node.get(key).unquoted());
   return inner.flatMap((member) => (member.isArray ? member.items() : [member])).filter((member) => member.isObject);
 }
@@ -41,7 +41,7 @@ export class RecordReader {
   private readonly readers: { format: Format; reader: FormatReader }[];
   readonly batches: BatchJoin;
   private readonly spans: SpanReader;
-  private readonly repeats = new Repeats();
+  private readonly repeats = new UselessRecordCache();
 
   constructor(private readonly collector: Collector) {
     const batches = new BatchJoin(collector);
@@ -80,7 +80,7 @@ export class RecordReader {
       },
       text: (start) => {
         source.hasText = true;
-        source.lookalike ??= lookalikeOfText(start);
+        source.lookalike ??= detectTextLookalike(start);
       },
       problem: (line, message, remains) =>
         this.collector.problem({ source, line }, message, remains === null ? null : skippedRecord(remains)),
@@ -101,7 +101,7 @@ export class RecordReader {
 
   /** `wrapping` is the number of envelopes that have been opened to reach the record. */
   private read(found: LocatedRecord, wrapping: number): Outcome {
-    const key = this.repeats.keyOf(found, wrapping);
+    const key = this.repeats.getKey(found, wrapping);
     const earlierOutcome = this.repeats.recall(key);
     if (earlierOutcome === "other traffic") {
       this.collector.passOver(found, null);
@@ -143,10 +143,10 @@ export class RecordReader {
   }
 
   private readWrapped(found: LocatedRecord, wrapping: number): Outcome {
-    const lookalike = lookalikeOfRecord(found.node);
+    const lookalike = detectRecordLookalike(found.node);
     // A transcript row's `message` is a reply without a request, so it must not be unwrapped and read as a lone response.
     if (wrapping === MAX_WRAPPING || lookalike === "transcript") return lookalike;
-    const inner = unwrapped(found.node).map((node, index) => {
+    const inner = findWrappedRecords(found.node).map((node, index) => {
       // The step that was counted for the envelope covers its first record.
       if (index > 0) this.collector.budget.step();
       return this.read({ ...found, node, within: null }, wrapping + 1);

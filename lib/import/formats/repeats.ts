@@ -2,12 +2,12 @@ import type { Lookalike } from "../explanations";
 import type { LocatedRecord } from "./format";
 
 /** Why a record gave no request: no format recognised it (a lookalike, or null), or a format found it faulty or other traffic. */
-type Waste = Lookalike | null | "faulty" | "other traffic";
+type UselessOutcome = Lookalike | null | "faulty" | "other traffic";
 
 /** Most logs have few useless records, so the cache starts only after this many. */
 const USELESS_BEFORE_REMEMBERING = 100;
 const MAX_LENGTH = 4096;
-const MAX_HELD = 4 * 1024 * 1024;
+const MAX_HELD_BYTES = 4 * 1024 * 1024;
 const ENTRY_BYTES = 64;
 
 /**
@@ -16,41 +16,41 @@ const ENTRY_BYTES = 64;
  * This keeps a decompression bomb cheap. Offering a record costs as much as reading a few kilobytes, and a small gzip file can
  * hold millions of records only by repeating them.
  */
-export class Repeats {
-  private readonly outcomes = new Map<string, Waste>();
+export class UselessRecordCache {
+  private readonly outcomes = new Map<string, UselessOutcome>();
   private readonly otherTraffic = new Set<string>();
-  private held = 0;
-  private useless = 0;
+  private heldBytes = 0;
+  private uselessCount = 0;
   /** How many more records to leave out of the cache, after one that was too long. */
-  private resting = 0;
+  private recordsToSkip = 0;
 
   /** The cache key, made of everything that decides which format takes the record. Null means that the record is not cached. */
-  keyOf({ node, within }: LocatedRecord, wrapping: number): string | null {
-    if (this.useless < USELESS_BEFORE_REMEMBERING) return null;
-    if (this.resting > 0) {
-      this.resting--;
+  getKey({ node, within }: LocatedRecord, wrapping: number): string | null {
+    if (this.uselessCount < USELESS_BEFORE_REMEMBERING) return null;
+    if (this.recordsToSkip > 0) {
+      this.recordsToSkip--;
       return null;
     }
     const text = node.text() ?? "";
     if (text.length <= MAX_LENGTH) return `${wrapping} ${within} ${text}`;
     // Copying this long record was wasted, and the next ones are probably as long, so skip a few.
-    this.resting = Math.floor(text.length / MAX_LENGTH);
+    this.recordsToSkip = Math.floor(text.length / MAX_LENGTH);
     return null;
   }
 
-  recall(key: string | null): Waste | undefined {
+  recall(key: string | null): UselessOutcome | undefined {
     if (key === null) return undefined;
     return this.otherTraffic.has(key) ? "other traffic" : this.outcomes.get(key);
   }
 
-  remember(key: string | null, outcome: Waste): void {
-    this.useless++;
+  remember(key: string | null, outcome: UselessOutcome): void {
+    this.uselessCount++;
     if (key === null) return;
-    this.held += key.length + ENTRY_BYTES;
-    if (this.held > MAX_HELD) {
+    this.heldBytes += key.length + ENTRY_BYTES;
+    if (this.heldBytes > MAX_HELD_BYTES) {
       this.outcomes.clear();
       this.otherTraffic.clear();
-      this.held = 0;
+      this.heldBytes = 0;
     }
     if (outcome === "other traffic") this.otherTraffic.add(key);
     else this.outcomes.set(key, outcome);

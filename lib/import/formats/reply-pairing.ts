@@ -59,7 +59,7 @@ export class ReplyPairing {
     if (id !== null) this.byId.set(id, draft);
     // The request also joins the shared lane, where a response without a session id finds it.
     for (const name of new Set([session, null])) {
-      const lane = this.laneOf(name);
+      const lane = this.getLane(name);
       if (lane.latest && !lane.latest.answer) lane.waiting++;
       lane.latest = draft;
     }
@@ -68,7 +68,7 @@ export class ReplyPairing {
   addResponse(where: SourceLine, answer: Answer, { id, session }: PairingKeys): void {
     const namedRequest = id === null ? undefined : this.byId.get(id);
     const hasSessionLane = session !== null && this.lanes.has(session);
-    const lane = this.laneOf(hasSessionLane ? session : null);
+    const lane = this.getLane(hasSessionLane ? session : null);
     const { latest } = lane;
     const hasUnknownId = this.pairsBy.id && id !== null && !namedRequest;
     const hasUnknownSession = this.pairsBy.session && session !== null && !hasSessionLane;
@@ -108,7 +108,7 @@ export class ReplyPairing {
     }
   }
 
-  private laneOf(session: string | null): Lane {
+  private getLane(session: string | null): Lane {
     return remembered(this.lanes, session, () => ({ latest: null, waiting: 0, doubtful: [] }));
   }
 }

@@ -63,18 +63,18 @@ export class ExportDecoder {
   }
 
   /** Returns null if the bytes are not an export request. */
-  request(bytes: Uint8Array): DecodedExport | null {
+  decodeRequest(bytes: Uint8Array): DecodedExport | null {
     return this.decode(root.lookupType("ExportRequest"), bytes) as DecodedExport | null;
   }
 
   /** Returns null if the bytes are not a span. */
-  span(bytes: Uint8Array): Json {
+  decodeSpan(bytes: Uint8Array): Json {
     return this.decode(root.lookupType("Span"), bytes);
   }
 
   private decode(type: Type, bytes: Uint8Array): JsonObject | null {
     try {
-      this.count(type, bytes, 1);
+      this.countFields(type, bytes, 1);
       return type.toObject(type.decode(bytes), { longs: String });
     } catch (error) {
       if (error instanceof LimitError) throw error;
@@ -82,14 +82,14 @@ export class ExportDecoder {
     }
   }
 
-  private count(type: Type, bytes: Uint8Array, depth: number): void {
+  private countFields(type: Type, bytes: Uint8Array, depth: number): void {
     if (depth > this.limits.depth) throw new LimitError("depth", this.limits);
     const reader = protobuf.Reader.create(bytes);
     while (reader.pos < reader.len) {
       if (--this.fieldsLeft < 0) throw new LimitError("items", this.limits);
       const tag = reader.uint32();
       const inner = type.fieldsById[tag >>> 3]?.resolvedType;
-      if (inner instanceof protobuf.Type && (tag & 7) === LENGTH_DELIMITED) this.count(inner, reader.bytes(), depth + 1);
+      if (inner instanceof protobuf.Type && (tag & 7) === LENGTH_DELIMITED) this.countFields(inner, reader.bytes(), depth + 1);
       else reader.skipType(tag & 7);
     }
   }

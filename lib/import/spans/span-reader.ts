@@ -11,7 +11,7 @@ import type { Reading } from "../formats/format";
 import { readHttpCall } from "../formats/http-call";
 import { OTLP, SPAN_FORMATS } from "../formats/registry";
 import type { Source, SourceLine } from "../source";
-import { plainValue } from "../translations/logged-json";
+import { toPlainValue } from "../translations/logged-json";
 import { Resource, TraceSpan } from "./span";
 
 /** How many spans of an import ended in each way. */
@@ -25,7 +25,7 @@ export interface SpanCounts {
 }
 
 /** The calls of one service that could not be read for one reason, with the position of the first. */
-interface Unread extends SourceLine {
+interface UnreadCalls extends SourceLine {
   count: number;
   /** The number of those calls in each session. */
   bySession: Map<string | null, number>;
@@ -45,7 +45,7 @@ export const isOtlp = (node: JsonNode): boolean => node.get("resourceSpans").isA
 export class SpanReader {
   readonly counts: SpanCounts = { calls: 0, others: 0, rejected: 0 };
   /** By service, and then by reason. */
-  private readonly unread = new Map<string | null, Map<Lookalike, Unread>>();
+  private readonly unread = new Map<string | null, Map<Lookalike, UnreadCalls>>();
   /** The calls that were read, by service. */
   private readonly drafts = new Map<string | null, DraftRequest[]>();
 
@@ -55,10 +55,10 @@ export class SpanReader {
   readExport(where: SourceLine, node: JsonNode): void {
     where.source.format ??= OTLP.id;
     for (const group of node.get("resourceSpans").items()) {
-      const resource = new Resource(asObject(plainValue(group.get("resource"))));
+      const resource = new Resource(asObject(toPlainValue(group.get("resource"))));
       for (const scoped of group.get("scopeSpans").items()) {
         const scope = scoped.get("scope", "name").string() ?? "";
-        for (const span of scoped.get("spans").items()) this.read(where, plainValue(span), scope, resource);
+        for (const span of scoped.get("spans").items()) this.read(where, toPlainValue(span), scope, resource);
       }
     }
   }
@@ -92,11 +92,11 @@ export class SpanReader {
     const call = format.read(span);
     const service = span.resource.get("service.name");
     if (typeof call === "string") {
-      const reasons = remembered(this.unread, service, () => new Map<Lookalike, Unread>());
+      const reasons = remembered(this.unread, service, () => new Map<Lookalike, UnreadCalls>());
       const unread = remembered(
         reasons,
         call,
-        (): Unread => ({ source: where.source, line: where.line, count: 0, bySession: new Map() }),
+        (): UnreadCalls => ({ source: where.source, line: where.line, count: 0, bySession: new Map() }),
       );
       unread.count++;
       unread.bySession.set(span.session, (unread.bySession.get(span.session) ?? 0) + 1);
@@ -105,7 +105,7 @@ export class SpanReader {
     }
     // `repeat: 0` makes equal spans one request. An exporter resends a batch that may not have arrived, and that is not a retry.
     const facts = { format: format.id, startedAt: span.startedAt, sessionHint: span.session, tags: span.tags, repeat: 0 };
-    const caveats = [...(call.caveats ?? []), ...(span.lostAttributes ? ["attribute_limit" as const] : [])];
+    const caveats = [...(call.caveats ?? []), ...(span.hasLostAttributes ? ["attribute_limit" as const] : [])];
     const draft = readHttpCall(where, { ...facts, ...call, caveats }, this.reading);
     this.counts[draft ? "calls" : "others"]++;
     if (draft) remembered(this.drafts, service, () => []).push(draft);
@@ -146,7 +146,7 @@ export class SpanReader {
     }
   }
 
-  private reportUnread(reason: Lookalike, { count, bySession, ...where }: Unread, beside: DraftRequest[]): void {
+  private reportUnread(reason: Lookalike, { count, bySession, ...where }: UnreadCalls, beside: DraftRequest[]): void {
     const { collector } = this.reading;
     collector.problem(where, `${counted(count, "call")} to Claude could not be read. ${EXPLANATIONS[reason]}`, null);
     for (const [sessionId, sessionCount] of bySession) {

@@ -1,10 +1,10 @@
 import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import type { JsonContext } from "@/lib/json/scanner";
 import { tagFault } from "@/lib/log/tags";
-import { failureOf } from "../api/failure";
-import { timeOf } from "../api/times";
+import { rebuildErrorResponse } from "../api/failure";
+import { parseTime } from "../api/times";
 import type { RawResponse } from "../call";
-import { type LoggedJson, loggedJson } from "../translations/logged-json";
+import { type LoggedJson, parseLoggedJson } from "../translations/logged-json";
 
 const SESSION_KEYS = [
   "session.id",
@@ -17,18 +17,18 @@ const SESSION_KEYS = [
 const ENVIRONMENT_KEYS = ["deployment.environment.name", "deployment.environment", "langfuse.environment"];
 
 /** OTLP's JSON can write a number as a string. */
-const amountOf = (value: Json | undefined): number | null => asNumber(asString(value) ? Number(value) : value);
+const readNumber = (value: Json | undefined): number | null => asNumber(asString(value) ? Number(value) : value);
 
 /** Converts OTLP's `AnyValue`, such as `{stringValue: "x"}`, to a plain value. */
-function plain(any: Json | undefined): Json {
+function readAnyValue(any: Json | undefined): Json {
   const { stringValue, boolValue, intValue, doubleValue, arrayValue, kvlistValue } = asObject(any);
-  if (arrayValue) return asArray(asObject(arrayValue).values).map(plain);
-  if (kvlistValue) return Object.fromEntries(attributesOf(asObject(kvlistValue).values));
-  return stringValue ?? boolValue ?? amountOf(intValue ?? doubleValue);
+  if (arrayValue) return asArray(asObject(arrayValue).values).map(readAnyValue);
+  if (kvlistValue) return Object.fromEntries(readAttributes(asObject(kvlistValue).values));
+  return stringValue ?? boolValue ?? readNumber(intValue ?? doubleValue);
 }
 
-function attributesOf(list: Json | undefined): Map<string, Json> {
-  return new Map(asArray(list).map((pair) => [asString(asObject(pair).key) ?? "", plain(asObject(pair).value)]));
+function readAttributes(list: Json | undefined): Map<string, Json> {
+  return new Map(asArray(list).map((pair) => [asString(asObject(pair).key) ?? "", readAnyValue(asObject(pair).value)]));
 }
 
 /** An OTLP resource, which describes the process that sent the spans. */
@@ -36,7 +36,7 @@ export class Resource {
   private readonly attributes: Map<string, Json>;
 
   constructor(resource: JsonObject) {
-    this.attributes = attributesOf(resource.attributes);
+    this.attributes = readAttributes(resource.attributes);
   }
 
   get(key: string): string | null {
@@ -55,7 +55,7 @@ export class TraceSpan {
     readonly resource: Resource,
     readonly context: JsonContext,
   ) {
-    this.attributes = attributesOf(fields.attributes);
+    this.attributes = readAttributes(fields.attributes);
   }
 
   get name(): string {
@@ -63,12 +63,12 @@ export class TraceSpan {
   }
 
   get startedAt(): number | null {
-    return timeOf(this.fields.startTimeUnixNano) || null;
+    return parseTime(this.fields.startTimeUnixNano) || null;
   }
 
   /** The limit on the number of attributes removed some of them. The last ones to be set are the ones lost. */
-  get lostAttributes(): boolean {
-    return (amountOf(this.fields.droppedAttributesCount) ?? 0) > 0;
+  get hasLostAttributes(): boolean {
+    return (readNumber(this.fields.droppedAttributesCount) ?? 0) > 0;
   }
 
   get session(): string | null {
@@ -89,12 +89,12 @@ export class TraceSpan {
   }
 
   /** Rebuilds the API's error response from a failed span. Returns null if nothing shows that the API answered. */
-  failure(): RawResponse | null {
+  readFailure(): RawResponse | null {
     const exceptionMessages = asArray(this.fields.events).map((event) =>
-      attributesOf(asObject(event).attributes).get("exception.message"),
+      readAttributes(asObject(event).attributes).get("exception.message"),
     );
     const message = asString(asObject(this.fields.status).message) || asString(exceptionMessages.findLast(Boolean)) || "";
-    return failureOf(message, this.number("http.response.status_code"), this.context);
+    return rebuildErrorResponse(message, this.number("http.response.status_code"), this.context);
   }
 
   /** The value of the first of these attributes that is a string. */
@@ -103,12 +103,12 @@ export class TraceSpan {
   }
 
   number(...keys: string[]): number | null {
-    return keys.map((key) => amountOf(this.attributes.get(key))).find((amount) => amount !== null) ?? null;
+    return keys.map((key) => readNumber(this.attributes.get(key))).find((amount) => amount !== null) ?? null;
   }
 
   /** Reads an attribute that holds JSON, either as text or as a structured value. */
   json(key: string): LoggedJson {
     const value = this.attributes.get(key);
-    return loggedJson(Array.isArray(value) || isObject(value) ? JSON.stringify(value) : asString(value), this.context);
+    return parseLoggedJson(Array.isArray(value) || isObject(value) ? JSON.stringify(value) : asString(value), this.context);
   }
 }

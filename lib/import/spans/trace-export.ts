@@ -18,14 +18,14 @@ export type ExportEncoding = "protobuf" | "json";
 
 function readProtobuf(bytes: Buffer, where: SourceLine, spans: SpanReader, limits: Limits): boolean {
   const decoder = new ExportDecoder(limits);
-  const request = decoder.request(bytes);
+  const request = decoder.decodeRequest(bytes);
   const scopes = (request?.resourceSpans ?? []).flatMap(({ resource, scopeSpans = [] }) => {
     const sender = new Resource(asObject(resource));
     return scopeSpans.map(({ scope, spans = [] }) => ({ sender, name: scope?.name ?? "", spans }));
   });
   for (const { sender, name, spans: encoded } of scopes) {
     if (encoded.length > limits.items) throw new LimitError("items", limits);
-    for (const span of encoded) spans.read(where, decoder.span(span), name, sender);
+    for (const span of encoded) spans.read(where, decoder.decodeSpan(span), name, sender);
   }
   return request !== null;
 }

@@ -6,36 +6,36 @@ import { isObject, type Json, type JsonObject } from "@/lib/base/json";
  * keys.
  */
 
-export function sortedText(value: Json | undefined): string {
-  if (Array.isArray(value)) return `[${value.map(sortedText).join(",")}]`;
+export function stringifySorted(value: Json | undefined): string {
+  if (Array.isArray(value)) return `[${value.map(stringifySorted).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value ?? null);
-  return `{${membersText(value, Object.keys(value).sort()).join(",")}}`;
+  return `{${stringifyMembers(value, Object.keys(value).sort()).join(",")}}`;
 }
 
-function membersText(value: JsonObject, keys: string[]): string[] {
-  return keys.flatMap((key) => (value[key] === undefined ? [] : `${JSON.stringify(key)}:${sortedText(value[key])}`));
+function stringifyMembers(value: JsonObject, keys: string[]): string[] {
+  return keys.flatMap((key) => (value[key] === undefined ? [] : `${JSON.stringify(key)}:${stringifySorted(value[key])}`));
 }
 
 /** Claude Code hashes string content as one text block. */
-export function withBlocks(message: JsonObject): JsonObject {
+export function toBlockContent(message: JsonObject): JsonObject {
   return typeof message.content === "string" ? { ...message, content: [{ type: "text", text: message.content }] } : message;
 }
 
-export const sha256 = (): Hasher => createHash("sha256");
+export const createSha256 = (): Hasher => createHash("sha256");
 
-export const messageHash = (message: JsonObject): string =>
-  sha256()
-    .update(sortedText(withBlocks(message)))
+export const hashMessage = (message: JsonObject): string =>
+  createSha256()
+    .update(stringifySorted(toBlockContent(message)))
     .digest("hex");
 
 /** Returns a body's sorted JSON text before and after its list of messages, so that the messages can be hashed one at a time. */
-export function textAroundMessages(body: JsonObject): [string, string] {
+export function splitAroundMessages(body: JsonObject): [string, string] {
   const keys = Object.keys(body).sort();
-  const before = membersText(
+  const before = stringifyMembers(
     body,
     keys.filter((key) => key < "messages"),
   );
-  const after = membersText(
+  const after = stringifyMembers(
     body,
     keys.filter((key) => key > "messages"),
   );

@@ -5,7 +5,7 @@ import { NOT_LOGGED } from "@/lib/log/masks";
 import type { MessageNode } from "@/lib/log/message-list";
 import { blocksOf } from "@/lib/model/blocks";
 import type { Collector } from "../collector";
-import { messageHash, sha256, sortedText, textAroundMessages, withBlocks } from "./digest";
+import { createSha256, hashMessage, splitAroundMessages, stringifySorted, toBlockContent } from "./digest";
 
 /**
  * Rebuilds the requests of a Claude Code transcript, which stores each request as a change to an earlier one:
@@ -43,10 +43,11 @@ export interface RebuiltRequest {
 const MISSING = JSON.stringify({ role: "user", content: NOT_LOGGED });
 const LINK_BYTES = 512;
 
-const unmarked = (value: Json): string => JSON.stringify(value, (key, member) => (key === "cache_control" ? undefined : member));
+const stringifyWithoutMarkers = (value: Json): string =>
+  JSON.stringify(value, (key, member) => (key === "cache_control" ? undefined : member));
 
 /** Adds a cache marker to the object at `path`. An invalid path is ignored here, and then fails the digest. */
-function mark(root: Json, path: Json[], value: Json | undefined): void {
+function addCacheMarker(root: Json, path: Json[], value: Json | undefined): void {
   const step = (parent: Json | undefined, key: Json): Json | undefined => {
     const hasKey = typeof parent === "object" && parent !== null && typeof key !== "object" && Object.hasOwn(parent, `${key}`);
     return hasKey ? (parent as JsonObject)[`${key}`] : undefined;
@@ -56,7 +57,7 @@ function mark(root: Json, path: Json[], value: Json | undefined): void {
 }
 
 /** Holds the shapes, messages and requests that one transcript has defined so far. */
-export class TranscriptReplay {
+export class TranscriptRebuilder {
   private readonly shapes = new Map<Json | undefined, string>();
   private readonly messages = new Map<Json | undefined, string>();
   private readonly requests = new Map<Json | undefined, Link | null>();
@@ -69,11 +70,11 @@ export class TranscriptReplay {
   constructor(private readonly collector: Collector) {}
 
   addShape(hash: Json | undefined, shape: Json): void {
-    this.shapes.set(hash, this.held(unmarked(shape)));
+    this.shapes.set(hash, this.hold(stringifyWithoutMarkers(shape)));
   }
 
   addMessage(hash: Json | undefined, message: Json): void {
-    if (!this.messages.has(hash)) this.messages.set(hash, this.held(unmarked(message)));
+    if (!this.messages.has(hash)) this.messages.set(hash, this.hold(stringifyWithoutMarkers(message)));
   }
 
   /**
@@ -85,19 +86,19 @@ export class TranscriptReplay {
     const earlier = this.run?.key === key ? this.run.content : [];
     this.run = role && content ? { key, content: [...earlier, ...blocksOf(content)] } : null;
     if (!this.run) return;
-    const message = JSON.parse(unmarked({ role, content: this.run.content }));
-    this.addMessage(messageHash(message), message);
+    const message = JSON.parse(stringifyWithoutMarkers({ role, content: this.run.content }));
+    this.addMessage(hashMessage(message), message);
   }
 
   /**
    * Masks an email address that Claude Code puts in its requests. Each address gets a distinct mask, so a change of account
    * still shows.
    */
-  hide(address: string): void {
+  hideAccount(address: string): void {
     if (!this.accounts.includes(address)) this.accounts.push(address);
   }
 
-  withoutAccounts(text: string): string {
+  maskAccounts(text: string): string {
     return this.accounts.reduce((rest, address, index) => rest.replaceAll(address, `${MASK}${"*".repeat(index)}`), text);
   }
 
@@ -105,29 +106,29 @@ export class TranscriptReplay {
     const { id, base, keep, tail, params, shapeHash, cacheControl, requestDigest } = record;
     let last = this.requests.get(base) ?? null;
     while (last && last.length > (asNumber(keep) ?? 0)) last = last.parent;
-    for (const hash of asArray(tail)) last = this.link(last, this.messages.get(hash) ?? MISSING);
+    for (const hash of asArray(tail)) last = this.addLink(last, this.messages.get(hash) ?? MISSING);
     this.requests.set(id, last);
 
     const body: JsonObject = { ...asObject(params), ...asObject(JSON.parse(this.shapes.get(shapeHash) ?? "{}")), messages: [] };
     const marks = asArray(cacheControl).map((entry) => ({ path: asArray(asObject(entry).path), value: asObject(entry).value }));
     const inMessages = marks.filter(({ path }) => path[0] === "messages");
-    for (const { path, value } of marks) if (path[0] !== "messages") mark(body, path, value);
+    for (const { path, value } of marks) if (path[0] !== "messages") addCacheMarker(body, path, value);
 
     // The messages before the first cache marker are shared with other requests. The rest need this request's own copies.
     const firstMarked = inMessages.reduce((first, { path }) => Math.min(first, asNumber(path[1]) ?? first), Infinity);
     const [shared, unshared] = splitAt(last, firstMarked);
     const marked = unshared.map(({ text, length }) => {
       const here = inMessages.filter(({ path }) => path[1] === length - 1);
-      const message = here.length > 0 ? withBlocks(asObject(JSON.parse(text))) : null;
-      for (const { path, value } of here) mark(message, path.slice(2), value);
+      const message = here.length > 0 ? toBlockContent(asObject(JSON.parse(text))) : null;
+      for (const { path, value } of here) addCacheMarker(message, path.slice(2), value);
       return message ? JSON.stringify(message) : text;
     });
     const bodyText = JSON.stringify(body);
     this.collector.budget.expand(bodyText.length);
     return {
-      body: this.withoutAccounts(bodyText),
+      body: this.maskAccounts(bodyText),
       messages: marked.reduce((parent, text) => this.append(parent, text), shared?.node ?? null),
-      proven: this.digestOf(body, shared, marked) === asString(requestDigest),
+      proven: this.computeDigest(body, shared, marked) === asString(requestDigest),
     };
   }
 
@@ -136,16 +137,16 @@ export class TranscriptReplay {
     this.collector.budget.hold(-this.heldBytes);
   }
 
-  private digestOf(body: JsonObject, shared: Link | null, unshared: string[]): string {
-    const [opening, closing] = textAroundMessages(body);
+  private computeDigest(body: JsonObject, shared: Link | null, unshared: string[]): string {
+    const [opening, closing] = splitAroundMessages(body);
     const unhashed: string[] = [];
     let resumeAt = shared;
     for (; resumeAt && resumeAt.hashed?.opening !== opening; resumeAt = resumeAt.parent) unhashed.push(resumeAt.text);
-    const hasher = resumeAt?.hashed?.hasher.copy() ?? sha256().update(opening);
+    const hasher = resumeAt?.hashed?.hasher.copy() ?? createSha256().update(opening);
     let count = resumeAt?.length ?? 0;
     const add = (text: string): void => {
       this.collector.budget.expand(text.length);
-      hasher.update(`${count++ > 0 ? "," : ""}${sortedText(withBlocks(asObject(JSON.parse(text))))}`);
+      hasher.update(`${count++ > 0 ? "," : ""}${stringifySorted(toBlockContent(asObject(JSON.parse(text))))}`);
     };
     unhashed.reverse().forEach(add);
     if (shared) shared.hashed = { opening, hasher: hasher.copy() };
@@ -153,18 +154,18 @@ export class TranscriptReplay {
     return hasher.update(closing).digest("hex");
   }
 
-  private link(parent: Link | null, text: string): Link {
-    this.held("", LINK_BYTES);
+  private addLink(parent: Link | null, text: string): Link {
+    this.hold("", LINK_BYTES);
     this.collector.budget.expand(text.length);
     return { parent, length: (parent?.length ?? 0) + 1, text, node: this.append(parent?.node ?? null, text) };
   }
 
   private append(parent: MessageNode | null, text: string): MessageNode {
     const { writer } = this.collector;
-    return writer.append(parent, writer.put(this.withoutAccounts(text)));
+    return writer.append(parent, writer.put(this.maskAccounts(text)));
   }
 
-  private held(text: string, bytes = text.length): string {
+  private hold(text: string, bytes = text.length): string {
     this.heldBytes += bytes;
     this.collector.budget.hold(bytes);
     return text;

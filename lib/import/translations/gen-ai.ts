@@ -1,26 +1,26 @@
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import { CUT_BEFORE, NOT_LOGGED } from "@/lib/log/masks";
 import type { TraceSpan } from "../spans/span";
-import { resultOf } from "./ai-sdk";
-import { plainValue } from "./logged-json";
-import { CUT_MESSAGES, textBlock, toolInput, unsignedThinking, usageOf } from "./rebuilt";
+import { translateToolOutput } from "./ai-sdk";
+import { toPlainValue } from "./logged-json";
+import { buildUsage, CUT_MESSAGES, makeTextBlock, makeUnsignedThinking, parseToolInput } from "./rebuilt";
 
 /** Translates messages in OpenTelemetry's GenAI conventions, `{role, parts}`, which have no field for a signature. */
 
 /** In a `tool` message, the response is the tool's raw return value. In a user message, it is the blocks that were sent. */
-function responseOf(response: Json | undefined, role: Json | undefined): JsonObject {
+function translateToolResponse(response: Json | undefined, role: Json | undefined): JsonObject {
   if (typeof response === "string" || (role !== "tool" && Array.isArray(response))) return { content: response };
-  return resultOf(asObject(response).type === "content" ? asObject(response) : { value: response });
+  return translateToolOutput(asObject(response).type === "content" ? asObject(response) : { value: response });
 }
 
-function blockOf(part: JsonObject, role: Json | undefined): JsonObject | [] {
+function translatePart(part: JsonObject, role: Json | undefined): JsonObject | [] {
   const { type, id, name, content } = part;
   switch (type) {
     case "text":
-      return content === "" ? [] : textBlock(content);
+      return content === "" ? [] : makeTextBlock(content);
     case "reasoning":
     case "thinking":
-      return unsignedThinking(content);
+      return makeUnsignedThinking(content);
     case "anthropic_redacted_thinking":
       return { type: "redacted_thinking", data: NOT_LOGGED };
     case "anthropic_compaction":
@@ -30,12 +30,12 @@ function blockOf(part: JsonObject, role: Json | undefined): JsonObject | [] {
         type: asString(id)?.startsWith("srvtoolu") ? "server_tool_use" : "tool_use",
         id,
         name,
-        input: toolInput(part.arguments),
+        input: parseToolInput(part.arguments),
       };
     // A server tool's result is logged in different shapes in a reply and in its replay, so only its id is kept.
     case "tool_call_response":
       if (role === "assistant") return { type: "server_tool_result", tool_use_id: id };
-      return { type: "tool_result", tool_use_id: id, ...responseOf(part.response ?? part.result, role) };
+      return { type: "tool_result", tool_use_id: id, ...translateToolResponse(part.response ?? part.result, role) };
     case "custom":
       return part.kind === "anthropic.fallback" ? { type: "fallback" } : [];
     case "source":
@@ -47,17 +47,17 @@ function blockOf(part: JsonObject, role: Json | undefined): JsonObject | [] {
   }
 }
 
-const blocksOf = (parts: Json | undefined, role: Json | undefined): JsonObject[] =>
-  asArray(parts).flatMap<JsonObject>((part) => blockOf(asObject(part), role));
+const translateParts = (parts: Json | undefined, role: Json | undefined): JsonObject[] =>
+  asArray(parts).flatMap<JsonObject>((part) => translatePart(asObject(part), role));
 
-function messageOf({ role, parts }: JsonObject): JsonObject {
-  return { role: role === "assistant" || role === "system" ? role : "user", content: blocksOf(parts, role) };
+function translateMessage({ role, parts }: JsonObject): JsonObject {
+  return { role: role === "assistant" || role === "system" ? role : "user", content: translateParts(parts, role) };
 }
 
 /** Marks the messages as having lost their beginning. The number of messages stays the same, so the paths of the rest do too. */
-export function cutBefore([first, ...rest]: JsonObject[]): JsonObject[] {
+export function markBeginningCut([first, ...rest]: JsonObject[]): JsonObject[] {
   const kept = first?.role === "user" ? asArray(first.content) : [];
-  return [{ role: "user", content: [textBlock(CUT_BEFORE), ...kept] }, ...rest];
+  return [{ role: "user", content: [makeTextBlock(CUT_BEFORE), ...kept] }, ...rest];
 }
 
 export interface GenAiContent {
@@ -71,30 +71,30 @@ export interface GenAiContent {
 }
 
 /** Returns null if the span has no messages. */
-export function contentOf(span: TraceSpan): GenAiContent | null {
+export function readGenAiContent(span: TraceSpan): GenAiContent | null {
   const system = span.json("gen_ai.system_instructions");
   const input = span.json("gen_ai.input.messages");
   const output = span.json("gen_ai.output.messages");
   if (!input.node.isArray) return null;
-  const loggedMessages = asArray(plainValue(input.node)).map(asObject);
+  const loggedMessages = asArray(toPlainValue(input.node)).map(asObject);
   if (loggedMessages.some(({ parts }) => !Array.isArray(parts))) return null;
 
-  const messages = loggedMessages.map(messageOf);
-  if (input.cut) messages.push({ ...CUT_MESSAGES, content: [textBlock(CUT_MESSAGES.content)] });
+  const messages = loggedMessages.map(translateMessage);
+  if (input.cut) messages.push({ ...CUT_MESSAGES, content: [makeTextBlock(CUT_MESSAGES.content)] });
   const systemText = system.node.isArray ? null : span.string("gen_ai.system_instructions");
-  const systemBlocks = systemText ? [textBlock(systemText)] : blocksOf(plainValue(system.node), "system");
-  const [reply] = output.cut ? [] : asArray(plainValue(output.node));
+  const systemBlocks = systemText ? [makeTextBlock(systemText)] : translateParts(toPlainValue(system.node), "system");
+  const [reply] = output.cut ? [] : asArray(toPlainValue(output.node));
   return {
     system: system.cut ? null : systemBlocks,
     messages,
-    reply: reply === undefined ? undefined : blocksOf(asObject(reply).parts, "assistant"),
+    reply: reply === undefined ? undefined : translateParts(asObject(reply).parts, "assistant"),
     cut: system.cut || input.cut || output.cut,
   };
 }
 
 /** The reply's id, model and usage. */
-export function replyFieldsOf(span: TraceSpan): JsonObject {
-  const usage = usageOf({
+export function readReplyFields(span: TraceSpan): JsonObject {
+  const usage = buildUsage({
     prompt: span.number("gen_ai.usage.input_tokens"),
     output: span.number("gen_ai.usage.output_tokens"),
     read: span.number("gen_ai.usage.cache_read.input_tokens"),

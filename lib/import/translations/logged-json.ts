@@ -1,8 +1,8 @@
 import type { Json } from "@/lib/base/json";
-import { wholeStart } from "@/lib/json/cut-json";
+import { salvageCutJson } from "@/lib/json/cut-json";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { jsonBytes } from "@/lib/json/text";
+import { encodeJsonText } from "@/lib/json/text";
 
 /** JSON that a tracer logged as a string, which a length limit may have cut off. */
 export interface LoggedJson {
@@ -13,13 +13,13 @@ export interface LoggedJson {
   openList: string | null;
 }
 
-export function loggedJson(text: string | null, json: JsonContext): LoggedJson {
-  const bytes = jsonBytes(text ?? "");
+export function parseLoggedJson(text: string | null, json: JsonContext): LoggedJson {
+  const bytes = encodeJsonText(text ?? "");
   const node = parseJson(bytes, json).unquoted();
-  const salvaged = node.exists ? null : wholeStart(bytes, json);
+  const salvaged = node.exists ? null : salvageCutJson(bytes, json);
   if (!salvaged) return { node, cut: false, openList: null };
   return { node: parseJson(salvaged.text, json), cut: true, openList: salvaged.openList };
 }
 
 /** Parses a node with `JSON.parse`, which can round large numbers. Use it only for content that is translated anyway. */
-export const plainValue = (node: JsonNode): Json => JSON.parse(node.text() ?? "null");
+export const toPlainValue = (node: JsonNode): Json => JSON.parse(node.text() ?? "null");

@@ -14,7 +14,7 @@ export interface RebuiltPrompt {
   messages: JsonObject[];
 }
 
-export interface Rebuilt extends RebuiltPrompt {
+export interface RebuiltCall extends RebuiltPrompt {
   model: string | null;
   settings?: JsonObject;
   /** `false` entries are ignored, so that a caller can write `cut && "length_limit"`. */
@@ -22,8 +22,8 @@ export interface Rebuilt extends RebuiltPrompt {
   response: RawResponse | null;
 }
 
-export const textBlock = (text: Json | undefined): JsonObject => ({ type: "text", text });
-export const unsignedThinking = (text: Json | undefined): JsonObject => ({
+export const makeTextBlock = (text: Json | undefined): JsonObject => ({ type: "text", text });
+export const makeUnsignedThinking = (text: Json | undefined): JsonObject => ({
   type: "thinking",
   thinking: asString(text) ?? "",
   signature: NOT_LOGGED,
@@ -33,7 +33,7 @@ export const unsignedThinking = (text: Json | undefined): JsonObject => ({
 export const CUT_MESSAGES: JsonObject = { role: "user", content: CUT_AFTER };
 
 /** Returns a tool's input as a value. Some tracers log it as JSON text. */
-export function toolInput(input: Json | undefined): Json {
+export function parseToolInput(input: Json | undefined): Json {
   if (typeof input !== "string") return input ?? {};
   try {
     return JSON.parse(input || "{}");
@@ -43,7 +43,7 @@ export function toolInput(input: Json | undefined): Json {
 }
 
 /** Merges consecutive messages of the same role, as frameworks do before sending. System messages stay separate. */
-export function joinRuns(messages: JsonObject[]): JsonObject[] {
+export function mergeConsecutiveMessages(messages: JsonObject[]): JsonObject[] {
   const joined: JsonObject[] = [];
   for (const message of messages) {
     const last = joined.at(-1);
@@ -65,7 +65,7 @@ export function splitSystem(messages: JsonObject[]): Pick<RebuiltPrompt, "messag
   };
 }
 
-export function rebuiltCall(rebuilt: Rebuilt, json: JsonContext): Omit<HttpCall, "format"> {
+export function buildCall(rebuilt: RebuiltCall, json: JsonContext): Omit<HttpCall, "format"> {
   const { model, settings, system, tools, messages, caveats, response } = rebuilt;
   const omitIfEmpty = (part: Json[] | null): Json[] | undefined => (part?.length ? part : undefined);
   const unlogged: LoggedRequest["unlogged"] = (["system", "tools"] as const).filter((part) => rebuilt[part] === null);
@@ -82,7 +82,7 @@ export function rebuiltCall(rebuilt: Rebuilt, json: JsonContext): Omit<HttpCall,
   };
 }
 
-export interface Counts {
+export interface LoggedTokenCounts {
   /** All input tokens, including those read from the cache or written to it. */
   prompt: number | null;
   output: number | null;
@@ -92,7 +92,14 @@ export interface Counts {
   thinking?: number | null;
 }
 
-export function usageOf({ prompt, output, read, written, writtenForHour, thinking }: Counts): JsonObject | undefined {
+export function buildUsage({
+  prompt,
+  output,
+  read,
+  written,
+  writtenForHour,
+  thinking,
+}: LoggedTokenCounts): JsonObject | undefined {
   if (prompt === null || output === null) return undefined;
   const cached = (read ?? 0) + (written ?? 0);
   return {
@@ -107,7 +114,7 @@ export function usageOf({ prompt, output, read, written, writtenForHour, thinkin
 }
 
 /** Builds a successful response from a reply's fields. With neither content nor usage, the response has only its status. */
-export function replyOf(fields: JsonObject, json: JsonContext): RawResponse {
+export function buildReply(fields: JsonObject, json: JsonContext): RawResponse {
   const known = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
   const text = JSON.stringify({ type: "message", role: "assistant", ...known });
   return { status: 200, body: known.content || known.usage ? parseJson(text, json) : ABSENT };

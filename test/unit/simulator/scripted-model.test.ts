@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
-import { sampleOf } from "@/lib/simulator/schema-sample";
+import { generateSample } from "@/lib/simulator/schema-sample";
 import { StandIn } from "@/lib/simulator/stand-in";
 import { tool } from "@/test/support/conversation";
 import { SimulatedClient } from "@/test/support/simulated-client";
@@ -100,7 +100,7 @@ const Input = z.strictObject({
 
 test("input fits its schema, is small, and has nothing optional", () => {
   for (let seed = 0; seed < 50; seed++) {
-    const input = Input.parse(sampleOf(z.toJSONSchema(Input), seed));
+    const input = Input.parse(generateSample(z.toJSONSchema(Input), seed));
     expect(input.count).toBeGreaterThan(0);
     expect(input.count).toBeLessThan(10);
     expect(input.words[0]).toMatch(/./);
