@@ -9,7 +9,7 @@ import { isOtlp, SpanReader } from "../spans/span-reader";
 import { BatchJoin } from "./batch-join";
 import type { Format, FormatReader, LocatedRecord } from "./format";
 import { RECORD_FORMATS } from "./registry";
-import { UselessRecordCache } from "./repeats";
+import { UselessRecordCache } from "./useless-record-cache";
 
 /**
  * The keys under which exports and log shippers nest records: a page of rows, CloudWatch events, a structured logger's message.
