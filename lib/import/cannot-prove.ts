@@ -6,6 +6,7 @@ import { FORMATS } from "./formats/registry";
  * The sentences under "What this log cannot prove". Each format has its fixed ones (`FormatFacts.cannotProve`). `LIMITATIONS`
  * adds those that depend on the requests, in the form "<what is missing> for 3 of 10 requests, so <consequence>."
  */
+
 type Applies = (request: MarkedRequest) => boolean;
 
 function matchCaveat(caveat: Caveat): Applies {

@@ -28,6 +28,7 @@ import type { CachedValue, ValueCache } from "./value-cache";
  * Each scanning method takes the offset at which a value starts, and returns the offset just after it. A negative result is
  * `INVALID`, `INCOMPLETE` (more bytes are needed) or `LIST_FOUND`.
  */
+
 export interface JsonContext {
   limits: Limits;
   /** Null turns the cache off, so that every byte is tokenised. */
@@ -53,7 +54,7 @@ export class Scanner {
   /** Set when a scan returns `LIST_FOUND`. */
   list: { key: string; start: number } | null = null;
   private cache: ValueCache | null = null;
-  /** The last cached value that was scanned, from which the cache predicts the next. */
+  /** The last cached value that was scanned in this record, from which the cache predicts the next. */
   private previous: CachedValue | null = null;
   private stopsAtList = false;
 
@@ -141,8 +142,8 @@ export class Scanner {
     const cached: CachedValue[] = [];
     this.cached.set(start, cached);
     const end = isMessages ? this.scanContainer(start, depth + 1, cached) : this.scanCachedValue(start, depth, cached);
-    // Predict the next request from this one's first message. The last message is a poor guide, because a client that moves its
-    // cache marker changes that message on every turn.
+    // Predict what follows the list, such as `tools`, from its first message. The last message is new on every turn,
+    // so it predicts nothing.
     if (isMessages) this.previous = cached[0] ?? null;
     return end;
   }

@@ -12,6 +12,7 @@ import { TextStore } from "./text-store";
  *
  * Invariant: a list's hash depends only on its messages and their order, however the list is split into chains.
  */
+
 const hashChainLink = (parent: Hash, message: Hash): Hash => hashOf(`${parent}.${message}`);
 
 /** The shortest suffix that is worth a chain of its own. A shorter one is cheaper to copy. */

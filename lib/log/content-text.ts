@@ -34,10 +34,11 @@ export function mediaIn(value: Json): MediaFacts[] {
       const data = asString(source.data);
       const url = asString(source.url);
       const identity = data ?? asString(source.file_id);
+      const encoding = source.type === "base64" ? "base64" : "utf8";
       return {
         source: asString(source.type) ?? "unknown",
         mediaType: asString(source.media_type),
-        bytes: data === null ? null : Buffer.byteLength(data, source.type === "base64" ? "base64" : "utf8"),
+        bytes: data === null ? null : Buffer.byteLength(data, encoding),
         hash: identity === null ? null : hashOf(identity).slice(0, 8),
         url: url === null ? null : stripQuery(url),
       };

@@ -18,7 +18,7 @@ export interface GapFacts {
   line: number | null;
 }
 
-/** A gap with what is known of the conversation that it belongs to. `lib/analysis/link/gap-owners.ts` decides which that is. */
+/** A gap, with the evidence from which `lib/analysis/link` decides which conversations it may belong to. */
 export interface LogGap extends GapFacts {
   /** Identifiers that survive from the lost call and can tie it to a conversation: signatures, tool call ids and a session id. */
   clues: string[];

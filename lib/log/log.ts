@@ -57,10 +57,7 @@ export type Caveat = (typeof CAVEATS)[number];
 
 /** One call to the API as the log has it, in the Messages API's shape and free of credentials. */
 export interface LoggedRequest {
-  /**
-   * Identifies the request. The key is the same in every file and import that has the request, which is how duplicates are
-   * found.
-   */
+  /** Identifies the request in every file and import that has it. `request-keys.ts` explains both keys. */
   key: Hash;
   /** The key that the request would have without a reply. A reply that is uploaded later finds its request by this key. */
   openKey: Hash;
@@ -89,11 +86,6 @@ export interface LoggedRequest {
   betas: string[] | null;
   /** The hash of the body with `system`, `tools` and `messages` set to null. Their keys stay, so that the key order survives. */
   params: Hash;
-  /**
-   * Set if masking secrets changed `params`: the hash before masking. Keys are computed from it, to match those of earlier
-   * releases.
-   */
-  unmaskedParams?: Hash;
   system: Hash | null;
   tools: Hash | null;
   messages: MessageList | null;

@@ -8,6 +8,7 @@ import { removeStackFrames, splitIntoPassages } from "./error-passages";
  * stack trace or the whole request, any of which can contain the same words. So the message is first dug out, and only then
  * matched against `PATTERNS`. An unrecognised error is never assumed to be harmless: see `isUnrelated`.
  */
+
 export type ApiErrorKind =
   | "prefix_mismatch"
   | "signature_invalid"

@@ -22,7 +22,7 @@ export const BETA_HEADER = "anthropic-beta";
 function readFixedValues({ params, betas }: ThreadRequest): JsonObject {
   return {
     ...Object.fromEntries(FIXED_PARAMETERS.map((name) => [name, params[name]])),
-    // Both sides are masked before they are compared, because a request stored by an earlier release has unmasked settings.
+    // Logs have these settings masked. The simulator passes raw requests, and must compare only what a log would show.
     mcp_servers: asArray(params.mcp_servers).map((server) => ({ ...maskMcpServer(asObject(server)), authorization_token: null })),
     // The fallback models may change, but a thread has fallbacks on all of its requests or on none.
     fallbacks: Boolean(params.fallbacks),

@@ -36,7 +36,7 @@ export interface Usage extends TokenCounts {
 const MAX_COUNT = 100_000_000;
 
 /**
- * A whole number of tokens, or null where the value is no count. Log stores that go through protobuf or BigQuery write integers
+ * A whole number of tokens, or null if the value is not a count. Log stores that go through protobuf or BigQuery write integers
  * as text, and gateways that estimate or apportion usage write fractions: `"12"` is 12, `12.5` is 13, and `-1` is null.
  */
 function readCount(value: unknown): number | null {

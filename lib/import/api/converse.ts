@@ -110,14 +110,6 @@ function translateEffort(body: JsonNode): Members {
   };
 }
 
-/** Undoes `translateEffort`, giving the parameters as release 0.1.0 stored them. Returns null if there is nothing to undo. */
-export function withoutEffortMembers(params: JsonNode): string | null {
-  if (!params.get("outputConfig", "effort").exists) return null;
-  const config = objectText(params.get("output_config").memberTexts().set("effort", undefined));
-  const members = params.memberTexts().set("outputConfig", undefined);
-  return objectText(members.set("output_config", config === "{}" ? undefined : config));
-}
-
 export function converseRequestText(body: JsonNode): string {
   const config = body.get("inferenceConfig");
   const system = body.get("system");

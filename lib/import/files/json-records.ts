@@ -224,8 +224,8 @@ export const RECORD_CUT_OFF = "The file ends in the middle of this record. It wa
 
 const LIST_CUT_OFF = "The file ends before its list of records does. Later records are missing.";
 
-function explainBrokenRecord(outcome: number, firstLine: string): string {
-  if (outcome === INCOMPLETE) return RECORD_CUT_OFF;
+function explainBrokenRecord(scanResult: number, firstLine: string): string {
+  if (scanResult === INCOMPLETE) return RECORD_CUT_OFF;
   if (/^\{\s*'/.test(firstLine)) return "This record is a Python dict, not JSON. Write it with json.dumps. It was skipped.";
   if (/": ?(?:NaN|-?Infinity)[,}]/.test(firstLine))
     return "This record holds NaN or Infinity, which JSON does not have. Write null in its place. It was skipped.";

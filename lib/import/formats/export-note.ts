@@ -29,7 +29,6 @@ export function readExportNote(note: JsonNode): Partial<Omit<ParsedRequest, "bod
     ...(note.has("betas") && { betas: note.get("betas").isArray ? readStrings(note.get("betas")) : null }),
     ...(repeat !== null && Number.isSafeInteger(repeat) && repeat >= 0 && { repeat }),
     endpoint: ENDPOINTS.find((endpoint) => endpoint === note.get("endpoint").string()),
-    paramHashes: readStrings(note.get("paramHashes")).filter((hash) => /^[\w-]{22}$/.test(hash)),
     model: note.get("model").string(),
     tags: readStrings(note.get("tags"))
       .map((tag) => tag.trim())

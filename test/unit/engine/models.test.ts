@@ -9,7 +9,7 @@ import { scratch } from "@/test/support/scratch";
 
 const switchTo = (model) => (body) => (body.model = `claude-${model}`);
 
-/** Rows read the columns' blocks where there is a dot. */
+/** A dot means that the row's model can read the thinking blocks of the column's model. */
 const READS = `
               o56 s56 f52 m52 f51 m51 o55 s55 h55 f5  m5  o5  o48
   opus-5-6    .   .   .   .   m   m   .   .   .   m   m   .   .

@@ -14,7 +14,7 @@ const bodyOf = (message: string) => JSON.stringify({ type: "error", error: { typ
 const python = (message: string) =>
   `anthropic.BadRequestError: Error code: 400 - {'type': 'error', 'error': {'type': 'invalid_request_error', 'message': '${message}'}}`;
 
-/** Its code and its prompt have the words of errors that they are not. */
+/** The code and the prompt in this text contain the words of other errors, which must not be matched. */
 const traceback = (frames: number) =>
   `Traceback (most recent call last):\n${'  File "/app/agent.py", line 88, in step\n    reply = send(messages, thinking.config)\n'.repeat(frames)}`;
 const request = (padding = "") => ({

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Agent, text } from "@/test/support/conversation";
 import { FORMAT_FILES } from "@/test/support/formats";
 import { jsonLines, read, zipOf } from "@/test/support/read";
+import { IS_THOROUGH } from "@/test/support/thoroughness";
 import { eventsOf, framesOf } from "@/test/support/wire";
 
 /** Damage in transit must never read as an edit. */
@@ -17,7 +18,10 @@ function flipped(bytes: Buffer, at: number, bit = 0) {
   return copy;
 }
 
-const everyFlip = (bytes: Buffer) => [...bytes.keys()].flatMap((at) => (at % 3 === 0 ? [flipped(bytes, at, at % 8)] : []));
+/** One bit is flipped in every so many bytes. The stride is odd, so that all eight bits get their turn. */
+const FLIP_STRIDE = IS_THOROUGH ? 3 : 15;
+const everyFlip = (bytes: Buffer) =>
+  [...bytes.keys()].flatMap((at) => (at % FLIP_STRIDE === 0 ? [flipped(bytes, at, at % 8)] : []));
 const badGzip = (content: string | Buffer) => {
   const packed = gzipSync(content, { level: 0 });
   return flipped(packed, packed.length - 8);

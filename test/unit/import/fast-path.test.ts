@@ -4,6 +4,7 @@ import { GrowingFile } from "@/lib/import/growing-file";
 import { logLines } from "@/lib/import/write-log";
 import { limitsFromEnv } from "@/lib/log/limits";
 import { read } from "@/test/support/read";
+import { runCount } from "@/test/support/thoroughness";
 
 /** JSON written by hand, so that it can hold what JSON.stringify never writes. */
 
@@ -67,7 +68,7 @@ const log = fc
     }),
   );
 
-const SETTINGS = { seed: 20261225, numRuns: 300 };
+const SETTINGS = { seed: 20261225, numRuns: runCount(300) };
 
 test("the fast path stores what the plain one does, and both store what JSON.parse reads", async () => {
   await fc.assert(
@@ -102,7 +103,7 @@ test("it does not matter where a chunk ends", async () => {
           .join(""),
       ).toBe((await read(bytes, { plain: true })).exported);
     }),
-    { ...SETTINGS, numRuns: 100 },
+    { ...SETTINGS, numRuns: runCount(100) },
   );
 });
 

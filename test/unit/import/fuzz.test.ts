@@ -3,9 +3,13 @@ import { expect, test } from "vitest";
 import { LimitError } from "@/lib/log/limits";
 import { FORMAT_FILES, PLAIN_LOG } from "@/test/support/formats";
 import { read, zipOf } from "@/test/support/read";
+import { IS_THOROUGH } from "@/test/support/thoroughness";
 
 const SHAPES = [...Object.values(FORMAT_FILES).flatMap(Object.values), { log: await zipOf({ log: PLAIN_LOG }) }];
-const SETTINGS = { seed: Number(process.env.FUZZ_SEED ?? 20261225), numRuns: Number(process.env.FUZZ_RUNS ?? 500) };
+const SETTINGS = {
+  seed: Number(process.env.FUZZ_SEED ?? 20261225),
+  numRuns: Number(process.env.FUZZ_RUNS ?? (IS_THOROUGH ? 500 : 50)),
+};
 
 const TOKENS = ["", '"', "\\", "{", "}", "[", "]", ",", ":", "\n", "\0", "\\u", "null", "1e999", "- ", "*a", "&a ", "\xff"];
 const ODD_VALUES = [null, true, -1, 1e308, "", "__proto__", "\ud800", [], {}, [null], [[]], { type: "thinking" }, { type: null }];

@@ -56,7 +56,7 @@ describe("files as people save them", () => {
   test("overlapping requests with bare responses are not paired by guess", async () => {
     const log = await read(jsonLines([CALLS[0].body, CALLS[1].body, CALLS[0].reply, CALLS[1].reply]));
     expect(log.requests.map(({ response }) => response)).toEqual([null, null]);
-    expect(log.messages).toContain("Requests overlap");
+    expect(log.messages).toContain("in progress at once");
   });
 
   test("a file that claude-trace's own interceptor wrote", async () => {

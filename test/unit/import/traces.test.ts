@@ -5,6 +5,7 @@ import { ADAPTIVE, Agent, bound, changeDate, dropped, text, tool } from "@/test/
 import { issued } from "@/test/support/gateway";
 import { judge } from "@/test/support/judge";
 import { jsonLines, read } from "@/test/support/read";
+import { runCount } from "@/test/support/thoroughness";
 import {
   aiSdk,
   anthropicSdk,
@@ -107,7 +108,7 @@ describe("what a limit cut", () => {
         const { report } = await read(otlpLines(calls.map((call, n) => anthropicSdk(call, kept[n]))));
         expect([report.status, report.findings]).toEqual(["unknown", []]);
       }),
-      { seed: 20261227, numRuns: 150 },
+      { seed: 20261227, numRuns: runCount(150) },
     );
   });
 
@@ -283,6 +284,6 @@ test("a span of any shape costs at most itself", async () => {
         expect(log.requests.at(-1).startedAt).toBe(calls[0].ms);
       },
     ),
-    { seed: 20261227, numRuns: 1500 },
+    { seed: 20261227, numRuns: runCount(1500) },
   );
 });

@@ -49,7 +49,7 @@ test.each([
   const log = await read(jsonLines(rowsOf(agent().turns(4))).replace(old, current));
   expect([log.report.status, log.report.findings]).toEqual(["unknown", []]);
   expect(log.verdicts.join()).not.toContain("valid");
-  expect(log.sources[0].cannotProve.join()).toContain("does not match its digest");
+  expect(log.sources[0].cannotProve.join()).toContain("does not match its own checksum");
 });
 
 test("a 400 over thinking is known by the retry without it, whether or not an edit shows", async () => {

@@ -38,7 +38,7 @@ describe.each(SAMPLES)("the sample $id", ({ id }) => {
     const { agreement } = buildView(await examined(id), []);
     expect(agreement.disagreed).toBe(0);
     expect(agreement.predicted).toBe(agreement.reported);
-    // A model that runs no check confirms nothing.
+    // A model that does not verify prefixes reports nothing, so it confirms no verdict.
     expect(agreement.agreed > 100).toBe(id !== "moved-reminder");
   });
 
