@@ -34,8 +34,8 @@ function findWrappedRecords(node: JsonNode): JsonNode[] {
  * envelopes. No format recognises `{"level":"info","message":"{\"request\":…}"}`, so its `WRAPPERS` keys are opened, and the
  * inner record is offered to the formats in turn.
  *
- * Invariant: no record disappears unnoticed. Each is read by a format or counted as passed over, and one that is passed over but
- * looks like a call to Claude also leaves a gap.
+ * Invariant: a record that no format recognises, but that looks like a call to Claude, leaves a gap. That holds inside an
+ * envelope too.
  */
 export class RecordReader {
   private readonly readers: { format: Format; reader: FormatReader }[];
@@ -70,13 +70,7 @@ export class RecordReader {
         const found = { source, ...record };
         const outcome = this.read(found, 0);
         if (outcome === "read") return;
-        // Other rows of a tracer or a transcript, such as a chain's run, quote messages without being calls, so they leave no
-        // gap.
-        const mayBeCall = outcome === null || outcome === "openai" || record.node.get("run_type").string() === "llm";
-        if (!mayBeCall) return this.collector.passOver(found, outcome);
-        const text = record.node.text() ?? "";
-        if (looksLikeCallToClaude(text)) this.collector.passOverCall(found, outcome, text);
-        else this.collector.passOver(found, outcome);
+        if (!this.reportLostCall(found, outcome)) this.collector.passOver(found, outcome);
       },
       text: (start) => {
         source.hasText = true;
@@ -149,8 +143,23 @@ export class RecordReader {
     const inner = findWrappedRecords(found.node).map((node, index) => {
       // The step that was counted for the envelope covers its first record.
       if (index > 0) this.collector.budget.step();
-      return this.read({ ...found, node, within: null }, wrapping + 1);
+      const record = { ...found, node, within: null };
+      return { record, outcome: this.read(record, wrapping + 1) };
     });
-    return inner.includes("read") ? "read" : lookalike;
+    if (!inner.some(({ outcome }) => outcome === "read")) return lookalike;
+    // The envelope counts as read, so nothing else will look at its other records.
+    for (const { record, outcome } of inner) if (outcome !== "read") this.reportLostCall(record, outcome);
+    return "read";
+  }
+
+  /** Records a gap if a record that no format recognised looks like a call to Claude. Returns whether it did. */
+  private reportLostCall(found: LocatedRecord, lookalike: Lookalike | null): boolean {
+    // Other rows of a tracer or a transcript, such as a chain's run, quote messages without being calls.
+    const mayBeCall = lookalike === null || lookalike === "openai" || found.node.get("run_type").string() === "llm";
+    if (!mayBeCall) return false;
+    const text = found.node.text() ?? "";
+    if (!looksLikeCallToClaude(text)) return false;
+    this.collector.passOverCall(found, lookalike, text);
+    return true;
   }
 }

@@ -85,3 +85,15 @@ test("other traffic ends a stream of events each time that it comes", async () =
   expect(exported).toContain("msg_1");
   expect(exported).not.toContain("Too late.");
 });
+
+test("an unreadable call to Claude is a gap, whether it has its own line or shares a page with readable calls", async () => {
+  const readable = PLAIN_LOG.trim().split("\n");
+  const unreadable = JSON.stringify({ call: { model: "claude-fable-5-1", history: [{ role: "user", content: "Hi" }] } });
+  const noise = JSON.stringify({ level: "info" });
+  const asLines = (records: string[]) => read(records.join("\n"));
+  const asPage = (records: string[]) => read(`{"data":[${records.join(",")}]}`);
+  for (const readAs of [asLines, asPage]) {
+    expect((await readAs([...readable, noise])).gaps).toEqual([]);
+    expect((await readAs([...readable, noise, unreadable])).gaps).toMatchObject([{ reason: "record_skipped", count: 1 }]);
+  }
+});
