@@ -5,7 +5,7 @@ import { ADAPTIVE, Agent, bound, changeDate, dropped, text, tool } from "@/test/
 import { issued } from "@/test/support/gateway";
 import { judge } from "@/test/support/judge";
 import { jsonLines, read } from "@/test/support/read";
-import { runCount } from "@/test/support/thoroughness";
+import { IS_THOROUGH, runCount } from "@/test/support/thoroughness";
 import {
   aiSdk,
   anthropicSdk,
@@ -116,7 +116,7 @@ describe("what a limit cut", () => {
     "from the end of %s's attributes is never an edit, and never healthy",
     async (_, writer) => {
       const spans = callsOf(repeating()).map((call) => writer(call));
-      for (let length = 80; length < 1900; length += 37) {
+      for (let length = 80; length < 1900; length += IS_THOROUGH ? 37 : 185) {
         const { report, sources } = await read(otlpLines(spans.map((span) => shortened(span, length))));
         expect([length, report.status, report.findings]).toEqual([length, "unknown", []]);
         expect(sources[0].cannotProve.join()).toContain("OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT");

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { applyFix } from "@/lib/causes/fix-steps";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { StandIn } from "@/lib/simulator/stand-in";
+import { applyFix } from "@/test/support/apply-fix";
 import { tool } from "@/test/support/conversation";
 import { SimulatedClient } from "@/test/support/simulated-client";
 
