@@ -2,7 +2,7 @@ import { groupBy, sumOf } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
 import { isHarmful, SEVERITIES } from "@/lib/model/vocabulary";
 import type { Cause, Doubt, ObservedFinding, RunEvidence, Trial } from "@/lib/protocol/results";
-import { retest } from "./retest";
+import { retest } from "./exercised";
 
 /** The rule of `compare` and of the Compare screen. Programs depend on its answer: add fields, never rename one. */
 

@@ -13,7 +13,7 @@ import type { ModelTable } from "@/lib/model/models";
 import type { Condition, ObservedFinding, Reach, RunEvidence } from "@/lib/protocol/results";
 import { reachesOf } from "./reach";
 import { findRestarts } from "./restarts";
-import { periodOf, retriesAfterOutage, thatHold, trialsOf } from "./trials";
+import { periodOf, retriesAfterOutage, thatHold, trialsOf } from "./opportunities";
 
 /** Causes that a comparison of requests does not show. */
 const SHOWN_BY: Partial<Record<Cause, Condition>> = {

@@ -13,7 +13,7 @@ import {
 import { EFFORTS, isHarmful, type Status } from "@/lib/model/vocabulary";
 import { fingerprintOf } from "@/lib/protocol/fingerprint";
 import type { CauseSummary, SessionSummary } from "@/lib/protocol/session-view";
-import { countBlocks } from "./block-counts";
+import { countBlocks } from "@/lib/examination/facts/findings";
 import { isSimulated } from "./enforcement";
 
 const STRIP_LENGTH = 48;

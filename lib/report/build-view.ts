@@ -16,7 +16,7 @@ import {
 } from "@/lib/engine";
 import { targetsIn } from "@/lib/model/models";
 import type { BlockRow, ConversationView, SessionView } from "@/lib/protocol/session-view";
-import { type Anchors, columnsOf } from "./columns";
+import { type Anchors, columnsOf } from "@/lib/examination/facts/timeline";
 import { enforcementOf, isSimulated } from "./enforcement";
 import { harmHeadline, quietHeadline } from "./headline";
 

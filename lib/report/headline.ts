@@ -5,7 +5,7 @@ import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { fingerprintOf } from "@/lib/protocol/fingerprint";
 import type { FindingView } from "@/lib/protocol/results";
 import type { SessionView } from "@/lib/protocol/session-view";
-import { isAllSimulated, type Tally, tallyOf } from "./tally";
+import { isAllSimulated, type Tally, tallyOf } from "@/lib/examination/facts/totals";
 
 type Told = Pick<SessionView, "findings" | "conversations" | "cost" | "target" | "synthetic">;
 

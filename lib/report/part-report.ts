@@ -5,7 +5,7 @@ import type { LoggedRequest, Placement } from "@/lib/log/log";
 import type { Framework } from "@/lib/recipes/frameworks";
 import { type AccountSigns, findAccountSigns } from "./enforcement";
 import { buildReport, type Report, type ReportedFinding } from "./json-report";
-import { type Tally, tallyOf } from "./tally";
+import { type Tally, tallyOf } from "@/lib/examination/facts/totals";
 
 /** What is kept of one part of a log. Nothing in it may refer to the examination, whose memory the next part needs. */
 export interface PartReport {

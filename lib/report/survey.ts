@@ -18,7 +18,7 @@ import type { Framework } from "@/lib/recipes/frameworks";
 import { explainAccount } from "./enforcement";
 import type { Report, ReportedFinding } from "./json-report";
 import { type PartConversation, type PartReport, reportPart } from "./part-report";
-import { addTallies, isAllSimulated, type Tally } from "./tally";
+import { addTallies, isAllSimulated, type Tally } from "@/lib/examination/facts/totals";
 
 /**
  * The result of checking a log of any size. It is put together from the reports of the log's parts, and its report equals the

@@ -7,7 +7,7 @@ import { FRAMEWORK_IDS, FRAMEWORKS } from "@/lib/recipes/frameworks";
 import type { Recipe } from "@/lib/recipes/recipes";
 import { topicsOf } from "@/lib/recipes/topics";
 import type { Report, ReportedFinding } from "@/lib/report/json-report";
-import { isAllSimulated } from "@/lib/report/tally";
+import { isAllSimulated } from "@/lib/examination/facts/totals";
 import { field } from "../shared/terminal";
 import type { CheckedLog } from "./checked-log";
 import { costOf } from "./cost-lines";

@@ -4,7 +4,7 @@ import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import type { Situation } from "@/lib/protocol/results";
 import { talliedHeadline } from "@/lib/report/headline";
 import type { Report } from "@/lib/report/json-report";
-import { isAllSimulated } from "@/lib/report/tally";
+import { isAllSimulated } from "@/lib/examination/facts/totals";
 import { problemLine } from "../shared/read-paths";
 import { paragraphText } from "../shared/terminal";
 import type { CheckedLog } from "./checked-log";

@@ -10,9 +10,9 @@ import {
 } from "@/lib/engine";
 import type { RepairedRequest } from "@/lib/protocol/results";
 import type { PaneQuery, SessionAnswers } from "@/lib/protocol/session-detail";
-import { rawRequest } from "./raw-request";
-import { requestDetail } from "./request-detail";
-import { transcriptOf } from "./transcript";
+import { rawRequest } from "@/lib/examination/panes/raw-request";
+import { requestDetail } from "@/lib/examination/panes/request-detail";
+import { transcriptOf } from "@/lib/examination/panes/transcript";
 
 const MASKED_BODY =
   "Do not send this copy: its secrets are masked, which is an edit. Get the exact body from the session itself, or from `prefixscope repair`.";
