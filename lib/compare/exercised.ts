@@ -1,17 +1,23 @@
 import { excerpt } from "@/lib/base/words";
-import type { Condition, ObservedFinding, Period, Trial } from "@/lib/protocol/results";
+import type { Condition, ObservedFinding, Opportunity, Period } from "@/lib/protocol/results";
+import { crossesBoundary, DAY_MS, MINUTE_MS } from "./periods";
 
-/** Whether a later run put one finding of an earlier run to the test. */
-export interface Retest {
+/**
+ * Decides whether the later run exercised a finding of the earlier run: whether the finding would have shown again if it had not
+ * been fixed. A trim that first showed at turn 40 is not exercised by a run of 10 turns, so its absence there proves nothing.
+ */
+
+export interface ExerciseResult {
   exercised: boolean;
   reason: string;
-  /** What else could hide the cause. */
+  /** Other ways in which the cause could still be hidden. */
   cautions: string[];
 }
 
+/** What to say when the later run did not meet a condition. */
 const UNMET: Record<Condition, string> = {
-  thinking: "The later run replayed no thinking that held.",
-  checking_model: "The later run replayed its thinking only on a model that runs no check. Run it on one that does.",
+  thinking: "The later run replayed no thinking that stayed valid.",
+  checking_model: "The later run replayed its thinking only on a model that does not verify signatures. Run it on one that does.",
   logged_replies: "This cause shows only against the API's replies, which the later log lacks.",
   answers: "The later log has no answer that shows the API accepting the request.",
   enforcement:
@@ -30,97 +36,118 @@ const UNMET: Record<Condition, string> = {
   new_date: "This edit waits for midnight, and the later run did not cross it. Run it across a change of date.",
 };
 
-/** These are asked for last: a run that stopped early is told so first. */
+/** The conditions that show a replacement for a trim. They are tested last, so that a run that is too short is told that first. */
 const REPLACEMENTS: Condition[] = ["room_made", "context_shrunk"];
 
-/** Two runs of the same work never have quite the same size. */
-const ABOUT_AS_LARGE = 0.9;
-const DAY_MS = 24 * 60 * 60_000;
-/** Midnight in any time zone falls on a quarter of an hour. */
-const ZONE_STEP_MS = 15 * 60_000;
-
-const crosses = ({ from, to }: Period, every: number, offset = 0): boolean =>
-  Math.floor((from - offset) / every) < Math.floor((to - offset) / every);
-
-/** No log names the client's time zone. Its midnight is UTC's if that fits, else some time in the period in which the date changed. */
-function metMidnight({ met, period }: Trial, changed: Period | null): boolean {
-  if (met.includes("new_date")) return true;
-  if (!period) return false;
-  if (!changed || !crosses(changed, ZONE_STEP_MS) || crosses(changed, DAY_MS)) return crosses(period, DAY_MS);
-  const first = (Math.floor(changed.from / ZONE_STEP_MS) + 1) * ZONE_STEP_MS;
-  const count = Math.floor((changed.to - first) / ZONE_STEP_MS) + 1;
-  return Array.from({ length: count }, (_, step) => first + step * ZONE_STEP_MS).every((time) => crosses(period, DAY_MS, time));
-}
-
-/** A date that changed where no time zone has its midnight was not waiting for one. */
-const waitsForMidnight = ({ kind, period }: ObservedFinding): boolean =>
-  kind === "date" && (!period || crosses(period, ZONE_STEP_MS));
+/** A context of at least this share counts as equally large, because two runs of the same work never match exactly. */
+const SIZE_TOLERANCE = 0.9;
+/** Every time zone's midnight falls on a quarter of an hour in UTC. */
+const ZONE_STEP_MS = 15 * MINUTE_MS;
 
 /**
- * Only a trim goes by the context's size: for other edits a longer prompt is no progress. Characters and tokens must agree,
- * as an image inflates the one, while dropped thinking lowers the other and a stub makes it up.
+ * Whether an opportunity includes the client's midnight. No log names the client's time zone, so it is inferred from `dateChange`,
+ * the period in which the earlier run's date changed. If that was 21:50 to 22:20 UTC, midnight is at 22:00 or 22:15, and the
+ * opportunity must include both. If the period includes midnight UTC, or says nothing, the zone is taken to be UTC.
  */
-function hasContext({ reach }: Trial, { reach: needed, trims }: ObservedFinding): boolean {
+function includesMidnight({ met, period }: Opportunity, dateChange: Period | null): boolean {
+  if (met.includes("new_date")) return true;
+  if (!period) return false;
+  if (!dateChange || !crossesBoundary(dateChange, ZONE_STEP_MS) || crossesBoundary(dateChange, DAY_MS))
+    return crossesBoundary(period, DAY_MS);
+  const firstCandidate = (Math.floor(dateChange.from / ZONE_STEP_MS) + 1) * ZONE_STEP_MS;
+  for (let midnight = firstCandidate; midnight <= dateChange.to; midnight += ZONE_STEP_MS)
+    if (!crossesBoundary(period, DAY_MS, midnight)) return false;
+  return true;
+}
+
+/** A date that changed at a time when no zone has its midnight was changed by something else. */
+function waitsForMidnight({ kind, period }: ObservedFinding): boolean {
+  return kind === "date" && (!period || crossesBoundary(period, ZONE_STEP_MS));
+}
+
+/**
+ * Whether an opportunity reached as much context as the finding did. Only a trim depends on the total size. For other edits a
+ * longer system prompt is no progress, so only growth counts. Characters and tokens must both be enough, because an image
+ * inflates the characters, while dropped thinking lowers the tokens and a stub makes them up.
+ */
+function hasEnoughContext({ reach }: Opportunity, { reach: needed, trims }: ObservedFinding): boolean {
   const measure = trims ? "size" : "growth";
   return needed[measure] > 0 && reach[measure] >= needed[measure] && (reach.tokens === 0 || reach.tokens >= needed.tokens);
 }
 
-type Hurdle = [clears: (trial: Trial) => boolean, reason: string];
-
-function hurdlesOf(sighting: ObservedFinding): Hurdle[] {
-  const { needs, refusedBy } = sighting;
-  const hurdles: Hurdle[] = [[() => true, "No request of the later run was answered."]];
-  if (refusedBy) {
-    const reason = `The later run used neither ${excerpt(refusedBy[0] ?? "", 80)} nor a model that is known to refuse the same.`;
-    hurdles.push([({ model }) => model !== null && refusedBy.includes(model), reason]);
-  }
-  return [
-    ...hurdles,
-    ...needs.filter((need) => !REPLACEMENTS.includes(need)).map((need): Hurdle => [({ met }) => met.includes(need), UNMET[need]]),
-  ];
+interface Requirement {
+  isMetBy(opportunity: Opportunity): boolean;
+  /** What to say if no opportunity meets it. */
+  whyUnmet: string;
 }
 
-const lastTurn = (trials: Trial[]): number => trials.reduce((turn, { reach }) => Math.max(turn, reach.turn), 0);
+function listRequirements({ needs, refusedBy }: ObservedFinding): Requirement[] {
+  const requirements: Requirement[] = [{ isMetBy: () => true, whyUnmet: "No request of the later run was answered." }];
+  if (refusedBy) {
+    requirements.push({
+      isMetBy: ({ model }) => model !== null && refusedBy.includes(model),
+      whyUnmet: `The later run used neither ${excerpt(refusedBy[0] ?? "", 80)} nor a model that is known to refuse the same.`,
+    });
+  }
+  for (const need of needs)
+    if (!REPLACEMENTS.includes(need)) requirements.push({ isMetBy: ({ met }) => met.includes(need), whyUnmet: UNMET[need] });
+  return requirements;
+}
 
-/** Said whatever the result, so that the next run need not fail for a second reason. */
-function midnightCautions(sighting: ObservedFinding, trials: Trial[]): string[] {
-  if (sighting.kind !== "date" || trials.some((trial) => metMidnight(trial, sighting.period))) return [];
-  return waitsForMidnight(sighting)
+function findFarthestTurn(opportunities: Opportunity[]): number {
+  return opportunities.reduce((turn, { reach }) => Math.max(turn, reach.turn), 0);
+}
+
+/** This caution is given even if the run fell short for another reason, so that the next run can mend both at once. */
+function listMidnightCautions(finding: ObservedFinding, opportunities: Opportunity[]): string[] {
+  if (finding.kind !== "date" || opportunities.some((opportunity) => includesMidnight(opportunity, finding.period))) return [];
+  return waitsForMidnight(finding)
     ? [UNMET.new_date]
     : ["A date usually waits for midnight to change. By their times, neither run crossed one."];
 }
 
-/** A run counts by turns or by context, and the log does not say which of the two the edit goes by. */
-function distanceCautions({ trims, reach }: ObservedFinding, trials: Trial[]): string[] {
-  if (lastTurn(trials) < reach.turn)
+/** Either enough turns or enough context exercises a finding, but the log does not show which of the two triggers the edit. */
+function listDistanceCautions({ trims, reach }: ObservedFinding, opportunities: Opportunity[]): string[] {
+  if (findFarthestTurn(opportunities) < reach.turn)
     return ["The later run had fewer turns. If the edit waits for a count of turns, run further."];
-  const smaller = trims && trials.every((trial) => trial.reach.size < reach.size * ABOUT_AS_LARGE);
-  return smaller ? ["The later run's context stayed smaller. If the edit waits for it to fill, run further."] : [];
+  const stayedSmaller = trims && opportunities.every((opportunity) => opportunity.reach.size < reach.size * SIZE_TOLERANCE);
+  return stayedSmaller ? ["The later run's context stayed smaller. If the edit waits for it to fill, run further."] : [];
 }
 
-/** One trial must clear every hurdle: a long run without thinking and a short one with it do not add up. */
-export function retest(sighting: ObservedFinding, all: Trial[]): Retest {
-  const unexercised = (reason: string): Retest => ({ exercised: false, reason, cautions: midnightCautions(sighting, all) });
-  let able = all;
-  for (const [clears, reason] of hurdlesOf(sighting)) {
-    able = able.filter(clears);
-    if (able.length === 0) return unexercised(reason);
+/** A single opportunity must meet every requirement: a long conversation without thinking and a short one with it do not add up. */
+export function assessExercise(finding: ObservedFinding, opportunities: Opportunity[]): ExerciseResult {
+  const fallShort = (reason: string): ExerciseResult => ({
+    exercised: false,
+    reason,
+    cautions: listMidnightCautions(finding, opportunities),
+  });
+
+  let qualified = opportunities;
+  for (const { isMetBy, whyUnmet } of listRequirements(finding)) {
+    qualified = qualified.filter(isMetBy);
+    if (qualified.length === 0) return fallShort(whyUnmet);
   }
 
-  const { turn } = sighting.reach;
-  const asFar = able.filter((trial) => trial.reach.turn >= turn || hasContext(trial, sighting));
-  if (asFar.length === 0) {
-    const went = lastTurn(able) < lastTurn(all) ? "could have shown it only up to" : "stopped at";
-    return unexercised(`The later run ${went} turn ${lastTurn(able)}, and the cause first showed at turn ${turn}.`);
+  const { turn } = finding.reach;
+  const farEnough = qualified.filter((opportunity) => opportunity.reach.turn >= turn || hasEnoughContext(opportunity, finding));
+  if (farEnough.length === 0) {
+    const lastTurn = findFarthestTurn(qualified);
+    const extent = lastTurn < findFarthestTurn(opportunities) ? "could have shown it only up to" : "stopped at";
+    return fallShort(`The later run ${extent} turn ${lastTurn}, and the cause first showed at turn ${turn}.`);
   }
-  if (waitsForMidnight(sighting) && !asFar.some((trial) => metMidnight(trial, sighting.period)))
+  if (waitsForMidnight(finding) && !farEnough.some((opportunity) => includesMidnight(opportunity, finding.period)))
     return { exercised: false, reason: UNMET.new_date, cautions: [] };
 
-  const lacking = REPLACEMENTS.find((need) => sighting.needs.includes(need) && !asFar.some(({ met }) => met.includes(need)));
-  if (lacking) return unexercised(UNMET[lacking]);
-  const reached = lastTurn(asFar);
-  const distance = reached >= turn ? `turn ${reached}` : `as much context by turn ${reached}`;
-  const held = sighting.needs.includes("thinking") ? ", and replayed thinking that held" : "";
-  const reason = `It first showed at turn ${turn}. The later run reached ${distance} without it${held}.`;
-  return { exercised: true, reason, cautions: [...midnightCautions(sighting, asFar), ...distanceCautions(sighting, asFar)] };
+  const isUnmet = (need: Condition): boolean => finding.needs.includes(need) && !farEnough.some(({ met }) => met.includes(need));
+  const missingReplacement = REPLACEMENTS.find(isUnmet);
+  if (missingReplacement) return fallShort(UNMET[missingReplacement]);
+
+  const reachedTurn = findFarthestTurn(farEnough);
+  const distance = reachedTurn >= turn ? `turn ${reachedTurn}` : `as much context by turn ${reachedTurn}`;
+  const thinking = finding.needs.includes("thinking") ? ", and replayed thinking that stayed valid" : "";
+  return {
+    exercised: true,
+    reason: `It first showed at turn ${turn}. The later run reached ${distance} without it${thinking}.`,
+    cautions: [...listMidnightCautions(finding, farEnough), ...listDistanceCautions(finding, farEnough)],
+  };
 }

@@ -1,47 +1,60 @@
 import { groupBy, sumOf } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
 import { isHarmful, SEVERITIES } from "@/lib/model/vocabulary";
-import type { Cause, Doubt, ObservedFinding, RunEvidence, Trial } from "@/lib/protocol/results";
-import { retest } from "./exercised";
+import type { Cause, Doubt, ObservedFinding, Opportunity, RunEvidence } from "@/lib/protocol/results";
+import { assessExercise } from "./exercised";
 
-/** The rule of `compare` and of the Compare screen. Programs depend on its answer: add fields, never rename one. */
+/**
+ * Decides whether a later run shows that the causes of an earlier run were fixed. `prefixscope compare` and the Compare screen
+ * both use this rule. The difficulty is that a cause can be absent merely because the later run never got to it.
+ *
+ * For example, the earlier run trimmed its history at turn 40. If the later run trims too, the cause is `still_there`. If the
+ * later run stops at turn 10, the cause is `not_exercised`. It is `gone` only if the later run gets as far, with valid thinking,
+ * and compacts instead.
+ *
+ * The invariant: a cause is `gone` only if the later run has no doubt, and gave every kind of that cause an opportunity to show.
+ * The result is also the same whether a run is passed as one log or as its sessions.
+ */
 
+/** Worst first. */
 const STATES = ["still_there", "new", "not_exercised", "gone"] as const;
 
 export interface ComparedCause {
   cause: Cause;
-  /** Of the earlier run's edit, unless the cause is new. */
+  /** Names the earlier run's edit or, for a new cause, the later run's. */
   label: string;
   state: (typeof STATES)[number];
   reason: string;
   cautions: string[];
 }
 
+/** Programs depend on this result: add fields, but never rename one. */
 export interface FixOutcome {
   outcome: "fixed" | "partly_fixed" | "not_fixed" | "unproven" | "nothing_to_fix";
   sentence: string;
-  /** About the runs as a whole. */
+  /** Warnings about the runs as a whole. */
   cautions: string[];
-  /** Of the later run. While it has any, no cause is gone. */
+  /** The later run's doubts. If there are any, no cause is `gone`. */
   doubts: Doubt[];
   /** Worst state first. */
   causes: ComparedCause[];
 }
 
-/** Each side is one log, or its sessions one by one. */
+/** Each run is the evidence of one log, or of each of its sessions. */
 interface Runs {
   before: RunEvidence[];
   after: RunEvidence[];
+  /** On the server, two imports can touch the same session. Then they are not separate runs. */
   sessionsOnBothSides?: number;
 }
 
-type Standing = Pick<ComparedCause, "state" | "reason" | "cautions">;
+type CauseState = Pick<ComparedCause, "state" | "reason" | "cautions">;
 
-/** Worst first, then earliest. The order must not depend on how a run is cut into sessions. */
-function sightingsIn(run: RunEvidence[]): ObservedFinding[] {
+/** Sorts a run's findings worst first, then earliest first. The order does not depend on how the run is divided into sessions. */
+function listFindings(run: RunEvidence[]): ObservedFinding[] {
   const rank = ({ severity }: ObservedFinding): number => SEVERITIES.indexOf(severity);
   return run
-    .flatMap(({ sightings }) => sightings)
+    .flatMap(({ findings }) => findings)
     .sort(
       (a, b) =>
         rank(a) - rank(b) ||
@@ -51,110 +64,119 @@ function sightingsIn(run: RunEvidence[]): ObservedFinding[] {
     );
 }
 
-function stillThere(earlier: ObservedFinding[], later: ObservedFinding): Standing {
-  const other = earlier.some(({ kind }) => kind === later.kind) ? "" : `, in another form: ${later.label}`;
-  const harmless = isHarmful(later) ? "" : " It cost no thinking this time, but the client still does it.";
-  return { state: "still_there", reason: `The later run shows it at turn ${later.reach.turn}${other}.${harmless}`, cautions: [] };
+/** Keeps the first item for each key. */
+function deduplicateBy<Item>(items: Item[], getKey: (item: Item) => string): Item[] {
+  return [...groupBy(items, getKey).values()].flatMap((group) => group.slice(0, 1));
 }
 
-/** Each reason once. */
-function doubtsOf(run: RunEvidence[]): Doubt[] {
-  const all = run.flatMap(({ doubts }) => doubts);
-  return [...groupBy(all, ({ reason }) => reason).values()].flatMap(([first]) => first ?? []);
+function listDoubts(run: RunEvidence[]): Doubt[] {
+  const doubts = run.flatMap((evidence) => evidence.doubts);
+  return deduplicateBy(doubts, ({ reason }) => reason);
 }
 
-/** A synthetic run vouches only for itself, so beside real calls it proves nothing. */
-function trialsThatCount(run: RunEvidence[]): Trial[] {
+/** If a run has real calls, its synthetic conversations are left out, because they prove nothing about the real ones. */
+function listOpportunities(run: RunEvidence[]): Opportunity[] {
   const hasReal = run.some((evidence) => evidence.hasReal);
-  return run.flatMap(({ trials }) => trials).filter(({ synthetic }) => !(synthetic && hasReal));
+  return run.flatMap((evidence) => evidence.trials).filter(({ synthetic }) => !(synthetic && hasReal));
 }
 
-function syntheticCautions({ before, after }: Runs): string[] {
-  const isSynthetic = (run: RunEvidence[]): boolean => run.length > 0 && run.every(({ hasReal }) => !hasReal);
-  const [earlier, later] = [before, after].map(isSynthetic);
-  if (later)
-    return [
-      `${earlier ? "Both runs are" : "The later run is"} synthetic: a simulator answered, so this shows nothing of real traffic.`,
-    ];
-  return [
-    ...(earlier ? ["The earlier run is synthetic: a simulator answered in place of the API."] : []),
-    ...(after.some(({ hasSynthetic }) => hasSynthetic)
-      ? ["The later run has synthetic calls beside real ones. Only the real ones can show that a cause is gone."]
-      : []),
-  ];
+/** Assesses a cause that the later run shows too. */
+function assessRecurringCause(earlier: ObservedFinding[], later: ObservedFinding): CauseState {
+  const otherForm = earlier.some(({ kind }) => kind === later.kind) ? "" : `, in another form: ${later.label}`;
+  const harmless = isHarmful(later) ? "" : " It cost no thinking this time, but the client still does it.";
+  const reason = `The later run shows it at turn ${later.reach.turn}${otherForm}.${harmless}`;
+  return { state: "still_there", reason, cautions: [] };
 }
 
-/** A cause that the later run does not show. Each kind of it must have had its chance. */
-function absent(earlier: ObservedFinding[], { after, sessionsOnBothSides }: Runs): Standing {
-  const trials = trialsThatCount(after);
-  const retests = [...groupBy(earlier, ({ kind }) => kind).values()].flatMap(([first]) => (first ? retest(first, trials) : []));
-  const missed = retests.find(({ exercised }) => !exercised);
-  const doubt =
-    (sessionsOnBothSides && "The two sides are not separate runs.") ||
-    (doubtsOf(after).length > 0 && "The later run leaves a doubt, so the cause may hide in what its log does not show.");
-  if (doubt) return { state: "not_exercised", reason: doubt, cautions: [] };
+/** Assesses a cause that the later run does not show. The later run must have exercised each kind of it. */
+function assessAbsentCause(earlier: ObservedFinding[], { after, sessionsOnBothSides }: Runs): CauseState {
+  if (sessionsOnBothSides) return { state: "not_exercised", reason: "The two sides are not separate runs.", cautions: [] };
+  if (listDoubts(after).length > 0) {
+    const reason = "The later run leaves a doubt, so the cause may hide in what its log does not show.";
+    return { state: "not_exercised", reason, cautions: [] };
+  }
+  const opportunities = listOpportunities(after);
+  const results = deduplicateBy(earlier, ({ kind }) => kind).map((finding) => assessExercise(finding, opportunities));
+  const missed = results.find(({ exercised }) => !exercised);
   if (missed) return { state: "not_exercised", reason: missed.reason, cautions: missed.cautions };
-  return { state: "gone", reason: retests[0]?.reason ?? "", cautions: [...new Set(retests.flatMap(({ cautions }) => cautions))] };
+  return { state: "gone", reason: results[0]?.reason ?? "", cautions: [...new Set(results.flatMap(({ cautions }) => cautions))] };
 }
 
-function causesOf(runs: Runs): ComparedCause[] {
-  const byCause = (sightings: ObservedFinding[]): Map<Cause, ObservedFinding[]> => groupBy(sightings, ({ cause }) => cause);
-  const [before, after] = [byCause(sightingsIn(runs.before).filter(isHarmful)), byCause(sightingsIn(runs.after))];
-  const old = [...before].map(([cause, earlier]): ComparedCause => {
+function compareCauses(runs: Runs): ComparedCause[] {
+  const before = groupBy(listFindings(runs.before).filter(isHarmful), ({ cause }) => cause);
+  const after = groupBy(listFindings(runs.after), ({ cause }) => cause);
+  const oldCauses = [...before].map(([cause, earlier]): ComparedCause => {
     const [later] = after.get(cause) ?? [];
-    return { cause, label: earlier[0]?.label ?? cause, ...(later ? stillThere(earlier, later) : absent(earlier, runs)) };
+    const state = later ? assessRecurringCause(earlier, later) : assessAbsentCause(earlier, runs);
+    return { cause, label: earlier[0]?.label ?? cause, ...state };
   });
-  const fresh = [...after].flatMap(([cause, [worst]]): ComparedCause[] => {
+  const newCauses = [...after].flatMap(([cause, [worst]]): ComparedCause[] => {
     if (!worst || !isHarmful(worst) || before.has(cause)) return [];
     const reason = `The later run shows it at turn ${worst.reach.turn}. The earlier run lost nothing to it.`;
     return [{ cause, label: worst.label, state: "new", reason, cautions: [] }];
   });
-  return [...old, ...fresh].sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state));
+  return [...oldCauses, ...newCauses].sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state));
 }
 
-function cautionsOf({ before, after }: Runs): string[] {
-  const startOf = (run: RunEvidence[]): number =>
-    run.reduce((first, { startedAt }) => Math.min(first, startedAt ?? first), Infinity);
-  const swapped = startOf(after) < startOf(before) && Number.isFinite(startOf(before));
+const isSyntheticRun = (run: RunEvidence[]): boolean => run.length > 0 && run.every(({ hasReal }) => !hasReal);
+
+function listSyntheticCautions({ before, after }: Runs): string[] {
+  if (isSyntheticRun(after)) {
+    const subject = isSyntheticRun(before) ? "Both runs are" : "The later run is";
+    return [`${subject} synthetic: a simulator answered, so this shows nothing of real traffic.`];
+  }
+  return [
+    isSyntheticRun(before) && "The earlier run is synthetic: a simulator answered in place of the API.",
+    after.some(({ hasSynthetic }) => hasSynthetic) &&
+      "The later run has synthetic calls beside real ones. Only the real ones can show that a cause is gone.",
+  ].filter((caution) => caution !== false);
+}
+
+/** Returns infinity for a run without times. */
+function findStartTime(run: RunEvidence[]): number {
+  return run.reduce((earliest, { startedAt }) => Math.min(earliest, startedAt ?? earliest), Infinity);
+}
+
+function listRunCautions({ before, after }: Runs): string[] {
+  const seemSwapped = findStartTime(after) < findStartTime(before) && Number.isFinite(findStartTime(before));
   const refused = sumOf(after, (evidence) => evidence.refused);
   return [
-    swapped && "The run given as the later one is the older of the two. Are they the wrong way round?",
-    doubtsOf(before).length > 0 && "The earlier run leaves a doubt, so it may have had causes that are not listed.",
+    seemSwapped && "The run given as the later one is the older of the two. Are they the wrong way round?",
+    listDoubts(before).length > 0 && "The earlier run leaves a doubt, so it may have had causes that are not listed.",
     refused > 0 && `The API refused ${counted(refused, "request")} of the later run with a 400.`,
   ].filter((caution) => caution !== false);
 }
 
-function summaryOf(causes: ComparedCause[], { after, sessionsOnBothSides }: Runs): Pick<FixOutcome, "outcome" | "sentence"> {
+function decideOutcome(causes: ComparedCause[], { after, sessionsOnBothSides }: Runs): Pick<FixOutcome, "outcome" | "sentence"> {
   if (sessionsOnBothSides) {
     const sentence = `The two sides share ${counted(sessionsOnBothSides, "session")}, counted whole on each. Compare separate runs.`;
     return { outcome: "unproven", sentence };
   }
-  if (causes.length === 0 && doubtsOf(after).length > 0)
+  if (causes.length === 0 && listDoubts(after).length > 0)
     return { outcome: "unproven", sentence: "Not proven: neither run shows a cause, but the later run leaves a doubt." };
   if (causes.length === 0) {
-    const tested = trialsThatCount(after).some(({ met }) => met.includes("thinking"));
-    const untested = tested ? "" : " That is no all-clear: the later run replayed no thinking that held.";
-    return { outcome: "nothing_to_fix", sentence: `Neither run shows anything that broke or lost a thinking block.${untested}` };
+    const isTested = listOpportunities(after).some(({ met }) => met.includes("thinking"));
+    const warning = isTested ? "" : " That is no all-clear: the later run replayed no thinking that stayed valid.";
+    return { outcome: "nothing_to_fix", sentence: `Neither run shows anything that broke or lost a thinking block.${warning}` };
   }
-  const states = groupBy(causes, ({ state }) => state);
-  const tally = [...states].map(([state, own]) => `${own.length} ${state.replace("_", " ")}`).join(", ");
-  if (states.has("still_there") || states.has("new")) {
-    return states.has("gone")
-      ? { outcome: "partly_fixed", sentence: `Partly fixed: ${tally}.` }
-      : { outcome: "not_fixed", sentence: `Not fixed: ${tally}.` };
+  const byState = groupBy(causes, ({ state }) => state);
+  const counts = [...byState].map(([state, group]) => `${group.length} ${state.replace("_", " ")}`).join(", ");
+  if (byState.has("still_there") || byState.has("new")) {
+    return byState.has("gone")
+      ? { outcome: "partly_fixed", sentence: `Partly fixed: ${counts}.` }
+      : { outcome: "not_fixed", sentence: `Not fixed: ${counts}.` };
   }
-  if (states.has("not_exercised")) return { outcome: "unproven", sentence: `Not proven yet: ${tally}.` };
-  const gone = causes.length === 1 ? "the cause is" : `all ${causes.length} causes are`;
-  return { outcome: "fixed", sentence: `Fixed: ${gone} gone, and none is new.` };
+  if (byState.has("not_exercised")) return { outcome: "unproven", sentence: `Not proven yet: ${counts}.` };
+  const subject = causes.length === 1 ? "the cause is" : `all ${causes.length} causes are`;
+  return { outcome: "fixed", sentence: `Fixed: ${subject} gone, and none is new.` };
 }
 
-/** Whether a later run shows that the causes of an earlier one were fixed. */
 export function fixOutcome(runs: Runs): FixOutcome {
-  const causes = causesOf(runs);
+  const causes = compareCauses(runs);
   return {
-    ...summaryOf(causes, runs),
-    cautions: [...syntheticCautions(runs), ...cautionsOf(runs)],
-    doubts: doubtsOf(runs.after),
+    ...decideOutcome(causes, runs),
+    cautions: [...listSyntheticCautions(runs), ...listRunCautions(runs)],
+    doubts: listDoubts(runs.after),
     causes,
   };
 }

@@ -3,108 +3,126 @@ import { succeeded } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { messagesUpTo } from "@/lib/analysis/read/history";
-import { compacts, resumes } from "@/lib/examination/health/situations";
+import type { Message } from "@/lib/analysis/read/message";
+import { followsLongPause, isCompacted } from "@/lib/examination/health/situations";
 import { isListed, runsCheck } from "@/lib/model/models";
-import type { Condition, Period, Reach, Trial } from "@/lib/protocol/results";
-import { farther, tokensOf } from "./reach";
+import type { Condition, Opportunity, Period, Reach } from "@/lib/protocol/results";
+import { crossesBoundary, MINUTE_MS, SECOND_MS } from "./periods";
+import { countInputTokens, takeFarther } from "./reach";
 
-/** What a conversation put to the test. */
+/** Finds the opportunities that a conversation gave causes to show: which conditions its turns met, and how far they went. */
 
+/** Matches `2026-10-04` or `October 4`. */
 const DATE = /\d{4}-\d\d-\d\d|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6} \d\d?\b/g;
 
-export const thatHold = (conditions: Partial<Record<Condition, unknown>>): Condition[] =>
-  (Object.keys(conditions) as Condition[]).filter((name) => conditions[name]);
+/** Context editing that clears a smaller share than this lets the context keep growing, so it cannot replace a cut of turns. */
+const MIN_CLEARED_SHARE = 0.1;
 
-export function periodOf(exchanges: Exchange[]): Period | null {
+/** Returns the keys whose values are truthy, in order. */
+export function listTrueConditions(conditions: Partial<Record<Condition, unknown>>): Condition[] {
+  return (Object.keys(conditions) as Condition[]).filter((name) => conditions[name]);
+}
+
+/** Returns the time from the first request's start to the last request's start, or null if none has a time. */
+export function findPeriod(exchanges: Exchange[]): Period | null {
   const times = exchanges.flatMap(({ logged }) => logged.startedAt ?? []).sort((a, b) => a - b);
-  const [from, to] = [times[0], times.at(-1)];
+  const from = times[0];
+  const to = times.at(-1);
   return from === undefined || to === undefined ? null : { from, to };
 }
 
-/** A 400 is left out: it follows from the request, and goes when its cause does. */
-export function retriesAfterOutage({ repeats }: AnalysedRequest): boolean {
+/** A retry after a 400 does not count. The request itself caused that error, so a fixed client would never retry there. */
+export function isRetryAfterOutage({ repeats }: AnalysedRequest): boolean {
   return repeats?.kind === "error" && repeats.logged.response?.status !== 400;
 }
 
-/** The usual fix for a date in the prompt. It shows that the client's day changed, whatever the log's clock says. */
-function announcesDate({ requests }: Conversation): boolean {
-  const last = requests.findLast(({ exchange }) => exchange.kind === "turn")?.exchange;
-  const messages = last ? messagesUpTo(last.history) : [];
-  const firstReply = messages.findIndex(({ role }) => role === "assistant");
-  const said = (some: typeof messages): string =>
-    some.map((message) => (message.role === "system" ? JSON.stringify(message.read()) : "")).join("");
-  const dates = firstReply < 0 ? null : said(messages.slice(firstReply)).match(DATE);
-  if (!dates || !last) return false;
-  const known = new Set(`${JSON.stringify(last.system.read())}${said(messages.slice(0, firstReply))}`.match(DATE));
-  return known.size > 0 && dates.some((date) => !known.has(date));
+function joinSystemMessages(messages: Message[]): string {
+  return messages.map((message) => (message.role === "system" ? JSON.stringify(message.read()) : "")).join("");
 }
 
-/** Context editing that clears less of the context than this leaves it to grow, and so cannot stand in for a cut of whole turns. */
-const LEAST_CLEARED_SHARE = 0.1;
+/**
+ * Whether a system-role message gives a date other than the one that the conversation began with. That is the usual fix for a
+ * date in the prompt, and it proves that the client's day changed, whatever the log's times say.
+ */
+function announcesNewDate({ requests }: Conversation): boolean {
+  const lastTurn = requests.findLast(({ exchange }) => exchange.kind === "turn")?.exchange;
+  if (!lastTurn) return false;
+  const messages = messagesUpTo(lastTurn.history);
+  const firstReply = messages.findIndex(({ role }) => role === "assistant");
+  const laterDates = firstReply < 0 ? null : joinSystemMessages(messages.slice(firstReply)).match(DATE);
+  if (!laterDates) return false;
+  const opening = JSON.stringify(lastTurn.system.read()) + joinSystemMessages(messages.slice(0, firstReply));
+  const openingDates = new Set(opening.match(DATE));
+  return openingDates.size > 0 && laterDates.some((date) => !openingDates.has(date));
+}
 
 function shrinksContext({ exchange }: AnalysedRequest): boolean {
   const { history, contextEdited, clearedTokens } = exchange;
   if (history.end?.compaction) return true;
-  return contextEdited && (clearedTokens === null || clearedTokens >= LEAST_CLEARED_SHARE * (clearedTokens + tokensOf(exchange)));
+  if (!contextEdited) return false;
+  return clearedTokens === null || clearedTokens >= MIN_CLEARED_SHARE * (clearedTokens + countInputTokens(exchange));
 }
 
-function metByConversation(conversation: Conversation, period: Period | null, restarted: boolean): Condition[] {
+/** Lists the conditions that count for every turn, because some request of the conversation met them. */
+function listConversationConditions(conversation: Conversation, period: Period | null, isRestart: boolean): Condition[] {
   const { requests } = conversation;
-  // A log without times gets the benefit of the doubt for a tick, which nearly every run meets.
-  const crosses = (ms: number): boolean => !period || Math.floor(period.from / ms) < Math.floor(period.to / ms);
-  return thatHold({
-    retry: requests.some(retriesAfterOutage),
+  return listTrueConditions({
+    retry: requests.some(isRetryAfterOutage),
     fallback: requests.some(({ exchange }) => exchange.fellBack),
-    pause: requests.some(resumes),
-    new_second: crosses(1000),
-    new_minute: crosses(60_000),
-    new_date: announcesDate(conversation),
-    room_made: restarted || requests.some(compacts),
-    context_shrunk: restarted || requests.some(shrinksContext),
+    pause: requests.some(followsLongPause),
+    // A log without times is assumed to have met these two, as nearly every run does.
+    new_second: !period || crossesBoundary(period, SECOND_MS),
+    new_minute: !period || crossesBoundary(period, MINUTE_MS),
+    new_date: announcesNewDate(conversation),
+    room_made: isRestart || requests.some(isCompacted),
+    context_shrunk: isRestart || requests.some(shrinksContext),
   });
 }
 
-function metByRequest({ exchange, judgement, report, link }: AnalysedRequest, someHeld: boolean): Condition[] {
+function listRequestConditions({ exchange, judgement, report, link }: AnalysedRequest, hasValidThinking: boolean): Condition[] {
   const { rules } = judgement;
-  const unset = exchange.mismatchBehavior === null && !exchange.behaviorUnknown;
-  const strict = exchange.mismatchBehavior === "error" || (unset && rules.check === "always");
-  const refusesMismatch = strict && isListed(rules) && succeeded(exchange) && exchange.logged.endpoint !== "batch";
-  return thatHold({
-    thinking: someHeld && judgement.last?.replayed,
+  const isBehaviorUnset = exchange.mismatchBehavior === null && !exchange.behaviorUnknown;
+  const isStrict = exchange.mismatchBehavior === "error" || (isBehaviorUnset && rules.check === "always");
+  const wouldRefuseMismatch = isStrict && isListed(rules) && succeeded(exchange) && exchange.logged.endpoint !== "batch";
+  return listTrueConditions({
+    thinking: hasValidThinking && judgement.last?.replayed,
     checking_model: runsCheck(rules),
     logged_replies: link && !link.shared.reply.inferred,
     answers: succeeded(exchange),
-    enforcement: report.listed || refusesMismatch,
+    enforcement: report.listed || wouldRefuseMismatch,
     reports: report.listed,
     tied_model: rules.tiedToAccount,
   });
 }
 
-/** The API's report outranks a verdict: a block that it names did not hold. */
-function newestReplyHeld({ exchange, judgement, report }: AnalysedRequest): boolean {
+/** Whether a block of the newest replayed reply is valid. The API's report outranks a verdict: a block that it names failed. */
+function hasValidNewestBlock({ exchange, judgement, report }: AnalysedRequest): boolean {
   const blocks = exchange.kind === "turn" ? (judgement.last?.blocks ?? []) : [];
   return blocks.some(({ verdict, skipped, placed }) => verdict === "valid" && !skipped && !report.blocks.has(placed.path));
 }
 
-/** Only turns count: a request that failed or counted tokens went nowhere. */
-export function trialsOf(conversation: Conversation, reachOf: (request: AnalysedRequest) => Reach, restarted: boolean): Trial[] {
+/**
+ * Groups a conversation's turns by model and by the conditions that they met. Requests that failed or only counted tokens are
+ * left out. `isRestart` says that the conversation starts from a summary of an earlier one.
+ */
+export function findOpportunities(
+  conversation: Conversation,
+  getReach: (request: AnalysedRequest) => Reach,
+  isRestart: boolean,
+): Opportunity[] {
   const { requests } = conversation;
-  const period = periodOf(requests.map(({ exchange }) => exchange));
-  const shared = metByConversation(conversation, period, restarted);
-  const someHeld = requests.some(newestReplyHeld);
+  const period = findPeriod(requests.map(({ exchange }) => exchange));
+  const conversationConditions = listConversationConditions(conversation, period, isRestart);
+  const hasValidThinking = requests.some(hasValidNewestBlock);
   const synthetic = isSynthetic(conversation);
-  const trials = new Map<string, Trial>();
+  const opportunities = new Map<string, Opportunity>();
   for (const request of requests.filter(({ exchange }) => exchange.kind === "turn")) {
-    const met = [...shared, ...metByRequest(request, someHeld)];
+    const met = [...conversationConditions, ...listRequestConditions(request, hasValidThinking)];
     const model = request.exchange.requestedModel ?? request.exchange.model;
-    const [key, reach] = [`${model} ${met}`, reachOf(request)];
-    trials.set(key, {
-      met,
-      model,
-      period,
-      synthetic,
-      reach: farther(trials.get(key)?.reach ?? reach, reach),
-    });
+    const key = `${model} ${met}`;
+    const requestReach = getReach(request);
+    const reach = takeFarther(opportunities.get(key)?.reach ?? requestReach, requestReach);
+    opportunities.set(key, { met, model, period, synthetic, reach });
   }
-  return [...trials.values()];
+  return [...opportunities.values()];
 }

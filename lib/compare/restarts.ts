@@ -5,10 +5,18 @@ import { contentIn, messagesUpTo } from "@/lib/analysis/read/history";
 import { groupBy } from "@/lib/base/maps";
 import { textOfContent } from "@/lib/log/content-text";
 
-/** A summary is longer than a stock answer. */
-const SHORTEST_SUMMARY = 24;
+/**
+ * A common fix for a trimmed history is to start a new conversation from a summary. No signature links the new conversation to
+ * the old one, so this file recognises such restarts by their wording. `compare` then counts the two as one long run.
+ */
+
+/** A shorter reply, such as "Done.", could appear in the next conversation by chance. */
+const MIN_SUMMARY_LENGTH = 24;
 const PAST = "(?:conversation|session|chat|history|work|progress|context)";
-/** Words that present a summary of what went before. A new task such as "Write a summary of the README" has none of them. */
+/**
+ * Matches phrases that introduce a summary of earlier work. It does not match a new task such as "Write a summary of the
+ * README".
+ */
 const PRESENTS_SUMMARY = new RegExp(
   [
     `(?:earlier|previous|prior) ${PAST}\\b`,
@@ -20,38 +28,47 @@ const PRESENTS_SUMMARY = new RegExp(
   ].join("|"),
   "im",
 );
-/** The summariser's call, and perhaps a side call, stand between a conversation and its restart. */
+/** How many earlier conversations to search. The summariser's call, and perhaps a side call, come before the restart. */
 const LOOK_BACK = 3;
 
-const lastTurnOf = ({ requests }: Conversation): Exchange | undefined =>
-  requests.findLast(({ exchange }) => exchange.kind === "turn")?.exchange;
-const openingOf = ({ requests: [first] }: Conversation): string =>
-  first ? textOfContent(contentIn(messagesUpTo(first.exchange.history))) : "";
+function findLastTurn({ requests }: Conversation): Exchange | undefined {
+  return requests.findLast(({ exchange }) => exchange.kind === "turn")?.exchange;
+}
+
+function readOpeningText({ requests: [first] }: Conversation): string {
+  return first ? textOfContent(contentIn(messagesUpTo(first.exchange.history))) : "";
+}
 
 function quotesLastReply(opening: string, conversation: Conversation): boolean {
-  const reply = lastTurnOf(conversation)?.reply;
-  const said = textOfContent(contentIn(reply ? [reply] : []).filter(({ type }) => type === "text"));
-  return said.length >= SHORTEST_SUMMARY && opening.includes(said);
+  const reply = findLastTurn(conversation)?.reply;
+  const replyText = textOfContent(contentIn(reply ? [reply] : []).filter(({ type }) => type === "text"));
+  return replyText.length >= MIN_SUMMARY_LENGTH && opening.includes(replyText);
 }
 
-/** The last turn of the conversation that `later` takes up: one with the same system prompt that had ended by then. */
-function findPredecessor(later: Conversation, before: Conversation[]): Exchange | undefined {
+/** Returns the last turn of the conversation that `later` restarts. That one must have ended, and have the same system prompt. */
+function findPredecessor(later: Conversation, candidates: Conversation[]): Exchange | undefined {
   const [first] = later.requests;
-  const ended = before.filter(({ requests }) => first && (requests.at(-1)?.index ?? 0) < first.index);
-  const earlier = ended.findLast((own) => own.turns > 1 && lastTurnOf(own)?.system.hash === first?.exchange.system.hash);
+  if (!first) return undefined;
+  const ended = candidates.filter(({ requests }) => (requests.at(-1)?.index ?? 0) < first.index);
+  const systemHash = first.exchange.system.hash;
+  const earlier = ended.findLast((candidate) => candidate.turns > 1 && findLastTurn(candidate)?.system.hash === systemHash);
   if (!earlier) return undefined;
-  const opening = openingOf(later);
-  // An agent whose task is to summarise says so in every opening.
-  const isAnnounced = PRESENTS_SUMMARY.test(opening) && !PRESENTS_SUMMARY.test(openingOf(earlier));
-  return isAnnounced || ended.some((own) => quotesLastReply(opening, own)) ? lastTurnOf(earlier) : undefined;
+  const opening = readOpeningText(later);
+  // An agent whose job is to summarise has such phrases in every opening, so the phrase must be new.
+  const presentsSummary = PRESENTS_SUMMARY.test(opening) && !PRESENTS_SUMMARY.test(readOpeningText(earlier));
+  const isRestart = presentsSummary || ended.some((candidate) => quotesLastReply(opening, candidate));
+  return isRestart ? findLastTurn(earlier) : undefined;
 }
 
-/** The conversations that start afresh from a summary, each with the last turn before it. No signature shows that, so it goes by words. */
+/** Conversations belong to one run if they have the same session id or, without one, are in the same file. */
+function getRunKey({ requests: [first] }: Conversation): string {
+  return first ? (first.exchange.logged.sessionHint ?? fileOf(first.exchange)) : "";
+}
+
+/** Maps each conversation that restarts from a summary to the last turn before the restart. */
 export function findRestarts(conversations: Conversation[]): Map<Conversation, Exchange> {
   const restarts = new Map<Conversation, Exchange>();
-  const runOf = ({ requests: [first] }: Conversation): string =>
-    first ? (first.exchange.logged.sessionHint ?? fileOf(first.exchange)) : "";
-  for (const run of groupBy(conversations, runOf).values()) {
+  for (const run of groupBy(conversations, getRunKey).values()) {
     for (const [index, conversation] of run.entries()) {
       const predecessor = findPredecessor(conversation, run.slice(Math.max(0, index - LOOK_BACK), index));
       if (predecessor) restarts.set(conversation, predecessor);

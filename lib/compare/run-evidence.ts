@@ -3,97 +3,93 @@ import { type Change, commonEnds } from "@/lib/analysis/diff/change";
 import { succeeded } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { pluck } from "@/lib/base/maps";
-import { CAUSES, type Cause } from "@/lib/causes/causes";
-import type { Examination } from "@/lib/examination/examine";
-import { type DescribedFinding, describeFindings } from "@/lib/examination/findings/describe";
-import { resumes } from "@/lib/examination/health/situations";
-import { healthOf } from "@/lib/examination/health/status";
+import { CAUSES, isCheck } from "@/lib/causes/causes";
+import { type Examination, type FullExamination, revealStages } from "@/lib/examination/examination";
+import { type DescribedFinding, describeFindings, type FullFinding } from "@/lib/examination/findings/describe";
+import { followsLongPause } from "@/lib/examination/health/situations";
+import { assessHealth } from "@/lib/examination/health/status";
 import { textOfContent } from "@/lib/log/content-text";
 import type { ModelTable } from "@/lib/model/models";
 import type { Condition, ObservedFinding, Reach, RunEvidence } from "@/lib/protocol/results";
-import { reachesOf } from "./reach";
+import { findOpportunities, findPeriod, isRetryAfterOutage, listTrueConditions } from "./opportunities";
+import { crossesBoundary, MINUTE_MS } from "./periods";
+import { measureReaches } from "./reach";
 import { findRestarts } from "./restarts";
-import { periodOf, retriesAfterOutage, thatHold, trialsOf } from "./opportunities";
 
-/** Causes that a comparison of requests does not show. */
-const SHOWN_BY: Partial<Record<Cause, Condition>> = {
-  reply_reshaped: "logged_replies",
-  signature_damaged: "logged_replies",
-  thinking_stripped: "logged_replies",
-  unexplained: "enforcement",
-  account_mismatch: "reports",
-};
+/** Reduces an examination to what `compare` needs: each finding with the conditions that it depends on, and the run's opportunities. */
 
-const WITH_SECONDS = /\d:\d\d:\d\d|\d{10}/;
+/** Matches `9:41:07`, or a Unix time. */
+const TIME_WITH_SECONDS = /\d:\d\d:\d\d|\d{10}/;
+const CHARACTERS_AROUND_CHANGE = 20;
 
-/** By the text around its first difference only: a prompt may hold other times and long numbers. */
+/** Whether a changed clock shows seconds. Only the text around the first difference counts, as a prompt may hold other times. */
 function showsSeconds({ before, after }: Change): boolean {
   const text = textOfContent(after);
   const { head } = commonEnds(textOfContent(before), text);
-  return WITH_SECONDS.test(text.slice(Math.max(0, head - 20), head + 20));
+  return TIME_WITH_SECONDS.test(text.slice(Math.max(0, head - CHARACTERS_AROUND_CHANGE), head + CHARACTERS_AROUND_CHANGE));
 }
 
-/** What a check finds lies in the request itself, and not in an edit. */
-const isSetting = (cause: Cause): boolean => "detect" in CAUSES[cause] || "follow" in CAUSES[cause];
+/** Whether a new minute began between the parent request and this one. A log without times is assumed to have done so. */
+function isInNewMinute({ exchange, link }: AnalysedRequest): boolean {
+  const period = findPeriod([link?.parent ?? exchange, exchange]);
+  return !period || crossesBoundary(period, MINUTE_MS);
+}
 
-/** An edit that only ever came with some event is taken to wait for it. */
-function awaited({ finding, occurrence, kind }: DescribedFinding, { requestOf }: Examination): Condition[] {
-  const always = (holds: (request: AnalysedRequest) => boolean): boolean =>
-    finding.occurrences.every(({ exchange }) => holds(requestOf(exchange)));
-  const bySecond = kind === "clock" && occurrence.changes.some(showsSeconds);
-  // A date or a clock changes in a pause because time passes, not because the client resumes.
-  const byTime = kind === "date" || kind === "clock";
-  // A clock that changed within one of the log's minutes does not go by them.
-  const atNewMinute = ({ exchange, link }: AnalysedRequest): boolean => {
-    const period = periodOf([link?.parent ?? exchange, exchange]);
-    return !period || Math.floor(period.from / 60_000) < Math.floor(period.to / 60_000);
-  };
-  return thatHold({
-    retry: !byTime && always(retriesAfterOutage),
-    pause: !byTime && always(resumes),
-    fallback: finding.cause === "model_switch" && always(({ exchange }) => exchange.fellBack),
-    new_second: bySecond,
-    new_minute: kind === "clock" && !bySecond && always(atNewMinute),
+/** Lists the events that seem to trigger an edit. If every occurrence came with a retry, say, a later run needs a retry too. */
+function findTriggers({ finding, occurrence, kind }: FullFinding, { requestOf }: FullExamination): Condition[] {
+  const isAlways = (predicate: (request: AnalysedRequest) => boolean): boolean =>
+    finding.occurrences.every(({ exchange }) => predicate(requestOf(exchange)));
+  const ticksBySecond = kind === "clock" && occurrence.changes.some(showsSeconds);
+  // A date or a clock changes during a pause or a retry because time passes, and not because of that event.
+  const dependsOnTime = kind === "date" || kind === "clock";
+  return listTrueConditions({
+    retry: !dependsOnTime && isAlways(isRetryAfterOutage),
+    pause: !dependsOnTime && isAlways(followsLongPause),
+    fallback: CAUSES[finding.cause].retestNeeds.includes("fallback") && isAlways(({ exchange }) => exchange.fellBack),
+    new_second: ticksBySecond,
+    new_minute: kind === "clock" && !ticksBySecond && isAlways(isInNewMinute),
   });
 }
 
-/** Clearing tool results replaces a pruning whatever their size, but not the removal of whole turns. */
-function cutsTurns({ finding: { cause }, kind }: DescribedFinding): boolean {
-  return ["history_truncated", "history_summarised", "turns_removed"].includes(cause) && kind !== "tool_calls_pruned";
-}
-
-function needsOf(described: DescribedFinding, examination: Examination): Condition[] {
+/** Lists the conditions that another run must meet before this finding could show in it. The first that is unmet is reported. */
+function listNeeds(described: FullFinding, examination: FullExamination): Condition[] {
   const { cause, severity } = described.finding;
   const { exchange, judgement } = examination.requestOf(described.occurrence.exchange);
-  const setting = isSetting(cause);
-  // Where no check knows what was refused, it may have been the thinking.
-  const thinking = !setting || (cause === "request_refused" && judgement.last?.replayed);
+  const causeNeeds = CAUSES[cause].retestNeeds;
+  // A check finds a fault in the request's own settings, which can show without any thinking.
+  const isSetting = isCheck(cause);
   return [
-    ...thatHold({
-      thinking,
-      checking_model: !setting && severity === "break",
-      answers: setting && (exchange.kind === "error" || succeeded(exchange)),
-      tied_model: cause === "account_mismatch" && judgement.rules.tiedToAccount,
+    ...listTrueConditions({
+      thinking: !isSetting || (causeNeeds.includes("thinking") && judgement.last?.replayed),
+      checking_model: !isSetting && severity === "break",
+      answers: isSetting && (exchange.kind === "error" || succeeded(exchange)),
+      tied_model: causeNeeds.includes("tied_model") && judgement.rules.tiedToAccount,
+      logged_replies: causeNeeds.includes("logged_replies"),
+      enforcement: causeNeeds.includes("enforcement"),
+      reports: causeNeeds.includes("reports"),
     }),
-    ...(SHOWN_BY[cause] ? [SHOWN_BY[cause]] : []),
-    ...awaited(described, examination),
-    ...thatHold({ room_made: described.makesRoom, context_shrunk: described.makesRoom && cutsTurns(described) }),
+    ...findTriggers(described, examination),
+    ...listTrueConditions({ room_made: described.makesRoom, context_shrunk: described.cutsTurns }),
   ];
 }
 
-/** The table says what each model refuses. Of any other refusal, only the model that gave it is known to repeat it. */
-function modelsThatRefuse({ exchange, askedRules: { refuses } }: AnalysedRequest, { rules }: ModelTable): string[] | null {
-  const own = exchange.requestedModel ?? exchange.model;
-  const asStrict = [...rules].filter(([, other]) => refuses.every((setting) => other.refuses.includes(setting)));
-  const alone = refuses.length === 0 || exchange.error?.kind === "data_retention";
-  return own === null ? null : [own, ...(alone ? [] : asStrict.map(([id]) => id))];
+/**
+ * Lists the request's model, followed by the models that refuse at least the same settings. If the model table does not explain
+ * the refusal, only the request's own model is known to repeat it.
+ */
+function listRefusingModels({ exchange, askedRules: { refuses } }: AnalysedRequest, { rules }: ModelTable): string[] | null {
+  const model = exchange.requestedModel ?? exchange.model;
+  if (model === null) return null;
+  if (refuses.length === 0 || exchange.error?.kind === "data_retention") return [model];
+  const equallyStrict = [...rules].filter(([, other]) => refuses.every((setting) => other.refuses.includes(setting)));
+  return [model, ...equallyStrict.map(([id]) => id)];
 }
 
-function sightingOf(
-  described: DescribedFinding,
+function observeFinding(
+  described: FullFinding,
   request: AnalysedRequest,
   reach: Reach,
-  examination: Examination,
+  examination: FullExamination,
 ): ObservedFinding {
   const { cause, severity, plainLabel } = described.view;
   const { exchange, link } = request;
@@ -103,27 +99,31 @@ function sightingOf(
     label: plainLabel,
     severity,
     reach,
-    period: periodOf(link ? [link.parent, exchange] : [exchange]),
-    needs: needsOf(described, examination),
-    refusedBy: isSetting(cause) ? modelsThatRefuse(request, examination.models) : null,
+    period: findPeriod(link ? [link.parent, exchange] : [exchange]),
+    needs: listNeeds(described, examination),
+    refusedBy: isCheck(cause) ? listRefusingModels(request, examination.models) : null,
     trims: described.makesRoom,
   };
 }
 
-/** What a comparison with another run needs of this one. Pass the findings if they are described already. */
-export function evidenceOf(examination: Examination, findings: DescribedFinding[] = describeFindings(examination)): RunEvidence {
-  const { conversations, requests, requestOf } = examination;
+/** Pass `findings` if you have described them already, which saves planning their fixes again. */
+export function collectEvidence(
+  examination: Examination,
+  findings: DescribedFinding[] = describeFindings(examination),
+): RunEvidence {
+  const full = revealStages(examination);
+  const { conversations } = full;
   const restarts = findRestarts(conversations);
-  const reachOf = reachesOf(examination, restarts);
-  const exchanges = pluck(requests, "exchange");
+  const getReach = measureReaches(full, restarts);
+  const exchanges = pluck(full.requests, "exchange");
   return {
-    sightings: findings.map((described) => {
-      const request = requestOf(described.occurrence.exchange);
-      return sightingOf(described, request, reachOf(request), examination);
+    findings: findings.map(revealStages).map((described) => {
+      const request = full.requestOf(described.occurrence.exchange);
+      return observeFinding(described, request, getReach(request), full);
     }),
-    trials: conversations.flatMap((conversation) => trialsOf(conversation, reachOf, restarts.has(conversation))),
-    startedAt: periodOf(exchanges)?.from ?? null,
-    doubts: healthOf(examination).doubts,
+    trials: conversations.flatMap((conversation) => findOpportunities(conversation, getReach, restarts.has(conversation))),
+    startedAt: findPeriod(exchanges)?.from ?? null,
+    doubts: assessHealth(examination).doubts,
     hasSynthetic: conversations.some(isSynthetic),
     hasReal: !conversations.every(isSynthetic),
     refused: exchanges.filter(({ logged }) => logged.response?.status === 400).length,

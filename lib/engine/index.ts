@@ -1,44 +1,76 @@
-/** The one door to `lib/analysis`, `lib/causes` and `lib/cost`. `types.ts` beside it has the answers that reach a browser. */
+/**
+ * The door to the engine. Reports, commands and the server import the analysis, the causes and the costs only through this file.
+ *
+ * `examine` returns an `Examination`, which hides how the analysis works (see `lib/examination/examination.ts`). The other
+ * functions take an examination and return plain data, in which requests and conversations are named by their indexes.
+ * Export nothing here whose type leads to an exchange, a judgement, a history or an occurrence.
+ */
 
-export type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
-export { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
-export { replayedBlocks } from "@/lib/analysis/judge/fate";
+// TEMPORARY
 export { turnsOf } from "@/lib/analysis/judge/judgement";
+// Deciding which requests form one session, which the server does when it stores an upload.
 export { findGapOwners, linkKeysOfClues } from "@/lib/analysis/link/gap-owners";
 export { type Grouping, groupRequests } from "@/lib/analysis/link/grouping";
-export type { Block } from "@/lib/analysis/link/reply";
-export { isSynthetic } from "@/lib/analysis/read/answerer";
-export { messagesUpTo } from "@/lib/analysis/read/history";
-export type { Message } from "@/lib/analysis/read/message";
-export { CAUSE_NAMES, CAUSES, isCause } from "@/lib/causes/causes";
+// Findings and their causes.
+export { CAUSE_NAMES, findRecipeTopics, isCause, LINT_CHECKS } from "@/lib/causes/causes";
+// Comparing two runs.
 export { type ComparedCause, type FixOutcome, fixOutcome } from "@/lib/compare/fix-outcome";
-export { evidenceOf } from "@/lib/compare/run-evidence";
-export type { BlockTrack } from "@/lib/examination/block-tracks";
-export { compareBlock, compareEdit, compareRequests, compareSides, hiddenParts } from "@/lib/examination/diffs/request-diffs";
-export { type Examination, Examiner, editsOf, examine, judgedRecords, withMask } from "@/lib/examination/examine";
+export { collectEvidence } from "@/lib/compare/run-evidence";
+// Examining a log.
+export type { Examination } from "@/lib/examination/examination";
+export { Examiner, examine, withMask } from "@/lib/examination/examine";
+// Requests and conversations.
 export {
-  type DescribedFinding,
-  describeFinding,
-  describeFindings,
-  rankFindings,
-  urgencyOf,
-} from "@/lib/examination/findings/describe";
-export { planFix } from "@/lib/examination/findings/fix-plan";
+  type ConversationFacts,
+  describeConversationEnd,
+  listConversations,
+  listGaps,
+  priceConversations,
+} from "@/lib/examination/facts/conversations";
+export { countBlocks, type FindingDetail, inspectFinding } from "@/lib/examination/facts/findings";
+export {
+  isRefusedAsNewAccount,
+  judgedRecords,
+  listRequests,
+  listSentBlocks,
+  type RequestFacts,
+  repairRequestAt,
+  type SentBlock,
+} from "@/lib/examination/facts/requests";
+// The session screen's timeline and panes.
+export {
+  type Anchors,
+  buildBlockRows,
+  buildEditMarks,
+  buildRequestColumns,
+  listEdits as editsOf,
+} from "@/lib/examination/facts/timeline";
+// The log as a whole.
+export {
+  type AccountSigns,
+  addTallies,
+  findAccountSigns,
+  getAgreement,
+  isSyntheticLog,
+  type Tally,
+  tallyLog,
+} from "@/lib/examination/facts/totals";
+export { type DescribedFinding, describeFindingAt, describeFindings, rankUrgency } from "@/lib/examination/findings/describe";
 export { toDoubts } from "@/lib/examination/health/doubts";
-export { situationsOf } from "@/lib/examination/health/situations";
+export { listSituations } from "@/lib/examination/health/situations";
 export {
-  healthOf,
-  judgeHealth,
-  type Standing,
-  standingOf,
-  statusOf,
-  statusOfRequest,
-  worstStatus,
+  assessHealth,
+  assessRequests,
+  decideHealth,
+  type HealthFacts,
+  listHealthFacts,
+  pickWorstStatus,
 } from "@/lib/examination/health/status";
-export { LogParts, requireExaminable, type Viewing } from "@/lib/examination/large-logs/log-parts";
-export { detachMeters, type LastingMeters, priceConversations } from "@/lib/examination/pricing/lasting-meters";
+export { LogParts, requireExaminable, type ViewOptions } from "@/lib/examination/large-logs/log-parts";
+export { answerQuery } from "@/lib/examination/panes/answer-query";
+export { type DetachedMeters, detachMeters, priceDetachedMeters } from "@/lib/examination/pricing/detached-meters";
 export { NO_MASK, type SecretMask } from "@/lib/examination/secrets/secret-mask";
-export { sessionTitle, titleOf } from "@/lib/examination/title";
+export { makeConversationTitle, makeSessionTitle } from "@/lib/examination/title";
 export { repairRequest } from "@/lib/repair/repair-request";
-export { explainNoRepair, lastRequest, stuckRequest } from "@/lib/repair/stuck-request";
+export { CAUSES } from "./cause-table";
 export { resultStamp } from "./version";

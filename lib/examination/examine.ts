@@ -1,160 +1,138 @@
 import { Analyser } from "@/lib/analysis/analyser";
-import type { AnalysedRequest, Analysis, AnalysisOptions, Conversation } from "@/lib/analysis/analysis";
-import type { Finding, Occurrence } from "@/lib/analysis/blame/findings";
+import type { Analysis, AnalysisOptions, Conversation } from "@/lib/analysis/analysis";
+import type { Finding } from "@/lib/analysis/blame/findings";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { remembered } from "@/lib/base/maps";
 import { type Cause, Checks } from "@/lib/causes/causes";
 import { namingFor } from "@/lib/causes/naming";
 import { billedUsd } from "@/lib/cost/billed";
 import { rewrittenBy } from "@/lib/cost/cache-rewrites";
-import type { Charges, CostFigures } from "@/lib/cost/figures";
 import { priceLog } from "@/lib/cost/price-log";
-import type { ContentStore } from "@/lib/log/content-store";
-import type { Log, MarkedRequest } from "@/lib/log/log";
-import type { ModelTable } from "@/lib/model/models";
-import type { Author } from "@/lib/protocol/results";
-import { type Timeline, traceBlocks } from "./block-tracks";
+import type { Log } from "@/lib/log/log";
+import { traceBlocks } from "./block-tracks";
+import { type Examination, type FullExamination, revealStages, STAGES } from "./examination";
 import { Authors } from "./findings/authors";
 import { PlacedGaps } from "./health/placed-gaps";
-import { type Metered, meter } from "./pricing/metering";
+import { type Metered, meterConversation, preferRealConversations } from "./pricing/metering";
 import { createMask, findLogSecrets } from "./secrets/log-secrets";
 import type { SecretMask } from "./secrets/secret-mask";
 
-/** A log, judged and priced. Every report, view and answer is read off one of these. */
-export interface Examination extends Analysis {
-  content: ContentStore;
-  models: ModelTable;
-  timeline: Timeline;
-  gaps: PlacedGaps;
-  /** The same requests, in the same order, judged without the target. It is made when first asked for. */
-  asLogged(): Examination;
-  /** What any text of the log passes through before it is shown. It is made when first asked for. */
-  mask(): SecretMask;
-  figures: CostFigures;
-  charges: Map<Finding<Cause>, Charges>;
-  /** Blame's, then the checks'. */
-  findingsOf(conversation: Conversation): Finding<Cause>[];
-  authorOf(finding: Finding<Cause>): Author | undefined;
-  figuresOf(conversations: Conversation[]): CostFigures;
-  meteredIn(conversation: Conversation): Metered[];
-  costOf(request: AnalysedRequest): { billedUsd: number | null; rewrittenTokens: number | undefined };
-}
+/**
+ * Runs the whole engine on a log. The command line, the library and the server must agree about every log, so all start here:
+ *
+ *     1. `Analyser` reads and links the requests, judges each replayed thinking block, and blames failures on edits.
+ *     2. `Checks` looks for the other causes, such as a setting that the model refuses.
+ *     3. `buildExamination` adds the costs, each block's row on the timeline, and the log's gaps.
+ *
+ * For example, if the date in the system prompt changes at turn 3, step 1 finds that the blocks of turns 1 and 2 no longer
+ * match and blames `system_changed`, and step 3 charges the cache rewrite at turn 3 to that finding.
+ *
+ * The invariant: the result depends only on the log, the model table and the target. An `Examiner` that was given the log in
+ * growing pieces returns the same result as one call of `examine`. Messages and fixes are written later, on demand.
+ */
 
+/** With a `target`, every request is judged and priced as if that model had served it on a new account. */
 type ExamineOptions = Pick<AnalysisOptions, "models"> & Partial<Pick<AnalysisOptions, "target" | "plain">>;
 
-/** Examines one log again and again as it grows. Requests that only follow are appended. Each result spoils the one before. */
+/**
+ * Examines a log once. Unlike an `Examiner`, it discards each conversation's `Checks`, which take as much memory as all the
+ * rest of a short conversation.
+ */
+export function examine(log: Log, { models, target = null, plain = false }: ExamineOptions): Examination {
+  const options = { models, target, plain, namingFor };
+  const { analysis } = new Analyser(log, options);
+  const findings = analysis.conversations.map((conversation) => collectFindings(conversation, new Checks(conversation, models)));
+  return buildExamination(analysis, findings, log, options);
+}
+
+/**
+ * Examines a growing log repeatedly. If the new requests only follow the old ones, only the new requests are analysed.
+ * The analysis is updated in place, so each call invalidates the previous result.
+ */
 export class Examiner {
   private analyser: Analyser | undefined;
   private readonly checks = new WeakMap<Conversation, Checks>();
   private readonly options: AnalysisOptions;
 
-  /** With a target, every request is judged and priced as if that model had served it on a new account. */
   constructor({ models, target = null, plain = false }: ExamineOptions) {
     this.options = { models, target, plain, namingFor };
   }
 
   examine(log: Log): Examination {
-    const earlier = this.analyser;
-    // One that fails half-way is not gone on with.
+    const previous = this.analyser;
+    // If anything below throws, the analyser is half updated, and the next call must start from scratch.
     this.analyser = undefined;
-    const analyser = earlier?.grow(log) ? earlier : new Analyser(log, this.options);
-    const findings = analyser.analysis.conversations.map((own) => [
-      ...own.findings.all,
-      ...remembered(this.checks, own, () => new Checks(own, this.options.models)).findings(),
-    ]);
+    const analyser = previous?.grow(log) ? previous : new Analyser(log, this.options);
+    const findings = analyser.analysis.conversations.map((conversation) => {
+      const checks = remembered(this.checks, conversation, () => new Checks(conversation, this.options.models));
+      return collectFindings(conversation, checks);
+    });
     this.analyser = analyser;
-    return priced(analyser.analysis, findings, log, this.options);
+    return buildExamination(analyser.analysis, findings, log, this.options);
   }
 }
 
-/** Unlike an `Examiner`, it keeps no conversation's checks, which take as much memory as all the rest of a short one. */
-export function examine(log: Log, { models, target = null, plain = false }: ExamineOptions): Examination {
-  const options = { models, target, plain, namingFor };
-  const { analysis } = new Analyser(log, options);
-  const findings = analysis.conversations.map((own) => [...own.findings.all, ...new Checks(own, models).findings()]);
-  return priced(analysis, findings, log, options);
+function collectFindings(conversation: Conversation, checks: Checks): Finding<Cause>[] {
+  return [...conversation.findings.all, ...checks.findings()];
 }
 
-/** A simulator's token counts are made up, so they are added to no real figure. */
-export function realOrAll<Own>(conversations: Own[], isSimulated: (conversation: Own) => boolean): Own[] {
-  const real = conversations.filter((conversation) => !isSimulated(conversation));
-  return real.length > 0 ? real : conversations;
+/** Examines the records from the client's side of a gateway by themselves. Returns null if the log has no such records. */
+function examineClientSide(upstream: Analysis, { content }: Log, options: ExamineOptions): Authors | null {
+  const requests = upstream.requests.flatMap(({ exchange }) => exchange.sentByClient?.logged ?? []);
+  if (requests.length === 0) return null;
+  return new Authors(upstream, revealStages(examine({ content, requests, gaps: [] }, options)));
 }
 
-function priced(
-  analysis: Analysis,
-  findings: Finding<Cause>[][],
-  log: Log,
-  { models, target, plain }: AnalysisOptions,
-): Examination {
-  const findingsOf = ({ index }: Conversation): Finding<Cause>[] => findings[index] ?? [];
-  const meters = analysis.conversations.map((own) => meter(own, findingsOf(own), models));
-  const meteredIn = ({ index }: Conversation): Metered[] => [...(meters[index]?.values() ?? [])];
-  const { figures, charges } = priceLog(realOrAll(analysis.conversations, isSynthetic).map(meteredIn));
-  const sent = analysis.requests.flatMap(({ exchange }) => exchange.sentByClient?.logged ?? []);
-  const client = sent.length > 0 ? examine({ content: log.content, requests: sent, gaps: [] }, { models, target, plain }) : null;
-  const authors = client && new Authors(analysis, { ...client, findings: client.conversations.flatMap(client.findingsOf) });
-  let logged: Examination | undefined;
+/** `findings` has one list for each conversation, by index. */
+function buildExamination(analysis: Analysis, findings: Finding<Cause>[][], log: Log, options: AnalysisOptions): FullExamination {
+  const { models, target, plain } = options;
+  const getFindings = ({ index }: Conversation): Finding<Cause>[] => findings[index] ?? [];
+  const meters = analysis.conversations.map((conversation) => meterConversation(conversation, getFindings(conversation), models));
+  const getMeters = ({ index }: Conversation): Metered[] => [...(meters[index]?.values() ?? [])];
+  const { figures, charges } = priceLog(preferRealConversations(analysis.conversations, isSynthetic).map(getMeters));
+  const authors = examineClientSide(analysis, log, options);
+  let withoutTarget: FullExamination | undefined;
   let mask: SecretMask | undefined;
-  const examination: Examination = {
+  const examination: FullExamination = {
     ...analysis,
+    [STAGES]: () => examination,
+    content: log.content,
+    models,
     gaps: new PlacedGaps(log, analysis, models),
+    timeline: traceBlocks(analysis),
+    figures,
+    charges,
+    getFindings,
+    getMeters,
+    findAuthor: (finding) => authors?.findAuthor(finding),
     asLogged() {
-      logged ??= target === null ? examination : examine(log, { models, plain });
-      return logged;
+      withoutTarget ??= target === null ? examination : revealStages(examine(log, { models, plain }));
+      return withoutTarget;
     },
     mask() {
       mask ??= createMask(findLogSecrets(analysis, findings.flat()), analysis.requests[0]?.exchange.logged);
       return mask;
     },
-    content: log.content,
-    models,
-    timeline: traceBlocks(analysis),
-    figures,
-    charges,
-    findingsOf,
-    meteredIn,
-    authorOf: (finding) => authors?.of(finding),
-    figuresOf: (some) =>
-      some.length === meters.length ? figures : priceLog(realOrAll(some, isSynthetic).map(meteredIn)).figures,
-    costOf({ conversation, exchange }) {
+    priceRequest({ conversation, exchange }) {
       const metered = meters[conversation.index]?.get(exchange);
-      return { billedUsd: metered ? billedUsd(metered) : null, rewrittenTokens: (metered && rewrittenBy(metered)) || undefined };
+      if (!metered) return { billedUsd: null, rewrittenTokens: undefined };
+      return { billedUsd: billedUsd(metered), rewrittenTokens: rewrittenBy(metered) || undefined };
     },
   };
   return examination;
 }
 
-/** The same examination, shown through another mask: that of a larger log, or `NO_MASK` for someone who asked to see secrets. */
+/** Returns the same examination with another mask: that of a larger log, or `NO_MASK` for someone who asked to see secrets. */
 export function withMask(examination: Examination, mask: SecretMask): Examination {
-  let logged: Examination | undefined;
-  const masked: Examination = {
-    ...examination,
+  let withoutTarget: FullExamination | undefined;
+  const masked: FullExamination = {
+    ...revealStages(examination),
+    [STAGES]: () => masked,
     mask: () => mask,
     asLogged() {
-      logged ??= examination.target === null ? masked : withMask(examination.asLogged(), mask);
-      return logged;
+      withoutTarget ??= examination.target === null ? masked : revealStages(withMask(examination.asLogged(), mask));
+      return withoutTarget;
     },
   };
   return masked;
-}
-
-/** The record on which each call is judged. */
-export function judgedRecords({ conversations, requests }: Examination): MarkedRequest[] {
-  const synthetic = new Set(conversations.filter(isSynthetic));
-  return requests.map(({ exchange, conversation }) => ({ ...exchange.logged, synthetic: synthetic.has(conversation) }));
-}
-
-/** A report file asks for each edit by its index. */
-const knownEdits = new WeakMap<Examination, Occurrence<Cause>[]>();
-
-/** The occurrences that mark a part of the prefix, in order of time. An edit's index is its place here. */
-export function editsOf(examination: Examination): readonly Occurrence<Cause>[] {
-  const { conversations, findingsOf, requestOf } = examination;
-  return remembered(knownEdits, examination, () =>
-    conversations
-      .flatMap((conversation) => findingsOf(conversation).flatMap(({ occurrences }) => occurrences))
-      .filter(({ part }) => part !== null)
-      .sort((a, b) => requestOf(a.exchange).index - requestOf(b.exchange).index),
-  );
 }

@@ -1,8 +1,7 @@
-import type { Conversation } from "@/lib/analysis/analysis";
 import { contentIn, messagesUpTo } from "@/lib/analysis/read/history";
 import { asObject, asString } from "@/lib/base/json";
 import { excerpt } from "@/lib/base/words";
-import type { SecretMask } from "./secrets/secret-mask";
+import { type Examination, getConversation, revealStages } from "./examination";
 
 const TITLE_LENGTH = 80;
 /** Only this many messages at the start of a conversation are searched for a title. */
@@ -25,17 +24,18 @@ function stripLeadingTags(text: string): string {
 }
 
 /** Titles a conversation with the first thing that the user asked. */
-export function titleOf({ requests: [first] }: Conversation, mask: SecretMask): string {
+export function makeConversationTitle(examination: Examination, conversationIndex: number): string {
+  const [first] = getConversation(revealStages(examination), conversationIndex).requests;
   const opening = first ? messagesUpTo(first.exchange.history).slice(0, OPENING_MESSAGES) : [];
   const userTexts = contentIn(opening)
     .filter(({ role, type }) => role === "user" && type === "text")
     .map((content) => asString(asObject(content.read()).text) ?? "");
   const question = userTexts.map(stripLeadingTags).find(Boolean) ?? userTexts[0] ?? "";
-  return excerpt(mask.text(question), TITLE_LENGTH) || FALLBACK_TITLES.conversation;
+  return excerpt(examination.mask().text(question), TITLE_LENGTH) || FALLBACK_TITLES.conversation;
 }
 
 /** Titles a session after its longest conversation, because the others tend to be subagents and side calls. */
-export function sessionTitle(conversations: Conversation[], mask: SecretMask): string {
-  const [longest] = conversations.toSorted((a, b) => b.requests.length - a.requests.length);
-  return longest ? titleOf(longest, mask) : FALLBACK_TITLES.session;
+export function makeSessionTitle(examination: Examination): string {
+  const [longest] = revealStages(examination).conversations.toSorted((a, b) => b.requests.length - a.requests.length);
+  return longest ? makeConversationTitle(examination, longest.index) : FALLBACK_TITLES.session;
 }

@@ -7,8 +7,10 @@ import { limitsFromEnv } from "@/lib/log/limits";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
 import { targetModel } from "@/lib/model/target";
 import { FRAMEWORK_IDS, type Framework } from "@/lib/recipes/frameworks";
-import type { Report, ReportedFinding } from "@/lib/report/json-report";
+import type { Report, ReportedFinding } from "@/lib/report/report-types";
 import { surveyLog } from "@/lib/report/survey";
+
+/** What programs import from the `prefixscope` package. */
 
 export type { Framework, Report, ReportedFinding };
 
@@ -20,25 +22,27 @@ export interface CheckOptions {
   target?: string;
   /** Lists the verdict of every replayed thinking block. */
   blocks?: boolean;
-  /** Whose code the recipes show; by default the framework that the log shows. */
+  /** The framework whose code the recipes show. By default it is the framework that the log shows. */
   framework?: Framework;
 }
 
+const MAX_PROBLEMS_IN_ERROR = 20;
+
 const isPath = (source: LogSource): source is string | URL => typeof source === "string" || source instanceof URL;
 
-async function* linesOf(records: object[]): AsyncGenerator<Uint8Array> {
+async function* encodeJsonLines(records: object[]): AsyncGenerator<Uint8Array> {
   for (const record of records) yield Buffer.from(`${JSON.stringify(record)}\n`);
 }
 
-async function* inputsOf(sources: LogSource[]): AsyncGenerator<LogInput> {
+async function* openSources(sources: LogSource[]): AsyncGenerator<LogInput> {
   yield* fileInputs(sources.filter(isPath).map((path) => (path instanceof URL ? fileURLToPath(path) : path)));
   const records = sources.filter((source): source is object => !isPath(source));
-  if (records.length > 0) yield { name: "records", bytes: linesOf(records) };
+  if (records.length > 0) yield { name: "records", bytes: encodeJsonLines(records) };
 }
 
 /**
- * The report that `prefixscope check --json` prints. Assert that its `status` is "healthy": a log that proves nothing has no
- * findings either. It rejects where no request could be read.
+ * Returns the report that `prefixscope check --json` prints. In a test, assert that its `status` is "healthy" and not that it
+ * has no findings, because a log that proves nothing has no findings either. The promise rejects if no request could be read.
  */
 export async function check(sources: LogSource | readonly LogSource[], options: CheckOptions = {}): Promise<Report> {
   const { blocks = false, framework } = options;
@@ -46,10 +50,10 @@ export async function check(sources: LogSource | readonly LogSource[], options: 
   const models = await modelsFromEnv();
   const target = options.target ? targetModel(options.target, models) : null;
   const limits = limitsFromEnv();
-  const log = await readLogs(inputsOf([sources].flat()), { limits });
-  if (log.requests.length === 0)
-    throw new Error(
-      ["No request could be read.", ...log.problems.slice(0, 20).map(({ file, message }) => `${file}: ${message}`)].join("\n"),
-    );
+  const log = await readLogs(openSources([sources].flat()), { limits });
+  if (log.requests.length === 0) {
+    const problems = log.problems.slice(0, MAX_PROBLEMS_IN_ERROR).map(({ file, message }) => `${file}: ${message}`);
+    throw new Error(["No request could be read.", ...problems].join("\n"));
+  }
   return surveyLog(log, new LogParts(log, { models, limits }), { target, blocks, framework }).report;
 }

@@ -6,119 +6,138 @@ import type { MediaFacts } from "@/lib/log/content-text";
 import type { GapReason } from "@/lib/log/gaps";
 import type { Fate, Part, Reported, Severity, Status, Verdict } from "@/lib/model/vocabulary";
 import type { Framework, Need } from "@/lib/recipes/frameworks";
+import type { Topic } from "@/lib/recipes/topics";
 
-/** The engine's answers as plain data. It holds no code, so a browser may import it. "Log text" can quote the log. */
+/**
+ * The engine's results as plain data. This file has only types, so a browser may import it. "Log text" marks a field that can
+ * quote the log, and that must therefore be masked, and limited to a share level, before it is shown.
+ */
 
 export type { Cause, Segment };
 
-/** A block's state over consecutive requests of its conversation, `from` and `to` (request indexes) included. */
+/** A block's state in consecutive requests of its conversation. `from` and `to` are request indexes, both included. */
 export interface BlockRun {
   from: number;
   to: number;
   fate: Fate;
-  /** Left out where the block was stripped. */
+  /** Left out if the block was stripped. */
   verdict?: Verdict;
-  /** The API named this block. Without it, any fate but `kept` and `stripped` is a prediction. */
+  /** What the API reported about this block. Without it, any fate other than `kept` and `stripped` is a prediction. */
   reported?: Reported;
   /** The API's report for these requests contradicts the verdict. */
   disagrees?: true;
 }
 
 export interface Fix {
-  /** What to change, in a sentence or two. Holds no text from the log. */
+  /** What to change, in a sentence or two. Holds no log text. */
   advice: string;
-  /** What `applyFix` does to the finding's first request. Log text, so left out where the snippet is. */
+  /** The changes to make to the finding's first request. Log text, so a share level that hides `snippet` hides these too. */
   steps?: FixStep[];
-  /** The steps, printed. Log text. */
+  /** The steps as text for people to read and paste. Log text. */
   snippet: string | null;
   betaHeaders: string[];
-  /** How to get a stuck conversation going meanwhile. Holds no text from the log. */
+  /** How to get a stuck conversation going until the fix ships. Holds no log text. */
   rescue: string | null;
-  /** What to mind for conversations that are under way when the fix ships. Holds no text from the log. */
+  /** What to watch for in conversations that are under way when the fix ships. Holds no log text. */
   rollout?: string | null;
 }
 
-/** Who makes an edit, where both sides of a gateway are logged. */
+/** Who made an edit. It is known only if both sides of a gateway are logged. */
 export type Author = "client" | "gateway" | "both";
 
-/** Its charges are its share of the conversation's estimates, and the cache rewrites that it explains. */
+/**
+ * A finding as people see it. Its `Charges` are its share of the estimated extra output, and the cache rewrites that it caused.
+ */
 export interface FindingView extends Charges {
   cause: Cause;
-  /** What the client did, within the cause; empty where no kind fits. Holds no text from the log. */
+  /** What the client did, within the cause, such as `date`. Empty if no kind fits. Holds no log text. */
   kind: string;
   severity: Severity;
-  /** The API refused the conversation's last request over it. */
+  /** The API refused the conversation's last request because of this finding. */
   stuck: boolean;
   conversationIndex: number;
+  /** The request that the message is about. */
   firstRequestIndex: number;
-  /** Log text where it leads into a tool's input or schema, or an unknown field. */
+  /** Log text if it leads into a tool's input or schema, or into an unknown field. */
   path: string | null;
   /** Names the change: "The date in the system prompt changed". Log text. */
   label: string;
-  /** The cause's own. */
+  /** The title of the cause: "The system prompt changed". */
   title: string;
-  /** The label with no text from the log: "A tool was added". */
+  /** The label without log text: "A tool was added". */
   plainLabel: string;
-  /** The label, then where it happened and what it did. Only the label is log text. */
+  /** The label, followed by where it happened and what harm it did. Only the label is log text. */
   message: string;
-  /** The number of requests that show it. */
+  /** The number of requests in which the finding shows. */
   occurrences: number;
   blocksLost: number;
   fix: Fix | null;
   madeBy?: Author;
-  /** The framework that sent the request, where the log shows it. */
+  /** The framework that sent the request, if the log shows it. */
   framework?: Framework;
-  /** What recipes may use, and the request's model or platform does not take. */
+  /** API features that recipes use, and that the request's model or platform does not offer. */
   lacks?: Need[];
+  /** The recipes that fit this finding, likeliest first. */
+  recipeTopics: Topic[];
 }
 
-/** Counted over replayed blocks in the requests for which the API's report can confirm or deny a verdict. */
+/**
+ * Compares verdicts with the API's reports. It counts each replayed block once for each request whose report can confirm or deny
+ * it.
+ */
 export interface Agreement {
   agreed: number;
   disagreed: number;
-  /** Failures among them that we predicted, and that the API reported. */
+  /** Among the counted blocks: how many were predicted to fail, and how many the API reported as failing. */
   predicted: number;
   reported: number;
 }
 
-/** One of the six situations worth testing, and whether this session went through it. */
+/** One of the six situations that often break thinking, and whether this session went through it. */
 export interface Situation {
   id: "compaction" | "late_tool" | "instruction_change" | "long_tool_loop" | "model_round_trip" | "resume";
   label: string;
   covered: boolean;
 }
 
-/** Something that a run must have done or met before a cause can show in it. */
+/** Something that must happen in a run before a cause can show in it. `compare` requires these of the later run. */
 export type Condition =
-  /** Thinking was replayed, and some of it held. */
+  /** Thinking was replayed, and some of it stayed valid. */
   | "thinking"
+  /** The model verifies signatures. */
   | "checking_model"
+  /** The log has the replies that the requests replay. */
   | "logged_replies"
-  /** The API answered, as against a log of requests only. */
+  /** The log has responses, and not only requests. */
   | "answers"
   /** The API would have reported or refused a mismatch. */
   | "enforcement"
+  /** The responses have `input_transformations`. */
   | "reports"
+  /** The model ties its thinking to an account. */
   | "tied_model"
   | "retry"
   | "fallback"
+  /** The conversation paused for an hour or more. */
   | "pause"
+  /** The clock reached another second, or another minute, during the conversation. */
   | "new_second"
   | "new_minute"
-  /** The client told the model another date without editing the past. */
+  /** The client told the model a new date without editing the history. */
   | "new_date"
   /** Compaction, context editing or a restart from a summary made room in the context. */
   | "room_made"
-  /** The same, where context editing counts only if it cleared a good part of the context. */
+  /** Like `room_made`, but context editing counts only if it cleared at least a tenth of the context. */
   | "context_shrunk";
 
 /** How far a conversation has gone. */
 export interface Reach {
   turn: number;
-  /** The characters of its context, had nothing been cut, and those of them that came after the first request. */
+  /** The characters that the context would have if nothing had been cut. */
   size: number;
+  /** The part of `size` that was added after the first request. */
   growth: number;
-  /** The largest context that the API counted; 0 in a log without usage. */
+  /** The largest context that the API counted. It is 0 in a log without usage. */
   tokens: number;
 }
 
@@ -128,80 +147,86 @@ export interface Period {
   to: number;
 }
 
-/** One finding, with what another run must do to put it to the test. Holds no text from the log but model ids. */
+/** A finding, with what another run must do before its absence there means anything. Its only log text is model ids. */
 export interface ObservedFinding {
   cause: Cause;
   kind: string;
   label: string;
   severity: Severity;
+  /** How far the conversation had gone when the finding showed. */
   reach: Reach;
-  /** From the request before the one that shows it, to that one. */
+  /** From the start of the parent request to the start of the request that shows the finding. */
   period: Period | null;
   needs: Condition[];
-  /** For a setting that was refused: the models that would refuse it too, the one that did first. */
+  /** For a finding about a setting: the logged model, followed by the other models that would refuse the setting too. */
   refusedBy: string[] | null;
-  /** Clients make such an edit when the context has grown. */
+  /** The edit is a trim, a summary or a pruning, which clients make when the context has grown large. */
   trims: boolean;
 }
 
-/** The turns of one conversation that met the same conditions on the same model. */
-export interface Trial {
+/**
+ * A chance that a run gave a cause to show: the turns of one conversation that met the same conditions on the same model.
+ * For example, "turns up to 12 on claude-opus-5-5 replayed thinking, with the API's reports, after a retry".
+ */
+export interface Opportunity {
   met: Condition[];
   model: string | null;
+  /** The farthest that any of these turns went. */
   reach: Reach;
-  /** Of the conversation. */
+  /** From the conversation's first request to its last. */
   period: Period | null;
-  /** A simulator answered them. */
+  /** A simulator answered these turns. */
   synthetic: boolean;
 }
 
-/** What a log shows, and what it could have shown. */
+/** What a run showed, and what it had the opportunity to show. `compare` needs nothing else from a log. */
 export interface RunEvidence {
-  sightings: ObservedFinding[];
-  trials: Trial[];
+  findings: ObservedFinding[];
+  trials: Opportunity[];
   startedAt: number | null;
   doubts: Doubt[];
-  /** Whether it has calls that a simulator answered, and others. */
+  /** Whether a simulator answered any conversation, and whether the real API did. */
   hasSynthetic: boolean;
   hasReal: boolean;
-  /** Requests that got a 400. */
+  /** The number of requests that got a 400. */
   refused: number;
 }
 
+/** One change between two requests, ready to be drawn. */
 export interface ShownChange {
   cause: Cause;
   part: Part;
   kind: "changed" | "added" | "removed" | "moved";
-  /** In the later request; for removed content, where it would be. */
+  /** The path in the later request. For removed content, it is where the content would have been. */
   path: string;
   /** For content that moved: its path in the earlier request, and in the later. */
   move: { from: string; to: string } | null;
   label: string;
   segments: Segment[];
-  /** The segments can quote a thinking block's text or signature. */
+  /** The segments may quote a thinking block's text or signature, which only the share level `full` shows. */
   showsThinking: boolean;
   media: { before: MediaFacts[]; after: MediaFacts[] } | null;
 }
 
 export interface RequestDiff {
-  /** Null where the earlier side is not in the log. */
+  /** Null if the earlier request is not in the log. */
   fromIndex: number | null;
   toIndex: number;
   /** The selected edit's changes come first. */
   changes: ShownChange[];
-  /** Changes left out of a very long list. */
+  /** The number of changes that were left out of a very long list. */
   moreChanges: number;
-  /** Differences that the check ignores. The reason holds no text from the log. */
+  /** Differences that do not affect signatures, such as a moved cache marker. The reason holds no log text. */
   ignored: { path: string; reason: string }[];
-  /** Messages that only the later request has at its end, which is no edit. */
+  /** The number of messages that the later request adds at its end. Appending is not an edit. */
   appendedMessages: number;
 }
 
 /** What a gateway changed in one call. */
 export interface GatewayChanges {
-  /** All of it, in words that hold no text from the log. */
+  /** Names everything that the gateway changed, without log text. */
   names: string[];
-  /** Of the prefix, from the client's record to the upstream's. */
+  /** The changes to the prefix, from the client's record to the upstream record. */
   changes: ShownChange[];
 }
 
@@ -209,16 +234,16 @@ export interface RepairedRequest {
   /** The whole body as JSON text, exact but for the removed blocks and the restored replies. */
   body: string;
   removedPaths: string[];
-  /** Replies that are put back as the API returned them, by their place in the logged request. */
+  /** The paths, in the logged request, of the replies that were restored to what the API returned. */
   restoredPaths: string[];
   keptBlocks: number;
-  /** Kept blocks that the log cannot vouch for. */
+  /** The number of kept blocks whose verdict is `unknown`. */
   unknownBlocks: number;
-  /** What else to know before sending it. They hold no text from the log. */
+  /** What to know before sending the body. Holds no log text. */
   cautions: string[];
 }
 
-/** Programs depend on these: add, never rename. */
+/** Programs depend on these names: add more, but never rename one. */
 export type DoubtReason =
   | GapReason
   | "unexplained_400"
@@ -235,9 +260,9 @@ export type DoubtReason =
 /** Something that a log cannot account for. It keeps a log without a finding from being healthy. */
 export interface Doubt {
   reason: DoubtReason;
-  /** What is not accounted for, and then what would lift the doubt. Holds no text from the log. */
+  /** What is not accounted for, followed by what to do about it. Holds no log text. */
   message: string;
-  /** Where it first shows. The file's name is log text. */
+  /** Where the doubt first shows. The file's name is log text. */
   place?: { file: string; line: number | null };
 }
 

@@ -5,16 +5,19 @@ import type { Fate, LinkReason, Part, Platform, Reported, Verdict } from "@/lib/
 import type { Fix, GatewayChanges, RepairedRequest, RequestDiff } from "./results";
 import type { SessionView } from "./session-view";
 
-/** What a pane loads for itself. Take every string here for log text, except the members of unions. */
+/**
+ * The queries that the session screen makes, and their answers. Treat every string in an answer as log text, unless its type is
+ * a union of fixed words.
+ */
 
-/** With a target, the indexes and the answer are those of the view for that model. */
+/** With a `target`, the indexes and the answer belong to the view for that model. */
 export type SessionQuery = { target?: string } & (
   | { kind: "view" }
   /** With `reportedOnly`, the answer lists only the blocks that the API named. */
   | { kind: "request"; requestIndex: number; reportedOnly?: boolean }
-  /** The edit's request against the one that it departs from. */
+  /** Diffs the request that has the edit against the earlier request that it differs from. */
   | { kind: "edit"; editIndex: number }
-  /** A block's prefix when produced against its prefix in this request. */
+  /** Diffs the prefix that a block was signed for against the prefix before the block in this request. */
   | { kind: "block"; blockIndex: number; requestIndex: number }
   | { kind: "compare"; fromIndex: number; toIndex: number }
   | { kind: "transcript"; requestIndex: number; offset: number; limit: number }
@@ -37,9 +40,9 @@ export interface SessionAnswers {
   repair: RepairedRequest;
 }
 
-/** One mark on the timeline. */
+/** The diff and the fix for one edit mark on the timeline. */
 export interface EditDetail extends RequestDiff {
-  /** For this very edit. A finding's own fix is that of the edit which stands for it. */
+  /** The fix for this edit. The finding's own fix is that of the edit which represents the finding. */
   fix: Fix | null;
 }
 
@@ -51,13 +54,13 @@ export interface RequestDetail {
   messageCount: number;
   toolCount: number;
   mismatchBehavior: "error" | "drop_block" | null;
-  /** The parts that the record lacks, and `settings` where it does not show effort and `mismatchBehavior`. */
+  /** The parts that the record lacks. `settings` means that it does not show the effort or `mismatchBehavior`. */
   unlogged?: (Part | "settings")[];
-  /** Where else the log has this call. */
+  /** The log's other records of this call. */
   alsoLogged?: Place[];
-  /** Left out where the log has the call from one side only. */
+  /** What a gateway changed. Left out unless the log has both sides of the gateway. */
   gateway?: GatewayChanges;
-  /** Why it belongs to its conversation; null for the first request. The explanation holds no text from the log. */
+  /** Why the request belongs to its conversation. Null for the first request. The explanation holds no log text. */
   link: { reason: LinkReason; inferred: boolean; explanation: string } | null;
   blocks: {
     blockIndex: number;
@@ -67,10 +70,10 @@ export interface RequestDetail {
     reported: Reported | null;
     reportedReason: string | null;
   }[];
-  /** Whether the response carried `input_transformations`. Absent means not reported, not that nothing failed. */
+  /** Whether the response has `input_transformations`. Without that field, blocks may have failed unreported. */
   hasReport: boolean;
   error: ErrorExplanation | null;
-  /** The mismatch header, cache diagnostics, applied context edits and entries of unknown type, as they came. */
+  /** The mismatch header, cache diagnostics, applied context edits and report entries of unknown type, as the API sent them. */
   diagnostics: { name: string; value: string }[];
   stopReason: string | null;
   billedUsd: number | null;
@@ -79,7 +82,7 @@ export interface RequestDetail {
 export interface TranscriptBlock {
   path: string;
   type: string;
-  /** A tool's name. */
+  /** The tool's name, for a tool or a tool call. */
   name: string | null;
   /** Cut to a size that a page can draw; `omitted` counts the characters left out. */
   text: string;
@@ -93,7 +96,7 @@ export interface TranscriptMessage {
   path: string;
   role: string;
   blocks: TranscriptBlock[];
-  /** Blocks of the original reply that this replay leaves out. */
+  /** The thinking blocks that the original reply had, and that this replay leaves out. */
   strippedBlockIndexes: number[];
 }
 

@@ -2,12 +2,12 @@ import type { ShareLevel } from "@/lib/model/vocabulary";
 import type { ShownChange } from "./results";
 import type { SessionView } from "./session-view";
 
-/** A session in one document. It is the export below `full`, and what previews and summaries are made from. */
+/** A session as one JSON document. It is the export at the levels below `full`, and the source of previews and summaries. */
 export interface SessionDigest {
   format: "prefixscope-digest";
   version: 1;
   level: ShareLevel;
   view: SessionView;
-  /** For the worst findings, the changes of that cause at its first edit. */
+  /** The diff of each of the worst findings. */
   changes: { findingIndex: number; changes: ShownChange[] }[];
 }

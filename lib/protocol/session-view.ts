@@ -3,20 +3,20 @@ import type { Effort, Part, RequestKind, Severity, Status } from "@/lib/model/vo
 import type { Agreement, BlockRun, Cause, Doubt, FindingView, RunEvidence, Situation } from "./results";
 
 /**
- * What the session screen needs, with no message bodies. An `...Index` is a position in the list of that name in the
- * same view. Optional fields are left out where they say nothing, which keeps a 1,000-turn view small.
- * Fields marked "log text" can quote the log, and only share levels above `structure` may show them.
+ * All that the session screen needs, without message bodies. A field named `...Index` is a position in the list of that name in
+ * the same view. Optional fields are left out when they are empty, which keeps the view of 1,000 turns small. "Log text" marks a
+ * field that can quote the log, and that the share level `structure` therefore may not show.
  */
 export interface SessionView {
-  /** `prefixscope test` wrote it. */
+  /** A simulator answered every call, as under `prefixscope test`. */
   synthetic?: true;
   /** Log text. */
   title: string;
   status: Status;
   doubts: Doubt[];
-  /** What broke, what was lost, what it cost. Log text where something did harm. */
+  /** What broke, what was lost and what it cost. Log text if some finding did harm. */
   headline: string[];
-  /** The model that this view pretends served every turn, if any. */
+  /** The model for which every turn was judged and priced, if one was chosen. */
   target: string | null;
   conversations: ConversationView[];
   /** In order of start time. */
@@ -24,17 +24,17 @@ export interface SessionView {
   /** In order of first appearance. */
   blocks: BlockRow[];
   edits: EditMark[];
-  /** Worst first, then what a conversation is stuck on, then earliest. */
+  /** Findings that a conversation is stuck on come first. The others are sorted by severity, then by time. */
   findings: FindingView[];
   cost: CostFigures;
   agreement: Agreement;
   account: AccountInsight;
   situations: Situation[];
-  /** The migration checks that were run. */
+  /** The checks of request settings that were run, with neutral names such as "Data retention". */
   checks: { cause: Cause; title: string }[];
-  /** The models that `target` is meant for. */
+  /** The models that the screen offers as `target`. */
   targets: string[];
-  /** What this log cannot prove. */
+  /** Sentences that say what this log's format cannot prove. */
   cannotProve: string[];
 }
 
@@ -44,12 +44,13 @@ export interface ConversationView {
   status: Status;
   turns: number;
   requests: number;
-  /** The last request, where it was or would be rejected, or has failing blocks: it can be repaired. */
+  /** The last request, if it can be repaired by removing thinking blocks or restoring a reply. */
   repairRequestIndex?: number;
-  /** Where the API refused the last request and it cannot be repaired. Holds no text from the log. */
+  /** Set if the API refused the last request and no repair would help. Holds no log text. */
   whyNoRepair?: string;
 }
 
+/** Something unusual about a request, which its column on the timeline shows. */
 export type RequestMark =
   | "retry"
   | "fork"
@@ -64,74 +65,85 @@ export type RequestMark =
   | "would_be_refused";
 
 export interface RequestColumn {
-  /** Its serial number on the server. Unlike its index and turn, it stays when earlier requests arrive. */
-  anchor?: number;
+  /**
+   * Identifies the request in a URL (`?at=17`). On a server it is the stored row's arrival number, which no later upload or merge
+   * changes. Without a database it is the position in `requests`, from 1.
+   */
+  anchor: number;
+  /**
+   * The anchors of the call's other records, such as the client's side of a gateway. A URL holds one of these if it was copied
+   * before the record nearer to the API was uploaded.
+   */
+  otherAnchors?: number[];
   conversationIndex: number;
-  /** Left out for a turn. */
+  /** Left out if the request is a turn, which means that it got a reply. */
   kind?: Exclude<RequestKind, "turn">;
-  /** Counts the conversation's turns from 1. A request that is no turn has the number of the next turn. */
+  /** Counts the conversation's turns from 1. A request that got no reply has the number of the next turn. */
   turn: number;
   parentIndex?: number;
   startedAt?: number;
-  /** The plain id of the serving model. Log text where the model table does not know it. */
+  /** The plain id of the model that served the request. Log text if the model table does not have it. */
   model: string | null;
   effort: Effort;
-  /** Left out for 200 and where no response was logged. */
+  /** Left out for a 200, and if no response was logged. */
   httpStatus?: number;
   marks?: RequestMark[];
-  /** The parts of which the log cannot show that they are as its parent had them. */
+  /** The parts that the log masks, cuts or omits, so that it cannot show whether they changed since the parent request. */
   hidden?: Part[];
   outputTokens?: number;
   cacheReadTokens?: number;
   cacheWriteTokens?: number;
   rewrittenTokens?: number;
-  /** A block became unreadable here for the first time (`paid`), or would have if the check were enforced. */
+  /** Some block was lost here for the first time (`paid`), or would have been if signatures were enforced (`if_enforced`). */
   loss?: "paid" | "if_enforced";
 }
 
 export interface BlockRow {
   conversationIndex: number;
-  /** Left out where the producing request is not in the log. */
+  /** Left out if the request that produced the block is not in the log. */
   producerIndex?: number;
-  /** The producer's reply is not logged, so the link is inferred. */
+  /** The producer's reply is not logged, so the link to the producer is inferred. */
   inferred?: true;
   redacted?: true;
   runs: BlockRun[];
-  /** The edits that broke it. */
+  /** The edits that broke the block. */
   editIndexes?: number[];
 }
 
-/** A request at which one cause shows. Lints and notes about parameters have no edit. */
+/** One occurrence of a finding that concerns the prefix. Findings about a request's settings have no marks. */
 export interface EditMark {
   requestIndex: number;
   findingIndex: number;
   part: Part;
-  /** Log text where it leads into a tool's input or schema, or an unknown field. */
+  /** Log text if it leads into a tool's input or schema, or into an unknown field. */
   path: string;
-  /** No replayed block failed because of it. */
+  /** No replayed block failed because of this edit. */
   harmless?: true;
 }
 
+/** Whether the account refuses a prefix mismatch when `prefix_mismatch_behavior` is unset. */
 export interface AccountInsight {
   enforcement: "enforced_by_default" | "not_enforced_by_default" | "mixed" | "unknown";
   explanation: string;
 }
 
 export interface BlockCounts {
-  /** Dropped, rejected or stripped, as reported or as predicted. */
+  /** Blocks that were dropped, rejected or stripped, as reported by the API or as predicted. */
   blocksLost: number;
-  /** They fail to match, but were let through or met no check, so the model still read them. */
+  /** Blocks that no longer match, but that the model still read, because the API let them through or did not verify them. */
   blocksAtRisk: number;
 }
 
-/** What the session list and the overview keep of a session. */
+/** What the server stores about a session, for the session list and the overview. */
 export interface SessionSummary extends BlockCounts {
   title: string;
   status: Status;
   doubts: Doubt[];
-  /** `prefixscope test` wrote all of it. */
+  /** A simulator answered every call, as under `prefixscope test`. */
   synthetic: boolean;
-  /** At most 48 characters, each the worst of a run of requests: `.` fine, `?` unknown, `l` loss, `r` risk, `x` break. */
+  /**
+   * Up to 48 characters, each for the worst of some consecutive requests: `.` fine, `?` unknown, `l` loss, `r` risk, `x` break.
+   */
   strip: string;
   models: string[];
   efforts: Effort[];
@@ -143,17 +155,17 @@ export interface SessionSummary extends BlockCounts {
   cost: CostTotals;
   byEffort: EffortRow[];
   agreement: Agreement;
-  /** One for each fingerprint, of severity `loss` or worse. */
+  /** One entry for each fingerprint that has a harmful finding. */
   causes: CauseSummary[];
-  /** For a comparison with another run. It is not stored. */
+  /** What a comparison with another run needs. It is not stored. */
   evidence: RunEvidence;
 }
 
 export interface CauseSummary extends Charges, BlockCounts {
-  /** The same for the same edit in any session: the cause and the kind of change. Holds no text from the log. */
+  /** `cause:kind`, which is the same for the same edit in any session. Holds no log text. */
   fingerprint: string;
   cause: Cause;
   severity: Severity;
-  /** The same for every session with this fingerprint. Holds no text from the log. */
+  /** The same for every session with this fingerprint. Holds no log text. */
   label: string;
 }

@@ -9,7 +9,7 @@ import { planRestorations } from "./restore-reply";
 /** Where a conversation stands at the end of its log, and what holds it there. */
 
 /** An overload or a rate limit says nothing of a body, so a 400 for the same body before it still stands. */
-export function lastRequest({ requests }: Conversation): AnalysedRequest | undefined {
+export function findLastRequest({ requests }: Conversation): AnalysedRequest | undefined {
   const sent = requests.filter(({ exchange }) => exchange.logged.endpoint !== "count_tokens");
   const last = sent.at(-1) ?? requests.at(-1);
   const answered = sent.findLast(({ exchange }) => exchange.kind !== "error" || exchange.refused);
@@ -17,16 +17,16 @@ export function lastRequest({ requests }: Conversation): AnalysedRequest | undef
 }
 
 /** The conversation's last request, if it can be repaired: blocks must leave it, or a reply must be put back, before it passes. */
-export function stuckRequest(conversation: Conversation): AnalysedRequest | undefined {
-  const last = lastRequest(conversation);
+export function findRepairableRequest(conversation: Conversation): AnalysedRequest | undefined {
+  const last = findLastRequest(conversation);
   if (last?.exchange.continuesId !== null) return undefined;
   return removableBlocks(last).size > 0 || planRestorations(last).length > 0 ? last : undefined;
 }
 
 /** Why a request that the API refused over its thinking, history or settings has no repaired form. */
 export function explainNoRepair(conversation: Conversation): string | undefined {
-  const last = lastRequest(conversation);
-  if (!last?.exchange.refused || !last.refusalExplained || stuckRequest(conversation)) return undefined;
+  const last = findLastRequest(conversation);
+  if (!last?.exchange.refused || !last.refusalExplained || findRepairableRequest(conversation)) return undefined;
   if (last.exchange.continuesId !== null)
     return "This request continues a message thread, so it holds no thinking to repair. Apply the fix, and send it again.";
   if (last.refusalBlamed)
@@ -55,7 +55,7 @@ export function findRefusedEdit(
 }
 
 /** The finding to blame where the API refused the last request: one that its error points at or fits, a new edit before an old one. */
-export function stuckOn(
+export function findBlockingFinding(
   findings: Finding<Cause>[],
   last: AnalysedRequest | undefined,
   analysis: Pick<Analysis, "requestOf">,

@@ -1,22 +1,25 @@
-import { groupBy, pick, sumOf } from "@/lib/base/maps";
+import { groupBy, pick, pluck, sumOf } from "@/lib/base/maps";
 import { addUsd, COST_TOTALS } from "@/lib/cost/figures";
 import {
+  assessHealth,
+  assessRequests,
+  collectEvidence,
+  countBlocks,
   type DescribedFinding,
   describeFindings,
   type Examination,
-  evidenceOf,
-  healthOf,
-  sessionTitle,
-  statusOfRequest,
-  worstStatus,
+  getAgreement,
+  isSyntheticLog,
+  listRequests,
+  makeSessionTitle,
+  pickWorstStatus,
+  tallyLog,
 } from "@/lib/engine";
 import { EFFORTS, isHarmful, type Status } from "@/lib/model/vocabulary";
 import { fingerprintOf } from "@/lib/protocol/fingerprint";
 import type { CauseSummary, SessionSummary } from "@/lib/protocol/session-view";
-import { countBlocks } from "@/lib/examination/facts/findings";
-import { isSimulated } from "./enforcement";
 
-const STRIP_LENGTH = 48;
+const MAX_STRIP_LENGTH = 48;
 const STRIP_MARKS: Record<Status, string> = {
   broken: "x",
   at_risk: "r",
@@ -26,58 +29,62 @@ const STRIP_MARKS: Record<Status, string> = {
   untested: ".",
 };
 
-function stripOf(examination: Examination): string {
-  const { requests } = examination;
-  const cells = groupBy(requests, ({ index }) => Math.floor(index * Math.min(1, STRIP_LENGTH / requests.length)));
-  return [...cells.values()]
-    .map((cell) => STRIP_MARKS[worstStatus(cell.map((request) => statusOfRequest(request, examination)))])
-    .join("");
+/** Draws one character for each request, as in `..xx`. In a long session, a character shows the worst of several requests. */
+function drawStrip(statuses: Status[]): string {
+  const cellsPerRequest = Math.min(1, MAX_STRIP_LENGTH / statuses.length);
+  const cells = groupBy(statuses.entries(), ([index]) => Math.floor(index * cellsPerRequest));
+  return [...cells.values()].map((cell) => STRIP_MARKS[pickWorstStatus(cell.map(([, status]) => status))]).join("");
 }
 
-function causesOf(findings: DescribedFinding[]): CauseSummary[] {
+/** Merges findings with the same cause and kind. `findings` must be sorted worst first. */
+function summariseCauses(findings: DescribedFinding[]): CauseSummary[] {
   const groups = groupBy(findings, ({ view, kind }) => fingerprintOf(view.cause, kind));
-  return [...groups].flatMap(([fingerprint, own]) => {
-    const [worst] = own;
+  return [...groups].flatMap(([fingerprint, group]) => {
+    const views = pluck(group, "view");
+    const [worst] = views;
     if (!worst) return [];
-    const views = own.map(({ view }) => view);
     return {
       fingerprint,
-      cause: worst.view.cause,
-      severity: worst.view.severity,
-      label: worst.view.plainLabel,
-      ...countBlocks(own),
+      cause: worst.cause,
+      severity: worst.severity,
+      label: worst.plainLabel,
+      ...countBlocks(group),
       extraOutputTokens: sumOf(views, (view) => view.extraOutputTokens),
       extraOutputTokensIfEnforced: sumOf(views, (view) => view.extraOutputTokensIfEnforced),
-      extraOutputUsd: views.map((view) => view.extraOutputUsd).reduce(addUsd, null),
+      extraOutputUsd: pluck(views, "extraOutputUsd").reduce(addUsd, null),
       rewrittenTokens: sumOf(views, (view) => view.rewrittenTokens),
-      rewriteUsd: views.map((view) => view.rewriteUsd).reduce(addUsd, null),
+      rewriteUsd: pluck(views, "rewriteUsd").reduce(addUsd, null),
     };
   });
 }
 
+/**
+ * Builds what the server stores about a session for its lists, overview and alerts.
+ * Any wording that you add to a summary must also go into `listStoredWording`, or it will go stale when it is reworded.
+ */
 export function buildSummary(examination: Examination): SessionSummary {
-  const { requests, conversations, figures, timeline } = examination;
+  const { figures } = examination;
+  const requests = listRequests(examination);
+  const tally = tallyLog(examination);
   const findings = describeFindings(examination);
   const harmful = findings.filter(({ view }) => isHarmful(view));
-  const times = requests.flatMap(({ exchange }) => exchange.logged.startedAt ?? []).sort((a, b) => a - b);
-  const efforts = new Set(requests.map(({ effort }) => effort));
+  const times = requests.flatMap(({ logged }) => logged.startedAt ?? []).sort((a, b) => a - b);
+  const efforts = new Set(pluck(requests, "effort"));
   return examination.mask().answer({
-    title: sessionTitle(conversations, examination.mask()),
-    ...healthOf(examination),
-    synthetic: isSimulated(examination),
-    strip: stripOf(examination),
-    models: [...new Set(requests.flatMap(({ judgement }) => judgement.model ?? []))],
+    title: makeSessionTitle(examination),
+    ...assessHealth(examination),
+    synthetic: isSyntheticLog(tally),
+    strip: drawStrip(assessRequests(examination)),
+    models: [...new Set(requests.flatMap(({ model }) => model ?? []))],
     efforts: EFFORTS.filter((effort) => efforts.has(effort)),
-    conversations: conversations.length,
-    turns: sumOf(conversations, ({ turns }) => turns),
-    requests: requests.length,
+    ...pick(tally, "conversations", "turns", "requests"),
     ...countBlocks(harmful),
     startedAt: times[0] ?? null,
     endedAt: times.at(-1) ?? null,
     cost: pick(figures, ...COST_TOTALS),
     byEffort: figures.byEffort,
-    agreement: timeline.agreement,
-    causes: causesOf(harmful),
-    evidence: evidenceOf(examination, findings),
+    agreement: getAgreement(examination),
+    causes: summariseCauses(harmful),
+    evidence: collectEvidence(examination, findings),
   });
 }

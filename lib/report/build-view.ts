@@ -1,87 +1,71 @@
 import {
-  type BlockTrack,
-  CAUSE_NAMES,
-  CAUSES,
-  type Conversation,
+  type Anchors,
+  assessHealth,
+  buildBlockRows,
+  buildEditMarks,
+  buildRequestColumns,
+  type ConversationFacts,
+  describeConversationEnd,
   describeFindings,
   type Examination,
-  editsOf,
-  explainNoRepair,
-  healthOf,
-  sessionTitle,
-  situationsOf,
-  statusOf,
-  stuckRequest,
-  titleOf,
+  findAccountSigns,
+  getAgreement,
+  isSyntheticLog,
+  LINT_CHECKS,
+  listConversations,
+  listSituations,
+  makeConversationTitle,
+  makeSessionTitle,
+  tallyLog,
 } from "@/lib/engine";
 import { targetsIn } from "@/lib/model/models";
-import type { BlockRow, ConversationView, SessionView } from "@/lib/protocol/session-view";
-import { type Anchors, columnsOf } from "@/lib/examination/facts/timeline";
-import { enforcementOf, isSimulated } from "./enforcement";
-import { harmHeadline, quietHeadline } from "./headline";
+import type { ConversationView, SessionView } from "@/lib/protocol/session-view";
+import { explainAccount } from "./enforcement";
+import { writeHarmHeadline, writeHarmlessHeadline } from "./headline";
 
-function conversationView(conversation: Conversation, examination: Examination): ConversationView {
+function buildConversationView(
+  { index, status, turns, requests }: ConversationFacts,
+  examination: Examination,
+): ConversationView {
+  // With a target, failures are only predicted, so there is no stuck request to repair.
+  const end = examination.target === null ? describeConversationEnd(examination, index) : undefined;
   return {
-    title: titleOf(conversation, examination.mask()),
-    status: statusOf(conversation, examination),
-    turns: conversation.turns,
-    requests: conversation.requests.length,
-    // A prediction leaves nothing to repair.
-    repairRequestIndex: examination.target === null ? stuckRequest(conversation)?.index : undefined,
-    whyNoRepair: examination.target === null ? explainNoRepair(conversation) : undefined,
+    title: makeConversationTitle(examination, index),
+    status,
+    turns,
+    requests,
+    repairRequestIndex: end?.isRepairable ? end.lastRequestIndex : undefined,
+    whyNoRepair: end?.whyNoRepair,
   };
 }
 
-function blockRow(track: BlockTrack, editIndexes: Map<unknown, number>, { requestOf }: Examination): BlockRow {
-  const { block, conversation, runs } = track;
-  const { producer, inferred } = block.reply;
-  const harms = conversation.findings.harmsOf(block).flatMap((edit) => editIndexes.get(edit) ?? []);
-  return {
-    conversationIndex: conversation.index,
-    producerIndex: producer ? requestOf(producer).index : undefined,
-    inferred: (producer && inferred) || undefined,
-    redacted: block.origin.thinking.redacted || undefined,
-    runs,
-    editIndexes: harms.length > 0 ? harms : undefined,
-  };
-}
-
-export function buildView(examination: Examination, cannotProve: string[], anchors: Anchors = new Map()): SessionView {
+/** Builds all that the session screen shows before a pane is opened. `cannotProve` lists the limits of the log's format. */
+export function buildView(examination: Examination, cannotProve: string[], anchors?: Anchors): SessionView {
+  const { target, figures: cost } = examination;
   const described = describeFindings(examination);
   const findings = described.map(({ view }) => view);
-  const findingIndexes = new Map(described.map(({ finding }, index) => [finding, index]));
-  const edits = editsOf(examination);
-  const editIndexes = new Map(edits.map((edit, index) => [edit, index]));
-  const conversations = examination.conversations.map((conversation) => conversationView(conversation, examination));
-  const { status, doubts } = healthOf(examination);
-  const synthetic = isSimulated(examination) || undefined;
+  const conversations = listConversations(examination).map((conversation) => buildConversationView(conversation, examination));
+  const { status, doubts } = assessHealth(examination);
+  const tally = tallyLog(examination);
+  const synthetic = isSyntheticLog(tally) || undefined;
+  const harmHeadline = writeHarmHeadline({ findings, conversations, cost, target, synthetic }, { quoteTitles: true });
   return examination.mask().answer({
     synthetic,
-    title: sessionTitle(examination.conversations, examination.mask()),
+    title: makeSessionTitle(examination),
     status,
     doubts,
-    headline:
-      harmHeadline(
-        { findings, conversations, cost: examination.figures, target: examination.target, synthetic },
-        { titled: true },
-      ) ?? quietHeadline(examination, status),
-    target: examination.target,
+    headline: harmHeadline ?? writeHarmlessHeadline(tally, status, target),
+    target,
     conversations,
-    requests: columnsOf(examination, anchors),
-    blocks: examination.timeline.tracks.map((track) => blockRow(track, editIndexes, examination)),
-    edits: edits.map(({ exchange, finding, part, path, harmful }) => ({
-      requestIndex: examination.requestOf(exchange).index,
-      findingIndex: findingIndexes.get(finding) ?? 0,
-      part: part ?? "messages",
-      path: path ?? part ?? "messages",
-      harmless: harmful ? undefined : true,
-    })),
+    requests: buildRequestColumns(examination, anchors),
+    blocks: buildBlockRows(examination),
+    edits: buildEditMarks(examination, described),
     findings,
-    cost: examination.figures,
-    agreement: examination.timeline.agreement,
-    account: enforcementOf(examination),
-    situations: situationsOf(examination.conversations),
-    checks: CAUSE_NAMES.flatMap((cause) => (CAUSES[cause].severity === "lint" ? { cause, title: CAUSES[cause].title } : [])),
+    cost,
+    agreement: getAgreement(examination),
+    account: explainAccount(findAccountSigns(examination), isSyntheticLog(tally)),
+    situations: listSituations(examination),
+    checks: LINT_CHECKS,
     targets: targetsIn(examination.models),
     cannotProve,
   });

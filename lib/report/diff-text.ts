@@ -131,7 +131,7 @@ function lineOf({ key, lead, pieces, trail }: Place, side: "removed" | "added", 
 const unindented = (piece: Piece): Piece => ({ ...piece, text: piece.text.replace(/\n +|\n(?=[}\]])/g, " ") });
 
 /** The first places at which a change shows, and a count of the others. */
-export function diffText(
+export function formatDiff(
   change: ShownChange,
   size: { places: number; width: number },
 ): { places: DiffLine[][]; more: string | null } {
@@ -157,6 +157,6 @@ export function diffText(
 /** A comparison lists no more than this, so a list of that length may have been longer. */
 const LISTED_CHANGES = 30;
 
-export function moreChanges(listed: number, shown: number): string {
+export function describeMoreChanges(listed: number, shown: number): string {
   return `${listed >= LISTED_CHANGES ? "at least " : ""}${counted(listed - shown, "more change")}`;
 }

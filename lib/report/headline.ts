@@ -1,97 +1,114 @@
 import { sumOf } from "@/lib/base/maps";
 import { about, capitalised, counted, dollars, excerpt, listed, whole } from "@/lib/base/words";
-import type { Examination } from "@/lib/engine";
+import { isSyntheticLog, type Tally } from "@/lib/engine";
 import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { fingerprintOf } from "@/lib/protocol/fingerprint";
 import type { FindingView } from "@/lib/protocol/results";
 import type { SessionView } from "@/lib/protocol/session-view";
-import { isAllSimulated, type Tally, tallyOf } from "@/lib/examination/facts/totals";
 
-type Told = Pick<SessionView, "findings" | "conversations" | "cost" | "target" | "synthetic">;
+/** Writes the sentences at the top of the session screen, of a shared summary and of `check`'s output. */
 
-const SIMULATED = "This run is synthetic: a simulator answered in place of the API, and its tokens and costs are made up.";
+type HeadlineFacts = Pick<SessionView, "findings" | "conversations" | "cost" | "target" | "synthetic">;
 
-function costSentence({ cost, target, synthetic }: Told, harmful: FindingView[]): string | null {
-  if (synthetic) return SIMULATED;
-  const { extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk, turnsWithoutUsage } = cost;
-  const rewritten = sumOf(harmful, (finding) => finding.rewrittenTokens);
-  const rewriteUsd = sumOf(harmful, (finding) => finding.rewriteUsd ?? 0);
-  const share = rewritten < cost.rewrittenTokens ? ` of the ${whole(cost.rewrittenTokens)}` : "";
+const SYNTHETIC_RUN = "This run is synthetic: a simulator answered in place of the API, and its tokens and costs are made up.";
+const MAX_TITLE_LENGTH = 60;
+
+/** Returns null if the harmful findings caused no cache rewrite. */
+function describeRewrites({ cost, target }: HeadlineFacts, harmful: FindingView[]): string | null {
+  const tokens = sumOf(harmful, (finding) => finding.rewrittenTokens);
+  if (tokens <= 0) return null;
+  const usd = sumOf(harmful, (finding) => finding.rewriteUsd ?? 0);
+  const outOfAll = tokens < cost.rewrittenTokens ? ` of the ${whole(cost.rewrittenTokens)}` : "";
+  const basis = target ? " on the target" : ", measured";
+  const price = usd > 0 ? ` (${dollars(usd)}${basis})` : "";
+  return `${whole(tokens)}${outOfAll} tokens of cache rewrites${price}`;
+}
+
+function writeCostSentence(facts: HeadlineFacts, harmful: FindingView[]): string | null {
+  if (facts.synthetic) return SYNTHETIC_RUN;
+  const { extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk, turnsWithoutUsage } = facts.cost;
   const parts = [
     paid > 0 && `about ${about(paid)} extra output tokens (estimate)`,
-    atRisk > 0 && `at least ${about(atRisk)} ${paid > 0 ? "more" : "extra output tokens"} if the check were enforced (estimate)`,
-    rewritten > 0 &&
-      `${whole(rewritten)}${share} tokens of cache rewrites${rewriteUsd > 0 ? ` (${dollars(rewriteUsd)}${target ? " on the target" : ", measured"})` : ""}`,
-  ].filter((part) => part !== false);
+    atRisk > 0 && `at least ${about(atRisk)} ${paid > 0 ? "more" : "extra output tokens"} if signatures were enforced (estimate)`,
+    describeRewrites(facts, harmful),
+  ].filter((part) => typeof part === "string");
   if (parts.length === 0) return turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
-  const lacking = turnsWithoutUsage > 0 ? `, without ${counted(turnsWithoutUsage, "turn")} whose usage is not logged` : "";
-  return `Cost: ${listed(parts)}${lacking}.`;
+  const omission = turnsWithoutUsage > 0 ? `, without ${counted(turnsWithoutUsage, "turn")} whose usage is not logged` : "";
+  return `Cost: ${listed(parts)}${omission}.`;
 }
 
-/** For a log with no harmful finding. A 400 that is no doubt is still said. */
-export function talliedHeadline(tally: Tally, status: Status, target: string | null): string[] {
-  const aside = tally.unrelated400s > 0 ? [`${counted(tally.unrelated400s, "request")} got a 400 for another reason.`] : [];
-  return [...whatHeld(tally, status, target), ...aside];
-}
-
-export const quietHeadline = (examination: Examination, status: Status): string[] =>
-  talliedHeadline(tallyOf(examination), status, examination.target);
-
-function whatHeld(tally: Tally, status: Status, target: string | null): string[] {
-  const { replayedBlocks: replayed, unknownBlocks: unknown } = tally;
-  if (status === "untested" && target && tally.blocks === 0 && tally.linkedRequests > 0) {
+function describeUntested(tally: Tally, target: string | null): string[] {
+  if (target && tally.blocks === 0 && tally.linkedRequests > 0) {
     return [
       "The logged model did not think. No edit here would break the target's thinking.",
       "This log cannot show that the client sends thinking back: log a run on a model that thinks.",
     ];
   }
-  if (status === "untested") {
-    return [
-      "No request replayed a thinking block, so the prefix check was never put to the test.",
-      "Log a conversation of two or more turns that sends its thinking blocks back.",
-    ];
-  }
-  if (status === "unknown") {
-    if (unknown === 0) return ["No edit that harms thinking was found, but this log cannot show that there is none."];
-    const share = unknown < replayed ? `${whole(unknown)} of ` : "";
-    return [
-      `This log cannot show whether ${share}its ${counted(replayed, "replayed thinking block")} held.`,
-      "No edit shows in the rest.",
-    ];
-  }
-  const held = replayed === 1 ? "The one replayed thinking block" : `All ${counted(replayed, "replayed thinking block")}`;
-  const confirmed = isAllSimulated(tally)
-    ? SIMULATED
-    : tally.agreements > 0
-      ? "The API's reports agree."
-      : "That is predicted from the log: the API's answers neither confirm nor deny it.";
-  return [`${held} held over ${counted(tally.requests, "request")}.`, confirmed];
+  return [
+    "No request replayed a thinking block, so there was no signature to verify.",
+    "Log a conversation of two or more turns that sends its thinking blocks back.",
+  ];
 }
 
-/** Whose turn the finding's message means, and whether that conversation is stuck. */
-function whose({ conversationIndex, stuck }: FindingView, { conversations }: Told, titled: boolean): string {
+function describeUnknown({ replayedBlocks, unknownBlocks }: Tally): string[] {
+  if (unknownBlocks === 0) return ["No edit that harms thinking was found, but this log cannot show that there is none."];
+  const share = unknownBlocks < replayedBlocks ? `${whole(unknownBlocks)} of ` : "";
+  return [
+    `This log cannot show whether ${share}its ${counted(replayedBlocks, "replayed thinking block")} stayed valid.`,
+    "No edit shows in the rest.",
+  ];
+}
+
+function describeHealthy(tally: Tally): string[] {
+  const { replayedBlocks, requests, agreements } = tally;
+  const blocks =
+    replayedBlocks === 1 ? "The one replayed thinking block" : `All ${counted(replayedBlocks, "replayed thinking block")}`;
+  const result = `${blocks} stayed valid over ${counted(requests, "request")}.`;
+  if (isSyntheticLog(tally)) return [result, SYNTHETIC_RUN];
+  if (agreements > 0) return [result, "The API's reports agree."];
+  return [result, "That is predicted from the log: the API's answers neither confirm nor deny it."];
+}
+
+function describeHarmlessStatus(tally: Tally, status: Status, target: string | null): string[] {
+  if (status === "untested") return describeUntested(tally, target);
+  return status === "unknown" ? describeUnknown(tally) : describeHealthy(tally);
+}
+
+/** Writes the headline for a log without a harmful finding. It also mentions any 400 that has nothing to do with thinking. */
+export function writeHarmlessHeadline(tally: Tally, status: Status, target: string | null): string[] {
+  const sentences = describeHarmlessStatus(tally, status, target);
+  if (tally.unrelated400s > 0) sentences.push(`${counted(tally.unrelated400s, "request")} got a 400 for another reason.`);
+  return sentences;
+}
+
+/** Says which conversation the finding's message is about, if there are several, and whether that conversation is stuck. */
+function introduceConversation(
+  { conversationIndex, stuck }: FindingView,
+  { conversations }: HeadlineFacts,
+  quoteTitles: boolean,
+): string {
   if (conversations.length < 2) return stuck ? "The session is stuck on a 400." : "";
-  const title = titled ? ` (“${excerpt(conversations[conversationIndex]?.title ?? "", 60)}”)` : "";
+  const title = quoteTitles ? ` (“${excerpt(conversations[conversationIndex]?.title ?? "", MAX_TITLE_LENGTH)}”)` : "";
   const name = `conversation ${conversationIndex + 1} of ${conversations.length}${title}`;
   return stuck ? `${capitalised(name)} is stuck on a 400.` : `In ${name}:`;
 }
 
 /**
- * What broke, what was lost and what it cost; null where nothing did harm.
- * It quotes only what it is given, so a share level gets its own by passing what it may show.
+ * Writes what broke, what was lost and what it cost. Returns null if no finding did harm. The headline quotes only `facts`, so a
+ * share level gets a safe headline by passing findings that it has already limited.
  */
-export function harmHeadline(told: Told, { titled }: { titled: boolean }): string[] | null {
-  const harmful = told.findings.filter(isHarmful);
+export function writeHarmHeadline(facts: HeadlineFacts, { quoteTitles }: { quoteTitles: boolean }): string[] | null {
+  const harmful = facts.findings.filter(isHarmful);
   const [worst, ...others] = harmful;
   if (!worst) return null;
   const isSameEdit = ({ cause, kind }: FindingView): boolean => cause === worst.cause && kind === worst.kind;
-  const elsewhere = others.filter(isSameEdit).length;
-  const more = new Set(others.flatMap((other) => (isSameEdit(other) ? [] : fingerprintOf(other.cause, other.kind)))).size;
+  const repeats = others.filter(isSameEdit).length;
+  const otherCauses = new Set(others.flatMap((other) => (isSameEdit(other) ? [] : fingerprintOf(other.cause, other.kind)))).size;
   const opening = [
-    whose(worst, told, titled),
+    introduceConversation(worst, facts, quoteTitles),
     worst.message,
-    elsewhere > 0 && `The same cause shows in ${counted(elsewhere, "other conversation")}.`,
-    more > 0 && `There ${more === 1 ? "is" : "are"} ${counted(more, "more cause")}.`,
+    repeats > 0 && `The same cause shows in ${counted(repeats, "other conversation")}.`,
+    otherCauses > 0 && `There ${otherCauses === 1 ? "is" : "are"} ${counted(otherCauses, "more cause")}.`,
   ];
-  return [opening.filter(Boolean).join(" "), costSentence(told, harmful)].filter((sentence) => sentence !== null);
+  return [opening.filter(Boolean).join(" "), writeCostSentence(facts, harmful)].filter((sentence) => sentence !== null);
 }

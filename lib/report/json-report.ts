@@ -1,124 +1,161 @@
-import { pick } from "@/lib/base/maps";
+import { pick, pluck } from "@/lib/base/maps";
 import type { CostFigures } from "@/lib/cost/figures";
 import {
-  type AnalysedRequest,
+  type AccountSigns,
+  assessHealth,
+  type ConversationFacts,
+  type DescribedFinding,
   describeFindings,
   type Examination,
-  healthOf,
-  replayedBlocks,
-  situationsOf,
-  statusOf,
+  findAccountSigns,
+  isSyntheticLog,
+  listConversations,
+  listRequests,
+  listSentBlocks,
+  listSituations,
+  priceConversations,
+  type RequestFacts,
+  type SecretMask,
+  type Tally,
+  tallyLog,
 } from "@/lib/engine";
 import type { Placement, Problem } from "@/lib/log/log";
-import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
-import type { Doubt, FindingView, Situation } from "@/lib/protocol/results";
-import type { AccountInsight } from "@/lib/protocol/session-view";
+import type { Health } from "@/lib/protocol/results";
 import type { Framework } from "@/lib/recipes/frameworks";
-import { type Recipe, recipesFor } from "@/lib/recipes/recipes";
-import { enforcementOf } from "./enforcement";
+import { recipesFor } from "@/lib/recipes/recipes";
+import { explainAccount } from "./enforcement";
+import type { Report, ReportedFinding, ReportedRequest, RequestReference } from "./report-types";
 
-/** The report of `check --json` and of an import. Programs depend on it: add fields, never rename or remove one. */
-export interface Report {
-  version: 1;
-  status: Status;
-  /** The model that every turn is judged and priced for, if one was chosen. */
-  target: string | null;
-  problems: Problem[];
-  /** What keeps a log without a finding from being healthy. */
-  doubts: Pick<Doubt, "reason" | "message">[];
-  requests: ReportedRequest[];
-  conversations: { id: string; status: Status; turns: number }[];
-  findings: ReportedFinding[];
-  cost: Omit<CostFigures, "formulas">;
-  account: AccountInsight;
-  situations: Situation[];
-}
+/**
+ * Builds the JSON report. `buildReport` does so from one examination. `survey.ts` does so for a log that is examined in parts:
+ * it calls `buildReportLists` on each part, merges the lists, and ends in the same `assembleReport`.
+ */
 
-interface RequestReference {
-  file: string;
-  index: number;
-}
+export type { Report };
 
-interface ReportedRequest extends RequestReference {
-  conversation: string;
-  kind: RequestKind;
-  turn: number;
-  model: string | null;
-  effort: Effort;
-  parent: (RequestReference & { reason: LinkReason; inferred: boolean }) | null;
-  blocks?: { path: string; verdict: Verdict; reported: Reported | null }[];
-}
-
-export interface ReportedFinding
-  extends Omit<FindingView, "conversationIndex" | "firstRequestIndex" | "title" | "framework" | "lacks"> {
-  conversation: string;
-  firstRequest: RequestReference;
-  /** The one that was chosen, else the one that the log shows. */
-  framework: Framework | null;
-  /** The fix in that framework's terms, the likeliest first. */
-  recipes: Recipe[];
-}
-
-interface ReportOptions {
+export interface ListOptions {
+  /** Where the log's files have each record. Only requests with a placement are listed, once for each placement. */
   placements: Placement[];
-  problems: Problem[];
+  /** Lists each request's thinking blocks with their verdicts. */
   blocks: boolean;
+  /** Whose code the recipes show. By default it is the framework that the log shows. */
   framework?: Framework;
 }
 
-function blocksAsSent(request: AnalysedRequest): ReportedRequest["blocks"] {
-  if (request.exchange.continuesId !== null) return [];
-  return replayedBlocks(request).map(({ placed: { path }, verdict, reported }) => ({ path, verdict, reported }));
+/** What to report on: all the requests of an examination, with some or all of its conversations and their findings. */
+export interface ReportScope {
+  requests: RequestFacts[];
+  conversations: ConversationFacts[];
+  findings: DescribedFinding[];
 }
 
-/** Lists the placed requests. Findings and cost cover the whole of the conversations that those belong to. */
-export function buildReport(
-  examination: Examination,
-  { placements, problems, blocks, framework: chosen }: ReportOptions,
-): Report {
-  const firstPlaces = new Map(placements.toReversed().map((placement) => [placement.key, placement]));
-  // A call with several records is listed under the nearest to the API of those that are placed.
-  const keyOf = ({ exchange }: AnalysedRequest): string =>
-    [exchange, ...exchange.others].map(({ logged }) => logged.key).find((key) => firstPlaces.has(key)) ?? exchange.logged.key;
-  const byKey = new Map(examination.requests.map((request) => [keyOf(request), request]));
-  const referenceTo = (request: AnalysedRequest): RequestReference => {
-    const { file, index } = firstPlaces.get(keyOf(request)) ?? request.exchange.logged.place;
-    return { file, index };
-  };
-  const conversations = examination.conversations.filter(({ requests }) =>
-    requests.some((request) => firstPlaces.has(keyOf(request))),
-  );
-  const { formulas, ...cost } = examination.figuresOf(conversations);
-  const { status, doubts } = healthOf(examination, { conversations });
-  const summaries = conversations.map((own) => ({ id: own.id, status: statusOf(own, examination), turns: own.turns }));
+export type ReportLists = Pick<Report, "requests" | "conversations" | "findings" | "situations">;
 
-  return examination.mask().answer<Report>({
-    version: 1,
-    status,
-    doubts: doubts.map((doubt) => pick(doubt, "reason", "message")),
-    target: examination.target,
-    problems,
-    requests: placements.flatMap(({ key, file, index }) => {
-      const request = byKey.get(key);
-      if (!request) return [];
-      const { exchange, conversation, turn, judgement, effort, link } = request;
-      const parent = link && { ...referenceTo(examination.requestOf(link.parent)), reason: link.reason, inferred: link.inferred };
-      const { kind } = exchange;
-      const fields = { file, index, conversation: conversation.id, kind, turn, model: judgement.model, effort, parent };
-      return blocks ? { ...fields, blocks: blocksAsSent(request) } : fields;
+/** Builds the report's lists, with secrets masked. Conversations and findings keep the order that they have in `scope`. */
+export function buildReportLists(examination: Examination, scope: ReportScope, options: ListOptions): ReportLists {
+  const { placements, blocks } = options;
+  const firstPlacements = new Map(placements.toReversed().map((placement) => [placement.key, placement]));
+  const conversationIds = new Map(scope.conversations.map(({ index, id }) => [index, id]));
+
+  /** A call with several records is listed under the placed record that is nearest to the API. */
+  function getListedKey({ logged, otherRecords }: RequestFacts): string {
+    return ([logged, ...otherRecords].find(({ key }) => firstPlacements.has(key)) ?? logged).key;
+  }
+
+  function referTo(requestIndex: number): RequestReference {
+    const request = scope.requests[requestIndex];
+    if (!request) throw new RangeError(`The report's scope has no request ${requestIndex}.`);
+    const { file, index } = firstPlacements.get(getListedKey(request)) ?? request.logged.place;
+    return { file, index };
+  }
+
+  function reportRequest(request: RequestFacts, { file, index }: Placement): ReportedRequest {
+    const { kind, turn, model, effort } = request;
+    const conversation = conversationIds.get(request.conversationIndex) ?? "";
+    const link = request.parent;
+    const parent = link && Object.assign(referTo(link.index), { reason: link.reason, inferred: link.inferred });
+    const reported: ReportedRequest = { file, index, conversation, kind, turn, model, effort, parent };
+    if (blocks) reported.blocks = listSentBlocks(examination, request.index);
+    return reported;
+  }
+
+  function reportFinding({ view }: DescribedFinding): ReportedFinding {
+    const { conversationIndex, firstRequestIndex, title, framework: loggedFramework, lacks, recipeTopics, ...fields } = view;
+    const framework = options.framework ?? loggedFramework ?? null;
+    return {
+      ...fields,
+      conversation: conversationIds.get(conversationIndex) ?? "",
+      firstRequest: referTo(firstRequestIndex),
+      framework,
+      recipes: framework ? recipesFor(view, framework) : [],
+    };
+  }
+
+  const requestsByKey = new Map(scope.requests.map((request) => [getListedKey(request), request]));
+  return examination.mask().answer({
+    requests: placements.flatMap((placement) => {
+      const request = requestsByKey.get(placement.key);
+      return request ? reportRequest(request, placement) : [];
     }),
-    conversations: summaries,
-    findings: describeFindings(examination, conversations).flatMap(
-      ({ view: { conversationIndex, firstRequestIndex, title, framework: shown, lacks, ...view } }) => {
-        const request = examination.requests[firstRequestIndex];
-        if (!request) return [];
-        const framework = chosen ?? shown ?? null;
-        const recipes = framework ? recipesFor({ ...view, lacks }, framework) : [];
-        return { ...view, conversation: request.conversation.id, firstRequest: referenceTo(request), framework, recipes };
-      },
-    ),
-    cost,
-    account: enforcementOf(examination),
-    situations: situationsOf(conversations),
+    conversations: scope.conversations.map(({ id, status, turns }) => ({ id, status, turns })),
+    findings: scope.findings.map(reportFinding),
+    situations: listSituations(examination, pluck(scope.conversations, "index")),
   });
+}
+
+/** What a report says about the log as a whole. None of it is masked yet. */
+interface ReportTotals {
+  health: Health;
+  target: string | null;
+  problems: Problem[];
+  cost: Omit<CostFigures, "formulas">;
+  accountSigns: AccountSigns;
+  tally: Tally;
+}
+
+/** The only place where the report's top level is put together. */
+export function assembleReport(lists: ReportLists, totals: ReportTotals, mask: SecretMask): Report {
+  const { health, target, problems, cost, accountSigns, tally } = totals;
+  const doubts = health.doubts.map((doubt) => pick(doubt, "reason", "message"));
+  return {
+    version: 1,
+    status: health.status,
+    ...mask.answer({ doubts, target, problems }),
+    requests: lists.requests,
+    conversations: lists.conversations,
+    findings: lists.findings,
+    ...mask.answer({ cost, account: explainAccount(accountSigns, isSyntheticLog(tally)) }),
+    situations: lists.situations,
+  };
+}
+
+/** Returns the indexes of the conversations that have a record among `placements`, in ascending order. */
+function findPlacedConversations(requests: RequestFacts[], placements: Placement[]): number[] {
+  const placedKeys = new Set(pluck(placements, "key"));
+  const placed = requests.filter(({ logged, otherRecords }) => [logged, ...otherRecords].some(({ key }) => placedKeys.has(key)));
+  return [...new Set(pluck(placed, "conversationIndex"))].sort((a, b) => a - b);
+}
+
+/**
+ * Builds the report for the placed requests. On the server those are one import's requests, which can be a small part of the
+ * examined sessions. The status, findings and cost cover the whole of each conversation that has a placed request.
+ */
+export function buildReport(examination: Examination, options: ListOptions & { problems: Problem[] }): Report {
+  const requests = listRequests(examination);
+  const conversationIndexes = findPlacedConversations(requests, options.placements);
+  const scope: ReportScope = {
+    requests,
+    conversations: listConversations(examination, conversationIndexes),
+    findings: describeFindings(examination, conversationIndexes),
+  };
+  const { formulas, ...cost } = priceConversations(examination, conversationIndexes);
+  const totals: ReportTotals = {
+    health: assessHealth(examination, conversationIndexes),
+    target: examination.target,
+    problems: options.problems,
+    cost,
+    accountSigns: findAccountSigns(examination),
+    tally: tallyLog(examination),
+  };
+  return assembleReport(buildReportLists(examination, scope, options), totals, examination.mask());
 }

@@ -1,78 +1,96 @@
 import { remembered } from "@/lib/base/maps";
 import { NO_CHARGES } from "@/lib/cost/figures";
-import { detachMeters, type Examination, type LastingMeters, rankFindings, type Standing, standingOf } from "@/lib/engine";
+import {
+  type AccountSigns,
+  type DetachedMeters,
+  describeFindings,
+  detachMeters,
+  type Examination,
+  findAccountSigns,
+  type HealthFacts,
+  listConversations,
+  listHealthFacts,
+  listRequests,
+  type Tally,
+  tallyLog,
+} from "@/lib/engine";
 import type { LoggedRequest, Placement } from "@/lib/log/log";
-import type { Framework } from "@/lib/recipes/frameworks";
-import { type AccountSigns, findAccountSigns } from "./enforcement";
-import { buildReport, type Report, type ReportedFinding } from "./json-report";
-import { type Tally, tallyOf } from "@/lib/examination/facts/totals";
+import { buildReportLists, type ListOptions } from "./json-report";
+import type { Report, ReportedFinding, ReportedRequest } from "./report-types";
 
-/** What is kept of one part of a log. Nothing in it may refer to the examination, whose memory the next part needs. */
+/** What is kept from one part of a log. Nothing here may refer to the examination, which must be freed before the next part. */
 export interface PartReport {
-  /** The record on which each call is judged, with its parent's. */
+  /** The record on which each call was judged, with the record of its parent. */
   calls: { logged: LoggedRequest; parent: LoggedRequest | undefined; synthetic: boolean }[];
-  requests: { reported: Report["requests"][number]; placement: Placement }[];
+  requests: { reported: ReportedRequest; placement: Placement }[];
   conversations: PartConversation[];
-  /** In the order of `rankFindings`. Their charges are left at zero. */
-  findings: { reported: ReportedFinding; at: LoggedRequest }[];
+  /** In the order of `describeFindings`. Their charges are zero until the whole log is priced. */
+  findings: { reported: ReportedFinding; firstRequest: LoggedRequest }[];
   situations: Report["situations"];
   tally: Tally;
-  account: AccountSigns;
+  accountSigns: AccountSigns;
 }
 
 export interface PartConversation {
   reported: Report["conversations"][number];
-  first: LoggedRequest;
-  standing: Standing;
-  meters: LastingMeters<ReportedFinding>;
+  firstRequest: LoggedRequest;
+  health: HealthFacts;
+  meters: DetachedMeters<ReportedFinding>;
 }
 
-export interface PartReportOptions {
-  blocks: boolean;
-  framework?: Framework;
-  placementsOf(request: LoggedRequest): Placement[];
+interface PartReportOptions extends Omit<ListOptions, "placements"> {
+  findPlacements(request: LoggedRequest): Placement[];
 }
 
-/** A deep copy in which equal texts are one string. Each is copied too, since a slice would keep all of a long prompt in memory. */
-function compacted<Value>(value: Value, texts: Map<string, string>): Value {
-  if (typeof value === "string") return remembered(texts, value, () => structuredClone(value)) as Value;
+/**
+ * Deep-copies plain data, so that equal strings are stored once. Each string is copied too, because V8 would keep a whole
+ * prompt in memory for the sake of a slice of it.
+ */
+function copyInterned<Value>(value: Value, strings: Map<string, string>): Value {
+  if (typeof value === "string") return remembered(strings, value, () => structuredClone(value)) as Value;
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((member) => compacted(member, texts)) as Value;
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, compacted(member, texts)])) as Value;
+  if (Array.isArray(value)) return value.map((member) => copyInterned(member, strings)) as Value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyInterned(member, strings)])) as Value;
 }
 
-function zip<A, B, Pair>(some: A[], others: B[], pair: (one: A, other: B) => Pair): Pair[] {
-  if (some.length !== others.length) throw new Error("The report does not list what its examination has.");
-  return some.map((one, index) => pair(one, others[index] as B));
+/** Reads from a list that must run parallel to another list of the same examination. */
+function getItem<Item>(items: Item[], index: number): Item {
+  const item = items[index];
+  if (item === undefined) throw new Error("The report does not list what its examination has.");
+  return item;
 }
 
-export function reportPart(examination: Examination, { placementsOf, ...options }: PartReportOptions): PartReport {
-  const placements = examination.requests.flatMap(({ exchange }) => placementsOf(exchange.logged));
-  const report = buildReport(examination, { placements, problems: [], ...options });
-  const texts = new Map<string, string>();
-  const findings = zip(rankFindings(examination), report.findings, ({ finding, occurrence }, reported) => ({
-    finding,
-    reported: Object.assign(compacted(reported, texts), NO_CHARGES),
-    at: occurrence.exchange.logged,
-  }));
-  const reportedAs = new Map(findings.map(({ finding, reported }) => [finding, reported]));
-  const conversations = zip(examination.conversations, report.conversations, (conversation, reported) => ({
-    reported,
-    first: conversation.requests[0]?.exchange.logged as LoggedRequest,
-    standing: standingOf(conversation, examination),
-    meters: detachMeters(examination.meteredIn(conversation), (finding) => reportedAs.get(finding) as ReportedFinding),
-  }));
+export function reportPart(examination: Examination, { findPlacements, ...options }: PartReportOptions): PartReport {
+  const requests = listRequests(examination);
+  const conversations = listConversations(examination);
+  const described = describeFindings(examination);
+  const placements = requests.flatMap(({ logged }) => findPlacements(logged));
+  const lists = buildReportLists(examination, { requests, conversations, findings: described }, { placements, ...options });
+
+  const strings = new Map<string, string>();
+  const reportedRequests = copyInterned(lists.requests, strings);
+  const reportedFindings = lists.findings.map((finding) => Object.assign(copyInterned(finding, strings), NO_CHARGES));
+  const costBearers = new Map(described.map((finding, index) => [finding, getItem(reportedFindings, index)]));
+  const meters = detachMeters(examination, costBearers);
+  const health = listHealthFacts(examination);
+  const getRecord = (requestIndex: number): LoggedRequest => getItem(requests, requestIndex).logged;
+
   return {
-    calls: examination.requests.map(({ exchange, link, conversation }) => ({
-      logged: exchange.logged,
-      parent: link?.parent.logged,
-      synthetic: conversations[conversation.index]?.standing.synthetic ?? false,
+    calls: requests.map(({ logged, parent, conversationIndex }) => ({
+      logged,
+      parent: parent ? getRecord(parent.index) : undefined,
+      synthetic: getItem(health, conversationIndex).synthetic,
     })),
-    requests: zip(placements, compacted(report.requests, texts), (placement, reported) => ({ reported, placement })),
-    conversations,
-    findings: findings.map(({ reported, at }) => ({ reported, at })),
-    situations: report.situations,
-    tally: tallyOf(examination),
-    account: findAccountSigns(examination),
+    requests: placements.map((placement, index) => ({ reported: getItem(reportedRequests, index), placement })),
+    conversations: conversations.map(({ index, firstRequestIndex }) => ({
+      reported: getItem(lists.conversations, index),
+      firstRequest: getRecord(firstRequestIndex),
+      health: getItem(health, index),
+      meters: getItem(meters, index),
+    })),
+    findings: [...costBearers].map(([{ view }, reported]) => ({ reported, firstRequest: getRecord(view.firstRequestIndex) })),
+    situations: lists.situations,
+    tally: tallyLog(examination),
+    accountSigns: findAccountSigns(examination),
   };
 }

@@ -1,59 +1,76 @@
-import { groupBy, parentsFirst, pick, pluck } from "@/lib/base/maps";
+import { groupBy, parentsFirst, pluck } from "@/lib/base/maps";
 import {
-  type DescribedFinding,
-  describeFinding,
+  addTallies,
+  decideHealth,
+  describeFindingAt,
   type Examination,
-  judgeHealth,
+  type FindingDetail,
+  inspectFinding,
   type LogParts,
-  priceConversations,
-  rankFindings,
+  priceDetachedMeters,
+  rankUrgency,
   type SecretMask,
-  urgencyOf,
-  type Viewing,
+  type Tally,
+  type ViewOptions,
 } from "@/lib/engine";
-import type { ImportedLog, Log, LoggedRequest, MarkedRequest } from "@/lib/log/log";
+import type { ImportedLog, Log, LoggedRequest, MarkedRequest, Placement } from "@/lib/log/log";
 import { STATUSES } from "@/lib/model/vocabulary";
 import type { Cause, Health } from "@/lib/protocol/results";
 import type { Framework } from "@/lib/recipes/frameworks";
-import { explainAccount } from "./enforcement";
-import type { Report, ReportedFinding } from "./json-report";
+import { assembleReport, type ReportLists } from "./json-report";
 import { type PartConversation, type PartReport, reportPart } from "./part-report";
-import { addTallies, isAllSimulated, type Tally } from "@/lib/examination/facts/totals";
+import type { Report, ReportedFinding } from "./report-types";
 
 /**
- * The result of checking a log of any size. It is put together from the reports of the log's parts, and its report equals the
- * one that `buildReport` gives for the whole log. So lists are sorted as one examination has them, and costs are summed anew.
+ * Checks a log of any size. A large log does not fit in memory as one examination, so `LogParts` examines it in parts,
+ * `reportPart` keeps a small report of each, and this file merges those reports. A small log is simply one part.
+ *
+ * Merging is more than concatenation. If part 1 has a `loss` at 10:00 and part 2 has a `break` at 10:05, the break must be listed
+ * first. And costs are rounded so that a table's rows add up to its total, so they are summed again from each request's tokens.
+ *
+ * The invariant: the merged report equals what `buildReport` gives for one examination of the whole log.
+ * `test/unit/engine/parts.test.ts` holds that with the smallest possible parts.
  */
+
+/** The result of checking a log: its report, and ways to look more closely. */
 export interface Survey {
   report: Report;
   tally: Tally;
-  /** The report has passed through it already. */
+  /** Use it on anything else that is printed. The report is masked already. */
   mask: SecretMask;
-  /** With these causes excused. */
-  healthOf(excused?: Cause[]): Health;
-  /** The record on which each call is judged. */
-  judgedRecords(): MarkedRequest[];
-  /** For one of the report's findings. It examines that finding's part again. */
-  lookInto(finding: ReportedFinding): { described: DescribedFinding; examination: Examination };
-  /** Examines so many conversations at once: an example of each kind of finding, and then the worst. It always masks secrets. */
+  /** Returns the log's status and doubts, ignoring findings of the `excused` causes. */
+  assessHealth(excused?: Cause[]): Health;
+  /** Lists the record on which each call was judged. */
+  listJudgedRecords(): MarkedRequest[];
+  /** Returns the details of an entry of `report.findings`. It examines that finding's part again. */
+  inspect(finding: ReportedFinding): FindingDetail;
+  /** Examines up to `count` conversations together: an example of each kind of finding, then the worst. It always masks secrets. */
   examineWorst(count: number): { log: Log; examination: Examination };
-  /** Examines all conversations at once. Throws `LimitError` for a log that is too large. */
-  examineWhole(): Examination;
+  /** Examines all conversations together. Throws `LimitError` if the log is too large for that. */
+  examineWhole(): ReturnType<LogParts["examineWhole"]>;
 }
 
-export interface SurveyOptions extends Viewing {
+export interface SurveyOptions extends ViewOptions {
   blocks: boolean;
   framework?: Framework;
 }
 
-/** Gives each call's place in order of time, with no request before its parent. */
-function findTimeOrder(calls: PartReport["calls"], inOrder: LoggedRequest[] | null): (request: LoggedRequest) => number {
-  const parents = new Map(calls.map(({ logged, parent }) => [logged, parent]));
-  const ordered = inOrder ? parentsFirst(inOrder, (request) => parents.get(request)) : pluck(calls, "logged");
-  const places = new Map(ordered.map((request, place) => [request, place]));
-  return (request) => places.get(request) ?? 0;
+function reportParts(log: ImportedLog, parts: LogParts, { target, showSecrets, ...options }: SurveyOptions): PartReport[] {
+  const placementsByKey = groupBy(log.placements, ({ key }) => key);
+  const findPlacements = ({ key }: LoggedRequest): Placement[] => placementsByKey.get(key) ?? [];
+  return parts.readEach({ target, showSecrets }, (examination) => reportPart(examination, { findPlacements, ...options }));
 }
 
+/** Returns a lookup for the index that each request would have in one examination: by time, but never before its parent. */
+function createPositionLookup(reports: PartReport[], inOrder: LoggedRequest[] | null): (request: LoggedRequest) => number {
+  const calls = reports.flatMap((report) => report.calls);
+  const parents = new Map(calls.map(({ logged, parent }) => [logged, parent]));
+  const ordered = inOrder ? parentsFirst(inOrder, (request) => parents.get(request)) : pluck(calls, "logged");
+  const positions = new Map(ordered.map((request, position) => [request, position]));
+  return (request) => positions.get(request) ?? 0;
+}
+
+/** A situation is covered if any part covers it. Every part lists the same situations in the same order. */
 function mergeSituations([first, ...others]: PartReport[]): Report["situations"] {
   return (first?.situations ?? []).map((situation, index) => ({
     ...situation,
@@ -61,81 +78,69 @@ function mergeSituations([first, ...others]: PartReport[]): Report["situations"]
   }));
 }
 
-function reportParts(log: ImportedLog, parts: LogParts, { target, showSecrets, ...options }: SurveyOptions): PartReport[] {
-  const placements = groupBy(log.placements, ({ key }) => key);
-  const placementsOf = ({ key }: LoggedRequest): ImportedLog["placements"] => placements.get(key) ?? [];
-  return parts.readEach({ target, showSecrets }, (examination) => reportPart(examination, { placementsOf, ...options }));
-}
-
 function mergeReports(
   log: ImportedLog,
-  parts: PartReport[],
+  reports: PartReport[],
   { inOrder, target, mask }: { inOrder: LoggedRequest[] | null; target: string | null; mask: SecretMask },
-): Pick<Survey, "report" | "tally" | "healthOf"> {
-  const placeOf = findTimeOrder(
-    parts.flatMap(({ calls }) => calls),
-    inOrder,
-  );
-  const conversations = parts.flatMap((part) => part.conversations).sort((a, b) => placeOf(a.first) - placeOf(b.first));
-  const urgency = ({ stuck, severity }: ReportedFinding): number => urgencyOf(stuck, severity);
-  const findings = parts
-    .flatMap((part) => part.findings)
-    .sort((a, b) => urgency(a.reported) - urgency(b.reported) || placeOf(a.at) - placeOf(b.at));
-  const { figures, charges } = priceConversations(conversations);
-  for (const [finding, own] of charges) Object.assign(finding, own);
-  const requests = new Map(parts.flatMap((part) => part.requests).map(({ placement, reported }) => [placement, reported]));
+): Pick<Survey, "report" | "tally" | "assessHealth"> {
+  const getPosition = createPositionLookup(reports, inOrder);
+  const getUrgency = ({ stuck, severity }: ReportedFinding): number => rankUrgency(stuck, severity);
+  const conversations = reports
+    .flatMap((report) => report.conversations)
+    .sort((a, b) => getPosition(a.firstRequest) - getPosition(b.firstRequest));
+  const findings = reports
+    .flatMap((report) => report.findings)
+    .sort((a, b) => getUrgency(a.reported) - getUrgency(b.reported) || getPosition(a.firstRequest) - getPosition(b.firstRequest));
+  const requests = new Map(reports.flatMap((report) => report.requests).map(({ placement, reported }) => [placement, reported]));
 
-  const healthOf = judgeHealth.bind(null, pluck(conversations, "standing"), log.gaps);
-  const { status, doubts } = healthOf();
-  const tally = pluck(parts, "tally").reduce(addTallies);
-  const signs = {
-    enforced: parts.some(({ account }) => account.enforced),
-    letThrough: parts.some(({ account }) => account.letThrough),
-  };
-  const report: Report = {
-    version: 1,
-    status,
-    ...mask.answer({ doubts: doubts.map((doubt) => pick(doubt, "reason", "message")), target, problems: log.problems }),
+  const { figures: cost, charges } = priceDetachedMeters(conversations);
+  for (const [finding, findingCharges] of charges) Object.assign(finding, findingCharges);
+
+  const lists: ReportLists = {
     requests: log.placements.flatMap((placement) => requests.get(placement) ?? []),
     conversations: pluck(conversations, "reported"),
     findings: pluck(findings, "reported"),
-    cost: mask.answer(figures),
-    account: explainAccount(signs, isAllSimulated(tally)),
-    situations: mergeSituations(parts),
+    situations: mergeSituations(reports),
   };
-  return { report, tally, healthOf };
+  // Unlike a closure, a bound function does not keep the maps above in memory.
+  const assessHealth = decideHealth.bind(null, pluck(conversations, "health"), log.gaps);
+  const tally = pluck(reports, "tally").reduce(addTallies);
+  const accountSigns = {
+    enforced: reports.some((report) => report.accountSigns.enforced),
+    letThrough: reports.some((report) => report.accountSigns.letThrough),
+  };
+  const totals = { health: assessHealth(), target, problems: log.problems, cost, accountSigns, tally };
+  return { report: assembleReport(lists, totals, mask), tally, assessHealth };
 }
 
-/** The first request of each conversation. */
-function listWorstFirst(parts: PartReport[]): LoggedRequest[] {
-  const conversations = parts.flatMap((part) => part.conversations);
-  const findings = parts.flatMap((part) => pluck(part.findings, "reported"));
-  const alike = groupBy(findings, ({ severity, cause, kind }) => `${severity} ${cause} ${kind}`);
-  const examples = new Set([...alike.values()].map(([first]) => first?.conversation));
-  const rank = ({ reported: { id, status } }: PartConversation): number => (examples.has(id) ? -1 : STATUSES.indexOf(status));
-  return pluck(
-    conversations.sort((a, b) => rank(a) - rank(b)),
-    "first",
-  );
+/** Lists the first request of each conversation: one example of each kind of finding, then the others from worst to best. */
+function listWorstFirst(reports: PartReport[]): LoggedRequest[] {
+  const findings = reports.flatMap((report) => pluck(report.findings, "reported"));
+  const findingsByKind = groupBy(findings, ({ severity, cause, kind }) => `${severity} ${cause} ${kind}`);
+  const exampleIds = new Set([...findingsByKind.values()].map(([first]) => first?.conversation));
+  const rank = ({ reported: { id, status } }: PartConversation): number => (exampleIds.has(id) ? -1 : STATUSES.indexOf(status));
+  const conversations = reports.flatMap((report) => report.conversations).sort((a, b) => rank(a) - rank(b));
+  return pluck(conversations, "firstRequest");
 }
 
 export function surveyLog(log: ImportedLog, parts: LogParts, options: SurveyOptions): Survey {
   const { target } = options;
   const reports = reportParts(log, parts, options);
-  const mask = parts.maskFor(options);
+  const mask = parts.getMask(options);
   return {
     ...mergeReports(log, reports, { inOrder: parts.inOrder, target, mask }),
     mask,
-    judgedRecords: () => reports.flatMap(({ calls }) => calls.map(({ logged, synthetic }) => ({ synthetic, ...logged }))),
+    listJudgedRecords: () => reports.flatMap(({ calls }) => calls.map(({ logged, synthetic }) => ({ synthetic, ...logged }))),
     examineWorst: (count) => parts.examineAround(listWorstFirst(reports).slice(0, count), target),
     examineWhole: () => parts.examineWhole(options),
-    lookInto(finding) {
-      const isSought = ({ reported }: PartReport["findings"][number]): boolean => reported === finding;
-      const index = reports.findIndex(({ findings }) => findings.some(isSought));
-      const examination = parts.examine(index, options);
-      const ranked = rankFindings(examination)[reports[index]?.findings.findIndex(isSought) ?? -1];
-      if (!ranked) throw new Error("The finding is not one of this survey's.");
-      return { described: describeFinding(ranked, examination), examination };
+    inspect(finding) {
+      for (const [partIndex, { findings }] of reports.entries()) {
+        const findingIndex = findings.findIndex(({ reported }) => reported === finding);
+        if (findingIndex < 0) continue;
+        const examination = parts.examine(partIndex, options);
+        return inspectFinding(examination, describeFindingAt(examination, findingIndex));
+      }
+      throw new Error("The finding is not in this survey's report.");
     },
   };
 }

@@ -3,18 +3,19 @@ import { LogParts } from "@/lib/engine";
 import { limitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog } from "@/lib/log/log";
 import type { Cause } from "@/lib/protocol/results";
-import type { Report } from "@/lib/report/json-report";
+import type { Report } from "@/lib/report/report-types";
 import { type Survey, surveyLog } from "@/lib/report/survey";
-import { jsonPieces } from "./json-pieces";
+import { streamJson } from "./json-pieces";
 import type { CheckSettings } from "./options";
 
-/** A log, judged as the options of `check` ask. */
+/** A log that has been judged with the options of `check` or `test`. */
 export interface CheckedLog {
   log: ImportedLog;
   survey: Survey;
   report: Report;
-  /** The report without the target, where there is one. */
+  /** The report without the target. It is set only if there is a target. */
   asLogged: Report | undefined;
+  /** The causes given to `--allow`. */
   allow: Cause[];
 }
 
@@ -27,16 +28,21 @@ export function checkLog(log: ImportedLog, settings: CheckSettings): CheckedLog 
   return { log, survey, report: survey.report, asLogged, allow };
 }
 
-/** Prints the report as JSON, piece by piece. The report of a large log can be longer than a string may be. */
-export async function printOutcomeJson({ survey, report, asLogged }: CheckedLog, more: object = {}): Promise<void> {
-  const pieces = jsonPieces({ ...report, asLogged, ...survey.mask.answer(more) });
+/**
+ * Prints the report as JSON, with `extraFields` added. It streams, as a large report can exceed the maximum length of a string.
+ */
+export async function printOutcomeJson({ survey, asLogged }: CheckedLog, extraFields: object = {}): Promise<void> {
+  const pieces = streamJson({ ...survey.report, asLogged, ...survey.mask.answer(extraFields) });
   await pipeline(pieces, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
-    // A reader such as `head` has seen enough. The exit status still counts.
+    // A reader such as `head` closed the pipe early. That is not an error, and the exit status must still reflect the log.
     if (error.code !== "EPIPE") throw error;
   });
   console.log();
 }
 
 export async function writeHtmlIfAsked({ survey }: CheckedLog, { html, level = "edits" }: CheckSettings): Promise<void> {
-  if (html !== undefined) await (await import("./html-report")).writeHtml(html, level, survey);
+  if (html === undefined) return;
+  // Loaded on demand, so that a plain `check` starts faster.
+  const { writeHtml } = await import("./html-report");
+  await writeHtml(html, level, survey);
 }

@@ -2,26 +2,32 @@ import type { Command } from "commander";
 import { nothingReadable, readPaths } from "../shared/read-paths";
 import { paragraphText } from "../shared/terminal";
 import { checkLog, printOutcomeJson, writeHtmlIfAsked } from "./checked-log";
-import { errorLines, InputCopy } from "./error-text";
+import { formatApiError, InputCopy } from "./error-text";
 import { applyGate } from "./gate";
 import { type CheckFlags, settingsOf, withCheckOptions } from "./options";
-import { checkText, worthTesting } from "./text-report";
+import { checkText, suggestSituations } from "./text-report";
 
-async function check(paths: string[], options: CheckFlags): Promise<void> {
-  const settings = await settingsOf(options, paths);
-  const copy = new InputCopy();
-  const outcome = checkLog(await readPaths(paths, (inputs) => copy.watch(inputs)), settings);
-  const verdict = applyGate(outcome.survey, settings);
-  const isEmpty = outcome.log.requests.length === 0;
-  const error = isEmpty ? outcome.survey.mask.answer(copy.explainError()) : null;
-  if (settings.json) await printOutcomeJson(outcome, error ? { error } : {});
-  // Other text can have the word "error" in it too, so there the reason why it is no log is said as well.
-  if (error && !settings.json) console.log(paragraphText([errorLines(error)]));
-  if (error && error.kind !== "other") throw new Error("this is an error message and no log, so no request was checked.");
-  if (isEmpty) throw nothingReadable(outcome.log);
-  if (!settings.json) console.log(checkText(outcome, worthTesting(outcome.report), [verdict.sentence]));
-  await writeHtmlIfAsked(outcome, settings);
-  process.exitCode = verdict.passed ? 0 : 1;
+async function runCheck(paths: string[], flags: CheckFlags): Promise<void> {
+  const settings = await settingsOf(flags, paths);
+  const inputCopy = new InputCopy();
+  const log = await readPaths(paths, (inputs) => inputCopy.watch(inputs));
+  const checked = checkLog(log, settings);
+  const { survey } = checked;
+
+  // Input without any request may be an error message from the API, which is worth explaining.
+  const isEmpty = log.requests.length === 0;
+  const apiError = isEmpty ? survey.mask.answer(inputCopy.explainError()) : null;
+  if (settings.json) await printOutcomeJson(checked, apiError ? { error: apiError } : {});
+  else if (apiError) console.log(paragraphText([formatApiError(apiError)]));
+  // An unrecognised error may be any text with the word "error" in it, so then the reason why it is no log is given too.
+  if (apiError && apiError.kind !== "other")
+    throw new Error("this is an error message and not a log, so no request was checked.");
+  if (isEmpty) throw nothingReadable(log);
+
+  const gate = applyGate(survey, settings);
+  if (!settings.json) console.log(checkText(checked, suggestSituations(survey.report), [gate.sentence]));
+  await writeHtmlIfAsked(checked, settings);
+  process.exitCode = gate.passed ? 0 : 1;
 }
 
 export function registerCheck(program: Command): void {
@@ -32,7 +38,7 @@ export function registerCheck(program: Command): void {
   withCheckOptions(command)
     .addHelpText(
       "after",
-      "\nExit status: 0 passed, 1 a finding or --require fails the check, 2 nothing readable or a wrong call.",
+      "\nExit status: 0 passed; 1 failed, because of a finding or --require; 2 nothing was readable, or the usage is wrong.",
     )
-    .action(check);
+    .action(runCheck);
 }

@@ -1,26 +1,29 @@
 import type { ShownChange } from "@/lib/protocol/results";
-import { diffText, moreChanges } from "@/lib/report/diff-text";
+import { describeMoreChanges, formatDiff } from "@/lib/report/diff-text";
 import { field } from "../shared/terminal";
 
 const MAX_CHANGES = 3;
-/** A line that wraps is parted from the marks beneath it. */
-const SIZE = { places: 3, width: 100 };
-const SIDES = { removed: "was", added: "now", same: "text" };
+/** The width is modest, because a line that wraps is separated from the `^` marks beneath it. */
+const DIFF_SIZE = { places: 3, width: 100 };
+const SIDE_NAMES = { removed: "was", added: "now", same: "text" };
 
-function changeLines(change: ShownChange, several: boolean): string[] {
-  const { places, more } = diffText(change, SIZE);
+function formatChange(change: ShownChange, showPath: boolean): string[] {
   const { move, path } = change;
-  return [
-    ...(move ? [field("moved", `from ${move.from} to ${move.to}`)] : several ? [field("at", path)] : []),
-    ...places.flat().flatMap(({ side, text, marks }) => [field(SIDES[side], text), ...(marks ? [field("", marks)] : [])]),
-    ...(more ? [field("", more)] : []),
-  ];
+  const { places, more } = formatDiff(change, DIFF_SIZE);
+  const lines: string[] = [];
+  if (move) lines.push(field("moved", `from ${move.from} to ${move.to}`));
+  else if (showPath) lines.push(field("at", path));
+  for (const { side, text, marks } of places.flat()) {
+    lines.push(field(SIDE_NAMES[side], text));
+    if (marks) lines.push(field("", marks));
+  }
+  if (more) lines.push(field("", more));
+  return lines;
 }
 
-/** The changes of one finding, as lines for a terminal. */
+/** Formats the changes of one finding for a terminal. */
 export function diffLines(changes: ShownChange[]): string[] {
-  return [
-    ...changes.slice(0, MAX_CHANGES).flatMap((change) => changeLines(change, changes.length > 1)),
-    ...(changes.length > MAX_CHANGES ? [field("and", moreChanges(changes.length, MAX_CHANGES))] : []),
-  ];
+  const lines = changes.slice(0, MAX_CHANGES).flatMap((change) => formatChange(change, changes.length > 1));
+  if (changes.length > MAX_CHANGES) lines.push(field("and", describeMoreChanges(changes.length, MAX_CHANGES)));
+  return lines;
 }

@@ -1,7 +1,7 @@
 import type { Doubt } from "@/lib/protocol/results";
 import { field, placeText } from "../shared/terminal";
 
-/** What `check`, `test` and `compare` print of a log's doubts. */
+/** Formats a log's doubts for `check`, `test` and `compare`. */
 export function doubtLines(doubts: Doubt[]): string[] {
   return doubts.flatMap(({ reason, message, place }, index) => [
     ...(index > 0 ? [""] : []),

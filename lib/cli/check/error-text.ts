@@ -3,18 +3,19 @@ import { adviceOn, readPastedText } from "@/lib/model/pasted-text";
 import type { PathInputs } from "../shared/read-paths";
 import { field } from "../shared/terminal";
 
-/** `check` on an error message in place of a log. It is explained as the browser explains a pasted one. */
+/** Lets `check` explain an API error message that it is given in place of a log, as the browser does for a pasted error. */
 
-/** A longer input is no error message, even with its traceback. */
+/** A longer input cannot be an error message, even with a traceback. */
 const MAX_BYTES = 2 * 1024 * 1024;
 
-/** Keeps a copy of a small input while it is read as a log, since standard input can be read only once. */
+/** Keeps a copy of a small input while it is read as a log, because standard input can be read only once. */
 export class InputCopy {
   private readonly chunks: Buffer[] = [];
   private length = 0;
 
+  /** Passes the inputs through unchanged, copying their bytes as they are read. */
   async *watch(inputs: PathInputs): PathInputs {
-    for await (const { name, bytes } of inputs) yield { name, bytes: this.copied(bytes) };
+    for await (const { name, bytes } of inputs) yield { name, bytes: this.copyChunks(bytes) };
   }
 
   explainError(): ErrorExplanation | null {
@@ -23,7 +24,7 @@ export class InputCopy {
     return explanation;
   }
 
-  private async *copied(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  private async *copyChunks(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const chunk of bytes) {
       this.length += chunk.length;
       if (this.length <= MAX_BYTES) this.chunks.push(Buffer.from(chunk));
@@ -32,7 +33,7 @@ export class InputCopy {
   }
 }
 
-export function errorLines(error: ErrorExplanation): string[] {
+export function formatApiError(error: ErrorExplanation): string[] {
   const { title, meaning, path, hint, remedy } = error;
   return [
     `API ERROR  ${title}`,

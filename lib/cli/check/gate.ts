@@ -3,8 +3,9 @@ import { SEVERITIES, type Severity, type Status } from "@/lib/model/vocabulary";
 import type { Cause } from "@/lib/protocol/results";
 import type { Survey } from "@/lib/report/survey";
 
-/** Whether a log passes `check` or `test`. */
+/** Decides whether a log passes `check` or `test`, which sets the exit status. */
 
+/** The values of `--fail-on`, `--allow` and `--require`. */
 export interface Gate {
   failOn: Severity;
   allow: Cause[];
@@ -14,7 +15,7 @@ export interface Gate {
 export interface GateVerdict {
   passed: boolean;
   sentence: string;
-  /** The log's status with the allowed causes excused. */
+  /** The log's status, ignoring the allowed causes. */
   status: Status;
 }
 
@@ -27,16 +28,17 @@ const WHY_NOT_HEALTHY: Record<Exclude<Status, "healthy">, string> = {
   untested: "no thinking was replayed",
 };
 
-export function applyGate({ report, healthOf }: Survey, { failOn, allow, require }: Gate): GateVerdict {
-  const { status } = healthOf(allow);
-  const failing = report.findings.filter(
+export function applyGate(survey: Survey, { failOn, allow, require }: Gate): GateVerdict {
+  const { status } = survey.assessHealth(allow);
+  const failing = survey.report.findings.filter(
     ({ severity, cause }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn) && !allow.includes(cause),
   );
   if (failing.length > 0)
     return { passed: false, status, sentence: `Failed: ${counted(failing.length, "finding")} of severity ${failOn} or worse.` };
   if (require && status !== "healthy")
     return { passed: false, status, sentence: `Failed: the log is not healthy, as ${WHY_NOT_HEALTHY[status]}.` };
-  const unproved = status === "untested" || status === "unknown";
-  const caution = unproved ? " That is no all-clear: --require healthy would fail this log." : "";
-  return { passed: true, status, sentence: `No finding fails the check (--fail-on ${failOn}).${caution}` };
+  const isUnproven = status === "untested" || status === "unknown";
+  const caution = isUnproven ? " That is no all-clear: --require healthy would fail this log." : "";
+  const exception = allow.length > 0 ? ", apart from any that you allowed" : "";
+  return { passed: true, status, sentence: `No finding has severity ${failOn} or worse${exception}.${caution}` };
 }

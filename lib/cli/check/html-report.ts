@@ -2,13 +2,23 @@ import { readFile } from "node:fs/promises";
 import { packageFile } from "@/db/package-file";
 import { pluck } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
-import { type Examination, examine, groupRequests, healthOf, judgedRecords, statusOf, withMask } from "@/lib/engine";
+import {
+  answerQuery,
+  assessHealth,
+  type Examination,
+  examine,
+  groupRequests,
+  judgedRecords,
+  listConversations,
+  listGaps,
+  listRequests,
+  withMask,
+} from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import { toLogGap } from "@/lib/log/gaps";
 import type { Log } from "@/lib/log/log";
 import { type ShareLevel, STATUSES, type Status } from "@/lib/model/vocabulary";
 import type { SessionQuery } from "@/lib/protocol/session-detail";
-import { answerQuery } from "@/lib/report/answer-query";
 import { buildView } from "@/lib/report/build-view";
 import { reportFile, TEMPLATE_PATH } from "@/lib/report/file/write-file";
 import { type Ask, atLevel } from "@/lib/report/share/at-level";
@@ -16,46 +26,55 @@ import type { Survey } from "@/lib/report/survey";
 import { writePrivateFile } from "../shared/private-file";
 import { safeLine } from "../shared/terminal";
 
-/** What `check --html` writes. */
+/** Writes the file of `check --html`. */
 
-/** Each takes its share of the file before any pane does. A log of up to 5,000 requests is never cut. */
+/** Each conversation's view takes room in the file before any pane does. A log that is a single part is never cut to this. */
 const MAX_CONVERSATIONS = 2000;
 
-const statusesIn = (examination: Examination): [string, Status][] =>
-  examination.conversations.flatMap((conversation) => {
-    const status = statusOf(conversation, examination);
-    return conversation.requests.map(({ exchange }): [string, Status] => [exchange.logged.key, status]);
-  });
+/** Maps the key of each request to the status of its conversation. */
+function mapConversationStatuses(examination: Examination): Map<string, Status | undefined> {
+  const conversations = listConversations(examination);
+  return new Map(
+    listRequests(examination).map(({ logged, conversationIndex }) => [logged.key, conversations[conversationIndex]?.status]),
+  );
+}
 
 /**
- * The sessions that a server would make of the log, worst first. Some things show only across sessions, such as a signature
- * that a stub gives to each. The file must not be kinder than the check, so such a log stays in one piece.
+ * Divides a log into the sessions that a server would make of it, worst first. Some faults show only across sessions, such as
+ * a stub that gives every session the same signature. The file must not look better than the printed result, so the log stays
+ * in one piece if dividing it would change a status or hide a doubt.
  */
-function sessionsOf(log: Log, whole: Examination): Examination[] {
+function divideIntoSessions(log: Log, whole: Examination): Examination[] {
   const { models, target } = whole;
   const { groups } = groupRequests(log, models);
   if (groups.length < 2) return [whole];
-  const arrivals = new Map(log.requests.map((request, index) => [request, index]));
-  const conversationOf = new Map(whole.requests.map(({ exchange, conversation }) => [exchange.logged, conversation]));
-  const expected = new Map(statusesIn(whole));
+
+  const logPositions = new Map(log.requests.map((request, index) => [request, index]));
+  const conversationIndexes = new Map(listRequests(whole).map(({ logged, conversationIndex }) => [logged, conversationIndex]));
   const sessions = groups.map((group) => {
-    const requests = group.toSorted((a, b) => (arrivals.get(a) ?? 0) - (arrivals.get(b) ?? 0));
-    const conversations = [...new Set(group.flatMap((request) => conversationOf.get(request) ?? []))];
-    const gaps = whole.gaps.fallingOn(conversations).map((gap) => toLogGap(gap));
-    // What one session redacts is a secret in the others too.
-    const judged = withMask(examine({ content: log.content, requests, gaps }, { models, target }), whole.mask());
-    return { judged, ...healthOf(judged), agrees: statusesIn(judged).every(([key, status]) => expected.get(key) === status) };
+    const requests = group.toSorted((a, b) => (logPositions.get(a) ?? 0) - (logPositions.get(b) ?? 0));
+    const conversations = [...new Set(group.flatMap((request) => conversationIndexes.get(request) ?? []))];
+    const gaps = listGaps(whole, conversations).map((gap) => toLogGap(gap));
+    // Each session gets the whole log's mask, because what one session redacts is a secret in the others too.
+    const examination = withMask(examine({ content: log.content, requests, gaps }, { models, target }), whole.mask());
+    return { examination, ...assessHealth(examination) };
   });
-  const shown = new Set(sessions.flatMap(({ doubts }) => pluck(doubts, "reason")));
-  const showsAll = sessions.every(({ agrees }) => agrees) && healthOf(whole).doubts.every(({ reason }) => shown.has(reason));
-  if (!showsAll) return [whole];
+
+  const expectedStatuses = mapConversationStatuses(whole);
+  const keepsStatuses = sessions.every(({ examination }) =>
+    [...mapConversationStatuses(examination)].every(([key, status]) => expectedStatuses.get(key) === status),
+  );
+  const shownDoubts = new Set(sessions.flatMap(({ doubts }) => pluck(doubts, "reason")));
+  const keepsDoubts = assessHealth(whole).doubts.every(({ reason }) => shownDoubts.has(reason));
+  if (!keepsStatuses || !keepsDoubts) return [whole];
   sessions.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
-  return pluck(sessions, "judged");
+  return pluck(sessions, "examination");
 }
 
-function askerOf(judged: Examination): Ask {
+/** Answers the session screen's queries from an examination, as the server does from its database. */
+function createAsk(session: Examination): Ask {
   return (async (query: SessionQuery) => {
-    const examination = query.target ? judged : judged.asLogged();
+    const examination = query.target ? session : session.asLogged();
     return query.kind === "view"
       ? buildView(examination, cannotProve(judgedRecords(examination)))
       : answerQuery(examination, query);
@@ -63,15 +82,16 @@ function askerOf(judged: Examination): Ask {
 }
 
 export async function writeHtml(path: string, level: ShareLevel, survey: Survey): Promise<void> {
-  const { log, examination: whole } = survey.examineWorst(MAX_CONVERSATIONS);
-  const leftOut = survey.tally.conversations - whole.conversations.length;
+  const { log, examination } = survey.examineWorst(MAX_CONVERSATIONS);
+  const { models, target } = examination;
+  const leftOut = survey.tally.conversations - listConversations(examination).length;
   const refusal = new Error("the report file asked for more than its level shows.");
-  const asks = sessionsOf(log, whole).map((session) => atLevel(askerOf(session), level, whole.models, refusal));
+  const asks = divideIntoSessions(log, examination).map((session) => atLevel(createAsk(session), level, models, refusal));
   const template = await readFile(packageFile(TEMPLATE_PATH), "utf8");
   const html = await reportFile(asks, {
     template,
     level,
-    target: whole.target,
+    target,
     problems: survey.report.problems.length,
     leftOut,
   });

@@ -12,6 +12,7 @@ import { safeLine } from "../shared/terminal";
 
 /** The options that `check` and `test` share. */
 
+/** The options as Commander parsed them. */
 export interface CheckFlags {
   json?: boolean;
   blocks?: boolean;
@@ -25,12 +26,14 @@ export interface CheckFlags {
   level?: ShareLevel;
 }
 
+/** The options after validation, with the model table loaded and the target resolved to a model id. */
 export interface CheckSettings extends Omit<CheckFlags, "target"> {
   models: ModelTable;
   target: string | null;
   allow: Cause[];
 }
 
+/** Parses one `--allow`, and adds its causes to those of any earlier `--allow`. */
 function addCauses(list: string, earlier: Cause[] = []): Cause[] {
   const names = list.split(",");
   if (!names.every(isCause)) throw new InvalidArgumentError(`The causes are ${CAUSE_NAMES.join(", ")}.`);
@@ -57,15 +60,16 @@ export function withCheckOptions(command: Command): Command {
     .addOption(new Option("--level <level>", "what that file shows of the log (default: edits)").choices(SHARE_LEVELS));
 }
 
-/** In `check --html *.jsonl`, the first log takes the file's place. */
-async function refuseToOverwriteLog(html: string, paths: string[]): Promise<void> {
-  const taken =
-    paths.some((path) => resolve(path) === resolve(html)) ||
-    (!/\.html?$/i.test(html) && (await stat(html).catch(() => null))?.size);
-  if (taken) throw new Error(`--html would overwrite ${safeLine(html)}. Give it a file of its own, such as report.html.`);
+/** Guards against `check --html *.jsonl`, where the shell makes the first log the output file. */
+async function refuseToOverwriteLog(html: string, logPaths: string[]): Promise<void> {
+  const isInput = logPaths.some((path) => resolve(path) === resolve(html));
+  const isHtmlName = /\.html?$/i.test(html);
+  const otherFile = isHtmlName ? null : await stat(html).catch(() => null);
+  if (isInput || otherFile?.size)
+    throw new Error(`--html would overwrite ${safeLine(html)}. Give it a file of its own, such as report.html.`);
 }
 
-/** Refuses a wrong call before any log is read or any command is run. */
+/** Validates the options, so that a usage error is reported before any log is read or any command is run. */
 export async function settingsOf({ target, allow = [], ...options }: CheckFlags, logs: string[]): Promise<CheckSettings> {
   if (options.html === undefined && options.level)
     throw new Error("--level says what the file of --html shows. It does not limit what is printed.");

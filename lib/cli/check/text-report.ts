@@ -1,73 +1,91 @@
 import { counted } from "@/lib/base/words";
+import { isSyntheticLog } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import type { Situation } from "@/lib/protocol/results";
-import { talliedHeadline } from "@/lib/report/headline";
-import type { Report } from "@/lib/report/json-report";
-import { isAllSimulated } from "@/lib/examination/facts/totals";
+import { writeHarmlessHeadline } from "@/lib/report/headline";
+import type { Report } from "@/lib/report/report-types";
+import type { Survey } from "@/lib/report/survey";
 import { problemLine } from "../shared/read-paths";
 import { paragraphText } from "../shared/terminal";
+import { CallLocator } from "./call-locator";
 import type { CheckedLog } from "./checked-log";
 import { costLines } from "./cost-lines";
 import { doubtLines } from "./doubt-lines";
-import { findingParagraphs } from "./finding-lines";
+import { formatFindings } from "./finding-lines";
 
-/** What `check` prints for a person. */
+/** Formats what `check` and `test` print without `--json`. */
 
 const MAX_PROBLEMS = 20;
 
-function blockLines({ requests }: Report): string[] {
-  return requests.flatMap(({ file, index, blocks }) =>
-    blocks?.length
-      ? [
-          `${file}, request ${index}`,
-          ...blocks.map(({ path, verdict, reported }) => `  ${path}  ${verdict}${reported ? `, ${reported} by the API` : ""}`),
-        ]
-      : [],
-  );
+function formatHeadline({ report, tally }: Survey): string[] {
+  const { status, target } = report;
+  const size = `${counted(tally.requests, "request")} in ${counted(report.conversations.length, "conversation")}`;
+  const prediction = target ? `, as if ${target} had served them on a new account` : "";
+  const isHarmless = status === "healthy" || status === "unknown" || status === "untested";
+  return [
+    `${STATUS_LABELS[status].toUpperCase()}  ${size}${prediction}`,
+    ...(isHarmless ? writeHarmlessHeadline(tally, status, target) : []),
+  ];
 }
 
-/** With labels that are short enough for a list. */
+/** Formats the verdict of every replayed block. The report has these only with `--blocks`. */
+function formatBlocks({ requests }: Report, locator: CallLocator): string[] {
+  return requests.flatMap((request) => {
+    if (!request.blocks?.length) return [];
+    return [
+      `${locator.locate(request)}, turn ${request.turn}`,
+      ...request.blocks.map(
+        ({ path, verdict, reported }) => `  ${path}  ${verdict}${reported ? `, ${reported} by the API` : ""}`,
+      ),
+    ];
+  });
+}
+
+/** Lists the situations that the log did not go through. Labels lose their parenthesis, to be short enough for a list. */
 export function uncoveredSituations({ situations }: Report): Pick<Situation, "id" | "label">[] {
   return situations.flatMap(({ id, label, covered }) => (covered ? [] : { id, label: label.replace(/ \(.*/, "") }));
 }
 
-/** It limits an all-clear, and adds nothing to a fault. */
-export function worthTesting(report: Report): string[] {
+/** Names what a healthy log did not test. Any other log has more pressing things to say. */
+export function suggestSituations(report: Report): string[] {
   const missing = uncoveredSituations(report).map(({ label }) => label.toLowerCase());
   return missing.length > 0 && report.status === "healthy" ? [`Worth testing, and not in this log: ${missing.join("; ")}.`] : [];
 }
 
-function limitLines({ survey, report: { account } }: CheckedLog): string[] {
-  const limits = cannotProve(survey.judgedRecords()).map((limit) => `  - ${limit}`);
+/** Formats what the log shows about the account, and what its format cannot prove. */
+function formatCaveats(survey: Survey): string[] {
+  const { account } = survey.report;
+  const limits = cannotProve(survey.listJudgedRecords()).map((limit) => `  - ${limit}`);
   return [
     ...(account.enforcement === "unknown" ? [] : [account.explanation]),
     ...(limits.length > 0 ? ["What this log cannot prove:", ...limits] : []),
   ];
 }
 
-export function checkText(outcome: CheckedLog, ...closing: string[][]): string {
-  const { survey, report } = outcome;
-  const { status, target, problems } = report;
-  const size = `${counted(survey.tally.requests, "request")} in ${counted(report.conversations.length, "conversation")}`;
-  const quiet = status === "healthy" || status === "unknown" || status === "untested";
+function formatProblems({ problems }: Report): string[] {
+  if (problems.length === 0) return [];
+  return [
+    `Skipped, with ${counted(problems.length, "problem")}:`,
+    ...problems.slice(0, MAX_PROBLEMS).map((problem) => `  ${problemLine(problem)}`),
+  ];
+}
+
+/** `closing` are paragraphs that the command adds at the end, such as whether the log passed. */
+export function checkText(checked: CheckedLog, ...closing: string[][]): string {
+  const { log, survey, asLogged } = checked;
+  const { report, mask } = survey;
+  const locator = new CallLocator(log.placements);
   return paragraphText([
-    [
-      `${STATUS_LABELS[status].toUpperCase()}  ${size}${target ? `, as if ${target} had served them on a new account` : ""}`,
-      ...(quiet ? talliedHeadline(survey.tally, status, target) : []),
-    ],
-    ...findingParagraphs(outcome),
-    doubtLines(survey.mask.answer(survey.healthOf().doubts)),
-    blockLines(report),
-    // Nothing was billed, and the counts are made up.
-    isAllSimulated(survey.tally) ? [] : costLines(report, outcome.asLogged),
-    limitLines(outcome),
-    problems.length > 0
-      ? [
-          `Skipped, with ${counted(problems.length, "problem")}:`,
-          ...problems.slice(0, MAX_PROBLEMS).map((problem) => `  ${problemLine(problem)}`),
-        ]
-      : [],
-    ...survey.mask.answer(closing),
+    formatHeadline(survey),
+    ...formatFindings(checked, locator),
+    // Unlike the report's doubts, these say where in the log they are.
+    doubtLines(mask.answer(survey.assessHealth().doubts)),
+    formatBlocks(report, locator),
+    // A simulator bills nothing, and makes its token counts up.
+    isSyntheticLog(survey.tally) ? [] : costLines(report, asLogged),
+    formatCaveats(survey),
+    formatProblems(report),
+    ...mask.answer(closing),
   ]);
 }

@@ -1,40 +1,34 @@
 import type { Command } from "commander";
-import { evidenceOf, examine, fixOutcome, healthOf, requireExaminable } from "@/lib/engine";
+import { assessHealth, collectEvidence, examine, fixOutcome, requireExaminable, tallyLog } from "@/lib/engine";
 import { limitsFromEnv } from "@/lib/log/limits";
 import type { ModelTable } from "@/lib/model/models";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
 import type { RunEvidence } from "@/lib/protocol/results";
 import { nothingReadable, readPaths } from "../shared/read-paths";
 import { safeJson, safeLine } from "../shared/terminal";
-import { type ComparedLog, compareText } from "./text-report";
+import { type ComparedLog, formatComparison } from "./text-report";
 
-/** Each side is a log of its own, so that a rerun is never linked to the run before it. */
-async function examinePath(path: string, models: ModelTable): Promise<[ComparedLog, RunEvidence]> {
+/** Examines one run as a log of its own, so that a rerun is never linked to the run before it. */
+async function examineRun(path: string, models: ModelTable): Promise<{ summary: ComparedLog; evidence: RunEvidence }> {
   const log = await readPaths([path]);
   if (log.requests.length === 0) throw new Error(`${safeLine(path)}: ${nothingReadable(log).message}`);
-  // A restart can continue any other conversation, so the log is not examined in parts.
+  // The log cannot be examined in parts, because a restart from a summary may continue any other conversation.
   requireExaminable(log.requests, limitsFromEnv());
   const examination = examine(log, { models });
-  const { conversations } = examination;
-  const { status } = healthOf(examination);
-  const side = {
-    path,
-    status,
-    requests: examination.requests.length,
-    conversations: conversations.length,
-    problems: log.problems,
-  };
-  return [side, evidenceOf(examination)];
+  const { status } = assessHealth(examination);
+  const { requests, conversations } = tallyLog(examination);
+  return { summary: { path, status, requests, conversations, problems: log.problems }, evidence: collectEvidence(examination) };
 }
 
-async function compare(beforePath: string, afterPath: string, { json }: { json?: boolean }): Promise<void> {
+async function runCompare(beforePath: string, afterPath: string, { json }: { json?: boolean }): Promise<void> {
   if (beforePath === "-" && afterPath === "-") throw new Error("only one of the two logs can be standard input.");
   const models = await modelsFromEnv();
-  const [before, earlier] = await examinePath(beforePath, models);
-  const [after, later] = await examinePath(afterPath, models);
-  const outcome = fixOutcome({ before: [earlier], after: [later] });
-  console.log(json ? safeJson(JSON.stringify({ version: 1, ...outcome, before, after })) : compareText(outcome, before, after));
-  process.exitCode = outcome.outcome === "fixed" || outcome.outcome === "nothing_to_fix" ? 0 : 1;
+  const before = await examineRun(beforePath, models);
+  const after = await examineRun(afterPath, models);
+  const result = fixOutcome({ before: [before.evidence], after: [after.evidence] });
+  if (json) console.log(safeJson(JSON.stringify({ version: 1, ...result, before: before.summary, after: after.summary })));
+  else console.log(formatComparison(result, before.summary, after.summary));
+  process.exitCode = result.outcome === "fixed" || result.outcome === "nothing_to_fix" ? 0 : 1;
 }
 
 export function registerCompare(program: Command): void {
@@ -46,7 +40,7 @@ export function registerCompare(program: Command): void {
     .option("--json", "print the result as JSON")
     .addHelpText(
       "after",
-      "\nExit status: 0 every cause is gone and none is new, 1 otherwise, 2 nothing readable or a wrong call.",
+      "\nExit status: 0 every cause is gone and none is new; 1 otherwise; 2 nothing was readable, or the usage is wrong.",
     )
-    .action(compare);
+    .action(runCompare);
 }

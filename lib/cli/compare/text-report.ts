@@ -6,8 +6,9 @@ import { doubtLines } from "../check/doubt-lines";
 import { problemLine } from "../shared/read-paths";
 import { field, paragraphText } from "../shared/terminal";
 
-/** What `compare` prints for a person. */
+/** Formats what `compare` prints without `--json`. */
 
+/** One of the two runs. `compare --json` prints these fields as `before` and `after`. */
 export interface ComparedLog {
   path: string;
   status: Status;
@@ -18,7 +19,7 @@ export interface ComparedLog {
 
 const MAX_PROBLEMS = 5;
 
-function sideLines(name: string, { path, status, requests, conversations, problems }: ComparedLog): string[] {
+function formatRun(name: string, { path, status, requests, conversations, problems }: ComparedLog): string[] {
   const size = `${counted(requests, "request")} in ${counted(conversations, "conversation")}`;
   const skipped = problems.length > 0 ? `. Skipped, with ${counted(problems.length, "problem")}:` : "";
   return [
@@ -27,7 +28,7 @@ function sideLines(name: string, { path, status, requests, conversations, proble
   ];
 }
 
-function causeLines({ state, cause, label, reason, cautions }: ComparedCause): string[] {
+function formatCause({ state, cause, label, reason, cautions }: ComparedCause): string[] {
   return [
     `${state.replace("_", " ").toUpperCase()} ${cause}`,
     `  ${label}.`,
@@ -36,7 +37,11 @@ function causeLines({ state, cause, label, reason, cautions }: ComparedCause): s
   ];
 }
 
-export function compareText({ sentence, cautions, doubts, causes }: FixOutcome, before: ComparedLog, after: ComparedLog): string {
-  const head = [sentence, ...cautions, ...sideLines("before", before), ...sideLines("after", after)];
-  return paragraphText([head, ...causes.map(causeLines), doubtLines(doubts)]);
+export function formatComparison(
+  { sentence, cautions, doubts, causes }: FixOutcome,
+  before: ComparedLog,
+  after: ComparedLog,
+): string {
+  const head = [sentence, ...cautions, ...formatRun("before", before), ...formatRun("after", after)];
+  return paragraphText([head, ...causes.map(formatCause), doubtLines(doubts)]);
 }

@@ -1,61 +1,85 @@
 import type { Command } from "commander";
 import { counted } from "@/lib/base/words";
 import {
-  type AnalysedRequest,
+  describeConversationEnd,
   type Examination,
   examine,
-  explainNoRepair,
-  lastRequest,
-  repairRequest,
+  listConversations,
+  listRequests,
+  type RequestFacts,
+  repairRequestAt,
   requireExaminable,
-  stuckRequest,
 } from "@/lib/engine";
 import { limitsFromEnv } from "@/lib/log/limits";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
+import type { RepairedRequest } from "@/lib/protocol/results";
+import { CallLocator } from "../check/call-locator";
 import { nothingReadable, problemLine, readPaths } from "../shared/read-paths";
 import { safeJson, safeLine } from "../shared/terminal";
 
-const latest = (requests: AnalysedRequest[]): AnalysedRequest | undefined =>
-  requests.toSorted((a, b) => a.index - b.index).at(-1);
+const MAX_LISTED = 20;
 
-/** The latest stuck conversation, one that was refused before one that only would be; else the latest of all. */
-function chooseRequest({ conversations }: Examination, id: string | undefined): AnalysedRequest {
-  const candidates = conversations.filter((conversation) => id === undefined || conversation.id === id);
-  const stuck = candidates.flatMap((conversation) => stuckRequest(conversation) ?? []);
-  const request =
-    latest(stuck.filter(({ exchange }) => exchange.kind === "error")) ??
-    latest(stuck) ??
-    latest(candidates.flatMap((conversation) => lastRequest(conversation) ?? []));
-  if (!request) throw new Error(`the log has no conversation ${safeLine(id ?? "")}. check --json lists their ids.`);
-  const others = stuck.filter((other) => other !== request).map(({ conversation }) => conversation.id);
-  if (others.length > 0) console.error(`Also stuck: ${others.slice(0, 20).join(", ")}. Choose one with --conversation.`);
-  return request;
+/** The last request of one conversation. */
+interface Candidate {
+  conversationId: string;
+  request: RequestFacts;
+  isRepairable: boolean;
+  whyNoRepair: string | undefined;
 }
 
-async function repair(paths: string[], options: { conversation?: string }): Promise<void> {
-  const log = await readPaths(paths);
-  if (log.requests.length === 0) throw nothingReadable(log);
-  for (const problem of log.problems.slice(0, 20)) console.error(`Skipped ${problemLine(problem)}`);
-  requireExaminable(log.requests, limitsFromEnv());
-  const request = chooseRequest(examine(log, { models: await modelsFromEnv() }), options.conversation);
-  if (request.exchange.continuesId !== null)
-    throw new Error("the last request continues a message thread and sends no thinking blocks, so none can be removed from it.");
+function listCandidates(examination: Examination, conversationId: string | undefined): Candidate[] {
+  const requests = listRequests(examination);
+  const conversations = listConversations(examination).filter(({ id }) => conversationId === undefined || id === conversationId);
+  return conversations.flatMap(({ index, id }) => {
+    const { lastRequestIndex = -1, isRepairable, whyNoRepair } = describeConversationEnd(examination, index);
+    const request = requests[lastRequestIndex];
+    return request ? { conversationId: id, request, isRepairable, whyNoRepair } : [];
+  });
+}
 
-  const { body, removedPaths, restoredPaths, keptBlocks, unknownBlocks, cautions } = repairRequest(request, log.content);
-  const { file, index } = request.exchange.logged.place;
-  const done = [
+/** Picks the latest repairable request that got an error, else the latest repairable request, else the latest of all. */
+function pickCandidate(candidates: Candidate[]): Candidate | undefined {
+  const inOrder = candidates.toSorted((a, b) => a.request.index - b.request.index);
+  const repairable = inOrder.filter(({ isRepairable }) => isRepairable);
+  return repairable.findLast(({ request }) => request.kind === "error") ?? repairable.at(-1) ?? inOrder.at(-1);
+}
+
+function describeRepair({ removedPaths, restoredPaths, keptBlocks }: RepairedRequest, whyNoRepair = ""): string {
+  const actions = [
     removedPaths.length > 0 &&
       `removed ${counted(removedPaths.length, "thinking block")} (${removedPaths.join(", ")}) and kept ${keptBlocks}. Store the history like this: a removed block must stay out.`,
     restoredPaths.length > 0 &&
       `put back the reply at ${restoredPaths.join(", ")} as the API returned it. Store the history like this.`,
   ].filter(Boolean);
-  const outcome =
-    done.join(" Also ") ||
-    `no block is known to fail, so none was removed. ${explainNoRepair(request.conversation) ?? ""}`.trim();
-  console.error(safeLine(`${file}, request ${index}: ${outcome}`));
-  if (unknownBlocks > 0) console.error(`The log cannot vouch for ${counted(unknownBlocks, "kept block")}.`);
-  for (const caution of cautions) console.error(caution);
-  console.log(safeJson(body));
+  return actions.join(" Also ") || `no block is known to fail, so none was removed. ${whyNoRepair}`.trim();
+}
+
+/** Prints only the body to standard output, so that it can be piped. Everything else goes to standard error. */
+async function runRepair(paths: string[], options: { conversation?: string }): Promise<void> {
+  const log = await readPaths(paths);
+  if (log.requests.length === 0) throw nothingReadable(log);
+  for (const problem of log.problems.slice(0, MAX_LISTED)) console.error(`Skipped ${problemLine(problem)}`);
+  requireExaminable(log.requests, limitsFromEnv());
+  const examination = examine(log, { models: await modelsFromEnv() });
+
+  const candidates = listCandidates(examination, options.conversation);
+  const chosen = pickCandidate(candidates);
+  if (!chosen)
+    throw new Error(`the log has no conversation ${safeLine(options.conversation ?? "")}. check --json lists their ids.`);
+  const otherIds = candidates.flatMap((other) => (other.isRepairable && other !== chosen ? other.conversationId : []));
+  if (otherIds.length > 0)
+    console.error(`Also stuck: ${otherIds.slice(0, MAX_LISTED).join(", ")}. Choose one with --conversation.`);
+  const { request } = chosen;
+  if (request.continuesThread)
+    throw new Error("the last request continues a message thread and sends no thinking blocks, so none can be removed from it.");
+
+  const repaired = repairRequestAt(examination, request.index);
+  const place = new CallLocator(log.placements).locate(request.logged.place);
+  console.error(safeLine(`${place}, turn ${request.turn}: ${describeRepair(repaired, chosen.whyNoRepair)}`));
+  if (repaired.unknownBlocks > 0)
+    console.error(`The log cannot show whether the API will accept ${counted(repaired.unknownBlocks, "kept block")}.`);
+  for (const caution of repaired.cautions) console.error(caution);
+  console.log(safeJson(repaired.body));
 }
 
 export function registerRepair(program: Command): void {
@@ -66,5 +90,5 @@ export function registerRepair(program: Command): void {
     )
     .argument("<path...>", "log files or folders; - is standard input")
     .option("--conversation <id>", "which conversation, by its id in check --json; by default the latest that is stuck")
-    .action(repair);
+    .action(runRepair);
 }

@@ -1,6 +1,6 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
-import type { Change } from "@/lib/analysis/diff/change";
+import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
 import { contentDiff } from "@/lib/analysis/diff/content-diff";
 import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
 import { historyChanges } from "@/lib/analysis/diff/history-diff";
@@ -10,27 +10,39 @@ import { comparePrefixes, type Prefix, wholeTurn } from "@/lib/analysis/diff/pre
 import { systemChanges, toolChanges } from "@/lib/analysis/diff/setup-diff";
 import { blocksOfTurns, prefixBefore, turnsOf } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
+import type { Json } from "@/lib/base/json";
 import { pick } from "@/lib/base/maps";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { explain } from "@/lib/causes/explain";
-import { mediaIn } from "@/lib/log/content-text";
+import { type MediaFacts, mediaIn } from "@/lib/log/content-text";
 import { isThinking } from "@/lib/model/blocks";
 import type { Part } from "@/lib/model/vocabulary";
 import type { GatewayChanges, RequestDiff, ShownChange } from "@/lib/protocol/results";
 import type { BlockTrack } from "../block-tracks";
-import type { Examination } from "../examine";
+import type { FullExamination } from "../examination";
 import { explainOccurrence } from "../findings/fix-plan";
 import type { SecretMask } from "../secrets/secret-mask";
-import { type BlockChange, thinkingChanges } from "./thinking-changes";
+import { type BlockChange, findThinkingChanges } from "./thinking-changes";
+
+/** Builds the diffs that people see, from the changes that the analysis found. Content is masked before it is diffed. */
 
 const MAX_CHANGES = 30;
 const MAX_MEDIA = 10;
 
-function shown(change: Change | BlockChange, request: AnalysedRequest, mask: SecretMask): ShownChange {
-  const [before = [], after = []] = [change.before, change.after].map((side) =>
-    side.map(({ role, read }) => ({ role, value: mask.content(read()) })),
-  );
-  const [lost = [], gained = []] = [before, after].map((side) => side.flatMap(({ value }) => mediaIn(value)).slice(0, MAX_MEDIA));
+type MaskedContent = { role: ChangedContent["role"]; value: Json };
+
+function maskContent({ role, read }: ChangedContent, mask: SecretMask): MaskedContent {
+  return { role, value: mask.content(read()) };
+}
+
+function listMedia(side: MaskedContent[]): MediaFacts[] {
+  return side.flatMap(({ value }) => mediaIn(value)).slice(0, MAX_MEDIA);
+}
+
+function showChange(change: Change | BlockChange, request: AnalysedRequest, mask: SecretMask): ShownChange {
+  const before = change.before.map((content) => maskContent(content, mask));
+  const after = change.after.map((content) => maskContent(content, mask));
+  const media = { before: listMedia(before), after: listMedia(after) };
   return {
     ...pick(change, "cause", "kind", "path"),
     ...("label" in change
@@ -38,15 +50,15 @@ function shown(change: Change | BlockChange, request: AnalysedRequest, mask: Sec
       : { part: change.part, move: change.move ?? null, label: explain(change.cause, { request, changes: [change] }).label }),
     segments: contentDiff(before, after),
     showsThinking: [...before, ...after].some(({ value }) => isThinking(value)),
-    media: lost.length + gained.length > 0 ? { before: lost, after: gained } : null,
+    media: media.before.length + media.after.length > 0 ? media : null,
   };
 }
 
-/** A cause that lies in the thinking blocks or the model, and not in a change of the prefix. */
-function withoutText(occurrence: Occurrence<Cause>, examination: Examination): ShownChange {
+/** Shows an occurrence that changes nothing in the prefix, such as a stripped block or a switch of model. */
+function showOccurrence(occurrence: Occurrence<Cause>, examination: FullExamination): ShownChange {
   const { cause } = occurrence.finding;
   const mask = examination.mask();
-  const [before, after] = occurrence.versions?.map(({ role, read }) => [{ role, value: mask.content(read()) }]) ?? [];
+  const [before, after] = occurrence.versions?.map((version) => [maskContent(version, mask)]) ?? [];
   return {
     cause,
     part: occurrence.part ?? "messages",
@@ -60,100 +72,112 @@ function withoutText(occurrence: Occurrence<Cause>, examination: Examination): S
   };
 }
 
-interface Sides {
+interface DiffInput {
+  /** Undefined if the earlier side is not in the log. */
   from: Exchange | undefined;
   to: Exchange;
   changes: (Change | BlockChange)[];
+  /** Occurrences that have no change of their own. They are listed before the changes. */
   leading?: Occurrence<Cause>[];
   appendedMessages?: number;
 }
 
-function comparison({ from, to, changes, leading = [], appendedMessages = 0 }: Sides, examination: Examination): RequestDiff {
+function buildDiff(
+  { from, to, changes, leading = [], appendedMessages = 0 }: DiffInput,
+  examination: FullExamination,
+): RequestDiff {
   const request = examination.requestOf(to);
-  const texts = changes.slice(0, MAX_CHANGES).map((change) => shown(change, request, examination.mask()));
+  const shownChanges = changes.slice(0, MAX_CHANGES).map((change) => showChange(change, request, examination.mask()));
   return {
     fromIndex: from ? examination.requestOf(from).index : null,
     toIndex: request.index,
-    changes: [...leading.map((occurrence) => withoutText(occurrence, examination)), ...texts],
+    changes: [...leading.map((occurrence) => showOccurrence(occurrence, examination)), ...shownChanges],
     moreChanges: Math.max(0, changes.length - MAX_CHANGES),
     ignored: from ? ignoredDifferences(from, to) : [],
     appendedMessages,
   };
 }
 
-const messagesAfter = ({ exchange, turn }: Prefix): number => Math.max(0, exchange.history.length - turn.from.length);
+const countMessagesAfter = ({ exchange, turn }: Prefix): number => Math.max(0, exchange.history.length - turn.from.length);
 
-export function compareEdit(edit: Occurrence<Cause>, examination: Examination): RequestDiff {
+/** Diffs the two requests that show an edit. The edit's own changes come first, then the changes of other causes. */
+export function compareEdit(edit: Occurrence<Cause>, examination: FullExamination): RequestDiff {
   const { link } = examination.requestOf(edit.exchange);
-  const between = edit.between ?? (link && sharedPrefixes(edit.exchange, link));
-  const others = between ? changesBetween(between, link?.shared.reply, examination.compactions) : [];
-  const sides: Sides = {
-    from: between?.[0].exchange,
+  const prefixes = edit.between ?? (link && sharedPrefixes(edit.exchange, link));
+  const allChanges = prefixes ? changesBetween(prefixes, link?.shared.reply, examination.compactions) : [];
+  const from = prefixes?.[0].exchange;
+  const input: DiffInput = {
+    from,
     to: edit.exchange,
-    changes: [...edit.changes, ...others.filter(({ cause }) => cause !== edit.finding.cause)],
+    changes: [...edit.changes, ...allChanges.filter(({ cause }) => cause !== edit.finding.cause)],
     leading: edit.changes.length === 0 ? [edit] : [],
-    appendedMessages: link && between?.[0].exchange === link.parent ? messagesAfter(sharedPrefixes(edit.exchange, link)[1]) : 0,
+    appendedMessages: link && from === link.parent ? countMessagesAfter(sharedPrefixes(edit.exchange, link)[1]) : 0,
   };
-  return comparison(sides, examination);
+  return buildDiff(input, examination);
 }
 
-/** The parts of which the log cannot show whether the request changed them since its parent. */
-export function hiddenParts({ exchange, link }: AnalysedRequest, { compactions }: Examination): Part[] {
+/** Lists the parts that the log masks, cuts or omits, so that it cannot show whether they changed since the parent request. */
+export function findHiddenParts({ exchange, link }: AnalysedRequest, { compactions }: FullExamination): Part[] {
   const likeness = link && comparePrefixes(...sharedPrefixes(exchange, link), compactions);
   const isCut = (part: Part): boolean => part === "messages" && exchange.history.end?.gap === "after";
   return likeness ? (Object.keys(likeness) as Part[]).filter((part) => likeness[part] === "hidden" || isCut(part)) : [];
 }
 
-/** Null where the log has the call from one side only. */
-export function compareSides(request: AnalysedRequest, { mask }: Examination): GatewayChanges | null {
+/** Diffs what the client sent to a gateway against what the gateway sent on. Returns null unless the log has both. */
+export function compareGatewaySides(request: AnalysedRequest, { mask }: FullExamination): GatewayChanges | null {
   const diff = gatewayDiff(request.exchange);
-  return (
-    diff && { names: diff.names, changes: diff.changes.slice(0, MAX_CHANGES).map((change) => shown(change, request, mask())) }
-  );
+  if (!diff) return null;
+  return { names: diff.names, changes: diff.changes.slice(0, MAX_CHANGES).map((change) => showChange(change, request, mask())) };
 }
 
-/** A block's prefix when it was produced, against its prefix in this request. */
-export function compareBlock(track: BlockTrack, request: AnalysedRequest, examination: Examination): RequestDiff {
-  const [{ block, conversation }, { exchange }] = [track, request];
+/** Diffs the prefix that a block was signed for against the prefix that stands before the block in `request`. */
+export function compareBlock(track: BlockTrack, request: AnalysedRequest, examination: FullExamination): RequestDiff {
+  const { block, conversation } = track;
+  const { exchange } = request;
   const turns = turnsOf(request.judgement);
   const judged = blocksOfTurns(turns).find((replayed) => replayed.block === block);
-  const now = judged && prefixBefore(judged, exchange);
-  const changes = now && judged.origin ? changesBetween([judged.origin, now], block.reply, examination.compactions) : [];
-  const troubled = judged
+  const prefixNow = judged && prefixBefore(judged, exchange);
+  const changes =
+    prefixNow && judged.origin ? changesBetween([judged.origin, prefixNow], block.reply, examination.compactions) : [];
+  const isHarmed = judged
     ? judged.verdict !== "valid" || request.report.blocks.has(judged.placed.path)
     : turns.some(({ stripped }) => stripped.includes(block));
-  const harms = conversation.findings.harmsOf(block);
-  const leading = harms.filter(
-    (harm) => troubled && changes.length === 0 && examination.requestOf(harm.exchange).index <= request.index,
-  );
+  // If the block was harmed although its prefix is unchanged, the diff shows the occurrences that harmed it instead.
+  const harms = isHarmed && changes.length === 0 ? conversation.findings.harmsOf(block) : [];
+  const leading = harms.filter((harm) => examination.requestOf(harm.exchange).index <= request.index);
   const from = judged?.origin?.exchange ?? block.reply.producer ?? undefined;
-  return comparison({ from, to: exchange, changes, leading }, examination);
+  return buildDiff({ from, to: exchange, changes, leading }, examination);
 }
 
-/** Any two requests, the earlier first. What the later one only appends is no change. */
-export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examination: Examination): RequestDiff {
-  const [earlier, later] = a.index <= b.index ? [a, b] : [b, a];
-  const [{ exchange: from, reply }, { exchange: to }] = [earlier, later];
-  const compared = (changes: Change[], appendedMessages: number): RequestDiff => {
-    const { blocks, edits } = thinkingChanges(earlier, later);
-    const untold = edits.filter(({ path }) => !changes.some((change) => change.path === path));
-    return comparison({ from, to, changes: [...changes, ...untold, ...blocks], appendedMessages }, examination);
+/** Diffs any two requests, from the earlier to the later. Messages that the later request only appends are not changes. */
+export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examination: FullExamination): RequestDiff {
+  const earlier = a.index <= b.index ? a : b;
+  const later = a.index <= b.index ? b : a;
+  const { exchange: from, reply } = earlier;
+  const to = later.exchange;
+  const finishDiff = (changes: Change[], appendedMessages: number): RequestDiff => {
+    const { blocks, edits } = findThinkingChanges(earlier, later);
+    const unlistedEdits = edits.filter(({ path }) => !changes.some((change) => change.path === path));
+    return buildDiff({ from, to, changes: [...changes, ...unlistedEdits, ...blocks], appendedMessages }, examination);
   };
+
+  // If the later request replays the earlier request's reply, compare the two up to the end of that reply.
   for (let turn = to.history.turn; reply && turn; turn = turn.previous) {
     if (!examination.replayOf(turn).replies.some((replayed) => replayed.reply === reply)) continue;
-    const after = wholeTurn(to, turn);
-    const changes = changesBetween([wholeTurn(from, reply.turn), after], reply, examination.compactions);
-    return compared(changes, messagesAfter(after));
+    const prefixAfter = wholeTurn(to, turn);
+    const changes = changesBetween([wholeTurn(from, reply.turn), prefixAfter], reply, examination.compactions);
+    return finishDiff(changes, countMessagesAfter(prefixAfter));
   }
 
+  // Otherwise compare the whole of both requests, leaving out differences that may only come from how they were logged.
   const history = historyChanges(from.history.end, to.history.end);
   const appended = history.find(({ cause, after }) => cause === "content_inserted" && after.at(-1) === to.history.end?.content);
+  const isLoggedAlike = (part: Part): boolean =>
+    from.form === to.form && !from.logged.unlogged.includes(part) && !to.logged.unlogged.includes(part);
   const changes = [
     ...systemChanges(from.system, to.system),
     ...toolChanges(from.tools, to.tools, from.history.end?.namedTools ?? []),
     ...history.filter((change) => change !== appended),
-  ].filter(
-    ({ masked, part }) => !masked && from.form === to.form && ![from, to].some(({ logged }) => logged.unlogged.includes(part)),
-  );
-  return compared(changes, appended ? to.history.length - appended.messageIndex : 0);
+  ].filter(({ masked, part }) => !masked && isLoggedAlike(part));
+  return finishDiff(changes, appended ? to.history.length - appended.messageIndex : 0);
 }

@@ -7,9 +7,9 @@ import type { AssistantTurn } from "@/lib/analysis/read/history";
 import type { Cause } from "@/lib/causes/causes";
 import { blockPath } from "@/lib/model/blocks";
 
-/** How two requests differ in their thinking blocks, which are no content and so escape a comparison of histories. */
+/** Finds how two requests differ in their thinking blocks. The diff of two histories ignores thinking, so it misses these. */
 
-/** A block that one side lacks, or has under another signature. */
+/** A thinking block that one request lacks, or has with another signature. */
 export interface BlockChange {
   cause: Cause;
   kind: "changed" | "added" | "removed";
@@ -19,12 +19,12 @@ export interface BlockChange {
   after: ChangedContent[];
 }
 
-function sentBy({ judgement }: AnalysedRequest): Map<Block, ThinkingInTurn> {
+function mapSentBlocks({ judgement }: AnalysedRequest): Map<Block, ThinkingInTurn> {
   return new Map(blocksIn(judgement).map(({ block, turn, placed }) => [block, { turn, placed }]));
 }
 
-/** The blocks that it leaves out of replies which it does send, each with the place that it would have. */
-function leftOutBy({ judgement }: AnalysedRequest): Map<Block, string> {
+/** Maps each block that the request strips from a replayed reply to the path that the block would have had. */
+function mapStrippedBlocks({ judgement }: AnalysedRequest): Map<Block, string> {
   return new Map(
     turnsOf(judgement).flatMap(({ turn, stripped }) =>
       stripped.map((block) => [block, blockPath(turn.from.length, block.origin.thinking.contentIndex)] as const),
@@ -32,35 +32,46 @@ function leftOutBy({ judgement }: AnalysedRequest): Map<Block, string> {
   );
 }
 
-export function thinkingChanges(from: AnalysedRequest, to: AnalysedRequest): { blocks: BlockChange[]; edits: Change[] } {
-  const [earlier, later, wasLeftOut] = [sentBy(from), sentBy(to), leftOutBy(from)];
-  for (const block of from.reply?.blocks ?? []) earlier.set(block, { turn: block.reply.turn, placed: block.origin });
+/** Returns the blocks that were stripped, restored or re-signed, and the edits to blocks that both requests have. */
+export function findThinkingChanges(from: AnalysedRequest, to: AnalysedRequest): { blocks: BlockChange[]; edits: Change[] } {
+  const earlierBlocks = mapSentBlocks(from);
+  for (const block of from.reply?.blocks ?? []) earlierBlocks.set(block, { turn: block.reply.turn, placed: block.origin });
+  const laterBlocks = mapSentBlocks(to);
+  const strippedEarlier = mapStrippedBlocks(from);
   const blocks: BlockChange[] = [];
   const edits: Change[] = [];
-  const compared = new Set<AssistantTurn>();
+  const comparedTurns = new Set<AssistantTurn>();
 
-  for (const [block, path] of leftOutBy(to)) {
-    const then = earlier.get(block);
-    if (!then || later.has(block)) continue;
+  for (const [block, path] of mapStrippedBlocks(to)) {
+    const earlier = earlierBlocks.get(block);
+    if (!earlier || laterBlocks.has(block)) continue;
     const label = "A thinking block was left out";
-    blocks.push({ cause: "thinking_stripped", kind: "removed", label, path, before: [asSent(then)], after: [] });
+    blocks.push({ cause: "thinking_stripped", kind: "removed", label, path, before: [asSent(earlier)], after: [] });
   }
-  for (const [block, now] of later) {
-    const [then, { path, thinking }] = [earlier.get(block), now.placed];
-    if (!then) {
+  for (const [block, later] of laterBlocks) {
+    const earlier = earlierBlocks.get(block);
+    const { path, thinking } = later.placed;
+    if (!earlier) {
       const label = "A thinking block was put back";
-      if (wasLeftOut.has(block))
-        blocks.push({ cause: "thinking_restored", kind: "added", label, path, before: [], after: [asSent(now)] });
+      if (strippedEarlier.has(block))
+        blocks.push({ cause: "thinking_restored", kind: "added", label, path, before: [], after: [asSent(later)] });
       continue;
     }
-    if (then.placed.thinking.signature !== thinking.signature) {
+    if (earlier.placed.thinking.signature !== thinking.signature) {
       const label = "A signature differs";
-      blocks.push({ cause: "signature_damaged", kind: "changed", label, path, before: [asSent(then)], after: [asSent(now)] });
+      blocks.push({
+        cause: "signature_damaged",
+        kind: "changed",
+        label,
+        path,
+        before: [asSent(earlier)],
+        after: [asSent(later)],
+      });
     }
-    const reworded = textEdit(then, now);
-    if (reworded) edits.push(reworded);
-    if (then.turn !== now.turn && !compared.has(now.turn)) edits.push(...misplacedThinking(then.turn, now.turn));
-    compared.add(now.turn);
+    const rewording = textEdit(earlier, later);
+    if (rewording) edits.push(rewording);
+    if (earlier.turn !== later.turn && !comparedTurns.has(later.turn)) edits.push(...misplacedThinking(earlier.turn, later.turn));
+    comparedTurns.add(later.turn);
   }
   return { blocks, edits };
 }

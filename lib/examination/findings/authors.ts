@@ -7,63 +7,74 @@ import { CAUSES, type Cause } from "@/lib/causes/causes";
 import type { LoggedRequest } from "@/lib/log/log";
 import { opens } from "@/lib/model/betas";
 import type { Author } from "@/lib/protocol/results";
+import type { FullExamination } from "../examination";
 
-/** Whose an edit is, where both sides of a gateway are logged: the client's records are judged by themselves, and compared. */
-
-type Judged = Pick<Analysis, "requests" | "requestOf"> & { findings: Finding<Cause>[] };
-
-/** These come of the API's answer, which is the same on both sides. */
-const NOBODYS: Cause[] = ["unexplained", "account_mismatch", "request_refused", "request_failed", "refusal", "data_retention"];
-/** A client that replays faithfully what a gateway handed it shows these too. */
-const OF_REPLIES: Cause[] = ["signature_damaged", "thinking_stripped", "thinking_gap", "reply_reshaped"];
-
+/**
+ * Decides whether the client or a gateway made an edit, when the log has both sides of the gateway. Findings come from the
+ * upstream records, which are what the API saw. The client's records are examined separately. An edit that shows in both is the
+ * client's, and an edit that shows only upstream is the gateway's.
+ */
 export class Authors {
   private readonly clientRequests: Map<LoggedRequest, AnalysedRequest>;
   private readonly clientOccurrences: Map<Exchange, Occurrence<Cause>[]>;
+  /** Maps a failed upstream request to the request that repeats it. */
   private readonly retries: Map<Exchange | null, Exchange>;
 
   constructor(
-    private readonly upstream: Omit<Judged, "findings">,
-    client: Judged,
+    private readonly upstream: Analysis,
+    client: FullExamination,
   ) {
     this.clientRequests = new Map(client.requests.map((request) => [request.exchange.logged, request]));
-    const occurrences = client.findings.flatMap((finding) => finding.occurrences);
+    const occurrences = client.conversations.flatMap(client.getFindings).flatMap((finding) => finding.occurrences);
     this.clientOccurrences = groupBy(occurrences, ({ exchange }) => exchange);
     this.retries = new Map(upstream.requests.map(({ repeats, exchange }) => [repeats, exchange]));
   }
 
-  /** Undefined where the two logs cannot tell. */
-  of({ cause, occurrences }: Finding<Cause>): Author | undefined {
-    if (NOBODYS.includes(cause)) return undefined;
+  /** Returns undefined if the two logs cannot tell, or if the cause lies in the API's answer, which both sides see. */
+  findAuthor({ cause, occurrences }: Finding<Cause>): Author | undefined {
+    if (CAUSES[cause].arisesIn === "api") return undefined;
     const harmful = occurrences.filter((occurrence) => occurrence.harmful);
-    const authors = new Set((harmful.length > 0 ? harmful : occurrences).flatMap((one) => this.authorOf(one) ?? []));
+    const deciding = harmful.length > 0 ? harmful : occurrences;
+    const authors = new Set(deciding.flatMap((occurrence) => this.findOccurrenceAuthor(occurrence) ?? []));
     return authors.size > 1 ? "both" : [...authors][0];
   }
 
-  /** A gateway may try a call again without its client's knowing. */
-  private asSent(exchange: Exchange): AnalysedRequest | undefined {
+  /** A gateway may retry a call without telling its client. Then the client's record is paired with the retry. */
+  private findClientRequest(exchange: Exchange): AnalysedRequest | undefined {
     const sent = exchange.sentByClient ?? this.retries.get(exchange)?.sentByClient;
     return sent ? this.clientRequests.get(sent.logged) : undefined;
   }
 
-  private authorOf({ finding: { cause, severity }, exchange, part, detail }: Occurrence<Cause>): Author | undefined {
-    const sent = this.asSent(exchange);
+  private findOccurrenceAuthor({ finding, exchange, part, detail }: Occurrence<Cause>): Author | undefined {
+    const { cause, severity } = finding;
+    const sent = this.findClientRequest(exchange);
     if (!sent) return undefined;
-    // The gateway hands the API's error back, so the client's side seems to lack the header too.
+
+    // A gateway that drops a beta header passes the API's error back, so the client's side shows the finding too.
+    // Only the headers themselves tell who lacked it.
     const beta = CAUSES[cause].neededBeta?.(detail);
     if (beta && opens(sent.exchange.logged.betas ?? [], beta))
       return opens(exchange.logged.betas ?? [], beta) ? undefined : "gateway";
-    const own = this.clientOccurrences.get(sent.exchange) ?? [];
-    const showsToo = own.some(({ finding }) => finding.cause === cause);
-    if (part === null) return !showsToo && severity !== "note" && gatewayDiff(exchange)?.names.length ? "gateway" : undefined;
 
+    const clientOccurrences = this.clientOccurrences.get(sent.exchange) ?? [];
+    const clientShowsCause = clientOccurrences.some((occurrence) => occurrence.finding.cause === cause);
+    if (part === null) {
+      const isGatewaySetting = !clientShowsCause && severity !== "note" && gatewayDiff(exchange)?.names.length;
+      return isGatewaySetting ? "gateway" : undefined;
+    }
+
+    // An edit is a difference from the parent request, so both sides must agree on which request that is.
     const parent = this.upstream.requestOf(exchange).link?.parent;
-    if (!parent || !sent.link || this.asSent(parent)?.exchange !== sent.link.parent) return undefined;
-    if (OF_REPLIES.includes(cause) && gatewayDiff(parent)?.changedReply) return "gateway";
-    if (showsToo) return "client";
-    const isHidden = (side: Exchange): boolean =>
-      side.logged.unlogged.includes(part) || (part === "messages" ? side.history.end : side[part])?.masked === true;
-    const editsToo = own.some((other) => other.part === part && other.changes.length > 0);
-    return editsToo || [sent.exchange, sent.link.parent].some(isHidden) ? undefined : "gateway";
+    if (!parent || !sent.link || this.findClientRequest(parent)?.exchange !== sent.link.parent) return undefined;
+    // If the gateway altered the reply, even a client that replays it faithfully shows the cause.
+    if (CAUSES[cause].arisesIn === "reply" && gatewayDiff(parent)?.changedReply) return "gateway";
+    if (clientShowsCause) return "client";
+
+    const hidesPart = (side: Exchange): boolean => {
+      const content = part === "messages" ? side.history.end : side[part];
+      return side.logged.unlogged.includes(part) || content?.masked === true;
+    };
+    const clientEditsPart = clientOccurrences.some((occurrence) => occurrence.part === part && occurrence.changes.length > 0);
+    return clientEditsPart || hidesPart(sent.exchange) || hidesPart(sent.link.parent) ? undefined : "gateway";
   }
 }

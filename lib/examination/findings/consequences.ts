@@ -54,7 +54,7 @@ function foresight({ foreseen }: Finding<Cause>, { part }: Occurrence<Cause>): s
   return `The logged model did not think there, but the target does. We predict that its thinking ${dropping ? "is dropped" : "gets a 400"} on ${requests}.`;
 }
 
-export function consequenceOf(
+export function describeConsequence(
   finding: Finding<Cause>,
   occurrence: Occurrence<Cause>,
   { effect }: Explanation,

@@ -1,96 +1,125 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
 import { counted } from "@/lib/base/words";
-import { CAUSES, type Cause } from "@/lib/causes/causes";
-import { lackedBy } from "@/lib/causes/explain";
+import { CAUSES, type Cause, findRecipeTopics } from "@/lib/causes/causes";
+import { type Explanation, lackedBy } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/cost/figures";
 import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
 import type { Author, FindingView } from "@/lib/protocol/results";
 import { frameworkOf } from "@/lib/recipes/frameworks";
-import { findRefusedEdit, lastRequest, stuckOn } from "@/lib/repair/stuck-request";
-import type { Examination } from "../examine";
-import { consequenceOf } from "./consequences";
+import { findBlockingFinding, findLastRequest, findRefusedEdit } from "@/lib/repair/stuck-request";
+import {
+  type Examination,
+  type FullExamination,
+  type HidesStages,
+  revealStages,
+  STAGES,
+  selectConversations,
+} from "../examination";
+import { describeConsequence } from "./consequences";
 import { planFindingFix } from "./finding-fix";
 import { explainOccurrence, findOtherFixes } from "./fix-plan";
 
-/** What decides a finding's place in a list. */
-export interface RankedFinding {
-  finding: Finding<Cause>;
-  /** The occurrence that stands for it. */
-  occurrence: Occurrence<Cause>;
-  /** Its conversation is stuck on it. */
-  stuck: boolean;
-}
+/** Puts findings in order, and gives each its message, its cost and its fix. */
 
-export interface DescribedFinding extends RankedFinding {
-  /** Of the occurrence. */
+/** A finding as code outside the engine sees it. */
+export interface DescribedFinding extends HidesStages<FullFinding> {
+  /** What the client did, within the cause, such as `date`. Empty if no kind fits. */
   kind: string;
-  /** It is a trim, a summary or a pruning. */
-  makesRoom: boolean;
   view: FindingView;
 }
 
-const AUTHORS: Record<Author, string> = {
+interface RankedFinding {
+  finding: Finding<Cause>;
+  /** The occurrence that represents the finding: its message, diff and fix are about this one. */
+  occurrence: Occurrence<Cause>;
+  /** The API refused the conversation's last request because of this finding. */
+  stuck: boolean;
+}
+
+export interface FullFinding extends DescribedFinding, RankedFinding, Pick<Explanation, "makesRoom" | "cutsTurns"> {}
+
+const AUTHOR_SENTENCES: Record<Author, string> = {
   gateway: "The edit is the gateway's: the client's log of the same calls does not have it.",
   client: "The edit is the client's: its own log has it too.",
   both: "The client makes this edit on some calls, and the gateway on others.",
 };
 
-export function describeFinding({ finding, occurrence, stuck }: RankedFinding, examination: Examination): DescribedFinding {
+/** Writes the first sentence of a finding's message, such as "A tool was added at turn 3, and on 2 other requests." */
+function writeOpening({ finding, occurrence }: RankedFinding, label: string, turn: number): string {
+  if (!occurrence.part) return `${label} (turn ${turn}).`;
+  const repeats = finding.occurrences.filter((other) => other !== occurrence && other.changes.length > 0).length;
+  const again = occurrence.changes.length > 0 && repeats > 0 ? `, and on ${counted(repeats, "other request")}` : "";
+  return `${label} at turn ${turn}${again}.`;
+}
+
+function describeFinding(ranked: RankedFinding, examination: FullExamination): FullFinding {
+  const { finding, occurrence, stuck } = ranked;
+  const { cause, severity } = finding;
   const request = examination.requestOf(occurrence.exchange);
-  const { conversation, turn, index } = request;
   const explanation = explainOccurrence(occurrence, examination);
-  const { kind, label, plainLabel } = explanation;
-  const { cause, severity, occurrences, blocks } = finding;
-  const { title, when = "at" } = CAUSES[cause];
-  const others = occurrences.filter((other) => other !== occurrence && other.changes.length > 0).length;
-  const again = occurrence.changes.length > 0 && others > 0 ? `, and on ${counted(others, "other request")}` : "";
-  const opening = occurrence.part ? `${label} ${when} turn ${turn}${again}.` : `${label} (turn ${turn}).`;
-  const consequence = consequenceOf(finding, occurrence, explanation, examination.target !== null);
-  const madeBy = examination.authorOf(finding);
+  const { kind, label, plainLabel, makesRoom, cutsTurns } = explanation;
+  const madeBy = examination.findAuthor(finding);
+  const sentences = [
+    writeOpening(ranked, label, request.turn),
+    describeConsequence(finding, occurrence, explanation, examination.target !== null),
+    madeBy && AUTHOR_SENTENCES[madeBy],
+  ];
   const view: FindingView = {
     cause,
     kind,
     severity,
     stuck,
-    conversationIndex: conversation.index,
-    firstRequestIndex: index,
+    conversationIndex: request.conversation.index,
+    firstRequestIndex: request.index,
     path: occurrence.path,
-    title,
+    title: CAUSES[cause].title,
     label,
     plainLabel,
-    message: [opening, consequence, madeBy && AUTHORS[madeBy]].filter(Boolean).join(" "),
-    occurrences: occurrences.length,
-    blocksLost: blocks.size,
+    message: sentences.filter(Boolean).join(" "),
+    occurrences: finding.occurrences.length,
+    blocksLost: finding.blocks.size,
     ...(examination.charges.get(finding) ?? NO_CHARGES),
     fix: planFindingFix(occurrence, examination, explanation),
     madeBy,
     framework: frameworkOf(request.exchange.logged, request.exchange.params),
     lacks: lackedBy(request, findOtherFixes(examination)),
+    recipeTopics: findRecipeTopics({ cause, kind, severity, madeBy }),
   };
-  return { finding, occurrence, stuck, kind, makesRoom: explanation.makesRoom, view };
+  const described: FullFinding = { finding, occurrence, stuck, kind, makesRoom, cutsTurns, view, [STAGES]: () => described };
+  return described;
 }
 
-/** Lower comes first: what a conversation is stuck on, then the worst. */
-export const urgencyOf = (stuck: boolean, severity: Severity): number => (stuck ? -1 : SEVERITIES.indexOf(severity));
-
-/** By urgency, and then the earliest first. */
-export function rankFindings(examination: Examination, some: Conversation[] = examination.conversations): RankedFinding[] {
-  const urgency = ({ stuck, finding }: RankedFinding): number => urgencyOf(stuck, finding.severity);
-  const time = ({ occurrence }: RankedFinding): number => examination.requestOf(occurrence.exchange).index;
-  return some
-    .flatMap((conversation) => {
-      const findings = examination.findingsOf(conversation);
-      const culprit = stuckOn(findings, lastRequest(conversation), examination);
-      return findings.map((finding) => {
-        const stuck = finding === culprit;
-        return { finding, stuck, occurrence: (stuck && findRefusedEdit(finding, examination)) || leadingOccurrence(finding) };
-      });
-    })
-    .sort((a, b) => urgency(a) - urgency(b) || time(a) - time(b));
+/** Returns a sort key, lowest first: a finding that a conversation is stuck on comes first, then the worst severity. */
+export function rankUrgency(stuck: boolean, severity: Severity): number {
+  return stuck ? -1 : SEVERITIES.indexOf(severity);
 }
 
-/** In the order of `rankFindings`. */
-export function describeFindings(examination: Examination, some?: Conversation[]): DescribedFinding[] {
-  return rankFindings(examination, some).map((ranked) => describeFinding(ranked, examination));
+function rankFindings(examination: FullExamination, conversations: Conversation[]): RankedFinding[] {
+  const getUrgency = ({ stuck, finding }: RankedFinding): number => rankUrgency(stuck, finding.severity);
+  const getPosition = ({ occurrence }: RankedFinding): number => examination.requestOf(occurrence.exchange).index;
+  const ranked = conversations.flatMap((conversation) => {
+    const findings = examination.getFindings(conversation);
+    const blocking = findBlockingFinding(findings, findLastRequest(conversation), examination);
+    return findings.map((finding) => {
+      const stuck = finding === blocking;
+      const refusedEdit = stuck ? findRefusedEdit(finding, examination) : undefined;
+      return { finding, stuck, occurrence: refusedEdit ?? leadingOccurrence(finding) };
+    });
+  });
+  return ranked.sort((a, b) => getUrgency(a) - getUrgency(b) || getPosition(a) - getPosition(b));
+}
+
+/** Describes the findings of the given conversations, or of all. They are sorted by `rankUrgency`, then earliest first. */
+export function describeFindings(examination: Examination, conversationIndexes?: number[]): DescribedFinding[] {
+  const full = revealStages(examination);
+  return rankFindings(full, selectConversations(full, conversationIndexes)).map((ranked) => describeFinding(ranked, full));
+}
+
+/** Returns `describeFindings(examination)[findingIndex]` without describing the other findings. */
+export function describeFindingAt(examination: Examination, findingIndex: number): DescribedFinding {
+  const full = revealStages(examination);
+  const ranked = rankFindings(full, full.conversations)[findingIndex];
+  if (!ranked) throw new RangeError(`The examination has no finding ${findingIndex}.`);
+  return describeFinding(ranked, full);
 }

@@ -1,4 +1,4 @@
-import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
+import type { Conversation } from "@/lib/analysis/analysis";
 import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
 import { isRefusedOverShape } from "@/lib/analysis/read/api-report";
 import { pluck, remembered } from "@/lib/base/maps";
@@ -7,14 +7,20 @@ import { type Explanation, explain, leaveOutFailing, type OtherFixes, type Print
 import type { FixStep } from "@/lib/causes/fix-steps";
 import type { Fix } from "@/lib/protocol/results";
 import { planRestorations } from "@/lib/repair/restore-reply";
-import { lastRequest, needsRescue, stuckRequest } from "@/lib/repair/stuck-request";
-import type { Examination } from "../examine";
-import { quotesText, withoutTexts } from "./quoted-text";
+import { findLastRequest, findRepairableRequest, needsRescue } from "@/lib/repair/stuck-request";
+import type { FullExamination } from "../examination";
 
 /**
- * A cause's file writes the fix for one edit alone, and a team applies all fixes of a report at once. Two right fixes can then
- * undo each other: "resend `system`" brings back the password that another finding says must stay out, and context editing beside
- * on-demand compaction is a 400. This file fits each fix to the others, so that they can be applied in any order.
+ * Makes the fixes of one report compatible with each other. Each cause's file writes the fix for one edit in isolation, but a
+ * team applies all the fixes at once, and two correct fixes can undo each other.
+ *
+ * For example, at turn 3 a client changes the date in the system prompt, and also redacts a password there. The fix for the date
+ * is "resend `system` as it was", which would send the password again. So `planFix` replaces that step with one that keeps the
+ * edit and drops the thinking after it. Likewise, the API refuses a request that has both context editing and on-demand
+ * compaction, so each cause is told what the other fixes use (`OtherFixes`).
+ *
+ * The invariant: a report's fixes can be applied together, in any order, and none of them sends text again that the client
+ * removed on purpose.
  */
 
 type DropThinking = Extract<FixStep, { do: "drop_thinking" }>;
@@ -24,24 +30,33 @@ const EDIT_STAYS =
 
 const SECRET_MASKED = "The snippet has a mask in place of a secret, so take that value from your own code.";
 
-function explainBeside(occurrence: Occurrence<Cause>, { requestOf }: Examination, beside?: OtherFixes): Explanation {
+const OMITTED_TEXT = "<taken out at another turn>";
+/** The values under these keys give a step its shape. All other strings in a step may be quoted from the log. */
+const STRUCTURAL_KEYS = ["do", "type", "role", "name", "clear_at"];
+
+export function quotesLogText(step: FixStep): boolean {
+  return step.do === "append" || step.do === "add_to_user" || step.do === "add_tools";
+}
+
+/** Without `otherFixes`, the occurrence is explained as if its fix were the only one. */
+function explainWith(occurrence: Occurrence<Cause>, { requestOf }: FullExamination, otherFixes?: OtherFixes): Explanation {
   const { cause, occurrences } = occurrence.finding;
   return explain(cause, {
     ...occurrence,
     request: requestOf(occurrence.exchange),
     details: pluck(occurrences, "detail"),
-    beside,
+    beside: otherFixes,
   });
 }
 
-const known = new WeakMap<Examination, OtherFixes>();
+const otherFixesCache = new WeakMap<FullExamination, OtherFixes>();
 
-/** Over all conversations, since one client makes them all. */
-export function findOtherFixes(examination: Examination): OtherFixes {
-  return remembered(known, examination, () => {
+/** Finds which server-side features the log's fixes use. It covers all conversations, because one client makes them all. */
+export function findOtherFixes(examination: FullExamination): OtherFixes {
+  return remembered(otherFixesCache, examination, () => {
     const steps = examination.conversations.flatMap(({ findings }) =>
       findings.all.flatMap((finding) => {
-        const { makesRoom, fix } = explainBeside(leadingOccurrence(finding), examination);
+        const { makesRoom, fix } = explainWith(leadingOccurrence(finding), examination);
         return makesRoom ? (fix()?.steps ?? []) : [];
       }),
     );
@@ -53,127 +68,146 @@ export function findOtherFixes(examination: Examination): OtherFixes {
   });
 }
 
-/** For a part of a log: its fixes are to fit those of the whole. Call it before any fix is planned. */
-export function fitFixesTo(ofWholeLog: OtherFixes, part: Examination): void {
-  known.set(part, ofWholeLog);
+/** Makes the fixes for one part of a large log fit those of the whole log. Call it before any fix is planned. */
+export function setOtherFixes(part: FullExamination, ofWholeLog: OtherFixes): void {
+  otherFixesCache.set(part, ofWholeLog);
 }
 
-export function explainOccurrence(occurrence: Occurrence<Cause>, examination: Examination): Explanation {
-  return explainBeside(occurrence, examination, findOtherFixes(examination));
+/** Asks the occurrence's cause for its kind, labels and fix, given what the log's other fixes do. */
+export function explainOccurrence(occurrence: Occurrence<Cause>, examination: FullExamination): Explanation {
+  return explainWith(occurrence, examination, findOtherFixes(examination));
 }
 
-/** The request's other edits whose fix leaves them in place, each with the step that drops the thinking after it. */
-function findStandingEdits(
-  own: Occurrence<Cause>,
-  { edits }: AnalysedRequest,
-  examination: Examination,
+/** Finds the request's other edits that must stay, such as a redaction. The fix for each drops the thinking after it. */
+function findPermanentEdits(
+  occurrence: Occurrence<Cause>,
+  examination: FullExamination,
 ): { part: string | null; drop: DropThinking }[] {
-  return edits.flatMap((edit) => {
-    const steps = edit === own ? [] : (explainOccurrence(edit, examination).fix()?.steps ?? []);
+  const otherEdits = examination.requestOf(occurrence.exchange).edits.filter((edit) => edit !== occurrence);
+  return otherEdits.flatMap((edit) => {
+    const steps = explainOccurrence(edit, examination).fix()?.steps ?? [];
     return steps.flatMap((step) => (step.do === "drop_thinking" ? { part: edit.part, drop: step } : []));
   });
 }
 
-/** A `resend` restores a whole part, with whatever another edit of the request took out of it, and with all its thinking. */
-function keepStandingEdits(remedy: PrintedRemedy, occurrence: Occurrence<Cause>, examination: Examination): PrintedRemedy {
-  const resent = remedy.steps.flatMap((step): string[] => (step.do === "resend" ? [step.part] : []));
-  const standing =
-    resent.length > 0 ? findStandingEdits(occurrence, examination.requestOf(occurrence.exchange), examination) : [];
-  const fromMessage = Math.min(...standing.map(({ drop }) => drop.fromMessage));
-  if (standing.some(({ part }) => resent.includes(part ?? ""))) {
-    const ownStart = Math.max(0, occurrence.changes[0]?.messageIndex ?? 0);
+/** Adjusts a `resend` step, which restores a whole part and its thinking, so that it does not undo an edit that must stay. */
+function keepPermanentEdits(remedy: PrintedRemedy, occurrence: Occurrence<Cause>, examination: FullExamination): PrintedRemedy {
+  const resentParts = remedy.steps.flatMap((step): string[] => (step.do === "resend" ? [step.part] : []));
+  const permanent = resentParts.length > 0 ? findPermanentEdits(occurrence, examination) : [];
+  const fromMessage = Math.min(...permanent.map(({ drop }) => drop.fromMessage));
+
+  // The permanent edit is in the very part that would be resent. So both edits stay, and the thinking after them goes.
+  if (permanent.some(({ part }) => resentParts.includes(part ?? ""))) {
+    const editStart = Math.max(0, occurrence.changes[0]?.messageIndex ?? 0);
     const steps: FixStep[] = [
       ...remedy.steps.filter((step) => step.do === "set"),
-      { do: "drop_thinking", fromMessage: Math.min(fromMessage, ownStart) },
+      { do: "drop_thinking", fromMessage: Math.min(fromMessage, editStart) },
     ];
     const betaHeaders = steps.length > 1 ? remedy.betaHeaders : [];
     return { ...remedy, advice: `${remedy.advice} ${EDIT_STAYS}`, steps, snippet: snippetOf(steps), betaHeaders };
   }
-  if (standing.length === 0 || !resent.includes("messages")) return remedy;
+
+  // The permanent edit is in another part. Resending the messages would bring back the thinking that its fix drops.
+  if (permanent.length === 0 || !resentParts.includes("messages")) return remedy;
   const steps: FixStep[] = [...remedy.steps, { do: "drop_thinking", fromMessage }];
   return { ...remedy, steps, snippet: snippetOf(steps) };
 }
 
-/** "Freeze `system`" must not be read as freezing it with a password or an instruction that a later turn takes out. */
+/** Adds a warning to advice such as "freeze `system`" if another finding removes a password or an instruction from that part. */
 function warnOfRemoval(
   remedy: PrintedRemedy,
   { exchange, finding, part }: Occurrence<Cause>,
-  examination: Examination,
+  examination: FullExamination,
 ): PrintedRemedy {
   if (!remedy.steps.some((step) => step.do === "resend")) return remedy;
-  const own = examination.requestOf(exchange);
-  const others = own.conversation.findings.all
+  const { conversation, turn } = examination.requestOf(exchange);
+  const editsOfSamePart = conversation.findings.all
     .flatMap((other) => (other === finding ? [] : leadingOccurrence(other)))
-    .filter((other) => other.part === part)
-    .map((other) => ({
-      cause: other.finding.cause,
-      turn: examination.requestOf(other.exchange).turn,
-      says: explainBeside(other, examination),
+    .filter((edit) => edit.part === part)
+    .map((edit) => ({
+      cause: edit.finding.cause,
+      turn: examination.requestOf(edit.exchange).turn,
+      explanation: explainWith(edit, examination),
     }));
-  const advise = (sentence: string): PrintedRemedy => ({ ...remedy, advice: `${remedy.advice} ${sentence}` });
-  const deliberate = others.find(({ says }) => says.deliberate);
+  const addAdvice = (sentence: string): PrintedRemedy => ({ ...remedy, advice: `${remedy.advice} ${sentence}` });
+
+  const deliberate = editsOfSamePart.find(({ explanation }) => explanation.deliberate);
   if (deliberate)
-    return advise(`Leave out the text that was taken out on purpose at turn ${deliberate.turn}: that removal stays.`);
-  const possible = others.find(
-    ({ cause, turn, says }) => cause === finding.cause && turn > own.turn && !says.makesRoom && says.withdrawsText(),
+    return addAdvice(`Leave out the text that was taken out on purpose at turn ${deliberate.turn}: that removal stays.`);
+  const laterRemoval = editsOfSamePart.find(
+    (edit) => edit.cause === finding.cause && edit.turn > turn && !edit.explanation.makesRoom && edit.explanation.withdrawsText(),
   );
-  return possible ? advise(`Text was taken out at turn ${possible.turn}. If that was meant, do not go on sending it.`) : remedy;
+  if (!laterRemoval) return remedy;
+  return addAdvice(`Text was taken out at turn ${laterRemoval.turn}. If that was meant, do not go on sending it.`);
 }
 
-/** Keyed by the examination, because a live session's conversation grows in place and can lose a secret at its next turn. */
-const hiddenTexts = new WeakMap<Examination, Map<string, string[]>>();
+/** Keyed by examination and not by conversation: a live conversation grows in place, and its next turn may remove a secret. */
+const hiddenTextsCache = new WeakMap<FullExamination, Map<string, string[]>>();
 
-/** The secrets and redacted text that any edit of the conversation took out of the part that this edit changed. */
-function collectHiddenTexts({ exchange, part }: Occurrence<Cause>, examination: Examination): string[] {
+/** Collects the secrets and redacted text that any edit in the conversation removed from the part that this edit changed. */
+function collectHiddenTexts({ exchange, part }: Occurrence<Cause>, examination: FullExamination): string[] {
   const { conversation } = examination.requestOf(exchange);
-  const byPart = remembered(hiddenTexts, examination, () => new Map<string, string[]>());
+  const byPart = remembered(hiddenTextsCache, examination, () => new Map<string, string[]>());
   return remembered(byPart, `${conversation.index} ${part}`, () => {
     const edits = conversation.findings.all.flatMap(({ occurrences }) => occurrences).filter((edit) => edit.part === part);
-    return [...new Set(edits.flatMap((edit) => explainBeside(edit, examination).findHiddenText()))];
+    return [...new Set(edits.flatMap((edit) => explainWith(edit, examination).findHiddenText()))];
   });
 }
 
-/** A fix quotes what its edit added. If that holds a key which another turn takes out, the fix would send the key for ever. */
-function leaveOutHiddenText(remedy: PrintedRemedy, occurrence: Occurrence<Cause>, examination: Examination): PrintedRemedy {
-  if (!remedy.steps.some(quotesText)) return remedy;
-  const hidden = collectHiddenTexts(occurrence, examination);
-  const steps = remedy.steps.map((step) => withoutTexts(step, hidden));
+function omitPassages(step: FixStep, passages: string[]): FixStep {
+  if (!quotesLogText(step) || passages.length === 0) return step;
+  // Replacing a short passage first could break up a longer passage that contains it.
+  const longestFirst = passages.toSorted((a, b) => b.length - a.length);
+  const omitAll = (text: string): string => longestFirst.reduce((rest, passage) => rest.replaceAll(passage, OMITTED_TEXT), text);
+  return JSON.parse(JSON.stringify(step), (key, value: unknown) =>
+    typeof value === "string" && !STRUCTURAL_KEYS.includes(key) ? omitAll(value) : value,
+  );
+}
+
+/**
+ * Omits removed secrets from the text that a fix quotes. Otherwise the fix would keep sending a key that another turn removes.
+ */
+function omitHiddenText(remedy: PrintedRemedy, occurrence: Occurrence<Cause>, examination: FullExamination): PrintedRemedy {
+  if (!remedy.steps.some(quotesLogText)) return remedy;
+  const passages = collectHiddenTexts(occurrence, examination);
+  const steps = remedy.steps.map((step) => omitPassages(step, passages));
   return { ...remedy, steps, snippet: snippetOf(steps) };
 }
 
-/** A snippet that is pasted with a mask in it would send the mask to the model, so the advice says that there is one. */
-function maskSnippet(remedy: PrintedRemedy, { mask }: Examination): PrintedRemedy {
+/** Masks secrets in the snippet, and says so in the advice, because a pasted snippet would send the mask to the model. */
+function maskSnippet(remedy: PrintedRemedy, { mask }: FullExamination): PrintedRemedy {
   const steps = mask().content(remedy.steps);
   const snippet = snippetOf(steps);
   return snippet === remedy.snippet ? remedy : { ...remedy, steps, snippet, advice: `${remedy.advice} ${SECRET_MASKED}` };
 }
 
-/** How to get the conversation going again, if its last request fails over this finding. */
+/** Says how to get a stuck conversation going again. Returns null unless its last request fails because of this finding. */
 function planRescue(finding: Finding<Cause>, conversation: Conversation, explanation: Explanation): string | null {
-  const last = lastRequest(conversation);
-  const overBlocks = needsRescue(finding, last);
-  if (!last || !(overBlocks || finding.refused.has(last.exchange))) return null;
+  const last = findLastRequest(conversation);
+  const failsOnBlocks = needsRescue(finding, last);
+  if (!last || !(failsOnBlocks || finding.refused.has(last.exchange))) return null;
   if (planRestorations(last).length > 0)
-    return "If it is stuck on a 400, send the repaired request, which has the reply as the API returned it (prefixscope repair).";
-  const repairable = stuckRequest(conversation) !== undefined;
-  // A 400 over a reply's shape is no prefix mismatch, so `drop_block` is no way out.
-  if (isRefusedOverShape(last.exchange)) return repairable ? `If it is stuck on a 400, ${leaveOutFailing(repairable)}.` : null;
-  return overBlocks ? explanation.rescue(repairable) : null;
+    return "If the conversation is stuck on a 400, send the repaired request, which has the reply as the API returned it (prefixscope repair).";
+  const repairable = findRepairableRequest(conversation) !== undefined;
+  // A 400 about the shape of a reply is not a prefix mismatch, so `drop_block` would not help.
+  if (isRefusedOverShape(last.exchange))
+    return repairable ? `If the conversation is stuck on a 400, ${leaveOutFailing(repairable)}.` : null;
+  return failsOnBlocks ? explanation.rescue(repairable) : null;
 }
 
-/** The fix for this very edit, fitted to the report's other fixes. */
+/** Plans the fix for one occurrence, made compatible with the report's other fixes. */
 export function planFix(
   occurrence: Occurrence<Cause>,
-  examination: Examination,
+  examination: FullExamination,
   explanation = explainOccurrence(occurrence, examination),
 ): Fix | null {
   const { finding, exchange } = occurrence;
   const { conversation } = examination.requestOf(exchange);
-  const own = examination.authorOf(finding) === "gateway" ? explanation.gatewayFix() : explanation.fix();
-  if (!own) return null;
-  let remedy = keepStandingEdits(own, occurrence, examination);
+  const isolated = examination.findAuthor(finding) === "gateway" ? explanation.gatewayFix() : explanation.fix();
+  if (!isolated) return null;
+  let remedy = keepPermanentEdits(isolated, occurrence, examination);
   remedy = warnOfRemoval(remedy, occurrence, examination);
-  remedy = leaveOutHiddenText(remedy, occurrence, examination);
+  remedy = omitHiddenText(remedy, occurrence, examination);
   remedy = maskSnippet(remedy, examination);
   return { ...remedy, rescue: planRescue(finding, conversation, explanation) };
 }

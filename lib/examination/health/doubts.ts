@@ -3,38 +3,41 @@ import { blocksIn, troublesIn } from "@/lib/analysis/judge/judgement";
 import { groupBy, sumOf } from "@/lib/base/maps";
 import { hasCaveat } from "@/lib/log/log";
 import type { Doubt, DoubtReason } from "@/lib/protocol/results";
-import type { Examination } from "../examine";
+import type { FullExamination } from "../examination";
 import { DOUBT_MESSAGES } from "./doubt-messages";
 
 /**
- * Gathers all that a log cannot account for. "Nothing found" is no proof, since the worst edits are those that get a record cut,
- * a call dropped or a conversation unlinked. So each stage hands on its remainder, and only this file turns those into doubts:
+ * Collects everything that a log cannot account for. "No finding" does not prove that a log is healthy, because the worst edits
+ * are those that also get a record cut off, a call dropped or a conversation unlinked. So each stage reports what it could not
+ * account for, and this file turns those reports into doubts:
  *
- *     capture, import   the log's gaps               a line that is cut off
- *     linking           `strayReplay`                a request whose replies are rewritten past recognition
- *     judging           the verdict `unknown`        a block whose producer is not logged
- *     the API           a 400 that no finding took   "messages.4: ..." in words that no check knows
+ *     stage             reports                       example
+ *     capture, import   the log's gaps                a line that is cut off
+ *     link              `strayReplay`                 a request whose replies were rewritten beyond recognition
+ *     judge             the verdict `unknown`         a block from a request that is not in the log
+ *     checks            a 400 without a finding       an error about "messages.4" whose wording no check knows
  *
- * Each remainder is a doubt unless a rule shows that it is harmless, so a fault that nobody has thought of reads as unknown.
+ * The invariant: whatever is unaccounted for is a doubt, unless a rule shows that it is harmless. So a fault that nobody has
+ * thought of makes the log `unknown`, never `healthy`.
  */
 
-/** One request, file or record that is not accounted for. */
-export interface Remainder {
+/** Something that is not accounted for: `count` requests, files or records at one place. A gap in the log has this shape too. */
+export interface DoubtSource {
   reason: DoubtReason;
   count: number;
   file: string;
   line: number | null;
 }
 
-/** Why a verdict of this request is `unknown`. */
+/** Returns why some block in this request has the verdict `unknown`. */
 function explainUnknownVerdict({ judgement, exchange }: AnalysedRequest): DoubtReason {
   const troubles = troublesIn(judgement);
   if (troubles.has("unusable_signature")) return "signatures_unusable";
   return troubles.has("no_origin") && !hasCaveat(exchange.logged, "unproven") ? "origin_not_logged" : "content_not_logged";
 }
 
-/** The reasons for which this request cannot vouch for the thinking that it rests on. */
-export function findDoubtsIn(request: AnalysedRequest, { asLogged }: Pick<Examination, "asLogged">): DoubtReason[] {
+/** Lists the reasons for which this request cannot prove that the thinking in its history is intact. */
+export function findDoubtReasons(request: AnalysedRequest, { asLogged }: Pick<FullExamination, "asLogged">): DoubtReason[] {
   const { exchange, judgement, report } = request;
   const isCut = Boolean(exchange.history.end?.gap) || exchange.logged.unlogged.includes("messages");
   const reasons: (DoubtReason | false)[] = [
@@ -50,45 +53,51 @@ export function findDoubtsIn(request: AnalysedRequest, { asLogged }: Pick<Examin
   return [...new Set(reasons)].filter((reason) => reason !== false);
 }
 
-/** A setting that only the logged model refused is explained there, and says nothing of a target. */
-function hasUnexplained400({ exchange, index, refusalExplained }: AnalysedRequest, asLogged: Examination["asLogged"]): boolean {
+/** A 400 that only the logged model would give is explained in the examination without the target, so it raises no doubt. */
+function hasUnexplained400(
+  { exchange, index, refusalExplained }: AnalysedRequest,
+  asLogged: FullExamination["asLogged"],
+): boolean {
   if (!exchange.refused || refusalExplained || exchange.error?.unrelated) return false;
   return !asLogged().requests[index]?.refusalExplained;
 }
 
-/** Under a target the API's answers are set aside, and with them whatever only they showed, such as a gateway's edit. */
-function hasLossBeyondTarget(request: AnalysedRequest, asLogged: Examination["asLogged"]): boolean {
+/**
+ * With a target model, the API's logged answers are ignored. That also hides any loss that only those answers show, such as a
+ * gateway's edit. Returns whether the API reported a loss that the verdicts for the target do not explain.
+ */
+function hasLossBeyondTarget(request: AnalysedRequest, asLogged: FullExamination["asLogged"]): boolean {
   const { report, refused } = request.exchange;
   if (report.unrecognised.length > 0) return true;
-  const logged = refused || report.blocks.size > 0 ? asLogged().requests[request.index] : undefined;
-  if (!logged) return false;
-  if (refused) return logged.refusalBlamed && !request.refusalExplained;
-  // A block that the logged model could not read is explained: the target would have written it.
-  const explained = new Set([
-    ...blocksIn(request.judgement).flatMap(({ verdict, placed }) =>
-      verdict === "valid" || verdict === "unknown" ? [] : placed.path,
-    ),
-    ...blocksIn(logged.judgement).flatMap(({ verdict, placed }) => (verdict === "model_mismatch" ? placed.path : [])),
-  ]);
-  return [...report.blocks].some(([path, { reason }]) => reason === "account" || !explained.has(path));
+  if (!refused && report.blocks.size === 0) return false;
+  const withoutTarget = asLogged().requests[request.index];
+  if (!withoutTarget) return false;
+  if (refused) return withoutTarget.refusalBlamed && !request.refusalExplained;
+  const failingForTarget = blocksIn(request.judgement).filter(({ verdict }) => verdict !== "valid" && verdict !== "unknown");
+  // A block that the logged model could not read is explained too: the target would have produced that block itself.
+  const fromOtherModel = blocksIn(withoutTarget.judgement).filter(({ verdict }) => verdict === "model_mismatch");
+  const explainedPaths = new Set([...failingForTarget, ...fromOtherModel].map(({ placed }) => placed.path));
+  return [...report.blocks].some(([path, { reason }]) => reason === "account" || !explainedPaths.has(path));
 }
 
 export const replaysThinking = ({ judgement }: AnalysedRequest): boolean => Boolean(judgement.last?.replayed);
 
-export function remainderAt({ exchange }: AnalysedRequest, reason: DoubtReason): Remainder {
+export function createDoubtSource({ exchange }: AnalysedRequest, reason: DoubtReason): DoubtSource {
   const { file, line } = exchange.logged.place;
   return { reason, count: 1, file, line };
 }
 
-export function findRemainders({ requests }: Conversation, examination: Examination): Remainder[] {
-  return requests.flatMap((request) => findDoubtsIn(request, examination).map((reason) => remainderAt(request, reason)));
+export function findDoubtSources({ requests }: Conversation, examination: FullExamination): DoubtSource[] {
+  return requests.flatMap((request) =>
+    findDoubtReasons(request, examination).map((reason) => createDoubtSource(request, reason)),
+  );
 }
 
-/** One doubt for each reason. */
-export function toDoubts(remainders: Remainder[]): Doubt[] {
-  return [...groupBy(remainders, ({ reason }) => reason)].map(([reason, own]) => ({
+/** Groups the sources into one doubt for each reason, placed at the first source. */
+export function toDoubts(sources: DoubtSource[]): Doubt[] {
+  return [...groupBy(sources, ({ reason }) => reason)].map(([reason, group]) => ({
     reason,
-    message: DOUBT_MESSAGES[reason](sumOf(own, ({ count }) => count)),
-    place: own[0] && { file: own[0].file, line: own[0].line },
+    message: DOUBT_MESSAGES[reason](sumOf(group, ({ count }) => count)),
+    place: group[0] && { file: group[0].file, line: group[0].line },
   }));
 }

@@ -7,31 +7,31 @@ import type { LogGap } from "@/lib/log/gaps";
 import type { Log } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 
-/** A log's gaps, each with the conversations that its lost call could belong to. */
+/** A log's gaps, each with its owners: the conversations that the missing call could belong to. */
 export class PlacedGaps {
-  /** Null stands for all conversations. */
+  /** Null means that the call could belong to any conversation. */
   private readonly owners = new Map<LogGap, Set<Conversation> | null>();
 
   constructor(log: Log, { requests }: Analysis, models: ModelTable) {
     if (log.gaps.length === 0) return;
-    const conversationOf = new Map(
+    const conversationsByKey = new Map(
       requests.flatMap(({ exchange, conversation }) =>
         [exchange, ...exchange.others].map(({ logged }) => [logged.key, conversation] as const),
       ),
     );
-    // The gaps of one file share their list of neighbours.
-    const known = new Map<Hash[], Set<Conversation>>();
-    const conversationsOf = (keys: Hash[]): Set<Conversation> =>
-      remembered(known, keys, () => new Set(keys.flatMap((key) => conversationOf.get(key) ?? [])));
+    // The gaps of one file share one array of neighbouring requests, so the lookup is memoized by array.
+    const cache = new Map<Hash[], Set<Conversation>>();
+    const findConversations = (keys: Hash[]): Set<Conversation> =>
+      remembered(cache, keys, () => new Set(keys.flatMap((key) => conversationsByKey.get(key) ?? [])));
     for (const { gap, owners } of findGapOwners(log, groupRequests(log, models).keys))
-      this.owners.set(gap, owners && conversationsOf(owners));
+      this.owners.set(gap, owners && findConversations(owners));
   }
 
-  /** With `orOnNone`, also the gaps that fall on no conversation of the log. */
-  fallingOn(conversations: Conversation[], orOnNone = false): LogGap[] {
+  /** Lists the gaps that any of these conversations may own. `includeUnowned` adds the gaps that no logged conversation owns. */
+  findAffecting(conversations: Conversation[], { includeUnowned = false } = {}): LogGap[] {
     return [...this.owners].flatMap(([gap, owners]) => {
-      const falls = !owners || (orOnNone && owners.size === 0) || conversations.some((conversation) => owners.has(conversation));
-      return falls ? gap : [];
+      if (!owners || (includeUnowned && owners.size === 0)) return gap;
+      return conversations.some((conversation) => owners.has(conversation)) ? gap : [];
     });
   }
 }

@@ -3,58 +3,87 @@ import type { Exchange } from "@/lib/analysis/read/exchange";
 import { traitsOf } from "@/lib/analysis/read/message-traits";
 import { CAUSES } from "@/lib/causes/causes";
 import type { Situation } from "@/lib/protocol/results";
+import { type Examination, revealStages, selectConversations } from "../examination";
+import { replaysThinking } from "./doubts";
+
+/** Finds which of the situations that often break thinking a log went through. A healthy log proves nothing about the others. */
 
 const LONG_LOOP_TURNS = 10;
-/** No log shows a restart. A long pause is the nearest sign of one. */
+/** A log cannot show that a session was saved and resumed. A long pause is the best available sign. */
 const RESUME_PAUSE_MS = 60 * 60_000;
 
+/** Whether a request that continues a conversation has a system-role instruction after its last assistant message. */
 function addsInstruction({ exchange, link }: AnalysedRequest): boolean {
-  for (let at = exchange.history; at.previous && at.message?.role !== "assistant"; at = at.previous) {
-    if (link && at.message?.role === "system" && !at.message.toolChanges && at.message.blockCount > 0) return true;
+  if (!link) return false;
+  for (let history = exchange.history; history.previous && history.message?.role !== "assistant"; history = history.previous) {
+    const { message } = history;
+    if (message?.role === "system" && !message.toolChanges && message.blockCount > 0) return true;
   }
   return false;
 }
 
-function hasLongLoop({ requests }: Conversation): boolean {
-  const lengths = new Map<Exchange, number>();
+/** Whether `LONG_LOOP_TURNS` requests in a row sent only tool results, with no new input from the user. */
+function hasLongToolLoop({ requests }: Conversation): boolean {
+  const loopLengths = new Map<Exchange, number>();
   return requests.some(({ exchange, link }) => {
-    const length = link && !exchange.history.afterInput ? (lengths.get(link.parent) ?? 0) + 1 : 0;
-    lengths.set(exchange, length);
+    const length = link && !exchange.history.afterInput ? (loopLengths.get(link.parent) ?? 0) + 1 : 0;
+    loopLengths.set(exchange, length);
     return length >= LONG_LOOP_TURNS;
   });
 }
 
-function hasRoundTrip({ requests }: Conversation): boolean {
+/** Whether the conversation returned to a model that it had left, as in A A B A. */
+function hasModelRoundTrip({ requests }: Conversation): boolean {
   const models = requests.flatMap(({ exchange }) => (exchange.kind === "turn" ? [exchange.model] : []));
-  const stays = models.filter((model, index) => model !== models[index - 1]);
-  return new Set(stays).size < stays.length;
+  const withoutRepeats = models.filter((model, index) => model !== models[index - 1]);
+  return new Set(withoutRepeats).size < withoutRepeats.length;
 }
 
-function anyRequest(holds: (request: AnalysedRequest) => boolean): (conversation: Conversation) => boolean {
-  return ({ requests }) => requests.some(holds);
+export function isCompacted({ exchange }: AnalysedRequest): boolean {
+  return Boolean(exchange.history.end?.compaction) || exchange.contextEdited;
 }
 
-export const compacts = ({ exchange }: AnalysedRequest): boolean =>
-  Boolean(exchange.history.end?.compaction) || exchange.contextEdited;
-const changesTools = ({ exchange: { history } }: AnalysedRequest): boolean =>
-  Boolean(traitsOf(history).toolChange || history.end?.namedTools.length);
-export const resumes = ({ exchange, link }: AnalysedRequest): boolean =>
-  (exchange.logged.startedAt ?? 0) - (link?.parent.logged.startedAt ?? Infinity) >= RESUME_PAUSE_MS;
+function changesTools({ exchange: { history } }: AnalysedRequest): boolean {
+  return Boolean(traitsOf(history).toolChange || history.end?.namedTools.length);
+}
 
-/** An edit whose cause `exercises` a situation counts too. */
-const SITUATIONS: [Situation["id"], string, (conversation: Conversation) => boolean][] = [
-  ["compaction", "The first compaction or trim of the history", anyRequest(compacts)],
-  ["late_tool", "A tool that arrives or leaves mid-session", anyRequest(changesTools)],
-  ["instruction_change", "A change of mode or instructions", anyRequest(addsInstruction)],
-  ["long_tool_loop", `A long tool loop (${LONG_LOOP_TURNS} turns or more)`, hasLongLoop],
-  ["model_round_trip", "A switch to another model and back", hasRoundTrip],
-  ["resume", "Saving and resuming later (a pause of an hour or more)", anyRequest(resumes)],
+export function followsLongPause({ exchange, link }: AnalysedRequest): boolean {
+  return (exchange.logged.startedAt ?? 0) - (link?.parent.logged.startedAt ?? Infinity) >= RESUME_PAUSE_MS;
+}
+
+const SITUATIONS: { id: Situation["id"]; label: string; occursIn(conversation: Conversation): boolean }[] = [
+  {
+    id: "compaction",
+    label: "The first compaction or trim of the history",
+    occursIn: ({ requests }) => requests.some(isCompacted),
+  },
+  {
+    id: "late_tool",
+    label: "A tool that arrives or leaves mid-session",
+    occursIn: ({ requests }) => requests.some(changesTools),
+  },
+  {
+    id: "instruction_change",
+    label: "A change of mode or instructions",
+    occursIn: ({ requests }) => requests.some(addsInstruction),
+  },
+  { id: "long_tool_loop", label: `A long tool loop (${LONG_LOOP_TURNS} turns or more)`, occursIn: hasLongToolLoop },
+  { id: "model_round_trip", label: "A switch to another model and back", occursIn: hasModelRoundTrip },
+  {
+    id: "resume",
+    label: "Saving and resuming later (a pause of an hour or more)",
+    occursIn: ({ requests }) => requests.some(followsLongPause),
+  },
 ];
 
-/** A conversation that replayed no thinking tested none of them. */
-export function situationsOf(conversations: Conversation[]): Situation[] {
-  const tested = conversations.filter(({ requests }) => requests.some(({ judgement }) => judgement.last?.replayed));
+/**
+ * Lists every situation, with whether the given conversations (by default all) covered it. Only conversations that replayed
+ * thinking count. An edit covers a situation too: a client that trims its history has been through `compaction`.
+ */
+export function listSituations(examination: Examination, conversationIndexes?: number[]): Situation[] {
+  const conversations = selectConversations(revealStages(examination), conversationIndexes);
+  const tested = conversations.filter(({ requests }) => requests.some(replaysThinking));
   const edits = tested.flatMap(({ requests }) => requests.flatMap((request) => request.edits));
-  const edited = new Set<string | undefined>(edits.map(({ finding }) => CAUSES[finding.cause].exercises));
-  return SITUATIONS.map(([id, label, occursIn]) => ({ id, label, covered: edited.has(id) || tested.some(occursIn) }));
+  const coveredByEdits = new Set<string | undefined>(edits.map(({ finding }) => CAUSES[finding.cause].exercises));
+  return SITUATIONS.map(({ id, label, occursIn }) => ({ id, label, covered: coveredByEdits.has(id) || tested.some(occursIn) }));
 }

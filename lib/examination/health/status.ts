@@ -6,110 +6,119 @@ import type { Cause } from "@/lib/causes/causes";
 import type { Place } from "@/lib/log/log";
 import { isHarmful, STATUSES, type Status } from "@/lib/model/vocabulary";
 import type { Health } from "@/lib/protocol/results";
-import type { Examination } from "../examine";
-import { findDoubtsIn, findRemainders, type Remainder, remainderAt, replaysThinking, toDoubts } from "./doubts";
+import { type Examination, type FullExamination, revealStages, selectConversations } from "../examination";
+import { createDoubtSource, type DoubtSource, findDoubtReasons, findDoubtSources, replaysThinking, toDoubts } from "./doubts";
 
-/** The one rule for every all-clear. Gates, reports, stored sessions and screens read it, and add no rule of their own. */
+/**
+ * Decides the status of a log, a conversation or a request. Exit codes, reports, stored sessions and screens all take their
+ * status from here, and have no rule of their own. A log is `healthy` only with proof: it replayed thinking, no finding harmed
+ * that thinking, and no doubt remains.
+ */
 
 const STATUS_BY_SEVERITY = { break: "broken", risk: "at_risk", loss: "reasoning_lost" } as const;
 
-export function worstStatus(statuses: Status[]): Status {
+export function pickWorstStatus(statuses: Status[]): Status {
   return STATUSES.find((status) => statuses.includes(status)) ?? "untested";
 }
 
-/** What a request's verdicts and the API's report show, whatever the findings say. */
-function failureIn({ judgement, report, breaks }: AnalysedRequest): Status | null {
+/** Returns the failure that a request's verdicts and the API's report show, without looking at any finding. */
+function findFailure({ judgement, report, breaks }: AnalysedRequest): Status | null {
   const troubles = troublesIn(judgement);
   const reasons = new Set([...report.blocks.values()].map(({ reason }) => reason));
   const fails = troubles.has("prefix_mismatch") || troubles.has("bad_signature");
   if (fails || breaks || reasons.has("prefix") || reasons.has("signature")) return "broken";
   if (troubles.has("unchecked_mismatch")) return "at_risk";
-  const lost = reasons.has("model") || reasons.has("account") || troubles.has("stripped") || troubles.has("model_mismatch");
-  return lost ? "reasoning_lost" : null;
+  const isLost = reasons.has("model") || reasons.has("account") || troubles.has("stripped") || troubles.has("model_mismatch");
+  return isLost ? "reasoning_lost" : null;
 }
 
-/** A request's own state, for its cell in a session's strip of turns. */
-export function statusOfRequest(request: AnalysedRequest, examination: Examination): Status {
-  const failure = failureIn(request);
-  if (failure) return failure;
-  if (findDoubtsIn(request, examination).length > 0) return "unknown";
-  return replaysThinking(request) ? "healthy" : "untested";
+/** Returns the status of each request by itself, in order. A session's strip of turns shows these. */
+export function assessRequests(examination: Examination): Status[] {
+  const full = revealStages(examination);
+  return full.requests.map((request) => {
+    const failure = findFailure(request);
+    if (failure) return failure;
+    if (findDoubtReasons(request, full).length > 0) return "unknown";
+    return replaysThinking(request) ? "healthy" : "untested";
+  });
 }
 
-/** Blame is meant to explain every failure. Where it has not, the failure must not pass for want of a finding. */
-function findUnblamedFailures(conversation: Conversation, { findingsOf }: Examination): Remainder[] {
-  if (findingsOf(conversation).some(isHarmful)) return [];
-  return conversation.requests.filter(failureIn).map((request) => remainderAt(request, "failure_without_finding"));
+/** A safety net. The blame stage should give every failure a finding. If it misses one, the log must still not be healthy. */
+function findUnblamedFailures(conversation: Conversation, { getFindings }: FullExamination): DoubtSource[] {
+  if (getFindings(conversation).some(isHarmful)) return [];
+  return conversation.requests.filter(findFailure).map((request) => createDoubtSource(request, "failure_without_finding"));
 }
 
-/** All that the status takes from one conversation. It holds nothing of the analysis, so it can outlive that. */
-export interface Standing {
+/** All that `decideHealth` needs from one conversation. It is plain data, so keeping it does not keep the analysis in memory. */
+export interface HealthFacts {
   synthetic: boolean;
   replaysThinking: boolean;
   requests: number;
-  /** Of its first request. */
+  /** Where the log has the conversation's first request. */
   place: Place | undefined;
-  remainders: Remainder[];
-  unblamed: Remainder[];
+  doubtSources: DoubtSource[];
+  unblamedFailures: DoubtSource[];
+  /** One entry for each harmful finding, with the status that it leads to. */
   harms: { cause: Cause; status: Status }[];
 }
 
-export function standingOf(conversation: Conversation, examination: Examination): Standing {
+function readHealthFacts(conversation: Conversation, examination: FullExamination): HealthFacts {
   const { requests } = conversation;
-  const harmful = examination.findingsOf(conversation).filter(isHarmful);
+  const harmful = examination.getFindings(conversation).filter(isHarmful);
   return {
     synthetic: isSynthetic(conversation),
     replaysThinking: requests.some(replaysThinking),
     requests: requests.length,
     place: requests[0]?.exchange.logged.place,
-    remainders: findRemainders(conversation, examination),
-    unblamed: findUnblamedFailures(conversation, examination),
+    doubtSources: findDoubtSources(conversation, examination),
+    unblamedFailures: findUnblamedFailures(conversation, examination),
     harms: harmful.map(({ cause, severity }) => ({ cause, status: STATUS_BY_SEVERITY[severity] })),
   };
 }
 
-const anyReplaysThinking = (standings: Standing[]): boolean => standings.some((standing) => standing.replaysThinking);
+/** Returns the health facts of every conversation, in order. */
+export function listHealthFacts(examination: Examination): HealthFacts[] {
+  const full = revealStages(examination);
+  return full.conversations.map((conversation) => readHealthFacts(conversation, full));
+}
 
-/** A synthetic run vouches only for itself. */
-function findUntestedRealCalls(standings: Standing[]): Remainder[] {
-  const real = standings.filter(({ synthetic }) => !synthetic);
+const hasReplayedThinking = (conversations: HealthFacts[]): boolean => conversations.some((facts) => facts.replaysThinking);
+
+/** Raises a doubt if only simulated conversations replayed thinking, because they prove nothing about the log's real calls. */
+function findUntestedRealCalls(conversations: HealthFacts[]): DoubtSource[] {
+  const real = conversations.filter(({ synthetic }) => !synthetic);
   const place = real[0]?.place;
-  if (!place || anyReplaysThinking(real) || !anyReplaysThinking(standings)) return [];
+  if (!place || hasReplayedThinking(real) || !hasReplayedThinking(conversations)) return [];
   return [{ reason: "real_calls_untested", count: sumOf(real, ({ requests }) => requests), file: place.file, line: place.line }];
 }
 
-/** `gaps` are those that fall on these conversations. */
-export function judgeHealth(standings: Standing[], gaps: Remainder[], excused: Cause[] = []): Health {
+/**
+ * Decides the joint status of some conversations. `gaps` are the log's gaps that affect them. `excused` are causes that a team
+ * has accepted with `--allow`: their findings do no harm, but doubts still keep the log from being healthy.
+ */
+export function decideHealth(conversations: HealthFacts[], gaps: DoubtSource[], excused: Cause[] = []): Health {
   const doubts = toDoubts([
     ...gaps,
-    ...standings.flatMap(({ remainders }) => remainders),
-    ...findUntestedRealCalls(standings),
-    ...standings.flatMap(({ unblamed }) => unblamed),
+    ...conversations.flatMap(({ doubtSources }) => doubtSources),
+    ...findUntestedRealCalls(conversations),
+    ...conversations.flatMap(({ unblamedFailures }) => unblamedFailures),
   ]);
-  const harms = standings.flatMap((standing) => standing.harms).filter(({ cause }) => !excused.includes(cause));
-  if (harms.length > 0) return { status: worstStatus(pluck(harms, "status")), doubts };
+  const harms = conversations.flatMap((facts) => facts.harms).filter(({ cause }) => !excused.includes(cause));
+  if (harms.length > 0) return { status: pickWorstStatus(pluck(harms, "status")), doubts };
   if (doubts.length > 0) return { status: "unknown", doubts };
-  return { status: anyReplaysThinking(standings) ? "healthy" : "untested", doubts };
+  return { status: hasReplayedThinking(conversations) ? "healthy" : "untested", doubts };
 }
 
-interface HealthOptions {
-  /** By default all. */
-  conversations?: Conversation[];
-  /** Causes that a team has accepted. An excused finding proves nothing: the rest must still be shown to hold. */
-  excused?: Cause[];
+/** Returns the status and the doubts of the given conversations together, or of the whole log. */
+export function assessHealth(examination: Examination, conversationIndexes?: number[]): Health {
+  const full = revealStages(examination);
+  const conversations = selectConversations(full, conversationIndexes);
+  const facts = conversations.map((conversation) => readHealthFacts(conversation, full));
+  // A gap that affects no logged conversation counts too: it is a call of some conversation that the log lacks.
+  return decideHealth(facts, full.gaps.findAffecting(conversations, { includeUnowned: true }));
 }
 
-/** Healthy takes proof: thinking was replayed, no finding harmed it, and no doubt remains. */
-export function healthOf(
-  examination: Examination,
-  { conversations = examination.conversations, excused = [] }: HealthOptions = {},
-): Health {
-  const standings = conversations.map((conversation) => standingOf(conversation, examination));
-  // A gap that falls on no conversation counts too: it is a call of some conversation that the log lacks.
-  return judgeHealth(standings, examination.gaps.fallingOn(conversations, true), excused);
-}
-
-/** The same rule for one conversation, which the doubts of the others do not touch. */
-export function statusOf(conversation: Conversation, examination: Examination): Status {
-  return judgeHealth([standingOf(conversation, examination)], examination.gaps.fallingOn([conversation])).status;
+/** Returns the status of one conversation. The doubts of other conversations do not affect it. */
+export function assessConversation(conversation: Conversation, examination: FullExamination): Status {
+  return decideHealth([readHealthFacts(conversation, examination)], examination.gaps.findAffecting([conversation])).status;
 }

@@ -8,71 +8,96 @@ import { type LogGap, toLogGap } from "@/lib/log/gaps";
 import { LimitError, type Limits } from "@/lib/log/limits";
 import type { Log, LoggedRequest } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
-import { type Examination, examine } from "../examine";
+import { type Examination, revealStages } from "../examination";
+import { examine } from "../examine";
 import { NO_MASK, type SecretMask } from "../secrets/secret-mask";
 import { LogWideFacts } from "./log-wide";
 
 /**
- * An examination holds about 40 kB for a conversation of two turns, so 100,000 of them do not fit in memory at once. A log of
- * many requests is cut into parts whose requests have nothing to do with those of another, and each part is examined alone.
- * Only gaps and `LogWideFacts` reach across parts.
+ * Examines a large log in parts. An examination takes about 40 kB for a conversation of two turns, so a log of 100,000 such
+ * conversations does not fit in memory at once. The requests are divided into groups that could never be linked to each other,
+ * the groups are packed into parts, and each part is examined and then discarded.
+ *
+ * For example, a log of 10,000 unrelated two-turn conversations becomes 200 parts of 100 requests. One conversation of 20,000
+ * turns cannot be divided, and stays one part.
+ *
+ * The invariant: each conversation gets the result that it would get in an examination of the whole log. Only two things cross
+ * parts, and this file hands both to each part: the log's gaps, and the `LogWideFacts`.
  */
 
 export interface PartOptions {
   models: ModelTable;
   limits: Limits;
-  /** A log of up to `whole` requests stays in one piece. A part is closed once it has `part` requests. */
+  /** Overrides `SIZES`, for tests. */
   sizes?: { whole: number; part: number };
 }
 
-/** Small parts die young, which is the cheapest way for the garbage collector. */
+/**
+ * A log of up to `whole` requests is not divided. A part is closed once it has `part` requests. Small parts are freed while
+ * their objects are still young, which is cheapest for the garbage collector.
+ */
 const SIZES = { whole: 5000, part: 100 };
 
 /** How a log is judged and shown. */
-export interface Viewing {
+export interface ViewOptions {
   target: string | null;
   showSecrets?: boolean;
 }
 
-/** Each part keeps the log's order. */
+/** Packs whole groups into parts of at least `size` requests. Each part keeps its requests in the log's order. */
 function packGroups(groups: LoggedRequest[][], { requests }: Log, size: number): LoggedRequest[][] {
-  const partOf = new Map<LoggedRequest, number>();
+  const partIndexes = new Map<LoggedRequest, number>();
   let part = 0;
   let filled = 0;
   for (const group of groups) {
-    for (const request of group) partOf.set(request, part);
+    for (const request of group) partIndexes.set(request, part);
     filled += group.length;
     if (filled < size) continue;
     part++;
     filled = 0;
   }
-  return [...groupBy(requests, (request) => partOf.get(request)).values()];
+  return [...groupBy(requests, (request) => partIndexes.get(request)).values()];
 }
 
-/** For each gap, the keys of the requests that it falls on. A clue that fits in one part clears the neighbours in all others. */
-function findOwners({ content, gaps }: Log, parts: LoggedRequest[][], models: ModelTable): Map<LogGap, Set<Hash> | null> {
-  const byClue = new Map<LogGap, Set<Hash>>();
-  const withClues = gaps.filter(({ clues }) => clues.length > 0);
-  for (const requests of withClues.length > 0 ? parts : []) {
-    for (const found of findGapOwners({ requests, gaps: withClues }, groupRequests({ content, requests }, models).keys))
-      for (const key of found.byClue ? (found.owners ?? []) : []) remembered(byClue, found.gap, () => new Set<Hash>()).add(key);
+/**
+ * Maps each gap to the keys of the requests whose conversations may own it, or to null for all requests. A gap belongs to the
+ * requests that share a clue with it, such as a signature in a cut line. Only if no part has such a request does it belong to its
+ * neighbours in the file, so this must be settled across all parts before any is examined.
+ */
+function findGapOwnersInParts(
+  { content, gaps }: Log,
+  parts: LoggedRequest[][],
+  models: ModelTable,
+): Map<LogGap, Set<Hash> | null> {
+  const ownersByClue = new Map<LogGap, Set<Hash>>();
+  const gapsWithClues = gaps.filter(({ clues }) => clues.length > 0);
+  for (const requests of gapsWithClues.length > 0 ? parts : []) {
+    const grouping = groupRequests({ content, requests }, models);
+    for (const { gap, owners, byClue } of findGapOwners({ requests, gaps: gapsWithClues }, grouping.keys)) {
+      if (!byClue) continue;
+      for (const key of owners ?? []) remembered(ownersByClue, gap, () => new Set<Hash>()).add(key);
+    }
     ContentReader.forget(content);
   }
-  // The gaps of one file share their list of neighbours.
-  const sets = new Map<Hash[], Set<Hash>>();
-  const setOf = (keys: Hash[] | null): Set<Hash> | null => keys && remembered(sets, keys, () => new Set(keys));
-  return new Map(gaps.map((gap) => [gap, byClue.get(gap) ?? setOf(gap.neighbours)]));
+  // The gaps of one file share one array of neighbours, so they can share one set too.
+  const sharedSets = new Map<Hash[], Set<Hash>>();
+  const toSharedSet = (keys: Hash[] | null): Set<Hash> | null => keys && remembered(sharedSets, keys, () => new Set(keys));
+  return new Map(gaps.map((gap) => [gap, ownersByClue.get(gap) ?? toSharedSet(gap.neighbours)]));
 }
 
-/** Examines a log part by part. It throws `LimitError` where a part is too large. */
+/**
+ * Examines a log part by part. Call `readEach` first, because it gathers the log-wide facts that the other methods apply. The
+ * constructor throws `LimitError` if one group of related requests is too large.
+ */
 export class LogParts {
   private readonly groups: LoggedRequest[][];
   private readonly parts: LoggedRequest[][];
-  /** The requests in order of time, before any is moved behind its parent. Null for a log in one piece. */
+  /** All requests by start time, before any is moved behind its parent. Null if the log is a single part. */
   readonly inOrder: LoggedRequest[] | null;
+  /** Each request's position in `inOrder`. With it, a part orders its requests as the whole log would. */
   private readonly startRanks: Map<LoggedRequest, number>;
   private readonly gapOwners: Map<LogGap, Set<Hash> | null> | null;
-  /** For each target, from the parts that were read so far. */
+  /** The facts learnt from the parts read so far, for each target. */
   private readonly facts = new Map<string | null, LogWideFacts>();
   private latest: { index: number; examination: Examination } | null = null;
 
@@ -81,83 +106,85 @@ export class LogParts {
     private readonly options: PartOptions,
   ) {
     const { models, limits, sizes = SIZES } = options;
-    const found = log.requests.length > Math.min(sizes.whole, limits.relatedRequests) ? findIndependentGroups(log, models) : null;
-    this.groups = found?.groups ?? [log.requests];
+    const isLarge = log.requests.length > Math.min(sizes.whole, limits.relatedRequests);
+    const divided = isLarge ? findIndependentGroups(log, models) : null;
+    this.groups = divided?.groups ?? [log.requests];
     for (const group of this.groups) requireExaminable(group, limits);
-    this.parts = found ? packGroups(this.groups, log, sizes.part) : [log.requests];
-    this.inOrder = found && this.count > 1 ? found.inOrder : null;
+    this.parts = divided ? packGroups(this.groups, log, sizes.part) : [log.requests];
+    this.inOrder = divided && this.count > 1 ? divided.inOrder : null;
     this.startRanks = new Map(this.inOrder?.map((request, rank) => [request, rank]));
-    this.gapOwners = this.count > 1 ? findOwners(log, this.parts, models) : null;
+    this.gapOwners = this.count > 1 ? findGapOwnersInParts(log, this.parts, models) : null;
   }
 
   get count(): number {
     return this.parts.length;
   }
 
-  /** Whole groups as a log of their own. */
-  private logOf(requests: LoggedRequest[]): Log {
+  /** Builds a log from whole groups of requests, with the gaps that can affect them. */
+  private buildSublog(requests: LoggedRequest[]): Log {
     if (!this.gapOwners) return this.log;
     const keys = pluck(requests, "key");
-    const owned = new Map<Set<Hash>, Hash[]>();
+    const cache = new Map<Set<Hash>, Hash[]>();
     const gaps = [...this.gapOwners].flatMap(([gap, owners]) => {
-      const own = owners && remembered(owned, owners, () => keys.filter((key) => owners.has(key)));
-      return owners?.size && own?.length === 0 ? [] : toLogGap(gap, own);
+      const ownersHere = owners && remembered(cache, owners, () => keys.filter((key) => owners.has(key)));
+      const isOwnedElsewhere = owners?.size && ownersHere?.length === 0;
+      return isOwnedElsewhere ? [] : toLogGap(gap, ownersHere);
     });
     return { content: this.log.content, requests, gaps, startRanks: this.startRanks };
   }
 
-  /** Reads something off each part. A part is read again where a later one has brought a new log-wide fact. */
-  readEach<Result>(viewing: Viewing, read: (examination: Examination) => Result): Result[] {
-    const facts = this.factsFor(viewing.target);
+  /** Calls `read` on the examination of each part. If a later part brings a new log-wide fact, earlier parts are read again. */
+  readEach<Result>(view: ViewOptions, read: (examination: Examination) => Result): Result[] {
+    const facts = this.getFacts(view.target);
     const readings = this.parts.map((_, index) => {
-      facts.learnFrom(this.examineAlone(index, viewing.target));
-      // Once a log has shown a secret, its next parts are likely to show more, and each would take a new mask.
-      return facts.hasSecrets ? null : { revision: facts.revision, result: read(this.examine(index, viewing)) };
+      facts.learnFrom(this.examineAlone(index, view.target));
+      // After one secret, more are likely to follow, and each would invalidate this reading. So reading waits for the second
+      // pass.
+      return facts.hasSecrets ? null : { revision: facts.revision, result: read(this.examine(index, view)) };
     });
-    return readings.map((first, index) =>
-      first?.revision === facts.revision ? first.result : read(this.examine(index, viewing)),
+    return readings.map((reading, index) =>
+      reading?.revision === facts.revision ? reading.result : read(this.examine(index, view)),
     );
   }
 
-  /** This and the methods below need the facts that `readEach` gathers. */
-  maskFor({ target, showSecrets }: Viewing): SecretMask {
-    return showSecrets ? NO_MASK : this.factsFor(target).mask;
+  getMask({ target, showSecrets }: ViewOptions): SecretMask {
+    return showSecrets ? NO_MASK : this.getFacts(target).mask;
   }
 
-  examine(index: number, viewing: Viewing): Examination {
-    return this.show(this.examineAlone(index, viewing.target), viewing);
+  examine(index: number, view: ViewOptions): Examination {
+    return this.applyFacts(this.examineAlone(index, view.target), view);
   }
 
-  /** For what needs all conversations at once. */
-  examineWhole(viewing: Viewing): Examination {
-    if (this.count === 1) return this.examine(0, viewing);
+  /** Examines all conversations at once. Throws `LimitError` if the log is too large for that. */
+  examineWhole(view: ViewOptions): ReturnType<Examination[typeof import("../examination").STAGES]> {
+    if (this.count === 1) return revealStages(this.examine(0, view));
     requireExaminable(this.log.requests, this.options.limits);
-    return this.show(examine(this.log, { models: this.options.models, target: viewing.target }), viewing);
+    return revealStages(this.applyFacts(examine(this.log, { models: this.options.models, target: view.target }), view));
   }
 
-  /** Examines the `wanted` requests and all that are related to them, from the first on and for as long as the limit allows. It masks secrets. */
+  /** Examines the `wanted` requests together with their groups, taken in order until the size limit. It always masks secrets. */
   examineAround(wanted: LoggedRequest[], target: string | null): { log: Log; examination: Examination } {
     if (this.count === 1) return { log: this.log, examination: this.examine(0, { target }) };
     const { models, limits } = this.options;
-    const groupOf = new Map(this.groups.flatMap((group) => group.map((request) => [request, group] as const)));
+    const groupsByRequest = new Map(this.groups.flatMap((group) => group.map((request) => [request, group] as const)));
     const chosen = new Set<LoggedRequest>();
-    for (const group of new Set(wanted.map((request) => groupOf.get(request) ?? []))) {
+    for (const group of new Set(wanted.map((request) => groupsByRequest.get(request) ?? []))) {
       if (chosen.size + group.length > limits.relatedRequests) break;
       for (const request of group) chosen.add(request);
     }
-    const log = this.logOf(this.log.requests.filter((request) => chosen.has(request)));
-    return { log, examination: this.show(examine(log, { models, target }), { target }) };
+    const log = this.buildSublog(this.log.requests.filter((request) => chosen.has(request)));
+    return { log, examination: this.applyFacts(examine(log, { models, target }), { target }) };
   }
 
-  private factsFor(target: string | null): LogWideFacts {
+  private getFacts(target: string | null): LogWideFacts {
     return remembered(this.facts, target, () => new LogWideFacts(this.inOrder?.[0]));
   }
 
-  private show(examination: Examination, viewing: Viewing): Examination {
-    return this.factsFor(viewing.target).applyTo(examination, this.maskFor(viewing));
+  private applyFacts(examination: Examination, view: ViewOptions): Examination {
+    return this.getFacts(view.target).applyTo(examination, this.getMask(view));
   }
 
-  /** Only the latest examination is kept. */
+  /** Examines a part without the log-wide facts. Only the latest examination is cached, so that the others can be freed. */
   private examineAlone(index: number, target: string | null): Examination {
     if (this.latest?.index === index) {
       const { examination } = this.latest;
@@ -166,13 +193,13 @@ export class LogParts {
     }
     this.latest = null;
     if (this.count > 1) ContentReader.forget(this.log.content);
-    const examination = examine(this.logOf(this.parts[index] ?? []), { models: this.options.models, target });
+    const examination = examine(this.buildSublog(this.parts[index] ?? []), { models: this.options.models, target });
     this.latest = { index, examination };
     return examination;
   }
 }
 
-/** Throws `LimitError` where one examination of these requests could exhaust the heap. */
+/** Throws `LimitError` if examining these requests at once could exhaust the heap. */
 export function requireExaminable(requests: LoggedRequest[], limits: Limits): void {
   if (requests.length > limits.relatedRequests) throw new LimitError("relatedRequests", limits);
 }

@@ -1,28 +1,37 @@
 import type { Json, JsonObject } from "@/lib/base/json";
 import { whole } from "@/lib/base/words";
-import type { Examination } from "@/lib/engine";
 import { maskMedia } from "@/lib/log/content-text";
 import type { LoggedRequest } from "@/lib/log/log";
 import { bodyText } from "@/lib/log/request-body";
 import type { RawRequest } from "@/lib/protocol/session-detail";
+import type { FullExamination } from "../examination";
 
-const MAX_STRING = 2000;
-const MAX_TEXT = 200_000;
+const MAX_STRING_LENGTH = 2000;
+const MAX_BODY_LENGTH = 200_000;
 
-export function rawRequest(logged: LoggedRequest, { content, mask }: Examination): RawRequest {
+/** Formats a request and its response as indented JSON, with secrets masked and with media and long strings shortened. */
+export function buildRawRequest(logged: LoggedRequest, { content, mask }: FullExamination): RawRequest {
   let shortened = false;
-  const cut = (text: string, room: number): string => {
-    if (text.length <= room) return text;
+
+  function cutMiddle(text: string, maxLength: number): string {
+    if (text.length <= maxLength) return text;
     shortened = true;
-    return `${text.slice(0, room / 2)} … ${whole(text.length - room)} characters left out … ${text.slice(-room / 2)}`;
-  };
-  function shorten(this: JsonObject, key: string, value: Json): Json {
-    const masked = maskMedia.call(this, key, value);
-    shortened ||= masked !== value;
-    return typeof masked === "string" ? cut(masked, MAX_STRING) : masked;
+    return `${text.slice(0, maxLength / 2)} … ${whole(text.length - maxLength)} characters left out … ${text.slice(-maxLength / 2)}`;
   }
-  const indented = (jsonText: string): string => cut(JSON.stringify(mask().content(JSON.parse(jsonText)), shorten, 2), MAX_TEXT);
-  const request = indented(bodyText(content, logged));
-  const response = logged.response?.body ? indented(content.text(logged.response.body)) : null;
+
+  /** A replacer for `JSON.stringify`, which passes the enclosing object as `this`. */
+  function shortenValue(this: JsonObject, key: string, value: Json): Json {
+    const withoutMedia = maskMedia.call(this, key, value);
+    shortened ||= withoutMedia !== value;
+    return typeof withoutMedia === "string" ? cutMiddle(withoutMedia, MAX_STRING_LENGTH) : withoutMedia;
+  }
+
+  function formatBody(jsonText: string): string {
+    const masked = mask().content(JSON.parse(jsonText));
+    return cutMiddle(JSON.stringify(masked, shortenValue, 2), MAX_BODY_LENGTH);
+  }
+
+  const request = formatBody(bodyText(content, logged));
+  const response = logged.response?.body ? formatBody(content.text(logged.response.body)) : null;
   return { request, response, shortened };
 }

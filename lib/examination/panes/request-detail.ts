@@ -1,11 +1,17 @@
+import type { AnalysedRequest } from "@/lib/analysis/analysis";
+import { replayedBlocks } from "@/lib/analysis/judge/fate";
 import { asArray, asObject, type Json } from "@/lib/base/json";
-import { type AnalysedRequest, compareSides, type Examination, replayedBlocks } from "@/lib/engine";
 import { hasCaveat } from "@/lib/log/log";
 import type { LinkReason } from "@/lib/model/vocabulary";
 import type { RequestDetail } from "@/lib/protocol/session-detail";
+import { compareGatewaySides } from "../diffs/request-diffs";
+import type { FullExamination } from "../examination";
 
 const MISMATCH_HEADER = "anthropic-thinking-prefix-mismatch";
+const MAX_DIAGNOSTICS = 50;
+const MAX_DIAGNOSTIC_LENGTH = 2000;
 
+/** Tells the reader why a request was linked to its parent. In each sentence, "it" is the selected request. */
 const LINK_EXPLANATIONS: Record<LinkReason, string> = {
   signature: "It replays a thinking block that its parent's reply holds, recognised by the signature.",
   tool_call_id: "It replays a tool call of its parent's reply, recognised by the call's id.",
@@ -17,25 +23,22 @@ const LINK_EXPLANATIONS: Record<LinkReason, string> = {
   retry: "It repeats the messages of a request that got no reply, thinking aside.",
 };
 
-function diagnosticsOf({ exchange }: AnalysedRequest, { content, mask }: Examination): RequestDetail["diagnostics"] {
+/** Lists what the response said about thinking and the cache, as it came, with secrets masked. */
+function listDiagnostics({ exchange }: AnalysedRequest, { content, mask }: FullExamination): RequestDetail["diagnostics"] {
   const { response } = exchange.logged;
   const body = asObject(response?.body ? content.value(response.body) : null);
-  const entries: [string, Json | undefined][] = [
-    [MISMATCH_HEADER, response?.headers[MISMATCH_HEADER]],
-    ["diagnostics.cache_miss_reason", asObject(body.diagnostics).cache_miss_reason],
-    ...asArray(asObject(body.context_management).applied_edits).map((edit): [string, Json] => [
-      "context_management.applied_edits",
-      edit,
-    ]),
-    ...exchange.report.unrecognised.map((entry): [string, Json] => ["input_transformations", entry]),
+  const appliedEdits = asArray(asObject(body.context_management).applied_edits);
+  const entries = [
+    { name: MISMATCH_HEADER, value: response?.headers[MISMATCH_HEADER] },
+    { name: "diagnostics.cache_miss_reason", value: asObject(body.diagnostics).cache_miss_reason },
+    ...appliedEdits.map((value) => ({ name: "context_management.applied_edits", value })),
+    ...exchange.report.unrecognised.map((value) => ({ name: "input_transformations", value })),
   ];
-  return entries
-    .flatMap(([name, value]) =>
-      value
-        ? { name, value: (typeof value === "string" ? mask().text(value) : JSON.stringify(mask().content(value))).slice(0, 2000) }
-        : [],
-    )
-    .slice(0, 50);
+  const formatValue = (value: Json): string => {
+    const text = typeof value === "string" ? mask().text(value) : JSON.stringify(mask().content(value));
+    return text.slice(0, MAX_DIAGNOSTIC_LENGTH);
+  };
+  return entries.flatMap(({ name, value }) => (value ? { name, value: formatValue(value) } : [])).slice(0, MAX_DIAGNOSTICS);
 }
 
 function listBlocks(request: AnalysedRequest, reportedOnly: boolean): ReturnType<typeof replayedBlocks> {
@@ -43,7 +46,8 @@ function listBlocks(request: AnalysedRequest, reportedOnly: boolean): ReturnType
   return request.report.blocks.size > 0 ? replayedBlocks(request).filter(({ reported }) => reported) : [];
 }
 
-export function requestDetail(request: AnalysedRequest, examination: Examination, reportedOnly = false): RequestDetail {
+/** Builds the pane for one request. With `reportedOnly`, it lists only the blocks that the API named. */
+export function buildRequestDetail(request: AnalysedRequest, examination: FullExamination, reportedOnly = false): RequestDetail {
   const { exchange, link, repeats, report, conversation } = request;
   const reason = link?.reason ?? (repeats && "retry");
   const unlogged = [...exchange.logged.unlogged, ...(hasCaveat(exchange.logged, "settings") ? ["settings" as const] : [])];
@@ -57,10 +61,10 @@ export function requestDetail(request: AnalysedRequest, examination: Examination
     mismatchBehavior: exchange.mismatchBehavior,
     unlogged: unlogged.length > 0 ? unlogged : undefined,
     alsoLogged: exchange.others.length > 0 ? exchange.others.map(({ logged }) => logged.place) : undefined,
-    gateway: compareSides(request, examination) ?? undefined,
+    gateway: compareGatewaySides(request, examination) ?? undefined,
     link: reason && { reason, inferred: link?.inferred ?? true, explanation: LINK_EXPLANATIONS[reason] },
     blocks: listBlocks(request, reportedOnly).map(({ block, placed: { path }, verdict, fate, reported }) => ({
-      blockIndex: examination.timeline.trackOf(conversation, block)?.index ?? -1,
+      blockIndex: examination.timeline.findTrack(conversation, block)?.index ?? -1,
       path,
       verdict,
       fate,
@@ -69,8 +73,8 @@ export function requestDetail(request: AnalysedRequest, examination: Examination
     })),
     hasReport: report.listed,
     error: exchange.error,
-    diagnostics: diagnosticsOf(request, examination),
+    diagnostics: listDiagnostics(request, examination),
     stopReason: exchange.stopReason,
-    billedUsd: examination.costOf(request).billedUsd,
+    billedUsd: examination.priceRequest(request).billedUsd,
   };
 }

@@ -1,90 +1,99 @@
+import type { AnalysedRequest } from "@/lib/analysis/analysis";
+import { replayedBlocks } from "@/lib/analysis/judge/fate";
+import { turnsOf } from "@/lib/analysis/judge/judgement";
+import type { Block } from "@/lib/analysis/link/reply";
+import type { Exchange } from "@/lib/analysis/read/exchange";
+import { messagesUpTo } from "@/lib/analysis/read/history";
+import type { Message } from "@/lib/analysis/read/message";
 import { asArray, asObject, asString, type Json } from "@/lib/base/json";
-import {
-  type AnalysedRequest,
-  type Block,
-  type Examination,
-  type Message,
-  messagesUpTo,
-  replayedBlocks,
-  turnsOf,
-} from "@/lib/engine";
 import { mediaIn, readableText } from "@/lib/log/content-text";
 import { blocksOf, isMedia, isThinking } from "@/lib/model/blocks";
 import type { TranscriptBlock, TranscriptMessage, TranscriptPage } from "@/lib/protocol/session-detail";
+import type { FullExamination } from "../examination";
 
-const MAX_BLOCK_TEXT = 6000;
-const MAX_BLOCKS = 300;
+const MAX_BLOCK_LENGTH = 6000;
+const MAX_BLOCKS_PER_MESSAGE = 300;
+const MAX_MEDIA_PER_BLOCK = 20;
 
-function textOf(block: Json): string {
+/** Entries are lazy, so that only the messages on the requested page are parsed and masked. */
+type LazyEntry = () => TranscriptMessage;
+
+function extractText(block: Json): string {
   const fields = asObject(block);
   if (isThinking(block)) return asString(fields.thinking) ?? "";
   if (isMedia(block)) return asString(fields.title) ?? "";
   if (fields.input !== undefined) return JSON.stringify(fields.input, null, 2);
-  if (fields.type === "tool_result") return blocksOf(fields.content).map(textOf).join("\n");
+  if (fields.type === "tool_result") return blocksOf(fields.content).map(extractText).join("\n");
   return asString(fields.text) ?? asString(fields.description) ?? asString(fields.content) ?? readableText(block);
 }
 
-function blockOf(block: Json, path: string, thinking: TranscriptBlock["thinking"] = null): TranscriptBlock {
+function buildBlock(block: Json, path: string, thinking: TranscriptBlock["thinking"] = null): TranscriptBlock {
   const { type, name } = asObject(block);
-  const text = textOf(block);
+  const text = extractText(block);
   return {
     path,
     type: asString(type) ?? "tool",
     name: asString(name),
-    text: text.slice(0, MAX_BLOCK_TEXT),
-    omitted: Math.max(0, text.length - MAX_BLOCK_TEXT),
-    media: mediaIn(block).slice(0, 20),
+    text: text.slice(0, MAX_BLOCK_LENGTH),
+    omitted: Math.max(0, text.length - MAX_BLOCK_LENGTH),
+    media: mediaIn(block).slice(0, MAX_MEDIA_PER_BLOCK),
     thinking,
   };
 }
 
-export function transcriptOf(
-  request: AnalysedRequest,
-  offset: number,
-  limit: number,
-  { content, timeline, mask }: Examination,
-): TranscriptPage {
-  const { exchange, conversation, reply } = request;
-  const indexOf = (block: Block): number => timeline.trackOf(conversation, block)?.index ?? -1;
-  const turns = turnsOf(request.judgement);
-  const thinking = new Map<string, TranscriptBlock["thinking"]>();
-  for (const { placed, block, fate, verdict, reported } of replayedBlocks(request))
-    thinking.set(placed.path, { blockIndex: indexOf(block), fate, verdict, reported });
-  for (const block of reply?.blocks ?? []) {
-    const produced = { blockIndex: indexOf(block), fate: "produced" as const, verdict: null, reported: null };
-    thinking.set(`reply.content.${block.origin.thinking.contentIndex}`, produced);
-  }
-  const stripped = new Map(turns.map((turn) => [`messages.${turn.turn.from.length}`, turn.stripped]));
-
-  const message = (facts: Message, path: string) => (): TranscriptMessage => {
-    const { role, content: sent, ...settings } = mask().content(facts.read());
-    const blocks = blocksOf(sent)
-      .slice(0, MAX_BLOCKS)
-      .map((block, index) => blockOf(block, `${path}.content.${index}`, thinking.get(`${path}.content.${index}`)));
-    if (Object.keys(settings).length > 0) blocks.push({ ...blockOf(settings, path), type: "settings" });
-    return { path, role: facts.role, blocks, strippedBlockIndexes: stripped.get(path)?.map(indexOf) ?? [] };
-  };
+/** Lists the system prompt and the tools. A thread continuation takes both from the request that opened the thread. */
+function listSetupEntries(exchange: Exchange, { content, mask }: FullExamination): LazyEntry[] {
   let opener = exchange;
   while (opener.continues) opener = opener.continues;
-  const setup = (["system", "tools"] as const).flatMap((part) => {
+  return (["system", "tools"] as const).flatMap((part) => {
     const hash = opener.logged[part];
     if (!hash) return [];
     return (): TranscriptMessage => {
       const value = mask().content(content.value(hash));
       const members = part === "system" ? blocksOf(value) : asArray(value);
-      const blocks = members.slice(0, MAX_BLOCKS).map((block, index) => blockOf(block, `${part}.${index}`));
+      const blocks = members.slice(0, MAX_BLOCKS_PER_MESSAGE).map((block, index) => buildBlock(block, `${part}.${index}`));
       return { path: part, role: part, blocks, strippedBlockIndexes: [] };
     };
   });
-  // Only the entries of the page are read.
-  const entries = [
-    ...setup,
-    ...messagesUpTo(exchange.history).map((facts, index) => message(facts, `messages.${index}`)),
-    ...(exchange.reply ? [message(exchange.reply, "reply")] : []),
-  ];
-  return {
-    total: entries.length,
-    offset,
-    messages: entries.slice(offset, offset + limit).map((read) => read()),
-  };
+}
+
+/** Lists the request's messages and its reply. Each thinking block carries its verdict and its row on the timeline. */
+function listMessageEntries(request: AnalysedRequest, { timeline, mask }: FullExamination): LazyEntry[] {
+  const { exchange, conversation, reply } = request;
+  const findBlockIndex = (block: Block): number => timeline.findTrack(conversation, block)?.index ?? -1;
+
+  const thinkingByPath = new Map<string, TranscriptBlock["thinking"]>();
+  for (const { placed, block, fate, verdict, reported } of replayedBlocks(request))
+    thinkingByPath.set(placed.path, { blockIndex: findBlockIndex(block), fate, verdict, reported });
+  for (const block of reply?.blocks ?? []) {
+    const path = `reply.content.${block.origin.thinking.contentIndex}`;
+    thinkingByPath.set(path, { blockIndex: findBlockIndex(block), fate: "produced", verdict: null, reported: null });
+  }
+  const strippedByPath = new Map(
+    turnsOf(request.judgement).map(({ turn, stripped }) => [`messages.${turn.from.length}`, stripped]),
+  );
+
+  function buildMessage(message: Message, path: string): TranscriptMessage {
+    const { role, content, ...settings } = mask().content(message.read());
+    const blocks = blocksOf(content)
+      .slice(0, MAX_BLOCKS_PER_MESSAGE)
+      .map((block, index) => buildBlock(block, `${path}.content.${index}`, thinkingByPath.get(`${path}.content.${index}`)));
+    if (Object.keys(settings).length > 0) blocks.push({ ...buildBlock(settings, path), type: "settings" });
+    return { path, role: message.role, blocks, strippedBlockIndexes: strippedByPath.get(path)?.map(findBlockIndex) ?? [] };
+  }
+
+  const entries = messagesUpTo(exchange.history).map((message, index) => () => buildMessage(message, `messages.${index}`));
+  const replyMessage = exchange.reply;
+  if (replyMessage) entries.push(() => buildMessage(replyMessage, "reply"));
+  return entries;
+}
+
+export function buildTranscriptPage(
+  request: AnalysedRequest,
+  offset: number,
+  limit: number,
+  examination: FullExamination,
+): TranscriptPage {
+  const entries = [...listSetupEntries(request.exchange, examination), ...listMessageEntries(request, examination)];
+  return { total: entries.length, offset, messages: entries.slice(offset, offset + limit).map((readEntry) => readEntry()) };
 }

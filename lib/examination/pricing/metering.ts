@@ -9,31 +9,38 @@ import { excerpt } from "@/lib/base/words";
 import type { Cause } from "@/lib/causes/causes";
 import type { MeteredRequest } from "@/lib/cost/metered-request";
 import type { ModelTable } from "@/lib/model/models";
-import { promptChanges } from "./prompt-changes";
+import { findPromptChanges } from "./prompt-changes";
 
+/** A request reduced to what `lib/cost` needs in order to price it. */
 export type Metered = MeteredRequest<Finding<Cause>>;
 
-/** Bedrock names the route in the model's id, and Google Cloud in the URL. An id that hides it counts as global. */
+/** Bedrock shows the route in the model id, and Google Cloud in the URL. An id that shows no route counts as global. */
 function isRegional({ platform, logged: { model, url } }: Exchange): boolean {
   if (platform === "vertex") return /\/locations\/(?!global\/)/.test(url ?? "");
   return platform === "bedrock" && /(?<!global\.)anthropic\.claude/.test(model ?? "");
 }
 
-function addsSystemMessage({ history }: Exchange, { shared }: ParentLink): boolean {
-  for (let at: History | null = history; at && at.length > shared.after.from.length; at = at.previous)
-    if (at.message?.role === "system") return true;
+/** Whether a system-role message is among the messages that the request adds to its parent's. */
+function addsSystemMessage(exchange: Exchange, { shared }: ParentLink): boolean {
+  const sharedLength = shared.after.from.length;
+  for (let history: History | null = exchange.history; history && history.length > sharedLength; history = history.previous)
+    if (history.message?.role === "system") return true;
   return false;
 }
 
-function missReasonOf({ cacheMissReason }: Exchange): string | null {
-  const word = asString(asObject(cacheMissReason).type) ?? asString(cacheMissReason);
-  return word ? excerpt(word, 60) : null;
+function readMissReason({ cacheMissReason }: Exchange): string | null {
+  const reason = asString(asObject(cacheMissReason).type) ?? asString(cacheMissReason);
+  return reason ? excerpt(reason, 60) : null;
 }
 
-/** What pricing needs to know of each request of one conversation. */
-export function meter({ requests }: Conversation, findings: Finding<Cause>[], models: ModelTable): Map<Exchange, Metered> {
+/** Reduces each request of a conversation to what pricing needs. */
+export function meterConversation(
+  { requests }: Conversation,
+  findings: Finding<Cause>[],
+  models: ModelTable,
+): Map<Exchange, Metered> {
   const metered = new Map<Exchange, Metered>();
-  const shown = groupBy(
+  const occurrencesByExchange = groupBy(
     findings.flatMap(({ occurrences }) => occurrences),
     ({ exchange }) => exchange,
   );
@@ -52,12 +59,18 @@ export function meter({ requests }: Conversation, findings: Finding<Cause>[], mo
       parent: (link && metered.get(link.parent)) ?? null,
       paidFor: [...loss.paid],
       atRiskFor: [...loss.ifEnforced],
-      // A server tool's later iterations cache a part of the reply too.
+      // When a server tool runs several iterations, the later ones cache part of the reply too, which is one more message.
       cachedMessages: history.length + Number(usage !== null && usage.first !== usage.last),
-      ...promptChanges(request, shown.get(exchange) ?? []),
+      ...findPromptChanges(request, occurrencesByExchange.get(exchange) ?? []),
       addsSystemMessage: link !== null && addsSystemMessage(exchange, link),
-      cacheMissReason: missReasonOf(exchange),
+      cacheMissReason: readMissReason(exchange),
     });
   }
   return metered;
+}
+
+/** Leaves out synthetic conversations unless the log has no others, so that made-up token counts never reach a real total. */
+export function preferRealConversations<Item>(conversations: Item[], isSynthetic: (conversation: Item) => boolean): Item[] {
+  const real = conversations.filter((conversation) => !isSynthetic(conversation));
+  return real.length > 0 ? real : conversations;
 }

@@ -8,14 +8,19 @@ import type { MeteredRequest, PromptChange, RewriteReason } from "@/lib/cost/met
 import { effortIn } from "@/lib/model/blocks";
 import type { Effort } from "@/lib/model/vocabulary";
 
-/** How a request differs from its parent as the prompt cache sees it, and where. */
+/**
+ * Finds how a request differs from its parent as the prompt cache sees it. The cache is written again from the earliest change
+ * onward, so `lib/cost` needs each change's position to decide which cause pays for the rewrite.
+ */
 
-type Change = PromptChange<Finding<Cause>>;
+type CacheChange = PromptChange<Finding<Cause>>;
 
-/** The cache reads the tools, then `system`, then the messages. Some models put other parameters before them all. */
-const [START, SYSTEM] = [-2, -1];
-
-const CACHE_NOTES: Cause[] = ["cache_only", "attribution_block", "effort_changed", "media_url_changed"];
+/**
+ * A position is a message's index, or one of these two. The cache holds the tools, then `system`, then the messages. Some models
+ * put other parameters before the tools.
+ */
+const START = -2;
+const SYSTEM = -1;
 
 const MODEL_CHANGED = {
   reason: "model_changed",
@@ -47,62 +52,76 @@ const THINKING_FORGOTTEN = {
   from: 0,
 };
 
-function placeOf(path: string | null): number {
+/** Returns where in the cached prompt a path lies: `messages.4.content.0` is 4, and `tools.1` is `START`. */
+function findCachePosition(path: string | null): number {
   const [part = "", index] = path?.split(".") ?? [];
   if (part === "messages") return Number(index) || 0;
-  return part === "tool_choice" ? 0 : part === "system" || part === "speed" ? SYSTEM : START;
+  if (part === "tool_choice") return 0;
+  return part === "system" || part === "speed" ? SYSTEM : START;
 }
 
-function reasonOf(finding: Finding<Cause>): RewriteReason<Finding<Cause>> {
+function toRewriteReason(finding: Finding<Cause>): RewriteReason<Finding<Cause>> {
   return { reason: finding.cause, label: CAUSES[finding.cause].title, finding };
 }
 
-function changeAt({ finding, path, part, changes }: Occurrence<Cause>): Change {
-  // For an edit that the log does not show, the path is its first victim's. It can lie anywhere before that.
-  if (finding.cause === "unexplained") return { ...reasonOf(finding), from: START };
+function toCacheChange({ finding, path, part, changes }: Occurrence<Cause>): CacheChange {
+  // If the log does not show the edit, `path` is that of the first block that failed. The edit can be anywhere before it.
+  if (CAUSES[finding.cause].cacheLoss === "from_start") return { ...toRewriteReason(finding), from: START };
   const paths = [path ?? part, ...changes.flatMap((change) => [change.path, change.move?.from ?? change.path])];
-  return { from: paths.reduce((from, own) => Math.min(from, placeOf(own)), Infinity), ...reasonOf(finding) };
+  const from = paths.reduce((earliest, changedPath) => Math.min(earliest, findCachePosition(changedPath)), Infinity);
+  return { from, ...toRewriteReason(finding) };
 }
 
-/** Of two in one place, the first. */
-const earliest = (changes: (Change | false | null)[]): Change | null =>
-  changes.reduce<Change | null>((first, change) => (change && (!first || change.from < first.from) ? change : first), null);
+/** Of several changes at the same position, returns the first in the list. */
+function pickEarliest(changes: (CacheChange | false)[]): CacheChange | null {
+  let earliest: CacheChange | null = null;
+  for (const change of changes) if (change && (!earliest || change.from < earliest.from)) earliest = change;
+  return earliest;
+}
 
-function editIn({ edits, loss, judgement }: AnalysedRequest, shown: Occurrence<Cause>[]): Change | null {
-  const occurrences = [...new Set([...edits, ...shown.filter(({ part }) => part !== null)])];
-  const changes = occurrences.toSorted((a, b) => Number(b.harmful) - Number(a.harmful)).map(changeAt);
+/** Finds the earliest edit or loss of thinking. At the same position, a harmful edit wins over a harmless one. */
+function findEarliestEdit({ edits, loss, judgement }: AnalysedRequest, occurrences: Occurrence<Cause>[]): CacheChange | null {
+  const inPrefix = [...new Set([...edits, ...occurrences.filter(({ part }) => part !== null)])];
+  const changes = inPrefix.toSorted((a, b) => Number(b.harmful) - Number(a.harmful)).map(toCacheChange);
   const { brokeCache } = loss;
-  if (!brokeCache || changes.some(({ finding }) => finding === brokeCache)) return earliest(changes);
-  // An earlier request showed the cause, and only now does the model lose the block.
-  return earliest([...changes, { ...reasonOf(brokeCache), from: turnsOf(judgement, "troubled")[0]?.turn.from.length ?? 0 }]);
+  if (!brokeCache || changes.some(({ finding }) => finding === brokeCache)) return pickEarliest(changes);
+  // The edit was made in an earlier request, but the block is dropped only now, which changes the prompt at that block.
+  const [firstTroubled] = turnsOf(judgement, "troubled");
+  return pickEarliest([...changes, { ...toRewriteReason(brokeCache), from: firstTroubled?.turn.from.length ?? 0 }]);
 }
 
-const topLevelEffort = ({ params, rules }: Exchange): Effort => effortIn(params) ?? rules.defaultEffort;
+const getTopLevelEffort = ({ params, rules }: Exchange): Effort => effortIn(params) ?? rules.defaultEffort;
 
-/** With its place, which moves when the client leaves out the messages that it stands for. */
-const compactionIn = ({ history: { end } }: Exchange): string =>
-  `${end?.compaction?.historyHash} ${end?.compaction?.messageIndex}`;
+/** Identifies the latest compaction, with its position, which moves when the client leaves out the summarised messages. */
+function getCompactionKey({ history: { end } }: Exchange): string {
+  return `${end?.compaction?.historyHash} ${end?.compaction?.messageIndex}`;
+}
 
+/** Some models discard all earlier thinking whenever the user sends new input. */
 function forgetsThinking({ rules, history }: Exchange): boolean {
   return history.afterInput && !rules.keepsThinking && turnsLike(history.turn).some(({ thinking }) => thinking.length > 0);
 }
 
-/** `shown` holds the occurrences of all findings at this request. */
-export function promptChanges(
+function explainModelChange(occurrences: Occurrence<Cause>[]): RewriteReason<Finding<Cause>> {
+  const modelSwitch = occurrences.find(({ finding }) => CAUSES[finding.cause].cacheLoss === "model_change");
+  return modelSwitch ? toRewriteReason(modelSwitch.finding) : MODEL_CHANGED;
+}
+
+/** `occurrences` are those of all findings at this request. */
+export function findPromptChanges(
   request: AnalysedRequest,
-  shown: Occurrence<Cause>[],
+  occurrences: Occurrence<Cause>[],
 ): Pick<MeteredRequest<Finding<Cause>>, "modelChange" | "edit" | "cacheOnlyChange"> {
   const { exchange, link } = request;
   if (!link) return { modelChange: null, edit: null, cacheOnlyChange: null };
   const { parent } = link;
-  const modelSwitch = shown.find(({ finding }) => finding.cause === "model_switch")?.finding;
   return {
-    modelChange: exchange.model === parent.model ? null : modelSwitch ? reasonOf(modelSwitch) : MODEL_CHANGED,
-    edit: editIn(request, shown),
-    cacheOnlyChange: earliest([
-      ...shown.filter(({ finding }) => CACHE_NOTES.includes(finding.cause)).map(changeAt),
-      topLevelEffort(exchange) !== topLevelEffort(parent) && EFFORT_CHANGED,
-      compactionIn(exchange) !== compactionIn(parent) && COMPACTED,
+    modelChange: exchange.model === parent.model ? null : explainModelChange(occurrences),
+    edit: findEarliestEdit(request, occurrences),
+    cacheOnlyChange: pickEarliest([
+      ...occurrences.filter(({ finding }) => CAUSES[finding.cause].cacheLoss === "cache_only").map(toCacheChange),
+      getTopLevelEffort(exchange) !== getTopLevelEffort(parent) && EFFORT_CHANGED,
+      getCompactionKey(exchange) !== getCompactionKey(parent) && COMPACTED,
       exchange.contextEdited && CONTEXT_EDITED,
       forgetsThinking(exchange) && THINKING_FORGOTTEN,
     ]),

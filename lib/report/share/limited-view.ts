@@ -5,15 +5,18 @@ import type { ModelTable } from "@/lib/model/models";
 import type { FindingView, Fix } from "@/lib/protocol/results";
 import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";
-import { harmHeadline } from "../headline";
+import { writeHarmHeadline } from "../headline";
 import { isQuoted, limitedPath, MAX_LABEL } from "./limited-detail";
 
-/** Every field is named, so that a field added later is left out until it is listed here. */
+/**
+ * Limits a session's view to a share level. Each object is rebuilt from an allow-list of its fields, so a field that is added to
+ * the view later stays private until it is listed here.
+ */
 
 type ModelMask = (id: string | null) => string | null;
 
-/** An id that the model table lacks is log text, such as a customer's deployment name. Each gets a number in its place. */
-function modelMask(models: ModelTable): ModelMask {
+/** A model id that is not in the model table is log text, such as a customer's deployment name. It becomes "unlisted model 1". */
+function createModelMask(models: ModelTable): ModelMask {
   const unlisted = new Map<string, string>();
   return (id) => {
     if (id === null || models.rules.has(id) || /^claude-[23](-\d)?(-opus|-sonnet|-haiku)?$/.test(id)) return id;
@@ -22,15 +25,16 @@ function modelMask(models: ModelTable): ModelMask {
   };
 }
 
-function limitedColumn(request: RequestColumn, mask: ModelMask): RequestColumn {
+function limitColumn(request: RequestColumn, maskModel: ModelMask): RequestColumn {
   return {
-    ...pick(request, "anchor", "conversationIndex", "kind", "turn", "parentIndex", "startedAt", "effort", "httpStatus"),
+    ...pick(request, "anchor", "otherAnchors", "conversationIndex", "kind", "turn", "parentIndex", "startedAt"),
+    ...pick(request, "effort", "httpStatus"),
     ...pick(request, "marks", "hidden", "loss", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "rewrittenTokens"),
-    model: mask(request.model),
+    model: maskModel(request.model),
   };
 }
 
-function limitedCost(cost: CostFigures, mask: ModelMask): CostFigures {
+function limitCost(cost: CostFigures, maskModel: ModelMask): CostFigures {
   return {
     ...pick(cost, ...COST_TOTALS, "baselineOutputTokens", "lossTurns", "whatIf", "formulas"),
     rewrites: cost.rewrites.map((row) => ({
@@ -39,57 +43,59 @@ function limitedCost(cost: CostFigures, mask: ModelMask): CostFigures {
     })),
     byEffort: cost.byEffort.map((row) => ({
       ...pick(row, "effort", "turns", "outputTokens", "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd"),
-      model: mask(row.model),
+      model: maskModel(row.model),
     })),
     comparison: cost.comparison.map((row) => ({
       ...pick(row, "effort", "measure", "withLoss", "withoutLoss", "difference"),
-      model: mask(row.model),
+      model: maskModel(row.model),
     })),
   };
 }
 
-/** A message is its label and then our own words. One that does not start so is left out, as its rest is not known to be ours. */
-function relabelled(message: string, own: string, shown: string): string {
-  return message.startsWith(own) ? shown + message.slice(own.length) : `${shown}.`;
+/**
+ * A finding's message is its label, which can quote the log, followed by text that cannot. Swaps the label for a safe one.
+ * If the message does not start with the label, its rest is not known to be safe, and is left out.
+ */
+function replaceLabel(message: string, label: string, safeLabel: string): string {
+  return message.startsWith(label) ? safeLabel + message.slice(label.length) : `${safeLabel}.`;
 }
 
-/** A snippet can quote a whole prompt or tool, and a cut one is no fix. */
+/** Leaves out the steps and the snippet. They can quote a whole prompt or tool, and a shortened snippet would be a wrong fix. */
 export function limitedFix(fix: Fix | null): Fix | null {
   return fix && { ...pick(fix, "advice", "betaHeaders", "rescue", "rollout"), snippet: null };
 }
 
-function limitedFinding(finding: FindingView, quoted: boolean): FindingView {
+function limitFinding(finding: FindingView, quoted: boolean): FindingView {
   const label = quoted ? excerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
     ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
-    ...pick(finding, "kind", "stuck", "title", "plainLabel", "madeBy", "framework", "lacks", ...CHARGES),
+    ...pick(finding, "kind", "stuck", "title", "plainLabel", "madeBy", "framework", "lacks", "recipeTopics", ...CHARGES),
     path: (finding.path && limitedPath(finding.path, quoted)) || null,
     label,
-    message: relabelled(finding.message, finding.label, label),
+    message: replaceLabel(finding.message, finding.label, label),
     fix: limitedFix(finding.fix),
   };
 }
 
 export function limitedView(view: SessionView, level: LimitedLevel, models: ModelTable): SessionView {
-  const mask = modelMask(models);
+  const maskModel = createModelMask(models);
   const quoted = view.findings.map(({ cause }) => isQuoted(cause, level));
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
-  const findings = view.findings.map((finding, index) => limitedFinding(finding, quoted[index] === true));
+  const findings = view.findings.map((finding, index) => limitFinding(finding, quoted[index] === true));
   const conversations = view.conversations.map((conversation, index) => ({
     ...pick(conversation, "status", "turns", "requests", "whyNoRepair"),
     title: `Conversation ${index + 1}`,
   }));
+  const { cost, target, synthetic } = view;
+  const harmHeadline = writeHarmHeadline({ findings, conversations, cost, target, synthetic }, { quoteTitles: false });
   return {
     ...pick(view, "status", "synthetic", "cannotProve", "checks", "targets"),
     doubts: view.doubts.map((doubt) => pick(doubt, "reason", "message")),
     title: `A session of ${counted(turns, "turn")}`,
-    headline:
-      harmHeadline(
-        { findings, conversations, cost: view.cost, target: view.target, synthetic: view.synthetic },
-        { titled: false },
-      ) ?? view.headline,
-    requests: view.requests.map((request) => limitedColumn(request, mask)),
-    target: mask(view.target),
+    // A headline without a harmful finding quotes nothing from the log.
+    headline: harmHeadline ?? view.headline,
+    requests: view.requests.map((request) => limitColumn(request, maskModel)),
+    target: maskModel(view.target),
     conversations,
     blocks: view.blocks.map((block) => ({
       ...pick(block, "conversationIndex", "producerIndex", "inferred", "redacted", "editIndexes"),
@@ -100,7 +106,7 @@ export function limitedView(view: SessionView, level: LimitedLevel, models: Mode
       path: limitedPath(edit.path, quoted[edit.findingIndex] === true),
     })),
     findings,
-    cost: limitedCost(view.cost, mask),
+    cost: limitCost(view.cost, maskModel),
     agreement: pick(view.agreement, "agreed", "disagreed", "predicted", "reported"),
     account: pick(view.account, "enforcement", "explanation"),
     situations: view.situations.map((situation) => pick(situation, "id", "label", "covered")),

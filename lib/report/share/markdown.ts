@@ -7,7 +7,7 @@ import { LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
 import { costGaps, hasUsage } from "@/lib/view/cost-gaps";
 import { changesOf } from "@/lib/view/diff-sides";
 import { describeAgreement, describePrediction } from "@/lib/view/timeline/names";
-import { diffText, moreChanges } from "../diff-text";
+import { describeMoreChanges, formatDiff } from "../diff-text";
 
 const MAX_FINDINGS = 10;
 const MAX_CHANGES = 3;
@@ -52,7 +52,7 @@ function block(language: string, text: string): string {
 }
 
 function diffOf(change: ShownChange): string[] {
-  const { places, more } = diffText(change, DIFF_SIZE);
+  const { places, more } = formatDiff(change, DIFF_SIZE);
   const { path, move } = change;
   if (places.length === 0 && !move) return [];
   const lines = places.flatMap((place) =>
@@ -67,7 +67,7 @@ function findingSection({ label, message, cause, severity, path, fix }: FindingV
     `### ${prose(label)}`,
     `${code(cause)} (${severity})${path ? ` at ${code(path)}` : ""}. ${prose(message)}`,
     ...changes.slice(0, MAX_CHANGES).flatMap(diffOf),
-    ...(changes.length > MAX_CHANGES ? [`And ${moreChanges(changes.length, MAX_CHANGES)}.`] : []),
+    ...(changes.length > MAX_CHANGES ? [`And ${describeMoreChanges(changes.length, MAX_CHANGES)}.`] : []),
     ...(fix ? [`**Fix.** ${prose(fix.advice)}`] : []),
     ...(fix?.betaHeaders.length ? [`Beta header: ${fix.betaHeaders.map(code).join(", ")}`] : []),
     ...(fix?.snippet ? [fix.snippet.length <= MAX_SNIPPET ? block("", fix.snippet) : TOO_LONG] : []),

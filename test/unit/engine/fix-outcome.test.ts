@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { evidenceOf, fixOutcome } from "@/lib/engine";
+import { collectEvidence, fixOutcome } from "@/lib/engine";
 import { ADAPTIVE, Agent, changeDate, dropped, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
-const evidence = async (agent: Agent) => evidenceOf((await judge(agent)).examination);
+const evidence = async (agent: Agent) => collectEvidence((await judge(agent)).examination);
 const compare = async (before: Agent, ...after: Agent[]) =>
   fixOutcome({ before: [await evidence(before)], after: await Promise.all(after.map(evidence)) });
 const states = ({ causes }) => causes.map(({ cause, state }) => `${cause} ${state}`).join(", ");

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { compareSides, groupRequests } from "@/lib/engine";
+import { answerQuery, groupRequests } from "@/lib/engine";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { ADAPTIVE, Agent, bound, changeDate, dropped, Transcript, text } from "@/test/support/conversation";
 import { API, bothSides, GATEWAY, issued, stamp } from "@/test/support/gateway";
@@ -46,10 +46,9 @@ test("the gateway's edit has a fix for the gateway, and none for the client", as
   expect(findings[0].message).toContain("The edit is the gateway's");
   expect(findings[0].fix.advice).toMatch(/Change the gateway.*moves system-role messages/);
   expect(view.requests.map(({ marks }) => marks?.includes("gateway") ?? false)).toEqual([false, false, true, true]);
-  expect(compareSides(examination.requests[2], examination).changes.map(({ path, kind }) => `${path} ${kind}`)).toEqual([
-    "system.1 added",
-    "messages.5 removed",
-  ]);
+  expect(
+    answerQuery(examination, { kind: "request", requestIndex: 2 }).gateway.changes.map(({ path, kind }) => `${path} ${kind}`),
+  ).toEqual(["system.1 added", "messages.5 removed"]);
 });
 
 const fixed = (body) => body.system.push(text("Company policy applies."));

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { statusOfRequest } from "@/lib/engine";
+import { assessRequests } from "@/lib/engine";
 import { ADAPTIVE, Agent, bound, changeDate, DROP_BLOCK, dropped, flagged } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
@@ -96,7 +96,7 @@ test.each(ROWS)("%s mode, %s, answer %s: %s", async (mode, event, answer, fate, 
   expect({
     fate: view.blocks[0].runs[0].fate,
     agrees: agreed ? "yes" : disagreed ? "no" : "-",
-    status: statusOfRequest(examination.requests.at(-1), examination),
+    status: assessRequests(examination).at(-1),
   }).toEqual({ fate, agrees, status });
   expect(findings).toMatchObject(cause === "-" ? [] : [{ cause, occurrences: 1, message: expect.stringContaining(says) }]);
 });
@@ -119,11 +119,7 @@ test("such a failure adds nothing to an edit that the log shows", async () => {
 
 test("a request that leaves thinking out has lost reasoning, and one that got the 400 is broken", async () => {
   const { examination } = await judge(new Agent().turn().fail(bound("messages.9.content.0")).strip(1).turn());
-  expect(examination.requests.map((request) => statusOfRequest(request, examination))).toEqual([
-    "untested",
-    "broken",
-    "reasoning_lost",
-  ]);
+  expect(assessRequests(examination)).toEqual(["untested", "broken", "reasoning_lost"]);
 });
 
 test("under a target, a loss counts as paid only where the logged request had it too", async () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { examine, LogParts } from "@/lib/engine";
+import { describeFindings, examine, LogParts, listConversations } from "@/lib/engine";
 import { limitsFromEnv } from "@/lib/log/limits";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { buildReport } from "@/lib/report/json-report";
@@ -102,11 +102,12 @@ test("a value that a later part redacts is masked in the first", async () => {
     .edit((body) => body.system.push(text("Try swordfish.")));
   const redacts = agentNumbered(2, "Log in as ada with swordfish").turn();
   redacts.messages[0].content = [text("Log in as ada with [REDACTED]")];
-  const { report, count, lookInto, examineWorst } = await surveyInParts(logOf([quotes.turn(), redacts.turn()]));
+  const { report, count, inspect, examineWorst } = await surveyInParts(logOf([quotes.turn(), redacts.turn()]));
   expect(count).toBe(2);
   expect(JSON.stringify(report)).toContain("Try [secret ");
-  for (const { examination } of [lookInto(report.findings[0]), examineWorst(1)])
-    expect(examination.mask().text("swordfish")).toMatch(/^\[secret /);
+  const quoting = report.findings.find(({ cause }) => cause === "system_changed");
+  expect(JSON.stringify(inspect(quoting).listChanges())).toContain("Try [secret ");
+  expect(examineWorst(1).examination.mask().text("swordfish")).toMatch(/^\[secret /);
 });
 
 test("a fix fits the fix of a later part", async () => {
@@ -134,7 +135,7 @@ test("the worst conversations are examined together, with an example of each fin
   for (const agent of agents.slice(1, 4)) agent.edit(changeDate);
   agents[4].strip(1);
   const { examination } = (await surveyInParts(logOf(agents.map((agent) => agent.turn())))).examineWorst(3);
-  const causes = examination.conversations.map((own) => examination.findingsOf(own)[0].cause);
+  const causes = listConversations(examination).map(({ index }) => describeFindings(examination, [index])[0].view.cause);
   expect(causes).toEqual(["system_changed", "system_changed", "thinking_stripped"]);
 });
 

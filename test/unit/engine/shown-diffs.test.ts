@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { diffLines } from "@/lib/cli/check/diff-lines";
-import { compareEdit, editsOf } from "@/lib/engine";
+import { answerQuery } from "@/lib/engine";
 import type { Segment, ShownChange } from "@/lib/protocol/results";
 import { limitedComparison } from "@/lib/report/share/limited-detail";
 import { markdownOf } from "@/lib/report/share/markdown";
@@ -13,7 +13,7 @@ import { judge } from "@/test/support/judge";
 
 async function shown(agent: Agent) {
   const { examination, view } = await judge(agent);
-  return { view, comparison: compareEdit(editsOf(examination)[0], examination) };
+  return { view, comparison: answerQuery(examination, { kind: "edit", editIndex: 0 }) };
 }
 
 const edited = (edit: (body) => unknown, body = {}) => new Agent(body).turns(2).edit(edit).turn();
@@ -31,10 +31,11 @@ function results(before: unknown, after: unknown) {
 /** Any two lists of blocks as the two sides of a change, whichever causes give such changes. */
 async function between(before: object[], after: object[]) {
   const { examination } = await judge(edited((body) => body.messages[1].content.push(text("More."))));
-  const [edit] = editsOf(examination);
+  // No log gives every pair of sides, so this reaches into the analysis and swaps the sides of a real edit.
+  const [edit] = examination.requests.at(-1).edits;
   const side = (blocks: object[]) => blocks.map((value) => ({ role: "assistant", read: () => value }));
-  const change = { ...edit.changes[0], kind: "changed", before: side(before), after: side(after) };
-  return compareEdit({ ...edit, changes: [change] }, examination);
+  edit.changes = [{ ...edit.changes[0], kind: "changed", before: side(before), after: side(after) }];
+  return answerQuery(examination, { kind: "edit", editIndex: 0 });
 }
 const textBetween = async (before: object[], after: object[]) => unmarked(printed((await between(before, after)).changes));
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { repairRequest } from "@/lib/engine";
+import { repairRequestAt } from "@/lib/engine";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { limitedView } from "@/lib/report/share/limited-view";
 import { breaksOf } from "@/lib/view/timeline/breaks";
@@ -60,8 +60,8 @@ describe("a session that is stuck", () => {
     const agent = new Agent({ thinking: ADAPTIVE }).turns(3).fail(bound("messages.3.content.0")).fail("Overloaded", 529);
     const { view, examination } = await judge(agent);
     expect(view.findings[0]).toMatchObject({ stuck: true, fix: { rescue: expect.stringContaining("repaired request") } });
-    const offered = examination.requests[view.conversations[0].repairRequestIndex];
-    expect(repairRequest(offered, examination.content).removedPaths).toEqual(["messages.3.content.0", "messages.5.content.0"]);
+    const offered = view.conversations[0].repairRequestIndex;
+    expect(repairRequestAt(examination, offered).removedPaths).toEqual(["messages.3.content.0", "messages.5.content.0"]);
   });
 
   test("is not known to be so when a mended body meets the overload", async () => {

@@ -1,0 +1,2 @@
+// MOVED
+export { answerQuery } from "@/lib/engine";

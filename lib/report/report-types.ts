@@ -1,0 +1,58 @@
+import type { CostFigures } from "@/lib/cost/figures";
+import type { Problem } from "@/lib/log/log";
+import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
+import type { Doubt, FindingView, Situation } from "@/lib/protocol/results";
+import type { AccountInsight } from "@/lib/protocol/session-view";
+import type { Framework } from "@/lib/recipes/frameworks";
+import type { Recipe } from "@/lib/recipes/recipes";
+
+/** The report of `check --json`, of the library and of an import. Programs depend on it: add fields, but never rename or remove one. */
+export interface Report {
+  version: 1;
+  status: Status;
+  /** The model for which every turn was judged and priced, if one was chosen. */
+  target: string | null;
+  /** Files and records that could not be read. */
+  problems: Problem[];
+  /** What the log cannot account for. A doubt keeps a log without findings from being healthy. */
+  doubts: Pick<Doubt, "reason" | "message">[];
+  /** In the order of the files. */
+  requests: ReportedRequest[];
+  conversations: { id: string; status: Status; turns: number }[];
+  /** Findings that a conversation is stuck on come first. The others are sorted by severity, then by time. */
+  findings: ReportedFinding[];
+  cost: Omit<CostFigures, "formulas">;
+  account: AccountInsight;
+  situations: Situation[];
+}
+
+export interface RequestReference {
+  file: string;
+  /** Counts the file's requests from 0, in file order. */
+  index: number;
+}
+
+export interface ReportedRequest extends RequestReference {
+  /** The id of an entry in `Report.conversations`. */
+  conversation: string;
+  kind: RequestKind;
+  turn: number;
+  model: string | null;
+  effort: Effort;
+  /** The request whose reply this one continues. */
+  parent: (RequestReference & { reason: LinkReason; inferred: boolean }) | null;
+  /** The thinking blocks of the body as sent. Present only with `--blocks`. */
+  blocks?: { path: string; verdict: Verdict; reported: Reported | null }[];
+}
+
+export interface ReportedFinding
+  extends Omit<FindingView, "conversationIndex" | "firstRequestIndex" | "title" | "framework" | "lacks" | "recipeTopics"> {
+  /** The id of an entry in `Report.conversations`. */
+  conversation: string;
+  /** The request that the message is about. */
+  firstRequest: RequestReference;
+  /** The framework that was asked for, or else the one that the log shows. */
+  framework: Framework | null;
+  /** The fix in that framework's code, with the likeliest recipe first. */
+  recipes: Recipe[];
+}
