@@ -29,13 +29,13 @@ export {
 } from "@/lib/examination/facts/conversations";
 export { countBlocks, type FindingDetail, inspectFinding } from "@/lib/examination/facts/findings";
 export {
+  type BlockVerdict,
   isRefusedAsNewAccount,
   judgedRecords,
   listRequests,
   listSentBlocks,
   type RequestFacts,
   repairRequestAt,
-  type SentBlock,
 } from "@/lib/examination/facts/requests";
 // The session screen's timeline and panes.
 export {

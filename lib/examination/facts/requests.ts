@@ -35,7 +35,7 @@ export interface RequestFacts {
 }
 
 /** A thinking block in the body of a request. */
-export interface SentBlock {
+export interface BlockVerdict {
   path: string;
   verdict: Verdict;
   /** What the API said that it did with the block, if anything. */
@@ -72,7 +72,7 @@ export function listRequests(examination: Examination): RequestFacts[] {
 }
 
 /** Lists the thinking blocks in a request's body, in order. A thread continuation sends none. */
-export function listSentBlocks(examination: Examination, requestIndex: number): SentBlock[] {
+export function listSentBlocks(examination: Examination, requestIndex: number): BlockVerdict[] {
   const request = getRequest(revealStages(examination), requestIndex);
   if (request.exchange.continuesId !== null) return [];
   return replayedBlocks(request).map(({ placed, verdict, reported }) => ({ path: placed.path, verdict, reported }));
