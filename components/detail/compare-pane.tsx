@@ -3,7 +3,7 @@ import { Answer, useAllows, Withheld } from "@/components/session/answer";
 import { RequestPicker } from "@/components/session/request-picker";
 import { useScreenState } from "@/components/session/screen-state";
 import { listed } from "@/lib/base/words";
-import { anchorOf, requestAt } from "@/lib/view/timeline/address";
+import { findRequestByAnchor, getAnchor } from "@/lib/view/timeline/address";
 import { editsBetween, predecessorOf } from "@/lib/view/timeline/outline";
 import { atRequest } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
@@ -11,7 +11,10 @@ import { EditLinks } from "./select-link";
 
 const MAX_EDITS = 10;
 
-/** Two requests can agree although edits lie between them: one was undone, or touched only what came after the earlier. */
+/**
+ * Two requests can be equal although edits lie between them: an edit was undone, or touched only messages that the earlier
+ * request does not have.
+ */
 function NoDifference({ fromIndex, toIndex }: { fromIndex: number; toIndex: number }): ReactNode {
   const { outline, session } = useScreenState();
   const edits = editsBetween(outline, fromIndex, toIndex);
@@ -20,39 +23,39 @@ function NoDifference({ fromIndex, toIndex }: { fromIndex: number; toIndex: numb
     <>
       <p>
         {hidden.size > 0
-          ? `No change shows, but the log does not have all of ${listed(hidden)}.`
-          : "The later request changes nothing that the earlier one holds."}
-        {edits.length > 0 && " The timeline does mark something between them:"}
+          ? `No change is visible, but the log does not have all of ${listed(hidden)}.`
+          : "The later request changes nothing that the earlier one contains."}
+        {edits.length > 0 && " The timeline does show edits between them:"}
       </p>
       <EditLinks editIndexes={edits.slice(0, MAX_EDITS)} />
     </>
   );
 }
 
-/** The selected request against any other. Until one is chosen, that is the request which it follows. */
+/** Compares the selected request with any other request of the session, by default with its predecessor. */
 export function ComparePane(): ReactNode {
   const { session, outline, selection, place, go, select } = useScreenState();
   const { requests } = session;
-  const all = useMemo(() => [...requests.keys()], [requests]);
+  const allIndexes = useMemo(() => [...requests.keys()], [requests]);
   const toIndex = selection.requestIndex;
-  const fromIndex = requestAt(outline, place.againstAnchor, place.againstIndex) ?? predecessorOf(outline, toIndex) ?? toIndex;
-  const against = (index: number): Partial<typeof place> => ({ againstIndex: index, againstAnchor: anchorOf(outline, index) });
+  const fromIndex = findRequestByAnchor(outline, place.againstAnchor) ?? predecessorOf(outline, toIndex) ?? toIndex;
+  const compareWith = (index: number): Partial<typeof place> => ({ againstAnchor: getAnchor(outline, index) });
   if (!useAllows("compare")) return <Withheld kind="compare" />;
 
   return (
     <div className="flex flex-col gap-3">
       <div className="flex flex-wrap gap-x-4 gap-y-2">
-        <RequestPicker label="From" among={all} value={fromIndex} onChange={(index) => go(against(index))} />
+        <RequestPicker label="From" among={allIndexes} value={fromIndex} onChange={(index) => go(compareWith(index))} />
         <RequestPicker
           label="To"
-          among={all}
+          among={allIndexes}
           value={toIndex}
-          onChange={(index) => select(atRequest(index), against(fromIndex))}
+          onChange={(index) => select(atRequest(index), compareWith(fromIndex))}
         />
       </div>
       {fromIndex > toIndex && (
         <p className="text-muted text-xs">
-          From is the later request. Labels and colours still tell the changes in order of time.
+          “From” is the later request. The labels and colours still describe the changes from earlier to later.
         </p>
       )}
       {fromIndex === toIndex ? (

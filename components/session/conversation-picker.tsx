@@ -14,9 +14,7 @@ export function ConversationPicker(): ReactNode {
     <InlineSelect
       label="Conversation"
       value={requests[selection.requestIndex]?.conversationIndex}
-      onChange={(event) =>
-        select(atConversation(outline, Number(event.target.value)), { againstIndex: null, againstAnchor: null })
-      }
+      onChange={(event) => select(atConversation(outline, Number(event.target.value)), { againstAnchor: null })}
     >
       {[...conversations.entries()].map(([index, { title, status, turns }]) => (
         <option key={index} value={index}>

@@ -1,7 +1,7 @@
 import type { SessionPlace } from "@/lib/client/session-place";
 import { askedOf, type OpenSession, pathOf, SESSION_KEYS, type SessionSource, targetIn } from "@/lib/client/session-reader";
 import type { PaneQuery } from "@/lib/protocol/session-detail";
-import { selectionAt } from "@/lib/view/timeline/address";
+import { resolveAddress } from "@/lib/view/timeline/address";
 import { outlineOf } from "@/lib/view/timeline/outline";
 
 /** How a page's server reads the session. */
@@ -15,7 +15,7 @@ interface Reading {
 /** What the pane under the timeline asks for at this address. */
 function paneQueries(session: OpenSession, place: SessionPlace): PaneQuery[] {
   if (place.tab !== "timeline") return [];
-  const { requestIndex, editIndex, blockIndex } = selectionAt(outlineOf(session), place);
+  const { requestIndex, editIndex, blockIndex } = resolveAddress(outlineOf(session), place);
   const queries: PaneQuery[] = [{ kind: "request", requestIndex }];
   if (editIndex !== null) queries.push({ kind: "edit", editIndex });
   if (blockIndex !== null) queries.push({ kind: "block", blockIndex, requestIndex });

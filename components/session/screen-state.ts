@@ -3,7 +3,7 @@ import { createContext, use, useMemo, useState } from "react";
 import { useTargetView } from "@/lib/client/session-data";
 import { PLACE_KEYS, PLACE_PARSERS, type SessionPlace } from "@/lib/client/session-place";
 import { type OpenSession, type SessionReader, targetIn } from "@/lib/client/session-reader";
-import { addressOf, selectionAt } from "@/lib/view/timeline/address";
+import { buildAddress, resolveAddress } from "@/lib/view/timeline/address";
 import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
 import type { Selection } from "@/lib/view/timeline/selection";
 
@@ -39,7 +39,7 @@ export function useNewScreenState(reader: SessionReader, logged: OpenSession): S
   const target = targetIn(logged, place.target);
   const { data: session = logged, error, refetch } = useTargetView(reader, logged, target);
   const outline = useMemo(() => outlineOf(session), [session]);
-  const { requestIndex, blockIndex, editIndex, findingIndex } = useMemo(() => selectionAt(outline, place), [outline, place]);
+  const { requestIndex, blockIndex, editIndex, findingIndex } = useMemo(() => resolveAddress(outline, place), [outline, place]);
   const selection = useMemo(
     () => ({ requestIndex, blockIndex, editIndex, findingIndex }),
     [requestIndex, blockIndex, editIndex, findingIndex],
@@ -51,7 +51,7 @@ export function useNewScreenState(reader: SessionReader, logged: OpenSession): S
       const reset = leavesTab && place.pane === "json" ? { pane: null } : {};
       void setPlace({ ...reset, ...changes }, { history: leavesTab ? "push" : "replace" });
     };
-    const select: ScreenState["select"] = (next, changes) => go({ ...addressOf(outline, next), ...changes });
+    const select: ScreenState["select"] = (next, changes) => go({ ...buildAddress(outline, next), ...changes });
     const wanted = { target, error, retry: () => void refetch() };
     return { reader, session, logged, wanted, secrets: { revealed, setRevealed }, outline, selection, place, go, select };
   }, [reader, session, logged, target, error, refetch, revealed, outline, selection, place, setPlace]);

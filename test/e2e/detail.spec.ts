@@ -74,14 +74,36 @@ test("an address names the same edit after an earlier piece of its log has arriv
   const lines = agentLog({ name: "in pieces", turns: 9, body: datedPrompt([6, 8]) }).split(/(?<=\n)/);
   const session = await new Session(page).openLog(server, lines.slice(2).join(""));
   await session.timeline.press("n");
-  await expect(page).toHaveURL(/request=6/);
+  await expect(page).toHaveURL(/\?at=\d+&cause=system_changed$/);
   const address = page.url();
   await server.upload(lines.slice(0, 2).join(""));
   await expect(session.selection).toHaveText(/changed, at turn 8/);
   await session.open(address);
   await expect(session.detail.locator("ins")).toHaveText("12");
-  await session.open(address.replace(/\?.*/, "?request=6&cause=system_changed"));
-  await expect(session.detail.locator("ins")).toHaveText("11");
+});
+
+test("addresses that version 0.2.0 wrote open on their selection, for a member and on a share link", async ({
+  page,
+  ownServer,
+}) => {
+  // An empty database numbers the requests from 1, so the second log's anchors are 3 to 8 and differ from its positions.
+  const server = await ownServer();
+  await server.upload(agentLog({ name: "earlier", turns: 2 }));
+  const { id, url } = (await server.upload(LOG)).body.sessions[0];
+  const links = [];
+  for (const level of ["structure", "edits", "full"]) {
+    links.push((await server.request(`/api/sessions/${id}/shares`, { method: "POST", json: { level } })).body.url);
+  }
+  const session = new Session(page);
+  for (const address of [url, ...links]) {
+    await session.open(`${address}?request=5&at=7&cause=system_changed`);
+    await expect(session.selection).toHaveText(/changed, at turn 5/);
+    await session.open(`${address}?request=6&at=8&block=3&blockAt=6.3`);
+    await expect(session.selection).toHaveText(/^Thinking 3 at turn 6/);
+  }
+  await session.open(`${url}?pane=compare&request=6&at=8&against=2&againstAt=4`);
+  await expect(session.detail.getByRole("figure")).toContainText(/From: turn 2.*To: turn 6/);
+  await page.goto("about:blank");
 });
 
 test("the focus stays on the stepper at the last break", async ({ page, server }) => {

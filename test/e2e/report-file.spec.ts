@@ -31,7 +31,7 @@ test("Export and Share give the screen as one file that works offline", async ({
   expect(await session.headline.innerText()).toBe(headline);
   await session.timeline.press("n");
   await expect(session.detail.locator("ins")).toHaveText("12");
-  await expect(page).toHaveURL(/#.*request=5/);
+  await expect(page).toHaveURL(/#.*at=\d+/);
   await page.reload();
   await expect(session.selection).toHaveText(/changed, at turn 5/);
   await expectAccessible(page);
@@ -62,6 +62,9 @@ test("the file of several sessions opens on their list, for the target that was 
   await page.getByRole("link", { name: "Session 1" }).click();
   const session = new Session(page);
   await expect(session.headline).toContainText("would be dropped");
+  await session.timeline.press("End");
+  await expect(page).toHaveURL(/#.*at=4/);
+  await expect(session.selection).toHaveText(/^Turn 4/);
   await page.getByRole("combobox", { name: "Target model" }).selectOption("As logged");
   await expect(session.headline).toContainText("will break on migration");
   await page.setViewportSize({ width: 390, height: 800 });

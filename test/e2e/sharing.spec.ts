@@ -26,7 +26,7 @@ test("one person uploads and shares, and another opens the link signed out until
   await new Home(page).drop("a.jsonl", agentLog({ name: "shared", turns: 7, body: datedPrompt([3, 6]) }));
   const owner = new Session(page);
   await owner.timeline.press("n");
-  await expect(page).toHaveURL(/request=6/);
+  await expect(page).toHaveURL(/at=6/);
   const link = await owner.share("Edits");
   await expectAccessible(page);
 

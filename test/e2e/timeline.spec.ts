@@ -17,7 +17,7 @@ test("it opens on the first break, and one selection in the address drives the p
   await session.cell(/^Thinking 4 at turns 6.8: dropped/).click({ position: { x: 5, y: 5 } });
   await expect(session.selection).toHaveText("Thinking 4 at turn 6: dropped, reported by the API");
   await expect(session.detail).toContainText(/When produced: turn 4.*When replayed: turn 6/i);
-  await expect(page).toHaveURL(/block=4/);
+  await expect(page).toHaveURL(/blockAt=\d+\.4/);
   await page.reload();
   await expect(session.selection).toHaveText("Thinking 4 at turn 6: dropped, reported by the API");
   await expectAccessible(page);

@@ -3,74 +3,94 @@ import { laneOf, type Outline, runAt } from "./outline";
 import { atBlock, atConversation, atFinding, atRequest, type Selection } from "./selection";
 
 /**
- * A selection as a link holds it. Every position in a view moves when an earlier part of the log arrives, so a request is
- * named by its anchor and a block by a request that holds it. The plain numbers serve where a link or a view has no anchors.
+ * Converts between a `Selection` and its address: the URL parameters that name the selection.
+ *
+ * A selection holds indexes into the view, and all indexes shift when an earlier part of the log is uploaded. An address
+ * therefore holds no index. It names a request by its anchor, a number that the request keeps for good:
+ *
+ *   ?at=17                        the request with anchor 17
+ *   ?at=17&cause=system_changed   the edit of that cause in that request
+ *   ?at=17&blockAt=12.3           in that request, the block that is the third of request 12
+ *   ?cause=system_changed         the first finding of that cause, as alerts and lists link to it
+ *
+ * Invariant: `resolveAddress(buildAddress(selection))` is the same request, block or edit, also after the session has grown.
  */
+
 export interface Address {
-  requestIndex: number | null;
   requestAnchor: number | null;
   cause: string | null;
-  /** Chooses among the findings of one cause. */
+  /** Chooses between several findings of one cause. */
   kind: string | null;
-  /** Counts the conversation's blocks from 1. */
-  blockNumber: number | null;
-  /** `12.3` is the third block of the request with the anchor 12. */
+  /** "12.3" is the third thinking block that the request with anchor 12 sends or produces. */
   blockAnchor: string | null;
 }
 
-/** Null where the view has neither. */
-export function requestAt({ view }: Outline, anchor: number | null, index: number | null): number | null {
-  const anchored = view.requests.findIndex((request) => request.anchor === anchor);
-  return anchored >= 0 ? anchored : index !== null && view.requests[index] ? index : null;
+/** Returns the index of the request with this anchor, or null if the view has no such request. */
+export function findRequestByAnchor({ view }: Outline, anchor: number | null): number | null {
+  if (anchor === null) return null;
+  const index = view.requests.findIndex((request) => request.anchor === anchor || request.otherAnchors?.includes(anchor));
+  return index >= 0 ? index : null;
 }
 
-export const anchorOf = ({ view }: Outline, requestIndex: number): number | null => view.requests[requestIndex]?.anchor ?? null;
+export function getAnchor({ view }: Outline, requestIndex: number): number | null {
+  return view.requests[requestIndex]?.anchor ?? null;
+}
 
-/** A block that a request leaves out is known only from others, so it does not count. */
-function heldBy(outline: Outline, requestIndex: number): number[] {
+/**
+ * Lists the blocks that a request sends or produces. Stripped blocks do not count: they are known only from other requests,
+ * so a later upload could add some and shift the numbering.
+ */
+function listBlocksIn(outline: Outline, requestIndex: number): number[] {
   return laneOf(outline, requestIndex).blockIndexes.filter((index) => {
     const block = outline.view.blocks[index];
-    return block?.producerIndex === requestIndex || (runAt(block, requestIndex)?.fate ?? "stripped") !== "stripped";
+    if (block?.producerIndex === requestIndex) return true;
+    const run = runAt(block, requestIndex);
+    return run !== undefined && run.fate !== "stripped";
   });
 }
 
-function blockAnchorOf(outline: Outline, blockIndex: number): string | null {
+/** Names a block by its position in the first request that sends it back or, if none does, in the request that produced it. */
+function buildBlockAnchor(outline: Outline, blockIndex: number): string | null {
   const block = outline.view.blocks[blockIndex];
-  const holder = block?.runs.find(({ fate }) => fate !== "stripped")?.from ?? block?.producerIndex ?? -1;
-  const [anchor, position] = [anchorOf(outline, holder), heldBy(outline, holder).indexOf(blockIndex)];
-  return anchor === null || position < 0 ? null : `${anchor}.${position + 1}`;
+  const holderIndex = block?.runs.find(({ fate }) => fate !== "stripped")?.from ?? block?.producerIndex;
+  if (holderIndex === undefined) return null;
+  const position = listBlocksIn(outline, holderIndex).indexOf(blockIndex);
+  return `${getAnchor(outline, holderIndex)}.${position + 1}`;
 }
 
-function blockAt(outline: Outline, requestIndex: number, { blockAnchor, blockNumber }: Address): number | undefined {
-  const { blockIndexes } = laneOf(outline, requestIndex);
-  const [anchor = null, number = 0] = blockAnchor?.split(".").map(Number) ?? [];
-  const anchored = heldBy(outline, requestAt(outline, anchor, null) ?? -1)[number - 1];
-  return blockIndexes.find((index) => index === anchored) ?? blockIndexes[(blockNumber ?? 0) - 1];
+/** Returns the index of the block that `blockAnchor` names, if the block is in the same conversation as `requestIndex`. */
+function findBlockByAnchor(outline: Outline, requestIndex: number, blockAnchor: string): number | undefined {
+  const [holderAnchor = null, number = 0] = blockAnchor.split(".").map(Number);
+  const holderIndex = findRequestByAnchor(outline, holderAnchor);
+  if (holderIndex === null || laneOf(outline, holderIndex) !== laneOf(outline, requestIndex)) return undefined;
+  return listBlocksIn(outline, holderIndex)[number - 1];
 }
 
-/** Where a session opens: on the named cause, else on its worst finding, else in its first conversation. */
-function opening(outline: Outline, { cause, kind }: Address): Selection {
+/** For an address without a request: the finding of the named cause, else the worst finding, else the first conversation. */
+function chooseOpeningSelection(outline: Outline, { cause, kind }: Address): Selection {
   const { findings } = outline.view;
-  const finding =
-    findings.find((own) => own.cause === cause && own.kind === (kind ?? own.kind)) ??
-    findings.find((own) => own.cause === cause) ??
-    findings.find(isHarmful);
-  return finding ? atFinding(outline, findings.indexOf(finding)) : atConversation(outline, 0);
+  const ofCause = findings.filter((finding) => finding.cause === cause);
+  const chosen = ofCause.find((finding) => finding.kind === kind) ?? ofCause[0] ?? findings.find(isHarmful);
+  return chosen ? atFinding(outline, findings.indexOf(chosen)) : atConversation(outline, 0);
 }
 
-/** The indexes of the cause's findings in the request's conversation. */
-function findingsOfCause({ view }: Outline, cause: string | null, requestIndex: number): number[] {
+/** Lists the indexes of the findings with this cause in the request's conversation. */
+function listFindingsOfCause({ view }: Outline, cause: string | null, requestIndex: number): number[] {
   const conversationIndex = view.requests[requestIndex]?.conversationIndex;
-  return view.findings.flatMap((own, index) => (own.cause === cause && own.conversationIndex === conversationIndex ? index : []));
+  return view.findings.flatMap((finding, index) =>
+    finding.cause === cause && finding.conversationIndex === conversationIndex ? index : [],
+  );
 }
 
-/** Any part of an address that this view lacks is passed over, so that a stale or mistyped link still opens. */
-export function selectionAt(outline: Outline, address: Address): Selection {
-  const requestIndex = requestAt(outline, address.requestAnchor, address.requestIndex);
-  if (requestIndex === null) return opening(outline, address);
-  const blockIndex = blockAt(outline, requestIndex, address);
+/** Ignores any part of the address that the view lacks, so that a stale or mistyped link still opens. */
+export function resolveAddress(outline: Outline, address: Address): Selection {
+  const requestIndex = findRequestByAnchor(outline, address.requestAnchor);
+  if (requestIndex === null) return chooseOpeningSelection(outline, address);
+
+  const blockIndex = address.blockAnchor ? findBlockByAnchor(outline, requestIndex, address.blockAnchor) : undefined;
   if (blockIndex !== undefined) return atBlock(blockIndex, requestIndex);
-  const candidates = findingsOfCause(outline, address.cause, requestIndex).map((index) =>
+
+  const candidates = listFindingsOfCause(outline, address.cause, requestIndex).map((index) =>
     atFinding(outline, index, requestIndex),
   );
   return (
@@ -81,14 +101,13 @@ export function selectionAt(outline: Outline, address: Address): Selection {
   );
 }
 
-export function addressOf(outline: Outline, { requestIndex, blockIndex, findingIndex }: Selection): Address {
+export function buildAddress(outline: Outline, { requestIndex, blockIndex, findingIndex }: Selection): Address {
   const { cause = null, kind = null } = outline.view.findings[findingIndex ?? -1] ?? {};
+  const isCauseAmbiguous = listFindingsOfCause(outline, cause, requestIndex).length > 1;
   return {
-    requestIndex,
-    requestAnchor: anchorOf(outline, requestIndex),
+    requestAnchor: getAnchor(outline, requestIndex),
     cause,
-    kind: findingsOfCause(outline, cause, requestIndex).length > 1 ? kind : null,
-    blockNumber: outline.blockNumbers[blockIndex ?? -1] ?? null,
-    blockAnchor: blockIndex === null ? null : blockAnchorOf(outline, blockIndex),
+    kind: isCauseAmbiguous ? kind : null,
+    blockAnchor: blockIndex === null ? null : buildBlockAnchor(outline, blockIndex),
   };
 }

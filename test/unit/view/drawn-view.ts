@@ -29,13 +29,14 @@ function blockOf(line: string, edits: EditMark[]): BlockRow {
 }
 
 /**
- * One conversation, drawn with a character for each request.
+ * One conversation, drawn with a character for each request. The requests' anchors count from 101.
  * Heads: `-` a turn, `^` a turn with an edit, `m` a turn on another model, `r` a retry.
  * Blocks: `+` produced, `.` kept, `x` dropped as predicted, `X` as reported, `!` at risk, `?` unknown.
  */
 export function drawn(heads: string, ...blocks: string[]): Outline {
   const requests = [...heads].map(
     (head, index): RequestColumn => ({
+      anchor: 101 + index,
       conversationIndex: 0,
       turn: index + 1,
       model: head === "m" ? "claude-sonnet-5-5" : "claude-opus-5-5",

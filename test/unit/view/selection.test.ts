@@ -1,22 +1,23 @@
 import { describe, expect, test } from "vitest";
-import { addressOf, selectionAt } from "@/lib/view/timeline/address";
+import { readPlace } from "@/lib/client/session-place";
+import { buildAddress, resolveAddress } from "@/lib/view/timeline/address";
 import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
 import { outlineOf } from "@/lib/view/timeline/outline";
 import { atBlock, atEdit, atRequest, litBy, stepAcross, stepDown } from "@/lib/view/timeline/selection";
 import { drawn } from "./drawn-view";
 
 const outline = drawn("--^-^-", "+.XXXX", " +XX  ", "  +.XX", "    +.");
-const NOWHERE = { requestIndex: null, requestAnchor: null, cause: null, kind: null, blockNumber: null, blockAnchor: null };
+const NOWHERE = { requestAnchor: null, cause: null, kind: null, blockAnchor: null };
 
 describe("an address", () => {
   test("that is empty opens on the first break, or on the last turn where there is none", () => {
-    expect(selectionAt(outline, NOWHERE)).toEqual(atEdit(outline, 0));
-    expect(selectionAt(drawn("---", "+.."), NOWHERE)).toEqual(atRequest(2));
+    expect(resolveAddress(outline, NOWHERE)).toEqual(atEdit(outline, 0));
+    expect(resolveAddress(drawn("---", "+.."), NOWHERE)).toEqual(atRequest(2));
   });
 
   test("gives back the selection that it was made from", () => {
     for (const selection of [atRequest(3), atBlock(2, 4), atEdit(outline, 1)]) {
-      expect(selectionAt(outline, addressOf(outline, selection))).toEqual(selection);
+      expect(resolveAddress(outline, buildAddress(outline, selection))).toEqual(selection);
     }
   });
 
@@ -27,7 +28,7 @@ describe("an address", () => {
       findings: [{ ...findings[0], cause: "tools_changed" }, findings[0]],
       edits: edits.map((edit) => ({ ...edit, findingIndex: 1 })),
     });
-    expect(selectionAt(grown, addressOf(outline, atEdit(outline, 1)))).toMatchObject({ editIndex: 1, findingIndex: 1 });
+    expect(resolveAddress(grown, buildAddress(outline, atEdit(outline, 1)))).toMatchObject({ editIndex: 1, findingIndex: 1 });
   });
 
   test("tells two findings of one cause apart, at one request too, and by its request where it has no kind", () => {
@@ -38,11 +39,11 @@ describe("an address", () => {
       edits: [edits[0], { ...edits[0], findingIndex: 1 }, { ...edits[1], findingIndex: 1 }],
     });
     for (const selection of [0, 1, 2].map((index) => atEdit(two, index)))
-      expect(selectionAt(two, addressOf(two, selection))).toEqual(selection);
-    expect(selectionAt(two, { ...addressOf(two, atEdit(two, 2)), kind: null })).toEqual(atEdit(two, 2));
+      expect(resolveAddress(two, buildAddress(two, selection))).toEqual(selection);
+    expect(resolveAddress(two, { ...buildAddress(two, atEdit(two, 2)), kind: null })).toEqual(atEdit(two, 2));
   });
 
-  describe("with anchors", () => {
+  describe("in a session that grows", () => {
     const anchored = ({ view }, first: number) =>
       outlineOf({ ...view, requests: view.requests.map((request, index) => ({ ...request, anchor: first + index })) });
     // The later piece has lost the first block with its turn, so block numbers move as well.
@@ -50,15 +51,31 @@ describe("an address", () => {
     const whole = anchored(drawn("--^-^-", "+.    ", " +XX  ", "  +.XX", "    +."), 10);
 
     test("still names the same edit, request and block after an earlier piece of the log has come", () => {
-      expect(selectionAt(whole, addressOf(piece, atEdit(piece, 1)))).toEqual(atEdit(whole, 1));
-      expect(selectionAt(whole, addressOf(piece, atRequest(1)))).toEqual(atRequest(3));
-      expect(selectionAt(whole, addressOf(piece, atBlock(1, 3)))).toEqual(atBlock(2, 5));
+      expect(resolveAddress(whole, buildAddress(piece, atEdit(piece, 1)))).toEqual(atEdit(whole, 1));
+      expect(resolveAddress(whole, buildAddress(piece, atRequest(1)))).toEqual(atRequest(3));
+      expect(resolveAddress(whole, buildAddress(piece, atBlock(1, 3)))).toEqual(atBlock(2, 5));
     });
 
-    test("goes by its numbers where it has no anchors, or the view lacks them", () => {
-      expect(selectionAt(whole, { ...NOWHERE, requestIndex: 3, blockNumber: 2 })).toEqual(atBlock(1, 3));
-      expect(selectionAt(outline, addressOf(whole, atBlock(2, 4)))).toEqual(atBlock(2, 4));
+    test("still names the same call after a record from nearer to the API has replaced the first", () => {
+      const requests = whole.view.requests.map((request) => ({
+        ...request,
+        anchor: request.anchor + 50,
+        otherAnchors: [request.anchor],
+      }));
+      const bothSides = outlineOf({ ...whole.view, requests });
+      for (const selection of [atRequest(3), atBlock(2, 5), atEdit(whole, 1)]) {
+        expect(resolveAddress(bothSides, buildAddress(whole, selection))).toEqual(selection);
+      }
     });
+  });
+
+  test.each([
+    ["?request=4&at=104", atRequest(3)],
+    ["?request=5&at=105&cause=system_changed", atEdit(outline, 1)],
+    ["?request=5&at=105&block=3&blockAt=104.3", atBlock(2, 4)],
+    ["?cause=system_changed&kind=", atEdit(outline, 0)],
+  ])("that version 0.2.0 wrote opens on its selection: %s", (search, selection) => {
+    expect(resolveAddress(outline, readPlace(search))).toEqual(selection);
   });
 
   test("of an alert opens the finding of its kind, not the first of its cause", () => {
@@ -70,13 +87,14 @@ describe("an address", () => {
         { ...finding, kind: "added", firstRequestIndex: 4 },
       ],
     });
-    const opened = (kind: string) => selectionAt(two, { ...NOWHERE, cause: finding.cause, kind }).findingIndex;
+    const opened = (kind: string) => resolveAddress(two, { ...NOWHERE, cause: finding.cause, kind }).findingIndex;
     expect(["added", "date", "gone"].map(opened)).toEqual([1, 0, 0]);
   });
 
   test("is followed as far as it fits the session", () => {
-    expect(selectionAt(outline, { ...NOWHERE, requestIndex: 3, cause: "media_changed", blockNumber: 99 })).toEqual(atRequest(3));
-    expect(selectionAt(outline, { ...NOWHERE, requestIndex: 99 })).toEqual(atEdit(outline, 0));
+    const stale = { ...NOWHERE, requestAnchor: 104, cause: "media_changed", blockAnchor: "104.99" };
+    expect(resolveAddress(outline, stale)).toEqual(atRequest(3));
+    expect(resolveAddress(outline, { ...NOWHERE, requestAnchor: 99 })).toEqual(atEdit(outline, 0));
   });
 });
 
