@@ -8,7 +8,7 @@ export default function NotFound(): ReactNode {
     <div className="page">
       <h1 className="sr-only">Not found</h1>
       <EmptyState title="There is nothing at this address">
-        <p>It may have been deleted, or the link may be cut short.</p>
+        <p>The page may have been deleted, or the link may be incomplete.</p>
         <Link href="/" className={buttonClass()}>
           Go to the sessions
         </Link>

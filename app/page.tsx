@@ -10,7 +10,8 @@ import { prefetch, type SearchParams } from "@/lib/server/prefetch";
 
 export default async function HomePage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
   const [caller, params] = await Promise.all([pageCaller(), readListParams(searchParams)]);
-  const [list, choices] = [listPath(params), choicesPath(params)];
+  const list = listPath(params);
+  const choices = choicesPath(params);
   const state = await prefetch(async (keep) => {
     await keep([list], listSessions(caller, queryOf({ url: list })));
     await keep([choices], getFilterChoices(caller, queryOf({ url: choices })));

@@ -15,21 +15,21 @@ import { FormulaNote } from "./formula-note";
 interface ChartFrameProps {
   title: string;
   description?: ReactNode;
-  /** Which of the three kinds of cost figure it shows, if any. */
+  /** For a cost chart: whether its figures are estimated, measured or billed. Shown as a badge. */
   kind?: "estimate" | "measured" | "billed";
   formula?: Formula;
   table: ChartTable;
-  /** Where a row of the table leads. */
+  /** The link for a row of the table. */
   rowHref?: (rowIndex: number) => string;
-  /** Without an extension. */
+  /** The CSV file's name, without the extension. */
   csvName: string;
   className?: string;
   children: ReactNode;
 }
 
-const KINDS = { estimate: "≈ Estimate", measured: "Measured", billed: "Billed" };
+const KIND_LABELS = { estimate: "≈ Estimate", measured: "Measured", billed: "Billed" };
 
-/** A chart with its formula, and its figures as a table and a CSV file. */
+/** The panel around every chart, with buttons that show the formula, show the figures as a table, and download them as CSV. */
 export function ChartFrame(props: ChartFrameProps): ReactNode {
   const { title, description, kind, formula, table, rowHref, csvName, className, children } = props;
   const [showsTable, setShowsTable] = useState(false);
@@ -41,7 +41,9 @@ export function ChartFrame(props: ChartFrameProps): ReactNode {
       description={description}
       className={className}
       badge={
-        kind && <Badge className={kind === "estimate" ? "border border-line-strong border-dashed" : ""}>{KINDS[kind]}</Badge>
+        kind && (
+          <Badge className={kind === "estimate" ? "border border-line-strong border-dashed" : ""}>{KIND_LABELS[kind]}</Badge>
+        )
       }
       actions={
         <>
@@ -61,13 +63,13 @@ export function ChartFrame(props: ChartFrameProps): ReactNode {
     >
       <div className="flex flex-col gap-2 px-3 pb-3">
         {formula && showsFormula && <FormulaNote formula={formula} />}
-        {showsTable ? <Figures label={title} table={table} rowHref={rowHref} /> : children}
+        {showsTable ? <FigureTable label={title} table={table} rowHref={rowHref} /> : children}
       </div>
     </Panel>
   );
 }
 
-function Figures({ label, table, rowHref }: { label: string } & Pick<ChartFrameProps, "table" | "rowHref">): ReactNode {
+function FigureTable({ label, table, rowHref }: { label: string } & Pick<ChartFrameProps, "table" | "rowHref">): ReactNode {
   const isNumeric = table.columns.map((_, index) => table.rows.some((row) => typeof row[index] === "number"));
   return (
     <Table label={label} className="max-h-80 rounded-md border">

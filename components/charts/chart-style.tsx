@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** Props to spread on Recharts' parts, so that every chart follows the theme. */
+/** Props to spread on Recharts components, so that every chart follows the theme. */
 
 const smallText = { fill: "var(--color-muted)", fontSize: 11 };
 
@@ -21,19 +21,19 @@ export const TOOLTIP = {
   labelStyle: { fontWeight: 600 },
 } as const;
 
-/** The `label` of a vertical axis. */
+/** Builds the `label` prop of a vertical axis. */
 export function unitLabel(unit: string): { value: string; angle: number; position: "insideLeft"; style: object } {
   return { value: unit, angle: -90, position: "insideLeft", style: { ...smallText, textAnchor: "middle" } };
 }
 
 const compactNumbers = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 
-/** "12.5K", for ticks. */
+/** Formats an axis tick: 12500 gives "12.5K". */
 export function compact(value: number): string {
   return compactNumbers.format(value);
 }
 
-/** Estimates are hatched. Put this in the chart, and fill with `url(#id)`. */
+/** The hatching that marks estimates. Render it inside the chart, and fill bars with `url(#id)`. */
 export function Hatch({ id, color }: { id: string; color: string }): ReactNode {
   return (
     <defs>

@@ -12,7 +12,7 @@ function Situations(): ReactNode {
     <Panel
       title="Situations tested"
       badge={<span className="text-muted">{`${covered} of ${situations.length}`}</span>}
-      description="Agents tend to edit their history in these moments. The session says nothing of those it never met."
+      description="Agents tend to edit their history in these situations. This session says nothing about those that it did not go through."
     >
       <ul>
         {situations.map(({ id, label, covered }) => (
@@ -32,14 +32,14 @@ function Situations(): ReactNode {
 }
 
 export function ChecksTab(): ReactNode {
-  // A target changes nothing about the account that the log came from.
+  // The account's settings come from the logged view, because a target model does not change them.
   const { account } = useScreenState().logged;
   return (
     <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,5fr)_minmax(0,3fr)]">
       <MigrationChecks />
       <div className="flex min-w-0 flex-col gap-3">
         <Situations />
-        <Panel title="Does this account enforce the check?">
+        <Panel title="Does the API enforce signatures on this account?">
           <p className="px-3 pb-3">
             <Prose text={account.explanation} />
           </p>

@@ -12,7 +12,7 @@ import type { FindingView } from "@/lib/protocol/results";
 import { placeOfFinding } from "@/lib/view/timeline/names";
 import { atFinding } from "@/lib/view/timeline/selection";
 
-const PAGE = 20;
+const PAGE_SIZE = 20;
 
 function FindingRow({ finding, others }: { finding: FindingView; others: number }): ReactNode {
   const { session, outline } = useScreenState();
@@ -36,14 +36,14 @@ function FindingRow({ finding, others }: { finding: FindingView; others: number 
   );
 }
 
-/** For the logged models, the failed checks. For a target, also all that would break there. */
+/** Lists the failed checks, then those that passed. With a target model it also lists everything else that would break there. */
 function Results(): ReactNode {
   const view = useScreenState().session;
-  const [limit, setLimit] = useState(PAGE);
+  const [limit, setLimit] = useState(PAGE_SIZE);
   const checked = new Set(view.checks.map(({ cause }) => cause));
   const findings = view.findings.filter(({ severity, cause }) => (view.target ? severity !== "note" : checked.has(cause)));
   const groups = [...groupBy(findings, ({ severity, cause, label }) => `${severity} ${cause} ${label}`)];
-  const quiet = view.checks.filter(({ cause }) => !findings.some((finding) => finding.cause === cause));
+  const passed = view.checks.filter(({ cause }) => !findings.some((finding) => finding.cause === cause));
   return (
     <>
       <ul>
@@ -57,9 +57,9 @@ function Results(): ReactNode {
         </Button>
       )}
       <div className="border-t px-3 py-2.5">
-        <p className="font-medium">{counted(quiet.length, "check")} found nothing in this log</p>
+        <p className="font-medium">{counted(passed.length, "check")} passed in this log</p>
         <ul className="mt-1 list-disc gap-x-8 pl-4 text-muted text-xs leading-5 sm:columns-2">
-          {quiet.map(({ cause, title }) => (
+          {passed.map(({ cause, title }) => (
             <li key={cause}>{title}</li>
           ))}
         </ul>
@@ -70,13 +70,14 @@ function Results(): ReactNode {
 
 export function MigrationChecks(): ReactNode {
   const { target, targets } = useScreenState().session;
-  const hint = target
-    ? ` For ${target}, also all that would break there.`
-    : targets.length > 0
-      ? " Choose a target model above to see what a move to it would break."
-      : "";
+  let hint = "";
+  if (target) hint = ` The list also has everything else that would break on ${target}.`;
+  else if (targets.length > 0) hint = " Choose a target model above to see what moving to it would break.";
   return (
-    <Panel title="Migration checks" description={`Settings and habits that a model refuses or that cost more.${hint}`}>
+    <Panel
+      title="Migration checks"
+      description={`Settings and request patterns that a model refuses, or that cost extra.${hint}`}
+    >
       <Results />
     </Panel>
   );

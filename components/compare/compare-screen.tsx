@@ -13,7 +13,7 @@ const PARAMS = { kind: parseAsStringLiteral(KINDS).withDefault("sessions"), befo
 
 function Result({ kind, before, after }: { kind: CompareKind; before: string; after: string }): ReactNode {
   const { data, error, refetch } = useSideBySide(kind, before, after);
-  if (error) return <ErrorState title="These could not be compared" error={error} onRetry={refetch} />;
+  if (error) return <ErrorState title={`The two ${kind} could not be compared`} error={error} onRetry={refetch} />;
   return data ? <Comparison kind={kind} sides={data} /> : <LoadingState label="Comparing" />;
 }
 

@@ -47,32 +47,32 @@ const ROWS: [name: string, figure: (side: Side) => ReactNode][] = [
   ["Status", (side) => <Statuses side={side} />],
   ["Turns", ({ totals }) => whole(totals.turns)],
   ["Thinking blocks lost", ({ totals }) => whole(totals.blocksLost)],
-  ["More at risk", ({ totals }) => whole(totals.blocksAtRisk)],
+  ["Further blocks at risk", ({ totals }) => whole(totals.blocksAtRisk)],
   ["Output tokens", ({ totals }) => whole(totals.outputTokens)],
   ["Extra output tokens (estimate)", ({ totals }) => estimated(totals.extraOutputTokens)],
-  ["More if enforced (estimate)", ({ totals }) => estimated(totals.extraOutputTokensIfEnforced)],
+  ["More if signatures were enforced (estimate)", ({ totals }) => estimated(totals.extraOutputTokensIfEnforced)],
   ["Cache tokens rewritten", ({ totals }) => whole(totals.rewrittenTokens)],
-  ["Waste (estimate plus rewrites)", ({ totals }) => wasteText(totals)],
+  ["Waste (extra output plus cache rewrites)", ({ totals }) => wasteText(totals)],
   [
     "Billed",
-    ({ totals }) => (totals.billedUsd + totals.unpriced > 0 ? pricedText(totals.billedUsd, totals.unpriced) : "no usage"),
+    ({ totals }) => (totals.billedUsd + totals.unpriced > 0 ? pricedText(totals.billedUsd, totals.unpriced) : "no token counts"),
   ],
 ];
 
 export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySide }): ReactNode {
   const { outcome, sentence, cautions, doubts, causes } = sides;
-  const both = [
+  const columns = [
     { name: "Before", side: sides.before },
     { name: "After", side: sides.after },
   ];
-  const hrefOf = ({ id }: Side): string => (kind === "imports" ? listHref({ import: id }) : `/sessions/${id}`);
+  const buildHref = ({ id }: Side): string => (kind === "imports" ? listHref({ import: id }) : `/sessions/${id}`);
 
-  /** A link for each kind of the cause that did harm on this side. */
-  function causeCell(side: Side, { cause, state }: SideBySideCause): ReactNode {
+  /** Renders a link for each kind of this cause that did harm on this side. */
+  function renderCauseCell(side: Side, { cause, state }: SideBySideCause): ReactNode {
     const kinds = side.causes.filter((candidate) => candidate.cause === cause);
     if (kinds.length === 0) {
-      const harmless = state === "still_there" && side.pending === 0;
-      return <span className="text-muted">{harmless ? "no block lost" : "none"}</span>;
+      const isHarmless = state === "still_there" && side.pending === 0;
+      return <span className="text-muted">{isHarmless ? "no block lost" : "none"}</span>;
     }
     return kinds.map(({ fingerprint, label, sessions, ...blocks }) => (
       <p key={fingerprint}>
@@ -103,10 +103,10 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
             <Th className="w-1/2">
               <span className="sr-only">Figure</span>
             </Th>
-            {both.map(({ name, side }) => (
+            {columns.map(({ name, side }) => (
               <Th key={name} className="w-1/4">
                 {name}
-                <Link href={hrefOf(side)} className="link wrap-anywhere line-clamp-3 whitespace-normal text-sm">
+                <Link href={buildHref(side)} className="link wrap-anywhere line-clamp-3 whitespace-normal text-sm">
                   {side.title || "Untitled"}
                 </Link>
               </Th>
@@ -124,8 +124,8 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
                   </p>
                 ))}
               </th>
-              {both.map(({ name, side }) => (
-                <Td key={name}>{causeCell(side, compared)}</Td>
+              {columns.map(({ name, side }) => (
+                <Td key={name}>{renderCauseCell(side, compared)}</Td>
               ))}
             </tr>
           ))}
@@ -134,7 +134,7 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
               <th scope="row" className="px-3 py-1.5 text-left font-normal text-muted">
                 {figureName}
               </th>
-              {both.map(({ name, side }) => (
+              {columns.map(({ name, side }) => (
                 <Td key={name}>{figure(side)}</Td>
               ))}
             </tr>

@@ -11,23 +11,32 @@ import { useImportList } from "@/lib/client/overview";
 import { ImportRun, SessionRun } from "./run-summary";
 
 export interface ChoicesProps {
-  /** The ids that are being compared, by the name of their side. */
+  /** The ids being compared, by side: `{ Before: "1a74…", After: null }`. */
   sides: Record<string, string | null>;
   onChoose: (id: string) => void;
 }
 
-interface SearchedProps extends ChoicesProps {
+interface SearchableChoicesProps extends ChoicesProps {
   placeholder: string;
   search: string;
   onSearch: (search: string) => void;
   query: { error: Error | null; isPlaceholderData: boolean; refetch: () => void };
-  /** Undefined while they load. */
+  /** Undefined while loading. */
   choices: { id: string; summary: ReactNode }[] | undefined;
   footer: ReactNode;
 }
 
-function Searched({ placeholder, search, onSearch, query, choices, footer, sides, onChoose }: SearchedProps): ReactNode {
-  function found(): ReactNode {
+function SearchableChoices({
+  placeholder,
+  search,
+  onSearch,
+  query,
+  choices,
+  footer,
+  sides,
+  onChoose,
+}: SearchableChoicesProps): ReactNode {
+  function renderResults(): ReactNode {
     if (query.error) return <ErrorState error={query.error} onRetry={query.refetch} />;
     if (!choices) return <LoadingState />;
     if (choices.length === 0) return <EmptyState title={search ? "Nothing matches" : "Nothing has been imported yet"} />;
@@ -70,7 +79,7 @@ function Searched({ placeholder, search, onSearch, query, choices, footer, sides
         onChange={({ target }) => onSearch(target.value)}
       />
       <div className="overflow-hidden rounded-md border" aria-busy={query.isPlaceholderData}>
-        {found()}
+        {renderResults()}
       </div>
     </>
   );
@@ -81,7 +90,7 @@ export function SessionChoices(props: ChoicesProps): ReactNode {
   const query = useSessionList({ q: q || null, page });
   const { data } = query;
   return (
-    <Searched
+    <SearchableChoices
       {...props}
       placeholder="Search titles, tags, files and ids"
       search={q}
@@ -98,7 +107,7 @@ export function ImportChoices(props: ChoicesProps): ReactNode {
   const query = useImportList(search);
   const { data } = query;
   return (
-    <Searched
+    <SearchableChoices
       {...props}
       placeholder="Search files, tags and ids"
       search={search}

@@ -8,18 +8,21 @@ import { counted } from "@/lib/base/words";
 import type { ListedSession } from "@/lib/client/list";
 import type { ListedImport } from "@/lib/client/overview";
 
-/** Reruns share their title, so each shows all else that can tell it apart, down to the start of its id. */
+/**
+ * Summaries of a session or an import, for choosing what to compare. Reruns have the same title, so a summary also shows the
+ * time, tags, file and start of the id.
+ */
 
 interface RunProps {
   id: string;
   tags: string[];
   at: string;
-  /** The first line. */
+  /** The summary's first line. */
   name: ReactNode;
   children: ReactNode;
 }
 
-const ID_START = 8;
+const SHORT_ID_LENGTH = 8;
 
 function Run({ id, tags, at, name, children }: RunProps): ReactNode {
   return (
@@ -33,7 +36,7 @@ function Run({ id, tags, at, name, children }: RunProps): ReactNode {
             #{tag}
           </span>
         ))}
-        <span className="font-mono">{id.slice(0, ID_START)}</span>
+        <span className="font-mono">{id.slice(0, SHORT_ID_LENGTH)}</span>
       </span>
     </span>
   );

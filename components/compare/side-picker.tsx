@@ -12,23 +12,23 @@ function Hint({ children }: { children: ReactNode }): ReactNode {
   return <span className="flex-1 text-left text-muted">{children}</span>;
 }
 
-function Lacking({ query }: { query: { data: unknown; error: Error | null } }): ReactNode {
-  if (query.error) return <Hint>It could not be loaded</Hint>;
-  return <Hint>{query.data ? "It was not found. Choose another" : "Loading…"}</Hint>;
+function NotLoaded({ query }: { query: { data: unknown; error: Error | null } }): ReactNode {
+  if (query.error) return <Hint>Your choice could not be loaded</Hint>;
+  return <Hint>{query.data ? "Not found. Choose another" : "Loading…"}</Hint>;
 }
 
 function ChosenSession({ id }: { id: string }): ReactNode {
   const query = useSessionList({ q: id });
   const found = query.data?.sessions ?? [];
-  // The id of a session that was merged finds it under another.
-  const session = found.find((own) => own.id === id) ?? found[0];
-  return session ? <SessionRun session={session} /> : <Lacking query={query} />;
+  // If the session was merged into another, the search finds it under its new id.
+  const session = found.find((candidate) => candidate.id === id) ?? found[0];
+  return session ? <SessionRun session={session} /> : <NotLoaded query={query} />;
 }
 
 function ChosenImport({ id }: { id: string }): ReactNode {
   const query = useImportList(id);
-  const listed = query.data?.imports.find((own) => own.id === id);
-  return listed ? <ImportRun listed={listed} /> : <Lacking query={query} />;
+  const listed = query.data?.imports.find((candidate) => candidate.id === id);
+  return listed ? <ImportRun listed={listed} /> : <NotLoaded query={query} />;
 }
 
 const KINDS = {

@@ -10,22 +10,24 @@ import type { BlockAppearance } from "@/lib/view/timeline/block-state";
 import { blockName } from "@/lib/view/timeline/names";
 import { atBlock } from "@/lib/view/timeline/selection";
 
-const OPENING = { characters: 700, lines: 6 };
+const PREVIEW_SIZE = { characters: 700, lines: 6 };
 
-/** Text from the log, as text. A long one shows its opening until it is asked for. */
+/** Shows log text as plain text. A long text shows only its start until the user expands it. */
 function LogText({ block: { text, omitted }, code }: { block: TranscriptBlock; code?: boolean }): ReactNode {
   const [open, setOpen] = useState(false);
-  const opening = text.slice(0, OPENING.characters).split("\n", OPENING.lines).join("\n");
-  const long = text.length - opening.length > 80;
+  const preview = text.slice(0, PREVIEW_SIZE.characters).split("\n", PREVIEW_SIZE.lines).join("\n");
+  const isLong = text.length - preview.length > 80;
   return (
     <div>
       <p className={classes("wrap-anywhere whitespace-pre-wrap", code && "font-mono text-xs")}>
-        {long && !open ? `${opening.trimEnd()} …` : text}
+        {isLong && !open ? `${preview.trimEnd()} …` : text}
       </p>
-      {omitted > 0 && (open || !long) && (
-        <p className="text-muted text-xs">Cut here. The session's export has the {counted(omitted, "character")} that follow.</p>
+      {omitted > 0 && (open || !isLong) && (
+        <p className="text-muted text-xs">
+          The text is cut here. Export the session for the remaining {counted(omitted, "character")}.
+        </p>
       )}
-      {long && (
+      {isLong && (
         <button type="button" aria-expanded={open} className="link text-xs" onClick={() => setOpen(!open)}>
           {open ? "Show less" : `Show more (${counted(text.length + omitted, "character")})`}
         </button>
@@ -57,10 +59,11 @@ export function Thinking({ blockIndex, outcome, children }: ThinkingProps): Reac
 export function ContentBlock({ block }: { block: TranscriptBlock }): ReactNode {
   const { type, name, text, media, thinking } = block;
   if (thinking) {
-    const blank = type === "redacted_thinking" ? "Redacted by the API." : "No text: the reasoning travels in the signature.";
+    const placeholder =
+      type === "redacted_thinking" ? "Redacted by the API." : "No text: the reasoning is encrypted in the signature.";
     return (
       <Thinking blockIndex={thinking.blockIndex} outcome={thinking}>
-        {text ? <LogText block={block} /> : <p className="italic">{blank}</p>}
+        {text ? <LogText block={block} /> : <p className="italic">{placeholder}</p>}
       </Thinking>
     );
   }

@@ -10,33 +10,31 @@ import { laneOf } from "@/lib/view/timeline/outline";
 import { landOn } from "@/lib/view/timeline/selection";
 import { Transcript } from "./transcript";
 
-/** The message that a path such as `messages.12.content.0` leads into, or the top for any other path. */
-function messageIndexOf(path: string | null | undefined): number {
+/** Returns 12 for `messages.12.content.0`, and 0 for a path outside `messages`. */
+function parseMessageIndex(path: string | null | undefined): number {
   return Number(/^messages\.(\d+)/.exec(path ?? "")?.[1] ?? 0);
 }
 
-/** It opens at the selected edit or block. Only the request's own detail says where in it a block stands. */
+/** Opens the transcript at the selected edit or block. Finding a block's message takes a query for the request's details. */
 function TranscriptAtSelection(): ReactNode {
   const { session, selection } = useScreenState();
   const { requestIndex, blockIndex, editIndex } = selection;
-  const at = (start: number): ReactNode => <Transcript key={`${requestIndex} ${start}`} start={start} />;
-  if (blockIndex === null) return at(messageIndexOf(session.edits[editIndex ?? -1]?.path));
+  const openAt = (start: number): ReactNode => <Transcript key={`${requestIndex} ${start}`} start={start} />;
+  if (blockIndex === null) return openAt(parseMessageIndex(session.edits[editIndex ?? -1]?.path));
   return (
     <Answer query={{ kind: "request", requestIndex }}>
-      {({ blocks, messageCount }) =>
-        at(
-          session.blocks[blockIndex]?.producerIndex === requestIndex
-            ? messageCount
-            : messageIndexOf(blocks.find((block) => block.blockIndex === blockIndex)?.path),
-        )
-      }
+      {({ blocks, messageCount }) => {
+        // A block that this request produced is in the reply, which follows the last message.
+        if (session.blocks[blockIndex]?.producerIndex === requestIndex) return openAt(messageCount);
+        return openAt(parseMessageIndex(blocks.find((block) => block.blockIndex === blockIndex)?.path));
+      }}
     </Answer>
   );
 }
 
 export function ConversationTab(): ReactNode {
   const { outline, selection, place, select, go } = useScreenState();
-  const raw = place.pane === "json";
+  const showsRaw = place.pane === "json";
   if (!useAllows("transcript")) return <Withheld kind="transcript" />;
   return (
     <section aria-label="Transcript" className="panel mx-auto max-w-6xl">
@@ -52,13 +50,13 @@ export function ConversationTab(): ReactNode {
           variant="ghost"
           size="sm"
           className="ml-auto"
-          aria-pressed={raw}
-          onClick={() => go({ pane: raw ? "selected" : "json" })}
+          aria-pressed={showsRaw}
+          onClick={() => go({ pane: showsRaw ? "selected" : "json" })}
         >
           <Braces /> Raw JSON
         </Button>
       </div>
-      {raw ? (
+      {showsRaw ? (
         <div className="p-3">
           <RawPane />
         </div>

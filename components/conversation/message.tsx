@@ -7,12 +7,14 @@ import type { TranscriptMessage } from "@/lib/protocol/session-detail";
 import { editKindOf } from "@/lib/view/timeline/legend";
 import { ContentBlock, Thinking, ToolList } from "./content-block";
 
+const TITLES_BY_PATH: Record<string, string> = { tools: "Tools", system: "System prompt" };
+
 export function Message({ message: { path, role, blocks, strippedBlockIndexes } }: { message: TranscriptMessage }): ReactNode {
   const { session, outline, selection } = useScreenState();
   const edits = (outline.editsAt.get(selection.requestIndex) ?? []).filter((index) =>
     `${session.edits[index]?.path}.`.startsWith(`${path}.`),
   );
-  const title = path === "tools" ? "Tools" : path === "system" ? "System prompt" : capitalised(role);
+  const title = TITLES_BY_PATH[path] ?? capitalised(role);
 
   return (
     <article aria-label={path} className="grid gap-x-3 gap-y-1 px-3 py-2 sm:grid-cols-[7rem_minmax(0,1fr)]">
@@ -29,7 +31,7 @@ export function Message({ message: { path, role, blocks, strippedBlockIndexes } 
         ))}
         {strippedBlockIndexes.map((blockIndex) => (
           <Thinking key={blockIndex} blockIndex={blockIndex} outcome={{ fate: "stripped" }}>
-            <p className="text-muted italic">The reply had this block, and this request leaves it out.</p>
+            <p className="text-muted italic">The original reply had this block, and this request leaves it out.</p>
           </Thinking>
         ))}
         {path === "tools" ? <ToolList tools={blocks} /> : blocks.map((block) => <ContentBlock key={block.path} block={block} />)}

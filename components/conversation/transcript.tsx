@@ -8,8 +8,8 @@ import { whole } from "@/lib/base/words";
 import type { TranscriptPage } from "@/lib/protocol/session-detail";
 import { Message } from "./message";
 
-const PAGE = 30;
-/** So near the top, the first page shows the place well enough. */
+const PAGE_SIZE = 30;
+/** A message with a lower index is visible on the first page, so the transcript opens at the top. */
 const NEAR_TOP = 4;
 
 function Pager({
@@ -21,23 +21,23 @@ function Pager({
 }): ReactNode {
   const end = offset + messages.length;
   if (offset === 0 && end >= total) return null;
-  const step = (label: string, to: number, possible: boolean, icon: ReactNode): ReactNode => (
-    <Button variant="ghost" size="icon" aria-label={label} disabled={!possible} onClick={() => onMove(Math.max(0, to))}>
+  const renderStep = (label: string, to: number, isEnabled: boolean, icon: ReactNode): ReactNode => (
+    <Button variant="ghost" size="icon" aria-label={label} disabled={!isEnabled} onClick={() => onMove(Math.max(0, to))}>
       {icon}
     </Button>
   );
   return (
     <div className="flex items-center justify-center gap-1 py-1 text-muted text-xs tabular-nums">
-      {step("First messages", 0, offset > 0, <ChevronsLeft />)}
-      {step("Earlier messages", offset - PAGE, offset > 0, <ChevronLeft />)}
+      {renderStep("First messages", 0, offset > 0, <ChevronsLeft />)}
+      {renderStep("Earlier messages", offset - PAGE_SIZE, offset > 0, <ChevronLeft />)}
       {whole(offset + 1)}–{whole(end)} of {whole(total)}
-      {step("Later messages", end, end < total, <ChevronRight />)}
-      {step("Last messages", total - PAGE, end < total, <ChevronsRight />)}
+      {renderStep("Later messages", end, end < total, <ChevronRight />)}
+      {renderStep("Last messages", total - PAGE_SIZE, end < total, <ChevronsRight />)}
     </div>
   );
 }
 
-/** The selected request, a page at a time. `start` is the index of the message to open at. */
+/** Shows the selected request, a page at a time. `start` is the index of the message to open at. */
 export function Transcript({ start }: { start: number }): ReactNode {
   const { requestIndex } = useScreenState().selection;
   const [offset, setOffset] = useState(start < NEAR_TOP ? 0 : start);
@@ -51,7 +51,7 @@ export function Transcript({ start }: { start: number }): ReactNode {
   return (
     <>
       <div ref={top} className="scroll-mt-12" />
-      <Answer query={{ kind: "transcript", requestIndex, offset, limit: PAGE }}>
+      <Answer query={{ kind: "transcript", requestIndex, offset, limit: PAGE_SIZE }}>
         {(page) => (
           <div className="divide-y">
             <MaskedNote answer={page} className="px-3 py-1" />

@@ -5,7 +5,7 @@ import { EmptyState, LoadingState } from "@/components/ui/states";
 import { costGaps, hasUsage } from "@/lib/view/cost-gaps";
 import { CostTotals } from "./cost-totals";
 
-// The chart library is larger than the rest of the screen together.
+// Loaded lazily, because the chart library is larger than the rest of the screen.
 const CostCharts = lazy(async () => ({ default: (await import("./cost-charts")).CostCharts }));
 
 export function CostTab(): ReactNode {

@@ -19,9 +19,9 @@ interface TotalProps {
 }
 
 function Total({ name, kind, figure, unit = "tokens", note, formula }: TotalProps): ReactNode {
-  const estimate = kind === "estimate";
+  const isEstimate = kind === "estimate";
   return (
-    <li className={classes("panel min-w-0 flex-1 basis-52 px-3 pt-1 pb-2", estimate && "border-line-strong border-dashed")}>
+    <li className={classes("panel min-w-0 flex-1 basis-52 px-3 pt-1 pb-2", isEstimate && "border-line-strong border-dashed")}>
       <div className="flex items-center justify-between gap-2">
         <p className="text-muted text-xs">
           <span className="font-medium text-ink">{name}</span> · {kind}
@@ -46,27 +46,30 @@ function Total({ name, kind, figure, unit = "tokens", note, formula }: TotalProp
   );
 }
 
-const priced = (usd: number | null, rest: string): string =>
-  usd === null ? "No price is known for this model" : dollars(usd) + rest;
+const describePrice = (usd: number | null, suffix: string): string =>
+  usd === null ? "No price is known for this model" : dollars(usd) + suffix;
 
-const estimated = (tokens: number): string => (tokens > 0 ? `≈ ${about(tokens)}` : "0");
+const formatRoundedEstimate = (tokens: number): string => (tokens > 0 ? `≈ ${about(tokens)}` : "0");
 
 function Bill({ cost }: { cost: CostFigures }): ReactNode {
   const { billedUsd, outputTokens, unpricedRequests: unpriced, formulas } = cost;
-  const rest = unpriced > 0 ? `, without ${counted(unpriced, "unpriced request")}` : " in all, input and waste included";
+  const suffix =
+    unpriced > 0 ? `, not counting ${counted(unpriced, "request")} with no known price` : " in all, input and waste included";
   return (
     <Total
       name="Billed"
       kind="from usage"
       figure={whole(outputTokens)}
       unit="output tokens"
-      note={priced(billedUsd, rest)}
+      note={describePrice(billedUsd, suffix)}
       formula={formulas.billed}
     />
   );
 }
 
-/** Estimated, measured and billed figures stand apart: the first two are part of the last. */
+/**
+ * The tiles at the top of the Cost tab. They are never added up: extra output and cache rewrites are already part of the bill.
+ */
 export function CostTotals(): ReactNode {
   const { session, logged } = useScreenState();
   const { cost, target } = session;
@@ -76,20 +79,20 @@ export function CostTotals(): ReactNode {
       <Total
         name="Extra output"
         kind="estimate"
-        figure={estimated(extraOutputTokens)}
+        figure={formatRoundedEstimate(extraOutputTokens)}
         note={
           cost.lossTurns === 0
             ? "The log shows no turn that lost thinking"
-            : priced(cost.extraOutputUsd, ", to think again what was lost")
+            : describePrice(cost.extraOutputUsd, ", to redo the reasoning that was lost")
         }
         formula={formulas.extraOutput}
       />
       {extraOutputTokensIfEnforced > 0 && (
         <Total
-          name="If enforced"
+          name="If signatures were enforced"
           kind="estimate"
-          figure={estimated(extraOutputTokensIfEnforced)}
-          note="At least this much more output. Not paid yet"
+          figure={formatRoundedEstimate(extraOutputTokensIfEnforced)}
+          note="At least this much more output. You have not paid it"
           formula={formulas.ifEnforced}
         />
       )}
@@ -97,13 +100,17 @@ export function CostTotals(): ReactNode {
         name="Cache rewrites"
         kind="measured"
         figure={whole(rewrittenTokens)}
-        note={rewrittenTokens === 0 ? "Nothing was written twice" : priced(cost.rewriteUsd, " more than reading them")}
+        note={
+          rewrittenTokens === 0
+            ? "Nothing was cached twice"
+            : describePrice(cost.rewriteUsd, " more than reading them from the cache")
+        }
         formula={formulas.rewrites}
       />
       <Bill cost={logged.cost} />
       {target && (
         <Total
-          name="On the target"
+          name="On the target model"
           kind="estimate"
           figure={billText(cost)}
           unit=""

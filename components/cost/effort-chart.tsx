@@ -9,7 +9,7 @@ import { BAR_LABEL, EffortTick, estimated, NoBars, PLOT } from "./plot";
 
 const SERIES = [
   { key: "paid", label: "Already paid", color: "var(--color-series-1)" },
-  { key: "ifEnforced", label: "If the check is enforced", color: "var(--color-series-2)" },
+  { key: "ifEnforced", label: "If signatures were enforced", color: "var(--color-series-2)" },
 ] as const;
 const FIGURES = ["turns", "outputTokens", "extraOutputTokens", "extraOutputUsd", "extraOutputTokensIfEnforced"] as const;
 const USD = "Extra USD (est.)";
@@ -20,7 +20,7 @@ export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
   return (
     <ChartFrame
       title="Extra output by effort level"
-      description="A model that loses its earlier reasoning thinks again. This is that extra output, for the turns of this session."
+      description="A model that loses its earlier reasoning has to think again. The bars show that extra output in this session."
       kind="estimate"
       formula={series[0]?.key === "ifEnforced" ? cost.formulas.ifEnforced : cost.formulas.extraOutput}
       csvName="extra-output-by-effort"
@@ -31,7 +31,7 @@ export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
       }}
     >
       {series.length === 0 ? (
-        <NoBars>The log shows no turn that paid for lost thinking. The what-if shows what a loss would add.</NoBars>
+        <NoBars>The log shows no turn that paid for lost thinking. The “What if” chart shows what a loss would add.</NoBars>
       ) : (
         <>
           <BarChart {...PLOT} data={bars} aria-label="Estimated extra output tokens at each effort level">

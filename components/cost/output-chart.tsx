@@ -16,7 +16,7 @@ const MAX_BARS = 125;
 const SERIES = [
   { key: "clean", label: "No new loss", color: "var(--color-series-3)" },
   { key: "paid", label: "▲ Thinking lost at this turn", color: "var(--color-break)" },
-  { key: "if_enforced", label: "◆ Would be lost if the check were enforced", color: "var(--color-risk)" },
+  { key: "if_enforced", label: "◆ Would be lost if signatures were enforced", color: "var(--color-risk)" },
 ] as const;
 
 const LOSS_WORDS = { paid: "yes", if_enforced: "if enforced", none: "no" };
@@ -38,7 +38,7 @@ export function OutputChart(): ReactNode {
   return (
     <ChartFrame
       title="Output per turn"
-      description={`${turnsPerBar > 1 ? `Each bar is the mean of ${turnsPerBar} turns. ` : ""}A bar opens its turn in the timeline.`}
+      description={`${turnsPerBar > 1 ? `Each bar is the mean of ${turnsPerBar} turns. ` : ""}Click a bar to open its turn in the timeline.`}
       kind="billed"
       formula={FORMULA}
       csvName="output-per-turn"

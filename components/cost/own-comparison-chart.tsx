@@ -6,10 +6,11 @@ import { modelName } from "@/lib/view/timeline/names";
 import { NoBars } from "./plot";
 
 const MEASURES = { outputTokens: "output tokens", thinkingTokens: "thinking tokens" };
-const SAMPLES = ["Turns with a loss", "Mean with", "Turns without", "Mean without"];
+const SAMPLE_COLUMNS = ["Turns with a loss", "Mean with", "Turns without", "Mean without"];
 
-const signed = (tokens: number): string => `${tokens < 0 ? "−" : "+"}${whole(Math.abs(tokens))}`;
-const rounded = (tokens: number | null | undefined): number | null => (typeof tokens === "number" ? Math.round(tokens) : null);
+const formatSigned = (tokens: number): string => `${tokens < 0 ? "−" : "+"}${whole(Math.abs(tokens))}`;
+const roundOrNull = (tokens: number | null | undefined): number | null =>
+  typeof tokens === "number" ? Math.round(tokens) : null;
 
 function Mean({ label, stats, most, fill }: { label: string; stats: SampleStats; most: number; fill: string }): ReactNode {
   return (
@@ -25,13 +26,13 @@ function Group({ group: { model, effort, measure, withLoss, withoutLoss, differe
   const most = Math.max(1, withLoss.mean ?? 0, withoutLoss.mean ?? 0);
   return (
     <div className="wrap-anywhere flex flex-col gap-0.5">
-      <p>{`${modelName(model)}, ${effort} effort: ${MEASURES[measure]} a turn`}</p>
+      <p>{`${modelName(model)}, ${effort} effort: ${MEASURES[measure]} per turn`}</p>
       {difference ? (
         <>
           <Mean label="with a new loss" stats={withLoss} most={most} fill="bg-break" />
           <Mean label="without" stats={withoutLoss} most={most} fill="bg-series-3" />
           <p className="text-muted text-xs">
-            {`Difference ${signed(difference.mean)}, 95% interval ${signed(difference.low)} to ${signed(difference.high)}.`}
+            {`Difference ${formatSigned(difference.mean)}, 95% interval ${formatSigned(difference.low)} to ${formatSigned(difference.high)}.`}
             {difference.low <= 0 && difference.high >= 0 && " It could be chance."}
           </p>
         </>
@@ -49,18 +50,18 @@ export function OwnComparisonChart({ cost: { comparison, formulas } }: { cost: C
   return (
     <ChartFrame
       title="Your own turns"
-      description="Turns with a new loss against turns without. A comparison, not an experiment."
+      description="Compares the turns that newly lost thinking with the others. It is no experiment: the turns differ in other ways too."
       kind="measured"
       formula={formulas.comparison}
       csvName="own-comparison"
       table={{
-        columns: ["Model", "Effort", "Measure", ...SAMPLES, "Difference", "95% from", "95% to"],
+        columns: ["Model", "Effort", "Measure", ...SAMPLE_COLUMNS, "Difference", "95% from", "95% to"],
         rows: comparison.map(({ model, effort, measure, withLoss, withoutLoss, difference }) => [
           model,
           effort,
           MEASURES[measure],
-          ...[withLoss.turns, withLoss.mean, withoutLoss.turns, withoutLoss.mean].map(rounded),
-          ...[difference?.mean, difference?.low, difference?.high].map(rounded),
+          ...[withLoss.turns, withLoss.mean, withoutLoss.turns, withoutLoss.mean].map(roundOrNull),
+          ...[difference?.mean, difference?.low, difference?.high].map(roundOrNull),
         ]),
       }}
     >

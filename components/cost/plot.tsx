@@ -10,9 +10,9 @@ export function estimated(tokens: unknown): string {
 }
 
 interface EffortTickProps {
-  /** A second line under each level. */
+  /** A second line of text under each effort level. */
   notes: string[];
-  /** Recharts gives the rest. */
+  /** Recharts passes the remaining props. */
   x?: number;
   y?: number;
   payload?: { value: string; index: number };

@@ -9,7 +9,7 @@ export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigu
   return (
     <ChartFrame
       title="Cache rewrites by cause"
-      description="Prompt tokens that were cached already, and were paid for again at the price of a write."
+      description="Prompt tokens that were already cached, but were written to the cache and paid for again."
       kind="measured"
       formula={formulas.rewrites}
       csvName="cache-rewrites"

@@ -11,13 +11,14 @@ const SERIES = [
   { key: "everyTurn", label: "Lost on every turn", color: "var(--color-series-2)" },
 ] as const;
 
-/** A level with no published figure is drawn as an empty, dashed outline. */
+/** An effort level with no published figure is drawn as an empty, dashed outline. */
 function LevelBar(props: BarShapeProps): ReactNode {
   const row: WhatIfRow = props.payload;
   return <Rectangle {...props} {...(row.once.range && { fill: "none", strokeDasharray: "3 2" })} />;
 }
 
-function spreadOf({ tokens, range }: WhatIfFigure): [number, number] | null {
+/** Returns how far the error bar reaches below and above the estimate. */
+function getErrorBar({ tokens, range }: WhatIfFigure): [number, number] | null {
   return range && [tokens - range[0], range[1] - tokens];
 }
 
@@ -27,7 +28,7 @@ export function WhatIfChart({ cost }: { cost: CostFigures }): ReactNode {
   return (
     <ChartFrame
       title="What if, at each effort level"
-      description="Had every turn run at one level, with the clean output held fixed. This log's losses are capped at the output that followed them; the other two are not."
+      description="The extra output that lost thinking would cause if every turn of this session ran at the same effort level."
       kind="estimate"
       formula={cost.formulas.whatIf}
       csvName="what-if-by-effort"
@@ -46,7 +47,7 @@ export function WhatIfChart({ cost }: { cost: CostFigures }): ReactNode {
         {...PLOT}
         data={cost.whatIf}
         barGap={2}
-        aria-label="Estimated extra output tokens, had every turn run at one level"
+        aria-label="Estimated extra output tokens if every turn ran at the same effort level"
       >
         {series.map(({ key, color }) => (
           <Hatch key={key} id={`what-if-${key}`} color={color} />
@@ -66,7 +67,7 @@ export function WhatIfChart({ cost }: { cost: CostFigures }): ReactNode {
             maxBarSize={28}
             isAnimationActive={false}
           >
-            <ErrorBar dataKey={(row: WhatIfRow) => spreadOf(row[key])} stroke={color} width={3} isAnimationActive={false} />
+            <ErrorBar dataKey={(row: WhatIfRow) => getErrorBar(row[key])} stroke={color} width={3} isAnimationActive={false} />
           </Bar>
         ))}
       </BarChart>

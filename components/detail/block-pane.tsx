@@ -12,18 +12,21 @@ import { atBlock } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
 import { EditLinks, SelectLink } from "./select-link";
 
-function ApiWord({ run, requestIndex }: { run: BlockRun; requestIndex: number }): ReactNode {
+function ApiReport({ run, requestIndex }: { run: BlockRun; requestIndex: number }): ReactNode {
   const { target } = useScreenState().session;
-  if (target) return "The target was never asked.";
-  if (run.reported) return <>It reported the block as {run.reported}.</>;
+  if (target) return "Nothing: this is a prediction, and no request was sent to the target model.";
+  if (run.reported) return <>The block was {run.reported}.</>;
   return (
     <Answer query={{ kind: "request", requestIndex }}>
-      {({ hasReport }) => (hasReport ? "Its report does not name this block." : "Nothing about this block is in the log.")}
+      {({ hasReport }) => (hasReport ? "No problem with this block." : "Nothing about this block is in the log.")}
     </Answer>
   );
 }
 
-/** One block in one request: our verdict and the API's word, side by side and never merged. */
+/**
+ * Shows one block in one request. Our verdict and the API's report stay on separate lines, so that a prediction never passes for
+ * a fact.
+ */
 export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
   const { reader, session, selection } = useScreenState();
   const { requestIndex } = selection;
@@ -31,7 +34,8 @@ export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
   if (!block) return null;
   const { producerIndex, editIndexes, inferred, redacted } = block;
   const run = runAt(block, requestIndex);
-  const mismatched = run?.verdict === "prefix_mismatch" || run?.verdict === "unchecked_mismatch";
+  const isMismatch = run?.verdict === "prefix_mismatch" || run?.verdict === "unchecked_mismatch";
+  const withoutRun = producerIndex === requestIndex ? STATE_MEANINGS.produced : "This request does not contain the block.";
 
   return (
     <div className="flex flex-col gap-3">
@@ -40,16 +44,16 @@ export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
           {run ? (
             <>
               <Outcome outcome={run} />{" "}
-              {isPredicted(run) ? "This follows from the log's contents." : STATE_MEANINGS[stateOf(run)]}
+              {isPredicted(run)
+                ? "We worked this out from the requests; the API did not report it."
+                : STATE_MEANINGS[stateOf(run)]}
             </>
-          ) : producerIndex === requestIndex ? (
-            STATE_MEANINGS.produced
           ) : (
-            "This request does not hold the block."
+            withoutRun
           )}
         </Fact>
         <Fact name="Our verdict">{run?.verdict && `${VERDICT_LABELS[run.verdict]}.`}</Fact>
-        <Fact name="The API">{run?.verdict && <ApiWord run={run} requestIndex={requestIndex} />}</Fact>
+        <Fact name="The API reported">{run?.verdict && <ApiReport run={run} requestIndex={requestIndex} />}</Fact>
         <Fact name="Produced">
           {producerIndex === undefined ? (
             "By a request that is not in the log."
@@ -67,19 +71,21 @@ export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
           from ours.
         </Notice>
       )}
-      {mismatched && (
+      {isMismatch && (
         <Answer query={{ kind: "block", blockIndex, requestIndex }}>
           {(comparison) => (
             <>
               {reader.medium === "file" && comparison.toIndex !== requestIndex && (
                 <p className="mb-2 text-muted text-xs">
-                  To stay small, this file compares the block only with the request where this began.
+                  To stay small, this file compares the block only with the first request where it failed in this way.
                 </p>
               )}
               <ComparisonView
                 comparison={comparison}
-                sides={["When produced", "When replayed"]}
-                empty={<p>The content before it is the same. What differs is the thinking block that stands before it.</p>}
+                sides={["When produced", "When sent back"]}
+                empty={
+                  <p>The content before this block is unchanged. What differs is the thinking block that comes before it.</p>
+                }
               />
             </>
           )}

@@ -7,7 +7,7 @@ import { counted } from "@/lib/base/words";
 import type { Segment, ShownChange } from "@/lib/protocol/results";
 import { revealed, type Signed, sideOf, signedIn } from "@/lib/view/diff-sides";
 
-/** The sign is drawn by CSS, so that copied text stays exact. */
+/** Draws signs for invisible characters. The signs come from CSS, so that copied text stays exact. */
 function Revealed({ text, signed }: { text: string; signed: Signed }): ReactNode {
   return [...revealed(text, signed).entries()].map(([index, { text, sign }]) =>
     sign === null ? (
@@ -74,8 +74,8 @@ function Side({ change, side, title }: { change: ShownChange; side: "removed" | 
   );
 }
 
-/** A side that has nothing to show gets less room. */
-function columnsOf(kind: ShownChange["kind"], first: "removed" | "added"): string {
+/** Returns the grid classes for the two sides. The empty side of an addition or a removal gets less room. */
+function chooseColumnClasses(kind: ShownChange["kind"], first: "removed" | "added"): string {
   if (kind === "changed" || kind === "moved") return "sm:grid-cols-2";
   return kind === first ? "sm:grid-cols-[3fr_1fr]" : "sm:grid-cols-[1fr_3fr]";
 }
@@ -87,7 +87,7 @@ interface ChangeViewProps {
   laterFirst: boolean;
 }
 
-/** One change: its path first, then its words. */
+/** Shows one change: its path, then a side-by-side word diff. */
 export function ChangeView({ change, before, after, laterFirst }: ChangeViewProps): ReactNode {
   const sides = laterFirst ? (["added", "removed"] as const) : (["removed", "added"] as const);
   return (
@@ -100,9 +100,9 @@ export function ChangeView({ change, before, after, laterFirst }: ChangeViewProp
         </span>
       </figcaption>
       {(change.segments.length > 0 || change.media || change.move) && (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard.
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable box must be focusable.
         <div tabIndex={0} className="max-h-96 overflow-y-auto border-t -outline-offset-2">
-          <div className={classes("grid max-sm:divide-y sm:divide-x", columnsOf(change.kind, sides[0]))}>
+          <div className={classes("grid max-sm:divide-y sm:divide-x", chooseColumnClasses(change.kind, sides[0]))}>
             {sides.map((side) => (
               <Side key={side} change={change} side={side} title={side === "removed" ? before : after} />
             ))}

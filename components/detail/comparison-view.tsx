@@ -16,19 +16,17 @@ interface ComparisonViewProps {
   sides: [string, string];
   /** Draws the later request on the left. */
   laterFirst?: boolean;
-  /** What it means here that nothing changed. */
+  /** What to show if nothing changed. */
   empty?: ReactNode;
 }
 
 export function ComparisonView({ comparison, sides, laterFirst = false, empty }: ComparisonViewProps): ReactNode {
   const { requests } = useScreenState().session;
   const { fromIndex, toIndex, changes, moreChanges, ignored, appendedMessages } = comparison;
-  const [opened, setOpened] = useState<RequestDiff | null>(null);
-  const shown = opened === comparison ? changes : changes.slice(0, FIRST_CHANGES);
-  const [before, after] = [
-    `${sides[0]}: ${requestName(requests[fromIndex ?? -1])}`,
-    `${sides[1]}: ${requestName(requests[toIndex])}`,
-  ];
+  const [expanded, setExpanded] = useState<RequestDiff | null>(null);
+  const shown = expanded === comparison ? changes : changes.slice(0, FIRST_CHANGES);
+  const before = `${sides[0]}: ${requestName(requests[fromIndex ?? -1])}`;
+  const after = `${sides[1]}: ${requestName(requests[toIndex])}`;
 
   return (
     <div className="flex flex-col gap-2">
@@ -38,18 +36,20 @@ export function ComparisonView({ comparison, sides, laterFirst = false, empty }:
       ))}
       <MaskedDiffNote changes={changes} />
       {shown.length < changes.length ? (
-        <Button size="sm" className="self-start" onClick={() => setOpened(comparison)}>
+        <Button size="sm" className="self-start" onClick={() => setExpanded(comparison)}>
           Show {counted(changes.length - shown.length, "more change")}
         </Button>
       ) : (
-        moreChanges > 0 && <p className="text-muted text-xs">The list ends before {counted(moreChanges, "more change")}.</p>
+        moreChanges > 0 && <p className="text-muted text-xs">The list leaves out {counted(moreChanges, "more change")}.</p>
       )}
       {appendedMessages > 0 && (
-        <p className="text-muted text-xs">Also {counted(appendedMessages, "new message")} at the end, which is no edit.</p>
+        <p className="text-muted text-xs">
+          Also {counted(appendedMessages, "new message")} at the end. Appending is not an edit.
+        </p>
       )}
       {ignored.length > 0 && (
         <details className="text-xs">
-          <summary className="text-muted">{counted(ignored.length, "difference")} that the check ignores</summary>
+          <summary className="text-muted">{counted(ignored.length, "difference")} with no effect on signatures</summary>
           <ul className="mt-1 flex flex-col gap-1 pl-3">
             {[...ignored.entries()].map(([index, { path, reason }]) => (
               <li key={index}>

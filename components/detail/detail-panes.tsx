@@ -19,11 +19,11 @@ import { RequestPane } from "./request-pane";
 function SelectionTabs(): ReactNode {
   const { session, outline, selection, place, go } = useScreenState();
   const { requestIndex, blockIndex, editIndex, findingIndex } = selection;
-  const [request, finding] = [session.requests[requestIndex], session.findings[findingIndex ?? -1]];
-  const subject =
-    blockIndex !== null
-      ? capitalised(blockName(outline, [blockIndex]))
-      : finding && (editIndex === null ? "The finding" : "The edit");
+  const request = session.requests[requestIndex];
+  const finding = session.findings[findingIndex ?? -1];
+  let subject: string | undefined;
+  if (blockIndex !== null) subject = capitalised(blockName(outline, [blockIndex]));
+  else if (finding) subject = editIndex === null ? "The finding" : "The edit";
 
   return (
     <section id={DETAIL_ID} tabIndex={-1} aria-label="Detail" className="panel min-w-0 scroll-m-3">
@@ -54,7 +54,7 @@ function SelectionTabs(): ReactNode {
   );
 }
 
-/** What the selection is about, beside what to do about it. */
+/** The area under the timeline: details of the selection on the left, and the fix on the right. */
 export function DetailPanes(): ReactNode {
   const { outline, selection } = useScreenState();
   const finding = findingFor(outline, selection);

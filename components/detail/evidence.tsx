@@ -4,7 +4,7 @@ import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { describeAgreement } from "@/lib/view/timeline/names";
 
-/** How far the verdicts can be trusted: whether the API bore them out, and what this kind of log leaves open. */
+/** Says how far the verdicts can be trusted: whether the API confirmed them, and what this kind of log cannot show. */
 export function Evidence(): ReactNode {
   const { session } = useScreenState();
   const { cannotProve } = session;

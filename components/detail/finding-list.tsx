@@ -8,18 +8,18 @@ import { counted, whole } from "@/lib/base/words";
 import { placeOfFinding } from "@/lib/view/timeline/names";
 import { atFinding } from "@/lib/view/timeline/selection";
 
-const PAGE = 12;
+const PAGE_SIZE = 12;
 
 export function FindingList(): ReactNode {
   const { session, outline, selection, select } = useScreenState();
   const { findings } = session;
-  const [limit, setLimit] = useState(PAGE);
+  const [limit, setLimit] = useState(PAGE_SIZE);
   if (findings.length === 0) return null;
   return (
     <Panel title="Findings" badge={<span className="text-muted">{whole(findings.length)}</span>}>
       <ul>
         {findings.slice(0, limit).map((finding, index) => (
-          <li key={`${finding.conversationIndex} ${finding.cause}`} className="border-t last:*:rounded-b-lg">
+          <li key={index} className="border-t last:*:rounded-b-lg">
             <button
               type="button"
               aria-pressed={index === selection.findingIndex}

@@ -14,18 +14,18 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
   const { session, outline, selection } = useScreenState();
   const { requestIndex, editIndex } = selection;
   const request = session.requests[requestIndex];
-  const again = editIndex !== null && requestIndex !== finding.firstRequestIndex;
-  const inHeadline = session.headline[0]?.includes(finding.message);
-  const harmed = litBy(outline, selection).blocks.size;
+  const isRepeat = editIndex !== null && requestIndex !== finding.firstRequestIndex;
+  const isInHeadline = session.headline[0]?.includes(finding.message);
+  const harmedBlocks = litBy(outline, selection).blocks.size;
 
   return (
     <div className="flex flex-col gap-2.5">
       <p className="wrap-anywhere empty:hidden">
-        {!(inHeadline && editIndex !== null) && <Prose text={finding.message} />}
-        {again && (
+        {!(isInHeadline && editIndex !== null) && <Prose text={finding.message} />}
+        {isRepeat && (
           <strong className="font-semibold">
             {` Shown here: the same kind of edit again, at ${requestName(request)}`}
-            {harmed > 0 ? `, which affects ${counted(harmed, "block")}.` : "."}
+            {harmedBlocks > 0 ? `, which affects ${counted(harmedBlocks, "block")}.` : "."}
           </strong>
         )}
         {editIndex === null && finding.path && (

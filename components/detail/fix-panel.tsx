@@ -24,21 +24,21 @@ export function FixText({ fix: { advice, snippet, betaHeaders } }: { fix: Fix })
 }
 
 /**
- * A later edit of a finding has a fix of its own: the second change of a date is mended with the second date. The leading edit
- * shows the finding's fix, which can have a part for each turn.
+ * A finding can cover several edits, and each later edit has its own fix: the fix for a second change of date quotes the second
+ * date. The first edit shows the finding's fix, which can have a part for each turn.
  */
 function FixOfSelection({ finding, fix }: { finding: FindingView; fix: Fix }): ReactNode {
   const { editIndex, requestIndex } = useScreenState().selection;
-  const allowed = useAllows("edit");
-  if (!allowed || editIndex === null || requestIndex === finding.firstRequestIndex) return <FixText fix={fix} />;
+  const isAllowed = useAllows("edit");
+  if (!isAllowed || editIndex === null || requestIndex === finding.firstRequestIndex) return <FixText fix={fix} />;
   return <Answer query={{ kind: "edit", editIndex }}>{(edit) => <FixText fix={edit.fix ?? fix} />}</Answer>;
 }
 
 export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): ReactNode {
   const { session, reader } = useScreenState();
   const { repairRequestIndex: stuckAt, whyNoRepair } = session.conversations[finding.conversationIndex] ?? {};
-  const allowed = useAllows("repair");
-  const repairable = allowed && stuckAt !== undefined;
+  const isAllowed = useAllows("repair");
+  const canRepair = isAllowed && stuckAt !== undefined;
   return (
     <Panel title="The fix" badge={<span className="text-muted text-xs">{finding.title}</span>}>
       <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
@@ -48,21 +48,23 @@ export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): 
             <Prose text={fix.rollout} />
           </p>
         )}
-        {(fix.rescue || repairable) && (
+        {(fix.rescue || canRepair) && (
           <div className="mt-1 flex flex-col items-start gap-2 border-t pt-2">
             <p>
               <strong className="font-semibold">To keep this conversation going: </strong>
-              <Prose text={fix.rescue ?? "Send its last request in the repaired form."} />
+              <Prose text={fix.rescue ?? "Send a repaired copy of its last request."} />
             </p>
-            {repairable && <Repair requestIndex={stuckAt} />}
-            {!allowed && (
-              <p className="text-muted text-xs">This {reader.medium} holds no request, repaired or not. Its owner has the log.</p>
+            {canRepair && <Repair requestIndex={stuckAt} />}
+            {!isAllowed && (
+              <p className="text-muted text-xs">
+                This {reader.medium} does not include the repaired request. Ask its owner, who has the log.
+              </p>
             )}
           </div>
         )}
         {finding.stuck && whyNoRepair && !fix.rescue && (
           <p className="mt-1 border-t pt-2">
-            <strong className="font-semibold">There is no repaired request. </strong>
+            <strong className="font-semibold">The request cannot be repaired. </strong>
             {whyNoRepair}
           </p>
         )}

@@ -5,7 +5,7 @@ import { useScreenState } from "@/components/session/screen-state";
 import { listed } from "@/lib/base/words";
 import { ChangeView } from "./change-view";
 
-/** One call as its client sent it, against the same call behind the gateway. Nothing where the two agree. */
+/** Compares a call as the client sent it with the same call as the gateway forwarded it. Renders nothing if they are equal. */
 export function GatewayChanges({ requestIndex }: { requestIndex: number }): ReactNode {
   if (!useScreenState().session.requests[requestIndex]?.marks?.includes("gateway")) return null;
   return (

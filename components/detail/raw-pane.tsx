@@ -12,7 +12,7 @@ export function RawPane(): ReactNode {
         <div className="flex flex-col gap-1.5">
           <MaskedNote answer={[request, response]} />
           {shortened && (
-            <p className="text-muted text-xs">Long values are shortened here. The session's export has them whole.</p>
+            <p className="text-muted text-xs">Long values are shortened here. Export the session to get them in full.</p>
           )}
           <h2 className="font-semibold">Request body</h2>
           <CodeBlock code={request} className="max-h-[28rem]" />

@@ -32,13 +32,13 @@ function RecipeText({
   );
 }
 
-/** The fix in a framework's own code. A choice holds while the panel is open, also for other findings. */
+/** Shows the fix as code for a framework. The chosen framework stays chosen for other findings while the panel is mounted. */
 export function Recipes({ finding }: { finding: FindingView }): ReactNode {
-  const [chosen, choose] = useState<Framework | "">();
+  const [chosen, setChosen] = useState<Framework | "">();
   if (topicsOf(finding).length === 0) return null;
   const framework = chosen ?? finding.framework ?? "";
-  const choice = (
-    <Select aria-label="Framework" value={framework} onChange={({ target }) => choose(target.value as Framework | "")}>
+  const picker = (
+    <Select aria-label="Framework" value={framework} onChange={({ target }) => setChosen(target.value as Framework | "")}>
       <option value="">{framework ? "None" : "Choose…"}</option>
       {FRAMEWORK_IDS.map((id) => (
         <option key={id} value={id}>
@@ -49,7 +49,7 @@ export function Recipes({ finding }: { finding: FindingView }): ReactNode {
     </Select>
   );
   return (
-    <Panel title="In your framework" badge={choice}>
+    <Panel title="In your framework" badge={picker}>
       {framework && (
         <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
           {recipesFor(finding, framework).map((recipe, index) => (

@@ -12,7 +12,7 @@ import { downloadText } from "@/lib/client/download";
 import type { RepairedRequest } from "@/lib/protocol/results";
 import { requestName } from "@/lib/view/timeline/names";
 
-/** The body can be many megabytes, so it is offered and never drawn. */
+/** The body can be many megabytes, so it can be copied or downloaded but is never rendered. */
 function Repaired({ body, removedPaths, restoredPaths, keptBlocks, unknownBlocks, cautions }: RepairedRequest): ReactNode {
   return (
     <div className="flex flex-col gap-3">
@@ -20,12 +20,13 @@ function Repaired({ body, removedPaths, restoredPaths, keptBlocks, unknownBlocks
         {restoredPaths.length > 0 && `The reply at ${restoredPaths.join(", ")} is put back as the API returned it. `}
         {(removedPaths.length > 0 || restoredPaths.length === 0) &&
           `${counted(removedPaths.length, "thinking block")} removed, ${whole(keptBlocks)} kept.`}
-        {cautions.length === 0 && " All else is as it was sent, and no secret in it is masked."}
+        {cautions.length === 0 && " Everything else is as it was sent, and secrets are not masked."}
       </p>
       {removedPaths.length > 0 && <CodeBlock code={removedPaths.join("\n")} copy={false} className="max-h-40" />}
       {unknownBlocks > 0 && (
         <Notice tone="risk">
-          The log cannot vouch for {counted(unknownBlocks, "kept block")}, so the API may still refuse it.
+          The log cannot show whether {counted(unknownBlocks, "kept block")} will be accepted, so the API may still refuse the
+          request.
         </Notice>
       )}
       {cautions.map((caution) => (

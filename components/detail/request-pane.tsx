@@ -33,10 +33,16 @@ export function ApiErrorNote({ error }: { error: ErrorExplanation }): ReactNode 
   );
 }
 
-function tokensOf({ kind, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, rewrittenTokens }: RequestColumn): string {
-  if (outputTokens === undefined) return kind === "error" ? "None, as it failed" : "Not logged";
-  const again = rewrittenTokens ? ` (${whole(rewrittenTokens)} of them for a second time)` : "";
-  return `${whole(outputTokens)} output, ${whole(cacheReadTokens)} read from cache, ${whole(cacheWriteTokens)} written to it${again}`;
+function describeTokens({
+  kind,
+  outputTokens,
+  cacheReadTokens = 0,
+  cacheWriteTokens = 0,
+  rewrittenTokens,
+}: RequestColumn): string {
+  if (outputTokens === undefined) return kind === "error" ? "None, as the request failed" : "Not logged";
+  const rewritten = rewrittenTokens ? ` (${whole(rewrittenTokens)} of them for a second time)` : "";
+  return `${whole(outputTokens)} output, ${whole(cacheReadTokens)} read from cache, ${whole(cacheWriteTokens)} written to it${rewritten}`;
 }
 
 function ReplayedBlocks(): ReactNode {
@@ -55,17 +61,25 @@ function ReplayedBlocks(): ReactNode {
   );
 }
 
-function reportOf({ blocks, hasReport, error }: RequestDetail): string | null {
+function describeApiReport({ blocks, hasReport, error }: RequestDetail): string | null {
   if (!hasReport) return error ? null : "None logged, which does not mean that nothing failed";
   const named = blocks.filter(({ reported }) => reported);
   const reasons = [...new Set(named.flatMap((block) => block.reportedReason ?? []))];
-  return named.length === 0 ? "Names no block" : [`Names ${counted(named.length, "block")}`, ...reasons].join(", ");
+  if (named.length === 0) return "No problem with any thinking block";
+  return [`A problem with ${counted(named.length, "block")}`, ...reasons].join(", ");
 }
 
-const placeName = ({ file, line, index }: Place): string =>
-  `${file || "the log"}, ${line === null ? `request ${index + 1}` : `line ${line}`}`;
+function describePlace({ file, line }: Place): string {
+  const name = file || "the log";
+  return line === null ? name : `${name}, line ${line}`;
+}
 
-function AsLogged({ detail }: { detail: RequestDetail }): ReactNode {
+function describeBetas(betas: RequestDetail["betas"]): string {
+  if (betas === null) return "Not logged";
+  return betas.join(", ") || "None";
+}
+
+function LoggedDetails({ detail }: { detail: RequestDetail }): ReactNode {
   const { level = "full", target } = useScreenState().session;
   const { place, url, betas, messageCount, toolCount, mismatchBehavior, link, error, diagnostics, stopReason, billedUsd } =
     detail;
@@ -76,20 +90,20 @@ function AsLogged({ detail }: { detail: RequestDetail }): ReactNode {
     <div className="flex flex-col gap-3">
       {error && <ApiErrorNote error={error} />}
       <Facts>
-        <Fact name="Holds">{`${counted(messageCount, "message")}, ${tools}`}</Fact>
-        <Fact name="On a mismatch">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : unset}</Fact>
-        <Fact name="API's report">{target ? "Set aside, as it is about the logged model" : reportOf(detail)}</Fact>
-        <Fact name="Beta headers">
-          {level !== "full" ? "Not shared" : betas === null ? "Not logged" : betas.join(", ") || "None"}
+        <Fact name="Contains">{`${counted(messageCount, "message")}, ${tools}`}</Fact>
+        <Fact name="Mismatch behavior">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : unset}</Fact>
+        <Fact name="The API reported">
+          {target ? "Not used, as the report is about the logged model" : describeApiReport(detail)}
         </Fact>
+        <Fact name="Beta headers">{level === "full" ? describeBetas(betas) : "Not shared"}</Fact>
         <Fact name="Stop reason">{stopReason}</Fact>
-        <Fact name={target ? "On the target" : "Billed"}>{billedUsd !== null && dollars(billedUsd)}</Fact>
-        <Fact name="Linked by">{link && <Prose text={`${link.explanation}${link.inferred ? " (inferred)" : ""}`} />}</Fact>
+        <Fact name={target ? "On the target model" : "Billed"}>{billedUsd !== null && dollars(billedUsd)}</Fact>
+        <Fact name="Why it follows">{link && <Prose text={`${link.explanation}${link.inferred ? " (inferred)" : ""}`} />}</Fact>
         <Fact name="Sent to">{url}</Fact>
         <Fact name="Logged in">
-          {placeName({ ...place, file: level === "full" ? place.file : "A file whose name is not shared" })}
+          {describePlace({ ...place, file: level === "full" ? place.file : "A file whose name is not shared" })}
         </Fact>
-        <Fact name="Also logged in">{alsoLogged?.map(placeName).join("; ")}</Fact>
+        <Fact name="Also logged in">{alsoLogged?.map(describePlace).join("; ")}</Fact>
         {[...diagnostics.entries()].map(([index, { name, value }]) => (
           <Fact key={index} name={name}>
             <Code>{value}</Code>
@@ -114,7 +128,7 @@ export function RequestPane({ request }: { request: RequestColumn }): ReactNode 
           <ReplayedBlocks />
         </Fact>
         <Fact name="Model">{`${model ?? "Unknown"}, ${effort} effort`}</Fact>
-        <Fact name="Tokens">{tokensOf(request)}</Fact>
+        <Fact name="Tokens">{describeTokens(request)}</Fact>
         <Fact name="Started">{startedAt !== undefined && <Time at={startedAt} />}</Fact>
         <Fact name="Follows">
           {parentIndex !== undefined && (
@@ -122,7 +136,7 @@ export function RequestPane({ request }: { request: RequestColumn }): ReactNode 
           )}
         </Fact>
       </Facts>
-      <Answer query={{ kind: "request", requestIndex }}>{(detail) => <AsLogged detail={detail} />}</Answer>
+      <Answer query={{ kind: "request", requestIndex }}>{(detail) => <LoggedDetails detail={detail} />}</Answer>
       <GatewayChanges requestIndex={requestIndex} />
     </div>
   );

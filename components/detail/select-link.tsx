@@ -4,7 +4,7 @@ import { Prose } from "@/components/ui/code-block";
 import { describeSelection } from "@/lib/view/timeline/names";
 import { atEdit, type Selection } from "@/lib/view/timeline/selection";
 
-/** Moves the selection, and shows it in the timeline. */
+/** A link that changes the selection and switches to the Timeline tab. */
 export function SelectLink({ to, children }: { to: Selection; children: ReactNode }): ReactNode {
   const { select } = useScreenState();
   return (

@@ -3,20 +3,20 @@ import { CodeBlock, Prose } from "@/components/ui/code-block";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { useInBrowser } from "@/components/ui/use-in-browser";
 
-/** Stands for this server's address in the code below. */
-const HERE = "PREFIXSCOPE_URL";
+/** A placeholder in the snippets below, replaced by this server's address. */
+const SERVER_URL = "PREFIXSCOPE_URL";
 
-const EXPORTER = `export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${HERE}/v1/traces`;
-const WRAPPER = `import { capture } from "prefixscope/capture";\n\nconst { fetch, flush } = capture({ url: "${HERE}" });`;
+const EXPORTER = `export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${SERVER_URL}/v1/traces`;
+const WRAPPER = `import { capture } from "prefixscope/capture";\n\nconst { fetch, flush } = capture({ url: "${SERVER_URL}" });`;
 const FLUSH = "// Before the process ends\nawait flush();";
 
-const WAYS: { name: string; steps: [text: string, code?: string][] }[] = [
+const CAPTURE_METHODS: { name: string; steps: [text: string, code?: string][] }[] = [
   {
     name: "Claude Code",
     steps: [
       [
         "Drop your project's folder from `~/.claude/projects` here, or follow it while you work. Transcripts of Claude Code and the Agent SDK hold every turn's request from version 2.1.302 on, those of subagents too.",
-        `prefixscope upload --url ${HERE} --follow ~/.claude/projects/YOUR-PROJECT`,
+        `prefixscope upload --url ${SERVER_URL} --follow ~/.claude/projects/YOUR-PROJECT`,
       ],
     ],
   },
@@ -37,7 +37,7 @@ const WAYS: { name: string; steps: [text: string, code?: string][] }[] = [
         `${WRAPPER}\nconst client = new Anthropic({ fetch });\n${FLUSH}`,
       ],
       [
-        "If you export traces, OpenInference's instrumentation has the whole request. The SDK's own spans, with content on, can show an edit but never that there is none.",
+        "If you export traces, OpenInference's instrumentation has the whole request. The SDK's own spans, with content capture on, can show an edit but cannot prove that there is none.",
       ],
     ],
   },
@@ -45,7 +45,7 @@ const WAYS: { name: string; steps: [text: string, code?: string][] }[] = [
     name: "AI SDK",
     steps: [
       [
-        "With its devtools, drop `.devtools/generations.json` here. With telemetry on, export its spans to this server. In version 7 register `LegacyOpenTelemetry`: the newer spans lack signatures, so they can show an edit but never that there is none.",
+        "With its devtools, drop `.devtools/generations.json` here. With telemetry on, export its spans to this server. In version 7 register `LegacyOpenTelemetry`: the newer spans lack signatures, so they can show an edit but cannot prove that there is none.",
         EXPORTER,
       ],
     ],
@@ -63,8 +63,8 @@ const WAYS: { name: string; steps: [text: string, code?: string][] }[] = [
     name: "A gateway",
     steps: [
       [
-        "Record both of its sides, and drop the two logs here together. Each call counts once, and the session shows what the gateway changed.",
-        "# Point your agent at this one\nprefixscope record --upstream https://YOUR-GATEWAY --port 8787 --out client.jsonl\n# Point the gateway at this one\nprefixscope record --upstream https://api.anthropic.com --port 8788 --out upstream.jsonl",
+        "Record the traffic on both sides of the gateway, and drop the two logs here together. Each call counts once, and the session shows what the gateway changed.",
+        "# Point your agent at this recorder\nprefixscope record --upstream https://YOUR-GATEWAY --port 8787 --out client.jsonl\n# Point the gateway at this recorder\nprefixscope record --upstream https://api.anthropic.com --port 8788 --out upstream.jsonl",
       ],
     ],
   },
@@ -96,25 +96,25 @@ const WAYS: { name: string; steps: [text: string, code?: string][] }[] = [
 ];
 
 export function CaptureHelp(): ReactNode {
-  const origin = useInBrowser() ? window.location.origin : HERE;
+  const origin = useInBrowser() ? window.location.origin : SERVER_URL;
   return (
     <Tabs defaultValue="0">
       <p className="font-semibold">I use…</p>
       <TabList aria-label="I use" className="flex-wrap gap-0!">
-        {[...WAYS.entries()].map(([index, { name }]) => (
+        {[...CAPTURE_METHODS.entries()].map(([index, { name }]) => (
           <Tab key={name} value={String(index)} className="px-2!">
             {name}
           </Tab>
         ))}
       </TabList>
-      {[...WAYS.entries()].map(([index, { name, steps }]) => (
+      {[...CAPTURE_METHODS.entries()].map(([index, { name, steps }]) => (
         <TabPanel key={name} value={String(index)} className="space-y-3 pt-3">
           {steps.map(([text, code]) => (
             <div key={text} className="space-y-2">
               <p>
                 <Prose text={text} />
               </p>
-              {code && <CodeBlock code={code.replaceAll(HERE, origin)} />}
+              {code && <CodeBlock code={code.replaceAll(SERVER_URL, origin)} />}
             </div>
           ))}
         </TabPanel>

@@ -6,7 +6,7 @@ interface CheckboxProps {
   onChange: (checked: boolean) => void;
 }
 
-/** For a table's cell, all of which takes the click. */
+/** A checkbox for a table cell. Its label fills the cell, so a click anywhere in the cell toggles it. */
 export function Checkbox({ label, checked, onChange }: CheckboxProps): ReactNode {
   return (
     <label className="flex cursor-pointer items-center py-2 pl-3">

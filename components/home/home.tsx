@@ -26,7 +26,7 @@ export function Home(): ReactNode {
   const { data, error, refetch, isPlaceholderData } = useSessionList(params);
   const selection = useListSelection(params, data);
   const [outcome, setOutcome] = useState<BulkActionSummary | null>(null);
-  const filtered =
+  const isFiltered =
     params.sideCalls === "only" || Object.keys(FILTER_PARAMS).some((name) => params[name as keyof ListParams] !== null);
   const change = (changes: Partial<ListParams>): void => void setParams({ page: 1, ...changes });
   const clear = (): void => void setParams(null);
@@ -37,18 +37,18 @@ export function Home(): ReactNode {
     </>
   );
 
-  function finish(done: BulkActionSummary): void {
+  function finish(summary: BulkActionSummary): void {
     selection.clear();
-    setOutcome(done);
+    setOutcome(summary);
   }
 
   if (!data && !error) return <LoadingState label="Loading sessions" />;
-  if (data?.total === 0 && !filtered && !isPlaceholderData) return <Welcome notice={notice} />;
+  if (data?.total === 0 && !isFiltered && !isPlaceholderData) return <Welcome notice={notice} />;
   return (
     <div className="page flex flex-col gap-3">
       <div className="flex flex-wrap items-center gap-2">
         <h1 className="font-semibold text-lg">Sessions</h1>
-        <p className="text-muted max-xl:hidden">Drop files, a folder or a zip anywhere, or paste a log or a 400 message.</p>
+        <p className="text-muted max-xl:hidden">Drop files, a folder or a zip anywhere, or paste a log or an API error.</p>
         <Dialog
           wide
           title="How to capture a log"
@@ -65,7 +65,7 @@ export function Home(): ReactNode {
           <ImportButtons />
         </div>
       </div>
-      <ListFilters params={params} onChange={change} onClear={filtered ? clear : null} />
+      <ListFilters params={params} onChange={change} onClear={isFiltered ? clear : null} />
       {notice}
       {selection.sessions.length > 0 && (
         <SelectionBar selection={selection} params={params} total={data?.total ?? 0} onDone={finish} />

@@ -12,11 +12,11 @@ import { FilterSelect, ScopeFilters } from "./scope-filters";
 interface ListFiltersProps {
   params: ListParams;
   onChange: (changes: Partial<ListParams>) => void;
-  /** Null where no filter is set. */
+  /** Null if no filter is set. */
   onClear: (() => void) | null;
 }
 
-/** A filter that only a link sets. */
+/** A filter that has no control of its own: a link sets it, and this button removes it. */
 function LinkedFilter({ label, onRemove }: { label: string; onRemove: () => void }): ReactNode {
   return (
     <Button aria-pressed onClick={onRemove}>
@@ -61,7 +61,7 @@ export function ListFilters({ params, onChange, onClear }: ListFiltersProps): Re
         />
       )}
       {params.agreement !== null && (
-        <LinkedFilter label={`The API ${params.agreement}`} onRemove={() => onChange({ agreement: null })} />
+        <LinkedFilter label={`The API ${params.agreement} with our verdict`} onRemove={() => onChange({ agreement: null })} />
       )}
       {onClear && (
         <Button variant="ghost" onClick={onClear}>

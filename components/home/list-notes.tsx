@@ -13,9 +13,9 @@ interface ListNotesProps {
   onDone: (outcome: BulkActionSummary) => void;
 }
 
-const SIDE_CALL_VIEWS = { fold: "folded away", show: "listed too", only: "listed alone" };
+const SIDE_CALL_VIEWS = { fold: "hide them", show: "show them too", only: "show only them" };
 
-/** What the list holds besides real sessions: side calls and samples. */
+/** The line above the list about side calls (lone requests, such as a summariser's) and samples. */
 export function ListNotes({ list: { sideCalls, samples }, params, onChange, onDone }: ListNotesProps): ReactNode {
   const hasSideCalls = sideCalls.folded || params.sideCalls !== "fold";
   if (!hasSideCalls && samples.stored === 0) return null;
@@ -23,8 +23,8 @@ export function ListNotes({ list: { sideCalls, samples }, params, onChange, onDo
     <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-1.5 border-b px-3 py-1.5 text-muted text-xs">
       {hasSideCalls && (
         <p className="flex flex-wrap items-center gap-2">
-          <span title="One request that replays no thinking and shows nothing wrong, such as a summariser's">
-            {counted(sideCalls.count, "side call")} of one request:
+          <span title="A side call is a lone request, such as a summariser's, that sends no thinking back and has no problem">
+            {counted(sideCalls.count, "side call")} (lone requests):
           </span>
           <Select
             aria-label="Side calls"
@@ -41,7 +41,7 @@ export function ListNotes({ list: { sideCalls, samples }, params, onChange, onDo
       )}
       {samples.stored > 0 && (
         <p className="flex flex-wrap items-center gap-2">
-          {counted(samples.stored, "sample")}, kept out of alerts and of your own sessions' figures.
+          {counted(samples.stored, "sample")}, left out of alerts and of the figures for your own sessions.
           {samples.removable > 0 ? <RemoveSamples onDone={onDone} /> : " Whoever loaded them, or an admin, can remove them."}
         </p>
       )}

@@ -6,7 +6,10 @@ import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import type { BulkActionSummary } from "./outcome-words";
 
-/** It takes the focus, as the button that caused it is gone. That also reads it out and scrolls to it. */
+/**
+ * Reports a bulk action's result. The notice takes the focus, because the button that had it is gone. Focusing also scrolls to
+ * the notice and makes a screen reader announce it.
+ */
 export function OutcomeNotice({ outcome, onDismiss }: { outcome: BulkActionSummary; onDismiss: () => void }): ReactNode {
   const notice = useRef<HTMLElement>(null);
   useEffect(() => {

@@ -2,22 +2,22 @@ import { counted, whole } from "@/lib/base/words";
 import type { Deletion, TaggingResult } from "@/lib/client/list";
 import { MAX_TAGS } from "@/lib/log/tags";
 
-/** What an action on many sessions did, and what it did not. */
+/** The message after an action on many sessions: what was done, and what was not. */
 export interface BulkActionSummary {
   tone: "ok" | "risk";
   text: string;
 }
 
-const were = (ids: string[]): string => `${whole(ids.length)} ${ids.length === 1 ? "was" : "were"}`;
+const countWithVerb = (ids: string[]): string => `${whole(ids.length)} ${ids.length === 1 ? "was" : "were"}`;
 
-/** Each shortfall is some sessions, and what became of them. */
-function outcomeOf(done: string, shortfalls: [ids: string[], fate: string][]): BulkActionSummary {
-  const sentences = shortfalls.flatMap(([ids, fate]) => (ids.length > 0 ? `${were(ids)} ${fate}.` : []));
+/** Each shortfall lists the sessions that the action did not apply to, and says why: "2 were already gone." */
+function summarise(done: string, shortfalls: [ids: string[], reason: string][]): BulkActionSummary {
+  const sentences = shortfalls.flatMap(([ids, reason]) => (ids.length > 0 ? `${countWithVerb(ids)} ${reason}.` : []));
   return { tone: sentences.length > 0 ? "risk" : "ok", text: [done, ...sentences].join(" ") };
 }
 
 export function deletionOutcome({ deleted, forbidden, missing, unlisted = [] }: Deletion, noun = "session"): BulkActionSummary {
-  return outcomeOf(`Deleted ${counted(deleted.length, noun)}.`, [
+  return summarise(`Deleted ${counted(deleted.length, noun)}.`, [
     [forbidden, "kept: only the uploader or an admin can delete a session"],
     [unlisted, "no longer in this list, and left alone"],
     [missing, "already gone"],
@@ -25,7 +25,7 @@ export function deletionOutcome({ deleted, forbidden, missing, unlisted = [] }: 
 }
 
 export function taggingOutcome({ tagged, full, missing }: TaggingResult): BulkActionSummary {
-  return outcomeOf(`Updated the tags of ${counted(tagged.length, "session")}.`, [
+  return summarise(`Updated the tags of ${counted(tagged.length, "session")}.`, [
     [full, `left unchanged: a session can have at most ${MAX_TAGS} tags`],
     [missing, "already gone"],
   ]);

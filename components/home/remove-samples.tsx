@@ -6,7 +6,7 @@ import { Spinner } from "@/components/ui/states";
 import { useRemoveSamples } from "@/lib/client/list";
 import { type BulkActionSummary, deletionOutcome } from "./outcome-words";
 
-/** It asks for no confirmation, as the samples can be loaded again. */
+/** Asks for no confirmation, because the samples can be loaded again. */
 export function RemoveSamples({ onDone }: { onDone: (outcome: BulkActionSummary) => void }): ReactNode {
   const { mutate, isPending, error } = useRemoveSamples();
   const remove = (): void => mutate(undefined, { onSuccess: (deletion) => onDone(deletionOutcome(deletion, "sample")) });

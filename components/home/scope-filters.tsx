@@ -15,7 +15,7 @@ interface FilterSelectProps<Value extends string> {
   onChange: (value: Value | null) => void;
 }
 
-/** A value from the URL stays a choice even where nothing has it. */
+/** A filter's drop-down. A value from the URL is listed even if no session has it. */
 export function FilterSelect<Value extends string>(props: FilterSelectProps<Value>): ReactNode {
   const { label, value, choices, nameOf = String, onChange } = props;
   const values = [...new Set(value === null ? choices : [...choices, value])];
@@ -45,17 +45,21 @@ interface ScopeFiltersProps {
 const RECENT_DAYS = ["7", "30", "90"];
 const DATES = "dates";
 
-const firstOfLast = (days: string): string => new Date(Date.now() - (Number(days) - 1) * 86_400_000).toISOString().slice(0, 10);
+/** Returns the first day of the last `days` days, as YYYY-MM-DD in UTC. */
+const getPeriodStart = (days: string): string =>
+  new Date(Date.now() - (Number(days) - 1) * 86_400_000).toISOString().slice(0, 10);
 
 function Period({ scope: { from, to }, onChange }: ScopeFiltersProps): ReactNode {
   const [wantsDates, setWantsDates] = useState(false);
   const inBrowser = useInBrowser();
-  const recent = RECENT_DAYS.find((days) => inBrowser && to === null && from === firstOfLast(days));
-  const period = wantsDates ? DATES : (recent ?? (from === null && to === null ? null : DATES));
+  const recent = RECENT_DAYS.find((days) => inBrowser && to === null && from === getPeriodStart(days));
+  const hasDates = from !== null || to !== null;
+  const periodInUrl = recent ?? (hasDates ? DATES : null);
+  const period = wantsDates ? DATES : periodInUrl;
 
   function choose(choice: string | null): void {
     setWantsDates(choice === DATES);
-    if (choice !== DATES) onChange({ from: choice && firstOfLast(choice), to: null });
+    if (choice !== DATES) onChange({ from: choice && getPeriodStart(choice), to: null });
   }
 
   return (

@@ -14,19 +14,22 @@ import { DeleteSelectionDialog, TagSelectionDialog } from "./selection-dialogs";
 interface SelectionBarProps {
   selection: ListSelection;
   params: ListParams;
-  /** Of all the list's pages. */
+  /** The number of sessions on all pages of the list. */
   total: number;
   onDone: (outcome: BulkActionSummary) => void;
 }
 
-/** The keyboard reaches it before the rows. It is drawn after them, so that no row moves when it appears. */
+/**
+ * The actions for ticked sessions. The bar comes before the rows in tab order, but is drawn below them, so that no row moves
+ * when it appears.
+ */
 export function SelectionBar({ selection, params, total, onDone }: SelectionBarProps): ReactNode {
   const [dialog, setDialog] = useState<"tag" | "delete" | null>(null);
-  const all = useSessionIds();
+  const allIds = useSessionIds();
   const { sessions } = selection;
-  const mayDelete = sessions.some(({ canDelete }) => canDelete);
-  const tooMany = sessions.length > MAX_CHOSEN;
-  const selectAll = (): void => all.mutate(params, { onSuccess: (found) => selection.replace(found.sessions) });
+  const canDeleteAny = sessions.some(({ canDelete }) => canDelete);
+  const hasTooMany = sessions.length > MAX_CHOSEN;
+  const selectAll = (): void => allIds.mutate(params, { onSuccess: (found) => selection.replace(found.sessions) });
   const dialogProps = { sessions, onDone, onClose: () => setDialog(null) };
   return (
     <section
@@ -35,7 +38,7 @@ export function SelectionBar({ selection, params, total, onDone }: SelectionBarP
     >
       <p role="status" className="font-medium tabular-nums">
         {whole(sessions.length)} selected
-        {tooMany && `. At most ${whole(MAX_CHOSEN)} can be changed at a time.`}
+        {hasTooMany && `. At most ${whole(MAX_CHOSEN)} can be changed at a time.`}
       </p>
       {total > 1 && (
         <Button variant="ghost" size="sm" onClick={selectAll}>
@@ -45,17 +48,17 @@ export function SelectionBar({ selection, params, total, onDone }: SelectionBarP
       <Button variant="ghost" size="sm" onClick={selection.clear}>
         Select none
       </Button>
-      {all.error && (
+      {allIds.error && (
         <p role="alert" className="text-break">
-          {all.error.message}
+          {allIds.error.message}
         </p>
       )}
       <div className="ml-auto flex items-center gap-2">
-        {!mayDelete && <p className="text-muted text-xs">Only the uploader or an admin can delete these.</p>}
-        <Button size="sm" disabled={tooMany} onClick={() => setDialog("tag")}>
+        {!canDeleteAny && <p className="text-muted text-xs">Only the uploader or an admin can delete these.</p>}
+        <Button size="sm" disabled={hasTooMany} onClick={() => setDialog("tag")}>
           <Tag /> Tag
         </Button>
-        <Button size="sm" disabled={tooMany || !mayDelete} onClick={() => setDialog("delete")}>
+        <Button size="sm" disabled={hasTooMany || !canDeleteAny} onClick={() => setDialog("delete")}>
           <Trash2 /> Delete
         </Button>
       </div>

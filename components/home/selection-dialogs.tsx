@@ -20,13 +20,14 @@ interface SelectionDialogProps {
   onClose: () => void;
 }
 
-/** Neither dialog closes while its call runs: that would look like a cancel, and lose the outcome. */
+/** Neither dialog can be closed while its request runs. Closing would look like cancelling, and the result would be lost. */
 
 export function TagSelectionDialog({ sessions, onDone, onClose }: SelectionDialogProps): ReactNode {
   const [added, setAdded] = useState("");
   const [removed, setRemoved] = useState("");
   const { mutate, isPending, error } = useTagSessions();
-  const [addTags, removeTags] = [tagsIn(added), tagsIn(removed)];
+  const addTags = tagsIn(added);
+  const removeTags = tagsIn(removed);
 
   function save(event: FormEvent): void {
     event.preventDefault();
@@ -38,7 +39,7 @@ export function TagSelectionDialog({ sessions, onDone, onClose }: SelectionDialo
       open
       onOpenChange={() => isPending || onClose()}
       title={`Tag ${counted(sessions.length, "session")}`}
-      description="Separate tags with commas. Those that you do not name stay as they are."
+      description="Separate tags with commas. Tags that you do not name stay as they are."
     >
       <form className="flex flex-col gap-3" onSubmit={save}>
         <Field label="Tags to add">
@@ -68,22 +69,22 @@ export function DeleteSelectionDialog({
   onClose,
 }: SelectionDialogProps & { params: ListParams }): ReactNode {
   const { mutate, isPending, error } = useDeleteSessions(params);
-  const allowed = sessions.filter(({ canDelete }) => canDelete).length;
-  const kept = sessions.length - allowed;
+  const deletable = sessions.filter(({ canDelete }) => canDelete).length;
+  const kept = sessions.length - deletable;
   const remove = (): void => mutate(pluck(sessions, "id"), { onSuccess: (deletion) => onDone(deletionOutcome(deletion)) });
   return (
     <Dialog
       open
       onOpenChange={() => isPending || onClose()}
-      title={`Delete ${counted(allowed, "session")}?`}
-      description={`${allowed === 1 ? "Its" : "Their"} requests and share links will be removed too. This cannot be undone.`}
+      title={`Delete ${counted(deletable, "session")}?`}
+      description={`${deletable === 1 ? "Its" : "Their"} requests and share links will be removed too. This cannot be undone.`}
     >
       {kept > 0 && (
         <Notice tone="risk">
           {whole(kept)} of the {whole(sessions.length)} selected will be kept: only the uploader or an admin can delete a session.
         </Notice>
       )}
-      {error && <Notice tone="break">{error.message} Some may have been deleted: see the list.</Notice>}
+      {error && <Notice tone="break">{error.message} Some sessions may have been deleted, so look at the list.</Notice>}
       <DialogActions>
         <Button disabled={isPending} onClick={onClose}>
           Cancel

@@ -17,16 +17,17 @@ interface SessionDialogProps {
 }
 
 function EditDialog({ session, onClose }: SessionDialogProps): ReactNode {
-  // The list goes on following the server. Only what is changed from this is sent, so that changes made elsewhere stay.
-  const [shown] = useState(session);
-  const [title, setTitle] = useState(shown.title);
-  const [tags, setTags] = useState(shown.tags.join(", "));
+  // `session` keeps updating from the server. Only what differs from this first copy is sent, so that other people's changes
+  // survive.
+  const [original] = useState(session);
+  const [title, setTitle] = useState(original.title);
+  const [tags, setTags] = useState(original.tags.join(", "));
   const { mutate, isPending, error } = useEditSession(session.id);
 
   function save(event: FormEvent): void {
     event.preventDefault();
-    const renamed = title === shown.title ? {} : { title: title.trim() || null };
-    mutate({ ...renamed, ...tagChangesOf(shown.tags, tags) }, { onSuccess: onClose });
+    const renamed = title === original.title ? {} : { title: title.trim() || null };
+    mutate({ ...renamed, ...tagChangesOf(original.tags, tags) }, { onSuccess: onClose });
   }
 
   return (
@@ -75,7 +76,7 @@ export function SessionActions({ session, onDeleted }: { session: ListedSession;
   const trigger = useRef<HTMLButtonElement>(null);
   function close(): void {
     setDialog(null);
-    // The menu item that opened the dialog is gone.
+    // The menu item that opened the dialog is gone, so the focus returns to the menu's button.
     requestAnimationFrame(() => trigger.current?.focus());
   }
   return (

@@ -22,14 +22,14 @@ import { TurnStrip } from "./turn-strip";
 interface SessionRowProps {
   session: ListedSession;
   selection: ListSelection;
-  /** The cause that the list is narrowed to. The row names it, and opens on it. */
+  /** The cause that the list is filtered by. The row shows this cause, and its link opens on it. */
   fingerprint: string | null;
   onTag: (tag: string) => void;
 }
 
 function Cost({ cost }: Pick<ListedSession, "cost">): ReactNode {
   const { billedUsd, unpricedRequests, extraOutputUsd, rewriteUsd } = cost;
-  if (billedUsd === null) return <span className="text-muted">{unpricedRequests > 0 ? "unpriced" : "no usage"}</span>;
+  if (billedUsd === null) return <span className="text-muted">{unpricedRequests > 0 ? "unpriced" : "no token counts"}</span>;
   return (
     <>
       {wasteText({ ...cost, extraOutputUsd: extraOutputUsd ?? 0, rewriteUsd: rewriteUsd ?? 0, unpriced: unpricedRequests })}
@@ -79,20 +79,21 @@ function NoFigures(): ReactNode {
 
 export function SessionRow({ session, selection, fingerprint, onTag }: SessionRowProps): ReactNode {
   const { id, title, status, analysisFailure, tags, activeAt } = session;
-  // The figures of an earlier analysis would read as a verdict on calls that it never saw.
+  // After a failed analysis the stored figures are stale. Showing them would suggest a verdict on requests that were never
+  // analysed.
   const { strip, causes } = analysisFailure ? { strip: "", causes: [] } : session;
   const name = title || "Untitled session";
-  const selected = selection.has(id);
-  const wanted = causes.find((cause) => cause.fingerprint === fingerprint);
-  const cause = wanted ?? causes[0];
+  const isSelected = selection.has(id);
+  const filteredCause = causes.find((cause) => cause.fingerprint === fingerprint);
+  const cause = filteredCause ?? causes[0];
   const doubts = status === "unknown" ? session.doubts : [];
   const badge = status ? <StatusBadge status={status} /> : <Badge>{analysisFailure ? "Not analysed" : "Analysing…"}</Badge>;
   return (
-    <tr className={selected ? "bg-accent-soft" : "hover:bg-page"}>
+    <tr className={isSelected ? "bg-accent-soft" : "hover:bg-page"}>
       <td className="p-0">
         <Checkbox
           label={`Select ${name}`}
-          checked={selected}
+          checked={isSelected}
           onChange={(checked) => (checked ? selection.add([session]) : selection.remove([id]))}
         />
       </td>
@@ -100,7 +101,7 @@ export function SessionRow({ session, selection, fingerprint, onTag }: SessionRo
       <Td className="max-w-0">
         <div className="flex items-center gap-x-2 max-xl:flex-wrap">
           <Link
-            href={wanted ? editPath(id, wanted.fingerprint) : `/sessions/${id}`}
+            href={filteredCause ? editPath(id, filteredCause.fingerprint) : `/sessions/${id}`}
             prefetch={false}
             title={title}
             className="wrap-anywhere line-clamp-2 py-0.5 font-medium hover:text-accent hover:underline md:line-clamp-1"

@@ -18,9 +18,9 @@ interface SessionTableProps {
 }
 
 export function SessionTable({ sessions, selection, params, onChange }: SessionTableProps): ReactNode {
-  const selected = sessions.filter(({ id }) => selection.has(id)).length;
+  const selectedCount = sessions.filter(({ id }) => selection.has(id)).length;
 
-  function sortable(sort: ListParams["sort"], label: string, className: string, title?: string): ReactNode {
+  function renderSortableHeader(sort: ListParams["sort"], label: string, className: string, title?: string): ReactNode {
     const order = params.sort === sort ? params.order : null;
     const Arrow = order === "asc" ? ArrowUp : ArrowDown;
     return (
@@ -45,17 +45,17 @@ export function SessionTable({ sessions, selection, params, onChange }: SessionT
           <th scope="col" className="p-0">
             <Checkbox
               label="Select this page"
-              checked={selected === sessions.length || (selected > 0 && "mixed")}
+              checked={selectedCount === sessions.length || (selectedCount > 0 && "mixed")}
               onChange={(checked) => (checked ? selection.add(sessions) : selection.remove(pluck(sessions, "id")))}
             />
           </th>
           <Th className="max-md:hidden">Status</Th>
           <Th className="w-full">Session</Th>
-          {sortable("turns", "Turns", "max-md:hidden")}
+          {renderSortableHeader("turns", "Turns", "max-md:hidden")}
           <Th className="max-xl:hidden">Model and effort</Th>
-          {sortable("blocks", "Blocks lost", "max-lg:hidden")}
-          {sortable("cost", "Waste", "", "Estimated extra output plus measured cache rewrites")}
-          {sortable("time", "Last active", "max-sm:hidden")}
+          {renderSortableHeader("blocks", "Blocks lost", "max-lg:hidden")}
+          {renderSortableHeader("cost", "Waste", "", "Estimated extra output plus measured cache rewrites")}
+          {renderSortableHeader("time", "Last active", "max-sm:hidden")}
           <Th>
             <span className="sr-only">Actions</span>
           </Th>

@@ -4,7 +4,7 @@ import { excerpt, whole } from "@/lib/base/words";
 
 const MAX_LENGTH = 500;
 
-/** The first of a log's files. Where room is short its start gives way, since runs differ at the end of their paths. */
+/** Shows the first of a log's files. A long path is truncated at its start, because runs differ at the end of their paths. */
 export function SourceFile({ file, files }: { file: string | null; files: number }): ReactNode {
   if (!file) return null;
   const name = excerpt(file.slice(-MAX_LENGTH), MAX_LENGTH);

@@ -4,10 +4,13 @@ export function tagsIn(text: string): string[] {
   return [...new Set(text.split(",").map((tag) => tag.trim()))].filter(Boolean);
 }
 
-/** What a person changed in a field that showed `shown`. A tag that a script set can hold commas, and stays whole. */
-export function tagChangesOf(shown: string[], text: string): TagChanges {
+/**
+ * Compares the edited text of a tag field with the tags that it started with: ["a", "b"] edited to "b, c" adds "c" and removes
+ * "a". A tag set through the API can contain commas. Such a tag is kept if all its parts are still in the text.
+ */
+export function tagChangesOf(original: string[], text: string): TagChanges {
   const typed = tagsIn(text);
-  const kept = shown.filter((tag) => tagsIn(tag).every((piece) => typed.includes(piece)));
+  const kept = original.filter((tag) => tagsIn(tag).every((piece) => typed.includes(piece)));
   const known = kept.flatMap(tagsIn);
-  return { addTags: typed.filter((tag) => !known.includes(tag)), removeTags: shown.filter((tag) => !kept.includes(tag)) };
+  return { addTags: typed.filter((tag) => !known.includes(tag)), removeTags: original.filter((tag) => !kept.includes(tag)) };
 }

@@ -1,9 +1,13 @@
 import type { ReactNode } from "react";
 
-const [WIDTH, HEIGHT] = [120, 16];
+const WIDTH = 120;
+const HEIGHT = 16;
 const MAX_STEP = 8;
 
-/** The worse, the taller, so that it reads without colour. What is unknown floats. */
+/**
+ * How each character of `SessionSummary.strip` is drawn. Worse is taller and unknown is lifted, so that the strip needs no
+ * colour.
+ */
 const MARKS: Record<string, { name: string; height: number; lift: number; fill: string }> = {
   x: { name: "a break", height: 16, lift: 0, fill: "fill-break" },
   r: { name: "a risk", height: 12, lift: 0, fill: "fill-risk" },
@@ -19,7 +23,7 @@ function describe(strip: string): string {
   return `Requests in order: ${found.join(", ") || "nothing failed"}`;
 }
 
-/** A session's requests from left to right. */
+/** A small bar chart of a session's requests, from first to last. */
 export function TurnStrip({ strip }: { strip: string }): ReactNode {
   const step = Math.min(MAX_STEP, WIDTH / strip.length);
   return (

@@ -5,15 +5,15 @@ import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { droppedFiles, pickedFiles } from "@/lib/client/chosen-files";
 import { isUnderWay, type UploadQueue } from "@/lib/client/upload-queue";
 
-const carriesFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false;
+const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false;
 
-/** Takes what is dropped on the window, and what is pasted outside a field or dialog. */
+/** Imports files that are dropped anywhere on the window, and anything that is pasted outside a field or a dialog. */
 export function DropAnywhere({ queue, onText }: { queue: UploadQueue; onText: (text: string) => void }): ReactNode {
-  // Each element under the pointer has its own enter and leave.
+  // Every element under the pointer fires its own dragenter and dragleave, so they are counted.
   const [depth, setDepth] = useState(0);
 
   const onDrop = useEffectEvent((event: DragEvent): void => {
-    if (!event.dataTransfer || !carriesFiles(event)) return;
+    if (!event.dataTransfer || !hasFiles(event)) return;
     event.preventDefault();
     setDepth(0);
     queue.addFiles(droppedFiles(event.dataTransfer));
@@ -22,7 +22,7 @@ export function DropAnywhere({ queue, onText }: { queue: UploadQueue; onText: (t
   const onPaste = useEffectEvent((event: ClipboardEvent): void => {
     const { clipboardData, target } = event;
     if (!clipboardData || (target instanceof Element && target.closest("input, textarea, [role=dialog]"))) return;
-    // Else the browser pastes it once more, into the field of the dialog that has taken the focus by then.
+    // Otherwise the browser also pastes the text into the field of the dialog that this opens.
     event.preventDefault();
     const text = clipboardData.getData("text/plain");
     if (clipboardData.files.length > 0) queue.addFiles(pickedFiles(clipboardData.files));
@@ -32,9 +32,9 @@ export function DropAnywhere({ queue, onText }: { queue: UploadQueue; onText: (t
   useEffect(() => {
     const listening = new AbortController();
     const { signal } = listening;
-    window.addEventListener("dragenter", (event) => carriesFiles(event) && setDepth((count) => count + 1), { signal });
+    window.addEventListener("dragenter", (event) => hasFiles(event) && setDepth((count) => count + 1), { signal });
     window.addEventListener("dragleave", () => setDepth((count) => Math.max(0, count - 1)), { signal });
-    window.addEventListener("dragover", (event) => carriesFiles(event) && event.preventDefault(), { signal });
+    window.addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault(), { signal });
     window.addEventListener("drop", (event) => onDrop(event), { signal });
     window.addEventListener("paste", (event) => onPaste(event), { signal });
     return () => listening.abort();

@@ -21,7 +21,7 @@ export function useImporting(): Importing {
   return importing;
 }
 
-/** It sits above the pages, so an upload and its summary outlast the move to the session that it opens. */
+/** Holds the upload queue. It wraps every page, so that an upload and its summary survive navigation. */
 export function ImportArea({ children }: { children: ReactNode }): ReactNode {
   return isGuestPage(usePathname()) ? children : <MemberArea>{children}</MemberArea>;
 }

@@ -13,7 +13,7 @@ export function ImportButtons(): ReactNode {
 
   function onPicked({ target }: ChangeEvent<HTMLInputElement>): void {
     addFiles(pickedFiles(target.files ?? []));
-    // Else picking the same file again is no change.
+    // Otherwise picking the same file again fires no change event.
     target.value = "";
   }
 

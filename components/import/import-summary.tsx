@@ -15,7 +15,7 @@ const MAX_LISTED = 200;
 
 function Lines({ label, lines }: { label: string; lines: string[] }): ReactNode {
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard.
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable box must be focusable.
     <ul aria-label={label} tabIndex={0} className="wrap-anywhere max-h-32 overflow-y-auto">
       {lines.slice(0, MAX_LISTED).map((line, index) => (
         <li key={index}>
@@ -32,19 +32,22 @@ export function ProblemList({ problems }: { problems: Problem[] }): ReactNode {
   return <Lines label="Problems" lines={lines} />;
 }
 
-function sourceLine({ file, formatName, requests, passedOver }: SourceSummary): string {
-  const other = passedOver > 0 ? `, ${counted(passedOver, "record")} of other traffic passed over` : "";
+function describeSource({ file, formatName, requests, passedOver }: SourceSummary): string {
+  const other = passedOver > 0 ? `, ${counted(passedOver, "record")} of other traffic ignored` : "";
   return formatName === null ? `${file}: not recognised` : `${file}: ${formatName}, ${counted(requests, "request")}${other}`;
 }
 
 interface ImportSummaryProps {
   result: ImportResult;
-  /** Its files, where other imports stand beside it. */
+  /** The files' label, given when several imports are listed together. */
   from?: string;
   cancelledTooLate?: boolean;
 }
 
-/** One line, with the details open where something was skipped or cannot be proved. */
+/**
+ * Sums up an import in one line. The details start open if something was skipped, or if the log has limits and no session page
+ * opens to show them.
+ */
 export function ImportSummary({ result, from, cancelledTooLate }: ImportSummaryProps): ReactNode {
   const { id, requests, duplicates, problems, sources, sessions } = result;
   const cannotProve = [...new Set(sources.flatMap((source) => source.cannotProve))];
@@ -52,7 +55,7 @@ export function ImportSummary({ result, from, cancelledTooLate }: ImportSummaryP
   const [only] = sessions;
   const terms = {
     Skipped: problems.length > 0 && <ProblemList problems={problems} />,
-    Read: <Lines label="Files" lines={sources.map(sourceLine)} />,
+    Read: <Lines label="Files" lines={sources.map(describeSource)} />,
     "Cannot prove": cannotProve.length > 0 && <Lines label="What this log cannot prove" lines={cannotProve} />,
   };
   return (

@@ -11,7 +11,7 @@ import type { ErrorExplanation } from "@/lib/model/api-error";
 import { adviceOn, readPastedText } from "@/lib/model/pasted-text";
 import { Terms } from "./terms";
 
-/** A text field takes seconds to lay out megabytes. */
+/** Longer text is kept but not shown, because a text field takes seconds to lay out megabytes. */
 const MAX_SHOWN_LENGTH = 100_000;
 
 interface PasteDialogProps {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** Names with their values, stacked on a phone. A name without a value is left out. */
+/** A list of names and values, stacked on a phone. Names without a value are left out. */
 export function Terms({ terms, className }: { terms: Record<string, ReactNode>; className: string }): ReactNode {
   const given = Object.entries(terms).filter(([, value]) => value);
   return (

@@ -14,7 +14,7 @@ import { UploadProgress } from "./upload-progress";
 
 function Failure({ title, error, advice }: { title: string; error: Error; advice?: string }): ReactNode {
   const { problems = [] } = (error instanceof ApiError ? (error.details as Partial<ImportResult> | null) : null) ?? {};
-  const unsaid = problems.filter(({ message }) => !error.message.includes(message));
+  const otherProblems = problems.filter(({ message }) => !error.message.includes(message));
   return (
     <div role="alert" className="flex gap-2 py-1">
       <CircleAlert aria-hidden className="mt-0.5 size-4 shrink-0 text-break" />
@@ -22,7 +22,7 @@ function Failure({ title, error, advice }: { title: string; error: Error; advice
         <p>
           <strong className="font-semibold">{title}</strong> <Prose text={error.message} /> {advice}
         </p>
-        {unsaid.length > 0 && <ProblemList problems={unsaid} />}
+        {otherProblems.length > 0 && <ProblemList problems={otherProblems} />}
       </div>
     </div>
   );
@@ -36,7 +36,7 @@ function Status({ icon, text }: { icon: ReactNode; text: string }): ReactNode {
   );
 }
 
-/** `named`: there are several, so each says which it is. */
+/** With `named`, the line names its files. It is set when the queue has several uploads. */
 function UploadState({ upload, named }: { upload: QueuedUpload; named: boolean }): ReactNode {
   const { state, label } = upload;
   const theImport = named ? `The import of ${label}` : "The import";
@@ -54,9 +54,9 @@ function UploadState({ upload, named }: { upload: QueuedUpload; named: boolean }
     case "unknown":
       return (
         <Failure
-          title={`Whether ${label} was stored is unknown.`}
+          title={`We could not find out whether ${label} was stored.`}
           error={state.error}
-          advice="Importing it again stores nothing twice."
+          advice="It is safe to import it again: nothing is stored twice."
         />
       );
     case "done":
@@ -64,16 +64,16 @@ function UploadState({ upload, named }: { upload: QueuedUpload; named: boolean }
   }
 }
 
-/** On another session's page, a summary would read as being about that session. */
-function belongsOn(path: string, { state, endedOn }: QueuedUpload): boolean {
+/** A finished import is hidden on unrelated pages. On another session's page it would seem to be about that session. */
+function isShownOn(path: string, { state, endedOn }: QueuedUpload): boolean {
   if (state.phase !== "done" || path === "/" || path === endedOn) return true;
   return state.result.sessions.some(({ id }) => path === `/sessions/${id}`);
 }
 
-/** A line for each import in the queue, under the top bar until it is dismissed. */
+/** Shows a line under the top bar for each upload in the queue, until the line is dismissed. */
 export function UploadBar({ queue, onEditText }: { queue: UploadQueue; onEditText: (text: string) => void }): ReactNode {
   const path = usePathname();
-  const shown = queue.uploads.filter((upload) => belongsOn(path, upload));
+  const shown = queue.uploads.filter((upload) => isShownOn(path, upload));
   if (shown.length === 0) return null;
   return (
     <section aria-label="Import" className="shrink-0 bg-surface">

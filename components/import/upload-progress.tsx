@@ -6,7 +6,7 @@ import { counted } from "@/lib/base/words";
 import { useUploadProgress } from "@/lib/client/upload";
 import type { QueuedUpload } from "@/lib/client/upload-queue";
 
-function size(bytes: number): string {
+function formatSize(bytes: number): string {
   if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`;
   return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(2)} GB`;
 }
@@ -18,13 +18,13 @@ export function UploadProgress({ id, label, totalBytes }: QueuedUpload): ReactNo
     <div className="flex min-h-7 flex-wrap items-center gap-x-2">
       <Spinner />
       <span role="status" className="max-w-full truncate font-medium">
-        {stored ? `Analysing ${label}, which is stored` : `Importing ${label}`}
+        {stored ? `Stored ${label}, now analysing it` : `Importing ${label}`}
       </span>
       {!stored && (
         <>
           <progress aria-label="Bytes read" max={totalBytes} value={readBytes} className="mx-1 h-3 w-40" />
           <span className="text-muted tabular-nums">
-            {size(readBytes)} of {size(totalBytes)} · {counted(requests, "request")} found
+            {formatSize(readBytes)} of {formatSize(totalBytes)} · {counted(requests, "request")} found
           </span>
         </>
       )}

@@ -13,7 +13,7 @@ import type { Severity, Status } from "@/lib/model/vocabulary";
 import { wasteText } from "@/lib/view/waste-text";
 import { dayName, estimated } from "./figure-words";
 
-const STATUS_OF: Partial<Record<Severity, Status>> = { break: "broken", risk: "at_risk", loss: "reasoning_lost" };
+const STATUS_BY_SEVERITY: Partial<Record<Severity, Status>> = { break: "broken", risk: "at_risk", loss: "reasoning_lost" };
 
 const FIGURES = [
   ["Sessions", ""],
@@ -25,25 +25,25 @@ const FIGURES = [
   ["Last seen", "max-sm:hidden"],
 ] as const;
 
-const wasteOf = ({ extraOutputUsd, rewriteUsd }: CauseFigures): number => extraOutputUsd + rewriteUsd;
+const sumWaste = ({ extraOutputUsd, rewriteUsd }: CauseFigures): number => extraOutputUsd + rewriteUsd;
 
-const exact = (usd: number): string => `$${usd.toFixed(4)}`;
+const formatExactUsd = (usd: number): string => `$${usd.toFixed(4)}`;
 
-function formulaOf(causes: CauseFigures[]): Formula {
+function buildFormula(causes: CauseFigures[]): Formula {
   return {
     expression: "waste = estimated extra output in dollars + cache rewrites in dollars, each summed over the cause's sessions",
     inputs: causes.map((row) => ({
       label: row.label,
-      value: `${exact(row.extraOutputUsd)} + ${exact(row.rewriteUsd)} = ${exact(wasteOf(row))}`,
+      value: `${formatExactUsd(row.extraOutputUsd)} + ${formatExactUsd(row.rewriteUsd)} = ${formatExactUsd(sumWaste(row))}`,
     })),
     caveats: [
-      "It adds an estimate to a measured figure, to rank causes. Both are part of what was billed.",
-      "Tokens of a model with no price are counted, and add no dollars. Each session's Cost tab works out its own part.",
+      "Waste adds an estimate to a measured figure, in order to rank causes. Both are part of what was billed.",
+      "Tokens of a model with no known price are counted, but add no dollars. Each session's Cost tab shows how its part is calculated.",
     ],
   };
 }
 
-function tableOf(causes: CauseFigures[]): ChartTable {
+function buildTable(causes: CauseFigures[]): ChartTable {
   const blocks = ["Blocks lost", "Blocks at risk"];
   const counts = ["Sessions", ...blocks, "Extra output tokens (estimate)", "If enforced (estimate)", "Rewritten tokens"];
   const usd = ["Extra output USD (estimate)", "Rewrites USD"];
@@ -60,7 +60,7 @@ function tableOf(causes: CauseFigures[]): ChartTable {
 }
 
 function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; mostWaste: number }): ReactNode {
-  const status = STATUS_OF[row.severity];
+  const status = STATUS_BY_SEVERITY[row.severity];
   return (
     <tr className="hover:bg-page">
       <Td className="max-md:hidden">{status && <StatusBadge status={status} />}</Td>
@@ -81,7 +81,9 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
       <Td numeric className="max-md:hidden">
         {estimated(row.extraOutputTokens)}
         {row.extraOutputTokensIfEnforced > 0 && (
-          <div className="text-muted text-xs">+{whole(row.extraOutputTokensIfEnforced)} if enforced</div>
+          <div className="text-muted text-xs" title="Extra output tokens if the API enforced signatures">
+            +{whole(row.extraOutputTokensIfEnforced)} if enforced
+          </div>
         )}
       </Td>
       <Td numeric className="max-lg:hidden">
@@ -91,7 +93,7 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
         <div className="flex items-center justify-end gap-2 font-medium">
           {wasteText(row)}
           <div aria-hidden className="h-1.5 w-20 rounded-sm bg-subtle max-xl:hidden">
-            <div className="h-full rounded-sm bg-series-1" style={{ width: `${(100 * wasteOf(row)) / (mostWaste || 1)}%` }} />
+            <div className="h-full rounded-sm bg-series-1" style={{ width: `${(100 * sumWaste(row)) / (mostWaste || 1)}%` }} />
           </div>
         </div>
       </Td>
@@ -106,15 +108,15 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
 }
 
 export function CauseTable({ causes, scope }: { causes: CauseFigures[]; scope: ScopeParams }): ReactNode {
-  const hrefOf = (index: number): string => listHref({ ...scope, cause: causes[index]?.fingerprint, sort: "cost" });
-  const mostWaste = Math.max(...causes.map(wasteOf));
+  const buildHref = (index: number): string => listHref({ ...scope, cause: causes[index]?.fingerprint, sort: "cost" });
+  const mostWaste = Math.max(...causes.map(sumWaste));
   return (
     <ChartFrame
       title="Causes, costliest first"
-      description="The same edit is one row, however many sessions show it. Waste is estimated extra output plus measured cache rewrites."
-      formula={formulaOf(causes)}
-      table={tableOf(causes)}
-      rowHref={hrefOf}
+      description="Each kind of edit is one row, however many sessions have it. Waste is estimated extra output plus measured cache rewrites."
+      formula={buildFormula(causes)}
+      table={buildTable(causes)}
+      rowHref={buildHref}
       csvName="causes"
     >
       {causes.length === 0 ? (
@@ -134,7 +136,7 @@ export function CauseTable({ causes, scope }: { causes: CauseFigures[]; scope: S
           </thead>
           <tbody>
             {causes.map((row, index) => (
-              <CauseRow key={row.fingerprint} row={row} href={hrefOf(index)} mostWaste={mostWaste} />
+              <CauseRow key={row.fingerprint} row={row} href={buildHref(index)} mostWaste={mostWaste} />
             ))}
           </tbody>
         </Table>

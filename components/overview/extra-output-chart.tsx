@@ -16,31 +16,32 @@ type Row = OutputSums & { name: string; filter: ScopeParams };
 
 const MAX_BARS = 8;
 const COUNTS = ["Turns", "Output tokens", "Extra tokens (estimate)", "If enforced (estimate)"];
-const [PAID, IF_ENFORCED] = ["var(--color-series-1)", "var(--color-series-2)"];
+const PAID = "var(--color-series-1)";
+const IF_ENFORCED = "var(--color-series-2)";
 
-function formulaOf(rows: Row[]): Formula {
-  const line = (label: string, tokens: number[]): Formula["inputs"][number] => ({
+function buildFormula(rows: Row[]): Formula {
+  const buildSumLine = (label: string, tokens: number[]): Formula["inputs"][number] => ({
     label,
     value: `${tokens.map(whole).join(" + ") || 0} = ${whole(sumOf(tokens, Number))}`,
   });
   return {
     expression: "Each bar is the sum of its sessions' estimates, and the bars add up to the total",
     inputs: [
-      line("Already paid", pluck(rows, "extraOutputTokens")),
-      line("If enforced", pluck(rows, "extraOutputTokensIfEnforced")),
+      buildSumLine("Already paid", pluck(rows, "extraOutputTokens")),
+      buildSumLine("If enforced", pluck(rows, "extraOutputTokensIfEnforced")),
     ],
     caveats: [
-      "A bar leads to its sessions, and each session's Cost tab works out its own estimate.",
+      "Click a bar to list its sessions. Each session's Cost tab shows how its estimate is calculated.",
       "The rates are Anthropic's figures for one coding benchmark, with wide error margins. xhigh has none: it is the mean of high and max.",
-      "“If enforced” is for mismatches that were let through or not checked. Nothing of it was paid yet.",
+      "“If enforced” is for thinking blocks that no longer matched their conversation, but that the API let through or did not verify. You have not paid it.",
     ],
   };
 }
 
 export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: Row[] }): ReactNode {
   const router = useRouter();
-  const hrefOf = (row: Row | undefined): string => listHref({ ...row?.filter, sort: "cost" });
-  const hatch = `extra-output-${by}`;
+  const buildHref = (row: Row | undefined): string => listHref({ ...row?.filter, sort: "cost" });
+  const hatchId = `extra-output-${by}`;
   const table = {
     columns: [by === "effort" ? "Effort" : "Model", ...COUNTS, "Extra USD (estimate)"],
     formats: { "Extra USD (estimate)": dollars },
@@ -49,11 +50,11 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
       row.unpriced > 0 && row.extraOutputUsd === 0 ? null : row.extraOutputUsd,
     ]),
   };
-  const bar = {
+  const barProps = {
     stackId: "tokens",
     isAnimationActive: false,
     cursor: "pointer",
-    onClick: ({ payload }: BarRectangleItem): void => router.push(hrefOf(payload)),
+    onClick: ({ payload }: BarRectangleItem): void => router.push(buildHref(payload)),
   };
   const title = `Extra output by ${by}`;
   return (
@@ -61,9 +62,9 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
       title={title}
       description={rows.length > MAX_BARS && `The ${MAX_BARS} largest. The table has all ${rows.length}.`}
       kind="estimate"
-      formula={formulaOf(rows)}
+      formula={buildFormula(rows)}
       table={table}
-      rowHref={(index) => hrefOf(rows[index])}
+      rowHref={(index) => buildHref(rows[index])}
       csvName={`extra-output-by-${by}`}
     >
       <BarChart
@@ -76,7 +77,7 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
         margin={{ right: 16 }}
         aria-label={title}
       >
-        <Hatch id={hatch} color={PAID} />
+        <Hatch id={hatchId} color={PAID} />
         <CartesianGrid {...GRID} vertical horizontal={false} />
         <XAxis
           {...AXIS}
@@ -95,9 +96,9 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
           tickFormatter={(name: string) => excerpt(name.replace(/^claude-/, ""), 13)}
         />
         <Tooltip {...TOOLTIP} formatter={(tokens) => `${estimated(Number(tokens))} tokens`} />
-        <Bar {...bar} dataKey="extraOutputTokens" name="Paid" fill={`url(#${hatch})`} stroke={PAID} />
+        <Bar {...barProps} dataKey="extraOutputTokens" name="Paid" fill={`url(#${hatchId})`} stroke={PAID} />
         <Bar
-          {...bar}
+          {...barProps}
           dataKey="extraOutputTokensIfEnforced"
           name="If enforced"
           fill="transparent"
@@ -107,8 +108,8 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
       </BarChart>
       <ChartLegend
         items={[
-          { label: "Paid", fill: `url(#${hatch})`, stroke: PAID },
-          { label: "More if the check were enforced", fill: "transparent", stroke: IF_ENFORCED, dashed: true },
+          { label: "Paid", fill: `url(#${hatchId})`, stroke: PAID },
+          { label: "More if signatures were enforced", fill: "transparent", stroke: IF_ENFORCED, dashed: true },
         ]}
       />
     </ChartFrame>

@@ -1,8 +1,9 @@
 import { counted, whole } from "@/lib/base/words";
 
-/** Never rounds to all or nothing: one broken session in a thousand is not 0%. */
+/** Formats a percentage, but never rounds to 0% or 100%: one broken session in a thousand is "under 1%". */
 export function share(part: number, total: number): string {
-  if (part === 0 || part === total) return part === 0 ? "0%" : "100%";
+  if (part === 0) return "0%";
+  if (part === total) return "100%";
   const percent = (100 * part) / total;
   if (percent < 1) return "under 1%";
   return percent > 99 ? "over 99%" : `${Math.round(percent)}%`;
@@ -12,7 +13,7 @@ export function estimated(tokens: number): string {
   return tokens === 0 ? "0" : `≈ ${whole(tokens)}`;
 }
 
-/** "Dec 7, 2026" for `2026-12-07`. It reads no clock, so the server and the browser write the same. */
+/** Formats `2026-12-07` as "Dec 7, 2026". The result does not depend on the time zone, so the server and the browser agree. */
 export function dayName(day: string, withYear = true): string {
   const year = withYear ? "numeric" : undefined;
   return new Date(day).toLocaleDateString("en-US", { year, month: "short", day: "numeric", timeZone: "UTC" });

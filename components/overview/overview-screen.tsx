@@ -16,7 +16,8 @@ import { Totals } from "./totals";
 import { TrendChart } from "./trend-chart";
 
 function Figures({ overview, scope }: { overview: Overview; scope: ScopeParams }): ReactNode {
-  // Under a filter, a bar for another model or level is made of the sessions that the filter chose, and leads to those.
+  // A filter picks whole sessions, so a bar can be for a model or effort level other than the filter's. Its link keeps the
+  // filter, as those are the sessions that the bar counts.
   const byEffort = overview.byEffort.map((row) => ({
     ...row,
     name: row.effort,
@@ -44,12 +45,12 @@ function Figures({ overview, scope }: { overview: Overview; scope: ScopeParams }
 export function OverviewScreen(): ReactNode {
   const [scope, setScope] = useQueryStates(SCOPE_PARAMS);
   const { data, error, refetch, isPlaceholderData } = useOverview(scope);
-  const counted = countedScope(scope, data?.samples);
+  const countedFilters = countedScope(scope, data?.samples);
 
-  function body(): ReactNode {
+  function renderBody(): ReactNode {
     if (error) return <ErrorState title="The overview could not be loaded" error={error} onRetry={refetch} />;
     if (!data) return <LoadingState label="Loading the overview" />;
-    if (data.totals.sessions > 0) return <Figures overview={data} scope={counted} />;
+    if (data.totals.sessions > 0) return <Figures overview={data} scope={countedFilters} />;
     return Object.values(scope).some((value) => value !== null) ? (
       <EmptyState title="No session matches">
         <Button onClick={() => setScope(null)}>Clear filters</Button>
@@ -68,10 +69,10 @@ export function OverviewScreen(): ReactNode {
     <div className="page flex flex-col gap-3" aria-busy={isPlaceholderData}>
       <div className="flex flex-wrap items-center gap-2">
         <h1 className="mr-auto font-semibold text-lg max-sm:w-full">Overview</h1>
-        <ScopeFilters scope={counted} onChange={setScope} />
+        <ScopeFilters scope={countedFilters} onChange={setScope} />
       </div>
       {data && <ScopeNotes overview={data} scope={scope} onChange={setScope} />}
-      {body()}
+      {renderBody()}
     </div>
   );
 }

@@ -10,7 +10,7 @@ interface ScopeNotesProps {
   onChange: (changes: Partial<ScopeParams>) => void;
 }
 
-/** What the figures hold and what they leave out, where a reader could think otherwise. */
+/** Says what the overview's figures include and leave out, where that is not obvious. */
 export function ScopeNotes({ overview, scope, onChange }: ScopeNotesProps): ReactNode {
   const { samples, pending, failing, byModel, byEffort } = overview;
   const others = [
@@ -19,7 +19,7 @@ export function ScopeNotes({ overview, scope, onChange }: ScopeNotesProps): Reac
       byEffort.some(({ effort, turns }) => turns > 0 && effort !== scope.effort) &&
       "at other effort levels",
   ].filter(Boolean);
-  const switchTo = (label: string, choice: ScopeParams["samples"]): ReactNode => (
+  const renderSwitch = (label: string, choice: ScopeParams["samples"]): ReactNode => (
     <button type="button" className="link" onClick={() => onChange({ samples: choice })}>
       {label}
     </button>
@@ -27,7 +27,7 @@ export function ScopeNotes({ overview, scope, onChange }: ScopeNotesProps): Reac
   return (
     <>
       {pending > failing && (
-        <Notice>Analysing {counted(pending - failing, "session")}. The figures leave them out until then.</Notice>
+        <Notice>Analysing {counted(pending - failing, "session")}. The figures leave them out until that is done.</Notice>
       )}
       {failing > 0 && (
         <Notice tone="risk">
@@ -37,8 +37,10 @@ export function ScopeNotes({ overview, scope, onChange }: ScopeNotesProps): Reac
       )}
       {samples.shown && (
         <Notice>
-          These figures are of the synthetic samples and test runs.{" "}
-          {scope.samples === "only" ? switchTo("Show your own sessions", null) : "They give way to your first log."}
+          These figures are for the synthetic samples and test runs.{" "}
+          {scope.samples === "only"
+            ? renderSwitch("Show your own sessions", null)
+            : "Your own sessions replace them once you import a log."}
         </Notice>
       )}
       <p className="text-muted text-xs empty:hidden">
@@ -46,7 +48,7 @@ export function ScopeNotes({ overview, scope, onChange }: ScopeNotesProps): Reac
         {!samples.shown && samples.stored > 0 && (
           <>
             The figures leave out {counted(samples.stored, "synthetic session")} (samples and test runs).{" "}
-            {switchTo("Show those instead", "only")}
+            {renderSwitch("Show those instead", "only")}
           </>
         )}
       </p>

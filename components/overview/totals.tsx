@@ -10,7 +10,8 @@ import { estimated, share } from "./figure-words";
 
 export function Totals({ overview: { totals, statuses }, scope }: { overview: Overview; scope: ScopeParams }): ReactNode {
   const { sessions, unpriced, extraOutputTokens, extraOutputTokensIfEnforced } = totals;
-  const ifEnforced = extraOutputTokensIfEnforced > 0 ? `, ${estimated(extraOutputTokensIfEnforced)} more tokens if enforced` : "";
+  const ifEnforced =
+    extraOutputTokensIfEnforced > 0 ? `, ${estimated(extraOutputTokensIfEnforced)} more tokens if signatures were enforced` : "";
   const atRisk = totals.blocksAtRisk > 0 ? `, with ${whole(totals.blocksAtRisk)} more at risk` : "";
   const tiles = [
     {

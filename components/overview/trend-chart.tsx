@@ -11,7 +11,10 @@ import type { Overview } from "@/lib/client/overview";
 import { STATUS_LABELS, STATUSES, type Status } from "@/lib/model/vocabulary";
 import { dayName } from "./figure-words";
 
-/** From the bottom up. Only "broken" is solid and only the doubtful ones are dashed, so they differ without colour. */
+/**
+ * In stacking order, from the bottom. Only "broken" is solid and the uncertain statuses are dashed, so that they differ without
+ * colour.
+ */
 const LOOKS: Record<Status, { fill: string; stroke: string; dashed?: boolean }> = {
   broken: { fill: "var(--color-break)", stroke: "var(--color-break)" },
   at_risk: { fill: "var(--color-risk-soft)", stroke: "var(--color-risk)", dashed: true },
@@ -25,7 +28,7 @@ export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview[
   const router = useRouter();
   const shown = STATUSES.filter((status) => steps.some((step) => step[status] > 0));
   const spansYears = new Set(steps.map(({ from }) => from.slice(0, 4))).size > 1;
-  const hrefOf = (step?: (typeof steps)[number], status?: Status): string =>
+  const buildHref = (step?: (typeof steps)[number], status?: Status): string =>
     listHref({ ...scope, from: step?.from, to: step?.to, status });
   const table = {
     columns: ["From", "To", "Broken (%)", ...STATUSES.map((status) => STATUS_LABELS[status])],
@@ -40,7 +43,7 @@ export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview[
       title="Share of sessions broken"
       description={`By the ${unit} of a session's last request, in UTC.`}
       table={table}
-      rowHref={(index) => hrefOf(steps[index])}
+      rowHref={(index) => buildHref(steps[index])}
       csvName="broken-over-time"
     >
       <BarChart
@@ -79,7 +82,7 @@ export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview[
             strokeDasharray={LOOKS[status].dashed ? "3 2" : undefined}
             isAnimationActive={false}
             cursor="pointer"
-            onClick={({ payload }) => router.push(hrefOf(payload, status))}
+            onClick={({ payload }) => router.push(buildHref(payload, status))}
           />
         ))}
       </BarChart>

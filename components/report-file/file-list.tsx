@@ -11,7 +11,7 @@ import { billText } from "@/lib/view/cost-gaps";
 import { describePrediction, sessionFacts } from "@/lib/view/timeline/names";
 import { fileReader } from "./file-reader";
 
-const PAGE = 100;
+const PAGE_SIZE = 100;
 
 function Row({ file, index }: { file: ReportFile; index: number }): ReactNode {
   const { target } = file;
@@ -42,7 +42,7 @@ function Row({ file, index }: { file: ReportFile; index: number }): ReactNode {
 
 /** The sessions of a report file, worst first. */
 export function FileList({ file, actions }: { file: ReportFile; actions: ReactNode }): ReactNode {
-  const [limit, setLimit] = useState(PAGE);
+  const [limit, setLimit] = useState(PAGE_SIZE);
   const title = counted(file.sessions.length, "session");
   useEffect(() => {
     document.title = `${title} · Prefixscope`;
@@ -57,7 +57,7 @@ export function FileList({ file, actions }: { file: ReportFile; actions: ReactNo
               <Th>Session</Th>
               <Th>Status</Th>
               <Th>What happened</Th>
-              <Th numeric>{file.target ? "On the target" : "Billed"}</Th>
+              <Th numeric>{file.target ? "On the target model" : "Billed"}</Th>
               <Th numeric>Started</Th>
             </tr>
           </thead>

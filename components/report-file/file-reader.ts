@@ -8,26 +8,27 @@ export interface FiledSession extends SessionReader {
   viewFor(target: string | null): OpenSession;
 }
 
+/** Answers the session screen's queries from the answers stored in a report file. `index` picks one of the file's sessions. */
 export function fileReader({ level, sessions, entries }: ReportFile, index: number): FiledSession {
-  const stored = (query: SessionQuery): unknown => {
+  const findStored = (query: SessionQuery): unknown => {
     const position = sessions[index]?.[answerKey(query)];
     return position === undefined ? null : valueAt(entries, position);
   };
   const viewFor = (target: string | null): OpenSession => ({
-    ...(stored({ kind: "view", target: target ?? undefined }) as OpenSession),
+    ...(findStored({ kind: "view", target: target ?? undefined }) as OpenSession),
     level,
   });
 
   function answer(query: PaneQuery): unknown {
-    const found = stored(query);
+    const found = findStored(query);
     if (query.kind === "transcript" && found) {
       const { total, messages } = found as TranscriptPage;
       return { total, offset: query.offset, messages: messages.slice(query.offset, query.offset + query.limit) };
     }
     if (query.kind !== "block" || found) return found;
-    // A long session's file compares a block only with the request at which its state began.
+    // For a long session, the file compares a block only with the first request of each run, so fall back to that request.
     const run = runAt(viewFor(query.target ?? null).blocks[query.blockIndex], query.requestIndex);
-    return run ? stored({ ...query, requestIndex: run.from }) : null;
+    return run ? findStored({ ...query, requestIndex: run.from }) : null;
   }
 
   return {

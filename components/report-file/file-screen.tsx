@@ -6,6 +6,7 @@ import { SessionScreen } from "@/components/session/session-screen";
 import { Brand } from "@/components/shell/brand";
 import { ThemeMenu } from "@/components/shell/theme-menu";
 import { buttonClass } from "@/components/ui/button";
+import { Code } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { counted } from "@/lib/base/words";
 import type { ReportFile } from "@/lib/protocol/report-file";
@@ -19,18 +20,20 @@ function Session({ file, index }: { file: ReportFile; index: number }): ReactNod
   return <SessionScreen reader={reader} logged={logged} actions={<ReadOnly level={file.level} />} />;
 }
 
-/** All of a report file: its one session, or the list of several and the one that is chosen. */
+/** The whole page of a report file: its only session, or a list of its sessions and the one that is chosen. */
 export function FileScreen({ file }: { file: ReportFile }): ReactNode {
   const [chosen] = useQueryState("session", parseAsIndex);
-  const several = file.sessions.length > 1;
-  const index = several ? chosen : 0;
-  const open = index !== null && index in file.sessions;
+  const hasSeveral = file.sessions.length > 1;
+  const index = hasSeveral ? chosen : 0;
+  const isSessionOpen = index !== null && index in file.sessions;
   return (
     <>
       <header className="flex h-11 shrink-0 items-center gap-3 border-b bg-surface px-3 sm:px-5">
         <Brand />
-        <span className="text-muted">{several && open ? `Session ${index + 1} of ${file.sessions.length}` : "Report"}</span>
-        {several && open && (
+        <span className="text-muted">
+          {hasSeveral && isSessionOpen ? `Session ${index + 1} of ${file.sessions.length}` : "Report"}
+        </span>
+        {hasSeveral && isSessionOpen && (
           <a href="#list" className={buttonClass({ variant: "ghost", size: "sm" })}>
             <ArrowLeft /> All sessions
           </a>
@@ -43,19 +46,19 @@ export function FileScreen({ file }: { file: ReportFile }): ReactNode {
         {file.problems > 0 && (
           <div className="bg-surface px-3 py-2 sm:px-5">
             <Notice tone="risk">
-              Part of the log was skipped, with {counted(file.problems, "problem")}. This report says nothing of that part.
+              Part of the log could not be read ({counted(file.problems, "problem")}). This report says nothing about that part.
             </Notice>
           </div>
         )}
         {file.leftOut > 0 && (
           <div className="bg-surface px-3 py-2 sm:px-5">
             <Notice tone="risk">
-              This report holds the worst conversations of a large log, and leaves out {counted(file.leftOut, "other")}. Run check
-              with --json to list them all.
+              This report has the worst conversations of a large log, and leaves out {counted(file.leftOut, "other")}. To list
+              them all, run <Code>prefixscope check --json</Code>.
             </Notice>
           </div>
         )}
-        {open ? (
+        {isSessionOpen ? (
           <Session key={index} file={file} index={index} />
         ) : (
           <FileList file={file} actions={<ReadOnly level={file.level} />} />

@@ -1,30 +1,33 @@
 import { renderQueryString, type unstable_AdapterInterface, unstable_createAdapterProvider } from "nuqs/adapters/custom";
 import { useMemo, useSyncExternalStore } from "react";
 
-/** Keeps the reader's place after the `#`, the one part of its address that a file may change wherever it is opened. */
+/**
+ * A nuqs adapter that keeps the URL parameters after the `#`. That is the only part of its URL that a local file can change in
+ * every browser.
+ */
 
-const MOVED = "hashchange";
+const HASH_CHANGE = "hashchange";
 
-const searchIn = (hash: string): URLSearchParams => new URLSearchParams(hash.slice(1));
+const parseHash = (hash: string): URLSearchParams => new URLSearchParams(hash.slice(1));
 
 function subscribe(onChange: () => void): () => void {
-  window.addEventListener(MOVED, onChange);
-  return () => window.removeEventListener(MOVED, onChange);
+  window.addEventListener(HASH_CHANGE, onChange);
+  return () => window.removeEventListener(HASH_CHANGE, onChange);
 }
 
 export function setHash(search: URLSearchParams, history: "push" | "replace"): void {
   const url = new URL(window.location.href);
   url.hash = renderQueryString(search).slice(1);
   window.history[`${history}State`](null, "", url);
-  window.dispatchEvent(new Event(MOVED));
+  window.dispatchEvent(new Event(HASH_CHANGE));
 }
 
 function useHash(): unstable_AdapterInterface {
   const hash = useSyncExternalStore(subscribe, () => window.location.hash);
   return useMemo(
     () => ({
-      searchParams: searchIn(hash),
-      getSearchParamsSnapshot: () => searchIn(window.location.hash),
+      searchParams: parseHash(hash),
+      getSearchParamsSnapshot: () => parseHash(window.location.hash),
       updateUrl: (search, { history }) => setHash(search, history),
     }),
     [hash],

@@ -5,7 +5,7 @@ import { REPORT_DATA_ID, type ReportFile } from "@/lib/protocol/report-file";
 import { FileScreen } from "./file-screen";
 import { HashAdapter, setHash } from "./hash-adapter";
 
-/** Where the script of a report file starts. `scripts/report-template.js` has the page around it. */
+/** The entry point of a report file's script. `scripts/report-template.js` builds the page around it. */
 
 const file: ReportFile = JSON.parse(document.getElementById(REPORT_DATA_ID)?.textContent ?? "");
 if (file.target && window.location.hash === "") setHash(new URLSearchParams({ target: file.target }), "replace");

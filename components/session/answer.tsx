@@ -21,6 +21,7 @@ const SUBJECTS: Record<PaneQuery["kind"], string> = {
   repair: "the repaired request",
 };
 
+/** Whether the share level lets the user ask this kind of query. A member can ask all. */
 export function useAllows(kind: PaneQuery["kind"]): boolean {
   const { level } = useScreenState().session;
   return level === undefined || levelAllows(level, kind);
@@ -40,12 +41,12 @@ export function Withheld({ kind }: { kind: PaneQuery["kind"] }): ReactNode {
   return <Absent>{`This ${medium} does not include ${SUBJECTS[kind]}. Its owner can share one that does.`}</Absent>;
 }
 
-function Loaded<Query extends PaneQuery>({ query, children }: AnswerProps<Query>): ReactNode {
+function AnswerLoader<Query extends PaneQuery>({ query, children }: AnswerProps<Query>): ReactNode {
   const { reader, session, secrets } = useScreenState();
   const { data, error, isPlaceholderData, refetch } = useAnswer(reader, session, query, secrets.revealed);
   if (error) return <ErrorState error={error} onRetry={refetch} />;
   if (!data || (isPlaceholderData && !data.answer)) return <LoadingState />;
-  if (!data.answer) return <Absent>To stay small, this file leaves that out. Open the log in Prefixscope to see it.</Absent>;
+  if (!data.answer) return <Absent>This report leaves that out to stay small. Import the log into Prefixscope to see it.</Absent>;
   return (
     <div aria-busy={isPlaceholderData} className="min-w-0 aria-busy:opacity-40 aria-busy:transition-opacity aria-busy:delay-200">
       {children(data.answer)}
@@ -53,10 +54,13 @@ function Loaded<Query extends PaneQuery>({ query, children }: AnswerProps<Query>
   );
 }
 
-/** Loads what a pane needs, and stands in for it while it loads, fails or is not shared. */
+/**
+ * Runs a pane's query and passes the answer to `children`. Shows a placeholder while loading, on failure, or if the share level
+ * forbids the query.
+ */
 export function Answer<Query extends PaneQuery>(props: AnswerProps<Query>): ReactNode {
   const { kind } = props.query;
   const { revealed } = useScreenState().secrets;
-  // The key drops the last answer, which would keep a secret on screen while its masked form loads.
-  return useAllows(kind) ? <Loaded key={`${kind} ${revealed}`} {...props} /> : <Withheld kind={kind} />;
+  // Changing the key discards the previous answer, which would otherwise keep a secret on screen while its masked form loads.
+  return useAllows(kind) ? <AnswerLoader key={`${kind} ${revealed}`} {...props} /> : <Withheld kind={kind} />;
 }

@@ -5,7 +5,7 @@ import { atConversation } from "@/lib/view/timeline/selection";
 import { InlineSelect } from "./inline-select";
 import { useScreenState } from "./screen-state";
 
-/** Shown only where a session has several conversations, such as an agent and its subagents. */
+/** Shown only if a session has several conversations, such as an agent and its subagents. */
 export function ConversationPicker(): ReactNode {
   const { session, outline, selection, select } = useScreenState();
   const { conversations, requests } = session;

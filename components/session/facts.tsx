@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 
-/** Names with their values, in two columns. */
+/** A two-column list of `Fact`s. */
 export function Facts({ children }: { children: ReactNode }): ReactNode {
   return <dl className="grid grid-cols-[auto_minmax(0,1fr)] content-start gap-x-4 gap-y-1">{children}</dl>;
 }
 
-/** Left out where there is no value. */
+/** A name and its value. Renders nothing if there is no value. */
 export function Fact({ name, children }: { name: string; children: ReactNode }): ReactNode {
   if (children === null || children === undefined || children === false) return null;
   return (

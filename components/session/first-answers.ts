@@ -4,16 +4,17 @@ import type { PaneQuery } from "@/lib/protocol/session-detail";
 import { resolveAddress } from "@/lib/view/timeline/address";
 import { outlineOf } from "@/lib/view/timeline/outline";
 
-/** How a page's server reads the session. */
-interface Reading {
+/** The server functions that read a session during server rendering. */
+interface ServerSource {
   view(target?: string): Promise<OpenSession>;
-  /** Takes the query as JSON, as its route does. */
+  /** Takes the query as JSON text, like the `/query` route. */
   answer(q: string): Promise<unknown>;
+  /** Puts the data into the React Query cache that is sent with the page. */
   keep<Data>(queryKey: readonly unknown[], data: Promise<Data>): Promise<Data>;
 }
 
-/** What the pane under the timeline asks for at this address. */
-function paneQueries(session: OpenSession, place: SessionPlace): PaneQuery[] {
+/** Lists the queries that the pane under the timeline will make at this URL. */
+function listPaneQueries(session: OpenSession, place: SessionPlace): PaneQuery[] {
   if (place.tab !== "timeline") return [];
   const { requestIndex, editIndex, blockIndex } = resolveAddress(outlineOf(session), place);
   const queries: PaneQuery[] = [{ kind: "request", requestIndex }];
@@ -22,18 +23,18 @@ function paneQueries(session: OpenSession, place: SessionPlace): PaneQuery[] {
   return queries;
 }
 
-/** Loads all that `Workbench` needs to draw the answer: the headline, the timeline, the diff and the fix. */
+/** Prefetches what `Workbench` needs for a complete first render: the headline, the timeline, the diff and the fix. */
 export async function loadFirstAnswers(
   source: SessionSource,
   place: SessionPlace,
-  { view, answer, keep }: Reading,
+  { view, answer, keep }: ServerSource,
 ): Promise<void> {
   const key = pathOf(source);
   const logged = await keep(SESSION_KEYS.logged(key), view());
   const target = targetIn(logged, place.target);
   const session = target ? await keep(SESSION_KEYS.target(key, logged, target), view(target)) : logged;
-  for (const query of paneQueries(session, place)) {
-    const answered = answer(JSON.stringify(askedOf(session, query))).then((own) => ({ answer: own }));
+  for (const query of listPaneQueries(session, place)) {
+    const answered = answer(JSON.stringify(askedOf(session, query))).then((data) => ({ answer: data }));
     await keep(SESSION_KEYS.answer(key, session, query), answered);
   }
 }

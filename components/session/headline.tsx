@@ -16,7 +16,7 @@ import { TargetNotice } from "./target";
 
 export const DETAIL_ID = "detail";
 
-/** The answer before any click: what broke, where, what it cost and what to change. */
+/** The top of the session screen: what broke, where, what it cost and what to change. */
 export function Headline({ actions }: { actions: ReactNode }): ReactNode {
   const { session, outline, select } = useScreenState();
   const [first, ...rest] = session.headline;
@@ -26,7 +26,7 @@ export function Headline({ actions }: { actions: ReactNode }): ReactNode {
 
   function showWorst(): void {
     select(atFinding(outline, worstIndex), IN_TIMELINE);
-    // The pane may belong to a tab that is only now being drawn.
+    // The detail pane may not be rendered yet, if the selection has just switched tabs.
     requestAnimationFrame(() => document.getElementById(DETAIL_ID)?.focus());
   }
 

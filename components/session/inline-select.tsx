@@ -1,7 +1,7 @@
 import { type ComponentProps, type ReactNode, useId } from "react";
 import { Select } from "@/components/ui/input";
 
-/** A small list to choose from, with its label in front, for a toolbar. */
+/** A compact drop-down with its label in front, for toolbars. */
 export function InlineSelect({ label, ...props }: ComponentProps<"select"> & { label: string }): ReactNode {
   const id = useId();
   return (

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { counted } from "@/lib/base/words";
 import type { MediaFacts } from "@/lib/log/content-text";
 
-/** An image or document is described, never drawn, and its URL is never a link. */
+/** Describes images and documents. They are never rendered and their URLs are never links, because log content is untrusted. */
 export function MediaList({ media }: { media: MediaFacts[] }): ReactNode {
   return [...media.entries()].map(([index, { source, mediaType, bytes, hash, url }]) => (
     <p key={index} className="wrap-anywhere flex gap-1.5 py-0.5 font-mono text-xs">

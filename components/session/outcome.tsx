@@ -16,7 +16,7 @@ const TONES: Record<BlockState, Tone> = {
   unknown: "neutral",
 };
 
-/** A block's fate in words, with the sign that the timeline uses for it. */
+/** A badge that says what happened to a block, with the timeline's symbol for that state. */
 export function Outcome({ outcome }: { outcome: BlockAppearance }): ReactNode {
   const state = stateOf(outcome);
   return (

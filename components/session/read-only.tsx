@@ -9,7 +9,7 @@ const LEVEL_NOTES: Record<ShareLevel, string> = {
   full: "with the log's text",
 };
 
-/** Says how much a link or a file shows. */
+/** Says how much of the log a share link or a report file shows. */
 export function ReadOnly({ level, children }: { level: ShareLevel; children?: ReactNode }): ReactNode {
   return (
     <p className="flex flex-wrap items-center gap-x-2 text-muted text-xs">

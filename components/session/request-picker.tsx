@@ -3,11 +3,15 @@ import { describeRequest } from "@/lib/view/timeline/names";
 import { InlineSelect } from "./inline-select";
 import { useScreenState } from "./screen-state";
 
-/** Options on either side of the chosen one. Further off, only every so-many is listed, and choosing it lists its neighbours. */
+/**
+ * The list has this many requests on either side of the chosen one, and only every 100th beyond. That keeps a long session's
+ * list short.
+ */
 const NEAR = 100;
 
 interface RequestPickerProps {
   label: string;
+  /** The indexes of the requests to choose from. */
   among: number[];
   value: number;
   onChange: (requestIndex: number) => void;
@@ -16,16 +20,16 @@ interface RequestPickerProps {
 export function RequestPicker({ label, among, value, onChange }: RequestPickerProps): ReactNode {
   const { requests, conversations } = useScreenState().session;
   const options = useMemo(() => {
-    const at = among.indexOf(value);
-    const mixed = conversations.length > 1 && among.length === requests.length;
+    const chosenPosition = among.indexOf(value);
+    const spansConversations = conversations.length > 1 && among.length === requests.length;
     return among.map((index, position) => {
       const request = requests[index];
-      const listed = Math.abs(position - at) <= NEAR || position % NEAR === 0 || position === among.length - 1;
+      const isListed = Math.abs(position - chosenPosition) <= NEAR || position % NEAR === 0 || position === among.length - 1;
       return (
         request &&
-        listed && (
+        isListed && (
           <option key={index} value={index}>
-            {describeRequest(request) + (mixed ? ` (conversation ${request.conversationIndex + 1})` : "")}
+            {describeRequest(request) + (spansConversations ? ` (conversation ${request.conversationIndex + 1})` : "")}
           </option>
         )
       );

@@ -7,14 +7,14 @@ import { SECRET_MASK_START } from "@/lib/log/masks";
 import type { ShownChange } from "@/lib/protocol/results";
 import { useScreenState } from "./screen-state";
 
-/** Explains the masks in a pane's `answer`, if it has any. A member can ask the server for the values. */
+/** Explains the masked secrets in a pane's `answer`, if it has any, and lets a member reveal them. */
 export function MaskedNote({ answer, className }: { answer: object; className?: string }): ReactNode {
   const { reader, secrets } = useScreenState();
   const hasMasks = useMemo(() => JSON.stringify(answer).includes(SECRET_MASK_START), [answer]);
   if (!hasMasks || secrets.revealed) return null;
   return (
     <p className={classes("flex flex-wrap items-center gap-x-2 text-muted text-xs", className)}>
-      Secrets are masked. Equal masks stand for equal values.
+      Secrets are masked. The same mask always stands for the same value.
       {reader.medium === null && (
         <Button variant="ghost" size="sm" className="text-accent!" onClick={() => secrets.setRevealed(true)}>
           <Eye /> Reveal secrets
@@ -24,7 +24,7 @@ export function MaskedNote({ answer, className }: { answer: object; className?: 
   );
 }
 
-/** A diff can cut a mask into several segments, so each side is put together again. */
+/** A diff can split a mask across segments, so each side's text is joined before searching it for masks. */
 export function MaskedDiffNote({ changes }: { changes: ShownChange[] }): ReactNode {
   const sides = changes.flatMap(({ segments }) =>
     ["added", "removed"].map((other) =>

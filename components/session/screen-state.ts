@@ -7,20 +7,23 @@ import { buildAddress, resolveAddress } from "@/lib/view/timeline/address";
 import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
 import type { Selection } from "@/lib/view/timeline/selection";
 
-/** What every pane of the session screen shares: the session and the one selection. */
+/**
+ * The state that all panes of the session screen share. The selection is derived from the URL, and changed by changing the URL.
+ */
 export interface ScreenState {
   reader: SessionReader;
-  /** As the target model would have had it, once one is chosen and judged. Every pane draws this one. */
+  /** The view that every pane renders: the target model's once that has loaded, else the same as `logged`. */
   session: OpenSession;
+  /** The view of the session as it really happened. */
   logged: OpenSession;
-  /** The target that is chosen, which `session` may not show yet. */
+  /** The chosen target model, which `session` shows only once its view has loaded. */
   wanted: { target: string | null; error: Error | null; retry(): void };
-  /** Whether a member has asked to see secrets. It is no part of the address, so no link or reload carries it. */
+  /** Whether a member has revealed secrets. This is not in the URL, so a link or a reload never reveals them. */
   secrets: { revealed: boolean; setRevealed(revealed: boolean): void };
   outline: Outline;
   selection: Selection;
   place: SessionPlace;
-  /** A change of tab is a step in the browser's history; any other change replaces the address. */
+  /** Changes URL parameters. A change of tab adds a browser history entry; any other change replaces the current entry. */
   go(changes: Partial<SessionPlace>): void;
   select(selection: Selection, changes?: Partial<SessionPlace>): void;
 }
@@ -47,7 +50,7 @@ export function useNewScreenState(reader: SessionReader, logged: OpenSession): S
   return useMemo(() => {
     const go: ScreenState["go"] = (changes) => {
       const leavesTab = changes.tab !== undefined && changes.tab !== place.tab;
-      // Raw JSON is a look aside. The next tab opens as itself.
+      // Leaving a tab turns raw JSON off, so that the next tab opens in its usual form.
       const reset = leavesTab && place.pane === "json" ? { pane: null } : {};
       void setPlace({ ...reset, ...changes }, { history: leavesTab ? "push" : "replace" });
     };
@@ -57,5 +60,5 @@ export function useNewScreenState(reader: SessionReader, logged: OpenSession): S
   }, [reader, session, logged, target, error, refetch, revealed, outline, selection, place, setPlace]);
 }
 
-/** Goes with a selection made outside the timeline, to show what it is about. */
+/** Pass this to `select` from outside the timeline, to bring the new selection into view. */
 export const IN_TIMELINE = { tab: "timeline", pane: "selected" } as const;

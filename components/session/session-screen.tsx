@@ -18,17 +18,17 @@ import { TargetPicker } from "./target";
 interface SessionScreenProps {
   reader: SessionReader;
   logged: OpenSession;
-  /** Stands at the right of the title. */
+  /** Shown to the right of the title. */
   actions: ReactNode;
-  /** Stands above every tab. */
+  /** Shown above the content of every tab. */
   notice?: ReactNode;
 }
 
-/** One session, wherever its data comes from: the server, a share link or a report file. */
+/** The screen for one session. The same component serves members, share links and report files. */
 export function SessionScreen({ reader, logged, actions, notice }: SessionScreenProps): ReactNode {
   const screen = useNewScreenState(reader, logged);
   const { session } = screen;
-  const lints = new Set(session.findings.flatMap(({ severity, label }) => (severity === "lint" ? label : []))).size;
+  const failedChecks = new Set(session.findings.flatMap(({ severity, label }) => (severity === "lint" ? label : []))).size;
   useEffect(() => {
     document.title = `${session.title} · Prefixscope`;
   }, [session.title]);
@@ -43,7 +43,7 @@ export function SessionScreen({ reader, logged, actions, notice }: SessionScreen
               {TABS.map((tab) => (
                 <Tab key={tab} value={tab}>
                   {capitalised(tab)}
-                  {tab === "checks" && lints > 0 && <Badge tone="risk">{lints}</Badge>}
+                  {tab === "checks" && failedChecks > 0 && <Badge tone="risk">{failedChecks}</Badge>}
                 </Tab>
               ))}
             </TabList>

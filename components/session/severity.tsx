@@ -4,11 +4,16 @@ import { Badge, type Tone } from "@/components/ui/badge";
 import type { Severity } from "@/lib/model/vocabulary";
 
 const LOOKS: Record<Severity, { tone: Tone; Icon: LucideIcon; label: string; meaning: string }> = {
-  break: { tone: "break", Icon: X, label: "Break", meaning: "A thinking block fails the API's check." },
-  risk: { tone: "risk", Icon: TriangleAlert, label: "Risk", meaning: "It will break on a model that checks." },
-  loss: { tone: "loss", Icon: CircleMinus, label: "Loss", meaning: "Reasoning is lost with no rule broken." },
-  lint: { tone: "accent", Icon: ListChecks, label: "Check", meaning: "A migration check failed." },
-  note: { tone: "neutral", Icon: Info, label: "Note", meaning: "No replayed block is harmed." },
+  break: {
+    tone: "break",
+    Icon: X,
+    label: "Break",
+    meaning: "A thinking block is no longer valid: something before it changed, or its signature is damaged.",
+  },
+  risk: { tone: "risk", Icon: TriangleAlert, label: "Risk", meaning: "This will break on a model that verifies signatures." },
+  loss: { tone: "loss", Icon: CircleMinus, label: "Loss", meaning: "The request is valid, but the model lost earlier thinking." },
+  lint: { tone: "accent", Icon: ListChecks, label: "Check", meaning: "A migration check failed. See the Checks tab." },
+  note: { tone: "neutral", Icon: Info, label: "Note", meaning: "No thinking block is affected." },
 };
 
 export function SeverityBadge({ severity }: { severity: Severity }): ReactNode {

@@ -8,27 +8,27 @@ import { useScreenState } from "./screen-state";
 
 const KEYS = [
   [["←", "→"], "Previous or next request"],
-  [["↑", "↓"], "Through a request's edits and thinking blocks"],
-  [["Page Up", "Page Down"], "Ten requests back or on"],
+  [["↑", "↓"], "Previous or next edit or thinking block in the request"],
+  [["Page Up", "Page Down"], "Ten requests back or forward"],
   [["Home", "End"], "First or last request"],
   [["n", "p"], "Next or previous break"],
   [["1", "2", "3", "4"], "Timeline, Cost, Conversation, Checks"],
   [["?"], "This help"],
 ] as const;
 
-/** Keys that are typed into a control, or that belong to a dialog, a menu or the browser, are not ours. */
-function isOurs(event: KeyboardEvent): boolean {
+/** A key press is no shortcut if it goes to a form control, a dialog or a menu, or is held with Ctrl, Alt or Meta. */
+function isShortcut(event: KeyboardEvent): boolean {
   const taken = event.target instanceof Element && event.target.closest("input, textarea, select, [role=dialog], [role=menu]");
   return !(taken || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey);
 }
 
-/** The keys that work anywhere on the screen, and the help that lists them. */
+/** Handles the keys that work anywhere on the session screen, and shows the dialog that lists all keys. */
 export function Shortcuts(): ReactNode {
   const { outline, selection, select, go } = useScreenState();
   const [open, setOpen] = useState(false);
 
   const onKey = useEffectEvent((event: KeyboardEvent): void => {
-    if (!isOurs(event)) return;
+    if (!isShortcut(event)) return;
     const tab = TABS[Number(event.key) - 1];
     if (tab) go({ tab });
     else if (event.key === "?") setOpen(true);
@@ -45,7 +45,7 @@ export function Shortcuts(): ReactNode {
   return (
     <Dialog
       title="Keys"
-      description="The arrows and the four keys below them work while the timeline has the focus."
+      description="The arrow keys, Page Up, Page Down, Home and End work while the timeline has the focus."
       open={open}
       onOpenChange={setOpen}
       trigger={

@@ -7,14 +7,14 @@ import { describePrediction } from "@/lib/view/timeline/names";
 import { InlineSelect } from "./inline-select";
 import { useScreenState } from "./screen-state";
 
-/** The model that the whole screen is judged and priced for. */
+/** Chooses the target model. The whole screen is then analysed and priced as if that model had served every turn. */
 export function TargetPicker(): ReactNode {
   const { session, logged, wanted, go } = useScreenState();
   if (logged.targets.length === 0) return null;
   return (
     <>
       {wanted.target !== session.target && !wanted.error && (
-        <span role="status" aria-label={`Judging the log for ${wanted.target}`} className="text-muted">
+        <span role="status" aria-label={`Analysing the log for ${wanted.target}`} className="text-muted">
           <Spinner />
         </span>
       )}
@@ -32,13 +32,13 @@ export function TargetPicker(): ReactNode {
   );
 }
 
-/** Marks the screen as a prediction, and keeps what really happened in sight. */
+/** Says that the screen shows a prediction, and shows the logged status and cost beside the predicted ones. */
 export function TargetNotice(): ReactNode {
   const { session, logged, wanted } = useScreenState();
   if (wanted.error && wanted.target !== session.target) {
     return (
       <Notice tone="break">
-        The log could not be judged for {wanted.target}, so it is shown as logged. {wanted.error.message}{" "}
+        The log could not be analysed for {wanted.target}, so it is shown as logged. {wanted.error.message}{" "}
         <button type="button" className="link" onClick={wanted.retry}>
           Try again
         </button>
@@ -55,7 +55,7 @@ export function TargetNotice(): ReactNode {
       <dl className="flex flex-wrap gap-x-6 gap-y-1">
         {[logged, session].map(({ target, status, cost }) => (
           <div key={target ?? ""} className="flex items-center gap-1.5">
-            <dt className="text-muted">{target ? "Same tokens on the target" : "As logged"}</dt>
+            <dt className="text-muted">{target ? "Same tokens on the target model" : "As logged"}</dt>
             <dd className="flex items-center gap-1.5 tabular-nums">
               <StatusBadge status={status} /> {billText(cost)}
             </dd>

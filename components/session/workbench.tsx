@@ -38,7 +38,7 @@ function Actions({ session: { id, level, expiresAt } }: { session: OpenSession }
   );
 }
 
-/** A session on the server, for a member or, read-only, for the holder of a share link. */
+/** Loads a session from the server and shows it, to a member or, read-only, to someone with a share link. */
 export function Workbench({ source }: { source: SessionSource }): ReactNode {
   const [reader] = useState(() => serverReader(source));
   const { view, watchError, analysisFailure } = useOpenSession(reader);

@@ -32,8 +32,8 @@ export function ExportActions({ sessionId, level }: { sessionId: string; level: 
       </div>
       {level === "full" && (
         <p className="text-xs">
-          <strong className="font-semibold">The log holds secrets unmasked,</strong> such as any key or password in a prompt. The
-          report and the summary mask them.
+          <strong className="font-semibold">The log contains secrets unmasked,</strong> such as any key or password in a prompt.
+          The report and the summary mask them.
         </p>
       )}
       <Failure of={report} />

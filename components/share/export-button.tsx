@@ -15,7 +15,7 @@ export function ExportButton({ sessionId }: { sessionId: string }): ReactNode {
     <Dialog
       wide
       title="Export this session"
-      description="The report is this screen as one file that opens offline. Only the full log can be imported again."
+      description="The report is this screen as one file that opens offline. Only the log, at the Full level, can be imported again."
       trigger={
         <Button>
           <Download />

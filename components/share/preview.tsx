@@ -21,7 +21,7 @@ function Passage({ segment }: { segment: Segment }): ReactNode {
   return segment.kind === "added" ? <ins className="bg-ok-soft">{segment.text}</ins> : segment.text;
 }
 
-const BEYOND: Record<ShareLevel, string> = {
+const ALSO_SHOWN: Record<ShareLevel, string> = {
   structure: "A link or a report also shows the timeline and the cost of",
   edits: "A link or a report also shows excerpts like these for later edits, and the timeline and the cost of",
   full: "A link or a report also shows every message, tool and reply of",
@@ -38,8 +38,8 @@ function Digest({ digest }: { digest: SessionDigest }): ReactNode {
       <p>
         <Prose text={view.headline.join(" ")} />
       </p>
-      {view.findings.slice(0, MAX_FINDINGS).map(({ conversationIndex, cause, label, path }, findingIndex) => (
-        <div key={`${conversationIndex} ${cause}`} className="flex flex-col gap-1">
+      {view.findings.slice(0, MAX_FINDINGS).map(({ label, path }, findingIndex) => (
+        <div key={findingIndex} className="flex flex-col gap-1">
           <p>
             <span className="font-medium">{label}</span> {path && <Code>{path}</Code>}
           </p>
@@ -55,19 +55,19 @@ function Digest({ digest }: { digest: SessionDigest }): ReactNode {
         </div>
       ))}
       <p className="text-muted text-xs">
-        {BEYOND[level]} {counted(view.requests.length, "request")}. Later uploads are never added to it.
+        {ALSO_SHOWN[level]} {counted(view.requests.length, "request")}. Later uploads are never added to it.
       </p>
     </div>
   );
 }
 
-/** The server applies the level, with the function that a link uses. */
+/** Shows what a share level reveals. The server filters the preview with the same function that it uses for a link. */
 export function Preview({ sessionId, level }: { sessionId: string; level: ShareLevel }): ReactNode {
   const digest = usePreview({ sessionId, level, target: useScreenState().session.target });
   return (
     <div className="flex flex-col gap-1">
       <h3 className="font-medium">Preview</h3>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard. */}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable box must be focusable. */}
       <section aria-label="Preview" tabIndex={0} className="h-48 overflow-auto rounded-md border bg-subtle">
         <Loaded query={digest}>{(data) => <Digest digest={data} />}</Loaded>
       </section>

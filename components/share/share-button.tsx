@@ -31,7 +31,7 @@ function Sharing({ sessionId }: { sessionId: string }): ReactNode {
   const [level, setLevel] = useState<ShareLevel>("structure");
   const me = useMe().data;
   const create = useCreateShare(sessionId);
-  const made = useWhileListed(create.data, useShares(sessionId).data?.shares);
+  const created = useWhileListed(create.data, useShares(sessionId).data?.shares);
 
   return (
     <>
@@ -61,9 +61,9 @@ function Sharing({ sessionId }: { sessionId: string }): ReactNode {
         </Button>
       </Form>
       <Failure of={create} />
-      {/* Beside the preview of another level, a link would seem to show what it does not. */}
-      {made?.level === level && (
-        <ShownOnce label="Share link" value={made.url + window.location.search}>
+      {/* The link is hidden once another level is chosen, as that level's preview would misrepresent it. */}
+      {created?.level === level && (
+        <ShownOnce label="Share link" value={created.url + window.location.search}>
           It opens at your current selection.
         </ShownOnce>
       )}

@@ -12,7 +12,7 @@ import { counted } from "@/lib/base/words";
 import { useRevokeShare, useShares } from "@/lib/client/shares";
 import { LEVEL_LABELS } from "@/lib/protocol/share-levels";
 
-/** One session's links, or without `sessionId` all of them. */
+/** Lists one session's share links, or all links if `sessionId` is left out. */
 export function ShareList({ sessionId }: { sessionId?: string }): ReactNode {
   const shares = useShares(sessionId);
   const revoke = useRevokeShare();

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** `terse` leaves only the icon on a narrow screen. */
+/** With `terse`, a narrow screen shows only the icon. */
 export function Brand({ terse }: { terse?: boolean }): ReactNode {
   return (
     <span className="flex shrink-0 items-center gap-2 font-semibold text-base">

@@ -4,12 +4,20 @@ import { Badge, type Tone } from "@/components/ui/badge";
 import { STATUS_LABELS, type Status } from "@/lib/model/vocabulary";
 
 const LOOKS: Record<Status, { tone: Tone; Icon: LucideIcon; meaning: string }> = {
-  broken: { tone: "break", Icon: X, meaning: "A replayed thinking block failed the API's check." },
-  at_risk: { tone: "risk", Icon: TriangleAlert, meaning: "The history was edited. It will break on a model that checks." },
-  reasoning_lost: { tone: "loss", Icon: CircleMinus, meaning: "No rule was broken, but the model lost earlier thinking." },
-  unknown: { tone: "neutral", Icon: CircleHelp, meaning: "The log cannot show that all replayed thinking held." },
-  healthy: { tone: "ok", Icon: Check, meaning: "Every replayed thinking block held." },
-  untested: { tone: "neutral", Icon: CircleDashed, meaning: "No thinking was replayed, so nothing was checked." },
+  broken: {
+    tone: "break",
+    Icon: X,
+    meaning: "A thinking block is no longer valid: something before it changed, or its signature is damaged.",
+  },
+  at_risk: {
+    tone: "risk",
+    Icon: TriangleAlert,
+    meaning: "The history was edited, which will break on a model that verifies signatures.",
+  },
+  reasoning_lost: { tone: "loss", Icon: CircleMinus, meaning: "The requests are valid, but the model lost earlier thinking." },
+  unknown: { tone: "neutral", Icon: CircleHelp, meaning: "The log cannot show whether every thinking block stayed valid." },
+  healthy: { tone: "ok", Icon: Check, meaning: "Every thinking block that was sent back stayed valid." },
+  untested: { tone: "neutral", Icon: CircleDashed, meaning: "No thinking block was sent back, so there was nothing to test." },
 };
 
 export function StatusBadge({ status }: { status: Status }): ReactNode {

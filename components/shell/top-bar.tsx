@@ -9,7 +9,7 @@ import type { Theme } from "@/lib/client/theme";
 import { Brand } from "./brand";
 import { ThemeMenu } from "./theme-menu";
 
-const PLACES = [
+const NAV_LINKS = [
   { href: "/", label: "Sessions", covers: /^\/(sessions\/|$)/ },
   { href: "/overview", label: "Overview", covers: /^\/overview/ },
   { href: "/compare", label: "Compare", covers: /^\/compare/ },
@@ -17,16 +17,16 @@ const PLACES = [
 
 export function TopBar({ theme }: { theme: Theme }): ReactNode {
   const pathname = usePathname();
-  const guest = isGuestPage(pathname);
+  const isGuest = isGuestPage(pathname);
   return (
     <header className="flex h-11 shrink-0 items-center gap-1 border-b bg-surface px-3 sm:gap-4 sm:px-5">
       <a href="#main" className="panel fixed top-1 left-1 z-50 -translate-y-20 px-3 py-1.5 focus:translate-y-0">
         Skip to the content
       </a>
-      <Brand terse={!guest} />
-      {!guest && (
+      <Brand terse={!isGuest} />
+      {!isGuest && (
         <nav aria-label="Main" className="flex h-full min-w-0 overflow-x-auto">
-          {PLACES.map(({ href, label, covers }) => (
+          {NAV_LINKS.map(({ href, label, covers }) => (
             <Link
               key={href}
               href={href}
@@ -40,7 +40,7 @@ export function TopBar({ theme }: { theme: Theme }): ReactNode {
       )}
       <div className="ml-auto flex items-center gap-1">
         <ThemeMenu initial={theme} />
-        {!guest && <AccountMenu />}
+        {!isGuest && <AccountMenu />}
       </div>
     </header>
   );

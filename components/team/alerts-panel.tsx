@@ -13,13 +13,13 @@ import { WebhookForm } from "./webhook-form";
 const STATES: Record<AlertsState["recent"][number]["state"], { label: string; tone: Tone }> = {
   delivered: { label: "Delivered", tone: "ok" },
   pending: { label: "Waiting", tone: "risk" },
-  failed: { label: "Given up", tone: "break" },
+  failed: { label: "Not delivered", tone: "break" },
 };
 
 export function AlertsPanel(): ReactNode {
   const alerts = useAlerts();
   return (
-    <Panel title="Alerts" description="An alert holds a link and counts, never text from a log.">
+    <Panel title="Alerts" description="An alert contains a link and counts, never text from a log.">
       <Loaded query={alerts}>
         {({ webhook, recent }) => (
           <>

@@ -6,9 +6,9 @@ import { Dialog, DialogActions } from "@/components/ui/dialog";
 
 interface Question {
   action: string;
-  /** Completes the action: "Remove" + "ada@example.com". */
+  /** Follows `action` in the dialog's title: "Remove" + "ada@example.com". */
   subject: string;
-  /** What ends with it, and what lives on. */
+  /** What the action revokes, and what it leaves working. */
   consequence: string;
   onConfirm: () => void;
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 
+/** The centred card of the sign-in and invitation pages. */
 export function EntryCard({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <div className="px-3 py-[8vh]">

@@ -10,8 +10,8 @@ interface FormProps {
 }
 
 /**
- * Hands over its fields by name, and the button that was pressed if that has one. It is a POST, so that a submit before the
- * script has loaded puts no password in the URL.
+ * Passes its fields to `onSubmit` by name, including the pressed button if that has a name. The method is POST, so that
+ * submitting before the script has loaded cannot put a password in the URL.
  */
 export function Form({ onSubmit, onChange, className = "flex flex-col gap-3", children }: FormProps): ReactNode {
   return (
@@ -30,6 +30,7 @@ export function Form({ onSubmit, onChange, className = "flex flex-col gap-3", ch
   );
 }
 
+/** Shows the error of a query or a mutation, if it has one. */
 export function Failure({ of: { error } }: { of: { error: Error | null } }): ReactNode {
   return error && <Notice tone="break">{error.message}</Notice>;
 }

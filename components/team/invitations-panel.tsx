@@ -14,9 +14,12 @@ import { ShownOnce } from "./shown-once";
 
 export function InvitationsPanel(): ReactNode {
   const { invitations, invite, withdraw } = useInvitations();
-  const made = useWhileListed(invite.data, invitations.data?.invitations);
+  const created = useWhileListed(invite.data, invitations.data?.invitations);
   return (
-    <Panel title="Invitations" description="A link works once, for one address, for 7 days. Prefixscope sends no e-mail.">
+    <Panel
+      title="Invitations"
+      description="A link works once, for one e-mail address, for 7 days. Prefixscope sends no e-mail, so pass the link on yourself."
+    >
       <div className="flex flex-col gap-3 px-3 pb-3">
         <Form key={invite.data?.id} onSubmit={invite.mutate} className="grid items-end gap-2 sm:grid-cols-[1fr_auto_auto]">
           <Field label="E-mail">
@@ -34,8 +37,8 @@ export function InvitationsPanel(): ReactNode {
         </Form>
         <Failure of={invite} />
         <Failure of={withdraw} />
-        {made && (
-          <ShownOnce label="Invitation link" value={made.url}>
+        {created && (
+          <ShownOnce label="Invitation link" value={created.url}>
             Send it to {invite.variables?.email}.
           </ShownOnce>
         )}

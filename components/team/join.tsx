@@ -11,7 +11,7 @@ import { Failure, Form } from "./form";
 import { NewPasswordField } from "./new-password-field";
 import { SingleSignOn } from "./single-sign-on";
 
-const WORDS: Record<OpenInvitation["kind"], { title: string; submit: string }> = {
+const LABELS: Record<OpenInvitation["kind"], { title: string; submit: string }> = {
   first_admin: { title: "Create the first admin", submit: "Create account" },
   invite: { title: "Join the team", submit: "Create account" },
   reset: { title: "Choose a new password", submit: "Set password" },
@@ -22,7 +22,7 @@ export function Join({ token }: { token: string }): ReactNode {
   if (invitation.isPending) return <LoadingState />;
   if (invitation.isError) {
     return (
-      <EntryCard title="This link does not open">
+      <EntryCard title="This link could not be opened">
         <Failure of={invitation} />
         <Link href="/sign-in" className={buttonClass()}>
           Go to sign-in
@@ -33,7 +33,7 @@ export function Join({ token }: { token: string }): ReactNode {
 
   const { kind, email, role } = invitation.data;
   return (
-    <EntryCard title={WORDS[kind].title}>
+    <EntryCard title={LABELS[kind].title}>
       {kind !== "reset" && (
         <>
           <p className="text-muted">
@@ -62,7 +62,7 @@ export function Join({ token }: { token: string }): ReactNode {
         <NewPasswordField name="password" label="Password" />
         <Failure of={join} />
         <Button type="submit" variant="primary" disabled={join.isPending || join.isSuccess}>
-          {WORDS[kind].submit}
+          {LABELS[kind].submit}
         </Button>
       </Form>
     </EntryCard>

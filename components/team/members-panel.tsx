@@ -17,7 +17,7 @@ export function MembersPanel({ self }: { self: Member }): ReactNode {
   const { members, setRole, remove, reset } = useMembers();
   const resetMember = useWhileListed(reset.variables, members.data?.members);
 
-  function controls(member: Member): ReactNode {
+  function renderControls(member: Member): ReactNode {
     if (self.role !== "admin" || member.id === self.id) return <Badge>{member.role === "admin" ? "Admin" : "Member"}</Badge>;
     return (
       <>
@@ -55,7 +55,7 @@ export function MembersPanel({ self }: { self: Member }): ReactNode {
           <Rows label="Members">
             {data.members.map((member) => (
               <Row key={member.id} title={member.id === self.id ? `${member.name} (you)` : member.name} detail={member.email}>
-                {controls(member)}
+                {renderControls(member)}
               </Row>
             ))}
           </Rows>

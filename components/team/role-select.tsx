@@ -6,7 +6,9 @@ import type { Member } from "@/lib/client/team";
 import { ACCESS_EFFECTS } from "@/lib/protocol/access-effects";
 import { ConfirmDialog } from "./confirm-button";
 
-/** It asks before a demotion, which ends links that a promotion does not bring back. */
+/**
+ * Asks before a demotion, because that revokes the member's open invitations, and promoting them again does not restore those.
+ */
 export function RoleSelect({ member, onChange }: { member: Member; onChange: (role: Member["role"]) => void }): ReactNode {
   const [asking, setAsking] = useState(false);
   return (

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** A short list whose controls wrap below their row on a phone, where a table would scroll them out of sight. */
+/** A short list whose controls wrap below their row on a phone. A table would scroll them out of sight. */
 export function Rows({ label, empty, children }: { label: string; empty?: string; children: ReactNode[] }): ReactNode {
   if (children.length === 0) return empty && <p className="border-t px-3 py-3 text-muted">{empty}</p>;
   return <ul aria-label={label}>{children}</ul>;

@@ -35,7 +35,7 @@ export function Settings(): ReactNode {
             {user?.role === "admin" && <InvitationsPanel />}
             {user && <TokensPanel />}
             {(mode === "local" || user?.role === "admin") && <AlertsPanel />}
-            <Panel title="Share links" description="Every link that still opens. Whoever has one needs no account.">
+            <Panel title="Share links" description="Every link that still works. Whoever has a link needs no account.">
               <ShareList />
             </Panel>
             {user?.hasPassword && <PasswordPanel />}

@@ -3,7 +3,10 @@ import { CopyButton } from "@/components/ui/copy-button";
 import { Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 
-/** A link or token of which the server keeps only a hash. It sits in a field, to be copied by hand where the browser refuses. */
+/**
+ * Shows a new link or token, of which the server keeps only a hash. It is in a text field, so that it can be copied by hand if
+ * the clipboard is blocked.
+ */
 export function ShownOnce({ label, value, children }: { label: string; value: string; children?: ReactNode }): ReactNode {
   return (
     <Notice tone="ok">

@@ -16,10 +16,10 @@ export function SignIn(): ReactNode {
   const next = pathOnThisServer(useSearchParams().get("next"));
   const me = useMe();
   const signIn = useSignIn();
-  const isIn = signIn.isSuccess || me.data?.mode === "local" || Boolean(me.data?.user);
+  const isSignedIn = signIn.isSuccess || me.data?.mode === "local" || Boolean(me.data?.user);
   useEffect(() => {
-    if (isIn) window.location.replace(next);
-  }, [isIn, next]);
+    if (isSignedIn) window.location.replace(next);
+  }, [isSignedIn, next]);
 
   return (
     <EntryCard title="Sign in">
@@ -38,7 +38,7 @@ export function SignIn(): ReactNode {
                   <Input name="password" type="password" autoComplete="current-password" required />
                 </Field>
                 <Failure of={signIn} />
-                <Button type="submit" variant="primary" disabled={signIn.isPending || isIn}>
+                <Button type="submit" variant="primary" disabled={signIn.isPending || isSignedIn}>
                   Sign in
                 </Button>
               </Form>

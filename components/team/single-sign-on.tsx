@@ -10,7 +10,7 @@ import { Failure } from "./form";
 
 const NO_ANSWER = "The provider did not answer in time, or did not confirm who you are. Try again.";
 
-/** By code, never by the description in the address, which anyone can write. */
+/** Messages by the URL's error code. The URL's error description is never shown, because anyone can write one. */
 const FAILURES = new Map([
   ["not_invited", "That account is not a member. Choose another, or ask an admin for an invitation and start from its link."],
   [
@@ -30,11 +30,11 @@ const WRONG_ACCOUNT = ["not_invited", "wrong_email"];
 interface SingleSignOnProps {
   next?: string;
   invitation?: string;
-  /** A password was tried since, so how the last sign-on failed is old news. */
+  /** Set once the user has tried a password, which hides the last sign-on failure. */
   superseded: boolean;
 }
 
-/** The button, and why the sign-on that came back to this page failed. Shows nothing on a server without OIDC. */
+/** The single sign-on button, and the reason if a sign-on has just failed. Renders nothing on a server without OIDC. */
 export function SingleSignOn({ superseded, ...body }: SingleSignOnProps): ReactNode {
   const name = useMe().data?.oidcName;
   const failure = useSearchParams().get("error");

@@ -17,14 +17,14 @@ import { ShownOnce } from "./shown-once";
 
 const SCOPES = { upload: "Upload only", full: "Read and write" };
 
-const REVOKING = {
+const REVOCATION_EFFECTS = {
   upload: "Whatever uses this token is refused from now on. What it uploaded stays.",
   full: "Whatever uses this token is refused from now on. What it uploaded stays, and share links made with it keep working until they are revoked below.",
 };
 
 export function TokensPanel(): ReactNode {
   const { tokens, create, revoke } = useTokens();
-  const made = useWhileListed(create.data, tokens.data?.tokens);
+  const created = useWhileListed(create.data, tokens.data?.tokens);
   return (
     <Panel title="API tokens" description="For the upload and record commands, and for scripts. A token acts as its owner.">
       <div className="flex flex-col gap-3 px-3 pb-3">
@@ -44,8 +44,8 @@ export function TokensPanel(): ReactNode {
         </Form>
         <Failure of={create} />
         <Failure of={revoke} />
-        {made && (
-          <ShownOnce label="New token" value={made.token}>
+        {created && (
+          <ShownOnce label="New token" value={created.token}>
             The commands read it from <Code>PREFIXSCOPE_TOKEN</Code>.
           </ShownOnce>
         )}
@@ -68,7 +68,12 @@ export function TokensPanel(): ReactNode {
                   </>
                 }
               >
-                <ConfirmButton action="Revoke" subject={name} consequence={REVOKING[scope]} onConfirm={() => revoke.mutate(id)} />
+                <ConfirmButton
+                  action="Revoke"
+                  subject={name}
+                  consequence={REVOCATION_EFFECTS[scope]}
+                  onConfirm={() => revoke.mutate(id)}
+                />
               </Row>
             ))}
           </Rows>

@@ -10,25 +10,25 @@ import type { FormValues } from "@/lib/client/resource";
 import { ConfirmButton } from "./confirm-button";
 import { Failure, Form } from "./form";
 
-function outcomeOf(action: WebhookAction, saved: AlertsState["webhook"]): string {
+function describeResult(action: WebhookAction, saved: AlertsState["webhook"]): string {
   if (action.kind !== "test") return action.kind === "save" ? "The webhook is saved." : "The webhook is removed.";
   const { url, format } = action.webhook;
-  // The server keeps an address in its normal form.
+  // The server stores the URL normalised.
   const isSaved = new URL(String(url)).href === saved?.url && format === saved.format;
   return `The test alert was delivered.${isSaved ? "" : " These settings are not saved yet, so real alerts do not use them."}`;
 }
 
 export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNode {
-  const [counting, setCounting] = useState(webhook ? webhook.brokenThreshold !== null : false);
+  const [hasThreshold, setHasThreshold] = useState(webhook ? webhook.brokenThreshold !== null : false);
   const action = useWebhookAction();
 
   function submit({ intent, url, format, onNewCause, brokenThreshold, windowHours }: FormValues): void {
-    const threshold = counting && { brokenThreshold: Number(brokenThreshold), windowHours: Number(windowHours) };
+    const threshold = hasThreshold && { brokenThreshold: Number(brokenThreshold), windowHours: Number(windowHours) };
     const kind = intent === "test" ? "test" : "save";
     action.mutate({ kind, webhook: { url, format, onNewCause: onNewCause !== undefined, ...threshold } });
   }
 
-  /** An outcome beside edited fields would seem to be about them. */
+  /** Clears the last result, which would otherwise seem to be about the edited fields. */
   function forgetOutcome(): void {
     if (!action.isPending) action.reset();
   }
@@ -62,13 +62,13 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
         </label>
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
           <label className="flex min-h-8 items-center gap-2">
-            <input type="checkbox" checked={counting} onChange={(event) => setCounting(event.target.checked)} />
+            <input type="checkbox" checked={hasThreshold} onChange={(event) => setHasThreshold(event.target.checked)} />
             broken sessions reach
           </label>
           <Input
             name="brokenThreshold"
             aria-label="Number of broken sessions"
-            {...{ type: "number", min: 1, required: true, disabled: !counting, className: "w-18" }}
+            {...{ type: "number", min: 1, required: true, disabled: !hasThreshold, className: "w-18" }}
             defaultValue={webhook?.brokenThreshold ?? 5}
           />
           <span className="flex items-center gap-2">
@@ -76,7 +76,7 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
             <Input
               name="windowHours"
               aria-label="Window in hours"
-              {...{ type: "number", min: 1, max: 720, required: true, disabled: !counting, className: "w-18" }}
+              {...{ type: "number", min: 1, max: 720, required: true, disabled: !hasThreshold, className: "w-18" }}
               defaultValue={webhook?.windowHours ?? 24}
             />
             hours
@@ -94,7 +94,7 @@ export function WebhookForm({ webhook }: Pick<AlertsState, "webhook">): ReactNod
       <Failure of={action} />
       {action.isSuccess && (
         <Notice tone="ok">
-          <p role="status">{outcomeOf(action.variables, webhook)}</p>
+          <p role="status">{describeResult(action.variables, webhook)}</p>
         </Notice>
       )}
       <div className="flex flex-wrap items-center gap-2">

@@ -15,28 +15,33 @@ interface BlockRowProps {
   frame: Frame;
   row: GridRow;
   top: number;
+  /** Whether the selection highlights this row. */
   lit: boolean;
-  /** With no column, the label was chosen. */
+  /** `column` is null if the row's label was clicked. */
   onPick: (row: GridRow, column: number | null) => void;
 }
 
-interface StretchProps extends Pick<BlockRowProps, "frame"> {
+interface RunCellsProps extends Pick<BlockRowProps, "frame"> {
   span: ColumnRange;
   /** Null for the cell in which the block was produced. */
   run: BlockRun | null;
   name: string;
+  /** Whether the neighbouring cells belong to this row too, so that the connecting line continues. */
   joins: { before: boolean; after: boolean };
   onPick: (column: number) => void;
 }
 
-/** A whole run is one element. The column that was clicked comes from the pointer. */
-function Stretch({ frame, span, run, name, joins, onPick }: StretchProps): ReactNode {
+/**
+ * Draws a whole run of cells as one element, to keep the DOM small. The clicked column is computed from the pointer's position.
+ */
+function RunCells({ frame, span, run, name, joins, onPick }: RunCellsProps): ReactNode {
   const shown = overlap(span, frame.drawn);
   if (!shown) return null;
   const state = run ? stateOf(run) : "produced";
   const xs = cellsOf(shown).map((column) => centreIn(frame, shown, column));
-  const [y, half] = [SIZES.row / 2, frame.columnWidth / 2];
-  const links = xs.flatMap((x, order) => [
+  const y = SIZES.row / 2;
+  const half = frame.columnWidth / 2;
+  const connectors = xs.flatMap((x, order) => [
     order > 0 || joins.before ? `M${x - 7} ${y}H${x - half}` : "",
     order < xs.length - 1 || joins.after ? `M${x + 7} ${y}H${x + half}` : "",
   ]);
@@ -61,7 +66,11 @@ function Stretch({ frame, span, run, name, joins, onPick }: StretchProps): React
       onClick={pick}
     >
       <svg aria-hidden="true" className="-mt-px w-full" height={SIZES.row}>
-        <path d={links.join("")} className="stroke-line-strong" strokeDasharray={run && isPredicted(run) ? "1 3" : undefined} />
+        <path
+          d={connectors.join("")}
+          className="stroke-line-strong"
+          strokeDasharray={run && isPredicted(run) ? "1 3" : undefined}
+        />
         <Stamps shape={state} xs={xs} y={y} bold={run?.reported !== undefined} />
       </svg>
     </button>
@@ -71,8 +80,8 @@ function Stretch({ frame, span, run, name, joins, onPick }: StretchProps): React
 export const BlockRow = memo(function BlockRow({ outline, frame, row, top, lit, onPick }: BlockRowProps): ReactNode {
   const { producedColumn, spans, blockIndexes } = row;
   const label = blockName(outline, blockIndexes);
-  const stretches = [...(producedColumn === null ? [] : [{ first: producedColumn, last: producedColumn, run: null }]), ...spans];
-  const rangeOf = ({ first, last }: ColumnRange): string =>
+  const runs = [...(producedColumn === null ? [] : [{ first: producedColumn, last: producedColumn, run: null }]), ...spans];
+  const nameRange = ({ first, last }: ColumnRange): string =>
     turnRange(outline, frame.grid.columns[first]?.requestIndexes[0] ?? 0, frame.grid.columns[last]?.requestIndexes.at(-1) ?? 0);
 
   return (
@@ -87,14 +96,14 @@ export const BlockRow = memo(function BlockRow({ outline, frame, row, top, lit, 
       >
         {label}
       </button>
-      {stretches.map(({ run, ...span }, order) => (
-        <Stretch
+      {runs.map(({ run, ...span }, order) => (
+        <RunCells
           key={span.first}
           frame={frame}
           span={span}
           run={run}
-          name={`${capitalised(label)} at ${rangeOf(span)}: ${run ? describeOutcome(run) : "produced"}`}
-          joins={{ before: stretches[order - 1]?.last === span.first - 1, after: stretches[order + 1]?.first === span.last + 1 }}
+          name={`${capitalised(label)} at ${nameRange(span)}: ${run ? describeOutcome(run) : "produced"}`}
+          joins={{ before: runs[order - 1]?.last === span.first - 1, after: runs[order + 1]?.first === span.last + 1 }}
           onPick={(column) => onPick(row, column)}
         />
       ))}

@@ -11,7 +11,7 @@ export function BreakStepper(): ReactNode {
   const breaks = useMemo(() => breaksOf(outline), [outline]);
   if (breaks.length === 0) return null;
   const { number, previous, next } = placeAmong(breaks, selection);
-  const step = (label: string, stop: Selection | undefined, icon: ReactNode): ReactNode => (
+  const renderStep = (label: string, stop: Selection | undefined, icon: ReactNode): ReactNode => (
     <Button
       variant="ghost"
       size="icon"
@@ -24,9 +24,9 @@ export function BreakStepper(): ReactNode {
   );
   return (
     <div className="flex items-center text-muted text-xs tabular-nums">
-      {step("Previous break", previous, <ChevronLeft />)}
+      {renderStep("Previous break", previous, <ChevronLeft />)}
       {number ? `Break ${whole(number)} of ${whole(breaks.length)}` : counted(breaks.length, "break")}
-      {step("Next break", next, <ChevronRight />)}
+      {renderStep("Next break", next, <ChevronRight />)}
     </div>
   );
 }

@@ -41,7 +41,7 @@ export function HeadIcon({ mark }: { mark: HeadMark }): ReactNode {
   return <Icon aria-hidden className={classes("size-3", mark === "would_be_refused" ? "text-break" : "text-accent")} />;
 }
 
-const HEAD = "absolute top-0 flex h-full flex-col items-center justify-end pb-0.5 text-[11px] tabular-nums leading-3.5";
+const HEAD_CLASSES = "absolute top-0 flex h-full flex-col items-center justify-end pb-0.5 text-[11px] tabular-nums leading-3.5";
 
 export function SetupBand({ frame }: { frame: Frame }): ReactNode {
   return (
@@ -91,14 +91,14 @@ export function ColumnHeads({ frame, onUnfold }: { frame: Frame; onUnfold: (colu
   const { outline, selection, select } = useScreenState();
   return (
     <Band label={<span className="self-end pb-0.5 leading-3.5">turn</span>} height={SIZES.head}>
-      {cellsOf(frame.drawn).map((at) => {
-        const column = frame.grid.columns[at];
+      {cellsOf(frame.drawn).map((columnIndex) => {
+        const column = frame.grid.columns[columnIndex];
         const request = outline.view.requests[column?.requestIndexes[0] ?? -1];
         if (!column || !request) return null;
         const [first] = column.requestIndexes;
-        const folded = isFold(column);
-        const selected = first === selection.requestIndex;
-        const name = folded
+        const isFolded = isFold(column);
+        const isSelected = first === selection.requestIndex;
+        const name = isFolded
           ? `Unfold ${turnRange(outline, first, column.requestIndexes.at(-1) ?? first)}, where nothing new happens`
           : describeRequest(request);
         return (
@@ -108,12 +108,12 @@ export function ColumnHeads({ frame, onUnfold }: { frame: Frame; onUnfold: (colu
             tabIndex={-1}
             title={name}
             aria-label={name}
-            aria-current={selected}
-            style={cellBox(frame, at)}
-            className={classes(HEAD, "hover:bg-ink/5", selected ? "font-bold text-accent" : "text-muted")}
-            onClick={() => (folded ? onUnfold(column) : select(atRequest(first)))}
+            aria-current={isSelected}
+            style={cellBox(frame, columnIndex)}
+            className={classes(HEAD_CLASSES, "hover:bg-ink/5", isSelected ? "font-bold text-accent" : "text-muted")}
+            onClick={() => (isFolded ? onUnfold(column) : select(atRequest(first)))}
           >
-            {folded ? (
+            {isFolded ? (
               <>
                 <Ellipsis aria-hidden className="size-3.5" />
                 <span className="text-[10px]">+{column.requestIndexes.length}</span>

@@ -2,16 +2,16 @@ import type { CSSProperties, ReactNode } from "react";
 import { classes } from "@/components/ui/classes";
 import type { ColumnRange, Grid } from "@/lib/view/timeline/grid";
 
-/** The timeline's measures, in pixels. */
+/** The timeline's dimensions, in pixels. */
 export const SIZES = { label: 116, row: 18, setup: 18, head: 30, bars: 24 };
 export const ABOVE_ROWS = SIZES.setup + SIZES.head + 3 * SIZES.row + 1;
 export const BELOW_ROWS = 2 * SIZES.bars + 1;
 
-/** What every band of the timeline draws from. All share the same columns. */
+/** The layout that all bands (horizontal lines) of the timeline share. */
 export interface Frame {
   grid: Grid;
   columnWidth: number;
-  /** The columns that are in sight or nearly. */
+  /** The columns to render: the visible columns plus a margin. */
   drawn: ColumnRange;
 }
 
@@ -23,14 +23,14 @@ export function cellBox(frame: Frame, column: number): CSSProperties {
   return boxOf(frame, { first: column, last: column });
 }
 
-/** A cell's centre, from the left edge of a span. */
+/** Returns the x of a cell's centre, measured from the left edge of `span`. */
 export function centreIn({ columnWidth }: Frame, span: ColumnRange, column: number): number {
   return (column - span.first + 0.5) * columnWidth;
 }
 
 export const LABEL = "sticky left-0 z-10 flex h-full items-center gap-1 whitespace-nowrap border-r pr-2 pl-3 text-[11px]";
 
-/** One line of the timeline, whose label stays in sight. */
+/** One horizontal line of the timeline, with a sticky label. */
 export function Band({ label, height, children }: { label: ReactNode; height: number; children: ReactNode }): ReactNode {
   return (
     <div className="relative" style={{ height }}>

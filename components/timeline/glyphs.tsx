@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
 import type { BlockState } from "@/lib/view/timeline/block-state";
 
-/** Every state has a shape of its own, so that none depends on colour. A path starts at the centre of its cell. */
+/**
+ * The timeline's symbols. Every block state has its own shape, so that none depends on colour. Paths start at the cell's centre.
+ */
 
-const ring = (r: number): string => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+const drawRing = (r: number): string => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 const TRIANGLE = "m0 -5l5.5 9.5h-11z";
 
 interface Shape {
@@ -12,17 +14,17 @@ interface Shape {
 }
 
 const SHAPES = {
-  produced: { path: ring(3.5), className: "fill-ink stroke-ink" },
-  kept: { path: ring(3), className: "fill-surface stroke-series-3" },
+  produced: { path: drawRing(3.5), className: "fill-ink stroke-ink" },
+  kept: { path: drawRing(3), className: "fill-surface stroke-series-3" },
   unread: { path: "m-3 0h6", className: "fill-none stroke-muted" },
   at_risk: { path: "m0 -4.5l4.5 4.5l-4.5 4.5l-4.5 -4.5z", className: "fill-surface stroke-risk" },
   dropped: { path: "m-3.5 -3.5l7 7m0 -7l-7 7", className: "fill-none stroke-break" },
   flagged: { path: "m-3 5v-10l8 3l-8 3", className: "fill-risk-soft stroke-risk" },
   failed: { path: "m0 -4.5v5.5m0 3v0.1", className: "fill-none stroke-break" },
-  rejected: { path: `${ring(4.5)}m1.3 3.2l6.4 -6.4`, className: "fill-surface stroke-break" },
-  stripped: { path: ring(4), className: "fill-surface stroke-loss [stroke-dasharray:1.2_3]" },
+  rejected: { path: `${drawRing(4.5)}m1.3 3.2l6.4 -6.4`, className: "fill-surface stroke-break" },
+  stripped: { path: drawRing(4), className: "fill-surface stroke-loss [stroke-dasharray:1.2_3]" },
   unknown: { path: "m-2.5 -2.5a2.5 2.5 0 1 1 3.6 2.2q-1.1 0.6 -1.1 1.8m0 3v0.1", className: "fill-none stroke-muted" },
-  unchanged: { path: ring(0.6), className: "fill-line-strong stroke-line-strong" },
+  unchanged: { path: drawRing(0.6), className: "fill-line-strong stroke-line-strong" },
   unlogged: { path: "m-4 3l2.5 -6m1.5 6l2.5 -6", className: "fill-none stroke-line-strong" },
   appended: { path: "m-2.5 0h5m-2.5 -2.5v5", className: "fill-none stroke-series-3" },
   break: { path: TRIANGLE, className: "fill-break stroke-break" },
@@ -33,7 +35,7 @@ const SHAPES = {
 
 export type ShapeName = keyof typeof SHAPES;
 
-/** A run that the API itself reported lies on a band of its colour. */
+/** Background colours for states that the API itself reported. Predicted states have none. */
 export const BANDS: Partial<Record<BlockState, string>> = {
   dropped: "bg-break/15",
   rejected: "bg-break/15",
@@ -42,7 +44,7 @@ export const BANDS: Partial<Record<BlockState, string>> = {
 
 export const DISAGREEMENT = "outline-2 outline-loss outline-dashed -outline-offset-2";
 
-/** One shape at many places as a single node, which is what keeps a full grid light. */
+/** Draws one shape at many x positions as a single SVG path, which keeps the DOM of a full grid small. */
 export function Stamps({ shape, xs, y, bold }: { shape: ShapeName; xs: number[]; y: number; bold?: boolean }): ReactNode {
   const { path, className } = SHAPES[shape];
   return (

@@ -17,7 +17,7 @@ interface GridBandsProps {
   onUnfold: (column: Column) => void;
 }
 
-/** The stripes that run through every band: the selected request, and the folds. */
+/** The vertical stripes that mark the selected request and the folds in every band. */
 function Stripes({ frame, selected }: { frame: Frame; selected: number }): ReactNode {
   return cellsOf(frame.drawn).map((column) => {
     const look = column === selected ? "bg-accent/8" : "border-line-strong border-x border-dashed bg-ink/3";
@@ -29,20 +29,21 @@ function Stripes({ frame, selected }: { frame: Frame; selected: number }): React
   });
 }
 
-/** The prefix above, the thinking blocks in the middle and the tokens below, on the same columns. */
+/** The grid's content: the prefix on top, the thinking blocks in the middle and the tokens below, all on the same columns. */
 export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }: GridBandsProps): ReactNode {
   const { outline, selection, select } = useScreenState();
   const { grid, columnWidth } = frame;
-  const lit = useMemo(() => litBy(outline, selection), [outline, selection]);
+  const highlighted = useMemo(() => litBy(outline, selection), [outline, selection]);
   const selectedColumn = grid.columnOf.get(selection.requestIndex) ?? -1;
   const selectedRow = grid.rowOf.get(selection.blockIndex ?? -1);
 
   const pick = useCallback(
-    ({ blockIndexes: [blockIndex] }: GridRow, at: number | null): void => {
-      const [block, column] = [outline.view.blocks[blockIndex], grid.columns[at ?? -1]];
-
-      const here = appearsIn(block, selection.requestIndex) ? selection.requestIndex : undefined;
-      const requestIndex = column?.requestIndexes[0] ?? here ?? block?.producerIndex ?? block?.runs[0]?.from;
+    ({ blockIndexes: [blockIndex] }: GridRow, columnIndex: number | null): void => {
+      const block = outline.view.blocks[blockIndex];
+      const column = grid.columns[columnIndex ?? -1];
+      // A click on the row's label keeps the selected request if the block is in it, and else goes to where the block starts.
+      const current = appearsIn(block, selection.requestIndex) ? selection.requestIndex : undefined;
+      const requestIndex = column?.requestIndexes[0] ?? current ?? block?.producerIndex ?? block?.runs[0]?.from;
       if (column && isFold(column)) onUnfold(column);
       else if (requestIndex !== undefined) select(atBlock(blockIndex, requestIndex), { pane: "selected" });
     },
@@ -56,7 +57,7 @@ export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }:
         <SetupBand frame={frame} />
         <ColumnHeads frame={frame} onUnfold={onUnfold} />
         {(["system", "tools", "messages"] as const).map((part) => (
-          <PrefixStrip key={part} frame={frame} part={part} litEdits={lit.edits} />
+          <PrefixStrip key={part} frame={frame} part={part} litEdits={highlighted.edits} />
         ))}
       </div>
       <div className="relative grow" style={{ minHeight: Math.max(grid.rows.length, 2) * SIZES.row }}>
@@ -64,8 +65,8 @@ export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }:
         {grid.rows.length === 0 && (
           <p className="sticky left-0 w-fit px-3 py-2 text-muted text-xs">This conversation has no thinking blocks.</p>
         )}
-        {cellsOf(drawnRows).map((at) => {
-          const row = grid.rows[at];
+        {cellsOf(drawnRows).map((rowIndex) => {
+          const row = grid.rows[rowIndex];
           return (
             row && (
               <BlockRow
@@ -73,8 +74,8 @@ export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }:
                 outline={outline}
                 frame={frame}
                 row={row}
-                top={at * SIZES.row}
-                lit={row.blockIndexes.some((index) => lit.blocks.has(index))}
+                top={rowIndex * SIZES.row}
+                lit={row.blockIndexes.some((index) => highlighted.blocks.has(index))}
                 onPick={pick}
               />
             )

@@ -16,7 +16,7 @@ function Key({ sign, meaning, children }: { sign: ReactNode; meaning?: string; c
   );
 }
 
-/** Explains the signs that this conversation's timeline uses, and no others. */
+/** Explains only the symbols that appear in this conversation's timeline. */
 export function Legend({ lane }: { lane: Lane }): ReactNode {
   const { outline } = useScreenState();
   const legend = useMemo(() => legendOf(outline, lane), [outline, lane]);
@@ -27,8 +27,8 @@ export function Legend({ lane }: { lane: Lane }): ReactNode {
           {EDIT_LABELS[kind]}
         </Key>
       ))}
-      <Key sign={<Glyph shape="appended" />}>only appended to</Key>
-      {legend.hiddenPart && <Key sign={<Glyph shape="unlogged" />}>not in the log, so an edit may hide here</Key>}
+      <Key sign={<Glyph shape="appended" />}>new messages, no edit</Key>
+      {legend.hiddenPart && <Key sign={<Glyph shape="unlogged" />}>not in the log, so an edit would not show</Key>}
       {legend.states.map(({ state, source }) => (
         <Key
           key={`${state} ${source}`}

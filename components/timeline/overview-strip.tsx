@@ -8,7 +8,7 @@ import { SIZES } from "./frame";
 
 const BUCKETS = 240;
 
-/** The worse, the taller. */
+/** Worse levels are taller, so that the strip needs no colour. */
 const LOOKS: [Level, { height: number; className: string }][] = [
   ["fine", { height: 2, className: "fill-ok/50" }],
   ["unknown", { height: 3.5, className: "fill-series-3/50" }],
@@ -17,7 +17,10 @@ const LOOKS: [Level, { height: number; className: string }][] = [
   ["break", { height: 10, className: "fill-break" }],
 ];
 
-/** The whole conversation at a glance, with the part that the grid shows. The keyboard's way here is Page Up and Down. */
+/**
+ * A minimap of the whole conversation, with a box around the part that the grid shows. Keyboard users have Page Up and Page Down
+ * instead.
+ */
 export function OverviewStrip({ fromIndex, toIndex }: { fromIndex: number; toIndex: number }): ReactNode {
   const { outline, selection, select } = useScreenState();
   const lane = laneOf(outline, selection.requestIndex);
@@ -31,14 +34,15 @@ export function OverviewStrip({ fromIndex, toIndex }: { fromIndex: number; toInd
       }),
     [buckets],
   );
-  const share = (requestIndex: number, inset: number): number => (100 * ((outline.positions[requestIndex] ?? 0) + inset)) / count;
+  const toPercent = (requestIndex: number, inset: number): number =>
+    (100 * ((outline.positions[requestIndex] ?? 0) + inset)) / count;
 
   function scrub(event: PointerEvent<HTMLElement>): void {
     if (event.type === "pointerdown") event.currentTarget.setPointerCapture(event.pointerId);
     else if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
     const { left, width } = event.currentTarget.getBoundingClientRect();
-    const at = Math.floor(((event.clientX - left) / width) * buckets.length);
-    const bucket = buckets[Math.min(Math.max(at, 0), buckets.length - 1)];
+    const bucketIndex = Math.floor(((event.clientX - left) / width) * buckets.length);
+    const bucket = buckets[Math.min(Math.max(bucketIndex, 0), buckets.length - 1)];
     if (bucket && bucket.requestIndex !== selection.requestIndex) select(landOn(outline, bucket.requestIndex));
   }
 
@@ -59,9 +63,9 @@ export function OverviewStrip({ fromIndex, toIndex }: { fromIndex: number; toInd
         </svg>
         <div
           className="absolute -inset-y-0.5 rounded-sm border border-accent/50 bg-accent/5"
-          style={{ left: `${share(fromIndex, 0)}%`, right: `${100 - share(toIndex, 1)}%` }}
+          style={{ left: `${toPercent(fromIndex, 0)}%`, right: `${100 - toPercent(toIndex, 1)}%` }}
         />
-        <div className="absolute -inset-y-1 w-px bg-accent" style={{ left: `${share(selection.requestIndex, 0.5)}%` }} />
+        <div className="absolute -inset-y-1 w-px bg-accent" style={{ left: `${toPercent(selection.requestIndex, 0.5)}%` }} />
       </div>
     </div>
   );

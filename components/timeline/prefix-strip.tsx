@@ -15,7 +15,7 @@ interface PrefixStripProps {
   litEdits: Set<number>;
 }
 
-/** One of the three parts that come before every thinking block, with the requests that edited it. */
+/** The timeline's line for one part of the prefix (system, tools or messages), with a mark at each request that edited it. */
 export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactNode {
   const { outline, selection, select } = useScreenState();
   const { view, editsAt } = outline;
@@ -30,23 +30,23 @@ export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactN
         .sort((a, b) => (view.edits[a]?.findingIndex ?? 0) - (view.edits[b]?.findingIndex ?? 0)),
     };
   });
-  const quiet = cells.filter(({ hasParent, edits }) => hasParent && edits.length === 0);
-  const centres = (hidden: boolean): number[] =>
-    quiet.flatMap(({ column, isHidden }) => (isHidden === hidden ? centreIn(frame, frame.drawn, column) : []));
+  const unedited = cells.filter(({ hasParent, edits }) => hasParent && edits.length === 0);
+  const listCentres = (hidden: boolean): number[] =>
+    unedited.flatMap(({ column, isHidden }) => (isHidden === hidden ? centreIn(frame, frame.drawn, column) : []));
 
   return (
     <Band label={part} height={SIZES.row}>
       <svg aria-hidden="true" className="absolute top-0 h-full" style={boxOf(frame, frame.drawn)}>
-        <Stamps shape={part === "messages" ? "appended" : "unchanged"} xs={centres(false)} y={SIZES.row / 2} />
-        <Stamps shape="unlogged" xs={centres(true)} y={SIZES.row / 2} />
+        <Stamps shape={part === "messages" ? "appended" : "unchanged"} xs={listCentres(false)} y={SIZES.row / 2} />
+        <Stamps shape="unlogged" xs={listCentres(true)} y={SIZES.row / 2} />
       </svg>
       {cells.map(({ column, edits }) => {
         const [worst] = edits;
         if (worst === undefined) return null;
-        // Where one cell holds several edits, each click takes the next.
+        // If a cell has several edits, each click selects the next.
         const next = edits[edits.indexOf(selection.editIndex ?? -1) + 1] ?? worst;
         const name = edits.map((index) => describeSelection(outline, atEdit(outline, index))).join("; ");
-        const lit = edits.some((index) => litEdits.has(index));
+        const isHighlighted = edits.some((index) => litEdits.has(index));
         return (
           <button
             key={column}
@@ -54,11 +54,11 @@ export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactN
             tabIndex={-1}
             title={name}
             aria-label={`Edit in ${part}: ${name}`}
-            aria-pressed={lit}
+            aria-pressed={isHighlighted}
             style={cellBox(frame, column)}
             className={classes(
               "absolute top-0 flex h-full items-center justify-center rounded text-[10px] hover:bg-ink/5",
-              lit && "ring-2 ring-accent ring-inset",
+              isHighlighted && "ring-2 ring-accent ring-inset",
             )}
             onClick={() => select(atEdit(outline, next), { pane: "selected" })}
           >

@@ -19,7 +19,7 @@ const STEPS_ACROSS: Record<string, number> = {
   End: Number.POSITIVE_INFINITY,
 };
 
-function selectionAfter(key: string, outline: Outline, selection: Selection): Selection | null {
+function applyKey(key: string, outline: Outline, selection: Selection): Selection | null {
   if (key === "ArrowUp" || key === "ArrowDown") return stepDown(outline, selection, key === "ArrowUp" ? -1 : 1);
   const steps = STEPS_ACROSS[key];
   return steps ? stepAcross(outline, selection, steps) : null;
@@ -31,50 +31,51 @@ interface TimelineGridProps {
   onUnfold: (column: Column) => void;
 }
 
-/** The box that scrolls. Only what is in sight is drawn, so its size in the DOM does not depend on the session's. */
+/** The scrolling grid. It is virtualised: only visible cells are rendered, so the DOM stays small however long the session is. */
 export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProps): ReactNode {
   const { outline, selection, select } = useScreenState();
   const box = useRef<HTMLDivElement>(null);
-  const opened = useRef(false);
+  const hasOpened = useRef(false);
   const { left, top, width, height, measured } = useViewport(box);
   const columnWidth = columnWidthFor(width - SIZES.label, grid.columns.length);
   const across: Axis = { offset: left, length: width - SIZES.label, cell: columnWidth, count: grid.columns.length };
   const down: Axis = { offset: top, length: height - ABOVE_ROWS - BELOW_ROWS, cell: SIZES.row, count: grid.rows.length };
 
-  const [{ first, last }, { first: firstRow, last: lastRow }] = [drawnSpan(across), drawnSpan(down)];
+  const { first, last } = drawnSpan(across);
+  const { first: firstRow, last: lastRow } = drawnSpan(down);
   const frame = useMemo(() => ({ grid, columnWidth, drawn: { first, last } }), [grid, columnWidth, first, last]);
   const drawnRows = useMemo(() => ({ first: firstRow, last: lastRow }), [firstRow, lastRow]);
 
   const showSelection = useEffectEvent((): void => {
     const column = grid.columnOf.get(selection.requestIndex) ?? 0;
-    // With nothing to point at, a session opens on its first rows, which span the most turns.
-    const opensQuiet = !opened.current && selection.editIndex === null;
-    const row = grid.rowOf.get(selection.blockIndex ?? -1) ?? (opensQuiet ? 0 : newestRowAt(grid, column));
-    opened.current = true;
+    // A session with no selected edit opens on its first rows, which span the most turns.
+    const opensAtTop = !hasOpened.current && selection.editIndex === null;
+    const row = grid.rowOf.get(selection.blockIndex ?? -1) ?? (opensAtTop ? 0 : newestRowAt(grid, column));
+    hasOpened.current = true;
     box.current?.scrollTo(offsetShowing(across, column, 0.4), offsetShowing(down, row, 0.7));
   });
-  // New turns and opened folds leave the scroll position alone.
+  // Scroll only when the selection changes. New turns and opened folds leave the scroll position alone.
   const { requestIndex, blockIndex, editIndex } = selection;
-  const target = measured && width > 0 ? `${requestIndex} ${blockIndex} ${editIndex}` : null;
+  const scrollKey = measured && width > 0 ? `${requestIndex} ${blockIndex} ${editIndex}` : null;
   useLayoutEffect(() => {
-    if (target) showSelection();
-  }, [target]);
+    if (scrollKey) showSelection();
+  }, [scrollKey]);
 
   useEffect(() => {
     if (document.activeElement === document.body) box.current?.focus({ preventScroll: true, focusVisible: false });
   }, []);
 
   function onKeyDown(event: KeyboardEvent): void {
-    const next = event.altKey || event.metaKey || event.ctrlKey ? null : selectionAfter(event.key, outline, selection);
+    const next = event.altKey || event.metaKey || event.ctrlKey ? null : applyKey(event.key, outline, selection);
     if (!next) return;
     event.preventDefault();
     select(next);
   }
 
-  const requestAt = (offset: number): Column | undefined => grid.columns[Math.floor(offset / columnWidth)];
+  const findColumn = (offset: number): Column | undefined => grid.columns[Math.floor(offset / columnWidth)];
   const inSight = {
-    fromIndex: requestAt(left)?.requestIndexes[0] ?? 0,
-    toIndex: (requestAt(left + across.length - 1) ?? grid.columns.at(-1))?.requestIndexes.at(-1) ?? 0,
+    fromIndex: findColumn(left)?.requestIndexes[0] ?? 0,
+    toIndex: (findColumn(left + across.length - 1) ?? grid.columns.at(-1))?.requestIndexes.at(-1) ?? 0,
   };
 
   return (
@@ -84,10 +85,10 @@ export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProp
         ref={box}
         role="application"
         aria-label="Requests by thinking blocks. The arrow keys move the selection."
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes the arrow keys.
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the grid handles the arrow keys.
         tabIndex={0}
         onKeyDown={onKeyDown}
-        // A cell leaves the DOM when it scrolls away, and would take the focus with it.
+        // Keep the focus on the grid. A cell leaves the DOM when it scrolls out of view, and the focus would be lost with it.
         onFocus={(event) => event.currentTarget.focus({ preventScroll: true })}
         className="relative isolate resize-y select-none overflow-auto overscroll-x-contain border-t [scrollbar-width:thin] [overflow-anchor:none]"
         style={{

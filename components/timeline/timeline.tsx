@@ -14,24 +14,25 @@ import { TimelineGrid } from "./timeline-grid";
 export function Timeline(): ReactNode {
   const { outline, selection, place, go } = useScreenState();
   const lane = laneOf(outline, selection.requestIndex);
-  const long = lane.requestIndexes.length > LONG_LANE;
-  const foldable = useMemo(() => foldedColumns(outline, lane, new Set()).some(isFold), [outline, lane]);
-  const folds = foldable && (place.fold ? place.fold === "on" : long);
+  const isLong = lane.requestIndexes.length > LONG_LANE;
+  const canFold = useMemo(() => foldedColumns(outline, lane, new Set()).some(isFold), [outline, lane]);
+  const isFolded = canFold && (place.fold ? place.fold === "on" : isLong);
 
   const [opened, setOpened] = useState<number[]>([]);
   const unfold = useCallback((column: Column): void => setOpened((before) => [...before, ...column.requestIndexes]), []);
-  const plain = useMemo(() => (folds ? null : gridOf(outline, lane, plainColumns(lane))), [outline, lane, folds]);
+  const plainGrid = useMemo(() => (isFolded ? null : gridOf(outline, lane, plainColumns(lane))), [outline, lane, isFolded]);
   const grid = useMemo(() => {
-    // The selected block gets a row of its own by having its producer's column stand alone.
+    // Unfolding the request that produced the selected block gives that block its own row.
     const producerIndex = outline.view.blocks[selection.blockIndex ?? -1]?.producerIndex ?? -1;
     return (
-      plain ?? gridOf(outline, lane, foldedColumns(outline, lane, new Set([...opened, selection.requestIndex, producerIndex])))
+      plainGrid ??
+      gridOf(outline, lane, foldedColumns(outline, lane, new Set([...opened, selection.requestIndex, producerIndex])))
     );
-  }, [plain, outline, lane, opened, selection]);
+  }, [plainGrid, outline, lane, opened, selection]);
 
   function toggleFolds(): void {
     setOpened([]);
-    go({ fold: folds ? "off" : "on" });
+    go({ fold: isFolded ? "off" : "on" });
   }
 
   return (
@@ -39,18 +40,18 @@ export function Timeline(): ReactNode {
       <div className="flex min-h-9 flex-wrap items-center gap-x-3 gap-y-1 px-3 py-1">
         <ConversationPicker />
         <p className="min-w-0 flex-1 basis-80 text-muted text-xs">
-          Each request sends the model's earlier thinking back. A block holds only while all that came before it stays the same.
+          Each request sends the model's earlier thinking back. A block stays valid only while everything before it is unchanged.
         </p>
         <div className="flex items-center gap-1">
-          {foldable && (
-            <Button variant="ghost" size="sm" aria-pressed={folds} onClick={toggleFolds}>
+          {canFold && (
+            <Button variant="ghost" size="sm" aria-pressed={isFolded} onClick={toggleFolds}>
               <FoldHorizontal /> Fold quiet turns
             </Button>
           )}
           <BreakStepper />
         </div>
       </div>
-      <TimelineGrid key={String(folds)} grid={grid} showsOverview={long} onUnfold={unfold} />
+      <TimelineGrid key={String(isFolded)} grid={grid} showsOverview={isLong} onUnfold={unfold} />
       <Legend lane={lane} />
       <p role="status" aria-label="Selection" className="sr-only">
         {describeSelection(outline, selection)}

@@ -13,14 +13,14 @@ const MEASURES = {
   cache: { label: "cache read", fill: "fill-series-1/50", markFill: "fill-series-2", mark: "written again" },
 };
 
-/** Tokens on the timeline's own columns. The label gives the height of the tallest bar. */
+/** A band of token bars on the timeline's columns. Its label shows the value of the tallest bar. */
 export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typeof MEASURES }): ReactNode {
   const { session, select } = useScreenState();
   const { label, fill, markFill, mark } = MEASURES[measure];
   const { columns } = frame.grid;
   const { bars, most } = useMemo(() => tokensOf(session, columns, measure), [session, columns, measure]);
   const width = Math.min(frame.columnWidth - 10, 24);
-  const heightOf = (tokens: number): number => (tokens > 0 ? Math.max(1, ((SIZES.bars - 4) * tokens) / most) : 0);
+  const scaleHeight = (tokens: number): number => (tokens > 0 ? Math.max(1, ((SIZES.bars - 4) * tokens) / most) : 0);
 
   return (
     <Band
@@ -35,18 +35,20 @@ export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typ
       }
     >
       <svg aria-hidden="true" className="absolute top-0 h-full" style={boxOf(frame, frame.drawn)}>
-        {cellsOf(frame.drawn).map((at) => {
-          const [bar, column] = [bars[at], columns[at]];
+        {cellsOf(frame.drawn).map((columnIndex) => {
+          const bar = bars[columnIndex];
+          const column = columns[columnIndex];
           if (!bar || !column) return null;
-          const x = centreIn(frame, frame.drawn, at) - width / 2;
-          const [plain, marked] = [heightOf(bar.plain), heightOf(bar.marked)];
+          const x = centreIn(frame, frame.drawn, columnIndex) - width / 2;
+          const plain = scaleHeight(bar.plain);
+          const marked = scaleHeight(bar.marked);
           const parts = [
             bar.plain > 0 || !marked ? `${whole(bar.plain)} ${label} tokens` : [],
             marked ? `${whole(bar.marked)} tokens ${mark}` : [],
           ];
           return (
-            // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the pointer; the column's head does the same.
-            <g key={at} className="cursor-pointer" onClick={() => select(atRequest(column.requestIndexes[0]))}>
+            // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the mouse; the column's header does the same.
+            <g key={columnIndex} className="cursor-pointer" onClick={() => select(atRequest(column.requestIndexes[0]))}>
               <title>{parts.flat().join(", ") + (isFold(column) ? ", on average" : "")}</title>
               <rect x={x} y={SIZES.bars - plain} width={width} height={plain} className={fill} />
               {marked > 0 && <rect x={x} y={SIZES.bars - plain - marked} width={width} height={marked} className={markFill} />}

@@ -8,12 +8,12 @@ export interface Viewport {
   measured: boolean;
 }
 
-/** What the server draws for. */
-const USUAL: Viewport = { left: 0, top: 0, width: 1280, height: 320, measured: false };
+/** The size assumed for server rendering, and until the box has been measured. */
+const DEFAULT_VIEWPORT: Viewport = { left: 0, top: 0, width: 1280, height: 320, measured: false };
 
-/** What a scrolling box has in sight. Until the box has been measured, it is that of a usual window. */
+/** Tracks the scroll position and the size of a scrolling box. */
 export function useViewport(box: RefObject<HTMLElement | null>): Viewport {
-  const [viewport, setViewport] = useState(USUAL);
+  const [viewport, setViewport] = useState(DEFAULT_VIEWPORT);
   useLayoutEffect(() => {
     const element = box.current;
     if (!element) return;

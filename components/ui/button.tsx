@@ -17,7 +17,7 @@ interface Look {
   size?: keyof typeof SIZES;
 }
 
-/** Also for a link that looks like a button. */
+/** Returns a button's classes, for a link that should look like a button. */
 export function buttonClass({ variant = "secondary", size = "md" }: Look = {}): string {
   return classes(
     "inline-flex shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium",
@@ -28,21 +28,25 @@ export function buttonClass({ variant = "secondary", size = "md" }: Look = {}): 
 }
 
 interface ButtonProps extends ComponentProps<"button">, Look {
-  /** A double click counts as one click. So it is for every submit and danger button; a stepper counts each. */
+  /** Treats a double click as one click. This is the default for submit and danger buttons. */
   once?: boolean;
 }
 
 const ignore = (event: MouseEvent): void => event.preventDefault();
 
-/** A disabled one stays focusable, or a key that disables it, as at the last page, would leave the focus nowhere. */
+/**
+ * Uses `aria-disabled`, so that a disabled button stays focusable. Otherwise pressing "Next" up to the last page would lose the
+ * focus.
+ */
 export function Button({ variant, size, className, once, disabled, onClick, ...props }: ButtonProps): ReactNode {
   const countsOnce = once ?? (props.type === "submit" || variant === "danger");
+  const handleClick = countsOnce ? firstClickOnly(onClick) : onClick;
   return (
     <button
       type="button"
       className={classes(buttonClass({ variant, size }), className)}
       aria-disabled={disabled || undefined}
-      onClick={disabled ? ignore : countsOnce ? firstClickOnly(onClick) : onClick}
+      onClick={disabled ? ignore : handleClick}
       {...props}
     />
   );

@@ -1,4 +1,7 @@
-/** The older way, which needs no TLS. It takes no field and moves no focus, so it works inside a dialog too. */
+/**
+ * Copies with `execCommand`, which works without TLS. It needs no hidden field and moves no focus, so it also works inside a
+ * dialog.
+ */
 function copyByCommand(text: string): boolean {
   const listening = new AbortController();
   const { signal } = listening;
@@ -17,7 +20,7 @@ function copyByCommand(text: string): boolean {
   return copied;
 }
 
-/** Whether it was copied. A page over plain HTTP has no `navigator.clipboard`, unless it is on localhost. */
+/** Returns whether the text was copied. Over plain HTTP there is no `navigator.clipboard`, except on localhost. */
 export async function copyText(text: string): Promise<boolean> {
   try {
     await navigator.clipboard.writeText(text);

@@ -2,12 +2,12 @@ import type { ReactNode } from "react";
 import { classes } from "./classes";
 import { CopyButton } from "./copy-button";
 
-/** Text to read or copy. `className` goes on the text, to set a height beyond which it scrolls. */
+/** A block of code with a Copy button. `className` is applied to the text, for example to give it a maximum height. */
 export function CodeBlock({ code, copy = true, className }: { code: string; copy?: boolean; className?: string }): ReactNode {
   return (
     <div className="flex min-w-0 items-start rounded-md border bg-subtle">
       <pre
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard.
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable box must be focusable.
         tabIndex={0}
         className={classes("wrap-anywhere min-w-0 flex-1 overflow-auto whitespace-pre-wrap p-2.5 font-mono text-xs", className)}
       >
@@ -22,7 +22,7 @@ export function Code({ children }: { children: ReactNode }): ReactNode {
   return <code className="wrap-anywhere rounded bg-subtle px-1 py-px font-mono text-ink text-xs">{children}</code>;
 }
 
-/** A sentence in which `backticks` mark code. Nothing else in it is markup. */
+/** Renders a sentence in which `backticks` mark code. Everything else is plain text. */
 export function Prose({ text }: { text: string }): ReactNode {
   return text.split(/`([^`]+)`/).map((piece, index) => (index % 2 === 1 ? <Code key={index}>{piece}</Code> : piece));
 }

@@ -9,7 +9,7 @@ import { classes } from "./classes";
 interface DialogProps {
   title: string;
   description?: ReactNode;
-  /** The button that opens it. Without one, give `open` and `onOpenChange`. */
+  /** The button that opens the dialog. Without a trigger, pass `open` and `onOpenChange`. */
   trigger?: ReactNode;
   open?: boolean;
   onOpenChange?: (open: boolean) => void;
@@ -33,11 +33,11 @@ export function Dialog({ title, description, trigger, open, onOpenChange, wide, 
           <Primitive.Content
             className={classes("panel relative w-full min-w-0 p-4 shadow-xl outline-none", wide ? "max-w-3xl" : "max-w-lg")}
             {...(description ? {} : { "aria-describedby": undefined })}
-            // Radix gives the focus back to a trigger only.
+            // Radix restores the focus only to a `trigger`, so remember whichever element opened the dialog.
             onOpenAutoFocus={() => {
               opener.current = document.activeElement;
             }}
-            // The second click of a double click on the opener would close it again.
+            // Otherwise the second click of a double click on the opener would close the dialog again.
             onPointerDownOutside={(event) => isOver(opener.current, event.detail.originalEvent) && event.preventDefault()}
             onCloseAutoFocus={() => opener.current instanceof HTMLElement && opener.current.focus()}
           >

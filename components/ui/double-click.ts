@@ -1,8 +1,8 @@
 import type { MouseEvent as ReactMouseEvent } from "react";
 
 /**
- * Swallows the further clicks of a double click, wherever they land. By the second one a fast server has answered, so the
- * button is enabled again, or the next row's has moved under the pointer.
+ * Swallows the rest of a double click, wherever it lands. A fast server can answer between the two clicks. By then the button is
+ * enabled again, or the next row's button has moved under the pointer.
  */
 function swallowFurtherClicks(): void {
   const listening = new AbortController();
@@ -17,10 +17,10 @@ function swallowFurtherClicks(): void {
   }
 }
 
-/** Wraps a click handler, so that a double click is one click. */
+/** Wraps a click handler, so that a double click counts as one click. */
 export function firstClickOnly<Click extends ReactMouseEvent>(onClick?: (event: Click) => void): (event: Click) => void {
   return (event) => {
-    // The first click went to something else, which put this button here.
+    // The first click hit another element, and made this button appear under the pointer.
     if (event.detail > 1) return event.preventDefault();
     swallowFurtherClicks();
     onClick?.(event);

@@ -15,7 +15,7 @@ export function Select({ className, ...props }: ComponentProps<"select">): React
   return <select className={classes(CONTROL, "h-8 max-w-full px-1.5", className)} {...props} />;
 }
 
-/** A label above the one control that it wraps. */
+/** A form control with its label above it. */
 export function Field({ label, hint, children }: { label: string; hint?: ReactNode; children: ReactNode }): ReactNode {
   return (
     <div className="flex min-w-0 flex-col gap-1">

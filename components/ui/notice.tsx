@@ -5,7 +5,7 @@ import { classes } from "./classes";
 
 const ICONS = { neutral: Info, accent: Info, ok: CircleCheck, risk: TriangleAlert, break: CircleAlert };
 
-/** A message in the flow of a page or form. The `break` tone is an error, and is read out at once. */
+/** An inline message. The `break` tone is for errors, which a screen reader announces at once. */
 export function Notice({ tone = "neutral", children }: { tone?: keyof typeof ICONS; children: ReactNode }): ReactNode {
   const Icon = ICONS[tone];
   return (

@@ -3,7 +3,7 @@ import { classes } from "./classes";
 
 interface PanelProps {
   title: string;
-  /** Stands after the title. */
+  /** Shown after the title. */
   badge?: ReactNode;
   description?: ReactNode;
   actions?: ReactNode;

@@ -1,10 +1,10 @@
 import type { ComponentProps, ReactNode } from "react";
 import { classes } from "./classes";
 
-/** Takes plain `thead`, `tbody` and `tr`. It scrolls in its own box, which `className` styles. */
+/** Takes plain `thead`, `tbody` and `tr` children. The table scrolls inside a wrapper, which gets `className`. */
 export function Table({ label, className, children }: { label: string; className?: string; children: ReactNode }): ReactNode {
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must take the keyboard.
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable box must be focusable.
     <div tabIndex={0} className={classes("relative overflow-auto -outline-offset-2", className)}>
       <table aria-label={label} className="w-full border-collapse [&_tbody_tr]:border-t">
         {children}

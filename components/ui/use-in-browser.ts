@@ -1,11 +1,11 @@
 import { useSyncExternalStore } from "react";
 
-const never = (): (() => void) => () => {};
+const subscribeToNothing = (): (() => void) => () => {};
 
-/** False on the server and while its HTML is hydrated, when the reader's clock and zone must not be read. */
+/** False on the server and during hydration. Until it is true, a component must not read the user's clock or time zone. */
 export function useInBrowser(): boolean {
   return useSyncExternalStore(
-    never,
+    subscribeToNothing,
     () => true,
     () => false,
   );

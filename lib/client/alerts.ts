@@ -5,7 +5,7 @@ import { type Mutation, useChange, useResource } from "./resource";
 
 export type { AlertsState };
 
-/** A webhook as its form has it. The server checks it. */
+/** The webhook form's values, not yet validated. The server validates them. */
 type FormWebhook = Partial<Record<keyof WebhookInput, unknown>>;
 
 export type WebhookAction = { kind: "save" | "test"; webhook: FormWebhook } | { kind: "remove" };
@@ -14,7 +14,7 @@ export function useAlerts(): UseQueryResult<AlertsState> {
   return useResource("/api/alerts");
 }
 
-/** One mutation for all three, so that only the latest outcome shows. */
+/** Saves, tests or removes the webhook. The three share one mutation, so that the form shows only the latest result. */
 export function useWebhookAction(): Mutation<unknown, WebhookAction> {
   return useChange((action) => {
     if (action.kind === "save") return apiSend("PUT", "/api/alerts", action.webhook);

@@ -1,7 +1,7 @@
 import { asObject, asString } from "@/lib/base/json";
 import { isGuestPage } from "./guest-pages";
 
-/** A failed call. `status` is 0 where the server did not answer; `details` is the whole reply. */
+/** A failed call to our server. `status` is 0 if the server did not answer. `details` is the parsed response body. */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
@@ -13,7 +13,8 @@ export class ApiError extends Error {
   }
 }
 
-async function call(path: string, init: RequestInit): Promise<Response> {
+/** Fetches, and throws an `ApiError` on any failure. A 401 also sends the user to the sign-in page. */
+async function fetchOrThrow(path: string, init: RequestInit): Promise<Response> {
   const response = await fetch(path, init).catch((error: unknown) => {
     if (init.signal?.aborted) throw error;
     throw new ApiError(0, "unreachable", "The server did not answer. Check that Prefixscope is still running.");
@@ -30,11 +31,11 @@ async function call(path: string, init: RequestInit): Promise<Response> {
 }
 
 export async function apiGet<Answer>(path: string, signal?: AbortSignal): Promise<Answer> {
-  return (await call(path, { signal })).json();
+  return (await fetchOrThrow(path, { signal })).json();
 }
 
 export async function apiGetText(path: string, signal?: AbortSignal): Promise<string> {
-  return (await call(path, { signal })).text();
+  return (await fetchOrThrow(path, { signal })).text();
 }
 
 /** Sends `body` as JSON, unless it is a form or a file. */
@@ -48,6 +49,6 @@ export async function apiSend<Answer = void>(
     body === undefined || body instanceof FormData || body instanceof Blob
       ? { body }
       : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
-  const text = await (await call(path, { method, signal, ...payload })).text();
+  const text = await (await fetchOrThrow(path, { method, signal, ...payload })).text();
   return text === "" ? (undefined as Answer) : JSON.parse(text);
 }

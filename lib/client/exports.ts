@@ -17,13 +17,15 @@ export function exportPath(
   return `/api/sessions/${sessionId}/${form}?${new URLSearchParams({ level, ...(target && { target }) })}`;
 }
 
-/** Never kept: an old preview could show less than a link made now. */
+/** Loads what a share level would show. Never cached, because an old preview could show less than a new link does. */
 export function usePreview(choice: ExportChoice): UseQueryResult<SessionDigest> {
   const path = exportPath("preview", choice);
   return useQuery({ queryKey: ["preview", path], queryFn: ({ signal }) => apiGet<SessionDigest>(path, signal), gcTime: 0 });
 }
 
-/** A long session's report takes seconds to write, and a plain link would show nothing meanwhile. */
+/**
+ * Downloads the HTML report. A long session's report takes seconds to write, and a plain link could show no spinner meanwhile.
+ */
 export function useReportDownload(): UseMutationResult<void, Error, ExportChoice> {
   return useMutation({
     mutationFn: async (choice) =>

@@ -1,4 +1,6 @@
-/** Pages for people without an account, who could open nothing that the navigation leads to. */
+/**
+ * Whether the page is for people who are not signed in: a share link, sign-in or an invitation. Such pages have no navigation.
+ */
 export function isGuestPage(pathname: string): boolean {
   return /^\/(s|sign-in|join)(\/|$)/.test(pathname);
 }

@@ -1,19 +1,19 @@
 import { useEffect, useEffectEvent } from "react";
 
-/** A reload or a closed tab ends the page's uploads. The browser asks first, and the next page says what became of them. */
-
+/** An upload that was cut off by a reload or by leaving the page. */
 export interface InterruptedUpload {
-  /** The upload's name when asking for progress. */
+  /** The upload's progress id. */
   id: string;
   label: string;
 }
 
-const STORAGE_KEY = "prefixscope-interrupted";
+const INTERRUPTED_UPLOADS_KEY = "prefixscope-interrupted";
 
+/** While uploads run, makes the browser ask before leaving the page, and records them for the next page to report on. */
 export function useLeaveGuard(underWay: InterruptedUpload[]): void {
-  // The list is written only as the page goes. A duplicated tab copies the storage, and must not cancel this tab's uploads.
+  // The list is written only on `pagehide`. A duplicated tab copies sessionStorage, and must not cancel this tab's uploads.
   const remember = useEffectEvent(() =>
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(underWay.map(({ id, label }) => ({ id, label })))),
+    sessionStorage.setItem(INTERRUPTED_UPLOADS_KEY, JSON.stringify(underWay.map(({ id, label }) => ({ id, label })))),
   );
   const isBusy = underWay.length > 0;
   useEffect(() => {
@@ -26,9 +26,9 @@ export function useLeaveGuard(underWay: InterruptedUpload[]): void {
   }, [isBusy]);
 }
 
-/** The uploads that were under way when this tab's last page went. Each is given once. */
+/** Returns the uploads that were running when this tab's previous page closed, and forgets them. */
 export function takeInterruptedUploads(): InterruptedUpload[] {
-  const stored = sessionStorage.getItem(STORAGE_KEY);
-  sessionStorage.removeItem(STORAGE_KEY);
+  const stored = sessionStorage.getItem(INTERRUPTED_UPLOADS_KEY);
+  sessionStorage.removeItem(INTERRUPTED_UPLOADS_KEY);
   return JSON.parse(stored ?? "[]");
 }

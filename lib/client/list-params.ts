@@ -8,8 +8,9 @@ import {
 } from "nuqs/server";
 import { EFFORTS, STATUSES } from "@/lib/model/vocabulary";
 
-/** The pages' URLs use the API's own parameters, so every view of the list or the overview is a link. */
+/** The URL parameters of the session list and the overview. They are the API's own, so every filtered view has a link. */
 
+/** The filters that the list and the overview share. */
 export const SCOPE_PARAMS = {
   from: parseAsString,
   to: parseAsString,
@@ -41,10 +42,14 @@ export type ListParams = inferParserType<typeof LIST_PARAMS>;
 
 export const withParams = createSerializer(LIST_PARAMS);
 
-/** The API's address for a view of the list. The screens fold side calls away by default, and the API only when asked. */
+/**
+ * Builds the API path for a view of the list. The screen hides side calls by default and the API does not, so that default is
+ * sent explicitly.
+ */
 export function listPath(params: Partial<ListParams>, route = "/api/sessions"): string {
   const path = withParams(route, params);
-  return (params.sideCalls ?? "fold") === "fold" ? `${path}${path === route ? "?" : "&"}sideCalls=fold` : path;
+  if ((params.sideCalls ?? "fold") !== "fold") return path;
+  return `${path}${path === route ? "?" : "&"}sideCalls=fold`;
 }
 
 export const overviewPath = (scope: ScopeParams): string => withParams("/api/overview", scope);
@@ -53,12 +58,15 @@ export const choicesPath = ({ samples }: ScopeParams): string => withParams("/ap
 export const readListParams = createLoader(LIST_PARAMS);
 export const readScopeParams = createLoader(SCOPE_PARAMS);
 
-/** The list shows samples unless it is told not to, and a figure's link must lead to what the figure counts. */
+/**
+ * Returns the filters that match what the overview counted. The overview leaves out samples once real sessions exist, but the
+ * list shows them by default, so a link from a figure to the list must hide them.
+ */
 export function countedScope(scope: ScopeParams, samples: { stored: number; shown: boolean } | undefined): ScopeParams {
   return samples?.stored && !samples.shown ? { ...scope, samples: "hide" } : scope;
 }
 
-/** The session list, narrowed to what a figure counts. */
+/** Builds a link to the session list with these filters. */
 export function listHref(params: Partial<ListParams>): string {
   return withParams("/", params);
 }

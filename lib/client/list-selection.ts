@@ -15,25 +15,30 @@ export interface ListSelection {
 
 const NONE: ReadonlyMap<string, Selected> = new Map();
 
-/** A page that holds the whole list shows that a session has left it. Of a longer list only the server can tell. */
-function stillListed(chosen: Selected[], list: SessionPage | undefined): Selected[] {
+/**
+ * Drops selected sessions that have left the list. That is only possible if the page holds the whole list; otherwise the server
+ * filters them when deleting.
+ */
+function keepListed(chosen: Selected[], list: SessionPage | undefined): Selected[] {
   if (!list || list.sessions.length < list.total) return chosen;
   return chosen.filter(({ id }) => list.sessions.some((session) => session.id === id));
 }
 
-/** A selection outlasts paging and sorting. Another filter ends it, so that nothing is deleted which the list does not show. */
+/** The ticked sessions. They survive paging and sorting. Changing a filter clears them, so that no hidden session is deleted. */
 export function useListSelection({ page, sort, order, ...filters }: ListParams, list: SessionPage | undefined): ListSelection {
-  const view = listHref(filters);
-  const [state, setState] = useState({ view, chosen: NONE });
-  if (state.view !== view) setState({ view, chosen: NONE });
+  const filterKey = listHref(filters);
+  const [state, setState] = useState({ filterKey, chosen: NONE });
+  if (state.filterKey !== filterKey) setState({ filterKey, chosen: NONE });
 
-  // An answer that arrives after the filter has changed is for another list.
+  // Ignores an update that arrives after the filters have changed, such as a late answer to "Select all".
   const change = (next: (chosen: Selected[]) => Selected[]): void =>
-    setState((current) =>
-      current.view === view ? { view, chosen: new Map(next([...current.chosen.values()]).map((own) => [own.id, own])) } : current,
-    );
+    setState((current) => {
+      if (current.filterKey !== filterKey) return current;
+      const sessions = next([...current.chosen.values()]);
+      return { filterKey, chosen: new Map(sessions.map((session) => [session.id, session])) };
+    });
   return {
-    sessions: stillListed([...state.chosen.values()], list),
+    sessions: keepListed([...state.chosen.values()], list),
     has: (id) => state.chosen.has(id),
     add: (sessions) => change((chosen) => [...chosen, ...sessions]),
     remove: (ids) => change((chosen) => chosen.filter(({ id }) => !ids.includes(id))),

@@ -38,36 +38,39 @@ export function useSessionIds(): UseMutationResult<SessionIds, Error, ListParams
   return useMutation({ mutationFn: (params) => apiGet<SessionIds>(listPath(params, "/api/sessions/ids")) });
 }
 
-/** Nearly every figure depends on the stored sessions, so a change refreshes all. Even one that failed can be half done. */
-function useChange<Result, Input>(change: (input: Input) => Promise<Result>): UseMutationResult<Result, Error, Input> {
+/**
+ * A mutation of stored sessions. Nearly every query depends on them, so all are refetched, even after a failure, which can be
+ * partial.
+ */
+function useSessionsMutation<Result, Input>(change: (input: Input) => Promise<Result>): UseMutationResult<Result, Error, Input> {
   const client = useQueryClient();
   return useMutation({ mutationFn: change, onSettled: () => void client.invalidateQueries() });
 }
 
 export function useEditSession(id: string): UseMutationResult<void, Error, TagChanges & { title?: string | null }> {
-  return useChange((changes) => apiSend("PATCH", `/api/sessions/${id}`, changes));
+  return useSessionsMutation((changes) => apiSend("PATCH", `/api/sessions/${id}`, changes));
 }
 
 export function useDeleteSession(id: string): UseMutationResult<void, Error, void> {
-  return useChange(() => apiSend("DELETE", `/api/sessions/${id}`));
+  return useSessionsMutation(() => apiSend("DELETE", `/api/sessions/${id}`));
 }
 
 export function useTagSessions(): UseMutationResult<TaggingResult, Error, TagChanges & { ids: string[] }> {
-  return useChange((changes) => apiSend("POST", "/api/sessions/tag", changes));
+  return useSessionsMutation((changes) => apiSend("POST", "/api/sessions/tag", changes));
 }
 
-/** A session that has left the list since it was ticked, on whichever page, is kept. */
+/** Sends the list's filters with the ids, so that the server keeps any session that has left the list since it was ticked. */
 export function useDeleteSessions(params: ListParams): UseMutationResult<Deletion, Error, string[]> {
   const list = Object.fromEntries(new URLSearchParams(listPath(params, "")));
-  return useChange((ids) => apiSend("POST", "/api/sessions/delete", { ids, list }));
+  return useSessionsMutation((ids) => apiSend("POST", "/api/sessions/delete", { ids, list }));
 }
 
 export function useLoadSamples(): UseMutationResult<void, Error, void> {
   const client = useQueryClient();
-  // It stays pending until the list that replaces its button has arrived.
+  // Returning the refetch's promise keeps the button's spinner going until the new list has arrived.
   return useMutation({ mutationFn: () => apiSend("POST", "/api/samples"), onSettled: () => client.invalidateQueries() });
 }
 
 export function useRemoveSamples(): UseMutationResult<Deletion, Error, void> {
-  return useChange(() => apiSend("DELETE", "/api/samples"));
+  return useSessionsMutation(() => apiSend("DELETE", "/api/samples"));
 }

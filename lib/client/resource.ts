@@ -13,12 +13,15 @@ import { apiGet } from "./api";
 export type FormValues = Record<string, string>;
 export type Mutation<Result, Input> = UseMutationResult<Result, Error, Input>;
 
-/** A short list or a setting, cached by its path. */
+/** Loads a short list or a setting, such as the team's members, cached by its path. `useResourceMutation` refreshes it. */
 export function useResource<Answer>(path: string): UseQueryResult<Answer> {
   return useQuery({ queryKey: ["resource", path], queryFn: ({ signal }) => apiGet<Answer>(path, signal) });
 }
 
-/** A mutation that is not sent again while the same one is under way. `isPending` comes a render too late for that. */
+/**
+ * Like `useMutation`, but ignores a call while one with the same input is running. `isPending` updates a render too late to stop
+ * a double submit.
+ */
 export function useSingleMutation<Result, Input = void>(
   options: UseMutationOptions<Result, Error, Input>,
 ): Mutation<Result, Input> {
@@ -34,22 +37,23 @@ export function useSingleMutation<Result, Input = void>(
   return { ...mutation, mutate };
 }
 
-/** A change after which every such list on the page is read again. */
+/** A mutation after which every `useResource` query on the page is refetched. */
 export function useChange<Result, Input>(change: (input: Input) => Promise<Result>): Mutation<Result, Input> {
   const client = useQueryClient();
   return useSingleMutation({ mutationFn: change, onSettled: () => client.invalidateQueries({ queryKey: ["resource"] }) });
 }
 
 /**
- * What was just made, until it leaves its list, whoever ends it and however. It shows before the list has it, since a token
- * must not be lost to a list that is late.
+ * Returns a newly created item, such as a token, until it disappears from `list` (for example because it was revoked). The item
+ * is also returned before the list contains it, as a secret that is shown only once must not be lost to a slow refetch.
  */
-export function useWhileListed<Made extends { id: string }>(
-  made: Made | undefined,
+export function useWhileListed<Item extends { id: string }>(
+  created: Item | undefined,
   list: { id: string }[] = [],
-): Made | undefined {
+): Item | undefined {
   const [listedId, setListedId] = useState<string>();
-  const isListed = list.some(({ id }) => id === made?.id);
-  if (isListed && listedId !== made?.id) setListedId(made?.id);
-  return isListed || listedId !== made?.id ? made : undefined;
+  const isListed = list.some(({ id }) => id === created?.id);
+  if (isListed && listedId !== created?.id) setListedId(created?.id);
+  const wasRemoved = !isListed && listedId === created?.id;
+  return wasRemoved ? undefined : created;
 }

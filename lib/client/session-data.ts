@@ -17,7 +17,10 @@ interface WatchedSession {
   analysisFailure: AnalysisFailure | undefined;
 }
 
-/** The session, loaded anew whenever its revision moves. A share link covers fixed requests, so it is not watched. */
+/**
+ * Loads a session, polls its revision, and reloads the session when the revision changes. A share link covers a fixed set of
+ * requests, so it is not polled.
+ */
 export function useOpenSession(reader: SessionReader): WatchedSession {
   const { key } = reader;
   const client = useQueryClient();
@@ -36,16 +39,16 @@ export function useOpenSession(reader: SessionReader): WatchedSession {
     refetchInterval: POLL_MS,
     gcTime: 0,
   });
-  // A session that failed to load is not asked for at every poll: the load may be what overwhelms the server.
+  // A session that failed to load is not requested again on every poll, because that load may be what overwhelms the server.
   const staleAt = latest.data && view.data && latest.data.revision !== view.data.revision ? latest.dataUpdatedAt : null;
   useEffect(() => {
-    // A load that is under way is left to finish, or a fast-growing session would never show.
+    // `cancelRefetch: false` lets a running load finish. Otherwise a fast-growing session would never appear.
     if (staleAt) void client.refetchQueries({ queryKey: SESSION_KEYS.logged(key) }, { cancelRefetch: false });
   }, [client, key, staleAt]);
   return { view, watchError: latest.error, analysisFailure: latest.data?.analysisFailure };
 }
 
-/** The session as if `target` had served every turn. The last such view stays until the next arrives. */
+/** Loads the session as if `target` had served every turn. The previous target's view stays on screen while the next loads. */
 export function useTargetView(reader: SessionReader, logged: OpenSession, target: string | null): UseQueryResult<OpenSession> {
   return useQuery({
     queryKey: SESSION_KEYS.target(reader.key, logged, target),
@@ -56,7 +59,7 @@ export function useTargetView(reader: SessionReader, logged: OpenSession, target
   });
 }
 
-/** The last answer stays until the next arrives, so that a pane does not flash while the selection moves. */
+/** Loads a pane's data. The previous answer stays on screen while the next loads, so that the pane does not flash. */
 export function useAnswer<Query extends PaneQuery>(
   reader: SessionReader,
   session: OpenSession,

@@ -3,11 +3,16 @@ import type { PaneQuery, SessionAnswers } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { apiGet } from "./api";
 
-/** Where the session screen gets its data, and the keys under which a page's server and its browser both keep it. */
+/**
+ * The session screen gets all its data through a `SessionReader`. There are two: `createServerReader` below, and
+ * `createFileReader` for a report file. `SESSION_KEYS` are the React Query keys, which server rendering and the browser share.
+ */
 
 export type SessionSource = { kind: "session"; id: string } | { kind: "shared"; token: string };
 
-/** A member gets the first three fields, and a guest or the reader of a file the last two. */
+/**
+ * A member's view has `id`, `revision` and `tags`. A share link's has `level` and `expiresAt`, and a report file's has `level`.
+ */
 export interface OpenSession extends SessionView {
   id?: string;
   revision?: number | string;
@@ -17,12 +22,12 @@ export interface OpenSession extends SessionView {
 }
 
 export interface SessionReader {
-  /** Tells its session from every other. */
+  /** Identifies the session in query keys. For the server it is the session's API path. */
   key: string;
-  /** What to call the thing that the reader holds, where it is not the session itself. */
+  /** What the user has opened, as a word for sentences ("This link does not include…"). Null for a member. */
   medium: "link" | "file" | null;
   view(target: string | null, signal?: AbortSignal): Promise<OpenSession>;
-  /** Null where a report file has no room for the answer. Only a member's reader can `reveal` secrets. */
+  /** Resolves to null if a report file left the answer out to stay small. Only a member's reader can `reveal` secrets. */
   answer<Query extends PaneQuery>(
     query: Query,
     options: { signal: AbortSignal; reveal: boolean },
@@ -48,7 +53,7 @@ export function serverReader(source: SessionSource): SessionReader {
   };
 }
 
-/** A pane's query, for the model that the screen shows. */
+/** Adds the view's target model, if it has one, to a pane's query. */
 export const askedOf = <Query extends PaneQuery>({ target }: SessionView, query: Query): Query =>
   target ? { ...query, target } : query;
 
@@ -68,6 +73,6 @@ export const SESSION_KEYS = {
   ],
 };
 
-/** An address can name any model. One that is no target here is passed over. */
+/** Returns the model named in the URL if it is one of the view's targets, else null. */
 export const targetIn = ({ targets }: SessionView, named: string | null): string | null =>
   targets.find((model) => model === named) ?? null;

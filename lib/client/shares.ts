@@ -5,12 +5,12 @@ import type { ShareLink } from "@/lib/server/shares/list-shares";
 import { apiSend } from "./api";
 import { type Mutation, useChange, useResource } from "./resource";
 
-/** One session's links, or without `sessionId` all of them. */
+/** Lists one session's share links, or all links if `sessionId` is left out. */
 export function useShares(sessionId?: string): UseQueryResult<{ shares: ShareLink[] }> {
   return useResource(sessionId ? `/api/sessions/${sessionId}/shares` : "/api/shares");
 }
 
-/** Null days: it never expires. */
+/** With `days: null` the link never expires. */
 export function useCreateShare(sessionId: string): Mutation<CreatedShare, { level: ShareLevel; days: number | null }> {
   return useChange(({ level, days }) =>
     apiSend("POST", `/api/sessions/${sessionId}/shares`, { level, expiresAt: days && new Date(Date.now() + days * 86_400_000) }),

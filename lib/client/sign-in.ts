@@ -5,7 +5,10 @@ import { type FormValues, type Mutation, useSingleMutation } from "./resource";
 
 export type { OpenInvitation };
 
-/** Where to go after sign-in. It comes from the address bar, so anything but a place on this server leads home. */
+/**
+ * Returns where to go after sign-in. `next` comes from the URL, so anything but a path on this server becomes "/", to prevent an
+ * open redirect.
+ */
 export function pathOnThisServer(next: string | null): string {
   const base = "http://prefixscope.invalid";
   const url = next !== null && URL.canParse(next, base) ? new URL(next, base) : null;
@@ -42,10 +45,10 @@ export function useChangePassword(): Mutation<void, FormValues> {
   return useSingleMutation({ mutationFn: (values) => apiSend("POST", "/api/auth/password", values) });
 }
 
-/** Ends in a full load, which leaves nothing cached in the page. */
+/** Signs out and reloads the page, so that no session data stays in memory. */
 export function useSignOut(): Mutation<void, void> {
   return useSingleMutation({
-    // A 401 says that the sign-in has ended already.
+    // A 401 means that the user is signed out already.
     mutationFn: () =>
       apiSend("POST", "/api/auth/sign-out").catch((error: unknown) => {
         if (!(error instanceof ApiError && error.status === 401)) throw error;

@@ -1,7 +1,7 @@
 const THEMES = ["system", "light", "dark"] as const;
 export type Theme = (typeof THEMES)[number];
 
-/** A cookie, so that the server draws the first frame in the right colours. */
+/** The theme is stored in a cookie, so that the server can render the first frame in the right colours. */
 export const THEME_COOKIE = "prefixscope-theme";
 
 export function themeOf(value: string | undefined): Theme {

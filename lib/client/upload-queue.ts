@@ -9,19 +9,19 @@ import { listHref } from "./list-params";
 import { type ImportResult, sendUpload, settleUpload, type UploadOutcome } from "./upload";
 
 export interface QueuedUpload {
-  /** Also its name when asking for progress. */
+  /** Also the upload's progress id on the server. */
   id: string;
   label: string;
   totalBytes: number;
   state: { phase: "waiting" } | { phase: "running" } | { phase: "cancelling" } | UploadOutcome;
-  /** The page that was open when it ended. */
+  /** The path of the page that was open when the upload ended. */
   endedOn?: string;
-  /** What was pasted, until it is stored. */
+  /** The pasted text, kept until it is stored, so that it can be edited after a failure. */
   text?: string;
 }
 
 export interface UploadQueue {
-  /** Those under way, and those that ended since the queue was last at rest. They run one at a time, in this order. */
+  /** The unfinished uploads, and those that ended since the queue was last idle. They run one at a time, in this order. */
   uploads: QueuedUpload[];
   addFiles: (files: ChosenFile[] | Promise<ChosenFile[]>) => void;
   addText: (text: string) => void;
@@ -29,21 +29,22 @@ export interface UploadQueue {
   dismiss: (id: string) => void;
 }
 
-/** The ids of the imports whose summaries are showing, so that a reload does not lose their problems. */
-const SHOWN_IMPORTS = "prefixscope-import";
+/** The sessionStorage key for the ids of the imports whose summaries are on screen, so that a reload shows them again. */
+const SHOWN_IMPORTS_KEY = "prefixscope-import";
 
 export function isUnderWay({ state: { phase } }: QueuedUpload): boolean {
   return phase === "waiting" || phase === "running" || phase === "cancelling";
 }
 
-async function shownBeforeReload(): Promise<QueuedUpload[]> {
-  const ids = sessionStorage.getItem(SHOWN_IMPORTS)?.split(" ").filter(Boolean) ?? [];
+async function loadShownImports(): Promise<QueuedUpload[]> {
+  const ids = sessionStorage.getItem(SHOWN_IMPORTS_KEY)?.split(" ").filter(Boolean) ?? [];
   const results = await Promise.all(ids.map((id) => apiGet<ImportResult>(`/api/imports/${id}`).catch(() => null)));
   return results
     .filter((result) => result !== null)
     .map((result) => ({ id: result.id, label: result.name, totalBytes: 0, state: { phase: "done", result } }));
 }
 
+/** Asks the server what became of each upload that the previous page left unfinished. */
 function settleInterrupted(): Promise<QueuedUpload[]> {
   return Promise.all(
     takeInterruptedUploads().map(async ({ id, label }) => {
@@ -53,7 +54,7 @@ function settleInterrupted(): Promise<QueuedUpload[]> {
   );
 }
 
-function uploadOf(files: ChosenFile[]): QueuedUpload {
+function createUpload(files: ChosenFile[]): QueuedUpload {
   const [first] = files;
   return {
     // crypto.randomUUID is missing on plain HTTP hosts.
@@ -66,7 +67,7 @@ function uploadOf(files: ChosenFile[]): QueuedUpload {
 
 export function useUploadQueue(): UploadQueue {
   const [uploads, setUploads] = useState<QueuedUpload[]>([]);
-  // An upload outlasts the render that began it, so it reads the queue from here.
+  // An upload outlives the render that started it, so it reads the current queue from this mutable object.
   const [queue] = useState(() => ({ uploads, last: Promise.resolve(), stops: new Map<string, AbortController>() }));
   const client = useQueryClient();
   const router = useRouter();
@@ -74,15 +75,18 @@ export function useUploadQueue(): UploadQueue {
   function show(next: QueuedUpload[]): void {
     queue.uploads = next;
     setUploads(next);
-    sessionStorage.setItem(SHOWN_IMPORTS, next.flatMap(({ state }) => (state.phase === "done" ? state.result.id : [])).join(" "));
+    sessionStorage.setItem(
+      SHOWN_IMPORTS_KEY,
+      next.flatMap(({ state }) => (state.phase === "done" ? state.result.id : [])).join(" "),
+    );
   }
 
-  // An upload that was added meanwhile replaces the old summaries, but never the news that one was cut off.
+  // If the user has started an upload meanwhile, the old summaries are dropped. Interrupted uploads are always shown.
   const restore = useEffectEvent((shown: QueuedUpload[], interrupted: QueuedUpload[]) =>
     show(queue.uploads.length === 0 ? [...shown, ...interrupted] : [...interrupted, ...queue.uploads]),
   );
   useEffect(() => {
-    void Promise.all([shownBeforeReload(), settleInterrupted()]).then(([shown, interrupted]) => restore(shown, interrupted));
+    void Promise.all([loadShownImports(), settleInterrupted()]).then(([shown, interrupted]) => restore(shown, interrupted));
   }, []);
   useLeaveGuard(uploads.filter(isUnderWay));
 
@@ -99,7 +103,8 @@ export function useUploadQueue(): UploadQueue {
     queue.stops.delete(id);
     change(id, { state, endedOn, ...(state.phase === "done" && { text: undefined }) });
     void client.invalidateQueries();
-    // Whoever cancelled, added more or went elsewhere meanwhile is left there, with the summary's link.
+    // Open the result, unless the user has cancelled, added more files or moved to another page. The summary has a link for
+    // them.
     if (state.phase !== "done" || signal.aborted || queue.uploads.length > 1 || endedOn !== startedOn) return;
     const [only, ...others] = state.result.sessions;
     router.push(only && others.length === 0 ? `/sessions/${only.id}` : listHref({ import: state.result.id }));
@@ -110,7 +115,7 @@ export function useUploadQueue(): UploadQueue {
   }
 
   function add(files: ChosenFile[], text?: string): void {
-    const upload = { ...uploadOf(files), text };
+    const upload = { ...createUpload(files), text };
     append(upload);
     if (!isUnderWay(upload)) return;
     const stop = new AbortController();
@@ -128,7 +133,7 @@ export function useUploadQueue(): UploadQueue {
   return {
     uploads,
     addFiles: (files) =>
-      void Promise.resolve(files).then(add, (error: Error) => append({ ...uploadOf([]), state: { phase: "failed", error } })),
+      void Promise.resolve(files).then(add, (error: Error) => append({ ...createUpload([]), state: { phase: "failed", error } })),
     addText: (text) => add([{ path: "pasted text", file: new Blob([text]) }], text),
     cancel,
     dismiss: (id) => show(queue.uploads.filter((upload) => upload.id !== id)),

@@ -11,12 +11,12 @@ export type UploadOutcome =
   | { phase: "done"; result: ImportResult; cancelledTooLate?: boolean }
   | { phase: "cancelled" }
   | { phase: "failed"; error: Error }
-  /** The reply was lost, and so was the question of what became of the upload. */
+  /** The response was lost, and asking the server whether it stored the upload failed too. */
   | { phase: "unknown"; error: Error };
 
-const progressPath = (progressId: string): string => `/api/imports/progress/${progressId}`;
+const buildProgressPath = (progressId: string): string => `/api/imports/progress/${progressId}`;
 
-function bodyOf(files: ChosenFile[]): Blob | FormData {
+function buildBody(files: ChosenFile[]): Blob | FormData {
   const [only, ...others] = files;
   if (only && others.length === 0) return only.file;
   const form = new FormData();
@@ -28,12 +28,12 @@ function bodyOf(files: ChosenFile[]): Blob | FormData {
 
 const isRefusal = (error: unknown): boolean => error instanceof ApiError && error.status >= 400 && error.status < 500;
 
-/** Ends an upload that broke off. Only the server knows whether it was stored, so it is asked. */
+/** Cancels an upload that broke off. The server may have stored it already, and its answer says so. */
 export function settleUpload(progressId: string, ifNotStored: UploadOutcome): Promise<UploadOutcome> {
-  return apiSend<Cancellation>("DELETE", progressPath(progressId)).then(
+  return apiSend<Cancellation>("DELETE", buildProgressPath(progressId)).then(
     ({ stored }): UploadOutcome =>
       stored ? { phase: "done", result: stored, cancelledTooLate: ifNotStored.phase === "cancelled" } : ifNotStored,
-    (unanswered: Error) => ({ phase: "unknown", error: unanswered }),
+    (error: Error) => ({ phase: "unknown", error: error }),
   );
 }
 
@@ -41,7 +41,7 @@ export function settleUpload(progressId: string, ifNotStored: UploadOutcome): Pr
 export async function sendUpload(files: ChosenFile[], progressId: string, signal: AbortSignal): Promise<UploadOutcome> {
   const path = `/api/imports?${new URLSearchParams({ progress: progressId, name: files[0]?.path ?? "" })}`;
   try {
-    return { phase: "done", result: await apiSend<ImportResult>("POST", path, bodyOf(files), signal) };
+    return { phase: "done", result: await apiSend<ImportResult>("POST", path, buildBody(files), signal) };
   } catch (error) {
     const failed = { phase: "failed", error: error as Error } as const;
     if (isRefusal(error)) return failed;
@@ -50,7 +50,7 @@ export async function sendUpload(files: ChosenFile[], progressId: string, signal
 }
 
 export function useUploadProgress(progressId: string): UploadProgress {
-  const path = progressPath(progressId);
+  const path = buildProgressPath(progressId);
   const { data } = useQuery({
     queryKey: [path],
     queryFn: ({ signal }) => apiGet<UploadProgress>(path, signal),

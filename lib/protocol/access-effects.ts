@@ -1,4 +1,4 @@
-/** What ends and what lives on after a change to a member, as Settings and the command line both say it. */
+/** What a change to a member revokes and what it leaves working. Settings and the `admin` command both show these sentences. */
 export const ACCESS_EFFECTS = {
   demote:
     "The open invitations and password links that they made end. Their sign-ins and API tokens keep working, with a member's rights. Their share links and the webhook stay.",

@@ -2,23 +2,25 @@ import type { Entry } from "@/lib/base/value-table";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import type { SessionQuery } from "./session-detail";
 
-/** What a report file holds. Each file carries the code that reads it, so this is no lasting format. */
+/** The data embedded in an HTML report. Each report also embeds the code that reads it, so this format can change freely. */
 export interface ReportFile {
   level: ShareLevel;
-  /** The model that it opens judged for. */
+  /** The target model that the report opens with. */
   target: string | null;
-  /** Records and files of the log that could not be read. */
+  /** The number of records and files in the log that could not be read. */
   problems: number;
-  /** Conversations of a very large log that the file has no room for. None is worse than those that it holds. */
+  /** The number of conversations left out of a very large log. The report keeps the worst. */
   leftOut: number;
-  /** For each session, the position in `entries` of each answer, by `answerKey`. */
+  /** For each session, a map from `buildAnswerKey(query)` to the answer's position in `entries`. */
   sessions: Record<string, number>[];
+  /** All answers, with equal parts stored once (see `lib/base/value-table.ts`). */
   entries: Entry[];
 }
 
+/** The id of the script element that holds the `ReportFile` as JSON. */
 export const REPORT_DATA_ID = "report-data";
 
-function indexesOf(query: SessionQuery): number[] {
+function listIndexes(query: SessionQuery): number[] {
   switch (query.kind) {
     case "view":
       return [];
@@ -33,7 +35,7 @@ function indexesOf(query: SessionQuery): number[] {
   }
 }
 
-/** A transcript is kept whole, so all its pages have one key. */
+/** For example "block 3 7 target". A transcript is stored whole, so all its pages share one key. */
 export function answerKey(query: SessionQuery): string {
-  return [query.kind, ...indexesOf(query), ...(query.target ? ["target"] : [])].join(" ");
+  return [query.kind, ...listIndexes(query), ...(query.target ? ["target"] : [])].join(" ");
 }

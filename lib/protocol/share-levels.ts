@@ -1,9 +1,11 @@
 import type { ShareLevel } from "@/lib/model/vocabulary";
 
-/** The levels that hold text back. What they show is built from allow-lists. */
+/** The share levels that withhold log text. What they show is built from allow-lists. */
 export type LimitedLevel = Exclude<ShareLevel, "full">;
 
-/** A free comparison is for `full` alone: between two unrelated requests, everything is a change. */
+/**
+ * The queries allowed below `full`. `compare` is not among them: comparing two unrelated requests would reveal all their text.
+ */
 const LIMITED_QUERIES: string[] = ["view", "request", "edit", "block"];
 
 export function levelAllows(level: ShareLevel, kind: string): boolean {

@@ -8,12 +8,12 @@ import type { Lane, Outline } from "./timeline/outline";
 export interface EffortBar {
   effort: Effort;
   note: string;
-  /** Null at a level that no turn used, which is not the same as a cost of 0. */
+  /** Extra output tokens. Null, not 0, at an effort level that no turn used. */
   paid: number | null;
   ifEnforced: number | null;
 }
 
-/** All five levels, each summed over its models. */
+/** Builds a bar for each of the five effort levels, summed over all models. */
 export function effortBars(byEffort: EffortRow[]): EffortBar[] {
   return EFFORTS.map((effort) => {
     const rows = byEffort.filter((row) => row.effort === effort);
@@ -37,14 +37,15 @@ export function turnsOf({ view }: Outline, lane: Lane): Turn[] {
   });
 }
 
-/** Its tokens stand under the one key that names its worst turn. */
+/** The bar's mean output tokens are stored under exactly one key, which says what its worst turn lost and picks its colour. */
 export interface OutputBar extends Partial<Record<"clean" | "paid" | "if_enforced", number>> {
+  /** The axis label: "7", or "7–12" for a bar of several turns. */
   turns: string;
-  /** Its worst turn. */
+  /** The bar's worst turn, which a click opens. */
   requestIndex: number;
 }
 
-/** A bar for each turn, or for each few turns where there are more than `limit`. A loss is never averaged away. */
+/** Builds a bar for each turn or, with more than `limit` turns, for each group of turns. One loss marks its whole group. */
 export function outputBars(turns: Turn[], limit: number): { bars: OutputBar[]; turnsPerBar: number } {
   const turnsPerBar = Math.max(1, Math.ceil(turns.length / limit));
   const bars = Array.from({ length: Math.ceil(turns.length / turnsPerBar) }, (_, index): OutputBar => {

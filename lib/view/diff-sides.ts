@@ -5,16 +5,19 @@ export function changesOf(digest: SessionDigest, findingIndex: number): ShownCha
   return digest.changes.find((entry) => entry.findingIndex === findingIndex)?.changes ?? [];
 }
 
-/** The segments that belong on one side of a side-by-side diff. A cut belongs to the text around it, or to both sides at the end. */
+/**
+ * Picks the segments for one side of a side-by-side diff. A `cut` segment (text left out) goes with the segment before it, or on
+ * both sides if it ends the diff.
+ */
 export function sideOf(segments: Segment[], side: "removed" | "added"): Segment[] {
-  const other = side === "removed" ? "added" : "removed";
+  const otherSide = side === "removed" ? "added" : "removed";
   return segments.filter((segment, index) => {
-    const shortens = segment.kind === "cut" && index < segments.length - 1;
-    return (shortens ? segments[index - 1]?.kind : segment.kind) !== other;
+    const shortensPrevious = segment.kind === "cut" && index < segments.length - 1;
+    return (shortensPrevious ? segments[index - 1]?.kind : segment.kind) !== otherSide;
   });
 }
 
-/** Text as it is, or one character that cannot be seen, with the sign that stands for it. */
+/** A piece of text. For an invisible character, `sign` is what to draw in its place, such as "↵" or "‹U+200B›". */
 export interface RevealedText {
   text: string;
   sign: string | null;
@@ -22,23 +25,23 @@ export interface RevealedText {
 
 const SIGNS: Record<string, string> = { " ": "·", "\t": "→", "\n": "↵" };
 const HIDDEN = String.raw`(?![ \t\n])[\p{Z}\p{Cc}\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}]`;
-/** Every blank but a single space between two words, and a mark with no letter to stand on. */
+/** Matches all whitespace except a single space between two words, and a combining mark with no letter before it. */
 const BLANK = String.raw`(?<!\S) | (?!\S)|[\t\n]|^\p{M}`;
 
-/** What is given a sign. Each takes in those before it. */
-const SIGNED = {
+/** Which characters get a sign. Each level includes the one before it; `spelling` adds every character outside ASCII. */
+const SIGN_PATTERNS = {
   hidden: new RegExp(`(${HIDDEN})`, "u"),
   blanks: new RegExp(`(${BLANK}|${HIDDEN})`, "u"),
   spelling: new RegExp(`(${BLANK}|[^ -~])`, "u"),
 };
-export type Signed = keyof typeof SIGNED;
+export type Signed = keyof typeof SIGN_PATTERNS;
 
-/** Past this many signs, a passage is shown plain: it did not change for its whitespace. */
+/** The rest of a passage is shown without signs after this many. So long a passage did not change only in its whitespace. */
 const MAX_SIGNS = 300;
 
-/** Splits text so that an edit of whitespace or of an invisible character can be seen. */
-export function revealed(text: string, signed: Signed): RevealedText[] {
-  const parts = text.split(SIGNED[signed], 2 * MAX_SIGNS);
+/** Splits text so that invisible characters can be drawn: "a\tb" gives "a", a tab with the sign "→", and "b". */
+export function revealed(text: string, level: Signed): RevealedText[] {
+  const parts = text.split(SIGN_PATTERNS[level], 2 * MAX_SIGNS);
   const pieces = parts.map((part, index): RevealedText => {
     const code = `U+${part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
     return { text: part, sign: index % 2 === 0 ? null : (SIGNS[part] ?? `‹${code}›`) };
@@ -46,21 +49,27 @@ export function revealed(text: string, signed: Signed): RevealedText[] {
   return [...pieces, { text: text.slice(parts.join("").length), sign: null }].filter((part) => part.text !== "");
 }
 
-/** A longer passage that differs in more than blanks reads better without their signs. */
+/** A changed passage longer than this gets no signs for whitespace, unless whitespace is all that changed. */
 const MAX_WITH_BLANKS = 80;
 
-/** How much of a segment needs signs for its change to be seen. */
+/**
+ * Chooses the fewest signs that still make a segment's change visible. For example, "é" replaced by "e" plus a combining accent
+ * looks unchanged, so both sides get `spelling`.
+ */
 export function signedIn({ kind, segments }: Pick<ShownChange, "kind" | "segments">, segment: Segment): Signed {
-  if ((segment.kind !== "removed" && segment.kind !== "added") || kind === "added" || kind === "removed") return "hidden";
-  const [step, opposite] = segment.kind === "removed" ? [1, "added"] : [-1, "removed"];
-  // A cut splits a passage into three segments, and its counterpart lies as far away.
+  if (segment.kind !== "removed" && segment.kind !== "added") return "hidden";
+  if (kind === "added" || kind === "removed") return "hidden";
+
+  // Removed text is followed by the text that replaces it: in the next segment, or three further on if a cut splits both.
+  const direction = segment.kind === "removed" ? 1 : -1;
+  const oppositeKind = segment.kind === "removed" ? "added" : "removed";
   const counterparts = [1, 3].flatMap((distance) => {
-    const other = segments[segments.indexOf(segment) + step * distance];
-    return other?.kind === opposite && "text" in other && other.text !== segment.text ? other.text : [];
+    const other = segments[segments.indexOf(segment) + direction * distance];
+    return other?.kind === oppositeKind && "text" in other && other.text !== segment.text ? other.text : [];
   });
-  const alikeIn = (form: (text: string) => string): boolean =>
-    counterparts.some((text) => form(text).slice(0, MAX_WITH_BLANKS) === form(segment.text).slice(0, MAX_WITH_BLANKS));
-  if (alikeIn((text) => text.normalize("NFKD"))) return "spelling";
-  const inked = (text: string): string => text.replace(/\s/g, "");
-  return inked(segment.text).length <= MAX_WITH_BLANKS || alikeIn(inked) ? "blanks" : "hidden";
+  const isEqualAfter = (normalise: (text: string) => string): boolean =>
+    counterparts.some((text) => normalise(text).slice(0, MAX_WITH_BLANKS) === normalise(segment.text).slice(0, MAX_WITH_BLANKS));
+  if (isEqualAfter((text) => text.normalize("NFKD"))) return "spelling";
+  const stripWhitespace = (text: string): string => text.replace(/\s/g, "");
+  return stripWhitespace(segment.text).length <= MAX_WITH_BLANKS || isEqualAfter(stripWhitespace) ? "blanks" : "hidden";
 }

@@ -11,7 +11,7 @@ interface Props {
   searchParams: SearchParams;
 }
 
-/** It reads through the link's own actions, so the page holds no more than the link's level shows. */
+/** Prefetches through the share link's own server functions, so the HTML holds no more than the link's level allows. */
 export default async function SharedSessionPage({ params, searchParams }: Props): Promise<ReactNode> {
   const [{ token }, place] = await Promise.all([params, readPlace(searchParams)]);
   const source = { kind: "shared", token } as const;

@@ -3,8 +3,10 @@ import type { Fate, Reported, Verdict } from "@/lib/model/vocabulary";
 import { laneOf, type Outline, runAt } from "./outline";
 
 /**
- * What a cell shows. `at_risk` is a block that was kept only because its model runs no check, and `failed` one that was dropped
- * or flagged, by a setting that the log lacks.
+ * What a timeline cell shows: the block's fate, or one of three more states.
+ * - `produced`: the model wrote the block in this request's reply.
+ * - `at_risk`: the prefix changed, and the block was kept only because its model does not verify signatures.
+ * - `failed`: the block was dropped or flagged, and the log lacks the setting that decides which.
  */
 export type BlockState = Fate | "produced" | "at_risk" | "failed";
 
@@ -23,26 +25,28 @@ export const STATE_LABELS: Record<BlockState, string> = {
 
 export const STATE_MEANINGS: Record<BlockState, string> = {
   produced: "The model wrote this thinking block here.",
-  kept: "It was sent back, and the model could read it.",
-  unread: "It was sent back, but the request failed, so the model read nothing.",
-  at_risk: "What came before it changed. This model does not check that; one that does will refuse it.",
-  dropped: "It was sent back, but the API removed it, so the model lost that reasoning.",
-  flagged: "What came before it changed. The API let it through, which a newer account or model will not.",
-  failed: "What came before it changed. The log does not show whether the API removed it or let it through.",
+  kept: "The block was sent back, and the model could read it.",
+  unread: "The block was sent back, but the request failed, so the model read nothing.",
+  at_risk:
+    "Something before the block changed. This model does not verify signatures; a model that does will not accept the block.",
+  dropped: "The block was sent back, but the API removed it, so the model lost that reasoning.",
+  flagged: "Something before the block changed. The API let it through, but will not on a newer account or model.",
+  failed: "Something before the block changed. The log does not show whether the API removed it or let it through.",
   rejected: "The API refused the whole request with a 400.",
   stripped: "The client sent the reply back without this block.",
-  unknown: "The log cannot show whether it held.",
+  unknown: "The log cannot show whether the block was still valid.",
 };
 
 export const VERDICT_LABELS: Record<Verdict, string> = {
-  valid: "Nothing before it changed",
-  prefix_mismatch: "What came before it changed",
-  unchecked_mismatch: "What came before it changed, on a model that does not check",
-  model_mismatch: "This model cannot read it",
-  bad_signature: "Its signature is damaged",
-  unknown: "The log cannot show",
+  valid: "Nothing before the block changed",
+  prefix_mismatch: "Something before the block changed",
+  unchecked_mismatch: "Something before the block changed, on a model that does not verify signatures",
+  model_mismatch: "This model cannot read the block",
+  bad_signature: "The block's signature is damaged",
+  unknown: "The log does not have enough to tell",
 };
 
+/** What happened to one block in one request. */
 export interface BlockAppearance {
   fate: Fate | "produced";
   verdict?: Verdict | null;
@@ -55,17 +59,21 @@ export function stateOf({ fate, verdict, disagrees }: BlockAppearance): BlockSta
   return fate === "kept" && verdict === "unchecked_mismatch" ? "at_risk" : fate;
 }
 
-/** A failure that follows from the log's contents, of which the API said nothing. */
+/** Whether the block fails according to our analysis, without the API having reported that. */
 export function isPredicted({ fate, reported }: BlockAppearance): boolean {
   return !reported && (fate === "dropped" || fate === "flagged" || fate === "rejected");
 }
 
+/** "kept", "dropped, reported by the API", "dropped, predicted". */
 export function describeOutcome(outcome: BlockAppearance): string {
-  const source = outcome.reported ? ", reported by the API" : isPredicted(outcome) ? ", predicted" : "";
-  return `${STATE_LABELS[stateOf(outcome)]}${source}${outcome.disagrees ? ", against our verdict" : ""}`;
+  const parts = [STATE_LABELS[stateOf(outcome)]];
+  if (outcome.reported) parts.push("reported by the API");
+  if (isPredicted(outcome)) parts.push("predicted");
+  if (outcome.disagrees) parts.push("against our verdict");
+  return parts.join(", ");
 }
 
-/** The blocks that one request replays or strips, gathered by what became of them. */
+/** Groups the blocks that a request sends back or strips by what happened to them. */
 export function blocksByOutcome(outline: Outline, requestIndex: number): { outcome: BlockAppearance; blockIndexes: number[] }[] {
   const replays = laneOf(outline, requestIndex).blockIndexes.flatMap((blockIndex) => {
     const outcome = runAt(outline.view.blocks[blockIndex], requestIndex);

@@ -2,31 +2,32 @@ import { isHarmful } from "@/lib/model/vocabulary";
 import type { Outline } from "./outline";
 import { atEdit, atFinding, type Selection } from "./selection";
 
-function inOrder(a: Selection, b: Selection): number {
+function compareByTime(a: Selection, b: Selection): number {
   return a.requestIndex - b.requestIndex || (a.findingIndex ?? -1) - (b.findingIndex ?? -1);
 }
 
-/** Every place in the session where reasoning was lost or put at risk, in order of time. */
+/** Lists every place where thinking was lost or put at risk, in order of time. The `n` and `p` keys step through this list. */
 export function breaksOf(outline: Outline): Selection[] {
   const { edits, findings } = outline.view;
-  const edited = edits.flatMap((edit, index) => (edit.harmless ? [] : atEdit(outline, index)));
-  const unedited = findings
+  const harmfulEdits = edits.flatMap((edit, index) => (edit.harmless ? [] : atEdit(outline, index)));
+  const findingsWithoutEdit = findings
     .flatMap((finding, index) => (isHarmful(finding) ? atFinding(outline, index) : []))
     .filter(({ editIndex }) => editIndex === null || edits[editIndex]?.harmless);
-  return [...edited, ...unedited].sort(inOrder);
+  return [...harmfulEdits, ...findingsWithoutEdit].sort(compareByTime);
 }
 
 export interface BreakPlace {
-  /** Counts from 1; null where the selection is no break. */
+  /** The selection's position in the list, from 1. Null if the selection is not a break. */
   number: number | null;
   previous: Selection | undefined;
   next: Selection | undefined;
 }
 
 export function placeAmong(breaks: Selection[], selection: Selection): BreakPlace {
+  const index = breaks.findIndex((stop) => compareByTime(stop, selection) === 0);
   return {
-    number: breaks.findIndex((stop) => inOrder(stop, selection) === 0) + 1 || null,
-    previous: breaks.findLast((stop) => inOrder(stop, selection) < 0),
-    next: breaks.find((stop) => inOrder(stop, selection) > 0),
+    number: index >= 0 ? index + 1 : null,
+    previous: breaks.findLast((stop) => compareByTime(stop, selection) < 0),
+    next: breaks.find((stop) => compareByTime(stop, selection) > 0),
   };
 }

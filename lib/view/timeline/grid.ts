@@ -4,20 +4,20 @@ import { describeOutcome } from "./block-state";
 import { type Column, isFold, sameSetup } from "./columns";
 import type { Lane, Outline } from "./outline";
 
-/** Column indexes, both included. */
+/** A range of column indexes, with both ends included. */
 export interface ColumnRange {
   first: number;
   last: number;
 }
 
-/** One block, or several that were produced inside one fold and fared alike ever after. */
+/** A timeline row: one block, or several blocks that were produced inside one fold and have the same states from then on. */
 export interface GridRow {
   blockIndexes: [number, ...number[]];
   producedColumn: number | null;
   spans: (ColumnRange & { run: BlockRun })[];
 }
 
-/** One conversation laid out as requests by blocks. */
+/** One conversation laid out with a column for each request and a row for each thinking block. */
 export interface Grid {
   columns: Column[];
   rows: GridRow[];
@@ -25,28 +25,32 @@ export interface Grid {
   columnOf: Map<number, number>;
   /** From block index to row index. */
   rowOf: Map<number, number>;
-  /** Stretches of one model at one effort level, each with its first request. */
+  /** Runs of columns with the same model and effort level, each with its first request. */
   setups: (ColumnRange & { request: RequestColumn })[];
 }
 
-function rowFor(block: BlockRow, blockIndex: number, columnOf: Map<number, number>): GridRow {
+function buildRow(block: BlockRow, blockIndex: number, columnOf: Map<number, number>): GridRow {
   const producedColumn = columnOf.get(block.producerIndex ?? -1) ?? null;
   const spans = block.runs.flatMap((run) => {
-    const [from, last] = [columnOf.get(run.from) ?? 0, columnOf.get(run.to) ?? -1];
+    const from = columnOf.get(run.from) ?? 0;
+    const last = columnOf.get(run.to) ?? -1;
+    // A fold can hold both the producer and the first replays. Its cell shows "produced".
     const first = from === producedColumn ? from + 1 : from;
     return first <= last ? { first, last, run } : [];
   });
   return { blockIndexes: [blockIndex], producedColumn, spans };
 }
 
-function shapeOf({ producedColumn, spans }: GridRow): string {
+/** Rows that would be drawn alike get the same key. */
+function buildRowKey({ producedColumn, spans }: GridRow): string {
   return `${producedColumn} ${spans.map(({ first, last, run }) => `${first}-${last} ${describeOutcome(run)}`)}`;
 }
 
-function setupsOf({ view }: Outline, columns: Column[]): Grid["setups"] {
+function listSetups({ view }: Outline, columns: Column[]): Grid["setups"] {
   const setups: Grid["setups"] = [];
   for (const [index, column] of columns.entries()) {
-    const [request, current] = [view.requests[column.requestIndexes[0]], setups.at(-1)];
+    const request = view.requests[column.requestIndexes[0]];
+    const current = setups.at(-1);
     if (request && current && sameSetup(request, current.request)) current.last = index;
     else if (request) setups.push({ first: index, last: index, request });
   }
@@ -60,16 +64,17 @@ export function gridOf(outline: Outline, lane: Lane, columns: Column[]): Grid {
   for (const blockIndex of lane.blockIndexes) {
     const block = outline.view.blocks[blockIndex];
     if (!block) continue;
-    const [row, above] = [rowFor(block, blockIndex, columnOf), rows.at(-1)];
-    const joins = above && isFold(columns[row.producedColumn ?? -1]) && shapeOf(above) === shapeOf(row);
-    if (joins) above.blockIndexes.push(blockIndex);
+    const row = buildRow(block, blockIndex, columnOf);
+    const above = rows.at(-1);
+    const sharesRow = above && isFold(columns[row.producedColumn ?? -1]) && buildRowKey(above) === buildRowKey(row);
+    if (sharesRow) above.blockIndexes.push(blockIndex);
     else rows.push(row);
     rowOf.set(blockIndex, rows.length - 1);
   }
-  return { columns, rows, columnOf, rowOf, setups: setupsOf(outline, columns) };
+  return { columns, rows, columnOf, rowOf, setups: listSetups(outline, columns) };
 }
 
-/** The last row that has begun by this column: the edge of the staircase. */
+/** Finds the last row that starts at or before this column, which is the row to scroll to when the column is selected. */
 export function newestRowAt({ rows }: Grid, column: number): number {
   return Math.max(
     0,

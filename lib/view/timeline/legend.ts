@@ -3,6 +3,7 @@ import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import { type BlockState, isPredicted, STATE_LABELS, stateOf } from "./block-state";
 import type { Lane, Outline } from "./outline";
 
+/** The icons that a column's header can show, with their labels in the legend. */
 export const HEAD_LABELS = {
   retry: "retry",
   fork: "fork",
@@ -13,13 +14,13 @@ export const HEAD_LABELS = {
   refusal: "refusal",
   count_tokens: "token count",
   warm_up: "cache warm-up",
-  would_be_refused: "the target would refuse the request",
+  would_be_refused: "the target model would refuse the request",
 };
 export type HeadMark = keyof typeof HEAD_LABELS;
 
 export const EDIT_LABELS = {
-  break: "edit that broke thinking",
-  risk: "edit that will break on a model that checks",
+  break: "edit that invalidated thinking",
+  risk: "edit that will break on a model that verifies signatures",
   loss: "reasoning lost from here",
   harmless: "harmless edit",
 };
@@ -46,7 +47,7 @@ export function editKindOf({ edits, findings }: SessionView, editIndex: number):
   return finding && isHarmful(finding) ? finding.severity : "harmless";
 }
 
-/** The signs that one conversation's timeline uses. */
+/** Lists the symbols that appear in one conversation's timeline. */
 export function legendOf({ view, editsAt }: Outline, lane: Lane): Legend {
   const requests = lane.requestIndexes.flatMap((index) => view.requests[index] ?? []);
   const blocks = lane.blockIndexes.flatMap((index) => view.blocks[index] ?? []);
@@ -54,7 +55,9 @@ export function legendOf({ view, editsAt }: Outline, lane: Lane): Legend {
   const states = new Map<string, Legend["states"][number]>();
   if (blocks.some((block) => block.producerIndex !== undefined)) states.set("produced", { state: "produced", source: null });
   for (const run of runs) {
-    const source = run.reported ? "reported" : isPredicted(run) ? "predicted" : null;
+    let source: Legend["states"][number]["source"] = null;
+    if (run.reported) source = "reported";
+    else if (isPredicted(run)) source = "predicted";
     states.set(`${stateOf(run)} ${source}`, { state: stateOf(run), source });
   }
   const order = Object.keys(STATE_LABELS);

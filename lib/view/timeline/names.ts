@@ -16,22 +16,22 @@ const MARK_LABELS: Record<RequestMark, string> = {
   partial: "reply cut short",
   refusal: "refusal",
   no_response: "no response logged",
-  let_through: "mismatches let through",
-  would_be_refused: "the target would refuse it",
+  let_through: "the API let mismatched thinking through",
+  would_be_refused: "the target model would refuse it",
 };
 
 export function modelName(model: string | null): string {
   return model?.replace(/^claude-/, "") || "unknown model";
 }
 
-/** Reads after "at": "turn 4", "the failed try at turn 4". */
+/** Names a request by its turn, to follow the word "at": "turn 4", "the failed attempt at turn 4". */
 export function requestName(request: RequestColumn | undefined): string {
   if (!request) return "a request that is not in the log";
   switch (request.kind) {
     case undefined:
       return `turn ${request.turn}`;
     case "error":
-      return `the failed try at turn ${request.turn}`;
+      return `the failed attempt at turn ${request.turn}`;
     case "count_tokens":
       return `the token count before turn ${request.turn}`;
     case "compaction":
@@ -47,12 +47,10 @@ export function describeRequest(request: RequestColumn): string {
 }
 
 export function turnRange({ view }: Outline, fromIndex: number, toIndex: number): string {
-  const [from, to] = [view.requests[fromIndex], view.requests[toIndex]];
-  return fromIndex === toIndex
-    ? requestName(from)
-    : from?.turn === to?.turn
-      ? `turn ${to?.turn}`
-      : `turns ${from?.turn}–${to?.turn}`;
+  const from = view.requests[fromIndex];
+  const to = view.requests[toIndex];
+  if (fromIndex === toIndex) return requestName(from);
+  return from?.turn === to?.turn ? `turn ${to?.turn}` : `turns ${from?.turn}–${to?.turn}`;
 }
 
 export function placeOfFinding({ requests, conversations }: SessionView, finding: FindingView): string {
@@ -60,37 +58,44 @@ export function placeOfFinding({ requests, conversations }: SessionView, finding
   return conversations.length > 1 ? `${where} of conversation ${finding.conversationIndex + 1}` : where;
 }
 
+/** "thinking 4", or "thinking 4–9" for a row of several blocks. */
 export function blockName({ blockNumbers }: Outline, blockIndexes: number[]): string {
-  const [first, last] = [blockNumbers[blockIndexes[0] ?? -1], blockNumbers[blockIndexes.at(-1) ?? -1]];
+  const first = blockNumbers[blockIndexes[0] ?? -1];
+  const last = blockNumbers[blockIndexes.at(-1) ?? -1];
   return first === last ? `thinking ${first}` : `thinking ${first}–${last}`;
 }
 
 export function describeSelection(outline: Outline, { requestIndex, blockIndex, findingIndex }: Selection): string {
   const { blocks, findings, requests } = outline.view;
-  const [request, finding] = [requests[requestIndex], findings[findingIndex ?? -1]];
+  const request = requests[requestIndex];
+  const finding = findings[findingIndex ?? -1];
   if (finding) return `${finding.label}, at ${requestName(request)}`;
   if (blockIndex === null) return request ? describeRequest(request) : "";
   const run = runAt(blocks[blockIndex], requestIndex);
-  const state = run ? describeOutcome(run) : blocks[blockIndex]?.producerIndex === requestIndex ? "produced" : "not sent";
+  const stateWithoutRun = blocks[blockIndex]?.producerIndex === requestIndex ? "produced" : "not sent";
+  const state = run ? describeOutcome(run) : stateWithoutRun;
   return `${capitalised(blockName(outline, [blockIndex]))} at ${requestName(request)}: ${state}`;
 }
 
 export function describePrediction(target: string): string {
-  return `A prediction: the whole log is judged and priced as if ${target} had served every turn on a new account.`;
+  return `A prediction: the whole log is analysed and priced as if ${target} had served every turn on a new account.`;
 }
 
+/** Says how our verdicts compare with what the API reported. */
 export function describeAgreement({ agreement, target }: Pick<SessionView, "agreement" | "target">): string {
   const { agreed, disagreed, predicted, reported } = agreement;
-  if (target) return "Every verdict here is predicted. What the API reported is about the logged model, and is set aside.";
-  if (agreed + disagreed === 0) return "The log holds no report from the API on thinking blocks to hold our verdicts against.";
-  const failures = `Over all replays we predicted ${counted(predicted, "failure")}; the API reported ${whole(reported)}.`;
-  if (disagreed > 0) return `${failures} It contradicts ${whole(disagreed)} of ${counted(agreed + disagreed, "verdict")}.`;
-  return predicted + reported > 0
-    ? failures
-    : `The API confirmed ${counted(agreed, "replay")} of a block, and reported no failure.`;
+  if (target) return "Every result here is a prediction. The API's reports are about the logged model, so they are not used.";
+  if (agreed + disagreed === 0)
+    return "The API reported nothing about thinking blocks in this log, so it cannot confirm these results.";
+  if (disagreed + predicted + reported === 0) {
+    return `Thinking blocks were sent back ${counted(agreed, "time")}, and the API reported no failure.`;
+  }
+  const failures = `Counting each time that a block was sent back, we predicted ${counted(predicted, "failure")} and the API reported ${whole(reported)}.`;
+  if (disagreed === 0) return failures;
+  return `${failures} The API contradicts ${whole(disagreed)} of ${counted(agreed + disagreed, "verdict")}.`;
 }
 
-function listed(names: string[]): string {
+function joinFirstFew(names: string[]): string {
   const distinct = [...new Set(names)];
   return distinct.length > 3 ? `${distinct.slice(0, 2).join(", ")} and ${distinct.length - 2} more` : distinct.join(", ");
 }
@@ -101,7 +106,7 @@ export function sessionFacts({ requests, conversations }: SessionView): string[]
   const served = turns > 0 ? requests.filter((request) => !request.kind) : requests;
   const efforts = [...new Set(served.map((request) => request.effort))];
   return [
-    listed(served.map((request) => modelName(request.model))),
+    joinFirstFew(served.map((request) => modelName(request.model))),
     efforts.length > 3 ? `${efforts.length} effort levels` : `${efforts.join(", ")} effort`,
     counted(turns, "turn") + (conversations.length > 1 ? ` in ${counted(conversations.length, "conversation")}` : ""),
   ];

@@ -2,20 +2,20 @@ import { groupBy } from "@/lib/base/maps";
 import type { BlockRun } from "@/lib/protocol/results";
 import type { BlockRow, SessionView } from "@/lib/protocol/session-view";
 
-/** The requests and blocks of one conversation, in order. */
+/** One conversation's requests and blocks, in order, as indexes into the view's lists. */
 export interface Lane {
   requestIndexes: number[];
   blockIndexes: number[];
 }
 
-/** A view with the look-ups that every pane needs, built once. */
+/** A session view together with the lookup tables that the timeline and the panes need. It is built once for each view. */
 export interface Outline {
   view: SessionView;
   /** By conversation index. */
   lanes: Lane[];
-  /** By request index: its place in its lane. */
+  /** By request index: the request's position in its lane. */
   positions: number[];
-  /** By block index: its number in its conversation, from 1. */
+  /** By block index: the block's number in its conversation, from 1, as in "thinking 3". */
   blockNumbers: number[];
   /** From request index to edit indexes. */
   editsAt: Map<number, number[]>;
@@ -25,11 +25,21 @@ const EMPTY_LANE: Lane = { requestIndexes: [], blockIndexes: [] };
 
 export function outlineOf(view: SessionView): Outline {
   const lanes = view.conversations.map((): Lane => ({ requestIndexes: [], blockIndexes: [] }));
+  const positions = view.requests.map((request, index) => {
+    const { requestIndexes } = lanes[request.conversationIndex] ?? {};
+    requestIndexes?.push(index);
+    return requestIndexes ? requestIndexes.length - 1 : 0;
+  });
+  const blockNumbers = view.blocks.map((block, index) => {
+    const { blockIndexes } = lanes[block.conversationIndex] ?? {};
+    blockIndexes?.push(index);
+    return blockIndexes?.length ?? 0;
+  });
   return {
     view,
     lanes,
-    positions: view.requests.map((request, index) => (lanes[request.conversationIndex]?.requestIndexes.push(index) ?? 1) - 1),
-    blockNumbers: view.blocks.map((block, index) => lanes[block.conversationIndex]?.blockIndexes.push(index) ?? 0),
+    positions,
+    blockNumbers,
     editsAt: groupBy([...view.edits.keys()], (index) => view.edits[index]?.requestIndex ?? -1),
   };
 }
@@ -38,12 +48,15 @@ export function laneOf({ view, lanes }: Outline, requestIndex: number): Lane {
   return lanes[view.requests[requestIndex]?.conversationIndex ?? -1] ?? EMPTY_LANE;
 }
 
-/** The request `steps` places further along the same conversation, if there is one. */
+/** Finds the request `steps` places later in the same conversation, or earlier if `steps` is negative. */
 export function requestAfter(outline: Outline, requestIndex: number, steps: number): number | undefined {
   return laneOf(outline, requestIndex).requestIndexes[(outline.positions[requestIndex] ?? 0) + steps];
 }
 
-/** Only meaningful for a request of the block's own conversation. */
+/**
+ * Finds the block's state in a request. The request must be of the block's conversation, as a run's range also spans other
+ * conversations' requests.
+ */
 export function runAt(block: BlockRow | undefined, requestIndex: number): BlockRun | undefined {
   return block?.runs.find((run) => run.from <= requestIndex && requestIndex <= run.to);
 }
@@ -52,12 +65,12 @@ export function appearsIn(block: BlockRow | undefined, requestIndex: number): bo
   return block?.producerIndex === requestIndex || runAt(block, requestIndex) !== undefined;
 }
 
-/** The request that this one follows: its parent, or else the one before it in its conversation. */
+/** Finds the request that this request continues: its parent, or else the previous request of its conversation. */
 export function predecessorOf(outline: Outline, requestIndex: number): number | undefined {
   return outline.view.requests[requestIndex]?.parentIndex ?? requestAfter(outline, requestIndex, -1);
 }
 
-/** The edits after one request, up to a later one, in that one's conversation. */
+/** Lists the edits after `fromIndex`, up to and including `toIndex`, in the conversation of `toIndex`. */
 export function editsBetween(outline: Outline, fromIndex: number, toIndex: number): number[] {
   return laneOf(outline, toIndex).requestIndexes.flatMap((index) =>
     index > fromIndex && index <= toIndex ? (outline.editsAt.get(index) ?? []) : [],

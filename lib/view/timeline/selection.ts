@@ -2,7 +2,7 @@ import { isHarmful } from "@/lib/model/vocabulary";
 import type { FindingView } from "@/lib/protocol/results";
 import { appearsIn, laneOf, type Outline, requestAfter, runAt } from "./outline";
 
-/** A request, and within it at most one of a block and a finding's edit. */
+/** What the user has selected: always a request, and within it either a block, a finding (with its edit, if any), or nothing. */
 export interface Selection {
   requestIndex: number;
   blockIndex: number | null;
@@ -29,13 +29,13 @@ export function atFinding({ view, editsAt }: Outline, findingIndex: number, inRe
   return { ...atRequest(requestIndex), editIndex, findingIndex };
 }
 
-/** A conversation opens on its worst finding, else on its last request. */
+/** Selects the conversation's worst finding or, if it has none, its last request. */
 export function atConversation(outline: Outline, conversationIndex: number): Selection {
   const index = outline.view.findings.findIndex((found) => found.conversationIndex === conversationIndex && isHarmful(found));
   return index >= 0 ? atFinding(outline, index) : atRequest(outline.lanes[conversationIndex]?.requestIndexes.at(-1) ?? 0);
 }
 
-/** The selection with what it is tied to: an edit lights the blocks that it broke, and a block the edits that broke it. */
+/** Finds what to highlight: for a selected edit the blocks that it broke, and for a selected block the edits that broke it. */
 export function litBy({ view }: Outline, { blockIndex, editIndex }: Selection): { blocks: Set<number>; edits: Set<number> } {
   if (blockIndex !== null) return { blocks: new Set([blockIndex]), edits: new Set(view.blocks[blockIndex]?.editIndexes) };
   if (editIndex === null) return { blocks: new Set(), edits: new Set() };
@@ -43,34 +43,38 @@ export function litBy({ view }: Outline, { blockIndex, editIndex }: Selection): 
   return { blocks: new Set(broken), edits: new Set([editIndex]) };
 }
 
-/** The finding whose fix belongs beside the selection: its own, the selected block's, else its conversation's worst. */
+/**
+ * Chooses the finding whose fix to show: the selected finding, else the latest that broke the selected block, else the
+ * conversation's worst.
+ */
 export function findingFor({ view }: Outline, { requestIndex, blockIndex, findingIndex }: Selection): FindingView | undefined {
   const block = view.blocks[blockIndex ?? -1];
   const edits = runAt(block, requestIndex) ? (block?.editIndexes ?? []).flatMap((index) => view.edits[index] ?? []) : [];
   const conversationIndex = view.requests[requestIndex]?.conversationIndex;
+  const latestEdit = edits.findLast((edit) => edit.requestIndex <= requestIndex);
   return (
-    view.findings[findingIndex ?? edits.findLast((edit) => edit.requestIndex <= requestIndex)?.findingIndex ?? -1] ??
+    view.findings[findingIndex ?? latestEdit?.findingIndex ?? -1] ??
     view.findings.find((finding) => finding.conversationIndex === conversationIndex && isHarmful(finding))
   );
 }
 
-/** A request with its first harmful edit, if it has one. */
+/** Selects the request's first harmful edit or, if it has none, the request itself. */
 export function landOn(outline: Outline, requestIndex: number): Selection {
   const editIndex = outline.editsAt.get(requestIndex)?.find((index) => !outline.view.edits[index]?.harmless);
   return editIndex === undefined ? atRequest(requestIndex) : atEdit(outline, editIndex);
 }
 
-/** Moves along the conversation, staying on the selected block for as long as it is there. */
+/** Moves left or right along the conversation. A selected block stays selected if the new request has it too. */
 export function stepAcross(outline: Outline, selection: Selection, steps: number): Selection {
   const { requestIndexes } = laneOf(outline, selection.requestIndex);
   const next = requestAfter(outline, selection.requestIndex, steps) ?? requestIndexes.at(steps < 0 ? 0 : -1);
   if (next === undefined || next === selection.requestIndex) return selection;
   const { blockIndex } = selection;
-  const stays = blockIndex !== null && appearsIn(outline.view.blocks[blockIndex], next);
-  return stays ? atBlock(blockIndex, next) : landOn(outline, next);
+  const keepsBlock = blockIndex !== null && appearsIn(outline.view.blocks[blockIndex], next);
+  return keepsBlock ? atBlock(blockIndex, next) : landOn(outline, next);
 }
 
-/** Moves within a column: the request, its edits, then its blocks. */
+/** Moves up or down within a column, in this order: the request, its edits, its blocks. */
 export function stepDown(outline: Outline, selection: Selection, steps: 1 | -1): Selection {
   const { requestIndex } = selection;
   const stops = [
@@ -80,6 +84,6 @@ export function stepDown(outline: Outline, selection: Selection, steps: 1 | -1):
       .blockIndexes.filter((index) => appearsIn(outline.view.blocks[index], requestIndex))
       .map((index) => atBlock(index, requestIndex)),
   ];
-  const at = stops.findIndex((stop) => stop.blockIndex === selection.blockIndex && stop.editIndex === selection.editIndex);
-  return stops[Math.max(at, 0) + steps] ?? selection;
+  const current = stops.findIndex((stop) => stop.blockIndex === selection.blockIndex && stop.editIndex === selection.editIndex);
+  return stops[Math.max(current, 0) + steps] ?? selection;
 }

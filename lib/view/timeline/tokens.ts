@@ -2,7 +2,7 @@ import { sumOf } from "@/lib/base/maps";
 import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import type { Column } from "./columns";
 
-/** `marked` is stacked on `plain`: the output of a turn that lost thinking, or the cache that was written again. */
+/** A stacked bar. `marked` is drawn above `plain`, and is the output of a turn that lost thinking, or rewritten cache tokens. */
 export interface TokenBar {
   plain: number;
   marked: number;
@@ -10,16 +10,16 @@ export interface TokenBar {
 
 type Measure = "output" | "cache";
 
-function barOf(request: RequestColumn | undefined, measure: Measure): TokenBar | [] {
+function buildBar(request: RequestColumn | undefined, measure: Measure): TokenBar | [] {
   if (request?.outputTokens === undefined) return [];
   if (measure === "cache") return { plain: request.cacheReadTokens ?? 0, marked: request.rewrittenTokens ?? 0 };
   return request.loss === "paid" ? { plain: 0, marked: request.outputTokens } : { plain: request.outputTokens, marked: 0 };
 }
 
-/** One bar a column: a fold shows its mean, and a column whose usage is not logged has none. */
+/** Builds a bar for each column: the mean for a fold, and null where no usage is logged. `most` is the tallest bar's total. */
 export function tokensOf(view: SessionView, columns: Column[], measure: Measure): { bars: (TokenBar | null)[]; most: number } {
   const bars = columns.map(({ requestIndexes }) => {
-    const known = requestIndexes.flatMap((index) => barOf(view.requests[index], measure));
+    const known = requestIndexes.flatMap((index) => buildBar(view.requests[index], measure));
     const mean = (part: keyof TokenBar): number => sumOf(known, (bar) => bar[part]) / known.length;
     return known.length > 0 ? { plain: mean("plain"), marked: mean("marked") } : null;
   });
