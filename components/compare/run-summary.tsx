@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import { SourceFile } from "@/components/home/source-file";
-import { StatusBadge } from "@/components/shell/status-badge";
-import { SyntheticBadge } from "@/components/shell/synthetic-badge";
+import { StatusBadge, SyntheticBadge } from "@/components/shell/status-badge";
 import { Badge } from "@/components/ui/badge";
 import { Time } from "@/components/ui/time";
 import { counted } from "@/lib/base/words";

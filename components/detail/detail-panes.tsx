@@ -1,20 +1,43 @@
 import type { ReactNode } from "react";
 import { DETAIL_ID } from "@/components/session/headline";
 import { useScreenState } from "@/components/session/screen-state";
+import { Prose } from "@/components/ui/code-block";
+import { Panel } from "@/components/ui/panel";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { capitalised } from "@/lib/base/words";
 import { PANES } from "@/lib/client/session-place";
-import { blockName, requestName } from "@/lib/view/timeline/names";
+import { blockName, describeAgreement, requestName } from "@/lib/view/timeline/names";
 import { findingFor } from "@/lib/view/timeline/selection";
 import { BlockPane } from "./block-pane";
 import { ComparePane } from "./compare-pane";
-import { Evidence } from "./evidence";
 import { FindingList } from "./finding-list";
 import { FindingPane } from "./finding-pane";
 import { FixPanel } from "./fix-panel";
 import { RawPane } from "./raw-pane";
 import { Recipes } from "./recipes";
 import { RequestPane } from "./request-pane";
+
+/** Says how far the verdicts can be trusted: whether the API confirmed them, and what this kind of log cannot show. */
+function Evidence(): ReactNode {
+  const { session } = useScreenState();
+  const { cannotProve } = session;
+  return (
+    <Panel title="How sure is this?">
+      <div className="flex flex-col gap-2 px-3 pb-3">
+        <p>{describeAgreement(session)}</p>
+        {cannotProve.length > 0 && (
+          <ul aria-label="What this log cannot prove" className="flex list-disc flex-col gap-1 pl-4 text-muted">
+            {cannotProve.map((limit) => (
+              <li key={limit}>
+                <Prose text={limit} />
+              </li>
+            ))}
+          </ul>
+        )}
+      </div>
+    </Panel>
+  );
+}
 
 function SelectionTabs(): ReactNode {
   const { session, outline, selection, place, go } = useScreenState();

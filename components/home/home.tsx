@@ -1,25 +1,65 @@
 "use client";
 
+import { X } from "lucide-react";
 import { useQueryStates } from "nuqs";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { ImportButtons } from "@/components/import/import-buttons";
 import { Button } from "@/components/ui/button";
+import { Prose } from "@/components/ui/code-block";
 import { Dialog } from "@/components/ui/dialog";
+import { Notice } from "@/components/ui/notice";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
-import { useSessionList } from "@/lib/client/list";
+import { counted } from "@/lib/base/words";
+import { useSessionList, useTraceIntake } from "@/lib/client/list";
 import { FILTER_PARAMS, LIST_PARAMS, type ListParams } from "@/lib/client/list-params";
 import { useListSelection } from "@/lib/client/list-selection";
 import { CaptureHelp } from "./capture-help";
 import { ListFilters } from "./list-filters";
 import { ListNotes } from "./list-notes";
-import { OutcomeNotice } from "./outcome-notice";
 import type { BulkActionSummary } from "./outcome-words";
 import { Pager } from "./pager";
 import { SamplesButton } from "./samples-button";
 import { SelectionBar } from "./selection-bar";
 import { SessionTable } from "./session-table";
-import { TraceNotice } from "./trace-notice";
 import { Welcome } from "./welcome";
+
+/** Says so if spans arrive that cannot be used. The exporter that sends them shows no error. */
+function TraceNotice(): ReactNode {
+  const { calls = 0, others = 0, problem = null } = useTraceIntake().data ?? {};
+  if (problem === null && (calls > 0 || others === 0)) return null;
+  const noClaudeCalls = `None of the ${counted(others, "span")} so far is a call to Claude. Add instrumentation for those calls.`;
+  return (
+    <Notice tone={problem === null ? "neutral" : "risk"}>
+      <p>
+        <strong className="font-semibold">Traces are arriving{problem !== null && ", and not all can be used"}.</strong>{" "}
+        <Prose text={problem ?? noClaudeCalls} />
+      </p>
+    </Notice>
+  );
+}
+
+/**
+ * Reports a bulk action's result. The notice takes the focus, because the button that had it is gone. Focusing also scrolls to
+ * the notice and makes a screen reader announce it.
+ */
+function OutcomeNotice({ outcome, onDismiss }: { outcome: BulkActionSummary; onDismiss: () => void }): ReactNode {
+  const notice = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (outcome) notice.current?.focus();
+  }, [outcome]);
+  return (
+    <section ref={notice} aria-label="Outcome" tabIndex={-1} className="scroll-mt-16 outline-none">
+      <Notice tone={outcome.tone}>
+        <div className="flex items-start gap-2">
+          <p className="mr-auto">{outcome.text}</p>
+          <Button variant="ghost" size="icon" aria-label="Dismiss" className="-my-1" onClick={onDismiss}>
+            <X />
+          </Button>
+        </div>
+      </Notice>
+    </section>
+  );
+}
 
 export function Home(): ReactNode {
   const [params, setParams] = useQueryStates(LIST_PARAMS);

@@ -1,10 +1,13 @@
+"use client";
+
 import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
 import { Select } from "@/components/ui/input";
+import { Spinner } from "@/components/ui/states";
 import { counted } from "@/lib/base/words";
-import type { SessionPage } from "@/lib/client/list";
+import { type SessionPage, useRemoveSamples } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
-import type { BulkActionSummary } from "./outcome-words";
-import { RemoveSamples } from "./remove-samples";
+import { type BulkActionSummary, deletionOutcome } from "./outcome-words";
 
 interface ListNotesProps {
   list: SessionPage;
@@ -46,5 +49,23 @@ export function ListNotes({ list: { sideCalls, samples }, params, onChange, onDo
         </p>
       )}
     </div>
+  );
+}
+
+/** Asks for no confirmation, because the samples can be loaded again. */
+function RemoveSamples({ onDone }: { onDone: (outcome: BulkActionSummary) => void }): ReactNode {
+  const { mutate, isPending, error } = useRemoveSamples();
+  const remove = (): void => mutate(undefined, { onSuccess: (deletion) => onDone(deletionOutcome(deletion, "sample")) });
+  return (
+    <>
+      <Button size="sm" disabled={isPending} onClick={remove}>
+        {isPending && <Spinner />} Remove samples
+      </Button>
+      {error && (
+        <span role="alert" className="text-break">
+          {error.message}
+        </span>
+      )}
+    </>
   );
 }

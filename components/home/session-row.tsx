@@ -2,9 +2,7 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { AnalysisFailureText } from "@/components/shell/analysis-failure";
-import { StatusBadge } from "@/components/shell/status-badge";
-import { SyntheticBadge } from "@/components/shell/synthetic-badge";
+import { AnalysisFailureText, StatusBadge, SyntheticBadge } from "@/components/shell/status-badge";
 import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/code-block";
 import { Td } from "@/components/ui/table";
@@ -13,7 +11,7 @@ import { dollars, whole } from "@/lib/base/words";
 import type { ListedSession } from "@/lib/client/list";
 import type { ListSelection } from "@/lib/client/list-selection";
 import { editPath } from "@/lib/protocol/fingerprint";
-import { wasteText } from "@/lib/view/waste-text";
+import { wasteText } from "@/lib/view/cost-gaps";
 import { Checkbox } from "./checkbox";
 import { SessionActions } from "./session-actions";
 import { SourceFile } from "./source-file";

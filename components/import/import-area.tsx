@@ -2,7 +2,7 @@
 
 import { usePathname } from "next/navigation";
 import { createContext, type ReactNode, use, useState } from "react";
-import { isGuestPage } from "@/lib/client/guest-pages";
+import { isGuestPage } from "@/lib/client/api";
 import { isUnderWay, type UploadQueue, useUploadQueue } from "@/lib/client/upload-queue";
 import { DropAnywhere } from "./drop-anywhere";
 import { PasteDialog } from "./paste-dialog";

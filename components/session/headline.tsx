@@ -3,16 +3,56 @@ import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
+import { classes } from "@/components/ui/classes";
 import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
+import { about } from "@/lib/base/words";
 import { isHarmful } from "@/lib/model/vocabulary";
 import { sessionFacts } from "@/lib/view/timeline/names";
 import { atFinding } from "@/lib/view/timeline/selection";
 import { DoubtList } from "./doubt-list";
-import { EffortGlance } from "./effort-glance";
 import { IN_TIMELINE, useScreenState } from "./screen-state";
 import { TargetNotice } from "./target";
+
+const MAX_BAR_HEIGHT = 26;
+
+/** A miniature of the Cost tab's "What if" chart, shown beside the headline. */
+function EffortGlance(): ReactNode {
+  const { session, go } = useScreenState();
+  const { whatIf, byEffort } = session.cost;
+  const most = Math.max(...whatIf.map((row) => row.asLogged.tokens));
+  if (!(most > 0)) return null;
+  return (
+    <button
+      type="button"
+      title="What this session's lost thinking would cost at each effort level. The levels in use are bold. Click to open the Cost tab."
+      onClick={() => go({ tab: "cost" })}
+      className="hidden shrink-0 rounded-md px-2 text-[11px] text-muted leading-4 hover:bg-subtle lg:block"
+    >
+      <span className="flex items-end justify-center gap-1">
+        {whatIf.map(({ effort, asLogged }) => {
+          const isUsed = byEffort.some((row) => row.effort === effort);
+          return (
+            <span key={effort} className={classes("flex min-w-11 flex-col items-center", isUsed && "font-semibold text-ink")}>
+              <span className="tabular-nums">≈{about(asLogged.tokens)}</span>
+              <span
+                className={classes(
+                  "w-7 border bg-[repeating-linear-gradient(135deg,currentColor_0_1px,transparent_1px_4px)]",
+                  isUsed ? "border-series-1 text-series-1" : "border-line-strong text-line-strong",
+                  asLogged.range && "border-dashed bg-none!",
+                )}
+                style={{ height: 2 + (MAX_BAR_HEIGHT * asLogged.tokens) / most }}
+              />
+              {effort}
+            </span>
+          );
+        })}
+      </span>
+      Estimated extra tokens if all turns ran at one effort
+    </button>
+  );
+}
 
 export const DETAIL_ID = "detail";
 

@@ -3,7 +3,7 @@
 import { type ReactNode, useState } from "react";
 import { ExportButton } from "@/components/share/export-button";
 import { ShareButton } from "@/components/share/share-button";
-import { AnalysisFailureText } from "@/components/shell/analysis-failure";
+import { AnalysisFailureText } from "@/components/shell/status-badge";
 import { Notice } from "@/components/ui/notice";
 import { ErrorState, LoadingState } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";

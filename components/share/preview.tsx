@@ -3,8 +3,8 @@
 import type { ReactNode } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { StatusBadge } from "@/components/shell/status-badge";
-import { Loaded } from "@/components/team/loaded";
 import { Code, Prose } from "@/components/ui/code-block";
+import { Loaded } from "@/components/ui/states";
 import { counted } from "@/lib/base/words";
 import { usePreview } from "@/lib/client/exports";
 import type { ShareLevel } from "@/lib/model/vocabulary";

@@ -3,10 +3,10 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { Failure } from "@/components/team/form";
-import { Loaded } from "@/components/team/loaded";
 import { Row, Rows } from "@/components/team/rows";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
+import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { counted } from "@/lib/base/words";
 import { useRevokeShare, useShares } from "@/lib/client/shares";

@@ -1,6 +1,8 @@
 import { Check, CircleDashed, CircleHelp, CircleMinus, type LucideIcon, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
+import { counted } from "@/lib/base/words";
+import type { AnalysisFailure } from "@/lib/client/session-data";
 import { STATUS_LABELS, type Status } from "@/lib/model/vocabulary";
 
 const LOOKS: Record<Status, { tone: Tone; Icon: LucideIcon; meaning: string }> = {
@@ -28,4 +30,14 @@ export function StatusBadge({ status }: { status: Status }): ReactNode {
       {STATUS_LABELS[status]}
     </Badge>
   );
+}
+
+/** Marks a built-in sample, or a run of `prefixscope test`. A real session gets no badge. */
+export function SyntheticBadge({ sample, synthetic }: { sample: boolean; synthetic: boolean }): ReactNode {
+  if (sample) return <Badge>Sample</Badge>;
+  return synthetic ? <Badge>Synthetic</Badge> : null;
+}
+
+export function AnalysisFailureText({ failure: { attempts, message } }: { failure: AnalysisFailure }): ReactNode {
+  return `The analysis has failed ${counted(attempts, "time")}, so the session's status is not known. ${message} The server keeps trying.`;
 }

@@ -4,7 +4,7 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { AccountMenu } from "@/components/team/account-menu";
-import { isGuestPage } from "@/lib/client/guest-pages";
+import { isGuestPage } from "@/lib/client/api";
 import type { Theme } from "@/lib/client/theme";
 import { Brand } from "./brand";
 import { ThemeMenu } from "./theme-menu";

@@ -6,8 +6,7 @@ import type { ReactNode } from "react";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Menu, MenuItem } from "@/components/ui/menu";
-import { useMe } from "@/lib/client/me";
-import { useSignOut } from "@/lib/client/sign-in";
+import { useMe, useSignOut } from "@/lib/client/sign-in";
 import { Failure } from "./form";
 
 export function AccountMenu(): ReactNode {

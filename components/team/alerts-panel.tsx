@@ -3,10 +3,10 @@
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Panel } from "@/components/ui/panel";
+import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { counted } from "@/lib/base/words";
 import { type AlertsState, useAlerts } from "@/lib/client/alerts";
-import { Loaded } from "./loaded";
 import { Row, Rows } from "./rows";
 import { WebhookForm } from "./webhook-form";
 

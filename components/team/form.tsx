@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import type { FormValues } from "@/lib/client/resource";
 
@@ -33,4 +34,24 @@ export function Form({ onSubmit, onChange, className = "flex flex-col gap-3", ch
 /** Shows the error of a query or a mutation, if it has one. */
 export function Failure({ of: { error } }: { of: { error: Error | null } }): ReactNode {
   return error && <Notice tone="break">{error.message}</Notice>;
+}
+
+/** The centred card of the sign-in and invitation pages. */
+export function EntryCard({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="px-3 py-[8vh]">
+      <div className="panel mx-auto flex max-w-sm flex-col gap-3 p-5">
+        <h1 className="font-semibold text-lg">{title}</h1>
+        {children}
+      </div>
+    </div>
+  );
+}
+
+export function NewPasswordField({ name, label }: { name: string; label: string }): ReactNode {
+  return (
+    <Field label={label} hint="At least 10 characters.">
+      <Input name={name} type="password" autoComplete="new-password" required minLength={10} maxLength={128} />
+    </Field>
+  );
 }

@@ -4,11 +4,11 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
+import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { useWhileListed } from "@/lib/client/resource";
 import { useInvitations } from "@/lib/client/team";
 import { Failure, Form } from "./form";
-import { Loaded } from "./loaded";
 import { Row, Rows } from "./rows";
 import { ShownOnce } from "./shown-once";
 

@@ -6,9 +6,7 @@ import { Button, buttonClass } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { LoadingState } from "@/components/ui/states";
 import { type OpenInvitation, useJoin } from "@/lib/client/sign-in";
-import { EntryCard } from "./entry-card";
-import { Failure, Form } from "./form";
-import { NewPasswordField } from "./new-password-field";
+import { EntryCard, Failure, Form, NewPasswordField } from "./form";
 import { SingleSignOn } from "./single-sign-on";
 
 const LABELS: Record<OpenInvitation["kind"], { title: string; submit: string }> = {

@@ -1,17 +1,44 @@
 "use client";
 
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { Badge } from "@/components/ui/badge";
+import { Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
+import { Loaded } from "@/components/ui/states";
 import { useWhileListed } from "@/lib/client/resource";
 import { type Member, useMembers } from "@/lib/client/team";
 import { ACCESS_EFFECTS } from "@/lib/protocol/access-effects";
-import { ConfirmButton } from "./confirm-button";
+import { ConfirmButton, ConfirmDialog } from "./confirm-button";
 import { Failure } from "./form";
-import { Loaded } from "./loaded";
-import { RoleSelect } from "./role-select";
 import { Row, Rows } from "./rows";
 import { ShownOnce } from "./shown-once";
+
+/**
+ * Asks before a demotion, because that revokes the member's open invitations, and promoting them again does not restore those.
+ */
+function RoleSelect({ member, onChange }: { member: Member; onChange: (role: Member["role"]) => void }): ReactNode {
+  const [asking, setAsking] = useState(false);
+  return (
+    <>
+      <Select
+        aria-label={`Role of ${member.email}`}
+        value={member.role}
+        onChange={({ target }) => (target.value === "admin" ? onChange("admin") : setAsking(true))}
+      >
+        <option value="member">Member</option>
+        <option value="admin">Admin</option>
+      </Select>
+      <ConfirmDialog
+        action="Demote"
+        subject={`${member.email} to a member`}
+        consequence={ACCESS_EFFECTS.demote}
+        open={asking}
+        onOpenChange={setAsking}
+        onConfirm={() => onChange("member")}
+      />
+    </>
+  );
+}
 
 export function MembersPanel({ self }: { self: Member }): ReactNode {
   const { members, setRole, remove, reset } = useMembers();

@@ -6,8 +6,7 @@ import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
 import { useChangePassword } from "@/lib/client/sign-in";
-import { Failure, Form } from "./form";
-import { NewPasswordField } from "./new-password-field";
+import { Failure, Form, NewPasswordField } from "./form";
 
 export function PasswordPanel(): ReactNode {
   const change = useChangePassword();

@@ -5,11 +5,9 @@ import { type ReactNode, useEffect } from "react";
 import { Button } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
-import { useMe } from "@/lib/client/me";
-import { pathOnThisServer, useSignIn } from "@/lib/client/sign-in";
-import { EntryCard } from "./entry-card";
-import { Failure, Form } from "./form";
-import { Loaded } from "./loaded";
+import { Loaded } from "@/components/ui/states";
+import { pathOnThisServer, useMe, useSignIn } from "@/lib/client/sign-in";
+import { EntryCard, Failure, Form } from "./form";
 import { SingleSignOn } from "./single-sign-on";
 
 export function SignIn(): ReactNode {

@@ -4,8 +4,7 @@ import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import { useMe } from "@/lib/client/me";
-import { useSingleSignOn } from "@/lib/client/sign-in";
+import { useMe, useSingleSignOn } from "@/lib/client/sign-in";
 import { Failure } from "./form";
 
 const NO_ANSWER = "The provider did not answer in time, or did not confirm who you are. Try again.";

@@ -6,12 +6,12 @@ import { Button } from "@/components/ui/button";
 import { Code } from "@/components/ui/code-block";
 import { Field, Input, Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
+import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { useWhileListed } from "@/lib/client/resource";
 import { useTokens } from "@/lib/client/team";
 import { ConfirmButton } from "./confirm-button";
 import { Failure, Form } from "./form";
-import { Loaded } from "./loaded";
 import { Row, Rows } from "./rows";
 import { ShownOnce } from "./shown-once";
 

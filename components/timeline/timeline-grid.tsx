@@ -1,4 +1,14 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  type RefObject,
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import type { Column } from "@/lib/view/timeline/columns";
 import { type Grid, newestRowAt } from "@/lib/view/timeline/grid";
@@ -8,7 +18,43 @@ import { type Axis, columnWidthFor, drawnSpan, offsetShowing } from "@/lib/view/
 import { ABOVE_ROWS, BELOW_ROWS, SIZES } from "./frame";
 import { GridBands } from "./grid-bands";
 import { OverviewStrip } from "./overview-strip";
-import { useViewport } from "./use-viewport";
+
+interface Viewport {
+  left: number;
+  top: number;
+  width: number;
+  height: number;
+  measured: boolean;
+}
+
+/** The size assumed for server rendering, and until the box has been measured. */
+const DEFAULT_VIEWPORT: Viewport = { left: 0, top: 0, width: 1280, height: 320, measured: false };
+
+/** Tracks the scroll position and the size of a scrolling box. */
+function useViewport(box: RefObject<HTMLElement | null>): Viewport {
+  const [viewport, setViewport] = useState(DEFAULT_VIEWPORT);
+  useLayoutEffect(() => {
+    const element = box.current;
+    if (!element) return;
+    const measure = (): void =>
+      setViewport({
+        left: element.scrollLeft,
+        top: element.scrollTop,
+        width: element.clientWidth,
+        height: element.clientHeight,
+        measured: true,
+      });
+    const observer = new ResizeObserver(measure);
+    observer.observe(element);
+    element.addEventListener("scroll", measure, { passive: true });
+    measure();
+    return () => {
+      observer.disconnect();
+      element.removeEventListener("scroll", measure);
+    };
+  }, [box]);
+  return viewport;
+}
 
 const STEPS_ACROSS: Record<string, number> = {
   ArrowLeft: -1,

@@ -1,6 +1,32 @@
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
 import { classes } from "./classes";
-import { firstClickOnly } from "./double-click";
+
+/**
+ * Swallows the rest of a double click, wherever it lands. A fast server can answer between the two clicks. By then the button is
+ * enabled again, or the next row's button has moved under the pointer.
+ */
+function swallowFurtherClicks(): void {
+  const listening = new AbortController();
+  function swallow(event: globalThis.MouseEvent): void {
+    if (event.detail > 1) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else listening.abort();
+  }
+  for (const type of ["mousedown", "click"] as const) {
+    window.addEventListener(type, swallow, { capture: true, signal: listening.signal });
+  }
+}
+
+/** Wraps a click handler, so that a double click counts as one click. */
+function firstClickOnly<Click extends MouseEvent>(onClick?: (event: Click) => void): (event: Click) => void {
+  return (event) => {
+    // The first click hit another element, and made this button appear under the pointer.
+    if (event.detail > 1) return event.preventDefault();
+    swallowFurtherClicks();
+    onClick?.(event);
+  };
+}
 
 const VARIANTS = {
   primary: "border-transparent bg-accent text-on-accent hover:opacity-90",

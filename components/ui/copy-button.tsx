@@ -3,7 +3,38 @@
 import { Check, Copy, X } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useState } from "react";
 import { Button } from "./button";
-import { copyText } from "./clipboard";
+
+/**
+ * Copies with `execCommand`, which works without TLS. It needs no hidden field and moves no focus, so it also works inside a
+ * dialog.
+ */
+function copyByCommand(text: string): boolean {
+  const listening = new AbortController();
+  const { signal } = listening;
+  // Safari copies nothing without a selection, unless this event is cancelled.
+  document.addEventListener("beforecopy", (event) => event.preventDefault(), { signal });
+  document.addEventListener(
+    "copy",
+    (event) => {
+      event.clipboardData?.setData("text/plain", text);
+      event.preventDefault();
+    },
+    { signal },
+  );
+  const copied = document.execCommand("copy");
+  listening.abort();
+  return copied;
+}
+
+/** Returns whether the text was copied. Over plain HTTP there is no `navigator.clipboard`, except on localhost. */
+async function copyText(text: string): Promise<boolean> {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    return copyByCommand(text);
+  }
+}
 
 type CopyButtonProps = Omit<ComponentProps<typeof Button>, "onClick" | "children"> & {
   text: string | (() => Promise<string>);

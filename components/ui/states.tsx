@@ -1,3 +1,4 @@
+import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./button";
@@ -43,4 +44,12 @@ export function ErrorState({ title = "This could not be loaded", error, onRetry 
       {onRetry && <Button onClick={() => onRetry()}>Try again</Button>}
     </div>
   );
+}
+
+type LoadedProps<Data> = { query: UseQueryResult<Data>; children: (data: Data) => ReactNode };
+
+/** Passes a query's data to `children`, and shows a spinner or the error until there is data. */
+export function Loaded<Data>({ query, children }: LoadedProps<Data>): ReactNode {
+  if (query.data !== undefined) return children(query.data);
+  return query.error ? <ErrorState error={query.error} onRetry={query.refetch} /> : <LoadingState />;
 }

@@ -1,5 +1,11 @@
 import { asObject, asString } from "@/lib/base/json";
-import { isGuestPage } from "./guest-pages";
+
+/**
+ * Whether the page is for people who are not signed in: a share link, sign-in or an invitation. Such pages have no navigation.
+ */
+export function isGuestPage(pathname: string): boolean {
+  return /^\/(s|sign-in|join)(\/|$)/.test(pathname);
+}
 
 /** A failed call to our server. `status` is 0 if the server did not answer. `details` is the parsed response body. */
 export class ApiError extends Error {

@@ -11,6 +11,7 @@ import type { SessionIds } from "@/lib/server/list/list-ids";
 import type { ListedSession, SessionPage } from "@/lib/server/list/list-sessions";
 import type { Deletion } from "@/lib/server/sessions/delete-sessions";
 import type { TaggingResult } from "@/lib/server/sessions/tag-sessions";
+import type { TraceIntake } from "@/lib/server/traces/intake";
 import { apiGet, apiSend } from "./api";
 import { type ListParams, listPath } from "./list-params";
 import { JUST_FETCHED_MS } from "./query-client";
@@ -73,4 +74,13 @@ export function useLoadSamples(): UseMutationResult<void, Error, void> {
 
 export function useRemoveSamples(): UseMutationResult<Deletion, Error, void> {
   return useSessionsMutation(() => apiSend("DELETE", "/api/samples"));
+}
+
+/** Polls what the server has received on `/v1/traces`. */
+export function useTraceIntake(): UseQueryResult<TraceIntake> {
+  return useQuery({
+    queryKey: ["/api/traces"],
+    queryFn: ({ signal }) => apiGet<TraceIntake>("/api/traces", signal),
+    refetchInterval: IDLE_POLL_MS,
+  });
 }

@@ -1,7 +1,12 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { OpenInvitation } from "@/lib/server/team/join";
+import type { Me } from "@/lib/server/team/me";
 import { ApiError, apiGet, apiSend } from "./api";
 import { type FormValues, type Mutation, useSingleMutation } from "./resource";
+
+export function useMe(): UseQueryResult<Me> {
+  return useQuery({ queryKey: ["me"], queryFn: ({ signal }) => apiGet<Me>("/api/me", signal), staleTime: 60_000 });
+}
 
 export type { OpenInvitation };
 

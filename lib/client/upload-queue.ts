@@ -4,9 +4,8 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { counted } from "@/lib/base/words";
 import { apiGet } from "./api";
 import type { ChosenFile } from "./chosen-files";
-import { takeInterruptedUploads, useLeaveGuard } from "./interrupted-uploads";
 import { listHref } from "./list-params";
-import { type ImportResult, sendUpload, settleUpload, type UploadOutcome } from "./upload";
+import { type ImportResult, sendUpload, settleUpload, takeInterruptedUploads, type UploadOutcome, useLeaveGuard } from "./upload";
 
 export interface QueuedUpload {
   /** Also the upload's progress id on the server. */

@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { useEffect, useEffectEvent } from "react";
 import type { Cancellation } from "@/lib/server/imports/cancel-import";
 import type { ImportResult } from "@/lib/server/imports/import-result";
 import type { UploadProgress } from "@/lib/server/imports/progress";
@@ -58,4 +59,37 @@ export function useUploadProgress(progressId: string): UploadProgress {
     gcTime: 0,
   });
   return data ?? { bytes: 0, requests: 0, stored: false };
+}
+
+/** An upload that was cut off by a reload or by leaving the page. */
+export interface InterruptedUpload {
+  /** The upload's progress id. */
+  id: string;
+  label: string;
+}
+
+const INTERRUPTED_UPLOADS_KEY = "prefixscope-interrupted";
+
+/** While uploads run, makes the browser ask before leaving the page, and records them for the next page to report on. */
+export function useLeaveGuard(underWay: InterruptedUpload[]): void {
+  // The list is written only on `pagehide`. A duplicated tab copies sessionStorage, and must not cancel this tab's uploads.
+  const remember = useEffectEvent(() =>
+    sessionStorage.setItem(INTERRUPTED_UPLOADS_KEY, JSON.stringify(underWay.map(({ id, label }) => ({ id, label })))),
+  );
+  const isBusy = underWay.length > 0;
+  useEffect(() => {
+    if (!isBusy) return;
+    const listening = new AbortController();
+    const { signal } = listening;
+    window.addEventListener("beforeunload", (event) => event.preventDefault(), { signal });
+    window.addEventListener("pagehide", () => remember(), { signal });
+    return () => listening.abort();
+  }, [isBusy]);
+}
+
+/** Returns the uploads that were running when this tab's previous page closed, and forgets them. */
+export function takeInterruptedUploads(): InterruptedUpload[] {
+  const stored = sessionStorage.getItem(INTERRUPTED_UPLOADS_KEY);
+  sessionStorage.removeItem(INTERRUPTED_UPLOADS_KEY);
+  return JSON.parse(stored ?? "[]");
 }
