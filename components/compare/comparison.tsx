@@ -13,7 +13,7 @@ import { listHref } from "@/lib/client/list-params";
 import type { CompareKind, Side, SideBySide, SideBySideCause } from "@/lib/client/overview";
 import { STATUSES } from "@/lib/model/vocabulary";
 import { editPath } from "@/lib/protocol/fingerprint";
-import { pricedText, wasteText } from "@/lib/view/cost-gaps";
+import { pricedText, wasteText } from "@/lib/view/cost-text";
 
 const STATES: Record<SideBySideCause["state"], { label: string; tone: Tone }> = {
   gone: { label: "Gone", tone: "ok" },

@@ -7,7 +7,7 @@ import { classes } from "@/components/ui/classes";
 import { Dialog } from "@/components/ui/dialog";
 import { about, counted, dollars, whole } from "@/lib/base/words";
 import type { CostFigures, Formula } from "@/lib/cost/figures";
-import { billText } from "@/lib/view/cost-gaps";
+import { billText } from "@/lib/view/cost-text";
 
 interface TotalProps {
   name: string;

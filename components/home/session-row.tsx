@@ -11,7 +11,7 @@ import { dollars, whole } from "@/lib/base/words";
 import type { ListedSession } from "@/lib/client/list";
 import type { ListSelection } from "@/lib/client/list-selection";
 import { editPath } from "@/lib/protocol/fingerprint";
-import { wasteText } from "@/lib/view/cost-gaps";
+import { wasteText } from "@/lib/view/cost-text";
 import { Checkbox } from "./checkbox";
 import { SessionActions } from "./session-actions";
 import { SourceFile } from "./source-file";

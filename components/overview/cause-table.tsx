@@ -10,7 +10,7 @@ import { listHref, type ScopeParams } from "@/lib/client/list-params";
 import type { CauseFigures } from "@/lib/client/overview";
 import type { Formula } from "@/lib/cost/figures";
 import type { Severity, Status } from "@/lib/model/vocabulary";
-import { wasteText } from "@/lib/view/cost-gaps";
+import { wasteText } from "@/lib/view/cost-text";
 import { dayName, estimated } from "./figure-words";
 
 const STATUS_BY_SEVERITY: Partial<Record<Severity, Status>> = { break: "broken", risk: "at_risk", loss: "reasoning_lost" };

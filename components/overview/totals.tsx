@@ -5,7 +5,7 @@ import { counted, whole } from "@/lib/base/words";
 import { listHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
 import { STATUSES } from "@/lib/model/vocabulary";
-import { pricedText } from "@/lib/view/cost-gaps";
+import { pricedText } from "@/lib/view/cost-text";
 import { estimated, share } from "./figure-words";
 
 export function Totals({ overview: { totals, statuses }, scope }: { overview: Overview; scope: ScopeParams }): ReactNode {

@@ -7,7 +7,7 @@ import { Table, Td, Th } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import { counted } from "@/lib/base/words";
 import type { ReportFile } from "@/lib/protocol/report-file";
-import { billText } from "@/lib/view/cost-gaps";
+import { billText } from "@/lib/view/cost-text";
 import { describePrediction, sessionFacts } from "@/lib/view/timeline/names";
 import { fileReader } from "./file-reader";
 

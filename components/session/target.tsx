@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
-import { billText } from "@/lib/view/cost-gaps";
+import { billText } from "@/lib/view/cost-text";
 import { describePrediction } from "@/lib/view/timeline/names";
 import { InlineSelect } from "./inline-select";
 import { useScreenState } from "./screen-state";

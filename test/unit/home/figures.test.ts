@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { csvOf } from "@/components/charts/chart-table";
 import { share } from "@/components/overview/figure-words";
-import { wasteText } from "@/lib/view/cost-gaps";
+import { wasteText } from "@/lib/view/cost-text";
 
 it("keeps text from a log as text in a CSV file, and numbers as numbers", async () => {
   const rows = [
