@@ -1,0 +1,2 @@
+// MOVED
+export * from "./cost-text";
