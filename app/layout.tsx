@@ -3,7 +3,7 @@ import { cookies } from "next/headers";
 import type { ReactNode } from "react";
 import { ImportArea } from "@/components/import/import-area";
 import { TopBar } from "@/components/shell/top-bar";
-import { THEME_COOKIE, themeOf } from "@/lib/client/theme";
+import { parseTheme, THEME_COOKIE } from "@/lib/client/theme";
 import { Providers } from "./providers";
 import "./globals.css";
 
@@ -15,7 +15,7 @@ export const metadata: Metadata = {
 };
 
 export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
-  const theme = themeOf((await cookies()).get(THEME_COOKIE)?.value);
+  const theme = parseTheme((await cookies()).get(THEME_COOKIE)?.value);
   return (
     <html lang="en" data-theme={theme}>
       <body className="flex min-h-dvh flex-col">

@@ -1,7 +1,7 @@
 import { HydrationBoundary } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Home } from "@/components/home/home";
-import { choicesPath, listPath, readListParams } from "@/lib/client/list-params";
+import { buildChoicesPath, buildListPath, readListParams } from "@/lib/client/list-params";
 import { listSessions } from "@/lib/server/list/list-sessions";
 import { getFilterChoices } from "@/lib/server/overview/filter-choices";
 import { queryOf } from "@/lib/server/overview/scope";
@@ -10,8 +10,8 @@ import { prefetch, type SearchParams } from "@/lib/server/prefetch";
 
 export default async function HomePage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
   const [caller, params] = await Promise.all([pageCaller(), readListParams(searchParams)]);
-  const list = listPath(params);
-  const choices = choicesPath(params);
+  const list = buildListPath(params);
+  const choices = buildChoicesPath(params);
   const state = await prefetch(async (keep) => {
     await keep([list], listSessions(caller, queryOf({ url: list })));
     await keep([choices], getFilterChoices(caller, queryOf({ url: choices })));

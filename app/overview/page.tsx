@@ -2,7 +2,7 @@ import { HydrationBoundary } from "@tanstack/react-query";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { OverviewScreen } from "@/components/overview/overview-screen";
-import { choicesPath, countedScope, overviewPath, readScopeParams } from "@/lib/client/list-params";
+import { buildChoicesPath, buildOverviewPath, getCountedScope, readScopeParams } from "@/lib/client/list-params";
 import { getFilterChoices } from "@/lib/server/overview/filter-choices";
 import { getOverview } from "@/lib/server/overview/get-overview";
 import { queryOf } from "@/lib/server/overview/scope";
@@ -14,9 +14,9 @@ export const metadata: Metadata = { title: "Overview" };
 export default async function OverviewPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
   const [caller, scope] = await Promise.all([pageCaller(), readScopeParams(searchParams)]);
   const state = await prefetch(async (keep) => {
-    const overview = overviewPath(scope);
+    const overview = buildOverviewPath(scope);
     const { samples } = await keep([overview], getOverview(caller, queryOf({ url: overview })));
-    const choices = choicesPath(countedScope(scope, samples));
+    const choices = buildChoicesPath(getCountedScope(scope, samples));
     await keep([choices], getFilterChoices(caller, queryOf({ url: choices })));
   });
   return (

@@ -22,14 +22,14 @@ export const TOOLTIP = {
 } as const;
 
 /** Builds the `label` prop of a vertical axis. */
-export function unitLabel(unit: string): { value: string; angle: number; position: "insideLeft"; style: object } {
+export function buildUnitLabel(unit: string): { value: string; angle: number; position: "insideLeft"; style: object } {
   return { value: unit, angle: -90, position: "insideLeft", style: { ...smallText, textAnchor: "middle" } };
 }
 
 const compactNumbers = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 
 /** Formats an axis tick: 12500 gives "12.5K". */
-export function compact(value: number): string {
+export function formatCompact(value: number): string {
   return compactNumbers.format(value);
 }
 

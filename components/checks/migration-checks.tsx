@@ -9,14 +9,14 @@ import { Panel } from "@/components/ui/panel";
 import { groupBy } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
 import type { FindingView } from "@/lib/protocol/results";
-import { placeOfFinding } from "@/lib/view/timeline/names";
-import { atFinding } from "@/lib/view/timeline/selection";
+import { nameFindingPlace } from "@/lib/view/timeline/names";
+import { pointAtFinding } from "@/lib/view/timeline/selection";
 
 const PAGE_SIZE = 20;
 
 function FindingRow({ finding, others }: { finding: FindingView; others: number }): ReactNode {
   const { session, outline } = useScreenState();
-  const to = atFinding(outline, session.findings.indexOf(finding));
+  const to = pointAtFinding(outline, session.findings.indexOf(finding));
   return (
     <li className="wrap-anywhere grid gap-x-2 gap-y-1 border-t px-3 py-2.5 sm:grid-cols-[4rem_minmax(0,1fr)]">
       <div>
@@ -27,7 +27,7 @@ function FindingRow({ finding, others }: { finding: FindingView; others: number 
           <strong className="font-medium">
             <Prose text={finding.message} />
           </strong>{" "}
-          <SelectLink to={to}>Go to {placeOfFinding(session, finding)}</SelectLink>
+          <SelectLink to={to}>Go to {nameFindingPlace(session, finding)}</SelectLink>
           {others > 0 && <span className="text-muted"> Also in {counted(others, "other conversation")}.</span>}
         </p>
         {finding.fix && <FixText fix={finding.fix} />}

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { TurnStrip } from "@/components/home/turn-strip";
-import { blocksText, estimated } from "@/components/overview/figure-words";
+import { formatBlockCounts, formatEstimate } from "@/components/overview/figure-words";
 import { DoubtList } from "@/components/session/doubt-list";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Badge, type Tone } from "@/components/ui/badge";
@@ -9,11 +9,11 @@ import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Table, Td, Th } from "@/components/ui/table";
 import { counted, whole } from "@/lib/base/words";
-import { listHref } from "@/lib/client/list-params";
+import { buildListHref } from "@/lib/client/list-params";
 import type { CompareKind, Side, SideBySide, SideBySideCause } from "@/lib/client/overview";
 import { STATUSES } from "@/lib/model/vocabulary";
 import { editPath } from "@/lib/protocol/fingerprint";
-import { pricedText, wasteText } from "@/lib/view/cost-text";
+import { formatPricedUsd, formatWaste } from "@/lib/view/cost-text";
 
 const STATES: Record<SideBySideCause["state"], { label: string; tone: Tone }> = {
   gone: { label: "Gone", tone: "ok" },
@@ -49,13 +49,14 @@ const ROWS: [name: string, figure: (side: Side) => ReactNode][] = [
   ["Thinking blocks lost", ({ totals }) => whole(totals.blocksLost)],
   ["Further blocks at risk", ({ totals }) => whole(totals.blocksAtRisk)],
   ["Output tokens", ({ totals }) => whole(totals.outputTokens)],
-  ["Extra output tokens (estimate)", ({ totals }) => estimated(totals.extraOutputTokens)],
-  ["More if signatures were enforced (estimate)", ({ totals }) => estimated(totals.extraOutputTokensIfEnforced)],
+  ["Extra output tokens (estimate)", ({ totals }) => formatEstimate(totals.extraOutputTokens)],
+  ["More if signatures were enforced (estimate)", ({ totals }) => formatEstimate(totals.extraOutputTokensIfEnforced)],
   ["Cache tokens rewritten", ({ totals }) => whole(totals.rewrittenTokens)],
-  ["Waste (extra output plus cache rewrites)", ({ totals }) => wasteText(totals)],
+  ["Waste (extra output plus cache rewrites)", ({ totals }) => formatWaste(totals)],
   [
     "Billed",
-    ({ totals }) => (totals.billedUsd + totals.unpriced > 0 ? pricedText(totals.billedUsd, totals.unpriced) : "no token counts"),
+    ({ totals }) =>
+      totals.billedUsd + totals.unpriced > 0 ? formatPricedUsd(totals.billedUsd, totals.unpriced) : "no token counts",
   ],
 ];
 
@@ -65,7 +66,7 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
     { name: "Before", side: sides.before },
     { name: "After", side: sides.after },
   ];
-  const buildHref = ({ id }: Side): string => (kind === "imports" ? listHref({ import: id }) : `/sessions/${id}`);
+  const buildHref = ({ id }: Side): string => (kind === "imports" ? buildListHref({ import: id }) : `/sessions/${id}`);
 
   /** Renders a link for each kind of this cause that did harm on this side. */
   function renderCauseCell(side: Side, { cause, state }: SideBySideCause): ReactNode {
@@ -79,9 +80,9 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
         <Link
           className="link"
           title={label}
-          href={kind === "imports" ? listHref({ import: side.id, cause: fingerprint }) : editPath(side.id, fingerprint)}
+          href={kind === "imports" ? buildListHref({ import: side.id, cause: fingerprint }) : editPath(side.id, fingerprint)}
         >
-          {blocksText(blocks)}
+          {formatBlockCounts(blocks)}
           {kind === "imports" && ` in ${counted(sessions, "session")}`}
         </Link>
       </p>

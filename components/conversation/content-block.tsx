@@ -3,12 +3,12 @@ import { SelectLink } from "@/components/detail/select-link";
 import { MediaList } from "@/components/session/media-list";
 import { Outcome } from "@/components/session/outcome";
 import { useScreenState } from "@/components/session/screen-state";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import { capitalised, counted, excerpt } from "@/lib/base/words";
 import type { TranscriptBlock } from "@/lib/protocol/session-detail";
 import type { BlockAppearance } from "@/lib/view/timeline/block-state";
-import { blockName } from "@/lib/view/timeline/names";
-import { atBlock } from "@/lib/view/timeline/selection";
+import { nameBlocks } from "@/lib/view/timeline/names";
+import { pointAtBlock } from "@/lib/view/timeline/selection";
 
 const PREVIEW_SIZE = { characters: 700, lines: 6 };
 
@@ -19,7 +19,7 @@ function LogText({ block: { text, omitted }, code }: { block: TranscriptBlock; c
   const isLong = text.length - preview.length > 80;
   return (
     <div>
-      <p className={classes("wrap-anywhere whitespace-pre-wrap", code && "font-mono text-xs")}>
+      <p className={joinClasses("wrap-anywhere whitespace-pre-wrap", code && "font-mono text-xs")}>
         {isLong && !open ? `${preview.trimEnd()} …` : text}
       </p>
       {omitted > 0 && (open || !isLong) && (
@@ -46,9 +46,13 @@ export function Thinking({ blockIndex, outcome, children }: ThinkingProps): Reac
   const { outline, selection } = useScreenState();
   const selected = blockIndex === selection.blockIndex;
   return (
-    <div className={classes("flex flex-col gap-0.5 border-l-2 py-0.5 pl-2.5", selected ? "border-accent" : "border-line-strong")}>
+    <div
+      className={joinClasses("flex flex-col gap-0.5 border-l-2 py-0.5 pl-2.5", selected ? "border-accent" : "border-line-strong")}
+    >
       <p className="flex flex-wrap items-center gap-x-2 text-xs">
-        <SelectLink to={atBlock(blockIndex, selection.requestIndex)}>{capitalised(blockName(outline, [blockIndex]))}</SelectLink>
+        <SelectLink to={pointAtBlock(blockIndex, selection.requestIndex)}>
+          {capitalised(nameBlocks(outline, [blockIndex]))}
+        </SelectLink>
         <Outcome outcome={outcome} />
       </p>
       <div className="text-muted">{children}</div>

@@ -6,8 +6,8 @@ import { ConversationPicker } from "@/components/session/conversation-picker";
 import { RequestPicker } from "@/components/session/request-picker";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
-import { laneOf } from "@/lib/view/timeline/outline";
-import { landOn } from "@/lib/view/timeline/selection";
+import { getLane } from "@/lib/view/timeline/outline";
+import { pointAtEditOrRequest } from "@/lib/view/timeline/selection";
 import { Transcript } from "./transcript";
 
 /** Returns 12 for `messages.12.content.0`, and 0 for a path outside `messages`. */
@@ -42,9 +42,9 @@ export function ConversationTab(): ReactNode {
         <ConversationPicker />
         <RequestPicker
           label="As sent at"
-          among={laneOf(outline, selection.requestIndex).requestIndexes}
+          among={getLane(outline, selection.requestIndex).requestIndexes}
           value={selection.requestIndex}
-          onChange={(index) => select(landOn(outline, index))}
+          onChange={(index) => select(pointAtEditOrRequest(outline, index))}
         />
         <Button
           variant="ghost"

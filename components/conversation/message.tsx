@@ -4,7 +4,7 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Glyph } from "@/components/timeline/glyphs";
 import { capitalised } from "@/lib/base/words";
 import type { TranscriptMessage } from "@/lib/protocol/session-detail";
-import { editKindOf } from "@/lib/view/timeline/legend";
+import { getEditKind } from "@/lib/view/timeline/legend";
 import { ContentBlock, Thinking, ToolList } from "./content-block";
 
 const TITLES_BY_PATH: Record<string, string> = { tools: "Tools", system: "System prompt" };
@@ -25,7 +25,7 @@ export function Message({ message: { path, role, blocks, strippedBlockIndexes } 
       <div className="flex min-w-0 flex-col gap-1.5">
         {edits.map((index) => (
           <div key={index} className="flex items-center gap-1.5 rounded-md border border-line-strong px-2 py-1">
-            <Glyph shape={editKindOf(session, index)} />
+            <Glyph shape={getEditKind(session, index)} />
             <EditLinks editIndexes={[index]} />
           </div>
         ))}

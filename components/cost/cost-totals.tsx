@@ -3,11 +3,11 @@ import type { ReactNode } from "react";
 import { FormulaNote } from "@/components/charts/formula-note";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import { Dialog } from "@/components/ui/dialog";
 import { about, counted, dollars, whole } from "@/lib/base/words";
 import type { CostFigures, Formula } from "@/lib/cost/figures";
-import { billText } from "@/lib/view/cost-text";
+import { formatBill } from "@/lib/view/cost-text";
 
 interface TotalProps {
   name: string;
@@ -21,7 +21,7 @@ interface TotalProps {
 function Total({ name, kind, figure, unit = "tokens", note, formula }: TotalProps): ReactNode {
   const isEstimate = kind === "estimate";
   return (
-    <li className={classes("panel min-w-0 flex-1 basis-52 px-3 pt-1 pb-2", isEstimate && "border-line-strong border-dashed")}>
+    <li className={joinClasses("panel min-w-0 flex-1 basis-52 px-3 pt-1 pb-2", isEstimate && "border-line-strong border-dashed")}>
       <div className="flex items-center justify-between gap-2">
         <p className="text-muted text-xs">
           <span className="font-medium text-ink">{name}</span> · {kind}
@@ -112,9 +112,9 @@ export function CostTotals(): ReactNode {
         <Total
           name="On the target model"
           kind="estimate"
-          figure={billText(cost)}
+          figure={formatBill(cost)}
           unit=""
-          note={`For the same tokens, against ${billText(logged.cost)} as logged`}
+          note={`For the same tokens, against ${formatBill(logged.cost)} as logged`}
           formula={formulas.billed}
         />
       )}

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { Bar, BarChart, CartesianGrid, LabelList, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
+import { AXIS, buildUnitLabel, ChartLegend, formatCompact, GRID, Hatch, TOOLTIP } from "@/components/charts/chart-style";
 import { dollars } from "@/lib/base/words";
 import type { CostFigures } from "@/lib/cost/figures";
-import { effortBars } from "@/lib/view/cost-series";
-import { BAR_LABEL, EffortTick, estimated, NoBars, PLOT } from "./plot";
+import { buildEffortBars } from "@/lib/view/cost-series";
+import { BAR_LABEL, EffortTick, formatBarEstimate, NoBars, PLOT } from "./plot";
 
 const SERIES = [
   { key: "paid", label: "Already paid", color: "var(--color-series-1)" },
@@ -15,7 +15,7 @@ const FIGURES = ["turns", "outputTokens", "extraOutputTokens", "extraOutputUsd",
 const USD = "Extra USD (est.)";
 
 export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
-  const bars = effortBars(cost.byEffort);
+  const bars = buildEffortBars(cost.byEffort);
   const series = SERIES.filter(({ key }) => bars.some((bar) => bar[key]));
   return (
     <ChartFrame
@@ -46,8 +46,8 @@ export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
               interval={0}
               tick={<EffortTick notes={bars.map((bar) => bar.note)} />}
             />
-            <YAxis {...AXIS} tickFormatter={compact} label={unitLabel("extra output tokens")} allowDecimals={false} />
-            <Tooltip {...TOOLTIP} formatter={estimated} />
+            <YAxis {...AXIS} tickFormatter={formatCompact} label={buildUnitLabel("extra output tokens")} allowDecimals={false} />
+            <Tooltip {...TOOLTIP} formatter={formatBarEstimate} />
             {series.map(({ key, label, color }) => (
               <Bar
                 key={key}
@@ -58,7 +58,7 @@ export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
                 maxBarSize={56}
                 isAnimationActive={false}
               >
-                <LabelList {...BAR_LABEL} formatter={estimated} />
+                <LabelList {...BAR_LABEL} formatter={formatBarEstimate} />
               </Bar>
             ))}
           </BarChart>

@@ -1,14 +1,14 @@
 import { type ReactNode, useMemo } from "react";
 import { Bar, CartesianGrid, ComposedChart, Scatter, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import { AXIS, ChartLegend, compact, GRID, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
+import { AXIS, buildUnitLabel, ChartLegend, formatCompact, GRID, TOOLTIP } from "@/components/charts/chart-style";
 import { ConversationPicker } from "@/components/session/conversation-picker";
 import { IN_TIMELINE, useScreenState } from "@/components/session/screen-state";
 import { whole } from "@/lib/base/words";
 import type { Formula } from "@/lib/cost/figures";
-import { outputBars, turnsOf } from "@/lib/view/cost-series";
-import { laneOf } from "@/lib/view/timeline/outline";
-import { landOn } from "@/lib/view/timeline/selection";
+import { buildOutputBars, listLaneTurns } from "@/lib/view/cost-series";
+import { getLane } from "@/lib/view/timeline/outline";
+import { pointAtEditOrRequest } from "@/lib/view/timeline/selection";
 import { PLOT } from "./plot";
 
 const MAX_BARS = 125;
@@ -29,11 +29,11 @@ const FORMULA: Formula = {
 
 export function OutputChart(): ReactNode {
   const { outline, selection, select } = useScreenState();
-  const lane = laneOf(outline, selection.requestIndex);
-  const turns = useMemo(() => turnsOf(outline, lane), [outline, lane]);
-  const { bars, turnsPerBar } = useMemo(() => outputBars(turns, MAX_BARS), [turns]);
+  const lane = getLane(outline, selection.requestIndex);
+  const turns = useMemo(() => listLaneTurns(outline, lane), [outline, lane]);
+  const { bars, turnsPerBar } = useMemo(() => buildOutputBars(turns, MAX_BARS), [turns]);
   const series = SERIES.filter(({ key }) => bars.some((bar) => bar[key] !== undefined));
-  const open = (index: number): void => select(landOn(outline, bars[index]?.requestIndex ?? 0), IN_TIMELINE);
+  const open = (index: number): void => select(pointAtEditOrRequest(outline, bars[index]?.requestIndex ?? 0), IN_TIMELINE);
 
   return (
     <ChartFrame
@@ -58,7 +58,7 @@ export function OutputChart(): ReactNode {
           minTickGap={12}
           label={{ ...AXIS.tick, value: "turn", position: "insideBottom" }}
         />
-        <YAxis {...AXIS} tickFormatter={compact} label={unitLabel("output tokens")} allowDecimals={false} />
+        <YAxis {...AXIS} tickFormatter={formatCompact} label={buildUnitLabel("output tokens")} allowDecimals={false} />
         <Tooltip
           {...TOOLTIP}
           labelFormatter={(turn) => `Turn ${turn}`}

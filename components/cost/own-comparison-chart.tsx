@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { counted, whole } from "@/lib/base/words";
 import type { CostFigures, OwnComparison, SampleStats } from "@/lib/cost/figures";
-import { modelName } from "@/lib/view/timeline/names";
+import { shortenModelName } from "@/lib/view/timeline/names";
 import { NoBars } from "./plot";
 
 const MEASURES = { outputTokens: "output tokens", thinkingTokens: "thinking tokens" };
@@ -26,7 +26,7 @@ function Group({ group: { model, effort, measure, withLoss, withoutLoss, differe
   const most = Math.max(1, withLoss.mean ?? 0, withoutLoss.mean ?? 0);
   return (
     <div className="wrap-anywhere flex flex-col gap-0.5">
-      <p>{`${modelName(model)}, ${effort} effort: ${MEASURES[measure]} per turn`}</p>
+      <p>{`${shortenModelName(model)}, ${effort} effort: ${MEASURES[measure]} per turn`}</p>
       {difference ? (
         <>
           <Mean label="with a new loss" stats={withLoss} most={most} fill="bg-break" />

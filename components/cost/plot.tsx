@@ -5,7 +5,7 @@ export const PLOT = { responsive: true, width: "100%", height: 220, margin: { to
 
 export const BAR_LABEL = { position: "top", fill: "var(--color-ink)", stroke: "none", fontSize: 11 } as const;
 
-export function estimated(tokens: unknown): string {
+export function formatBarEstimate(tokens: unknown): string {
   return typeof tokens === "number" ? `≈\u00a0${about(tokens)}` : "";
 }
 

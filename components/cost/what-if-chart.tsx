@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { Bar, BarChart, type BarShapeProps, CartesianGrid, ErrorBar, Rectangle, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
+import { AXIS, buildUnitLabel, ChartLegend, formatCompact, GRID, Hatch, TOOLTIP } from "@/components/charts/chart-style";
 import type { CostFigures, WhatIfFigure, WhatIfRow } from "@/lib/cost/figures";
-import { EffortTick, estimated, PLOT } from "./plot";
+import { EffortTick, formatBarEstimate, PLOT } from "./plot";
 
 const SERIES = [
   { key: "once", label: "Lost once", color: "var(--color-series-3)" },
@@ -54,8 +54,12 @@ export function WhatIfChart({ cost }: { cost: CostFigures }): ReactNode {
         ))}
         <CartesianGrid {...GRID} />
         <XAxis {...AXIS} dataKey="effort" height={34} interval={0} tick={<EffortTick notes={notes} />} />
-        <YAxis {...AXIS} tickFormatter={compact} label={unitLabel("extra output tokens")} allowDecimals={false} />
-        <Tooltip {...TOOLTIP} formatter={estimated} itemSorter={({ name }) => SERIES.findIndex(({ label }) => label === name)} />
+        <YAxis {...AXIS} tickFormatter={formatCompact} label={buildUnitLabel("extra output tokens")} allowDecimals={false} />
+        <Tooltip
+          {...TOOLTIP}
+          formatter={formatBarEstimate}
+          itemSorter={({ name }) => SERIES.findIndex(({ label }) => label === name)}
+        />
         {series.map(({ key, label, color }) => (
           <Bar
             key={key}

@@ -5,10 +5,10 @@ import { Outcome } from "@/components/session/outcome";
 import { useScreenState } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
 import type { BlockRun } from "@/lib/protocol/results";
-import { isPredicted, STATE_MEANINGS, stateOf, VERDICT_LABELS } from "@/lib/view/timeline/block-state";
-import { requestName } from "@/lib/view/timeline/names";
-import { runAt } from "@/lib/view/timeline/outline";
-import { atBlock } from "@/lib/view/timeline/selection";
+import { getBlockState, isPredicted, STATE_MEANINGS, VERDICT_LABELS } from "@/lib/view/timeline/block-state";
+import { nameRequest } from "@/lib/view/timeline/names";
+import { findRun } from "@/lib/view/timeline/outline";
+import { pointAtBlock } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
 import { EditLinks, SelectLink } from "./select-link";
 
@@ -33,20 +33,20 @@ export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
   const block = session.blocks[blockIndex];
   if (!block) return null;
   const { producerIndex, editIndexes, inferred, redacted } = block;
-  const run = runAt(block, requestIndex);
+  const run = findRun(block, requestIndex);
   const isMismatch = run?.verdict === "prefix_mismatch" || run?.verdict === "unchecked_mismatch";
   const withoutRun = producerIndex === requestIndex ? STATE_MEANINGS.produced : "This request does not contain the block.";
 
   return (
     <div className="flex flex-col gap-3">
       <Facts>
-        <Fact name={`At ${requestName(session.requests[requestIndex])}`}>
+        <Fact name={`At ${nameRequest(session.requests[requestIndex])}`}>
           {run ? (
             <>
               <Outcome outcome={run} />{" "}
               {isPredicted(run)
                 ? "We worked this out from the requests; the API did not report it."
-                : STATE_MEANINGS[stateOf(run)]}
+                : STATE_MEANINGS[getBlockState(run)]}
             </>
           ) : (
             withoutRun
@@ -58,7 +58,9 @@ export function BlockPane({ blockIndex }: { blockIndex: number }): ReactNode {
           {producerIndex === undefined ? (
             "By a request that is not in the log."
           ) : (
-            <SelectLink to={atBlock(blockIndex, producerIndex)}>At {requestName(session.requests[producerIndex])}</SelectLink>
+            <SelectLink to={pointAtBlock(blockIndex, producerIndex)}>
+              At {nameRequest(session.requests[producerIndex])}
+            </SelectLink>
           )}
           {inferred && " (inferred: that reply is not in the log in full)"}
           {redacted && " (as redacted thinking)"}

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { MediaList } from "@/components/session/media-list";
 import { Badge } from "@/components/ui/badge";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/base/words";
 import type { Segment, ShownChange } from "@/lib/protocol/results";
@@ -102,7 +102,7 @@ export function ChangeView({ change, before, after, laterFirst }: ChangeViewProp
       {(change.segments.length > 0 || change.media || change.move) && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable box must be focusable.
         <div tabIndex={0} className="max-h-96 overflow-y-auto border-t -outline-offset-2">
-          <div className={classes("grid max-sm:divide-y sm:divide-x", chooseColumnClasses(change.kind, sides[0]))}>
+          <div className={joinClasses("grid max-sm:divide-y sm:divide-x", chooseColumnClasses(change.kind, sides[0]))}>
             {sides.map((side) => (
               <Side key={side} change={change} side={side} title={side === "removed" ? before : after} />
             ))}

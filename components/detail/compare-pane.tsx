@@ -5,7 +5,7 @@ import { useScreenState } from "@/components/session/screen-state";
 import { listed } from "@/lib/base/words";
 import { findRequestByAnchor, getAnchor } from "@/lib/view/timeline/address";
 import { editsBetween, predecessorOf } from "@/lib/view/timeline/outline";
-import { atRequest } from "@/lib/view/timeline/selection";
+import { pointAtRequest } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
 import { EditLinks } from "./select-link";
 
@@ -50,7 +50,7 @@ export function ComparePane(): ReactNode {
           label="To"
           among={allIndexes}
           value={toIndex}
-          onChange={(index) => select(atRequest(index), compareWith(fromIndex))}
+          onChange={(index) => select(pointAtRequest(index), compareWith(fromIndex))}
         />
       </div>
       {fromIndex > toIndex && (

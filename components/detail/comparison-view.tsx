@@ -5,7 +5,7 @@ import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/base/words";
 import type { RequestDiff } from "@/lib/protocol/results";
-import { requestName } from "@/lib/view/timeline/names";
+import { nameRequest } from "@/lib/view/timeline/names";
 import { ChangeView } from "./change-view";
 
 const FIRST_CHANGES = 5;
@@ -25,8 +25,8 @@ export function ComparisonView({ comparison, sides, laterFirst = false, empty }:
   const { fromIndex, toIndex, changes, moreChanges, ignored, appendedMessages } = comparison;
   const [expanded, setExpanded] = useState<RequestDiff | null>(null);
   const shown = expanded === comparison ? changes : changes.slice(0, FIRST_CHANGES);
-  const before = `${sides[0]}: ${requestName(requests[fromIndex ?? -1])}`;
-  const after = `${sides[1]}: ${requestName(requests[toIndex])}`;
+  const before = `${sides[0]}: ${nameRequest(requests[fromIndex ?? -1])}`;
+  const after = `${sides[1]}: ${nameRequest(requests[toIndex])}`;
 
   return (
     <div className="flex flex-col gap-2">

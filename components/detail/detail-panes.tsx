@@ -6,8 +6,8 @@ import { Panel } from "@/components/ui/panel";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { capitalised } from "@/lib/base/words";
 import { PANES } from "@/lib/client/session-place";
-import { blockName, describeAgreement, requestName } from "@/lib/view/timeline/names";
-import { findingFor } from "@/lib/view/timeline/selection";
+import { describeAgreement, nameBlocks, nameRequest } from "@/lib/view/timeline/names";
+import { chooseFindingToFix } from "@/lib/view/timeline/selection";
 import { BlockPane } from "./block-pane";
 import { ComparePane } from "./compare-pane";
 import { FindingList } from "./finding-list";
@@ -45,7 +45,7 @@ function SelectionTabs(): ReactNode {
   const request = session.requests[requestIndex];
   const finding = session.findings[findingIndex ?? -1];
   let subject: string | undefined;
-  if (blockIndex !== null) subject = capitalised(blockName(outline, [blockIndex]));
+  if (blockIndex !== null) subject = capitalised(nameBlocks(outline, [blockIndex]));
   else if (finding) subject = editIndex === null ? "The finding" : "The edit";
 
   return (
@@ -56,7 +56,7 @@ function SelectionTabs(): ReactNode {
       >
         <TabList aria-label="Views of the selection" className="px-1">
           {subject && <Tab value="selected">{subject}</Tab>}
-          <Tab value="request">{request?.kind ? "Request" : capitalised(requestName(request))}</Tab>
+          <Tab value="request">{request?.kind ? "Request" : capitalised(nameRequest(request))}</Tab>
           <Tab value="compare">Compare</Tab>
           <Tab value="json">JSON</Tab>
         </TabList>
@@ -80,7 +80,7 @@ function SelectionTabs(): ReactNode {
 /** The area under the timeline: details of the selection on the left, and the fix on the right. */
 export function DetailPanes(): ReactNode {
   const { outline, selection } = useScreenState();
-  const finding = findingFor(outline, selection);
+  const finding = chooseFindingToFix(outline, selection);
   return (
     <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,5fr)_minmax(0,3fr)]">
       <div className="flex min-w-0 flex-col gap-3">

@@ -5,8 +5,8 @@ import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { counted, whole } from "@/lib/base/words";
-import { placeOfFinding } from "@/lib/view/timeline/names";
-import { atFinding } from "@/lib/view/timeline/selection";
+import { nameFindingPlace } from "@/lib/view/timeline/names";
+import { pointAtFinding } from "@/lib/view/timeline/selection";
 
 const PAGE_SIZE = 12;
 
@@ -24,7 +24,7 @@ export function FindingList(): ReactNode {
               type="button"
               aria-pressed={index === selection.findingIndex}
               className="flex w-full flex-wrap items-center gap-x-2 px-3 py-1.5 text-left -outline-offset-2 hover:bg-subtle aria-pressed:bg-accent-soft"
-              onClick={() => select(atFinding(outline, index), IN_TIMELINE)}
+              onClick={() => select(pointAtFinding(outline, index), IN_TIMELINE)}
             >
               <span className="flex w-16">
                 <SeverityBadge severity={finding.severity} />
@@ -33,7 +33,7 @@ export function FindingList(): ReactNode {
                 <Prose text={finding.label} />
               </span>
               <span className="text-muted text-xs tabular-nums">
-                {placeOfFinding(session, finding)}
+                {nameFindingPlace(session, finding)}
                 {finding.blocksLost > 0 && ` · ${counted(finding.blocksLost, "block")}`}
               </span>
             </button>

@@ -4,8 +4,8 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
 import { counted } from "@/lib/base/words";
 import type { FindingView } from "@/lib/protocol/results";
-import { requestName } from "@/lib/view/timeline/names";
-import { litBy } from "@/lib/view/timeline/selection";
+import { nameRequest } from "@/lib/view/timeline/names";
+import { findHighlighted } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
 import { GatewayChanges } from "./gateway-changes";
 import { ApiErrorNote } from "./request-pane";
@@ -16,7 +16,7 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
   const request = session.requests[requestIndex];
   const isRepeat = editIndex !== null && requestIndex !== finding.firstRequestIndex;
   const isInHeadline = session.headline[0]?.includes(finding.message);
-  const harmedBlocks = litBy(outline, selection).blocks.size;
+  const harmedBlocks = findHighlighted(outline, selection).blocks.size;
 
   return (
     <div className="flex flex-col gap-2.5">
@@ -24,7 +24,7 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
         {!(isInHeadline && editIndex !== null) && <Prose text={finding.message} />}
         {isRepeat && (
           <strong className="font-semibold">
-            {` Shown here: the same kind of edit again, at ${requestName(request)}`}
+            {` Shown here: the same kind of edit again, at ${nameRequest(request)}`}
             {harmedBlocks > 0 ? `, which affects ${counted(harmedBlocks, "block")}.` : "."}
           </strong>
         )}

@@ -10,7 +10,7 @@ import { Notice } from "@/components/ui/notice";
 import { counted, whole } from "@/lib/base/words";
 import { downloadText } from "@/lib/client/download";
 import type { RepairedRequest } from "@/lib/protocol/results";
-import { requestName } from "@/lib/view/timeline/names";
+import { nameRequest } from "@/lib/view/timeline/names";
 
 /** The body can be many megabytes, so it can be copied or downloaded but is never rendered. */
 function Repaired({ body, removedPaths, restoredPaths, keptBlocks, unknownBlocks, cautions }: RepairedRequest): ReactNode {
@@ -49,7 +49,7 @@ export function Repair({ requestIndex }: { requestIndex: number }): ReactNode {
   return (
     <Dialog
       title="Repaired request"
-      description={`The body of ${requestName(requests[requestIndex])}, changed so that the API can accept it. The reasoning in a removed block is lost, and the edit still needs its fix.`}
+      description={`The body of ${nameRequest(requests[requestIndex])}, changed so that the API can accept it. The reasoning in a removed block is lost, and the edit still needs its fix.`}
       trigger={
         <Button size="sm">
           <Wrench /> Get the repaired request

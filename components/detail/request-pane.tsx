@@ -11,9 +11,9 @@ import type { Place } from "@/lib/log/log";
 import type { ErrorExplanation } from "@/lib/model/api-error";
 import type { RequestDetail } from "@/lib/protocol/session-detail";
 import type { RequestColumn } from "@/lib/protocol/session-view";
-import { blocksByOutcome } from "@/lib/view/timeline/block-state";
-import { describeRequest, requestName } from "@/lib/view/timeline/names";
-import { atBlock, atRequest } from "@/lib/view/timeline/selection";
+import { groupBlocksByOutcome } from "@/lib/view/timeline/block-state";
+import { describeRequest, nameRequest } from "@/lib/view/timeline/names";
+import { pointAtBlock, pointAtRequest } from "@/lib/view/timeline/selection";
 import { GatewayChanges } from "./gateway-changes";
 import { EditLinks, SelectLink } from "./select-link";
 
@@ -47,13 +47,13 @@ function describeTokens({
 
 function ReplayedBlocks(): ReactNode {
   const { outline, selection } = useScreenState();
-  const groups = blocksByOutcome(outline, selection.requestIndex);
+  const groups = groupBlocksByOutcome(outline, selection.requestIndex);
   if (groups.length === 0) return "None sent back";
   return (
     <ul className="flex flex-col gap-0.5">
       {groups.map(({ outcome, blockIndexes: [first = 0, ...rest] }) => (
         <li key={first}>
-          <SelectLink to={atBlock(first, selection.requestIndex)}>{counted(rest.length + 1, "block")}</SelectLink>{" "}
+          <SelectLink to={pointAtBlock(first, selection.requestIndex)}>{counted(rest.length + 1, "block")}</SelectLink>{" "}
           <Outcome outcome={outcome} />
         </li>
       ))}
@@ -132,7 +132,7 @@ export function RequestPane({ request }: { request: RequestColumn }): ReactNode 
         <Fact name="Started">{startedAt !== undefined && <Time at={startedAt} />}</Fact>
         <Fact name="Follows">
           {parentIndex !== undefined && (
-            <SelectLink to={atRequest(parentIndex)}>{requestName(session.requests[parentIndex])}</SelectLink>
+            <SelectLink to={pointAtRequest(parentIndex)}>{nameRequest(session.requests[parentIndex])}</SelectLink>
           )}
         </Fact>
       </Facts>

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { IN_TIMELINE, useScreenState } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
 import { describeSelection } from "@/lib/view/timeline/names";
-import { atEdit, type Selection } from "@/lib/view/timeline/selection";
+import { pointAtEdit, type Selection } from "@/lib/view/timeline/selection";
 
 /** A link that changes the selection and switches to the Timeline tab. */
 export function SelectLink({ to, children }: { to: Selection; children: ReactNode }): ReactNode {
@@ -20,8 +20,8 @@ export function EditLinks({ editIndexes }: { editIndexes: number[] }): ReactNode
     <ul>
       {editIndexes.map((index) => (
         <li key={index}>
-          <SelectLink to={atEdit(outline, index)}>
-            <Prose text={describeSelection(outline, atEdit(outline, index))} />
+          <SelectLink to={pointAtEdit(outline, index)}>
+            <Prose text={describeSelection(outline, pointAtEdit(outline, index))} />
           </SelectLink>
         </li>
       ))}

@@ -7,7 +7,7 @@ import { Spinner } from "@/components/ui/states";
 import { counted } from "@/lib/base/words";
 import { type SessionPage, useRemoveSamples } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
-import { type BulkActionSummary, deletionOutcome } from "./outcome-words";
+import { type BulkActionSummary, summariseDeletion } from "./outcome-words";
 
 interface ListNotesProps {
   list: SessionPage;
@@ -55,7 +55,7 @@ export function ListNotes({ list: { sideCalls, samples }, params, onChange, onDo
 /** Asks for no confirmation, because the samples can be loaded again. */
 function RemoveSamples({ onDone }: { onDone: (outcome: BulkActionSummary) => void }): ReactNode {
   const { mutate, isPending, error } = useRemoveSamples();
-  const remove = (): void => mutate(undefined, { onSuccess: (deletion) => onDone(deletionOutcome(deletion, "sample")) });
+  const remove = (): void => mutate(undefined, { onSuccess: (deletion) => onDone(summariseDeletion(deletion, "sample")) });
   return (
     <>
       <Button size="sm" disabled={isPending} onClick={remove}>

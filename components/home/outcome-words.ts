@@ -16,7 +16,7 @@ function summarise(done: string, shortfalls: [ids: string[], reason: string][]):
   return { tone: sentences.length > 0 ? "risk" : "ok", text: [done, ...sentences].join(" ") };
 }
 
-export function deletionOutcome({ deleted, forbidden, missing, unlisted = [] }: Deletion, noun = "session"): BulkActionSummary {
+export function summariseDeletion({ deleted, forbidden, missing, unlisted = [] }: Deletion, noun = "session"): BulkActionSummary {
   return summarise(`Deleted ${counted(deleted.length, noun)}.`, [
     [forbidden, "kept: only the uploader or an admin can delete a session"],
     [unlisted, "no longer in this list, and left alone"],
@@ -24,7 +24,7 @@ export function deletionOutcome({ deleted, forbidden, missing, unlisted = [] }: 
   ]);
 }
 
-export function taggingOutcome({ tagged, full, missing }: TaggingResult): BulkActionSummary {
+export function summariseTagging({ tagged, full, missing }: TaggingResult): BulkActionSummary {
   return summarise(`Updated the tags of ${counted(tagged.length, "session")}.`, [
     [full, `left unchanged: a session can have at most ${MAX_TAGS} tags`],
     [missing, "already gone"],

@@ -11,8 +11,8 @@ import { counted, whole } from "@/lib/base/words";
 import { useDeleteSessions, useTagSessions } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
 import type { Selected } from "@/lib/client/list-selection";
-import { type BulkActionSummary, deletionOutcome, taggingOutcome } from "./outcome-words";
-import { tagsIn } from "./tag-text";
+import { type BulkActionSummary, summariseDeletion, summariseTagging } from "./outcome-words";
+import { parseTagText } from "./tag-text";
 
 interface SelectionDialogProps {
   sessions: Selected[];
@@ -26,12 +26,12 @@ export function TagSelectionDialog({ sessions, onDone, onClose }: SelectionDialo
   const [added, setAdded] = useState("");
   const [removed, setRemoved] = useState("");
   const { mutate, isPending, error } = useTagSessions();
-  const addTags = tagsIn(added);
-  const removeTags = tagsIn(removed);
+  const addTags = parseTagText(added);
+  const removeTags = parseTagText(removed);
 
   function save(event: FormEvent): void {
     event.preventDefault();
-    mutate({ ids: pluck(sessions, "id"), addTags, removeTags }, { onSuccess: (tagging) => onDone(taggingOutcome(tagging)) });
+    mutate({ ids: pluck(sessions, "id"), addTags, removeTags }, { onSuccess: (tagging) => onDone(summariseTagging(tagging)) });
   }
 
   return (
@@ -71,7 +71,7 @@ export function DeleteSelectionDialog({
   const { mutate, isPending, error } = useDeleteSessions(params);
   const deletable = sessions.filter(({ canDelete }) => canDelete).length;
   const kept = sessions.length - deletable;
-  const remove = (): void => mutate(pluck(sessions, "id"), { onSuccess: (deletion) => onDone(deletionOutcome(deletion)) });
+  const remove = (): void => mutate(pluck(sessions, "id"), { onSuccess: (deletion) => onDone(summariseDeletion(deletion)) });
   return (
     <Dialog
       open

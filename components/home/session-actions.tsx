@@ -9,7 +9,7 @@ import { Field, Input } from "@/components/ui/input";
 import { Menu, MenuItem } from "@/components/ui/menu";
 import { Notice } from "@/components/ui/notice";
 import { type ListedSession, useDeleteSession, useEditSession } from "@/lib/client/list";
-import { tagChangesOf } from "./tag-text";
+import { diffTags } from "./tag-text";
 
 interface SessionDialogProps {
   session: ListedSession;
@@ -27,7 +27,7 @@ function EditDialog({ session, onClose }: SessionDialogProps): ReactNode {
   function save(event: FormEvent): void {
     event.preventDefault();
     const renamed = title === original.title ? {} : { title: title.trim() || null };
-    mutate({ ...renamed, ...tagChangesOf(original.tags, tags) }, { onSuccess: onClose });
+    mutate({ ...renamed, ...diffTags(original.tags, tags) }, { onSuccess: onClose });
   }
 
   return (

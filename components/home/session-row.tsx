@@ -11,7 +11,7 @@ import { dollars, whole } from "@/lib/base/words";
 import type { ListedSession } from "@/lib/client/list";
 import type { ListSelection } from "@/lib/client/list-selection";
 import { editPath } from "@/lib/protocol/fingerprint";
-import { wasteText } from "@/lib/view/cost-text";
+import { formatWaste } from "@/lib/view/cost-text";
 import { Checkbox } from "./checkbox";
 import { SessionActions } from "./session-actions";
 import { SourceFile } from "./source-file";
@@ -30,7 +30,7 @@ function Cost({ cost }: Pick<ListedSession, "cost">): ReactNode {
   if (billedUsd === null) return <span className="text-muted">{unpricedRequests > 0 ? "unpriced" : "no token counts"}</span>;
   return (
     <>
-      {wasteText({ ...cost, extraOutputUsd: extraOutputUsd ?? 0, rewriteUsd: rewriteUsd ?? 0, unpriced: unpricedRequests })}
+      {formatWaste({ ...cost, extraOutputUsd: extraOutputUsd ?? 0, rewriteUsd: rewriteUsd ?? 0, unpriced: unpricedRequests })}
       <div className="text-muted text-xs">{dollars(billedUsd)} billed</div>
     </>
   );

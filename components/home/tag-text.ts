@@ -1,6 +1,6 @@
 import type { TagChanges } from "@/lib/log/tags";
 
-export function tagsIn(text: string): string[] {
+export function parseTagText(text: string): string[] {
   return [...new Set(text.split(",").map((tag) => tag.trim()))].filter(Boolean);
 }
 
@@ -8,9 +8,9 @@ export function tagsIn(text: string): string[] {
  * Compares the edited text of a tag field with the tags that it started with: ["a", "b"] edited to "b, c" adds "c" and removes
  * "a". A tag set through the API can contain commas. Such a tag is kept if all its parts are still in the text.
  */
-export function tagChangesOf(original: string[], text: string): TagChanges {
-  const typed = tagsIn(text);
-  const kept = original.filter((tag) => tagsIn(tag).every((piece) => typed.includes(piece)));
-  const known = kept.flatMap(tagsIn);
+export function diffTags(original: string[], text: string): TagChanges {
+  const typed = parseTagText(text);
+  const kept = original.filter((tag) => parseTagText(tag).every((piece) => typed.includes(piece)));
+  const known = kept.flatMap(parseTagText);
   return { addTags: typed.filter((tag) => !known.includes(tag)), removeTags: original.filter((tag) => !kept.includes(tag)) };
 }

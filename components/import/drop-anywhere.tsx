@@ -2,7 +2,7 @@
 
 import { FileUp } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
-import { droppedFiles, pickedFiles } from "@/lib/client/chosen-files";
+import { listPickedFiles, readDroppedFiles } from "@/lib/client/chosen-files";
 import { isUnderWay, type UploadQueue } from "@/lib/client/upload-queue";
 
 const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false;
@@ -16,7 +16,7 @@ export function DropAnywhere({ queue, onText }: { queue: UploadQueue; onText: (t
     if (!event.dataTransfer || !hasFiles(event)) return;
     event.preventDefault();
     setDepth(0);
-    queue.addFiles(droppedFiles(event.dataTransfer));
+    queue.addFiles(readDroppedFiles(event.dataTransfer));
   });
 
   const onPaste = useEffectEvent((event: ClipboardEvent): void => {
@@ -25,7 +25,7 @@ export function DropAnywhere({ queue, onText }: { queue: UploadQueue; onText: (t
     // Otherwise the browser also pastes the text into the field of the dialog that this opens.
     event.preventDefault();
     const text = clipboardData.getData("text/plain");
-    if (clipboardData.files.length > 0) queue.addFiles(pickedFiles(clipboardData.files));
+    if (clipboardData.files.length > 0) queue.addFiles(listPickedFiles(clipboardData.files));
     else if (text.trim() !== "") onText(text);
   });
 

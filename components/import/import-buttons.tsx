@@ -3,7 +3,7 @@
 import { ClipboardPaste, FileUp, FolderUp } from "lucide-react";
 import { type ChangeEvent, type ReactNode, useRef } from "react";
 import { Button } from "@/components/ui/button";
-import { pickedFiles } from "@/lib/client/chosen-files";
+import { listPickedFiles } from "@/lib/client/chosen-files";
 import { useImporting } from "./import-area";
 
 export function ImportButtons(): ReactNode {
@@ -12,7 +12,7 @@ export function ImportButtons(): ReactNode {
   const folder = useRef<HTMLInputElement>(null);
 
   function onPicked({ target }: ChangeEvent<HTMLInputElement>): void {
-    addFiles(pickedFiles(target.files ?? []));
+    addFiles(listPickedFiles(target.files ?? []));
     // Otherwise picking the same file again fires no change event.
     target.value = "";
   }

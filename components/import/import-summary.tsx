@@ -6,7 +6,7 @@ import { type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { counted, whole } from "@/lib/base/words";
-import { listHref } from "@/lib/client/list-params";
+import { buildListHref } from "@/lib/client/list-params";
 import type { ImportResult } from "@/lib/client/upload";
 import type { Problem, SourceSummary } from "@/lib/log/log";
 import { Terms } from "./terms";
@@ -73,7 +73,7 @@ export function ImportSummary({ result, from, cancelledTooLate }: ImportSummaryP
           Imported {counted(requests, "new request")}
           {from && ` from ${from}`}
           {duplicates > 0 && `, with ${whole(duplicates)} already known,`} in{" "}
-          <Link className="link" href={only && sessions.length === 1 ? `/sessions/${only.id}` : listHref({ import: id })}>
+          <Link className="link" href={only && sessions.length === 1 ? `/sessions/${only.id}` : buildListHref({ import: id })}>
             {counted(sessions.length, "session")}
           </Link>
           . {problems.length > 0 ? `${counted(problems.length, "problem")}.` : "Nothing was skipped."}

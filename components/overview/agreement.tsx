@@ -4,9 +4,9 @@ import type { ReactNode } from "react";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { counted } from "@/lib/base/words";
-import { listHref, type ScopeParams } from "@/lib/client/list-params";
+import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
-import { share } from "./figure-words";
+import { formatPercent } from "./figure-words";
 
 const NO_REPORTS =
   "The API reported nothing in these logs that could confirm or contradict our verdicts. It reports on thinking blocks in `input_transformations`, for requests with the `thinking-binding-controls-2026-08-01` beta header.";
@@ -41,12 +41,13 @@ export function Agreement({
         ) : (
           <>
             <p>
-              <span className="font-semibold text-2xl tabular-nums tracking-tight">{share(agreed, compared)}</span> agreement
+              <span className="font-semibold text-2xl tabular-nums tracking-tight">{formatPercent(agreed, compared)}</span>{" "}
+              agreement
             </p>
             <ul>
               {rows.map(({ agreement, label, count, icon }) => (
                 <li key={agreement} className="border-t">
-                  <Link href={listHref({ ...scope, agreement })} className="flex h-9 items-center gap-2 hover:text-accent">
+                  <Link href={buildListHref({ ...scope, agreement })} className="flex h-9 items-center gap-2 hover:text-accent">
                     {icon} {label} <span className="ml-auto tabular-nums">{counted(count, "block")}</span>
                   </Link>
                 </li>

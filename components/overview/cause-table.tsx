@@ -6,12 +6,12 @@ import { StatusBadge } from "@/components/shell/status-badge";
 import { Prose } from "@/components/ui/code-block";
 import { Table, Td, Th } from "@/components/ui/table";
 import { dollars, whole } from "@/lib/base/words";
-import { listHref, type ScopeParams } from "@/lib/client/list-params";
+import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { CauseFigures } from "@/lib/client/overview";
 import type { Formula } from "@/lib/cost/figures";
 import type { Severity, Status } from "@/lib/model/vocabulary";
-import { wasteText } from "@/lib/view/cost-text";
-import { dayName, estimated } from "./figure-words";
+import { formatWaste } from "@/lib/view/cost-text";
+import { formatDay, formatEstimate } from "./figure-words";
 
 const STATUS_BY_SEVERITY: Partial<Record<Severity, Status>> = { break: "broken", risk: "at_risk", loss: "reasoning_lost" };
 
@@ -79,7 +79,7 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
         {row.blocksAtRisk > 0 && <div className="text-muted text-xs">{whole(row.blocksAtRisk)} at risk</div>}
       </Td>
       <Td numeric className="max-md:hidden">
-        {estimated(row.extraOutputTokens)}
+        {formatEstimate(row.extraOutputTokens)}
         {row.extraOutputTokensIfEnforced > 0 && (
           <div className="text-muted text-xs" title="Extra output tokens if the API enforced signatures">
             +{whole(row.extraOutputTokensIfEnforced)} if enforced
@@ -91,24 +91,24 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
       </Td>
       <Td numeric>
         <div className="flex items-center justify-end gap-2 font-medium">
-          {wasteText(row)}
+          {formatWaste(row)}
           <div aria-hidden className="h-1.5 w-20 rounded-sm bg-subtle max-xl:hidden">
             <div className="h-full rounded-sm bg-series-1" style={{ width: `${(100 * sumWaste(row)) / (mostWaste || 1)}%` }} />
           </div>
         </div>
       </Td>
       <Td numeric className="text-muted max-sm:hidden">
-        {dayName(row.firstSeen)}
+        {formatDay(row.firstSeen)}
       </Td>
       <Td numeric className="text-muted max-sm:hidden">
-        {dayName(row.lastSeen)}
+        {formatDay(row.lastSeen)}
       </Td>
     </tr>
   );
 }
 
 export function CauseTable({ causes, scope }: { causes: CauseFigures[]; scope: ScopeParams }): ReactNode {
-  const buildHref = (index: number): string => listHref({ ...scope, cause: causes[index]?.fingerprint, sort: "cost" });
+  const buildHref = (index: number): string => buildListHref({ ...scope, cause: causes[index]?.fingerprint, sort: "cost" });
   const mostWaste = Math.max(...causes.map(sumWaste));
   return (
     <ChartFrame

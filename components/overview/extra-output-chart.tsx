@@ -4,13 +4,13 @@ import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { Bar, BarChart, type BarRectangleItem, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import { AXIS, ChartLegend, compact, GRID, Hatch, TOOLTIP } from "@/components/charts/chart-style";
+import { AXIS, ChartLegend, formatCompact, GRID, Hatch, TOOLTIP } from "@/components/charts/chart-style";
 import { pluck, sumOf } from "@/lib/base/maps";
 import { dollars, excerpt, whole } from "@/lib/base/words";
-import { listHref, type ScopeParams } from "@/lib/client/list-params";
+import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { OutputSums } from "@/lib/client/overview";
 import type { Formula } from "@/lib/cost/figures";
-import { estimated } from "./figure-words";
+import { formatEstimate } from "./figure-words";
 
 type Row = OutputSums & { name: string; filter: ScopeParams };
 
@@ -40,7 +40,7 @@ function buildFormula(rows: Row[]): Formula {
 
 export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: Row[] }): ReactNode {
   const router = useRouter();
-  const buildHref = (row: Row | undefined): string => listHref({ ...row?.filter, sort: "cost" });
+  const buildHref = (row: Row | undefined): string => buildListHref({ ...row?.filter, sort: "cost" });
   const hatchId = `extra-output-${by}`;
   const table = {
     columns: [by === "effort" ? "Effort" : "Model", ...COUNTS, "Extra USD (estimate)"],
@@ -84,7 +84,7 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
           type="number"
           allowDecimals={false}
           height={36}
-          tickFormatter={compact}
+          tickFormatter={formatCompact}
           label={{ value: "tokens", position: "insideBottom", style: AXIS.tick }}
         />
         <YAxis
@@ -95,7 +95,7 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
           width={by === "effort" ? 54 : 84}
           tickFormatter={(name: string) => excerpt(name.replace(/^claude-/, ""), 13)}
         />
-        <Tooltip {...TOOLTIP} formatter={(tokens) => `${estimated(Number(tokens))} tokens`} />
+        <Tooltip {...TOOLTIP} formatter={(tokens) => `${formatEstimate(Number(tokens))} tokens`} />
         <Bar {...barProps} dataKey="extraOutputTokens" name="Paid" fill={`url(#${hatchId})`} stroke={PAID} />
         <Bar
           {...barProps}

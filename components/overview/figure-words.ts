@@ -1,7 +1,7 @@
 import { counted, whole } from "@/lib/base/words";
 
 /** Formats a percentage, but never rounds to 0% or 100%: one broken session in a thousand is "under 1%". */
-export function share(part: number, total: number): string {
+export function formatPercent(part: number, total: number): string {
   if (part === 0) return "0%";
   if (part === total) return "100%";
   const percent = (100 * part) / total;
@@ -9,18 +9,18 @@ export function share(part: number, total: number): string {
   return percent > 99 ? "over 99%" : `${Math.round(percent)}%`;
 }
 
-export function estimated(tokens: number): string {
+export function formatEstimate(tokens: number): string {
   return tokens === 0 ? "0" : `≈ ${whole(tokens)}`;
 }
 
 /** Formats `2026-12-07` as "Dec 7, 2026". The result does not depend on the time zone, so the server and the browser agree. */
-export function dayName(day: string, withYear = true): string {
+export function formatDay(day: string, withYear = true): string {
   const year = withYear ? "numeric" : undefined;
   return new Date(day).toLocaleDateString("en-US", { year, month: "short", day: "numeric", timeZone: "UTC" });
 }
 
 /** "3 blocks", or "3 blocks at risk", or both. */
-export function blocksText({ blocksLost, blocksAtRisk }: { blocksLost: number; blocksAtRisk: number }): string {
+export function formatBlockCounts({ blocksLost, blocksAtRisk }: { blocksLost: number; blocksAtRisk: number }): string {
   if (blocksAtRisk === 0) return counted(blocksLost, "block");
   return blocksLost === 0
     ? `${counted(blocksAtRisk, "block")} at risk`

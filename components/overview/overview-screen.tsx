@@ -4,9 +4,9 @@ import Link from "next/link";
 import { useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { ScopeFilters } from "@/components/home/scope-filters";
-import { Button, buttonClass } from "@/components/ui/button";
+import { Button, getButtonClass } from "@/components/ui/button";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
-import { countedScope, SCOPE_PARAMS, type ScopeParams } from "@/lib/client/list-params";
+import { getCountedScope, SCOPE_PARAMS, type ScopeParams } from "@/lib/client/list-params";
 import { type Overview, useOverview } from "@/lib/client/overview";
 import { Agreement } from "./agreement";
 import { CauseTable } from "./cause-table";
@@ -45,7 +45,7 @@ function Figures({ overview, scope }: { overview: Overview; scope: ScopeParams }
 export function OverviewScreen(): ReactNode {
   const [scope, setScope] = useQueryStates(SCOPE_PARAMS);
   const { data, error, refetch, isPlaceholderData } = useOverview(scope);
-  const countedFilters = countedScope(scope, data?.samples);
+  const countedFilters = getCountedScope(scope, data?.samples);
 
   function renderBody(): ReactNode {
     if (error) return <ErrorState title="The overview could not be loaded" error={error} onRetry={refetch} />;
@@ -58,7 +58,7 @@ export function OverviewScreen(): ReactNode {
     ) : (
       <EmptyState title="There are no sessions to sum up yet">
         <p>The overview ranks what breaks across all your sessions by its cost.</p>
-        <Link href="/" className={buttonClass()}>
+        <Link href="/" className={getButtonClass()}>
           Import a log or load the samples
         </Link>
       </EmptyState>

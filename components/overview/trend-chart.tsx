@@ -4,12 +4,12 @@ import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import { AXIS, ChartLegend, GRID, TOOLTIP, unitLabel } from "@/components/charts/chart-style";
+import { AXIS, buildUnitLabel, ChartLegend, GRID, TOOLTIP } from "@/components/charts/chart-style";
 import { counted } from "@/lib/base/words";
-import { listHref, type ScopeParams } from "@/lib/client/list-params";
+import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
 import { STATUS_LABELS, STATUSES, type Status } from "@/lib/model/vocabulary";
-import { dayName } from "./figure-words";
+import { formatDay } from "./figure-words";
 
 /**
  * In stacking order, from the bottom. Only "broken" is solid and the uncertain statuses are dashed, so that they differ without
@@ -29,7 +29,7 @@ export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview[
   const shown = STATUSES.filter((status) => steps.some((step) => step[status] > 0));
   const spansYears = new Set(steps.map(({ from }) => from.slice(0, 4))).size > 1;
   const buildHref = (step?: (typeof steps)[number], status?: Status): string =>
-    listHref({ ...scope, from: step?.from, to: step?.to, status });
+    buildListHref({ ...scope, from: step?.from, to: step?.to, status });
   const table = {
     columns: ["From", "To", "Broken (%)", ...STATUSES.map((status) => STATUS_LABELS[status])],
     rows: steps.map((step) => {
@@ -57,18 +57,18 @@ export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview[
         aria-label={`Sessions by status and ${unit}`}
       >
         <CartesianGrid {...GRID} />
-        <XAxis {...AXIS} dataKey="from" tickFormatter={(day: string) => dayName(day, spansYears)} height={22} minTickGap={16} />
+        <XAxis {...AXIS} dataKey="from" tickFormatter={(day: string) => formatDay(day, spansYears)} height={22} minTickGap={16} />
         <YAxis
           {...AXIS}
           width={54}
           domain={[0, 1]}
           ticks={[0, 0.5, 1]}
           tickFormatter={(part: number) => `${part * 100}%`}
-          label={unitLabel("sessions")}
+          label={buildUnitLabel("sessions")}
         />
         <Tooltip
           {...TOOLTIP}
-          labelFormatter={(day) => dayName(String(day))}
+          labelFormatter={(day) => formatDay(String(day))}
           formatter={(count) => counted(Number(count), "session")}
         />
         {shown.map((status) => (

@@ -7,8 +7,8 @@ import { Table, Td, Th } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import { counted } from "@/lib/base/words";
 import type { ReportFile } from "@/lib/protocol/report-file";
-import { billText } from "@/lib/view/cost-text";
-import { describePrediction, sessionFacts } from "@/lib/view/timeline/names";
+import { formatBill } from "@/lib/view/cost-text";
+import { describePrediction, listSessionFacts } from "@/lib/view/timeline/names";
 import { fileReader } from "./file-reader";
 
 const PAGE_SIZE = 100;
@@ -26,7 +26,7 @@ function Row({ file, index }: { file: ReportFile; index: number }): ReactNode {
         >
           {file.level === "full" ? view.title : `Session ${index + 1}`}
         </a>
-        <p className="text-muted text-xs">{sessionFacts(view).join(" · ")}</p>
+        <p className="text-muted text-xs">{listSessionFacts(view).join(" · ")}</p>
       </Td>
       <Td>
         <StatusBadge status={view.status} />
@@ -34,7 +34,7 @@ function Row({ file, index }: { file: ReportFile; index: number }): ReactNode {
       <Td className="wrap-anywhere min-w-64">
         <Prose text={view.headline.join(" ")} />
       </Td>
-      <Td numeric>{billText(view.cost)}</Td>
+      <Td numeric>{formatBill(view.cost)}</Td>
       <Td numeric>{startedAt !== undefined && <Time at={startedAt} />}</Td>
     </tr>
   );

@@ -2,7 +2,7 @@ import { valueAt } from "@/lib/base/value-table";
 import type { OpenSession, SessionReader } from "@/lib/client/session-reader";
 import { answerKey, type ReportFile } from "@/lib/protocol/report-file";
 import type { PaneQuery, SessionAnswers, SessionQuery, TranscriptPage } from "@/lib/protocol/session-detail";
-import { runAt } from "@/lib/view/timeline/outline";
+import { findRun } from "@/lib/view/timeline/outline";
 
 export interface FiledSession extends SessionReader {
   viewFor(target: string | null): OpenSession;
@@ -27,7 +27,7 @@ export function fileReader({ level, sessions, entries }: ReportFile, index: numb
     }
     if (query.kind !== "block" || found) return found;
     // For a long session, the file compares a block only with the first request of each run, so fall back to that request.
-    const run = runAt(viewFor(query.target ?? null).blocks[query.blockIndex], query.requestIndex);
+    const run = findRun(viewFor(query.target ?? null).blocks[query.blockIndex], query.requestIndex);
     return run ? findStored({ ...query, requestIndex: run.from }) : null;
   }
 

@@ -5,7 +5,7 @@ import { ReadOnly } from "@/components/session/read-only";
 import { SessionScreen } from "@/components/session/session-screen";
 import { Brand } from "@/components/shell/brand";
 import { ThemeMenu } from "@/components/shell/theme-menu";
-import { buttonClass } from "@/components/ui/button";
+import { getButtonClass } from "@/components/ui/button";
 import { Code } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { counted } from "@/lib/base/words";
@@ -34,7 +34,7 @@ export function FileScreen({ file }: { file: ReportFile }): ReactNode {
           {hasSeveral && isSessionOpen ? `Session ${index + 1} of ${file.sessions.length}` : "Report"}
         </span>
         {hasSeveral && isSessionOpen && (
-          <a href="#list" className={buttonClass({ variant: "ghost", size: "sm" })}>
+          <a href="#list" className={getButtonClass({ variant: "ghost", size: "sm" })}>
             <ArrowLeft /> All sessions
           </a>
         )}

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { counted, excerpt } from "@/lib/base/words";
 import { STATUS_LABELS } from "@/lib/model/vocabulary";
-import { atConversation } from "@/lib/view/timeline/selection";
+import { pointAtConversation } from "@/lib/view/timeline/selection";
 import { InlineSelect } from "./inline-select";
 import { useScreenState } from "./screen-state";
 
@@ -14,7 +14,7 @@ export function ConversationPicker(): ReactNode {
     <InlineSelect
       label="Conversation"
       value={requests[selection.requestIndex]?.conversationIndex}
-      onChange={(event) => select(atConversation(outline, Number(event.target.value)), { againstAnchor: null })}
+      onChange={(event) => select(pointAtConversation(outline, Number(event.target.value)), { againstAnchor: null })}
     >
       {[...conversations.entries()].map(([index, { title, status, turns }]) => (
         <option key={index} value={index}>

@@ -1,5 +1,12 @@
 import type { SessionPlace } from "@/lib/client/session-place";
-import { askedOf, type OpenSession, pathOf, SESSION_KEYS, type SessionSource, targetIn } from "@/lib/client/session-reader";
+import {
+  addTarget,
+  buildSessionPath,
+  findTarget,
+  type OpenSession,
+  SESSION_KEYS,
+  type SessionSource,
+} from "@/lib/client/session-reader";
 import type { PaneQuery } from "@/lib/protocol/session-detail";
 import { resolveAddress } from "@/lib/view/timeline/address";
 import { outlineOf } from "@/lib/view/timeline/outline";
@@ -29,12 +36,12 @@ export async function loadFirstAnswers(
   place: SessionPlace,
   { view, answer, keep }: ServerSource,
 ): Promise<void> {
-  const key = pathOf(source);
+  const key = buildSessionPath(source);
   const logged = await keep(SESSION_KEYS.logged(key), view());
-  const target = targetIn(logged, place.target);
+  const target = findTarget(logged, place.target);
   const session = target ? await keep(SESSION_KEYS.target(key, logged, target), view(target)) : logged;
   for (const query of listPaneQueries(session, place)) {
-    const answered = answer(JSON.stringify(askedOf(session, query))).then((data) => ({ answer: data }));
+    const answered = answer(JSON.stringify(addTarget(session, query))).then((data) => ({ answer: data }));
     await keep(SESSION_KEYS.answer(key, session, query), answered);
   }
 }

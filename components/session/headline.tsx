@@ -3,14 +3,14 @@ import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import { about } from "@/lib/base/words";
 import { isHarmful } from "@/lib/model/vocabulary";
-import { sessionFacts } from "@/lib/view/timeline/names";
-import { atFinding } from "@/lib/view/timeline/selection";
+import { listSessionFacts } from "@/lib/view/timeline/names";
+import { pointAtFinding } from "@/lib/view/timeline/selection";
 import { DoubtList } from "./doubt-list";
 import { IN_TIMELINE, useScreenState } from "./screen-state";
 import { TargetNotice } from "./target";
@@ -34,10 +34,10 @@ function EffortGlance(): ReactNode {
         {whatIf.map(({ effort, asLogged }) => {
           const isUsed = byEffort.some((row) => row.effort === effort);
           return (
-            <span key={effort} className={classes("flex min-w-11 flex-col items-center", isUsed && "font-semibold text-ink")}>
+            <span key={effort} className={joinClasses("flex min-w-11 flex-col items-center", isUsed && "font-semibold text-ink")}>
               <span className="tabular-nums">≈{about(asLogged.tokens)}</span>
               <span
-                className={classes(
+                className={joinClasses(
                   "w-7 border bg-[repeating-linear-gradient(135deg,currentColor_0_1px,transparent_1px_4px)]",
                   isUsed ? "border-series-1 text-series-1" : "border-line-strong text-line-strong",
                   asLogged.range && "border-dashed bg-none!",
@@ -65,7 +65,7 @@ export function Headline({ actions }: { actions: ReactNode }): ReactNode {
   const startedAt = session.requests[0]?.startedAt;
 
   function showWorst(): void {
-    select(atFinding(outline, worstIndex), IN_TIMELINE);
+    select(pointAtFinding(outline, worstIndex), IN_TIMELINE);
     // The detail pane may not be rendered yet, if the selection has just switched tabs.
     requestAnimationFrame(() => document.getElementById(DETAIL_ID)?.focus());
   }
@@ -78,7 +78,7 @@ export function Headline({ actions }: { actions: ReactNode }): ReactNode {
           <StatusBadge status={session.status} />
           {session.target && <Badge className="border border-accent border-dashed">predicted</Badge>}
           <p className="wrap-anywhere text-muted text-xs">
-            {sessionFacts(session).join(" · ")}
+            {listSessionFacts(session).join(" · ")}
             {startedAt !== undefined && (
               <>
                 {" · "}
@@ -106,7 +106,7 @@ export function Headline({ actions }: { actions: ReactNode }): ReactNode {
               <span className="font-semibold">What to change: </span>
               <Prose text={worst.fix.advice} />{" "}
               <Button variant="ghost" size="sm" className="-my-1 text-accent!" onClick={showWorst}>
-                Show the {atFinding(outline, worstIndex).editIndex === null ? "finding" : "edit"} <ArrowDown />
+                Show the {pointAtFinding(outline, worstIndex).editIndex === null ? "finding" : "edit"} <ArrowDown />
               </Button>
             </p>
           )}

@@ -1,7 +1,7 @@
 import { Eye, EyeOff } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { Button } from "@/components/ui/button";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import { Notice } from "@/components/ui/notice";
 import { SECRET_MASK_START } from "@/lib/log/masks";
 import type { ShownChange } from "@/lib/protocol/results";
@@ -13,7 +13,7 @@ export function MaskedNote({ answer, className }: { answer: object; className?: 
   const hasMasks = useMemo(() => JSON.stringify(answer).includes(SECRET_MASK_START), [answer]);
   if (!hasMasks || secrets.revealed) return null;
   return (
-    <p className={classes("flex flex-wrap items-center gap-x-2 text-muted text-xs", className)}>
+    <p className={joinClasses("flex flex-wrap items-center gap-x-2 text-muted text-xs", className)}>
       Secrets are masked. The same mask always stands for the same value.
       {reader.medium === null && (
         <Button variant="ghost" size="sm" className="text-accent!" onClick={() => secrets.setRevealed(true)}>

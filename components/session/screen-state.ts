@@ -2,7 +2,7 @@ import { useQueryStates } from "nuqs";
 import { createContext, use, useMemo, useState } from "react";
 import { useTargetView } from "@/lib/client/session-data";
 import { PLACE_KEYS, PLACE_PARSERS, type SessionPlace } from "@/lib/client/session-place";
-import { type OpenSession, type SessionReader, targetIn } from "@/lib/client/session-reader";
+import { findTarget, type OpenSession, type SessionReader } from "@/lib/client/session-reader";
 import { buildAddress, resolveAddress } from "@/lib/view/timeline/address";
 import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
 import type { Selection } from "@/lib/view/timeline/selection";
@@ -39,7 +39,7 @@ export function useScreenState(): ScreenState {
 export function useNewScreenState(reader: SessionReader, logged: OpenSession): ScreenState {
   const [place, setPlace] = useQueryStates(PLACE_PARSERS, PLACE_KEYS);
   const [revealed, setRevealed] = useState(false);
-  const target = targetIn(logged, place.target);
+  const target = findTarget(logged, place.target);
   const { data: session = logged, error, refetch } = useTargetView(reader, logged, target);
   const outline = useMemo(() => outlineOf(session), [session]);
   const { requestIndex, blockIndex, editIndex, findingIndex } = useMemo(() => resolveAddress(outline, place), [outline, place]);

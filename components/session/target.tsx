@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
-import { billText } from "@/lib/view/cost-text";
+import { formatBill } from "@/lib/view/cost-text";
 import { describePrediction } from "@/lib/view/timeline/names";
 import { InlineSelect } from "./inline-select";
 import { useScreenState } from "./screen-state";
@@ -57,7 +57,7 @@ export function TargetNotice(): ReactNode {
           <div key={target ?? ""} className="flex items-center gap-1.5">
             <dt className="text-muted">{target ? "Same tokens on the target model" : "As logged"}</dt>
             <dd className="flex items-center gap-1.5 tabular-nums">
-              <StatusBadge status={status} /> {billText(cost)}
+              <StatusBadge status={status} /> {formatBill(cost)}
             </dd>
           </div>
         ))}

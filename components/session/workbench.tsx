@@ -9,7 +9,7 @@ import { ErrorState, LoadingState } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { ApiError } from "@/lib/client/api";
 import { useOpenSession } from "@/lib/client/session-data";
-import { type OpenSession, type SessionSource, serverReader } from "@/lib/client/session-reader";
+import { createServerReader, type OpenSession, type SessionSource } from "@/lib/client/session-reader";
 import { Gone } from "./gone";
 import { ReadOnly } from "./read-only";
 import { SessionScreen } from "./session-screen";
@@ -40,7 +40,7 @@ function Actions({ session: { id, level, expiresAt } }: { session: OpenSession }
 
 /** Loads a session from the server and shows it, to a member or, read-only, to someone with a share link. */
 export function Workbench({ source }: { source: SessionSource }): ReactNode {
-  const [reader] = useState(() => serverReader(source));
+  const [reader] = useState(() => createServerReader(source));
   const { view, watchError, analysisFailure } = useOpenSession(reader);
   if (isGone(watchError) || isGone(view.error)) return <Gone kind={source.kind} />;
   const failure = analysisFailure && (

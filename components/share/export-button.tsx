@@ -4,19 +4,19 @@ import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { Failure } from "@/components/team/form";
-import { Button, buttonClass } from "@/components/ui/button";
+import { Button, getButtonClass } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Dialog } from "@/components/ui/dialog";
 import { Spinner } from "@/components/ui/states";
 import { apiGetText } from "@/lib/client/api";
-import { exportPath, useReportDownload } from "@/lib/client/exports";
+import { buildExportPath, useReportDownload } from "@/lib/client/exports";
 import type { ShareLevel } from "@/lib/model/vocabulary";
 import { LevelChoice } from "./level-choice";
 import { Preview } from "./preview";
 
 export function ExportActions({ sessionId, level }: { sessionId: string; level: ShareLevel }): ReactNode {
   const choice = { sessionId, level, target: useScreenState().session.target };
-  const summary = exportPath("summary", choice);
+  const summary = buildExportPath("summary", choice);
   const report = useReportDownload();
   return (
     <div className="flex flex-col gap-2">
@@ -26,11 +26,11 @@ export function ExportActions({ sessionId, level }: { sessionId: string; level: 
           Report (.html)
         </Button>
         <CopyButton size="md" label="Copy Markdown summary" text={() => apiGetText(summary)} />
-        <a href={summary} download className={buttonClass()}>
+        <a href={summary} download className={getButtonClass()}>
           <Download />
           Summary (.md)
         </a>
-        <a href={exportPath("export", choice)} download className={buttonClass()}>
+        <a href={buildExportPath("export", choice)} download className={getButtonClass()}>
           <Download />
           {level === "full" ? "Log (.jsonl)" : "Analysis (.json)"}
         </a>

@@ -3,7 +3,7 @@
 import { CircleUser, LogOut, Settings } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { Button, buttonClass } from "@/components/ui/button";
+import { Button, getButtonClass } from "@/components/ui/button";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Menu, MenuItem } from "@/components/ui/menu";
 import { useMe, useSignOut } from "@/lib/client/sign-in";
@@ -14,7 +14,7 @@ export function AccountMenu(): ReactNode {
   const signOut = useSignOut();
   if (!user) {
     return (
-      <Link href="/settings" aria-label="Settings" className={buttonClass({ variant: "ghost", size: "icon" })}>
+      <Link href="/settings" aria-label="Settings" className={getButtonClass({ variant: "ghost", size: "icon" })}>
         <Settings />
       </Link>
     );

@@ -2,7 +2,7 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { Button, buttonClass } from "@/components/ui/button";
+import { Button, getButtonClass } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { LoadingState } from "@/components/ui/states";
 import { type OpenInvitation, useJoin } from "@/lib/client/sign-in";
@@ -22,7 +22,7 @@ export function Join({ token }: { token: string }): ReactNode {
     return (
       <EntryCard title="This link could not be opened">
         <Failure of={invitation} />
-        <Link href="/sign-in" className={buttonClass()}>
+        <Link href="/sign-in" className={getButtonClass()}>
           Go to sign-in
         </Link>
       </EntryCard>

@@ -6,12 +6,12 @@ import { Button } from "@/components/ui/button";
 import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { Loaded } from "@/components/ui/states";
-import { pathOnThisServer, useMe, useSignIn } from "@/lib/client/sign-in";
+import { toLocalPath, useMe, useSignIn } from "@/lib/client/sign-in";
 import { EntryCard, Failure, Form } from "./form";
 import { SingleSignOn } from "./single-sign-on";
 
 export function SignIn(): ReactNode {
-  const next = pathOnThisServer(useSearchParams().get("next"));
+  const next = toLocalPath(useSearchParams().get("next"));
   const me = useMe();
   const signIn = useSignIn();
   const isSignedIn = signIn.isSuccess || me.data?.mode === "local" || Boolean(me.data?.user);

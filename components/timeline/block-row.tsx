@@ -1,13 +1,13 @@
 import { type MouseEvent, memo, type ReactNode } from "react";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import { capitalised } from "@/lib/base/words";
 import type { BlockRun } from "@/lib/protocol/results";
-import { describeOutcome, isPredicted, stateOf } from "@/lib/view/timeline/block-state";
+import { describeOutcome, getBlockState, isPredicted } from "@/lib/view/timeline/block-state";
 import type { ColumnRange, GridRow } from "@/lib/view/timeline/grid";
-import { blockName, turnRange } from "@/lib/view/timeline/names";
+import { nameBlocks, nameTurnRange } from "@/lib/view/timeline/names";
 import type { Outline } from "@/lib/view/timeline/outline";
-import { cellsOf, overlap } from "@/lib/view/timeline/viewport";
-import { boxOf, centreIn, type Frame, LABEL, SIZES } from "./frame";
+import { intersectRanges, listCells } from "@/lib/view/timeline/viewport";
+import { type Frame, getCellCentre, getRangeBox, LABEL, SIZES } from "./frame";
 import { BANDS, DISAGREEMENT, Stamps } from "./glyphs";
 
 interface BlockRowProps {
@@ -35,10 +35,10 @@ interface RunCellsProps extends Pick<BlockRowProps, "frame"> {
  * Draws a whole run of cells as one element, to keep the DOM small. The clicked column is computed from the pointer's position.
  */
 function RunCells({ frame, span, run, name, joins, onPick }: RunCellsProps): ReactNode {
-  const shown = overlap(span, frame.drawn);
+  const shown = intersectRanges(span, frame.drawn);
   if (!shown) return null;
-  const state = run ? stateOf(run) : "produced";
-  const xs = cellsOf(shown).map((column) => centreIn(frame, shown, column));
+  const state = run ? getBlockState(run) : "produced";
+  const xs = listCells(shown).map((column) => getCellCentre(frame, shown, column));
   const y = SIZES.row / 2;
   const half = frame.columnWidth / 2;
   const connectors = xs.flatMap((x, order) => [
@@ -57,8 +57,8 @@ function RunCells({ frame, span, run, name, joins, onPick }: RunCellsProps): Rea
       tabIndex={-1}
       title={name}
       aria-label={name}
-      style={boxOf(frame, shown)}
-      className={classes(
+      style={getRangeBox(frame, shown)}
+      className={joinClasses(
         "absolute top-0 h-full border-transparent border-y bg-clip-padding",
         run?.reported && BANDS[state],
         run?.disagrees && DISAGREEMENT,
@@ -79,10 +79,14 @@ function RunCells({ frame, span, run, name, joins, onPick }: RunCellsProps): Rea
 
 export const BlockRow = memo(function BlockRow({ outline, frame, row, top, lit, onPick }: BlockRowProps): ReactNode {
   const { producedColumn, spans, blockIndexes } = row;
-  const label = blockName(outline, blockIndexes);
+  const label = nameBlocks(outline, blockIndexes);
   const runs = [...(producedColumn === null ? [] : [{ first: producedColumn, last: producedColumn, run: null }]), ...spans];
   const nameRange = ({ first, last }: ColumnRange): string =>
-    turnRange(outline, frame.grid.columns[first]?.requestIndexes[0] ?? 0, frame.grid.columns[last]?.requestIndexes.at(-1) ?? 0);
+    nameTurnRange(
+      outline,
+      frame.grid.columns[first]?.requestIndexes[0] ?? 0,
+      frame.grid.columns[last]?.requestIndexes.at(-1) ?? 0,
+    );
 
   return (
     <div className="absolute inset-x-0 hover:bg-ink/4" style={{ top, height: SIZES.row }}>
@@ -91,7 +95,7 @@ export const BlockRow = memo(function BlockRow({ outline, frame, row, top, lit, 
         tabIndex={-1}
         aria-pressed={lit}
         style={{ width: SIZES.label }}
-        className={classes(LABEL, "tabular-nums", lit ? "bg-accent-soft font-medium text-accent" : "bg-surface text-muted")}
+        className={joinClasses(LABEL, "tabular-nums", lit ? "bg-accent-soft font-medium text-accent" : "bg-surface text-muted")}
         onClick={() => onPick(row, null)}
       >
         {label}

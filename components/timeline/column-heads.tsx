@@ -14,14 +14,14 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useScreenState } from "@/components/session/screen-state";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import type { RequestColumn } from "@/lib/protocol/session-view";
 import { type Column, isFold } from "@/lib/view/timeline/columns";
-import { type HeadMark, headMarksOf } from "@/lib/view/timeline/legend";
-import { describeRequest, modelName, turnRange } from "@/lib/view/timeline/names";
-import { atRequest } from "@/lib/view/timeline/selection";
-import { cellsOf, overlap } from "@/lib/view/timeline/viewport";
-import { Band, boxOf, cellBox, type Frame, SIZES } from "./frame";
+import { type HeadMark, listHeadMarks } from "@/lib/view/timeline/legend";
+import { describeRequest, nameTurnRange, shortenModelName } from "@/lib/view/timeline/names";
+import { pointAtRequest } from "@/lib/view/timeline/selection";
+import { intersectRanges, listCells } from "@/lib/view/timeline/viewport";
+import { Band, type Frame, getCellBox, getRangeBox, SIZES } from "./frame";
 
 const HEAD_ICONS: Record<HeadMark, LucideIcon> = {
   retry: RotateCw,
@@ -38,7 +38,7 @@ const HEAD_ICONS: Record<HeadMark, LucideIcon> = {
 
 export function HeadIcon({ mark }: { mark: HeadMark }): ReactNode {
   const Icon = HEAD_ICONS[mark];
-  return <Icon aria-hidden className={classes("size-3", mark === "would_be_refused" ? "text-break" : "text-accent")} />;
+  return <Icon aria-hidden className={joinClasses("size-3", mark === "would_be_refused" ? "text-break" : "text-accent")} />;
 }
 
 const HEAD_CLASSES = "absolute top-0 flex h-full flex-col items-center justify-end pb-0.5 text-[11px] tabular-nums leading-3.5";
@@ -47,14 +47,14 @@ export function SetupBand({ frame }: { frame: Frame }): ReactNode {
   return (
     <Band label="model · effort" height={SIZES.setup}>
       {frame.grid.setups.map((setup, order) => {
-        const name = `${modelName(setup.request.model)} · ${setup.request.effort}`;
+        const name = `${shortenModelName(setup.request.model)} · ${setup.request.effort}`;
         return (
-          overlap(setup, frame.drawn) && (
+          intersectRanges(setup, frame.drawn) && (
             <div
               key={setup.first}
               title={name}
-              style={boxOf(frame, setup)}
-              className={classes(
+              style={getRangeBox(frame, setup)}
+              className={joinClasses(
                 "absolute top-0 flex h-full items-center bg-subtle text-[11px] text-muted",
                 order > 0 && "border-accent border-l-2",
               )}
@@ -74,7 +74,7 @@ function RequestHead({ request }: { request: RequestColumn }): ReactNode {
   return (
     <>
       <span className="flex h-3.5 items-center">
-        {headMarksOf(request).map((mark) => (
+        {listHeadMarks(request).map((mark) => (
           <HeadIcon key={mark} mark={mark} />
         ))}
       </span>
@@ -91,7 +91,7 @@ export function ColumnHeads({ frame, onUnfold }: { frame: Frame; onUnfold: (colu
   const { outline, selection, select } = useScreenState();
   return (
     <Band label={<span className="self-end pb-0.5 leading-3.5">turn</span>} height={SIZES.head}>
-      {cellsOf(frame.drawn).map((columnIndex) => {
+      {listCells(frame.drawn).map((columnIndex) => {
         const column = frame.grid.columns[columnIndex];
         const request = outline.view.requests[column?.requestIndexes[0] ?? -1];
         if (!column || !request) return null;
@@ -99,7 +99,7 @@ export function ColumnHeads({ frame, onUnfold }: { frame: Frame; onUnfold: (colu
         const isFolded = isFold(column);
         const isSelected = first === selection.requestIndex;
         const name = isFolded
-          ? `Unfold ${turnRange(outline, first, column.requestIndexes.at(-1) ?? first)}, where nothing new happens`
+          ? `Unfold ${nameTurnRange(outline, first, column.requestIndexes.at(-1) ?? first)}, where nothing new happens`
           : describeRequest(request);
         return (
           <button
@@ -109,9 +109,9 @@ export function ColumnHeads({ frame, onUnfold }: { frame: Frame; onUnfold: (colu
             title={name}
             aria-label={name}
             aria-current={isSelected}
-            style={cellBox(frame, columnIndex)}
-            className={classes(HEAD_CLASSES, "hover:bg-ink/5", isSelected ? "font-bold text-accent" : "text-muted")}
-            onClick={() => (isFolded ? onUnfold(column) : select(atRequest(first)))}
+            style={getCellBox(frame, columnIndex)}
+            className={joinClasses(HEAD_CLASSES, "hover:bg-ink/5", isSelected ? "font-bold text-accent" : "text-muted")}
+            onClick={() => (isFolded ? onUnfold(column) : select(pointAtRequest(first)))}
           >
             {isFolded ? (
               <>

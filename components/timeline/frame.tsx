@@ -1,5 +1,5 @@
 import type { CSSProperties, ReactNode } from "react";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import type { ColumnRange, Grid } from "@/lib/view/timeline/grid";
 
 /** The timeline's dimensions, in pixels. */
@@ -15,16 +15,16 @@ export interface Frame {
   drawn: ColumnRange;
 }
 
-export function boxOf({ columnWidth }: Frame, { first, last }: ColumnRange): CSSProperties {
+export function getRangeBox({ columnWidth }: Frame, { first, last }: ColumnRange): CSSProperties {
   return { left: SIZES.label + first * columnWidth, width: (last - first + 1) * columnWidth };
 }
 
-export function cellBox(frame: Frame, column: number): CSSProperties {
-  return boxOf(frame, { first: column, last: column });
+export function getCellBox(frame: Frame, column: number): CSSProperties {
+  return getRangeBox(frame, { first: column, last: column });
 }
 
 /** Returns the x of a cell's centre, measured from the left edge of `span`. */
-export function centreIn({ columnWidth }: Frame, span: ColumnRange, column: number): number {
+export function getCellCentre({ columnWidth }: Frame, span: ColumnRange, column: number): number {
   return (column - span.first + 0.5) * columnWidth;
 }
 
@@ -34,7 +34,7 @@ export const LABEL = "sticky left-0 z-10 flex h-full items-center gap-1 whitespa
 export function Band({ label, height, children }: { label: ReactNode; height: number; children: ReactNode }): ReactNode {
   return (
     <div className="relative" style={{ height }}>
-      <div className={classes(LABEL, "bg-surface text-muted")} style={{ width: SIZES.label }}>
+      <div className={joinClasses(LABEL, "bg-surface text-muted")} style={{ width: SIZES.label }}>
         {label}
       </div>
       {children}

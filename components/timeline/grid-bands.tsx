@@ -2,12 +2,12 @@ import { memo, type ReactNode, useCallback, useMemo } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { type Column, isFold } from "@/lib/view/timeline/columns";
 import type { ColumnRange, GridRow } from "@/lib/view/timeline/grid";
-import { appearsIn } from "@/lib/view/timeline/outline";
-import { atBlock, litBy } from "@/lib/view/timeline/selection";
-import { cellsOf } from "@/lib/view/timeline/viewport";
+import { isBlockInRequest } from "@/lib/view/timeline/outline";
+import { findHighlighted, pointAtBlock } from "@/lib/view/timeline/selection";
+import { listCells } from "@/lib/view/timeline/viewport";
 import { BlockRow } from "./block-row";
 import { ColumnHeads, SetupBand } from "./column-heads";
-import { cellBox, type Frame, SIZES } from "./frame";
+import { type Frame, getCellBox, SIZES } from "./frame";
 import { PrefixStrip } from "./prefix-strip";
 import { TokenBars } from "./token-bars";
 
@@ -19,11 +19,11 @@ interface GridBandsProps {
 
 /** The vertical stripes that mark the selected request and the folds in every band. */
 function Stripes({ frame, selected }: { frame: Frame; selected: number }): ReactNode {
-  return cellsOf(frame.drawn).map((column) => {
+  return listCells(frame.drawn).map((column) => {
     const look = column === selected ? "bg-accent/8" : "border-line-strong border-x border-dashed bg-ink/3";
     return (
       (column === selected || isFold(frame.grid.columns[column])) && (
-        <div key={column} className={`pointer-events-none absolute inset-y-0 ${look}`} style={cellBox(frame, column)} />
+        <div key={column} className={`pointer-events-none absolute inset-y-0 ${look}`} style={getCellBox(frame, column)} />
       )
     );
   });
@@ -33,7 +33,7 @@ function Stripes({ frame, selected }: { frame: Frame; selected: number }): React
 export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }: GridBandsProps): ReactNode {
   const { outline, selection, select } = useScreenState();
   const { grid, columnWidth } = frame;
-  const highlighted = useMemo(() => litBy(outline, selection), [outline, selection]);
+  const highlighted = useMemo(() => findHighlighted(outline, selection), [outline, selection]);
   const selectedColumn = grid.columnOf.get(selection.requestIndex) ?? -1;
   const selectedRow = grid.rowOf.get(selection.blockIndex ?? -1);
 
@@ -42,10 +42,10 @@ export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }:
       const block = outline.view.blocks[blockIndex];
       const column = grid.columns[columnIndex ?? -1];
       // A click on the row's label keeps the selected request if the block is in it, and else goes to where the block starts.
-      const current = appearsIn(block, selection.requestIndex) ? selection.requestIndex : undefined;
+      const current = isBlockInRequest(block, selection.requestIndex) ? selection.requestIndex : undefined;
       const requestIndex = column?.requestIndexes[0] ?? current ?? block?.producerIndex ?? block?.runs[0]?.from;
       if (column && isFold(column)) onUnfold(column);
-      else if (requestIndex !== undefined) select(atBlock(blockIndex, requestIndex), { pane: "selected" });
+      else if (requestIndex !== undefined) select(pointAtBlock(blockIndex, requestIndex), { pane: "selected" });
     },
     [outline, grid, selection, select, onUnfold],
   );
@@ -65,7 +65,7 @@ export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }:
         {grid.rows.length === 0 && (
           <p className="sticky left-0 w-fit px-3 py-2 text-muted text-xs">This conversation has no thinking blocks.</p>
         )}
-        {cellsOf(drawnRows).map((rowIndex) => {
+        {listCells(drawnRows).map((rowIndex) => {
           const row = grid.rows[rowIndex];
           return (
             row && (
@@ -84,7 +84,7 @@ export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }:
         {selectedRow !== undefined && (
           <div
             className="pointer-events-none absolute rounded ring-2 ring-accent ring-inset"
-            style={{ ...cellBox(frame, selectedColumn), top: selectedRow * SIZES.row, height: SIZES.row }}
+            style={{ ...getCellBox(frame, selectedColumn), top: selectedRow * SIZES.row, height: SIZES.row }}
           />
         )}
       </div>

@@ -1,8 +1,8 @@
 import { type ReactNode, useMemo } from "react";
 import { useScreenState } from "@/components/session/screen-state";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import { STATE_LABELS, STATE_MEANINGS } from "@/lib/view/timeline/block-state";
-import { EDIT_LABELS, HEAD_LABELS, legendOf } from "@/lib/view/timeline/legend";
+import { buildLegend, EDIT_LABELS, HEAD_LABELS } from "@/lib/view/timeline/legend";
 import type { Lane } from "@/lib/view/timeline/outline";
 import { HeadIcon } from "./column-heads";
 import { BANDS, DISAGREEMENT, Glyph } from "./glyphs";
@@ -19,7 +19,7 @@ function Key({ sign, meaning, children }: { sign: ReactNode; meaning?: string; c
 /** Explains only the symbols that appear in this conversation's timeline. */
 export function Legend({ lane }: { lane: Lane }): ReactNode {
   const { outline } = useScreenState();
-  const legend = useMemo(() => legendOf(outline, lane), [outline, lane]);
+  const legend = useMemo(() => buildLegend(outline, lane), [outline, lane]);
   return (
     <ul aria-label="Legend" className="flex flex-wrap gap-x-3.5 gap-y-1 border-t px-3 py-1.5 text-[11px] text-muted leading-4">
       {legend.edits.map((kind) => (
@@ -34,7 +34,7 @@ export function Legend({ lane }: { lane: Lane }): ReactNode {
           key={`${state} ${source}`}
           meaning={STATE_MEANINGS[state]}
           sign={
-            <span className={classes("flex", source === "reported" && `px-1 ${BANDS[state]}`)}>
+            <span className={joinClasses("flex", source === "reported" && `px-1 ${BANDS[state]}`)}>
               <Glyph shape={state} bold={source === "reported"} />
             </span>
           }

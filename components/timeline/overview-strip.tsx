@@ -1,9 +1,9 @@
 import { type PointerEvent, type ReactNode, useMemo } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { counted } from "@/lib/base/words";
-import { laneOf } from "@/lib/view/timeline/outline";
-import { type Level, overviewOf } from "@/lib/view/timeline/overview";
-import { landOn } from "@/lib/view/timeline/selection";
+import { getLane } from "@/lib/view/timeline/outline";
+import { buildOverviewBuckets, type Level } from "@/lib/view/timeline/overview";
+import { pointAtEditOrRequest } from "@/lib/view/timeline/selection";
 import { SIZES } from "./frame";
 
 const BUCKETS = 240;
@@ -23,9 +23,9 @@ const LOOKS: [Level, { height: number; className: string }][] = [
  */
 export function OverviewStrip({ fromIndex, toIndex }: { fromIndex: number; toIndex: number }): ReactNode {
   const { outline, selection, select } = useScreenState();
-  const lane = laneOf(outline, selection.requestIndex);
+  const lane = getLane(outline, selection.requestIndex);
   const count = lane.requestIndexes.length;
-  const buckets = useMemo(() => overviewOf(outline, lane, BUCKETS), [outline, lane]);
+  const buckets = useMemo(() => buildOverviewBuckets(outline, lane, BUCKETS), [outline, lane]);
   const bars = useMemo(
     () =>
       LOOKS.map(([level, { height, className }]) => {
@@ -43,7 +43,7 @@ export function OverviewStrip({ fromIndex, toIndex }: { fromIndex: number; toInd
     const { left, width } = event.currentTarget.getBoundingClientRect();
     const bucketIndex = Math.floor(((event.clientX - left) / width) * buckets.length);
     const bucket = buckets[Math.min(Math.max(bucketIndex, 0), buckets.length - 1)];
-    if (bucket && bucket.requestIndex !== selection.requestIndex) select(landOn(outline, bucket.requestIndex));
+    if (bucket && bucket.requestIndex !== selection.requestIndex) select(pointAtEditOrRequest(outline, bucket.requestIndex));
   }
 
   return (

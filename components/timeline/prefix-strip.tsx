@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import { useScreenState } from "@/components/session/screen-state";
-import { classes } from "@/components/ui/classes";
+import { joinClasses } from "@/components/ui/classes";
 import type { Part } from "@/lib/model/vocabulary";
-import { editKindOf } from "@/lib/view/timeline/legend";
+import { getEditKind } from "@/lib/view/timeline/legend";
 import { describeSelection } from "@/lib/view/timeline/names";
-import { atEdit } from "@/lib/view/timeline/selection";
-import { cellsOf } from "@/lib/view/timeline/viewport";
-import { Band, boxOf, cellBox, centreIn, type Frame, SIZES } from "./frame";
+import { pointAtEdit } from "@/lib/view/timeline/selection";
+import { listCells } from "@/lib/view/timeline/viewport";
+import { Band, type Frame, getCellBox, getCellCentre, getRangeBox, SIZES } from "./frame";
 import { Glyph, Stamps } from "./glyphs";
 
 interface PrefixStripProps {
@@ -19,7 +19,7 @@ interface PrefixStripProps {
 export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactNode {
   const { outline, selection, select } = useScreenState();
   const { view, editsAt } = outline;
-  const cells = cellsOf(frame.drawn).map((column) => {
+  const cells = listCells(frame.drawn).map((column) => {
     const requestIndex = frame.grid.columns[column]?.requestIndexes[0] ?? -1;
     return {
       column,
@@ -32,11 +32,11 @@ export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactN
   });
   const unedited = cells.filter(({ hasParent, edits }) => hasParent && edits.length === 0);
   const listCentres = (hidden: boolean): number[] =>
-    unedited.flatMap(({ column, isHidden }) => (isHidden === hidden ? centreIn(frame, frame.drawn, column) : []));
+    unedited.flatMap(({ column, isHidden }) => (isHidden === hidden ? getCellCentre(frame, frame.drawn, column) : []));
 
   return (
     <Band label={part} height={SIZES.row}>
-      <svg aria-hidden="true" className="absolute top-0 h-full" style={boxOf(frame, frame.drawn)}>
+      <svg aria-hidden="true" className="absolute top-0 h-full" style={getRangeBox(frame, frame.drawn)}>
         <Stamps shape={part === "messages" ? "appended" : "unchanged"} xs={listCentres(false)} y={SIZES.row / 2} />
         <Stamps shape="unlogged" xs={listCentres(true)} y={SIZES.row / 2} />
       </svg>
@@ -45,7 +45,7 @@ export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactN
         if (worst === undefined) return null;
         // If a cell has several edits, each click selects the next.
         const next = edits[edits.indexOf(selection.editIndex ?? -1) + 1] ?? worst;
-        const name = edits.map((index) => describeSelection(outline, atEdit(outline, index))).join("; ");
+        const name = edits.map((index) => describeSelection(outline, pointAtEdit(outline, index))).join("; ");
         const isHighlighted = edits.some((index) => litEdits.has(index));
         return (
           <button
@@ -55,14 +55,14 @@ export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactN
             title={name}
             aria-label={`Edit in ${part}: ${name}`}
             aria-pressed={isHighlighted}
-            style={cellBox(frame, column)}
-            className={classes(
+            style={getCellBox(frame, column)}
+            className={joinClasses(
               "absolute top-0 flex h-full items-center justify-center rounded text-[10px] hover:bg-ink/5",
               isHighlighted && "ring-2 ring-accent ring-inset",
             )}
-            onClick={() => select(atEdit(outline, next), { pane: "selected" })}
+            onClick={() => select(pointAtEdit(outline, next), { pane: "selected" })}
           >
-            <Glyph shape={editKindOf(view, worst)} />
+            <Glyph shape={getEditKind(view, worst)} />
             {edits.length > 1 && edits.length}
           </button>
         );

@@ -11,10 +11,10 @@ import {
 } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import type { Column } from "@/lib/view/timeline/columns";
-import { type Grid, newestRowAt } from "@/lib/view/timeline/grid";
+import { findNewestRow, type Grid } from "@/lib/view/timeline/grid";
 import type { Outline } from "@/lib/view/timeline/outline";
 import { type Selection, stepAcross, stepDown } from "@/lib/view/timeline/selection";
-import { type Axis, columnWidthFor, drawnSpan, offsetShowing } from "@/lib/view/timeline/viewport";
+import { type Axis, fitColumnWidth, getDrawnRange, getOffsetToShow } from "@/lib/view/timeline/viewport";
 import { ABOVE_ROWS, BELOW_ROWS, SIZES } from "./frame";
 import { GridBands } from "./grid-bands";
 import { OverviewStrip } from "./overview-strip";
@@ -83,12 +83,12 @@ export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProp
   const box = useRef<HTMLDivElement>(null);
   const hasOpened = useRef(false);
   const { left, top, width, height, measured } = useViewport(box);
-  const columnWidth = columnWidthFor(width - SIZES.label, grid.columns.length);
+  const columnWidth = fitColumnWidth(width - SIZES.label, grid.columns.length);
   const across: Axis = { offset: left, length: width - SIZES.label, cell: columnWidth, count: grid.columns.length };
   const down: Axis = { offset: top, length: height - ABOVE_ROWS - BELOW_ROWS, cell: SIZES.row, count: grid.rows.length };
 
-  const { first, last } = drawnSpan(across);
-  const { first: firstRow, last: lastRow } = drawnSpan(down);
+  const { first, last } = getDrawnRange(across);
+  const { first: firstRow, last: lastRow } = getDrawnRange(down);
   const frame = useMemo(() => ({ grid, columnWidth, drawn: { first, last } }), [grid, columnWidth, first, last]);
   const drawnRows = useMemo(() => ({ first: firstRow, last: lastRow }), [firstRow, lastRow]);
 
@@ -96,9 +96,9 @@ export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProp
     const column = grid.columnOf.get(selection.requestIndex) ?? 0;
     // A session with no selected edit opens on its first rows, which span the most turns.
     const opensAtTop = !hasOpened.current && selection.editIndex === null;
-    const row = grid.rowOf.get(selection.blockIndex ?? -1) ?? (opensAtTop ? 0 : newestRowAt(grid, column));
+    const row = grid.rowOf.get(selection.blockIndex ?? -1) ?? (opensAtTop ? 0 : findNewestRow(grid, column));
     hasOpened.current = true;
-    box.current?.scrollTo(offsetShowing(across, column, 0.4), offsetShowing(down, row, 0.7));
+    box.current?.scrollTo(getOffsetToShow(across, column, 0.4), getOffsetToShow(down, row, 0.7));
   });
   // Scroll only when the selection changes. New turns and opened folds leave the scroll position alone.
   const { requestIndex, blockIndex, editIndex } = selection;

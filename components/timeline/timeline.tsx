@@ -4,11 +4,11 @@ import { ConversationPicker } from "@/components/session/conversation-picker";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { counted, whole } from "@/lib/base/words";
-import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
-import { type Column, foldedColumns, isFold, LONG_LANE, plainColumns } from "@/lib/view/timeline/columns";
-import { gridOf } from "@/lib/view/timeline/grid";
+import { breaksOf, locateAmongBreaks } from "@/lib/view/timeline/breaks";
+import { buildFoldedColumns, buildPlainColumns, type Column, isFold, LONG_LANE } from "@/lib/view/timeline/columns";
+import { buildGrid } from "@/lib/view/timeline/grid";
 import { describeSelection } from "@/lib/view/timeline/names";
-import { laneOf } from "@/lib/view/timeline/outline";
+import { getLane } from "@/lib/view/timeline/outline";
 import type { Selection } from "@/lib/view/timeline/selection";
 import { Legend } from "./legend";
 import { TimelineGrid } from "./timeline-grid";
@@ -17,7 +17,7 @@ function BreakStepper(): ReactNode {
   const { outline, selection, select } = useScreenState();
   const breaks = useMemo(() => breaksOf(outline), [outline]);
   if (breaks.length === 0) return null;
-  const { number, previous, next } = placeAmong(breaks, selection);
+  const { number, previous, next } = locateAmongBreaks(breaks, selection);
   const renderStep = (label: string, stop: Selection | undefined, icon: ReactNode): ReactNode => (
     <Button
       variant="ghost"
@@ -40,20 +40,23 @@ function BreakStepper(): ReactNode {
 
 export function Timeline(): ReactNode {
   const { outline, selection, place, go } = useScreenState();
-  const lane = laneOf(outline, selection.requestIndex);
+  const lane = getLane(outline, selection.requestIndex);
   const isLong = lane.requestIndexes.length > LONG_LANE;
-  const canFold = useMemo(() => foldedColumns(outline, lane, new Set()).some(isFold), [outline, lane]);
+  const canFold = useMemo(() => buildFoldedColumns(outline, lane, new Set()).some(isFold), [outline, lane]);
   const isFolded = canFold && (place.fold ? place.fold === "on" : isLong);
 
   const [opened, setOpened] = useState<number[]>([]);
   const unfold = useCallback((column: Column): void => setOpened((before) => [...before, ...column.requestIndexes]), []);
-  const plainGrid = useMemo(() => (isFolded ? null : gridOf(outline, lane, plainColumns(lane))), [outline, lane, isFolded]);
+  const plainGrid = useMemo(
+    () => (isFolded ? null : buildGrid(outline, lane, buildPlainColumns(lane))),
+    [outline, lane, isFolded],
+  );
   const grid = useMemo(() => {
     // Unfolding the request that produced the selected block gives that block its own row.
     const producerIndex = outline.view.blocks[selection.blockIndex ?? -1]?.producerIndex ?? -1;
     return (
       plainGrid ??
-      gridOf(outline, lane, foldedColumns(outline, lane, new Set([...opened, selection.requestIndex, producerIndex])))
+      buildGrid(outline, lane, buildFoldedColumns(outline, lane, new Set([...opened, selection.requestIndex, producerIndex])))
     );
   }, [plainGrid, outline, lane, opened, selection]);
 

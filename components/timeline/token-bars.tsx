@@ -1,12 +1,12 @@
 import { type ReactNode, useMemo } from "react";
-import { compact } from "@/components/charts/chart-style";
+import { formatCompact } from "@/components/charts/chart-style";
 import { useScreenState } from "@/components/session/screen-state";
 import { whole } from "@/lib/base/words";
 import { isFold } from "@/lib/view/timeline/columns";
-import { atRequest } from "@/lib/view/timeline/selection";
-import { tokensOf } from "@/lib/view/timeline/tokens";
-import { cellsOf } from "@/lib/view/timeline/viewport";
-import { Band, boxOf, centreIn, type Frame, SIZES } from "./frame";
+import { pointAtRequest } from "@/lib/view/timeline/selection";
+import { buildTokenBars } from "@/lib/view/timeline/tokens";
+import { listCells } from "@/lib/view/timeline/viewport";
+import { Band, type Frame, getCellCentre, getRangeBox, SIZES } from "./frame";
 
 const MEASURES = {
   output: { label: "output", fill: "fill-series-3/60", markFill: "fill-break", mark: "on a turn that lost thinking" },
@@ -18,7 +18,7 @@ export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typ
   const { session, select } = useScreenState();
   const { label, fill, markFill, mark } = MEASURES[measure];
   const { columns } = frame.grid;
-  const { bars, most } = useMemo(() => tokensOf(session, columns, measure), [session, columns, measure]);
+  const { bars, most } = useMemo(() => buildTokenBars(session, columns, measure), [session, columns, measure]);
   const width = Math.min(frame.columnWidth - 10, 24);
   const scaleHeight = (tokens: number): number => (tokens > 0 ? Math.max(1, ((SIZES.bars - 4) * tokens) / most) : 0);
 
@@ -29,17 +29,17 @@ export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typ
         <>
           {label}
           <span className="ml-auto text-[10px] tabular-nums" title="Tokens in the tallest bar">
-            {bars.some((bar) => bar !== null) ? compact(most) : "n/a"}
+            {bars.some((bar) => bar !== null) ? formatCompact(most) : "n/a"}
           </span>
         </>
       }
     >
-      <svg aria-hidden="true" className="absolute top-0 h-full" style={boxOf(frame, frame.drawn)}>
-        {cellsOf(frame.drawn).map((columnIndex) => {
+      <svg aria-hidden="true" className="absolute top-0 h-full" style={getRangeBox(frame, frame.drawn)}>
+        {listCells(frame.drawn).map((columnIndex) => {
           const bar = bars[columnIndex];
           const column = columns[columnIndex];
           if (!bar || !column) return null;
-          const x = centreIn(frame, frame.drawn, columnIndex) - width / 2;
+          const x = getCellCentre(frame, frame.drawn, columnIndex) - width / 2;
           const plain = scaleHeight(bar.plain);
           const marked = scaleHeight(bar.marked);
           const parts = [
@@ -48,7 +48,7 @@ export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typ
           ];
           return (
             // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the mouse; the column's header does the same.
-            <g key={columnIndex} className="cursor-pointer" onClick={() => select(atRequest(column.requestIndexes[0]))}>
+            <g key={columnIndex} className="cursor-pointer" onClick={() => select(pointAtRequest(column.requestIndexes[0]))}>
               <title>{parts.flat().join(", ") + (isFold(column) ? ", on average" : "")}</title>
               <rect x={x} y={SIZES.bars - plain} width={width} height={plain} className={fill} />
               {marked > 0 && <rect x={x} y={SIZES.bars - plain - marked} width={width} height={marked} className={markFill} />}

@@ -1,5 +1,5 @@
 import type { ComponentProps, ReactNode } from "react";
-import { classes } from "./classes";
+import { joinClasses } from "./classes";
 
 export const TONES = {
   neutral: "bg-subtle text-muted",
@@ -14,7 +14,7 @@ export type Tone = keyof typeof TONES;
 export function Badge({ tone = "neutral", className, ...props }: ComponentProps<"span"> & { tone?: Tone }): ReactNode {
   return (
     <span
-      className={classes(
+      className={joinClasses(
         "inline-flex h-5 shrink-0 items-center gap-1 whitespace-nowrap rounded px-1.5 font-medium text-xs [&_svg]:size-3",
         TONES[tone],
         className,

@@ -1,5 +1,5 @@
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
-import { classes } from "./classes";
+import { joinClasses } from "./classes";
 
 /**
  * Swallows the rest of a double click, wherever it lands. A fast server can answer between the two clicks. By then the button is
@@ -19,7 +19,7 @@ function swallowFurtherClicks(): void {
 }
 
 /** Wraps a click handler, so that a double click counts as one click. */
-function firstClickOnly<Click extends MouseEvent>(onClick?: (event: Click) => void): (event: Click) => void {
+function ignoreRepeatClicks<Click extends MouseEvent>(onClick?: (event: Click) => void): (event: Click) => void {
   return (event) => {
     // The first click hit another element, and made this button appear under the pointer.
     if (event.detail > 1) return event.preventDefault();
@@ -44,8 +44,8 @@ interface Look {
 }
 
 /** Returns a button's classes, for a link that should look like a button. */
-export function buttonClass({ variant = "secondary", size = "md" }: Look = {}): string {
-  return classes(
+export function getButtonClass({ variant = "secondary", size = "md" }: Look = {}): string {
+  return joinClasses(
     "inline-flex shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium",
     "aria-disabled:pointer-events-none aria-disabled:opacity-50 [&_svg]:size-3.5 [&_svg]:shrink-0",
     VARIANTS[variant],
@@ -66,11 +66,11 @@ const ignore = (event: MouseEvent): void => event.preventDefault();
  */
 export function Button({ variant, size, className, once, disabled, onClick, ...props }: ButtonProps): ReactNode {
   const countsOnce = once ?? (props.type === "submit" || variant === "danger");
-  const handleClick = countsOnce ? firstClickOnly(onClick) : onClick;
+  const handleClick = countsOnce ? ignoreRepeatClicks(onClick) : onClick;
   return (
     <button
       type="button"
-      className={classes(buttonClass({ variant, size }), className)}
+      className={joinClasses(getButtonClass({ variant, size }), className)}
       aria-disabled={disabled || undefined}
       onClick={disabled ? ignore : handleClick}
       {...props}

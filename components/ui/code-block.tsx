@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { classes } from "./classes";
+import { joinClasses } from "./classes";
 import { CopyButton } from "./copy-button";
 
 /** A block of code with a Copy button. `className` is applied to the text, for example to give it a maximum height. */
@@ -9,7 +9,10 @@ export function CodeBlock({ code, copy = true, className }: { code: string; copy
       <pre
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable box must be focusable.
         tabIndex={0}
-        className={classes("wrap-anywhere min-w-0 flex-1 overflow-auto whitespace-pre-wrap p-2.5 font-mono text-xs", className)}
+        className={joinClasses(
+          "wrap-anywhere min-w-0 flex-1 overflow-auto whitespace-pre-wrap p-2.5 font-mono text-xs",
+          className,
+        )}
       >
         {code}
       </pre>

@@ -4,7 +4,7 @@ import { X } from "lucide-react";
 import { Dialog as Primitive } from "radix-ui";
 import { type ReactNode, useRef } from "react";
 import { Button } from "./button";
-import { classes } from "./classes";
+import { joinClasses } from "./classes";
 
 interface DialogProps {
   title: string;
@@ -31,7 +31,7 @@ export function Dialog({ title, description, trigger, open, onOpenChange, wide, 
       <Primitive.Portal>
         <Primitive.Overlay className="fixed inset-0 z-40 grid items-start justify-items-center overflow-y-auto bg-backdrop p-3 sm:py-[8vh]">
           <Primitive.Content
-            className={classes("panel relative w-full min-w-0 p-4 shadow-xl outline-none", wide ? "max-w-3xl" : "max-w-lg")}
+            className={joinClasses("panel relative w-full min-w-0 p-4 shadow-xl outline-none", wide ? "max-w-3xl" : "max-w-lg")}
             {...(description ? {} : { "aria-describedby": undefined })}
             // Radix restores the focus only to a `trigger`, so remember whichever element opened the dialog.
             onOpenAutoFocus={() => {

@@ -1,18 +1,18 @@
 import type { ComponentProps, ReactNode } from "react";
-import { classes } from "./classes";
+import { joinClasses } from "./classes";
 
 const CONTROL = "min-w-0 rounded-md border border-line-strong bg-surface text-ink placeholder:text-muted disabled:opacity-50";
 
 export function Input({ className, ...props }: ComponentProps<"input">): ReactNode {
-  return <input className={classes(CONTROL, "h-8 px-2.5", className)} {...props} />;
+  return <input className={joinClasses(CONTROL, "h-8 px-2.5", className)} {...props} />;
 }
 
 export function Textarea({ className, ...props }: ComponentProps<"textarea">): ReactNode {
-  return <textarea className={classes(CONTROL, "px-2.5 py-2", className)} {...props} />;
+  return <textarea className={joinClasses(CONTROL, "px-2.5 py-2", className)} {...props} />;
 }
 
 export function Select({ className, ...props }: ComponentProps<"select">): ReactNode {
-  return <select className={classes(CONTROL, "h-8 max-w-full px-1.5", className)} {...props} />;
+  return <select className={joinClasses(CONTROL, "h-8 max-w-full px-1.5", className)} {...props} />;
 }
 
 /** A form control with its label above it. */

@@ -1,5 +1,5 @@
 import { type ReactNode, useId } from "react";
-import { classes } from "./classes";
+import { joinClasses } from "./classes";
 
 interface PanelProps {
   title: string;
@@ -15,7 +15,7 @@ interface PanelProps {
 export function Panel({ title, badge, description, actions, className, children }: PanelProps): ReactNode {
   const id = useId();
   return (
-    <section aria-labelledby={id} className={classes("panel min-w-0", className)}>
+    <section aria-labelledby={id} className={joinClasses("panel min-w-0", className)}>
       <div className="px-3 py-2">
         <div className="flex min-h-7 flex-wrap items-center gap-x-2 gap-y-1">
           <h2 id={id} className="font-semibold">

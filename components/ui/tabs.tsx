@@ -2,18 +2,18 @@
 
 import { Tabs as Primitive } from "radix-ui";
 import type { ComponentProps, ReactNode } from "react";
-import { classes } from "./classes";
+import { joinClasses } from "./classes";
 
 export const Tabs = Primitive.Root;
 
 export function TabList({ className, ...props }: ComponentProps<typeof Primitive.List>): ReactNode {
-  return <Primitive.List className={classes("flex shrink-0 gap-1 overflow-x-auto border-b", className)} {...props} />;
+  return <Primitive.List className={joinClasses("flex shrink-0 gap-1 overflow-x-auto border-b", className)} {...props} />;
 }
 
 export function Tab({ className, ...props }: ComponentProps<typeof Primitive.Trigger>): ReactNode {
   return (
     <Primitive.Trigger
-      className={classes(
+      className={joinClasses(
         "flex h-9 items-center gap-1.5 whitespace-nowrap border-transparent border-b-2 px-2.5 font-medium text-muted -outline-offset-2",
         "hover:text-ink data-[state=active]:border-accent data-[state=active]:text-ink",
         className,
@@ -24,5 +24,5 @@ export function Tab({ className, ...props }: ComponentProps<typeof Primitive.Tri
 }
 
 export function TabPanel({ className, ...props }: ComponentProps<typeof Primitive.Content>): ReactNode {
-  return <Primitive.Content className={classes("min-w-0 -outline-offset-2", className)} {...props} />;
+  return <Primitive.Content className={joinClasses("min-w-0 -outline-offset-2", className)} {...props} />;
 }

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { AlertsState, WebhookInput } from "@/lib/server/alerts/settings";
 import { apiSend } from "./api";
-import { type Mutation, useChange, useResource } from "./resource";
+import { type Mutation, useResource, useResourceMutation } from "./resource";
 
 export type { AlertsState };
 
@@ -16,7 +16,7 @@ export function useAlerts(): UseQueryResult<AlertsState> {
 
 /** Saves, tests or removes the webhook. The three share one mutation, so that the form shows only the latest result. */
 export function useWebhookAction(): Mutation<unknown, WebhookAction> {
-  return useChange((action) => {
+  return useResourceMutation((action) => {
     if (action.kind === "save") return apiSend("PUT", "/api/alerts", action.webhook);
     return action.kind === "test" ? apiSend("POST", "/api/alerts/test", action.webhook) : apiSend("DELETE", "/api/alerts");
   });

@@ -7,7 +7,7 @@ export interface ChosenFile {
 /** Dot files inside a chosen folder belong to the operating system or to git, and are skipped. */
 const isHidden = (path: string): boolean => path.includes("/.");
 
-export function pickedFiles(files: Iterable<File>): ChosenFile[] {
+export function listPickedFiles(files: Iterable<File>): ChosenFile[] {
   return [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file })).filter(({ path }) => !isHidden(path));
 }
 
@@ -28,7 +28,7 @@ async function* walkFiles(entry: FileSystemEntry): AsyncGenerator<ChosenFile> {
 }
 
 /** Must be called synchronously in the drop event, because the browser empties the `DataTransfer` afterwards. */
-export async function droppedFiles(transfer: DataTransfer): Promise<ChosenFile[]> {
+export async function readDroppedFiles(transfer: DataTransfer): Promise<ChosenFile[]> {
   const items = [...transfer.items].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
   const files: ChosenFile[] = [];
   for (const { entry, file } of items) {

@@ -10,7 +10,7 @@ export interface ExportChoice {
   target: string | null;
 }
 
-export function exportPath(
+export function buildExportPath(
   form: "preview" | "summary" | "report" | "export",
   { sessionId, level, target }: ExportChoice,
 ): string {
@@ -19,7 +19,7 @@ export function exportPath(
 
 /** Loads what a share level would show. Never cached, because an old preview could show less than a new link does. */
 export function usePreview(choice: ExportChoice): UseQueryResult<SessionDigest> {
-  const path = exportPath("preview", choice);
+  const path = buildExportPath("preview", choice);
   return useQuery({ queryKey: ["preview", path], queryFn: ({ signal }) => apiGet<SessionDigest>(path, signal), gcTime: 0 });
 }
 
@@ -31,7 +31,7 @@ export function useReportDownload(): UseMutationResult<void, Error, ExportChoice
     mutationFn: async (choice) =>
       downloadText(
         `prefixscope-${choice.sessionId}-${choice.level}.html`,
-        await apiGetText(exportPath("report", choice)),
+        await apiGetText(buildExportPath("report", choice)),
         "text/html",
       ),
   });

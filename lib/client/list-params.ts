@@ -40,20 +40,20 @@ export const LIST_PARAMS = {
 export type ScopeParams = inferParserType<typeof SCOPE_PARAMS>;
 export type ListParams = inferParserType<typeof LIST_PARAMS>;
 
-export const withParams = createSerializer(LIST_PARAMS);
+export const appendListParams = createSerializer(LIST_PARAMS);
 
 /**
  * Builds the API path for a view of the list. The screen hides side calls by default and the API does not, so that default is
  * sent explicitly.
  */
-export function listPath(params: Partial<ListParams>, route = "/api/sessions"): string {
-  const path = withParams(route, params);
+export function buildListPath(params: Partial<ListParams>, route = "/api/sessions"): string {
+  const path = appendListParams(route, params);
   if ((params.sideCalls ?? "fold") !== "fold") return path;
   return `${path}${path === route ? "?" : "&"}sideCalls=fold`;
 }
 
-export const overviewPath = (scope: ScopeParams): string => withParams("/api/overview", scope);
-export const choicesPath = ({ samples }: ScopeParams): string => withParams("/api/overview/filters", { samples });
+export const buildOverviewPath = (scope: ScopeParams): string => appendListParams("/api/overview", scope);
+export const buildChoicesPath = ({ samples }: ScopeParams): string => appendListParams("/api/overview/filters", { samples });
 
 export const readListParams = createLoader(LIST_PARAMS);
 export const readScopeParams = createLoader(SCOPE_PARAMS);
@@ -62,11 +62,11 @@ export const readScopeParams = createLoader(SCOPE_PARAMS);
  * Returns the filters that match what the overview counted. The overview leaves out samples once real sessions exist, but the
  * list shows them by default, so a link from a figure to the list must hide them.
  */
-export function countedScope(scope: ScopeParams, samples: { stored: number; shown: boolean } | undefined): ScopeParams {
+export function getCountedScope(scope: ScopeParams, samples: { stored: number; shown: boolean } | undefined): ScopeParams {
   return samples?.stored && !samples.shown ? { ...scope, samples: "hide" } : scope;
 }
 
 /** Builds a link to the session list with these filters. */
-export function listHref(params: Partial<ListParams>): string {
-  return withParams("/", params);
+export function buildListHref(params: Partial<ListParams>): string {
+  return appendListParams("/", params);
 }

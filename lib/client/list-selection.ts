@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { ListedSession, SessionPage } from "./list";
-import { type ListParams, listHref } from "./list-params";
+import { buildListHref, type ListParams } from "./list-params";
 
 export type Selected = Pick<ListedSession, "id" | "canDelete">;
 
@@ -26,7 +26,7 @@ function keepListed(chosen: Selected[], list: SessionPage | undefined): Selected
 
 /** The ticked sessions. They survive paging and sorting. Changing a filter clears them, so that no hidden session is deleted. */
 export function useListSelection({ page, sort, order, ...filters }: ListParams, list: SessionPage | undefined): ListSelection {
-  const filterKey = listHref(filters);
+  const filterKey = buildListHref(filters);
   const [state, setState] = useState({ filterKey, chosen: NONE });
   if (state.filterKey !== filterKey) setState({ filterKey, chosen: NONE });
 

@@ -13,7 +13,7 @@ import type { Deletion } from "@/lib/server/sessions/delete-sessions";
 import type { TaggingResult } from "@/lib/server/sessions/tag-sessions";
 import type { TraceIntake } from "@/lib/server/traces/intake";
 import { apiGet, apiSend } from "./api";
-import { type ListParams, listPath } from "./list-params";
+import { buildListPath, type ListParams } from "./list-params";
 import { JUST_FETCHED_MS } from "./query-client";
 
 export type { Deletion, ListedSession, SessionPage, TaggingResult };
@@ -25,7 +25,7 @@ export const PENDING_POLL_MS = 1000;
 const isBeingAnalysed = ({ status, analysisFailure }: ListedSession): boolean => status === null && !analysisFailure;
 
 export function useSessionList(params: Partial<ListParams>): UseQueryResult<SessionPage> {
-  const path = listPath(params);
+  const path = buildListPath(params);
   return useQuery({
     queryKey: [path],
     queryFn: ({ signal }) => apiGet<SessionPage>(path, signal),
@@ -36,7 +36,7 @@ export function useSessionList(params: Partial<ListParams>): UseQueryResult<Sess
 }
 
 export function useSessionIds(): UseMutationResult<SessionIds, Error, ListParams> {
-  return useMutation({ mutationFn: (params) => apiGet<SessionIds>(listPath(params, "/api/sessions/ids")) });
+  return useMutation({ mutationFn: (params) => apiGet<SessionIds>(buildListPath(params, "/api/sessions/ids")) });
 }
 
 /**
@@ -62,7 +62,7 @@ export function useTagSessions(): UseMutationResult<TaggingResult, Error, TagCha
 
 /** Sends the list's filters with the ids, so that the server keeps any session that has left the list since it was ticked. */
 export function useDeleteSessions(params: ListParams): UseMutationResult<Deletion, Error, string[]> {
-  const list = Object.fromEntries(new URLSearchParams(listPath(params, "")));
+  const list = Object.fromEntries(new URLSearchParams(buildListPath(params, "")));
   return useSessionsMutation((ids) => apiSend("POST", "/api/sessions/delete", { ids, list }));
 }
 

@@ -5,7 +5,7 @@ import type { FilterChoices } from "@/lib/server/overview/filter-choices";
 import type { Overview } from "@/lib/server/overview/get-overview";
 import { apiGet } from "./api";
 import { PENDING_POLL_MS } from "./list";
-import { choicesPath, overviewPath, type ScopeParams, withParams } from "./list-params";
+import { appendListParams, buildChoicesPath, buildOverviewPath, type ScopeParams } from "./list-params";
 import { JUST_FETCHED_MS } from "./query-client";
 
 export type { CauseFigures, OutputSums } from "@/lib/server/overview/figures";
@@ -14,7 +14,7 @@ export type SideBySideCause = SideBySide["causes"][number];
 export type CompareKind = "sessions" | "imports";
 
 export function useOverview(scope: ScopeParams): UseQueryResult<Overview> {
-  const path = overviewPath(scope);
+  const path = buildOverviewPath(scope);
   return useQuery({
     queryKey: [path],
     queryFn: ({ signal }) => apiGet<Overview>(path, signal),
@@ -25,7 +25,7 @@ export function useOverview(scope: ScopeParams): UseQueryResult<Overview> {
 }
 
 export function useFilterChoices(scope: ScopeParams): FilterChoices {
-  const path = choicesPath(scope);
+  const path = buildChoicesPath(scope);
   const { data } = useQuery({
     queryKey: [path],
     queryFn: ({ signal }) => apiGet<FilterChoices>(path, signal),
@@ -35,7 +35,7 @@ export function useFilterChoices(scope: ScopeParams): FilterChoices {
 }
 
 export function useImportList(q: string): UseQueryResult<ImportList> {
-  const path = withParams("/api/compare/imports", { q });
+  const path = appendListParams("/api/compare/imports", { q });
   return useQuery({
     queryKey: [path],
     queryFn: ({ signal }) => apiGet<ImportList>(path, signal),

@@ -38,7 +38,7 @@ export function useSingleMutation<Result, Input = void>(
 }
 
 /** A mutation after which every `useResource` query on the page is refetched. */
-export function useChange<Result, Input>(change: (input: Input) => Promise<Result>): Mutation<Result, Input> {
+export function useResourceMutation<Result, Input>(change: (input: Input) => Promise<Result>): Mutation<Result, Input> {
   const client = useQueryClient();
   return useSingleMutation({ mutationFn: change, onSettled: () => client.invalidateQueries({ queryKey: ["resource"] }) });
 }

@@ -5,7 +5,7 @@ import type { AnalysisFailure } from "@/lib/server/sessions/analysis-failure";
 import type { SessionState } from "@/lib/server/sessions/session-state";
 import { apiGet } from "./api";
 import { JUST_FETCHED_MS } from "./query-client";
-import { askedOf, type OpenSession, SESSION_KEYS, type SessionReader } from "./session-reader";
+import { addTarget, type OpenSession, SESSION_KEYS, type SessionReader } from "./session-reader";
 
 export type { AnalysisFailure };
 
@@ -68,7 +68,7 @@ export function useAnswer<Query extends PaneQuery>(
 ): UseQueryResult<{ answer: SessionAnswers[Query["kind"]] | null }> {
   return useQuery({
     queryKey: [...SESSION_KEYS.answer(reader.key, session, query), ...(reveal ? ["revealed"] : [])],
-    queryFn: async ({ signal }) => ({ answer: await reader.answer(askedOf(session, query), { signal, reveal }) }),
+    queryFn: async ({ signal }) => ({ answer: await reader.answer(addTarget(session, query), { signal, reveal }) }),
     placeholderData: keepPreviousData,
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 60_000,

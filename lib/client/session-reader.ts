@@ -34,14 +34,14 @@ export interface SessionReader {
   ): Promise<SessionAnswers[Query["kind"]] | null>;
 }
 
-export function pathOf(source: SessionSource): string {
+export function buildSessionPath(source: SessionSource): string {
   return source.kind === "session"
     ? `/api/sessions/${encodeURIComponent(source.id)}`
     : `/api/shared/${encodeURIComponent(source.token)}`;
 }
 
-export function serverReader(source: SessionSource): SessionReader {
-  const path = pathOf(source);
+export function createServerReader(source: SessionSource): SessionReader {
+  const path = buildSessionPath(source);
   return {
     key: path,
     medium: source.kind === "shared" ? "link" : null,
@@ -54,7 +54,7 @@ export function serverReader(source: SessionSource): SessionReader {
 }
 
 /** Adds the view's target model, if it has one, to a pane's query. */
-export const askedOf = <Query extends PaneQuery>({ target }: SessionView, query: Query): Query =>
+export const addTarget = <Query extends PaneQuery>({ target }: SessionView, query: Query): Query =>
   target ? { ...query, target } : query;
 
 export const SESSION_KEYS = {
@@ -69,10 +69,10 @@ export const SESSION_KEYS = {
     "session-answer",
     key,
     session.revision ?? null,
-    askedOf(session, query),
+    addTarget(session, query),
   ],
 };
 
 /** Returns the model named in the URL if it is one of the view's targets, else null. */
-export const targetIn = ({ targets }: SessionView, named: string | null): string | null =>
+export const findTarget = ({ targets }: SessionView, named: string | null): string | null =>
   targets.find((model) => model === named) ?? null;

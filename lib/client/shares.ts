@@ -3,7 +3,7 @@ import type { ShareLevel } from "@/lib/model/vocabulary";
 import type { CreatedShare } from "@/lib/server/shares/create-share";
 import type { ShareLink } from "@/lib/server/shares/list-shares";
 import { apiSend } from "./api";
-import { type Mutation, useChange, useResource } from "./resource";
+import { type Mutation, useResource, useResourceMutation } from "./resource";
 
 /** Lists one session's share links, or all links if `sessionId` is left out. */
 export function useShares(sessionId?: string): UseQueryResult<{ shares: ShareLink[] }> {
@@ -12,11 +12,11 @@ export function useShares(sessionId?: string): UseQueryResult<{ shares: ShareLin
 
 /** With `days: null` the link never expires. */
 export function useCreateShare(sessionId: string): Mutation<CreatedShare, { level: ShareLevel; days: number | null }> {
-  return useChange(({ level, days }) =>
+  return useResourceMutation(({ level, days }) =>
     apiSend("POST", `/api/sessions/${sessionId}/shares`, { level, expiresAt: days && new Date(Date.now() + days * 86_400_000) }),
   );
 }
 
 export function useRevokeShare(): Mutation<void, string> {
-  return useChange((id) => apiSend("DELETE", `/api/shares/${id}`));
+  return useResourceMutation((id) => apiSend("DELETE", `/api/shares/${id}`));
 }

@@ -14,7 +14,7 @@ export type { OpenInvitation };
  * Returns where to go after sign-in. `next` comes from the URL, so anything but a path on this server becomes "/", to prevent an
  * open redirect.
  */
-export function pathOnThisServer(next: string | null): string {
+export function toLocalPath(next: string | null): string {
   const base = "http://prefixscope.invalid";
   const url = next !== null && URL.canParse(next, base) ? new URL(next, base) : null;
   return url?.origin === base && !url.pathname.startsWith("//") ? url.pathname + url.search : "/";

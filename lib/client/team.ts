@@ -4,7 +4,7 @@ import type { IssuedLink } from "@/lib/server/team/invitation-store";
 import type { PendingInvitation } from "@/lib/server/team/invitations";
 import type { Member } from "@/lib/server/team/members";
 import { apiSend } from "./api";
-import { type FormValues, type Mutation, useChange, useResource } from "./resource";
+import { type FormValues, type Mutation, useResource, useResourceMutation } from "./resource";
 
 export type { Member };
 
@@ -20,9 +20,9 @@ export function useMembers(): {
 } {
   return {
     members: useResource(MEMBERS),
-    setRole: useChange(({ id, role }) => apiSend("PATCH", `${MEMBERS}/${id}`, { role })),
-    remove: useChange((id) => apiSend("DELETE", `${MEMBERS}/${id}`)),
-    reset: useChange(({ id }) => apiSend("POST", `${MEMBERS}/${id}/reset`)),
+    setRole: useResourceMutation(({ id, role }) => apiSend("PATCH", `${MEMBERS}/${id}`, { role })),
+    remove: useResourceMutation((id) => apiSend("DELETE", `${MEMBERS}/${id}`)),
+    reset: useResourceMutation(({ id }) => apiSend("POST", `${MEMBERS}/${id}/reset`)),
   };
 }
 
@@ -33,8 +33,8 @@ export function useInvitations(): {
 } {
   return {
     invitations: useResource(INVITATIONS),
-    invite: useChange((values) => apiSend("POST", INVITATIONS, values)),
-    withdraw: useChange((id) => apiSend("DELETE", `${INVITATIONS}/${id}`)),
+    invite: useResourceMutation((values) => apiSend("POST", INVITATIONS, values)),
+    withdraw: useResourceMutation((id) => apiSend("DELETE", `${INVITATIONS}/${id}`)),
   };
 }
 
@@ -45,7 +45,7 @@ export function useTokens(): {
 } {
   return {
     tokens: useResource(TOKENS),
-    create: useChange((values) => apiSend("POST", TOKENS, values)),
-    revoke: useChange((id) => apiSend("DELETE", `${TOKENS}/${id}`)),
+    create: useResourceMutation((values) => apiSend("POST", TOKENS, values)),
+    revoke: useResourceMutation((id) => apiSend("DELETE", `${TOKENS}/${id}`)),
   };
 }

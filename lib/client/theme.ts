@@ -4,7 +4,7 @@ export type Theme = (typeof THEMES)[number];
 /** The theme is stored in a cookie, so that the server can render the first frame in the right colours. */
 export const THEME_COOKIE = "prefixscope-theme";
 
-export function themeOf(value: string | undefined): Theme {
+export function parseTheme(value: string | undefined): Theme {
   return THEMES.find((theme) => theme === value) ?? "system";
 }
 

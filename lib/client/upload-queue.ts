@@ -4,7 +4,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { counted } from "@/lib/base/words";
 import { apiGet } from "./api";
 import type { ChosenFile } from "./chosen-files";
-import { listHref } from "./list-params";
+import { buildListHref } from "./list-params";
 import { type ImportResult, sendUpload, settleUpload, takeInterruptedUploads, type UploadOutcome, useLeaveGuard } from "./upload";
 
 export interface QueuedUpload {
@@ -106,7 +106,7 @@ export function useUploadQueue(): UploadQueue {
     // them.
     if (state.phase !== "done" || signal.aborted || queue.uploads.length > 1 || endedOn !== startedOn) return;
     const [only, ...others] = state.result.sessions;
-    router.push(only && others.length === 0 ? `/sessions/${only.id}` : listHref({ import: state.result.id }));
+    router.push(only && others.length === 0 ? `/sessions/${only.id}` : buildListHref({ import: state.result.id }));
   }
 
   function append(upload: QueuedUpload): void {

@@ -14,7 +14,7 @@ export interface EffortBar {
 }
 
 /** Builds a bar for each of the five effort levels, summed over all models. */
-export function effortBars(byEffort: EffortRow[]): EffortBar[] {
+export function buildEffortBars(byEffort: EffortRow[]): EffortBar[] {
   return EFFORTS.map((effort) => {
     const rows = byEffort.filter((row) => row.effort === effort);
     if (rows.length === 0) return { effort, note: "not used", paid: null, ifEnforced: null };
@@ -30,7 +30,7 @@ export function effortBars(byEffort: EffortRow[]): EffortBar[] {
 
 export type Turn = RequestColumn & { requestIndex: number };
 
-export function turnsOf({ view }: Outline, lane: Lane): Turn[] {
+export function listLaneTurns({ view }: Outline, lane: Lane): Turn[] {
   return lane.requestIndexes.flatMap((requestIndex) => {
     const request = view.requests[requestIndex];
     return request && !request.kind ? { ...request, requestIndex } : [];
@@ -46,7 +46,7 @@ export interface OutputBar extends Partial<Record<"clean" | "paid" | "if_enforce
 }
 
 /** Builds a bar for each turn or, with more than `limit` turns, for each group of turns. One loss marks its whole group. */
-export function outputBars(turns: Turn[], limit: number): { bars: OutputBar[]; turnsPerBar: number } {
+export function buildOutputBars(turns: Turn[], limit: number): { bars: OutputBar[]; turnsPerBar: number } {
   const turnsPerBar = Math.max(1, Math.ceil(turns.length / limit));
   const bars = Array.from({ length: Math.ceil(turns.length / turnsPerBar) }, (_, index): OutputBar => {
     const group = turns.slice(index * turnsPerBar, (index + 1) * turnsPerBar);

@@ -20,7 +20,7 @@ export function costGaps({ turnsWithoutUsage, unpricedRequests, billedUsd }: Cos
 }
 
 /** "$0.29", or "$0.29 or more" if some requests have no price or no token counts. */
-export function billText({ billedUsd, unpricedRequests, turnsWithoutUsage }: CostTotals): string {
+export function formatBill({ billedUsd, unpricedRequests, turnsWithoutUsage }: CostTotals): string {
   if (billedUsd === null) return unpricedRequests > 0 ? "unpriced" : "cost unknown";
   return unpricedRequests + turnsWithoutUsage > 0 ? `${dollars(billedUsd)} or more` : dollars(billedUsd);
 }
@@ -34,13 +34,13 @@ interface Waste {
 }
 
 /** "$0.25", "$0.25 + unpriced" or "unpriced". Tokens with no known price are never shown as $0. */
-export function pricedText(usd: number, unpriced: number): string {
+export function formatPricedUsd(usd: number, unpriced: number): string {
   if (unpriced === 0) return dollars(usd);
   return usd > 0 ? `${dollars(usd)} + unpriced` : "unpriced";
 }
 
 /** Formats estimated extra output plus measured cache rewrites: "≈ $0.75" if the sum includes an estimate, else "$0.50". */
-export function wasteText({ extraOutputTokens, extraOutputUsd, rewriteUsd, unpriced }: Waste): string {
-  const text = pricedText(extraOutputUsd + rewriteUsd, unpriced);
+export function formatWaste({ extraOutputTokens, extraOutputUsd, rewriteUsd, unpriced }: Waste): string {
+  const text = formatPricedUsd(extraOutputUsd + rewriteUsd, unpriced);
   return extraOutputTokens > 0 && text.startsWith("$") ? `≈ ${text}` : text;
 }

@@ -1,6 +1,6 @@
 import { isHarmful } from "@/lib/model/vocabulary";
-import { laneOf, type Outline, runAt } from "./outline";
-import { atBlock, atConversation, atFinding, atRequest, type Selection } from "./selection";
+import { findRun, getLane, type Outline } from "./outline";
+import { pointAtBlock, pointAtConversation, pointAtFinding, pointAtRequest, type Selection } from "./selection";
 
 /**
  * Converts between a `Selection` and its address: the URL parameters that name the selection.
@@ -41,10 +41,10 @@ export function getAnchor({ view }: Outline, requestIndex: number): number | nul
  * so a later upload could add some and shift the numbering.
  */
 function listBlocksIn(outline: Outline, requestIndex: number): number[] {
-  return laneOf(outline, requestIndex).blockIndexes.filter((index) => {
+  return getLane(outline, requestIndex).blockIndexes.filter((index) => {
     const block = outline.view.blocks[index];
     if (block?.producerIndex === requestIndex) return true;
-    const run = runAt(block, requestIndex);
+    const run = findRun(block, requestIndex);
     return run !== undefined && run.fate !== "stripped";
   });
 }
@@ -62,7 +62,7 @@ function buildBlockAnchor(outline: Outline, blockIndex: number): string | null {
 function findBlockByAnchor(outline: Outline, requestIndex: number, blockAnchor: string): number | undefined {
   const [holderAnchor = null, number = 0] = blockAnchor.split(".").map(Number);
   const holderIndex = findRequestByAnchor(outline, holderAnchor);
-  if (holderIndex === null || laneOf(outline, holderIndex) !== laneOf(outline, requestIndex)) return undefined;
+  if (holderIndex === null || getLane(outline, holderIndex) !== getLane(outline, requestIndex)) return undefined;
   return listBlocksIn(outline, holderIndex)[number - 1];
 }
 
@@ -71,7 +71,7 @@ function chooseOpeningSelection(outline: Outline, { cause, kind }: Address): Sel
   const { findings } = outline.view;
   const ofCause = findings.filter((finding) => finding.cause === cause);
   const chosen = ofCause.find((finding) => finding.kind === kind) ?? ofCause[0] ?? findings.find(isHarmful);
-  return chosen ? atFinding(outline, findings.indexOf(chosen)) : atConversation(outline, 0);
+  return chosen ? pointAtFinding(outline, findings.indexOf(chosen)) : pointAtConversation(outline, 0);
 }
 
 /** Lists the indexes of the findings with this cause in the request's conversation. */
@@ -88,16 +88,16 @@ export function resolveAddress(outline: Outline, address: Address): Selection {
   if (requestIndex === null) return chooseOpeningSelection(outline, address);
 
   const blockIndex = address.blockAnchor ? findBlockByAnchor(outline, requestIndex, address.blockAnchor) : undefined;
-  if (blockIndex !== undefined) return atBlock(blockIndex, requestIndex);
+  if (blockIndex !== undefined) return pointAtBlock(blockIndex, requestIndex);
 
   const candidates = listFindingsOfCause(outline, address.cause, requestIndex).map((index) =>
-    atFinding(outline, index, requestIndex),
+    pointAtFinding(outline, index, requestIndex),
   );
   return (
     candidates.find(({ findingIndex }) => outline.view.findings[findingIndex ?? -1]?.kind === address.kind) ??
     candidates.find(({ editIndex }) => editIndex !== null) ??
     candidates[0] ??
-    atRequest(requestIndex)
+    pointAtRequest(requestIndex)
   );
 }
 

@@ -1,6 +1,6 @@
 import { groupBy } from "@/lib/base/maps";
 import type { Fate, Reported, Verdict } from "@/lib/model/vocabulary";
-import { laneOf, type Outline, runAt } from "./outline";
+import { findRun, getLane, type Outline } from "./outline";
 
 /**
  * What a timeline cell shows: the block's fate, or one of three more states.
@@ -54,7 +54,7 @@ export interface BlockAppearance {
   disagrees?: true;
 }
 
-export function stateOf({ fate, verdict, disagrees }: BlockAppearance): BlockState {
+export function getBlockState({ fate, verdict, disagrees }: BlockAppearance): BlockState {
   if (fate === "unknown" && verdict === "prefix_mismatch" && !disagrees) return "failed";
   return fate === "kept" && verdict === "unchecked_mismatch" ? "at_risk" : fate;
 }
@@ -66,7 +66,7 @@ export function isPredicted({ fate, reported }: BlockAppearance): boolean {
 
 /** "kept", "dropped, reported by the API", "dropped, predicted". */
 export function describeOutcome(outcome: BlockAppearance): string {
-  const parts = [STATE_LABELS[stateOf(outcome)]];
+  const parts = [STATE_LABELS[getBlockState(outcome)]];
   if (outcome.reported) parts.push("reported by the API");
   if (isPredicted(outcome)) parts.push("predicted");
   if (outcome.disagrees) parts.push("against our verdict");
@@ -74,9 +74,12 @@ export function describeOutcome(outcome: BlockAppearance): string {
 }
 
 /** Groups the blocks that a request sends back or strips by what happened to them. */
-export function blocksByOutcome(outline: Outline, requestIndex: number): { outcome: BlockAppearance; blockIndexes: number[] }[] {
-  const replays = laneOf(outline, requestIndex).blockIndexes.flatMap((blockIndex) => {
-    const outcome = runAt(outline.view.blocks[blockIndex], requestIndex);
+export function groupBlocksByOutcome(
+  outline: Outline,
+  requestIndex: number,
+): { outcome: BlockAppearance; blockIndexes: number[] }[] {
+  const replays = getLane(outline, requestIndex).blockIndexes.flatMap((blockIndex) => {
+    const outcome = findRun(outline.view.blocks[blockIndex], requestIndex);
     return outcome ? { blockIndex, outcome } : [];
   });
   return [...groupBy(replays, ({ outcome }) => describeOutcome(outcome)).values()].flatMap((group) =>

@@ -1,6 +1,6 @@
 import { isHarmful } from "@/lib/model/vocabulary";
 import type { Outline } from "./outline";
-import { atEdit, atFinding, type Selection } from "./selection";
+import { pointAtEdit, pointAtFinding, type Selection } from "./selection";
 
 function compareByTime(a: Selection, b: Selection): number {
   return a.requestIndex - b.requestIndex || (a.findingIndex ?? -1) - (b.findingIndex ?? -1);
@@ -9,9 +9,9 @@ function compareByTime(a: Selection, b: Selection): number {
 /** Lists every place where thinking was lost or put at risk, in order of time. The `n` and `p` keys step through this list. */
 export function breaksOf(outline: Outline): Selection[] {
   const { edits, findings } = outline.view;
-  const harmfulEdits = edits.flatMap((edit, index) => (edit.harmless ? [] : atEdit(outline, index)));
+  const harmfulEdits = edits.flatMap((edit, index) => (edit.harmless ? [] : pointAtEdit(outline, index)));
   const findingsWithoutEdit = findings
-    .flatMap((finding, index) => (isHarmful(finding) ? atFinding(outline, index) : []))
+    .flatMap((finding, index) => (isHarmful(finding) ? pointAtFinding(outline, index) : []))
     .filter(({ editIndex }) => editIndex === null || edits[editIndex]?.harmless);
   return [...harmfulEdits, ...findingsWithoutEdit].sort(compareByTime);
 }
@@ -23,7 +23,7 @@ export interface BreakPlace {
   next: Selection | undefined;
 }
 
-export function placeAmong(breaks: Selection[], selection: Selection): BreakPlace {
+export function locateAmongBreaks(breaks: Selection[], selection: Selection): BreakPlace {
   const index = breaks.findIndex((stop) => compareByTime(stop, selection) === 0);
   return {
     number: index >= 0 ? index + 1 : null,

@@ -1,6 +1,6 @@
 import type { RequestColumn, RequestMark } from "@/lib/protocol/session-view";
-import { stateOf } from "./block-state";
-import { type Lane, type Outline, requestAfter } from "./outline";
+import { getBlockState } from "./block-state";
+import { findRequestAtOffset, type Lane, type Outline } from "./outline";
 
 /** A timeline column: one request, or a fold, which stands for several consecutive requests where nothing new happens. */
 export interface Column {
@@ -14,12 +14,12 @@ const MIN_FOLD = 4;
 /** Marks that tend to repeat on many requests in a row. Only the first request of such a run counts as an event. */
 const REPEATING_MARKS: RequestMark[] = ["thread", "gateway", "let_through", "no_response", "compacted", "would_be_refused"];
 
-export function sameSetup(a: RequestColumn, b: RequestColumn): boolean {
+export function hasSameSetup(a: RequestColumn, b: RequestColumn): boolean {
   return a.model === b.model && a.effort === b.effort;
 }
 
 function isEvent(request: RequestColumn, previous: RequestColumn | undefined): boolean {
-  if (!previous || !sameSetup(request, previous) || request.loss || request.httpStatus) return true;
+  if (!previous || !hasSameSetup(request, previous) || request.loss || request.httpStatus) return true;
   if (request.kind === "error" || request.kind === "compaction") return true;
   return (request.marks ?? []).some((mark) => !REPEATING_MARKS.includes(mark) || !previous.marks?.includes(mark));
 }
@@ -36,20 +36,20 @@ function findEvents(outline: Outline, lane: Lane): Set<number | undefined> {
   }
   for (const index of lane.blockIndexes) {
     for (const [order, run] of (view.blocks[index]?.runs ?? []).entries()) {
-      const isUneventful = order === 0 && !run.disagrees && ["kept", "unknown"].includes(stateOf(run));
+      const isUneventful = order === 0 && !run.disagrees && ["kept", "unknown"].includes(getBlockState(run));
       if (!isUneventful) events.add(run.from);
-      events.add(requestAfter(outline, run.to, 1));
+      events.add(findRequestAtOffset(outline, run.to, 1));
     }
   }
   return events;
 }
 
-export function plainColumns(lane: Lane): Column[] {
+export function buildPlainColumns(lane: Lane): Column[] {
   return lane.requestIndexes.map((index) => ({ requestIndexes: [index] }));
 }
 
 /** Folds quiet requests. Each event stays unfolded with two requests on either side, and so does every `pinned` request. */
-export function foldedColumns(outline: Outline, lane: Lane, pinned: ReadonlySet<number>): Column[] {
+export function buildFoldedColumns(outline: Outline, lane: Lane, pinned: ReadonlySet<number>): Column[] {
   const events = findEvents(outline, lane);
   const columns: Column[] = [];
   let quiet: number[] = [];
@@ -61,7 +61,7 @@ export function foldedColumns(outline: Outline, lane: Lane, pinned: ReadonlySet<
     }
     const [first, ...rest] = quiet;
     if (first !== undefined && quiet.length >= MIN_FOLD) columns.push({ requestIndexes: [first, ...rest] });
-    else columns.push(...plainColumns({ ...lane, requestIndexes: quiet }));
+    else columns.push(...buildPlainColumns({ ...lane, requestIndexes: quiet }));
     columns.push({ requestIndexes: [index] });
     quiet = [];
   }

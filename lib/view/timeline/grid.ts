@@ -1,7 +1,7 @@
 import type { BlockRun } from "@/lib/protocol/results";
 import type { BlockRow, RequestColumn } from "@/lib/protocol/session-view";
 import { describeOutcome } from "./block-state";
-import { type Column, isFold, sameSetup } from "./columns";
+import { type Column, hasSameSetup, isFold } from "./columns";
 import type { Lane, Outline } from "./outline";
 
 /** A range of column indexes, with both ends included. */
@@ -51,13 +51,13 @@ function listSetups({ view }: Outline, columns: Column[]): Grid["setups"] {
   for (const [index, column] of columns.entries()) {
     const request = view.requests[column.requestIndexes[0]];
     const current = setups.at(-1);
-    if (request && current && sameSetup(request, current.request)) current.last = index;
+    if (request && current && hasSameSetup(request, current.request)) current.last = index;
     else if (request) setups.push({ first: index, last: index, request });
   }
   return setups;
 }
 
-export function gridOf(outline: Outline, lane: Lane, columns: Column[]): Grid {
+export function buildGrid(outline: Outline, lane: Lane, columns: Column[]): Grid {
   const columnOf = new Map(columns.flatMap((column, at) => column.requestIndexes.map((index) => [index, at] as const)));
   const rows: GridRow[] = [];
   const rowOf = new Map<number, number>();
@@ -75,7 +75,7 @@ export function gridOf(outline: Outline, lane: Lane, columns: Column[]): Grid {
 }
 
 /** Finds the last row that starts at or before this column, which is the row to scroll to when the column is selected. */
-export function newestRowAt({ rows }: Grid, column: number): number {
+export function findNewestRow({ rows }: Grid, column: number): number {
   return Math.max(
     0,
     rows.findLastIndex((row) => (row.producedColumn ?? row.spans[0]?.first ?? 0) <= column),

@@ -1,6 +1,6 @@
 import { isHarmful } from "@/lib/model/vocabulary";
 import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
-import { type BlockState, isPredicted, STATE_LABELS, stateOf } from "./block-state";
+import { type BlockState, getBlockState, isPredicted, STATE_LABELS } from "./block-state";
 import type { Lane, Outline } from "./outline";
 
 /** The icons that a column's header can show, with their labels in the legend. */
@@ -36,19 +36,19 @@ export interface Legend {
   rewrite: boolean;
 }
 
-export function headMarksOf({ kind, marks = [] }: RequestColumn): HeadMark[] {
+export function listHeadMarks({ kind, marks = [] }: RequestColumn): HeadMark[] {
   const names = [kind, ...marks].map((name) => (name === "compacted" ? "compaction" : name));
   return [...new Set(names)].filter((name): name is HeadMark => name !== undefined && name in HEAD_LABELS);
 }
 
-export function editKindOf({ edits, findings }: SessionView, editIndex: number): EditKind {
+export function getEditKind({ edits, findings }: SessionView, editIndex: number): EditKind {
   const edit = edits[editIndex];
   const finding = edit && !edit.harmless && findings[edit.findingIndex];
   return finding && isHarmful(finding) ? finding.severity : "harmless";
 }
 
 /** Lists the symbols that appear in one conversation's timeline. */
-export function legendOf({ view, editsAt }: Outline, lane: Lane): Legend {
+export function buildLegend({ view, editsAt }: Outline, lane: Lane): Legend {
   const requests = lane.requestIndexes.flatMap((index) => view.requests[index] ?? []);
   const blocks = lane.blockIndexes.flatMap((index) => view.blocks[index] ?? []);
   const runs = blocks.flatMap((block) => block.runs);
@@ -58,13 +58,13 @@ export function legendOf({ view, editsAt }: Outline, lane: Lane): Legend {
     let source: Legend["states"][number]["source"] = null;
     if (run.reported) source = "reported";
     else if (isPredicted(run)) source = "predicted";
-    states.set(`${stateOf(run)} ${source}`, { state: stateOf(run), source });
+    states.set(`${getBlockState(run)} ${source}`, { state: getBlockState(run), source });
   }
   const order = Object.keys(STATE_LABELS);
   return {
-    edits: [...new Set(lane.requestIndexes.flatMap((at) => editsAt.get(at) ?? []).map((index) => editKindOf(view, index)))],
+    edits: [...new Set(lane.requestIndexes.flatMap((at) => editsAt.get(at) ?? []).map((index) => getEditKind(view, index)))],
     states: [...states.values()].sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state)),
-    heads: [...new Set(requests.flatMap(headMarksOf))],
+    heads: [...new Set(requests.flatMap(listHeadMarks))],
     hiddenPart: requests.some((request) => request.hidden),
     disagreement: runs.some((run) => run.disagrees),
     paidLoss: requests.some((request) => request.loss === "paid" && request.outputTokens),

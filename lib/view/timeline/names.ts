@@ -3,7 +3,7 @@ import { capitalised, counted, whole } from "@/lib/base/words";
 import type { FindingView } from "@/lib/protocol/results";
 import type { RequestColumn, RequestMark, SessionView } from "@/lib/protocol/session-view";
 import { describeOutcome } from "./block-state";
-import { type Outline, runAt } from "./outline";
+import { findRun, type Outline } from "./outline";
 import type { Selection } from "./selection";
 
 const MARK_LABELS: Record<RequestMark, string> = {
@@ -20,12 +20,12 @@ const MARK_LABELS: Record<RequestMark, string> = {
   would_be_refused: "the target model would refuse it",
 };
 
-export function modelName(model: string | null): string {
+export function shortenModelName(model: string | null): string {
   return model?.replace(/^claude-/, "") || "unknown model";
 }
 
 /** Names a request by its turn, to follow the word "at": "turn 4", "the failed attempt at turn 4". */
-export function requestName(request: RequestColumn | undefined): string {
+export function nameRequest(request: RequestColumn | undefined): string {
   if (!request) return "a request that is not in the log";
   switch (request.kind) {
     case undefined:
@@ -43,23 +43,23 @@ export function requestName(request: RequestColumn | undefined): string {
 
 export function describeRequest(request: RequestColumn): string {
   const marks = (request.marks ?? []).map((mark) => MARK_LABELS[mark]);
-  return [capitalised(requestName(request)), ...(request.httpStatus ? [`HTTP ${request.httpStatus}`] : []), ...marks].join(", ");
+  return [capitalised(nameRequest(request)), ...(request.httpStatus ? [`HTTP ${request.httpStatus}`] : []), ...marks].join(", ");
 }
 
-export function turnRange({ view }: Outline, fromIndex: number, toIndex: number): string {
+export function nameTurnRange({ view }: Outline, fromIndex: number, toIndex: number): string {
   const from = view.requests[fromIndex];
   const to = view.requests[toIndex];
-  if (fromIndex === toIndex) return requestName(from);
+  if (fromIndex === toIndex) return nameRequest(from);
   return from?.turn === to?.turn ? `turn ${to?.turn}` : `turns ${from?.turn}–${to?.turn}`;
 }
 
-export function placeOfFinding({ requests, conversations }: SessionView, finding: FindingView): string {
-  const where = requestName(requests[finding.firstRequestIndex]);
+export function nameFindingPlace({ requests, conversations }: SessionView, finding: FindingView): string {
+  const where = nameRequest(requests[finding.firstRequestIndex]);
   return conversations.length > 1 ? `${where} of conversation ${finding.conversationIndex + 1}` : where;
 }
 
 /** "thinking 4", or "thinking 4–9" for a row of several blocks. */
-export function blockName({ blockNumbers }: Outline, blockIndexes: number[]): string {
+export function nameBlocks({ blockNumbers }: Outline, blockIndexes: number[]): string {
   const first = blockNumbers[blockIndexes[0] ?? -1];
   const last = blockNumbers[blockIndexes.at(-1) ?? -1];
   return first === last ? `thinking ${first}` : `thinking ${first}–${last}`;
@@ -69,12 +69,12 @@ export function describeSelection(outline: Outline, { requestIndex, blockIndex, 
   const { blocks, findings, requests } = outline.view;
   const request = requests[requestIndex];
   const finding = findings[findingIndex ?? -1];
-  if (finding) return `${finding.label}, at ${requestName(request)}`;
+  if (finding) return `${finding.label}, at ${nameRequest(request)}`;
   if (blockIndex === null) return request ? describeRequest(request) : "";
-  const run = runAt(blocks[blockIndex], requestIndex);
+  const run = findRun(blocks[blockIndex], requestIndex);
   const stateWithoutRun = blocks[blockIndex]?.producerIndex === requestIndex ? "produced" : "not sent";
   const state = run ? describeOutcome(run) : stateWithoutRun;
-  return `${capitalised(blockName(outline, [blockIndex]))} at ${requestName(request)}: ${state}`;
+  return `${capitalised(nameBlocks(outline, [blockIndex]))} at ${nameRequest(request)}: ${state}`;
 }
 
 export function describePrediction(target: string): string {
@@ -101,12 +101,12 @@ function joinFirstFew(names: string[]): string {
 }
 
 /** "fable-5-1", "high effort", "41 turns". */
-export function sessionFacts({ requests, conversations }: SessionView): string[] {
+export function listSessionFacts({ requests, conversations }: SessionView): string[] {
   const turns = sumOf(conversations, (conversation) => conversation.turns);
   const served = turns > 0 ? requests.filter((request) => !request.kind) : requests;
   const efforts = [...new Set(served.map((request) => request.effort))];
   return [
-    joinFirstFew(served.map((request) => modelName(request.model))),
+    joinFirstFew(served.map((request) => shortenModelName(request.model))),
     efforts.length > 3 ? `${efforts.length} effort levels` : `${efforts.join(", ")} effort`,
     counted(turns, "turn") + (conversations.length > 1 ? ` in ${counted(conversations.length, "conversation")}` : ""),
   ];

@@ -44,35 +44,35 @@ export function outlineOf(view: SessionView): Outline {
   };
 }
 
-export function laneOf({ view, lanes }: Outline, requestIndex: number): Lane {
+export function getLane({ view, lanes }: Outline, requestIndex: number): Lane {
   return lanes[view.requests[requestIndex]?.conversationIndex ?? -1] ?? EMPTY_LANE;
 }
 
 /** Finds the request `steps` places later in the same conversation, or earlier if `steps` is negative. */
-export function requestAfter(outline: Outline, requestIndex: number, steps: number): number | undefined {
-  return laneOf(outline, requestIndex).requestIndexes[(outline.positions[requestIndex] ?? 0) + steps];
+export function findRequestAtOffset(outline: Outline, requestIndex: number, steps: number): number | undefined {
+  return getLane(outline, requestIndex).requestIndexes[(outline.positions[requestIndex] ?? 0) + steps];
 }
 
 /**
  * Finds the block's state in a request. The request must be of the block's conversation, as a run's range also spans other
  * conversations' requests.
  */
-export function runAt(block: BlockRow | undefined, requestIndex: number): BlockRun | undefined {
+export function findRun(block: BlockRow | undefined, requestIndex: number): BlockRun | undefined {
   return block?.runs.find((run) => run.from <= requestIndex && requestIndex <= run.to);
 }
 
-export function appearsIn(block: BlockRow | undefined, requestIndex: number): boolean {
-  return block?.producerIndex === requestIndex || runAt(block, requestIndex) !== undefined;
+export function isBlockInRequest(block: BlockRow | undefined, requestIndex: number): boolean {
+  return block?.producerIndex === requestIndex || findRun(block, requestIndex) !== undefined;
 }
 
 /** Finds the request that this request continues: its parent, or else the previous request of its conversation. */
 export function predecessorOf(outline: Outline, requestIndex: number): number | undefined {
-  return outline.view.requests[requestIndex]?.parentIndex ?? requestAfter(outline, requestIndex, -1);
+  return outline.view.requests[requestIndex]?.parentIndex ?? findRequestAtOffset(outline, requestIndex, -1);
 }
 
 /** Lists the edits after `fromIndex`, up to and including `toIndex`, in the conversation of `toIndex`. */
 export function editsBetween(outline: Outline, fromIndex: number, toIndex: number): number[] {
-  return laneOf(outline, toIndex).requestIndexes.flatMap((index) =>
+  return getLane(outline, toIndex).requestIndexes.flatMap((index) =>
     index > fromIndex && index <= toIndex ? (outline.editsAt.get(index) ?? []) : [],
   );
 }

@@ -33,7 +33,7 @@ function countBlocksByPosition({ view, positions }: Outline, lane: Lane, wanted:
 }
 
 /** Divides a conversation into at most `limit` buckets for the overview strip. A bucket has the level of its worst request. */
-export function overviewOf(outline: Outline, lane: Lane, limit: number): Bucket[] {
+export function buildOverviewBuckets(outline: Outline, lane: Lane, limit: number): Bucket[] {
   const { view, editsAt } = outline;
   const failing = countBlocksByPosition(outline, lane, "failing");
   const unknown = countBlocksByPosition(outline, lane, "unknown");

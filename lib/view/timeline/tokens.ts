@@ -17,7 +17,11 @@ function buildBar(request: RequestColumn | undefined, measure: Measure): TokenBa
 }
 
 /** Builds a bar for each column: the mean for a fold, and null where no usage is logged. `most` is the tallest bar's total. */
-export function tokensOf(view: SessionView, columns: Column[], measure: Measure): { bars: (TokenBar | null)[]; most: number } {
+export function buildTokenBars(
+  view: SessionView,
+  columns: Column[],
+  measure: Measure,
+): { bars: (TokenBar | null)[]; most: number } {
   const bars = columns.map(({ requestIndexes }) => {
     const known = requestIndexes.flatMap((index) => buildBar(view.requests[index], measure));
     const mean = (part: keyof TokenBar): number => sumOf(known, (bar) => bar[part]) / known.length;

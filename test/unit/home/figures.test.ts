@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { csvOf } from "@/components/charts/chart-table";
-import { share } from "@/components/overview/figure-words";
-import { wasteText } from "@/lib/view/cost-text";
+import { formatPercent } from "@/components/overview/figure-words";
+import { formatWaste } from "@/lib/view/cost-text";
 
 it("keeps text from a log as text in a CSV file, and numbers as numbers", async () => {
   const rows = [
@@ -20,7 +20,7 @@ it.each([
   [999, 1000, "over 99%"],
   [8, 8, "100%"],
 ])("gives %i of %i as %s", (part, total, text) => {
-  expect(share(part, total)).toBe(text);
+  expect(formatPercent(part, total)).toBe(text);
 });
 
 it.each([
@@ -29,5 +29,5 @@ it.each([
   [{ extraOutputTokens: 900, extraOutputUsd: 0.25, rewriteUsd: 0, unpriced: 2 }, "≈ $0.25 + unpriced"],
   [{ extraOutputTokens: 900, extraOutputUsd: 0, rewriteUsd: 0, unpriced: 1 }, "unpriced"],
 ])("marks estimates and missing prices: %j", (waste, text) => {
-  expect(wasteText(waste)).toBe(text);
+  expect(formatWaste(waste)).toBe(text);
 });

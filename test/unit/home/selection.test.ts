@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { deletionOutcome, taggingOutcome } from "@/components/home/outcome-words";
-import { tagChangesOf } from "@/components/home/tag-text";
-import { listPath } from "@/lib/client/list-params";
+import { summariseDeletion, summariseTagging } from "@/components/home/outcome-words";
+import { diffTags } from "@/components/home/tag-text";
+import { buildListPath } from "@/lib/client/list-params";
 import { editPath } from "@/lib/protocol/fingerprint";
 
 test.each([
@@ -10,27 +10,25 @@ test.each([
   [["eu, west"], "eu, west, prod", ["prod"], []],
   [["eu, west"], "eu", ["eu"], ["eu, west"]],
 ])("the tags %j, edited to read %j, add %j and remove %j", (shown, text, addTags, removeTags) => {
-  expect(tagChangesOf(shown, text)).toEqual({ addTags, removeTags });
+  expect(diffTags(shown, text)).toEqual({ addTags, removeTags });
 });
 
 test("an outcome is a success only where nothing fell short", () => {
-  expect(deletionOutcome({ deleted: ["a"], forbidden: [], missing: [] })).toEqual({ tone: "ok", text: "Deleted 1 session." });
-  expect(deletionOutcome({ deleted: [], forbidden: ["a", "b"], missing: ["c"] })).toEqual({
+  expect(summariseDeletion({ deleted: ["a"], forbidden: [], missing: [] })).toEqual({ tone: "ok", text: "Deleted 1 session." });
+  expect(summariseDeletion({ deleted: [], forbidden: ["a", "b"], missing: ["c"] })).toEqual({
     tone: "risk",
     text: "Deleted 0 sessions. 2 were kept: only the uploader or an admin can delete a session. 1 was already gone.",
   });
-  expect(taggingOutcome({ tagged: ["a", "b"], full: ["c"], missing: [] })).toEqual({
+  expect(summariseTagging({ tagged: ["a", "b"], full: ["c"], missing: [] })).toEqual({
     tone: "risk",
     text: "Updated the tags of 2 sessions. 1 was left unchanged: a session can have at most 20 tags.",
   });
 });
 
 test("the screens ask for side calls to be folded, unless the reader chose otherwise", () => {
-  expect([{}, { q: "a", sideCalls: "fold" as const }, { sideCalls: "show" as const }].map((params) => listPath(params))).toEqual([
-    "/api/sessions?sideCalls=fold",
-    "/api/sessions?q=a&sideCalls=fold",
-    "/api/sessions?sideCalls=show",
-  ]);
+  expect(
+    [{}, { q: "a", sideCalls: "fold" as const }, { sideCalls: "show" as const }].map((params) => buildListPath(params)),
+  ).toEqual(["/api/sessions?sideCalls=fold", "/api/sessions?q=a&sideCalls=fold", "/api/sessions?sideCalls=show"]);
 });
 
 test("a link to an edit names its kind, even where it has none", () => {

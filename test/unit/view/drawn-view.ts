@@ -2,7 +2,7 @@ import type { BlockRun, FindingView } from "@/lib/protocol/results";
 import type { BlockRow, EditMark, RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import { isFold } from "@/lib/view/timeline/columns";
 import type { Grid } from "@/lib/view/timeline/grid";
-import { blockName } from "@/lib/view/timeline/names";
+import { nameBlocks } from "@/lib/view/timeline/names";
 import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
 
 const RUNS: Record<string, Omit<BlockRun, "from" | "to">> = {
@@ -80,6 +80,6 @@ export function printRows(outline: Outline, { columns, rows }: Grid): string[] {
       const sign = Object.keys(RUNS).find((key) => RUNS[key].verdict === run?.verdict && RUNS[key].reported === run?.reported);
       return column === producedColumn ? "+" : (sign ?? " ");
     });
-    return `${cells.join("")} ${blockName(outline, blockIndexes)}`;
+    return `${cells.join("")} ${nameBlocks(outline, blockIndexes)}`;
   });
 }

@@ -1,17 +1,17 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { foldedColumns, plainColumns } from "@/lib/view/timeline/columns";
-import { gridOf, newestRowAt } from "@/lib/view/timeline/grid";
-import { type Outline, runAt } from "@/lib/view/timeline/outline";
+import { buildFoldedColumns, buildPlainColumns } from "@/lib/view/timeline/columns";
+import { buildGrid, findNewestRow } from "@/lib/view/timeline/grid";
+import { findRun, type Outline } from "@/lib/view/timeline/outline";
 import { drawn, printColumns, printRows, staircase } from "./drawn-view";
 
 function folded(outline: Outline, pinned: number[] = []) {
-  return gridOf(outline, outline.lanes[0], foldedColumns(outline, outline.lanes[0], new Set(pinned)));
+  return buildGrid(outline, outline.lanes[0], buildFoldedColumns(outline, outline.lanes[0], new Set(pinned)));
 }
 
 describe("the plain grid", () => {
   const outline = drawn("--^-m", "+.XX ", " +xx.", "??   ", "   + ");
-  const grid = gridOf(outline, outline.lanes[0], plainColumns(outline.lanes[0]));
+  const grid = buildGrid(outline, outline.lanes[0], buildPlainColumns(outline.lanes[0]));
 
   test("has a row for each block and a column for each request", () => {
     expect(printRows(outline, grid)).toEqual(["+.XX  thinking 1", " +xx. thinking 2", "??    thinking 3", "   +  thinking 4"]);
@@ -25,7 +25,7 @@ describe("the plain grid", () => {
   });
 
   test("knows the newest row at a column", () => {
-    expect([newestRowAt(grid, 2), newestRowAt(grid, 3)]).toEqual([2, 3]);
+    expect([findNewestRow(grid, 2), findNewestRow(grid, 3)]).toEqual([2, 3]);
   });
 });
 
@@ -81,7 +81,7 @@ describe("folding", () => {
         expect(grid.columns.flatMap((column) => column.requestIndexes)).toEqual(outline.lanes[0].requestIndexes);
         for (const [index, row] of outline.view.blocks.entries()) {
           for (const [requestIndex, column] of grid.columnOf) {
-            const run = runAt(row, requestIndex);
+            const run = findRun(row, requestIndex);
             if (!run || run.verdict === "valid" || run.verdict === "unknown") continue;
             const cell = grid.rows[grid.rowOf.get(index)].spans.find(({ first, last }) => first <= column && column <= last);
             expect([cell?.run.verdict, cell?.run.reported]).toEqual([run.verdict, run.reported]);

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { readPlace } from "@/lib/client/session-place";
 import { buildAddress, resolveAddress } from "@/lib/view/timeline/address";
-import { breaksOf, placeAmong } from "@/lib/view/timeline/breaks";
+import { breaksOf, locateAmongBreaks } from "@/lib/view/timeline/breaks";
 import { outlineOf } from "@/lib/view/timeline/outline";
-import { atBlock, atEdit, atRequest, litBy, stepAcross, stepDown } from "@/lib/view/timeline/selection";
+import { findHighlighted, pointAtBlock, pointAtEdit, pointAtRequest, stepAcross, stepDown } from "@/lib/view/timeline/selection";
 import { drawn } from "./drawn-view";
 
 const outline = drawn("--^-^-", "+.XXXX", " +XX  ", "  +.XX", "    +.");
@@ -11,12 +11,12 @@ const NOWHERE = { requestAnchor: null, cause: null, kind: null, blockAnchor: nul
 
 describe("an address", () => {
   test("that is empty opens on the first break, or on the last turn where there is none", () => {
-    expect(resolveAddress(outline, NOWHERE)).toEqual(atEdit(outline, 0));
-    expect(resolveAddress(drawn("---", "+.."), NOWHERE)).toEqual(atRequest(2));
+    expect(resolveAddress(outline, NOWHERE)).toEqual(pointAtEdit(outline, 0));
+    expect(resolveAddress(drawn("---", "+.."), NOWHERE)).toEqual(pointAtRequest(2));
   });
 
   test("gives back the selection that it was made from", () => {
-    for (const selection of [atRequest(3), atBlock(2, 4), atEdit(outline, 1)]) {
+    for (const selection of [pointAtRequest(3), pointAtBlock(2, 4), pointAtEdit(outline, 1)]) {
       expect(resolveAddress(outline, buildAddress(outline, selection))).toEqual(selection);
     }
   });
@@ -28,7 +28,10 @@ describe("an address", () => {
       findings: [{ ...findings[0], cause: "tools_changed" }, findings[0]],
       edits: edits.map((edit) => ({ ...edit, findingIndex: 1 })),
     });
-    expect(resolveAddress(grown, buildAddress(outline, atEdit(outline, 1)))).toMatchObject({ editIndex: 1, findingIndex: 1 });
+    expect(resolveAddress(grown, buildAddress(outline, pointAtEdit(outline, 1)))).toMatchObject({
+      editIndex: 1,
+      findingIndex: 1,
+    });
   });
 
   test("tells two findings of one cause apart, at one request too, and by its request where it has no kind", () => {
@@ -38,9 +41,9 @@ describe("an address", () => {
       findings: ["date", "secret_removed"].map((kind) => ({ ...findings[0], kind })),
       edits: [edits[0], { ...edits[0], findingIndex: 1 }, { ...edits[1], findingIndex: 1 }],
     });
-    for (const selection of [0, 1, 2].map((index) => atEdit(two, index)))
+    for (const selection of [0, 1, 2].map((index) => pointAtEdit(two, index)))
       expect(resolveAddress(two, buildAddress(two, selection))).toEqual(selection);
-    expect(resolveAddress(two, { ...buildAddress(two, atEdit(two, 2)), kind: null })).toEqual(atEdit(two, 2));
+    expect(resolveAddress(two, { ...buildAddress(two, pointAtEdit(two, 2)), kind: null })).toEqual(pointAtEdit(two, 2));
   });
 
   describe("in a session that grows", () => {
@@ -51,9 +54,9 @@ describe("an address", () => {
     const whole = anchored(drawn("--^-^-", "+.    ", " +XX  ", "  +.XX", "    +."), 10);
 
     test("still names the same edit, request and block after an earlier piece of the log has come", () => {
-      expect(resolveAddress(whole, buildAddress(piece, atEdit(piece, 1)))).toEqual(atEdit(whole, 1));
-      expect(resolveAddress(whole, buildAddress(piece, atRequest(1)))).toEqual(atRequest(3));
-      expect(resolveAddress(whole, buildAddress(piece, atBlock(1, 3)))).toEqual(atBlock(2, 5));
+      expect(resolveAddress(whole, buildAddress(piece, pointAtEdit(piece, 1)))).toEqual(pointAtEdit(whole, 1));
+      expect(resolveAddress(whole, buildAddress(piece, pointAtRequest(1)))).toEqual(pointAtRequest(3));
+      expect(resolveAddress(whole, buildAddress(piece, pointAtBlock(1, 3)))).toEqual(pointAtBlock(2, 5));
     });
 
     test("still names the same call after a record from nearer to the API has replaced the first", () => {
@@ -63,17 +66,17 @@ describe("an address", () => {
         otherAnchors: [request.anchor],
       }));
       const bothSides = outlineOf({ ...whole.view, requests });
-      for (const selection of [atRequest(3), atBlock(2, 5), atEdit(whole, 1)]) {
+      for (const selection of [pointAtRequest(3), pointAtBlock(2, 5), pointAtEdit(whole, 1)]) {
         expect(resolveAddress(bothSides, buildAddress(whole, selection))).toEqual(selection);
       }
     });
   });
 
   test.each([
-    ["?request=4&at=104", atRequest(3)],
-    ["?request=5&at=105&cause=system_changed", atEdit(outline, 1)],
-    ["?request=5&at=105&block=3&blockAt=104.3", atBlock(2, 4)],
-    ["?cause=system_changed&kind=", atEdit(outline, 0)],
+    ["?request=4&at=104", pointAtRequest(3)],
+    ["?request=5&at=105&cause=system_changed", pointAtEdit(outline, 1)],
+    ["?request=5&at=105&block=3&blockAt=104.3", pointAtBlock(2, 4)],
+    ["?cause=system_changed&kind=", pointAtEdit(outline, 0)],
   ])("that version 0.2.0 wrote opens on its selection: %s", (search, selection) => {
     expect(resolveAddress(outline, readPlace(search))).toEqual(selection);
   });
@@ -93,42 +96,48 @@ describe("an address", () => {
 
   test("is followed as far as it fits the session", () => {
     const stale = { ...NOWHERE, requestAnchor: 104, cause: "media_changed", blockAnchor: "104.99" };
-    expect(resolveAddress(outline, stale)).toEqual(atRequest(3));
-    expect(resolveAddress(outline, { ...NOWHERE, requestAnchor: 99 })).toEqual(atEdit(outline, 0));
+    expect(resolveAddress(outline, stale)).toEqual(pointAtRequest(3));
+    expect(resolveAddress(outline, { ...NOWHERE, requestAnchor: 99 })).toEqual(pointAtEdit(outline, 0));
   });
 });
 
 test("an edit lights the blocks that it broke, and a block the edit that broke it", () => {
-  expect([...litBy(outline, atEdit(outline, 0)).blocks]).toEqual([0, 1]);
-  expect([...litBy(outline, atBlock(2, 5)).edits]).toEqual([1]);
+  expect([...findHighlighted(outline, pointAtEdit(outline, 0)).blocks]).toEqual([0, 1]);
+  expect([...findHighlighted(outline, pointAtBlock(2, 5)).edits]).toEqual([1]);
 });
 
 describe("moving", () => {
   test("across stays on a block until it ends, and then lands on the request's edit", () => {
-    expect(stepAcross(outline, atBlock(1, 2), 1)).toEqual(atBlock(1, 3));
-    expect(stepAcross(outline, atBlock(1, 3), 1)).toEqual(atEdit(outline, 1));
+    expect(stepAcross(outline, pointAtBlock(1, 2), 1)).toEqual(pointAtBlock(1, 3));
+    expect(stepAcross(outline, pointAtBlock(1, 3), 1)).toEqual(pointAtEdit(outline, 1));
   });
 
   test("across stops at the ends", () => {
-    expect(stepAcross(outline, atRequest(3), -10)).toEqual(atRequest(0));
-    expect(stepAcross(outline, atRequest(3), Number.POSITIVE_INFINITY)).toEqual(atRequest(5));
+    expect(stepAcross(outline, pointAtRequest(3), -10)).toEqual(pointAtRequest(0));
+    expect(stepAcross(outline, pointAtRequest(3), Number.POSITIVE_INFINITY)).toEqual(pointAtRequest(5));
   });
 
   test("across passes over the requests of another conversation", () => {
     const requests = outline.view.requests.map((request, index) => ({ ...request, conversationIndex: index % 2 }));
     const two = outlineOf({ ...outline.view, conversations: [{}, {}], requests });
-    expect(stepAcross(two, atRequest(1), 1)).toEqual(atRequest(3));
+    expect(stepAcross(two, pointAtRequest(1), 1)).toEqual(pointAtRequest(3));
   });
 
   test("down goes through the request's edit and then the blocks that it holds", () => {
-    const visited = [atRequest(4)];
+    const visited = [pointAtRequest(4)];
     for (let step = 0; step < 5; step++) visited.push(stepDown(outline, visited.at(-1), 1));
-    expect(visited.slice(1)).toEqual([atEdit(outline, 1), atBlock(0, 4), atBlock(2, 4), atBlock(3, 4), atBlock(3, 4)]);
+    expect(visited.slice(1)).toEqual([
+      pointAtEdit(outline, 1),
+      pointAtBlock(0, 4),
+      pointAtBlock(2, 4),
+      pointAtBlock(3, 4),
+      pointAtBlock(3, 4),
+    ]);
   });
 
   test("finds the breaks on either side", () => {
-    const [first, second] = [atEdit(outline, 0), atEdit(outline, 1)];
-    expect(placeAmong(breaksOf(outline), atRequest(3))).toEqual({ number: null, previous: first, next: second });
-    expect(placeAmong(breaksOf(outline), second)).toEqual({ number: 2, previous: first, next: undefined });
+    const [first, second] = [pointAtEdit(outline, 0), pointAtEdit(outline, 1)];
+    expect(locateAmongBreaks(breaksOf(outline), pointAtRequest(3))).toEqual({ number: null, previous: first, next: second });
+    expect(locateAmongBreaks(breaksOf(outline), second)).toEqual({ number: 2, previous: first, next: undefined });
   });
 });
