@@ -32,7 +32,7 @@ test("each mark on the timeline has the fix for its own edit", async ({ page, se
   await expect(session.panel("The fix")).toContainText("Today is 2026-10-12.");
 });
 
-test("a stuck session offers its fix to copy and a request that passes", async ({ page, context, server }) => {
+test("a stuck session offers its fix to copy and a request that passes", { tag: "@quick" }, async ({ page, context, server }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   const session = await new Session(page).openLog(
     server,
@@ -59,7 +59,7 @@ test("a target model applies to the whole screen, with its bill beside the logge
   await expect(session.panel("The fix")).toContainText("this model takes no system-role messages");
   await session.show("Checks");
   await page.getByRole("combobox", { name: "Target model" }).selectOption("claude-fable-5-1");
-  await expect(session.panel("Prediction")).toContainText(/As logged\s*At risk \$0\.\d+.*target\s*Broken \$0\.\d+/);
+  await expect(session.panel("Prediction")).toContainText(/As logged\s*At risk \$0\.\d+.*target model\s*Broken \$0\.\d+/);
   await session.panel("Migration checks").getByRole("button", { name: "Go to turn 3" }).click();
   await expect(session.panel("The fix")).toContainText("append a system-role message");
   await expect(session.cell(/^Thinking 1 .*dropped, predicted/)).toBeVisible();
@@ -139,7 +139,10 @@ test("a model that the operator added is a target", async ({ page, ownServer }, 
   await expect(new Session(page).panel("Prediction").getByText("Broken", { exact: true })).toBeVisible();
 });
 
-test("each cost chart has its formula, a table and a CSV, in which log text is no formula", async ({ page, server }) => {
+test("each cost chart has its formula, a table and a CSV, in which log text is no formula", { tag: "@quick" }, async ({
+  page,
+  server,
+}) => {
   const log = agentLog({ name: "cost", turns: 6, model: "=1+1", body: datedPrompt([3]) });
   const session = await new Session(page).openLog(server, log, "?tab=cost");
   const files = [];

@@ -18,7 +18,7 @@ test("a cut log says what is in doubt and what lifts it, in the session and the 
   await expectAccessible(page);
 });
 
-test("so does the report file", async ({ page }, info) => {
+test("a report file of a cut log says what lifts the doubt", async ({ page }, info) => {
   const path = info.outputPath("report.html");
   await runCommand(["check", "--html", path, "-"], {}, CUT);
   await page.goto(pathToFileURL(path).href);

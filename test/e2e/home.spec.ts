@@ -7,15 +7,15 @@ import { FORMAT_FILES } from "@/test/support/formats";
 import { Home, Session } from "@/test/support/screens";
 import { expectAccessible, test } from "@/test/support/watched-page";
 
-function written(name: string, bytes: string | Buffer) {
+function writeTestFile(name: string, bytes: string | Buffer) {
   const path = test.info().outputPath(name);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, bytes);
   return path;
 }
 
-test("a chosen folder opens its session, and the summary says what the log cannot prove", async ({ page }) => {
-  const [path] = Object.entries(FORMAT_FILES["claude-code"].folder).map(([name, bytes]) => written(name, bytes));
+test("a chosen folder opens its session, and the summary says what the log cannot prove", { tag: "@quick" }, async ({ page }) => {
+  const [path] = Object.entries(FORMAT_FILES["claude-code"].folder).map(([name, bytes]) => writeTestFile(name, bytes));
   const home = await new Home(page).open();
   await home.choose("Choose a folder", dirname(path));
   await expect(new Session(page).headline).toContainText("The date in the system prompt changed at turn 3");
@@ -26,10 +26,11 @@ test("a chosen folder opens its session, and the summary says what the log canno
 });
 
 test("a log of two sessions leads to their list, with what was skipped and already known", async ({ page, server }) => {
-  const [one, two] = ["one of two", "two of two"].map((name) => agentLog({ name, turns: 2 }));
-  await server.upload(one);
+  const first = agentLog({ name: "one of two", turns: 2 });
+  const second = agentLog({ name: "two of two", turns: 2 });
+  await server.upload(first);
   const home = await new Home(page).open();
-  await home.drop("both.jsonl", `${one}{"request": {"bo\n${two}`);
+  await home.drop("both.jsonl", `${first}{"request": {"bo\n${second}`);
   await expect(home.summary).toContainText("Imported 2 new requests, with 2 already known, in 2 sessions");
   await expect(home.summary).toContainText("both.jsonl, line 3");
   await expect(home.rows).toHaveCount(2);
@@ -51,7 +52,7 @@ test("an unusable file says why, and so does a large one that passes a limit at 
   const home = await new Home(page).open();
   await home.drop("notes.txt", "Hello.");
   await expect(home.summary.getByRole("alert")).toContainText("No records were found");
-  await home.choose("Choose files", written("deep.json", `{"a":${"[".repeat(60e6)}`));
+  await home.choose("Choose files", writeTestFile("deep.json", `{"a":${"[".repeat(60e6)}`));
   await expect(home.summary.getByRole("alert")).toContainText("PREFIXSCOPE_MAX_DEPTH");
 });
 
@@ -64,14 +65,17 @@ test("an upload shows its progress and can be cancelled", async ({ page, context
     downloadThroughput: -1,
     uploadThroughput: 100_000,
   });
-  await home.choose("Choose files", written("slow.jsonl", agentLog({ name: "abandoned", turns: 300 })));
+  await home.choose("Choose files", writeTestFile("slow.jsonl", agentLog({ name: "abandoned", turns: 300 })));
   await expect(home.summary).toContainText(/ of 1\d\.\d MB · [\d,]+ requests? found/);
   await home.summary.getByRole("button", { name: "Cancel" }).click();
   await expect(home.summary).toContainText("The import was cancelled");
   expect((await server.request("/api/sessions?q=abandoned")).body.total).toBe(0);
 });
 
-test("the list is searched, filtered and paged, and a session is renamed, tagged and deleted", async ({ page, server }) => {
+test("the list is searched, filtered and paged, and a session is renamed, tagged and deleted", { tag: "@quick" }, async ({
+  page,
+  server,
+}) => {
   const logs = Array.from({ length: 27 }, (_, n) =>
     agentLog({ name: `fleet ${n}`, turns: 2, body: datedPrompt(n === 4 ? [2] : []) }),
   );

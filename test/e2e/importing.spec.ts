@@ -78,7 +78,7 @@ test("a cancel during the analysis says that the import is stored", async ({ pag
   const home = await new Home(page).open();
   await holdReply(page);
   await home.drop("late.jsonl", agentLog({ name: "cancelled late", turns: 3 }));
-  await expect(home.summary).toContainText("Analysing late.jsonl, which is stored");
+  await expect(home.summary).toContainText("Stored late.jsonl, now analysing it");
   await home.summary.getByRole("button", { name: "Cancel" }).dblclick();
   await expect(home.summary).toContainText("It was too late to cancel: the import was already stored. Imported 3 new requests");
   await home.summary.getByRole("link", { name: "1 session" }).click();
@@ -93,13 +93,13 @@ test("an import whose reply is lost is shown as stored, or as unknown where the 
   const home = await new Home(page).open();
   const held = await holdReply(page);
   await home.drop("lost.jsonl", agentLog({ name: "reply lost", turns: 2 }));
-  await expect(home.summary).toContainText("which is stored");
+  await expect(home.summary).toContainText("now analysing it");
   held.drop();
   await expect(page.getByRole("heading", { name: "reply lost" })).toBeVisible();
 
   await page.route("**/api/imports**", (route) => route.abort());
   await home.drop("unheard.jsonl", agentLog({ name: "unheard", turns: 2 }));
-  await expect(home.summary).toContainText("Whether unheard.jsonl was stored is unknown");
+  await expect(home.summary).toContainText("We could not find out whether unheard.jsonl was stored");
 });
 
 test("what is dropped during an import waits its turn, and each has its own outcome", async ({ page, server, expectFailure }) => {
@@ -107,7 +107,7 @@ test("what is dropped during an import waits its turn, and each has its own outc
   const home = await new Home(page).open();
   const held = await holdReply(page);
   await home.drop("first.jsonl", agentLog({ name: "queued first", turns: 2 }));
-  await expect(home.summary).toContainText("Analysing first.jsonl");
+  await expect(home.summary).toContainText("Stored first.jsonl, now analysing it");
   await home.drop("notes.txt", "Hello.");
   await home.drop("second.jsonl", agentLog({ name: "queued second", turns: 3 }));
   await home.drop("third.jsonl", agentLog({ name: "queued third", turns: 4 }));
@@ -131,7 +131,7 @@ test("a reload during an upload asks first, and then says what became of each fi
   const home = await new Home(page).open();
   await holdReply(page);
   await home.drop("stored.jsonl", agentLog({ name: "stored before the reload", turns: 3 }));
-  await expect(home.summary).toContainText("Analysing stored.jsonl, which is stored");
+  await expect(home.summary).toContainText("Stored stored.jsonl, now analysing it");
   await home.drop("waiting.jsonl", agentLog({ name: "cut off by the reload", turns: 3 }));
   // A browser asks only on a page that its user has touched.
   await home.summary.getByText("Waiting to import waiting.jsonl").click();

@@ -13,7 +13,8 @@ test("sessions are selected across pages, tagged and deleted, and another filter
 }) => {
   await server.upload(fleet("herd", 30), "herd.jsonl");
   await page.goto("/?q=herd");
-  const [bar, outcome] = ["Selected sessions", "Outcome"].map((name) => page.getByRole("region", { name }));
+  const bar = page.getByRole("region", { name: "Selected sessions" });
+  const outcome = page.getByRole("region", { name: "Outcome" });
   const thisPage = page.getByRole("checkbox", { name: "Select this page" });
   const { rows } = new Home(page);
   await rows.first().getByRole("checkbox").check();
@@ -106,7 +107,8 @@ test("a ticked session that has left the list is not deleted, on whichever page 
     (await server.request(`/api/imports?name=a.jsonl&tag=${tag}`, { method: "POST", body: log })).body.sessions;
   const untag = (id: string, tag: string) =>
     server.request(`/api/sessions/${id}`, { method: "PATCH", json: { removeTags: [tag] } });
-  const [bar, outcome] = ["Selected sessions", "Outcome"].map((name) => page.getByRole("region", { name }));
+  const bar = page.getByRole("region", { name: "Selected sessions" });
+  const outcome = page.getByRole("region", { name: "Outcome" });
   const thisPage = page.getByRole("checkbox", { name: "Select this page" });
   async function deleteSelected(count: number) {
     await bar.getByRole("button", { name: "Delete" }).click();

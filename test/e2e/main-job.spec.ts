@@ -16,10 +16,9 @@ function cassette() {
   return stringify({ interactions });
 }
 
-test("a dropped log shows the edit, the drop, the cost and the fix, at an address that outlasts a restart", async ({
-  page,
-  ownServer,
-}) => {
+test("a dropped log shows the edit, the drop, the cost and the fix, at an address that outlasts a restart", {
+  tag: "@quick",
+}, async ({ page, ownServer }) => {
   const database = await createDatabase();
   const first = await ownServer({ database });
   await (await new Home(page).open(first.url)).drop("synthetic.yaml", cassette());

@@ -19,7 +19,7 @@ test("a secret is masked until a member reveals it, and Export opens on a level 
   await page.getByRole("button", { name: "Export" }).click();
   await expect(page.getByRole("radio", { name: /^Structure/ })).toBeChecked();
   await page.getByRole("radio", { name: /^Full/ }).check();
-  await expect(page.getByRole("dialog")).toContainText("The log holds secrets unmasked");
+  await expect(page.getByRole("dialog")).toContainText("The log contains secrets unmasked");
   expect(await session.download(page.getByRole("link", { name: "Summary (.md)" }))).not.toContain("swordfish");
   expect(await session.download(page.getByRole("link", { name: "Log (.jsonl)" }))).toContain("swordfish");
 });

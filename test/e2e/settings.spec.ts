@@ -32,7 +32,7 @@ async function openShareDialog(page: Page, name: string, origin?: string) {
   await page.waitForLoadState("networkidle");
 }
 
-const rowsOf = (page: Page, name: string) => page.getByRole("list", { name }).getByRole("listitem");
+const findRows = (page: Page, name: string) => page.getByRole("list", { name }).getByRole("listitem");
 
 /** A person's double click, whose second half comes after a fast server has answered the first. */
 async function doubleClickAround(button: Locator, answered: () => Promise<void>) {
@@ -45,7 +45,7 @@ async function doubleClickAround(button: Locator, answered: () => Promise<void>)
   }
 }
 
-function writesOf(page: Page) {
+function watchWrites(page: Page) {
   const writes: string[] = [];
   page.on("request", (request) => request.method() !== "GET" && writes.push(request.method()));
   return writes;
@@ -60,12 +60,13 @@ async function createToken(page: Page, name: string) {
 async function revokeToken(page: Page, name: string) {
   await page.getByRole("button", { name: `Revoke ${name}` }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Revoke" }).click();
-  await expect(rowsOf(page, "API tokens").filter({ hasText: name })).toHaveCount(0);
+  await expect(findRows(page, "API tokens").filter({ hasText: name })).toHaveCount(0);
 }
 
 test("a double click makes one link, and ends one", async ({ page }) => {
   await openShareDialog(page, "double click");
-  const [links, writes] = [rowsOf(page, "Share links"), writesOf(page)];
+  const links = findRows(page, "Share links");
+  const writes = watchWrites(page);
   const create = page.getByRole("button", { name: "Create link" });
   const answered = (count: number) => async () => {
     await expect(links).toHaveCount(count);
@@ -82,7 +83,7 @@ test("a double click makes one link, and ends one", async ({ page }) => {
 
 test("a form that is submitted twice at once is sent once", async ({ page }) => {
   await signIn(page);
-  const writes = writesOf(page);
+  const writes = watchWrites(page);
   await page.getByRole("textbox", { name: "Name" }).fill("hasty");
   await page.getByRole("button", { name: "Create token" }).evaluate((button: HTMLButtonElement) => {
     button.click();

@@ -16,7 +16,7 @@ async function createAccount(page: Page, link: string, email?: string) {
   await expect(page.getByRole("button", { name: "Choose files" })).toBeVisible();
 }
 
-test("one person uploads and shares, and another opens the link signed out until it is revoked", async ({
+test("one person uploads and shares, and another opens the link signed out until it is revoked", { tag: "@quick" }, async ({
   page,
   browser,
   ownServer,
@@ -63,7 +63,10 @@ test("no page or payload of a structure link holds the canary", async ({ page, s
   expect(all.toLowerCase()).not.toContain(CANARY);
 });
 
-test("an admin makes a token, a webhook and an invitation, and the newcomer signs in", async ({ page, ownServer }) => {
+test("an admin makes a token, a webhook and an invitation, and the newcomer signs in", { tag: "@quick" }, async ({
+  page,
+  ownServer,
+}) => {
   const server = await ownServer({ args: ["--team"] });
   const hook = await loopback((_, response) => response.end());
   await createAccount(page, firstAdminLink(server), "admin@example.com");

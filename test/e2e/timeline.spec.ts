@@ -6,7 +6,10 @@ import { expectAccessible, test } from "@/test/support/watched-page";
 
 const TWO_BREAKS = agentLog({ name: "two breaks", turns: 8, body: datedPrompt([3, 6]) });
 
-test("it opens on the first break, and one selection in the address drives the panes", async ({ page, server }) => {
+test("it opens on the first break, and one selection in the address drives the panes", { tag: "@quick" }, async ({
+  page,
+  server,
+}) => {
   const session = await new Session(page).openLog(server, TWO_BREAKS);
   await expect(session.selection).toHaveText(/date in the system prompt changed, at turn 3/);
   await expect(session.litBlocks()).toHaveText(["thinking 1", "thinking 2"]);
@@ -16,14 +19,14 @@ test("it opens on the first break, and one selection in the address drives the p
 
   await session.cell(/^Thinking 4 at turns 6.8: dropped/).click({ position: { x: 5, y: 5 } });
   await expect(session.selection).toHaveText("Thinking 4 at turn 6: dropped, reported by the API");
-  await expect(session.detail).toContainText(/When produced: turn 4.*When replayed: turn 6/i);
+  await expect(session.detail).toContainText(/When produced: turn 4.*When sent back: turn 6/i);
   await expect(page).toHaveURL(/blockAt=\d+\.4/);
   await page.reload();
   await expect(session.selection).toHaveText("Thinking 4 at turn 6: dropped, reported by the API");
   await expectAccessible(page);
 });
 
-test("the keyboard reaches breaks, cells, tabs and the help", async ({ page, server }) => {
+test("the keyboard reaches breaks, cells, tabs and the help", { tag: "@quick" }, async ({ page, server }) => {
   const session = await new Session(page).openLog(server, TWO_BREAKS);
   await expect(session.timeline).toBeFocused();
   for (const [key, selected] of [
@@ -52,7 +55,7 @@ test("a prediction, a disagreement and an untested session each say what they ar
   await expect(session.cell(/^Thinking 1 at turn 2: .*predict/)).toBeVisible();
 
   await session.openLog(server, String(new Agent().turn().edit(changeDate).turn({ input_transformations: [] }).log));
-  await expect(page.getByText("It contradicts 1 of 1 verdict")).toBeVisible();
+  await expect(page.getByText("The API contradicts 1 of 1 verdict")).toBeVisible();
 
   await session.openLog(server, agentLog({ name: "one turn", turns: 1 }));
   await expect(page.getByText("Untested", { exact: true })).toBeVisible();

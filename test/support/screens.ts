@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, type Locator, type Page } from "@playwright/test";
 import type { TestServer } from "./server";
 
-/** The screens, in the user's verbs. */
+/** Page objects for the browser tests. */
 
 export class Home {
   readonly summary: Locator;
@@ -81,7 +81,7 @@ export class Session {
     return this.page.getByRole("tab", { name: tab }).click();
   }
 
-  /** The blocks that the selection lights. */
+  /** The labels of the blocks that the selection highlights. */
   litBlocks() {
     return this.timeline.getByRole("button", { pressed: true, name: /^thinking/ });
   }
