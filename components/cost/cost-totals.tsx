@@ -92,7 +92,7 @@ export function CostTotals(): ReactNode {
           name="If signatures were enforced"
           kind="estimate"
           figure={formatRoundedEstimate(extraOutputTokensIfEnforced)}
-          note="At least this much more output. You have not paid it"
+          note="At least this much more output, not yet paid"
           formula={formulas.ifEnforced}
         />
       )}

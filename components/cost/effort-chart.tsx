@@ -20,7 +20,7 @@ export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
   return (
     <ChartFrame
       title="Extra output by effort level"
-      description="A model that loses its earlier reasoning has to think again. The bars show that extra output in this session."
+      description="A model that loses its earlier reasoning has to think again. The bars show that extra output."
       kind="estimate"
       formula={series[0]?.key === "ifEnforced" ? cost.formulas.ifEnforced : cost.formulas.extraOutput}
       csvName="extra-output-by-effort"

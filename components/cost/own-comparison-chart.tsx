@@ -50,7 +50,7 @@ export function OwnComparisonChart({ cost: { comparison, formulas } }: { cost: C
   return (
     <ChartFrame
       title="Your own turns"
-      description="Compares the turns that newly lost thinking with the others. It is no experiment: the turns differ in other ways too."
+      description="Turns that newly lost thinking, against the rest. They may differ for other reasons too."
       kind="measured"
       formula={formulas.comparison}
       csvName="own-comparison"

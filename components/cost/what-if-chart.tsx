@@ -28,7 +28,7 @@ export function WhatIfChart({ cost }: { cost: CostFigures }): ReactNode {
   return (
     <ChartFrame
       title="What if, at each effort level"
-      description="The extra output that lost thinking would cause if every turn of this session ran at the same effort level."
+      description="The extra output that lost thinking would cause if all turns ran at one effort level."
       kind="estimate"
       formula={cost.formulas.whatIf}
       csvName="what-if-by-effort"

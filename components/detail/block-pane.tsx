@@ -18,7 +18,7 @@ function ApiReport({ run, requestIndex }: { run: BlockRun; requestIndex: number 
   if (run.reported) return <>The block was {run.reported}.</>;
   return (
     <Answer query={{ kind: "request", requestIndex }}>
-      {({ hasReport }) => (hasReport ? "No problem with this block." : "Nothing about this block is in the log.")}
+      {({ hasReport }) => (hasReport ? "No problem with this block." : "Not known: the log has no report for this request.")}
     </Answer>
   );
 }

@@ -62,7 +62,7 @@ function ReplayedBlocks(): ReactNode {
 }
 
 function describeApiReport({ blocks, hasReport, error }: RequestDetail): string | null {
-  if (!hasReport) return error ? null : "None logged, which does not mean that nothing failed";
+  if (!hasReport) return error ? null : "Not known: the log has no report, so a block may still have failed";
   const named = blocks.filter(({ reported }) => reported);
   const reasons = [...new Set(named.flatMap((block) => block.reportedReason ?? []))];
   if (named.length === 0) return "No problem with any thinking block";
@@ -91,7 +91,7 @@ function LoggedDetails({ detail }: { detail: RequestDetail }): ReactNode {
       {error && <ApiErrorNote error={error} />}
       <Facts>
         <Fact name="Contains">{`${counted(messageCount, "message")}, ${tools}`}</Fact>
-        <Fact name="Mismatch behavior">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : unset}</Fact>
+        <Fact name="On a mismatch">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : unset}</Fact>
         <Fact name="The API reported">
           {target ? "Not used, as the report is about the logged model" : describeApiReport(detail)}
         </Fact>

@@ -15,7 +15,7 @@ const CAPTURE_METHODS: { name: string; steps: [text: string, code?: string][] }[
     name: "Claude Code",
     steps: [
       [
-        "Drop your project's folder from `~/.claude/projects` here, or follow it while you work. Transcripts of Claude Code and the Agent SDK hold every turn's request from version 2.1.302 on, those of subagents too.",
+        "Drop your project's folder from `~/.claude/projects` here, or follow it while you work. From version 2.1.302 on, transcripts of Claude Code and the Agent SDK contain every turn's request, also for subagents.",
         `prefixscope upload --url ${SERVER_URL} --follow ~/.claude/projects/YOUR-PROJECT`,
       ],
     ],

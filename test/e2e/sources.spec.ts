@@ -40,3 +40,17 @@ test("both sides of a gateway show what it changed", async ({ page, ownServer })
   await expectAccessible(page);
   await page.goto("about:blank");
 });
+
+test("an address names the same turn after the gateway's side of its log has arrived", async ({ page, ownServer }) => {
+  const server = await ownServer();
+  const { client, upstream } = bothSides(agent(), (body, n) => n > 0 && stamp(body, n));
+  const session = await new Session(page).openLog(server, jsonLines(client));
+  await session.timeline.press("Home");
+  await expect(page).toHaveURL(/at=\d+/);
+  const address = page.url();
+  await server.upload(jsonLines(upstream), "upstream.jsonl");
+  await session.open(address);
+  await expect(session.headline).toContainText("gateway");
+  await expect(session.selection).toHaveText(/^Turn 1/);
+  await page.goto("about:blank");
+});
