@@ -5,7 +5,6 @@ import { Panel } from "@/components/ui/panel";
 import type { FindingView } from "@/lib/protocol/results";
 import { FRAMEWORK_IDS, FRAMEWORKS, type Framework } from "@/lib/recipes/frameworks";
 import { type Recipe, recipesFor } from "@/lib/recipes/recipes";
-import { topicsOf } from "@/lib/recipes/topics";
 
 function RecipeText({
   recipe: { feature, advice, cautions, code, ranOn },
@@ -35,7 +34,7 @@ function RecipeText({
 /** Shows the fix as code for a framework. The chosen framework stays chosen for other findings while the panel is mounted. */
 export function Recipes({ finding }: { finding: FindingView }): ReactNode {
   const [chosen, setChosen] = useState<Framework | "">();
-  if (topicsOf(finding).length === 0) return null;
+  if (finding.recipeTopics.length === 0) return null;
   const framework = chosen ?? finding.framework ?? "";
   const picker = (
     <Select aria-label="Framework" value={framework} onChange={({ target }) => setChosen(target.value as Framework | "")}>
