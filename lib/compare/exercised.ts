@@ -16,8 +16,9 @@ export interface ExerciseResult {
 
 /** What to say when the later run did not meet a condition. */
 const UNMET: Record<Condition, string> = {
-  thinking: "The later run replayed no thinking that stayed valid.",
-  checking_model: "The later run replayed its thinking only on a model that does not verify signatures. Run it on one that does.",
+  thinking: "No thinking was sent back and stayed valid in the later run.",
+  checking_model:
+    "The later run sent its thinking back only to a model that does not verify signatures. Run it on one that does.",
   logged_replies: "This cause shows only against the API's replies, which the later log lacks.",
   answers: "The later log has no answer that shows the API accepting the request.",
   enforcement:
@@ -144,7 +145,7 @@ export function assessExercise(finding: ObservedFinding, opportunities: Opportun
 
   const reachedTurn = findFarthestTurn(farEnough);
   const distance = reachedTurn >= turn ? `turn ${reachedTurn}` : `as much context by turn ${reachedTurn}`;
-  const thinking = finding.needs.includes("thinking") ? ", and replayed thinking that stayed valid" : "";
+  const thinking = finding.needs.includes("thinking") ? ", and sent back thinking that stayed valid" : "";
   return {
     exercised: true,
     reason: `It first showed at turn ${turn}. The later run reached ${distance} without it${thinking}.`,

@@ -123,7 +123,7 @@ const isSyntheticRun = (run: RunEvidence[]): boolean => run.length > 0 && run.ev
 function listSyntheticCautions({ before, after }: Runs): string[] {
   if (isSyntheticRun(after)) {
     const subject = isSyntheticRun(before) ? "Both runs are" : "The later run is";
-    return [`${subject} synthetic: a simulator answered, so this shows nothing of real traffic.`];
+    return [`${subject} synthetic: a simulator answered, so the result says nothing about real traffic.`];
   }
   return [
     isSyntheticRun(before) && "The earlier run is synthetic: a simulator answered in place of the API.",
@@ -156,7 +156,7 @@ function decideOutcome(causes: ComparedCause[], { after, sessionsOnBothSides }: 
     return { outcome: "unproven", sentence: "Not proven: neither run shows a cause, but the later run leaves a doubt." };
   if (causes.length === 0) {
     const isTested = listOpportunities(after).some(({ met }) => met.includes("thinking"));
-    const warning = isTested ? "" : " That is no all-clear: the later run replayed no thinking that stayed valid.";
+    const warning = isTested ? "" : " That is no all-clear: no thinking was sent back and stayed valid in the later run.";
     return { outcome: "nothing_to_fix", sentence: `Neither run shows anything that broke or lost a thinking block.${warning}` };
   }
   const byState = groupBy(causes, ({ state }) => state);

@@ -6,7 +6,7 @@ import { counted, listed } from "@/lib/base/words";
 import { hasCaveat } from "@/lib/log/log";
 import { isMasked } from "@/lib/log/masks";
 
-/** What to know before sending a repaired request. No sentence holds text from the log. */
+/** Writes the warnings that come with a repaired request. None of them holds log text. */
 
 const WHY_REMOVED: Record<Exclude<Removal, "fails">, string> = {
   hidden_edit:
@@ -16,35 +16,41 @@ const WHY_REMOVED: Record<Exclude<Removal, "fails">, string> = {
   after_repair: "the text that now fills an emptied message is an edit to every block after it",
 };
 
-const PARTS = { system: "its system prompt", tools: "its tools", messages: "part of its messages" };
+const PART_NAMES = { system: "its system prompt", tools: "its tools", messages: "part of its messages" };
 
-/** For blocks that leave although no verdict or report is against them. */
-export function removalCautions(removed: Map<JudgedBlock, Removal>): string[] {
-  const sound = [...removed].filter(([{ verdict }, why]) => why === "adjacent" || verdict !== "prefix_mismatch");
-  return [...groupBy(sound, ([, why]) => why)].flatMap(([why, blocks]) => {
-    if (why === "fails") return [];
-    const held = blocks.every(([{ verdict }]) => verdict === "valid");
-    const which = held ? " that held so far" : "";
-    return `The repair takes out ${counted(blocks.length, "block")}${which}: ${WHY_REMOVED[why]}.`;
+/** Matches what the import leaves in place of a token, a user id, or a URL's query or path. */
+const MASKED_ON_IMPORT = /":"\(masked\)"|#query-[\w-]{8}"|\/masked-[\da-f]{8}[/"#]/;
+
+/** Explains each removal that would otherwise surprise, because neither a verdict nor the API says that the block fails. */
+export function listRemovalCautions(removed: Map<JudgedBlock, Removal>): string[] {
+  const surprising = [...removed].filter(([{ verdict }, reason]) => reason === "adjacent" || verdict !== "prefix_mismatch");
+  return [...groupBy(surprising, ([, reason]) => reason)].flatMap(([reason, blocks]) => {
+    if (reason === "fails") return [];
+    const wereValid = blocks.every(([{ verdict }]) => verdict === "valid");
+    return `The repair takes out ${counted(blocks.length, "block")}${wereValid ? " that passed so far" : ""}: ${WHY_REMOVED[reason]}.`;
   });
 }
 
-/** Where the body is not all that was sent, or the API had something else against it. */
-export function requestCautions({ logged, error }: Exchange, body: string, converse: boolean, restores: boolean): string[] {
-  const lacking = listed(logged.unlogged.map((part) => PARTS[part]));
-  const otherRefusal =
-    !restores && logged.response?.status === 400 && error?.kind !== "prefix_mismatch" && !error?.kind.startsWith("signature");
+/** Warns if the repaired body is not exactly what the client sent, or if the API refused the request for another reason. */
+export function listRequestCautions(
+  { logged, error }: Exchange,
+  body: string,
+  { isConverse, restoresReply }: { isConverse: boolean; restoresReply: boolean },
+): string[] {
+  const missingParts = listed(logged.unlogged.map((part) => PART_NAMES[part]));
+  const isSignatureError = error?.kind === "prefix_mismatch" || error?.kind.startsWith("signature");
+  const hasOtherRefusal = !restoresReply && logged.response?.status === 400 && !isSignatureError;
   return [
-    lacking !== "" &&
-      `The log lacks part of this request: ${lacking}. Do not send this body: remove the same blocks from your own copy.`,
+    missingParts !== "" &&
+      `The log lacks part of this request: ${missingParts}. Do not send this body: remove the same blocks from your own copy.`,
     hasCaveat(logged, "translated") &&
       "This body is rebuilt from a trace, and lacks its settings. Do not send it: remove the same blocks from your own copy.",
     isMasked(body) &&
       "The logger masked or cut part of this request. Do not send this body: remove the same blocks from your own copy.",
-    /":"\(masked\)"|#query-[\w-]{8}"|\/masked-[\da-f]{8}[/"#]/.test(body) &&
+    MASKED_ON_IMPORT.test(body) &&
       "A token, a user id or part of a URL was masked on import. Put it back before you send this body.",
-    converse &&
+    isConverse &&
       "This Converse body is rebuilt from what the import keeps. Add any other settings again, such as guardrailConfig or requestMetadata.",
-    otherRefusal && "The logged 400 does not say that a signature failed, so removing blocks may not be enough.",
+    hasOtherRefusal && "The logged 400 does not say that a signature failed, so removing blocks may not be enough.",
   ].filter((caution) => caution !== false);
 }

@@ -2,15 +2,18 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
 import { NO_LIMITS } from "@/lib/log/limits";
 
-/** Undoes the import's mapping of Bedrock's Converse API (`lib/import/api/converse.ts`), keeping each value's text exact. */
+/**
+ * Converts a repaired Messages API body back to Bedrock's Converse API, reversing `lib/import/api/converse.ts`. It works on JSON
+ * text and not on parsed values, so that key order and large numbers stay exact. Each `convert…` function returns JSON text.
+ */
 
-function without(node: JsonNode, ...keys: string[]): [string, string | undefined][] {
+function omitMembers(node: JsonNode, ...keys: string[]): [string, string | undefined][] {
   return [...node.memberTexts()].filter(([key]) => !keys.includes(key));
 }
 
-function mediaText(media: JsonNode): string {
+function convertMedia(media: JsonNode): string {
   const source = media.get("source");
-  if (source.get("type").string() !== "base64") return objectText(without(media, "type", "cache_control"));
+  if (source.get("type").string() !== "base64") return objectText(omitMembers(media, "type", "cache_control"));
   return objectText({
     format: JSON.stringify(source.get("media_type").string()?.split("/")[1]),
     name: media.get("title").text(),
@@ -20,85 +23,94 @@ function mediaText(media: JsonNode): string {
   });
 }
 
-function blockText(block: JsonNode): string | undefined {
+function convertBlock(block: JsonNode): string | undefined {
   const type = block.get("type").string();
-  const own = (key: string): string | undefined => block.get(key).text();
+  const getText = (key: string): string | undefined => block.get(key).text();
   switch (type) {
     case null:
       return block.text();
     case "thinking": {
-      const reasoningText = objectText({ text: own("thinking"), signature: own("signature") });
+      const reasoningText = objectText({ text: getText("thinking"), signature: getText("signature") });
       return objectText({ reasoningContent: objectText({ reasoningText }) });
     }
     case "redacted_thinking":
-      return objectText({ reasoningContent: objectText({ redactedContent: own("data") }) });
+      return objectText({ reasoningContent: objectText({ redactedContent: getText("data") }) });
     case "tool_use":
-      return objectText({ toolUse: objectText({ toolUseId: own("id"), name: own("name"), input: own("input") }) });
+      return objectText({ toolUse: objectText({ toolUseId: getText("id"), name: getText("name"), input: getText("input") }) });
     case "tool_result": {
-      const status = own("is_error") === "true" ? '"error"' : undefined;
-      const content = listText(block.get("content"), blockText);
-      return objectText({ toolResult: objectText({ toolUseId: own("tool_use_id"), content, status }) });
+      const status = getText("is_error") === "true" ? '"error"' : undefined;
+      const content = convertList(block.get("content"), convertBlock);
+      return objectText({ toolResult: objectText({ toolUseId: getText("tool_use_id"), content, status }) });
     }
     case "image":
     case "document":
-      return objectText({ [type]: mediaText(block) });
+      return objectText({ [type]: convertMedia(block) });
     default:
-      return block.has(type) ? objectText({ [type]: own(type) }) : block.text();
+      // The import keeps a Converse block of any other type, such as `guardContent`, under a key of that name.
+      return block.has(type) ? objectText({ [type]: getText(type) }) : block.text();
   }
 }
 
-function toolText(tool: JsonNode): string | undefined {
-  if (!tool.has("name")) return blockText(tool);
-  const members = without(tool, "cache_control").map(([key, text]): [string, string | undefined] =>
+function convertTool(tool: JsonNode): string | undefined {
+  // An entry without a name is not a tool definition, but a block that the import kept as it was.
+  if (!tool.has("name")) return convertBlock(tool);
+  const members = omitMembers(tool, "cache_control").map(([key, text]): [string, string | undefined] =>
     key === "input_schema" ? ["inputSchema", objectText({ json: text })] : [key, text],
   );
   return objectText({ toolSpec: objectText(members) });
 }
 
-type Mapping = (item: JsonNode) => string | undefined;
+type Converter = (item: JsonNode) => string | undefined;
 
-function itemTexts(list: JsonNode, textOf: Mapping): (string | undefined)[] {
+/** A `cache_control` field on an item becomes a separate `cachePoint` item after it. */
+function convertItems(list: JsonNode, convert: Converter): (string | undefined)[] {
   return list.items().flatMap((item) => {
     const marker = item.get("cache_control");
     const cachePoint = objectText({ type: '"default"', ttl: marker.get("ttl").text() });
-    return marker.exists ? [textOf(item), objectText({ cachePoint })] : [textOf(item)];
+    return marker.exists ? [convert(item), objectText({ cachePoint })] : [convert(item)];
   });
 }
 
-function listText(list: JsonNode, textOf: Mapping): string | undefined {
-  return list.isArray ? arrayText(itemTexts(list, textOf)) : list.text();
+function convertList(list: JsonNode, convert: Converter): string | undefined {
+  return list.isArray ? arrayText(convertItems(list, convert)) : list.text();
 }
 
-/** Converse wants the roles to alternate. Joining two messages of one role is no edit. */
-function messagesText(messages: JsonNode[]): string {
+/**
+ * Converse requires alternating roles, so neighbouring messages of one role are joined. The API does not count that as an edit.
+ */
+function convertMessages(messages: JsonNode[]): string {
   const turns: { role: string | undefined; blocks: (string | undefined)[] }[] = [];
   for (const message of messages) {
-    const [role, blocks, last] = [message.get("role").text(), itemTexts(message.get("content"), blockText), turns.at(-1)];
+    const role = message.get("role").text();
+    const blocks = convertItems(message.get("content"), convertBlock);
+    const last = turns.at(-1);
     if (last && last.role === role) last.blocks = last.blocks.concat(blocks);
     else turns.push({ role, blocks });
   }
   return arrayText(turns.map(({ role, blocks }) => objectText({ role, content: arrayText(blocks) })));
 }
 
-const unlessEmpty = (text: string): string | undefined => (text === "{}" ? undefined : text);
+const omitIfEmpty = (text: string): string | undefined => (text === "{}" ? undefined : text);
 
-export function converseBodyText(messagesBodyText: string): string {
+export function convertToConverse(messagesBodyText: string): string {
   const body = parseJson(messagesBodyText, { limits: NO_LIMITS, cache: null });
-  // What is not taken for a place of its own came in `additionalModelRequestFields`.
+  // `take` removes the fields that have their own place in a Converse body. The rest goes into `additionalModelRequestFields`.
   const rest = new Map(body.members());
   const take = (key: string): JsonNode => {
     rest.delete(key);
     return body.get(key);
   };
-  const [choice, tools] = [body.get("tool_choice"), body.get("tools").items()];
+  const choice = body.get("tool_choice");
+  const tools = body.get("tools").items();
   const choiceType = choice.get("type").string() ?? "";
-  const ownChoice = ["auto", "any", "tool"].includes(choiceType) && without(choice, "type", "name").length === 0;
-  const ownTools = !tools.some((tool) => tool.has("type", "name"));
+  // `toolConfig` can express only plain choices and custom tools. Anything else stays among the additional fields.
+  const isConverseChoice = ["auto", "any", "tool"].includes(choiceType) && omitMembers(choice, "type", "name").length === 0;
+  const areConverseTools = !tools.some((tool) => tool.has("type", "name"));
   const members = {
     modelId: take("model").text(),
-    system: listText(take("system"), blockText),
-    messages: messagesText(take("messages").items()),
-    inferenceConfig: unlessEmpty(
+    system: convertList(take("system"), convertBlock),
+    messages: convertMessages(take("messages").items()),
+    inferenceConfig: omitIfEmpty(
       objectText({
         maxTokens: take("max_tokens").text(),
         temperature: take("temperature").text(),
@@ -106,16 +118,18 @@ export function converseBodyText(messagesBodyText: string): string {
         stopSequences: take("stop_sequences").text(),
       }),
     ),
-    toolConfig: unlessEmpty(
+    toolConfig: omitIfEmpty(
       objectText({
-        tools: ownTools ? listText(take("tools"), toolText) : undefined,
-        toolChoice: ownChoice ? objectText({ [choiceType]: objectText(without(take("tool_choice"), "type")) }) : undefined,
+        tools: areConverseTools ? convertList(take("tools"), convertTool) : undefined,
+        toolChoice: isConverseChoice
+          ? objectText({ [choiceType]: objectText(omitMembers(take("tool_choice"), "type")) })
+          : undefined,
       }),
     ),
     outputConfig: take("outputConfig").text(),
   };
   const additional = new Map([...rest].map(([key, value]) => [key, value.text()]));
   if (members.outputConfig)
-    additional.set("output_config", unlessEmpty(objectText(without(body.get("output_config"), "effort"))));
-  return objectText({ ...members, additionalModelRequestFields: unlessEmpty(objectText(additional)) });
+    additional.set("output_config", omitIfEmpty(objectText(omitMembers(body.get("output_config"), "effort"))));
+  return objectText({ ...members, additionalModelRequestFields: omitIfEmpty(objectText(additional)) });
 }

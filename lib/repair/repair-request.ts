@@ -7,93 +7,109 @@ import { groupBy } from "@/lib/base/maps";
 import { parseJson } from "@/lib/json/node";
 import { arrayText, objectText } from "@/lib/json/text";
 import type { ContentStore } from "@/lib/log/content-store";
+import { wasConverse } from "@/lib/log/format-traits";
 import { NO_LIMITS } from "@/lib/log/limits";
 import { messagesOf } from "@/lib/log/message-list";
 import { bodyText } from "@/lib/log/request-body";
-import { wasConverse } from "@/lib/model/api-route";
 import type { RepairedRequest } from "@/lib/protocol/results";
-import { removalCautions, requestCautions } from "./cautions";
-import { converseBodyText } from "./converse-body";
-import { planRestorations, restoredMessageText } from "./restore-reply";
+import { listRemovalCautions, listRequestCautions } from "./cautions";
+import { convertToConverse } from "./converse-body";
+import { planRestorations, writeRestoredMessage } from "./restore-reply";
 
-const FILLER = "(no reply)";
-const FILLED = `A message that held only thinking now says "${FILLER}". The API refuses an empty message, and the system-role message before it must be followed by an assistant's.`;
+/**
+ * Repairs a request that the API refuses because of its thinking, so that a stuck conversation can go on. The failing blocks are
+ * removed, or a reply that the client reshaped is restored. Everything else keeps its exact JSON text, because any other change
+ * could break the blocks that remain.
+ */
 
-interface Plan {
+const FILLER_TEXT = "(no reply)";
+const FILLER_CAUTION = `A message that held only thinking now says "${FILLER_TEXT}". The API refuses an empty message, and the system-role message before it must be followed by an assistant's.`;
+
+interface RemovalPlan {
   removed: Map<JudgedBlock, Removal>;
-  /** The content indexes that leave each message. */
-  leaving: Map<number, number[]>;
-  /** Messages that are left with nothing. They go, unless they are among the `filled`. */
+  /** For each message index, the content indexes of the blocks to remove. */
+  removedIndexes: Map<number, number[]>;
+  /** The messages that have no content left. They are dropped, unless they are in `filled`. */
   emptied: Set<number>;
+  /** The emptied messages that must stay, and so get `FILLER_TEXT`. */
   filled: number[];
 }
 
-/** The emptied messages without which a system-role message would stand before a user's. */
-function neededFor(messages: Message[], emptied: Set<number>): number[] {
-  const needed: number[] = [];
-  let [afterSystem, candidate] = [false, -1];
+const EMPTY_PLAN: RemovalPlan = { removed: new Map(), removedIndexes: new Map(), emptied: new Set(), filled: [] };
+
+/** Finds the emptied messages that cannot be dropped, because a system-role message would then come right before a user message. */
+function findMessagesToFill(messages: Message[], emptied: Set<number>): number[] {
+  const toFill: number[] = [];
+  let isAfterSystem = false;
+  let candidate = -1;
   for (const [index, { role, blockCount }] of messages.entries()) {
-    if (emptied.has(index)) candidate = afterSystem ? index : -1;
-    else if (role === "system") afterSystem ||= blockCount > 0;
+    if (emptied.has(index)) candidate = isAfterSystem ? index : -1;
+    else if (role === "system") isAfterSystem ||= blockCount > 0;
     else {
-      if (role === "user" && candidate >= 0) needed.push(candidate);
-      [afterSystem, candidate] = [false, -1];
+      if (role === "user" && candidate >= 0) toFill.push(candidate);
+      isAfterSystem = false;
+      candidate = -1;
     }
   }
-  return needed;
+  return toFill;
 }
 
-/** Filling a message is an edit, so the blocks after it are planned for again. */
-function planFor(request: AnalysedRequest, messages: Message[], restored: number[], editedAt = Infinity): Plan {
+/** Filling a message is itself an edit that breaks every later block, so the plan is then made again with `editedAt` set to it. */
+function planRemovals(request: AnalysedRequest, messages: Message[], restored: number[], editedAt = Infinity): RemovalPlan {
   const removed = removableBlocks(request, { editedAt, restored });
-  const byMessage = groupBy(removed.keys(), ({ placed }) => placed.messageIndex);
-  const leaving = new Map([...byMessage].map(([index, own]) => [index, own.map(({ placed }) => placed.thinking.contentIndex)]));
-  const emptied = new Set([...leaving].flatMap(([index, own]) => (own.length === messages[index]?.blocks.length ? index : [])));
-  const filled = neededFor(messages, emptied);
-  const [first = Infinity] = filled;
-  return first < editedAt ? planFor(request, messages, restored, first) : { removed, leaving, emptied, filled };
+  const removedIndexes = new Map<number, number[]>();
+  const emptied = new Set<number>();
+  for (const [messageIndex, blocks] of groupBy(removed.keys(), ({ placed }) => placed.messageIndex)) {
+    const contentIndexes = blocks.map(({ placed }) => placed.thinking.contentIndex);
+    removedIndexes.set(messageIndex, contentIndexes);
+    if (blocks.length === messages[messageIndex]?.blocks.length) emptied.add(messageIndex);
+  }
+  const filled = findMessagesToFill(messages, emptied);
+  const [firstFilled = Infinity] = filled;
+  if (firstFilled < editedAt) return planRemovals(request, messages, restored, firstFilled);
+  return { removed, removedIndexes, emptied, filled };
 }
 
-/** JSON.parse would reorder keys and round numbers. */
-function repairedMessage(messageText: string, index: number, { leaving, emptied, filled }: Plan): string | null {
-  const gone = leaving.get(index);
-  if (!gone) return messageText;
+/** Returns a message's new JSON text, or null to drop it. It avoids `JSON.parse`, which would reorder keys and round numbers. */
+function repairMessage(messageText: string, index: number, { removedIndexes, emptied, filled }: RemovalPlan): string | null {
+  const toRemove = removedIndexes.get(index);
+  if (!toRemove) return messageText;
   if (emptied.has(index) && !filled.includes(index)) return null;
   const message = parseJson(messageText, { limits: NO_LIMITS, cache: null });
   const blocks = message.get("content").items();
   const kept = emptied.has(index)
-    ? [JSON.stringify({ type: "text", text: FILLER })]
-    : blocks.flatMap((block, at) => (gone.includes(at) ? [] : block.text()));
+    ? [JSON.stringify({ type: "text", text: FILLER_TEXT })]
+    : blocks.flatMap((block, contentIndex) => (toRemove.includes(contentIndex) ? [] : block.text()));
   return objectText(message.memberTexts().set("content", arrayText(kept)));
 }
 
-const NO_PLAN: Plan = { removed: new Map(), leaving: new Map(), emptied: new Set(), filled: [] };
-
-/** A thread continuation sends no blocks of its own, so there is nothing to take out of it. */
 export function repairRequest(request: AnalysedRequest, content: ContentStore): RepairedRequest {
   const { exchange, judgement } = request;
-  const { logged, continuesId, history } = exchange;
-  const restorations = continuesId === null ? planRestorations(request) : [];
+  const { logged, history } = exchange;
+  // A thread continuation does not resend its history, so it has nothing to remove or restore.
+  const sendsHistory = exchange.continuesId === null;
+  const restorations = sendsHistory ? planRestorations(request) : [];
   const restored = restorations.map(({ messageIndex }) => messageIndex);
-  const [sent, plan] =
-    continuesId === null ? [blocksIn(judgement), planFor(request, messagesUpTo(history), restored)] : [[], NO_PLAN];
-  const kept = sent.filter((block) => !plan.removed.has(block));
-  const messages = messagesOf(logged.messages).map((hash, index) => repairedMessage(content.text(hash), index, plan));
+  const plan = sendsHistory ? planRemovals(request, messagesUpTo(history), restored) : EMPTY_PLAN;
+  const kept = sendsHistory ? blocksIn(judgement).filter((block) => !plan.removed.has(block)) : [];
+
+  const messages = messagesOf(logged.messages).map((hash, index) => repairMessage(content.text(hash), index, plan));
+  // Splicing from the end keeps the earlier indexes valid.
   for (const restoration of restorations.toReversed())
-    messages.splice(restoration.messageIndex, restoration.count, restoredMessageText(restoration, content));
+    messages.splice(restoration.messageIndex, restoration.count, writeRestoredMessage(restoration, content));
   const remaining = messages.filter((message) => message !== null);
   const body = bodyText(content, logged, remaining);
-  const converse = wasConverse(exchange);
+  const isConverse = wasConverse(exchange);
   return {
-    body: converse ? converseBodyText(body) : body,
+    body: isConverse ? convertToConverse(body) : body,
     removedPaths: [...plan.removed.keys()].map(({ placed }) => placed.path),
     restoredPaths: restored.map((index) => `messages.${index}`),
     keptBlocks: kept.length,
     unknownBlocks: kept.filter(({ verdict }) => verdict === "unknown").length,
     cautions: [
-      ...requestCautions(exchange, body, converse, restorations.length > 0),
-      ...(plan.filled.length > 0 ? [FILLED] : []),
-      ...removalCautions(plan.removed),
+      ...listRequestCautions(exchange, body, { isConverse, restoresReply: restorations.length > 0 }),
+      ...(plan.filled.length > 0 ? [FILLER_CAUTION] : []),
+      ...listRemovalCautions(plan.removed),
     ],
   };
 }

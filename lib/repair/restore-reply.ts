@@ -14,71 +14,89 @@ import { NO_LIMITS } from "@/lib/log/limits";
 import { blocksOf } from "@/lib/model/blocks";
 
 /**
- * Some 400s are about the shape of a reply, and no removal mends them: its thinking was moved, lost a key or was left out. The log
- * has the reply as it came, so the repair puts that back. A reply whose words the client changed, as by scrubbing, stays as it is.
+ * Some 400s are about the shape of a replayed reply: the client moved its thinking, dropped one of a block's fields, or left the
+ * thinking out. Removing blocks does not help there. The log has the reply as the API returned it, so the repair puts that back.
+ * A reply whose words the client changed, perhaps to redact them, is never restored.
  */
 
-/** Messages that give way to the reply that they replay. With a count of 0, the reply is missing there. */
+/** Replaces `count` messages, from `messageIndex` on, with the reply of `producer`. A count of 0 inserts a missing reply. */
 export interface Restoration {
   messageIndex: number;
   count: number;
   producer: Exchange;
 }
 
-const contentHashes = (messages: Message[]): string => pluck(contentIn(messages), "hash").sort().join();
+/** Identifies the messages' content other than thinking, in any order. */
+const joinContentHashes = (messages: Message[]): string => pluck(contentIn(messages), "hash").sort().join();
 
-function thoughtsIn(messages: Message[]): string[] {
+/** Joins the text of all thinking blocks, without whitespace. */
+function joinThinking(messages: Message[]): string {
   const blocks = messages.flatMap((message) => blocksOf(message.read().content));
-  return blocks.flatMap((block) => asString(asObject(block).thinking)?.replace(/\s/g, "") || []);
+  return blocks.map((block) => asString(asObject(block).thinking)?.replace(/\s/g, "") ?? "").join("");
 }
 
-/** The blocks in their order, thinking and blank text included. */
-function layoutOf(messages: Message[]): string {
+/** Identifies the order and types of the messages' blocks, including thinking and blank text. */
+function describeLayout(messages: Message[]): string {
   const blocks = messages.flatMap((message) => blocksOf(message.read().content)).map(asObject);
   return JSON.stringify(blocks.map(({ type, thinking, signature, data, id }) => [type, thinking, signature, data, id]));
 }
 
-function restorationOf({ turn, replay, blocks }: JudgedTurn): Restoration | null {
-  const [only, ...others] = replay.replies;
-  const producer = only?.reply.producer;
-  if (!producer?.reply || others.length > 0 || only?.reply.inferred || isIncomplete(producer) || producer.form) return null;
-  // After an edit before it, the reply's thinking fails in any shape.
-  const editedBefore =
+/** Returns null unless the turn replays exactly one fully logged reply, with the same words in another layout. */
+function planTurnRestoration({ turn, replay, blocks }: JudgedTurn): Restoration | null {
+  const [replayed, ...others] = replay.replies;
+  const producer = replayed?.reply.producer;
+  if (!producer?.reply || others.length > 0 || replayed?.reply.inferred || isIncomplete(producer) || producer.form) return null;
+  // If the prefix before the reply was edited, the reply's thinking fails in any layout.
+  const isPrefixEdited =
     hashUpTo(turn.from.end) !== hashUpTo(producer.history.end) ||
     blocks.some(({ likeness }) => likeness?.system === "differs" || likeness?.tools === "differs");
-  if (editedBefore) return null;
+  if (isPrefixEdited) return null;
   const original = [producer.reply];
-  const thought = thoughtsIn(turn.messages).join("");
-  const keepsWords =
-    contentHashes(original) === contentHashes(turn.messages) && (thought === "" || thought === thoughtsIn(original).join(""));
-  if (!keepsWords || layoutOf(original) === layoutOf(turn.messages)) return null;
+  const sentThinking = joinThinking(turn.messages);
+  const hasSameContent = joinContentHashes(original) === joinContentHashes(turn.messages);
+  const hasSameWords = hasSameContent && (sentThinking === "" || sentThinking === joinThinking(original));
+  if (!hasSameWords || describeLayout(original) === describeLayout(turn.messages)) return null;
   return { messageIndex: turn.from.length, count: turn.messages.length, producer };
 }
 
-/** A reply of nothing but thinking that stripping emptied, and that the client may then have dropped. */
+/**
+ * Finds a reply that held only thinking, and that the client emptied by stripping it. The client may have dropped the message
+ * too.
+ */
 function findEmptiedReply({ exchange, conversation }: AnalysedRequest): Restoration[] {
   const refusing = conversation.findings.all.filter(({ refused }) => refused.has(exchange));
   const emptied = refusing.flatMap(({ occurrences }) => occurrences).findLast(({ kind }) => kind === "reply_emptied");
   const messageIndex = emptied?.changes[0]?.messageIndex ?? -1;
-  const producer = conversation.requests.findLast((own) => own.reply && own.exchange.history.length === messageIndex)?.exchange;
+  const producer = conversation.requests.findLast(
+    (request) => request.reply && request.exchange.history.length === messageIndex,
+  )?.exchange;
   const count = messagesUpTo(exchange.history)[messageIndex]?.role === "assistant" ? 1 : 0;
   return producer?.reply ? [{ messageIndex, count, producer }] : [];
 }
 
-/** None where thinking follows that was produced after the reshaped reply: putting the reply back would break that. */
+/**
+ * Lists the replies to restore in a refused request. A reply is left as it is if later thinking was signed for its reshaped
+ * form, because restoring it would break that thinking.
+ */
 export function planRestorations(request: AnalysedRequest): Restoration[] {
   const { exchange, judgement, refusalBlamed } = request;
   if (!refusalBlamed || !exchange.error) return [];
   const turns = turnsOf(judgement);
-  const lastThinking = turns.findLast(({ blocks }) => blocks.length > 0)?.turn.from.length ?? -1;
-  const loopStart = messagesUpTo(exchange.history).findLastIndex(({ newInput }) => newInput);
-  const suspects = turns.filter((turn) => turn === judgement.last || turn.turn.from.length > loopStart);
-  const wanted = isRefusedOverShape(exchange) ? suspects.flatMap((turn) => restorationOf(turn) ?? []) : findEmptiedReply(request);
-  return wanted.filter(({ messageIndex }) => messageIndex >= lastThinking);
+  const lastThinkingIndex = turns.findLast(({ blocks }) => blocks.length > 0)?.turn.from.length ?? -1;
+  // The suspects are the last assistant turn and the turns of the current tool loop.
+  const toolLoopStart = messagesUpTo(exchange.history).findLastIndex(({ newInput }) => newInput);
+  const suspects = turns.filter((turn) => turn === judgement.last || turn.turn.from.length > toolLoopStart);
+  const restorations = isRefusedOverShape(exchange)
+    ? suspects.flatMap((turn) => planTurnRestoration(turn) ?? [])
+    : findEmptiedReply(request);
+  return restorations.filter(({ messageIndex }) => messageIndex >= lastThinkingIndex);
 }
 
-/** The API refuses an empty text block. A single space keeps two thinking blocks apart, and is no edit. */
-export function restoredMessageText({ producer: { logged } }: Restoration, content: ContentStore): string {
+/**
+ * Returns the JSON text of the restored message. The API refuses an empty text block, so such a block gets a single space, which
+ * keeps two thinking blocks apart and does not count as an edit.
+ */
+export function writeRestoredMessage({ producer: { logged } }: Restoration, content: ContentStore): string {
   const reply = parseJson(logged.response?.body ? content.text(logged.response.body) : "{}", { limits: NO_LIMITS, cache: null });
   const blocks = reply
     .get("content")

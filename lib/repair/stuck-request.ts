@@ -6,9 +6,12 @@ import { sendsSameAs } from "@/lib/analysis/link/repeats";
 import type { Cause } from "@/lib/causes/causes";
 import { planRestorations } from "./restore-reply";
 
-/** Where a conversation stands at the end of its log, and what holds it there. */
+/** Finds whether a conversation is stuck on a 400 at the end of its log, and which finding is to blame. */
 
-/** An overload or a rate limit says nothing of a body, so a 400 for the same body before it still stands. */
+/**
+ * Returns the request at which the conversation stands, ignoring token counts. If a body got a 400 and its retry only met an
+ * overload or a rate limit, the 400 still stands, so the refused request is returned.
+ */
 export function findLastRequest({ requests }: Conversation): AnalysedRequest | undefined {
   const sent = requests.filter(({ exchange }) => exchange.logged.endpoint !== "count_tokens");
   const last = sent.at(-1) ?? requests.at(-1);
@@ -16,14 +19,14 @@ export function findLastRequest({ requests }: Conversation): AnalysedRequest | u
   return last && answered?.exchange.refused && sendsSameAs(last.exchange, answered.exchange) ? answered : last;
 }
 
-/** The conversation's last request, if it can be repaired: blocks must leave it, or a reply must be put back, before it passes. */
+/** Returns the conversation's last request if it can pass only after blocks are removed or a reply is restored. */
 export function findRepairableRequest(conversation: Conversation): AnalysedRequest | undefined {
   const last = findLastRequest(conversation);
   if (last?.exchange.continuesId !== null) return undefined;
   return removableBlocks(last).size > 0 || planRestorations(last).length > 0 ? last : undefined;
 }
 
-/** Why a request that the API refused over its thinking, history or settings has no repaired form. */
+/** Says why a refused request has no repair. Returns undefined if it has one, or if no finding explains the refusal. */
 export function explainNoRepair(conversation: Conversation): string | undefined {
   const last = findLastRequest(conversation);
   if (!last?.exchange.refused || !last.refusalExplained || findRepairableRequest(conversation)) return undefined;
@@ -34,17 +37,20 @@ export function explainNoRepair(conversation: Conversation): string | undefined 
   return "The log shows no thinking block or reply that is to blame for this 400, so there is none to remove or put back. Apply the fix, and send the request again.";
 }
 
-const did = ({ harms }: Finding<Cause>, harm: Harm, { exchange }: AnalysedRequest): boolean =>
-  harms.get(harm)?.requests.has(exchange) ?? false;
-
-/** Whether the last request fails over this finding's blocks, or may. */
-export function needsRescue(finding: Finding<Cause>, last: AnalysedRequest | undefined): boolean {
-  if (finding.severity !== "break" || !last || last.hypothetical || succeeded(last.exchange)) return false;
-  const unanswered = last.exchange.mismatchBehavior === null && last.exchange.logged.endpoint === "messages";
-  return did(finding, "rejected", last) || did(finding, "to_reject", last) || (unanswered && did(finding, "to_drop", last));
+function didHarm({ harms }: Finding<Cause>, harm: Harm, { exchange }: AnalysedRequest): boolean {
+  return harms.get(harm)?.requests.has(exchange) ?? false;
 }
 
-/** The finding's first edit since the conversation last got an answer. The conversation survived the edits before that. */
+/** Whether the last request fails, or may fail, because of this finding's blocks. */
+export function needsRescue(finding: Finding<Cause>, last: AnalysedRequest | undefined): boolean {
+  if (finding.severity !== "break" || !last || last.hypothetical || succeeded(last.exchange)) return false;
+  if (didHarm(finding, "rejected", last) || didHarm(finding, "to_reject", last)) return true;
+  // With no behaviour set and no response logged, a predicted drop would be a 400 on an account that enforces signatures.
+  const dependsOnAccount = last.exchange.mismatchBehavior === null && last.exchange.logged.endpoint === "messages";
+  return dependsOnAccount && didHarm(finding, "to_drop", last);
+}
+
+/** Returns the finding's first harmful edit after the conversation's last reply. The conversation survived any earlier edits. */
 export function findRefusedEdit(
   { occurrences }: Finding<Cause>,
   { requestOf }: Pick<Analysis, "requestOf">,
@@ -54,7 +60,10 @@ export function findRefusedEdit(
   return occurrences.find(({ exchange, harmful }) => harmful && requestOf(exchange).index > (answered?.index ?? -1));
 }
 
-/** The finding to blame where the API refused the last request: one that its error points at or fits, a new edit before an old one. */
+/**
+ * Returns the finding that the conversation is stuck on, if the API refused its last request. A finding that the error names
+ * comes before one that only fits the error, and a new edit comes before an old one.
+ */
 export function findBlockingFinding(
   findings: Finding<Cause>[],
   last: AnalysedRequest | undefined,
@@ -62,9 +71,10 @@ export function findBlockingFinding(
 ): Finding<Cause> | undefined {
   if (!last?.exchange.refused || last.hypothetical) return undefined;
   const breaks = findings.filter(({ severity }) => severity === "break");
-  const named = breaks.filter((finding) => did(finding, "rejected", last) || finding.refused.has(last.exchange));
+  const named = breaks.filter((finding) => didHarm(finding, "rejected", last) || finding.refused.has(last.exchange));
   const fits = (finding: Finding<Cause>): boolean =>
-    did(finding, "to_reject", last) || finding.occurrences.some(({ exchange, harmful }) => harmful && exchange === last.exchange);
+    didHarm(finding, "to_reject", last) ||
+    finding.occurrences.some(({ exchange, harmful }) => harmful && exchange === last.exchange);
   const suspects = named.length > 0 || !last.refusalBlamed ? named : breaks.filter(fits);
   return suspects.find((finding) => findRefusedEdit(finding, analysis)) ?? suspects[0];
 }

@@ -11,7 +11,7 @@ const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
   mixed:
     "With prefix_mismatch_behavior unset, some mismatches got a 400 and others passed. The requests may have gone through different accounts.",
   unknown:
-    "The log does not show whether this account enforces thinking signatures by default. That takes a block that no longer matches, sent with prefix_mismatch_behavior unset to a model that lets older accounts through.",
+    "The log does not show whether this account enforces thinking signatures by default. It would show in a request that sends back thinking after an edit, with prefix_mismatch_behavior unset, to a model that enforces signatures only on newer accounts.",
 };
 
 function classifyAccount({ enforced, letThrough }: AccountSigns): AccountInsight["enforcement"] {

@@ -18,10 +18,10 @@ function describeRewrites({ cost, target }: HeadlineFacts, harmful: FindingView[
   const tokens = sumOf(harmful, (finding) => finding.rewrittenTokens);
   if (tokens <= 0) return null;
   const usd = sumOf(harmful, (finding) => finding.rewriteUsd ?? 0);
-  const outOfAll = tokens < cost.rewrittenTokens ? ` of the ${whole(cost.rewrittenTokens)}` : "";
+  const outOfAll = tokens < cost.rewrittenTokens ? `, out of ${whole(cost.rewrittenTokens)} rewritten for any reason` : "";
   const basis = target ? " on the target" : ", measured";
   const price = usd > 0 ? ` (${dollars(usd)}${basis})` : "";
-  return `${whole(tokens)}${outOfAll} tokens of cache rewrites${price}`;
+  return `${whole(tokens)} tokens of cache rewrites${price}${outOfAll}`;
 }
 
 function writeCostSentence(facts: HeadlineFacts, harmful: FindingView[]): string | null {
@@ -45,7 +45,7 @@ function describeUntested(tally: Tally, target: string | null): string[] {
     ];
   }
   return [
-    "No request replayed a thinking block, so there was no signature to verify.",
+    "No request sent a thinking block back, so there was no signature to verify.",
     "Log a conversation of two or more turns that sends its thinking blocks back.",
   ];
 }
@@ -54,16 +54,20 @@ function describeUnknown({ replayedBlocks, unknownBlocks }: Tally): string[] {
   if (unknownBlocks === 0) return ["No edit that harms thinking was found, but this log cannot show that there is none."];
   const share = unknownBlocks < replayedBlocks ? `${whole(unknownBlocks)} of ` : "";
   return [
-    `This log cannot show whether ${share}its ${counted(replayedBlocks, "replayed thinking block")} stayed valid.`,
+    `This log cannot show whether ${share}the ${counted(replayedBlocks, "thinking block")} sent back stayed valid.`,
     "No edit shows in the rest.",
   ];
 }
 
+function nameReplayedBlocks(count: number): string {
+  if (count === 1) return "The one thinking block that was sent back";
+  if (count === 2) return "Both thinking blocks that were sent back";
+  return `All ${counted(count, "thinking block")} that were sent back`;
+}
+
 function describeHealthy(tally: Tally): string[] {
   const { replayedBlocks, requests, agreements } = tally;
-  const blocks =
-    replayedBlocks === 1 ? "The one replayed thinking block" : `All ${counted(replayedBlocks, "replayed thinking block")}`;
-  const result = `${blocks} stayed valid over ${counted(requests, "request")}.`;
+  const result = `${nameReplayedBlocks(replayedBlocks)} stayed valid over ${counted(requests, "request")}.`;
   if (isSyntheticLog(tally)) return [result, SYNTHETIC_RUN];
   if (agreements > 0) return [result, "The API's reports agree."];
   return [result, "That is predicted from the log: the API's answers neither confirm nor deny it."];

@@ -25,7 +25,7 @@ const WHY_NOT_HEALTHY: Record<Exclude<Status, "healthy">, string> = {
   at_risk: HARMED,
   reasoning_lost: HARMED,
   unknown: "a doubt remains",
-  untested: "no thinking was replayed",
+  untested: "no thinking was sent back",
 };
 
 export function applyGate(survey: Survey, { failOn, allow, require }: Gate): GateVerdict {

@@ -43,7 +43,7 @@ function addCauses(list: string, earlier: Cause[] = []): Cause[] {
 export function withCheckOptions(command: Command): Command {
   return command
     .option("--json", "print the report as JSON")
-    .option("--blocks", "list the verdict of every replayed thinking block")
+    .option("--blocks", "list every thinking block that a request sends back, with its verdict")
     .option("--target <model>", "judge and price the log as if this model had served it on a new account")
     .addOption(
       new Option("--framework <name>", "show fixes in this framework's code (default: the log's)").choices(FRAMEWORK_IDS),

@@ -1,9 +1,11 @@
 import { counted } from "@/lib/base/words";
 import type { DoubtReason } from "@/lib/protocol/results";
 
-const WIRE_LOG = "Log the requests as they are sent, with `prefixscope record` or the `fetch` wrapper.";
+const LOG_AS_SENT = "Log the requests as they are sent, with `prefixscope record` or the `fetch` wrapper.";
 
-/** For each reason: what is not accounted for, and what would lift the doubt. `count` is of files, records or requests. */
+/**
+ * Each message says what is not accounted for, and then what to do about it. `count` is a number of files, records or requests.
+ */
 export const DOUBT_MESSAGES: Record<DoubtReason, (count: number) => string> = {
   record_skipped: (count) =>
     `The log has ${counted(count, "record")} that could not be read as a call, and the call that broke may be such a record. Import the file again when it is whole, or log the run again.`,
@@ -18,15 +20,15 @@ export const DOUBT_MESSAGES: Record<DoubtReason, (count: number) => string> = {
   unexplained_400: (count) =>
     `The API answered ${counted(count, "request")} with a 400 that may be about the history or its thinking, and no finding explains it. Read that error, mend what it names, and log the run again.`,
   unlinked_request: (count) =>
-    `The replies in ${counted(count, "request")} look like replies elsewhere in this log, but are too changed to be linked to them, so lost thinking would not show. Send each reply back as it was returned, and log the run again.`,
+    `The replies in ${counted(count, "request")} look like replies elsewhere in this log, but are changed too much to be matched with them, so lost thinking would not show. Send each reply back as it was returned, and log the run again.`,
   unexplained_under_target: (count) =>
     `The API refused or dropped thinking in ${counted(count, "request")} for a reason that the log does not show, and the target may do the same. Check the log without a target, and fix what that reports.`,
   real_calls_untested: (count) =>
-    `Only simulated calls replayed thinking. The log's ${counted(count, "real call")} replayed none, and a simulated run cannot vouch for them. Log a real conversation of two or more turns, or check the simulated run by itself.`,
+    `Only simulated calls sent thinking back. The log's ${counted(count, "real call")} sent none back, and a simulated run proves nothing about real calls. Log a real conversation of two or more turns, or check the simulated run by itself.`,
   origin_not_logged: (count) =>
     `The thinking in ${counted(count, "request")} comes from requests that are not in the log. Log each conversation from its first request, and import all its files together.`,
   content_not_logged: (count) =>
-    `The log masks, cuts or leaves out part of what the API checks in ${counted(count, "request")}. ${WIRE_LOG}`,
+    `In ${counted(count, "request")}, the log masks, cuts or leaves out part of the conversation that thinking is signed for. ${LOG_AS_SENT}`,
   signatures_unusable: (count) =>
     `The signatures in ${counted(count, "request")} are repeated or empty, so they prove nothing. Run against the API, or with \`prefixscope test\`, which signs each block.`,
   answer_not_logged: (count) =>

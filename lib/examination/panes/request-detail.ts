@@ -11,16 +11,16 @@ const MISMATCH_HEADER = "anthropic-thinking-prefix-mismatch";
 const MAX_DIAGNOSTICS = 50;
 const MAX_DIAGNOSTIC_LENGTH = 2000;
 
-/** Tells the reader why a request was linked to its parent. In each sentence, "it" is the selected request. */
+/** Says why a request was linked to its parent. The pane names the parent just above, so "that request" is the parent. */
 const LINK_EXPLANATIONS: Record<LinkReason, string> = {
-  signature: "It replays a thinking block that its parent's reply holds, recognised by the signature.",
-  tool_call_id: "It replays a tool call of its parent's reply, recognised by the call's id.",
-  previous_message_id: "It continues a message thread, and names its parent's reply.",
-  compaction_signature: "It carries the signed summary that its parent asked for.",
-  reply_content: "It replays the text of its parent's reply. There is no signature or id to confirm it.",
-  shared_signature: "Its parent's reply is not logged in full. Both requests carry the same signature.",
-  extends_messages: "Its parent's reply is not logged in full. It extends its parent's messages.",
-  retry: "It repeats the messages of a request that got no reply, thinking aside.",
+  signature: "It sends back a thinking block from that request's reply, recognised by the signature.",
+  tool_call_id: "It sends back a tool call from that request's reply, recognised by the call's id.",
+  previous_message_id: "It continues a message thread, and names that request's reply.",
+  compaction_signature: "It carries the signed summary that the earlier request asked for.",
+  reply_content: "It sends back the text of that request's reply. There is no signature or id to confirm it.",
+  shared_signature: "That request's reply is not logged in full, but both requests carry the same signature.",
+  extends_messages: "That request's reply is not logged in full, but this one starts with the same messages.",
+  retry: "It repeats the messages of a request that got no reply, apart from their thinking.",
 };
 
 /** Lists what the response said about thinking and the cache, as it came, with secrets masked. */

@@ -1,16 +1,22 @@
 import { remembered } from "@/lib/base/maps";
 import type { TextRange } from "./key-shapes";
 
-/** Values are looked up by so many of their first characters. A shorter value would be found everywhere by chance. */
+/**
+ * Values are indexed by their first few characters. A value shorter than this is ignored, as it would match everywhere by
+ * chance.
+ */
 const HEAD_LENGTH = 3;
-/** A shorter value counts only as a whole word: `1234` is masked, and `012345` is not. */
+/** A value shorter than this matches only as a whole word: for the secret `1234`, the text `012345` is not masked. */
 const DISTINCTIVE_LENGTH = 8;
-/** A sentence that quotes a long text cuts it off, and ends the quote with this. */
+/** Our sentences shorten a long quotation and end it with this character. The start of a secret before it must be masked too. */
 const ELLIPSIS = "…";
 
 const isWordCharacter = (character: string | undefined): boolean => character !== undefined && /[a-z\d]/i.test(character);
 
-/** Finds given values in a text. The time does not grow with their number, since a log can have one for each conversation. */
+/**
+ * Finds given strings in a text. A log can have a secret for each conversation, so the search time must not grow with their
+ * number.
+ */
 export class KnownValues {
   private readonly values = new Set<string>();
   private readonly lengthsByHead = new Map<string, Set<number>>();
@@ -41,7 +47,7 @@ export class KnownValues {
     remembered(this.lengthsByHead, value.slice(0, HEAD_LENGTH), () => new Set()).add(value.length);
   }
 
-  /** Where a value of this length ends, or is cut off, if one begins at `start`. */
+  /** If a value of this length begins at `start`, returns where it ends or where an ellipsis cuts it off. */
   private findEnd(text: string, start: number, length: number): number | null {
     const candidate = text.slice(start, start + length);
     if (this.values.has(candidate)) {

@@ -11,45 +11,48 @@ import { isPlaceholder } from "./named-values";
 import { findSecrets, LogMask, type SecretMask } from "./secret-mask";
 
 /**
- * The secrets that only a log as a whole gives away. "Log in as ada with swordfish" matches no pattern, but once the client
- * sends "Log in as ada with [REDACTED]", we know what `swordfish` is, and mask it in the title and in the model's thinking too.
+ * Finds the secrets that only the log as a whole reveals. "Log in as ada with swordfish" matches no pattern. But once the client
+ * changes it to "Log in as ada with [REDACTED]", `swordfish` is known to be a secret, and is masked everywhere, including the
+ * title and the model's thinking.
  */
 
-const secretsIn = (text: string): string[] => findSecrets(text).map(({ start, end }) => text.slice(start, end));
+const extractSecrets = (text: string): string[] => findSecrets(text).map(({ start, end }) => text.slice(start, end));
 
-function findWithdrawnValues(change: Change): string[] {
+/** Finds the secrets that one change reveals: values that it redacted or removed, and the lines of a private key that it added. */
+function findSecretsInChange(change: Change): string[] {
   if (change.before.length === 0 || change.kind === "moved") return [];
-  const textOf = textReader();
-  const text = textOf(change);
-  const fields = text.fields.flatMap(({ before, after }) =>
+  const readText = textReader();
+  const text = readText(change);
+  const changedStrings = text.fields.flatMap(({ before, after }) =>
     typeof before === "string" && typeof after === "string" ? { before, after } : [],
   );
-  const redacted = (fields.length > 0 ? fields : [text]).flatMap(({ before, after }) => findRedactedValues(before, after));
-  // A fix quotes only the lines that changed, which for a new private key are not the lines that name it.
+  const pairs = changedStrings.length > 0 ? changedStrings : [text];
+  const redacted = pairs.flatMap(({ before, after }) => findRedactedValues(before, after));
+  // A fix quotes only the changed lines of a private key. Without the BEGIN line no pattern matches them, so they are listed here.
   const keyLines = text.after.includes("PRIVATE KEY")
-    ? secretsIn(text.after).flatMap((key) => key.match(/[\w+/=]{16,}/g) ?? [])
+    ? extractSecrets(text.after).flatMap((key) => key.match(/[\w+/=]{16,}/g) ?? [])
     : [];
-  return [...redacted, ...keyLines, ...findRemovedSecrets(change, textOf)].filter((value) => !isPlaceholder(value));
+  return [...redacted, ...keyLines, ...findRemovedSecrets(change, readText)].filter((value) => !isPlaceholder(value));
 }
 
-/** A live session is examined again at every turn, and its earlier changes stay the same objects. */
-const withdrawnValues = new WeakMap<Change[], string[]>();
+/** Memoized, because a live session is examined again at every turn while its earlier changes stay the same objects. */
+const secretsCache = new WeakMap<Change[], string[]>();
 
-function findWithdrawn(changes: Change[]): string[] {
-  return changes.length === 0 ? [] : remembered(withdrawnValues, changes, () => changes.flatMap(findWithdrawnValues));
+function findSecretsInChanges(changes: Change[]): string[] {
+  return changes.length === 0 ? [] : remembered(secretsCache, changes, () => changes.flatMap(findSecretsInChange));
 }
 
-/** The values that are masked wherever they stand. */
+/** Lists the values that must be masked wherever they appear, with or without a name or a shape that gives them away. */
 export function findLogSecrets({ requests }: Analysis, findings: Finding<string>[]): string[] {
-  const edits = findings.flatMap(({ occurrences }) => occurrences.flatMap(({ changes }) => findWithdrawn(changes)));
-  const gatewayEdits = requests.flatMap(({ exchange }) => findWithdrawn(gatewayDiff(exchange)?.changes ?? []));
-  // Findings quote the start of an error, and can cut through a key in it.
+  const edits = findings.flatMap(({ occurrences }) => occurrences.flatMap(({ changes }) => findSecretsInChanges(changes)));
+  const gatewayEdits = requests.flatMap(({ exchange }) => findSecretsInChanges(gatewayDiff(exchange)?.changes ?? []));
+  // A finding quotes only the start of an error message, and could cut a key so that no pattern matches it.
   const errors = new Set(requests.flatMap(({ exchange }) => exchange.error?.message ?? []));
-  return [...edits, ...gatewayEdits, ...[...errors].flatMap(secretsIn)];
+  return [...edits, ...gatewayEdits, ...[...errors].flatMap(extractSecrets)];
 }
 
-/** The mask for everything that is shown of the log that begins with `first`. */
+/** Creates the mask for a log. `first` is the log's first request. */
 export function createMask(secrets: Iterable<string>, first: LoggedRequest | undefined): SecretMask {
-  // The salt is the hash of a whole request: the same in every process, and never shown in full.
+  // The salt is the hash of that whole request. It is the same in every process, and is never shown in full.
   return new LogMask(secrets, first?.key ?? "");
 }

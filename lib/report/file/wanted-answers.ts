@@ -1,60 +1,83 @@
+import { sumOf } from "@/lib/base/maps";
 import { MAX_TRANSCRIPT_PAGE, type PaneQuery } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { outlineOf, predecessorOf } from "@/lib/view/timeline/outline";
 
-/** Up to this many, a file has every pair of requests, and of a failing block and a request. They grow with the square. */
+/** The number of pairs grows with the square of a session's length, so a file has either all pairs of a kind or none. */
 const MAX_PAIRS = 200;
-const WHOLE = { offset: 0, limit: MAX_TRANSCRIPT_PAGE };
+const FIRST_TRANSCRIPT_PAGE = { offset: 0, limit: MAX_TRANSCRIPT_PAGE };
 
-function pairsIfFew(count: number, make: () => PaneQuery[]): PaneQuery[] {
-  return count <= MAX_PAIRS ? make() : [];
+const queryEdit = (editIndex: number): PaneQuery => ({ kind: "edit", editIndex });
+const queryRequest = (requestIndex: number): PaneQuery => ({ kind: "request", requestIndex });
+const queryTranscript = (requestIndex: number): PaneQuery => ({ kind: "transcript", requestIndex, ...FIRST_TRANSCRIPT_PAGE });
+const queryRaw = (requestIndex: number): PaneQuery => ({ kind: "raw", requestIndex });
+const queryBlock = (blockIndex: number, requestIndex: number): PaneQuery => ({ kind: "block", blockIndex, requestIndex });
+const queryCompare = (fromIndex: number, toIndex: number): PaneQuery => ({ kind: "compare", fromIndex, toIndex });
+
+/** A stretch of requests in which one block does not match its prefix. */
+interface FailingRun {
+  blockIndex: number;
+  firstRequestIndex: number;
+  /** The indexes of all requests in the block's conversation. The stretch is `lane.slice(start, end)`. */
+  lane: number[];
+  start: number;
+  end: number;
 }
 
-/** What the panes of a session can ask, in ranks from the most wanted to the least. A file holds as many as it has room for. */
-export function wantedAnswers(view: SessionView): PaneQuery[][] {
-  const outline = outlineOf(view);
-  const all = [...view.requests.keys()];
-  const firsts = view.findings.map(({ firstRequestIndex }) => firstRequestIndex);
-  const main = [...new Set([...firsts, ...outline.lanes.flatMap(({ requestIndexes }) => requestIndexes.slice(-1))])];
-  const failing = view.blocks.flatMap(({ runs, conversationIndex }, blockIndex) =>
+function listFailingRuns(view: SessionView, { lanes, positions }: ReturnType<typeof outlineOf>): FailingRun[] {
+  return view.blocks.flatMap(({ runs, conversationIndex }, blockIndex) =>
     runs
       .filter(({ verdict }) => verdict === "prefix_mismatch" || verdict === "unchecked_mismatch")
-      .map(({ from, to }) => {
-        const lane = outline.lanes[conversationIndex]?.requestIndexes ?? [];
-        return { blockIndex, from, lane, start: outline.positions[from] ?? 0, end: (outline.positions[to] ?? 0) + 1 };
-      }),
+      .map(({ from, to }) => ({
+        blockIndex,
+        firstRequestIndex: from,
+        lane: lanes[conversationIndex]?.requestIndexes ?? [],
+        start: positions[from] ?? 0,
+        end: (positions[to] ?? 0) + 1,
+      })),
   );
+}
 
-  const edit = (editIndex: number): PaneQuery => ({ kind: "edit", editIndex });
-  const request = (requestIndex: number): PaneQuery => ({ kind: "request", requestIndex });
-  const transcript = (requestIndex: number): PaneQuery => ({ kind: "transcript", requestIndex, ...WHOLE });
-  const raw = (requestIndex: number): PaneQuery => ({ kind: "raw", requestIndex });
-  const compare = (fromIndex: number | undefined, toIndex: number): PaneQuery[] =>
-    fromIndex === undefined ? [] : [{ kind: "compare", fromIndex, toIndex }];
+function queryEveryFailure(runs: FailingRun[]): PaneQuery[] {
+  if (sumOf(runs, ({ start, end }) => end - start) > MAX_PAIRS) return [];
+  return runs.flatMap(({ blockIndex, lane, start, end }) => lane.slice(start, end).map((index) => queryBlock(blockIndex, index)));
+}
+
+function queryEveryPair(requestIndexes: number[]): PaneQuery[] {
+  if ((requestIndexes.length * (requestIndexes.length - 1)) / 2 > MAX_PAIRS) return [];
+  return requestIndexes.flatMap((to) => requestIndexes.slice(0, to).map((from) => queryCompare(from, to)));
+}
+
+/**
+ * Lists the queries that a session's panes can make, in tiers from the most useful to the least. A report file has no server to
+ * ask, so it stores the answers in advance, for as many queries as it has room for.
+ */
+export function listQueryTiers(view: SessionView): PaneQuery[][] {
+  const outline = outlineOf(view);
+  const allRequests = [...view.requests.keys()];
+  const findingRequests = view.findings.map(({ firstRequestIndex }) => firstRequestIndex);
+  const lastRequests = outline.lanes.flatMap(({ requestIndexes }) => requestIndexes.slice(-1));
+  const keyRequests = [...new Set([...findingRequests, ...lastRequests])];
+  const findingEdits = findingRequests.flatMap((index) => outline.editsAt.get(index) ?? []);
+  const repairs = view.conversations.flatMap(({ repairRequestIndex: requestIndex }): PaneQuery[] =>
+    requestIndex === undefined ? [] : [{ kind: "repair", requestIndex }],
+  );
+  const failingRuns = listFailingRuns(view, outline);
+  const neighbourDiffs = allRequests.flatMap((index) => {
+    const predecessor = predecessorOf(outline, index);
+    return predecessor === undefined ? [] : queryCompare(predecessor, index);
+  });
 
   return [
-    [...firsts.flatMap((index) => outline.editsAt.get(index) ?? []).map(edit), ...main.map(request)],
-    [
-      ...main.flatMap((index) => [transcript(index), raw(index)]),
-      ...view.conversations.flatMap(({ repairRequestIndex: requestIndex }): PaneQuery[] =>
-        requestIndex === undefined ? [] : [{ kind: "repair", requestIndex }],
-      ),
-    ],
-    [...view.edits.keys()].map(edit),
-    failing.map(({ blockIndex, from }) => ({ kind: "block", blockIndex, requestIndex: from })),
-    all.map(request),
-    all.flatMap((index) => compare(predecessorOf(outline, index), index)),
-    all.map(transcript),
-    pairsIfFew(
-      failing.reduce((count, { start, end }) => count + end - start, 0),
-      () =>
-        failing.flatMap(({ blockIndex, lane, start, end }) =>
-          lane.slice(start, end).map((requestIndex) => ({ kind: "block", blockIndex, requestIndex })),
-        ),
-    ),
-    pairsIfFew((all.length * (all.length - 1)) / 2, () =>
-      all.flatMap((to) => all.slice(0, to).flatMap((from) => compare(from, to))),
-    ),
-    all.map(raw),
+    [...findingEdits.map(queryEdit), ...keyRequests.map(queryRequest)],
+    [...keyRequests.flatMap((index) => [queryTranscript(index), queryRaw(index)]), ...repairs],
+    [...view.edits.keys()].map(queryEdit),
+    failingRuns.map(({ blockIndex, firstRequestIndex }) => queryBlock(blockIndex, firstRequestIndex)),
+    allRequests.map(queryRequest),
+    neighbourDiffs,
+    allRequests.map(queryTranscript),
+    queryEveryFailure(failingRuns),
+    queryEveryPair(allRequests),
+    allRequests.map(queryRaw),
   ];
 }

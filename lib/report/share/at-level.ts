@@ -4,14 +4,26 @@ import type { ShareLevel } from "@/lib/model/vocabulary";
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";
-import { limitedComparison, limitedRequest } from "./limited-detail";
-import { limitedFix, limitedView } from "./limited-view";
+import { limitedComparison, limitRequestDetail } from "./limited-detail";
+import { limitedView, limitFix } from "./limited-view";
 
-/** Answers the queries about one session. */
+/**
+ * Applies a share level. `full` shows everything, `edits` shows short excerpts of what changed, and `structure` shows no log text.
+ * Share links, previews, exports, summaries and report files must all hide the same things, so all of them read a session only
+ * through the function that `limitToLevel` returns.
+ *
+ * For example, a finding with the label `The tool "refund" was added` keeps that label and an excerpt of the diff at `edits`.
+ * At `structure` it becomes "A tool was added" with no excerpt. At both levels, a query for the transcript is refused.
+ *
+ * The invariant: below `full`, every answer is rebuilt from an allow-list of its fields. A new field stays private, and a new
+ * kind of query does not compile, until someone decides what each level may show of it.
+ */
+
+/** Answers the session screen's queries about one session. */
 export type Ask = <Query extends SessionQuery>(query: Query) => Promise<SessionAnswers[Query["kind"]]>;
 
-/** Against a request that does not replay it, a block's comparison would be a free one. */
-function replays(view: SessionView, requestIndex: number, blockIndex: number): boolean {
+/** Whether a request replays a block. A block's diff against any other request could quote text that is not part of an edit. */
+function isReplayedIn(view: SessionView, requestIndex: number, blockIndex: number): boolean {
   const block = view.blocks[blockIndex];
   if (!block || block.conversationIndex !== view.requests[requestIndex]?.conversationIndex) return false;
   return block.runs.some(({ from, to }) => from <= requestIndex && requestIndex <= to);
@@ -19,26 +31,28 @@ function replays(view: SessionView, requestIndex: number, blockIndex: number): b
 
 type Answer = SessionAnswers[keyof SessionAnswers];
 
-/** A report file asks about every block, and each such question needs the view. */
-function withViewsKept(ask: Ask): Ask {
+/** Memoizes the views. A report file asks about every block, and each such query needs the view. */
+function memoizeViews(ask: Ask): Ask {
   const views = new Map<string | undefined, Promise<Answer>>();
   return ((query: SessionQuery) =>
     query.kind === "view" ? remembered(views, query.target, () => ask(query)) : ask(query)) as Ask;
 }
 
-async function limitedAnswer(ask: Ask, query: SessionQuery, level: LimitedLevel, models: ModelTable): Promise<Answer | null> {
+/** Returns null for a query that only the level `full` may make. */
+async function answerLimited(ask: Ask, query: SessionQuery, level: LimitedLevel, models: ModelTable): Promise<Answer | null> {
   switch (query.kind) {
     case "view":
       return limitedView(await ask(query), level, models);
     case "request":
-      return limitedRequest(await ask(query));
+      return limitRequestDetail(await ask(query));
     case "edit": {
       const edit = await ask(query);
-      return { ...limitedComparison(edit, level), fix: limitedFix(edit.fix) };
+      return { ...limitedComparison(edit, level), fix: limitFix(edit.fix) };
     }
     case "block": {
-      const replayed = replays(await ask({ kind: "view", target: query.target }), query.requestIndex, query.blockIndex);
-      return limitedComparison(await ask(query), replayed ? level : "structure");
+      const view = await ask({ kind: "view", target: query.target });
+      const mayQuote = isReplayedIn(view, query.requestIndex, query.blockIndex);
+      return limitedComparison(await ask(query), mayQuote ? level : "structure");
     }
     case "compare":
     case "transcript":
@@ -48,15 +62,12 @@ async function limitedAnswer(ask: Ask, query: SessionQuery, level: LimitedLevel,
   }
 }
 
-/**
- * The one place where a level is applied. Links, previews, exports, summaries and report files all read a session through what it returns.
- * A query that the level forbids throws `refusal`.
- */
+/** Wraps `ask` so that it shows only what `level` allows. A query that the level forbids throws `refusal`. */
 export function atLevel(ask: Ask, level: ShareLevel, models: ModelTable, refusal: Error): Ask {
   if (level === "full") return ask;
-  const unlimited = withViewsKept(ask);
+  const unlimited = memoizeViews(ask);
   return async <Query extends SessionQuery>(query: Query): Promise<SessionAnswers[Query["kind"]]> => {
-    const answer = await limitedAnswer(unlimited, query, level, models);
+    const answer = await answerLimited(unlimited, query, level, models);
     if (answer === null) throw refusal;
     return answer as SessionAnswers[Query["kind"]];
   };

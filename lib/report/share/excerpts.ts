@@ -1,21 +1,27 @@
 import type { Segment } from "@/lib/protocol/results";
 
-/** In characters. */
-const CONTEXT = 24;
-const PER_PASSAGE = 200;
-const PER_CHANGE = 600;
+// All lengths are in characters.
+const CONTEXT_LENGTH = 24;
+const MAX_PASSAGE_LENGTH = 200;
+const MAX_TOTAL_LENGTH = 600;
 
 const isChanged = (segment: Segment | undefined): boolean =>
   segment?.kind === "removed" || segment?.kind === "added" || segment?.kind === "cut";
 
-/** A cut must not leave half of a surrogate pair. */
-const head = (text: string, length: number): string => text.slice(0, length).replace(/\p{Cs}$/u, "");
-const tail = (text: string, length: number): string => (length > 0 ? text.slice(-length).replace(/^\p{Cs}/u, "") : "");
+// A cut must not leave half of a surrogate pair.
+const takeStart = (text: string, length: number): string => text.slice(0, length).replace(/\p{Cs}$/u, "");
+const takeEnd = (text: string, length: number): string => (length > 0 ? text.slice(-length).replace(/^\p{Cs}/u, "") : "");
 
-/** The changed text with a few characters around it, within fixed budgets. What is left out is counted. */
-export function excerptOf(segments: Segment[]): Segment[] {
+/** Unchanged text is shown only next to a change. */
+const allowContext = (neighbour: Segment | undefined): number => (isChanged(neighbour) ? CONTEXT_LENGTH : 0);
+
+/**
+ * Shortens one change's diff for the share level `edits`. It keeps the start of each changed passage and a little text around
+ * it, up to `MAX_TOTAL_LENGTH` in all. Everything else is replaced by its length.
+ */
+export function excerptDiff(segments: Segment[]): Segment[] {
   const shown: Segment[] = [];
-  let budget = PER_CHANGE;
+  let budget = MAX_TOTAL_LENGTH;
   const show = (kind: Extract<Segment, { text: string }>["kind"], text: string): void => {
     budget -= text.length;
     if (text !== "") shown.push({ kind, text });
@@ -32,11 +38,11 @@ export function excerptOf(segments: Segment[]): Segment[] {
       continue;
     }
     const { kind, text } = segment;
-    const context = (neighbour: Segment | undefined): number => (isChanged(neighbour) ? CONTEXT : 0);
-    const start = head(text, Math.min(kind === "same" ? context(segments[index - 1]) : PER_PASSAGE, budget));
-    const end =
-      kind === "same" ? tail(text.slice(start.length), Math.min(context(segments[index + 1]), budget - start.length)) : "";
-    // Once the budget is spent, all the rest is one cut.
+    const startLength = kind === "same" ? allowContext(segments[index - 1]) : MAX_PASSAGE_LENGTH;
+    const start = takeStart(text, Math.min(startLength, budget));
+    const endLength = kind === "same" ? allowContext(segments[index + 1]) : 0;
+    const end = takeEnd(text.slice(start.length), Math.min(endLength, budget - start.length));
+    // Once the budget is spent, everything that remains merges into one cut.
     const gap = kind === "same" && budget > 0 ? "folded" : "cut";
     show(kind, start);
     omit(gap, text.length - start.length - end.length);

@@ -6,7 +6,7 @@ import type { FindingView, Fix } from "@/lib/protocol/results";
 import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";
 import { writeHarmHeadline } from "../headline";
-import { isQuoted, limitedPath, MAX_LABEL } from "./limited-detail";
+import { canQuote, limitPath, MAX_LABEL } from "./limited-detail";
 
 /**
  * Limits a session's view to a share level. Each object is rebuilt from an allow-list of its fields, so a field that is added to
@@ -61,7 +61,7 @@ function replaceLabel(message: string, label: string, safeLabel: string): string
 }
 
 /** Leaves out the steps and the snippet. They can quote a whole prompt or tool, and a shortened snippet would be a wrong fix. */
-export function limitedFix(fix: Fix | null): Fix | null {
+export function limitFix(fix: Fix | null): Fix | null {
   return fix && { ...pick(fix, "advice", "betaHeaders", "rescue", "rollout"), snippet: null };
 }
 
@@ -70,16 +70,16 @@ function limitFinding(finding: FindingView, quoted: boolean): FindingView {
   return {
     ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
     ...pick(finding, "kind", "stuck", "title", "plainLabel", "madeBy", "framework", "lacks", "recipeTopics", ...CHARGES),
-    path: (finding.path && limitedPath(finding.path, quoted)) || null,
+    path: (finding.path && limitPath(finding.path, quoted)) || null,
     label,
     message: replaceLabel(finding.message, finding.label, label),
-    fix: limitedFix(finding.fix),
+    fix: limitFix(finding.fix),
   };
 }
 
 export function limitedView(view: SessionView, level: LimitedLevel, models: ModelTable): SessionView {
   const maskModel = createModelMask(models);
-  const quoted = view.findings.map(({ cause }) => isQuoted(cause, level));
+  const quoted = view.findings.map(({ cause }) => canQuote(cause, level));
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
   const findings = view.findings.map((finding, index) => limitFinding(finding, quoted[index] === true));
   const conversations = view.conversations.map((conversation, index) => ({
@@ -103,7 +103,7 @@ export function limitedView(view: SessionView, level: LimitedLevel, models: Mode
     })),
     edits: view.edits.map((edit) => ({
       ...pick(edit, "requestIndex", "findingIndex", "part", "harmless"),
-      path: limitedPath(edit.path, quoted[edit.findingIndex] === true),
+      path: limitPath(edit.path, quoted[edit.findingIndex] === true),
     })),
     findings,
     cost: limitCost(view.cost, maskModel),

@@ -9,108 +9,129 @@ import { changesOf } from "@/lib/view/diff-sides";
 import { describeAgreement, describePrediction } from "@/lib/view/timeline/names";
 import { describeMoreChanges, formatDiff } from "../diff-text";
 
+/**
+ * Writes a session's summary as Markdown, to paste into a ticket. Text from the log must not become a link, an image or a mention
+ * there, so every string goes through `formatProse`, `formatCode` or `formatCodeBlock`.
+ */
+
 const MAX_FINDINGS = 10;
 const MAX_CHANGES = 3;
+const MAX_MODELS = 5;
 const MAX_SNIPPET = 4000;
-const TOO_LONG = "The fix's snippet is too long for a summary, and a cut one is no fix. Copy it from the session.";
+const SNIPPET_TOO_LONG = "The fix's snippet is too long for a summary. Copy it from the session.";
 const DIFF_SIZE = { places: 5, width: 200 };
 const SIGNS = { removed: "-", added: "+", same: " " };
 
-function fenceFor(text: string, shortest: number): string {
-  return "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), shortest));
+/** Returns a run of backticks that is longer than any in `text`, so that the text cannot close it. */
+function makeFence(text: string, minLength: number): string {
+  const runs = text.match(/`+/g) ?? [];
+  return "`".repeat(runs.reduce((length, run: string) => Math.max(length, run.length + 1), minLength));
 }
 
-function code(text: string): string {
+function formatCode(text: string): string {
   const line = excerpt(text, 300);
-  const fence = fenceFor(line, 1);
+  const fence = makeFence(line, 1);
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
 }
 
-/** Trackers make links of addresses and notify people on `@name` even where the Markdown is escaped, but not inside code. */
-const LIVE_WORD = /[@#]\w|:\/\/|www\./i;
+/** Issue trackers turn URLs, `@name` and `#12` into links and notifications even when escaped, but not inside code. */
+const AUTOLINKED = /[@#]\w|:\/\/|www\./i;
 
-function escaped(text: string): string {
-  return text.replace(/\S+/g, (word) => (LIVE_WORD.test(word) ? code(word) : word.replace(/[\\`*_[\]<>#|~&!]/g, "\\$&")));
+function escapeText(text: string): string {
+  return text.replace(/\S+/g, (word) => (AUTOLINKED.test(word) ? formatCode(word) : word.replace(/[\\`*_[\]<>#|~&!]/g, "\\$&")));
 }
 
-/** One line that stays text, apart from what `backticks` mark as code. */
-function prose(text: string): string {
-  return (
-    excerpt(text, 1000)
-      .split(/`([^`]+)`/)
-      .map((piece, index) => (index % 2 === 1 ? code(piece) : escaped(piece)))
-      .filter((piece) => piece !== "")
-      // Two code spans that touch would read as one longer fence, which frees what is in them.
-      .reduce((line, piece) => (line.endsWith("`") && piece.startsWith("`") ? `${line} ${piece}` : line + piece), "")
-      .replace(/^(\d*)([-+=.)])/, "$1\\$2")
-  );
+/** Formats one line as plain text, except that what stands in `backticks` stays code. */
+function formatProse(text: string): string {
+  const pieces = excerpt(text, 1000)
+    .split(/`([^`]+)`/)
+    .map((piece, index) => (index % 2 === 1 ? formatCode(piece) : escapeText(piece)));
+  let line = "";
+  // Two code spans that touch would read as one longer fence, and their content would become live Markdown.
+  for (const piece of pieces) line += line.endsWith("`") && piece.startsWith("`") ? ` ${piece}` : piece;
+  // Escapes a start such as "1." or "-", which would begin a list.
+  return line.replace(/^(\d*)([-+=.)])/, "$1\\$2");
 }
 
-function block(language: string, text: string): string {
+function formatCodeBlock(language: string, text: string): string {
   const clean = text.replace(/(?![\n\t])[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu, "\uFFFD");
-  return `${fenceFor(clean, 3)}${language}\n${clean}\n${fenceFor(clean, 3)}`;
+  const fence = makeFence(clean, 3);
+  return `${fence}${language}\n${clean}\n${fence}`;
 }
 
-function diffOf(change: ShownChange): string[] {
+function formatChange(change: ShownChange): string[] {
   const { places, more } = formatDiff(change, DIFF_SIZE);
   const { path, move } = change;
   if (places.length === 0 && !move) return [];
-  const lines = places.flatMap((place) =>
-    place.flatMap(({ side, text, marks }) => [`${SIGNS[side]} ${text}`, ...(marks ? [`  ${marks}`] : [])]),
-  );
-  const heading = `@@ ${excerpt(move ? `moved from ${move.from} to ${move.to}` : path, 200)} @@`;
-  return [block("diff", [heading, ...lines, ...(more ? [`  ${more}`] : [])].join("\n"))];
+  const location = move ? `moved from ${move.from} to ${move.to}` : path;
+  const lines = [`@@ ${excerpt(location, 200)} @@`];
+  for (const { side, text, marks } of places.flat()) {
+    lines.push(`${SIGNS[side]} ${text}`);
+    if (marks) lines.push(`  ${marks}`);
+  }
+  if (more) lines.push(`  ${more}`);
+  return [formatCodeBlock("diff", lines.join("\n"))];
 }
 
-function findingSection({ label, message, cause, severity, path, fix }: FindingView, changes: ShownChange[]): string[] {
-  return [
-    `### ${prose(label)}`,
-    `${code(cause)} (${severity})${path ? ` at ${code(path)}` : ""}. ${prose(message)}`,
-    ...changes.slice(0, MAX_CHANGES).flatMap(diffOf),
-    ...(changes.length > MAX_CHANGES ? [`And ${describeMoreChanges(changes.length, MAX_CHANGES)}.`] : []),
-    ...(fix ? [`**Fix.** ${prose(fix.advice)}`] : []),
-    ...(fix?.betaHeaders.length ? [`Beta header: ${fix.betaHeaders.map(code).join(", ")}`] : []),
-    ...(fix?.snippet ? [fix.snippet.length <= MAX_SNIPPET ? block("", fix.snippet) : TOO_LONG] : []),
+function formatFinding({ label, message, cause, severity, path, fix }: FindingView, changes: ShownChange[]): string[] {
+  const location = path ? ` at ${formatCode(path)}` : "";
+  const paragraphs = [
+    `### ${formatProse(label)}`,
+    `${formatCode(cause)} (${severity})${location}. ${formatProse(message)}`,
+    ...changes.slice(0, MAX_CHANGES).flatMap(formatChange),
   ];
+  if (changes.length > MAX_CHANGES) paragraphs.push(`And ${describeMoreChanges(changes.length, MAX_CHANGES)}.`);
+  if (!fix) return paragraphs;
+  paragraphs.push(`**Fix.** ${formatProse(fix.advice)}`);
+  if (fix.betaHeaders.length > 0) paragraphs.push(`Beta header: ${fix.betaHeaders.map(formatCode).join(", ")}`);
+  // A shortened snippet would be a wrong fix, so a long one is left out whole.
+  if (fix.snippet) paragraphs.push(fix.snippet.length <= MAX_SNIPPET ? formatCodeBlock("", fix.snippet) : SNIPPET_TOO_LONG);
+  return paragraphs;
 }
 
-function costSection(view: SessionView): string[] {
+const formatUsd = (usd: number | null): string => (usd === null ? "unpriced" : dollars(usd));
+const formatEstimate = (tokens: number): string => (tokens > 0 ? `about ${about(tokens)}` : "0");
+
+function formatCostTable(view: SessionView): string[] {
   const { cost, target } = view;
   if (!hasUsage(view)) return ["The cost is unknown: the log has no token counts."];
-  const priced = (tokens: number, usd: number | null): string => (tokens === 0 ? "" : usd === null ? "unpriced" : dollars(usd));
-  const estimate = (tokens: number): string => (tokens > 0 ? `about ${about(tokens)}` : "0");
   const { outputTokens, rewrittenTokens, extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk } = cost;
   const rows = [
-    [`Output; all that ${target ? "the target would bill" : "was billed"}`, whole(outputTokens), priced(1, cost.billedUsd)],
-    ["Cache rewrites (measured)", whole(rewrittenTokens), priced(rewrittenTokens, cost.rewriteUsd)],
-    ["Extra output (estimate)", estimate(paid), priced(paid, cost.extraOutputUsd)],
-    ...(atRisk > 0 ? [["Extra output if enforced (estimate)", estimate(atRisk), ""]] : []),
+    ["Cost", "Tokens", "USD"],
+    ["---", "---:", "---:"],
+    [`Output; all that ${target ? "the target would bill" : "was billed"}`, whole(outputTokens), formatUsd(cost.billedUsd)],
+    ["Cache rewrites (measured)", whole(rewrittenTokens), rewrittenTokens === 0 ? "" : formatUsd(cost.rewriteUsd)],
+    ["Extra output (estimate)", formatEstimate(paid), paid === 0 ? "" : formatUsd(cost.extraOutputUsd)],
   ];
-  const table = [["Cost", "Tokens", "USD"], ["---", "---:", "---:"], ...rows].map((cells) => `| ${cells.join(" | ")} |`);
-  return [table.join("\n"), ...costGaps(cost)];
+  if (atRisk > 0) rows.push(["Extra output if signatures were enforced (estimate)", formatEstimate(atRisk), ""]);
+  return [rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"), ...costGaps(cost)];
 }
 
-/** A summary to paste into a ticket. */
+/** Formats a heading with a bulleted list, or nothing if there are no items. */
+function formatListSection(heading: string, items: string[]): string[] {
+  return items.length > 0 ? [`### ${heading}`, items.map((item) => `- ${formatProse(item)}`).join("\n")] : [];
+}
+
 export function markdownOf(digest: SessionDigest): string {
   const { view, level } = digest;
-  const models = [...new Set(view.requests.flatMap(({ model }) => model ?? []))].slice(0, 5);
+  const models = [...new Set(view.requests.flatMap(({ model }) => model ?? []))].slice(0, MAX_MODELS);
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
   const findings = view.findings.slice(0, MAX_FINDINGS);
-  const more = view.findings.length - findings.length;
+  const omittedFindings = view.findings.length - findings.length;
+  const doubts = view.doubts.map(({ message }) => message);
+  const levelNote = level === "structure" ? ` ${LEVEL_MEANINGS.structure}` : "";
   const paragraphs = [
-    `## ${prose(view.title)}`,
-    [`**${STATUS_LABELS[view.status]}**`, ...models.map(code), counted(turns, "turn")].join(" · "),
-    ...(view.target ? [prose(describePrediction(view.target))] : []),
-    prose(view.headline.join(" ")),
-    ...(view.doubts.length > 0 ? ["### Doubts", view.doubts.map(({ message }) => `- ${prose(message)}`).join("\n")] : []),
+    `## ${formatProse(view.title)}`,
+    [`**${STATUS_LABELS[view.status]}**`, ...models.map(formatCode), counted(turns, "turn")].join(" · "),
+    ...(view.target ? [formatProse(describePrediction(view.target))] : []),
+    formatProse(view.headline.join(" ")),
+    ...formatListSection("Doubts", doubts),
     describeAgreement(view),
-    ...costSection(view),
-    ...findings.flatMap((finding, index) => findingSection(finding, changesOf(digest, index))),
-    ...(more > 0 ? [`And ${counted(more, "more finding")}.`] : []),
-    ...(view.cannotProve.length > 0
-      ? ["### What this log cannot prove", view.cannotProve.map((sentence) => `- ${prose(sentence)}`).join("\n")]
-      : []),
-    `_Prefixscope summary at the ${level} level.${level === "structure" ? ` ${LEVEL_MEANINGS.structure}` : ""}_`,
+    ...formatCostTable(view),
+    ...findings.flatMap((finding, index) => formatFinding(finding, changesOf(digest, index))),
+    ...(omittedFindings > 0 ? [`And ${counted(omittedFindings, "more finding")}.`] : []),
+    ...formatListSection("What this log cannot prove", view.cannotProve),
+    `_Prefixscope summary at the ${level} level.${levelNote}_`,
   ];
   return `${paragraphs.join("\n\n")}\n`;
 }
