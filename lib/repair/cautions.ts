@@ -27,7 +27,7 @@ export function listRemovalCautions(removed: Map<JudgedBlock, Removal>): string[
   return [...groupBy(surprising, ([, reason]) => reason)].flatMap(([reason, blocks]) => {
     if (reason === "fails") return [];
     const wereValid = blocks.every(([{ verdict }]) => verdict === "valid");
-    return `The repair takes out ${counted(blocks.length, "block")}${wereValid ? " that passed so far" : ""}: ${WHY_REMOVED[reason]}.`;
+    return `The repair takes out ${counted(blocks.length, "block")}${wereValid ? " that had stayed valid" : ""}: ${WHY_REMOVED[reason]}.`;
   });
 }
 

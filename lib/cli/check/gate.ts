@@ -40,5 +40,9 @@ export function applyGate(survey: Survey, { failOn, allow, require }: Gate): Gat
   const isUnproven = status === "untested" || status === "unknown";
   const caution = isUnproven ? " That is no all-clear: --require healthy would fail this log." : "";
   const exception = allow.length > 0 ? ", apart from any that you allowed" : "";
-  return { passed: true, status, sentence: `No finding has severity ${failOn} or worse${exception}.${caution}` };
+  return {
+    passed: true,
+    status,
+    sentence: `No finding has severity ${failOn} or worse${exception}, so the exit status is 0.${caution}`,
+  };
 }

@@ -60,7 +60,7 @@ function describePredictedHarm(finding: Finding<Cause>, hasTarget: boolean): str
   const { harms, refused } = finding;
   const failure = describeFailure(finding);
   if (harms.has("contradicted"))
-    return `${failure}, going by the log. The API's answers do not bear that out, so something may change the requests after they are logged.`;
+    return `${failure}, going by the log. The API's answers do not bear that out, so look downstream of this log for something that changes the requests.`;
 
   const toDrop = measureHarm(finding, "to_drop");
   if (toDrop) {
@@ -83,7 +83,7 @@ function describeHarmToBlocks(finding: Finding<Cause>, hasTarget: boolean): stri
   if (CAUSES[cause].blocksLostBy === "client" && harms.size === 0)
     return `In all, ${formatBlocks(blocks.size)} ${pickByCount(blocks.size, "was", "were")} left out.`;
   if (severity === "risk")
-    return `${describeFailure(finding)}. This model does not verify signatures, so this will break on migration to one that does.`;
+    return `${describeFailure(finding)}. The API does not verify signatures here yet, so this will break on migration to a model that verifies them.`;
   return describeReportedHarm(finding) ?? describePredictedHarm(finding, hasTarget);
 }
 
@@ -111,5 +111,5 @@ export function describeConsequence(
   ].filter(Boolean);
   if (sentences.length > 0) return sentences.join(" ");
   if (occurrence.harmful) return "The API named no block that the logged request has.";
-  return effect() ?? (occurrence.part ? "No thinking block came after it, so none was harmed." : "");
+  return effect() ?? (occurrence.part ? "No thinking that was sent back came after it, so none was harmed." : "");
 }

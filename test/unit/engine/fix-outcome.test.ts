@@ -66,8 +66,8 @@ describe("after a tool that arrived at turn 4", () => {
     ["a run one turn short", () => rerun().turns(3), "not_exercised", /stopped at turn 3/],
     ["a run whose turn 4 failed", () => rerun().turns(3).fail("Overloaded", 529), "not_exercised", /stopped at turn 3/],
     ["many forks of turn 2", forked, "not_exercised", /stopped at turn 2/],
-    ["a run without thinking", () => withoutThinking(rerun(), 6), "not_exercised", /no thinking/],
-    ["a model that runs no check", () => rerun(UNCHECKED).turns(6), "not_exercised", /runs no check/],
+    ["a run without thinking", () => withoutThinking(rerun(), 6), "not_exercised", /No thinking was sent back/],
+    ["a model that runs no check", () => rerun(UNCHECKED).turns(6), "not_exercised", /does not verify signatures/],
     ["a log that starts late", startedLate, "not_exercised", /leaves a doubt/],
     ["a run that got no answer", () => rerun().fail("Overloaded", 529), "not_exercised", /was answered/],
   ])("%s", async (_, after, state, reason) => {

@@ -6,6 +6,7 @@ import { ADAPTIVE, type Agent, bound, dropped, text } from "@/test/support/conve
 import { judge } from "@/test/support/judge";
 import { APPENDS, EDITS, play, steps } from "@/test/support/random-agent";
 import { jsonLines, read } from "@/test/support/read";
+import { IS_THOROUGH } from "@/test/support/thoroughness";
 import {
   aiSdk,
   anthropicSdk,
@@ -21,7 +22,7 @@ import {
 
 /** No broken log becomes healthy by what can happen to a log, and no healthy log stops being so through noise. */
 
-const SETTINGS = { seed: 20261229, numRuns: 150 };
+const SETTINGS = { seed: 20261229, numRuns: IS_THOROUGH ? 150 : 15 };
 const FIRST = "messages.1.content.0";
 
 const statusOf = async (files) => (await read(files)).report.status;

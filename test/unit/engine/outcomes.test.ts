@@ -50,16 +50,16 @@ const TABLE = `
   mode      | event    | answer          | fate     | agrees | request        | cause             | says
   drop      | nothing  | 200             | kept     | -      | healthy        | -                 |
   drop      | nothing  | []              | kept     | yes    | healthy        | -                 |
-  drop      | nothing  | prefix          | dropped  | no     | broken         | unexplained       | The API dropped 1
-  drop      | nothing  | model           | dropped  | no     | reasoning_lost | model_switch      | The API dropped 1
-  drop      | nothing  | account         | dropped  | -      | reasoning_lost | account_mismatch  | The API dropped 1
-  drop      | nothing  | prefix, account | dropped  | -      | reasoning_lost | account_mismatch  | The API dropped 1
-  drop      | nothing  | account, prefix | dropped  | -      | reasoning_lost | account_mismatch  | The API dropped 1
+  drop      | nothing  | prefix          | dropped  | no     | broken         | unexplained       | The API dropped it from 1 request
+  drop      | nothing  | model           | dropped  | no     | reasoning_lost | model_switch      | The API dropped it from 1 request
+  drop      | nothing  | account         | dropped  | -      | reasoning_lost | account_mismatch  | The API dropped it from 1 request
+  drop      | nothing  | prefix, account | dropped  | -      | reasoning_lost | account_mismatch  | The API dropped it from 1 request
+  drop      | nothing  | account, prefix | dropped  | -      | reasoning_lost | account_mismatch  | The API dropped it from 1 request
   drop      | nothing  | novel           | dropped  | -      | unknown        | -                 |
   drop      | nothing  | 400 missing     | rejected | no     | broken         | signature_damaged | rejected 1 request
   drop      | nothing  | 400 other       | rejected | -      | broken         | request_refused   | The API refused 1
   drop      | edit     | 200             | dropped  | -      | broken         | system_changed    | We predict
-  drop      | edit     | prefix          | dropped  | yes    | broken         | system_changed    | The API dropped 1
+  drop      | edit     | prefix          | dropped  | yes    | broken         | system_changed    | The API dropped it from 1 request
   drop      | edit     | []              | kept     | no     | broken         | system_changed    | look downstream
   unset     | edit     | 200             | flagged  | -      | broken         | system_changed    | The API let that pass
   unset     | edit     | flag            | flagged  | yes    | broken         | system_changed    | let it through
@@ -78,11 +78,11 @@ const TABLE = `
   drop      | damage   | 200             | unknown  | no     | broken         | signature_damaged | look downstream
   drop      | damage   | []              | kept     | no     | broken         | signature_damaged | look downstream
   drop      | switch   | 200             | dropped  | -      | reasoning_lost | model_switch      | We predict
-  drop      | switch   | model           | dropped  | yes    | reasoning_lost | model_switch      | The API dropped 1
+  drop      | switch   | model           | dropped  | yes    | reasoning_lost | model_switch      | The API dropped it from 1 request
   drop      | switch   | []              | kept     | no     | reasoning_lost | model_switch      | look downstream
   drop      | late log | 200             | unknown  | -      | unknown        | -                 |
   drop      | late log | []              | kept     | -      | unknown        | -                 |
-  drop      | late log | prefix          | dropped  | -      | broken         | unexplained       | The API dropped 1`;
+  drop      | late log | prefix          | dropped  | -      | broken         | unexplained       | The API dropped it from 1 request`;
 const [, ...ROWS] = TABLE.trim()
   .split("\n")
   .map((row) => row.split("|").map((cell) => cell.trim()));

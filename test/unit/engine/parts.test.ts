@@ -9,11 +9,16 @@ import { Agent, changeDate, text } from "@/test/support/conversation";
 import { habitualRuns, playHabits } from "@/test/support/habitual-agents";
 import { issued, playRun, runs } from "@/test/support/random-runs";
 import { type Files, jsonLines, read } from "@/test/support/read";
+import { runCount } from "@/test/support/thoroughness";
 import { EXAMPLES } from "../causes/examples";
 
 /** A large log is examined in parts. Here every log is cut as finely as it can be, and no report may show that. */
 
-const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 24), numRuns: Number(process.env.FUZZ_RUNS ?? 120), endOnFailure: true };
+const RUNS = {
+  seed: Number(process.env.FUZZ_SEED ?? 24),
+  numRuns: Number(process.env.FUZZ_RUNS ?? runCount(120)),
+  endOnFailure: true,
+};
 const FINEST = { whole: 0, part: 1 };
 
 async function surveyInParts(files: Files | string, target: string | null = null, limits = limitsFromEnv({})) {

@@ -88,7 +88,7 @@ async function resent(agent, { body }) {
 
 test("blocks that had held and must go are explained, and failing ones need no word", async () => {
   const { cautions } = await repaired(strict().turns(6).strip(3).fail(bound("messages.5.content.0")));
-  expect(cautions).toEqual([expect.stringMatching(/1 block that held so far: .* no gap/)]);
+  expect(cautions).toEqual([expect.stringMatching(/1 block that had stayed valid: .* no gap/)]);
   expect((await repaired(strict().turns(2).edit(changeDate).fail(bound("messages.1.content.0")))).cautions).toEqual([]);
 });
 

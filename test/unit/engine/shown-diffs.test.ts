@@ -8,6 +8,7 @@ import { markdownOf } from "@/lib/report/share/markdown";
 import { sideOf } from "@/lib/view/diff-sides";
 import { Agent, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
+import { IS_THOROUGH, runCount } from "@/test/support/thoroughness";
 
 /** Through the terminal's lines, which show both what the engine found and how it reads without colour. */
 
@@ -119,7 +120,7 @@ test.each([
 describe("changes that are far apart", () => {
   const rules = (count: number, glue = "\n") => Array.from({ length: count }, (_, index) => `Rule ${index}: be kind.`).join(glue);
 
-  test.each([3, 300, 80_000])("by %i lines are shown apart", async (count) => {
+  test.each(IS_THOROUGH ? [3, 300, 80_000] : [3, 300, 8000])("by %i lines are shown apart", async (count) => {
     const prompt = (day: number, branch: string) => `Day ${day}\n${rules(count)}\nBranch: ${branch}`;
     expect(await textOf(prompts(prompt(1, "main"), prompt(2, "fix")))).toEqual([
       "was Day 1",
@@ -252,6 +253,6 @@ test("any two texts lose no character, print differently, and print nothing but 
       const [was, now] = unmarked(lines);
       expect(was.slice(4)).not.toBe(now.slice(4));
     }),
-    { seed: 1, numRuns: 100 },
+    { seed: 1, numRuns: runCount(100) },
   );
 });

@@ -4,8 +4,9 @@ import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { limitedView } from "@/lib/report/share/limited-view";
 import { breaksOf } from "@/lib/view/timeline/breaks";
 import { outlineOf } from "@/lib/view/timeline/outline";
-import { ADAPTIVE, Agent, bound, changeDate, DROP_BLOCK, text } from "@/test/support/conversation";
+import { ADAPTIVE, Agent, bound, changeDate, DROP_BLOCK, dropped, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
+import { IS_THOROUGH } from "@/test/support/thoroughness";
 import { EXAMPLES } from "../causes/examples";
 
 const FIRST = bound("messages.1.content.0");
@@ -20,7 +21,9 @@ describe("a session that is stuck", () => {
       ["system_changed", true],
       ["tool_result_changed", false],
     ]);
-    expect(view.headline[0]).toMatch(/^The session is stuck on a 400\. The date .* turn 7\. As a result, 6 thinking blocks fail/);
+    expect(view.headline[0]).toMatch(
+      /^The session is stuck on a 400\. The date .* turn 7\. As a result, 6 thinking blocks no longer match/,
+    );
   });
 
   test.each([
@@ -106,7 +109,9 @@ test("the headline says where its cost is only a part", async () => {
     .turn(usage(0, 1400))
     .turn({ usage: undefined });
   const [, cost] = (await judge(agent)).view.headline;
-  expect(cost).toMatch(/1,200 of the 2,200 tokens of cache rewrites .*, without 1 turn whose usage is not logged\.$/);
+  expect(cost).toMatch(
+    /1,200 tokens of cache rewrites .*, out of 2,200 rewritten for any reason, without 1 turn whose usage is not logged\.$/,
+  );
   expect(cost).toContain(", measured)");
   expect((await judge(agent, "claude-fable-5-2")).view.headline[1]).toContain(" on the target)");
 });
@@ -114,9 +119,10 @@ test("the headline says where its cost is only a part", async () => {
 test("no sentence of a finding begins with a number right after one", async () => {
   const messages = [];
   for (const { finds } of Object.values(EXAMPLES)) {
-    for (const { play } of finds) messages.push(...(await judge(play())).view.findings.map(({ message }) => message));
+    const examples = IS_THOROUGH ? finds : finds.slice(0, 1);
+    for (const { play } of examples) messages.push(...(await judge(play())).view.findings.map(({ message }) => message));
   }
-  expect(messages.length).toBeGreaterThan(100);
+  expect(messages.length).toBeGreaterThan(IS_THOROUGH ? 100 : 40);
   expect(messages.filter((message) => /\d\. \d/.test(message))).toEqual([]);
 });
 
@@ -126,4 +132,18 @@ test("a target marks the requests that it would refuse, and offers no repair of 
   expect(view.requests.map(({ marks }) => marks)).toEqual(Array(3).fill(["would_be_refused"]));
   expect(view.conversations[0]).toMatchObject({ status: "broken", repairRequestIndex: undefined });
   expect((await judge(agent)).view.requests.flatMap(({ marks }) => marks ?? [])).toEqual([]);
+});
+
+test("a finding counts the lost blocks apart from the requests that lost them", async () => {
+  const [first, second] = [1, 3].map((index) => dropped(`messages.${index}.content.0`));
+  const agent = new Agent()
+    .turns(2)
+    .edit(changeDate)
+    .turn({ input_transformations: [first, second] });
+  const tellLoss = async () => (await judge(agent)).findings[0].message.replace(/^.* at turn 3\. /, "");
+  expect(await tellLoss()).toBe("As a result, 2 thinking blocks were lost. The API dropped them from 1 request.");
+  agent.turn({ input_transformations: [first, second] });
+  expect(await tellLoss()).toBe(
+    "As a result, 2 thinking blocks were lost. The API dropped one or more of them from each of 2 requests.",
+  );
 });
