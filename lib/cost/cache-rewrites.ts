@@ -1,9 +1,18 @@
 import { cachedBy, rewrittenTokens } from "@/lib/model/usage";
-import { tokenPrice, writeUsd } from "./billed";
-import { aliveIn, type CacheEntry, entriesAfter, entryBefore } from "./cache-state";
+import { findTokenPrice, priceCacheWrites } from "./billed";
+import { type CacheEntry, countUnexpired, findEntryBefore, updateEntries } from "./cache-state";
 import type { MeteredRequest, RewriteReason } from "./metered-request";
 
-/** The part of one turn's rewritten tokens that has one reason, and what writing it cost over reading it. */
+/**
+ * Measures the tokens that a turn wrote to the prompt cache although its parent had cached them, and assigns them to reasons.
+ *
+ * The count is measured: the parent left 10,000 tokens cached and this turn read 4,000, so up to 6,000 were rewritten. The split is
+ * modelled: if an edit follows the cache entry that ends at token 7,000, it explains 3,000, and the other 3,000 need another reason.
+ *
+ * Invariant: the tokens of a turn's reasons add up to its measured count.
+ */
+
+/** The part of one turn's rewritten tokens that has one reason. `usd` is the cost of writing them minus that of reading them. */
 export interface Rewrite<Finding> extends RewriteReason<Finding> {
   turn: MeteredRequest<Finding>;
   tokens: number;
@@ -13,13 +22,14 @@ export interface Rewrite<Finding> extends RewriteReason<Finding> {
 const EXPIRED = {
   reason: "cache_expired",
   label: "The cache had expired",
-  advice: "The cache lasts 5 minutes from its last use, or an hour with a ttl of 1h in cache_control, whose writes cost more.",
+  advice:
+    "The cache lasts 5 minutes from its last use. With a ttl of 1h in cache_control it lasts an hour, but writes cost more.",
 };
 
 const EXPIRED_BEFORE_THE_CHANGE = {
   ...EXPIRED,
   advice:
-    "Tokens that lie before a turn's change were lost too, as the cache entry that ended there had expired. Without the change, a longer entry would have been read.",
+    "Tokens before the change in a turn were lost too, because the cache entry that ended there had expired. Without the change, a longer entry would have been read.",
 };
 
 const UNEXPLAINED = {
@@ -32,39 +42,43 @@ const UNEXPLAINED = {
 const BEFORE_THE_CHANGE = {
   ...UNEXPLAINED,
   advice:
-    "Tokens that lie before a turn's change were lost too, which that change does not explain. Either no cache_control marker stood within 20 blocks after them, or something downstream, such as a gateway, lost the cache.",
+    "Tokens before the change in a turn were lost too, which the change does not explain. Either there was no cache_control marker within 20 blocks after them, or something downstream, such as a gateway, lost the cache.",
 };
 
 const WITH_SYSTEM_MESSAGES =
-  "The requests do not explain it, but it falls on exactly the turns that add a system-role message. Look downstream: a gateway may be moving those messages into the system prompt.";
+  "The requests do not explain it, but it happens on exactly the turns that add a system-role message. Look downstream: a gateway may be moving those messages into the system prompt.";
 
+/** How many tokens the request wrote to the cache that its parent had already cached. */
 export function rewrittenBy({ isTurn, parent, usage }: MeteredRequest): number {
   return isTurn && parent ? rewrittenTokens(parent.usage, usage) : 0;
 }
 
-/** From the end of the cached prompt to its start: the token from which each reason holds. */
-function reasonsOf<Finding>(turn: MeteredRequest<Finding>, cached: CacheEntry): [from: number, RewriteReason<Finding>][] {
+/**
+ * The possible reasons in order of precedence, each with the token position from which it applies. A reason gets the rewritten
+ * tokens from that position onward that no earlier reason took.
+ */
+function listReasons<Finding>(turn: MeteredRequest<Finding>, cached: CacheEntry): [from: number, RewriteReason<Finding>][] {
   const { startedAt, modelChange, edit, cacheOnlyChange } = turn;
-  const reasons: [number, RewriteReason<Finding>][] = [[aliveIn(cached, startedAt), EXPIRED]];
+  const reasons: [number, RewriteReason<Finding>][] = [[countUnexpired(cached, startedAt), EXPIRED]];
   if (modelChange) return [...reasons, [0, modelChange]];
   let intact: CacheEntry | null = cached;
   for (const change of [edit, cacheOnlyChange]) {
     if (!change) continue;
-    intact = entryBefore(intact, change.from);
+    intact = findEntryBefore(intact, change.from);
     reasons.push([intact?.tokens ?? 0, change]);
   }
   if (intact === cached) return [...reasons, [0, UNEXPLAINED]];
-  return [...reasons, [intact ? aliveIn(intact, startedAt) : 0, EXPIRED_BEFORE_THE_CHANGE], [0, BEFORE_THE_CHANGE]];
+  return [...reasons, [intact ? countUnexpired(intact, startedAt) : 0, EXPIRED_BEFORE_THE_CHANGE], [0, BEFORE_THE_CHANGE]];
 }
 
-function rewritesIn<Finding>(turn: MeteredRequest<Finding>, cached: CacheEntry | null): Rewrite<Finding>[] {
+function splitRewriteByReason<Finding>(turn: MeteredRequest<Finding>, cached: CacheEntry | null): Rewrite<Finding>[] {
   const rewritten = rewrittenBy(turn);
   if (rewritten === 0 || !turn.usage || !cached) return [];
   const { first } = turn.usage;
-  const price = tokenPrice(turn, first);
-  const usdPerToken = price && writeUsd(first, price) / first.cacheWriteTokens - price.cacheRead;
+  const price = findTokenPrice(turn, first);
+  const usdPerToken = price && priceCacheWrites(first, price) / first.cacheWriteTokens - price.cacheRead;
   let end = first.cacheReadTokens + rewritten;
-  return reasonsOf(turn, cached).flatMap(([from, reason]) => {
+  return listReasons(turn, cached).flatMap(([from, reason]) => {
     const tokens = end - Math.max(from, first.cacheReadTokens);
     if (tokens <= 0) return [];
     end -= tokens;
@@ -72,20 +86,21 @@ function rewritesIn<Finding>(turn: MeteredRequest<Finding>, cached: CacheEntry |
   });
 }
 
-/** Every token that one conversation wrote to the cache again, with its reason. */
-export function rewritesOf<Finding>(requests: MeteredRequest<Finding>[]): Rewrite<Finding>[] {
+/** All of one conversation's rewritten tokens, by turn and reason. */
+export function findRewrites<Finding>(requests: MeteredRequest<Finding>[]): Rewrite<Finding>[] {
   const entries = new Map<MeteredRequest | null, CacheEntry | null>();
   const rewrites = requests.flatMap((request) => {
     const cached = entries.get(request.parent) ?? null;
-    entries.set(request, entriesAfter(cached, request));
-    return rewritesIn(request, cached);
+    entries.set(request, updateEntries(cached, request));
+    return splitRewriteByReason(request, cached);
   });
   const unexplained = rewrites.filter(({ advice }) => advice === UNEXPLAINED.advice);
   const keptCache = (turn: MeteredRequest): boolean =>
     Boolean(turn.parent?.usage && turn.usage && turn.usage.first.cacheReadTokens >= Math.max(1, cachedBy(turn.parent.usage)));
-  const exactly =
+  // A gateway that moves system-role messages into `system` loses the cache on every turn that adds one, and on no other.
+  const suggestsHoisting =
     unexplained.every(({ turn }) => turn.addsSystemMessage) &&
     !requests.some((turn) => turn.addsSystemMessage && keptCache(turn));
-  if (exactly) for (const rewrite of unexplained) rewrite.advice = WITH_SYSTEM_MESSAGES;
+  if (suggestsHoisting) for (const rewrite of unexplained) rewrite.advice = WITH_SYSTEM_MESSAGES;
   return rewrites;
 }

@@ -1,49 +1,62 @@
 import { cachedBy } from "@/lib/model/usage";
 import type { MeteredRequest } from "./metered-request";
 
-/** A log has no tokenizer. The only known places in a prompt are those up to which an earlier turn cached it. */
+/**
+ * A model of the prompt cache, built from `usage` alone.
+ *
+ * We cannot tokenise a prompt, so the only known token positions in it are where earlier turns' cache writes ended. If turn 1
+ * cached 1,000 tokens in 1 message and turn 2 cached 1,400 in 3 messages, an edit to message 2 keeps the first 1,000 tokens and
+ * loses 400. A prompt's entries form a linked list, longest first.
+ */
+
+/** A cached prefix of a prompt. */
 export interface CacheEntry {
   tokens: number;
-  /** It lies within this many messages. */
+  /** The entry ends within this many messages. 0 means that it holds only `system` and the tools. */
   messages: number;
-  /** Its first tokens, which live for an hour. */
+  /** How many of its leading tokens were written with a one-hour lifetime. The rest last five minutes. */
   hourTokens: number;
   usedAt: number | null;
-  /** The next shorter one of the same prompt. */
+  /** The next shorter entry for the same prompt. */
   previous: CacheEntry | null;
 }
 
 const MINUTE = 60_000;
 
-/** The longest entry that ends before a message. */
-export function entryBefore(longest: CacheEntry | null, messageIndex: number): CacheEntry | null {
+/** The longest entry that a change to the message at `messageIndex` leaves intact. */
+export function findEntryBefore(longest: CacheEntry | null, messageIndex: number): CacheEntry | null {
   let entry = longest;
   while (entry && entry.messages > messageIndex) entry = entry.previous;
   return entry;
 }
 
-/** The number of its first tokens that have not expired. Without times, nothing is known to have. */
-export function aliveIn({ tokens, hourTokens, usedAt }: CacheEntry, now: number | null): number {
+/** How many of the entry's leading tokens are still cached at `now`. In a log without timestamps, all of them. */
+export function countUnexpired({ tokens, hourTokens, usedAt }: CacheEntry, now: number | null): number {
   const idleMs = now !== null && usedAt !== null ? now - usedAt : 0;
-  return idleMs <= 5 * MINUTE ? tokens : idleMs <= 60 * MINUTE ? hourTokens : 0;
+  if (idleMs <= 5 * MINUTE) return tokens;
+  return idleMs <= 60 * MINUTE ? hourTokens : 0;
 }
 
-/** The entries of a request's prompt, given those of its parent's. */
-export function entriesAfter(parents: CacheEntry | null, request: MeteredRequest): CacheEntry | null {
+/** The cache entries after a request, given the entries after its parent. */
+export function updateEntries(parentEntry: CacheEntry | null, request: MeteredRequest): CacheEntry | null {
   const { usage, startedAt, modelChange, edit, cacheOnlyChange, cachedMessages } = request;
   const changedFrom = modelChange ? -Infinity : Math.min(edit?.from ?? Infinity, cacheOnlyChange?.from ?? Infinity);
-  const kept = entryBefore(parents, changedFrom);
-  if (!usage) return kept;
-  const [tokens, read] = [cachedBy(usage), usage.last.cacheReadTokens];
+  const intact = findEntryBefore(parentEntry, changedFrom);
+  if (!usage) return intact;
+  const tokens = cachedBy(usage);
+  const read = usage.last.cacheReadTokens;
   const hourWrite = usage.iterations.findLast(({ hourWriteTokens }) => hourWriteTokens > 0);
-  // Writes for an hour come before those for five minutes, and reading an entry renews it.
-  const hourTokens = hourWrite ? hourWrite.cacheReadTokens + hourWrite.hourWriteTokens : Math.min(parents?.hourTokens ?? 0, read);
-  const renewed = kept && kept.tokens <= read ? { ...kept, usedAt: startedAt } : kept;
-  // What is read before a first message that is new or edited is `system` and the tools.
-  const setup = usage.first.cacheReadTokens;
-  const readsSetup = !kept && setup > 0 && setup < tokens && (edit?.from === 0 || cachedMessages === 1);
+  // In a prompt, one-hour writes come before five-minute writes.
+  const hourTokens = hourWrite
+    ? hourWrite.cacheReadTokens + hourWrite.hourWriteTokens
+    : Math.min(parentEntry?.hourTokens ?? 0, read);
+  // Reading an entry renews it.
+  const renewed = intact && intact.tokens <= read ? { ...intact, usedAt: startedAt } : intact;
+  // If the first message is new or edited, whatever was read can only be `system` and the tools. That reveals one more position.
+  const setupTokens = usage.first.cacheReadTokens;
+  const readsSetup = !intact && setupTokens > 0 && setupTokens < tokens && (edit?.from === 0 || cachedMessages === 1);
   const previous = readsSetup
-    ? { tokens: setup, messages: 0, hourTokens: Math.min(hourTokens, setup), usedAt: startedAt, previous: null }
+    ? { tokens: setupTokens, messages: 0, hourTokens: Math.min(hourTokens, setupTokens), usedAt: startedAt, previous: null }
     : renewed;
-  return tokens > 0 ? { tokens, messages: cachedMessages, hourTokens, usedAt: startedAt, previous } : kept;
+  return tokens > 0 ? { tokens, messages: cachedMessages, hourTokens, usedAt: startedAt, previous } : intact;
 }

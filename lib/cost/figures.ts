@@ -1,15 +1,18 @@
 import type { Effort } from "@/lib/model/vocabulary";
 
-/** Billed, measured and estimated figures. The three kinds are never added up without saying so. */
+/**
+ * The cost figures that reports and screens show. There are three sorts, which are never added together without saying so:
+ * billed (`usage` times list prices), measured (cache rewrites) and estimated (extra output).
+ */
 
-/** A figure's method: the formula in words, and the sums that give the figure by hand. Holds no text from a log. */
+/** How a figure was computed: the formula in words, and the arithmetic to check it by hand. Holds no text from the log. */
 export interface Formula {
   expression: string;
   inputs: { label: string; value: string }[];
   caveats: string[];
 }
 
-/** Estimated extra output, and measured cache rewrites. Dollars are null where no part has a price. */
+/** What a finding or a log cost: estimated extra output, and measured cache rewrites. Dollars are null if nothing has a price. */
 export interface Charges {
   extraOutputTokens: number;
   extraOutputTokensIfEnforced: number;
@@ -32,35 +35,35 @@ export interface EffortRow extends Pick<Charges, keyof typeof NO_EXTRA_OUTPUT> {
 
 export interface WhatIfFigure {
   tokens: number;
-  /** As a fraction of the clean baseline. */
+  /** As a fraction of the output of a clean run. */
   increase: number;
   /** Only for `xhigh`, which has no published figure: the tokens at `high` and at `max`. */
   range: [number, number] | null;
 }
 
-/** The estimated extra output, had every turn run at this level. */
+/** The estimated extra output if every turn had run at this effort level. */
 export interface WhatIfRow {
   effort: Effort;
   once: WhatIfFigure;
   everyTurn: WhatIfFigure;
-  /** The losses of this log, paid or not, each capped as its estimate is; 0 where nothing was lost. */
+  /** For this log's own losses, both paid and at risk, each under its cap. 0 if nothing was lost. */
   asLogged: WhatIfFigure;
 }
 
 export interface RewriteRow {
-  /** A cause, or a reason that is no finding, such as `cache_expired`, `model_changed` or `cache_unexplained`. */
+  /** A cause, or a reason that has no finding, such as `cache_expired`, `model_changed` or `cache_unexplained`. */
   reason: string;
   label: string;
-  /** What happened and what to do, where no finding says so. It holds no text from the log. */
+  /** What happened and what to do, for a reason that has no finding. Holds no text from the log. */
   advice: string[];
-  /** The distinct `cache_miss_reason`s that the API gave on these turns. Log text. */
+  /** The distinct `cache_miss_reason` values that the API gave on these turns. These are text from the log. */
   apiReasons: string[];
   turns: number;
   tokens: number;
   usd: number | null;
 }
 
-/** The API's documented words for a cache miss. Any other is text from the log. */
+/** The documented values of `cache_miss_reason`. Any other value must be treated as text from the log. */
 export const CACHE_MISS_REASONS = [
   "model_changed",
   "system_changed",
@@ -77,7 +80,9 @@ export interface SampleStats {
   deviation: number;
 }
 
-/** The user's own turns with a fresh loss against those without. A comparison, not an experiment. */
+/**
+ * Compares this log's turns that lost thinking with its turns that did not. It is an observation, not a controlled experiment.
+ */
 export interface OwnComparison {
   model: string | null;
   effort: Effort;
@@ -89,7 +94,7 @@ export interface OwnComparison {
 }
 
 export interface CostTotals extends Charges {
-  /** Over the priced requests only; null where no request has both usage and a price. */
+  /** The sum over the requests that have both usage and a price. Null if none has. */
   billedUsd: number | null;
   unpricedRequests: number;
   /** Turns whose usage the log lacks. They add nothing to any figure. */
@@ -102,7 +107,7 @@ export const COST_TOTALS = ["billedUsd", "unpricedRequests", "turnsWithoutUsage"
 export interface CostFigures extends CostTotals {
   /** Turns at which a block became unreadable for the first time. */
   lossTurns: number;
-  /** Output less the estimate. */
+  /** The output of a clean run: `outputTokens` minus `extraOutputTokens`. */
   baselineOutputTokens: number;
   byEffort: EffortRow[];
   whatIf: WhatIfRow[];
@@ -111,7 +116,7 @@ export interface CostFigures extends CostTotals {
   formulas: Record<"billed" | "extraOutput" | "ifEnforced" | "whatIf" | "rewrites" | "comparison", Formula>;
 }
 
-/** A sum in which unpriced parts add nothing, and which stays null until one part has a price. */
+/** Adds dollars where null means no price. The sum stays null until some part has a price. */
 export function addUsd(sum: number | null, usd: number | null): number | null {
   return usd === null ? sum : (sum ?? 0) + usd;
 }

@@ -2,45 +2,47 @@ import type { ModelTable } from "@/lib/model/models";
 import type { Usage } from "@/lib/model/usage";
 import type { Effort } from "@/lib/model/vocabulary";
 
-/** Why cached tokens were written again, and the finding that bears the cost, if one does. */
+/** Why cached tokens were written again, and the finding that is charged for them, if any. */
 export interface RewriteReason<Finding> {
   reason: string;
   label: string;
-  /** Where no finding says what to do. */
+  /** What to do, for a reason that has no finding. */
   advice?: string;
   finding?: Finding;
 }
 
 /** A way in which a request's prompt differs from its parent's. */
 export interface PromptChange<Finding> extends RewriteReason<Finding> {
-  /** The index of the first message that it touches. What lies before the messages has a negative one. */
+  /** The index of the first changed message. Negative if the change comes before the messages, as in `system` or `tools`. */
   from: number;
 }
 
-/** What pricing needs to know of a request. `Finding` is whatever a loss is charged to. */
+/** The input to lib/cost: everything that pricing needs to know about a request. Pricing treats `Finding` as an opaque key. */
 export interface MeteredRequest<Finding = unknown> {
   isTurn: boolean;
   models: ModelTable;
   model: string | null;
-  /** Prices every attempt at `model`, whichever model really ran it. */
+  /** True under a target model. Every iteration is then priced at `model`, whichever model really ran it. */
   repriced: boolean;
-  /** It went to a regional endpoint of a cloud platform. */
+  /** The request went to a regional endpoint of a cloud platform. */
   regional: boolean;
   effort: Effort;
   startedAt: number | null;
   usage: Usage | null;
   parent: MeteredRequest<Finding> | null;
-  /** Non-empty where a block became unreadable here for the first time, or would have if the check were enforced. */
+  /** The findings that made the model lose a thinking block for the first time at this request. */
   paidFor: Finding[];
+  /** The findings that would have done so if the API had enforced its signatures. */
   atRiskFor: Finding[];
-  /** The number of messages that what it left cached can reach into. */
+  /** How many messages this request's cache entry can extend into. */
   cachedMessages: number;
-  /** Each model has a cache of its own, so this leaves nothing to any other change. */
+  /** Set if the model differs from the parent's. Each model has its own cache, so no other change then matters. */
   modelChange: RewriteReason<Finding> | null;
-  /** The earliest edit or loss of thinking, and the earliest change that costs cache and no thinking. */
+  /** The earliest edit or loss of thinking in the prompt. */
   edit: PromptChange<Finding> | null;
+  /** The earliest change that invalidates the cache but harms no thinking. */
   cacheOnlyChange: PromptChange<Finding> | null;
   addsSystemMessage: boolean;
-  /** The API's own word for a cache miss. Log text. */
+  /** The API's `cache_miss_reason`. This is text from the log. */
   cacheMissReason: string | null;
 }

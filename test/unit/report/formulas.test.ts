@@ -4,6 +4,7 @@ import { csvOf } from "@/components/charts/chart-table";
 import { EFFORTS } from "@/lib/model/vocabulary";
 import { Agent, changeDate, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
+import { runCount } from "@/test/support/thoroughness";
 
 const number = (printed: string) => Number(printed.replace(/[$,]/g, "").replace("−", "-"));
 
@@ -63,13 +64,13 @@ test("the sums that a formula lists are right, and give its figure", async () =>
     expect(resultsOf(whatIf)[0].result).toBe(cost.baselineOutputTokens);
 
     const worked = resultsOf(extraOutput);
-    const outputs = worked.filter(({ label }) => label === "Its output");
-    const caps = extraOutput.inputs.filter(({ label }) => label === "Its cap").map(({ value }) => number(value.split(" ")[0]));
+    const outputs = worked.filter(({ label }) => label === "Extra output");
+    const caps = extraOutput.inputs.filter(({ label }) => label === "Cap").map(({ value }) => number(value.split(" ")[0]));
     const byHand = outputs.reduce((sum, { result }, index) => sum + Math.min(result, caps[index]), 0);
     expect(Math.abs(byHand - cost.extraOutputTokens)).toBeLessThanOrEqual(0.55 * outputs.length);
     expect(worked.find(({ money }) => money)?.result ?? 0).toBeCloseTo(cost.extraOutputUsd, 5);
   });
-  await fc.assert(property, { seed: 12, numRuns: 60 });
+  await fc.assert(property, { seed: 12, numRuns: runCount(60) });
 });
 
 const plain = { read: 0, written: 0, effort: "high", model: "claude-fable-5-1", edits: false };
@@ -89,7 +90,7 @@ test("at the one level in use, the what-if is the estimate itself, capped or not
     const { cost } = (await judge(play(scripts.map((turns) => turns.map((own) => ({ ...own, effort })))))).view;
     expect(cost.whatIf.find((row) => row.effort === effort).asLogged.tokens).toBe(cost.extraOutputTokens);
   });
-  await fc.assert(property, { seed: 4, numRuns: 40 });
+  await fc.assert(property, { seed: 4, numRuns: runCount(40) });
 
   const lastTurn = [4000, 4000, 120].map((output, index) => ({ ...plain, effort: "max", output, edits: index === 2 }));
   const { cost } = (await judge(play([lastTurn]))).view;
