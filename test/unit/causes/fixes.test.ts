@@ -10,19 +10,28 @@ import { Agent, changeDate, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { APPENDS, EDITS, play, steps } from "@/test/support/random-agent";
 import { scratch } from "@/test/support/scratch";
+import { IS_THOROUGH, runCount } from "@/test/support/thoroughness";
 import { EXAMPLES } from "./examples";
 import { expectAccepted, expectComplete, expectEffective, expectSafe, follow } from "./fix-properties";
 
-/** Every example's fix is applied on every model and platform, and must be safe, accepted, complete and effective. */
+/**
+ * Applies each example's fix on different models and platforms. The fix must be safe, accepted, complete and effective, as
+ * `fix-properties.ts` defines them. By default each example runs as written and in two more variants, which rotate through every
+ * pair of model and platform. With TEST_ALL=1 each example runs on every pair.
+ */
 
+const EXAMPLE_MODEL = "claude-fable-5-1";
+
+/** Bedrock and Vertex name the model in the URL. It must be Claude's, or the reader skips the call as another provider's. */
 const PLATFORMS = {
-  anthropic: "https://api.anthropic.com/v1/messages",
-  bedrock: "https://bedrock-runtime.us-east-1.amazonaws.com/model/m/invoke",
-  vertex: "https://aiplatform.googleapis.com/v1/projects/p/locations/global/publishers/anthropic/models/m:rawPredict",
-  foundry: "https://example.services.ai.azure.com/anthropic/v1/messages",
+  anthropic: () => "https://api.anthropic.com/v1/messages",
+  bedrock: (model) => `https://bedrock-runtime.us-east-1.amazonaws.com/model/anthropic.${model}/invoke`,
+  vertex: (model) =>
+    `https://aiplatform.googleapis.com/v1/projects/p/locations/global/publishers/anthropic/models/${model}:rawPredict`,
+  foundry: () => "https://example.services.ai.azure.com/anthropic/v1/messages",
 };
 
-/** Models that differ only in what no fix looks at stand for each other. */
+/** One model for each set of rules, ignoring the rules that no fix reads. */
 const MODELS = [
   ...groupBy(
     BUILT_IN_MODELS.rules,
@@ -31,9 +40,9 @@ const MODELS = [
   ).values(),
 ].map(([[id]]) => id);
 
-/** Their advice is to mend something outside the request, or another finding's edit. */
+/** The fixes of these causes have no steps to apply: they lie outside the request, or in another finding. */
 const NO_STEPS = [
-  // Its steps need a client that follows a thread, so the simulator's tests apply them.
+  // This one has steps, but they need a client that follows a thread, so the simulator's tests apply them.
   "thread_misused",
   "unexplained",
   "model_switch",
@@ -55,68 +64,145 @@ const NO_STEPS = [
   "gateway_changed",
   "model_unconfirmed",
 ];
-/** Their fix takes the edit back, so the fixed request does not carry it. */
+/** The fixes of these kinds undo the edit, so the fixed request need not carry what the edit said. */
 const UNDONE = ["substituted", "resplit", "tool_change_not_stored", "hoisted", "turns", "schema_shuffled", "inside_loop"];
 
-const asLog = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
-const fixedBodies = new Map<string, object>();
+/** Examples whose fix is only advice, although other examples of their cause have steps. */
+const ADVICE_ONLY = [
+  "The API could not read a signature that the log shows no damage to",
+  "A retry stripped all thinking after a 400",
+  "block_binding was sent without its beta header",
+  "block_binding was sent and the API did not accept it",
+];
 
-async function expectSound(records, cause: string) {
+const THINKING_SETTINGS = { disabled: "thinking_disabled", enabled: "thinking_budget", between_tools: "thinking_between_tools" };
+
+/** Where an example must show its cause when it is moved to another model. A cause that is not listed must show everywhere. */
+const SHOWS_WHERE = {
+  forced_tool_choice: ({ rules }) => rules.refuses.includes("forced_tool_choice"),
+  thinking_config_refused: ({ rules, label }) => rules.refuses.includes(THINKING_SETTINGS[label.split('"')[1]]),
+  prefill: ({ rules }) => rules.refuses.includes("prefill"),
+  sampling_parameters: ({ rules, label }) => rules.refuses.includes("sampling") || label.includes("API version"),
+  priority_tier: ({ rules }) => rules.refuses.includes("priority_tier"),
+  fallback_not_allowed: ({ rules, platform }) => rules.fallbackTargets !== null || platform !== "anthropic",
+  single_tool_calls: ({ rules }) => rules.progressInThinking,
+  progress_text_hidden: ({ rules }) => rules.progressInThinking,
+  system_message_misplaced: ({ rules }) => rules.systemMessages,
+};
+
+const asLog = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
+const parseLog = (log: string) =>
+  log
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+
+const PAIRS = MODELS.flatMap((model) => Object.keys(PLATFORMS).map((platform) => ({ model, platform })));
+const EXTRA_VARIANTS = 2;
+/** Consecutive pairs share a model, so the rotation strides. A prime stride reaches every pair, which a test below confirms. */
+const STRIDE = 7;
+
+let rotation = 0;
+
+/** A null model or platform stays as the example has it. */
+function listVariants(log: string) {
+  const asWritten = { model: null, platform: null };
+  const hasOwnPlatform = parseLog(log).some(({ request }) => request.url || request.body.model.includes("anthropic."));
+  const hasOwnModel = !log.includes(`"${EXAMPLE_MODEL}"`);
+  const pairs = IS_THOROUGH ? PAIRS : Array.from({ length: EXTRA_VARIANTS }, () => PAIRS[(rotation++ * STRIDE) % PAIRS.length]);
+  const variants = pairs.map(({ model, platform }) => ({
+    model: hasOwnModel ? null : model,
+    platform: hasOwnPlatform ? null : platform,
+  }));
+  return [...new Map([asWritten, ...variants].map((variant) => [JSON.stringify(variant), variant])).values()];
+}
+
+const TESTED_CAUSES = CAUSE_NAMES.filter((cause) => !NO_STEPS.includes(cause));
+
+const TRIALS = TESTED_CAUSES.flatMap((cause) =>
+  EXAMPLES[cause].finds.flatMap(({ label, play: playExample }) => {
+    const log = String(playExample().log);
+    return listVariants(log).map((variant) => ({ cause, label, log, ...variant }));
+  }),
+);
+
+function buildRecords({ log, model, platform }) {
+  const records = parseLog(model ? log.replaceAll(`"${EXAMPLE_MODEL}"`, `"${model}"`) : log);
+  for (const { request } of records)
+    if (platform && request.body.model.startsWith("claude")) request.url = PLATFORMS[platform](request.body.model);
+  return records;
+}
+
+/** Runs one trial. Returns the fixed request, or null if this model or platform leaves no steps to apply. */
+async function expectSound(trial) {
+  const { cause, label, model, platform } = trial;
+  const records = buildRecords(trial);
   const { report, examination } = await judge(asLog(records));
-  const index = report.findings.findIndex((finding) => finding.cause === cause);
   const causes = report.findings.map((finding) => finding.cause);
-  // The example uses what this model or platform lacks, or shows nothing there.
-  if (index < 0 || causes.includes("feature_unavailable") || report.findings[index].fix.steps.length === 0) return false;
+  const index = causes.indexOf(cause);
+  const rules = BUILT_IN_MODELS.rules.get(model);
+  const mustShow = model === null || (SHOWS_WHERE[cause]?.({ rules, platform, label }) ?? true);
+  expect(index >= 0, "whether the cause shows").toBe(mustShow);
+  if (!mustShow) return null;
+
+  const hasSteps = report.findings[index].fix.steps.length > 0;
+  if (ADVICE_ONLY.includes(label)) {
+    expect(hasSteps, "whether the fix has steps").toBe(false);
+    return null;
+  }
+  if (!hasSteps || causes.includes("feature_unavailable")) {
+    // Only a cloud platform or a model with fewer features may lack what the example or its fix uses.
+    const { exchange } = examination.requests.at(-1);
+    const isCloud = ["bedrock", "vertex", "foundry"].includes(exchange.platform);
+    const hasFewerFeatures = exchange.rules.check === "none" || exchange.rules.fallbackTargets?.length === 0;
+    expect(isCloud || hasFewerFeatures, "whether the fix may be unusable here").toBe(true);
+    return null;
+  }
 
   const run = follow(records, report.findings[index]);
   const { kind } = describeFindings(examination)[index];
-  const drops = run.fix.steps.some((step) => step.do === "drop_thinking");
+  const dropsThinking = run.fix.steps.some((step) => step.do === "drop_thinking");
   expectSafe(run);
-  expectComplete(run, (UNDONE.includes(kind) && !drops) || cause === "all_tools_deferred");
-  const own = [...causes.filter((other) => other !== cause), ...(drops ? ["thinking_stripped", cause] : [])];
-  expectEffective(run, await expectAccepted(run, own));
-  fixedBodies.set(JSON.stringify([cause, kind, run.fix.steps]), run.fixed);
-  return true;
+  expectComplete(run, (UNDONE.includes(kind) && !dropsThinking) || cause === "all_tools_deferred");
+  const allowed = [...causes.filter((other) => other !== cause), ...(dropsThinking ? ["thinking_stripped", cause] : [])];
+  expectEffective(run, await expectAccepted(run, allowed));
+  return { key: JSON.stringify([cause, kind, run.fix.steps]), body: run.fixed };
 }
 
-describe.each(CAUSE_NAMES.filter((cause) => !NO_STEPS.includes(cause)))("%s", (cause) => {
-  test("every kind's fix is sound on every model and platform", { timeout: 300_000 }, async () => {
-    const tried = new Set<string>();
-    for (const { label, play: make } of EXAMPLES[cause].finds) {
-      const log = String(make().log);
-      for (const model of log.includes("claude-fable-5-1") ? MODELS : ["its own model"]) {
-        for (const [platform, url] of Object.entries(PLATFORMS)) {
-          const records = log
-            .replaceAll('"claude-fable-5-1"', `"${model}"`)
-            .trim()
-            .split("\n")
-            .map((line) => JSON.parse(line));
-          for (const { request } of records) request.url ??= url;
-          const sound = await expectSound(records, cause).catch((error) => {
-            throw Object.assign(error, { message: `${label}, on ${model} and ${platform}: ${error.message}` });
-          });
-          if (sound) tried.add(label);
-        }
-      }
-    }
-    const advisory = EXAMPLES[cause].finds.filter(({ label }) => !tried.has(label)).map(({ label }) => label);
-    expect(advisory).toEqual(
-      {
-        signature_damaged: ["The API could not read a signature that the log shows no damage to"],
-        thinking_stripped: ["A retry stripped all thinking after a 400"],
-        block_binding_misused: [
-          "block_binding was sent without its beta header",
-          "block_binding was sent and the API did not accept it",
-        ],
-      }[cause] ?? [],
-    );
-  });
+async function runTrials(cause: string) {
+  const fixedBodies = new Map<string, object>();
+  for (const trial of TRIALS.filter((candidate) => candidate.cause === cause)) {
+    const fixed = await expectSound(trial).catch((error) => {
+      const where = `${trial.model ?? "its own model"} and ${trial.platform ?? "its own platform"}`;
+      throw Object.assign(error, { message: `${trial.label}, on ${where}: ${error.message}` });
+    });
+    if (fixed) fixedBodies.set(fixed.key, fixed.body);
+  }
+  return [...fixedBodies.values()];
+}
+
+/** The distinct fixed requests of a cause. Memoized, so that two tests share the work and either can run alone. */
+const results = new Map<string, Promise<object[]>>();
+function getFixedBodies(cause: string) {
+  if (!results.has(cause)) results.set(cause, runTrials(cause));
+  return results.get(cause);
+}
+
+test("the trials cover every pair of model and platform", () => {
+  const covered = new Set(TRIALS.map(({ model, platform }) => `${model} ${platform}`));
+  expect(PAIRS.filter(({ model, platform }) => !covered.has(`${model} ${platform}`))).toEqual([]);
 });
 
-test("every fixed request fits the SDK's types", () => {
-  expect(fixedBodies.size).toBeGreaterThan(100);
+test.each(TESTED_CAUSES)("%s shows where it should, and its fixes are sound", { timeout: 300_000 }, async (cause) => {
+  expect(await getFixedBodies(cause)).not.toEqual([]);
+});
+
+test("every fixed request fits the SDK's types", { timeout: 600_000 }, async () => {
+  const fixedBodies = [];
+  for (const cause of TESTED_CAUSES) fixedBodies.push(...(await getFixedBodies(cause)));
+  expect(fixedBodies.length).toBeGreaterThan(100);
   const types = resolve("node_modules/@anthropic-ai/sdk/resources/beta/messages/messages");
-  const requests = [...fixedBodies.values()].map((body) => `(${JSON.stringify(body)}) satisfies MessageCreateParams;`);
+  const requests = fixedBodies.map((body) => `(${JSON.stringify(body)}) satisfies MessageCreateParams;`);
   const path = scratch({
     "fixed.ts": [`import type { MessageCreateParams } from ${JSON.stringify(types)};`, ...requests].join("\n"),
   });
@@ -136,10 +222,7 @@ test("whatever a random agent edits, no fix moves or repeats a canary", async ()
         /Contents for|Reminder|A late thought|Fix the refund bug|Go on after|Here is what/g,
         "CANARY $&",
       );
-      const records = log
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line));
+      const records = parseLog(log);
       for (const { fix, firstRequest } of (await judge(log)).report.findings.filter((finding) => finding.fix)) {
         const sent = JSON.stringify(records[firstRequest.index].request.body);
         const lines = fix.steps.flatMap(({ blocks = [] }) => blocks.flatMap((block) => block.text.split("\n")));
@@ -147,7 +230,7 @@ test("whatever a random agent edits, no fix moves or repeats a canary", async ()
         expect(JSON.stringify([fix.advice, fix.steps.filter((step) => step.do !== "add_to_user")])).not.toContain("CANARY");
       }
     }),
-    { seed: 20261226, numRuns: 150 },
+    { seed: 20261226, numRuns: runCount(150) },
   );
 });
 
