@@ -5,16 +5,19 @@ import { isHarmful, type Severity } from "@/lib/model/vocabulary";
 import type { Topic } from "@/lib/recipes/topics";
 import * as registry from "./registry";
 import type { Check, Rule } from "./rule";
-import { followCheck } from "./run-check";
+import { type CheckRunner, createCheckRunner } from "./run-check";
 
 export type Cause = keyof typeof registry;
 
-/** Blame's causes must all be registered, each with the detail that blame gives it. Any other must find itself. */
+/**
+ * Makes the compiler check the registry. Every cause that the blame stage can name must be registered, with the detail type that
+ * blame gives it. Every other cause must have its own detector.
+ */
 type Exhaustive = { [Name in BlamedCause]: Rule<Details[Name]> } & {
   [Name in Exclude<Cause, BlamedCause>]: { detect: unknown } | { follow: unknown };
 };
 
-/** In the registry's order. A rule only ever meets the details of its own cause, so their types can be forgotten here. */
+/** Every cause's rule, in the registry's order. A rule only gets its own cause's details, so their types are erased here. */
 export const CAUSES = Object.fromEntries(
   Object.entries(registry satisfies Exhaustive).sort(([, a], [, b]) => a.rank - b.rank),
 ) as unknown as Record<Cause, Rule<unknown> | Check<unknown>>;
@@ -25,7 +28,7 @@ export function isCause(name: string): name is Cause {
   return Object.hasOwn(CAUSES, name);
 }
 
-/** Whether the cause has its own detector. A check finds a fault in one request, and not a difference between two. */
+/** Whether the cause has its own detector, as opposed to being found by the diff and blame stages. */
 export const isCheck = (cause: Cause): boolean => "checkName" in CAUSES[cause];
 
 /** The checks on the Checks tab, each under a neutral name that also reads correctly when the check has passed. */
@@ -40,10 +43,14 @@ export function findRecipeTopics(finding: { cause: Cause; kind: string; severity
   return CAUSES[finding.cause].recipes[finding.kind] ?? [];
 }
 
-/** Runs every check over one conversation, as it grows. The first to know the words of a 400 answers for it. */
+/**
+ * Runs every check over one conversation, incrementally as it grows. Checks run in the registry's order, and the first that
+ * recognises a 400 is blamed for it.
+ */
 export class Checks {
-  private following: { finding: Finding<Cause>; next: ReturnType<typeof followCheck> }[] = [];
-  private checked = 0;
+  private runners: { finding: Finding<Cause>; run: CheckRunner }[] = [];
+  private checkedCount = 0;
+  /** The severities of the conversation's other findings when the runners were created. */
   private severities: string | undefined;
 
   constructor(
@@ -51,27 +58,29 @@ export class Checks {
     private readonly models: ModelTable,
   ) {}
 
+  /** Checks the requests that were added since the last call, and returns the findings of all checks so far. */
   findings(): Finding<Cause>[] {
     const { requests, findings } = this.conversation;
-    // A check may go by how bad an edit turned out to be.
+    // A check may read another finding's severity, which a later request can raise. Earlier results are then stale.
     const severities = findings.all.map(({ severity }) => severity).join();
-    if (severities !== this.severities) this.start(severities);
-    for (const request of requests.slice(this.checked)) {
-      let answered = request.refusalBlamed;
-      for (const { next } of this.following) answered = next(request, answered) || answered;
-      request.refusalExplained = answered;
+    if (severities !== this.severities) this.restart(severities);
+    for (const request of requests.slice(this.checkedCount)) {
+      let isExplained = request.refusalBlamed;
+      for (const { run } of this.runners) isExplained = run(request, isExplained) || isExplained;
+      request.refusalExplained = isExplained;
     }
-    this.checked = requests.length;
-    return this.following.flatMap(({ finding }) => (finding.occurrences.length > 0 ? finding : []));
+    this.checkedCount = requests.length;
+    return this.runners.flatMap(({ finding }) => (finding.occurrences.length > 0 ? finding : []));
   }
 
-  private start(severities: string): void {
-    [this.severities, this.checked] = [severities, 0];
-    this.following = CAUSE_NAMES.flatMap((cause) => {
+  private restart(severities: string): void {
+    this.severities = severities;
+    this.checkedCount = 0;
+    this.runners = CAUSE_NAMES.flatMap((cause) => {
       const rule = CAUSES[cause];
-      if (!("detect" in rule || "follow" in rule)) return [];
+      if (!("checkName" in rule)) return [];
       const finding = newFinding(cause, rule.severity);
-      return { finding, next: followCheck(finding, rule, this.models) };
+      return { finding, run: createCheckRunner(finding, rule, this.models) };
     });
   }
 }

@@ -3,133 +3,148 @@ import type { Change } from "@/lib/analysis/diff/change";
 import { textReader } from "@/lib/analysis/diff/changed-text";
 import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
 import { isMasked } from "@/lib/log/masks";
-import type { Need } from "@/lib/recipes/frameworks";
-import { CAUSES, type Cause } from "./causes";
-import { offers } from "./features";
+import type { Need } from "@/lib/recipes/manifest";
+import { CAUSES, type Cause, isCheck } from "./causes";
+import { canUse } from "./features";
 import { type FixStep, snippetOf } from "./fix-steps";
-import { gatewayFix } from "./fixes/gateway";
-import { leaveOutFailing, ROLLOUT, usualRescue } from "./fixes/rescue";
+import { fixGateway } from "./fixes/gateway";
+import { adviseOnRescue, leaveOutFailing, ROLLOUT } from "./fixes/rescue";
 import { withdrawsText } from "./fixes/tell-instead";
 import { findHiddenText, findLostSecrets, findRemovedSecrets, MAX_CHANGES } from "./kinds/secrets";
 import { STAMP_KINDS } from "./kinds/text-kinds";
 import type { Kind, OtherFixes, Remedy, Subject } from "./rule";
 
+/** Applies a cause's rule to one occurrence: finds its kind, and produces its label and its fix. */
+
 export type { OtherFixes };
 export { findRemovedSecrets, leaveOutFailing, snippetOf };
 
+/** A `Remedy` that is ready to show. */
 export interface PrintedRemedy {
   advice: string;
   steps: FixStep[];
   snippet: string | null;
   betaHeaders: string[];
+  /** How to ship the fix without breaking running conversations. Only for an edit to `system` or `tools`. */
   rollout: string | null;
 }
 
-/** What a cause's file says of one occurrence. */
+/** What a cause's rule says about one occurrence. The costly parts are methods, and are computed only when called. */
 export interface Explanation {
-  /** Empty where no kind fits. It holds no text from the log, nor does `plainLabel`. */
+  /** The kind's id, or "" if no kind fits. */
   kind: string;
+  /** What happened, with specifics that may come from the log. */
+  label: string;
+  /** What happened, with no text from the log. */
   plainLabel: string;
+  /** The client removed text on purpose. */
   deliberate: boolean;
+  /** The client made the edit to free context. */
   makesRoom: boolean;
   /** The edit made room by removing or summarising whole turns, which context editing cannot replace. */
   cutsTurns: boolean;
-  /** The edit renders a value such as a date anew. */
+  /** The edit only regenerated a value: a date, a time, an id or a counter. */
   isStamp: boolean;
-  label: string;
-  /** The secrets that the edit took out, and the text that it redacted. */
+  /** The secrets that the edit removed, and the text that it redacted. */
   findHiddenText(): string[];
-  /** Whether the edit took text out and put nothing in its place. */
+  /** Whether the edit removed text and put nothing in its place. */
   withdrawsText(): boolean;
   effect(): string | undefined;
   fix(): PrintedRemedy | undefined;
-  /** For an occurrence that is a gateway's doing. */
+  /** The fix to show in place of `fix` if a gateway caused the occurrence. */
   gatewayFix(): PrintedRemedy;
+  /** How to unstick a conversation that keeps getting a 400. */
   rescue(repairable: boolean): string;
 }
 
-const INCOMPLETE = "The log hides part of this, so take the whole of it from your code.";
+const SNIPPET_INCOMPLETE = "The log hides part of this text, so copy the full text from your code.";
 
-const SECRET_SEEN =
-  "What was taken out holds what looks like a secret. If it was taken out for that reason, the removal stays and all thinking after it must go.";
+const MAY_RESEND_SECRET =
+  "The removed text holds what looks like a secret. If that is why it was removed, keep it out and remove all thinking after that point.";
 
-function printed({ advice, steps = [], betaHeaders = [] }: Remedy, { changes, textOf }: Subject): PrintedRemedy {
+function printRemedy({ advice, steps = [], betaHeaders = [] }: Remedy, { changes, readText }: Subject): PrintedRemedy {
   const resendsSecret =
     steps.some((step) => step.do === "resend") &&
-    changes.slice(0, MAX_CHANGES).some((change) => findLostSecrets(textOf(change)).length > 0);
+    changes.slice(0, MAX_CHANGES).some((change) => findLostSecrets(readText(change)).length > 0);
   const snippet = snippetOf(steps);
-  const hidden = snippet !== null && changes.some(({ after }) => after.some(({ read }) => isMasked(JSON.stringify(read()))));
-  const rollout = changes.some(({ part }) => part !== "messages") ? ROLLOUT : null;
+  const quotesMaskedText =
+    snippet !== null && changes.some(({ after }) => after.some(({ read }) => isMasked(JSON.stringify(read()))));
   return {
-    advice: [advice, resendsSecret && SECRET_SEEN, hidden && INCOMPLETE].filter(Boolean).join(" "),
+    advice: [advice, resendsSecret && MAY_RESEND_SECRET, quotesMaskedText && SNIPPET_INCOMPLETE].filter(Boolean).join(" "),
     steps,
     snippet,
     betaHeaders,
-    rollout,
+    rollout: changes.some(({ part }) => part !== "messages") ? ROLLOUT : null,
   };
 }
 
-/** Undefined where it lacks nothing, as most do. */
-export function lackedBy(request: AnalysedRequest, beside: OtherFixes): Need[] | undefined {
-  const has: Record<Need, boolean> = {
-    systemMessages: offers("systemMessages", request),
-    inlineTools: offers("inlineTools", request),
-    onDemandCompaction: offers("onDemandCompaction", request) && !beside.clearsOnServer,
-    thresholdCompaction: offers("thresholdCompaction", request),
+/** The features that recipes may need and this request cannot use. Undefined in the usual case that there are none. */
+export function lackedBy(request: AnalysedRequest, otherFixes: OtherFixes): Need[] | undefined {
+  const available: Record<Need, boolean> = {
+    systemMessages: canUse("systemMessages", request),
+    inlineTools: canUse("inlineTools", request),
+    onDemandCompaction: canUse("onDemandCompaction", request) && !otherFixes.clearsOnServer,
+    thresholdCompaction: canUse("thresholdCompaction", request),
   };
-  const lacked = (Object.keys(has) as Need[]).filter((need) => !has[need]);
-  return lacked.length > 0 ? lacked : undefined;
+  const missing = (Object.keys(available) as Need[]).filter((need) => !available[need]);
+  return missing.length > 0 ? missing : undefined;
 }
 
-type Occurring = Pick<Subject, "request" | "changes"> & Partial<Pick<Subject, "between" | "detail" | "details" | "beside">>;
+type SubjectInput = Pick<Subject, "request" | "changes"> & Partial<Pick<Subject, "between" | "detail" | "details" | "beside">>;
 
-const ALONE: OtherFixes = { clearsOnServer: false, compactsOnServer: false, asksForSummaries: false };
+const NO_OTHER_FIXES: OtherFixes = { clearsOnServer: false, compactsOnServer: false, asksForSummaries: false };
 
-export function subjectOf({
+export function createSubject({
   request,
   changes,
   between = null,
   detail = null,
   details = [],
-  beside = ALONE,
-}: Occurring): Subject & { change: Change | undefined } {
-  const { exchange, judgement } = request;
+  beside = NO_OTHER_FIXES,
+}: SubjectInput): Subject & { change: Change | undefined } {
   return {
     request,
-    exchange,
-    rules: judgement.rules,
+    exchange: request.exchange,
+    rules: request.judgement.rules,
     changes,
     change: changes[0],
     between,
     detail,
     details,
     beside,
-    textOf: textReader(),
+    readText: textReader(),
   };
 }
 
 export const findKind = (cause: Cause, subject: Subject): Kind<Subject> | undefined =>
   CAUSES[cause].kinds?.find(({ is }) => is(subject));
 
-export function explain(cause: Cause, occurring: Occurring): Explanation {
-  const subject = subjectOf(occurring);
-  const { exchange } = subject;
+export function explain(cause: Cause, input: SubjectInput): Explanation {
+  const subject = createSubject(input);
   const rule = CAUSES[cause];
   const kind = findKind(cause, subject);
-  const [plainLabel, fix, effect] = [kind?.label ?? rule.title, kind?.fix ?? rule.fix, kind?.effect ?? rule.effect];
+  const plainLabel = kind?.label ?? rule.title;
+  const fix = kind?.fix ?? rule.fix;
+  const effect = kind?.effect ?? rule.effect;
   return {
     kind: kind?.id ?? "",
+    label: (kind ?? rule).say?.(subject) ?? plainLabel,
+    plainLabel,
     deliberate: kind?.deliberate === true,
     makesRoom: kind?.makesRoom !== undefined,
     cutsTurns: kind?.makesRoom === "cuts_turns",
     isStamp: STAMP_KINDS.includes(kind?.id ?? ""),
-    findHiddenText: () => findHiddenText(subject.changes, subject.textOf),
+    findHiddenText: () => findHiddenText(subject.changes, subject.readText),
     withdrawsText: () => withdrawsText(subject.changes),
-    plainLabel,
-    label: (kind ?? rule).say?.(subject) ?? plainLabel,
     effect: () => (typeof effect === "function" ? effect(subject) : effect),
-    fix: () => (fix ? printed(typeof fix === "function" ? fix(subject) : fix, subject) : undefined),
-    gatewayFix: () => printed(gatewayFix(!("detect" in rule || "follow" in rule), gatewayDiff(exchange)?.changes ?? []), subject),
-    rescue: (repairable) => rule.rescue?.(repairable) ?? usualRescue(subject, repairable),
+    fix() {
+      if (!fix) return undefined;
+      return printRemedy(typeof fix === "function" ? fix(subject) : fix, subject);
+    },
+    gatewayFix() {
+      const gatewayChanges = gatewayDiff(subject.exchange)?.changes ?? [];
+      return printRemedy(fixGateway(isCheck(cause) ? "setting" : "content", gatewayChanges), subject);
+    },
+    rescue: (repairable) => rule.rescue?.(repairable) ?? adviseOnRescue(subject, repairable),
   };
 }

@@ -2,20 +2,24 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { traitsOf } from "@/lib/analysis/read/message-traits";
 import { asArray, asObject, asString, isObject } from "@/lib/base/json";
-import { wasConverse } from "@/lib/model/api-route";
+import { wasConverse } from "@/lib/log/format-traits";
 import { BETAS } from "@/lib/model/betas";
 
-/** What a request can use that not every model, platform or header allows. Checks and fixes both go by this table. */
+/**
+ * The API features that only some models, platforms or beta headers allow. Checks use this table to report a feature that a
+ * request cannot use, and fixes use it so that they never recommend one.
+ */
 
 export interface Feature {
   name: string;
-  /** How the API's errors name it. */
-  word: RegExp;
-  /** Any one of them opens it. */
+  /** Matches an API error that is about this feature. */
+  errorPattern: RegExp;
+  /** The beta headers that enable the feature. Any one is enough, and a fix recommends the first. */
   headers: string[];
-  usedAt(exchange: Exchange): string | false | undefined;
-  /** Why this request cannot have it, as the end of a sentence. */
-  barred(request: AnalysedRequest): string | false;
+  /** The path at which the request uses the feature, if it does. */
+  findUse(exchange: Exchange): string | false | undefined;
+  /** Why the request cannot use the feature, as the end of "… is not available": "on this model". False if it can. */
+  findObstacle(request: AnalysedRequest): string | false;
 }
 
 export const ON_MODEL = "on this model";
@@ -24,15 +28,19 @@ const IN_CONVERSE = "in the Converse API";
 const IN_BATCH = "in a batch";
 const IN_THREAD = "in a message thread";
 
-const never = (): false => false;
-const inMessages = ({ askedRules, exchange }: AnalysedRequest): string | false =>
-  wasConverse(exchange) ? IN_CONVERSE : !askedRules.systemMessages && ON_MODEL;
-const inThread = ({ exchange }: AnalysedRequest): string | false => isObject(exchange.params.thread) && IN_THREAD;
-const edits = ({ params }: Exchange, prefix: string): string | false =>
-  asArray(asObject(params.context_management).edits).some((edit) => asString(asObject(edit).type)?.startsWith(prefix)) &&
-  "context_management";
+function findSystemMessageObstacle({ askedRules, exchange }: AnalysedRequest): string | false {
+  if (wasConverse(exchange)) return IN_CONVERSE;
+  return !askedRules.systemMessages && ON_MODEL;
+}
 
-function barsFallbacks({ exchange: { platform, logged }, askedRules }: AnalysedRequest): string | false {
+const findThreadObstacle = ({ exchange }: AnalysedRequest): string | false => isObject(exchange.params.thread) && IN_THREAD;
+
+function findContextEdit({ params }: Exchange, typePrefix: string): string | false {
+  const edits = asArray(asObject(params.context_management).edits);
+  return edits.some((edit) => asString(asObject(edit).type)?.startsWith(typePrefix)) && "context_management";
+}
+
+function findFallbackObstacle({ exchange: { platform, logged }, askedRules }: AnalysedRequest): string | false {
   if (logged.endpoint === "batch") return IN_BATCH;
   if (["bedrock", "vertex", "foundry"].includes(platform)) return ON_PLATFORM;
   return askedRules.fallbackTargets?.length === 0 && ON_MODEL;
@@ -41,10 +49,10 @@ function barsFallbacks({ exchange: { platform, logged }, askedRules }: AnalysedR
 export const FEATURES = {
   perMessageEffort: {
     name: "A per-message effort",
-    word: /output_config|per-turn effort/,
+    errorPattern: /output_config|per-turn effort/,
     headers: [BETAS.perMessageEffort, BETAS.perTurnControl],
-    usedAt: ({ history }) => traitsOf(history).perMessageEffort,
-    barred({ askedRules: { perMessageEffort, bindingNeedsAdaptive }, exchange }) {
+    findUse: ({ history }) => traitsOf(history).perMessageEffort,
+    findObstacle({ askedRules: { perMessageEffort, bindingNeedsAdaptive }, exchange }) {
       const { platform, params } = exchange;
       if (wasConverse(exchange)) return IN_CONVERSE;
       if (perMessageEffort === "none") return ON_MODEL;
@@ -54,107 +62,108 @@ export const FEATURES = {
   },
   inlineTools: {
     name: "An inline tool definition",
-    word: /tool_definition/,
+    errorPattern: /tool_definition/,
     headers: [BETAS.inlineTools],
-    usedAt: ({ history }) => traitsOf(history).inlineTool,
-    barred: (request) => inMessages(request) || (["bedrock", "vertex"].includes(request.exchange.platform) && ON_PLATFORM),
+    findUse: ({ history }) => traitsOf(history).inlineTool,
+    findObstacle: (request) =>
+      findSystemMessageObstacle(request) || (["bedrock", "vertex"].includes(request.exchange.platform) && ON_PLATFORM),
   },
   toolChanges: {
     name: "A tool change in a message",
-    word: /tool_addition|tool_removal/,
+    errorPattern: /tool_addition|tool_removal/,
     headers: [BETAS.toolChanges, BETAS.inlineTools],
-    usedAt: ({ history }) => traitsOf(history).toolChange,
-    barred: inMessages,
+    findUse: ({ history }) => traitsOf(history).toolChange,
+    findObstacle: findSystemMessageObstacle,
   },
   turnScoped: {
     name: "A turn-scoped message",
-    word: /clear_at/,
+    errorPattern: /clear_at/,
     headers: [BETAS.clearAt],
-    usedAt: ({ history }) => traitsOf(history).turnScoped,
-    barred: inMessages,
+    findUse: ({ history }) => traitsOf(history).turnScoped,
+    findObstacle: findSystemMessageObstacle,
   },
   systemMessages: {
     name: "A system-role message",
-    word: /role.{0,3}system.{0,30}not supported|Unexpected role/i,
+    errorPattern: /role.{0,3}system.{0,30}not supported|Unexpected role/i,
     headers: [],
-    usedAt: ({ history }) => traitsOf(history).systemMessage,
-    barred: inMessages,
+    findUse: ({ history }) => traitsOf(history).systemMessage,
+    findObstacle: findSystemMessageObstacle,
   },
   onDemandCompaction: {
     name: "On-demand compaction",
-    word: /compaction/,
+    errorPattern: /compaction/,
     headers: [BETAS.onDemandCompaction],
-    usedAt: ({ params, history }) => (isObject(params.compaction) ? "compaction" : traitsOf(history).signedCompaction),
-    barred(request) {
+    findUse: ({ params, history }) => (isObject(params.compaction) ? "compaction" : traitsOf(history).signedCompaction),
+    findObstacle(request) {
       const { platform, params } = request.exchange;
       if (!request.askedRules.onDemandCompaction) return ON_MODEL;
       if (platform === "bedrock") return ON_PLATFORM;
-      if (isObject(params.compaction) && isObject(params.context_management)) return "beside context_management";
-      return inThread(request);
+      if (isObject(params.compaction) && isObject(params.context_management)) return "together with context_management";
+      return findThreadObstacle(request);
     },
   },
   thresholdCompaction: {
     name: "Compaction at a threshold",
-    word: /context_management/,
+    errorPattern: /context_management/,
     headers: [BETAS.thresholdCompaction],
-    usedAt: (exchange) => edits(exchange, "compact_"),
-    // The same models have both kinds of compaction, but this kind is on every platform.
-    barred: (request) => (request.askedRules.onDemandCompaction ? inThread(request) : ON_MODEL),
+    findUse: (exchange) => findContextEdit(exchange, "compact_"),
+    // The same models support both kinds of compaction, but this kind is on every platform.
+    findObstacle: (request) => (request.askedRules.onDemandCompaction ? findThreadObstacle(request) : ON_MODEL),
   },
   contextEditing: {
     name: "Context editing",
-    word: /context_management/,
+    errorPattern: /context_management/,
     headers: [BETAS.contextEditing],
-    usedAt: (exchange) => edits(exchange, "clear_"),
-    barred: inThread,
+    findUse: (exchange) => findContextEdit(exchange, "clear_"),
+    findObstacle: findThreadObstacle,
   },
   defaultFallback: {
     name: "A server-side fallback",
-    word: /fallbacks/,
+    errorPattern: /fallbacks/,
     headers: [BETAS.fallback],
-    usedAt: ({ params }) => typeof params.fallbacks === "string" && "fallbacks",
-    barred: barsFallbacks,
+    findUse: ({ params }) => typeof params.fallbacks === "string" && "fallbacks",
+    findObstacle: findFallbackObstacle,
   },
   namedFallbacks: {
     name: "A server-side fallback",
-    word: /fallbacks/,
+    errorPattern: /fallbacks/,
     headers: [BETAS.fallback, BETAS.fallbackList],
-    usedAt: ({ params }) => Array.isArray(params.fallbacks) && "fallbacks",
-    barred: barsFallbacks,
+    findUse: ({ params }) => Array.isArray(params.fallbacks) && "fallbacks",
+    findObstacle: findFallbackObstacle,
   },
   displayUpdates: {
     name: "Progress updates",
-    word: /display/,
+    errorPattern: /display/,
     headers: [BETAS.displayUpdates],
-    usedAt: ({ params }) => asObject(params.thinking).display === "updates" && "thinking.display",
-    barred: never,
+    findUse: ({ params }) => asObject(params.thinking).display === "updates" && "thinking.display",
+    findObstacle: () => false,
   },
   threads: {
     name: "A message thread",
-    word: /thread/,
+    errorPattern: /thread/,
     headers: [BETAS.threads],
-    usedAt: ({ params }) => isObject(params.thread) && "thread",
-    barred: ({ exchange: { platform, logged } }) =>
+    findUse: ({ params }) => isObject(params.thread) && "thread",
+    findObstacle: ({ exchange: { platform, logged } }) =>
       logged.endpoint === "batch" ? IN_BATCH : ["bedrock", "vertex"].includes(platform) && ON_PLATFORM,
   },
 } satisfies Record<string, Feature>;
 
 export const ALL_FEATURES: Feature[] = Object.values(FEATURES);
 
-export function offers(feature: keyof typeof FEATURES, request: AnalysedRequest): boolean {
-  const { barred }: Feature = FEATURES[feature];
-  return !barred(request);
+export function canUse(feature: keyof typeof FEATURES, request: AnalysedRequest): boolean {
+  const { findObstacle }: Feature = FEATURES[feature];
+  return !findObstacle(request);
 }
 
-/** The same as `barred`, except for what only a thread rules out: `thread_misused` reports that. */
-export function whereUnavailable({ barred }: Feature, request: AnalysedRequest): string | false {
-  const where = barred(request);
+/** Like `findObstacle`, but ignores a feature that only a message thread rules out, since `thread_misused` reports that. */
+export function findObstacleIgnoringThread({ findObstacle }: Feature, request: AnalysedRequest): string | false {
+  const where = findObstacle(request);
   return where !== IN_THREAD && where;
 }
 
-/** The end of a sentence of advice: how this request can give the model a new instruction without editing `system`. */
+/** Ends a sentence such as "When something changes, …": how this request can add an instruction without editing `system`. */
 export function adviseOnInstruction(request: AnalysedRequest): string {
-  if (offers("systemMessages", request)) return "append a system-role message";
+  if (canUse("systemMessages", request)) return "append a system-role message";
   const lacking = wasConverse(request.exchange) ? "the Converse API" : "this model";
   return `say so in the newest user message, as ${lacking} takes no system-role messages`;
 }

@@ -11,9 +11,11 @@ import {
 import { wasAccepted } from "./run-check";
 
 /**
- * Words the checks for what the API answers with a 400. What the API did outranks the documentation: Sonnet 5 is documented to
- * take no system-role message, and has answered one with a 200. Where the log shows such a 200, the check's own `say` and
- * `effect` are never used, so they are free to speak of a refusal.
+ * Defines a check for something that the API is documented to refuse with a 400.
+ *
+ * The documentation can be wrong: Sonnet 5 is documented to take no system-role message, and has answered one with a 200. If the
+ * log shows such a 200, the finding uses `sayAccepted` and the `ACCEPTED` sentence. So a check's own `say` and `effect` may
+ * safely claim a refusal.
  */
 
 const ACCEPTED =
@@ -24,7 +26,10 @@ type RefusalCheck<Detail> = Omit<Rule<Detail>, keyof CauseFacts> &
   Detection<Detail> & {
     refusal: RegExp;
     effect?: string;
-    /** Says only what was sent. Without it the title does, so a title or a kind's label must claim no refusal. */
+    /**
+     * Says what was sent, without claiming a refusal. The fallback is the title, so titles and kind labels must not claim one
+     * either.
+     */
     sayAccepted?(subject: Subject<Detail>): string;
   };
 
@@ -32,7 +37,7 @@ export function defineRefusalCheck<Detail = object>(check: RefusalCheck<Detail>)
   const { say, sayAccepted, effect = "The API answers that with a 400." } = check;
   return defineCheck<Detail>({
     ...check,
-    // The fault is a setting that the request itself shows, and no change to its prefix.
+    // Such a fault is always in the request itself, and is not a change to its prefix.
     arisesIn: "request",
     cacheLoss: "none",
     retestNeeds: [],

@@ -1,6 +1,6 @@
 // biome-ignore-all assist/source/organizeImports: checks run, and are listed, in this order.
 
-/** Every cause, under the name that reports give it. Programs depend on the names: add, never rename. */
+/** Every cause, under its name in reports. Other programs depend on the names, so never rename one. See `rule.ts` to add one. */
 
 export { default as system_changed } from "./edits/system-changed";
 export { default as tools_changed } from "./edits/tools-changed";

@@ -35,7 +35,7 @@ export interface Subject<Detail = unknown> extends Pick<Occurrence, "exchange" |
   /** What the report's other fixes do. This occurrence's fix must not conflict with them. */
   beside: OtherFixes;
   /** The text before and after a change, memoized. */
-  textOf(change: Change): ChangedText;
+  readText(change: Change): ChangedText;
 }
 
 export interface OtherFixes {
@@ -175,7 +175,7 @@ type Falsy = false | null | undefined | "" | 0;
 export type Detector<Detail> = (request: AnalysedRequest, circumstances: Circumstances) => (Detail & CheckHit) | Falsy;
 
 /** A hit at `path`, or no hit if there is no path. */
-export const at = (path: string | Falsy): { path: string } | Falsy => path && { path };
+export const hitAt = (path: string | Falsy): { path: string } | Falsy => path && { path };
 
 /** A stateless check has `detect`. A check with state has `follow`, which creates a detector for each conversation. */
 export type Detection<Detail> = { detect: Detector<Detail> } | { follow(): Detector<Detail> };

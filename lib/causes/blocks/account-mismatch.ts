@@ -12,6 +12,6 @@ export default defineCause<Details["account_mismatch"]>({
   say: ({ detail }) => `Thinking was sent ${detail.owner === "end_user" ? "for another end user" : "from another organisation"}`,
   fix: {
     advice:
-      "Keep a conversation on one organisation and one end user. Look for a key pool or a failover that spreads it over accounts.",
+      "Keep a conversation on one organisation and one end user. Look for a pool of API keys, or a failover, that spreads its requests over several accounts.",
   },
 });

@@ -3,7 +3,8 @@ import { excerpt } from "@/lib/base/words";
 import { defineCause } from "../rule";
 
 const ADVICE = "This is expected. Keep sending the blocks: the model that wrote them reads them again when you switch back.";
-const LIMIT = "Some reads across models are documented for the Claude API and Google Cloud only, so this platform may drop more.";
+const PLATFORM_CAUTION =
+  "Some models are documented to read another model's thinking only on the Claude API and Google Cloud, so this platform may drop more.";
 
 export default defineCause<Details["model_switch"]>({
   title: "The model could not read earlier thinking",
@@ -29,6 +30,6 @@ export default defineCause<Details["model_switch"]>({
   say: ({ detail: { model } }) =>
     model === null ? null : `The switch to ${excerpt(model, 160)} made earlier thinking unreadable`,
   fix: ({ exchange: { platform } }) => ({
-    advice: platform === "bedrock" || platform === "foundry" ? `${ADVICE} ${LIMIT}` : ADVICE,
+    advice: platform === "bedrock" || platform === "foundry" ? `${ADVICE} ${PLATFORM_CAUTION}` : ADVICE,
   }),
 });

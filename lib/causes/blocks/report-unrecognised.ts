@@ -3,7 +3,7 @@ import { excerpt } from "@/lib/base/words";
 import { defineCause } from "../rule";
 
 export default defineCause<Details["report_unrecognised"]>({
-  title: "The API reported something new",
+  title: "The API reported something that this version does not know",
   severity: "note",
   arisesIn: "request",
   cacheLoss: "none",

@@ -2,11 +2,12 @@ import type { Damage, Details } from "@/lib/analysis/blame/findings";
 import { blocksIn } from "@/lib/analysis/judge/judgement";
 import { excerpt } from "@/lib/base/words";
 import { leaveOutFailing } from "../fixes/rescue";
-import { asSentBefore, JOIN_PIECES } from "../fixes/shared";
+import { JOIN_PIECES, resendMessages } from "../fixes/shared";
 import { defineCause, type Kind, type Remedy, type Subject } from "../rule";
 
 type Damaged = Subject<Details["signature_damaged"]>;
 
+/** Ends "A signature …", for each damage that has no kind of its own. */
 const DAMAGES: Partial<Record<Damage, string>> = {
   empty: "is empty or missing",
   cut: "was cut short",
@@ -14,15 +15,15 @@ const DAMAGES: Partial<Record<Damage, string>> = {
   altered: "was altered or scrubbed",
 };
 
-const kind = (id: Damage, label: string, fix: Kind<Damaged>["fix"]): Kind<Damaged> => ({
+const createKind = (id: Damage, label: string, fix: Kind<Damaged>["fix"]): Kind<Damaged> => ({
   id,
   is: ({ detail }) => detail.damage === id,
   label,
   fix,
 });
 
-/** A block that Claude never signed cannot be mended, and Claude's later ones were made after it. */
-function leaveOut(advice: string): (subject: Damaged) => Remedy {
+/** For a block that has no valid signature to restore. Later thinking depends on that block, so the fix removes it too. */
+function dropFromFirstUnsigned(advice: string): (subject: Damaged) => Remedy {
   return ({ request: { judgement }, detail }) => {
     const first = blocksIn(judgement).find(
       ({ verdict, block }) =>
@@ -42,11 +43,11 @@ export default defineCause<Details["signature_damaged"]>({
   recipes: {},
   kinds: [
     {
-      ...kind(
+      ...createKind(
         "retyped",
         "A thinking block was replayed as the other type of block",
-        asSentBefore(
-          'Keep the `type` of each block, and pass the block on as it came. A `thinking` block with no text stays one, with `thinking: ""` and its `signature`. Only the API writes `redacted_thinking`.',
+        resendMessages(
+          'Keep the `type` of each block, and pass the block on as it came. A `thinking` block with no text must stay a `thinking` block, with `thinking: ""` and its `signature`. Only the API writes `redacted_thinking`.',
         ),
       ),
       say: ({ detail }) =>
@@ -54,49 +55,51 @@ export default defineCause<Details["signature_damaged"]>({
           ? "A `thinking` block was replayed as `redacted_thinking`"
           : "A `redacted_thinking` block was replayed as `thinking`",
     },
-    kind("split", "One thinking block was replayed as several", asSentBefore(JOIN_PIECES)),
-    kind(
+    createKind("split", "One thinking block was replayed as several", resendMessages(JOIN_PIECES)),
+    createKind(
       "made_up",
       "A thinking block that the model never produced was added to a reply",
-      asSentBefore(
-        "Only the API can sign a thinking block, so never make one up. Remove this one, and send the reply as it came, with or without thinking.",
+      resendMessages(
+        "Only the API can sign a thinking block, so never make one up. Remove this block, and send the reply as it came, with or without thinking.",
       ),
     ),
-    kind(
+    createKind(
       "data_missing",
       "A `redacted_thinking` block was replayed without its `data`",
-      asSentBefore(
+      resendMessages(
         "A `redacted_thinking` block has its content in `data`, and no `signature`. Store the block as it came, and send `data` back unchanged.",
       ),
     ),
     {
-      ...kind(
+      ...createKind(
         "other_provider",
         "Thinking from another provider's model was sent to Claude",
-        leaveOut(
+        dropFromFirstUnsigned(
           "Only Claude's own thinking can be sent to Claude. When you switch providers, keep the other model's turns as text and tool calls, and leave their thinking out.",
         ),
       ),
       say: ({ detail }) => `Thinking from another provider's model (${excerpt(detail.producer ?? "", 80)}) was sent to Claude`,
     },
-    kind(
+    createKind(
       "never_arrived",
       "A signature never arrived with its reply",
-      leaveOut(
-        "The logged reply has no signature, so the client had none to keep. Look upstream, for a gateway or proxy that drops it. Until that is mended, leave out thinking that comes unsigned.",
+      dropFromFirstUnsigned(
+        "The logged reply has no signature, so the client had none to keep. Look upstream, for a gateway or proxy that drops it. Until that is fixed, leave out thinking that comes unsigned.",
       ),
     ),
-    kind(
+    createKind(
       "joined_to_previous",
       "A signature was joined to the one before it",
-      asSentBefore("When you assemble a stream, start an empty signature for each block: one buffer serves several here."),
+      resendMessages(
+        "When you assemble a stream, start an empty signature for each block: this client seems to reuse one buffer for several blocks.",
+      ),
     ),
   ],
   say: ({ detail: { damage } }) =>
     damage ? `A signature ${DAMAGES[damage]}` : "The API could not read a signature that the log shows no damage to",
   fix: ({ detail }) =>
     detail.damage
-      ? asSentBefore(
+      ? resendMessages(
           "Store signatures whole. When you assemble a stream, keep `signature_delta`, and exempt signatures from scrubbing and length limits.",
         )
       : {

@@ -1,4 +1,4 @@
-import { asSentBefore } from "../fixes/shared";
+import { resendMessages } from "../fixes/shared";
 import { ADJACENT_SPLIT, REDACTED_LEFT_OUT } from "../kinds/left-out-kinds";
 import { defineCause } from "../rule";
 
@@ -12,7 +12,7 @@ export default defineCause<null>({
   recipes: { "": ["reasoning"] },
   kinds: [REDACTED_LEFT_OUT, ADJACENT_SPLIT],
   shownAs: "removed",
-  fix: asSentBefore(
-    "Send every thinking block back, as each needs the one before it. If some must go, take them from the start or the end of the history, or all of them.",
+  fix: resendMessages(
+    "Send every thinking block back, as each depends on the one before it. If you must remove some, take them from the start or the end of the history, or remove them all.",
   ),
 });

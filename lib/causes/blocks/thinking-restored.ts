@@ -1,4 +1,4 @@
-import { asSentBefore } from "../fixes/shared";
+import { resendMessages } from "../fixes/shared";
 import { defineCause } from "../rule";
 
 export default defineCause<null>({
@@ -10,7 +10,7 @@ export default defineCause<null>({
   retestNeeds: [],
   recipes: {},
   shownAs: "added",
-  fix: asSentBefore(
-    "Once a block has been left out, leave it out: later blocks were produced without it. Store the history as you sent it.",
+  fix: resendMessages(
+    "Once a block has been left out, keep it out: later blocks were produced without it. Store the history as you sent it.",
   ),
 });

@@ -1,4 +1,4 @@
-import { asSentBefore } from "../fixes/shared";
+import { resendMessages } from "../fixes/shared";
 import { ADJACENT_SPLIT, REDACTED_LEFT_OUT } from "../kinds/left-out-kinds";
 import { defineCause } from "../rule";
 
@@ -17,8 +17,8 @@ export default defineCause<null>({
       absorbs: ["", "after_400"],
       is: ({ changes }) => changes[0]?.act === "thinking_as_text",
       label: "Thinking was replayed as text",
-      fix: asSentBefore(
-        "Send thinking back as the blocks that it came in, with their signatures. Its words in a text block are only a summary, and the reasoning is lost.",
+      fix: resendMessages(
+        "Send thinking back as the blocks that it came in, with their signatures. The visible text is only a summary, so copying it into a text block loses the reasoning.",
       ),
     },
     {
@@ -27,8 +27,8 @@ export default defineCause<null>({
       follows: ["", "after_400"],
       is: ({ changes }) => changes[0]?.act === "reply_emptied",
       label: "A reply that held only thinking was emptied by stripping",
-      fix: asSentBefore(
-        "Send every reply back with its thinking. One that holds nothing else must stay too, or the messages around it no longer fit together.",
+      fix: resendMessages(
+        "Send every reply back with its thinking. A reply that holds nothing else must stay too, or the messages around it no longer fit together.",
       ),
     },
     {
@@ -43,5 +43,5 @@ export default defineCause<null>({
   ],
   fate: "left out",
   shownAs: "removed",
-  fix: asSentBefore("Send every thinking block back, those with empty text too: the signature carries the reasoning."),
+  fix: resendMessages("Send every thinking block back, those with empty text too: the signature carries the reasoning."),
 });

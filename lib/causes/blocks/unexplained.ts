@@ -7,18 +7,19 @@ import { excerpt } from "@/lib/base/words";
 import { blocksOf } from "@/lib/model/blocks";
 import { defineCause } from "../rule";
 
-const BYTES = "a media URL whose bytes changed, or an MCP server whose tool list changed";
+/** Edits that no log of requests can show. */
+const UNLOGGED_CHANGES = "a media URL whose bytes changed, or an MCP server whose tool list changed";
 
 const ADVICE: Record<Details["unexplained"]["lacks"], string> = {
   origin: "Log the conversation from its first request: the edit lies between the request that produced this block and this one.",
   part: "The edit may lie in what this log leaves out. Log the requests as they are sent, with `prefixscope record` or the `fetch` wrapper, and import that log together with this one.",
-  nothing: `Look downstream of this log: a gateway that rewrites requests, ${BYTES}. Log the gateway's other side too, with \`prefixscope record\` as its upstream, and import both logs together: the session then shows what the gateway changed.`,
+  nothing: `Look downstream of this log: a gateway that rewrites requests, ${UNLOGGED_CHANGES}. Log the gateway's other side too, with \`prefixscope record\` as its upstream, and import both logs together: the session then shows what the gateway changed.`,
 };
 
 const TITLE = "The API reported a mismatch that the log does not show";
 
-/** Says what kind of block stands at the place that the API's sentence names, if it names one. */
-function whatStandsAt(hint: string, { history }: Exchange): string {
+/** If the API's error names a path, returns a sentence with the type of the block there. Otherwise returns an empty string. */
+function describeNamedBlock(hint: string, { history }: Exchange): string {
   const named = /messages\.\d+\.content\.\d+/.exec(hint)?.[0];
   const [, messageIndex, , contentIndex] = (named && pathAsSent(named, history))?.split(".").map(Number) ?? [];
   const message = messagesUpTo(history)[messageIndex ?? -1];
@@ -36,14 +37,14 @@ export default defineCause<Details["unexplained"]>({
   recipes: {},
   say({ detail, exchange }) {
     const label = detail.lacks === "origin" ? "The API reported a mismatch in a block whose origin is not in the log" : TITLE;
-    // Where the log shows no edit, the API's closing sentence is the only clue to it.
+    // The log shows no edit, so the last sentence of the API's error is the only clue.
     const hint = exchange.error?.hint;
-    return hint ? `${label} (in its words: "${excerpt(hint, 200)}"${whatStandsAt(hint, exchange)})` : label;
+    return hint ? `${label} (in its words: "${excerpt(hint, 200)}"${describeNamedBlock(hint, exchange)})` : label;
   },
   fix: ({ detail, exchange }) => ({
     advice:
       detail.lacks === "nothing" && exchange.sentByClient
-        ? `Neither side of the gateway shows an edit. Look further downstream: another gateway, ${BYTES}.`
+        ? `Neither side of the gateway shows an edit. Look further downstream: another gateway, ${UNLOGGED_CHANGES}.`
         : ADVICE[detail.lacks],
   }),
 });

@@ -1,7 +1,7 @@
 import { succeeded } from "@/lib/analysis/judge/judgement";
 import { opens } from "@/lib/model/betas";
-import { ALL_FEATURES, whereUnavailable } from "../features";
-import { sendBeta } from "../missing-beta";
+import { ALL_FEATURES, findObstacleIgnoringThread } from "../features";
+import { sendBeta } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Subject } from "../rule";
 
@@ -9,7 +9,7 @@ const sayMissing = ({ detail }: Subject<{ header: string }>): string =>
   `A feature was sent without its beta header ${detail.header}`;
 
 export default defineRefusalCheck<{ header: string }>({
-  title: "A feature without its beta header",
+  title: "A feature was sent without its beta header",
   checkName: "Beta headers",
   severity: "lint",
   refusal: /Extra inputs are not permitted|\bbeta\b|expected tags/i,
@@ -17,13 +17,14 @@ export default defineRefusalCheck<{ header: string }>({
     const { exchange } = request;
     const { betas } = exchange.logged;
     for (const feature of ALL_FEATURES) {
-      const { headers, word, usedAt } = feature;
-      const [header, path] = [headers[0], usedAt(exchange)];
-      if (!header || !path || whereUnavailable(feature, request)) continue;
-      // The API's own answer counts where headers are not logged, or were lost on the way.
-      const missing =
-        (betas !== null && !headers.some((name) => opens(betas, name))) || (refused && word.test(exchange.error?.message ?? ""));
-      if (missing) return { path, header, tolerated: succeeded(exchange) };
+      const { headers, errorPattern, findUse } = feature;
+      const [header] = headers;
+      const path = findUse(exchange);
+      if (!header || !path || findObstacleIgnoringThread(feature, request)) continue;
+      const isAbsentFromLog = betas !== null && !headers.some((name) => opens(betas, name));
+      // The API's error is the only evidence if headers are not logged, or if a gateway dropped them.
+      const isNamedInError = refused && errorPattern.test(exchange.error?.message ?? "");
+      if (isAbsentFromLog || isNamedInError) return { path, header, tolerated: succeeded(exchange) };
     }
     return null;
   },
@@ -34,7 +35,7 @@ export default defineRefusalCheck<{ header: string }>({
     sendBeta(
       subject,
       subject.detail.header,
-      "Add the header to anthropic-beta, and check that no gateway drops it. A header of another date may open another feature.",
+      "Add the header to anthropic-beta, and check that no gateway drops it. Its date must match too, as the same name with another date may enable a different feature.",
     ),
   neededBeta: ({ header }) => header,
 });

@@ -2,7 +2,7 @@ import { succeeded } from "@/lib/analysis/judge/judgement";
 import { asObject, isObject } from "@/lib/base/json";
 import { BETAS, opens } from "@/lib/model/betas";
 import { takesBinding } from "@/lib/model/models";
-import { sendBeta } from "../missing-beta";
+import { sendBeta } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Subject } from "../rule";
 
@@ -13,9 +13,10 @@ type Misuse = { fault: keyof typeof FAULTS };
 const sayFault = ({ detail }: Subject<Misuse>): string => `block_binding was sent ${FAULTS[detail.fault]}`;
 
 export default defineRefusalCheck<Misuse>({
-  title: "block_binding without what it needs",
+  title: "block_binding was used incorrectly",
   checkName: "block_binding requirements",
   severity: "lint",
+  // The lookahead skips the prefix-mismatch error, which mentions block_binding only to suggest it.
   refusal: /block_binding(?!\.prefix_mismatch_behavior`? to)/,
   detect({ exchange, askedRules }, { refused }) {
     const { params, logged } = exchange;

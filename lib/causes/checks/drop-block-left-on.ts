@@ -1,11 +1,11 @@
 import type { Finding } from "@/lib/analysis/blame/findings";
 import { defineCheck } from "../rule";
 
-/** Fewer is chance, not a habit. One edit that keeps happening is no matter for this check: its own finding says so. */
-const CAUSES = 3;
+/** How many different findings make it a habit. One edit that repeats counts once, since it has a finding of its own. */
+const MIN_FINDINGS = 3;
 
 export default defineCheck({
-  title: "drop_block hides one new edit after another",
+  title: "drop_block is hiding several different edits",
   checkName: "Use of drop_block",
   severity: "lint",
   arisesIn: "request",
@@ -14,10 +14,11 @@ export default defineCheck({
   follow() {
     const hidden = new Set<Finding>();
     return ({ exchange, loss }) => {
-      const fresh =
-        exchange.mismatchBehavior === "drop_block" &&
-        [...loss.paid].find((finding) => finding.severity === "break" && !hidden.has(finding));
-      return fresh && hidden.add(fresh).size === CAUSES && { path: "thinking.block_binding.prefix_mismatch_behavior" };
+      if (exchange.mismatchBehavior !== "drop_block") return null;
+      const newlyHidden = [...loss.paid].find((finding) => finding.severity === "break" && !hidden.has(finding));
+      if (!newlyHidden) return null;
+      hidden.add(newlyHidden);
+      return hidden.size === MIN_FINDINGS && { path: "thinking.block_binding.prefix_mismatch_behavior" };
     };
   },
   fix: { advice: "Test with prefix_mismatch_behavior set to error, so that the next edit shows before it ships." },

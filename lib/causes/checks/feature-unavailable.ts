@@ -1,11 +1,12 @@
-import { wasConverse } from "@/lib/model/api-route";
-import { ALL_FEATURES, FEATURES, type Feature, whereUnavailable } from "../features";
+import { wasConverse } from "@/lib/log/format-traits";
+import { ALL_FEATURES, FEATURES, type Feature, findObstacleIgnoringThread } from "../features";
 import { defineRefusalCheck } from "../refusal-check";
 
-/** Fallbacks have a check of their own. */
+/** `fallback_not_allowed` checks the two fallback features. */
 const CHECKED = ALL_FEATURES.filter((feature) => feature !== FEATURES.defaultFallback && feature !== FEATURES.namedFallbacks);
 
-const INSTEAD = new Map<Feature, string>([
+/** The advice for each feature. The features that are not listed are all forms of system-role message. */
+const ALTERNATIVES = new Map<Feature, string>([
   [FEATURES.perMessageEffort, "Set the effort at the top level of the request, once for the conversation."],
   [
     FEATURES.inlineTools,
@@ -27,14 +28,14 @@ const WITHOUT_SYSTEM_MESSAGES =
 const IN_CONVERSE = "Put the text in the newest user message and keep it there, or call the model through InvokeModel.";
 
 export default defineRefusalCheck<{ feature: Feature; where: string }>({
-  title: "An unsupported feature",
+  title: "An unsupported feature was used",
   checkName: "Feature availability",
   severity: "lint",
-  refusal: new RegExp(CHECKED.map(({ word }) => word.source).join("|"), "i"),
+  refusal: new RegExp(CHECKED.map(({ errorPattern }) => errorPattern.source).join("|"), "i"),
   detect(request) {
     for (const feature of CHECKED) {
-      const where = whereUnavailable(feature, request);
-      const path = where && feature.usedAt(request.exchange);
+      const where = findObstacleIgnoringThread(feature, request);
+      const path = where && feature.findUse(request.exchange);
       if (where && path) return { path, feature, where };
     }
     return null;
@@ -42,6 +43,6 @@ export default defineRefusalCheck<{ feature: Feature; where: string }>({
   say: ({ detail }) => `${detail.feature.name} is not available ${detail.where}`,
   sayAccepted: ({ detail }) => `${detail.feature.name} was used ${detail.where}`,
   fix: ({ detail, exchange }) => ({
-    advice: INSTEAD.get(detail.feature) ?? (wasConverse(exchange) ? IN_CONVERSE : WITHOUT_SYSTEM_MESSAGES),
+    advice: ALTERNATIVES.get(detail.feature) ?? (wasConverse(exchange) ? IN_CONVERSE : WITHOUT_SYSTEM_MESSAGES),
   }),
 });

@@ -2,16 +2,17 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { areAdjacent, contentIn } from "@/lib/analysis/read/history";
 import { asObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
+import { warnIfMidThread } from "../fixes/shared";
 import { defineCheck } from "../rule";
-import { streakOf } from "../streak";
-import { fromThreadStart } from "../thread-advice";
+import { createStreakCounter } from "../run-check";
 
-/** Fewer is chance, not a habit. */
-const TURNS = 3;
+/** How many consecutive turns make it a habit. */
+const MIN_TURNS = 3;
 
 /**
- * A tool loop without text is usual. People miss the text only where they watch a stream and there was some to show: the
- * logged model wrote it and the target would not, or it came as a second thinking block.
+ * Some models put the progress text between tool calls into thinking blocks, which are empty unless `thinking.display` asks for
+ * it. That matters only if someone watches the stream and there was text to show: either the logged model wrote text that the
+ * target would not, or the reply ends with two adjacent thinking blocks, the second being the progress text.
  */
 function hidesProgress({ exchange: { params, reply, rules }, reply: answer, judgement }: AnalysedRequest): boolean {
   const types = contentIn(reply ? [reply] : []).map(({ type }) => type);
@@ -24,20 +25,20 @@ function hidesProgress({ exchange: { params, reply, rules }, reply: answer, judg
 }
 
 export default defineCheck({
-  title: "Progress text is empty",
+  title: "The progress text between tool calls is empty",
   checkName: "Progress text",
   severity: "lint",
   arisesIn: "request",
   cacheLoss: "none",
   retestNeeds: [],
   follow() {
-    const lengthAt = streakOf(hidesProgress);
-    return (request) => lengthAt(request) === TURNS && { path: "thinking.display" };
+    const countStreak = createStreakCounter(hidesProgress);
+    return (request) => countStreak(request) === MIN_TURNS && { path: "thinking.display" };
   },
   say: ({ exchange }) =>
     `The progress text between tool calls ${exchange.rules.progressInThinking ? "arrives" : "would arrive"} as empty thinking blocks`,
   fix: ({ exchange, request }) =>
-    fromThreadStart(request, {
+    warnIfMidThread(request, {
       advice: "If people watch the agent work, ask for that text, and show it from the thinking blocks.",
       steps: [
         {

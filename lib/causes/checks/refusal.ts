@@ -1,11 +1,10 @@
 import { counted, excerpt } from "@/lib/base/words";
-import { FEATURES, offers } from "../features";
-import { fallBackOnServer } from "../fixes/shared";
+import { canUse, FEATURES } from "../features";
+import { fallBackOnServer, warnIfMidThread } from "../fixes/shared";
 import { defineCheck } from "../rule";
-import { fromThreadStart } from "../thread-advice";
 
 export default defineCheck<{ category: string | null }>({
-  title: "Refusals",
+  title: "The model refused a request",
   checkName: "Model refusals",
   severity: "lint",
   arisesIn: "api",
@@ -17,9 +16,9 @@ export default defineCheck<{ category: string | null }>({
     return `The model refused ${counted(details.length, "request")} (category: ${[...categories].slice(0, 5).join(", ")})`;
   },
   fix: ({ request }) =>
-    offers("defaultFallback", request)
-      ? fromThreadStart(request, fallBackOnServer("Handle stop_reason refusal, and consider a server-side fallback."))
+    canUse("defaultFallback", request)
+      ? warnIfMidThread(request, fallBackOnServer("Handle stop_reason refusal, and consider a server-side fallback."))
       : {
-          advice: `Handle stop_reason refusal, and retry on another model from the client: there is no server-side fallback ${FEATURES.defaultFallback.barred(request)}.`,
+          advice: `Handle stop_reason refusal, and retry on another model from the client: there is no server-side fallback ${FEATURES.defaultFallback.findObstacle(request)}.`,
         },
 });

@@ -2,7 +2,7 @@ import { sendsSameAs } from "@/lib/analysis/link/repeats";
 import { defineCheck } from "../rule";
 
 export default defineCheck({
-  title: "A rejected body was sent again",
+  title: "A rejected request was sent again unchanged",
   checkName: "Retries after a 400",
   severity: "lint",
   arisesIn: "request",
@@ -12,6 +12,6 @@ export default defineCheck({
     if (!repeats?.error || repeats.error.kind === "other" || repeats.logged.response?.status !== 400) return null;
     return sendsSameAs(exchange, repeats) && { path: null };
   },
-  effect: "It fails the same way every time.",
-  fix: { advice: "Do not retry this 400 unchanged. Mend what the API refused first." },
+  effect: "The same request fails the same way every time.",
+  fix: { advice: "Do not retry this 400 unchanged. First fix what the API refused." },
 });

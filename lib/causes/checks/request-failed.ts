@@ -1,8 +1,9 @@
 import { excerpt } from "@/lib/base/words";
 import { defineCheck } from "../rule";
 
+/** The catch-all for a 400 that no earlier check in the registry explains, which is why `refusal` matches any text. */
 export default defineCheck({
-  title: "A 400 for another reason",
+  title: "The API answered with a 400 for another reason",
   checkName: "Other 400 errors",
   severity: "lint",
   arisesIn: "api",
@@ -10,13 +11,14 @@ export default defineCheck({
   retestNeeds: [],
   refusal: /(?:)/,
   detect: (_, { refused }) => refused && { path: null, tolerated: true },
-  say: ({ exchange: { error }, details }) =>
-    `The API answered ${details.length === 1 ? "a request" : `${details.length} requests`} with a 400${error?.message ? `: "${excerpt(error.message, 200)}"` : ""}`,
-  effect: ({ exchange: { error } }) =>
-    !error?.message
-      ? "The log does not have its reason."
-      : error.unrelated
-        ? "That is no fault of its thinking or history."
-        : "No finding explains it.",
+  say({ exchange: { error }, details }) {
+    const requests = details.length === 1 ? "a request" : `${details.length} requests`;
+    const reason = error?.message ? `: "${excerpt(error.message, 200)}"` : "";
+    return `The API answered ${requests} with a 400${reason}`;
+  },
+  effect({ exchange: { error } }) {
+    if (!error?.message) return "The log does not have the error's text.";
+    return error.unrelated ? "That error has nothing to do with thinking or the history." : "No finding explains that error.";
+  },
   fix: null,
 });

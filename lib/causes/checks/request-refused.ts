@@ -2,6 +2,10 @@ import { switchesThinkingInLoop, thinksIn } from "@/lib/analysis/blame/refusals"
 import { excerpt } from "@/lib/base/words";
 import { defineCheck } from "../rule";
 
+/**
+ * A 400 of a known kind that no edit or earlier check explains. `detect` goes by the error's kind, so `refusal` matches any
+ * text.
+ */
 export default defineCheck({
   title: "The API refused how thinking or the history was sent",
   checkName: "400 errors about thinking or history",
@@ -28,9 +32,9 @@ export default defineCheck({
     },
   ],
   detect({ exchange: { error }, hypothetical }, { refused }) {
-    // A setting that the logged model refused says nothing of a target.
-    const counts = error?.kind !== "other" && !(hypothetical && error?.kind === "thinking_setting");
-    return refused && counts && { path: error?.path ?? null };
+    // That the logged model refused a setting says nothing about a target model.
+    const isRelevant = error?.kind !== "other" && !(hypothetical && error?.kind === "thinking_setting");
+    return refused && isRelevant && { path: error?.path ?? null };
   },
   say: ({ exchange: { error } }) => error && `The log shows no edit behind this error: "${excerpt(error.message, 200)}"`,
   fix: ({ exchange: { error } }) => ({ advice: `${error?.meaning} ${error?.remedy}` }),

@@ -3,14 +3,14 @@ import { nonDefaultSamplingIn, removesSampling, samplingIn, VERSION_WITHOUT_SAMP
 import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck<{ name: string; byVersion: boolean }>({
-  title: "Sampling parameters",
+  title: "An unsupported sampling parameter was set",
   checkName: "Sampling parameters",
   severity: "lint",
   refusal: /temperature|top_p|top_k|sampling/i,
   detect({ exchange: { params, logged, error }, askedRules }, { refused }) {
     const sent = samplingIn(params);
     if (sent.length === 0) return null;
-    // Where headers are not logged, the error shows the version: earlier versions know these parameters.
+    // The error reveals the API version even if headers are not logged: only newer versions call these "Extra inputs".
     const unknownToApi = refused && /Extra inputs/i.test(error?.message ?? "");
     const byVersion =
       unknownToApi || removesSampling(asString(params.anthropic_version) ?? logged.headers?.["anthropic-version"]);

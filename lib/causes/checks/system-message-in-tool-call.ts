@@ -1,14 +1,15 @@
 import { traitsOf } from "@/lib/analysis/read/message-traits";
-import { afterUserMessage } from "../place-instruction";
+import { moveAfterUserMessage } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
-import { at } from "../rule";
+import { hitAt } from "../rule";
 
 export default defineRefusalCheck<{ path: string }>({
-  title: "A system message inside a tool call",
+  title: "A system-role message came between a tool call and its result",
   checkName: "System-role messages during tool calls",
   severity: "lint",
   refusal: /system|tool_use/i,
-  detect: ({ exchange }) => at(traitsOf(exchange.history).systemInToolCall),
-  effect: "The API refuses a message between a tool call and its result.",
-  fix: (subject) => afterUserMessage(subject, "Put the system-role message after the user message that holds the tool results."),
+  detect: ({ exchange }) => hitAt(traitsOf(exchange.history).systemInToolCall),
+  effect: "The API refuses any message in that position.",
+  fix: (subject) =>
+    moveAfterUserMessage(subject, "Put the system-role message after the user message that holds the tool results."),
 });

@@ -1,18 +1,19 @@
 import { traitsOf } from "@/lib/analysis/read/message-traits";
-import { afterUserMessage } from "../place-instruction";
+import { moveAfterUserMessage } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
-import { at } from "../rule";
+import { hitAt } from "../rule";
 
 export default defineRefusalCheck<{ path: string }>({
-  title: "A system-role message in the wrong place",
+  title: "A system-role message is in the wrong place",
   checkName: "Position of system-role messages",
   severity: "lint",
   refusal: /system/i,
-  detect: ({ exchange, askedRules }) => askedRules.systemMessages && at(traitsOf(exchange.history).systemMisplaced),
-  effect: "The API takes one with content only between a user message and the reply to it, and answers this with a 400.",
+  detect: ({ exchange, askedRules }) => askedRules.systemMessages && hitAt(traitsOf(exchange.history).systemMisplaced),
+  effect:
+    "A system-role message with content must come between a user message and the reply to it. Anywhere else, the API answers with a 400.",
   fix: (subject) =>
-    afterUserMessage(
+    moveAfterUserMessage(
       subject,
-      "Put it straight after a user message. While the assistant's turn is last, hold it back until the next user message is in place.",
+      "Put the system-role message straight after a user message. While the assistant's turn is last, hold it back until the next user message is in place.",
     ),
 });

@@ -1,25 +1,25 @@
-import { asObject } from "@/lib/base/json";
+import { asObject, type JsonObject } from "@/lib/base/json";
 import { effortIn } from "@/lib/model/blocks";
 import type { RefusedSetting } from "@/lib/model/model-table";
 import { defineRefusalCheck } from "../refusal-check";
 
-const REFUSALS = new Map<unknown, RefusedSetting>([
+const SETTING_BY_TYPE = new Map<unknown, RefusedSetting>([
   ["disabled", "thinking_disabled"],
   ["enabled", "thinking_budget"],
   ["between_tools", "thinking_between_tools"],
 ]);
 
 export default defineRefusalCheck<{ type: string; onlyAtEffort: boolean }>({
-  title: "An unsupported thinking setting",
+  title: "An unsupported thinking setting was used",
   checkName: "Thinking settings",
   severity: "lint",
   refusal: /thinking.*(enabled|disabled|between_tools).*(not (be )?(supported|allowed|available)|effort)|effort.*thinking/i,
   detect({ exchange, askedRules: { refuses }, effort, hypothetical }, { refused }) {
     const { type } = asObject(exchange.params.thinking);
-    const refusal = REFUSALS.get(type);
-    if (!refusal) return null;
+    const setting = SETTING_BY_TYPE.get(type);
+    if (!setting) return null;
     const found = { path: "thinking.type", type: String(type), onlyAtEffort: false };
-    if (refuses.includes(refusal)) return found;
+    if (refuses.includes(setting)) return found;
     const tooHigh = type !== "enabled" && (effort === "xhigh" || effort === "max");
     if (tooHigh && refuses.includes("thinking_off_above_high")) return { ...found, onlyAtEffort: true };
     return refused && !hypothetical && found;
@@ -29,18 +29,18 @@ export default defineRefusalCheck<{ type: string; onlyAtEffort: boolean }>({
   sayAccepted: ({ detail, request }) =>
     `Thinking is set to "${detail.type}" ${detail.onlyAtEffort ? `at ${request.effort} effort` : "on this model"}`,
   fix({ exchange: { params }, detail: { type, onlyAtEffort } }) {
-    const atEffort = (effort: string): object => ({ output_config: { ...asObject(params.output_config), effort } });
+    const setEffort = (effort: string): JsonObject => ({ output_config: { ...asObject(params.output_config), effort } });
     if (onlyAtEffort)
       return {
         advice: "Lower the effort to high or below, or use adaptive thinking.",
-        steps: [{ do: "set", fields: { ...atEffort("high") } }],
+        steps: [{ do: "set", fields: setEffort("high") }],
       };
     const { budget_tokens, ...rest } = asObject(params.thinking);
-    // A client that had thinking off wants little of it. A level that it chose stays.
-    const little = type !== "enabled" && effortIn(params) === null ? atEffort("low") : {};
+    // A client that turned thinking off wants little of it, so lower the effort, unless the client already sets one.
+    const lowEffort = type !== "enabled" && effortIn(params) === null ? setEffort("low") : {};
     return {
       advice: "Use adaptive thinking, and set how much with effort.",
-      steps: [{ do: "set", fields: { thinking: { ...rest, type: "adaptive" }, ...little } }],
+      steps: [{ do: "set", fields: { thinking: { ...rest, type: "adaptive" }, ...lowEffort } }],
     };
   },
 });

@@ -5,7 +5,7 @@ import { asArray, asObject, isObject } from "@/lib/base/json";
 import { excerpt, listed } from "@/lib/base/words";
 import { hasCaveat } from "@/lib/log/log";
 import { BETA_HEADER, changedFixedFields, FIXED_PARAMETERS, type ThreadRequest, threadTakesEdit } from "@/lib/model/thread-rules";
-import { adviseOnInstruction, offers } from "../features";
+import { adviseOnInstruction, canUse } from "../features";
 import type { FixStep } from "../fix-steps";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Kind, Remedy, Subject } from "../rule";
@@ -17,7 +17,7 @@ import type { Kind, Remedy, Subject } from "../rule";
 
 interface Misuse {
   fault: "token_count" | "compaction" | "context_editing" | "setup_resent" | "setting_changed" | "continued_twice" | "other";
-  /** The names of the request's fields that are at fault. */
+  /** The request's fields that are at fault. */
   fields: string[];
 }
 
@@ -25,13 +25,13 @@ type Located = Misuse & { path: string | null };
 
 const NEW_THREAD = 'send the whole conversation with `system`, `tools` and `thread: {"type": "create"}`';
 const WITHOUT_THREAD = "leave out `thread`, and send the whole conversation with `system` and `tools`";
-/** The runner falls back to no thread by itself, but only after the 400. */
+/** The tool runner retries without a thread by itself, but only after it has received the 400. */
 const IN_TOOL_RUNNER = "The SDK's tool runner uses a thread unless you pass `thread: false`.";
 const PREVIOUS_ID = "thread.previous_message_id";
 
 const locate = (fault: Misuse["fault"], path: string | null, fields: string[] = []): Located => ({ fault, path, fields });
 const remove = (path: string): FixStep => ({ do: "remove", path });
-const quoted = (fields: string[]): string => listed(fields.map((name) => `\`${name}\``));
+const quoteFields = (fields: string[]): string => listed(fields.map((name) => `\`${name}\``));
 
 function findUnsupportedFeature({ params, logged, history }: Exchange): Located | null {
   if (logged.endpoint === "count_tokens") return locate("token_count", "thread");
@@ -42,7 +42,9 @@ function findUnsupportedFeature({ params, logged, history }: Exchange): Located 
   return locate(String(asObject(edit).type).startsWith("compact_") ? "compaction" : "context_editing", "context_management");
 }
 
-/** The API refuses even `system: null`. Loggers write null for what was not sent, so a null counts only beside the 400. */
+/**
+ * The API refuses even `system: null`. But loggers write null for an absent field, so a null counts only if the error names it.
+ */
 function findResentSetup({ params, logged, error }: Exchange): Located | null {
   const fields = (["system", "tools"] as const).filter(
     (name) => logged[name] !== null || (name in params && error?.message.includes(name)),
@@ -67,31 +69,31 @@ function leaveSetupOut({ exchange, request, detail: { fields } }: Subject<Misuse
   while (creator.continues) creator = creator.continues;
   const differs = (part: "system" | "tools"): boolean =>
     exchange.logged[part] !== null && exchange.logged[part] !== creator.logged[part];
-  const changeTools = offers("toolChanges", request)
+  const changeTools = canUse("toolChanges", request)
     ? "append a `tool_addition` or `tool_removal` block in a system-role message, and send its beta header from the thread's first request on"
     : `start a new thread: ${NEW_THREAD}`;
   const advice = [
-    `Send ${quoted(fields)} only in the request that creates the thread, and leave ${fields.length > 1 ? "them" : "it"} out of every continuation.`,
+    `Send ${quoteFields(fields)} only in the request that creates the thread, and leave ${fields.length > 1 ? "them" : "it"} out of every continuation.`,
     differs("system") &&
-      `This request's \`system\` is not the thread's. To change an instruction, ${adviseOnInstruction(request)}.`,
-    differs("tools") && `This request's \`tools\` are not the thread's. To change the tools, ${changeTools}.`,
+      `This request's \`system\` differs from the thread's. To change an instruction, ${adviseOnInstruction(request)}.`,
+    differs("tools") && `This request's \`tools\` differ from the thread's. To change the tools, ${changeTools}.`,
   ];
   return { advice: advice.filter(Boolean).join(" "), steps: fields.map(remove) };
 }
 
-/** `mcp_servers` gets no step, because it can hold a token. */
+/** `mcp_servers` gets no step, because its value can hold a token, which must not appear in a snippet. */
 function keepSettings({ exchange, detail: { fields } }: Subject<Misuse>): Remedy {
   const earlier = exchange.continues?.params ?? {};
   const steps = fields
     .filter((name) => name === "fallbacks" || FIXED_PARAMETERS.includes(name))
     .map((name): FixStep => (earlier[name] === undefined ? remove(name) : { do: "set", fields: { [name]: earlier[name] } }));
   return {
-    advice: `Send the same ${quoted(fields)} on every request of a thread. To make the change, start a new thread: ${NEW_THREAD}.`,
+    advice: `Send the same ${quoteFields(fields)} on every request of a thread. To make the change, start a new thread: ${NEW_THREAD}.`,
     steps,
   };
 }
 
-function kind(id: Misuse["fault"], wording: Omit<Kind<Subject<Misuse>>, "id" | "is" | "effect">): Kind<Subject<Misuse>> {
+function createKind(id: Misuse["fault"], wording: Omit<Kind<Subject<Misuse>>, "id" | "is" | "effect">): Kind<Subject<Misuse>> {
   return { id, is: ({ detail }) => detail.fault === id, ...wording };
 }
 
@@ -99,56 +101,57 @@ export default defineRefusalCheck<Misuse>({
   title: "A message thread was misused",
   checkName: "Message threads",
   severity: "lint",
-  // The two exceptions are the words of a missing beta header.
+  // The lookahead skips errors about a missing beta header, which belong to `beta_header_missing`.
   refusal: /^(?!.*(Extra inputs|message-threads-\d)).*(thread|previous_message_id)/is,
   follow() {
     const continued = new Set<Exchange>();
     return (request, { refused }) => {
       const { exchange } = request;
       const { params, logged, continues, continuesId, error } = exchange;
-      if (!isObject(params.thread) || !offers("threads", request)) return null;
-      const isSecond = continues !== null && continued.has(continues);
-      // A continuation that failed, or whose stream broke off, may be sent again.
+      if (!isObject(params.thread) || !canUse("threads", request)) return null;
+      const isSecondContinuation = continues !== null && continued.has(continues);
+      // Only a completed continuation counts, since a failed or interrupted one may be sent again.
       if (continues && exchange.kind === "turn" && succeeded(exchange) && !logged.response?.partial) continued.add(continues);
 
       const unsupported = findUnsupportedFeature(exchange);
       if (unsupported) return unsupported;
       const changed = continuesId === null ? null : (findResentSetup(exchange) ?? findChangedSetting(exchange));
       if (changed) return changed;
-      if (isSecond || (refused && /already|in.flight/i.test(error?.message ?? ""))) return locate("continued_twice", PREVIOUS_ID);
+      if (isSecondContinuation || (refused && /already|in.flight/i.test(error?.message ?? "")))
+        return locate("continued_twice", PREVIOUS_ID);
       return refused && locate("other", "thread");
     };
   },
   kinds: [
-    kind("setup_resent", {
+    createKind("setup_resent", {
       label: "A thread continuation sent `system` or `tools`",
-      say: ({ detail }) => `A request that continues a thread sent ${quoted(detail.fields)}`,
+      say: ({ detail }) => `A request that continues a thread sent ${quoteFields(detail.fields)}`,
       fix: leaveSetupOut,
     }),
-    kind("setting_changed", {
+    createKind("setting_changed", {
       label: "A thread continuation changed a setting",
-      say: ({ detail }) => `A request that continues a thread changed ${quoted(detail.fields)}`,
+      say: ({ detail }) => `A request that continues a thread changed ${quoteFields(detail.fields)}`,
       fix: keepSettings,
     }),
-    kind("continued_twice", {
+    createKind("continued_twice", {
       label: "One reply of a thread was continued twice",
       fix: {
         advice: `Continue each reply once, and always from the newest reply's id. To branch, or if that reply never arrived, start a new thread: ${NEW_THREAD}.`,
       },
     }),
-    kind("context_editing", {
+    createKind("context_editing", {
       label: "A thread was combined with context editing",
       fix: {
         advice: `Choose one of the two. To let the API clear old content, ${WITHOUT_THREAD}. To keep the thread, leave out the edit. ${IN_TOOL_RUNNER}`,
       },
     }),
-    kind("compaction", {
+    createKind("compaction", {
       label: "A thread was combined with compaction",
       fix: {
         advice: `Choose one of the two. To let the API compact, ${WITHOUT_THREAD}. To keep using threads, write the summary yourself, and create a new thread from it without the earlier thinking. ${IN_TOOL_RUNNER}`,
       },
     }),
-    kind("token_count", {
+    createKind("token_count", {
       label: "A token count was sent with `thread`",
       fix: { advice: `To count tokens, ${WITHOUT_THREAD}.` },
     }),

@@ -1,5 +1,6 @@
+import { KEEP_DELIBERATE_REMOVAL } from "../fixes/shared";
 import { tellInstead } from "../fixes/tell-instead";
-import { textKinds } from "../kinds/text-kinds";
+import { createTextKinds } from "../kinds/text-kinds";
 import { separateTimes } from "../kinds/times";
 import { defineEdit } from "../rule";
 
@@ -10,11 +11,10 @@ export default defineEdit({
   retestNeeds: [],
   recipes: { reserialised: ["jsonb"] },
   separateActs: separateTimes,
-  kinds: textKinds("the first message"),
+  kinds: createTextKinds("the first message"),
   fix: (subject) =>
     tellInstead(subject, {
       advice: "Render the first message once and resend that copy. Put updates in the newest user message.",
-      onlyRemoved:
-        "A deliberate removal stays, and all thinking after it must go. If it was not meant, store the first message as it was sent and resend that copy.",
+      onlyRemoved: `${KEEP_DELIBERATE_REMOVAL} Otherwise, store the first message as it was sent and resend that copy.`,
     }),
 });

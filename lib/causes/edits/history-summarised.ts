@@ -1,5 +1,5 @@
-import { compactOnServer } from "../fixes/shared";
-import { INSIDE_LOOP, turnsWere } from "../kinds/cut-kinds";
+import { compactOnServer } from "../fixes/make-room";
+import { createTurnsKind, INSIDE_LOOP } from "../kinds/cut-kinds";
 import { defineEdit } from "../rule";
 
 const TITLE = "The oldest turns were replaced by a summary";
@@ -11,7 +11,10 @@ export default defineEdit({
   retestNeeds: [],
   recipes: { turns: ["summarising"] },
   exercises: "compaction",
-  kinds: [INSIDE_LOOP, turnsWere("replaced by a summary at the start of the history", TITLE)],
+  kinds: [INSIDE_LOOP, createTurnsKind("replaced by a summary at the start of the history", TITLE)],
   fix: (subject) =>
-    compactOnServer(subject, "With your own summary, keep no earlier turns, or strip the thinking of those that you keep."),
+    compactOnServer(
+      subject,
+      "If you write the summary yourself, keep no earlier turns, or strip the thinking of those that you keep.",
+    ),
 });

@@ -1,16 +1,19 @@
 import { blocksIn } from "@/lib/analysis/judge/judgement";
 import { contentIn } from "@/lib/analysis/read/history";
-import { compactOnServer } from "../fixes/shared";
-import { INSIDE_LOOP, PRUNED, turnsWere } from "../kinds/cut-kinds";
+import { compactOnServer } from "../fixes/make-room";
+import { createTurnsKind, INSIDE_LOOP, PRUNED } from "../kinds/cut-kinds";
 import { defineEdit, type Edit } from "../rule";
 
 const TITLE = "The oldest turns were cut";
 
-/** In a tool loop a sliding window takes calls and results too. Pruning skips other content, or leaves the calls' thinking. */
+/**
+ * Tells pruning from a sliding window, since inside a tool loop both remove only calls and results. Pruning removes them from
+ * several places, or keeps the thinking that came with the removed calls.
+ */
 function isPruning({ changes, request }: Edit): boolean {
-  const gone = new Set(changes.flatMap(({ before }) => before.map(({ hash }) => hash)));
+  const removedHashes = new Set(changes.flatMap(({ before }) => before.map(({ hash }) => hash)));
   const keepsThinking = blocksIn(request.judgement).some(({ block }) =>
-    contentIn(block.reply.turn.messages).some(({ hash }) => gone.has(hash)),
+    contentIn(block.reply.turn.messages).some(({ hash }) => removedHashes.has(hash)),
   );
   return changes.length > 1 || keepsThinking;
 }
@@ -25,7 +28,7 @@ export default defineEdit({
   kinds: [
     INSIDE_LOOP,
     { ...PRUNED, is: (edit) => PRUNED.is(edit) && isPruning(edit) },
-    turnsWere("cut from the start of the history", TITLE),
+    createTurnsKind("cut from the start of the history", TITLE),
   ],
   fix: (subject) =>
     compactOnServer(

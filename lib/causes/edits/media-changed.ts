@@ -1,20 +1,23 @@
 import type { ChangedContent } from "@/lib/analysis/diff/change";
 import { excerpt } from "@/lib/base/words";
 import { mediaIn } from "@/lib/log/content-text";
-import { asSentBefore, clearOnServer, keepEdit } from "../fixes/shared";
+import { clearOnServer } from "../fixes/make-room";
+import { keepEdit, resendMessages } from "../fixes/shared";
 import { defineEdit, type Edit, type Remedy } from "../rule";
 
 const OTHER_SOURCE = "An image or document changed its kind of source";
 
-const sourcesIn = (side: ChangedContent[]): string[] => side.flatMap(({ read }) => mediaIn(read())).map(({ source }) => source);
-const sourceOf = (side: ChangedContent[]): string => sourcesIn(side)[0] ?? "";
+/** The source type of each image or document, such as "base64" or "url". */
+const listSourceTypes = (contents: ChangedContent[]): string[] =>
+  contents.flatMap(({ read }) => mediaIn(read())).map(({ source }) => source);
+const readSourceType = (contents: ChangedContent[]): string => listSourceTypes(contents)[0] ?? "";
 
-function keepOrClear(edit: Edit): Remedy {
+function fixRemovedMedia(edit: Edit): Remedy {
   if (edit.changes.every(({ before }) => before[0]?.type === "tool_result"))
     return clearOnServer(edit, "Keep sending old images, and let the server clear old tool results with the images in them.");
   return keepEdit(
     edit,
-    "An eviction stays, and all thinking after it must go. To keep that thinking, go on sending old media, by `file_id` where the platform has the Files API, or return it from a tool, whose results `clear_tool_uses_20250919` can clear.",
+    "If you remove old media, remove all thinking after it too. To keep that thinking, go on sending old media, by `file_id` where the platform has the Files API, or return it from a tool, whose results `clear_tool_uses_20250919` can clear.",
   );
 }
 
@@ -28,20 +31,20 @@ export default defineEdit({
     {
       id: "removed",
       makesRoom: "clears_content",
-      is: ({ change }) => sourcesIn(change.after).length < sourcesIn(change.before).length,
-      label: "An old image or document was evicted",
-      fix: keepOrClear,
+      is: ({ change }) => listSourceTypes(change.after).length < listSourceTypes(change.before).length,
+      label: "An old image or document was removed",
+      fix: fixRemovedMedia,
     },
     {
       id: "source",
-      is: ({ change }) => sourceOf(change.before) !== sourceOf(change.after),
+      is: ({ change }) => readSourceType(change.before) !== readSourceType(change.after),
       label: OTHER_SOURCE,
       say: ({ change }) =>
-        `${OTHER_SOURCE} from ${excerpt(sourceOf(change.before), 20)} to ${excerpt(sourceOf(change.after), 20)}`,
+        `${OTHER_SOURCE} from ${excerpt(readSourceType(change.before), 20)} to ${excerpt(readSourceType(change.after), 20)}`,
     },
     { id: "replaced", is: () => true, label: "An image or document was re-encoded or replaced" },
   ],
-  fix: asSentBefore(
+  fix: resendMessages(
     "Resize or re-encode media before it is first sent, then send the same bytes from the same kind of source every time: stable base64, or a `file_id` where the platform has the Files API.",
   ),
 });

@@ -1,7 +1,7 @@
-import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes/shared";
+import { KEEP_DELIBERATE_REMOVAL, REPLAY_AS_RETURNED, resendMessages } from "../fixes/shared";
 import { tellInstead } from "../fixes/tell-instead";
 import { SUMMARY_EDITED } from "../kinds/content-kinds";
-import { textKinds } from "../kinds/text-kinds";
+import { createTextKinds } from "../kinds/text-kinds";
 import { defineEdit } from "../rule";
 
 export default defineEdit({
@@ -10,13 +10,12 @@ export default defineEdit({
   arisesIn: "request",
   retestNeeds: [],
   recipes: { reserialised: ["jsonb"] },
-  kinds: [SUMMARY_EDITED, ...textKinds("an earlier message")],
+  kinds: [SUMMARY_EDITED, ...createTextKinds("an earlier message")],
   fix(subject) {
-    if (subject.changes.every(({ before }) => before[0]?.role === "assistant")) return asSentBefore(REPLAY_AS_RETURNED);
+    if (subject.changes.every(({ before }) => before[0]?.role === "assistant")) return resendMessages(REPLAY_AS_RETURNED);
     return tellInstead(subject, {
       advice: "Leave sent messages as they are, and add the correction at the end, in the role that the message had.",
-      onlyRemoved:
-        "A deliberate removal stays, and all thinking after it must go. If it was not meant, store each message as it was sent and resend that copy.",
+      onlyRemoved: `${KEEP_DELIBERATE_REMOVAL} Otherwise, store each message as it was sent and resend that copy.`,
       lead: "Correction to an earlier message:\n",
     });
   },

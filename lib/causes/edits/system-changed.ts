@@ -1,7 +1,7 @@
 import { adviseOnInstruction } from "../features";
-import { storeAsSent } from "../fixes/shared";
+import { KEEP_DELIBERATE_REMOVAL, resendChangedParts } from "../fixes/shared";
 import { tellInstead } from "../fixes/tell-instead";
-import { textKinds } from "../kinds/text-kinds";
+import { createTextKinds } from "../kinds/text-kinds";
 import { separateTimes } from "../kinds/times";
 import { defineEdit } from "../rule";
 
@@ -30,20 +30,20 @@ export default defineEdit({
     {
       id: "hoisted",
       is: ({ changes }) => changes.some(({ act }) => act === "hoisted"),
-      label: "A system-role message was hoisted into the system prompt",
+      label: "A system-role message was moved into the system prompt",
       fix: (edit) =>
-        storeAsSent(
+        resendChangedParts(
           edit,
-          "Leave system-role messages in `messages`, where they were sent. A framework or gateway moved this one into `system`.",
+          "Leave system-role messages in `messages`, where they were sent. A framework or gateway moved this message into `system`.",
         ),
     },
-    ...textKinds("the system prompt"),
+    ...createTextKinds("the system prompt"),
   ],
   fix(subject) {
-    const place = adviseOnInstruction(subject.request);
+    const howToInstruct = adviseOnInstruction(subject.request);
     return tellInstead(subject, {
-      advice: `Freeze \`system\` when the session starts. When something changes, ${place}.`,
-      onlyRemoved: `A deliberate removal stays, and all thinking after it must go. To withdraw an instruction and keep the thinking, freeze \`system\` and ${place}.`,
+      advice: `Freeze \`system\` when the session starts. When something changes, ${howToInstruct}.`,
+      onlyRemoved: `${KEEP_DELIBERATE_REMOVAL} To withdraw an instruction and keep the thinking, freeze \`system\` and ${howToInstruct}.`,
     });
   },
 });

@@ -1,5 +1,5 @@
-import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes/shared";
-import { textKinds } from "../kinds/text-kinds";
+import { REPLAY_AS_RETURNED, resendMessages } from "../fixes/shared";
+import { createTextKinds } from "../kinds/text-kinds";
 import { defineEdit } from "../rule";
 
 export default defineEdit({
@@ -8,6 +8,6 @@ export default defineEdit({
   arisesIn: "request",
   retestNeeds: [],
   recipes: { reserialised: ["jsonb"] },
-  kinds: textKinds("an old tool call's input"),
-  fix: asSentBefore(`${REPLAY_AS_RETURNED} Validate an input and fill in its defaults on a copy.`),
+  kinds: createTextKinds("an old tool call's input"),
+  fix: resendMessages(`${REPLAY_AS_RETURNED} Validate an input and fill in its defaults on a copy.`),
 });

@@ -3,41 +3,50 @@ import { asObject, type Json } from "@/lib/base/json";
 import { groupBy } from "@/lib/base/maps";
 import { counted, excerpt, whole } from "@/lib/base/words";
 import { LONGEST_TOOL_NAME, toolNameOf } from "@/lib/model/blocks";
-import { storeAsSent } from "../fixes/shared";
+import { resendChangedParts } from "../fixes/shared";
 import { changeToolsInMessage } from "../fixes/tool-changes";
-import { everyChange, secretKind } from "../kinds/content-kinds";
+import { createSecretKind, matchEveryChange } from "../kinds/content-kinds";
 import { defineEdit, type Edit, type Kind } from "../rule";
 
-function sayOfList({ between, changes }: Edit): string {
+/** The label for an edit to several tools, which gives counts in place of names. */
+function describeList({ between, changes }: Edit): string {
   const [before = 0, after = 0] = between?.map(({ exchange }) => exchange.tools.tools.length) ?? [];
-  return before === after
-    ? `${whole(changes.length)} entries of the tool list changed`
-    : `${counted(before, "tool")} became ${whole(after)}`;
+  if (before === after) return `${whole(changes.length)} entries of the tool list changed`;
+  if (after > 0) return `The tool list ${after > before ? "grew" : "shrank"} from ${whole(before)} to ${counted(after, "tool")}`;
+  if (before === 1) return "The only tool was removed";
+  return before === 2 ? "Both tools were removed" : `All ${whole(before)} tools were removed`;
 }
 
-function toolWas(verb: string, kind: Change["kind"]): Kind<Edit> {
-  const say = (edit: Edit): string => {
-    if (edit.changes.length > 1) return sayOfList(edit);
+/** The kind for an edit whose changes are all of one sort. Its id is also the verb in its labels. */
+function createToolKind(id: "added" | "removed" | "edited", changeKind: Change["kind"]): Kind<Edit> {
+  function say(edit: Edit): string {
+    if (edit.changes.length > 1) return describeList(edit);
     const definition = asObject((edit.change.after[0] ?? edit.change.before[0])?.read());
+    const noun = definition.type === "mcp_toolset" ? "MCP toolset" : "tool";
+    const tool = `${noun} "${excerpt(toolNameOf(definition), LONGEST_TOOL_NAME)}"`;
     const field = edit.change.path.split(".")[2];
-    const tool = `${definition.type === "mcp_toolset" ? "MCP toolset" : "tool"} "${excerpt(toolNameOf(definition), LONGEST_TOOL_NAME)}"`;
-    return field ? `The ${excerpt(field, 30)} of the ${tool} changed` : `The ${tool} was ${verb}`;
-  };
-  return { id: verb, is: ({ changes }) => changes.every((change) => change.kind === kind), label: `A tool was ${verb}`, say };
+    return field ? `The ${excerpt(field, 30)} of the ${tool} changed` : `The ${tool} was ${id}`;
+  }
+  return { id, is: ({ changes }) => changes.every(({ kind }) => kind === changeKind), label: `A tool was ${id}`, say };
 }
 
-/** The key of a list in the schema that has the same members in another order, where that is all that changed. */
+function stringifySorted(value: Json | undefined): string {
+  return JSON.stringify(value, (_, member) =>
+    Array.isArray(member) ? member.map((item) => stringifySorted(item)).sort() : member,
+  );
+}
+
+/** If a change only reorders lists in a tool's schema, returns the key of the first such list, such as "required". */
 function findShuffledList({ before: [old], after: [current], path }: Change): string | undefined {
-  const sorted = (tool: Json | undefined): string =>
-    JSON.stringify(tool, (_, value) => (Array.isArray(value) ? value.map((member) => sorted(member)).sort() : value));
   const [, , field, ...keys] = path.split(".");
-  const isShuffled = old && current && field === "input_schema" && sorted(old.read()) === sorted(current.read());
+  const isShuffled =
+    old && current && field === "input_schema" && stringifySorted(old.read()) === stringifySorted(current.read());
   return isShuffled ? keys.findLast((key) => !/^\d+$/.test(key)) : undefined;
 }
 
 const SCHEMA_SHUFFLED: Kind<Edit> = {
   id: "schema_shuffled",
-  is: everyChange((change) => findShuffledList(change) !== undefined),
+  is: matchEveryChange((change) => findShuffledList(change) !== undefined),
   label: "A list in a tool's schema changed its order",
   say({ change, changes }) {
     const tool = `"${excerpt(toolNameOf(asObject(change.after[0]?.read())), LONGEST_TOOL_NAME)}"`;
@@ -45,7 +54,7 @@ const SCHEMA_SHUFFLED: Kind<Edit> = {
     return `Only the order of a list (\`${excerpt(findShuffledList(change) ?? "", 40)}\`) in the schema of the tool ${tool}${others} changed`;
   },
   fix: (edit) =>
-    storeAsSent(
+    resendChangedParts(
       edit,
       "Sort lists such as `required` and `enum` when you build a schema, or build it once. The API compares lists in order, and a set or a map can give another order each time.",
     ),
@@ -58,15 +67,14 @@ export default defineEdit({
   retestNeeds: [],
   recipes: { added: ["tools"], removed: ["tools"], emptied: ["tools"], mixed: ["tools"] },
   exercises: "late_tool",
-  when: "before",
   separateActs: (changes) => [...groupBy(changes, (change) => findShuffledList(change) !== undefined).values()],
   kinds: [
-    secretKind("a tool's definition"),
+    createSecretKind("a tool's definition"),
     {
       id: "emptied",
       is: ({ between }) => between?.[1].exchange.tools.tools.length === 0,
-      label: "All tools were taken away",
-      say: sayOfList,
+      label: "All tools were removed",
+      say: describeList,
       fix: {
         advice: "Keep sending the same tools, and turn tool use off with `tool_choice` instead.",
         steps: [
@@ -76,10 +84,10 @@ export default defineEdit({
       },
     },
     SCHEMA_SHUFFLED,
-    toolWas("added", "added"),
-    toolWas("removed", "removed"),
-    toolWas("edited", "changed"),
-    { id: "mixed", is: () => true, label: "Tools were added, removed or edited", say: sayOfList },
+    createToolKind("added", "added"),
+    createToolKind("removed", "removed"),
+    createToolKind("edited", "changed"),
+    { id: "mixed", is: () => true, label: "Tools were added, removed or edited", say: describeList },
   ],
   fix: changeToolsInMessage,
 });

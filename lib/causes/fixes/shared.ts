@@ -1,16 +1,21 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { BETAS } from "@/lib/model/betas";
-import { offers } from "../features";
+import { messagesUpTo } from "@/lib/analysis/read/history";
+import { BETAS, opens } from "@/lib/model/betas";
+import { canUse } from "../features";
 import type { FixStep } from "../fix-steps";
 import type { Remedy, Subject } from "../rule";
 
-/** The parts of fixes that several causes share. None of them quotes text that an edit took out, as it may be a secret. */
+/**
+ * Building blocks for fixes. An edit has two basic fixes: undo it, which keeps the thinking valid (`resendMessages`,
+ * `resendChangedParts`), or keep it and give up the thinking after it (`keepEdit`). No fix quotes text that an edit removed,
+ * because that text may be a secret.
+ */
 
 export const RESEND: FixStep = { do: "resend", part: "messages" };
 
-export const IF_DELIBERATE = "If text was taken out on purpose, the removal stays and all thinking after it must go.";
+export const KEEP_DELIBERATE_REMOVAL = "If the removal was deliberate, keep it and remove all thinking after it.";
 
+/** A placeholder in a snippet, which stands in for the removed instruction's text. */
 export const WITHDRAWAL = "<say here which earlier instruction no longer applies>";
 
 export const REPLAY_AS_RETURNED =
@@ -19,99 +24,70 @@ export const REPLAY_AS_RETURNED =
 export const JOIN_PIECES =
   "Join the pieces into the one block that the reply had, with all its text and its signature. When you assemble a stream, add every `thinking_delta` and the `signature_delta` to the block with the same `index`.";
 
-export const asSentBefore = (advice: string): Remedy => ({ advice, steps: [RESEND] });
+/** Undoes an edit to the messages. */
+export const resendMessages = (advice: string): Remedy => ({ advice, steps: [RESEND] });
 
-/** Sends each part that changed as it was. */
-export function storeAsSent({ changes }: Subject, advice: string): Remedy {
-  return { advice, steps: [...new Set(changes.map(({ part }) => part))].map((part) => ({ do: "resend", part })) };
+/** Undoes an edit in each part that it changed: `system`, `tools` or `messages`. */
+export function resendChangedParts({ changes }: Subject, advice: string): Remedy {
+  const parts = new Set(changes.map(({ part }) => part));
+  return { advice, steps: [...parts].map((part) => ({ do: "resend", part })) };
 }
 
-/** The edit stands, so the thinking after it cannot. */
+/** Leaves the edit in place, and removes the thinking that it invalidated. */
 export function keepEdit({ changes }: Subject, advice: string): Remedy {
-  const fromMessage = Math.max(
-    0,
-    changes.reduce((first, { messageIndex }) => Math.min(first, messageIndex), Infinity),
-  );
-  return { advice, steps: changes.length > 0 ? [{ do: "drop_thinking", fromMessage }] : [] };
+  if (changes.length === 0) return { advice, steps: [] };
+  const firstChanged = changes.reduce((first, { messageIndex }) => Math.min(first, messageIndex), Infinity);
+  // A change to `system` or `tools` has the message index -1.
+  return { advice, steps: [{ do: "drop_thinking", fromMessage: Math.max(0, firstChanged) }] };
 }
 
-export const asUserText = (text: string): FixStep => ({ do: "add_to_user", blocks: [{ type: "text", text }] });
+export const addUserText = (text: string): FixStep => ({ do: "add_to_user", blocks: [{ type: "text", text }] });
 
-/** In the strongest form that the model takes. The text must be the operator's: ours, or from `system` or a system-role message. */
-export function instruction(text: string, request: AnalysedRequest): FixStep {
-  return offers("systemMessages", request) ? { do: "append", message: { role: "system", content: text } } : asUserText(text);
+/**
+ * Adds an instruction as a system-role message, or as user text where the request cannot have one. The text gets the operator's
+ * authority, so it must be our own wording or come from `system` or a system-role message, never from a user or a tool.
+ */
+export function addInstruction(text: string, request: AnalysedRequest): FixStep {
+  return canUse("systemMessages", request) ? { do: "append", message: { role: "system", content: text } } : addUserText(text);
 }
 
-/** The same, for one turn. */
-export function reminder(text: string, request: AnalysedRequest): Required<Pick<Remedy, "steps" | "betaHeaders">> {
-  if (!offers("turnScoped", request)) return { steps: [asUserText(text)], betaHeaders: [] };
+/** Like `addInstruction`, for an instruction that applies only until the next user message. */
+export function addReminder(text: string, request: AnalysedRequest): Required<Pick<Remedy, "steps" | "betaHeaders">> {
+  if (!canUse("turnScoped", request)) return { steps: [addUserText(text)], betaHeaders: [] };
   return {
     steps: [{ do: "append", message: { role: "system", clear_at: "next_user_message", content: text } }],
     betaHeaders: [BETAS.clearAt],
   };
 }
 
-const CLEARING = { type: "clear_tool_uses_20250919", prefix: "clear_tool_uses", header: BETAS.contextEditing };
-const COMPACTING = { type: "compact_20260112", prefix: "compact_", header: BETAS.thresholdCompaction };
-type ContextEdit = typeof CLEARING | typeof COMPACTING;
-
-const ownEditsOf = ({ exchange }: Subject): Json[] => asArray(asObject(exchange.params.context_management).edits);
-const uses = (subject: Subject, { prefix }: ContextEdit): boolean =>
-  ownEditsOf(subject).some((edit) => String(asObject(edit).type).startsWith(prefix));
-const canCompactAtThreshold = ({ request }: Subject): boolean => offers("thresholdCompaction", request);
-
-/** The request's own context edits stay. Two fixes that both need the server get the same list, so neither replaces the other's. */
-function withContextEdits(subject: Subject, advice: string, wanted: ContextEdit[]): Remedy {
-  const added = wanted.filter((edit) => !uses(subject, edit));
-  const edits = [...ownEditsOf(subject), ...added.map(({ type }) => ({ type }))];
-  const fields: JsonObject = { context_management: { ...asObject(subject.exchange.params.context_management), edits } };
-  return { advice, steps: [RESEND, { do: "set", fields }], betaHeaders: added.map(({ header }) => header) };
-}
-
-export function clearOnServer(subject: Subject, advice: string): Remedy {
-  const { request, exchange, beside } = subject;
-  if (!offers("contextEditing", request))
-    return asSentBefore(
-      `${advice} Context editing (\`clear_tool_uses_20250919\`) does that, but not in a message thread: send no \`thread\` with it. In the SDK's tool runner, set \`thread: false\`.`,
-    );
-  // A request for a summary cannot have context edits.
-  if (uses(subject, CLEARING) || isObject(exchange.params.compaction))
-    return asSentBefore(`${advice} Context editing (\`clear_tool_uses_20250919\`) does that.`);
-  const apart = beside.asksForSummaries
-    ? " Leave `context_management` out of your requests for a summary, which the API refuses with it."
-    : "";
-  return withContextEdits(
-    subject,
-    advice + apart,
-    beside.compactsOnServer && canCompactAtThreshold(subject) ? [CLEARING, COMPACTING] : [CLEARING],
-  );
-}
-
-/** A request for a summary is refused with these. */
-function barsSummary({ context_management, stop_sequences, output_config, tool_choice }: JsonObject): boolean {
-  const forced = ["any", "tool"].includes(String(asObject(tool_choice).type));
-  return Boolean(context_management || stop_sequences || asObject(output_config).format) || forced;
-}
-
-/** `ownWay` says how the client can go on doing it itself. */
-export function compactOnServer(subject: Subject, ownWay: string): Remedy {
-  const { request, exchange, beside } = subject;
-  const clearing = "To clear only old tool results, use context editing (`clear_tool_uses_20250919`) instead.";
-  if (beside.clearsOnServer && canCompactAtThreshold(subject) && !isObject(exchange.params.compaction))
-    return withContextEdits(
-      subject,
-      `Let the API write a summary when the context grows, in the same \`context_management\` that clears old tool results. The API refuses on-demand \`compaction\` beside it. ${ownWay}`,
-      [CLEARING, COMPACTING],
-    );
-  if (!offers("onDemandCompaction", request) || barsSummary(exchange.params) || beside.clearsOnServer)
-    return keepEdit(subject, `${ownWay} This request cannot use on-demand compaction. ${clearing}`);
-  return {
-    advice: `Let the API write a summary, which keeps the thinking of later turns valid. ${ownWay} ${clearing}`,
-    steps: [RESEND, { do: "compact" }],
-    betaHeaders: [BETAS.onDemandCompaction],
-  };
+/** Moves a system-role message behind the last user message before the next reply. If there is none yet, leaves it out for now. */
+export function moveAfterUserMessage({ exchange, detail }: Subject<{ path: string }>, advice: string): Remedy {
+  const from = Number(detail.path.split(".")[1]);
+  const later = messagesUpTo(exchange.history).slice(from + 1);
+  const replyIndex = later.findIndex(({ role }) => role === "assistant");
+  const beforeReply = replyIndex < 0 ? later : later.slice(0, replyIndex);
+  const userIndex = beforeReply.findLastIndex(({ role }) => role === "user");
+  if (userIndex < 0) return { advice, steps: [{ do: "remove", path: detail.path }] };
+  return { advice, steps: [{ do: "move_message", from, to: from + 1 + userIndex }] };
 }
 
 export function fallBackOnServer(advice: string): Remedy {
   return { advice, steps: [{ do: "set", fields: { fallbacks: "default" } }], betaHeaders: [BETAS.fallback] };
+}
+
+/** The fix for a beta header that did not reach the API. `advice` is used unless the log shows that the client did send it. */
+export function sendBeta({ exchange: { logged } }: Subject, header: string, advice: string): Remedy {
+  if (!logged.betas || !opens(logged.betas, header)) return { advice, betaHeaders: [header] };
+  return {
+    advice:
+      "The logged request has the header, so the client needs no change: a gateway or proxy on the way dropped it. Configure the gateway to forward `anthropic-beta` unchanged.",
+    betaHeaders: [header],
+  };
+}
+
+/** Wraps a fix that changes a setting or adds a beta header, since the API refuses both in the middle of a message thread. */
+export function warnIfMidThread({ exchange }: AnalysedRequest, remedy: Remedy): Remedy {
+  if (exchange.continuesId === null) return remedy;
+  const caution = "A thread cannot change its settings or beta headers, so apply this from the request that creates the thread.";
+  return { ...remedy, advice: `${remedy.advice} ${caution}` };
 }

@@ -4,55 +4,68 @@ import { asArray, asObject, asString } from "@/lib/base/json";
 import { blocksOf } from "@/lib/model/blocks";
 import type { FixStep } from "../fix-steps";
 import type { Remedy, Subject } from "../rule";
-import { asUserText, IF_DELIBERATE, instruction, keepEdit, storeAsSent, WITHDRAWAL } from "./shared";
+import { addInstruction, addUserText, keepEdit, resendChangedParts, WITHDRAWAL } from "./shared";
 
-/** The fix for text that was rewritten in place: leave it, and say what is new at the end, with the authority that it had. */
+/**
+ * The fix for text that was rewritten in place: send the old text again, and tell the model what is new at the end of the
+ * conversation. If `system` went from "Today is May 1." to "Today is May 2.", the fix resends the first and appends a system-role
+ * message with the second.
+ *
+ * Invariant: new text keeps its role. A user's words never become a system-role message.
+ */
 
-/** Of text blocks, and of those in a system-role message. */
-function wordsIn(side: ChangedContent[]): string {
-  const blocks = side.flatMap(({ type, read }) => (type === "message" ? blocksOf(asObject(read()).content) : read()));
+const IF_TEXT_WAS_REMOVED = "If text was taken out on purpose, keep it out and remove all thinking after that point.";
+
+/** The text of text blocks, including those inside a system-role message. */
+function joinText(contents: ChangedContent[]): string {
+  const blocks = contents.flatMap(({ type, read }) => (type === "message" ? blocksOf(asObject(read()).content) : read()));
   return blocks.flatMap((block) => asString(asObject(block).text) ?? []).join("\n");
 }
 
-function newsFrom(role: string, changes: Change[]): News {
-  const sideOf = (side: "before" | "after"): ChangedContent[] =>
-    changes.flatMap((change) => change[side]).filter((own) => own.role === role);
-  return newsIn(wordsIn(sideOf("before")), wordsIn(sideOf("after")));
+/** The lines that the changes add in one role, and whether they withdraw any. */
+function findNews(role: string, changes: Change[]): News {
+  const readSide = (side: "before" | "after"): string =>
+    joinText(changes.flatMap((change) => change[side]).filter((content) => content.role === role));
+  return newsIn(readSide("before"), readSide("after"));
 }
 
-export const withdrawsText = (changes: Change[]): boolean => ["system", "user"].some((role) => newsFrom(role, changes).withdraws);
+/** Whether the changes remove system or user text and put nothing in its place. */
+export const withdrawsText = (changes: Change[]): boolean => ["system", "user"].some((role) => findNews(role, changes).withdraws);
 
-/** What a system-role message gained beside its text: tool changes, or an effort level. */
-function newDirectives({ before: [old], after: [current] }: Change): FixStep[] {
+/** Appends what a system-role message gained other than text: tool changes, or an effort level. */
+function appendNewDirectives({ before: [old], after: [current] }: Change): FixStep[] {
   if (current?.type !== "message" || current.role !== "system") return [];
-  const [was, is] = [asObject(old?.read()), asObject(current.read())];
-  const known = new Set(asArray(was.content).map((block) => JSON.stringify(block)));
-  const content = asArray(is.content).filter((block) => asObject(block).type !== "text" && !known.has(JSON.stringify(block)));
-  const output_config = JSON.stringify(was.output_config) === JSON.stringify(is.output_config) ? undefined : is.output_config;
+  const oldMessage = asObject(old?.read());
+  const newMessage = asObject(current.read());
+  const oldBlocks = new Set(asArray(oldMessage.content).map((block) => JSON.stringify(block)));
+  const content = asArray(newMessage.content).filter(
+    (block) => asObject(block).type !== "text" && !oldBlocks.has(JSON.stringify(block)),
+  );
+  const configChanged = JSON.stringify(oldMessage.output_config) !== JSON.stringify(newMessage.output_config);
+  const output_config = configChanged ? newMessage.output_config : undefined;
   return content.length > 0 || output_config ? [{ do: "append", message: { role: "system", content, output_config } }] : [];
 }
 
-interface Wording {
+interface Advice {
   advice: string;
-  /** Where nothing new is said. */
+  /** Replaces `advice` when the edit only removed text, so that there is nothing to tell the model. */
   onlyRemoved: string;
-  /** What a user's new words start with. */
+  /** Put in front of new user text. */
   lead?: string;
 }
 
-export function tellInstead(subject: Subject, { advice, onlyRemoved, lead = "" }: Wording): Remedy {
+export function tellInstead(subject: Subject, { advice, onlyRemoved, lead = "" }: Advice): Remedy {
   const { changes, request } = subject;
-  const [operator, user] = [newsFrom("system", changes), newsFrom("user", changes)];
-  const directives = changes.flatMap(newDirectives);
+  const operator = findNews("system", changes);
+  const user = findNews("user", changes);
+  const directives = changes.flatMap(appendNewDirectives);
   const withdraws = operator.withdraws || user.withdraws;
-  if (withdraws && operator.lines.length + user.lines.length + directives.length === 0) return keepEdit(subject, onlyRemoved);
+  const addsNothing = operator.lines.length + user.lines.length + directives.length === 0;
+  if (withdraws && addsNothing) return keepEdit(subject, onlyRemoved);
 
-  const instructions = [...operator.lines, ...(operator.withdraws ? [WITHDRAWAL] : [])];
-  const steps = [
-    ...(storeAsSent(subject, advice).steps ?? []),
-    ...(user.lines.length > 0 ? [asUserText(lead + user.lines.join("\n"))] : []),
-    ...(instructions.length > 0 ? [instruction(instructions.join("\n"), request)] : []),
-    ...directives,
-  ];
-  return { advice: withdraws ? `${advice} ${IF_DELIBERATE}` : advice, steps };
+  const instructions = operator.withdraws ? [...operator.lines, WITHDRAWAL] : operator.lines;
+  const steps = resendChangedParts(subject, advice).steps ?? [];
+  if (user.lines.length > 0) steps.push(addUserText(lead + user.lines.join("\n")));
+  if (instructions.length > 0) steps.push(addInstruction(instructions.join("\n"), request));
+  return { advice: withdraws ? `${advice} ${IF_TEXT_WAS_REMOVED}` : advice, steps: [...steps, ...directives] };
 }

@@ -1,30 +1,35 @@
 import type { ChangedContent } from "@/lib/analysis/diff/change";
 import { counted } from "@/lib/base/words";
 import { isToolCall } from "@/lib/model/blocks";
-import { asSentBefore, clearOnServer } from "../fixes/shared";
+import { clearOnServer } from "../fixes/make-room";
+import { resendMessages } from "../fixes/shared";
 import type { Edit, Kind } from "../rule";
 
-/** The kinds of the causes that take turns out of the history. */
+/** Kinds shared by the causes that remove turns: `history_truncated`, `history_summarised` and `turns_removed`. */
 
-const gone = ({ changes }: Edit): ChangedContent[] => changes.flatMap(({ before }) => before);
+const listRemoved = ({ changes }: Edit): ChangedContent[] => changes.flatMap(({ before }) => before);
+const isOnlyPruning = ({ changes }: Edit): boolean => changes.every(({ act }) => act === "pruned");
 
-export function turnsWere(how: string, label: string): Kind<Edit> {
-  const say = (edit: Edit): string | null => {
-    const before = gone(edit);
-    const replies = before.filter(({ role }, index) => role === "assistant" && before[index - 1]?.role !== "assistant").length;
-    const which = edit.changes.every(({ act }) => act === "pruned") ? " (old tool calls with their results)" : "";
-    return replies > 0 ? `${counted(replies, "turn")}${which} ${replies === 1 ? "was" : "were"} ${how}` : null;
-  };
+/** The catch-all kind. `participle` ends "3 turns were …", as in "cut from the start of the history". */
+export function createTurnsKind(participle: string, label: string): Kind<Edit> {
+  function say(edit: Edit): string | null {
+    const removed = listRemoved(edit);
+    // A run of assistant content is one turn.
+    const turns = removed.filter(({ role }, index) => role === "assistant" && removed[index - 1]?.role !== "assistant").length;
+    if (turns === 0) return null;
+    const which = isOnlyPruning(edit) ? " (old tool calls with their results)" : "";
+    return `${counted(turns, "turn")}${which} ${turns === 1 ? "was" : "were"} ${participle}`;
+  }
   return { id: "turns", makesRoom: "cuts_turns", absorbs: ["tool_calls_pruned"], is: () => true, label, say };
 }
 
 export const PRUNED: Kind<Edit> = {
   id: "tool_calls_pruned",
   makesRoom: "clears_content",
-  is: ({ changes }) => changes.every(({ act }) => act === "pruned"),
+  is: isOnlyPruning,
   label: "Old tool calls were removed with their results",
   say(edit) {
-    const calls = gone(edit).filter(({ type = "" }) => isToolCall(type)).length;
+    const calls = listRemoved(edit).filter(({ type = "" }) => isToolCall(type)).length;
     return calls === 1
       ? "An old tool call was removed with its result"
       : `${counted(calls, "old tool call")} were removed with their results`;
@@ -36,17 +41,17 @@ export const PRUNED: Kind<Edit> = {
     ),
 };
 
-/** A call without its result, a result without its call, or a loop whose first reply is gone with the loop's only thinking. */
-function splitsLoop({ exchange: { error } }: Edit): boolean {
+/** Whether the API's 400 shows that the cut separated a tool call from its result, or a running tool loop from its thinking. */
+function splitsToolLoop({ exchange: { error } }: Edit): boolean {
   return error?.kind === "thinking_expected" || (error?.kind === "message_shape" && /tool_?(use|result)/i.test(error.message));
 }
 
 export const INSIDE_LOOP: Kind<Edit> = {
   id: "inside_loop",
   makesRoom: "cuts_turns",
-  is: splitsLoop,
+  is: splitsToolLoop,
   label: "The history was cut inside a tool loop",
-  fix: asSentBefore(
-    "Cut or summarise only between tool loops, at a message that the user wrote. Keep a running tool loop whole: the API needs its first reply with that reply's thinking, and every call with its result. Removing thinking does not mend this 400.",
+  fix: resendMessages(
+    "Cut or summarise only between tool loops, at a message that the user wrote. Keep a running tool loop whole: the API needs its first reply with that reply's thinking, and every call with its result. Removing thinking does not fix this 400.",
   ),
 };

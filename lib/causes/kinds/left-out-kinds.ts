@@ -1,34 +1,35 @@
 import { type JudgedTurn, turnsOf } from "@/lib/analysis/judge/judgement";
 import { areAdjacent } from "@/lib/analysis/read/history";
-import { asSentBefore } from "../fixes/shared";
+import { resendMessages } from "../fixes/shared";
 import type { Kind, Subject } from "../rule";
 
-/** The kinds that both ways of leaving out thinking share: a gap in the chain, and stripping. */
+/** Kinds shared by the two causes that leave thinking blocks out: `thinking_gap` and `thinking_stripped`. */
 
-function splitsRun({ stripped, blocks }: JudgedTurn): boolean {
-  return stripped.some((gone) =>
-    blocks.some(({ block }) => block.reply === gone.reply && areAdjacent(gone.origin, block.origin)),
+/** Whether the turn replays one thinking block and omits the block right next to it. */
+function splitsAdjacentBlocks({ stripped, blocks }: JudgedTurn): boolean {
+  return stripped.some((omitted) =>
+    blocks.some(({ block }) => block.reply === omitted.reply && areAdjacent(omitted.origin, block.origin)),
   );
 }
 
 export const ADJACENT_SPLIT: Kind<Subject<null>> = {
   id: "adjacent_split",
   absorbs: [""],
-  is: ({ request }) => turnsOf(request.judgement, "troubled").some(splitsRun),
+  is: ({ request }) => turnsOf(request.judgement, "troubled").some(splitsAdjacentBlocks),
   label: "One of two adjacent thinking blocks was left out",
-  fix: asSentBefore(
-    "Thinking blocks with nothing between them are checked together: send all of them or none. One with empty text is complete, as its signature carries the reasoning.",
+  fix: resendMessages(
+    "The API verifies adjacent thinking blocks together, so send all of them or none. Send a block with empty text too, as its signature carries the reasoning.",
   ),
 };
 
 export const REDACTED_LEFT_OUT: Kind<Subject<null>> = {
   id: "redacted_left_out",
   is({ request }) {
-    const gone = turnsOf(request.judgement, "troubled").flatMap(({ stripped }) => stripped);
-    return gone.length > 0 && gone.every(({ origin }) => origin.thinking.redacted);
+    const omitted = turnsOf(request.judgement, "troubled").flatMap(({ stripped }) => stripped);
+    return omitted.length > 0 && omitted.every(({ origin }) => origin.thinking.redacted);
   },
   label: "A `redacted_thinking` block was left out",
-  fix: asSentBefore(
+  fix: resendMessages(
     "Send `redacted_thinking` blocks back too, with their `data`, in their place. Look for code that keeps only the types of block that it knows.",
   ),
 };

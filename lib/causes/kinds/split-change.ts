@@ -2,27 +2,31 @@ import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
 import { asObject } from "@/lib/base/json";
 
 const isText = ({ read }: ChangedContent): boolean => typeof asObject(read()).text === "string";
-const joinTexts = (side: ChangedContent[]): string => side.map(({ read }) => asObject(read()).text).join("\n");
+const joinTexts = (contents: ChangedContent[]): string => contents.map(({ read }) => asObject(read()).text).join("\n");
+const removeWhitespace = (text: string): string => text.replace(/\s/g, "");
 
 /**
- * Tells two acts in one change of text apart, as two changes in a row. `applyFirstAct` gives an earlier block's text with only
- * the first act done to it. If that is all of the change or none of it, the change stays whole.
+ * Splits a change that did two things into two consecutive changes, by constructing the text between them. With a new date and
+ * a new rule, "May 1" → "May 2\nBe brief." becomes "May 1" → "May 2" and "May 2" → "May 2\nBe brief."
+ *
+ * `applyFirstEdit` returns an old block's text with only the first edit made. If that is the whole change, or none of it, the
+ * change is returned as it is.
  */
 export function splitChange(
   change: Change,
-  applyFirstAct: (before: string, after: string) => string,
+  applyFirstEdit: (before: string, after: string) => string,
 ): [first: Change, ...second: Change[]] {
   if (change.after.length === 0 || ![...change.before, ...change.after].every(isText)) return [change];
   const after = joinTexts(change.after);
-  const between = change.before.flatMap((old): ChangedContent[] => {
-    const text = applyFirstAct(joinTexts([old]), after);
+  const halfway = change.before.flatMap((old): ChangedContent[] => {
+    const text = applyFirstEdit(joinTexts([old]), after);
     return text === "" ? [] : [{ role: old.role, type: old.type, read: () => ({ ...asObject(old.read()), text }) }];
   });
-  const isBetween = (side: ChangedContent[]): boolean =>
-    joinTexts(between).replace(/\s/g, "") === joinTexts(side).replace(/\s/g, "");
-  if (between.length === 0 || isBetween(change.before) || isBetween(change.after)) return [change];
+  const equalsHalfway = (contents: ChangedContent[]): boolean =>
+    removeWhitespace(joinTexts(halfway)) === removeWhitespace(joinTexts(contents));
+  if (halfway.length === 0 || equalsHalfway(change.before) || equalsHalfway(change.after)) return [change];
   return [
-    { ...change, after: between },
-    { ...change, before: between, act: undefined },
+    { ...change, after: halfway },
+    { ...change, before: halfway, act: undefined },
   ];
 }

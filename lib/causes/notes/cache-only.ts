@@ -11,29 +11,34 @@ import { canonical } from "@/lib/model/canonical";
 import { rewrittenTokens } from "@/lib/model/usage";
 import { defineCheck, type Subject } from "../rule";
 
+/** A way in which a request can differ from its parent that the prompt cache notices and thinking signatures do not. */
 interface Difference {
   name: string;
   advice: string;
-  /** Its path, where the request has it. */
+  /** The path of the difference, if the request has it. */
   find(exchange: Exchange, link: ParentLink): string | null | false;
 }
 
-const spelled = (value: Json | undefined): string => JSON.stringify(canonical(value ?? null));
+const stringifyCanonical = (value: Json | undefined): string => JSON.stringify(canonical(value ?? null));
 
-/** `counted` gives what counts of a parameter, with its default filled in. */
-function parameter(path: string, advice: string, counted = (value?: Json): Json | undefined => value): Difference {
-  const of = ({ params }: Exchange): string => spelled(counted(params[path]));
-  return { name: `the ${path} parameter`, advice, find: (exchange, { parent }) => of(exchange) !== of(parent) && path };
+/** A change to a top-level parameter. `normalise` fills in its default, or removes the parts that do not matter. */
+function compareParameter(path: string, advice: string, normalise = (value?: Json): Json | undefined => value): Difference {
+  const readValue = ({ params }: Exchange): string => stringifyCanonical(normalise(params[path]));
+  return {
+    name: `the ${path} parameter`,
+    advice,
+    find: (exchange, { parent }) => readValue(exchange) !== readValue(parent) && path,
+  };
 }
 
-const keep = (path: string): string => `Keep \`${path}\` the same for the whole conversation.`;
+const adviseKeeping = (path: string): string => `Keep \`${path}\` the same for the whole conversation.`;
 const THINKING = "Send the same `thinking` on every request of a conversation, tool continuations included.";
-const thinkingMode = ({ params }: Exchange): Json[] => [
+const readThinkingMode = ({ params }: Exchange): Json[] => [
   asObject(params.thinking).type ?? null,
   asObject(params.thinking).budget_tokens ?? null,
 ];
 
-/** In the order of the prompt. Each is documented to cost cache. */
+/** Differences that are documented to invalidate the cache, in the order that they appear in the prompt. */
 const CERTAIN: Difference[] = [
   {
     name: "the order of the tools, or of keys in a schema,",
@@ -44,13 +49,14 @@ const CERTAIN: Difference[] = [
     name: "the thinking parameter",
     advice: THINKING,
     find(exchange, { parent }) {
-      const [before, after] = [thinkingMode(parent), thinkingMode(exchange)];
-      // Leaving it out means one mode on some models and another on others.
-      return before[0] !== null && after[0] !== null && spelled(before) !== spelled(after) && "thinking";
+      const before = readThinkingMode(parent);
+      const after = readThinkingMode(exchange);
+      // An absent `thinking` means different modes on different models, so only two explicit modes are compared.
+      return before[0] !== null && after[0] !== null && stringifyCanonical(before) !== stringifyCanonical(after) && "thinking";
     },
   },
-  parameter("speed", keep("speed"), (speed) => speed ?? "standard"),
-  parameter("tool_choice", keep("tool_choice"), (choice) => choice ?? { type: "auto" }),
+  compareParameter("speed", adviseKeeping("speed"), (speed) => speed ?? "standard"),
+  compareParameter("tool_choice", adviseKeeping("tool_choice"), (choice) => choice ?? { type: "auto" }),
   {
     name: "the order of keys in a tool call's input",
     advice: "Store and replay a tool call's input with its keys in the order that the API gave them.",
@@ -61,40 +67,40 @@ const CERTAIN: Difference[] = [
   },
 ];
 
-const hashesOf = (message: Message): string => pluck(contentIn([message]), "hash").join();
+const joinHashes = (message: Message): string => pluck(contentIn([message]), "hash").join();
 
-function textsOf(message: Message): string {
+function joinTexts(message: Message): string {
   const objects = objectsIn(blocksOf(message.read().content));
   return JSON.stringify(objects.flatMap(({ text, content }) => [text, content].filter((value) => typeof value === "string")));
 }
 
-/** A thread continuation sends neither part. */
-const respelled = (part: "system" | "tools", a: Exchange, b: Exchange): string | false =>
+/** Compares a part exactly as it was sent. A thread continuation sends neither part, so it is skipped. */
+const compareRawPart = (part: "system" | "tools", a: Exchange, b: Exchange): string | false =>
   a.continuesId === null && b.continuesId === null && a.logged[part] !== b.logged[part] && part;
 
-const betasOf = ({ logged }: Exchange): string | undefined => logged.betas?.toSorted().join();
+const joinBetas = ({ logged }: Exchange): string | undefined => logged.betas?.toSorted().join();
 
-/** These may cost cache, so they are named only where it was lost and nothing else differs. */
+/** Differences that may invalidate the cache. They are reported only if the cache was lost and nothing else explains it. */
 const POSSIBLE: Difference[] = [
-  parameter("thinking", THINKING),
-  parameter("output_config", keep("output_config"), (config) => ({ ...asObject(config), effort: null })),
-  ...["output_format", "context_management", "inference_geo"].map((path) => parameter(path, keep(path))),
+  compareParameter("thinking", THINKING),
+  compareParameter("output_config", adviseKeeping("output_config"), (config) => ({ ...asObject(config), effort: null })),
+  ...["output_format", "context_management", "inference_geo"].map((path) => compareParameter(path, adviseKeeping(path))),
   {
     name: "the set of beta headers",
     advice: "Send the same beta headers on every request of a conversation.",
     find: (exchange, { parent }) =>
-      ![exchange, parent].some(({ logged }) => logged.betas === null) && betasOf(exchange) !== betasOf(parent) && "betas",
+      ![exchange, parent].some(({ logged }) => logged.betas === null) && joinBetas(exchange) !== joinBetas(parent) && "betas",
   },
   {
     name: "a deferred tool, a default or a cache_control marker in the tools",
     advice: "Send the same `tools` on every request, deferred ones included.",
-    find: (exchange, { parent }) => respelled("tools", exchange, parent),
+    find: (exchange, { parent }) => compareRawPart("tools", exchange, parent),
   },
   {
-    name: "the spelling of the system prompt, or its cache_control markers,",
+    name: "the formatting of the system prompt, or its cache_control markers,",
     advice: "Send `system` exactly as it was first sent, with its whitespace and markers.",
     find: (exchange, { parent }) =>
-      exchange.system.attribution === parent.system.attribution && respelled("system", exchange, parent),
+      exchange.system.attribution === parent.system.attribution && compareRawPart("system", exchange, parent),
   },
   {
     name: "whitespace at the edges of a text block",
@@ -103,7 +109,7 @@ const POSSIBLE: Difference[] = [
       const current = messagesUpTo(history);
       const index = messagesUpTo(parent.history).findIndex((old, at) => {
         const now = current[at] ?? old;
-        return now !== old && hashesOf(now) === hashesOf(old) && textsOf(now) !== textsOf(old);
+        return now !== old && joinHashes(now) === joinHashes(old) && joinTexts(now) !== joinTexts(old);
       });
       return index >= 0 && `messages.${index}`;
     },
@@ -112,28 +118,28 @@ const POSSIBLE: Difference[] = [
 
 type Detail = Pick<Difference, "name" | "advice">;
 
-const distinct = ({ details }: Subject<Detail>, key: keyof Detail): string[] => [
+const listDistinct = ({ details }: Subject<Detail>, key: keyof Detail): string[] => [
   ...new Set(details.map((detail) => detail[key])),
 ];
 
 export default defineCheck<Detail>({
-  title: "A change that costs only cache",
+  title: "A change affects only the prompt cache",
   checkName: "Cache stability",
   severity: "note",
   arisesIn: "request",
   cacheLoss: "cache_only",
   retestNeeds: [],
   detect({ exchange, link, edits, loss }) {
-    // Another model has another cache.
+    // Each model has its own cache, so after a model switch no other difference matters.
     if (!link || exchange.kind !== "turn" || exchange.model !== link.parent.model) return null;
-    const lost = edits.length === 0 && !loss.brokeCache && rewrittenTokens(link.parent.usage, exchange.usage) > 0;
-    for (const { name, advice, find } of lost ? [...CERTAIN, ...POSSIBLE] : CERTAIN) {
+    const lostWithoutEdit = edits.length === 0 && !loss.brokeCache && rewrittenTokens(link.parent.usage, exchange.usage) > 0;
+    for (const { name, advice, find } of lostWithoutEdit ? [...CERTAIN, ...POSSIBLE] : CERTAIN) {
       const path = find(exchange, link);
       if (path) return { path, name, advice };
     }
     return null;
   },
-  say: (subject) => `${capitalised(distinct(subject, "name").join(" and "))} changed`,
-  effect: "That costs prompt cache and no thinking.",
-  fix: (subject) => ({ advice: distinct(subject, "advice").join(" ") }),
+  say: (subject) => `${capitalised(listDistinct(subject, "name").join(" and "))} changed`,
+  effect: "That invalidates the prompt cache, but harms no thinking.",
+  fix: (subject) => ({ advice: listDistinct(subject, "advice").join(" ") }),
 });

@@ -17,6 +17,6 @@ export default defineCheck<{ names: string[] }>({
     const names = listed(new Set(details.flatMap((detail) => detail.names)));
     return `A gateway changed ${names} in ${counted(details.length, "call")}`;
   },
-  effect: "Both of its sides are logged, so each call counts once and is judged as the API got it.",
+  effect: "Both sides of the gateway are logged, so each call counts once and is judged as the API received it.",
   fix: null,
 });

@@ -1,5 +1,5 @@
 import { firstRespelled } from "@/lib/analysis/diff/parent-diff";
-import { at, defineCheck } from "../rule";
+import { defineCheck, hitAt } from "../rule";
 
 export default defineCheck({
   title: "An image or document URL changed",
@@ -8,7 +8,7 @@ export default defineCheck({
   arisesIn: "request",
   cacheLoss: "cache_only",
   retestNeeds: [],
-  detect: ({ link }) => link && at(firstRespelled(link, "mediaUrls")),
-  effect: "The API compares the bytes behind it, which a log cannot show.",
+  detect: ({ link }) => link && hitAt(firstRespelled(link, "mediaUrls")),
+  effect: "The API compares the bytes that the URL points to, which a log cannot show.",
   fix: { advice: "If the bytes behind the URL can change, send base64 or a file_id." },
 });

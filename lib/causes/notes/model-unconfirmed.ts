@@ -25,6 +25,6 @@ export default defineCheck<{ model: string | null }>({
   },
   effect: ({ rules }) =>
     rules.caveat ??
-    `Its prefixes are compared as if it checked them, with no model drop predicted and no price (table of ${TABLE_DATE}).`,
+    `Its requests are judged as if it verified thinking against the conversation. No loss from a model switch is predicted, and it has no price (table of ${TABLE_DATE}).`,
   fix: { advice: "Add or correct the model in the file that PREFIXSCOPE_MODELS names." },
 });

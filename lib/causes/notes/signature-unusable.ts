@@ -2,29 +2,29 @@ import { type JudgedBlock, troublesIn, turnsOf } from "@/lib/analysis/judge/judg
 import { defineCheck } from "../rule";
 
 export default defineCheck<{ reused: boolean }>({
-  title: "Signatures that prove nothing",
+  title: "The signatures are duplicated or empty",
   checkName: "Usable signatures",
   severity: "note",
   arisesIn: "request",
   cacheLoss: "none",
   retestNeeds: [],
   follow() {
-    let noted = false;
+    let isReported = false;
     return ({ judgement }) => {
-      const turns = noted || !troublesIn(judgement).has("opaque") ? [] : turnsOf(judgement, "troubled");
+      const turns = isReported || !troublesIn(judgement).has("opaque") ? [] : turnsOf(judgement, "troubled");
       const block: JudgedBlock | undefined = turns
         .flatMap(({ blocks }) => blocks)
         .find(({ opaque }) => opaque === "reused" || opaque === "unsigned");
-      noted ||= block !== undefined;
+      isReported ||= block !== undefined;
       return block && { path: block.placed.path, reused: block.opaque === "reused" };
     };
   },
   say: ({ detail }) =>
-    detail.reused ? "Different thinking blocks bear the same signature" : "This model leaves its signatures empty",
+    detail.reused ? "Different thinking blocks have the same signature" : "This model leaves its signatures empty",
   effect: ({ detail }) =>
     detail.reused
       ? "A test stub does that, and the API never does, so these blocks cannot be judged."
-      : "It is not Claude and takes such blocks back, so nothing is broken. Claude would refuse them.",
+      : "The model is not Claude and accepts such blocks, so nothing is broken. Claude would refuse them.",
   fix: ({ detail }) => ({
     advice: detail.reused
       ? "Have the stub give each block a signature of its own."

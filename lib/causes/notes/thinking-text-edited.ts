@@ -1,6 +1,6 @@
 import { succeeded } from "@/lib/analysis/judge/judgement";
-import { asSentBefore, REPLAY_AS_RETURNED } from "../fixes/shared";
-import { everyChange } from "../kinds/content-kinds";
+import { REPLAY_AS_RETURNED, resendMessages } from "../fixes/shared";
+import { matchEveryChange } from "../kinds/content-kinds";
 import { defineEdit } from "../rule";
 
 export default defineEdit(
@@ -13,7 +13,7 @@ export default defineEdit(
     kinds: [
       {
         id: "key_missing",
-        is: everyChange((change, { textOf }) =>
+        is: matchEveryChange((change, { readText: textOf }) =>
           textOf(change).fields.some(({ keys, after }) => keys[0] === "thinking" && typeof after !== "string"),
         ),
         label: "A thinking block was replayed without its `thinking` key",
@@ -21,18 +21,19 @@ export default defineEdit(
           succeeded(exchange)
             ? "The API accepted the request, so perhaps only the logger left the key out."
             : "The API refuses such a block, unless only the logger left the key out.",
-        fix: asSentBefore(
+        fix: resendMessages(
           "Send the `thinking` key with every block, as an empty string where the reply had one. Look for a serialiser that leaves out empty values.",
         ),
       },
       {
         id: "trimmed",
-        is: everyChange((change, { textOf }) => textOf(change).before.trim() === textOf(change).after.trim()),
+        is: matchEveryChange((change, { readText: textOf }) => textOf(change).before.trim() === textOf(change).after.trim()),
         label: "The whitespace around a block's thinking text was trimmed",
       },
     ],
-    effect: "Its signature is intact. The documentation says that this is refused, though live requests have passed.",
-    fix: asSentBefore(`${REPLAY_AS_RETURNED} Do not trim, shorten or scrub thinking text: leave a block out whole instead.`),
+    effect:
+      "The block's signature is intact. The documentation says that the API refuses edited thinking, though live requests have passed.",
+    fix: resendMessages(`${REPLAY_AS_RETURNED} Do not trim, shorten or scrub thinking text: leave a block out whole instead.`),
   },
   "note",
 );

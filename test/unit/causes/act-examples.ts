@@ -90,7 +90,7 @@ function fromElsewhere() {
 
 const halved = (agent: Agent) => agent.turn({ content: [agent.thinking(), worded(agent, "Reading it."), agent.call()] });
 const ADJACENT = "One of two adjacent thinking blocks was left out";
-const NOT_STORED = ", and not stored with it, was gone";
+const NOT_STORED = ", but not stored, went missing";
 
 export const ACTS: Catalogue = {
   system_changed: {
@@ -120,15 +120,22 @@ export const ACTS: Catalogue = {
             .turn()
             .edit((b) => (b.system = "Mode: edit\nBe brief."))
             .turn(),
-        { fix: ["Mode: edit", "no longer applies", "the removal stays"] },
+        { fix: ["Mode: edit", "no longer applies", "keep it out"] },
       ),
     ],
   },
   tools_changed: {
     finds: [
-      edit("added", "2 tools became 10", "tools.2", 4, (b) => b.tools.push(...[..."abcdefgh"].map((name) => tool(name))), {
-        fix: ['"name": "a"', '"name": "h"'],
-      }),
+      edit(
+        "added",
+        "The tool list grew from 2 to 10 tools",
+        "tools.2",
+        4,
+        (b) => b.tools.push(...[..."abcdefgh"].map((name) => tool(name))),
+        {
+          fix: ['"name": "a"', '"name": "h"'],
+        },
+      ),
       example("added", 'The tool "deploy" was added', "tools.0", 1, () =>
         chat(chat(new Agent({ tools: [] })).edit((b) => b.tools.push(tool("deploy")))),
       ),
@@ -190,17 +197,12 @@ export const ACTS: Catalogue = {
   },
   tool_result_changed: {
     finds: [
-      example(
-        "not_stored",
-        `Context that was added to the newest tool result${NOT_STORED}`,
-        "messages.2.content.0.content",
-        2,
-        () =>
-          decorating(
-            ([block], turn) =>
-              block.content && Object.assign(block, { content: `${block.content}\n<hint>${9 - turn} steps are left.</hint>` }),
-            (agent) => agent.turn(),
-          ),
+      example("not_stored", `Context that was sent with a tool result${NOT_STORED}`, "messages.2.content.0.content", 2, () =>
+        decorating(
+          ([block], turn) =>
+            block.content && Object.assign(block, { content: `${block.content}\n<hint>${9 - turn} steps are left.</hint>` }),
+          (agent) => agent.turn(),
+        ),
       ),
       example(
         "cleared",
@@ -224,12 +226,8 @@ export const ACTS: Catalogue = {
         (turn) => `[${9 + turn}:0${turn}] `,
         (turn) => `${["Refunds take days.", "Shipping is free.", "Cards never expire.", "Ask us."][turn]}\n\n`,
       ].map((wrapper) =>
-        example(
-          "not_stored",
-          `Context that was added to the newest user message${NOT_STORED}`,
-          "messages.0.content.0.text",
-          3,
-          () => decorating(([block], turn) => Object.assign(block, { text: wrapper(turn) + block.text })),
+        example("not_stored", `Context that was sent with a user message${NOT_STORED}`, "messages.0.content.0.text", 3, () =>
+          decorating(([block], turn) => Object.assign(block, { text: wrapper(turn) + block.text })),
         ),
       ),
       edit(
@@ -245,7 +243,7 @@ export const ACTS: Catalogue = {
       ),
       example(
         "not_stored",
-        `Context that was added to the newest user message${NOT_STORED}`,
+        `Context that was sent with a user message${NOT_STORED}`,
         "messages.0.content.0.text",
         3,
         () =>
@@ -254,7 +252,7 @@ export const ACTS: Catalogue = {
       ),
       example(
         "block_not_stored",
-        `A reminder or context block that was added to the newest user message${NOT_STORED}`,
+        `A reminder or context block that was sent with a user message${NOT_STORED}`,
         "messages.0.content.1",
         3,
         () => decorating((content, turn) => content.push(text(`Retrieved for you: policy ${turn}.`))),
@@ -268,7 +266,7 @@ export const ACTS: Catalogue = {
       ),
       edit(
         "tool_change_not_stored",
-        "A tool_removal that was sent once, and not stored, was gone",
+        "A tool_removal that was sent once, but not stored, went missing",
         "messages.5",
         2,
         unstore,
@@ -276,7 +274,7 @@ export const ACTS: Catalogue = {
       ),
       edit(
         "effort_not_stored",
-        "A per-message effort that was sent once, and not stored, was gone",
+        "A per-message effort that was sent once, but not stored, went missing",
         "messages.5",
         2,
         unstore,
@@ -284,7 +282,7 @@ export const ACTS: Catalogue = {
       ),
       edit("system_removed", "A system-role message was removed", "messages.5", 2, unstore, {
         ...directive({ content: "Be brief for now.", clear_at: "next_user_message" }),
-        fix: ["The API clears a turn-scoped one by itself"],
+        fix: ["The API clears a turn-scoped message by itself"],
       }),
     ],
   },
@@ -292,11 +290,11 @@ export const ACTS: Catalogue = {
     finds: [
       edit(
         "content",
-        "Content was inserted into the past",
+        "Content was inserted among earlier messages",
         "messages.1.content.1",
         3,
         (b) => b.messages[1].content.splice(1, 0, text("I made this up.")),
-        { fix: ["all thinking after it must go"] },
+        { fix: ["remove all thinking after it"] },
       ),
     ],
   },

@@ -137,7 +137,7 @@ export const BLOCKS: Catalogue = {
   report_disagrees: {
     finds: [
       {
-        label: "The API's report contradicts the verdict",
+        label: "The API's report contradicts our prediction",
         path: FIRST,
         also: ["system_changed"],
         play: () => new Agent().turn().edit(changeDate).turn({ input_transformations: [] }),

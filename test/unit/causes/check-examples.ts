@@ -67,7 +67,7 @@ const INLINE = {
   role: "system",
   content: [{ type: "tool_addition", tool: { type: "tool_definition", definition: tool("deploy") } }],
 };
-const MISPLACED = "A system-role message in the wrong place";
+const MISPLACED = "A system-role message is in the wrong place";
 
 const rejected = () => agent().turn().edit(changeDate).fail(bound(FIRST));
 
@@ -208,12 +208,12 @@ export const CHECKS: Catalogue = {
   forced_tool_choice: {
     finds: [
       found(
-        "Forced tool choice",
+        "The request forces a tool call",
         "tool_choice",
         sent({ tool_choice: { type: "tool", name: "run_tests" } }),
         "calling the run_tests tool",
       ),
-      found("Forced tool choice", "tool_choice", sent({ tool_choice: { type: "any" } }), "calling one of the tools"),
+      found("The request forces a tool call", "tool_choice", sent({ tool_choice: { type: "any" } }), "calling one of the tools"),
     ],
     passes: {
       "a model that takes it": sent({ model: LEGACY, tool_choice: { type: "any" } }),
@@ -243,7 +243,7 @@ export const CHECKS: Catalogue = {
     },
   },
   prefill: {
-    finds: [found("Prefilled reply", "messages.1", appended({ role: "assistant", content: "{" }))],
+    finds: [found("The request ends with a prefilled reply", "messages.1", appended({ role: "assistant", content: "{" }))],
     passes: {
       "a model that takes it": appended({ role: "assistant", content: "{" }, undefined, { model: LEGACY }),
       "a resumption": appended({ role: "assistant", content: "Half of" }, undefined, {
@@ -403,12 +403,12 @@ export const CHECKS: Catalogue = {
     },
   },
   clear_at_with_tool_changes: {
-    finds: [found("clear_at on a message with tool changes", "messages.1", appended({ ...SCOPED, content: [REMOVAL] }))],
+    finds: [found("A message with tool changes has clear_at", "messages.1", appended({ ...SCOPED, content: [REMOVAL] }))],
     passes: { "clear_at alone": appended(SCOPED), "a tool change alone": appended({ role: "system", content: [REMOVAL] }) },
   },
   system_message_in_tool_call: {
     finds: [
-      found("A system message inside a tool call", "messages.2", () =>
+      found("A system-role message came between a tool call and its result", "messages.2", () =>
         agent()
           .turn()
           .edit((b) => b.messages.splice(2, 0, SCOPED))
@@ -426,7 +426,7 @@ export const CHECKS: Catalogue = {
   compaction_in_tool_call: {
     finds: [
       refused(
-        found("Compaction in the middle of a tool call", "messages.1", () =>
+        found("Compaction was used in the middle of a tool call", "messages.1", () =>
           agent()
             .turn()
             .edit((b) => b.messages.pop())
@@ -446,8 +446,8 @@ export const CHECKS: Catalogue = {
   },
   priority_tier: {
     finds: [
-      found("Priority Tier", "service_tier", sent({ service_tier: "priority" })),
-      found("Priority Tier", "service_tier", () =>
+      found("The request uses Priority Tier", "service_tier", sent({ service_tier: "priority" })),
+      found("The request uses Priority Tier", "service_tier", () =>
         agent().turn({ usage: { input_tokens: 1, output_tokens: 1, service_tier: "priority" } }),
       ),
     ],
@@ -597,7 +597,7 @@ export const CHECKS: Catalogue = {
         asked({ model: ON_BEDROCK, compaction: { type: "summarize" } }),
       ),
       found(
-        "On-demand compaction is not available beside context_management",
+        "On-demand compaction is not available together with context_management",
         "compaction",
         asked({ compaction: { type: "summarize" }, context_management: { edits: [] } }),
       ),
@@ -618,7 +618,12 @@ export const CHECKS: Catalogue = {
     passes: { "an overload": () => agent().fail("Overloaded", 529), "a 400 that a finding explains": rejected },
   },
   rejected_body_resent: {
-    finds: [{ ...found("A rejected body was sent again", null, () => rejected().fail(bound(FIRST))), also: ["system_changed"] }],
+    finds: [
+      {
+        ...found("A rejected request was sent again unchanged", null, () => rejected().fail(bound(FIRST))),
+        also: ["system_changed"],
+      },
+    ],
     passes: {
       "a retry after an overload": () => agent().fail("Overloaded", 529).turn(),
       "a retry with drop_block": () =>
@@ -630,7 +635,7 @@ export const CHECKS: Catalogue = {
   drop_block_left_on: {
     finds: [
       {
-        ...found("drop_block hides one new edit after another", "thinking.block_binding.prefix_mismatch_behavior", () =>
+        ...found("drop_block is hiding several different edits", "thinking.block_binding.prefix_mismatch_behavior", () =>
           editing(
             changeDate,
             (b) => b.tools.pop(),

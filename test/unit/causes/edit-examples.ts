@@ -88,9 +88,9 @@ const FIXES = {
     ]),
   ),
   reserialised: "Serialise the value once",
-  redacted: "all thinking after it must go",
-  secret_removed: "A deliberate removal stays",
-  excised: "all thinking after it must go",
+  redacted: "remove all thinking after it",
+  secret_removed: "Keep the secret out",
+  excised: "remove all thinking after it",
 };
 
 /** Every way to edit a text, in the place that `play` puts it. */
@@ -149,7 +149,7 @@ export const EDITS: Catalogue = {
         fix: ['"content": "Be brief."'],
       }),
       edit("removed", "A block of the system prompt was removed", "system", 4, (b) => delete b.system, {
-        fix: ["A deliberate removal stays", "from messages.0 on"],
+        fix: ["If the removal was deliberate, keep it", "from messages.0 on"],
       }),
       edit(
         "resplit",
@@ -161,7 +161,7 @@ export const EDITS: Catalogue = {
       ),
       edit(
         "hoisted",
-        "A system-role message was hoisted into the system prompt",
+        "A system-role message was moved into the system prompt",
         "system.1",
         4,
         (b) => b.system.push(text(b.messages.splice(5, 1)[0].content)),
@@ -172,10 +172,10 @@ export const EDITS: Catalogue = {
   tools_changed: {
     finds: [
       edit("added", 'The tool "deploy" was added', "tools.2", 4, addTool, {
-        says: "added before turn 5",
+        says: "added at turn 5",
         fix: ['"tool_definition"', "inline-tools-2026-09-15"],
       }),
-      edit("added", "2 tools became 4", "tools.2", 4, (b) => b.tools.push(tool("deploy"), tool("revert"))),
+      edit("added", "The tool list grew from 2 to 4 tools", "tools.2", 4, (b) => b.tools.push(tool("deploy"), tool("revert"))),
       edit("added", 'The tool "deploy" was added', "tools.2", 4, addTool, {
         play: () => seasoned(addTool, undefined, Object.assign(new Agent(), { request: { url: BEDROCK } })),
         fix: ['"defer_loading": true', '"tool_reference"', "mid-conversation-tool-changes-2026-07-01"],
@@ -191,7 +191,7 @@ export const EDITS: Catalogue = {
         (b) => (b.tools[0].description = "Reads."),
         { fix: ['"description": "Reads."', "tool_definition"] },
       ),
-      edit("emptied", "2 tools became 0", "tools", 4, (b) => delete b.tools, { fix: ['"type": "none"'] }),
+      edit("emptied", "Both tools were removed", "tools", 4, (b) => delete b.tools, { fix: ['"type": "none"'] }),
       edit("mixed", "2 entries of the tool list changed", "tools.1", 4, (b) => (b.tools[1] = tool("deploy")), {
         fix: ['"tool_addition"', '"tool_removal"'],
       }),
@@ -279,17 +279,17 @@ export const EDITS: Catalogue = {
         3,
         (b) => (b.messages[2].content[2] = image("BBBB")),
       ),
-      edit("removed", "An old image or document was evicted", "messages.2.content.2", 3, (b) => b.messages[2].content.pop()),
+      edit("removed", "An old image or document was removed", "messages.2.content.2", 3, (b) => b.messages[2].content.pop()),
       edit(
         "removed",
-        "An old image or document was evicted",
+        "An old image or document was removed",
         "messages.2.content.2",
         3,
         (b) => (b.messages[2].content[2] = text("[image]")),
       ),
       edit(
         "removed",
-        "An old image or document was evicted",
+        "An old image or document was removed",
         "messages.4.content.0.content",
         2,
         (b) => b.messages[4].content[0].content.splice(1, 1, text("[image]")),
@@ -370,13 +370,15 @@ export const EDITS: Catalogue = {
     finds: [
       edit(
         "content",
-        "Content was inserted into the past",
+        "Content was inserted among earlier messages",
         "messages.4.content.1",
         2,
         (b) => b.messages[4].content.push(text("Remember the changelog.")),
         { fix: ["Remember the changelog."] },
       ),
-      edit("system", "A system-role message was inserted into the past", "messages.5", 2, (b) => b.messages.splice(5, 0, RULE)),
+      edit("system", "A system-role message was inserted among earlier messages", "messages.5", 2, (b) =>
+        b.messages.splice(5, 0, RULE),
+      ),
     ],
   },
   message_edited: {

@@ -62,7 +62,7 @@ export const NOTES: Catalogue = {
   attribution_block: {
     finds: [
       {
-        label: "An attribution block that varies",
+        label: "The attribution block in the system prompt changed",
         path: "system.0",
         play: attributed("https://gateway.example.com/v1/messages"),
       },
@@ -82,7 +82,7 @@ export const NOTES: Catalogue = {
   signature_unusable: {
     finds: [
       {
-        label: "Different thinking blocks bear the same signature",
+        label: "Different thinking blocks have the same signature",
         path: "messages.1.content.0",
         play: signing("test-signature"),
       },
@@ -116,7 +116,7 @@ export const NOTES: Catalogue = {
       {
         label: "A rule for claude-opus-5-6 is not confirmed",
         path: "model",
-        says: "Which other models' thinking it reads",
+        says: "Which other models' thinking",
         play: () => new Agent({ model: "claude-opus-5-6" }).turn(),
       },
     ],

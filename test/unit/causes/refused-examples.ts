@@ -74,7 +74,7 @@ export const REFUSED: Catalogue = {
         label: "What looks like a secret was taken out of a tool's definition",
         path: "tools.0.description",
         blocksLost: 1,
-        fix: ["A deliberate removal stays"],
+        fix: ["Keep the secret out"],
         play: () =>
           new Agent({ tools: [tool("read_file", { description: "Reads a file. Log in with sk-FAKE-0123456789 first." })] })
             .turn()
