@@ -138,12 +138,8 @@ export interface Rule<Detail, KindSubject = Subject<Detail>> extends CauseFacts 
   say?(subject: Subject<Detail>): string | null;
   /** Splits one request's changes into groups that become separate findings. Removed secrets are already split off. */
   separateActs?(changes: Change[]): Change[][];
-  /** Makes the message say "before turn 4" in place of "at turn 4". */
-  when?: "before";
   /** The message's second sentence, for a finding that harmed no block and got no 400. */
   effect?: ValueOrFunction<Subject<Detail>, string>;
-  /** Ends "3 thinking blocks were …", for blocks that never reached the API. */
-  fate?: string;
   /** How a diff marks an occurrence that has no text to compare. The default is "changed". */
   shownAs?: "added" | "removed";
   fix: ValueOrFunction<Subject<Detail>, Remedy> | null;

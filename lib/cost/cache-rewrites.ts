@@ -29,7 +29,7 @@ const EXPIRED = {
 const EXPIRED_BEFORE_THE_CHANGE = {
   ...EXPIRED,
   advice:
-    "Tokens before the change in a turn were lost too, because the cache entry that ended there had expired. Without the change, a longer entry would have been read.",
+    "The part of the prompt before a change was written again too, because the older cache entry for that part had expired. Without the change, the request would have read a newer, longer entry.",
 };
 
 const UNEXPLAINED = {
@@ -42,7 +42,7 @@ const UNEXPLAINED = {
 const BEFORE_THE_CHANGE = {
   ...UNEXPLAINED,
   advice:
-    "Tokens before the change in a turn were lost too, which the change does not explain. Either there was no cache_control marker within 20 blocks after them, or something downstream, such as a gateway, lost the cache.",
+    "The part of the prompt before a change was written again too, which the change does not explain. Either there was no cache_control marker within 20 blocks after that part, or something downstream, such as a gateway, lost the cache.",
 };
 
 const WITH_SYSTEM_MESSAGES =

@@ -1,7 +1,7 @@
 import cutCode from "./code.json" with { type: "json" };
 import { type Framework, MANIFESTS } from "./frameworks";
 import type { Need } from "./manifest";
-import { type Named, type Topic, topicsOf } from "./topics";
+import type { Topic } from "./topics";
 
 /** A fix in one framework's own code. A recipe holds no text from the log. */
 export interface Recipe {
@@ -31,8 +31,8 @@ const warnOfNeed = (need: Need): string =>
   `This code uses ${NEED_NAMES[need]}, which the logged request cannot use. Until that changes, follow the general fix.`;
 
 /** The framework's recipes for a finding, likeliest first. Topics that the framework has no recipe for are skipped. */
-export function recipesFor(finding: Named & { lacks?: Need[] }, framework: Framework): Recipe[] {
-  return topicsOf(finding).flatMap((topic) => {
+export function recipesFor(finding: { recipeTopics: Topic[]; lacks?: Need[] }, framework: Framework): Recipe[] {
+  return finding.recipeTopics.flatMap((topic) => {
     const wording = MANIFESTS[framework].topics[topic];
     const code = CODE[framework].code[topic];
     if (!wording || !code) return [];

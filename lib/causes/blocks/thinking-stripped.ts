@@ -41,7 +41,6 @@ export default defineCause<null>({
     REDACTED_LEFT_OUT,
     ADJACENT_SPLIT,
   ],
-  fate: "left out",
   shownAs: "removed",
   fix: resendMessages("Send every thinking block back, those with empty text too: the signature carries the reasoning."),
 });
