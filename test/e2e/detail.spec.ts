@@ -139,10 +139,7 @@ test("a model that the operator added is a target", async ({ page, ownServer }, 
   await expect(new Session(page).panel("Prediction").getByText("Broken", { exact: true })).toBeVisible();
 });
 
-test("each cost chart has its formula, a table and a CSV, in which log text is no formula", { tag: "@quick" }, async ({
-  page,
-  server,
-}) => {
+test("each cost chart has its formula, a table and a CSV, in which log text is no formula", async ({ page, server }) => {
   const log = agentLog({ name: "cost", turns: 6, model: "=1+1", body: datedPrompt([3]) });
   const session = await new Session(page).openLog(server, log, "?tab=cost");
   const files = [];
