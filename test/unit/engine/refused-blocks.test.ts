@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { repairRequest } from "@/lib/engine";
+import { repairRequestAt } from "@/lib/engine";
 import { ADAPTIVE, Agent, bound, changeDate, text } from "@/test/support/conversation";
 import { bothSides } from "@/test/support/gateway";
 import { judge } from "@/test/support/judge";
@@ -17,7 +17,7 @@ async function refusing(reply: (agent: Agent) => object[], fault: (content) => u
     .fail(error);
   const result = await judge(agent);
   const { examination } = result;
-  const repaired = repairRequest(examination.requests.at(-1), examination.content);
+  const repaired = repairRequestAt(examination, examination.requests.length - 1);
   return { ...result, content, repaired, fates: result.view.blocks.map(({ runs }) => runs.at(-1).fate) };
 }
 
@@ -75,7 +75,7 @@ test("a reshaped reply is not put back behind an edit, where it would fail again
   const agent = new Agent({ thinking: ADAPTIVE }).turns(2).edit(changeDate);
   delete agent.messages[3].content[0].thinking;
   const { examination } = await judge(agent.fail("messages.3.content.0.thinking.thinking: Field required"));
-  expect(repairRequest(examination.requests.at(-1), examination.content)).toMatchObject({
+  expect(repairRequestAt(examination, examination.requests.length - 1)).toMatchObject({
     restoredPaths: [],
     removedPaths: ["messages.1.content.0", "messages.3.content.0"],
   });
@@ -92,7 +92,7 @@ test("a reply that stripping emptied is put back", async () => {
   const { examination, findings } = await judge(
     agent.fail("messages.3: role 'system' must precede an 'assistant' message or end the array"),
   );
-  const { body } = repairRequest(examination.requests.at(-1), examination.content);
+  const { body } = repairRequestAt(examination, examination.requests.length - 1);
   expect(findings.map(({ kind }) => kind)).toEqual(["reply_emptied"]);
   expect(
     JSON.parse(body)

@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { hashOf } from "@/lib/base/hash";
-import { Examiner, editsOf, examine, groupRequests, turnsOf } from "@/lib/engine";
+import { Examiner, examine, groupRequests } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
 import { ContentStore } from "@/lib/log/content-store";
 import { chainsOf, messagesOf } from "@/lib/log/message-list";
@@ -36,20 +36,26 @@ const read = (lines) => readLogs([{ name: "log.jsonl", bytes: Readable.from([Buf
 
 function allThatShows(examination, log) {
   const requestIndex = examination.requests.length - 1;
+  const view = buildView(examination, []);
   const panes = [
     ...["request", "repair"].map((kind) => ({ kind, requestIndex })),
     ...[0, 3, 11].map((blockIndex) => ({ kind: "block", blockIndex, requestIndex })),
-    ...editsOf(examination)
-      .map((_, editIndex) => ({ kind: "edit", editIndex }))
-      .slice(-4),
+    ...view.edits.map((_, editIndex) => ({ kind: "edit", editIndex })).slice(-4),
     { kind: "compare", fromIndex: Math.max(0, requestIndex - 5), toIndex: requestIndex },
   ];
   return {
     report: buildReport(examination, { ...log, blocks: true }),
-    view: buildView(examination, []),
+    view,
     summary: buildSummary(examination),
     panes: panes.map((query) => answerQuery(examination, query)),
   };
+}
+
+/** The number of distinct nodes in all the requests' lists of verdicts. */
+function countJudgedTurns(requests) {
+  const turns = new Set();
+  for (const { judgement } of requests) for (let turn = judgement.last; turn; turn = turn.previous) turns.add(turn);
+  return turns.size;
 }
 
 /** Counts what the sharing in each stage affects. Tests cannot import the classes of the views, so a view is known by its field. */
@@ -62,7 +68,7 @@ function countObjects({ requests, replayOf }) {
   return {
     views: requests.filter(({ exchange }) => "original" in exchange.history).length,
     replays: replays.size,
-    judgedTurns: new Set(requests.flatMap(({ judgement }) => turnsOf(judgement))).size,
+    judgedTurns: countJudgedTurns(requests),
   };
 }
 
@@ -238,8 +244,7 @@ test.each([
     );
     const { requests, conversations } = examine(log, { models });
     expect(conversations.map(({ findings }) => findings.all.some((finding) => finding.cause === cause))).toEqual([true]);
-    const judged = new Set(requests.flatMap(({ judgement }) => turnsOf(judgement)));
-    return { nodes: log.content.nodeCount, verdicts: judged.size };
+    return { nodes: log.content.nodeCount, verdicts: countJudgedTurns(requests) };
   };
   const shortTurns = IS_THOROUGH ? 100 : 60;
   const short = await held(shortTurns);
