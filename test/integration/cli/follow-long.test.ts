@@ -30,7 +30,7 @@ test("a file past the import limits is followed, at each start, with each call s
   const log = repeat + [...chatLines(150, { name: session, session })].join("") + repeat;
   expect((await server.upload(log)).status).toBe(413);
   const file = scratch({ "a.jsonl": log })("a.jsonl");
-  const stored = async () => (await server.request("/api/sessions")).body.sessions.map(({ requests }) => requests);
+  const stored = async () => (await server.request("/api/sessions?q=long")).body.sessions.map(({ requests }) => requests);
 
   for (const requests of [302, 303]) {
     const { stop } = follow(server.url, file, SMALL_LIMITS);
