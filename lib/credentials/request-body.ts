@@ -8,7 +8,7 @@ import { computeShortDigest, MASK, maskPath, maskQuery } from "./request-head";
  *    hold a URL: `authorization_token`, `metadata.user_id`, and the `url` of an image, a document or an MCP server.
  * 2. `maskSettings` looks only beside the prompt, for what SDKs and gateways put there, such as `api_key` and `client_secret`.
  *
- * The passes are separate because an import hashes the settings between them, to give a request the key that it has always had.
+ * The passes are separate because an import stores each message apart from the settings, and a message needs only the first.
  * Each pass has a quick test on JSON text, so that most bodies need no parsing.
  */
 
