@@ -1,4 +1,4 @@
-import { isRefusedAsNewAccount } from "@/lib/report/enforcement";
+import { listRequests } from "@/lib/engine";
 import { applyGate, type Gate } from "../check/gate";
 import { type FinishedTestRun, formatNames } from "./finished-run";
 
@@ -20,11 +20,11 @@ function explainNoThinkingSentBack({ checked, coverage: { offeredTools, calledTo
 }
 
 function adviseOnRefusals({ checked: { survey } }: FinishedTestRun): string[] {
-  const { requests } = survey.examineWhole();
+  const requests = listRequests(survey.examineWhole());
   const advice: string[] = [];
-  if (requests.some(isRefusedAsNewAccount))
+  if (requests.some((request) => request.isRefusedAsNewAccount))
     advice.push("A 400 can hide later edits. With --account old the conversation goes on, and shows them too.");
-  const hasForeignSignature = requests.some(({ exchange, link }) => exchange.error?.kind === "signature_invalid" && !link);
+  const hasForeignSignature = requests.some(({ error, parent }) => error?.kind === "signature_invalid" && !parent);
   if (hasForeignSignature)
     advice.push(
       "The simulator accepts only thinking that it signed in this run. If the agent loaded a conversation from another run or from the real API, start it without saved conversations.",
