@@ -35,7 +35,9 @@ test("an edit gets the 400 of a new account, and the findings that check prints 
   const out = scratch()("run.jsonl");
   const { code, stdout, stderr } = await runTest(["--out", out, "--framework", "tool-runner"], "edit");
   expect(stderr).toContain("bound to a different conversation");
-  expect(stdout).toContain("recipe  Anthropic SDK tool runner: this usually comes from a `system` that is rebuilt for each runner");
+  expect(stdout).toContain(
+    "recipe  Anthropic SDK tool runner: this usually comes from a `system` that is rebuilt for each runner",
+  );
   expect(stdout).toContain((await runCommand(["check", "--framework", "tool-runner", out])).stdout);
   expect(stdout).toContain("A simulator wrote synthetic replies");
   expect(stdout).not.toContain("This account");
