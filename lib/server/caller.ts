@@ -43,7 +43,8 @@ function requirePerson(caller: Caller): void {
 
 export function requireAccount(caller: Caller): Extract<Caller, { kind: "user" }> {
   requirePerson(caller);
-  if (caller.kind !== "user") throw new ActionError(409, "no_team", "Local mode has no accounts, and needs no tokens.");
+  if (caller.kind !== "user")
+    throw new ActionError(409, "no_team", "This server runs without sign-in, so it has no accounts and needs no tokens.");
   return caller;
 }
 

@@ -19,6 +19,7 @@ function parseUrl(text: string | undefined): URL | null {
   return text !== undefined && URL.canParse(text) ? new URL(text) : null;
 }
 
+/** The origin in `PUBLIC_URL`, which is set when the server is behind a proxy. */
 export function publicOrigin(): string | null {
   return parseUrl(process.env.PUBLIC_URL)?.origin ?? null;
 }
@@ -42,7 +43,11 @@ export function foreignRefusal(request: { method?: string; headers: IncomingHttp
   }
   if (origin === undefined || READING_METHODS.has(request.method ?? "")) return null;
   if (parseUrl(origin)?.host === address.host || origin === publicOrigin()) return null;
-  return new ActionError(403, "foreign_origin", "Another website may not write here. Behind a proxy, set PUBLIC_URL.");
+  return new ActionError(
+    403,
+    "foreign_origin",
+    "This request came from another website, so it was refused. If the server is behind a proxy, set PUBLIC_URL.",
+  );
 }
 
 /** Behind a proxy only the last entry of `X-Forwarded-For` is trusted. The proxy added it, and the client wrote the rest. */

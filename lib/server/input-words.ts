@@ -57,7 +57,7 @@ function describeRequirement(issue: Issue): string {
     case "invalid_value":
       return `must be ${new Intl.ListFormat("en", { type: "disjunction" }).format(issue.values.map(String))}`;
     case "invalid_format":
-      return issue.format === "date" ? "must be a date, such as 2027-01-31" : "must have another form";
+      return issue.format === "date" ? "must be a date, such as 2027-01-31" : "is not in the expected format";
     case "unrecognized_keys":
       return `cannot have ${excerpt(issue.keys.map((key) => `“${key}”`).join(", "), 100)}`;
     default:
@@ -66,8 +66,8 @@ function describeRequirement(issue: Issue): string {
 }
 
 /**
- * A schema can set a message of its own. One that starts with a capital is a whole sentence ("Give a time."), and one in lower
- * case follows the field's name ("must be a model's id"). Otherwise `issue.message` is empty, and the sentence is built here.
+ * A schema can set a message of its own. If that starts with a capital it is a whole sentence ("Give a time."), and otherwise
+ * it follows the field's name ("must be a model's id"). Without such a message, the whole sentence is built here.
  */
 export function describeIssue(issue: Issue): string {
   const words = issue.message.replace(/\.$/, "") || describeRequirement(issue);

@@ -34,7 +34,7 @@ function toActionError(error: unknown, request: IncomingRequest): ActionError {
   console.error(`A ${request.method} request failed: ${describeFailure(error)}`);
   return isRetryable(error)
     ? new ActionError(503, "database_unavailable", "The database cannot be reached. Try again in a moment.")
-    : new ActionError(500, "internal", "The server failed. Its log says where.");
+    : new ActionError(500, "internal", "The server ran into an unexpected error. See its log for details.");
 }
 
 function toResponse(result: unknown): Response {

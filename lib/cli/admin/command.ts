@@ -31,14 +31,14 @@ export function registerAdmin(program: Command): void {
     new Option("--url <url>", "the server's address, for the link").env("PUBLIC_URL").default("http://127.0.0.1:3000");
 
   addSubcommand("list", "list the members").action((_options, command) => run(command, (actions) => actions.list()));
-  addSubcommand("invite <email>", "print a one-time link with which to join")
-    .addOption(new Option("--role <role>", "the newcomer's role").choices(ROLES).default("member"))
+  addSubcommand("invite <email>", "print a one-time link that lets this person join")
+    .addOption(new Option("--role <role>", "the new member's role").choices(ROLES).default("member"))
     .addOption(createUrlOption())
     .action((email, { role, url }, command) => run(command, (actions) => actions.invite(email, role, url)));
-  addSubcommand("set-role <email>", "make a member an admin, or the reverse")
+  addSubcommand("set-role <email>", "change a member's role to admin or member")
     .addArgument(new Argument("<role>").choices(ROLES))
     .action((email, role, _options, command) => run(command, (actions) => actions.setRole(email, role)));
-  addSubcommand("reset-password <email>", "end a member's password and sign-ins, and print a one-time link to choose a new one")
+  addSubcommand("reset-password <email>", "clear a member's password, sign them out, and print a one-time link to set a new one")
     .addOption(createUrlOption())
     .action((email, { url }, command) => run(command, (actions) => actions.resetPassword(email, url)));
   addSubcommand("copy-database", "copy the embedded database into the empty one at DATABASE_URL").action(copyDatabase);

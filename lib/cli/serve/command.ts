@@ -6,9 +6,9 @@ export function registerServe(program: Command): void {
     .command("serve")
     .description("run the dashboard")
     .addOption(
-      new Option("--port <number>", "port to listen on; 0 takes a free one").env("PORT").default(3000).argParser(parsePort),
+      new Option("--port <number>", "port to listen on; 0 picks a free port").env("PORT").default(3000).argParser(parsePort),
     )
-    .option("--host <address>", "address to listen on; any but loopback needs --team", "127.0.0.1")
+    .option("--host <address>", "address to listen on; an address that other machines can reach needs --team", "127.0.0.1")
     .addOption(dataOption())
     .option("--team", "require sign-in", false)
     .addOption(new Option("--dev", "compile pages as they change").default(false).hideHelp())

@@ -74,10 +74,10 @@ export class Staging {
     }
   }
 
-  /** Throws if the import was cancelled, or swept away as abandoned. Its staged rows are then gone too. */
+  /** Throws if `discardImport` or the sweep has removed the import. Its staged rows are then gone too. */
   async requireNotDiscarded(tx: Tx): Promise<void> {
     const [row] = await tx.select({ id: imports.id }).from(imports).where(eq(imports.id, this.upload.importId));
-    if (!row) throw new Error("The import was discarded as abandoned.");
+    if (!row) throw new Error("The import was cancelled, or discarded as abandoned.");
   }
 
   hasRowsFor(fresh: LoggedRequest[]): boolean {

@@ -27,7 +27,7 @@ const MESSAGES: Record<FailureReason, string> = {
   conflict: "The database cancelled the work because it conflicted with another transaction.",
   database_unavailable: "The database could not be reached, or its disk was full.",
   out_of_memory: "The server or its database ran out of memory. If that goes on, give them more.",
-  internal: "Prefixscope itself failed. The server's log says where.",
+  internal: "Prefixscope ran into an unexpected error. See the server's log for details.",
 };
 
 const REASONS_BY_CODE = new Map<string, FailureReason>([

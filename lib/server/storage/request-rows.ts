@@ -21,6 +21,7 @@ export function toRow(request: LoggedRequest): Omit<RequestRow, "id"> {
   return { key, importId, ...hashes, details: { response: responseDetails, ...details } };
 }
 
+/** Puts a response together again from the two columns that hold it. */
 export function responseOf({ details, responseBody }: Pick<RequestRow, "details" | "responseBody">): LoggedRequest["response"] {
   return details.response && { body: responseBody, ...details.response };
 }

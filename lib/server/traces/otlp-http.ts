@@ -19,8 +19,8 @@ export function detectEncoding({ headers }: IncomingRequest): ExportEncoding | u
   return (["protobuf", "json"] as const).find((encoding) => CONTENT_TYPES[encoding] === type);
 }
 
-export function createUnsupportedError(what: string): ActionError {
-  return new ActionError(415, "unsupported_media_type", `${what} Nothing was stored.`);
+export function createUnsupportedError(advice: string): ActionError {
+  return new ActionError(415, "unsupported_media_type", `${advice} Nothing was stored.`);
 }
 
 /** Reads and decompresses the whole body. An export request counts as one record, so the size limit of a record applies. */
@@ -42,7 +42,7 @@ export async function readExportBody({ headers, body }: IncomingRequest, limits:
   return promisify(gunzip)(Buffer.concat(chunks), { maxOutputLength: limits.recordBytes }).catch(({ code }) => {
     throw code === "ERR_BUFFER_TOO_LARGE"
       ? createTooLargeError()
-      : new ActionError(400, "malformed", "The body is not whole gzip data. Nothing was stored.");
+      : new ActionError(400, "malformed", "The body is not valid gzip data, or is cut off. Nothing was stored.");
   });
 }
 

@@ -36,7 +36,7 @@ async function findListed(server: TestServer, id: string) {
 test("a session whose analysis times out is shown as failing, spares the others, and gets its verdict later", async () => {
   const database = await createOwnDatabase();
   await withDatabase(database, async () => {});
-  // A sequence counts the attempts, since it outlasts their rollback. The first attempt is that of both sessions together.
+  // A sequence counts the attempts, since a rollback does not reset it. The first attempt covers both sessions.
   await query(database, "create sequence attempts");
   await query(
     database,
@@ -98,7 +98,7 @@ const withUsage = (usage: object) => (record) => Object.assign(record.response.b
 const withEveryCount = (count: unknown) =>
   withUsage({ input_tokens: count, output_tokens: count, cache_read_input_tokens: count, cache_creation_input_tokens: count });
 
-/** Each with the output tokens that its four turns then have, if they are not as logged. */
+/** A name, a change to each of four records, and the session's output tokens if the change affects them. */
 const ODD_RECORDS: [string, (record, turn: number) => unknown, number?][] = [
   ["a fraction", withEveryCount(100.4), 400],
   ["a fraction in text", withEveryCount("99.5"), 400],

@@ -60,7 +60,8 @@ describe.runIf(!POSTGRES_URL && process.platform !== "win32")("in a data folder 
 
   test("the database becomes private, and the user's other files stay as they are", async () => {
     const store = await newDatabase();
-    const [folder, notes] = [join(store.dataDir, "postgres"), join(store.dataDir, "notes.txt")];
+    const folder = join(store.dataDir, "postgres");
+    const notes = join(store.dataDir, "notes.txt");
     writeFileSync(notes, "mine");
     for (const path of allIn(store.dataDir)) chmodSync(path, statSync(path).isDirectory() ? 0o755 : 0o644);
     const link = join(folder, "link");

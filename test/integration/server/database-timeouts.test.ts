@@ -9,7 +9,7 @@ import { createDatabase, POSTGRES_URL, runSql, type TestDatabase } from "@/test/
 import { findPostgresProgram, startPgBouncer } from "@/test/support/postgres-programs";
 
 const TIMEOUT = 1;
-/** Longer than even a transaction with work to lose may be silent. */
+/** Longer than any statement may stay silent, even in a transaction that has already done work. */
 const LONG_WORK = `select pg_sleep(${5 * TIMEOUT})`;
 
 const outcomeOf = (work: Promise<unknown>) =>
@@ -52,7 +52,7 @@ describe.runIf(POSTGRES_URL).concurrent("a statement on a Postgres server", () =
   const takeLock = (db: ReturnType<typeof open>, lock: number) =>
     outcomeOf(db.transaction((tx) => tx.execute(`select pg_advisory_xact_lock(${lock})`)));
 
-  /** A network path that can lose its open connections without a word, as a failover does. New connections work. */
+  /** A network path that can silently drop its open connections, as a failover does. New connections work. */
   async function lossyPath({ onTestFinished }: TestContext) {
     const target = new URL(store.url);
     const sockets: Socket[] = [];

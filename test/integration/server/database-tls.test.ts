@@ -7,7 +7,7 @@ import { runCommand, startServer } from "@/test/support/server";
 
 const ENCRYPTED = "select ssl from pg_stat_ssl where pid = pg_backend_pid()";
 
-/** Whether a transaction and a lone statement are encrypted. */
+/** Whether a transaction, and a statement outside any, are encrypted. */
 async function usesTls(url: string) {
   const client = serverClient(url);
   try {

@@ -92,7 +92,7 @@ describe.skipIf(POSTGRES_URL || !mayMount())("the embedded database on a small d
     return { disk, store: { ...empty, dataDir, env: { ...empty.env, PREFIXSCOPE_DATA: dataDir } } };
   }
 
-  /** Each upload writes a row before its room is checked, and this makes that row need a new file of the write-ahead log. */
+  /** An upload inserts a row before free space is checked. This setup makes that row need a new write-ahead log file. */
   const switchLogOnUpload = (store: TestDatabase) =>
     withDatabase(store, async () => {
       await database().execute(sql`create function switch_log() returns trigger language plpgsql
@@ -101,7 +101,7 @@ describe.skipIf(POSTGRES_URL || !mayMount())("the embedded database on a small d
         when (new.progress_id = 'switch') execute function switch_log()`);
     });
 
-  /** Postgres may have a spare file of its log, or free an old one, so one upload does not always stop it. */
+  /** Postgres may have a spare write-ahead log file or recycle an old one, so a single upload does not always crash it. */
   async function fillUntilStopped(disk, server: TestServer) {
     for (let tries = 0; tries < 6 && (await health(server)) === 200; tries++) {
       disk.fill();

@@ -16,7 +16,8 @@ test("a kept-alive connection that is busy when the server stops gets its answer
     return { agent, answer, response };
   }
 
-  const [short, long] = [await held(), await held()];
+  const short = await held();
+  const long = await held();
   const drained = http.drain(30_000);
   short.response.end("first");
   expect(await short.answer).toBe("first");

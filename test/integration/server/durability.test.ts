@@ -34,7 +34,7 @@ test("an acknowledged upload, small or staged, is whole after kill -9", async ()
   const { start } = await setUp();
   const logs = UPLOAD_PATHS.map((path) => agentLog({ name: path, turns: 30, body: datedPrompt([10]) }));
   let server = await start(TWO_STAGED_UPLOADS);
-  // Each gets a kill of its own, because a later commit would flush an earlier one to disk too.
+  // The server is killed after each upload, because a later commit would flush an earlier one to disk too.
   for (const [index, path] of UPLOAD_PATHS.entries()) {
     const { upload } = await pinUploadPath(server, path);
     const { id } = (await upload(logs[index])).body.sessions[0];
@@ -135,7 +135,7 @@ test.each([
 
   const log = lines.slice(firstLine).join("");
   const deleteSession = async () => (await server.request(`/api/sessions/${id}`, { method: "DELETE" })).status;
-  // This attempt also has the route loaded in time.
+  // Too early. The attempt also makes the server load the route, which would otherwise delay the next.
   expect(await deleteSession()).toBe(500);
   const [{ body }] = await Promise.all([
     uploadStaged(server, log),

@@ -120,7 +120,8 @@ describe.runIf(POSTGRES_URL)("on a host that grants every new table to its HTTP 
   });
 
   test("a copy of the embedded database is closed, and passes through a pooler", async () => {
-    const [host, embedded] = [await hosted(), await createDatabase(null)];
+    const host = await hosted();
+    const embedded = await createDatabase(null);
     onTestFinished(() => embedded.remove());
     await withDatabase(embedded, () => database().execute("insert into seen_causes (fingerprint) values ('copied')"));
     const pooler = findPostgresProgram("pgbouncer") ? await startPgBouncer(host.url("owner")) : null;
@@ -130,7 +131,9 @@ describe.runIf(POSTGRES_URL)("on a host that grants every new table to its HTTP 
   });
 
   test.runIf(findPostgresProgram("pg_dump"))("a restored backup shows no row, and its first start revokes the rest", async () => {
-    const [first, next, file] = [await hosted(), await hosted(), scratch()("backup.dump")];
+    const first = await hosted();
+    const next = await hosted();
+    const file = scratch()("backup.dump");
     await first.run("owner", RELEASED);
     await first.start();
     execFileSync(findPostgresProgram("pg_dump"), ["--format=custom", `--file=${file}`, first.url("owner")]);

@@ -141,7 +141,8 @@ describe.each(UPLOAD_PATHS)("a growing log, in %s uploads", (path) => {
 });
 
 test("progress is told while an upload runs, and a cancelled one leaves nothing", async () => {
-  const [before, log] = [await total(), agentLog({ name: "cancelled", turns: 60 })];
+  const before = await total();
+  const log = agentLog({ name: "cancelled", turns: 60 });
   const upload = slowUpload(server);
   upload.sending.write(log.slice(0, 100_000));
   await expect.poll(upload.bytesRead, { timeout: 20_000 }).toBeGreaterThan(0);

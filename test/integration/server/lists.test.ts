@@ -20,7 +20,7 @@ beforeAll(async () => {
 });
 afterAll(() => server.stop());
 
-/** For the length of one test. */
+/** The upload lasts only for the current test. */
 async function stored(log: string, file?: string): Promise<string> {
   const { id } = (await server.upload(log, file)).body.sessions[0];
   onTestFinished(async () => void (await server.request(`/api/sessions/${id}`, { method: "DELETE" })));
@@ -55,7 +55,8 @@ test("a wrong parameter is named", async () => {
 
 test("the same edit in two sessions is one row, whose figures are theirs and which leads to them", async () => {
   const [row, ...others] = (await get("/api/overview")).causes;
-  const [ant, bee] = [await get(`/api/sessions/${ids.ant}`), await get(`/api/sessions/${ids.bee}`)];
+  const ant = await get(`/api/sessions/${ids.ant}`);
+  const bee = await get(`/api/sessions/${ids.bee}`);
   expect(others).toEqual([]);
   expect(row).toMatchObject({
     cause: "system_changed",

@@ -137,7 +137,8 @@ describe.each([
         }),
       );
       await withServer(async (own) => {
-        const [gone, kept] = [await send(secret, own), await send(other, own)];
+        const gone = await send(secret, own);
+        const kept = await send(other, own);
         await remove(gone, own);
         expect(await exported(kept, own)).toBe(await asExported(other));
       });

@@ -23,7 +23,8 @@ function upload(log: string, headers: Credentials, tags: string[] = []) {
 const idsOf = async (...args: Parameters<typeof upload>) => (await upload(...args)).body.sessions.map(({ id }) => id);
 
 test("of many sessions a member deletes their own, and is told of each other one", async () => {
-  const [own, others] = [await idsOf(fleet("doomed", 45), member), await idsOf(fleet("doomed admin", 2), team.admin)];
+  const own = await idsOf(fleet("doomed", 45), member);
+  const others = await idsOf(fleet("doomed admin", 2), team.admin);
   const { sessions, total } = await get("/api/sessions/ids?q=doomed", member);
   expect([total, sessions.filter(({ canDelete }) => canDelete).length]).toEqual([47, 45]);
   const ids = [others[0], ...own, own[0], "unknown", others[1]];

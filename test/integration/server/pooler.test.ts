@@ -9,7 +9,7 @@ import { NO_ROWS, rowCounts } from "@/test/support/stored";
 
 const SOON = { timeout: 30_000 };
 
-/** With fewer connections than one server opens, so that they change hands all the time. */
+/** The pooler has fewer connections than one server opens, so it reassigns them all the time. */
 async function pooled(env: Record<string, string> = {}) {
   const direct = await createDatabase();
   onTestFinished(() => direct.remove());

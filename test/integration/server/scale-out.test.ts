@@ -63,7 +63,7 @@ describe.runIf(POSTGRES_URL)("servers over one Postgres", () => {
     }
   });
 
-  // Every staged upload takes a thread, so there are fewer of those.
+  // Every staged upload takes a thread, so that case is smaller.
   test.each([
     ["small", 4, 14],
     ["staged", 2, 4],

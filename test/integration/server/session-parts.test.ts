@@ -7,7 +7,7 @@ import { startServer, type TestServer } from "@/test/support/server";
 import { query } from "@/test/support/stored";
 import { callsOf, genAi, otlp, withAttribute } from "@/test/support/traces";
 
-/** One session id for all calls, such as "prod". A session takes new conversations by it up to 1,000 requests. */
+/** One session id for all calls, such as "prod". That id adds conversations to a session only up to 1,000 requests. */
 
 const SOON = { timeout: 40_000, interval: 200 };
 

@@ -66,7 +66,7 @@ describe("with a limit of one staged upload", () => {
     const { status, headers, body } = await server.upload(packed);
     expect([status, headers.get("retry-after"), body.error.code]).toEqual([503, "1", "busy"]);
     expect((await server.upload(agentLog({ name: "small", turns: 3 }))).status).toBe(201);
-    // Few bytes can hold so many records that they would keep the thread from live calls.
+    // An upload of few bytes but many records is staged too, or parsing it would hold up live calls.
     expect((await server.upload("{}".repeat(20_000))).body.error.code).toBe("busy");
 
     const { printed, ended } = spawnCommand(["upload", "--url", server.url, scratch({ "log.gz": packed })("log.gz")]);

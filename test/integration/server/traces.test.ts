@@ -58,7 +58,8 @@ test("batches that are sent at once lose nothing", async () => {
 });
 
 test("other spans are counted and not kept, and an empty export is a success", async () => {
-  const [before, stored] = [await intake(), await total()];
+  const before = await intake();
+  const stored = await total();
   expect(await send("other", [OTHER_SPAN, OTHER_SPAN])).toMatchObject({ status: 200, body: {} });
   expect(await post("{}")).toMatchObject({ status: 200, body: {} });
   const empty = await post(Buffer.alloc(0), AS_PROTOBUF);
@@ -107,7 +108,8 @@ describe("a body that is malformed or past a limit is refused, and stores nothin
     ["countless empty spans", Buffer.concat([goodBytes, batchOf(...Array(20_000).fill(""))]), AS_PROTOBUF, 413, "MAX_ITEMS"],
     ["endless nesting", batchOf(field(9, field(2, nested))), AS_PROTOBUF, 413, "PREFIXSCOPE_MAX_DEPTH"],
   ])("%s", async (_, body, headers, status, words) => {
-    const [before, stored] = [await intake(), await total()];
+    const before = await intake();
+    const stored = await total();
     const reply = await post(body, headers);
     expect([reply.status, reply.text, reply.headers.get("retry-after")]).toEqual([status, expect.stringContaining(words), null]);
     expect(await intake()).toEqual({
@@ -122,7 +124,8 @@ describe("a body that is malformed or past a limit is refused, and stores nothin
 test("a team server takes an upload token, which cannot read", async () => {
   const team = await startTeam();
   onTestFinished(() => team.server.stop());
-  const [batch, token] = [otlp(run("team").map(aiSdk)), await team.token(team.admin, "upload")];
+  const batch = otlp(run("team").map(aiSdk));
+  const token = await team.token(team.admin, "upload");
   for (const credentials of [{}, { authorization: "Bearer wrong" }])
     expect(await team.send("POST", "/v1/traces", credentials, batch)).toMatchObject({ status: 401, body: { code: 16 } });
   expect((await team.send("GET", "/api/sessions", team.admin)).body.total).toBe(0);

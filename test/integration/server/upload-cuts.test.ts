@@ -96,7 +96,8 @@ describe.each(UPLOAD_PATHS)("with %s uploads", (path) => {
     });
 
     test("has its own session, which its file and its export find again", async () => {
-      const [first, second] = [await upload(broken), await upload(fixed)];
+      const first = await upload(broken);
+      const second = await upload(fixed);
       expect(second).toMatchObject({ requests: 3, duplicates: 0, sessions: [{ status: "healthy" }] });
       expect(await upload(broken)).toMatchObject({ requests: 0, sessions: [{ id: first.sessions[0].id, status: "broken" }] });
 

@@ -13,7 +13,7 @@ const refusal = (settings: { dataDir: string; url?: string }) =>
     (error) => error.message,
   );
 
-/** Without migrating. */
+/** Does not migrate the database. */
 async function run(store: TestDatabase, statement: string) {
   if (store.url) return [...(await runSql(store.url, statement))];
   const { PGlite } = await import("@electric-sql/pglite");
