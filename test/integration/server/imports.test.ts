@@ -131,7 +131,11 @@ describe.each(UPLOAD_PATHS)("a growing log, in %s uploads", (path) => {
           const { body } = await pinned.upload(log, "log");
           const stored = await reportOf(body.id);
           await remove(body);
+          const atOnce = (await pinned.upload(log, "log")).body;
+          await remove(atOnce);
           expect(body.requests).toBe(0);
+          // The report combines all of the import's sessions, so it would not show a conversation that is cut in two.
+          expect(body.sessions).toHaveLength(atOnce.sessions.length);
           expect(stored).toEqual(JSON.parse(JSON.stringify((await read(log)).report)));
         },
       ),

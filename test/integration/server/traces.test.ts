@@ -100,7 +100,7 @@ describe("a body that is malformed or past a limit is refused, and stores nothin
     ["JSON of another shape", '{"resourceSpans":{}}', AS_JSON, 400, "not a valid OTLP export"],
     ["JSON that is called protobuf", good, AS_PROTOBUF, 400, "not a valid OTLP export"],
     ["cut protobuf", Buffer.concat([goodBytes, goodBytes.subarray(0, 99)]), AS_PROTOBUF, 400, "not a valid OTLP export"],
-    ["cut gzip", gzipSync(good).subarray(0, -20), { ...AS_JSON, ...GZIP }, 400, "not whole gzip"],
+    ["cut gzip", gzipSync(good).subarray(0, -20), { ...AS_JSON, ...GZIP }, 400, "not valid gzip"],
     ["another compression", good, { ...AS_JSON, "content-encoding": "zstd" }, 415, "gzip"],
     ["another type", good, { "content-type": "application/grpc" }, 415, "application/x-protobuf"],
     ["a large body", padded, AS_JSON, 413, "PREFIXSCOPE_MAX_RECORD_MB"],
