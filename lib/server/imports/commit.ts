@@ -140,7 +140,7 @@ async function tryCommit(tx: Tx, commit: PendingCommit, lockKeys: Set<Hash> | nu
   // 3. Write.
   const rowIds = staging?.rowIds ?? (await writeRows(tx, commit, fresh, matches));
 
-  // 4. Publish. What is left to write rides in the same statement, which saves round trips on every live call.
+  // 4. Publish. The remaining writes join the statement that publishes, which saves round trips on every live call.
   function listRemainingWrites(published: PublishedUpload[]): SQL[] {
     if (staging) return published.flatMap((upload) => staging.completeImport(upload));
     return [...insertLinkKeys(fresh, relatives.grouping.storedKeys, rowIds), ...insertImports(published, createdAt)];

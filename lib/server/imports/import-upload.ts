@@ -6,7 +6,7 @@ import { parseInput } from "../input";
 import { getRuntime, runTask } from "../runtime";
 import { deriveNow, deriveSoon } from "../sessions/derive";
 import { tagsSchema } from "../sessions/tags";
-import { newId } from "../storage/ids";
+import { generateId } from "../storage/ids";
 import { type ImportResult, loadImportResult, toImportResult } from "./import-result";
 import { createFeed, type UploadInputs } from "./input-feed";
 import { placeGapsWithoutRequests } from "./place-gaps";
@@ -148,7 +148,7 @@ export async function importLogs(caller: Caller, inputs: UploadInputs, options: 
   requireUploader(caller);
   parseInput(progressIdSchema, { progressId });
   const labels = { tags: parseInput(tagsSchema, tags), sample };
-  const job = { importId: newId(), uploaderId: userIdOf(caller), labels };
+  const job = { importId: generateId(), uploaderId: userIdOf(caller), labels };
   const outcome = await withUploadSlot("all", () => importUpload(job, inputs, { progressId, signal }));
 
   if (outcome.kind === "unusable" && outcome.gaps.length > 0 && outcome.problems.length === 0) {

@@ -12,7 +12,7 @@ import { type LockedSession, lockSessions } from "../sessions/find-session";
 import { mergeSessions } from "../sessions/merge";
 import { markPending } from "../sessions/summaries";
 import { writeTags } from "../sessions/tags";
-import { newId } from "../storage/ids";
+import { generateId } from "../storage/ids";
 import { getRowId, insertLinkKeys, type RowIds } from "../storage/request-rows";
 import { type ImportedRequest, insertFileNames, SessionTagger } from "./labels";
 import type { Matches } from "./matches";
@@ -74,7 +74,7 @@ const NO_VERDICT = { status: null, derivedVersion: null };
 
 function createSession(): LockedSession {
   const blank = { title: "", customTitle: null, tags: [], gaps: [], failedAttempts: 0, failureReason: null };
-  return { id: newId(), revision: 1, ...blank, ...NO_VERDICT };
+  return { id: generateId(), revision: 1, ...blank, ...NO_VERDICT };
 }
 
 /** Locks the stored sessions that the uploads touch, carries out the planned merges, and makes up the new sessions. */

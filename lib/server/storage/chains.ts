@@ -19,7 +19,7 @@ export const NEAR_DEPTH = 8;
  * A WITH clause that defines `chain` as the nodes in `tips` and their ancestors, at most `depth` nodes from each tip. `limit 1`
  * keeps each step an index lookup. Without it the planner might scan the table once for every message.
  */
-export function withChain(tips: Hash[], depth?: number): SQL {
+export function buildChainCte(tips: Hash[], depth?: number): SQL {
   const nextDepth = depth === undefined ? sql`1` : sql`chain.depth + 1`;
   const isWithinDepth = depth === undefined ? sql`true` : sql`chain.depth < ${depth}`;
   return sql`with recursive chain as (

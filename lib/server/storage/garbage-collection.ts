@@ -6,7 +6,7 @@ import { importHolds } from "@/db/schema/imports";
 import { requests } from "@/db/schema/requests";
 import type { Hash } from "@/lib/base/hash";
 import { groupBy, pluck } from "@/lib/base/maps";
-import { type NodeRow, withChain } from "./chains";
+import { buildChainCte, type NodeRow } from "./chains";
 import { listChainTips, listContentHashes } from "./request-rows";
 
 /**
@@ -22,7 +22,7 @@ const CONTENT_REFERENCES = [messageNodes.message, requests.params, requests.syst
 
 /** Deletes the nodes of these chains that are no longer needed, and returns the hashes of their messages. */
 async function deleteUnusedNodes(tx: Tx, tips: Hash[], held: Set<Hash>): Promise<Hash[]> {
-  const nodes = await tx.execute<NodeRow & { requested: boolean; children: number }>(sql`${withChain(tips)}
+  const nodes = await tx.execute<NodeRow & { requested: boolean; children: number }>(sql`${buildChainCte(tips)}
     select hash, parent, message,
       (select true from ${requests} where ${requests.messages} = chain.hash and chains is null limit 1) is not null as requested,
       (select count(*)::int from ${messageNodes} child where child.parent = chain.hash) as children

@@ -7,7 +7,7 @@ import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
 import type { LoggedRequest } from "@/lib/log/log";
-import { NEAR_DEPTH, type NodeRow, withChain } from "./chains";
+import { buildChainCte, NEAR_DEPTH, type NodeRow } from "./chains";
 import { fromRow, listChainTips, listContentHashes } from "./request-rows";
 
 const ROWS_PER_QUERY = 2000;
@@ -21,7 +21,7 @@ async function readMissingNodes(tx: Tx, tips: Hash[], content: ContentStore): Pr
   const depths = content.nodeCount === 0 ? [undefined] : [NEAR_DEPTH, undefined];
   for (const depth of depths) {
     if (wanted.length === 0) break;
-    const rows = await tx.execute<NodeRow>(sql`${withChain(wanted, depth)} select hash, parent, message from chain`);
+    const rows = await tx.execute<NodeRow>(sql`${buildChainCte(wanted, depth)} select hash, parent, message from chain`);
     for (const row of rows) if (isMissing(row.hash)) found.set(row.hash, row);
     wanted = [...found.values()].map(({ parent }) => parent).filter(isMissing);
   }

@@ -7,7 +7,7 @@ import { readBuffered } from "../imports/input-feed";
 import { parseInput } from "../input";
 import type { IncomingRequest } from "../route";
 import { tagsSchema } from "../sessions/tags";
-import { newId } from "../storage/ids";
+import { generateId } from "../storage/ids";
 import { countBatch } from "./intake";
 import { acceptExport, createUnsupportedError, detectEncoding, readExportBody } from "./otlp-http";
 
@@ -22,7 +22,7 @@ async function importBatch(caller: Caller, request: IncomingRequest, tags: strin
     throw createUnsupportedError("Send spans as application/x-protobuf or application/json. gRPC is not served.");
   const labels = { tags: parseInput(tagsSchema, tags), sample: false };
   const body = await readExportBody(request, limitsFromEnv());
-  const job = { importId: newId(), uploaderId: userIdOf(caller), labels, traceEncoding };
+  const job = { importId: generateId(), uploaderId: userIdOf(caller), labels, traceEncoding };
   const outcome = await importUpload(job, readBuffered([{ name: SOURCE_NAME, chunks: [body] }]));
   if (outcome.kind === "past_limit") throw new ActionError(413, "past_limit", outcome.message);
   if (outcome.kind === "malformed" || !outcome.spans) {
