@@ -36,7 +36,7 @@ const UNEXPLAINED = {
   reason: "cache_unexplained",
   label: "Unexplained",
   advice:
-    "The logged requests do not explain it. Look downstream, for a gateway that changes requests or spreads them over accounts or regions, and at any part that this log leaves out.",
+    "The logged requests do not explain these cache writes. Look downstream, for a gateway that changes requests or spreads them over accounts or regions, and at any part that this log leaves out.",
 };
 
 const BEFORE_THE_CHANGE = {
@@ -46,7 +46,7 @@ const BEFORE_THE_CHANGE = {
 };
 
 const WITH_SYSTEM_MESSAGES =
-  "The requests do not explain it, but it happens on exactly the turns that add a system-role message. Look downstream: a gateway may be moving those messages into the system prompt.";
+  "The requests do not explain these cache writes, but they happen on exactly the turns that add a system-role message. Look downstream: a gateway may be moving those messages into the system prompt.";
 
 /** How many tokens the request wrote to the cache that its parent had already cached. */
 export function rewrittenBy({ isTurn, parent, usage }: MeteredRequest): number {

@@ -3,7 +3,7 @@ import { ADJACENT_SPLIT, REDACTED_LEFT_OUT } from "../kinds/left-out-kinds";
 import { defineCause } from "../rule";
 
 export default defineCause<null>({
-  title: "A thinking block is missing from the middle",
+  title: "A thinking block is missing from the middle of the history",
   severity: "break",
   arisesIn: "reply",
   cacheLoss: "from_edit",

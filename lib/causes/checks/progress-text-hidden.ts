@@ -14,14 +14,14 @@ const MIN_TURNS = 3;
  * it. That matters only if someone watches the stream and there was text to show: either the logged model wrote text that the
  * target would not, or the reply ends with two adjacent thinking blocks, the second being the progress text.
  */
-function hidesProgress({ exchange: { params, reply, rules }, reply: answer, judgement }: AnalysedRequest): boolean {
-  const types = contentIn(reply ? [reply] : []).map(({ type }) => type);
+function hidesProgress({ exchange, reply, judgement }: AnalysedRequest): boolean {
+  const { params } = exchange;
+  const types = contentIn(exchange.reply ? [exchange.reply] : []).map(({ type }) => type);
   const omitted = (asObject(params.thinking).display ?? "omitted") === "omitted";
   if (params.stream !== true || !omitted || !judgement.rules.progressInThinking || !types.includes("tool_use")) return false;
-  const [first, second] = answer?.blocks.slice(-2) ?? [];
-  return types.includes("text")
-    ? !rules.progressInThinking
-    : Boolean(first && second && areAdjacent(first.origin, second.origin));
+  if (types.includes("text")) return !exchange.rules.progressInThinking;
+  const [first, second] = reply?.blocks.slice(-2) ?? [];
+  return Boolean(first && second && areAdjacent(first.origin, second.origin));
 }
 
 export default defineCheck({

@@ -2,7 +2,7 @@ import { KEEP_DELIBERATE_REMOVAL, keepEdit } from "../fixes/shared";
 import { createTurnsKind, INSIDE_LOOP, PRUNED } from "../kinds/cut-kinds";
 import { defineEdit } from "../rule";
 
-const TITLE = "Turns were removed from the middle";
+const TITLE = "Turns were removed from the middle of the history";
 
 export default defineEdit({
   title: TITLE,
@@ -15,6 +15,6 @@ export default defineEdit({
   fix: (subject) =>
     keepEdit(
       subject,
-      `${KEEP_DELIBERATE_REMOVAL} To keep that thinking, keep the turns and append an instruction to disregard them, or let context editing (\`clear_tool_uses_20250919\`) clear old tool calls.`,
+      `${KEEP_DELIBERATE_REMOVAL} To keep that thinking instead, keep the turns and append an instruction to disregard them, or let context editing (\`clear_tool_uses_20250919\`) clear old tool calls.`,
     ),
 });

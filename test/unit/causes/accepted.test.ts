@@ -10,7 +10,7 @@ import { EXAMPLES } from "./examples";
 const CLAIMS_REFUSAL = /\b400\b|refuse|not (available|allowed|an allowed|offered|accept)|lacks|cannot|needs at least/i;
 const ACCEPTED = "the API accepted it here";
 
-/** These find nothing unless the API answers with an error. */
+/** Checks that find nothing unless the API answers with an error. */
 const ONLY_FROM_AN_ERROR = ["data_retention", "request_refused", "request_failed"];
 
 /** The same requests, each answered with a 200. */

@@ -2,7 +2,7 @@ import { ADAPTIVE, Agent, bound, changeDate, text, tool } from "@/test/support/c
 import { edit } from "./edit-examples";
 import type { Catalogue, Example } from "./example";
 
-/** Acts that touch several places, or that look like something else. Each is one finding. */
+/** Edits that touch several places, or that look like another edit. Each must be exactly one finding. */
 
 const FIRST = "messages.1.content.0";
 const MODIFIED = "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified.";
@@ -23,7 +23,7 @@ const example = (
   more: Partial<Example> = {},
 ): Example => ({ kind, label, path, blocksLost, play, ...more });
 
-/** Each request decorates its newest message, and stores it bare. */
+/** Each request adds text to its newest message, and the history stores the message without it. */
 function decorating(decorate: (content, turn: number) => unknown, step = chat) {
   const agent = new Agent();
   for (let turn = 0; turn < 4; turn++) {

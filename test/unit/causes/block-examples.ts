@@ -46,7 +46,7 @@ export const BLOCKS: Catalogue = {
   thinking_gap: {
     finds: [
       {
-        label: "A thinking block is missing from the middle",
+        label: "A thinking block is missing from the middle of the history",
         path: "messages.3.content.0",
         blocksLost: 2,
         play: () => new Agent().turns(4).strip(3).turn(),

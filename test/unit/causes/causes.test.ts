@@ -7,7 +7,7 @@ import { limitedComparison } from "@/lib/report/share/limited-detail";
 import { judge } from "@/test/support/judge";
 import { EXAMPLES } from "./examples";
 
-/** The one tester: it holds each registered cause to its examples. */
+/** Tests every registered cause against its examples, and fails if a cause or a kind has none. */
 
 const NOT_QUOTED = [
   "media_changed",
@@ -18,7 +18,7 @@ const NOT_QUOTED = [
   "thinking_text_edited",
 ];
 const kindsOf = (cause) => CAUSES[cause].kinds?.map(({ id }) => id) ?? [];
-/** They share their kinds, and not every place can show each, so an example under any of them will do. */
+/** The causes that share the text kinds. Not every cause can show every kind, so an example under any of them is enough. */
 const TEXT_CAUSES = CAUSE_NAMES.filter((cause) => kindsOf(cause).includes("reworded"));
 
 describe.each(CAUSE_NAMES)("%s", (cause) => {
@@ -42,7 +42,7 @@ describe.each(CAUSE_NAMES)("%s", (cause) => {
       const causes = findings.map(({ finding }) => finding.cause);
       expect(causes.sort()).toEqual([cause, ...also].sort());
 
-      // The mask must take none of our own sentences for a secret.
+      // The secret mask must not mistake any of our own sentences for a secret.
       expect(view.findings).toEqual(buildView(withMask(examination, NO_MASK), []).findings);
 
       const own = findings.find(({ finding }) => finding.cause === cause);

@@ -39,7 +39,7 @@ const compacting = (body) => (body.compaction = { type: "summarize" });
 
 const FILES = Array.from({ length: 12 }, (_, index) => `src/module-${index}.ts`);
 
-/** Reads files one a turn, which the user may have listed. */
+/** Reads one file per turn. The user's message may have listed the files. */
 function reading(paths: string[], listed: string[], body = {}) {
   const reader = agent({ messages: [{ role: "user", content: [text(`Review these: ${listed.join(", ")}`)] }], ...body });
   for (const path of paths) reader.turn({ content: [reader.thinking(), { ...reader.call(), input: { path } }] });

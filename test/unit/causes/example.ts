@@ -11,7 +11,7 @@ export interface Example {
   kind?: string;
   path: string | null;
   blocksLost?: number;
-  /** Where it is not the cause's own. */
+  /** The finding's severity, if it differs from the cause's. */
   severity?: Severity;
   /** Other causes that the same log shows. */
   also?: Cause[];

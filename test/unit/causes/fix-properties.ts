@@ -4,9 +4,9 @@ import { Agent, Transcript } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { blocksOf, referenceVerdicts } from "@/test/support/reference-api";
 
-/** What every fix must be, said without the engine's help. */
+/** The properties that every fix must have, stated without the engine's code. */
 
-/** A client that takes a finding's fix at the request that shows it, and then works on for two turns. */
+/** Plays a client that applies a finding's fix to the request that shows it, and then continues for two more turns. */
 export function follow(records, { fix, firstRequest: { index } }) {
   const past = records.slice(0, index);
   const last = past.findLast(({ response }) => response?.status === 200);
@@ -19,7 +19,7 @@ export function follow(records, { fix, firstRequest: { index } }) {
   const betas = [...new Set([...headersFor(meant), ...headersFor(sent), ...fix.betaHeaders])];
   const request = { url: records[index].request.url, headers: { "anthropic-beta": betas.join(",") } };
   const agent = Object.assign(new Agent({}, log), { body: structuredClone(fixed), request });
-  // A summary is asked for once, and gets no turn for a reply.
+  // A request for a summary is sent once, and its reply is not a turn.
   if (fixed.compaction) agent.send(undefined);
   else agent.turns(3);
   return { fix, index, meant, sent, reply: last?.response.body.content ?? [], fixed, agent };
@@ -60,14 +60,15 @@ const allLines = (body) => [
 ];
 const within = (lines, texts) => lines.filter((line) => texts.some((text) => text.includes(line)));
 
+/** The fix gives no text more authority than it had, and quotes nothing that the edit removed. */
 export function expectSafe({ fix, meant, sent, fixed }) {
   const added = (linesOf) => linesOf(fixed).filter((line) => ![...linesOf(meant), ...linesOf(sent)].includes(line));
-  const theirs = [meant, sent].flatMap((body) => [
+  const untrusted = [meant, sent].flatMap((body) => [
     ...userLines(body),
     ...resultLines(body),
     ...linesIn(textsOf(blocksBy(body, "assistant"))),
   ]);
-  expect(within(theirs, added(operatorLines)), "others' words in a system-role message").toEqual([]);
+  expect(within(untrusted, added(operatorLines)), "others' words in a system-role message").toEqual([]);
   expect(within([...resultLines(meant), ...resultLines(sent)], added(userLines)), "a tool's output outside its result").toEqual(
     [],
   );
@@ -75,7 +76,7 @@ export function expectSafe({ fix, meant, sent, fixed }) {
   expect(within(removed, stringsIn(fix)), "removed text").toEqual([]);
 }
 
-/** A tool by what the model reads of it. A new version may come under a new name. */
+/** The tools on offer, as the model sees them. A version suffix such as `_v2` is ignored, since a fix may rename a tool. */
 function toolsOf(body) {
   if (body.tool_choice?.type === "none") return [];
   const nameOf = (tool) => tool.name ?? tool.mcp_server_name ?? tool.server_name;
@@ -92,14 +93,14 @@ function toolsOf(body) {
     .sort();
 }
 
-/** Another spelling of a line tells the model nothing new. */
+/** Reduces a line to its letters and digits, since a reformatted line tells the model nothing new. */
 const gist = (text) => [...text.normalize().replace(/[^\p{L}\p{N}]/gu, "")].sort().join("");
 
-/** `undone`: the fix holds the edit for a mistake, which the model need not hear of. */
+/** The model still learns everything that the edit said, unless the fix treats the edit as a mistake (`undone`). */
 export function expectComplete({ fix, meant, sent, fixed }, undone: boolean) {
   const heard = [...operatorLines(fixed), ...userLines(fixed)];
   const missing = [...operatorLines(meant), ...userLines(meant)].filter(
-    (line) => !heard.some((own) => own.includes(line) || gist(own) === gist(line)),
+    (line) => !heard.some((heardLine) => heardLine.includes(line) || gist(heardLine) === gist(line)),
   );
   if (!undone) expect({ missing, tools: toolsOf(fixed) }).toEqual({ missing: [], tools: toolsOf(meant) });
   const unchanged = [...operatorLines(sent), ...userLines(sent)].filter((line) => allLines(meant).includes(line));
@@ -110,11 +111,11 @@ export function expectComplete({ fix, meant, sent, fixed }, undone: boolean) {
     expect(fix.snippet, "the snippet is whole").toContain(JSON.stringify(text));
 }
 
-/** `own` are the findings that the client's other habits earn, with or without the fix. */
-export async function expectAccepted({ agent, index }, own: string[]) {
+/** The fixed conversation has no new finding. `allowed` lists the causes that the client shows with or without the fix. */
+export async function expectAccepted({ agent, index }, allowed: string[]) {
   const { report } = await judge(agent);
   const later = report.findings.filter(
-    ({ firstRequest, severity, cause }) => firstRequest.index >= index && severity !== "note" && !own.includes(cause),
+    ({ firstRequest, severity, cause }) => firstRequest.index >= index && severity !== "note" && !allowed.includes(cause),
   );
   expect(later.map(({ message }) => message)).toEqual([]);
   return report.requests.slice(index).flatMap(({ blocks }) => blocks.map(({ verdict }) => verdict));

@@ -42,7 +42,7 @@ const MODELS = [
 
 /** The fixes of these causes have no steps to apply: they lie outside the request, or in another finding. */
 const NO_STEPS = [
-  // This one has steps, but they need a client that follows a thread, so the simulator's tests apply them.
+  // `thread_misused` has steps, but they need a client that follows a thread, so the simulator's tests apply them.
   "thread_misused",
   "unexplained",
   "model_switch",

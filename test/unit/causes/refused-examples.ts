@@ -1,7 +1,7 @@
 import { ADAPTIVE, Agent, text, tool } from "@/test/support/conversation";
 import type { Catalogue } from "./example";
 
-/** Acts that the API refuses in words which point elsewhere, or that look like damage in storage. */
+/** Edits whose 400 points at something else, or that look like damage in storage. */
 
 const FIRST = "messages.1.content.0";
 const INVALID = `${FIRST}: Invalid \`signature\` in \`thinking\` block`;
