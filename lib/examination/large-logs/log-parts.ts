@@ -18,7 +18,7 @@ import { LogWideFacts } from "./log-wide";
  * conversations does not fit in memory at once. The requests are divided into groups that could never be linked to each other,
  * the groups are packed into parts, and each part is examined and then discarded.
  *
- * For example, a log of 10,000 unrelated two-turn conversations becomes 200 parts of 100 requests. One conversation of 20,000
+ * For example, a log of 10,000 unrelated two-turn conversations becomes 200 parts of 100 requests. One conversation of 6,000
  * turns cannot be divided, and stays one part.
  *
  * The invariant: each conversation gets the result that it would get in an examination of the whole log. Only two things cross
@@ -134,16 +134,16 @@ export class LogParts {
   }
 
   /** Calls `read` on the examination of each part. If a later part brings a new log-wide fact, earlier parts are read again. */
-  readEach<Result>(view: ViewOptions, read: (examination: Examination) => Result): Result[] {
-    const facts = this.getFacts(view.target);
+  readEach<Result>(viewOptions: ViewOptions, read: (examination: Examination) => Result): Result[] {
+    const facts = this.getFacts(viewOptions.target);
     const readings = this.parts.map((_, index) => {
-      facts.learnFrom(this.examineAlone(index, view.target));
+      facts.learnFrom(this.examineAlone(index, viewOptions.target));
       // After one secret, more are likely to follow, and each would invalidate this reading. So reading waits for the second
       // pass.
-      return facts.hasSecrets ? null : { revision: facts.revision, result: read(this.examine(index, view)) };
+      return facts.hasSecrets ? null : { revision: facts.revision, result: read(this.examine(index, viewOptions)) };
     });
     return readings.map((reading, index) =>
-      reading?.revision === facts.revision ? reading.result : read(this.examine(index, view)),
+      reading?.revision === facts.revision ? reading.result : read(this.examine(index, viewOptions)),
     );
   }
 
@@ -151,15 +151,17 @@ export class LogParts {
     return showSecrets ? NO_MASK : this.getFacts(target).mask;
   }
 
-  examine(index: number, view: ViewOptions): Examination {
-    return this.applyFacts(this.examineAlone(index, view.target), view);
+  examine(index: number, viewOptions: ViewOptions): Examination {
+    return this.applyFacts(this.examineAlone(index, viewOptions.target), viewOptions);
   }
 
   /** Examines all conversations at once. Throws `LimitError` if the log is too large for that. */
-  examineWhole(view: ViewOptions): ReturnType<Examination[typeof import("../examination").STAGES]> {
-    if (this.count === 1) return revealStages(this.examine(0, view));
+  examineWhole(viewOptions: ViewOptions): ReturnType<Examination[typeof import("../examination").STAGES]> {
+    if (this.count === 1) return revealStages(this.examine(0, viewOptions));
     requireExaminable(this.log.requests, this.options.limits);
-    return revealStages(this.applyFacts(examine(this.log, { models: this.options.models, target: view.target }), view));
+    return revealStages(
+      this.applyFacts(examine(this.log, { models: this.options.models, target: viewOptions.target }), viewOptions),
+    );
   }
 
   /** Examines the `wanted` requests together with their groups, taken in order until the size limit. It always masks secrets. */
@@ -180,8 +182,8 @@ export class LogParts {
     return remembered(this.facts, target, () => new LogWideFacts(this.inOrder?.[0]));
   }
 
-  private applyFacts(examination: Examination, view: ViewOptions): Examination {
-    return this.getFacts(view.target).applyTo(examination, this.getMask(view));
+  private applyFacts(examination: Examination, viewOptions: ViewOptions): Examination {
+    return this.getFacts(viewOptions.target).applyTo(examination, this.getMask(viewOptions));
   }
 
   /** Examines a part without the log-wide facts. Only the latest examination is cached, so that the others can be freed. */
