@@ -7,7 +7,6 @@
  */
 
 // TEMPORARY
-export { turnsOf } from "@/lib/analysis/judge/judgement";
 // Deciding which requests form one session, which the server does when it stores an upload.
 export { findGapOwners, linkKeysOfClues } from "@/lib/analysis/link/gap-owners";
 export { type Grouping, groupRequests } from "@/lib/analysis/link/grouping";
@@ -43,7 +42,6 @@ export {
   buildBlockRows,
   buildEditMarks,
   buildRequestColumns,
-  listEdits as editsOf,
 } from "@/lib/examination/facts/timeline";
 // The log as a whole.
 export {
