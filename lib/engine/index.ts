@@ -6,19 +6,16 @@
  * Export nothing here whose type leads to an exchange, a judgement, a history or an occurrence.
  */
 
-// TEMPORARY
-// Deciding which requests form one session, which the server does when it stores an upload.
-export { findGapOwners, linkKeysOfClues } from "@/lib/analysis/link/gap-owners";
-export { type Grouping, groupRequests } from "@/lib/analysis/link/grouping";
-// Findings and their causes.
-export { CAUSE_NAMES, findRecipeTopics, isCause, LINT_CHECKS } from "@/lib/causes/causes";
-// Comparing two runs.
-export { type ComparedCause, type FixOutcome, fixOutcome } from "@/lib/compare/fix-outcome";
-export { collectEvidence } from "@/lib/compare/run-evidence";
 // Examining a log.
+
 export type { Examination } from "@/lib/examination/examination";
 export { Examiner, examine, withMask } from "@/lib/examination/examine";
+export { LogParts, requireExaminable, type ViewOptions } from "@/lib/examination/large-logs/log-parts";
+export { NO_MASK, type SecretMask } from "@/lib/examination/secrets/secret-mask";
+export { resultStamp } from "./version";
+
 // Requests and conversations.
+
 export {
   type ConversationFacts,
   describeConversationEnd,
@@ -26,24 +23,25 @@ export {
   listGaps,
   priceConversations,
 } from "@/lib/examination/facts/conversations";
-export { countBlocks, type FindingDetail, inspectFinding } from "@/lib/examination/facts/findings";
 export {
   type BlockVerdict,
-  isRefusedAsNewAccount,
   judgedRecords,
   listRequests,
   listSentBlocks,
   type RequestFacts,
   repairRequestAt,
 } from "@/lib/examination/facts/requests";
-// The session screen's timeline and panes.
-export {
-  type Anchors,
-  buildBlockRows,
-  buildEditMarks,
-  buildRequestColumns,
-} from "@/lib/examination/facts/timeline";
+export { makeConversationTitle, makeSessionTitle } from "@/lib/examination/title";
+
+// Findings and their causes.
+
+export { CAUSE_NAMES, findRecipeTopics, isCause, LINT_CHECKS } from "@/lib/causes/causes";
+export { countBlocks, type FindingDetail, inspectFinding } from "@/lib/examination/facts/findings";
+export { type DescribedFinding, describeFindingAt, describeFindings, rankUrgency } from "@/lib/examination/findings/describe";
+export { CAUSES } from "./cause-table";
+
 // The log as a whole.
+
 export {
   type AccountSigns,
   addTallies,
@@ -53,7 +51,6 @@ export {
   type Tally,
   tallyLog,
 } from "@/lib/examination/facts/totals";
-export { type DescribedFinding, describeFindingAt, describeFindings, rankUrgency } from "@/lib/examination/findings/describe";
 export { toDoubts } from "@/lib/examination/health/doubts";
 export { listSituations } from "@/lib/examination/health/situations";
 export {
@@ -64,11 +61,24 @@ export {
   listHealthFacts,
   pickWorstStatus,
 } from "@/lib/examination/health/status";
-export { LogParts, requireExaminable, type ViewOptions } from "@/lib/examination/large-logs/log-parts";
-export { answerQuery } from "@/lib/examination/panes/answer-query";
 export { type DetachedMeters, detachMeters, priceDetachedMeters } from "@/lib/examination/pricing/detached-meters";
-export { NO_MASK, type SecretMask } from "@/lib/examination/secrets/secret-mask";
-export { makeConversationTitle, makeSessionTitle } from "@/lib/examination/title";
-export { repairRequest } from "@/lib/repair/repair-request";
-export { CAUSES } from "./cause-table";
-export { resultStamp } from "./version";
+
+// The session screen's timeline and panes.
+
+export {
+  type Anchors,
+  buildBlockRows,
+  buildEditMarks,
+  buildRequestColumns,
+} from "@/lib/examination/facts/timeline";
+export { answerQuery } from "@/lib/examination/panes/answer-query";
+
+// Comparing two runs.
+
+export { type ComparedCause, type FixOutcome, fixOutcome } from "@/lib/compare/fix-outcome";
+export { collectEvidence } from "@/lib/compare/run-evidence";
+
+// Deciding which requests form one session, which the server does when it stores an upload.
+
+export { findGapOwners, linkKeysOfClues } from "@/lib/analysis/link/gap-owners";
+export { type Grouping, groupRequests } from "@/lib/analysis/link/grouping";

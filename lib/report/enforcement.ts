@@ -1,8 +1,6 @@
 import type { AccountSigns } from "@/lib/engine";
 import type { AccountInsight } from "@/lib/protocol/session-view";
 
-export { isRefusedAsNewAccount } from "@/lib/engine";
-
 const EXPLANATIONS: Record<AccountInsight["enforcement"], string> = {
   enforced_by_default:
     "This account enforces thinking signatures by default: with prefix_mismatch_behavior unset, a block that no longer matched got a 400, on a model where older accounts get a 200.",

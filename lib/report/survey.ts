@@ -47,7 +47,7 @@ export interface Survey {
   /** Examines up to `count` conversations together: an example of each kind of finding, then the worst. It always masks secrets. */
   examineWorst(count: number): { log: Log; examination: Examination };
   /** Examines all conversations together. Throws `LimitError` if the log is too large for that. */
-  examineWhole(): ReturnType<LogParts["examineWhole"]>;
+  examineWhole(): Examination;
 }
 
 export interface SurveyOptions extends ViewOptions {

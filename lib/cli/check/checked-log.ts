@@ -12,7 +12,6 @@ import type { CheckSettings } from "./options";
 export interface CheckedLog {
   log: ImportedLog;
   survey: Survey;
-  report: Report;
   /** The report without the target. It is set only if there is a target. */
   asLogged: Report | undefined;
   /** The causes given to `--allow`. */
@@ -25,7 +24,7 @@ export function checkLog(log: ImportedLog, settings: CheckSettings): CheckedLog 
   const options = { blocks, framework, showSecrets };
   const survey = surveyLog(log, parts, { target, ...options });
   const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
-  return { log, survey, report: survey.report, asLogged, allow };
+  return { log, survey, asLogged, allow };
 }
 
 /**

@@ -8,7 +8,7 @@ import { type LogGap, toLogGap } from "@/lib/log/gaps";
 import { LimitError, type Limits } from "@/lib/log/limits";
 import type { Log, LoggedRequest } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
-import { type Examination, revealStages } from "../examination";
+import type { Examination } from "../examination";
 import { examine } from "../examine";
 import { NO_MASK, type SecretMask } from "../secrets/secret-mask";
 import { LogWideFacts } from "./log-wide";
@@ -156,12 +156,10 @@ export class LogParts {
   }
 
   /** Examines all conversations at once. Throws `LimitError` if the log is too large for that. */
-  examineWhole(viewOptions: ViewOptions): ReturnType<Examination[typeof import("../examination").STAGES]> {
-    if (this.count === 1) return revealStages(this.examine(0, viewOptions));
+  examineWhole(viewOptions: ViewOptions): Examination {
+    if (this.count === 1) return this.examine(0, viewOptions);
     requireExaminable(this.log.requests, this.options.limits);
-    return revealStages(
-      this.applyFacts(examine(this.log, { models: this.options.models, target: viewOptions.target }), viewOptions),
-    );
+    return this.applyFacts(examine(this.log, { models: this.options.models, target: viewOptions.target }), viewOptions);
   }
 
   /** Examines the `wanted` requests together with their groups, taken in order until the size limit. It always masks secrets. */

@@ -70,7 +70,8 @@ test("the text names the edit, shows it and gives the fix", async () => {
     .edit((body) => body.tools.push(tool("plot")))
     .turn();
   const { stdout } = await check(String(agent.log));
-  expect(stdout).toContain('The tool "plot" was added before turn 2');
+  expect(stdout).toContain('The tool "plot" was added at turn 2');
+  expect(stdout).toContain("  where   -:2, tools.2\n");
   expect(stdout).toContain('"description": "Runs plot."');
   expect(stdout).toContain("tool_addition");
 });
