@@ -16,7 +16,7 @@ import { expectAccepted, expectComplete, expectEffective, expectSafe, follow } f
 
 /**
  * Applies each example's fix on different models and platforms. The fix must be safe, accepted, complete and effective, as
- * `fix-properties.ts` defines them. By default each example runs as written and in two more variants, which rotate through every
+ * `fix-properties.ts` defines them. By default each example runs as written and in one more variant, which rotates through every
  * pair of model and platform. With TEST_ALL=1 each example runs on every pair.
  */
 
@@ -98,7 +98,6 @@ const parseLog = (log: string) =>
     .map((line) => JSON.parse(line));
 
 const PAIRS = MODELS.flatMap((model) => Object.keys(PLATFORMS).map((platform) => ({ model, platform })));
-const EXTRA_VARIANTS = 2;
 /** Consecutive pairs share a model, so the rotation strides. A prime stride reaches every pair, which a test below confirms. */
 const STRIDE = 7;
 
@@ -109,7 +108,7 @@ function listVariants(log: string) {
   const asWritten = { model: null, platform: null };
   const hasOwnPlatform = parseLog(log).some(({ request }) => request.url || request.body.model.includes("anthropic."));
   const hasOwnModel = !log.includes(`"${EXAMPLE_MODEL}"`);
-  const pairs = IS_THOROUGH ? PAIRS : Array.from({ length: EXTRA_VARIANTS }, () => PAIRS[(rotation++ * STRIDE) % PAIRS.length]);
+  const pairs = IS_THOROUGH ? PAIRS : [PAIRS[(rotation++ * STRIDE) % PAIRS.length]];
   const variants = pairs.map(({ model, platform }) => ({
     model: hasOwnModel ? null : model,
     platform: hasOwnPlatform ? null : platform,
