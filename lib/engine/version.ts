@@ -19,7 +19,9 @@ const ENGINE_VERSION = 7;
 /** Identifies the facts that the engine computes. A new cause, kind, model or price changes the result automatically. */
 export function computeFactsStamp(models: ModelTable): string {
   const causes = CAUSE_NAMES.map((cause) => [cause, CAUSES[cause].kinds?.map(({ id }) => id)]);
-  return `${ENGINE_VERSION}.${hashOf(JSON.stringify([[...models.rules], [...models.aliases], causes]))}`;
+  // A model's caveat is a sentence, so only its presence is a fact.
+  const rules = [...models.rules].map(([id, modelRules]) => [id, { ...modelRules, caveat: modelRules.caveat !== null }]);
+  return `${ENGINE_VERSION}.${hashOf(JSON.stringify([rules, [...models.aliases], causes]))}`;
 }
 
 /** Lists the wording that a stored summary can contain. Every other sentence is written when it is read, so cannot go stale. */

@@ -105,3 +105,12 @@ test.each([
   expect(resultStamp({ ...BUILT_IN_MODELS })).not.toBe(stampBefore);
   expect(computeFactsStamp(BUILT_IN_MODELS)).toBe(factsBefore);
 });
+
+test("rewording a model's caveat changes no stamp, and removing the caveat does", () => {
+  const stampWith = (changeCaveat) => {
+    const rules = [...BUILT_IN_MODELS.rules].map(([id, model]) => [id, { ...model, caveat: changeCaveat(model.caveat) }]);
+    return resultStamp({ ...BUILT_IN_MODELS, rules: new Map(rules) });
+  };
+  expect(stampWith((caveat) => caveat && "Reworded.")).toBe(resultStamp(BUILT_IN_MODELS));
+  expect(stampWith(() => null)).not.toBe(resultStamp(BUILT_IN_MODELS));
+});
