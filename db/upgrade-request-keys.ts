@@ -4,20 +4,31 @@ import { asObject, asString, type JsonObject } from "@/lib/base/json";
 import { remembered } from "@/lib/base/maps";
 import { REQUEST_ID_HEADERS } from "@/lib/credentials/headers-and-urls";
 import { maskSettings, mayHoldSecretSetting } from "@/lib/credentials/secret-settings";
-import { hashSending, makeAnsweredKey, makeOpenKey, makeTwinKey, plainKeyOf, splitOpenKey } from "@/lib/log/request-keys";
+import {
+  hashParamsText,
+  hashSending,
+  makeAnsweredKey,
+  makeOpenKey,
+  makeTwinKey,
+  plainKeyOf,
+  splitOpenKey,
+} from "@/lib/log/request-keys";
 import { batches } from "./bulk";
 import type { Tx } from "./connection";
 import type { RequestDetails } from "./schema/requests";
 
 /**
- * The data step of migration 0006: masks the secret settings that releases 0.1.0 and 0.2.0 stored, and rekeys their requests.
+ * The data step of migration 0006: rekeys the requests to which releases 0.1.0 and 0.2.0 gave other keys than an import does, and
+ * masks the secret settings that those releases stored.
  *
- * Problem: those releases stored settings such as `client_secret`, or a key in an MCP server's path, as they were sent. An import
- * masks them, and a request's keys hash the masked text. So the same log, uploaded again, would not find its stored requests.
+ * Problem: those releases hashed a request's parameters as they were sent, with secrets such as `client_secret` or a key in an MCP
+ * server's path, and with spellings such as `"temperature":1.0`. An import masks the secrets and hashes `1.0` as `1`. So the same
+ * log, uploaded again, would not find its stored requests.
  *
  * Example: a row with the MCP URL `https://mcp.example/s/Zm9vYmFyYmF6/mcp` and the key `OLD` gets the URL
  * `https://mcp.example/s/masked-…/mcp` and the key `NEW~…`, where `NEW` is the key that an import gives that record. The twin's
- * suffix keeps keys unique where two rows differed only in a secret, and an upload finds a key's twins like the key itself.
+ * suffix keeps keys unique where two rows differed only in a secret or a spelling, as when a release stored a request again from
+ * its own export. An upload finds a key's twins like the key itself.
  *
  * Invariant: no request is added, merged or deleted. Row ids and arrivals stay, and so do share links and addresses, which hold them.
  *
@@ -29,7 +40,13 @@ import type { RequestDetails } from "./schema/requests";
 const ROWS_PER_SCAN = 500;
 const ROWS_PER_UPDATE = 100;
 
-type ScannedRow = { id: string; paramsText: string; isKeyedUnmasked: boolean };
+type ScannedRow = {
+  id: string;
+  paramsText: string;
+  isKeyedUnmasked: boolean;
+  /** The import has these messages with other parameters too. If those become equal, this row's repeat number may change. */
+  hasVariants: boolean;
+};
 
 type OldRow = {
   id: string;
@@ -62,15 +79,6 @@ function maskParams(text: string): string {
   return maskSettings(params) ? JSON.stringify(params) : text;
 }
 
-/** What `hashKeyedParams` in `lib/import` gives for masked text: the hash without a Converse request's effort. */
-function hashMaskedParams(text: string): Hash {
-  const params: JsonObject = JSON.parse(text);
-  if ((asObject(params.outputConfig).effort ?? null) === null) return hashOf(text);
-  const { effort, ...otherConfig } = asObject(params.output_config);
-  const output_config = Object.keys(otherConfig).length > 0 ? otherConfig : undefined;
-  return hashOf(JSON.stringify({ ...params, outputConfig: undefined, output_config }));
-}
-
 /** The ids that an import passes over, because a scrubber left them. */
 const PLACEHOLDER = /^\W*$|^[<[].*[>\]]$|\*\*\*|redacted|scrubbed|filtered/i;
 
@@ -82,12 +90,12 @@ function findResponseId({ response }: RequestDetails, responseText: string | nul
 }
 
 /**
- * Two requests of a file that differed only in a secret are equal once they are masked, so an import counts the second as a
- * repeat of the first. This gives old rows the same numbers. It takes the rows in file order, and remembers one import at a time.
+ * Two requests of a file that differed only in a secret or a spelling are equal to an import, which counts the second as a repeat
+ * of the first. This gives old rows the same numbers. It takes the rows in file order, and remembers one import at a time.
  */
 class RepeatCounter {
   private importId = "";
-  /** For each file and masked sending: the number of rows so far, in all and for each unmasked sending. */
+  /** For each file and new sending: the number of rows so far, in all and for each old sending. */
   private readonly counts = new Map<string, { total: number; byOldSending: Map<Hash, number> }>();
 
   renumber(importId: string, { place, openKey }: RequestDetails, sending: Hash): number {
@@ -95,33 +103,38 @@ class RepeatCounter {
     this.importId = importId;
     const old = splitOpenKey(openKey);
     const count = remembered(this.counts, `${sending} ${place.file}`, () => ({ total: 0, byOldSending: new Map() }));
-    const withSameSecret = count.byOldSending.get(old.sending) ?? 0;
-    const withOtherSecrets = count.total - withSameSecret;
-    count.byOldSending.set(old.sending, withSameSecret + 1);
+    const withSameText = count.byOldSending.get(old.sending) ?? 0;
+    const withOtherTexts = count.total - withSameText;
+    count.byOldSending.set(old.sending, withSameText + 1);
     count.total++;
-    return old.repeat + withOtherSecrets;
+    return old.repeat + withOtherTexts;
   }
 }
 
-function planChange(row: OldRow, paramsText: string, repeats: RepeatCounter): RowChange {
+/** Returns null if the row stays as it is. */
+function planChange(row: OldRow, paramsText: string, repeats: RepeatCounter): RowChange | null {
   const { unmaskedParams, ...details }: RequestDetails & { unmaskedParams?: Hash } = JSON.parse(row.details);
   const keyParts = {
     ...details,
-    params: hashMaskedParams(paramsText),
+    params: hashParamsText(paramsText),
     system: row.system,
     tools: row.tools,
     messages: row.messages === null ? null : { hash: row.messages },
   };
   const sending = hashSending(keyParts);
   const openKey = makeOpenKey(sending, repeats.renumber(row.importId, details, sending));
+  const params = hashOf(paramsText);
+  if (openKey === details.openKey && params === row.params && unmaskedParams === undefined) return null;
+
   const responseId = plainKeyOf(row.key) === details.openKey ? undefined : findResponseId(details, row.responseText);
+  const plainKey = responseId ? makeAnsweredKey(keyParts, responseId) : openKey;
   return {
     id: row.id,
     old_key: row.key,
     old_params: row.params,
-    key: makeTwinKey(responseId ? makeAnsweredKey(keyParts, responseId) : openKey, row.key),
+    key: plainKey === plainKeyOf(row.key) ? row.key : makeTwinKey(plainKey, row.key),
     open_key: openKey,
-    params: hashOf(paramsText),
+    params,
     params_text: paramsText,
     details: JSON.stringify({ ...details, openKey }),
   };
@@ -164,21 +177,23 @@ export async function upgradeRequestKeys(tx: Tx): Promise<void> {
   await tx.execute(sql`
     declare old_requests no scroll cursor for
     select id::text, (select text from contents where hash = params) as "paramsText",
-      strpos(details, '"unmaskedParams":') > 0 as "isKeyedUnmasked"
-    from requests order by import_id, requests.id`);
+      strpos(details, '"unmaskedParams":') > 0 as "isKeyedUnmasked",
+      min(params) over same_messages <> max(params) over same_messages as "hasVariants"
+    from requests window same_messages as (partition by import_id, messages) order by import_id, requests.id`);
   const repeats = new RepeatCounter();
   for (;;) {
     const scanned = await tx.execute<ScannedRow>(`fetch ${ROWS_PER_SCAN} from old_requests`);
     if (scanned.length === 0) break;
     const maskedTexts = new Map<string, string>();
-    for (const { id, paramsText, isKeyedUnmasked } of scanned) {
+    for (const { id, paramsText, isKeyedUnmasked, hasVariants } of scanned) {
       const masked = maskParams(paramsText);
-      if (masked !== paramsText || isKeyedUnmasked) maskedTexts.set(id, masked);
+      const isRespelled = JSON.stringify(JSON.parse(paramsText)) !== paramsText;
+      if (masked !== paramsText || isRespelled || isKeyedUnmasked || hasVariants) maskedTexts.set(id, masked);
     }
     for (const ids of batches(maskedTexts.keys(), ROWS_PER_UPDATE)) {
       const rows = await loadRows(tx, ids);
-      const changes = rows.map((row) => planChange(row, maskedTexts.get(row.id) as string, repeats));
-      await applyChanges(tx, changes);
+      const changes = rows.flatMap((row) => planChange(row, maskedTexts.get(row.id) as string, repeats) ?? []);
+      if (changes.length > 0) await applyChanges(tx, changes);
     }
   }
   await tx.execute("close old_requests");

@@ -28,7 +28,7 @@ import type { Source } from "./source";
  * replaces its copy. If request 10 is answered that late, the reply becomes a problem and a gap.
  *
  * Invariant: each request gets the keys that an import of the whole file would give it, so uploading the file again adds
- * nothing (`write-log.ts` has one exception). That is why the counts of repeated requests outlive their generation.
+ * nothing. That is why the counts of repeated requests outlive their generation.
  */
 
 export interface GenerationSize {

@@ -32,10 +32,7 @@ function formatRequestLine(content: ContentStore, request: LoggedRequest): strin
   });
 }
 
-/**
- * Writes the log in our own format, as lines that end in a newline. Importing the lines gives the same verdicts, and the same keys
- * with one exception: a number among the parameters is respelled, so a body with `"temperature":1.0` comes back as another body.
- */
+/** Writes the log in our own format, as lines that end in a newline. Importing the lines gives the same verdicts and keys. */
 export function* logLines({ content, requests, gaps }: Log): Generator<string> {
   for (const request of requests) yield `${formatRequestLine(content, request)}\n`;
   yield* gaps.map(gapLine);

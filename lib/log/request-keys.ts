@@ -1,4 +1,5 @@
 import { type Hash, hashOf } from "@/lib/base/hash";
+import { asObject, type JsonObject } from "@/lib/base/json";
 import type { LoggedRequest, LoggedResponse } from "./log";
 
 /**
@@ -17,7 +18,27 @@ import type { LoggedRequest, LoggedResponse } from "./log";
  * `db/upgrade-request-keys.ts`. Equal keys only make two records candidates; `lib/import/deduplicate/is-duplicate.ts` decides.
  */
 
-/** The parts of a request that go into its keys. */
+/**
+ * The hash that stands for a request's parameters in its keys. It differs from the hash of the stored text in two ways.
+ *
+ * - It is the hash of the text as `JSON.stringify` would write it. Python writes `"temperature":1.0`, while an export and
+ *   `upload --follow` write `"temperature":1`, and both must find one stored request. The prompt needs no such rule, because it
+ *   is written out exactly as it is stored.
+ * - The effort of a Bedrock Converse request is left out. Release 0.1.0 did not store it, so no migration can work out the key
+ *   that its rows would have with it.
+ *
+ * Example: `{"top_p":1.0,"output_config":{"effort":"max"},"outputConfig":{"effort":"max"}}` is hashed as `{"top_p":1}`.
+ */
+export function hashParamsText(paramsText: string): Hash {
+  const params: JsonObject = JSON.parse(paramsText);
+  const hasConverseEffort = (asObject(params.outputConfig).effort ?? null) !== null;
+  if (!hasConverseEffort) return hashOf(JSON.stringify(params));
+  const { effort, ...otherConfig } = asObject(params.output_config);
+  const output_config = Object.keys(otherConfig).length > 0 ? otherConfig : undefined;
+  return hashOf(JSON.stringify({ ...params, outputConfig: undefined, output_config }));
+}
+
+/** The parts of a request that go into its keys. `params` comes from `hashParamsText`. */
 export type KeyParts = Pick<LoggedRequest, "endpoint" | "params" | "system" | "tools" | "startedAt" | "sessionHint"> & {
   messages: { hash: Hash } | null;
 };

@@ -1,27 +1,13 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
-import { parseJson } from "@/lib/json/node";
-import { objectText } from "@/lib/json/text";
+import type { Hash } from "@/lib/base/hash";
+import { remembered } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
-import { NO_LIMITS } from "@/lib/log/limits";
+import { hashParamsText } from "@/lib/log/request-keys";
 
-/**
- * The hash that stands for a request's parameters in its keys. It is `params` itself, with one exception: the effort of a
- * Bedrock Converse request is left out.
- *
- * Release 0.1.0 did not store that effort, so no migration can work out the key that its rows would have with it. Leaving it out
- * is the only way for a log that is uploaded again to find them. All else about old keys is in `db/upgrade-request-keys.ts`.
- *
- * Example: `{"max_tokens":9,"output_config":{"effort":"max"},"outputConfig":{"effort":"max"}}` is hashed as `{"max_tokens":9}`.
- */
+/** One memo for each store, so that following an endless file frees a memo together with its store. */
+const memos = new WeakMap<ContentStore, Map<Hash, Hash>>();
+
+/** `hashParamsText` for stored parameters. It is memoized, since most requests of a log have the same parameters. */
 export function hashKeyedParams(params: Hash, content: ContentStore): Hash {
-  const text = content.text(params);
-  if (!text.includes('"outputConfig"')) return params;
-  const parsed = parseJson(text, { limits: NO_LIMITS, cache: null });
-  if (!parsed.get("outputConfig", "effort").exists) return params;
-
-  const otherConfig = objectText(parsed.get("output_config").memberTexts().set("effort", undefined));
-  const members = parsed.memberTexts();
-  members.set("outputConfig", undefined);
-  members.set("output_config", otherConfig === "{}" ? undefined : otherConfig);
-  return hashOf(objectText(members));
+  const memo = remembered(memos, content, () => new Map<Hash, Hash>());
+  return remembered(memo, params, () => hashParamsText(content.text(params)));
 }

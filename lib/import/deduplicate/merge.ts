@@ -24,13 +24,12 @@ interface Call {
 /** Gives each draft its keys. Drafts come in file order, and `place.index` starts at 0 in each file. */
 function* assignKeys(drafts: DraftRequest[], content: ContentStore): Generator<RequestInFile> {
   const sendings = new Map<Hash, SendingCount>();
-  const keyedParams = new Map<Hash, Hash>();
   let file: LoggedRequest[] = [];
   for (const draft of drafts) {
     const { answer, repeat: statedRepeat, ...sent } = draft;
     const startsFile = sent.place.index === 0;
     if (startsFile) sendings.clear();
-    const keyParts = { ...sent, params: remembered(keyedParams, sent.params, () => hashKeyedParams(sent.params, content)) };
+    const keyParts = { ...sent, params: hashKeyedParams(sent.params, content) };
     const sending = hashSending(keyParts);
     const earlier = sendings.get(sending);
     // An export is one file that can hold several. A repeat number that comes again shows where the next of them starts.

@@ -181,15 +181,62 @@ describe.each(readdirSync(RELEASES))("a database of release %s", (release) => {
       expect((await server.request(`/api/shared/${old.shareToken}`)).body).toMatchObject({ conversations: [{ turns: 2 }] });
       expect(await get(`/api/sessions/${old.mcpSessionId}/export`)).toContain("https://mcp.example/s/masked-");
 
-      // The release exported one request's `"temperature":1.0` as `1`. That is another body, so the line is left out.
-      const exported = fixture("old-keys/export.jsonl").replace(/^.*"Converse effort\.".*\n/m, "");
-      expect(await upload(exported)).toMatchObject({ requests: 0 });
+      expect(await upload(fixture("old-keys/export.jsonl"))).toMatchObject({ requests: 0 });
       // Release 0.1.0 took two different replies with one id for one call, so the second is new to its database.
       const lost = old.callsLostAsDuplicates;
       expect(await upload(log)).toMatchObject({ requests: lost, duplicates: lines.length - lost });
 
       const response = { status: 200, body: { id: "msg_late", type: "message", content: [] } };
       const answered = await upload(JSON.stringify({ ...JSON.parse(lines.at(-1)), response }));
+      expect(answered).toMatchObject({ requests: 0, duplicates: 1 });
+      expect(await get(`/api/sessions/${answered.sessions[0].id}/export`)).toContain("msg_late");
+    });
+  });
+
+  describe("with requests that it keyed by a spelling such as 1.0, some of which it stored twice", () => {
+    const withSpellings = dump + fixture("spellings/rows.sql");
+    const log = fixture("spellings/log.jsonl");
+    const old = JSON.parse(fixture("spellings/expected.json"));
+    const headers = { authorization: `Bearer ${known.apiToken}` };
+    const countRows = (table: string) => withSpellings.split(`INSERT INTO public.${table} `).length - 1;
+
+    test("keeps every row, and the keys of the requests that are spelled as JSON.stringify does", async () => {
+      const database = await restored(undefined, withSpellings);
+      await withDatabase(database, async () => {});
+      const rows = await query(
+        database,
+        `select requests.key, text from requests join contents on hash = params join session_requests published
+          on request_id = id and published.key = requests.key and open_key = details::json ->> 'openKey' and not superseded
+          where requests.key in (select key from placements) order by id`,
+      );
+      expect(rows).toHaveLength(countRows("requests"));
+      const rekeyed = rows.filter(({ key }) => !withSpellings.includes(key));
+      expect(rekeyed.map(({ text }) => /"(?:temperature|top_p|b)":([^,]+)/.exec(text)[1])).toEqual(
+        // In the middle are four equal requests without ids or times, which now count as repeats of each other.
+        ["1.0", "1.0", ...["1.0", "1", "1.0", "1"], "1", "1e-07", "0.0"],
+      );
+    });
+
+    test("finds them again in the log and in its exports, and keeps their reports and links", async () => {
+      const server = await startServer({ database: await restored(undefined, withSpellings) });
+      onTestFinished(() => server.stop());
+      const get = async (path: string) => (await server.request(path, { headers })).body;
+      const upload = async (text: string) => (await server.upload(text, "again.jsonl", headers)).body;
+      const lines = log.trimEnd().split("\n");
+
+      expect((await get(`/api/imports/${old.importId}/report`)).requests).toHaveLength(lines.length);
+      expect((await server.request(`/api/shared/${old.shareToken}`)).body).toMatchObject({ conversations: [{ turns: 2 }] });
+      const { sessions } = await get("/api/sessions");
+      const exports = await Promise.all(sessions.map(({ id }) => get(`/api/sessions/${id}/export`)));
+      const exported = exports.join("");
+      expect(exported.match(/"id":"msg_py1"/g)).toHaveLength(2);
+
+      expect(await upload(log)).toMatchObject({ requests: 0, duplicates: lines.length });
+      expect(await upload(fixture("spellings/export.jsonl"))).toMatchObject({ requests: 0 });
+      expect(await upload(exported)).toMatchObject({ requests: 0 });
+
+      const response = '"response": {"status": 200, "body": {"id": "msg_late", "type": "message", "content": []}}';
+      const answered = await upload(lines.at(-1).replace(/}$/, `, ${response}}`));
       expect(answered).toMatchObject({ requests: 0, duplicates: 1 });
       expect(await get(`/api/sessions/${answered.sessions[0].id}/export`)).toContain("msg_late");
     });
