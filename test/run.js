@@ -77,11 +77,11 @@ function runQuickTests() {
 function runAllTests() {
   runVitest(["--project=unit"]);
   // Many of these test timeouts, signals and crashes, which a second busy worker would disturb.
-  runVitest(["--project=integration", "--project=package", "--maxWorkers=1"]);
+  runVitest(["--project=integration", "--project=package", "--no-file-parallelism"]);
   const { TEST_DATABASE_URL } = process.env;
   if (TEST_DATABASE_URL) {
     console.log("\nThe integration tests again, on the Postgres server:");
-    runVitest(["--project=integration", "--maxWorkers=1"], { TEST_DATABASE_URL });
+    runVitest(["--project=integration", "--no-file-parallelism"], { TEST_DATABASE_URL });
   }
   runBrowserTests([]);
 }
