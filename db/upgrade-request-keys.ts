@@ -2,8 +2,8 @@ import { sql } from "drizzle-orm";
 import { type Hash, hashOf } from "@/lib/base/hash";
 import { asObject, asString, type JsonObject } from "@/lib/base/json";
 import { remembered } from "@/lib/base/maps";
-import { REQUEST_ID_HEADERS } from "@/lib/credentials/headers-and-urls";
-import { maskSettings, mayHoldSecretSetting } from "@/lib/credentials/secret-settings";
+import { maskSettings, mayHoldSecretSetting } from "@/lib/credentials/request-body";
+import { REQUEST_ID_HEADERS } from "@/lib/credentials/request-head";
 import {
   hashParamsText,
   hashSending,

@@ -8,10 +8,10 @@ import { Badge, type Tone } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Table, Td, Th } from "@/components/ui/table";
+import { STATUSES } from "@/lib/base/vocabulary";
 import { counted, whole } from "@/lib/base/words";
 import { buildListHref } from "@/lib/client/list-params";
 import type { CompareKind, Side, SideBySide, SideBySideCause } from "@/lib/client/overview";
-import { STATUSES } from "@/lib/model/vocabulary";
 import { editPath } from "@/lib/protocol/fingerprint";
 import { formatPricedUsd, formatWaste } from "@/lib/view/cost-text";
 

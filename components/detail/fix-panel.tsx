@@ -3,7 +3,7 @@ import { Answer, useAllows } from "@/components/session/answer";
 import { useScreenState } from "@/components/session/screen-state";
 import { Code, CodeBlock, Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
-import { isHarmful } from "@/lib/model/vocabulary";
+import { isHarmful } from "@/lib/base/vocabulary";
 import type { FindingView, Fix } from "@/lib/protocol/results";
 import { Repair } from "./repair";
 

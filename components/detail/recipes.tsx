@@ -39,7 +39,7 @@ export function Recipes({ finding }: { finding: FindingView }): ReactNode {
   const picker = (
     <Select aria-label="Framework" value={framework} onChange={({ target }) => setChosen(target.value as Framework | "")}>
       <option value="">{framework ? "None" : "Choose…"}</option>
-      {FRAMEWORK_IDS.map((id) => (
+      {FRAMEWORK_IDS.filter((id) => id === framework || recipesFor(finding, id).length > 0).map((id) => (
         <option key={id} value={id}>
           {FRAMEWORKS[id]}
           {id === finding.framework ? " (from the log)" : ""}

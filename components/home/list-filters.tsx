@@ -4,9 +4,9 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Input } from "@/components/ui/input";
+import { STATUS_LABELS, STATUSES } from "@/lib/base/vocabulary";
 import type { ListParams } from "@/lib/client/list-params";
 import { useFilterChoices } from "@/lib/client/overview";
-import { STATUS_LABELS, STATUSES } from "@/lib/model/vocabulary";
 import { FilterSelect, ScopeFilters } from "./scope-filters";
 
 interface ListFiltersProps {

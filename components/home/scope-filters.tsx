@@ -5,7 +5,7 @@ import { Input, Select } from "@/components/ui/input";
 import { useInBrowser } from "@/components/ui/use-in-browser";
 import type { ScopeParams } from "@/lib/client/list-params";
 import { useFilterChoices } from "@/lib/client/overview";
-import { EFFORTS } from "@/lib/model/vocabulary";
+import { EFFORTS } from "@/lib/model/api-terms";
 
 interface FilterSelectProps<Value extends string> {
   label: string;

@@ -5,11 +5,11 @@ import type { ChartTable } from "@/components/charts/chart-table";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Prose } from "@/components/ui/code-block";
 import { Table, Td, Th } from "@/components/ui/table";
+import type { Severity, Status } from "@/lib/base/vocabulary";
 import { dollars, whole } from "@/lib/base/words";
 import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { CauseFigures } from "@/lib/client/overview";
 import type { Formula } from "@/lib/cost/figures";
-import type { Severity, Status } from "@/lib/model/vocabulary";
 import { formatWaste } from "@/lib/view/cost-text";
 import { formatDay, formatEstimate } from "./figure-words";
 

@@ -1,10 +1,10 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/shell/status-badge";
+import { STATUSES } from "@/lib/base/vocabulary";
 import { counted, whole } from "@/lib/base/words";
 import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
-import { STATUSES } from "@/lib/model/vocabulary";
 import { formatPricedUsd } from "@/lib/view/cost-text";
 import { formatEstimate, formatPercent } from "./figure-words";
 

@@ -5,10 +5,10 @@ import type { ReactNode } from "react";
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, buildUnitLabel, ChartLegend, GRID, TOOLTIP } from "@/components/charts/chart-style";
+import { STATUS_LABELS, STATUSES, type Status } from "@/lib/base/vocabulary";
 import { counted } from "@/lib/base/words";
 import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
-import { STATUS_LABELS, STATUSES, type Status } from "@/lib/model/vocabulary";
 import { formatDay } from "./figure-words";
 
 /**

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import { STATUS_LABELS } from "@/lib/base/vocabulary";
 import { counted, excerpt } from "@/lib/base/words";
-import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import { pointAtConversation } from "@/lib/view/timeline/selection";
 import { InlineSelect } from "./inline-select";
 import { useScreenState } from "./screen-state";

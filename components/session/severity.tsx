@@ -1,7 +1,7 @@
 import { CircleMinus, Info, ListChecks, type LucideIcon, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
-import type { Severity } from "@/lib/model/vocabulary";
+import type { Severity } from "@/lib/base/vocabulary";
 
 const LOOKS: Record<Severity, { tone: Tone; Icon: LucideIcon; label: string; meaning: string }> = {
   break: {

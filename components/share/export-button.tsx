@@ -8,9 +8,9 @@ import { Button, getButtonClass } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Dialog } from "@/components/ui/dialog";
 import { Spinner } from "@/components/ui/states";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import { apiGetText } from "@/lib/client/api";
 import { buildExportPath, useReportDownload } from "@/lib/client/exports";
-import type { ShareLevel } from "@/lib/model/vocabulary";
 import { LevelChoice } from "./level-choice";
 import { Preview } from "./preview";
 

@@ -1,5 +1,5 @@
 import { type ReactNode, useId } from "react";
-import { SHARE_LEVELS, type ShareLevel } from "@/lib/model/vocabulary";
+import { SHARE_LEVELS, type ShareLevel } from "@/lib/base/vocabulary";
 import { LEVEL_LABELS, LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
 
 export function LevelChoice({ level, onChange }: { level: ShareLevel; onChange: (level: ShareLevel) => void }): ReactNode {

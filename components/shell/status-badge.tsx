@@ -1,9 +1,9 @@
 import { Check, CircleDashed, CircleHelp, CircleMinus, type LucideIcon, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
+import { STATUS_LABELS, type Status } from "@/lib/base/vocabulary";
 import { counted } from "@/lib/base/words";
 import type { AnalysisFailure } from "@/lib/client/session-data";
-import { STATUS_LABELS, type Status } from "@/lib/model/vocabulary";
 
 const LOOKS: Record<Status, { tone: Tone; Icon: LucideIcon; meaning: string }> = {
   broken: {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { joinClasses } from "@/components/ui/classes";
-import type { Part } from "@/lib/model/vocabulary";
+import type { Part } from "@/lib/model/api-terms";
 import { getEditKind } from "@/lib/view/timeline/legend";
 import { describeSelection } from "@/lib/view/timeline/names";
 import { pointAtEdit } from "@/lib/view/timeline/selection";

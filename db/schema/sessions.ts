@@ -1,7 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import { bigint, boolean, doublePrecision, index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
+import type { Severity, Status } from "@/lib/base/vocabulary";
 import type { GapFacts } from "@/lib/log/gaps";
-import type { Effort, Severity, Status } from "@/lib/model/vocabulary";
+import type { Effort } from "@/lib/model/api-terms";
 import type { Cause, Doubt } from "@/lib/protocol/results";
 import { exactText, hashText, jsonText, referenceOwner } from "../columns";
 import { users } from "./auth";

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, pgTable, text, timestamp } from "drizzle-orm/pg-core";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { GapFacts } from "@/lib/log/gaps";
-import type { ShareLevel } from "@/lib/model/vocabulary";
 import { exactText, jsonText, referenceOwner } from "../columns";
 import { users } from "./auth";
 import { sessions } from "./sessions";

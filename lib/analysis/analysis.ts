@@ -1,6 +1,6 @@
+import type { Effort } from "@/lib/model/api-terms";
 import type { ModelRules } from "@/lib/model/model-table";
 import type { ModelTable } from "@/lib/model/models";
-import type { Effort } from "@/lib/model/vocabulary";
 import type { Findings, Naming, Occurrence } from "./blame/findings";
 import type { FreshLoss } from "./blame/losses";
 import type { JudgedRequest } from "./judge/fate";

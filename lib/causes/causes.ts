@@ -1,7 +1,7 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import { type BlamedCause, type Details, type Finding, newFinding } from "@/lib/analysis/blame/findings";
+import { isHarmful, type Severity } from "@/lib/base/vocabulary";
 import type { ModelTable } from "@/lib/model/models";
-import { isHarmful, type Severity } from "@/lib/model/vocabulary";
 import type { Topic } from "@/lib/recipes/topics";
 import * as registry from "./registry";
 import type { Check, Rule } from "./rule";

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "@/lib/base/json";
-import type { Part } from "@/lib/model/vocabulary";
+import type { Part } from "@/lib/model/api-terms";
 
 /**
  * One change that a fix makes to the next request. Reports carry these steps, so add new ones freely and never rename one.

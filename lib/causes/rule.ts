@@ -2,9 +2,9 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
 import type { Change } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
+import type { Severity } from "@/lib/base/vocabulary";
 import type { ModelRules } from "@/lib/model/model-table";
 import type { ModelTable } from "@/lib/model/models";
-import type { Severity } from "@/lib/model/vocabulary";
 import type { Topic } from "@/lib/recipes/topics";
 import type { FixStep } from "./fix-steps";
 

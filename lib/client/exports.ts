@@ -1,5 +1,5 @@
 import { type UseMutationResult, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 import { apiGet, apiGetText } from "./api";
 import { downloadText } from "./download";

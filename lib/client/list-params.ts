@@ -6,7 +6,8 @@ import {
   parseAsString,
   parseAsStringLiteral,
 } from "nuqs/server";
-import { EFFORTS, STATUSES } from "@/lib/model/vocabulary";
+import { STATUSES } from "@/lib/base/vocabulary";
+import { EFFORTS } from "@/lib/model/api-terms";
 
 /** The URL parameters of the session list and the overview. They are the API's own, so every filtered view has a link. */
 

@@ -1,4 +1,4 @@
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { PaneQuery, SessionAnswers } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { apiGet } from "./api";

@@ -1,5 +1,5 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { CreatedShare } from "@/lib/server/shares/create-share";
 import type { ShareLink } from "@/lib/server/shares/list-shares";
 import { apiSend } from "./api";

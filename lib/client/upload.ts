@@ -1,8 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useEffectEvent } from "react";
-import type { Cancellation } from "@/lib/server/imports/cancel-import";
 import type { ImportResult } from "@/lib/server/imports/import-result";
-import type { UploadProgress } from "@/lib/server/imports/progress";
+import type { Cancellation, UploadProgress } from "@/lib/server/imports/progress";
 import { ApiError, apiGet, apiSend } from "./api";
 import type { ChosenFile } from "./chosen-files";
 

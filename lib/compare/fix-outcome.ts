@@ -1,6 +1,6 @@
 import { groupBy, sumOf } from "@/lib/base/maps";
+import { isHarmful, SEVERITIES } from "@/lib/base/vocabulary";
 import { counted } from "@/lib/base/words";
-import { isHarmful, SEVERITIES } from "@/lib/model/vocabulary";
 import type { Cause, Doubt, ObservedFinding, Opportunity, RunEvidence } from "@/lib/protocol/results";
 import { assessExercise } from "./exercised";
 

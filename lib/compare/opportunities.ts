@@ -2,7 +2,7 @@ import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
 import { succeeded } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { messagesUpTo } from "@/lib/analysis/read/history";
+import { messagesUpTo } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
 import { followsLongPause, isCompacted } from "@/lib/examination/health/situations";
 import { isListed, runsCheck } from "@/lib/model/models";

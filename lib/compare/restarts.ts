@@ -1,7 +1,8 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import { fileOf } from "@/lib/analysis/link/layout";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { contentIn, messagesUpTo } from "@/lib/analysis/read/history";
+import { contentIn } from "@/lib/analysis/read/history/nodes";
+import { messagesUpTo } from "@/lib/analysis/read/history/walks";
 import { groupBy } from "@/lib/base/maps";
 import { textOfContent } from "@/lib/log/content-text";
 

@@ -1,5 +1,5 @@
 import { groupBy, sumOf } from "@/lib/base/maps";
-import type { Effort } from "@/lib/model/vocabulary";
+import type { Effort } from "@/lib/model/api-terms";
 import type { MeteredRequest } from "./metered-request";
 
 /**

@@ -1,4 +1,4 @@
-import type { Effort } from "@/lib/model/vocabulary";
+import type { Effort } from "@/lib/model/api-terms";
 
 /**
  * The cost figures that reports and screens show. There are three sorts, which are never added together without saying so:

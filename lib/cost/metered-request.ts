@@ -1,6 +1,6 @@
+import type { Effort } from "@/lib/model/api-terms";
 import type { ModelTable } from "@/lib/model/models";
 import type { Usage } from "@/lib/model/usage";
-import type { Effort } from "@/lib/model/vocabulary";
 
 /** Why cached tokens were written again, and the finding that is charged for them, if any. */
 export interface RewriteReason<Finding> {

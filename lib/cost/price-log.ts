@@ -1,5 +1,5 @@
 import { groupBy, pluck, remembered, sumOf } from "@/lib/base/maps";
-import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
+import { EFFORTS, type Effort } from "@/lib/model/api-terms";
 import { billedUsd, findTokenPrice } from "./billed";
 import { findRewrites, type Rewrite } from "./cache-rewrites";
 import { countOutput, type Estimate, estimateAt, estimateExtraOutput, interpolateRate } from "./extra-output";

@@ -1,8 +1,8 @@
 import { groupBy, sumOf } from "@/lib/base/maps";
 import { capitalised, counted, whole } from "@/lib/base/words";
+import { EFFORTS } from "@/lib/model/api-terms";
 import type { ModelTable } from "@/lib/model/models";
 import { cachedBy, type TokenCounts } from "@/lib/model/usage";
-import { EFFORTS } from "@/lib/model/vocabulary";
 import { billedUsd, FIVE_MINUTE_WRITE, findTokenPrice, ONE_HOUR_WRITE, USD_PER_WEB_SEARCH } from "./billed";
 import { type Rewrite, rewrittenBy } from "./cache-rewrites";
 import { type Estimate, estimateAt, interpolateRate } from "./extra-output";

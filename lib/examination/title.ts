@@ -1,4 +1,5 @@
-import { contentIn, messagesUpTo } from "@/lib/analysis/read/history";
+import { contentIn } from "@/lib/analysis/read/history/nodes";
+import { messagesUpTo } from "@/lib/analysis/read/history/walks";
 import { asObject, asString } from "@/lib/base/json";
 import { excerpt } from "@/lib/base/words";
 import { type Examination, getConversation, revealStages } from "./examination";

@@ -1,5 +1,5 @@
 import { CallCredentials } from "@/lib/credentials/call-credentials";
-import { REQUEST_ID_HEADERS } from "@/lib/credentials/headers-and-urls";
+import { REQUEST_ID_HEADERS } from "@/lib/credentials/request-head";
 import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { firstRealValue } from "./api/headers";

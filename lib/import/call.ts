@@ -31,7 +31,6 @@ export interface ParsedRequest
   betas?: string[] | null;
   /** Stated by an export: the number of equal requests before this one in its original file. */
   repeat?: number;
-  paramHashes?: string[];
   /** Replaces the body's messages, for a format that has put them into the content store itself. */
   messages?: MessageNode | null;
 }

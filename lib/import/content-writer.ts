@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { Hash } from "@/lib/base/hash";
-import { mayHoldSecret } from "@/lib/credentials/headers-and-urls";
+import { mayHoldSecret } from "@/lib/credentials/request-body";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { compactBytes } from "@/lib/json/text";

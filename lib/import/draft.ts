@@ -1,6 +1,6 @@
 import type { Hash } from "@/lib/base/hash";
-import { keptHeaders, SESSION_HEADERS, toLoggedUrl } from "@/lib/credentials/headers-and-urls";
-import { isClientOption } from "@/lib/credentials/secret-settings";
+import { isClientOption } from "@/lib/credentials/request-body";
+import { keptHeaders, SESSION_HEADERS, toLoggedUrl } from "@/lib/credentials/request-head";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { objectText } from "@/lib/json/text";

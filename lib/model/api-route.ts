@@ -1,5 +1,4 @@
-import type { JsonObject } from "@/lib/base/json";
-import { cleanUrl } from "@/lib/credentials/headers-and-urls";
+import { cleanUrl } from "@/lib/credentials/request-head";
 
 /** The API endpoint that a URL points to. Bedrock and Vertex also put the model in the URL. */
 export type Route =
@@ -22,17 +21,6 @@ export function routeOf(url: string | null): Route {
   if (path.endsWith("/messages/batches")) return { kind: "batch", model: null };
   if (/\/messages\/batches\/[^/]+\/results$/.test(path)) return { kind: "batch_results", model: null };
   return { kind: /\/(?:chat\/completions|v1\/responses)$/.test(path) ? "openai" : "unknown", model: null };
-}
-
-/** Superseded by `wasConverse` in `lib/log/format-traits.ts`. */
-export function wasConverse({
-  logged: { url, format },
-  params,
-}: {
-  logged: { url: string | null; format: string };
-  params: JsonObject;
-}): boolean {
-  return /\/converse(?:-stream)?\/?$/.test(url ?? "") || (format === "bedrock-log" && params.anthropic_version === undefined);
 }
 
 /** Whether a model name can refer to Claude. A Bedrock ARN can name an inference profile and hide the model, so any ARN can. */

@@ -1,5 +1,5 @@
 import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
-import { maskMcpServer } from "@/lib/credentials/secret-settings";
+import { maskMcpServer } from "@/lib/credentials/request-body";
 import { canonical } from "./canonical";
 
 /**

@@ -1,5 +1,5 @@
 import type { Entry } from "@/lib/base/value-table";
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { SessionQuery } from "./session-detail";
 
 /** The data embedded in an HTML report. Each report also embeds the code that reads it, so this format can change freely. */

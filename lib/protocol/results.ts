@@ -1,10 +1,11 @@
 import type { Segment } from "@/lib/analysis/diff/word-diff";
+import type { Fate, Reported, Severity, Status, Verdict } from "@/lib/base/vocabulary";
 import type { Cause } from "@/lib/causes/causes";
 import type { FixStep } from "@/lib/causes/fix-steps";
 import type { Charges } from "@/lib/cost/figures";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { GapReason } from "@/lib/log/gaps";
-import type { Fate, Part, Reported, Severity, Status, Verdict } from "@/lib/model/vocabulary";
+import type { Part } from "@/lib/model/api-terms";
 import type { Framework, Need } from "@/lib/recipes/frameworks";
 import type { Topic } from "@/lib/recipes/topics";
 

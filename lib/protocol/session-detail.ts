@@ -1,7 +1,8 @@
+import type { Fate, LinkReason, Reported, Verdict } from "@/lib/base/vocabulary";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { Place } from "@/lib/log/log";
 import type { ErrorExplanation } from "@/lib/model/api-error";
-import type { Fate, LinkReason, Part, Platform, Reported, Verdict } from "@/lib/model/vocabulary";
+import type { Part, Platform } from "@/lib/model/api-terms";
 import type { Fix, GatewayChanges, RepairedRequest, RequestDiff } from "./results";
 import type { SessionView } from "./session-view";
 

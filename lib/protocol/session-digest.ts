@@ -1,4 +1,4 @@
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { ShownChange } from "./results";
 import type { SessionView } from "./session-view";
 

@@ -1,5 +1,6 @@
+import type { RequestKind, Severity, Status } from "@/lib/base/vocabulary";
 import type { Charges, CostFigures, CostTotals, EffortRow } from "@/lib/cost/figures";
-import type { Effort, Part, RequestKind, Severity, Status } from "@/lib/model/vocabulary";
+import type { Effort, Part } from "@/lib/model/api-terms";
 import type { Agreement, BlockRun, Cause, Doubt, FindingView, RunEvidence, Situation } from "./results";
 
 /**

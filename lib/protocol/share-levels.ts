@@ -1,4 +1,4 @@
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 
 /** The share levels that withhold log text. What they show is built from allow-lists. */
 export type LimitedLevel = Exclude<ShareLevel, "full">;

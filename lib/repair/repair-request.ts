@@ -1,7 +1,7 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { blocksIn, type JudgedBlock } from "@/lib/analysis/judge/judgement";
 import { type Removal, removableBlocks } from "@/lib/analysis/judge/removable-blocks";
-import { messagesUpTo } from "@/lib/analysis/read/history";
+import { messagesUpTo } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
 import { groupBy } from "@/lib/base/maps";
 import { parseJson } from "@/lib/json/node";

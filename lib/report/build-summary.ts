@@ -1,4 +1,5 @@
 import { groupBy, pick, pluck, sumOf } from "@/lib/base/maps";
+import { isHarmful, type Status } from "@/lib/base/vocabulary";
 import { addUsd, COST_TOTALS } from "@/lib/cost/figures";
 import {
   assessHealth,
@@ -15,7 +16,7 @@ import {
   pickWorstStatus,
   tallyLog,
 } from "@/lib/engine";
-import { EFFORTS, isHarmful, type Status } from "@/lib/model/vocabulary";
+import { EFFORTS } from "@/lib/model/api-terms";
 import { fingerprintOf } from "@/lib/protocol/fingerprint";
 import type { CauseSummary, SessionSummary } from "@/lib/protocol/session-view";
 

@@ -1,7 +1,7 @@
 import { sumOf } from "@/lib/base/maps";
+import { isHarmful, type Status } from "@/lib/base/vocabulary";
 import { about, capitalised, counted, dollars, excerpt, listed, whole } from "@/lib/base/words";
 import { isSyntheticLog, type Tally } from "@/lib/engine";
-import { isHarmful, type Status } from "@/lib/model/vocabulary";
 import { fingerprintOf } from "@/lib/protocol/fingerprint";
 import type { FindingView } from "@/lib/protocol/results";
 import type { SessionView } from "@/lib/protocol/session-view";

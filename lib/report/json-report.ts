@@ -31,8 +31,6 @@ import type { Report, ReportedFinding, ReportedRequest, RequestReference } from 
  * it calls `buildReportLists` on each part, merges the lists, and ends in the same `assembleReport`.
  */
 
-export type { Report };
-
 export interface ListOptions {
   /** Where the log's files have each record. Only requests with a placement are listed, once for each placement. */
   placements: Placement[];

@@ -1,6 +1,7 @@
+import type { LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/base/vocabulary";
 import type { CostFigures } from "@/lib/cost/figures";
 import type { Problem } from "@/lib/log/log";
-import type { Effort, LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/model/vocabulary";
+import type { Effort } from "@/lib/model/api-terms";
 import type { Doubt, FindingView, Situation } from "@/lib/protocol/results";
 import type { AccountInsight } from "@/lib/protocol/session-view";
 import type { Framework } from "@/lib/recipes/frameworks";

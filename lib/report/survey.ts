@@ -1,4 +1,5 @@
 import { groupBy, parentsFirst, pluck } from "@/lib/base/maps";
+import { STATUSES } from "@/lib/base/vocabulary";
 import {
   addTallies,
   decideHealth,
@@ -14,7 +15,6 @@ import {
   type ViewOptions,
 } from "@/lib/engine";
 import type { ImportedLog, Log, LoggedRequest, MarkedRequest, Placement } from "@/lib/log/log";
-import { STATUSES } from "@/lib/model/vocabulary";
 import type { Cause, Health } from "@/lib/protocol/results";
 import type { Framework } from "@/lib/recipes/frameworks";
 import { assembleReport, type ReportLists } from "./json-report";

@@ -1,7 +1,7 @@
 import { sumOf } from "@/lib/base/maps";
 import { counted } from "@/lib/base/words";
 import type { EffortRow } from "@/lib/cost/figures";
-import { EFFORTS, type Effort } from "@/lib/model/vocabulary";
+import { EFFORTS, type Effort } from "@/lib/model/api-terms";
 import type { RequestColumn } from "@/lib/protocol/session-view";
 import type { Lane, Outline } from "./timeline/outline";
 

@@ -57,7 +57,8 @@ export async function viewing() {
 
   async function open(turns: number, body?: typeof clock) {
     const { id } = (await server.upload(agentLog({ name: `${turns} ${Boolean(body)}`, turns, body }))).body.sessions[0];
-    const kilobytes = (await server.request(`/api/sessions/${id}`)).text.length / 1000;
+    const view = await server.request(`/api/sessions/${id}`);
+    const kilobytes = view.text.length / 1000;
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
     const selection = page.getByRole("status", { name: "Selection" });
     const times = [];
@@ -65,7 +66,7 @@ export async function viewing() {
       await page.goto("about:blank");
       times.push(
         await msOf(async () => {
-          await page.goto(`${server.url}/sessions/${id}?fold=off&request=2`, { waitUntil: "commit" });
+          await page.goto(`${server.url}/sessions/${id}?fold=off&at=${view.body.requests[1].anchor}`, { waitUntil: "commit" });
           // The timeline is in the first HTML, and takes the focus once it can take a key.
           await page.locator("[role=application]:focus").press("ArrowRight");
           await selection.filter({ hasText: /turn 3\b/i }).waitFor();

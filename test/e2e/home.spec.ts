@@ -44,7 +44,7 @@ test("a pasted 400 is explained, and a pasted log is imported", async ({ page })
   await expectAccessible(page);
   await page.getByLabel("Log or error message").fill(agentLog({ name: "pasted", turns: 3 }));
   await page.getByRole("button", { name: "Import as a log" }).click();
-  await expect(new Session(page).headline).toContainText("All 2 replayed thinking blocks held");
+  await expect(new Session(page).headline).toContainText("Both thinking blocks that were sent back stayed valid");
 });
 
 test("an unusable file says why, and so does a large one that passes a limit at its start", async ({ page, expectFailure }) => {

@@ -24,7 +24,7 @@ test("a dropped log shows the edit, the drop, the cost and the fix, at an addres
   await (await new Home(page).open(first.url)).drop("synthetic.yaml", cassette());
 
   const session = new Session(page);
-  await expect(session.headline).toContainText('The tool "plot" was added before turn 2. The API dropped 1 thinking block');
+  await expect(session.headline).toContainText('The tool "plot" was added at turn 2. As a result, 1 thinking block was lost');
   // 2,000 output tokens at high effort, lost once: 2,000 × 0.045 / 1.045.
   await expect(session.headline).toContainText("about 86 extra output tokens (estimate)");
   await expect(session.headline).toContainText("tool_addition");

@@ -26,7 +26,7 @@ test("spans without tools are not called healthy, and the screen says what would
     await ownServer(),
     otlpLines(callsOf(agent()).map((call) => anthropicSdk(call))),
   );
-  await expect(session.headline).toContainText("This log cannot show whether its 2 replayed thinking blocks held");
+  await expect(session.headline).toContainText("This log cannot show whether the 2 thinking blocks sent back stayed valid");
   await expect(page.getByRole("main")).toContainText("OpenInference");
   await expectAccessible(page);
   await page.goto("about:blank");

@@ -59,7 +59,7 @@ test("a prediction, a disagreement and an untested session each say what they ar
 
   await session.openLog(server, agentLog({ name: "one turn", turns: 1 }));
   await expect(page.getByText("Untested", { exact: true })).toBeVisible();
-  await expect(session.headline).toContainText("never put to the test");
+  await expect(session.headline).toContainText("there was no signature to verify");
 });
 
 test("a session of several conversations opens on the broken one", async ({ page, server }) => {
@@ -75,7 +75,7 @@ test("a session of several conversations opens on the broken one", async ({ page
 
 test("an open session picks up new turns by itself", async ({ page, server }) => {
   const session = await new Session(page).openLog(server, agentLog({ name: "live", turns: 3, body: datedPrompt([5]) }));
-  await expect(session.headline).toContainText("held");
+  await expect(session.headline).toContainText("stayed valid");
   await server.upload(agentLog({ name: "live", turns: 5, body: datedPrompt([5]) }));
   await expect(session.headline).toContainText("changed at turn 5");
 });

@@ -1,7 +1,7 @@
 import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { COMPACTION, type FixStep } from "@/lib/causes/fix-steps";
+import type { Part } from "@/lib/model/api-terms";
 import { blocksOf, isThinking, messagesIn } from "@/lib/model/blocks";
-import type { Part } from "@/lib/model/vocabulary";
 
 /** Carries out a fix's steps as a client would, so that tests can send the fixed request and see whether the fix works. */
 

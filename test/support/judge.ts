@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
+import { isHarmful } from "@/lib/base/vocabulary";
 import { examine } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
-import { isHarmful } from "@/lib/model/vocabulary";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { buildView } from "@/lib/report/build-view";
 import { buildReport } from "@/lib/report/json-report";

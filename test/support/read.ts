@@ -1,11 +1,11 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import yazl from "yazl";
+import { isHarmful } from "@/lib/base/vocabulary";
 import { examine } from "@/lib/engine";
 import { type ReadOptions, readLogs } from "@/lib/import/read-logs";
 import { logLines } from "@/lib/import/write-log";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
-import { isHarmful } from "@/lib/model/vocabulary";
 import { buildReport } from "@/lib/report/json-report";
 
 export type Files = Record<string, string | Buffer>;

@@ -1,5 +1,6 @@
 import { remembered } from "@/lib/base/maps";
-import { type Part, type Reported, SEVERITIES, type Severity } from "@/lib/model/vocabulary";
+import { type Reported, SEVERITIES, type Severity } from "@/lib/base/vocabulary";
+import type { Part } from "@/lib/model/api-terms";
 import type { Change, ChangedContent, EditCause } from "../diff/change";
 import type { Prefix } from "../diff/prefix";
 import type { Block } from "../link/reply";

@@ -1,7 +1,7 @@
 import type { Hash } from "@/lib/base/hash";
 import type { Json } from "@/lib/base/json";
 import { visiblyDiffer } from "@/lib/log/masks";
-import type { Part } from "@/lib/model/vocabulary";
+import type { Part } from "@/lib/model/api-terms";
 import { listDifferingFields } from "./field-diff";
 
 /** The causes that a comparison of two prefixes can show. Each needs a file in `lib/causes`. */

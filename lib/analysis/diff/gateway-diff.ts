@@ -1,5 +1,5 @@
 import { remembered } from "@/lib/base/maps";
-import { MASK } from "@/lib/credentials/headers-and-urls";
+import { MASK } from "@/lib/credentials/request-head";
 import { hasCaveat } from "@/lib/log/log";
 import { effortIn } from "@/lib/model/blocks";
 import { canonical } from "@/lib/model/canonical";

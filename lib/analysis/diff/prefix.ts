@@ -1,5 +1,5 @@
 import { remembered } from "@/lib/base/maps";
-import type { Part } from "@/lib/model/vocabulary";
+import type { Part } from "@/lib/model/api-terms";
 import type { Compactions } from "../link/compaction";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, dropSystemMessages, hashUpTo, type PlacedContent } from "../read/history/nodes";

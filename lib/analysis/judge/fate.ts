@@ -1,5 +1,5 @@
+import type { Fate, Reported, Verdict } from "@/lib/base/vocabulary";
 import { isListed, runsCheck } from "@/lib/model/models";
-import type { Fate, Reported, Verdict } from "@/lib/model/vocabulary";
 import type { ApiReport, ReportedReason } from "../read/api-report";
 import type { Exchange } from "../read/exchange";
 import { blocksIn, type JudgedBlock, type Judgement, mayLetThrough, succeeded } from "./judgement";

@@ -1,5 +1,5 @@
+import type { Verdict } from "@/lib/base/vocabulary";
 import type { ModelRules } from "@/lib/model/model-table";
-import type { Verdict } from "@/lib/model/vocabulary";
 import type { Likeness, Prefix } from "../diff/prefix";
 import type { Block, Replay } from "../link/reply";
 import type { Exchange } from "../read/exchange";

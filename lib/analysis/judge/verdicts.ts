@@ -1,8 +1,8 @@
 import { remembered } from "@/lib/base/maps";
+import type { Verdict } from "@/lib/base/vocabulary";
 import { hasCaveat } from "@/lib/log/log";
 import { NOT_LOGGED } from "@/lib/log/masks";
 import { canRead, isOtherVendors, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
-import type { Verdict } from "@/lib/model/vocabulary";
 import { comparePrefixes, type Likeness, type Prefix } from "../diff/prefix";
 import { Compactions } from "../link/compaction";
 import { canBeBaseline } from "../link/link";

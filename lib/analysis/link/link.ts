@@ -1,7 +1,7 @@
 import { DisjointSets } from "@/lib/base/disjoint-sets";
 import { parentsFirst } from "@/lib/base/maps";
+import type { LinkReason } from "@/lib/base/vocabulary";
 import type { RequestsWithContent } from "@/lib/log/log";
-import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { AssistantTurn } from "../read/history/nodes";
 import { iterateTurnsBack } from "../read/history/turns";

@@ -1,5 +1,5 @@
 import { remembered } from "@/lib/base/maps";
-import type { LinkReason } from "@/lib/model/vocabulary";
+import type { LinkReason } from "@/lib/base/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { PlacedContent } from "../read/history/nodes";
 import { type IdKind, looksIssued } from "../read/ids";

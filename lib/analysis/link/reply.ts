@@ -1,5 +1,5 @@
+import type { LinkReason } from "@/lib/base/vocabulary";
 import { hasCaveat } from "@/lib/log/log";
-import type { LinkReason } from "@/lib/model/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { AssistantTurn, PlacedThinking } from "../read/history/nodes";
 import type { ReplyMarks } from "./marks";

@@ -1,7 +1,7 @@
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
+import type { Reported } from "@/lib/base/vocabulary";
 import type { ApiErrorKind, ErrorExplanation } from "@/lib/model/api-error";
 import { blockPath } from "@/lib/model/blocks";
-import type { Reported } from "@/lib/model/vocabulary";
 import type { History } from "./history/nodes";
 import { messagesUpTo } from "./history/walks";
 

@@ -1,7 +1,7 @@
+import type { RequestKind } from "@/lib/base/vocabulary";
 import { hostOf, type LoggedRequest } from "@/lib/log/log";
 import { isToolCall } from "@/lib/model/blocks";
 import type { Usage } from "@/lib/model/usage";
-import type { RequestKind } from "@/lib/model/vocabulary";
 import { contentIn, type History } from "./history/nodes";
 import { areDisjoint, haveOverlap, looksIssued } from "./ids";
 import { isAtProvider, isOnWire, vantageOf } from "./loggers";

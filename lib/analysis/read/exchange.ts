@@ -1,13 +1,14 @@
 import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { parentsFirst, remembered, sumOf } from "@/lib/base/maps";
+import type { RequestKind } from "@/lib/base/vocabulary";
 import { excerpt } from "@/lib/base/words";
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { hasCaveat, type LoggedRequest, type RequestsWithContent } from "@/lib/log/log";
 import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
+import type { Platform } from "@/lib/model/api-terms";
 import type { ModelRules } from "@/lib/model/model-table";
 import { type ModelTable, plainModelId, platformOf, rulesOf } from "@/lib/model/models";
 import { readUsage, type Usage } from "@/lib/model/usage";
-import type { Platform, RequestKind } from "@/lib/model/vocabulary";
 import { type Answerer, findAnswerer } from "./answerer";
 import { type ApiReport, readRejection, readTransformations } from "./api-report";
 import { ContentReader } from "./content-reader";

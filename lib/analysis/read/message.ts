@@ -2,9 +2,9 @@ import { type Hash, hashOf } from "@/lib/base/hash";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { CUT_AFTER, CUT_BEFORE, isMasked, NOT_LOGGED } from "@/lib/log/masks";
+import type { Effort } from "@/lib/model/api-terms";
 import { blocksOf, effortIn, isThinking, isToolCall, objectsIn } from "@/lib/model/blocks";
 import { canonical, canonicalBlocks, isBlankText } from "@/lib/model/canonical";
-import type { Effort } from "@/lib/model/vocabulary";
 import { toCoefficient } from "./history/hash";
 
 /**

@@ -1,7 +1,7 @@
 import type { Details } from "@/lib/analysis/blame/findings";
 import { pathAsSent } from "@/lib/analysis/read/api-report";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { messagesUpTo } from "@/lib/analysis/read/history";
+import { messagesUpTo } from "@/lib/analysis/read/history/walks";
 import { asObject, asString } from "@/lib/base/json";
 import { excerpt } from "@/lib/base/words";
 import { blocksOf } from "@/lib/model/blocks";

@@ -1,4 +1,4 @@
-import { messagesUpTo } from "@/lib/analysis/read/history";
+import { messagesUpTo } from "@/lib/analysis/read/history/walks";
 import { traitsOf } from "@/lib/analysis/read/message-traits";
 import { wasConverse } from "@/lib/log/format-traits";
 import { blockPath } from "@/lib/model/blocks";

@@ -1,8 +1,8 @@
 import { asObject, type JsonObject } from "@/lib/base/json";
+import type { Effort } from "@/lib/model/api-terms";
 import { BETAS } from "@/lib/model/betas";
 import { effortIn } from "@/lib/model/blocks";
 import type { ModelRules } from "@/lib/model/model-table";
-import type { Effort } from "@/lib/model/vocabulary";
 import { canUse } from "../features";
 import { defineCheck } from "../rule";
 

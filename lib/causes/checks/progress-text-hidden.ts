@@ -1,5 +1,5 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { areAdjacent, contentIn } from "@/lib/analysis/read/history";
+import { areAdjacent, contentIn } from "@/lib/analysis/read/history/nodes";
 import { asObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
 import { warnIfMidThread } from "../fixes/shared";

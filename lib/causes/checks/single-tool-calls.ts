@@ -1,5 +1,5 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { type AssistantTurn, contentIn } from "@/lib/analysis/read/history";
+import { type AssistantTurn, contentIn } from "@/lib/analysis/read/history/nodes";
 import type { Content } from "@/lib/analysis/read/message";
 import { asObject } from "@/lib/base/json";
 import { pluck, remembered } from "@/lib/base/maps";

@@ -1,5 +1,5 @@
 import { blocksIn } from "@/lib/analysis/judge/judgement";
-import { contentIn } from "@/lib/analysis/read/history";
+import { contentIn } from "@/lib/analysis/read/history/nodes";
 import { compactOnServer } from "../fixes/make-room";
 import { createTurnsKind, INSIDE_LOOP, PRUNED } from "../kinds/cut-kinds";
 import { defineEdit, type Edit } from "../rule";

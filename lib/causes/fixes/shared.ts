@@ -1,5 +1,5 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { messagesUpTo } from "@/lib/analysis/read/history";
+import { messagesUpTo } from "@/lib/analysis/read/history/walks";
 import { BETAS, opens } from "@/lib/model/betas";
 import { canUse } from "../features";
 import type { FixStep } from "../fix-steps";

@@ -1,5 +1,5 @@
 import { type JudgedTurn, turnsOf } from "@/lib/analysis/judge/judgement";
-import { areAdjacent } from "@/lib/analysis/read/history";
+import { areAdjacent } from "@/lib/analysis/read/history/nodes";
 import { resendMessages } from "../fixes/shared";
 import type { Kind, Subject } from "../rule";
 

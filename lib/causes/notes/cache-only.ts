@@ -1,7 +1,8 @@
 import { firstRespelled } from "@/lib/analysis/diff/parent-diff";
 import type { ParentLink } from "@/lib/analysis/link/link";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { contentIn, messagesUpTo } from "@/lib/analysis/read/history";
+import { contentIn } from "@/lib/analysis/read/history/nodes";
+import { messagesUpTo } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
 import { asObject, type Json } from "@/lib/base/json";
 import { pluck } from "@/lib/base/maps";

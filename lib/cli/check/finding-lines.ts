@@ -1,7 +1,7 @@
 import { groupBy } from "@/lib/base/maps";
+import { isHarmful } from "@/lib/base/vocabulary";
 import { counted, excerpt, listed } from "@/lib/base/words";
 import { type FindingDetail, findRecipeTopics, isSyntheticLog } from "@/lib/engine";
-import { isHarmful } from "@/lib/model/vocabulary";
 import type { Fix, GatewayChanges } from "@/lib/protocol/results";
 import { FRAMEWORK_IDS, FRAMEWORKS } from "@/lib/recipes/frameworks";
 import type { Recipe } from "@/lib/recipes/recipes";

@@ -1,5 +1,5 @@
+import { SEVERITIES, type Severity, type Status } from "@/lib/base/vocabulary";
 import { counted } from "@/lib/base/words";
-import { SEVERITIES, type Severity, type Status } from "@/lib/model/vocabulary";
 import type { Cause } from "@/lib/protocol/results";
 import type { Survey } from "@/lib/report/survey";
 

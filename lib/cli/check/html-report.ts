@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { packageFile } from "@/db/package-file";
 import { pluck } from "@/lib/base/maps";
+import { type ShareLevel, STATUSES, type Status } from "@/lib/base/vocabulary";
 import { counted } from "@/lib/base/words";
 import {
   answerQuery,
@@ -17,7 +18,6 @@ import {
 import { cannotProve } from "@/lib/import/cannot-prove";
 import { toLogGap } from "@/lib/log/gaps";
 import type { Log } from "@/lib/log/log";
-import { type ShareLevel, STATUSES, type Status } from "@/lib/model/vocabulary";
 import type { SessionQuery } from "@/lib/protocol/session-detail";
 import { buildView } from "@/lib/report/build-view";
 import { reportFile, TEMPLATE_PATH } from "@/lib/report/file/write-file";

@@ -1,11 +1,11 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { SEVERITIES, type Severity, SHARE_LEVELS, type ShareLevel } from "@/lib/base/vocabulary";
 import { CAUSE_NAMES, isCause } from "@/lib/engine";
 import type { ModelTable } from "@/lib/model/models";
+import { targetModel } from "@/lib/model/models";
 import { modelsFromEnv } from "@/lib/model/models-from-env";
-import { targetModel } from "@/lib/model/target";
-import { SEVERITIES, type Severity, SHARE_LEVELS, type ShareLevel } from "@/lib/model/vocabulary";
 import type { Cause } from "@/lib/protocol/results";
 import { FRAMEWORK_IDS, type Framework } from "@/lib/recipes/frameworks";
 import { safeLine } from "../shared/terminal";

@@ -1,7 +1,7 @@
+import { STATUS_LABELS } from "@/lib/base/vocabulary";
 import { counted } from "@/lib/base/words";
 import { isSyntheticLog } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
-import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import type { Situation } from "@/lib/protocol/results";
 import { writeHarmlessHeadline } from "@/lib/report/headline";
 import type { Report } from "@/lib/report/report-types";

@@ -1,7 +1,7 @@
+import { STATUS_LABELS, type Status } from "@/lib/base/vocabulary";
 import { counted } from "@/lib/base/words";
 import type { ComparedCause, FixOutcome } from "@/lib/engine";
 import type { Problem } from "@/lib/log/log";
-import { STATUS_LABELS, type Status } from "@/lib/model/vocabulary";
 import { doubtLines } from "../check/doubt-lines";
 import { problemLine } from "../shared/read-paths";
 import { field, paragraphText } from "../shared/terminal";

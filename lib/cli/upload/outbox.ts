@@ -1,10 +1,10 @@
 import type { Hash } from "@/lib/base/hash";
 import { remembered } from "@/lib/base/maps";
 import { type RetryableError, retryUpload } from "@/lib/capture/retry";
-import { isFuller } from "@/lib/import/deduplicate/request-keys";
 import type { GrowingLog } from "@/lib/import/growing-log";
 import { logLines } from "@/lib/import/write-log";
 import type { Log, LoggedRequest, LoggedResponse } from "@/lib/log/log";
+import { isFuller } from "@/lib/log/request-keys";
 import { warnOnce } from "../shared/terminal";
 import type { Dashboard } from "./dashboard";
 

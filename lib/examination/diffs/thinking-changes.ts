@@ -3,7 +3,7 @@ import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
 import { asSent, misplacedThinking, type ThinkingInTurn, textEdit } from "@/lib/analysis/diff/thinking-diff";
 import { blocksIn, turnsOf } from "@/lib/analysis/judge/judgement";
 import type { Block } from "@/lib/analysis/link/reply";
-import type { AssistantTurn } from "@/lib/analysis/read/history";
+import type { AssistantTurn } from "@/lib/analysis/read/history/nodes";
 import type { Cause } from "@/lib/causes/causes";
 import { blockPath } from "@/lib/model/blocks";
 

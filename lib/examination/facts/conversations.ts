@@ -1,8 +1,8 @@
 import { isSynthetic } from "@/lib/analysis/read/answerer";
+import type { Status } from "@/lib/base/vocabulary";
 import type { CostFigures } from "@/lib/cost/figures";
 import { priceLog } from "@/lib/cost/price-log";
 import type { LogGap } from "@/lib/log/gaps";
-import type { Status } from "@/lib/model/vocabulary";
 import { explainNoRepair, findLastRequest, findRepairableRequest } from "@/lib/repair/stuck-request";
 import { type Examination, getConversation, revealStages, selectConversations } from "../examination";
 import { assessConversation } from "../health/status";

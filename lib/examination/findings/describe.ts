@@ -1,10 +1,10 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
+import { SEVERITIES, type Severity } from "@/lib/base/vocabulary";
 import { counted } from "@/lib/base/words";
 import { CAUSES, type Cause, findRecipeTopics } from "@/lib/causes/causes";
 import { type Explanation, lackedBy } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/cost/figures";
-import { SEVERITIES, type Severity } from "@/lib/model/vocabulary";
 import type { Author, FindingView } from "@/lib/protocol/results";
 import { frameworkOf } from "@/lib/recipes/frameworks";
 import { findBlockingFinding, findLastRequest, findRefusedEdit } from "@/lib/repair/stuck-request";

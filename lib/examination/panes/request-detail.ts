@@ -1,8 +1,8 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { replayedBlocks } from "@/lib/analysis/judge/fate";
 import { asArray, asObject, type Json } from "@/lib/base/json";
+import type { LinkReason } from "@/lib/base/vocabulary";
 import { hasCaveat } from "@/lib/log/log";
-import type { LinkReason } from "@/lib/model/vocabulary";
 import type { RequestDetail } from "@/lib/protocol/session-detail";
 import { compareGatewaySides } from "../diffs/request-diffs";
 import type { FullExamination } from "../examination";

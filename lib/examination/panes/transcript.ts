@@ -3,7 +3,7 @@ import { replayedBlocks } from "@/lib/analysis/judge/fate";
 import { turnsOf } from "@/lib/analysis/judge/judgement";
 import type { Block } from "@/lib/analysis/link/reply";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { messagesUpTo } from "@/lib/analysis/read/history";
+import { messagesUpTo } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
 import { asArray, asObject, asString, type Json } from "@/lib/base/json";
 import { mediaIn, readableText } from "@/lib/log/content-text";

@@ -2,7 +2,7 @@ import type { Conversation } from "@/lib/analysis/analysis";
 import type { Finding } from "@/lib/analysis/blame/findings";
 import type { ParentLink } from "@/lib/analysis/link/link";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import type { History } from "@/lib/analysis/read/history";
+import type { History } from "@/lib/analysis/read/history/nodes";
 import { asObject, asString } from "@/lib/base/json";
 import { groupBy } from "@/lib/base/maps";
 import { excerpt } from "@/lib/base/words";

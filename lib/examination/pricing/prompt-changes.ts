@@ -2,11 +2,11 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Finding, Occurrence } from "@/lib/analysis/blame/findings";
 import { turnsOf } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { turnsLike } from "@/lib/analysis/read/history";
+import { turnsLike } from "@/lib/analysis/read/history/turns";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import type { MeteredRequest, PromptChange, RewriteReason } from "@/lib/cost/metered-request";
+import type { Effort } from "@/lib/model/api-terms";
 import { effortIn } from "@/lib/model/blocks";
-import type { Effort } from "@/lib/model/vocabulary";
 
 /**
  * Finds how a request differs from its parent as the prompt cache sees it. The cache is written again from the earliest change

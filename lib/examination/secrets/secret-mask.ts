@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { hashOf } from "@/lib/base/hash";
 import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { remembered } from "@/lib/base/maps";
-import { maskPath } from "@/lib/credentials/headers-and-urls";
+import { maskPath } from "@/lib/credentials/request-head";
 import { SECRET_MASK_START } from "@/lib/log/masks";
 import { findKeyShapes, type TextRange } from "./key-shapes";
 import { KnownValues } from "./known-values";

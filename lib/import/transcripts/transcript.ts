@@ -1,6 +1,6 @@
 import type { Hash as Hasher } from "node:crypto";
 import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { MASK } from "@/lib/credentials/headers-and-urls";
+import { MASK } from "@/lib/credentials/request-head";
 import { NOT_LOGGED } from "@/lib/log/masks";
 import type { MessageNode } from "@/lib/log/message-list";
 import { blocksOf } from "@/lib/model/blocks";

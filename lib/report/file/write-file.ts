@@ -1,5 +1,5 @@
 import { ValueTable } from "@/lib/base/value-table";
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import { answerKey, type ReportFile } from "@/lib/protocol/report-file";
 import type { PaneQuery, TranscriptPage } from "@/lib/protocol/session-detail";
 import { levelAllows } from "@/lib/protocol/share-levels";

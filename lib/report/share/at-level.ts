@@ -1,6 +1,6 @@
 import { remembered } from "@/lib/base/maps";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { ModelTable } from "@/lib/model/models";
-import type { ShareLevel } from "@/lib/model/vocabulary";
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";

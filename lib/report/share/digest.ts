@@ -1,4 +1,4 @@
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 import type { Ask } from "./at-level";
 

@@ -1,10 +1,10 @@
+import { STATUS_LABELS } from "@/lib/base/vocabulary";
 import { about, counted, dollars, excerpt, whole } from "@/lib/base/words";
-import { STATUS_LABELS } from "@/lib/model/vocabulary";
 import type { FindingView, ShownChange } from "@/lib/protocol/results";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
-import { costGaps, hasUsage } from "@/lib/view/cost-gaps";
+import { costGaps, hasUsage } from "@/lib/view/cost-text";
 import { changesOf } from "@/lib/view/diff-sides";
 import { describeAgreement, describePrediction } from "@/lib/view/timeline/names";
 import { describeMoreChanges, formatDiff } from "../diff-text";

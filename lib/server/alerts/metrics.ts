@@ -2,7 +2,7 @@ import { and, count, countDistinct, isNotNull, isNull, sum } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { alertSettings, alerts, seenCauses } from "@/db/schema/alerts";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
-import { STATUSES } from "@/lib/model/vocabulary";
+import { STATUSES } from "@/lib/base/vocabulary";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { bearerToken, tokenHashOf } from "../secret-token";

@@ -1,7 +1,7 @@
 import { and, arrayContains, asc, desc, eq, gt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
-import { STATUSES } from "@/lib/model/vocabulary";
+import { STATUSES } from "@/lib/base/vocabulary";
 import { filterText, scopeSchema } from "@/lib/server/overview/scope";
 import { IS_REAL, IS_SYNTHETIC } from "@/lib/server/sessions/samples";
 import { isInImport } from "./import-sessions";

@@ -5,7 +5,7 @@ import { database } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
 import type { RunEvidence } from "@/lib/protocol/results";
-import { runTask } from "../workers/tasks";
+import { runTask } from "../runtime";
 
 /** Sessions are analysed in batches of about this many requests, so that a page's query waits behind one batch at most. */
 const BATCH_REQUESTS = 300;

@@ -2,7 +2,8 @@ import { type SQL, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { MEASURES, type Measure } from "@/db/schema/rollups";
 import { sessionCauses } from "@/db/schema/sessions";
-import { EFFORTS, type Effort, SEVERITIES, type Severity, STATUSES, type Status } from "@/lib/model/vocabulary";
+import { SEVERITIES, type Severity, STATUSES, type Status } from "@/lib/base/vocabulary";
+import { EFFORTS, type Effort } from "@/lib/model/api-terms";
 import type { Cause } from "@/lib/protocol/results";
 import { mapMeasures } from "./facts";
 

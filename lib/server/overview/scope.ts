@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { EFFORTS } from "@/lib/model/vocabulary";
+import { EFFORTS } from "@/lib/model/api-terms";
 
 export const filterText = z
   .string()

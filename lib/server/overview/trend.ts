@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
-import { STATUSES, type Status } from "@/lib/model/vocabulary";
+import { STATUSES, type Status } from "@/lib/base/vocabulary";
 
 export interface Trend {
   unit: "day" | "week" | "month" | "year";

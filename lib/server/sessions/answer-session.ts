@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Tx } from "@/db/connection";
 import { readInSnapshot } from "@/db/locks";
-import { type Examination, judgedRecords, NO_MASK, withMask } from "@/lib/engine";
+import { answerQuery, type Examination, judgedRecords, NO_MASK, withMask } from "@/lib/engine";
 import { cannotProve } from "@/lib/import/cannot-prove";
 import type { LoggedRequest } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
-import { answerQuery } from "@/lib/report/answer-query";
 import { buildView } from "@/lib/report/build-view";
 import type { TaskContext } from "../workers/task-context";
 import { lookUpSession } from "./find-session";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { SHARE_LEVELS, type ShareLevel } from "@/lib/base/vocabulary";
 import { logLines } from "@/lib/import/write-log";
-import { SHARE_LEVELS, type ShareLevel } from "@/lib/model/vocabulary";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 import { reportFile } from "@/lib/report/file/write-file";
 import type { Ask } from "@/lib/report/share/at-level";
@@ -9,8 +9,7 @@ import { markdownOf } from "@/lib/report/share/markdown";
 import { type Caller, requireMember } from "../caller";
 import type { Download } from "../download";
 import { parseInput } from "../input";
-import { serverModels } from "../models";
-import { reportTemplate } from "../report-template";
+import { reportTemplate, serverModels } from "../runtime";
 import { readAtLevel } from "../shares/read-at-level";
 import { findSession } from "./find-session";
 import { loadLog, takeSnapshot } from "./load-log";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { MAX_TRANSCRIPT_PAGE, type SessionAnswers, type SessionQuery } from "@/lib/protocol/session-detail";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
-import { runTask } from "../workers/tasks";
+import { runTask } from "../runtime";
 import type { QueryOptions } from "./answer-session";
 import { noSuchSession } from "./find-session";
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { database } from "@/db/connection";
 import { shares } from "@/db/schema/shares";
-import { SHARE_LEVELS, type ShareLevel } from "@/lib/model/vocabulary";
+import { SHARE_LEVELS, type ShareLevel } from "@/lib/base/vocabulary";
 import { type Caller, requireMember, userIdOf } from "../caller";
 import { parseInput } from "../input";
 import { newToken } from "../secret-token";

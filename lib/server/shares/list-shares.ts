@@ -3,7 +3,7 @@ import { database } from "@/db/connection";
 import { users } from "@/db/schema/auth";
 import { sessions } from "@/db/schema/sessions";
 import { shares } from "@/db/schema/shares";
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import { type Caller, requireMember } from "../caller";
 import { findSession } from "../sessions/find-session";
 

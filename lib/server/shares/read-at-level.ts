@@ -1,7 +1,7 @@
-import type { ShareLevel } from "@/lib/model/vocabulary";
+import type { ShareLevel } from "@/lib/base/vocabulary";
 import { type Ask, atLevel } from "@/lib/report/share/at-level";
 import { ActionError } from "../errors";
-import { serverModels } from "../models";
+import { serverModels } from "../runtime";
 import type { Snapshot } from "../sessions/load-log";
 import { querySession } from "../sessions/query-session";
 

@@ -1,4 +1,4 @@
-import { isHarmful } from "@/lib/model/vocabulary";
+import { isHarmful } from "@/lib/base/vocabulary";
 import { findRun, getLane, type Outline } from "./outline";
 import { pointAtBlock, pointAtConversation, pointAtFinding, pointAtRequest, type Selection } from "./selection";
 

@@ -1,5 +1,5 @@
 import { groupBy } from "@/lib/base/maps";
-import type { Fate, Reported, Verdict } from "@/lib/model/vocabulary";
+import type { Fate, Reported, Verdict } from "@/lib/base/vocabulary";
 import { findRun, getLane, type Outline } from "./outline";
 
 /**

@@ -1,4 +1,4 @@
-import { isHarmful } from "@/lib/model/vocabulary";
+import { isHarmful } from "@/lib/base/vocabulary";
 import type { Outline } from "./outline";
 import { pointAtEdit, pointAtFinding, type Selection } from "./selection";
 

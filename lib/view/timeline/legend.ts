@@ -1,4 +1,4 @@
-import { isHarmful } from "@/lib/model/vocabulary";
+import { isHarmful } from "@/lib/base/vocabulary";
 import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import { type BlockState, getBlockState, isPredicted, STATE_LABELS } from "./block-state";
 import type { Lane, Outline } from "./outline";

@@ -1,4 +1,4 @@
-import { isHarmful } from "@/lib/model/vocabulary";
+import { isHarmful } from "@/lib/base/vocabulary";
 import type { FindingView } from "@/lib/protocol/results";
 import { findRequestAtOffset, findRun, getLane, isBlockInRequest, type Outline } from "./outline";
 

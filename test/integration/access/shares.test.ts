@@ -33,7 +33,11 @@ async function everything(link: string) {
     text,
     (await server.request(`${link}?target=claude-sonnet-5-5`)).text,
     (await server.request(link.replace("api/shared", "s"))).text,
-    (await server.request(`${link.replace("api/shared", "s")}?target=claude-sonnet-5-5&request=4&block=1`)).text,
+    (
+      await server.request(
+        `${link.replace("api/shared", "s")}?target=claude-sonnet-5-5&at=${view.requests[3]?.anchor}&blockAt=${view.requests[1]?.anchor}.1`,
+      )
+    ).text,
   ];
   const targeted = (await server.request(`${link}?target=claude-sonnet-5-5`)).body.edits.map((_, editIndex) => ({
     kind: "edit",

@@ -27,8 +27,9 @@ test("a session comes with its headline, timeline, diff and fix", async () => {
 });
 
 test("and at the selection and for the target of its address", async () => {
-  expect(await shown(`/sessions/${id}?target=claude-fable-5-1&request=4&block=1`)).toEqual(
-    complete(/Broken.*A prediction.*As logged.*At risk.*When replayed: turn 4/s),
+  const { requests } = (await server.request(`/api/sessions/${id}`)).body;
+  expect(await shown(`/sessions/${id}?target=claude-fable-5-1&at=${requests[3].anchor}&blockAt=${requests[1].anchor}.1`)).toEqual(
+    complete(/Broken.*A prediction.*As logged.*At risk.*When sent back: turn 4/s),
   );
   expect((await shown(`/sessions/${id}?target=claude-none`)).words).not.toContain("A prediction");
 });

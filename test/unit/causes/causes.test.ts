@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { CAUSE_NAMES, CAUSES, describeFindings, NO_MASK, withMask } from "@/lib/engine";
-import { answerQuery } from "@/lib/report/answer-query";
+import { answerQuery, CAUSE_NAMES, CAUSES, describeFindings, NO_MASK, withMask } from "@/lib/engine";
 import { buildView } from "@/lib/report/build-view";
 import { limitedComparison } from "@/lib/report/share/limited-detail";
 import { judge } from "@/test/support/judge";

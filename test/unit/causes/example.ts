@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: examples edit requests freely, as faulty agents do.
 
-import type { Severity } from "@/lib/model/vocabulary";
+import type { Severity } from "@/lib/base/vocabulary";
 import type { Cause } from "@/lib/protocol/results";
 import type { Agent } from "@/test/support/conversation";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { answerQuery } from "@/lib/report/answer-query";
+import { answerQuery } from "@/lib/engine";
 import { applyFix } from "@/test/support/apply-fix";
 import { ADAPTIVE, Agent, bound, changeDate, Transcript, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";

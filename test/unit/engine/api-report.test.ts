@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { answerQuery } from "@/lib/engine";
 import { explainApiError } from "@/lib/model/api-error";
-import { answerQuery } from "@/lib/report/answer-query";
 import { ADAPTIVE, Agent, bound, changeDate, dropped, flagged, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { answerQuery } from "@/lib/report/answer-query";
+import { answerQuery } from "@/lib/engine";
 import { Agent, changeDate, image, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { answerQuery } from "@/lib/report/answer-query";
+import { answerQuery } from "@/lib/engine";
 import { buildSummary } from "@/lib/report/build-summary";
 import { ADAPTIVE, Agent, bound, changeDate, DROP_BLOCK, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { answerQuery } from "@/lib/report/answer-query";
+import { answerQuery } from "@/lib/engine";
 import { DROP_BLOCK, Transcript } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { APPENDS, EDITS, NON_EDITS, play, steps } from "@/test/support/random-agent";

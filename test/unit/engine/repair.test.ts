@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { answerQuery } from "@/lib/report/answer-query";
+import { answerQuery } from "@/lib/engine";
 import { ADAPTIVE, Agent, bound, changeDate, dropped, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { NO_MASK, withMask } from "@/lib/engine";
+import { answerQuery, NO_MASK, withMask } from "@/lib/engine";
 import type { PaneQuery } from "@/lib/protocol/session-detail";
-import { answerQuery } from "@/lib/report/answer-query";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
 import { Agent, changeDate, text } from "@/test/support/conversation";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { examine, repairRequest } from "@/lib/engine";
+import { examine, repairRequestAt } from "@/lib/engine";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { jsonLines, read } from "@/test/support/read";
 
@@ -128,7 +128,7 @@ test("keys are those of earlier releases, on which stored data depends", async (
 describe("a repaired request is Converse again", () => {
   async function repaired(text: string) {
     const log = await read(text);
-    const { body, cautions } = repairRequest(examine(log, { models }).requests.at(-1), log.content);
+    const { body, cautions } = repairRequestAt(examine(log, { models }), log.requests.length - 1);
     expect(cautions).toEqual([expect.stringContaining("guardrailConfig")]);
     return JSON.parse(body);
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { answerQuery } from "@/lib/report/answer-query";
+import { answerQuery } from "@/lib/engine";
 import { editsBetween, outlineOf } from "@/lib/view/timeline/outline";
 import { Agent, changeDate } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { csvOf } from "@/components/charts/chart-table";
-import { EFFORTS } from "@/lib/model/vocabulary";
+import { EFFORTS } from "@/lib/model/api-terms";
 import { Agent, changeDate, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { runCount } from "@/test/support/thoroughness";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { answerQuery } from "@/lib/report/answer-query";
+import { answerQuery } from "@/lib/engine";
 import { digestOf } from "@/lib/report/share/digest";
 import { markdownOf } from "@/lib/report/share/markdown";
 import { signedIn } from "@/lib/view/diff-sides";

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { examine } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
+import { EFFORTS } from "@/lib/model/api-terms";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
-import { EFFORTS } from "@/lib/model/vocabulary";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
 import { SAMPLES } from "@/lib/samples/catalogue";

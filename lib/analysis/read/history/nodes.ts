@@ -1,5 +1,5 @@
+import type { Effort } from "@/lib/model/api-terms";
 import { blockPath } from "@/lib/model/blocks";
-import type { Effort } from "@/lib/model/vocabulary";
 import type { Content, Message, Thinking } from "../message";
 import { EMPTY_HASH, extendHash, type HistoryHash } from "./hash";
 

@@ -1,4 +1,0 @@
-// MOVED
-export * from "./history/nodes";
-export { turnsLike } from "./history/turns";
-export { messagesUpTo } from "./history/walks";

@@ -1,2 +1,0 @@
-// MOVED
-export { isClientOption, maskMcpServer, maskSettings, mayHoldSecretSetting } from "./request-body";

@@ -1,2 +1,0 @@
-// MOVED
-export * from "@/lib/log/request-keys";

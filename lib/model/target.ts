@@ -1,2 +1,0 @@
-// MOVED
-export { targetModel } from "./models";

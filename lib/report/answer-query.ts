@@ -1,2 +1,0 @@
-// MOVED
-export { answerQuery } from "@/lib/engine";

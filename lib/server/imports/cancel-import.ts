@@ -1,2 +1,0 @@
-// MOVED
-export type { Cancellation } from "./progress";

@@ -1,2 +1,0 @@
-// MOVED
-export { serverModels } from "./runtime";

@@ -1,2 +1,0 @@
-// MOVED
-export { reportTemplate } from "./runtime";

@@ -1,2 +1,0 @@
-// MOVED
-export { runTask } from "../runtime";
