@@ -7,12 +7,12 @@ import type { PgTable } from "drizzle-orm/pg-core";
  */
 
 /** The condition `column = any($1)`. */
-export function anyOf(column: SQLWrapper, values: readonly (string | number)[]): SQL {
+export function isAnyOf(column: SQLWrapper, values: readonly (string | number)[]): SQL {
   return sql`${column} = any(${sql.param(values)})`;
 }
 
 /** Turns rows into a table expression, `source`, with the columns `names`. Every row must have the same fields as the first. */
-export function recordset(table: PgTable, rows: object[]): { names: SQLWrapper[]; source: SQL } {
+export function toRecordset(table: PgTable, rows: object[]): { names: SQLWrapper[]; source: SQL } {
   const columns = Object.entries<Column>(getTableColumns(table)).filter(([field]) => field in (rows[0] ?? {}));
   const records = (rows as Record<string, unknown>[]).map((row) =>
     Object.fromEntries(
@@ -30,14 +30,18 @@ export type Computed = [column: Column, value: SQL];
 
 /** `rows` must not be empty. */
 export function insertRows<Table extends PgTable>(table: Table, rows: Table["$inferInsert"][], ...computed: Computed[]): SQL {
-  const { names, source } = recordset(table, rows);
+  const { names, source } = toRecordset(table, rows);
   const columns = sql.join([...names, ...computed.map(([{ name }]) => sql.identifier(name))], sql`, `);
   const values = sql.join([...names, ...computed.map(([, value]) => value)], sql`, `);
   return sql`insert into ${table} (${columns}) select ${values} from ${source}`;
 }
 
 /** Like `insertRows`, but returns a list to spread among other statements: empty if there are no rows. */
-export function insertAny<Table extends PgTable>(table: Table, rows: Table["$inferInsert"][], ...computed: Computed[]): SQL[] {
+export function insertRowsIfAny<Table extends PgTable>(
+  table: Table,
+  rows: Table["$inferInsert"][],
+  ...computed: Computed[]
+): SQL[] {
   return rows.length > 0 ? [insertRows(table, rows, ...computed)] : [];
 }
 
@@ -45,7 +49,7 @@ export function insertAny<Table extends PgTable>(table: Table, rows: Table["$inf
  * Combines writes into one statement, which saves round trips and returns the rows of the last write. No write sees another's
  * rows, and foreign keys are checked once all are done.
  */
-export function together(writes: SQL[]): SQL {
+export function combineWrites(writes: SQL[]): SQL {
   const earlier = writes.slice(0, -1).map((write, index) => sql`${sql.raw(`write${index}`)} as (${write})`);
   return earlier.length > 0 ? sql`with ${sql.join(earlier, sql`, `)} ${writes.at(-1)}` : sql`${writes.at(-1)}`;
 }
@@ -56,7 +60,7 @@ export function updateRows<Table extends PgTable & { id: Column }>(
   rows: Partial<Table["$inferInsert"]>[],
   ...computed: Computed[]
 ): SQL {
-  const { names, source } = recordset(table, rows);
+  const { names, source } = toRecordset(table, rows);
   const assignments = [
     ...names.map((name) => sql`${name} = changed.${name}`),
     ...computed.map(([{ name }, value]) => sql`${sql.identifier(name)} = ${value}`),
@@ -65,7 +69,11 @@ export function updateRows<Table extends PgTable & { id: Column }>(
 }
 
 /** Splits items, in order, into batches that weigh at most `limit`. An item that is heavier than that gets a batch of its own. */
-export function* batches<Item>(items: Iterable<Item>, limit: number, weigh: (item: Item) => number = () => 1): Generator<Item[]> {
+export function* splitIntoBatches<Item>(
+  items: Iterable<Item>,
+  limit: number,
+  weigh: (item: Item) => number = () => 1,
+): Generator<Item[]> {
   let batch: Item[] = [];
   let weight = 0;
   for (const item of items) {

@@ -25,10 +25,10 @@ export function isNearlyFull(folder: string): boolean {
 }
 
 /** Goes by the text, because Postgres's log and Emscripten's errors pass on the system's message without its code. */
-export function tellsOfFullDisk(message: string): boolean {
+export function isFullDiskMessage(message: string): boolean {
   return /no space left on device|quota exceeded/i.test(message);
 }
 
-export function diskFull(folder: string): NodeJS.ErrnoException {
+export function createDiskFullError(folder: string): NodeJS.ErrnoException {
   return Object.assign(new Error(`The disk that holds ${folder} is full. Free some space and start again.`), { code: "ENOSPC" });
 }

@@ -1,5 +1,5 @@
 import { Worker } from "node:worker_threads";
-import { packageFile } from "./package-file";
+import { resolvePackageFile } from "./package-file";
 
 /** Why the embedded database failed to start, or crashed. */
 export interface Failure {
@@ -26,7 +26,7 @@ export interface EmbeddedThread {
 const CLOSE_MS = 4000;
 
 export function startThread(folder: string, socketPath: string): EmbeddedThread {
-  const worker = new Worker(packageFile("dist/embedded-worker.js"), { workerData: { folder, socketPath } });
+  const worker = new Worker(resolvePackageFile("dist/embedded-worker.js"), { workerData: { folder, socketPath } });
   const waitForReport = <Kind extends ThreadReport["kind"]>(kind: Kind): Promise<ThreadReport & { kind: Kind }> =>
     new Promise((resolve) => worker.on("message", (report) => report.kind === kind && resolve(report)));
   const died = new Promise<Failure>((resolve) => {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import { PGlite } from "@electric-sql/pglite";
 import { PGLiteSocketServer } from "@electric-sql/pglite-socket";
-import { tellsOfFullDisk } from "./disk-space";
+import { isFullDiskMessage } from "./disk-space";
 import { SyncedFolder } from "./disk-sync";
 import type { ThreadReport } from "./embedded-thread";
 import { makePrivate, requireOwnFolder, syncFolder, syncParents } from "./postgres-folder";
@@ -46,7 +46,7 @@ function onStderr(line: string): boolean {
 function fail(error: unknown): never {
   const { message, errno } = Object(error) as NodeJS.ErrnoException;
   const reason = fatalMessage ?? message ?? `System error ${errno}`;
-  report({ kind: "failed", reason, full: tellsOfFullDisk(reason) || NO_ROOM.includes(errno ?? 0) });
+  report({ kind: "failed", reason, full: isFullDiskMessage(reason) || NO_ROOM.includes(errno ?? 0) });
   for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
 }
 

@@ -4,7 +4,7 @@ import { connect, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { diskFull, measureDiskSpace, tellsOfFullDisk } from "./disk-space";
+import { createDiskFullError, isFullDiskMessage, measureDiskSpace } from "./disk-space";
 import { type EmbeddedThread, type Failure, startThread } from "./embedded-thread";
 import { lockFolder } from "./folder-lock";
 
@@ -36,7 +36,7 @@ function createSocketFolder(): string {
   try {
     return mkdtempSync(join(tmpdir(), "prefixscope-"));
   } catch (error) {
-    throw tellsOfFullDisk((error as Error).message) ? diskFull(tmpdir()) : error;
+    throw isFullDiskMessage((error as Error).message) ? createDiskFullError(tmpdir()) : error;
   }
 }
 
@@ -75,7 +75,7 @@ class Supervisor implements EmbeddedPostgres {
   }
 
   private toError({ full }: Failure): Error {
-    if (full) return diskFull(this.dataDir);
+    if (full) return createDiskFullError(this.dataDir);
     return Object.assign(new Error("The embedded database has stopped."), { code: "ECONNREFUSED" });
   }
 
@@ -132,5 +132,7 @@ export async function startEmbedded(dataDir: string): Promise<EmbeddedPostgres> 
   const failure = await supervisor.start();
   if (!failure) return { connect: () => supervisor.connect(), stop };
   await stop();
-  throw failure.full ? diskFull(dataDir) : new Error(`The embedded database in ${dataDir} does not open: ${failure.reason}`);
+  throw failure.full
+    ? createDiskFullError(dataDir)
+    : new Error(`The embedded database in ${dataDir} does not open: ${failure.reason}`);
 }

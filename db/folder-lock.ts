@@ -1,6 +1,6 @@
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { diskFull, tellsOfFullDisk } from "./disk-space";
+import { createDiskFullError, isFullDiskMessage } from "./disk-space";
 
 function createFolder(dataDir: string): void {
   if (!mkdirSync(dataDir, { recursive: true, mode: 0o700 })) return;
@@ -28,7 +28,7 @@ export async function lockFolder(dataDir: string): Promise<number> {
     lock = openSync(join(dataDir, "lock"), "a+", 0o600);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    if (tellsOfFullDisk(message)) throw diskFull(dataDir);
+    if (isFullDiskMessage(message)) throw createDiskFullError(dataDir);
     throw new Error(`Cannot write to the data folder ${dataDir} (${code}). Choose one with --data.`);
   }
   if (tryLock(lock)) return lock;

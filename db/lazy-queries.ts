@@ -8,7 +8,7 @@ export interface Statement {
  * Implements the driver's `unsafe` for a stand-in client. A query is sent only when it is awaited, because Drizzle may first
  * call `values()` on it to get rows as arrays.
  */
-export function lazyQueries<Result>(
+export function createLazyQueries<Result>(
   run: (statement: Required<Statement>) => Promise<Result>,
 ): (text: string, params?: unknown[]) => PromiseLike<Result> & { values(): Promise<Result> } {
   return (text, params = []) => ({

@@ -4,7 +4,7 @@ import { migrate } from "drizzle-orm/postgres-js/migrator";
 import { closeTables, requireVisibleRows } from "./close-tables";
 import type { Database, Tx } from "./connection";
 import { takeLock } from "./locks";
-import { packageFile } from "./package-file";
+import { resolvePackageFile } from "./package-file";
 import { upgradeRequestKeys } from "./upgrade-request-keys";
 
 /** The number of the migration whose work is `upgradeRequestKeys`, as in `0006_request_keys.sql`. */
@@ -45,7 +45,7 @@ function explainConflict(error: Error): never {
  * Brings the database up to this version, in one transaction under a lock. So several servers can start together, a process that
  * is killed leaves the old schema whole, and no new table is visible before `closeTables` has protected it.
  */
-export async function migrateDatabase(db: Database, migrationsFolder = packageFile("db/migrations")): Promise<void> {
+export async function migrateDatabase(db: Database, migrationsFolder = resolvePackageFile("db/migrations")): Promise<void> {
   const known = readMigrationFiles({ migrationsFolder }).map((migration) => migration.folderMillis);
   await db.transaction(async (tx) => {
     await takeLock(tx, "migration");

@@ -3,13 +3,13 @@ import { resolve } from "node:path";
 import { drizzle } from "drizzle-orm/postgres-js";
 import postgres, { type Sql } from "postgres";
 import { type Database, installRuntime } from "./connection";
-import { diskFull, isNearlyFull, tellsOfFullDisk } from "./disk-space";
+import { createDiskFullError, isFullDiskMessage, isNearlyFull } from "./disk-space";
 import { type EmbeddedPostgres, startEmbedded } from "./embedded";
 import { migrateDatabase } from "./migrate";
-import { serverClient } from "./server-client";
-import { QUIET } from "./server-pool";
+import { createServerClient } from "./server-client";
+import { COMMON_DRIVER_OPTIONS } from "./server-pool";
 import { TIMED_OUT } from "./statement-watch";
-import { cutPasswordFault } from "./url-fault";
+import { explainUnescapedPassword } from "./url-fault";
 
 export interface DatabaseSettings {
   /** The folder of the embedded database, which is used if there is no `url`. */
@@ -34,7 +34,7 @@ export interface OpenDatabase {
 /** The driver must keep to one connection: behind pglite-socket, a second connection gets wrong answers with no error. */
 function createEmbeddedClient({ connect }: EmbeddedPostgres): Sql {
   return postgres({
-    ...QUIET,
+    ...COMMON_DRIVER_OPTIONS,
     // The driver's type for a socket does not fit the overloads of Node's own.
     socket: connect as () => Promise<Socket & postgres.SocketLike>,
     // Reconnect at once. An attempt costs nothing, and a backoff would last longer than the restart of the embedded database.
@@ -60,7 +60,7 @@ function describeRootCause(error: unknown): string {
  */
 export async function openDatabase({ dataDir, url }: DatabaseSettings): Promise<OpenDatabase> {
   const embedded = url ? null : await startEmbedded(resolve(dataDir));
-  const client = embedded ? createEmbeddedClient(embedded) : serverClient(url ?? "");
+  const client = embedded ? createEmbeddedClient(embedded) : createServerClient(url ?? "");
   const { host, port, database: name } = client.options;
   const location = embedded ? resolve(dataDir) : `${host[0]}:${port[0]}/${name}`;
   const close = async (): Promise<void> => {
@@ -79,8 +79,8 @@ export async function openDatabase({ dataDir, url }: DatabaseSettings): Promise<
   } catch (error) {
     await close();
     const reason = describeRootCause(error);
-    if (embedded && tellsOfFullDisk(reason)) throw diskFull(location);
-    const cutPassword = url && !isConnected ? cutPasswordFault(url) : null;
+    if (embedded && isFullDiskMessage(reason)) throw createDiskFullError(location);
+    const cutPassword = url && !isConnected ? explainUnescapedPassword(url) : null;
     throw new Error(cutPassword ?? `Cannot use the database at ${location}: ${reason}`);
   }
   const isDiskNearlyFull = (): boolean => embedded !== null && isNearlyFull(location);
@@ -88,7 +88,7 @@ export async function openDatabase({ dataDir, url }: DatabaseSettings): Promise<
     if (!isDiskNearlyFull()) return;
     // A checkpoint frees the space of the write-ahead log. The upload still fails, since discarding its rows needs that space.
     await client.unsafe("checkpoint");
-    throw diskFull(location);
+    throw createDiskFullError(location);
   };
   return { database, embedded: embedded !== null, location, isNearlyFull: isDiskNearlyFull, requireRoom, close };
 }

@@ -1,5 +1,5 @@
 import type { Sql, TransactionSql } from "postgres";
-import { lazyQueries } from "./lazy-queries";
+import { createLazyQueries } from "./lazy-queries";
 
 /**
  * Lets a task in a worker thread use the database without a connection of its own, by running its statements on the main
@@ -54,7 +54,7 @@ export function serveRelay(client: Sql): Relay & { close(): void } {
 export function createRelayedClient(relay: Relay): Sql {
   const client = {
     options: { parsers: {}, serializers: {} },
-    unsafe: lazyQueries(({ text, params, asArrays }) => relay.query(text, params, asArrays)),
+    unsafe: createLazyQueries(({ text, params, asArrays }) => relay.query(text, params, asArrays)),
     async begin(work: (tx: unknown) => Promise<unknown>): Promise<unknown> {
       await relay.begin();
       const result = await work(client).catch(async (error: unknown) => {

@@ -1,5 +1,5 @@
 import type { PendingQuery, ReservedSql, Row, RowList, Sql } from "postgres";
-import { lazyQueries, type Statement } from "./lazy-queries";
+import { createLazyQueries, type Statement } from "./lazy-queries";
 import { ServerPool } from "./server-pool";
 import { type Backend, rethrowQueueTimeout, type Watch, watchStatement } from "./statement-watch";
 
@@ -61,7 +61,7 @@ function createTransactionClient(run: Run, depth: number): object {
     return result;
   }
   // Drizzle's migrator calls `begin` inside the transaction that it is given.
-  return { unsafe: lazyQueries(run), savepoint, begin: savepoint };
+  return { unsafe: createLazyQueries(run), savepoint, begin: savepoint };
 }
 
 async function transact(run: (statement: Statement, watch: Watch) => Promise<Rows>, work: Work): Promise<unknown> {
@@ -87,7 +87,7 @@ async function transact(run: (statement: Statement, watch: Watch) => Promise<Row
   return result;
 }
 
-export function serverClient(url: string, { max }: { max?: number } = {}): Sql {
+export function createServerClient(url: string, { max }: { max?: number } = {}): Sql {
   const pool = new ServerPool(url, max, readTimeoutSeconds());
 
   function run(source: Sql, connection: Sql | ReservedSql, statement: Statement, watch: Watch): Promise<Rows> {
@@ -103,7 +103,7 @@ export function serverClient(url: string, { max }: { max?: number } = {}): Sql {
 
   const client = {
     options: pool.work.options,
-    unsafe: lazyQueries((statement) => pool.connect((source) => run(source, source, statement, {}))),
+    unsafe: createLazyQueries((statement) => pool.connect((source) => run(source, source, statement, {}))),
     async begin(work: Work): Promise<unknown> {
       const [source, connection] = await pool.connect(reserve);
       try {

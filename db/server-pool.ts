@@ -3,7 +3,7 @@ import postgres, { type Sql } from "postgres";
 import { explainUrlError, MALFORMED_URL } from "./url-fault";
 
 /** Driver options for every connection: print no notices, and give our name, by which `statement-watch.ts` knows our backends. */
-export const QUIET = { onnotice: (): void => {}, connection: { application_name: "prefixscope" } };
+export const COMMON_DRIVER_OPTIONS = { onnotice: (): void => {}, connection: { application_name: "prefixscope" } };
 
 /**
  * Driver options that work behind a pooler in transaction mode. Such a pooler may give each transaction another backend, so
@@ -104,7 +104,7 @@ export class ServerPool {
 
   private create(ssl: ServerPool["ssl"]): Connections {
     const { url, max, timeoutSeconds } = this;
-    const shared = { ...QUIET, ...POOLER_SAFE, ssl, fetch_types: false, connect_timeout: 10, cancel_timeout: 2 };
+    const shared = { ...COMMON_DRIVER_OPTIONS, ...POOLER_SAFE, ssl, fetch_types: false, connect_timeout: 10, cancel_timeout: 2 };
     try {
       return {
         // `drizzle()` installs its parsers on the pool that it is given, and relies on them. So every new pool passes through

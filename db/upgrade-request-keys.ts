@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
-import { type Hash, hashOf } from "@/lib/base/hash";
+import { computeHash, type Hash } from "@/lib/base/hash";
 import { asObject, asString, type JsonObject } from "@/lib/base/json";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { maskSettings, mayHoldSecretSetting } from "@/lib/credentials/request-body";
 import { REQUEST_ID_HEADERS } from "@/lib/credentials/request-head";
 import {
@@ -10,10 +10,10 @@ import {
   makeAnsweredKey,
   makeOpenKey,
   makeTwinKey,
-  plainKeyOf,
   splitOpenKey,
+  stripTwinSuffix,
 } from "@/lib/log/request-keys";
-import { batches } from "./bulk";
+import { splitIntoBatches } from "./bulk";
 import type { Tx } from "./connection";
 import type { RequestDetails } from "./schema/requests";
 
@@ -102,7 +102,7 @@ class RepeatCounter {
     if (importId !== this.importId) this.counts.clear();
     this.importId = importId;
     const old = splitOpenKey(openKey);
-    const count = remembered(this.counts, `${sending} ${place.file}`, () => ({ total: 0, byOldSending: new Map() }));
+    const count = getOrCreate(this.counts, `${sending} ${place.file}`, () => ({ total: 0, byOldSending: new Map() }));
     const withSameText = count.byOldSending.get(old.sending) ?? 0;
     const withOtherTexts = count.total - withSameText;
     count.byOldSending.set(old.sending, withSameText + 1);
@@ -123,16 +123,16 @@ function planChange(row: OldRow, paramsText: string, repeats: RepeatCounter): Ro
   };
   const sending = hashSending(keyParts);
   const openKey = makeOpenKey(sending, repeats.renumber(row.importId, details, sending));
-  const params = hashOf(paramsText);
+  const params = computeHash(paramsText);
   if (openKey === details.openKey && params === row.params && unmaskedParams === undefined) return null;
 
-  const responseId = plainKeyOf(row.key) === details.openKey ? undefined : findResponseId(details, row.responseText);
+  const responseId = stripTwinSuffix(row.key) === details.openKey ? undefined : findResponseId(details, row.responseText);
   const plainKey = responseId ? makeAnsweredKey(keyParts, responseId) : openKey;
   return {
     id: row.id,
     old_key: row.key,
     old_params: row.params,
-    key: plainKey === plainKeyOf(row.key) ? row.key : makeTwinKey(plainKey, row.key),
+    key: plainKey === stripTwinSuffix(row.key) ? row.key : makeTwinKey(plainKey, row.key),
     open_key: openKey,
     params,
     params_text: paramsText,
@@ -190,7 +190,7 @@ export async function upgradeRequestKeys(tx: Tx): Promise<void> {
       const isRespelled = JSON.stringify(JSON.parse(paramsText)) !== paramsText;
       if (masked !== paramsText || isRespelled || isKeyedUnmasked || hasVariants) maskedTexts.set(id, masked);
     }
-    for (const ids of batches(maskedTexts.keys(), ROWS_PER_UPDATE)) {
+    for (const ids of splitIntoBatches(maskedTexts.keys(), ROWS_PER_UPDATE)) {
       const rows = await loadRows(tx, ids);
       const changes = rows.flatMap((row) => planChange(row, maskedTexts.get(row.id) as string, repeats) ?? []);
       if (changes.length > 0) await applyChanges(tx, changes);

@@ -11,7 +11,7 @@ export const MALFORMED_URL = "DATABASE_URL must look like postgres://USER:PASSWO
  * Detects a password with an unescaped `/`, `?` or `#`. In `postgres://me:pa/ss@host/db`, the host reads as `me` and the port as
  * `pa`.
  */
-export function cutPasswordFault(url: string): string | null {
+export function explainUnescapedPassword(url: string): string | null {
   return /^\w+:\/\/[^/?#]*:[^/?#]*(?:\/[^?]*|\?[^=]*|#.*)@/.test(url)
     ? "Cannot connect with DATABASE_URL. Percent-encode any /, ? or # in its password."
     : null;
@@ -32,5 +32,5 @@ export function explainUrlError(url: string, error: unknown): string {
   const unsupported = /^(\w+) .* is not supported$/.exec((error as Error).message)?.[1];
   return unsupported
     ? `The value of ${unsupported}, in DATABASE_URL or a PG… variable, is not supported.`
-    : (cutPasswordFault(url) ?? MALFORMED_URL);
+    : (explainUnescapedPassword(url) ?? MALFORMED_URL);
 }

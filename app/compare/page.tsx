@@ -1,11 +1,11 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { CompareScreen } from "@/components/compare/compare-screen";
-import { pageCaller } from "@/lib/server/page-caller";
+import { requirePageCaller } from "@/lib/server/page-caller";
 
 export const metadata: Metadata = { title: "Compare" };
 
 export default async function ComparePage(): Promise<ReactNode> {
-  await pageCaller();
+  await requirePageCaller();
   return <CompareScreen />;
 }

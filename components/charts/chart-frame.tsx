@@ -6,10 +6,10 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Panel } from "@/components/ui/panel";
 import { Table, Td, Th } from "@/components/ui/table";
-import { whole } from "@/lib/base/words";
+import { formatInteger } from "@/lib/base/words";
 import { downloadText } from "@/lib/client/download";
 import type { Formula } from "@/lib/cost/figures";
-import { type ChartTable, csvOf } from "./chart-table";
+import { type ChartTable, formatCsv } from "./chart-table";
 import { FormulaNote } from "./formula-note";
 
 interface ChartFrameProps {
@@ -34,7 +34,7 @@ export function ChartFrame(props: ChartFrameProps): ReactNode {
   const { title, description, kind, formula, table, rowHref, csvName, className, children } = props;
   const [showsTable, setShowsTable] = useState(false);
   const [showsFormula, setShowsFormula] = useState(false);
-  const download = async (): Promise<void> => downloadText(`${csvName}.csv`, await csvOf(table), "text/csv");
+  const download = async (): Promise<void> => downloadText(`${csvName}.csv`, await formatCsv(table), "text/csv");
   return (
     <Panel
       title={title}
@@ -87,7 +87,7 @@ function FigureTable({ label, table, rowHref }: { label: string } & Pick<ChartFr
           <tr key={rowIndex}>
             {table.columns.map((column, index) => {
               const cell = row[index];
-              const text = typeof cell === "number" ? (table.formats?.[column] ?? whole)(cell) : (cell ?? "–");
+              const text = typeof cell === "number" ? (table.formats?.[column] ?? formatInteger)(cell) : (cell ?? "–");
               return (
                 <Td key={index} numeric={isNumeric[index]}>
                   {index === 0 && rowHref ? (

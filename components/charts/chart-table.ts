@@ -9,7 +9,7 @@ export interface ChartTable {
 }
 
 /** Escapes text that a spreadsheet would run as a formula, and rounds away floating-point noise such as 0.30000000000000004. */
-export async function csvOf({ columns, rows }: ChartTable): Promise<string> {
+export async function formatCsv({ columns, rows }: ChartTable): Promise<string> {
   const { stringify } = await import("csv-stringify/browser/esm/sync");
   const roundCell = (cell: ChartCell): ChartCell => (typeof cell === "number" ? Number(cell.toFixed(9)) : cell);
   return stringify([columns, ...rows.map((row) => row.map(roundCell))], { escape_formulas: true, bom: true });

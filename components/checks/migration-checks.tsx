@@ -7,7 +7,7 @@ import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { groupBy } from "@/lib/base/maps";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { FindingView } from "@/lib/protocol/results";
 import { nameFindingPlace } from "@/lib/view/timeline/names";
 import { pointAtFinding } from "@/lib/view/timeline/selection";
@@ -28,7 +28,7 @@ function FindingRow({ finding, others }: { finding: FindingView; others: number 
             <Prose text={finding.message} />
           </strong>{" "}
           <SelectLink to={to}>Go to {nameFindingPlace(session, finding)}</SelectLink>
-          {others > 0 && <span className="text-muted"> Also in {counted(others, "other conversation")}.</span>}
+          {others > 0 && <span className="text-muted"> Also in {formatCount(others, "other conversation")}.</span>}
         </p>
         {finding.fix && <FixText fix={finding.fix} />}
       </div>
@@ -57,7 +57,7 @@ function Results(): ReactNode {
         </Button>
       )}
       <div className="border-t px-3 py-2.5">
-        <p className="font-medium">{counted(passed.length, "check")} passed in this log</p>
+        <p className="font-medium">{formatCount(passed.length, "check")} passed in this log</p>
         <ul className="mt-1 list-disc gap-x-8 pl-4 text-muted text-xs leading-5 sm:columns-2">
           {passed.map(({ cause, title }) => (
             <li key={cause}>{title}</li>

@@ -9,10 +9,10 @@ import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Table, Td, Th } from "@/components/ui/table";
 import { STATUSES } from "@/lib/base/vocabulary";
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import { buildListHref } from "@/lib/client/list-params";
 import type { CompareKind, Side, SideBySide, SideBySideCause } from "@/lib/client/overview";
-import { editPath } from "@/lib/protocol/fingerprint";
+import { buildFindingPath } from "@/lib/protocol/fingerprint";
 import { formatPricedUsd, formatWaste } from "@/lib/view/cost-text";
 
 const STATES: Record<SideBySideCause["state"], { label: string; tone: Tone }> = {
@@ -35,7 +35,7 @@ function Statuses({ side: { statuses, totals, strip } }: { side: Side }): ReactN
     <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
       {STATUSES.filter((status) => statuses[status] > 0).map((status) => (
         <span key={status} className="flex items-center gap-1">
-          <StatusBadge status={status} /> {totals.sessions > 1 && whole(statuses[status])}
+          <StatusBadge status={status} /> {totals.sessions > 1 && formatInteger(statuses[status])}
         </span>
       ))}
       {strip && <TurnStrip strip={strip} />}
@@ -45,13 +45,13 @@ function Statuses({ side: { statuses, totals, strip } }: { side: Side }): ReactN
 
 const ROWS: [name: string, figure: (side: Side) => ReactNode][] = [
   ["Status", (side) => <Statuses side={side} />],
-  ["Turns", ({ totals }) => whole(totals.turns)],
-  ["Thinking blocks lost", ({ totals }) => whole(totals.blocksLost)],
-  ["Further blocks at risk", ({ totals }) => whole(totals.blocksAtRisk)],
-  ["Output tokens", ({ totals }) => whole(totals.outputTokens)],
+  ["Turns", ({ totals }) => formatInteger(totals.turns)],
+  ["Thinking blocks lost", ({ totals }) => formatInteger(totals.blocksLost)],
+  ["Further blocks at risk", ({ totals }) => formatInteger(totals.blocksAtRisk)],
+  ["Output tokens", ({ totals }) => formatInteger(totals.outputTokens)],
   ["Extra output tokens (estimate)", ({ totals }) => formatEstimate(totals.extraOutputTokens)],
   ["More if signatures were enforced (estimate)", ({ totals }) => formatEstimate(totals.extraOutputTokensIfEnforced)],
-  ["Cache tokens rewritten", ({ totals }) => whole(totals.rewrittenTokens)],
+  ["Cache tokens rewritten", ({ totals }) => formatInteger(totals.rewrittenTokens)],
   ["Waste (extra output plus cache rewrites)", ({ totals }) => formatWaste(totals)],
   [
     "Billed",
@@ -80,10 +80,12 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
         <Link
           className="link"
           title={label}
-          href={kind === "imports" ? buildListHref({ import: side.id, cause: fingerprint }) : editPath(side.id, fingerprint)}
+          href={
+            kind === "imports" ? buildListHref({ import: side.id, cause: fingerprint }) : buildFindingPath(side.id, fingerprint)
+          }
         >
           {formatBlockCounts(blocks)}
-          {kind === "imports" && ` in ${counted(sessions, "session")}`}
+          {kind === "imports" && ` in ${formatCount(sessions, "session")}`}
         </Link>
       </p>
     ));

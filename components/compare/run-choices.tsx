@@ -5,7 +5,7 @@ import { Pager } from "@/components/home/pager";
 import { Badge } from "@/components/ui/badge";
 import { Input } from "@/components/ui/input";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
-import { whole } from "@/lib/base/words";
+import { formatInteger } from "@/lib/base/words";
 import { useSessionList } from "@/lib/client/list";
 import { useImportList } from "@/lib/client/overview";
 import { ImportRun, SessionRun } from "./run-summary";
@@ -116,7 +116,9 @@ export function ImportChoices(props: ChoicesProps): ReactNode {
       choices={data?.imports.map((listed) => ({ id: listed.id, summary: <ImportRun listed={listed} /> }))}
       footer={
         data?.more && (
-          <p className="border-t px-3 py-2 text-muted text-xs">The newest {whole(data.imports.length)}. Search for older ones.</p>
+          <p className="border-t px-3 py-2 text-muted text-xs">
+            The newest {formatInteger(data.imports.length)}. Search for older ones.
+          </p>
         )
       }
     />

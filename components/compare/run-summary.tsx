@@ -3,7 +3,7 @@ import { SourceFile } from "@/components/home/source-file";
 import { StatusBadge, SyntheticBadge } from "@/components/shell/status-badge";
 import { Badge } from "@/components/ui/badge";
 import { Time } from "@/components/ui/time";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { ListedSession } from "@/lib/client/list";
 import type { ListedImport } from "@/lib/client/overview";
 
@@ -52,7 +52,7 @@ export function SessionRun({ session }: { session: ListedSession }): ReactNode {
   );
   return (
     <Run id={id} tags={tags} at={activeAt} name={name}>
-      <span>{counted(turns, "turn")}</span>
+      <span>{formatCount(turns, "turn")}</span>
       <SourceFile {...session} />
     </Run>
   );
@@ -61,7 +61,7 @@ export function SessionRun({ session }: { session: ListedSession }): ReactNode {
 export function ImportRun({ listed: { id, name, files, tags, requests, createdAt } }: { listed: ListedImport }): ReactNode {
   return (
     <Run id={id} tags={tags} at={createdAt} name={<SourceFile file={name} files={files} />}>
-      <span>{counted(requests, "request")}</span>
+      <span>{formatCount(requests, "request")}</span>
     </Run>
   );
 }

@@ -4,7 +4,7 @@ import { MediaList } from "@/components/session/media-list";
 import { Outcome } from "@/components/session/outcome";
 import { useScreenState } from "@/components/session/screen-state";
 import { joinClasses } from "@/components/ui/classes";
-import { capitalised, counted, excerpt } from "@/lib/base/words";
+import { capitalise, formatCount, toExcerpt } from "@/lib/base/words";
 import type { TranscriptBlock } from "@/lib/protocol/session-detail";
 import type { BlockAppearance } from "@/lib/view/timeline/block-state";
 import { nameBlocks } from "@/lib/view/timeline/names";
@@ -24,12 +24,12 @@ function LogText({ block: { text, omitted }, code }: { block: TranscriptBlock; c
       </p>
       {omitted > 0 && (open || !isLong) && (
         <p className="text-muted text-xs">
-          The text is cut here. Export the session for the remaining {counted(omitted, "character")}.
+          The text is cut here. Export the session for the remaining {formatCount(omitted, "character")}.
         </p>
       )}
       {isLong && (
         <button type="button" aria-expanded={open} className="link text-xs" onClick={() => setOpen(!open)}>
-          {open ? "Show less" : `Show more (${counted(text.length + omitted, "character")})`}
+          {open ? "Show less" : `Show more (${formatCount(text.length + omitted, "character")})`}
         </button>
       )}
     </div>
@@ -51,7 +51,7 @@ export function Thinking({ blockIndex, outcome, children }: ThinkingProps): Reac
     >
       <p className="flex flex-wrap items-center gap-x-2 text-xs">
         <SelectLink to={pointAtBlock(blockIndex, selection.requestIndex)}>
-          {capitalised(nameBlocks(outline, [blockIndex]))}
+          {capitalise(nameBlocks(outline, [blockIndex]))}
         </SelectLink>
         <Outcome outcome={outcome} />
       </p>
@@ -88,8 +88,8 @@ export function ToolList({ tools }: { tools: TranscriptBlock[] }): ReactNode {
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary className="wrap-anywhere">
-        {counted(tools.length, "tool")}{" "}
-        <span className="text-muted">{excerpt(tools.flatMap((tool) => tool.name ?? []).join(", "), 200)}</span>
+        {formatCount(tools.length, "tool")}{" "}
+        <span className="text-muted">{toExcerpt(tools.flatMap((tool) => tool.name ?? []).join(", "), 200)}</span>
       </summary>
       <div className="mt-1.5 flex flex-col gap-1.5">
         {open && tools.map((tool) => <ContentBlock key={tool.path} block={tool} />)}

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { EditLinks } from "@/components/detail/select-link";
 import { useScreenState } from "@/components/session/screen-state";
 import { Glyph } from "@/components/timeline/glyphs";
-import { capitalised } from "@/lib/base/words";
+import { capitalise } from "@/lib/base/words";
 import type { TranscriptMessage } from "@/lib/protocol/session-detail";
 import { getEditKind } from "@/lib/view/timeline/legend";
 import { ContentBlock, Thinking, ToolList } from "./content-block";
@@ -14,7 +14,7 @@ export function Message({ message: { path, role, blocks, strippedBlockIndexes } 
   const edits = (outline.editsAt.get(selection.requestIndex) ?? []).filter((index) =>
     `${session.edits[index]?.path}.`.startsWith(`${path}.`),
   );
-  const title = TITLES_BY_PATH[path] ?? capitalised(role);
+  const title = TITLES_BY_PATH[path] ?? capitalise(role);
 
   return (
     <article aria-label={path} className="grid gap-x-3 gap-y-1 px-3 py-2 sm:grid-cols-[7rem_minmax(0,1fr)]">

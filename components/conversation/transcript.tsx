@@ -4,7 +4,7 @@ import { Answer } from "@/components/session/answer";
 import { MaskedNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
-import { whole } from "@/lib/base/words";
+import { formatInteger } from "@/lib/base/words";
 import type { TranscriptPage } from "@/lib/protocol/session-detail";
 import { Message } from "./message";
 
@@ -30,7 +30,7 @@ function Pager({
     <div className="flex items-center justify-center gap-1 py-1 text-muted text-xs tabular-nums">
       {renderStep("First messages", 0, offset > 0, <ChevronsLeft />)}
       {renderStep("Earlier messages", offset - PAGE_SIZE, offset > 0, <ChevronLeft />)}
-      {whole(offset + 1)}–{whole(end)} of {whole(total)}
+      {formatInteger(offset + 1)}–{formatInteger(end)} of {formatInteger(total)}
       {renderStep("Later messages", end, end < total, <ChevronRight />)}
       {renderStep("Last messages", total - PAGE_SIZE, end < total, <ChevronsRight />)}
     </div>

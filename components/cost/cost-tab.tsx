@@ -2,7 +2,7 @@ import { lazy, type ReactNode, Suspense } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState, LoadingState } from "@/components/ui/states";
-import { costGaps, hasUsage } from "@/lib/view/cost-text";
+import { describeMissingCosts, hasUsage } from "@/lib/view/cost-text";
 import { CostTotals } from "./cost-totals";
 
 // Loaded lazily, because the chart library is larger than the rest of the screen.
@@ -21,7 +21,7 @@ export function CostTab(): ReactNode {
   return (
     <div className="flex flex-col gap-3">
       <CostTotals />
-      {costGaps(cost).map((gap) => (
+      {describeMissingCosts(cost).map((gap) => (
         <Notice key={gap}>{gap}</Notice>
       ))}
       <Suspense fallback={<LoadingState label="Drawing the charts" />}>

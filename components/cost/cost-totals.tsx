@@ -5,7 +5,7 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { joinClasses } from "@/components/ui/classes";
 import { Dialog } from "@/components/ui/dialog";
-import { about, counted, dollars, whole } from "@/lib/base/words";
+import { formatApproximate, formatCount, formatDollars, formatInteger } from "@/lib/base/words";
 import type { CostFigures, Formula } from "@/lib/cost/figures";
 import { formatBill } from "@/lib/view/cost-text";
 
@@ -47,19 +47,19 @@ function Total({ name, kind, figure, unit = "tokens", note, formula }: TotalProp
 }
 
 const describePrice = (usd: number | null, suffix: string): string =>
-  usd === null ? "No price is known for this model" : dollars(usd) + suffix;
+  usd === null ? "No price is known for this model" : formatDollars(usd) + suffix;
 
-const formatRoundedEstimate = (tokens: number): string => (tokens > 0 ? `≈ ${about(tokens)}` : "0");
+const formatRoundedEstimate = (tokens: number): string => (tokens > 0 ? `≈ ${formatApproximate(tokens)}` : "0");
 
 function Bill({ cost }: { cost: CostFigures }): ReactNode {
   const { billedUsd, outputTokens, unpricedRequests: unpriced, formulas } = cost;
   const suffix =
-    unpriced > 0 ? `, not counting ${counted(unpriced, "request")} with no known price` : " in all, input and waste included";
+    unpriced > 0 ? `, not counting ${formatCount(unpriced, "request")} with no known price` : " in all, input and waste included";
   return (
     <Total
       name="Billed"
       kind="from usage"
-      figure={whole(outputTokens)}
+      figure={formatInteger(outputTokens)}
       unit="output tokens"
       note={describePrice(billedUsd, suffix)}
       formula={formulas.billed}
@@ -99,7 +99,7 @@ export function CostTotals(): ReactNode {
       <Total
         name="Cache rewrites"
         kind="measured"
-        figure={whole(rewrittenTokens)}
+        figure={formatInteger(rewrittenTokens)}
         note={
           rewrittenTokens === 0
             ? "Nothing was cached twice"

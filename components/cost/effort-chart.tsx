@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Bar, BarChart, CartesianGrid, LabelList, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, buildUnitLabel, ChartLegend, formatCompact, GRID, Hatch, TOOLTIP } from "@/components/charts/chart-style";
-import { dollars } from "@/lib/base/words";
+import { formatDollars } from "@/lib/base/words";
 import type { CostFigures } from "@/lib/cost/figures";
 import { buildEffortBars } from "@/lib/view/cost-series";
 import { BAR_LABEL, EffortTick, formatBarEstimate, NoBars, PLOT } from "./plot";
@@ -26,7 +26,7 @@ export function EffortChart({ cost }: { cost: CostFigures }): ReactNode {
       csvName="extra-output-by-effort"
       table={{
         columns: ["Effort", "Model", "Turns", "Output tokens", "Extra tokens (est.)", USD, "Extra tokens if enforced (est.)"],
-        formats: { [USD]: dollars },
+        formats: { [USD]: formatDollars },
         rows: cost.byEffort.map((row) => [row.effort, row.model, ...FIGURES.map((figure) => row[figure])]),
       }}
     >

@@ -4,7 +4,7 @@ import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, buildUnitLabel, ChartLegend, formatCompact, GRID, TOOLTIP } from "@/components/charts/chart-style";
 import { ConversationPicker } from "@/components/session/conversation-picker";
 import { IN_TIMELINE, useScreenState } from "@/components/session/screen-state";
-import { whole } from "@/lib/base/words";
+import { formatInteger } from "@/lib/base/words";
 import type { Formula } from "@/lib/cost/figures";
 import { buildOutputBars, listLaneTurns } from "@/lib/view/cost-series";
 import { getLane } from "@/lib/view/timeline/outline";
@@ -62,7 +62,7 @@ export function OutputChart(): ReactNode {
         <Tooltip
           {...TOOLTIP}
           labelFormatter={(turn) => `Turn ${turn}`}
-          formatter={(tokens) => `${whole(Number(tokens))} tokens`}
+          formatter={(tokens) => `${formatInteger(Number(tokens))} tokens`}
         />
         {series.map(({ key, label, color }) => (
           <Bar

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import type { CostFigures, OwnComparison, SampleStats } from "@/lib/cost/figures";
 import { shortenModelName } from "@/lib/view/timeline/names";
 import { NoBars } from "./plot";
@@ -8,16 +8,16 @@ import { NoBars } from "./plot";
 const MEASURES = { outputTokens: "output tokens", thinkingTokens: "thinking tokens" };
 const SAMPLE_COLUMNS = ["Turns with a loss", "Mean with", "Turns without", "Mean without"];
 
-const formatSigned = (tokens: number): string => `${tokens < 0 ? "−" : "+"}${whole(Math.abs(tokens))}`;
+const formatSigned = (tokens: number): string => `${tokens < 0 ? "−" : "+"}${formatInteger(Math.abs(tokens))}`;
 const roundOrNull = (tokens: number | null | undefined): number | null =>
   typeof tokens === "number" ? Math.round(tokens) : null;
 
 function Mean({ label, stats, most, fill }: { label: string; stats: SampleStats; most: number; fill: string }): ReactNode {
   return (
     <div className="grid grid-cols-[9.5rem_1fr_3rem] items-center gap-2 text-xs">
-      <span className="text-muted">{`${counted(stats.turns, "turn")} ${label}`}</span>
+      <span className="text-muted">{`${formatCount(stats.turns, "turn")} ${label}`}</span>
       <span className={`h-2.5 rounded-xs ${fill}`} style={{ width: `${(100 * (stats.mean ?? 0)) / most}%` }} />
-      <span className="text-right tabular-nums">{whole(stats.mean ?? 0)}</span>
+      <span className="text-right tabular-nums">{formatInteger(stats.mean ?? 0)}</span>
     </div>
   );
 }
@@ -38,7 +38,7 @@ function Group({ group: { model, effort, measure, withLoss, withoutLoss, differe
         </>
       ) : (
         <p className="text-muted text-xs">
-          {`Too few turns to compare: ${whole(withLoss.turns)} with a new loss, ${whole(withoutLoss.turns)} without.`}
+          {`Too few turns to compare: ${formatInteger(withLoss.turns)} with a new loss, ${formatInteger(withoutLoss.turns)} without.`}
         </p>
       )}
     </div>

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
-import { about } from "@/lib/base/words";
+import { formatApproximate } from "@/lib/base/words";
 
 export const PLOT = { responsive: true, width: "100%", height: 220, margin: { top: 18, right: 8, bottom: 0, left: 4 } } as const;
 
 export const BAR_LABEL = { position: "top", fill: "var(--color-ink)", stroke: "none", fontSize: 11 } as const;
 
 export function formatBarEstimate(tokens: unknown): string {
-  return typeof tokens === "number" ? `≈\u00a0${about(tokens)}` : "";
+  return typeof tokens === "number" ? `≈\u00a0${formatApproximate(tokens)}` : "";
 }
 
 interface EffortTickProps {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import { counted, dollars } from "@/lib/base/words";
+import { formatCount, formatDollars } from "@/lib/base/words";
 import type { CostFigures } from "@/lib/cost/figures";
 import { NoBars } from "./plot";
 
@@ -15,7 +15,7 @@ export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigu
       csvName="cache-rewrites"
       table={{
         columns: ["Cause", "Turns", "Tokens", "Waste, USD", "The API's cache_miss_reason"],
-        formats: { "Waste, USD": dollars },
+        formats: { "Waste, USD": formatDollars },
         rows: rewrites.map(({ label, turns, tokens, usd, apiReasons }) => [
           label,
           turns,
@@ -31,8 +31,8 @@ export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigu
           <p className="flex flex-wrap justify-between gap-x-3">
             {label}
             <span className="text-muted tabular-nums">
-              <span className="text-ink">{counted(tokens, "token")}</span> · {usd === null ? "unpriced" : dollars(usd)} ·{" "}
-              {counted(turns, "turn")}
+              <span className="text-ink">{formatCount(tokens, "token")}</span> · {usd === null ? "unpriced" : formatDollars(usd)}{" "}
+              · {formatCount(turns, "turn")}
             </span>
           </p>
           <div className="mt-0.5 h-2.5 min-w-0.5 rounded-xs bg-series-2" style={{ width: `${(100 * tokens) / most}%` }} />

@@ -3,13 +3,13 @@ import { MediaList } from "@/components/session/media-list";
 import { Badge } from "@/components/ui/badge";
 import { joinClasses } from "@/components/ui/classes";
 import { Code, Prose } from "@/components/ui/code-block";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { Segment, ShownChange } from "@/lib/protocol/results";
-import { revealed, type Signed, sideOf, signedIn } from "@/lib/view/diff-sides";
+import { chooseSignLevel, pickSideSegments, type SignLevel, splitAtInvisibles } from "@/lib/view/diff-sides";
 
 /** Draws signs for invisible characters. The signs come from CSS, so that copied text stays exact. */
-function Revealed({ text, signed }: { text: string; signed: Signed }): ReactNode {
-  return [...revealed(text, signed).entries()].map(([index, { text, sign }]) =>
+function Revealed({ text, signed }: { text: string; signed: SignLevel }): ReactNode {
+  return [...splitAtInvisibles(text, signed).entries()].map(([index, { text, sign }]) =>
     sign === null ? (
       text
     ) : (
@@ -20,7 +20,7 @@ function Revealed({ text, signed }: { text: string; signed: Signed }): ReactNode
   );
 }
 
-function SegmentView({ segment, signed }: { segment: Segment; signed: Signed }): ReactNode {
+function SegmentView({ segment, signed }: { segment: Segment; signed: SignLevel }): ReactNode {
   switch (segment.kind) {
     case "same":
       return <bdi>{segment.text}</bdi>;
@@ -42,14 +42,14 @@ function SegmentView({ segment, signed }: { segment: Segment; signed: Signed }):
     case "cut":
       return (
         <span className="mx-1 inline-block select-none rounded bg-subtle px-1.5 font-sans text-[11px] text-muted leading-4">
-          ⋯ {counted(segment.omitted, segment.kind === "cut" ? "more character" : "unchanged character")}
+          ⋯ {formatCount(segment.omitted, segment.kind === "cut" ? "more character" : "unchanged character")}
         </span>
       );
   }
 }
 
 function Side({ change, side, title }: { change: ShownChange; side: "removed" | "added"; title: string }): ReactNode {
-  const segments = sideOf(change.segments, side);
+  const segments = pickSideSegments(change.segments, side);
   const media = change.media?.[side === "removed" ? "before" : "after"] ?? [];
   const place = change.move?.[side === "removed" ? "from" : "to"];
   return (
@@ -66,7 +66,7 @@ function Side({ change, side, title }: { change: ShownChange; side: "removed" | 
       ) : (
         <pre className="wrap-anywhere whitespace-pre-wrap font-mono text-xs leading-5">
           {[...segments.entries()].map(([index, segment]) => (
-            <SegmentView key={index} segment={segment} signed={signedIn(change, segment)} />
+            <SegmentView key={index} segment={segment} signed={chooseSignLevel(change, segment)} />
           ))}
         </pre>
       )}

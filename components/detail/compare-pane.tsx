@@ -2,9 +2,9 @@ import { type ReactNode, useMemo } from "react";
 import { Answer, useAllows, Withheld } from "@/components/session/answer";
 import { RequestPicker } from "@/components/session/request-picker";
 import { useScreenState } from "@/components/session/screen-state";
-import { listed } from "@/lib/base/words";
+import { formatList } from "@/lib/base/words";
 import { findRequestByAnchor, getAnchor } from "@/lib/view/timeline/address";
-import { editsBetween, predecessorOf } from "@/lib/view/timeline/outline";
+import { findPrecedingRequest, listEditsBetween } from "@/lib/view/timeline/outline";
 import { pointAtRequest } from "@/lib/view/timeline/selection";
 import { ComparisonView } from "./comparison-view";
 import { EditLinks } from "./select-link";
@@ -17,13 +17,13 @@ const MAX_EDITS = 10;
  */
 function NoDifference({ fromIndex, toIndex }: { fromIndex: number; toIndex: number }): ReactNode {
   const { outline, session } = useScreenState();
-  const edits = editsBetween(outline, fromIndex, toIndex);
+  const edits = listEditsBetween(outline, fromIndex, toIndex);
   const hidden = new Set([fromIndex, toIndex].flatMap((index) => session.requests[index]?.hidden ?? []));
   return (
     <>
       <p>
         {hidden.size > 0
-          ? `No change is visible, but the log does not have all of ${listed(hidden)}.`
+          ? `No change is visible, but the log does not have all of ${formatList(hidden)}.`
           : "The later request changes nothing that the earlier one contains."}
         {edits.length > 0 && " The timeline does show edits between them:"}
       </p>
@@ -38,7 +38,7 @@ export function ComparePane(): ReactNode {
   const { requests } = session;
   const allIndexes = useMemo(() => [...requests.keys()], [requests]);
   const toIndex = selection.requestIndex;
-  const fromIndex = findRequestByAnchor(outline, place.againstAnchor) ?? predecessorOf(outline, toIndex) ?? toIndex;
+  const fromIndex = findRequestByAnchor(outline, place.againstAnchor) ?? findPrecedingRequest(outline, toIndex) ?? toIndex;
   const compareWith = (index: number): Partial<typeof place> => ({ againstAnchor: getAnchor(outline, index) });
   if (!useAllows("compare")) return <Withheld kind="compare" />;
 

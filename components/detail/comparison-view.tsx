@@ -3,7 +3,7 @@ import { MaskedDiffNote } from "@/components/session/reveal";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { Code, Prose } from "@/components/ui/code-block";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { RequestDiff } from "@/lib/protocol/results";
 import { nameRequest } from "@/lib/view/timeline/names";
 import { ChangeView } from "./change-view";
@@ -37,19 +37,19 @@ export function ComparisonView({ comparison, sides, laterFirst = false, empty }:
       <MaskedDiffNote changes={changes} />
       {shown.length < changes.length ? (
         <Button size="sm" className="self-start" onClick={() => setExpanded(comparison)}>
-          Show {counted(changes.length - shown.length, "more change")}
+          Show {formatCount(changes.length - shown.length, "more change")}
         </Button>
       ) : (
-        moreChanges > 0 && <p className="text-muted text-xs">The list leaves out {counted(moreChanges, "more change")}.</p>
+        moreChanges > 0 && <p className="text-muted text-xs">The list leaves out {formatCount(moreChanges, "more change")}.</p>
       )}
       {appendedMessages > 0 && (
         <p className="text-muted text-xs">
-          Also {counted(appendedMessages, "new message")} at the end. Appending is not an edit.
+          Also {formatCount(appendedMessages, "new message")} at the end. Appending is not an edit.
         </p>
       )}
       {ignored.length > 0 && (
         <details className="text-xs">
-          <summary className="text-muted">{counted(ignored.length, "difference")} with no effect on signatures</summary>
+          <summary className="text-muted">{formatCount(ignored.length, "difference")} with no effect on signatures</summary>
           <ul className="mt-1 flex flex-col gap-1 pl-3">
             {[...ignored.entries()].map(([index, { path, reason }]) => (
               <li key={index}>

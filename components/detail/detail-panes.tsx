@@ -4,7 +4,7 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
-import { capitalised } from "@/lib/base/words";
+import { capitalise } from "@/lib/base/words";
 import { PANES } from "@/lib/client/session-place";
 import { describeAgreement, nameBlocks, nameRequest } from "@/lib/view/timeline/names";
 import { chooseFindingToFix } from "@/lib/view/timeline/selection";
@@ -45,7 +45,7 @@ function SelectionTabs(): ReactNode {
   const request = session.requests[requestIndex];
   const finding = session.findings[findingIndex ?? -1];
   let subject: string | undefined;
-  if (blockIndex !== null) subject = capitalised(nameBlocks(outline, [blockIndex]));
+  if (blockIndex !== null) subject = capitalise(nameBlocks(outline, [blockIndex]));
   else if (finding) subject = editIndex === null ? "The finding" : "The edit";
 
   return (
@@ -56,7 +56,7 @@ function SelectionTabs(): ReactNode {
       >
         <TabList aria-label="Views of the selection" className="px-1">
           {subject && <Tab value="selected">{subject}</Tab>}
-          <Tab value="request">{request?.kind ? "Request" : capitalised(nameRequest(request))}</Tab>
+          <Tab value="request">{request?.kind ? "Request" : capitalise(nameRequest(request))}</Tab>
           <Tab value="compare">Compare</Tab>
           <Tab value="json">JSON</Tab>
         </TabList>

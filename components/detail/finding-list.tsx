@@ -4,7 +4,7 @@ import { SeverityBadge } from "@/components/session/severity";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import { nameFindingPlace } from "@/lib/view/timeline/names";
 import { pointAtFinding } from "@/lib/view/timeline/selection";
 
@@ -16,7 +16,7 @@ export function FindingList(): ReactNode {
   const [limit, setLimit] = useState(PAGE_SIZE);
   if (findings.length === 0) return null;
   return (
-    <Panel title="Findings" badge={<span className="text-muted">{whole(findings.length)}</span>}>
+    <Panel title="Findings" badge={<span className="text-muted">{formatInteger(findings.length)}</span>}>
       <ul>
         {findings.slice(0, limit).map((finding, index) => (
           <li key={index} className="border-t last:*:rounded-b-lg">
@@ -34,7 +34,7 @@ export function FindingList(): ReactNode {
               </span>
               <span className="text-muted text-xs tabular-nums">
                 {nameFindingPlace(session, finding)}
-                {finding.blocksLost > 0 && ` · ${counted(finding.blocksLost, "block")}`}
+                {finding.blocksLost > 0 && ` · ${formatCount(finding.blocksLost, "block")}`}
               </span>
             </button>
           </li>

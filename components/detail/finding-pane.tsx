@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Answer } from "@/components/session/answer";
 import { useScreenState } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { FindingView } from "@/lib/protocol/results";
 import { nameRequest } from "@/lib/view/timeline/names";
 import { findHighlighted } from "@/lib/view/timeline/selection";
@@ -25,7 +25,7 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
         {isRepeat && (
           <strong className="font-semibold">
             {` Shown here: the same kind of edit again, at ${nameRequest(request)}`}
-            {harmedBlocks > 0 ? `, which affects ${counted(harmedBlocks, "block")}.` : "."}
+            {harmedBlocks > 0 ? `, which affects ${formatCount(harmedBlocks, "block")}.` : "."}
           </strong>
         )}
         {editIndex === null && finding.path && (

@@ -3,8 +3,8 @@ import { CodeBlock, Prose } from "@/components/ui/code-block";
 import { Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
 import type { FindingView } from "@/lib/protocol/results";
-import { FRAMEWORK_IDS, FRAMEWORKS, type Framework } from "@/lib/recipes/frameworks";
-import { type Recipe, recipesFor } from "@/lib/recipes/recipes";
+import { FRAMEWORK_IDS, FRAMEWORK_NAMES, type Framework } from "@/lib/recipes/frameworks";
+import { findRecipes, type Recipe } from "@/lib/recipes/recipes";
 
 function RecipeText({
   recipe: { feature, advice, cautions, code, ranOn },
@@ -39,9 +39,9 @@ export function Recipes({ finding }: { finding: FindingView }): ReactNode {
   const picker = (
     <Select aria-label="Framework" value={framework} onChange={({ target }) => setChosen(target.value as Framework | "")}>
       <option value="">{framework ? "None" : "Choose…"}</option>
-      {FRAMEWORK_IDS.filter((id) => id === framework || recipesFor(finding, id).length > 0).map((id) => (
+      {FRAMEWORK_IDS.filter((id) => id === framework || findRecipes(finding, id).length > 0).map((id) => (
         <option key={id} value={id}>
-          {FRAMEWORKS[id]}
+          {FRAMEWORK_NAMES[id]}
           {id === finding.framework ? " (from the log)" : ""}
         </option>
       ))}
@@ -51,7 +51,7 @@ export function Recipes({ finding }: { finding: FindingView }): ReactNode {
     <Panel title="In your framework" badge={picker}>
       {framework && (
         <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
-          {recipesFor(finding, framework).map((recipe, index) => (
+          {findRecipes(finding, framework).map((recipe, index) => (
             <RecipeText key={recipe.topic} recipe={recipe} first={index === 0} />
           ))}
         </div>

@@ -7,7 +7,7 @@ import { CodeBlock } from "@/components/ui/code-block";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import { downloadText } from "@/lib/client/download";
 import type { RepairedRequest } from "@/lib/protocol/results";
 import { nameRequest } from "@/lib/view/timeline/names";
@@ -19,13 +19,13 @@ function Repaired({ body, removedPaths, restoredPaths, keptBlocks, unknownBlocks
       <p>
         {restoredPaths.length > 0 && `The reply at ${restoredPaths.join(", ")} is put back as the API returned it. `}
         {(removedPaths.length > 0 || restoredPaths.length === 0) &&
-          `${counted(removedPaths.length, "thinking block")} removed, ${whole(keptBlocks)} kept.`}
+          `${formatCount(removedPaths.length, "thinking block")} removed, ${formatInteger(keptBlocks)} kept.`}
         {cautions.length === 0 && " Everything else is as it was sent, and secrets are not masked."}
       </p>
       {removedPaths.length > 0 && <CodeBlock code={removedPaths.join("\n")} copy={false} className="max-h-40" />}
       {unknownBlocks > 0 && (
         <Notice tone="risk">
-          The log cannot show whether {counted(unknownBlocks, "kept block")} will be accepted, so the API may still refuse the
+          The log cannot show whether {formatCount(unknownBlocks, "kept block")} will be accepted, so the API may still refuse the
           request.
         </Notice>
       )}

@@ -6,7 +6,7 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
-import { counted, dollars, whole } from "@/lib/base/words";
+import { formatCount, formatDollars, formatInteger } from "@/lib/base/words";
 import type { Place } from "@/lib/log/log";
 import type { ErrorExplanation } from "@/lib/model/api-error";
 import type { RequestDetail } from "@/lib/protocol/session-detail";
@@ -41,8 +41,8 @@ function describeTokens({
   rewrittenTokens,
 }: RequestColumn): string {
   if (outputTokens === undefined) return kind === "error" ? "None, as the request failed" : "Not logged";
-  const rewritten = rewrittenTokens ? ` (${whole(rewrittenTokens)} of them for a second time)` : "";
-  return `${whole(outputTokens)} output, ${whole(cacheReadTokens)} read from cache, ${whole(cacheWriteTokens)} written to it${rewritten}`;
+  const rewritten = rewrittenTokens ? ` (${formatInteger(rewrittenTokens)} of them for a second time)` : "";
+  return `${formatInteger(outputTokens)} output, ${formatInteger(cacheReadTokens)} read from cache, ${formatInteger(cacheWriteTokens)} written to it${rewritten}`;
 }
 
 function ReplayedBlocks(): ReactNode {
@@ -53,7 +53,7 @@ function ReplayedBlocks(): ReactNode {
     <ul className="flex flex-col gap-0.5">
       {groups.map(({ outcome, blockIndexes: [first = 0, ...rest] }) => (
         <li key={first}>
-          <SelectLink to={pointAtBlock(first, selection.requestIndex)}>{counted(rest.length + 1, "block")}</SelectLink>{" "}
+          <SelectLink to={pointAtBlock(first, selection.requestIndex)}>{formatCount(rest.length + 1, "block")}</SelectLink>{" "}
           <Outcome outcome={outcome} />
         </li>
       ))}
@@ -66,7 +66,7 @@ function describeApiReport({ blocks, hasReport, error }: RequestDetail): string 
   const named = blocks.filter(({ reported }) => reported);
   const reasons = [...new Set(named.flatMap((block) => block.reportedReason ?? []))];
   if (named.length === 0) return "No problem with any thinking block";
-  return [`A problem with ${counted(named.length, "block")}`, ...reasons].join(", ");
+  return [`A problem with ${formatCount(named.length, "block")}`, ...reasons].join(", ");
 }
 
 function describePlace({ file, line }: Place): string {
@@ -84,20 +84,20 @@ function LoggedDetails({ detail }: { detail: RequestDetail }): ReactNode {
   const { place, url, betas, messageCount, toolCount, mismatchBehavior, link, error, diagnostics, stopReason, billedUsd } =
     detail;
   const { unlogged = [], alsoLogged } = detail;
-  const tools = unlogged.includes("tools") ? "tools not logged" : counted(toolCount, "tool");
+  const tools = unlogged.includes("tools") ? "tools not logged" : formatCount(toolCount, "tool");
   const unset = unlogged.includes("settings") ? "Not logged" : "Not set";
   return (
     <div className="flex flex-col gap-3">
       {error && <ApiErrorNote error={error} />}
       <Facts>
-        <Fact name="Contains">{`${counted(messageCount, "message")}, ${tools}`}</Fact>
+        <Fact name="Contains">{`${formatCount(messageCount, "message")}, ${tools}`}</Fact>
         <Fact name="On a mismatch">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : unset}</Fact>
         <Fact name="The API reported">
           {target ? "Not used, as the report is about the logged model" : describeApiReport(detail)}
         </Fact>
         <Fact name="Beta headers">{level === "full" ? describeBetas(betas) : "Not shared"}</Fact>
         <Fact name="Stop reason">{stopReason}</Fact>
-        <Fact name={target ? "On the target model" : "Billed"}>{billedUsd !== null && dollars(billedUsd)}</Fact>
+        <Fact name={target ? "On the target model" : "Billed"}>{billedUsd !== null && formatDollars(billedUsd)}</Fact>
         <Fact name="Why it follows">{link && <Prose text={`${link.explanation}${link.inferred ? " (inferred)" : ""}`} />}</Fact>
         <Fact name="Sent to">{url}</Fact>
         <Fact name="Logged in">

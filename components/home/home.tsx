@@ -9,7 +9,7 @@ import { Prose } from "@/components/ui/code-block";
 import { Dialog } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { useSessionList, useTraceIntake } from "@/lib/client/list";
 import { FILTER_PARAMS, LIST_PARAMS, type ListParams } from "@/lib/client/list-params";
 import { useListSelection } from "@/lib/client/list-selection";
@@ -27,7 +27,7 @@ import { Welcome } from "./welcome";
 function TraceNotice(): ReactNode {
   const { calls = 0, others = 0, problem = null } = useTraceIntake().data ?? {};
   if (problem === null && (calls > 0 || others === 0)) return null;
-  const noClaudeCalls = `None of the ${counted(others, "span")} so far is a call to Claude. Add instrumentation for those calls.`;
+  const noClaudeCalls = `None of the ${formatCount(others, "span")} so far is a call to Claude. Add instrumentation for those calls.`;
   return (
     <Notice tone={problem === null ? "neutral" : "risk"}>
       <p>

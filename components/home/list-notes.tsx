@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Select } from "@/components/ui/input";
 import { Spinner } from "@/components/ui/states";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { type SessionPage, useRemoveSamples } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
 import { type BulkActionSummary, summariseDeletion } from "./outcome-words";
@@ -27,7 +27,7 @@ export function ListNotes({ list: { sideCalls, samples }, params, onChange, onDo
       {hasSideCalls && (
         <p className="flex flex-wrap items-center gap-2">
           <span title="A side call is a lone request, such as a summariser's, that sends no thinking back and has no problem">
-            {counted(sideCalls.count, "side call")} (lone requests):
+            {formatCount(sideCalls.count, "side call")} (lone requests):
           </span>
           <Select
             aria-label="Side calls"
@@ -44,7 +44,7 @@ export function ListNotes({ list: { sideCalls, samples }, params, onChange, onDo
       )}
       {samples.stored > 0 && (
         <p className="flex flex-wrap items-center gap-2">
-          {counted(samples.stored, "sample")}, left out of alerts and of the figures for your own sessions.
+          {formatCount(samples.stored, "sample")}, left out of alerts and of the figures for your own sessions.
           {samples.removable > 0 ? <RemoveSamples onDone={onDone} /> : " Whoever loaded them, or an admin, can remove them."}
         </p>
       )}

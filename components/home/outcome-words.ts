@@ -1,4 +1,4 @@
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import type { Deletion, TaggingResult } from "@/lib/client/list";
 import { MAX_TAGS } from "@/lib/log/tags";
 
@@ -8,7 +8,7 @@ export interface BulkActionSummary {
   text: string;
 }
 
-const countWithVerb = (ids: string[]): string => `${whole(ids.length)} ${ids.length === 1 ? "was" : "were"}`;
+const countWithVerb = (ids: string[]): string => `${formatInteger(ids.length)} ${ids.length === 1 ? "was" : "were"}`;
 
 /** Each shortfall lists the sessions that the action did not apply to, and says why: "2 were already gone." */
 function summarise(done: string, shortfalls: [ids: string[], reason: string][]): BulkActionSummary {
@@ -17,7 +17,7 @@ function summarise(done: string, shortfalls: [ids: string[], reason: string][]):
 }
 
 export function summariseDeletion({ deleted, forbidden, missing, unlisted = [] }: Deletion, noun = "session"): BulkActionSummary {
-  return summarise(`Deleted ${counted(deleted.length, noun)}.`, [
+  return summarise(`Deleted ${formatCount(deleted.length, noun)}.`, [
     [forbidden, "kept: only the uploader or an admin can delete a session"],
     [unlisted, "no longer in this list, and left alone"],
     [missing, "already gone"],
@@ -25,7 +25,7 @@ export function summariseDeletion({ deleted, forbidden, missing, unlisted = [] }
 }
 
 export function summariseTagging({ tagged, full, missing }: TaggingResult): BulkActionSummary {
-  return summarise(`Updated the tags of ${counted(tagged.length, "session")}.`, [
+  return summarise(`Updated the tags of ${formatCount(tagged.length, "session")}.`, [
     [full, `left unchanged: a session can have at most ${MAX_TAGS} tags`],
     [missing, "already gone"],
   ]);

@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import type { SessionPage } from "@/lib/client/list";
 
 export function Pager({ list, onPage }: { list: SessionPage; onPage: (page: number) => void }): ReactNode {
@@ -11,8 +11,8 @@ export function Pager({ list, onPage }: { list: SessionPage; onPage: (page: numb
   return (
     <div className="flex min-h-10 items-center gap-2 border-t px-3">
       <p role="status" className="mr-auto text-muted text-xs tabular-nums">
-        {paged && `${whole((page - 1) * pageSize + 1)}–${whole(last)} of `}
-        {counted(total, "session")}
+        {paged && `${formatInteger((page - 1) * pageSize + 1)}–${formatInteger(last)} of `}
+        {formatCount(total, "session")}
       </p>
       {paged && (
         <nav aria-label="Pages" className="flex gap-2">

@@ -3,11 +3,11 @@
 import { Tag, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
-import { whole } from "@/lib/base/words";
+import { formatInteger } from "@/lib/base/words";
 import { useSessionIds } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
 import type { ListSelection } from "@/lib/client/list-selection";
-import { MAX_CHOSEN } from "@/lib/protocol/selection-limit";
+import { MAX_SELECTED_SESSIONS } from "@/lib/protocol/selection-limit";
 import type { BulkActionSummary } from "./outcome-words";
 import { DeleteSelectionDialog, TagSelectionDialog } from "./selection-dialogs";
 
@@ -28,7 +28,7 @@ export function SelectionBar({ selection, params, total, onDone }: SelectionBarP
   const allIds = useSessionIds();
   const { sessions } = selection;
   const canDeleteAny = sessions.some(({ canDelete }) => canDelete);
-  const hasTooMany = sessions.length > MAX_CHOSEN;
+  const hasTooMany = sessions.length > MAX_SELECTED_SESSIONS;
   const selectAll = (): void => allIds.mutate(params, { onSuccess: (found) => selection.replace(found.sessions) });
   const dialogProps = { sessions, onDone, onClose: () => setDialog(null) };
   return (
@@ -37,12 +37,14 @@ export function SelectionBar({ selection, params, total, onDone }: SelectionBarP
       className="panel sticky bottom-3 z-10 order-last flex flex-wrap items-center gap-2 border-accent px-3 py-2 shadow-lg"
     >
       <p role="status" className="font-medium tabular-nums">
-        {whole(sessions.length)} selected
-        {hasTooMany && `. At most ${whole(MAX_CHOSEN)} can be changed at a time.`}
+        {formatInteger(sessions.length)} selected
+        {hasTooMany && `. At most ${formatInteger(MAX_SELECTED_SESSIONS)} can be changed at a time.`}
       </p>
       {total > 1 && (
         <Button variant="ghost" size="sm" onClick={selectAll}>
-          {total > MAX_CHOSEN ? `Select the first ${whole(MAX_CHOSEN)}` : `Select all ${whole(total)}`}
+          {total > MAX_SELECTED_SESSIONS
+            ? `Select the first ${formatInteger(MAX_SELECTED_SESSIONS)}`
+            : `Select all ${formatInteger(total)}`}
         </Button>
       )}
       <Button variant="ghost" size="sm" onClick={selection.clear}>

@@ -7,7 +7,7 @@ import { Field, Input } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import { Spinner } from "@/components/ui/states";
 import { pluck } from "@/lib/base/maps";
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import { useDeleteSessions, useTagSessions } from "@/lib/client/list";
 import type { ListParams } from "@/lib/client/list-params";
 import type { Selected } from "@/lib/client/list-selection";
@@ -38,7 +38,7 @@ export function TagSelectionDialog({ sessions, onDone, onClose }: SelectionDialo
     <Dialog
       open
       onOpenChange={() => isPending || onClose()}
-      title={`Tag ${counted(sessions.length, "session")}`}
+      title={`Tag ${formatCount(sessions.length, "session")}`}
       description="Separate tags with commas. Tags that you do not name stay as they are."
     >
       <form className="flex flex-col gap-3" onSubmit={save}>
@@ -76,12 +76,13 @@ export function DeleteSelectionDialog({
     <Dialog
       open
       onOpenChange={() => isPending || onClose()}
-      title={`Delete ${counted(deletable, "session")}?`}
+      title={`Delete ${formatCount(deletable, "session")}?`}
       description={`${deletable === 1 ? "Its" : "Their"} requests and share links will be removed too. This cannot be undone.`}
     >
       {kept > 0 && (
         <Notice tone="risk">
-          {whole(kept)} of the {whole(sessions.length)} selected will be kept: only the uploader or an admin can delete a session.
+          {formatInteger(kept)} of the {formatInteger(sessions.length)} selected will be kept: only the uploader or an admin can
+          delete a session.
         </Notice>
       )}
       {error && <Notice tone="break">{error.message} Some sessions may have been deleted, so look at the list.</Notice>}

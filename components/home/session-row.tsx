@@ -7,10 +7,10 @@ import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/code-block";
 import { Td } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import { dollars, whole } from "@/lib/base/words";
+import { formatDollars, formatInteger } from "@/lib/base/words";
 import type { ListedSession } from "@/lib/client/list";
 import type { ListSelection } from "@/lib/client/list-selection";
-import { editPath } from "@/lib/protocol/fingerprint";
+import { buildFindingPath } from "@/lib/protocol/fingerprint";
 import { formatWaste } from "@/lib/view/cost-text";
 import { Checkbox } from "./checkbox";
 import { SessionActions } from "./session-actions";
@@ -31,7 +31,7 @@ function Cost({ cost }: Pick<ListedSession, "cost">): ReactNode {
   return (
     <>
       {formatWaste({ ...cost, extraOutputUsd: extraOutputUsd ?? 0, rewriteUsd: rewriteUsd ?? 0, unpriced: unpricedRequests })}
-      <div className="text-muted text-xs">{dollars(billedUsd)} billed</div>
+      <div className="text-muted text-xs">{formatDollars(billedUsd)} billed</div>
     </>
   );
 }
@@ -43,7 +43,7 @@ function Figures({ session }: Pick<SessionRowProps, "session">): ReactNode {
     <>
       <Td className="max-md:hidden">
         <div className="flex items-center gap-2 tabular-nums">
-          <span className="min-w-5 text-right">{whole(turns)}</span>
+          <span className="min-w-5 text-right">{formatInteger(turns)}</span>
           <TurnStrip strip={strip} />
         </div>
       </Td>
@@ -54,8 +54,8 @@ function Figures({ session }: Pick<SessionRowProps, "session">): ReactNode {
         <div className="max-w-36 truncate text-muted text-xs">{efforts.join(", ")}</div>
       </Td>
       <Td numeric className="max-lg:hidden">
-        <span className={blocksLost === 0 ? "text-muted" : undefined}>{whole(blocksLost)}</span>
-        {blocksAtRisk > 0 && <div className="text-muted text-xs">{whole(blocksAtRisk)} at risk</div>}
+        <span className={blocksLost === 0 ? "text-muted" : undefined}>{formatInteger(blocksLost)}</span>
+        {blocksAtRisk > 0 && <div className="text-muted text-xs">{formatInteger(blocksAtRisk)} at risk</div>}
       </Td>
       <Td numeric>
         <Cost cost={session.cost} />
@@ -99,7 +99,7 @@ export function SessionRow({ session, selection, fingerprint, onTag }: SessionRo
       <Td className="max-w-0">
         <div className="flex items-center gap-x-2 max-xl:flex-wrap">
           <Link
-            href={filteredCause ? editPath(id, filteredCause.fingerprint) : `/sessions/${id}`}
+            href={filteredCause ? buildFindingPath(id, filteredCause.fingerprint) : `/sessions/${id}`}
             prefetch={false}
             title={title}
             className="wrap-anywhere line-clamp-2 py-0.5 font-medium hover:text-accent hover:underline md:line-clamp-1"
@@ -124,7 +124,7 @@ export function SessionRow({ session, selection, fingerprint, onTag }: SessionRo
         <div className="flex gap-x-3 text-muted text-xs max-xl:flex-col">
           {cause && (
             <Link
-              href={editPath(id, cause.fingerprint)}
+              href={buildFindingPath(id, cause.fingerprint)}
               prefetch={false}
               className="hover:text-accent hover:underline md:truncate xl:max-w-2/3 xl:shrink-0"
             >

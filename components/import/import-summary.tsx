@@ -5,7 +5,7 @@ import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import { buildListHref } from "@/lib/client/list-params";
 import type { ImportResult } from "@/lib/client/upload";
 import type { Problem, SourceSummary } from "@/lib/log/log";
@@ -22,7 +22,7 @@ function Lines({ label, lines }: { label: string; lines: string[] }): ReactNode 
           <Prose text={line} />
         </li>
       ))}
-      {lines.length > MAX_LISTED && <li className="text-muted">and {whole(lines.length - MAX_LISTED)} more</li>}
+      {lines.length > MAX_LISTED && <li className="text-muted">and {formatInteger(lines.length - MAX_LISTED)} more</li>}
     </ul>
   );
 }
@@ -33,8 +33,8 @@ export function ProblemList({ problems }: { problems: Problem[] }): ReactNode {
 }
 
 function describeSource({ file, formatName, requests, passedOver }: SourceSummary): string {
-  const other = passedOver > 0 ? `, ${counted(passedOver, "record")} of other traffic ignored` : "";
-  return formatName === null ? `${file}: not recognised` : `${file}: ${formatName}, ${counted(requests, "request")}${other}`;
+  const other = passedOver > 0 ? `, ${formatCount(passedOver, "record")} of other traffic ignored` : "";
+  return formatName === null ? `${file}: not recognised` : `${file}: ${formatName}, ${formatCount(requests, "request")}${other}`;
 }
 
 interface ImportSummaryProps {
@@ -70,13 +70,13 @@ export function ImportSummary({ result, from, cancelledTooLate }: ImportSummaryP
           {cancelledTooLate && (
             <strong className="font-semibold">It was too late to cancel: the import was already stored. </strong>
           )}
-          Imported {counted(requests, "new request")}
+          Imported {formatCount(requests, "new request")}
           {from && ` from ${from}`}
-          {duplicates > 0 && `, with ${whole(duplicates)} already known,`} in{" "}
+          {duplicates > 0 && `, with ${formatInteger(duplicates)} already known,`} in{" "}
           <Link className="link" href={only && sessions.length === 1 ? `/sessions/${only.id}` : buildListHref({ import: id })}>
-            {counted(sessions.length, "session")}
+            {formatCount(sessions.length, "session")}
           </Link>
-          . {problems.length > 0 ? `${counted(problems.length, "problem")}.` : "Nothing was skipped."}
+          . {problems.length > 0 ? `${formatCount(problems.length, "problem")}.` : "Nothing was skipped."}
           {cannotProve.length > 0 && " This log cannot prove everything."}
         </p>
         <Button variant="ghost" size="sm" aria-expanded={open} onClick={() => setOpen(!open)}>

@@ -6,9 +6,9 @@ import { Code, Prose } from "@/components/ui/code-block";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Textarea } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { ErrorExplanation } from "@/lib/model/api-error";
-import { adviceOn, readPastedText } from "@/lib/model/pasted-text";
+import { getAdviceWithoutLog, readPastedText } from "@/lib/model/pasted-text";
 import { Terms } from "./terms";
 
 /** Longer text is kept but not shown, because a text field takes seconds to lay out megabytes. */
@@ -47,7 +47,7 @@ export function PasteDialog({ text, onChange, onImport }: PasteDialogProps): Rea
       description="An error from the API is explained here, and is not stored."
     >
       {isLong ? (
-        <Notice>{counted(text.length, "character")} pasted.</Notice>
+        <Notice>{formatCount(text.length, "character")} pasted.</Notice>
       ) : (
         <Textarea
           aria-label="Log or error message"
@@ -97,7 +97,7 @@ function Explanation(error: ErrorExplanation): ReactNode {
           "Block named": path && <Code>{path}</Code>,
           "The API adds": hint && <Prose text={hint} />,
           "What to do": <Prose text={remedy} />,
-          ...adviceOn(error),
+          ...getAdviceWithoutLog(error),
         }}
       />
     </section>

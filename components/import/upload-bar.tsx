@@ -6,7 +6,7 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Spinner } from "@/components/ui/states";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { ApiError } from "@/lib/client/api";
 import { type ImportResult, useUploadProgress } from "@/lib/client/upload";
 import { isUnderWay, type QueuedUpload, type UploadQueue } from "@/lib/client/upload-queue";
@@ -30,7 +30,7 @@ function UploadProgress({ id, label, totalBytes }: QueuedUpload): ReactNode {
         <>
           <progress aria-label="Bytes read" max={totalBytes} value={readBytes} className="mx-1 h-3 w-40" />
           <span className="text-muted tabular-nums">
-            {formatSize(readBytes)} of {formatSize(totalBytes)} · {counted(requests, "request")} found
+            {formatSize(readBytes)} of {formatSize(totalBytes)} · {formatCount(requests, "request")} found
           </span>
         </>
       )}

@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
 import { formatPercent } from "./figure-words";
@@ -48,7 +48,7 @@ export function Agreement({
               {rows.map(({ agreement, label, count, icon }) => (
                 <li key={agreement} className="border-t">
                   <Link href={buildListHref({ ...scope, agreement })} className="flex h-9 items-center gap-2 hover:text-accent">
-                    {icon} {label} <span className="ml-auto tabular-nums">{counted(count, "block")}</span>
+                    {icon} {label} <span className="ml-auto tabular-nums">{formatCount(count, "block")}</span>
                   </Link>
                 </li>
               ))}

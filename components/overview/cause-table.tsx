@@ -6,7 +6,7 @@ import { StatusBadge } from "@/components/shell/status-badge";
 import { Prose } from "@/components/ui/code-block";
 import { Table, Td, Th } from "@/components/ui/table";
 import type { Severity, Status } from "@/lib/base/vocabulary";
-import { dollars, whole } from "@/lib/base/words";
+import { formatDollars, formatInteger } from "@/lib/base/words";
 import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { CauseFigures } from "@/lib/client/overview";
 import type { Formula } from "@/lib/cost/figures";
@@ -49,7 +49,7 @@ function buildTable(causes: CauseFigures[]): ChartTable {
   const usd = ["Extra output USD (estimate)", "Rewrites USD"];
   return {
     columns: ["Cause", "Fingerprint", "Severity", ...counts, ...usd, "Sessions with unpriced tokens", "First seen", "Last seen"],
-    formats: Object.fromEntries(usd.map((column) => [column, dollars])),
+    formats: Object.fromEntries(usd.map((column) => [column, formatDollars])),
     rows: causes.map((row) => [
       ...[row.label, row.fingerprint, row.severity, row.sessions, row.blocksLost, row.blocksAtRisk],
       ...[row.extraOutputTokens, row.extraOutputTokensIfEnforced, row.rewrittenTokens],
@@ -71,23 +71,23 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
       </Td>
       <Td numeric>
         <Link href={href} className="link inline-block min-w-6">
-          {whole(row.sessions)}
+          {formatInteger(row.sessions)}
         </Link>
       </Td>
       <Td numeric className="max-lg:hidden">
-        {whole(row.blocksLost)}
-        {row.blocksAtRisk > 0 && <div className="text-muted text-xs">{whole(row.blocksAtRisk)} at risk</div>}
+        {formatInteger(row.blocksLost)}
+        {row.blocksAtRisk > 0 && <div className="text-muted text-xs">{formatInteger(row.blocksAtRisk)} at risk</div>}
       </Td>
       <Td numeric className="max-md:hidden">
         {formatEstimate(row.extraOutputTokens)}
         {row.extraOutputTokensIfEnforced > 0 && (
           <div className="text-muted text-xs" title="Extra output tokens if the API enforced signatures">
-            +{whole(row.extraOutputTokensIfEnforced)} if enforced
+            +{formatInteger(row.extraOutputTokensIfEnforced)} if enforced
           </div>
         )}
       </Td>
       <Td numeric className="max-lg:hidden">
-        {whole(row.rewrittenTokens)}
+        {formatInteger(row.rewrittenTokens)}
       </Td>
       <Td numeric>
         <div className="flex items-center justify-end gap-2 font-medium">

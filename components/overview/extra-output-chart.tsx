@@ -5,8 +5,8 @@ import type { ReactNode } from "react";
 import { Bar, BarChart, type BarRectangleItem, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, ChartLegend, formatCompact, GRID, Hatch, TOOLTIP } from "@/components/charts/chart-style";
-import { pluck, sumOf } from "@/lib/base/maps";
-import { dollars, excerpt, whole } from "@/lib/base/words";
+import { pluck, sumBy } from "@/lib/base/maps";
+import { formatDollars, formatInteger, toExcerpt } from "@/lib/base/words";
 import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { OutputSums } from "@/lib/client/overview";
 import type { Formula } from "@/lib/cost/figures";
@@ -22,7 +22,7 @@ const IF_ENFORCED = "var(--color-series-2)";
 function buildFormula(rows: Row[]): Formula {
   const buildSumLine = (label: string, tokens: number[]): Formula["inputs"][number] => ({
     label,
-    value: `${tokens.map(whole).join(" + ") || 0} = ${whole(sumOf(tokens, Number))}`,
+    value: `${tokens.map(formatInteger).join(" + ") || 0} = ${formatInteger(sumBy(tokens, Number))}`,
   });
   return {
     expression: "Each bar is the sum of its sessions' estimates, and the bars add up to the total",
@@ -44,7 +44,7 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
   const hatchId = `extra-output-${by}`;
   const table = {
     columns: [by === "effort" ? "Effort" : "Model", ...COUNTS, "Extra USD (estimate)"],
-    formats: { "Extra USD (estimate)": dollars },
+    formats: { "Extra USD (estimate)": formatDollars },
     rows: rows.map((row) => [
       ...[row.name, row.turns, row.outputTokens, row.extraOutputTokens, row.extraOutputTokensIfEnforced],
       row.unpriced > 0 && row.extraOutputUsd === 0 ? null : row.extraOutputUsd,
@@ -93,7 +93,7 @@ export function ExtraOutputChart({ by, rows }: { by: "effort" | "model"; rows: R
           dataKey="name"
           interval={0}
           width={by === "effort" ? 54 : 84}
-          tickFormatter={(name: string) => excerpt(name.replace(/^claude-/, ""), 13)}
+          tickFormatter={(name: string) => toExcerpt(name.replace(/^claude-/, ""), 13)}
         />
         <Tooltip {...TOOLTIP} formatter={(tokens) => `${formatEstimate(Number(tokens))} tokens`} />
         <Bar {...barProps} dataKey="extraOutputTokens" name="Paid" fill={`url(#${hatchId})`} stroke={PAID} />

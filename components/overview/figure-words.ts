@@ -1,4 +1,4 @@
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 
 /** Formats a percentage, but never rounds to 0% or 100%: one broken session in a thousand is "under 1%". */
 export function formatPercent(part: number, total: number): string {
@@ -10,7 +10,7 @@ export function formatPercent(part: number, total: number): string {
 }
 
 export function formatEstimate(tokens: number): string {
-  return tokens === 0 ? "0" : `≈ ${whole(tokens)}`;
+  return tokens === 0 ? "0" : `≈ ${formatInteger(tokens)}`;
 }
 
 /** Formats `2026-12-07` as "Dec 7, 2026". The result does not depend on the time zone, so the server and the browser agree. */
@@ -21,8 +21,8 @@ export function formatDay(day: string, withYear = true): string {
 
 /** "3 blocks", or "3 blocks at risk", or both. */
 export function formatBlockCounts({ blocksLost, blocksAtRisk }: { blocksLost: number; blocksAtRisk: number }): string {
-  if (blocksAtRisk === 0) return counted(blocksLost, "block");
+  if (blocksAtRisk === 0) return formatCount(blocksLost, "block");
   return blocksLost === 0
-    ? `${counted(blocksAtRisk, "block")} at risk`
-    : `${counted(blocksLost, "block")} lost and ${whole(blocksAtRisk)} at risk`;
+    ? `${formatCount(blocksAtRisk, "block")} at risk`
+    : `${formatCount(blocksLost, "block")} lost and ${formatInteger(blocksAtRisk)} at risk`;
 }

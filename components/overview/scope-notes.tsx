@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
 
@@ -27,12 +27,12 @@ export function ScopeNotes({ overview, scope, onChange }: ScopeNotesProps): Reac
   return (
     <>
       {pending > failing && (
-        <Notice>Analysing {counted(pending - failing, "session")}. The figures leave them out until that is done.</Notice>
+        <Notice>Analysing {formatCount(pending - failing, "session")}. The figures leave them out until that is done.</Notice>
       )}
       {failing > 0 && (
         <Notice tone="risk">
-          The figures leave out {counted(failing, "session")} that the server could not analyse. It keeps trying, and the session
-          list says what went wrong.
+          The figures leave out {formatCount(failing, "session")} that the server could not analyse. It keeps trying, and the
+          session list says what went wrong.
         </Notice>
       )}
       {samples.shown && (
@@ -47,7 +47,7 @@ export function ScopeNotes({ overview, scope, onChange }: ScopeNotesProps): Reac
         {others.length > 0 && `A filter chooses whole sessions, so every figure includes their turns ${others.join(" and ")}. `}
         {!samples.shown && samples.stored > 0 && (
           <>
-            The figures leave out {counted(samples.stored, "synthetic session")} (samples and test runs).{" "}
+            The figures leave out {formatCount(samples.stored, "synthetic session")} (samples and test runs).{" "}
             {renderSwitch("Show those instead", "only")}
           </>
         )}

@@ -2,7 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { STATUSES } from "@/lib/base/vocabulary";
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
 import { formatPricedUsd } from "@/lib/view/cost-text";
@@ -14,18 +14,18 @@ export function Totals({ overview: { totals, statuses }, scope }: { overview: Ov
     extraOutputTokensIfEnforced > 0
       ? `, ${formatEstimate(extraOutputTokensIfEnforced)} more tokens if signatures were enforced`
       : "";
-  const atRisk = totals.blocksAtRisk > 0 ? `, with ${whole(totals.blocksAtRisk)} more at risk` : "";
+  const atRisk = totals.blocksAtRisk > 0 ? `, with ${formatInteger(totals.blocksAtRisk)} more at risk` : "";
   const tiles = [
     {
       name: "Sessions broken",
       figure: formatPercent(statuses.broken, sessions),
-      note: `${whole(statuses.broken)} of ${counted(sessions, "session")}`,
+      note: `${formatInteger(statuses.broken)} of ${formatCount(sessions, "session")}`,
       href: buildListHref({ ...scope, status: "broken" }),
     },
     {
       name: "Thinking blocks lost",
-      figure: whole(totals.blocksLost),
-      note: `in ${counted(totals.turns, "turn")}${atRisk}`,
+      figure: formatInteger(totals.blocksLost),
+      note: `in ${formatCount(totals.turns, "turn")}${atRisk}`,
       href: buildListHref({ ...scope, sort: "blocks" }),
     },
     {
@@ -36,7 +36,7 @@ export function Totals({ overview: { totals, statuses }, scope }: { overview: Ov
     },
     {
       name: "Cache tokens rewritten",
-      figure: whole(totals.rewrittenTokens),
+      figure: formatInteger(totals.rewrittenTokens),
       note: `${formatPricedUsd(totals.rewriteUsd, unpriced)}, of ${formatPricedUsd(totals.billedUsd, unpriced)} billed`,
       href: buildListHref({ ...scope, sort: "cost" }),
     },
@@ -59,7 +59,7 @@ export function Totals({ overview: { totals, statuses }, scope }: { overview: Ov
               href={buildListHref({ ...scope, status })}
               className="flex h-7 items-center gap-1.5 tabular-nums hover:text-accent"
             >
-              <StatusBadge status={status} /> {whole(statuses[status])}
+              <StatusBadge status={status} /> {formatInteger(statuses[status])}
             </Link>
           </li>
         ))}

@@ -6,7 +6,7 @@ import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { AXIS, buildUnitLabel, ChartLegend, GRID, TOOLTIP } from "@/components/charts/chart-style";
 import { STATUS_LABELS, STATUSES, type Status } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
 import type { Overview } from "@/lib/client/overview";
 import { formatDay } from "./figure-words";
@@ -69,7 +69,7 @@ export function TrendChart({ trend: { unit, steps }, scope }: { trend: Overview[
         <Tooltip
           {...TOOLTIP}
           labelFormatter={(day) => formatDay(String(day))}
-          formatter={(count) => counted(Number(count), "session")}
+          formatter={(count) => formatCount(Number(count), "session")}
         />
         {shown.map((status) => (
           <Bar

@@ -5,17 +5,17 @@ import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { Table, Td, Th } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { ReportFile } from "@/lib/protocol/report-file";
 import { formatBill } from "@/lib/view/cost-text";
 import { describePrediction, listSessionFacts } from "@/lib/view/timeline/names";
-import { fileReader } from "./file-reader";
+import { createFileReader } from "./file-reader";
 
 const PAGE_SIZE = 100;
 
 function Row({ file, index }: { file: ReportFile; index: number }): ReactNode {
   const { target } = file;
-  const view = useMemo(() => fileReader(file, index).viewFor(target), [file, index, target]);
+  const view = useMemo(() => createFileReader(file, index).readView(target), [file, index, target]);
   const startedAt = view.requests[0]?.startedAt;
   return (
     <tr className="align-top">
@@ -43,7 +43,7 @@ function Row({ file, index }: { file: ReportFile; index: number }): ReactNode {
 /** The sessions of a report file, worst first. */
 export function FileList({ file, actions }: { file: ReportFile; actions: ReactNode }): ReactNode {
   const [limit, setLimit] = useState(PAGE_SIZE);
-  const title = counted(file.sessions.length, "session");
+  const title = formatCount(file.sessions.length, "session");
   useEffect(() => {
     document.title = `${title} · Prefixscope`;
   }, [title]);

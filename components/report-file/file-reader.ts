@@ -1,18 +1,18 @@
-import { valueAt } from "@/lib/base/value-table";
+import { readValueAt } from "@/lib/base/value-table";
 import type { OpenSession, SessionReader } from "@/lib/client/session-reader";
-import { answerKey, type ReportFile } from "@/lib/protocol/report-file";
+import { buildAnswerKey, type ReportFile } from "@/lib/protocol/report-file";
 import type { PaneQuery, SessionAnswers, SessionQuery, TranscriptPage } from "@/lib/protocol/session-detail";
 import { findRun } from "@/lib/view/timeline/outline";
 
 export interface FiledSession extends SessionReader {
-  viewFor(target: string | null): OpenSession;
+  readView(target: string | null): OpenSession;
 }
 
 /** Answers the session screen's queries from the answers stored in a report file. `index` picks one of the file's sessions. */
-export function fileReader({ level, sessions, entries }: ReportFile, index: number): FiledSession {
+export function createFileReader({ level, sessions, entries }: ReportFile, index: number): FiledSession {
   const findStored = (query: SessionQuery): unknown => {
-    const position = sessions[index]?.[answerKey(query)];
-    return position === undefined ? null : valueAt(entries, position);
+    const position = sessions[index]?.[buildAnswerKey(query)];
+    return position === undefined ? null : readValueAt(entries, position);
   };
   const viewFor = (target: string | null): OpenSession => ({
     ...(findStored({ kind: "view", target: target ?? undefined }) as OpenSession),
@@ -34,7 +34,7 @@ export function fileReader({ level, sessions, entries }: ReportFile, index: numb
   return {
     key: String(index),
     medium: "file",
-    viewFor,
+    readView: viewFor,
     view: async (target) => viewFor(target),
     answer: async <Query extends PaneQuery>(query: Query) => answer(query) as SessionAnswers[Query["kind"]] | null,
   };

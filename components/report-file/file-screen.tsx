@@ -8,14 +8,14 @@ import { ThemeMenu } from "@/components/shell/theme-menu";
 import { getButtonClass } from "@/components/ui/button";
 import { Code } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { ReportFile } from "@/lib/protocol/report-file";
 import { FileList } from "./file-list";
-import { fileReader } from "./file-reader";
+import { createFileReader } from "./file-reader";
 
 function Session({ file, index }: { file: ReportFile; index: number }): ReactNode {
-  const reader = useMemo(() => fileReader(file, index), [file, index]);
-  const logged = useMemo(() => reader.viewFor(null), [reader]);
+  const reader = useMemo(() => createFileReader(file, index), [file, index]);
+  const logged = useMemo(() => reader.readView(null), [reader]);
   useEffect(() => void window.scrollTo(0, 0), []);
   return <SessionScreen reader={reader} logged={logged} actions={<ReadOnly level={file.level} />} />;
 }
@@ -46,14 +46,15 @@ export function FileScreen({ file }: { file: ReportFile }): ReactNode {
         {file.problems > 0 && (
           <div className="bg-surface px-3 py-2 sm:px-5">
             <Notice tone="risk">
-              Part of the log could not be read ({counted(file.problems, "problem")}). This report says nothing about that part.
+              Part of the log could not be read ({formatCount(file.problems, "problem")}). This report says nothing about that
+              part.
             </Notice>
           </div>
         )}
         {file.leftOut > 0 && (
           <div className="bg-surface px-3 py-2 sm:px-5">
             <Notice tone="risk">
-              This report has the worst conversations of a large log, and leaves out {counted(file.leftOut, "other")}. To list
+              This report has the worst conversations of a large log, and leaves out {formatCount(file.leftOut, "other")}. To list
               them all, run <Code>prefixscope check --json</Code>.
             </Notice>
           </div>

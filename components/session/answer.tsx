@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { ErrorState, LoadingState } from "@/components/ui/states";
 import { useAnswer } from "@/lib/client/session-data";
 import type { PaneQuery, SessionAnswers } from "@/lib/protocol/session-detail";
-import { levelAllows } from "@/lib/protocol/share-levels";
+import { isAllowedAtLevel } from "@/lib/protocol/share-levels";
 import { useScreenState } from "./screen-state";
 
 interface AnswerProps<Query extends PaneQuery> {
@@ -24,7 +24,7 @@ const SUBJECTS: Record<PaneQuery["kind"], string> = {
 /** Whether the share level lets the user ask this kind of query. A member can ask all. */
 export function useAllows(kind: PaneQuery["kind"]): boolean {
   const { level } = useScreenState().session;
-  return level === undefined || levelAllows(level, kind);
+  return level === undefined || isAllowedAtLevel(level, kind);
 }
 
 function Absent({ children }: { children: ReactNode }): ReactNode {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { STATUS_LABELS } from "@/lib/base/vocabulary";
-import { counted, excerpt } from "@/lib/base/words";
+import { formatCount, toExcerpt } from "@/lib/base/words";
 import { pointAtConversation } from "@/lib/view/timeline/selection";
 import { InlineSelect } from "./inline-select";
 import { useScreenState } from "./screen-state";
@@ -18,7 +18,7 @@ export function ConversationPicker(): ReactNode {
     >
       {[...conversations.entries()].map(([index, { title, status, turns }]) => (
         <option key={index} value={index}>
-          {`${index + 1} of ${conversations.length} · ${STATUS_LABELS[status]} · ${counted(turns, "turn")} · ${excerpt(title, 60)}`}
+          {`${index + 1} of ${conversations.length} · ${STATUS_LABELS[status]} · ${formatCount(turns, "turn")} · ${toExcerpt(title, 60)}`}
         </option>
       ))}
     </InlineSelect>

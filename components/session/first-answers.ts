@@ -9,7 +9,7 @@ import {
 } from "@/lib/client/session-reader";
 import type { PaneQuery } from "@/lib/protocol/session-detail";
 import { resolveAddress } from "@/lib/view/timeline/address";
-import { outlineOf } from "@/lib/view/timeline/outline";
+import { buildOutline } from "@/lib/view/timeline/outline";
 
 /** The server functions that read a session during server rendering. */
 interface ServerSource {
@@ -23,7 +23,7 @@ interface ServerSource {
 /** Lists the queries that the pane under the timeline will make at this URL. */
 function listPaneQueries(session: OpenSession, place: SessionPlace): PaneQuery[] {
   if (place.tab !== "timeline") return [];
-  const { requestIndex, editIndex, blockIndex } = resolveAddress(outlineOf(session), place);
+  const { requestIndex, editIndex, blockIndex } = resolveAddress(buildOutline(session), place);
   const queries: PaneQuery[] = [{ kind: "request", requestIndex }];
   if (editIndex !== null) queries.push({ kind: "edit", editIndex });
   if (blockIndex !== null) queries.push({ kind: "block", blockIndex, requestIndex });

@@ -8,7 +8,7 @@ import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import { isHarmful } from "@/lib/base/vocabulary";
-import { about } from "@/lib/base/words";
+import { formatApproximate } from "@/lib/base/words";
 import { listSessionFacts } from "@/lib/view/timeline/names";
 import { pointAtFinding } from "@/lib/view/timeline/selection";
 import { DoubtList } from "./doubt-list";
@@ -35,7 +35,7 @@ function EffortGlance(): ReactNode {
           const isUsed = byEffort.some((row) => row.effort === effort);
           return (
             <span key={effort} className={joinClasses("flex min-w-11 flex-col items-center", isUsed && "font-semibold text-ink")}>
-              <span className="tabular-nums">≈{about(asLogged.tokens)}</span>
+              <span className="tabular-nums">≈{formatApproximate(asLogged.tokens)}</span>
               <span
                 className={joinClasses(
                   "w-7 border bg-[repeating-linear-gradient(135deg,currentColor_0_1px,transparent_1px_4px)]",

@@ -4,7 +4,7 @@ import { useTargetView } from "@/lib/client/session-data";
 import { PLACE_KEYS, PLACE_PARSERS, type SessionPlace } from "@/lib/client/session-place";
 import { findTarget, type OpenSession, type SessionReader } from "@/lib/client/session-reader";
 import { buildAddress, resolveAddress } from "@/lib/view/timeline/address";
-import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
+import { buildOutline, type Outline } from "@/lib/view/timeline/outline";
 import type { Selection } from "@/lib/view/timeline/selection";
 
 /**
@@ -41,7 +41,7 @@ export function useNewScreenState(reader: SessionReader, logged: OpenSession): S
   const [revealed, setRevealed] = useState(false);
   const target = findTarget(logged, place.target);
   const { data: session = logged, error, refetch } = useTargetView(reader, logged, target);
-  const outline = useMemo(() => outlineOf(session), [session]);
+  const outline = useMemo(() => buildOutline(session), [session]);
   const { requestIndex, blockIndex, editIndex, findingIndex } = useMemo(() => resolveAddress(outline, place), [outline, place]);
   const selection = useMemo(
     () => ({ requestIndex, blockIndex, editIndex, findingIndex }),

@@ -6,7 +6,7 @@ import { DetailPanes } from "@/components/detail/detail-panes";
 import { Timeline } from "@/components/timeline/timeline";
 import { Badge } from "@/components/ui/badge";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
-import { capitalised } from "@/lib/base/words";
+import { capitalise } from "@/lib/base/words";
 import { TABS } from "@/lib/client/session-place";
 import type { OpenSession, SessionReader } from "@/lib/client/session-reader";
 import { Headline } from "./headline";
@@ -42,7 +42,7 @@ export function SessionScreen({ reader, logged, actions, notice }: SessionScreen
             <TabList aria-label="Views of the session" className="-ml-2.5 border-b-0!">
               {TABS.map((tab) => (
                 <Tab key={tab} value={tab}>
-                  {capitalised(tab)}
+                  {capitalise(tab)}
                   {tab === "checks" && failedChecks > 0 && <Badge tone="risk">{failedChecks}</Badge>}
                 </Tab>
               ))}

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { TABS } from "@/lib/client/session-place";
-import { breaksOf, locateAmongBreaks } from "@/lib/view/timeline/breaks";
+import { listBreaks, locateAmongBreaks } from "@/lib/view/timeline/breaks";
 import { useScreenState } from "./screen-state";
 
 const KEYS = [
@@ -33,7 +33,7 @@ export function Shortcuts(): ReactNode {
     if (tab) go({ tab });
     else if (event.key === "?") setOpen(true);
     else if (event.key === "n" || event.key === "p") {
-      const stop = locateAmongBreaks(breaksOf(outline), selection)[event.key === "n" ? "next" : "previous"];
+      const stop = locateAmongBreaks(listBreaks(outline), selection)[event.key === "n" ? "next" : "previous"];
       if (stop) select(stop, { pane: "selected" });
     }
   });

@@ -6,11 +6,11 @@ import { StatusBadge } from "@/components/shell/status-badge";
 import { Code, Prose } from "@/components/ui/code-block";
 import { Loaded } from "@/components/ui/states";
 import type { ShareLevel } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { usePreview } from "@/lib/client/exports";
 import type { Segment } from "@/lib/protocol/results";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
-import { changesOf } from "@/lib/view/diff-sides";
+import { findDigestChanges } from "@/lib/view/diff-sides";
 import { describePrediction } from "@/lib/view/timeline/names";
 
 const MAX_FINDINGS = 20;
@@ -43,7 +43,7 @@ function Digest({ digest }: { digest: SessionDigest }): ReactNode {
           <p>
             <span className="font-medium">{label}</span> {path && <Code>{path}</Code>}
           </p>
-          {changesOf(digest, findingIndex)
+          {findDigestChanges(digest, findingIndex)
             .filter(({ segments }) => segments.length > 0)
             .map(({ segments }, changeIndex) => (
               <p key={changeIndex} className="whitespace-pre-wrap rounded border bg-surface p-2 font-mono text-xs">
@@ -55,7 +55,7 @@ function Digest({ digest }: { digest: SessionDigest }): ReactNode {
         </div>
       ))}
       <p className="text-muted text-xs">
-        {ALSO_SHOWN[level]} {counted(view.requests.length, "request")}. Later uploads are never added to it.
+        {ALSO_SHOWN[level]} {formatCount(view.requests.length, "request")}. Later uploads are never added to it.
       </p>
     </div>
   );

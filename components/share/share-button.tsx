@@ -10,7 +10,7 @@ import { Dialog } from "@/components/ui/dialog";
 import { Field, Select } from "@/components/ui/input";
 import { Notice } from "@/components/ui/notice";
 import type { ShareLevel } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { useWhileListed } from "@/lib/client/resource";
 import { useCreateShare, useShares } from "@/lib/client/shares";
 import { useMe } from "@/lib/client/sign-in";
@@ -50,7 +50,7 @@ function Sharing({ sessionId }: { sessionId: string }): ReactNode {
           <Select name="days" defaultValue={30}>
             {LIFETIMES_IN_DAYS.map((days) => (
               <option key={days} value={days}>
-                In {counted(days, "day")}
+                In {formatCount(days, "day")}
               </option>
             ))}
             <option value="">Never</option>

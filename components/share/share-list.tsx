@@ -8,7 +8,7 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { useRevokeShare, useShares } from "@/lib/client/shares";
 import { LEVEL_LABELS } from "@/lib/protocol/share-levels";
 
@@ -29,7 +29,7 @@ export function ShareList({ sessionId }: { sessionId?: string }): ReactNode {
                   <>
                     <Badge tone={share.level === "full" ? "risk" : "neutral"}>{LEVEL_LABELS[share.level]}</Badge>
                     {sessionId ? (
-                      counted(share.requests, "request")
+                      formatCount(share.requests, "request")
                     ) : (
                       <Link href={`/sessions/${share.sessionId}`} prefetch={false} className="link">
                         {share.sessionTitle || "Untitled session"}

@@ -2,7 +2,7 @@ import { Check, CircleDashed, CircleHelp, CircleMinus, type LucideIcon, Triangle
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { STATUS_LABELS, type Status } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { AnalysisFailure } from "@/lib/client/session-data";
 
 const LOOKS: Record<Status, { tone: Tone; Icon: LucideIcon; meaning: string }> = {
@@ -39,5 +39,5 @@ export function SyntheticBadge({ sample, synthetic }: { sample: boolean; synthet
 }
 
 export function AnalysisFailureText({ failure: { attempts, message } }: { failure: AnalysisFailure }): ReactNode {
-  return `The analysis has failed ${counted(attempts, "time")}, so the session's status is not known. ${message} The server keeps trying.`;
+  return `The analysis has failed ${formatCount(attempts, "time")}, so the session's status is not known. ${message} The server keeps trying.`;
 }

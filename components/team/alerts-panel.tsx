@@ -5,7 +5,7 @@ import { Badge, type Tone } from "@/components/ui/badge";
 import { Panel } from "@/components/ui/panel";
 import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { type AlertsState, useAlerts } from "@/lib/client/alerts";
 import { Row, Rows } from "./rows";
 import { WebhookForm } from "./webhook-form";
@@ -32,7 +32,7 @@ export function AlertsPanel(): ReactNode {
                   detail={
                     <>
                       <Time at={createdAt} />
-                      {lastFailure && ` · ${counted(attempts, "attempt")}. ${lastFailure}`}
+                      {lastFailure && ` · ${formatCount(attempts, "attempt")}. ${lastFailure}`}
                     </>
                   }
                 >

@@ -1,6 +1,6 @@
 import { type MouseEvent, memo, type ReactNode } from "react";
 import { joinClasses } from "@/components/ui/classes";
-import { capitalised } from "@/lib/base/words";
+import { capitalise } from "@/lib/base/words";
 import type { BlockRun } from "@/lib/protocol/results";
 import { describeOutcome, getBlockState, isPredicted } from "@/lib/view/timeline/block-state";
 import type { ColumnRange, GridRow } from "@/lib/view/timeline/grid";
@@ -106,7 +106,7 @@ export const BlockRow = memo(function BlockRow({ outline, frame, row, top, lit, 
           frame={frame}
           span={span}
           run={run}
-          name={`${capitalised(label)} at ${nameRange(span)}: ${run ? describeOutcome(run) : "produced"}`}
+          name={`${capitalise(label)} at ${nameRange(span)}: ${run ? describeOutcome(run) : "produced"}`}
           joins={{ before: runs[order - 1]?.last === span.first - 1, after: runs[order + 1]?.first === span.last + 1 }}
           onPick={(column) => onPick(row, column)}
         />

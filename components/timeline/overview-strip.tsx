@@ -1,6 +1,6 @@
 import { type PointerEvent, type ReactNode, useMemo } from "react";
 import { useScreenState } from "@/components/session/screen-state";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { getLane } from "@/lib/view/timeline/outline";
 import { buildOverviewBuckets, type Level } from "@/lib/view/timeline/overview";
 import { pointAtEditOrRequest } from "@/lib/view/timeline/selection";
@@ -49,7 +49,7 @@ export function OverviewStrip({ fromIndex, toIndex }: { fromIndex: number; toInd
   return (
     <div className="flex h-7 items-center border-t pr-3">
       <span className="shrink-0 pl-3 text-[11px] text-muted" style={{ width: SIZES.label }}>
-        {counted(count, "request")}
+        {formatCount(count, "request")}
       </span>
       <div
         role="img"

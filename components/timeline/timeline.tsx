@@ -3,8 +3,8 @@ import { type ReactNode, useCallback, useMemo, useState } from "react";
 import { ConversationPicker } from "@/components/session/conversation-picker";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
-import { counted, whole } from "@/lib/base/words";
-import { breaksOf, locateAmongBreaks } from "@/lib/view/timeline/breaks";
+import { formatCount, formatInteger } from "@/lib/base/words";
+import { listBreaks, locateAmongBreaks } from "@/lib/view/timeline/breaks";
 import { buildFoldedColumns, buildPlainColumns, type Column, isFold, LONG_LANE } from "@/lib/view/timeline/columns";
 import { buildGrid } from "@/lib/view/timeline/grid";
 import { describeSelection } from "@/lib/view/timeline/names";
@@ -15,7 +15,7 @@ import { TimelineGrid } from "./timeline-grid";
 
 function BreakStepper(): ReactNode {
   const { outline, selection, select } = useScreenState();
-  const breaks = useMemo(() => breaksOf(outline), [outline]);
+  const breaks = useMemo(() => listBreaks(outline), [outline]);
   if (breaks.length === 0) return null;
   const { number, previous, next } = locateAmongBreaks(breaks, selection);
   const renderStep = (label: string, stop: Selection | undefined, icon: ReactNode): ReactNode => (
@@ -32,7 +32,7 @@ function BreakStepper(): ReactNode {
   return (
     <div className="flex items-center text-muted text-xs tabular-nums">
       {renderStep("Previous break", previous, <ChevronLeft />)}
-      {number ? `Break ${whole(number)} of ${whole(breaks.length)}` : counted(breaks.length, "break")}
+      {number ? `Break ${formatInteger(number)} of ${formatInteger(breaks.length)}` : formatCount(breaks.length, "break")}
       {renderStep("Next break", next, <ChevronRight />)}
     </div>
   );

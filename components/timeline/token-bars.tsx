@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from "react";
 import { formatCompact } from "@/components/charts/chart-style";
 import { useScreenState } from "@/components/session/screen-state";
-import { whole } from "@/lib/base/words";
+import { formatInteger } from "@/lib/base/words";
 import { isFold } from "@/lib/view/timeline/columns";
 import { pointAtRequest } from "@/lib/view/timeline/selection";
 import { buildTokenBars } from "@/lib/view/timeline/tokens";
@@ -43,8 +43,8 @@ export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typ
           const plain = scaleHeight(bar.plain);
           const marked = scaleHeight(bar.marked);
           const parts = [
-            bar.plain > 0 || !marked ? `${whole(bar.plain)} ${label} tokens` : [],
-            marked ? `${whole(bar.marked)} tokens ${mark}` : [],
+            bar.plain > 0 || !marked ? `${formatInteger(bar.plain)} ${label} tokens` : [],
+            marked ? `${formatInteger(bar.marked)} tokens ${mark}` : [],
           ];
           return (
             // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the mouse; the column's header does the same.

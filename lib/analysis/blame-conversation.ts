@@ -1,5 +1,5 @@
-import { effortIn } from "@/lib/model/blocks";
-import { rulesOf } from "@/lib/model/models";
+import { readEffortSetting } from "@/lib/model/blocks";
+import { getModelRules } from "@/lib/model/models";
 import type { AnalysedRequest, AnalysisOptions, Conversation } from "./analysis";
 import { type EditTrail, extendTrail } from "./blame/edit-trail";
 import { Edits } from "./blame/edits";
@@ -58,8 +58,8 @@ export function createConversationBlamer(
       ...judged,
       conversation,
       turn: isTurn ? conversation.turns : conversation.turns + 1,
-      effort: exchange.history.effort ?? effortIn(exchange.params) ?? judged.judgement.rules.defaultEffort,
-      askedRules: rulesOf(models, target ?? exchange.requestedModel ?? exchange.model),
+      effort: exchange.history.effort ?? readEffortSetting(exchange.params) ?? judged.judgement.rules.defaultEffort,
+      askedRules: getModelRules(models, target ?? exchange.requestedModel ?? exchange.model),
       link: linked.links.get(exchange) ?? null,
       repeats: linked.repeats.get(exchange) ?? null,
       reply: linked.resolver.replyByProducer.get(exchange) ?? null,

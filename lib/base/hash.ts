@@ -5,6 +5,6 @@ import { hash as digest } from "node:crypto";
  */
 export type Hash = string;
 
-export function hashOf(text: string | Uint8Array): Hash {
+export function computeHash(text: string | Uint8Array): Hash {
   return digest("sha256", text, "base64url").slice(0, 22);
 }

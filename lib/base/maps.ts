@@ -1,5 +1,5 @@
 /** Returns the value under `key`. If there is none, calls `make` and stores its result first. */
-export function remembered<Key, Value>(
+export function getOrCreate<Key, Value>(
   map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
   key: Key,
   make: () => Value,
@@ -15,18 +15,18 @@ export function remembered<Key, Value>(
 /** `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<Key, Value>(values: Iterable<Value>, keyOf: (value: Value) => Key): Map<Key, Value[]> {
   const groups = new Map<Key, Value[]>();
-  for (const value of values) remembered(groups, keyOf(value), () => []).push(value);
+  for (const value of values) getOrCreate(groups, keyOf(value), () => []).push(value);
   return groups;
 }
 
-export function sumOf<Value>(values: Iterable<Value>, amountOf: (value: Value) => number): number {
+export function sumBy<Value>(values: Iterable<Value>, amountOf: (value: Value) => number): number {
   let sum = 0;
   for (const value of values) sum += amountOf(value);
   return sum;
 }
 
 /** Keeps the order of `members`, but moves each parent before its children. A cycle is broken at the edge that closes it. */
-export function parentsFirst<Member>(members: Member[], parentOf: (member: Member) => Member | null | undefined): Member[] {
+export function sortParentsFirst<Member>(members: Member[], parentOf: (member: Member) => Member | null | undefined): Member[] {
   const seen = new Set<Member>();
   return members.flatMap((member) => {
     const lineage: Member[] = [];

@@ -1,7 +1,7 @@
-import { remembered } from "./maps";
+import { getOrCreate } from "./maps";
 
 /** A primitive, or an array or object whose members are the positions of other entries in the table. */
-export type Entry = string | number | boolean | null | number[] | Record<string, number>;
+export type ValueTableEntry = string | number | boolean | null | number[] | Record<string, number>;
 
 /**
  * Deduplicates JSON values for the report file, in which every request would otherwise repeat its history. Equal parts are
@@ -21,13 +21,13 @@ export class ValueTable {
   add(value: unknown): number {
     this.valuesSeen++;
     if (typeof value !== "object" || value === null)
-      return remembered(this.primitives, value ?? null, () => this.append(JSON.stringify(value ?? null)));
+      return getOrCreate(this.primitives, value ?? null, () => this.append(JSON.stringify(value ?? null)));
     const text = Array.isArray(value) ? `[${value.map((member) => this.add(member))}]` : `{${this.addFields(value)}}`;
-    return remembered(this.composites, text, () => this.append(text));
+    return getOrCreate(this.composites, text, () => this.append(text));
   }
 
   /** Writes one entry a line, so that a person can search a report file before sharing it. */
-  json(): string {
+  serialise(): string {
     return `[\n${this.texts.join(",\n")}\n]`;
   }
 
@@ -43,9 +43,9 @@ export class ValueTable {
 }
 
 /** Rebuilds the value that `ValueTable.add` stored at this position. */
-export function valueAt(entries: Entry[], position: number): unknown {
+export function readValueAt(entries: ValueTableEntry[], position: number): unknown {
   const entry = entries[position];
   if (typeof entry !== "object" || entry === null) return entry;
-  if (Array.isArray(entry)) return entry.map((member) => valueAt(entries, member));
-  return Object.fromEntries(Object.entries(entry).map(([key, member]) => [key, valueAt(entries, member)]));
+  if (Array.isArray(entry)) return entry.map((member) => readValueAt(entries, member));
+  return Object.fromEntries(Object.entries(entry).map(([key, member]) => [key, readValueAt(entries, member)]));
 }

@@ -1,25 +1,25 @@
 /** Formats numbers and text for sentences. The output does not depend on the machine's locale. */
 
 /** 1234.6 becomes "1,235". This avoids `Intl`, which takes longer to load than a small log takes to analyse. */
-export function whole(value: number): string {
+export function formatInteger(value: number): string {
   return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** Rounds to three significant digits, so that an estimate does not read as a measurement: 12345 becomes "12,300". */
-export function about(tokens: number): string {
-  return whole(Number(tokens.toPrecision(3)));
+export function formatApproximate(tokens: number): string {
+  return formatInteger(Number(tokens.toPrecision(3)));
 }
 
 /** A count with its noun: "1 block", "1,200 blocks". */
-export function counted(count: number, noun: string): string {
-  return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export function formatCount(count: number, noun: string): string {
+  return `${formatInteger(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function capitalised(text: string): string {
+export function capitalise(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-export function dollars(usd: number): string {
+export function formatDollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? "under $0.01" : usd.toLocaleString("en-US", { style: "currency", currency: "USD" });
 }
 
@@ -27,7 +27,7 @@ export function dollars(usd: number): string {
  * Shortens text from a log to one line that is safe to print. Control characters, bidirectional overrides and lone surrogates
  * are replaced last, because the cut itself can split a surrogate pair.
  */
-export function excerpt(text: string, maxLength: number): string {
+export function toExcerpt(text: string, maxLength: number): string {
   const line = text
     .slice(0, maxLength * 8)
     .replace(/\s+/g, " ")
@@ -37,4 +37,4 @@ export function excerpt(text: string, maxLength: number): string {
 }
 
 /** Joins items as "a, b and c". */
-export const listed = (items: Iterable<string>): string => new Intl.ListFormat("en-GB").format(items);
+export const formatList = (items: Iterable<string>): string => new Intl.ListFormat("en-GB").format(items);

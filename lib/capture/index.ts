@@ -1,4 +1,4 @@
-import { MAX_TAGS, TOO_MANY_TAGS, tagFault } from "@/lib/log/tags";
+import { findTagFault, MAX_TAGS, TOO_MANY_TAGS } from "@/lib/log/tags";
 import { DashboardUploader } from "./dashboard-uploader";
 import { interceptRequest } from "./intercept";
 import type { OpenCall } from "./open-call";
@@ -55,7 +55,7 @@ const ERROR_REPLY_WAIT_MS = 500;
 function keepValidTags(tags: string[] | undefined, warnings: Warnings): string[] {
   const distinct = new Set(tags?.map((tag) => String(tag).trim()));
   return [...distinct].filter((tag, index) => {
-    const fault = index < MAX_TAGS ? tagFault(tag) : TOO_MANY_TAGS;
+    const fault = index < MAX_TAGS ? findTagFault(tag) : TOO_MANY_TAGS;
     if (fault) warnings.warnOnce(`A tag was ignored. ${fault}`);
     return !fault;
   });

@@ -1,5 +1,5 @@
 import { cleanUrl } from "@/lib/credentials/request-head";
-import { mayBeClaude, routeOf } from "@/lib/model/api-route";
+import { mayBeClaude, parseRoute } from "@/lib/model/api-route";
 
 /** Copies the request and the reply of a `fetch` without changing what the API or the caller sees. */
 
@@ -14,7 +14,7 @@ export interface InterceptedRequest {
 }
 
 function isMessagesRoute(url: string): boolean {
-  const { kind, model } = routeOf(url);
+  const { kind, model } = parseRoute(url);
   return (kind === "messages" || kind === "count_tokens") && (model === null || mayBeClaude(model));
 }
 

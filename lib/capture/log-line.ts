@@ -1,7 +1,7 @@
 import { asObject, isObject, type Json } from "@/lib/base/json";
 import { CallCredentials, isModelOutput } from "@/lib/credentials/call-credentials";
 import { maskParsedBody, mayHoldSecret, mayHoldSecretSetting } from "@/lib/credentials/request-body";
-import { keptHeaders, toLoggedUrl } from "@/lib/credentials/request-head";
+import { pickKeptHeaders, toLoggedUrl } from "@/lib/credentials/request-head";
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
 import type { InterceptedRequest } from "./intercept";
 
@@ -125,7 +125,7 @@ export function formatLogLine(
   const bodyJson = wasMasked ? JSON.stringify(body) : toOneLine(bodyText);
 
   const lineStart = stringifyUnclosed({ timestamp: new Date(startedAt), session });
-  const requestStart = stringifyUnclosed({ url: toLoggedUrl(url), headers: keptHeaders(headers) });
+  const requestStart = stringifyUnclosed({ url: toLoggedUrl(url), headers: pickKeptHeaders(headers) });
   const tagsMember = tags.length > 0 ? `,"prefixscope":${JSON.stringify({ version: 1, tags })}` : "";
   return [`${lineStart},"request":${requestStart},"body":`, bodyJson, `}${responseMember}${tagsMember}}\n`];
 }

@@ -1,4 +1,4 @@
-import { findClues, gapLine, isGapLine } from "@/lib/log/gaps";
+import { findClues, formatGapLine, isGapLine } from "@/lib/log/gaps";
 
 /** Bounds memory while a file or a dashboard stays unavailable. Further lost calls share one gap line, which has only a count. */
 const MAX_GAP_LINES = 100;
@@ -32,7 +32,7 @@ export class LostCalls {
 }
 
 function formatDroppedCalls(count: number, clues: string[]): string {
-  return gapLine({ reason: "calls_dropped", count, clues, ongoing: true });
+  return formatGapLine({ reason: "calls_dropped", count, clues, ongoing: true });
 }
 
 /** Returns the gap lines to send in place of log lines that cannot be delivered. */

@@ -1,4 +1,4 @@
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import { CallCredentials } from "@/lib/credentials/call-credentials";
 import type { Problem } from "@/lib/log/log";
 import { RetryableError } from "./retry";
@@ -100,7 +100,7 @@ export class UploadClient {
     if (status === 401 && tokenAdvice) return tokenAdvice;
     // A proxy in front of the dashboard may quote the token in its error.
     const credentials = new CallCredentials(url.href, [["authorization", this.token]]);
-    const reason = excerpt(credentials.mask(String(body?.error?.message ?? urlAdvice)), MAX_REASON_LENGTH);
+    const reason = toExcerpt(credentials.mask(String(body?.error?.message ?? urlAdvice)), MAX_REASON_LENGTH);
     return /[.?…]$/.test(reason) ? reason : `${reason}.`;
   }
 }

@@ -1,5 +1,5 @@
 import type { Conversation } from "@/lib/analysis/analysis";
-import { type BlamedCause, type Details, type Finding, newFinding } from "@/lib/analysis/blame/findings";
+import { type BlamedCause, createFinding, type Details, type Finding } from "@/lib/analysis/blame/findings";
 import { isHarmful, type Severity } from "@/lib/base/vocabulary";
 import type { ModelTable } from "@/lib/model/models";
 import type { Topic } from "@/lib/recipes/topics";
@@ -79,7 +79,7 @@ export class Checks {
     this.runners = CAUSE_NAMES.flatMap((cause) => {
       const rule = CAUSES[cause];
       if (!("checkName" in rule)) return [];
-      const finding = newFinding(cause, rule.severity);
+      const finding = createFinding(cause, rule.severity);
       return { finding, run: createCheckRunner(finding, rule, this.models) };
     });
   }

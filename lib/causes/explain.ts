@@ -1,14 +1,14 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Change } from "@/lib/analysis/diff/change";
-import { textReader } from "@/lib/analysis/diff/changed-text";
-import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
+import { createTextReader } from "@/lib/analysis/diff/changed-text";
+import { diffGateway } from "@/lib/analysis/diff/gateway-diff";
 import { isMasked } from "@/lib/log/masks";
 import type { Need } from "@/lib/recipes/manifest";
 import { CAUSES, type Cause, isCheck } from "./causes";
 import { canUse } from "./features";
-import { type FixStep, snippetOf } from "./fix-steps";
+import { type FixStep, printSnippet } from "./fix-steps";
 import { fixGateway } from "./fixes/gateway";
-import { adviseOnRescue, leaveOutFailing, ROLLOUT } from "./fixes/rescue";
+import { adviseLeavingOutFailing, adviseOnRescue, ROLLOUT } from "./fixes/rescue";
 import { withdrawsText } from "./fixes/tell-instead";
 import { findHiddenText, findLostSecrets, findRemovedSecrets, MAX_CHANGES } from "./kinds/secrets";
 import { STAMP_KINDS } from "./kinds/text-kinds";
@@ -17,7 +17,7 @@ import type { Kind, OtherFixes, Remedy, Subject } from "./rule";
 /** Applies a cause's rule to one occurrence: finds its kind, and produces its label and its fix. */
 
 export type { OtherFixes };
-export { findRemovedSecrets, leaveOutFailing, snippetOf };
+export { adviseLeavingOutFailing, findRemovedSecrets, printSnippet };
 
 /** A `Remedy` that is ready to show. */
 export interface PrintedRemedy {
@@ -66,7 +66,7 @@ function printRemedy({ advice, steps = [], betaHeaders = [] }: Remedy, { changes
   const resendsSecret =
     steps.some((step) => step.do === "resend") &&
     changes.slice(0, MAX_CHANGES).some((change) => findLostSecrets(readText(change)).length > 0);
-  const snippet = snippetOf(steps);
+  const snippet = printSnippet(steps);
   const quotesMaskedText =
     snippet !== null && changes.some(({ after }) => after.some(({ read }) => isMasked(JSON.stringify(read()))));
   return {
@@ -79,7 +79,7 @@ function printRemedy({ advice, steps = [], betaHeaders = [] }: Remedy, { changes
 }
 
 /** The features that recipes may need and this request cannot use. Undefined in the usual case that there are none. */
-export function lackedBy(request: AnalysedRequest, otherFixes: OtherFixes): Need[] | undefined {
+export function findMissingNeeds(request: AnalysedRequest, otherFixes: OtherFixes): Need[] | undefined {
   const available: Record<Need, boolean> = {
     systemMessages: canUse("systemMessages", request),
     inlineTools: canUse("inlineTools", request),
@@ -112,7 +112,7 @@ export function createSubject({
     detail,
     details,
     beside,
-    readText: textReader(),
+    readText: createTextReader(),
   };
 }
 
@@ -142,7 +142,7 @@ export function explain(cause: Cause, input: SubjectInput): Explanation {
       return printRemedy(typeof fix === "function" ? fix(subject) : fix, subject);
     },
     gatewayFix() {
-      const gatewayChanges = gatewayDiff(subject.exchange)?.changes ?? [];
+      const gatewayChanges = diffGateway(subject.exchange)?.changes ?? [];
       return printRemedy(fixGateway(isCheck(cause) ? "setting" : "content", gatewayChanges), subject);
     },
     rescue: (repairable) => rule.rescue?.(repairable) ?? adviseOnRescue(subject, repairable),

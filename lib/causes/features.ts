@@ -1,6 +1,6 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { getTraits } from "@/lib/analysis/read/message-traits";
 import { asArray, asObject, asString, isObject } from "@/lib/base/json";
 import { wasConverse } from "@/lib/log/format-traits";
 import { BETAS } from "@/lib/model/betas";
@@ -51,7 +51,7 @@ export const FEATURES = {
     name: "A per-message effort",
     errorPattern: /output_config|per-turn effort/,
     headers: [BETAS.perMessageEffort, BETAS.perTurnControl],
-    findUse: ({ history }) => traitsOf(history).perMessageEffort,
+    findUse: ({ history }) => getTraits(history).perMessageEffort,
     findObstacle({ askedRules: { perMessageEffort, bindingNeedsAdaptive }, exchange }) {
       const { platform, params } = exchange;
       if (wasConverse(exchange)) return IN_CONVERSE;
@@ -64,7 +64,7 @@ export const FEATURES = {
     name: "An inline tool definition",
     errorPattern: /tool_definition/,
     headers: [BETAS.inlineTools],
-    findUse: ({ history }) => traitsOf(history).inlineTool,
+    findUse: ({ history }) => getTraits(history).inlineTool,
     findObstacle: (request) =>
       findSystemMessageObstacle(request) || (["bedrock", "vertex"].includes(request.exchange.platform) && ON_PLATFORM),
   },
@@ -72,28 +72,28 @@ export const FEATURES = {
     name: "A tool change in a message",
     errorPattern: /tool_addition|tool_removal/,
     headers: [BETAS.toolChanges, BETAS.inlineTools],
-    findUse: ({ history }) => traitsOf(history).toolChange,
+    findUse: ({ history }) => getTraits(history).toolChange,
     findObstacle: findSystemMessageObstacle,
   },
   turnScoped: {
     name: "A turn-scoped message",
     errorPattern: /clear_at/,
     headers: [BETAS.clearAt],
-    findUse: ({ history }) => traitsOf(history).turnScoped,
+    findUse: ({ history }) => getTraits(history).turnScoped,
     findObstacle: findSystemMessageObstacle,
   },
   systemMessages: {
     name: "A system-role message",
     errorPattern: /role.{0,3}system.{0,30}not supported|Unexpected role/i,
     headers: [],
-    findUse: ({ history }) => traitsOf(history).systemMessage,
+    findUse: ({ history }) => getTraits(history).systemMessage,
     findObstacle: findSystemMessageObstacle,
   },
   onDemandCompaction: {
     name: "On-demand compaction",
     errorPattern: /compaction/,
     headers: [BETAS.onDemandCompaction],
-    findUse: ({ params, history }) => (isObject(params.compaction) ? "compaction" : traitsOf(history).signedCompaction),
+    findUse: ({ params, history }) => (isObject(params.compaction) ? "compaction" : getTraits(history).signedCompaction),
     findObstacle(request) {
       const { platform, params } = request.exchange;
       if (!request.askedRules.onDemandCompaction) return ON_MODEL;

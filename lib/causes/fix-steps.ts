@@ -60,6 +60,6 @@ function printStep(step: FixStep): string[] {
 }
 
 /** A fix's steps as commented JSON to copy, never shortened. Null if no step has anything to show. */
-export function snippetOf(steps: FixStep[]): string | null {
+export function printSnippet(steps: FixStep[]): string | null {
   return steps.flatMap(printStep).join("\n\n") || null;
 }

@@ -1,6 +1,6 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Finding, Naming } from "@/lib/analysis/blame/findings";
-import { commonEnds } from "@/lib/analysis/diff/change";
+import { findCommonEnds } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { CAUSES } from "./causes";
@@ -29,7 +29,7 @@ const MAX_WORD_LENGTH = 100;
 
 /** The character range in which the two texts differ, on one side, widened to whole words. */
 function findChangedWords(changed: ChangedText, side: "before" | "after"): { start: number; end: number } {
-  const { head, tail } = commonEnds(changed.before, changed.after);
+  const { head, tail } = findCommonEnds(changed.before, changed.after);
   const text = changed[side];
   const end = text.length - tail;
   const wordBefore = text.slice(Math.max(0, head - MAX_WORD_LENGTH), head).match(/\S*$/)?.[0] ?? "";
@@ -48,7 +48,7 @@ function rewritesSameValue({ changes: [change], readText }: Subject, kind: strin
   return replaced.start >= written.start && replaced.end <= written.end && replaced.start < replaced.end;
 }
 
-export function namingFor(findRequest: (exchange: Exchange) => AnalysedRequest): Naming {
+export function createNaming(findRequest: (exchange: Exchange) => AnalysedRequest): Naming {
   return {
     severityOf: (cause) => CAUSES[cause].severity,
     separateActs(cause, changes) {

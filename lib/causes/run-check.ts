@@ -1,8 +1,8 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { addOccurrence, blameRefusal, type Finding, type Occurrence, raise } from "@/lib/analysis/blame/findings";
-import { succeeded } from "@/lib/analysis/judge/judgement";
+import { addOccurrence, blameRefusal, type Finding, type Occurrence, raiseSeverity } from "@/lib/analysis/blame/findings";
+import { hasSucceeded } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { ModelTable } from "@/lib/model/models";
 import type { Check, CheckHit, Subject } from "./rule";
 
@@ -62,8 +62,8 @@ export function createCheckRunner<Cause>(finding: Finding<Cause>, check: Check<u
     const hit = detect(request, { models, refused: needsExplaining && errorNamesFault });
     if (!hit) return false;
 
-    const record = remembered(records, createFaultKey(request, hit), () => ({ accepted: false }));
-    record.accepted ||= succeeded(exchange) && wentToJudgedModel(request);
+    const record = getOrCreate(records, createFaultKey(request, hit), () => ({ accepted: false }));
+    record.accepted ||= hasSucceeded(exchange) && wentToJudgedModel(request);
     // A retry shares the occurrence of the request that it repeats.
     const occurrence = occurrences.get(repeats) ?? addOccurrence(finding, { exchange, path: hit.path }, { record, ...hit });
     occurrences.set(exchange, occurrence);
@@ -81,7 +81,7 @@ export function createCheckRunner<Cause>(finding: Finding<Cause>, check: Check<u
       // A private record, so that a 200 on another request cannot mark this occurrence as accepted.
       occurrence.detail = { record: { accepted: false }, ...hit };
     } else if (predicted) {
-      raise(occurrence, "break");
+      raiseSeverity(occurrence, "break");
       finding.foreseen.add(exchange);
     }
     request.breaks ||= refused || predicted;

@@ -1,7 +1,7 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useEffect, useEffectEvent, useState } from "react";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { apiGet } from "./api";
 import type { ChosenFile } from "./chosen-files";
 import { buildListHref } from "./list-params";
@@ -58,7 +58,7 @@ function createUpload(files: ChosenFile[]): QueuedUpload {
   return {
     // crypto.randomUUID is missing on plain HTTP hosts.
     id: crypto.getRandomValues(new Uint32Array(4)).join("-"),
-    label: first && files.length === 1 ? first.path : counted(files.length, "file"),
+    label: first && files.length === 1 ? first.path : formatCount(files.length, "file"),
     totalBytes: files.reduce((sum, { file }) => sum + file.size, 0),
     state: first ? { phase: "waiting" } : { phase: "failed", error: new Error("There are no files in what you chose.") },
   };

@@ -1,4 +1,4 @@
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import type { Condition, ObservedFinding, Opportunity, Period } from "@/lib/protocol/results";
 import { crossesBoundary, DAY_MS, MINUTE_MS } from "./periods";
 
@@ -87,7 +87,7 @@ function listRequirements({ needs, refusedBy }: ObservedFinding): Requirement[] 
   if (refusedBy) {
     requirements.push({
       isMetBy: ({ model }) => model !== null && refusedBy.includes(model),
-      whyUnmet: `The later run used neither ${excerpt(refusedBy[0] ?? "", 80)} nor a model that is known to refuse the same.`,
+      whyUnmet: `The later run used neither ${toExcerpt(refusedBy[0] ?? "", 80)} nor a model that is known to refuse the same.`,
     });
   }
   for (const need of needs)

@@ -1,6 +1,6 @@
-import { groupBy, sumOf } from "@/lib/base/maps";
+import { groupBy, sumBy } from "@/lib/base/maps";
 import { isHarmful, SEVERITIES } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { Cause, Doubt, ObservedFinding, Opportunity, RunEvidence } from "@/lib/protocol/results";
 import { assessExercise } from "./exercised";
 
@@ -77,7 +77,7 @@ function listDoubts(run: RunEvidence[]): Doubt[] {
 /** If a run has real calls, its synthetic conversations are left out, because they prove nothing about the real ones. */
 function listOpportunities(run: RunEvidence[]): Opportunity[] {
   const hasReal = run.some((evidence) => evidence.hasReal);
-  return run.flatMap((evidence) => evidence.trials).filter(({ synthetic }) => !(synthetic && hasReal));
+  return run.flatMap((evidence) => evidence.opportunities).filter(({ synthetic }) => !(synthetic && hasReal));
 }
 
 /** Assesses a cause that the later run shows too. */
@@ -139,17 +139,17 @@ function findStartTime(run: RunEvidence[]): number {
 
 function listRunCautions({ before, after }: Runs): string[] {
   const seemSwapped = findStartTime(after) < findStartTime(before) && Number.isFinite(findStartTime(before));
-  const refused = sumOf(after, (evidence) => evidence.refused);
+  const refused = sumBy(after, (evidence) => evidence.refused);
   return [
     seemSwapped && "The run given as the later one is the older of the two. Are they the wrong way round?",
     listDoubts(before).length > 0 && "The earlier run leaves a doubt, so it may have had causes that are not listed.",
-    refused > 0 && `The API refused ${counted(refused, "request")} of the later run with a 400.`,
+    refused > 0 && `The API refused ${formatCount(refused, "request")} of the later run with a 400.`,
   ].filter((caution) => caution !== false);
 }
 
 function decideOutcome(causes: ComparedCause[], { after, sessionsOnBothSides }: Runs): Pick<FixOutcome, "outcome" | "sentence"> {
   if (sessionsOnBothSides) {
-    const sentence = `The two sides share ${counted(sessionsOnBothSides, "session")}, counted whole on each. Compare separate runs.`;
+    const sentence = `The two sides share ${formatCount(sessionsOnBothSides, "session")}, counted whole on each. Compare separate runs.`;
     return { outcome: "unproven", sentence };
   }
   if (causes.length === 0 && listDoubts(after).length > 0)
@@ -171,7 +171,7 @@ function decideOutcome(causes: ComparedCause[], { after, sessionsOnBothSides }: 
   return { outcome: "fixed", sentence: `Fixed: ${subject} gone, and none is new.` };
 }
 
-export function fixOutcome(runs: Runs): FixOutcome {
+export function compareRuns(runs: Runs): FixOutcome {
   const causes = compareCauses(runs);
   return {
     ...decideOutcome(causes, runs),

@@ -1,11 +1,11 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
-import { succeeded } from "@/lib/analysis/judge/judgement";
+import { hasSucceeded } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
+import { listMessages } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
 import { followsLongPause, isCompacted } from "@/lib/examination/health/situations";
-import { isListed, runsCheck } from "@/lib/model/models";
+import { hasPrefixCheck, isKnownModel } from "@/lib/model/models";
 import type { Condition, Opportunity, Period, Reach } from "@/lib/protocol/results";
 import { crossesBoundary, MINUTE_MS, SECOND_MS } from "./periods";
 import { countInputTokens, takeFarther } from "./reach";
@@ -47,7 +47,7 @@ function joinSystemMessages(messages: Message[]): string {
 function announcesNewDate({ requests }: Conversation): boolean {
   const lastTurn = requests.findLast(({ exchange }) => exchange.kind === "turn")?.exchange;
   if (!lastTurn) return false;
-  const messages = messagesUpTo(lastTurn.history);
+  const messages = listMessages(lastTurn.history);
   const firstReply = messages.findIndex(({ role }) => role === "assistant");
   const laterDates = firstReply < 0 ? null : joinSystemMessages(messages.slice(firstReply)).match(DATE);
   if (!laterDates) return false;
@@ -83,12 +83,12 @@ function listRequestConditions({ exchange, judgement, report, link }: AnalysedRe
   const { rules } = judgement;
   const isBehaviorUnset = exchange.mismatchBehavior === null && !exchange.behaviorUnknown;
   const isStrict = exchange.mismatchBehavior === "error" || (isBehaviorUnset && rules.check === "always");
-  const wouldRefuseMismatch = isStrict && isListed(rules) && succeeded(exchange) && exchange.logged.endpoint !== "batch";
+  const wouldRefuseMismatch = isStrict && isKnownModel(rules) && hasSucceeded(exchange) && exchange.logged.endpoint !== "batch";
   return listTrueConditions({
     thinking: hasValidThinking && judgement.last?.replayed,
-    checking_model: runsCheck(rules),
+    checking_model: hasPrefixCheck(rules),
     logged_replies: link && !link.shared.reply.inferred,
-    answers: succeeded(exchange),
+    answers: hasSucceeded(exchange),
     enforcement: report.listed || wouldRefuseMismatch,
     reports: report.listed,
     tied_model: rules.tiedToAccount,

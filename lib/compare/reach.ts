@@ -1,9 +1,9 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { sumOf } from "@/lib/base/maps";
+import { sumBy } from "@/lib/base/maps";
 import type { FullExamination } from "@/lib/examination/examination";
 import type { ContentStore } from "@/lib/log/content-store";
-import { messagesOf } from "@/lib/log/message-list";
+import { listMessageHashes } from "@/lib/log/message-list";
 import type { Reach } from "@/lib/protocol/results";
 
 const START: Reach = { turn: 1, size: 0, growth: 0, tokens: 0 };
@@ -20,7 +20,7 @@ export function countInputTokens({ usage }: Exchange): number {
 
 /** Returns the characters in the request's last `count` messages. */
 function measureLastMessages(count: number, { logged }: Exchange, content: ContentStore): number {
-  return sumOf(messagesOf(logged.messages, count), (hash) => content.text(hash).length);
+  return sumBy(listMessageHashes(logged.messages, count), (hash) => content.text(hash).length);
 }
 
 /** Measures a request that has no parent. A log can start in mid-conversation, so the turns in its history count too. */
@@ -28,7 +28,7 @@ function measureFirstRequest(exchange: Exchange, content: ContentStore): Reach {
   const { history, logged } = exchange;
   let turn = 1;
   for (let earlier = history.turn; earlier; earlier = earlier.previous) turn++;
-  const setupSize = sumOf([logged.system, logged.tools], (hash) => (hash ? content.text(hash).length : 0));
+  const setupSize = sumBy([logged.system, logged.tools], (hash) => (hash ? content.text(hash).length : 0));
   const size = setupSize + measureLastMessages(history.length, exchange, content);
   return { turn, size, growth: 0, tokens: countInputTokens(exchange) };
 }

@@ -1,10 +1,10 @@
 import type { Conversation } from "@/lib/analysis/analysis";
-import { fileOf } from "@/lib/analysis/link/layout";
+import { getFileKey } from "@/lib/analysis/link/layout";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { contentIn } from "@/lib/analysis/read/history/nodes";
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
+import { listContent } from "@/lib/analysis/read/history/nodes";
+import { listMessages } from "@/lib/analysis/read/history/walks";
 import { groupBy } from "@/lib/base/maps";
-import { textOfContent } from "@/lib/log/content-text";
+import { joinReadableText } from "@/lib/log/content-text";
 
 /**
  * A common fix for a trimmed history is to start a new conversation from a summary. No signature links the new conversation to
@@ -37,12 +37,12 @@ function findLastTurn({ requests }: Conversation): Exchange | undefined {
 }
 
 function readOpeningText({ requests: [first] }: Conversation): string {
-  return first ? textOfContent(contentIn(messagesUpTo(first.exchange.history))) : "";
+  return first ? joinReadableText(listContent(listMessages(first.exchange.history))) : "";
 }
 
 function quotesLastReply(opening: string, conversation: Conversation): boolean {
   const reply = findLastTurn(conversation)?.reply;
-  const replyText = textOfContent(contentIn(reply ? [reply] : []).filter(({ type }) => type === "text"));
+  const replyText = joinReadableText(listContent(reply ? [reply] : []).filter(({ type }) => type === "text"));
   return replyText.length >= MIN_SUMMARY_LENGTH && opening.includes(replyText);
 }
 
@@ -63,7 +63,7 @@ function findPredecessor(later: Conversation, candidates: Conversation[]): Excha
 
 /** Conversations belong to one run if they have the same session id or, without one, are in the same file. */
 function getRunKey({ requests: [first] }: Conversation): string {
-  return first ? (first.exchange.logged.sessionHint ?? fileOf(first.exchange)) : "";
+  return first ? (first.exchange.logged.sessionHint ?? getFileKey(first.exchange)) : "";
 }
 
 /** Maps each conversation that restarts from a summary to the last turn before the restart. */

@@ -1,6 +1,6 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { type Change, commonEnds } from "@/lib/analysis/diff/change";
-import { succeeded } from "@/lib/analysis/judge/judgement";
+import { type Change, findCommonEnds } from "@/lib/analysis/diff/change";
+import { hasSucceeded } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { pluck } from "@/lib/base/maps";
 import { CAUSES, isCheck } from "@/lib/causes/causes";
@@ -8,7 +8,7 @@ import { type Examination, type FullExamination, revealStages } from "@/lib/exam
 import { type DescribedFinding, describeFindings, type FullFinding } from "@/lib/examination/findings/describe";
 import { followsLongPause } from "@/lib/examination/health/situations";
 import { assessHealth } from "@/lib/examination/health/status";
-import { textOfContent } from "@/lib/log/content-text";
+import { joinReadableText } from "@/lib/log/content-text";
 import type { ModelTable } from "@/lib/model/models";
 import type { Condition, ObservedFinding, Reach, RunEvidence } from "@/lib/protocol/results";
 import { findOpportunities, findPeriod, isRetryAfterOutage, listTrueConditions } from "./opportunities";
@@ -24,8 +24,8 @@ const CHARACTERS_AROUND_CHANGE = 20;
 
 /** Whether a changed clock shows seconds. Only the text around the first difference counts, as a prompt may hold other times. */
 function showsSeconds({ before, after }: Change): boolean {
-  const text = textOfContent(after);
-  const { head } = commonEnds(textOfContent(before), text);
+  const text = joinReadableText(after);
+  const { head } = findCommonEnds(joinReadableText(before), text);
   return TIME_WITH_SECONDS.test(text.slice(Math.max(0, head - CHARACTERS_AROUND_CHANGE), head + CHARACTERS_AROUND_CHANGE));
 }
 
@@ -62,7 +62,7 @@ function listNeeds(described: FullFinding, examination: FullExamination): Condit
     ...listTrueConditions({
       thinking: !isSetting || (causeNeeds.includes("thinking") && judgement.last?.replayed),
       checking_model: !isSetting && severity === "break",
-      answers: isSetting && (exchange.kind === "error" || succeeded(exchange)),
+      answers: isSetting && (exchange.kind === "error" || hasSucceeded(exchange)),
       tied_model: causeNeeds.includes("tied_model") && judgement.rules.tiedToAccount,
       logged_replies: causeNeeds.includes("logged_replies"),
       enforcement: causeNeeds.includes("enforcement"),
@@ -121,7 +121,7 @@ export function collectEvidence(
       const request = full.requestOf(described.occurrence.exchange);
       return observeFinding(described, request, getReach(request), full);
     }),
-    trials: conversations.flatMap((conversation) => findOpportunities(conversation, getReach, restarts.has(conversation))),
+    opportunities: conversations.flatMap((conversation) => findOpportunities(conversation, getReach, restarts.has(conversation))),
     startedAt: findPeriod(exchanges)?.from ?? null,
     doubts: assessHealth(examination).doubts,
     hasSynthetic: conversations.some(isSynthetic),

@@ -1,5 +1,5 @@
 import type { Price } from "@/lib/model/model-table";
-import { rulesOf } from "@/lib/model/models";
+import { getModelRules } from "@/lib/model/models";
 import type { Iteration, TokenCounts } from "@/lib/model/usage";
 import type { MeteredRequest } from "./metered-request";
 
@@ -15,7 +15,7 @@ export const USD_PER_WEB_SEARCH = 0.01;
 export function findTokenPrice(request: MeteredRequest, iteration: Iteration): Price | null {
   const { usage, models, repriced, regional } = request;
   const model = repriced ? request.model : (iteration.model ?? request.model);
-  const { price, longPrompt, regionalPremium } = rulesOf(models, model);
+  const { price, longPrompt, regionalPremium } = getModelRules(models, model);
   const promptTokens = iteration.inputTokens + iteration.cacheReadTokens + iteration.cacheWriteTokens;
   const listPrice = longPrompt && promptTokens > longPrompt.aboveTokens ? longPrompt.price : price;
   if (!listPrice) return null;
@@ -32,7 +32,7 @@ export function priceCacheWrites({ cacheWriteTokens, hourWriteTokens }: TokenCou
 }
 
 /** What the request cost. Null if it has no usage, or if any of its iterations ran on a model with no price. */
-export function billedUsd(request: MeteredRequest): number | null {
+export function computeBilledUsd(request: MeteredRequest): number | null {
   if (!request.usage) return null;
   let usd = request.usage.webSearches * USD_PER_WEB_SEARCH;
   for (const iteration of request.usage.iterations.filter(({ free }) => !free)) {

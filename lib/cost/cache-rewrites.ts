@@ -1,4 +1,4 @@
-import { cachedBy, rewrittenTokens } from "@/lib/model/usage";
+import { countCachedTokens, countRewrittenTokens } from "@/lib/model/usage";
 import { findTokenPrice, priceCacheWrites } from "./billed";
 import { type CacheEntry, countUnexpired, findEntryBefore, updateEntries } from "./cache-state";
 import type { MeteredRequest, RewriteReason } from "./metered-request";
@@ -49,8 +49,8 @@ const WITH_SYSTEM_MESSAGES =
   "The requests do not explain these cache writes, but they happen on exactly the turns that add a system-role message. Look downstream: a gateway may be moving those messages into the system prompt.";
 
 /** How many tokens the request wrote to the cache that its parent had already cached. */
-export function rewrittenBy({ isTurn, parent, usage }: MeteredRequest): number {
-  return isTurn && parent ? rewrittenTokens(parent.usage, usage) : 0;
+export function countRewrittenByRequest({ isTurn, parent, usage }: MeteredRequest): number {
+  return isTurn && parent ? countRewrittenTokens(parent.usage, usage) : 0;
 }
 
 /**
@@ -72,7 +72,7 @@ function listReasons<Finding>(turn: MeteredRequest<Finding>, cached: CacheEntry)
 }
 
 function splitRewriteByReason<Finding>(turn: MeteredRequest<Finding>, cached: CacheEntry | null): Rewrite<Finding>[] {
-  const rewritten = rewrittenBy(turn);
+  const rewritten = countRewrittenByRequest(turn);
   if (rewritten === 0 || !turn.usage || !cached) return [];
   const { first } = turn.usage;
   const price = findTokenPrice(turn, first);
@@ -96,7 +96,9 @@ export function findRewrites<Finding>(requests: MeteredRequest<Finding>[]): Rewr
   });
   const unexplained = rewrites.filter(({ advice }) => advice === UNEXPLAINED.advice);
   const keptCache = (turn: MeteredRequest): boolean =>
-    Boolean(turn.parent?.usage && turn.usage && turn.usage.first.cacheReadTokens >= Math.max(1, cachedBy(turn.parent.usage)));
+    Boolean(
+      turn.parent?.usage && turn.usage && turn.usage.first.cacheReadTokens >= Math.max(1, countCachedTokens(turn.parent.usage)),
+    );
   // A gateway that moves system-role messages into `system` loses the cache on every turn that adds one, and on no other.
   const suggestsHoisting =
     unexplained.every(({ turn }) => turn.addsSystemMessage) &&

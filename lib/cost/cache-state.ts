@@ -1,4 +1,4 @@
-import { cachedBy } from "@/lib/model/usage";
+import { countCachedTokens } from "@/lib/model/usage";
 import type { MeteredRequest } from "./metered-request";
 
 /**
@@ -43,7 +43,7 @@ export function updateEntries(parentEntry: CacheEntry | null, request: MeteredRe
   const changedFrom = modelChange ? -Infinity : Math.min(edit?.from ?? Infinity, cacheOnlyChange?.from ?? Infinity);
   const intact = findEntryBefore(parentEntry, changedFrom);
   if (!usage) return intact;
-  const tokens = cachedBy(usage);
+  const tokens = countCachedTokens(usage);
   const read = usage.last.cacheReadTokens;
   const hourWrite = usage.iterations.findLast(({ hourWriteTokens }) => hourWriteTokens > 0);
   // In a prompt, one-hour writes come before five-minute writes.

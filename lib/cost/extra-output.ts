@@ -1,4 +1,4 @@
-import { groupBy, sumOf } from "@/lib/base/maps";
+import { groupBy, sumBy } from "@/lib/base/maps";
 import type { Effort } from "@/lib/model/api-terms";
 import type { MeteredRequest } from "./metered-request";
 
@@ -66,18 +66,18 @@ export function estimateExtraOutput(turns: MeteredRequest[], kind: EstimateKind)
     // After a paid loss, the logged output already includes the increase.
     return countOutput(turn) * (kind === "paidFor" ? rate / (1 + rate) : rate);
   });
-  const uncapped = sumOf(parts, (part) => part);
-  const cap = lossTurns === 0 ? 0 : sumOf(turns.slice(turns.findIndex(hasLoss)), countOutput);
+  const uncapped = sumBy(parts, (part) => part);
+  const cap = lossTurns === 0 ? 0 : sumBy(turns.slice(turns.findIndex(hasLoss)), countOutput);
   const tokens = Math.round(Math.min(uncapped, cap));
   return {
     kind,
     turns: turns.length,
     lossTurns,
     frequency,
-    outputByEffort: [...groupBy(turns, ({ effort }) => effort)].map(([effort, group]) => [effort, sumOf(group, countOutput)]),
+    outputByEffort: [...groupBy(turns, ({ effort }) => effort)].map(([effort, group]) => [effort, sumBy(group, countOutput)]),
     uncapped,
     cap,
-    baseline: sumOf(turns, countOutput) - (kind === "paidFor" ? Math.min(uncapped, cap) : 0),
+    baseline: sumBy(turns, countOutput) - (kind === "paidFor" ? Math.min(uncapped, cap) : 0),
     tokens,
     shares: parts.map((part) => (uncapped > 0 ? (part * tokens) / uncapped : 0)),
   };

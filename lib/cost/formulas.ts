@@ -1,4 +1,4 @@
-import { whole } from "@/lib/base/words";
+import { formatInteger } from "@/lib/base/words";
 import { TABLE_DATE } from "@/lib/model/model-table";
 import type { Rewrite } from "./cache-rewrites";
 import type { CostFigures } from "./figures";
@@ -42,8 +42,8 @@ export function buildFormulas(
       inputs: [
         { label: "Prices", value: `For a million tokens, as listed in ${TABLE_DATE}, with the factors below` },
         ...showBilled(requests),
-        { label: "Requests with no price", value: whole(figures.unpricedRequests) },
-        { label: "Turns with no usage", value: whole(figures.turnsWithoutUsage) },
+        { label: "Requests with no price", value: formatInteger(figures.unpricedRequests) },
+        { label: "Turns with no usage", value: formatInteger(figures.turnsWithoutUsage) },
       ],
       caveats: [
         "Batch halves the price of tokens and fast mode doubles it. US-only inference and the regional endpoints of Bedrock and Google Cloud add 10%.",
@@ -71,7 +71,7 @@ export function buildFormulas(
       inputs: [
         {
           label: "Clean baseline",
-          value: `${whole(figures.outputTokens)} − ${whole(figures.extraOutputTokens)} = ${whole(figures.baselineOutputTokens)}`,
+          value: `${formatInteger(figures.outputTokens)} − ${formatInteger(figures.extraOutputTokens)} = ${formatInteger(figures.baselineOutputTokens)}`,
         },
         ...showRates(),
         ...showWhatIf(estimates),

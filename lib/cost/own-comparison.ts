@@ -1,4 +1,4 @@
-import { groupBy, sumOf } from "@/lib/base/maps";
+import { groupBy, sumBy } from "@/lib/base/maps";
 import type { OwnComparison, SampleStats } from "./figures";
 import type { MeteredRequest } from "./metered-request";
 
@@ -7,8 +7,8 @@ export const MIN_TURNS = 5;
 
 function summariseSample(values: number[]): SampleStats & { errorSquared: number } {
   const turns = values.length;
-  const mean = turns > 0 ? sumOf(values, (value) => value) / turns : null;
-  const variance = turns > 1 ? sumOf(values, (value) => (value - (mean ?? 0)) ** 2) / (turns - 1) : 0;
+  const mean = turns > 0 ? sumBy(values, (value) => value) / turns : null;
+  const variance = turns > 1 ? sumBy(values, (value) => (value - (mean ?? 0)) ** 2) / (turns - 1) : 0;
   return { turns, mean, deviation: Math.sqrt(variance), errorSquared: variance / Math.max(turns, 1) };
 }
 

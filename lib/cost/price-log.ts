@@ -1,6 +1,6 @@
-import { groupBy, pluck, remembered, sumOf } from "@/lib/base/maps";
+import { getOrCreate, groupBy, pluck, sumBy } from "@/lib/base/maps";
 import { EFFORTS, type Effort } from "@/lib/model/api-terms";
-import { billedUsd, findTokenPrice } from "./billed";
+import { computeBilledUsd, findTokenPrice } from "./billed";
 import { findRewrites, type Rewrite } from "./cache-rewrites";
 import { countOutput, type Estimate, estimateAt, estimateExtraOutput, interpolateRate } from "./extra-output";
 import {
@@ -40,7 +40,7 @@ function buildWhatIfRows(estimates: Estimate[], baseline: number): WhatIfRow[] {
     effort,
     once: { ...buildFigure(effort, (level) => baseline * interpolateRate(level, 0)), increase: interpolateRate(effort, 0) },
     everyTurn: { ...buildFigure(effort, (level) => baseline * interpolateRate(level, 1)), increase: interpolateRate(effort, 1) },
-    asLogged: buildFigure(effort, (level) => sumOf(estimates, (estimate) => estimateAt(estimate, level))),
+    asLogged: buildFigure(effort, (level) => sumBy(estimates, (estimate) => estimateAt(estimate, level))),
   }));
 }
 
@@ -55,7 +55,7 @@ function buildRewriteRows(rewrites: Rewrite<unknown>[]): RewriteRow[] {
       advice: listDistinct(pluck(group, "advice")),
       apiReasons: listDistinct(group.map(({ turn }) => turn.cacheMissReason)).slice(0, MAX_API_REASONS),
       turns: new Set(pluck(group, "turn")).size,
-      tokens: sumOf(group, ({ tokens }) => tokens),
+      tokens: sumBy(group, ({ tokens }) => tokens),
       usd: pluck(group, "usd").reduce(addUsd, null),
     }))
     .sort((a, b) => b.tokens - a.tokens);
@@ -88,7 +88,7 @@ function addToEffortRows(
   let paidUsd: number | null = null;
   for (const [index, turn] of turns.entries()) {
     const { model, effort, usage } = turn;
-    const row = remembered(
+    const row = getOrCreate(
       rows,
       `${effort} ${model}`,
       (): EffortRow => ({ effort, model, turns: 0, outputTokens: 0, ...NO_EXTRA_OUTPUT }),
@@ -135,7 +135,7 @@ function chargeRewrites<Finding>(rewrites: Rewrite<Finding>[], getCharges: GetCh
 /** The figures of `priceLog`, without the formulas that explain them. */
 export function sumCosts<Finding>(conversations: MeteredRequest<Finding>[][]): Sums<Finding> {
   const charges = new Map<Finding, Charges>();
-  const getCharges: GetCharges<Finding> = (finding) => remembered(charges, finding, () => ({ ...NO_CHARGES }));
+  const getCharges: GetCharges<Finding> = (finding) => getOrCreate(charges, finding, () => ({ ...NO_CHARGES }));
   const effortRows = new Map<string, EffortRow>();
 
   const estimates = conversations.map((requests): ConversationEstimates => {
@@ -156,10 +156,10 @@ export function sumCosts<Finding>(conversations: MeteredRequest<Finding>[][]): S
   const rewriteRows = buildRewriteRows(rewrites);
   const requests = conversations.flat();
   const turns = requests.filter((request) => request.isTurn);
-  const bills = requests.filter((request) => request.usage).map(billedUsd);
+  const bills = requests.filter((request) => request.usage).map(computeBilledUsd);
   const billed = bills.reduce(addUsd, null);
-  const outputTokens = sumOf(turns, countOutput);
-  const extraOutputTokens = sumOf(estimates, ({ paid }) => paid.tokens);
+  const outputTokens = sumBy(turns, countOutput);
+  const extraOutputTokens = sumBy(estimates, ({ paid }) => paid.tokens);
   const baselineOutputTokens = outputTokens - extraOutputTokens;
   const allEstimates = estimates.flatMap(({ paid, ifEnforced }) => [paid, ifEnforced]);
   const figures = {
@@ -168,12 +168,12 @@ export function sumCosts<Finding>(conversations: MeteredRequest<Finding>[][]): S
     turnsWithoutUsage: turns.filter((turn) => !turn.usage).length,
     outputTokens,
     extraOutputTokens,
-    extraOutputTokensIfEnforced: sumOf(estimates, ({ ifEnforced }) => ifEnforced.tokens),
+    extraOutputTokensIfEnforced: sumBy(estimates, ({ ifEnforced }) => ifEnforced.tokens),
     extraOutputUsd: byEffort.map((row) => row.extraOutputUsd).reduce(addUsd, null),
-    rewrittenTokens: sumOf(rewriteRows, (row) => row.tokens),
+    rewrittenTokens: sumBy(rewriteRows, (row) => row.tokens),
     // A priced log with no rewrites wasted $0, which is different from an unknown amount.
     rewriteUsd: rewriteRows.length === 0 && billed !== null ? 0 : rewriteRows.map((row) => row.usd).reduce(addUsd, null),
-    lossTurns: sumOf(estimates, ({ paid }) => paid.lossTurns),
+    lossTurns: sumBy(estimates, ({ paid }) => paid.lossTurns),
     baselineOutputTokens,
     byEffort,
     whatIf: buildWhatIfRows(allEstimates, baselineOutputTokens),

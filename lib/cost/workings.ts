@@ -1,10 +1,10 @@
-import { groupBy, sumOf } from "@/lib/base/maps";
-import { capitalised, counted, whole } from "@/lib/base/words";
+import { groupBy, sumBy } from "@/lib/base/maps";
+import { capitalise, formatCount, formatInteger } from "@/lib/base/words";
 import { EFFORTS } from "@/lib/model/api-terms";
 import type { ModelTable } from "@/lib/model/models";
-import { cachedBy, type TokenCounts } from "@/lib/model/usage";
-import { billedUsd, FIVE_MINUTE_WRITE, findTokenPrice, ONE_HOUR_WRITE, USD_PER_WEB_SEARCH } from "./billed";
-import { type Rewrite, rewrittenBy } from "./cache-rewrites";
+import { countCachedTokens, type TokenCounts } from "@/lib/model/usage";
+import { computeBilledUsd, FIVE_MINUTE_WRITE, findTokenPrice, ONE_HOUR_WRITE, USD_PER_WEB_SEARCH } from "./billed";
+import { countRewrittenByRequest, type Rewrite } from "./cache-rewrites";
 import { type Estimate, estimateAt, interpolateRate } from "./extra-output";
 import type { Formula, OwnComparison } from "./figures";
 import type { MeteredRequest } from "./metered-request";
@@ -24,7 +24,7 @@ const MAX_TURNS = 12;
 /** Formats with thousands separators and no trailing zeros: 1234.5 to 3 places is "1,234.5". */
 function formatDecimal(value: number, places: number): string {
   const [units = "", fraction = ""] = Math.abs(value).toFixed(places).split(".");
-  return `${value < 0 ? "−" : ""}${whole(Number(units))}${`.${fraction}`.replace(/\.?0*$/, "")}`;
+  return `${value < 0 ? "−" : ""}${formatInteger(Number(units))}${`.${fraction}`.replace(/\.?0*$/, "")}`;
 }
 
 const formatUsd = (value: number): string => `$${formatDecimal(value, 6)}`;
@@ -59,14 +59,14 @@ export function showEstimates(conversations: ConversationEstimates[], kind: keyo
   const lines = estimates.flatMap(([name, { turns, lossTurns, frequency, outputByEffort, uncapped, cap, tokens }]) => {
     const terms = outputByEffort.map(([effort, output]) => {
       const rate = interpolateRate(effort, frequency);
-      return `${whole(output)} × ${formatDecimal(rate, 6)}${kind === "paid" ? ` / ${formatDecimal(1 + rate, 6)}` : ""}`;
+      return `${formatInteger(output)} × ${formatDecimal(rate, 6)}${kind === "paid" ? ` / ${formatDecimal(1 + rate, 6)}` : ""}`;
     });
     const rates = outputByEffort.map(([effort]) => `p = ${formatDecimal(interpolateRate(effort, frequency), 6)} at ${effort}`);
-    const capped = `${whole(cap)} output tokens from the first loss on, so the estimate is ${whole(tokens)}`;
+    const capped = `${formatInteger(cap)} output tokens from the first loss on, so the estimate is ${formatInteger(tokens)}`;
     return [
       {
         label: name,
-        value: `N = ${whole(turns)}, k = ${whole(lossTurns)}, often = ${formatDecimal(frequency, 6)}, ${rates.join(", ")}`,
+        value: `N = ${formatInteger(turns)}, k = ${formatInteger(lossTurns)}, often = ${formatDecimal(frequency, 6)}, ${rates.join(", ")}`,
       },
       { label: "Extra output", value: `${terms.join(" + ")} = ${formatDecimal(uncapped, 1)}` },
       { label: "Cap", value: capped },
@@ -76,7 +76,7 @@ export function showEstimates(conversations: ConversationEstimates[], kind: keyo
     estimates.some(([, estimate]) => estimate.outputByEffort.some(([effort]) => effort === level)),
   );
   const tokens = estimates.map(([, estimate]) => estimate.tokens);
-  return appendTotal([...showRates(used), ...lines], tokens.map(whole), whole(sumOf(tokens, Number)));
+  return appendTotal([...showRates(used), ...lines], tokens.map(formatInteger), formatInteger(sumBy(tokens, Number)));
 }
 
 /** Prices each turn's share of the estimate at that turn's output price. */
@@ -91,10 +91,10 @@ export function showExtraUsd(conversations: MeteredRequest[][], estimates: Conve
       }),
   );
   const terms = [...groupBy(shares, ({ price }) => price)].map(([price, group]) => {
-    const tokens = sumOf(group, (share) => share.tokens);
+    const tokens = sumBy(group, (share) => share.tokens);
     return `${formatDecimal(tokens, 1)} × ${formatPerMillion(price)}`;
   });
-  const total = formatUsd(sumOf(shares, ({ price, tokens }) => price * tokens));
+  const total = formatUsd(sumBy(shares, ({ price, tokens }) => price * tokens));
   return terms.length > 0 ? [{ label: "At the price of output", value: `(${terms.join(" + ")}) / 1,000,000 = ${total}` }] : [];
 }
 
@@ -103,8 +103,8 @@ export function showWhatIf(conversations: ConversationEstimates[]): Line[] {
     listEstimatesWithLoss(conversations, kind).map(([name, estimate]) => ({
       label: `${name}, ${kind === "paid" ? "as paid" : "if enforced"}`,
       value: [
-        `baseline ${formatDecimal(estimate.baseline, 1)}, often = ${formatDecimal(estimate.frequency, 6)}, cap ${whole(estimate.cap)}:`,
-        EFFORTS.map((effort) => `${whole(estimateAt(estimate, effort))} at ${effort}`).join(", "),
+        `baseline ${formatDecimal(estimate.baseline, 1)}, often = ${formatDecimal(estimate.frequency, 6)}, cap ${formatInteger(estimate.cap)}:`,
+        EFFORTS.map((effort) => `${formatInteger(estimateAt(estimate, effort))} at ${effort}`).join(", "),
       ].join(" "),
     })),
   );
@@ -112,7 +112,7 @@ export function showWhatIf(conversations: ConversationEstimates[]): Line[] {
 
 /** One line for each model and set of prices. */
 export function showBilled(requests: MeteredRequest[]): Line[] {
-  const priced = requests.filter((request) => billedUsd(request) !== null);
+  const priced = requests.filter((request) => computeBilledUsd(request) !== null);
   const iterations = priced.flatMap((request) =>
     (request.usage?.iterations ?? []).flatMap((iteration) => {
       const price = iteration.free ? null : findTokenPrice(request, iteration);
@@ -124,7 +124,7 @@ export function showBilled(requests: MeteredRequest[]): Line[] {
     const [first] = group;
     if (!first) return [];
     const { input, cacheRead, output } = first.price;
-    const sum = (count: keyof TokenCounts): number => sumOf(group, ({ iteration }) => iteration[count]);
+    const sum = (count: keyof TokenCounts): number => sumBy(group, ({ iteration }) => iteration[count]);
     const terms = [
       { name: "input", tokens: sum("inputTokens"), price: input },
       { name: "read", tokens: sum("cacheReadTokens"), price: cacheRead },
@@ -132,21 +132,23 @@ export function showBilled(requests: MeteredRequest[]): Line[] {
       { name: "written for an hour", tokens: sum("hourWriteTokens"), price: input * ONE_HOUR_WRITE },
       { name: "output", tokens: sum("outputTokens"), price: output },
     ].filter(({ tokens }) => tokens > 0);
-    const text = terms.map(({ name, tokens, price }) => `${whole(tokens)} ${name} × ${formatPerMillion(price)}`).join(" + ");
-    const total = sumOf(terms, ({ tokens, price }) => tokens * price);
+    const text = terms
+      .map(({ name, tokens, price }) => `${formatInteger(tokens)} ${name} × ${formatPerMillion(price)}`)
+      .join(" + ");
+    const total = sumBy(terms, ({ tokens, price }) => tokens * price);
     return text ? { label: `On ${first.model}`, sum: `(${text}) / 1,000,000`, total } : [];
   });
-  const searches = sumOf(priced, ({ usage }) => usage?.webSearches ?? 0);
+  const searches = sumBy(priced, ({ usage }) => usage?.webSearches ?? 0);
   if (searches > 0)
     bills.push({
       label: "Web searches",
-      sum: `${whole(searches)} × ${formatUsd(USD_PER_WEB_SEARCH)}`,
+      sum: `${formatInteger(searches)} × ${formatUsd(USD_PER_WEB_SEARCH)}`,
       total: searches * USD_PER_WEB_SEARCH,
     });
   return appendTotal(
     bills.map(({ label, sum, total }) => ({ label, value: `${sum} = ${formatUsd(total)}` })),
     bills.map(({ total }) => formatUsd(total)),
-    formatUsd(sumOf(bills, ({ total }) => total)),
+    formatUsd(sumBy(bills, ({ total }) => total)),
   );
 }
 
@@ -157,13 +159,13 @@ export function showRewrites(conversations: MeteredRequest[][], rewrites: Rewrit
       .filter(({ isTurn }) => isTurn)
       .flatMap((turn, position) => {
         const { parent, usage } = turn;
-        const tokens = rewrittenBy(turn);
+        const tokens = countRewrittenByRequest(turn);
         if (tokens === 0 || !parent?.usage || !usage) return [];
-        const cached = cachedBy(parent.usage);
+        const cached = countCachedTokens(parent.usage);
         const { cacheReadTokens: read, cacheWriteTokens: written } = usage.first;
         return {
           label: `Turn ${position + 1}${conversations.length > 1 ? ` of conversation ${index + 1}` : ""}`,
-          value: `the lesser of ${whole(cached)} cached − ${whole(read)} read and ${whole(written)} written: ${whole(tokens)}`,
+          value: `the lesser of ${formatInteger(cached)} cached − ${formatInteger(read)} read and ${formatInteger(written)} written: ${formatInteger(tokens)}`,
           tokens,
         };
       }),
@@ -171,15 +173,15 @@ export function showRewrites(conversations: MeteredRequest[][], rewrites: Rewrit
   if (turns.length === 0)
     return [{ label: "Rewritten", value: "0 tokens: no turn wrote again what the request before it had cached" }];
   const rest = turns.slice(MAX_TURNS);
-  const restTokens = sumOf(rest, ({ tokens }) => tokens);
+  const restTokens = sumBy(rest, ({ tokens }) => tokens);
   const others = {
-    label: capitalised(counted(rest.length, "more turn")),
-    value: `${counted(restTokens, "token")}. Select a turn in the timeline for its counts.`,
+    label: capitalise(formatCount(rest.length, "more turn")),
+    value: `${formatCount(restTokens, "token")}. Select a turn in the timeline for its counts.`,
   };
   const byPrice = groupBy(rewrites, (rewrite) => rewrite.usd && formatPerMillion(rewrite.usd / rewrite.tokens));
   const waste = [...byPrice].map(([price, group]) => {
-    const tokens = whole(sumOf(group, (rewrite) => rewrite.tokens));
-    const total = formatUsd(sumOf(group, (rewrite) => rewrite.usd ?? 0));
+    const tokens = formatInteger(sumBy(group, (rewrite) => rewrite.tokens));
+    const total = formatUsd(sumBy(group, (rewrite) => rewrite.usd ?? 0));
     return price
       ? { label: "Waste", value: `${tokens} × ${price} write minus read price / 1,000,000 = ${total}` }
       : { label: "With no price", value: `${tokens} tokens` };
@@ -195,9 +197,9 @@ export function showComparisons(groups: OwnComparison[], models: ModelTable | un
   return groups.flatMap(({ model, effort, measure, withLoss, withoutLoss, difference }) => {
     if (!difference) return [];
     const samples = [withLoss, withoutLoss];
-    const error = Math.sqrt(sumOf(samples, ({ deviation, turns }) => deviation ** 2 / turns));
+    const error = Math.sqrt(sumBy(samples, ({ deviation, turns }) => deviation ** 2 / turns));
     const margin = difference.high - difference.mean;
-    const spread = samples.map(({ deviation, turns }) => `${formatDecimal(deviation, 2)}² / ${whole(turns)}`).join(" + ");
+    const spread = samples.map(({ deviation, turns }) => `${formatDecimal(deviation, 2)}² / ${formatInteger(turns)}`).join(" + ");
     return [
       {
         label: `${measure === "outputTokens" ? "Output" : "Thinking"} on ${nameModel(model, models)}, ${effort}`,

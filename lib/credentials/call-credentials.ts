@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { findSettingGroups, isClientOption, isSecretSetting } from "./request-body";
-import { findPathSecrets, isKeptHeader, keptHeaders, MASK, maskWithDigest } from "./request-head";
+import { findPathSecrets, isKeptHeader, MASK, maskWithDigest, pickKeptHeaders } from "./request-head";
 
 /**
  * Masks a call's own credentials where its reply quotes them.
@@ -150,7 +150,7 @@ export class CallCredentials {
 
   /** Returns the reply's headers that a log may hold. A credential in them becomes a digest, so that two request ids stay distinct. */
   keepHeaders(headers: Iterable<[string, string]>): Record<string, string> {
-    const kept = Object.entries(keptHeaders(headers));
+    const kept = Object.entries(pickKeptHeaders(headers));
     return Object.fromEntries(
       kept.map(([name, value]) => [name, this.pattern ? value.replace(this.pattern, maskWithDigest) : value]),
     );

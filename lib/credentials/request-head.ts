@@ -26,7 +26,7 @@ const KEPT_HEADERS = new Set([
 export const isKeptHeader = (name: string): boolean => KEPT_HEADERS.has(name);
 
 /** Returns the headers that a log may hold. Their names must be in lower case. */
-export function keptHeaders(headers: Iterable<[string, string]>): Record<string, string> {
+export function pickKeptHeaders(headers: Iterable<[string, string]>): Record<string, string> {
   return Object.fromEntries([...headers].filter(([name]) => KEPT_HEADERS.has(name)));
 }
 

@@ -9,10 +9,10 @@
 // Examining a log.
 
 export type { Examination } from "@/lib/examination/examination";
-export { Examiner, examine, withMask } from "@/lib/examination/examine";
+export { Examiner, examine, replaceMask } from "@/lib/examination/examine";
 export { LogParts, requireExaminable, type ViewOptions } from "@/lib/examination/large-logs/log-parts";
 export { NO_MASK, type SecretMask } from "@/lib/examination/secrets/secret-mask";
-export { resultStamp } from "./version";
+export { computeResultStamp } from "./version";
 
 // Requests and conversations.
 
@@ -25,7 +25,7 @@ export {
 } from "@/lib/examination/facts/conversations";
 export {
   type BlockVerdict,
-  judgedRecords,
+  listJudgedRecords,
   listRequests,
   listSentBlocks,
   type RequestFacts,
@@ -51,7 +51,7 @@ export {
   type Tally,
   tallyLog,
 } from "@/lib/examination/facts/totals";
-export { toDoubts } from "@/lib/examination/health/doubts";
+export { groupIntoDoubts } from "@/lib/examination/health/doubts";
 export { listSituations } from "@/lib/examination/health/situations";
 export {
   assessHealth,
@@ -75,10 +75,10 @@ export { answerQuery } from "@/lib/examination/panes/answer-query";
 
 // Comparing two runs.
 
-export { type ComparedCause, type FixOutcome, fixOutcome } from "@/lib/compare/fix-outcome";
+export { type ComparedCause, compareRuns, type FixOutcome } from "@/lib/compare/fix-outcome";
 export { collectEvidence } from "@/lib/compare/run-evidence";
 
 // Deciding which requests form one session, which the server does when it stores an upload.
 
-export { findGapOwners, linkKeysOfClues } from "@/lib/analysis/link/gap-owners";
+export { findGapOwners, listClueKeys } from "@/lib/analysis/link/gap-owners";
 export { type Grouping, groupRequests } from "@/lib/analysis/link/grouping";

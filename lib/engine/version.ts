@@ -1,5 +1,5 @@
-import { hashOf } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { computeHash } from "@/lib/base/hash";
+import { getOrCreate } from "@/lib/base/maps";
 import { CAUSE_NAMES, CAUSES } from "@/lib/causes/causes";
 import { DOUBT_MESSAGES } from "@/lib/examination/health/doubt-messages";
 import { FALLBACK_TITLES } from "@/lib/examination/title";
@@ -21,7 +21,7 @@ export function computeFactsStamp(models: ModelTable): string {
   const causes = CAUSE_NAMES.map((cause) => [cause, CAUSES[cause].kinds?.map(({ id }) => id)]);
   // A model's caveat is a sentence, so only its presence is a fact.
   const rules = [...models.rules].map(([id, modelRules]) => [id, { ...modelRules, caveat: modelRules.caveat !== null }]);
-  return `${ENGINE_VERSION}.${hashOf(JSON.stringify([rules, [...models.aliases], causes]))}`;
+  return `${ENGINE_VERSION}.${computeHash(JSON.stringify([rules, [...models.aliases], causes]))}`;
 }
 
 /** Lists the wording that a stored summary can contain. Every other sentence is written when it is read, so cannot go stale. */
@@ -36,6 +36,10 @@ export function listStoredWording(): string[] {
 const stampCache = new WeakMap<ModelTable, string>();
 
 /** Returns the stamp under which summaries are stored. It changes with the facts, and with any wording that is stored. */
-export function resultStamp(models: ModelTable): string {
-  return remembered(stampCache, models, () => `${computeFactsStamp(models)}.${hashOf(JSON.stringify(listStoredWording()))}`);
+export function computeResultStamp(models: ModelTable): string {
+  return getOrCreate(
+    stampCache,
+    models,
+    () => `${computeFactsStamp(models)}.${computeHash(JSON.stringify(listStoredWording()))}`,
+  );
 }

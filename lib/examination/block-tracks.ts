@@ -1,8 +1,8 @@
 import type { AnalysedRequest, Analysis, Conversation } from "@/lib/analysis/analysis";
-import { circumstancesOf, outcomeOf } from "@/lib/analysis/judge/fate";
+import { findOutcome, getOutcomeKey } from "@/lib/analysis/judge/fate";
 import type { JudgedTurn } from "@/lib/analysis/judge/judgement";
 import type { Block } from "@/lib/analysis/link/reply";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { Agreement, BlockRun } from "@/lib/protocol/results";
 
 /** One row of the timeline: a thinking block in one conversation, with its states as runs over consecutive requests. */
@@ -68,7 +68,7 @@ function traceConversation({ requests }: Conversation, getOrAddTrack: (block: Bl
     const agreement = { ...(layers.at(-1)?.agreement ?? NO_AGREEMENT) };
     const runs = turn.stripped.map((block) => openRun(block, { fate: "stripped" }, request));
     for (const judged of turn.blocks) {
-      const { fate, reported, agrees } = outcomeOf(judged, request);
+      const { fate, reported, agrees } = findOutcome(judged, request);
       const state: BlockState = { fate, verdict: judged.verdict };
       if (reported) state.reported = reported;
       if (agrees === false) state.disagrees = true;
@@ -83,7 +83,7 @@ function traceConversation({ requests }: Conversation, getOrAddTrack: (block: Bl
   };
 
   for (const request of requests) {
-    const circumstances = circumstancesOf(request);
+    const circumstances = getOutcomeKey(request);
     // The same verdict can have another fate if the settings or the response differ, so then no layer is reused.
     const canReuseLayers = circumstances !== null && circumstances === previous.circumstances;
     const newTurns: JudgedTurn[] = [];
@@ -111,7 +111,7 @@ export function traceBlocks({ conversations }: Analysis): Timeline {
       tracks.push(track);
       return track;
     };
-    traceConversation(conversation, (block) => remembered(tracksByBlock, block, () => addTrack(block)), agreement);
+    traceConversation(conversation, (block) => getOrCreate(tracksByBlock, block, () => addTrack(block)), agreement);
     return tracksByBlock;
   });
   return { tracks, agreement, findTrack: (conversation, block) => tracksByConversation[conversation.index]?.get(block) };

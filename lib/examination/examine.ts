@@ -2,11 +2,11 @@ import { Analyser } from "@/lib/analysis/analyser";
 import type { Analysis, AnalysisOptions, Conversation } from "@/lib/analysis/analysis";
 import type { Finding } from "@/lib/analysis/blame/findings";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { type Cause, Checks } from "@/lib/causes/causes";
-import { namingFor } from "@/lib/causes/naming";
-import { billedUsd } from "@/lib/cost/billed";
-import { rewrittenBy } from "@/lib/cost/cache-rewrites";
+import { createNaming } from "@/lib/causes/naming";
+import { computeBilledUsd } from "@/lib/cost/billed";
+import { countRewrittenByRequest } from "@/lib/cost/cache-rewrites";
 import { priceLog } from "@/lib/cost/price-log";
 import type { Log } from "@/lib/log/log";
 import { traceBlocks } from "./block-tracks";
@@ -39,7 +39,7 @@ type ExamineOptions = Pick<AnalysisOptions, "models"> & Partial<Pick<AnalysisOpt
  * rest of a short conversation.
  */
 export function examine(log: Log, { models, target = null, plain = false }: ExamineOptions): Examination {
-  const options = { models, target, plain, namingFor };
+  const options = { models, target, plain, namingFor: createNaming };
   const { analysis } = new Analyser(log, options);
   const findings = analysis.conversations.map((conversation) => collectFindings(conversation, new Checks(conversation, models)));
   return buildExamination(analysis, findings, log, options);
@@ -55,7 +55,7 @@ export class Examiner {
   private readonly options: AnalysisOptions;
 
   constructor({ models, target = null, plain = false }: ExamineOptions) {
-    this.options = { models, target, plain, namingFor };
+    this.options = { models, target, plain, namingFor: createNaming };
   }
 
   examine(log: Log): Examination {
@@ -64,7 +64,7 @@ export class Examiner {
     this.analyser = undefined;
     const analyser = previous?.grow(log) ? previous : new Analyser(log, this.options);
     const findings = analyser.analysis.conversations.map((conversation) => {
-      const checks = remembered(this.checks, conversation, () => new Checks(conversation, this.options.models));
+      const checks = getOrCreate(this.checks, conversation, () => new Checks(conversation, this.options.models));
       return collectFindings(conversation, checks);
     });
     this.analyser = analyser;
@@ -116,21 +116,21 @@ function buildExamination(analysis: Analysis, findings: Finding<Cause>[][], log:
     priceRequest({ conversation, exchange }) {
       const metered = meters[conversation.index]?.get(exchange);
       if (!metered) return { billedUsd: null, rewrittenTokens: undefined };
-      return { billedUsd: billedUsd(metered), rewrittenTokens: rewrittenBy(metered) || undefined };
+      return { billedUsd: computeBilledUsd(metered), rewrittenTokens: countRewrittenByRequest(metered) || undefined };
     },
   };
   return examination;
 }
 
 /** Returns the same examination with another mask: that of a larger log, or `NO_MASK` for someone who asked to see secrets. */
-export function withMask(examination: Examination, mask: SecretMask): Examination {
+export function replaceMask(examination: Examination, mask: SecretMask): Examination {
   let withoutTarget: FullExamination | undefined;
   const masked: FullExamination = {
     ...revealStages(examination),
     [STAGES]: () => masked,
     mask: () => mask,
     asLogged() {
-      withoutTarget ??= examination.target === null ? masked : revealStages(withMask(examination.asLogged(), mask));
+      withoutTarget ??= examination.target === null ? masked : revealStages(replaceMask(examination.asLogged(), mask));
       return withoutTarget;
     },
   };

@@ -1,7 +1,7 @@
-import { contentIn } from "@/lib/analysis/read/history/nodes";
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
+import { listContent } from "@/lib/analysis/read/history/nodes";
+import { listMessages } from "@/lib/analysis/read/history/walks";
 import { asObject, asString } from "@/lib/base/json";
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import { type Examination, getConversation, revealStages } from "./examination";
 
 const TITLE_LENGTH = 80;
@@ -27,12 +27,12 @@ function stripLeadingTags(text: string): string {
 /** Titles a conversation with the first thing that the user asked. */
 export function makeConversationTitle(examination: Examination, conversationIndex: number): string {
   const [first] = getConversation(revealStages(examination), conversationIndex).requests;
-  const opening = first ? messagesUpTo(first.exchange.history).slice(0, OPENING_MESSAGES) : [];
-  const userTexts = contentIn(opening)
+  const opening = first ? listMessages(first.exchange.history).slice(0, OPENING_MESSAGES) : [];
+  const userTexts = listContent(opening)
     .filter(({ role, type }) => role === "user" && type === "text")
     .map((content) => asString(asObject(content.read()).text) ?? "");
   const question = userTexts.map(stripLeadingTags).find(Boolean) ?? userTexts[0] ?? "";
-  return excerpt(examination.mask().text(question), TITLE_LENGTH) || FALLBACK_TITLES.conversation;
+  return toExcerpt(examination.mask().text(question), TITLE_LENGTH) || FALLBACK_TITLES.conversation;
 }
 
 /** Titles a session after its longest conversation, because the others tend to be subagents and side calls. */

@@ -2,8 +2,8 @@ import { CallCredentials } from "@/lib/credentials/call-credentials";
 import { REQUEST_ID_HEADERS } from "@/lib/credentials/request-head";
 import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { firstRealValue } from "./api/headers";
-import { withoutQuotedCredentials } from "./api/secrets";
+import { findRealValue } from "./api/headers";
+import { maskQuotedCredentials } from "./api/secrets";
 import type { ReplyBody } from "./api/stream";
 import type { Answer, RawResponse } from "./call";
 import type { ContentWriter } from "./content-writer";
@@ -39,7 +39,7 @@ export function storeAnswer(
   const status = isStatus(raw.status) ? raw.status : impliedStatus;
   const { credentials = NO_CREDENTIALS } = raw;
   let text = reply.text;
-  if (text) text = isError || status >= 400 ? credentials.maskError(text) : withoutQuotedCredentials(text, body, credentials);
+  if (text) text = isError || status >= 400 ? credentials.maskError(text) : maskQuotedCredentials(text, body, credentials);
   // An id that the log has outside the headers is stored as a header, so that an export has it too.
   const headers = credentials.keepHeaders([
     ...(raw.id ? [["request-id", raw.id] as [string, string]] : []),
@@ -49,7 +49,7 @@ export function storeAnswer(
   const ids = [stored.get("id").string(), ...REQUEST_ID_HEADERS.map((name) => headers[name]), stored.get("request_id").string()];
   return {
     response: { status, headers, body: text === null ? null : writer.put(text), partial: reply.partial || raw.partial === true },
-    id: firstRealValue(ids),
+    id: findRealValue(ids),
     // A logger that marks a reply as partial saw the call aborted, so the log itself is not damaged.
     ...(reply.unreadable && !raw.partial && { unreadable: true }),
   };

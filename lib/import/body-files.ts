@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { Answer, DraftRequest } from "./call";
 import { getBaseName } from "./files/file-names";
 import type { SourceLine } from "./source";
@@ -33,12 +33,12 @@ export class BodyFiles {
   private readonly responses = new Map<string, LoneResponse[]>();
 
   addRequest(draft: DraftRequest): void {
-    remembered(this.requests, getBaseName(draft.place.file), () => []).push(draft);
+    getOrCreate(this.requests, getBaseName(draft.place.file), () => []).push(draft);
   }
 
   addResponse({ source, line }: SourceLine, answer: Answer): void {
     source.supports = true;
-    remembered(this.responses, getBaseName(source.name), () => []).push({ where: { source, line }, answer });
+    getOrCreate(this.responses, getBaseName(source.name), () => []).push({ where: { source, line }, answer });
   }
 
   /** The request in the file with this base name. If the same folder was imported twice, the first copy wins. */
@@ -61,7 +61,7 @@ export class BodyFiles {
     const pairs = new Map<string, FilePair>();
     const getPair = (path: string, word: RegExp): FilePair => {
       const stem = path.replace(/[^\\/]*$/, (name) => name.replace(word, "*").replace(/\.(?:jsonl?|txt|sse)(?:\.gz)?$/, ""));
-      return remembered(pairs, stem, () => ({ drafts: [], responses: [] }));
+      return getOrCreate(pairs, stem, () => ({ drafts: [], responses: [] }));
     };
     for (const draft of [...this.requests.values()].flat())
       if (!draft.answer) getPair(draft.place.file, REQUEST_WORD).drafts.push(draft);

@@ -1,4 +1,4 @@
-import { counted, whole } from "@/lib/base/words";
+import { formatCount, formatInteger } from "@/lib/base/words";
 import { type Caveat, hasCaveat, type MarkedRequest } from "@/lib/log/log";
 import { FORMATS } from "./formats/registry";
 
@@ -81,12 +81,12 @@ const LIMITATIONS: [applies: Applies, missing: string, consequence: string][] = 
 ];
 
 /** Sentences on what the logs of these requests cannot show. They never quote the log, so every share level may include them. */
-export function cannotProve(requests: MarkedRequest[]): string[] {
+export function listLogLimitations(requests: MarkedRequest[]): string[] {
   const formatIds = new Set(requests.map((request) => request.format));
   const byFormat = FORMATS.flatMap((format) => (formatIds.has(format.id) ? format.cannotProve : []));
   const byRequest = LIMITATIONS.flatMap(([applies, missing, consequence]) => {
     const count = requests.filter(applies).length;
-    const extent = count === requests.length ? "" : ` for ${whole(count)} of ${counted(requests.length, "request")}`;
+    const extent = count === requests.length ? "" : ` for ${formatInteger(count)} of ${formatCount(requests.length, "request")}`;
     return count === 0 ? [] : `${missing}${extent}, so ${consequence}.`;
   });
   return [...new Set(byFormat), ...byRequest];

@@ -6,7 +6,7 @@ import { Collector } from "./collector";
 import { BatchJoin } from "./formats/batch-join";
 import { readHttpCall } from "./formats/http-call";
 import { jsonl } from "./formats/jsonl";
-import { importedLog } from "./imported-log";
+import { buildImportedLog } from "./imported-log";
 
 export type CapturedCall = Omit<HttpCall, "format"> & Partial<Pick<HttpCall, "format">>;
 
@@ -18,5 +18,5 @@ export function readCapturedCall(call: CapturedCall, limits: Limits): ImportedLo
   const collector = new Collector({ limits, cache: null }, new Budget(limits));
   const where = { source: collector.open("capture"), line: null };
   readHttpCall(where, { format: jsonl.id, ...call }, { collector, batches: new BatchJoin(collector) });
-  return importedLog(collector);
+  return buildImportedLog(collector);
 }

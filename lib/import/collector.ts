@@ -1,19 +1,19 @@
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { ValueCache } from "@/lib/json/value-cache";
 import { ContentStore } from "@/lib/log/content-store";
 import type { Problem } from "@/lib/log/log";
 import { storeAnswer } from "./answer";
-import { type Body, replyBody, replyOfEvents, requestJson } from "./api/bodies";
+import { assembleReply, type Body, parseRequestBody, readReplyBody } from "./api/bodies";
 import { BodyFiles } from "./body-files";
 import type { Budget } from "./budget";
 import type { Answer, DraftRequest, ParsedRequest, RawResponse } from "./call";
 import { ContentWriter } from "./content-writer";
 import { createDraft } from "./draft";
-import { explainEmpty, holdsUnreadableCalls, type Lookalike } from "./explanations";
+import { explainEmpty, hasUnreadableCalls, type Lookalike } from "./explanations";
 import { GapList, type LostCall } from "./gap-list";
-import { isNamedAsDocument, isNamedAsLog, skippedRecord } from "./lost-records";
+import { describeSkippedRecord, isNamedAsDocument, isNamedAsLog } from "./lost-records";
 import type { Source, SourceLine } from "./source";
 
 const MAX_PROBLEMS = 1000;
@@ -75,12 +75,12 @@ export class Collector {
   }
 
   /** Decodes a request's body, however the log holds it. */
-  requestJson(body: Body): JsonNode {
-    return requestJson(body, this.json, this.budget);
+  decodeRequestBody(body: Body): JsonNode {
+    return parseRequestBody(body, this.json, this.budget);
   }
 
   /** Stores a request and adds it to its file. */
-  request({ source, line }: SourceLine, call: ParsedRequest): DraftRequest {
+  addRequest({ source, line }: SourceLine, call: ParsedRequest): DraftRequest {
     const draft = createDraft(call, { file: source.name, index: source.drafts.length, line }, this.writer, this.json);
     this.budget.hold(
       DRAFT_BYTES + JSON.stringify([draft.url, draft.model, draft.sessionHint, draft.tags, draft.headers, draft.betas]).length,
@@ -91,15 +91,15 @@ export class Collector {
   }
 
   /** Stores a response. The caller assigns it to a draft's `answer`, now or when the request is found. */
-  answer(raw: RawResponse): Answer | null {
+  storeResponse(raw: RawResponse): Answer | null {
     const isError = (raw.status ?? 0) >= 400;
-    const reply = replyBody(raw.body, isError, this.json, this.budget);
+    const reply = readReplyBody(raw.body, isError, this.json, this.budget);
     return this.countMemory(storeAnswer(raw, reply, this.writer, this.json));
   }
 
   /** Like `storeResponse`, for the events of a streamed response. */
-  answerOfEvents(events: string[]): Answer | null {
-    return this.countMemory(storeAnswer({}, replyOfEvents(events, this.json), this.writer, this.json));
+  storeStreamedResponse(events: string[]): Answer | null {
+    return this.countMemory(storeAnswer({}, assembleReply(events, this.json), this.writer, this.json));
   }
 
   /**
@@ -117,11 +117,11 @@ export class Collector {
    */
   passOverCall(where: SourceLine, lookalike: Lookalike | null, recordText: string): void {
     this.passOver(where, lookalike);
-    this.gaps.add(where, skippedRecord(recordText));
+    this.gaps.add(where, describeSkippedRecord(recordText));
   }
 
   /** Reports a problem, and also records a gap unless `lost` is null. The message must not quote the log. */
-  problem(where: SourceLine, message: string, lost: LostCall | null = { reason: "record_skipped" }): void {
+  addProblem(where: SourceLine, message: string, lost: LostCall | null = { reason: "record_skipped" }): void {
     const { source, line } = where;
     source.problems++;
     if (this.problems.length < MAX_PROBLEMS) this.problems.push({ file: source.name, line, message });
@@ -134,8 +134,8 @@ export class Collector {
     for (const source of this.sources.filter(({ drafts, supports }) => drafts.length === 0 && !supports)) {
       const message = explainEmpty(source, this.requestCount > 0);
       const isDamagedLog = source.hasText && source.passedOver === 0 && isNamedAsLog(source.name);
-      const isLost = isDamagedLog || holdsUnreadableCalls(source.lookalike);
-      if (message) this.problem({ source, line: null }, message, isLost ? { reason: "file_unreadable" } : null);
+      const isLost = isDamagedLog || hasUnreadableCalls(source.lookalike);
+      if (message) this.addProblem({ source, line: null }, message, isLost ? { reason: "file_unreadable" } : null);
       if (isNamedAsDocument(source.name)) this.gaps.forget(source);
     }
     const lastListed = this.problems.at(-1);
@@ -143,7 +143,7 @@ export class Collector {
       this.problems.push({
         ...lastListed,
         line: null,
-        message: `Not listed: ${counted(this.unlistedProblems, "more problem")}.`,
+        message: `Not listed: ${formatCount(this.unlistedProblems, "more problem")}.`,
       });
   }
 

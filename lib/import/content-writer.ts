@@ -3,11 +3,11 @@ import type { Hash } from "@/lib/base/hash";
 import { mayHoldSecret } from "@/lib/credentials/request-body";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { compactBytes } from "@/lib/json/text";
+import { compactJson } from "@/lib/json/text";
 import type { CachedValue } from "@/lib/json/value-cache";
 import type { ContentStore } from "@/lib/log/content-store";
 import type { MessageList, MessageNode } from "@/lib/log/message-list";
-import { withoutSecrets } from "./api/secrets";
+import { maskSecretsInJson } from "./api/secrets";
 import type { Budget } from "./budget";
 
 /** About the bytes that the store's maps and the analysis spend on each entry. */
@@ -22,7 +22,7 @@ export class ContentWriter {
   ) {}
 
   put(jsonText: string): Hash {
-    return this.store(Buffer.from(withoutSecrets(jsonText, this.json)));
+    return this.store(Buffer.from(maskSecretsInJson(jsonText, this.json)));
   }
 
   /** Stores a system prompt or a tool list. */
@@ -36,13 +36,13 @@ export class ContentWriter {
     const hashes =
       messages.cached?.map((cached) => cached.stored ?? this.putCached(cached)) ??
       messages.items().map((message) => this.put(message.text() ?? "null"));
-    return this.chargeNewNodes(() => this.content.list(hashes));
+    return this.chargeNewNodes(() => this.content.internMessages(hashes));
   }
 
   /** Stores a value from the scanner's cache. Most need no masking, and then share the cache's bytes without being decoded. */
   private putCached(cached: CachedValue): Hash {
     if (cached.stored) return cached.stored;
-    const bytes = compactBytes(cached.bytes);
+    const bytes = compactJson(cached.bytes);
     if (!isUtf8(bytes) || mayHoldSecret(bytes.toString("latin1"))) cached.stored = this.put(bytes.toString());
     else cached.stored = this.store(bytes, bytes === cached.bytes ? cached.digest : undefined);
     return cached.stored;

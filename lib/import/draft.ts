@@ -1,14 +1,14 @@
 import type { Hash } from "@/lib/base/hash";
 import { isClientOption } from "@/lib/credentials/request-body";
-import { keptHeaders, SESSION_HEADERS, toLoggedUrl } from "@/lib/credentials/request-head";
+import { pickKeptHeaders, SESSION_HEADERS, toLoggedUrl } from "@/lib/credentials/request-head";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { objectText } from "@/lib/json/text";
+import { buildObjectText } from "@/lib/json/text";
 import { CAVEATS, type Place } from "@/lib/log/log";
-import { routeOf } from "@/lib/model/api-route";
-import { converseRequestText, isConverseRequest } from "./api/converse";
-import { firstRealValue, type Headers, isPlaceholder, readHeaders } from "./api/headers";
-import { PROMPT_MEMBERS, sessionOfUserId, withoutSecretSettings, withoutSecrets } from "./api/secrets";
+import { parseRoute } from "@/lib/model/api-route";
+import { isConverseRequest, translateConverseRequest } from "./api/converse";
+import { findRealValue, type Headers, isPlaceholder, readHeaders } from "./api/headers";
+import { maskSecretsInJson, maskSettingsInJson, PROMPT_MEMBERS, readSessionFromUserId } from "./api/secrets";
 import type { DraftRequest, ParsedRequest } from "./call";
 import type { ContentWriter } from "./content-writer";
 
@@ -41,21 +41,21 @@ function readBetas(body: JsonNode, headers: Headers | null, isBedrockBody: boole
 function storeParams(body: JsonNode, writer: ContentWriter, json: JsonContext): Hash {
   const members = new Map([...body.members(), ...body.get("extra_body").members()]);
   const sent = [...members].filter(([key]) => !isClientOption(key));
-  const text = objectText(sent.map(([key, value]) => [key, PROMPT_MEMBERS.has(key) ? "null" : value.text()] as const));
-  return writer.put(withoutSecretSettings(withoutSecrets(text, json)));
+  const text = buildObjectText(sent.map(([key, value]) => [key, PROMPT_MEMBERS.has(key) ? "null" : value.text()] as const));
+  return writer.put(maskSettingsInJson(maskSecretsInJson(text, json)));
 }
 
 /** Translates a request into the Messages API's shape, and stores its content. */
 export function createDraft(call: ParsedRequest, place: Place, writer: ContentWriter, json: JsonContext): DraftRequest {
   const isConverse = isConverseRequest(call.body);
-  const body = isConverse ? parseJson(converseRequestText(call.body), json) : call.body;
+  const body = isConverse ? parseJson(translateConverseRequest(call.body), json) : call.body;
   const headers = call.headers ?? readHeaders(body.any("extra_headers", "headers"));
-  const route = routeOf(call.url ?? null);
+  const route = parseRoute(call.url ?? null);
   const isBedrockBody = isConverse || Boolean(body.get("anthropic_version").string()?.startsWith("bedrock"));
-  const session = firstRealValue([
+  const session = findRealValue([
     call.sessionHint,
     ...SESSION_HEADERS.map((name) => headers?.get(name)),
-    sessionOfUserId(body.get("metadata", "user_id")),
+    readSessionFromUserId(body.get("metadata", "user_id")),
   ]);
   return {
     place,
@@ -66,7 +66,7 @@ export function createDraft(call: ParsedRequest, place: Place, writer: ContentWr
     ...(call.tags?.length && { tags: call.tags }),
     url: toLabel(call.url && toLoggedUrl(call.url)),
     model: toLabel(body.get("model").string() || (route.model ?? call.model)),
-    headers: headers && keptHeaders(headers),
+    headers: headers && pickKeptHeaders(headers),
     betas: call.betas === undefined ? readBetas(body, headers, isBedrockBody) : call.betas,
     params: storeParams(body, writer, json),
     system: writer.putPart(body.get("system")),

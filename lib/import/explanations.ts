@@ -1,4 +1,4 @@
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
 
 /**
@@ -41,7 +41,7 @@ export type Lookalike = keyof typeof EXPLANATIONS;
  * Whether the lookalike contains calls to Claude that cannot be analysed, and so leaves a gap. OpenAI-shaped traffic and web
  * pages do not.
  */
-export function holdsUnreadableCalls(lookalike: Lookalike | null): boolean {
+export function hasUnreadableCalls(lookalike: Lookalike | null): boolean {
   return lookalike !== null && lookalike !== "openai" && lookalike !== "html";
 }
 
@@ -76,5 +76,5 @@ export function explainEmpty({ lookalike, passedOver, problems, format }: EmptyS
     return `These spans hold no call to Claude. Calls to Claude are traced by a separate instrumentation, such as OpenInference's, the AI SDK's or Langfuse's. Add one. Otherwise: ${CAPTURE}`;
   if (passedOver === 0)
     return `No records were found in this file. Logs must be JSON Lines, JSON, a HAR file or a test cassette, and spans must be OTLP JSON. ${CAPTURE}`;
-  return `This file holds ${counted(passedOver, "record")}, but no request to the Messages API. ${CAPTURE}`;
+  return `This file holds ${formatCount(passedOver, "record")}, but no request to the Messages API. ${CAPTURE}`;
 }

@@ -3,7 +3,7 @@ import { open, readdir, realpath, stat } from "node:fs/promises";
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { join, sep } from "node:path";
 import { Readable } from "node:stream";
-import { gapLine } from "@/lib/log/gaps";
+import { formatGapLine } from "@/lib/log/gaps";
 import { borrowChunk, releaseChunk } from "./files/chunk-pool";
 import { isClutter, sortByName } from "./files/file-names";
 import type { LogInput } from "./files/log-input";
@@ -29,7 +29,7 @@ interface ListedFile {
  * `opened` has the real paths of the folders read so far, so that none is read twice. A link to an ancestor of the starting
  * folder is skipped, as it would pull in all of that folder's siblings.
  */
-export async function* filesIn(folder: string, opened: Set<string> = new Set()): AsyncGenerator<ListedFile> {
+export async function* walkFolder(folder: string, opened: Set<string> = new Set()): AsyncGenerator<ListedFile> {
   const realFolder = await realpath(folder).catch((error) => throwUnreadable(folder, error));
   const [root] = opened;
   const holdsRoot = root?.startsWith(join(realFolder, sep));
@@ -40,7 +40,7 @@ export async function* filesIn(folder: string, opened: Set<string> = new Set()):
     if (isClutter(entry.name)) continue;
     const path = join(folder, entry.name);
     const target = entry.isDirectory() || entry.isFile() ? entry : await stat(path).catch(() => null);
-    if (target?.isDirectory()) yield* filesIn(path, opened);
+    if (target?.isDirectory()) yield* walkFolder(path, opened);
     else if (target?.isFile()) yield { path, isDangling: false };
     else if (!target && !isNamedAsDocument(path)) yield { path, isDangling: true };
   }
@@ -84,16 +84,16 @@ async function* readStandardInput(): AsyncGenerator<Uint8Array> {
 
 /** A dangling link may point to a log, so it reads as a gap line. That way the gap also reaches the server in an upload. */
 async function* readListedFile({ path, isDangling }: ListedFile): AsyncGenerator<Uint8Array> {
-  if (isDangling) yield Buffer.from(gapLine({ reason: "file_unreadable", count: 1, clues: [] }));
+  if (isDangling) yield Buffer.from(formatGapLine({ reason: "file_unreadable", count: 1, clues: [] }));
   else yield* readFileChunks(path);
 }
 
 /** Turns command-line paths into inputs: files, folders, and `-` for standard input. A file is opened only when it is read. */
-export async function* fileInputs(paths: string[]): AsyncGenerator<LogInput> {
+export async function* openFileInputs(paths: string[]): AsyncGenerator<LogInput> {
   for (const path of new Set(paths)) {
     if (path === "-") yield { name: path, bytes: readStandardInput() };
     else if ((await stat(path).catch((error) => throwUnreadable(path, error))).isDirectory())
-      for await (const file of filesIn(path)) yield { name: file.path, bytes: readListedFile(file) };
+      for await (const file of walkFolder(path)) yield { name: file.path, bytes: readListedFile(file) };
     else yield { name: path, bytes: readFileChunks(path) };
   }
 }

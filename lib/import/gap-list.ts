@@ -1,5 +1,5 @@
 import type { Hash } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { GapFacts, GapReason, LogGap } from "@/lib/log/gaps";
 import type { DraftRequest } from "./call";
 import type { Source, SourceLine } from "./source";
@@ -40,7 +40,7 @@ export class GapList {
       this.entries.push({ ...lost, ...facts, count, clues: structuredClone(clues) });
       return;
     }
-    const overflow = remembered(this.overflow, reason, (): Entry => ({ ...facts, count: 0, clues: [] }));
+    const overflow = getOrCreate(this.overflow, reason, (): Entry => ({ ...facts, count: 0, clues: [] }));
     overflow.count += count;
     overflow.ongoing ||= lost.ongoing;
   }
@@ -67,8 +67,8 @@ export class GapList {
       if (!beside && drafts.length === 0) return null;
       const mayShareSession = ({ sessionHint }: DraftRequest): boolean =>
         sessionId === null || sessionHint === null || sessionHint === sessionId;
-      const bySession = remembered(neighbourCache, drafts, () => new Map<string | null, Hash[]>());
-      return remembered(bySession, sessionId, () => drafts.filter(mayShareSession).map(getKey));
+      const bySession = getOrCreate(neighbourCache, drafts, () => new Map<string | null, Hash[]>());
+      return getOrCreate(bySession, sessionId, () => drafts.filter(mayShareSession).map(getKey));
     };
     const toGap = ({ reason, count, file, line, clues, ongoing }: Entry, neighbours: Hash[] | null): LogGap => ({
       reason,

@@ -11,7 +11,7 @@ import { Collector } from "./collector";
 import { hashKeyedParams } from "./deduplicate/keyed-params";
 import { SendingCounts } from "./deduplicate/sending-counts";
 import { JsonRecords } from "./files/json-records";
-import type { Sides } from "./formats/batch-join";
+import type { BatchSides } from "./formats/batch-join";
 import { RecordReader } from "./formats/record-reader";
 import { GrowingLog } from "./growing-log";
 import type { Source } from "./source";
@@ -61,7 +61,7 @@ export class GrowingFile {
   private previous: WatchedDraft[] = [];
   /** The gaps that are in no piece yet. */
   private readonly gaps: LogGap[] = [];
-  private readonly batches: [string, Sides][] = [];
+  private readonly batches: [string, BatchSides][] = [];
   /** The content store of each request and result of a Message Batch. A result can come many generations after its request. */
   private readonly batchContent = new WeakMap<DraftRequest | Answer, ContentStore>();
   private piece: GrowingLog | null = null;
@@ -110,7 +110,13 @@ export class GrowingFile {
     const watched = [...this.previous, ...this.current];
     const isUnanswered = ({ draft }: WatchedDraft): boolean => draft.answer === null;
     const awaitsReply = watched.slice(-RECENT_REQUESTS).some(isUnanswered) && !watched.every(isUnanswered);
-    if (this.hasEnded || awaitsReply || this.reader.needsAllContent || this.reader.hasUnreadSpans || !this.records.rest())
+    if (
+      this.hasEnded ||
+      awaitsReply ||
+      this.reader.needsAllContent ||
+      this.reader.hasUnreadSpans ||
+      !this.records.releaseWindowIfIdle()
+    )
       return false;
     this.fillPieces(0);
     while (this.previous.length + this.current.length > 0) this.beginGeneration();
@@ -145,7 +151,7 @@ export class GrowingFile {
   /**
    * Returns the batch requests and results since the last call. The caller pairs them, since a result is often in another file.
    */
-  takeBatches(): [string, Sides][] {
+  takeBatches(): [string, BatchSides][] {
     return this.batches.splice(0);
   }
 

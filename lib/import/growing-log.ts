@@ -1,9 +1,9 @@
-import { sumOf } from "@/lib/base/maps";
+import { sumBy } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
 import type { LogGap } from "@/lib/log/gaps";
 import type { Limits } from "@/lib/log/limits";
 import type { Log } from "@/lib/log/log";
-import { messagesOf } from "@/lib/log/message-list";
+import { listMessageHashes } from "@/lib/log/message-list";
 import type { DraftRequest } from "./call";
 import { mergeDrafts } from "./deduplicate/merge";
 
@@ -31,8 +31,8 @@ export class GrowingLog {
   /** Adds a draft whose `repeat` is set and whose texts are in `content`. Returns false if the draft must go into a new piece. */
   addDraft(draft: DraftRequest, content: ContentStore): boolean {
     if (this.isSealed || content !== this.content) return false;
-    const parts = [draft.params, draft.system, draft.tools, draft.answer?.response.body, ...messagesOf(draft.messages)];
-    const bytes = REQUEST_BYTES + sumOf(parts, (hash) => (hash ? content.size(hash) : 0));
+    const parts = [draft.params, draft.system, draft.tools, draft.answer?.response.body, ...listMessageHashes(draft.messages)];
+    const bytes = REQUEST_BYTES + sumBy(parts, (hash) => (hash ? content.size(hash) : 0));
     if (this.drafts.size > 0 && (this.drafts.size >= MAX_REQUESTS || bytes > this.freeBytes)) return false;
     this.drafts.add(draft);
     this.freeBytes -= bytes;
@@ -47,7 +47,7 @@ export class GrowingLog {
   }
 
   /** Stops the piece from growing, and returns its log. It can be called again, to retry an upload. */
-  soFar(): Log {
+  seal(): Log {
     this.isSealed = true;
     return { content: this.content, requests: mergeDrafts([...this.drafts], this.content).requests, gaps: [...this.gaps] };
   }

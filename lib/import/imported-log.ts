@@ -1,11 +1,11 @@
 import type { Hash } from "@/lib/base/hash";
-import { groupBy, remembered } from "@/lib/base/maps";
+import { getOrCreate, groupBy } from "@/lib/base/maps";
 import { type ImportedLog, type LoggedRequest, type SourceSummary, SYNTHETIC_FORMAT } from "@/lib/log/log";
 import type { DraftRequest } from "./call";
-import { cannotProve } from "./cannot-prove";
+import { listLogLimitations } from "./cannot-prove";
 import type { Collector } from "./collector";
 import { mergeDrafts } from "./deduplicate/merge";
-import { formatName, OTLP } from "./formats/registry";
+import { getFormatName, OTLP } from "./formats/registry";
 
 const OFTEN_EQUAL = ["url", "model", "headers", "betas", "params", "system", "tools", "unlogged"] as const;
 
@@ -14,11 +14,11 @@ function shareEqualFields(requests: LoggedRequest[]): void {
   const firstCopies = new Map<string, unknown>();
   for (const request of requests as Record<(typeof OFTEN_EQUAL)[number], unknown>[])
     for (const field of OFTEN_EQUAL)
-      request[field] = remembered(firstCopies, JSON.stringify(request[field]), () => request[field]);
+      request[field] = getOrCreate(firstCopies, JSON.stringify(request[field]), () => request[field]);
 }
 
 /** Deduplicates what the collector has gathered, and returns it as a log with a summary of each file. */
-export function importedLog({ sources, problems, gaps, writer }: Collector): ImportedLog {
+export function buildImportedLog({ sources, problems, gaps, writer }: Collector): ImportedLog {
   const allDrafts = sources.flatMap((source) => source.drafts);
   const { requests, placements } = mergeDrafts(allDrafts, writer.content);
   shareEqualFields(requests);
@@ -34,8 +34,17 @@ export function importedLog({ sources, problems, gaps, writer }: Collector): Imp
     // JSON lines and OTLP are containers, so such a file is named after the format of its first record.
     const id = format === "jsonl" || format === OTLP.id ? (drafts[0]?.format ?? format) : format;
     const inFile = drafts.length > 0 ? (byFile.get(name) ?? []).flatMap(({ key }) => byKey.get(key) ?? []) : [];
-    const shortcomings = cannotProve(inFile.map((request) => ({ ...request, synthetic: request.format === SYNTHETIC_FORMAT })));
-    return { file: name, format: id, formatName: formatName(id), requests: drafts.length, passedOver, cannotProve: shortcomings };
+    const shortcomings = listLogLimitations(
+      inFile.map((request) => ({ ...request, synthetic: request.format === SYNTHETIC_FORMAT })),
+    );
+    return {
+      file: name,
+      format: id,
+      formatName: getFormatName(id),
+      requests: drafts.length,
+      passedOver,
+      cannotProve: shortcomings,
+    };
   });
   return { content: writer.content, requests, gaps: gaps.toGaps(findKey), placements, problems, sources: summaries };
 }

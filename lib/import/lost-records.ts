@@ -17,7 +17,10 @@ const OPENS_OBJECT = /\{\s*\\*["']/;
 const MODEL = /"model(?:Id)?\\?"\s*:\s*\\?"([^"\\]{1,200})/;
 const ROLE = /"role\\?"\s*:/;
 
-export const skippedRecord = (recordText: string): LostCall => ({ reason: "record_skipped", clues: findClues(recordText) });
+export const describeSkippedRecord = (recordText: string): LostCall => ({
+  reason: "record_skipped",
+  clues: findClues(recordText),
+});
 
 function countUnclosedBraces(text: string): number {
   return text.split("{").length - text.split("}").length;

@@ -1,4 +1,4 @@
-import { LimitError, type Limits, limitsFromEnv } from "@/lib/log/limits";
+import { LimitError, type Limits, readLimitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog } from "@/lib/log/log";
 import { Budget } from "./budget";
 import { Collector } from "./collector";
@@ -8,7 +8,7 @@ import { CorruptFile, DamagedFile, type LogInput } from "./files/log-input";
 import { readRecords } from "./files/read-records";
 import { type FileVisitor, unpack } from "./files/unpack";
 import { RecordReader } from "./formats/record-reader";
-import { importedLog } from "./imported-log";
+import { buildImportedLog } from "./imported-log";
 import { ReadingMemory } from "./reading-memory";
 
 export interface ReadOptions {
@@ -49,9 +49,9 @@ function createFileVisitor(collector: Collector, reader: RecordReader): FileVisi
         collector.gaps.forget(source);
         Object.assign(source, { drafts: [], format: null, passedOver: 0, lookalike: null });
       }
-      if (fault) collector.problem({ source, line: null }, fault.message, UNREADABLE_FILE);
+      if (fault) collector.addProblem({ source, line: null }, fault.message, UNREADABLE_FILE);
     },
-    damaged: (name, message) => collector.problem({ source: collector.open(name), line: null }, message, UNREADABLE_FILE),
+    damaged: (name, message) => collector.addProblem({ source: collector.open(name), line: null }, message, UNREADABLE_FILE),
   };
 }
 
@@ -63,7 +63,7 @@ export async function readLogs(
   inputs: Iterable<LogInput> | AsyncIterable<LogInput>,
   options: ReadOptions = {},
 ): Promise<ImportedLog> {
-  const { limits = limitsFromEnv(), signal, onProgress, plain, maxSteps, memory = new ReadingMemory() } = options;
+  const { limits = readLimitsFromEnv(), signal, onProgress, plain, maxSteps, memory = new ReadingMemory() } = options;
   const budget = new Budget(limits, signal, maxSteps);
   const collector = new Collector({ limits, cache: plain ? null : memory.cache }, budget, memory.content);
   const reader = new RecordReader(collector);
@@ -97,5 +97,5 @@ export async function readLogs(
   reader.finish();
   noteProgress();
   collector.finish();
-  return importedLog(collector);
+  return buildImportedLog(collector);
 }

@@ -1,8 +1,8 @@
-import { objectText } from "@/lib/json/text";
+import { buildObjectText } from "@/lib/json/text";
 import type { ContentStore } from "@/lib/log/content-store";
-import { gapLine } from "@/lib/log/gaps";
+import { formatGapLine } from "@/lib/log/gaps";
 import type { Log, LoggedRequest } from "@/lib/log/log";
-import { bodyText } from "@/lib/log/request-body";
+import { buildBodyText } from "@/lib/log/request-body";
 import { splitOpenKey } from "@/lib/log/request-keys";
 import { EXPORT_VERSION } from "./formats/export-note";
 
@@ -13,16 +13,16 @@ function formatRequestLine(content: ContentStore, request: LoggedRequest): strin
   const { repeat } = splitOpenKey(request.openKey);
   const partial = response?.partial;
   const note = { version: EXPORT_VERSION, format, endpoint, model, betas, unlogged, caveats, repeat, tags, partial };
-  return objectText({
+  return buildObjectText({
     timestamp: toJsonUnlessNull(startedAt === null ? null : new Date(startedAt)),
     session: toJsonUnlessNull(request.sessionHint),
-    request: objectText({
+    request: buildObjectText({
       url: toJsonUnlessNull(request.url),
       headers: toJsonUnlessNull(request.headers),
-      body: bodyText(content, request),
+      body: buildBodyText(content, request),
     }),
     response: response
-      ? objectText({
+      ? buildObjectText({
           status: String(response.status),
           headers: JSON.stringify(response.headers),
           body: response.body ? content.text(response.body) : undefined,
@@ -33,7 +33,7 @@ function formatRequestLine(content: ContentStore, request: LoggedRequest): strin
 }
 
 /** Writes the log in our own format, as lines that end in a newline. Importing the lines gives the same verdicts and keys. */
-export function* logLines({ content, requests, gaps }: Log): Generator<string> {
+export function* writeLogLines({ content, requests, gaps }: Log): Generator<string> {
   for (const request of requests) yield `${formatRequestLine(content, request)}\n`;
-  yield* gaps.map(gapLine);
+  yield* gaps.map(formatGapLine);
 }

@@ -1,5 +1,5 @@
 import { type JsonContext, Scanner } from "./scanner";
-import { compactBytes, encodeJsonText, unescapeString } from "./text";
+import { compactJson, encodeJsonText, unescapeString } from "./text";
 import { COMMA, findStringEnd, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from "./tokens";
 import type { CachedValue } from "./value-cache";
 
@@ -111,7 +111,7 @@ export class JsonNode {
 
   /** The value's JSON text with white space and escapes normalised (`compactJson`). Undefined if the value is absent. */
   text(): string | undefined {
-    return this.scanner ? compactBytes(this.scanner.bytes.subarray(this.start, this.end)).toString() : undefined;
+    return this.scanner ? compactJson(this.scanner.bytes.subarray(this.start, this.end)).toString() : undefined;
   }
 
   /** Each member's JSON text, in a new map that the caller can edit and pass to `buildObjectText`. */

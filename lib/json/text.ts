@@ -8,7 +8,7 @@ const SLASH = 0x2f;
  * order, repeated keys and the digits of numbers are kept, which parsing and stringifying would lose. Returns `bytes` itself if
  * nothing changes.
  */
-export function compactBytes(bytes: Buffer): Buffer {
+export function compactJson(bytes: Buffer): Buffer {
   let compact: Buffer | null = null;
   let length = 0;
   let copied = 0;
@@ -57,12 +57,12 @@ function findNextRewrite(bytes: Buffer, start: number, startsInString: boolean):
 /** Object members whose values are already JSON text. A member whose text is undefined is left out. */
 export type TextMembers = Iterable<readonly [key: string, jsonText: string | undefined]>;
 
-export function objectText(members: TextMembers | Record<string, string | undefined>): string {
+export function buildObjectText(members: TextMembers | Record<string, string | undefined>): string {
   const entries = Symbol.iterator in members ? [...members] : Object.entries(members);
   return `{${entries.flatMap(([key, text]) => (text === undefined ? [] : `${JSON.stringify(key)}:${text}`)).join(",")}}`;
 }
 
-export function arrayText(items: (string | undefined)[]): string {
+export function buildArrayText(items: (string | undefined)[]): string {
   return `[${items.filter((text) => text !== undefined).join(",")}]`;
 }
 

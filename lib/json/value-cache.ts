@@ -1,4 +1,4 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
+import { computeHash, type Hash } from "@/lib/base/hash";
 import { OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./tokens";
 
 /**
@@ -70,7 +70,7 @@ export class ValueCache {
   /** Finds or creates the entry for a value that was just scanned, and records that it followed `previous`. */
   learn(previous: CachedValue | null, bytes: Buffer, depth: number): CachedValue {
     if (this.heldBytes > MAX_BYTES) this.clear();
-    const digest = hashOf(bytes);
+    const digest = computeHash(bytes);
     let entry = this.byDigest.get(digest);
     if (!entry || entry.depth < depth) {
       entry = { bytes: this.slabs.copy(bytes), digest, depth, followers: [], stored: null };

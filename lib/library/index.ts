@@ -1,11 +1,11 @@
 import { fileURLToPath } from "node:url";
 import { LogParts } from "@/lib/engine";
-import { fileInputs } from "@/lib/import/file-inputs";
+import { openFileInputs } from "@/lib/import/file-inputs";
 import type { LogInput } from "@/lib/import/files/log-input";
 import { readLogs } from "@/lib/import/read-logs";
-import { limitsFromEnv } from "@/lib/log/limits";
-import { targetModel } from "@/lib/model/models";
-import { modelsFromEnv } from "@/lib/model/models-from-env";
+import { readLimitsFromEnv } from "@/lib/log/limits";
+import { resolveTargetModel } from "@/lib/model/models";
+import { loadModelsFromEnv } from "@/lib/model/models-from-env";
 import { FRAMEWORK_IDS, type Framework } from "@/lib/recipes/frameworks";
 import type { Report, ReportedFinding } from "@/lib/report/report-types";
 import { surveyLog } from "@/lib/report/survey";
@@ -35,7 +35,7 @@ async function* encodeJsonLines(records: object[]): AsyncGenerator<Uint8Array> {
 }
 
 async function* openSources(sources: LogSource[]): AsyncGenerator<LogInput> {
-  yield* fileInputs(sources.filter(isPath).map((path) => (path instanceof URL ? fileURLToPath(path) : path)));
+  yield* openFileInputs(sources.filter(isPath).map((path) => (path instanceof URL ? fileURLToPath(path) : path)));
   const records = sources.filter((source): source is object => !isPath(source));
   if (records.length > 0) yield { name: "records", bytes: encodeJsonLines(records) };
 }
@@ -47,9 +47,9 @@ async function* openSources(sources: LogSource[]): AsyncGenerator<LogInput> {
 export async function check(sources: LogSource | readonly LogSource[], options: CheckOptions = {}): Promise<Report> {
   const { blocks = false, framework } = options;
   if (framework && !FRAMEWORK_IDS.includes(framework)) throw new Error(`The frameworks are ${FRAMEWORK_IDS.join(", ")}.`);
-  const models = await modelsFromEnv();
-  const target = options.target ? targetModel(options.target, models) : null;
-  const limits = limitsFromEnv();
+  const models = await loadModelsFromEnv();
+  const target = options.target ? resolveTargetModel(options.target, models) : null;
+  const limits = readLimitsFromEnv();
   const log = await readLogs(openSources([sources].flat()), { limits });
   if (log.requests.length === 0) {
     const problems = log.problems.slice(0, MAX_PROBLEMS_IN_ERROR).map(({ file, message }) => `${file}: ${message}`);

@@ -1,4 +1,4 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
+import { computeHash, type Hash } from "@/lib/base/hash";
 import type { Json } from "@/lib/base/json";
 import type { MessageList, MessageNode } from "./message-list";
 import { TextStore } from "./text-store";
@@ -13,7 +13,7 @@ import { TextStore } from "./text-store";
  * Invariant: a list's hash depends only on its messages and their order, however the list is split into chains.
  */
 
-const hashChainLink = (parent: Hash, message: Hash): Hash => hashOf(`${parent}.${message}`);
+const hashChainLink = (parent: Hash, message: Hash): Hash => computeHash(`${parent}.${message}`);
 
 /** The shortest suffix that is worth a chain of its own. A shorter one is cheaper to copy. */
 const MIN_SHARED_SUFFIX = 16;
@@ -30,7 +30,7 @@ export class ContentStore {
   bytes = 0;
 
   /** Stores a text and returns its hash. The store may keep the buffer, which must be valid UTF-8 and must never change. */
-  put(jsonText: Buffer, hash: Hash = hashOf(jsonText)): Hash {
+  put(jsonText: Buffer, hash: Hash = computeHash(jsonText)): Hash {
     if (this.texts.has(hash)) return hash;
     this.texts.set(hash, jsonText);
     this.bytes += jsonText.length;
@@ -75,7 +75,7 @@ export class ContentStore {
    * but a client that edits on every turn would make the store quadratic. So the second time that `B` follows a new prefix, it
    * starts a chain of its own, which `A″ B C…` and all later requests share.
    */
-  list(messages: Hash[]): MessageList | null {
+  internMessages(messages: Hash[]): MessageList | null {
     const chains: MessageNode[] = [];
     let last: MessageNode | null = null;
     let isCopyingSuffix = false;

@@ -1,6 +1,6 @@
-import { hashOf } from "@/lib/base/hash";
+import { computeHash } from "@/lib/base/hash";
 import { asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { blocksOf, isMedia, objectsIn } from "@/lib/model/blocks";
+import { collectObjects, isMedia, toBlocks } from "@/lib/model/blocks";
 
 /** Renders message content for people to read. Images and documents are described, and their data is never shown. */
 
@@ -23,11 +23,11 @@ function stripQuery(url: string): string {
 export function maskMedia(this: JsonObject, key: string, value: Json): Json {
   if (typeof value !== "string") return value;
   if (key === "url" && this.type === "url") return stripQuery(value);
-  return key === "data" && this.type === "base64" ? `(base64, hash ${hashOf(value).slice(0, 8)})` : value;
+  return key === "data" && this.type === "base64" ? `(base64, hash ${computeHash(value).slice(0, 8)})` : value;
 }
 
-export function mediaIn(value: Json): MediaFacts[] {
-  return objectsIn(value)
+export function describeMedia(value: Json): MediaFacts[] {
+  return collectObjects(value)
     .filter(isMedia)
     .map((block) => {
       const source = asObject(block.source);
@@ -39,7 +39,7 @@ export function mediaIn(value: Json): MediaFacts[] {
         source: asString(source.type) ?? "unknown",
         mediaType: asString(source.media_type),
         bytes: data === null ? null : Buffer.byteLength(data, encoding),
-        hash: identity === null ? null : hashOf(identity).slice(0, 8),
+        hash: identity === null ? null : computeHash(identity).slice(0, 8),
         url: url === null ? null : stripQuery(url),
       };
     });
@@ -48,18 +48,18 @@ export function mediaIn(value: Json): MediaFacts[] {
 const hasOnly = (block: JsonObject, keys: string[]): boolean => Object.keys(block).every((key) => keys.includes(key));
 
 /** Returns a block's plain text if the block holds nothing else, and its JSON otherwise, so that a diff hides no difference. */
-export function readableText(value: Json): string {
+export function toReadableText(value: Json): string {
   if (isObject(value)) {
     if (typeof value.text === "string" && hasOnly(value, ["type", "text", "cache_control"])) return value.text;
     const holdsBlocks = value.type === "tool_result" || value.type === undefined;
     if (holdsBlocks && hasOnly(value, ["type", "tool_use_id", "content", "cache_control"]))
-      return blocksOf(value.content).map(readableText).join("\n");
+      return toBlocks(value.content).map(toReadableText).join("\n");
   }
   return JSON.stringify(value, maskMedia, 2);
 }
 
 /** Joins the blocks' readable text. If the blocks have different roles, each gets a label such as "[user]". */
-export function textOfContent(blocks: { role: string; read(): Json }[]): string {
+export function joinReadableText(blocks: { role: string; read(): Json }[]): string {
   const labelled = blocks.some(({ role }) => role !== blocks[0]?.role);
-  return blocks.map((block) => (labelled ? `[${block.role}] ` : "") + readableText(block.read())).join("\n\n");
+  return blocks.map((block) => (labelled ? `[${block.role}] ` : "") + toReadableText(block.read())).join("\n\n");
 }

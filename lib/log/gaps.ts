@@ -34,7 +34,7 @@ export function toLogGap({ reason, count, file, line }: GapFacts, neighbours: st
 }
 
 /** Turns a session id into a clue. The spelling must equal the one in a request's link keys. */
-export const sessionClue = (sessionId: string): string => `session ${sessionId}`;
+export const toSessionClue = (sessionId: string): string => `session ${sessionId}`;
 
 const REPLY_ID = /"(?:signature|tool_use_id|toolUseId)\\?"\s*:\s*\\?"([^"\\]{8,20000})\\?"/g;
 const SESSION_ID = /"(?:session|session_id|sessionId|conversation_id|conversationId|x-[\w-]*session-id)"\s*:\s*"([^"\\]{1,200})"/;
@@ -45,11 +45,11 @@ export function findClues(recordText: string): string[] {
   // Search only before the messages, because a `session_id` inside them is some tool's data.
   const [beforeMessages = ""] = recordText.split(/"(?:messages|content)\\?"/, 1);
   const sessionId = SESSION_ID.exec(beforeMessages)?.[1];
-  return [...new Set([...(sessionId ? [sessionClue(sessionId)] : []), ...ids.slice(0, 2), ...ids.slice(-2)])];
+  return [...new Set([...(sessionId ? [toSessionClue(sessionId)] : []), ...ids.slice(0, 2), ...ids.slice(-2)])];
 }
 
 /** The JSON line that a logger writes to record that it lost calls. `lib/import/formats/gap-marks.ts` reads it. */
-export function gapLine({ reason, count, clues, ongoing }: Omit<LogGap, "file" | "line" | "neighbours">): string {
+export function formatGapLine({ reason, count, clues, ongoing }: Omit<LogGap, "file" | "line" | "neighbours">): string {
   return `${JSON.stringify({ prefixscope: { version: 1, gap: { reason, count, clues, ongoing } } })}\n`;
 }
 

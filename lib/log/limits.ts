@@ -1,5 +1,5 @@
 import { getHeapStatistics } from "node:v8";
-import { whole } from "@/lib/base/words";
+import { formatInteger } from "@/lib/base/words";
 
 const MB = 1024 * 1024;
 const HEAP_BYTES = getHeapStatistics().heap_size_limit;
@@ -100,12 +100,12 @@ export class LimitError extends Error {
   ) {
     const { describe, scale, variable } = LIMITS[limit];
     const amount = limits[limit] / scale;
-    const amountText = amount < 10 ? String(Number(amount.toPrecision(2))) : whole(amount);
+    const amountText = amount < 10 ? String(Number(amount.toPrecision(2))) : formatInteger(amount);
     super(`${describe(amountText)}. ${variable} changes the limit.`);
   }
 }
 
-export function limitsFromEnv(env: Record<string, string | undefined> = process.env): Limits {
+export function readLimitsFromEnv(env: Record<string, string | undefined> = process.env): Limits {
   const entries = Object.entries(LIMITS).map(([name, { variable, scale, defaultValue }]) => {
     const amount = Number(env[variable] || defaultValue);
     if (!(amount > 0 && Number.isFinite(amount))) throw new Error(`${variable} must be a number above 0.`);

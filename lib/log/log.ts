@@ -99,20 +99,20 @@ export const hasCaveat = ({ caveats }: Pick<LoggedRequest, "caveats">, caveat: C
   caveats?.includes(caveat) ?? false;
 
 /** The URL's host in lower case. Null if there is no URL, or only a path. */
-export function hostOf({ url }: Pick<LoggedRequest, "url">): string | null {
+export function getHost({ url }: Pick<LoggedRequest, "url">): string | null {
   return /^[a-z][\w+.-]*:\/\/([^/]+)/i.exec(url ?? "")?.[1]?.toLowerCase() ?? null;
 }
 
 /** The fields that show where on its way to the API a request was logged. */
-export type Standpoint = Pick<LoggedRequest, "url" | "format" | "caveats">;
+export type LoggingPoint = Pick<LoggedRequest, "url" | "format" | "caveats">;
 
 /**
  * Whether two requests with equal bodies must both be kept, rather than deduplicated. That is so if they went to different
  * hosts, as on the two sides of a gateway, or if their formats leave out different things.
  */
-export function areSeenApart(a: Standpoint, b: Standpoint): boolean {
-  const hostA = hostOf(a);
-  const hostB = hostOf(b);
+export function areFromDifferentLoggers(a: LoggingPoint, b: LoggingPoint): boolean {
+  const hostA = getHost(a);
+  const hostB = getHost(b);
   if (hostA !== null && hostB !== null && hostA !== hostB) return true;
   return a.format !== b.format && `${a.caveats}` !== `${b.caveats}`;
 }

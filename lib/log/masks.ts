@@ -32,7 +32,7 @@ export function isMasked(jsonText: string): boolean {
 }
 
 /** Splits a text at its cuts: `[whole]` if it is intact, `[start, end]` if it was cut, and `["", ""]` if it was masked. */
-export function keptParts(text: string): string[] {
+export function splitAtCuts(text: string): string[] {
   if (MASKS.includes(text)) return ["", ""];
   return text.includes("litellm_truncated") ? text.split(CUT) : [text];
 }
@@ -47,8 +47,8 @@ function isFullyMasked(value: Json | undefined): boolean {
 
 /** A cut text can be compared only by the start and the end that survive. */
 function areTextsDifferent(a: string, b: string): boolean {
-  const partsA = keptParts(a);
-  const partsB = keptParts(b);
+  const partsA = splitAtCuts(a);
+  const partsB = splitAtCuts(b);
   const isCutA = partsA.length > 1;
   const isCutB = partsB.length > 1;
   if (!isCutA && !isCutB) return a !== b;
@@ -61,11 +61,11 @@ function areTextsDifferent(a: string, b: string): boolean {
 }
 
 /** Whether two values are certain to differ, whatever their masks and cuts hide. */
-export function visiblyDiffer(a: Json | undefined, b: Json | undefined): boolean {
+export function areVisiblyDifferent(a: Json | undefined, b: Json | undefined): boolean {
   if (isFullyMasked(a) || isFullyMasked(b)) return false;
   if (typeof a === "string" && typeof b === "string") return areTextsDifferent(a, b);
   if (Array.isArray(a) && Array.isArray(b))
-    return a.length !== b.length || a.some((item, index) => visiblyDiffer(item, b[index]));
-  if (isObject(a) && isObject(b)) return Object.keys({ ...a, ...b }).some((key) => visiblyDiffer(a[key], b[key]));
+    return a.length !== b.length || a.some((item, index) => areVisiblyDifferent(item, b[index]));
+  if (isObject(a) && isObject(b)) return Object.keys({ ...a, ...b }).some((key) => areVisiblyDifferent(a[key], b[key]));
   return a !== b;
 }

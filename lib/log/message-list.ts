@@ -34,16 +34,16 @@ export interface JoinedChains {
 export type MessageList = MessageNode | JoinedChains;
 
 /** The last node of each chain in the list. */
-export function chainsOf(list: MessageList | null): readonly MessageNode[] {
+export function getChains(list: MessageList | null): readonly MessageNode[] {
   if (!list) return [];
   return "chains" in list ? list.chains : [list];
 }
 
 /** The hashes of the list's messages, oldest first. With `count`, only the last `count` messages. */
-export function messagesOf(list: MessageList | null, count: number = Infinity): Hash[] {
+export function listMessageHashes(list: MessageList | null, count: number = Infinity): Hash[] {
   let remaining = Math.max(0, Math.min(count, list?.length ?? 0));
   const messages: Hash[] = new Array(remaining);
-  for (const last of chainsOf(list).toReversed())
+  for (const last of getChains(list).toReversed())
     for (let node: MessageNode | null = last; node && remaining > 0; node = node.parent) messages[--remaining] = node.message;
   return messages;
 }

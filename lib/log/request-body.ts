@@ -1,17 +1,17 @@
 import { asObject } from "@/lib/base/json";
 import type { ContentStore } from "./content-store";
 import type { LoggedRequest } from "./log";
-import { messagesOf } from "./message-list";
+import { listMessageHashes } from "./message-list";
 
 /**
  * Rebuilds a request's body as JSON text, with `system`, `tools` and each message exactly as stored. If `messages` is given,
  * those JSON texts replace the logged messages.
  */
-export function bodyText(content: ContentStore, request: LoggedRequest, messages?: string[]): string {
+export function buildBodyText(content: ContentStore, request: LoggedRequest, messages?: string[]): string {
   const stored = new Map<string, string>();
   if (request.system) stored.set("system", content.text(request.system));
   if (request.tools) stored.set("tools", content.text(request.tools));
-  const texts = messages ?? messagesOf(request.messages).map((hash) => content.text(hash));
+  const texts = messages ?? listMessageHashes(request.messages).map((hash) => content.text(hash));
   stored.set("messages", `[${texts.join(",")}]`);
 
   const params = asObject(content.value(request.params));

@@ -1,4 +1,4 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
+import { computeHash, type Hash } from "@/lib/base/hash";
 import { asObject, type JsonObject } from "@/lib/base/json";
 import type { LoggedRequest, LoggedResponse } from "./log";
 
@@ -32,10 +32,10 @@ import type { LoggedRequest, LoggedResponse } from "./log";
 export function hashParamsText(paramsText: string): Hash {
   const params: JsonObject = JSON.parse(paramsText);
   const hasConverseEffort = (asObject(params.outputConfig).effort ?? null) !== null;
-  if (!hasConverseEffort) return hashOf(JSON.stringify(params));
+  if (!hasConverseEffort) return computeHash(JSON.stringify(params));
   const { effort, ...otherConfig } = asObject(params.output_config);
   const output_config = Object.keys(otherConfig).length > 0 ? otherConfig : undefined;
-  return hashOf(JSON.stringify({ ...params, outputConfig: undefined, output_config }));
+  return computeHash(JSON.stringify({ ...params, outputConfig: undefined, output_config }));
 }
 
 /** The parts of a request that go into its keys. `params` comes from `hashParamsText`. */
@@ -49,12 +49,12 @@ function listBodyParts({ endpoint, params, system, tools, messages }: KeyParts):
 
 /** The key of a request whose response has an id. The body is hashed too, because mocks give every response the same id. */
 export function makeAnsweredKey(request: KeyParts, responseId: string): Hash {
-  return hashOf(JSON.stringify([...listBodyParts(request), responseId]));
+  return computeHash(JSON.stringify([...listBodyParts(request), responseId]));
 }
 
 /** A "sending" is a body with its start time and session id. A retry has the same sending if the log has no times. */
 export function hashSending(request: KeyParts): Hash {
-  return hashOf(JSON.stringify([...listBodyParts(request), request.startedAt, request.sessionHint]));
+  return computeHash(JSON.stringify([...listBodyParts(request), request.startedAt, request.sessionHint]));
 }
 
 /** `repeat` is the number of earlier requests in the file with the same sending: ("AAA", 0) gives "AAA", and ("AAA", 2) "AAA.2". */
@@ -73,11 +73,11 @@ export const TWIN_MARK = "~";
 
 /** `difference` is whatever sets this twin apart, usually a hash of its answer. */
 export function makeTwinKey(key: Hash, difference: string): Hash {
-  return `${plainKeyOf(key)}${TWIN_MARK}${hashOf(key + difference)}`;
+  return `${stripTwinSuffix(key)}${TWIN_MARK}${computeHash(key + difference)}`;
 }
 
 /** "BBB~CCC" gives "BBB", and so does "BBB". */
-export function plainKeyOf(key: Hash): Hash {
+export function stripTwinSuffix(key: Hash): Hash {
   return key.split(TWIN_MARK)[0] ?? key;
 }
 

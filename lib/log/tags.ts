@@ -6,7 +6,7 @@ const MAX_TAG_LENGTH = 50;
 export const TOO_MANY_TAGS = `A session can have at most ${MAX_TAGS} tags.`;
 
 /** Returns a sentence on why this trimmed text is not a valid tag, or null if it is valid. */
-export function tagFault(tag: string): string | null {
+export function findTagFault(tag: string): string | null {
   if (tag === "") return "A tag cannot be empty.";
   if (tag.length > MAX_TAG_LENGTH) return `A tag can have at most ${MAX_TAG_LENGTH} characters.`;
   return /[\p{Cc}\p{Cs}]/u.test(tag) ? "A tag must be one line of text." : null;

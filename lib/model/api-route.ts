@@ -8,7 +8,7 @@ export type Route =
 const BEDROCK = /\/model\/(.+)\/(invoke|invoke-with-response-stream|converse|converse-stream|count-tokens)$/;
 const VERTEX = /\/publishers\/anthropic\/models\/([^/:]+):(?:raw|streamRaw)Predict$/;
 
-export function routeOf(url: string | null): Route {
+export function parseRoute(url: string | null): Route {
   const path = cleanUrl(url ?? "")
     .slice(-2048)
     .replace(/%(3A|2F|40)/gi, decodeURIComponent)
@@ -32,5 +32,5 @@ export function mayBeClaude(model: string): boolean {
  * Whether an HTTP request calls a model, so that failing to log it leaves a gap. A gateway can put any path before `/messages`.
  */
 export function isCallToModel(method: string | undefined, url: string): boolean {
-  return method === "POST" && (routeOf(url).kind !== "unknown" || /\/messages\/?$/.test(cleanUrl(url)));
+  return method === "POST" && (parseRoute(url).kind !== "unknown" || /\/messages\/?$/.test(cleanUrl(url)));
 }

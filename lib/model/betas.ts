@@ -24,6 +24,6 @@ const stripDate = (header: string): string => header.replace(/-\d{4}-\d\d-\d\d$/
  * Whether the beta headers in `sent` enable the feature of `header`. A later date of the same name counts too, unless `BETAS`
  * lists it as another feature: "compact-2026-09-04" does not enable "compact-2026-01-12". An earlier date never counts.
  */
-export function opens(sent: string[], header: string): boolean {
+export function hasBeta(sent: string[], header: string): boolean {
   return sent.some((name) => name === header || (stripDate(name) === stripDate(header) && name > header && !KNOWN.has(name)));
 }

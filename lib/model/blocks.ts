@@ -9,20 +9,20 @@ import { EFFORTS, type Effort } from "./api-terms";
  */
 export const OPAQUE_KEYS = new Set(["input", "input_schema", "input_examples"]);
 
-export const messagesIn = (body: JsonObject): JsonObject[] => asArray(body.messages).map(asObject);
+export const getMessages = (body: JsonObject): JsonObject[] => asArray(body.messages).map(asObject);
 
 /** Returns a `content` or `system` value as a list of blocks. A string becomes one text block. */
-export function blocksOf(content: Json | undefined): Json[] {
+export function toBlocks(content: Json | undefined): Json[] {
   if (typeof content === "string") return [{ type: "text", text: content }];
   return isObject(content) ? [content] : asArray(content);
 }
 
 /** Collects a block and every object nested in it, except under `OPAQUE_KEYS`. */
-export function objectsIn(value: Json | undefined, found: JsonObject[] = []): JsonObject[] {
-  if (Array.isArray(value)) for (const member of value) objectsIn(member, found);
+export function collectObjects(value: Json | undefined, found: JsonObject[] = []): JsonObject[] {
+  if (Array.isArray(value)) for (const member of value) collectObjects(member, found);
   if (!isObject(value)) return found;
   found.push(value);
-  for (const key in value) if (!OPAQUE_KEYS.has(key)) objectsIn(value[key], found);
+  for (const key in value) if (!OPAQUE_KEYS.has(key)) collectObjects(value[key], found);
   return found;
 }
 
@@ -42,15 +42,15 @@ export function isThinking(block: Json): boolean {
 }
 
 /** Reads `output_config.effort` from a request body or from a system-role message. */
-export function effortIn(owner: JsonObject): Effort | null {
+export function readEffortSetting(owner: JsonObject): Effort | null {
   return EFFORTS.find((level) => level === asObject(owner.output_config).effort) ?? null;
 }
 
-export function toolNameOf(tool: JsonObject): string {
+export function getToolName(tool: JsonObject): string {
   return asString(tool.name) ?? asString(tool.mcp_server_name) ?? asString(tool.type) ?? "";
 }
 
-export const blockPath = (messageIndex: number, contentIndex: number): string =>
+export const formatBlockPath = (messageIndex: number, contentIndex: number): string =>
   `messages.${messageIndex}.content.${contentIndex}`;
 
 /** How many characters of a tool's name to show. The tools of one MCP server often differ only at the end of their names. */

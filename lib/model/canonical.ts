@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { blocksOf, OPAQUE_KEYS } from "./blocks";
+import { OPAQUE_KEYS, toBlocks } from "./blocks";
 
 /**
  * Defines which differences between two requests matter to the API when it verifies a thinking block's signature.
@@ -44,19 +44,19 @@ function canonicaliseField(owner: JsonObject, key: string, value: Json): Json | 
   if (key === "is_error" && value === false) return undefined;
   if (key === "trigger" && owner.type === "fallback") return undefined;
   if (key === "text" && owner.type === "text" && typeof value === "string") return value.trim();
-  if (key === "definition" && owner.type === "tool_definition") return canonicalTool(value);
+  if (key === "definition" && owner.type === "tool_definition") return canonicaliseTool(value);
   // The API compares the bytes behind a URL, not the URL. A log cannot show those bytes, so all URLs count as equal.
-  if (key === "source" && isObject(value) && value.type === "url") return canonical({ ...value, url: null });
+  if (key === "source" && isObject(value) && value.type === "url") return canonicalise({ ...value, url: null });
   if (key === "content" && (owner.type === "tool_result" || owner.type === "mcp_tool_result") && !isObject(value)) {
-    const blocks = canonicalBlocks(value);
+    const blocks = canonicaliseBlocks(value);
     return blocks.length > 0 ? blocks : undefined;
   }
-  return canonical(value);
+  return canonicalise(value);
 }
 
 /** Sorts keys, and removes the fields that the API ignores, at every depth. */
-export function canonical(value: Json): Json {
-  if (Array.isArray(value)) return value.map(canonical);
+export function canonicalise(value: Json): Json {
+  if (Array.isArray(value)) return value.map(canonicalise);
   if (!isObject(value)) return value;
   const fields: [string, Json][] = [];
   for (const key of Object.keys(value).sort()) {
@@ -71,14 +71,14 @@ export function isBlankText(block: Json): boolean {
 }
 
 /** The canonical form of a `content` or `system` value. The API ignores text blocks that hold only white space. */
-export function canonicalBlocks(content: Json | undefined): Json[] {
-  return blocksOf(content)
+export function canonicaliseBlocks(content: Json | undefined): Json[] {
+  return toBlocks(content)
     .filter((block) => !isBlankText(block))
-    .map(canonical);
+    .map(canonicalise);
 }
 
-export function canonicalTool(tool: Json): Json {
-  const fields = canonical(tool);
+export function canonicaliseTool(tool: Json): Json {
+  const fields = canonicalise(tool);
   if (!isObject(fields)) return fields;
   const isDefault = (key: string): boolean =>
     Object.hasOwn(TOOL_DEFAULTS, key) && JSON.stringify(fields[key]) === JSON.stringify(TOOL_DEFAULTS[key]);

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { EFFORTS } from "./api-terms";
 import { REFUSALS } from "./model-table";
-import { BUILT_IN_MODELS, isListed, type ModelTable, rulesOf } from "./models";
+import { BUILT_IN_MODELS, getModelRules, isKnownModel, type ModelTable } from "./models";
 
 const price = z.strictObject({
   input: z.number().nonnegative(),
@@ -45,8 +45,8 @@ export function readModelFile(path: string): ModelTable {
     const { models } = modelFile.parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
     const table = { rules: new Map(BUILT_IN_MODELS.rules), aliases: new Map<string, string>() };
     for (const [id, { like, aliases = [], ...rules }] of Object.entries(models)) {
-      const copied = rulesOf(table, like ?? id);
-      if (like !== undefined && !isListed(copied)) throw new Error(`${id} is like ${like}, which is not in the table`);
+      const copied = getModelRules(table, like ?? id);
+      if (like !== undefined && !isKnownModel(copied)) throw new Error(`${id} is like ${like}, which is not in the table`);
       table.rules.set(id, { ...copied, ...rules });
       for (const alias of aliases) table.aliases.set(alias, id);
     }

@@ -37,34 +37,34 @@ export function isFastModeId(models: ModelTable, spelling: string): boolean {
  * Reduces the names that Bedrock, Vertex, Foundry and gateways use for a model to one id:
  * "us.anthropic.claude-opus-4-1-20250805-v1:0" becomes "claude-opus-4-1". A name that is not Claude's is returned unchanged.
  */
-export function plainModelId(models: ModelTable, spelling: string): string {
+export function toPlainModelId(models: ModelTable, spelling: string): string {
   const id = normaliseSpelling(models, spelling);
   return FAST_SUFFIX.test(id) && isFastModeId(models, spelling) ? id.replace(FAST_SUFFIX, "") : id;
 }
 
 /** Looks up a plain model id. Claude 2 and 3 get `LEGACY_RULES`, and any other model that the table lacks `UNKNOWN_RULES`. */
-export function rulesOf({ rules }: ModelTable, id: string | null): ModelRules {
+export function getModelRules({ rules }: ModelTable, id: string | null): ModelRules {
   if (id === null) return UNKNOWN_RULES;
   return rules.get(id) ?? (/^claude-[23]-/.test(id) ? LEGACY_RULES : UNKNOWN_RULES);
 }
 
-export const isListed = (rules: ModelRules): boolean => rules !== UNKNOWN_RULES;
+export const isKnownModel = (rules: ModelRules): boolean => rules !== UNKNOWN_RULES;
 
 /** Whether the model verifies a replayed thinking block against the prefix that the block was signed for. */
-export const runsCheck = ({ check }: ModelRules): boolean => check !== "none";
+export const hasPrefixCheck = ({ check }: ModelRules): boolean => check !== "none";
 
 /** The models to offer as a migration target. Only a model that verifies prefixes can turn an edit into a break. */
-export function targetsIn({ rules }: ModelTable): string[] {
-  return [...rules].flatMap(([id, modelRules]) => (runsCheck(modelRules) ? id : []));
+export function listTargetModels({ rules }: ModelTable): string[] {
+  return [...rules].flatMap(([id, modelRules]) => (hasPrefixCheck(modelRules) ? id : []));
 }
 
 /**
  * Returns the model id for a `--target` value such as "opus-5-5". An unknown name throws: a misspelt target would be judged by
  * `UNKNOWN_RULES`, and a CI run could pass without testing the model that was meant.
  */
-export function targetModel(spelling: string, models: ModelTable): string {
-  const ids = [spelling, `claude-${spelling}`].map((name) => plainModelId(models, name));
-  const id = ids.find((name) => isListed(rulesOf(models, name)));
+export function resolveTargetModel(spelling: string, models: ModelTable): string {
+  const ids = [spelling, `claude-${spelling}`].map((name) => toPlainModelId(models, name));
+  const id = ids.find((name) => isKnownModel(getModelRules(models, name)));
   if (id) return id;
   throw new Error(
     `the target ${spelling} is not in the model table. Choose from ${[...models.rules.keys()].join(", ")}, or add it with PREFIXSCOPE_MODELS.`,
@@ -76,13 +76,13 @@ export function targetModel(spelling: string, models: ModelTable): string {
  * predicted.
  */
 export function canRead(models: ModelTable, reader: string | null, producer: string | null): boolean {
-  const readerRules = rulesOf(models, reader);
-  const producerRules = rulesOf(models, producer);
-  if (!isListed(readerRules) || !isListed(producerRules) || producer === null) return true;
+  const readerRules = getModelRules(models, reader);
+  const producerRules = getModelRules(models, producer);
+  if (!isKnownModel(readerRules) || !isKnownModel(producerRules) || producer === null) return true;
   return reader === producer || producerRules.legacy || readerRules.reads.includes(producer);
 }
 
-export function platformOf(url: string | null, modelSpelling: string | null): Platform {
+export function detectPlatform(url: string | null, modelSpelling: string | null): Platform {
   const host = url !== null && URL.canParse(url) ? new URL(url).hostname : null;
   // Anthropic runs claude.googleapis.com itself, with the features of the Claude API. Vertex is Google's own service.
   if (host === "api.anthropic.com" || host === "claude.googleapis.com") return "anthropic";
@@ -96,11 +96,11 @@ export function platformOf(url: string | null, modelSpelling: string | null): Pl
  * Whether the model is another vendor's. An unknown name can be a gateway's alias for Claude, so it must also name no Claude
  * family.
  */
-export function isOtherVendors(id: string | null, rules: ModelRules): boolean {
-  return id !== null && !isListed(rules) && !/claude|opus|sonnet|haiku|fable|mythos/i.test(id);
+export function isOtherVendorModel(id: string | null, rules: ModelRules): boolean {
+  return id !== null && !isKnownModel(rules) && !/claude|opus|sonnet|haiku|fable|mythos/i.test(id);
 }
 
 /** Whether the model accepts `block_binding` with this `thinking.type`. A missing type means "adaptive". */
-export function takesBinding(thinkingType: unknown, { bindingNeedsAdaptive }: ModelRules): boolean {
+export function canUseBlockBinding(thinkingType: unknown, { bindingNeedsAdaptive }: ModelRules): boolean {
   return (thinkingType ?? "adaptive") === "adaptive" || (thinkingType === "enabled" && !bindingNeedsAdaptive);
 }

@@ -51,7 +51,7 @@ export function readPastedText(pasted: string): PastedText {
 }
 
 /** Advice, by heading, for someone who has only the error message and no log. */
-export function adviceOn({ kind }: ErrorExplanation): Record<string, string> {
+export function getAdviceWithoutLog({ kind }: ErrorExplanation): Record<string, string> {
   if (kind === "signature_invalid")
     return {
       "If it was cut":

@@ -7,13 +7,13 @@ export const VERSION_WITHOUT_SAMPLING = "2026-10-21";
  * Whether this API version refuses sampling parameters. Pass the `anthropic-version` header, or the `anthropic_version` of a
  * cloud platform's body, such as "vertex-2023-10-16".
  */
-export function removesSampling(apiVersion: string | null | undefined): boolean {
+export function isSamplingRemoved(apiVersion: string | null | undefined): boolean {
   const date = /\d{4}-\d\d-\d\d/.exec(apiVersion ?? "")?.[0];
   return date !== undefined && date >= VERSION_WITHOUT_SAMPLING;
 }
 
 /** The names of the sampling parameters that a request sends. */
-export function samplingIn(params: JsonObject): string[] {
+export function listSamplingParams(params: JsonObject): string[] {
   return ["temperature", "top_p", "top_k"].filter((name) => typeof params[name] === "number");
 }
 
@@ -21,6 +21,6 @@ export function samplingIn(params: JsonObject): string[] {
  * The sampling parameters whose value is not the default of 1. On earlier API versions, a model that refuses sampling still
  * accepts the default. `top_k` has no default, so it is always listed.
  */
-export function nonDefaultSamplingIn(params: JsonObject): string[] {
-  return samplingIn(params).filter((name) => name === "top_k" || params[name] !== 1);
+export function listNonDefaultSamplingParams(params: JsonObject): string[] {
+  return listSamplingParams(params).filter((name) => name === "top_k" || params[name] !== 1);
 }

@@ -1,6 +1,6 @@
 import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { maskMcpServer } from "@/lib/credentials/request-body";
-import { canonical } from "./canonical";
+import { canonicalise } from "./canonical";
 
 /**
  * The API's rules for message threads, in which the API stores the history and a request sends only the new messages. Both
@@ -30,10 +30,10 @@ function readFixedValues({ params, betas }: ThreadRequest): JsonObject {
   };
 }
 
-const toComparableText = (value: Json | undefined): string => JSON.stringify(canonical(value ?? {}));
+const toComparableText = (value: Json | undefined): string => JSON.stringify(canonicalise(value ?? {}));
 
 /** Names the fixed fields in which a continuation differs from the request that it continues, such as `["model"]`. */
-export function changedFixedFields(earlier: ThreadRequest, later: ThreadRequest): string[] {
+export function findChangedFixedFields(earlier: ThreadRequest, later: ThreadRequest): string[] {
   const before = readFixedValues(earlier);
   const after = readFixedValues(later);
   const showsBetas = earlier.betas !== null && later.betas !== null;
@@ -43,7 +43,7 @@ export function changedFixedFields(earlier: ThreadRequest, later: ThreadRequest)
 }
 
 /** Whether a thread accepts this entry of `context_management.edits`. Only the edit that keeps all thinking is accepted. */
-export function threadTakesEdit(edit: Json): boolean {
+export function isEditAllowedInThread(edit: Json): boolean {
   const { type, keep } = asObject(edit);
   return String(type).startsWith("clear_thinking") && (keep === "all" || asObject(keep).type === "all");
 }

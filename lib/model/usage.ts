@@ -1,5 +1,5 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "@/lib/base/json";
-import { isFastModeId, type ModelTable, plainModelId } from "./models";
+import { isFastModeId, type ModelTable, toPlainModelId } from "./models";
 
 export interface TokenCounts {
   inputTokens: number;
@@ -65,7 +65,7 @@ const BILLED_REFUSALS: unknown[] = ["bio", "frontier_llm", "reasoning_extraction
 
 /** With server-side fallback, a model that refuses hands the request to the next model, and each attempt is an iteration. */
 function readIterations(reply: JsonObject, entries: JsonObject[], models: ModelTable): Iteration[] {
-  const readModel = ({ model }: JsonObject): string | null => (typeof model === "string" ? plainModelId(models, model) : null);
+  const readModel = ({ model }: JsonObject): string | null => (typeof model === "string" ? toPlainModelId(models, model) : null);
   const handovers = asArray(reply.content)
     .map(asObject)
     .filter(({ type }) => type === "fallback");
@@ -107,10 +107,10 @@ export function readUsage(reply: JsonObject, params: JsonObject, batchItem: bool
 }
 
 /** The number of tokens that a request left in the cache. */
-export const cachedBy = ({ last }: Usage): number => last.cacheReadTokens + last.cacheWriteTokens;
+export const countCachedTokens = ({ last }: Usage): number => last.cacheReadTokens + last.cacheWriteTokens;
 
 /** The number of tokens that the previous request (`parent`) left in the cache, and that this request paid to write again. */
-export function rewrittenTokens(parent: Usage | null, usage: Usage | null): number {
+export function countRewrittenTokens(parent: Usage | null, usage: Usage | null): number {
   if (!parent || !usage || usage.first.free) return 0;
-  return Math.max(0, Math.min(cachedBy(parent) - usage.first.cacheReadTokens, usage.first.cacheWriteTokens));
+  return Math.max(0, Math.min(countCachedTokens(parent) - usage.first.cacheReadTokens, usage.first.cacheWriteTokens));
 }

@@ -1,5 +1,5 @@
 /** A fingerprint identifies one kind of edit across sessions: "system_changed:date", or the cause alone if `kind` is empty. */
-export function fingerprintOf(cause: string, kind: string): string {
+export function buildFingerprint(cause: string, kind: string): string {
   return kind ? `${cause}:${kind}` : cause;
 }
 
@@ -7,7 +7,7 @@ export function fingerprintOf(cause: string, kind: string): string {
  * Builds the path of a session's page, opened on one finding. A cause can appear with several kinds, so even an empty `kind` is
  * included.
  */
-export function editPath(sessionId: string, fingerprint: string): string {
+export function buildFindingPath(sessionId: string, fingerprint: string): string {
   const [cause = "", kind = ""] = fingerprint.split(":");
   return `/sessions/${sessionId}?${new URLSearchParams({ cause, kind })}`;
 }

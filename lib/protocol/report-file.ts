@@ -1,4 +1,4 @@
-import type { Entry } from "@/lib/base/value-table";
+import type { ValueTableEntry } from "@/lib/base/value-table";
 import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { SessionQuery } from "./session-detail";
 
@@ -14,7 +14,7 @@ export interface ReportFile {
   /** For each session, a map from `buildAnswerKey(query)` to the answer's position in `entries`. */
   sessions: Record<string, number>[];
   /** All answers, with equal parts stored once (see `lib/base/value-table.ts`). */
-  entries: Entry[];
+  entries: ValueTableEntry[];
 }
 
 /** The id of the script element that holds the `ReportFile` as JSON. */
@@ -36,6 +36,6 @@ function listIndexes(query: SessionQuery): number[] {
 }
 
 /** For example "block 3 7 target". A transcript is stored whole, so all its pages share one key. */
-export function answerKey(query: SessionQuery): string {
+export function buildAnswerKey(query: SessionQuery): string {
   return [query.kind, ...listIndexes(query), ...(query.target ? ["target"] : [])].join(" ");
 }

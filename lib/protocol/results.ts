@@ -183,7 +183,7 @@ export interface Opportunity {
 /** What a run showed, and what it had the opportunity to show. `compare` needs nothing else from a log. */
 export interface RunEvidence {
   findings: ObservedFinding[];
-  trials: Opportunity[];
+  opportunities: Opportunity[];
   startedAt: number | null;
   doubts: Doubt[];
   /** Whether a simulator answered any conversation, and whether the real API did. */

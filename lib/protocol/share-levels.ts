@@ -8,7 +8,7 @@ export type LimitedLevel = Exclude<ShareLevel, "full">;
  */
 const LIMITED_QUERIES: string[] = ["view", "request", "edit", "block"];
 
-export function levelAllows(level: ShareLevel, kind: string): boolean {
+export function isAllowedAtLevel(level: ShareLevel, kind: string): boolean {
   return level === "full" || LIMITED_QUERIES.includes(kind);
 }
 

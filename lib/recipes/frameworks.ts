@@ -19,10 +19,13 @@ export type Framework = keyof typeof MANIFESTS;
 export const FRAMEWORK_IDS = Object.keys(MANIFESTS) as Framework[];
 
 /** Each framework's display name. */
-export const FRAMEWORKS = Object.fromEntries(FRAMEWORK_IDS.map((id) => [id, MANIFESTS[id].name])) as Record<Framework, string>;
+export const FRAMEWORK_NAMES = Object.fromEntries(FRAMEWORK_IDS.map((id) => [id, MANIFESTS[id].name])) as Record<
+  Framework,
+  string
+>;
 
 /** The first registered framework that recognises the request as its own. */
-export function frameworkOf(
+export function detectFramework(
   { format, headers }: Pick<LoggedRequest, "format" | "headers">,
   body: JsonObject,
 ): Framework | undefined {

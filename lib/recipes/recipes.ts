@@ -31,7 +31,7 @@ const warnOfNeed = (need: Need): string =>
   `This code uses ${NEED_NAMES[need]}, which the logged request cannot use. Until that changes, follow the general fix.`;
 
 /** The framework's recipes for a finding, likeliest first. Topics that the framework has no recipe for are skipped. */
-export function recipesFor(finding: { recipeTopics: Topic[]; lacks?: Need[] }, framework: Framework): Recipe[] {
+export function findRecipes(finding: { recipeTopics: Topic[]; lacks?: Need[] }, framework: Framework): Recipe[] {
   return finding.recipeTopics.flatMap((topic) => {
     const wording = MANIFESTS[framework].topics[topic];
     const code = CODE[framework].code[topic];

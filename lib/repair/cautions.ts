@@ -2,7 +2,7 @@ import type { JudgedBlock } from "@/lib/analysis/judge/judgement";
 import type { Removal } from "@/lib/analysis/judge/removable-blocks";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { groupBy } from "@/lib/base/maps";
-import { counted, listed } from "@/lib/base/words";
+import { formatCount, formatList } from "@/lib/base/words";
 import { hasCaveat } from "@/lib/log/log";
 import { isMasked } from "@/lib/log/masks";
 
@@ -27,7 +27,7 @@ export function listRemovalCautions(removed: Map<JudgedBlock, Removal>): string[
   return [...groupBy(surprising, ([, reason]) => reason)].flatMap(([reason, blocks]) => {
     if (reason === "fails") return [];
     const wereValid = blocks.every(([{ verdict }]) => verdict === "valid");
-    return `The repair takes out ${counted(blocks.length, "block")}${wereValid ? " that had stayed valid" : ""}: ${WHY_REMOVED[reason]}.`;
+    return `The repair takes out ${formatCount(blocks.length, "block")}${wereValid ? " that had stayed valid" : ""}: ${WHY_REMOVED[reason]}.`;
   });
 }
 
@@ -37,7 +37,7 @@ export function listRequestCautions(
   body: string,
   { isConverse, restoresReply }: { isConverse: boolean; restoresReply: boolean },
 ): string[] {
-  const missingParts = listed(logged.unlogged.map((part) => PART_NAMES[part]));
+  const missingParts = formatList(logged.unlogged.map((part) => PART_NAMES[part]));
   const isSignatureError = error?.kind === "prefix_mismatch" || error?.kind.startsWith("signature");
   const hasOtherRefusal = !restoresReply && logged.response?.status === 400 && !isSignatureError;
   return [

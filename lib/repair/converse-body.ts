@@ -1,5 +1,5 @@
 import { type JsonNode, parseJson } from "@/lib/json/node";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import { NO_LIMITS } from "@/lib/log/limits";
 
 /**
@@ -13,11 +13,11 @@ function omitMembers(node: JsonNode, ...keys: string[]): [string, string | undef
 
 function convertMedia(media: JsonNode): string {
   const source = media.get("source");
-  if (source.get("type").string() !== "base64") return objectText(omitMembers(media, "type", "cache_control"));
-  return objectText({
+  if (source.get("type").string() !== "base64") return buildObjectText(omitMembers(media, "type", "cache_control"));
+  return buildObjectText({
     format: JSON.stringify(source.get("media_type").string()?.split("/")[1]),
     name: media.get("title").text(),
-    source: objectText({ bytes: source.get("data").text() }),
+    source: buildObjectText({ bytes: source.get("data").text() }),
     context: media.get("context").text(),
     citations: media.get("citations").text(),
   });
@@ -30,24 +30,26 @@ function convertBlock(block: JsonNode): string | undefined {
     case null:
       return block.text();
     case "thinking": {
-      const reasoningText = objectText({ text: getText("thinking"), signature: getText("signature") });
-      return objectText({ reasoningContent: objectText({ reasoningText }) });
+      const reasoningText = buildObjectText({ text: getText("thinking"), signature: getText("signature") });
+      return buildObjectText({ reasoningContent: buildObjectText({ reasoningText }) });
     }
     case "redacted_thinking":
-      return objectText({ reasoningContent: objectText({ redactedContent: getText("data") }) });
+      return buildObjectText({ reasoningContent: buildObjectText({ redactedContent: getText("data") }) });
     case "tool_use":
-      return objectText({ toolUse: objectText({ toolUseId: getText("id"), name: getText("name"), input: getText("input") }) });
+      return buildObjectText({
+        toolUse: buildObjectText({ toolUseId: getText("id"), name: getText("name"), input: getText("input") }),
+      });
     case "tool_result": {
       const status = getText("is_error") === "true" ? '"error"' : undefined;
       const content = convertList(block.get("content"), convertBlock);
-      return objectText({ toolResult: objectText({ toolUseId: getText("tool_use_id"), content, status }) });
+      return buildObjectText({ toolResult: buildObjectText({ toolUseId: getText("tool_use_id"), content, status }) });
     }
     case "image":
     case "document":
-      return objectText({ [type]: convertMedia(block) });
+      return buildObjectText({ [type]: convertMedia(block) });
     default:
       // The import keeps a Converse block of any other type, such as `guardContent`, under a key of that name.
-      return block.has(type) ? objectText({ [type]: getText(type) }) : block.text();
+      return block.has(type) ? buildObjectText({ [type]: getText(type) }) : block.text();
   }
 }
 
@@ -55,9 +57,9 @@ function convertTool(tool: JsonNode): string | undefined {
   // An entry without a name is not a tool definition, but a block that the import kept as it was.
   if (!tool.has("name")) return convertBlock(tool);
   const members = omitMembers(tool, "cache_control").map(([key, text]): [string, string | undefined] =>
-    key === "input_schema" ? ["inputSchema", objectText({ json: text })] : [key, text],
+    key === "input_schema" ? ["inputSchema", buildObjectText({ json: text })] : [key, text],
   );
-  return objectText({ toolSpec: objectText(members) });
+  return buildObjectText({ toolSpec: buildObjectText(members) });
 }
 
 type Converter = (item: JsonNode) => string | undefined;
@@ -66,13 +68,13 @@ type Converter = (item: JsonNode) => string | undefined;
 function convertItems(list: JsonNode, convert: Converter): (string | undefined)[] {
   return list.items().flatMap((item) => {
     const marker = item.get("cache_control");
-    const cachePoint = objectText({ type: '"default"', ttl: marker.get("ttl").text() });
-    return marker.exists ? [convert(item), objectText({ cachePoint })] : [convert(item)];
+    const cachePoint = buildObjectText({ type: '"default"', ttl: marker.get("ttl").text() });
+    return marker.exists ? [convert(item), buildObjectText({ cachePoint })] : [convert(item)];
   });
 }
 
 function convertList(list: JsonNode, convert: Converter): string | undefined {
-  return list.isArray ? arrayText(convertItems(list, convert)) : list.text();
+  return list.isArray ? buildArrayText(convertItems(list, convert)) : list.text();
 }
 
 /**
@@ -87,7 +89,7 @@ function convertMessages(messages: JsonNode[]): string {
     if (last && last.role === role) last.blocks = last.blocks.concat(blocks);
     else turns.push({ role, blocks });
   }
-  return arrayText(turns.map(({ role, blocks }) => objectText({ role, content: arrayText(blocks) })));
+  return buildArrayText(turns.map(({ role, blocks }) => buildObjectText({ role, content: buildArrayText(blocks) })));
 }
 
 const omitIfEmpty = (text: string): string | undefined => (text === "{}" ? undefined : text);
@@ -111,7 +113,7 @@ export function convertToConverse(messagesBodyText: string): string {
     system: convertList(take("system"), convertBlock),
     messages: convertMessages(take("messages").items()),
     inferenceConfig: omitIfEmpty(
-      objectText({
+      buildObjectText({
         maxTokens: take("max_tokens").text(),
         temperature: take("temperature").text(),
         topP: take("top_p").text(),
@@ -119,10 +121,10 @@ export function convertToConverse(messagesBodyText: string): string {
       }),
     ),
     toolConfig: omitIfEmpty(
-      objectText({
+      buildObjectText({
         tools: areConverseTools ? convertList(take("tools"), convertTool) : undefined,
         toolChoice: isConverseChoice
-          ? objectText({ [choiceType]: objectText(omitMembers(take("tool_choice"), "type")) })
+          ? buildObjectText({ [choiceType]: buildObjectText(omitMembers(take("tool_choice"), "type")) })
           : undefined,
       }),
     ),
@@ -130,6 +132,6 @@ export function convertToConverse(messagesBodyText: string): string {
   };
   const additional = new Map([...rest].map(([key, value]) => [key, value.text()]));
   if (members.outputConfig)
-    additional.set("output_config", omitIfEmpty(objectText(omitMembers(body.get("output_config"), "effort"))));
-  return objectText({ ...members, additionalModelRequestFields: omitIfEmpty(objectText(additional)) });
+    additional.set("output_config", omitIfEmpty(buildObjectText(omitMembers(body.get("output_config"), "effort"))));
+  return buildObjectText({ ...members, additionalModelRequestFields: omitIfEmpty(buildObjectText(additional)) });
 }

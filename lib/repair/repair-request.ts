@@ -1,16 +1,16 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { blocksIn, type JudgedBlock } from "@/lib/analysis/judge/judgement";
-import { type Removal, removableBlocks } from "@/lib/analysis/judge/removable-blocks";
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
+import { type JudgedBlock, listJudgedBlocks } from "@/lib/analysis/judge/judgement";
+import { findRemovableBlocks, type Removal } from "@/lib/analysis/judge/removable-blocks";
+import { listMessages } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
 import { groupBy } from "@/lib/base/maps";
 import { parseJson } from "@/lib/json/node";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import type { ContentStore } from "@/lib/log/content-store";
 import { wasConverse } from "@/lib/log/format-traits";
 import { NO_LIMITS } from "@/lib/log/limits";
-import { messagesOf } from "@/lib/log/message-list";
-import { bodyText } from "@/lib/log/request-body";
+import { listMessageHashes } from "@/lib/log/message-list";
+import { buildBodyText } from "@/lib/log/request-body";
 import type { RepairedRequest } from "@/lib/protocol/results";
 import { listRemovalCautions, listRequestCautions } from "./cautions";
 import { convertToConverse } from "./converse-body";
@@ -56,7 +56,7 @@ function findMessagesToFill(messages: Message[], emptied: Set<number>): number[]
 
 /** Filling a message is itself an edit that breaks every later block, so the plan is then made again with `editedAt` set to it. */
 function planRemovals(request: AnalysedRequest, messages: Message[], restored: number[], editedAt = Infinity): RemovalPlan {
-  const removed = removableBlocks(request, { editedAt, restored });
+  const removed = findRemovableBlocks(request, { editedAt, restored });
   const removedIndexes = new Map<number, number[]>();
   const emptied = new Set<number>();
   for (const [messageIndex, blocks] of groupBy(removed.keys(), ({ placed }) => placed.messageIndex)) {
@@ -80,7 +80,7 @@ function repairMessage(messageText: string, index: number, { removedIndexes, emp
   const kept = emptied.has(index)
     ? [JSON.stringify({ type: "text", text: FILLER_TEXT })]
     : blocks.flatMap((block, contentIndex) => (toRemove.includes(contentIndex) ? [] : block.text()));
-  return objectText(message.memberTexts().set("content", arrayText(kept)));
+  return buildObjectText(message.memberTexts().set("content", buildArrayText(kept)));
 }
 
 export function repairRequest(request: AnalysedRequest, content: ContentStore): RepairedRequest {
@@ -90,15 +90,15 @@ export function repairRequest(request: AnalysedRequest, content: ContentStore): 
   const sendsHistory = exchange.continuesId === null;
   const restorations = sendsHistory ? planRestorations(request) : [];
   const restored = restorations.map(({ messageIndex }) => messageIndex);
-  const plan = sendsHistory ? planRemovals(request, messagesUpTo(history), restored) : EMPTY_PLAN;
-  const kept = sendsHistory ? blocksIn(judgement).filter((block) => !plan.removed.has(block)) : [];
+  const plan = sendsHistory ? planRemovals(request, listMessages(history), restored) : EMPTY_PLAN;
+  const kept = sendsHistory ? listJudgedBlocks(judgement).filter((block) => !plan.removed.has(block)) : [];
 
-  const messages = messagesOf(logged.messages).map((hash, index) => repairMessage(content.text(hash), index, plan));
+  const messages = listMessageHashes(logged.messages).map((hash, index) => repairMessage(content.text(hash), index, plan));
   // Splicing from the end keeps the earlier indexes valid.
   for (const restoration of restorations.toReversed())
     messages.splice(restoration.messageIndex, restoration.count, writeRestoredMessage(restoration, content));
   const remaining = messages.filter((message) => message !== null);
-  const body = bodyText(content, logged, remaining);
+  const body = buildBodyText(content, logged, remaining);
   const isConverse = wasConverse(exchange);
   return {
     body: isConverse ? convertToConverse(body) : body,

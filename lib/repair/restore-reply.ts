@@ -1,18 +1,18 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { type JudgedTurn, turnsOf } from "@/lib/analysis/judge/judgement";
+import { type JudgedTurn, listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import { isIncomplete } from "@/lib/analysis/link/reply";
 import { isRefusedOverShape } from "@/lib/analysis/read/api-report";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { contentIn, hashUpTo } from "@/lib/analysis/read/history/nodes";
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
+import { getHistoryHash, listContent } from "@/lib/analysis/read/history/nodes";
+import { listMessages } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
 import { asObject, asString } from "@/lib/base/json";
 import { pluck } from "@/lib/base/maps";
 import { parseJson } from "@/lib/json/node";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import type { ContentStore } from "@/lib/log/content-store";
 import { NO_LIMITS } from "@/lib/log/limits";
-import { blocksOf } from "@/lib/model/blocks";
+import { toBlocks } from "@/lib/model/blocks";
 
 /**
  * Some 400s are about the shape of a replayed reply: the client moved its thinking, dropped one of a block's fields, or left the
@@ -28,17 +28,17 @@ export interface Restoration {
 }
 
 /** Identifies the messages' content other than thinking, in any order. */
-const joinContentHashes = (messages: Message[]): string => pluck(contentIn(messages), "hash").sort().join();
+const joinContentHashes = (messages: Message[]): string => pluck(listContent(messages), "hash").sort().join();
 
 /** Joins the text of all thinking blocks, without whitespace. */
 function joinThinking(messages: Message[]): string {
-  const blocks = messages.flatMap((message) => blocksOf(message.read().content));
+  const blocks = messages.flatMap((message) => toBlocks(message.read().content));
   return blocks.map((block) => asString(asObject(block).thinking)?.replace(/\s/g, "") ?? "").join("");
 }
 
 /** Identifies the order and types of the messages' blocks, including thinking and blank text. */
 function describeLayout(messages: Message[]): string {
-  const blocks = messages.flatMap((message) => blocksOf(message.read().content)).map(asObject);
+  const blocks = messages.flatMap((message) => toBlocks(message.read().content)).map(asObject);
   return JSON.stringify(blocks.map(({ type, thinking, signature, data, id }) => [type, thinking, signature, data, id]));
 }
 
@@ -49,7 +49,7 @@ function planTurnRestoration({ turn, replay, blocks }: JudgedTurn): Restoration 
   if (!producer?.reply || others.length > 0 || replayed?.reply.inferred || isIncomplete(producer) || producer.form) return null;
   // If the prefix before the reply was edited, the reply's thinking fails in any layout.
   const isPrefixEdited =
-    hashUpTo(turn.from.end) !== hashUpTo(producer.history.end) ||
+    getHistoryHash(turn.from.end) !== getHistoryHash(producer.history.end) ||
     blocks.some(({ likeness }) => likeness?.system === "differs" || likeness?.tools === "differs");
   if (isPrefixEdited) return null;
   const original = [producer.reply];
@@ -71,7 +71,7 @@ function findEmptiedReply({ exchange, conversation }: AnalysedRequest): Restorat
   const producer = conversation.requests.findLast(
     (request) => request.reply && request.exchange.history.length === messageIndex,
   )?.exchange;
-  const count = messagesUpTo(exchange.history)[messageIndex]?.role === "assistant" ? 1 : 0;
+  const count = listMessages(exchange.history)[messageIndex]?.role === "assistant" ? 1 : 0;
   return producer?.reply ? [{ messageIndex, count, producer }] : [];
 }
 
@@ -82,10 +82,10 @@ function findEmptiedReply({ exchange, conversation }: AnalysedRequest): Restorat
 export function planRestorations(request: AnalysedRequest): Restoration[] {
   const { exchange, judgement, refusalBlamed } = request;
   if (!refusalBlamed || !exchange.error) return [];
-  const turns = turnsOf(judgement);
+  const turns = listJudgedTurns(judgement);
   const lastThinkingIndex = turns.findLast(({ blocks }) => blocks.length > 0)?.turn.from.length ?? -1;
   // The suspects are the last assistant turn and the turns of the current tool loop.
-  const toolLoopStart = messagesUpTo(exchange.history).findLastIndex(({ newInput }) => newInput);
+  const toolLoopStart = listMessages(exchange.history).findLastIndex(({ newInput }) => newInput);
   const suspects = turns.filter((turn) => turn === judgement.last || turn.turn.from.length > toolLoopStart);
   const restorations = isRefusedOverShape(exchange)
     ? suspects.flatMap((turn) => planTurnRestoration(turn) ?? [])
@@ -105,5 +105,5 @@ export function writeRestoredMessage({ producer: { logged } }: Restoration, cont
     .map((block) =>
       block.get("type").string() === "text" && block.get("text").string() === "" ? '{"type":"text","text":" "}' : block.text(),
     );
-  return objectText({ role: '"assistant"', content: arrayText(blocks) });
+  return buildObjectText({ role: '"assistant"', content: buildArrayText(blocks) });
 }

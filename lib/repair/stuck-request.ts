@@ -1,7 +1,7 @@
 import type { AnalysedRequest, Analysis, Conversation } from "@/lib/analysis/analysis";
 import type { Finding, Harm, Occurrence } from "@/lib/analysis/blame/findings";
-import { succeeded } from "@/lib/analysis/judge/judgement";
-import { removableBlocks } from "@/lib/analysis/judge/removable-blocks";
+import { hasSucceeded } from "@/lib/analysis/judge/judgement";
+import { findRemovableBlocks } from "@/lib/analysis/judge/removable-blocks";
 import { sendsSameAs } from "@/lib/analysis/link/repeats";
 import type { Cause } from "@/lib/causes/causes";
 import { planRestorations } from "./restore-reply";
@@ -23,7 +23,7 @@ export function findLastRequest({ requests }: Conversation): AnalysedRequest | u
 export function findRepairableRequest(conversation: Conversation): AnalysedRequest | undefined {
   const last = findLastRequest(conversation);
   if (last?.exchange.continuesId !== null) return undefined;
-  return removableBlocks(last).size > 0 || planRestorations(last).length > 0 ? last : undefined;
+  return findRemovableBlocks(last).size > 0 || planRestorations(last).length > 0 ? last : undefined;
 }
 
 /** Says why a refused request has no repair. Returns undefined if it has one, or if no finding explains the refusal. */
@@ -43,7 +43,7 @@ function didHarm({ harms }: Finding<Cause>, harm: Harm, { exchange }: AnalysedRe
 
 /** Whether the last request fails, or may fail, because of this finding's blocks. */
 export function needsRescue(finding: Finding<Cause>, last: AnalysedRequest | undefined): boolean {
-  if (finding.severity !== "break" || !last || last.hypothetical || succeeded(last.exchange)) return false;
+  if (finding.severity !== "break" || !last || last.hypothetical || hasSucceeded(last.exchange)) return false;
   if (didHarm(finding, "rejected", last) || didHarm(finding, "to_reject", last)) return true;
   // With no behaviour set and no response logged, a predicted drop would be a 400 on an account that enforces signatures.
   const dependsOnAccount = last.exchange.mismatchBehavior === null && last.exchange.logged.endpoint === "messages";

@@ -1,4 +1,4 @@
-import { groupBy, pick, pluck, sumOf } from "@/lib/base/maps";
+import { groupBy, pick, pluck, sumBy } from "@/lib/base/maps";
 import { isHarmful, type Status } from "@/lib/base/vocabulary";
 import { addUsd, COST_TOTALS } from "@/lib/cost/figures";
 import {
@@ -17,7 +17,7 @@ import {
   tallyLog,
 } from "@/lib/engine";
 import { EFFORTS } from "@/lib/model/api-terms";
-import { fingerprintOf } from "@/lib/protocol/fingerprint";
+import { buildFingerprint } from "@/lib/protocol/fingerprint";
 import type { CauseSummary, SessionSummary } from "@/lib/protocol/session-view";
 
 const MAX_STRIP_LENGTH = 48;
@@ -39,7 +39,7 @@ function drawStrip(statuses: Status[]): string {
 
 /** Merges findings with the same cause and kind. `findings` must be sorted worst first. */
 function summariseCauses(findings: DescribedFinding[]): CauseSummary[] {
-  const groups = groupBy(findings, ({ view, kind }) => fingerprintOf(view.cause, kind));
+  const groups = groupBy(findings, ({ view, kind }) => buildFingerprint(view.cause, kind));
   return [...groups].flatMap(([fingerprint, group]) => {
     const views = pluck(group, "view");
     const [worst] = views;
@@ -50,10 +50,10 @@ function summariseCauses(findings: DescribedFinding[]): CauseSummary[] {
       severity: worst.severity,
       label: worst.plainLabel,
       ...countBlocks(group),
-      extraOutputTokens: sumOf(views, (view) => view.extraOutputTokens),
-      extraOutputTokensIfEnforced: sumOf(views, (view) => view.extraOutputTokensIfEnforced),
+      extraOutputTokens: sumBy(views, (view) => view.extraOutputTokens),
+      extraOutputTokensIfEnforced: sumBy(views, (view) => view.extraOutputTokensIfEnforced),
       extraOutputUsd: pluck(views, "extraOutputUsd").reduce(addUsd, null),
-      rewrittenTokens: sumOf(views, (view) => view.rewrittenTokens),
+      rewrittenTokens: sumBy(views, (view) => view.rewrittenTokens),
       rewriteUsd: pluck(views, "rewriteUsd").reduce(addUsd, null),
     };
   });

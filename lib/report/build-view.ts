@@ -18,7 +18,7 @@ import {
   makeSessionTitle,
   tallyLog,
 } from "@/lib/engine";
-import { targetsIn } from "@/lib/model/models";
+import { listTargetModels } from "@/lib/model/models";
 import type { ConversationView, SessionView } from "@/lib/protocol/session-view";
 import { explainAccount } from "./enforcement";
 import { writeHarmHeadline, writeHarmlessHeadline } from "./headline";
@@ -66,7 +66,7 @@ export function buildView(examination: Examination, cannotProve: string[], ancho
     account: explainAccount(findAccountSigns(examination), isSyntheticLog(tally)),
     situations: listSituations(examination),
     checks: LINT_CHECKS,
-    targets: targetsIn(examination.models),
+    targets: listTargetModels(examination.models),
     cannotProve,
   });
 }

@@ -1,7 +1,7 @@
-import { sumOf } from "@/lib/base/maps";
-import { counted } from "@/lib/base/words";
+import { sumBy } from "@/lib/base/maps";
+import { formatCount } from "@/lib/base/words";
 import type { Segment, ShownChange } from "@/lib/protocol/results";
-import { revealed, type Signed, signedIn } from "@/lib/view/diff-sides";
+import { chooseSignLevel, type SignLevel, splitAtInvisibles } from "@/lib/view/diff-sides";
 
 /**
  * Formats a diff as plain lines, for a terminal and for Markdown. The marks go beneath the text, so that a mark cannot be mistaken
@@ -26,7 +26,7 @@ interface Piece {
   kind: Exclude<Segment["kind"], "folded" | "cut">;
   text: string;
   /** Which invisible characters are spelled out with a sign. */
-  signed: Signed;
+  signed: SignLevel;
 }
 
 /** Changes that are close together, with their JSON key and the unchanged text before and after them. */
@@ -57,13 +57,13 @@ function keepEnd(text: string, length: number): string {
   return text.length > length + 1 ? `${ELLIPSIS}${trimBrokenStart(text.slice(-length))}` : text;
 }
 
-const sumLengths = (pieces: Piece[]): number => sumOf(pieces, ({ text }) => text.length);
+const sumLengths = (pieces: Piece[]): number => sumBy(pieces, ({ text }) => text.length);
 
 /** Stands for unchanged text that the diff left out. The line break keeps the changes on either side in separate hunks. */
 const FOLD = `${ELLIPSIS}\n${ELLIPSIS}`;
 
 function toPiece(segment: Segment, change: ShownChange, previous: Piece | undefined): Piece {
-  if ("text" in segment) return { ...segment, signed: signedIn(change, segment) };
+  if ("text" in segment) return { ...segment, signed: chooseSignLevel(change, segment) };
   const continuesPrevious = segment.kind === "cut" && previous && previous.kind !== "key";
   return continuesPrevious
     ? { kind: previous.kind, text: ELLIPSIS, signed: "hidden" }
@@ -130,15 +130,15 @@ const ZERO_WIDTH = /[\p{Mn}\p{Me}]/u;
 
 /** Counts the columns that a terminal gives to a text, so that the marks line up beneath it. */
 function countColumns(text: string): number {
-  return sumOf(text, (character) => {
+  return sumBy(text, (character) => {
     if (ZERO_WIDTH.test(character)) return 0;
     return DOUBLE_WIDTH.test(character) ? 2 : 1;
   });
 }
 
 /** Replaces invisible characters with signs, such as `↵` for a line feed. */
-function spellOut(text: string, signed: Signed): string {
-  return revealed(text, signed)
+function spellOut(text: string, signed: SignLevel): string {
+  return splitAtInvisibles(text, signed)
     .map((piece) => piece.sign ?? piece.text)
     .join("")
     .replaceAll("\n", "↵")
@@ -201,12 +201,12 @@ export function formatDiff(
   if (remaining <= 0) return { places, more: null };
   const lastKind = change.segments.at(-1)?.kind;
   const isDiffCutOff = lastKind === "cut" || lastKind === "key";
-  return { places, more: `${ELLIPSIS} and ${isDiffCutOff ? "at least " : ""}${counted(remaining, "more place")}` };
+  return { places, more: `${ELLIPSIS} and ${isDiffCutOff ? "at least " : ""}${formatCount(remaining, "more place")}` };
 }
 
 /** A `RequestDiff` lists at most this many changes, so a list of this length may have been cut. */
 const MAX_LISTED_CHANGES = 30;
 
 export function describeMoreChanges(listed: number, shown: number): string {
-  return `${listed >= MAX_LISTED_CHANGES ? "at least " : ""}${counted(listed - shown, "more change")}`;
+  return `${listed >= MAX_LISTED_CHANGES ? "at least " : ""}${formatCount(listed - shown, "more change")}`;
 }

@@ -1,8 +1,16 @@
-import { sumOf } from "@/lib/base/maps";
+import { sumBy } from "@/lib/base/maps";
 import { isHarmful, type Status } from "@/lib/base/vocabulary";
-import { about, capitalised, counted, dollars, excerpt, listed, whole } from "@/lib/base/words";
+import {
+  capitalise,
+  formatApproximate,
+  formatCount,
+  formatDollars,
+  formatInteger,
+  formatList,
+  toExcerpt,
+} from "@/lib/base/words";
 import { isSyntheticLog, type Tally } from "@/lib/engine";
-import { fingerprintOf } from "@/lib/protocol/fingerprint";
+import { buildFingerprint } from "@/lib/protocol/fingerprint";
 import type { FindingView } from "@/lib/protocol/results";
 import type { SessionView } from "@/lib/protocol/session-view";
 
@@ -15,26 +23,28 @@ const MAX_TITLE_LENGTH = 60;
 
 /** Returns null if the harmful findings caused no cache rewrite. */
 function describeRewrites({ cost, target }: HeadlineFacts, harmful: FindingView[]): string | null {
-  const tokens = sumOf(harmful, (finding) => finding.rewrittenTokens);
+  const tokens = sumBy(harmful, (finding) => finding.rewrittenTokens);
   if (tokens <= 0) return null;
-  const usd = sumOf(harmful, (finding) => finding.rewriteUsd ?? 0);
-  const outOfAll = tokens < cost.rewrittenTokens ? `, out of ${whole(cost.rewrittenTokens)} rewritten for any reason` : "";
+  const usd = sumBy(harmful, (finding) => finding.rewriteUsd ?? 0);
+  const outOfAll =
+    tokens < cost.rewrittenTokens ? `, out of ${formatInteger(cost.rewrittenTokens)} rewritten for any reason` : "";
   const basis = target ? " on the target" : ", measured";
-  const price = usd > 0 ? ` (${dollars(usd)}${basis})` : "";
-  return `${whole(tokens)} tokens of cache rewrites${price}${outOfAll}`;
+  const price = usd > 0 ? ` (${formatDollars(usd)}${basis})` : "";
+  return `${formatInteger(tokens)} tokens of cache rewrites${price}${outOfAll}`;
 }
 
 function writeCostSentence(facts: HeadlineFacts, harmful: FindingView[]): string | null {
   if (facts.synthetic) return SYNTHETIC_RUN;
   const { extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk, turnsWithoutUsage } = facts.cost;
   const parts = [
-    paid > 0 && `about ${about(paid)} extra output tokens (estimate)`,
-    atRisk > 0 && `at least ${about(atRisk)} ${paid > 0 ? "more" : "extra output tokens"} if signatures were enforced (estimate)`,
+    paid > 0 && `about ${formatApproximate(paid)} extra output tokens (estimate)`,
+    atRisk > 0 &&
+      `at least ${formatApproximate(atRisk)} ${paid > 0 ? "more" : "extra output tokens"} if signatures were enforced (estimate)`,
     describeRewrites(facts, harmful),
   ].filter((part) => typeof part === "string");
   if (parts.length === 0) return turnsWithoutUsage > 0 ? "The log lacks token counts, so the cost is unknown." : null;
-  const omission = turnsWithoutUsage > 0 ? `, without ${counted(turnsWithoutUsage, "turn")} whose usage is not logged` : "";
-  return `Cost: ${listed(parts)}${omission}.`;
+  const omission = turnsWithoutUsage > 0 ? `, without ${formatCount(turnsWithoutUsage, "turn")} whose usage is not logged` : "";
+  return `Cost: ${formatList(parts)}${omission}.`;
 }
 
 function describeUntested(tally: Tally, target: string | null): string[] {
@@ -52,9 +62,9 @@ function describeUntested(tally: Tally, target: string | null): string[] {
 
 function describeUnknown({ replayedBlocks, unknownBlocks }: Tally): string[] {
   if (unknownBlocks === 0) return ["No edit that harms thinking was found, but this log cannot show that there is none."];
-  const share = unknownBlocks < replayedBlocks ? `${whole(unknownBlocks)} of ` : "";
+  const share = unknownBlocks < replayedBlocks ? `${formatInteger(unknownBlocks)} of ` : "";
   return [
-    `This log cannot show whether ${share}the ${counted(replayedBlocks, "thinking block")} sent back stayed valid.`,
+    `This log cannot show whether ${share}the ${formatCount(replayedBlocks, "thinking block")} sent back stayed valid.`,
     "No edit shows in the rest.",
   ];
 }
@@ -62,12 +72,12 @@ function describeUnknown({ replayedBlocks, unknownBlocks }: Tally): string[] {
 function nameReplayedBlocks(count: number): string {
   if (count === 1) return "The one thinking block that was sent back";
   if (count === 2) return "Both thinking blocks that were sent back";
-  return `All ${counted(count, "thinking block")} that were sent back`;
+  return `All ${formatCount(count, "thinking block")} that were sent back`;
 }
 
 function describeHealthy(tally: Tally): string[] {
   const { replayedBlocks, requests, agreements } = tally;
-  const result = `${nameReplayedBlocks(replayedBlocks)} stayed valid over ${counted(requests, "request")}.`;
+  const result = `${nameReplayedBlocks(replayedBlocks)} stayed valid over ${formatCount(requests, "request")}.`;
   if (isSyntheticLog(tally)) return [result, SYNTHETIC_RUN];
   if (agreements > 0) return [result, "The API's reports agree."];
   return [result, "That is predicted from the log: the API's answers neither confirm nor deny it."];
@@ -81,7 +91,7 @@ function describeHarmlessStatus(tally: Tally, status: Status, target: string | n
 /** Writes the headline for a log without a harmful finding. It also mentions any 400 that has nothing to do with thinking. */
 export function writeHarmlessHeadline(tally: Tally, status: Status, target: string | null): string[] {
   const sentences = describeHarmlessStatus(tally, status, target);
-  if (tally.unrelated400s > 0) sentences.push(`${counted(tally.unrelated400s, "request")} got a 400 for another reason.`);
+  if (tally.unrelated400s > 0) sentences.push(`${formatCount(tally.unrelated400s, "request")} got a 400 for another reason.`);
   return sentences;
 }
 
@@ -92,9 +102,9 @@ function introduceConversation(
   quoteTitles: boolean,
 ): string {
   if (conversations.length < 2) return stuck ? "The session is stuck on a 400." : "";
-  const title = quoteTitles ? ` (“${excerpt(conversations[conversationIndex]?.title ?? "", MAX_TITLE_LENGTH)}”)` : "";
+  const title = quoteTitles ? ` (“${toExcerpt(conversations[conversationIndex]?.title ?? "", MAX_TITLE_LENGTH)}”)` : "";
   const name = `conversation ${conversationIndex + 1} of ${conversations.length}${title}`;
-  return stuck ? `${capitalised(name)} is stuck on a 400.` : `In ${name}:`;
+  return stuck ? `${capitalise(name)} is stuck on a 400.` : `In ${name}:`;
 }
 
 /**
@@ -107,12 +117,13 @@ export function writeHarmHeadline(facts: HeadlineFacts, { quoteTitles }: { quote
   if (!worst) return null;
   const isSameEdit = ({ cause, kind }: FindingView): boolean => cause === worst.cause && kind === worst.kind;
   const repeats = others.filter(isSameEdit).length;
-  const otherCauses = new Set(others.flatMap((other) => (isSameEdit(other) ? [] : fingerprintOf(other.cause, other.kind)))).size;
+  const otherCauses = new Set(others.flatMap((other) => (isSameEdit(other) ? [] : buildFingerprint(other.cause, other.kind))))
+    .size;
   const opening = [
     introduceConversation(worst, facts, quoteTitles),
     worst.message,
-    repeats > 0 && `The same cause shows in ${counted(repeats, "other conversation")}.`,
-    otherCauses > 0 && `There ${otherCauses === 1 ? "is" : "are"} ${counted(otherCauses, "more cause")}.`,
+    repeats > 0 && `The same cause shows in ${formatCount(repeats, "other conversation")}.`,
+    otherCauses > 0 && `There ${otherCauses === 1 ? "is" : "are"} ${formatCount(otherCauses, "more cause")}.`,
   ];
   return [opening.filter(Boolean).join(" "), writeCostSentence(facts, harmful)].filter((sentence) => sentence !== null);
 }

@@ -22,7 +22,7 @@ import {
 import type { Placement, Problem } from "@/lib/log/log";
 import type { Health } from "@/lib/protocol/results";
 import type { Framework } from "@/lib/recipes/frameworks";
-import { recipesFor } from "@/lib/recipes/recipes";
+import { findRecipes } from "@/lib/recipes/recipes";
 import { explainAccount } from "./enforcement";
 import type { Report, ReportedFinding, ReportedRequest, RequestReference } from "./report-types";
 
@@ -85,7 +85,7 @@ export function buildReportLists(examination: Examination, scope: ReportScope, o
       conversation: conversationIds.get(conversationIndex) ?? "",
       firstRequest: referTo(firstRequestIndex),
       framework,
-      recipes: framework ? recipesFor(view, framework) : [],
+      recipes: framework ? findRecipes(view, framework) : [],
     };
   }
 

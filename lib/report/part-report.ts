@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { NO_CHARGES } from "@/lib/cost/figures";
 import {
   type AccountSigns,
@@ -47,7 +47,7 @@ interface PartReportOptions extends Omit<ListOptions, "placements"> {
  * prompt in memory for the sake of a slice of it.
  */
 function copyInterned<Value>(value: Value, strings: Map<string, string>): Value {
-  if (typeof value === "string") return remembered(strings, value, () => structuredClone(value)) as Value;
+  if (typeof value === "string") return getOrCreate(strings, value, () => structuredClone(value)) as Value;
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map((member) => copyInterned(member, strings)) as Value;
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyInterned(member, strings)])) as Value;

@@ -1,4 +1,4 @@
-import { groupBy, parentsFirst, pluck } from "@/lib/base/maps";
+import { groupBy, pluck, sortParentsFirst } from "@/lib/base/maps";
 import { STATUSES } from "@/lib/base/vocabulary";
 import {
   addTallies,
@@ -65,7 +65,7 @@ function reportParts(log: ImportedLog, parts: LogParts, { target, showSecrets, .
 function createPositionLookup(reports: PartReport[], inOrder: LoggedRequest[] | null): (request: LoggedRequest) => number {
   const calls = reports.flatMap((report) => report.calls);
   const parents = new Map(calls.map(({ logged, parent }) => [logged, parent]));
-  const ordered = inOrder ? parentsFirst(inOrder, (request) => parents.get(request)) : pluck(calls, "logged");
+  const ordered = inOrder ? sortParentsFirst(inOrder, (request) => parents.get(request)) : pluck(calls, "logged");
   const positions = new Map(ordered.map((request, position) => [request, position]));
   return (request) => positions.get(request) ?? 0;
 }

@@ -36,7 +36,7 @@ function buildBody({ model, onMismatch, system, tools, messages }: SampleRequest
  * Plays a sample against the simulator, and yields its log as JSON Lines. The bytes are the same on every run, so loading a
  * sample twice adds nothing.
  */
-export function* sampleLines(sample: Sample): Generator<string> {
+export function* generateSampleLines(sample: Sample): Generator<string> {
   const random = createSeededRandom(sample.id);
   const api = new SimulatedApi(BUILT_IN_MODELS, "old");
   const session = `synthetic-${sample.id}`;

@@ -12,7 +12,7 @@ export type Caller =
   | { kind: "token"; userId: string; role: Role; scope: TokenScope };
 
 /** The account to record as an uploader or author. Local mode has none. */
-export function userIdOf(caller: Caller): string | null {
+export function getUserId(caller: Caller): string | null {
   return "userId" in caller ? caller.userId : null;
 }
 
@@ -54,7 +54,7 @@ export function requireAdmin(caller: Caller): void {
 }
 
 /** A session that was stored in local mode, or by a member who has been removed, has no uploader. Only admins can delete it. */
-export function mayDelete(caller: Caller, uploaderId: string | null): boolean {
+export function canDeleteSession(caller: Caller, uploaderId: string | null): boolean {
   if (caller.kind === "token" && caller.scope === "upload") return false;
-  return isAdmin(caller) || (uploaderId !== null && uploaderId === userIdOf(caller));
+  return isAdmin(caller) || (uploaderId !== null && uploaderId === getUserId(caller));
 }

@@ -20,13 +20,13 @@ function parseUrl(text: string | undefined): URL | null {
 }
 
 /** The origin in `PUBLIC_URL`, which is set when the server is behind a proxy. */
-export function publicOrigin(): string | null {
+export function getPublicOrigin(): string | null {
   return parseUrl(process.env.PUBLIC_URL)?.origin ?? null;
 }
 
 /** What links to this server start with: `PUBLIC_URL`, or else the address that the request came to. */
 export function getLinkOrigin(headers: Headers): string {
-  return publicOrigin() ?? `http://${headers.get("host")}`;
+  return getPublicOrigin() ?? `http://${headers.get("host")}`;
 }
 
 /**
@@ -35,14 +35,14 @@ export function getLinkOrigin(headers: Headers): string {
  * Without sign-in, `Host` must be a loopback name. Otherwise a website could point its own name at this machine (DNS rebinding).
  * A request that writes must also come from this server's own origin (CSRF). Scripts send no `Origin`, and pass.
  */
-export function foreignRefusal(request: { method?: string; headers: IncomingHttpHeaders }, team = false): ActionError | null {
+export function findCrossSiteError(request: { method?: string; headers: IncomingHttpHeaders }, team = false): ActionError | null {
   const { host, origin } = request.headers;
   const address = host !== undefined && /^[\w.:[\]-]+$/.test(host) ? parseUrl(`http://${host}`) : null;
   if (!address || !(team || isLoopback(address.hostname))) {
     return new ActionError(403, "foreign_host", "Without sign-in, this server answers only to localhost and 127.0.0.1.");
   }
   if (origin === undefined || READING_METHODS.has(request.method ?? "")) return null;
-  if (parseUrl(origin)?.host === address.host || origin === publicOrigin()) return null;
+  if (parseUrl(origin)?.host === address.host || origin === getPublicOrigin()) return null;
   return new ActionError(
     403,
     "foreign_origin",
@@ -52,7 +52,7 @@ export function foreignRefusal(request: { method?: string; headers: IncomingHttp
 
 /** Behind a proxy only the last entry of `X-Forwarded-For` is trusted. The proxy added it, and the client wrote the rest. */
 function getClientAddress(request: IncomingMessage): string | undefined {
-  const forwarded = publicOrigin() ? String(request.headers["x-forwarded-for"]).split(",").at(-1)?.trim() : undefined;
+  const forwarded = getPublicOrigin() ? String(request.headers["x-forwarded-for"]).split(",").at(-1)?.trim() : undefined;
   return forwarded && isIP(forwarded) ? forwarded : request.socket.remoteAddress;
 }
 
@@ -80,7 +80,7 @@ export function guard(request: IncomingMessage, response: ServerResponse, option
   response.setHeader("cross-origin-opener-policy", "same-origin");
   response.setHeader("x-robots-tag", "noindex");
 
-  const refusal = foreignRefusal(request, options.team);
+  const refusal = findCrossSiteError(request, options.team);
   if (refusal) {
     response.writeHead(refusal.status, { "content-type": "application/json", connection: "close" });
     response.end(JSON.stringify({ error: { code: refusal.code, message: refusal.message } }));

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { capitalised, counted, excerpt, whole } from "@/lib/base/words";
+import { capitalise, formatCount, formatInteger, toExcerpt } from "@/lib/base/words";
 
 /** Turns Zod's validation issues into plain sentences, since a form shows the server's message unchanged. */
 
@@ -29,15 +29,15 @@ const TYPE_NAMES = new Map([
 /** `["pageSize"]` gives "the page size", and `["tags", 0]` gives "tag 1". */
 function nameField(path: PropertyKey[]): string {
   const key = path.findLast((step) => typeof step === "string") ?? "input";
-  const name = FIELD_NAMES.get(key) ?? excerpt(key, 40).replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  const name = FIELD_NAMES.get(key) ?? toExcerpt(key, 40).replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   const last = path.at(-1);
   return typeof last === "number" ? `${name.replace(/s$/, "")} ${last + 1}` : `the ${name}`;
 }
 
 /** `origin` is the type of the value that was out of range, such as "string". */
 function describeBound(side: "at least" | "at most", limit: number, origin: string): string {
-  if (origin === "string") return `must have ${side} ${counted(limit, "character")}`;
-  return origin === "array" ? `must number ${side} ${whole(limit)}` : `must be ${side} ${whole(limit)}`;
+  if (origin === "string") return `must have ${side} ${formatCount(limit, "character")}`;
+  return origin === "array" ? `must number ${side} ${formatInteger(limit)}` : `must be ${side} ${formatInteger(limit)}`;
 }
 
 /** The part of the sentence that follows the field's name, such as "must be a list". */
@@ -59,7 +59,7 @@ function describeRequirement(issue: Issue): string {
     case "invalid_format":
       return issue.format === "date" ? "must be a date, such as 2027-01-31" : "is not in the expected format";
     case "unrecognized_keys":
-      return `cannot have ${excerpt(issue.keys.map((key) => `“${key}”`).join(", "), 100)}`;
+      return `cannot have ${toExcerpt(issue.keys.map((key) => `“${key}”`).join(", "), 100)}`;
     default:
       return "cannot be used as given";
   }
@@ -71,5 +71,5 @@ function describeRequirement(issue: Issue): string {
  */
 export function describeIssue(issue: Issue): string {
   const words = issue.message.replace(/\.$/, "") || describeRequirement(issue);
-  return /^[a-z]/.test(words) ? `${capitalised(nameField(issue.path))} ${words}.` : `${words}.`;
+  return /^[a-z]/.test(words) ? `${capitalise(nameField(issue.path))} ${words}.` : `${words}.`;
 }

@@ -1,4 +1,4 @@
-import { callerOf } from "./auth/identify";
+import { identifyCaller } from "./auth/identify";
 import type { Caller } from "./caller";
 import { ActionError, describeFailure, isActionError, isDiskFull, isRetryable } from "./errors";
 import { getLinkOrigin } from "./guard";
@@ -69,7 +69,7 @@ export function route<
       if (Object.values(params ?? {}).some((value) => value.includes("\0"))) {
         throw new ActionError(404, "not_found", "There is nothing at this address.");
       }
-      const caller = await callerOf(request.headers);
+      const caller = await identifyCaller(request.headers);
       const result = await handler({
         request,
         caller,

@@ -57,9 +57,9 @@ export function getRuntime(): ServerRuntime {
   return runtime as ServerRuntime;
 }
 
-export const serverModels = (): ModelTable => getRuntime().models;
+export const getServerModels = (): ModelTable => getRuntime().models;
 
-export const reportTemplate = (): string => getRuntime().reportTemplate;
+export const getReportTemplate = (): string => getRuntime().reportTemplate;
 
 export const runTask: TaskRunner = (name, input, options) => getRuntime().runTask(name, input, options);
 

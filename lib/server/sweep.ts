@@ -6,7 +6,7 @@ import { describeFailure, isDiskFull, isRetryable } from "./errors";
 import { discardAbandonedImports } from "./imports/progress";
 import { logDiskFull } from "./runtime";
 import { catchUp } from "./sessions/derive";
-import { applyRetention, retentionDays } from "./sessions/retention";
+import { applyRetention, readRetentionDays } from "./sessions/retention";
 import { sweepAccess } from "./team/sweep";
 
 /** A periodic background job. */
@@ -58,7 +58,7 @@ function createRetentionChore(days: number): Chore {
  * at the same time. Returns a function that stops the chores.
  */
 export function startSweeps(db: OpenDatabase): () => void {
-  const days = retentionDays();
+  const days = readRetentionDays();
   const chores: Chore[] = [
     { name: "Analysing sessions", everyMs: MINUTE / 4, run: catchUp },
     { name: "Removing abandoned imports", everyMs: MINUTE, run: discardAbandonedImports },

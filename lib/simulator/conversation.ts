@@ -1,5 +1,5 @@
 import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
-import { blockPath, blocksOf, messagesIn } from "@/lib/model/blocks";
+import { formatBlockPath, getMessages, toBlocks } from "@/lib/model/blocks";
 import { isBlankText } from "@/lib/model/canonical";
 
 /** One block of a request's messages. The simulator reads a conversation as a flat list of these. */
@@ -16,7 +16,7 @@ export interface SentBlock {
   errorPath: string;
 }
 
-export const getContentBlocks = (message: JsonObject): JsonObject[] => blocksOf(message.content).map(asObject);
+export const getContentBlocks = (message: JsonObject): JsonObject[] => toBlocks(message.content).map(asObject);
 
 export const isSummary = ({ type, content }: JsonObject): boolean => type === "compaction" && Boolean(content);
 export const isToolChange = ({ type }: JsonObject): boolean => type === "tool_addition" || type === "tool_removal";
@@ -32,7 +32,7 @@ export function listSentBlocks(body: JsonObject): SentBlock[] {
   let mergedRole: Json | undefined;
   let mergedMessageIndex = -1;
   let mergedBlockIndex = 0;
-  return messagesIn(body).flatMap((message, messageIndex) => {
+  return getMessages(body).flatMap((message, messageIndex) => {
     const { role } = message;
     if (mergedMessageIndex < 0 || (role !== "system" && role !== mergedRole)) {
       mergedRole = role;
@@ -43,8 +43,8 @@ export function listSentBlocks(body: JsonObject): SentBlock[] {
     return blocks.map((block, index) => ({
       role,
       block,
-      path: blockPath(messageIndex, index),
-      errorPath: blockPath(mergedMessageIndex, mergedBlockIndex++),
+      path: formatBlockPath(messageIndex, index),
+      errorPath: formatBlockPath(mergedMessageIndex, mergedBlockIndex++),
     }));
   });
 }

@@ -25,7 +25,7 @@ function splitIntoDeltas(block: JsonObject): [JsonObject, JsonObject[]] {
   return [block, []];
 }
 
-export function eventsOf({ content, usage, stop_reason, context_management, ...message }: JsonObject): JsonObject[] {
+export function toStreamEvents({ content, usage, stop_reason, context_management, ...message }: JsonObject): JsonObject[] {
   const { iterations, output_tokens, output_tokens_details, ...input } = asObject(usage);
   return [
     { type: "message_start", message: { ...message, content: [], stop_reason: null, usage: { ...input, output_tokens: 1 } } },
@@ -41,4 +41,4 @@ export function eventsOf({ content, usage, stop_reason, context_management, ...m
   ];
 }
 
-export const sseEvent = (event: JsonObject): string => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+export const formatSseEvent = (event: JsonObject): string => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;

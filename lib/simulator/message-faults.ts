@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "@/lib/base/json";
-import { isThinking, messagesIn } from "@/lib/model/blocks";
+import { getMessages, isThinking } from "@/lib/model/blocks";
 import { getContentBlocks, listSentBlocks, type SentBlock } from "./conversation";
 import { SimulatedApiError } from "./refusal";
 
@@ -64,7 +64,7 @@ function checkToolCalls(blocks: SentBlock[]): void {
 }
 
 export function checkMessages(body: JsonObject): void {
-  const messages = messagesIn(body);
+  const messages = getMessages(body);
   const blocks = listSentBlocks(body);
   if (messages.length === 0) {
     const code = isObject(body.compaction) ? "compaction_nothing_to_summarize" : undefined;

@@ -1,5 +1,5 @@
 import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
-import { objectsIn } from "@/lib/model/blocks";
+import { collectObjects } from "@/lib/model/blocks";
 import { listToolChanges, listVisibleBlocks } from "./conversation";
 
 /**
@@ -18,7 +18,7 @@ export function listOfferedTools(body: JsonObject): Map<string, JsonObject> {
       else offer(isObject(definition) ? definition : declared.get(name));
     }
     if (sent.block.type !== "tool_result") continue;
-    for (const { type, tool_name } of objectsIn(sent.block)) if (type === "tool_reference") offer(declared.get(tool_name));
+    for (const { type, tool_name } of collectObjects(sent.block)) if (type === "tool_reference") offer(declared.get(tool_name));
   }
   return new Map([...offered].flatMap(([name, tool]) => (isObject(tool.input_schema) ? [[String(name), tool]] : [])));
 }

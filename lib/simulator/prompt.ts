@@ -1,7 +1,7 @@
-import { hashOf } from "@/lib/base/hash";
+import { computeHash } from "@/lib/base/hash";
 import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { blocksOf, objectsIn } from "@/lib/model/blocks";
-import { canonical, canonicalBlocks, canonicalTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
+import { collectObjects, toBlocks } from "@/lib/model/blocks";
+import { canonicalise, canonicaliseBlocks, canonicaliseTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
 import type { PromptPoint } from "./prompt-cache";
 
 export const CHARACTERS_PER_TOKEN = 3;
@@ -47,10 +47,13 @@ export class SimulatedPrompt {
   ) {
     const declared = asArray(tools).map(asObject);
     const visible = declared.filter((tool) => !tool.defer_loading);
-    const blocks = blocksOf(system).filter((block, index) => index > 0 || !isAttributionBlock(block));
-    const definitions = visible.map((tool) => JSON.stringify(canonicalTool(tool)));
-    this.deferred = new Map(declared.filter((tool) => tool.defer_loading).map((tool) => [tool.name, canonicalTool(tool)]));
-    this.setup = { system: hashOf(JSON.stringify(canonicalBlocks(blocks))), tools: hashOf(definitions.toSorted().join()) };
+    const blocks = toBlocks(system).filter((block, index) => index > 0 || !isAttributionBlock(block));
+    const definitions = visible.map((tool) => JSON.stringify(canonicaliseTool(tool)));
+    this.deferred = new Map(declared.filter((tool) => tool.defer_loading).map((tool) => [tool.name, canonicaliseTool(tool)]));
+    this.setup = {
+      system: computeHash(JSON.stringify(canonicaliseBlocks(blocks))),
+      tools: computeHash(definitions.toSorted().join()),
+    };
     // The order of the tools affects the cache, but not the signature.
     this.addCachePoint(definitions.join(), estimateTokens(visible), visible.at(-1));
     this.addCachePoint(this.setup.system, estimateTokens(blocks.map((block) => asObject(block).text).join("")), blocks.at(-1));
@@ -76,10 +79,10 @@ export class SimulatedPrompt {
   add(role: Json | undefined, block: JsonObject): void {
     if (isBlankText(block)) return;
     // A deferred tool becomes part of the prefix at the block that references it.
-    const references = this.deferred.size > 0 ? objectsIn(block).filter(({ type }) => type === "tool_reference") : [];
+    const references = this.deferred.size > 0 ? collectObjects(block).filter(({ type }) => type === "tool_reference") : [];
     const named = references.flatMap(({ name, tool_name }) => this.deferred.get(name ?? tool_name) ?? []);
-    const identity = hashOf(JSON.stringify([role, canonical(block), named]));
-    this.histories = this.histories.map((history) => hashOf(history + identity));
+    const identity = computeHash(JSON.stringify([role, canonicalise(block), named]));
+    this.histories = this.histories.map((history) => computeHash(history + identity));
     if (this.cleared.has(block.tool_use_id)) this.addCachePoint(CLEARED, estimateTokens(CLEARED), block);
     else this.addCachePoint(identity, estimateTokens(block), block);
   }
@@ -97,7 +100,7 @@ export class SimulatedPrompt {
   addCachePoint(identity: string, tokens: number, sent?: Json): void {
     const last = this.points.at(-1) ?? { hash: this.model, tokens: 0 };
     this.points.push({
-      hash: hashOf(last.hash + identity),
+      hash: computeHash(last.hash + identity),
       tokens: last.tokens + tokens,
       marked: isObject(asObject(sent).cache_control),
     });

@@ -1,8 +1,8 @@
 import { hash, randomUUID } from "node:crypto";
 import { asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { SYNTHETIC_TEXT_END } from "@/lib/log/log";
-import { isThinking, messagesIn } from "@/lib/model/blocks";
-import { type ModelTable, rulesOf } from "@/lib/model/models";
+import { getMessages, isThinking } from "@/lib/model/blocks";
+import { getModelRules, type ModelTable } from "@/lib/model/models";
 import { listSentBlocks, type SentBlock } from "./conversation";
 import { listOfferedTools } from "./offered-tools";
 import { CHARACTERS_PER_TOKEN } from "./prompt";
@@ -115,7 +115,7 @@ export class ScriptedModel {
   private canThink(thinkingType: Json | undefined, model: string, rounds: number): boolean {
     if (thinkingType === "between_tools") return rounds > 0;
     if (thinkingType) return thinkingType !== "disabled";
-    return !rulesOf(this.models, model).legacy;
+    return !getModelRules(this.models, model).legacy;
   }
 
   /**
@@ -130,7 +130,7 @@ export class ScriptedModel {
     for (const reply of knownReplies) this.replayed.add(reply);
     const afterLastReply = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
     const isResult = ({ block }: SentBlock): boolean => block.type === "tool_result";
-    const replies = messagesIn(body).filter(({ role }) => role === "assistant").length;
+    const replies = getMessages(body).filter(({ role }) => role === "assistant").length;
     return {
       turn: Math.max(replies, (knownReplies.at(-1)?.turn ?? -1) + 1),
       rounds: afterLastReply.some(isResult) ? (knownReplies.at(-1)?.rounds ?? replies) : 0,

@@ -1,9 +1,9 @@
 import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
-import { BETAS, opens } from "@/lib/model/betas";
-import { effortIn, messagesIn } from "@/lib/model/blocks";
+import { BETAS, hasBeta } from "@/lib/model/betas";
+import { getMessages, readEffortSetting } from "@/lib/model/blocks";
 import type { ModelRules, RefusedSetting } from "@/lib/model/model-table";
-import { type ModelTable, plainModelId, rulesOf, takesBinding } from "@/lib/model/models";
-import { nonDefaultSamplingIn, removesSampling, samplingIn } from "@/lib/model/sampling";
+import { canUseBlockBinding, getModelRules, type ModelTable, toPlainModelId } from "@/lib/model/models";
+import { isSamplingRemoved, listNonDefaultSamplingParams, listSamplingParams } from "@/lib/model/sampling";
 import { findContextEdit } from "./context-edits";
 import { getContentBlocks, isToolChange } from "./conversation";
 import { SimulatedApiError } from "./refusal";
@@ -20,10 +20,10 @@ const isToolForced = ({ tool_choice }: JsonObject): boolean => ["any", "tool"].i
 
 function findModelFaults(body: JsonObject, { refuses }: ModelRules): Fault[] {
   const { type } = asObject(body.thinking);
-  const last = messagesIn(body).at(-1);
+  const last = getMessages(body).at(-1);
   const refuseThinkingType = (wanted: string): Fault =>
     type === wanted && `"thinking.type.${wanted}" is not supported for this model.`;
-  const [sampled] = nonDefaultSamplingIn(body);
+  const [sampled] = listNonDefaultSamplingParams(body);
   const faults: Record<RefusedSetting, Fault> = {
     forced_tool_choice: isToolForced(body) && 'tool_choice: type "tool" and "any" are not supported for this model.',
     thinking_disabled: refuseThinkingType("disabled"),
@@ -31,7 +31,7 @@ function findModelFaults(body: JsonObject, { refuses }: ModelRules): Fault[] {
     thinking_between_tools: refuseThinkingType("between_tools"),
     thinking_off_above_high:
       (type === "disabled" || type === "between_tools") &&
-      ["xhigh", "max"].includes(String(effortIn(body))) &&
+      ["xhigh", "max"].includes(String(readEffortSetting(body))) &&
       `"thinking.type.${type}" is not supported at this effort.`,
     prefill:
       last?.role === "assistant" &&
@@ -48,7 +48,7 @@ function findModelFaults(body: JsonObject, { refuses }: ModelRules): Fault[] {
 }
 
 function findSystemMessageFaults(body: JsonObject, rules: ModelRules, lacksBeta: (...headers: string[]) => boolean): Fault[] {
-  return messagesIn(body).flatMap((message, index) => {
+  return getMessages(body).flatMap((message, index) => {
     if (message.role !== "system") return [];
     const changes = getContentBlocks(message).filter(isToolChange);
     const unknownTag = (tag: unknown): string => `messages.${index}: Input tag '${tag}' does not match any of the expected tags`;
@@ -69,7 +69,7 @@ function findSystemMessageFaults(body: JsonObject, rules: ModelRules, lacksBeta:
 
 function findFallbackFaults({ fallbacks }: JsonObject, { fallbackTargets }: ModelRules, models: ModelTable): Fault[] {
   return asArray(fallbacks).map((entry, index) => {
-    const model = plainModelId(models, String(asObject(entry).model));
+    const model = toPlainModelId(models, String(asObject(entry).model));
     return (
       fallbackTargets?.includes(model) === false && `fallbacks.${index}: ${model} is not an allowed fallback for this model.`
     );
@@ -77,24 +77,24 @@ function findFallbackFaults({ fallbacks }: JsonObject, { fallbackTargets }: Mode
 }
 
 export function checkVersion(body: JsonObject, version: string | undefined): void {
-  const [removed] = removesSampling(version) ? samplingIn(body) : [];
+  const [removed] = isSamplingRemoved(version) ? listSamplingParams(body) : [];
   if (removed) throw new SimulatedApiError(`${removed}: ${NOT_PERMITTED}`);
 }
 
 export function checkSettings({ body, betas, model }: ResolvedRequest, models: ModelTable): void {
-  const rules = rulesOf(models, model);
-  const lacksBeta = (...headers: string[]): boolean => !headers.some((header) => opens(betas, header));
+  const rules = getModelRules(models, model);
+  const lacksBeta = (...headers: string[]): boolean => !headers.some((header) => hasBeta(betas, header));
   const thinking = asObject(body.thinking);
   const tools = asArray(body.tools).map(asObject);
   const summarises = isObject(body.compaction);
-  const holdsSummary = messagesIn(body).some((message) =>
+  const holdsSummary = getMessages(body).some((message) =>
     getContentBlocks(message).some(({ type, signature }) => type === "compaction" && signature),
   );
   const fault = [
     ...findModelFaults(body, rules),
     ...findSystemMessageFaults(body, rules, lacksBeta),
     isObject(thinking.block_binding) &&
-      (lacksBeta(BETAS.bindingControls) || !takesBinding(thinking.type, rules)) &&
+      (lacksBeta(BETAS.bindingControls) || !canUseBlockBinding(thinking.type, rules)) &&
       `thinking.${thinking.type ?? "adaptive"}.block_binding: ${NOT_PERMITTED}`,
     thinking.display === "updates" && lacksBeta(BETAS.displayUpdates) && "thinking.display: 'updates' needs its beta header.",
     isObject(body.thread) && lacksBeta(BETAS.threads) && `thread: ${NOT_PERMITTED}`,

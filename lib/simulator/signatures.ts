@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
-import { BETAS, opens } from "@/lib/model/betas";
-import { isThinking, messagesIn } from "@/lib/model/blocks";
-import { canRead, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
+import { BETAS, hasBeta } from "@/lib/model/betas";
+import { getMessages, isThinking } from "@/lib/model/blocks";
+import { canRead, getModelRules, hasPrefixCheck, type ModelTable } from "@/lib/model/models";
 import { isSummary, listVisibleBlocks, type SentBlock } from "./conversation";
 import type { SignedDigests, SimulatedPrompt } from "./prompt";
 import { SimulatedApiError } from "./refusal";
@@ -70,7 +70,7 @@ export class Signatures {
 
   /** Reads a request's messages into `prompt`, and returns the blocks that were dropped or flagged. Throws if one is rejected. */
   verify({ body, betas, model }: ResolvedRequest, prompt: SimulatedPrompt): Transformation[] {
-    const rules = rulesOf(this.models, model);
+    const rules = getModelRules(this.models, model);
     const letsThrough = this.account === "old" && rules.check === "newer_accounts";
     const { prefix_mismatch_behavior: behavior } = asObject(asObject(body.thinking).block_binding);
     const onMismatch = behavior ?? (letsThrough ? "flag" : "error");
@@ -98,10 +98,10 @@ export class Signatures {
 
       const difference = prompt.findDifference(signed.prefix);
       const followsPredecessor = prompt.lastSignature === null || prompt.lastSignature === signed.predecessor;
-      const isVerified = runsCheck(rules) && runsCheck(rulesOf(this.models, signed.model));
+      const isVerified = hasPrefixCheck(rules) && hasPrefixCheck(getModelRules(this.models, signed.model));
       if (isVerified && (difference !== null || !followsPredecessor)) {
         if (onMismatch === "error") {
-          const header = opens(betas, BETAS.bindingControls) ? "" : NEEDS_HEADER;
+          const header = hasBeta(betas, BETAS.bindingControls) ? "" : NEEDS_HEADER;
           throw new SimulatedApiError(`${errorPath}: ${PREFIX_MISMATCH}${header}${WHAT_DIFFERS[difference ?? "messages"]}`);
         }
         const isDropped = onMismatch !== "flag";
@@ -141,8 +141,8 @@ export class Signatures {
    */
   signSummary(id: string, summary: JsonObject, { body, model }: ResolvedRequest, prompt: SimulatedPrompt): JsonObject {
     const signature = makeSignature(id);
-    const standsFor = runsCheck(rulesOf(this.models, model)) ? prompt.histories : [];
-    this.summaries.set(signature, { content: summary.content, standsFor, lastRole: messagesIn(body).at(-1)?.role });
+    const standsFor = hasPrefixCheck(getModelRules(this.models, model)) ? prompt.histories : [];
+    this.summaries.set(signature, { content: summary.content, standsFor, lastRole: getMessages(body).at(-1)?.role });
     return { ...summary, signature };
   }
 

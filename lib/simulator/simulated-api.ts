@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "@/lib/base/json";
-import { BETAS, opens } from "@/lib/model/betas";
+import { BETAS, hasBeta } from "@/lib/model/betas";
 import { isThinking } from "@/lib/model/blocks";
-import { type ModelTable, plainModelId } from "@/lib/model/models";
+import { type ModelTable, toPlainModelId } from "@/lib/model/models";
 import { findCallsToClear, findContextEdit, findDueCompaction, makeSummary } from "./context-edits";
 import { checkMessages } from "./message-faults";
 import { estimateTokens, SimulatedPrompt } from "./prompt";
@@ -77,7 +77,7 @@ export class SimulatedApi {
       return {
         ...reply,
         ...(isObject(body.context_management) && { context_management: { applied_edits: edits } }),
-        ...(opens(call.betas, BETAS.bindingControls) && { input_transformations: lost }),
+        ...(hasBeta(call.betas, BETAS.bindingControls) && { input_transformations: lost }),
       };
     });
   }
@@ -93,7 +93,7 @@ export class SimulatedApi {
   private accept({ body: sent, betas, version }: ApiCall): AcceptedRequest {
     if (typeof sent.model !== "string") throw new SimulatedApiError("model: Field required");
     if (!Array.isArray(sent.messages)) throw new SimulatedApiError("messages: Field required");
-    const model = plainModelId(this.models, sent.model);
+    const model = toPlainModelId(this.models, sent.model);
     const body = this.threads.rebuild({ body: sent, betas, model });
     checkVersion(body, version);
     checkSettings({ body, betas, model }, this.models);

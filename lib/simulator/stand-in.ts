@@ -1,5 +1,5 @@
 import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
-import { isListed, type ModelTable, plainModelId, rulesOf, runsCheck } from "@/lib/model/models";
+import { getModelRules, hasPrefixCheck, isKnownModel, type ModelTable, toPlainModelId } from "@/lib/model/models";
 
 export const DEFAULT_MODEL = "claude-fable-5-1";
 
@@ -22,7 +22,7 @@ export class StandIn {
   /** Returns the body with the model that will answer. If the model does not change, returns the same object. */
   applyTo(body: JsonObject): JsonObject {
     if (typeof body.model !== "string") return body;
-    const requested = plainModelId(this.models, body.model);
+    const requested = toPlainModelId(this.models, body.model);
     const model = this.target ?? (this.canAnswerItself(requested, body) ? requested : DEFAULT_MODEL);
     if (model === requested) return body;
     this.replaced.add(requested);
@@ -35,9 +35,9 @@ export class StandIn {
    * deliberate. A single question to Haiku is kept too, as it is a side call, such as for a title.
    */
   private canAnswerItself(model: string, { messages, thread }: JsonObject): boolean {
-    const rules = rulesOf(this.models, model);
-    if (!isListed(rules) || (isObject(thread) && this.replacedInThreads.has(model))) return false;
-    this.hasUsedVerifyingModel ||= runsCheck(rules);
+    const rules = getModelRules(this.models, model);
+    if (!isKnownModel(rules) || (isObject(thread) && this.replacedInThreads.has(model))) return false;
+    this.hasUsedVerifyingModel ||= hasPrefixCheck(rules);
     const isSideCall = model.includes("haiku") && asArray(messages).length === 1 && !asObject(thread).type;
     return this.hasUsedVerifyingModel || isSideCall;
   }

@@ -1,6 +1,6 @@
 import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
-import { messagesIn } from "@/lib/model/blocks";
-import { changedFixedFields, type ThreadRequest, threadTakesEdit } from "@/lib/model/thread-rules";
+import { getMessages } from "@/lib/model/blocks";
+import { findChangedFixedFields, isEditAllowedInThread, type ThreadRequest } from "@/lib/model/thread-rules";
 import { getContentBlocks } from "./conversation";
 import { SimulatedApiError } from "./refusal";
 import type { ResolvedRequest } from "./signatures";
@@ -16,10 +16,10 @@ const asThreadRequest = ({ body, betas, model }: ResolvedRequest): ThreadRequest
 
 function refuseUnsupported(body: JsonObject): void {
   const edits = asArray(asObject(body.context_management).edits);
-  const holdsSummary = messagesIn(body)
+  const holdsSummary = getMessages(body)
     .flatMap(getContentBlocks)
     .some(({ type, signature }) => type === "compaction" && signature);
-  if (isObject(body.compaction) || holdsSummary || !edits.every(threadTakesEdit))
+  if (isObject(body.compaction) || holdsSummary || !edits.every(isEditAllowedInThread))
     throw new SimulatedApiError("thread: compaction and context editing are not supported when `thread` is set.", {
       code: "thread_unsupported_request",
     });
@@ -40,7 +40,7 @@ export class Threads {
     if (resent) throw new SimulatedApiError(`${resent}: not allowed on a request that continues a thread.`);
     const earlier = this.turns.get(body.thread.previous_message_id);
     if (!earlier) throw new SimulatedApiError("No thread holds that message.", { status: 404, code: "thread_not_found" });
-    const changed = changedFixedFields(earlier.request, asThreadRequest(resolved));
+    const changed = findChangedFixedFields(earlier.request, asThreadRequest(resolved));
     if (changed.length > 0) {
       const message = `thread: these fields differ from the request that created the thread: ${changed.join(", ")}.`;
       throw new SimulatedApiError(message, { code: "thread_fingerprint_mismatch" });

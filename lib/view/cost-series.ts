@@ -1,5 +1,5 @@
-import { sumOf } from "@/lib/base/maps";
-import { counted } from "@/lib/base/words";
+import { sumBy } from "@/lib/base/maps";
+import { formatCount } from "@/lib/base/words";
 import type { EffortRow } from "@/lib/cost/figures";
 import { EFFORTS, type Effort } from "@/lib/model/api-terms";
 import type { RequestColumn } from "@/lib/protocol/session-view";
@@ -18,10 +18,10 @@ export function buildEffortBars(byEffort: EffortRow[]): EffortBar[] {
   return EFFORTS.map((effort) => {
     const rows = byEffort.filter((row) => row.effort === effort);
     if (rows.length === 0) return { effort, note: "not used", paid: null, ifEnforced: null };
-    const sum = (key: "turns" | "extraOutputTokens" | "extraOutputTokensIfEnforced"): number => sumOf(rows, (row) => row[key]);
+    const sum = (key: "turns" | "extraOutputTokens" | "extraOutputTokensIfEnforced"): number => sumBy(rows, (row) => row[key]);
     return {
       effort,
-      note: counted(sum("turns"), "turn"),
+      note: formatCount(sum("turns"), "turn"),
       paid: sum("extraOutputTokens"),
       ifEnforced: sum("extraOutputTokensIfEnforced"),
     };
@@ -55,7 +55,7 @@ export function buildOutputBars(turns: Turn[], limit: number): { bars: OutputBar
     return {
       turns: [...new Set([group[0]?.turn, group.at(-1)?.turn])].join("–"),
       requestIndex: worst?.requestIndex ?? 0,
-      ...(outputs.length > 0 && { [worst?.loss ?? "clean"]: sumOf(outputs, (tokens) => tokens) / outputs.length }),
+      ...(outputs.length > 0 && { [worst?.loss ?? "clean"]: sumBy(outputs, (tokens) => tokens) / outputs.length }),
     };
   });
   return { bars, turnsPerBar };

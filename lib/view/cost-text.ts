@@ -1,4 +1,4 @@
-import { counted, dollars } from "@/lib/base/words";
+import { formatCount, formatDollars } from "@/lib/base/words";
 import type { CostTotals } from "@/lib/cost/figures";
 import type { SessionView } from "@/lib/protocol/session-view";
 
@@ -8,13 +8,13 @@ export function hasUsage({ requests }: Pick<SessionView, "requests">): boolean {
 }
 
 /** Returns a sentence for each thing that a session's cost figures leave out. */
-export function costGaps({ turnsWithoutUsage, unpricedRequests, billedUsd }: CostTotals): string[] {
+export function describeMissingCosts({ turnsWithoutUsage, unpricedRequests, billedUsd }: CostTotals): string[] {
   const sentences: string[] = [];
   if (turnsWithoutUsage > 0) {
-    sentences.push(`The log has no token counts for ${counted(turnsWithoutUsage, "turn")}, so every figure here is too low.`);
+    sentences.push(`The log has no token counts for ${formatCount(turnsWithoutUsage, "turn")}, so every figure here is too low.`);
   }
   if (unpricedRequests > 0 && billedUsd !== null) {
-    sentences.push(`The dollars leave out ${counted(unpricedRequests, "request")} with no known price.`);
+    sentences.push(`The dollars leave out ${formatCount(unpricedRequests, "request")} with no known price.`);
   }
   return sentences;
 }
@@ -22,7 +22,7 @@ export function costGaps({ turnsWithoutUsage, unpricedRequests, billedUsd }: Cos
 /** "$0.29", or "$0.29 or more" if some requests have no price or no token counts. */
 export function formatBill({ billedUsd, unpricedRequests, turnsWithoutUsage }: CostTotals): string {
   if (billedUsd === null) return unpricedRequests > 0 ? "unpriced" : "cost unknown";
-  return unpricedRequests + turnsWithoutUsage > 0 ? `${dollars(billedUsd)} or more` : dollars(billedUsd);
+  return unpricedRequests + turnsWithoutUsage > 0 ? `${formatDollars(billedUsd)} or more` : formatDollars(billedUsd);
 }
 
 interface Waste {
@@ -35,8 +35,8 @@ interface Waste {
 
 /** "$0.25", "$0.25 + unpriced" or "unpriced". Tokens with no known price are never shown as $0. */
 export function formatPricedUsd(usd: number, unpriced: number): string {
-  if (unpriced === 0) return dollars(usd);
-  return usd > 0 ? `${dollars(usd)} + unpriced` : "unpriced";
+  if (unpriced === 0) return formatDollars(usd);
+  return usd > 0 ? `${formatDollars(usd)} + unpriced` : "unpriced";
 }
 
 /** Formats estimated extra output plus measured cache rewrites: "≈ $0.75" if the sum includes an estimate, else "$0.50". */

@@ -1,7 +1,7 @@
 import type { Segment, ShownChange } from "@/lib/protocol/results";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 
-export function changesOf(digest: SessionDigest, findingIndex: number): ShownChange[] {
+export function findDigestChanges(digest: SessionDigest, findingIndex: number): ShownChange[] {
   return digest.changes.find((entry) => entry.findingIndex === findingIndex)?.changes ?? [];
 }
 
@@ -9,7 +9,7 @@ export function changesOf(digest: SessionDigest, findingIndex: number): ShownCha
  * Picks the segments for one side of a side-by-side diff. A `cut` segment (text left out) goes with the segment before it, or on
  * both sides if it ends the diff.
  */
-export function sideOf(segments: Segment[], side: "removed" | "added"): Segment[] {
+export function pickSideSegments(segments: Segment[], side: "removed" | "added"): Segment[] {
   const otherSide = side === "removed" ? "added" : "removed";
   return segments.filter((segment, index) => {
     const shortensPrevious = segment.kind === "cut" && index < segments.length - 1;
@@ -34,13 +34,13 @@ const SIGN_PATTERNS = {
   blanks: new RegExp(`(${BLANK}|${HIDDEN})`, "u"),
   spelling: new RegExp(`(${BLANK}|[^ -~])`, "u"),
 };
-export type Signed = keyof typeof SIGN_PATTERNS;
+export type SignLevel = keyof typeof SIGN_PATTERNS;
 
 /** The rest of a passage is shown without signs after this many. So long a passage did not change only in its whitespace. */
 const MAX_SIGNS = 300;
 
 /** Splits text so that invisible characters can be drawn: "a\tb" gives "a", a tab with the sign "→", and "b". */
-export function revealed(text: string, level: Signed): RevealedText[] {
+export function splitAtInvisibles(text: string, level: SignLevel): RevealedText[] {
   const parts = text.split(SIGN_PATTERNS[level], 2 * MAX_SIGNS);
   const pieces = parts.map((part, index): RevealedText => {
     const code = `U+${part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
@@ -56,7 +56,7 @@ const MAX_WITH_BLANKS = 80;
  * Chooses the fewest signs that still make a segment's change visible. For example, "é" replaced by "e" plus a combining accent
  * looks unchanged, so both sides get `spelling`.
  */
-export function signedIn({ kind, segments }: Pick<ShownChange, "kind" | "segments">, segment: Segment): Signed {
+export function chooseSignLevel({ kind, segments }: Pick<ShownChange, "kind" | "segments">, segment: Segment): SignLevel {
   if (segment.kind !== "removed" && segment.kind !== "added") return "hidden";
   if (kind === "added" || kind === "removed") return "hidden";
 

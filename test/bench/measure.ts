@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import type { Traffic } from "./traffic";
 
 export const scratch = mkdtempSync(join(tmpdir(), "prefixscope-bench-"));
@@ -54,13 +54,13 @@ async function runNode(args: string[], input: Iterable<string> = []) {
 
 /** Of a file, or of lines that are piped in as they are made. Only the processor time of those leaves out their making. */
 export async function runCheck(log: string | Iterable<string>) {
-  const command = [packageFile("dist/cli.js"), "check", "--json"];
+  const command = [resolvePackageFile("dist/cli.js"), "check", "--json"];
   const { stdout, ...run } = await (typeof log === "string" ? runNode([...command, log]) : runNode([...command, "-"], log));
   return { ...run, report: JSON.parse(stdout) };
 }
 
 /** With other options than `--json`. Returns what it printed. */
-export const runCheckWith = (...args: string[]) => runNode([packageFile("dist/cli.js"), "check", ...args]);
+export const runCheckWith = (...args: string[]) => runNode([resolvePackageFile("dist/cli.js"), "check", ...args]);
 
 /** The median of each figure that the runs give. */
 export async function mediansOf(count: number, run: () => Promise<Record<string, number>>) {
@@ -76,7 +76,7 @@ export function memoryOf(pid: number) {
   return { now, peak };
 }
 
-export const baselineMs = async (path: string) => (await runNode([packageFile("test/bench/baseline.js"), path])).ms;
+export const baselineMs = async (path: string) => (await runNode([resolvePackageFile("test/bench/baseline.js"), path])).ms;
 
 export function row(work: string, result: string) {
   console.log(`| ${work} | ${result} |`);

@@ -2,7 +2,7 @@ import assert from "node:assert";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { createDatabase, POSTGRES_URL } from "@/test/support/database";
 import { startPgBouncer } from "@/test/support/postgres-programs";
 import { batchOf, encoded } from "@/test/support/protobuf-spans";
@@ -94,7 +94,7 @@ export async function streaming() {
   if (!POSTGRES_URL) return;
   const [store, bareStore] = [await createDatabase(), await createDatabase()];
   const server = await startServer({ database: store });
-  const bare = spawn(process.execPath, [packageFile("test/bench/bare-server.js"), bareStore.url]);
+  const bare = spawn(process.execPath, [resolvePackageFile("test/bench/bare-server.js"), bareStore.url]);
   const bareUrl = String(await once(bare.stdout, "data")).trim();
 
   const runs = [];

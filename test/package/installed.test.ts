@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { runCommand } from "@/test/support/server";
 
@@ -21,9 +21,9 @@ function node(name: string, program: string) {
 beforeAll(() => {
   writeFileSync(join(folder, "package.json"), "{}");
   writeFileSync(join(folder, "log.jsonl"), agentLog({ name: "dated", turns: 4, body: datedPrompt([3]) }));
-  npm(`install --offline --no-audit --no-fund ./${npm(`pack "${packageFile("dist/capture")}"`)}`);
+  npm(`install --offline --no-audit --no-fund ./${npm(`pack "${resolvePackageFile("dist/capture")}"`)}`);
   mkdirSync(join(folder, "node_modules/prefixscope"));
-  const packed = npm(`pack --ignore-scripts "${packageFile(".")}"`);
+  const packed = npm(`pack --ignore-scripts "${resolvePackageFile(".")}"`);
   execFileSync("tar", ["-xzf", packed, "-C", "node_modules/prefixscope", "--strip-components=1"], { cwd: folder });
 });
 
@@ -95,7 +95,7 @@ test("the types hold in a strict project that has no others", () => {
     capture({ tags: "one" });`,
   );
   const options = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "use.mts"];
-  const tsc = packageFile("node_modules/typescript/bin/tsc");
+  const tsc = resolvePackageFile("node_modules/typescript/bin/tsc");
   expect(spawnSync(process.execPath, [tsc, ...options], { cwd: folder, encoding: "utf8" })).toMatchObject({
     stdout: "",
     status: 0,

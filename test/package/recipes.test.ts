@@ -1,13 +1,13 @@
 import { execSync } from "node:child_process";
 import { join } from "node:path";
 import { beforeAll, describe, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import CODE from "@/lib/recipes/code.json";
 import { MANIFESTS } from "@/lib/recipes/frameworks";
 import { LANGUAGES } from "@/lib/recipes/manifest";
 import { runCommand } from "@/test/support/server";
 
-const PROGRAMS = packageFile("test/recipes");
+const PROGRAMS = resolvePackageFile("test/recipes");
 
 /** For each topic: the breaking program's finding, and the situation that the fixed program must still go through. */
 const EXPECTED = {

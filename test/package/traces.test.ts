@@ -1,11 +1,11 @@
 import { execFile, execSync } from "node:child_process";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { loopback, messagesApi } from "@/test/support/loopback-api";
 import { startTeam, type Team } from "@/test/support/team";
 
-const PROGRAMS = packageFile("test/tracers");
+const PROGRAMS = resolvePackageFile("test/tracers");
 
 let team: Team;
 let api: Awaited<ReturnType<typeof loopback>>;
@@ -65,7 +65,7 @@ test.each(["openinference", "ai-sdk"])(
   "the spans that %s sends during `prefixscope test` are one synthetic session",
   async (writer) => {
     const service = `${writer}-under-test`;
-    const launcher = [packageFile("dist/cli.js"), "test", "--", process.execPath];
+    const launcher = [resolvePackageFile("dist/cli.js"), "test", "--", process.execPath];
     await expect(runAgent(service, [writer, "date"], {}, launcher)).rejects.toMatchObject({ code: 1 });
     const { sessions } = await get(`/api/sessions?tag=${service}`);
     expect(sessions).toMatchObject([{ synthetic: true, status: "broken", conversations: 1 }]);

@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { loopback } from "@/test/support/loopback-api";
 
 /** The built wrapper on workerd, the runtime of Cloudflare Workers, where a request's timers and fetches end with it. */
 
-const FOLDER = packageFile("test/workers");
+const FOLDER = resolvePackageFile("test/workers");
 const SOON = { timeout: 20_000 };
 
 let workerd: string;

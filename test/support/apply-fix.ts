@@ -1,7 +1,7 @@
 import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { COMPACTION, type FixStep } from "@/lib/causes/fix-steps";
 import type { Part } from "@/lib/model/api-terms";
-import { blocksOf, isThinking, messagesIn } from "@/lib/model/blocks";
+import { getMessages, isThinking, toBlocks } from "@/lib/model/blocks";
 
 /** Carries out a fix's steps as a client would, so that tests can send the fixed request and see whether the fix works. */
 
@@ -18,12 +18,12 @@ const findLastOfRole = (messages: JsonObject[], role: string): number =>
 function resendPart(body: JsonObject, part: Part, { body: sent, reply }: AcceptedRequest): JsonObject {
   if (part === "system") return { system: sent.system };
   if (part === "messages") {
-    const messages = messagesIn(body);
+    const messages = getMessages(body);
     const replayIndex = findLastOfRole(messages, "assistant");
     // If the reply held only thinking, a client that strips thinking may have dropped the whole message.
-    const replyIsGone = reply.length > 0 && reply.every(isThinking) && replayIndex < messagesIn(sent).length;
-    const newMessages = messages.slice(replyIsGone ? messagesIn(sent).length : replayIndex + 1);
-    return { messages: [...messagesIn(sent), { role: "assistant", content: reply }, ...newMessages] };
+    const replyIsGone = reply.length > 0 && reply.every(isThinking) && replayIndex < getMessages(sent).length;
+    const newMessages = messages.slice(replyIsGone ? getMessages(sent).length : replayIndex + 1);
+    return { messages: [...getMessages(sent), { role: "assistant", content: reply }, ...newMessages] };
   }
   // An MCP toolset that is restored to `tools` needs its server restored too.
   const servers = [...asArray(sent.mcp_servers), ...asArray(body.mcp_servers)];
@@ -48,7 +48,7 @@ function removeThinking(message: JsonObject): JsonObject[] {
 
 /** The top-level fields that a step replaces. */
 function applyStep(step: FixStep, body: JsonObject, accepted: AcceptedRequest | null): JsonObject {
-  const messages = messagesIn(body);
+  const messages = getMessages(body);
   const userIndex = findLastOfRole(messages, "user");
   // While an assistant message is last, content for the newest user message has to wait for the next request.
   const mustWait = userIndex < 0 || userIndex < findLastOfRole(messages, "assistant");
@@ -58,7 +58,7 @@ function applyStep(step: FixStep, body: JsonObject, accepted: AcceptedRequest | 
     case "append":
       return mustWait ? {} : { messages: [...messages, step.message] };
     case "add_to_user": {
-      const content = [...blocksOf(messages[userIndex]?.content), ...step.blocks];
+      const content = [...toBlocks(messages[userIndex]?.content), ...step.blocks];
       return mustWait ? {} : { messages: messages.toSpliced(userIndex, 1, { ...messages[userIndex], content }) };
     }
     case "add_tools":
@@ -71,7 +71,7 @@ function applyStep(step: FixStep, body: JsonObject, accepted: AcceptedRequest | 
       return asObject(removePath(body, step.path.split(".")));
     case "insert": {
       const [, messageIndex = 0, , blockIndex = 0] = step.path.split(".").map(Number);
-      const content = blocksOf(messages[messageIndex]?.content).toSpliced(blockIndex, 0, step.block);
+      const content = toBlocks(messages[messageIndex]?.content).toSpliced(blockIndex, 0, step.block);
       return { messages: messages.toSpliced(messageIndex, 1, { ...messages[messageIndex], content }) };
     }
     case "move_message":

@@ -1,4 +1,4 @@
-import { hashOf } from "@/lib/base/hash";
+import { computeHash } from "@/lib/base/hash";
 
 /** Short synthetic chats, cheap enough to write by the hundred thousand. */
 
@@ -16,7 +16,7 @@ export interface Chat {
 export function chatRecords({ name, turns = 2, session, editAt = Infinity, second = 0 }: Chat) {
   const messages: object[] = [{ role: "user", content: `Question of ${name}` }];
   return Array.from({ length: turns }, (_, index) => {
-    const id = hashOf(`${name} ${index}`).replace(/[-_]/g, "x");
+    const id = computeHash(`${name} ${index}`).replace(/[-_]/g, "x");
     const model = "claude-fable-5-1";
     const content = [
       { type: "thinking", thinking: "", signature: `Eq${id.repeat(6)}` },

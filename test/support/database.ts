@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import postgres from "postgres";
 import { openDatabase } from "@/db/open";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 
 export interface TestDatabase {
   dataDir: string;
@@ -21,12 +21,12 @@ export const POSTGRES_URL = process.env.TEST_DATABASE_URL || undefined;
 
 type Schema = "blank" | "migrated";
 
-const TEMPLATES = packageFile("node_modules/.cache/prefixscope");
+const TEMPLATES = resolvePackageFile("node_modules/.cache/prefixscope");
 
 /** Changes whenever a migration, the code that applies it, or PGlite's version does. */
 function digestDatabaseCode(): string {
-  const digest = createHash("sha256").update(readFileSync(packageFile("package-lock.json")));
-  for (const entry of readdirSync(packageFile("db"), { recursive: true, withFileTypes: true })) {
+  const digest = createHash("sha256").update(readFileSync(resolvePackageFile("package-lock.json")));
+  for (const entry of readdirSync(resolvePackageFile("db"), { recursive: true, withFileTypes: true })) {
     if (entry.isFile()) digest.update(readFileSync(join(entry.parentPath, entry.name)));
   }
   return digest.digest("hex").slice(0, 12);

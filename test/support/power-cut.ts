@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { scratch } from "./scratch";
 
 /** An empty folder on a disk that loses all that was not synced. Start a server on it with `env`. */
@@ -18,7 +18,10 @@ export function volatileDisk() {
 
   return {
     folder,
-    env: { SYNCED_ONLY: record(), NODE_OPTIONS: `--require ${JSON.stringify(packageFile("test/support/synced-only.cjs"))}` },
+    env: {
+      SYNCED_ONLY: record(),
+      NODE_OPTIONS: `--require ${JSON.stringify(resolvePackageFile("test/support/synced-only.cjs"))}`,
+    },
     breakSync: () => writeFileSync(record("broken"), ""),
     /** A new folder with what the disk would hold now. */
     afterPowerCut() {

@@ -4,7 +4,7 @@ import yazl from "yazl";
 import { isHarmful } from "@/lib/base/vocabulary";
 import { examine } from "@/lib/engine";
 import { type ReadOptions, readLogs } from "@/lib/import/read-logs";
-import { logLines } from "@/lib/import/write-log";
+import { writeLogLines } from "@/lib/import/write-log";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { buildReport } from "@/lib/report/json-report";
 
@@ -28,7 +28,7 @@ export async function read(
     ...log,
     report,
     keys: log.requests.map(({ key }) => key),
-    exported: [...logLines(log)].join(""),
+    exported: [...writeLogLines(log)].join(""),
     verdicts: report.requests.map(({ blocks }) => blocks?.map(({ verdict }) => verdict).join(" ")),
     causes: report.findings.filter(isHarmful).map(({ cause }) => cause),
     messages: log.problems.map(({ message }) => message).join("\n"),

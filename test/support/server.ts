@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { createMigratedDatabase, type TestDatabase } from "./database";
 
 export interface ServerOptions {
@@ -18,7 +18,7 @@ export type TestServer = Awaited<ReturnType<typeof startServer>>;
 const OWN_SETTINGS = /^(PREFIXSCOPE_|OIDC_|PUBLIC_URL$|DATABASE_URL$|PORT$)/;
 
 /** Starts the built command, free of the developer's own settings. */
-export function spawnCommand(args: string[], env: Record<string, string> = {}, bin = packageFile("dist/cli.js")) {
+export function spawnCommand(args: string[], env: Record<string, string> = {}, bin = resolvePackageFile("dist/cli.js")) {
   const inherited = Object.entries(process.env).filter(([name]) => !OWN_SETTINGS.test(name));
   const child = spawn(process.execPath, [bin, ...args], { env: { ...Object.fromEntries(inherited), ...env } });
   const printed = { stdout: "", stderr: "" };

@@ -1,11 +1,11 @@
 import { EventStreamCodec } from "@smithy/eventstream-codec";
-import { eventsOf as simulatedEvents, sseEvent } from "@/lib/simulator/events";
+import { formatSseEvent, toStreamEvents as simulatedEvents } from "@/lib/simulator/events";
 
-export { sseEvent };
+export { formatSseEvent };
 
 /** A reply as the API streams it. */
 export const eventsOf = (reply) => simulatedEvents({ stop_reason: "tool_use", ...reply });
-export const sseOf = (reply) => eventsOf(reply).map(sseEvent).join("");
+export const sseOf = (reply) => eventsOf(reply).map(formatSseEvent).join("");
 
 /** Bedrock's binary event stream, written by AWS's own codec. */
 export function framesOf(events: [type: string, payload: object][]) {

@@ -1,5 +1,5 @@
 import { compare } from "@/lib/server/overview/compare";
-import { queryOf } from "@/lib/server/overview/scope";
+import { readQueryString } from "@/lib/server/overview/scope";
 import { route } from "@/lib/server/route";
 
-export const GET = route(({ request, caller }) => compare(caller, queryOf(request)));
+export const GET = route(({ request, caller }) => compare(caller, readQueryString(request)));

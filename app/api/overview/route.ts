@@ -1,5 +1,5 @@
 import { getOverview } from "@/lib/server/overview/get-overview";
-import { queryOf } from "@/lib/server/overview/scope";
+import { readQueryString } from "@/lib/server/overview/scope";
 import { route } from "@/lib/server/route";
 
-export const GET = route(({ request, caller }) => getOverview(caller, queryOf(request)));
+export const GET = route(({ request, caller }) => getOverview(caller, readQueryString(request)));

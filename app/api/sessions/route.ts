@@ -1,5 +1,5 @@
 import { listSessions } from "@/lib/server/list/list-sessions";
-import { queryOf } from "@/lib/server/overview/scope";
+import { readQueryString } from "@/lib/server/overview/scope";
 import { route } from "@/lib/server/route";
 
-export const GET = route(({ request, caller }) => listSessions(caller, queryOf(request)));
+export const GET = route(({ request, caller }) => listSessions(caller, readQueryString(request)));

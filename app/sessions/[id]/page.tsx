@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { loadFirstAnswers } from "@/components/session/first-answers";
 import { Workbench } from "@/components/session/workbench";
 import { readPlace } from "@/lib/client/session-place";
-import { pageCaller } from "@/lib/server/page-caller";
+import { requirePageCaller } from "@/lib/server/page-caller";
 import { prefetch, type SearchParams } from "@/lib/server/prefetch";
 import { getSession, getSessionDetail } from "@/lib/server/sessions/get-session";
 
@@ -13,7 +13,7 @@ interface Props {
 }
 
 export default async function SessionPage({ params, searchParams }: Props): Promise<ReactNode> {
-  const [caller, { id }, place] = await Promise.all([pageCaller(), params, readPlace(searchParams)]);
+  const [caller, { id }, place] = await Promise.all([requirePageCaller(), params, readPlace(searchParams)]);
   const source = { kind: "session", id } as const;
   const state = await prefetch((keep) =>
     loadFirstAnswers(source, place, {

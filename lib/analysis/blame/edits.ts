@@ -1,21 +1,21 @@
 import type { Hash } from "@/lib/base/hash";
-import { groupBy, remembered, sumOf } from "@/lib/base/maps";
+import { getOrCreate, groupBy, sumBy } from "@/lib/base/maps";
 import type { Act, Change, EditCause } from "../diff/change";
-import { diffAgainstParent, sharedPrefixes } from "../diff/parent-diff";
+import { diffAgainstParent, getSharedPrefixes } from "../diff/parent-diff";
 import type { Prefix } from "../diff/prefix";
-import { textEdit } from "../diff/thinking-diff";
+import { findTextEdit } from "../diff/thinking-diff";
 import type { Judgement } from "../judge/judgement";
 import type { Compactions } from "../link/compaction";
 import type { ParentLink } from "../link/link";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import type { HistoryHash } from "../read/history/hash";
-import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
+import { type AssistantTurn, getHistoryHash } from "../read/history/nodes";
 import type { Findings, Occurrence } from "./findings";
 
 /** The hash of the edited part as the later request has it. */
 function hashEditedPart({ part }: Change, { exchange, end }: Prefix): Hash | HistoryHash {
-  return part === "messages" ? hashUpTo(end) : exchange[part].hash;
+  return part === "messages" ? getHistoryHash(end) : exchange[part].hash;
 }
 
 /** Notes each edit of one conversation at the request where it first shows, whether or not the edit does harm. */
@@ -37,14 +37,14 @@ export class Edits {
 
   /** Returns the request's edits. A retry, or a sibling with the same edit of the same parent, reuses the earlier occurrences. */
   noteEditsSinceParent(exchange: Exchange, link: ParentLink, repeats: Exchange | null): Occurrence[] {
-    const between = sharedPrefixes(exchange, link);
+    const between = getSharedPrefixes(exchange, link);
     const changes = this.unifyCausesByAct(diffAgainstParent(exchange, link, this.compactions));
     if (changes.length === 0) return [];
-    const siblingEdits = remembered(this.byParent, link.parent, () => new Map<string, Occurrence[]>());
+    const siblingEdits = getOrCreate(this.byParent, link.parent, () => new Map<string, Occurrence[]>());
     const retried = (repeats && this.byRequest.get(repeats)) ?? [];
     const edits = [...groupBy(changes, ({ cause }) => cause)].flatMap(([cause, group]) => {
       const key = [cause, ...new Set(group.map((change) => hashEditedPart(change, between[1])))].join();
-      return remembered(siblingEdits, key, () => this.noteActs(cause, group, between, retried));
+      return getOrCreate(siblingEdits, key, () => this.noteActs(cause, group, between, retried));
     });
     this.byRequest.set(exchange, edits);
     return edits;
@@ -70,10 +70,10 @@ export class Edits {
       this.turnsSeen.add(judged.turn);
       // More blocks than the replies had means that a block was split. Its pieces differ from the whole, but were not reworded.
       const { blocks } = judged;
-      if (blocks.length > sumOf(judged.replay.replies, ({ reply }) => reply.blocks.length)) continue;
+      if (blocks.length > sumBy(judged.replay.replies, ({ reply }) => reply.blocks.length)) continue;
       for (const { block, placed, turn, opaque } of blocks.toReversed()) {
         if (opaque || this.thinkingTextEdits.has(block)) continue;
-        const change = textEdit({ turn: block.reply.turn, placed: block.origin }, { turn, placed });
+        const change = findTextEdit({ turn: block.reply.turn, placed: block.origin }, { turn, placed });
         if (change) edited.set(block, change);
       }
     }
@@ -96,7 +96,7 @@ export class Edits {
    * cause of the first place that it touched, so that they make one finding. `reply_reshaped` never counts as that first cause.
    */
   private unifyCausesByAct(changes: Change[]): Change[] {
-    for (const { act, cause } of changes) if (act && cause !== "reply_reshaped") remembered(this.causeOfAct, act, () => cause);
+    for (const { act, cause } of changes) if (act && cause !== "reply_reshaped") getOrCreate(this.causeOfAct, act, () => cause);
     return changes.map((change) => ({ ...change, cause: (change.act && this.causeOfAct.get(change.act)) ?? change.cause }));
   }
 }

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { type Reported, SEVERITIES, type Severity } from "@/lib/base/vocabulary";
 import type { Part } from "@/lib/model/api-terms";
 import type { Change, ChangedContent, EditCause } from "../diff/change";
@@ -93,21 +93,21 @@ export interface Finding<Cause = BlamedCause> {
   foreseen: Set<Exchange>;
 }
 
-export function newFinding<Cause>(cause: Cause, severity: Severity): Finding<Cause> {
+export function createFinding<Cause>(cause: Cause, severity: Severity): Finding<Cause> {
   return { cause, severity, occurrences: [], blocks: new Set(), harms: new Map(), refused: new Set(), foreseen: new Set() };
 }
 
 const pickWorse = (a: Severity, b: Severity): Severity => (a === b || SEVERITIES.indexOf(a) < SEVERITIES.indexOf(b) ? a : b);
 
 /** Marks an occurrence as harmful, and raises its severity and its finding's to at least `severity`. */
-export function raise(occurrence: Occurrence<unknown>, severity: Severity): void {
+export function raiseSeverity(occurrence: Occurrence<unknown>, severity: Severity): void {
   occurrence.harmful = true;
   occurrence.severity = pickWorse(occurrence.severity, severity);
   occurrence.finding.severity = pickWorse(occurrence.finding.severity, severity);
 }
 
 export function blameRefusal(occurrence: Occurrence<unknown>, exchange: Exchange): void {
-  raise(occurrence, "break");
+  raiseSeverity(occurrence, "break");
   occurrence.finding.refused.add(exchange);
 }
 
@@ -123,7 +123,7 @@ export function addOccurrence<Cause>(finding: Finding<Cause>, site: OccurrenceSi
 }
 
 /** The occurrence that represents a finding: the first to do the finding's worst harm, or else simply the first. */
-export function leadingOccurrence<Cause>({ occurrences, cause, severity }: Finding<Cause>): Occurrence<Cause> {
+export function getLeadingOccurrence<Cause>({ occurrences, cause, severity }: Finding<Cause>): Occurrence<Cause> {
   const occurrence = occurrences.find((candidate) => candidate.harmful && candidate.severity === severity) ?? occurrences[0];
   if (!occurrence) throw new Error(`A ${cause} finding has no occurrence.`);
   return occurrence;
@@ -171,7 +171,7 @@ export class Findings {
         Object.assign(existing, { kind, changes: site.changes, path: site.changes[0].path });
       return existing;
     }
-    const finding = repeats ?? newFinding<BlamedCause>(cause, "note");
+    const finding = repeats ?? createFinding<BlamedCause>(cause, "note");
     if (!repeats) this.all.push(finding);
     return Object.assign(addOccurrence(finding, site, detail), { kind });
   }
@@ -179,14 +179,14 @@ export class Findings {
   /** Holds an occurrence responsible for a block, or for a failure with no block. `severity` defaults to the cause's. */
   charge(occurrence: Occurrence, block: Block | null, severity?: Severity): void {
     const { finding } = occurrence;
-    raise(occurrence, severity ?? this.naming.severityOf(finding.cause));
+    raiseSeverity(occurrence, severity ?? this.naming.severityOf(finding.cause));
     if (!block || finding.blocks.has(block)) return;
     finding.blocks.add(block);
-    remembered(this.harms, block, () => []).push(occurrence);
+    getOrCreate(this.harms, block, () => []).push(occurrence);
   }
 
   /** The occurrences that the block was charged to, one for each finding. */
-  harmsOf(block: Block): Occurrence[] {
+  listHarms(block: Block): Occurrence[] {
     return this.harms.get(block) ?? [];
   }
 }

@@ -2,7 +2,7 @@ import { asObject } from "@/lib/base/json";
 import type { Change } from "../diff/change";
 import type { JudgedRequest } from "../judge/fate";
 import type { ParentLink } from "../link/link";
-import { type Occurrence, raise } from "./findings";
+import { type Occurrence, raiseSeverity } from "./findings";
 import type { Trace } from "./tracer";
 
 /**
@@ -26,7 +26,7 @@ export function chargeForeseenEdits(
     cause !== "reply_reshaped" && (messageIndex < turnStart || (messageIndex === turnStart && kind !== "changed"));
   const breaking = edits.filter(({ changes }) => changes.some(liesBeforeBlock));
   for (const edit of breaking) {
-    raise(edit, "break");
+    raiseSeverity(edit, "break");
     edit.finding.foreseen.add(exchange);
   }
   return breaking;

@@ -1,9 +1,9 @@
-import { remembered } from "@/lib/base/maps";
-import { blockPath } from "@/lib/model/blocks";
-import { runsCheck } from "@/lib/model/models";
-import { asSent } from "../diff/thinking-diff";
-import { type BlockOutcome, type JudgedRequest, outcomeOf } from "../judge/fate";
-import { blocksOfTurns, type JudgedBlock, turnsOf, wasLetThrough } from "../judge/judgement";
+import { getOrCreate } from "@/lib/base/maps";
+import { formatBlockPath } from "@/lib/model/blocks";
+import { hasPrefixCheck } from "@/lib/model/models";
+import { toChangedContent } from "../diff/thinking-diff";
+import { type BlockOutcome, findOutcome, type JudgedRequest } from "../judge/fate";
+import { type JudgedBlock, listBlocksOfTurns, listJudgedTurns, wasLetThrough } from "../judge/judgement";
 import type { Block } from "../link/reply";
 import type { ReportedBlock } from "../read/api-report";
 import type { Exchange } from "../read/exchange";
@@ -63,7 +63,7 @@ function classifyLoss(
   const { exchange, hypothetical } = judged;
   if (hypothetical && (fate === "dropped" || fate === "rejected")) {
     // The logged output contains the repeated thinking only if the real request lost the block too.
-    return runsCheck(exchange.rules) && !wasLetThrough(exchange) ? "paid" : "ifEnforced";
+    return hasPrefixCheck(exchange.rules) && !wasLetThrough(exchange) ? "paid" : "ifEnforced";
   }
   if (fate === "dropped") return "paid";
   return fate === "flagged" || harm === "undetermined" || verdict === "unchecked_mismatch" ? "ifEnforced" : null;
@@ -73,7 +73,7 @@ const createHarmRecord = (): { blocks: Set<Block>; requests: Set<Exchange> } => 
 
 function recordHarm(causes: Occurrence[], harm: Harm, block: Block, exchange: Exchange): void {
   for (const { finding } of causes) {
-    const record = remembered(finding.harms, harm, createHarmRecord);
+    const record = getOrCreate(finding.harms, harm, createHarmRecord);
     record.blocks.add(block);
     record.requests.add(exchange);
   }
@@ -98,13 +98,14 @@ export class Losses {
 
     // The API can report a block that was judged valid. Without a report, only the turns with trouble need a look.
     const representatives = this.recurring?.begin(judged, parent, trace.edits);
-    const turns = representatives ? [] : turnsOf(judgement, hasReportedBlocks ? undefined : "troubled");
+    const turns = representatives ? [] : listJudgedTurns(judgement, hasReportedBlocks ? undefined : "troubled");
     for (const { turn, stripped } of turns) {
-      for (const block of stripped) trace.stripped.set(block, blockPath(turn.from.length, block.origin.thinking.contentIndex));
+      for (const block of stripped)
+        trace.stripped.set(block, formatBlockPath(turn.from.length, block.origin.thinking.contentIndex));
     }
 
     let matchedReports = 0;
-    for (const replayed of representatives ?? blocksOfTurns(turns)) {
+    for (const replayed of representatives ?? listBlocksOfTurns(turns)) {
       const reported = hasReportedBlocks ? report.blocks.get(replayed.placed.path) : undefined;
       if (reported) matchedReports++;
       if (!replayed.skipped && (replayed.verdict !== "valid" || reported))
@@ -138,7 +139,7 @@ export class Losses {
     const { exchange } = judged;
     const verdictCauses = this.chargeVerdict(replayed, judged, trace);
     const causes = reported ? verdictCauses.concat(this.chargeReport(replayed, reported, judged, trace)) : verdictCauses;
-    const outcome = outcomeOf(replayed, judged);
+    const outcome = findOutcome(replayed, judged);
     this.recurring?.note(replayed, outcome, causes);
 
     const harm = classifyHarm(outcome, replayed);
@@ -167,7 +168,7 @@ export class Losses {
     getDetail: () => Details[Cause],
   ): Occurrence {
     const occurrence =
-      this.findings.harmsOf(block).find(({ finding }) => finding.cause === cause) ??
+      this.findings.listHarms(block).find(({ finding }) => finding.cause === cause) ??
       this.findings.note(cause, { exchange: trace.exchange, path, part: "messages" }, getDetail());
     this.findings.charge(occurrence, block);
     return occurrence;
@@ -177,7 +178,7 @@ export class Losses {
   private chargeStripping(block: Block, path: string, trace: Trace): Occurrence {
     const isStripping = ({ finding }: Occurrence): boolean => finding.cause === "thinking_stripped";
     const edit = trace.edits.find(isStripping);
-    if (!edit || this.findings.harmsOf(block).some(isStripping))
+    if (!edit || this.findings.listHarms(block).some(isStripping))
       return this.chargeOnce("thinking_stripped", block, path, trace, () => null);
     this.findings.charge(edit, block);
     return edit;
@@ -197,7 +198,7 @@ export class Losses {
         );
         const { signature, redacted } = block.origin.thinking;
         if (placed.thinking.signature !== signature || placed.thinking.redacted !== redacted)
-          cause.versions ??= [asSent({ turn: block.reply.turn, placed: block.origin }), asSent(replayed)];
+          cause.versions ??= [toChangedContent({ turn: block.reply.turn, placed: block.origin }), toChangedContent(replayed)];
         const causes = [cause];
         trace.failing.set(block, causes);
         return causes;

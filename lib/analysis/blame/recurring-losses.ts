@@ -1,5 +1,5 @@
-import { type BlockOutcome, circumstancesOf, type JudgedRequest } from "../judge/fate";
-import { type JudgedBlock, type JudgedTurn, troublesIn } from "../judge/judgement";
+import { type BlockOutcome, getOutcomeKey, type JudgedRequest } from "../judge/fate";
+import { getTroubles, type JudgedBlock, type JudgedTurn } from "../judge/judgement";
 import type { Exchange } from "../read/exchange";
 import type { Findings, Occurrence } from "./findings";
 
@@ -36,7 +36,7 @@ export class RecurringLosses {
   begin(judged: JudgedRequest, parent: Exchange | undefined, edits: Occurrence[]): JudgedBlock[] | null {
     const { exchange, judgement } = judged;
     const previous = this.latest;
-    const circumstances = exchange.error || troublesIn(judgement).has("stripped") ? null : circumstancesOf(judged);
+    const circumstances = exchange.error || getTroubles(judgement).has("stripped") ? null : getOutcomeKey(judged);
     this.latest = { exchange, circumstances, last: judgement.last, edits, examples: new Map() };
     if (!previous || previous.exchange !== parent) return null;
     if (circumstances === null || circumstances !== previous.circumstances) return null;

@@ -1,15 +1,15 @@
 import { asObject } from "@/lib/base/json";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { hasCaveat } from "@/lib/log/log";
 import type { ApiErrorKind } from "@/lib/model/api-error";
 import type { Change, EditCause } from "../diff/change";
-import { asSent, createThinkingChange, findRemovedSeparators, misplacedThinking } from "../diff/thinking-diff";
+import { createThinkingChange, findMisplacedThinking, findRemovedSeparators, toChangedContent } from "../diff/thinking-diff";
 import type { JudgedRequest } from "../judge/fate";
-import { blocksIn, type JudgedTurn } from "../judge/judgement";
+import { type JudgedTurn, listJudgedBlocks } from "../judge/judgement";
 import type { ParentLink } from "../link/link";
 import type { Reply } from "../link/reply";
 import type { Exchange } from "../read/exchange";
-import { contentIn, type History, hashUpTo } from "../read/history/nodes";
+import { getHistoryHash, type History, listContent } from "../read/history/nodes";
 import type { Edits } from "./edits";
 import { blameRefusal, type Findings, type Occurrence } from "./findings";
 import type { Trace } from "./tracer";
@@ -23,20 +23,21 @@ export const editsSignedSummary = ({ changes }: Pick<Occurrence, "changes">): bo
   );
 
 /** Whether the request's `thinking` parameter turns thinking on. */
-export const thinksIn = ({ params }: Exchange): boolean =>
+export const isThinkingOn = ({ params }: Exchange): boolean =>
   !["disabled", undefined].includes(asObject(params.thinking).type as string | undefined);
 
 /** Whether the `thinking` parameter turned thinking on or off between a tool call and its result. */
 export function switchesThinkingInLoop(exchange: Exchange, link: ParentLink | null): boolean {
   const isLogged = link !== null && ![exchange, link.parent].some(({ logged }) => hasCaveat(logged, "settings"));
-  return isLogged && !exchange.history.afterInput && thinksIn(exchange) !== thinksIn(link.parent);
+  return isLogged && !exchange.history.afterInput && isThinkingOn(exchange) !== isThinkingOn(link.parent);
 }
 
 /** Whether a history extends the producer's messages, but has nothing of the producer's reply after them. */
 function lacksReplyTo({ history: asked }: Exchange, last: History): boolean {
   let next: History | null = last;
   while (next && next.length > asked.length + 1) next = next.previous;
-  if (!next?.message || next.length <= asked.length || hashUpTo(next.previous?.end ?? null) !== hashUpTo(asked.end)) return false;
+  if (!next?.message || next.length <= asked.length || getHistoryHash(next.previous?.end ?? null) !== getHistoryHash(asked.end))
+    return false;
   return next.message.role !== "assistant" || next.message.blocks.length === 0;
 }
 
@@ -62,7 +63,7 @@ export class Refusals {
   /** Call this for each request, after its blocks are charged. Returns whether a finding now accounts for a refusal. */
   blame(judged: JudgedRequest, link: ParentLink | null, reply: Reply | null, trace: Trace): boolean {
     const { exchange } = judged;
-    if (reply && reply.blocks.length > 0 && exchange.reply && contentIn([exchange.reply]).length === 0)
+    if (reply && reply.blocks.length > 0 && exchange.reply && listContent([exchange.reply]).length === 0)
       this.thinkingOnlyReplies.push(reply);
     if (!exchange.refused || !exchange.error) return false;
 
@@ -84,7 +85,7 @@ export class Refusals {
   /** For each kind of error, the edits that could have caused it, the likeliest first. */
   private findCulprits(kind: ApiErrorKind, { exchange, judgement }: JudgedRequest, trace: Trace): Occurrence[] {
     const findReworded = (): Occurrence[] =>
-      blocksIn(judgement).flatMap(({ block }) => this.edits.thinkingTextEdits.get(block) ?? []);
+      listJudgedBlocks(judgement).flatMap(({ block }) => this.edits.thinkingTextEdits.get(block) ?? []);
     // A rewording that the API has accepted before is not what it refuses now.
     const findNewlyReworded = (): Occurrence[] => findReworded().filter((edit) => edit.exchange.refused);
     const findDamaged = (): Occurrence[] =>
@@ -113,7 +114,7 @@ export class Refusals {
 
   /** A fault in one reply is one occurrence, however often the request is retried. */
   private note(cause: EditCause, reply: Reply, changes: Change[], exchange: Exchange): Occurrence {
-    return remembered(this.faultsByReply, reply, () => this.findings.note(cause, { exchange, changes }, null));
+    return getOrCreate(this.faultsByReply, reply, () => this.findings.note(cause, { exchange, changes }, null));
   }
 
   private findMisplacedInLastTurn(last: JudgedTurn | null, { exchange, failing }: Trace): Occurrence[] {
@@ -123,7 +124,7 @@ export class Refusals {
     if (traced) return [traced];
     const reply = last?.blocks.at(-1)?.block.reply;
     if (!last || !reply) return [];
-    const changes = [...misplacedThinking(reply.turn, last.turn), ...findRemovedSeparators(reply.turn, last.turn)];
+    const changes = [...findMisplacedThinking(reply.turn, last.turn), ...findRemovedSeparators(reply.turn, last.turn)];
     return changes.length > 0 ? [this.note("reply_reshaped", reply, changes, exchange)] : [];
   }
 
@@ -133,7 +134,7 @@ export class Refusals {
   private findEmptiedReply(exchange: Exchange): Occurrence[] {
     const reply = this.thinkingOnlyReplies.findLast(({ producer }) => producer && lacksReplyTo(producer, exchange.history));
     if (!reply) return [];
-    const blocks = reply.blocks.map(({ origin }) => asSent({ turn: reply.turn, placed: origin }));
+    const blocks = reply.blocks.map(({ origin }) => toChangedContent({ turn: reply.turn, placed: origin }));
     const change = createThinkingChange("thinking_stripped", `messages.${reply.turn.from.length}`, blocks, [], "reply_emptied");
     return [this.note("thinking_stripped", reply, [change], exchange)];
   }

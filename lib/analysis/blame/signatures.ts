@@ -1,8 +1,8 @@
 import { asObject } from "@/lib/base/json";
-import { blocksOf, isThinking } from "@/lib/model/blocks";
-import { isOtherVendors } from "@/lib/model/models";
+import { isThinking, toBlocks } from "@/lib/model/blocks";
+import { isOtherVendorModel } from "@/lib/model/models";
 import { readThinkingText } from "../diff/thinking-diff";
-import { type JudgedBlock, type Judgement, turnsOf } from "../judge/judgement";
+import { type JudgedBlock, type Judgement, listJudgedTurns } from "../judge/judgement";
 import { isIncomplete } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import type { Damage, Details } from "./findings";
@@ -12,12 +12,12 @@ import type { Damage, Details } from "./findings";
  * theirs, or was made up by the client. Null if the block is not such an extra block.
  */
 function diagnoseExtraBlock(judged: JudgedBlock, judgement: Judgement): Damage | null {
-  const turn = turnsOf(judgement).find(({ blocks }) => blocks.includes(judged));
+  const turn = listJudgedTurns(judgement).find(({ blocks }) => blocks.includes(judged));
   const producers = turn?.replay.replies.map(({ reply }) => reply.producer) ?? [];
   const isFullyLogged = (producer: Exchange | null): boolean =>
     Boolean(producer?.reply && !producer.form && !isIncomplete(producer));
   if (!turn || producers.length === 0 || !producers.every(isFullyLogged)) return null;
-  const logged = producers.flatMap((producer) => blocksOf(producer?.reply?.read().content).filter(isThinking).map(asObject));
+  const logged = producers.flatMap((producer) => toBlocks(producer?.reply?.read().content).filter(isThinking).map(asObject));
   const { signature } = judged.placed.thinking;
   if (turn.blocks.length <= logged.length || logged.some((block) => (block.signature ?? block.data) === signature)) return null;
   const words = readThinkingText(judged).trim();
@@ -30,7 +30,7 @@ function diagnoseDamage(judged: JudgedBlock, judgement: Judgement, { model, rule
   const { producer, inferred } = block.reply;
   const sent = placed.thinking.signature;
   const original = block.origin.thinking.signature;
-  if (producer && sent === original && isOtherVendors(producer.model, producer.rules) && !isOtherVendors(model, rules))
+  if (producer && sent === original && isOtherVendorModel(producer.model, producer.rules) && !isOtherVendorModel(model, rules))
     return "other_provider";
   if (placed.thinking.redacted !== block.origin.thinking.redacted) return "retyped";
   const extra = diagnoseExtraBlock(judged, judgement);

@@ -1,10 +1,10 @@
-import { groupBy, pluck, remembered } from "@/lib/base/maps";
+import { getOrCreate, groupBy, pluck } from "@/lib/base/maps";
 import { labelActs } from "../diff/acts";
 import type { Change, EditCause } from "../diff/change";
 import { wasReshaped } from "../diff/parent-diff";
 import { diffMessages, diffSetup, type Likeness, type Prefix } from "../diff/prefix";
-import { describeMove, describeRepeat, misplacedThinking } from "../diff/thinking-diff";
-import { blocksIn, type JudgedBlock, type Judgement, type Origin, prefixBefore } from "../judge/judgement";
+import { describeMove, describeRepeat, findMisplacedThinking } from "../diff/thinking-diff";
+import { getPrefixBefore, type JudgedBlock, type Judgement, listJudgedBlocks, type Origin } from "../judge/judgement";
 import type { Compactions } from "../link/compaction";
 import type { Block } from "../link/reply";
 import type { Exchange } from "../read/exchange";
@@ -85,7 +85,7 @@ export class Tracer {
     const noted = this.listEditsSince(cause, origin, trace);
     if (noted.length === 1) return noted;
     if (noted.length > 1) return dropUndoneEdits(noted).reverse();
-    const between: [Prefix, Prefix] = [origin, prefixBefore(judged, trace.exchange)];
+    const between: [Prefix, Prefix] = [origin, getPrefixBefore(judged, trace.exchange)];
     const changes = diffSetup(...between, likeness).filter((change) => change.cause === cause);
     return this.noteNewEdits(cause, between, changes, trace);
   }
@@ -130,19 +130,19 @@ export class Tracer {
     let firstCopy = judged.predecessor;
     while (firstCopy && firstCopy.block !== judged.block) firstCopy = firstCopy.predecessor;
     if (!firstCopy) return null;
-    const split = misplacedThinking(judged.block.reply.turn, judged.turn).find(({ act }) => act === "thinking_split");
+    const split = findMisplacedThinking(judged.block.reply.turn, judged.turn).find(({ act }) => act === "thinking_split");
     return split ?? describeRepeat(judged);
   }
 
   private traceMessages(judged: JudgedBlock, origin: Origin, trace: Trace): Occurrence[] {
     const { block, placed } = judged;
-    const traced = remembered(this.tracedHistories, block, createTracedHistory);
+    const traced = getOrCreate(this.tracedHistories, block, createTracedHistory);
     const isNewToBlock = ({ part, finding, changes }: Occurrence): boolean =>
       part === "messages" && !traced.consideredFindings.has(finding) && (changes[0]?.messageIndex ?? 0) <= placed.messageIndex;
     if (traced.edits.length > 0 && !trace.edits.some(isNewToBlock)) return traced.edits;
 
     const newEdits = trace.edits.filter(isNewToBlock);
-    const between: [Prefix, Prefix] = [origin, prefixBefore(judged, trace.exchange)];
+    const between: [Prefix, Prefix] = [origin, getPrefixBefore(judged, trace.exchange)];
     const displacement = this.findDisplacement(judged, trace);
     const changes = displacement
       ? [displacement]
@@ -178,7 +178,7 @@ export class Tracer {
     };
 
     // The blocks of this turn were reordered or repeated.
-    const misplaced = misplacedThinking(origin.turn, turn);
+    const misplaced = findMisplacedThinking(origin.turn, turn);
     if (misplaced[0]) return [note("reply_reshaped", misplaced[0].path, misplaced)];
 
     // The actual predecessor was left out when this block was produced, and has been put back.
@@ -196,7 +196,7 @@ export class Tracer {
     // The actual predecessor was sent at the origin too, but had failed and left the chain. What failed it is still the cause.
     if (actualCauses) return actualCauses;
     const formerCauses = this.findings
-      .harmsOf(actual.block)
+      .listHarms(actual.block)
       .filter(({ finding }) => ["break", "risk"].includes(finding.severity));
     if (formerCauses.some(({ finding }) => finding.cause === "thinking_gap"))
       return [note("thinking_restored", actual.placed.path)];
@@ -207,7 +207,7 @@ export class Tracer {
 
   private listSentBlocks(exchange: Exchange): Set<Block> {
     const judgement = this.judgements.get(exchange);
-    return new Set(judgement && pluck(blocksIn(judgement), "block"));
+    return new Set(judgement && pluck(listJudgedBlocks(judgement), "block"));
   }
 
   /** The consecutive stripped blocks that end with `last`, oldest first. */

@@ -1,12 +1,12 @@
-import { textOfContent } from "@/lib/log/content-text";
+import { joinReadableText } from "@/lib/log/content-text";
 import { type AssistantTurn, getContentPath, listContentBack, type PlacedContent } from "../read/history/nodes";
-import { turnsLike } from "../read/history/turns";
-import { messagesUpTo } from "../read/history/walks";
-import { type Change, commonEnds } from "./change";
-import { type ChangedText, textReader } from "./changed-text";
+import { listTurnsAsFirstRead } from "../read/history/turns";
+import { listMessages } from "../read/history/walks";
+import { type Change, findCommonEnds } from "./change";
+import { type ChangedText, createTextReader } from "./changed-text";
 import type { Prefix } from "./prefix";
 import { labelSubstitutions } from "./substitutions";
-import { asSent, readThinkingText, type ThinkingInTurn } from "./thinking-diff";
+import { readThinkingText, type ThinkingInTurn, toChangedContent } from "./thinking-diff";
 
 /**
  * Recognises what the client did where a single change does not show it. A removed system-role message, for example, was
@@ -27,9 +27,9 @@ interface ActContext {
 function detectHoisting(change: Change, { changes }: ActContext): Change | null {
   const removesSystemMessage = change.kind === "removed" && change.before[0]?.role === "system" && change.part === "messages";
   if (!removesSystemMessage) return null;
-  const text = textOfContent(change.before);
+  const text = joinReadableText(change.before);
   const isInSystem = (side: "before" | "after"): boolean =>
-    changes.some((other) => other.part === "system" && textOfContent(other[side]).includes(text));
+    changes.some((other) => other.part === "system" && joinReadableText(other[side]).includes(text));
   return text !== "" && isInSystem("after") && !isInSystem("before")
     ? { ...change, cause: "system_changed", act: "hoisted" }
     : null;
@@ -47,7 +47,7 @@ function detectMoveToNewest(change: Change, { then, appended }: ActContext): Cha
 
 /** The blocks of the earlier request's last user message, and of its last user message with more than tool results. */
 function listNewestInput({ turn }: Prefix): Set<unknown> {
-  const messages = messagesUpTo(turn.from);
+  const messages = listMessages(turn.from);
   const last = messages.findLast(({ role, blocks }) => role === "user" && blocks.length > 0);
   return new Set([last, messages.findLast(({ newInput }) => newInput)].flatMap((message) => message?.blocks ?? []));
 }
@@ -61,7 +61,7 @@ const MIN_TEMPLATE_LENGTH = 6;
 function isWrappedAlike(part: string, text: string): boolean {
   const old = part.trim().replace(/\d+/g, "#");
   const current = text.replace(/\d+/g, "#");
-  const { head, tail } = commonEnds(old, current);
+  const { head, tail } = findCommonEnds(old, current);
   const shareBlankLine = /^\n\n|\n\n$/.test(part) && text.includes("\n\n");
   return shareBlankLine || Math.max(head, tail) >= Math.min(MIN_TEMPLATE_LENGTH, old.length);
 }
@@ -81,7 +81,7 @@ function detectUnstoredContext(change: Change, { then, appended, getText }: ActC
 
   const wrapping = [before.slice(0, start), before.slice(start + after.length)].filter((part) => part.trim().length > 2);
   const isTagged = isElement(wrapping.join("").trim());
-  const newest = appended.filter(({ content }) => content.role === "user").map(({ content }) => textOfContent([content]));
+  const newest = appended.filter(({ content }) => content.role === "user").map(({ content }) => joinReadableText([content]));
   const recurs = wrapping.some((part) => newest.some((text) => isWrappedAlike(part, text)));
   // Results of one tool look alike anyway, so they need both signs. A tagged block that vanishes whole may be a removed secret.
   const isUnstored = isResult ? isTagged && recurs : recurs || (isTagged && after !== "");
@@ -91,7 +91,7 @@ function detectUnstoredContext(change: Change, { then, appended, getText }: ActC
 
 /** The thinking blocks up to a turn, the newest turn first. */
 function listThinking(last: AssistantTurn | null): ThinkingInTurn[] {
-  return turnsLike(last)
+  return listTurnsAsFirstRead(last)
     .reverse()
     .flatMap((turn) => turn.thinking.map((placed) => ({ turn, placed })));
 }
@@ -100,8 +100,8 @@ function listThinking(last: AssistantTurn | null): ThinkingInTurn[] {
 function detectThinkingAsText(change: Change, { then, now }: ActContext): Change | null {
   if (change.kind === "moved" || !change.after.some(({ role, type }) => role === "assistant" && type === "text")) return null;
   const kept = new Set(listThinking(now.turn).map(({ placed }) => placed.thinking.signature));
-  const before = textOfContent(change.before);
-  const after = textOfContent(change.after);
+  const before = joinReadableText(change.before);
+  const after = joinReadableText(change.after);
   const source = listThinking(then.turn)
     .filter(({ placed }) => !kept.has(placed.thinking.signature))
     .find((thinking) => {
@@ -114,7 +114,7 @@ function detectThinkingAsText(change: Change, { then, now }: ActContext): Change
     cause: "thinking_stripped",
     act: "thinking_as_text",
     kind: "changed",
-    before: [asSent(source), ...change.before],
+    before: [toChangedContent(source), ...change.before],
   };
 }
 
@@ -123,7 +123,7 @@ export function labelActs(changes: Change[], [then, now]: [Prefix, Prefix]): Cha
   if (!changes.some(({ part }) => part === "messages")) return changes;
   const firstNew = now.turn.from.length + now.turn.messages.length;
   const appended = listContentBack(now.exchange.history.end, ({ messageIndex }) => messageIndex >= firstNew);
-  const context: ActContext = { then, now, changes, appended, getText: textReader() };
+  const context: ActContext = { then, now, changes, appended, getText: createTextReader() };
   const labelled = changes.map((change) => {
     if (change.part !== "messages") return change;
     return (

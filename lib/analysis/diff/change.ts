@@ -1,6 +1,6 @@
 import type { Hash } from "@/lib/base/hash";
 import type { Json } from "@/lib/base/json";
-import { visiblyDiffer } from "@/lib/log/masks";
+import { areVisiblyDifferent } from "@/lib/log/masks";
 import type { Part } from "@/lib/model/api-terms";
 import { listDifferingFields } from "./field-diff";
 
@@ -81,23 +81,23 @@ export const readValues = (side: ChangedContent[]): Json[] => side.map(({ read }
 
 /** Whether what a logger hid could be all that tells the two sides apart. */
 export function mayBeSame(before: ChangedContent[], after: ChangedContent[]): boolean {
-  return before.length > 0 && after.length > 0 && !visiblyDiffer(readValues(before), readValues(after));
+  return before.length > 0 && after.length > 0 && !areVisiblyDifferent(readValues(before), readValues(after));
 }
 
 /** The keys that lead to the first difference that no mask explains, such as `["input", "path"]`. */
 export function findFirstDifference(before: Json | undefined, after: Json | undefined): string[] {
-  for (const field of listDifferingFields(before, after)) if (visiblyDiffer(field.before, field.after)) return field.keys;
+  for (const field of listDifferingFields(before, after)) if (areVisiblyDifferent(field.before, field.after)) return field.keys;
   return [];
 }
 
 /** The share of the longer text that the two have in common at their start and end, from 0 to 1. */
-export function similarity(a: string, b: string): number {
-  const { head, tail } = commonEnds(a, b);
+export function measureSimilarity(a: string, b: string): number {
+  const { head, tail } = findCommonEnds(a, b);
   return (head + tail) / Math.max(a.length, b.length, 1);
 }
 
 /** How many characters two texts share at their start and at their end. The two counts never overlap. */
-export function commonEnds(a: string, b: string): { head: number; tail: number } {
+export function findCommonEnds(a: string, b: string): { head: number; tail: number } {
   const shorter = Math.min(a.length, b.length);
   let head = 0;
   while (head < shorter && a.charCodeAt(head) === b.charCodeAt(head)) head++;

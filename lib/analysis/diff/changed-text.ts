@@ -1,7 +1,7 @@
-import { pluck, remembered } from "@/lib/base/maps";
-import { textOfContent } from "@/lib/log/content-text";
-import { visiblyDiffer } from "@/lib/log/masks";
-import { type Change, commonEnds } from "./change";
+import { getOrCreate, pluck } from "@/lib/base/maps";
+import { joinReadableText } from "@/lib/log/content-text";
+import { areVisiblyDifferent } from "@/lib/log/masks";
+import { type Change, findCommonEnds } from "./change";
 import { type Field, listDifferingFields } from "./field-diff";
 
 export interface ChangedText {
@@ -20,12 +20,12 @@ export interface ChangedText {
 function readChangedText({ before: old, after: current }: Pick<Change, "before" | "after">): ChangedText {
   const isOneForOne = old.length === 1 && current.length === 1 && old[0]?.type === current[0]?.type;
   const all = isOneForOne ? [...listDifferingFields(old[0]?.read(), current[0]?.read())] : [];
-  const fields = all.filter((field) => visiblyDiffer(field.before, field.after));
+  const fields = all.filter((field) => areVisiblyDifferent(field.before, field.after));
   const onlyStringsDiffer =
     fields.length > 0 && fields.every((field) => typeof field.before === "string" && typeof field.after === "string");
-  const before = onlyStringsDiffer ? pluck(fields, "before").join("\n") : textOfContent(old);
-  const after = onlyStringsDiffer ? pluck(fields, "after").join("\n") : textOfContent(current);
-  const { head, tail } = commonEnds(before, after);
+  const before = onlyStringsDiffer ? pluck(fields, "before").join("\n") : joinReadableText(old);
+  const after = onlyStringsDiffer ? pluck(fields, "after").join("\n") : joinReadableText(current);
+  const { head, tail } = findCommonEnds(before, after);
   const cutToChangedLines = (text: string): string => {
     const start = head === 0 ? 0 : text.lastIndexOf("\n", head - 1) + 1;
     const end = text.indexOf("\n", text.length - tail);
@@ -35,7 +35,7 @@ function readChangedText({ before: old, after: current }: Pick<Change, "before" 
 }
 
 /** Returns a memoized reader of changes. The texts can be megabytes long, so they are kept only as long as the reader is. */
-export function textReader(): (change: Change) => ChangedText {
+export function createTextReader(): (change: Change) => ChangedText {
   const texts = new Map<Change, ChangedText>();
-  return (change) => remembered(texts, change, () => readChangedText(change));
+  return (change) => getOrCreate(texts, change, () => readChangedText(change));
 }

@@ -1,7 +1,7 @@
 import { asObject, asString, isObject, type Json } from "@/lib/base/json";
-import { excerpt } from "@/lib/base/words";
-import { maskMedia, readableText } from "@/lib/log/content-text";
-import { isThinking, LONGEST_TOOL_NAME, toolNameOf } from "@/lib/model/blocks";
+import { toExcerpt } from "@/lib/base/words";
+import { maskMedia, toReadableText } from "@/lib/log/content-text";
+import { getToolName, isThinking, LONGEST_TOOL_NAME } from "@/lib/model/blocks";
 import { abbreviateSignature } from "./signature-diff";
 import { joinDiffRows, listDiffRows } from "./value-diff";
 import { diffWords, type Segment, showUnchanged, showWhole } from "./word-diff";
@@ -13,7 +13,7 @@ interface ShownValue {
   value: Json;
 }
 
-const getType = ({ value }: ShownValue): string => excerpt(asString(asObject(value).type) ?? "", 40);
+const getType = ({ value }: ShownValue): string => toExcerpt(asString(asObject(value).type) ?? "", 40);
 const maskValue = ({ value }: ShownValue): Json => JSON.parse(JSON.stringify(value, maskMedia));
 const getIdentity = ({ role, value }: ShownValue): string => `${role} ${JSON.stringify(value)}`;
 
@@ -25,7 +25,7 @@ function formatValue({ value }: ShownValue): string {
     return `${words}signature: ${signature === null ? "(absent)" : abbreviateSignature(signature)}`;
   }
   // A tool's name goes first, so that shortening the text never removes it.
-  const text = readableText(isObject(value) && "name" in value ? { type: value.type, name: value.name, ...value } : value);
+  const text = toReadableText(isObject(value) && "name" in value ? { type: value.type, name: value.name, ...value } : value);
   return text.trim() === "" ? "(empty)" : text;
 }
 
@@ -35,7 +35,7 @@ function summarise(shown: ShownValue): string {
   const identifier = isThinking(shown.value)
     ? abbreviateSignature(asString(signature ?? data) ?? "")
     : (asString(id ?? tool_use_id ?? text) ?? formatValue(shown));
-  return `‹${getType(shown) || excerpt(shown.role, 20)}› ${excerpt(identifier, 40)}`;
+  return `‹${getType(shown) || toExcerpt(shown.role, 20)}› ${toExcerpt(identifier, 40)}`;
 }
 
 /**
@@ -45,7 +45,7 @@ function createLabeller(all: ShownValue[]): (shown: ShownValue) => string {
   const byRole = all.some(({ role }) => role !== all[0]?.role);
   return (shown) => {
     const text = formatValue(shown);
-    const label = [byRole && excerpt(shown.role, 20), getType(shown)].filter(Boolean).join(" ");
+    const label = [byRole && toExcerpt(shown.role, 20), getType(shown)].filter(Boolean).join(" ");
     return label && (all.length > 1 || text === "(empty)" || isThinking(shown.value)) ? `‹${label}› ${text}` : text;
   };
 }
@@ -57,8 +57,8 @@ function isSameSet(before: string[], after: string[]): boolean {
 
 /** The label that tells the rows of one block or tool from those of another. */
 function getRowPrefix(shown: ShownValue, isOneOfSeveral: boolean): string {
-  if (shown.role === "tool") return `‹${excerpt(toolNameOf(asObject(shown.value)), LONGEST_TOOL_NAME)}›`;
-  return isOneOfSeveral ? `‹${getType(shown) || excerpt(shown.role, 20)}›` : "";
+  if (shown.role === "tool") return `‹${toExcerpt(getToolName(asObject(shown.value)), LONGEST_TOOL_NAME)}›`;
+  return isOneOfSeveral ? `‹${getType(shown) || toExcerpt(shown.role, 20)}›` : "";
 }
 
 /** For two sides with equally many blocks. Null if some block cannot be compared with the block at the same index. */
@@ -95,7 +95,7 @@ function diffAsText(before: ShownValue[], after: ShownValue[]): Segment[] {
   return diffWords(joinMiddle(old), joinMiddle(current), leading, trailing);
 }
 
-export function contentDiff(before: ShownValue[], after: ShownValue[]): Segment[] {
+export function diffContent(before: ShownValue[], after: ShownValue[]): Segment[] {
   const isOneForOne = before.length === after.length && before.length > 0;
   const segments = isOneForOne ? diffBlockByBlock(before, after) : null;
   return segments ?? diffAsText(before, after);

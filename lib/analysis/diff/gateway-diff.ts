@@ -1,14 +1,14 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { MASK } from "@/lib/credentials/request-head";
 import { hasCaveat } from "@/lib/log/log";
-import { effortIn } from "@/lib/model/blocks";
-import { canonical } from "@/lib/model/canonical";
+import { readEffortSetting } from "@/lib/model/blocks";
+import { canonicalise } from "@/lib/model/canonical";
 import type { Exchange } from "../read/exchange";
-import { messagesUpTo } from "../read/history/walks";
+import { listMessages } from "../read/history/walks";
 import type { Message } from "../read/message";
 import { type Change, readValues } from "./change";
-import { historyChanges } from "./history-diff";
-import { systemChanges, toolChanges } from "./setup-diff";
+import { diffHistories } from "./history-diff";
+import { diffSystems, diffTools } from "./setup-diff";
 
 /** How a call differs between the client's record and the record behind a gateway. */
 export interface GatewayDiff {
@@ -28,12 +28,12 @@ const joinSignatures = (messages: Message[]): string =>
 const createParamReader =
   (name: string): ((exchange: Exchange) => unknown) =>
   ({ params }) =>
-    JSON.stringify(canonical(params[name] ?? null));
+    JSON.stringify(canonicalise(params[name] ?? null));
 
 const SETTINGS: [name: string, read: (exchange: Exchange) => unknown][] = [
   ["the model", ({ requestedModel }) => requestedModel],
   ["the thinking setting", createParamReader("thinking")],
-  ["the effort", ({ params }) => effortIn(params)],
+  ["the effort", ({ params }) => readEffortSetting(params)],
   ["the tool choice", createParamReader("tool_choice")],
   ["the context management", createParamReader("context_management")],
   [
@@ -44,9 +44,9 @@ const SETTINGS: [name: string, read: (exchange: Exchange) => unknown][] = [
 
 function diffPrefixes(sent: Exchange, received: Exchange): Change[] {
   const all = [
-    ...systemChanges(sent.system, received.system),
-    ...toolChanges(sent.tools, received.tools, sent.history.end?.namedTools ?? []),
-    ...historyChanges(sent.history.end, received.history.end),
+    ...diffSystems(sent.system, received.system),
+    ...diffTools(sent.tools, received.tools, sent.history.end?.namedTools ?? []),
+    ...diffHistories(sent.history.end, received.history.end),
   ];
   const isLogged = ({ part }: Change): boolean => ![sent, received].some(({ logged }) => logged.unlogged.includes(part));
   // An import can mask a credential in one record and keep it in the other, which is not the gateway's doing.
@@ -66,7 +66,7 @@ function changesReply(sent: Exchange, received: Exchange): boolean {
 
 function changesThinking(sent: Exchange, received: Exchange): boolean {
   const hasAllMessages = sent.continuesId === null && !sent.logged.unlogged.includes("messages") && !sent.history.end?.gap;
-  return hasAllMessages && joinSignatures(messagesUpTo(sent.history)) !== joinSignatures(messagesUpTo(received.history));
+  return hasAllMessages && joinSignatures(listMessages(sent.history)) !== joinSignatures(listMessages(received.history));
 }
 
 function diffRecords(sent: Exchange, received: Exchange): GatewayDiff {
@@ -86,7 +86,7 @@ function diffRecords(sent: Exchange, received: Exchange): GatewayDiff {
 const gatewayDiffs = new WeakMap<Exchange, GatewayDiff>();
 
 /** Null if the log has the call from only one side of a gateway. */
-export function gatewayDiff(exchange: Exchange): GatewayDiff | null {
+export function diffGateway(exchange: Exchange): GatewayDiff | null {
   const { sentByClient } = exchange;
-  return sentByClient && remembered(gatewayDiffs, exchange, () => diffRecords(sentByClient, exchange));
+  return sentByClient && getOrCreate(gatewayDiffs, exchange, () => diffRecords(sentByClient, exchange));
 }

@@ -2,7 +2,7 @@ import { isToolCall } from "@/lib/model/blocks";
 import { getContentPath, listContentBack, type PlacedContent } from "../read/history/nodes";
 import { findDivergence } from "../read/history/walks";
 import { align, type Hunk } from "./align";
-import { type Change, type EditCause, similarity } from "./change";
+import { type Change, type EditCause, measureSimilarity } from "./change";
 import {
   createChange,
   diffInPlace,
@@ -63,7 +63,7 @@ function describeRemovedTurns({ removed, added, anchor }: Stretch): Change[] {
   if (atFront && opening?.messageIndex === 0 && newOpening && added.length === 1) {
     const old = readPlacedText(opening);
     const current = readPlacedText(newOpening);
-    if (!current.startsWith(old) && similarity(old, current) > 0.7) {
+    if (!current.startsWith(old) && measureSimilarity(old, current) > 0.7) {
       return [
         diffPair(opening, newOpening),
         createChange("history_truncated", removed.slice(1), [], getNextMessagePath(newOpening)),
@@ -122,7 +122,7 @@ function agreeSinceCut(before: PlacedContent | null, after: PlacedContent | null
 }
 
 /** The changes between two message histories, in order of position. Content that a logger cut off does not count as a change. */
-export function historyChanges(before: PlacedContent | null, after: PlacedContent | null): Change[] {
+export function diffHistories(before: PlacedContent | null, after: PlacedContent | null): Change[] {
   const gaps = [before?.gap, after?.gap];
   const isStartCut = gaps.includes("before");
   if (gaps.includes("after") || (isStartCut && agreeSinceCut(before, after))) return [];

@@ -1,7 +1,7 @@
 import type { Json } from "@/lib/base/json";
 import type { Exchange } from "../read/exchange";
-import { contentIn } from "../read/history/nodes";
-import { messagesUpTo } from "../read/history/walks";
+import { listContent } from "../read/history/nodes";
+import { listMessages } from "../read/history/walks";
 import type { Message } from "../read/message";
 
 type IgnoredDifference = { path: string; reason: string };
@@ -15,8 +15,8 @@ const isParamDifferent = (a: Exchange, b: Exchange, name: string): boolean =>
   JSON.stringify(a.params[name] ?? null) !== JSON.stringify(b.params[name] ?? null);
 
 function explainIgnoredDifference(before: Message, after: Message): string | null {
-  const old = contentIn([before]);
-  const current = contentIn([after]);
+  const old = listContent([before]);
+  const current = listContent([after]);
   if (old.map(({ hash }) => hash).join() !== current.map(({ hash }) => hash).join()) return null;
   if (before.blocks.length !== after.blocks.length)
     return "Only the thinking blocks differ. That is not an edit of the message, but each block must still follow the same block as before.";
@@ -28,7 +28,7 @@ function explainIgnoredDifference(before: Message, after: Message): string | nul
 }
 
 /** The differences between two requests that the API ignores when it verifies signatures, each with the reason to show. */
-export function ignoredDifferences(before: Exchange, after: Exchange): IgnoredDifference[] {
+export function listIgnoredDifferences(before: Exchange, after: Exchange): IgnoredDifference[] {
   const ignored: IgnoredDifference[] = [];
   const bothSendSetup = before.continuesId === null && after.continuesId === null;
   if (bothSendSetup && before.system.hash === after.system.hash && before.logged.system !== after.logged.system)
@@ -40,8 +40,8 @@ export function ignoredDifferences(before: Exchange, after: Exchange): IgnoredDi
       ignored.push({ path: name, reason: "Signatures do not cover request parameters." });
   }
 
-  const later = messagesUpTo(after.history);
-  for (const [index, message] of messagesUpTo(before.history).entries()) {
+  const later = listMessages(after.history);
+  for (const [index, message] of listMessages(before.history).entries()) {
     if (ignored.length >= MAX_LISTED) break;
     const current = later[index];
     const reason = current && current !== message ? explainIgnoredDifference(message, current) : null;

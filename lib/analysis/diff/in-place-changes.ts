@@ -1,10 +1,10 @@
 import { asArray, asObject, asString, type Json } from "@/lib/base/json";
-import { pluck, remembered } from "@/lib/base/maps";
+import { getOrCreate, pluck } from "@/lib/base/maps";
 import { isMedia, isToolCall } from "@/lib/model/blocks";
 import { getContentPath, type PlacedContent } from "../read/history/nodes";
 import type { Content } from "../read/message";
 import type { Hunk } from "./align";
-import { type Change, type EditCause, findFirstDifference, getChangeKind, mayBeSame, similarity } from "./change";
+import { type Change, type EditCause, findFirstDifference, getChangeKind, mayBeSame, measureSimilarity } from "./change";
 
 /** Classifies changes that leave every turn in the history: content that was edited, removed, inserted or moved. */
 
@@ -70,8 +70,8 @@ function classify(old: Content, current: Content): { cause: EditCause; inside: s
 const classifications = new WeakMap<Content, Map<Content, ReturnType<typeof classify>>>();
 
 export function diffPair(old: PlacedContent, current: PlacedContent): Change {
-  const known = remembered(classifications, old.content, () => new Map());
-  const { cause, inside } = remembered(known, current.content, () => classify(old.content, current.content));
+  const known = getOrCreate(classifications, old.content, () => new Map());
+  const { cause, inside } = getOrCreate(known, current.content, () => classify(old.content, current.content));
   const isFirstMessage =
     current.messageIndex === 0 && old.content.role === "user" && old.content.type === "text" && current.content.type === "text";
   const path = [getContentPath(current), ...inside].join(".");
@@ -114,7 +114,7 @@ function pairUp(removed: PlacedContent[], added: PlacedContent[]): Map<PlacedCon
   const candidates = removed.slice(0, 100).flatMap((old) =>
     added.slice(0, 100).flatMap((current) => {
       if (isSameKind(old, current))
-        return { old, current, score: comparesTexts ? similarity(readPlacedText(old), readPlacedText(current)) : 0 };
+        return { old, current, score: comparesTexts ? measureSimilarity(readPlacedText(old), readPlacedText(current)) : 0 };
       return isMediaContent(old.content) && old.content.role === current.content.role ? { old, current, score: -1 } : [];
     }),
   );

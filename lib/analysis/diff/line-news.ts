@@ -1,6 +1,6 @@
-import { keptParts } from "@/lib/log/masks";
+import { splitAtCuts } from "@/lib/log/masks";
 import { align } from "./align";
-import { onlyLostWords } from "./replacements";
+import { hasOnlyLostWords } from "./replacements";
 
 /**
  * What an edited text tells the model that the old text did not. A fix appends these lines in place of the edit. They never hold
@@ -17,7 +17,7 @@ export interface News {
 const MAX_LINE = 400;
 
 const splitLines = (text: string): string[] =>
-  keptParts(text).flatMap((part) => part.split(/\r?\n/).filter((line) => line.trim()));
+  splitAtCuts(text).flatMap((part) => part.split(/\r?\n/).filter((line) => line.trim()));
 const splitSentences = (line: string): string[] => (line.length > MAX_LINE ? line.split(/(?<=[.!?]) /) : [line]);
 const trim = (text: string): string => text.trim();
 
@@ -28,7 +28,7 @@ function keepChangedSentences(line: string, removed: string[]): string {
     .join(" ");
 }
 
-export function newsIn(before: string, after: string): News {
+export function findNews(before: string, after: string): News {
   const { hunks } = align(splitLines(before), splitLines(after), trim);
   const removedLines = new Set(hunks.flatMap(({ removed }) => removed.map(trim)));
   const addedLines = new Set(hunks.flatMap(({ added }) => added.map(trim)));
@@ -37,7 +37,7 @@ export function newsIn(before: string, after: string): News {
     // A line that only moved says nothing new.
     const removed = hunk.removed.filter((line) => !addedLines.has(line.trim()));
     const added = hunk.added.filter((line) => !removedLines.has(line.trim()));
-    if (onlyLostWords(removed.join(" "), added.join(" "))) news.withdraws = true;
+    if (hasOnlyLostWords(removed.join(" "), added.join(" "))) news.withdraws = true;
     else {
       news.withdraws ||= removed.length > added.length;
       news.lines.push(...added.map((line) => keepChangedSentences(line, removed)).filter(Boolean));

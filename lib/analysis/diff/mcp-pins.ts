@@ -1,7 +1,7 @@
 import { asArray, asObject, type Json } from "@/lib/base/json";
-import { canonicalTool } from "@/lib/model/canonical";
+import { canonicaliseTool } from "@/lib/model/canonical";
 import type { Exchange } from "../read/exchange";
-import { traitsOf } from "../read/message-traits";
+import { getTraits } from "../read/message-traits";
 import type { Change } from "./change";
 
 /**
@@ -11,12 +11,12 @@ import type { Change } from "./change";
 
 const serialiseToolSet = (tools: Json | undefined): string =>
   asArray(tools)
-    .map((tool) => JSON.stringify(canonicalTool(tool)))
+    .map((tool) => JSON.stringify(canonicaliseTool(tool)))
     .sort()
     .join();
 
 function findListedTools({ replied, history }: Exchange, server: Json | undefined): Json | undefined {
-  const listings = traitsOf(replied ?? history).listings.map(({ read }) => asObject(read()));
+  const listings = getTraits(replied ?? history).listings.map(({ read }) => asObject(read()));
   return listings.findLast((listing) => listing.mcp_server_name === server)?.tools;
 }
 

@@ -5,7 +5,7 @@ import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, getContentPath } from "../read/history/nodes";
 import { labelActs } from "./acts";
 import type { Change } from "./change";
-import { comparePrefixes, diffMessages, diffSetup, type Prefix, wholeTurn } from "./prefix";
+import { comparePrefixes, diffMessages, diffSetup, type Prefix, toWholeTurnPrefix } from "./prefix";
 
 /** Compares a request with its parent and the parent's reply. This is where an edit first shows, whether or not it does harm. */
 
@@ -30,7 +30,7 @@ export function wasReshaped({ turn, firstReplay, inferred }: Reply): boolean {
 }
 
 /** The changes between two prefixes that end in the same reply. */
-export function changesBetween(between: [Prefix, Prefix], reply: Reply | undefined, compactions: Compactions): Change[] {
+export function diffPrefixPair(between: [Prefix, Prefix], reply: Reply | undefined, compactions: Compactions): Change[] {
   const likeness = comparePrefixes(...between, compactions);
   const changes = [
     ...diffSetup(...between, likeness),
@@ -40,19 +40,19 @@ export function changesBetween(between: [Prefix, Prefix], reply: Reply | undefin
 }
 
 /** The parent's and the request's prefix, each up to the end of the turn that they have in common. */
-export function sharedPrefixes(exchange: Exchange, { parent, shared }: ParentLink): [Prefix, Prefix] {
-  return [wholeTurn(parent, shared.before), wholeTurn(exchange, shared.after)];
+export function getSharedPrefixes(exchange: Exchange, { parent, shared }: ParentLink): [Prefix, Prefix] {
+  return [toWholeTurnPrefix(parent, shared.before), toWholeTurnPrefix(exchange, shared.after)];
 }
 
 export function diffAgainstParent(exchange: Exchange, link: ParentLink, compactions: Compactions): Change[] {
-  const changes = changesBetween(sharedPrefixes(exchange, link), link.shared.reply, compactions);
+  const changes = diffPrefixPair(getSharedPrefixes(exchange, link), link.shared.reply, compactions);
   // The log lacks the end of a reply that was cut off, so a replay that differs from it proves nothing.
   const isCutOff = isIncomplete(link.parent) && !link.shared.reply.inferred;
   return changes.filter((change) => !(isCutOff && change.cause === "reply_reshaped"));
 }
 
 /** The path of the first content that the API takes as equal to the parent's, but whose key order or media URL differs. */
-export function firstRespelled({ shared }: ParentLink, trait: "inputLayout" | "mediaUrls"): string | null {
+export function findRespelledPath({ shared }: ParentLink, trait: "inputLayout" | "mediaUrls"): string | null {
   let path: string | null = null;
   let old = shared.before.from.end;
   let current = shared.after.from.end;

@@ -1,14 +1,14 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { Part } from "@/lib/model/api-terms";
 import type { Compactions } from "../link/compaction";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, dropSystemMessages, hashUpTo, type PlacedContent } from "../read/history/nodes";
-import { traitsOf } from "../read/message-traits";
+import { type AssistantTurn, dropSystemMessages, getHistoryHash, type PlacedContent } from "../read/history/nodes";
+import { getTraits } from "../read/message-traits";
 import { areSameTools, type SystemPrompt } from "../read/setup";
 import type { Change } from "./change";
-import { historyChanges } from "./history-diff";
+import { diffHistories } from "./history-diff";
 import { dropIfOnlyPinning } from "./mcp-pins";
-import { systemChanges, toolChanges } from "./setup-diff";
+import { diffSystems, diffTools } from "./setup-diff";
 import { diffUpToTurn } from "./turn-diff";
 
 /** A request's `system`, `tools` and messages, up to one point in an assistant turn. */
@@ -20,7 +20,7 @@ export interface Prefix {
 }
 
 /** The prefix that ends with the turn's last content. */
-export const wholeTurn = (exchange: Exchange, turn: AssistantTurn): Prefix => ({ exchange, turn, end: turn.end });
+export const toWholeTurnPrefix = (exchange: Exchange, turn: AssistantTurn): Prefix => ({ exchange, turn, end: turn.end });
 
 /** The parts of a `Prefix` that a comparison by hashes needs. */
 type ComparedPrefix = Pick<Prefix, "exchange" | "end">;
@@ -35,7 +35,7 @@ const isVisible = ({ masked }: Change): boolean => !masked;
  * no edit.
  */
 function omitsSystemMessages({ rules, history }: Exchange, other: Exchange): boolean {
-  return !rules.systemMessages && other.rules.systemMessages && !traitsOf(history).systemMessage;
+  return !rules.systemMessages && other.rules.systemMessages && !getTraits(history).systemMessage;
 }
 
 /**
@@ -57,12 +57,12 @@ const maskedSystemsDiffer = new WeakMap<SystemPrompt, WeakMap<SystemPrompt, bool
 
 function compareSystems(a: SystemPrompt, b: SystemPrompt): Likeness[Part] {
   if (!a.masked && !b.masked) return a.hash === b.hash ? "same" : "differs";
-  const known = remembered(maskedSystemsDiffer, a, () => new WeakMap());
-  return remembered(known, b, () => systemChanges(a, b).some(isVisible)) ? "differs" : "hidden";
+  const known = getOrCreate(maskedSystemsDiffer, a, () => new WeakMap());
+  return getOrCreate(known, b, () => diffSystems(a, b).some(isVisible)) ? "differs" : "hidden";
 }
 
 function diffToolsOfPrefixes({ exchange: a, end }: ComparedPrefix, { exchange: b }: ComparedPrefix): Change[] {
-  return toolChanges(a.tools, b.tools, end?.namedTools ?? []).flatMap((change) => dropIfOnlyPinning(change, a, b));
+  return diffTools(a.tools, b.tools, end?.namedTools ?? []).flatMap((change) => dropIfOnlyPinning(change, a, b));
 }
 
 function compareTools(then: ComparedPrefix, now: ComparedPrefix): Likeness[Part] {
@@ -79,9 +79,9 @@ function compareTools(then: ComparedPrefix, now: ComparedPrefix): Likeness[Part]
 function compareMessages(then: ComparedPrefix, now: ComparedPrefix, compactions: Compactions): Likeness[Part] {
   const [before, after] = normaliseHistories(then, now, compactions);
   if (after === undefined) return "hidden";
-  const same = hashUpTo(before) === hashUpTo(after);
+  const same = getHistoryHash(before) === getHistoryHash(after);
   if (!before?.masked && !after?.masked) return same ? "same" : "differs";
-  return !same && historyChanges(before, after).some(isVisible) ? "differs" : "hidden";
+  return !same && diffHistories(before, after).some(isVisible) ? "differs" : "hidden";
 }
 
 const isPartLogged = ({ detached, logged }: Exchange, part: Part): boolean => !detached && !logged.unlogged.includes(part);
@@ -110,7 +110,7 @@ export function comparePrefixes(then: ComparedPrefix, now: ComparedPrefix, compa
 /** The changes in `system` and `tools`, for the parts that `likeness` says differ. */
 export function diffSetup(then: Prefix, now: Prefix, likeness: Likeness): Change[] {
   return [
-    ...(likeness.system === "differs" ? systemChanges(then.exchange.system, now.exchange.system) : []),
+    ...(likeness.system === "differs" ? diffSystems(then.exchange.system, now.exchange.system) : []),
     ...(likeness.tools === "differs" ? diffToolsOfPrefixes(then, now) : []),
   ].filter(isVisible);
 }

@@ -1,5 +1,5 @@
 import { align } from "./align";
-import { commonEnds } from "./change";
+import { findCommonEnds } from "./change";
 
 /** Finds the small replacements that turn one text into another, and tells which of them hide a secret. */
 
@@ -17,11 +17,11 @@ const MAX_LENGTH = 200_000;
 /**
  * `"id=7 ok"` and `"id=9 ok"` give `[{ from: "7", to: "9" }]`. Null unless only short runs changed, and some of the text stayed.
  */
-export function replacementsIn(before: string, after: string): Replacement[] | null {
+export function findReplacements(before: string, after: string): Replacement[] | null {
   const shorter = Math.min(before.length, after.length);
   const longer = Math.max(before.length, after.length);
   if (longer > MAX_LENGTH || longer > shorter * 2 + MAX_REPLACED) return null;
-  const { head, tail } = commonEnds(before, after);
+  const { head, tail } = findCommonEnds(before, after);
   const splitChangedPart = (text: string): string[] =>
     text.slice(Math.max(0, head - MAX_REPLACED), text.length - Math.max(0, tail - MAX_REPLACED)).match(TOKEN) ?? [];
   const { hunks } = align(splitChangedPart(before), splitChangedPart(after), (token) => token, MAX_EDITS);
@@ -80,14 +80,14 @@ export function findRedactedValues(before: string, after: string): string[] {
 
 /** Removes the whole words that both sides have at their start and end: `token:abc.` and `token:***.` give `abc` and `***`. */
 export function trimSharedWords({ from, to }: Replacement): Replacement {
-  const { head, tail } = commonEnds(from, to);
+  const { head, tail } = findCommonEnds(from, to);
   const start = from.slice(0, head).replace(/[\p{L}\p{N}]{0,200}$/u, "").length;
   const end = from.slice(from.length - tail).replace(/^[\p{L}\p{N}]*/u, "").length;
   return { from: from.slice(start, from.length - end), to: to.slice(start, to.length - end) };
 }
 
 /** Whether the later text is the earlier text with some words removed. */
-export function onlyLostWords(before: string, after: string): boolean {
+export function hasOnlyLostWords(before: string, after: string): boolean {
   const splitWords = (text: string): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
   const old = splitWords(before);
   const current = splitWords(after);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Json } from "@/lib/base/json";
 import { parseExactly } from "@/lib/json/parse-exactly";
-import { commonEnds } from "./change";
+import { findCommonEnds } from "./change";
 import type { Field } from "./field-diff";
 
 /** Recognises two texts that are the same JSON value with other spacing, escapes or key order. */
@@ -34,7 +34,7 @@ export function parseIfSameJson(before: string, after: string): [Json, Json] | n
   if (Math.max(before.length, after.length) > MAX_PARSED) return null;
   const wholeValues = parseIfEqual(before, after);
   if (wholeValues) return wholeValues;
-  const { head, tail } = commonEnds(before, after);
+  const { head, tail } = findCommonEnds(before, after);
   const opening = before.slice(0, head);
   const closing = before.slice(before.length - tail);
   // Try the outermost brackets on the lines that differ, and then the outermost brackets of the whole text.
@@ -58,7 +58,7 @@ export function parseIfSameJson(before: string, after: string): [Json, Json] | n
 }
 
 /** For two texts that are the same JSON: each object whose keys are in another order, with its keys before and after. */
-export function reorderedKeys(before: string, after: string): Field[] {
+export function findReorderedKeys(before: string, after: string): Field[] {
   const values = parseIfSameJson(before, after);
   return values ? [...listReorderedObjects(...values, [])] : [];
 }

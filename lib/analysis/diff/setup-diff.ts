@@ -7,7 +7,7 @@ import { type Change, type ChangedContent, findFirstDifference, getChangeKind, m
 
 const IN_SYSTEM = { cause: "system_changed", part: "system", messageIndex: -1 } as const;
 
-export function systemChanges(before: SystemPrompt, after: SystemPrompt): Change[] {
+export function diffSystems(before: SystemPrompt, after: SystemPrompt): Change[] {
   if (before.hash === after.hash) return [];
   const earlier = before.read();
   const later = after.read();
@@ -52,7 +52,7 @@ export function systemChanges(before: SystemPrompt, after: SystemPrompt): Change
 }
 
 /** Tools are paired by name. A deferred tool is compared only if it is in `named`. */
-export function toolChanges(before: ToolList, after: ToolList, named: readonly string[]): Change[] {
+export function diffTools(before: ToolList, after: ToolList, named: readonly string[]): Change[] {
   if (areSameTools(before, after, named)) return [];
   const isCompared = (tool: Tool): boolean => !tool.deferred || named.includes(tool.name);
   const listOnlyIn = (list: ToolList, other: ToolList): Tool[] => {

@@ -1,5 +1,5 @@
-import { counted } from "@/lib/base/words";
-import { commonEnds } from "./change";
+import { formatCount } from "@/lib/base/words";
+import { findCommonEnds } from "./change";
 import type { Segment } from "./word-diff";
 
 const END_LENGTH = 8;
@@ -8,7 +8,7 @@ const END_LENGTH = 8;
 const keepEnds = (text: string): string =>
   text.length > 3 * END_LENGTH ? `${text.slice(0, END_LENGTH)}…${text.slice(-END_LENGTH)}` : text;
 const formatLength = (signature: string): string =>
-  signature === "" ? "(empty)" : `(${counted(signature.length, "character")})`;
+  signature === "" ? "(empty)" : `(${formatCount(signature.length, "character")})`;
 
 export const abbreviateSignature = (signature: string): string => `${keepEnds(signature)} ${formatLength(signature)}`.trimStart();
 
@@ -28,7 +28,7 @@ function splitIntoPieces(before: string, after: string): Piece[] {
     ];
   }
   // Unrelated signatures also share a few characters at each end, so common ends count only if they are most of the signature.
-  const common = commonEnds(before, after);
+  const common = findCommonEnds(before, after);
   const { head, tail } = common.head + common.tail > shorter.length / 2 ? common : { head: 0, tail: 0 };
   return [
     ["same", before.slice(0, head)],

@@ -1,7 +1,7 @@
 import { groupBy } from "@/lib/base/maps";
 import type { Act, Change } from "./change";
 import type { ChangedText } from "./changed-text";
-import { isRedaction, type Replacement, replacementsIn, trimSharedWords } from "./replacements";
+import { findReplacements, isRedaction, type Replacement, trimSharedWords } from "./replacements";
 import { parseIfSameJson } from "./same-json";
 
 /** Recognises a pass over the whole history that changes a little in many places, such as a redaction or a renaming of ids. */
@@ -18,14 +18,14 @@ function toReplacementKey(replacement: Replacement): string {
  * Either the `act` that one change shows by itself, or its replacements as `marks`. Changes that share a mark come from one
  * pass.
  */
-export function traceOfPass({ fields }: ChangedText): { act?: Act; marks: string[] } {
+export function identifyPass({ fields }: ChangedText): { act?: Act; marks: string[] } {
   const strings = fields.flatMap(({ keys, before, after }) =>
     typeof before === "string" && typeof after === "string" ? { key: keys.join("."), before, after } : [],
   );
   if (strings.length === 0 || strings.length < fields.length) return { marks: [] };
   if (strings.every(({ before, after }) => parseIfSameJson(before, after))) return { act: "reserialised", marks: [] };
   if (strings.every(({ key }) => key === "id" || key === "tool_use_id")) return { marks: ["call id"] };
-  const found = strings.flatMap(({ before, after }) => replacementsIn(before, after) ?? []);
+  const found = strings.flatMap(({ before, after }) => findReplacements(before, after) ?? []);
   if (found.some(isRedaction)) return { act: "redacted", marks: [] };
   const singleWords = strings
     .filter(({ before }) => /^\S{1,200}$/.test(before))
@@ -39,7 +39,7 @@ export function labelSubstitutions(changes: Change[], getText: (change: Change) 
   const inPlace = changes.filter(
     ({ part, kind, act, cause }) => part === "messages" && kind === "changed" && act === undefined && cause !== "media_changed",
   );
-  const traces = new Map(inPlace.map((change) => [change, traceOfPass(getText(change))]));
+  const traces = new Map(inPlace.map((change) => [change, identifyPass(getText(change))]));
   const usesByMark = groupBy(
     [...traces.values()].flatMap(({ marks }) => [...new Set(marks)]),
     (mark) => mark,

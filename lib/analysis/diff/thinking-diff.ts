@@ -1,7 +1,7 @@
 import { asObject, asString, type Json } from "@/lib/base/json";
 import { pluck } from "@/lib/base/maps";
-import { blockPath, blocksOf } from "@/lib/model/blocks";
-import { type AssistantTurn, areAdjacent, contentIn, type PlacedThinking } from "../read/history/nodes";
+import { formatBlockPath, toBlocks } from "@/lib/model/blocks";
+import { type AssistantTurn, areAdjacent, listContent, type PlacedThinking } from "../read/history/nodes";
 import { type Act, type Change, type ChangedContent, type EditCause, getChangeKind } from "./change";
 
 /** Finds changes to thinking blocks themselves. Thinking is not content, so these changes do not show in a history's hash. */
@@ -13,14 +13,15 @@ export interface ThinkingInTurn {
 }
 
 function getBlockAt({ messages, from }: AssistantTurn, messageIndex: number, contentIndex: number): ChangedContent {
-  const read = (): Json => blocksOf(messages[messageIndex - from.length]?.read().content)[contentIndex] ?? null;
+  const read = (): Json => toBlocks(messages[messageIndex - from.length]?.read().content)[contentIndex] ?? null;
   return { role: "assistant", read };
 }
 
 /** The block as its request has it, to show as one side of a change. */
-export const asSent = ({ turn, placed }: ThinkingInTurn): ChangedContent =>
+export const toChangedContent = ({ turn, placed }: ThinkingInTurn): ChangedContent =>
   getBlockAt(turn, placed.messageIndex, placed.thinking.contentIndex);
-export const readThinkingText = (thinking: ThinkingInTurn): string => asString(asObject(asSent(thinking).read()).thinking) ?? "";
+export const readThinkingText = (thinking: ThinkingInTurn): string =>
+  asString(asObject(toChangedContent(thinking).read()).thinking) ?? "";
 
 export function createThinkingChange(
   cause: EditCause,
@@ -34,7 +35,7 @@ export function createThinkingChange(
 }
 
 export function describeRepeat(copy: ThinkingInTurn): Change {
-  return createThinkingChange("reply_reshaped", copy.placed.path, [], [asSent(copy)], "thinking_twice");
+  return createThinkingChange("reply_reshaped", copy.placed.path, [], [toChangedContent(copy)], "thinking_twice");
 }
 
 /**
@@ -45,11 +46,17 @@ function describeCopyOrPiece(second: ThinkingInTurn, original: ThinkingInTurn): 
   const text = readThinkingText(second);
   const originalText = readThinkingText(original);
   if (text === originalText || !originalText.includes(text)) return describeRepeat(second);
-  return createThinkingChange("reply_reshaped", second.placed.path, [asSent(original)], [asSent(second)], "thinking_split");
+  return createThinkingChange(
+    "reply_reshaped",
+    second.placed.path,
+    [toChangedContent(original)],
+    [toChangedContent(second)],
+    "thinking_split",
+  );
 }
 
 export function describeMove(from: string, now: ThinkingInTurn): Change {
-  const block = [asSent(now)];
+  const block = [toChangedContent(now)];
   const to = now.placed.path;
   return { ...createThinkingChange("reply_reshaped", to, block, block, "thinking_moved"), kind: "moved", move: { from, to } };
 }
@@ -57,7 +64,7 @@ export function describeMove(from: string, now: ThinkingInTurn): Change {
 const getSignature = ({ thinking }: PlacedThinking): string => thinking.signature;
 
 /** Finds the blocks that a turn has twice, or that moved among content which is otherwise the same. */
-export function misplacedThinking(then: AssistantTurn, now: AssistantTurn): Change[] {
+export function findMisplacedThinking(then: AssistantTurn, now: AssistantTurn): Change[] {
   const origins = new Map(then.thinking.map((placed) => [getSignature(placed), placed]));
   // If a mock gave two blocks one signature, the blocks cannot be told apart.
   if (origins.size < then.thinking.length) return [];
@@ -69,7 +76,7 @@ export function misplacedThinking(then: AssistantTurn, now: AssistantTurn): Chan
       describeCopyOrPiece({ turn: now, placed }, { turn: then, placed: origins.get(getSignature(placed)) ?? placed }),
     );
 
-  const joinHashes = ({ messages }: AssistantTurn): string => pluck(contentIn(messages), "hash").join();
+  const joinHashes = ({ messages }: AssistantTurn): string => pluck(listContent(messages), "hash").join();
   if (joinHashes(then) !== joinHashes(now)) return [];
   const order = [...origins.keys()].filter((signature) => signatures.includes(signature));
   const countContentBefore = (turn: AssistantTurn, { follows }: PlacedThinking): number =>
@@ -77,7 +84,7 @@ export function misplacedThinking(then: AssistantTurn, now: AssistantTurn): Chan
   return sent.flatMap((placed, index) => {
     const origin = origins.get(getSignature(placed)) ?? placed;
     const stays = order[index] === getSignature(placed) && countContentBefore(then, origin) === countContentBefore(now, placed);
-    const from = blockPath(now.from.length, origin.thinking.contentIndex);
+    const from = formatBlockPath(now.from.length, origin.thinking.contentIndex);
     return stays ? [] : describeMove(from, { turn: now, placed });
   });
 }
@@ -104,12 +111,17 @@ export function findRemovedSeparators(then: AssistantTurn, now: AssistantTurn): 
 }
 
 /** The edit of a block's thinking text. Null if the text is unchanged or masked, or if the signature or the type changed too. */
-export function textEdit(then: ThinkingInTurn, now: ThinkingInTurn): Change | null {
+export function findTextEdit(then: ThinkingInTurn, now: ThinkingInTurn): Change | null {
   const old = then.placed.thinking;
   const current = now.placed.thinking;
   if (old.signature !== current.signature || old.redacted !== current.redacted) return null;
   const isReworded = old.text !== null && current.text !== null && old.text !== current.text;
   const lostTextKey = current.textless && !old.textless;
   if (!isReworded && !lostTextKey) return null;
-  return createThinkingChange("thinking_text_edited", `${now.placed.path}.thinking`, [asSent(then)], [asSent(now)]);
+  return createThinkingChange(
+    "thinking_text_edited",
+    `${now.placed.path}.thinking`,
+    [toChangedContent(then)],
+    [toChangedContent(now)],
+  );
 }

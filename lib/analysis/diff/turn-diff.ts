@@ -1,7 +1,7 @@
 import { type AssistantTurn, listContentBack, type PlacedContent } from "../read/history/nodes";
 import type { Change } from "./change";
-import { diffTurnContent, historyChanges } from "./history-diff";
-import { misplacedThinking } from "./thinking-diff";
+import { diffHistories, diffTurnContent } from "./history-diff";
+import { findMisplacedThinking } from "./thinking-diff";
 
 /** Diffs two histories that end in the same assistant turn, and tells changes inside that turn from changes before it. */
 
@@ -35,12 +35,12 @@ export function diffUpToTurn(then: Side, now: Side, reshaped: boolean): Change[]
   const pastAfter = after[0] ? after[0].previous : now.end;
   const old = listHashes(before);
   const current = listHashes(after);
-  if (old.join() === current.join()) return historyChanges(pastBefore, pastAfter);
+  if (old.join() === current.join()) return diffHistories(pastBefore, pastAfter);
 
-  const misplaced = misplacedThinking(then.turn, now.turn);
-  if (misplaced.length > 0) return [...historyChanges(pastBefore, pastAfter), ...misplaced];
-  if (!reshaped || joinsEarlierReply(pastBefore, old, current)) return historyChanges(then.end, now.end);
+  const misplaced = findMisplacedThinking(then.turn, now.turn);
+  if (misplaced.length > 0) return [...diffHistories(pastBefore, pastAfter), ...misplaced];
+  if (!reshaped || joinsEarlierReply(pastBefore, old, current)) return diffHistories(then.end, now.end);
   // The whole turn is compared, because content that only moved past the end of the prefix would look removed.
   const inTurn = diffTurnContent(listWholeTurnContent(then), listWholeTurnContent(now), pastAfter);
-  return [...historyChanges(pastBefore, pastAfter), ...inTurn.map((change): Change => ({ ...change, cause: "reply_reshaped" }))];
+  return [...diffHistories(pastBefore, pastAfter), ...inTurn.map((change): Change => ({ ...change, cause: "reply_reshaped" }))];
 }

@@ -1,8 +1,8 @@
 import { asArray, type Json } from "@/lib/base/json";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { isThinking } from "@/lib/model/blocks";
 import { type Field, listDifferingFields } from "./field-diff";
-import { reorderedKeys } from "./same-json";
+import { findReorderedKeys } from "./same-json";
 import { abbreviateSignature, diffSignatures } from "./signature-diff";
 import { diffWords, type Segment, showWhole } from "./word-diff";
 
@@ -33,14 +33,14 @@ const QUOTE: Segment = { kind: "same", text: '"' };
 function listKeyOrderRows(name: string, before: string, after: string): DiffRow[] {
   const formatName = (...words: string[]): string => [name, words.filter(Boolean).join(" ")].filter(Boolean).join(", ");
   const formatKeys = (keys: Json | undefined): string => asArray(keys).map(String).map(formatKey).join(", ");
-  const rows = reorderedKeys(before, after).map(
+  const rows = findReorderedKeys(before, after).map(
     (object): DiffRow => ({
       name: formatName("order of keys", object.keys.length > 0 ? `in ${formatPath(object.keys)}` : ""),
       segments: () => diffWords(formatKeys(object.before), formatKeys(object.after)),
     }),
   );
   if (rows.length === 0 || before.length === after.length) return rows;
-  const showLengths = (): Segment[] => showSwap(counted(before.length, "character"), counted(after.length, "character"));
+  const showLengths = (): Segment[] => showSwap(formatCount(before.length, "character"), formatCount(after.length, "character"));
   return [...rows, { name: formatName("length, by spacing or escapes"), segments: showLengths }];
 }
 
@@ -81,6 +81,6 @@ export function joinDiffRows(rows: DiffRow[]): Segment[] {
       name === "" ? segments() : [{ kind: "key", text: `${index > 0 ? "\n" : ""}${name}: ` }, ...segments()],
     );
   const rest = rows.length - MAX_ROWS;
-  const count = rows.length > MAX_COUNTED ? "many more keys" : counted(rest, "more key");
+  const count = rows.length > MAX_COUNTED ? "many more keys" : formatCount(rest, "more key");
   return rest > 0 ? [...shown, { kind: "key", text: `\n… and ${count}` }] : shown;
 }

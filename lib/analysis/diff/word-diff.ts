@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
-import { sumOf } from "@/lib/base/maps";
-import { commonEnds } from "./change";
+import { sumBy } from "@/lib/base/maps";
+import { findCommonEnds } from "./change";
 
 /**
  * One piece of a diff as it is shown. `folded` replaces the middle of a long unchanged stretch, and `cut` that of a long changed
@@ -47,7 +47,7 @@ function alignPieces(before: string[], after: string[], maxEdits: number): Passa
 function replaceIfUnrelated(passages: Passage[], before: string, after: string): Passage[] {
   const shorter = Math.min(before.length, after.length);
   const longer = Math.max(before.length, after.length);
-  const shared = sumOf(passages, ({ kind, text }) => (kind === "same" && text.length > 3 ? text.length : 0));
+  const shared = sumBy(passages, ({ kind, text }) => (kind === "same" && text.length > 3 ? text.length : 0));
   return longer < 40 || shared > shorter / 3 ? passages : replaceWhole(before, after);
 }
 
@@ -99,7 +99,7 @@ function diffByLines(before: string, after: string): Passage[] {
 
 /** Sets aside the whole words that two texts share at their start and end, and leaves the rest to `compare`. */
 function diffBetweenCommonEnds(before: string, after: string, compare: (before: string, after: string) => Passage[]): Passage[] {
-  let { head, tail } = commonEnds(before, after);
+  let { head, tail } = findCommonEnds(before, after);
   const isInsideWord = (character: string | undefined): boolean =>
     character !== undefined && (WORD.test(character) || /\p{Cs}/u.test(character));
   for (let steps = 0; steps < 40 && head > 0 && isInsideWord(before[head - 1]); steps++) head--;
@@ -151,7 +151,7 @@ export function diffWords(before: string, after: string, head = "", tail = ""): 
   const shown = passages
     .slice(0, MAX_SEGMENTS)
     .flatMap((passage, index) => shorten(passage, index === 0, index === passages.length - 1));
-  const omitted = sumOf(passages.slice(MAX_SEGMENTS), ({ text }) => text.length);
+  const omitted = sumBy(passages.slice(MAX_SEGMENTS), ({ text }) => text.length);
   return omitted > 0 ? [...shown, { kind: "cut", omitted }] : shown;
 }
 

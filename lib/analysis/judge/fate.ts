@@ -1,8 +1,8 @@
 import type { Fate, Reported, Verdict } from "@/lib/base/vocabulary";
-import { isListed, runsCheck } from "@/lib/model/models";
+import { hasPrefixCheck, isKnownModel } from "@/lib/model/models";
 import type { ApiReport, ReportedReason } from "../read/api-report";
 import type { Exchange } from "../read/exchange";
-import { blocksIn, type JudgedBlock, type Judgement, mayLetThrough, succeeded } from "./judgement";
+import { hasSucceeded, type JudgedBlock, type Judgement, listJudgedBlocks, mayLetThrough } from "./judgement";
 
 /** A request with its verdicts. */
 export interface JudgedRequest {
@@ -31,15 +31,15 @@ const predict = (fate: Fate, agrees: boolean | null = null): BlockOutcome => ({ 
  */
 function predictMismatch({ exchange, judgement, hypothetical }: JudgedRequest): BlockOutcome {
   const isBehaviorUnset = exchange.mismatchBehavior === null;
-  if (exchange.behaviorUnknown && succeeded(exchange) && !hypothetical)
+  if (exchange.behaviorUnknown && hasSucceeded(exchange) && !hypothetical)
     return predict(judgement.letThrough ? "unknown" : "dropped");
   if (judgement.letThrough) return predict("flagged");
   if (exchange.mismatchBehavior === "drop_block" || (isBehaviorUnset && exchange.logged.endpoint === "batch"))
     return predict("dropped");
   if (hypothetical || exchange.kind === "error") return predict("rejected");
-  if (!succeeded(exchange)) return predict(isBehaviorUnset ? "dropped" : "rejected");
+  if (!hasSucceeded(exchange)) return predict(isBehaviorUnset ? "dropped" : "rejected");
   // The API answered 200 where a 400 was due. A model that is not in the table may simply let mismatches through.
-  return isBehaviorUnset && !isListed(judgement.rules) ? predict("flagged") : predict("unknown", false);
+  return isBehaviorUnset && !isKnownModel(judgement.rules) ? predict("flagged") : predict("unknown", false);
 }
 
 /** The verdict that each reason in the API's report confirms. An account mismatch is absent, as no log shows the account. */
@@ -50,7 +50,7 @@ const VERDICT_BY_REASON: Partial<Record<ReportedReason, Verdict>> = {
 };
 
 /** A block's fate: what the API reported if it reported anything, and otherwise a prediction from the verdict. */
-export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: JudgedRequest): BlockOutcome {
+export function findOutcome({ placed, verdict, skipped }: JudgedBlock, judged: JudgedRequest): BlockOutcome {
   const { exchange, judgement, report, hypothetical } = judged;
   const entry = report.blocks.get(placed.path);
   if (entry) {
@@ -59,17 +59,17 @@ export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: Jud
     return { fate: entry.reported, reported: entry.reported, agrees: canCompare ? verdict === expected : null };
   }
   // The response lists the blocks that failed, and this block is not among them.
-  if (report.listed && succeeded(exchange)) {
+  if (report.listed && hasSucceeded(exchange)) {
     const fails = verdict === "prefix_mismatch" || verdict === "model_mismatch" || verdict === "bad_signature";
     if (fails) return predict("kept", false);
-    const isConfirmed = verdict === "valid" && !skipped && runsCheck(judgement.rules);
+    const isConfirmed = verdict === "valid" && !skipped && hasPrefixCheck(judgement.rules);
     return predict("kept", isConfirmed ? true : null);
   }
   switch (verdict) {
     case "prefix_mismatch":
       return predictMismatch(judged);
     case "bad_signature":
-      return succeeded(exchange) && !hypothetical ? predict("unknown", false) : predict("rejected");
+      return hasSucceeded(exchange) && !hypothetical ? predict("unknown", false) : predict("rejected");
     case "model_mismatch":
       return predict("dropped");
     case "unknown":
@@ -81,9 +81,17 @@ export function outcomeOf({ placed, verdict, skipped }: JudgedBlock, judged: Jud
 }
 
 /** A cache key of everything that `findOutcome` depends on besides the block. Null if the API reported blocks by path. */
-export function circumstancesOf({ exchange, judgement, report }: JudgedRequest): string | null {
+export function getOutcomeKey({ exchange, judgement, report }: JudgedRequest): string | null {
   const { kind, mismatchBehavior, behaviorUnknown, logged } = exchange;
-  const facts = [report.listed, succeeded(exchange), kind, mismatchBehavior, behaviorUnknown, logged.endpoint, judgement.model];
+  const facts = [
+    report.listed,
+    hasSucceeded(exchange),
+    kind,
+    mismatchBehavior,
+    behaviorUnknown,
+    logged.endpoint,
+    judgement.model,
+  ];
   return report.blocks.size > 0 ? null : facts.join();
 }
 
@@ -95,11 +103,11 @@ export function findPresumedLetThrough(conversation: JudgedRequest[]): Exchange[
   const unanswered = candidates.flatMap(({ exchange }) => (exchange.logged.response === null ? exchange : []));
   if (unanswered.length === 0 || candidates.some(({ exchange }) => exchange.error?.kind === "prefix_mismatch")) return [];
   const hasFlaggedBlock = (request: JudgedRequest): boolean =>
-    request.judgement.letThrough && replayedBlocks(request).some(({ fate }) => fate === "flagged");
+    request.judgement.letThrough && listReplayedBlocks(request).some(({ fate }) => fate === "flagged");
   return candidates.some(hasFlaggedBlock) ? unanswered : [];
 }
 
 /** The thinking blocks that a request sends, oldest first, with what became of each. */
-export function replayedBlocks(request: JudgedRequest): (JudgedBlock & BlockOutcome)[] {
-  return blocksIn(request.judgement).map((judged) => Object.assign(outcomeOf(judged, request), judged));
+export function listReplayedBlocks(request: JudgedRequest): (JudgedBlock & BlockOutcome)[] {
+  return listJudgedBlocks(request.judgement).map((judged) => Object.assign(findOutcome(judged, request), judged));
 }

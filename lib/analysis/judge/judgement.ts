@@ -97,10 +97,10 @@ export function extendTroubles(previous: JudgedTurn | null, blocks: JudgedBlock[
   return troubles;
 }
 
-export const troublesIn = ({ last }: Judgement): ReadonlySet<Trouble> => last?.troubles ?? NO_TROUBLES;
+export const getTroubles = ({ last }: Judgement): ReadonlySet<Trouble> => last?.troubles ?? NO_TROUBLES;
 
 /** The turns of a request, oldest first. With `troubled`, only the turns in which a block is stripped or not valid. */
-export function turnsOf({ last }: Judgement, only?: "troubled"): JudgedTurn[] {
+export function listJudgedTurns({ last }: Judgement, only?: "troubled"): JudgedTurn[] {
   const turns: JudgedTurn[] = [];
   for (let turn = last; turn; turn = only ? turn.previousTrouble : turn.previous) {
     if (!only || turn !== last || isTroubled(turn)) turns.push(turn);
@@ -108,23 +108,23 @@ export function turnsOf({ last }: Judgement, only?: "troubled"): JudgedTurn[] {
   return turns.reverse();
 }
 
-export function blocksOfTurns(turns: JudgedTurn[]): JudgedBlock[] {
+export function listBlocksOfTurns(turns: JudgedTurn[]): JudgedBlock[] {
   const blocks: JudgedBlock[] = [];
   for (const turn of turns) for (const block of turn.blocks) blocks.push(block);
   return blocks;
 }
 
-export const blocksIn = (judgement: Judgement): JudgedBlock[] => blocksOfTurns(turnsOf(judgement));
+export const listJudgedBlocks = (judgement: Judgement): JudgedBlock[] => listBlocksOfTurns(listJudgedTurns(judgement));
 
 /** The prefix that this request has before one of its blocks. */
-export function prefixBefore(judged: JudgedBlock, exchange: Exchange): Prefix {
+export function getPrefixBefore(judged: JudgedBlock, exchange: Exchange): Prefix {
   const turn = findTurnAt(exchange.history.turn, judged.turn.from.length) ?? judged.turn;
   const placed = turn.thinking[judged.turn.thinking.indexOf(judged.placed)] ?? judged.placed;
   return { exchange, turn, end: placed.follows };
 }
 
 /** Whether a response is logged and is not an error. */
-export function succeeded(exchange: Exchange): boolean {
+export function hasSucceeded(exchange: Exchange): boolean {
   return exchange.logged.response !== null && exchange.kind !== "error";
 }
 
@@ -135,4 +135,4 @@ export function succeeded(exchange: Exchange): boolean {
 export const mayLetThrough = ({ mismatchBehavior, rules }: Exchange): boolean =>
   mismatchBehavior === null && rules.check === "newer_accounts";
 
-export const wasLetThrough = (exchange: Exchange): boolean => mayLetThrough(exchange) && succeeded(exchange);
+export const wasLetThrough = (exchange: Exchange): boolean => mayLetThrough(exchange) && hasSucceeded(exchange);

@@ -1,8 +1,8 @@
-import { runsCheck } from "@/lib/model/models";
+import { hasPrefixCheck } from "@/lib/model/models";
 import type { Block } from "../link/reply";
 import { areAdjacent } from "../read/history/nodes";
 import type { JudgedRequest } from "./fate";
-import { blocksIn, type JudgedBlock } from "./judgement";
+import { type JudgedBlock, listJudgedBlocks } from "./judgement";
 
 /** Why a repair must remove a block. */
 export type Removal =
@@ -78,19 +78,19 @@ function isWhole(run: Run): boolean {
  * The blocks that stay must form one chain, so this finds the longest chain by dynamic programming. The first block of a chain
  * needs no predecessor. If blocks 1, 3, 4 and 5 are sent and 2 is missing, removing block 1 is enough.
  */
-export function removableBlocks(
+export function findRemovableBlocks(
   request: JudgedRequest,
   { editedAt = Infinity, restored = [] }: Partial<Repairs> = {},
 ): Map<JudgedBlock, Removal> {
   const { judgement } = request;
-  const blocks = blocksIn(judgement).filter(({ skipped, turn }) => !skipped && !restored.includes(turn.from.length));
+  const blocks = listJudgedBlocks(judgement).filter(({ skipped, turn }) => !skipped && !restored.includes(turn.from.length));
   const lost = findUnsavableBlocks(blocks, request, editedAt);
   const sentPredecessors = new Map(blocks.map((judged, index) => [judged, blocks[index - 1]?.block]));
   /** The block that must precede this one. `any` if the API does not verify that, and null if the block must come first. */
   const getRequiredPredecessor = (judged: JudgedBlock): Block | "any" | null => {
     const { origin, verdict } = judged;
     const producerRules = origin?.witnessed && !request.hypothetical ? origin.exchange.rules : judgement.rules;
-    if (verdict === "model_mismatch" || !runsCheck(judgement.rules) || !runsCheck(producerRules)) return "any";
+    if (verdict === "model_mismatch" || !hasPrefixCheck(judgement.rules) || !hasPrefixCheck(producerRules)) return "any";
     if (origin?.witnessed) return origin.predecessor;
     // The log does not show the block's true predecessor, so the best guess is one that it was sent with.
     return origin?.predecessor ?? sentPredecessors.get(judged) ?? null;

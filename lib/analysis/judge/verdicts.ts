@@ -1,8 +1,8 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { Verdict } from "@/lib/base/vocabulary";
 import { hasCaveat } from "@/lib/log/log";
 import { NOT_LOGGED } from "@/lib/log/masks";
-import { canRead, isOtherVendors, type ModelTable, rulesOf, runsCheck } from "@/lib/model/models";
+import { canRead, getModelRules, hasPrefixCheck, isOtherVendorModel, type ModelTable } from "@/lib/model/models";
 import { comparePrefixes, type Likeness, type Prefix } from "../diff/prefix";
 import { Compactions } from "../link/compaction";
 import { canBeBaseline } from "../link/link";
@@ -14,12 +14,12 @@ import { listNewTurns } from "../read/history/turns";
 import { carryOverVerdicts } from "./carry-over";
 import {
   extendTroubles,
+  hasSucceeded,
   isTroubled,
   type JudgedBlock,
   type JudgedTurn,
   type Judgement,
   type Origin,
-  succeeded,
   wasLetThrough,
 } from "./judgement";
 
@@ -55,8 +55,8 @@ function findOpacity({ placed: { thinking }, block, damaged, reused }: ReplayedB
   if (thinking.signature === NOT_LOGGED) return "unlogged";
   if (thinking.signed) return null;
   // The API rejects a mask such as "[REDACTED]", so on a request that succeeded the logger must have put the mask there.
-  if (thinking.signature !== "") return succeeded(exchange) || !damaged ? "masked" : null;
-  const acceptsUnsigned = isOtherVendors(exchange.model, exchange.rules) && !exchange.refused;
+  if (thinking.signature !== "") return hasSucceeded(exchange) || !damaged ? "masked" : null;
+  const acceptsUnsigned = isOtherVendorModel(exchange.model, exchange.rules) && !exchange.refused;
   return acceptsUnsigned && !block.origin.thinking.signed ? "unsigned" : null;
 }
 
@@ -107,25 +107,25 @@ export class Judge {
     private readonly presumedLetThrough: ReadonlySet<Exchange>,
     private readonly plain: boolean,
   ) {
-    this.compactions = new Compactions(resolver.index, (exchange) => rulesOf(models, this.getModel(exchange)));
+    this.compactions = new Compactions(resolver.index, (exchange) => getModelRules(models, this.getModel(exchange)));
   }
 
   /** Judges the request on first use. */
   getJudgement(exchange: Exchange): Judgement {
-    return remembered(this.judgements, exchange, () => this.judgeRequest(exchange));
+    return getOrCreate(this.judgements, exchange, () => this.judgeRequest(exchange));
   }
 
   /** Reuses earlier requests' verdicts as far as they hold, and judges the remaining turns. Usually one turn remains. */
   private judgeRequest(exchange: Exchange): Judgement {
     const model = this.getModel(exchange);
     const letThrough = !this.target && (wasLetThrough(exchange) || this.presumedLetThrough.has(exchange));
-    const judgement: Judgement = { model, rules: rulesOf(this.models, model), letThrough, last: null };
+    const judgement: Judgement = { model, rules: getModelRules(this.models, model), letThrough, last: null };
 
     // Cache keys. `circumstances` is all that a verdict depends on besides the prefix, and `context` adds `system` and `tools`.
     const { system, tools, history, logged, detached } = exchange;
     const namedTools = history.end?.namedTools.map((name) => tools.byName.get(name)?.hash);
     const circumstances = [
-      [model, exchange.model, letThrough, succeeded(exchange), exchange.refused, canBeBaseline(exchange)],
+      [model, exchange.model, letThrough, hasSucceeded(exchange), exchange.refused, canBeBaseline(exchange)],
       [logged.unlogged, detached, history.end?.compaction?.messageIndex, exchange.form, history.end?.gap, logged.caveats],
     ].join();
     const context = [circumstances, system.hash, tools.hash, tools.masked, namedTools].join();
@@ -216,7 +216,8 @@ export class Judge {
     if (!differs && (judged.opaque || !origin.witnessed || parts.includes("hidden"))) return "unknown";
     if (!canRead(this.models, readingModel, producingModel)) return "model_mismatch";
     if (!differs) return "valid";
-    const bothVerify = runsCheck(rulesOf(this.models, readingModel)) && runsCheck(rulesOf(this.models, producingModel));
+    const bothVerify =
+      hasPrefixCheck(getModelRules(this.models, readingModel)) && hasPrefixCheck(getModelRules(this.models, producingModel));
     // Another vendor's unsigned block has nothing to verify, but a target model would have signed it.
     const hasSignature = judged.opaque !== "unsigned" || Boolean(this.target);
     return bothVerify && hasSignature ? "prefix_mismatch" : "unchecked_mismatch";

@@ -1,5 +1,5 @@
 import type { ModelRules } from "@/lib/model/model-table";
-import { runsCheck } from "@/lib/model/models";
+import { hasPrefixCheck } from "@/lib/model/models";
 import type { Exchange } from "../read/exchange";
 import type { HistoryHash } from "../read/history/hash";
 import { type PlacedContent, placeAfter } from "../read/history/nodes";
@@ -71,6 +71,6 @@ export class Compactions {
     const { end, message } = request.history;
     const isIntact = request.replied?.end?.compaction?.historyHash === summary.historyHash;
     const roleFits = firstKeptRole !== "system" && firstKeptRole !== message?.role;
-    return end && isIntact && roleFits && runsCheck(this.getRules(request)) ? end : "not_honoured";
+    return end && isIntact && roleFits && hasPrefixCheck(this.getRules(request)) ? end : "not_honoured";
   }
 }

@@ -1,7 +1,7 @@
 import { asObject, asString } from "@/lib/base/json";
-import { sumOf } from "@/lib/base/maps";
+import { sumBy } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
+import { type AssistantTurn, getHistoryHash } from "../read/history/nodes";
 import { areDisjoint, haveOverlap, type IdKind, isScrubbed, looksIssued } from "../read/ids";
 import {
   hasSameSessionId,
@@ -76,7 +76,7 @@ export class ReplayEvidence {
   ) {
     this.sameFile = isInSameFile(reply.source, seen.request);
     this.sameLineage = layout.getLineage(reply.source) === seen.lineage;
-    this.samePast = hashUpTo(reply.turn.from.end) === hashUpTo(seen.turn.from.end);
+    this.samePast = getHistoryHash(reply.turn.from.end) === getHistoryHash(seen.turn.from.end);
     this.sameContext = this.samePast || (reply.after !== undefined && reply.after === seen.previousReply);
     this.sameContent = reply.marks.content === seen.marks.content;
   }
@@ -173,7 +173,7 @@ export class ReplayEvidence {
   /** Equal text with no context counts if the text is long and nothing speaks against the match. */
   private matchesByTextAlone(): boolean {
     const { reply, seen } = this;
-    const length = sumOf(seen.marks.textBlocks, (content) => asString(asObject(content.read()).text)?.length ?? 0);
+    const length = sumBy(seen.marks.textBlocks, (content) => asString(asObject(content.read()).text)?.length ?? 0);
     if (!reply.producer || length < DISTINCTIVE_TEXT_LENGTH || !this.isReplyEarlier()) return false;
     if (this.sameFile || this.sameLineage || hasSameSessionId(reply.producer, seen.request)) return true;
     return (measureMsBetween(reply.producer, seen.request) ?? Infinity) <= SEQUEL_MS && this.mayBeSequel();

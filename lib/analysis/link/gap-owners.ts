@@ -1,9 +1,9 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { computeHash, type Hash } from "@/lib/base/hash";
+import { getOrCreate } from "@/lib/base/maps";
 import type { LogGap } from "@/lib/log/gaps";
 import type { Log, LoggedRequest } from "@/lib/log/log";
 
-export const linkKeysOfClues = ({ clues }: LogGap): Hash[] => clues.map((clue) => hashOf(clue));
+export const listClueKeys = ({ clues }: LogGap): Hash[] => clues.map((clue) => computeHash(clue));
 
 /**
  * Finds the conversations that each lost call could belong to. A gap's `owners` are the keys of the requests that share a clue
@@ -15,13 +15,13 @@ export function findGapOwners(
   { requests, gaps }: Pick<Log, "requests" | "gaps">,
   linkKeysOf: (request: LoggedRequest) => Hash[],
 ): { gap: LogGap; owners: Hash[] | null; byClue: boolean }[] {
-  const wanted = new Set(gaps.flatMap(linkKeysOfClues));
+  const wanted = new Set(gaps.flatMap(listClueKeys));
   const requestsByKey = new Map<Hash, Hash[]>();
   for (const request of wanted.size > 0 ? requests : []) {
-    for (const key of linkKeysOf(request)) if (wanted.has(key)) remembered(requestsByKey, key, () => []).push(request.key);
+    for (const key of linkKeysOf(request)) if (wanted.has(key)) getOrCreate(requestsByKey, key, () => []).push(request.key);
   }
   return gaps.map((gap) => {
-    const matched = linkKeysOfClues(gap).flatMap((key) => requestsByKey.get(key) ?? []);
+    const matched = listClueKeys(gap).flatMap((key) => requestsByKey.get(key) ?? []);
     return { gap, owners: matched.length > 0 ? matched : gap.neighbours, byClue: matched.length > 0 };
   });
 }

@@ -1,7 +1,7 @@
 import { DisjointSets } from "@/lib/base/disjoint-sets";
-import { type Hash, hashOf } from "@/lib/base/hash";
+import { computeHash, type Hash } from "@/lib/base/hash";
 import { pluck } from "@/lib/base/maps";
-import { sessionClue } from "@/lib/log/gaps";
+import { toSessionClue } from "@/lib/log/gaps";
 import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import { type Exchange, readExchanges } from "../read/exchange";
@@ -50,7 +50,7 @@ export interface Grouping {
 type RawKey = string | null | undefined;
 
 /** A chained digest of a history's content. It is not `historyHash`, which stored keys do not use. */
-const historyKeys = new ContentFold<Hash>("", (before, content) => hashOf(before + content.hash));
+const historyKeys = new ContentFold<Hash>("", (before, content) => computeHash(before + content.hash));
 
 function listReplyKeys(messages: Message[]): string[] {
   const { signatures, callIds, compactionSignatures, text } = getMarks(messages);
@@ -66,7 +66,7 @@ function listRewrittenKeys({ messages, previous, from }: AssistantTurn): string[
   const { signatures, textBlocks } = getMarks(messages);
   if (signatures.length > 0) return [];
   const openingKeys = previous ? [] : [historyKeys.foldUpTo(from.end)];
-  return [...textBlocks.map(({ hash }) => hashOf(hash)), ...openingKeys];
+  return [...textBlocks.map(({ hash }) => computeHash(hash)), ...openingKeys];
 }
 
 /** The keys of the last `count` turns, newest first. A `far` search also looks for rewritten replies. */
@@ -93,7 +93,7 @@ function listNearKeys({ logged, history, reply, messageId, continuesId }: Exchan
     continuesId,
     // A failed call has no reply, so only its request id can find its other records.
     reply ? null : logged.response?.headers["request-id"],
-    logged.sessionHint && sessionClue(logged.sessionHint),
+    logged.sessionHint && toSessionClue(logged.sessionHint),
   ];
 }
 
@@ -118,7 +118,7 @@ export function groupRequests(log: RequestsWithContent, models: ModelTable): Gro
   function hashKeys(request: LoggedRequest, listKeys: (exchange: Exchange) => RawKey[]): Hash[] {
     const exchange = recordByRequest.get(request);
     if (!exchange) return [];
-    return [...new Set(listKeys(exchange))].flatMap((key) => (key ? hashOf(key) : []));
+    return [...new Set(listKeys(exchange))].flatMap((key) => (key ? computeHash(key) : []));
   }
 
   function followsLoggedReply(exchange: Exchange): boolean {
@@ -132,7 +132,7 @@ export function groupRequests(log: RequestsWithContent, models: ModelTable): Gro
     // A test run that uses production's session id stays a session of its own.
     const answeredBy = exchange.answeredBy ?? link().links.get(exchange)?.parent.answeredBy;
     const namespace = answeredBy === "simulator" ? "simulated " : "";
-    return [hashOf(`${namespace}${sessionClue(request.sessionHint)}`)];
+    return [computeHash(`${namespace}${toSessionClue(request.sessionHint)}`)];
   }
 
   function listLinkedGroups(): LoggedRequest[][] {

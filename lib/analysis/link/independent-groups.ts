@@ -1,17 +1,17 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
-import { groupBy, pluck, remembered } from "@/lib/base/maps";
+import { computeHash, type Hash } from "@/lib/base/hash";
+import { getOrCreate, groupBy, pluck } from "@/lib/base/maps";
 import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
-import { messagesOf } from "@/lib/log/message-list";
+import { listMessageHashes } from "@/lib/log/message-list";
 import type { ModelTable } from "@/lib/model/models";
 import { listIssuedIds } from "../read/call-identity";
 import { ContentReader } from "../read/content-reader";
 import { type Exchange, readExchanges } from "../read/exchange";
 import type { HistoryHash } from "../read/history/hash";
-import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
+import { type AssistantTurn, getHistoryHash } from "../read/history/nodes";
 import { findTurnAt, listNewTurns } from "../read/history/turns";
 import { looksIssued } from "../read/ids";
 import { haveSeveralLoggers, mayShareCalls } from "../read/same-calls";
-import { fileOf, isInSameFile, mayShareSession, mixesRealAndSynthetic } from "./layout";
+import { getFileKey, isInSameFile, mayShareSession, mixesRealAndSynthetic } from "./layout";
 import { getMarks, type ReplyMarks } from "./marks";
 import { type Orderable, sortByStart } from "./order";
 import { gotNoReply } from "./repeats";
@@ -64,14 +64,14 @@ export interface IndependentGroups {
 }
 
 function toOutline({ logged, kind, answeredBy, history: { length, end, turn } }: Exchange): Outline {
-  const turnStart = turn && { from: { end: { historyHash: hashUpTo(turn.from.end) } } };
-  return { logged, kind, answeredBy, history: { length, end: { historyHash: hashUpTo(end) }, turn: turnStart }, rank: 0 };
+  const turnStart = turn && { from: { end: { historyHash: getHistoryHash(turn.from.end) } } };
+  return { logged, kind, answeredBy, history: { length, end: { historyHash: getHistoryHash(end) }, turn: turnStart }, rank: 0 };
 }
 
 const listIdKeys = (marks: ReplyMarks): string[] => [...marks.signatures, ...marks.callIds, ...marks.compactionSignatures];
 const listContentKeys = ({ text, content }: ReplyMarks): string[] => [`content ${content}`, ...(text ? [`text ${text}`] : [])];
 const toInPlaceKey = (prefixHash: HistoryHash, { content }: ReplyMarks): string => `${content} after ${prefixHash}`;
-const toEndKey = ({ history }: Outline): string => `ends ${hashUpTo(history.end)}`;
+const toEndKey = ({ history }: Outline): string => `ends ${getHistoryHash(history.end)}`;
 /** Conversations whose ids would be equal are numbered (`assignConversationIds`), so they must be analysed together. */
 const toConversationIdKey = ({ logged }: Outline): string => `key ${logged.key.slice(0, 12)}`;
 
@@ -118,7 +118,7 @@ class Grouper {
   /** Requests with the same first reply are batched together, so that interleaved conversations are not parsed in every batch. */
   private *readInBatches(requests: LoggedRequest[]): Generator<Exchange[]> {
     const { content } = this.log;
-    const sorted = [...groupBy(requests, ({ messages }) => messagesOf(messages)[1]).values()].flat();
+    const sorted = [...groupBy(requests, ({ messages }) => listMessageHashes(messages)[1]).values()].flat();
     for (let start = 0; start < sorted.length; start += BATCH_SIZE) {
       const batch = sorted.slice(start, start + BATCH_SIZE);
       yield readExchanges({ content, requests: batch }, this.models).flatMap((exchange) => [exchange, ...exchange.others]);
@@ -134,17 +134,17 @@ class Grouper {
       const firstSenders = new Map<AssistantTurn, Outline>();
       for (const exchange of exchanges) {
         const { logged, history, messageId, continuesId, reply } = exchange;
-        const outline = remembered(this.outlines, logged, () => toOutline(exchange));
+        const outline = getOrCreate(this.outlines, logged, () => toOutline(exchange));
         if (reply) {
           const marks = getMarks([reply]);
-          for (const key of [...listIdKeys(marks), toInPlaceKey(hashUpTo(history.end), marks)]) ties.offer(key, outline);
+          for (const key of [...listIdKeys(marks), toInPlaceKey(getHistoryHash(history.end), marks)]) ties.offer(key, outline);
         }
         if (messageId) ties.offer(`message ${messageId}`, outline);
         if (continuesId) ties.seek(`message ${continuesId}`, outline);
         const summarySignature = history.end?.compaction?.content.compaction?.signature;
         if (summarySignature) ties.seek(summarySignature, outline);
         if (mayBeLoggedTwice) for (const id of listIssuedIds(exchange)) ties.seek(`call ${id}`, outline);
-        if (lacksReply(exchange)) remembered(this.waitingRequests, hashUpTo(history.end), () => []).push(outline);
+        if (lacksReply(exchange)) getOrCreate(this.waitingRequests, getHistoryHash(history.end), () => []).push(outline);
         this.tieTurns(exchange, outline, firstSenders);
       }
     }
@@ -173,10 +173,10 @@ class Grouper {
 
   private addTurn({ messages, from }: AssistantTurn, request: Outline): void {
     const marks = getMarks(messages);
-    const prefixHash = hashUpTo(from.end);
+    const prefixHash = getHistoryHash(from.end);
     const { proof, key } = findProof(marks, prefixHash);
     for (const sought of new Set([key, ...listIdKeys(marks)])) this.ties.seek(sought, request);
-    this.turns.push({ request, messageIndex: from.length, prefixHash, proof, proofKeyHash: hashOf(key) });
+    this.turns.push({ request, messageIndex: from.length, prefixHash, proof, proofKeyHash: computeHash(key) });
   }
 
   /** Ties the turn's request to each request whose unlogged reply the turn could be. Returns whether there is any. */
@@ -194,12 +194,12 @@ class Grouper {
     if (!proof || !producer || producer === request || mixesRealAndSynthetic(producer, request)) return false;
     if (proof === "content")
       return isInSameFile(producer, request) && mayShareSession(producer, request) && producer.rank < request.rank;
-    const isInContext = proof === "signature" && hashUpTo(producer.history.end) === prefixHash;
+    const isInContext = proof === "signature" && getHistoryHash(producer.history.end) === prefixHash;
     return offerers.length === 1 && (isInSameFile(producer, request) || isInContext);
   }
 
   private markLoose({ logged }: Outline, messageIndex: number): void {
-    const indexes = remembered(this.looseTurns, logged, () => []);
+    const indexes = getOrCreate(this.looseTurns, logged, () => []);
     if (!indexes.includes(messageIndex)) indexes.push(messageIndex);
   }
 
@@ -241,13 +241,13 @@ class Grouper {
       if (gotNoReply(outline)) ties.seek(toEndKey(outline), outline);
       if (hasSuffixedKey(outline)) ties.seek(toConversationIdKey(outline), outline);
     }
-    const firstByFile = new Map(inOrder.toReversed().map((outline) => [fileOf(outline), outline]));
+    const firstByFile = new Map(inOrder.toReversed().map((outline) => [getFileKey(outline), outline]));
     const groups = firstByFile.size > 1 ? ties.partition(all) : [];
     for (const group of groups) {
-      const spansFiles = new Set(group.map(fileOf)).size > 1;
+      const spansFiles = new Set(group.map(getFileKey)).size > 1;
       if (!spansFiles || !group.some(({ logged }) => this.looseTurns.has(logged))) continue;
       for (const outline of group) {
-        this.tieIfAny(outline, firstByFile.get(fileOf(outline)));
+        this.tieIfAny(outline, firstByFile.get(getFileKey(outline)));
         ties.seek(toEndKey(outline), outline);
       }
     }

@@ -1,7 +1,7 @@
-import { groupBy, remembered } from "@/lib/base/maps";
+import { getOrCreate, groupBy } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import type { HistoryHash } from "../read/history/hash";
-import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
+import { type AssistantTurn, getHistoryHash } from "../read/history/nodes";
 
 /** A conversation that was cut in two by log rotation resumes in the new file within this time. */
 const NEXT_TURN_MS = 10 * 60_000;
@@ -10,7 +10,7 @@ type Logged = Pick<Exchange, "logged">;
 type Answered = Pick<Exchange, "logged" | "answeredBy">;
 
 /** Identifies the request's file. Files of different imports are different files, even if they have the same name. */
-export function fileOf({ logged }: Logged): string {
+export function getFileKey({ logged }: Logged): string {
   return `${logged.importId ?? ""} ${logged.place.file}`;
 }
 
@@ -61,15 +61,15 @@ export function scoreSetupSimilarity(a: Exchange, b: Exchange): number {
  */
 function findContinuedInOwnFile(inOrder: Exchange[]): Set<Exchange> {
   const continued = new Set<Exchange>();
-  for (const file of groupBy(inOrder, fileOf).values()) {
+  for (const file of groupBy(inOrder, getFileKey).values()) {
     const uncontinued = new Map<HistoryHash, Exchange[]>();
     const seen = new Set<AssistantTurn>();
     for (const exchange of file) {
       const { end, turn } = exchange.history;
-      const producer = turn && !seen.has(turn) ? uncontinued.get(hashUpTo(turn.from.end))?.pop() : undefined;
+      const producer = turn && !seen.has(turn) ? uncontinued.get(getHistoryHash(turn.from.end))?.pop() : undefined;
       if (producer) continued.add(producer);
       if (turn) seen.add(turn);
-      if (exchange.kind === "turn") remembered(uncontinued, hashUpTo(end), () => []).push(exchange);
+      if (exchange.kind === "turn") getOrCreate(uncontinued, getHistoryHash(end), () => []).push(exchange);
     }
   }
   return continued;
@@ -90,12 +90,12 @@ export class Layout {
     for (const exchange of findContinuedInOwnFile(inOrder)) this.continued.add(exchange);
     for (const exchange of inOrder) {
       this.ranks.set(exchange, this.ranks.size);
-      remembered(this.firstOfFile, fileOf(exchange), () => exchange);
+      getOrCreate(this.firstOfFile, getFileKey(exchange), () => exchange);
     }
   }
 
   hasFileOf(exchange: Exchange): boolean {
-    return this.firstOfFile.has(fileOf(exchange));
+    return this.firstOfFile.has(getFileKey(exchange));
   }
 
   /** The request's index in order of time. */
@@ -104,7 +104,7 @@ export class Layout {
   }
 
   isFirstInFile(exchange: Exchange): boolean {
-    return this.firstOfFile.get(fileOf(exchange)) === exchange;
+    return this.firstOfFile.get(getFileKey(exchange)) === exchange;
   }
 
   /** Whether `later` could be where a conversation from another file resumes. */

@@ -1,5 +1,5 @@
 import { DisjointSets } from "@/lib/base/disjoint-sets";
-import { parentsFirst } from "@/lib/base/maps";
+import { sortParentsFirst } from "@/lib/base/maps";
 import type { LinkReason } from "@/lib/base/vocabulary";
 import type { RequestsWithContent } from "@/lib/log/log";
 import type { Exchange } from "../read/exchange";
@@ -109,7 +109,7 @@ export class Linker {
     resolver.add(added);
     for (const exchange of added) this.link(exchange);
 
-    const exchanges = parentsFirst(this.inOrder, (exchange) => links.get(exchange)?.parent);
+    const exchanges = sortParentsFirst(this.inOrder, (exchange) => links.get(exchange)?.parent);
     const repeats = findRepeats(exchanges, resolver.layout);
     const weakTies = [...this.weakTies];
     for (const [retry, failed] of repeats) {

@@ -1,7 +1,7 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { computeHash, type Hash } from "@/lib/base/hash";
+import { getOrCreate } from "@/lib/base/maps";
 import { isToolCall } from "@/lib/model/blocks";
-import { contentIn } from "../read/history/nodes";
+import { listContent } from "../read/history/nodes";
 import { isScrubbed } from "../read/ids";
 import type { Content, Message } from "../read/message";
 
@@ -35,7 +35,7 @@ export function isDamagedCopy(replayed: string, logged: string): boolean {
 }
 
 function readMarks(messages: Message[]): ReplyMarks {
-  const contents = contentIn(messages);
+  const contents = listContent(messages);
   const textBlocks = contents.filter((content) => (content.type === "text" || content.type === "compaction") && !content.masked);
   const thinking = messages.flatMap((message) => message.blocks.filter((block) => block.kind === "thinking"));
   const parts = contents.map(({ hash }) => hash);
@@ -43,11 +43,11 @@ function readMarks(messages: Message[]): ReplyMarks {
     signatures: thinking.filter(({ signed }) => signed).map(({ signature }) => signature),
     callIds: contents.flatMap((content) => (isToolCall(content.type) && content.callId ? content.callId : [])),
     compactionSignatures: contents.flatMap((content) => content.compaction?.signature ?? []),
-    text: textBlocks.length > 0 ? hashOf(textBlocks.map((content) => content.hash).join()) : null,
+    text: textBlocks.length > 0 ? computeHash(textBlocks.map((content) => content.hash).join()) : null,
     textBlocks,
     parts,
     content: parts.join(),
-    whole: hashOf([...parts, ...thinking.flatMap(({ signature, text }) => [signature, text])].join()),
+    whole: computeHash([...parts, ...thinking.flatMap(({ signature, text }) => [signature, text])].join()),
   };
 }
 
@@ -56,5 +56,5 @@ const marksByMessage = new WeakMap<Message, ReplyMarks>();
 
 export function getMarks(messages: Message[]): ReplyMarks {
   const [first] = messages;
-  return first && messages.length === 1 ? remembered(marksByMessage, first, () => readMarks(messages)) : readMarks(messages);
+  return first && messages.length === 1 ? getOrCreate(marksByMessage, first, () => readMarks(messages)) : readMarks(messages);
 }

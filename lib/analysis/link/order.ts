@@ -1,7 +1,7 @@
-import { groupBy, parentsFirst } from "@/lib/base/maps";
+import { groupBy, sortParentsFirst } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { hashUpTo, type PlacedContent } from "../read/history/nodes";
-import { fileOf, isInSameFile } from "./layout";
+import { getHistoryHash, type PlacedContent } from "../read/history/nodes";
+import { getFileKey, isInSameFile } from "./layout";
 
 type Hashed = Pick<PlacedContent, "historyHash"> | null;
 
@@ -12,10 +12,10 @@ export interface Orderable extends Pick<Exchange, "logged" | "kind"> {
 
 /** A file without times is taken to be newest first if more of its requests extend a later line than an earlier line. */
 function isNewestFirst(file: Orderable[]): boolean {
-  const endsAt = new Map(file.map((exchange, index) => [hashUpTo(exchange.history.end), index]));
+  const endsAt = new Map(file.map((exchange, index) => [getHistoryHash(exchange.history.end), index]));
   let votes = 0;
   for (const [index, { history }] of file.entries()) {
-    const extended = history.turn ? endsAt.get(hashUpTo(history.turn.from.end)) : undefined;
+    const extended = history.turn ? endsAt.get(getHistoryHash(history.turn.from.end)) : undefined;
     if (extended !== undefined) votes += Math.sign(extended - index);
   }
   return votes > 0;
@@ -25,16 +25,16 @@ function isNewestFirst(file: Orderable[]): boolean {
 function putSequelsLast<Item extends Orderable>(exchanges: Item[]): Item[] {
   const untimed = exchanges.filter(({ logged, kind }) => logged.startedAt === null && kind === "turn");
   if (untimed.length === 0) return exchanges;
-  const byEnd = groupBy(untimed, ({ history }) => hashUpTo(history.end));
+  const byEnd = groupBy(untimed, ({ history }) => getHistoryHash(history.end));
   const predecessors = new Map<Item, Item | undefined>();
-  for (const file of groupBy(exchanges, fileOf).values()) {
+  for (const file of groupBy(exchanges, getFileKey).values()) {
     for (const [index, exchange] of file.entries()) {
       const { turn } = exchange.history;
-      const extended = index === 0 && turn ? byEnd.get(hashUpTo(turn.from.end)) : undefined;
+      const extended = index === 0 && turn ? byEnd.get(getHistoryHash(turn.from.end)) : undefined;
       predecessors.set(exchange, extended?.find((other) => !isInSameFile(other, exchange)) ?? file[index - 1]);
     }
   }
-  return parentsFirst(exchanges, (exchange) => predecessors.get(exchange));
+  return sortParentsFirst(exchanges, (exchange) => predecessors.get(exchange));
 }
 
 /** A request without a time gets that of the request before it in its file. A file with no times at all sorts first. */

@@ -1,8 +1,8 @@
 import { groupBy } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { hashUpTo } from "../read/history/nodes";
+import { getHistoryHash } from "../read/history/nodes";
 import {
-  fileOf,
+  getFileKey,
   hasSameSessionId,
   type Layout,
   mayShareSession,
@@ -77,10 +77,10 @@ export function findRepeats(exchanges: Exchange[], layout: Layout): Map<Exchange
   if (!exchanges.some(gotNoReply)) return repeats;
   for (const sameMessages of groupBy(
     exchanges,
-    ({ continuesId, history }) => `${continuesId} ${hashUpTo(history.end)}`,
+    ({ continuesId, history }) => `${continuesId} ${getHistoryHash(history.end)}`,
   ).values()) {
     if (sameMessages.length < 2 || !sameMessages.some(gotNoReply)) continue;
-    for (const file of groupBy(sameMessages, fileOf).values()) pairUp(file, repeats, () => true);
+    for (const file of groupBy(sameMessages, getFileKey).values()) pairUp(file, repeats, () => true);
     pairUp(sameMessages, repeats, (earlier, later) => isRepeatedElsewhere(earlier, later, layout));
   }
   return repeats;

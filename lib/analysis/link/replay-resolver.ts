@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, appendMessage, type History, type PlacedThinking } from "../read/history/nodes";
 import { iterateTurnsBack, listNewTurns, splitAtEdits, type TurnRef, toTurnRef } from "../read/history/turns";
@@ -184,7 +184,7 @@ export class ReplayResolver {
 
   /** Resolves the turns that the lineage has not sent before. Returns the lineage's version of the last turn. */
   private resolveTurns(last: AssistantTurn, request: Exchange, lineage: Exchange): AssistantTurn | null {
-    const lineageTurns = remembered(this.turnsByLineage, lineage, () => new Map<AssistantTurn, AssistantTurn>());
+    const lineageTurns = getOrCreate(this.turnsByLineage, lineage, () => new Map<AssistantTurn, AssistantTurn>());
     const { lastKnown, refs } = listNewTurns(last, (turn) => lineageTurns.has(turn));
     const pass: RequestPass = { request, lineage, lineageTurns, lastRef: refs.at(-1), freshReplays: [] };
     let previous = (lastKnown && lineageTurns.get(lastKnown)) ?? null;

@@ -1,7 +1,7 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
-import { fileOf, type Layout } from "./layout";
+import { type AssistantTurn, getHistoryHash } from "../read/history/nodes";
+import { getFileKey, type Layout } from "./layout";
 import type { Reply } from "./reply";
 
 /**
@@ -56,12 +56,14 @@ export class RepliesWithMark {
 
   /** Whether different replies have the mark: in the file of the request `within` if that is given, and otherwise anywhere. */
   isAmbiguous(within?: Exchange): boolean {
-    return this.everywhere.hasDifferentReplies && (!within || (this.groups?.get(fileOf(within))?.hasDifferentReplies ?? false));
+    return (
+      this.everywhere.hasDifferentReplies && (!within || (this.groups?.get(getFileKey(within))?.hasDifferentReplies ?? false))
+    );
   }
 
   /** Whether only one reply has the mark, either in the whole log or in the file of the request `within`. */
   isUnique(within?: Exchange): boolean {
-    return this.all.length === 1 || (within !== undefined && this.groups?.get(fileOf(within))?.replies.length === 1);
+    return this.all.length === 1 || (within !== undefined && this.groups?.get(getFileKey(within))?.replies.length === 1);
   }
 
   /** The replies worth considering for a turn: all of them if they are few, otherwise the nearest in time within each group. */
@@ -74,12 +76,12 @@ export class RepliesWithMark {
 
   private addToGroups(reply: Reply): void {
     this.groups ??= new Map();
-    for (const key of listGroupKeys(reply.turn, reply.source)) remembered(this.groups, key, () => new ReplyGroup()).add(reply);
+    for (const key of listGroupKeys(reply.turn, reply.source)) getOrCreate(this.groups, key, () => new ReplyGroup()).add(reply);
   }
 }
 
 function listGroupKeys(turn: AssistantTurn, exchange: Exchange): string[] {
-  const file = fileOf(exchange);
-  const past = `\0${hashUpTo(turn.from.end)}`;
+  const file = getFileKey(exchange);
+  const past = `\0${getHistoryHash(turn.from.end)}`;
   return [file, past, file + past];
 }

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { LinkReason } from "@/lib/base/vocabulary";
 import type { Exchange } from "../read/exchange";
 import type { PlacedContent } from "../read/history/nodes";
@@ -57,7 +57,7 @@ export class ReplyIndex {
   add(reply: Reply, kinds: MarkKind[] = [...ID_KINDS, "text", "content"]): void {
     for (const kind of kinds) {
       for (const mark of listMarksOfKind(reply.marks, kind))
-        remembered(this.repliesByMark[kind], mark, () => new RepliesWithMark(this.layout)).add(reply);
+        getOrCreate(this.repliesByMark[kind], mark, () => new RepliesWithMark(this.layout)).add(reply);
     }
   }
 
@@ -67,7 +67,7 @@ export class ReplyIndex {
    */
   addSuccession(previous: Reply | undefined, reply: Reply): void {
     reply.after = previous;
-    if (previous) remembered(this.successors, previous, () => []).push(reply);
+    if (previous) getOrCreate(this.successors, previous, () => []).push(reply);
   }
 
   listSuccessors(previous: Reply | undefined): Reply[] {

@@ -1,6 +1,6 @@
 import { asObject, asString } from "@/lib/base/json";
-import { remembered } from "@/lib/base/maps";
-import { blocksOf, isToolCall } from "@/lib/model/blocks";
+import { getOrCreate } from "@/lib/base/maps";
+import { isToolCall, toBlocks } from "@/lib/model/blocks";
 import type { Message } from "../read/message";
 
 /**
@@ -33,7 +33,7 @@ interface ReplyWords {
 }
 
 function readWords(message: Message): ReplyWords {
-  const blocks = blocksOf(message.read().content).map(asObject);
+  const blocks = toBlocks(message.read().content).map(asObject);
   const texts = blocks.flatMap((block) => asString(block.type === "thinking" ? block.thinking : block.text) ?? []);
   const calls = blocks.filter(({ type }) => isToolCall(asString(type) ?? ""));
   const lines = texts.flatMap((text) => text.replace(TAG, "\n").split("\n", MAX_LINES)).map(keepLetters);
@@ -47,7 +47,7 @@ function readWords(message: Message): ReplyWords {
 }
 
 const wordsByMessage = new WeakMap<Message, ReplyWords>();
-const getWords = (message: Message): ReplyWords => remembered(wordsByMessage, message, () => readWords(message));
+const getWords = (message: Message): ReplyWords => getOrCreate(wordsByMessage, message, () => readWords(message));
 
 const listTexts = (messages: Message[]): string[] => messages.flatMap((message) => getWords(message).texts);
 const listCalls = (messages: Message[]): string[] => messages.flatMap((message) => getWords(message).calls);

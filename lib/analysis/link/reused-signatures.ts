@@ -1,6 +1,6 @@
 import { groupBy } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
-import { fileOf, type Layout } from "./layout";
+import { getFileKey, type Layout } from "./layout";
 import type { RepliesWithMark } from "./replies-with-mark";
 import type { Replay, Reply } from "./reply";
 
@@ -24,11 +24,14 @@ export function markReused(
   signatures: Iterable<[string, RepliesWithMark]>,
   layout: Layout,
 ): boolean {
-  const listScopes = (exchange: Exchange): Scope[] => [fileOf(exchange), layout.getLineage(exchange)];
+  const listScopes = (exchange: Exchange): Scope[] => [getFileKey(exchange), layout.getLineage(exchange)];
   const reusedIn = new Map<string, Set<Scope>>();
   for (const [signature, { all }] of signatures) {
     if (!isReused(signature, all)) continue;
-    const groups = [...groupBy(all, ({ source }) => fileOf(source)), ...groupBy(all, ({ source }) => layout.getLineage(source))];
+    const groups = [
+      ...groupBy(all, ({ source }) => getFileKey(source)),
+      ...groupBy(all, ({ source }) => layout.getLineage(source)),
+    ];
     const groupsWithReuse = groups.filter(([, replies]) => isReused(signature, replies));
     reusedIn.set(signature, new Set(groupsWithReuse.map(([scope]) => scope)));
   }

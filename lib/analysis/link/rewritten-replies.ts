@@ -1,7 +1,7 @@
 import type { Hash } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { HistoryHash } from "../read/history/hash";
-import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
+import { type AssistantTurn, getHistoryHash } from "../read/history/nodes";
 import type { Message } from "../read/message";
 import type { ReplayedTurn } from "./evidence";
 import { isInSameFile, type Layout, mayShareSession } from "./layout";
@@ -29,7 +29,7 @@ const MAX_JOINED = 200;
  * edit.
  */
 function listPositionKeys({ from: { end } }: AssistantTurn): (HistoryHash | string)[] {
-  return end?.content.callId ? [hashUpTo(end), end.content.hash] : [hashUpTo(end)];
+  return end?.content.callId ? [getHistoryHash(end), end.content.hash] : [getHistoryHash(end)];
 }
 
 /** The reply as it was logged or, if it was not, as it was first replayed. */
@@ -134,7 +134,7 @@ export class RewrittenReplies {
     keys: (HistoryHash | string)[],
     extra: Reply[],
   ): Reply[] {
-    const firstRank = remembered(this.firstRanks, marks.content, () => this.layout.getRank(request));
+    const firstRank = getOrCreate(this.firstRanks, marks.content, () => this.layout.getRank(request));
     const indexed = keys.flatMap((key) => this.repliesByKey.get(key)?.listCandidates(turn, request) ?? []);
     return [...new Set([...indexed, ...extra])].filter(
       (reply) =>
@@ -145,7 +145,7 @@ export class RewrittenReplies {
   private indexNewReplies(): void {
     for (const reply of this.unindexed) {
       for (const key of listResemblanceKeys(reply.turn, getReplyMessages(reply), reply.marks))
-        remembered(this.repliesByKey, key, () => new RepliesWithMark(this.layout)).add(reply);
+        getOrCreate(this.repliesByKey, key, () => new RepliesWithMark(this.layout)).add(reply);
     }
     this.unindexed = [];
   }

@@ -1,5 +1,5 @@
 import { DisjointSets } from "@/lib/base/disjoint-sets";
-import { type Hash, hashOf } from "@/lib/base/hash";
+import { computeHash, type Hash } from "@/lib/base/hash";
 
 /**
  * A union-find whose members are joined through keys. A member that seeks a key is joined to all that offer or seek the key, in
@@ -17,7 +17,7 @@ export class Ties<Member extends object> {
   }
 
   offer(key: string, member: Member): void {
-    const hash = hashOf(key);
+    const hash = computeHash(key);
     const earlier = this.offers.get(hash);
     if (Array.isArray(earlier)) earlier.push(member);
     else this.offers.set(hash, earlier ? [earlier, member] : member);
@@ -26,11 +26,11 @@ export class Ties<Member extends object> {
 
   /** Like `offer`, but the offer is not remembered. Use it once all members that seek the key have done so. */
   offerOnce(key: string, member: Member): void {
-    this.joinSeeker(hashOf(key), member);
+    this.joinSeeker(computeHash(key), member);
   }
 
   seek(key: string, member: Member): void {
-    const hash = hashOf(key);
+    const hash = computeHash(key);
     if (this.joinSeeker(hash, member)) return;
     this.firstSeekers.set(hash, member);
     for (const other of this.listOfferers(hash)) this.join(other, member);

@@ -1,10 +1,10 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { Exchange } from "../read/exchange";
 import type { HistoryHash } from "../read/history/hash";
-import { type AssistantTurn, hashUpTo } from "../read/history/nodes";
+import { type AssistantTurn, getHistoryHash } from "../read/history/nodes";
 import { areDisjoint } from "../read/ids";
 import type { ReplayedTurn } from "./evidence";
-import { fileOf, isInSameFile, type Layout, mayShareSession, scoreSetupSimilarity } from "./layout";
+import { getFileKey, isInSameFile, type Layout, mayShareSession, scoreSetupSimilarity } from "./layout";
 import { pickBest } from "./pick-best";
 import type { Reply } from "./reply";
 
@@ -22,9 +22,9 @@ export class UnloggedReplies {
   ) {}
 
   add(exchange: Exchange, lastReplayed: Reply | undefined): void {
-    const end = hashUpTo(exchange.history.end);
-    for (const key of [end, `${end} ${fileOf(exchange)}`, ...(lastReplayed ? [lastReplayed] : [])])
-      remembered(this.byEnd, key, () => []).push(exchange);
+    const end = getHistoryHash(exchange.history.end);
+    for (const key of [end, `${end} ${getFileKey(exchange)}`, ...(lastReplayed ? [lastReplayed] : [])])
+      getOrCreate(this.byEnd, key, () => []).push(exchange);
   }
 
   /** The request whose messages end where this turn begins, and whose reply no other turn has shown. */
@@ -54,8 +54,8 @@ export class UnloggedReplies {
   }
 
   private listEndingAt(turn: AssistantTurn, request: Exchange): Exchange[] {
-    const end = hashUpTo(turn.from.end);
-    return [...new Set([...this.listLatest(end, request), ...this.listLatest(`${end} ${fileOf(request)}`, request)])];
+    const end = getHistoryHash(turn.from.end);
+    return [...new Set([...this.listLatest(end, request), ...this.listLatest(`${end} ${getFileKey(request)}`, request)])];
   }
 
   private listLatest(key: HistoryHash | string | Reply, request: Exchange): Exchange[] {

@@ -1,9 +1,9 @@
 import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import type { Reported } from "@/lib/base/vocabulary";
 import type { ApiErrorKind, ErrorExplanation } from "@/lib/model/api-error";
-import { blockPath } from "@/lib/model/blocks";
+import { formatBlockPath } from "@/lib/model/blocks";
 import type { History } from "./history/nodes";
-import { messagesUpTo } from "./history/walks";
+import { listMessages } from "./history/walks";
 
 /**
  * Reads what the API itself said about a request's thinking blocks, in `input_transformations` or in a 400. No verdict is
@@ -70,19 +70,19 @@ export function readTransformations(reply: JsonObject): ApiReport {
  * second message of the same role, into the message before it. So for user, user, assistant, its `messages.1` is the request's
  * `messages.2`.
  */
-export function pathAsSent(errorPath: string, history: History): string | null {
+export function toPathAsSent(errorPath: string, history: History): string | null {
   const [, wantedMessage, , wantedBlock = 0] = errorPath.split(".").map(Number);
   let mergedIndex = -1;
   let role: string | null = null;
   let blocksBefore = 0;
-  for (const [index, message] of messagesUpTo(history).entries()) {
+  for (const [index, message] of listMessages(history).entries()) {
     if (mergedIndex < 0 || (message.role !== "system" && message.role !== role)) {
       mergedIndex++;
       blocksBefore = 0;
       role = message.role;
     }
     const contentIndex = wantedBlock - blocksBefore;
-    if (mergedIndex === wantedMessage && contentIndex < message.blockCount) return blockPath(index, contentIndex);
+    if (mergedIndex === wantedMessage && contentIndex < message.blockCount) return formatBlockPath(index, contentIndex);
     blocksBefore += message.blockCount;
   }
   return null;
@@ -104,7 +104,7 @@ export function isRefusedOverShape({ error }: { error: ErrorExplanation | null }
 
 export function readRejection(error: ErrorExplanation, history: History): ApiReport {
   const reason = REJECTIONS[error.kind];
-  const path = reason && error.path !== null ? pathAsSent(error.path, history) : null;
+  const path = reason && error.path !== null ? toPathAsSent(error.path, history) : null;
   if (!reason || path === null) return NO_REPORT;
   return { ...NO_REPORT, blocks: new Map([[path, { reported: "rejected", reason, wording: null }]]) };
 }

@@ -1,10 +1,10 @@
 import type { RequestKind } from "@/lib/base/vocabulary";
-import { hostOf, type LoggedRequest } from "@/lib/log/log";
+import { getHost, type LoggedRequest } from "@/lib/log/log";
 import { isToolCall } from "@/lib/model/blocks";
 import type { Usage } from "@/lib/model/usage";
-import { contentIn, type History } from "./history/nodes";
+import { type History, listContent } from "./history/nodes";
 import { areDisjoint, haveOverlap, looksIssued } from "./ids";
-import { isAtProvider, isOnWire, vantageOf } from "./loggers";
+import { getLoggerKey, isLoggedAsSent, isSentToProvider } from "./loggers";
 import type { Message } from "./message";
 import type { SystemPrompt, ToolList } from "./setup";
 
@@ -31,7 +31,7 @@ const HOP_MS = 5000;
 const QUEUE_MS = 60_000;
 
 function readIdentifiers(messages: Message[]): { signatures: string[]; callIds: string[]; texts: string[] } {
-  const contents = contentIn(messages);
+  const contents = listContent(messages);
   return {
     signatures: messages.flatMap(({ blocks }) =>
       blocks.flatMap((block) => (block.kind === "thinking" && block.signed ? block.signature : [])),
@@ -145,17 +145,19 @@ export function isSameCall(a: CallRecord, b: CallRecord, shared: "id" | "sole_id
   const areWithin = (ms: number): boolean => (measureMsApart(a, b) ?? Infinity) <= ms;
   const samePosition = getPositionKey(a) === getPositionKey(b);
   if (areContradictory(a, b)) return false;
-  if (vantageOf(a.logged) === vantageOf(b.logged)) {
+  if (getLoggerKey(a.logged) === getLoggerKey(b.logged)) {
     // One logger writes a call once. But two loggers that name no host look like one, so very strong evidence still counts.
     const isSigned = readReplyIdentifiers(a).signatures.some((signature) => looksIssued("signature", signature));
-    return shared === "sole_id" && isOnWire(a.logged) && !hostOf(a.logged) && isSigned && samePosition && areWithin(QUEUE_MS);
+    return (
+      shared === "sole_id" && isLoggedAsSent(a.logged) && !getHost(a.logged) && isSigned && samePosition && areWithin(QUEUE_MS)
+    );
   }
   if (shared === "sending") return true;
-  const bothAsSent = isOnWire(a.logged) && isOnWire(b.logged);
-  const providerCount = [a, b].filter(({ logged }) => isAtProvider(logged)).length;
+  const bothAsSent = isLoggedAsSent(a.logged) && isLoggedAsSent(b.logged);
+  const providerCount = [a, b].filter(({ logged }) => isSentToProvider(logged)).length;
   if (shared !== "place") return samePosition || (shared === "sole_id" && (!bothAsSent || providerCount === 1));
   // A client that fails over sends one body to two providers, and those are two calls.
-  const isFailover = bothAsSent && providerCount === 2 && hostOf(a.logged) !== hostOf(b.logged);
+  const isFailover = bothAsSent && providerCount === 2 && getHost(a.logged) !== getHost(b.logged);
   const areTwoTests = isStubbed(a) && isStubbed(b) && haveDifferentPrefixes(a, b);
   return !isFailover && !areTwoTests && areWithin(HOP_MS) && haveSameOutcome(a, b);
 }

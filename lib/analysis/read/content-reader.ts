@@ -1,8 +1,8 @@
 import type { Hash } from "@/lib/base/hash";
 import { asObject, type JsonObject } from "@/lib/base/json";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
-import { type MessageList, messagesOf } from "@/lib/log/message-list";
+import { listMessageHashes, type MessageList } from "@/lib/log/message-list";
 import { appendMessage, type History } from "./history/nodes";
 import { HistoryTree } from "./history/tree";
 import { type Message, readMessage } from "./message";
@@ -31,7 +31,7 @@ export class ContentReader {
    * reader is a new one.
    */
   static getFor(content: ContentStore, plain = false): ContentReader {
-    return plain ? new ContentReader(content, true) : remembered(readers, content, () => new ContentReader(content, false));
+    return plain ? new ContentReader(content, true) : getOrCreate(readers, content, () => new ContentReader(content, false));
   }
 
   /** Drops the memoized reader, so that what it has read can be garbage collected. */
@@ -40,27 +40,27 @@ export class ContentReader {
   }
 
   getParams(hash: Hash): JsonObject {
-    return remembered(this.parsedParams, hash, () => asObject(this.content.value(hash)));
+    return getOrCreate(this.parsedParams, hash, () => asObject(this.content.value(hash)));
   }
 
   getSystem(hash: Hash | null): SystemPrompt {
-    return remembered(this.systems, hash, () => readSystemPrompt(hash ? this.content.text(hash) : "[]"));
+    return getOrCreate(this.systems, hash, () => readSystemPrompt(hash ? this.content.text(hash) : "[]"));
   }
 
   getTools(hash: Hash | null): ToolList {
-    return remembered(this.toolLists, hash, () => readToolList(hash ? this.content.text(hash) : "[]"));
+    return getOrCreate(this.toolLists, hash, () => readToolList(hash ? this.content.text(hash) : "[]"));
   }
 
   getHistory(list: MessageList | null, sessionHint: string | null): History {
-    const tree = remembered(this.histories, sessionHint, () => new HistoryTree(this.getMessage, this.plain));
+    const tree = getOrCreate(this.histories, sessionHint, () => new HistoryTree(this.getMessage, this.plain));
     return tree.getHistory(list);
   }
 
   extend(from: History, list: MessageList | null): History {
-    return messagesOf(list).reduce((history, hash) => appendMessage(history, this.getMessage(hash)), from);
+    return listMessageHashes(list).reduce((history, hash) => appendMessage(history, this.getMessage(hash)), from);
   }
 
   /** The first lookup spares the hot path a closure. */
   private readonly getMessage = (hash: Hash): Message =>
-    this.messages.get(hash) ?? remembered(this.messages, hash, () => readMessage(() => this.content.text(hash)));
+    this.messages.get(hash) ?? getOrCreate(this.messages, hash, () => readMessage(() => this.content.text(hash)));
 }

@@ -1,13 +1,13 @@
 import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { parentsFirst, remembered, sumOf } from "@/lib/base/maps";
+import { getOrCreate, sortParentsFirst, sumBy } from "@/lib/base/maps";
 import type { RequestKind } from "@/lib/base/vocabulary";
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { hasCaveat, type LoggedRequest, type RequestsWithContent } from "@/lib/log/log";
 import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
 import type { Platform } from "@/lib/model/api-terms";
 import type { ModelRules } from "@/lib/model/model-table";
-import { type ModelTable, plainModelId, platformOf, rulesOf } from "@/lib/model/models";
+import { detectPlatform, getModelRules, type ModelTable, toPlainModelId } from "@/lib/model/models";
 import { readUsage, type Usage } from "@/lib/model/usage";
 import { type Answerer, findAnswerer } from "./answerer";
 import { type ApiReport, readRejection, readTransformations } from "./api-report";
@@ -128,7 +128,7 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
   const isRefusedInStream = logged.response?.status === 200 && asObject(body.error).type === "invalid_request_error";
   // An unknown model's name can be any text, and ends up in lists and indexes, so its length is capped.
   const toModelId = (spelling: string | null): string | null =>
-    spelling === null ? null : excerpt(plainModelId(models, spelling), 200);
+    spelling === null ? null : toExcerpt(toPlainModelId(models, spelling), 200);
   const model = toModelId(fallback ?? (asString(body.model) || logged.model));
   const appliedEdits = asArray(asObject(body.context_management).applied_edits);
   const cleared = appliedEdits.flatMap((edit) => asNumber(asObject(edit).cleared_input_tokens) ?? []);
@@ -141,9 +141,9 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
     params,
     requestedModel: toModelId(logged.model),
     model,
-    rules: rulesOf(models, model),
+    rules: getModelRules(models, model),
     fellBack: fallback !== null,
-    platform: platformOf(logged.url, logged.model),
+    platform: detectPlatform(logged.url, logged.model),
     mismatchBehavior: behavior ?? null,
     behaviorUnknown: behavior === undefined,
     system: reader.getSystem(logged.system),
@@ -159,7 +159,7 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
     stopReason: asString(body.stop_reason),
     refusalCategory: asString(asObject(body.stop_details).category),
     contextEdited: appliedEdits.length > 0,
-    clearedTokens: cleared.length > 0 ? sumOf(cleared, (tokens) => tokens) : null,
+    clearedTokens: cleared.length > 0 ? sumBy(cleared, (tokens) => tokens) : null,
     usage: failed ? null : readUsage(body, params, logged.endpoint === "batch", models),
     cacheMissReason: asObject(body.diagnostics).cache_miss_reason ?? null,
     error,
@@ -177,7 +177,7 @@ const exchangeCaches = new WeakMap<ContentReader, ExchangeCache>();
 
 /** Memoized, so that a log that grows has each response parsed once. Returns a copy, because later stages write to it. */
 function getExchange(logged: LoggedRequest, log: RequestsWithContent, reader: ContentReader, models: ModelTable): Exchange {
-  const cache = remembered(exchangeCaches, reader, (): ExchangeCache => new WeakMap());
+  const cache = getOrCreate(exchangeCaches, reader, (): ExchangeCache => new WeakMap());
   const cacheKey = logged.response ?? logged;
   let entry = cache.get(cacheKey);
   if (entry?.models !== models || entry.key !== logged.key) {
@@ -203,7 +203,7 @@ export function readExchanges(log: RequestsWithContent, models: ModelTable, plai
   const parents = findThreadParents(exchanges);
   const getParent = (exchange: Exchange): Exchange | undefined => parents.get(exchange);
 
-  for (const exchange of parentsFirst(exchanges, getParent)) {
+  for (const exchange of sortParentsFirst(exchanges, getParent)) {
     const parent = getParent(exchange);
     if (parent?.replied) continueThread(exchange, parent, parent.replied, reader);
     if (exchange.reply) exchange.replied = appendMessage(exchange.history, exchange.reply);

@@ -1,6 +1,6 @@
 import { getFormatTraits } from "@/lib/log/format-traits";
-import { hasCaveat, hostOf, type LoggedRequest } from "@/lib/log/log";
-import { platformOf } from "@/lib/model/models";
+import { getHost, hasCaveat, type LoggedRequest } from "@/lib/log/log";
+import { detectPlatform } from "@/lib/model/models";
 
 /**
  * One API call can be logged several times on its way:
@@ -16,21 +16,21 @@ interface LoggedRecord {
 }
 
 /** Identifies the logger that wrote a record by its format and the host that it saw, such as "har api.anthropic.com". */
-export const vantageOf = (logged: LoggedRequest): string => `${logged.format} ${hostOf(logged) ?? ""}`;
+export const getLoggerKey = (logged: LoggedRequest): string => `${logged.format} ${getHost(logged) ?? ""}`;
 
 /** Whether the record has the HTTP body that was sent, rather than a call's arguments or a request rebuilt from a trace. */
-export const isOnWire = (logged: LoggedRequest): boolean =>
+export const isLoggedAsSent = (logged: LoggedRequest): boolean =>
   getFormatTraits(logged.format).loggedAt === "wire" && !hasCaveat(logged, "translated");
 
 /** Whether the record's URL is Anthropic's or a cloud platform's, rather than a gateway's. */
-export const isAtProvider = ({ url }: LoggedRequest): boolean => !["other", "unknown"].includes(platformOf(url, null));
+export const isSentToProvider = ({ url }: LoggedRequest): boolean => !["other", "unknown"].includes(detectPlatform(url, null));
 
 /** A sort key, compared from left to right, in which lower is better: first distance from the API, then missing detail. */
 function rankRecord({ logged }: LoggedRecord): number[] {
-  const onWire = isOnWire(logged);
+  const onWire = isLoggedAsSent(logged);
   return [
     Number(!onWire),
-    Number(!(onWire && isAtProvider(logged))),
+    Number(!(onWire && isSentToProvider(logged))),
     Number(hasCaveat(logged, "translated")),
     Number(hasCaveat(logged, "signatures")),
     logged.unlogged.length,
@@ -48,13 +48,13 @@ function compareStarts({ logged: a }: LoggedRecord, { logged: b }: LoggedRecord)
   return a.startedAt === null || b.startedAt === null ? 0 : Math.sign(a.startedAt - b.startedAt);
 }
 
-const getPairKey = (a: LoggedRecord, b: LoggedRecord): string => `${vantageOf(a.logged)}\n${vantageOf(b.logged)}`;
+const getPairKey = (a: LoggedRecord, b: LoggedRecord): string => `${getLoggerKey(a.logged)}\n${getLoggerKey(b.logged)}`;
 
 /**
  * Orders the records of one call by their distance from the API. Between records of equal rank, the one that started later is
  * nearer. Clocks drift, so two loggers are ordered by a vote over all their shared calls, and keep that order for every call.
  */
-export class Nearness {
+export class ApiProximity {
   /** For each ordered pair of loggers: the calls in which the first started later, minus those in which it started earlier. */
   private readonly laterVotes = new Map<string, number>();
   private readonly logPositions: Map<LoggedRecord, number>;
@@ -72,9 +72,9 @@ export class Nearness {
     }
   }
 
-  nearestFirst<Item extends LoggedRecord>(call: Item[]): Item[] {
+  sortNearestFirst<Item extends LoggedRecord>(call: Item[]): Item[] {
     return call.toSorted((a, b) => {
-      const isSameLogger = vantageOf(a.logged) === vantageOf(b.logged);
+      const isSameLogger = getLoggerKey(a.logged) === getLoggerKey(b.logged);
       const byTime = isSameLogger ? compareStarts(b, a) : this.laterVotes.get(getPairKey(b, a));
       const byLogPosition = (this.logPositions.get(b) ?? 0) - (this.logPositions.get(a) ?? 0);
       return compareRanks(a, b) || byTime || byLogPosition;
@@ -82,8 +82,8 @@ export class Nearness {
   }
 
   /** Whether a difference between two records of one call can be a gateway's edit. `inner` is the record nearer to the API. */
-  static gatewayMayPart({ logged: outer }: LoggedRecord, { logged: inner }: LoggedRecord): boolean {
-    const isSameHost = hostOf(outer) !== null && hostOf(outer) === hostOf(inner);
-    return isOnWire(inner) && !hasCaveat(outer, "translated") && !isSameHost;
+  static mayHaveGatewayBetween({ logged: outer }: LoggedRecord, { logged: inner }: LoggedRecord): boolean {
+    const isSameHost = getHost(outer) !== null && getHost(outer) === getHost(inner);
+    return isLoggedAsSent(inner) && !hasCaveat(outer, "translated") && !isSameHost;
   }
 }

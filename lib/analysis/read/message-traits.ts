@@ -1,6 +1,6 @@
 import { pluck } from "@/lib/base/maps";
-import { blockPath } from "@/lib/model/blocks";
-import { contentIn, type History } from "./history/nodes";
+import { formatBlockPath } from "@/lib/model/blocks";
+import { type History, listContent } from "./history/nodes";
 import { findEquivalentHistory } from "./history/walks";
 import type { Content, Thinking } from "./message";
 
@@ -49,7 +49,7 @@ function canTakeSystemMessage(history: History | null): boolean {
 /** The traits of a history, given those of the history before its last message. */
 function extendTraits(before: MessageTraits, { message, length, end, previous }: History): MessageTraits {
   if (!message) return before;
-  const contents = contentIn([message]);
+  const contents = listContent([message]);
   const getPathIf = (condition: unknown): string | undefined => (condition ? `messages.${length - 1}` : undefined);
   const hasCall = contents.some((content) => content.type === "tool_use");
   const hasResult = contents.some((content) => content.type === "tool_result");
@@ -73,7 +73,7 @@ function extendTraits(before: MessageTraits, { message, length, end, previous }:
     systemInToolCall: before.systemInToolCall ?? getPathIf(isSystem && before.awaitsResult),
     orphanResult: before.orphanResult ?? getPathIf(hasResult && followsSummary),
     signedCompaction: before.signedCompaction ?? getPathIf(contents.some((content) => content.compaction?.signature)),
-    markedThinking: before.markedThinking ?? (marked && blockPath(length - 1, marked.contentIndex)),
+    markedThinking: before.markedThinking ?? (marked && formatBlockPath(length - 1, marked.contentIndex)),
     awaitsResult: message.role === "user" ? false : hasCall || before.awaitsResult,
   };
 }
@@ -85,17 +85,17 @@ const traitsByHistory = new WeakMap<History, MessageTraits>();
 
 function haveSameTraits(a: History, b: History): boolean {
   const serialise = ({ listings, ...rest }: MessageTraits): string => JSON.stringify([rest, pluck(listings, "hash")]);
-  return serialise(traitsOf(a)) === serialise(traitsOf(b));
+  return serialise(getTraits(a)) === serialise(getTraits(b));
 }
 
 function findKnownTraits(history: History): MessageTraits | undefined {
   const memoized = traitsByHistory.get(history);
   if (memoized) return memoized;
   const equivalent = findEquivalentHistory(history, haveSameTraits);
-  return equivalent ? traitsOf(equivalent) : undefined;
+  return equivalent ? getTraits(equivalent) : undefined;
 }
 
-export function traitsOf(last: History): MessageTraits {
+export function getTraits(last: History): MessageTraits {
   const pending: History[] = [];
   let known: MessageTraits | undefined;
   for (let node: History | null = last; node; node = node.previous) {

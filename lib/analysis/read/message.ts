@@ -1,10 +1,10 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
+import { computeHash, type Hash } from "@/lib/base/hash";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { CUT_AFTER, CUT_BEFORE, isMasked, NOT_LOGGED } from "@/lib/log/masks";
 import type { Effort } from "@/lib/model/api-terms";
-import { blocksOf, effortIn, isThinking, isToolCall, objectsIn } from "@/lib/model/blocks";
-import { canonical, canonicalBlocks, isBlankText } from "@/lib/model/canonical";
+import { collectObjects, isThinking, isToolCall, readEffortSetting, toBlocks } from "@/lib/model/blocks";
+import { canonicalise, canonicaliseBlocks, isBlankText } from "@/lib/model/canonical";
 import { toCoefficient } from "./history/hash";
 
 /**
@@ -90,11 +90,11 @@ function findGap(sent: JsonObject, isSummary: boolean): Content["gap"] {
 /** `sent` is the block as the request has it, and `value` is its canonical form. */
 function toContent(role: string, contentIndex: number | null, sent: JsonObject, value: Json, read: () => Json): Content {
   const text = JSON.stringify(value);
-  const nestedObjects = objectsIn(sent);
+  const nestedObjects = collectObjects(sent);
   const type = asString(sent.type) ?? "message";
   const urls = nestedObjects.flatMap((object) => (object.type === "url" ? (asString(object.url) ?? []) : []));
   const isSummary = type === "compaction" && Boolean(sent.content);
-  const hash = hashOf(`${role}:${text}`);
+  const hash = computeHash(`${role}:${text}`);
   return {
     kind: "content",
     hash,
@@ -108,8 +108,8 @@ function toContent(role: string, contentIndex: number | null, sent: JsonObject, 
     namedTools: nestedObjects.flatMap((object) =>
       object.type === "tool_reference" ? (asString(object.tool_name ?? object.name) ?? []) : [],
     ),
-    mediaUrls: urls.length > 0 ? hashOf(urls.join("\n")) : null,
-    inputLayout: sent.input === undefined ? null : hashOf(JSON.stringify(sent.input)),
+    mediaUrls: urls.length > 0 ? computeHash(urls.join("\n")) : null,
+    inputLayout: sent.input === undefined ? null : computeHash(JSON.stringify(sent.input)),
     compaction: isSummary ? { signature: asString(sent.signature) || null } : null,
     read,
   };
@@ -125,17 +125,17 @@ function toThinking(block: JsonObject, contentIndex: number, declined: boolean):
     signature,
     signed: signature !== "" && !isMasked(`"${signature}"`),
     redacted,
-    text: isMasked(JSON.stringify(text)) ? null : hashOf(text),
+    text: isMasked(JSON.stringify(text)) ? null : computeHash(text),
     textless: !redacted && typeof block.thinking !== "string",
     declined,
     cacheMarked: Boolean(block.cache_control),
   };
 }
 
-const readExtraFields = (message: JsonObject): JsonObject => asObject(canonical({ ...message, role: null, content: null }));
+const readExtraFields = (message: JsonObject): JsonObject => asObject(canonicalise({ ...message, role: null, content: null }));
 const readWholeMessage = (message: JsonObject): Json => ({
   ...readExtraFields(message),
-  content: canonicalBlocks(message.content),
+  content: canonicaliseBlocks(message.content),
 });
 
 // These closures are created at the top level. One created beside a parsed message would keep that message in memory.
@@ -146,7 +146,7 @@ const createLazyReader =
 const createBlockReader =
   (index: number): ((message: JsonObject) => Json) =>
   ({ content }) =>
-    canonical(blocksOf(content)[index] ?? null);
+    canonicalise(toBlocks(content)[index] ?? null);
 
 function readBlocks(role: string, message: JsonObject, read: () => JsonObject): (Content | Thinking)[] {
   if (role === "system")
@@ -154,7 +154,7 @@ function readBlocks(role: string, message: JsonObject, read: () => JsonObject): 
       toContent(role, null, { ...message, type: null }, readWholeMessage(message), createLazyReader(read, readWholeMessage)),
     ];
 
-  const sentBlocks = blocksOf(message.content);
+  const sentBlocks = toBlocks(message.content);
   const fallbackIndex = sentBlocks.findLastIndex((block) => asObject(block).type === "fallback");
   const blocks = sentBlocks.flatMap((block, index): (Content | Thinking)[] => {
     const sent = asObject(block);
@@ -162,7 +162,7 @@ function readBlocks(role: string, message: JsonObject, read: () => JsonObject): 
     const declined = index < fallbackIndex && (isToolCall(asString(sent.type) ?? "") || sent.type === "connector_text");
     if (isBlankText(block) || declined) return [];
     const contentIndex = Array.isArray(message.content) ? index : null;
-    return [toContent(role, contentIndex, sent, canonical(block), createLazyReader(read, createBlockReader(index)))];
+    return [toContent(role, contentIndex, sent, canonicalise(block), createLazyReader(read, createBlockReader(index)))];
   });
   const fields = Object.keys(message).every((key) => key === "role" || key === "content") ? {} : readExtraFields(message);
   return Object.keys(fields).length > 0
@@ -174,14 +174,14 @@ function readBlocks(role: string, message: JsonObject, read: () => JsonObject): 
 function summarise(read: () => JsonObject, message: JsonObject = read()): Message {
   const role = asString(message.role) ?? "user";
   const blocks = readBlocks(role, message, read);
-  const types = new Set(role === "system" ? objectsIn(message.content).map((object) => object.type) : []);
+  const types = new Set(role === "system" ? collectObjects(message.content).map((object) => object.type) : []);
   const toolChangesByReference = types.has("tool_addition") || types.has("tool_removal") ? "by_reference" : null;
   return {
     role,
     blocks,
-    blockCount: blocksOf(message.content).length,
+    blockCount: toBlocks(message.content).length,
     newInput: role === "user" && blocks.some((block) => block.kind === "content" && block.type !== "tool_result"),
-    effort: role === "system" ? effortIn(message) : null,
+    effort: role === "system" ? readEffortSetting(message) : null,
     turnScoped: message.clear_at === "next_user_message",
     toolChanges: types.has("tool_definition") ? "inline" : toolChangesByReference,
     read,

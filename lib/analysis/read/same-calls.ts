@@ -1,5 +1,5 @@
-import { groupBy, remembered } from "@/lib/base/maps";
-import { hostOf, type LoggedRequest } from "@/lib/log/log";
+import { getOrCreate, groupBy } from "@/lib/base/maps";
+import { getHost, type LoggedRequest } from "@/lib/log/log";
 import {
   type CallRecord,
   getPositionKey,
@@ -10,7 +10,7 @@ import {
   measureMsApart,
   weighSharedPlace,
 } from "./call-identity";
-import { Nearness, vantageOf } from "./loggers";
+import { ApiProximity, getLoggerKey } from "./loggers";
 
 /**
  * A call can be logged more than once: by two tracers, or on both sides of a gateway. It must count once, so this file groups
@@ -33,7 +33,7 @@ function listPairsByKey<Item extends CallRecord>(records: Item[], listKeys: (rec
   for (const record of records.toSorted((a, b) => (a.logged.startedAt ?? 0) - (b.logged.startedAt ?? 0))) {
     const earlier = new Set<Item>();
     for (const key of listKeys(record)) {
-      const withKey = remembered(recordsByKey, key, () => []);
+      const withKey = getOrCreate(recordsByKey, key, () => []);
       for (const other of withKey.slice(-MAX_CANDIDATES)) earlier.add(other);
       withKey.push(record);
     }
@@ -43,20 +43,22 @@ function listPairsByKey<Item extends CallRecord>(records: Item[], listKeys: (rec
 }
 
 export const haveSeveralLoggers = (records: Pick<CallRecord, "logged">[]): boolean =>
-  new Set(records.map(({ logged }) => vantageOf(logged))).size > 1;
+  new Set(records.map(({ logged }) => getLoggerKey(logged))).size > 1;
 
 /** The records of each call that has several. The strongest evidence is tried first. */
 function groupRecordsByCall<Item extends CallRecord>(records: Item[]): Item[][] {
   const calls = new Map<Item, Item[]>();
   const getCall = (record: Item): Item[] => calls.get(record) ?? [record];
-  const toLoggerPair = (a: Item, b: Item): string => [vantageOf(a.logged), vantageOf(b.logged)].sort().join("\n");
+  const toLoggerPair = (a: Item, b: Item): string => [getLoggerKey(a.logged), getLoggerKey(b.logged)].sort().join("\n");
   /** The pairs of loggers that are known to see the same traffic. Weak evidence counts only between those. */
   const pairedLoggers = new Set<string>();
   const join = (a: Item, b: Item): void => {
     const left = getCall(a);
     const right = getCall(b);
     // One logger writes a call once. Two records without a host may still be from two loggers, but a third is not accepted.
-    const repeatsLogger = left.some((record) => right.some((other) => vantageOf(record.logged) === vantageOf(other.logged)));
+    const repeatsLogger = left.some((record) =>
+      right.some((other) => getLoggerKey(record.logged) === getLoggerKey(other.logged)),
+    );
     if (left === right || (repeatsLogger && left.length + right.length > 2)) return;
     const call = [...left, ...right];
     for (const record of call) calls.set(record, call);
@@ -84,8 +86,8 @@ export function mayShareCalls(records: LoggedRequest[]): boolean {
   const [first] = records;
   if (!first) return false;
   const isAlike = (other: LoggedRequest): boolean =>
-    (other.format === first.format && other.url === first.url) || vantageOf(other) === vantageOf(first);
-  return !(hostOf(first) && records.every(isAlike));
+    (other.format === first.format && other.url === first.url) || getLoggerKey(other) === getLoggerKey(first);
+  return !(getHost(first) && records.every(isAlike));
 }
 
 /** Memoized, because a growing session's records are asked about again at each turn. */
@@ -97,7 +99,7 @@ export function mayRecordAgain(earlier: CallRecord[], added: CallRecord[]): bool
   if (!mayShareCalls(all.map(({ logged }) => logged))) return false;
   const ids = new Set(added.flatMap(listIssuedIds));
   const sharesId = (record: CallRecord): boolean =>
-    remembered(issuedIdsByRecord, record, () => listIssuedIds(record)).some((id) => ids.has(id));
+    getOrCreate(issuedIdsByRecord, record, () => listIssuedIds(record)).some((id) => ids.has(id));
   return haveSeveralLoggers(all) || earlier.some(sharesId);
 }
 
@@ -105,25 +107,26 @@ export function mayRecordAgain(earlier: CallRecord[], added: CallRecord[]): bool
 export function keepNearestRecords<Item extends Pairable<Item>>(records: Item[]): Item[] {
   if (!mayShareCalls(records.map(({ logged }) => logged))) return records;
   const calls = groupRecordsByCall(records);
-  const nearness = new Nearness(calls, records);
+  const nearness = new ApiProximity(calls, records);
   const redundant = new Set<Item>();
   const loggersBeforeEditingGateway = new Set<string>();
   for (const call of calls) {
-    const [nearest, ...others] = nearness.nearestFirst(call);
+    const [nearest, ...others] = nearness.sortNearestFirst(call);
     if (!nearest) continue;
     nearest.others = others;
-    nearest.sentByClient = others.findLast((other) => Nearness.gatewayMayPart(other, nearest)) ?? null;
+    nearest.sentByClient = others.findLast((other) => ApiProximity.mayHaveGatewayBetween(other, nearest)) ?? null;
     nearest.usage ??= others.find(({ usage }) => usage)?.usage ?? null;
     for (const other of others) {
       redundant.add(other);
-      const logger = vantageOf(other.logged);
-      if (logger !== vantageOf(nearest.logged) && haveDifferentPrefixes(other, nearest)) loggersBeforeEditingGateway.add(logger);
+      const logger = getLoggerKey(other.logged);
+      if (logger !== getLoggerKey(nearest.logged) && haveDifferentPrefixes(other, nearest))
+        loggersBeforeEditingGateway.add(logger);
     }
   }
   const kept = records.filter((record) => !redundant.has(record));
   // Behind a gateway that edits requests, a call that only the client logged is not what the API got, so it gets its own form.
   for (const record of kept) {
-    const logger = vantageOf(record.logged);
+    const logger = getLoggerKey(record.logged);
     if (loggersBeforeEditingGateway.has(logger)) record.form ||= logger;
   }
   return kept;

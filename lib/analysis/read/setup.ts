@@ -1,11 +1,11 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
+import { computeHash, type Hash } from "@/lib/base/hash";
 import { asArray, asObject, asString, type Json } from "@/lib/base/json";
 import { parseJson } from "@/lib/json/node";
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { NO_LIMITS } from "@/lib/log/limits";
 import { isMasked } from "@/lib/log/masks";
-import { blocksOf, toolNameOf } from "@/lib/model/blocks";
-import { canonical, canonicalTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
+import { getToolName, toBlocks } from "@/lib/model/blocks";
+import { canonicalise, canonicaliseTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
 
 /** Reads a request's setup: `system` and `tools`. Verdicts need only the hashes, so the values are parsed again on demand. */
 
@@ -44,16 +44,16 @@ export interface ToolList {
 
 export function readSystemPrompt(jsonText: string): SystemPrompt {
   const listBlocks = (system: Json): { path: string; value: Json }[] =>
-    blocksOf(system).flatMap((block, index) => {
+    toBlocks(system).flatMap((block, index) => {
       const isList = Array.isArray(system);
       if (isBlankText(block) || (index === 0 && isList && isAttributionBlock(block))) return [];
-      return { path: isList ? `system.${index}` : "system", value: canonical(block) };
+      return { path: isList ? `system.${index}` : "system", value: canonicalise(block) };
     });
   const system = parseExactly(jsonText);
   const first = asArray(system)[0];
   const canonicalText = JSON.stringify(listBlocks(system).map((block) => block.value));
   return {
-    hash: hashOf(canonicalText),
+    hash: computeHash(canonicalText),
     masked: isMasked(canonicalText),
     attribution: isAttributionBlock(first) ? asString(asObject(first).text) : null,
     read: () => listBlocks(parseExactly(jsonText)),
@@ -63,9 +63,9 @@ export function readSystemPrompt(jsonText: string): SystemPrompt {
 export function readToolList(jsonText: string): ToolList {
   const sent = asArray(parseExactly(jsonText)).map(asObject);
   const tools = sent.map((tool, index) => ({
-    name: toolNameOf(tool),
+    name: getToolName(tool),
     index,
-    hash: hashOf(JSON.stringify(canonicalTool(tool))),
+    hash: computeHash(JSON.stringify(canonicaliseTool(tool))),
     deferred: tool.defer_loading === true,
   }));
   const visible = tools.filter((tool) => !tool.deferred);
@@ -79,14 +79,14 @@ export function readToolList(jsonText: string): ToolList {
     return parseExactly(texts[index] ?? "null");
   };
   return {
-    hash: hashOf([...new Set(visible.map((tool) => tool.hash))].sort().join()),
-    layout: hashOf(JSON.stringify(visible.map((tool) => [tool.hash, sent[tool.index]?.input_schema]))),
+    hash: computeHash([...new Set(visible.map((tool) => tool.hash))].sort().join()),
+    layout: computeHash(JSON.stringify(visible.map((tool) => [tool.hash, sent[tool.index]?.input_schema]))),
     masked,
     nameless: masked && (tools.length === 0 || tools.some(({ name }) => name === "" || isMasked(`"${name}"`))),
-    pinned: sent.flatMap((tool) => (tool.type === "mcp_toolset" && tool.tools ? toolNameOf(tool) : [])).join(),
+    pinned: sent.flatMap((tool) => (tool.type === "mcp_toolset" && tool.tools ? getToolName(tool) : [])).join(),
     tools,
     byName: new Map(tools.map((tool) => [tool.name, tool])),
-    read: (tool) => canonicalTool(readAsSent(tool)),
+    read: (tool) => canonicaliseTool(readAsSent(tool)),
     readAsSent,
   };
 }

@@ -1,5 +1,5 @@
 import type { Details } from "@/lib/analysis/blame/findings";
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import { defineCause } from "../rule";
 
 const ADVICE = "This is expected. Keep sending the blocks: the model that wrote them reads them again when you switch back.";
@@ -20,7 +20,7 @@ export default defineCause<Details["model_switch"]>({
       absorbs: [""],
       is: ({ request: { repeats }, exchange }) => repeats?.refused === true && repeats.requestedModel !== exchange.requestedModel,
       label: "The client fell back to another model after a 400",
-      say: ({ detail: { model } }) => `After a 400, the client fell back to ${excerpt(model ?? "another model", 160)}`,
+      say: ({ detail: { model } }) => `After a 400, the client fell back to ${toExcerpt(model ?? "another model", 160)}`,
       fix: {
         advice:
           "The fallback hides what the API refused, and that model cannot read the earlier thinking. Do not fall back on a 400: fix its cause.",
@@ -28,7 +28,7 @@ export default defineCause<Details["model_switch"]>({
     },
   ],
   say: ({ detail: { model } }) =>
-    model === null ? null : `The switch to ${excerpt(model, 160)} made earlier thinking unreadable`,
+    model === null ? null : `The switch to ${toExcerpt(model, 160)} made earlier thinking unreadable`,
   fix: ({ exchange: { platform } }) => ({
     advice: platform === "bedrock" || platform === "foundry" ? `${ADVICE} ${PLATFORM_CAUTION}` : ADVICE,
   }),

@@ -1,5 +1,5 @@
 import type { Details } from "@/lib/analysis/blame/findings";
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import { defineCause } from "../rule";
 
 export default defineCause<Details["report_unrecognised"]>({
@@ -11,6 +11,6 @@ export default defineCause<Details["report_unrecognised"]>({
   retestNeeds: [],
   recipes: {},
   say: ({ detail: { wording } }) =>
-    wording === null ? null : `The API reported something that this version does not know: ${excerpt(wording, 160)}`,
+    wording === null ? null : `The API reported something that this version does not know: ${toExcerpt(wording, 160)}`,
   fix: null,
 });

@@ -1,7 +1,7 @@
 import type { Damage, Details } from "@/lib/analysis/blame/findings";
-import { blocksIn } from "@/lib/analysis/judge/judgement";
-import { excerpt } from "@/lib/base/words";
-import { leaveOutFailing } from "../fixes/rescue";
+import { listJudgedBlocks } from "@/lib/analysis/judge/judgement";
+import { toExcerpt } from "@/lib/base/words";
+import { adviseLeavingOutFailing } from "../fixes/rescue";
 import { JOIN_PIECES, resendMessages } from "../fixes/shared";
 import { defineCause, type Kind, type Remedy, type Subject } from "../rule";
 
@@ -25,7 +25,7 @@ const createKind = (id: Damage, label: string, fix: Kind<Damaged>["fix"]): Kind<
 /** For a block that has no valid signature to restore. Later thinking depends on that block, so the fix removes it too. */
 function dropFromFirstUnsigned(advice: string): (subject: Damaged) => Remedy {
   return ({ request: { judgement }, detail }) => {
-    const first = blocksIn(judgement).find(
+    const first = listJudgedBlocks(judgement).find(
       ({ verdict, block }) =>
         verdict === "bad_signature" || (detail.damage === "other_provider" && block.reply.producer?.model === detail.producer),
     );
@@ -78,7 +78,7 @@ export default defineCause<Details["signature_damaged"]>({
           "Only Claude's own thinking can be sent to Claude. When you switch providers, keep the other model's turns as text and tool calls, and leave their thinking out.",
         ),
       ),
-      say: ({ detail }) => `Thinking from another provider's model (${excerpt(detail.producer ?? "", 80)}) was sent to Claude`,
+      say: ({ detail }) => `Thinking from another provider's model (${toExcerpt(detail.producer ?? "", 80)}) was sent to Claude`,
     },
     createKind(
       "never_arrived",
@@ -107,5 +107,5 @@ export default defineCause<Details["signature_damaged"]>({
             "Look outside this log: a gateway that cuts or scrubs signatures, a store that did so before the log starts, or a block that another provider's model made.",
         },
   rescue: (repairable) =>
-    `drop_block does not help with a signature that the API cannot read. Meanwhile, ${leaveOutFailing(repairable)}.`,
+    `drop_block does not help with a signature that the API cannot read. Meanwhile, ${adviseLeavingOutFailing(repairable)}.`,
 });

@@ -1,10 +1,10 @@
 import type { Details } from "@/lib/analysis/blame/findings";
-import { pathAsSent } from "@/lib/analysis/read/api-report";
+import { toPathAsSent } from "@/lib/analysis/read/api-report";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
+import { listMessages } from "@/lib/analysis/read/history/walks";
 import { asObject, asString } from "@/lib/base/json";
-import { excerpt } from "@/lib/base/words";
-import { blocksOf } from "@/lib/model/blocks";
+import { toExcerpt } from "@/lib/base/words";
+import { toBlocks } from "@/lib/model/blocks";
 import { defineCause } from "../rule";
 
 /** Edits that no log of requests can show. */
@@ -21,10 +21,10 @@ const TITLE = "The API reported a mismatch that the log does not show";
 /** If the API's error names a path, returns a sentence with the type of the block there. Otherwise returns an empty string. */
 function describeNamedBlock(hint: string, { history }: Exchange): string {
   const named = /messages\.\d+\.content\.\d+/.exec(hint)?.[0];
-  const [, messageIndex, , contentIndex] = (named && pathAsSent(named, history))?.split(".").map(Number) ?? [];
-  const message = messagesUpTo(history)[messageIndex ?? -1];
-  const type = asString(asObject(blocksOf(message?.read().content)[contentIndex ?? -1]).type);
-  return type ? ` That is a \`${excerpt(type, 40)}\` block` : "";
+  const [, messageIndex, , contentIndex] = (named && toPathAsSent(named, history))?.split(".").map(Number) ?? [];
+  const message = listMessages(history)[messageIndex ?? -1];
+  const type = asString(asObject(toBlocks(message?.read().content)[contentIndex ?? -1]).type);
+  return type ? ` That is a \`${toExcerpt(type, 40)}\` block` : "";
 }
 
 export default defineCause<Details["unexplained"]>({
@@ -39,7 +39,7 @@ export default defineCause<Details["unexplained"]>({
     const label = detail.lacks === "origin" ? "The API reported a mismatch in a block whose origin is not in the log" : TITLE;
     // The log shows no edit, so the last sentence of the API's error is the only clue.
     const hint = exchange.error?.hint;
-    return hint ? `${label} (in its words: "${excerpt(hint, 200)}"${describeNamedBlock(hint, exchange)})` : label;
+    return hint ? `${label} (in its words: "${toExcerpt(hint, 200)}"${describeNamedBlock(hint, exchange)})` : label;
   },
   fix: ({ detail, exchange }) => ({
     advice:

@@ -1,5 +1,5 @@
-import { succeeded } from "@/lib/analysis/judge/judgement";
-import { opens } from "@/lib/model/betas";
+import { hasSucceeded } from "@/lib/analysis/judge/judgement";
+import { hasBeta } from "@/lib/model/betas";
 import { ALL_FEATURES, findObstacleIgnoringThread } from "../features";
 import { sendBeta } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
@@ -21,10 +21,10 @@ export default defineRefusalCheck<{ header: string }>({
       const [header] = headers;
       const path = findUse(exchange);
       if (!header || !path || findObstacleIgnoringThread(feature, request)) continue;
-      const isAbsentFromLog = betas !== null && !headers.some((name) => opens(betas, name));
+      const isAbsentFromLog = betas !== null && !headers.some((name) => hasBeta(betas, name));
       // The API's error is the only evidence if headers are not logged, or if a gateway dropped them.
       const isNamedInError = refused && errorPattern.test(exchange.error?.message ?? "");
-      if (isAbsentFromLog || isNamedInError) return { path, header, tolerated: succeeded(exchange) };
+      if (isAbsentFromLog || isNamedInError) return { path, header, tolerated: hasSucceeded(exchange) };
     }
     return null;
   },

@@ -1,7 +1,7 @@
-import { succeeded } from "@/lib/analysis/judge/judgement";
+import { hasSucceeded } from "@/lib/analysis/judge/judgement";
 import { asObject, isObject } from "@/lib/base/json";
-import { BETAS, opens } from "@/lib/model/betas";
-import { takesBinding } from "@/lib/model/models";
+import { BETAS, hasBeta } from "@/lib/model/betas";
+import { canUseBlockBinding } from "@/lib/model/models";
 import { sendBeta } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Subject } from "../rule";
@@ -22,9 +22,9 @@ export default defineRefusalCheck<Misuse>({
     const { params, logged } = exchange;
     const { type, block_binding: binding } = asObject(params.thinking);
     const path = "thinking.block_binding";
-    if (isObject(binding) && !takesBinding(type, askedRules)) return { path, fault: "mode" };
-    if (isObject(binding) && logged.betas && !opens(logged.betas, BETAS.bindingControls))
-      return { path, fault: "header", tolerated: succeeded(exchange) };
+    if (isObject(binding) && !canUseBlockBinding(type, askedRules)) return { path, fault: "mode" };
+    if (isObject(binding) && logged.betas && !hasBeta(logged.betas, BETAS.bindingControls))
+      return { path, fault: "header", tolerated: hasSucceeded(exchange) };
     return refused && { path, fault: "refused" };
   },
   say: sayFault,

@@ -1,7 +1,7 @@
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
-import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { listMessages } from "@/lib/analysis/read/history/walks";
+import { getTraits } from "@/lib/analysis/read/message-traits";
 import { wasConverse } from "@/lib/log/format-traits";
-import { blockPath } from "@/lib/model/blocks";
+import { formatBlockPath } from "@/lib/model/blocks";
 import type { FixStep } from "../fix-steps";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Subject } from "../rule";
@@ -12,10 +12,10 @@ const sayWhere = ({ exchange }: Subject): string =>
   wasConverse(exchange) ? "A cachePoint comes right after a reasoning block" : "A thinking block has cache_control";
 
 function removeMarkers({ exchange }: Subject): FixStep[] {
-  return messagesUpTo(exchange.history).flatMap(({ blocks }, messageIndex) =>
+  return listMessages(exchange.history).flatMap(({ blocks }, messageIndex) =>
     blocks.flatMap((block): FixStep[] =>
       block.kind === "thinking" && block.cacheMarked
-        ? [{ do: "remove", path: `${blockPath(messageIndex, block.contentIndex)}.cache_control` }]
+        ? [{ do: "remove", path: `${formatBlockPath(messageIndex, block.contentIndex)}.cache_control` }]
         : [],
     ),
   );
@@ -27,7 +27,7 @@ export default defineRefusalCheck({
   severity: "lint",
   refusal: /cache ?point.{0,40}after.{0,20}reasoning|thinking\.cache_control|cache_control.{0,40}thinking block/i,
   detect({ exchange }, { refused }) {
-    const path = traitsOf(exchange.history).markedThinking ?? null;
+    const path = getTraits(exchange.history).markedThinking ?? null;
     return (path !== null || refused) && { path };
   },
   say: sayWhere,

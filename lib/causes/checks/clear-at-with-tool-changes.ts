@@ -1,4 +1,4 @@
-import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { getTraits } from "@/lib/analysis/read/message-traits";
 import { defineRefusalCheck } from "../refusal-check";
 import { hitAt } from "../rule";
 
@@ -7,7 +7,7 @@ export default defineRefusalCheck<{ path: string }>({
   checkName: "clear_at and tool changes",
   severity: "lint",
   refusal: /clear_at/,
-  detect: ({ exchange }) => hitAt(traitsOf(exchange.history).scopedToolChange),
+  detect: ({ exchange }) => hitAt(getTraits(exchange.history).scopedToolChange),
   effect: "The API refuses that combination.",
   fix: ({ detail }) => ({
     advice: "Put the tool changes in a system-role message of their own, without clear_at.",

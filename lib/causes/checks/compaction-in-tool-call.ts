@@ -1,4 +1,4 @@
-import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { getTraits } from "@/lib/analysis/read/message-traits";
 import { isObject } from "@/lib/base/json";
 import { defineRefusalCheck } from "../refusal-check";
 import { hitAt } from "../rule";
@@ -9,7 +9,7 @@ export default defineRefusalCheck({
   severity: "lint",
   refusal: /compact|tool_use/i,
   detect({ exchange: { params, history } }) {
-    const { orphanResult, awaitsResult } = traitsOf(history);
+    const { orphanResult, awaitsResult } = getTraits(history);
     const asksTooEarly = isObject(params.compaction) && awaitsResult;
     return hitAt(orphanResult ?? (asksTooEarly && `messages.${history.length - 1}`));
   },

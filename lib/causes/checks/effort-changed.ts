@@ -1,12 +1,12 @@
 import { asObject, type JsonObject } from "@/lib/base/json";
 import type { Effort } from "@/lib/model/api-terms";
 import { BETAS } from "@/lib/model/betas";
-import { effortIn } from "@/lib/model/blocks";
+import { readEffortSetting } from "@/lib/model/blocks";
 import type { ModelRules } from "@/lib/model/model-table";
 import { canUse } from "../features";
 import { defineCheck } from "../rule";
 
-const readEffort = (params: JsonObject, rules: ModelRules): Effort => effortIn(params) ?? rules.defaultEffort;
+const readEffort = (params: JsonObject, rules: ModelRules): Effort => readEffortSetting(params) ?? rules.defaultEffort;
 
 export default defineCheck<{ from: Effort; to: Effort }>({
   title: "Top-level effort changed mid-conversation",

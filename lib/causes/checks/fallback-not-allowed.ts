@@ -1,6 +1,6 @@
 import { asArray, asObject, asString } from "@/lib/base/json";
-import { excerpt } from "@/lib/base/words";
-import { plainModelId } from "@/lib/model/models";
+import { toExcerpt } from "@/lib/base/words";
+import { toPlainModelId } from "@/lib/model/models";
 import { canUse, FEATURES, ON_MODEL } from "../features";
 import { fallBackOnServer } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
@@ -16,7 +16,7 @@ export default defineRefusalCheck<{ model: string | null }>({
     // A model without server-side fallback accepts `"default"`, and just never falls back.
     const tolerated = fallbacks === "default" && FEATURES.defaultFallback.findObstacle(request) === ON_MODEL;
     if (!canUse("namedFallbacks", request)) return { path: "fallbacks", model: null, tolerated };
-    const named = asArray(fallbacks).map((entry) => plainModelId(models, asString(asObject(entry).model ?? entry) ?? ""));
+    const named = asArray(fallbacks).map((entry) => toPlainModelId(models, asString(asObject(entry).model ?? entry) ?? ""));
     const model = named.find((id) => request.askedRules.fallbackTargets?.includes(id) === false);
     if (model !== undefined) return { path: `fallbacks.${named.indexOf(model)}`, model };
     // An error about an unknown field or a beta header belongs to `beta_header_missing`.
@@ -26,12 +26,12 @@ export default defineRefusalCheck<{ model: string | null }>({
   say({ detail: { model }, request }) {
     const where = FEATURES.namedFallbacks.findObstacle(request);
     if (where) return `A server-side fallback is not available ${where}`;
-    return model === null ? null : `${excerpt(model, 160)} is not an allowed fallback for this model`;
+    return model === null ? null : `${toExcerpt(model, 160)} is not an allowed fallback for this model`;
   },
   sayAccepted: ({ detail: { model }, request }) =>
     model === null
       ? `A server-side fallback was asked for ${FEATURES.namedFallbacks.findObstacle(request)}`
-      : `${excerpt(model, 160)} was named as a fallback for this model`,
+      : `${toExcerpt(model, 160)} was named as a fallback for this model`,
   effect: "The request cannot fall back as it asks to.",
   fix: ({ request }) =>
     canUse("defaultFallback", request)

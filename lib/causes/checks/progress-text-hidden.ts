@@ -1,5 +1,5 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { areAdjacent, contentIn } from "@/lib/analysis/read/history/nodes";
+import { areAdjacent, listContent } from "@/lib/analysis/read/history/nodes";
 import { asObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
 import { warnIfMidThread } from "../fixes/shared";
@@ -16,7 +16,7 @@ const MIN_TURNS = 3;
  */
 function hidesProgress({ exchange, reply, judgement }: AnalysedRequest): boolean {
   const { params } = exchange;
-  const types = contentIn(exchange.reply ? [exchange.reply] : []).map(({ type }) => type);
+  const types = listContent(exchange.reply ? [exchange.reply] : []).map(({ type }) => type);
   const omitted = (asObject(params.thinking).display ?? "omitted") === "omitted";
   if (params.stream !== true || !omitted || !judgement.rules.progressInThinking || !types.includes("tool_use")) return false;
   if (types.includes("text")) return !exchange.rules.progressInThinking;

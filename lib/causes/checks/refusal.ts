@@ -1,4 +1,4 @@
-import { counted, excerpt } from "@/lib/base/words";
+import { formatCount, toExcerpt } from "@/lib/base/words";
 import { canUse, FEATURES } from "../features";
 import { fallBackOnServer, warnIfMidThread } from "../fixes/shared";
 import { defineCheck } from "../rule";
@@ -12,8 +12,8 @@ export default defineCheck<{ category: string | null }>({
   retestNeeds: [],
   detect: ({ exchange }) => exchange.stopReason === "refusal" && { path: null, category: exchange.refusalCategory },
   say({ details }) {
-    const categories = new Set(details.map(({ category }) => excerpt(category ?? "none given", 40)));
-    return `The model refused ${counted(details.length, "request")} (category: ${[...categories].slice(0, 5).join(", ")})`;
+    const categories = new Set(details.map(({ category }) => toExcerpt(category ?? "none given", 40)));
+    return `The model refused ${formatCount(details.length, "request")} (category: ${[...categories].slice(0, 5).join(", ")})`;
   },
   fix: ({ request }) =>
     canUse("defaultFallback", request)

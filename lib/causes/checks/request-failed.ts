@@ -1,4 +1,4 @@
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import { defineCheck } from "../rule";
 
 /** The catch-all for a 400 that no earlier check in the registry explains, which is why `refusal` matches any text. */
@@ -13,7 +13,7 @@ export default defineCheck({
   detect: (_, { refused }) => refused && { path: null, tolerated: true },
   say({ exchange: { error }, details }) {
     const requests = details.length === 1 ? "a request" : `${details.length} requests`;
-    const reason = error?.message ? `: "${excerpt(error.message, 200)}"` : "";
+    const reason = error?.message ? `: "${toExcerpt(error.message, 200)}"` : "";
     return `The API answered ${requests} with a 400${reason}`;
   },
   effect({ exchange: { error } }) {

@@ -1,5 +1,5 @@
-import { switchesThinkingInLoop, thinksIn } from "@/lib/analysis/blame/refusals";
-import { excerpt } from "@/lib/base/words";
+import { isThinkingOn, switchesThinkingInLoop } from "@/lib/analysis/blame/refusals";
+import { toExcerpt } from "@/lib/base/words";
 import { defineCheck } from "../rule";
 
 /**
@@ -20,7 +20,8 @@ export default defineCheck({
       is: ({ exchange, request }) =>
         exchange.error?.kind === "thinking_expected" && switchesThinkingInLoop(exchange, request.link),
       label: "The `thinking` parameter was switched inside a tool loop",
-      say: ({ exchange }) => `The \`thinking\` parameter was switched ${thinksIn(exchange) ? "on" : "off"} inside a tool loop`,
+      say: ({ exchange }) =>
+        `The \`thinking\` parameter was switched ${isThinkingOn(exchange) ? "on" : "off"} inside a tool loop`,
       fix({ request: { link } }) {
         const { thinking } = link?.parent.params ?? {};
         return {
@@ -36,6 +37,6 @@ export default defineCheck({
     const isRelevant = error?.kind !== "other" && !(hypothetical && error?.kind === "thinking_setting");
     return refused && isRelevant && { path: error?.path ?? null };
   },
-  say: ({ exchange: { error } }) => error && `The log shows no edit behind this error: "${excerpt(error.message, 200)}"`,
+  say: ({ exchange: { error } }) => error && `The log shows no edit behind this error: "${toExcerpt(error.message, 200)}"`,
   fix: ({ exchange: { error } }) => ({ advice: `${error?.meaning} ${error?.remedy}` }),
 });

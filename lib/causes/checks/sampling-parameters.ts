@@ -1,5 +1,10 @@
 import { asString } from "@/lib/base/json";
-import { nonDefaultSamplingIn, removesSampling, samplingIn, VERSION_WITHOUT_SAMPLING } from "@/lib/model/sampling";
+import {
+  isSamplingRemoved,
+  listNonDefaultSamplingParams,
+  listSamplingParams,
+  VERSION_WITHOUT_SAMPLING,
+} from "@/lib/model/sampling";
 import { defineRefusalCheck } from "../refusal-check";
 
 export default defineRefusalCheck<{ name: string; byVersion: boolean }>({
@@ -8,13 +13,13 @@ export default defineRefusalCheck<{ name: string; byVersion: boolean }>({
   severity: "lint",
   refusal: /temperature|top_p|top_k|sampling/i,
   detect({ exchange: { params, logged, error }, askedRules }, { refused }) {
-    const sent = samplingIn(params);
+    const sent = listSamplingParams(params);
     if (sent.length === 0) return null;
     // The error reveals the API version even if headers are not logged: only newer versions call these "Extra inputs".
     const unknownToApi = refused && /Extra inputs/i.test(error?.message ?? "");
     const byVersion =
-      unknownToApi || removesSampling(asString(params.anthropic_version) ?? logged.headers?.["anthropic-version"]);
-    const byModel = askedRules.refuses.includes("sampling") ? nonDefaultSamplingIn(params) : [];
+      unknownToApi || isSamplingRemoved(asString(params.anthropic_version) ?? logged.headers?.["anthropic-version"]);
+    const byModel = askedRules.refuses.includes("sampling") ? listNonDefaultSamplingParams(params) : [];
     const inError = refused ? sent.find((name) => error?.message.includes(name)) : undefined;
     const name = inError ?? (byVersion || refused ? sent : byModel)[0];
     return name && { path: name, name, byVersion };
@@ -25,6 +30,6 @@ export default defineRefusalCheck<{ name: string; byVersion: boolean }>({
     `${name} is set ${byVersion ? `on API version ${VERSION_WITHOUT_SAMPLING} or later` : "on this model"}`,
   fix: ({ exchange, detail }) => ({
     advice: `Leave out temperature, top_p and top_k${detail.byVersion ? ", even at their default values" : ""}.`,
-    steps: samplingIn(exchange.params).map((path) => ({ do: "remove", path })),
+    steps: listSamplingParams(exchange.params).map((path) => ({ do: "remove", path })),
   }),
 });

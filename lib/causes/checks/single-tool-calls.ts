@@ -1,8 +1,8 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { type AssistantTurn, contentIn } from "@/lib/analysis/read/history/nodes";
+import { type AssistantTurn, listContent } from "@/lib/analysis/read/history/nodes";
 import type { Content } from "@/lib/analysis/read/message";
 import { asObject } from "@/lib/base/json";
-import { pluck, remembered } from "@/lib/base/maps";
+import { getOrCreate, pluck } from "@/lib/base/maps";
 import { addReminder, warnIfMidThread } from "../fixes/shared";
 import { defineCheck } from "../rule";
 import { createStreakCounter } from "../run-check";
@@ -11,7 +11,7 @@ import { createStreakCounter } from "../run-check";
 const MIN_TURNS = 12;
 
 const listCalls = (turn: AssistantTurn | null | undefined): Content[] =>
-  contentIn(turn?.messages ?? []).filter(({ type }) => type === "tool_use");
+  listContent(turn?.messages ?? []).filter(({ type }) => type === "tool_use");
 
 function makesOneCall({ exchange: { replied, params }, judgement }: AnalysedRequest): boolean {
   return (
@@ -31,7 +31,7 @@ interface Call {
 const callCache = new WeakMap<Content, Call>();
 
 function readCall(content: Content): Call {
-  return remembered(callCache, content, () => {
+  return getOrCreate(callCache, content, () => {
     const { name, input } = asObject(content.read());
     const strings = Object.values(asObject(input)).filter((value) => typeof value === "string");
     return { name, inputs: strings.map((value) => JSON.stringify(value).slice(1, -1)) };

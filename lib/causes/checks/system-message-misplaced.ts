@@ -1,4 +1,4 @@
-import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { getTraits } from "@/lib/analysis/read/message-traits";
 import { moveAfterUserMessage } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
 import { hitAt } from "../rule";
@@ -8,7 +8,7 @@ export default defineRefusalCheck<{ path: string }>({
   checkName: "Position of system-role messages",
   severity: "lint",
   refusal: /system/i,
-  detect: ({ exchange, askedRules }) => askedRules.systemMessages && hitAt(traitsOf(exchange.history).systemMisplaced),
+  detect: ({ exchange, askedRules }) => askedRules.systemMessages && hitAt(getTraits(exchange.history).systemMisplaced),
   effect:
     "A system-role message with content must come between a user message and the reply to it. Anywhere else, the API answers with a 400.",
   fix: (subject) =>

@@ -1,5 +1,5 @@
 import { asObject, type JsonObject } from "@/lib/base/json";
-import { effortIn } from "@/lib/model/blocks";
+import { readEffortSetting } from "@/lib/model/blocks";
 import type { RefusedSetting } from "@/lib/model/model-table";
 import { defineRefusalCheck } from "../refusal-check";
 
@@ -37,7 +37,7 @@ export default defineRefusalCheck<{ type: string; onlyAtEffort: boolean }>({
       };
     const { budget_tokens, ...rest } = asObject(params.thinking);
     // A client that turned thinking off wants little of it, so lower the effort, unless the client already sets one.
-    const lowEffort = type !== "enabled" && effortIn(params) === null ? setEffort("low") : {};
+    const lowEffort = type !== "enabled" && readEffortSetting(params) === null ? setEffort("low") : {};
     return {
       advice: "Use adaptive thinking, and set how much with effort.",
       steps: [{ do: "set", fields: { thinking: { ...rest, type: "adaptive" }, ...lowEffort } }],

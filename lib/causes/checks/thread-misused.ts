@@ -1,10 +1,16 @@
-import { succeeded } from "@/lib/analysis/judge/judgement";
+import { hasSucceeded } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { getTraits } from "@/lib/analysis/read/message-traits";
 import { asArray, asObject, isObject } from "@/lib/base/json";
-import { excerpt, listed } from "@/lib/base/words";
+import { formatList, toExcerpt } from "@/lib/base/words";
 import { hasCaveat } from "@/lib/log/log";
-import { BETA_HEADER, changedFixedFields, FIXED_PARAMETERS, type ThreadRequest, threadTakesEdit } from "@/lib/model/thread-rules";
+import {
+  BETA_HEADER,
+  FIXED_PARAMETERS,
+  findChangedFixedFields,
+  isEditAllowedInThread,
+  type ThreadRequest,
+} from "@/lib/model/thread-rules";
 import { adviseOnInstruction, canUse } from "../features";
 import type { FixStep } from "../fix-steps";
 import { defineRefusalCheck } from "../refusal-check";
@@ -31,13 +37,13 @@ const PREVIOUS_ID = "thread.previous_message_id";
 
 const locate = (fault: Misuse["fault"], path: string | null, fields: string[] = []): Located => ({ fault, path, fields });
 const remove = (path: string): FixStep => ({ do: "remove", path });
-const quoteFields = (fields: string[]): string => listed(fields.map((name) => `\`${name}\``));
+const quoteFields = (fields: string[]): string => formatList(fields.map((name) => `\`${name}\``));
 
 function findUnsupportedFeature({ params, logged, history }: Exchange): Located | null {
   if (logged.endpoint === "count_tokens") return locate("token_count", "thread");
-  const summary = isObject(params.compaction) ? "compaction" : traitsOf(history).signedCompaction;
+  const summary = isObject(params.compaction) ? "compaction" : getTraits(history).signedCompaction;
   if (summary) return locate("compaction", summary);
-  const edit = asArray(asObject(params.context_management).edits).find((entry) => !threadTakesEdit(entry));
+  const edit = asArray(asObject(params.context_management).edits).find((entry) => !isEditAllowedInThread(entry));
   if (edit === undefined) return null;
   return locate(String(asObject(edit).type).startsWith("compact_") ? "compaction" : "context_editing", "context_management");
 }
@@ -60,7 +66,7 @@ const asThreadRequest = ({ params, logged, requestedModel }: Exchange): ThreadRe
 function findChangedSetting(exchange: Exchange): Located | null {
   const { continues } = exchange;
   if (!continues || [continues, exchange].some(({ logged }) => hasCaveat(logged, "settings"))) return null;
-  const fields = changedFixedFields(asThreadRequest(continues), asThreadRequest(exchange));
+  const fields = findChangedFixedFields(asThreadRequest(continues), asThreadRequest(exchange));
   return fields[0] ? locate("setting_changed", fields.find((name) => name !== BETA_HEADER) ?? null, fields) : null;
 }
 
@@ -111,7 +117,7 @@ export default defineRefusalCheck<Misuse>({
       if (!isObject(params.thread) || !canUse("threads", request)) return null;
       const isSecondContinuation = continues !== null && continued.has(continues);
       // Only a completed continuation counts, since a failed or interrupted one may be sent again.
-      if (continues && exchange.kind === "turn" && succeeded(exchange) && !logged.response?.partial) continued.add(continues);
+      if (continues && exchange.kind === "turn" && hasSucceeded(exchange) && !logged.response?.partial) continued.add(continues);
 
       const unsupported = findUnsupportedFeature(exchange);
       if (unsupported) return unsupported;
@@ -156,6 +162,6 @@ export default defineRefusalCheck<Misuse>({
       fix: { advice: `To count tokens, ${WITHOUT_THREAD}.` },
     }),
   ],
-  say: ({ exchange: { error } }) => error && `The API refused a request of a thread: "${excerpt(error.message, 200)}"`,
+  say: ({ exchange: { error } }) => error && `The API refused a request of a thread: "${toExcerpt(error.message, 200)}"`,
   fix: { advice: `Change what the error names. If the thread cannot take the request, ${WITHOUT_THREAD}.` },
 });

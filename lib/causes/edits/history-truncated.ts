@@ -1,5 +1,5 @@
-import { blocksIn } from "@/lib/analysis/judge/judgement";
-import { contentIn } from "@/lib/analysis/read/history/nodes";
+import { listJudgedBlocks } from "@/lib/analysis/judge/judgement";
+import { listContent } from "@/lib/analysis/read/history/nodes";
 import { compactOnServer } from "../fixes/make-room";
 import { createTurnsKind, INSIDE_LOOP, PRUNED } from "../kinds/cut-kinds";
 import { defineEdit, type Edit } from "../rule";
@@ -12,8 +12,8 @@ const TITLE = "The oldest turns were cut";
  */
 function isPruning({ changes, request }: Edit): boolean {
   const removedHashes = new Set(changes.flatMap(({ before }) => before.map(({ hash }) => hash)));
-  const keepsThinking = blocksIn(request.judgement).some(({ block }) =>
-    contentIn(block.reply.turn.messages).some(({ hash }) => removedHashes.has(hash)),
+  const keepsThinking = listJudgedBlocks(request.judgement).some(({ block }) =>
+    listContent(block.reply.turn.messages).some(({ hash }) => removedHashes.has(hash)),
   );
   return changes.length > 1 || keepsThinking;
 }

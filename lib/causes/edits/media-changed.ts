@@ -1,6 +1,6 @@
 import type { ChangedContent } from "@/lib/analysis/diff/change";
-import { excerpt } from "@/lib/base/words";
-import { mediaIn } from "@/lib/log/content-text";
+import { toExcerpt } from "@/lib/base/words";
+import { describeMedia } from "@/lib/log/content-text";
 import { clearOnServer } from "../fixes/make-room";
 import { keepEdit, resendMessages } from "../fixes/shared";
 import { defineEdit, type Edit, type Remedy } from "../rule";
@@ -9,7 +9,7 @@ const OTHER_SOURCE = "An image or document changed its kind of source";
 
 /** The source type of each image or document, such as "base64" or "url". */
 const listSourceTypes = (contents: ChangedContent[]): string[] =>
-  contents.flatMap(({ read }) => mediaIn(read())).map(({ source }) => source);
+  contents.flatMap(({ read }) => describeMedia(read())).map(({ source }) => source);
 const readSourceType = (contents: ChangedContent[]): string => listSourceTypes(contents)[0] ?? "";
 
 function fixRemovedMedia(edit: Edit): Remedy {
@@ -40,7 +40,7 @@ export default defineEdit({
       is: ({ change }) => readSourceType(change.before) !== readSourceType(change.after),
       label: OTHER_SOURCE,
       say: ({ change }) =>
-        `${OTHER_SOURCE} from ${excerpt(readSourceType(change.before), 20)} to ${excerpt(readSourceType(change.after), 20)}`,
+        `${OTHER_SOURCE} from ${toExcerpt(readSourceType(change.before), 20)} to ${toExcerpt(readSourceType(change.after), 20)}`,
     },
     { id: "replaced", is: () => true, label: "An image or document was re-encoded or replaced" },
   ],

@@ -1,6 +1,6 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import { asObject, type JsonObject } from "@/lib/base/json";
-import { blocksOf } from "@/lib/model/blocks";
+import { toBlocks } from "@/lib/model/blocks";
 import { canUse } from "../features";
 import { addInstruction, addReminder, RESEND, resendMessages, WITHDRAWAL } from "../fixes/shared";
 import {
@@ -23,7 +23,7 @@ const isSystemMessage = ({ change }: Edit): boolean => change.before[0]?.role ==
 const isMoved = matchEveryChange(({ kind }) => kind === "moved");
 const readOldMessage = ({ before }: Change): JsonObject => asObject(before[0]?.read());
 const listToolChanges = (change: Change): string[] =>
-  blocksOf(readOldMessage(change).content).flatMap(
+  toBlocks(readOldMessage(change).content).flatMap(
     (block) => /^tool_(addition|removal)$/.exec(String(asObject(block).type))?.[0] ?? [],
   );
 

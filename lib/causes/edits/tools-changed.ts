@@ -1,8 +1,8 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import { asObject, type Json } from "@/lib/base/json";
 import { groupBy } from "@/lib/base/maps";
-import { counted, excerpt, whole } from "@/lib/base/words";
-import { LONGEST_TOOL_NAME, toolNameOf } from "@/lib/model/blocks";
+import { formatCount, formatInteger, toExcerpt } from "@/lib/base/words";
+import { getToolName, LONGEST_TOOL_NAME } from "@/lib/model/blocks";
 import { resendChangedParts } from "../fixes/shared";
 import { changeToolsInMessage } from "../fixes/tool-changes";
 import { createSecretKind, matchEveryChange } from "../kinds/content-kinds";
@@ -11,10 +11,11 @@ import { defineEdit, type Edit, type Kind } from "../rule";
 /** The label for an edit to several tools, which gives counts in place of names. */
 function describeList({ between, changes }: Edit): string {
   const [before = 0, after = 0] = between?.map(({ exchange }) => exchange.tools.tools.length) ?? [];
-  if (before === after) return `${whole(changes.length)} entries of the tool list changed`;
-  if (after > 0) return `The tool list ${after > before ? "grew" : "shrank"} from ${whole(before)} to ${counted(after, "tool")}`;
+  if (before === after) return `${formatInteger(changes.length)} entries of the tool list changed`;
+  if (after > 0)
+    return `The tool list ${after > before ? "grew" : "shrank"} from ${formatInteger(before)} to ${formatCount(after, "tool")}`;
   if (before === 1) return "The only tool was removed";
-  return before === 2 ? "Both tools were removed" : `All ${whole(before)} tools were removed`;
+  return before === 2 ? "Both tools were removed" : `All ${formatInteger(before)} tools were removed`;
 }
 
 /** The kind for an edit whose changes are all of one sort. Its id is also the verb in its labels. */
@@ -23,9 +24,9 @@ function createToolKind(id: "added" | "removed" | "edited", changeKind: Change["
     if (edit.changes.length > 1) return describeList(edit);
     const definition = asObject((edit.change.after[0] ?? edit.change.before[0])?.read());
     const noun = definition.type === "mcp_toolset" ? "MCP toolset" : "tool";
-    const tool = `${noun} "${excerpt(toolNameOf(definition), LONGEST_TOOL_NAME)}"`;
+    const tool = `${noun} "${toExcerpt(getToolName(definition), LONGEST_TOOL_NAME)}"`;
     const field = edit.change.path.split(".")[2];
-    return field ? `The ${excerpt(field, 30)} of the ${tool} changed` : `The ${tool} was ${id}`;
+    return field ? `The ${toExcerpt(field, 30)} of the ${tool} changed` : `The ${tool} was ${id}`;
   }
   return { id, is: ({ changes }) => changes.every(({ kind }) => kind === changeKind), label: `A tool was ${id}`, say };
 }
@@ -49,9 +50,9 @@ const SCHEMA_SHUFFLED: Kind<Edit> = {
   is: matchEveryChange((change) => findShuffledList(change) !== undefined),
   label: "A list in a tool's schema changed its order",
   say({ change, changes }) {
-    const tool = `"${excerpt(toolNameOf(asObject(change.after[0]?.read())), LONGEST_TOOL_NAME)}"`;
-    const others = changes.length > 1 ? ` and ${counted(changes.length - 1, "other tool")}` : "";
-    return `Only the order of a list (\`${excerpt(findShuffledList(change) ?? "", 40)}\`) in the schema of the tool ${tool}${others} changed`;
+    const tool = `"${toExcerpt(getToolName(asObject(change.after[0]?.read())), LONGEST_TOOL_NAME)}"`;
+    const others = changes.length > 1 ? ` and ${formatCount(changes.length - 1, "other tool")}` : "";
+    return `Only the order of a list (\`${toExcerpt(findShuffledList(change) ?? "", 40)}\`) in the schema of the tool ${tool}${others} changed`;
   },
   fix: (edit) =>
     resendChangedParts(

@@ -1,5 +1,5 @@
 import type { Change } from "@/lib/analysis/diff/change";
-import { textOfContent } from "@/lib/log/content-text";
+import { joinReadableText } from "@/lib/log/content-text";
 import type { Remedy } from "../rule";
 
 const FORWARD_CONTENT =
@@ -11,9 +11,9 @@ const FORWARD_SETTING =
 
 /** Whether the text of a system-role message ended up in `system`. */
 function hoistsSystemMessage(changes: Change[]): boolean {
-  const system = changes.flatMap(({ part, after }) => (part === "system" ? textOfContent(after) : [])).join();
+  const system = changes.flatMap(({ part, after }) => (part === "system" ? joinReadableText(after) : [])).join();
   return changes.some(({ part, before }) =>
-    before.some((old) => part === "messages" && old.role === "system" && system.includes(textOfContent([old]))),
+    before.some((old) => part === "messages" && old.role === "system" && system.includes(joinReadableText([old]))),
   );
 }
 

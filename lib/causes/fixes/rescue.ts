@@ -1,6 +1,6 @@
 import { asObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
-import { takesBinding } from "@/lib/model/models";
+import { canUseBlockBinding } from "@/lib/model/models";
 import type { Subject } from "../rule";
 
 /** A fix helps new conversations. This advice is for conversations that are already running. */
@@ -12,15 +12,15 @@ export const ROLLOUT =
  * The end of a sentence about unsticking a conversation. A request is not repairable if its body holds none of the failing
  * blocks, as when it continues a message thread.
  */
-export const leaveOutFailing = (repairable: boolean): string =>
+export const adviseLeavingOutFailing = (repairable: boolean): string =>
   repairable
     ? "send the repaired request, which leaves out the failing blocks (prefixscope repair)"
     : "send the whole history without the failing blocks";
 
 /** How to unstick a conversation whose every request gets a 400 for a prefix mismatch. */
 export function adviseOnRescue({ exchange, rules }: Subject, repairable: boolean): string {
-  const advice = `If the conversation is stuck on a 400, ${leaveOutFailing(repairable)}`;
-  return takesBinding(asObject(exchange.params.thinking).type, rules)
+  const advice = `If the conversation is stuck on a 400, ${adviseLeavingOutFailing(repairable)}`;
+  return canUseBlockBinding(asObject(exchange.params.thinking).type, rules)
     ? `${advice}, or set thinking.block_binding.prefix_mismatch_behavior to "drop_block" with the ${BETAS.bindingControls} header. Either way, the reasoning in those blocks is lost.`
     : `This thinking mode has no drop_block. ${advice}.`;
 }

@@ -1,6 +1,6 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
-import { BETAS, opens } from "@/lib/model/betas";
+import { listMessages } from "@/lib/analysis/read/history/walks";
+import { BETAS, hasBeta } from "@/lib/model/betas";
 import { canUse } from "../features";
 import type { FixStep } from "../fix-steps";
 import type { Remedy, Subject } from "../rule";
@@ -63,7 +63,7 @@ export function addReminder(text: string, request: AnalysedRequest): Required<Pi
 /** Moves a system-role message behind the last user message before the next reply. If there is none yet, leaves it out for now. */
 export function moveAfterUserMessage({ exchange, detail }: Subject<{ path: string }>, advice: string): Remedy {
   const from = Number(detail.path.split(".")[1]);
-  const later = messagesUpTo(exchange.history).slice(from + 1);
+  const later = listMessages(exchange.history).slice(from + 1);
   const replyIndex = later.findIndex(({ role }) => role === "assistant");
   const beforeReply = replyIndex < 0 ? later : later.slice(0, replyIndex);
   const userIndex = beforeReply.findLastIndex(({ role }) => role === "user");
@@ -77,7 +77,7 @@ export function fallBackOnServer(advice: string): Remedy {
 
 /** The fix for a beta header that did not reach the API. `advice` is used unless the log shows that the client did send it. */
 export function sendBeta({ exchange: { logged } }: Subject, header: string, advice: string): Remedy {
-  if (!logged.betas || !opens(logged.betas, header)) return { advice, betaHeaders: [header] };
+  if (!logged.betas || !hasBeta(logged.betas, header)) return { advice, betaHeaders: [header] };
   return {
     advice:
       "The logged request has the header, so the client needs no change: a gateway or proxy on the way dropped it. Configure the gateway to forward `anthropic-beta` unchanged.",

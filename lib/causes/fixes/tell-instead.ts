@@ -1,7 +1,7 @@
 import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
-import { type News, newsIn } from "@/lib/analysis/diff/line-news";
+import { findNews, type News } from "@/lib/analysis/diff/line-news";
 import { asArray, asObject, asString } from "@/lib/base/json";
-import { blocksOf } from "@/lib/model/blocks";
+import { toBlocks } from "@/lib/model/blocks";
 import type { FixStep } from "../fix-steps";
 import type { Remedy, Subject } from "../rule";
 import { addInstruction, addUserText, keepEdit, resendChangedParts, WITHDRAWAL } from "./shared";
@@ -18,19 +18,20 @@ const IF_TEXT_WAS_REMOVED = "If text was taken out on purpose, keep it out and r
 
 /** The text of text blocks, including those inside a system-role message. */
 function joinText(contents: ChangedContent[]): string {
-  const blocks = contents.flatMap(({ type, read }) => (type === "message" ? blocksOf(asObject(read()).content) : read()));
+  const blocks = contents.flatMap(({ type, read }) => (type === "message" ? toBlocks(asObject(read()).content) : read()));
   return blocks.flatMap((block) => asString(asObject(block).text) ?? []).join("\n");
 }
 
 /** The lines that the changes add in one role, and whether they withdraw any. */
-function findNews(role: string, changes: Change[]): News {
+function collectNews(role: string, changes: Change[]): News {
   const readSide = (side: "before" | "after"): string =>
     joinText(changes.flatMap((change) => change[side]).filter((content) => content.role === role));
-  return newsIn(readSide("before"), readSide("after"));
+  return findNews(readSide("before"), readSide("after"));
 }
 
 /** Whether the changes remove system or user text and put nothing in its place. */
-export const withdrawsText = (changes: Change[]): boolean => ["system", "user"].some((role) => findNews(role, changes).withdraws);
+export const withdrawsText = (changes: Change[]): boolean =>
+  ["system", "user"].some((role) => collectNews(role, changes).withdraws);
 
 /** Appends what a system-role message gained other than text: tool changes, or an effort level. */
 function appendNewDirectives({ before: [old], after: [current] }: Change): FixStep[] {
@@ -56,8 +57,8 @@ interface Advice {
 
 export function tellInstead(subject: Subject, { advice, onlyRemoved, lead = "" }: Advice): Remedy {
   const { changes, request } = subject;
-  const operator = findNews("system", changes);
-  const user = findNews("user", changes);
+  const operator = collectNews("system", changes);
+  const user = collectNews("user", changes);
   const directives = changes.flatMap(appendNewDirectives);
   const withdraws = operator.withdraws || user.withdraws;
   const addsNothing = operator.lines.length + user.lines.length + directives.length === 0;

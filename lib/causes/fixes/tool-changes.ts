@@ -1,7 +1,7 @@
 import { asObject, type JsonObject } from "@/lib/base/json";
 import { wasConverse } from "@/lib/log/format-traits";
 import { BETAS } from "@/lib/model/betas";
-import { toolNameOf } from "@/lib/model/blocks";
+import { getToolName } from "@/lib/model/blocks";
 import { canUse } from "../features";
 import type { FixStep } from "../fix-steps";
 import type { Remedy, Subject } from "../rule";
@@ -17,7 +17,7 @@ import { keepEdit } from "./shared";
 const isToolset = ({ type }: JsonObject): boolean => type === "mcp_toolset";
 
 function referToTool(tool: JsonObject): JsonObject {
-  const name = toolNameOf(tool);
+  const name = getToolName(tool);
   return isToolset(tool) ? { type: "mcp_toolset_reference", server_name: name } : { type: "tool_reference", name };
 }
 
@@ -45,7 +45,7 @@ function classifyChanges({ changes, exchange: { tools } }: Subject): ToolChanges
   for (const { kind, before, after } of changes) {
     const old = asObject(before[0]?.read());
     const current = asObject(after[0]?.read());
-    const sent = tools.byName.get(toolNameOf(current));
+    const sent = tools.byName.get(getToolName(current));
     const { cache_control, defer_loading, ...definition } = asObject(sent && tools.readAsSent(sent));
     const becameDeferred = kind === "changed" && defer_loading === true && !old.defer_loading;
     if (kind === "removed" || becameDeferred) result.withdrawn.push(old);
@@ -73,8 +73,8 @@ function declareAsDeferred(subject: Subject, { added, edited }: ToolChanges, byN
   const declared = subject.between?.[0].exchange.tools;
   const renamed = edited.map((tool) => {
     let version = 2;
-    while (declared?.byName.has(`${toolNameOf(tool)}_v${version}`)) version++;
-    return { ...tool, name: `${toolNameOf(tool)}_v${version}` };
+    while (declared?.byName.has(`${getToolName(tool)}_v${version}`)) version++;
+    return { ...tool, name: `${getToolName(tool)}_v${version}` };
   });
   // A server tool cannot be renamed, and the API refuses a list in which every tool is deferred.
   const cannotBeDeferred = edited.some(({ type = "custom" }) => type !== "custom") || added.some(isToolset);

@@ -1,9 +1,9 @@
 import { editsSignedSummary } from "@/lib/analysis/blame/refusals";
 import type { Act, Change } from "@/lib/analysis/diff/change";
-import { reorderedKeys } from "@/lib/analysis/diff/same-json";
-import { traceOfPass } from "@/lib/analysis/diff/substitutions";
-import { succeeded } from "@/lib/analysis/judge/judgement";
-import { counted } from "@/lib/base/words";
+import { findReorderedKeys } from "@/lib/analysis/diff/same-json";
+import { identifyPass } from "@/lib/analysis/diff/substitutions";
+import { hasSucceeded } from "@/lib/analysis/judge/judgement";
+import { formatCount } from "@/lib/base/words";
 import { keepEdit, resendChangedParts, resendMessages } from "../fixes/shared";
 import type { Edit, Kind } from "../rule";
 import { MAX_CHANGES, removesSecret } from "./secrets";
@@ -25,14 +25,14 @@ export const matchAct = (act: Act): EditTest => matchEveryChange((change) => cha
 
 /** Like `matchAct`, but also inspects unlabelled changes, because the diff stage labels only changes to messages. */
 const matchRewrite = (act: Act): EditTest =>
-  matchEveryChange((change, { readText }) => (change.act ?? traceOfPass(readText(change)).act) === act);
+  matchEveryChange((change, { readText }) => (change.act ?? identifyPass(readText(change)).act) === act);
 
 const describePlaces = (place: string, { changes }: Edit): string =>
-  changes.length > 1 ? `${counted(changes.length, "place")} of the history` : place;
+  changes.length > 1 ? `${formatCount(changes.length, "place")} of the history` : place;
 
 /** "from messages.2.content.0 to messages.4.content.1, and 2 more blocks too". */
 export function describeMove({ changes: [first, ...others] }: Pick<Edit, "changes">): string {
-  const more = others.length > 0 ? `, and ${counted(others.length, "more block")} too` : "";
+  const more = others.length > 0 ? `, and ${formatCount(others.length, "more block")} too` : "";
   return `from ${first?.move?.from} to ${first?.move?.to}${more}`;
 }
 
@@ -96,7 +96,8 @@ export function createRewriteKinds(place: string): Kind<Edit>[] {
       label: `The JSON in ${place} was serialised again`,
       say(edit) {
         const { before, after } = edit.readText(edit.change);
-        const how = reorderedKeys(before, after).length > 0 ? "with its keys in another order" : "with other spacing or escapes";
+        const how =
+          findReorderedKeys(before, after).length > 0 ? "with its keys in another order" : "with other spacing or escapes";
         return `The same JSON in ${describePlaces(place, edit)} was serialised ${how}`;
       },
       fix: (edit) =>
@@ -153,7 +154,7 @@ export const SUMMARY_EDITED: Kind<Edit> = {
   is: editsSignedSummary,
   label: "A signed summary was edited",
   effect: ({ exchange }) =>
-    succeeded(exchange)
+    hasSucceeded(exchange)
       ? "The request was accepted here, though the signature no longer fits the summary."
       : "The API refuses a `compaction` block that differs from the one it returned.",
   fix: resendMessages(

@@ -1,5 +1,5 @@
 import type { ChangedContent } from "@/lib/analysis/diff/change";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { isToolCall } from "@/lib/model/blocks";
 import { clearOnServer } from "../fixes/make-room";
 import { resendMessages } from "../fixes/shared";
@@ -18,7 +18,7 @@ export function createTurnsKind(participle: string, label: string): Kind<Edit> {
     const turns = removed.filter(({ role }, index) => role === "assistant" && removed[index - 1]?.role !== "assistant").length;
     if (turns === 0) return null;
     const which = isOnlyPruning(edit) ? " (old tool calls with their results)" : "";
-    return `${counted(turns, "turn")}${which} ${turns === 1 ? "was" : "were"} ${participle}`;
+    return `${formatCount(turns, "turn")}${which} ${turns === 1 ? "was" : "were"} ${participle}`;
   }
   return { id: "turns", makesRoom: "cuts_turns", absorbs: ["tool_calls_pruned"], is: () => true, label, say };
 }
@@ -32,7 +32,7 @@ export const PRUNED: Kind<Edit> = {
     const calls = listRemoved(edit).filter(({ type = "" }) => isToolCall(type)).length;
     return calls === 1
       ? "An old tool call was removed with its result"
-      : `${counted(calls, "old tool call")} were removed with their results`;
+      : `${formatCount(calls, "old tool call")} were removed with their results`;
   },
   fix: (edit) =>
     clearOnServer(

@@ -1,4 +1,4 @@
-import { type JudgedTurn, turnsOf } from "@/lib/analysis/judge/judgement";
+import { type JudgedTurn, listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import { areAdjacent } from "@/lib/analysis/read/history/nodes";
 import { resendMessages } from "../fixes/shared";
 import type { Kind, Subject } from "../rule";
@@ -15,7 +15,7 @@ function splitsAdjacentBlocks({ stripped, blocks }: JudgedTurn): boolean {
 export const ADJACENT_SPLIT: Kind<Subject<null>> = {
   id: "adjacent_split",
   absorbs: [""],
-  is: ({ request }) => turnsOf(request.judgement, "troubled").some(splitsAdjacentBlocks),
+  is: ({ request }) => listJudgedTurns(request.judgement, "troubled").some(splitsAdjacentBlocks),
   label: "One of two adjacent thinking blocks was left out",
   fix: resendMessages(
     "The API verifies adjacent thinking blocks together, so send all of them or none. Send a block with empty text too, as its signature carries the reasoning.",
@@ -25,7 +25,7 @@ export const ADJACENT_SPLIT: Kind<Subject<null>> = {
 export const REDACTED_LEFT_OUT: Kind<Subject<null>> = {
   id: "redacted_left_out",
   is({ request }) {
-    const omitted = turnsOf(request.judgement, "troubled").flatMap(({ stripped }) => stripped);
+    const omitted = listJudgedTurns(request.judgement, "troubled").flatMap(({ stripped }) => stripped);
     return omitted.length > 0 && omitted.every(({ origin }) => origin.thinking.redacted);
   },
   label: "A `redacted_thinking` block was left out",

@@ -1,7 +1,7 @@
 import { align } from "@/lib/analysis/diff/align";
-import { type Change, similarity } from "@/lib/analysis/diff/change";
-import { type ChangedText, textReader } from "@/lib/analysis/diff/changed-text";
-import { isRedaction, replacementsIn } from "@/lib/analysis/diff/replacements";
+import { type Change, measureSimilarity } from "@/lib/analysis/diff/change";
+import { type ChangedText, createTextReader } from "@/lib/analysis/diff/changed-text";
+import { findReplacements, isRedaction } from "@/lib/analysis/diff/replacements";
 import { splitChange } from "./split-change";
 
 /**
@@ -51,7 +51,7 @@ export function findHiddenText(changes: Change[], readText: TextReader): string[
   return changes.slice(0, MAX_CHANGES).flatMap((change) => {
     if (!canBeDeliberate(change)) return [];
     const text = readText(change);
-    const redactions = (replacementsIn(text.before, text.after) ?? []).filter(isRedaction);
+    const redactions = (findReplacements(text.before, text.after) ?? []).filter(isRedaction);
     return [...findLostSecrets(text), ...redactions.map(({ from }) => from.trim())];
   });
 }
@@ -63,7 +63,7 @@ function applySecretRemoval(before: string, after: string): string {
   const { hunks } = align(lines, after.split("\n"), (line) => line);
   const findNewVersion = (line: string): string[] => {
     const candidates = hunks.find(({ removed }) => removed.includes(line))?.added ?? [];
-    return candidates.filter((candidate) => similarity(line, candidate) > 0.4).slice(0, 1);
+    return candidates.filter((candidate) => measureSimilarity(line, candidate) > 0.4).slice(0, 1);
   };
   return lines
     .flatMap((line) => (secrets.some((secret) => line.includes(secret)) ? findNewVersion(line) : line))
@@ -73,7 +73,7 @@ function applySecretRemoval(before: string, after: string): string {
 
 /** Splits one request's changes into the removal of secrets, which must stay, and the rest, which a fix may undo. */
 export function separateSecrets(changes: Change[]): { removal: Change[]; rest: Change[] } {
-  const readText = textReader();
+  const readText = createTextReader();
   // A substitution across the whole history stays one finding, even where it happens to hit a secret.
   const removals = changes
     .slice(0, MAX_CHANGES)

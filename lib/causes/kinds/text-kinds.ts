@@ -1,9 +1,9 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
 import type { Field } from "@/lib/analysis/diff/field-diff";
-import { onlyLostWords, replacementsIn } from "@/lib/analysis/diff/replacements";
+import { findReplacements, hasOnlyLostWords } from "@/lib/analysis/diff/replacements";
 import type { Json } from "@/lib/base/json";
-import { capitalised, excerpt } from "@/lib/base/words";
+import { capitalise, toExcerpt } from "@/lib/base/words";
 import { KEEP_DELIBERATE_REMOVAL, keepEdit, resendChangedParts } from "../fixes/shared";
 import type { Edit, Kind, Remedy } from "../rule";
 import { createMoveKinds, createRewriteKinds, matchEveryChange } from "./content-kinds";
@@ -55,11 +55,11 @@ const isExcised = ({ before, after }: ChangedText): boolean =>
   !before.startsWith(after) &&
   !before.endsWith(after) &&
   before.length - after.length <= MAX_EXCISED &&
-  onlyLostWords(before, after);
+  hasOnlyLostWords(before, after);
 
 /** The same word was replaced in several places. */
 function isReplacedThroughout({ before, after }: ChangedText): boolean {
-  const replacements = replacementsIn(before, after) ?? [];
+  const replacements = findReplacements(before, after) ?? [];
   const firstWord = replacements[0]?.from.replace(/\W/g, "");
   return replacements.length > 1 && replacements.every(({ from, to }) => from.replace(/\W/g, "") === firstWord && to !== "");
 }
@@ -127,7 +127,7 @@ export const STAMP_KINDS = ["date", "clock", "id", "counter"];
 function listChangedKeys({ change, readText }: Edit): string {
   const paths = readText(change).fields.map(({ keys }) => (keys[0] === "input" ? keys.slice(1) : keys).join("."));
   const named = paths.filter((path) => !/^(content(\.\d+)?(\.text)?|text|)$/.test(path));
-  const shown = named.slice(0, 3).map((path) => `\`${excerpt(path.replaceAll("`", "'"), 60)}\``);
+  const shown = named.slice(0, 3).map((path) => `\`${toExcerpt(path.replaceAll("`", "'"), 60)}\``);
   if (named.length > 3) shown.push(`and ${named.length - 3} more`);
   return shown.join(", ");
 }
@@ -163,7 +163,7 @@ const DEFAULT_FIXES: FixesByMotive = {
 /** All kinds for a cause that edits text. `place` names that text in labels, such as "the system prompt". */
 export function createTextKinds(place: string, { fixes = {}, labels = {}, narrowPlace }: TextKindOptions = {}): Kind<Edit>[] {
   const textKinds = KINDS.map(([id, template, fits, motive]): Kind<Edit> => {
-    const fillLabel = (name: string): string => labels[id] ?? capitalised(template.replace("%", name));
+    const fillLabel = (name: string): string => labels[id] ?? capitalise(template.replace("%", name));
     return {
       id,
       is: matchEveryChange((change, { readText }) => fits(readText(change), change)),

@@ -1,6 +1,6 @@
 import { align } from "@/lib/analysis/diff/align";
 import type { Change } from "@/lib/analysis/diff/change";
-import { type ChangedText, textReader } from "@/lib/analysis/diff/changed-text";
+import { type ChangedText, createTextReader } from "@/lib/analysis/diff/changed-text";
 import { groupBy } from "@/lib/base/maps";
 import { splitChange } from "./split-change";
 
@@ -51,7 +51,7 @@ function addsOrRemovesLines({ before, after }: ChangedText): boolean {
  */
 export function separateTimes(changes: Change[]): Change[][] {
   if (changes.some(({ act }) => act !== undefined)) return [changes];
-  const readText = textReader();
+  const readText = createTextReader();
   if (!changes.some((change) => addsOrRemovesLines(readText(change)))) return [changes];
   const parts = changes.flatMap((change) => splitChange(change, applyTimeUpdates));
   return [...groupBy(parts, (part) => part.kind === "changed" && changesOnlyTimes(readText(part))).values()];

@@ -1,4 +1,4 @@
-import { rewrittenTokens } from "@/lib/model/usage";
+import { countRewrittenTokens } from "@/lib/model/usage";
 import { defineCheck } from "../rule";
 
 /** Claude Code starts `system` with a block of billing attribution, whose text can differ between requests. */
@@ -12,7 +12,7 @@ export default defineCheck({
   detect({ exchange: { platform, system, usage }, link, edits }) {
     if (!link || platform === "anthropic" || link.parent.system.attribution === system.attribution) return null;
     // If the platform is unknown, a cache miss with no edit is the evidence that the block reached the model.
-    const passedOn = platform !== "unknown" || (edits.length === 0 && rewrittenTokens(link.parent.usage, usage) > 0);
+    const passedOn = platform !== "unknown" || (edits.length === 0 && countRewrittenTokens(link.parent.usage, usage) > 0);
     return passedOn && { path: "system.0" };
   },
   effect:

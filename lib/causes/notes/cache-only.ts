@@ -1,15 +1,15 @@
-import { firstRespelled } from "@/lib/analysis/diff/parent-diff";
+import { findRespelledPath } from "@/lib/analysis/diff/parent-diff";
 import type { ParentLink } from "@/lib/analysis/link/link";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { contentIn } from "@/lib/analysis/read/history/nodes";
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
+import { listContent } from "@/lib/analysis/read/history/nodes";
+import { listMessages } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
 import { asObject, type Json } from "@/lib/base/json";
 import { pluck } from "@/lib/base/maps";
-import { capitalised } from "@/lib/base/words";
-import { blocksOf, objectsIn } from "@/lib/model/blocks";
-import { canonical } from "@/lib/model/canonical";
-import { rewrittenTokens } from "@/lib/model/usage";
+import { capitalise } from "@/lib/base/words";
+import { collectObjects, toBlocks } from "@/lib/model/blocks";
+import { canonicalise } from "@/lib/model/canonical";
+import { countRewrittenTokens } from "@/lib/model/usage";
 import { defineCheck, type Subject } from "../rule";
 
 /** A way in which a request can differ from its parent that the prompt cache notices and thinking signatures do not. */
@@ -20,7 +20,7 @@ interface Difference {
   find(exchange: Exchange, link: ParentLink): string | null | false;
 }
 
-const stringifyCanonical = (value: Json | undefined): string => JSON.stringify(canonical(value ?? null));
+const stringifyCanonical = (value: Json | undefined): string => JSON.stringify(canonicalise(value ?? null));
 
 /** A change to a top-level parameter. `normalise` fills in its default, or removes the parts that do not matter. */
 function compareParameter(path: string, advice: string, normalise = (value?: Json): Json | undefined => value): Difference {
@@ -62,16 +62,16 @@ const CERTAIN: Difference[] = [
     name: "the order of keys in a tool call's input",
     advice: "Store and replay a tool call's input with its keys in the order that the API gave them.",
     find(_, link) {
-      const call = firstRespelled(link, "inputLayout");
+      const call = findRespelledPath(link, "inputLayout");
       return call && `${call}.input`;
     },
   },
 ];
 
-const joinHashes = (message: Message): string => pluck(contentIn([message]), "hash").join();
+const joinHashes = (message: Message): string => pluck(listContent([message]), "hash").join();
 
 function joinTexts(message: Message): string {
-  const objects = objectsIn(blocksOf(message.read().content));
+  const objects = collectObjects(toBlocks(message.read().content));
   return JSON.stringify(objects.flatMap(({ text, content }) => [text, content].filter((value) => typeof value === "string")));
 }
 
@@ -107,8 +107,8 @@ const POSSIBLE: Difference[] = [
     name: "whitespace at the edges of a text block",
     advice: "Send text exactly as it was first sent: the cache also counts whitespace at its edges.",
     find({ history }, { parent }) {
-      const current = messagesUpTo(history);
-      const index = messagesUpTo(parent.history).findIndex((old, at) => {
+      const current = listMessages(history);
+      const index = listMessages(parent.history).findIndex((old, at) => {
         const now = current[at] ?? old;
         return now !== old && joinHashes(now) === joinHashes(old) && joinTexts(now) !== joinTexts(old);
       });
@@ -133,14 +133,14 @@ export default defineCheck<Detail>({
   detect({ exchange, link, edits, loss }) {
     // Each model has its own cache, so after a model switch no other difference matters.
     if (!link || exchange.kind !== "turn" || exchange.model !== link.parent.model) return null;
-    const lostWithoutEdit = edits.length === 0 && !loss.brokeCache && rewrittenTokens(link.parent.usage, exchange.usage) > 0;
+    const lostWithoutEdit = edits.length === 0 && !loss.brokeCache && countRewrittenTokens(link.parent.usage, exchange.usage) > 0;
     for (const { name, advice, find } of lostWithoutEdit ? [...CERTAIN, ...POSSIBLE] : CERTAIN) {
       const path = find(exchange, link);
       if (path) return { path, name, advice };
     }
     return null;
   },
-  say: (subject) => `${capitalised(listDistinct(subject, "name").join(" and "))} changed`,
+  say: (subject) => `${capitalise(listDistinct(subject, "name").join(" and "))} changed`,
   effect: "That invalidates the prompt cache, but harms no thinking.",
   fix: (subject) => ({ advice: listDistinct(subject, "advice").join(" ") }),
 });

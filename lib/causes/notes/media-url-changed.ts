@@ -1,4 +1,4 @@
-import { firstRespelled } from "@/lib/analysis/diff/parent-diff";
+import { findRespelledPath } from "@/lib/analysis/diff/parent-diff";
 import { defineCheck, hitAt } from "../rule";
 
 export default defineCheck({
@@ -8,7 +8,7 @@ export default defineCheck({
   arisesIn: "request",
   cacheLoss: "cache_only",
   retestNeeds: [],
-  detect: ({ link }) => link && hitAt(firstRespelled(link, "mediaUrls")),
+  detect: ({ link }) => link && hitAt(findRespelledPath(link, "mediaUrls")),
   effect: "The API compares the bytes that the URL points to, which a log cannot show.",
   fix: { advice: "If the bytes behind the URL can change, send base64 or a file_id." },
 });

@@ -1,6 +1,6 @@
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import { TABLE_DATE } from "@/lib/model/model-table";
-import { isListed } from "@/lib/model/models";
+import { isKnownModel } from "@/lib/model/models";
 import { defineCheck } from "../rule";
 
 export default defineCheck<{ model: string | null }>({
@@ -15,12 +15,12 @@ export default defineCheck<{ model: string | null }>({
     return ({ judgement: { model, rules } }) => {
       const isNew = !seen.has(model);
       seen.add(model);
-      return isNew && (!isListed(rules) || rules.caveat) && { path: "model", model };
+      return isNew && (!isKnownModel(rules) || rules.caveat) && { path: "model", model };
     };
   },
   say({ detail: { model }, rules }) {
     if (model === null) return null;
-    const name = excerpt(model, 160);
+    const name = toExcerpt(model, 160);
     return rules.caveat ? `A rule for ${name} is not confirmed` : `The model ${name} is not in the model table`;
   },
   effect: ({ rules }) =>

@@ -1,4 +1,4 @@
-import { type JudgedBlock, troublesIn, turnsOf } from "@/lib/analysis/judge/judgement";
+import { getTroubles, type JudgedBlock, listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import { defineCheck } from "../rule";
 
 export default defineCheck<{ reused: boolean }>({
@@ -11,7 +11,7 @@ export default defineCheck<{ reused: boolean }>({
   follow() {
     let isReported = false;
     return ({ judgement }) => {
-      const turns = isReported || !troublesIn(judgement).has("opaque") ? [] : turnsOf(judgement, "troubled");
+      const turns = isReported || !getTroubles(judgement).has("opaque") ? [] : listJudgedTurns(judgement, "troubled");
       const block: JudgedBlock | undefined = turns
         .flatMap(({ blocks }) => blocks)
         .find(({ opaque }) => opaque === "reused" || opaque === "unsigned");

@@ -1,4 +1,4 @@
-import { succeeded } from "@/lib/analysis/judge/judgement";
+import { hasSucceeded } from "@/lib/analysis/judge/judgement";
 import { REPLAY_AS_RETURNED, resendMessages } from "../fixes/shared";
 import { matchEveryChange } from "../kinds/content-kinds";
 import { defineEdit } from "../rule";
@@ -18,7 +18,7 @@ export default defineEdit(
         ),
         label: "A thinking block was replayed without its `thinking` key",
         effect: ({ exchange }) =>
-          succeeded(exchange)
+          hasSucceeded(exchange)
             ? "The API accepted the request, so perhaps only the logger left the key out."
             : "The API refuses such a block, unless only the logger left the key out.",
         fix: resendMessages(

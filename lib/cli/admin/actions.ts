@@ -1,5 +1,5 @@
 import { openDatabase } from "@/db/open";
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import { ACCESS_EFFECTS } from "@/lib/protocol/access-effects";
 import type { Caller } from "@/lib/server/caller";
 import { describeFailure, isActionError } from "@/lib/server/errors";
@@ -25,13 +25,13 @@ export class AdminActions {
 
   private findMemberId(email: string): string {
     const member = this.members.find((candidate) => candidate.email === email.trim().toLowerCase());
-    if (!member) throw new UsageError(`No member has the address ${excerpt(email, 254)}. See \`prefixscope admin list\`.`);
+    if (!member) throw new UsageError(`No member has the address ${toExcerpt(email, 254)}. See \`prefixscope admin list\`.`);
     return member.id;
   }
 
   /** Every field goes through `excerpt`, because a name from an identity provider can hold terminal control codes. */
   async list(): Promise<string> {
-    return this.members.map(({ email, role, name }) => `${excerpt(email, 254)}\t${role}\t${excerpt(name, 80)}`).join("\n");
+    return this.members.map(({ email, role, name }) => `${toExcerpt(email, 254)}\t${role}\t${toExcerpt(name, 80)}`).join("\n");
   }
 
   async invite(email: string, role: string, url: string): Promise<string> {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, type Command, Option } from "commander";
-import { dataOption } from "../shared/options";
+import { createDataOption } from "../shared/options";
 import type { AdminActions } from "./actions";
 
 const ROLES = ["admin", "member"];
@@ -26,7 +26,7 @@ export function registerAdmin(program: Command): void {
     .command("admin")
     .description("manage members and the database; with the embedded database, stop the server first");
   const addSubcommand = (usage: string, description: string): Command =>
-    admin.command(usage).description(description).addOption(dataOption());
+    admin.command(usage).description(description).addOption(createDataOption());
   const createUrlOption = (): Option =>
     new Option("--url <url>", "the server's address, for the link").env("PUBLIC_URL").default("http://127.0.0.1:3000");
 

@@ -1,4 +1,4 @@
-import { groupBy, remembered } from "@/lib/base/maps";
+import { getOrCreate, groupBy } from "@/lib/base/maps";
 import type { Placement } from "@/lib/log/log";
 import type { RequestReference } from "@/lib/report/report-types";
 
@@ -31,7 +31,7 @@ export class CallLocator {
   locate({ file, index }: RequestReference): string {
     this.placementsByFile ??= groupBy(this.placements, (placement) => placement.file);
     const filePlacements = this.placementsByFile.get(file) ?? [];
-    const line = remembered(this.linesByFile, file, () => mapUniqueLines(filePlacements)).get(index);
+    const line = getOrCreate(this.linesByFile, file, () => mapUniqueLines(filePlacements)).get(index);
     if (line !== undefined) return `${file}:${line}`;
     return filePlacements.length === 1 ? file : `${file} (the file's ${formatOrdinal(index + 1)} call)`;
   }

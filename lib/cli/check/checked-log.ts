@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import { LogParts } from "@/lib/engine";
-import { limitsFromEnv } from "@/lib/log/limits";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog } from "@/lib/log/log";
 import type { Cause } from "@/lib/protocol/results";
 import type { Report } from "@/lib/report/report-types";
@@ -20,7 +20,7 @@ export interface CheckedLog {
 
 export function checkLog(log: ImportedLog, settings: CheckSettings): CheckedLog {
   const { models, target, blocks = false, framework, allow, showSecrets } = settings;
-  const parts = new LogParts(log, { models, limits: limitsFromEnv() });
+  const parts = new LogParts(log, { models, limits: readLimitsFromEnv() });
   const options = { blocks, framework, showSecrets };
   const survey = surveyLog(log, parts, { target, ...options });
   const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
@@ -30,7 +30,7 @@ export function checkLog(log: ImportedLog, settings: CheckSettings): CheckedLog 
 /**
  * Prints the report as JSON, with `extraFields` added. It streams, as a large report can exceed the maximum length of a string.
  */
-export async function printOutcomeJson({ survey, asLogged }: CheckedLog, extraFields: object = {}): Promise<void> {
+export async function printReportJson({ survey, asLogged }: CheckedLog, extraFields: object = {}): Promise<void> {
   const pieces = streamJson({ ...survey.report, asLogged, ...survey.mask.answer(extraFields) });
   await pipeline(pieces, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
     // A reader such as `head` closed the pipe early. That is not an error, and the exit status must still reflect the log.

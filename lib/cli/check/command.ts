@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { nothingReadable, readPaths } from "../shared/read-paths";
-import { paragraphText } from "../shared/terminal";
-import { checkLog, printOutcomeJson, writeHtmlIfAsked } from "./checked-log";
+import { createNothingReadableError, readPaths } from "../shared/read-paths";
+import { joinParagraphs } from "../shared/terminal";
+import { checkLog, printReportJson, writeHtmlIfAsked } from "./checked-log";
 import { formatApiError, InputCopy } from "./error-text";
 import { applyGate } from "./gate";
-import { type CheckFlags, settingsOf, withCheckOptions } from "./options";
-import { checkText, suggestSituations } from "./text-report";
+import { addCheckOptions, type CheckFlags, resolveCheckSettings } from "./options";
+import { formatCheckReport, suggestSituations } from "./text-report";
 
 async function runCheck(paths: string[], flags: CheckFlags): Promise<void> {
-  const settings = await settingsOf(flags, paths);
+  const settings = await resolveCheckSettings(flags, paths);
   const inputCopy = new InputCopy();
   const log = await readPaths(paths, (inputs) => inputCopy.watch(inputs));
   const checked = checkLog(log, settings);
@@ -17,15 +17,15 @@ async function runCheck(paths: string[], flags: CheckFlags): Promise<void> {
   // Input without any request may be an error message from the API, which is worth explaining.
   const isEmpty = log.requests.length === 0;
   const apiError = isEmpty ? survey.mask.answer(inputCopy.explainError()) : null;
-  if (settings.json) await printOutcomeJson(checked, apiError ? { error: apiError } : {});
-  else if (apiError) console.log(paragraphText([formatApiError(apiError)]));
+  if (settings.json) await printReportJson(checked, apiError ? { error: apiError } : {});
+  else if (apiError) console.log(joinParagraphs([formatApiError(apiError)]));
   // An unrecognised error may be any text with the word "error" in it, so then the reason why it is no log is given too.
   if (apiError && apiError.kind !== "other")
     throw new Error("this is an error message and not a log, so no request was checked.");
-  if (isEmpty) throw nothingReadable(log);
+  if (isEmpty) throw createNothingReadableError(log);
 
   const gate = applyGate(survey, settings);
-  if (!settings.json) console.log(checkText(checked, suggestSituations(survey.report), [gate.sentence]));
+  if (!settings.json) console.log(formatCheckReport(checked, suggestSituations(survey.report), [gate.sentence]));
   await writeHtmlIfAsked(checked, settings);
   process.exitCode = gate.passed ? 0 : 1;
 }
@@ -35,7 +35,7 @@ export function registerCheck(program: Command): void {
     .command("check")
     .description("find the edits that break thinking blocks in logs, with no server")
     .argument("<path...>", "log files or folders; - is standard input");
-  withCheckOptions(command)
+  addCheckOptions(command)
     .addHelpText(
       "after",
       "\nExit status: 0 passed; 1 failed, because of a finding or --require; 2 nothing was readable, or the usage is wrong.",

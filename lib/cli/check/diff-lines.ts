@@ -1,6 +1,6 @@
 import type { ShownChange } from "@/lib/protocol/results";
 import { describeMoreChanges, formatDiff } from "@/lib/report/diff-text";
-import { field } from "../shared/terminal";
+import { formatLabelledLine } from "../shared/terminal";
 
 const MAX_CHANGES = 3;
 /** The width is modest, because a line that wraps is separated from the `^` marks beneath it. */
@@ -11,19 +11,19 @@ function formatChange(change: ShownChange, showPath: boolean): string[] {
   const { move, path } = change;
   const { places, more } = formatDiff(change, DIFF_SIZE);
   const lines: string[] = [];
-  if (move) lines.push(field("moved", `from ${move.from} to ${move.to}`));
-  else if (showPath) lines.push(field("at", path));
+  if (move) lines.push(formatLabelledLine("moved", `from ${move.from} to ${move.to}`));
+  else if (showPath) lines.push(formatLabelledLine("at", path));
   for (const { side, text, marks } of places.flat()) {
-    lines.push(field(SIDE_NAMES[side], text));
-    if (marks) lines.push(field("", marks));
+    lines.push(formatLabelledLine(SIDE_NAMES[side], text));
+    if (marks) lines.push(formatLabelledLine("", marks));
   }
-  if (more) lines.push(field("", more));
+  if (more) lines.push(formatLabelledLine("", more));
   return lines;
 }
 
 /** Formats the changes of one finding for a terminal. */
-export function diffLines(changes: ShownChange[]): string[] {
+export function formatChanges(changes: ShownChange[]): string[] {
   const lines = changes.slice(0, MAX_CHANGES).flatMap((change) => formatChange(change, changes.length > 1));
-  if (changes.length > MAX_CHANGES) lines.push(field("and", describeMoreChanges(changes.length, MAX_CHANGES)));
+  if (changes.length > MAX_CHANGES) lines.push(formatLabelledLine("and", describeMoreChanges(changes.length, MAX_CHANGES)));
   return lines;
 }

@@ -1,7 +1,7 @@
 import type { ErrorExplanation } from "@/lib/model/api-error";
-import { adviceOn, readPastedText } from "@/lib/model/pasted-text";
+import { getAdviceWithoutLog, readPastedText } from "@/lib/model/pasted-text";
 import type { PathInputs } from "../shared/read-paths";
-import { field } from "../shared/terminal";
+import { formatLabelledLine } from "../shared/terminal";
 
 /** Lets `check` explain an API error message that it is given in place of a log, as the browser does for a pasted error. */
 
@@ -38,9 +38,9 @@ export function formatApiError(error: ErrorExplanation): string[] {
   return [
     `API ERROR  ${title}`,
     `  ${meaning}`,
-    ...(path ? [field("block", path)] : []),
-    ...(hint ? [field("hint", hint)] : []),
-    field("fix", remedy),
-    ...Object.values(adviceOn(error)).map((advice) => field("note", advice)),
+    ...(path ? [formatLabelledLine("block", path)] : []),
+    ...(hint ? [formatLabelledLine("hint", hint)] : []),
+    formatLabelledLine("fix", remedy),
+    ...Object.values(getAdviceWithoutLog(error)).map((advice) => formatLabelledLine("note", advice)),
   ];
 }

@@ -1,17 +1,17 @@
 import { groupBy } from "@/lib/base/maps";
 import { isHarmful } from "@/lib/base/vocabulary";
-import { counted, excerpt, listed } from "@/lib/base/words";
+import { formatCount, formatList, toExcerpt } from "@/lib/base/words";
 import { type FindingDetail, findRecipeTopics, isSyntheticLog } from "@/lib/engine";
 import type { Fix, GatewayChanges } from "@/lib/protocol/results";
-import { FRAMEWORK_IDS, FRAMEWORKS } from "@/lib/recipes/frameworks";
+import { FRAMEWORK_IDS, FRAMEWORK_NAMES } from "@/lib/recipes/frameworks";
 import type { Recipe } from "@/lib/recipes/recipes";
 import type { Report, ReportedFinding } from "@/lib/report/report-types";
 import type { Survey } from "@/lib/report/survey";
-import { field } from "../shared/terminal";
+import { formatLabelledLine } from "../shared/terminal";
 import type { CallLocator } from "./call-locator";
 import type { CheckedLog } from "./checked-log";
 import { listFindingCosts } from "./cost-lines";
-import { diffLines } from "./diff-lines";
+import { formatChanges } from "./diff-lines";
 
 /** Formats the findings that `check` prints. */
 
@@ -20,17 +20,20 @@ const MAX_ERROR_LENGTH = 600;
 
 function formatFix({ advice, snippet, betaHeaders }: Fix): string[] {
   return [
-    field("fix", advice),
-    ...(snippet?.split("\n").map((text) => field("", text)) ?? []),
-    ...(betaHeaders.length > 0 ? [field("header", `anthropic-beta: ${betaHeaders.join(",")}`)] : []),
+    formatLabelledLine("fix", advice),
+    ...(snippet?.split("\n").map((text) => formatLabelledLine("", text)) ?? []),
+    ...(betaHeaders.length > 0 ? [formatLabelledLine("header", `anthropic-beta: ${betaHeaders.join(",")}`)] : []),
   ];
 }
 
 function formatRecipe({ framework, feature, advice, cautions, code, ranOn }: Recipe, index: number): string[] {
   return [
-    field("recipe", `${FRAMEWORKS[framework]}: ${index === 0 ? "this usually comes" : "or it comes"} from ${feature}.`),
-    ...[advice, ...cautions, `This code is tested on ${ranOn}:`].map((text) => field("", text)),
-    ...["", ...code.split("\n")].map((text) => field("", `  ${text}`).trimEnd()),
+    formatLabelledLine(
+      "recipe",
+      `${FRAMEWORK_NAMES[framework]}: ${index === 0 ? "this usually comes" : "or it comes"} from ${feature}.`,
+    ),
+    ...[advice, ...cautions, `This code is tested on ${ranOn}:`].map((text) => formatLabelledLine("", text)),
+    ...["", ...code.split("\n")].map((text) => formatLabelledLine("", `  ${text}`).trimEnd()),
   ];
 }
 
@@ -44,7 +47,10 @@ function suggestFrameworkFlag({ findings }: Report): string[] {
 function formatGatewayChanges(gateway: GatewayChanges | null): string[] {
   if (!gateway?.names.length) return [];
   const diffIntro = gateway.changes.length > 0 ? " From the client's request to the upstream's:" : "";
-  return [field("gateway", `It changed ${listed(gateway.names)}.${diffIntro}`), ...diffLines(gateway.changes)];
+  return [
+    formatLabelledLine("gateway", `It changed ${formatList(gateway.names)}.${diffIntro}`),
+    ...formatChanges(gateway.changes),
+  ];
 }
 
 /** Picks the API's error that belongs to a finding. If there is no diff, the request's own error is the only clue. */
@@ -60,18 +66,18 @@ function formatFinding(finding: ReportedFinding, repeats: number, { survey, allo
   const costs = listFindingCosts(finding);
   // A note that cost nothing is printed without its diff and fix.
   const isExpanded = severity !== "note" || costs.length > 0;
-  const diff = isExpanded ? diffLines(detail.listChanges()) : [];
-  const apiError = excerpt(survey.mask.text(pickApiError(finding, detail, diff.length > 0)), MAX_ERROR_LENGTH);
+  const diff = isExpanded ? formatChanges(detail.listChanges()) : [];
+  const apiError = toExcerpt(survey.mask.text(pickApiError(finding, detail, diff.length > 0)), MAX_ERROR_LENGTH);
   const place = locator.locate(finding.firstRequest);
   return [
     `${severity.toUpperCase()} ${cause}${allow.includes(cause) ? " (allowed)" : ""}`,
     `  ${message}`,
-    field("where", path ? `${place}, ${path}` : place),
-    ...(repeats > 0 ? [field("also", `in ${counted(repeats, "other conversation")}`)] : []),
+    formatLabelledLine("where", path ? `${place}, ${path}` : place),
+    ...(repeats > 0 ? [formatLabelledLine("also", `in ${formatCount(repeats, "other conversation")}`)] : []),
     ...diff,
     ...(finding.madeBy === "gateway" ? formatGatewayChanges(detail.findGatewayChanges()) : []),
-    ...(message.includes(apiError) ? [] : [field("error", apiError)]),
-    ...(costs.length > 0 && !detail.isSynthetic ? [field("cost", costs.join("; "))] : []),
+    ...(message.includes(apiError) ? [] : [formatLabelledLine("error", apiError)]),
+    ...(costs.length > 0 && !detail.isSynthetic ? [formatLabelledLine("cost", costs.join("; "))] : []),
     ...(fix && isExpanded ? formatFix(fix) : []),
     ...finding.recipes.flatMap(formatRecipe),
   ];

@@ -1,5 +1,5 @@
 import { SEVERITIES, type Severity, type Status } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { Cause } from "@/lib/protocol/results";
 import type { Survey } from "@/lib/report/survey";
 
@@ -34,7 +34,11 @@ export function applyGate(survey: Survey, { failOn, allow, require }: Gate): Gat
     ({ severity, cause }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn) && !allow.includes(cause),
   );
   if (failing.length > 0)
-    return { passed: false, status, sentence: `Failed: ${counted(failing.length, "finding")} of severity ${failOn} or worse.` };
+    return {
+      passed: false,
+      status,
+      sentence: `Failed: ${formatCount(failing.length, "finding")} of severity ${failOn} or worse.`,
+    };
   if (require && status !== "healthy")
     return { passed: false, status, sentence: `Failed: the log is not healthy, as ${WHY_NOT_HEALTHY[status]}.` };
   const isUnproven = status === "untested" || status === "unknown";

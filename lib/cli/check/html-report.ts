@@ -1,30 +1,30 @@
 import { readFile } from "node:fs/promises";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { pluck } from "@/lib/base/maps";
 import { type ShareLevel, STATUSES, type Status } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import {
   answerQuery,
   assessHealth,
   type Examination,
   examine,
   groupRequests,
-  judgedRecords,
   listConversations,
   listGaps,
+  listJudgedRecords,
   listRequests,
-  withMask,
+  replaceMask,
 } from "@/lib/engine";
-import { cannotProve } from "@/lib/import/cannot-prove";
+import { listLogLimitations } from "@/lib/import/cannot-prove";
 import { toLogGap } from "@/lib/log/gaps";
 import type { Log } from "@/lib/log/log";
 import type { SessionQuery } from "@/lib/protocol/session-detail";
 import { buildView } from "@/lib/report/build-view";
-import { reportFile, TEMPLATE_PATH } from "@/lib/report/file/write-file";
-import { type Ask, atLevel } from "@/lib/report/share/at-level";
+import { buildReportFile, TEMPLATE_PATH } from "@/lib/report/file/write-file";
+import { type Ask, limitToLevel } from "@/lib/report/share/at-level";
 import type { Survey } from "@/lib/report/survey";
 import { writePrivateFile } from "../shared/private-file";
-import { safeLine } from "../shared/terminal";
+import { toSafeLine } from "../shared/terminal";
 
 /** Writes the file of `check --html`. */
 
@@ -56,7 +56,7 @@ function divideIntoSessions(log: Log, whole: Examination): Examination[] {
     const conversations = [...new Set(group.flatMap((request) => conversationIndexes.get(request) ?? []))];
     const gaps = listGaps(whole, conversations).map((gap) => toLogGap(gap));
     // Each session gets the whole log's mask, because what one session redacts is a secret in the others too.
-    const examination = withMask(examine({ content: log.content, requests, gaps }, { models, target }), whole.mask());
+    const examination = replaceMask(examine({ content: log.content, requests, gaps }, { models, target }), whole.mask());
     return { examination, ...assessHealth(examination) };
   });
 
@@ -76,7 +76,7 @@ function createAsk(session: Examination): Ask {
   return (async (query: SessionQuery) => {
     const examination = query.target ? session : session.asLogged();
     return query.kind === "view"
-      ? buildView(examination, cannotProve(judgedRecords(examination)))
+      ? buildView(examination, listLogLimitations(listJudgedRecords(examination)))
       : answerQuery(examination, query);
   }) as Ask;
 }
@@ -86,9 +86,9 @@ export async function writeHtml(path: string, level: ShareLevel, survey: Survey)
   const { models, target } = examination;
   const leftOut = survey.tally.conversations - listConversations(examination).length;
   const refusal = new Error("the report file asked for more than its level shows.");
-  const asks = divideIntoSessions(log, examination).map((session) => atLevel(createAsk(session), level, models, refusal));
-  const template = await readFile(packageFile(TEMPLATE_PATH), "utf8");
-  const html = await reportFile(asks, {
+  const asks = divideIntoSessions(log, examination).map((session) => limitToLevel(createAsk(session), level, models, refusal));
+  const template = await readFile(resolvePackageFile(TEMPLATE_PATH), "utf8");
+  const html = await buildReportFile(asks, {
     template,
     level,
     target,
@@ -96,8 +96,8 @@ export async function writeHtml(path: string, level: ShareLevel, survey: Survey)
     leftOut,
   });
   await writePrivateFile(path, html).catch((error: Error) => {
-    throw new Error(`the report could not be written: ${safeLine(error.message)}`);
+    throw new Error(`the report could not be written: ${toSafeLine(error.message)}`);
   });
-  const extent = leftOut > 0 ? ` It holds the worst conversations, and leaves out ${counted(leftOut, "other")}.` : "";
-  console.error(safeLine(`Wrote ${path} at the ${level} level.${extent}`));
+  const extent = leftOut > 0 ? ` It holds the worst conversations, and leaves out ${formatCount(leftOut, "other")}.` : "";
+  console.error(toSafeLine(`Wrote ${path} at the ${level} level.${extent}`));
 }

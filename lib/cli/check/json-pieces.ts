@@ -1,4 +1,4 @@
-import { safeJson } from "../shared/terminal";
+import { toSafeJson } from "../shared/terminal";
 
 const ITEMS_PER_PIECE = 100;
 
@@ -10,16 +10,16 @@ export function* streamJson(value: unknown): Generator<string> {
     yield "[";
     for (let start = 0; start < value.length; start += ITEMS_PER_PIECE) {
       const items = JSON.stringify(value.slice(start, start + ITEMS_PER_PIECE)).slice(1, -1);
-      yield safeJson(start > 0 ? `,${items}` : items);
+      yield toSafeJson(start > 0 ? `,${items}` : items);
     }
     yield "]";
   } else if (typeof value === "object" && value !== null) {
     yield "{";
     const fields = Object.entries(value).filter(([, member]) => member !== undefined);
     for (const [index, [key, member]] of fields.entries()) {
-      yield safeJson(`${index > 0 ? "," : ""}${JSON.stringify(key)}:`);
+      yield toSafeJson(`${index > 0 ? "," : ""}${JSON.stringify(key)}:`);
       yield* streamJson(member);
     }
     yield "}";
-  } else yield safeJson(JSON.stringify(value));
+  } else yield toSafeJson(JSON.stringify(value));
 }

@@ -4,11 +4,11 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { SEVERITIES, type Severity, SHARE_LEVELS, type ShareLevel } from "@/lib/base/vocabulary";
 import { CAUSE_NAMES, isCause } from "@/lib/engine";
 import type { ModelTable } from "@/lib/model/models";
-import { targetModel } from "@/lib/model/models";
-import { modelsFromEnv } from "@/lib/model/models-from-env";
+import { resolveTargetModel } from "@/lib/model/models";
+import { loadModelsFromEnv } from "@/lib/model/models-from-env";
 import type { Cause } from "@/lib/protocol/results";
 import { FRAMEWORK_IDS, type Framework } from "@/lib/recipes/frameworks";
-import { safeLine } from "../shared/terminal";
+import { toSafeLine } from "../shared/terminal";
 
 /** The options that `check` and `test` share. */
 
@@ -40,7 +40,7 @@ function addCauses(list: string, earlier: Cause[] = []): Cause[] {
   return [...earlier, ...names];
 }
 
-export function withCheckOptions(command: Command): Command {
+export function addCheckOptions(command: Command): Command {
   return command
     .option("--json", "print the report as JSON")
     .option("--blocks", "list every thinking block that a request sends back, with its verdict")
@@ -66,14 +66,17 @@ async function refuseToOverwriteLog(html: string, logPaths: string[]): Promise<v
   const isHtmlName = /\.html?$/i.test(html);
   const otherFile = isHtmlName ? null : await stat(html).catch(() => null);
   if (isInput || otherFile?.size)
-    throw new Error(`--html would overwrite ${safeLine(html)}. Give it a file of its own, such as report.html.`);
+    throw new Error(`--html would overwrite ${toSafeLine(html)}. Give it a file of its own, such as report.html.`);
 }
 
 /** Validates the options, so that a usage error is reported before any log is read or any command is run. */
-export async function settingsOf({ target, allow = [], ...options }: CheckFlags, logs: string[]): Promise<CheckSettings> {
+export async function resolveCheckSettings(
+  { target, allow = [], ...options }: CheckFlags,
+  logs: string[],
+): Promise<CheckSettings> {
   if (options.html === undefined && options.level)
     throw new Error("--level says what the file of --html shows. It does not limit what is printed.");
   if (options.html !== undefined) await refuseToOverwriteLog(options.html, logs);
-  const models = await modelsFromEnv();
-  return { ...options, allow, models, target: target === undefined ? null : targetModel(safeLine(target), models) };
+  const models = await loadModelsFromEnv();
+  return { ...options, allow, models, target: target === undefined ? null : resolveTargetModel(toSafeLine(target), models) };
 }

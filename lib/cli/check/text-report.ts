@@ -1,17 +1,17 @@
 import { STATUS_LABELS } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { isSyntheticLog } from "@/lib/engine";
-import { cannotProve } from "@/lib/import/cannot-prove";
+import { listLogLimitations } from "@/lib/import/cannot-prove";
 import type { Situation } from "@/lib/protocol/results";
 import { writeHarmlessHeadline } from "@/lib/report/headline";
 import type { Report } from "@/lib/report/report-types";
 import type { Survey } from "@/lib/report/survey";
-import { problemLine } from "../shared/read-paths";
-import { paragraphText } from "../shared/terminal";
+import { formatProblemLine } from "../shared/read-paths";
+import { joinParagraphs } from "../shared/terminal";
 import { CallLocator } from "./call-locator";
 import type { CheckedLog } from "./checked-log";
-import { costLines } from "./cost-lines";
-import { doubtLines } from "./doubt-lines";
+import { formatLogCost } from "./cost-lines";
+import { formatDoubts } from "./doubt-lines";
 import { formatFindings } from "./finding-lines";
 
 /** Formats what `check` and `test` print without `--json`. */
@@ -20,7 +20,7 @@ const MAX_PROBLEMS = 20;
 
 function formatHeadline({ report, tally }: Survey): string[] {
   const { status, target } = report;
-  const size = `${counted(tally.requests, "request")} in ${counted(report.conversations.length, "conversation")}`;
+  const size = `${formatCount(tally.requests, "request")} in ${formatCount(report.conversations.length, "conversation")}`;
   const prediction = target ? `, as if ${target} had served them on a new account` : "";
   const isHarmless = status === "healthy" || status === "unknown" || status === "untested";
   return [
@@ -43,20 +43,20 @@ function formatBlocks({ requests }: Report, locator: CallLocator): string[] {
 }
 
 /** Lists the situations that the log did not go through. Labels lose their parenthesis, to be short enough for a list. */
-export function uncoveredSituations({ situations }: Report): Pick<Situation, "id" | "label">[] {
+export function listUncoveredSituations({ situations }: Report): Pick<Situation, "id" | "label">[] {
   return situations.flatMap(({ id, label, covered }) => (covered ? [] : { id, label: label.replace(/ \(.*/, "") }));
 }
 
 /** Names what a healthy log did not test. Any other log has more pressing things to say. */
 export function suggestSituations(report: Report): string[] {
-  const missing = uncoveredSituations(report).map(({ label }) => label.toLowerCase());
+  const missing = listUncoveredSituations(report).map(({ label }) => label.toLowerCase());
   return missing.length > 0 && report.status === "healthy" ? [`Worth testing, and not in this log: ${missing.join("; ")}.`] : [];
 }
 
 /** Formats what the log shows about the account, and what its format cannot prove. */
 function formatCaveats(survey: Survey): string[] {
   const { account } = survey.report;
-  const limits = cannotProve(survey.listJudgedRecords()).map((limit) => `  - ${limit}`);
+  const limits = listLogLimitations(survey.listJudgedRecords()).map((limit) => `  - ${limit}`);
   return [
     ...(account.enforcement === "unknown" ? [] : [account.explanation]),
     ...(limits.length > 0 ? ["What this log cannot prove:", ...limits] : []),
@@ -66,24 +66,24 @@ function formatCaveats(survey: Survey): string[] {
 function formatProblems({ problems }: Report): string[] {
   if (problems.length === 0) return [];
   return [
-    `Skipped, with ${counted(problems.length, "problem")}:`,
-    ...problems.slice(0, MAX_PROBLEMS).map((problem) => `  ${problemLine(problem)}`),
+    `Skipped, with ${formatCount(problems.length, "problem")}:`,
+    ...problems.slice(0, MAX_PROBLEMS).map((problem) => `  ${formatProblemLine(problem)}`),
   ];
 }
 
 /** `closing` are paragraphs that the command adds at the end, such as whether the log passed. */
-export function checkText(checked: CheckedLog, ...closing: string[][]): string {
+export function formatCheckReport(checked: CheckedLog, ...closing: string[][]): string {
   const { log, survey, asLogged } = checked;
   const { report, mask } = survey;
   const locator = new CallLocator(log.placements);
-  return paragraphText([
+  return joinParagraphs([
     formatHeadline(survey),
     ...formatFindings(checked, locator),
     // Unlike the report's doubts, these say where in the log they are.
-    doubtLines(mask.answer(survey.assessHealth().doubts)),
+    formatDoubts(mask.answer(survey.assessHealth().doubts)),
     formatBlocks(report, locator),
     // A simulator bills nothing, and makes its token counts up.
-    isSyntheticLog(survey.tally) ? [] : costLines(report, asLogged),
+    isSyntheticLog(survey.tally) ? [] : formatLogCost(report, asLogged),
     formatCaveats(survey),
     formatProblems(report),
     ...mask.answer(closing),

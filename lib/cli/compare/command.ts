@@ -1,19 +1,19 @@
 import type { Command } from "commander";
-import { assessHealth, collectEvidence, examine, fixOutcome, requireExaminable, tallyLog } from "@/lib/engine";
-import { limitsFromEnv } from "@/lib/log/limits";
+import { assessHealth, collectEvidence, compareRuns, examine, requireExaminable, tallyLog } from "@/lib/engine";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import type { ModelTable } from "@/lib/model/models";
-import { modelsFromEnv } from "@/lib/model/models-from-env";
+import { loadModelsFromEnv } from "@/lib/model/models-from-env";
 import type { RunEvidence } from "@/lib/protocol/results";
-import { nothingReadable, readPaths } from "../shared/read-paths";
-import { safeJson, safeLine } from "../shared/terminal";
+import { createNothingReadableError, readPaths } from "../shared/read-paths";
+import { toSafeJson, toSafeLine } from "../shared/terminal";
 import { type ComparedLog, formatComparison } from "./text-report";
 
 /** Examines one run as a log of its own, so that a rerun is never linked to the run before it. */
 async function examineRun(path: string, models: ModelTable): Promise<{ summary: ComparedLog; evidence: RunEvidence }> {
   const log = await readPaths([path]);
-  if (log.requests.length === 0) throw new Error(`${safeLine(path)}: ${nothingReadable(log).message}`);
+  if (log.requests.length === 0) throw new Error(`${toSafeLine(path)}: ${createNothingReadableError(log).message}`);
   // The log cannot be examined in parts, because a restart from a summary may continue any other conversation.
-  requireExaminable(log.requests, limitsFromEnv());
+  requireExaminable(log.requests, readLimitsFromEnv());
   const examination = examine(log, { models });
   const { status } = assessHealth(examination);
   const { requests, conversations } = tallyLog(examination);
@@ -22,11 +22,11 @@ async function examineRun(path: string, models: ModelTable): Promise<{ summary: 
 
 async function runCompare(beforePath: string, afterPath: string, { json }: { json?: boolean }): Promise<void> {
   if (beforePath === "-" && afterPath === "-") throw new Error("only one of the two logs can be standard input.");
-  const models = await modelsFromEnv();
+  const models = await loadModelsFromEnv();
   const before = await examineRun(beforePath, models);
   const after = await examineRun(afterPath, models);
-  const result = fixOutcome({ before: [before.evidence], after: [after.evidence] });
-  if (json) console.log(safeJson(JSON.stringify({ version: 1, ...result, before: before.summary, after: after.summary })));
+  const result = compareRuns({ before: [before.evidence], after: [after.evidence] });
+  if (json) console.log(toSafeJson(JSON.stringify({ version: 1, ...result, before: before.summary, after: after.summary })));
   else console.log(formatComparison(result, before.summary, after.summary));
   process.exitCode = result.outcome === "fixed" || result.outcome === "nothing_to_fix" ? 0 : 1;
 }

@@ -1,10 +1,10 @@
 import { STATUS_LABELS, type Status } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { ComparedCause, FixOutcome } from "@/lib/engine";
 import type { Problem } from "@/lib/log/log";
-import { doubtLines } from "../check/doubt-lines";
-import { problemLine } from "../shared/read-paths";
-import { field, paragraphText } from "../shared/terminal";
+import { formatDoubts } from "../check/doubt-lines";
+import { formatProblemLine } from "../shared/read-paths";
+import { formatLabelledLine, joinParagraphs } from "../shared/terminal";
 
 /** Formats what `compare` prints without `--json`. */
 
@@ -20,11 +20,11 @@ export interface ComparedLog {
 const MAX_PROBLEMS = 5;
 
 function formatRun(name: string, { path, status, requests, conversations, problems }: ComparedLog): string[] {
-  const size = `${counted(requests, "request")} in ${counted(conversations, "conversation")}`;
-  const skipped = problems.length > 0 ? `. Skipped, with ${counted(problems.length, "problem")}:` : "";
+  const size = `${formatCount(requests, "request")} in ${formatCount(conversations, "conversation")}`;
+  const skipped = problems.length > 0 ? `. Skipped, with ${formatCount(problems.length, "problem")}:` : "";
   return [
-    field(name, `${path}: ${STATUS_LABELS[status].toLowerCase()}, ${size}${skipped}`),
-    ...problems.slice(0, MAX_PROBLEMS).map((problem) => field("", problemLine(problem))),
+    formatLabelledLine(name, `${path}: ${STATUS_LABELS[status].toLowerCase()}, ${size}${skipped}`),
+    ...problems.slice(0, MAX_PROBLEMS).map((problem) => formatLabelledLine("", formatProblemLine(problem))),
   ];
 }
 
@@ -32,8 +32,8 @@ function formatCause({ state, cause, label, reason, cautions }: ComparedCause): 
   return [
     `${state.replace("_", " ").toUpperCase()} ${cause}`,
     `  ${label}.`,
-    field("why", reason),
-    ...cautions.map((caution) => field("note", caution)),
+    formatLabelledLine("why", reason),
+    ...cautions.map((caution) => formatLabelledLine("note", caution)),
   ];
 }
 
@@ -43,5 +43,5 @@ export function formatComparison(
   after: ComparedLog,
 ): string {
   const head = [sentence, ...cautions, ...formatRun("before", before), ...formatRun("after", after)];
-  return paragraphText([head, ...causes.map(formatCause), doubtLines(doubts)]);
+  return joinParagraphs([head, ...causes.map(formatCause), formatDoubts(doubts)]);
 }

@@ -1,15 +1,15 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
-import { requestJson } from "@/lib/import/api/bodies";
+import { parseRequestBody } from "@/lib/import/api/bodies";
 import { Budget } from "@/lib/import/budget";
 import { LimitError, type Limits } from "@/lib/log/limits";
-import { mayBeClaude, routeOf } from "@/lib/model/api-route";
-import { BETAS, opens } from "@/lib/model/betas";
+import { mayBeClaude, parseRoute } from "@/lib/model/api-route";
+import { BETAS, hasBeta } from "@/lib/model/betas";
 import { warnOnce } from "../shared/terminal";
 import type { BodyStart } from "./body-copy";
 import { isAwsSigned, splitHeaderList } from "./http-headers";
 
-type JsonNode = ReturnType<typeof requestJson>;
+type JsonNode = ReturnType<typeof parseRequestBody>;
 
 export interface UpstreamRequest {
   headers: IncomingHttpHeaders;
@@ -36,19 +36,19 @@ function setMember(object: JsonNode, key: string, valueJson: string): string {
 }
 
 function findModel(url: string, body: JsonNode | null): string {
-  return routeOf(url).model ?? body?.get("model").string() ?? "";
+  return parseRoute(url).model ?? body?.get("model").string() ?? "";
 }
 
 /** Returns the body's JSON with the beta added to `anthropic_beta`, or null if the body must stay as it is. */
 function addBetaToBedrockBody(url: string, isConverse: boolean, body: JsonNode | null): string | null {
   if (!body?.get("messages").isArray) return warnBetaNotAdded(UNEXPECTED_BODY);
-  const isClaude = body.has("anthropic_version") || /claude|anthropic/i.test(routeOf(url).model ?? "");
+  const isClaude = body.has("anthropic_version") || /claude|anthropic/i.test(parseRoute(url).model ?? "");
   if (!isClaude) return warnBetaNotAdded("its model may not be Claude.");
   const fields = isConverse ? body.get("additionalModelRequestFields") : body;
   const list = fields.get("anthropic_beta");
   if ((fields.exists && !fields.isObject) || (list.exists && !list.isArray)) return warnBetaNotAdded(UNEXPECTED_BODY);
   const sentBetas = list.items().flatMap((item) => item.string() ?? []);
-  if (opens(sentBetas, BETA)) return null;
+  if (hasBeta(sentBetas, BETA)) return null;
   const items = [...list.items().map((item) => item.text()), JSON.stringify(BETA)];
   const fieldsJson = setMember(fields, "anthropic_beta", `[${items.join(",")}]`);
   return isConverse ? setMember(body, "additionalModelRequestFields", fieldsJson) : fieldsJson;
@@ -66,7 +66,7 @@ export class MismatchReports {
 
   /** Decides from the URL and headers alone, so that other requests can be streamed without being read first. */
   canApplyTo(url: string, headers: IncomingHttpHeaders): boolean {
-    const { kind, model } = routeOf(url);
+    const { kind, model } = parseRoute(url);
     if (kind !== "messages" || (model !== null && !mayBeClaude(model))) return false;
     if (!isAwsSigned(url, headers)) return true;
     warnBetaNotAdded(`it is signed (AWS SigV4). Have the client send the beta ${BETA}, or use a Bedrock API key.`);
@@ -80,7 +80,7 @@ export class MismatchReports {
     const bedrockAction = BEDROCK_ACTION.exec(url)?.[1];
     if (!bedrockAction) {
       const sentBetas = splitHeaderList(headers["anthropic-beta"]);
-      if (opens(sentBetas, BETA)) return null;
+      if (hasBeta(sentBetas, BETA)) return null;
       return { headers: { ...headers, "anthropic-beta": [...sentBetas, BETA].join(",") }, bodyStart };
     }
     if (!bodyStart.isWhole) return warnBetaNotAdded("its body is larger than PREFIXSCOPE_MAX_RECORD_MB.");
@@ -102,7 +102,7 @@ export class MismatchReports {
   private parseBody(bytes: Buffer): JsonNode | null {
     const { limits } = this;
     try {
-      return requestJson(bytes, { limits, cache: null }, new Budget(limits));
+      return parseRequestBody(bytes, { limits, cache: null }, new Budget(limits));
     } catch (error) {
       if (error instanceof LimitError) return null;
       throw error;

@@ -3,7 +3,7 @@ import { finished } from "node:stream/promises";
 import { waitAtMost } from "@/lib/capture/runtime";
 import type { CapturedCall } from "@/lib/import/captured-call";
 import { isCallToModel } from "@/lib/model/api-route";
-import { foreignRefusal } from "@/lib/server/guard";
+import { findCrossSiteError } from "@/lib/server/guard";
 import { openRequest } from "../shared/open-request";
 import { warnOnce } from "../shared/terminal";
 import { type BodyStart, decodeBody, readBodyStart, startBodyCopy } from "./body-copy";
@@ -242,7 +242,7 @@ class ProxiedCall {
 
 /** Forwards one request, unless it comes from a website or names a host of its own, as a request to a forward proxy does. */
 export function proxyRequest(request: IncomingMessage, response: ServerResponse, settings: ProxySettings): void {
-  if (foreignRefusal(request) || !request.url?.startsWith("/")) {
+  if (findCrossSiteError(request) || !request.url?.startsWith("/")) {
     const body = buildErrorBody("This proxy only serves programs on this machine that use it as their base URL, not websites.");
     response.writeHead(403, { "content-type": "application/json" }).end(body);
     return;

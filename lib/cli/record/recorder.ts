@@ -5,11 +5,11 @@ import { toGapLines } from "@/lib/capture/lost-calls";
 import { waitAtMost } from "@/lib/capture/runtime";
 import { LogUploadQueue, MB } from "@/lib/capture/upload-queue";
 import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call";
-import { logLines } from "@/lib/import/write-log";
-import { LimitError, type Limits, limitsFromEnv } from "@/lib/log/limits";
+import { writeLogLines } from "@/lib/import/write-log";
+import { LimitError, type Limits, readLimitsFromEnv } from "@/lib/log/limits";
 import { describeFailure } from "@/lib/server/errors";
 import { listen } from "../shared/http-server";
-import { STOP_OR_QUIT_SIGNALS, stopSignal } from "../shared/stop-signal";
+import { listenForStop, STOP_OR_QUIT_SIGNALS } from "../shared/stop-signal";
 import { warn, warnOnce } from "../shared/terminal";
 import { Dashboard } from "../upload/dashboard";
 import { MismatchReports } from "./mismatch-reports";
@@ -36,7 +36,7 @@ function toLogLines(call: CapturedCall, limits: Limits): string[] | null {
   try {
     const log = readCapturedCall(call, limits);
     for (const { message } of log.problems) warnOnce(message);
-    return [...logLines(log)];
+    return [...writeLogLines(log)];
   } catch (error) {
     warnOnce(`A call was not logged. ${error instanceof LimitError ? error.message : describeFailure(error)}`);
     return null;
@@ -46,7 +46,7 @@ function toLogLines(call: CapturedCall, limits: Limits): string[] | null {
 /** Resolves with the exit status. An uncaught error stops the proxy in the same way as a signal, so that open calls are logged. */
 function waitForStop(): Promise<number> {
   return new Promise((resolve) => {
-    stopSignal(STOP_OR_QUIT_SIGNALS).addEventListener("abort", () => resolve(0));
+    listenForStop(STOP_OR_QUIT_SIGNALS).addEventListener("abort", () => resolve(0));
     process.on("uncaughtException", (error) => {
       warn(`Recording stops after an unexpected error. ${describeFailure(error)}`);
       resolve(2);
@@ -74,7 +74,7 @@ async function finishUploads(queue: LogUploadQueue, dashboard: Dashboard, out: s
 
 /** Runs until Ctrl-C or a similar signal, and then exits the process. */
 export async function record({ upstream, port, out, dashboardUrl, tags, reportMismatches }: RecorderSettings): Promise<void> {
-  const limits = limitsFromEnv();
+  const limits = readLimitsFromEnv();
   const file = new LogFile(out, fs, (reason) => warnOnce(`${reason} API calls still go through, but the file will lack some.`));
   const dashboard = dashboardUrl && new Dashboard(dashboardUrl, tags);
   const queue = dashboard && createUploadQueue(dashboard, out);

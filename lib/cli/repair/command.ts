@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import {
   describeConversationEnd,
   type Examination,
@@ -10,12 +10,12 @@ import {
   repairRequestAt,
   requireExaminable,
 } from "@/lib/engine";
-import { limitsFromEnv } from "@/lib/log/limits";
-import { modelsFromEnv } from "@/lib/model/models-from-env";
+import { readLimitsFromEnv } from "@/lib/log/limits";
+import { loadModelsFromEnv } from "@/lib/model/models-from-env";
 import type { RepairedRequest } from "@/lib/protocol/results";
 import { CallLocator } from "../check/call-locator";
-import { nothingReadable, problemLine, readPaths } from "../shared/read-paths";
-import { safeJson, safeLine } from "../shared/terminal";
+import { createNothingReadableError, formatProblemLine, readPaths } from "../shared/read-paths";
+import { toSafeJson, toSafeLine } from "../shared/terminal";
 
 const MAX_LISTED = 20;
 
@@ -47,7 +47,7 @@ function pickCandidate(candidates: Candidate[]): Candidate | undefined {
 function describeRepair({ removedPaths, restoredPaths, keptBlocks }: RepairedRequest, whyNoRepair = ""): string {
   const actions = [
     removedPaths.length > 0 &&
-      `removed ${counted(removedPaths.length, "thinking block")} (${removedPaths.join(", ")}) and kept ${keptBlocks}. Store the history like this: a removed block must stay out.`,
+      `removed ${formatCount(removedPaths.length, "thinking block")} (${removedPaths.join(", ")}) and kept ${keptBlocks}. Store the history like this: a removed block must stay out.`,
     restoredPaths.length > 0 &&
       `put back the reply at ${restoredPaths.join(", ")} as the API returned it. Store the history like this.`,
   ].filter(Boolean);
@@ -57,15 +57,15 @@ function describeRepair({ removedPaths, restoredPaths, keptBlocks }: RepairedReq
 /** Prints only the body to standard output, so that it can be piped. Everything else goes to standard error. */
 async function runRepair(paths: string[], options: { conversation?: string }): Promise<void> {
   const log = await readPaths(paths);
-  if (log.requests.length === 0) throw nothingReadable(log);
-  for (const problem of log.problems.slice(0, MAX_LISTED)) console.error(`Skipped ${problemLine(problem)}`);
-  requireExaminable(log.requests, limitsFromEnv());
-  const examination = examine(log, { models: await modelsFromEnv() });
+  if (log.requests.length === 0) throw createNothingReadableError(log);
+  for (const problem of log.problems.slice(0, MAX_LISTED)) console.error(`Skipped ${formatProblemLine(problem)}`);
+  requireExaminable(log.requests, readLimitsFromEnv());
+  const examination = examine(log, { models: await loadModelsFromEnv() });
 
   const candidates = listCandidates(examination, options.conversation);
   const chosen = pickCandidate(candidates);
   if (!chosen)
-    throw new Error(`the log has no conversation ${safeLine(options.conversation ?? "")}. check --json lists their ids.`);
+    throw new Error(`the log has no conversation ${toSafeLine(options.conversation ?? "")}. check --json lists their ids.`);
   const otherIds = candidates.flatMap((other) => (other.isRepairable && other !== chosen ? other.conversationId : []));
   if (otherIds.length > 0)
     console.error(`Also stuck: ${otherIds.slice(0, MAX_LISTED).join(", ")}. Choose one with --conversation.`);
@@ -75,11 +75,11 @@ async function runRepair(paths: string[], options: { conversation?: string }): P
 
   const repaired = repairRequestAt(examination, request.index);
   const place = new CallLocator(log.placements).locate(request.logged.place);
-  console.error(safeLine(`${place}, turn ${request.turn}: ${describeRepair(repaired, chosen.whyNoRepair)}`));
+  console.error(toSafeLine(`${place}, turn ${request.turn}: ${describeRepair(repaired, chosen.whyNoRepair)}`));
   if (repaired.unknownBlocks > 0)
-    console.error(`The log cannot show whether the API will accept ${counted(repaired.unknownBlocks, "kept block")}.`);
+    console.error(`The log cannot show whether the API will accept ${formatCount(repaired.unknownBlocks, "kept block")}.`);
   for (const caution of repaired.cautions) console.error(caution);
-  console.log(safeJson(repaired.body));
+  console.log(toSafeJson(repaired.body));
 }
 
 export function registerRepair(program: Command): void {

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { dataOption, parsePort, type ServeOptions } from "../shared/options";
+import { createDataOption, parsePort, type ServeOptions } from "../shared/options";
 
 export function registerServe(program: Command): void {
   program
@@ -9,7 +9,7 @@ export function registerServe(program: Command): void {
       new Option("--port <number>", "port to listen on; 0 picks a free port").env("PORT").default(3000).argParser(parsePort),
     )
     .option("--host <address>", "address to listen on; an address that other machines can reach needs --team", "127.0.0.1")
-    .addOption(dataOption())
+    .addOption(createDataOption())
     .option("--team", "require sign-in", false)
     .addOption(new Option("--dev", "compile pages as they change").default(false).hideHelp())
     .action(async (options: ServeOptions) => {

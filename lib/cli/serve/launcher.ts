@@ -3,9 +3,9 @@ import { readFile } from "node:fs/promises";
 import { setFlagsFromString } from "node:v8";
 import next from "next";
 import { openDatabase } from "@/db/open";
-import { packageFile } from "@/db/package-file";
-import { limitsFromEnv } from "@/lib/log/limits";
-import { modelsFromEnv } from "@/lib/model/models-from-env";
+import { resolvePackageFile } from "@/db/package-file";
+import { readLimitsFromEnv } from "@/lib/log/limits";
+import { loadModelsFromEnv } from "@/lib/model/models-from-env";
 import { TEMPLATE_PATH } from "@/lib/report/file/write-file";
 import { guard } from "@/lib/server/guard";
 import { readUploadLimits } from "@/lib/server/imports/import-upload";
@@ -15,7 +15,7 @@ import { checkExposure, startAccess } from "@/lib/server/team/start";
 import { startWorkers } from "@/lib/server/workers/pools";
 import { listen } from "../shared/http-server";
 import type { ServeOptions } from "../shared/options";
-import { stopSignal } from "../shared/stop-signal";
+import { listenForStop } from "../shared/stop-signal";
 import { serveIntake } from "./intake";
 
 /** How long requests under way may take after a stop signal. Kubernetes kills a process after 30 seconds. */
@@ -34,10 +34,10 @@ export async function launch({ port, host, data, team, dev }: ServeOptions): Pro
   // V8 counts request bodies as growth of this thread's small heap, and would otherwise run a full GC several times a second.
   setFlagsFromString("--heap-growing-percent=100");
   // Read the limits once here, so that an invalid setting stops the start and not the first upload.
-  limitsFromEnv();
+  readLimitsFromEnv();
   readUploadLimits();
-  const models = await modelsFromEnv();
-  const reportTemplate = await readFile(packageFile(TEMPLATE_PATH), "utf8");
+  const models = await loadModelsFromEnv();
+  const reportTemplate = await readFile(resolvePackageFile(TEMPLATE_PATH), "utf8");
   const databaseUrl = process.env.DATABASE_URL;
   const cleanups: (() => Promise<void> | void)[] = [];
   const http = await listen(host, port);
@@ -45,7 +45,7 @@ export async function launch({ port, host, data, team, dev }: ServeOptions): Pro
     const db = await openDatabase({ dataDir: data, url: databaseUrl });
     cleanups.push(db.close);
     const beforeUploadTransaction = async (): Promise<void> => {
-      if (db.embedded) await http.lull(PAGE_PRIORITY_MS);
+      if (db.embedded) await http.waitForPageLoads(PAGE_PRIORITY_MS);
       await db.requireRoom();
     };
     const workers = startWorkers({ database: db.database, databaseUrl, models, beforeUploadTransaction });
@@ -54,7 +54,7 @@ export async function launch({ port, host, data, team, dev }: ServeOptions): Pro
     const access = await startAccess({ hasTeamFlag: team, origin: http.origin });
     cleanups.push(startSweeps(db));
 
-    const app = next({ dev, dir: packageFile(""), hostname: host, port: http.port, httpServer: http.server });
+    const app = next({ dev, dir: resolvePackageFile(""), hostname: host, port: http.port, httpServer: http.server });
     await app.prepare();
     const handle = app.getRequestHandler();
     http.open((request, response) => {
@@ -62,7 +62,7 @@ export async function launch({ port, host, data, team, dev }: ServeOptions): Pro
       void (serveIntake(request, response) ?? handle(request, response));
     });
 
-    const stopped = once(stopSignal(), "abort");
+    const stopped = once(listenForStop(), "abort");
     console.log(`Prefixscope is running at ${http.origin}\nData: ${db.location}${access.notice ? `\n${access.notice}` : ""}`);
     await stopped;
   } finally {

@@ -11,7 +11,7 @@ export interface HttpServer {
   /** Starts passing requests to the listener. Until then, every request gets a 503. */
   open(listener: RequestListener): void;
   /** Waits until the GET requests that are open now have ended, for `ms` at most. */
-  lull(ms: number): Promise<void>;
+  waitForPageLoads(ms: number): Promise<void>;
   /** Stops accepting requests, and waits for the open ones for `graceMs` at most. Then closes their connections. */
   drain(graceMs: number): Promise<void>;
 }
@@ -66,7 +66,7 @@ export async function listen(host: string, wantedPort: number): Promise<HttpServ
     open(readyListener: RequestListener): void {
       listener = readyListener;
     },
-    async lull(ms: number): Promise<void> {
+    async waitForPageLoads(ms: number): Promise<void> {
       const pageLoads = [...openResponses].filter(({ req }) => req.method === "GET");
       await waitUntilClosed(pageLoads, ms);
     },

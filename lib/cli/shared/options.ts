@@ -8,7 +8,7 @@ export interface ServeOptions {
   dev: boolean;
 }
 
-export function dataOption(): Option {
+export function createDataOption(): Option {
   return new Option("--data <dir>", "folder of the embedded database, used unless DATABASE_URL is set")
     .env("PREFIXSCOPE_DATA")
     .default(".prefixscope");

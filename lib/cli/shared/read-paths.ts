@@ -1,13 +1,13 @@
 import { setFlagsFromString } from "node:v8";
 import type { LogInput } from "@/lib/import/files/log-input";
 import type { ImportedLog, Problem } from "@/lib/log/log";
-import { placeText, safeLine } from "./terminal";
+import { formatFileAndLine, toSafeLine } from "./terminal";
 
 export type PathInputs = AsyncIterable<LogInput>;
 
 /** Formats a record that could not be read, as in `agent.jsonl:7: The file ends in the middle of a record.` */
-export function problemLine({ file, line, message }: Problem): string {
-  return safeLine(`${placeText(file, line)}: ${message}`);
+export function formatProblemLine({ file, line, message }: Problem): string {
+  return toSafeLine(`${formatFileAndLine(file, line)}: ${message}`);
 }
 
 /** From this many requests on, memory matters more than the time spent on garbage collection. */
@@ -25,13 +25,13 @@ function saveMemoryIfLarge({ requests }: { requests: number }): void {
 export async function readPaths(paths: string[], watch = (inputs: PathInputs): PathInputs => inputs): Promise<ImportedLog> {
   // Loaded on demand, so that `--help` and the commands that read no log start quickly.
   const { readLogs } = await import("@/lib/import/read-logs");
-  const { fileInputs } = await import("@/lib/import/file-inputs");
-  const { limitsFromEnv } = await import("@/lib/log/limits");
-  return readLogs(watch(fileInputs(paths)), { limits: limitsFromEnv(), onProgress: saveMemoryIfLarge });
+  const { openFileInputs } = await import("@/lib/import/file-inputs");
+  const { readLimitsFromEnv } = await import("@/lib/log/limits");
+  return readLogs(watch(openFileInputs(paths)), { limits: readLimitsFromEnv(), onProgress: saveMemoryIfLarge });
 }
 
 /** Returns the error for a log without a single readable request. It lists the first problems. */
-export function nothingReadable({ problems }: ImportedLog): Error {
-  const problemLines = problems.slice(0, 20).map((problem) => `  ${problemLine(problem)}`);
+export function createNothingReadableError({ problems }: ImportedLog): Error {
+  const problemLines = problems.slice(0, 20).map((problem) => `  ${formatProblemLine(problem)}`);
   return new Error(["no request could be read.", ...problemLines].join("\n"));
 }

@@ -19,7 +19,7 @@ export function ignoreOutputErrors(): void {
  * Returns an `AbortSignal` that aborts at the first of these process signals. Later ones are ignored, because under `npm start`
  * a single Ctrl-C arrives twice.
  */
-export function stopSignal(signals = STOP_SIGNALS): AbortSignal {
+export function listenForStop(signals = STOP_SIGNALS): AbortSignal {
   const controller = new AbortController();
   ignoreOutputErrors();
   for (const signal of signals) process.on(signal, () => controller.abort());

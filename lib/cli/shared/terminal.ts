@@ -10,17 +10,17 @@ const toUnicodeEscape = (character: string): string => `\\u${character.charCodeA
  * Makes JSON safe to print without changing its value: the unsafe characters can occur only inside strings, where an escape
  * means the same.
  */
-export function safeJson(jsonText: string): string {
+export function toSafeJson(jsonText: string): string {
   return jsonText.replace(UNSAFE_CHARACTER, toUnicodeEscape);
 }
 
 /** Makes text from a log safe to print on one line. A line feed, for example, becomes `\u000a`. */
-export function safeLine(text: string): string {
-  return safeJson(text).replace(/[\n\t\r]/g, toUnicodeEscape);
+export function toSafeLine(text: string): string {
+  return toSafeJson(text).replace(/[\n\t\r]/g, toUnicodeEscape);
 }
 
 export function warn(message: string): void {
-  console.error(`prefixscope: ${safeLine(message)}`);
+  console.error(`prefixscope: ${toSafeLine(message)}`);
 }
 
 const printedWarnings = new Set<string>();
@@ -32,15 +32,15 @@ export function warnOnce(message: string): void {
 }
 
 /** Formats an indented line with a label in the margin, as in `  fix     Keep the system prompt fixed.` */
-export const field = (name: string, value: string): string => `  ${name.padEnd(8)}${value}`;
+export const formatLabelledLine = (name: string, value: string): string => `  ${name.padEnd(8)}${value}`;
 
 /** Returns `agent.jsonl:12`, or the file alone if the line is unknown. */
-export const placeText = (file: string, line: number | null): string => (line === null ? file : `${file}:${line}`);
+export const formatFileAndLine = (file: string, line: number | null): string => (line === null ? file : `${file}:${line}`);
 
 /** Joins lists of lines into paragraphs that are safe to print. Empty paragraphs are left out. */
-export function paragraphText(paragraphs: string[][]): string {
+export function joinParagraphs(paragraphs: string[][]): string {
   return paragraphs
     .filter((lines) => lines.length > 0)
-    .map((lines) => lines.map(safeLine).join("\n"))
+    .map((lines) => lines.map(toSafeLine).join("\n"))
     .join("\n\n");
 }

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { ignoreOutputErrors, STOP_OR_QUIT_SIGNALS } from "../shared/stop-signal";
-import { safeLine } from "../shared/terminal";
+import { toSafeLine } from "../shared/terminal";
 
 export const DUMMY_KEY = "sk-ant-prefixscope-dummy-key";
 
@@ -55,7 +55,7 @@ export async function runAgent(command: string[], simulatorUrl: string, output: 
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     throw new Error(
-      `cannot run ${safeLine(program)} (${code}). Put the command after --, without quotes around the whole of it.`,
+      `cannot run ${toSafeLine(program)} (${code}). Put the command after --, without quotes around the whole of it.`,
     );
   } finally {
     for (const signal of STOP_OR_QUIT_SIGNALS) process.off(signal, forwardSignal);

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { withCheckOptions } from "../check/options";
+import { addCheckOptions } from "../check/options";
 import { parsePort } from "../shared/options";
 import { createTagOption } from "../shared/tag-option";
 import type { TestRunOptions } from "./run-test";
@@ -45,7 +45,7 @@ export function registerTest(program: Command): void {
     .option("--out <file>", "save the run's log in this file")
     .option("--url <url>", "also send the log to this dashboard; in team mode it needs PREFIXSCOPE_TOKEN")
     .addOption(createTagOption());
-  withCheckOptions(command)
+  addCheckOptions(command)
     .addHelpText(
       "after",
       "\nExit status: 0 if the command succeeded and its log is healthy, 1 if not, 2 for a usage or other error.",

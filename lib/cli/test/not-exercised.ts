@@ -1,5 +1,5 @@
 import type { Situation } from "@/lib/protocol/results";
-import { uncoveredSituations } from "../check/text-report";
+import { listUncoveredSituations } from "../check/text-report";
 import { type FinishedTestRun, formatNames } from "./finished-run";
 
 /** Something that a test run did not go through, so that a pass says nothing about it. An item of `test.notExercised` in the JSON. */
@@ -57,7 +57,7 @@ export function findNotExercised(run: FinishedTestRun): UnexercisedSituation[] {
       label: `Replies with ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(unreplayedTraits)}`,
       how: `Let a conversation run for four requests or more${calledTools.length > 0 ? "" : ", with --call"}.`,
     });
-  for (const { id, label } of uncoveredSituations(run.checked.survey.report))
+  for (const { id, label } of listUncoveredSituations(run.checked.survey.report))
     situations.push({ id, label, how: HOW_TO_EXERCISE[id](run) });
   return situations;
 }

@@ -5,11 +5,11 @@ import { createInterface } from "node:readline";
 import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call";
 import type { LogInput } from "@/lib/import/files/log-input";
 import { readLogs } from "@/lib/import/read-logs";
-import { logLines } from "@/lib/import/write-log";
-import { type GapReason, gapLine } from "@/lib/log/gaps";
-import { limitsFromEnv } from "@/lib/log/limits";
+import { writeLogLines } from "@/lib/import/write-log";
+import { formatGapLine, type GapReason } from "@/lib/log/gaps";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import { type ImportedLog, SYNTHETIC_FORMAT } from "@/lib/log/log";
-import { safeLine } from "../shared/terminal";
+import { toSafeLine } from "../shared/terminal";
 
 const OWNER_ONLY = { mode: 0o600 };
 /** The gap lines that `RunLog` writes. */
@@ -43,13 +43,13 @@ export async function resetOutFile(path: string): Promise<void> {
     writeFileSync(path, "", OWNER_ONLY);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    throw new Error(`--out cannot write ${safeLine(path)}: ${code ?? message}.`);
+    throw new Error(`--out cannot write ${toSafeLine(path)}: ${code ?? message}.`);
   }
 }
 
 /** The log of one test run, in the file of `--out` or else in a temporary folder. */
 export class RunLog {
-  private readonly limits = limitsFromEnv();
+  private readonly limits = readLimitsFromEnv();
   private readonly temporaryFolder: string | null;
   private readonly path: string;
   private readonly name: string;
@@ -71,7 +71,7 @@ export class RunLog {
   add(call: CapturedCall): void {
     try {
       const log = readCapturedCall({ ...call, format: SYNTHETIC_FORMAT, tags: this.tags }, this.limits);
-      appendFileSync(this.path, [...logLines(log)].join(""), OWNER_ONLY);
+      appendFileSync(this.path, [...writeLogLines(log)].join(""), OWNER_ONLY);
     } catch (error) {
       this.unloggedCalls++;
       this.failure ??= new Error(`a call could not be logged. ${(error as Error).message}`);
@@ -101,6 +101,6 @@ export class RunLog {
   }
 
   private writeGap(reason: GapReason, count: number): void {
-    if (count > 0) appendFileSync(this.path, gapLine({ reason, count, clues: [] }), OWNER_ONLY);
+    if (count > 0) appendFileSync(this.path, formatGapLine({ reason, count, clues: [] }), OWNER_ONLY);
   }
 }

@@ -1,15 +1,15 @@
 import { once } from "node:events";
-import { type ModelTable, rulesOf } from "@/lib/model/models";
+import { getModelRules, type ModelTable } from "@/lib/model/models";
 import type { Account } from "@/lib/simulator/signatures";
 import { DEFAULT_MODEL, type StandIn } from "@/lib/simulator/stand-in";
-import { checkLog, printOutcomeJson, writeHtmlIfAsked } from "../check/checked-log";
-import { doubtLines } from "../check/doubt-lines";
-import { type CheckFlags, type CheckSettings, settingsOf } from "../check/options";
-import { checkText } from "../check/text-report";
+import { checkLog, printReportJson, writeHtmlIfAsked } from "../check/checked-log";
+import { formatDoubts } from "../check/doubt-lines";
+import { type CheckFlags, type CheckSettings, resolveCheckSettings } from "../check/options";
+import { formatCheckReport } from "../check/text-report";
 import { listen } from "../shared/http-server";
 import { parseBaseUrl } from "../shared/options";
-import { STOP_OR_QUIT_SIGNALS, stopSignal } from "../shared/stop-signal";
-import { paragraphText } from "../shared/terminal";
+import { listenForStop, STOP_OR_QUIT_SIGNALS } from "../shared/stop-signal";
+import { joinParagraphs } from "../shared/terminal";
 import { Dashboard } from "../upload/dashboard";
 import { type CommandExit, DUMMY_KEY, runAgent } from "./agent-process";
 import { describeRunFailures } from "./failures";
@@ -48,7 +48,7 @@ async function serveAgent(
   http.open((request, response) => simulator.handle(request, response));
   try {
     if (command.length > 0) return await runAgent(command, http.origin, json ? "stderr" : "stdout");
-    const stopped = once(stopSignal(STOP_OR_QUIT_SIGNALS), "abort");
+    const stopped = once(listenForStop(STOP_OR_QUIT_SIGNALS), "abort");
     const print = json ? console.error : console.log;
     print(
       `Simulating the API until Ctrl-C. Run your agent with:\n  ANTHROPIC_BASE_URL=${http.origin} ANTHROPIC_API_KEY=${DUMMY_KEY}`,
@@ -65,7 +65,7 @@ function describeStandIn({ replaced, target }: StandIn, models: ModelTable): str
   if (replaced.size === 0) return [];
   const reason = target === null ? ", for which the API is not known to verify thinking signatures" : "";
   const lines = [`${target ?? DEFAULT_MODEL} answered in place of ${formatNames([...replaced])}${reason}.`];
-  const withoutSystemMessages = [...replaced].filter((model) => !rulesOf(models, model).systemMessages);
+  const withoutSystemMessages = [...replaced].filter((model) => !getModelRules(models, model).systemMessages);
   if (withoutSystemMessages.length > 0)
     lines.push(
       `System-role messages get a 400 from ${formatNames(withoutSystemMessages)}. If your fix uses them, switch to the newer model in the same release.`,
@@ -87,19 +87,19 @@ async function printResult(run: FinishedTestRun, standIn: StandIn, settings: Che
     passed ? [passLine] : failures,
   ]);
   if (settings.json) {
-    await printOutcomeJson(checked, { test: { passed, command: exit, failures, notExercised } });
-    console.error(paragraphText(closingParagraphs));
+    await printReportJson(checked, { test: { passed, command: exit, failures, notExercised } });
+    console.error(joinParagraphs(closingParagraphs));
   } else if (checked.log.requests.length > 0) {
-    console.log(`\n${checkText(checked, ...closingParagraphs)}`);
+    console.log(`\n${formatCheckReport(checked, ...closingParagraphs)}`);
   } else {
-    console.log(`\n${paragraphText([doubtLines(checked.survey.report.doubts), ...closingParagraphs])}`);
+    console.log(`\n${joinParagraphs([formatDoubts(checked.survey.report.doubts), ...closingParagraphs])}`);
   }
   return passed;
 }
 
 export async function runTest(command: string[], options: TestRunOptions): Promise<void> {
   const { call: calls = [], steps, fill = 0, seed, account, out, url, tag: tags = [] } = options;
-  const settings = await settingsOf(options, out === undefined ? [] : [out]);
+  const settings = await resolveCheckSettings(options, out === undefined ? [] : [out]);
   // The upload needs no tags, because each line of the log carries them.
   const dashboard = url === undefined ? null : new Dashboard(parseBaseUrl("--url", url), [], settings.json ? "stderr" : "stdout");
   if (out !== undefined) await resetOutFile(out);

@@ -6,8 +6,8 @@ import type { CapturedCall } from "@/lib/import/captured-call";
 import { SYNTHETIC_REQUEST_ID } from "@/lib/log/log";
 import { isCallToModel } from "@/lib/model/api-route";
 import type { ModelTable } from "@/lib/model/models";
-import { foreignRefusal } from "@/lib/server/guard";
-import { eventsOf, sseEvent } from "@/lib/simulator/events";
+import { findCrossSiteError } from "@/lib/server/guard";
+import { formatSseEvent, toStreamEvents } from "@/lib/simulator/events";
 import { type ApiResponse, SimulatedApiError } from "@/lib/simulator/refusal";
 import { type Behaviour, ScriptedModel } from "@/lib/simulator/scripted-model";
 import type { Account } from "@/lib/simulator/signatures";
@@ -85,12 +85,12 @@ export class SimulatorServer {
     );
     const contentType = isStreamed ? "text/event-stream; charset=utf-8" : "application/json";
     response.writeHead(status, { "content-type": contentType, "request-id": requestId });
-    if (isStreamed) for (const event of eventsOf(body)) response.write(sseEvent(event));
+    if (isStreamed) for (const event of toStreamEvents(body)) response.write(formatSseEvent(event));
     response.end(isStreamed ? undefined : JSON.stringify(body));
   }
 
   private async answer(request: IncomingMessage, path: string, requestId: string): Promise<HttpAnswer> {
-    if (foreignRefusal(request))
+    if (findCrossSiteError(request))
       throw new SimulatedApiError("The simulator only serves programs on this machine, not websites.", { status: 403 });
     const route = request.method === "POST" && ROUTE.exec(path)?.[1];
     if (!route)

@@ -4,15 +4,15 @@ import { stat } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { json as readJson } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { MAX_RETRY_AFTER_MS, RetryableError, retryUpload } from "@/lib/capture/retry";
 import { UploadClient, type UploadFormat, type UploadHttpResponse, type UploadRequestHead } from "@/lib/capture/upload-client";
-import { fileInputs } from "@/lib/import/file-inputs";
+import { openFileInputs } from "@/lib/import/file-inputs";
 import type { LogInput } from "@/lib/import/files/log-input";
 import type { ImportResult } from "@/lib/server/imports/import-result";
 import { openRequest } from "../shared/open-request";
-import { problemLine } from "../shared/read-paths";
-import { safeLine, warn } from "../shared/terminal";
+import { formatProblemLine } from "../shared/read-paths";
+import { toSafeLine, warn } from "../shared/terminal";
 
 type Chunks = AsyncIterable<Uint8Array | string> | Iterable<string>;
 
@@ -72,7 +72,7 @@ async function isPipe(path: string): Promise<boolean> {
 /** The retry policy of a command that someone waits for: retry a few times, and only if the server says when. Throws to give up. */
 function announceRetryOrGiveUp(error: RetryableError, retry: number, canReread: boolean): void {
   if (error.retryAfterMs === null) throw error;
-  const wait = counted(Math.ceil(error.retryAfterMs / 1000), "second");
+  const wait = formatCount(Math.ceil(error.retryAfterMs / 1000), "second");
   const advice = `Try again in ${wait}.`;
   if (retry > MAX_RETRIES) throw new Error(`${error.message} Gave up after ${MAX_RETRIES} retries. ${advice}`);
   if (!canReread) throw new Error(`${error.message} Standard input and pipes cannot be sent twice. ${advice}`);
@@ -97,14 +97,14 @@ export class Dashboard {
       tags,
       urlAdvice: "Check --url.",
       tokenAdvice: "Set PREFIXSCOPE_TOKEN to a valid API token.",
-      onProblem: (problem) => warn(problemLine(problem)),
+      onProblem: (problem) => warn(formatProblemLine(problem)),
     });
   }
 
   /** Sends files and folders as a single upload, so that the server can join files that belong together. Retries a busy server. */
   async uploadPaths(paths: string[]): Promise<void> {
     const arePipes = await Promise.all(paths.map(isPipe));
-    await this.uploadFiles(() => fileInputs(paths), !arePipes.includes(true));
+    await this.uploadFiles(() => openFileInputs(paths), !arePipes.includes(true));
   }
 
   /** Like `uploadPaths`. `openFiles` is called again for each retry, unless `canReread` is false. */
@@ -113,7 +113,7 @@ export class Dashboard {
       const files: LogInput[] = [];
       for await (const file of openFiles()) files.push(file);
       const { requests, duplicates } = await this.sendFiles(files);
-      console.error(`${counted(requests, "new request")}, ${duplicates} already known.`);
+      console.error(`${formatCount(requests, "new request")}, ${duplicates} already known.`);
     };
     await retryUpload(upload, { maxBackoffMs: 0, beforeRetry: (error, retry) => announceRetryOrGiveUp(error, retry, canReread) });
   }
@@ -136,7 +136,7 @@ export class Dashboard {
     if (!result?.sessions) throw new Error(`${this.url.origin} answered, but not as a Prefixscope server does. Check --url.`);
     const print = this.linkStream === "stdout" ? console.log : console.error;
     for (const { url } of result.sessions) {
-      if (!this.printedLinks.has(url)) print(safeLine(url));
+      if (!this.printedLinks.has(url)) print(toSafeLine(url));
       this.printedLinks.add(url);
     }
     return result;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { waitAtMost } from "@/lib/capture/runtime";
 import type { GrowingFile } from "@/lib/import/growing-file";
-import { problemLine } from "../shared/read-paths";
-import { stopSignal } from "../shared/stop-signal";
+import { formatProblemLine } from "../shared/read-paths";
+import { listenForStop } from "../shared/stop-signal";
 import { warn } from "../shared/terminal";
 import type { Dashboard } from "./dashboard";
 import { FollowedFile, type OverwrittenContent } from "./followed-file";
@@ -109,7 +109,7 @@ class Follower {
 
   private joinBatches(): void {
     const { answeredFiles, problems } = this.batches.join();
-    for (const problem of problems) warn(problemLine(problem));
+    for (const problem of problems) warn(formatProblemLine(problem));
     for (const parser of answeredFiles) this.sendPieces(parser);
   }
 }
@@ -120,7 +120,7 @@ export async function followPaths(paths: string[], dashboard: Dashboard): Promis
     throw new Error("--follow cannot read standard input. Name a file or a folder, or leave out --follow.");
   const outbox = new Outbox(dashboard);
   const follower = new Follower(await Promise.all(paths.map(FollowedPath.create)), outbox);
-  const signal = stopSignal();
+  const signal = listenForStop();
   const errors: unknown[] = [];
   try {
     while (!signal.aborted && !outbox.failure) {
@@ -139,7 +139,7 @@ export async function followPaths(paths: string[], dashboard: Dashboard): Promis
   await outbox.waitUntilIdle();
 
   const unsent = [
-    ...[...outbox.countUnsent()].map(([name, requests]) => `${counted(requests, "request")} of ${name}`),
+    ...[...outbox.countUnsent()].map(([name, requests]) => `${formatCount(requests, "request")} of ${name}`),
     ...follower.pathsWithUnreadBytes.map((path) => `the unread part of ${path}`),
   ];
   for (const description of unsent) warn(`Not sent: ${description}.`);

@@ -1,7 +1,7 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { GrowingFile } from "@/lib/import/growing-file";
-import { limitsFromEnv } from "@/lib/log/limits";
-import { problemLine } from "../shared/read-paths";
+import { readLimitsFromEnv } from "@/lib/log/limits";
+import { formatProblemLine } from "../shared/read-paths";
 import { warn, warnOnce } from "../shared/terminal";
 import { getFileId, getFileVersion, type ListedFile } from "./followed-path";
 
@@ -214,7 +214,7 @@ export class FollowedFile {
 
   private parseChunk(chunk: Buffer): void {
     if (!this.parser) {
-      this.parser = new GrowingFile(this.logPath, limitsFromEnv());
+      this.parser = new GrowingFile(this.logPath, readLimitsFromEnv());
       this.sentGeneration = 0;
     }
     const hasMore = this.bookmark.offset + chunk.length < this.listed.stats.size;
@@ -241,7 +241,7 @@ export class FollowedFile {
   private publish(parser: GrowingFile, reportedProblems: Set<string>): void {
     for (const problem of parser.takeProblems()) {
       const key = `${problem.line} ${problem.message}`;
-      if (!reportedProblems.has(key)) warn(problemLine({ ...problem, file: this.path }));
+      if (!reportedProblems.has(key)) warn(formatProblemLine({ ...problem, file: this.path }));
       reportedProblems.add(key);
     }
     this.onParsed(parser);

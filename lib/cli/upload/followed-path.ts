@@ -1,7 +1,7 @@
 import type { BigIntStats } from "node:fs";
 import { access, constants, readdir, stat } from "node:fs/promises";
 import { basename, dirname, join, parse } from "node:path";
-import { filesIn } from "@/lib/import/file-inputs";
+import { walkFolder } from "@/lib/import/file-inputs";
 import { isBesideTranscripts } from "@/lib/import/files/file-names";
 import { warnOnce } from "../shared/terminal";
 
@@ -88,7 +88,7 @@ export class FollowedPath {
   private async listFolder(): Promise<ListedFile[]> {
     const files: ListedFile[] = [];
     try {
-      for await (const { path } of filesIn(this.path)) {
+      for await (const { path } of walkFolder(this.path)) {
         const logPath = findLogPath(path);
         if (logPath && !isBesideTranscripts(logPath)) files.push(...(await listFile(path, logPath)));
       }

@@ -1,6 +1,6 @@
-import { groupBy, remembered } from "@/lib/base/maps";
+import { getOrCreate, groupBy } from "@/lib/base/maps";
 import type { DraftRequest } from "@/lib/import/call";
-import { type BatchResult, joinFault, requestMark } from "@/lib/import/formats/batch-join";
+import { type BatchResult, findJoinFault, getBodyKey } from "@/lib/import/formats/batch-join";
 import type { GrowingFile } from "@/lib/import/growing-file";
 import type { Problem } from "@/lib/log/log";
 
@@ -36,9 +36,9 @@ export class OpenBatches {
   /** Takes over the batch records that the file has parsed since the last call. */
   takeFrom(file: GrowingFile): void {
     for (const [key, { requests, results }] of file.takeBatches()) {
-      const group = remembered(this.groups, key, () => ({ requests: [], results: [] }));
+      const group = getOrCreate(this.groups, key, () => ({ requests: [], results: [] }));
       for (const draft of requests)
-        group.requests.push({ file, draft, identity: [key, draft.place.index, requestMark(draft)].join() });
+        group.requests.push({ file, draft, identity: [key, draft.place.index, getBodyKey(draft)].join() });
       for (const [body, result] of results)
         group.results.push({ file, ...result, identity: [key, result.where.line, body].join() });
       this.changedKeys.add(key);
@@ -82,7 +82,7 @@ export class OpenBatches {
     if (!result) return null;
     const drafts = requests.map(({ draft }) => draft);
     const distinctReplies = new Set(results.map(({ answer }) => answer.response.body));
-    const fault = joinFault(drafts, distinctReplies.size);
+    const fault = findJoinFault(drafts, distinctReplies.size);
     if (fault) return fault;
     for (const { file, draft } of requests) {
       file.answerBatchRequest(draft, result.answer, result.file);

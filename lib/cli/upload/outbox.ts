@@ -1,8 +1,8 @@
 import type { Hash } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { type RetryableError, retryUpload } from "@/lib/capture/retry";
 import type { GrowingLog } from "@/lib/import/growing-log";
-import { logLines } from "@/lib/import/write-log";
+import { writeLogLines } from "@/lib/import/write-log";
 import type { Log, LoggedRequest, LoggedResponse } from "@/lib/log/log";
 import { isFuller } from "@/lib/log/request-keys";
 import { warnOnce } from "../shared/terminal";
@@ -72,12 +72,12 @@ export class Outbox {
   }
 
   private getSentRequests({ name }: GrowingLog): SentRequests {
-    return remembered(this.sentByLog, name, (): SentRequests => new Map());
+    return getOrCreate(this.sentByLog, name, (): SentRequests => new Map());
   }
 
   private findUnsent(piece: GrowingLog): Log {
     const sent = this.getSentRequests(piece);
-    const { content, requests, gaps } = piece.soFar();
+    const { content, requests, gaps } = piece.seal();
     return {
       content,
       requests: requests.filter((request) => isUnsent(request, sent)),
@@ -120,7 +120,7 @@ export class Outbox {
     if (unsent.requests.length + unsent.gaps.length === 0) return;
     const { signal } = this.stopTimeout;
     try {
-      await this.dashboard.uploadLines(piece.name, logLines(unsent), signal);
+      await this.dashboard.uploadLines(piece.name, writeLogLines(unsent), signal);
     } catch (error) {
       if (!signal.aborted) throw error;
       throw new Error(`Stopped without an answer from the server, after waiting ${STOP_TIMEOUT_MS / 1000} seconds.`);

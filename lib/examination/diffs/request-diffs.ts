@@ -1,20 +1,20 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
 import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
-import { contentDiff } from "@/lib/analysis/diff/content-diff";
-import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
-import { historyChanges } from "@/lib/analysis/diff/history-diff";
-import { ignoredDifferences } from "@/lib/analysis/diff/ignored-differences";
-import { changesBetween, sharedPrefixes } from "@/lib/analysis/diff/parent-diff";
-import { comparePrefixes, type Prefix, wholeTurn } from "@/lib/analysis/diff/prefix";
-import { systemChanges, toolChanges } from "@/lib/analysis/diff/setup-diff";
-import { blocksOfTurns, prefixBefore, turnsOf } from "@/lib/analysis/judge/judgement";
+import { diffContent } from "@/lib/analysis/diff/content-diff";
+import { diffGateway } from "@/lib/analysis/diff/gateway-diff";
+import { diffHistories } from "@/lib/analysis/diff/history-diff";
+import { listIgnoredDifferences } from "@/lib/analysis/diff/ignored-differences";
+import { diffPrefixPair, getSharedPrefixes } from "@/lib/analysis/diff/parent-diff";
+import { comparePrefixes, type Prefix, toWholeTurnPrefix } from "@/lib/analysis/diff/prefix";
+import { diffSystems, diffTools } from "@/lib/analysis/diff/setup-diff";
+import { getPrefixBefore, listBlocksOfTurns, listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import type { Json } from "@/lib/base/json";
 import { pick } from "@/lib/base/maps";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { explain } from "@/lib/causes/explain";
-import { type MediaFacts, mediaIn } from "@/lib/log/content-text";
+import { describeMedia, type MediaFacts } from "@/lib/log/content-text";
 import type { Part } from "@/lib/model/api-terms";
 import { isThinking } from "@/lib/model/blocks";
 import type { GatewayChanges, RequestDiff, ShownChange } from "@/lib/protocol/results";
@@ -36,7 +36,7 @@ function maskContent({ role, read }: ChangedContent, mask: SecretMask): MaskedCo
 }
 
 function listMedia(side: MaskedContent[]): MediaFacts[] {
-  return side.flatMap(({ value }) => mediaIn(value)).slice(0, MAX_MEDIA);
+  return side.flatMap(({ value }) => describeMedia(value)).slice(0, MAX_MEDIA);
 }
 
 function showChange(change: Change | BlockChange, request: AnalysedRequest, mask: SecretMask): ShownChange {
@@ -48,7 +48,7 @@ function showChange(change: Change | BlockChange, request: AnalysedRequest, mask
     ...("label" in change
       ? { part: "messages", move: null, label: change.label }
       : { part: change.part, move: change.move ?? null, label: explain(change.cause, { request, changes: [change] }).label }),
-    segments: contentDiff(before, after),
+    segments: diffContent(before, after),
     showsThinking: [...before, ...after].some(({ value }) => isThinking(value)),
     media: media.before.length + media.after.length > 0 ? media : null,
   };
@@ -66,7 +66,7 @@ function showOccurrence(occurrence: Occurrence<Cause>, examination: FullExaminat
     path: occurrence.path ?? "messages",
     label: explainOccurrence(occurrence, examination).label,
     move: null,
-    segments: before && after ? contentDiff(before, after) : [],
+    segments: before && after ? diffContent(before, after) : [],
     showsThinking: before !== undefined,
     media: null,
   };
@@ -93,7 +93,7 @@ function buildDiff(
     toIndex: request.index,
     changes: [...leading.map((occurrence) => showOccurrence(occurrence, examination)), ...shownChanges],
     moreChanges: Math.max(0, changes.length - MAX_CHANGES),
-    ignored: from ? ignoredDifferences(from, to) : [],
+    ignored: from ? listIgnoredDifferences(from, to) : [],
     appendedMessages,
   };
 }
@@ -103,29 +103,29 @@ const countMessagesAfter = ({ exchange, turn }: Prefix): number => Math.max(0, e
 /** Diffs the two requests that show an edit. The edit's own changes come first, then the changes of other causes. */
 export function compareEdit(edit: Occurrence<Cause>, examination: FullExamination): RequestDiff {
   const { link } = examination.requestOf(edit.exchange);
-  const prefixes = edit.between ?? (link && sharedPrefixes(edit.exchange, link));
-  const allChanges = prefixes ? changesBetween(prefixes, link?.shared.reply, examination.compactions) : [];
+  const prefixes = edit.between ?? (link && getSharedPrefixes(edit.exchange, link));
+  const allChanges = prefixes ? diffPrefixPair(prefixes, link?.shared.reply, examination.compactions) : [];
   const from = prefixes?.[0].exchange;
   const input: DiffInput = {
     from,
     to: edit.exchange,
     changes: [...edit.changes, ...allChanges.filter(({ cause }) => cause !== edit.finding.cause)],
     leading: edit.changes.length === 0 ? [edit] : [],
-    appendedMessages: link && from === link.parent ? countMessagesAfter(sharedPrefixes(edit.exchange, link)[1]) : 0,
+    appendedMessages: link && from === link.parent ? countMessagesAfter(getSharedPrefixes(edit.exchange, link)[1]) : 0,
   };
   return buildDiff(input, examination);
 }
 
 /** Lists the parts that the log masks, cuts or omits, so that it cannot show whether they changed since the parent request. */
 export function findHiddenParts({ exchange, link }: AnalysedRequest, { compactions }: FullExamination): Part[] {
-  const likeness = link && comparePrefixes(...sharedPrefixes(exchange, link), compactions);
+  const likeness = link && comparePrefixes(...getSharedPrefixes(exchange, link), compactions);
   const isCut = (part: Part): boolean => part === "messages" && exchange.history.end?.gap === "after";
   return likeness ? (Object.keys(likeness) as Part[]).filter((part) => likeness[part] === "hidden" || isCut(part)) : [];
 }
 
 /** Diffs what the client sent to a gateway against what the gateway sent on. Returns null unless the log has both. */
 export function compareGatewaySides(request: AnalysedRequest, { mask }: FullExamination): GatewayChanges | null {
-  const diff = gatewayDiff(request.exchange);
+  const diff = diffGateway(request.exchange);
   if (!diff) return null;
   return { names: diff.names, changes: diff.changes.slice(0, MAX_CHANGES).map((change) => showChange(change, request, mask())) };
 }
@@ -134,16 +134,16 @@ export function compareGatewaySides(request: AnalysedRequest, { mask }: FullExam
 export function compareBlock(track: BlockTrack, request: AnalysedRequest, examination: FullExamination): RequestDiff {
   const { block, conversation } = track;
   const { exchange } = request;
-  const turns = turnsOf(request.judgement);
-  const judged = blocksOfTurns(turns).find((replayed) => replayed.block === block);
-  const prefixNow = judged && prefixBefore(judged, exchange);
+  const turns = listJudgedTurns(request.judgement);
+  const judged = listBlocksOfTurns(turns).find((replayed) => replayed.block === block);
+  const prefixNow = judged && getPrefixBefore(judged, exchange);
   const changes =
-    prefixNow && judged.origin ? changesBetween([judged.origin, prefixNow], block.reply, examination.compactions) : [];
+    prefixNow && judged.origin ? diffPrefixPair([judged.origin, prefixNow], block.reply, examination.compactions) : [];
   const isHarmed = judged
     ? judged.verdict !== "valid" || request.report.blocks.has(judged.placed.path)
     : turns.some(({ stripped }) => stripped.includes(block));
   // If the block was harmed although its prefix is unchanged, the diff shows the occurrences that harmed it instead.
-  const harms = isHarmed && changes.length === 0 ? conversation.findings.harmsOf(block) : [];
+  const harms = isHarmed && changes.length === 0 ? conversation.findings.listHarms(block) : [];
   const leading = harms.filter((harm) => examination.requestOf(harm.exchange).index <= request.index);
   const from = judged?.origin?.exchange ?? block.reply.producer ?? undefined;
   return buildDiff({ from, to: exchange, changes, leading }, examination);
@@ -164,19 +164,19 @@ export function compareRequests(a: AnalysedRequest, b: AnalysedRequest, examinat
   // If the later request replays the earlier request's reply, compare the two up to the end of that reply.
   for (let turn = to.history.turn; reply && turn; turn = turn.previous) {
     if (!examination.replayOf(turn).replies.some((replayed) => replayed.reply === reply)) continue;
-    const prefixAfter = wholeTurn(to, turn);
-    const changes = changesBetween([wholeTurn(from, reply.turn), prefixAfter], reply, examination.compactions);
+    const prefixAfter = toWholeTurnPrefix(to, turn);
+    const changes = diffPrefixPair([toWholeTurnPrefix(from, reply.turn), prefixAfter], reply, examination.compactions);
     return finishDiff(changes, countMessagesAfter(prefixAfter));
   }
 
   // Otherwise compare the whole of both requests, leaving out differences that may only come from how they were logged.
-  const history = historyChanges(from.history.end, to.history.end);
+  const history = diffHistories(from.history.end, to.history.end);
   const appended = history.find(({ cause, after }) => cause === "content_inserted" && after.at(-1) === to.history.end?.content);
   const isLoggedAlike = (part: Part): boolean =>
     from.form === to.form && !from.logged.unlogged.includes(part) && !to.logged.unlogged.includes(part);
   const changes = [
-    ...systemChanges(from.system, to.system),
-    ...toolChanges(from.tools, to.tools, from.history.end?.namedTools ?? []),
+    ...diffSystems(from.system, to.system),
+    ...diffTools(from.tools, to.tools, from.history.end?.namedTools ?? []),
     ...history.filter((change) => change !== appended),
   ].filter(({ masked, part }) => !masked && isLoggedAlike(part));
   return finishDiff(changes, appended ? to.history.length - appended.messageIndex : 0);

@@ -1,11 +1,11 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Change, ChangedContent } from "@/lib/analysis/diff/change";
-import { asSent, misplacedThinking, type ThinkingInTurn, textEdit } from "@/lib/analysis/diff/thinking-diff";
-import { blocksIn, turnsOf } from "@/lib/analysis/judge/judgement";
+import { findMisplacedThinking, findTextEdit, type ThinkingInTurn, toChangedContent } from "@/lib/analysis/diff/thinking-diff";
+import { listJudgedBlocks, listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import type { Block } from "@/lib/analysis/link/reply";
 import type { AssistantTurn } from "@/lib/analysis/read/history/nodes";
 import type { Cause } from "@/lib/causes/causes";
-import { blockPath } from "@/lib/model/blocks";
+import { formatBlockPath } from "@/lib/model/blocks";
 
 /** Finds how two requests differ in their thinking blocks. The diff of two histories ignores thinking, so it misses these. */
 
@@ -20,14 +20,14 @@ export interface BlockChange {
 }
 
 function mapSentBlocks({ judgement }: AnalysedRequest): Map<Block, ThinkingInTurn> {
-  return new Map(blocksIn(judgement).map(({ block, turn, placed }) => [block, { turn, placed }]));
+  return new Map(listJudgedBlocks(judgement).map(({ block, turn, placed }) => [block, { turn, placed }]));
 }
 
 /** Maps each block that the request strips from a replayed reply to the path that the block would have had. */
 function mapStrippedBlocks({ judgement }: AnalysedRequest): Map<Block, string> {
   return new Map(
-    turnsOf(judgement).flatMap(({ turn, stripped }) =>
-      stripped.map((block) => [block, blockPath(turn.from.length, block.origin.thinking.contentIndex)] as const),
+    listJudgedTurns(judgement).flatMap(({ turn, stripped }) =>
+      stripped.map((block) => [block, formatBlockPath(turn.from.length, block.origin.thinking.contentIndex)] as const),
     ),
   );
 }
@@ -46,7 +46,7 @@ export function findThinkingChanges(from: AnalysedRequest, to: AnalysedRequest):
     const earlier = earlierBlocks.get(block);
     if (!earlier || laterBlocks.has(block)) continue;
     const label = "A thinking block was left out";
-    blocks.push({ cause: "thinking_stripped", kind: "removed", label, path, before: [asSent(earlier)], after: [] });
+    blocks.push({ cause: "thinking_stripped", kind: "removed", label, path, before: [toChangedContent(earlier)], after: [] });
   }
   for (const [block, later] of laterBlocks) {
     const earlier = earlierBlocks.get(block);
@@ -54,7 +54,7 @@ export function findThinkingChanges(from: AnalysedRequest, to: AnalysedRequest):
     if (!earlier) {
       const label = "A thinking block was put back";
       if (strippedEarlier.has(block))
-        blocks.push({ cause: "thinking_restored", kind: "added", label, path, before: [], after: [asSent(later)] });
+        blocks.push({ cause: "thinking_restored", kind: "added", label, path, before: [], after: [toChangedContent(later)] });
       continue;
     }
     if (earlier.placed.thinking.signature !== thinking.signature) {
@@ -64,13 +64,14 @@ export function findThinkingChanges(from: AnalysedRequest, to: AnalysedRequest):
         kind: "changed",
         label,
         path,
-        before: [asSent(earlier)],
-        after: [asSent(later)],
+        before: [toChangedContent(earlier)],
+        after: [toChangedContent(later)],
       });
     }
-    const rewording = textEdit(earlier, later);
+    const rewording = findTextEdit(earlier, later);
     if (rewording) edits.push(rewording);
-    if (earlier.turn !== later.turn && !comparedTurns.has(later.turn)) edits.push(...misplacedThinking(earlier.turn, later.turn));
+    if (earlier.turn !== later.turn && !comparedTurns.has(later.turn))
+      edits.push(...findMisplacedThinking(earlier.turn, later.turn));
     comparedTurns.add(later.turn);
   }
   return { blocks, edits };

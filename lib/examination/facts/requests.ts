@@ -1,5 +1,5 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { replayedBlocks } from "@/lib/analysis/judge/fate";
+import { listReplayedBlocks } from "@/lib/analysis/judge/fate";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { pluck } from "@/lib/base/maps";
 import type { LinkReason, Reported, RequestKind, Verdict } from "@/lib/base/vocabulary";
@@ -76,11 +76,11 @@ export function listRequests(examination: Examination): RequestFacts[] {
 export function listSentBlocks(examination: Examination, requestIndex: number): BlockVerdict[] {
   const request = getRequest(revealStages(examination), requestIndex);
   if (request.exchange.continuesId !== null) return [];
-  return replayedBlocks(request).map(({ placed, verdict, reported }) => ({ path: placed.path, verdict, reported }));
+  return listReplayedBlocks(request).map(({ placed, verdict, reported }) => ({ path: placed.path, verdict, reported }));
 }
 
 /** Lists the record on which each call was judged, marked with whether a simulator answered its conversation. */
-export function judgedRecords(examination: Examination): MarkedRequest[] {
+export function listJudgedRecords(examination: Examination): MarkedRequest[] {
   const { conversations, requests } = revealStages(examination);
   const synthetic = new Set(conversations.filter(isSynthetic));
   return requests.map(({ exchange, conversation }) => ({ synthetic: synthetic.has(conversation), ...exchange.logged }));

@@ -1,8 +1,8 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
-import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
+import { diffGateway } from "@/lib/analysis/diff/gateway-diff";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { Cause } from "@/lib/causes/causes";
 import type { LoggedRequest } from "@/lib/log/log";
 import type { BlockRow, EditMark, RequestColumn, RequestMark } from "@/lib/protocol/session-view";
@@ -31,7 +31,7 @@ function listMarks(request: AnalysedRequest, isFork: boolean, wouldBeRefused: bo
     fork: isFork && exchange.history.end?.gap !== "after",
     compacted: summaryHash && summaryHash !== link?.parent.history.end?.compaction?.historyHash,
     fallback: exchange.fellBack,
-    gateway: gatewayDiff(exchange)?.names.length,
+    gateway: diffGateway(exchange)?.names.length,
     thread: exchange.continuesId !== null,
     partial: response?.partial,
     refusal: exchange.stopReason === "refusal",
@@ -88,7 +88,7 @@ const editsCache = new WeakMap<FullExamination, Occurrence<Cause>[]>();
 /** Lists the occurrences that concern a part of the prefix, in order of time. An `editIndex` is a position in this list. */
 export function listEdits(examination: FullExamination): readonly Occurrence<Cause>[] {
   const { conversations, getFindings, requestOf } = examination;
-  return remembered(editsCache, examination, () =>
+  return getOrCreate(editsCache, examination, () =>
     conversations
       .flatMap((conversation) => getFindings(conversation).flatMap(({ occurrences }) => occurrences))
       .filter(({ part }) => part !== null)
@@ -107,7 +107,7 @@ export function buildBlockRows(examination: Examination): BlockRow[] {
       inferred: (producer && inferred) || undefined,
       redacted: block.origin.thinking.redacted || undefined,
       runs,
-      editIndexes: omitIfEmpty(conversation.findings.harmsOf(block).flatMap((edit) => editIndexes.get(edit) ?? [])),
+      editIndexes: omitIfEmpty(conversation.findings.listHarms(block).flatMap((edit) => editIndexes.get(edit) ?? [])),
     };
   });
 }

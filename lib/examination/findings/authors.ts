@@ -1,11 +1,11 @@
 import type { AnalysedRequest, Analysis } from "@/lib/analysis/analysis";
 import type { Finding, Occurrence } from "@/lib/analysis/blame/findings";
-import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
+import { diffGateway } from "@/lib/analysis/diff/gateway-diff";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { groupBy } from "@/lib/base/maps";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import type { LoggedRequest } from "@/lib/log/log";
-import { opens } from "@/lib/model/betas";
+import { hasBeta } from "@/lib/model/betas";
 import type { Author } from "@/lib/protocol/results";
 import type { FullExamination } from "../examination";
 
@@ -53,13 +53,13 @@ export class Authors {
     // A gateway that drops a beta header passes the API's error back, so the client's side shows the finding too.
     // Only the headers themselves tell who lacked it.
     const beta = CAUSES[cause].neededBeta?.(detail);
-    if (beta && opens(sent.exchange.logged.betas ?? [], beta))
-      return opens(exchange.logged.betas ?? [], beta) ? undefined : "gateway";
+    if (beta && hasBeta(sent.exchange.logged.betas ?? [], beta))
+      return hasBeta(exchange.logged.betas ?? [], beta) ? undefined : "gateway";
 
     const clientOccurrences = this.clientOccurrences.get(sent.exchange) ?? [];
     const clientShowsCause = clientOccurrences.some((occurrence) => occurrence.finding.cause === cause);
     if (part === null) {
-      const isGatewaySetting = !clientShowsCause && severity !== "note" && gatewayDiff(exchange)?.names.length;
+      const isGatewaySetting = !clientShowsCause && severity !== "note" && diffGateway(exchange)?.names.length;
       return isGatewaySetting ? "gateway" : undefined;
     }
 
@@ -67,7 +67,7 @@ export class Authors {
     const parent = this.upstream.requestOf(exchange).link?.parent;
     if (!parent || !sent.link || this.findClientRequest(parent)?.exchange !== sent.link.parent) return undefined;
     // If the gateway altered the reply, even a client that replays it faithfully shows the cause.
-    if (CAUSES[cause].arisesIn === "reply" && gatewayDiff(parent)?.changedReply) return "gateway";
+    if (CAUSES[cause].arisesIn === "reply" && diffGateway(parent)?.changedReply) return "gateway";
     if (clientShowsCause) return "client";
 
     const hidesPart = (side: Exchange): boolean => {

@@ -1,5 +1,5 @@
 import type { Finding, Harm, Occurrence } from "@/lib/analysis/blame/findings";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import type { Explanation } from "@/lib/causes/explain";
 
@@ -19,8 +19,8 @@ function measureHarm({ harms }: Finding<Cause>, harm: Harm): Extent | undefined 
   return harmed && { blocks: harmed.blocks.size, requests: harmed.requests.size };
 }
 
-const formatBlocks = (count: number): string => counted(count, "thinking block");
-const formatRequests = (count: number): string => counted(count, "request");
+const formatBlocks = (count: number): string => formatCount(count, "thinking block");
+const formatRequests = (count: number): string => formatCount(count, "request");
 const pickByCount = (count: number, singular: string, plural: string): string => (count === 1 ? singular : plural);
 
 /** Says why the finding's blocks fail. The result has no full stop, so that a clause can follow. */

@@ -1,12 +1,12 @@
 import type { Conversation } from "@/lib/analysis/analysis";
-import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
+import { type Finding, getLeadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
 import { SEVERITIES, type Severity } from "@/lib/base/vocabulary";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { CAUSES, type Cause, findRecipeTopics } from "@/lib/causes/causes";
-import { type Explanation, lackedBy } from "@/lib/causes/explain";
+import { type Explanation, findMissingNeeds } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/cost/figures";
 import type { Author, FindingView } from "@/lib/protocol/results";
-import { frameworkOf } from "@/lib/recipes/frameworks";
+import { detectFramework } from "@/lib/recipes/frameworks";
 import { findBlockingFinding, findLastRequest, findRefusedEdit } from "@/lib/repair/stuck-request";
 import {
   type Examination,
@@ -49,7 +49,7 @@ const AUTHOR_SENTENCES: Record<Author, string> = {
 function writeOpening({ finding, occurrence }: RankedFinding, label: string, turn: number): string {
   if (!occurrence.part) return `${label} (turn ${turn}).`;
   const repeats = finding.occurrences.filter((other) => other !== occurrence && other.changes.length > 0).length;
-  const again = occurrence.changes.length > 0 && repeats > 0 ? `, and on ${counted(repeats, "other request")}` : "";
+  const again = occurrence.changes.length > 0 && repeats > 0 ? `, and on ${formatCount(repeats, "other request")}` : "";
   return `${label} at turn ${turn}${again}.`;
 }
 
@@ -82,8 +82,8 @@ function describeFinding(ranked: RankedFinding, examination: FullExamination): F
     ...(examination.charges.get(finding) ?? NO_CHARGES),
     fix: planFindingFix(occurrence, examination, explanation),
     madeBy,
-    framework: frameworkOf(request.exchange.logged, request.exchange.params),
-    lacks: lackedBy(request, findOtherFixes(examination)),
+    framework: detectFramework(request.exchange.logged, request.exchange.params),
+    lacks: findMissingNeeds(request, findOtherFixes(examination)),
     recipeTopics: findRecipeTopics({ cause, kind, severity, madeBy }),
   };
   const described: FullFinding = { finding, occurrence, stuck, kind, makesRoom, cutsTurns, view, [STAGES]: () => described };
@@ -104,7 +104,7 @@ function rankFindings(examination: FullExamination, conversations: Conversation[
     return findings.map((finding) => {
       const stuck = finding === blocking;
       const refusedEdit = stuck ? findRefusedEdit(finding, examination) : undefined;
-      return { finding, stuck, occurrence: refusedEdit ?? leadingOccurrence(finding) };
+      return { finding, stuck, occurrence: refusedEdit ?? getLeadingOccurrence(finding) };
     });
   });
   return ranked.sort((a, b) => getUrgency(a) - getUrgency(b) || getPosition(a) - getPosition(b));

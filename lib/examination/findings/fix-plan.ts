@@ -1,9 +1,16 @@
 import type { Conversation } from "@/lib/analysis/analysis";
-import { type Finding, leadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
+import { type Finding, getLeadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
 import { isRefusedOverShape } from "@/lib/analysis/read/api-report";
-import { pluck, remembered } from "@/lib/base/maps";
+import { getOrCreate, pluck } from "@/lib/base/maps";
 import type { Cause } from "@/lib/causes/causes";
-import { type Explanation, explain, leaveOutFailing, type OtherFixes, type PrintedRemedy, snippetOf } from "@/lib/causes/explain";
+import {
+  adviseLeavingOutFailing,
+  type Explanation,
+  explain,
+  type OtherFixes,
+  type PrintedRemedy,
+  printSnippet,
+} from "@/lib/causes/explain";
 import type { FixStep } from "@/lib/causes/fix-steps";
 import type { Fix } from "@/lib/protocol/results";
 import { planRestorations } from "@/lib/repair/restore-reply";
@@ -53,10 +60,10 @@ const otherFixesCache = new WeakMap<FullExamination, OtherFixes>();
 
 /** Finds which server-side features the log's fixes use. It covers all conversations, because one client makes them all. */
 export function findOtherFixes(examination: FullExamination): OtherFixes {
-  return remembered(otherFixesCache, examination, () => {
+  return getOrCreate(otherFixesCache, examination, () => {
     const steps = examination.conversations.flatMap(({ findings }) =>
       findings.all.flatMap((finding) => {
-        const { makesRoom, fix } = explainWith(leadingOccurrence(finding), examination);
+        const { makesRoom, fix } = explainWith(getLeadingOccurrence(finding), examination);
         return makesRoom ? (fix()?.steps ?? []) : [];
       }),
     );
@@ -104,13 +111,13 @@ function keepPermanentEdits(remedy: PrintedRemedy, occurrence: Occurrence<Cause>
       { do: "drop_thinking", fromMessage: Math.min(fromMessage, editStart) },
     ];
     const betaHeaders = steps.length > 1 ? remedy.betaHeaders : [];
-    return { ...remedy, advice: `${remedy.advice} ${EDIT_STAYS}`, steps, snippet: snippetOf(steps), betaHeaders };
+    return { ...remedy, advice: `${remedy.advice} ${EDIT_STAYS}`, steps, snippet: printSnippet(steps), betaHeaders };
   }
 
   // The permanent edit is in another part. Resending the messages would bring back the thinking that its fix drops.
   if (permanent.length === 0 || !resentParts.includes("messages")) return remedy;
   const steps: FixStep[] = [...remedy.steps, { do: "drop_thinking", fromMessage }];
-  return { ...remedy, steps, snippet: snippetOf(steps) };
+  return { ...remedy, steps, snippet: printSnippet(steps) };
 }
 
 /** Adds a warning to advice such as "freeze `system`" if another finding removes a password or an instruction from that part. */
@@ -122,7 +129,7 @@ function warnOfRemoval(
   if (!remedy.steps.some((step) => step.do === "resend")) return remedy;
   const { conversation, turn } = examination.requestOf(exchange);
   const editsOfSamePart = conversation.findings.all
-    .flatMap((other) => (other === finding ? [] : leadingOccurrence(other)))
+    .flatMap((other) => (other === finding ? [] : getLeadingOccurrence(other)))
     .filter((edit) => edit.part === part)
     .map((edit) => ({
       cause: edit.finding.cause,
@@ -147,8 +154,8 @@ const hiddenTextsCache = new WeakMap<FullExamination, Map<string, string[]>>();
 /** Collects the secrets and redacted text that any edit in the conversation removed from the part that this edit changed. */
 function collectHiddenTexts({ exchange, part }: Occurrence<Cause>, examination: FullExamination): string[] {
   const { conversation } = examination.requestOf(exchange);
-  const byPart = remembered(hiddenTextsCache, examination, () => new Map<string, string[]>());
-  return remembered(byPart, `${conversation.index} ${part}`, () => {
+  const byPart = getOrCreate(hiddenTextsCache, examination, () => new Map<string, string[]>());
+  return getOrCreate(byPart, `${conversation.index} ${part}`, () => {
     const edits = conversation.findings.all.flatMap(({ occurrences }) => occurrences).filter((edit) => edit.part === part);
     return [...new Set(edits.flatMap((edit) => explainWith(edit, examination).findHiddenText()))];
   });
@@ -171,13 +178,13 @@ function omitHiddenText(remedy: PrintedRemedy, occurrence: Occurrence<Cause>, ex
   if (!remedy.steps.some(quotesLogText)) return remedy;
   const passages = collectHiddenTexts(occurrence, examination);
   const steps = remedy.steps.map((step) => omitPassages(step, passages));
-  return { ...remedy, steps, snippet: snippetOf(steps) };
+  return { ...remedy, steps, snippet: printSnippet(steps) };
 }
 
 /** Masks secrets in the snippet, and says so in the advice, because a pasted snippet would send the mask to the model. */
 function maskSnippet(remedy: PrintedRemedy, { mask }: FullExamination): PrintedRemedy {
   const steps = mask().content(remedy.steps);
-  const snippet = snippetOf(steps);
+  const snippet = printSnippet(steps);
   return snippet === remedy.snippet ? remedy : { ...remedy, steps, snippet, advice: `${remedy.advice} ${SECRET_MASKED}` };
 }
 
@@ -191,7 +198,7 @@ function planRescue(finding: Finding<Cause>, conversation: Conversation, explana
   const repairable = findRepairableRequest(conversation) !== undefined;
   // A 400 about the shape of a reply is not a prefix mismatch, so `drop_block` would not help.
   if (isRefusedOverShape(last.exchange))
-    return repairable ? `If the conversation is stuck on a 400, ${leaveOutFailing(repairable)}.` : null;
+    return repairable ? `If the conversation is stuck on a 400, ${adviseLeavingOutFailing(repairable)}.` : null;
   return failsOnBlocks ? explanation.rescue(repairable) : null;
 }
 

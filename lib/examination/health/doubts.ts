@@ -1,6 +1,6 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
-import { blocksIn, troublesIn } from "@/lib/analysis/judge/judgement";
-import { groupBy, sumOf } from "@/lib/base/maps";
+import { getTroubles, listJudgedBlocks } from "@/lib/analysis/judge/judgement";
+import { groupBy, sumBy } from "@/lib/base/maps";
 import { hasCaveat } from "@/lib/log/log";
 import type { Doubt, DoubtReason } from "@/lib/protocol/results";
 import type { FullExamination } from "../examination";
@@ -31,7 +31,7 @@ export interface DoubtSource {
 
 /** Returns why some block in this request has the verdict `unknown`. */
 function explainUnknownVerdict({ judgement, exchange }: AnalysedRequest): DoubtReason {
-  const troubles = troublesIn(judgement);
+  const troubles = getTroubles(judgement);
   if (troubles.has("unusable_signature")) return "signatures_unusable";
   return troubles.has("no_origin") && !hasCaveat(exchange.logged, "unproven") ? "origin_not_logged" : "content_not_logged";
 }
@@ -44,7 +44,7 @@ export function findDoubtReasons(request: AnalysedRequest, { asLogged }: Pick<Fu
     hasUnexplained400(request, asLogged) && "unexplained_400",
     request.hypothetical && hasLossBeyondTarget(request, asLogged) && "unexplained_under_target",
     request.strayReplay && "unlinked_request",
-    troublesIn(judgement).has("unknown") && explainUnknownVerdict(request),
+    getTroubles(judgement).has("unknown") && explainUnknownVerdict(request),
     exchange.detached && "origin_not_logged",
     isCut && "content_not_logged",
     request.mayBeRefused && "answer_not_logged",
@@ -73,9 +73,11 @@ function hasLossBeyondTarget(request: AnalysedRequest, asLogged: FullExamination
   const withoutTarget = asLogged().requests[request.index];
   if (!withoutTarget) return false;
   if (refused) return withoutTarget.refusalBlamed && !request.refusalExplained;
-  const failingForTarget = blocksIn(request.judgement).filter(({ verdict }) => verdict !== "valid" && verdict !== "unknown");
+  const failingForTarget = listJudgedBlocks(request.judgement).filter(
+    ({ verdict }) => verdict !== "valid" && verdict !== "unknown",
+  );
   // A block that the logged model could not read is explained too: the target would have produced that block itself.
-  const fromOtherModel = blocksIn(withoutTarget.judgement).filter(({ verdict }) => verdict === "model_mismatch");
+  const fromOtherModel = listJudgedBlocks(withoutTarget.judgement).filter(({ verdict }) => verdict === "model_mismatch");
   const explainedPaths = new Set([...failingForTarget, ...fromOtherModel].map(({ placed }) => placed.path));
   return [...report.blocks].some(([path, { reason }]) => reason === "account" || !explainedPaths.has(path));
 }
@@ -94,10 +96,10 @@ export function findDoubtSources({ requests }: Conversation, examination: FullEx
 }
 
 /** Groups the sources into one doubt for each reason, placed at the first source. */
-export function toDoubts(sources: DoubtSource[]): Doubt[] {
+export function groupIntoDoubts(sources: DoubtSource[]): Doubt[] {
   return [...groupBy(sources, ({ reason }) => reason)].map(([reason, group]) => ({
     reason,
-    message: DOUBT_MESSAGES[reason](sumOf(group, ({ count }) => count)),
+    message: DOUBT_MESSAGES[reason](sumBy(group, ({ count }) => count)),
     place: group[0] && { file: group[0].file, line: group[0].line },
   }));
 }

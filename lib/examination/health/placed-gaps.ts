@@ -2,7 +2,7 @@ import type { Analysis, Conversation } from "@/lib/analysis/analysis";
 import { findGapOwners } from "@/lib/analysis/link/gap-owners";
 import { groupRequests } from "@/lib/analysis/link/grouping";
 import type { Hash } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { LogGap } from "@/lib/log/gaps";
 import type { Log } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
@@ -22,7 +22,7 @@ export class PlacedGaps {
     // The gaps of one file share one array of neighbouring requests, so the lookup is memoized by array.
     const cache = new Map<Hash[], Set<Conversation>>();
     const findConversations = (keys: Hash[]): Set<Conversation> =>
-      remembered(cache, keys, () => new Set(keys.flatMap((key) => conversationsByKey.get(key) ?? [])));
+      getOrCreate(cache, keys, () => new Set(keys.flatMap((key) => conversationsByKey.get(key) ?? [])));
     for (const { gap, owners } of findGapOwners(log, groupRequests(log, models).keys))
       this.owners.set(gap, owners && findConversations(owners));
   }

@@ -1,6 +1,6 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { traitsOf } from "@/lib/analysis/read/message-traits";
+import { getTraits } from "@/lib/analysis/read/message-traits";
 import { CAUSES } from "@/lib/causes/causes";
 import type { Situation } from "@/lib/protocol/results";
 import { type Examination, revealStages, selectConversations } from "../examination";
@@ -44,7 +44,7 @@ export function isCompacted({ exchange }: AnalysedRequest): boolean {
 }
 
 function changesTools({ exchange: { history } }: AnalysedRequest): boolean {
-  return Boolean(traitsOf(history).toolChange || history.end?.namedTools.length);
+  return Boolean(getTraits(history).toolChange || history.end?.namedTools.length);
 }
 
 export function followsLongPause({ exchange, link }: AnalysedRequest): boolean {

@@ -1,13 +1,20 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
-import { troublesIn } from "@/lib/analysis/judge/judgement";
+import { getTroubles } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
-import { pluck, sumOf } from "@/lib/base/maps";
+import { pluck, sumBy } from "@/lib/base/maps";
 import { isHarmful, STATUSES, type Status } from "@/lib/base/vocabulary";
 import type { Cause } from "@/lib/causes/causes";
 import type { Place } from "@/lib/log/log";
 import type { Health } from "@/lib/protocol/results";
 import { type Examination, type FullExamination, revealStages, selectConversations } from "../examination";
-import { createDoubtSource, type DoubtSource, findDoubtReasons, findDoubtSources, replaysThinking, toDoubts } from "./doubts";
+import {
+  createDoubtSource,
+  type DoubtSource,
+  findDoubtReasons,
+  findDoubtSources,
+  groupIntoDoubts,
+  replaysThinking,
+} from "./doubts";
 
 /**
  * Decides the status of a log, a conversation or a request. Exit codes, reports, stored sessions and screens all take their
@@ -23,7 +30,7 @@ export function pickWorstStatus(statuses: Status[]): Status {
 
 /** Returns the failure that a request's verdicts and the API's report show, without looking at any finding. */
 function findFailure({ judgement, report, breaks }: AnalysedRequest): Status | null {
-  const troubles = troublesIn(judgement);
+  const troubles = getTroubles(judgement);
   const reasons = new Set([...report.blocks.values()].map(({ reason }) => reason));
   const fails = troubles.has("prefix_mismatch") || troubles.has("bad_signature");
   if (fails || breaks || reasons.has("prefix") || reasons.has("signature")) return "broken";
@@ -89,7 +96,7 @@ function findUntestedRealCalls(conversations: HealthFacts[]): DoubtSource[] {
   const real = conversations.filter(({ synthetic }) => !synthetic);
   const place = real[0]?.place;
   if (!place || hasReplayedThinking(real) || !hasReplayedThinking(conversations)) return [];
-  return [{ reason: "real_calls_untested", count: sumOf(real, ({ requests }) => requests), file: place.file, line: place.line }];
+  return [{ reason: "real_calls_untested", count: sumBy(real, ({ requests }) => requests), file: place.file, line: place.line }];
 }
 
 /**
@@ -97,7 +104,7 @@ function findUntestedRealCalls(conversations: HealthFacts[]): DoubtSource[] {
  * has accepted with `--allow`: their findings do no harm, but doubts still keep the log from being healthy.
  */
 export function decideHealth(conversations: HealthFacts[], gaps: DoubtSource[], excused: Cause[] = []): Health {
-  const doubts = toDoubts([
+  const doubts = groupIntoDoubts([
     ...gaps,
     ...conversations.flatMap(({ doubtSources }) => doubtSources),
     ...findUntestedRealCalls(conversations),

@@ -3,7 +3,7 @@ import { groupRequests } from "@/lib/analysis/link/grouping";
 import { findIndependentGroups } from "@/lib/analysis/link/independent-groups";
 import { ContentReader } from "@/lib/analysis/read/content-reader";
 import type { Hash } from "@/lib/base/hash";
-import { groupBy, pluck, remembered } from "@/lib/base/maps";
+import { getOrCreate, groupBy, pluck } from "@/lib/base/maps";
 import { type LogGap, toLogGap } from "@/lib/log/gaps";
 import { LimitError, type Limits } from "@/lib/log/limits";
 import type { Log, LoggedRequest } from "@/lib/log/log";
@@ -75,13 +75,13 @@ function findGapOwnersInParts(
     const grouping = groupRequests({ content, requests }, models);
     for (const { gap, owners, byClue } of findGapOwners({ requests, gaps: gapsWithClues }, grouping.keys)) {
       if (!byClue) continue;
-      for (const key of owners ?? []) remembered(ownersByClue, gap, () => new Set<Hash>()).add(key);
+      for (const key of owners ?? []) getOrCreate(ownersByClue, gap, () => new Set<Hash>()).add(key);
     }
     ContentReader.forget(content);
   }
   // The gaps of one file share one array of neighbours, so they can share one set too.
   const sharedSets = new Map<Hash[], Set<Hash>>();
-  const toSharedSet = (keys: Hash[] | null): Set<Hash> | null => keys && remembered(sharedSets, keys, () => new Set(keys));
+  const toSharedSet = (keys: Hash[] | null): Set<Hash> | null => keys && getOrCreate(sharedSets, keys, () => new Set(keys));
   return new Map(gaps.map((gap) => [gap, ownersByClue.get(gap) ?? toSharedSet(gap.neighbours)]));
 }
 
@@ -126,7 +126,7 @@ export class LogParts {
     const keys = pluck(requests, "key");
     const cache = new Map<Set<Hash>, Hash[]>();
     const gaps = [...this.gapOwners].flatMap(([gap, owners]) => {
-      const ownersHere = owners && remembered(cache, owners, () => keys.filter((key) => owners.has(key)));
+      const ownersHere = owners && getOrCreate(cache, owners, () => keys.filter((key) => owners.has(key)));
       const isOwnedElsewhere = owners?.size && ownersHere?.length === 0;
       return isOwnedElsewhere ? [] : toLogGap(gap, ownersHere);
     });
@@ -177,7 +177,7 @@ export class LogParts {
   }
 
   private getFacts(target: string | null): LogWideFacts {
-    return remembered(this.facts, target, () => new LogWideFacts(this.inOrder?.[0]));
+    return getOrCreate(this.facts, target, () => new LogWideFacts(this.inOrder?.[0]));
   }
 
   private applyFacts(examination: Examination, viewOptions: ViewOptions): Examination {

@@ -1,7 +1,7 @@
 import type { OtherFixes } from "@/lib/causes/explain";
 import type { LoggedRequest } from "@/lib/log/log";
 import { type Examination, revealStages } from "../examination";
-import { withMask } from "../examine";
+import { replaceMask } from "../examine";
 import { findOtherFixes, setOtherFixes } from "../findings/fix-plan";
 import { createMask, findLogSecrets } from "../secrets/log-secrets";
 import type { SecretMask } from "../secrets/secret-mask";
@@ -49,7 +49,7 @@ export class LogWideFacts {
 
   /** Returns the part's examination with the whole log's mask and fixes. */
   applyTo(part: Examination, mask: SecretMask): Examination {
-    const masked = withMask(part, mask);
+    const masked = replaceMask(part, mask);
     setOtherFixes(revealStages(masked), { ...this.fixes });
     return masked;
   }

@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from "@/lib/base/json";
-import { whole } from "@/lib/base/words";
+import { formatInteger } from "@/lib/base/words";
 import { maskMedia } from "@/lib/log/content-text";
 import type { LoggedRequest } from "@/lib/log/log";
-import { bodyText } from "@/lib/log/request-body";
+import { buildBodyText } from "@/lib/log/request-body";
 import type { RawRequest } from "@/lib/protocol/session-detail";
 import type { FullExamination } from "../examination";
 
@@ -16,7 +16,7 @@ export function buildRawRequest(logged: LoggedRequest, { content, mask }: FullEx
   function cutMiddle(text: string, maxLength: number): string {
     if (text.length <= maxLength) return text;
     shortened = true;
-    return `${text.slice(0, maxLength / 2)} … ${whole(text.length - maxLength)} characters left out … ${text.slice(-maxLength / 2)}`;
+    return `${text.slice(0, maxLength / 2)} … ${formatInteger(text.length - maxLength)} characters left out … ${text.slice(-maxLength / 2)}`;
   }
 
   /** A replacer for `JSON.stringify`, which passes the enclosing object as `this`. */
@@ -31,7 +31,7 @@ export function buildRawRequest(logged: LoggedRequest, { content, mask }: FullEx
     return cutMiddle(JSON.stringify(masked, shortenValue, 2), MAX_BODY_LENGTH);
   }
 
-  const request = formatBody(bodyText(content, logged));
+  const request = formatBody(buildBodyText(content, logged));
   const response = logged.response?.body ? formatBody(content.text(logged.response.body)) : null;
   return { request, response, shortened };
 }

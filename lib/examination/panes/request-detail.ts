@@ -1,5 +1,5 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { replayedBlocks } from "@/lib/analysis/judge/fate";
+import { listReplayedBlocks } from "@/lib/analysis/judge/fate";
 import { asArray, asObject, type Json } from "@/lib/base/json";
 import type { LinkReason } from "@/lib/base/vocabulary";
 import { hasCaveat } from "@/lib/log/log";
@@ -41,9 +41,9 @@ function listDiagnostics({ exchange }: AnalysedRequest, { content, mask }: FullE
   return entries.flatMap(({ name, value }) => (value ? { name, value: formatValue(value) } : [])).slice(0, MAX_DIAGNOSTICS);
 }
 
-function listBlocks(request: AnalysedRequest, reportedOnly: boolean): ReturnType<typeof replayedBlocks> {
-  if (!reportedOnly) return replayedBlocks(request);
-  return request.report.blocks.size > 0 ? replayedBlocks(request).filter(({ reported }) => reported) : [];
+function listBlocks(request: AnalysedRequest, reportedOnly: boolean): ReturnType<typeof listReplayedBlocks> {
+  if (!reportedOnly) return listReplayedBlocks(request);
+  return request.report.blocks.size > 0 ? listReplayedBlocks(request).filter(({ reported }) => reported) : [];
 }
 
 /** Builds the pane for one request. With `reportedOnly`, it lists only the blocks that the API named. */

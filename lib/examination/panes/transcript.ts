@@ -1,13 +1,13 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { replayedBlocks } from "@/lib/analysis/judge/fate";
-import { turnsOf } from "@/lib/analysis/judge/judgement";
+import { listReplayedBlocks } from "@/lib/analysis/judge/fate";
+import { listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import type { Block } from "@/lib/analysis/link/reply";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { messagesUpTo } from "@/lib/analysis/read/history/walks";
+import { listMessages } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
 import { asArray, asObject, asString, type Json } from "@/lib/base/json";
-import { mediaIn, readableText } from "@/lib/log/content-text";
-import { blocksOf, isMedia, isThinking } from "@/lib/model/blocks";
+import { describeMedia, toReadableText } from "@/lib/log/content-text";
+import { isMedia, isThinking, toBlocks } from "@/lib/model/blocks";
 import type { TranscriptBlock, TranscriptMessage, TranscriptPage } from "@/lib/protocol/session-detail";
 import type { FullExamination } from "../examination";
 
@@ -23,8 +23,8 @@ function extractText(block: Json): string {
   if (isThinking(block)) return asString(fields.thinking) ?? "";
   if (isMedia(block)) return asString(fields.title) ?? "";
   if (fields.input !== undefined) return JSON.stringify(fields.input, null, 2);
-  if (fields.type === "tool_result") return blocksOf(fields.content).map(extractText).join("\n");
-  return asString(fields.text) ?? asString(fields.description) ?? asString(fields.content) ?? readableText(block);
+  if (fields.type === "tool_result") return toBlocks(fields.content).map(extractText).join("\n");
+  return asString(fields.text) ?? asString(fields.description) ?? asString(fields.content) ?? toReadableText(block);
 }
 
 function buildBlock(block: Json, path: string, thinking: TranscriptBlock["thinking"] = null): TranscriptBlock {
@@ -36,7 +36,7 @@ function buildBlock(block: Json, path: string, thinking: TranscriptBlock["thinki
     name: asString(name),
     text: text.slice(0, MAX_BLOCK_LENGTH),
     omitted: Math.max(0, text.length - MAX_BLOCK_LENGTH),
-    media: mediaIn(block).slice(0, MAX_MEDIA_PER_BLOCK),
+    media: describeMedia(block).slice(0, MAX_MEDIA_PER_BLOCK),
     thinking,
   };
 }
@@ -50,7 +50,7 @@ function listSetupEntries(exchange: Exchange, { content, mask }: FullExamination
     if (!hash) return [];
     return (): TranscriptMessage => {
       const value = mask().content(content.value(hash));
-      const members = part === "system" ? blocksOf(value) : asArray(value);
+      const members = part === "system" ? toBlocks(value) : asArray(value);
       const blocks = members.slice(0, MAX_BLOCKS_PER_MESSAGE).map((block, index) => buildBlock(block, `${part}.${index}`));
       return { path: part, role: part, blocks, strippedBlockIndexes: [] };
     };
@@ -63,26 +63,26 @@ function listMessageEntries(request: AnalysedRequest, { timeline, mask }: FullEx
   const findBlockIndex = (block: Block): number => timeline.findTrack(conversation, block)?.index ?? -1;
 
   const thinkingByPath = new Map<string, TranscriptBlock["thinking"]>();
-  for (const { placed, block, fate, verdict, reported } of replayedBlocks(request))
+  for (const { placed, block, fate, verdict, reported } of listReplayedBlocks(request))
     thinkingByPath.set(placed.path, { blockIndex: findBlockIndex(block), fate, verdict, reported });
   for (const block of reply?.blocks ?? []) {
     const path = `reply.content.${block.origin.thinking.contentIndex}`;
     thinkingByPath.set(path, { blockIndex: findBlockIndex(block), fate: "produced", verdict: null, reported: null });
   }
   const strippedByPath = new Map(
-    turnsOf(request.judgement).map(({ turn, stripped }) => [`messages.${turn.from.length}`, stripped]),
+    listJudgedTurns(request.judgement).map(({ turn, stripped }) => [`messages.${turn.from.length}`, stripped]),
   );
 
   function buildMessage(message: Message, path: string): TranscriptMessage {
     const { role, content, ...settings } = mask().content(message.read());
-    const blocks = blocksOf(content)
+    const blocks = toBlocks(content)
       .slice(0, MAX_BLOCKS_PER_MESSAGE)
       .map((block, index) => buildBlock(block, `${path}.content.${index}`, thinkingByPath.get(`${path}.content.${index}`)));
     if (Object.keys(settings).length > 0) blocks.push({ ...buildBlock(settings, path), type: "settings" });
     return { path, role: message.role, blocks, strippedBlockIndexes: strippedByPath.get(path)?.map(findBlockIndex) ?? [] };
   }
 
-  const entries = messagesUpTo(exchange.history).map((message, index) => () => buildMessage(message, `messages.${index}`));
+  const entries = listMessages(exchange.history).map((message, index) => () => buildMessage(message, `messages.${index}`));
   const replyMessage = exchange.reply;
   if (replyMessage) entries.push(() => buildMessage(replyMessage, "reply"));
   return entries;

@@ -5,7 +5,7 @@ import type { Exchange } from "@/lib/analysis/read/exchange";
 import type { History } from "@/lib/analysis/read/history/nodes";
 import { asObject, asString } from "@/lib/base/json";
 import { groupBy } from "@/lib/base/maps";
-import { excerpt } from "@/lib/base/words";
+import { toExcerpt } from "@/lib/base/words";
 import type { Cause } from "@/lib/causes/causes";
 import type { MeteredRequest } from "@/lib/cost/metered-request";
 import type { ModelTable } from "@/lib/model/models";
@@ -30,7 +30,7 @@ function addsSystemMessage(exchange: Exchange, { shared }: ParentLink): boolean 
 
 function readMissReason({ cacheMissReason }: Exchange): string | null {
   const reason = asString(asObject(cacheMissReason).type) ?? asString(cacheMissReason);
-  return reason ? excerpt(reason, 60) : null;
+  return reason ? toExcerpt(reason, 60) : null;
 }
 
 /** Reduces each request of a conversation to what pricing needs. */

@@ -1,12 +1,12 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Finding, Occurrence } from "@/lib/analysis/blame/findings";
-import { turnsOf } from "@/lib/analysis/judge/judgement";
+import { listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { turnsLike } from "@/lib/analysis/read/history/turns";
+import { listTurnsAsFirstRead } from "@/lib/analysis/read/history/turns";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import type { MeteredRequest, PromptChange, RewriteReason } from "@/lib/cost/metered-request";
 import type { Effort } from "@/lib/model/api-terms";
-import { effortIn } from "@/lib/model/blocks";
+import { readEffortSetting } from "@/lib/model/blocks";
 
 /**
  * Finds how a request differs from its parent as the prompt cache sees it. The cache is written again from the earliest change
@@ -86,11 +86,11 @@ function findEarliestEdit({ edits, loss, judgement }: AnalysedRequest, occurrenc
   const { brokeCache } = loss;
   if (!brokeCache || changes.some(({ finding }) => finding === brokeCache)) return pickEarliest(changes);
   // The edit was made in an earlier request, but the block is dropped only now, which changes the prompt at that block.
-  const [firstTroubled] = turnsOf(judgement, "troubled");
+  const [firstTroubled] = listJudgedTurns(judgement, "troubled");
   return pickEarliest([...changes, { ...toRewriteReason(brokeCache), from: firstTroubled?.turn.from.length ?? 0 }]);
 }
 
-const getTopLevelEffort = ({ params, rules }: Exchange): Effort => effortIn(params) ?? rules.defaultEffort;
+const getTopLevelEffort = ({ params, rules }: Exchange): Effort => readEffortSetting(params) ?? rules.defaultEffort;
 
 /** Identifies the latest compaction, with its position, which moves when the client leaves out the summarised messages. */
 function getCompactionKey({ history: { end } }: Exchange): string {
@@ -99,7 +99,9 @@ function getCompactionKey({ history: { end } }: Exchange): string {
 
 /** Some models discard all earlier thinking whenever the user sends new input. */
 function forgetsThinking({ rules, history }: Exchange): boolean {
-  return history.afterInput && !rules.keepsThinking && turnsLike(history.turn).some(({ thinking }) => thinking.length > 0);
+  return (
+    history.afterInput && !rules.keepsThinking && listTurnsAsFirstRead(history.turn).some(({ thinking }) => thinking.length > 0)
+  );
 }
 
 function explainModelChange(occurrences: Occurrence<Cause>[]): RewriteReason<Finding<Cause>> {

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { TextRange } from "./key-shapes";
 
 /**
@@ -44,7 +44,7 @@ export class KnownValues {
   private add(value: string): void {
     if (value.length < HEAD_LENGTH) return;
     this.values.add(value);
-    remembered(this.lengthsByHead, value.slice(0, HEAD_LENGTH), () => new Set()).add(value.length);
+    getOrCreate(this.lengthsByHead, value.slice(0, HEAD_LENGTH), () => new Set()).add(value.length);
   }
 
   /** If a value of this length begins at `start`, returns where it ends or where an ellipsis cuts it off. */

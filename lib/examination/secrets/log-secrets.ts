@@ -1,10 +1,10 @@
 import type { Analysis } from "@/lib/analysis/analysis";
 import type { Finding } from "@/lib/analysis/blame/findings";
 import type { Change } from "@/lib/analysis/diff/change";
-import { textReader } from "@/lib/analysis/diff/changed-text";
-import { gatewayDiff } from "@/lib/analysis/diff/gateway-diff";
+import { createTextReader } from "@/lib/analysis/diff/changed-text";
+import { diffGateway } from "@/lib/analysis/diff/gateway-diff";
 import { findRedactedValues } from "@/lib/analysis/diff/replacements";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { findRemovedSecrets } from "@/lib/causes/explain";
 import type { LoggedRequest } from "@/lib/log/log";
 import { isPlaceholder } from "./named-values";
@@ -21,7 +21,7 @@ const extractSecrets = (text: string): string[] => findSecrets(text).map(({ star
 /** Finds the secrets that one change reveals: values that it redacted or removed, and the lines of a private key that it added. */
 function findSecretsInChange(change: Change): string[] {
   if (change.before.length === 0 || change.kind === "moved") return [];
-  const readText = textReader();
+  const readText = createTextReader();
   const text = readText(change);
   const changedStrings = text.fields.flatMap(({ before, after }) =>
     typeof before === "string" && typeof after === "string" ? { before, after } : [],
@@ -39,13 +39,13 @@ function findSecretsInChange(change: Change): string[] {
 const secretsCache = new WeakMap<Change[], string[]>();
 
 function findSecretsInChanges(changes: Change[]): string[] {
-  return changes.length === 0 ? [] : remembered(secretsCache, changes, () => changes.flatMap(findSecretsInChange));
+  return changes.length === 0 ? [] : getOrCreate(secretsCache, changes, () => changes.flatMap(findSecretsInChange));
 }
 
 /** Lists the values that must be masked wherever they appear, with or without a name or a shape that gives them away. */
 export function findLogSecrets({ requests }: Analysis, findings: Finding<string>[]): string[] {
   const edits = findings.flatMap(({ occurrences }) => occurrences.flatMap(({ changes }) => findSecretsInChanges(changes)));
-  const gatewayEdits = requests.flatMap(({ exchange }) => findSecretsInChanges(gatewayDiff(exchange)?.changes ?? []));
+  const gatewayEdits = requests.flatMap(({ exchange }) => findSecretsInChanges(diffGateway(exchange)?.changes ?? []));
   // A finding quotes only the start of an error message, and could cut a key so that no pattern matches it.
   const errors = new Set(requests.flatMap(({ exchange }) => exchange.error?.message ?? []));
   return [...edits, ...gatewayEdits, ...[...errors].flatMap(extractSecrets)];

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
-import { hashOf } from "@/lib/base/hash";
+import { computeHash } from "@/lib/base/hash";
 import { isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { maskPath } from "@/lib/credentials/request-head";
 import { SECRET_MASK_START } from "@/lib/log/masks";
 import { findKeyShapes, type TextRange } from "./key-shapes";
@@ -92,7 +92,7 @@ export class LogMask implements SecretMask {
   }
 
   text(text: string): string {
-    return remembered<string, string>(this.masked, text, () => {
+    return getOrCreate<string, string>(this.masked, text, () => {
       const ranges = [...findSecrets(text), ...this.known.findIn(text), ...this.findAfterEscapes(text)];
       let masked = "";
       let position = 0;
@@ -118,7 +118,7 @@ export class LogMask implements SecretMask {
   }
 
   private makeMask(secret: string): string {
-    const digest = Buffer.from(hashOf(`${this.salt} ${secret}`), "base64url").toString("hex", 0, 2);
+    const digest = Buffer.from(computeHash(`${this.salt} ${secret}`), "base64url").toString("hex", 0, 2);
     return `${SECRET_MASK_START}${digest}]`;
   }
 

@@ -34,7 +34,7 @@ function decompress(bytes: Buffer, budget: Budget): Buffer {
   return plain;
 }
 
-export function requestJson(body: Body, json: JsonContext, budget: Budget): JsonNode {
+export function parseRequestBody(body: Body, json: JsonContext, budget: Budget): JsonNode {
   return Buffer.isBuffer(body) ? parseJson(decompress(body, budget), json) : body.unquoted();
 }
 
@@ -54,7 +54,7 @@ function extractEvents(item: JsonNode): string[] {
   return event.isString && isSseText(text) ? parseSseEvents(text) : [text];
 }
 
-export function replyOfEvents(events: string[], json: JsonContext): ReplyBody {
+export function assembleReply(events: string[], json: JsonContext): ReplyBody {
   return isConverseEvent(events[0] ?? "") ? assembleConverse(events, json) : assembleMessage(events, json);
 }
 
@@ -67,24 +67,24 @@ function readJsonReply(node: JsonNode, failed: boolean, json: JsonContext): Repl
   const items = node.items();
   const joined = items.map((item) => item.string() ?? "").join("");
   const isChunkedSse = isSseText(joined) && joined.includes("\n\n");
-  return replyOfEvents(isChunkedSse ? parseSseEvents(joined) : items.flatMap(extractEvents), json);
+  return assembleReply(isChunkedSse ? parseSseEvents(joined) : items.flatMap(extractEvents), json);
 }
 
 function readTextReply(text: string, failed: boolean, json: JsonContext): ReplyBody {
   const node = /^\s*[{["]/.test(text) ? parseJson(text, json).unquoted() : ABSENT;
   if (node.isObject || node.isArray) return readJsonReply(node, failed, json);
-  if (isSseText(text)) return replyOfEvents(parseSseEvents(text), json);
+  if (isSseText(text)) return assembleReply(parseSseEvents(text), json);
   if (text.trim() === "") return { text: null, partial: false };
   if (failed) return { text: JSON.stringify(text.slice(0, MAX_ERROR_LENGTH)), partial: false };
   return { text: null, partial: true, unreadable: /^\s*\{/.test(text) };
 }
 
 /** Converts a logged response body of any form into a Messages API message or error. `failed` means a status of 400 or above. */
-export function replyBody(body: Body, failed: boolean, json: JsonContext, budget: Budget): ReplyBody {
+export function readReplyBody(body: Body, failed: boolean, json: JsonContext, budget: Budget): ReplyBody {
   if (Buffer.isBuffer(body)) {
     const bytes = decompress(body, budget);
     return isEventFrames(bytes)
-      ? replyOfEvents(decodeEventFrames(bytes, json), json)
+      ? assembleReply(decodeEventFrames(bytes, json), json)
       : readTextReply(bytes.toString(), failed, json);
   }
   return body.isObject || body.isArray ? readJsonReply(body, failed, json) : readTextReply(body.string() ?? "", failed, json);

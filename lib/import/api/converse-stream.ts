@@ -1,7 +1,7 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import { translateConverseReply } from "./converse";
 import type { ReplyBody } from "./stream";
 
@@ -22,11 +22,14 @@ export function isConverseEvent(eventText: string): boolean {
 }
 
 function buildBlockText({ toolUse, text, citations, thinking, signature, redacted }: Block, json: JsonContext): string {
-  if (toolUse) return objectText({ toolUse: objectText([...toolUse, ["input", parseJson(text, json).text() ?? "{}"]]) });
+  if (toolUse)
+    return buildObjectText({ toolUse: buildObjectText([...toolUse, ["input", parseJson(text, json).text() ?? "{}"]]) });
   if (redacted !== undefined) return JSON.stringify({ reasoningContent: { redactedContent: redacted } });
   if (thinking !== undefined) return JSON.stringify({ reasoningContent: { reasoningText: { text: thinking, signature } } });
   if (citations.length === 0) return JSON.stringify({ text });
-  return objectText({ citationsContent: objectText({ content: JSON.stringify([{ text }]), citations: arrayText(citations) }) });
+  return buildObjectText({
+    citationsContent: buildObjectText({ content: JSON.stringify([{ text }]), citations: buildArrayText(citations) }),
+  });
 }
 
 /** Assembles a ConverseStream into the reply that Converse gives without streaming, and translates that to the Messages API. */
@@ -38,7 +41,7 @@ export function assembleConverse(events: string[], json: JsonContext): ReplyBody
     for (const entry of event.any("messageStop", "metadata").memberTexts()) closingFields.set(...entry);
     const part = event.any("contentBlockStart", "contentBlockDelta");
     if (!part.exists) continue;
-    const block = remembered(blocks, part.get("contentBlockIndex").number(), (): Block => ({ text: "", citations: [] }));
+    const block = getOrCreate(blocks, part.get("contentBlockIndex").number(), (): Block => ({ text: "", citations: [] }));
     const delta = part.get("delta");
     const reasoning = delta.get("reasoningContent");
     if (part.get("start", "toolUse").exists) block.toolUse = part.get("start", "toolUse").memberTexts();
@@ -52,7 +55,7 @@ export function assembleConverse(events: string[], json: JsonContext): ReplyBody
   const partial = !closingFields.has("stopReason");
   // In a stream that broke off, the last block may be incomplete.
   const completeBlocks = [...blocks.values()].slice(0, partial ? -1 : undefined);
-  const message = objectText({ content: arrayText(completeBlocks.map((block) => buildBlockText(block, json))) });
-  const replyText = objectText([...closingFields, ["output", objectText({ message })]]);
+  const message = buildObjectText({ content: buildArrayText(completeBlocks.map((block) => buildBlockText(block, json))) });
+  const replyText = buildObjectText([...closingFields, ["output", buildObjectText({ message })]]);
   return { text: translateConverseReply(parseJson(replyText, json)), partial };
 }

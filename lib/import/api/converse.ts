@@ -1,6 +1,6 @@
-import { sumOf } from "@/lib/base/maps";
+import { sumBy } from "@/lib/base/maps";
 import type { JsonNode } from "@/lib/json/node";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 
 /**
  * Translates Bedrock's Converse API into the Messages API, so that the rest of the code knows only one shape. Each block maps to
@@ -11,7 +11,7 @@ import { arrayText, objectText } from "@/lib/json/text";
 
 type Members = Record<string, string | undefined>;
 
-const buildTypedObject = (type: string, members: Members): string => objectText({ type: JSON.stringify(type), ...members });
+const buildTypedObject = (type: string, members: Members): string => buildObjectText({ type: JSON.stringify(type), ...members });
 
 function translateMedia(type: string, media: JsonNode): string {
   const bytes = media.get("source", "bytes");
@@ -57,7 +57,7 @@ function translateBlock(block: JsonNode): string | undefined {
         is_error: value.get("status").string() === "error" ? "true" : undefined,
       });
     case "toolSpec":
-      return objectText([...value.members()].map(translateToolMember));
+      return buildObjectText([...value.members()].map(translateToolMember));
     case "image":
     case "document":
       return translateMedia(kind, value);
@@ -82,7 +82,7 @@ function translateList(list: JsonNode): string | undefined {
       texts[texts.length - 1] = `${previous.slice(0, -1)},"cache_control":${marker}}`;
     }
   }
-  return arrayText(texts);
+  return buildArrayText(texts);
 }
 
 function translateToolChoice(choice: JsonNode): string | undefined {
@@ -105,16 +105,16 @@ function translateEffort(body: JsonNode): Members {
   const config = body.get("additionalModelRequestFields", "output_config");
   if (!effort.exists || config.get("effort").exists) return {};
   return {
-    output_config: objectText(config.memberTexts().set("effort", effort.text())),
+    output_config: buildObjectText(config.memberTexts().set("effort", effort.text())),
     outputConfig: body.get("outputConfig").text(),
   };
 }
 
-export function converseRequestText(body: JsonNode): string {
+export function translateConverseRequest(body: JsonNode): string {
   const config = body.get("inferenceConfig");
   const system = body.get("system");
   const messages = body.get("messages").items();
-  return objectText({
+  return buildObjectText({
     model: body.get("modelId").text(),
     max_tokens: config.get("maxTokens").text(),
     temperature: config.get("temperature").text(),
@@ -125,8 +125,10 @@ export function converseRequestText(body: JsonNode): string {
     tool_choice: translateToolChoice(body.get("toolConfig", "toolChoice")),
     ...Object.fromEntries(body.get("additionalModelRequestFields").memberTexts()),
     ...translateEffort(body),
-    messages: arrayText(
-      messages.map((message) => objectText({ role: message.get("role").text(), content: translateList(message.get("content")) })),
+    messages: buildArrayText(
+      messages.map((message) =>
+        buildObjectText({ role: message.get("role").text(), content: translateList(message.get("content")) }),
+      ),
     ),
   });
 }
@@ -139,14 +141,14 @@ function translateCacheWrites(details: JsonNode): string | undefined {
   if (!details.first().exists) return undefined;
   const sumTokens = (ttl: string): string => {
     const entries = details.items().filter((entry) => entry.get("ttl").string() === ttl);
-    return String(sumOf(entries, (entry) => entry.get("inputTokens").number() ?? 0));
+    return String(sumBy(entries, (entry) => entry.get("inputTokens").number() ?? 0));
   };
-  return objectText({ ephemeral_5m_input_tokens: sumTokens("5m"), ephemeral_1h_input_tokens: sumTokens("1h") });
+  return buildObjectText({ ephemeral_5m_input_tokens: sumTokens("5m"), ephemeral_1h_input_tokens: sumTokens("1h") });
 }
 
 export function translateConverseReply(body: JsonNode): string {
   const usage = body.get("usage");
-  const counts = objectText({
+  const counts = buildObjectText({
     input_tokens: usage.get("inputTokens").text(),
     cache_creation_input_tokens: usage.get("cacheWriteInputTokens").text(),
     cache_read_input_tokens: usage.get("cacheReadInputTokens").text(),

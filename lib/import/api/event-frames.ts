@@ -1,7 +1,7 @@
 import crc32 from "crc-32";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { objectText } from "@/lib/json/text";
+import { buildObjectText } from "@/lib/json/text";
 
 /**
  * Reads Bedrock's binary event stream. Each frame is laid out as:
@@ -28,10 +28,11 @@ function readFrameHeader(headers: Buffer, name: string): string | null {
 function decodeFrame(headers: Buffer, payload: JsonNode): string {
   const exception = readFrameHeader(headers, ":exception-type");
   const message = payload.any("message", "Message").text();
-  if (exception) return objectText({ type: '"error"', error: objectText({ type: JSON.stringify(exception), message }) });
+  if (exception)
+    return buildObjectText({ type: '"error"', error: buildObjectText({ type: JSON.stringify(exception), message }) });
   const chunk = payload.get("bytes").string();
   if (chunk !== null) return Buffer.from(chunk, "base64").toString();
-  return objectText([[readFrameHeader(headers, ":event-type") ?? "", payload.text()]]);
+  return buildObjectText([[readFrameHeader(headers, ":event-type") ?? "", payload.text()]]);
 }
 
 /**

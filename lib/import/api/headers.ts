@@ -45,6 +45,6 @@ export function isPlaceholder(value: string): boolean {
 }
 
 /** Returns the first value that is neither empty nor a placeholder. */
-export function firstRealValue(values: (string | null | undefined)[]): string | null {
+export function findRealValue(values: (string | null | undefined)[]): string | null {
   return values.find((value) => value && !isPlaceholder(value)) ?? null;
 }

@@ -2,7 +2,7 @@ import { createParser } from "eventsource-parser";
 import { asObject, asString, type JsonObject } from "@/lib/base/json";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 
 /** A response body after decoding, decompressing and stream assembly. */
 export interface ReplyBody {
@@ -74,9 +74,9 @@ class MessageAssembler {
   buildReply(): ReplyBody {
     if (!this.message) return { text: this.error, partial: this.error === null };
     const blocks = [...this.blocks.values()].map((block) => this.buildBlockText(block));
-    this.message.set("content", arrayText(blocks));
-    if (this.usage.size > 0) this.message.set("usage", objectText(this.usage));
-    return { text: objectText(this.message), partial: !this.finished || this.damaged || this.error !== null };
+    this.message.set("content", buildArrayText(blocks));
+    if (this.usage.size > 0) this.message.set("usage", buildObjectText(this.usage));
+    return { text: buildObjectText(this.message), partial: !this.finished || this.damaged || this.error !== null };
   }
 
   private start(message: JsonNode): void {
@@ -141,13 +141,15 @@ class MessageAssembler {
 
   private buildBlockText({ fields, accumulated, inputJson, citations, stopped }: Block): string | undefined {
     for (const [field, text] of accumulated) fields.set(field, JSON.stringify(text));
-    if (citations.length > 0) fields.set("citations", arrayText(citations));
+    if (citations.length > 0) fields.set("citations", buildArrayText(citations));
     const input = inputJson.trim() === "" ? fields.get("input") : parseJson(inputJson, this.json).text();
     if (input !== undefined) fields.set("input", input);
     // An incomplete tool input cannot be compared with the input that the client sends back.
     else if (inputJson !== "") this.damaged = true;
     // An unfinished block is kept only if its start is useful: text, or thinking whose signature arrived.
-    return stopped || this.finished || accumulated.has("text") || accumulated.has("signature") ? objectText(fields) : undefined;
+    return stopped || this.finished || accumulated.has("text") || accumulated.has("signature")
+      ? buildObjectText(fields)
+      : undefined;
   }
 }
 

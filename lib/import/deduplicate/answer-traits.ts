@@ -1,12 +1,12 @@
-import { type Hash, hashOf } from "@/lib/base/hash";
+import { computeHash, type Hash } from "@/lib/base/hash";
 import { asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { ContentStore } from "@/lib/log/content-store";
 import type { LoggedRequest, LoggedResponse } from "@/lib/log/log";
 import { isMasked } from "@/lib/log/masks";
-import { type MessageList, type MessageNode, messagesOf } from "@/lib/log/message-list";
-import { blocksOf, isThinking, isToolCall } from "@/lib/model/blocks";
-import { canonical, canonicalBlocks } from "@/lib/model/canonical";
+import { listMessageHashes, type MessageList, type MessageNode } from "@/lib/log/message-list";
+import { isThinking, isToolCall, toBlocks } from "@/lib/model/blocks";
+import { canonicalise, canonicaliseBlocks } from "@/lib/model/canonical";
 
 /** `said` hashes the reply's text and tool inputs, and `thought` its thinking text. Twin keys depend on these names and their order. */
 const TRAITS = ["status", "signatures", "callIds", "said", "thought"] as const;
@@ -26,7 +26,7 @@ export function areContradictory(a: AnswerTraits, b: AnswerTraits): boolean {
 }
 
 export function hashTraits(traits: AnswerTraits): Hash {
-  return hashOf(JSON.stringify(traits));
+  return computeHash(JSON.stringify(traits));
 }
 
 function uniteTraits(answers: AnswerTraits[]): AnswerTraits {
@@ -38,16 +38,16 @@ function uniteTraits(answers: AnswerTraits[]): AnswerTraits {
 /** Ignores white space and block boundaries, since loggers split and join text in their own ways. Masked text gives no hash. */
 function hashWords(parts: (string | null)[]): Hash[] {
   const words = parts.join("").replace(/\s/g, "");
-  return words === "" || isMasked(JSON.stringify(parts)) ? [] : [hashOf(words)];
+  return words === "" || isMasked(JSON.stringify(parts)) ? [] : [computeHash(words)];
 }
 
 function readContentTraits(content: Json | undefined): AnswerTraits {
-  const blocks = blocksOf(content).map(asObject);
+  const blocks = toBlocks(content).map(asObject);
   const thinking = blocks.filter(isThinking);
   const calls = blocks.filter(({ type }) => isToolCall(asString(type) ?? ""));
   const signatures = thinking.flatMap(({ signature, data }) => asString(signature ?? data) || []);
   const inputs = calls.flatMap(({ type, name = null, input = null }) =>
-    type === "tool_use" ? JSON.stringify(canonical({ name, input })) : [],
+    type === "tool_use" ? JSON.stringify(canonicalise({ name, input })) : [],
   );
   return {
     status: [],
@@ -80,7 +80,7 @@ export class AnswerTraitReader {
   /** The traits of the request's logged response. */
   readResponse({ response }: LoggedRequest): AnswerTraits {
     if (!response) return NO_TRAITS;
-    return remembered(this.responseTraits, response, () => {
+    return getOrCreate(this.responseTraits, response, () => {
       const body: JsonObject = response.body ? asObject(this.content.value(response.body)) : {};
       const traits = { ...readContentTraits(body.content), status: [String(response.status)] };
       return response.partial ? { ...traits, said: [], thought: [] } : traits;
@@ -89,8 +89,8 @@ export class AnswerTraitReader {
 
   /** The traits of the request's response, if it is logged, and of its reply as later requests in `file` replay it. */
   readWithReplays(request: LoggedRequest, file: LoggedRequest[]): AnswerTraits {
-    const { replays, traits } = remembered(this.files, file, () => ({ replays: this.findReplays(file), traits: new Map() }));
-    return remembered(traits, request, () => {
+    const { replays, traits } = getOrCreate(this.files, file, () => ({ replays: this.findReplays(file), traits: new Map() }));
+    return getOrCreate(traits, request, () => {
       const messages = replays.get(this.hashHistory(this.toSingleChain(request.messages))) ?? [];
       return uniteTraits([this.readResponse(request), ...[...messages].map((message) => this.readReplay(message))]);
     });
@@ -110,7 +110,7 @@ export class AnswerTraitReader {
       for (let node = this.toSingleChain(messages); node && !seen.has(node); node = node.parent) {
         seen.add(node);
         if (this.outlineMessage(node.message).isAssistant)
-          remembered(replays, this.hashHistory(node.parent), () => new Set()).add(node.message);
+          getOrCreate(replays, this.hashHistory(node.parent), () => new Set()).add(node.message);
       }
     }
     return replays;
@@ -118,7 +118,7 @@ export class AnswerTraitReader {
 
   private toSingleChain(list: MessageList | null): MessageNode | null {
     if (!list || !("chains" in list)) return list;
-    return messagesOf(list).reduce<MessageNode | null>((last, message) => this.joinedChains.append(last, message), null);
+    return listMessageHashes(list).reduce<MessageNode | null>((last, message) => this.joinedChains.append(last, message), null);
   }
 
   /** Histories that the API treats as equal get one hash, for example when only a cache marker has moved. */
@@ -128,16 +128,19 @@ export class AnswerTraitReader {
     for (; node && !this.historyHashes.has(node); node = node.parent) unhashed.push(node);
     let hash = (node && this.historyHashes.get(node)) ?? "";
     for (const next of unhashed.reverse()) {
-      hash = hashOf(hash + this.outlineMessage(next.message).canonicalHash);
+      hash = computeHash(hash + this.outlineMessage(next.message).canonicalHash);
       this.historyHashes.set(next, hash);
     }
     return hash;
   }
 
   private outlineMessage(message: Hash): MessageOutline {
-    return remembered(this.outlines, message, () => {
+    return getOrCreate(this.outlines, message, () => {
       const { role, content } = asObject(this.content.value(message));
-      return { canonicalHash: hashOf(JSON.stringify([role, canonicalBlocks(content)])), isAssistant: role === "assistant" };
+      return {
+        canonicalHash: computeHash(JSON.stringify([role, canonicaliseBlocks(content)])),
+        isAssistant: role === "assistant",
+      };
     });
   }
 }

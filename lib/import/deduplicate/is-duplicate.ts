@@ -1,4 +1,4 @@
-import { areSeenApart, type LoggedRequest, type Standpoint } from "@/lib/log/log";
+import { areFromDifferentLoggers, type LoggedRequest, type LoggingPoint } from "@/lib/log/log";
 import { type AnswerTraitReader, areContradictory } from "./answer-traits";
 
 /**
@@ -27,11 +27,11 @@ export interface RequestInFile {
 }
 
 /** What is known of a record before its content is loaded. */
-type RecordOutline = Standpoint & Pick<LoggedRequest, "response">;
+type RecordOutline = LoggingPoint & Pick<LoggedRequest, "response">;
 
 /** The part of `isDuplicate` that needs no content. Returns null where the answers have to be read and compared. */
 export function isDuplicateByOutline(a: RecordOutline, b: RecordOutline): boolean | null {
-  if (areSeenApart(a, b)) return false;
+  if (areFromDifferentLoggers(a, b)) return false;
   if (!a.response || !b.response) return null;
   return a.response.body === b.response.body && a.response.status === b.response.status ? true : null;
 }

@@ -1,5 +1,5 @@
 import type { Hash } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
 import { hashParamsText } from "@/lib/log/request-keys";
 
@@ -8,6 +8,6 @@ const memos = new WeakMap<ContentStore, Map<Hash, Hash>>();
 
 /** `hashParamsText` for stored parameters. It is memoized, since most requests of a log have the same parameters. */
 export function hashKeyedParams(params: Hash, content: ContentStore): Hash {
-  const memo = remembered(memos, content, () => new Map<Hash, Hash>());
-  return remembered(memo, params, () => hashParamsText(content.text(params)));
+  const memo = getOrCreate(memos, content, () => new Map<Hash, Hash>());
+  return getOrCreate(memo, params, () => hashParamsText(content.text(params)));
 }

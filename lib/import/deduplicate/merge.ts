@@ -1,5 +1,5 @@
 import type { Hash } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
 import type { LoggedRequest, Placement } from "@/lib/log/log";
 import { hashSending, isFuller, makeAnsweredKey, makeOpenKey, makeTwinKey } from "@/lib/log/request-keys";
@@ -63,7 +63,7 @@ class CallIndex {
     const call = this.findCall(record) ?? this.createCall(record);
     if (call.fullest !== record && this.showsMore(record, call.fullest)) call.fullest = record;
     for (const lookupKey of response ? new Set([key, openKey]) : [key]) {
-      const calls = remembered(this.candidates, lookupKey, () => []);
+      const calls = getOrCreate(this.candidates, lookupKey, () => []);
       if (!calls.slice(-MAX_CANDIDATES).includes(call)) calls.push(call);
     }
     return call;
@@ -86,7 +86,7 @@ class CallIndex {
       const traits = request.response ? this.traits.readResponse(request) : this.traits.readWithReplays(request, file);
       key = makeTwinKey(key, hashTraits(traits));
     }
-    return remembered(this.byFinalKey, key, () => ({ key, fullest: record }));
+    return getOrCreate(this.byFinalKey, key, () => ({ key, fullest: record }));
   }
 
   private showsMore(record: RequestInFile, than: RequestInFile): boolean {
@@ -109,7 +109,7 @@ export function mergeDrafts(
   const placements = records.map((record) => {
     const { key, fullest } = answeredCalls.get(record) ?? calls.add(record);
     const { place, tags } = record.request;
-    const request = remembered(requests, key, () => ({ ...record.request, key, response: fullest.request.response }));
+    const request = getOrCreate(requests, key, () => ({ ...record.request, key, response: fullest.request.response }));
     if (place.file !== request.place.file)
       request.alsoIn = [...new Set(request.alsoIn).add(place.file)].slice(0, MAX_OTHER_FILES);
     return { key, ...place, ...(tags && { tags }) };

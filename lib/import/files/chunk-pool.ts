@@ -9,11 +9,11 @@ const lent = new WeakSet<ArrayBufferLike>();
 const free: ArrayBuffer[] = [];
 
 export function borrowChunk(): Buffer<ArrayBuffer> {
-  return asBorrowed(Buffer.from(free.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES).buffer));
+  return markBorrowed(Buffer.from(free.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES).buffer));
 }
 
 /** Marks a chunk as the pool's. A chunk that was transferred between threads is a new object, and must be marked again. */
-export function asBorrowed<Chunk extends Uint8Array>(chunk: Chunk): Chunk {
+export function markBorrowed<Chunk extends Uint8Array>(chunk: Chunk): Chunk {
   lent.add(chunk.buffer);
   return chunk;
 }

@@ -86,7 +86,7 @@ export class JsonRecords {
   }
 
   /** Frees the window and returns true, unless a record or a list of records is unfinished. Call it after `flush`. */
-  rest(): boolean {
+  releaseWindowIfIdle(): boolean {
     if (this.filled > 0 || this.inList) return false;
     this.window = Buffer.alloc(0);
     return true;

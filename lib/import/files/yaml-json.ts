@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, isSeq, Lexer, parseDocument, type Scalar } from "yaml";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import { JSON_WORD } from "@/lib/json/tokens";
 import { LimitError, type Limits } from "@/lib/log/limits";
 
@@ -7,7 +7,7 @@ const TOKENS_PER_ITEM = 4;
 
 /** YAML writers disagree on what `yes`, `010` and dates mean, so only JSON's own literals become numbers, booleans or null. */
 function convertScalar({ value, source = "", type, tag }: Scalar): string {
-  if (tag?.endsWith("binary")) return objectText({ base64_string: JSON.stringify(source) });
+  if (tag?.endsWith("binary")) return buildObjectText({ base64_string: JSON.stringify(source) });
   if (type !== "PLAIN" || tag?.endsWith(":str")) return JSON.stringify(String(value));
   if (source === "" || source === "~") return "null";
   return JSON_WORD.test(source) ? source : JSON.stringify(source);
@@ -48,8 +48,8 @@ export class YamlToJson {
     }
     let text: string;
     if (isMap(node))
-      text = objectText(node.items.map(({ key, value }) => [readMapKey(key), this.convertNode(value, depth + 1)] as const));
-    else if (isSeq(node)) text = arrayText(node.items.map((item) => this.convertNode(item, depth + 1)));
+      text = buildObjectText(node.items.map(({ key, value }) => [readMapKey(key), this.convertNode(value, depth + 1)] as const));
+    else if (isSeq(node)) text = buildArrayText(node.items.map((item) => this.convertNode(item, depth + 1)));
     else if (isScalar(node)) text = convertScalar(node);
     else return "null";
     if (node.anchor) this.anchors.set(node.anchor, text);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import crc32 from "crc-32";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
-import { sumOf } from "@/lib/base/maps";
+import { sumBy } from "@/lib/base/maps";
 import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
 import { isClutter, sortByName } from "./file-names";
@@ -55,7 +55,7 @@ export async function* readZipEntries({ name, bytes }: LogInput, budget: Budget)
     if (zip.entryCount > 3 * limits.files) throw new LimitError("files", limits);
     const entries = await listFiles(zip).catch(throwDamaged);
     if (entries.length > limits.files) throw new LimitError("files", limits);
-    if (sumOf(entries, (entry) => entry.uncompressedSize) > limits.importBytes) throw new LimitError("importBytes", limits);
+    if (sumBy(entries, (entry) => entry.uncompressedSize) > limits.importBytes) throw new LimitError("importBytes", limits);
     for (const entry of entries) yield { name: `${name}/${entry.fileName}`, bytes: readEntry(zip, entry) };
   } finally {
     zip?.close();

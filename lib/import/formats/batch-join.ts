@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import { decodeBodyText } from "../api/bodies";
 import type { Answer, DraftRequest, HttpCall, ParsedRequest } from "../call";
@@ -14,41 +14,41 @@ export interface BatchResult {
  * The requests and results that have one `custom_id` in one batch. Results are keyed by their body's hash, which removes
  * repeats.
  */
-export interface Sides {
+export interface BatchSides {
   requests: DraftRequest[];
   results: Map<string | null, BatchResult>;
 }
 
 /** A key that is equal for requests with the same body. */
-export const requestMark = ({ params, system, tools, messages }: DraftRequest): string =>
+export const getBodyKey = ({ params, system, tools, messages }: DraftRequest): string =>
   [params, system, tools, messages?.hash].join();
 
 /**
  * Returns why these requests cannot be paired with `resultCount` distinct results, or null if they can. An ambiguous pairing is
  * refused, because a wrong pair would give a wrong verdict.
  */
-export function joinFault(requests: DraftRequest[], resultCount: number): string | null {
+export function findJoinFault(requests: DraftRequest[], resultCount: number): string | null {
   if (requests.length === 0) return "No request has this batch result's custom_id. Import the requests with their results.";
-  const isUnambiguous = new Set(requests.map(requestMark)).size === 1 && resultCount === 1;
+  const isUnambiguous = new Set(requests.map(getBodyKey)).size === 1 && resultCount === 1;
   return isUnambiguous ? null : "Several batches use this result's custom_id. Import each batch by itself.";
 }
 
 /** Joins the requests and results of Message Batches on `custom_id`, which is unique only within one batch. */
 export class BatchJoin {
-  private sides = new Map<string, Sides>();
+  private sides = new Map<string, BatchSides>();
 
   constructor(private readonly collector: Collector) {}
 
   addRequest(where: SourceLine, item: JsonNode, call: Omit<ParsedRequest, "body">, batchId: string | null): void {
     const body = item.get("params");
     if (body.get("messages").isArray)
-      this.getSides(item, batchId).requests.push(this.collector.request(where, { ...call, body, endpoint: "batch" }));
-    else this.collector.problem(where, "This batch request has no list of messages. It was skipped.");
+      this.getSides(item, batchId).requests.push(this.collector.addRequest(where, { ...call, body, endpoint: "batch" }));
+    else this.collector.addProblem(where, "This batch request has no list of messages. It was skipped.");
   }
 
   /** A request that was cancelled or that expired has no reply. */
   addResult({ source, line }: SourceLine, item: JsonNode, batchId: string | null): void {
-    const answer = this.collector.answer({ body: item.get("result").any("message", "error") });
+    const answer = this.collector.storeResponse({ body: item.get("result").any("message", "error") });
     if (!answer) return;
     source.supports = true;
     this.getSides(item, batchId).results.set(answer.response.body, { where: { source, line }, answer });
@@ -56,7 +56,7 @@ export class BatchJoin {
 
   /** Reads the HTTP call that creates a batch. */
   readCreation(where: SourceLine, call: HttpCall, body: JsonNode): void {
-    const batchId = call.response && this.collector.requestJson(call.response.body).get("id").string();
+    const batchId = call.response && this.collector.decodeRequestBody(call.response.body).get("id").string();
     for (const item of body.get("requests").items()) this.addRequest(where, item, call, batchId);
   }
 
@@ -77,7 +77,7 @@ export class BatchJoin {
   }
 
   /** Returns and clears everything read so far, for a caller that does the joining across files itself. */
-  take(): Map<string, Sides> {
+  take(): Map<string, BatchSides> {
     const { sides } = this;
     this.sides = new Map();
     return sides;
@@ -85,16 +85,16 @@ export class BatchJoin {
 
   finish(): void {
     for (const { requests, results } of this.sides.values()) {
-      const fault = joinFault(requests, results.size);
+      const fault = findJoinFault(requests, results.size);
       for (const { where, answer } of results.values()) {
-        if (fault) this.collector.problem(where, fault);
+        if (fault) this.collector.addProblem(where, fault);
         else for (const request of requests) request.answer = answer;
       }
     }
   }
 
-  private getSides(item: JsonNode, batchId: string | null): Sides {
+  private getSides(item: JsonNode, batchId: string | null): BatchSides {
     const key = JSON.stringify([batchId, item.get("custom_id").text()]);
-    return remembered(this.sides, key, () => ({ requests: [], results: new Map() }));
+    return getOrCreate(this.sides, key, () => ({ requests: [], results: new Map() }));
   }
 }

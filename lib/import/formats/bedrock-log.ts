@@ -45,7 +45,7 @@ export const bedrockLog: Format = {
         const facts = { format: bedrockLog.id, url, model, startedAt: readTime(node.get("timestamp")) };
         const errorCode = node.get("errorCode").string();
         const output = node.get("output", "outputBodyJson");
-        const answer = collector.answer({
+        const answer = collector.storeResponse({
           status: errorCode && !output.exists ? (STATUSES.get(errorCode) ?? 500) : null,
           id: node.get("requestId").string(),
           body: output.or(errorCode ? node.get("errorCode") : ABSENT),
@@ -54,7 +54,7 @@ export const bedrockLog: Format = {
         const inputFile = input.exists ? null : readFileName(node.get("input", "inputBodyS3Path"));
         const outputFile = readFileName(node.get("output", "outputBodyS3Path"));
         if (!input.exists && inputFile === null)
-          return collector.problem(
+          return collector.addProblem(
             { source, line },
             "This invocation was logged without its input. Turn on the delivery of text data.",
           );
@@ -75,7 +75,7 @@ export const bedrockLog: Format = {
           const answer = split.outputFile === null ? split.answer : collector.files.takeResponse(split.outputFile);
           if (draft) Object.assign(draft, split.facts, { answer: answer ?? split.answer });
           if (draft === undefined || answer === undefined)
-            collector.problem(
+            collector.addProblem(
               split,
               `This invocation's ${draft ? "output" : "input"} is over 100 KB, so Bedrock saved it in another file. Import the log with its data folder.`,
             );

@@ -23,7 +23,7 @@ export const cassetteLists: Format = {
           return;
         }
         const draft = drafts[responsesRead++];
-        if (draft) draft.answer = reading.collector.answer(readRecordedResponse(node));
+        if (draft) draft.answer = reading.collector.storeResponse(readRecordedResponse(node));
       },
       endFile() {
         drafts = [];

@@ -42,7 +42,7 @@ export const claudeCode: Format = {
         for (const entry of entries) {
           const draft = collector.files.findRequest(entry.requestFile);
           if (!draft) {
-            collector.problem(entry, "The request file that this line names is not in the import. Import the whole folder.");
+            collector.addProblem(entry, "The request file that this line names is not in the import. Import the whole folder.");
             continue;
           }
           draft.startedAt = entry.time;

@@ -1,5 +1,5 @@
 import { type JsonNode, parseJson } from "@/lib/json/node";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import { LimitError } from "@/lib/log/limits";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
@@ -51,13 +51,13 @@ function readBundle(where: SourceLine, bundle: JsonNode, reading: Reading): void
         return blobs.get(hash);
       }
       if (depth === MAX_BLOB_DEPTH || (!node.isObject && !node.isArray)) return node.text();
-      if (node.isArray) return arrayText(node.items().map((item) => expand(item, depth + 1)));
-      return objectText([...node.members()].map(([key, value]) => [key, expand(value, depth + 1)] as const));
+      if (node.isArray) return buildArrayText(node.items().map((item) => expand(item, depth + 1)));
+      return buildObjectText([...node.members()].map(([key, value]) => [key, expand(value, depth + 1)] as const));
     };
     const text = expand(entry.get("record").or(entry), 0) ?? "";
     collector.budget.expand(expandedLength);
     if (hasAllBlobs) readRecord(where, parseJson(text, collector.json), reading);
-    else collector.problem(where, "A record refers to content that is missing from the bundle's blobs. It was skipped.");
+    else collector.addProblem(where, "A record refers to content that is missing from the bundle's blobs. It was skipped.");
   }
 }
 

@@ -1,7 +1,7 @@
 import { asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import { THINKING_REFUSED } from "@/lib/model/api-error";
-import { blocksOf } from "@/lib/model/blocks";
+import { toBlocks } from "@/lib/model/blocks";
 import { readTime } from "../api/times";
 import type { DraftRequest } from "../call";
 import type { Collector } from "../collector";
@@ -76,7 +76,7 @@ class TranscriptReader implements FormatReader {
     // A forked session repeats rows.
     if (call.draft) return;
     const { body, messages, proven } = this.transcript.rebuild(asObject(toPlainValue(node)));
-    call.draft = this.collector.request(found, {
+    call.draft = this.collector.addRequest(found, {
       format: claudeTranscript.id,
       body: parseJson(body, this.collector.json),
       messages,
@@ -94,7 +94,7 @@ class TranscriptReader implements FormatReader {
     // A failed stream is retried under the same `requestRef`. A new message id starts the reply again.
     if (!call.reply || call.reply.message.id !== message.id) call.reply = { message, blocks: new Map(), requestId: null };
     const { blocks } = call.reply;
-    blocks.set(row.get("apiBlockIndex").number() ?? blocks.size, blocksOf(message.content));
+    blocks.set(row.get("apiBlockIndex").number() ?? blocks.size, toBlocks(message.content));
     call.reply = { message, blocks, requestId: row.get("requestId").string() };
     this.attachReply(call);
   }
@@ -107,7 +107,7 @@ class TranscriptReader implements FormatReader {
     // refused request is the one before that.
     const [refused, retry] = this.latest;
     if (refused?.draft && retry && !refused.reply)
-      refused.draft.answer = this.collector.answer({ status: 400, body: Buffer.from(REFUSAL) });
+      refused.draft.answer = this.collector.storeResponse({ status: 400, body: Buffer.from(REFUSAL) });
   }
 
   /**
@@ -123,7 +123,7 @@ class TranscriptReader implements FormatReader {
       call !== this.latest.at(-1) || (message.stop_reason !== "tool_use" && asObject(content.at(-1)).type === "text");
     const partial = !hasEnded || !message.stop_reason || indexes.at(-1) !== indexes.length - 1;
     const text = this.transcript.maskAccounts(JSON.stringify({ ...message, content }));
-    call.draft.answer = this.collector.answer({
+    call.draft.answer = this.collector.storeResponse({
       status: 200,
       body: parseJson(text, this.collector.json),
       id: requestId,

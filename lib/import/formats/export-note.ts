@@ -1,6 +1,6 @@
 import type { JsonNode } from "@/lib/json/node";
 import { CAVEATS, type LoggedRequest } from "@/lib/log/log";
-import { MAX_TAGS, tagFault } from "@/lib/log/tags";
+import { findTagFault, MAX_TAGS } from "@/lib/log/tags";
 import type { ParsedRequest } from "../call";
 
 /**
@@ -32,7 +32,7 @@ export function readExportNote(note: JsonNode): Partial<Omit<ParsedRequest, "bod
     model: note.get("model").string(),
     tags: readStrings(note.get("tags"))
       .map((tag) => tag.trim())
-      .filter((tag) => tagFault(tag) === null)
+      .filter((tag) => findTagFault(tag) === null)
       .slice(0, MAX_TAGS),
     unlogged: PARTS.filter((part) => readStrings(note.get("unlogged")).includes(part)),
     caveats: CAVEATS.filter((caveat) => readStrings(note.get("caveats")).includes(caveat)),

@@ -1,8 +1,8 @@
-import { GAP_REASONS, sessionClue } from "@/lib/log/gaps";
+import { GAP_REASONS, toSessionClue } from "@/lib/log/gaps";
 import type { Format } from "./format";
 
 const MAX_CLUES = 8;
-const SESSION_CLUE_START = sessionClue("");
+const SESSION_CLUE_START = toSessionClue("");
 
 /**
  * Reads the lines in which a logger records that it lost calls (`formatGapLine`). Even a line with invalid fields counts as a

@@ -1,9 +1,9 @@
 import type { JsonNode } from "@/lib/json/node";
-import { mayBeClaude, routeOf } from "@/lib/model/api-route";
+import { mayBeClaude, parseRoute } from "@/lib/model/api-route";
 import { isConverseRequest } from "../api/converse";
 import { findCredentials } from "../api/secrets";
 import type { DraftRequest, HttpCall, RawResponse } from "../call";
-import { looksLikeCallToClaude, skippedRecord } from "../lost-records";
+import { describeSkippedRecord, looksLikeCallToClaude } from "../lost-records";
 import type { SourceLine } from "../source";
 import type { Reading } from "./format";
 
@@ -41,7 +41,7 @@ function classifyTraffic(body: JsonNode, call: HttpCall): "claude" | "openai" | 
 /** Bedrock's token-counting request wraps the body that it counts. Any other body is returned unchanged. */
 function unwrapCountedBody(body: JsonNode, { collector }: Reading): JsonNode {
   const encoded = body.get("input", "invokeModel", "body").string();
-  return encoded === null ? body.get("input", "converse").or(body) : collector.requestJson(Buffer.from(encoded, "base64"));
+  return encoded === null ? body.get("input", "converse").or(body) : collector.decodeRequestBody(Buffer.from(encoded, "base64"));
 }
 
 /**
@@ -51,7 +51,7 @@ function unwrapCountedBody(body: JsonNode, { collector }: Reading): JsonNode {
 export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading): DraftRequest | null {
   const { collector, batches } = reading;
   // An export states the endpoint, and each of its lines is a single request even if the URL is a batch's.
-  const route = call.endpoint ? ({ kind: "messages", model: null } as const) : routeOf(call.url ?? null);
+  const route = call.endpoint ? ({ kind: "messages", model: null } as const) : parseRoute(call.url ?? null);
   const passOver = (lookalike: "openai" | null): null => {
     collector.passOver(where, lookalike);
     return null;
@@ -68,10 +68,10 @@ export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading
     return null;
   }
   if (call.method && call.method.toUpperCase() !== "POST") return passOver(null);
-  if (route.kind === "openai") return passOverUnreadable(collector.requestJson(call.body), "openai");
+  if (route.kind === "openai") return passOverUnreadable(collector.decodeRequestBody(call.body), "openai");
   if (route.model && !mayBeClaude(route.model)) return passOver(null);
 
-  const body = unwrapCountedBody(collector.requestJson(call.body), reading);
+  const body = unwrapCountedBody(collector.decodeRequestBody(call.body), reading);
   if (route.kind === "batch") {
     batches.readCreation(where, call, body);
     return null;
@@ -83,15 +83,15 @@ export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading
     // Bedrock serves the old Text Completions API at the same URL.
     if (body.has("prompt")) return passOver(null);
     const fault = body.isObject ? "has no list of messages" : "is missing, cut off or not JSON";
-    collector.problem(where, `The body of this request ${fault}. It was skipped.`, {
-      ...skippedRecord(body.text() ?? ""),
+    collector.addProblem(where, `The body of this request ${fault}. It was skipped.`, {
+      ...describeSkippedRecord(body.text() ?? ""),
       sessionId: call.sessionHint,
     });
     return null;
   }
   if (/^\[\w+\]$/.test(body.get("messages").first().string() ?? "")) {
     // Node's `util.inspect` and some tracers write "[Object]" for deeply nested values.
-    collector.problem(where, "This request has placeholders such as [Object] instead of its messages. It was skipped.", {
+    collector.addProblem(where, "This request has placeholders such as [Object] instead of its messages. It was skipped.", {
       reason: "record_skipped",
       sessionId: call.sessionHint,
     });
@@ -99,10 +99,10 @@ export function readHttpCall(where: SourceLine, call: HttpCall, reading: Reading
   }
   // A Converse request is stored in the Messages API's shape, so its URL is the only remaining sign that it used Converse.
   const url = call.url ?? (isConverseRequest(body) ? "/converse" : null);
-  const draft = collector.request(where, { ...call, url, body });
-  draft.answer = call.response && collector.answer({ credentials: findCredentials(call, body), ...call.response });
+  const draft = collector.addRequest(where, { ...call, url, body });
+  draft.answer = call.response && collector.storeResponse({ credentials: findCredentials(call, body), ...call.response });
   if (draft.answer?.unreadable)
-    collector.problem(where, "The response to this request is cut off or is not valid JSON. Only the request was read.", {
+    collector.addProblem(where, "The response to this request is cut off or is not valid JSON. Only the request was read.", {
       reason: "record_skipped",
       beside: [draft],
     });

@@ -1,5 +1,5 @@
 import { groupBy } from "@/lib/base/maps";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { DraftRequest } from "../call";
 import type { Source, SourceLine } from "../source";
 import { isTooNew, readExportNote } from "./export-note";
@@ -44,9 +44,9 @@ class JsonlReader implements FormatReader {
   finish(): void {
     const { collector } = this.reading;
     for (const [source, lines] of groupBy(collector.files.pairByName(), (where) => where.source))
-      collector.problem(
+      collector.addProblem(
         { source, line: lines[0]?.line ?? null },
-        `${counted(lines.length, "response")} here cannot be matched to a request. Log each with its request, or import the files that pair them.`,
+        `${formatCount(lines.length, "response")} here cannot be matched to a request. Log each with its request, or import the files that pair them.`,
       );
   }
 
@@ -58,7 +58,7 @@ class JsonlReader implements FormatReader {
     const { collector } = this.reading;
     const note = found.node.get("prefixscope");
     if (isTooNew(note)) {
-      collector.problem(found, "A newer Prefixscope wrote this record. Upgrade to read it.");
+      collector.addProblem(found, "A newer Prefixscope wrote this record. Upgrade to read it.");
       return;
     }
     const call = Object.assign(readCall(found.node, jsonl.id), readExportNote(note));
@@ -70,7 +70,7 @@ class JsonlReader implements FormatReader {
 
   private readResponse(found: LocatedRecord): void {
     const response = findResponse(found.node);
-    const answer = response && this.reading.collector.answer(response);
+    const answer = response && this.reading.collector.storeResponse(response);
     if (answer) this.pairing.addResponse(found, answer, readPairingKeys(found.node));
   }
 
@@ -85,7 +85,7 @@ class JsonlReader implements FormatReader {
     const { where, events } = this.stream;
     this.stream = null;
     for (const text of events) this.reading.collector.budget.hold(-text.length);
-    const answer = this.reading.collector.answerOfEvents(events);
+    const answer = this.reading.collector.storeStreamedResponse(events);
     if (answer) this.pairing.addResponse(where, answer, NO_PAIRING_KEYS);
   }
 }

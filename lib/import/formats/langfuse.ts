@@ -1,5 +1,5 @@
 import { asArray, asNumber, asObject, type JsonObject } from "@/lib/base/json";
-import { sumOf } from "@/lib/base/maps";
+import { sumBy } from "@/lib/base/maps";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { mayBeClaude } from "@/lib/model/api-route";
@@ -25,7 +25,7 @@ interface Generation {
 /** Langfuse subtracts each detail, such as cache reads, from the count that includes it. This adds the details back. */
 function readUsageDetails(details: JsonObject): JsonObject | undefined {
   const sum = (pattern: RegExp): number =>
-    sumOf(Object.entries(details), ([key, count]) => (pattern.test(key) && asNumber(count)) || 0);
+    sumBy(Object.entries(details), ([key, count]) => (pattern.test(key) && asNumber(count)) || 0);
   if (asNumber(details.output) === null) return undefined;
   const read = sum(/cache_read/);
   const writtenForHour = sum(/ephemeral_1h/);

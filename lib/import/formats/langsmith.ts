@@ -1,6 +1,6 @@
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import { rebuildErrorResponse } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall } from "../call";
@@ -24,8 +24,8 @@ function readRequest(inputs: JsonNode, json: JsonContext): JsonNode {
   if (!wasMoved) return inputs;
   const messages = inputs.get("messages").items().slice(1);
   const members = inputs.memberTexts().set("system", first.get("content").text());
-  members.set("messages", arrayText(messages.map((message) => message.text())));
-  return parseJson(objectText(members), json);
+  members.set("messages", buildArrayText(messages.map((message) => message.text())));
+  return parseJson(buildObjectText(members), json);
 }
 
 function buildUsageText(metadata: JsonNode): string | undefined {
@@ -53,7 +53,10 @@ function readResponse(run: JsonNode, streamed: boolean, json: JsonContext): Pick
     reply.get("usage").text() ?? buildUsageText(reply.get("usage_metadata").or(outputs.get("usage_metadata"))),
   );
   // From a stream, the wrapper assembles only text and the input of the client's own tools.
-  return { response: { status: 200, body: parseJson(objectText(members), json) }, caveats: streamed ? ["sketched_reply"] : [] };
+  return {
+    response: { status: 200, body: parseJson(buildObjectText(members), json) },
+    caveats: streamed ? ["sketched_reply"] : [],
+  };
 }
 
 /** The LangSmith runs that `wrapAnthropic` writes. */

@@ -1,6 +1,6 @@
 import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import { mayBeClaude } from "@/lib/model/api-route";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
@@ -33,15 +33,15 @@ function rebuildFromPayload(row: JsonNode, json: JsonContext): Request {
     messages.shift();
   }
   if (messages.length === 0) return { body: ABSENT };
-  members.set("messages", arrayText(messages.map((message) => message.text())));
-  return { body: parseJson(objectText(members), json), unlogged: members.has("system") ? [] : ["system"] };
+  members.set("messages", buildArrayText(messages.map((message) => message.text())));
+  return { body: parseJson(buildObjectText(members), json), unlogged: members.has("system") ? [] : ["system"] };
 }
 
 function readRequest(row: JsonNode, json: JsonContext): Request {
   const logged = row.get("proxy_server_request").unquoted();
   const body = logged.get("body").or(logged);
   return body.get("messages").isArray
-    ? { body: parseJson(objectText(readApiMembers(body, row)), json) }
+    ? { body: parseJson(buildObjectText(readApiMembers(body, row)), json) }
     : rebuildFromPayload(row, json);
 }
 
@@ -56,7 +56,7 @@ function convertOpenAiUsage(usage: JsonNode, json: JsonContext): JsonNode {
   const details = usage.get("prompt_tokens_details");
   const read = usage.get("cache_read_input_tokens").or(details.get("cached_tokens")).number() ?? 0;
   const written = usage.get("cache_creation_input_tokens").or(details.get("cache_creation_tokens")).number() ?? 0;
-  const counts = objectText({
+  const counts = buildObjectText({
     input_tokens: String(prompt - read - written),
     cache_read_input_tokens: String(read),
     cache_creation_input_tokens: String(written),
@@ -65,7 +65,7 @@ function convertOpenAiUsage(usage: JsonNode, json: JsonContext): JsonNode {
     inference_geo: usage.get("inference_geo").text(),
     speed: usage.get("speed").text(),
   });
-  return parseJson(objectText({ usage: counts }), json);
+  return parseJson(buildObjectText({ usage: counts }), json);
 }
 
 function readResponse(row: JsonNode, json: JsonContext): RawResponse {
@@ -100,13 +100,13 @@ export const litellm: Format = {
       const isMasked = request.body.get("messages").first().get("content").string() === "redacted-by-litellm";
       if (!request.body.exists || isMasked) return collector.passOverCall(found, "litellmBodyless", row.text() ?? "");
       const headers = readHeaders(row.get("proxy_server_request").unquoted().get("headers"));
-      const draft = collector.request(found, {
+      const draft = collector.addRequest(found, {
         ...request,
         format: litellm.id,
         headers,
         startedAt: readTime(row.get("startTime")),
       });
-      draft.answer = collector.answer(readResponse(row, collector.json));
+      draft.answer = collector.storeResponse(readResponse(row, collector.json));
     },
   }),
 };

@@ -1,6 +1,6 @@
 import type { JsonObject } from "@/lib/base/json";
 import { type JsonNode, parseJson } from "@/lib/json/node";
-import { arrayText, objectText } from "@/lib/json/text";
+import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import type { Caveat } from "@/lib/log/log";
 import type { HttpCall } from "../call";
 import type { TraceSpan } from "../spans/span";
@@ -31,11 +31,11 @@ function readRequest(span: TraceSpan): Request {
   for (const [key, text] of completeMembers({ node, cut, openList })) members.set(key, text);
   if (!members.has("messages")) {
     const kept = node.get("messages").items();
-    members.set("messages", arrayText([...kept.map((message) => message.text()), JSON.stringify(CUT_MESSAGES)]));
+    members.set("messages", buildArrayText([...kept.map((message) => message.text()), JSON.stringify(CUT_MESSAGES)]));
   }
   const areSettingsLost = settings.cut || !settings.node.isObject;
   return {
-    body: parseJson(objectText(members), span.context),
+    body: parseJson(buildObjectText(members), span.context),
     unlogged: (["system", "tools"] as const).filter((part) => areSettingsLost && !members.has(part)),
     caveats: areSettingsLost && !members.has("thinking") ? ["length_limit", "settings"] : ["length_limit"],
   };

@@ -3,7 +3,7 @@ import type { DraftRequest } from "../call";
 import type { Collector } from "../collector";
 import { detectRecordLookalike, detectTextLookalike, type Lookalike } from "../explanations";
 import type { RecordSink } from "../files/log-input";
-import { looksLikeCallToClaude, skippedRecord } from "../lost-records";
+import { describeSkippedRecord, looksLikeCallToClaude } from "../lost-records";
 import type { Source } from "../source";
 import { isOtlp, SpanReader } from "../spans/span-reader";
 import { BatchJoin } from "./batch-join";
@@ -77,7 +77,7 @@ export class RecordReader {
         source.lookalike ??= detectTextLookalike(start);
       },
       problem: (line, message, remains) =>
-        this.collector.problem({ source, line }, message, remains === null ? null : skippedRecord(remains)),
+        this.collector.addProblem({ source, line }, message, remains === null ? null : describeSkippedRecord(remains)),
     };
   }
 

@@ -58,7 +58,7 @@ const ALL_READERS = [...RECORD_FORMATS, ...SPAN_FORMATS];
 export const FORMATS: FormatFacts[] = [...new Map(ALL_READERS.map((format) => [format.id, format])).values()];
 
 /** The display name for a format id, or null if the id is unknown. */
-export function formatName(id: string | null): string | null {
+export function getFormatName(id: string | null): string | null {
   if (id === SYNTHETIC_FORMAT) return "Synthetic run of prefixscope test";
   return [...FORMATS, OTLP].find((format) => format.id === id)?.name ?? null;
 }

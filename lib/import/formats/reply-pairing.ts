@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { Answer, DraftRequest } from "../call";
 import type { Collector } from "../collector";
 import type { SourceLine } from "../source";
@@ -77,7 +77,7 @@ export class ReplyPairing {
     if (namedRequest && !namedRequest.answer) {
       namedRequest.answer = answer;
     } else if ((hasUnknownId || hasUnknownSession) && this.forgotOpenRequest) {
-      this.collector.problem(where, TOO_LATE);
+      this.collector.addProblem(where, TOO_LATE);
     } else if (latest && !latest.answer) {
       latest.answer = answer;
       if (lane.waiting > 0) lane.doubtful.push(latest);
@@ -87,7 +87,7 @@ export class ReplyPairing {
       for (const draft of lane.doubtful.splice(0)) draft.answer = null;
       lane.waiting--;
       lane.latest = null;
-      this.collector.problem(where, OVERLAP);
+      this.collector.addProblem(where, OVERLAP);
     } else {
       this.loneResponses.push([{ source: where.source, line: where.line }, answer]);
     }
@@ -109,6 +109,6 @@ export class ReplyPairing {
   }
 
   private getLane(session: string | null): Lane {
-    return remembered(this.lanes, session, () => ({ latest: null, waiting: 0, doubtful: [] }));
+    return getOrCreate(this.lanes, session, () => ({ latest: null, waiting: 0, doubtful: [] }));
   }
 }

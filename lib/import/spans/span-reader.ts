@@ -1,8 +1,8 @@
 import { asObject, isObject, type Json } from "@/lib/base/json";
-import { remembered } from "@/lib/base/maps";
-import { counted } from "@/lib/base/words";
+import { getOrCreate } from "@/lib/base/maps";
+import { formatCount } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
-import { sessionClue } from "@/lib/log/gaps";
+import { toSessionClue } from "@/lib/log/gaps";
 import { LimitError } from "@/lib/log/limits";
 import { mayBeClaude } from "@/lib/model/api-route";
 import type { DraftRequest } from "../call";
@@ -68,7 +68,7 @@ export class SpanReader {
     collector.budget.step();
     const reject = (reason: string): void => {
       this.counts.rejected++;
-      collector.problem(where, `${reason} The span was skipped.`, { reason: "span_rejected" });
+      collector.addProblem(where, `${reason} The span was skipped.`, { reason: "span_rejected" });
     };
     try {
       if (!isObject(fields) || !Array.isArray(fields.attributes ?? [])) reject("A span is malformed.");
@@ -92,8 +92,8 @@ export class SpanReader {
     const call = format.read(span);
     const service = span.resource.get("service.name");
     if (typeof call === "string") {
-      const reasons = remembered(this.unread, service, () => new Map<Lookalike, UnreadCalls>());
-      const unread = remembered(
+      const reasons = getOrCreate(this.unread, service, () => new Map<Lookalike, UnreadCalls>());
+      const unread = getOrCreate(
         reasons,
         call,
         (): UnreadCalls => ({ source: where.source, line: where.line, count: 0, bySession: new Map() }),
@@ -108,7 +108,7 @@ export class SpanReader {
     const caveats = [...(call.caveats ?? []), ...(span.hasLostAttributes ? ["attribute_limit" as const] : [])];
     const draft = readHttpCall(where, { ...facts, ...call, caveats }, this.reading);
     this.counts[draft ? "calls" : "others"]++;
-    if (draft) remembered(this.drafts, service, () => []).push(draft);
+    if (draft) getOrCreate(this.drafts, service, () => []).push(draft);
   }
 
   get hasUnread(): boolean {
@@ -148,11 +148,11 @@ export class SpanReader {
 
   private reportUnread(reason: Lookalike, { count, bySession, ...where }: UnreadCalls, beside: DraftRequest[]): void {
     const { collector } = this.reading;
-    collector.problem(where, `${counted(count, "call")} to Claude could not be read. ${EXPLANATIONS[reason]}`, null);
+    collector.addProblem(where, `${formatCount(count, "call")} to Claude could not be read. ${EXPLANATIONS[reason]}`, null);
     for (const [sessionId, sessionCount] of bySession) {
       // An empty SDK span may duplicate a call that another batch has in full, so its gap gets no clue that ties it to a stored
       // session.
-      const clues = sessionId === null || reason === "anthropicHidden" ? [] : [sessionClue(sessionId)];
+      const clues = sessionId === null || reason === "anthropicHidden" ? [] : [toSessionClue(sessionId)];
       collector.gaps.add(where, { reason: "span_rejected", count: sessionCount, clues, beside, sessionId });
     }
   }

@@ -1,6 +1,6 @@
 import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import type { JsonContext } from "@/lib/json/scanner";
-import { tagFault } from "@/lib/log/tags";
+import { findTagFault } from "@/lib/log/tags";
 import { rebuildErrorResponse } from "../api/failure";
 import { parseTime } from "../api/times";
 import type { RawResponse } from "../call";
@@ -80,7 +80,7 @@ export class TraceSpan {
     const service = this.resource.get("service.name");
     const environment = ENVIRONMENT_KEYS.map((key) => this.resource.get(key) ?? this.string(key)).find(Boolean);
     const named = [service?.startsWith("unknown_service") ? null : service, environment?.trim()];
-    return [...new Set(named.flatMap((tag) => (tag && tagFault(tag) === null ? tag : [])))];
+    return [...new Set(named.flatMap((tag) => (tag && findTagFault(tag) === null ? tag : [])))];
   }
 
   get failed(): boolean {

@@ -6,7 +6,7 @@ import { Budget } from "../budget";
 import { Collector } from "../collector";
 import { BatchJoin } from "../formats/batch-join";
 import { OTLP } from "../formats/registry";
-import { importedLog } from "../imported-log";
+import { buildImportedLog } from "../imported-log";
 import type { ReadOptions } from "../read-logs";
 import { ReadingMemory } from "../reading-memory";
 import type { SourceLine } from "../source";
@@ -52,5 +52,5 @@ export function readTraceExport(
   const readBody = encoding === "json" ? readJson : readProtobuf;
   const isWellFormed = readBody(bytes, { source, line: null }, spans, limits);
   spans.finish();
-  return isWellFormed ? { log: importedLog(collector), counts: spans.counts } : null;
+  return isWellFormed ? { log: buildImportedLog(collector), counts: spans.counts } : null;
 }

@@ -3,7 +3,7 @@ import { asArray, asNumber, asObject, asString, isObject, type Json, type JsonOb
 import { MASK } from "@/lib/credentials/request-head";
 import { NOT_LOGGED } from "@/lib/log/masks";
 import type { MessageNode } from "@/lib/log/message-list";
-import { blocksOf } from "@/lib/model/blocks";
+import { toBlocks } from "@/lib/model/blocks";
 import type { Collector } from "../collector";
 import { createSha256, hashMessage, splitAroundMessages, stringifySorted, toBlockContent } from "./digest";
 
@@ -84,7 +84,7 @@ export class TranscriptRebuilder {
   addRow({ role, id, content }: JsonObject): void {
     const key = JSON.stringify([role, role === "assistant" && id]);
     const earlier = this.run?.key === key ? this.run.content : [];
-    this.run = role && content ? { key, content: [...earlier, ...blocksOf(content)] } : null;
+    this.run = role && content ? { key, content: [...earlier, ...toBlocks(content)] } : null;
     if (!this.run) return;
     const message = JSON.parse(stringifyWithoutMarkers({ role, content: this.run.content }));
     this.addMessage(hashMessage(message), message);

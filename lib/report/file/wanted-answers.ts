@@ -1,7 +1,7 @@
-import { sumOf } from "@/lib/base/maps";
+import { sumBy } from "@/lib/base/maps";
 import { MAX_TRANSCRIPT_PAGE, type PaneQuery } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
-import { outlineOf, predecessorOf } from "@/lib/view/timeline/outline";
+import { buildOutline, findPrecedingRequest } from "@/lib/view/timeline/outline";
 
 /** The number of pairs grows with the square of a session's length, so a file has either all pairs of a kind or none. */
 const MAX_PAIRS = 200;
@@ -24,7 +24,7 @@ interface FailingRun {
   end: number;
 }
 
-function listFailingRuns(view: SessionView, { lanes, positions }: ReturnType<typeof outlineOf>): FailingRun[] {
+function listFailingRuns(view: SessionView, { lanes, positions }: ReturnType<typeof buildOutline>): FailingRun[] {
   return view.blocks.flatMap(({ runs, conversationIndex }, blockIndex) =>
     runs
       .filter(({ verdict }) => verdict === "prefix_mismatch" || verdict === "unchecked_mismatch")
@@ -39,7 +39,7 @@ function listFailingRuns(view: SessionView, { lanes, positions }: ReturnType<typ
 }
 
 function queryEveryFailure(runs: FailingRun[]): PaneQuery[] {
-  if (sumOf(runs, ({ start, end }) => end - start) > MAX_PAIRS) return [];
+  if (sumBy(runs, ({ start, end }) => end - start) > MAX_PAIRS) return [];
   return runs.flatMap(({ blockIndex, lane, start, end }) => lane.slice(start, end).map((index) => queryBlock(blockIndex, index)));
 }
 
@@ -53,7 +53,7 @@ function queryEveryPair(requestIndexes: number[]): PaneQuery[] {
  * ask, so it stores the answers in advance, for as many queries as it has room for.
  */
 export function listQueryTiers(view: SessionView): PaneQuery[][] {
-  const outline = outlineOf(view);
+  const outline = buildOutline(view);
   const allRequests = [...view.requests.keys()];
   const findingRequests = view.findings.map(({ firstRequestIndex }) => firstRequestIndex);
   const lastRequests = outline.lanes.flatMap(({ requestIndexes }) => requestIndexes.slice(-1));
@@ -64,7 +64,7 @@ export function listQueryTiers(view: SessionView): PaneQuery[][] {
   );
   const failingRuns = listFailingRuns(view, outline);
   const neighbourDiffs = allRequests.flatMap((index) => {
-    const predecessor = predecessorOf(outline, index);
+    const predecessor = findPrecedingRequest(outline, index);
     return predecessor === undefined ? [] : queryCompare(predecessor, index);
   });
 

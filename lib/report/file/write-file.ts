@@ -1,8 +1,8 @@
 import { ValueTable } from "@/lib/base/value-table";
 import type { ShareLevel } from "@/lib/base/vocabulary";
-import { answerKey, type ReportFile } from "@/lib/protocol/report-file";
+import { buildAnswerKey, type ReportFile } from "@/lib/protocol/report-file";
 import type { PaneQuery, TranscriptPage } from "@/lib/protocol/session-detail";
-import { levelAllows } from "@/lib/protocol/share-levels";
+import { isAllowedAtLevel } from "@/lib/protocol/share-levels";
 import type { Ask } from "../share/at-level";
 import { listQueryTiers } from "./wanted-answers";
 
@@ -51,12 +51,12 @@ interface SessionInFile {
  */
 async function addPane(table: ValueTable, { ask, answers }: SessionInFile, query: PaneQuery): Promise<void> {
   if (query.kind !== "transcript") {
-    answers[answerKey(query)] = table.add(await ask(query.kind === "request" ? { ...query, reportedOnly: true } : query));
+    answers[buildAnswerKey(query)] = table.add(await ask(query.kind === "request" ? { ...query, reportedOnly: true } : query));
     return;
   }
   const request: PaneQuery = { kind: "request", requestIndex: query.requestIndex, target: query.target };
-  answers[answerKey(query)] = table.add(await readWholeTranscript(ask, query));
-  answers[answerKey(request)] = table.add(await ask(request));
+  answers[buildAnswerKey(query)] = table.add(await readWholeTranscript(ask, query));
+  answers[buildAnswerKey(request)] = table.add(await ask(request));
 }
 
 /** Adds one tier at a time across all sessions, so that a long session cannot use up the room of the others. */
@@ -67,7 +67,7 @@ async function addPanes(table: ValueTable, sessions: SessionInFile[], level: Sha
       for (const query of session.tiers[tier] ?? []) {
         signal?.throwIfAborted();
         if (table.characters > MAX_CHARACTERS || table.valuesSeen > MAX_VALUES) return;
-        if (!levelAllows(level, query.kind) || answerKey(query) in session.answers) continue;
+        if (!isAllowedAtLevel(level, query.kind) || buildAnswerKey(query) in session.answers) continue;
         const left = diffsLeft[query.kind];
         if (left === 0) continue;
         if (left !== undefined && tier > 0) diffsLeft[query.kind] = left - 1;
@@ -78,7 +78,7 @@ async function addPanes(table: ValueTable, sessions: SessionInFile[], level: Sha
 }
 
 /** Returns the HTML. Each of `asks` answers for one session, and must already be limited to the level. */
-export async function reportFile(
+export async function buildReportFile(
   asks: Ask[],
   { template, level, target, problems, leftOut = 0, signal }: FileOptions,
 ): Promise<string> {
@@ -90,7 +90,7 @@ export async function reportFile(
     sessions.push(answers);
     for (const model of target ? [target, undefined] : [undefined]) {
       const view = await ask({ kind: "view", target: model });
-      answers[answerKey({ kind: "view", target: model })] = table.add({ ...view, targets: target ? [target] : [] });
+      answers[buildAnswerKey({ kind: "view", target: model })] = table.add({ ...view, targets: target ? [target] : [] });
       const tiers = listQueryTiers(view).map((tier) => tier.map((query) => ({ ...query, target: model })));
       collected.push({ ask, answers, tiers });
     }
@@ -99,7 +99,7 @@ export async function reportFile(
 
   const head: Omit<ReportFile, "entries"> = { level, target, problems, leftOut, sessions };
   // The table is JSON text already, so it is spliced in before the closing brace.
-  const data = `${JSON.stringify(head).slice(0, -1)},"entries":${table.json()}}`;
+  const data = `${JSON.stringify(head).slice(0, -1)},"entries":${table.serialise()}}`;
   // Inside a script element, only `<` can end the text or begin a comment, so escaping it is enough.
   return template.replace(DATA_PLACEHOLDER, () => data.replaceAll("<", "\\u003c"));
 }

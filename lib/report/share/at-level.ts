@@ -1,11 +1,11 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { ModelTable } from "@/lib/model/models";
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";
-import { limitedComparison, limitRequestDetail } from "./limited-detail";
-import { limitedView, limitFix } from "./limited-view";
+import { limitDiff, limitRequestDetail } from "./limited-detail";
+import { limitFix, limitView } from "./limited-view";
 
 /**
  * Applies a share level. `full` shows everything, `edits` shows short excerpts of what changed, and `structure` shows no log text.
@@ -35,24 +35,24 @@ type Answer = SessionAnswers[keyof SessionAnswers];
 function memoizeViews(ask: Ask): Ask {
   const views = new Map<string | undefined, Promise<Answer>>();
   return ((query: SessionQuery) =>
-    query.kind === "view" ? remembered(views, query.target, () => ask(query)) : ask(query)) as Ask;
+    query.kind === "view" ? getOrCreate(views, query.target, () => ask(query)) : ask(query)) as Ask;
 }
 
 /** Returns null for a query that only the level `full` may make. */
 async function answerLimited(ask: Ask, query: SessionQuery, level: LimitedLevel, models: ModelTable): Promise<Answer | null> {
   switch (query.kind) {
     case "view":
-      return limitedView(await ask(query), level, models);
+      return limitView(await ask(query), level, models);
     case "request":
       return limitRequestDetail(await ask(query));
     case "edit": {
       const edit = await ask(query);
-      return { ...limitedComparison(edit, level), fix: limitFix(edit.fix) };
+      return { ...limitDiff(edit, level), fix: limitFix(edit.fix) };
     }
     case "block": {
       const view = await ask({ kind: "view", target: query.target });
       const mayQuote = isReplayedIn(view, query.requestIndex, query.blockIndex);
-      return limitedComparison(await ask(query), mayQuote ? level : "structure");
+      return limitDiff(await ask(query), mayQuote ? level : "structure");
     }
     case "compare":
     case "transcript":
@@ -63,7 +63,7 @@ async function answerLimited(ask: Ask, query: SessionQuery, level: LimitedLevel,
 }
 
 /** Wraps `ask` so that it shows only what `level` allows. A query that the level forbids throws `refusal`. */
-export function atLevel(ask: Ask, level: ShareLevel, models: ModelTable, refusal: Error): Ask {
+export function limitToLevel(ask: Ask, level: ShareLevel, models: ModelTable, refusal: Error): Ask {
   if (level === "full") return ask;
   const unlimited = memoizeViews(ask);
   return async <Query extends SessionQuery>(query: Query): Promise<SessionAnswers[Query["kind"]]> => {

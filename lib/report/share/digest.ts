@@ -5,7 +5,7 @@ import type { Ask } from "./at-level";
 const MAX_FINDINGS = 20;
 
 /** Collects a session's view and the diffs of its worst findings. `ask` must already be limited to `level`. */
-export async function digestOf(ask: Ask, level: ShareLevel, target?: string): Promise<SessionDigest> {
+export async function buildDigest(ask: Ask, level: ShareLevel, target?: string): Promise<SessionDigest> {
   const view = await ask({ kind: "view", target });
   const changes: SessionDigest["changes"] = [];
   for (const [findingIndex, { cause, firstRequestIndex }] of view.findings.slice(0, MAX_FINDINGS).entries()) {

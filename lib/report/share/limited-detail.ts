@@ -1,5 +1,5 @@
-import { pick, sumOf } from "@/lib/base/maps";
-import { excerpt } from "@/lib/base/words";
+import { pick, sumBy } from "@/lib/base/maps";
+import { toExcerpt } from "@/lib/base/words";
 import { CAUSES } from "@/lib/engine";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { Cause, RequestDiff, Segment, ShownChange } from "@/lib/protocol/results";
@@ -27,7 +27,7 @@ const keepIfKnown = (knownWords: RegExp, word: string | null): string | null =>
 /** Whether a level may quote the log for this cause. A trimmed history is never quoted, as its diff is whole turns. */
 export const canQuote = (cause: Cause, level: LimitedLevel): boolean => level === "edits" && CAUSES[cause].quotes === "passage";
 
-export const limitPath = (path: string, quoted: boolean): string => (quoted ? excerpt(path, MAX_LABEL) : trimToApiFields(path));
+export const limitPath = (path: string, quoted: boolean): string => (quoted ? toExcerpt(path, MAX_LABEL) : trimToApiFields(path));
 
 export function limitRequestDetail(detail: RequestDetail): RequestDetail {
   const { place, link, error, gateway } = detail;
@@ -68,7 +68,7 @@ function limitMedia({ source, mediaType, bytes }: MediaFacts): MediaFacts {
 /** Only the level `full` shows thinking, so a diff that quotes any is reduced to its length. */
 function limitSegments({ segments, showsThinking }: ShownChange): Segment[] {
   if (!showsThinking) return excerptDiff(segments);
-  return [{ kind: "cut", omitted: sumOf(segments, (segment) => ("text" in segment ? segment.text.length : segment.omitted)) }];
+  return [{ kind: "cut", omitted: sumBy(segments, (segment) => ("text" in segment ? segment.text.length : segment.omitted)) }];
 }
 
 function limitChange(change: ShownChange, quoted: boolean): ShownChange {
@@ -77,14 +77,14 @@ function limitChange(change: ShownChange, quoted: boolean): ShownChange {
     ...pick(change, "cause", "part", "kind"),
     path: limitPath(change.path, quoted),
     move: move && { from: trimToApiFields(move.from), to: trimToApiFields(move.to) },
-    label: quoted ? excerpt(change.label, MAX_LABEL) : CAUSES[cause].title,
+    label: quoted ? toExcerpt(change.label, MAX_LABEL) : CAUSES[cause].title,
     segments: quoted ? limitSegments(change) : [],
     showsThinking: false,
     media: media && { before: media.before.map(limitMedia), after: media.after.map(limitMedia) },
   };
 }
 
-export function limitedComparison(comparison: RequestDiff, level: LimitedLevel): RequestDiff {
+export function limitDiff(comparison: RequestDiff, level: LimitedLevel): RequestDiff {
   const quoted = comparison.changes.filter(({ cause }) => canQuote(cause, level)).slice(0, MAX_EXCERPTS);
   return {
     ...pick(comparison, "fromIndex", "toIndex", "moreChanges", "appendedMessages"),

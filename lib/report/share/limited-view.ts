@@ -1,5 +1,5 @@
 import { pick } from "@/lib/base/maps";
-import { counted, excerpt } from "@/lib/base/words";
+import { formatCount, toExcerpt } from "@/lib/base/words";
 import { CACHE_MISS_REASONS, CHARGES, COST_TOTALS, type CostFigures } from "@/lib/cost/figures";
 import type { ModelTable } from "@/lib/model/models";
 import type { FindingView, Fix } from "@/lib/protocol/results";
@@ -66,7 +66,7 @@ export function limitFix(fix: Fix | null): Fix | null {
 }
 
 function limitFinding(finding: FindingView, quoted: boolean): FindingView {
-  const label = quoted ? excerpt(finding.label, MAX_LABEL) : finding.plainLabel;
+  const label = quoted ? toExcerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
     ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
     ...pick(finding, "kind", "stuck", "title", "plainLabel", "madeBy", "framework", "lacks", "recipeTopics", ...CHARGES),
@@ -77,7 +77,7 @@ function limitFinding(finding: FindingView, quoted: boolean): FindingView {
   };
 }
 
-export function limitedView(view: SessionView, level: LimitedLevel, models: ModelTable): SessionView {
+export function limitView(view: SessionView, level: LimitedLevel, models: ModelTable): SessionView {
   const maskModel = createModelMask(models);
   const quoted = view.findings.map(({ cause }) => canQuote(cause, level));
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
@@ -91,7 +91,7 @@ export function limitedView(view: SessionView, level: LimitedLevel, models: Mode
   return {
     ...pick(view, "status", "synthetic", "cannotProve", "checks", "targets"),
     doubts: view.doubts.map((doubt) => pick(doubt, "reason", "message")),
-    title: `A session of ${counted(turns, "turn")}`,
+    title: `A session of ${formatCount(turns, "turn")}`,
     // A headline without a harmful finding quotes nothing from the log.
     headline: harmHeadline ?? view.headline,
     requests: view.requests.map((request) => limitColumn(request, maskModel)),

@@ -1,11 +1,11 @@
 import { STATUS_LABELS } from "@/lib/base/vocabulary";
-import { about, counted, dollars, excerpt, whole } from "@/lib/base/words";
+import { formatApproximate, formatCount, formatDollars, formatInteger, toExcerpt } from "@/lib/base/words";
 import type { FindingView, ShownChange } from "@/lib/protocol/results";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
-import { costGaps, hasUsage } from "@/lib/view/cost-text";
-import { changesOf } from "@/lib/view/diff-sides";
+import { describeMissingCosts, hasUsage } from "@/lib/view/cost-text";
+import { findDigestChanges } from "@/lib/view/diff-sides";
 import { describeAgreement, describePrediction } from "@/lib/view/timeline/names";
 import { describeMoreChanges, formatDiff } from "../diff-text";
 
@@ -29,7 +29,7 @@ function makeFence(text: string, minLength: number): string {
 }
 
 function formatCode(text: string): string {
-  const line = excerpt(text, 300);
+  const line = toExcerpt(text, 300);
   const fence = makeFence(line, 1);
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
 }
@@ -43,7 +43,7 @@ function escapeText(text: string): string {
 
 /** Formats one line as plain text, except that what stands in `backticks` stays code. */
 function formatProse(text: string): string {
-  const pieces = excerpt(text, 1000)
+  const pieces = toExcerpt(text, 1000)
     .split(/`([^`]+)`/)
     .map((piece, index) => (index % 2 === 1 ? formatCode(piece) : escapeText(piece)));
   let line = "";
@@ -64,7 +64,7 @@ function formatChange(change: ShownChange): string[] {
   const { path, move } = change;
   if (places.length === 0 && !move) return [];
   const location = move ? `moved from ${move.from} to ${move.to}` : path;
-  const lines = [`@@ ${excerpt(location, 200)} @@`];
+  const lines = [`@@ ${toExcerpt(location, 200)} @@`];
   for (const { side, text, marks } of places.flat()) {
     lines.push(`${SIGNS[side]} ${text}`);
     if (marks) lines.push(`  ${marks}`);
@@ -89,8 +89,8 @@ function formatFinding({ label, message, cause, severity, path, fix }: FindingVi
   return paragraphs;
 }
 
-const formatUsd = (usd: number | null): string => (usd === null ? "unpriced" : dollars(usd));
-const formatEstimate = (tokens: number): string => (tokens > 0 ? `about ${about(tokens)}` : "0");
+const formatUsd = (usd: number | null): string => (usd === null ? "unpriced" : formatDollars(usd));
+const formatEstimate = (tokens: number): string => (tokens > 0 ? `about ${formatApproximate(tokens)}` : "0");
 
 function formatCostTable(view: SessionView): string[] {
   const { cost, target } = view;
@@ -99,12 +99,16 @@ function formatCostTable(view: SessionView): string[] {
   const rows = [
     ["Cost", "Tokens", "USD"],
     ["---", "---:", "---:"],
-    [`Output; all that ${target ? "the target would bill" : "was billed"}`, whole(outputTokens), formatUsd(cost.billedUsd)],
-    ["Cache rewrites (measured)", whole(rewrittenTokens), rewrittenTokens === 0 ? "" : formatUsd(cost.rewriteUsd)],
+    [
+      `Output; all that ${target ? "the target would bill" : "was billed"}`,
+      formatInteger(outputTokens),
+      formatUsd(cost.billedUsd),
+    ],
+    ["Cache rewrites (measured)", formatInteger(rewrittenTokens), rewrittenTokens === 0 ? "" : formatUsd(cost.rewriteUsd)],
     ["Extra output (estimate)", formatEstimate(paid), paid === 0 ? "" : formatUsd(cost.extraOutputUsd)],
   ];
   if (atRisk > 0) rows.push(["Extra output if signatures were enforced (estimate)", formatEstimate(atRisk), ""]);
-  return [rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"), ...costGaps(cost)];
+  return [rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"), ...describeMissingCosts(cost)];
 }
 
 /** Formats a heading with a bulleted list, or nothing if there are no items. */
@@ -112,7 +116,7 @@ function formatListSection(heading: string, items: string[]): string[] {
   return items.length > 0 ? [`### ${heading}`, items.map((item) => `- ${formatProse(item)}`).join("\n")] : [];
 }
 
-export function markdownOf(digest: SessionDigest): string {
+export function formatMarkdown(digest: SessionDigest): string {
   const { view, level } = digest;
   const models = [...new Set(view.requests.flatMap(({ model }) => model ?? []))].slice(0, MAX_MODELS);
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
@@ -122,14 +126,14 @@ export function markdownOf(digest: SessionDigest): string {
   const levelNote = level === "structure" ? ` ${LEVEL_MEANINGS.structure}` : "";
   const paragraphs = [
     `## ${formatProse(view.title)}`,
-    [`**${STATUS_LABELS[view.status]}**`, ...models.map(formatCode), counted(turns, "turn")].join(" · "),
+    [`**${STATUS_LABELS[view.status]}**`, ...models.map(formatCode), formatCount(turns, "turn")].join(" · "),
     ...(view.target ? [formatProse(describePrediction(view.target))] : []),
     formatProse(view.headline.join(" ")),
     ...formatListSection("Doubts", doubts),
     describeAgreement(view),
     ...formatCostTable(view),
-    ...findings.flatMap((finding, index) => formatFinding(finding, changesOf(digest, index))),
-    ...(omittedFindings > 0 ? [`And ${counted(omittedFindings, "more finding")}.`] : []),
+    ...findings.flatMap((finding, index) => formatFinding(finding, findDigestChanges(digest, index))),
+    ...(omittedFindings > 0 ? [`And ${formatCount(omittedFindings, "more finding")}.`] : []),
     ...formatListSection("What this log cannot prove", view.cannotProve),
     `_Prefixscope summary at the ${level} level.${levelNote}_`,
   ];

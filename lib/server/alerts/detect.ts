@@ -3,8 +3,8 @@ import { and, desc, eq, gt, isNull, lt, lte, not, or, type SQL, sql } from "driz
 import { database, type Queryable, type Tx } from "@/db/connection";
 import { alertSettings, alerts, seenCauses } from "@/db/schema/alerts";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
-import { counted } from "@/lib/base/words";
-import { editPath } from "@/lib/protocol/fingerprint";
+import { formatCount } from "@/lib/base/words";
+import { buildFindingPath } from "@/lib/protocol/fingerprint";
 import { IS_REAL, IS_SYNTHETIC, isInRealSession } from "../sessions/samples";
 
 /**
@@ -50,7 +50,7 @@ async function queueNewCauses(tx: Tx, isEnabled: boolean): Promise<void> {
       id: randomUUID(),
       type: "new_cause",
       message: `${seen ? "A known cause now breaks" : `New cause (${found.severity})`}: ${found.label}.`,
-      path: editPath(found.sessionId, found.fingerprint),
+      path: buildFindingPath(found.sessionId, found.fingerprint),
       data: JSON.stringify({ ...found, seenBefore: seen !== null }),
     });
   }
@@ -70,7 +70,7 @@ async function queueBrokenSessions(tx: Tx, threshold: number, windowHours: numbe
   await tx.insert(alerts).values({
     id: randomUUID(),
     type: "broken_sessions",
-    message: `${counted(broken, "broken session")} arrived in the last ${counted(windowHours, "hour")}. The threshold is ${threshold}.`,
+    message: `${formatCount(broken, "broken session")} arrived in the last ${formatCount(windowHours, "hour")}. The threshold is ${threshold}.`,
     path: `/?status=broken${hasSamples ? "&samples=hide" : ""}`,
     data: JSON.stringify({ brokenSessions: broken, threshold, windowHours }),
   });

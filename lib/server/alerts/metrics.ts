@@ -5,10 +5,10 @@ import { sessionCauses, sessions } from "@/db/schema/sessions";
 import { STATUSES } from "@/lib/base/vocabulary";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
-import { bearerToken, tokenHashOf } from "../secret-token";
+import { hashToken, readBearerToken } from "../secret-token";
 import { KEEPS_FAILING } from "../sessions/analysis-failure";
 import { IS_REAL, isInRealSession } from "../sessions/samples";
-import { spanCounts } from "../traces/intake";
+import { getSpanCounts } from "../traces/intake";
 import { countRecentlyBroken, DEFAULT_WINDOW_HOURS } from "./detect";
 
 /** One line of a Prometheus metric. Label values come from our own vocabulary, so they need no escaping and hold no log text. */
@@ -24,9 +24,9 @@ function formatGauge(name: string, help: string, samples: Sample[]): string {
 
 /** Admits the scraper's token, which opens nothing else, or a member's API token. Comparing hashes prevents a timing attack. */
 function requireMetricsToken(caller: Caller, headers: Headers): void {
-  const given = bearerToken(headers);
+  const given = readBearerToken(headers);
   const expected = process.env.PREFIXSCOPE_METRICS_TOKEN;
-  if (given && expected && tokenHashOf(given) === tokenHashOf(expected)) return;
+  if (given && expected && hashToken(given) === hashToken(expected)) return;
   if (caller.kind !== "token") {
     throw new ActionError(401, "unauthorized", "Send the server's PREFIXSCOPE_METRICS_TOKEN as `Authorization: Bearer TOKEN`.");
   }
@@ -85,9 +85,9 @@ export async function readMetrics(caller: Caller, headers: Headers): Promise<str
       "spans",
       "Spans sent to this server since it started: calls to Claude, other spans, and those it could not read.",
       [
-        [{ outcome: "call" }, spanCounts().calls],
-        [{ outcome: "other" }, spanCounts().others],
-        [{ outcome: "rejected" }, spanCounts().rejected],
+        [{ outcome: "call" }, getSpanCounts().calls],
+        [{ outcome: "other" }, getSpanCounts().others],
+        [{ outcome: "rejected" }, getSpanCounts().rejected],
       ],
     ),
     formatGauge("undelivered_alerts", "Alerts that wait for a retry, or were given up in the last 30 days.", [

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import type { alertSettings, alerts } from "@/db/schema/alerts";
-import { publicOrigin } from "../guard";
+import { getPublicOrigin } from "../guard";
 
 type Settings = typeof alertSettings.$inferSelect;
 type Alert = Pick<typeof alerts.$inferSelect, "id" | "message" | "path" | "data" | "createdAt"> & { type: string };
@@ -8,7 +8,7 @@ type Alert = Pick<typeof alerts.$inferSelect, "id" | "message" | "path" | "data"
 const TIMEOUT_SECONDS = 10;
 
 function buildPayload({ id, type, message, path, data, createdAt }: Alert, { format, origin }: Settings): object {
-  const url = (publicOrigin() ?? origin) + path;
+  const url = (getPublicOrigin() ?? origin) + path;
   if (format === "json") return { id, type, timestamp: createdAt.toISOString(), message, url, data: JSON.parse(data) };
   const text = message.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   return { text: `${text} <${url}|Open in Prefixscope>` };

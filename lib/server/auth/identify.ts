@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { apiTokens, users } from "@/db/schema/auth";
 import type { Caller } from "../caller";
-import { bearerToken, tokenHashOf } from "../secret-token";
+import { hashToken, readBearerToken } from "../secret-token";
 import { isTeamMode } from "../team/mode";
 
 const ANONYMOUS: Caller = { kind: "anonymous" };
@@ -14,7 +14,7 @@ async function identifyByToken(token: string): Promise<Caller> {
     .select({ token: apiTokens, role: users.role })
     .from(apiTokens)
     .innerJoin(users, eq(users.id, apiTokens.userId))
-    .where(eq(apiTokens.tokenHash, tokenHashOf(token)));
+    .where(eq(apiTokens.tokenHash, hashToken(token)));
   if (!found) return ANONYMOUS;
   const { id, userId, scope, lastUsedAt } = found.token;
   if (Date.now() - (lastUsedAt?.getTime() ?? 0) > USE_RECORDED_EVERY_MS) {
@@ -36,9 +36,9 @@ async function identifyByCookie(headers: Headers): Promise<Caller> {
  * Finds out who sent a request. Nothing is cached, so revoking a token, removing a member or changing a role takes effect at
  * once.
  */
-export async function callerOf(headers: Headers): Promise<Caller> {
+export async function identifyCaller(headers: Headers): Promise<Caller> {
   if (!(await isTeamMode())) return { kind: "local" };
-  const token = bearerToken(headers);
+  const token = readBearerToken(headers);
   if (token !== null) return identifyByToken(token);
   return headers.has("cookie") ? identifyByCookie(headers) : ANONYMOUS;
 }

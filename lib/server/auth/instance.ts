@@ -3,15 +3,15 @@ import { drizzleAdapter } from "better-auth/adapters/drizzle";
 import { sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { accounts, serverSecrets, signIns, users, verifications } from "@/db/schema/auth";
-import { publicOrigin } from "../guard";
-import { newToken } from "../secret-token";
+import { getPublicOrigin } from "../guard";
+import { generateToken } from "../secret-token";
 
 const SIGN_IN_DAYS = 14;
 
 /** The key that signs cookies. Unless the operator sets one, the first server generates it and stores it for the others. */
 async function loadAuthSecret(): Promise<string> {
   if (process.env.PREFIXSCOPE_AUTH_SECRET) return process.env.PREFIXSCOPE_AUTH_SECRET;
-  const value = newToken().token;
+  const value = generateToken().token;
   const [stored] = await database()
     .insert(serverSecrets)
     .values({ name: "auth", value })
@@ -27,7 +27,7 @@ async function loadAuthSecret(): Promise<string> {
  */
 export async function createAuth(extra: BetterAuthOptions = {}): Promise<Auth> {
   return betterAuth<BetterAuthOptions>({
-    baseURL: publicOrigin() ?? "http://localhost",
+    baseURL: getPublicOrigin() ?? "http://localhost",
     secret: await loadAuthSecret(),
     // Our hooks run queries while better-auth works. Inside its transaction, they would hang on the embedded database's one
     // connection.

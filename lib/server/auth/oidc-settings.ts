@@ -7,7 +7,7 @@ export interface OidcSettings {
 }
 
 /** Null if single sign-on is not configured. */
-export function oidcSettings(): OidcSettings | null {
+export function readOidcSettings(): OidcSettings | null {
   const { OIDC_ISSUER: issuer, OIDC_CLIENT_ID: clientId, OIDC_CLIENT_SECRET: clientSecret, OIDC_NAME: name } = process.env;
   if (!issuer && !clientId) return null;
   if (!issuer || !clientId || !URL.canParse(issuer)) {

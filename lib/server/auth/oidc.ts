@@ -11,7 +11,7 @@ import { parseInput } from "../input";
 import { claimInvitation, findInvitation } from "../team/invitation-store";
 import { createAuth } from "./instance";
 import { connectInTime } from "./oidc-deadline";
-import { type OidcSettings, oidcSettings } from "./oidc-settings";
+import { type OidcSettings, readOidcSettings } from "./oidc-settings";
 import { respondWithCookies } from "./sign-in";
 
 const PROVIDER_ID = "oidc";
@@ -79,7 +79,7 @@ let connection: Promise<Auth | null> | undefined;
  * sign-in tries again.
  */
 async function getOidcAuth(): Promise<Auth | null> {
-  const settings = oidcSettings();
+  const settings = readOidcSettings();
   if (!settings) throw new ActionError(404, "no_oidc", "This server has no single sign-on.");
   let instance: Auth | null = null;
   try {

@@ -1,14 +1,14 @@
 import { like, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { signInAttempts } from "@/db/schema/auth";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import { ActionError } from "../errors";
 import { ADDRESS_HEADER } from "../guard";
-import { tokenHashOf } from "../secret-token";
+import { hashToken } from "../secret-token";
 
 const WINDOW = sql`interval '15 minutes'`;
 
-const makeAccountPrefix = (email: string): string => `account:${tokenHashOf(email)}:`;
+const makeAccountPrefix = (email: string): string => `account:${hashToken(email)}:`;
 
 /**
  * The attempts allowed in a window: for one account from one network address, for one address, and for one account. They are
@@ -38,7 +38,7 @@ async function countAttempt(key: string, limit: number): Promise<void> {
     .returning();
   if (!row || row.count <= limit) return;
   const minutes = Math.max(1, Math.ceil((row.resetsAt.getTime() - Date.now()) / 60_000));
-  throw new ActionError(429, "throttled", `Too many wrong passwords. Try again in ${counted(minutes, "minute")}.`);
+  throw new ActionError(429, "throttled", `Too many wrong passwords. Try again in ${formatCount(minutes, "minute")}.`);
 }
 
 export async function clearAttempts(email: string): Promise<void> {

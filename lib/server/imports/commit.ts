@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { insertRows, together } from "@/db/bulk";
+import { combineWrites, insertRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { withSharedStore, withStoreLock } from "@/db/locks";
 import { imports, placements } from "@/db/schema/imports";
@@ -7,14 +7,14 @@ import type { Hash } from "@/lib/base/hash";
 import { groupRequests } from "@/lib/engine";
 import type { SpanCounts } from "@/lib/import/spans/span-reader";
 import type { LoggedRequest, Problem, RequestsWithContent } from "@/lib/log/log";
-import { plainKeyOf } from "@/lib/log/request-keys";
+import { stripTwinSuffix } from "@/lib/log/request-keys";
 import type { ModelTable } from "@/lib/model/models";
 import type { LockedSession } from "../sessions/find-session";
 import { findUnstoredContent, insertNodes, insertTexts } from "../storage/content-rows";
 import { getRowCache } from "../storage/load-requests";
 import { getRowId, insertLinkKeys, insertRequests, type RowIds, toRow, type WrittenRow } from "../storage/request-rows";
 import type { TaskContext } from "../workers/task-context";
-import { freshAmong, inPlace, Matcher, type Matches } from "./matches";
+import { copyWithStoredPlace, Matcher, type Matches, selectFreshRequests } from "./matches";
 import { canAffectOtherSessions } from "./place-gaps";
 import { planSessions, type SessionPlan } from "./plan-sessions";
 import { type ImportRecord, type PublishedUpload, publish } from "./publish";
@@ -69,7 +69,7 @@ const LOCKED_REPLIES = 4;
 
 /** Two copies of one request, with or without its reply, have one of these keys in common. */
 export function listIdentityKeys({ key, openKey }: LoggedRequest): Hash[] {
-  return [plainKeyOf(key), openKey];
+  return [stripTwinSuffix(key), openKey];
 }
 
 /** Two writers that could store one request twice, or put one conversation into two sessions, have a lock key in common. */
@@ -94,10 +94,10 @@ function needsExclusiveLock(commit: PendingCommit, fresh: LoggedRequest[], plan:
 /** Inserts the fresh requests and their new content in one statement. */
 async function writeRows(tx: Tx, { log, relatives }: PendingCommit, fresh: LoggedRequest[], matches: Matches): Promise<RowIds> {
   if (fresh.length === 0) return new Map();
-  const placed = fresh.map((request) => inPlace(request, matches));
+  const placed = fresh.map((request) => copyWithStoredPlace(request, matches));
   const { texts, nodes } = findUnstoredContent(fresh, relatives.storedRequests);
   const inserts = [...insertTexts(texts, log.content), ...insertNodes(nodes), insertRequests(placed.map(toRow))];
-  const written = await tx.execute<WrittenRow>(together(inserts));
+  const written = await tx.execute<WrittenRow>(combineWrites(inserts));
   const rowIds = new Map(written.map(({ id, key }) => [key, Number(id)]));
   // The agent's next call then finds its parent in memory. A rollback leaves no wrong entry, as Postgres never reuses an id.
   const rowCache = getRowCache(log.content);
@@ -129,7 +129,7 @@ async function tryCommit(tx: Tx, commit: PendingCommit, lockKeys: Set<Hash> | nu
 
   // 1. Match.
   const matches = await matcher.match(tx);
-  const fresh = freshAmong(log.requests, matches);
+  const fresh = selectFreshRequests(log.requests, matches);
   if (staging && !staging.hasRowsFor(fresh)) return null;
 
   // 2. Link.

@@ -4,12 +4,12 @@ import { imports, placements } from "@/db/schema/imports";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
 import type { Status } from "@/lib/base/vocabulary";
-import { resultStamp } from "@/lib/engine";
+import { computeResultStamp } from "@/lib/engine";
 import type { Problem, SourceSummary } from "@/lib/log/log";
 import type { Report } from "@/lib/report/report-types";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
-import { runTask, serverModels } from "../runtime";
+import { getServerModels, runTask } from "../runtime";
 import { type AnalysisFailure, describeAnalysisFailure } from "../sessions/analysis-failure";
 import type { SessionRow } from "../sessions/find-session";
 
@@ -36,7 +36,7 @@ interface ImportWithSessions
 
 export function toImportResult(stored: ImportWithSessions, origin: string): ImportResult {
   const { id, name, createdAt, newRequests, duplicates, problems, sources } = stored;
-  const currentStamp = resultStamp(serverModels());
+  const currentStamp = computeResultStamp(getServerModels());
   return {
     id,
     name,

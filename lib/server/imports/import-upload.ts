@@ -1,6 +1,6 @@
 import { database } from "@/db/connection";
 import { imports } from "@/db/schema/imports";
-import { type Caller, requireUploader, userIdOf } from "../caller";
+import { type Caller, getUserId, requireUploader } from "../caller";
 import { ActionError, isRetryable } from "../errors";
 import { parseInput } from "../input";
 import { getRuntime, runTask } from "../runtime";
@@ -148,7 +148,7 @@ export async function importLogs(caller: Caller, inputs: UploadInputs, options: 
   requireUploader(caller);
   parseInput(progressIdSchema, { progressId });
   const labels = { tags: parseInput(tagsSchema, tags), sample };
-  const job = { importId: generateId(), uploaderId: userIdOf(caller), labels };
+  const job = { importId: generateId(), uploaderId: getUserId(caller), labels };
   const outcome = await withUploadSlot("all", () => importUpload(job, inputs, { progressId, signal }));
 
   if (outcome.kind === "unusable" && outcome.gaps.length > 0 && outcome.problems.length === 0) {

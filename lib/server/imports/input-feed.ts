@@ -1,5 +1,5 @@
 import { transfer } from "comlink";
-import { asBorrowed, borrowChunk } from "@/lib/import/files/chunk-pool";
+import { borrowChunk, markBorrowed } from "@/lib/import/files/chunk-pool";
 import type { LogInput } from "@/lib/import/files/log-input";
 
 /**
@@ -87,7 +87,7 @@ export async function* readFeed(feed: InputFeed, countRequestsRead: () => number
       next = requestChunk();
       // If parsing stops at this chunk, nobody awaits the prefetch, and its failure would be an unhandled rejection.
       next.catch(() => {});
-      yield asBorrowed(chunk);
+      yield markBorrowed(chunk);
     }
   }
   for (let name = await feed.nextFile(); name !== null; name = await feed.nextFile()) yield { name, bytes: readFileBytes() };

@@ -1,9 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
-import { recordset } from "@/db/bulk";
+import { toRecordset } from "@/db/bulk";
 import { sessionFiles } from "@/db/schema/sessions";
 import type { Hash } from "@/lib/base/hash";
 import { groupBy } from "@/lib/base/maps";
-import { counted } from "@/lib/base/words";
+import { formatCount } from "@/lib/base/words";
 import type { Placement, Problem } from "@/lib/log/log";
 import { MAX_TAGS, TOO_MANY_TAGS } from "@/lib/log/tags";
 import type { LockedSession } from "../sessions/find-session";
@@ -27,7 +27,7 @@ export function insertFileNames(requests: ImportedRequest[]): SQL {
   for (const { session, placement } of requests) {
     distinctRows.set(`${session.id} ${placement.file}`, { sessionId: session.id, name: placement.file });
   }
-  const { source } = recordset(sessionFiles, [...distinctRows.values()]);
+  const { source } = toRecordset(sessionFiles, [...distinctRows.values()]);
   return sql`insert into ${sessionFiles} (session_id, name, lower_name)
     select session_id, name, lower(name) from (
       select distinct session_id, right(name, ${MAX_NAME_LENGTH}::int) as name from ${source}
@@ -56,6 +56,6 @@ export class SessionTagger {
       }
     }
     if (overfullCount === 0) return [];
-    return [{ file, line: null, message: `${counted(overfullCount, "session")} could not be tagged. ${TOO_MANY_TAGS}` }];
+    return [{ file, line: null, message: `${formatCount(overfullCount, "session")} could not be tagged. ${TOO_MANY_TAGS}` }];
   }
 }

@@ -1,5 +1,5 @@
 import { SAMPLES } from "@/lib/samples/catalogue";
-import { sampleLines } from "@/lib/samples/sample-log";
+import { generateSampleLines } from "@/lib/samples/sample-log";
 import { type Caller, requireMember } from "../caller";
 import { updateSession } from "../sessions/update-session";
 import { importLogs } from "./import-upload";
@@ -15,7 +15,7 @@ export async function loadSamples(caller: Caller, origin: string): Promise<{ ses
   requireMember(caller);
   const sessions: LoadedSample[] = [];
   for (const sample of SAMPLES) {
-    const bytes = new Blob([...sampleLines(sample)]).stream();
+    const bytes = new Blob([...generateSampleLines(sample)]).stream();
     const imported = await importLogs(caller, [{ name: `synthetic-${sample.id}.jsonl`, bytes }], { origin, sample: true });
     for (const { id, url } of imported.sessions) {
       if (imported.requests > 0) await updateSession(caller, id, { title: sample.title, addTags: ["synthetic"] });

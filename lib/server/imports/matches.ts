@@ -1,10 +1,10 @@
 import type { Tx } from "@/db/connection";
 import type { Hash } from "@/lib/base/hash";
-import { groupBy, remembered } from "@/lib/base/maps";
+import { getOrCreate, groupBy } from "@/lib/base/maps";
 import { AnswerTraitReader, hashTraits } from "@/lib/import/deduplicate/answer-traits";
 import { isDuplicate, isDuplicateByOutline, type RequestInFile } from "@/lib/import/deduplicate/is-duplicate";
 import type { LoggedRequest, RequestsWithContent } from "@/lib/log/log";
-import { isFuller, makeTwinKey, plainKeyOf } from "@/lib/log/request-keys";
+import { isFuller, makeTwinKey, stripTwinSuffix } from "@/lib/log/request-keys";
 import { loadRequests } from "../storage/load-requests";
 import { findCandidates, findNeighbours, type StoredRequest } from "./stored-equals";
 
@@ -35,11 +35,11 @@ export class Matcher {
   async match(tx: Tx): Promise<Matches> {
     const stored = await findCandidates(tx, this.log.requests);
     const current = stored.filter(({ superseded }) => !superseded);
-    const byKey = groupBy(current, ({ key }) => plainKeyOf(key));
+    const byKey = groupBy(current, ({ key }) => stripTwinSuffix(key));
     const byOpenKey = groupBy(current, ({ openKey }) => openKey);
 
     const matches: Matches = new Map();
-    await this.addMatches(tx, matches, (request) => byKey.get(plainKeyOf(request.key)) ?? []);
+    await this.addMatches(tx, matches, (request) => byKey.get(stripTwinSuffix(request.key)) ?? []);
     // The keys of two copies differ if only one of them has the response.
     await this.addMatches(tx, matches, (request) =>
       (byOpenKey.get(request.openKey) ?? []).filter(({ response }) => !(response && request.response)),
@@ -83,7 +83,7 @@ export class Matcher {
     for (const { candidate } of pairs) {
       const { requestId, sessionId } = candidate;
       const request = this.loaded.get(requestId);
-      const file = remembered(neighbours, sessionId, () =>
+      const file = getOrCreate(neighbours, sessionId, () =>
         (neighbourIds.get(sessionId) ?? []).flatMap((id) => this.loaded.get(id) ?? []),
       );
       if (request) records.set(candidate, { request, file });
@@ -96,9 +96,9 @@ export class Matcher {
     const holders = groupBy(stored, ({ key }) => key);
     const hasTakenKey = (request: LoggedRequest): boolean =>
       holders.get(request.key)?.some(({ arrival }) => arrival !== matches.get(request)?.arrival) ?? false;
-    for (const request of freshAmong(this.log.requests, matches)) {
+    for (const request of selectFreshRequests(this.log.requests, matches)) {
       while (hasTakenKey(request)) {
-        remembered(this.formerKeys, request, () => request.key);
+        getOrCreate(this.formerKeys, request, () => request.key);
         request.key = makeTwinKey(request.key, hashTraits(this.traits.readWithReplays(request, this.findFile(request))));
       }
     }
@@ -113,12 +113,12 @@ export class Matcher {
 }
 
 /** Copies the request with the file position of its stored copy, if any. A log without times is ordered by those positions. */
-export function inPlace(request: LoggedRequest, matches: Matches): LoggedRequest {
+export function copyWithStoredPlace(request: LoggedRequest, matches: Matches): LoggedRequest {
   return { ...request, place: (matches.get(request) ?? request).place };
 }
 
 /** The "fresh" requests, which need a new row: those without a stored copy, and those with a fuller response than their copy. */
-export function freshAmong(incoming: LoggedRequest[], matches: Matches): LoggedRequest[] {
+export function selectFreshRequests(incoming: LoggedRequest[], matches: Matches): LoggedRequest[] {
   return incoming.filter((request) => {
     const match = matches.get(request);
     return !match || isFuller(request.response, match.response);

@@ -1,12 +1,12 @@
 import { and, eq, gt, not, sql } from "drizzle-orm";
-import { anyOf, updateRows } from "@/db/bulk";
+import { isAnyOf, updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { readInSnapshot, withStoreLock } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
 import { type StoredGap, sessionFiles, sessions } from "@/db/schema/sessions";
 import type { Hash } from "@/lib/base/hash";
-import { groupBy, pick, pluck, remembered, sumOf } from "@/lib/base/maps";
-import { findGapOwners, linkKeysOfClues } from "@/lib/engine";
+import { getOrCreate, groupBy, pick, pluck, sumBy } from "@/lib/base/maps";
+import { findGapOwners, listClueKeys } from "@/lib/engine";
 import type { GapFacts, LogGap } from "@/lib/log/gaps";
 import type { Log, LoggedRequest } from "@/lib/log/log";
 import { lockSessions } from "../sessions/find-session";
@@ -68,22 +68,22 @@ async function findSessionsOfGaps(
   // Many gaps of one file share the same array of keys, so the result is memoized by the array.
   const memo = new Map<Hash[], string[]>();
   const listSessionIds = (requestKeys: Hash[]): string[] =>
-    remembered(memo, requestKeys, () => [...new Set(requestKeys.flatMap((key) => sessionIdsByKey.get(key) ?? []))]);
+    getOrCreate(memo, requestKeys, () => [...new Set(requestKeys.flatMap((key) => sessionIdsByKey.get(key) ?? []))]);
 
-  const allClueKeys = log.gaps.flatMap(linkKeysOfClues);
+  const allClueKeys = log.gaps.flatMap(listClueKeys);
   const hitsByClue = groupBy(await findByLinkKeys(tx, allClueKeys), ({ key }) => key);
   const partsByClue = groupBy(await findAllParts(tx, allClueKeys), ({ idKey }) => idKey);
   const ongoingByFile = new Map<string, Promise<string[]>>();
 
   const sessionsOfGaps = new Map<LogGap, Set<string>>();
   for (const { gap, owners, byClue } of findGapOwners(log, listLinkKeys)) {
-    const clueKeys = linkKeysOfClues(gap);
+    const clueKeys = listClueKeys(gap);
     const storedIds = clueKeys.flatMap((key) => pluck(hitsByClue.get(key) ?? [], "sessionId"));
     // A clue that leads to a stored session beats a guess by file among the upload's own requests.
     const uploadedIds = byClue || storedIds.length === 0 ? listSessionIds(owners ?? allRequestKeys) : [];
     const ongoingIds =
       gap.ongoing && gap.clues.length === 0
-        ? await remembered(ongoingByFile, gap.file, () => findOngoingSessions(tx, gap.file, uploaderId))
+        ? await getOrCreate(ongoingByFile, gap.file, () => findOngoingSessions(tx, gap.file, uploaderId))
         : [];
     // A clue that is a divided session id concerns all of its parts. A part with such a gap already is spared another analysis.
     const parts = clueKeys
@@ -98,7 +98,7 @@ async function findSessionsOfGaps(
 function sumByReason(gaps: LogGap[]): GapFacts[] {
   return [...groupBy(gaps, ({ reason }) => reason).values()].flatMap((sameReason) => {
     const [first] = sameReason;
-    return first ? { ...pick(first, "reason", "file", "line"), count: sumOf(sameReason, ({ count }) => count) } : [];
+    return first ? { ...pick(first, "reason", "file", "line"), count: sumBy(sameReason, ({ count }) => count) } : [];
   });
 }
 
@@ -106,7 +106,7 @@ async function countRequests(tx: Tx, sessionIds: string[]): Promise<Map<string, 
   const rows = await tx
     .select({ id: sessionRequests.sessionId, size: sql<number>`count(*)::int` })
     .from(sessionRequests)
-    .where(and(anyOf(sessionRequests.sessionId, sessionIds), not(sessionRequests.superseded)))
+    .where(and(isAnyOf(sessionRequests.sessionId, sessionIds), not(sessionRequests.superseded)))
     .groupBy(sessionRequests.sessionId);
   return new Map(rows.map(({ id, size }) => [id, size]));
 }
@@ -150,7 +150,7 @@ export async function placeGaps(
   const unplaced: LogGap[] = [];
   for (const [gap, sessionIds] of await findSessionsOfGaps(tx, published, listLinkKeys)) {
     if (sessionIds.size === 0) unplaced.push(gap);
-    for (const id of sessionIds) remembered(arrivingBySession, id, () => []).push(gap);
+    for (const id of sessionIds) getOrCreate(arrivingBySession, id, () => []).push(gap);
   }
   const locked = await lockSessions(tx, [...idsWithGaps, ...arrivingBySession.keys()]);
   const sessionSizes = await countRequests(tx, [...locked.keys()]);

@@ -1,7 +1,7 @@
 import type { Tx } from "@/db/connection";
 import { DisjointSets } from "@/lib/base/disjoint-sets";
 import type { Hash } from "@/lib/base/hash";
-import { remembered, sumOf } from "@/lib/base/maps";
+import { getOrCreate, sumBy } from "@/lib/base/maps";
 import type { LoggedRequest } from "@/lib/log/log";
 import type { Relatives } from "./relatives";
 import { FULL_SESSION_REQUESTS, findLatestParts, measureSessions } from "./session-parts";
@@ -65,11 +65,11 @@ function planByLinks(fresh: LoggedRequest[], relatives: Relatives): PlannedSessi
 async function findSharedIds(tx: Tx, linked: PlannedSession[], relatives: Relatives): Promise<Map<Hash, PlannedSession[]>> {
   const { grouping, sessionIds } = relatives;
   const byStoredId = new Map(linked.flatMap((planned) => planned.storedIds.map((id) => [id, planned] as const)));
-  const getPlanned = (id: string): PlannedSession => remembered(byStoredId, id, () => ({ fresh: [], storedIds: [id] }));
+  const getPlanned = (id: string): PlannedSession => getOrCreate(byStoredId, id, () => ({ fresh: [], storedIds: [id] }));
 
   const byIdKey = new Map<Hash, Set<PlannedSession>>();
   for (const planned of linked) {
-    for (const idKey of planned.fresh.flatMap(grouping.sessionKeys)) remembered(byIdKey, idKey, () => new Set()).add(planned);
+    for (const idKey of planned.fresh.flatMap(grouping.sessionKeys)) getOrCreate(byIdKey, idKey, () => new Set()).add(planned);
   }
   if (byIdKey.size === 0) return new Map();
   for (const [request, storedId] of sessionIds) {
@@ -98,9 +98,9 @@ class Unions {
   constructor(private readonly storedSizes: Map<string, number>) {}
 
   get(planned: PlannedSession): Union {
-    return remembered(this.byMember, planned, () => ({
+    return getOrCreate(this.byMember, planned, () => ({
       members: [planned],
-      requestCount: planned.fresh.length + sumOf(planned.storedIds, (id) => this.storedSizes.get(id) ?? 0),
+      requestCount: planned.fresh.length + sumBy(planned.storedIds, (id) => this.storedSizes.get(id) ?? 0),
     }));
   }
 

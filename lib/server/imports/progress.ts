@@ -1,12 +1,12 @@
 import { and, desc, eq, gt, isNull, lt, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { importHolds, imports } from "@/db/schema/imports";
 import { requests } from "@/db/schema/requests";
 import { pluck } from "@/lib/base/maps";
-import { type Caller, requireUploader, userIdOf } from "../caller";
+import { type Caller, getUserId, requireUploader } from "../caller";
 import { deleteRequests } from "../storage/garbage-collection";
 import { type ImportResult, loadImportResult } from "./import-result";
 import type { Progress } from "./input-feed";
@@ -61,7 +61,7 @@ export function startRecordingProgress(importId: string, progress: Progress): ()
 
 /** A progress id is chosen by a client, so it selects only among that uploader's imports. */
 function whereProgressId(caller: Caller, progressId: string): SQL | undefined {
-  return and(eq(imports.progressId, progressId), sql`${imports.uploaderId} is not distinct from ${userIdOf(caller)}`);
+  return and(eq(imports.progressId, progressId), sql`${imports.uploaderId} is not distinct from ${getUserId(caller)}`);
 }
 
 /** The counts are zero before the upload has begun, and again once it is stored or has failed. */
@@ -85,9 +85,9 @@ async function discardUnpublished(condition: SQL): Promise<void> {
   if ((await database().$count(imports, isDiscardable)) === 0) return;
   await withStoreLock(async (tx) => {
     const ids = pluck(await tx.select({ id: imports.id }).from(imports).where(isDiscardable), "id");
-    const holds = await tx.select({ hashes: importHolds.hashes }).from(importHolds).where(anyOf(importHolds.importId, ids));
-    await tx.delete(imports).where(anyOf(imports.id, ids));
-    await deleteRequests(tx, anyOf(requests.importId, ids), pluck(holds, "hashes").flat());
+    const holds = await tx.select({ hashes: importHolds.hashes }).from(importHolds).where(isAnyOf(importHolds.importId, ids));
+    await tx.delete(imports).where(isAnyOf(imports.id, ids));
+    await deleteRequests(tx, isAnyOf(requests.importId, ids), pluck(holds, "hashes").flat());
   });
 }
 

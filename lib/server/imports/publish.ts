@@ -1,5 +1,5 @@
 import { eq, type SQL, sql } from "drizzle-orm";
-import { anyOf, insertAny, together } from "@/db/bulk";
+import { combineWrites, insertRowsIfAny, isAnyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { imports } from "@/db/schema/imports";
 import { sessionRequests } from "@/db/schema/requests";
@@ -113,7 +113,7 @@ async function prepareSessions(tx: Tx, { uploads, matches, plan }: Publication):
 async function supersedeCompletedRows(tx: Tx, fresh: LoggedRequest[], matches: Matches): Promise<void> {
   const rowIds = fresh.flatMap((request) => matches.get(request)?.requestId ?? []);
   if (rowIds.length === 0) return;
-  await tx.update(sessionRequests).set({ superseded: true }).where(anyOf(sessionRequests.requestId, rowIds));
+  await tx.update(sessionRequests).set({ superseded: true }).where(isAnyOf(sessionRequests.requestId, rowIds));
 }
 
 /**
@@ -163,10 +163,10 @@ function describeUploads(publication: Publication, targets: TargetSessions, tagg
 /** The statements that insert the new sessions, and raise the revision of those that grow. */
 function writeSessions({ created, grownIds, notSampleIds }: TargetSessions): SQL[] {
   const newRows = [...created].map(([{ id, tags }, { uploaderId, sample }]) => ({ id, tags, uploaderId, sample }));
-  const inserts = insertAny(sessions, newRows, claimOnInsert(newRows.length));
+  const inserts = insertRowsIfAny(sessions, newRows, claimOnInsert(newRows.length));
   if (grownIds.length === 0) return inserts;
   const update = sql`update ${sessions} set revision = revision + 1, updated_at = now(),
-    sample = sample and not ${anyOf(sessions.id, notSampleIds)} where ${anyOf(sessions.id, grownIds)}`;
+    sample = sample and not ${isAnyOf(sessions.id, notSampleIds)} where ${isAnyOf(sessions.id, grownIds)}`;
   return [...inserts, update];
 }
 
@@ -185,7 +185,7 @@ function insertSessionRequests({ matches, rowIds }: Publication, { byFreshReques
     const arrival = matches.get(request)?.arrival ?? requestId;
     return { requestId, key: request.key, openKey: request.openKey, sessionId: session.id, arrival };
   });
-  return insertAny(sessionRequests, rows);
+  return insertRowsIfAny(sessionRequests, rows);
 }
 
 /**
@@ -230,7 +230,7 @@ export async function publish(
   await writeTags(tx, retaggedSessions);
 
   await tx.execute(
-    together([
+    combineWrites([
       ...writeSessions(targets),
       ...insertPlannedParts(publication.plan, targets),
       ...insertSessionRequests(publication, targets),

@@ -2,7 +2,7 @@ import { type ReadOptions, readLogs } from "@/lib/import/read-logs";
 import type { SpanCounts } from "@/lib/import/spans/span-reader";
 import { type ExportEncoding, readTraceExport } from "@/lib/import/spans/trace-export";
 import type { LogGap } from "@/lib/log/gaps";
-import { LimitError, limitsFromEnv } from "@/lib/log/limits";
+import { LimitError, readLimitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog, Problem, SourceSummary } from "@/lib/log/log";
 import type { UploadInputs } from "./input-feed";
 
@@ -35,7 +35,7 @@ async function parseInputs(
   inputs: UploadInputs,
   options: ReadOptions,
 ): Promise<Pick<ParsedUpload, "log" | "spans"> | null> {
-  const limits = limitsFromEnv();
+  const limits = readLimitsFromEnv();
   if (!traceEncoding) return { log: await readLogs(inputs, { ...options, limits }) };
   // An OTLP upload is a single input, which is parsed whole.
   for await (const { name, bytes } of inputs) {

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { batches } from "@/db/bulk";
+import { splitIntoBatches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { linkKeys, sessionRequests } from "@/db/schema/requests";
 import type { Hash } from "@/lib/base/hash";
@@ -34,7 +34,7 @@ type KeyHit = PublishedRow & { key: Hash };
 /** The latest published requests under each link key. Staged and superseded rows are left out. */
 export async function findByLinkKeys(tx: Tx, keys: Hash[], limitPerKey = REQUESTS_PER_KEY): Promise<KeyHit[]> {
   const hits: KeyHit[][] = [];
-  for (const batch of batches(new Set(keys), 5000)) {
+  for (const batch of splitIntoBatches(new Set(keys), 5000)) {
     const rows = await tx.execute<KeyHit>(sql`
       select wanted.key, hit.request_id::float8 as "requestId", hit.session_id as "sessionId"
       from unnest(${sql.param(batch)}::text[]) wanted(key), lateral (

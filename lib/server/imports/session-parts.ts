@@ -1,10 +1,10 @@
 import { eq, type SQL, sql } from "drizzle-orm";
-import { anyOf, insertAny } from "@/db/bulk";
+import { insertRowsIfAny, isAnyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessionParts, sessions } from "@/db/schema/sessions";
 import type { Hash } from "@/lib/base/hash";
-import { retentionDays } from "../sessions/retention";
+import { readRetentionDays } from "../sessions/retention";
 
 /** The queries for session ids whose calls are divided among several sessions, its *parts*. plan-sessions.ts has the rule. */
 
@@ -30,7 +30,7 @@ export async function findAllParts(
     .select({ idKey: sessionParts.idKey, id: sessions.id, gaps: sessions.gaps })
     .from(sessionParts)
     .innerJoin(sessions, eq(sessions.id, sessionParts.sessionId))
-    .where(anyOf(sessionParts.idKey, idKeys));
+    .where(isAnyOf(sessionParts.idKey, idKeys));
 }
 
 /**
@@ -39,18 +39,18 @@ export async function findAllParts(
  */
 export async function measureSessions(tx: Tx, sessionIds: string[]): Promise<Map<string, number>> {
   const rows = await tx.execute<{ id: string; size: number }>(sql`
-    select id, case when created_at < now() - ${retentionDays()}::float8 * interval '24 hours' then ${FULL_SESSION_REQUESTS}::int
+    select id, case when created_at < now() - ${readRetentionDays()}::float8 * interval '24 hours' then ${FULL_SESSION_REQUESTS}::int
       else (
         select count(*)::int from (
           select from ${sessionRequests} where session_id = sessions.id and not superseded
           order by arrival limit ${FULL_SESSION_REQUESTS}
         ) held
       ) end as size
-    from ${sessions} where ${anyOf(sessions.id, sessionIds)}`);
+    from ${sessions} where ${isAnyOf(sessions.id, sessionIds)}`);
   return new Map(rows.map(({ id, size }) => [id, size]));
 }
 
 /** The database numbers the parts in the order given, so put an id's newest part last. */
 export function insertSessionParts(parts: { idKey: Hash; sessionId: string }[]): SQL[] {
-  return insertAny(sessionParts, parts).map((insert) => sql`${insert} on conflict do nothing`);
+  return insertRowsIfAny(sessionParts, parts).map((insert) => sql`${insert} on conflict do nothing`);
 }

@@ -1,5 +1,5 @@
 import { and, eq, notExists, type SQL, sql } from "drizzle-orm";
-import { anyOf, batches, insertRows, together, updateRows } from "@/db/bulk";
+import { combineWrites, insertRows, isAnyOf, splitIntoBatches, updateRows } from "@/db/bulk";
 import type { Database, Tx } from "@/db/connection";
 import { readInSnapshot, withSharedStore } from "@/db/locks";
 import { contents, messageNodes } from "@/db/schema/content";
@@ -8,12 +8,12 @@ import { requests, sessionRequests } from "@/db/schema/requests";
 import type { Hash } from "@/lib/base/hash";
 import { pluck } from "@/lib/base/maps";
 import type { LoggedRequest } from "@/lib/log/log";
-import { chainsOf, type MessageNode } from "@/lib/log/message-list";
+import { getChains, type MessageNode } from "@/lib/log/message-list";
 import { NEAR_DEPTH } from "../storage/chains";
 import { insertNodes, insertTexts } from "../storage/content-rows";
 import { deleteRequests } from "../storage/garbage-collection";
 import { insertLinkKeys, insertRequests, listContentHashes, type RowIds, toRow, type WrittenRow } from "../storage/request-rows";
-import { freshAmong, inPlace, type Matcher } from "./matches";
+import { copyWithStoredPlace, type Matcher, selectFreshRequests } from "./matches";
 import type { PublishedUpload } from "./publish";
 import type { ParsedUpload } from "./read-upload";
 import type { Relatives } from "./relatives";
@@ -47,7 +47,8 @@ export class Staging {
   async stagePlacements(): Promise<void> {
     const { importId, log } = this.upload;
     const rows = log.placements.map((placement, position) => ({ importId, position, ...placement }));
-    for (const batch of batches(rows, PER_TRANSACTION.rows)) await this.write((tx) => tx.execute(insertRows(placements, batch)));
+    for (const batch of splitIntoBatches(rows, PER_TRANSACTION.rows))
+      await this.write((tx) => tx.execute(insertRows(placements, batch)));
   }
 
   /**
@@ -59,13 +60,13 @@ export class Staging {
    */
   async stageRequests(matcher: Matcher, relatives: Relatives): Promise<void> {
     const matches = await readInSnapshot((tx) => matcher.match(tx), this.database);
-    const fresh = freshAmong(this.upload.log.requests, matches);
+    const fresh = selectFreshRequests(this.upload.log.requests, matches);
     await readInSnapshot((tx) => relatives.load(tx, fresh, matches), this.database);
 
     await this.stageContent(fresh);
-    for (const batch of batches(fresh, PER_TRANSACTION.requests)) {
+    for (const batch of splitIntoBatches(fresh, PER_TRANSACTION.requests)) {
       await this.write(async (tx) => {
-        const rows = batch.map((request) => toRow(inPlace(request, matches)));
+        const rows = batch.map((request) => toRow(copyWithStoredPlace(request, matches)));
         const written = await tx.execute<WrittenRow>(insertRequests(rows));
         this.stagedRowCount += written.length;
         for (const { id, key } of written) this.rowIds.set(key, Number(id));
@@ -115,10 +116,11 @@ export class Staging {
     const nodes = await this.findUnstoredNodes(fresh);
     const neededTexts = new Set([...fresh.map(toRow).flatMap(listContentHashes), ...pluck(nodes, "message")]);
     const unstoredTexts = await this.holdAndFindUnstored(contents, [...neededTexts]);
-    for (const batch of batches(unstoredTexts, PER_TRANSACTION.bytes, (hash) => content.size(hash))) {
-      await this.write((tx) => tx.execute(together(insertTexts(batch, content))));
+    for (const batch of splitIntoBatches(unstoredTexts, PER_TRANSACTION.bytes, (hash) => content.size(hash))) {
+      await this.write((tx) => tx.execute(combineWrites(insertTexts(batch, content))));
     }
-    for (const batch of batches(nodes, PER_TRANSACTION.rows)) await this.write((tx) => tx.execute(together(insertNodes(batch))));
+    for (const batch of splitIntoBatches(nodes, PER_TRANSACTION.rows))
+      await this.write((tx) => tx.execute(combineWrites(insertNodes(batch))));
   }
 
   /**
@@ -128,7 +130,7 @@ export class Staging {
   private async findUnstoredNodes(fresh: LoggedRequest[]): Promise<MessageNode[]> {
     const seen = new Set<MessageNode>();
     const unstored: MessageNode[] = [];
-    let tips: (MessageNode | null)[] = fresh.flatMap(({ messages }) => chainsOf(messages));
+    let tips: (MessageNode | null)[] = fresh.flatMap(({ messages }) => getChains(messages));
     for (const depth of [NEAR_DEPTH, Number.POSITIVE_INFINITY]) {
       const candidates: MessageNode[] = [];
       for (const tip of tips) {
@@ -148,10 +150,10 @@ export class Staging {
   /** Protects all of `needed` from garbage collection, stored or not, and returns the hashes that `table` lacks. */
   private async holdAndFindUnstored(table: typeof contents | typeof messageNodes, needed: Hash[]): Promise<Hash[]> {
     const stored = new Set<Hash>();
-    for (const hashes of batches(needed, PER_TRANSACTION.hashes)) {
+    for (const hashes of splitIntoBatches(needed, PER_TRANSACTION.hashes)) {
       await this.write(async (tx) => {
         await tx.insert(importHolds).values({ importId: this.upload.importId, hashes });
-        const rows = await tx.select({ hash: table.hash }).from(table).where(anyOf(table.hash, hashes));
+        const rows = await tx.select({ hash: table.hash }).from(table).where(isAnyOf(table.hash, hashes));
         for (const { hash } of rows) stored.add(hash);
       });
     }

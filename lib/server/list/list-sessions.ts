@@ -1,17 +1,17 @@
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
 import { pick, pluck } from "@/lib/base/maps";
 import { SEVERITIES, type Status } from "@/lib/base/vocabulary";
 import { COST_TOTALS } from "@/lib/cost/figures";
 import type { BlockCounts, CauseSummary, SessionSummary } from "@/lib/protocol/session-view";
-import { type Caller, mayDelete, requireMember } from "@/lib/server/caller";
+import { type Caller, canDeleteSession, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { type AnalysisFailure, describeAnalysisFailure } from "@/lib/server/sessions/analysis-failure";
 import { catchUp } from "@/lib/server/sessions/derive";
 import { findSamples } from "@/lib/server/sessions/samples";
 import { buildListOrder, listQuerySchema } from "./list-query";
-import { type Listing, listingOf } from "./listing";
+import { type Listing, resolveListing } from "./listing";
 import { loadSourceFiles, type SourceFiles } from "./source-files";
 
 export interface ListedSession
@@ -69,7 +69,7 @@ function toListedSession(
       .map(({ fingerprint, cause, severity, label }) => ({ fingerprint, cause, severity, label })),
     cost: pick(row, ...COST_TOTALS),
     activeAt: row.activeAt.toISOString(),
-    canDelete: mayDelete(caller, row.uploaderId),
+    canDelete: canDeleteSession(caller, row.uploaderId),
   };
 }
 
@@ -78,7 +78,7 @@ export async function listSessions(caller: Caller, input: unknown): Promise<Sess
   const query = parseInput(listQuerySchema, input);
   await catchUp();
   const { q = "", page, pageSize } = query;
-  const { condition, ...counts } = await listingOf(query);
+  const { condition, ...counts } = await resolveListing(query);
   const rows = await database()
     .select()
     .from(sessions)
@@ -87,7 +87,7 @@ export async function listSessions(caller: Caller, input: unknown): Promise<Sess
     .limit(pageSize)
     .offset((page - 1) * pageSize);
   const ids = pluck(rows, "id");
-  const causes = await database().select().from(sessionCauses).where(anyOf(sessionCauses.sessionId, ids));
+  const causes = await database().select().from(sessionCauses).where(isAnyOf(sessionCauses.sessionId, ids));
   const sources = await loadSourceFiles(ids, q);
   const samples = await findSamples(database());
   return {
@@ -95,6 +95,9 @@ export async function listSessions(caller: Caller, input: unknown): Promise<Sess
     ...counts,
     page,
     pageSize,
-    samples: { stored: samples.length, removable: samples.filter(({ uploaderId }) => mayDelete(caller, uploaderId)).length },
+    samples: {
+      stored: samples.length,
+      removable: samples.filter(({ uploaderId }) => canDeleteSession(caller, uploaderId)).length,
+    },
   };
 }

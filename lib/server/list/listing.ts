@@ -1,5 +1,5 @@
 import { and, count, not, type SQL, sql } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { IS_SIDE_CALL, sessions } from "@/db/schema/sessions";
 import { buildListCondition, type ListQuery } from "./list-query";
@@ -38,10 +38,10 @@ async function runFilter(filter: SQL | undefined): Promise<FilterResult> {
     .from(sessions)
     .where(filter);
   const { total = 0, sideCallCount = 0, ids } = found ?? {};
-  return { condition: total > MAX_REMEMBERED_IDS ? filter : anyOf(sessions.id, ids?.split(" ") ?? []), total, sideCallCount };
+  return { condition: total > MAX_REMEMBERED_IDS ? filter : isAnyOf(sessions.id, ids?.split(" ") ?? []), total, sideCallCount };
 }
 
-export async function listingOf(query: ListQuery): Promise<Listing> {
+export async function resolveListing(query: ListQuery): Promise<Listing> {
   const { condition, total, sideCallCount } = await runFilter(buildListCondition(query));
   const folded = query.sideCalls === "fold" && sideCallCount > 0 && sideCallCount < total;
   const sideCalls = { count: sideCallCount, folded };

@@ -1,5 +1,5 @@
 import { desc, or, sql } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessionFiles } from "@/db/schema/sessions";
 import { hasWordInFileName, splitSearchWords } from "./search";
@@ -21,7 +21,7 @@ export async function loadSourceFiles(sessionIds: string[], search: string): Pro
       files: sql<number>`(count(*) over (partition by ${sessionId}))::int`,
     })
     .from(sessionFiles)
-    .where(anyOf(sessionId, sessionIds))
+    .where(isAnyOf(sessionId, sessionIds))
     .orderBy(sessionId, ...(matchesSearch ? [desc(matchesSearch)] : []), seenAt, name);
   return new Map(rows.map(({ sessionId, ...source }) => [sessionId, source]));
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { database } from "@/db/connection";
 import { imports } from "@/db/schema/imports";
 import { sessions } from "@/db/schema/sessions";
-import { type FixOutcome, fixOutcome, toDoubts } from "@/lib/engine";
+import { compareRuns, type FixOutcome, groupIntoDoubts } from "@/lib/engine";
 import type { GapFacts } from "@/lib/log/gaps";
 import type { RunEvidence } from "@/lib/protocol/results";
 import { type Caller, requireMember } from "@/lib/server/caller";
@@ -63,7 +63,7 @@ async function chooseImport(id: string): Promise<ChosenSide> {
 /** An import's own gaps are added as doubts to the evidence of its first session, so that they count once. */
 async function loadChoiceEvidence({ condition, gaps }: ChosenSide): Promise<RunEvidence[]> {
   const evidence = await loadSessionEvidence(condition);
-  return evidence.map((run, index) => (index === 0 ? { ...run, doubts: [...run.doubts, ...toDoubts(gaps)] } : run));
+  return evidence.map((run, index) => (index === 0 ? { ...run, doubts: [...run.doubts, ...groupIntoDoubts(gaps)] } : run));
 }
 
 async function loadSide({ condition, gaps, ...names }: ChosenSide): Promise<Side> {
@@ -79,7 +79,7 @@ export async function compare(caller: Caller, input: unknown): Promise<SideBySid
   const before = await choose(query.before);
   const after = await choose(query.after);
   const sessionsOnBothSides = await database().$count(sessions, and(before.condition, after.condition));
-  const outcome = fixOutcome({
+  const outcome = compareRuns({
     before: await loadChoiceEvidence(before),
     after: await loadChoiceEvidence(after),
     sessionsOnBothSides,

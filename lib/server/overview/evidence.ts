@@ -1,6 +1,6 @@
 import type { SQL } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
-import { batches } from "@/db/bulk";
+import { splitIntoBatches } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
@@ -22,7 +22,7 @@ function markSynthetic(evidence: RunEvidence): RunEvidence {
     ...evidence,
     hasSynthetic: true,
     hasReal: false,
-    trials: evidence.trials.map((trial) => ({ ...trial, synthetic: true })),
+    opportunities: evidence.opportunities.map((trial) => ({ ...trial, synthetic: true })),
   };
 }
 
@@ -33,7 +33,7 @@ export async function loadSessionEvidence(chosen: SQL): Promise<RunEvidence[]> {
   const samples = new Set(rows.flatMap((row) => (row.sample ? row.id : [])));
   const found = rows.flatMap((row) => cache.get(makeCacheKey(row)) ?? []);
   const uncached = rows.filter((row) => !cache.has(makeCacheKey(row)));
-  for (const batch of batches(uncached, BATCH_REQUESTS, (row) => row.requests + SESSION_WEIGHT)) {
+  for (const batch of splitIntoBatches(uncached, BATCH_REQUESTS, (row) => row.requests + SESSION_WEIGHT)) {
     for (const { summary, ...session } of await runTask("summariseSessions", pluck(batch, "id"))) {
       const evidence = samples.has(session.id) ? markSynthetic(summary.evidence) : summary.evidence;
       cache.set(makeCacheKey(session), evidence);

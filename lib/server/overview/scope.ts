@@ -15,6 +15,6 @@ export const scopeSchema = z
   .partial();
 
 /** Reads the query string of a request or a path as an action's input. Empty values are dropped, as they mean "no filter". */
-export function queryOf({ url }: Pick<Request, "url">): Record<string, string> {
+export function readQueryString({ url }: Pick<Request, "url">): Record<string, string> {
   return Object.fromEntries([...new URL(url, "http://localhost").searchParams].filter(([, value]) => value !== ""));
 }

@@ -1,5 +1,5 @@
 import { and, gte, isNull, type SQL, sql } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { type FailureReason, sessions } from "@/db/schema/sessions";
 import { ActionError, describeFailure, isRetryable, listErrorCodes } from "../errors";
@@ -70,7 +70,7 @@ function computeRetryDelayMs(failures: SQL): SQL {
 export async function recordFailure(sessionIds: string[], error: unknown): Promise<number[]> {
   const failures = sql`${sessions.failedAttempts} + 1`;
   // Waiting for a row that another transaction has locked could deadlock. Such a row is skipped, and its claim expires instead.
-  const unlockedIds = sql`select id from ${sessions} where ${anyOf(sessions.id, sessionIds)} and status is null for no key update skip locked`;
+  const unlockedIds = sql`select id from ${sessions} where ${isAnyOf(sessions.id, sessionIds)} and status is null for no key update skip locked`;
   const rows = await database()
     .update(sessions)
     .set({

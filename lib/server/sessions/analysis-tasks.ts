@@ -1,5 +1,5 @@
 import { desc, eq } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { readInSnapshot } from "@/db/locks";
 import { placements } from "@/db/schema/imports";
@@ -26,7 +26,7 @@ import type { SummarisedSession } from "./summaries";
 export async function summariseSessions({ database, models }: TaskContext, sessionIds: string[]): Promise<SummarisedSession[]> {
   const { rows, scopes, loaded } = await readInSnapshot(async (tx) => {
     const { id, revision, updatedAt, gaps } = sessions;
-    const rows = await tx.select({ id, revision, updatedAt, gaps }).from(sessions).where(anyOf(id, sessionIds));
+    const rows = await tx.select({ id, revision, updatedAt, gaps }).from(sessions).where(isAnyOf(id, sessionIds));
     const bySession = groupBy(await listCurrentRequests(tx, sessionIds), ({ sessionId }) => sessionId);
     const scopes = new Map([...bySession].map(([sessionId, requests]) => [sessionId, pluck(requests, "requestId")]));
     return { rows, scopes, loaded: await loadSessions(tx, scopes, models) };
@@ -43,7 +43,7 @@ async function loadCombinedGaps(tx: Tx, requests: { sessionId: string; key: stri
   const rows = await tx
     .select({ id: sessions.id, gaps: sessions.gaps })
     .from(sessions)
-    .where(anyOf(sessions.id, [...bySession.keys()]));
+    .where(isAnyOf(sessions.id, [...bySession.keys()]));
   const storedGaps = rows.flatMap(({ id, gaps }) => gaps.map((gap) => ({ gap, keys: pluck(bySession.get(id) ?? [], "key") })));
   return [...groupBy(storedGaps, ({ gap }) => JSON.stringify(gap)).values()].flatMap((copies) => {
     const requestKeys = copies.flatMap(({ keys }) => keys);

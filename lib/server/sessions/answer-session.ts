@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Tx } from "@/db/connection";
 import { readInSnapshot } from "@/db/locks";
-import { answerQuery, type Examination, judgedRecords, NO_MASK, withMask } from "@/lib/engine";
-import { cannotProve } from "@/lib/import/cannot-prove";
+import { answerQuery, type Examination, listJudgedRecords, NO_MASK, replaceMask } from "@/lib/engine";
+import { listLogLimitations } from "@/lib/import/cannot-prove";
 import type { LoggedRequest } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
@@ -58,8 +58,8 @@ function examineForQuestion(
   { query: { target }, snapshot, reveal }: Question,
 ): Examination {
   const examination = session.examine(current, { target });
-  if (!snapshot || isDeepStrictEqual(snapshot, current)) return reveal ? withMask(examination, NO_MASK) : examination;
-  return withMask(session.examine(snapshot, { target, isFrozen: true }), examination.mask());
+  if (!snapshot || isDeepStrictEqual(snapshot, current)) return reveal ? replaceMask(examination, NO_MASK) : examination;
+  return replaceMask(session.examine(snapshot, { target, isFrozen: true }), examination.mask());
 }
 
 /** Returns null if the session is gone, and a null `answer` if the query has an index that is out of range. */
@@ -79,6 +79,6 @@ export async function answerSession(
     const request = queried.session.requests.get(rowId);
     if (request) anchors.set(request, arrival);
   }
-  const view = buildView(examination, cannotProve(judgedRecords(examination)), anchors);
+  const view = buildView(examination, listLogLimitations(listJudgedRecords(examination)), anchors);
   return { answer: customTitle ? { ...view, title: examination.mask().text(customTitle) } : view };
 }

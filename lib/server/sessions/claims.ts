@@ -1,5 +1,5 @@
 import { and, isNull, type SQL, sql } from "drizzle-orm";
-import { anyOf, type Computed } from "@/db/bulk";
+import { type Computed, isAnyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
@@ -36,7 +36,7 @@ export const claimOnInsert = (count: number): Computed => [sessions.claimedUntil
 
 /** Claims and returns those of the sessions that are pending, unclaimed, and not locked by another transaction. */
 export function claimSessions(ids: string[]): Promise<PendingSession[]> {
-  const claimableIds = sql`select id from ${sessions} where ${anyOf(sessions.id, ids)} and ${IS_UNCLAIMED} for no key update skip locked`;
+  const claimableIds = sql`select id from ${sessions} where ${isAnyOf(sessions.id, ids)} and ${IS_UNCLAIMED} for no key update skip locked`;
   return database()
     .update(sessions)
     .set({ claimedUntil: computeClaimExpiry(ids.length) })
@@ -49,5 +49,5 @@ export function findPendingSessions(ids: string[]): Promise<PendingSession[]> {
   return database()
     .select(PENDING_COLUMNS)
     .from(sessions)
-    .where(and(anyOf(sessions.id, ids), isNull(sessions.status)));
+    .where(and(isAnyOf(sessions.id, ids), isNull(sessions.status)));
 }

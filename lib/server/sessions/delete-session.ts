@@ -1,12 +1,12 @@
 import { and, eq, exists, isNotNull, notExists } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { imports, placements } from "@/db/schema/imports";
 import { requests, sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
-import { type Caller, mayDelete, requireMember } from "../caller";
+import { type Caller, canDeleteSession, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { subtractFromRollups } from "../overview/rollups";
 import { deleteRequests } from "../storage/garbage-collection";
@@ -24,11 +24,11 @@ async function removeFromImports(tx: Tx, keys: string[]): Promise<void> {
   const stillStored = tx.select().from(sessionRequests).where(eq(sessionRequests.key, placements.key));
   const removed = await tx
     .delete(placements)
-    .where(and(anyOf(placements.key, keys), exists(published), notExists(stillStored)))
+    .where(and(isAnyOf(placements.key, keys), exists(published), notExists(stillStored)))
     .returning({ importId: placements.importId });
   const touchedIds = [...new Set(pluck(removed, "importId"))];
   const remaining = tx.select().from(placements).where(eq(placements.importId, imports.id));
-  await tx.delete(imports).where(and(anyOf(imports.id, touchedIds), notExists(remaining)));
+  await tx.delete(imports).where(and(isAnyOf(imports.id, touchedIds), notExists(remaining)));
 }
 
 /**
@@ -37,19 +37,19 @@ async function removeFromImports(tx: Tx, keys: string[]): Promise<void> {
 export async function removeSessions(tx: Tx, sessionIds: string[]): Promise<void> {
   const deleted = await tx
     .delete(sessionRequests)
-    .where(anyOf(sessionRequests.sessionId, sessionIds))
+    .where(isAnyOf(sessionRequests.sessionId, sessionIds))
     .returning({ requestId: sessionRequests.requestId, key: sessionRequests.key });
-  await deleteRequests(tx, anyOf(requests.id, pluck(deleted, "requestId")));
+  await deleteRequests(tx, isAnyOf(requests.id, pluck(deleted, "requestId")));
   await removeFromImports(tx, pluck(deleted, "key"));
   await subtractFromRollups(tx, sessionIds);
-  await tx.delete(sessions).where(anyOf(sessions.id, sessionIds));
+  await tx.delete(sessions).where(isAnyOf(sessions.id, sessionIds));
 }
 
 export async function deleteSession(caller: Caller, sessionId: string): Promise<void> {
   requireMember(caller);
   await withStoreLock(async (tx) => {
     const { id, uploaderId } = await findSession(sessionId, tx);
-    if (!mayDelete(caller, uploaderId))
+    if (!canDeleteSession(caller, uploaderId))
       throw new ActionError(403, "forbidden", "Only its uploader or an admin can delete a session.");
     await removeSessions(tx, [id]);
   });

@@ -1,16 +1,16 @@
 import { and } from "drizzle-orm";
 import { z } from "zod";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import { database, type Tx } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
-import { type Caller, mayDelete, requireMember } from "../caller";
+import { type Caller, canDeleteSession, requireMember } from "../caller";
 import { parseInput } from "../input";
 import { type ListQuery, listQuerySchema } from "../list/list-query";
-import { listingOf } from "../list/listing";
+import { resolveListing } from "../list/listing";
 import { removeSessions } from "./delete-session";
-import { actOnEach, type Chosen, idsSchema } from "./each-session";
+import { actOnEach, idsSchema, type SessionToActOn } from "./each-session";
 import { findSamples } from "./samples";
 
 export interface Deletion {
@@ -23,8 +23,8 @@ export interface Deletion {
 }
 
 /** Deletes the sessions that the caller may delete, and returns the ids of the others. */
-async function removeAllowed(tx: Tx, caller: Caller, chosen: Pick<Chosen, "id" | "uploaderId">[]): Promise<Set<string>> {
-  const allowed = chosen.filter(({ uploaderId }) => mayDelete(caller, uploaderId));
+async function removeAllowed(tx: Tx, caller: Caller, chosen: Pick<SessionToActOn, "id" | "uploaderId">[]): Promise<Set<string>> {
+  const allowed = chosen.filter(({ uploaderId }) => canDeleteSession(caller, uploaderId));
   if (allowed.length > 0) await removeSessions(tx, pluck(allowed, "id"));
   return new Set(chosen.flatMap((session) => (allowed.includes(session) ? [] : session.id)));
 }
@@ -34,11 +34,11 @@ async function removeAllowed(tx: Tx, caller: Caller, chosen: Pick<Chosen, "id" |
  * deleting by that alias would delete a session that nobody chose.
  */
 async function findListed(ids: string[], list: ListQuery): Promise<Set<string>> {
-  const { condition } = await listingOf(list);
+  const { condition } = await resolveListing(list);
   const rows = await database()
     .select({ id: sessions.id })
     .from(sessions)
-    .where(and(anyOf(sessions.id, ids), condition));
+    .where(and(isAnyOf(sessions.id, ids), condition));
   return new Set(pluck(rows, "id"));
 }
 

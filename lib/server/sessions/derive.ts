@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { desc, gt, lt, or } from "drizzle-orm";
-import { batches } from "@/db/bulk";
+import { splitIntoBatches } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
-import { resultStamp } from "@/lib/engine";
+import { computeResultStamp } from "@/lib/engine";
 import { createBatcher } from "../batcher";
 import { describeFailure, isRetryable } from "../errors";
-import { getRuntime, runTask, serverModels } from "../runtime";
+import { getRuntime, getServerModels, runTask } from "../runtime";
 import { recordFailure } from "./analysis-failure";
 import { claimSessions, findPendingSessions, IS_UNCLAIMED, type PendingSession } from "./claims";
 import { markPending, saveSummaries } from "./summaries";
@@ -49,7 +49,7 @@ async function scheduleRetry(batch: PendingSession[], error: unknown): Promise<v
 async function deriveBatch(batch: PendingSession[]): Promise<void> {
   try {
     const summaries = await runTask("summariseSessions", pluck(batch, "id"));
-    await saveSummaries(summaries, resultStamp(serverModels()));
+    await saveSummaries(summaries, computeResultStamp(getServerModels()));
   } catch (error) {
     if (isRetryable(error)) {
       // If the database is still unreachable, the failure goes unrecorded and the claims expire instead.
@@ -68,7 +68,8 @@ async function deriveBatch(batch: PendingSession[]): Promise<void> {
 /** A session that has failed before goes last and alone. */
 async function deriveInBatches(pending: PendingSession[]): Promise<void> {
   const untried = pending.filter(({ failedAttempts }) => failedAttempts === 0);
-  for (const batch of batches(untried, REQUESTS_PER_BATCH, ({ size }) => size + SESSION_OVERHEAD)) await deriveBatch(batch);
+  for (const batch of splitIntoBatches(untried, REQUESTS_PER_BATCH, ({ size }) => size + SESSION_OVERHEAD))
+    await deriveBatch(batch);
   for (const session of pending) if (session.failedAttempts > 0) await deriveBatch([session]);
 }
 
@@ -79,7 +80,7 @@ async function runPass(): Promise<void> {
     .from(sessions)
     .where(IS_UNCLAIMED)
     .orderBy(sessions.failedAttempts, desc(sessions.activeAt));
-  for (const ids of batches(pluck(unclaimed, "id"), SESSIONS_PER_CLAIM)) await deriveInBatches(await claimSessions(ids));
+  for (const ids of splitIntoBatches(pluck(unclaimed, "id"), SESSIONS_PER_CLAIM)) await deriveInBatches(await claimSessions(ids));
 }
 
 function logFailure(error: unknown): void {
@@ -106,11 +107,11 @@ async function waitAtMost(ms: number, work: Promise<unknown> | undefined): Promi
 
 /** Makes the sessions pending whose summaries come from another engine version or model table. */
 async function expireOutdated(): Promise<void> {
-  const stamp = resultStamp(serverModels());
+  const stamp = computeResultStamp(getServerModels());
   // An index answers `<` and `>` at once, where `<>` would read every row.
   const isOutdated = or(lt(sessions.derivedVersion, stamp), gt(sessions.derivedVersion, stamp));
   const outdated = await database().select({ id: sessions.id }).from(sessions).where(isOutdated);
-  for (const batch of batches(outdated, 2000)) await withStoreLock((tx) => markPending(tx, pluck(batch, "id")));
+  for (const batch of splitIntoBatches(outdated, 2000)) await withStoreLock((tx) => markPending(tx, pluck(batch, "id")));
 }
 
 /** Call it before reading summaries. It expires outdated ones, and gives the pending sessions up to a second to be derived. */
@@ -121,7 +122,7 @@ export async function catchUp(): Promise<void> {
 }
 
 async function deriveClaimed(sessionIds: string[]): Promise<void> {
-  for (const ids of batches(sessionIds, SESSIONS_PER_CLAIM)) await deriveInBatches(await findPendingSessions(ids));
+  for (const ids of splitIntoBatches(sessionIds, SESSIONS_PER_CLAIM)) await deriveInBatches(await findPendingSessions(ids));
 }
 
 /** For traffic in which every call creates a session: the new sessions of concurrent uploads are derived together. */

@@ -1,11 +1,11 @@
 import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { batches } from "@/db/bulk";
+import { splitIntoBatches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { withStoreLock } from "@/db/locks";
 import { sessionAliases, sessions } from "@/db/schema/sessions";
-import { whole } from "@/lib/base/words";
-import { MAX_CHOSEN } from "@/lib/protocol/selection-limit";
+import { formatInteger } from "@/lib/base/words";
+import { MAX_SELECTED_SESSIONS } from "@/lib/protocol/selection-limit";
 import { filterText } from "../overview/scope";
 import type { SessionRow } from "./find-session";
 
@@ -15,9 +15,9 @@ export const SESSIONS_PER_STEP = 20;
 export const idsSchema = z
   .array(filterText)
   .min(1, "Name at least one session.")
-  .max(MAX_CHOSEN, `Name at most ${whole(MAX_CHOSEN)} sessions at a time.`);
+  .max(MAX_SELECTED_SESSIONS, `Name at most ${formatInteger(MAX_SELECTED_SESSIONS)} sessions at a time.`);
 
-export type Chosen = Pick<SessionRow, "id" | "tags" | "uploaderId">;
+export type SessionToActOn = Pick<SessionRow, "id" | "tags" | "uploaderId">;
 
 /** Every id that the caller gave is in one of these lists, spelled as it was given. */
 export interface BulkActionResult {
@@ -32,10 +32,10 @@ export interface BulkActionResult {
  */
 export async function actOnEach(
   ids: string[],
-  act: (tx: Tx, chosen: Chosen[]) => Promise<Set<string>>,
+  act: (tx: Tx, chosen: SessionToActOn[]) => Promise<Set<string>>,
 ): Promise<BulkActionResult> {
   const outcomes: BulkActionResult = { done: [], refused: [], missing: [] };
-  for (const step of batches(new Set(ids), SESSIONS_PER_STEP)) {
+  for (const step of splitIntoBatches(new Set(ids), SESSIONS_PER_STEP)) {
     await withStoreLock(async (tx) => {
       const found = await tx
         .select({ given: sql<string>`given.id`, id: sessions.id, tags: sessions.tags, uploaderId: sessions.uploaderId })

@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { SHARE_LEVELS, type ShareLevel } from "@/lib/base/vocabulary";
-import { logLines } from "@/lib/import/write-log";
+import { writeLogLines } from "@/lib/import/write-log";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
-import { reportFile } from "@/lib/report/file/write-file";
+import { buildReportFile } from "@/lib/report/file/write-file";
 import type { Ask } from "@/lib/report/share/at-level";
-import { digestOf } from "@/lib/report/share/digest";
-import { markdownOf } from "@/lib/report/share/markdown";
+import { buildDigest } from "@/lib/report/share/digest";
+import { formatMarkdown } from "@/lib/report/share/markdown";
 import { type Caller, requireMember } from "../caller";
 import type { Download } from "../download";
 import { parseInput } from "../input";
-import { reportTemplate, serverModels } from "../runtime";
+import { getReportTemplate, getServerModels } from "../runtime";
 import { readAtLevel } from "../shares/read-at-level";
 import { findSession } from "./find-session";
 import { loadLog, takeSnapshot } from "./load-log";
@@ -20,7 +20,7 @@ interface ExportChoice {
 }
 
 function parseChoice(query: URLSearchParams, defaultLevel: ShareLevel): ExportChoice {
-  const target = z.string().refine((id) => serverModels().rules.has(id), "The target must be a model that this server knows.");
+  const target = z.string().refine((id) => getServerModels().rules.has(id), "The target must be a model that this server knows.");
   return parseInput(z.object({ level: z.enum(SHARE_LEVELS), target: target.optional() }), {
     level: query.get("level") ?? defaultLevel,
     target: query.get("target") || undefined,
@@ -39,12 +39,12 @@ async function openAtLevel(sessionId: string, level: ShareLevel): Promise<Ask> {
 export async function previewSession(caller: Caller, sessionId: string, query: URLSearchParams): Promise<SessionDigest> {
   requireMember(caller);
   const { level, target } = parseChoice(query, "structure");
-  return digestOf(await openAtLevel(sessionId, level), level, target);
+  return buildDigest(await openAtLevel(sessionId, level), level, target);
 }
 
 export async function summariseSession(caller: Caller, sessionId: string, query: URLSearchParams): Promise<Download> {
   const digest = await previewSession(caller, sessionId, query);
-  return { name: makeFileName(sessionId, "md"), type: "text/markdown", chunks: [markdownOf(digest)] };
+  return { name: makeFileName(sessionId, "md"), type: "text/markdown", chunks: [formatMarkdown(digest)] };
 }
 
 export async function reportSession(
@@ -55,8 +55,8 @@ export async function reportSession(
 ): Promise<Download> {
   requireMember(caller);
   const { level, target = null } = parseChoice(query, "edits");
-  const html = await reportFile([await openAtLevel(sessionId, level)], {
-    template: reportTemplate(),
+  const html = await buildReportFile([await openAtLevel(sessionId, level)], {
+    template: getReportTemplate(),
     level,
     target,
     problems: 0,
@@ -71,7 +71,11 @@ export async function reportSession(
 export async function exportSession(caller: Caller, sessionId: string, query: URLSearchParams): Promise<Download> {
   requireMember(caller);
   if (parseChoice(query, "full").level === "full") {
-    return { name: makeFileName(sessionId, "jsonl"), type: "application/x-ndjson", chunks: logLines(await loadLog(sessionId)) };
+    return {
+      name: makeFileName(sessionId, "jsonl"),
+      type: "application/x-ndjson",
+      chunks: writeLogLines(await loadLog(sessionId)),
+    };
   }
   const digest = await previewSession(caller, sessionId, query);
   return { name: makeFileName(sessionId, "json"), type: "application/json", chunks: [JSON.stringify(digest)] };

@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import { database, type Queryable, type Tx } from "@/db/connection";
 import { sessionAliases, sessions } from "@/db/schema/sessions";
 import { ActionError } from "../errors";
@@ -18,13 +18,13 @@ export async function lockSessions(tx: Tx, ids: string[]): Promise<Map<string, L
   const rows = await tx
     .select({ id, revision, title, customTitle, tags, status, derivedVersion, gaps, failedAttempts, failureReason })
     .from(sessions)
-    .where(anyOf(id, [...new Set(ids)]))
+    .where(isAnyOf(id, [...new Set(ids)]))
     .orderBy(id)
     .for("no key update");
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-export function noSuchSession(): ActionError {
+export function createNoSuchSessionError(): ActionError {
   return new ActionError(404, "not_found", "There is no such session. It may have been deleted.");
 }
 
@@ -41,6 +41,6 @@ export async function lookUpSession(id: string, db: Queryable): Promise<SessionR
 /** Like `lookUpSession`, but throws a 404 if there is none. */
 export async function findSession(id: string, db: Queryable = database()): Promise<SessionRow> {
   const session = await lookUpSession(id, db);
-  if (!session) throw noSuchSession();
+  if (!session) throw createNoSuchSessionError();
   return session;
 }

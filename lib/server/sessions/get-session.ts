@@ -1,6 +1,6 @@
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
-import { type Caller, mayDelete, requireMember } from "../caller";
+import { type Caller, canDeleteSession, requireMember } from "../caller";
 import { findSession } from "./find-session";
 import { parseSessionQuery, querySession } from "./query-session";
 
@@ -23,7 +23,7 @@ export async function getSession(caller: Caller, sessionId: string, target?: str
   requireMember(caller);
   const { id, revision, tags, customTitle, uploaderId } = await findSession(sessionId);
   const view = await querySession(id, { kind: "view", target });
-  return { id, revision, tags, canDelete: mayDelete(caller, uploaderId), ...view, title: customTitle ?? view.title };
+  return { id, revision, tags, canDelete: canDeleteSession(caller, uploaderId), ...view, title: customTitle ?? view.title };
 }
 
 /**

@@ -1,5 +1,5 @@
 import { and, eq, not, sql } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { readInSnapshot } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
@@ -26,7 +26,7 @@ export function listCurrentRequests(tx: Tx, sessionIds: string[]): Promise<(type
   return tx
     .select()
     .from(sessionRequests)
-    .where(and(anyOf(sessionRequests.sessionId, sessionIds), not(sessionRequests.superseded)))
+    .where(and(isAnyOf(sessionRequests.sessionId, sessionIds), not(sessionRequests.superseded)))
     .orderBy(sessionRequests.arrival);
 }
 
@@ -36,7 +36,7 @@ export function listCurrentRequests(tx: Tx, sessionIds: string[]): Promise<(type
  */
 export async function loadArrivals(tx: Tx, sessionId: string, fixedScope?: Scope): Promise<Map<number, number>> {
   const { requestId, arrival, superseded } = sessionRequests;
-  const condition = fixedScope ? anyOf(requestId, fixedScope) : and(eq(sessionRequests.sessionId, sessionId), not(superseded));
+  const condition = fixedScope ? isAnyOf(requestId, fixedScope) : and(eq(sessionRequests.sessionId, sessionId), not(superseded));
   // One row of JSON is many times faster to read than a row for each request.
   const [row] = await tx.execute<{ pairs: string | null }>(sql`
     select json_agg(array[${requestId}, ${arrival}] order by ${arrival})::text as pairs from ${sessionRequests} where ${condition}`);

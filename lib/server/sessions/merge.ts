@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessionAliases, sessionFiles, sessionParts, sessions } from "@/db/schema/sessions";
@@ -13,21 +13,21 @@ import { mergeGaps } from "./gaps";
  * The caller holds the store lock exclusively, and has marked the sessions as pending.
  */
 export async function mergeSessions(tx: Tx, sessionIds: string[]): Promise<SessionRow> {
-  const rows = await tx.select().from(sessions).where(anyOf(sessions.id, sessionIds)).orderBy(sessions.createdAt, sessions.id);
+  const rows = await tx.select().from(sessions).where(isAnyOf(sessions.id, sessionIds)).orderBy(sessions.createdAt, sessions.id);
   const [oldest, ...absorbed] = rows;
   if (!oldest) throw new Error("There is no session to merge into.");
 
   const absorbedIds = absorbed.map(({ id }) => id);
   const sessionId = oldest.id;
   for (const table of [sessionRequests, sessionAliases, shares])
-    await tx.update(table).set({ sessionId }).where(anyOf(table.sessionId, absorbedIds));
+    await tx.update(table).set({ sessionId }).where(isAnyOf(table.sessionId, absorbedIds));
   await tx.execute(sql`insert into ${sessionFiles} (session_id, name, lower_name, seen_at)
-    select ${sessionId}, name, lower_name, seen_at from ${sessionFiles} where ${anyOf(sessionFiles.sessionId, absorbedIds)}
+    select ${sessionId}, name, lower_name, seen_at from ${sessionFiles} where ${isAnyOf(sessionFiles.sessionId, absorbedIds)}
     on conflict do nothing`);
   await tx.execute(sql`insert into ${sessionParts} (session_id, id_key, position) overriding system value
-    select ${sessionId}, id_key, position from ${sessionParts} where ${anyOf(sessionParts.sessionId, absorbedIds)}
+    select ${sessionId}, id_key, position from ${sessionParts} where ${isAnyOf(sessionParts.sessionId, absorbedIds)}
     on conflict do nothing`);
-  await tx.delete(sessions).where(anyOf(sessions.id, absorbedIds));
+  await tx.delete(sessions).where(isAnyOf(sessions.id, absorbedIds));
   await tx.insert(sessionAliases).values(absorbedIds.map((id) => ({ id, sessionId })));
   const [merged = oldest] = await tx
     .update(sessions)

@@ -4,7 +4,7 @@ import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { runTask } from "../runtime";
 import type { QueryOptions } from "./answer-session";
-import { noSuchSession } from "./find-session";
+import { createNoSuchSessionError } from "./find-session";
 
 const index = z.int().nonnegative();
 
@@ -43,7 +43,7 @@ export async function querySession<Query extends SessionQuery>(
   options: QueryOptions = {},
 ): Promise<SessionAnswers[Query["kind"]]> {
   const result = await runTask("answerSession", { sessionId, query: parseInput(querySchema, query), ...options });
-  if (!result) throw noSuchSession();
+  if (!result) throw createNoSuchSessionError();
   if (!result.answer) throw new ActionError(404, "out_of_range", "The session has no such request, block or edit.");
   return result.answer as SessionAnswers[Query["kind"]];
 }

@@ -7,7 +7,7 @@ import { removeSessions } from "./delete-session";
 import { SESSIONS_PER_STEP } from "./each-session";
 
 /** Null means that sessions are kept until someone deletes them. */
-export function retentionDays(): number | null {
+export function readRetentionDays(): number | null {
   const setting = process.env.PREFIXSCOPE_RETENTION_DAYS;
   if (!setting) return null;
   const days = Number(setting);

@@ -1,7 +1,7 @@
 import { getHeapStatistics } from "node:v8";
 import { LRUCache } from "lru-cache";
 import type { Tx } from "@/db/connection";
-import { hashOf } from "@/lib/base/hash";
+import { computeHash } from "@/lib/base/hash";
 import { groupBy } from "@/lib/base/maps";
 import { type Examination, Examiner } from "@/lib/engine";
 import { ContentStore } from "@/lib/log/content-store";
@@ -52,7 +52,7 @@ export class LoadedSession {
 
   /** The result is valid only until the next call, which may extend it in place. */
   examine({ scope, gaps }: Snapshot, { target, isFrozen = false }: ExamineOptions = {}): Examination {
-    const snapshotHash = hashOf(JSON.stringify([scope, gaps]));
+    const snapshotHash = computeHash(JSON.stringify([scope, gaps]));
     const cacheKey = `${isFrozen ? snapshotHash : "current"} ${target}`;
     const isHuge = scope.length > HUGE_SESSION_REQUESTS;
     if (isHuge && this.examinations.get(cacheKey)?.snapshotHash !== snapshotHash) this.examinations.clear();

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { anyOf, insertAny, together, updateRows } from "@/db/bulk";
+import { combineWrites, insertRowsIfAny, isAnyOf, updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { withSharedStore } from "@/db/locks";
 import { sessionCauses, sessionEfforts, sessions } from "@/db/schema/sessions";
@@ -40,7 +40,7 @@ function toSessionColumns({ id, updatedAt, summary }: SummarisedSession): Partia
 export async function markPending(tx: Tx, sessionIds: string[]): Promise<void> {
   if (sessionIds.length === 0) return;
   await subtractFromRollups(tx, sessionIds);
-  await tx.update(sessions).set({ status: null, derivedVersion: null }).where(anyOf(sessions.id, sessionIds));
+  await tx.update(sessions).set({ status: null, derivedVersion: null }).where(isAnyOf(sessions.id, sessionIds));
 }
 
 /**
@@ -56,12 +56,12 @@ export function saveSummaries(summarised: SummarisedSession[], stamp: string): P
     });
     const currentIds = pluck(current, "id");
     await tx.execute(
-      together([
-        sql`delete from ${sessionCauses} where ${anyOf(sessionCauses.sessionId, currentIds)}`,
-        sql`delete from ${sessionEfforts} where ${anyOf(sessionEfforts.sessionId, currentIds)}`,
+      combineWrites([
+        sql`delete from ${sessionCauses} where ${isAnyOf(sessionCauses.sessionId, currentIds)}`,
+        sql`delete from ${sessionEfforts} where ${isAnyOf(sessionEfforts.sessionId, currentIds)}`,
         sql`update ${sessions} set claimed_until = null, failed_attempts = 0, failure_reason = null,
-          derived_version = case when ${anyOf(sessions.id, currentIds)} then ${stamp} else derived_version end
-          where ${anyOf(sessions.id, [...locked.keys()])}`,
+          derived_version = case when ${isAnyOf(sessions.id, currentIds)} then ${stamp} else derived_version end
+          where ${isAnyOf(sessions.id, [...locked.keys()])}`,
       ]),
     );
 
@@ -70,7 +70,11 @@ export function saveSummaries(summarised: SummarisedSession[], stamp: string): P
     const efforts = current.flatMap(({ id, summary }) => summary.byEffort.map((row) => ({ ...row, sessionId: id })));
     if (rows.length > 0) {
       await tx.execute(
-        together([updateRows(sessions, rows), ...insertAny(sessionCauses, causes), ...insertAny(sessionEfforts, efforts)]),
+        combineWrites([
+          updateRows(sessions, rows),
+          ...insertRowsIfAny(sessionCauses, causes),
+          ...insertRowsIfAny(sessionEfforts, efforts),
+        ]),
       );
     }
     await addToRollups(tx, currentIds);

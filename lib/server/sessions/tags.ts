@@ -3,7 +3,7 @@ import { updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
-import { changeTags, MAX_TAGS, type TagChanges, TOO_MANY_TAGS, tagFault } from "@/lib/log/tags";
+import { changeTags, findTagFault, MAX_TAGS, type TagChanges, TOO_MANY_TAGS } from "@/lib/log/tags";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import type { SessionRow } from "./find-session";
 
@@ -11,7 +11,7 @@ const tag = z
   .string()
   .trim()
   .superRefine((text, context) => {
-    const fault = tagFault(text);
+    const fault = findTagFault(text);
     if (fault) context.addIssue(fault);
   });
 

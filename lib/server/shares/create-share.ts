@@ -3,9 +3,9 @@ import { z } from "zod";
 import { database } from "@/db/connection";
 import { shares } from "@/db/schema/shares";
 import { SHARE_LEVELS, type ShareLevel } from "@/lib/base/vocabulary";
-import { type Caller, requireMember, userIdOf } from "../caller";
+import { type Caller, getUserId, requireMember } from "../caller";
 import { parseInput } from "../input";
-import { newToken } from "../secret-token";
+import { generateToken } from "../secret-token";
 import { findSession } from "../sessions/find-session";
 import { takeSnapshot } from "../sessions/load-log";
 
@@ -35,9 +35,9 @@ export async function createShare(caller: Caller, sessionId: string, input: unkn
   const { level, expiresAt } = parseInput(shareInput, input);
   const session = await findSession(sessionId);
   const snapshot = await takeSnapshot(session.id);
-  const { token, tokenHash } = newToken();
+  const { token, tokenHash } = generateToken();
   const id = randomUUID();
-  const link = { id, tokenHash, level, expiresAt, createdBy: userIdOf(caller) };
+  const link = { id, tokenHash, level, expiresAt, createdBy: getUserId(caller) };
   await database()
     .insert(shares)
     .values({ ...link, sessionId: session.id, ...snapshot, customTitle: session.customTitle });

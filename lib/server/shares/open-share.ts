@@ -5,7 +5,7 @@ import type { ShareLevel } from "@/lib/base/vocabulary";
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { ActionError } from "../errors";
-import { tokenHashOf } from "../secret-token";
+import { hashToken } from "../secret-token";
 import { parseSessionQuery } from "../sessions/query-session";
 import { isUnexpiredShare } from "./list-shares";
 import { readAtLevel } from "./read-at-level";
@@ -22,7 +22,7 @@ async function findShare(token: string): Promise<typeof shares.$inferSelect> {
   const [share] = await database()
     .select()
     .from(shares)
-    .where(and(eq(shares.tokenHash, tokenHashOf(token)), isUnexpiredShare()));
+    .where(and(eq(shares.tokenHash, hashToken(token)), isUnexpiredShare()));
   if (!share) throw new ActionError(404, "not_found", "This link has expired or was revoked. Ask its sender for a new one.");
   return share;
 }

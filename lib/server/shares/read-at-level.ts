@@ -1,7 +1,7 @@
 import type { ShareLevel } from "@/lib/base/vocabulary";
-import { type Ask, atLevel } from "@/lib/report/share/at-level";
+import { type Ask, limitToLevel } from "@/lib/report/share/at-level";
 import { ActionError } from "../errors";
-import { serverModels } from "../runtime";
+import { getServerModels } from "../runtime";
 import type { Snapshot } from "../sessions/load-log";
 import { querySession } from "../sessions/query-session";
 
@@ -22,5 +22,5 @@ export function readAtLevel({ sessionId, scope, gaps, level, customTitle }: Exce
     "not_shared",
     "This link does not include that. Ask its sender for one that shows more.",
   );
-  return atLevel(ask, level, serverModels(), notShared);
+  return limitToLevel(ask, level, getServerModels(), notShared);
 }

@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import { messageNodes } from "@/db/schema/content";
 import type { Hash } from "@/lib/base/hash";
 
@@ -23,7 +23,7 @@ export function buildChainCte(tips: Hash[], depth?: number): SQL {
   const nextDepth = depth === undefined ? sql`1` : sql`chain.depth + 1`;
   const isWithinDepth = depth === undefined ? sql`true` : sql`chain.depth < ${depth}`;
   return sql`with recursive chain as (
-    select hash, parent, message, 1 as depth from ${messageNodes} where ${anyOf(messageNodes.hash, tips)}
+    select hash, parent, message, 1 as depth from ${messageNodes} where ${isAnyOf(messageNodes.hash, tips)}
     union
     select node.hash, node.parent, node.message, ${nextDepth}
     from chain, lateral (select * from ${messageNodes} where hash = chain.parent limit 1) node where ${isWithinDepth}

@@ -1,10 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
-import { insertAny } from "@/db/bulk";
+import { insertRowsIfAny } from "@/db/bulk";
 import { contents, messageNodes } from "@/db/schema/content";
 import type { Hash } from "@/lib/base/hash";
 import type { ContentStore } from "@/lib/log/content-store";
 import type { LoggedRequest } from "@/lib/log/log";
-import { chainsOf, type MessageNode } from "@/lib/log/message-list";
+import { getChains, type MessageNode } from "@/lib/log/message-list";
 import { listContentHashes, toRow } from "./request-rows";
 
 /**
@@ -15,17 +15,17 @@ const skipStoredRows = (insert: SQL): SQL => sql`${insert} order by hash on conf
 
 export function insertTexts(hashes: Hash[], content: ContentStore): SQL[] {
   const rows = hashes.map((hash) => ({ hash, text: content.text(hash) }));
-  return insertAny(contents, rows).map(skipStoredRows);
+  return insertRowsIfAny(contents, rows).map(skipStoredRows);
 }
 
 export function insertNodes(nodes: MessageNode[]): SQL[] {
   const rows = nodes.map(({ hash, parent, message }) => ({ hash, parent: parent?.hash ?? null, message }));
-  return insertAny(messageNodes, rows).map(skipStoredRows);
+  return insertRowsIfAny(messageNodes, rows).map(skipStoredRows);
 }
 
 function collectNodes(requests: LoggedRequest[], except: ReadonlySet<MessageNode> = new Set()): Set<MessageNode> {
   const nodes = new Set<MessageNode>();
-  for (const tip of requests.flatMap(({ messages }) => chainsOf(messages)))
+  for (const tip of requests.flatMap(({ messages }) => getChains(messages)))
     for (let node: MessageNode | null = tip; node && !nodes.has(node) && !except.has(node); node = node.parent) nodes.add(node);
   return nodes;
 }

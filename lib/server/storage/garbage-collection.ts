@@ -1,5 +1,5 @@
 import { and, eq, notExists, type SQL, sql } from "drizzle-orm";
-import { anyOf } from "@/db/bulk";
+import { isAnyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { contents, messageNodes } from "@/db/schema/content";
 import { importHolds } from "@/db/schema/imports";
@@ -39,7 +39,7 @@ async function deleteUnusedNodes(tx: Tx, tips: Hash[], held: Set<Hash>): Promise
     // A node that stays keeps all of its ancestors.
     for (let node = unused.get(hash); node; node = unused.get(node.parent ?? "")) unused.delete(node.hash);
   }
-  await tx.delete(messageNodes).where(anyOf(messageNodes.hash, [...unused.keys()]));
+  await tx.delete(messageNodes).where(isAnyOf(messageNodes.hash, [...unused.keys()]));
   return [...unused.values()].map(({ message }) => message);
 }
 
@@ -61,5 +61,5 @@ export async function deleteRequests(tx: Tx, condition: SQL | undefined, release
   const unreferenced = CONTENT_REFERENCES.map((column) =>
     notExists(tx.select({ column }).from(column.table).where(eq(column, contents.hash))),
   );
-  await tx.delete(contents).where(and(anyOf(contents.hash, candidates), ...unreferenced));
+  await tx.delete(contents).where(and(isAnyOf(contents.hash, candidates), ...unreferenced));
 }

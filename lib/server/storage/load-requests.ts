@@ -1,10 +1,10 @@
 import { sql } from "drizzle-orm";
-import { anyOf, batches } from "@/db/bulk";
+import { isAnyOf, splitIntoBatches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { contents } from "@/db/schema/content";
 import { requests } from "@/db/schema/requests";
 import type { Hash } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
 import type { LoggedRequest } from "@/lib/log/log";
 import { buildChainCte, NEAR_DEPTH, type NodeRow } from "./chains";
@@ -41,22 +41,22 @@ const rowCaches = new WeakMap<ContentStore, Map<number, LoggedRequest>>();
  * row may have been deleted.
  */
 export function getRowCache(content: ContentStore): Map<number, LoggedRequest> {
-  return remembered(rowCaches, content, () => new Map<number, LoggedRequest>());
+  return getOrCreate(rowCaches, content, () => new Map<number, LoggedRequest>());
 }
 
 /** Loads requests by row id, and adds their content to `content`. It reads only the rows and the content that are not cached. */
 export async function loadRequests(tx: Tx, ids: number[], content: ContentStore): Promise<Map<number, LoggedRequest>> {
   const rowCache = getRowCache(content);
   const unseen = ids.filter((id) => !rowCache.has(id));
-  for (const batch of batches(unseen, ROWS_PER_QUERY)) {
-    const rows = await tx.select().from(requests).where(anyOf(requests.id, batch));
+  for (const batch of splitIntoBatches(unseen, ROWS_PER_QUERY)) {
+    const rows = await tx.select().from(requests).where(isAnyOf(requests.id, batch));
     const tips = rows.flatMap(listChainTips);
     const nodes = await readMissingNodes(tx, tips, content);
 
     const hashes = new Set([...rows.flatMap(listContentHashes), ...[...nodes.values()].map(({ message }) => message)]);
     const missing = [...hashes].filter((hash) => !content.has(hash));
-    for (const hashBatch of batches(missing, ROWS_PER_QUERY)) {
-      const texts = await tx.select({ text: contents.text }).from(contents).where(anyOf(contents.hash, hashBatch));
+    for (const hashBatch of splitIntoBatches(missing, ROWS_PER_QUERY)) {
+      const texts = await tx.select({ text: contents.text }).from(contents).where(isAnyOf(contents.hash, hashBatch));
       for (const { text } of texts) content.put(Buffer.from(text));
     }
     // Nodes are added after their texts, so that a read which fails half-way leaves no node without its message.

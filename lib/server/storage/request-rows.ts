@@ -1,8 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
-import { insertAny, insertRows } from "@/db/bulk";
+import { insertRows, insertRowsIfAny } from "@/db/bulk";
 import { linkKeys, requests } from "@/db/schema/requests";
 import type { Hash } from "@/lib/base/hash";
-import { pluck, sumOf } from "@/lib/base/maps";
+import { pluck, sumBy } from "@/lib/base/maps";
 import type { ContentStore } from "@/lib/log/content-store";
 import type { LoggedRequest } from "@/lib/log/log";
 import type { MessageList, MessageNode } from "@/lib/log/message-list";
@@ -22,7 +22,10 @@ export function toRow(request: LoggedRequest): Omit<RequestRow, "id"> {
 }
 
 /** Puts a response together again from the two columns that hold it. */
-export function responseOf({ details, responseBody }: Pick<RequestRow, "details" | "responseBody">): LoggedRequest["response"] {
+export function assembleResponse({
+  details,
+  responseBody,
+}: Pick<RequestRow, "details" | "responseBody">): LoggedRequest["response"] {
   return details.response && { body: responseBody, ...details.response };
 }
 
@@ -39,13 +42,22 @@ function resolveMessages(row: RequestRow, content: ContentStore): MessageList | 
     return node;
   });
   if (!row.chains || !row.messages) return chains[0] ?? null;
-  return { hash: row.messages, length: sumOf(chains, ({ length }) => length), chains };
+  return { hash: row.messages, length: sumBy(chains, ({ length }) => length), chains };
 }
 
 /** The row's message chains must have been loaded into `content`. */
 export function fromRow(row: RequestRow, content: ContentStore): LoggedRequest {
   const { key, importId, params, system, tools, details } = row;
-  return { key, importId, ...details, params, system, tools, messages: resolveMessages(row, content), response: responseOf(row) };
+  return {
+    key,
+    importId,
+    ...details,
+    params,
+    system,
+    tools,
+    messages: resolveMessages(row, content),
+    response: assembleResponse(row),
+  };
 }
 
 /** The hashes of the texts that a row points at directly. Its messages are reached through its chains instead. */
@@ -69,5 +81,5 @@ export function getRowId({ key }: LoggedRequest, rowIds: RowIds): number {
 /** Indexes each request under its keys, so that a later upload can find it (see ../imports/relatives.ts). */
 export function insertLinkKeys(indexed: LoggedRequest[], listKeys: (request: LoggedRequest) => Hash[], rowIds: RowIds): SQL[] {
   const rows = indexed.flatMap((request) => listKeys(request).map((key) => ({ key, requestId: getRowId(request, rowIds) })));
-  return insertAny(linkKeys, rows).map((insert) => sql`${insert} on conflict do nothing`);
+  return insertRowsIfAny(linkKeys, rows).map((insert) => sql`${insert} on conflict do nothing`);
 }

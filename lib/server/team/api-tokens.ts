@@ -6,7 +6,7 @@ import { apiTokens, users } from "@/db/schema/auth";
 import { type Caller, isAdmin, requireAccount, type TokenScope } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
-import { newToken } from "../secret-token";
+import { generateToken } from "../secret-token";
 import { nameField } from "./fields";
 
 export interface ApiToken {
@@ -29,7 +29,7 @@ const tokenInput = z.object({ name: nameField, scope: z.enum(["full", "upload"])
 export async function createToken(caller: Caller, input: unknown): Promise<{ id: string; token: string }> {
   const { userId } = requireAccount(caller);
   const fields = parseInput(tokenInput, input);
-  const { token, tokenHash } = newToken("pfx_");
+  const { token, tokenHash } = generateToken("pfx_");
   const id = randomUUID();
   await database()
     .insert(apiTokens)

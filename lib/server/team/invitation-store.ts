@@ -3,7 +3,7 @@ import { and, eq, gt, sql } from "drizzle-orm";
 import { database, type Tx } from "@/db/connection";
 import { invitations, users } from "@/db/schema/auth";
 import { ActionError } from "../errors";
-import { newToken, tokenHashOf } from "../secret-token";
+import { generateToken, hashToken } from "../secret-token";
 
 type Invitation = typeof invitations.$inferSelect;
 export type InvitationKind = Invitation["kind"];
@@ -21,7 +21,7 @@ export async function issueInvitation(
   fields: Pick<Invitation, "kind" | "email" | "role" | "createdBy">,
   origin: string,
 ): Promise<IssuedLink> {
-  const { token, tokenHash } = newToken();
+  const { token, tokenHash } = generateToken();
   const id = randomUUID();
   const expiresAt = new Date(Date.now() + LIFETIME_DAYS[fields.kind] * 86_400_000);
   await database().transaction(async (tx) => {
@@ -38,7 +38,7 @@ export async function findInvitation(token: string, reader: Pick<Tx, "select"> =
     .from(invitations)
     .where(
       and(
-        eq(invitations.tokenHash, tokenHashOf(token)),
+        eq(invitations.tokenHash, hashToken(token)),
         gt(invitations.expiresAt, new Date()),
         sql`(${invitations.kind} <> 'first_admin' or not exists (select from ${users}))`,
       ),

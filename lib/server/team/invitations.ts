@@ -2,7 +2,7 @@ import { and, desc, eq, gt } from "drizzle-orm";
 import { z } from "zod";
 import { database } from "@/db/connection";
 import { invitations, users } from "@/db/schema/auth";
-import { type Caller, type Role, requireAdmin, userIdOf } from "../caller";
+import { type Caller, getUserId, type Role, requireAdmin } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { emailField, roleField } from "./fields";
@@ -26,7 +26,7 @@ export async function invite(caller: Caller, input: unknown, origin: string): Pr
   }
   const [member] = await database().select({ id: users.id }).from(users).where(eq(users.email, email));
   if (member) throw new ActionError(409, "already_member", "That address already has an account.");
-  return issueInvitation({ kind: "invite", email, role, createdBy: userIdOf(caller) }, origin);
+  return issueInvitation({ kind: "invite", email, role, createdBy: getUserId(caller) }, origin);
 }
 
 export async function listInvitations(caller: Caller): Promise<PendingInvitation[]> {

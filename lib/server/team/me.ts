@@ -1,7 +1,7 @@
 import { and, eq } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { accounts } from "@/db/schema/auth";
-import { oidcSettings } from "../auth/oidc-settings";
+import { readOidcSettings } from "../auth/oidc-settings";
 import type { Caller, Role } from "../caller";
 import { hasAccounts, isReachableByOthers } from "./mode";
 
@@ -23,7 +23,7 @@ export async function describeCaller(caller: Caller): Promise<Me> {
     mode: caller.kind === "local" ? "local" : "team",
     user: null,
     thisMachineOnly: !isReachableByOthers(),
-    oidcName: oidcSettings()?.name ?? null,
+    oidcName: readOidcSettings()?.name ?? null,
     awaitsFirstAdmin: caller.kind === "anonymous" && !(await hasAccounts()),
   };
   if (caller.kind !== "user") return me;

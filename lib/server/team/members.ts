@@ -2,7 +2,7 @@ import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import { database, type Tx } from "@/db/connection";
 import { accounts, invitations, signIns, users } from "@/db/schema/auth";
-import { type Caller, type Role, requireAdmin, requireMember, userIdOf } from "../caller";
+import { type Caller, getUserId, type Role, requireAdmin, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
 import { roleField } from "./fields";
@@ -72,5 +72,5 @@ export async function resetPassword(caller: Caller, id: string, origin: string):
     await tx.delete(signIns).where(eq(signIns.userId, id));
     return findMember(tx, id);
   });
-  return issueInvitation({ kind: "reset", email, role, createdBy: userIdOf(caller) }, origin);
+  return issueInvitation({ kind: "reset", email, role, createdBy: getUserId(caller) }, origin);
 }

@@ -1,6 +1,6 @@
 import { database } from "@/db/connection";
 import { createBatcher } from "../batcher";
-import { isLoopback, publicOrigin } from "../guard";
+import { getPublicOrigin, isLoopback } from "../guard";
 import { getRuntime } from "../runtime";
 
 export async function hasAccounts(): Promise<boolean> {
@@ -28,6 +28,6 @@ export async function isTeamMode(): Promise<boolean> {
 
 /** Whether links to this server can open on another machine. */
 export function isReachableByOthers(): boolean {
-  const origin = publicOrigin();
+  const origin = getPublicOrigin();
   return !isLoopback(origin ? new URL(origin).hostname : getRuntime().host);
 }

@@ -1,5 +1,5 @@
-import { oidcSettings } from "../auth/oidc-settings";
-import { isLoopback, publicOrigin } from "../guard";
+import { readOidcSettings } from "../auth/oidc-settings";
+import { getPublicOrigin, isLoopback } from "../guard";
 import { issueInvitation } from "./invitation-store";
 import { hasAccounts, isTeamMode } from "./mode";
 
@@ -18,7 +18,7 @@ export function checkExposure({ host, team }: { host: string; team: boolean }): 
       throw new Error("PUBLIC_URL is an address for other machines, so it needs sign-in: add --team.");
     }
   }
-  if (oidcSettings() && !publicUrl) throw new Error("OIDC needs PUBLIC_URL, where the provider sends people back to.");
+  if (readOidcSettings() && !publicUrl) throw new Error("OIDC needs PUBLIC_URL, where the provider sends people back to.");
 }
 
 /**
@@ -34,7 +34,7 @@ export async function startAccess(options: {
   if (await hasAccounts()) return { team, notice: options.hasTeamFlag ? null : "This database has accounts, so sign-in is on." };
   const { url } = await issueInvitation(
     { kind: "first_admin", email: null, role: "admin", createdBy: null },
-    publicOrigin() ?? options.origin,
+    getPublicOrigin() ?? options.origin,
   );
   return { team, notice: `Create the first admin with this one-time link: ${url}` };
 }

@@ -18,11 +18,11 @@ type TraceCounts = Omit<TraceIntake, "problem">;
 
 const RECENT_MS = 15 * 60_000;
 
-export const spanCounts = (): SpanCounts => getRuntime().traceCounts;
+export const getSpanCounts = (): SpanCounts => getRuntime().traceCounts;
 
 /** The Anthropic SDK writes spans without content beside those of any tracer. They are a problem only until a call is read. */
 function isWorthShowing(problem: string): boolean {
-  return spanCounts().calls === 0 || !problem.endsWith(EXPLANATIONS.anthropicHidden);
+  return getSpanCounts().calls === 0 || !problem.endsWith(EXPLANATIONS.anthropicHidden);
 }
 
 export function countBatch(counts: Partial<TraceCounts>, problems: string[]): void {

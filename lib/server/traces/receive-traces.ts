@@ -1,6 +1,6 @@
 import { pluck } from "@/lib/base/maps";
-import { limitsFromEnv } from "@/lib/log/limits";
-import { type Caller, requireUploader, userIdOf } from "../caller";
+import { readLimitsFromEnv } from "@/lib/log/limits";
+import { type Caller, getUserId, requireUploader } from "../caller";
 import { ActionError, isActionError } from "../errors";
 import { importUpload, withUploadSlot } from "../imports/import-upload";
 import { readBuffered } from "../imports/input-feed";
@@ -21,8 +21,8 @@ async function importBatch(caller: Caller, request: IncomingRequest, tags: strin
   if (!traceEncoding)
     throw createUnsupportedError("Send spans as application/x-protobuf or application/json. gRPC is not served.");
   const labels = { tags: parseInput(tagsSchema, tags), sample: false };
-  const body = await readExportBody(request, limitsFromEnv());
-  const job = { importId: generateId(), uploaderId: userIdOf(caller), labels, traceEncoding };
+  const body = await readExportBody(request, readLimitsFromEnv());
+  const job = { importId: generateId(), uploaderId: getUserId(caller), labels, traceEncoding };
   const outcome = await importUpload(job, readBuffered([{ name: SOURCE_NAME, chunks: [body] }]));
   if (outcome.kind === "past_limit") throw new ActionError(413, "past_limit", outcome.message);
   if (outcome.kind === "malformed" || !outcome.spans) {

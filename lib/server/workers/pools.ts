@@ -4,7 +4,7 @@ import { MessageChannel, type ResourceLimits } from "node:worker_threads";
 import { type Endpoint, expose } from "comlink";
 import { Piscina } from "piscina";
 import type { Database } from "@/db/connection";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { serveRelay } from "@/db/relay";
 import type { ModelTable } from "@/lib/model/models";
 import { readUploadLimits } from "../imports/import-upload";
@@ -71,7 +71,7 @@ function createPool(
   beforeTransaction?: () => Promise<void>,
 ): Pool {
   const threads = new Piscina({
-    filename: packageFile("dist/task-worker.js"),
+    filename: resolvePackageFile("dist/task-worker.js"),
     workerData,
     minThreads: 1,
     ...size,

@@ -2,7 +2,7 @@ import { type MessagePort, workerData } from "node:worker_threads";
 import { type Endpoint, wrap } from "comlink";
 import { drizzle } from "drizzle-orm/postgres-js";
 import { createRelayedClient } from "@/db/relay";
-import { serverClient } from "@/db/server-client";
+import { createServerClient } from "@/db/server-client";
 import { toCloneableError } from "../errors";
 import { storeSmallUpload, storeStagedUpload } from "../imports/upload-tasks";
 import { reportImport, summariseSessions } from "../sessions/analysis-tasks";
@@ -14,7 +14,7 @@ import type { Host, Tasks, WorkerData } from "./task-types";
 const TASKS: Tasks = { storeSmallUpload, storeStagedUpload, answerSession, summariseSessions, reportImport };
 
 const { models, databaseUrl }: WorkerData = workerData;
-const threadDatabase = databaseUrl ? drizzle(serverClient(databaseUrl, { max: 1 })) : null;
+const threadDatabase = databaseUrl ? drizzle(createServerClient(databaseUrl, { max: 1 })) : null;
 
 interface TaskMessage {
   name: keyof Tasks;

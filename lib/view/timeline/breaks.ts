@@ -7,7 +7,7 @@ function compareByTime(a: Selection, b: Selection): number {
 }
 
 /** Lists every place where thinking was lost or put at risk, in order of time. The `n` and `p` keys step through this list. */
-export function breaksOf(outline: Outline): Selection[] {
+export function listBreaks(outline: Outline): Selection[] {
   const { edits, findings } = outline.view;
   const harmfulEdits = edits.flatMap((edit, index) => (edit.harmless ? [] : pointAtEdit(outline, index)));
   const findingsWithoutEdit = findings

@@ -1,5 +1,5 @@
-import { sumOf } from "@/lib/base/maps";
-import { capitalised, counted, whole } from "@/lib/base/words";
+import { sumBy } from "@/lib/base/maps";
+import { capitalise, formatCount, formatInteger } from "@/lib/base/words";
 import type { FindingView } from "@/lib/protocol/results";
 import type { RequestColumn, RequestMark, SessionView } from "@/lib/protocol/session-view";
 import { describeOutcome } from "./block-state";
@@ -43,7 +43,7 @@ export function nameRequest(request: RequestColumn | undefined): string {
 
 export function describeRequest(request: RequestColumn): string {
   const marks = (request.marks ?? []).map((mark) => MARK_LABELS[mark]);
-  return [capitalised(nameRequest(request)), ...(request.httpStatus ? [`HTTP ${request.httpStatus}`] : []), ...marks].join(", ");
+  return [capitalise(nameRequest(request)), ...(request.httpStatus ? [`HTTP ${request.httpStatus}`] : []), ...marks].join(", ");
 }
 
 export function nameTurnRange({ view }: Outline, fromIndex: number, toIndex: number): string {
@@ -74,7 +74,7 @@ export function describeSelection(outline: Outline, { requestIndex, blockIndex, 
   const run = findRun(blocks[blockIndex], requestIndex);
   const stateWithoutRun = blocks[blockIndex]?.producerIndex === requestIndex ? "produced" : "not sent";
   const state = run ? describeOutcome(run) : stateWithoutRun;
-  return `${capitalised(nameBlocks(outline, [blockIndex]))} at ${nameRequest(request)}: ${state}`;
+  return `${capitalise(nameBlocks(outline, [blockIndex]))} at ${nameRequest(request)}: ${state}`;
 }
 
 export function describePrediction(target: string): string {
@@ -88,11 +88,11 @@ export function describeAgreement({ agreement, target }: Pick<SessionView, "agre
   if (agreed + disagreed === 0)
     return "The API reported nothing about thinking blocks in this log, so it cannot confirm these results.";
   if (disagreed + predicted + reported === 0) {
-    return `Thinking blocks were sent back ${counted(agreed, "time")}, and the API reported no failure.`;
+    return `Thinking blocks were sent back ${formatCount(agreed, "time")}, and the API reported no failure.`;
   }
-  const failures = `Counting each time that a block was sent back, we predicted ${counted(predicted, "failure")} and the API reported ${whole(reported)}.`;
+  const failures = `Counting each time that a block was sent back, we predicted ${formatCount(predicted, "failure")} and the API reported ${formatInteger(reported)}.`;
   if (disagreed === 0) return failures;
-  return `${failures} The API contradicts ${whole(disagreed)} of ${counted(agreed + disagreed, "verdict")}.`;
+  return `${failures} The API contradicts ${formatInteger(disagreed)} of ${formatCount(agreed + disagreed, "verdict")}.`;
 }
 
 function joinFirstFew(names: string[]): string {
@@ -102,12 +102,12 @@ function joinFirstFew(names: string[]): string {
 
 /** "fable-5-1", "high effort", "41 turns". */
 export function listSessionFacts({ requests, conversations }: SessionView): string[] {
-  const turns = sumOf(conversations, (conversation) => conversation.turns);
+  const turns = sumBy(conversations, (conversation) => conversation.turns);
   const served = turns > 0 ? requests.filter((request) => !request.kind) : requests;
   const efforts = [...new Set(served.map((request) => request.effort))];
   return [
     joinFirstFew(served.map((request) => shortenModelName(request.model))),
     efforts.length > 3 ? `${efforts.length} effort levels` : `${efforts.join(", ")} effort`,
-    counted(turns, "turn") + (conversations.length > 1 ? ` in ${counted(conversations.length, "conversation")}` : ""),
+    formatCount(turns, "turn") + (conversations.length > 1 ? ` in ${formatCount(conversations.length, "conversation")}` : ""),
   ];
 }

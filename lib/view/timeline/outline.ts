@@ -23,7 +23,7 @@ export interface Outline {
 
 const EMPTY_LANE: Lane = { requestIndexes: [], blockIndexes: [] };
 
-export function outlineOf(view: SessionView): Outline {
+export function buildOutline(view: SessionView): Outline {
   const lanes = view.conversations.map((): Lane => ({ requestIndexes: [], blockIndexes: [] }));
   const positions = view.requests.map((request, index) => {
     const { requestIndexes } = lanes[request.conversationIndex] ?? {};
@@ -66,12 +66,12 @@ export function isBlockInRequest(block: BlockRow | undefined, requestIndex: numb
 }
 
 /** Finds the request that this request continues: its parent, or else the previous request of its conversation. */
-export function predecessorOf(outline: Outline, requestIndex: number): number | undefined {
+export function findPrecedingRequest(outline: Outline, requestIndex: number): number | undefined {
   return outline.view.requests[requestIndex]?.parentIndex ?? findRequestAtOffset(outline, requestIndex, -1);
 }
 
 /** Lists the edits after `fromIndex`, up to and including `toIndex`, in the conversation of `toIndex`. */
-export function editsBetween(outline: Outline, fromIndex: number, toIndex: number): number[] {
+export function listEditsBetween(outline: Outline, fromIndex: number, toIndex: number): number[] {
   return getLane(outline, toIndex).requestIndexes.flatMap((index) =>
     index > fromIndex && index <= toIndex ? (outline.editsAt.get(index) ?? []) : [],
   );

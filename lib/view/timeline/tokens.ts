@@ -1,4 +1,4 @@
-import { sumOf } from "@/lib/base/maps";
+import { sumBy } from "@/lib/base/maps";
 import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import type { Column } from "./columns";
 
@@ -24,7 +24,7 @@ export function buildTokenBars(
 ): { bars: (TokenBar | null)[]; most: number } {
   const bars = columns.map(({ requestIndexes }) => {
     const known = requestIndexes.flatMap((index) => buildBar(view.requests[index], measure));
-    const mean = (part: keyof TokenBar): number => sumOf(known, (bar) => bar[part]) / known.length;
+    const mean = (part: keyof TokenBar): number => sumBy(known, (bar) => bar[part]) / known.length;
     return known.length > 0 ? { plain: mean("plain"), marked: mean("marked") } : null;
   });
   return { bars, most: bars.reduce((most, bar) => Math.max(most, bar ? bar.plain + bar.marked : 0), 0) };

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { createDatabase, POSTGRES_URL } from "@/test/support/database";
 import { loopback } from "@/test/support/loopback-api";
@@ -125,7 +125,7 @@ test("the test button sends Slack's format, and tells of a failure", async () =>
 
 test("a run of `prefixscope test` uses up no alert and counts in no real figure", async () => {
   const { server, payloads } = await setUp({ brokenThreshold: 2 });
-  const agent = [process.execPath, packageFile("test/support/trial-agent.js"), "edit"];
+  const agent = [process.execPath, resolvePackageFile("test/support/sdk-agent.js"), "edit"];
   await runCommand(["test", "--url", server.url, "--", ...agent]);
   const [run] = (await server.request("/api/sessions")).body.sessions;
   expect(run).toMatchObject({ status: "broken", synthetic: true });

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { get } from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { INTAKE_ROUTES } from "@/lib/server/intake-routes";
 import { agentLog } from "@/test/support/agent-log";
 import { startServer, type TestServer } from "@/test/support/server";
@@ -77,14 +77,14 @@ const DENIED = {
 };
 
 const filesNamed = (name: string) =>
-  readdirSync(packageFile("app"), { recursive: true, encoding: "utf8" })
+  readdirSync(resolvePackageFile("app"), { recursive: true, encoding: "utf8" })
     .map((file) => `/${file.replaceAll("\\", "/")}`)
     .filter((file) => file.endsWith(`/${name}`));
 const pathOf = (file: string) => file.replace(/\/[^/]*$/, "") || "/";
 
 test("every route has its denied callers listed", () => {
   const routes = filesNamed("route.ts").flatMap((file) =>
-    (readFileSync(packageFile(`app${file}`), "utf8").match(/\b(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\b/g) ?? []).map(
+    (readFileSync(resolvePackageFile(`app${file}`), "utf8").match(/\b(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\b/g) ?? []).map(
       (method) => `${method} ${pathOf(file)}`,
     ),
   );

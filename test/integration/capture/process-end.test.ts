@@ -7,19 +7,21 @@ import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { CALLS } from "@/test/support/formats";
 import { judge } from "@/test/support/judge";
 import { loopback, messagesApi } from "@/test/support/loopback-api";
 import { read } from "@/test/support/read";
 import { scratch } from "@/test/support/scratch";
-import { eventsOf, sseEvent } from "@/test/support/wire";
+import { eventsOf, formatSseEvent } from "@/test/support/wire";
 
 /** What the wrapper's log holds after a real process, with the real SDK and no flush, has ended in each way. */
 
 const folder = mkdtempSync(join(tmpdir(), "prefixscope-wrapper-"));
 const wrapper = join(folder, "capture.mjs");
-beforeAll(() => build({ entryPoints: [packageFile("lib/capture/index.ts")], bundle: true, format: "esm", outfile: wrapper }));
+beforeAll(() =>
+  build({ entryPoints: [resolvePackageFile("lib/capture/index.ts")], bundle: true, format: "esm", outfile: wrapper }),
+);
 afterAll(() => rmSync(folder, { recursive: true }));
 
 async function serve(handler) {
@@ -32,7 +34,7 @@ async function runAgent(ending: string, options: object = {}, handler = messages
   const api = await serve(handler);
   const file = scratch()("log.jsonl");
   const args = [pathToFileURL(wrapper).href, JSON.stringify({ file, ...options }), api.url, ending];
-  const child = spawn(process.execPath, [packageFile("test/support/wrapped-agent.js"), ...args], { env: {} });
+  const child = spawn(process.execPath, [resolvePackageFile("test/support/wrapped-agent.js"), ...args], { env: {} });
   onTestFinished(() => void child.kill("SIGKILL"));
   const [stderr, [code, signal]] = await Promise.all([text(child.stderr), once(child, "exit")]);
   return { end: code ?? signal, stderr, file, log: readFileSync(file, "utf8") };
@@ -90,7 +92,7 @@ function openStream(events: number) {
   return (request, response, bytes) => {
     if (!JSON.parse(String(bytes)).stream) return api(request, response, bytes);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.write(eventsOf(CALLS[2].reply).slice(0, events).map(sseEvent).join(""));
+    response.write(eventsOf(CALLS[2].reply).slice(0, events).map(formatSseEvent).join(""));
   };
 }
 

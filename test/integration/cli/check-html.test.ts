@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { fileReader } from "@/components/report-file/file-reader";
+import { createFileReader } from "@/components/report-file/file-reader";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { CANARY, canaryLog } from "@/test/support/canary-log";
 import { Agent, text } from "@/test/support/conversation";
@@ -12,7 +12,7 @@ async function written(log: string, ...args: string[]) {
   const result = await runCommand(["check", "--html", path, ...args, input]);
   const html = readFileSync(path, "utf8");
   const file = JSON.parse(/id="report-data">(.*?)<\/script>/s.exec(html)[1]);
-  return { ...result, path, html, file, sessions: file.sessions.map((_, index) => fileReader(file, index)) };
+  return { ...result, path, html, file, sessions: file.sessions.map((_, index) => createFileReader(file, index)) };
 }
 
 const BROKEN = agentLog({ name: "broken", turns: 4, body: datedPrompt([3]) });

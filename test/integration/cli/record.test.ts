@@ -10,7 +10,7 @@ import { read } from "@/test/support/read";
 import { recordingOf } from "@/test/support/recording";
 import { scratch } from "@/test/support/scratch";
 import { startServer } from "@/test/support/server";
-import { eventsOf, sseEvent } from "@/test/support/wire";
+import { eventsOf, formatSseEvent } from "@/test/support/wire";
 
 const SOON = { timeout: 20_000 };
 const SETTINGS = { model: "claude-fable-5-1", max_tokens: 1000 };
@@ -103,7 +103,7 @@ test("bytes, path, query, status and headers pass unchanged both ways", async ()
 });
 
 test.each(["client", "upstream"])("a stream flows before it ends, and when the %s breaks off so does the other", async (side) => {
-  const start = eventsOf(CALLS[0].reply).slice(0, 5).map(sseEvent).join("");
+  const start = eventsOf(CALLS[0].reply).slice(0, 5).map(formatSseEvent).join("");
   let upstream: ServerResponse;
   const { post, finish } = await recording((_, response) => {
     upstream = response.writeHead(200, { "content-type": "text/event-stream" });
@@ -118,7 +118,7 @@ test.each(["client", "upstream"])("a stream flows before it ends, and when the %
 
 test("a stream that Ctrl-C cuts off is logged as far as it came", async () => {
   const { post, finish } = await recording((_, response) => {
-    response.writeHead(200, { "content-type": "text/event-stream" }).write(sseEvent(eventsOf(CALLS[0].reply)[0]));
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(formatSseEvent(eventsOf(CALLS[0].reply)[0]));
   });
   await (await post()).body.getReader().read();
   expect((await finish()).requests).toMatchObject([{ response: { status: 200, partial: true } }]);
@@ -133,7 +133,7 @@ test.each([
 ])("with its terminal closed, %s (SIGUSR2 throws) loses no call, ended or open", async (signal, code) => {
   const open: ServerResponse[] = [];
   const api = await loopback((_, response) => {
-    response.writeHead(200, { "content-type": "text/event-stream" }).write(sseEvent(eventsOf(CALLS[open.length].reply)[0]));
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(formatSseEvent(eventsOf(CALLS[open.length].reply)[0]));
     open.push(response);
   });
   const dashboard = await loopback((_, response) => response.writeHead(201).end('{"sessions":[{"url":"a link"}]}'));

@@ -1,10 +1,10 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { scratch } from "@/test/support/scratch";
 import { runCommand, spawnCommand, startServer } from "@/test/support/server";
 
-const AGENT = [process.execPath, packageFile("test/support/trial-agent.js")];
+const AGENT = [process.execPath, resolvePackageFile("test/support/sdk-agent.js")];
 const SOON = { timeout: 20_000 };
 
 const runTest = (options: string[], ...habits: string[]) => runCommand(["test", ...options, "--", ...AGENT, ...habits]);

@@ -3,7 +3,7 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { drizzle } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, type TestContext, test, vi } from "vitest";
-import { serverClient } from "@/db/server-client";
+import { createServerClient } from "@/db/server-client";
 import { isRetryable } from "@/lib/server/errors";
 import { createDatabase, POSTGRES_URL, runSql, type TestDatabase } from "@/test/support/database";
 import { findPostgresProgram, startPgBouncer } from "@/test/support/postgres-programs";
@@ -31,7 +31,7 @@ describe.runIf(POSTGRES_URL).concurrent("a statement on a Postgres server", () =
   });
 
   function open({ onTestFinished }: TestContext, url = store.url, max?: number) {
-    const client = serverClient(url, { max });
+    const client = createServerClient(url, { max });
     onTestFinished(() => client.end({ timeout: 0 }));
     return drizzle(client);
   }

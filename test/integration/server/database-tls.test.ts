@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { serverClient } from "@/db/server-client";
+import { createServerClient } from "@/db/server-client";
 import { agentLog } from "@/test/support/agent-log";
 import { createDatabase, POSTGRES_URL, runSql } from "@/test/support/database";
 import { findPostgresProgram, startTlsPostgres } from "@/test/support/postgres-programs";
@@ -9,7 +9,7 @@ const ENCRYPTED = "select ssl from pg_stat_ssl where pid = pg_backend_pid()";
 
 /** Whether a transaction, and a statement outside any, are encrypted. */
 async function usesTls(url: string) {
-  const client = serverClient(url);
+  const client = createServerClient(url);
   try {
     const [[inside], [lone]] = await Promise.all([client.begin((tx) => tx.unsafe(ENCRYPTED)), client.unsafe(ENCRYPTED)]);
     expect(inside).toEqual(lone);

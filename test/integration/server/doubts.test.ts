@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { gapLine, sessionClue } from "@/lib/log/gaps";
+import { formatGapLine, toSessionClue } from "@/lib/log/gaps";
 import { agentLines, agentLog, datedPrompt } from "@/test/support/agent-log";
 import { ADAPTIVE, Agent, text } from "@/test/support/conversation";
 import { jsonLines, read, zipOf } from "@/test/support/read";
@@ -68,7 +68,7 @@ test("a cut line that comes later finds its stored session by what is left of it
 
 test("a writer's mark of a dropped call may come by itself", async () => {
   const [{ id }] = (await upload(agentLog({ name: "marked-alone", session: "marked", turns: 3 }))).sessions;
-  const mark = gapLine({ reason: "calls_dropped", count: 1, clues: [sessionClue("marked")] });
+  const mark = formatGapLine({ reason: "calls_dropped", count: 1, clues: [toSessionClue("marked")] });
   expect((await server.upload(mark)).status).toBe(201);
   await expect.poll(() => healthAt(id), SOON).toBe("unknown calls_dropped");
 });

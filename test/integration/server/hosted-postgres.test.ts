@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { database } from "@/db/connection";
 import { copyToServer } from "@/db/copy";
 import { migrateDatabase } from "@/db/migrate";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { createDatabase, POSTGRES_URL, runSql, withDatabase } from "@/test/support/database";
 import { findPostgresProgram, startPgBouncer } from "@/test/support/postgres-programs";
 import { scratch } from "@/test/support/scratch";
@@ -23,7 +23,7 @@ const ROLES = {
 const role = (name: keyof typeof ROLES) => `${name}_${suffix}`;
 const API_ROLES = `${role("visitor")}, ${role("service")}`;
 
-const RELEASED = readFileSync(packageFile("test/fixtures/releases/0.2.0/dump.sql"), "utf8");
+const RELEASED = readFileSync(resolvePackageFile("test/fixtures/releases/0.2.0/dump.sql"), "utf8");
 
 /** Everything in the database that the API's roles may do anything with, whatever a migration made. */
 const OPEN = `
@@ -88,7 +88,7 @@ describe.runIf(POSTGRES_URL)("on a host that grants every new table to its HTTP 
 
   test("a table that a later migration adds is closed, though that migration says nothing of it", async () => {
     const folder = scratch({ "later.sql": "create table later (id serial, secret text)" });
-    cpSync(packageFile("db/migrations"), folder(), { recursive: true });
+    cpSync(resolvePackageFile("db/migrations"), folder(), { recursive: true });
     const journal = JSON.parse(readFileSync(folder("meta/_journal.json"), "utf8"));
     journal.entries.push({ tag: "later", when: 9_999_999_999_999 });
     writeFileSync(folder("meta/_journal.json"), JSON.stringify(journal));

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { GAP_REASONS } from "@/lib/log/gaps";
 import { agentLog } from "@/test/support/agent-log";
 import { createDatabase, POSTGRES_URL, runSql, type TestDatabase, withDatabase } from "@/test/support/database";
@@ -11,7 +11,7 @@ import { runCommand, startServer } from "@/test/support/server";
 import { query } from "@/test/support/stored";
 
 /** Each folder is a database as a release left it: a dump, and what must still be true of it. Add files; never edit one. */
-const RELEASES = packageFile("test/fixtures/releases");
+const RELEASES = resolvePackageFile("test/fixtures/releases");
 
 const SOON = { timeout: 20_000 };
 
@@ -244,7 +244,7 @@ describe.each(readdirSync(RELEASES))("a database of release %s", (release) => {
 
   test("was made by migrations that are unchanged", () => {
     const applied = [...dump.matchAll(/__drizzle_migrations .*?'(\w{64})'/g)].map(([, hash]) => hash);
-    const current = readMigrationFiles({ migrationsFolder: packageFile("db/migrations") }).map(({ hash }) => hash);
+    const current = readMigrationFiles({ migrationsFolder: resolvePackageFile("db/migrations") }).map(({ hash }) => hash);
     expect(applied).not.toEqual([]);
     expect(current.slice(0, applied.length)).toEqual(applied);
   });

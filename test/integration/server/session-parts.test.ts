@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { gapLine, sessionClue } from "@/lib/log/gaps";
+import { formatGapLine, toSessionClue } from "@/lib/log/gaps";
 import { type Chat, chatLines, chatRecords } from "@/test/support/chat-log";
 import { createDatabase } from "@/test/support/database";
 import { jsonLines } from "@/test/support/read";
@@ -107,7 +107,7 @@ test("a conversation that no signature holds together is not cut where a session
 test("a lost call that shows only the id is a doubt in all of its sessions", async () => {
   const session = "doubted";
   await fill(session, 510);
-  await post(session, [gapLine({ reason: "calls_dropped", count: 1, clues: [sessionClue(session)], ongoing: true })]);
+  await post(session, [formatGapLine({ reason: "calls_dropped", count: 1, clues: [toSessionClue(session)], ongoing: true })]);
   await expectParts(session, [
     [1000, 500, "unknown"],
     [20, 10, "unknown"],

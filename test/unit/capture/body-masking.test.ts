@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { maskParsedBody } from "@/lib/credentials/request-body";
-import { withoutSecrets } from "@/lib/import/api/secrets";
+import { maskSecretsInJson } from "@/lib/import/api/secrets";
 import { NO_LIMITS } from "@/lib/log/limits";
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
 
 /** The wrapper and the importer run the same walk over a request's body, each on its own representation of JSON. */
 
-const maskAsImport = (json: string) => withoutSecrets(json, { limits: NO_LIMITS, cache: null });
+const maskAsImport = (json: string) => maskSecretsInJson(json, { limits: NO_LIMITS, cache: null });
 
 function maskAsWrapper(json: string) {
   const body = JSON.parse(json);

@@ -14,12 +14,12 @@ import { earlyServer, rawServer, stubDashboard } from "@/test/support/early-serv
 import { judge } from "@/test/support/judge";
 import { loopback, messagesApi } from "@/test/support/loopback-api";
 import { scratch } from "@/test/support/scratch";
-import { eventsOf, framesOf, sseEvent } from "@/test/support/wire";
+import { eventsOf, formatSseEvent, framesOf } from "@/test/support/wire";
 
 const KEY = "opaque-credential-1234";
 const BODY = { model: "claude-fable-5-1", max_tokens: 100, messages: [{ role: "user", content: "Hi." }] };
 const POST = { method: "POST", body: JSON.stringify(BODY) };
-const [START, ...REST] = eventsOf(new Agent().turn().log.records[0].response.body).map(sseEvent);
+const [START, ...REST] = eventsOf(new Agent().turn().log.records[0].response.body).map(formatSseEvent);
 
 async function serving(handler) {
   const server = await loopback(handler);

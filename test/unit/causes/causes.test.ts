@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { answerQuery, CAUSE_NAMES, CAUSES, describeFindings, NO_MASK, withMask } from "@/lib/engine";
+import { answerQuery, CAUSE_NAMES, CAUSES, describeFindings, NO_MASK, replaceMask } from "@/lib/engine";
 import { buildView } from "@/lib/report/build-view";
-import { limitedComparison } from "@/lib/report/share/limited-detail";
+import { limitDiff } from "@/lib/report/share/limited-detail";
 import { judge } from "@/test/support/judge";
 import { EXAMPLES } from "./examples";
 
@@ -42,7 +42,7 @@ describe.each(CAUSE_NAMES)("%s", (cause) => {
       expect(causes.sort()).toEqual([cause, ...also].sort());
 
       // The secret mask must not mistake any of our own sentences for a secret.
-      expect(view.findings).toEqual(buildView(withMask(examination, NO_MASK), []).findings);
+      expect(view.findings).toEqual(buildView(replaceMask(examination, NO_MASK), []).findings);
 
       const own = findings.find(({ finding }) => finding.cause === cause);
       expect({ kind: own.kind, ...own.view }).toMatchObject({ kind, label, path, blocksLost, severity });
@@ -58,7 +58,7 @@ describe.each(CAUSE_NAMES)("%s", (cause) => {
       const editIndex = view.edits.findIndex(({ findingIndex }) => findings[findingIndex] === own);
       const comparison = editIndex < 0 ? null : answerQuery(examination, { kind: "edit", editIndex });
       const quotes = (level) =>
-        limitedComparison(comparison, level).changes.some((change) => change.cause === cause && change.segments.length > 0);
+        limitDiff(comparison, level).changes.some((change) => change.cause === cause && change.segments.length > 0);
       if (comparison)
         expect([quotes("structure"), quotes("edits")]).toEqual([
           false,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { costLines } from "@/lib/cli/check/cost-lines";
+import { formatLogCost } from "@/lib/cli/check/cost-lines";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
-import { limitedView } from "@/lib/report/share/limited-view";
+import { limitView } from "@/lib/report/share/limited-view";
 import { ADAPTIVE, Agent, changeDate, dropped, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
@@ -209,19 +209,19 @@ describe("the API's cache_miss_reason", () => {
     .turn(missed("CANARY"));
 
   test("is printed beside our reason", async () => {
-    expect(costLines((await judge(agent)).report, undefined).slice(2)).toEqual([
+    expect(formatLogCost((await judge(agent)).report, undefined).slice(2)).toEqual([
       expect.stringMatching(/cache_unexplained: 140,000 tokens on 2 turns.*cache_miss_reason: system_changed, CANARY/),
       expect.stringContaining("do not explain"),
     ]);
   });
 
   test.each(["structure", "edits"] as const)("is shared at the %s level only if it is a known word", async (level) => {
-    const view = limitedView((await judge(agent)).view, level, BUILT_IN_MODELS);
+    const view = limitView((await judge(agent)).view, level, BUILT_IN_MODELS);
     expect(view.cost.rewrites[0].apiReasons).toContain("system_changed");
     expect(JSON.stringify(view)).not.toContain("CANARY");
   });
 });
 
 test("a log without rewrites prints one line of cost", async () => {
-  expect(costLines((await judge(warm())).report, undefined)).toHaveLength(1);
+  expect(formatLogCost((await judge(warm())).report, undefined)).toHaveLength(1);
 });

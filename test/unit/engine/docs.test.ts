@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { groupBy } from "@/lib/base/maps";
-import { capitalised, whole } from "@/lib/base/words";
+import { capitalise, formatInteger } from "@/lib/base/words";
 import { CAUSE_NAMES, CAUSES } from "@/lib/engine";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { Agent } from "@/test/support/conversation";
@@ -33,7 +33,7 @@ const rowsUnder = (doc: string, heading: string) =>
 function named(ids: string[]) {
   const families = groupBy(
     ids.map((id) => id.split("-").slice(1)),
-    ([family]) => capitalised(family),
+    ([family]) => capitalise(family),
   );
   return [...families]
     .map(([family, own]) => `${family} ${own.map(([, ...version]) => version.join(".")).join(", ")}`)
@@ -88,7 +88,7 @@ test("the table of prices is the code's", () => {
         ? []
         : longPrompt
           ? [
-              [id, `up to ${whole(longPrompt.aboveTokens)}`, ...usd(price)],
+              [id, `up to ${formatInteger(longPrompt.aboveTokens)}`, ...usd(price)],
               [id, "more", ...usd(longPrompt.price)],
             ]
           : [[id, "any", ...usd(price)]],

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { gapLine } from "@/lib/log/gaps";
+import { formatGapLine } from "@/lib/log/gaps";
 import { ADAPTIVE, Agent, bound, changeDate, dropped, Transcript, text } from "@/test/support/conversation";
 import { issued } from "@/test/support/gateway";
 import { judge } from "@/test/support/judge";
@@ -79,7 +79,7 @@ describe("what an import could not read", () => {
     ["a damaged zip file", async () => ({ a: GOOD, b: (await zipOf({ log: BROKEN })).subarray(0, 200) }), "file_unreadable"],
     ["a file in UTF-16", () => ({ a: GOOD, b: Buffer.from(BROKEN, "utf16le") }), "file_unreadable"],
     ["a log that holds only text", () => ({ a: GOOD, "b.jsonl": "Access denied\n" }), "file_unreadable"],
-    ["a writer's mark", () => ({ log: GOOD + gapLine({ reason: "calls_dropped", count: 2, clues: [] }) }), "calls_dropped"],
+    ["a writer's mark", () => ({ log: GOOD + formatGapLine({ reason: "calls_dropped", count: 2, clues: [] }) }), "calls_dropped"],
     ["a mark of a later version", () => ({ log: `${GOOD}{"prefixscope":{"gap":{"reason":"new"}}}\n` }), "calls_dropped"],
   ])("%s is a doubt, also after an export", async (_, files, reason) => {
     const log = await read(await files());

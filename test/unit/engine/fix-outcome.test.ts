@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { collectEvidence, fixOutcome } from "@/lib/engine";
+import { collectEvidence, compareRuns } from "@/lib/engine";
 import { ADAPTIVE, Agent, changeDate, dropped, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
 const evidence = async (agent: Agent) => collectEvidence((await judge(agent)).examination);
 const compare = async (before: Agent, ...after: Agent[]) =>
-  fixOutcome({ before: [await evidence(before)], after: await Promise.all(after.map(evidence)) });
+  compareRuns({ before: [await evidence(before)], after: await Promise.all(after.map(evidence)) });
 const states = ({ causes }) => causes.map(({ cause, state }) => `${cause} ${state}`).join(", ");
 
 /** Its first request is 10 seconds after `time`, and each of the others 10 seconds after the last. */
@@ -253,7 +253,7 @@ describe("the outcome", () => {
 
   test("concludes nothing from sides that share a session", async () => {
     const [before, after] = [[await evidence(lateTool())], [await evidence(rerun().turns(4))]];
-    const result = fixOutcome({ before, after, sessionsOnBothSides: 1 });
+    const result = compareRuns({ before, after, sessionsOnBothSides: 1 });
     expect([result.outcome, states(result)]).toEqual(["unproven", "tools_changed not_exercised"]);
   });
 });

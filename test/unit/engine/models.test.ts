@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { resultStamp } from "@/lib/engine";
+import { computeResultStamp } from "@/lib/engine";
 import { readModelFile } from "@/lib/model/model-file";
-import { BUILT_IN_MODELS, plainModelId } from "@/lib/model/models";
+import { BUILT_IN_MODELS, toPlainModelId } from "@/lib/model/models";
 import { ADAPTIVE, Agent, changeDate } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { scratch } from "@/test/support/scratch";
@@ -79,7 +79,7 @@ test.each([
   ["claude-fable-5-2-fast", "claude-fable-5-2"],
   ["claude-lyric-9-fast", "claude-lyric-9-fast"],
   ["in-house-model", "in-house-model"],
-])("%s is %s", (spelling, id) => expect(plainModelId(BUILT_IN_MODELS, spelling)).toBe(id));
+])("%s is %s", (spelling, id) => expect(toPlainModelId(BUILT_IN_MODELS, spelling)).toBe(id));
 
 test("an id that names fast mode doubles the price, unless the operator prices that id", async () => {
   const billed = async (model: string, models = BUILT_IN_MODELS) =>
@@ -104,7 +104,7 @@ test("an operator's file extends the table, and makes stored results stale", asy
   const { report } = await judge(new Agent({ model: "house-opus" }).turn(), undefined, models);
   expect(report.requests[0]).toMatchObject({ model: "claude-opus-7", effort: "medium" });
   expect(report.cost.billedUsd).toBeCloseTo(0.0021, 8);
-  expect(resultStamp(models)).not.toBe(resultStamp(BUILT_IN_MODELS));
+  expect(computeResultStamp(models)).not.toBe(computeResultStamp(BUILT_IN_MODELS));
   expect((await judge(new Agent({ model: "house-opus" }).turn())).remarks).toEqual(["model_unconfirmed"]);
 
   writeFileSync(file, JSON.stringify({ models: { x: { chek: "none" } } }));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { describeFindings, examine, LogParts, listConversations } from "@/lib/engine";
-import { limitsFromEnv } from "@/lib/log/limits";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { buildReport } from "@/lib/report/json-report";
 import { surveyLog } from "@/lib/report/survey";
@@ -21,7 +21,7 @@ const RUNS = {
 };
 const FINEST = { whole: 0, part: 1 };
 
-async function surveyInParts(files: Files | string, target: string | null = null, limits = limitsFromEnv({})) {
+async function surveyInParts(files: Files | string, target: string | null = null, limits = readLimitsFromEnv({})) {
   const log = await read(files);
   const parts = new LogParts(log, { models, limits, sizes: FINEST });
   const survey = surveyLog(log, parts, { target, blocks: true });
@@ -145,7 +145,7 @@ test("the worst conversations are examined together, with an example of each fin
 });
 
 test("the limit on related requests refuses one long conversation, and takes many short ones", async () => {
-  const limits = limitsFromEnv({ PREFIXSCOPE_MAX_RELATED_REQUESTS: "3" });
+  const limits = readLimitsFromEnv({ PREFIXSCOPE_MAX_RELATED_REQUESTS: "3" });
   const many = await surveyInParts(logOf([1, 2, 3].map((number) => agentNumbered(number).turns(3))), null, limits);
   expect(many.report.status).toBe("healthy");
   expect(many.examineWhole).toThrow("PREFIXSCOPE_MAX_RELATED_REQUESTS");

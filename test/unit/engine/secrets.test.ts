@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { answerQuery, NO_MASK, withMask } from "@/lib/engine";
+import { answerQuery, NO_MASK, replaceMask } from "@/lib/engine";
 import type { PaneQuery } from "@/lib/protocol/session-detail";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
@@ -127,7 +127,7 @@ const leaksIn = (answers) =>
 test.each([undefined, "claude-opus-5-5"])("no answer holds any part of a secret, with the target %s", async (target) => {
   const { examination, report } = await judge(secretLog(), target);
   expect(leaksIn([{ kind: "report", answer: report }, ...everyAnswer(examination)])).toEqual([]);
-  const revealed = new Set(leaksIn(everyAnswer(withMask(examination, NO_MASK))).map(({ kind }) => kind));
+  const revealed = new Set(leaksIn(everyAnswer(replaceMask(examination, NO_MASK))).map(({ kind }) => kind));
   expect([...revealed].sort()).toEqual(["block", "compare", "edit", "raw", "repair", "request", "summary", "transcript", "view"]);
 });
 
@@ -147,7 +147,7 @@ test("a masked repaired request says that it cannot be sent", async () => {
   const { examination } = await judge(new Agent(opening("password=hunter2")).turns(2).edit(changeDate).turn());
   const query = { kind: "repair", requestIndex: 2 } as const;
   expect(answerQuery(examination, query).cautions[0]).toContain("Do not send this copy");
-  expect(answerQuery(withMask(examination, NO_MASK), query)).toMatchObject({
+  expect(answerQuery(replaceMask(examination, NO_MASK), query)).toMatchObject({
     cautions: [],
     body: expect.stringContaining("hunter2"),
   });

@@ -1,11 +1,11 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hashOf } from "@/lib/base/hash";
+import { computeHash } from "@/lib/base/hash";
 import { answerQuery, Examiner, examine, groupRequests } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
 import { ContentStore } from "@/lib/log/content-store";
-import { chainsOf, messagesOf } from "@/lib/log/message-list";
+import { getChains, listMessageHashes } from "@/lib/log/message-list";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
@@ -204,7 +204,7 @@ test("a request has the keys that it has when it is read alone, which are those 
     const alone = await read(lines.slice(-1));
     const last = whole.requests.at(-1);
     const only = alone.requests[0];
-    expect(messagesOf(last.messages)).toEqual(messagesOf(only.messages));
+    expect(listMessageHashes(last.messages)).toEqual(listMessageHashes(only.messages));
     expect(last.messages.hash).toBe(only.messages.hash);
     expect(groupRequests(whole, models).keys(last)).toEqual(groupRequests(alone, models).keys(only));
     const { exchange } = examine(whole, { models }).requests.find((request) => request.exchange.logged === last);
@@ -218,13 +218,16 @@ test("the chains of a list hold its own messages and no others", () => {
   let joinedLists = 0;
   const property = fc.property(fc.array(fc.tuple(fc.nat(60), fc.nat(3), fc.nat(5)), { maxLength: 30, size: "max" }), (edits) => {
     const content = new ContentStore();
-    let messages = Array.from({ length: 40 }, (_, at) => hashOf(`${at}`));
+    let messages = Array.from({ length: 40 }, (_, at) => computeHash(`${at}`));
     for (const [turn, [at, removed, editId]] of edits.entries()) {
-      messages = [...messages.toSpliced(at % 4 || at, removed, hashOf(`edit ${editId || turn}`)), hashOf(`turn ${turn}`)];
-      const list = content.list(messages);
-      expect(chainsOf(list).flatMap((chain) => messagesOf(chain))).toEqual(messages);
-      expect(list.hash).toBe(new ContentStore().list(messages).hash);
-      if (chainsOf(list).length > 1) joinedLists++;
+      messages = [
+        ...messages.toSpliced(at % 4 || at, removed, computeHash(`edit ${editId || turn}`)),
+        computeHash(`turn ${turn}`),
+      ];
+      const list = content.internMessages(messages);
+      expect(getChains(list).flatMap((chain) => listMessageHashes(chain))).toEqual(messages);
+      expect(list.hash).toBe(new ContentStore().internMessages(messages).hash);
+      if (getChains(list).length > 1) joinedLists++;
     }
   });
   fc.assert(property, { seed: 15, numRuns: runCount(100) });

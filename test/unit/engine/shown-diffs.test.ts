@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { diffLines } from "@/lib/cli/check/diff-lines";
+import { formatChanges } from "@/lib/cli/check/diff-lines";
 import { answerQuery } from "@/lib/engine";
 import type { Segment, ShownChange } from "@/lib/protocol/results";
-import { limitedComparison } from "@/lib/report/share/limited-detail";
-import { markdownOf } from "@/lib/report/share/markdown";
-import { sideOf } from "@/lib/view/diff-sides";
+import { limitDiff } from "@/lib/report/share/limited-detail";
+import { formatMarkdown } from "@/lib/report/share/markdown";
+import { pickSideSegments } from "@/lib/view/diff-sides";
 import { Agent, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { IS_THOROUGH, runCount } from "@/test/support/thoroughness";
@@ -19,7 +19,7 @@ async function shown(agent: Agent) {
 
 const edited = (edit: (body) => unknown, body = {}) => new Agent(body).turns(2).edit(edit).turn();
 const prompts = (before: string, after: string) => edited((body) => (body.system = after), { system: before });
-const printed = (changes: ShownChange[]) => diffLines(changes).map((line) => line.slice(2));
+const printed = (changes: ShownChange[]) => formatChanges(changes).map((line) => line.slice(2));
 const linesOf = async (agent: Agent) => printed((await shown(agent)).comparison.changes);
 const unmarked = (lines: string[]) => lines.filter((line) => !/^[ ^]+$/.test(line)).map((line) => line.replace(/ +/, " "));
 const textOf = async (agent: Agent) => unmarked(await linesOf(agent));
@@ -189,7 +189,7 @@ describe("blocks", () => {
     const comparison = await between([thinking(SIGNATURE)], [{ ...thinking(SIGNATURE.slice(0, 58)), thinking: "Private." }]);
     expect(JSON.stringify(comparison)).toMatch(/Private.*EqQB/);
     for (const level of ["edits", "structure"] as const) {
-      expect(JSON.stringify(limitedComparison(comparison, level))).not.toMatch(/Private|EqQB/);
+      expect(JSON.stringify(limitDiff(comparison, level))).not.toMatch(/Private|EqQB/);
     }
   });
 });
@@ -213,7 +213,7 @@ describe("a moved block", () => {
   });
 
   test("keeps its places, and not its text, in a link below full", async () => {
-    const { changes } = limitedComparison((await shown(moved())).comparison, "edits");
+    const { changes } = limitDiff((await shown(moved())).comparison, "edits");
     expect(unmarked(printed(changes))).toEqual(["moved from messages.2.content.1 to messages.4.content.2"]);
   });
 });
@@ -231,7 +231,7 @@ test("of many changes the first are shown with their paths, and the rest are cou
 test("the Markdown summary marks a change as the terminal does", async () => {
   const { view, comparison } = await shown(prompts("One.\nTwo.", "One.\r\nTwo."));
   const changes = [{ findingIndex: 0, changes: comparison.changes }];
-  const markdown = markdownOf({ format: "prefixscope-digest", version: 1, level: "full", view, changes });
+  const markdown = formatMarkdown({ format: "prefixscope-digest", version: 1, level: "full", view, changes });
   expect(markdown).toContain("```diff\n@@ system @@\n- One.↵\n+ One.‹U+000D›↵\n      ^^^^^^^^\n```");
 });
 
@@ -244,7 +244,7 @@ test("any two texts lose no character, print differently, and print nothing but 
       const [old, current] = [before, after].map((middle) => `<${head}${middle}${tail}>`);
       const { changes } = await between([text(old)], [text(current)]);
       const sizes = (["removed", "added"] as const).map((side) =>
-        sideOf(changes[0].segments, side).reduce((sum, segment) => sum + lengthOf(segment), 0),
+        pickSideSegments(changes[0].segments, side).reduce((sum, segment) => sum + lengthOf(segment), 0),
       );
       expect(sizes).toEqual([old.length, current.length]);
       const lines = printed(changes);

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { CAUSES } from "@/lib/engine";
-import { computeFactsStamp, listStoredWording, resultStamp } from "@/lib/engine/version";
+import { computeFactsStamp, computeResultStamp, listStoredWording } from "@/lib/engine/version";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { buildSummary } from "@/lib/report/build-summary";
 import { SAMPLES } from "@/lib/samples/catalogue";
@@ -98,19 +98,19 @@ test.each([
   ["a kind's label", () => vi.spyOn(CAUSES.system_changed.kinds[0], "label", "get").mockReturnValue("Reworded")],
 ])("rewording %s refreshes stored summaries without a new version", (_, reword) => {
   const factsBefore = computeFactsStamp(BUILT_IN_MODELS);
-  const stampBefore = resultStamp(BUILT_IN_MODELS);
+  const stampBefore = computeResultStamp(BUILT_IN_MODELS);
   const spy = reword();
   onTestFinished(() => spy.mockRestore());
   // The stamp is memoized per model table, so a copy of the table stands for a new process.
-  expect(resultStamp({ ...BUILT_IN_MODELS })).not.toBe(stampBefore);
+  expect(computeResultStamp({ ...BUILT_IN_MODELS })).not.toBe(stampBefore);
   expect(computeFactsStamp(BUILT_IN_MODELS)).toBe(factsBefore);
 });
 
 test("rewording a model's caveat changes no stamp, and removing the caveat does", () => {
   const stampWith = (changeCaveat) => {
     const rules = [...BUILT_IN_MODELS.rules].map(([id, model]) => [id, { ...model, caveat: changeCaveat(model.caveat) }]);
-    return resultStamp({ ...BUILT_IN_MODELS, rules: new Map(rules) });
+    return computeResultStamp({ ...BUILT_IN_MODELS, rules: new Map(rules) });
   };
-  expect(stampWith((caveat) => caveat && "Reworded.")).toBe(resultStamp(BUILT_IN_MODELS));
-  expect(stampWith(() => null)).not.toBe(resultStamp(BUILT_IN_MODELS));
+  expect(stampWith((caveat) => caveat && "Reworded.")).toBe(computeResultStamp(BUILT_IN_MODELS));
+  expect(stampWith(() => null)).not.toBe(computeResultStamp(BUILT_IN_MODELS));
 });

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { csvOf } from "@/components/charts/chart-table";
+import { formatCsv } from "@/components/charts/chart-table";
 import { formatPercent } from "@/components/overview/figure-words";
 import { formatWaste } from "@/lib/view/cost-text";
 
@@ -9,7 +9,7 @@ it("keeps text from a log as text in a CSV file, and numbers as numbers", async 
     ['a, "b"', 0.25],
     ["@model", null],
   ];
-  const csv = await csvOf({ columns: ["Model", "Tokens"], rows });
+  const csv = await formatCsv({ columns: ["Model", "Tokens"], rows });
   expect(csv).toBe('\uFEFFModel,Tokens\n\'=SUM(A1:A9),-5\n"a, ""b""",0.25\n\'@model,\n');
 });
 

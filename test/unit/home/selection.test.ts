@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { summariseDeletion, summariseTagging } from "@/components/home/outcome-words";
 import { diffTags } from "@/components/home/tag-text";
 import { buildListPath } from "@/lib/client/list-params";
-import { editPath } from "@/lib/protocol/fingerprint";
+import { buildFindingPath } from "@/lib/protocol/fingerprint";
 
 test.each([
   [["a", "b"], "a, b", [], []],
@@ -32,6 +32,6 @@ test("the screens ask for side calls to be folded, unless the reader chose other
 });
 
 test("a link to an edit names its kind, even where it has none", () => {
-  expect(editPath("s", "system_changed:date")).toBe("/sessions/s?cause=system_changed&kind=date");
-  expect(editPath("s", "system_changed")).toBe("/sessions/s?cause=system_changed&kind=");
+  expect(buildFindingPath("s", "system_changed:date")).toBe("/sessions/s?cause=system_changed&kind=date");
+  expect(buildFindingPath("s", "system_changed")).toBe("/sessions/s?cause=system_changed&kind=");
 });

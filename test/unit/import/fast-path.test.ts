@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GrowingFile } from "@/lib/import/growing-file";
-import { logLines } from "@/lib/import/write-log";
-import { limitsFromEnv } from "@/lib/log/limits";
+import { writeLogLines } from "@/lib/import/write-log";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import { read } from "@/test/support/read";
 import { runCount } from "@/test/support/thoroughness";
 
@@ -91,7 +91,7 @@ test("it does not matter where a chunk ends", async () => {
   await fc.assert(
     fc.asyncProperty(log, fc.integer({ min: 1, max: 90 }), async (requests, size) => {
       const bytes = Buffer.from(requests.map(({ line }) => line).join(""));
-      const growing = new GrowingFile("log", limitsFromEnv());
+      const growing = new GrowingFile("log", readLimitsFromEnv());
       for (let at = 0; at < bytes.length; at += size) {
         growing.write(bytes.subarray(at, at + size));
         expect(growing.takeProblems()).toEqual([]);
@@ -99,7 +99,7 @@ test("it does not matter where a chunk ends", async () => {
       expect(
         growing
           .takePieces()
-          .flatMap((piece) => [...logLines(piece.soFar())])
+          .flatMap((piece) => [...writeLogLines(piece.seal())])
           .join(""),
       ).toBe((await read(bytes, { plain: true })).exported);
     }),

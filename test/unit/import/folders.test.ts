@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { relative } from "node:path";
 import { expect, test } from "vitest";
-import { filesIn } from "@/lib/import/file-inputs";
+import { walkFolder } from "@/lib/import/file-inputs";
 import { check } from "@/lib/library";
 import { agentLog } from "@/test/support/agent-log";
 import { scratch } from "@/test/support/scratch";
@@ -12,7 +12,7 @@ test("a linked folder is read once, and a link that leads back up is not followe
   for (const [link, target] of Object.entries(links)) symlinkSync(target, path(link));
 
   const found = [];
-  for await (const file of filesIn(path("logs"))) found.push(relative(path(), file.path));
+  for await (const file of walkFolder(path("logs"))) found.push(relative(path(), file.path));
   expect(found).toEqual(["logs/a/archive.jsonl", "logs/logs.jsonl"]);
 });
 

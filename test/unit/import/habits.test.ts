@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { packageFile } from "@/db/package-file";
+import { resolvePackageFile } from "@/db/package-file";
 import { Agent } from "@/test/support/conversation";
 import { CALLS, FORMAT_FILES, PLAIN_LOG, SECRET, VERDICTS } from "@/test/support/formats";
 import { jsonLines, read } from "@/test/support/read";
-import { eventsOf, sseEvent } from "@/test/support/wire";
+import { eventsOf, formatSseEvent } from "@/test/support/wire";
 
 const [first, second, third] = PLAIN_LOG.trimEnd().split("\n");
 
@@ -45,7 +45,7 @@ describe("files as people save them", () => {
   test("a stream that ends early is a partial reply, and no false alarm", async () => {
     const records = CALLS.slice(0, 2).map(({ body, reply }) => ({
       request: { body },
-      response: { status: 200, body: eventsOf(reply).slice(0, 7).map(sseEvent).join("") },
+      response: { status: 200, body: eventsOf(reply).slice(0, 7).map(formatSseEvent).join("") },
     }));
     const log = await read(jsonLines(records));
     expect(log.requests.map(({ response }) => response?.partial)).toEqual([true, true]);
@@ -60,14 +60,14 @@ describe("files as people save them", () => {
   });
 
   test("a file that claude-trace's own interceptor wrote", async () => {
-    const log = await read(readFileSync(packageFile("test/fixtures/synthetic-claude-trace.jsonl")));
+    const log = await read(readFileSync(resolvePackageFile("test/fixtures/synthetic-claude-trace.jsonl")));
     expect(log.sources).toMatchObject([{ format: "claude-trace", requests: 3 }]);
     expect(log.verdicts).toEqual(VERDICTS);
     expect(log.report.requests[2].blocks?.map(({ reported }) => reported)).toEqual(["dropped", "dropped"]);
   });
 
   test.each(["standard", "spend"])("%s rows that LiteLLM's own proxy wrote, for a model behind an alias", async (kind) => {
-    const log = await read(readFileSync(packageFile(`test/fixtures/synthetic-litellm-${kind}.jsonl`)));
+    const log = await read(readFileSync(resolvePackageFile(`test/fixtures/synthetic-litellm-${kind}.jsonl`)));
     expect(log.verdicts).toEqual(VERDICTS);
     expect(log.report.requests.map(({ model }) => model)).toEqual(Array(3).fill("claude-fable-5-1"));
     // 30 tokens of input, 9,000 read, 1,500 written and 600 of output.

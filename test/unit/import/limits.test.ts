@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { limitsFromEnv } from "@/lib/log/limits";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import { PLAIN_LOG } from "@/test/support/formats";
 import { read, zipOf } from "@/test/support/read";
 
@@ -20,10 +20,10 @@ test.each([
   ["PREFIXSCOPE_MAX_REQUESTS", "1", PLAIN_LOG],
   ["PREFIXSCOPE_MAX_CONTENT_MB", "0.002", PLAIN_LOG],
 ])("%s=%s refuses by name what the default takes", async (variable, value, file) => {
-  await expect(read(file, { limits: limitsFromEnv({ [variable]: value }) })).rejects.toThrow(variable);
+  await expect(read(file, { limits: readLimitsFromEnv({ [variable]: value }) })).rejects.toThrow(variable);
   expect((await read(file)).requests.length).toBeGreaterThan(0);
 });
 
 test("a limit that is no number is refused", () => {
-  expect(() => limitsFromEnv({ PREFIXSCOPE_MAX_FILES: "many" })).toThrow("PREFIXSCOPE_MAX_FILES must be a number");
+  expect(() => readLimitsFromEnv({ PREFIXSCOPE_MAX_FILES: "many" })).toThrow("PREFIXSCOPE_MAX_FILES must be a number");
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { changedFixedFields } from "@/lib/model/thread-rules";
+import { findChangedFixedFields } from "@/lib/model/thread-rules";
 import { jsonLines, read } from "@/test/support/read";
 
 const recordWith = (url: string) => ({
@@ -79,7 +79,7 @@ test("an export whose settings were edited is another request", async () => {
 test("the mask neither invents nor hides a change of MCP server, also against a request that is not masked", async () => {
   const [same, other] = [await readParams(URL_WITH_KEY), await readParams(URL_WITH_KEY.replace("F6", "F7"))];
   for (const earlier of [same, recordWith(RELEASED_URL).request.body]) {
-    const changesTo = (params) => changedFixedFields({ params: earlier, betas: [] }, { params, betas: [] });
+    const changesTo = (params) => findChangedFixedFields({ params: earlier, betas: [] }, { params, betas: [] });
     expect([changesTo(same), changesTo(other)]).toEqual([[], ["mcp_servers"]]);
   }
 });

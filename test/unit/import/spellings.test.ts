@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { GrowingFile } from "@/lib/import/growing-file";
-import { logLines } from "@/lib/import/write-log";
-import { limitsFromEnv } from "@/lib/log/limits";
+import { writeLogLines } from "@/lib/import/write-log";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import { type Files, read } from "@/test/support/read";
 import { runCount } from "@/test/support/thoroughness";
 
@@ -15,8 +15,8 @@ async function readKeys(files: Files | string) {
 
 /** What `upload --follow` sends for a file that grows line by line: one text for each upload. */
 function follow(log: string): Files {
-  const file = new GrowingFile("log", limitsFromEnv({}), { requests: 3, contentBytes: Infinity });
-  const takeUploads = () => file.takePieces().map((piece) => [...logLines(piece.soFar())].join(""));
+  const file = new GrowingFile("log", readLimitsFromEnv({}), { requests: 3, contentBytes: Infinity });
+  const takeUploads = () => file.takePieces().map((piece) => [...writeLogLines(piece.seal())].join(""));
   const uploads = log.split(/(?<=\n)/).flatMap((line) => {
     file.write(Buffer.from(line));
     return takeUploads();

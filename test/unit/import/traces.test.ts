@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { limitsFromEnv } from "@/lib/log/limits";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import { ADAPTIVE, Agent, bound, changeDate, dropped, text, tool } from "@/test/support/conversation";
 import { issued } from "@/test/support/gateway";
 import { judge } from "@/test/support/judge";
@@ -280,7 +280,7 @@ test("a span of any shape costs at most itself", async () => {
         const at = steps[0] % span.attributes.length;
         if (steps.length === 1) batch.scopeSpans[0].spans[0] = spoil(span, steps, odd);
         else span.attributes[at].value = spoil(span.attributes[at].value, steps, odd);
-        const log = await read(JSON.stringify({ resourceSpans: [batch, ...good] }), { limits: limitsFromEnv({}) });
+        const log = await read(JSON.stringify({ resourceSpans: [batch, ...good] }), { limits: readLimitsFromEnv({}) });
         expect(log.requests.at(-1).startedAt).toBe(calls[0].ms);
       },
     ),

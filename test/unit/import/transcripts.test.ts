@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { GrowingFile } from "@/lib/import/growing-file";
-import { limitsFromEnv } from "@/lib/log/limits";
-import { bodyText } from "@/lib/log/request-body";
+import { readLimitsFromEnv } from "@/lib/log/limits";
+import { buildBodyText } from "@/lib/log/request-body";
 import { ADAPTIVE, Agent, bound, changeDate, text } from "@/test/support/conversation";
 import { jsonLines, read } from "@/test/support/read";
 import { callsOf } from "@/test/support/traces";
@@ -18,7 +18,7 @@ test("each request is rebuilt as it was sent, also one that keeps only a part of
   const log = await read(jsonLines(rowsOf(own)));
   const sent = structuredClone(own.log.records.at(-1).request.body);
   sent.messages.at(-1).content[0].cache_control = { type: "ephemeral" };
-  expect(JSON.parse(bodyText(log.content, log.requests.at(-1)))).toEqual(sent);
+  expect(JSON.parse(buildBodyText(log.content, log.requests.at(-1)))).toEqual(sent);
   expect(log.requests.at(-1)).toMatchObject({ sessionHint: SESSION, betas: ["effort-2025-11-24"], unlogged: [] });
   expect([log.verdicts, log.causes]).toEqual([(await read(String(own.log))).verdicts, ["tool_result_changed"]]);
 });
@@ -82,11 +82,11 @@ test("while it grows, a reply is whole only once all its blocks are there", () =
   const own = agent();
   own.turn({ content: [own.thinking(), own.call(), own.call()] });
   own.turn({ content: [own.thinking(), text("Done.")], stop_reason: "end_turn" });
-  const growing = new GrowingFile("session", limitsFromEnv({}));
+  const growing = new GrowingFile("session", readLimitsFromEnv({}));
   const wholes = new Set<string>();
   for (const row of rowsOf(own)) {
     growing.write(Buffer.from(jsonLines([row])));
-    for (const { requests, content } of growing.takePieces().map((piece) => piece.soFar()))
+    for (const { requests, content } of growing.takePieces().map((piece) => piece.seal()))
       for (const { response } of requests) if (response && !response.partial) wholes.add(content.text(response.body));
   }
   expect([...wholes].map((reply) => JSON.parse(reply).content.length)).toEqual([3, 2]);

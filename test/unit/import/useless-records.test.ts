@@ -1,12 +1,12 @@
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { har } from "@/lib/import/formats/har";
-import { limitsFromEnv } from "@/lib/log/limits";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import { PLAIN_LOG } from "@/test/support/formats";
 import { jsonLines, read } from "@/test/support/read";
 
 /** The expansion limit begins at twice this, which is some ten thousand steps. */
-const limits = limitsFromEnv({ PREFIXSCOPE_MAX_RECORD_MB: "1" });
+const limits = readLimitsFromEnv({ PREFIXSCOPE_MAX_RECORD_MB: "1" });
 const list = (item: string, length: number) => `{"data":[${Array(length).fill(item)}]}\n`;
 const lines = (count: number, record: (n: number) => object) => jsonLines(Array.from({ length: count }, (_, n) => record(n)));
 

@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { CAUSES, findRecipeTopics } from "@/lib/engine";
 import CODE from "@/lib/recipes/code.json";
-import { FRAMEWORK_IDS, frameworkOf, MANIFESTS } from "@/lib/recipes/frameworks";
+import { detectFramework, FRAMEWORK_IDS, MANIFESTS } from "@/lib/recipes/frameworks";
 import { LANGUAGES } from "@/lib/recipes/manifest";
-import { recipesFor } from "@/lib/recipes/recipes";
+import { findRecipes } from "@/lib/recipes/recipes";
 import { cutRecipes } from "@/scripts/cut-recipes.js";
 import { Agent, changeDate } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
@@ -53,7 +53,7 @@ test("a Python framework with a single topic needs only a manifest and its progr
     delete MANIFESTS.acme;
     delete CODE.acme;
   });
-  expect(recipesFor({ recipeTopics: ["pruning", "tools"] }, "acme")).toMatchObject([{ topic: "tools", ranOn: "acme 1.2.3" }]);
+  expect(findRecipes({ recipeTopics: ["pruning", "tools"] }, "acme")).toMatchObject([{ topic: "tools", ranOn: "acme 1.2.3" }]);
 });
 
 test("a cause's recipes name only its own kinds", () => {
@@ -72,7 +72,7 @@ test.each(FRAMEWORK_IDS.filter((id) => MANIFESTS[id].topics.context))(
   "on %s, retrieved text is never sent as an instruction",
   (framework) => {
     const recipeTopics = findRecipeTopics({ cause: "reminder_removed", kind: "not_stored", severity: "break" });
-    const [{ code }] = recipesFor({ recipeTopics }, framework);
+    const [{ code }] = findRecipes({ recipeTopics }, framework);
     expect(code).toContain("retrieve(");
     expect(code).not.toMatch(/role: "system"|SystemMessage/);
   },
@@ -83,7 +83,7 @@ test.each([
   ["claude-sonnet-4-5", true],
 ])("on %s, a recipe warns of what the model does not take: %s", async (model, warns) => {
   const { view } = await judge(new Agent({ model }).turn().edit(changeDate).turn());
-  const [{ cautions }] = recipesFor(
+  const [{ cautions }] = findRecipes(
     view.findings.find(({ cause }) => cause === "system_changed"),
     "ai-sdk",
   );
@@ -95,5 +95,5 @@ test.each([
   ["the plain SDK", { "user-agent": "Anthropic/JS 1.25.0" }, ["model", "max_tokens", "system", "messages", "stream"]],
   ["Python's tool runner", { "user-agent": "Anthropic/Python 1.2.0", "x-stainless-helper": "BetaToolRunner" }, ["model"]],
 ])("no framework is told from %s", (_, headers, keys) => {
-  expect(frameworkOf({ format: "jsonl", headers }, Object.fromEntries(keys.map((key) => [key, null])))).toBeUndefined();
+  expect(detectFramework({ format: "jsonl", headers }, Object.fromEntries(keys.map((key) => [key, null])))).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { answerQuery } from "@/lib/engine";
-import { editsBetween, outlineOf } from "@/lib/view/timeline/outline";
+import { buildOutline, listEditsBetween } from "@/lib/view/timeline/outline";
 import { Agent, changeDate } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
@@ -49,6 +49,10 @@ test("a block that is put back is a change, and none against a request that had 
 
 test("the edits between two requests are those after the one and up to the other", async () => {
   const { view } = await judge(new Agent().turn().edit(changeDate).turns(2).edit(changeDate).turn());
-  const outline = outlineOf(view);
-  expect([editsBetween(outline, 0, 3), editsBetween(outline, 1, 3), editsBetween(outline, 1, 2)]).toEqual([[0, 1], [1], []]);
+  const outline = buildOutline(view);
+  expect([listEditsBetween(outline, 0, 3), listEditsBetween(outline, 1, 3), listEditsBetween(outline, 1, 2)]).toEqual([
+    [0, 1],
+    [1],
+    [],
+  ]);
 });

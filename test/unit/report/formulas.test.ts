@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { csvOf } from "@/components/charts/chart-table";
+import { formatCsv } from "@/components/charts/chart-table";
 import { EFFORTS } from "@/lib/model/api-terms";
 import { Agent, changeDate, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
@@ -98,7 +98,7 @@ test("at the one level in use, the what-if is the estimate itself, capped or not
 });
 
 test("a CSV has no noise from sums of floats", async () => {
-  expect(await csvOf({ columns: ["USD"], rows: [[0.04189999999999999], [0.0000125], [1234567], [null]] })).toContain(
+  expect(await formatCsv({ columns: ["USD"], rows: [[0.04189999999999999], [0.0000125], [1234567], [null]] })).toContain(
     "USD\n0.0419\n0.0000125\n1234567\n",
   );
 });

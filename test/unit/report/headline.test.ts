@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { repairRequestAt } from "@/lib/engine";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
-import { limitedView } from "@/lib/report/share/limited-view";
-import { breaksOf } from "@/lib/view/timeline/breaks";
-import { outlineOf } from "@/lib/view/timeline/outline";
+import { limitView } from "@/lib/report/share/limited-view";
+import { listBreaks } from "@/lib/view/timeline/breaks";
+import { buildOutline } from "@/lib/view/timeline/outline";
 import { ADAPTIVE, Agent, bound, changeDate, DROP_BLOCK, dropped, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { IS_THOROUGH } from "@/test/support/thoroughness";
@@ -89,13 +89,13 @@ test("with subagents the headline says whose turn it means, by title only at the
   new Agent({ messages: [{ role: "user", content: [text("Search the docs")] }] }, main.log).turns(2).edit(changeDate).turn();
   const { view } = await judge(main);
   expect(view.headline[0]).toMatch(/^In conversation 2 of 2 \(“Search the docs”\): The date .* at turn 3/);
-  expect(limitedView(view, "edits", BUILT_IN_MODELS).headline[0]).toMatch(/^In conversation 2 of 2: The date/);
+  expect(limitView(view, "edits", BUILT_IN_MODELS).headline[0]).toMatch(/^In conversation 2 of 2: The date/);
 });
 
 test("an edit that is rejected, sent again and then let through is one break", async () => {
   const agent = new Agent({ thinking: ADAPTIVE }).turns(2).edit(changeDate).fail(FIRST).fail(FIRST);
   const { view } = await judge(agent.edit((body) => Object.assign(body, { thinking: DROP_BLOCK })).turns(2));
-  expect(breaksOf(outlineOf(view))).toHaveLength(1);
+  expect(listBreaks(buildOutline(view))).toHaveLength(1);
 });
 
 test("the headline says where its cost is only a part", async () => {

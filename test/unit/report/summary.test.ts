@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
 import { answerQuery } from "@/lib/engine";
-import { digestOf } from "@/lib/report/share/digest";
-import { markdownOf } from "@/lib/report/share/markdown";
-import { signedIn } from "@/lib/view/diff-sides";
+import { buildDigest } from "@/lib/report/share/digest";
+import { formatMarkdown } from "@/lib/report/share/markdown";
+import { chooseSignLevel } from "@/lib/view/diff-sides";
 import { Agent, changeDate, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 
 async function digest(agent: Agent | string, target?: string) {
   const { view, examination } = await judge(agent, target);
-  return digestOf(async (query) => (query.kind === "view" ? view : answerQuery(examination, query)), "full");
+  return buildDigest(async (query) => (query.kind === "view" ? view : answerQuery(examination, query)), "full");
 }
-const summary = async (agent: Agent | string, target?: string) => markdownOf(await digest(agent, target));
+const summary = async (agent: Agent | string, target?: string) => formatMarkdown(await digest(agent, target));
 
 test("a log of requests only has an unknown cost, not a measured 0", async () => {
   const agent = new Agent().turns(2).edit(changeDate).turn();
@@ -51,13 +51,13 @@ test.each([1, 2])("each of %i added tools is named in full in the diff, wherever
       .edit((body) => body.tools.push(...tools))
       .turn(),
   );
-  const diffs = markdownOf(added)
+  const diffs = formatMarkdown(added)
     .match(/```diff.*?```/gs)
     .join();
   for (const name of names) expect(diffs).toContain(name);
   if (count === 1) expect(added.view.findings[0].label).toContain(names[0]);
   const [change] = added.changes[0].changes;
-  expect(new Set(change.segments.map((segment) => signedIn(change, segment)))).toEqual(new Set(["hidden"]));
+  expect(new Set(change.segments.map((segment) => chooseSignLevel(change, segment)))).toEqual(new Set(["hidden"]));
 });
 
 test("a changed tool is named in full too", async () => {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { revealed, sideOf } from "@/lib/view/diff-sides";
+import { pickSideSegments, splitAtInvisibles } from "@/lib/view/diff-sides";
 
 const shown = (text: string) =>
-  revealed(text, "blanks")
+  splitAtInvisibles(text, "blanks")
     .map((piece) => piece.sign ?? piece.text)
     .join("");
 
@@ -21,7 +21,7 @@ test.each([
 test("no character is lost, and the number of pieces is bounded", () => {
   fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom(..." \n\ta😀\u200b"), maxLength: 3000, size: "max" }), (text) => {
-      const pieces = revealed(text, "blanks");
+      const pieces = splitAtInvisibles(text, "blanks");
       expect(pieces.map((piece) => piece.text).join("")).toBe(text);
       expect(pieces.length).toBeLessThanOrEqual(601);
     }),
@@ -33,6 +33,6 @@ test("a cut goes with the text that it shortens, and a closing one with both sid
   const [same, removed, added] = ["same", "removed", "added"].map((kind) => ({ kind, text: kind }));
   const [inner, closing] = [1, 2].map((omitted) => ({ kind: "cut", omitted }));
   const segments = [same, removed, inner, removed, added, closing];
-  expect(sideOf(segments, "removed")).toEqual([same, removed, inner, removed, closing]);
-  expect(sideOf(segments, "added")).toEqual([same, added, closing]);
+  expect(pickSideSegments(segments, "removed")).toEqual([same, removed, inner, removed, closing]);
+  expect(pickSideSegments(segments, "added")).toEqual([same, added, closing]);
 });

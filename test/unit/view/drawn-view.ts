@@ -3,7 +3,7 @@ import type { BlockRow, EditMark, RequestColumn, SessionView } from "@/lib/proto
 import { isFold } from "@/lib/view/timeline/columns";
 import type { Grid } from "@/lib/view/timeline/grid";
 import { nameBlocks } from "@/lib/view/timeline/names";
-import { type Outline, outlineOf } from "@/lib/view/timeline/outline";
+import { buildOutline, type Outline } from "@/lib/view/timeline/outline";
 
 const RUNS: Record<string, Omit<BlockRun, "from" | "to">> = {
   ".": { fate: "kept", verdict: "valid" },
@@ -48,7 +48,7 @@ export function drawn(heads: string, ...blocks: string[]): Outline {
     ({ index }): EditMark => ({ requestIndex: index, findingIndex: 0, part: "system", path: "system.0.text" }),
   );
   const finding = { cause: "system_changed", severity: "break", conversationIndex: 0, firstRequestIndex: edits[0]?.requestIndex };
-  return outlineOf({
+  return buildOutline({
     conversations: [{}],
     requests,
     edits,

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { readPlace } from "@/lib/client/session-place";
 import { buildAddress, resolveAddress } from "@/lib/view/timeline/address";
-import { breaksOf, locateAmongBreaks } from "@/lib/view/timeline/breaks";
-import { outlineOf } from "@/lib/view/timeline/outline";
+import { listBreaks, locateAmongBreaks } from "@/lib/view/timeline/breaks";
+import { buildOutline } from "@/lib/view/timeline/outline";
 import { findHighlighted, pointAtBlock, pointAtEdit, pointAtRequest, stepAcross, stepDown } from "@/lib/view/timeline/selection";
 import { drawn } from "./drawn-view";
 
@@ -23,7 +23,7 @@ describe("an address", () => {
 
   test("still names the same edit after a worse finding has come in front of it", () => {
     const { findings, edits } = outline.view;
-    const grown = outlineOf({
+    const grown = buildOutline({
       ...outline.view,
       findings: [{ ...findings[0], cause: "tools_changed" }, findings[0]],
       edits: edits.map((edit) => ({ ...edit, findingIndex: 1 })),
@@ -36,7 +36,7 @@ describe("an address", () => {
 
   test("tells two findings of one cause apart, at one request too, and by its request where it has no kind", () => {
     const { findings, edits } = outline.view;
-    const two = outlineOf({
+    const two = buildOutline({
       ...outline.view,
       findings: ["date", "secret_removed"].map((kind) => ({ ...findings[0], kind })),
       edits: [edits[0], { ...edits[0], findingIndex: 1 }, { ...edits[1], findingIndex: 1 }],
@@ -48,7 +48,7 @@ describe("an address", () => {
 
   describe("in a session that grows", () => {
     const anchored = ({ view }, first: number) =>
-      outlineOf({ ...view, requests: view.requests.map((request, index) => ({ ...request, anchor: first + index })) });
+      buildOutline({ ...view, requests: view.requests.map((request, index) => ({ ...request, anchor: first + index })) });
     // The later piece has lost the first block with its turn, so block numbers move as well.
     const piece = anchored(drawn("^-^-", "XX  ", "+.XX", "  +."), 12);
     const whole = anchored(drawn("--^-^-", "+.    ", " +XX  ", "  +.XX", "    +."), 10);
@@ -65,7 +65,7 @@ describe("an address", () => {
         anchor: request.anchor + 50,
         otherAnchors: [request.anchor],
       }));
-      const bothSides = outlineOf({ ...whole.view, requests });
+      const bothSides = buildOutline({ ...whole.view, requests });
       for (const selection of [pointAtRequest(3), pointAtBlock(2, 5), pointAtEdit(whole, 1)]) {
         expect(resolveAddress(bothSides, buildAddress(whole, selection))).toEqual(selection);
       }
@@ -83,7 +83,7 @@ describe("an address", () => {
 
   test("of an alert opens the finding of its kind, not the first of its cause", () => {
     const [finding] = outline.view.findings;
-    const two = outlineOf({
+    const two = buildOutline({
       ...outline.view,
       findings: [
         { ...finding, kind: "date" },
@@ -119,7 +119,7 @@ describe("moving", () => {
 
   test("across passes over the requests of another conversation", () => {
     const requests = outline.view.requests.map((request, index) => ({ ...request, conversationIndex: index % 2 }));
-    const two = outlineOf({ ...outline.view, conversations: [{}, {}], requests });
+    const two = buildOutline({ ...outline.view, conversations: [{}, {}], requests });
     expect(stepAcross(two, pointAtRequest(1), 1)).toEqual(pointAtRequest(3));
   });
 
@@ -137,7 +137,7 @@ describe("moving", () => {
 
   test("finds the breaks on either side", () => {
     const [first, second] = [pointAtEdit(outline, 0), pointAtEdit(outline, 1)];
-    expect(locateAmongBreaks(breaksOf(outline), pointAtRequest(3))).toEqual({ number: null, previous: first, next: second });
-    expect(locateAmongBreaks(breaksOf(outline), second)).toEqual({ number: 2, previous: first, next: undefined });
+    expect(locateAmongBreaks(listBreaks(outline), pointAtRequest(3))).toEqual({ number: null, previous: first, next: second });
+    expect(locateAmongBreaks(listBreaks(outline), second)).toEqual({ number: 2, previous: first, next: undefined });
   });
 });

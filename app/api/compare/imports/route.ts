@@ -1,5 +1,5 @@
 import { listImports } from "@/lib/server/list/list-imports";
-import { queryOf } from "@/lib/server/overview/scope";
+import { readQueryString } from "@/lib/server/overview/scope";
 import { route } from "@/lib/server/route";
 
-export const GET = route(({ request, caller }) => listImports(caller, queryOf(request)));
+export const GET = route(({ request, caller }) => listImports(caller, readQueryString(request)));

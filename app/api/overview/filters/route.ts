@@ -1,5 +1,5 @@
 import { getFilterChoices } from "@/lib/server/overview/filter-choices";
-import { queryOf } from "@/lib/server/overview/scope";
+import { readQueryString } from "@/lib/server/overview/scope";
 import { route } from "@/lib/server/route";
 
-export const GET = route(({ request, caller }) => getFilterChoices(caller, queryOf(request)));
+export const GET = route(({ request, caller }) => getFilterChoices(caller, readQueryString(request)));

@@ -1,5 +1,5 @@
 import { listSessionIds } from "@/lib/server/list/list-ids";
-import { queryOf } from "@/lib/server/overview/scope";
+import { readQueryString } from "@/lib/server/overview/scope";
 import { route } from "@/lib/server/route";
 
-export const GET = route(({ request, caller }) => listSessionIds(caller, queryOf(request)));
+export const GET = route(({ request, caller }) => listSessionIds(caller, readQueryString(request)));

@@ -1,5 +1,5 @@
 import type { Effort } from "@/lib/model/api-terms";
-import { blockPath } from "@/lib/model/blocks";
+import { formatBlockPath } from "@/lib/model/blocks";
 import type { Content, Message, Thinking } from "../message";
 import { EMPTY_HASH, extendHash, type HistoryHash } from "./hash";
 
@@ -87,7 +87,7 @@ type EffortState = Pick<History, "effort" | "waitingEffort" | "afterInput">;
 const NO_EFFORT: EffortState = { effort: null, waitingEffort: null, afterInput: false };
 export const EMPTY_HISTORY: History = { previous: null, message: null, length: 0, end: null, turn: null, ...NO_EFFORT };
 
-export function hashUpTo(end: Pick<PlacedContent, "historyHash"> | null): HistoryHash {
+export function getHistoryHash(end: Pick<PlacedContent, "historyHash"> | null): HistoryHash {
   return end?.historyHash ?? EMPTY_HASH;
 }
 
@@ -107,7 +107,7 @@ export function placeAfter(
     content,
     messageIndex,
     depth,
-    historyHash: extendHash(hashUpTo(previous), content.coefficient, depth),
+    historyHash: extendHash(getHistoryHash(previous), content.coefficient, depth),
     masked: content.masked || (previous?.masked ?? false),
     gap: content.gap ?? previous?.gap ?? null,
     namedTools: namesNewTool ? [...new Set([...namedSoFar, ...content.namedTools])] : namedSoFar,
@@ -173,14 +173,14 @@ export function appendMessage(from: History, message: Message): History {
   let end = from.end;
   for (const block of message.blocks) {
     if (block.kind === "content") end = placeAfter(end, block, messageIndex, replyMark);
-    else thinking.push({ thinking: block, messageIndex, path: blockPath(messageIndex, block.contentIndex), follows: end });
+    else thinking.push({ thinking: block, messageIndex, path: formatBlockPath(messageIndex, block.contentIndex), follows: end });
   }
   const turn = message.role === "assistant" ? appendToTurn(from, message, thinking, end) : from.turn;
   return { previous: from, message, length: messageIndex + 1, end, turn, ...advanceEffort(from, message) };
 }
 
 /** The messages' blocks without their thinking. */
-export function contentIn(messages: Message[]): Content[] {
+export function listContent(messages: Message[]): Content[] {
   const contents: Content[] = [];
   for (const { blocks } of messages) for (const block of blocks) if (block.kind === "content") contents.push(block);
   return contents;
@@ -195,5 +195,5 @@ export function areAdjacent(a: PlacedThinking, b: PlacedThinking): boolean {
 /** `messages.2.content.0` for a block, `messages.2.content` for content sent as a string, `messages.2` for a whole message. */
 export function getContentPath({ content, messageIndex }: PlacedContent): string {
   if (content.type === "message") return `messages.${messageIndex}`;
-  return content.contentIndex === null ? `messages.${messageIndex}.content` : blockPath(messageIndex, content.contentIndex);
+  return content.contentIndex === null ? `messages.${messageIndex}.content` : formatBlockPath(messageIndex, content.contentIndex);
 }

@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import { createRebaser, type HistoryHash } from "./hash";
 import type { AssistantTurn, History, PlacedContent, PlacedThinking } from "./nodes";
 
@@ -46,17 +46,17 @@ export class SharedSuffix {
 
   viewHistory(original: History): History {
     if (original === this.oldPrefix) return this.newPrefix;
-    return remembered(this.histories, original, () => new HistoryView(this, original));
+    return getOrCreate(this.histories, original, () => new HistoryView(this, original));
   }
 
   viewContent(original: PlacedContent | null): PlacedContent | null {
     if (!original || !this.needsView(original)) return this.peekContent(original);
-    return remembered(this.contents, original, () => new ContentView(this, original));
+    return getOrCreate(this.contents, original, () => new ContentView(this, original));
   }
 
   viewTurn(original: AssistantTurn | null): AssistantTurn | null {
     if (!original || original === this.oldPrefix.turn) return this.newPrefix.turn;
-    return remembered(this.turns, original, () => new TurnView(this, original));
+    return getOrCreate(this.turns, original, () => new TurnView(this, original));
   }
 
   /** Like `viewContent`, but the view is not memoized, so it can be garbage collected at once. */

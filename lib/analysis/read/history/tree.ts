@@ -1,6 +1,6 @@
 import type { Hash } from "@/lib/base/hash";
-import { remembered } from "@/lib/base/maps";
-import { type MessageList, type MessageNode, messagesOf } from "@/lib/log/message-list";
+import { getOrCreate } from "@/lib/base/maps";
+import { listMessageHashes, type MessageList, type MessageNode } from "@/lib/log/message-list";
 import type { Message } from "../message";
 import { appendMessage, EMPTY_HISTORY, type History } from "./nodes";
 import { HistoryView, type SharedSuffix, shareSuffix } from "./shared-suffix";
@@ -28,10 +28,10 @@ export class HistoryTree {
 
   getHistory(list: MessageList | null): History {
     if (!list) return EMPTY_HISTORY;
-    return remembered(this.historiesByList, list.hash, () => {
+    return getOrCreate(this.historiesByList, list.hash, () => {
       const lastNode = "chains" in list ? null : list;
       const start = this.findBuiltPrefix(lastNode) ?? EMPTY_HISTORY;
-      const newMessages = messagesOf(list, list.length - start.length).map(this.getMessage);
+      const newMessages = listMessageHashes(list, list.length - start.length).map(this.getMessage);
       const history = this.extend(start, newMessages);
       if (lastNode?.parent && history.previous) this.historiesByList.set(lastNode.parent.hash, history.previous);
       return history;
@@ -73,7 +73,7 @@ export class HistoryTree {
 
   private addChild(parent: History, message: Message): History {
     const displaced = this.latestNodes.get(message);
-    if (displaced?.previous) remembered(this.olderNodes, displaced.previous, () => new Map()).set(message, displaced);
+    if (displaced?.previous) getOrCreate(this.olderNodes, displaced.previous, () => new Map()).set(message, displaced);
     const child = appendMessage(parent, message);
     this.latestNodes.set(message, child);
     return child;
@@ -90,7 +90,7 @@ export class HistoryTree {
     if (!oldPrefix || oldPrefix.length !== newPrefix.length || upcoming.length < MIN_SHARED_MESSAGES) return null;
     if (!this.hasPath(oldPrefix, upcoming)) return null;
     const suffix = shareSuffix(newPrefix, oldPrefix);
-    if (suffix) remembered(this.suffixesByNewPrefix, newPrefix, () => []).push(suffix);
+    if (suffix) getOrCreate(this.suffixesByNewPrefix, newPrefix, () => []).push(suffix);
     return suffix;
   }
 

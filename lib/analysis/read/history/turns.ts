@@ -1,4 +1,4 @@
-import { remembered } from "@/lib/base/maps";
+import { getOrCreate } from "@/lib/base/maps";
 import type { AssistantTurn, PlacedContent } from "./nodes";
 import { type SharedSuffix, TurnView } from "./shared-suffix";
 
@@ -102,7 +102,8 @@ export function listNewTurns(
 export const listTurns = (last: AssistantTurn | null): TurnRef[] => listNewTurns(last, () => false).refs;
 
 /** For callers that look only at each turn's messages and thinking, and not at the history before the turn. Oldest first. */
-export const turnsLike = (last: AssistantTurn | null): AssistantTurn[] => listTurns(last).map((ref) => ref.asFirstRead);
+export const listTurnsAsFirstRead = (last: AssistantTurn | null): AssistantTurn[] =>
+  listTurns(last).map((ref) => ref.asFirstRead);
 
 /** Cuts a request's turns into runs. The turns of one run all follow the same edit, or all follow none. */
 export function splitAtEdits(refs: TurnRef[]): [TurnRef, ...TurnRef[]][] {
@@ -152,8 +153,8 @@ export class EditedTurnCache<Owner, Value> {
   claim(ref: TurnRef, owner: Owner): boolean {
     const suffix = getSuffix(ref);
     if (!suffix) return false;
-    const entries = remembered(this.entriesByOwner, owner, () => new Map<AssistantTurn, Value>());
-    return remembered(this.entriesBySuffix, suffix, () => entries) === entries;
+    const entries = getOrCreate(this.entriesByOwner, owner, () => new Map<AssistantTurn, Value>());
+    return getOrCreate(this.entriesBySuffix, suffix, () => entries) === entries;
   }
 
   get(ref: TurnRef): Value | undefined {

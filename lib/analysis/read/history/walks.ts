@@ -1,11 +1,11 @@
 import type { Content, Message } from "../message";
-import { type History, hashUpTo, type PlacedContent } from "./nodes";
+import { getHistoryHash, type History, type PlacedContent } from "./nodes";
 import { ContentView, HistoryView } from "./shared-suffix";
 
 /** Walks over whole histories that are safe to run for every request, because they do not build the views of a shared suffix. */
 
 /** A history's messages, oldest first. */
-export function messagesUpTo(history: History): Message[] {
+export function listMessages(history: History): Message[] {
   const messages: Message[] = [];
   let node: History | null = history;
   while (node?.message) {
@@ -122,7 +122,7 @@ export function findDivergence(
   const after: PlacedContent[] = [];
   let a = beforeEnd;
   let b = afterEnd;
-  while (hashUpTo(a) !== hashUpTo(b)) {
+  while (getHistoryHash(a) !== getHistoryHash(b)) {
     const skip = a instanceof ContentView && b instanceof ContentView ? findSkip(a, b) : null;
     if (skip) {
       a = collectAndSkip(a as ContentView, skip, before);
