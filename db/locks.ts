@@ -5,10 +5,12 @@ import { type Database, database, type Tx } from "./connection";
  * The advisory locks that coordinate writers, on one server or on several. Each is held until its transaction ends.
  *
  * The *store lock* is a readers-writer lock over all stored requests and sessions. Writers that only add rows hold it shared
- * (`withSharedStore`), and also lock keys that stand for the requests they add. Writers that merge or delete hold it exclusively
- * (`withStoreLock`).
+ * (`withSharedStoreLock`), and also lock keys that stand for the requests they add. It is held exclusively
+ * (`withExclusiveStoreLock`) to merge, delete, rename or tag sessions, to expire summaries, and to
+ * commit or discard a staged upload.
  *
- * To rule out deadlocks, every transaction locks in this order: the store, keys, content rows, session rows by id, the rollups.
+ * To rule out deadlocks, every transaction locks in this order: the store and the keys (advisory locks), content rows and
+ * then session rows by id (row locks), and last the rollups (advisory).
  * The embedded database has a single connection, so its transactions never overlap anyway.
  */
 
@@ -28,7 +30,7 @@ export async function takeLock(tx: Tx, name: keyof typeof LOCK_NUMBERS): Promise
 }
 
 /** Runs `work` in a transaction that holds the store lock exclusively. Every other writer waits, so keep the work short. */
-export function withStoreLock<Result>(work: (tx: Tx) => Promise<Result>, db: Database = database()): Promise<Result> {
+export function withExclusiveStoreLock<Result>(work: (tx: Tx) => Promise<Result>, db: Database = database()): Promise<Result> {
   return db.transaction(async (tx) => {
     await takeLock(tx, "store");
     return work(tx);
@@ -39,7 +41,7 @@ export function withStoreLock<Result>(work: (tx: Tx) => Promise<Result>, db: Dat
  * Runs `work` in a transaction that holds the store lock shared, and each of `keys` exclusively. Two such transactions run
  * concurrently unless they have a key in common.
  */
-export function withSharedStore<Result>(
+export function withSharedStoreLock<Result>(
   keys: Iterable<string>,
   work: (tx: Tx) => Promise<Result>,
   db: Database = database(),

@@ -12,17 +12,9 @@ import { findBrowser } from "./support/browser.js";
  * `npm run test:all` passes `--all`, and runs every test at full length.
  */
 
-const QUICK_INTEGRATION = [
-  "access/routes",
-  "access/shares",
-  "cli/check",
-  "cli/compare",
-  "server/capture",
-  "server/compare",
-  "server/imports",
-  "server/lists",
-  "server/traces",
-].map((name) => `test/integration/${name}.test.ts`);
+const QUICK_INTEGRATION = ["access/routes", "cli/check", "server/capture", "server/imports", "server/lists", "server/traces"].map(
+  (name) => `test/integration/${name}.test.ts`,
+);
 
 const VITEST = "node_modules/vitest/vitest.mjs";
 const PLAYWRIGHT = "node_modules/@playwright/test/cli.js";
@@ -71,7 +63,7 @@ function runQuickTests() {
   const missing = QUICK_INTEGRATION.filter((file) => !existsSync(file));
   if (missing.length > 0) throw new Error(`QUICK_INTEGRATION names files that do not exist: ${missing.join(", ")}`);
   runVitest(["test/unit/", ...QUICK_INTEGRATION]);
-  runBrowserTests(["--grep=@quick"]);
+  runBrowserTests(["--grep=@quick", "--workers=2"]);
 }
 
 function runAllTests() {

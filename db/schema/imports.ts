@@ -54,8 +54,8 @@ export const placements = pgTable(
 );
 
 /**
- * The hashes of content and message nodes that an upload under way needs. No request refers to them yet, and garbage collection
- * skips them.
+ * The hashes of content and message nodes that a staged upload needs, whether already stored or not. Garbage collection skips
+ * them, even if the last request that uses them is deleted.
  */
 export const importHolds = pgTable(
   "import_holds",

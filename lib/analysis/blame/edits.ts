@@ -71,9 +71,9 @@ export class Edits {
       // More blocks than the replies had means that a block was split. Its pieces differ from the whole, but were not reworded.
       const { blocks } = judged;
       if (blocks.length > sumBy(judged.replay.replies, ({ reply }) => reply.blocks.length)) continue;
-      for (const { block, placed, turn, opaque } of blocks.toReversed()) {
-        if (opaque || this.thinkingTextEdits.has(block)) continue;
-        const change = findTextEdit({ turn: block.reply.turn, placed: block.origin }, { turn, placed });
+      for (const { block, placed, turn, signatureProblem } of blocks.toReversed()) {
+        if (signatureProblem || this.thinkingTextEdits.has(block)) continue;
+        const change = findTextEdit({ turn: block.reply.turn, placed: block.asProduced }, { turn, placed });
         if (change) edited.set(block, change);
       }
     }

@@ -42,7 +42,7 @@ export const createEmptyLoss = (): FreshLoss => ({ paid: new Set(), ifEnforced: 
 
 /** For a prefix mismatch that only the API saw: what the log lacks that could have shown the edit. */
 function findWhatLogLacks({ verdict, origin }: JudgedBlock, { detached, form }: Exchange): Details["unexplained"]["lacks"] {
-  if (verdict === "unknown") return origin?.witnessed && !detached ? "part" : "origin";
+  if (verdict === "unknown") return origin?.isProducer && !detached ? "part" : "origin";
   return form ? "part" : "nothing";
 }
 
@@ -101,7 +101,7 @@ export class Losses {
     const turns = representatives ? [] : listJudgedTurns(judgement, hasReportedBlocks ? undefined : "troubled");
     for (const { turn, stripped } of turns) {
       for (const block of stripped)
-        trace.stripped.set(block, formatBlockPath(turn.from.length, block.origin.thinking.contentIndex));
+        trace.stripped.set(block, formatBlockPath(turn.from.length, block.asProduced.thinking.contentIndex));
     }
 
     let matchedReports = 0;
@@ -196,9 +196,9 @@ export class Losses {
         const cause = this.chargeOnce("signature_damaged", block, placed.path, trace, () =>
           diagnoseSignature(replayed, judgement, trace.exchange),
         );
-        const { signature, redacted } = block.origin.thinking;
+        const { signature, redacted } = block.asProduced.thinking;
         if (placed.thinking.signature !== signature || placed.thinking.redacted !== redacted)
-          cause.versions ??= [toChangedContent({ turn: block.reply.turn, placed: block.origin }), toChangedContent(replayed)];
+          cause.versions ??= [toChangedContent({ turn: block.reply.turn, placed: block.asProduced }), toChangedContent(replayed)];
         const causes = [cause];
         trace.failing.set(block, causes);
         return causes;

@@ -134,7 +134,7 @@ export class Refusals {
   private findEmptiedReply(exchange: Exchange): Occurrence[] {
     const reply = this.thinkingOnlyReplies.findLast(({ producer }) => producer && lacksReplyTo(producer, exchange.history));
     if (!reply) return [];
-    const blocks = reply.blocks.map(({ origin }) => toChangedContent({ turn: reply.turn, placed: origin }));
+    const blocks = reply.blocks.map(({ asProduced }) => toChangedContent({ turn: reply.turn, placed: asProduced }));
     const change = createThinkingChange("thinking_stripped", `messages.${reply.turn.from.length}`, blocks, [], "reply_emptied");
     return [this.note("thinking_stripped", reply, [change], exchange)];
   }

@@ -29,17 +29,17 @@ function diagnoseDamage(judged: JudgedBlock, judgement: Judgement, { model, rule
   const { placed, block, verdict, predecessor } = judged;
   const { producer, inferred } = block.reply;
   const sent = placed.thinking.signature;
-  const original = block.origin.thinking.signature;
+  const original = block.asProduced.thinking.signature;
   if (producer && sent === original && isOtherVendorModel(producer.model, producer.rules) && !isOtherVendorModel(model, rules))
     return "other_provider";
-  if (placed.thinking.redacted !== block.origin.thinking.redacted) return "retyped";
+  if (placed.thinking.redacted !== block.asProduced.thinking.redacted) return "retyped";
   const extra = diagnoseExtraBlock(judged, judgement);
   if (extra || verdict !== "bad_signature") return extra;
   if (sent === "" && placed.thinking.redacted) return "data_missing";
   if (sent === "") return producer && !inferred && original === "" ? "never_arrived" : "empty";
   if (original.startsWith(sent)) return "cut";
   if (!sent.includes(original)) return "altered";
-  const previous = predecessor?.block.origin.thinking.signature;
+  const previous = predecessor?.block.asProduced.thinking.signature;
   return previous && sent.includes(previous) ? "joined_to_previous" : "joined";
 }
 

@@ -65,7 +65,7 @@ function changesReply(sent: Exchange, received: Exchange): boolean {
 }
 
 function changesThinking(sent: Exchange, received: Exchange): boolean {
-  const hasAllMessages = sent.continuesId === null && !sent.logged.unlogged.includes("messages") && !sent.history.end?.gap;
+  const hasAllMessages = sent.continuesId === null && !sent.logged.unlogged.includes("messages") && !sent.history.end?.omitted;
   return hasAllMessages && joinSignatures(listMessages(sent.history)) !== joinSignatures(listMessages(received.history));
 }
 

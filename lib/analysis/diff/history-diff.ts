@@ -114,16 +114,16 @@ export function diffTurnContent(before: PlacedContent[], after: PlacedContent[],
 function agreeSinceCut(before: PlacedContent | null, after: PlacedContent | null): boolean {
   let a = before;
   let b = after;
-  while (a && b && !a.content.gap && a.content.hash === b.content.hash) {
+  while (a && b && !a.content.omitted && a.content.hash === b.content.hash) {
     a = a.previous;
     b = b.previous;
   }
-  return Boolean(a?.content.gap || b?.content.gap);
+  return Boolean(a?.content.omitted || b?.content.omitted);
 }
 
 /** The changes between two message histories, in order of position. Content that a logger cut off does not count as a change. */
 export function diffHistories(before: PlacedContent | null, after: PlacedContent | null): Change[] {
-  const gaps = [before?.gap, after?.gap];
+  const gaps = [before?.omitted, after?.omitted];
   const isStartCut = gaps.includes("before");
   if (gaps.includes("after") || (isStartCut && agreeSinceCut(before, after))) return [];
   const { before: left, after: right, commonEnd: common } = findDivergence(before, after);
@@ -135,7 +135,7 @@ export function diffHistories(before: PlacedContent | null, after: PlacedContent
     return { anchor, removesTurns: losesTurns(hunk, last && nextByContent.get(last), !hasAssistantUpTo(anchor)), ...hunk };
   });
   const joined = joinSplitRemovals(
-    isStartCut ? stretches.filter(({ anchor }) => anchor && !anchor.content.gap) : stretches,
+    isStartCut ? stretches.filter(({ anchor }) => anchor && !anchor.content.omitted) : stretches,
     right,
   );
   return [

@@ -12,7 +12,7 @@ import { findTurnAt } from "../read/history/turns";
  */
 export interface Origin extends Prefix {
   /** Whether this is the producing request, and not just the first to send the block. */
-  witnessed: boolean;
+  isProducer: boolean;
   /** The block's predecessor in that request's chain. */
   predecessor: Block | null;
 }
@@ -32,7 +32,7 @@ export interface JudgedBlock {
    * `unlogged`: the logger hid or omitted it. `reused`: different blocks have it, as a mock's do. `unsigned`: another vendor's
    * model gave none.
    */
-  opaque: "masked" | "unlogged" | "reused" | "unsigned" | null;
+  signatureProblem: "masked" | "unlogged" | "reused" | "unsigned" | null;
   /** The API ignores the block, because it precedes a compaction or fallback block. */
   skipped: boolean;
   origin: Origin | null;
@@ -43,7 +43,7 @@ export interface JudgedBlock {
 }
 
 /** Anything other than a valid block with an ordinary signature. `no_origin`: the block is `unknown` for lack of its producer. */
-type Trouble = Exclude<Verdict, "valid"> | "stripped" | "opaque" | "unusable_signature" | "no_origin";
+type Trouble = Exclude<Verdict, "valid"> | "stripped" | "signatureProblem" | "unusable_signature" | "no_origin";
 
 /** One turn's verdicts, as a node of a linked list. Requests whose first turns are judged alike share those nodes. */
 export interface JudgedTurn {
@@ -88,11 +88,11 @@ export function extendTroubles(previous: JudgedTurn | null, blocks: JudgedBlock[
     if (!troubles.has(trouble)) troubles = new Set(troubles).add(trouble);
   };
   if (stripped.length > 0) add("stripped");
-  for (const { verdict, opaque, origin } of blocks) {
+  for (const { verdict, signatureProblem, origin } of blocks) {
     if (verdict !== "valid") add(verdict);
-    if (opaque) add("opaque");
-    if (opaque === "reused" || opaque === "unsigned") add("unusable_signature");
-    if (verdict === "unknown" && !opaque && !origin?.witnessed) add("no_origin");
+    if (signatureProblem) add("signatureProblem");
+    if (signatureProblem === "reused" || signatureProblem === "unsigned") add("unusable_signature");
+    if (verdict === "unknown" && !signatureProblem && !origin?.isProducer) add("no_origin");
   }
   return troubles;
 }

@@ -67,8 +67,8 @@ function groupAdjacentBlocks(blocks: JudgedBlock[]): Run[] {
 /** Whether the run has every block that stood next to one of its own in the reply. */
 function isWhole(run: Run): boolean {
   const sent = new Set(run.map(({ block }) => block));
-  return [...sent].every(({ reply, origin }) =>
-    reply.blocks.every((other) => sent.has(other) || !areAdjacent(origin, other.origin)),
+  return [...sent].every(({ reply, asProduced }) =>
+    reply.blocks.every((other) => sent.has(other) || !areAdjacent(asProduced, other.asProduced)),
   );
 }
 
@@ -89,9 +89,9 @@ export function findRemovableBlocks(
   /** The block that must precede this one. `any` if the API does not verify that, and null if the block must come first. */
   const getRequiredPredecessor = (judged: JudgedBlock): Block | "any" | null => {
     const { origin, verdict } = judged;
-    const producerRules = origin?.witnessed && !request.hypothetical ? origin.exchange.rules : judgement.rules;
+    const producerRules = origin?.isProducer && !request.hypothetical ? origin.exchange.rules : judgement.rules;
     if (verdict === "model_mismatch" || !hasPrefixCheck(judgement.rules) || !hasPrefixCheck(producerRules)) return "any";
-    if (origin?.witnessed) return origin.predecessor;
+    if (origin?.isProducer) return origin.predecessor;
     // The log does not show the block's true predecessor, so the best guess is one that it was sent with.
     return origin?.predecessor ?? sentPredecessors.get(judged) ?? null;
   };

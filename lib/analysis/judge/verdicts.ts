@@ -24,7 +24,7 @@ import {
 } from "./judgement";
 
 /**
- * Gives each thinking block in a request its verdict. `test/support/reference-api.ts` is the same rule in 49 lines, for complete
+ * Gives each thinking block in a request its verdict. `test/support/reference-api.ts` is the same rule in 50 lines, for complete
  * logs and with no caching. Read that first, then `Judge.judgeBlock` and `Judge.decideVerdict` here.
  *
  * The API signs a block for its prefix (`system`, `tools` and all content before the block) and for its predecessor (the
@@ -36,12 +36,12 @@ import {
  *     request 3   system "It is Tuesday."   sig-1 prefix_mismatch, sig-2 prefix_mismatch    the reply has sig-3
  *     request 4   system "It is Tuesday."   sig-1 prefix_mismatch, sig-2 prefix_mismatch, sig-3 valid
  *
- * The blocks of a request form a chain. A block that fails leaves the chain, unless the account lets mismatches through, and
+ * The blocks of a request form a chain. A `prefix_mismatch` leaves the chain, unless the account lets mismatches through, and
  * the first block in the chain needs no predecessor. So sig-3 is valid although the blocks before it fail.
  *
  * Invariants: a block is compared with its origin, never with the previous request. What the API reported about a block is
  * never copied into its verdict (`fate.ts` puts the two together). Where the log cannot show that all is the same, the verdict
- * is `unknown` and not `valid`.
+ * is `unknown` and not `valid`. Only a `skipped` block, which the API ignores, is `valid` without a comparison.
  */
 
 type ReplayedBlock = Replay["blocks"][number];
@@ -50,38 +50,49 @@ type ReplayedBlock = Replay["blocks"][number];
 const UNCOMPARED = { verdict: "valid", origin: null, likeness: null } as const;
 
 /** Why the block's signature says nothing about the block. Null for an ordinary signature, and for a damaged one. */
-function findOpacity({ placed: { thinking }, block, damaged, reused }: ReplayedBlock, exchange: Exchange): JudgedBlock["opaque"] {
+function findSignatureProblem(
+  { placed: { thinking }, block, damaged, reused }: ReplayedBlock,
+  exchange: Exchange,
+): JudgedBlock["signatureProblem"] {
   if (reused) return "reused";
   if (thinking.signature === NOT_LOGGED) return "unlogged";
   if (thinking.signed) return null;
   // The API rejects a mask such as "[REDACTED]", so on a request that succeeded the logger must have put the mask there.
   if (thinking.signature !== "") return hasSucceeded(exchange) || !damaged ? "masked" : null;
   const acceptsUnsigned = isOtherVendorModel(exchange.model, exchange.rules) && !exchange.refused;
-  return acceptsUnsigned && !block.origin.thinking.signed ? "unsigned" : null;
+  return acceptsUnsigned && !block.asProduced.thinking.signed ? "unsigned" : null;
 }
 
 /** Whether `thinking` was sent back as `redacted_thinking`, or the reverse. A tracer may log both as one type, which is no fault. */
 function isRetyped({ placed, block }: JudgedBlock, exchange: Exchange): boolean {
-  return placed.thinking.redacted !== block.origin.thinking.redacted && !exchange.form && !block.reply.source.form;
+  return placed.thinking.redacted !== block.asProduced.thinking.redacted && !exchange.form && !block.reply.source.form;
 }
 
-/** Which blocks are in a chain depends on their verdicts, so two chains compare only if the log shows as much of both requests. */
+/**
+ * If one request is logged less fully than the other, its chain may differ for that reason alone. So chains are compared only if
+ * both requests have the same form and the same unlogged parts, and neither lacks messages.
+ */
 function areLoggedAlike(a: Exchange, b: Exchange): boolean {
-  return a.form === b.form && a.logged.unlogged.join() === b.logged.unlogged.join() && !a.history.end?.gap && !b.history.end?.gap;
+  return (
+    a.form === b.form &&
+    a.logged.unlogged.join() === b.logged.unlogged.join() &&
+    !a.history.end?.omitted &&
+    !b.history.end?.omitted
+  );
 }
 
 /** A block whose signature and producer are both missing from the log could be any block. */
 function isAnonymous(block: Block | undefined): boolean {
-  return block?.reply.producer === null && block.origin.thinking.signature === NOT_LOGGED;
+  return block?.reply.producer === null && block.asProduced.thinking.signature === NOT_LOGGED;
 }
 
 /** Whether the log shows that the block follows another predecessor than the one that it was signed for. */
-function hasBrokenChain({ predecessor, opaque }: JudgedBlock, origin: Origin, exchange: Exchange): boolean {
+function hasBrokenChain({ predecessor, signatureProblem }: JudgedBlock, origin: Origin, exchange: Exchange): boolean {
   if (predecessor === null) return false;
   if (predecessor.block === origin.predecessor && predecessor.verdict !== "bad_signature") return false;
-  if ((opaque && opaque !== "unlogged") || !areLoggedAlike(origin.exchange, exchange)) return false;
+  if ((signatureProblem && signatureProblem !== "unlogged") || !areLoggedAlike(origin.exchange, exchange)) return false;
   // A block whose producer is not logged, and that was first seen at the head of a chain, may have had any predecessor.
-  if (!origin.predecessor) return origin.witnessed;
+  if (!origin.predecessor) return origin.isProducer;
   return !isAnonymous(origin.predecessor) && !isAnonymous(predecessor.block);
 }
 
@@ -126,7 +137,7 @@ export class Judge {
     const namedTools = history.end?.namedTools.map((name) => tools.byName.get(name)?.hash);
     const circumstances = [
       [model, exchange.model, letThrough, hasSucceeded(exchange), exchange.refused, canBeBaseline(exchange)],
-      [logged.unlogged, detached, history.end?.compaction?.messageIndex, exchange.form, history.end?.gap, logged.caveats],
+      [logged.unlogged, detached, history.end?.compaction?.messageIndex, exchange.form, history.end?.omitted, logged.caveats],
     ].join();
     const context = [circumstances, system.hash, tools.hash, tools.masked, namedTools].join();
 
@@ -161,7 +172,7 @@ export class Judge {
         placed,
         turn,
         block,
-        opaque: findOpacity(replayed, exchange),
+        signatureProblem: findSignatureProblem(replayed, exchange),
         skipped,
         predecessor: chainEnd,
         ...UNCOMPARED,
@@ -190,15 +201,16 @@ export class Judge {
 
   /** Checks the signature, then compares the block's prefix with its origin. Records the origin and the comparison in `judged`. */
   private judgeBlock(judged: JudgedBlock, isDamaged: boolean, exchange: Exchange): Verdict {
-    const { placed, block, turn, predecessor, opaque } = judged;
+    const { placed, block, turn, predecessor, signatureProblem } = judged;
     if (hasCaveat(exchange.logged, "unproven")) return "unknown";
-    if ((isDamaged || isRetyped(judged, exchange)) && !opaque) return "bad_signature";
+    if ((isDamaged || isRetyped(judged, exchange)) && !signatureProblem) return "bad_signature";
 
     const now: Prefix = { exchange, turn, end: placed.follows };
     const origin = this.origins.get(block) ?? this.findOriginAtProducer(block);
     if (!origin) {
       // The producer is not in the log. This first sighting stands in for it, so that a later edit is still noticed.
-      if (canBeBaseline(exchange)) this.origins.set(block, { witnessed: false, predecessor: predecessor?.block ?? null, ...now });
+      if (canBeBaseline(exchange))
+        this.origins.set(block, { isProducer: false, predecessor: predecessor?.block ?? null, ...now });
       return "unknown";
     }
     judged.origin = origin;
@@ -211,15 +223,15 @@ export class Judge {
     const parts = [likeness.system, likeness.tools, likeness.messages];
     const differs = parts.includes("differs") || hasBrokenChain(judged, origin, exchange);
     const readingModel = this.getModel(exchange);
-    const producingModel = origin.witnessed ? this.getModel(origin.exchange) : null;
+    const producingModel = origin.isProducer ? this.getModel(origin.exchange) : null;
 
-    if (!differs && (judged.opaque || !origin.witnessed || parts.includes("hidden"))) return "unknown";
+    if (!differs && (judged.signatureProblem || !origin.isProducer || parts.includes("hidden"))) return "unknown";
     if (!canRead(this.models, readingModel, producingModel)) return "model_mismatch";
     if (!differs) return "valid";
     const bothVerify =
       hasPrefixCheck(getModelRules(this.models, readingModel)) && hasPrefixCheck(getModelRules(this.models, producingModel));
     // Another vendor's unsigned block has nothing to verify, but a target model would have signed it.
-    const hasSignature = judged.opaque !== "unsigned" || Boolean(this.target);
+    const hasSignature = judged.signatureProblem !== "unsigned" || Boolean(this.target);
     return bothVerify && hasSignature ? "prefix_mismatch" : "unchecked_mismatch";
   }
 
@@ -232,14 +244,14 @@ export class Judge {
     if (firstReplay?.exchange === producer) return null;
 
     // The predecessor is the previous block of the same reply, or else the end of the producer's chain. Compaction cuts both.
-    const compaction = block.origin.follows?.compaction ?? null;
+    const compaction = block.asProduced.follows?.compaction ?? null;
     const sibling = blocks
       .slice(0, blocks.indexOf(block))
-      .findLast(({ origin }) => !origin.thinking.declined && (origin.follows?.compaction ?? null) === compaction);
+      .findLast(({ asProduced }) => !asProduced.thinking.declined && (asProduced.follows?.compaction ?? null) === compaction);
     const continuesChain = compaction === (producer.history.end?.compaction ?? null);
     const chainEnd = continuesChain ? judgement.last?.chainEnd?.block : undefined;
     const predecessor = sibling ?? chainEnd ?? null;
-    const origin = { exchange: producer, turn, end: block.origin.follows, witnessed: true, predecessor };
+    const origin = { exchange: producer, turn, end: block.asProduced.follows, isProducer: true, predecessor };
     this.origins.set(block, origin);
     return origin;
   }

@@ -41,14 +41,14 @@ function createReply(producer: Exchange | null, source: Exchange, turn: Assistan
 }
 
 function setBlocks(reply: Reply, thinking: PlacedThinking[]): void {
-  reply.blocks = thinking.map((origin) => ({ reply, origin }));
+  reply.blocks = thinking.map((asProduced) => ({ reply, asProduced }));
 }
 
 /** An inferred reply starts with all the blocks of the turn that showed it. Removes the blocks that belong to `others`. */
 function removeBlocksOfOthers(reply: Reply, others: Recognised[]): void {
   if (others.length === 0) return;
   const foreign = new Set(others.flatMap((other) => other.reply.marks.signatures));
-  reply.blocks = reply.blocks.filter(({ origin }) => !foreign.has(origin.thinking.signature));
+  reply.blocks = reply.blocks.filter(({ asProduced }) => !foreign.has(asProduced.thinking.signature));
   reply.marks = { ...reply.marks, signatures: reply.marks.signatures.filter((signature) => !foreign.has(signature)) };
 }
 
@@ -60,7 +60,7 @@ function listProducedThinking(turn: AssistantTurn, producer: Exchange): PlacedTh
 /** Whether the logger may have left signatures out of a logged reply, so that a replay can know more than the log. */
 function mayLackSignatures(reply: Reply, producer: Exchange): boolean {
   if (reply.inferred) return false;
-  const signedCount = reply.blocks.filter((block) => block.origin.thinking.signed).length;
+  const signedCount = reply.blocks.filter((block) => block.asProduced.thinking.signed).length;
   return signedCount === 0 || signedCount < reply.blocks.length || lacksReply(producer);
 }
 
@@ -324,11 +324,11 @@ export class ReplayResolver {
   }
 
   /** A thinking block that belongs to none of the turn's replies gets a reply of its own, with no producer. */
-  private createStrayBlock(origin: PlacedThinking, { turn, marks, request }: ReplayedTurn): Block {
+  private createStrayBlock(asProduced: PlacedThinking, { turn, marks, request }: ReplayedTurn): Block {
     this.revisions++;
-    const { signed, signature } = origin.thinking;
+    const { signed, signature } = asProduced.thinking;
     const reply = createReply(null, request, turn, { ...marks, signatures: signed ? [signature] : [] });
-    const block = { reply, origin };
+    const block = { reply, asProduced };
     reply.blocks.push(block);
     reply.firstReplay = { exchange: request, turn };
     this.index.add(reply, ["signature"]);

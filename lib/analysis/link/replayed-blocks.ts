@@ -15,24 +15,24 @@ export function matchBlocks(
   const taken = new Set<Block>();
   const exactMatches = thinking.map((placed) => {
     const { signed, signature, text } = placed.thinking;
-    const isAlike = ({ origin }: Block): boolean =>
-      signed ? origin.thinking.signature === signature : signature === NOT_LOGGED && origin.thinking.text === text;
+    const isAlike = ({ asProduced }: Block): boolean =>
+      signed ? asProduced.thinking.signature === signature : signature === NOT_LOGGED && asProduced.thinking.text === text;
     const alike = logged.filter(isAlike);
     // Blocks with a mock's signature, or none in the log, are told apart by position. If all are taken, a block is sent twice.
     const free = alike.filter((block) => !taken.has(block));
     const block =
-      free.find(({ origin }) => origin.follows?.content.hash === placed.follows?.content.hash) ??
+      free.find(({ asProduced }) => asProduced.follows?.content.hash === placed.follows?.content.hash) ??
       free[0] ??
       (signed ? alike[0] : undefined);
     if (block) taken.add(block);
     return block;
   });
 
-  const stripped = logged.filter((block) => !taken.has(block) && !block.origin.thinking.declined);
+  const stripped = logged.filter((block) => !taken.has(block) && !block.asProduced.thinking.declined);
   const blocks = thinking.map((placed, index) => {
     const intact = exactMatches[index];
     const original = intact || placed.thinking.declined ? undefined : stripped.shift();
-    const damaged = placed.thinking.signature === "" || original?.origin.thinking.signed === true;
+    const damaged = placed.thinking.signature === "" || original?.asProduced.thinking.signed === true;
     return { placed, block: intact ?? original ?? createStray(placed), damaged, reused: false };
   });
   return { replies, blocks, stripped };

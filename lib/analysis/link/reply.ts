@@ -28,7 +28,7 @@ export interface Reply {
 export interface Block {
   reply: Reply;
   /** The block as `reply.turn` has it. */
-  origin: PlacedThinking;
+  asProduced: PlacedThinking;
 }
 
 /** A reply that a turn replays, and what it was recognised by. */

@@ -10,7 +10,7 @@ type Scope = string | Exchange;
 /** Whether the signature stands for more than one block among these replies. */
 function isReused(signature: string, replies: Reply[]): boolean {
   const hasItTwice = ({ blocks }: Reply): boolean =>
-    blocks.filter(({ origin }) => origin.thinking.signature === signature).length > 1;
+    blocks.filter(({ asProduced }) => asProduced.thinking.signature === signature).length > 1;
   return replies.some((reply) => hasItTwice(reply) || reply.marks.whole !== replies[0]?.marks.whole);
 }
 

@@ -29,7 +29,7 @@ export interface Content {
    * Set on a placeholder for any amount of content that the log lacks, at the start of the history (`before`) or its end
    * (`after`).
    */
-  gap: "before" | "after" | null;
+  omitted: "before" | "after" | null;
   /** The tools that its `tool_reference` blocks name. */
   namedTools: string[];
   /** The hash of its media URLs. The API compares the bytes behind a URL, so `hash` leaves URLs out. */
@@ -81,7 +81,7 @@ export interface Message {
   read(): JsonObject;
 }
 
-function findGap(sent: JsonObject, isSummary: boolean): Content["gap"] {
+function findOmittedMessages(sent: JsonObject, isSummary: boolean): Content["omitted"] {
   if (sent.text === CUT_AFTER) return "after";
   // A summary whose text is not logged could stand for any earlier messages.
   return sent.text === CUT_BEFORE || (isSummary && sent.content === NOT_LOGGED) ? "before" : null;
@@ -104,7 +104,7 @@ function toContent(role: string, contentIndex: number | null, sent: JsonObject, 
     contentIndex,
     callId: asString(isToolCall(type) ? sent.id : sent.tool_use_id),
     masked: isMasked(text),
-    gap: findGap(sent, isSummary),
+    omitted: findOmittedMessages(sent, isSummary),
     namedTools: nestedObjects.flatMap((object) =>
       object.type === "tool_reference" ? (asString(object.tool_name ?? object.name) ?? []) : [],
     ),

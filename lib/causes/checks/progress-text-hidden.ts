@@ -21,7 +21,7 @@ function hidesProgress({ exchange, reply, judgement }: AnalysedRequest): boolean
   if (params.stream !== true || !omitted || !judgement.rules.progressInThinking || !types.includes("tool_use")) return false;
   if (types.includes("text")) return !exchange.rules.progressInThinking;
   const [first, second] = reply?.blocks.slice(-2) ?? [];
-  return Boolean(first && second && areAdjacent(first.origin, second.origin));
+  return Boolean(first && second && areAdjacent(first.asProduced, second.asProduced));
 }
 
 export default defineCheck({

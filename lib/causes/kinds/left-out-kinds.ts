@@ -8,7 +8,7 @@ import type { Kind, Subject } from "../rule";
 /** Whether the turn replays one thinking block and omits the block right next to it. */
 function splitsAdjacentBlocks({ stripped, blocks }: JudgedTurn): boolean {
   return stripped.some((omitted) =>
-    blocks.some(({ block }) => block.reply === omitted.reply && areAdjacent(omitted.origin, block.origin)),
+    blocks.some(({ block }) => block.reply === omitted.reply && areAdjacent(omitted.asProduced, block.asProduced)),
   );
 }
 
@@ -26,7 +26,7 @@ export const REDACTED_LEFT_OUT: Kind<Subject<null>> = {
   id: "redacted_left_out",
   is({ request }) {
     const omitted = listJudgedTurns(request.judgement, "troubled").flatMap(({ stripped }) => stripped);
-    return omitted.length > 0 && omitted.every(({ origin }) => origin.thinking.redacted);
+    return omitted.length > 0 && omitted.every(({ asProduced }) => asProduced.thinking.redacted);
   },
   label: "A `redacted_thinking` block was left out",
   fix: resendMessages(

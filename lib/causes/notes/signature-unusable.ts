@@ -11,12 +11,12 @@ export default defineCheck<{ reused: boolean }>({
   follow() {
     let isReported = false;
     return ({ judgement }) => {
-      const turns = isReported || !getTroubles(judgement).has("opaque") ? [] : listJudgedTurns(judgement, "troubled");
+      const turns = isReported || !getTroubles(judgement).has("signatureProblem") ? [] : listJudgedTurns(judgement, "troubled");
       const block: JudgedBlock | undefined = turns
         .flatMap(({ blocks }) => blocks)
-        .find(({ opaque }) => opaque === "reused" || opaque === "unsigned");
+        .find(({ signatureProblem }) => signatureProblem === "reused" || signatureProblem === "unsigned");
       isReported ||= block !== undefined;
-      return block && { path: block.placed.path, reused: block.opaque === "reused" };
+      return block && { path: block.placed.path, reused: block.signatureProblem === "reused" };
     };
   },
   say: ({ detail }) =>

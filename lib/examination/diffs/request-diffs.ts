@@ -119,7 +119,7 @@ export function compareEdit(edit: Occurrence<Cause>, examination: FullExaminatio
 /** Lists the parts that the log masks, cuts or omits, so that it cannot show whether they changed since the parent request. */
 export function findHiddenParts({ exchange, link }: AnalysedRequest, { compactions }: FullExamination): Part[] {
   const likeness = link && comparePrefixes(...getSharedPrefixes(exchange, link), compactions);
-  const isCut = (part: Part): boolean => part === "messages" && exchange.history.end?.gap === "after";
+  const isCut = (part: Part): boolean => part === "messages" && exchange.history.end?.omitted === "after";
   return likeness ? (Object.keys(likeness) as Part[]).filter((part) => likeness[part] === "hidden" || isCut(part)) : [];
 }
 

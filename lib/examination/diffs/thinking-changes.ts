@@ -27,7 +27,7 @@ function mapSentBlocks({ judgement }: AnalysedRequest): Map<Block, ThinkingInTur
 function mapStrippedBlocks({ judgement }: AnalysedRequest): Map<Block, string> {
   return new Map(
     listJudgedTurns(judgement).flatMap(({ turn, stripped }) =>
-      stripped.map((block) => [block, formatBlockPath(turn.from.length, block.origin.thinking.contentIndex)] as const),
+      stripped.map((block) => [block, formatBlockPath(turn.from.length, block.asProduced.thinking.contentIndex)] as const),
     ),
   );
 }
@@ -35,7 +35,7 @@ function mapStrippedBlocks({ judgement }: AnalysedRequest): Map<Block, string> {
 /** Returns the blocks that were stripped, restored or re-signed, and the edits to blocks that both requests have. */
 export function findThinkingChanges(from: AnalysedRequest, to: AnalysedRequest): { blocks: BlockChange[]; edits: Change[] } {
   const earlierBlocks = mapSentBlocks(from);
-  for (const block of from.reply?.blocks ?? []) earlierBlocks.set(block, { turn: block.reply.turn, placed: block.origin });
+  for (const block of from.reply?.blocks ?? []) earlierBlocks.set(block, { turn: block.reply.turn, placed: block.asProduced });
   const laterBlocks = mapSentBlocks(to);
   const strippedEarlier = mapStrippedBlocks(from);
   const blocks: BlockChange[] = [];

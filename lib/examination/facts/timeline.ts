@@ -28,7 +28,7 @@ function listMarks(request: AnalysedRequest, isFork: boolean, wouldBeRefused: bo
   const applies: Record<RequestMark, unknown> = {
     retry: repeats?.kind === "error",
     // If the log cut off the end of the messages, the request only seems to branch from an earlier reply.
-    fork: isFork && exchange.history.end?.gap !== "after",
+    fork: isFork && exchange.history.end?.omitted !== "after",
     compacted: summaryHash && summaryHash !== link?.parent.history.end?.compaction?.historyHash,
     fallback: exchange.fellBack,
     gateway: diffGateway(exchange)?.names.length,
@@ -105,7 +105,7 @@ export function buildBlockRows(examination: Examination): BlockRow[] {
       conversationIndex: conversation.index,
       producerIndex: producer ? full.requestOf(producer).index : undefined,
       inferred: (producer && inferred) || undefined,
-      redacted: block.origin.thinking.redacted || undefined,
+      redacted: block.asProduced.thinking.redacted || undefined,
       runs,
       editIndexes: omitIfEmpty(conversation.findings.listHarms(block).flatMap((edit) => editIndexes.get(edit) ?? [])),
     };

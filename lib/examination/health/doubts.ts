@@ -39,7 +39,7 @@ function explainUnknownVerdict({ judgement, exchange }: AnalysedRequest): DoubtR
 /** Lists the reasons for which this request cannot prove that the thinking in its history is intact. */
 export function findDoubtReasons(request: AnalysedRequest, { asLogged }: Pick<FullExamination, "asLogged">): DoubtReason[] {
   const { exchange, judgement, report } = request;
-  const isCut = Boolean(exchange.history.end?.gap) || exchange.logged.unlogged.includes("messages");
+  const isCut = Boolean(exchange.history.end?.omitted) || exchange.logged.unlogged.includes("messages");
   const reasons: (DoubtReason | false)[] = [
     hasUnexplained400(request, asLogged) && "unexplained_400",
     request.hypothetical && hasLossBeyondTarget(request, asLogged) && "unexplained_under_target",

@@ -66,7 +66,7 @@ function listMessageEntries(request: AnalysedRequest, { timeline, mask }: FullEx
   for (const { placed, block, fate, verdict, reported } of listReplayedBlocks(request))
     thinkingByPath.set(placed.path, { blockIndex: findBlockIndex(block), fate, verdict, reported });
   for (const block of reply?.blocks ?? []) {
-    const path = `reply.content.${block.origin.thinking.contentIndex}`;
+    const path = `reply.content.${block.asProduced.thinking.contentIndex}`;
     thinkingByPath.set(path, { blockIndex: findBlockIndex(block), fate: "produced", verdict: null, reported: null });
   }
   const strippedByPath = new Map(

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { combineWrites, insertRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
-import { withSharedStore, withStoreLock } from "@/db/locks";
+import { withExclusiveStoreLock, withSharedStoreLock } from "@/db/locks";
 import { imports, placements } from "@/db/schema/imports";
 import type { Hash } from "@/lib/base/hash";
 import { groupRequests } from "@/lib/engine";
@@ -36,6 +36,10 @@ import type { Staging } from "./staging";
  * nobody may change what steps 1 and 2 have read before the commit. Small uploads ensure that by locking the keys of their
  * requests, which lets other sessions be written concurrently. Where keys are not enough, and for a staged upload, the
  * transaction takes the store lock exclusively.
+ *
+ * There are several kinds of key. *Identity keys* (`key`, `openKey`) find copies of a request. *Link keys*, such as the hash of a
+ * signature, find its relatives. *Far keys* are link keys for every reply that a request with no known parent replays. *Lock keys*
+ * are the identity keys, the link keys, and the far keys of the last few replies.
  */
 
 /** The result of a commit, as a worker thread reports it to the main thread. */
@@ -171,13 +175,16 @@ export async function commitUploads(
   const matcher = new Matcher(log);
   const relatives = new Relatives(log, models);
   const commit = { uploads, log, matcher, relatives, staging, createdAt: new Date() };
+  // Null means: take the store lock exclusively.
   let lockKeys = method.lockKeys && method.lockKeys.size <= MAX_LOCK_KEYS ? method.lockKeys : null;
 
   await staging?.stagePlacements();
   for (;;) {
     await staging?.stageRequests(matcher, relatives);
     const attempt = (tx: Tx): Promise<PublishedUpload[] | null> => tryCommit(tx, commit, lockKeys);
-    const published = await (lockKeys ? withSharedStore(lockKeys, attempt, database) : withStoreLock(attempt, database));
+    const published = await (lockKeys
+      ? withSharedStoreLock(lockKeys, attempt, database)
+      : withExclusiveStoreLock(attempt, database));
     if (published) return published.map((upload) => describeCommit(upload, commit));
     // Small uploads try again under the exclusive lock. A staged upload is staged again.
     lockKeys = null;

@@ -29,7 +29,7 @@ import type { ImportOutcome } from "./upload-tasks";
  * The invariant: an upload is acknowledged only after its commit, and whatever fails, all of it is visible or none of it.
  */
 
-/** An upload that passes any of these limits is staged. `records` counts lines, JSON records and spans. */
+/** An upload that exceeds any of these limits is staged. `records` counts lines, JSON records and spans. */
 const SMALL_UPLOAD = { bytes: 12 * 1024 * 1024, files: 16, records: 10_000, requests: 200 };
 
 const MAX_UPLOADS_VARIABLE = "PREFIXSCOPE_MAX_UPLOADS";
@@ -55,7 +55,7 @@ export async function withUploadSlot<Result>(kind: "all" | "staged", work: () =>
   const { uploadsInFlight } = getRuntime();
   const limit = readUploadLimits()[kind];
   if (uploadsInFlight[kind] >= limit) {
-    const uploads = kind === "staged" ? "large uploads" : "uploads";
+    const uploads = kind === "staged" ? "large or browser uploads" : "uploads";
     throw new ActionError(
       503,
       "busy",
@@ -100,7 +100,7 @@ async function storeWithStaging(job: ImportJob, inputs: UploadInputs, options: U
  * The one place that decides whether an upload is staged. It is staged if
  *
  * - it has a `progressId`, as every upload from a browser does, because polling and cancelling need its `imports` row;
- * - it passes a limit in `SMALL_UPLOAD`; or
+ * - it exceeds a limit in `SMALL_UPLOAD`; or
  * - it has a log file that does not begin with `{`. Archives and YAML can take long to parse however few their bytes, and all
  *   small uploads share one thread. An OTLP request is exempt, as it arrives here decompressed.
  */
@@ -117,7 +117,10 @@ async function storeUpload(job: ImportJob, inputs: UploadInputs, options: Upload
   return outcome ?? stage(replay());
 }
 
-/** Resolves after the commit, and after the analysis of the sessions that the upload created. The caller holds an upload slot. */
+/**
+ * Resolves after the commit, once the sessions that the upload created are analysed or 20 seconds have passed. The caller holds an
+ * upload slot.
+ */
 export async function importUpload(job: ImportJob, inputs: UploadInputs, options: UploadOptions = {}): Promise<ImportOutcome> {
   const outcome = await storeUpload(job, inputs, options);
   if (outcome.kind === "unusable") await placeGapsWithoutRequests(outcome.gaps, job.uploaderId);

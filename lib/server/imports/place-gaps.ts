@@ -1,7 +1,7 @@
 import { and, eq, gt, not, sql } from "drizzle-orm";
 import { isAnyOf, updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
-import { readInSnapshot, withStoreLock } from "@/db/locks";
+import { readInSnapshot, withExclusiveStoreLock } from "@/db/locks";
 import { sessionRequests } from "@/db/schema/requests";
 import { type StoredGap, sessionFiles, sessions } from "@/db/schema/sessions";
 import type { Hash } from "@/lib/base/hash";
@@ -179,5 +179,5 @@ export async function placeGapsWithoutRequests(uploadGaps: LogGap[], uploaderId:
   // A tracer that hides its input sends such uploads all day, so the lock is taken only if a gap concerns some session.
   const sessionsOfGaps = await readInSnapshot((tx) => findSessionsOfGaps(tx, upload, () => []));
   const concernsSession = [...sessionsOfGaps.values()].some(({ size }) => size > 0);
-  if (concernsSession) await withStoreLock((tx) => placeGaps(tx, upload, () => []));
+  if (concernsSession) await withExclusiveStoreLock((tx) => placeGaps(tx, upload, () => []));
 }

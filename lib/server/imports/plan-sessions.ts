@@ -24,7 +24,10 @@ export interface PlannedSession {
 
 export interface SessionPlan {
   sessions: PlannedSession[];
-  /** The parts of each divided session id, the latest last. A string is the id of a stored session that gains no request. */
+  /**
+   * The sessions of each logged session id that has several, the latest last. A string names a stored session that gains no
+   * request.
+   */
   parts: { idKey: Hash; session: PlannedSession | string }[];
 }
 

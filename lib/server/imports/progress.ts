@@ -2,7 +2,7 @@ import { and, desc, eq, gt, isNull, lt, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { isAnyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
-import { withStoreLock } from "@/db/locks";
+import { withExclusiveStoreLock } from "@/db/locks";
 import { importHolds, imports } from "@/db/schema/imports";
 import { requests } from "@/db/schema/requests";
 import { pluck } from "@/lib/base/maps";
@@ -83,7 +83,7 @@ export async function getProgress(caller: Caller, progressId: string): Promise<U
 async function discardUnpublished(condition: SQL): Promise<void> {
   const isDiscardable = and(condition, isNull(imports.publishedAt));
   if ((await database().$count(imports, isDiscardable)) === 0) return;
-  await withStoreLock(async (tx) => {
+  await withExclusiveStoreLock(async (tx) => {
     const ids = pluck(await tx.select({ id: imports.id }).from(imports).where(isDiscardable), "id");
     const holds = await tx.select({ hashes: importHolds.hashes }).from(importHolds).where(isAnyOf(importHolds.importId, ids));
     await tx.delete(imports).where(isAnyOf(imports.id, ids));

@@ -117,8 +117,8 @@ async function supersedeCompletedRows(tx: Tx, fresh: LoggedRequest[], matches: M
 }
 
 /**
- * The requests that the reply counts as new: one for each call that was not stored before. A second record of a call, such as a
- * span of a call that a proxy logged too, is stored but counts as a duplicate.
+ * The requests that the HTTP response counts as new: one for each call that was not stored before. A second record of a call,
+ * such as a span of a call that a proxy logged too, is stored but counts as a duplicate.
  */
 function listNewCalls({ uploads, matches, relatives }: Publication): LoggedRequest[] {
   const unmatched = new Set(uploads.flatMap(({ log }) => log.requests.filter((request) => !matches.has(request))));
@@ -207,7 +207,7 @@ function insertFarKeys({ plan, relatives, rowIds }: Publication): SQL[] {
 async function storeGaps(tx: Tx, published: PublishedUpload, relatives: Relatives): Promise<void> {
   const { unplaced, changedIds } = await placeGaps(tx, published, relatives.grouping.keys);
   if (unplaced.length > 0) await tx.update(imports).set({ gaps: unplaced }).where(eq(imports.id, published.upload.importId));
-  // A session whose gaps changed is pending again, and the reply to the upload must not show its old status.
+  // A session whose gaps changed is pending again, and the upload's HTTP response must not show its old status.
   for (const session of published.sessions) if (changedIds.includes(session.id)) session.status = null;
 }
 

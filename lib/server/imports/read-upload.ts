@@ -23,7 +23,7 @@ export interface ParsedUpload extends ImportJob {
   spans?: SpanCounts;
 }
 
-/** Why an upload has nothing to commit: it holds no request, it is no valid OTLP, or it passes a size limit. */
+/** Why an upload has nothing to commit: it holds no request, it is no valid OTLP, or it exceeds a size limit. */
 export type UnstoredUpload =
   | { kind: "unusable"; problems: Problem[]; gaps: LogGap[]; sources: SourceSummary[]; spans?: SpanCounts }
   | { kind: "malformed" }

@@ -1,7 +1,7 @@
 import { and, eq, notExists, type SQL, sql } from "drizzle-orm";
 import { combineWrites, insertRows, isAnyOf, splitIntoBatches, updateRows } from "@/db/bulk";
 import type { Database, Tx } from "@/db/connection";
-import { readInSnapshot, withSharedStore } from "@/db/locks";
+import { readInSnapshot, withSharedStoreLock } from "@/db/locks";
 import { contents, messageNodes } from "@/db/schema/content";
 import { importHolds, imports, placements } from "@/db/schema/imports";
 import { requests, sessionRequests } from "@/db/schema/requests";
@@ -168,6 +168,6 @@ export class Staging {
       await tx.execute(sql`set local synchronous_commit = off`);
       await work(tx);
     };
-    return withSharedStore([], transaction, this.database);
+    return withSharedStoreLock([], transaction, this.database);
   }
 }

@@ -64,7 +64,7 @@ interface BufferedUpload {
   replay(): UploadInputs;
 }
 
-/** Reads an upload into memory, and gives up as soon as it passes one of the limits. */
+/** Reads an upload into memory, and gives up as soon as it exceeds one of the limits. */
 export async function bufferUpload(inputs: UploadInputs, limits: BufferLimits): Promise<BufferedUpload> {
   // The iterators are stepped by hand, because leaving a `for await` early would close them.
   const unreadFiles = (async function* (): AsyncGenerator<LogInput> {

@@ -106,7 +106,7 @@ interface SmallUpload {
   limits: { records: number; requests: number };
 }
 
-/** Parses a buffered upload and commits it with others. Returns null, having written nothing, if it passes one of `limits`. */
+/** Parses a buffered upload and commits it with others. Returns null, having written nothing, if it exceeds one of `limits`. */
 export async function storeSmallUpload(context: TaskContext, { job, files, limits }: SmallUpload): Promise<ImportOutcome | null> {
   let upload: ParsedUpload | UnstoredUpload;
   try {

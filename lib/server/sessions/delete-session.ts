@@ -1,7 +1,7 @@
 import { and, eq, exists, isNotNull, notExists } from "drizzle-orm";
 import { isAnyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
-import { withStoreLock } from "@/db/locks";
+import { withExclusiveStoreLock } from "@/db/locks";
 import { imports, placements } from "@/db/schema/imports";
 import { requests, sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
@@ -47,7 +47,7 @@ export async function removeSessions(tx: Tx, sessionIds: string[]): Promise<void
 
 export async function deleteSession(caller: Caller, sessionId: string): Promise<void> {
   requireMember(caller);
-  await withStoreLock(async (tx) => {
+  await withExclusiveStoreLock(async (tx) => {
     const { id, uploaderId } = await findSession(sessionId, tx);
     if (!canDeleteSession(caller, uploaderId))
       throw new ActionError(403, "forbidden", "Only its uploader or an admin can delete a session.");

@@ -2,7 +2,7 @@ import { and } from "drizzle-orm";
 import { z } from "zod";
 import { isAnyOf } from "@/db/bulk";
 import { database, type Tx } from "@/db/connection";
-import { withStoreLock } from "@/db/locks";
+import { withExclusiveStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
 import { type Caller, canDeleteSession, requireMember } from "../caller";
@@ -62,7 +62,7 @@ export async function deleteSessions(caller: Caller, input: unknown): Promise<De
 /** The samples are looked up under the lock, because a sample that gains a real request stops being a sample. */
 export async function deleteSamples(caller: Caller): Promise<Deletion> {
   requireMember(caller);
-  return withStoreLock(async (tx) => {
+  return withExclusiveStoreLock(async (tx) => {
     const samples = await findSamples(tx);
     const kept = await removeAllowed(tx, caller, samples);
     return { deleted: pluck(samples, "id").filter((id) => !kept.has(id)), forbidden: [...kept], missing: [] };

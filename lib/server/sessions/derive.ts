@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { desc, gt, lt, or } from "drizzle-orm";
 import { splitIntoBatches } from "@/db/bulk";
 import { database } from "@/db/connection";
-import { withStoreLock } from "@/db/locks";
+import { withExclusiveStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
 import { computeResultStamp } from "@/lib/engine";
@@ -111,7 +111,7 @@ async function expireOutdated(): Promise<void> {
   // An index answers `<` and `>` at once, where `<>` would read every row.
   const isOutdated = or(lt(sessions.derivedVersion, stamp), gt(sessions.derivedVersion, stamp));
   const outdated = await database().select({ id: sessions.id }).from(sessions).where(isOutdated);
-  for (const batch of splitIntoBatches(outdated, 2000)) await withStoreLock((tx) => markPending(tx, pluck(batch, "id")));
+  for (const batch of splitIntoBatches(outdated, 2000)) await withExclusiveStoreLock((tx) => markPending(tx, pluck(batch, "id")));
 }
 
 /** Call it before reading summaries. It expires outdated ones, and gives the pending sessions up to a second to be derived. */

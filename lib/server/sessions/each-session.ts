@@ -2,7 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { splitIntoBatches } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
-import { withStoreLock } from "@/db/locks";
+import { withExclusiveStoreLock } from "@/db/locks";
 import { sessionAliases, sessions } from "@/db/schema/sessions";
 import { formatInteger } from "@/lib/base/words";
 import { MAX_SELECTED_SESSIONS } from "@/lib/protocol/selection-limit";
@@ -36,7 +36,7 @@ export async function actOnEach(
 ): Promise<BulkActionResult> {
   const outcomes: BulkActionResult = { done: [], refused: [], missing: [] };
   for (const step of splitIntoBatches(new Set(ids), SESSIONS_PER_STEP)) {
-    await withStoreLock(async (tx) => {
+    await withExclusiveStoreLock(async (tx) => {
       const found = await tx
         .select({ given: sql<string>`given.id`, id: sessions.id, tags: sessions.tags, uploaderId: sessions.uploaderId })
         .from(sql`unnest(${sql.param(step)}::text[]) given(id)`)

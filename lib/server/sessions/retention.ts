@@ -1,6 +1,6 @@
 import { lt, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
-import { withStoreLock } from "@/db/locks";
+import { withExclusiveStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
 import { removeSessions } from "./delete-session";
@@ -22,7 +22,7 @@ export async function applyRetention(days: number): Promise<void> {
   // Counting first spares most sweeps the lock.
   let hasMore = (await database().$count(sessions, expired)) > 0;
   while (hasMore) {
-    hasMore = await withStoreLock(async (tx) => {
+    hasMore = await withExclusiveStoreLock(async (tx) => {
       const rows = await tx.select({ id: sessions.id }).from(sessions).where(expired).limit(SESSIONS_PER_STEP);
       if (rows.length > 0) await removeSessions(tx, pluck(rows, "id"));
       return rows.length === SESSIONS_PER_STEP;

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { combineWrites, insertRowsIfAny, isAnyOf, updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
-import { withSharedStore } from "@/db/locks";
+import { withSharedStoreLock } from "@/db/locks";
 import { sessionCauses, sessionEfforts, sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
 import type { SessionSummary } from "@/lib/protocol/session-view";
@@ -48,7 +48,7 @@ export async function markPending(tx: Tx, sessionIds: string[]): Promise<void> {
  * changed since it was analysed, or if another server has saved one first.
  */
 export function saveSummaries(summarised: SummarisedSession[], stamp: string): Promise<void> {
-  return withSharedStore([], async (tx) => {
+  return withSharedStoreLock([], async (tx) => {
     const locked = await lockSessions(tx, pluck(summarised, "id"));
     const current = summarised.filter(({ id, revision }) => {
       const session = locked.get(id);

@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { withStoreLock } from "@/db/locks";
+import { withExclusiveStoreLock } from "@/db/locks";
 import { sessions } from "@/db/schema/sessions";
 import { changeTags, MAX_TAGS, TOO_MANY_TAGS } from "@/lib/log/tags";
 import { type Caller, requireMember } from "../caller";
@@ -32,7 +32,7 @@ export async function updateSession(
 ): Promise<{ id: string; title: string; tags: string[] }> {
   requireMember(caller);
   const input = parseInput(changesSchema, changes);
-  return withStoreLock(async (tx) => {
+  return withExclusiveStoreLock(async (tx) => {
     const session = await findSession(sessionId, tx);
     const customTitle = input.title === undefined ? session.customTitle : input.title || null;
     const tags = changeTags(input.tags ?? session.tags, input);

@@ -33,8 +33,8 @@ export interface PlacedContent {
   historyHash: HistoryHash;
   /** Whether a logger masked any content up to here. */
   masked: boolean;
-  /** The latest `Content.gap` up to here. */
-  gap: Content["gap"];
+  /** The latest `Content.omitted` up to here. */
+  omitted: Content["omitted"];
   /** The deferred tools that any content up to here refers to. */
   namedTools: readonly string[];
   /** The compaction block at which the list starts, if any. */
@@ -109,7 +109,7 @@ export function placeAfter(
     depth,
     historyHash: extendHash(getHistoryHash(previous), content.coefficient, depth),
     masked: content.masked || (previous?.masked ?? false),
-    gap: content.gap ?? previous?.gap ?? null,
+    omitted: content.omitted ?? previous?.omitted ?? null,
     namedTools: namesNewTool ? [...new Set([...namedSoFar, ...content.namedTools])] : namedSoFar,
     compaction: previous?.compaction ?? null,
     replyMark,

@@ -92,7 +92,7 @@ function endsInUserContent(history: History): history is HistoryWithContent {
 
 /** The values that later nodes inherit from a prefix, and that a view copies from its original without adjusting them. */
 function serialiseInherited({ length, effort, waitingEffort, afterInput, end }: HistoryWithContent): string {
-  return JSON.stringify([length, effort, waitingEffort, afterInput, end.masked, end.gap, end.namedTools]);
+  return JSON.stringify([length, effort, waitingEffort, afterInput, end.masked, end.omitted, end.namedTools]);
 }
 
 export class HistoryView implements History {
@@ -160,8 +160,8 @@ export class ContentView implements PlacedContent {
     return this.original.masked;
   }
 
-  get gap(): PlacedContent["gap"] {
-    return this.original.gap;
+  get omitted(): PlacedContent["omitted"] {
+    return this.original.omitted;
   }
 
   get namedTools(): readonly string[] {
