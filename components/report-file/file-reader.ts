@@ -14,7 +14,7 @@ export function createFileReader({ level, sessions, entries }: ReportFile, index
     const position = sessions[index]?.[buildAnswerKey(query)];
     return position === undefined ? null : readValueAt(entries, position);
   };
-  const viewFor = (target: string | null): OpenSession => ({
+  const readView = (target: string | null): OpenSession => ({
     ...(findStored({ kind: "view", target: target ?? undefined }) as OpenSession),
     level,
   });
@@ -27,15 +27,15 @@ export function createFileReader({ level, sessions, entries }: ReportFile, index
     }
     if (query.kind !== "block" || found) return found;
     // For a long session, the file compares a block only with the first request of each run, so fall back to that request.
-    const run = findRun(viewFor(query.target ?? null).blocks[query.blockIndex], query.requestIndex);
+    const run = findRun(readView(query.target ?? null).blocks[query.blockIndex], query.requestIndex);
     return run ? findStored({ ...query, requestIndex: run.from }) : null;
   }
 
   return {
     key: String(index),
     medium: "file",
-    readView: viewFor,
-    view: async (target) => viewFor(target),
+    readView,
+    view: async (target) => readView(target),
     answer: async <Query extends PaneQuery>(query: Query) => answer(query) as SessionAnswers[Query["kind"]] | null,
   };
 }

@@ -27,7 +27,7 @@ test("the file is at the edits level unless told otherwise, and changes neither 
 
 test("no canary is in a file at the structure level, for a target either, and it is in a full one", async () => {
   const { html, sessions } = await written(canaryLog(), "--level", "structure", "--target", "sonnet-5-5");
-  expect(sessions[0].viewFor("claude-sonnet-5-5").findings.length).toBeGreaterThan(15);
+  expect(sessions[0].readView("claude-sonnet-5-5").findings.length).toBeGreaterThan(15);
   expect(html.toLowerCase()).not.toContain(CANARY);
   expect((await written(canaryLog(), "--level", "full")).html).toContain(CANARY);
 });
@@ -38,7 +38,7 @@ test("100 turns that each break all before them stay under 1.5 MB at the structu
   const { path, sessions } = await written(log, "--level", "structure");
   expect(statSync(path).size).toBeLessThan(1_500_000);
   const [reader] = sessions;
-  const { edits } = reader.viewFor(null);
+  const { edits } = reader.readView(null);
   expect(await reader.answer({ kind: "edit", editIndex: edits.length - 1 })).toMatchObject({ toIndex: 99 });
   expect(await reader.answer({ kind: "request", requestIndex: 98 })).toMatchObject({ messageCount: 197 });
   expect(await reader.answer({ kind: "block", blockIndex: 10, requestIndex: 60 })).toMatchObject({ fromIndex: 10, toIndex: 11 });
@@ -64,11 +64,11 @@ test("a file that runs out of room keeps the panes of its findings, and says of 
 
 test("several sessions are listed worst first, and skipped lines are counted", async () => {
   const { file, sessions } = await written(`${agentLog({ name: "fine", turns: 3 })}{"cut\n${BROKEN}`);
-  expect(sessions.map((reader) => reader.viewFor(null).status)).toEqual(["broken", "unknown"]);
+  expect(sessions.map((reader) => reader.readView(null).status)).toEqual(["broken", "unknown"]);
   expect(file.problems).toBe(1);
 });
 
-test("the file is no kinder than the check where a stub gives each session the same signature", async () => {
+test("the file is no kinder than the command where a stub gives each session the same signature", async () => {
   const { log } = new Agent();
   for (const task of ["one", "two"]) {
     const agent = new Agent({ messages: [{ role: "user", content: task }] }, log);
@@ -78,7 +78,7 @@ test("the file is no kinder than the check where a stub gives each session the s
   }
   const { stdout, sessions } = await written(String(log), "--json");
   expect(JSON.parse(stdout).status).toBe("unknown");
-  expect(new Set(sessions.map((reader) => reader.viewFor(null).status))).toEqual(new Set(["unknown"]));
+  expect(new Set(sessions.map((reader) => reader.readView(null).status))).toEqual(new Set(["unknown"]));
 });
 
 test("a wrong call exits 2 and overwrites no log", async () => {
