@@ -76,7 +76,14 @@ describe("with a limit of one staged upload", () => {
   });
 
   test("past eight times that, small uploads and spans are refused too, until some end", async () => {
-    for (let n = 0; n < 8; n++) open.push(stallSmall(server, n % 2 ? "/api/imports" : "/v1/traces"));
+    // An upload is refused if it arrives while the probe below holds the last slot. It then tries again.
+    function holdSlot(slot: number) {
+      open[slot] = stallSmall(server, slot % 2 ? "/api/imports" : "/v1/traces").once("response", () => {
+        open[slot].destroy();
+        holdSlot(slot);
+      });
+    }
+    for (let slot = 0; slot < 8; slot++) holdSlot(slot);
     const spans = () => server.request("/v1/traces", { method: "POST", json: {} });
     await expect.poll(async () => (await spans()).headers.get("retry-after"), SOON).toBe("1");
     expect((await server.upload(agentLog({ name: "small", turns: 3 }))).status).toBe(503);
