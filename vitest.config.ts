@@ -10,7 +10,8 @@ export default defineConfig({
     testTimeout: 60_000,
     chaiConfig: { truncateThreshold: 0 },
     projects: [
-      { extends: true, test: { name: "unit", include: ["test/unit/**/*.test.ts"] } },
+      // Loading the engine anew for each file would take a third of the time.
+      { extends: true, test: { name: "unit", include: ["test/unit/**/*.test.ts"], isolate: false } },
       { extends: true, test: { name: "integration", include: ["test/integration/**/*.test.ts"], hookTimeout: 120_000 } },
       { extends: true, test: { name: "package", include: ["test/package/**/*.test.ts"], hookTimeout: 600_000 } },
     ],

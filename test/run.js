@@ -63,7 +63,7 @@ function runQuickTests() {
   const missing = QUICK_INTEGRATION.filter((file) => !existsSync(file));
   if (missing.length > 0) throw new Error(`QUICK_INTEGRATION names files that do not exist: ${missing.join(", ")}`);
   runVitest(["test/unit/", ...QUICK_INTEGRATION]);
-  runBrowserTests(["--grep=@quick", "--workers=2"]);
+  runBrowserTests(["--grep=@quick"]);
 }
 
 function runAllTests() {

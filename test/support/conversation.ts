@@ -15,8 +15,12 @@ export const flagged = (path: string) => ({ type: "thinking_mismatch_allowed", p
 export const bound = (path: string) =>
   `${path}: Invalid \`signature\` in \`thinking\` block. The block is bound to a different conversation.`;
 
-export const DROP_BLOCK = { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } };
-export const ADAPTIVE = { type: "adaptive" };
+// Frozen, because unit test files share their modules, and an edit to a constant would reach every later test.
+export const DROP_BLOCK = Object.freeze({
+  type: "adaptive",
+  block_binding: Object.freeze({ prefix_mismatch_behavior: "drop_block" }),
+});
+export const ADAPTIVE = Object.freeze({ type: "adaptive" });
 
 export class Transcript {
   records: any[] = [];
@@ -53,7 +57,7 @@ export class Agent {
     this.body = {
       model: "claude-fable-5-1",
       max_tokens: 4000,
-      thinking: DROP_BLOCK,
+      thinking: structuredClone(DROP_BLOCK),
       system: [text("You are a coding agent.\nToday is 2026-10-05.")],
       tools: [tool("read_file"), tool("run_tests")],
       messages: [{ role: "user", content: [text("Fix the refund bug in checkout.")] }],
