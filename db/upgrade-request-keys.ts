@@ -4,6 +4,7 @@ import { asObject, asString, type JsonObject } from "@/lib/base/json";
 import { getOrCreate } from "@/lib/base/maps";
 import { maskSettings, mayHoldSecretSetting } from "@/lib/credentials/request-body";
 import { REQUEST_ID_HEADERS } from "@/lib/credentials/request-head";
+import { findRealValue } from "@/lib/log/masks";
 import {
   hashParamsText,
   hashSending,
@@ -79,14 +80,11 @@ function maskParams(text: string): string {
   return maskSettings(params) ? JSON.stringify(params) : text;
 }
 
-/** The ids that an import passes over, because a scrubber left them. */
-const PLACEHOLDER = /^\W*$|^[<[].*[>\]]$|\*\*\*|redacted|scrubbed|filtered/i;
-
 /** The id that an import takes from this response. */
-function findResponseId({ response }: RequestDetails, responseText: string | null): string | undefined {
+function findResponseId({ response }: RequestDetails, responseText: string | null): string | null {
   const body = asObject(JSON.parse(responseText ?? "null"));
   const ids = [asString(body.id), ...REQUEST_ID_HEADERS.map((name) => response?.headers[name]), asString(body.request_id)];
-  return ids.find((id): id is string => Boolean(id) && !PLACEHOLDER.test(id ?? ""));
+  return findRealValue(ids);
 }
 
 /**
@@ -126,7 +124,7 @@ function planChange(row: OldRow, paramsText: string, repeats: RepeatCounter): Ro
   const params = computeHash(paramsText);
   if (openKey === details.openKey && params === row.params && unmaskedParams === undefined) return null;
 
-  const responseId = stripTwinSuffix(row.key) === details.openKey ? undefined : findResponseId(details, row.responseText);
+  const responseId = stripTwinSuffix(row.key) === details.openKey ? null : findResponseId(details, row.responseText);
   const plainKey = responseId ? makeAnsweredKey(keyParts, responseId) : openKey;
   return {
     id: row.id,

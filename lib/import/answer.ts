@@ -2,7 +2,7 @@ import { CallCredentials } from "@/lib/credentials/call-credentials";
 import { REQUEST_ID_HEADERS } from "@/lib/credentials/request-head";
 import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
-import { findRealValue } from "./api/headers";
+import { findRealValue } from "@/lib/log/masks";
 import { maskQuotedCredentials } from "./api/secrets";
 import type { ReplyBody } from "./api/stream";
 import type { Answer, RawResponse } from "./call";

@@ -5,9 +5,10 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { buildObjectText } from "@/lib/json/text";
 import { CAVEATS, type Place } from "@/lib/log/log";
+import { findRealValue, isScrubbed } from "@/lib/log/masks";
 import { parseRoute } from "@/lib/model/api-route";
 import { isConverseRequest, translateConverseRequest } from "./api/converse";
-import { findRealValue, type Headers, isPlaceholder, readHeaders } from "./api/headers";
+import { type Headers, readHeaders } from "./api/headers";
 import { maskSecretsInJson, maskSettingsInJson, PROMPT_MEMBERS, readSessionFromUserId } from "./api/secrets";
 import type { DraftRequest, ParsedRequest } from "./call";
 import type { ContentWriter } from "./content-writer";
@@ -30,7 +31,7 @@ function readStrings(node: JsonNode): string[] {
  */
 function readBetas(body: JsonNode, headers: Headers | null, isBedrockBody: boolean): string[] | null {
   const header = headers?.get("anthropic-beta");
-  if (header && isPlaceholder(header)) return null;
+  if (header && isScrubbed(header)) return null;
   const inBody = [...readStrings(body.get("betas")), ...readStrings(body.get("anthropic_beta"))];
   const names = [header ?? "", ...inBody].flatMap((text) => text.split(",")).flatMap((name) => toLabel(name.trim()) ?? []);
   const wouldShowBetas = isBedrockBody || ["anthropic-version", "x-api-key", "authorization"].some((name) => headers?.has(name));

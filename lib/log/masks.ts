@@ -69,3 +69,16 @@ export function areVisiblyDifferent(a: Json | undefined, b: Json | undefined): b
   if (isObject(a) && isObject(b)) return Object.keys({ ...a, ...b }).some((key) => areVisiblyDifferent(a[key], b[key]));
   return a !== b;
 }
+
+/**
+ * Whether a scrubber replaced the value, as in `<REQUEST_ID>` or `[FILTERED]`. Such a value is equal on every request, so it is
+ * no id.
+ */
+export function isScrubbed(value: string): boolean {
+  return /^\W*$|^[<[].*[>\]]$|\*\*\*|redacted|scrubbed|filtered/i.test(value);
+}
+
+/** Returns the first value that is neither empty nor scrubbed. */
+export function findRealValue(values: (string | null | undefined)[]): string | null {
+  return values.find((value) => value && !isScrubbed(value)) ?? null;
+}

@@ -35,16 +35,3 @@ export function readHeaders(logged: JsonNode): Headers | null {
   }
   return headers;
 }
-
-/**
- * Whether a scrubber replaced the value, as in `<REQUEST_ID>` or `[FILTERED]`. Such a value is equal on every request, so it is
- * no id.
- */
-export function isPlaceholder(value: string): boolean {
-  return /^\W*$|^[<[].*[>\]]$|\*\*\*|redacted|scrubbed|filtered/i.test(value);
-}
-
-/** Returns the first value that is neither empty nor a placeholder. */
-export function findRealValue(values: (string | null | undefined)[]): string | null {
-  return values.find((value) => value && !isPlaceholder(value)) ?? null;
-}

@@ -11,9 +11,9 @@ import {
 import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { buildArrayText, buildObjectText } from "@/lib/json/text";
+import { findRealValue } from "@/lib/log/masks";
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
 import type { HttpCall } from "../call";
-import { findRealValue } from "./headers";
 
 /** Applies the rules of `lib/credentials` to the JSON text that an import reads. */
 
