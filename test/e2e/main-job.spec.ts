@@ -1,7 +1,7 @@
 import { expect } from "@playwright/test";
 import { stringify } from "yaml";
 import { Agent, dropped, tool } from "@/test/support/conversation";
-import { createDatabase } from "@/test/support/database";
+import { createMigratedDatabase } from "@/test/support/database";
 import { Home, Session } from "@/test/support/screens";
 import { test } from "@/test/support/watched-page";
 import { sseOf } from "@/test/support/wire";
@@ -19,7 +19,7 @@ function cassette() {
 test("a dropped log shows the edit, the drop, the cost and the fix, at an address that outlasts a restart", {
   tag: "@quick",
 }, async ({ page, ownServer }) => {
-  const database = await createDatabase();
+  const database = await createMigratedDatabase();
   const first = await ownServer({ database });
   await (await new Home(page).open(first.url)).drop("synthetic.yaml", cassette());
 

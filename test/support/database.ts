@@ -63,7 +63,7 @@ export async function runSql(url: string, statement: string) {
   }
 }
 
-/** A database with no tables, for tests of migration itself: on `serverUrl` where there is one, else embedded. */
+/** A database with no tables, for tests that need a first start: on `serverUrl` where there is one, else embedded. */
 export const createDatabase = (serverUrl: string | null = POSTGRES_URL ?? null) => create(serverUrl, "blank");
 
 /** A database with no data. An embedded one is migrated already; on a Postgres server the first start does that quickly. */

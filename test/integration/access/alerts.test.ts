@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { resolvePackageFile } from "@/db/package-file";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
-import { createDatabase, POSTGRES_URL } from "@/test/support/database";
+import { createMigratedDatabase, POSTGRES_URL } from "@/test/support/database";
 import { loopback } from "@/test/support/loopback-api";
 import { sampleLog } from "@/test/support/sample-logs";
 import { runCommand, startServer } from "@/test/support/server";
@@ -12,7 +12,7 @@ const SOON = { timeout: 30_000 };
 const broken = (name: string) => agentLog({ name: `PRIVATE ${name}`, turns: 3, body: datedPrompt([2]) });
 
 async function setUp(settings: object, statuses: number[] = []) {
-  const database = await createDatabase();
+  const database = await createMigratedDatabase();
   const hook = await loopback((_, response) => response.writeHead(statuses.shift() ?? 200).end());
   const servers = [];
   const start = async () => {

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { agentLog } from "@/test/support/agent-log";
-import { createDatabase } from "@/test/support/database";
+import { createMigratedDatabase } from "@/test/support/database";
 import { runCommand, startServer } from "@/test/support/server";
 import { joinPath, PASSWORD, startTeam } from "@/test/support/team";
 
@@ -12,7 +12,7 @@ test("another host needs --team", async () => {
 });
 
 test("local sessions are there after the switch, a forgotten flag opens nothing, and the command line manages members", async () => {
-  const database = await createDatabase();
+  const database = await createMigratedDatabase();
   onTestFinished(() => database.remove());
   const local = await startServer({ database });
   const { id } = (await local.upload(agentLog({ name: "from before", turns: 2 }))).body.sessions[0];

@@ -1,7 +1,7 @@
 import postgres from "postgres";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { agentLines, agentLog, datedPrompt } from "@/test/support/agent-log";
-import { createDatabase, POSTGRES_URL, runSql, withDatabase } from "@/test/support/database";
+import { createMigratedDatabase, POSTGRES_URL, runSql, withDatabase } from "@/test/support/database";
 import { jsonLines } from "@/test/support/read";
 import { startServer, type TestServer } from "@/test/support/server";
 import { query } from "@/test/support/stored";
@@ -18,7 +18,7 @@ beforeAll(async () => {
 afterAll(() => sharedServer.stop());
 
 async function createOwnDatabase() {
-  const database = await createDatabase();
+  const database = await createMigratedDatabase();
   onTestFinished(() => database.remove());
   return database;
 }

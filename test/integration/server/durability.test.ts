@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { agentLines, agentLog, datedPrompt } from "@/test/support/agent-log";
-import { createDatabase, withDatabase } from "@/test/support/database";
+import { createMigratedDatabase, withDatabase } from "@/test/support/database";
 import { read } from "@/test/support/read";
 import { startServer, type TestServer } from "@/test/support/server";
 import {
@@ -15,7 +15,7 @@ import {
 } from "@/test/support/stored";
 
 async function setUp() {
-  const database = await createDatabase();
+  const database = await createMigratedDatabase();
   const started = [];
   onTestFinished(async () => {
     for (const server of started) await server.stop();

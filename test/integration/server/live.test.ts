@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { agentLines, datedPrompt } from "@/test/support/agent-log";
-import { createDatabase } from "@/test/support/database";
+import { createMigratedDatabase } from "@/test/support/database";
 import { habitualRuns, playHabits } from "@/test/support/habitual-agents";
 import { read } from "@/test/support/read";
 import { startServer, type TestServer } from "@/test/support/server";
@@ -108,7 +108,7 @@ describe.each([
     );
 
   test("is stored in a line with its turns, opens whole on another start, and leaves nothing", async () => {
-    const database = await createDatabase();
+    const database = await createMigratedDatabase();
     const withServer = async (work) => {
       const own = await startServer({ database });
       return work(own).finally(() => own.stop());

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { Agent } from "@/test/support/conversation";
-import { createDatabase, type TestDatabase } from "@/test/support/database";
+import { createMigratedDatabase, type TestDatabase } from "@/test/support/database";
 import { scratch } from "@/test/support/scratch";
 import { startServer, type TestServer } from "@/test/support/server";
 import { query } from "@/test/support/stored";
@@ -30,7 +30,7 @@ async function expectListed(server: TestServer, session: object) {
 }
 
 test("a result is stored once, and again only when the table changes", async () => {
-  const database = await createDatabase();
+  const database = await createMigratedDatabase();
   onTestFinished(() => database.remove());
   const env = modelFile();
   const judged = { status: "healthy", models: [ADDED] };

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { formatGapLine, toSessionClue } from "@/lib/log/gaps";
 import { type Chat, chatLines, chatRecords } from "@/test/support/chat-log";
-import { createDatabase } from "@/test/support/database";
+import { createMigratedDatabase } from "@/test/support/database";
 import { jsonLines } from "@/test/support/read";
 import { startServer, type TestServer } from "@/test/support/server";
 import { query } from "@/test/support/stored";
@@ -116,7 +116,7 @@ test("a lost call that shows only the id is a doubt in all of its sessions", asy
 
 test("an oversized session of an earlier release opens whole and stops growing, and retention ends old parts", async () => {
   const session = "prod";
-  const database = await createDatabase();
+  const database = await createMigratedDatabase();
   onTestFinished(() => database.remove());
   const earlier = await startServer({ database });
   const [oversized, absorbed] = await fill(session, 520, earlier);
