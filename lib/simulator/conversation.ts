@@ -27,7 +27,7 @@ function asOneBlock(message: JsonObject): JsonObject {
   return { ...message, content, cache_control: content.findLast((block) => block.cache_control)?.cache_control };
 }
 
-export function listSentBlocks(body: JsonObject): SentBlock[] {
+export function listRequestBlocks(body: JsonObject): SentBlock[] {
   // The position as the API's errors count it.
   let mergedRole: Json | undefined;
   let mergedMessageIndex = -1;
@@ -51,7 +51,7 @@ export function listSentBlocks(body: JsonObject): SentBlock[] {
 
 /** The blocks that the model reads: the last compaction summary and everything after it. */
 export function listVisibleBlocks(body: JsonObject): SentBlock[] {
-  const blocks = listSentBlocks(body);
+  const blocks = listRequestBlocks(body);
   const lastSummary = blocks.findLastIndex(({ block }) => isSummary(block));
   return blocks.slice(Math.max(0, lastSummary));
 }

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "@/lib/base/json";
 import { getMessages, isThinking } from "@/lib/model/blocks";
-import { getContentBlocks, listSentBlocks, type SentBlock } from "./conversation";
+import { getContentBlocks, listRequestBlocks, type SentBlock } from "./conversation";
 import { SimulatedApiError } from "./refusal";
 
 /** Refuses the malformed `messages` that the API refuses, in the API's words. Trimming a history often causes one of these. */
@@ -65,7 +65,7 @@ function checkToolCalls(blocks: SentBlock[]): void {
 
 export function checkMessages(body: JsonObject): void {
   const messages = getMessages(body);
-  const blocks = listSentBlocks(body);
+  const blocks = listRequestBlocks(body);
   if (messages.length === 0) {
     const code = isObject(body.compaction) ? "compaction_nothing_to_summarize" : undefined;
     throw new SimulatedApiError("messages: at least one message is required", { code });

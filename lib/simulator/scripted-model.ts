@@ -3,7 +3,7 @@ import { asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { SYNTHETIC_TEXT_END } from "@/lib/log/log";
 import { getMessages, isThinking } from "@/lib/model/blocks";
 import { getModelRules, type ModelTable } from "@/lib/model/models";
-import { listSentBlocks, type SentBlock } from "./conversation";
+import { listRequestBlocks, type SentBlock } from "./conversation";
 import { listOfferedTools } from "./offered-tools";
 import { CHARACTERS_PER_TOKEN } from "./prompt";
 import { createSeededRandom } from "./random";
@@ -123,7 +123,7 @@ export class ScriptedModel {
    * messages.
    */
   private readProgress(body: JsonObject): Omit<WrittenReply, "shape"> {
-    const blocks = listSentBlocks(body);
+    const blocks = listRequestBlocks(body);
     const knownReplies = blocks.flatMap(
       ({ block }) => this.written.get(block.type === "tool_use" ? block.id : readSignature(block)) ?? [],
     );

@@ -3,7 +3,7 @@ import { labelActs } from "../diff/acts";
 import type { Change, EditCause } from "../diff/change";
 import { wasReshaped } from "../diff/parent-diff";
 import { diffMessages, diffSetup, type Likeness, type Prefix } from "../diff/prefix";
-import { describeMove, describeRepeat, findMisplacedThinking } from "../diff/thinking-diff";
+import { createMoveChange, describeRepeat, findMisplacedThinking } from "../diff/thinking-diff";
 import { getPrefixBefore, type JudgedBlock, type Judgement, listJudgedBlocks, type Origin } from "../judge/judgement";
 import type { Compactions } from "../link/compaction";
 import type { Block } from "../link/reply";
@@ -126,7 +126,7 @@ export class Tracer {
   /** The change, if the block was moved out of its own turn or was sent a second time. */
   private findDisplacement(judged: JudgedBlock, { stripped }: Trace): Change | null {
     const homePath = stripped.get(judged.block);
-    if (homePath) return describeMove(homePath, judged);
+    if (homePath) return createMoveChange(homePath, judged);
     let firstCopy = judged.predecessor;
     while (firstCopy && firstCopy.block !== judged.block) firstCopy = firstCopy.predecessor;
     if (!firstCopy) return null;

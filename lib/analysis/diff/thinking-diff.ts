@@ -55,7 +55,7 @@ function describeCopyOrPiece(second: ThinkingInTurn, original: ThinkingInTurn): 
   );
 }
 
-export function describeMove(from: string, now: ThinkingInTurn): Change {
+export function createMoveChange(from: string, now: ThinkingInTurn): Change {
   const block = [toChangedContent(now)];
   const to = now.placed.path;
   return { ...createThinkingChange("reply_reshaped", to, block, block, "thinking_moved"), kind: "moved", move: { from, to } };
@@ -85,7 +85,7 @@ export function findMisplacedThinking(then: AssistantTurn, now: AssistantTurn): 
     const origin = origins.get(getSignature(placed)) ?? placed;
     const stays = order[index] === getSignature(placed) && countContentBefore(then, origin) === countContentBefore(now, placed);
     const from = formatBlockPath(now.from.length, origin.thinking.contentIndex);
-    return stays ? [] : describeMove(from, { turn: now, placed });
+    return stays ? [] : createMoveChange(from, { turn: now, placed });
   });
 }
 
