@@ -14,6 +14,7 @@ export default defineConfig({
       { extends: true, test: { name: "unit", include: ["test/unit/**/*.test.ts"], isolate: false } },
       { extends: true, test: { name: "integration", include: ["test/integration/**/*.test.ts"], hookTimeout: 120_000 } },
       { extends: true, test: { name: "package", include: ["test/package/**/*.test.ts"], hookTimeout: 600_000 } },
+      { extends: true, test: { name: "python", include: ["test/python/**/*.test.ts"], hookTimeout: 600_000 } },
     ],
   },
 });
