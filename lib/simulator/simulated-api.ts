@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "@/lib/base/json";
+import type { Platform } from "@/lib/model/api-terms";
 import { BETAS, hasBeta } from "@/lib/model/betas";
 import { isThinking } from "@/lib/model/blocks";
 import { type ModelTable, toPlainModelId } from "@/lib/model/models";
@@ -29,6 +30,10 @@ export interface ApiCall {
   betas: string[];
   /** The `anthropic-version` header. Without it, the rules of 2023-06-01 apply. */
   version?: string;
+  /** Where the call was sent, since some platforms lack some features. Without it, the rules of the Claude API apply. */
+  platform?: Platform;
+  /** The body was translated from a call to Bedrock's Converse API, which lacks more features than InvokeModel does. */
+  isConverse?: boolean;
   /** The time of the call in milliseconds since the epoch, which decides whether the cache has expired. */
   at: number;
 }
