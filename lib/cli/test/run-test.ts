@@ -6,7 +6,6 @@ import { checkLog, printReportJson, writeHtmlIfAsked } from "../check/checked-lo
 import { formatDoubts } from "../check/doubt-lines";
 import { type CheckFlags, type CheckSettings, resolveCheckSettings } from "../check/options";
 import { formatCheckReport } from "../check/text-report";
-import { listen } from "../shared/http-server";
 import { parseBaseUrl } from "../shared/options";
 import { listenForStop, STOP_OR_QUIT_SIGNALS } from "../shared/stop-signal";
 import { joinParagraphs } from "../shared/terminal";
@@ -44,8 +43,7 @@ async function serveAgent(
   command: string[],
   { port = 0, json = false }: TestRunOptions,
 ): Promise<CommandExit | null> {
-  const http = await listen("127.0.0.1", port);
-  http.open((request, response) => simulator.handle(request, response));
+  const http = await simulator.listen(port);
   try {
     if (command.length > 0) return await runAgent(command, http.origin, json ? "stderr" : "stdout");
     const stopped = once(listenForStop(STOP_OR_QUIT_SIGNALS), "abort");
@@ -109,6 +107,7 @@ export async function runTest(command: string[], options: TestRunOptions): Promi
     const simulator = new SimulatorServer({
       ...settings,
       ...behaviour,
+      isProviderHost: () => false,
       onCall: (call) => log.add(call),
       onUnservedCall: () => log.countUnservedCall(),
     });

@@ -14,13 +14,24 @@ import type { Account } from "@/lib/simulator/signatures";
 import { CONTEXT_WINDOW, SimulatedApi } from "@/lib/simulator/simulated-api";
 import { StandIn } from "@/lib/simulator/stand-in";
 import { splitHeaderList, toHeaderMap } from "../record/http-headers";
+import { type HttpServer, listen } from "../shared/http-server";
+
+/** A call in the shape of the Messages API, whichever platform it was for. */
+export interface MessagesCall {
+  /** The request with the model that the agent asked for. */
+  request: JsonObject;
+  /** Null for an error and for a token count. */
+  reply: JsonObject | null;
+}
 
 export interface SimulatorSettings extends Behaviour {
   models: ModelTable;
   target: string | null;
   account: Account;
-  /** Called for each call that the simulated API answered, with a reply or with an error. */
-  onCall(call: CapturedCall): void;
+  /** Whether a `Host` header, such as `gateway.example:443`, names a model provider whose calls are redirected to this server. */
+  isProviderHost(hostHeader: string): boolean;
+  /** Called for each call that the simulated API answered, with a reply or with an error, before the response is written. */
+  onCall(call: CapturedCall, messages: MessagesCall): void;
   /** Called for a call to a model that never reached the simulated API, such as one with an unknown path or an unreadable body. */
   onUnservedCall(): void;
 }
@@ -31,8 +42,8 @@ interface HttpAnswer extends ApiResponse {
 
 /** The real API's limit. */
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
-/** Accepts `/v1` up to twice, or not at all: the AI SDK expects the base URL to end in `/v1`, while the other clients append it. */
-const ROUTE = /^(?:\/v1){0,2}(\/messages(?:\/count_tokens)?)\/?$/;
+/** A gateway can put any path before the route. */
+const ROUTE = /(\/messages(?:\/count_tokens)?)\/?$/;
 const MAX_UNSERVED_REQUESTS = 5;
 
 async function readBody(request: IncomingMessage): Promise<Buffer> {
@@ -77,7 +88,14 @@ export class SimulatorServer {
     this.standIn = new StandIn(settings.models, settings.target);
   }
 
-  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  /** Listens on loopback, on a free port if `port` is 0. */
+  async listen(port: number): Promise<Pick<HttpServer, "origin" | "port" | "drain">> {
+    const http = await listen("127.0.0.1", port);
+    http.open((request, response) => this.handle(request, response));
+    return http;
+  }
+
+  private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = cleanUrl(request.url ?? "");
     const requestId = SYNTHETIC_REQUEST_ID + randomUUID();
     const { status, body, isStreamed } = await this.answer(request, path, requestId).catch((error: Error) =>
@@ -90,7 +108,7 @@ export class SimulatorServer {
   }
 
   private async answer(request: IncomingMessage, path: string, requestId: string): Promise<HttpAnswer> {
-    if (findCrossSiteError(request))
+    if (findCrossSiteError(request, this.settings.isProviderHost(request.headers.host ?? "")))
       throw new SimulatedApiError("The simulator only serves programs on this machine, not websites.", { status: 403 });
     const route = request.method === "POST" && ROUTE.exec(path)?.[1];
     if (!route)
@@ -105,21 +123,23 @@ export class SimulatorServer {
     const apiResponse = isTokenCount ? this.api.countTokens(call) : this.api.respond(call, this.model.write);
     const { status } = apiResponse;
     const body = completeBody(apiResponse, isTokenCount, requestId);
-    this.settings.onCall({
+    const logged: CapturedCall = {
       url: `http://127.0.0.1/v1${route}`,
       headers: toHeaderMap(request.headers),
       // If another model stood in, the log names that model.
       body: call.body === sentBody ? bytes : Buffer.from(JSON.stringify(call.body)),
       startedAt: call.at,
       response: { status, id: requestId, body: Buffer.from(JSON.stringify(body)) },
-    });
+    };
+    this.settings.onCall(logged, { request: sentBody, reply: status === 200 && !isTokenCount ? body : null });
     return { status, body, isStreamed: status === 200 && !isTokenCount && sentBody.stream === true };
   }
 
-  private answerUnserved({ method }: IncomingMessage, path: string, error: Error): HttpAnswer {
+  private answerUnserved({ method, headers: { host = "" } }: IncomingMessage, path: string, error: Error): HttpAnswer {
+    const address = (this.settings.isProviderHost(host) ? host : "") + maskPath(path);
     if (isCallToModel(method, path)) this.settings.onUnservedCall();
     if (this.unservedRequests.size < MAX_UNSERVED_REQUESTS)
-      this.unservedRequests.add(`${method} ${maskPath(path).slice(0, 200)}: ${error.message}`);
+      this.unservedRequests.add(`${method} ${address.slice(0, 200)}: ${error.message}`);
     const apiError = error instanceof SimulatedApiError ? error : new SimulatedApiError(error.message, { status: 500 });
     return { ...apiError.response, isStreamed: false };
   }
