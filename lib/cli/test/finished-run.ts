@@ -1,7 +1,7 @@
 import type { Behaviour, Coverage } from "@/lib/simulator/scripted-model";
 import type { Account } from "@/lib/simulator/signatures";
 import type { CheckedLog } from "../check/checked-log";
-import type { CommandExit } from "./agent-process";
+import type { CommandExit } from "../shared/run-command";
 
 /** Everything that is known of a test run once it has ended. */
 export interface FinishedTestRun {
