@@ -3,7 +3,8 @@ import { asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { SYNTHETIC_TEXT_END } from "@/lib/log/log";
 import { getMessages, isThinking } from "@/lib/model/blocks";
 import { getModelRules, type ModelTable } from "@/lib/model/models";
-import { listRequestBlocks, type SentBlock } from "./conversation";
+import { listRequestBlocks } from "./conversation";
+import { FillPlan, type FillSettings, TURNS_TO_FILL, type TurnProgress } from "./fill-plan";
 import { listOfferedTools } from "./offered-tools";
 import { CHARACTERS_PER_TOKEN } from "./prompt";
 import { createSeededRandom } from "./random";
@@ -13,14 +14,10 @@ import { generateSample } from "./schema-sample";
 import { makeSignature, readSignature } from "./signatures";
 import type { ReplyWriter } from "./simulated-api";
 
-export interface Behaviour {
+export interface Behaviour extends FillSettings {
   seed: string;
   /** The names of the tools that the model may call. The agent really runs them, so the user must opt in to each. */
   calls: string[];
-  /** The number of rounds of tool calls before the model gives its answer. */
-  steps: number;
-  /** The number of tokens of filler text to add to each reply. */
-  fill: number;
 }
 
 /** What a test run exercised. */
@@ -29,6 +26,8 @@ export interface Coverage {
   calledTools: string[];
   /** The reply traits (`TRAITS`) that the agent never sent back in a later request. */
   unreplayedTraits: string[];
+  /** The most messages and the most tokens in one request. A thread's continuation counts with its whole history. */
+  longestHistory: { messages: number; tokens: number };
 }
 
 /** What is remembered about a reply that this model wrote. */
@@ -37,7 +36,12 @@ interface WrittenReply {
   /** The rounds of tool calls since the user's last message, including this reply. */
   rounds: number;
   shape: ReplyPiece[];
+  fillerTokens: number;
+  /** The number of text blocks in the user's input that this reply answered. */
+  userTexts: number;
 }
+
+type Position = TurnProgress & Pick<WrittenReply, "userTexts">;
 
 const FILLER = "These words only take up room in the context. ";
 /**
@@ -59,26 +63,57 @@ export class ScriptedModel {
   private readonly replayed = new Set<WrittenReply>();
   private readonly offered = new Set<string>();
   private readonly called = new Set<string>();
+  private readonly longestHistory = { messages: 0, tokens: 0 };
+  private readonly plan: FillPlan;
+  /** The replies at which the agent ended a lengthened loop and went on to the user's next message. */
+  private readonly interrupted = new Set<WrittenReply>();
 
   constructor(
     private readonly models: ModelTable,
     private readonly behaviour: Behaviour,
-  ) {}
+  ) {
+    this.plan = new FillPlan(behaviour);
+  }
 
   get coverage(): Coverage {
     const replayed = [...this.replayed];
     const unreplayed = Object.entries(TRAITS).filter(([, hasTrait]) => !replayed.some(({ shape }) => hasTrait(shape)));
-    return { offeredTools: [...this.offered], calledTools: [...this.called], unreplayedTraits: unreplayed.map(([name]) => name) };
+    return {
+      offeredTools: [...this.offered],
+      calledTools: [...this.called],
+      unreplayedTraits: unreplayed.map(([name]) => name),
+      longestHistory: { ...this.longestHistory },
+    };
   }
 
-  readonly write: ReplyWriter = ({ body, model, silent }) => {
+  /**
+   * An agent with a step limit can fail in a lengthened loop, or never get as far as sending an answer back. Returns the
+   * `longestLoop` with which to run such an agent again, or null if the lengthened loops did no harm. The first rerun stays within
+   * the limit that the agent showed, and a second one has loops of the usual length.
+   */
+  findShorterLoop(hasCommandFailed: boolean): number | null {
+    if (!this.plan.hasLengthenedLoops) return null;
+    const { steps, longestLoop = 0 } = this.behaviour;
+    const unanswered = [...this.written.values()].filter((reply) => this.isExtraRound(reply) && !this.replayed.has(reply));
+    const lastRounds = [...this.interrupted, ...unanswered].map(({ rounds }) => rounds);
+    const hasReplayedAnswer = [...this.replayed].some(({ shape }) => !shape.includes("call"));
+    if (!hasCommandFailed && (lastRounds.length === 0 || hasReplayedAnswer)) return null;
+    const isRerun = longestLoop < TURNS_TO_FILL;
+    // One request is for the answer, and one is spare: LangGraph needs a step after the answer to end its run.
+    return isRerun || lastRounds.length === 0 ? steps : Math.max(steps, Math.min(...lastRounds) - 2);
+  }
+
+  readonly write: ReplyWriter = ({ body, model, silent, promptTokens }) => {
     const number = ++this.replyCount;
     const id = `synthetic_${hash("sha256", `${this.runId}.${number}`).slice(0, 24)}`;
     if (silent) return { id, content: [], thinkingTokens: 0 };
 
-    const { turn, rounds } = this.readProgress(body);
+    this.longestHistory.messages = Math.max(this.longestHistory.messages, getMessages(body).length);
+    this.longestHistory.tokens = Math.max(this.longestHistory.tokens, promptTokens);
+    const position = this.readPosition(body, promptTokens);
+    const { turn, rounds, userTexts } = position;
     const random = createSeededRandom(`${this.behaviour.seed}.${turn}`);
-    const tools = this.listToolsToCall(body, rounds);
+    const tools = this.listToolsToCall(body, position);
     const { type, display } = asObject(body.thinking);
     const format = asObject(asObject(body.output_config).format ?? body.output_format);
     const callsAtOnce = asObject(body.tool_choice).disable_parallel_tool_use ? "one" : "several";
@@ -88,9 +123,10 @@ export class ScriptedModel {
       oneText: format.schema !== undefined,
     };
     const shape = chooseShape(turn, random, allowed);
-    const padding = FILLER.repeat((this.behaviour.fill * CHARACTERS_PER_TOKEN) / FILLER.length);
+    const fillerTokens = allowed.oneText ? 0 : this.plan.chooseFill(position, tools.length > 0);
+    const padding = FILLER.repeat((fillerTokens * CHARACTERS_PER_TOKEN) / FILLER.length);
     // Padding needs a text block, so add one if the shape has none.
-    if (padding && !allowed.oneText && !shape.includes("text")) shape.splice(shape.indexOf("call"), 0, "text");
+    if (padding && !shape.includes("text")) shape.splice(shape.indexOf("call"), 0, "text");
 
     const content = shape.map((piece, index): JsonObject => {
       const name = `${number}.${index + 1}`;
@@ -107,7 +143,7 @@ export class ScriptedModel {
         text: `${index === shape.indexOf("text") ? padding : ""}Synthetic reply ${name}${SYNTHETIC_TEXT_END}`,
       };
     });
-    const reply = { turn, rounds: rounds + 1, shape };
+    const reply = { turn, rounds: rounds + 1, shape, fillerTokens, userTexts };
     for (const block of content) if (block.type !== "text") this.written.set(block.id ?? readSignature(block), reply);
     return { id, content, thinkingTokens: content.some(isThinking) ? Math.round(200 + 600 * random()) : 0 };
   };
@@ -118,33 +154,50 @@ export class ScriptedModel {
     return !getModelRules(this.models, model).legacy;
   }
 
+  private isExtraRound({ rounds, shape }: WrittenReply): boolean {
+    return rounds > this.behaviour.steps && shape.includes("call");
+  }
+
   /**
    * Works out how far the conversation has come from the last reply that it recognises, since a trimmed history has too few
    * messages.
    */
-  private readProgress(body: JsonObject): Omit<WrittenReply, "shape"> {
+  private readPosition(body: JsonObject, promptTokens: number): Position {
     const blocks = listRequestBlocks(body);
     const knownReplies = blocks.flatMap(
       ({ block }) => this.written.get(block.type === "tool_use" ? block.id : readSignature(block)) ?? [],
     );
     for (const reply of knownReplies) this.replayed.add(reply);
+    const last = knownReplies.at(-1);
     const afterLastReply = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
-    const isResult = ({ block }: SentBlock): boolean => block.type === "tool_result";
+    const countNew = (type: string): number => afterLastReply.filter(({ block }) => block.type === type).length;
+    const userTexts = countNew("text");
+    // An agent at its step limit sends the user's next message with the last tool results. A reminder comes in every round.
+    const isInterrupted = last !== undefined && this.isExtraRound(last) && userTexts > last.userTexts;
+    if (isInterrupted) {
+      this.interrupted.add(last);
+      this.plan.noteStepLimit(last.rounds);
+    }
     const replies = getMessages(body).filter(({ role }) => role === "assistant").length;
     return {
-      turn: Math.max(replies, (knownReplies.at(-1)?.turn ?? -1) + 1),
-      rounds: afterLastReply.some(isResult) ? (knownReplies.at(-1)?.rounds ?? replies) : 0,
+      turn: Math.max(replies, (last?.turn ?? -1) + 1),
+      rounds: countNew("tool_result") > 0 && !isInterrupted ? (last?.rounds ?? replies) : 0,
+      promptTokens,
+      fillerTokens: [...new Set(knownReplies)].reduce((sum, { fillerTokens }) => sum + fillerTokens, 0),
+      userTexts,
     };
   }
 
-  private listToolsToCall(body: JsonObject, rounds: number): JsonObject[] {
+  private listToolsToCall(body: JsonObject, progress: TurnProgress): JsonObject[] {
     const { calls, steps } = this.behaviour;
+    const { rounds } = progress;
     const { type, name: forced } = asObject(body.tool_choice);
     const offered = listOfferedTools(body);
     for (const name of offered.keys()) this.offered.add(name);
     const choosable = calls.filter((name) => offered.has(name) && type !== "none" && (type !== "tool" || name === forced));
     const tools = choosable.map((name) => asObject(offered.get(name)));
     if (tools.length === 0) return [];
+    if (rounds >= steps && this.plan.takeExtraRound(progress, [...offered.keys()])) return tools;
     const shouldAnswer = rounds >= steps || (rounds === 0 && this.roundsSinceAnswer >= steps * LOOP_LIMIT_FACTOR);
     this.roundsSinceAnswer = shouldAnswer ? 0 : this.roundsSinceAnswer + 1;
     return shouldAnswer ? [] : tools;

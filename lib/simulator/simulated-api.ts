@@ -23,7 +23,9 @@ export interface ReplyScript {
  * Plays the model, and is called only for a request that is accepted. `lost` lists the request's dropped or flagged blocks. For
  * a `silent` reply, which is a summary or a cache warm-up, only the script's id is used.
  */
-export type ReplyWriter = (turn: ResolvedRequest & { lost: Transformation[]; silent: boolean }) => ReplyScript;
+export type ReplyWriter = (
+  turn: ResolvedRequest & { lost: Transformation[]; silent: boolean; promptTokens: number },
+) => ReplyScript;
 
 export interface ApiCall {
   body: JsonObject;
@@ -123,7 +125,7 @@ export class SimulatedApi {
     const atThreshold = findDueCompaction(body, prompt.tokens);
     const pauses = onDemand || atThreshold?.pause_after_compaction === true;
     const silent = pauses || body.max_tokens === 0;
-    const script = write({ ...accepted, silent });
+    const script = write({ ...accepted, silent, promptTokens: prompt.tokens });
     const head = { id: `msg_${script.id}`, type: "message", role: "assistant", model: body.model };
     const summaries: JsonObject[] = [];
     const iterations: JsonObject[] = [];

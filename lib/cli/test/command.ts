@@ -23,12 +23,15 @@ export function registerTest(program: Command): void {
       (name, earlier: string[] = []) => [...earlier, name],
     )
     .addOption(
-      new Option("--steps <rounds>", "rounds of tool calls before each answer")
-        .default(3)
-        .argParser(createIntegerParser(1, 1000)),
+      new Option("--steps <rounds>", "rounds of tool calls before each answer (default: 3, and more under --fill)").argParser(
+        createIntegerParser(1, 1000),
+      ),
     )
     .addOption(
-      new Option("--fill [tokens]", "make each reply this long, so that the agent starts to trim or compact its history")
+      new Option(
+        "--fill [tokens]",
+        "make replies this long and tool loops longer, so that the agent starts to trim or compact its history",
+      )
         .preset("30000")
         .argParser(createIntegerParser(0, 200_000)),
     )

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { getModelRules, type ModelTable } from "@/lib/model/models";
+import { CAUTIOUS_LOOP, DEFAULT_STEPS } from "@/lib/simulator/fill-plan";
 import type { Account } from "@/lib/simulator/signatures";
 import { DEFAULT_MODEL, type StandIn } from "@/lib/simulator/stand-in";
 import { checkLog, printReportJson, writeHtmlIfAsked } from "../check/checked-log";
@@ -25,7 +26,7 @@ import { SimulatorServer } from "./simulator-server";
 
 export interface TestRunOptions extends CheckFlags {
   call?: string[];
-  steps: number;
+  steps?: number;
   fill?: number;
   seed: string;
   account: Account;
@@ -97,14 +98,15 @@ async function printResult(run: FinishedTestRun, standIn: StandIn, settings: Che
 }
 
 export async function runTest(command: string[], options: TestRunOptions): Promise<void> {
-  const { call: calls = [], steps, fill = 0, seed, account, out, url, tag: tags = [] } = options;
+  const { call: calls = [], steps = DEFAULT_STEPS, fill = 0, seed, account, out, url, tag: tags = [] } = options;
   const settings = await resolveCheckSettings(options, out === undefined ? [] : [out]);
   // The upload needs no tags, because each line of the log carries them.
   const dashboard = url === undefined ? null : new Dashboard(parseBaseUrl("--url", url), [], settings.json ? "stderr" : "stdout");
   if (out !== undefined) await resetOutFile(out);
   const log = new RunLog(out, tags);
   try {
-    const behaviour = { calls, steps, fill, seed, account };
+    const longestLoop = fill > 0 && options.steps === undefined ? CAUTIOUS_LOOP : steps;
+    const behaviour = { calls, steps, fill, longestLoop, seed, account };
     const simulator = new SimulatorServer({
       ...settings,
       ...behaviour,
