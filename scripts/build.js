@@ -17,7 +17,7 @@ function digestOf(paths) {
   /** @type {(path: string) => void} */
   const add = (path) => {
     if (statSync(path).isFile()) digest.update(`${path}\0`).update(readFileSync(path));
-    else for (const name of readdirSync(path).sort()) add(join(path, name));
+    else for (const name of readdirSync(path).sort()) if (name !== "__pycache__") add(join(path, name));
   };
   for (const path of paths.filter(existsSync)) add(path);
   return digest.digest("hex");

@@ -19,10 +19,14 @@ const tools = ["search", "erase"].map((name) => ({
   input_schema: { type: "object", properties: { query: { type: "string" } }, required: ["query"] },
 }));
 
-async function ask(number) {
+const startedOn = new Date().toDateString();
+
+async function ask(number, round = 1) {
+  if (has("limit") && round > 6) throw new Error("Too many steps.");
+  if (has("window") && messages.length > 40) messages.splice(1, 2);
   const body = {
     model: has("older") ? "claude-sonnet-4-5" : "claude-fable-5-1",
-    system: has("edit") ? `Question ${number}.` : has("dated") ? `Today is ${new Date().toDateString()}.` : "Be brief.",
+    system: has("edit") ? `Question ${number}.` : has("frozen") ? `Today is ${startedOn}.` : "Be brief.",
     tools,
     messages,
   };
@@ -34,7 +38,7 @@ async function ask(number) {
   for (const { name, input } of calls) console.log(`ran ${name} with a ${typeof input.query}`);
   if (calls.length === 0) return;
   messages.push({ role: "user", content: calls.map(({ id }) => ({ type: "tool_result", tool_use_id: id, content: "Done." })) });
-  await ask(number);
+  await ask(number, round + 1);
 }
 
 for (const number of has("once") ? [1] : [1, 2, 3]) {

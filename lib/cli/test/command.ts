@@ -2,13 +2,26 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { addCheckOptions } from "../check/options";
 import { parsePort } from "../shared/options";
 import { createTagOption } from "../shared/tag-option";
-import type { TestRunOptions } from "./run-test";
+import { TEST_SITUATION_IDS, type TestRunOptions, type TestSituationId } from "./run-options";
+import { type NamedHost, parseNamedHost } from "./seal/host-rules";
 
 function createIntegerParser(min: number, max: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
   };
+}
+
+function collectHost(text: string, earlier: NamedHost[] = []): NamedHost[] {
+  const host = parseNamedHost(text);
+  if (!host) throw new InvalidArgumentError("Give a host, with a port if you like, as in gateway.example or 127.0.0.1:4000.");
+  return [...earlier, host];
+}
+
+function collectSituation(text: string, earlier: TestSituationId[] = []): TestSituationId[] {
+  const id = TEST_SITUATION_IDS.find((known) => known === text);
+  if (!id) throw new InvalidArgumentError(`The situations are ${TEST_SITUATION_IDS.join(", ")}.`);
+  return [...earlier, id];
 }
 
 export function registerTest(program: Command): void {
@@ -35,6 +48,19 @@ export function registerTest(program: Command): void {
         .preset("30000")
         .argParser(createIntegerParser(0, 200_000)),
     )
+    .option(
+      "--cover <situation>",
+      `fail unless the run went through this situation; can be repeated (${TEST_SITUATION_IDS.join(", ")})`,
+      collectSituation,
+    )
+    .option(
+      "--intercept <host[:port]>",
+      "treat this host as a model provider's, such as your gateway; can be repeated",
+      collectHost,
+    )
+    .option("--let-through <host[:port]>", "let calls to a model really go to this host; can be repeated", collectHost)
+    .option("--real-clock", "do not move the agent's clock past midnight")
+    .option("--date-is-frozen", "accept today's date in a prompt, where the test cannot move the clock that it came from")
     .option("--seed <seed>", "random seed for the shapes of the replies and the input of tool calls", "1")
     .addOption(
       new Option(
@@ -51,7 +77,7 @@ export function registerTest(program: Command): void {
   addCheckOptions(command)
     .addHelpText(
       "after",
-      "\nExit status: 0 if the command succeeded and its log is healthy, 1 if not, 2 for a usage or other error.",
+      "\n--target changes the model that answers. It does not show what the client does when it is given that model's name.\n\nExit status: 0 if the command succeeded and its log is healthy, 1 if not, 2 for a usage or other error.",
     )
     .action(async (agentCommand: string[], options: TestRunOptions) => {
       const { runTest } = await import("./run-test");

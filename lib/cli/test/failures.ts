@@ -1,12 +1,14 @@
+import { formatCount } from "@/lib/base/words";
 import { listRequests } from "@/lib/engine";
 import { applyGate, type Gate } from "../check/gate";
 import { type FinishedTestRun, formatNames } from "./finished-run";
+import { findNotExercised } from "./not-exercised";
 
 /** Why a test run does not pass. Each function returns lines to print: what failed, and then what to do about it. */
 
 const NO_REQUESTS = [
   "Failed: no request reached the simulator.",
-  "The client must take its address from ANTHROPIC_BASE_URL. The simulator is not reached by a client with a base URL in its code, by a mock, or by a client for Bedrock, Vertex or a gateway.",
+  "Make sure that the command calls Claude, and that no mock answers in the API's place. If the client calls a gateway, name its host with --intercept.",
 ];
 
 function explainNoThinkingSentBack({ checked, coverage: { offeredTools, calledTools } }: FinishedTestRun): string {
@@ -34,6 +36,8 @@ function adviseOnRefusals({ checked: { survey } }: FinishedTestRun): string[] {
 
 function describeLogFailure(run: FinishedTestRun, gate: Gate): string[] {
   const { log, survey } = run.checked;
+  // `describeRefusedHosts` explains a run whose calls were all refused.
+  if (log.requests.length === 0 && run.refusedHosts.length > 0) return [];
   if (log.requests.length === 0)
     return log.gaps.length === 0 ? NO_REQUESTS : ["Failed: the simulator could not serve any call that the agent made."];
   const { passed, status, sentence } = applyGate(survey, { ...gate, require: "healthy" });
@@ -52,12 +56,57 @@ function describeUnknownTools({ checked, behaviour: { calls }, coverage: { offer
   return [`Failed: --call names ${formatNames(unknown)}, but the agent offered ${offered}.`];
 }
 
+function describeRefusedHosts({ refusedHosts }: FinishedTestRun): string[] {
+  if (refusedHosts.length === 0) return [];
+  // Hosts are matched with this machine's names all spelt "localhost".
+  const hosts = [...new Set(refusedHosts)].map((host) => host.replace(/^localhost(:\d+)$/, "127.0.0.1$1 (localhost)"));
+  return [
+    `Failed: the agent tried to call a model at ${formatNames(hosts)}. The test refused ${formatCount(refusedHosts.length, "call")}, so nothing was sent there.`,
+    "Have the client take its address from ANTHROPIC_BASE_URL. In Node and Python, --intercept HOST also sends a gateway's calls to the simulator. If the calls should go out, as to a mock of your own, add --let-through HOST.",
+  ];
+}
+
+/** The moved clock starts days ahead, so today's real date must have come from a clock that did not move. */
+function describeUnmovedClock({ options, exit, clock }: FinishedTestRun): string[] {
+  if (!clock.realDate || options.realClock || options.dateIsFrozen) return [];
+  const reason = exit
+    ? "The test moves the clock that Node and Python code reads, and this date came from elsewhere: another language, a shell command, a database or a file."
+    : "The test cannot move the clock of an agent that you start yourself.";
+  return [
+    `Failed: ${clock.realDate.place} holds today's date ("${clock.realDate.text}"), and the run cannot show whether that changes at midnight.`,
+    reason,
+    "To prove it, have your test give the agent its date, and change that from one past day to the next between two messages. Or, once you have checked that the date is stored with the conversation and never rendered again, add --date-is-frozen.",
+  ];
+}
+
+function describeMissedCover(run: FinishedTestRun): string[] {
+  const missed = findNotExercised(run).filter(({ id }) => run.options.cover?.includes(id));
+  if (missed.length === 0) return [];
+  return [`Failed: --cover asks for ${formatNames(missed.map(({ id }) => id))}, which the run did not go through.`];
+}
+
 function describeCommandFailure({ exit }: FinishedTestRun): string[] {
   if (exit?.signal) return [`Failed: the command was stopped by ${exit.signal}.`];
   return exit?.exitCode ? [`Failed: the command exited with ${exit.exitCode}.`] : [];
 }
 
+/** The jump of the clock can be why a command fails, or starts a new conversation, although the simulator accepted all its calls. */
+function suspectMovedClock({ exit, clock, checked: { survey }, unservedRequests }: FinishedTestRun): string[] {
+  const { status } = survey.report;
+  const isUnexplained = status === "untested" || (status === "healthy" && Boolean(exit?.exitCode));
+  if (!clock.wasMoved || !isUnexplained || unservedRequests.length > 0) return [];
+  return ["The agent's clock jumped by a day after its first reply. If that set off a timeout or an expiry, add --real-clock."];
+}
+
 /** Returns no lines if the run passed. */
 export function describeRunFailures(run: FinishedTestRun, { failOn, allow }: Gate): string[] {
-  return [...describeLogFailure(run, { failOn, allow }), ...describeUnknownTools(run), ...describeCommandFailure(run)];
+  const failures = [
+    ...describeLogFailure(run, { failOn, allow }),
+    ...describeRefusedHosts(run),
+    ...describeUnmovedClock(run),
+    ...describeUnknownTools(run),
+    ...describeMissedCover(run),
+    ...describeCommandFailure(run),
+  ];
+  return failures.length > 0 ? [...failures, ...suspectMovedClock(run)] : [];
 }

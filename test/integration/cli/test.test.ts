@@ -14,7 +14,7 @@ test.each([[[]], [["stream", "count"]]])("an agent that only appends passes, wit
   const { code, stdout } = await runTest(["--call", "search"], ...habits);
   expect(stdout).toMatch(/^HEALTHY {2}(12|24) requests in 1 conversation$/m);
   expect(new Set(stdout.match(/^ran .*/gm))).toEqual(new Set(["ran search with a string"]));
-  expect(stdout).toMatch(/^Not exercised:\n {2}- The first compaction or trim of the history\. Add --fill/m);
+  expect(stdout).toMatch(/^Not exercised:\n {2}- The first compaction or trim of the history \(compaction\)\. Add --fill/m);
   expect(stdout).not.toMatch(/Billed|\$\d/);
   expect(code).toBe(0);
 });
@@ -22,13 +22,34 @@ test.each([[[]], [["stream", "count"]]])("an agent that only appends passes, wit
 test("no tool is called unless it is named, and the run says how to name one", async () => {
   const { code, stdout } = await runTest([]);
   expect(stdout).not.toContain("ran ");
-  expect(stdout).toContain("- Tool calls. Name a tool that is safe to run with --call. The agent offered search, erase.");
+  expect(stdout).toContain(
+    "- Tool calls (tool_calls). Name a tool that is safe to run with --call. The agent offered search, erase.",
+  );
   expect(code).toBe(0);
 });
 
-test("a date in the system prompt, which no run outlasts, is pointed out", async () => {
-  expect((await runTest([], "dated")).stdout).toContain("- A new day. The system prompt or a tool seems to hold a date.");
-  expect((await runTest([])).stdout).not.toContain("A new day");
+test("a date needs a second message from the user to count as tested", async () => {
+  const options = ["--call", "search", "--cover", "new_day"];
+  const frozen = await runTest(options, "frozen", "once");
+  expect(frozen.stdout).toContain("- A new day (new_day). A prompt seems to hold a date");
+  expect([frozen.code, (await runTest(options, "frozen")).code]).toEqual([1, 0]);
+});
+
+test("--cover fails a run that missed a situation, and a failing run lists them too", async () => {
+  const missed = await runTest(["--cover", "tool_calls", "--cover", "long_tool_loop", "--call", "search"]);
+  expect(missed.stdout).toContain("Failed: --cover asks for long_tool_loop, which the run did not go through.");
+  expect(missed.code).toBe(1);
+  expect((await runTest(["--cover", "long_tool_loop", "--call", "search", "--steps", "10"])).code).toBe(0);
+  expect((await runTest([], "edit")).stdout).toMatch(/Not exercised:.*\(compaction\).*Failed: 1 finding/s);
+});
+
+test("--fill reaches a window of 40 messages in one question, and tries again below an agent's step limit", async () => {
+  expect((await runTest(["--call", "search"], "window", "once")).code).toBe(0);
+  expect((await runTest(["--call", "search", "--fill"], "window", "once")).stdout).toContain("BREAK history_truncated");
+  const limited = await runTest(["--call", "search", "--fill", "100"], "limit");
+  expect(limited.stdout).toMatch(/It was run again with at most \d rounds/);
+  expect(limited.code).toBe(0);
+  expect((await runTest(["--call", "search", "--fill", "100"], "fail")).code).toBe(1);
 });
 
 test("an edit gets the 400 of a new account, and the findings that check prints for the log", async () => {
@@ -38,7 +59,8 @@ test("an edit gets the 400 of a new account, and the findings that check prints 
   expect(stdout).toContain(
     "recipe  Anthropic SDK tool runner: this usually comes from a `system` that is rebuilt for each runner",
   );
-  expect(stdout).toContain((await runCommand(["check", "--framework", "tool-runner", out])).stdout);
+  const checked = await runCommand(["check", "--framework", "tool-runner", out]);
+  for (const paragraph of checked.stdout.split("\n\n")) expect(stdout).toContain(paragraph);
   expect(stdout).toContain("A simulator wrote synthetic replies");
   expect(stdout).not.toContain("This account");
   expect(code).toBe(1);
@@ -72,9 +94,7 @@ test("--allow excuses a cause", async () => {
 
 test("no traffic fails with a hint", async () => {
   const { code, stdout } = await inline("");
-  expect(stdout).toContain(
-    "Failed: no request reached the simulator.\nThe client must take its address from ANTHROPIC_BASE_URL.",
-  );
+  expect(stdout).toContain("Failed: no request reached the simulator.\nMake sure that the command calls Claude");
   expect(code).toBe(1);
 });
 
@@ -87,22 +107,6 @@ test("calls to another API fail the run, which says what was asked for", async (
   expect(code).toBe(1);
 });
 
-test("the command gets no real key and no way around the simulator", async () => {
-  const names = [
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "ANTHROPIC_API_URL",
-    "ANTHROPIC_BASE_URL",
-    "ANTHROPIC_CUSTOM_HEADERS",
-    "CLAUDE_CODE_USE_BEDROCK",
-  ];
-  const program = `console.log(JSON.stringify(${JSON.stringify([...names, "OWN"])}.map((name) => process.env[name])))`;
-  const { stdout } = await inline(program, Object.fromEntries([...names, "OWN"].map((name) => [name, "real"])));
-  const dummy = expect.stringContaining("dummy");
-  const loopback = expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/);
-  expect(JSON.parse(stdout.split("\n")[0])).toEqual([dummy, dummy, loopback, loopback, null, null, "real"]);
-});
-
 test("--json keeps standard output for the report, and the target answers", async () => {
   const { code, stdout, stderr } = await runTest(
     ["--json", "--blocks", "--call", "search", "--steps", "11", "--target", "opus-5-5"],
@@ -110,6 +114,7 @@ test("--json keeps standard output for the report, and the target answers", asyn
   );
   const report = JSON.parse(stdout);
   expect(stderr).toContain("ran search");
+  expect(stderr).toContain("This does not show what the client does with the name claude-opus-5-5.");
   expect(report.requests.at(-1)).toMatchObject({ model: "claude-opus-5-5", blocks: { 0: { verdict: "valid" } } });
   expect(report.test).toMatchObject({ passed: true, command: { exitCode: 0 } });
   expect(report.test.notExercised.map(({ id }) => id)).toEqual([
@@ -150,6 +155,8 @@ test("a wrong call is refused before the command runs, and --out replaces only a
     ["--out", path("own.jsonl")],
     ["--out", path("absent/run.jsonl")],
     ["--steps", "0"],
+    ["--cover", "midnight"],
+    ["--intercept", "two words"],
   ])
     expect(await runTest(["--call", "search", ...options]), String(options)).toMatchObject({ code: 2, stdout: "" });
   expect(readFileSync(path("own.jsonl"), "utf8")).toBe("my log\n");

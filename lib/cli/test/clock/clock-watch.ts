@@ -1,0 +1,65 @@
+import { asObject, type JsonObject } from "@/lib/base/json";
+import { getMessages, toBlocks } from "@/lib/model/blocks";
+import { type AgentClock, sendsThinkingBack } from "./agent-clock";
+import { buildDatePattern } from "./find-date";
+
+/** Reads from the agent's requests whether it saw the moved clock, and whether its prompts depend on the date. */
+
+export interface ClockEvidence {
+  /** Today's real date as a prompt had it, such as "2026-10-05", and the part of the request that held it. */
+  realDate: { text: string; place: string } | null;
+  /** Whether a prompt holds the current year, which may be part of a date. */
+  hasYear: boolean;
+  /** Whether the process that made the calls is known to have seen the moved clock. */
+  wasMoved: boolean;
+  /** Whether a conversation went on with a new message from the user. Many agents render their prompt only then. */
+  hasSecondMessage: boolean;
+}
+
+/** The text that the agent writes, as opposed to replies and tool results, which it only passes on. */
+function listPromptTexts(request: JsonObject): { place: string; text: string }[] {
+  const messages = getMessages(request).filter(({ role }) => role !== "assistant");
+  const messageTexts = messages.flatMap(({ content }) => toBlocks(content).map((block) => asObject(block).text));
+  const systemTexts = toBlocks(request.system).map((block) => asObject(block).text);
+  return [
+    { place: "the system prompt", text: systemTexts.join("\n") },
+    // An escaped line break would join its "n" to the word after it.
+    { place: "a tool's definition", text: JSON.stringify(request.tools ?? []).replaceAll("\\n", " ") },
+    { place: "a message", text: messageTexts.join("\n") },
+  ];
+}
+
+function endsWithNewMessage(request: JsonObject): boolean {
+  const messages = getMessages(request);
+  const afterLastReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  const blocks = afterLastReply.flatMap(({ content }) => toBlocks(content));
+  return blocks.length > 0 && !blocks.some((block) => asObject(block).type === "tool_result");
+}
+
+export class ClockWatch {
+  readonly evidence: ClockEvidence = { realDate: null, hasYear: false, wasMoved: false, hasSecondMessage: false };
+  private readonly startedAt = Date.now();
+
+  /** `clock` is null if the agent has the real time. */
+  constructor(private readonly clock: AgentClock | null) {}
+
+  /** `isFromHook` says that a start-up hook marked the request. */
+  observe(request: JsonObject, isFromHook: boolean): void {
+    const { evidence, clock } = this;
+    const texts = listPromptTexts(request);
+    const realDate = buildDatePattern([this.startedAt, Date.now()]);
+    const years = [Date.now(), clock?.now ?? Date.now()].map((time) => new Date(time).getFullYear());
+    const year = new RegExp(`(?<!\\d)(?:${years.join("|")})(?!\\d)`);
+    for (const { place, text } of texts) {
+      const [found] = realDate.exec(text) ?? [];
+      if (found) evidence.realDate ??= { text: found, place };
+      evidence.hasYear ||= year.test(text);
+    }
+    // A hook marks the calls of most clients. For the others, the moved date in a prompt is the only sign.
+    if (clock && !evidence.wasMoved) {
+      const movedDate = buildDatePattern([clock.now]);
+      evidence.wasMoved = isFromHook || texts.some(({ text }) => movedDate.test(text));
+    }
+    evidence.hasSecondMessage ||= sendsThinkingBack(request) && endsWithNewMessage(request);
+  }
+}
