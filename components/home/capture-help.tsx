@@ -8,6 +8,7 @@ const SERVER_URL = "PREFIXSCOPE_URL";
 
 const EXPORTER = `export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${SERVER_URL}/v1/traces`;
 const WRAPPER = `import { capture } from "prefixscope/capture";\n\nconst { fetch, flush } = capture({ url: "${SERVER_URL}" });`;
+const PYTHON_CAPTURE = `from prefixscope_capture import capture\n\ncapture(url="${SERVER_URL}")`;
 const FLUSH = "// Before the process ends\nawait flush();";
 
 const CAPTURE_METHODS: { name: string; steps: [text: string, code?: string][] }[] = [
@@ -30,14 +31,24 @@ const CAPTURE_METHODS: { name: string; steps: [text: string, code?: string][] }[
     ],
   },
   {
-    name: "Anthropic SDK",
+    name: "TypeScript",
     steps: [
       [
-        "Wrap `fetch`, in production, serverless or on Bedrock. With `file` in place of `url`, it writes a log to drop here.",
+        "Wrap the Anthropic SDK's `fetch`, in production, serverless or on Bedrock. With `file` in place of `url`, it writes a log to drop here.",
         `${WRAPPER}\nconst client = new Anthropic({ fetch });\n${FLUSH}`,
       ],
       [
         "If you export traces, OpenInference's instrumentation has the whole request. The SDK's own spans, with content capture on, can show an edit but cannot prove that there is none.",
+      ],
+    ],
+  },
+  {
+    name: "Python",
+    steps: [
+      ["Install the capture module from a clone of Prefixscope. It has no dependencies.", "pip install ./prefixscope/lib/python"],
+      [
+        "One call at start-up logs the process's calls through the Anthropic SDK, LiteLLM, LangChain or boto3. With `file` in place of `url`, it writes a log to drop here.",
+        PYTHON_CAPTURE,
       ],
     ],
   },
@@ -54,7 +65,7 @@ const CAPTURE_METHODS: { name: string; steps: [text: string, code?: string][] }[
     name: "LangChain",
     steps: [
       [
-        "With Langfuse's handler, export its spans to this server too, or drop Langfuse's export of the generations here. Otherwise wrap `fetch`.",
+        "With Langfuse's handler, export its spans to this server too, or drop Langfuse's export of the generations here. Otherwise wrap `fetch` in TypeScript, or use the capture module in Python.",
         `${WRAPPER}\nconst model = new ChatAnthropic({ clientOptions: { fetch } });\n${FLUSH}`,
       ],
     ],
@@ -84,12 +95,12 @@ const CAPTURE_METHODS: { name: string; steps: [text: string, code?: string][] }[
     name: "No logs",
     steps: [
       [
-        "Start the recorder, a proxy on your own machine, and point any agent at it. Then drop `agent.jsonl` here.",
-        "prefixscope record --upstream https://api.anthropic.com --port 8787 --out agent.jsonl\n\n# In the agent's shell\nexport ANTHROPIC_BASE_URL=http://127.0.0.1:8787",
+        "Run any agent through the recorder, a proxy on your own machine. Then drop `agent.jsonl` here.",
+        "prefixscope record --out agent.jsonl -- node agent.js\nprefixscope record --out agent.jsonl -- python agent.py",
       ],
       [
         "With no API key, run your agent or its tests against a simulated API, and drop `run.jsonl` here. Add `--call TOOL` for each tool that is safe to run.",
-        "prefixscope test --out run.jsonl -- node agent.js",
+        "prefixscope test --out run.jsonl -- node agent.js\nprefixscope test --out run.jsonl -- python agent.py",
       ],
     ],
   },

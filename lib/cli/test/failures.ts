@@ -36,8 +36,8 @@ function adviseOnRefusals({ checked: { survey } }: FinishedTestRun): string[] {
 
 function describeLogFailure(run: FinishedTestRun, gate: Gate): string[] {
   const { log, survey } = run.checked;
-  // `describeRefusedHosts` explains a run whose calls were all refused.
-  if (log.requests.length === 0 && run.refusedHosts.length > 0) return [];
+  // `describeRefusedHosts` explains why calls are missing.
+  if (run.refusedHosts.length > 0 && survey.report.findings.length === 0) return [];
   if (log.requests.length === 0)
     return log.gaps.length === 0 ? NO_REQUESTS : ["Failed: the simulator could not serve any call that the agent made."];
   const { passed, status, sentence } = applyGate(survey, { ...gate, require: "healthy" });
@@ -66,15 +66,20 @@ function describeRefusedHosts({ refusedHosts }: FinishedTestRun): string[] {
   ];
 }
 
+function explainUnmovedClock({ exit, clock }: FinishedTestRun): string {
+  if (!exit) return "The test cannot move the clock of an agent that you start yourself.";
+  if (clock.wasMoved)
+    return "The agent's clock was moved, so this date came from elsewhere, such as a shell command, a database or a file.";
+  return "The test can move the clock only in Node and Python. It cannot if the command replaces NODE_OPTIONS or PYTHONPATH: set those before prefixscope.";
+}
+
 /** The moved clock starts days ahead, so today's real date must have come from a clock that did not move. */
-function describeUnmovedClock({ options, exit, clock }: FinishedTestRun): string[] {
+function describeUnmovedClock(run: FinishedTestRun): string[] {
+  const { options, clock } = run;
   if (!clock.realDate || options.realClock || options.dateIsFrozen) return [];
-  const reason = exit
-    ? "The test moves the clock that Node and Python code reads, and this date came from elsewhere: another language, a shell command, a database or a file."
-    : "The test cannot move the clock of an agent that you start yourself.";
   return [
     `Failed: ${clock.realDate.place} holds today's date ("${clock.realDate.text}"), and the run cannot show whether that changes at midnight.`,
-    reason,
+    explainUnmovedClock(run),
     "To prove it, have your test give the agent its date, and change that from one past day to the next between two messages. Or, once you have checked that the date is stored with the conversation and never rendered again, add --date-is-frozen.",
   ];
 }

@@ -50,11 +50,10 @@ class Run:
         host = format_host_and_port(parts.hostname, parts.port or (443 if parts.scheme == "https" else 80))
         kind = self.classify_host(host)
         names = {(name.decode("latin-1") if isinstance(name, bytes) else name).lower() for name in header_names}
-        if PROCESS_HEADER in names:
-            # One client is often built on another, and the outer one has routed this request already.
-            return None
-        if kind == "provider" or host == format_host_and_port(SIMULATOR_HOST, self.simulator_port):
-            added = {PROCESS_HEADER: self._random_id}
+        is_for_simulator = host == format_host_and_port(SIMULATOR_HOST, self.simulator_port)
+        # One client is often built on another, which may have routed this request already.
+        if kind == "provider" or (is_for_simulator and PROCESS_HEADER not in names):
+            added = {} if PROCESS_HEADER in names else {PROCESS_HEADER: self._random_id}
             if "host" not in names:
                 added["Host"] = parts.netloc.rpartition("@")[2]
             return (parts.path or "/") + (f"?{parts.query}" if parts.query else ""), added
