@@ -1,6 +1,8 @@
+import type { JsonObject } from "@/lib/base/json";
 import { sumBy } from "@/lib/base/maps";
-import type { JsonNode } from "@/lib/json/node";
+import { type JsonNode, parseJson } from "@/lib/json/node";
 import { buildArrayText, buildObjectText } from "@/lib/json/text";
+import { NO_LIMITS } from "@/lib/log/limits";
 
 /**
  * Translates Bedrock's Converse API into the Messages API, so that the rest of the code knows only one shape. Each block maps to
@@ -10,6 +12,24 @@ import { buildArrayText, buildObjectText } from "@/lib/json/text";
  */
 
 type Members = Record<string, string | undefined>;
+
+/** A block of a Converse message has one of these members, where a Messages API block has a `type`. */
+export const CONVERSE_BLOCK_KINDS = [
+  "text",
+  "image",
+  "document",
+  "video",
+  "audio",
+  "toolUse",
+  "toolResult",
+  "guardContent",
+  "cachePoint",
+  "reasoningContent",
+  "citationsContent",
+  "searchResult",
+  "toolAddition",
+  "toolRemoval",
+];
 
 const buildTypedObject = (type: string, members: Members): string => buildObjectText({ type: JSON.stringify(type), ...members });
 
@@ -37,7 +57,8 @@ function translateReasoning(reasoning: JsonNode): string {
 }
 
 function translateBlock(block: JsonNode): string | undefined {
-  const [kind, value] = [...block.members()].find(([, member]) => member.exists) ?? [];
+  const members = [...block.members()].filter(([, member]) => member.exists);
+  const [kind, value] = members.find(([key]) => CONVERSE_BLOCK_KINDS.includes(key)) ?? members[0] ?? [];
   if (kind === undefined || value === undefined) return block.text();
   switch (kind) {
     case "text":
@@ -71,8 +92,7 @@ function translateToolMember([key, value]: [string, JsonNode]): [string, string 
 }
 
 /** Translates a list of blocks or tools. A `cachePoint` item becomes `cache_control` on the item before it. */
-function translateList(list: JsonNode): string | undefined {
-  if (!list.isArray) return list.text();
+function translateItems(list: JsonNode): (string | undefined)[] {
   const texts: (string | undefined)[] = [];
   for (const item of list.items()) {
     const previous = texts.at(-1);
@@ -82,7 +102,11 @@ function translateList(list: JsonNode): string | undefined {
       texts[texts.length - 1] = `${previous.slice(0, -1)},"cache_control":${marker}}`;
     }
   }
-  return buildArrayText(texts);
+  return texts;
+}
+
+function translateList(list: JsonNode): string | undefined {
+  return list.isArray ? buildArrayText(translateItems(list)) : list.text();
 }
 
 function translateToolChoice(choice: JsonNode): string | undefined {
@@ -94,7 +118,7 @@ function translateToolChoice(choice: JsonNode): string | undefined {
 export function isConverseRequest(body: JsonNode): boolean {
   if (body.any("inferenceConfig", "toolConfig", "additionalModelRequestFields").exists) return true;
   const block = body.get("messages").first().get("content").first();
-  return !block.has("type") && block.any("text", "image", "document", "toolResult").exists;
+  return !block.has("type") && block.any(...CONVERSE_BLOCK_KINDS).exists;
 }
 
 /**
@@ -108,6 +132,16 @@ function translateEffort(body: JsonNode): Members {
     output_config: buildObjectText(config.memberTexts().set("effort", effort.text())),
     outputConfig: body.get("outputConfig").text(),
   };
+}
+
+/**
+ * `toolConfig` cannot hold Anthropic's own tools, such as `bash`. They go into the additional fields, and the model gets both lists.
+ */
+function joinToolLists(body: JsonNode): Members {
+  const custom = body.get("toolConfig", "tools");
+  const additional = body.get("additionalModelRequestFields", "tools");
+  if (!custom.isArray || !additional.isArray) return {};
+  return { tools: buildArrayText([...translateItems(custom), ...additional.items().map((tool) => tool.text())]) };
 }
 
 export function translateConverseRequest(body: JsonNode): string {
@@ -124,6 +158,7 @@ export function translateConverseRequest(body: JsonNode): string {
     tools: translateList(body.get("toolConfig", "tools")),
     tool_choice: translateToolChoice(body.get("toolConfig", "toolChoice")),
     ...Object.fromEntries(body.get("additionalModelRequestFields").memberTexts()),
+    ...joinToolLists(body),
     ...translateEffort(body),
     messages: buildArrayText(
       messages.map((message) =>
@@ -131,6 +166,11 @@ export function translateConverseRequest(body: JsonNode): string {
       ),
     ),
   });
+}
+
+/** Like `translateConverseRequest`, for a body that is already parsed. */
+export function translateParsedConverseRequest(body: JsonObject): JsonObject {
+  return JSON.parse(translateConverseRequest(parseJson(JSON.stringify(body), { limits: NO_LIMITS, cache: null })));
 }
 
 export function isConverseReply(body: JsonNode): boolean {
