@@ -1,8 +1,8 @@
-import { once } from "node:events";
+import { type EventEmitter, once } from "node:events";
 import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
+import { type AddressInfo, isIPv6, type Server as NetServer } from "node:net";
 
-/** The HTTP server behind `serve`, `record` and `test`. */
+/** The HTTP server behind `serve` and `record`. */
 export interface HttpServer {
   server: Server;
   port: number;
@@ -28,7 +28,16 @@ function describeListenFailure(code: string | undefined, host: string, port: num
   return `Cannot listen on ${host}, port ${port} (${code}). Check --host and --port.`;
 }
 
-async function waitUntilClosed(responses: ServerResponse[], ms: number): Promise<void> {
+/** Makes the server listen, and returns its port, which is a free one if `wantedPort` is 0. */
+export async function bindPort(server: NetServer, host: string, wantedPort: number): Promise<number> {
+  await once(server.listen(wantedPort, host), "listening").catch((error: NodeJS.ErrnoException) => {
+    throw new Error(describeListenFailure(error.code, host, wantedPort));
+  });
+  return (server.address() as AddressInfo).port;
+}
+
+/** Waits until every response has closed, for `ms` at most. */
+export async function waitUntilClosed(responses: EventEmitter[], ms: number): Promise<void> {
   await Promise.allSettled(responses.map((response) => once(response, "close", { signal: AbortSignal.timeout(ms) })));
 }
 
@@ -53,10 +62,7 @@ export async function listen(host: string, wantedPort: number): Promise<HttpServ
     listener(request, response);
   }).setTimeout(IDLE_TIMEOUT_MS);
 
-  await once(server.listen(wantedPort, host), "listening").catch((error: NodeJS.ErrnoException) => {
-    throw new Error(describeListenFailure(error.code, host, wantedPort));
-  });
-  const { port } = server.address() as AddressInfo;
+  const port = await bindPort(server, host, wantedPort);
   const reachableHost = host === "0.0.0.0" || host === "::" ? "localhost" : host;
 
   return {
