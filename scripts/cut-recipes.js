@@ -14,16 +14,17 @@ import { build } from "esbuild";
 /** @typedef {(path: string) => string} ReadFile */
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const PYTHON_PINS = "../python/environments/current.yml";
 
 /**
  * For each language: the imports to show above the marked code, which exclude the tests' own modules, and how to read a
  * package's pinned version, as in "langchain 1.6.7".
- * @type {Record<RecipeLanguage, { packageImports: RegExp, describePackage(name: string, id: string, read: ReadFile): string }>}
+ * @type {Record<RecipeLanguage, { packageImports: RegExp, describePackage(name: string, read: ReadFile): string }>}
  */
 const READERS = {
   javascript: {
     packageImports: /^import [^;]* from "[^.].*$/gm,
-    describePackage(name, _, read) {
+    describePackage(name, read) {
       const version = JSON.parse(read("package.json")).dependencies[name];
       if (!version) throw new Error(`package.json does not list ${name}.`);
       // A second major version is installed under an alias: "ai-7": "npm:ai@7.1.5".
@@ -32,12 +33,11 @@ const READERS = {
     },
   },
   python: {
-    packageImports: /^(?:import|from) (?!\.|scenario\b|setup\b)(?:.*\([^)]*\)|.*)$/gm,
-    describePackage(name, id, read) {
-      const lines = read(`${id}/requirements.txt`).split("\n");
-      const pin = lines.find((line) => line.startsWith(`${name}==`));
-      if (!pin) throw new Error(`${id}/requirements.txt does not pin ${name}.`);
-      return pin.trim().replace("==", " ");
+    packageImports: /^(?:import|from) (?!\.|scenario\b|common\b)(?:.*\([^)]*\)|.*)$/gm,
+    describePackage(name, read) {
+      const version = new RegExp(`^ *- ${name}=(\\S+)`, "m").exec(read(PYTHON_PINS))?.[1];
+      if (!version) throw new Error(`${PYTHON_PINS} does not pin ${name}.`);
+      return `${name} ${version}`;
     },
   },
 };
@@ -61,12 +61,13 @@ export function cutRecipes(manifests, languages, folder = join(ROOT, "test/recip
     return `${imports.join("\n")}\n\n${marked[1]}`.trim();
   }
 
-  const entries = Object.entries(manifests).map(([id, { language, programs, topics }]) => {
-    const ranOn = programs.packages.map((name) => READERS[language].describePackage(name, id, read)).join(" and ");
+  const entries = Object.entries(manifests).flatMap(([id, { language, programs, topics }]) => {
+    if (!programs) return [];
+    const ranOn = programs.packages.map((name) => READERS[language].describePackage(name, read)).join(" and ");
     const code = Object.keys(topics)
       .sort()
       .map((topic) => [topic, cutProgram(id, topic, language)]);
-    return [id, { ranOn, code: Object.fromEntries(code) }];
+    return [[id, { ranOn, code: Object.fromEntries(code) }]];
   });
   return Object.fromEntries(entries);
 }

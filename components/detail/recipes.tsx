@@ -3,11 +3,11 @@ import { CodeBlock, Prose } from "@/components/ui/code-block";
 import { Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
 import type { FindingView } from "@/lib/protocol/results";
-import { FRAMEWORK_IDS, FRAMEWORK_NAMES, type Framework } from "@/lib/recipes/frameworks";
-import { findRecipes, type Recipe } from "@/lib/recipes/recipes";
+import { chooseFramework, FRAMEWORK_IDS, FRAMEWORK_NAMES, type Framework } from "@/lib/recipes/frameworks";
+import { findRecipes, listFrameworksWithRecipe, type Recipe, sayNoRecipe, sayUntested } from "@/lib/recipes/recipes";
 
 function RecipeText({
-  recipe: { feature, advice, cautions, code, ranOn },
+  recipe: { feature, advice, cautions, code, ranOn, readFrom },
   first,
 }: {
   recipe: Recipe;
@@ -23,9 +23,11 @@ function RecipeText({
           <Prose text={caution} />
         </p>
       ))}
-      <CodeBlock code={code} />
+      {code && <CodeBlock code={code} />}
       <p className="text-muted text-xs">
-        <Prose text={`Tested on ${ranOn}. Prove your own fix with \`prefixscope test\`.`} />
+        <Prose
+          text={`${readFrom ? sayUntested(readFrom) : `Tested on ${ranOn}.`} Prove your own fix with \`prefixscope test\`.`}
+        />
       </p>
     </>
   );
@@ -34,12 +36,15 @@ function RecipeText({
 /** Shows the fix as code for a framework. The chosen framework stays chosen for other findings while the panel is mounted. */
 export function Recipes({ finding }: { finding: FindingView }): ReactNode {
   const [chosen, setChosen] = useState<Framework | "">();
-  if (finding.recipeTopics.length === 0) return null;
-  const framework = chosen ?? finding.framework ?? "";
+  if (!finding.isClientEdit) return null;
+  const withRecipe = listFrameworksWithRecipe(finding);
+  const framework = chosen === "" ? "" : (chooseFramework(chosen, finding) ?? "");
+  const recipes = framework ? findRecipes(finding, framework) : [];
+  const lacksRecipe = framework ? recipes.length === 0 : withRecipe.length === 0;
   const picker = (
     <Select aria-label="Framework" value={framework} onChange={({ target }) => setChosen(target.value as Framework | "")}>
       <option value="">{framework ? "None" : "Choose…"}</option>
-      {FRAMEWORK_IDS.filter((id) => id === framework || findRecipes(finding, id).length > 0).map((id) => (
+      {FRAMEWORK_IDS.filter((id) => id === framework || id === finding.framework || withRecipe.includes(id)).map((id) => (
         <option key={id} value={id}>
           {FRAMEWORK_NAMES[id]}
           {id === finding.framework ? " (from the log)" : ""}
@@ -48,10 +53,11 @@ export function Recipes({ finding }: { finding: FindingView }): ReactNode {
     </Select>
   );
   return (
-    <Panel title="In your framework" badge={picker}>
-      {framework && (
+    <Panel title="In your framework" badge={withRecipe.length > 0 && picker}>
+      {lacksRecipe && <p className="px-3 pb-3 text-muted">{sayNoRecipe(framework || null)}</p>}
+      {recipes.length > 0 && (
         <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
-          {findRecipes(finding, framework).map((recipe, index) => (
+          {recipes.map((recipe, index) => (
             <RecipeText key={recipe.topic} recipe={recipe} first={index === 0} />
           ))}
         </div>

@@ -37,10 +37,23 @@ export const LINT_CHECKS: { cause: Cause; title: string }[] = CAUSE_NAMES.flatMa
   return rule.severity === "lint" && "checkName" in rule ? { cause, title: rule.checkName } : [];
 });
 
-/** The recipe topics for a finding, likeliest first. None if the finding is harmless, or if the client's code is not at fault. */
-export function findRecipeTopics(finding: { cause: Cause; kind: string; severity: Severity; madeBy?: string }): Topic[] {
-  if (!isHarmful(finding) || finding.madeBy === "gateway") return [];
-  return CAUSES[finding.cause].recipes[finding.kind] ?? [];
+interface RecipeSubject {
+  cause: Cause;
+  kind: string;
+  severity: Severity;
+  madeBy?: string;
+}
+
+/** Whether the finding is a harmful edit by the client's code. Only such a finding can have a recipe, or is said to lack one. */
+export function isClientEdit(finding: RecipeSubject): boolean {
+  const { cause, madeBy } = finding;
+  const { arisesIn, cacheLoss } = CAUSES[cause];
+  return isHarmful(finding) && madeBy !== "gateway" && !isCheck(cause) && arisesIn !== "api" && cacheLoss !== "model_change";
+}
+
+/** The recipe topics for a finding, likeliest first. */
+export function findRecipeTopics(finding: RecipeSubject): Topic[] {
+  return isClientEdit(finding) ? (CAUSES[finding.cause].recipes[finding.kind] ?? []) : [];
 }
 
 /**

@@ -3,27 +3,31 @@ import type { Change } from "@/lib/analysis/diff/change";
 import { createTextReader } from "@/lib/analysis/diff/changed-text";
 import { diffGateway } from "@/lib/analysis/diff/gateway-diff";
 import { isMasked } from "@/lib/log/masks";
+import type { Sender } from "@/lib/recipes/frameworks";
 import type { Need } from "@/lib/recipes/manifest";
+import type { LibraryAdvice } from "@/lib/recipes/quirks";
 import { CAUSES, type Cause, isCheck } from "./causes";
-import { canUse } from "./features";
-import { type FixStep, printSnippet } from "./fix-steps";
+import { identifyClient } from "./client";
+import { canRecommend } from "./features";
+import type { FixStep } from "./fix-steps";
 import { fixGateway } from "./fixes/gateway";
+import { adviseOnBetas, findLibraryEdit, takeWayRound } from "./fixes/library";
 import { adviseLeavingOutFailing, adviseOnRescue, ROLLOUT } from "./fixes/rescue";
 import { withdrawsText } from "./fixes/tell-instead";
 import { findHiddenText, findLostSecrets, findRemovedSecrets, MAX_CHANGES } from "./kinds/secrets";
 import { STAMP_KINDS } from "./kinds/text-kinds";
 import type { Kind, OtherFixes, Remedy, Subject } from "./rule";
+import { printComment, printSnippet } from "./snippet";
 
 /** Applies a cause's rule to one occurrence: finds its kind, and produces its label and its fix. */
 
 export type { OtherFixes };
-export { adviseLeavingOutFailing, findRemovedSecrets, printSnippet };
+export { adviseLeavingOutFailing, findRemovedSecrets };
 
-/** A `Remedy` that is ready to show. */
-export interface PrintedRemedy {
+/** A `Remedy` with its cautions, and with every field present. */
+export interface FullRemedy {
   advice: string;
   steps: FixStep[];
-  snippet: string | null;
   betaHeaders: string[];
   /** How to ship the fix without breaking running conversations. Only for an edit to `system` or `tools`. */
   rollout: string | null;
@@ -50,9 +54,16 @@ export interface Explanation {
   /** Whether the edit removed text and put nothing in its place. */
   withdrawsText(): boolean;
   effect(): string | undefined;
-  fix(): PrintedRemedy | undefined;
+  /** A sentence that names the client's library, if that is known to make this edit by itself. */
+  blameLibrary(): string | undefined;
+  fix(): FullRemedy | undefined;
   /** The fix to show in place of `fix` if a gateway caused the occurrence. */
-  gatewayFix(): PrintedRemedy;
+  gatewayFix(): FullRemedy;
+  /** The framework and language of the code that sent the request. */
+  findSender(): Sender;
+  /** Prints a fix's steps in the client's language and shapes. */
+  printSnippet(steps: FixStep[]): string | null;
+  printComment(text: string): string;
   /** How to unstick a conversation that keeps getting a 400. */
   rescue(repairable: boolean): string;
 }
@@ -62,17 +73,16 @@ const SNIPPET_INCOMPLETE = "The log hides part of this text, so copy the full te
 const MAY_RESEND_SECRET =
   "The removed text holds what looks like a secret. If that is why it was removed, keep it out and remove all thinking after that point.";
 
-function printRemedy({ advice, steps = [], betaHeaders = [] }: Remedy, { changes, readText }: Subject): PrintedRemedy {
+function completeRemedy({ advice, steps = [], betaHeaders = [] }: Remedy, { exchange, changes, readText }: Subject): FullRemedy {
   const resendsSecret =
     steps.some((step) => step.do === "resend") &&
     changes.slice(0, MAX_CHANGES).some((change) => findLostSecrets(readText(change)).length > 0);
-  const snippet = printSnippet(steps);
+  const snippet = printSnippet(steps, identifyClient(exchange).dialect);
   const quotesMaskedText =
     snippet !== null && changes.some(({ after }) => after.some(({ read }) => isMasked(JSON.stringify(read()))));
   return {
     advice: [advice, resendsSecret && MAY_RESEND_SECRET, quotesMaskedText && SNIPPET_INCOMPLETE].filter(Boolean).join(" "),
     steps,
-    snippet,
     betaHeaders,
     rollout: changes.some(({ part }) => part !== "messages") ? ROLLOUT : null,
   };
@@ -80,11 +90,15 @@ function printRemedy({ advice, steps = [], betaHeaders = [] }: Remedy, { changes
 
 /** The features that recipes may need and this request cannot use. Undefined in the usual case that there are none. */
 export function findMissingNeeds(request: AnalysedRequest, otherFixes: OtherFixes): Need[] | undefined {
+  const { quirks } = identifyClient(request.exchange);
   const available: Record<Need, boolean> = {
-    systemMessages: canUse("systemMessages", request),
-    inlineTools: canUse("inlineTools", request),
-    onDemandCompaction: canUse("onDemandCompaction", request) && !otherFixes.clearsOnServer,
-    thresholdCompaction: canUse("thresholdCompaction", request),
+    // The recipes of a library that loses system-role messages take its way round, so only the model can still lack them.
+    systemMessages: quirks.losesSystemMessages ? request.askedRules.systemMessages : canRecommend("systemMessages", request),
+    turnScoped: canRecommend("turnScoped", request),
+    toolChanges: canRecommend("toolChanges", request),
+    inlineTools: canRecommend("inlineTools", request),
+    onDemandCompaction: canRecommend("onDemandCompaction", request) && !otherFixes.clearsOnServer,
+    thresholdCompaction: canRecommend("thresholdCompaction", request),
   };
   const missing = (Object.keys(available) as Need[]).filter((need) => !available[need]);
   return missing.length > 0 ? missing : undefined;
@@ -126,6 +140,11 @@ export function explain(cause: Cause, input: SubjectInput): Explanation {
   const plainLabel = kind?.label ?? rule.title;
   const fix = kind?.fix ?? rule.fix;
   const effect = kind?.effect ?? rule.effect;
+  function findOwnEdit(): LibraryAdvice | undefined {
+    // The way round a library resends what was changed, which must not happen to text that was removed on purpose.
+    if (kind?.deliberate) return undefined;
+    return findLibraryEdit({ cause, kind: kind?.id ?? "", neededBeta: rule.neededBeta?.(subject.detail) }, subject);
+  }
   return {
     kind: kind?.id ?? "",
     label: (kind ?? rule).say?.(subject) ?? plainLabel,
@@ -137,14 +156,21 @@ export function explain(cause: Cause, input: SubjectInput): Explanation {
     findHiddenText: () => findHiddenText(subject.changes, subject.readText),
     withdrawsText: () => withdrawsText(subject.changes),
     effect: () => (typeof effect === "function" ? effect(subject) : effect),
+    blameLibrary: () => findOwnEdit()?.blame,
     fix() {
       if (!fix) return undefined;
-      return printRemedy(typeof fix === "function" ? fix(subject) : fix, subject);
+      const general = typeof fix === "function" ? fix(subject) : fix;
+      const libraryEdit = findOwnEdit();
+      const remedy = libraryEdit ? takeWayRound(general, libraryEdit, subject) : general;
+      return completeRemedy(adviseOnBetas(remedy, subject), subject);
     },
     gatewayFix() {
       const gatewayChanges = diffGateway(subject.exchange)?.changes ?? [];
-      return printRemedy(fixGateway(isCheck(cause) ? "setting" : "content", gatewayChanges), subject);
+      return completeRemedy(fixGateway(isCheck(cause) ? "setting" : "content", gatewayChanges), subject);
     },
+    findSender: () => identifyClient(subject.exchange),
+    printSnippet: (steps) => printSnippet(steps, identifyClient(subject.exchange).dialect),
+    printComment: (text) => printComment(text, identifyClient(subject.exchange).dialect),
     rescue: (repairable) => rule.rescue?.(repairable) ?? adviseOnRescue(subject, repairable),
   };
 }

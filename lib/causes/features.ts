@@ -4,10 +4,11 @@ import { getTraits } from "@/lib/analysis/read/message-traits";
 import { asArray, asObject, asString, isObject } from "@/lib/base/json";
 import { wasConverse } from "@/lib/log/format-traits";
 import { BETAS } from "@/lib/model/betas";
+import { explainLostBetas, identifyClient } from "./client";
 
 /**
  * The API features that only some models, platforms or beta headers allow. Checks use this table to report a feature that a
- * request cannot use, and fixes use it so that they never recommend one.
+ * request cannot use, and fixes use it so that they never recommend one. Fixes also avoid what the client's library would undo.
  */
 
 export interface Feature {
@@ -108,7 +109,10 @@ export const FEATURES = {
     headers: [BETAS.thresholdCompaction],
     findUse: (exchange) => findContextEdit(exchange, "compact_"),
     // The same models support both kinds of compaction, but this kind is on every platform.
-    findObstacle: (request) => (request.askedRules.onDemandCompaction ? findThreadObstacle(request) : ON_MODEL),
+    findObstacle(request) {
+      if (!request.askedRules.onDemandCompaction) return ON_MODEL;
+      return wasConverse(request.exchange) ? IN_CONVERSE : findThreadObstacle(request);
+    },
   },
   contextEditing: {
     name: "Context editing",
@@ -150,9 +154,25 @@ export const FEATURES = {
 
 export const ALL_FEATURES: Feature[] = Object.values(FEATURES);
 
-export function canUse(feature: keyof typeof FEATURES, request: AnalysedRequest): boolean {
+type FeatureName = keyof typeof FEATURES;
+
+/** Whether the API takes the feature in this request. A fix asks `canRecommend` instead. */
+export function canUse(feature: FeatureName, request: AnalysedRequest): boolean {
   const { findObstacle }: Feature = FEATURES[feature];
   return !findObstacle(request);
+}
+
+const IN_SYSTEM_MESSAGE: FeatureName[] = ["systemMessages", "turnScoped", "toolChanges", "inlineTools", "perMessageEffort"];
+
+/** A clause that says how the client's library would undo the feature: "LiteLLM drops …". False if it is not known to. */
+export function explainLibraryLoss(feature: FeatureName, { exchange }: AnalysedRequest): string | false {
+  const { losesSystemMessages = false } = identifyClient(exchange).quirks;
+  return (IN_SYSTEM_MESSAGE.includes(feature) && losesSystemMessages) || explainLostBetas(exchange, FEATURES[feature].headers);
+}
+
+/** Whether the API takes the feature in this request, and the client's library lets it through. */
+export function canRecommend(feature: FeatureName, request: AnalysedRequest): boolean {
+  return canUse(feature, request) && !explainLibraryLoss(feature, request);
 }
 
 /** Like `findObstacle`, but ignores a feature that only a message thread rules out, since `thread_misused` reports that. */
@@ -163,6 +183,8 @@ export function findObstacleIgnoringThread({ findObstacle }: Feature, request: A
 
 /** Ends a sentence such as "When something changes, …": how this request can add an instruction without editing `system`. */
 export function adviseOnInstruction(request: AnalysedRequest): string {
+  const loss = explainLibraryLoss("systemMessages", request);
+  if (loss) return `say so in the newest user message, as ${loss}`;
   if (canUse("systemMessages", request)) return "append a system-role message";
   const lacking = wasConverse(request.exchange) ? "the Converse API" : "this model";
   return `say so in the newest user message, as ${lacking} takes no system-role messages`;

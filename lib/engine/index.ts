@@ -35,7 +35,7 @@ export { makeConversationTitle, makeSessionTitle } from "@/lib/examination/title
 
 // Findings and their causes.
 
-export { CAUSE_NAMES, findRecipeTopics, isCause, LINT_CHECKS } from "@/lib/causes/causes";
+export { CAUSE_NAMES, findRecipeTopics, isCause, isClientEdit, LINT_CHECKS } from "@/lib/causes/causes";
 export { countBlocks, type FindingDetail, inspectFinding } from "@/lib/examination/facts/findings";
 export { type DescribedFinding, describeFindingAt, describeFindings, rankUrgency } from "@/lib/examination/findings/describe";
 export { CAUSES } from "./cause-table";

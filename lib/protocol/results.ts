@@ -6,7 +6,7 @@ import type { Charges } from "@/lib/cost/figures";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { GapReason } from "@/lib/log/gaps";
 import type { Part } from "@/lib/model/api-terms";
-import type { Framework, Need } from "@/lib/recipes/frameworks";
+import type { Framework, Need, RecipeLanguage } from "@/lib/recipes/frameworks";
 import type { Topic } from "@/lib/recipes/topics";
 
 /**
@@ -76,8 +76,12 @@ export interface FindingView extends Charges {
   madeBy?: Author;
   /** The framework that sent the request, if the log shows it. */
   framework?: Framework;
-  /** API features that recipes use, and that the request's model or platform does not offer. */
+  /** The language of the program that sent the request, if the log shows it. */
+  language?: RecipeLanguage;
+  /** API features that recipes use, and that the request's model, platform or library does not offer. */
   lacks?: Need[];
+  /** The finding is a harmful edit by the client's code, so it has a recipe or is said to have none. */
+  isClientEdit: boolean;
   /** The recipes that fit this finding, likeliest first. */
   recipeTopics: Topic[];
 }

@@ -19,5 +19,7 @@ export type Topic =
   | "context"
   /** Not sending thinking blocks back. */
   | "reasoning"
+  /** Sending a reply's blocks back in another order. */
+  | "reply-order"
   /** Storing JSON in a way that reorders its keys. */
   | "jsonb";

@@ -21,7 +21,7 @@ import {
 } from "@/lib/engine";
 import type { Placement, Problem } from "@/lib/log/log";
 import type { Health } from "@/lib/protocol/results";
-import type { Framework } from "@/lib/recipes/frameworks";
+import { chooseFramework, type Framework } from "@/lib/recipes/frameworks";
 import { findRecipes } from "@/lib/recipes/recipes";
 import { explainAccount } from "./enforcement";
 import type { Report, ReportedFinding, ReportedRequest, RequestReference } from "./report-types";
@@ -78,8 +78,8 @@ export function buildReportLists(examination: Examination, scope: ReportScope, o
   }
 
   function reportFinding({ view }: DescribedFinding): ReportedFinding {
-    const { conversationIndex, firstRequestIndex, title, framework: loggedFramework, lacks, recipeTopics, ...fields } = view;
-    const framework = options.framework ?? loggedFramework ?? null;
+    const { conversationIndex, firstRequestIndex, title, lacks, isClientEdit, recipeTopics, ...fields } = view;
+    const framework = chooseFramework(options.framework, view) ?? null;
     return {
       ...fields,
       conversation: conversationIds.get(conversationIndex) ?? "",

@@ -47,13 +47,16 @@ export interface ReportedRequest extends RequestReference {
 }
 
 export interface ReportedFinding
-  extends Omit<FindingView, "conversationIndex" | "firstRequestIndex" | "title" | "framework" | "lacks" | "recipeTopics"> {
+  extends Omit<
+    FindingView,
+    "conversationIndex" | "firstRequestIndex" | "title" | "framework" | "lacks" | "isClientEdit" | "recipeTopics"
+  > {
   /** The id of an entry in `Report.conversations`. */
   conversation: string;
   /** The request that the message is about. */
   firstRequest: RequestReference;
-  /** The framework that was asked for, or else the one that the log shows. */
+  /** The framework that was asked for, or else the one that the log shows. For a Python log it is never a JavaScript one. */
   framework: Framework | null;
-  /** The fix in that framework's code, with the likeliest recipe first. */
+  /** The fix in that framework's terms, with the likeliest recipe first. */
   recipes: Recipe[];
 }

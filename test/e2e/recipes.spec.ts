@@ -41,3 +41,25 @@ test("where the log shows no framework, none is assumed", async ({ page, ownServ
   await expect(recipe.locator("pre")).toContainText("toolRunner(");
   await page.goto("about:blank");
 });
+
+test("a Python log is offered Python alone, and a recipe that was never run says so", async ({ page, ownServer }) => {
+  const server = await ownServer();
+  await new Session(page).open((await server.upload(datedLog({ "user-agent": "Anthropic/Python 1.4.0" }))).body.sessions[0].url);
+  const recipe = page.getByRole("region", { name: "In your framework" });
+  await expect(recipe.getByRole("option", { selected: true })).toHaveText("Anthropic SDK for Python (from the log)");
+  await expect(recipe.locator("pre")).toContainText("def chat(text):");
+  await expect(recipe.getByRole("option", { name: /Vercel|tool runner|^LangChain$/ })).toHaveCount(0);
+
+  await recipe.getByLabel("Framework").selectOption("pydantic-ai");
+  await expect(recipe).toContainText("read from the source of pydantic-ai 2.33.0, and has not been run");
+  await expect(recipe.locator("pre")).toHaveCount(0);
+  await page.goto("about:blank");
+});
+
+test("an edit with no recipe says so", async ({ page, ownServer }) => {
+  const agent = new Agent().turn();
+  agent.messages[0].content[0].text = "Fix the rounding bug in checkout.";
+  await new Session(page).open((await (await ownServer()).upload(String(agent.turn().log))).body.sessions[0].url);
+  await expect(page.getByRole("region", { name: "In your framework" })).toContainText("There is no recipe for this edit.");
+  await page.goto("about:blank");
+});

@@ -3,7 +3,7 @@ import type { Effort } from "@/lib/model/api-terms";
 import { BETAS } from "@/lib/model/betas";
 import { readEffortSetting } from "@/lib/model/blocks";
 import type { ModelRules } from "@/lib/model/model-table";
-import { canUse } from "../features";
+import { canRecommend } from "../features";
 import { defineCheck } from "../rule";
 
 const readEffort = (params: JsonObject, rules: ModelRules): Effort => readEffortSetting(params) ?? rules.defaultEffort;
@@ -26,7 +26,7 @@ export default defineCheck<{ from: Effort; to: Effort }>({
   say: ({ detail }) => `Top-level effort changed from ${detail.from} to ${detail.to}`,
   effect: "That rewrites the prompt cache and harms no thinking.",
   fix({ request, exchange, detail }) {
-    if (!canUse("perMessageEffort", request))
+    if (!canRecommend("perMessageEffort", request))
       return {
         advice: "Choose the effort when the conversation starts and keep it: here it cannot be set for a single message.",
       };

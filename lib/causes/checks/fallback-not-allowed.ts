@@ -1,7 +1,7 @@
 import { asArray, asObject, asString } from "@/lib/base/json";
 import { toExcerpt } from "@/lib/base/words";
 import { toPlainModelId } from "@/lib/model/models";
-import { canUse, FEATURES, ON_MODEL } from "../features";
+import { canRecommend, canUse, FEATURES, ON_MODEL } from "../features";
 import { fallBackOnServer } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
 
@@ -34,7 +34,7 @@ export default defineRefusalCheck<{ model: string | null }>({
       : `${toExcerpt(model, 160)} was named as a fallback for this model`,
   effect: "The request cannot fall back as it asks to.",
   fix: ({ request }) =>
-    canUse("defaultFallback", request)
+    canRecommend("defaultFallback", request)
       ? fallBackOnServer("Name an allowed fallback, or let the API choose.")
       : { advice: "Retry a refused request on another model from the client.", steps: [{ do: "remove", path: "fallbacks" }] },
 });

@@ -2,6 +2,7 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { areAdjacent, listContent } from "@/lib/analysis/read/history/nodes";
 import { asObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
+import { canRecommend } from "../features";
 import { warnIfMidThread } from "../fixes/shared";
 import { defineCheck } from "../rule";
 import { createStreakCounter } from "../run-check";
@@ -37,17 +38,14 @@ export default defineCheck({
   },
   say: ({ exchange }) =>
     `The progress text between tool calls ${exchange.rules.progressInThinking ? "arrives" : "would arrive"} as empty thinking blocks`,
-  fix: ({ exchange, request }) =>
-    warnIfMidThread(request, {
+  fix({ exchange, request }) {
+    // "summarized" needs no beta header. It shows summaries of the reasoning along with the progress text.
+    const display = canRecommend("displayUpdates", request) ? "updates" : "summarized";
+    const thinking = { type: "adaptive", block_binding: asObject(exchange.params.thinking).block_binding, display };
+    return warnIfMidThread(request, {
       advice: "If people watch the agent work, ask for that text, and show it from the thinking blocks.",
-      steps: [
-        {
-          do: "set",
-          fields: {
-            thinking: { type: "adaptive", block_binding: asObject(exchange.params.thinking).block_binding, display: "updates" },
-          },
-        },
-      ],
-      betaHeaders: [BETAS.displayUpdates],
-    }),
+      steps: [{ do: "set", fields: { thinking } }],
+      betaHeaders: display === "updates" ? [BETAS.displayUpdates] : [],
+    });
+  },
 });

@@ -1,5 +1,5 @@
 import { formatCount, toExcerpt } from "@/lib/base/words";
-import { canUse, FEATURES } from "../features";
+import { explainLibraryLoss, FEATURES } from "../features";
 import { fallBackOnServer, warnIfMidThread } from "../fixes/shared";
 import { defineCheck } from "../rule";
 
@@ -15,10 +15,10 @@ export default defineCheck<{ category: string | null }>({
     const categories = new Set(details.map(({ category }) => toExcerpt(category ?? "none given", 40)));
     return `The model refused ${formatCount(details.length, "request")} (category: ${[...categories].slice(0, 5).join(", ")})`;
   },
-  fix: ({ request }) =>
-    canUse("defaultFallback", request)
-      ? warnIfMidThread(request, fallBackOnServer("Handle stop_reason refusal, and consider a server-side fallback."))
-      : {
-          advice: `Handle stop_reason refusal, and retry on another model from the client: there is no server-side fallback ${FEATURES.defaultFallback.findObstacle(request)}.`,
-        },
+  fix({ request }) {
+    const where = FEATURES.defaultFallback.findObstacle(request);
+    const obstacle = where ? `there is no server-side fallback ${where}` : explainLibraryLoss("defaultFallback", request);
+    if (obstacle) return { advice: `Handle stop_reason refusal, and retry on another model from the client: ${obstacle}.` };
+    return warnIfMidThread(request, fallBackOnServer("Handle stop_reason refusal, and consider a server-side fallback."));
+  },
 });

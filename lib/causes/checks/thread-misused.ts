@@ -13,6 +13,7 @@ import {
 } from "@/lib/model/thread-rules";
 import { adviseOnInstruction, canUse } from "../features";
 import type { FixStep } from "../fix-steps";
+import { adviseOnRunnerThread } from "../fixes/shared";
 import { defineRefusalCheck } from "../refusal-check";
 import type { Kind, Remedy, Subject } from "../rule";
 
@@ -31,8 +32,6 @@ type Located = Misuse & { path: string | null };
 
 const NEW_THREAD = 'send the whole conversation with `system`, `tools` and `thread: {"type": "create"}`';
 const WITHOUT_THREAD = "leave out `thread`, and send the whole conversation with `system` and `tools`";
-/** The tool runner retries without a thread by itself, but only after it has received the 400. */
-const IN_TOOL_RUNNER = "The SDK's tool runner uses a thread unless you pass `thread: false`.";
 const PREVIOUS_ID = "thread.previous_message_id";
 
 const locate = (fault: Misuse["fault"], path: string | null, fields: string[] = []): Located => ({ fault, path, fields });
@@ -147,15 +146,15 @@ export default defineRefusalCheck<Misuse>({
     }),
     createKind("context_editing", {
       label: "A thread was combined with context editing",
-      fix: {
-        advice: `Choose one of the two. To let the API clear old content, ${WITHOUT_THREAD}. To keep the thread, leave out the edit. ${IN_TOOL_RUNNER}`,
-      },
+      fix: (subject) => ({
+        advice: `Choose one of the two. To let the API clear old content, ${WITHOUT_THREAD}. To keep the thread, leave out the edit.${adviseOnRunnerThread(subject)}`,
+      }),
     }),
     createKind("compaction", {
       label: "A thread was combined with compaction",
-      fix: {
-        advice: `Choose one of the two. To let the API compact, ${WITHOUT_THREAD}. To keep using threads, write the summary yourself, and create a new thread from it without the earlier thinking. ${IN_TOOL_RUNNER}`,
-      },
+      fix: (subject) => ({
+        advice: `Choose one of the two. To let the API compact, ${WITHOUT_THREAD}. To keep using threads, write the summary yourself, and create a new thread from it without the earlier thinking.${adviseOnRunnerThread(subject)}`,
+      }),
     }),
     createKind("token_count", {
       label: "A token count was sent with `thread`",

@@ -1,7 +1,7 @@
 import type { Change } from "@/lib/analysis/diff/change";
 import { asObject, type JsonObject } from "@/lib/base/json";
 import { toBlocks } from "@/lib/model/blocks";
-import { canUse } from "../features";
+import { canRecommend } from "../features";
 import { addInstruction, addReminder, RESEND, resendMessages, WITHDRAWAL } from "../fixes/shared";
 import {
   createNotStoredKind,
@@ -29,7 +29,7 @@ const listToolChanges = (change: Change): string[] =>
 
 /** Undoes the edit and, where the request can use one, suggests a message that the API itself hides after one turn. */
 function suggestTurnScoped({ request }: Subject, advice: string): Remedy {
-  if (!canUse("turnScoped", request)) return resendMessages(advice);
+  if (!canRecommend("turnScoped", request)) return resendMessages(advice);
   const { steps, betaHeaders } = addReminder(PLACEHOLDER, request);
   const scoped =
     "Your own reminder can be a turn-scoped system message, which the model sees for one turn only. Never send a user's words or retrieved text that way. Leave every copy in place: once cleared, it costs no tokens.";

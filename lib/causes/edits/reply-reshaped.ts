@@ -28,7 +28,7 @@ export default defineEdit({
   quotes: "passage",
   arisesIn: "reply",
   retestNeeds: ["logged_replies"],
-  recipes: { reserialised: ["jsonb"] },
+  recipes: { reserialised: ["jsonb"], thinking_moved: ["reply-order"] },
   kinds: [
     {
       id: "thinking_split",

@@ -4,7 +4,7 @@ import { groupBy } from "@/lib/base/maps";
 import { formatCount, formatInteger, toExcerpt } from "@/lib/base/words";
 import { getToolName, LONGEST_TOOL_NAME } from "@/lib/model/blocks";
 import { resendChangedParts } from "../fixes/shared";
-import { changeToolsInMessage } from "../fixes/tool-changes";
+import { changeToolsInMessage, turnToolUseOff } from "../fixes/tool-changes";
 import { createSecretKind, matchEveryChange } from "../kinds/content-kinds";
 import { defineEdit, type Edit, type Kind } from "../rule";
 
@@ -76,13 +76,7 @@ export default defineEdit({
       is: ({ between }) => between?.[1].exchange.tools.tools.length === 0,
       label: "All tools were removed",
       say: describeList,
-      fix: {
-        advice: "Keep sending the same tools, and turn tool use off with `tool_choice` instead.",
-        steps: [
-          { do: "resend", part: "tools" },
-          { do: "set", fields: { tool_choice: { type: "none" } } },
-        ],
-      },
+      fix: turnToolUseOff,
     },
     SCHEMA_SHUFFLED,
     createToolKind("added", "added"),

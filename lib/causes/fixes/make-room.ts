@@ -1,8 +1,8 @@
 import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
-import { canUse } from "../features";
+import { canRecommend, explainLibraryLoss } from "../features";
 import type { Remedy, Subject } from "../rule";
-import { keepEdit, RESEND, resendMessages } from "./shared";
+import { adviseOnRunnerThread, keepEdit, RESEND, resendMessages } from "./shared";
 
 /**
  * Fixes for a client that shortens its own history to make room. The API can do that without invalidating thinking, in three ways:
@@ -42,9 +42,9 @@ function addContextEdits(subject: Subject, advice: string, wanted: ContextEdit[]
 /** The fix for a client that clears old tool results itself. */
 export function clearOnServer(subject: Subject, advice: string): Remedy {
   const { request, exchange, beside } = subject;
-  if (!canUse("contextEditing", request))
+  if (!canRecommend("contextEditing", request))
     return resendMessages(
-      `${advice} Context editing (\`clear_tool_uses_20250919\`) does that, but not in a message thread: send no \`thread\` with it. In the SDK's tool runner, set \`thread: false\`.`,
+      `${advice} Context editing (\`clear_tool_uses_20250919\`) does that, but not in a message thread: send no \`thread\` with it.${adviseOnRunnerThread(subject)}`,
     );
   // A request for a summary cannot have context edits.
   if (hasContextEdit(subject, CLEARING) || isObject(exchange.params.compaction))
@@ -52,7 +52,7 @@ export function clearOnServer(subject: Subject, advice: string): Remedy {
   const caution = beside.asksForSummaries
     ? " Leave `context_management` out of your requests for a summary, because the API refuses the two together."
     : "";
-  const alsoCompacts = beside.compactsOnServer && canUse("thresholdCompaction", request);
+  const alsoCompacts = beside.compactsOnServer && canRecommend("thresholdCompaction", request);
   return addContextEdits(subject, advice + caution, alsoCompacts ? [CLEARING, COMPACTING] : [CLEARING]);
 }
 
@@ -66,13 +66,15 @@ function conflictsWithCompaction({ context_management, stop_sequences, output_co
 export function compactOnServer(subject: Subject, clientSideAdvice: string): Remedy {
   const { request, exchange, beside } = subject;
   const clearingAdvice = "To clear only old tool results, use context editing (`clear_tool_uses_20250919`) instead.";
-  if (beside.clearsOnServer && canUse("thresholdCompaction", request) && !isObject(exchange.params.compaction))
+  if (beside.clearsOnServer && canRecommend("thresholdCompaction", request) && !isObject(exchange.params.compaction))
     return addContextEdits(
       subject,
       `Let the API write a summary when the context grows, in the same \`context_management\` that clears old tool results. The API refuses on-demand \`compaction\` together with \`context_management\`. ${clientSideAdvice}`,
       [CLEARING, COMPACTING],
     );
-  if (!canUse("onDemandCompaction", request) || conflictsWithCompaction(exchange.params) || beside.clearsOnServer)
+  if (explainLibraryLoss("onDemandCompaction", request) && canRecommend("thresholdCompaction", request))
+    return addContextEdits(subject, `Let the API write a summary when the context grows. ${clientSideAdvice}`, [COMPACTING]);
+  if (!canRecommend("onDemandCompaction", request) || conflictsWithCompaction(exchange.params) || beside.clearsOnServer)
     return keepEdit(subject, `${clientSideAdvice} This request cannot use on-demand compaction. ${clearingAdvice}`);
   return {
     advice: `Let the API write a summary, which keeps the thinking of later turns valid. ${clientSideAdvice} ${clearingAdvice}`,

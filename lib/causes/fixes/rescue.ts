@@ -1,6 +1,7 @@
 import { asObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
 import { canUseBlockBinding } from "@/lib/model/models";
+import { explainLostBetas } from "../client";
 import type { Subject } from "../rule";
 
 /** A fix helps new conversations. This advice is for conversations that are already running. */
@@ -20,6 +21,8 @@ export const adviseLeavingOutFailing = (repairable: boolean): string =>
 /** How to unstick a conversation whose every request gets a 400 for a prefix mismatch. */
 export function adviseOnRescue({ exchange, rules }: Subject, repairable: boolean): string {
   const advice = `If the conversation is stuck on a 400, ${adviseLeavingOutFailing(repairable)}`;
+  const loss = explainLostBetas(exchange, [BETAS.bindingControls]);
+  if (loss) return `${advice}. Setting drop_block would not help, as ${loss}.`;
   return canUseBlockBinding(asObject(exchange.params.thinking).type, rules)
     ? `${advice}, or set thinking.block_binding.prefix_mismatch_behavior to "drop_block" with the ${BETAS.bindingControls} header. Either way, the reasoning in those blocks is lost.`
     : `This thinking mode has no drop_block. ${advice}.`;

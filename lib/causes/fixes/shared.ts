@@ -1,7 +1,8 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { listMessages } from "@/lib/analysis/read/history/walks";
 import { BETAS, hasBeta } from "@/lib/model/betas";
-import { canUse } from "../features";
+import { identifyClient } from "../client";
+import { canRecommend } from "../features";
 import type { FixStep } from "../fix-steps";
 import type { Remedy, Subject } from "../rule";
 
@@ -48,12 +49,14 @@ export const addUserText = (text: string): FixStep => ({ do: "add_to_user", bloc
  * authority, so it must be our own wording or come from `system` or a system-role message, never from a user or a tool.
  */
 export function addInstruction(text: string, request: AnalysedRequest): FixStep {
-  return canUse("systemMessages", request) ? { do: "append", message: { role: "system", content: text } } : addUserText(text);
+  return canRecommend("systemMessages", request)
+    ? { do: "append", message: { role: "system", content: text } }
+    : addUserText(text);
 }
 
 /** Like `addInstruction`, for an instruction that applies only until the next user message. */
 export function addReminder(text: string, request: AnalysedRequest): Required<Pick<Remedy, "steps" | "betaHeaders">> {
-  if (!canUse("turnScoped", request)) return { steps: [addUserText(text)], betaHeaders: [] };
+  if (!canRecommend("turnScoped", request)) return { steps: [addUserText(text)], betaHeaders: [] };
   return {
     steps: [{ do: "append", message: { role: "system", clear_at: "next_user_message", content: text } }],
     betaHeaders: [BETAS.clearAt],
@@ -83,6 +86,12 @@ export function sendBeta({ exchange: { logged } }: Subject, header: string, advi
       "The logged request has the header, so the client needs no change: a gateway or proxy on the way dropped it. Configure the gateway to forward `anthropic-beta` unchanged.",
     betaHeaders: [header],
   };
+}
+
+/** A sentence, with a space before it, for a fix that needs the thread gone. Only JavaScript's tool runner starts one by itself. */
+export function adviseOnRunnerThread({ exchange }: Pick<Subject, "exchange">): string {
+  const isPython = identifyClient(exchange).dialect.language === "python";
+  return isPython ? "" : " The SDK's tool runner uses a thread unless you pass `thread: false`.";
 }
 
 /** Wraps a fix that changes a setting or adds a beta header, since the API refuses both in the middle of a message thread. */

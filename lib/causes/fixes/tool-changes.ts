@@ -2,10 +2,10 @@ import { asObject, type JsonObject } from "@/lib/base/json";
 import { wasConverse } from "@/lib/log/format-traits";
 import { BETAS } from "@/lib/model/betas";
 import { getToolName } from "@/lib/model/blocks";
-import { canUse } from "../features";
+import { canRecommend, canUse, explainLibraryLoss } from "../features";
 import type { FixStep } from "../fix-steps";
 import type { Remedy, Subject } from "../rule";
-import { keepEdit } from "./shared";
+import { addUserText, keepEdit } from "./shared";
 
 /**
  * The fix for a changed tool list: send `tools` as before, and make the same changes with blocks in a system-role message.
@@ -96,11 +96,29 @@ function declareAsDeferred(subject: Subject, { added, edited }: ToolChanges, byN
   );
 }
 
+/** The fix for a client that sends no tools when it wants an answer in words. */
+export function turnToolUseOff({ exchange }: Subject): Remedy {
+  const resend: FixStep = { do: "resend", part: "tools" };
+  if (wasConverse(exchange))
+    return {
+      advice:
+        "Keep sending the same tools. The Converse API cannot turn tool use off, so ask for that in the newest user message.",
+      steps: [resend, addUserText("Answer this message without calling a tool.")],
+    };
+  return {
+    advice: "Keep sending the same tools, and turn tool use off with `tool_choice` instead.",
+    steps: [resend, { do: "set", fields: { tool_choice: { type: "none" } } }],
+  };
+}
+
 export function changeToolsInMessage(subject: Subject): Remedy {
-  if (wasConverse(subject.exchange))
+  const obstacle = wasConverse(subject.exchange)
+    ? "the Converse API takes no tool changes in messages"
+    : explainLibraryLoss("toolChanges", subject.request);
+  if (obstacle)
     return keepEdit(
       subject,
-      "Send the same tools on every request: declare all that the session may need at its start. The Converse API takes no tool changes in messages, so if you keep this change, remove all earlier thinking.",
+      `Send the same tools on every request: declare all that the session may need at its start. To withdraw one, say so in the newest user message and refuse its calls in your own code, as ${obstacle}. If you keep this change instead, remove all earlier thinking.`,
     );
   if (!canUse("toolChanges", subject.request))
     return {
@@ -119,7 +137,7 @@ export function changeToolsInMessage(subject: Subject): Remedy {
       [BETAS.toolChanges],
     );
   }
-  if (!canUse("inlineTools", subject.request)) return declareAsDeferred(subject, toolChanges, byName);
+  if (!canRecommend("inlineTools", subject.request)) return declareAsDeferred(subject, toolChanges, byName);
   const editAdvice = edited.length > 0 ? " Keep values that change out of tool definitions." : "";
   return appendToolMessage(
     `Leave \`tools\` as it was sent, and define a new or changed tool in a \`tool_addition\` block of a system-role message.${editAdvice}`,

@@ -1,10 +1,10 @@
 import { groupBy } from "@/lib/base/maps";
 import { isHarmful } from "@/lib/base/vocabulary";
 import { formatCount, formatList, toExcerpt } from "@/lib/base/words";
-import { type FindingDetail, findRecipeTopics, isSyntheticLog } from "@/lib/engine";
+import { type FindingDetail, findRecipeTopics, isClientEdit, isSyntheticLog } from "@/lib/engine";
 import type { Fix, GatewayChanges } from "@/lib/protocol/results";
-import { FRAMEWORK_IDS, FRAMEWORK_NAMES } from "@/lib/recipes/frameworks";
-import type { Recipe } from "@/lib/recipes/recipes";
+import { FRAMEWORK_IDS, FRAMEWORK_NAMES, type Framework } from "@/lib/recipes/frameworks";
+import { listFrameworksWithRecipe, type Recipe, sayNoRecipe, sayUntested } from "@/lib/recipes/recipes";
 import type { Report, ReportedFinding } from "@/lib/report/report-types";
 import type { Survey } from "@/lib/report/survey";
 import { formatLabelledLine } from "../shared/terminal";
@@ -26,22 +26,35 @@ function formatFix({ advice, snippet, betaHeaders }: Fix): string[] {
   ];
 }
 
-function formatRecipe({ framework, feature, advice, cautions, code, ranOn }: Recipe, index: number): string[] {
+function formatRecipe({ framework, feature, advice, cautions, code, ranOn, readFrom }: Recipe, index: number): string[] {
+  const evidence = readFrom ? sayUntested(readFrom) : `This code is tested on ${ranOn}:`;
+  const codeLines = code ? ["", ...code.split("\n")] : [];
   return [
     formatLabelledLine(
       "recipe",
       `${FRAMEWORK_NAMES[framework]}: ${index === 0 ? "this usually comes" : "or it comes"} from ${feature}.`,
     ),
-    ...[advice, ...cautions, `This code is tested on ${ranOn}:`].map((text) => formatLabelledLine("", text)),
-    ...["", ...code.split("\n")].map((text) => formatLabelledLine("", `  ${text}`).trimEnd()),
+    ...[advice, ...cautions, evidence].map((text) => formatLabelledLine("", text)),
+    ...codeLines.map((text) => formatLabelledLine("", `  ${text}`).trimEnd()),
   ];
 }
 
+/** The frameworks that `--framework` could show a recipe for, if the finding has no framework yet. */
+function listUnshownFrameworks(finding: ReportedFinding): Framework[] {
+  if (finding.framework !== null) return [];
+  return listFrameworksWithRecipe({ recipeTopics: findRecipeTopics(finding), language: finding.language });
+}
+
+function formatRecipes(finding: ReportedFinding): string[] {
+  if (finding.recipes.length > 0) return finding.recipes.flatMap(formatRecipe);
+  const lacksRecipe = isClientEdit(finding) && listUnshownFrameworks(finding).length === 0;
+  return lacksRecipe ? [formatLabelledLine("recipe", sayNoRecipe(finding.framework))] : [];
+}
+
 function suggestFrameworkFlag({ findings }: Report): string[] {
-  const hasUnshownRecipe = findings.some((finding) => finding.framework === null && findRecipeTopics(finding).length > 0);
-  return hasUnshownRecipe
-    ? [`For the fix in a framework's own code, add --framework with one of ${FRAMEWORK_IDS.join(", ")}.`]
-    : [];
+  const unshown = new Set(findings.flatMap(listUnshownFrameworks));
+  const ids = FRAMEWORK_IDS.filter((id) => unshown.has(id));
+  return ids.length > 0 ? [`For the fix in a framework's own code, add --framework with one of ${ids.join(", ")}.`] : [];
 }
 
 function formatGatewayChanges(gateway: GatewayChanges | null): string[] {
@@ -79,7 +92,7 @@ function formatFinding(finding: ReportedFinding, repeats: number, { survey, allo
     ...(message.includes(apiError) ? [] : [formatLabelledLine("error", apiError)]),
     ...(costs.length > 0 && !detail.isSynthetic ? [formatLabelledLine("cost", costs.join("; "))] : []),
     ...(fix && isExpanded ? formatFix(fix) : []),
-    ...finding.recipes.flatMap(formatRecipe),
+    ...formatRecipes(finding),
   ];
 }
 

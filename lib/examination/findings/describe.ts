@@ -2,11 +2,10 @@ import type { Conversation } from "@/lib/analysis/analysis";
 import { type Finding, getLeadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
 import { SEVERITIES, type Severity } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
-import { CAUSES, type Cause, findRecipeTopics } from "@/lib/causes/causes";
+import { CAUSES, type Cause, findRecipeTopics, isClientEdit } from "@/lib/causes/causes";
 import { type Explanation, findMissingNeeds } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/cost/figures";
 import type { Author, FindingView } from "@/lib/protocol/results";
-import { detectFramework } from "@/lib/recipes/frameworks";
 import { findBlockingFinding, findLastRequest, findRefusedEdit } from "@/lib/repair/stuck-request";
 import {
   type Examination,
@@ -63,8 +62,9 @@ function describeFinding(ranked: RankedFinding, examination: FullExamination): F
   const sentences = [
     writeOpening(ranked, label, request.turn),
     describeConsequence(finding, occurrence, explanation, examination.target !== null),
-    madeBy && AUTHOR_SENTENCES[madeBy],
+    madeBy ? AUTHOR_SENTENCES[madeBy] : explanation.blameLibrary(),
   ];
+  const { framework, language } = explanation.findSender();
   const view: FindingView = {
     cause,
     kind,
@@ -82,8 +82,10 @@ function describeFinding(ranked: RankedFinding, examination: FullExamination): F
     ...(examination.charges.get(finding) ?? NO_CHARGES),
     fix: planFindingFix(occurrence, examination, explanation),
     madeBy,
-    framework: detectFramework(request.exchange.logged, request.exchange.params),
+    framework,
+    language,
     lacks: findMissingNeeds(request, findOtherFixes(examination)),
+    isClientEdit: isClientEdit({ cause, kind, severity, madeBy }),
     recipeTopics: findRecipeTopics({ cause, kind, severity, madeBy }),
   };
   const described: FullFinding = { finding, occurrence, stuck, kind, makesRoom, cutsTurns, view, [STAGES]: () => described };

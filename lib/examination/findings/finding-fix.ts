@@ -27,7 +27,7 @@ export function planFindingFix(leading: Occurrence<Cause>, examination: FullExam
   if (editFixes.every(({ snippet }) => snippet === fix.snippet)) return fix;
   return {
     ...fix,
-    snippet: editFixes.map(({ turn, snippet }) => `// At turn ${turn}\n${snippet}`).join("\n\n"),
+    snippet: editFixes.map(({ turn, snippet }) => `${explanation.printComment(`At turn ${turn}`)}\n${snippet}`).join("\n\n"),
     betaHeaders: [...new Set(editFixes.flatMap(({ betaHeaders }) => betaHeaders))],
   };
 }

@@ -1,16 +1,10 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import { type Finding, getLeadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
 import { isRefusedOverShape } from "@/lib/analysis/read/api-report";
+import { asArray, asObject } from "@/lib/base/json";
 import { getOrCreate, pluck } from "@/lib/base/maps";
 import type { Cause } from "@/lib/causes/causes";
-import {
-  adviseLeavingOutFailing,
-  type Explanation,
-  explain,
-  type OtherFixes,
-  type PrintedRemedy,
-  printSnippet,
-} from "@/lib/causes/explain";
+import { adviseLeavingOutFailing, type Explanation, explain, type FullRemedy, type OtherFixes } from "@/lib/causes/explain";
 import type { FixStep } from "@/lib/causes/fix-steps";
 import type { Fix } from "@/lib/protocol/results";
 import { planRestorations } from "@/lib/repair/restore-reply";
@@ -67,9 +61,11 @@ export function findOtherFixes(examination: FullExamination): OtherFixes {
         return makesRoom ? (fix()?.steps ?? []) : [];
       }),
     );
+    const edits = steps.flatMap((step) => (step.do === "set" ? asArray(asObject(step.fields.context_management).edits) : []));
+    const hasEdit = (typePrefix: string): boolean => edits.some((edit) => String(asObject(edit).type).startsWith(typePrefix));
     return {
-      clearsOnServer: steps.some((step) => step.do === "set" && "context_management" in step.fields),
-      compactsOnServer: steps.some((step) => step.do === "compact"),
+      clearsOnServer: hasEdit("clear_tool_uses"),
+      compactsOnServer: hasEdit("compact_") || steps.some((step) => step.do === "compact"),
       asksForSummaries: examination.requests.some(({ exchange }) => exchange.params.compaction !== undefined),
     };
   });
@@ -98,7 +94,7 @@ function findPermanentEdits(
 }
 
 /** Adjusts a `resend` step, which restores a whole part and its thinking, so that it does not undo an edit that must stay. */
-function keepPermanentEdits(remedy: PrintedRemedy, occurrence: Occurrence<Cause>, examination: FullExamination): PrintedRemedy {
+function keepPermanentEdits(remedy: FullRemedy, occurrence: Occurrence<Cause>, examination: FullExamination): FullRemedy {
   const resentParts = remedy.steps.flatMap((step): string[] => (step.do === "resend" ? [step.part] : []));
   const permanent = resentParts.length > 0 ? findPermanentEdits(occurrence, examination) : [];
   const fromMessage = Math.min(...permanent.map(({ drop }) => drop.fromMessage));
@@ -111,21 +107,21 @@ function keepPermanentEdits(remedy: PrintedRemedy, occurrence: Occurrence<Cause>
       { do: "drop_thinking", fromMessage: Math.min(fromMessage, editStart) },
     ];
     const betaHeaders = steps.length > 1 ? remedy.betaHeaders : [];
-    return { ...remedy, advice: `${remedy.advice} ${EDIT_STAYS}`, steps, snippet: printSnippet(steps), betaHeaders };
+    return { ...remedy, advice: `${remedy.advice} ${EDIT_STAYS}`, steps, betaHeaders };
   }
 
   // The permanent edit is in another part. Resending the messages would bring back the thinking that its fix drops.
   if (permanent.length === 0 || !resentParts.includes("messages")) return remedy;
   const steps: FixStep[] = [...remedy.steps, { do: "drop_thinking", fromMessage }];
-  return { ...remedy, steps, snippet: printSnippet(steps) };
+  return { ...remedy, steps };
 }
 
 /** Adds a warning to advice such as "freeze `system`" if another finding removes a password or an instruction from that part. */
 function warnOfRemoval(
-  remedy: PrintedRemedy,
+  remedy: FullRemedy,
   { exchange, finding, part }: Occurrence<Cause>,
   examination: FullExamination,
-): PrintedRemedy {
+): FullRemedy {
   if (!remedy.steps.some((step) => step.do === "resend")) return remedy;
   const { conversation, turn } = examination.requestOf(exchange);
   const editsOfSamePart = conversation.findings.all
@@ -136,7 +132,7 @@ function warnOfRemoval(
       turn: examination.requestOf(edit.exchange).turn,
       explanation: explainWith(edit, examination),
     }));
-  const addAdvice = (sentence: string): PrintedRemedy => ({ ...remedy, advice: `${remedy.advice} ${sentence}` });
+  const addAdvice = (sentence: string): FullRemedy => ({ ...remedy, advice: `${remedy.advice} ${sentence}` });
 
   const deliberate = editsOfSamePart.find(({ explanation }) => explanation.deliberate);
   if (deliberate)
@@ -174,18 +170,18 @@ function omitPassages(step: FixStep, passages: string[]): FixStep {
 /**
  * Omits removed secrets from the text that a fix quotes. Otherwise the fix would keep sending a key that another turn removes.
  */
-function omitHiddenText(remedy: PrintedRemedy, occurrence: Occurrence<Cause>, examination: FullExamination): PrintedRemedy {
+function omitHiddenText(remedy: FullRemedy, occurrence: Occurrence<Cause>, examination: FullExamination): FullRemedy {
   if (!remedy.steps.some(quotesLogText)) return remedy;
   const passages = collectHiddenTexts(occurrence, examination);
   const steps = remedy.steps.map((step) => omitPassages(step, passages));
-  return { ...remedy, steps, snippet: printSnippet(steps) };
+  return { ...remedy, steps };
 }
 
 /** Masks secrets in the snippet, and says so in the advice, because a pasted snippet would send the mask to the model. */
-function maskSnippet(remedy: PrintedRemedy, { mask }: FullExamination): PrintedRemedy {
+function maskSnippet(remedy: FullRemedy, { mask }: FullExamination): FullRemedy {
   const steps = mask().content(remedy.steps);
-  const snippet = printSnippet(steps);
-  return snippet === remedy.snippet ? remedy : { ...remedy, steps, snippet, advice: `${remedy.advice} ${SECRET_MASKED}` };
+  const isUnchanged = JSON.stringify(steps) === JSON.stringify(remedy.steps);
+  return isUnchanged ? remedy : { ...remedy, steps, advice: `${remedy.advice} ${SECRET_MASKED}` };
 }
 
 /** Says how to get a stuck conversation going again. Returns null unless its last request fails because of this finding. */
@@ -216,5 +212,6 @@ export function planFix(
   remedy = warnOfRemoval(remedy, occurrence, examination);
   remedy = omitHiddenText(remedy, occurrence, examination);
   remedy = maskSnippet(remedy, examination);
-  return { ...remedy, rescue: planRescue(finding, conversation, explanation) };
+  const snippet = explanation.printSnippet(remedy.steps);
+  return { ...remedy, snippet, rescue: planRescue(finding, conversation, explanation) };
 }

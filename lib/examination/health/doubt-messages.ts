@@ -16,7 +16,7 @@ export const DOUBT_MESSAGES: Record<DoubtReason, (count: number) => string> = {
   calls_dropped: (count) =>
     `The program that wrote this log says that it dropped at least ${formatCount(count, "call")}. Remove the cause that it warned of, such as a full queue, and log the run again.`,
   call_turned_away: (count) =>
-    `The simulator turned away ${formatCount(count, "call")} before it could judge them. Have the agent send JSON bodies under 32 MB to POST /v1/messages, and run the test again.`,
+    `The test turned away ${formatCount(count, "call")} to a model, so the log lacks them. The end of the test's output says why. Settle that, and run the test again.`,
   unexplained_400: (count) =>
     `The API answered ${formatCount(count, "request")} with a 400 that may be about the history or its thinking, and no finding explains it. Read that error, mend what it names, and log the run again.`,
   unlinked_request: (count) =>

@@ -20,6 +20,7 @@ export const AI_SDK: FrameworkManifest = {
     runs: { "ai-sdk": ["node"], "ai-sdk 7": ["node", "--import", "./on-ai-sdk-7.js"] },
   },
   hasSent: ({ format, headers }) => format.startsWith("ai-sdk") || /\bai-sdk[/-]/.test(headers["user-agent"] ?? ""),
+  hidesConverse: true,
   topics: {
     "system-prompt": {
       feature: "a `system` or `instructions` option that is built for each call, or returned by `prepareStep`",
@@ -32,7 +33,7 @@ export const AI_SDK: FrameworkManifest = {
       feature: "`activeTools`, as an option or from `prepareStep`",
       advice: `Leave \`activeTools\` out. ${DECLARE_ALL_TOOLS}`,
       cautions: [KEEP_PERMISSION_CHECK, ONLY_SERVER_HISTORY],
-      needs: "systemMessages",
+      needs: "toolChanges",
     },
     pruning: { feature: "`pruneMessages` with `toolCalls`", advice: `Leave \`pruneMessages\` out. ${LET_API_CLEAR}` },
     trimming: {
@@ -51,7 +52,7 @@ export const AI_SDK: FrameworkManifest = {
       advice: "Run the steps yourself, and store each reminder as a message that the API shows for one turn.",
       limitation: "`prepareStep` has no way to store what it adds.",
       cautions: [ONLY_OWN_INSTRUCTIONS, ONLY_SERVER_HISTORY],
-      needs: "systemMessages",
+      needs: "turnScoped",
     },
     context: {
       feature: "retrieved text that `prepareStep` or a model middleware adds to the newest message",

@@ -43,7 +43,7 @@ export const LANGCHAIN: FrameworkManifest = {
       feature: "a `wrapModelCall` that filters `tools`, or `llmToolSelectorMiddleware`",
       advice: DECLARE_ALL_TOOLS,
       cautions: [KEEP_PERMISSION_CHECK, RETRY_AFTER_FAILURE],
-      needs: "systemMessages",
+      needs: "toolChanges",
     },
     pruning: {
       feature: "`contextEditingMiddleware`, which clears tool results in the client",

@@ -44,7 +44,7 @@ export const TOOL_RUNNER: FrameworkManifest = {
       feature: "a reminder that is left out when the runner's messages are stored",
       advice: "Send the reminder as a message that the API shows for one turn, and store it.",
       cautions: [ONLY_OWN_INSTRUCTIONS, WHEN_STREAMING],
-      needs: "systemMessages",
+      needs: "turnScoped",
     },
     context: { feature: "retrieved text that is sent with a question and stored without it", advice: STORE_CONTEXT },
     reasoning: { feature: "a history that keeps only text and tool calls", advice: "Store `runner.params.messages` whole." },

@@ -69,7 +69,8 @@ function limitFinding(finding: FindingView, quoted: boolean): FindingView {
   const label = quoted ? toExcerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
     ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
-    ...pick(finding, "kind", "stuck", "title", "plainLabel", "madeBy", "framework", "lacks", "recipeTopics", ...CHARGES),
+    ...pick(finding, "kind", "stuck", "title", "plainLabel", "madeBy", ...CHARGES),
+    ...pick(finding, "framework", "language", "lacks", "isClientEdit", "recipeTopics"),
     path: (finding.path && limitPath(finding.path, quoted)) || null,
     label,
     message: replaceLabel(finding.message, finding.label, label),

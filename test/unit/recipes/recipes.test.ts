@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { CAUSES, findRecipeTopics } from "@/lib/engine";
 import CODE from "@/lib/recipes/code.json";
-import { detectFramework, FRAMEWORK_IDS, MANIFESTS } from "@/lib/recipes/frameworks";
+import { collectClues, detectSender, FRAMEWORK_IDS, MANIFESTS } from "@/lib/recipes/frameworks";
 import { LANGUAGES } from "@/lib/recipes/manifest";
 import { findRecipes } from "@/lib/recipes/recipes";
 import { cutRecipes } from "@/scripts/cut-recipes.js";
@@ -10,11 +10,13 @@ import { Agent, changeDate } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
 import { scratch } from "@/test/support/scratch";
 
+const WITH_PROGRAMS = FRAMEWORK_IDS.filter((id) => MANIFESTS[id].programs);
+
 test("the code that is shown is the code that runs", () => {
   expect(CODE, "Run: npm run recipes").toEqual(cutRecipes(MANIFESTS, LANGUAGES));
 });
 
-test.each(FRAMEWORK_IDS)("%s has a breaking and a fixed program for each topic of its manifest, and no others", (framework) => {
+test.each(WITH_PROGRAMS)("%s has a breaking and a fixed program for each topic of its manifest, and no others", (framework) => {
   const { language, topics } = MANIFESTS[framework];
   const { extension } = LANGUAGES[language];
   const expected = Object.keys(topics).flatMap((topic) => [`${topic}.breaks.${extension}`, `${topic}.fixed.${extension}`]);
@@ -35,13 +37,16 @@ test("a Python framework with a single topic needs only a manifest and its progr
     "# #endregion",
     "agent.run()",
   ];
-  const path = scratch({ "acme/tools.fixed.py": program.join("\n"), "acme/requirements.txt": "acme-core==9\nacme==1.2.3\n" });
+  const path = scratch({
+    "recipes/acme/tools.fixed.py": program.join("\n"),
+    "python/environments/current.yml": "dependencies:\n  - acme-core=9\n  - acme=1.2.3\n",
+  });
   const acme = {
     language: "python",
     programs: { packages: ["acme"] },
     topics: { tools: { feature: "`Agent.tools`", advice: "Declare every tool at the start." } },
   };
-  const cut = cutRecipes({ acme }, LANGUAGES, path());
+  const cut = cutRecipes({ acme }, LANGUAGES, path("recipes"));
   expect(cut.acme).toEqual({
     ranOn: "acme 1.2.3",
     code: { tools: "import json\nfrom acme import (\n    Agent,\n)\n\nagent = Agent(MODEL)" },
@@ -68,13 +73,13 @@ test("an edit that took text out on purpose has no recipe, nor has a harmless on
   expect(findRecipeTopics({ cause: "system_changed", kind: "date", severity: "note" })).toEqual([]);
 });
 
-test.each(FRAMEWORK_IDS.filter((id) => MANIFESTS[id].topics.context))(
+test.each(WITH_PROGRAMS.filter((id) => MANIFESTS[id].topics.context))(
   "on %s, retrieved text is never sent as an instruction",
   (framework) => {
     const recipeTopics = findRecipeTopics({ cause: "reminder_removed", kind: "not_stored", severity: "break" });
     const [{ code }] = findRecipes({ recipeTopics }, framework);
     expect(code).toContain("retrieve(");
-    expect(code).not.toMatch(/role: "system"|SystemMessage/);
+    expect(code).not.toMatch(/role"?: "system"|SystemMessage/);
   },
 );
 
@@ -87,13 +92,13 @@ test.each([
     view.findings.find(({ cause }) => cause === "system_changed"),
     "ai-sdk",
   );
-  expect(cautions[0].startsWith("This code uses system-role messages")).toBe(warns);
+  expect(cautions[0].startsWith("This recipe uses system-role messages")).toBe(warns);
 });
 
 test.each([
   ["no headers", null, ["model", "stream", "max_tokens", "messages"]],
   ["the plain SDK", { "user-agent": "Anthropic/JS 1.25.0" }, ["model", "max_tokens", "system", "messages", "stream"]],
-  ["Python's tool runner", { "user-agent": "Anthropic/Python 1.2.0", "x-stainless-helper": "BetaToolRunner" }, ["model"]],
 ])("no framework is told from %s", (_, headers, keys) => {
-  expect(detectFramework({ format: "jsonl", headers }, Object.fromEntries(keys.map((key) => [key, null])))).toBeUndefined();
+  const body = Object.fromEntries(keys.map((key) => [key, null]));
+  expect(detectSender(collectClues({ format: "jsonl", url: null, headers }, body))).toEqual({});
 });

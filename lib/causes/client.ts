@@ -1,0 +1,53 @@
+import type { Exchange } from "@/lib/analysis/read/exchange";
+import { getTraits } from "@/lib/analysis/read/message-traits";
+import { getOrCreate } from "@/lib/base/maps";
+import { collectClues, detectSender, MANIFESTS, type Sender } from "@/lib/recipes/frameworks";
+import type { Quirks } from "@/lib/recipes/quirks";
+import type { Dialect } from "./snippet";
+
+/** What a log shows about the code that sent a request, as far as it decides which fix to give and how to write it. */
+export interface Client extends Sender {
+  /** The quirks of the library that the request passed through. With a proxy in between, that is not `framework`. */
+  quirks: Quirks;
+  dialect: Dialect;
+  betaAdvice: string | undefined;
+}
+
+const NO_QUIRKS: Quirks = { edits: [] };
+
+function findQuirks({ logged, params, platform, history }: Exchange): Quirks | undefined {
+  const hasSystemMessage = Boolean(getTraits(history).systemMessage);
+  const clues = { platform, betas: logged.betas ?? [], hasSystemMessage, ...collectClues(logged, params) };
+  return Object.values(MANIFESTS)
+    .map((manifest) => manifest.findQuirks?.(clues))
+    .find(Boolean);
+}
+
+function describeClient(exchange: Exchange): Client {
+  // If both sides of a gateway are logged, the upstream record has the gateway's user agent.
+  const sent = exchange.sentByClient ?? exchange;
+  const clues = collectClues(sent.logged, sent.params);
+  const { framework, language } = detectSender(clues);
+  const manifest = framework && MANIFESTS[framework];
+  return {
+    framework,
+    language,
+    quirks: findQuirks(exchange) ?? findQuirks(sent) ?? NO_QUIRKS,
+    dialect: {
+      language: language ?? manifest?.language ?? "javascript",
+      isConverse: clues.isConverse && !manifest?.hidesConverse,
+    },
+    betaAdvice: manifest?.betaAdvice,
+  };
+}
+
+const clients = new WeakMap<Exchange, Client>();
+
+export const identifyClient = (exchange: Exchange): Client => getOrCreate(clients, exchange, () => describeClient(exchange));
+
+/** A clause that says why a feature with these beta headers would not arrive. Any one of the headers enables the feature. */
+export function explainLostBetas(exchange: Exchange, headers: string[]): string | false {
+  const { losesBetas } = identifyClient(exchange).quirks;
+  if (!losesBetas || headers.length === 0) return false;
+  return headers.every((header) => losesBetas.headers.includes(header)) && losesBetas.clause;
+}

@@ -1,0 +1,15 @@
+from common import run_turn
+
+from scenario import converse, retrieve
+
+messages = []
+
+
+def chat(text):
+    question = {"role": "user", "content": f"{retrieve(text)}\n\n{text}"}
+    messages.append(question)
+    run_turn(messages)
+    question["content"] = text
+
+
+converse(chat)

@@ -1,0 +1,37 @@
+import json
+
+from common import MODEL, client, run_tools
+
+from scenario import INSTRUCTIONS, TOOLS, converse
+
+# #region shown
+messages = []
+clearing = {
+    "type": "clear_tool_uses_20250919",
+    "trigger": {"type": "input_tokens", "value": 100_000},
+    "keep": {"type": "tool_uses", "value": 3},
+}
+
+
+def chat(text):
+    messages.append({"role": "user", "content": text})
+    while True:
+        body = {
+            "anthropic_version": "bedrock-2023-05-31",
+            "anthropic_beta": ["context-management-2025-06-27"],
+            "max_tokens": 16_000,
+            "system": INSTRUCTIONS,
+            "tools": TOOLS,
+            "messages": messages,
+            "context_management": {"edits": [clearing]},
+        }
+        reply = json.load(client.invoke_model(modelId=MODEL, body=json.dumps(body))["body"])
+        messages.append({"role": "assistant", "content": reply["content"]})
+        if reply["stop_reason"] != "tool_use":
+            return
+        messages.append({"role": "user", "content": run_tools(reply["content"])})
+
+
+# #endregion
+
+converse(chat)

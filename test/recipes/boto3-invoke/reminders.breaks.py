@@ -1,0 +1,15 @@
+from common import run_turn
+
+from scenario import converse, reminder
+
+messages = []
+
+
+def chat(text):
+    messages.append({"role": "user", "content": text})
+    messages.append({"role": "system", "content": reminder()})
+    run_turn(messages)
+    messages[:] = [message for message in messages if message["role"] != "system"]
+
+
+converse(chat)

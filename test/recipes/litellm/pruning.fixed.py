@@ -1,0 +1,41 @@
+from common import MODEL
+
+import litellm
+from scenario import INSTRUCTIONS, TOOLS, converse, run_tool
+
+# #region shown
+messages = []
+clearing = {
+    "type": "clear_tool_uses_20250919",
+    "trigger": {"type": "input_tokens", "value": 100_000},
+    "keep": {"type": "tool_uses", "value": 3},
+}
+
+
+async def chat(text):
+    messages.append({"role": "user", "content": text})
+    while True:
+        reply = await litellm.anthropic.messages.acreate(
+            model=MODEL,
+            max_tokens=16_000,
+            system=INSTRUCTIONS,
+            tools=TOOLS,
+            messages=messages,
+            context_management={"edits": [clearing]},  # LiteLLM adds the beta header.
+        )
+        messages.append({"role": "assistant", "content": reply["content"]})
+        if reply["stop_reason"] != "tool_use":
+            return
+        results = []
+        for block in reply["content"]:
+            if block["type"] == "tool_use":
+                output = run_tool(block["name"], block["input"])
+                results.append(
+                    {"type": "tool_result", "tool_use_id": block["id"], "content": output}
+                )
+        messages.append({"role": "user", "content": results})
+
+
+# #endregion
+
+converse(chat)
