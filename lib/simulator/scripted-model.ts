@@ -134,7 +134,8 @@ export class ScriptedModel {
       if (piece === "redacted") return { type: "redacted_thinking", data: signature };
       if (piece === "call") return this.makeToolCall(`toolu_${id}_${index}`, this.pickTool(tools, random), random);
       if (piece !== "text") {
-        const thinking = piece === "empty" || display === "omitted" ? "" : `Synthetic thought ${name}.\n\nIt goes on.\n`;
+        const isShown = piece !== "empty" && this.showsThinking(display, model, shape[index + 1] === "call");
+        const thinking = isShown ? `Synthetic thought ${name}.\n\nIt goes on.\n` : "";
         return { type: "thinking", thinking, signature };
       }
       if (allowed.oneText) return { type: "text", text: JSON.stringify(this.sample(format.schema, "the output format", random)) };
@@ -152,6 +153,14 @@ export class ScriptedModel {
     if (thinkingType === "between_tools") return rounds > 0;
     if (thinkingType) return thinkingType !== "disabled";
     return !getModelRules(this.models, model).legacy;
+  }
+
+  /** With "updates", only a progress note has text, and such a note comes right before a tool call. */
+  private showsThinking(display: Json | undefined, model: string, precedesCall: boolean): boolean {
+    const { legacy, refuses, progressInThinking } = getModelRules(this.models, model);
+    if (display === "updates") return progressInThinking && precedesCall;
+    // Opus 4.6, Sonnet 4.6 and earlier models summarise by default. They are the legacy models that take a thinking budget.
+    return display ? display === "summarized" : legacy && !refuses.includes("thinking_budget");
   }
 
   private isExtraRound({ rounds, shape }: WrittenReply): boolean {

@@ -1,3 +1,4 @@
+import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
@@ -12,6 +13,7 @@ const namesIn = (replies) => [...new Set(callsIn(replies).map(({ name }) => name
 
 test("three turns have every shape, and it counts them once they have come back", () => {
   const client = new SimulatedClient();
+  client.body.thinking = { type: "adaptive", display: "summarized" };
   expect(client.turns(3).map(shapeOf)).toEqual([
     "empty text tool_use tool_use",
     "thinking text thinking tool_use",
@@ -20,6 +22,20 @@ test("three turns have every shape, and it counts them once they have come back"
   expect(client.model.coverage.unreplayedTraits).toEqual(["redacted thinking"]);
   client.turns();
   expect(client.model.coverage.unreplayedTraits).toEqual([]);
+});
+
+test.each([
+  ["fable-5-1", undefined, "empty text empty tool_use"],
+  ["fable-5-1", { display: "omitted" }, "empty text empty tool_use"],
+  ["fable-5-1", { display: "summarized" }, "thinking text thinking tool_use"],
+  ["fable-5-1", { type: "adaptive", display: "updates" }, "empty text thinking tool_use"],
+  ["opus-4-7", { type: "adaptive" }, "empty text empty tool_use"],
+  ["sonnet-4-6", { type: "adaptive" }, "thinking text thinking tool_use"],
+  ["haiku-4-5", { type: "enabled", budget_tokens: 1024 }, "thinking text thinking tool_use"],
+])("%s with the thinking setting %j replies with: %s", (name, thinking, shape) => {
+  const client = new SimulatedClient();
+  Object.assign(client.body, { model: `claude-${name}`, max_tokens: 2000, thinking });
+  expect(shapeOf(client.turns(2)[1])).toBe(shape);
 });
 
 test("the seed decides what is said, and no two runs share a signature", () => {
@@ -106,6 +122,42 @@ test("input fits its schema, is small, and has nothing optional", () => {
     expect(input.words[0]).toMatch(/./);
     expect(input).not.toHaveProperty("force");
   }
+});
+
+const Leaf = z.object({ size: z.int().min(100).max(105) }).meta({ id: "Leaf" });
+const BOUNDED = {
+  "a range": z.int().min(100).max(105).describe("A {size}, in: bytes"),
+  "exclusive bounds": z.number().gt(0.001).lt(0.002),
+  "a multiple": z.int().multipleOf(7).gt(7).lt(21),
+  cents: z.number().multipleOf(0.01).min(0.5).max(0.9),
+  "a length": z.string().min(200).max(201),
+  "a pattern that looks like two keywords": z.string().regex(/^\d{3}, x: \w$/),
+  "a pattern with a length": z
+    .string()
+    .regex(/^id-[a-z]+$/)
+    .length(30),
+  "a format with a pattern": z.uuidv7(),
+  "a time": z.iso.datetime(),
+  "a count of shared definitions": z.array(Leaf).length(12),
+  "a nullable number": z.int().min(50).nullable(),
+  "an enum of numbers": z.literal([12, 40]),
+  "an example that breaks the bound": z
+    .int()
+    .min(50)
+    .meta({ examples: [3] }),
+};
+
+test.each(Object.entries(BOUNDED))("a value keeps %s, also when the SDK has moved it into the description", (_, value) => {
+  const Output = z.object({ value });
+  for (let seed = 0; seed < 1000; seed += 100) {
+    expect(Output.safeParse(generateSample(z.toJSONSchema(Output), seed)).error).toBeUndefined();
+    expect(Output.safeParse(generateSample(zodOutputFormat(Output).schema, seed)).error).toBeUndefined();
+  }
+});
+
+test("an optional field that no value can fill is left out", () => {
+  const impossible = { type: "string", pattern: "(", minLength: 5, maxLength: 2 };
+  expect(generateSample({ type: "object", properties: { impossible } }, 1)).toEqual({});
 });
 
 test("structured output is one JSON value of its schema, on every turn", () => {
