@@ -21,6 +21,12 @@ export const getContentBlocks = (message: JsonObject): JsonObject[] => toBlocks(
 export const isSummary = ({ type, content }: JsonObject): boolean => type === "compaction" && Boolean(content);
 export const isToolChange = ({ type }: JsonObject): boolean => type === "tool_addition" || type === "tool_removal";
 
+export function hasSignedSummary(body: JsonObject): boolean {
+  return getMessages(body).some((message) =>
+    getContentBlocks(message).some(({ type, signature }) => type === "compaction" && signature),
+  );
+}
+
 /** Turns a system-role message into one block. A cache marker on any of its blocks marks the whole message. */
 function asOneBlock(message: JsonObject): JsonObject {
   const content = getContentBlocks(message).filter((block) => !isBlankText(block));

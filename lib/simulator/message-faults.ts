@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "@/lib/base/json";
 import { getMessages, isThinking } from "@/lib/model/blocks";
-import { getContentBlocks, listRequestBlocks, type SentBlock } from "./conversation";
-import { SimulatedApiError } from "./refusal";
+import { getContentBlocks, isToolChange, listRequestBlocks, listVisibleBlocks, type SentBlock } from "./conversation";
+import { type Fault, SimulatedApiError, throwFirstFault } from "./refusal";
 
 /** Refuses the malformed `messages` that the API refuses, in the API's words. Trimming a history often causes one of these. */
 
@@ -12,8 +12,24 @@ const REQUIRED_FIELDS = new Map<unknown, string[]>([
   ["text", ["text"]],
 ]);
 
+/** Such a turn is paused, and a system-role message may follow it. */
+const endsInServerToolResult = (message: JsonObject): boolean =>
+  String(getContentBlocks(message).at(-1)?.type).endsWith("_tool_result");
+
+/** A turn-scoped message may hold only text, and no cache marker. */
+function findTurnScopedFaults(message: JsonObject, index: number): Fault[] {
+  if (message.clear_at !== "next_user_message") return [];
+  const blocks = getContentBlocks(message);
+  const start = `messages.${index}: a message with clear_at cannot`;
+  return [
+    blocks.some(isToolChange) && `${start} change tools.`,
+    isObject(message.output_config) && `${start} have output_config.`,
+    blocks.some(({ cache_control }) => isObject(cache_control)) && `${start} have cache_control.`,
+  ];
+}
+
 function checkRoles(messages: JsonObject[]): void {
-  let lastRole: unknown = null;
+  let takesSystemMessage = false;
   // The index of the first non-empty system message since the last user or assistant message.
   let systemIndex: number | null = null;
   for (const [index, message] of messages.entries()) {
@@ -26,12 +42,12 @@ function checkRoles(messages: JsonObject[]): void {
         `messages.${index}: all messages must have non-empty content except for the optional final assistant message`,
       );
     if (role === "system" && !isEmpty) systemIndex ??= index;
-    if (systemIndex !== null && (lastRole !== "user" || role === "user"))
+    if (systemIndex !== null && (!takesSystemMessage || role === "user"))
       throw new SimulatedApiError(
         `messages.${systemIndex}: role 'system' must follow a 'user' message, and no 'user' message may follow it.`,
       );
     if (role !== "system") {
-      lastRole = role;
+      takesSystemMessage = role === "user" || endsInServerToolResult(message);
       systemIndex = null;
     }
   }
@@ -78,6 +94,7 @@ export function checkMessages(body: JsonObject): void {
     if (block.type === "compaction" && block.signature && index > 0)
       throw new SimulatedApiError(`${path}: a signed compaction block must come first.`, { code: "compaction_block_misplaced" });
   }
+  throwFirstFault(messages.flatMap(findTurnScopedFaults));
   checkRoles(messages);
-  checkToolCalls(blocks);
+  checkToolCalls(listVisibleBlocks(body));
 }

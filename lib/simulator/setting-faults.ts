@@ -1,20 +1,14 @@
-import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
+import { asArray, asObject, asString, isObject, type JsonObject } from "@/lib/base/json";
 import { BETAS, hasBeta } from "@/lib/model/betas";
 import { getMessages, readEffortSetting } from "@/lib/model/blocks";
 import type { ModelRules, RefusedSetting } from "@/lib/model/model-table";
 import { canUseBlockBinding, getModelRules, type ModelTable, toPlainModelId } from "@/lib/model/models";
 import { isSamplingRemoved, listNonDefaultSamplingParams, listSamplingParams } from "@/lib/model/sampling";
-import { findContextEdit } from "./context-edits";
-import { getContentBlocks, isToolChange } from "./conversation";
-import { SimulatedApiError } from "./refusal";
+import { getContentBlocks } from "./conversation";
+import { type Fault, NOT_PERMITTED, SimulatedApiError, throwFirstFault } from "./refusal";
 import type { ResolvedRequest } from "./signatures";
 
-/** Refuses the parameters that the API refuses: on this model or API version, without their beta header, or in combination. */
-
-/** The API's error message if the rule is broken, and otherwise a falsy value. The first message in a list is the one thrown. */
-type Fault = string | false | undefined;
-
-const NOT_PERMITTED = "Extra inputs are not permitted";
+/** Refuses the parameters that the API refuses: on this model or API version, or in combination. */
 
 const isToolForced = ({ tool_choice }: JsonObject): boolean => ["any", "tool"].includes(String(asObject(tool_choice).type));
 
@@ -41,35 +35,32 @@ function findModelFaults(body: JsonObject, { refuses }: ModelRules): Fault[] {
       !body.fallback_credit_token &&
       getContentBlocks(last).every((block) => block.type === "text") &&
       "This model does not support assistant message prefill. The conversation must end with a user message.",
-    sampling: sampled && `\`${sampled}\` is not supported for this model.`,
+    sampling: sampled && `\`${sampled}\` is deprecated for this model.`,
     priority_tier: body.service_tier === "priority" && "service_tier: 'priority' is not supported for this model.",
   };
   return refuses.map((setting) => faults[setting]);
 }
 
-function findSystemMessageFaults(body: JsonObject, rules: ModelRules, lacksBeta: (...headers: string[]) => boolean): Fault[] {
-  return getMessages(body).flatMap((message, index) => {
-    if (message.role !== "system") return [];
-    const changes = getContentBlocks(message).filter(isToolChange);
-    const unknownTag = (tag: unknown): string => `messages.${index}: Input tag '${tag}' does not match any of the expected tags`;
-    return [
-      !rules.systemMessages && `messages.${index}: role 'system' is not supported on this model.`,
-      Boolean(message.clear_at) && lacksBeta(BETAS.clearAt) && `messages.${index}.clear_at: ${NOT_PERMITTED}`,
-      Boolean(message.clear_at) && changes.length > 0 && `messages.${index}: a message with clear_at cannot change tools.`,
-      isObject(message.output_config) &&
-        (rules.perMessageEffort === "none" || lacksBeta(BETAS.perMessageEffort, BETAS.perTurnControl)) &&
-        `messages.${index}.output_config: ${NOT_PERMITTED}`,
-      changes.some(({ tool }) => asObject(tool).type === "tool_definition") &&
-        lacksBeta(BETAS.inlineTools) &&
-        unknownTag("tool_definition"),
-      changes.length > 0 && lacksBeta(BETAS.toolChanges, BETAS.inlineTools) && unknownTag(changes[0]?.type),
-    ];
-  });
+/** A `thinking` without a `type` is adaptive. The AI SDK sends that when it is given only a block binding or a display. */
+function findThinkingFaults({ body, betas }: ResolvedRequest, rules: ModelRules): Fault[] {
+  const { type, display, block_binding: binding } = asObject(body.thinking);
+  const path = `thinking.${type ?? "adaptive"}`;
+  const behavior = asObject(binding).prefix_mismatch_behavior ?? "error";
+  return [
+    isObject(binding) &&
+      (!hasBeta(betas, BETAS.bindingControls) || !canUseBlockBinding(type, rules)) &&
+      `${path}.block_binding: ${NOT_PERMITTED}`,
+    behavior !== "error" &&
+      behavior !== "drop_block" &&
+      `${path}.block_binding.prefix_mismatch_behavior: Input should be 'error' or 'drop_block'`,
+    Boolean(display) && type === "disabled" && `${path}.display: ${NOT_PERMITTED}`,
+    display === "updates" && !hasBeta(betas, BETAS.displayUpdates) && "thinking.display: 'updates' needs its beta header.",
+  ];
 }
 
 function findFallbackFaults({ fallbacks }: JsonObject, { fallbackTargets }: ModelRules, models: ModelTable): Fault[] {
   return asArray(fallbacks).map((entry, index) => {
-    const model = toPlainModelId(models, String(asObject(entry).model));
+    const model = toPlainModelId(models, String(asObject(entry).model ?? entry));
     return (
       fallbackTargets?.includes(model) === false && `fallbacks.${index}: ${model} is not an allowed fallback for this model.`
     );
@@ -77,40 +68,23 @@ function findFallbackFaults({ fallbacks }: JsonObject, { fallbackTargets }: Mode
 }
 
 export function checkVersion(body: JsonObject, version: string | undefined): void {
-  const [removed] = isSamplingRemoved(version) ? listSamplingParams(body) : [];
+  const [removed] = isSamplingRemoved(asString(body.anthropic_version) ?? version) ? listSamplingParams(body) : [];
   if (removed) throw new SimulatedApiError(`${removed}: ${NOT_PERMITTED}`);
 }
 
-export function checkSettings({ body, betas, model }: ResolvedRequest, models: ModelTable): void {
+export function checkSettings(request: ResolvedRequest, models: ModelTable): void {
+  const { body, model } = request;
   const rules = getModelRules(models, model);
-  const lacksBeta = (...headers: string[]): boolean => !headers.some((header) => hasBeta(betas, header));
-  const thinking = asObject(body.thinking);
-  const tools = asArray(body.tools).map(asObject);
-  const summarises = isObject(body.compaction);
-  const holdsSummary = getMessages(body).some((message) =>
-    getContentBlocks(message).some(({ type, signature }) => type === "compaction" && signature),
-  );
-  const fault = [
+  const shapesReply = Boolean(asObject(body.output_config).format) || isToolForced(body);
+  throwFirstFault([
     ...findModelFaults(body, rules),
-    ...findSystemMessageFaults(body, rules, lacksBeta),
-    isObject(thinking.block_binding) &&
-      (lacksBeta(BETAS.bindingControls) || !canUseBlockBinding(thinking.type, rules)) &&
-      `thinking.${thinking.type ?? "adaptive"}.block_binding: ${NOT_PERMITTED}`,
-    thinking.display === "updates" && lacksBeta(BETAS.displayUpdates) && "thinking.display: 'updates' needs its beta header.",
-    isObject(body.thread) && lacksBeta(BETAS.threads) && `thread: ${NOT_PERMITTED}`,
-    Boolean(body.fallbacks) && lacksBeta(BETAS.fallback, BETAS.fallbackList) && `fallbacks: ${NOT_PERMITTED}`,
+    ...findThinkingFaults(request, rules),
     ...findFallbackFaults(body, rules, models),
-    findContextEdit(body, "clear_") && lacksBeta(BETAS.contextEditing) && `context_management: ${NOT_PERMITTED}`,
-    findContextEdit(body, "compact_") &&
-      (!rules.onDemandCompaction || lacksBeta(BETAS.thresholdCompaction)) &&
-      `context_management: ${NOT_PERMITTED}`,
-    (summarises || holdsSummary) &&
-      (!rules.onDemandCompaction || lacksBeta(BETAS.onDemandCompaction)) &&
-      `compaction: ${NOT_PERMITTED}`,
-    summarises &&
-      Boolean(body.context_management || body.stop_sequences || asObject(body.output_config).format || isToolForced(body)) &&
+    isObject(body.compaction) &&
+      (shapesReply || Boolean(body.context_management || body.stop_sequences)) &&
       "compaction: not allowed with context_management, stop_sequences, output_config.format or a tool_choice that requires a call.",
-    tools.length > 0 && tools.every((tool) => tool.defer_loading) && "At least one tool must have defer_loading=false.",
-  ].find(Boolean);
-  if (fault) throw new SimulatedApiError(fault);
+    body.max_tokens === 0 &&
+      (shapesReply || body.stream === true || asObject(body.thinking).type === "enabled") &&
+      "max_tokens: 0 is not allowed with stream, a thinking budget, output_config.format or a tool_choice that requires a call.",
+  ]);
 }

@@ -2,8 +2,11 @@ import { isObject, type JsonObject } from "@/lib/base/json";
 import type { Platform } from "@/lib/model/api-terms";
 import { BETAS, hasBeta } from "@/lib/model/betas";
 import { isThinking } from "@/lib/model/blocks";
-import { type ModelTable, toPlainModelId } from "@/lib/model/models";
+import { getModelRules, type ModelTable, toPlainModelId } from "@/lib/model/models";
+import type { ThreadRequest } from "@/lib/model/thread-rules";
 import { findCallsToClear, findContextEdit, findDueCompaction, makeSummary } from "./context-edits";
+import { checkFeatures } from "./feature-faults";
+import { checkCacheMarkers } from "./marker-faults";
 import { checkMessages } from "./message-faults";
 import { estimateTokens, SimulatedPrompt } from "./prompt";
 import { PromptCache } from "./prompt-cache";
@@ -11,6 +14,7 @@ import { type ApiResponse, catchApiError, SimulatedApiError } from "./refusal";
 import { checkSettings, checkVersion } from "./setting-faults";
 import { type Account, type ResolvedRequest, Signatures, type Transformation } from "./signatures";
 import { Threads } from "./threads";
+import { checkTools } from "./tool-faults";
 
 /** What the model says in one reply. The simulator signs any thinking block that has no signature. */
 export interface ReplyScript {
@@ -36,6 +40,8 @@ export interface ApiCall {
   platform?: Platform;
   /** The body was translated from a call to Bedrock's Converse API, which lacks more features than InvokeModel does. */
   isConverse?: boolean;
+  /** The model that the client asked for, if `body` names a stand-in. A thread must keep this model, whichever one answers. */
+  requestedModel?: string | null;
   /** The time of the call in milliseconds since the epoch, which decides whether the cache has expired. */
   at: number;
 }
@@ -80,7 +86,7 @@ export class SimulatedApi {
       if (prompt.tokens > this.window)
         throw new SimulatedApiError(`prompt is too long: ${prompt.tokens} tokens > ${this.window} maximum`);
       const reply = this.reply(accepted, call.at, write);
-      this.threads.store(accepted, reply);
+      this.threads.store(this.toThreadRequest(call), body, reply);
       return {
         ...reply,
         ...(isObject(body.context_management) && { context_management: { applied_edits: edits } }),
@@ -97,15 +103,31 @@ export class SimulatedApi {
     });
   }
 
-  private accept({ body: sent, betas, version }: ApiCall): AcceptedRequest {
+  private toThreadRequest({ body, betas, requestedModel }: ApiCall): ThreadRequest {
+    return { params: { ...body, model: toPlainModelId(this.models, requestedModel ?? String(body.model)) }, betas };
+  }
+
+  /** Throws for any fault other than a signature's. Returns the request with its whole history. */
+  private validate(call: ApiCall): ResolvedRequest {
+    const { body: sent, betas, version, platform = "anthropic", isConverse = false } = call;
     if (typeof sent.model !== "string") throw new SimulatedApiError("model: Field required");
     if (!Array.isArray(sent.messages)) throw new SimulatedApiError("messages: Field required");
     const model = toPlainModelId(this.models, sent.model);
-    const body = this.threads.rebuild({ body: sent, betas, model });
-    checkVersion(body, version);
-    checkSettings({ body, betas, model }, this.models);
-    checkMessages(body);
+    checkVersion(sent, version);
+    checkFeatures(sent, { rules: getModelRules(this.models, model), betas, platform, isConverse });
+    const body = { ...this.threads.rebuild(this.toThreadRequest(call)), model: sent.model };
     const request = { body, betas, model };
+    checkSettings(request, this.models);
+    checkMessages(body);
+    checkTools(body);
+    // The markers on a thread's stored messages do not count again.
+    checkCacheMarkers({ ...body, messages: sent.messages });
+    return request;
+  }
+
+  private accept(call: ApiCall): AcceptedRequest {
+    const request = this.validate(call);
+    const { body, model } = request;
     const uncleared = new SimulatedPrompt(model, body);
     const lost = this.signatures.verify(request, uncleared);
     const cleared = findCallsToClear(body, uncleared.tokens);

@@ -1,9 +1,9 @@
-import { asArray, asObject, isObject, type JsonObject } from "@/lib/base/json";
+import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { getMessages } from "@/lib/model/blocks";
+import { canonicalise } from "@/lib/model/canonical";
 import { findChangedFixedFields, isEditAllowedInThread, type ThreadRequest } from "@/lib/model/thread-rules";
-import { getContentBlocks } from "./conversation";
-import { SimulatedApiError } from "./refusal";
-import type { ResolvedRequest } from "./signatures";
+import { hasSignedSummary } from "./conversation";
+import { SimulatedApiError, throwFirstFault } from "./refusal";
 
 /** What the API stores under a reply's id, so that a later request can continue from that reply. */
 interface StoredTurn {
@@ -12,17 +12,24 @@ interface StoredTurn {
   continued: boolean;
 }
 
-const asThreadRequest = ({ body, betas, model }: ResolvedRequest): ThreadRequest => ({ params: { ...body, model }, betas });
+const toComparableText = (value: Json | undefined): string => JSON.stringify(canonicalise(value ?? null));
 
 function refuseUnsupported(body: JsonObject): void {
   const edits = asArray(asObject(body.context_management).edits);
-  const holdsSummary = getMessages(body)
-    .flatMap(getContentBlocks)
-    .some(({ type, signature }) => type === "compaction" && signature);
-  if (isObject(body.compaction) || holdsSummary || !edits.every(isEditAllowedInThread))
+  if (isObject(body.compaction) || hasSignedSummary(body) || !edits.every(isEditAllowedInThread))
     throw new SimulatedApiError("thread: compaction and context editing are not supported when `thread` is set.", {
       code: "thread_unsupported_request",
+      unsupported: "context_management",
     });
+}
+
+function refuseChangedFields(earlier: ThreadRequest, later: ThreadRequest): void {
+  const readSkills = ({ params }: ThreadRequest): string => toComparableText(asArray(asObject(params.container).skills));
+  const changed = findChangedFixedFields(earlier, later);
+  if (readSkills(earlier) !== readSkills(later)) changed.push("container.skills");
+  if (changed.length === 0) return;
+  const message = `thread: these fields differ from the request that created the thread: ${changed.join(", ")}.`;
+  throw new SimulatedApiError(message, { code: "thread_fingerprint_mismatch" });
 }
 
 /** The simulated API's message threads. A refused request leaves its thread as it was. */
@@ -30,33 +37,37 @@ export class Threads {
   private readonly turns = new Map<unknown, StoredTurn>();
 
   /** Returns the body that the model reads: for a continuation, the stored conversation and then the new messages. */
-  rebuild(resolved: ResolvedRequest): JsonObject {
-    const { body } = resolved;
+  rebuild(request: ThreadRequest): JsonObject {
+    const { params: body } = request;
     if (!isObject(body.thread)) return body;
     refuseUnsupported(body);
-    if (body.thread.type !== "continue") return body;
+    const { type, previous_message_id: previousId } = body.thread;
+    if (type === "create") return body;
 
     const resent = ["system", "tools"].find((name) => body[name] !== undefined);
-    if (resent) throw new SimulatedApiError(`${resent}: not allowed on a request that continues a thread.`);
-    const earlier = this.turns.get(body.thread.previous_message_id);
+    throwFirstFault([
+      type !== "continue" && "thread.type: Input should be 'create' or 'continue'",
+      typeof previousId !== "string" && "thread.continue.previous_message_id: Field required",
+      resent && `${resent}: not allowed on a request that continues a thread.`,
+    ]);
+    const earlier = this.turns.get(previousId);
     if (!earlier) throw new SimulatedApiError("No thread holds that message.", { status: 404, code: "thread_not_found" });
-    const changed = findChangedFixedFields(earlier.request, asThreadRequest(resolved));
-    if (changed.length > 0) {
-      const message = `thread: these fields differ from the request that created the thread: ${changed.join(", ")}.`;
-      throw new SimulatedApiError(message, { code: "thread_fingerprint_mismatch" });
-    }
+    refuseChangedFields(earlier.request, request);
     if (earlier.continued)
       throw new SimulatedApiError("thread: that message was already continued.", { code: "thread_already_continued" });
-    return { ...body, ...earlier.conversation, messages: [...asArray(earlier.conversation.messages), ...asArray(body.messages)] };
+    const stored = getMessages(earlier.conversation);
+    const added = getMessages(body);
+    if (toComparableText(added[0]) === toComparableText(stored.at(-1)))
+      throw new SimulatedApiError("thread: a continuation must not start with the previous response. Send only new messages.");
+    return { ...body, ...earlier.conversation, messages: [...stored, ...added] };
   }
 
-  /** Stores a thread's request and its reply. The request's body must be the one that `rebuild` returned. */
-  store(resolved: ResolvedRequest, reply: JsonObject): void {
-    const { system, tools, messages, thread } = resolved.body;
+  /** Stores a thread's request and its reply. `rebuilt` is the body that `rebuild` returned for the request. */
+  store(request: ThreadRequest, { system, tools, messages, thread }: JsonObject, reply: JsonObject): void {
     if (!isObject(thread)) return;
     const earlier = this.turns.get(thread.previous_message_id);
     if (earlier) earlier.continued = true;
     const conversation = { system, tools, messages: [...asArray(messages), { role: "assistant", content: reply.content }] };
-    this.turns.set(reply.id, { conversation, request: asThreadRequest(resolved), continued: false });
+    this.turns.set(reply.id, { conversation, request, continued: false });
   }
 }

@@ -12,6 +12,8 @@ export class SimulatedClient {
   readonly model: ScriptedModel;
   readonly records = [];
   betas: string[] = Object.values(BETAS);
+  /** More fields of each `ApiCall`, such as its platform. */
+  call = {};
   body = {
     model: "claude-fable-5-1",
     max_tokens: 1000,
@@ -28,7 +30,7 @@ export class SimulatedClient {
   send(more = {}) {
     const body = JSON.parse(JSON.stringify({ ...this.body, ...more }));
     const at = this.records.length * 1000;
-    const response = this.api.respond({ body, betas: this.betas, at }, this.model.write);
+    const response = this.api.respond({ body, betas: this.betas, at, ...this.call }, this.model.write);
     const headers = { "anthropic-version": "2023-06-01", "anthropic-beta": this.betas.join() };
     this.records.push({ timestamp: Date.UTC(2026, 9, 1) + at, request: { headers, body }, response });
     return structuredClone(response);

@@ -27,6 +27,11 @@ test.each([
     (body) => (body.messages[1].content[0].cache_control = { type: "ephemeral" }),
     "cache_marker_on_thinking",
   ],
+  [
+    "a made-up mismatch behaviour",
+    set({ thinking: { block_binding: { prefix_mismatch_behavior: "flag" } } }),
+    "block_binding_misused",
+  ],
   ["a prefill", append({ role: "assistant", content: "{" }), "prefill"],
   ["a user message after a system message", append(system(), { role: "user", content: "Hi." }), "system_message_misplaced"],
   [
@@ -73,6 +78,86 @@ test.each([
   expect((await client.judged()).findings.map(({ fix }) => fix.betaHeaders)).toEqual([[header]]);
   client.betas = [header];
   expect(client.send().status).toBe(200);
+});
+
+const MARKER = { type: "ephemeral" };
+const HOUR = { ...MARKER, ttl: "1h" };
+const marked = (count: number, cache_control = MARKER) => Array(count).fill({ ...text("Read."), cache_control });
+const ask = (...content) => ({ role: "user", content });
+const change = (type: string, reference) => system({ content: [{ type, tool: reference }] });
+const PLOT = { type: "tool_reference", name: "plot" };
+const DEFINE_PLOT = change("tool_addition", { type: "tool_definition", definition: tool("plot") });
+const DOCS = { type: "mcp_toolset_reference", server_name: "docs" };
+const withResult = (content, more = {}) => [
+  ask(text("Begin.")),
+  { role: "assistant", content: [{ type: "tool_use", id: "a", name: "search", input: { cache_control: MARKER } }] },
+  ask({ type: "tool_result", tool_use_id: "a", content, ...more }),
+];
+
+test.each([
+  ["a fifth marker", { system: marked(2), messages: [ask(...marked(3))] }, "A maximum of 4 blocks with cache_control"],
+  ["four markers and automatic caching", { system: marked(4), cache_control: MARKER }, "Found 5."],
+  ["a fifth marker on a tool", { system: marked(4), tools: [tool("search", { cache_control: MARKER })] }, "Found 5."],
+  ["a fifth marker inside a result", { system: marked(4), messages: withResult(marked(1)) }, "Found 5."],
+  ["two markers on one result", { messages: withResult(marked(1), { cache_control: MARKER }) }, "within `tool_result.content`"],
+  ["an hour after five minutes", { system: [...marked(1), ...marked(1, HOUR)] }, "system.1.cache_control.ttl: a ttl='1h'"],
+  ["two lifetimes on the last block", { cache_control: MARKER, messages: [ask(...marked(1, HOUR))] }, "the last block's ttl"],
+  ["a marker on empty text", { messages: [ask(text("Hi."), { ...text(""), cache_control: MARKER })] }, "empty text blocks"],
+  ["adding an undeclared tool", { messages: [ask(text("Hi.")), change("tool_addition", PLOT)] }, "unknown tool 'plot'"],
+  [
+    "removing a tool before its definition",
+    { messages: [ask(text("Hi.")), change("tool_removal", PLOT), DEFINE_PLOT] },
+    "unknown tool 'plot'",
+  ],
+  ["adding an undeclared MCP server", { messages: [ask(text("Hi.")), change("tool_addition", DOCS)] }, "unknown tool 'docs'"],
+  [
+    "a search result that is no tool",
+    { messages: withResult([{ type: "tool_reference", tool_name: "plot" }]) },
+    "'plot' not found",
+  ],
+  ["two tools of one name", { tools: [tool("search"), tool("search")] }, "Tool names must be unique"],
+  [
+    "a marker on a turn-scoped message",
+    { messages: [ask(text("Hi.")), system({ clear_at: "next_user_message", content: marked(1) })] },
+    "clear_at cannot",
+  ],
+])("%s gets a 400, which a finding quotes, and the log is not healthy even if the agent goes on", async (_, fields, words) => {
+  const client = new SimulatedClient();
+  expect(client.send(fields).body.error.message).toContain(words);
+  client.turns(3);
+  const { report } = await client.judged();
+  expect(report.findings.map(({ message }) => message).join()).toContain(words);
+  expect(report.status).toMatch(/^(broken|unknown)$/);
+});
+
+test.each([
+  ["four markers, and a tool's input that looks like one", { system: marked(3), messages: withResult(marked(1)) }],
+  ["three markers and automatic caching", { system: marked(3, HOUR), cache_control: MARKER }],
+  ["a null marker", { system: [...marked(4), ...marked(1, null)], cache_control: null }],
+  ["removing a tool after its definition", { messages: [ask(text("Hi.")), DEFINE_PLOT, change("tool_removal", PLOT)] }],
+  [
+    "adding a declared MCP server",
+    { tools: [{ type: "mcp_toolset", mcp_server_name: "docs" }], messages: [ask(text("Hi.")), change("tool_addition", DOCS)] },
+  ],
+  ["a tool change that never clears", { messages: [ask(text("Hi.")), system({ content: [removal], clear_at: "never" })] }],
+  ["a display without a thinking type", { thinking: { display: "summarized", block_binding: null } }],
+  ["a cache warm-up", { max_tokens: 0, cache_control: MARKER }],
+])("%s is accepted", (_, fields) => {
+  expect(new SimulatedClient().send(fields).body.error).toBeUndefined();
+});
+
+test("a cache warm-up cannot be streamed", () => {
+  expect(new SimulatedClient().send({ max_tokens: 0, stream: true }).status).toBe(400);
+});
+
+test.each([
+  [{ platform: "bedrock" }, "bedrock-2023-05-31", 400],
+  [{ platform: "bedrock", isConverse: true }, undefined, 400],
+  [{ platform: "bedrock" }, undefined, 200],
+  [{ platform: "vertex" }, "vertex-2023-10-16", 200],
+])("automatic caching on %j with the version %s in the body gets a %i", (call, anthropic_version, status) => {
+  const client = Object.assign(new SimulatedClient(), { call });
+  expect(client.send({ cache_control: MARKER, anthropic_version }).status).toBe(status);
 });
 
 test("a model that takes a setting is not refused it", () => {

@@ -39,6 +39,46 @@ test("a continuation with other beta headers is refused", async () => {
   expect((await breakOf(client)).message).toContain("changed `anthropic-beta`");
 });
 
+test.each([
+  ["system: null", () => ({ system: null }), "system: not allowed"],
+  ["no id", () => ({ thread: { type: "continue" } }), "previous_message_id: Field required"],
+  ["other skills", () => ({ container: { skills: [{ type: "anthropic", skill_id: "pdf" }] } }), "container.skills"],
+  [
+    "the previous response",
+    ({ records, body }) => ({ messages: [{ role: "assistant", content: records[0].response.body.content }, ...body.messages] }),
+    "previous response",
+  ],
+])("a continuation with %s is refused, and that is a break", async (_, change, words) => {
+  const client = inThread();
+  expect(client.send(change(client)).body.error.message).toContain(words);
+  expect((await breakOf(client)).severity).toBe("break");
+});
+
+test("a stand-in does not hide a change of model", async () => {
+  const client = new SimulatedClient({ calls: [] });
+  client.call = { requestedModel: "claude-sonnet-4-5-20250929" };
+  const { id } = client.send({ thread: { type: "create" } }).body;
+  const continueAs = (requestedModel: string) => {
+    client.call = { requestedModel };
+    return client.send({ thread: { type: "continue", previous_message_id: id }, system: undefined, tools: undefined });
+  };
+  expect([continueAs("claude-opus-4-5").status, continueAs("claude-sonnet-4-5").status]).toEqual([400, 200]);
+  expect((await breakOf(client)).message).toContain("created the thread: model");
+});
+
+test("the markers of a thread's system prompt count on every turn, and those of its stored messages do not", () => {
+  const marked = (count: number) => Array(count).fill({ type: "text", text: "Read.", cache_control: { type: "ephemeral" } });
+  const asking = (count: number) => [{ role: "user", content: marked(count) }];
+  const client = new SimulatedClient({ calls: [] });
+  const { id } = client.send({ thread: { type: "create" }, system: marked(2), messages: asking(2) }).body;
+  Object.assign(client.body, { thread: { type: "continue", previous_message_id: id }, system: undefined, tools: undefined });
+  expect(client.send({ messages: asking(3) }).body.error).toMatchObject({
+    message: expect.stringContaining("Found 5."),
+    details: { error_code: "thread_unsupported_request", unsupported: ["cache_control"] },
+  });
+  expect(client.send({ messages: asking(2) }).status).toBe(200);
+});
+
 test("a reply is continued once", async () => {
   const client = inThread();
   expect([client.send().status, client.send().body.error.details.error_code]).toEqual([200, "thread_already_continued"]);
