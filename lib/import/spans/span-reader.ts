@@ -108,7 +108,11 @@ export class SpanReader {
     const caveats = [...(call.caveats ?? []), ...(span.hasLostAttributes ? ["attribute_limit" as const] : [])];
     const draft = readHttpCall(where, { ...facts, ...call, caveats }, this.reading);
     this.counts[draft ? "calls" : "others"]++;
-    if (draft) getOrCreate(this.drafts, service, () => []).push(draft);
+    if (!draft) return;
+    // Recipes are chosen by the user agent, which a span lacks. The resource still shows that the program is in Python.
+    if (span.resource.get("telemetry.sdk.language") === "python")
+      draft.headers = { "user-agent": "opentelemetry/python", ...draft.headers };
+    getOrCreate(this.drafts, service, () => []).push(draft);
   }
 
   get hasUnread(): boolean {
