@@ -1,4 +1,5 @@
 import type { ClientRequest, IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import type { RequestOptions } from "node:https";
 import { finished } from "node:stream/promises";
 import { waitAtMost } from "@/lib/capture/runtime";
 import type { CapturedCall } from "@/lib/import/captured-call";
@@ -25,6 +26,8 @@ import type { MismatchReports, UpstreamRequest } from "./mismatch-reports";
 
 export interface ProxySettings {
   upstream: URL;
+  /** How to reach the upstream, if not directly and with Node's own certificates. */
+  connection?: RequestOptions;
   /** Null without `--report-mismatches`. */
   mismatchReports: MismatchReports | null;
   /** A larger body is forwarded, but not logged. */
@@ -149,9 +152,9 @@ class ProxiedCall {
   /** Resolves when the reply's headers arrive, which can be before the whole request is sent. */
   private sendUpstream({ headers, bodyStart }: UpstreamRequest): Promise<UpstreamReply> {
     const { request } = this;
-    const { upstream, maxBodyBytes } = this.settings;
+    const { upstream, connection, maxBodyBytes } = this.settings;
     if (this.response.destroyed) throw new Error("The client has left");
-    const upstreamRequest = openRequest(upstream, this.url, { method: request.method, headers });
+    const upstreamRequest = openRequest(upstream, this.url, { ...connection, method: request.method, headers });
     this.upstreamRequest = upstreamRequest;
     this.requestCopy = { headers, getBody: startBodyCopy(request, maxBodyBytes, bodyStart.bytes) };
     if (bodyStart.isWhole) upstreamRequest.end(bodyStart.bytes);
@@ -176,7 +179,7 @@ class ProxiedCall {
     }
     if (status === 403 && isAwsSigned(this.url, this.request.headers))
       warnOnce(
-        "A call signed with AWS SigV4 got a 403. The signature must be for the upstream's host, not this proxy's. Use a Bedrock API key, or log with prefixscope/capture.",
+        "A call signed with AWS SigV4 got a 403. The signature must be for the upstream's host, not this proxy's. Use a Bedrock API key, or log with prefixscope/capture (Node) or prefixscope_capture (Python).",
       );
     const headers = removeHopByHopHeaders(message.headers);
     // Node chooses the framing for the client's connection itself. An HTTP/1.0 client cannot read chunks.
@@ -240,11 +243,15 @@ class ProxiedCall {
   }
 }
 
+/** Answers with a 403, which the SDKs show and do not retry. */
+export function refuseRequest(response: ServerResponse, message: string): void {
+  response.writeHead(403, { "content-type": "application/json" }).end(buildErrorBody(message));
+}
+
 /** Forwards one request, unless it comes from a website or names a host of its own, as a request to a forward proxy does. */
 export function proxyRequest(request: IncomingMessage, response: ServerResponse, settings: ProxySettings): void {
   if (findCrossSiteError(request) || !request.url?.startsWith("/")) {
-    const body = buildErrorBody("This proxy only serves programs on this machine that use it as their base URL, not websites.");
-    response.writeHead(403, { "content-type": "application/json" }).end(body);
+    refuseRequest(response, "This proxy only serves programs on this machine that use it as their base URL, not websites.");
     return;
   }
   void new ProxiedCall(request, response, settings).run();

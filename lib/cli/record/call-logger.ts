@@ -1,0 +1,113 @@
+import * as fs from "node:fs";
+import { basename } from "node:path";
+import { LogFile } from "@/lib/capture/log-file";
+import { toGapLines } from "@/lib/capture/lost-calls";
+import { waitAtMost } from "@/lib/capture/runtime";
+import { LogUploadQueue, MB } from "@/lib/capture/upload-queue";
+import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call";
+import { writeLogLines } from "@/lib/import/write-log";
+import { LimitError, type Limits, readLimitsFromEnv } from "@/lib/log/limits";
+import { describeFailure } from "@/lib/server/errors";
+import { warn, warnOnce } from "../shared/terminal";
+import type { Dashboard } from "../upload/dashboard";
+import { MismatchReports } from "./mismatch-reports";
+import type { ProxySettings } from "./proxy";
+
+export interface CallLoggerSettings {
+  out: string;
+  dashboard: Dashboard | null;
+  tags: string[];
+  reportMismatches: boolean;
+}
+
+/** When recording stops, open calls get this long to end, and then the upload queue gets as long again. */
+export const STOP_GRACE_MS = 3000;
+const GAP_LINES_GRACE_MS = 1000;
+const MAX_QUEUE_CHARACTERS = 128 * MB;
+
+/** Returns the call in our log format, without credentials, or null if it cannot be logged. */
+function toLogLines(call: CapturedCall, limits: Limits): string[] | null {
+  try {
+    const log = readCapturedCall(call, limits);
+    for (const { message } of log.problems) warnOnce(message);
+    return [...writeLogLines(log)];
+  } catch (error) {
+    warnOnce(`A call was not logged. ${error instanceof LimitError ? error.message : describeFailure(error)}`);
+    return null;
+  }
+}
+
+function createUploadQueue(dashboard: Dashboard, out: string): LogUploadQueue {
+  const advice = `Send them later with \`prefixscope upload ${out}\`.`;
+  return new LogUploadQueue({
+    maxCharacters: MAX_QUEUE_CHARACTERS,
+    upload: (lines) => dashboard.uploadLines(basename(out), lines),
+    onDrop: (_calls, reason) => warnOnce(`${reason} API calls still go through, but some do not reach the dashboard. ${advice}`),
+    onRetry: (reason) => warnOnce(`${reason} API calls still go through, and the upload will be retried.`),
+  });
+}
+
+/** Sends each call that a proxy has copied to the log file, to the dashboard and to `onLine`. */
+export class CallLogger {
+  private readonly limits = readLimitsFromEnv();
+  private readonly file: LogFile;
+  private readonly queue: LogUploadQueue | null;
+
+  constructor(
+    private readonly settings: CallLoggerSettings,
+    private readonly onLine: (line: string) => void = () => {},
+  ) {
+    const { out, dashboard } = settings;
+    this.file = new LogFile(out, fs, (reason) => warnOnce(`${reason} API calls still go through, but the file will lack some.`));
+    this.queue = dashboard && createUploadQueue(dashboard, out);
+  }
+
+  /** Creates the log file if it is missing. Returns what to tell the user if it cannot be written, and otherwise null. */
+  createFile(): string | null {
+    try {
+      this.file.create();
+      return null;
+    } catch (error) {
+      return `Cannot write to ${this.settings.out} (${(error as NodeJS.ErrnoException).code}). Check --out.`;
+    }
+  }
+
+  /** Returns the settings for a proxy whose calls go to this logger. */
+  createProxySettings(upstream: URL): ProxySettings {
+    return {
+      upstream,
+      mismatchReports: this.settings.reportMismatches ? new MismatchReports(this.limits) : null,
+      maxBodyBytes: this.limits.recordBytes,
+      onCall: (call) => this.addCall(call),
+      onLostCall: () => this.addLostCall(),
+    };
+  }
+
+  addLostCall(): void {
+    this.file.addGap("");
+    this.queue?.addGap("");
+    for (const line of toGapLines([""])) this.onLine(line);
+  }
+
+  /** Writes and uploads what is still waiting. */
+  async finish(): Promise<void> {
+    const { queue } = this;
+    const { dashboard, out } = this.settings;
+    this.file.writeGapLines();
+    if (!queue || !dashboard || (await queue.flush(STOP_GRACE_MS))) return;
+    warn(`The last calls did not reach the dashboard. Send them with \`prefixscope upload ${out}\`.`);
+    // Gap lines are much smaller than the calls, so they may still get through.
+    const gapLines = toGapLines(queue.takeAll());
+    await waitAtMost(GAP_LINES_GRACE_MS, dashboard.uploadLines(basename(out), gapLines)).catch(() => {});
+  }
+
+  private addCall(call: CapturedCall): void {
+    const lines = toLogLines({ ...call, tags: this.settings.tags }, this.limits);
+    if (!lines) this.addLostCall();
+    for (const line of lines ?? []) {
+      this.file.add(line);
+      this.queue?.add(line);
+      this.onLine(line);
+    }
+  }
+}

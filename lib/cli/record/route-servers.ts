@@ -1,0 +1,71 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { getOrCreate } from "@/lib/base/maps";
+import { type HttpServer, listen } from "../shared/http-server";
+import { warnOnce } from "../shared/terminal";
+import { CLAUDE_API, CLAUDE_API_ORIGIN, restoreApiVersion } from "./assumed-upstreams";
+import { type CallLogger, STOP_GRACE_MS } from "./call-logger";
+import { createConnection } from "./company-network";
+import { type ProxySettings, proxyRequest, refuseRequest } from "./proxy";
+import { type RecordedRoute, replaceOrigin } from "./recording-plan";
+
+/** The proxies of one recorded command, one for each route. */
+export class RouteServers {
+  /** The variables that point the command's clients at the proxies. */
+  readonly variables: Record<string, string> = {};
+  /** Why calls were not forwarded. */
+  readonly refusals = new Set<string>();
+  private readonly servers: HttpServer[] = [];
+  private readonly settingsByOrigin = new Map<string, ProxySettings>();
+
+  constructor(
+    private readonly logger: CallLogger,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  /** The first route listens on `port`, and the others on free ports. */
+  async start(routes: RecordedRoute[], port: number): Promise<void> {
+    const origins = routes.flatMap(({ upstream }) => (typeof upstream === "string" ? upstream : []));
+    if (origins.some((origin) => origin === `http://127.0.0.1:${port}` || origin === `http://localhost:${port}`))
+      throw new Error(`calls would be forwarded to port ${port}, where record itself listens. Leave --port out.`);
+    // A company's proxy that cannot be used is reported now, and not at the first call.
+    for (const origin of origins) this.getSettings(origin);
+    if (routes.some(({ upstream }) => upstream === CLAUDE_API)) this.getSettings(CLAUDE_API_ORIGIN);
+
+    for (const route of routes) {
+      const http = await listen("127.0.0.1", this.servers.length === 0 ? port : 0);
+      this.servers.push(http);
+      // A model may think for a long time without sending a byte. Any timeout is the client's choice.
+      http.server.setTimeout(0);
+      http.open((request, response) => this.forward(route, request, response));
+      for (const [name, address] of route.addresses) this.variables[name] = replaceOrigin(address, http.origin);
+    }
+  }
+
+  /** Resolves when every call has ended or been cut off, and is logged. */
+  async stop(): Promise<void> {
+    await Promise.all(this.servers.map((server) => server.drain(STOP_GRACE_MS)));
+  }
+
+  private getSettings(origin: string): ProxySettings {
+    return getOrCreate(this.settingsByOrigin, origin, () => {
+      const upstream = new URL(origin);
+      return { ...this.logger.createProxySettings(upstream), connection: createConnection(upstream, this.env) };
+    });
+  }
+
+  private forward({ upstream }: RecordedRoute, request: IncomingMessage, response: ServerResponse): void {
+    const { url: path = "", headers, method } = request;
+    try {
+      const target = typeof upstream === "string" ? { origin: upstream, path } : upstream.findTarget(path, headers);
+      request.url = restoreApiVersion(target).path;
+      proxyRequest(request, response, this.getSettings(target.origin));
+    } catch (error) {
+      const { message } = error as Error;
+      refuseRequest(response, message);
+      // Some clients probe their base URL with a HEAD request that has no key, and ignore the answer.
+      if (method === "HEAD") return;
+      this.refusals.add(message);
+      warnOnce(message);
+    }
+  }
+}
