@@ -8,6 +8,7 @@ import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call"
 import { writeLogLines } from "@/lib/import/write-log";
 import { LimitError, type Limits, readLimitsFromEnv } from "@/lib/log/limits";
 import { describeFailure } from "@/lib/server/errors";
+import { openRequest } from "../shared/open-request";
 import { warn, warnOnce } from "../shared/terminal";
 import type { Dashboard } from "../upload/dashboard";
 import { MismatchReports } from "./mismatch-reports";
@@ -72,10 +73,11 @@ export class CallLogger {
     }
   }
 
-  /** Returns the settings for a proxy whose calls go to this logger. */
+  /** Returns the settings for a proxy that connects straight to its upstream, and whose calls go to this logger. */
   createProxySettings(upstream: URL): ProxySettings {
     return {
       upstream,
+      openRequest: (path, options) => openRequest(upstream, path, options),
       mismatchReports: this.settings.reportMismatches ? new MismatchReports(this.limits) : null,
       maxBodyBytes: this.limits.recordBytes,
       onCall: (call) => this.addCall(call),

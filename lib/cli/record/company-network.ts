@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import { Agent as HttpsAgent, type RequestOptions } from "node:https";
 import { BlockList, isIP } from "node:net";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
-import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { isLoopback } from "@/lib/server/guard";
+import { openRequest } from "../shared/open-request";
 import { warnOnce } from "../shared/terminal";
 import type { FileSetting } from "./agent-settings";
+import type { RequestOpener } from "./proxy";
 
 /**
  * `record` makes the connection that its command would have made, so it takes the same way out of a company's network: through the
@@ -23,12 +23,12 @@ function readVariable(env: NodeJS.ProcessEnv, name: string): string {
 }
 
 function isInSubnet(address: string, subnet: string): boolean {
-  const [network = "", bits] = subnet.split("/");
+  const [, network = "", bits] = /^(.+)\/(\d+)$/.exec(subnet) ?? [];
   const version = isIP(network);
-  if (version === 0 || version !== isIP(address) || !(Number(bits) <= (version === 4 ? 32 : 128))) return false;
+  if (version === 0 || version !== isIP(address) || Number(bits) > (version === 4 ? 32 : 128)) return false;
   const family = version === 4 ? "ipv4" : "ipv6";
   const list = new BlockList();
-  list.addSubnet(network, Math.max(0, Math.trunc(Number(bits))), family);
+  list.addSubnet(network, Number(bits), family);
   return list.check(address, family);
 }
 
@@ -74,13 +74,21 @@ function createTrust(env: NodeJS.ProcessEnv): { secureContext?: SecureContext } 
   return { secureContext: createSecureContext({ ca: [...rootCertificates, ...new Set(added)] }) };
 }
 
-/** Returns the options for requests to this upstream. Throws if it cannot be reached as the agent would reach it. */
-export function createConnection(upstream: URL, env: NodeJS.ProcessEnv): RequestOptions {
+/** A proxy relays plain HTTP itself, and is asked for the whole URL. */
+function createRelayedOpener(upstream: URL, proxy: URL): RequestOpener {
+  const credentials = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString("base64");
+  const added = { host: upstream.host, ...(proxy.username && { "proxy-authorization": `Basic ${credentials}` }) };
+  return (path, options) =>
+    openRequest(new URL(proxy.origin), upstream.origin + path, { ...options, headers: { ...options.headers, ...added } });
+}
+
+/** `upstream` is an origin. Throws if it cannot be reached as the agent would reach it. */
+export function createRequestOpener(upstream: URL, env: NodeJS.ProcessEnv): RequestOpener {
   const proxy = findCompanyProxy(upstream, env);
-  if (upstream.protocol === "http:") return proxy ? { agent: new HttpProxyAgent(proxy) } : {};
-  const trust = createTrust(env);
-  if (proxy) return { ...trust, agent: new HttpsProxyAgent(proxy, trust) };
-  return trust.secureContext ? { agent: new HttpsAgent({ ...trust, keepAlive: true, timeout: 5000 }) } : {};
+  if (proxy && upstream.protocol === "http:") return createRelayedOpener(upstream, proxy);
+  const trust = upstream.protocol === "https:" ? createTrust(env) : {};
+  const agent = proxy ? new HttpsProxyAgent(proxy, trust) : undefined;
+  return (path, options) => openRequest(upstream, path, { ...options, ...trust, agent });
 }
 
 /** Returns NO_PROXY in both spellings with our address added, or the agent would hand its key to a proxy in clear text. */

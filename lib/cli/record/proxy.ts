@@ -1,11 +1,9 @@
-import type { ClientRequest, IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
-import type { RequestOptions } from "node:https";
+import type { ClientRequest, IncomingHttpHeaders, IncomingMessage, RequestOptions, ServerResponse } from "node:http";
 import { finished } from "node:stream/promises";
 import { waitAtMost } from "@/lib/capture/runtime";
 import type { CapturedCall } from "@/lib/import/captured-call";
 import { isCallToModel } from "@/lib/model/api-route";
 import { findCrossSiteError } from "@/lib/server/guard";
-import { openRequest } from "../shared/open-request";
 import { warnOnce } from "../shared/terminal";
 import { type BodyStart, decodeBody, readBodyStart, startBodyCopy } from "./body-copy";
 import { isAwsSigned, removeHopByHopHeaders, splitHeaderList, toHeaderMap } from "./http-headers";
@@ -24,10 +22,12 @@ import type { MismatchReports, UpstreamRequest } from "./mismatch-reports";
  * client has stopped sending. A call to Claude that the client saw answered and that cannot be logged leaves a gap line.
  */
 
+/** Starts a request for a path below the upstream. */
+export type RequestOpener = (path: string, options: RequestOptions) => ClientRequest;
+
 export interface ProxySettings {
   upstream: URL;
-  /** How to reach the upstream, if not directly and with Node's own certificates. */
-  connection?: RequestOptions;
+  openRequest: RequestOpener;
   /** Null without `--report-mismatches`. */
   mismatchReports: MismatchReports | null;
   /** A larger body is forwarded, but not logged. */
@@ -36,6 +36,8 @@ export interface ProxySettings {
   onCall(call: CapturedCall): void;
   /** Called for a call to Claude that was forwarded and cannot be logged. */
   onLostCall(): void;
+  /** Called with the reason when the client gets a 502. */
+  onNoAnswer?(message: string): void;
 }
 
 /** A request or a reply, copied for the log. */
@@ -152,9 +154,9 @@ class ProxiedCall {
   /** Resolves when the reply's headers arrive, which can be before the whole request is sent. */
   private sendUpstream({ headers, bodyStart }: UpstreamRequest): Promise<UpstreamReply> {
     const { request } = this;
-    const { upstream, connection, maxBodyBytes } = this.settings;
+    const { openRequest, maxBodyBytes } = this.settings;
     if (this.response.destroyed) throw new Error("The client has left");
-    const upstreamRequest = openRequest(upstream, this.url, { ...connection, method: request.method, headers });
+    const upstreamRequest = openRequest(this.url, { method: request.method, headers });
     this.upstreamRequest = upstreamRequest;
     this.requestCopy = { headers, getBody: startBodyCopy(request, maxBodyBytes, bodyStart.bytes) };
     if (bodyStart.isWhole) upstreamRequest.end(bodyStart.bytes);
@@ -199,7 +201,9 @@ class ProxiedCall {
     const { response } = this;
     if (response.headersSent) response.destroy();
     if (response.destroyed) return;
-    const body = buildErrorBody(`No answer from ${this.settings.upstream.origin} (${reason}).`);
+    const message = `No answer from ${this.settings.upstream.origin} (${reason}).`;
+    this.settings.onNoAnswer?.(message);
+    const body = buildErrorBody(message);
     response.writeHead(502, "Bad Gateway", { "content-type": "application/json", "content-length": body.length }).write(body);
     this.replyCopy = { status: 502, headers: {}, getBody: () => body };
   }
@@ -214,11 +218,12 @@ class ProxiedCall {
   }
 
   private log(): void {
-    const { request, upstreamRequest, requestCopy, replyCopy } = this;
-    if (!upstreamRequest || !requestCopy) return;
+    const { request, requestCopy, replyCopy } = this;
+    if (!requestCopy) return;
+    const url = this.settings.upstream.href.replace(/\/$/, "") + this.url;
     const reportLoss = (reason: string): void => {
       warnOnce(`A call was not logged: ${reason}.`);
-      if (isCallToModel(request.method, upstreamRequest.path)) this.settings.onLostCall();
+      if (isCallToModel(request.method, url)) this.settings.onLostCall();
     };
     if (!request.complete) {
       // Half a request that got no reply never became a call, so nothing is lost.
@@ -233,7 +238,7 @@ class ProxiedCall {
     }
     this.settings.onCall({
       method: request.method,
-      url: this.settings.upstream.origin + upstreamRequest.path,
+      url,
       headers: toHeaderMap(requestCopy.headers),
       body,
       startedAt: this.startedAt,

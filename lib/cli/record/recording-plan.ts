@@ -48,9 +48,6 @@ const BEDROCK_KEY = "AWS_BEARER_TOKEN_BEDROCK";
 /** Splits an address into its user name and password, and everything after the port. */
 const ADDRESS = /^\s*https?:\/\/([^/?#]*@)?[^/?#]+(.*)$/is;
 
-/** Calls in OpenAI's chat shape cannot be checked, so they are left to go their own way. */
-const RECORDABLE_VARIABLES = CLIENT_VARIABLES.filter(({ protocol }) => protocol !== "openai");
-
 /** Returns null unless the text is an HTTP address. */
 function findOrigin(address: string): string | null {
   return ADDRESS.test(address) && URL.canParse(address) ? new URL(address).origin : null;
@@ -64,10 +61,10 @@ export function replaceOrigin(address: string, proxyOrigin: string): string {
 
 /** Returns the variables that `--upstream` stands for. A cloud platform's host must not get the Claude API's calls and key. */
 function listUpstreamVariables({ href, hostname }: URL): ClientVariable[] {
-  const named = (name: string): ClientVariable[] => RECORDABLE_VARIABLES.filter((variable) => variable.name === name);
+  const named = (name: string): ClientVariable[] => CLIENT_VARIABLES.filter((variable) => variable.name === name);
   if (/^bedrock-mantle\./.test(hostname)) return named("ANTHROPIC_BEDROCK_MANTLE_BASE_URL");
   if (/(?:^|\.)bedrock-runtime(?:-fips)?\..*\b(?:amazonaws\.com|api\.aws)$/.test(hostname))
-    return RECORDABLE_VARIABLES.filter(({ protocol }) => protocol === "bedrock");
+    return CLIENT_VARIABLES.filter(({ protocol }) => protocol === "bedrock");
   if (/^aws-external-anthropic\./.test(hostname)) return named("ANTHROPIC_AWS_BASE_URL");
   if (hostname === "claude.googleapis.com") return named("ANTHROPIC_GOOGLE_CLOUD_BASE_URL");
   if (hostname.endsWith(".services.ai.azure.com")) return named("ANTHROPIC_FOUNDRY_BASE_URL");
@@ -93,7 +90,7 @@ class Planner {
   plan(): RecordingPlan {
     const { env, upstream } = this.inputs;
     if (upstream) for (const variable of this.upstreamVariables) this.addUpstream(variable, upstream);
-    for (const variable of RECORDABLE_VARIABLES) {
+    for (const variable of CLIENT_VARIABLES) {
       if (this.upstreamVariables.includes(variable)) continue;
       const address = env[variable.name];
       if (address) this.addAddress(variable, address);
@@ -131,6 +128,7 @@ class Planner {
   /** Returns why a client would fail if this variable pointed at a proxy, or null. */
   private findObstacle(variable: ClientVariable, { hostname, pathname }: URL): string | null {
     const { name } = variable;
+    if (variable.protocol === "openai") return `${name} leads to calls in OpenAI's chat shape, which cannot be checked.`;
     const keyVariables = listAwsKeyVariables(variable);
     // A server on this machine is a stand-in or a signing proxy, and checks no signature.
     if (keyVariables.length > 0 && !keyVariables.some((key) => this.findValue(key)) && !isLoopback(hostname))
@@ -178,7 +176,7 @@ class Planner {
   private noteUnnamedPlatforms(): void {
     const { env } = this.inputs;
     const isNamed = (platform: ClientVariable["platform"]): boolean =>
-      RECORDABLE_VARIABLES.some(
+      CLIENT_VARIABLES.some(
         (variable) =>
           variable.platform === platform && (this.findValue(variable.name) || this.upstreamVariables.includes(variable)),
       );

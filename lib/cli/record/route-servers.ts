@@ -4,7 +4,7 @@ import { type HttpServer, listen } from "../shared/http-server";
 import { warnOnce } from "../shared/terminal";
 import { CLAUDE_API, CLAUDE_API_ORIGIN, restoreApiVersion } from "./assumed-upstreams";
 import { type CallLogger, STOP_GRACE_MS } from "./call-logger";
-import { createConnection } from "./company-network";
+import { createRequestOpener } from "./company-network";
 import { type ProxySettings, proxyRequest, refuseRequest } from "./proxy";
 import { type RecordedRoute, replaceOrigin } from "./recording-plan";
 
@@ -49,7 +49,8 @@ export class RouteServers {
   private getSettings(origin: string): ProxySettings {
     return getOrCreate(this.settingsByOrigin, origin, () => {
       const upstream = new URL(origin);
-      return { ...this.logger.createProxySettings(upstream), connection: createConnection(upstream, this.env) };
+      const openRequest = createRequestOpener(upstream, this.env);
+      return { ...this.logger.createProxySettings(upstream), openRequest, onNoAnswer: warnOnce };
     });
   }
 

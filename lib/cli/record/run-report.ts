@@ -31,6 +31,13 @@ function explainNoCall({ checked, exit, refusals }: RecordedRun): string[] {
   ];
 }
 
+/** An agent can swallow its errors and exit with 0, as curl does, although every call failed. */
+function describeUnansweredCalls({ log }: CheckedLog): string[] {
+  const statuses = new Set(log.requests.map(({ response }) => response?.status ?? "none"));
+  if (statuses.has(200)) return [];
+  return [`Failed: no call got a successful reply (status ${[...statuses].join(", ")}). Check the address and the key.`];
+}
+
 function describeCommandFailure({ exitCode, signal }: CommandExit): string[] {
   if (signal) return [`Failed: the command was stopped by ${signal}.`];
   return exitCode === 0 ? [] : [`Failed: the command exited with ${exitCode}.`];
@@ -43,7 +50,7 @@ export async function printRecordedRun(run: RecordedRun, settings: CheckSettings
   const isEmpty = checked.log.requests.length === 0;
   const gate = isEmpty ? null : applyGate(checked.survey, settings);
   const failures = [
-    ...(gate ? [] : explainNoCall(run)),
+    ...(gate ? describeUnansweredCalls(checked) : explainNoCall(run)),
     ...(gate && !gate.passed ? [gate.sentence] : []),
     ...refusals.map((refusal) => `Failed: ${refusal}`),
     ...describeCommandFailure(exit),
