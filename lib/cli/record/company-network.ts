@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
-import { BlockList, isIP } from "node:net";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { HttpsProxyAgent } from "https-proxy-agent";
-import { isLoopback } from "@/lib/server/guard";
+import { findCompanyProxy, readProxyVariable } from "../shared/company-proxy";
 import { openRequest } from "../shared/open-request";
 import { warnOnce } from "../shared/terminal";
 import type { FileSetting } from "./agent-settings";
@@ -16,46 +15,6 @@ import type { RequestOpener } from "./proxy";
 /** Where Python's clients, curl and AWS's SDKs look for a company's root certificate. */
 const CERTIFICATE_VARIABLES = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE"];
 const PROXY_VARIABLE = /^(?:https?|all)_proxy$/i;
-
-/** As in Python and curl, the name in lower case wins. */
-function readVariable(env: NodeJS.ProcessEnv, name: string): string {
-  return env[name] || env[name.toUpperCase()] || "";
-}
-
-function isInSubnet(address: string, subnet: string): boolean {
-  const [, network = "", bits] = /^(.+)\/(\d+)$/.exec(subnet) ?? [];
-  const version = isIP(network);
-  if (version === 0 || version !== isIP(address) || Number(bits) > (version === 4 ? 32 : 128)) return false;
-  const family = version === 4 ? "ipv4" : "ipv6";
-  const list = new BlockList();
-  list.addSubnet(network, Number(bits), family);
-  return list.check(address, family);
-}
-
-/** An entry of NO_PROXY is `*`, a subnet, or a host with an optional port. `corp.example` covers its subdomains too. */
-function matchesNoProxyEntry({ hostname, port, protocol }: URL, entry: string): boolean {
-  const host = hostname.replace(/^\[|\]$/g, "");
-  if (entry === "*" || entry === host || isInSubnet(host, entry)) return true;
-  const [, domain = "", entryPort] = /^(?:\*?\.|\[)?(.*?)\]?(?::(\d+))?$/.exec(entry) ?? [];
-  if (entryPort && entryPort !== (port || (protocol === "https:" ? "443" : "80"))) return false;
-  return domain !== "" && (host === domain || host.endsWith(`.${domain}`));
-}
-
-/** Returns the proxy through which the upstream is reached, or null. Throws if that is not an HTTP proxy. */
-export function findCompanyProxy(upstream: URL, env: NodeJS.ProcessEnv): URL | null {
-  const variable = [`${upstream.protocol.slice(0, -1)}_proxy`, "all_proxy"].find((name) => readVariable(env, name));
-  const noProxyEntries = readVariable(env, "no_proxy")
-    .toLowerCase()
-    .split(/[\s,]+/);
-  if (!variable || isLoopback(upstream.hostname)) return null;
-  if (noProxyEntries.some((entry) => matchesNoProxyEntry(upstream, entry))) return null;
-  const value = readVariable(env, variable);
-  const address = value.includes("://") ? value : `http://${value}`;
-  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
-  throw new Error(
-    `${variable.toUpperCase()} does not name an HTTP proxy, so record cannot reach ${upstream.origin} as the agent would. Name an HTTP proxy, or add the host to NO_PROXY.`,
-  );
-}
 
 function readCertificates(env: NodeJS.ProcessEnv, variable: string): string[] {
   const path = env[variable];
@@ -101,7 +60,7 @@ export function exemptLoopback(env: NodeJS.ProcessEnv, fileSettings: FileSetting
 /** Returns a warning if only a file names a proxy, which the agent may or may not load. */
 export function describeProxyInFile(env: NodeJS.ProcessEnv, fileSettings: FileSetting[]): string | null {
   const setting = fileSettings.find(
-    ({ variable }) => PROXY_VARIABLE.test(variable) && !readVariable(env, variable.toLowerCase()),
+    ({ variable }) => PROXY_VARIABLE.test(variable) && !readProxyVariable(env, variable.toLowerCase()),
   );
   if (!setting) return null;
   return `${setting.file} sets ${setting.variable}. For recorded calls to use that proxy, also set the variable before prefixscope.`;

@@ -26,7 +26,7 @@ interface CommandRecording {
   checkFlags: CheckFlags;
 }
 
-function announcePlan({ routes, notRecorded }: RecordingPlan, out: string): void {
+function announcePlan({ routes, notRecorded, replaced }: RecordingPlan, out: string): void {
   // Vertex has a route in every run, and would only puzzle the many who do not use it.
   const lines = routes
     .filter(({ upstream }) => upstream !== VERTEX)
@@ -35,6 +35,7 @@ function announcePlan({ routes, notRecorded }: RecordingPlan, out: string): void
       return `  ${[...addresses.keys()].join(", ")}: forwarded to ${name}`;
     });
   console.error([`Recording calls to ${out}.`, ...lines].map(toSafeLine).join("\n"));
+  for (const name of replaced) warn(`${name} names another address, but --upstream wins, and gets the calls and their key.`);
   for (const note of notRecorded) warn(`Not recorded: ${note}`);
 }
 

@@ -38,6 +38,8 @@ export interface RecordingPlan {
   routes: RecordedRoute[];
   /** The calls that will bypass the proxies, if the agent makes any, and how to record them. */
   notRecorded: string[];
+  /** The variables whose own, different address `--upstream` has replaced. */
+  replaced: string[];
 }
 
 export const CAPTURE_ADVICE = "log from inside the agent, with prefixscope_capture (Python) or prefixscope/capture (Node)";
@@ -98,7 +100,10 @@ class Planner {
     }
     this.noteUnnamedPlatforms();
     const routes = [...this.routes].map(([upstream, addresses]) => ({ upstream, addresses }));
-    return { routes, notRecorded: [...this.notRecorded] };
+    const replaced = this.upstreamVariables.flatMap(({ name }) =>
+      env[name] && findOrigin(env[name]) !== upstream?.origin ? name : [],
+    );
+    return { routes, notRecorded: [...this.notRecorded], replaced };
   }
 
   private addRoute(upstream: RecordedRoute["upstream"], variable: string, address: string): void {
@@ -144,9 +149,10 @@ class Planner {
   private isConfirmed({ platform }: ClientVariable, { value }: FileSetting): boolean {
     const { env, upstream } = this.inputs;
     const origin = findOrigin(value);
-    if (origin === null || origin === upstream?.origin) return origin !== null;
-    const isReplaced = this.upstreamVariables.some(({ name }) => name === BASE_URL);
-    return platform === "anthropic" && !isReplaced && origin === findOrigin(env[BASE_URL] || CLAUDE_API_ORIGIN);
+    if (origin === null) return false;
+    if (origin === upstream?.origin) return true;
+    const upstreamSetsBaseUrl = this.upstreamVariables.some(({ name }) => name === BASE_URL);
+    return platform === "anthropic" && !upstreamSetsBaseUrl && origin === findOrigin(env[BASE_URL] || CLAUDE_API_ORIGIN);
   }
 
   private addUnsetVariable(variable: ClientVariable): void {

@@ -5,8 +5,12 @@ import { warnOnce } from "../shared/terminal";
 import { CLAUDE_API, CLAUDE_API_ORIGIN, restoreApiVersion } from "./assumed-upstreams";
 import { type CallLogger, STOP_GRACE_MS } from "./call-logger";
 import { createRequestOpener } from "./company-network";
+import { listenForHttp2 } from "./http2-relay";
 import { type ProxySettings, proxyRequest, refuseRequest } from "./proxy";
 import { type RecordedRoute, replaceOrigin } from "./recording-plan";
+
+/** The variable of AWS's own SDKs. */
+const HTTP2_VARIABLE = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME";
 
 /** The proxies of one recorded command, one for each route. */
 export class RouteServers {
@@ -14,7 +18,7 @@ export class RouteServers {
   readonly variables: Record<string, string> = {};
   /** Why calls were not forwarded. */
   readonly refusals = new Set<string>();
-  private readonly servers: HttpServer[] = [];
+  private readonly servers: Pick<HttpServer, "drain">[] = [];
   private readonly settingsByOrigin = new Map<string, ProxySettings>();
 
   constructor(
@@ -37,7 +41,11 @@ export class RouteServers {
       // A model may think for a long time without sending a byte. Any timeout is the client's choice.
       http.server.setTimeout(0);
       http.open((request, response) => this.forward(route, request, response));
-      for (const [name, address] of route.addresses) this.variables[name] = replaceOrigin(address, http.origin);
+      for (const [name, address] of route.addresses) {
+        const relay = name === HTTP2_VARIABLE ? await listenForHttp2(http.port) : null;
+        if (relay) this.servers.push(relay);
+        this.variables[name] = replaceOrigin(address, (relay ?? http).origin);
+      }
     }
   }
 

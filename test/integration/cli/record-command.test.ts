@@ -168,6 +168,32 @@ test("calls leave through the company's proxy, and trust its certificate, as the
   expect(await runRecord(shell(CALL), env)).toMatchObject({ code: 1, stderr: expect.stringContaining("SELF_SIGNED_CERT") });
 });
 
+test("--upstream wins over ANTHROPIC_BASE_URL, and says so", async () => {
+  const [named, other] = [await startUpstream(), await startUpstream()];
+  const { stderr } = await runRecord(["--upstream", named.url, ...shell(CALL)], { ANTHROPIC_BASE_URL: other.url });
+  expect([named.received.length, other.received.length]).toEqual([1, 0]);
+  expect(stderr).toContain("ANTHROPIC_BASE_URL names another address");
+});
+
+test.each(["--http2-prior-knowledge", "--http1.1"])(
+  "AWS's variable takes %s, and a reply that breaks off is seen to",
+  async (version) => {
+    const answer = messagesApi();
+    const bedrock = await startUpstream((request, response, body) => {
+      if (request.url.endsWith("/invoke")) return answer(request, response, body);
+      response.writeHead(200).write("{", () => response.destroy());
+    });
+    const model = "$AWS_ENDPOINT_URL_BEDROCK_RUNTIME/model/us.anthropic.claude-fable-5-1";
+    const steps = ["invoke", "invoke-with-response-stream"].map(
+      (action) => `${curl(`${model}/${action}`, `${version} -H 'authorization: Bearer key'`)} && echo whole || echo cut`,
+    );
+    const { stdout, path } = await runRecord(shell(...steps), { AWS_ENDPOINT_URL_BEDROCK_RUNTIME: bedrock.url });
+    expect(stdout).toMatch(/^whole\ncut\n/);
+    expect(bedrock.received[0]).toMatchObject({ headers: { authorization: "Bearer key" }, body: Buffer.from(BODY) });
+    expect(JSON.parse(readLines(path(LOG))[0]).request.url).toBe(`${bedrock.url}/model/us.anthropic.claude-fable-5-1/invoke`);
+  },
+);
+
 test("a signal goes to the command, whose last call is still recorded", async () => {
   const { url } = await startUpstream();
   const program = `process.on("SIGTERM", () => fetch(process.env.ANTHROPIC_BASE_URL + "/v1/messages", { method: "POST", body: '${BODY}' })

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { resolvePackageFile } from "@/db/package-file";
-import { messagesApi } from "@/test/support/loopback-api";
 import { findPython, OFFLINE_ENV } from "@/test/support/python";
 import { runRecord, startUpstream } from "@/test/support/recorded-command";
 
@@ -27,10 +26,11 @@ test.each(["/claude", "/claude/v1/messages"])("LiteLLM keeps the address of its 
 });
 
 test("boto3 with a Bedrock API key is recorded, and its calls do not go to the Claude API's upstream", async () => {
-  const answer = messagesApi("old");
-  const bedrock = await startUpstream((request, response, body) => {
+  const api = await startUpstream();
+  const bedrock = await startUpstream(async (_request, response, body) => {
     const sent = { ...JSON.parse(String(body)), model: "claude-fable-5-1" };
-    answer(request, response, Buffer.from(JSON.stringify(sent)));
+    const reply = await fetch(api.url, { method: "POST", body: JSON.stringify(sent) });
+    response.writeHead(reply.status, { "content-type": "application/json" }).end(await reply.text());
   });
   const other = await startUpstream();
   await recordAgent("boto3", {

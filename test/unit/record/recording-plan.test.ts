@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { findFileSettings } from "@/lib/cli/record/agent-settings";
 import { CLAUDE_API, restoreApiVersion, VERTEX } from "@/lib/cli/record/assumed-upstreams";
-import { describeProxyInFile, exemptLoopback, findCompanyProxy } from "@/lib/cli/record/company-network";
+import { describeProxyInFile, exemptLoopback } from "@/lib/cli/record/company-network";
 import { planRecording, replaceOrigin } from "@/lib/cli/record/recording-plan";
+import { findCompanyProxy } from "@/lib/cli/shared/company-proxy";
 import { scratch } from "@/test/support/scratch";
 
 // Nothing here opens a connection: the providers' addresses are only ever compared as text.
