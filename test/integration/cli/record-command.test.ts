@@ -12,7 +12,7 @@ import { RouteServers } from "@/lib/cli/record/route-servers";
 import { messagesApi } from "@/test/support/loopback-api";
 import { runRecord, spawnRecord, startUpstream } from "@/test/support/recorded-command";
 import { scratch } from "@/test/support/scratch";
-import { runCommand } from "@/test/support/server";
+import { runCommand, startServer } from "@/test/support/server";
 
 // Every command that makes a call has a loopback address named for it. The assumed addresses are tested as pure functions.
 
@@ -74,6 +74,16 @@ test("the options of check apply", async () => {
   const { code, path } = await runRecord([...options, "--", ...AGENT, "edit"]);
   expect([code, existsSync(path("report.html"))]).toEqual([0, true]);
   expect((await runRecord(["--upstream", url, "--require", "healthy", ...shell(CALL)])).code).toBe(1);
+});
+
+test("--url has every call on the dashboard when the run ends, and its links stay out of --json", async () => {
+  const [{ url }, server] = [await startUpstream(), await startServer()];
+  onTestFinished(() => server.stop());
+  const options = ["--json", "--upstream", url, "--url", server.url, "--tag", "live"];
+  const { stdout, stderr } = await runRecord([...options, "--", ...AGENT]);
+  const { sessions } = (await server.request("/api/sessions")).body;
+  expect(sessions).toMatchObject([{ turns: JSON.parse(stdout).requests.length, tags: ["live"] }]);
+  expect(stderr).toContain(`/sessions/${sessions[0].id}`);
 });
 
 test("a run in which no call arrived fails, and says what to do", async () => {
