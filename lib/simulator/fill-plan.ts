@@ -7,7 +7,9 @@ import { CONTEXT_WINDOW } from "./simulated-api";
  * calls each make only 32 messages. So the tool loops at the start of a conversation get extra rounds, until the conversation has
  * had more than 100 messages.
  *
- * Invariant: an extra round has no filler, so each question adds as much filler as it would in a loop of the usual length.
+ * Invariant: each question adds as much filler as it would in a loop of the usual length. Extra rounds have none, and the filler
+ * of the last usual round moves to the answer to make room for them. Otherwise a single loop could outgrow a window of tokens that
+ * it used to fit, and an agent that trims whole questions would be left with no message.
  */
 
 export interface FillSettings {
@@ -61,8 +63,8 @@ export class FillPlan {
   takeExtraRound({ turn, rounds, promptTokens, fillerTokens }: TurnProgress, toolNames: string[]): boolean {
     const key = toolNames.toSorted().join();
     const taken = this.extraRounds.get(key) ?? 0;
-    const isWanted = rounds < this.longestLoop && turn < TURNS_TO_FILL;
-    if (!isWanted || taken >= MAX_EXTRA_ROUNDS || promptTokens - fillerTokens > MAX_OWN_TOKENS) return false;
+    const isTooLarge = promptTokens - fillerTokens > MAX_OWN_TOKENS;
+    if (!this.wantsRound(turn, rounds) || taken >= MAX_EXTRA_ROUNDS || isTooLarge) return false;
     this.extraRounds.set(key, taken + 1);
     return true;
   }
@@ -75,8 +77,15 @@ export class FillPlan {
   /** The tokens of filler for the next reply. Close to the end of the context window there are none. */
   chooseFill({ turn, rounds, promptTokens }: TurnProgress, callsTools: boolean): number {
     const { steps, fill } = this.settings;
-    const isExtraRound = callsTools && rounds >= steps;
-    const reserved = SPARE_TOKENS + TOKENS_PER_TURN * Math.max(0, TURNS_TO_FILL - turn);
-    return isExtraRound || promptTokens > CONTEXT_WINDOW - reserved ? 0 : fill;
+    const room = CONTEXT_WINDOW - promptTokens - SPARE_TOKENS - TOKENS_PER_TURN * Math.max(0, TURNS_TO_FILL - turn);
+    if (room < 0 || (callsTools && rounds >= steps)) return 0;
+    if (callsTools) return rounds === steps - 1 && this.wantsRound(turn + 1, steps) ? 0 : fill;
+    // This repeats the decision of the loop's last usual round, which was `rounds - steps + 1` turns ago.
+    const isOwedFiller = rounds >= steps && this.wantsRound(turn - (rounds - steps), steps);
+    return isOwedFiller && room > fill ? 2 * fill : fill;
+  }
+
+  private wantsRound(turn: number, rounds: number): boolean {
+    return rounds < this.longestLoop && turn < TURNS_TO_FILL;
   }
 }

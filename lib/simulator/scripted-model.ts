@@ -146,7 +146,9 @@ export class ScriptedModel {
     });
     const reply = { turn, rounds: rounds + 1, shape, fillerTokens, userTexts };
     for (const block of content) if (block.type !== "text") this.written.set(block.id ?? readSignature(block), reply);
-    return { id, content, thinkingTokens: content.some(isThinking) ? Math.round(200 + 600 * random()) : 0 };
+    // An extra round is there to add messages, and should add few tokens.
+    const thinkingTokens = Math.round((200 + 600 * random()) / (this.isExtraRound(reply) ? 10 : 1));
+    return { id, content, thinkingTokens: content.some(isThinking) ? thinkingTokens : 0 };
   };
 
   private canThink(thinkingType: Json | undefined, model: string, rounds: number): boolean {

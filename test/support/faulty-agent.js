@@ -26,7 +26,7 @@ const continuation = () => ({
 const FAULTS = {
   "thread-system": () => ({ ...continuation(), system: "It is Tuesday." }),
   "thread-model": () => ({ ...continuation(), model: "claude-opus-4-5" }),
-  "fifth-marker": () => ({ system: Array(5).fill(marked) }),
+  "fifth-marker": () => ({ messages: [...messages, { role: "user", content: Array(5).fill(marked) }] }),
   "undeclared-tool": () => ({ messages: [...messages, { role: "system", content: [addition] }] }),
 };
 

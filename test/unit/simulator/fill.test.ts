@@ -28,9 +28,12 @@ test("short loops pass a window of 40 messages in three questions", () => {
   expect(client.model.coverage.longestHistory.messages).toBe(47);
 });
 
-test("a long loop has as much filler as a usual one", () => {
-  const padded = ask(filling({ fill: 5000 })).flatMap(({ usage }, index) => (usage.output_tokens > 5000 ? index : []));
-  expect(padded).toEqual([0, 1, 2, 52]);
+test("a long loop has as much filler as a usual one, and needs no larger window before its answer", () => {
+  const client = filling({ fill: 30_000 });
+  const readFiller = () => ask(client).map(({ usage }) => Math.floor(usage.output_tokens / 30_000));
+  expect(readFiller()).toEqual([1, 1, ...Array(50).fill(0), 2]);
+  expect(client.model.coverage.longestHistory.tokens).toBeLessThan(90_000);
+  expect(readFiller()).toEqual([1, 1, 1, 1]);
 });
 
 test("filler leaves room for 100 messages in the context window", () => {
