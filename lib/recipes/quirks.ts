@@ -46,3 +46,11 @@ export const matchFingerprints =
   (...fingerprints: string[]) =>
   ({ cause, kind }: EditClues): boolean =>
     fingerprints.includes(cause) || fingerprints.includes(`${cause}:${kind}`);
+
+/** The fingerprints that a library causes if it keeps only the thinking blocks that have text. One that ends in ":" has no kind. */
+export const EMPTY_THINKING_LEFT_OUT = [
+  "thinking_stripped:",
+  "thinking_stripped:adjacent_split",
+  "thinking_gap:",
+  "thinking_gap:adjacent_split",
+];

@@ -1,6 +1,6 @@
 import { BETAS } from "@/lib/model/betas";
 import { type FrameworkClues, type FrameworkManifest, matchUserAgent, type QuirkClues } from "../manifest";
-import { type EditClues, type LibraryEdit, matchFingerprints, type Quirks } from "../quirks";
+import { type EditClues, EMPTY_THINKING_LEFT_OUT, type LibraryEdit, matchFingerprints, type Quirks } from "../quirks";
 import {
   DATE_IN_PROMPT,
   FROM_REORDERING_STORE,
@@ -49,6 +49,12 @@ const COMPLETION_EDITS: LibraryEdit[] = [
     matches: matchFingerprints("reply_reshaped:thinking_moved"),
     blame: "This is LiteLLM's edit: its `completion` gathers a reply's thinking at the start, and joins its text.",
     wayRound: `${USE_ACREATE} Store each reply's \`content\` as it was returned, and send that back.`,
+  },
+  {
+    matches: matchFingerprints(...EMPTY_THINKING_LEFT_OUT),
+    blame: "This may be LiteLLM's edit: its `stream_chunk_builder` leaves out a thinking block whose text is empty.",
+    wayRound: USE_ACREATE,
+    keepsGeneralFix: true,
   },
   {
     matches: matchFingerprints("reply_reshaped", "thinking_stripped", "thinking_gap", "signature_damaged"),
@@ -144,7 +150,7 @@ export const LITELLM: FrameworkManifest = {
       cautions: [FROM_COMPLETION],
     },
     reasoning: {
-      feature: "a reply of `completion` that is stored without its `thinking_blocks`",
+      feature: "a reply of `completion` that is stored without its `thinking_blocks`, or put together by `stream_chunk_builder`",
       advice: STORE_CONTENT,
       cautions: [FROM_COMPLETION],
     },

@@ -1,5 +1,5 @@
 import { type FrameworkManifest, matchUserAgent } from "../manifest";
-import { type LibraryEdit, matchFingerprints } from "../quirks";
+import { EMPTY_THINKING_LEFT_OUT, type LibraryEdit, matchFingerprints } from "../quirks";
 import { OWN_SUMMARY_INVALIDATES, REFUSE_IN_CODE, STORE_CONTEXT } from "./shared-wording";
 
 const KEEP_HISTORY =
@@ -19,12 +19,7 @@ const EDITS: LibraryEdit[] = [
     wayRound: KEEP_HISTORY,
   },
   {
-    matches: matchFingerprints(
-      "thinking_stripped:",
-      "thinking_stripped:adjacent_split",
-      "thinking_gap:",
-      "thinking_gap:adjacent_split",
-    ),
+    matches: matchFingerprints(...EMPTY_THINKING_LEFT_OUT),
     blame: "This may be Strands' edit: version 1.40 does not store a thinking block whose text is empty.",
     wayRound: ASK_FOR_TEXT,
     keepsGeneralFix: true,

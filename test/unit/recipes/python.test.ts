@@ -148,6 +148,12 @@ describe("LiteLLM", () => {
     expect(recipes).toMatchObject([{ topic: "reply-order" }]);
   });
 
+  test("thinking that is left out may be its doing, and the general fix still follows", async () => {
+    const [{ message, fix }] = (await judge(createAgent(LITELLM).turn().strip(1).turn())).findings;
+    expect(message).toContain("This may be LiteLLM's edit");
+    expect(fix.advice).toMatch(/acreate.*Send every thinking block back/);
+  });
+
   test("its dummy tool is named", async () => {
     const { message, fix } = await findAfter(createAgent(LITELLM), (body) => body.tools.splice(0, 2, tool("dummy_tool")));
     expect(message).toContain("`dummy_tool` is LiteLLM's");
