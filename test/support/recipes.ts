@@ -30,6 +30,9 @@ const EXPECTED_WITHOUT_FEATURE = {
   "boto3-converse reminders": [/^reminder_removed:block_not_stored$/],
 };
 
+/** These recipes start a new conversation from a summary, where the others have the API compact. */
+const RESTARTING = ["boto3-converse trimming", "boto3-converse summarising"];
+
 /** Declares a test for each recipe of one language. `interpreter` replaces the first word of each command. */
 export function testRecipes(language: RecipeLanguage, interpreter: string, env: Record<string, string> = {}): void {
   const runs = listFrameworks(language).flatMap((framework) =>
@@ -60,7 +63,8 @@ export function testRecipes(language: RecipeLanguage, interpreter: string, env: 
       expect(fixed.code, fixed.stderr).toBe(0);
       expect(fixed).toMatchObject({ status: "healthy", findings: [] });
       expect(fixed.requests.length).toBeGreaterThanOrEqual(16);
-      if (situation) expect(fixed.situations).toContainEqual(expect.objectContaining({ id: situation, covered: true }));
+      if (RESTARTING.includes(`${framework} ${topic}`)) expect(fixed.conversations.length).toBeGreaterThan(1);
+      else if (situation) expect(fixed.situations).toContainEqual(expect.objectContaining({ id: situation, covered: true }));
     });
   });
 }

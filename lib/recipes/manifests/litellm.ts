@@ -25,7 +25,7 @@ const FROM_COMPLETION =
   "Coming from `completion`: `acreate` is async only, takes `system` as an argument and each tool as `name`, `description` and `input_schema`, and returns a dict, or raw server-sent events with `stream=True`. On Bedrock, leave `converse/` out of the model's name, and install `litellm[proxy]` to stream.";
 const MOVES_SYSTEM_MESSAGES = "LiteLLM's `completion` moves system-role messages into `system`";
 
-const LEAVE_SYSTEM_MESSAGES = `${USE_ACREATE} Store each system-role message that you send. Until you have switched, avoid such messages.`;
+const LEAVE_SYSTEM_MESSAGES = `${USE_ACREATE} Store each system-role message that you send with it. The rest of this fix is for code that stays on \`completion\`.`;
 
 /** Each system-role message becomes a block of `system`, after the agent's own prompt. */
 const changesLaterBlock = ({ cause, paths }: EditClues): boolean =>
@@ -115,7 +115,8 @@ export const LITELLM: FrameworkManifest = {
   topics: {
     "system-prompt": {
       feature: `a system prompt that is ${DATE_IN_PROMPT}, or from a later system-role message given to \`completion\``,
-      advice: "Call `acreate`, and keep `system` constant. It leaves a system-role message in place, so say there what changed.",
+      advice:
+        "Call `acreate`, and keep `system` constant. When something changes, say so in a system-role message, which that call leaves in place.",
       cautions: [ONLY_OWN_INSTRUCTIONS, FROM_COMPLETION],
       needs: "systemMessages",
     },

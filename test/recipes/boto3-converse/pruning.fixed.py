@@ -23,6 +23,7 @@ def chat(text):
                 "anthropic_beta": ["context-management-2025-06-27"],
                 "context_management": {"edits": [clearing]},
             },
+            additionalModelResponseFieldPaths=["/context_management"],  # Says what was cleared.
         )
         messages.append(response["output"]["message"])
         if response["stopReason"] != "tool_use":
