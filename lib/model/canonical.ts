@@ -39,7 +39,8 @@ function isEmptyList(value: Json): boolean {
 /** Returns the canonical value of one field of the API object `owner`, or undefined if the API treats the field as absent. */
 function canonicaliseField(owner: JsonObject, key: string, value: Json): Json | undefined {
   if (value === null || key === "cache_control" || key === "caller") return undefined;
-  if (OPAQUE_KEYS.has(key)) return sortKeys(value);
+  // Converse's `json` block holds a tool's own data, just as `input` holds the model's.
+  if (OPAQUE_KEYS.has(key) || (key === "json" && owner.type === "json")) return sortKeys(value);
   if (key === "citations" && isEmptyList(value)) return undefined;
   if (key === "is_error" && value === false) return undefined;
   if (key === "trigger" && owner.type === "fallback") return undefined;

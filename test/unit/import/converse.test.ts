@@ -89,6 +89,26 @@ test("a streamed reply equals its replay with the citations, and not without the
   expect(await causesAfter(text)).toEqual(["reply_reshaped"]);
 });
 
+test.each([
+  [{ caller: "Ann" }, { caller: "Bob" }, ["tool_result_changed"]],
+  [{ refund: null }, {}, ["tool_result_changed"]],
+  [{ caller: "Ann", refund: null }, { caller: "Ann", refund: null }, []],
+])("a json result of %j that comes back as %j is compared as the tool's own data", async (sent, resent, causes) => {
+  const withResult = (json: object) => ({
+    ...second([reasoning, toolUse], { toolResult: { toolUseId: "call_1", content: [{ json }] } }),
+    system: first.system,
+  });
+  const reply = [{ reasoningContent: { reasoningText: { text: "", signature: "c2Vjb25k" } } }, { text: "Found." }];
+  const third = withResult(resent);
+  third.messages.push({ role: "assistant", content: reply }, { role: "user", content: [{ text: "Thanks." }] });
+  const findings = await findingsOf(
+    [first, answered(replyOf([reasoning, toolUse]))],
+    [withResult(sent), answered(replyOf(reply))],
+    [third, answered(replyOf([{ text: "Welcome." }]))],
+  );
+  expect(findings.map(({ cause }) => cause)).toEqual(causes);
+});
+
 test("a cachePoint after reasoning is the break behind its 400", async () => {
   const reply = [{ text: "It shipped on Friday." }, reasoning];
   const refusal = { status: 400, body: { message: "Cache point cannot be inserted after reasoning block." } };
