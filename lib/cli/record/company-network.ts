@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { HttpsProxyAgent } from "https-proxy-agent";
-import { findCompanyProxy, readProxyVariable } from "../shared/company-proxy";
+import { buildProxyAuthorization, findCompanyProxy, isSocksProxy, readProxyVariable } from "../shared/company-proxy";
 import { openRequest } from "../shared/open-request";
 import { warnOnce } from "../shared/terminal";
 import type { FileSetting } from "./agent-settings";
@@ -35,8 +35,7 @@ function createTrust(env: NodeJS.ProcessEnv): { secureContext?: SecureContext } 
 
 /** A proxy relays plain HTTP itself, and is asked for the whole URL. */
 function createRelayedOpener(upstream: URL, proxy: URL): RequestOpener {
-  const credentials = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString("base64");
-  const added = { host: upstream.host, ...(proxy.username && { "proxy-authorization": `Basic ${credentials}` }) };
+  const added = { host: upstream.host, ...buildProxyAuthorization(proxy) };
   return (path, options) =>
     openRequest(new URL(proxy.origin), upstream.origin + path, { ...options, headers: { ...options.headers, ...added } });
 }
@@ -44,6 +43,10 @@ function createRelayedOpener(upstream: URL, proxy: URL): RequestOpener {
 /** `upstream` is an origin. Throws if it cannot be reached as the agent would reach it. */
 export function createRequestOpener(upstream: URL, env: NodeJS.ProcessEnv): RequestOpener {
   const proxy = findCompanyProxy(upstream, env);
+  if (proxy && isSocksProxy(proxy))
+    throw new Error(
+      `record cannot reach ${upstream.origin} through a SOCKS proxy. Name an HTTP proxy, or add the host to NO_PROXY.`,
+    );
   if (proxy && upstream.protocol === "http:") return createRelayedOpener(upstream, proxy);
   const trust = upstream.protocol === "https:" ? createTrust(env) : {};
   const agent = proxy ? new HttpsProxyAgent(proxy, trust) : undefined;

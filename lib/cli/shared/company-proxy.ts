@@ -27,7 +27,9 @@ function matchesNoProxyEntry({ hostname, port, protocol }: URL, entry: string): 
   return domain !== "" && (host === domain || host.endsWith(`.${domain}`));
 }
 
-/** Returns the proxy through which the upstream is reached, or null. Throws if that is not an HTTP proxy. */
+export const isSocksProxy = (proxy: URL): boolean => proxy.protocol.startsWith("socks");
+
+/** Returns the proxy through which the upstream is reached, or null. Throws if that is neither an HTTP nor a SOCKS proxy. */
 export function findCompanyProxy(upstream: URL, env: NodeJS.ProcessEnv): URL | null {
   const variable = [`${upstream.protocol.slice(0, -1)}_proxy`, "all_proxy"].find((name) => readProxyVariable(env, name));
   const noProxyEntries = readProxyVariable(env, "no_proxy")
@@ -37,8 +39,14 @@ export function findCompanyProxy(upstream: URL, env: NodeJS.ProcessEnv): URL | n
   if (noProxyEntries.some((entry) => matchesNoProxyEntry(upstream, entry))) return null;
   const value = readProxyVariable(env, variable);
   const address = value.includes("://") ? value : `http://${value}`;
-  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
+  if (/^(?:https?|socks\w*):/i.test(address) && URL.canParse(address)) return new URL(address);
   throw new Error(
-    `${variable.toUpperCase()} does not name an HTTP proxy, so prefixscope cannot reach ${upstream.origin} as the agent would. Name an HTTP proxy, or add the host to NO_PROXY.`,
+    `${variable.toUpperCase()} does not name an HTTP or SOCKS proxy, so prefixscope cannot reach ${upstream.origin} as the agent would. Correct it, or add the host to NO_PROXY.`,
   );
+}
+
+/** Returns the header that carries the user name and password in a proxy's URL, or no header if it has none. */
+export function buildProxyAuthorization({ username, password }: URL): Record<string, string> {
+  const credentials = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64");
+  return username ? { "proxy-authorization": `Basic ${credentials}` } : {};
 }

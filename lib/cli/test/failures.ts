@@ -47,6 +47,21 @@ function describeLogFailure(run: FinishedTestRun, gate: Gate): string[] {
   return [sentence, ...adviseOnRefusals(run)];
 }
 
+/**
+ * A 400 that has nothing to do with thinking leaves a log healthy. In a test it still means that the call went untested, unless the
+ * agent filled the context window, which it may do on purpose.
+ */
+function describeOtherRefusals({ checked: { survey } }: FinishedTestRun): string[] {
+  const messages = listRequests(survey.examineWhole()).flatMap(({ error }) =>
+    error?.unrelated && !error.message.startsWith("prompt is too long") ? [error.message] : [],
+  );
+  const [first] = messages;
+  if (first === undefined) return [];
+  return [
+    `Failed: the simulator refused ${formatCount(messages.length, "call")}, as the API would. The first error was: ${first}`,
+  ];
+}
+
 /** A tool in `--call` that the agent never offered is probably misspelt. */
 function describeUnknownTools({ checked, behaviour: { calls }, coverage: { offeredTools } }: FinishedTestRun): string[] {
   const unknown = calls.filter((name) => !offeredTools.includes(name));
@@ -96,10 +111,16 @@ function describeCommandFailure({ exit }: FinishedTestRun): string[] {
 }
 
 /** The jump of the clock can be why a command fails, or starts a new conversation, although the simulator accepted all its calls. */
-function suspectMovedClock({ exit, clock, checked: { survey }, unservedRequests }: FinishedTestRun): string[] {
+function suspectMovedClock(run: FinishedTestRun): string[] {
+  const {
+    exit,
+    clock,
+    checked: { survey },
+    unservedRequests,
+  } = run;
   const { status } = survey.report;
   const isUnexplained = status === "untested" || (status === "healthy" && Boolean(exit?.exitCode));
-  if (!clock.wasMoved || !isUnexplained || unservedRequests.length > 0) return [];
+  if (!clock.wasMoved || !isUnexplained || unservedRequests.length > 0 || describeOtherRefusals(run).length > 0) return [];
   return ["The agent's clock jumped by a day after its first reply. If that set off a timeout or an expiry, add --real-clock."];
 }
 
@@ -108,6 +129,7 @@ export function describeRunFailures(run: FinishedTestRun, { failOn, allow }: Gat
   const failures = [
     ...describeLogFailure(run, { failOn, allow }),
     ...describeRefusedHosts(run),
+    ...describeOtherRefusals(run),
     ...describeUnmovedClock(run),
     ...describeUnknownTools(run),
     ...describeMissedCover(run),

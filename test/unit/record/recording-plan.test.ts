@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { findFileSettings } from "@/lib/cli/record/agent-settings";
 import { CLAUDE_API, restoreApiVersion, VERTEX } from "@/lib/cli/record/assumed-upstreams";
-import { describeProxyInFile, exemptLoopback } from "@/lib/cli/record/company-network";
+import { createRequestOpener, describeProxyInFile, exemptLoopback } from "@/lib/cli/record/company-network";
 import { planRecording, replaceOrigin } from "@/lib/cli/record/recording-plan";
 import { findCompanyProxy } from "@/lib/cli/shared/company-proxy";
 import { scratch } from "@/test/support/scratch";
@@ -203,9 +203,11 @@ test.each([
 });
 
 test("a proxy that cannot be used is an error, and never a reason to go direct", () => {
-  expect(() => findCompanyProxy(new URL(GATEWAY), { ALL_PROXY: "socks5://me:secret@a" } as never)).toThrow(
-    /^ALL_PROXY(?!.*secret)/,
-  );
+  for (const [ALL_PROXY, message] of [
+    ["socks5://me:secret@a", /SOCKS(?!.*secret)/],
+    ["ftp://me:secret@a", /^ALL_PROXY(?!.*secret)/],
+  ])
+    expect(() => createRequestOpener(new URL(GATEWAY), { ALL_PROXY } as never)).toThrow(message);
   expect(describeProxyInFile({} as never, inDotenv({ HTTPS_PROXY: "a" }))).toContain(".env sets HTTPS_PROXY");
   expect(describeProxyInFile({ https_proxy: "a" } as never, inDotenv({ HTTPS_PROXY: "a" }))).toBeNull();
 });

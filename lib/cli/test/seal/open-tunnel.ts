@@ -3,27 +3,17 @@ import type { ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import http from "node:http";
 import https from "node:https";
 import net, { type Socket } from "node:net";
-import { getProxyForUrl } from "proxy-from-env";
+
 import { SocksClient } from "socks";
-import { isLoopback } from "@/lib/server/guard";
+import { buildProxyAuthorization, findCompanyProxy, isSocksProxy } from "../../shared/company-proxy";
 
 /** Connects to a host as the agent would have without the test: directly, or through the proxy that its environment names. */
 
 const removeBrackets = (hostname: string): string => hostname.replace(/^\[|\]$/g, "");
 
-/** Returns null if the agent would connect directly. */
-export function findOwnProxy(target: URL): URL | null {
-  const proxy = isLoopback(target.hostname) ? "" : getProxyForUrl(target.href);
-  return proxy ? new URL(proxy) : null;
-}
-
-export const isSocksProxy = (proxy: URL): boolean => proxy.protocol.startsWith("socks");
-
 /** Starts a request to an HTTP proxy, with the credentials in its URL. */
 export function requestFromProxy(proxy: URL, options: RequestOptions): ClientRequest {
-  const credentials = decodeURIComponent(`${proxy.username}:${proxy.password}`);
-  const authorization = proxy.username ? { "proxy-authorization": `Basic ${Buffer.from(credentials).toString("base64")}` } : {};
-  const headers = { ...options.headers, ...authorization } as RequestOptions["headers"];
+  const headers = { ...options.headers, ...buildProxyAuthorization(proxy) } as RequestOptions["headers"];
   return (proxy.protocol === "https:" ? https : http).request(proxy.origin, { ...options, headers, agent: false });
 }
 
@@ -45,7 +35,7 @@ async function connectThroughSocks(proxy: URL, host: string, port: number): Prom
 export async function openTunnel(target: URL): Promise<Socket> {
   const host = removeBrackets(target.hostname);
   const port = Number(target.port || (target.protocol === "https:" ? 443 : 80));
-  const proxy = findOwnProxy(target);
+  const proxy = findCompanyProxy(target, process.env);
   if (!proxy) {
     const socket = net.connect({ host, port, allowHalfOpen: true });
     await once(socket, "connect");

@@ -4,10 +4,11 @@ import type { Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import tls from "node:tls";
 import { removeHopByHopHeaders } from "../../record/http-headers";
+import { findCompanyProxy, isSocksProxy } from "../../shared/company-proxy";
 import { listen } from "../../shared/http-server";
 import { formatUrlHost, looksLikeModelCall } from "../hooks/contract";
 import { type HostRules, MODEL_PATH_PATTERN } from "./host-rules";
-import { findOwnProxy, isSocksProxy, openTunnel, requestFromProxy } from "./open-tunnel";
+import { openTunnel, requestFromProxy } from "./open-tunnel";
 
 /**
  * The forward proxy that `HTTP_PROXY` and `HTTPS_PROXY` name during a test. It is for programs that have no start-up hook.
@@ -29,7 +30,7 @@ const describeRefusal = (host: string): string => `prefixscope test refused a ca
 async function startForwarding(request: IncomingMessage, target: URL): Promise<ClientRequest> {
   const { method } = request;
   const headers = { ...removeHopByHopHeaders(request.headers), host: request.headers.host ?? target.host };
-  const ownProxy = findOwnProxy(target);
+  const ownProxy = findCompanyProxy(target, process.env);
   // Proxies often allow tunnels only to port 443, so a plain request is passed on as it came.
   if (ownProxy && !isSocksProxy(ownProxy)) return requestFromProxy(ownProxy, { method, headers, path: request.url });
   const tunnel = await openTunnel(target);
