@@ -5,6 +5,8 @@ import { type Fault, SimulatedApiError, throwFirstFault } from "./refusal";
 
 /** Refuses the malformed `messages` that the API refuses, in the API's words. Trimming a history often causes one of these. */
 
+export const NO_MESSAGES = "messages: at least one message is required";
+
 const ROLES: unknown[] = ["user", "assistant", "system"];
 const REQUIRED_FIELDS = new Map<unknown, string[]>([
   ["thinking", ["signature", "thinking"]],
@@ -84,7 +86,7 @@ export function checkMessages(body: JsonObject): void {
   const blocks = listRequestBlocks(body);
   if (messages.length === 0) {
     const code = isObject(body.compaction) ? "compaction_nothing_to_summarize" : undefined;
-    throw new SimulatedApiError("messages: at least one message is required", { code });
+    throw new SimulatedApiError(NO_MESSAGES, { code });
   }
   for (const [index, { block, path }] of blocks.entries()) {
     const missing = REQUIRED_FIELDS.get(block.type)?.find((field) => typeof block[field] !== "string");
