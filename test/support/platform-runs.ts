@@ -18,6 +18,8 @@ export interface PlatformClient {
   /** Habits that only some clients have. */
   habits?: string[];
   options?: string[];
+  /** The library moves system-role messages into `system`. */
+  hoistsSystemMessages?: boolean;
 }
 
 /** Runs a client's agent under `prefixscope test`, streamed and not: once appending only, and once editing its system prompt. */
@@ -28,6 +30,7 @@ export function testPlatformClient({
   userAgent,
   error,
   habits = [],
+  hoistsSystemMessages = false,
   options = ["--call", "search"],
 }: PlatformClient) {
   function run(agentHabits: string[]) {
@@ -66,7 +69,7 @@ export function testPlatformClient({
     expect(stderr).toContain("bound to a different conversation");
     const breaks = report.findings.filter(({ severity }) => severity === "break");
     expect(breaks.map(({ cause }) => cause)).toEqual(["system_changed"]);
-    // Converse takes no system-role messages, so its fix must be another.
-    expect(/"role":"system"/.test(JSON.stringify(breaks[0].fix).replace(/\\n|\\|\s/g, ""))).toBe(!urlEnd.includes("converse"));
+    const canUseSystemRole = !urlEnd.includes("converse") && !hoistsSystemMessages;
+    expect(/"role":"system"/.test(JSON.stringify(breaks[0].fix).replace(/\\n|\\|\s/g, ""))).toBe(canUseSystemRole);
   });
 }

@@ -19,7 +19,7 @@ const CLIENTS: Record<string, Omit<PlatformClient, "command">> = {
   "boto3-invoke": { ...BOTO3, urlEnds: INVOKE },
   "boto3-converse": { ...BOTO3, urlEnds: CONVERSE },
   "litellm-converse": { ...LITELLM, urlEnds: CONVERSE },
-  "litellm-invoke": { ...LITELLM, urlEnds: INVOKE },
+  "litellm-invoke": { ...LITELLM, urlEnds: INVOKE, hoistsSystemMessages: true },
   // To stream, this call imports FastAPI, which the environment lacks.
   "litellm-messages": { ...LITELLM, urlEnds: [INVOKE[0]], error: "400 Bad Request", options: ["--call", "search"] },
 };
