@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -9,6 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { resolvePackageFile } from "@/db/package-file";
 import { CallLogger } from "@/lib/cli/record/call-logger";
 import { RouteServers } from "@/lib/cli/record/route-servers";
+import { makeCertificate } from "@/test/support/certificate";
 import { messagesApi } from "@/test/support/loopback-api";
 import { runRecord, spawnRecord, startUpstream } from "@/test/support/recorded-command";
 import { scratch } from "@/test/support/scratch";
@@ -152,13 +152,11 @@ test("a call that an assumed upstream turns down is refused with the reason, and
 });
 
 test("calls leave through the company's proxy, and trust its certificate, as the agent's would", async () => {
-  const path = scratch();
-  const subject = ["-subj", "/CN=gateway.invalid", "-addext", "subjectAltName=DNS:gateway.invalid"];
-  const files = ["-keyout", path("key.pem"), "-out", path("cert.pem")];
-  execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", ...subject, ...files], { stdio: "ignore" });
+  const _path = scratch();
+  const { identity, file: certificateFile } = makeCertificate("DNS:gateway.invalid");
   const answer = messagesApi();
   const serve = async (request, response) => answer(request, response, await buffer(request));
-  const identity = { key: readFileSync(path("key.pem")), cert: readFileSync(path("cert.pem")) };
+
   const gatewayPort = await listenUntilTestEnds(createTlsServer(identity, serve));
   // Only this proxy knows where gateway.invalid is.
   const seen = [];
@@ -172,7 +170,7 @@ test("calls leave through the company's proxy, and trust its certificate, as the
   const proxyUrl = `http://me:pw@127.0.0.1:${await listenUntilTestEnds(proxy)}`;
   const env = { HTTPS_PROXY: proxyUrl, http_proxy: proxyUrl, ANTHROPIC_BASE_URL: "https://gateway.invalid" };
 
-  expect((await runRecord(shell(CALL), { ...env, SSL_CERT_FILE: path("cert.pem") })).code).toBe(0);
+  expect((await runRecord(shell(CALL), { ...env, SSL_CERT_FILE: certificateFile })).code).toBe(0);
   expect(await runRecord(shell(CALL), { ...env, ANTHROPIC_BASE_URL: "http://gateway.invalid/a" })).toMatchObject({ code: 0 });
   expect(seen).toEqual([`gateway.invalid:443 Basic ${btoa("me:pw")}`, "http://gateway.invalid/a/v1/messages"]);
   expect(await runRecord(shell(CALL), env)).toMatchObject({ code: 1, stderr: expect.stringContaining("SELF_SIGNED_CERT") });

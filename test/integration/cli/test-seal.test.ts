@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { CLIENT_VARIABLES } from "@/lib/cli/shared/client-variables";
+import { makeCertificate } from "@/test/support/certificate";
 import { scratch } from "@/test/support/scratch";
 import { runCommand } from "@/test/support/server";
-import { startCompanyProxy, startStandIn } from "@/test/support/stand-in-provider";
+import { startCompanyProxy, startSocksProxy, startStandIn } from "@/test/support/stand-in-provider";
 import { nodeProgram, runUnderTest, withoutHook } from "@/test/support/test-command";
 
 /** Every provider here is a stand-in on loopback. */
@@ -130,6 +131,23 @@ describe("in another language", () => {
     expect(stdout).toContain('sunnysunnyunreachable\n{"input_tokens":');
     expect(weather.seen.requests).toEqual(["POST /now?unit=C", "GET /tunnelled"]);
     expect(code).toBe(0);
+  });
+
+  test("TLS to other services stays verified, in a tunnel and where the client leaves it to the proxy", async () => {
+    const { identity, file } = makeCertificate("IP:127.0.0.1");
+    const [provider, weather] = [await startStandIn(), await startStandIn(identity)];
+    const script = `curl -s --cacert ${file} ${weather.url}; curl -s --request-target ${weather.url}/now http://${weather.host}`;
+    const run = (env) => runUnderTest(["--intercept", provider.host], afterConversation(script), env);
+    await run({});
+    expect(weather.seen.requests).toEqual(["GET /"]);
+    expect((await run({ NODE_EXTRA_CA_CERTS: file })).stdout).toContain("sunnysunny");
+  });
+
+  test("other traffic still leaves through a SOCKS proxy", async () => {
+    const weather = await startStandIn();
+    const env = { all_proxy: await startSocksProxy(weather.server.address().port) };
+    const script = "curl -s http://weather.test/plain; curl -s --proxytunnel http://weather.test/tunnelled";
+    expect((await runUnderTest([], afterConversation(script), env)).stdout).toContain("sunnysunny");
   });
 
   test("other traffic still leaves through the company's proxy", async () => {

@@ -9,7 +9,7 @@ import { buildProxyAuthorization, findCompanyProxy, isSocksProxy } from "../../s
 
 /** Connects to a host as the agent would have without the test: directly, or through the proxy that its environment names. */
 
-const removeBrackets = (hostname: string): string => hostname.replace(/^\[|\]$/g, "");
+export const removeBrackets = (hostname: string): string => hostname.replace(/^\[|\]$/g, "");
 
 /** Starts a request to an HTTP proxy, with the credentials in its URL. */
 export function requestFromProxy(proxy: URL, options: RequestOptions): ClientRequest {

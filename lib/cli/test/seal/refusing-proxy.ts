@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import http, { type ClientRequest, type IncomingMessage, type ServerResponse } from "node:http";
-import type { Socket } from "node:net";
+import { isIP, type Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import tls from "node:tls";
 import { removeHopByHopHeaders } from "../../record/http-headers";
@@ -8,7 +8,7 @@ import { findCompanyProxy, isSocksProxy } from "../../shared/company-proxy";
 import { listen } from "../../shared/http-server";
 import { formatUrlHost, looksLikeModelCall } from "../hooks/contract";
 import { type HostRules, MODEL_PATH_PATTERN } from "./host-rules";
-import { openTunnel, requestFromProxy } from "./open-tunnel";
+import { openTunnel, removeBrackets, requestFromProxy } from "./open-tunnel";
 
 /**
  * The forward proxy that `HTTP_PROXY` and `HTTPS_PROXY` name during a test. It is for programs that have no start-up hook.
@@ -27,6 +27,11 @@ export interface RefusingProxy {
 
 const describeRefusal = (host: string): string => `prefixscope test refused a call to a model at ${host}.`;
 
+function startTls(socket: Socket, target: URL): Socket {
+  const host = removeBrackets(target.hostname);
+  return tls.connect({ socket, host, ...(!isIP(host) && { servername: host }) });
+}
+
 async function startForwarding(request: IncomingMessage, target: URL): Promise<ClientRequest> {
   const { method } = request;
   const headers = { ...removeHopByHopHeaders(request.headers), host: request.headers.host ?? target.host };
@@ -35,7 +40,7 @@ async function startForwarding(request: IncomingMessage, target: URL): Promise<C
   if (ownProxy && !isSocksProxy(ownProxy)) return requestFromProxy(ownProxy, { method, headers, path: request.url });
   const tunnel = await openTunnel(target);
   // Some clients, such as axios, leave even the TLS to the proxy.
-  const socket = target.protocol === "https:" ? tls.connect({ socket: tunnel, servername: target.hostname }) : tunnel;
+  const socket = target.protocol === "https:" ? startTls(tunnel, target) : tunnel;
   const path = request.url?.replace(/^\w+:\/\/[^/?]*\/?/, "/");
   return http.request({ method, headers, path, createConnection: () => socket });
 }
