@@ -1,6 +1,6 @@
 import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
-import { canRecommend, explainLibraryLoss } from "../features";
+import { canRecommend } from "../features";
 import type { Remedy, Subject } from "../rule";
 import { adviseOnRunnerThread, keepEdit, RESEND, resendMessages } from "./shared";
 
@@ -72,10 +72,14 @@ export function compactOnServer(subject: Subject, clientSideAdvice: string): Rem
       `Let the API write a summary when the context grows, in the same \`context_management\` that clears old tool results. The API refuses on-demand \`compaction\` together with \`context_management\`. ${clientSideAdvice}`,
       [CLEARING, COMPACTING],
     );
-  if (explainLibraryLoss("onDemandCompaction", request) && canRecommend("thresholdCompaction", request))
+  const hasOnlyThreshold = !canRecommend("onDemandCompaction", request) && canRecommend("thresholdCompaction", request);
+  if (hasOnlyThreshold && !isObject(exchange.params.compaction))
     return addContextEdits(subject, `Let the API write a summary when the context grows. ${clientSideAdvice}`, [COMPACTING]);
   if (!canRecommend("onDemandCompaction", request) || conflictsWithCompaction(exchange.params) || beside.clearsOnServer)
-    return keepEdit(subject, `${clientSideAdvice} This request cannot use on-demand compaction. ${clearingAdvice}`);
+    return keepEdit(
+      subject,
+      `This request cannot use on-demand compaction, so keep the whole history until you start a new one from a summary alone. ${clientSideAdvice} Stripped thinking is still reported as lost. ${clearingAdvice}`,
+    );
   return {
     advice: `Let the API write a summary, which keeps the thinking of later turns valid. ${clientSideAdvice} ${clearingAdvice}`,
     steps: [RESEND, { do: "compact" }],

@@ -207,6 +207,11 @@ test("Strands' window is named, in words that say they were not run", async () =
   expect(recipes).toMatchObject([{ framework: "strands", code: null, ranOn: null, readFrom: "strands-agents 1.40.0" }]);
 });
 
+test("a cut on InvokeModel is offered the compaction that it has, and told where the header goes", async () => {
+  const { fix } = await findAfter(createAgent(BOTO3, { url: CONVERSE.replace("converse", "invoke") }), cutTurns);
+  expect(fix).toMatchObject({ betaHeaders: [BETAS.thresholdCompaction], advice: expect.stringContaining("`anthropic_beta`") });
+});
+
 test("no fix for Converse uses compaction or turns tool use off", async () => {
   const clearAndCut = createAgent(BOTO3, { url: CONVERSE }).turns(3);
   clearAndCut.messages[4].content[0].content = "[cleared]";
