@@ -112,6 +112,7 @@ export const LITELLM: FrameworkManifest = {
   hasSent: (request) => isFromLiteLlm(request) || (isLoggedByLiteLlm(request) && !request.headers["user-agent"]),
   findQuirks,
   hidesConverse: true,
+  betaAdvice: "In LiteLLM, pass the header in `extra_headers`.",
   topics: {
     "system-prompt": {
       feature: `a system prompt that is ${DATE_IN_PROMPT}, or from a later system-role message given to \`completion\``,

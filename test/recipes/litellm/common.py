@@ -1,9 +1,10 @@
 import json
+import os
 
 import litellm
 from scenario import INSTRUCTIONS, TOOLS, run_tool
 
-MODEL = "anthropic/claude-fable-5-1"
+MODEL = os.environ.get("RECIPE_MODEL", "anthropic/claude-fable-5-1")
 FUNCTIONS = [
     {
         "type": "function",

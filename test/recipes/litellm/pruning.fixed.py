@@ -21,7 +21,8 @@ async def chat(text):
             system=INSTRUCTIONS,
             tools=TOOLS,
             messages=messages,
-            context_management={"edits": [clearing]},  # LiteLLM adds the beta header.
+            extra_headers={"anthropic-beta": "context-management-2025-06-27"},
+            context_management={"edits": [clearing]},
         )
         messages.append({"role": "assistant", "content": reply["content"]})
         if reply["stop_reason"] != "tool_use":

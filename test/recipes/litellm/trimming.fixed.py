@@ -17,7 +17,8 @@ async def chat(text):
             system=INSTRUCTIONS,
             tools=TOOLS,
             messages=messages,
-            context_management={"edits": [compaction]},  # LiteLLM adds the beta header.
+            extra_headers={"anthropic-beta": "compact-2026-01-12"},
+            context_management={"edits": [compaction]},
         )
         # The summary comes as a block of a reply, so store each reply whole.
         messages.append({"role": "assistant", "content": reply["content"]})
