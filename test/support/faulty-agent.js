@@ -27,10 +27,18 @@ const FAULTS = {
   "thread-system": () => ({ ...continuation(), system: "It is Tuesday." }),
   "thread-model": () => ({ ...continuation(), model: "claude-opus-4-5" }),
   "fifth-marker": () => ({ messages: [...messages, { role: "user", content: Array(5).fill(marked) }] }),
+  "no-limit": () => ({ max_tokens: null }),
   "undeclared-tool": () => ({ messages: [...messages, { role: "system", content: [addition] }] }),
 };
 
 const send = (fields) => client.beta.messages.create({ ...settings, tools, messages, thread: { type: "create" }, ...fields });
+
+/** Keeps the questions that start within the last 14 messages. A longer tool loop leaves nothing. */
+function keepWholeQuestions() {
+  const recent = messages.slice(-14);
+  const start = recent.findIndex(({ content }) => typeof content === "string");
+  return start < 0 ? [] : recent.slice(start);
+}
 
 for (const question of ["Why?", "How?", "When?"]) {
   messages.push({ role: "user", content: question });
@@ -43,5 +51,6 @@ for (const question of ["Why?", "How?", "When?"]) {
     if (results.length === 0) break;
     messages.push({ role: "user", content: results });
     if (fault === "window" && messages.length > 40) messages = [messages[0], ...messages.slice(-20)];
+    if (fault === "question-window") messages = keepWholeQuestions();
   }
 }

@@ -3,6 +3,7 @@ import { listRequests } from "@/lib/engine";
 import { applyGate, type Gate } from "../check/gate";
 import { type FinishedTestRun, formatNames } from "./finished-run";
 import { findNotExercised } from "./not-exercised";
+import { describeUnrelatedRefusals } from "./refused-calls";
 
 /** Why a test run does not pass. Each function returns lines to print: what failed, and then what to do about it. */
 
@@ -45,21 +46,6 @@ function describeLogFailure(run: FinishedTestRun, gate: Gate): string[] {
   if (status === "untested" && applyGate(survey, gate).passed)
     return ["Failed: the agent never sent a thinking block back, so nothing was tested.", explainNoThinkingSentBack(run)];
   return [sentence, ...adviseOnRefusals(run)];
-}
-
-/**
- * A 400 that has nothing to do with thinking leaves a log healthy. In a test it still means that the call went untested, unless the
- * agent filled the context window, which it may do on purpose.
- */
-function describeOtherRefusals({ checked: { survey } }: FinishedTestRun): string[] {
-  const messages = listRequests(survey.examineWhole()).flatMap(({ error }) =>
-    error?.unrelated && !error.message.startsWith("prompt is too long") ? [error.message] : [],
-  );
-  const [first] = messages;
-  if (first === undefined) return [];
-  return [
-    `Failed: the simulator refused ${formatCount(messages.length, "call")}, as the API would. The first error was: ${first}`,
-  ];
 }
 
 /** A tool in `--call` that the agent never offered is probably misspelt. */
@@ -120,7 +106,7 @@ function suspectMovedClock(run: FinishedTestRun): string[] {
   } = run;
   const { status } = survey.report;
   const isUnexplained = status === "untested" || (status === "healthy" && Boolean(exit?.exitCode));
-  if (!clock.wasMoved || !isUnexplained || unservedRequests.length > 0 || describeOtherRefusals(run).length > 0) return [];
+  if (!clock.wasMoved || !isUnexplained || unservedRequests.length > 0 || describeUnrelatedRefusals(run).length > 0) return [];
   return ["The agent's clock jumped by a day after its first reply. If that set off a timeout or an expiry, add --real-clock."];
 }
 
@@ -128,8 +114,9 @@ function suspectMovedClock(run: FinishedTestRun): string[] {
 export function describeRunFailures(run: FinishedTestRun, { failOn, allow }: Gate): string[] {
   const failures = [
     ...describeLogFailure(run, { failOn, allow }),
+    ...describeUnrelatedRefusals(run),
     ...describeRefusedHosts(run),
-    ...describeOtherRefusals(run),
+
     ...describeUnmovedClock(run),
     ...describeUnknownTools(run),
     ...describeMissedCover(run),

@@ -11,10 +11,11 @@ const listErrors = ({ checked }: FinishedTestRun): ErrorExplanation[] =>
 
 /**
  * In a real log, a 400 that is not about the history leaves the log healthy. In a test it is a call that production would lose
- * too, such as one with automatic caching on Bedrock, so it fails the run even if the agent goes on.
+ * too, such as one with automatic caching on Bedrock, so it fails the run even if the agent goes on. A full context window is the
+ * exception, because an agent may wait for that error before it compacts.
  */
 export function describeUnrelatedRefusals(run: FinishedTestRun): string[] {
-  const errors = listErrors(run).filter(({ unrelated }) => unrelated);
+  const errors = listErrors(run).filter(({ unrelated, message }) => unrelated && !message.startsWith("prompt is too long"));
   if (!errors[0]) return [];
   return [
     `Failed: the simulator refused ${formatCount(errors.length, "call")}, as the API would: "${toExcerpt(errors[0].message, 200)}"`,

@@ -8,6 +8,7 @@ import { warn } from "../shared/terminal";
 import { Dashboard } from "../upload/dashboard";
 import type { FinishedTestRun } from "./finished-run";
 import { printResult } from "./print-result";
+import { hasOnlyEmptiedHistory } from "./refused-calls";
 import { runAgent } from "./run-agent";
 import { RunLog, resetOutFile } from "./run-log";
 import type { TestRunOptions } from "./run-options";
@@ -25,9 +26,9 @@ function chooseBehaviour({ call: calls = [], steps, fill = 0, seed }: TestRunOpt
 }
 
 /** A run is never repeated if its log shows a fault, because the next run might not. */
-function hasCleanLog({ checked }: FinishedTestRun, { failOn, allow }: CheckSettings): boolean {
-  const { passed, status } = applyGate(checked.survey, { failOn, allow });
-  return passed && (status === "healthy" || status === "untested");
+function hasCleanLog(run: FinishedTestRun, { failOn, allow }: CheckSettings): boolean {
+  const { passed, status } = applyGate(run.checked.survey, { failOn, allow });
+  return passed && (status === "healthy" || status === "untested" || hasOnlyEmptiedHistory(run));
 }
 
 export async function runTest(command: string[], options: TestRunOptions): Promise<void> {

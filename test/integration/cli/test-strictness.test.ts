@@ -15,6 +15,8 @@ test.each([
   ["thread-model", ["--target", "opus-5-5"], "created the thread: model"],
   ["fifth-marker", [], "A maximum of 4 blocks with cache_control"],
   ["undeclared-tool", [], "references unknown tool 'plot'"],
+  ["no-limit", [], "Failed: the simulator refused 2 calls"],
+  ["question-window", ["--call", "search", "--fill", "100"], "BREAK history_truncated"],
   ["window", ["--call", "search", "--fill", "100"], "BREAK history_truncated"],
 ])("the fault %s fails a run with %j, and is named", async (fault, options, words) => {
   const { code, stdout } = await runAgent(options, fault);

@@ -3,7 +3,6 @@ import { expect, onTestFinished, test } from "vitest";
 import { resolvePackageFile } from "@/db/package-file";
 import { scratch } from "@/test/support/scratch";
 import { runCommand, spawnCommand, startServer } from "@/test/support/server";
-import { nodeProgram, runUnderTest } from "@/test/support/test-command";
 
 const AGENT = [process.execPath, resolvePackageFile("test/support/sdk-agent.js")];
 const SOON = { timeout: 20_000 };
@@ -105,15 +104,6 @@ test("calls to another API fail the run, which says what was asked for", async (
   );
   expect(stdout).toContain("Not served: POST /v1/chat/completions: The simulator serves only");
   expect(stdout).toContain("Failed: the simulator could not serve any call");
-  expect(code).toBe(1);
-});
-
-test("a call that the simulator refuses for a reason apart from thinking fails the run, even if the agent hides it", async () => {
-  const body = JSON.stringify({ model: "claude-fable-5-1", messages: [{ role: "user", content: "Hi." }] });
-  const { code, stdout } = await runUnderTest([], nodeProgram(`await converse(); await postWithFetch('${body}');`));
-  expect(stdout).toContain(
-    "Failed: the simulator refused 1 call, as the API would. The first error was: max_tokens: Field required",
-  );
   expect(code).toBe(1);
 });
 
