@@ -1,0 +1,103 @@
+"""Masks the credentials in a request's body, in two passes.
+
+1. The first walks the whole body for `authorization_token`, `metadata.user_id`, and the `url` of media or an MCP server.
+2. The second looks only beside the prompt, for what SDKs and gateways put there, such as `api_key` and `client_secret`.
+"""
+
+import re
+from typing import Any
+
+from .request_head import MASK, mask_path, mask_query
+
+JsonObject = dict[str, Any]
+
+# Members that hold the user's own data. Nothing inside them is masked.
+_OPAQUE_KEYS = frozenset({"input", "input_schema", "input_examples"})
+# The members of a body that hold further settings.
+_NESTED_SETTINGS = ("metadata", "extra_body", "additionalModelRequestFields")
+
+# Options that an SDK takes in the same object as the body. The API defines none of them, so they are left out of a log.
+_CLIENT_OPTION = re.compile(
+    r"(?:extra_|default_)?(?:headers|query)|(?:x-)?api[_-]?(?:key|base)|auth_?token|authorization|base_?url"
+    r"|aws_\w+|vertex_credentials|timeout",
+    re.ASCII | re.IGNORECASE,
+)
+# How the names of a gateway's credentials end, as in `azure_ad_token` or `client_secret`.
+_SECRET_NAME = re.compile(
+    r"(?:(?:api|access|secret|private)[_-]?key|(?:access|ad|api|auth|authorization|bearer|session)[_-]?token"
+    r"|secret|password|credentials?|^token|^headers)\Z",
+    re.ASCII | re.IGNORECASE,
+)
+_URL_TYPE = re.compile(rb'"type"\s*:\s*"url"')
+
+
+def is_client_option(key: str) -> bool:
+    # `extra_body` itself stays, because an import merges its members into the body, as the SDK does.
+    return _CLIENT_OPTION.fullmatch(key) is not None or (key != "extra_body" and key.lower() == "extra_body")
+
+
+def is_secret_setting(key: str) -> bool:
+    return _SECRET_NAME.search(key) is not None
+
+
+def may_hold_credential(key: str, json: bytes) -> bool:
+    """A quick test of one member of a body. If it returns False, the member holds no credential and need not be parsed."""
+    if key in (*_NESTED_SETTINGS, "mcp_servers", "user_id", "type", "url") or is_client_option(key) or is_secret_setting(key):
+        return True
+    # Plain searches are faster than one pattern, which would stop at every quotation mark.
+    return (
+        b'"authorization_token"' in json
+        or (b'"metadata"' in json and b'"user_id"' in json)
+        or (b'"url"' in json and _URL_TYPE.search(json) is not None)
+    )
+
+
+def find_setting_groups(body: JsonObject) -> list[JsonObject]:
+    """Returns the body itself and the nested objects that hold settings too, such as `metadata`."""
+    nested = [body[key] for key in _NESTED_SETTINGS if isinstance(body.get(key), dict)]
+    return [body, *(group for settings in nested for group in find_setting_groups(settings))]
+
+
+def _mask_secret_members(value: Any, parent_key: str | None = None) -> Any:
+    if isinstance(value, list):
+        return [_mask_secret_members(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    masked: JsonObject = {}
+    for key, member in value.items():
+        is_secret = key == "authorization_token" or (key == "user_id" and parent_key == "metadata")
+        if is_secret and member is not None:
+            masked[key] = MASK
+        elif key == "url" and value.get("type") == "url" and isinstance(member, str):
+            masked[key] = mask_query(member)
+        else:
+            masked[key] = member if key in _OPAQUE_KEYS else _mask_secret_members(member, key)
+    return masked
+
+
+def _mask_mcp_server(server: JsonObject) -> JsonObject:
+    masked = {key: MASK if is_secret_setting(key) and value is not None else value for key, value in server.items()}
+    if isinstance(server.get("url"), str):
+        masked["url"] = mask_path(mask_query(server["url"]))
+    return masked
+
+
+def _mask_settings(settings: JsonObject) -> JsonObject:
+    masked: JsonObject = {}
+    for key, value in settings.items():
+        if is_client_option(key):
+            continue
+        if is_secret_setting(key) and value is not None:
+            masked[key] = MASK
+        elif key == "mcp_servers" and isinstance(value, list):
+            masked[key] = [_mask_mcp_server(server) if isinstance(server, dict) else server for server in value]
+        elif key in _NESTED_SETTINGS and isinstance(value, dict):
+            masked[key] = _mask_settings(value)
+        else:
+            masked[key] = value
+    return masked
+
+
+def mask_body(body: JsonObject) -> JsonObject:
+    """Returns a copy after both passes."""
+    return _mask_settings(_mask_secret_members(body))

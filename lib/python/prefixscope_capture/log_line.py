@@ -1,0 +1,127 @@
+"""Turns a call into a line of Prefixscope's log format, without its credentials. A port of `lib/capture/log-line.ts`.
+
+This runs on every API call, so bodies are spliced in as bytes. Only a member that may hold a credential is parsed.
+"""
+
+import base64
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .credentials.call_credentials import CallCredentials
+from .credentials.request_body import JsonObject, mask_body, may_hold_credential
+from .credentials.request_head import pick_kept_headers, to_logged_url
+from .json_text import decode_text, encode_json, join_members, parse_json, split_members, to_one_line
+from .reply_copy import ReplyCopy, find_frames
+
+_ERROR_EVENT = re.compile(r'^event: ?error|^data: ?\{\s*(?:"type":\s*"error"|"error":)', re.MULTILINE)
+_OUTPUT_EVENT = re.compile(r'data:.*"type":\s*"(?:message_start|content_block_\w+)"')
+_LINE = re.compile(r"[^\r\n]+")
+_ERROR_FRAME = re.compile(rb":exception-type|:error-code")
+# Later requests replay these members of a reply, or identify the reply by them. Masking one would invent an edit.
+_MODEL_OUTPUT = ("content", "output", "id", "model")
+
+
+@dataclass(frozen=True, repr=False)
+class RequestCopy:
+    """A request, copied before it is sent. It still holds its credentials, so it has no `repr` for a crash reporter to show."""
+
+    url: str
+    # The names are in lower case.
+    headers: Mapping[str, str]
+    # None for a stream, which can be read only once, by the API.
+    body: bytes | None
+
+
+def _cut_bedrock_stream(stream: bytes, credentials: CallCredentials) -> bytes:
+    """Frames have checksums, so an error frame that quotes a credential cannot be masked. The stream is cut off before it."""
+    if not _ERROR_FRAME.search(stream):
+        return stream
+    for start, end in find_frames(stream):
+        frame = stream[start:end].decode("latin-1")
+        if _ERROR_FRAME.search(stream, start, end) and credentials.mask_error(frame) != frame:
+            return stream[:start]
+    return stream
+
+
+def _mask_event_stream(text: str, credentials: CallCredentials) -> str:
+    """A stream with the status 200 can still end in an error event."""
+    if "error" in text and (error := _ERROR_EVENT.search(text)):
+        return _mask_event_stream(text[: error.start()], credentials) + credentials.mask_error(text[error.start() :])
+    if not credentials.are_quoted_in(text):
+        return text
+    return _LINE.sub(lambda line: line[0] if _OUTPUT_EVENT.match(line[0]) else credentials.mask(line[0]), text)
+
+
+def _mask_reply(text: str, status: int, credentials: CallCredentials) -> str:
+    """Masks the credentials that a reply quotes. The model's own output is never changed, as that would look like an edit."""
+    if status >= 300:
+        return credentials.mask_error(text)
+    try:
+        reply = parse_json(text)
+    except ValueError:
+        return _mask_event_stream(text, credentials)
+    # A gateway may send an error with the status 200. A real reply has `content`, or `output` on Bedrock's Converse.
+    if not isinstance(reply, dict) or all(reply.get(key) in (None, "", 0) for key in ("content", "output")):
+        return credentials.mask_error(text)
+    if not credentials.are_quoted_in(text):
+        return text
+    members = {key: encode_json(value) for key, value in reply.items()}
+    masked = {key: json if key in _MODEL_OUTPUT else credentials.mask(json.decode()).encode() for key, json in members.items()}
+    return join_members(masked).decode()
+
+
+def _format_response(reply: ReplyCopy, credentials: CallCredentials) -> bytes:
+    members = {"status": b"%d" % reply.status, "headers": encode_json(credentials.keep_headers(reply.headers))}
+    if reply.is_bedrock_stream:
+        members["body_base64"] = b'"%b"' % base64.b64encode(_cut_bedrock_stream(bytes(reply.body), credentials))
+        return join_members(members)
+    text = _mask_reply(decode_text(bytes(reply.body)), reply.status, credentials)
+    try:
+        parse_json(text)
+        members["body"] = to_one_line(text.encode())
+    except ValueError:
+        members["body"] = encode_json(text)
+    return join_members(members)
+
+
+def _mask_request_body(body: bytes) -> tuple[bytes, JsonObject]:
+    """Returns the body to log, and the members that may hold credentials, parsed and not masked."""
+    members = split_members(body)
+    suspects = {key: parse_json(decode_text(json)) for key, json in members.items() if may_hold_credential(key, json)}
+    masked = mask_body(suspects)
+    if masked == suspects:
+        return to_one_line(body), suspects
+    for key, value in suspects.items():
+        if key not in masked:
+            del members[key]
+        elif masked[key] != value:
+            members[key] = encode_json(masked[key])
+    return to_one_line(join_members(members)), suspects
+
+
+def format_call(request: RequestCopy, body: bytes, reply: ReplyCopy | None) -> list[bytes]:
+    """Returns the members `request` and `response`, in pieces, since joining them would copy a long body once more.
+
+    Raises `ValueError` if the request's body is not a JSON object.
+    """
+    # A body that the API accepted is valid JSON.
+    if reply is None or reply.status != 200 or not body.startswith(b"{"):
+        text = decode_text(body)
+        parse_json(text)
+        body = text.encode()
+    logged_body, suspects = _mask_request_body(body)
+    head = encode_json({"url": to_logged_url(request.url), "headers": pick_kept_headers(request.headers)})
+    pieces = [b'"request":', head[:-1], b',"body":', logged_body, b"}"]
+    if reply:
+        pieces += [b',"response":', _format_response(reply, CallCredentials(request.url, request.headers, suspects))]
+    return pieces
+
+
+def format_log_line(call: list[bytes], started_at: float, session: str | None, labels: Mapping[str, object]) -> bytes:
+    """`call` is what `format_call` returned. `labels` has the tags, the service and the release, where they are set."""
+    timestamp = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(started_at)) + f".{int(started_at % 1 * 1000):03d}Z"
+    start = encode_json({"timestamp": timestamp} if session is None else {"timestamp": timestamp, "session": session})
+    note = b',"prefixscope":' + encode_json({"version": 1, **labels}) if labels else b""
+    return b"".join([start[:-1], b",", *call, note, b"}\n"])
