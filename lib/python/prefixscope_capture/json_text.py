@@ -1,4 +1,4 @@
-"""Reads and writes JSON, and splits a request's body into its members without parsing the messages.
+"""Reads and writes JSON, and finds the members of a request's body without parsing the messages.
 
 Problem: parsing a body of 400 kB takes longer than all the rest of logging it, and nearly all of a body is `messages`. But the
 settings that can hold credentials stand both before and after that list, so its end must be found.
@@ -12,8 +12,12 @@ string cannot pass for it, since an odd number of quotation marks would follow.
 
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NoReturn
+
+# A part of a JSON text. Pieces are joined once, at the end, because each copy of a long body costs fresh pages of memory.
+Piece = bytes | memoryview
 
 _KEY = r'\s*("(?:[^"\\]|\\.)*")\s*:\s*'
 _FIRST_KEY = re.compile(r"\s*\{" + _KEY, re.ASCII)
@@ -46,10 +50,14 @@ def encode_json(value: Any) -> bytes:
     return _ENCODER.encode(value).encode("utf-8", "backslashreplace")
 
 
-def join_members(members: dict[str, bytes]) -> bytes:
-    """Builds an object from the JSON text of its members."""
+def build_object(members: Mapping[str, Piece]) -> list[Piece]:
+    """Takes the JSON text of each member."""
     pieces = [piece for key, value in members.items() for piece in (b",", encode_json(key), b":", value)]
-    return b"".join([b"{", *pieces[1:], b"}"])
+    return [b"{", *pieces[1:], b"}"]
+
+
+def join_members(members: Mapping[str, Piece]) -> bytes:
+    return b"".join(build_object(members))
 
 
 def to_one_line(valid_json: bytes) -> bytes:
@@ -57,14 +65,14 @@ def to_one_line(valid_json: bytes) -> bytes:
     return _LINE_BREAK.sub(b"", valid_json) if b"\n" in valid_json or b"\r" in valid_json else valid_json
 
 
-def split_members(body: bytes) -> dict[str, bytes]:
-    """Returns the JSON text of each member of an object. Raises `ValueError` for other text, but does not validate `messages`."""
+def locate_members(body: bytes) -> dict[str, slice]:
+    """Returns where each value of an object is. Raises `ValueError` for other text, but does not validate `messages`."""
     # With one character for each byte, a position in the text is a position in the body. JSON's own syntax is all ASCII.
     text = body.decode("latin-1")
     spans = _find_member_spans(text, 0, _FIRST_KEY)
     if spans is None:
         raise ValueError("Not a JSON object with members")
-    return {parse_json(decode_text(key.encode("latin-1"))): body[start:end] for key, start, end in spans}
+    return {parse_json(decode_text(key.encode("latin-1"))): slice(start, end) for key, start, end in spans}
 
 
 def _find_member_spans(text: str, position: int, key_pattern: re.Pattern[str]) -> list[tuple[str, int, int]] | None:

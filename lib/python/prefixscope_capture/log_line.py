@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from .credentials.call_credentials import CallCredentials
 from .credentials.request_body import JsonObject, mask_body, may_hold_credential
 from .credentials.request_head import pick_kept_headers, to_logged_url
-from .json_text import decode_text, encode_json, join_members, parse_json, split_members, to_one_line
-from .reply_copy import ReplyCopy, find_frames
+from .json_text import Piece, build_object, decode_text, encode_json, join_members, locate_members, parse_json, to_one_line
+from .reply_copy import ReplyCopy, find_frame_end
 
 _ERROR_EVENT = re.compile(r'^event: ?error|^data: ?\{\s*(?:"type":\s*"error"|"error":)', re.MULTILINE)
 _OUTPUT_EVENT = re.compile(r'data:.*"type":\s*"(?:message_start|content_block_\w+)"')
@@ -36,12 +36,14 @@ class RequestCopy:
 
 def _cut_bedrock_stream(stream: bytes, credentials: CallCredentials) -> bytes:
     """Frames have checksums, so an error frame that quotes a credential cannot be masked. The stream is cut off before it."""
-    if not _ERROR_FRAME.search(stream):
-        return stream
-    for start, end in find_frames(stream):
+    start = 0
+    while error := _ERROR_FRAME.search(stream, start):
+        while (end := find_frame_end(stream, start)) <= error.start():
+            start = end
         frame = stream[start:end].decode("latin-1")
-        if _ERROR_FRAME.search(stream, start, end) and credentials.mask_error(frame) != frame:
+        if credentials.mask_error(frame) != frame:
             return stream[:start]
+        start = end
     return stream
 
 
@@ -86,40 +88,40 @@ def _format_response(reply: ReplyCopy, credentials: CallCredentials) -> bytes:
     return join_members(members)
 
 
-def _mask_request_body(body: bytes) -> tuple[bytes, JsonObject]:
+def _mask_request_body(body: bytes) -> tuple[list[Piece], JsonObject]:
     """Returns the body to log, and the members that may hold credentials, parsed and not masked."""
-    members = split_members(body)
-    suspects = {key: parse_json(decode_text(json)) for key, json in members.items() if may_hold_credential(key, json)}
+    places = locate_members(body)
+    suspects = {
+        key: parse_json(decode_text(body[place])) for key, place in places.items() if may_hold_credential(key, body, place)
+    }
     masked = mask_body(suspects)
     if masked == suspects:
-        return to_one_line(body), suspects
+        return [body], suspects
+    members: dict[str, Piece] = {key: memoryview(body)[place] for key, place in places.items()}
     for key, value in suspects.items():
         if key not in masked:
             del members[key]
         elif masked[key] != value:
             members[key] = encode_json(masked[key])
-    return to_one_line(join_members(members)), suspects
+    return build_object(members), suspects
 
 
-def format_call(request: RequestCopy, body: bytes, reply: ReplyCopy | None) -> list[bytes]:
-    """Returns the members `request` and `response`, in pieces, since joining them would copy a long body once more.
-
-    Raises `ValueError` if the request's body is not a JSON object.
-    """
+def format_call(request: RequestCopy, body: bytes, reply: ReplyCopy | None) -> list[Piece]:
+    """Returns the members `request` and `response`. Raises `ValueError` if the request's body is not a JSON object."""
     # A body that the API accepted is valid JSON.
     if reply is None or reply.status != 200 or not body.startswith(b"{"):
         text = decode_text(body)
         parse_json(text)
         body = text.encode()
-    logged_body, suspects = _mask_request_body(body)
+    logged_body, suspects = _mask_request_body(to_one_line(body))
     head = encode_json({"url": to_logged_url(request.url), "headers": pick_kept_headers(request.headers)})
-    pieces = [b'"request":', head[:-1], b',"body":', logged_body, b"}"]
+    pieces: list[Piece] = [b'"request":', head[:-1], b',"body":', *logged_body, b"}"]
     if reply:
         pieces += [b',"response":', _format_response(reply, CallCredentials(request.url, request.headers, suspects))]
     return pieces
 
 
-def format_log_line(call: list[bytes], started_at: float, session: str | None, labels: Mapping[str, object]) -> bytes:
+def format_log_line(call: list[Piece], started_at: float, session: str | None, labels: Mapping[str, object]) -> bytes:
     """`call` is what `format_call` returned. `labels` has the tags, the service and the release, where they are set."""
     timestamp = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(started_at)) + f".{int(started_at % 1 * 1000):03d}Z"
     start = encode_json({"timestamp": timestamp} if session is None else {"timestamp": timestamp, "session": session})

@@ -1,12 +1,13 @@
 """The copy of a reply that grows as the caller reads, and that knows when the reply is complete."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 
 # Decompresses one chunk of a body.
 Decompress = Callable[[bytes], bytes]
 
 _LAST_EVENT = re.compile(rb'\ndata: ?\{\s*"type":\s*"(?:message_stop|error)".*\r?\n\r?\n\Z')
+_STOP_REASON_EVENT = re.compile(rb'\ndata: ?\{\s*"type":\s*"message_delta".*"stop_reason":\s*".*\r?\n\r?\n')
 _TAIL_BYTES = 2048
 # An error, Converse's `metadata` event, or InvokeModel's `{"type":"message_stop` in base64, with or without a space.
 _LAST_FRAME = re.compile(
@@ -15,23 +16,22 @@ _LAST_FRAME = re.compile(
 _FRAME_LENGTH_BYTES = 4
 
 
-def find_frames(stream: bytes | bytearray, start: int = 0) -> Iterator[tuple[int, int]]:
-    """Yields the start and end of each frame of Bedrock's binary event stream. The last frame may end beyond the stream."""
-    while start + _FRAME_LENGTH_BYTES <= len(stream):
-        end = start + max(_FRAME_LENGTH_BYTES, int.from_bytes(stream[start : start + _FRAME_LENGTH_BYTES], "big"))
-        yield start, end
-        start = end
+def find_frame_end(stream: bytes | bytearray, start: int) -> int:
+    """A frame of Bedrock's binary event stream starts with its own length. An incomplete frame ends beyond the stream."""
+    return start + max(_FRAME_LENGTH_BYTES, int.from_bytes(stream[start : start + _FRAME_LENGTH_BYTES], "big"))
 
 
 class ReplyCopy:
-    """The names of `headers` must be in lower case."""
-
-    def __init__(self, status: int, headers: Mapping[str, str], decompress: Decompress | None = None) -> None:
+    def __init__(
+        self, status: int, headers: Mapping[str, str], decompress: Decompress | None = None, ends_at_stop_reason: bool = False
+    ) -> None:
+        """The names of `headers` must be in lower case. `ends_at_stop_reason` is for a caller that never reads `message_stop`."""
         self.status = status
         self.headers = headers
         self.body = bytearray()
         self.is_bedrock_stream = status < 400 and "amazon.eventstream" in headers.get("content-type", "")
         self._decompress = decompress
+        self._ends_at_stop_reason = ends_at_stop_reason
         length = headers.get("content-length", "")
         self._announced_bytes = int(length) if length.isdecimal() else None
         self._received_bytes = 0
@@ -40,18 +40,22 @@ class ReplyCopy:
     def add(self, chunk: bytes) -> bool:
         """Returns whether the reply is complete. A caller may stop at a stream's last event, before the connection ends."""
         self._received_bytes += len(chunk)
+        # The last event may have begun in earlier chunks.
+        tail_start = max(0, len(self.body) - _TAIL_BYTES)
         self.body += self._decompress(chunk) if self._decompress else chunk
         if self._received_bytes == self._announced_bytes:
             return True
-        return self._has_last_frame() if self.is_bedrock_stream else self._has_last_event()
+        return self._has_last_frame() if self.is_bedrock_stream else self._has_last_event(tail_start)
 
-    def _has_last_event(self) -> bool:
-        data_start = self.body.rfind(b"\ndata:", -_TAIL_BYTES)
+    def _has_last_event(self, tail_start: int) -> bool:
+        may_have_stop_reason = self._ends_at_stop_reason and self.body.find(b'"message_delta"', tail_start) >= 0
+        if may_have_stop_reason and _STOP_REASON_EVENT.search(self.body, tail_start):
+            return True
+        data_start = self.body.rfind(b"\ndata:", tail_start)
         return data_start >= 0 and _LAST_EVENT.match(self.body, data_start) is not None
 
     def _has_last_frame(self) -> bool:
-        frame_start = self._next_frame_start
-        for start, end in find_frames(self.body, self._next_frame_start):
-            if end <= len(self.body):
-                frame_start, self._next_frame_start = start, end
-        return _LAST_FRAME.search(self.body, frame_start, self._next_frame_start) is not None
+        last_start = self._next_frame_start
+        while (end := find_frame_end(self.body, self._next_frame_start)) <= len(self.body):
+            last_start, self._next_frame_start = self._next_frame_start, end
+        return _LAST_FRAME.search(self.body, last_start, self._next_frame_start) is not None

@@ -28,6 +28,8 @@ _SECRET_NAME = re.compile(
     r"|secret|password|credentials?|^token|^headers)\Z",
     re.ASCII | re.IGNORECASE,
 )
+# Starts at the underscore, since a pattern that starts with a quotation mark would stop far more often.
+_SECRET_MEMBER = re.compile(rb'_(?:token"(?<="authorization_token")|id"(?<="user_id"))')
 _URL_TYPE = re.compile(rb'"type"\s*:\s*"url"')
 
 
@@ -40,16 +42,17 @@ def is_secret_setting(key: str) -> bool:
     return _SECRET_NAME.search(key) is not None
 
 
-def may_hold_credential(key: str, json: bytes) -> bool:
+def may_hold_credential(key: str, body: bytes, place: slice) -> bool:
     """A quick test of one member of a body. If it returns False, the member holds no credential and need not be parsed."""
     if key in (*_NESTED_SETTINGS, "mcp_servers", "user_id", "type", "url") or is_client_option(key) or is_secret_setting(key):
         return True
-    # Plain searches are faster than one pattern, which would stop at every quotation mark.
-    return (
-        b'"authorization_token"' in json
-        or (b'"metadata"' in json and b'"user_id"' in json)
-        or (b'"url"' in json and _URL_TYPE.search(json) is not None)
-    )
+
+    def holds(word: bytes) -> bool:
+        return body.find(word, place.start, place.stop) >= 0
+
+    if _SECRET_MEMBER.search(body, place.start, place.stop) and (holds(b'"authorization_token"') or holds(b'"metadata"')):
+        return True
+    return holds(b'"url"') and _URL_TYPE.search(body, place.start, place.stop) is not None
 
 
 def find_setting_groups(body: JsonObject) -> list[JsonObject]:

@@ -59,14 +59,16 @@ def _derive_watched_class(response_class: Any) -> type:
             return self._watch_read(super().read1, *args, **kwargs)
 
         def read_chunked(self, *args: Any, **kwargs: Any) -> Iterator[bytes]:
+            call = self.prefixscope_call
             try:
                 for chunk in super().read_chunked(*args, **kwargs):
-                    self.prefixscope_call.receive(chunk)
-                    self.prefixscope_call.wait_for_upload()
+                    call.receive(chunk)
+                    if call.has_ended:
+                        call.wait_for_upload()
                     yield chunk
             finally:
-                self.prefixscope_call.end()
-            self.prefixscope_call.wait_for_upload()
+                call.end()
+            call.wait_for_upload()
 
         def close(self) -> None:
             self.prefixscope_call.end()
