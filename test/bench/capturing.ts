@@ -19,7 +19,7 @@ const SERVER = `
     setImmediate(() => response.end(event.repeat(100)));
   })).listen(0, "127.0.0.1", () => console.log("http://127.0.0.1:" + server.address().port));`;
 
-function bodyOfSize() {
+export function bodyOfSize() {
   for (const { request } of callsOf(1, { conversations: 1, turns: 500, form: "compact" }))
     if (request.length >= BYTES) return request;
 }

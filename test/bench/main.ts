@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { POSTGRES_URL } from "@/test/support/database";
 import { capturing } from "./capturing";
+import { capturingPython } from "./capturing-python";
 import { crowding } from "./crowding";
 import { editing, uploadingEdits } from "./editing";
 import { fixedSessionId } from "./fixed-session-id";
@@ -37,6 +38,7 @@ const PARTS = {
   fixedSessionId: onEachDatabase(fixedSessionId),
   viewing,
   capturing,
+  capturingPython,
   listing: onEachDatabase(listing),
   soaking,
 };
