@@ -50,6 +50,15 @@ test.each([
   }
 });
 
+test("the log shows the edits that LiteLLM's `completion` makes by itself, as the simulator's does", async () => {
+  const path = scratch();
+  const options = JSON.stringify({ file: path("captured.jsonl") });
+  await runAgent("current", ["litellm-completion", options], ["--out", path("simulator.jsonl")]);
+  const captured = await check(path("captured.jsonl"));
+  expect(captured).toEqual(await check(path("simulator.jsonl")));
+  expect(captured.findings).toContainEqual(expect.objectContaining({ cause: "thinking_stripped" }));
+});
+
 test("calls of the SDK, LiteLLM and boto3 reach a dashboard without a flush, and the file adds nothing to them", async () => {
   const server = await startServer();
   onTestFinished(async () => void (await server.stop()));

@@ -17,6 +17,7 @@ assert BASE_URL.startswith("http://127.0.0.1:"), "Run this program under `prefix
 
 MODEL = "claude-fable-5-1"
 BEDROCK_MODEL = f"us.anthropic.{MODEL}"
+LITELLM_OPTIONS = {"model": f"anthropic/{MODEL}", "max_tokens": 2000, "api_base": BASE_URL}
 
 
 def ask_sdk(class_name, model, **options):
@@ -34,17 +35,18 @@ def ask_sdk(class_name, model, **options):
     return ask
 
 
-def ask_litellm(system, messages, is_streamed):
+def ask_litellm(system, messages, _):
     import litellm
 
-    request = {
-        "model": f"anthropic/{MODEL}",
-        "max_tokens": 2000,
-        "api_base": BASE_URL,
-        "messages": [{"role": "system", "content": system}, *messages],
-    }
-    # LiteLLM loses empty thinking from a stream, so only the last reply, which is not sent back, is streamed.
-    if is_streamed and len(messages) > 5:
+    reply = asyncio.run(litellm.anthropic.messages.acreate(**LITELLM_OPTIONS, system=system, messages=messages))
+    return {"role": "assistant", "content": reply["content"]}
+
+
+def ask_litellm_completion(system, messages, is_streamed):
+    import litellm
+
+    request = {**LITELLM_OPTIONS, "messages": [{"role": "system", "content": system}, *messages]}
+    if is_streamed:
         reply = litellm.stream_chunk_builder(list(litellm.completion(**request, stream=True)))
     else:
         reply = asyncio.run(litellm.acompletion(**request))
@@ -80,6 +82,7 @@ ask = {
     "bedrock": lambda: ask_sdk("AnthropicBedrock", BEDROCK_MODEL, aws_region="us-east-1"),
     "vertex": lambda: ask_sdk("AnthropicVertex", MODEL, region="us-east5", project_id="shop", access_token="dummy"),
     "litellm": lambda: ask_litellm,
+    "litellm-completion": lambda: ask_litellm_completion,
     "boto3": lambda: ask_boto3,
 }[sys.argv[1]]()
 
