@@ -111,7 +111,7 @@ const STRUCTURE = ["metadata", "extra_body", "additionalModelRequestFields", "mc
 const key = fc.constantFrom(...NAMES, ...STRUCTURE, ...STRUCTURE, "input", "content", "signature", "session_id", "token");
 const mediaUrl = fc.oneof(
   secret,
-  fc.constantFrom("https://f.example/😀.png?s=1", "data:,a?b", "https://f.example/a#query-0123abcd"),
+  fc.constantFrom("https://f.example/😀.png?s=1", "data:,a?b", "https://kim@f.example/a", "https://f.example/a#query-0123abcd"),
 );
 const { value } = fc.letrec((tie) => ({
   value: fc.oneof(

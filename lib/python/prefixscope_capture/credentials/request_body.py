@@ -30,6 +30,8 @@ _SECRET_NAME = re.compile(
 )
 # Starts at the underscore, since a pattern that starts with a quotation mark would stop far more often.
 _SECRET_MEMBER = re.compile(rb'_(?:token"(?<="authorization_token")|id"(?<="user_id"))')
+# A URL with a query, a fragment or user info, or with an escape that may hide one.
+_MASKABLE_URL = re.compile(rb'"url"\s*:\s*"[^"?#@\\]*[?#@\\]')
 _URL_TYPE = re.compile(rb'"type"\s*:\s*"url"')
 
 
@@ -50,9 +52,12 @@ def may_hold_credential(key: str, body: bytes, place: slice) -> bool:
     def holds(word: bytes) -> bool:
         return body.find(word, place.start, place.stop) >= 0
 
-    if _SECRET_MEMBER.search(body, place.start, place.stop) and (holds(b'"authorization_token"') or holds(b'"metadata"')):
+    def matches(pattern: re.Pattern[bytes]) -> bool:
+        return pattern.search(body, place.start, place.stop) is not None
+
+    if matches(_SECRET_MEMBER) and (holds(b'"authorization_token"') or holds(b'"metadata"')):
         return True
-    return holds(b'"url"') and _URL_TYPE.search(body, place.start, place.stop) is not None
+    return holds(b'"url"') and matches(_MASKABLE_URL) and matches(_URL_TYPE)
 
 
 def find_setting_groups(body: JsonObject) -> list[JsonObject]:

@@ -90,6 +90,9 @@ def _derive_watched_class(response_class: Any) -> type:
             self.prefixscope_call.wait_for_upload()
             return chunk
 
+    # urllib3 1 has no `read1`, and `io.TextIOWrapper` calls that method if it exists.
+    if not hasattr(response_class, "read1"):
+        del WatchedResponse.read1
     return WatchedResponse
 
 
