@@ -110,16 +110,28 @@ def test_litellm(api, log):
 
     async def talk():
         assert (await litellm.acompletion(**options)).choices[0].message.content == "Héllo."
-        chunks = [chunk async for chunk in await litellm.acompletion(**options, stream=True)]
-        assert "Héllo." in [chunk.choices[0].delta.content for chunk in chunks]
         assert (await litellm.anthropic.messages.acreate(**options))["id"] == "msg_1"
 
     assert litellm.completion(**options).choices[0].message.content == "Héllo."
-    assert "Héllo." in [chunk.choices[0].delta.content for chunk in litellm.completion(**options, stream=True)]
-    # The synchronous stream never reads `message_stop`, and is logged without waiting for it.
-    assert len(log.read()) == 2
     asyncio.run(talk())
-    assert_logged_as_sent(log, api, [MESSAGE, b"".join(SSE[:-1]), MESSAGE, b"".join(SSE), MESSAGE], "litellm/")
+    assert_logged_as_sent(log, api, [MESSAGE] * 3, "litellm/")
+
+
+def test_a_stream_of_litellm_is_logged_though_it_never_reads_message_stop(serve, log):
+    litellm = pytest.importorskip("litellm")
+    api = serve(hang_after(len(SSE) - 1))
+    options = {**BODY, "model": f"anthropic/{MODEL}", "api_base": api.url, "api_key": KEY, "stream": True, "timeout": 20}
+
+    async def talk():
+        stream = await litellm.acompletion(**options)
+        assert "Héllo." in [chunk.choices[0].delta.content async for chunk in stream]
+        assert len(log.read()) == 2
+
+    stream = litellm.completion(**options)
+    assert "Héllo." in [chunk.choices[0].delta.content for chunk in stream]
+    assert len(log.read()) == 1
+    asyncio.run(talk())
+    assert_logged_as_sent(log, api, [b"".join(SSE[:-1])] * 2, "litellm/")
 
 
 @pytest.mark.parametrize(("route", "frames"), [("converse", CONVERSE_FRAMES), ("invoke", INVOKE_FRAMES)])

@@ -139,9 +139,9 @@ class _WatchedAsyncStream(_WatchedStream):
                     pass
 
 
-def _stops_at_stop_reason(request: Any, stream_class: type) -> bool:
-    """LiteLLM's synchronous stream neither reads `message_stop` nor closes the response, so its call would stay open."""
-    return issubclass(stream_class, _WatchedSyncStream) and request.headers.get("user-agent", "").startswith("litellm/")
+def _stops_at_stop_reason(request: Any) -> bool:
+    """LiteLLM's stream neither reads `message_stop` nor closes the response, so its call would stay open."""
+    return str(request.headers.get("user-agent")).startswith("litellm/")
 
 
 def _watch_response(client_module: ModuleType, stream_class: type, call: OpenCall, request: Any, response: Any) -> None:
@@ -156,7 +156,7 @@ def _watch_response(client_module: ModuleType, stream_class: type, call: OpenCal
             call.end()
         else:
             decompress = _create_decompressor(client_module, response.headers)
-            call.begin_reply(ReplyCopy(response.status_code, headers, decompress, _stops_at_stop_reason(request, stream_class)))
+            call.begin_reply(ReplyCopy(response.status_code, headers, decompress, _stops_at_stop_reason(request)))
             response.stream = stream_class(response.stream, call, request, response.status_code >= 400)
     except Exception as error:
         call.warn_once(f"A call was logged without its reply, because copying the reply failed with {type(error).__name__}.")
