@@ -58,14 +58,8 @@ class Capture:
 
     def stop(self, timeout: float = _FLUSH_SECONDS) -> Flushed:
         """Logs no further calls, and flushes. A call that is still open is logged when it ends."""
-        process.deactivate(self._log)
-        if process.list_open_calls(self._log):
-            # An SDK's stream refers to itself, so one that was dropped half read ends only when it is collected.
-            gc.collect()
-        flushed = self.flush(timeout)
-        if flushed == (0, 0):
-            process.release(self._log)
-        return flushed
+        self._deactivate()
+        return self._flush_and_release(timeout)
 
     async def aflush(self, timeout: float = _FLUSH_SECONDS) -> Flushed:
         """Like `flush`, without blocking asyncio's event loop. It also waits for the open calls of that loop."""
@@ -77,8 +71,9 @@ class Capture:
         """Like `stop`, without blocking asyncio's event loop."""
         import asyncio
 
-        process.deactivate(self._log)
-        return await asyncio.to_thread(self.stop, timeout)
+        # On the loop's own thread, because collecting an async generator elsewhere races with the loop that closes it.
+        self._deactivate()
+        return await asyncio.to_thread(self._flush_and_release, timeout)
 
     def __enter__(self) -> "Capture":
         return self
@@ -91,6 +86,18 @@ class Capture:
 
     async def __aexit__(self, *_: object) -> None:
         await self.astop()
+
+    def _deactivate(self) -> None:
+        process.deactivate(self._log)
+        if process.list_open_calls(self._log):
+            # An SDK's stream refers to itself, so one that was dropped half read ends only when it is collected.
+            gc.collect()
+
+    def _flush_and_release(self, timeout: float) -> Flushed:
+        flushed = self.flush(timeout)
+        if flushed == (0, 0):
+            process.release(self._log)
+        return flushed
 
     def _start_flush(self) -> Callable[[], bool]:
         """Returns a test of whether the calls that have ended by now have left the upload queue."""

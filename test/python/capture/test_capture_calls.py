@@ -84,6 +84,7 @@ def test_a_stream_that_is_dropped_is_logged(serve, log, events):
     assert read_replies(log) == [b"".join(SSE[:events])]
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_an_async_stream_that_is_dropped_is_logged(serve, log):
     api = serve(hang_after(1))
 
