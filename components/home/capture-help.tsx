@@ -96,11 +96,11 @@ const CAPTURE_METHODS: { name: string; steps: [text: string, code?: string][] }[
     steps: [
       [
         "Run any agent through the recorder, a proxy on your own machine. Then drop `agent.jsonl` here.",
-        "prefixscope record --out agent.jsonl -- node agent.js\nprefixscope record --out agent.jsonl -- python agent.py",
+        "prefixscope record --out agent.jsonl -- node agent.js   # or python agent.py",
       ],
       [
         "With no API key, run your agent or its tests against a simulated API, and drop `run.jsonl` here. Add `--call TOOL` for each tool that is safe to run.",
-        "prefixscope test --out run.jsonl -- node agent.js\nprefixscope test --out run.jsonl -- python agent.py",
+        "prefixscope test --out run.jsonl -- node agent.js   # or python agent.py",
       ],
     ],
   },
@@ -113,7 +113,7 @@ export function CaptureHelp(): ReactNode {
       <p className="font-semibold">I use…</p>
       <TabList aria-label="I use" className="flex-wrap gap-0!">
         {[...CAPTURE_METHODS.entries()].map(([index, { name }]) => (
-          <Tab key={name} value={String(index)} className="px-2!">
+          <Tab key={name} value={String(index)} className="px-1.5!">
             {name}
           </Tab>
         ))}

@@ -107,7 +107,9 @@ function suspectMovedClock(run: FinishedTestRun): string[] {
   const { status } = survey.report;
   const isUnexplained = status === "untested" || (status === "healthy" && Boolean(exit?.exitCode));
   if (!clock.wasMoved || !isUnexplained || unservedRequests.length > 0 || describeUnrelatedRefusals(run).length > 0) return [];
-  return ["The agent's clock jumped by a day after its first reply. If that set off a timeout or an expiry, add --real-clock."];
+  return [
+    "The agent's clock jumped by a day or more after its first reply. If that set off a timeout or an expiry, add --real-clock.",
+  ];
 }
 
 /** Returns no lines if the run passed. */

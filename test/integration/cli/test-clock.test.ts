@@ -12,6 +12,8 @@ test.each([
   ["new Date().toDateString()", "America/Los_Angeles"],
   ["new Date(Date.now()).getDate()", "UTC"],
   ["Date().slice(0, 15)", "UTC"],
+  ['new Date().toLocaleString("en", { month: "long", year: "numeric" })', "UTC"],
+  ["new Date().toISOString().slice(0, 7)", "UTC"],
   ['new Intl.DateTimeFormat("en", { dateStyle: "full", timeZone: "Asia/Tokyo" }).format()', "UTC"],
   ["new Intl.DateTimeFormat().formatToParts()[2].value", "UTC"],
   ["new (class extends Date {})().toDateString()", "UTC"],

@@ -1,6 +1,8 @@
 import { truncateSync, writeFileSync } from "node:fs";
 import { asObject, type JsonObject } from "@/lib/base/json";
 import { getMessages, isThinking, toBlocks } from "@/lib/model/blocks";
+import { buildDatePattern, buildMonthPattern } from "./find-date";
+import { listPromptTexts } from "./prompt-texts";
 
 /**
  * The clock that the start-up hooks show to the agent.
@@ -15,6 +17,7 @@ import { getMessages, isThinking, toBlocks } from "@/lib/model/blocks";
 /** Longer than the day on which daylight saving time ends, so that each step crosses a midnight in every time zone. */
 export const CLOCK_STEP_MS = 25 * 3_600_000;
 const STEPS_AT_START = 3;
+const STEPS_IN_MONTH = 30;
 
 export function sendsThinkingBack(request: JsonObject): boolean {
   const continuesThread = asObject(request.thread).type === "continue";
@@ -36,7 +39,14 @@ export class AgentClock {
   /** Call this before the reply is sent, so that the agent's next look at the clock finds the new day. */
   advanceAfter(request: JsonObject, reply: JsonObject): void {
     if (sendsThinkingBack(request) || !toBlocks(reply.content).some(isThinking)) return;
-    this.steps++;
+    this.steps += this.showsOnlyMonth(request) ? STEPS_IN_MONTH : 1;
     truncateSync(this.file, this.steps);
+  }
+
+  /** "It is October 2026" changes only at the end of a month, so the clock must jump that far. */
+  private showsOnlyMonth(request: JsonObject): boolean {
+    const month = buildMonthPattern(this.now);
+    const date = buildDatePattern([this.now]);
+    return listPromptTexts(request).some(({ text }) => month.test(text) && !date.test(text));
   }
 }

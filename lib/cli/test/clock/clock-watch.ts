@@ -2,6 +2,7 @@ import { asObject, type JsonObject } from "@/lib/base/json";
 import { getMessages, toBlocks } from "@/lib/model/blocks";
 import { type AgentClock, sendsThinkingBack } from "./agent-clock";
 import { buildDatePattern } from "./find-date";
+import { listPromptTexts } from "./prompt-texts";
 
 /** Reads from the agent's requests whether it saw the moved clock, and whether its prompts depend on the date. */
 
@@ -14,19 +15,6 @@ export interface ClockEvidence {
   wasMoved: boolean;
   /** Whether a conversation went on with a new message from the user. Many agents render their prompt only then. */
   hasSecondMessage: boolean;
-}
-
-/** The text that the agent writes, as opposed to replies and tool results, which it only passes on. */
-function listPromptTexts(request: JsonObject): { place: string; text: string }[] {
-  const messages = getMessages(request).filter(({ role }) => role !== "assistant");
-  const messageTexts = messages.flatMap(({ content }) => toBlocks(content).map((block) => asObject(block).text));
-  const systemTexts = toBlocks(request.system).map((block) => asObject(block).text);
-  return [
-    { place: "the system prompt", text: systemTexts.join("\n") },
-    // An escaped line break would join its "n" to the word after it.
-    { place: "a tool's definition", text: JSON.stringify(request.tools ?? []).replaceAll("\\n", " ") },
-    { place: "a message", text: messageTexts.join("\n") },
-  ];
 }
 
 function endsWithNewMessage(request: JsonObject): boolean {

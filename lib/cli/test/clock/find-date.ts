@@ -36,11 +36,15 @@ function writeMonthNames(month: number): string {
   return [...new Set(names.filter((name) => /^\p{L}+$/u.test(name)))].join("|");
 }
 
+function getMonthNamePattern(month: number): string {
+  if (!monthNamePatterns.has(month)) monthNamePatterns.set(month, writeMonthNames(month));
+  return `(?<!\\p{L})(?:${monthNamePatterns.get(month)})(?!\\p{L})\\.?`;
+}
+
 function writePatterns({ year, month, day }: CalendarDay): string[] {
   const pad = (number: number): string => String(number).padStart(2, "0");
   const anyYear = `(?:${year}|${pad(year % 100)})`;
-  if (!monthNamePatterns.has(month)) monthNamePatterns.set(month, writeMonthNames(month));
-  const monthName = `(?<!\\p{L})(?:${monthNamePatterns.get(month)})(?!\\p{L})\\.?`;
+  const monthName = getMonthNamePattern(month);
   const ordinalDay = `0?${day}(?:st|nd|rd|th|er|\\.)?`;
   // "December 31, 1999" is another day, while "December 31" alone may be this one.
   const noOtherYear = `(?!(?:\\.|st|nd|rd|th)?(?:,| de)?[ -](?!${year})(?:19|20)\\d\\d(?!\\d))`;
@@ -58,4 +62,12 @@ function writePatterns({ year, month, day }: CalendarDay): string[] {
 export function buildDatePattern(times: number[]): RegExp {
   const days = new Map(times.flatMap(listDaysAt).map((day) => [JSON.stringify(day), day]));
   return new RegExp(`(?<!\\d)(?:${[...days.values()].flatMap(writePatterns).join("|")})(?!\\d)`, "iu");
+}
+
+/** Returns a regular expression for the month at this time, as in "October 2026" or "2026-10". It also matches within a whole date. */
+export function buildMonthPattern(time: number): RegExp {
+  const patterns = listDaysAt(time).map(
+    ({ year, month }) => `${getMonthNamePattern(month)}(?:,| de)? ${year}|${year}[-/年]0?${month}|0?${month}/${year}`,
+  );
+  return new RegExp(`(?<!\\d)(?:${patterns.join("|")})(?!\\d)`, "iu");
 }
