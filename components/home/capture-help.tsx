@@ -45,7 +45,7 @@ const CAPTURE_METHODS: { name: string; steps: [text: string, code?: string][] }[
   {
     name: "Python",
     steps: [
-      ["Install the capture module from a clone of Prefixscope. It has no dependencies.", "pip install ./prefixscope/lib/python"],
+      ["Install the capture module from a clone of Prefixscope. It has no dependencies.", "pip install PATH-TO-CLONE/lib/python"],
       [
         "One call at start-up logs the process's calls through the Anthropic SDK, LiteLLM, LangChain or boto3. With `file` in place of `url`, it writes a log to drop here.",
         PYTHON_CAPTURE,

@@ -42,7 +42,7 @@ export default defineEdit({
   fix(subject) {
     const howToInstruct = adviseOnInstruction(subject.request);
     return tellInstead(subject, {
-      advice: `Freeze \`system\` when the session starts. When something changes, ${howToInstruct}.`,
+      advice: `Freeze \`system\` when the session starts. When something changes, ${howToInstruct}. In new conversations, leave a value that will change out of \`system\`, so that it cannot go stale there.`,
       onlyRemoved: `${KEEP_DELIBERATE_REMOVAL} To withdraw an instruction and keep the thinking, freeze \`system\` and ${howToInstruct}.`,
     });
   },

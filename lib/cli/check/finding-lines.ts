@@ -27,7 +27,9 @@ function formatFix({ advice, snippet, betaHeaders }: Fix): string[] {
 }
 
 function formatRecipe({ framework, feature, advice, cautions, code, ranOn, readFrom }: Recipe, index: number): string[] {
-  const evidence = readFrom ? sayUntested(readFrom) : `This code is tested on ${ranOn}:`;
+  const evidence = readFrom
+    ? sayUntested(readFrom)
+    : `This code is tested on ${ranOn}. Names that it does not define stand for your own code:`;
   const codeLines = code ? ["", ...code.split("\n")] : [];
   return [
     formatLabelledLine(

@@ -22,7 +22,7 @@ export const ANTHROPIC_PYTHON: FrameworkManifest = {
   // The user agent starts with the client's class: "Anthropic/Python 1.4.0", "AsyncAnthropicBedrock/Python 1.4.0".
   hasSent: matchUserAgent(/Anthropic\w*\/Python\b/),
   betaAdvice:
-    "In Python, call `client.beta.messages` with the header's name in `betas`, and put a field that it has no argument for in `extra_body`.",
+    "In Python, call `client.beta.messages.create` or `.stream`, with the header's name in `betas`. If your version lacks an argument, pass it in `extra_body`.",
   topics: {
     "system-prompt": {
       feature: `a \`system\` that is ${DATE_IN_PROMPT}`,

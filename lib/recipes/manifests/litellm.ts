@@ -22,7 +22,7 @@ import {
 const USE_ACREATE =
   "Call `litellm.anthropic.messages.acreate` in place of `completion`, or `/v1/messages` on LiteLLM's proxy. That call leaves messages and replies as they are.";
 const FROM_COMPLETION =
-  "Coming from `completion`: `acreate` is async only, takes `system` as an argument and each tool as `name`, `description` and `input_schema`, and returns a dict, or raw server-sent events with `stream=True`. On Bedrock, leave `converse/` out of the model's name, and install `litellm[proxy]` to stream.";
+  "Coming from `completion`: `acreate` is async only (`asyncio.run` calls it from other code), takes `system` as an argument and each tool as `name`, `description` and `input_schema`, and returns a dict, or raw server-sent events with `stream=True`. On Bedrock, leave `converse/` out of the model's name, and install `litellm[proxy]` to stream.";
 const MOVES_SYSTEM_MESSAGES = "LiteLLM's `completion` moves system-role messages into `system`";
 
 const LEAVE_SYSTEM_MESSAGES = `${USE_ACREATE} Store each system-role message that you send with it. The rest of this fix is for code that stays on \`completion\`.`;
@@ -43,6 +43,12 @@ const COMPLETION_EDITS: LibraryEdit[] = [
     matches: changesLaterBlock,
     blame: "If your code sends this text as a later system-role message, LiteLLM's `completion` moved it into `system`.",
     wayRound: LEAVE_SYSTEM_MESSAGES,
+    keepsGeneralFix: true,
+  },
+  {
+    // A fix that stays on `completion` would only lead to the next break.
+    matches: ({ cause, toolNames }) => cause === "system_changed" && toolNames.length > 0,
+    wayRound: `With tools, LiteLLM's \`completion\` will also reorder thinking, which is another break. ${USE_ACREATE} The rest of this fix is for code that stays on \`completion\`.`,
     keepsGeneralFix: true,
   },
   {

@@ -5,7 +5,8 @@ export const ONLY_OWN_INSTRUCTIONS =
 export const KEEP_PERMISSION_CHECK = "A withdrawn tool is still in `tools`, so keep any permission check inside the tool.";
 export const DECLARE_ALL_TOOLS =
   "Pass every tool from the first call on, and offer or withdraw a tool with a system-role message that you store.";
-export const LET_API_CLEAR = "Keep the whole history, and let the API clear old tool results.";
+export const LET_API_CLEAR =
+  "Keep the whole history, and let the API clear old tool results. It starts once the prompt passes `trigger`.";
 export const LET_API_COMPACT = "Keep the whole history, and let the API replace its start with a summary when it grows.";
 export const STORE_CONTEXT = "Put the context into the user's message before it is stored.";
 export const STORE_AS_TEXT = "A `jsonb` column reorders keys. Store the string that was sent, in a `text` column.";

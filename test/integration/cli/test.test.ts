@@ -33,6 +33,7 @@ test("a date needs a second message from the user to count as tested", async () 
   const frozen = await runTest(options, "frozen", "once");
   expect(frozen.stdout).toContain("- A new day (new_day). A prompt seems to hold a date");
   expect([frozen.code, (await runTest(options, "frozen")).code]).toEqual([1, 0]);
+  expect((await runTest([], "frozen", "strip")).stdout).not.toContain("A new day");
 });
 
 test("--cover fails a run that missed a situation, and a failing run lists them too", async () => {

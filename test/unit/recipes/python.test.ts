@@ -116,6 +116,7 @@ describe("LiteLLM", () => {
     const translated = await findAfter(createAgent(LITELLM), changeDate);
     expect(translated.fix.steps.map((step) => step.do)).toEqual(["resend", "add_to_user"]);
     expect(translated.fix.advice).toContain("LiteLLM's `completion` moves system-role messages");
+    expect(translated.fix.advice).toMatch(/^With tools, LiteLLM's `completion` will also reorder thinking/);
     // The date is in the agent's own prompt.
     expect(translated.message).not.toContain("LiteLLM");
     expect(translated.recipes[0].cautions.join()).not.toContain("cannot use");

@@ -17,9 +17,12 @@ export interface ClockEvidence {
   hasSecondMessage: boolean;
 }
 
-function endsWithNewMessage(request: JsonObject): boolean {
+/** Whether the request continues a conversation with a new message from the user, and not with tool results. */
+function isFollowUpMessage(request: JsonObject): boolean {
   const messages = getMessages(request);
-  const afterLastReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
+  if (lastReply < 0 && !sendsThinkingBack(request)) return false;
+  const afterLastReply = messages.slice(lastReply + 1);
   const blocks = afterLastReply.flatMap(({ content }) => toBlocks(content));
   return blocks.length > 0 && !blocks.some((block) => asObject(block).type === "tool_result");
 }
@@ -48,6 +51,6 @@ export class ClockWatch {
       const movedDate = buildDatePattern([clock.now]);
       evidence.wasMoved = isFromHook || texts.some(({ text }) => movedDate.test(text));
     }
-    evidence.hasSecondMessage ||= sendsThinkingBack(request) && endsWithNewMessage(request);
+    evidence.hasSecondMessage ||= isFollowUpMessage(request);
   }
 }
