@@ -8,6 +8,9 @@ export function readProxyVariable(env: NodeJS.ProcessEnv, name: string): string 
   return env[name] || env[name.toUpperCase()] || "";
 }
 
+/** A URL has an IPv6 address in brackets, and a socket takes it without. */
+export const removeBrackets = (hostname: string): string => hostname.replace(/^\[|\]$/g, "");
+
 function isInSubnet(address: string, subnet: string): boolean {
   const [, network = "", bits] = /^(.+)\/(\d+)$/.exec(subnet) ?? [];
   const version = isIP(network);
@@ -20,7 +23,7 @@ function isInSubnet(address: string, subnet: string): boolean {
 
 /** An entry of NO_PROXY is `*`, a subnet, or a host with an optional port. `corp.example` covers its subdomains too. */
 function matchesNoProxyEntry({ hostname, port, protocol }: URL, entry: string): boolean {
-  const host = hostname.replace(/^\[|\]$/g, "");
+  const host = removeBrackets(hostname);
   if (entry === "*" || entry === host || isInSubnet(host, entry)) return true;
   const [, domain = "", entryPort] = /^(?:\*?\.|\[)?(.*?)\]?(?::(\d+))?$/.exec(entry) ?? [];
   if (entryPort && entryPort !== (port || (protocol === "https:" ? "443" : "80"))) return false;

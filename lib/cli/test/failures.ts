@@ -118,7 +118,6 @@ export function describeRunFailures(run: FinishedTestRun, { failOn, allow }: Gat
     ...describeLogFailure(run, { failOn, allow }),
     ...describeUnrelatedRefusals(run),
     ...describeRefusedHosts(run),
-
     ...describeUnmovedClock(run),
     ...describeUnknownTools(run),
     ...describeMissedCover(run),

@@ -54,6 +54,10 @@ export function formatUrlHost({ hostname, port, protocol }: URL): string {
   return formatHostAndPort(hostname, port || (protocol === "https:" ? 443 : 80));
 }
 
+/** What the agent is told when a hook or the proxy refuses its call. */
+export const describeRefusedCall = (hostAndPort: string): string =>
+  `prefixscope test refused a call to a model at ${hostAndPort}.`;
+
 /** Returns undefined for a host that no rule knows. */
 export function classifyHost(rules: HostRule[], hostAndPort: string): HostKind | undefined {
   return rules.find(({ pattern }) => new RegExp(pattern).test(hostAndPort))?.kind;

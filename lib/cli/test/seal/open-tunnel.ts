@@ -5,11 +5,9 @@ import https from "node:https";
 import net, { type Socket } from "node:net";
 
 import { SocksClient } from "socks";
-import { buildProxyAuthorization, findCompanyProxy, isSocksProxy } from "../../shared/company-proxy";
+import { buildProxyAuthorization, findCompanyProxy, isSocksProxy, removeBrackets } from "../../shared/company-proxy";
 
 /** Connects to a host as the agent would have without the test: directly, or through the proxy that its environment names. */
-
-export const removeBrackets = (hostname: string): string => hostname.replace(/^\[|\]$/g, "");
 
 /** Starts a request to an HTTP proxy, with the credentials in its URL. */
 export function requestFromProxy(proxy: URL, options: RequestOptions): ClientRequest {

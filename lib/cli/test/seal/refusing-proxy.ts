@@ -4,11 +4,11 @@ import { isIP, type Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import tls from "node:tls";
 import { removeHopByHopHeaders } from "../../record/http-headers";
-import { findCompanyProxy, isSocksProxy } from "../../shared/company-proxy";
+import { findCompanyProxy, isSocksProxy, removeBrackets } from "../../shared/company-proxy";
 import { listen } from "../../shared/http-server";
-import { formatUrlHost, looksLikeModelCall } from "../hooks/contract";
+import { describeRefusedCall, formatUrlHost, looksLikeModelCall } from "../hooks/contract";
 import { type HostRules, MODEL_PATH_PATTERN } from "./host-rules";
-import { openTunnel, removeBrackets, requestFromProxy } from "./open-tunnel";
+import { openTunnel, requestFromProxy } from "./open-tunnel";
 
 /**
  * The forward proxy that `HTTP_PROXY` and `HTTPS_PROXY` name during a test. It is for programs that have no start-up hook.
@@ -24,8 +24,6 @@ export interface RefusingProxy {
   port: number;
   close(): Promise<void>;
 }
-
-const describeRefusal = (host: string): string => `prefixscope test refused a call to a model at ${host}.`;
 
 function startTls(socket: Socket, target: URL): Socket {
   const host = removeBrackets(target.hostname);
@@ -76,7 +74,7 @@ export async function startRefusingProxy(hosts: HostRules, onRefusal: (host: str
     const call = { method, path: target.pathname, hasAnthropicVersion: "anthropic-version" in headers };
     if (kind === "provider" || (kind === undefined && looksLikeModelCall({ modelPathPattern: MODEL_PATH_PATTERN }, call))) {
       onRefusal(host);
-      return void response.writeHead(403).end(describeRefusal(host));
+      return void response.writeHead(403).end(describeRefusedCall(host));
     }
     // A client that cannot reach a host expects a broken connection, and would take a 502 for the host's answer.
     forwardRequest(request, response, target).catch(() => response.destroy());
@@ -90,7 +88,7 @@ export async function startRefusingProxy(hosts: HostRules, onRefusal: (host: str
     const host = formatUrlHost(target);
     if (hosts.classify(host) === "provider") {
       onRefusal(host);
-      return void client.end(`HTTP/1.1 403 ${describeRefusal(host)}\r\n\r\n`);
+      return void client.end(`HTTP/1.1 403 ${describeRefusedCall(host)}\r\n\r\n`);
     }
     forwardTunnel(client, head, target).catch(() => client.destroy());
   });

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import {
   classifyHost,
+  describeRefusedCall,
   formatHostAndPort,
   formatUrlHost,
   type HookSettings,
@@ -33,7 +34,7 @@ export function watchFetch(settings: HookSettings, refusedFile: string): void {
     const hasAnthropicVersion = headers.has("anthropic-version");
     if (kind === undefined && looksLikeModelCall(settings, { method, path: url.pathname, hasAnthropicVersion })) {
       appendFileSync(refusedFile, `${host}\n`);
-      throw new TypeError(`prefixscope test refused a call to a model at ${host}.`);
+      throw new TypeError(describeRefusedCall(host));
     }
     return originalFetch(input, init);
   };
