@@ -70,6 +70,7 @@ test("--real-clock leaves the clock alone, and says that a new day is untested",
 
 test.each([
   ["a program with no hook", withoutHook(freezing(ISO_DAY))],
+  ["the weekday of a program with no hook", withoutHook(freezing('new Date().toLocaleString("en", { weekday: "long" })'))],
   ["a shell command", freezing('process.getBuiltinModule("child_process").execSync("LC_ALL=C date")')],
 ])("today's date from %s keeps the run from passing until it is settled", async (_, command) => {
   const { code, stdout } = await runUnderTest([], command);

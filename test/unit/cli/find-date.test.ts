@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { buildDatePattern } from "@/lib/cli/test/clock/find-date";
+import { buildDatePattern, buildWeekdayPattern } from "@/lib/cli/test/clock/find-date";
 
 const NOON = Date.UTC(2027, 2, 5, 10, 30);
 const pattern = buildDatePattern([NOON]);
@@ -35,6 +35,11 @@ test.each([
   "© 2027",
   "120270305",
 ])("%s is not that day", (text) => expect(text).not.toMatch(pattern));
+
+test("a weekday is today's date only where the text says so", () => {
+  const texts = ["Today is Friday.", "Day of the week: friday", "It's Friday", "We close on Friday.", "Today is Monday."];
+  expect(texts.map((text) => buildWeekdayPattern([NOON]).test(text))).toEqual([true, true, true, false, false]);
+});
 
 test("a day counts if it has begun in any time zone", () => {
   expect("2027-03-06").toMatch(buildDatePattern([Date.UTC(2027, 2, 5, 15)]));

@@ -1,7 +1,7 @@
 import { asObject, type JsonObject } from "@/lib/base/json";
 import { getMessages, toBlocks } from "@/lib/model/blocks";
 import { type AgentClock, sendsThinkingBack } from "./agent-clock";
-import { buildDatePattern } from "./find-date";
+import { buildDatePattern, buildWeekdayPattern } from "./find-date";
 import { listPromptTexts } from "./prompt-texts";
 
 /** Reads from the agent's requests whether it saw the moved clock, and whether its prompts depend on the date. */
@@ -38,11 +38,14 @@ export class ClockWatch {
   observe(request: JsonObject, isFromHook: boolean): void {
     const { evidence, clock } = this;
     const texts = listPromptTexts(request);
-    const realDate = buildDatePattern([this.startedAt, Date.now()]);
+    const realTimes = [this.startedAt, Date.now()];
+    const realDate = buildDatePattern(realTimes);
+    // A moved clock comes back to today's weekday, so a weekday tells something only where no hook runs.
+    const realWeekday = isFromHook ? null : buildWeekdayPattern(realTimes);
     const years = [Date.now(), clock?.now ?? Date.now()].map((time) => new Date(time).getFullYear());
     const year = new RegExp(`(?<!\\d)(?:${years.join("|")})(?!\\d)`);
     for (const { place, text } of texts) {
-      const [found] = realDate.exec(text) ?? [];
+      const [found] = realDate.exec(text) ?? realWeekday?.exec(text) ?? [];
       if (found) evidence.realDate ??= { text: found, place };
       evidence.hasYear ||= year.test(text);
     }

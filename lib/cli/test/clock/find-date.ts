@@ -71,3 +71,13 @@ export function buildMonthPattern(time: number): RegExp {
   );
   return new RegExp(`(?<!\\d)(?:${patterns.join("|")})(?!\\d)`, "iu");
 }
+
+const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+
+/** Returns a regular expression for "Today is Monday" or "Weekday: Monday". The name alone, as in opening hours, is not today's date. */
+export function buildWeekdayPattern(times: number[]): RegExp {
+  const names = times
+    .flatMap(listDaysAt)
+    .map(({ year, month, day }) => WEEKDAYS[new Date(Date.UTC(year, month - 1, day)).getUTCDay()]);
+  return new RegExp(`\\b(?:today|day|weekday|week|date|it)(?: is|'s|:) (?:a )?(?:${[...new Set(names)].join("|")})\\b`, "i");
+}
