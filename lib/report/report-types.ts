@@ -4,6 +4,7 @@ import type { Problem } from "@/lib/log/log";
 import type { Effort } from "@/lib/model/api-terms";
 import type { Doubt, FindingView, Situation } from "@/lib/protocol/results";
 import type { AccountInsight } from "@/lib/protocol/session-view";
+import type { SourceLead } from "@/lib/protocol/source-lead";
 import type { Framework } from "@/lib/recipes/frameworks";
 import type { Recipe } from "@/lib/recipes/recipes";
 
@@ -59,4 +60,8 @@ export interface ReportedFinding
   framework: Framework | null;
   /** The fix in that framework's terms, with the likeliest recipe first. */
   recipes: Recipe[];
+  /** With `--source`, up to three places that may make the edit, best first. Left out if nothing was searched for. */
+  sources?: SourceLead[];
+  /** Under `test`, the test that made `firstRequest`, if its runner named it. */
+  testName?: string;
 }

@@ -7,6 +7,7 @@ import type { Report } from "@/lib/report/report-types";
 import { type Survey, surveyLog } from "@/lib/report/survey";
 import { streamJson } from "./json-pieces";
 import type { CheckSettings } from "./options";
+import { addSourceLeads, type FindCallOrigin } from "./source-leads";
 
 /** A log that has been judged with the options of `check` or `test`. */
 export interface CheckedLog {
@@ -18,12 +19,13 @@ export interface CheckedLog {
   allow: Cause[];
 }
 
-export function checkLog(log: ImportedLog, settings: CheckSettings): CheckedLog {
+export async function checkLog(log: ImportedLog, settings: CheckSettings, findOrigin?: FindCallOrigin): Promise<CheckedLog> {
   const { models, target, blocks = false, framework, allow, showSecrets } = settings;
   const parts = new LogParts(log, { models, limits: readLimitsFromEnv() });
   const options = { blocks, framework, showSecrets };
   const survey = surveyLog(log, parts, { target, ...options });
   const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
+  if (settings.source !== undefined) await addSourceLeads(survey, settings.source, findOrigin);
   return { log, survey, asLogged, allow };
 }
 

@@ -11,7 +11,7 @@ async function runCheck(paths: string[], flags: CheckFlags): Promise<void> {
   const settings = await resolveCheckSettings(flags, paths);
   const inputCopy = new InputCopy();
   const log = await readPaths(paths, (inputs) => inputCopy.watch(inputs));
-  const checked = checkLog(log, settings);
+  const checked = await checkLog(log, settings);
   const { survey } = checked;
 
   // Input without any request may be an error message from the API, which is worth explaining.

@@ -22,6 +22,8 @@ export interface CheckFlags {
   allow?: Cause[];
   require?: "healthy";
   showSecrets?: boolean;
+  source?: string;
+  sarif?: string;
   html?: string;
   level?: ShareLevel;
 }
@@ -56,6 +58,8 @@ export function addCheckOptions(command: Command): Command {
     .addOption(new Option("--require <status>", "also exit with 1 unless the log proves that status").choices(["healthy"]))
     .option("--allow <cause>", "do not fail for this cause; repeat it, or separate causes with commas", addCauses)
     .option("--show-secrets", "leave secrets unmasked in what is printed; the file of --html still masks them")
+    .option("--source <dir>", "name the lines in this folder that may make each edit; the source stays on this machine")
+    .option("--sarif <file>", "also write the findings as SARIF 2.1.0, placed on those lines")
     .option("--html <file>", "also write the session screen as one HTML file that opens offline")
     .addOption(new Option("--level <level>", "what that file shows of the log (default: edits)").choices(SHARE_LEVELS));
 }

@@ -88,7 +88,7 @@ export async function recordCommand({ command, upstream, port, logging, checkFla
 
   let status = 2;
   try {
-    const checked = checkLog(await copy.read(), settings);
+    const checked = await checkLog(await copy.read(), settings);
     const { notRecorded } = plan;
     const runStatus = await printRecordedRun({ checked, exit, refusals: [...servers.refusals], notRecorded }, settings);
     if (checked.log.requests.length > 0) await writeHtmlIfAsked(checked, settings);

@@ -77,7 +77,7 @@ async function runInFolder(
 
   return {
     options,
-    checked: checkLog(await log.read(), settings),
+    checked: await checkLog(await log.read(), settings),
     behaviour,
     coverage: simulator.model.coverage,
     standIn: simulator.standIn,

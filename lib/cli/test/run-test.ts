@@ -33,7 +33,7 @@ function hasCleanLog(run: FinishedTestRun, { failOn, allow }: CheckSettings): bo
 
 export async function runTest(command: string[], options: TestRunOptions): Promise<void> {
   const { out, url, tag: tags = [] } = options;
-  const settings = await resolveCheckSettings(options, out === undefined ? [] : [out]);
+  const settings = await resolveCheckSettings({ source: ".", ...options }, out === undefined ? [] : [out]);
   // The upload needs no tags, because each line of the log carries them.
   const dashboard = url === undefined ? null : new Dashboard(parseBaseUrl("--url", url), [], settings.json ? "stderr" : "stdout");
 
