@@ -46,6 +46,7 @@ export const LAYERS = {
   // From findings to reports.
   "lib/view": [...FOUNDATION, ...RESULTS],
   "lib/report": [...FOUNDATION, ...RESULTS, "lib/engine", "lib/view"],
+  "lib/source": [...FOUNDATION, ...RESULTS, "lib/engine"],
   "lib/library": [...FOUNDATION, ...RESULTS, "lib/import", "lib/engine", "lib/report"],
 
   // The server, the commands and the screens.
@@ -59,6 +60,7 @@ export const LAYERS = {
     "lib/simulator",
     "lib/engine",
     "lib/report",
+    "lib/source",
     "db",
     "lib/server",
     "package.json",

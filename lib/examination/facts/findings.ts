@@ -6,6 +6,7 @@ import type { BlockCounts } from "@/lib/protocol/session-view";
 import { compareEdit, compareGatewaySides } from "../diffs/request-diffs";
 import { type Examination, revealStages } from "../examination";
 import type { DescribedFinding, FullFinding } from "../findings/describe";
+import { type EditedValues, listEditedValues } from "./edited-values";
 import { type RequestFacts, readRequestFacts } from "./requests";
 
 /** What a command prints about a finding, beyond its `FindingView`. */
@@ -18,6 +19,8 @@ export interface FindingDetail {
   isSynthetic: boolean;
   /** Computes the diff of the finding's edit, with secrets masked. It is empty if the finding is not about the prefix. */
   listChanges(): ShownChange[];
+  /** Reads what the edit changed, uncut and with secrets masked, to search a repository for it. */
+  listEditedValues(): EditedValues[];
   /** Computes what a gateway changed in `request`, with secrets masked. Returns null unless both sides are logged. */
   findGatewayChanges(): GatewayChanges | null;
 }
@@ -35,6 +38,7 @@ export function inspectFinding(examination: Examination, described: DescribedFin
       const changes = occurrence.part ? compareEdit(occurrence, full).changes : [];
       return full.mask().answer(changes.filter(({ cause }) => cause === finding.cause));
     },
+    listEditedValues: () => listEditedValues(occurrence, full.mask()),
     findGatewayChanges: () => full.mask().answer(compareGatewaySides(request, full)),
   };
 }
