@@ -133,6 +133,22 @@ export function createSubject({
 export const findKind = (cause: Cause, subject: Subject): Kind<Subject> | undefined =>
   CAUSES[cause].kinds?.find(({ is }) => is(subject));
 
+/**
+ * Lists an occurrence's kind, and the kind of each change that it does not account for. Some kinds look only at an edit's first
+ * change, and none reads more than `MAX_CHANGES`.
+ */
+export function listKindsAmongChanges(cause: Cause, input: SubjectInput): string[] {
+  const subject = createSubject(input);
+  const kind = findKind(cause, subject);
+  const first = subject.change;
+  if (!kind || !first) return [kind?.id ?? ""];
+  const withChanges = (changes: Change[]): Subject => createSubject({ ...input, changes });
+  const isCovered = (change: Change): boolean =>
+    kind.covers?.(change, subject) ?? (change === first || kind.is(withChanges([change, first])));
+  const others = subject.changes.filter((change) => !isCovered(change));
+  return [kind.id, ...others.map((change) => findKind(cause, withChanges([change]))?.id ?? "")];
+}
+
 export function explain(cause: Cause, input: SubjectInput): Explanation {
   const subject = createSubject(input);
   const rule = CAUSES[cause];

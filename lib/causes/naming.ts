@@ -3,6 +3,7 @@ import type { Finding, Naming } from "@/lib/analysis/blame/findings";
 import { findCommonEnds } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
 import type { Exchange } from "@/lib/analysis/read/exchange";
+import { getOrCreate } from "@/lib/base/maps";
 import { CAUSES } from "./causes";
 import { createSubject, findKind } from "./explain";
 import { separateSecrets } from "./kinds/secrets";
@@ -48,6 +49,12 @@ function rewritesSameValue({ changes: [change], readText }: Subject, kind: strin
   return replaced.start >= written.start && replaced.end <= written.end && replaced.start < replaced.end;
 }
 
+/** A finding keeps one occurrence for each request, so a second edit in that request, or in its retry, leaves a trace only here. */
+const joinedKinds = new WeakMap<Finding<unknown>, Set<string>>();
+
+/** The kinds of all edits that joined the finding after its first. */
+export const listJoinedKinds = (finding: Finding<unknown>): string[] => [...(joinedKinds.get(finding) ?? [])];
+
 export function createNaming(findRequest: (exchange: Exchange) => AnalysedRequest): Naming {
   return {
     severityOf: (cause) => CAUSES[cause].severity,
@@ -67,6 +74,7 @@ export function createNaming(findRequest: (exchange: Exchange) => AnalysedReques
       const repeats =
         earlier.find(({ occurrences }) => occurrences[0]?.kind === kind) ??
         earlier.findLast((finding) => hasRelatedKind(finding) || rewritesSameValue(subject, kind, finding));
+      if (repeats) getOrCreate(joinedKinds, repeats, () => new Set<string>()).add(kind);
       return { kind, repeats };
     },
   };

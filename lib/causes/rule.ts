@@ -65,6 +65,8 @@ export interface Kind<About> {
   /** People filter and get alerts by `cause:id`, so an id must never change. */
   id: string;
   is(subject: About): boolean;
+  /** Whether the kind accounts for all of one change. Needed only if a single change is enough to satisfy `is` for the others. */
+  covers?(change: Change, subject: About): boolean;
   /** What happened, with no text from the log: "A tool was removed". */
   label: string;
   /** The label with specifics: `The tool "search" was removed`. Null falls back to `label`. */

@@ -46,6 +46,8 @@ interface Runs {
   after: RunEvidence[];
   /** On the server, two imports can touch the same session. Then they are not separate runs. */
   sessionsOnBothSides?: number;
+  /** `--allow` kept some findings out of the evidence. */
+  hasAllowed?: boolean;
 }
 
 type CauseState = Pick<ComparedCause, "state" | "reason" | "cautions">;
@@ -147,17 +149,27 @@ function listRunCautions({ before, after }: Runs): string[] {
   ].filter((caution) => caution !== false);
 }
 
-function decideOutcome(causes: ComparedCause[], { after, sessionsOnBothSides }: Runs): Pick<FixOutcome, "outcome" | "sentence"> {
+function decideOutcome(
+  causes: ComparedCause[],
+  { after, sessionsOnBothSides, hasAllowed }: Runs,
+): Pick<FixOutcome, "outcome" | "sentence"> {
+  const exception = hasAllowed ? ", apart from what you allowed" : "";
   if (sessionsOnBothSides) {
     const sentence = `The two sides share ${formatCount(sessionsOnBothSides, "session")}, counted whole on each. Compare separate runs.`;
     return { outcome: "unproven", sentence };
   }
   if (causes.length === 0 && listDoubts(after).length > 0)
-    return { outcome: "unproven", sentence: "Not proven: neither run shows a cause, but the later run leaves a doubt." };
+    return {
+      outcome: "unproven",
+      sentence: `Not proven: neither run shows a cause${exception}, but the later run leaves a doubt.`,
+    };
   if (causes.length === 0) {
     const isTested = listOpportunities(after).some(({ met }) => met.includes("thinking"));
     const warning = isTested ? "" : " That is no all-clear: no thinking was sent back and stayed valid in the later run.";
-    return { outcome: "nothing_to_fix", sentence: `Neither run shows anything that broke or lost a thinking block.${warning}` };
+    return {
+      outcome: "nothing_to_fix",
+      sentence: `Neither run shows anything that broke or lost a thinking block${exception}.${warning}`,
+    };
   }
   const byState = groupBy(causes, ({ state }) => state);
   const counts = [...byState].map(([state, group]) => `${group.length} ${state.replace("_", " ")}`).join(", ");
@@ -168,7 +180,7 @@ function decideOutcome(causes: ComparedCause[], { after, sessionsOnBothSides }: 
   }
   if (byState.has("not_exercised")) return { outcome: "unproven", sentence: `Not proven yet: ${counts}.` };
   const subject = causes.length === 1 ? "the cause is" : `all ${causes.length} causes are`;
-  return { outcome: "fixed", sentence: `Fixed: ${subject} gone, and none is new.` };
+  return { outcome: "fixed", sentence: `Fixed: ${subject} gone, and none is new${exception}.` };
 }
 
 export function compareRuns(runs: Runs): FixOutcome {

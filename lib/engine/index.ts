@@ -35,9 +35,10 @@ export { makeConversationTitle, makeSessionTitle } from "@/lib/examination/title
 
 // Findings and their causes.
 
-export { CAUSE_NAMES, findRecipeTopics, isCause, isClientEdit, LINT_CHECKS } from "@/lib/causes/causes";
+export { CAUSE_NAMES, findRecipeTopics, isClientEdit, LINT_CHECKS } from "@/lib/causes/causes";
 export type { EditedValues } from "@/lib/examination/facts/edited-values";
-export { countBlocks, type FindingDetail, inspectFinding } from "@/lib/examination/facts/findings";
+export { checkAllowed, countBlocks, type FindingDetail, inspectFinding } from "@/lib/examination/facts/findings";
+export { type Allowance, type AllowanceResult, parseAllowance } from "@/lib/examination/findings/allowances";
 export { type DescribedFinding, describeFindingAt, describeFindings, rankUrgency } from "@/lib/examination/findings/describe";
 export { CAUSES } from "./cause-table";
 

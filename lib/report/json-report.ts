@@ -2,8 +2,10 @@ import { pick, pluck } from "@/lib/base/maps";
 import type { CostFigures } from "@/lib/cost/figures";
 import {
   type AccountSigns,
+  type Allowance,
   assessHealth,
   type ConversationFacts,
+  checkAllowed,
   type DescribedFinding,
   describeFindings,
   type Examination,
@@ -38,6 +40,7 @@ export interface ListOptions {
   blocks: boolean;
   /** Whose code the recipes show. By default it is the framework that the log shows. */
   framework?: Framework;
+  allow?: Allowance[];
 }
 
 /** What to report on: all the requests of an examination, with some or all of its conversations and their findings. */
@@ -51,7 +54,7 @@ export type ReportLists = Pick<Report, "requests" | "conversations" | "findings"
 
 /** Builds the report's lists, with secrets masked. Conversations and findings keep the order that they have in `scope`. */
 export function buildReportLists(examination: Examination, scope: ReportScope, options: ListOptions): ReportLists {
-  const { placements, blocks } = options;
+  const { placements, blocks, allow = [] } = options;
   const firstPlacements = new Map(placements.toReversed().map((placement) => [placement.key, placement]));
   const conversationIds = new Map(scope.conversations.map(({ index, id }) => [index, id]));
 
@@ -77,11 +80,13 @@ export function buildReportLists(examination: Examination, scope: ReportScope, o
     return reported;
   }
 
-  function reportFinding({ view }: DescribedFinding): ReportedFinding {
+  function reportFinding(described: DescribedFinding): ReportedFinding {
+    const { view } = described;
     const { conversationIndex, firstRequestIndex, title, lacks, isClientEdit, recipeTopics, ...fields } = view;
     const framework = chooseFramework(options.framework, view) ?? null;
     return {
       ...fields,
+      ...checkAllowed(examination, described, allow),
       conversation: conversationIds.get(conversationIndex) ?? "",
       firstRequest: referTo(firstRequestIndex),
       framework,

@@ -72,7 +72,7 @@ export function reportPart(examination: Examination, { findPlacements, ...option
   const reportedFindings = lists.findings.map((finding) => Object.assign(copyInterned(finding, strings), NO_CHARGES));
   const costBearers = new Map(described.map((finding, index) => [finding, getItem(reportedFindings, index)]));
   const meters = detachMeters(examination, costBearers);
-  const health = listHealthFacts(examination);
+  const health = listHealthFacts(examination, options.allow);
   const getRecord = (requestIndex: number): LoggedRequest => getItem(requests, requestIndex).logged;
 
   return {

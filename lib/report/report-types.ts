@@ -1,5 +1,6 @@
 import type { LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/base/vocabulary";
 import type { CostFigures } from "@/lib/cost/figures";
+import type { AllowanceResult } from "@/lib/engine";
 import type { Problem } from "@/lib/log/log";
 import type { Effort } from "@/lib/model/api-terms";
 import type { Doubt, FindingView, Situation } from "@/lib/protocol/results";
@@ -49,9 +50,10 @@ export interface ReportedRequest extends RequestReference {
 
 export interface ReportedFinding
   extends Omit<
-    FindingView,
-    "conversationIndex" | "firstRequestIndex" | "title" | "framework" | "lacks" | "isClientEdit" | "recipeTopics"
-  > {
+      FindingView,
+      "conversationIndex" | "firstRequestIndex" | "title" | "framework" | "lacks" | "isClientEdit" | "recipeTopics"
+    >,
+    AllowanceResult {
   /** The id of an entry in `Report.conversations`. */
   conversation: string;
   /** The request that the message is about. */

@@ -1,6 +1,7 @@
 import { groupBy, pluck, sortParentsFirst } from "@/lib/base/maps";
 import { STATUSES } from "@/lib/base/vocabulary";
 import {
+  type Allowance,
   addTallies,
   decideHealth,
   describeFindingAt,
@@ -15,7 +16,7 @@ import {
   type ViewOptions,
 } from "@/lib/engine";
 import type { ImportedLog, Log, LoggedRequest, MarkedRequest, Placement } from "@/lib/log/log";
-import type { Cause, Health } from "@/lib/protocol/results";
+import type { Health } from "@/lib/protocol/results";
 import type { Framework } from "@/lib/recipes/frameworks";
 import { assembleReport, type ReportLists } from "./json-report";
 import { type PartConversation, type PartReport, reportPart } from "./part-report";
@@ -38,8 +39,8 @@ export interface Survey {
   tally: Tally;
   /** Use it on anything else that is printed. The report is masked already. */
   mask: SecretMask;
-  /** Returns the log's status and doubts, ignoring findings of the `excused` causes. */
-  assessHealth(excused?: Cause[]): Health;
+  /** Returns the log's status and doubts. With `excuseAllowed`, it ignores the findings that are `allowed`. */
+  assessHealth(options?: { excuseAllowed: boolean }): Health;
   /** Lists the record on which each call was judged. */
   listJudgedRecords(): MarkedRequest[];
   /** Returns the details of an entry of `report.findings`. It examines that finding's part again. */
@@ -53,6 +54,7 @@ export interface Survey {
 export interface SurveyOptions extends ViewOptions {
   blocks: boolean;
   framework?: Framework;
+  allow?: Allowance[];
 }
 
 function reportParts(log: ImportedLog, parts: LogParts, { target, showSecrets, ...options }: SurveyOptions): PartReport[] {

@@ -1,9 +1,20 @@
+import type { Change } from "@/lib/analysis/diff/change";
+import { joinReadableText } from "@/lib/log/content-text";
 import { adviseOnInstruction } from "../features";
 import { KEEP_DELIBERATE_REMOVAL, resendChangedParts } from "../fixes/shared";
 import { tellInstead } from "../fixes/tell-instead";
 import { createTextKinds } from "../kinds/text-kinds";
 import { separateTimes } from "../kinds/times";
-import { defineEdit } from "../rule";
+import { defineEdit, type Edit } from "../rule";
+
+/** Whether the change does nothing but take a system-role message out of `messages`, or add such messages' text to `system`. */
+function isOnlyHoisting(change: Change, { changes }: Edit): boolean {
+  if (change.act === "hoisted") return true;
+  const hoistedTexts = changes.flatMap(({ act, before }) => (act === "hoisted" ? joinReadableText(before) : []));
+  const readOtherText = (side: Change["before"]): string =>
+    hoistedTexts.reduce((rest, text) => rest.replaceAll(text, ""), joinReadableText(side)).replace(/\s/g, "");
+  return readOtherText(change.before) === readOtherText(change.after);
+}
 
 export default defineEdit({
   title: "The system prompt changed",
@@ -30,6 +41,7 @@ export default defineEdit({
     {
       id: "hoisted",
       is: ({ changes }) => changes.some(({ act }) => act === "hoisted"),
+      covers: isOnlyHoisting,
       label: "A system-role message was moved into the system prompt",
       fix: (edit) =>
         resendChangedParts(

@@ -2,7 +2,6 @@ import { pipeline } from "node:stream/promises";
 import { LogParts } from "@/lib/engine";
 import { readLimitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog } from "@/lib/log/log";
-import type { Cause } from "@/lib/protocol/results";
 import type { Report } from "@/lib/report/report-types";
 import { type Survey, surveyLog } from "@/lib/report/survey";
 import { streamJson } from "./json-pieces";
@@ -15,18 +14,16 @@ export interface CheckedLog {
   survey: Survey;
   /** The report without the target. It is set only if there is a target. */
   asLogged: Report | undefined;
-  /** The causes given to `--allow`. */
-  allow: Cause[];
 }
 
 export async function checkLog(log: ImportedLog, settings: CheckSettings, findOrigin?: FindCallOrigin): Promise<CheckedLog> {
   const { models, target, blocks = false, framework, allow, showSecrets } = settings;
   const parts = new LogParts(log, { models, limits: readLimitsFromEnv() });
-  const options = { blocks, framework, showSecrets };
+  const options = { blocks, framework, allow, showSecrets };
   const survey = surveyLog(log, parts, { target, ...options });
   const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
   if (settings.source !== undefined) await addSourceLeads(survey, settings.source, findOrigin);
-  return { log, survey, asLogged, allow };
+  return { log, survey, asLogged };
 }
 
 /**

@@ -2,6 +2,7 @@ import { groupBy } from "@/lib/base/maps";
 import { isHarmful } from "@/lib/base/vocabulary";
 import { formatCount, formatList, toExcerpt } from "@/lib/base/words";
 import { type FindingDetail, findRecipeTopics, isClientEdit, isSyntheticLog } from "@/lib/engine";
+import { buildFingerprint } from "@/lib/protocol/fingerprint";
 import type { Fix, GatewayChanges } from "@/lib/protocol/results";
 import { FRAMEWORK_IDS, FRAMEWORK_NAMES, type Framework } from "@/lib/recipes/frameworks";
 import { listFrameworksWithRecipe, type Recipe, sayNoRecipe, sayUntested } from "@/lib/recipes/recipes";
@@ -75,8 +76,8 @@ function pickApiError(finding: ReportedFinding, { request, refusedRequest }: Fin
 }
 
 /** `repeats` is the number of other conversations with the same finding. */
-function formatFinding(finding: ReportedFinding, repeats: number, { survey, allow }: CheckedLog, locator: CallLocator): string[] {
-  const { severity, cause, message, path, fix } = finding;
+function formatFinding(finding: ReportedFinding, repeats: number, { survey }: CheckedLog, locator: CallLocator): string[] {
+  const { severity, cause, kind, allowed, notAllowed, message, path, fix } = finding;
   const detail = survey.inspect(finding);
   const costs = listFindingCosts(finding);
   // A note that cost nothing is printed without its diff and fix.
@@ -85,8 +86,16 @@ function formatFinding(finding: ReportedFinding, repeats: number, { survey, allo
   const apiError = toExcerpt(survey.mask.text(pickApiError(finding, detail, diff.length > 0)), MAX_ERROR_LENGTH);
   const place = locator.locate(finding.firstRequest);
   return [
-    `${severity.toUpperCase()} ${cause}${allow.includes(cause) ? " (allowed)" : ""}`,
+    `${severity.toUpperCase()} ${buildFingerprint(cause, kind)}${allowed ? " (allowed)" : ""}`,
     `  ${message}`,
+    ...(notAllowed
+      ? [
+          formatLabelledLine(
+            "note",
+            `Not allowed: --allow does not name ${formatList(notAllowed)}, which this finding also holds.`,
+          ),
+        ]
+      : []),
     formatLabelledLine("where", path ? `${place}, ${path}` : place),
     ...(repeats > 0 ? [formatLabelledLine("also", `in ${formatCount(repeats, "other conversation")}`)] : []),
     ...diff,
@@ -110,7 +119,9 @@ function listSharedAdvice({ report, tally }: Survey): string[] {
 /** Returns one paragraph for each kind of finding. The same edit in many conversations is printed once. */
 export function formatFindings(checked: CheckedLog, locator: CallLocator): string[][] {
   const { report } = checked.survey;
-  const groups = [...groupBy(report.findings, ({ severity, cause, kind }) => `${severity} ${cause} ${kind}`).values()];
+  const groups = [
+    ...groupBy(report.findings, ({ severity, cause, kind, allowed }) => `${severity} ${cause} ${kind} ${allowed}`).values(),
+  ];
   const paragraphs = groups
     .slice(0, MAX_FINDINGS)
     .map(([first, ...others]) => (first ? formatFinding(first, others.length, checked, locator) : []));

@@ -1,6 +1,6 @@
 import { SEVERITIES, type Severity, type Status } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
-import type { Cause } from "@/lib/protocol/results";
+import type { Allowance } from "@/lib/engine";
 import type { Survey } from "@/lib/report/survey";
 
 /** Decides whether a log passes `check` or `test`, which sets the exit status. */
@@ -8,14 +8,14 @@ import type { Survey } from "@/lib/report/survey";
 /** The values of `--fail-on`, `--allow` and `--require`. */
 export interface Gate {
   failOn: Severity;
-  allow: Cause[];
+  allow: Allowance[];
   require?: "healthy";
 }
 
 export interface GateVerdict {
   passed: boolean;
   sentence: string;
-  /** The log's status, ignoring the allowed causes. */
+  /** The log's status, ignoring the allowed findings. */
   status: Status;
 }
 
@@ -29,9 +29,9 @@ const WHY_NOT_HEALTHY: Record<Exclude<Status, "healthy">, string> = {
 };
 
 export function applyGate(survey: Survey, { failOn, allow, require }: Gate): GateVerdict {
-  const { status } = survey.assessHealth(allow);
+  const { status } = survey.assessHealth({ excuseAllowed: true });
   const failing = survey.report.findings.filter(
-    ({ severity, cause }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn) && !allow.includes(cause),
+    ({ severity, allowed }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn) && !allowed,
   );
   if (failing.length > 0)
     return {

@@ -1,14 +1,14 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { SEVERITIES, type Severity, SHARE_LEVELS, type ShareLevel } from "@/lib/base/vocabulary";
-import { CAUSE_NAMES, isCause } from "@/lib/engine";
+import type { Allowance } from "@/lib/engine";
 import type { ModelTable } from "@/lib/model/models";
 import { resolveTargetModel } from "@/lib/model/models";
 import { loadModelsFromEnv } from "@/lib/model/models-from-env";
-import type { Cause } from "@/lib/protocol/results";
 import { FRAMEWORK_IDS, type Framework } from "@/lib/recipes/frameworks";
 import { toSafeLine } from "../shared/terminal";
+import { createAllowOption } from "./allow-option";
 
 /** The options that `check` and `test` share. */
 
@@ -19,7 +19,7 @@ export interface CheckFlags {
   target?: string;
   framework?: Framework;
   failOn: Severity;
-  allow?: Cause[];
+  allow?: Allowance[];
   require?: "healthy";
   showSecrets?: boolean;
   source?: string;
@@ -32,14 +32,7 @@ export interface CheckFlags {
 export interface CheckSettings extends Omit<CheckFlags, "target"> {
   models: ModelTable;
   target: string | null;
-  allow: Cause[];
-}
-
-/** Parses one `--allow`, and adds its causes to those of any earlier `--allow`. */
-function addCauses(list: string, earlier: Cause[] = []): Cause[] {
-  const names = list.split(",");
-  if (!names.every(isCause)) throw new InvalidArgumentError(`The causes are ${CAUSE_NAMES.join(", ")}.`);
-  return [...earlier, ...names];
+  allow: Allowance[];
 }
 
 export function addCheckOptions(command: Command): Command {
@@ -56,7 +49,7 @@ export function addCheckOptions(command: Command): Command {
         .default("break"),
     )
     .addOption(new Option("--require <status>", "also exit with 1 unless the log proves that status").choices(["healthy"]))
-    .option("--allow <cause>", "do not fail for this cause; repeat it, or separate causes with commas", addCauses)
+    .addOption(createAllowOption())
     .option("--show-secrets", "leave secrets unmasked in what is printed; the file of --html still masks them")
     .option("--source <dir>", "name the lines in this folder that may make each edit; the source stays on this machine")
     .option("--sarif <file>", "also write the findings as SARIF 2.1.0, placed on those lines")

@@ -15,16 +15,19 @@ export interface ComparedLog {
   requests: number;
   conversations: number;
   problems: Problem[];
+  /** The `cause:kind` of the run's findings that `--allow` left out of the comparison. */
+  allowed: string[];
 }
 
 const MAX_PROBLEMS = 5;
 
-function formatRun(name: string, { path, status, requests, conversations, problems }: ComparedLog): string[] {
+function formatRun(name: string, { path, status, requests, conversations, problems, allowed }: ComparedLog): string[] {
   const size = `${formatCount(requests, "request")} in ${formatCount(conversations, "conversation")}`;
   const skipped = problems.length > 0 ? `. Skipped, with ${formatCount(problems.length, "problem")}:` : "";
   return [
     formatLabelledLine(name, `${path}: ${STATUS_LABELS[status].toLowerCase()}, ${size}${skipped}`),
     ...problems.slice(0, MAX_PROBLEMS).map((problem) => formatLabelledLine("", formatProblemLine(problem))),
+    ...(allowed.length > 0 ? [formatLabelledLine("", `Allowed, and not compared: ${allowed.join(", ")}`)] : []),
   ];
 }
 

@@ -5,6 +5,7 @@ import type { GatewayChanges, ShownChange } from "@/lib/protocol/results";
 import type { BlockCounts } from "@/lib/protocol/session-view";
 import { compareEdit, compareGatewaySides } from "../diffs/request-diffs";
 import { type Examination, revealStages } from "../examination";
+import { type Allowance, type AllowanceResult, applyAllowances } from "../findings/allowances";
 import type { DescribedFinding, FullFinding } from "../findings/describe";
 import { type EditedValues, listEditedValues } from "./edited-values";
 import { type RequestFacts, readRequestFacts } from "./requests";
@@ -41,6 +42,11 @@ export function inspectFinding(examination: Examination, described: DescribedFin
     listEditedValues: () => listEditedValues(occurrence, full.mask()),
     findGatewayChanges: () => full.mask().answer(compareGatewaySides(request, full)),
   };
+}
+
+/** The one rule for `--allow`. A report has its result as each finding's `allowed`. */
+export function checkAllowed(examination: Examination, described: DescribedFinding, allow: Allowance[]): AllowanceResult {
+  return applyAllowances(revealStages(described).finding, revealStages(examination), allow);
 }
 
 /** The harms after which the model cannot read a block, as reported by the API or as predicted. */

@@ -3,10 +3,10 @@ import { getTroubles } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { pluck, sumBy } from "@/lib/base/maps";
 import { isHarmful, STATUSES, type Status } from "@/lib/base/vocabulary";
-import type { Cause } from "@/lib/causes/causes";
 import type { Place } from "@/lib/log/log";
 import type { Health } from "@/lib/protocol/results";
 import { type Examination, type FullExamination, revealStages, selectConversations } from "../examination";
+import { type Allowance, applyAllowances } from "../findings/allowances";
 import {
   createDoubtSource,
   type DoubtSource,
@@ -66,10 +66,10 @@ export interface HealthFacts {
   doubtSources: DoubtSource[];
   unblamedFailures: DoubtSource[];
   /** One entry for each harmful finding, with the status that it leads to. */
-  harms: { cause: Cause; status: Status }[];
+  harms: { status: Status; allowed: boolean }[];
 }
 
-function readHealthFacts(conversation: Conversation, examination: FullExamination): HealthFacts {
+function readHealthFacts(conversation: Conversation, examination: FullExamination, allow: Allowance[] = []): HealthFacts {
   const { requests } = conversation;
   const harmful = examination.getFindings(conversation).filter(isHarmful);
   return {
@@ -79,14 +79,17 @@ function readHealthFacts(conversation: Conversation, examination: FullExaminatio
     place: requests[0]?.exchange.logged.place,
     doubtSources: findDoubtSources(conversation, examination),
     unblamedFailures: findUnblamedFailures(conversation, examination),
-    harms: harmful.map(({ cause, severity }) => ({ cause, status: STATUS_BY_SEVERITY[severity] })),
+    harms: harmful.map((finding) => ({
+      status: STATUS_BY_SEVERITY[finding.severity],
+      allowed: applyAllowances(finding, examination, allow).allowed,
+    })),
   };
 }
 
 /** Returns the health facts of every conversation, in order. */
-export function listHealthFacts(examination: Examination): HealthFacts[] {
+export function listHealthFacts(examination: Examination, allow?: Allowance[]): HealthFacts[] {
   const full = revealStages(examination);
-  return full.conversations.map((conversation) => readHealthFacts(conversation, full));
+  return full.conversations.map((conversation) => readHealthFacts(conversation, full, allow));
 }
 
 const hasReplayedThinking = (conversations: HealthFacts[]): boolean => conversations.some((facts) => facts.replaysThinking);
@@ -100,17 +103,17 @@ function findUntestedRealCalls(conversations: HealthFacts[]): DoubtSource[] {
 }
 
 /**
- * Decides the joint status of some conversations. `gaps` are the log's gaps that affect them. `excused` are causes that a team
- * has accepted with `--allow`: their findings do no harm, but doubts still keep the log from being healthy.
+ * Decides the joint status of some conversations. `gaps` are the log's gaps that affect them. With `excuseAllowed`, the findings
+ * that a team has accepted with `--allow` do no harm, but doubts still keep the log from being healthy.
  */
-export function decideHealth(conversations: HealthFacts[], gaps: DoubtSource[], excused: Cause[] = []): Health {
+export function decideHealth(conversations: HealthFacts[], gaps: DoubtSource[], { excuseAllowed = false } = {}): Health {
   const doubts = groupIntoDoubts([
     ...gaps,
     ...conversations.flatMap(({ doubtSources }) => doubtSources),
     ...findUntestedRealCalls(conversations),
     ...conversations.flatMap(({ unblamedFailures }) => unblamedFailures),
   ]);
-  const harms = conversations.flatMap((facts) => facts.harms).filter(({ cause }) => !excused.includes(cause));
+  const harms = conversations.flatMap((facts) => facts.harms).filter(({ allowed }) => !(allowed && excuseAllowed));
   if (harms.length > 0) return { status: pickWorstStatus(pluck(harms, "status")), doubts };
   if (doubts.length > 0) return { status: "unknown", doubts };
   return { status: hasReplayedThinking(conversations) ? "healthy" : "untested", doubts };

@@ -33,7 +33,7 @@ export const NO_MASK: SecretMask = { text: (text) => text, content: (value) => v
 const CACHED_CHARACTERS = 4_000_000;
 
 /** `answer` skips these fields: our own ids and recipes, and diffs and bodies, which `content` has already masked. */
-const UNMASKED_FIELDS = new Set(["id", "conversation", "recipes", "segments", "body"]);
+const UNMASKED_FIELDS = new Set(["id", "conversation", "notAllowed", "recipes", "segments", "body"]);
 /** These fields hold enum values that programs compare. A password that happens to be `break` must not mask a severity. */
 const VOCABULARY_FIELDS = new Set(
   "status cause kind severity verdict fate reported part reason effort role type do madeBy framework enforcement".split(" "),
