@@ -7,6 +7,8 @@ export default defineConfig({
   test: {
     // By default Vitest leaves one core free, which on two cores is half of them.
     maxWorkers: Math.min(availableParallelism(), 4),
+    // On GitHub Actions, the commands under test would otherwise annotate the project's own job and write to its summary.
+    env: { GITHUB_ACTIONS: "", GITHUB_STEP_SUMMARY: "", GITHUB_WORKSPACE: "", GITHUB_WORKFLOW_REF: "" },
     testTimeout: 60_000,
     chaiConfig: { truncateThreshold: 0 },
     projects: [

@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 
 /**
  * Installs and builds whatever is missing or out of date; `--cli` leaves out the web app.
+ * `--pack-cli [FOLDER]` builds only the small package, writes its file to FOLDER or the clone, and prints the file's path.
  * It runs on a fresh clone, so it is JavaScript and imports no package before the install.
  */
 
@@ -62,9 +63,20 @@ if (!process.argv.includes("--no-install") && !isInstalled()) {
 
 const INPUTS = ["package.json", "package-lock.json", "app", "components", "db", "lib", "public", "scripts"];
 
-await unlessCurrent("dist/.stamp", INPUTS, async () => (await import("./bundle.js")).bundle());
+/** @type {() => Promise<void>} */
+async function bundleAll() {
+  const { bundle } = await import("./bundle.js");
+  await bundle("dist", { withServer: true });
+}
 
-if (!process.argv.includes("--cli")) {
-  const inputs = [...INPUTS, "next.config.ts", "postcss.config.mjs"];
-  await unlessCurrent(".next/.stamp", inputs, () => run(process.execPath, ["node_modules/next/dist/bin/next", "build"]));
+if (process.argv.includes("--pack-cli")) {
+  const { packSmallPackage } = await import("./small-package.js");
+  const destination = process.argv.slice(2).find((argument) => !argument.startsWith("--")) ?? ".";
+  console.log(await packSmallPackage(destination));
+} else {
+  await unlessCurrent("dist/.stamp", INPUTS, bundleAll);
+  if (!process.argv.includes("--cli")) {
+    const inputs = [...INPUTS, "next.config.ts", "postcss.config.mjs"];
+    await unlessCurrent(".next/.stamp", inputs, () => run(process.execPath, ["node_modules/next/dist/bin/next", "build"]));
+  }
 }

@@ -15,7 +15,7 @@ export interface ServerOptions {
 
 export type TestServer = Awaited<ReturnType<typeof startServer>>;
 
-const OWN_SETTINGS = /^(PREFIXSCOPE_|OIDC_|PUBLIC_URL$|DATABASE_URL$|PORT$)/;
+const OWN_SETTINGS = /^(PREFIXSCOPE_|OIDC_|GITHUB_|PUBLIC_URL$|DATABASE_URL$|PORT$)/;
 
 /** Starts the built command, free of the developer's own settings. */
 export function spawnCommand(args: string[], env: Record<string, string> = {}, bin = resolvePackageFile("dist/cli.js")) {
