@@ -9,6 +9,7 @@ import { PANES } from "@/lib/client/session-place";
 import { describeAgreement, nameBlocks, nameRequest } from "@/lib/view/timeline/names";
 import { chooseFindingToFix } from "@/lib/view/timeline/selection";
 import { BlockPane } from "./block-pane";
+import { CodePlaces } from "./code-places";
 import { ComparePane } from "./compare-pane";
 import { FindingList } from "./finding-list";
 import { FindingPane } from "./finding-pane";
@@ -77,20 +78,21 @@ function SelectionTabs(): ReactNode {
   );
 }
 
-/** The area under the timeline: details of the selection on the left, and the fix on the right. */
+/** The area under the timeline: details of the selection on the left, and the fix on the right. In one column, the fix comes second. */
 export function DetailPanes(): ReactNode {
   const { outline, selection } = useScreenState();
   const finding = chooseFindingToFix(outline, selection);
   return (
-    <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,5fr)_minmax(0,3fr)]">
-      <div className="flex min-w-0 flex-col gap-3">
-        <SelectionTabs />
-        <FindingList />
-        {finding && <Recipes finding={finding} />}
-      </div>
-      <div className="flex min-w-0 flex-col gap-3">
+    <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,5fr)_minmax(0,3fr)] lg:grid-rows-[auto_1fr]">
+      <SelectionTabs />
+      <div className="flex min-w-0 flex-col gap-3 lg:row-span-2">
         {finding?.fix && <FixPanel finding={finding} fix={finding.fix} />}
         <Evidence />
+      </div>
+      <div className="flex min-w-0 flex-col gap-3 empty:hidden">
+        {finding && <CodePlaces finding={finding} />}
+        <FindingList />
+        {finding && <Recipes finding={finding} />}
       </div>
     </div>
   );

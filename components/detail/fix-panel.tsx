@@ -1,11 +1,15 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useMemo } from "react";
 import { Answer, useAllows } from "@/components/session/answer";
 import { useScreenState } from "@/components/session/screen-state";
 import { Code, CodeBlock, Prose } from "@/components/ui/code-block";
+import { CopyButton } from "@/components/ui/copy-button";
 import { Panel } from "@/components/ui/panel";
 import { isHarmful } from "@/lib/base/vocabulary";
 import type { FindingView, Fix } from "@/lib/protocol/results";
+import { writeAgentTask } from "@/lib/view/finding/agent-task";
+import { useFramework } from "./recipes";
 import { Repair } from "./repair";
+import { useFindingDiff } from "./use-finding-diff";
 
 export function FixText({ fix: { advice, snippet, betaHeaders } }: { fix: Fix }): ReactNode {
   return (
@@ -34,13 +38,25 @@ function FixOfSelection({ finding, fix }: { finding: FindingView; fix: Fix }): R
   return <Answer query={{ kind: "edit", editIndex }}>{(edit) => <FixText fix={edit.fix ?? fix} />}</Answer>;
 }
 
+/** The text is ready before the click, because without the clipboard API a browser copies only during the click itself. */
+function CopyForAgent({ finding }: { finding: FindingView }): ReactNode {
+  const { level, target } = useScreenState().session;
+  const { diff, isMissing } = useFindingDiff(finding);
+  const framework = useFramework(finding);
+  const task = useMemo(
+    () => writeAgentTask({ finding, diff, framework, level, target }),
+    [finding, diff, framework, level, target],
+  );
+  return <CopyButton text={task} label="Copy for a coding agent" disabled={isMissing} />;
+}
+
 export function FixPanel({ finding, fix }: { finding: FindingView; fix: Fix }): ReactNode {
   const { session, reader } = useScreenState();
   const { repairRequestIndex: stuckAt, whyNoRepair } = session.conversations[finding.conversationIndex] ?? {};
   const isAllowed = useAllows("repair");
   const canRepair = isAllowed && stuckAt !== undefined;
   return (
-    <Panel title="The fix" badge={<span className="text-muted text-xs">{finding.title}</span>}>
+    <Panel title="The fix" description={finding.title} actions={<CopyForAgent finding={finding} />}>
       <div className="wrap-anywhere flex flex-col gap-2 px-3 pb-3">
         <FixOfSelection finding={finding} fix={fix} />
         {fix.rollout && isHarmful(finding) && (

@@ -1,4 +1,5 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
+import { useScreenState } from "@/components/session/screen-state";
 import { CodeBlock, Prose } from "@/components/ui/code-block";
 import { Select } from "@/components/ui/input";
 import { Panel } from "@/components/ui/panel";
@@ -33,16 +34,22 @@ function RecipeText({
   );
 }
 
-/** Shows the fix as code for a framework. The chosen framework stays chosen for other findings while the panel is mounted. */
+/** The framework whose recipes a finding shows: the user's choice, or else the one that the log shows. */
+export function useFramework(finding: FindingView): Framework | undefined {
+  const { chosen } = useScreenState().framework;
+  return chosen === "" ? undefined : chooseFramework(chosen, finding);
+}
+
+/** Shows the fix as code for a framework. The chosen framework stays chosen for the session's other findings. */
 export function Recipes({ finding }: { finding: FindingView }): ReactNode {
-  const [chosen, setChosen] = useState<Framework | "">();
+  const { choose } = useScreenState().framework;
+  const framework = useFramework(finding) ?? "";
   if (!finding.isClientEdit) return null;
   const withRecipe = listFrameworksWithRecipe(finding);
-  const framework = chosen === "" ? "" : (chooseFramework(chosen, finding) ?? "");
   const recipes = framework ? findRecipes(finding, framework) : [];
   const lacksRecipe = framework ? recipes.length === 0 : withRecipe.length === 0;
   const picker = (
-    <Select aria-label="Framework" value={framework} onChange={({ target }) => setChosen(target.value as Framework | "")}>
+    <Select aria-label="Framework" value={framework} onChange={({ target }) => choose(target.value as Framework | "")}>
       <option value="">{framework ? "None" : "Choose…"}</option>
       {FRAMEWORK_IDS.filter((id) => id === framework || id === finding.framework || withRecipe.includes(id)).map((id) => (
         <option key={id} value={id}>

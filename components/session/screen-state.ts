@@ -3,6 +3,7 @@ import { createContext, use, useMemo, useState } from "react";
 import { useTargetView } from "@/lib/client/session-data";
 import { PLACE_KEYS, PLACE_PARSERS, type SessionPlace } from "@/lib/client/session-place";
 import { findTarget, type OpenSession, type SessionReader } from "@/lib/client/session-reader";
+import type { Framework } from "@/lib/recipes/frameworks";
 import { buildAddress, resolveAddress } from "@/lib/view/timeline/address";
 import { buildOutline, type Outline } from "@/lib/view/timeline/outline";
 import type { Selection } from "@/lib/view/timeline/selection";
@@ -20,6 +21,8 @@ export interface ScreenState {
   wanted: { target: string | null; error: Error | null; retry(): void };
   /** Whether a member has revealed secrets. This is not in the URL, so a link or a reload never reveals them. */
   secrets: { revealed: boolean; setRevealed(revealed: boolean): void };
+  /** The framework that the user chose for recipes. It is "" for none, and undefined until they choose. */
+  framework: { chosen: Framework | "" | undefined; choose(framework: Framework | ""): void };
   outline: Outline;
   selection: Selection;
   place: SessionPlace;
@@ -39,6 +42,7 @@ export function useScreenState(): ScreenState {
 export function useNewScreenState(reader: SessionReader, logged: OpenSession): ScreenState {
   const [place, setPlace] = useQueryStates(PLACE_PARSERS, PLACE_KEYS);
   const [revealed, setRevealed] = useState(false);
+  const [chosen, choose] = useState<Framework | "">();
   const target = findTarget(logged, place.target);
   const { data: session = logged, error, refetch } = useTargetView(reader, logged, target);
   const outline = useMemo(() => buildOutline(session), [session]);
@@ -56,8 +60,9 @@ export function useNewScreenState(reader: SessionReader, logged: OpenSession): S
     };
     const select: ScreenState["select"] = (next, changes) => go({ ...buildAddress(outline, next), ...changes });
     const wanted = { target, error, retry: () => void refetch() };
-    return { reader, session, logged, wanted, secrets: { revealed, setRevealed }, outline, selection, place, go, select };
-  }, [reader, session, logged, target, error, refetch, revealed, outline, selection, place, setPlace]);
+    const secrets = { revealed, setRevealed };
+    return { reader, session, logged, wanted, secrets, framework: { chosen, choose }, outline, selection, place, go, select };
+  }, [reader, session, logged, target, error, refetch, revealed, chosen, outline, selection, place, setPlace]);
 }
 
 /** Pass this to `select` from outside the timeline, to bring the new selection into view. */

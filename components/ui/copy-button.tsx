@@ -39,11 +39,13 @@ async function copyText(text: string): Promise<boolean> {
 type CopyButtonProps = Omit<ComponentProps<typeof Button>, "onClick" | "children"> & {
   text: string | (() => Promise<string>);
   label?: string;
+  /** Makes the button an icon alone, for a list of things to copy. Screen readers hear "Copy" and this. */
+  subject?: string;
 };
 
 const OUTCOMES = { copied: { icon: <Check />, text: "Copied" }, failed: { icon: <X />, text: "Could not copy" } };
 
-export function CopyButton({ text, label = "Copy", ...props }: CopyButtonProps): ReactNode {
+export function CopyButton({ text, label = "Copy", subject, ...props }: CopyButtonProps): ReactNode {
   const [outcome, setOutcome] = useState<keyof typeof OUTCOMES | null>(null);
   useEffect(() => {
     if (!outcome) return;
@@ -60,9 +62,11 @@ export function CopyButton({ text, label = "Copy", ...props }: CopyButtonProps):
   }
 
   return (
-    <Button size="sm" onClick={copy} {...props}>
+    <Button size={subject ? "icon" : "sm"} title={subject && label} onClick={copy} {...props}>
       {outcome ? OUTCOMES[outcome].icon : <Copy />}
-      <span aria-live="polite">{outcome ? OUTCOMES[outcome].text : label}</span>
+      <span aria-live="polite" className={subject && "sr-only"}>
+        {outcome ? OUTCOMES[outcome].text : [label, subject].join(" ").trim()}
+      </span>
     </Button>
   );
 }

@@ -59,16 +59,21 @@ export function useTargetView(reader: SessionReader, logged: OpenSession, target
   });
 }
 
-/** Loads a pane's data. The previous answer stays on screen while the next loads, so that the pane does not flash. */
+/**
+ * Loads a pane's data, or nothing if `query` is null. The previous answer stays on screen while the next loads, so that the pane
+ * does not flash.
+ */
 export function useAnswer<Query extends PaneQuery>(
   reader: SessionReader,
   session: OpenSession,
-  query: Query,
+  query: Query | null,
   reveal: boolean,
 ): UseQueryResult<{ answer: SessionAnswers[Query["kind"]] | null }> {
   return useQuery({
-    queryKey: [...SESSION_KEYS.answer(reader.key, session, query), ...(reveal ? ["revealed"] : [])],
-    queryFn: async ({ signal }) => ({ answer: await reader.answer(addTarget(session, query), { signal, reveal }) }),
+    queryKey: query ? [...SESSION_KEYS.answer(reader.key, session, query), ...(reveal ? ["revealed"] : [])] : ["no-answer"],
+    queryFn: query
+      ? async ({ signal }) => ({ answer: await reader.answer(addTarget(session, query), { signal, reveal }) })
+      : skipToken,
     placeholderData: keepPreviousData,
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 60_000,

@@ -8,6 +8,7 @@ import type { GapReason } from "@/lib/log/gaps";
 import type { Part } from "@/lib/model/api-terms";
 import type { Framework, Need, RecipeLanguage } from "@/lib/recipes/frameworks";
 import type { Topic } from "@/lib/recipes/topics";
+import type { SourceLead } from "./source-lead";
 
 /**
  * The engine's results as plain data. This file has only types, so a browser may import it. "Log text" marks a field that can
@@ -84,6 +85,12 @@ export interface FindingView extends Charges {
   isClientEdit: boolean;
   /** The recipes that fit this finding, likeliest first. */
   recipeTopics: Topic[];
+  /** Only in a report file that was written with the source: the places that may make the edit, best first. Log text. */
+  sources?: SourceLead[];
+  /** Takes the place of `sources` at the share level `structure`, and counts them. */
+  withheldSources?: number;
+  /** Only in a report file of `test`: the test that made the finding's first request. Treat it as log text. */
+  testName?: string;
 }
 
 /**

@@ -20,6 +20,7 @@ import { toLogGap } from "@/lib/log/gaps";
 import type { Log } from "@/lib/log/log";
 import type { SessionQuery } from "@/lib/protocol/session-detail";
 import { buildView } from "@/lib/report/build-view";
+import { type AttachLeads, createLeadAttacher } from "@/lib/report/file/attach-leads";
 import { buildReportFile, TEMPLATE_PATH } from "@/lib/report/file/write-file";
 import { type Ask, limitToLevel } from "@/lib/report/share/at-level";
 import type { Survey } from "@/lib/report/survey";
@@ -72,11 +73,11 @@ function divideIntoSessions(log: Log, whole: Examination): Examination[] {
 }
 
 /** Answers the session screen's queries from an examination, as the server does from its database. */
-function createAsk(session: Examination): Ask {
+function createAsk(session: Examination, attachLeads: AttachLeads): Ask {
   return (async (query: SessionQuery) => {
     const examination = query.target ? session : session.asLogged();
     return query.kind === "view"
-      ? buildView(examination, listLogLimitations(listJudgedRecords(examination)))
+      ? attachLeads(buildView(examination, listLogLimitations(listJudgedRecords(examination))), examination)
       : answerQuery(examination, query);
   }) as Ask;
 }
@@ -86,7 +87,11 @@ export async function writeHtml(path: string, level: ShareLevel, survey: Survey)
   const { models, target } = examination;
   const leftOut = survey.tally.conversations - listConversations(examination).length;
   const refusal = new Error("the report file asked for more than its level shows.");
-  const asks = divideIntoSessions(log, examination).map((session) => limitToLevel(createAsk(session), level, models, refusal));
+  const { findings } = survey.report;
+  const attachLeads = createLeadAttacher(findings);
+  const asks = divideIntoSessions(log, examination).map((session) =>
+    limitToLevel(createAsk(session, attachLeads), level, models, refusal),
+  );
   const template = await readFile(resolvePackageFile(TEMPLATE_PATH), "utf8");
   const html = await buildReportFile(asks, {
     template,
@@ -99,5 +104,6 @@ export async function writeHtml(path: string, level: ShareLevel, survey: Survey)
     throw new Error(`the report could not be written: ${toSafeLine(error.message)}`);
   });
   const extent = leftOut > 0 ? ` It holds the worst conversations, and leaves out ${formatCount(leftOut, "other")}.` : "";
-  console.error(toSafeLine(`Wrote ${path} at the ${level} level.${extent}`));
+  const quotesCode = level !== "structure" && findings.some(({ sources = [] }) => sources.length > 0);
+  console.error(toSafeLine(`Wrote ${path} at the ${level} level${quotesCode ? ", with lines of your code" : ""}.${extent}`));
 }

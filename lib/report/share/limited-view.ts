@@ -65,7 +65,18 @@ export function limitFix(fix: Fix | null): Fix | null {
   return fix && { ...pick(fix, "advice", "betaHeaders", "rescue", "rollout"), snippet: null };
 }
 
-function limitFinding(finding: FindingView, quoted: boolean): FindingView {
+/**
+ * `structure` shows no part of a lead. Its file was found by the log's words and is often named after them, as in
+ * `tools/issue_refund.ts`. And `test` searches the current folder unasked, so its user never chose to share paths.
+ */
+function limitLeads({ sources, testName }: FindingView, level: LimitedLevel): Partial<FindingView> {
+  if (!sources) return {};
+  if (level === "structure") return sources.length > 0 ? { withheldSources: sources.length } : { sources: [] };
+  return { sources: sources.map((lead) => pick(lead, "file", "line", "reason", "code", "guess", "dependency")), testName };
+}
+
+function limitFinding(finding: FindingView, level: LimitedLevel): FindingView {
+  const quoted = canQuote(finding.cause, level);
   const label = quoted ? toExcerpt(finding.label, MAX_LABEL) : finding.plainLabel;
   return {
     ...pick(finding, "cause", "severity", "conversationIndex", "firstRequestIndex", "occurrences", "blocksLost"),
@@ -75,6 +86,7 @@ function limitFinding(finding: FindingView, quoted: boolean): FindingView {
     label,
     message: replaceLabel(finding.message, finding.label, label),
     fix: limitFix(finding.fix),
+    ...limitLeads(finding, level),
   };
 }
 
@@ -82,7 +94,7 @@ export function limitView(view: SessionView, level: LimitedLevel, models: ModelT
   const maskModel = createModelMask(models);
   const quoted = view.findings.map(({ cause }) => canQuote(cause, level));
   const turns = view.conversations.reduce((sum, conversation) => sum + conversation.turns, 0);
-  const findings = view.findings.map((finding, index) => limitFinding(finding, quoted[index] === true));
+  const findings = view.findings.map((finding) => limitFinding(finding, level));
   const conversations = view.conversations.map((conversation, index) => ({
     ...pick(conversation, "status", "turns", "requests", "whyNoRepair"),
     title: `Conversation ${index + 1}`,

@@ -6,6 +6,7 @@ import type { SessionView } from "@/lib/protocol/session-view";
 import { LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
 import { describeMissingCosts, hasUsage } from "@/lib/view/cost-text";
 import { findDigestChanges } from "@/lib/view/diff-sides";
+import { makeFence } from "@/lib/view/fence";
 import { describeAgreement, describePrediction } from "@/lib/view/timeline/names";
 import { describeMoreChanges, formatDiff } from "../diff-text";
 
@@ -21,12 +22,6 @@ const MAX_SNIPPET = 4000;
 const SNIPPET_TOO_LONG = "The fix's snippet is too long for a summary. Copy it from the session.";
 const DIFF_SIZE = { places: 5, width: 200 };
 const SIGNS = { removed: "-", added: "+", same: " " };
-
-/** Returns a run of backticks that is longer than any in `text`, so that the text cannot close it. */
-function makeFence(text: string, minLength: number): string {
-  const runs = text.match(/`+/g) ?? [];
-  return "`".repeat(runs.reduce((length, run: string) => Math.max(length, run.length + 1), minLength));
-}
 
 function formatCode(text: string): string {
   const line = toExcerpt(text, 300);
