@@ -87,10 +87,10 @@ export function DetailPanes(): ReactNode {
       <SelectionTabs />
       <div className="flex min-w-0 flex-col gap-3 lg:row-span-2">
         {finding?.fix && <FixPanel finding={finding} fix={finding.fix} />}
+        {finding && <CodePlaces finding={finding} />}
         <Evidence />
       </div>
       <div className="flex min-w-0 flex-col gap-3 empty:hidden">
-        {finding && <CodePlaces finding={finding} />}
         <FindingList />
         {finding && <Recipes finding={finding} />}
       </div>

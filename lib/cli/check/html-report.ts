@@ -88,7 +88,7 @@ export async function writeHtml(path: string, level: ShareLevel, survey: Survey)
   const leftOut = survey.tally.conversations - listConversations(examination).length;
   const refusal = new Error("the report file asked for more than its level shows.");
   const { findings } = survey.report;
-  const attachLeads = createLeadAttacher(findings);
+  const attachLeads = createLeadAttacher(findings, examination);
   const asks = divideIntoSessions(log, examination).map((session) =>
     limitToLevel(createAsk(session, attachLeads), level, models, refusal),
   );

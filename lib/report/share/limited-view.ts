@@ -56,7 +56,7 @@ function limitCost(cost: CostFigures, maskModel: ModelMask): CostFigures {
  * A finding's message is its label, which can quote the log, followed by text that cannot. Swaps the label for a safe one.
  * If the message does not start with the label, its rest is not known to be safe, and is left out.
  */
-function replaceLabel(message: string, label: string, safeLabel: string): string {
+export function replaceLabel(message: string, label: string, safeLabel: string): string {
   return message.startsWith(label) ? safeLabel + message.slice(label.length) : `${safeLabel}.`;
 }
 

@@ -23,7 +23,7 @@ const SNIPPET_TOO_LONG = "The fix's snippet is too long for a summary. Copy it f
 const DIFF_SIZE = { places: 5, width: 200 };
 const SIGNS = { removed: "-", added: "+", same: " " };
 
-function formatCode(text: string): string {
+export function formatCode(text: string): string {
   const line = toExcerpt(text, 300);
   const fence = makeFence(line, 1);
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
@@ -33,11 +33,11 @@ function formatCode(text: string): string {
 const AUTOLINKED = /[@#]\w|:\/\/|www\./i;
 
 function escapeText(text: string): string {
-  return text.replace(/\S+/g, (word) => (AUTOLINKED.test(word) ? formatCode(word) : word.replace(/[\\`*_[\]<>#|~&!]/g, "\\$&")));
+  return text.replace(/\S+/g, (word) => (AUTOLINKED.test(word) ? formatCode(word) : word.replace(/[\\`*_[\]<>#|~&!$]/g, "\\$&")));
 }
 
 /** Formats one line as plain text, except that what stands in `backticks` stays code. */
-function formatProse(text: string): string {
+export function formatProse(text: string): string {
   const pieces = toExcerpt(text, 1000)
     .split(/`([^`]+)`/)
     .map((piece, index) => (index % 2 === 1 ? formatCode(piece) : escapeText(piece)));
@@ -54,7 +54,7 @@ function formatCodeBlock(language: string, text: string): string {
   return `${fence}${language}\n${clean}\n${fence}`;
 }
 
-function formatChange(change: ShownChange): string[] {
+export function formatChange(change: ShownChange): string[] {
   const { places, more } = formatDiff(change, DIFF_SIZE);
   const { path, move } = change;
   if (places.length === 0 && !move) return [];
@@ -107,7 +107,7 @@ function formatCostTable(view: SessionView): string[] {
 }
 
 /** Formats a heading with a bulleted list, or nothing if there are no items. */
-function formatListSection(heading: string, items: string[]): string[] {
+export function formatListSection(heading: string, items: string[]): string[] {
   return items.length > 0 ? [`### ${heading}`, items.map((item) => `- ${formatProse(item)}`).join("\n")] : [];
 }
 

@@ -58,7 +58,8 @@ const NOT_IN_CODE = [
   new RegExp(`[^\\s${OMITTED}]{0,40}\\n${OMITTED}\\n[^\\s${OMITTED}]{0,40}`, "g"),
   // A block that is shown as JSON. Only its text can be the client's wording.
   /"(?:text|content)": ?|"[\w$-]{1,60}": ?(?:"(?:[^"\\\n]|\\.)*"?|true|false|null)?/g,
-  // Values: addresses, paths, anything with a digit, and the words of a date.
+  // Values: what follows `name=`, addresses, paths, anything with a digit, and the words of a date.
+  /(?<=\w=)[^\s<>\]]+/g,
   /\b[a-z]{2,10}:\/\/\S+|[\w.+-]{1,64}@[\w.-]+|(?<![<\w])[\w.~-]{0,64}(?:\/[\w.-]+)+\/?/g,
   new RegExp(String.raw`[${SPACED_LETTER}_-]{0,64}\p{N}(?:[${SPACED_LETTER}\p{N}_-]|[:.,/+](?=\p{N}))*`, "gu"),
   new RegExp(String.raw`\b(?:${CALENDAR_WORDS})\b|\([A-Z][A-Za-z ]{0,40} Time\)`, "g"),

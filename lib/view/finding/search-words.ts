@@ -59,7 +59,7 @@ function findWordsBeside({ phrases, changes }: PhrasedSide): string[] {
   const fixed = phrases.filter((phrase) => !phrase.isChanged && isDistinctive(phrase));
   return changes.slice(0, MAX_PHRASES).flatMap(({ start, end, line }) => {
     const earlier = fixed.filter((phrase) => phrase.end <= start);
-    const later = fixed.filter((phrase) => phrase.start >= end && !phrase.isLikelyData);
+    const later = fixed.filter((phrase) => phrase.start >= end && !phrase.isLikelyData && !phrase.text.startsWith("</"));
     const isTemplate = (phrase: Phrase): boolean => phrase.isWrapper || !phrase.isLikelyData;
     const before =
       earlier.findLast((phrase) => phrase.line === line && isTemplate(phrase)) ??
@@ -74,6 +74,14 @@ function findWordsBeside({ phrases, changes }: PhrasedSide): string[] {
 
 const listChangedPhrases = ({ phrases }: PhrasedSide): Phrase[] =>
   phrases.filter((phrase) => phrase.isChanged && isDistinctive(phrase));
+
+/** In a script without spaces, the diff takes a value and the words around it as one changed word. */
+function findUnspacedWords(now: PhrasedSide, was: PhrasedSide): string[] {
+  const kept = listChangedPhrases(now).find(
+    (phrase) => hasUnspacedScript(phrase) && was.phrases.some(({ text }) => text === phrase.text),
+  );
+  return kept ? [shorten(kept, "end")] : [];
+}
 
 /** The wrappers on a passage's first and last lines. A closing tag adds nothing to its opening tag. */
 function findWrappers(side: PhrasedSide): Phrase[] {
@@ -135,7 +143,7 @@ function findWordsOfChange({ cause, kind }: SearchedFinding, change: ShownChange
   if (WORDLESS_KINDS.includes(kind)) return [];
   if (REDACTION_KINDS.includes(kind)) return findPlaceholderWords(now, was);
   if (KEY_KINDS.includes(kind)) return findChangedKeys(change);
-  if (VALUE_KINDS.includes(kind)) return findWordsBeside(now);
+  if (VALUE_KINDS.includes(kind)) return [...findUnspacedWords(now, was), ...findWordsBeside(now)];
   if (change.part === "system") return [...findPassageWords(now), ...findWordsBeside(now), ...findPassageWords(was)];
   if (cause === "history_summarised") return findPassageWords(now).slice(0, 1);
   if (PLACEHOLDER_KINDS.includes(kind) || PLACEHOLDER_CAUSES.includes(cause)) {

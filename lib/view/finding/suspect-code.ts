@@ -50,6 +50,7 @@ const BY_CAUSE: Partial<Record<Cause, string>> = {
   thinking_stripped: BLOCK_FILTER,
   thinking_gap: BLOCK_FILTER,
   thinking_restored: "code that strips thinking from a copy of the history for one request, while the store keeps it",
+  model_switch: "code that chooses the model for each request, such as a router or a fallback",
   signature_damaged: "a stream reader that misses `signature_delta`, or a store or scrubber that cuts or changes long strings",
 };
 
@@ -58,7 +59,10 @@ export function describeSuspectCode({
   cause,
   kind,
   isClientEdit,
-}: Pick<FindingView, "cause" | "kind" | "isClientEdit">): string | null {
-  const suspect = isClientEdit && ((Object.hasOwn(BY_KIND, kind) && BY_KIND[kind]) || BY_CAUSE[cause]);
+  madeBy,
+}: Pick<FindingView, "cause" | "kind" | "isClientEdit" | "madeBy">): string | null {
+  const suspect =
+    (isClientEdit || (cause === "model_switch" && madeBy !== "gateway")) &&
+    ((Object.hasOwn(BY_KIND, kind) && BY_KIND[kind]) || BY_CAUSE[cause]);
   return suspect ? `Look for ${suspect}.` : null;
 }
