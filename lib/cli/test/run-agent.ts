@@ -6,6 +6,7 @@ import type { Behaviour } from "@/lib/simulator/scripted-model";
 import { checkLog } from "../check/checked-log";
 import type { CheckSettings } from "../check/options";
 import { listenForStop, STOP_OR_QUIT_SIGNALS } from "../shared/stop-signal";
+import { CallOrigins } from "./call-origins";
 import { AgentClock, CLOCK_STEP_MS } from "./clock/agent-clock";
 import { ClockWatch } from "./clock/clock-watch";
 import type { FinishedTestRun } from "./finished-run";
@@ -50,6 +51,7 @@ async function runInFolder(
   const clock = hasCommand && !options.realClock ? new AgentClock(join(folder, RUN_FILES.clock)) : null;
   const clockWatch = new ClockWatch(clock);
   const resumeWatch = new ResumeWatch();
+  const origins = new CallOrigins(join(folder, RUN_FILES.calls));
   const simulator = new SimulatorServer({
     ...settings,
     ...behaviour,
@@ -58,6 +60,7 @@ async function runInFolder(
     onUnservedCall: () => log.countUnservedCall(),
     onCall(call, { request, reply }) {
       log.add(call);
+      origins.observe(call);
       const processId = call.headers?.get(PROCESS_HEADER);
       clockWatch.observe(request, processId !== undefined);
       if (reply && processId) resumeWatch.observe(request, reply, processId);
@@ -74,10 +77,11 @@ async function runInFolder(
   const { exit, refusedHosts } = await running.finally(() => http.drain(DRAIN_MS));
   // A refused call is missing from the log, so the log must not read as healthy later.
   for (const _ of refusedHosts) log.countUnservedCall();
+  const logged = await log.read();
 
   return {
     options,
-    checked: await checkLog(await log.read(), settings),
+    checked: await checkLog(logged, settings, ({ index }) => origins.find(logged, index)),
     behaviour,
     coverage: simulator.model.coverage,
     standIn: simulator.standIn,

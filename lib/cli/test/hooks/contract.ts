@@ -1,6 +1,7 @@
 /**
  * What `prefixscope test` and its start-up hooks agree on. The hooks run inside the agent's own Node and Python processes, where they
- * send calls for a model provider to the simulator and move the clock. `python/prefixscope_test_hook/run.py` is this file's twin.
+ * send calls for a model provider to the simulator, record who made them, and move the clock. `python/prefixscope_test_hook/run.py`
+ * is this file's twin.
  *
  * The two sides share a temporary folder, which `RUN_FOLDER_VARIABLE` names. Without that folder a hook does nothing.
  */
@@ -14,10 +15,18 @@ export const RUN_FILES = {
   clock: "clock",
   /** A hook appends one `host:port` line for each call that it refuses. */
   refused: "refused",
+  /** A folder with one `CallOrigin` as JSON for each call to the simulator. */
+  calls: "calls",
 };
 
 /** A hook marks its calls to the simulator with this header. Its value differs for each process. */
 export const PROCESS_HEADER = "x-prefixscope-process";
+
+/** Names a call's file in the folder `RUN_FILES.calls`. Only calls to the simulator get this header. */
+export const CALL_HEADER = "x-prefixscope-call";
+
+/** How many frames a hook reads from one stack. */
+export const MAX_FRAMES = 100;
 
 /** `provider`: the simulator answers in this host's place. `allowed`: calls go to this host, whatever they look like. */
 export type HostKind = "provider" | "allowed";
@@ -61,6 +70,10 @@ export const describeRefusedCall = (hostAndPort: string): string =>
 /** Returns undefined for a host that no rule knows. */
 export function classifyHost(rules: HostRule[], hostAndPort: string): HostKind | undefined {
   return rules.find(({ pattern }) => new RegExp(pattern).test(hostAndPort))?.kind;
+}
+
+export function isAnsweredBySimulator({ hostRules, simulatorPort }: HookSettings, hostAndPort: string): boolean {
+  return hostAndPort === formatHostAndPort("127.0.0.1", simulatorPort) || classifyHost(hostRules, hostAndPort) === "provider";
 }
 
 /** Whether a request to a host that no rule knows is a call to a model. `/v1/messages` alone is not: messaging services use it too. */

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type CommandExit, runUserCommand } from "../../shared/run-command";
 import { type HookSettings, RUN_FILES, RUN_FOLDER_VARIABLE, sealEnvironment } from "../hooks/contract";
@@ -41,6 +41,7 @@ export async function runSealed(
 ): Promise<SealedRun> {
   const refusedFile = join(folder, RUN_FILES.refused);
   writeFileSync(refusedFile, "");
+  mkdirSync(join(folder, RUN_FILES.calls));
   const proxy = await startRefusingProxy(hosts, (host) => appendFileSync(refusedFile, `${host}\n`));
   try {
     hosts.allowOwnPort(simulator.port);

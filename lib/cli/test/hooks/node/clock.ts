@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import vm from "node:vm";
+import { installInEachRealm, type Realm } from "./realms";
 
 /**
  * Moves the clock that the agent reads through `Date` and `Intl`. Timers and `performance.now` stay real.
@@ -45,7 +45,7 @@ function findCallerFile(callee: AnyFunction): string {
   }
 }
 
-function replaceDate(realm: typeof globalThis, readClock: ReadClock): void {
+function replaceDate(realm: Realm, readClock: ReadClock): void {
   const RealDate = realm.Date;
   const now = (): number => readClock(now);
   const construct = (target: DateConstructor, args: unknown[], subclass: AnyFunction): Date =>
@@ -57,7 +57,7 @@ function replaceDate(realm: typeof globalThis, readClock: ReadClock): void {
 }
 
 /** `new Intl.DateTimeFormat().format()` reads the clock without `Date`. */
-function replaceIntlDefaults(realm: typeof globalThis, readClock: ReadClock): void {
+function replaceIntlDefaults(realm: Realm, readClock: ReadClock): void {
   const { prototype } = realm.Intl.DateTimeFormat;
   const getFormat = Object.getOwnPropertyDescriptor(prototype, "format")?.get;
   const { formatToParts } = prototype;
@@ -81,17 +81,9 @@ export function moveClock(clockFile: string, stepMs: number): void {
     steps = statSync(clockFile, { throwIfNoEntry: false })?.size ?? steps;
     return readRealTime() + steps * stepMs;
   };
-  const install = (realm: typeof globalThis): void => {
+  installInEachRealm((realm, given) => {
+    if (Object.hasOwn(given, "Date")) return;
     replaceDate(realm, readClock);
     replaceIntlDefaults(realm, readClock);
-  };
-  install(globalThis);
-
-  // Jest runs each test file in a context that has a `Date` of its own.
-  const { createContext } = vm;
-  vm.createContext = (...args: Parameters<typeof createContext>): vm.Context => {
-    const context = createContext(...args);
-    if (!Object.hasOwn(context, "Date")) install(vm.runInContext("globalThis", context));
-    return context;
-  };
+  });
 }

@@ -1,20 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import {
+  CALL_HEADER,
   classifyHost,
   describeRefusedCall,
-  formatHostAndPort,
   formatUrlHost,
   type HookSettings,
+  isAnsweredBySimulator,
   looksLikeModelCall,
   PROCESS_HEADER,
 } from "../contract";
+import type { RecordCall } from "./call-records";
 
 /** Does what needs a whole request, which a socket does not show: marks calls to the simulator, and refuses model calls to unknown hosts. */
-export function watchFetch(settings: HookSettings, refusedFile: string): void {
+export function watchFetch(settings: HookSettings, refusedFile: string, recordCall: RecordCall): void {
   const { fetch: originalFetch } = globalThis;
   if (!originalFetch) return;
-  const simulatorHost = formatHostAndPort("127.0.0.1", settings.simulatorPort);
   const processId = randomUUID();
 
   globalThis.fetch = async function fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
@@ -25,12 +26,14 @@ export function watchFetch(settings: HookSettings, refusedFile: string): void {
 
     const url = new URL(address);
     const host = formatUrlHost(url);
-    const kind = classifyHost(settings.hostRules, host);
     const headers = new Headers(init?.headers ?? request?.headers);
-    if (kind === "provider" || host === simulatorHost) {
+    if (isAnsweredBySimulator(settings, host)) {
       headers.set(PROCESS_HEADER, processId);
+      const callId = recordCall();
+      if (callId) headers.set(CALL_HEADER, callId);
       return originalFetch(input, { ...init, headers });
     }
+    const kind = classifyHost(settings.hostRules, host);
     const hasAnthropicVersion = headers.has("anthropic-version");
     if (kind === undefined && looksLikeModelCall(settings, { method, path: url.pathname, hasAnthropicVersion })) {
       appendFileSync(refusedFile, `${host}\n`);

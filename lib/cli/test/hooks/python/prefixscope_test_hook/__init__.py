@@ -14,6 +14,7 @@ def install() -> None:
     run = load_run()
     if run is None:
         return
+    run.call_records.start()
     redirect_http_clients(run)
     refuse_provider_sockets(run)
     seal_child_processes(run)

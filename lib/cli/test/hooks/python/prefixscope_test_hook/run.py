@@ -9,8 +9,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from .call_records import CallRecords
+
 RUN_FOLDER_VARIABLE = "PREFIXSCOPE_TEST_RUN"
 PROCESS_HEADER = "x-prefixscope-process"
+CALL_HEADER = "x-prefixscope-call"
 SIMULATOR_HOST = "127.0.0.1"
 
 
@@ -24,6 +27,7 @@ class Run:
         self._settings = settings
         self._refused_file = os.path.join(folder, "refused")
         self._random_id = os.urandom(8).hex()
+        self.call_records = CallRecords(os.path.join(folder, "calls"))
         self.simulator_port: int = settings["simulatorPort"]
         self.clock_file = os.path.join(folder, "clock")
         step_ms = settings["clockStepMs"]
@@ -53,7 +57,7 @@ class Run:
         is_for_simulator = host == format_host_and_port(SIMULATOR_HOST, self.simulator_port)
         # One client is often built on another, which may have routed this request already.
         if kind == "provider" or (is_for_simulator and PROCESS_HEADER not in names):
-            added = {} if PROCESS_HEADER in names else {PROCESS_HEADER: self._random_id}
+            added = {} if PROCESS_HEADER in names else self._mark_call(method)
             if "host" not in names:
                 added["Host"] = parts.netloc.rpartition("@")[2]
             return (parts.path or "/") + (f"?{parts.query}" if parts.query else ""), added
@@ -61,6 +65,10 @@ class Run:
         if kind is None and method.upper() == "POST" and looks_like_model_call:
             raise self.refuse(host)
         return None
+
+    def _mark_call(self, method: str) -> dict[str, str]:
+        call_id = self.call_records.record_call() if method.upper() == "POST" else None
+        return {PROCESS_HEADER: self._random_id, **({CALL_HEADER: call_id} if call_id else {})}
 
     def seal_environment(self, env: Mapping[Any, Any]) -> dict[str, str]:
         sealed = {**self._settings["childVariables"], **{os.fsdecode(name): os.fsdecode(value) for name, value in env.items()}}
