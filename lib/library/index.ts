@@ -7,6 +7,7 @@ import { readLimitsFromEnv } from "@/lib/log/limits";
 import { resolveTargetModel } from "@/lib/model/models";
 import { loadModelsFromEnv } from "@/lib/model/models-from-env";
 import { FRAMEWORK_IDS, type Framework } from "@/lib/recipes/frameworks";
+import { omitRepeats } from "@/lib/report/omit-repeats";
 import type { Report, ReportedFinding } from "@/lib/report/report-types";
 import { surveyLog } from "@/lib/report/survey";
 
@@ -55,5 +56,5 @@ export async function check(sources: LogSource | readonly LogSource[], options: 
     const problems = log.problems.slice(0, MAX_PROBLEMS_IN_ERROR).map(({ file, message }) => `${file}: ${message}`);
     throw new Error(["No request could be read.", ...problems].join("\n"));
   }
-  return surveyLog(log, new LogParts(log, { models, limits }), { target, blocks, framework }).report;
+  return omitRepeats(surveyLog(log, new LogParts(log, { models, limits }), { target, blocks, framework }).report);
 }

@@ -1,7 +1,6 @@
 import { groupBy, pluck, sortParentsFirst } from "@/lib/base/maps";
 import { STATUSES } from "@/lib/base/vocabulary";
 import {
-  type Allowance,
   addTallies,
   decideHealth,
   describeFindingAt,
@@ -18,6 +17,7 @@ import {
 import type { ImportedLog, Log, LoggedRequest, MarkedRequest, Placement } from "@/lib/log/log";
 import type { Health } from "@/lib/protocol/results";
 import type { Framework } from "@/lib/recipes/frameworks";
+import { DEFAULT_GATE, decideGate, type Gate } from "./gate";
 import { assembleReport, type ReportLists } from "./json-report";
 import { type PartConversation, type PartReport, reportPart } from "./part-report";
 import type { Report, ReportedFinding } from "./report-types";
@@ -29,12 +29,13 @@ import type { Report, ReportedFinding } from "./report-types";
  * Merging is more than concatenation. If part 1 has a `loss` at 10:00 and part 2 has a `break` at 10:05, the break must be listed
  * first. And costs are rounded so that a table's rows add up to its total, so they are summed again from each request's tokens.
  *
- * The invariant: the merged report equals what `buildReport` gives for one examination of the whole log.
+ * The invariant: after `omitRepeats`, the merged report equals what `buildReport` gives for one examination of the whole log.
  * `test/unit/engine/parts.test.ts` holds that with the smallest possible parts.
  */
 
 /** The result of checking a log: its report, and ways to look more closely. */
 export interface Survey {
+  /** Every finding is whole. Pass the report through `omitRepeats` before handing it out. */
   report: Report;
   tally: Tally;
   /** Use it on anything else that is printed. The report is masked already. */
@@ -54,13 +55,15 @@ export interface Survey {
 export interface SurveyOptions extends ViewOptions {
   blocks: boolean;
   framework?: Framework;
-  allow?: Allowance[];
+  gate?: Gate;
 }
 
-function reportParts(log: ImportedLog, parts: LogParts, { target, showSecrets, ...options }: SurveyOptions): PartReport[] {
+function reportParts(log: ImportedLog, parts: LogParts, { target, showSecrets, gate, ...options }: SurveyOptions): PartReport[] {
   const placementsByKey = groupBy(log.placements, ({ key }) => key);
   const findPlacements = ({ key }: LoggedRequest): Placement[] => placementsByKey.get(key) ?? [];
-  return parts.readEach({ target, showSecrets }, (examination) => reportPart(examination, { findPlacements, ...options }));
+  return parts.readEach({ target, showSecrets }, (examination) =>
+    reportPart(examination, { findPlacements, allow: gate?.allow, ...options }),
+  );
 }
 
 /** Returns a lookup for the index that each request would have in one examination: by time, but never before its parent. */
@@ -83,7 +86,7 @@ function mergeSituations([first, ...others]: PartReport[]): Report["situations"]
 function mergeReports(
   log: ImportedLog,
   reports: PartReport[],
-  { inOrder, target, mask }: { inOrder: LoggedRequest[] | null; target: string | null; mask: SecretMask },
+  { inOrder, target, mask, gate }: { inOrder: LoggedRequest[] | null; target: string | null; mask: SecretMask; gate: Gate },
 ): Pick<Survey, "report" | "tally" | "assessHealth"> {
   const getPosition = createPositionLookup(reports, inOrder);
   const getUrgency = ({ stuck, severity }: ReportedFinding): number => rankUrgency(stuck, severity);
@@ -111,7 +114,15 @@ function mergeReports(
     enforced: reports.some((report) => report.accountSigns.enforced),
     letThrough: reports.some((report) => report.accountSigns.letThrough),
   };
-  const totals = { health: assessHealth(), target, problems: log.problems, cost, accountSigns, tally };
+  const totals = {
+    health: assessHealth(),
+    gate: decideGate(lists.findings, assessHealth({ excuseAllowed: true }).status, gate),
+    target,
+    problems: log.problems,
+    cost,
+    accountSigns,
+    tally,
+  };
   return { report: assembleReport(lists, totals, mask), tally, assessHealth };
 }
 
@@ -126,11 +137,11 @@ function listWorstFirst(reports: PartReport[]): LoggedRequest[] {
 }
 
 export function surveyLog(log: ImportedLog, parts: LogParts, options: SurveyOptions): Survey {
-  const { target } = options;
+  const { target, gate = DEFAULT_GATE } = options;
   const reports = reportParts(log, parts, options);
   const mask = parts.getMask(options);
   return {
-    ...mergeReports(log, reports, { inOrder: parts.inOrder, target, mask }),
+    ...mergeReports(log, reports, { inOrder: parts.inOrder, target, mask, gate }),
     mask,
     listJudgedRecords: () => reports.flatMap(({ calls }) => calls.map(({ logged, synthetic }) => ({ synthetic, ...logged }))),
     examineWorst: (count) => parts.examineAround(listWorstFirst(reports).slice(0, count), target),

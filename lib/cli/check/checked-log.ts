@@ -2,8 +2,11 @@ import { pipeline } from "node:stream/promises";
 import { LogParts } from "@/lib/engine";
 import { readLimitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog } from "@/lib/log/log";
+import { buildBriefReport } from "@/lib/report/brief-report";
+import { omitRepeats } from "@/lib/report/omit-repeats";
 import type { Report } from "@/lib/report/report-types";
 import { type Survey, surveyLog } from "@/lib/report/survey";
+import { toSafeJson } from "../shared/terminal";
 import { streamJson } from "./json-pieces";
 import type { CheckSettings } from "./options";
 import { addSourceLeads, type FindCallOrigin } from "./source-leads";
@@ -14,23 +17,28 @@ export interface CheckedLog {
   survey: Survey;
   /** The report without the target. It is set only if there is a target. */
   asLogged: Report | undefined;
+  /** Whether the JSON is to be that of `--brief`. */
+  brief: boolean;
 }
 
 export async function checkLog(log: ImportedLog, settings: CheckSettings, findOrigin?: FindCallOrigin): Promise<CheckedLog> {
-  const { models, target, blocks = false, framework, allow, showSecrets } = settings;
+  const { models, target, blocks = false, framework, showSecrets } = settings;
   const parts = new LogParts(log, { models, limits: readLimitsFromEnv() });
-  const options = { blocks, framework, allow, showSecrets };
+  const options = { blocks, framework, showSecrets, gate: settings };
   const survey = surveyLog(log, parts, { target, ...options });
   const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
   if (settings.source !== undefined) await addSourceLeads(survey, settings.source, findOrigin);
-  return { log, survey, asLogged };
+  return { log, survey, asLogged, brief: settings.brief === true };
 }
 
 /**
  * Prints the report as JSON, with `extraFields` added. It streams, as a large report can exceed the maximum length of a string.
  */
-export async function printReportJson({ survey, asLogged }: CheckedLog, extraFields: object = {}): Promise<void> {
-  const pieces = streamJson({ ...survey.report, asLogged, ...survey.mask.answer(extraFields) });
+export async function printReportJson({ survey, asLogged, brief }: CheckedLog, extraFields: object = {}): Promise<void> {
+  const shorten = brief ? buildBriefReport : omitRepeats<Report>;
+  const json = { ...shorten(survey.report), asLogged: asLogged && shorten(asLogged), ...survey.mask.answer(extraFields) };
+  // The tools through which an agent reads output cut long lines.
+  const pieces = brief ? [toSafeJson(JSON.stringify(json, null, 1))] : streamJson(json);
   await pipeline(pieces, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
     // A reader such as `head` closed the pipe early. That is not an error, and the exit status must still reflect the log.
     if (error.code !== "EPIPE") throw error;

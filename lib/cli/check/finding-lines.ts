@@ -1,11 +1,11 @@
-import { groupBy } from "@/lib/base/maps";
-import { isHarmful } from "@/lib/base/vocabulary";
-import { formatCount, formatList, toExcerpt } from "@/lib/base/words";
-import { type FindingDetail, findRecipeTopics, isClientEdit, isSyntheticLog } from "@/lib/engine";
+import { formatCount, formatList } from "@/lib/base/words";
+import { isClientEdit, isSyntheticLog } from "@/lib/engine";
 import { buildFingerprint } from "@/lib/protocol/fingerprint";
 import type { Fix, GatewayChanges } from "@/lib/protocol/results";
-import { FRAMEWORK_IDS, FRAMEWORK_NAMES, type Framework } from "@/lib/recipes/frameworks";
-import { listFrameworksWithRecipe, type Recipe, sayNoRecipe, sayUntested } from "@/lib/recipes/recipes";
+import { FRAMEWORK_NAMES } from "@/lib/recipes/frameworks";
+import { type Recipe, sayNoRecipe, sayUntested } from "@/lib/recipes/recipes";
+import { MAX_KINDS_SHOWN, pickExamples } from "@/lib/report/brief-report";
+import { listUnshownFrameworks } from "@/lib/report/json-report";
 import type { Report, ReportedFinding } from "@/lib/report/report-types";
 import type { Survey } from "@/lib/report/survey";
 import { formatLabelledLine } from "../shared/terminal";
@@ -15,9 +15,6 @@ import { listFindingCosts } from "./cost-lines";
 import { formatChanges } from "./diff-lines";
 
 /** Formats the findings that `check` prints. */
-
-const MAX_FINDINGS = 40;
-const MAX_ERROR_LENGTH = 600;
 
 function formatFix({ advice, snippet, betaHeaders }: Fix): string[] {
   return [
@@ -42,21 +39,13 @@ function formatRecipe({ framework, feature, advice, cautions, code, ranOn, readF
   ];
 }
 
-/** The frameworks that `--framework` could show a recipe for, if the finding has no framework yet. */
-function listUnshownFrameworks(finding: ReportedFinding): Framework[] {
-  if (finding.framework !== null) return [];
-  return listFrameworksWithRecipe({ recipeTopics: findRecipeTopics(finding), language: finding.language });
-}
-
 function formatRecipes(finding: ReportedFinding): string[] {
   if (finding.recipes.length > 0) return finding.recipes.flatMap(formatRecipe);
   const lacksRecipe = isClientEdit(finding) && listUnshownFrameworks(finding).length === 0;
   return lacksRecipe ? [formatLabelledLine("recipe", sayNoRecipe(finding.framework))] : [];
 }
 
-function suggestFrameworkFlag({ findings }: Report): string[] {
-  const unshown = new Set(findings.flatMap(listUnshownFrameworks));
-  const ids = FRAMEWORK_IDS.filter((id) => unshown.has(id));
+function suggestFrameworkFlag({ frameworksWithRecipes: ids }: Report): string[] {
   return ids.length > 0 ? [`For the fix in a framework's own code, add --framework with one of ${ids.join(", ")}.`] : [];
 }
 
@@ -69,21 +58,14 @@ function formatGatewayChanges(gateway: GatewayChanges | null): string[] {
   ];
 }
 
-/** Picks the API's error that belongs to a finding. If there is no diff, the request's own error is the only clue. */
-function pickApiError(finding: ReportedFinding, { request, refusedRequest }: FindingDetail, hasDiff: boolean): string {
-  const source = refusedRequest ?? (!hasDiff && isHarmful(finding) ? request : null);
-  return source?.error?.message ?? "";
-}
-
 /** `repeats` is the number of other conversations with the same finding. */
 function formatFinding(finding: ReportedFinding, repeats: number, { survey }: CheckedLog, locator: CallLocator): string[] {
-  const { severity, cause, kind, allowed, notAllowed, message, path, fix } = finding;
+  const { severity, cause, kind, allowed, notAllowed, message, path, apiError = "", fix } = finding;
   const detail = survey.inspect(finding);
   const costs = listFindingCosts(finding);
   // A note that cost nothing is printed without its diff and fix.
   const isExpanded = severity !== "note" || costs.length > 0;
   const diff = isExpanded ? formatChanges(detail.listChanges()) : [];
-  const apiError = toExcerpt(survey.mask.text(pickApiError(finding, detail, diff.length > 0)), MAX_ERROR_LENGTH);
   const place = locator.locate(finding.firstRequest);
   return [
     `${severity.toUpperCase()} ${buildFingerprint(cause, kind)}${allowed ? " (allowed)" : ""}`,
@@ -119,15 +101,13 @@ function listSharedAdvice({ report, tally }: Survey): string[] {
 /** Returns one paragraph for each kind of finding. The same edit in many conversations is printed once. */
 export function formatFindings(checked: CheckedLog, locator: CallLocator): string[][] {
   const { report } = checked.survey;
-  const groups = [
-    ...groupBy(report.findings, ({ severity, cause, kind, allowed }) => `${severity} ${cause} ${kind} ${allowed}`).values(),
-  ];
-  const paragraphs = groups
-    .slice(0, MAX_FINDINGS)
-    .map(([first, ...others]) => (first ? formatFinding(first, others.length, checked, locator) : []));
+  const examples = pickExamples(report.findings);
+  const paragraphs = examples
+    .slice(0, MAX_KINDS_SHOWN)
+    .map(({ finding, repeats }) => formatFinding(finding, repeats, checked, locator));
   return [
     ...paragraphs,
-    groups.length > MAX_FINDINGS ? ["There are more findings: use --json for all."] : [],
+    examples.length > MAX_KINDS_SHOWN ? ["There are more findings: use --json for all."] : [],
     [...listSharedAdvice(checked.survey), ...suggestFrameworkFlag(report)],
   ];
 }

@@ -15,6 +15,7 @@ import { createAllowOption } from "./allow-option";
 /** The options as Commander parsed them. */
 export interface CheckFlags {
   json?: boolean;
+  brief?: boolean;
   blocks?: boolean;
   target?: string;
   framework?: Framework;
@@ -38,6 +39,11 @@ export interface CheckSettings extends Omit<CheckFlags, "target"> {
 export function addCheckOptions(command: Command): Command {
   return command
     .option("--json", "print the report as JSON")
+    .addOption(
+      new Option("--brief", "print JSON of bounded size, for a coding agent: one finding for each kind of edit")
+        .implies({ json: true })
+        .conflicts("blocks"),
+    )
     .option("--blocks", "list every thinking block that a request sends back, with its verdict")
     .option("--target <model>", "judge and price the log as if this model had served it on a new account")
     .addOption(

@@ -1,9 +1,8 @@
 import { STATUS_LABELS } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
-import { isSyntheticLog } from "@/lib/engine";
 import { listLogLimitations } from "@/lib/import/cannot-prove";
 import type { Situation } from "@/lib/protocol/results";
-import { writeHarmlessHeadline } from "@/lib/report/headline";
+import { MAX_PROBLEMS_SHOWN } from "@/lib/report/brief-report";
 import type { Report } from "@/lib/report/report-types";
 import type { Survey } from "@/lib/report/survey";
 import { formatProblemLine } from "../shared/read-paths";
@@ -16,17 +15,11 @@ import { formatFindings } from "./finding-lines";
 
 /** Formats what `check` and `test` print without `--json`. */
 
-const MAX_PROBLEMS = 20;
-
 function formatHeadline({ report, tally }: Survey): string[] {
   const { status, target } = report;
   const size = `${formatCount(tally.requests, "request")} in ${formatCount(report.conversations.length, "conversation")}`;
   const prediction = target ? `, as if ${target} had served them on a new account` : "";
-  const isHarmless = status === "healthy" || status === "unknown" || status === "untested";
-  return [
-    `${STATUS_LABELS[status].toUpperCase()}  ${size}${prediction}`,
-    ...(isHarmless ? writeHarmlessHeadline(tally, status, target) : []),
-  ];
+  return [`${STATUS_LABELS[status].toUpperCase()}  ${size}${prediction}`, ...report.headline];
 }
 
 /** Formats the verdict of every replayed block. The report has these only with `--blocks`. */
@@ -67,7 +60,7 @@ function formatProblems({ problems }: Report): string[] {
   if (problems.length === 0) return [];
   return [
     `Skipped, with ${formatCount(problems.length, "problem")}:`,
-    ...problems.slice(0, MAX_PROBLEMS).map((problem) => `  ${formatProblemLine(problem)}`),
+    ...problems.slice(0, MAX_PROBLEMS_SHOWN).map((problem) => `  ${formatProblemLine(problem)}`),
   ];
 }
 
@@ -79,11 +72,10 @@ export function formatCheckReport(checked: CheckedLog, ...closing: string[][]): 
   return joinParagraphs([
     formatHeadline(survey),
     ...formatFindings(checked, locator),
-    // Unlike the report's doubts, these say where in the log they are.
-    formatDoubts(mask.answer(survey.assessHealth().doubts)),
+    formatDoubts(report.doubts),
     formatBlocks(report, locator),
     // A simulator bills nothing, and makes its token counts up.
-    isSyntheticLog(survey.tally) ? [] : formatLogCost(report, asLogged),
+    report.synthetic ? [] : formatLogCost(report, asLogged),
     formatCaveats(survey),
     formatProblems(report),
     ...mask.answer(closing),

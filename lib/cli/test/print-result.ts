@@ -34,13 +34,18 @@ export async function printResult(run: FinishedTestRun, settings: CheckSettings,
   const passed = failures.length === 0;
   const notExercised = findNotExercised(run);
   const passLine = exit ? "Passed: the command succeeded, and no finding fails the run." : "Passed: no finding fails the run.";
-  const closingParagraphs = checked.survey.mask.answer([
-    [...notes, ...describeStandIn(standIn, settings.models), ...unservedRequests.map((request) => `Not served: ${request}`)],
-    hasRequests ? formatNotExercised(notExercised) : [],
-    passed ? [passLine] : failures,
-  ]);
+  const allNotes = [
+    ...notes,
+    ...describeStandIn(standIn, settings.models),
+    ...unservedRequests.map((request) => `Not served: ${request}`),
+  ];
+  const verdict = passed ? [passLine] : failures;
+  const closingParagraphs = checked.survey.mask.answer([allNotes, hasRequests ? formatNotExercised(notExercised) : [], verdict]);
   if (settings.json) {
-    await printReportJson(checked, { test: { passed, command: exit, failures, notExercised } });
+    await printReportJson(checked, {
+      gate: { passed, message: verdict[0] },
+      test: { passed, command: exit, failures, notes: allNotes, notExercised },
+    });
     console.error(joinParagraphs(closingParagraphs));
   } else if (hasRequests) {
     console.log(`\n${formatCheckReport(checked, ...closingParagraphs)}`);

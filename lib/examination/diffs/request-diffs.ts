@@ -10,14 +10,15 @@ import { comparePrefixes, type Prefix, toWholeTurnPrefix } from "@/lib/analysis/
 import { diffSystems, diffTools } from "@/lib/analysis/diff/setup-diff";
 import { getPrefixBefore, listBlocksOfTurns, listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
+import { computeHash, type Hash } from "@/lib/base/hash";
 import type { Json } from "@/lib/base/json";
-import { pick } from "@/lib/base/maps";
+import { getOrCreate, pick } from "@/lib/base/maps";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { explain } from "@/lib/causes/explain";
 import { describeMedia, type MediaFacts } from "@/lib/log/content-text";
 import type { Part } from "@/lib/model/api-terms";
 import { isThinking } from "@/lib/model/blocks";
-import type { GatewayChanges, RequestDiff, ShownChange } from "@/lib/protocol/results";
+import type { GatewayChanges, RequestDiff, Segment, ShownChange } from "@/lib/protocol/results";
 import type { BlockTrack } from "../block-tracks";
 import type { FullExamination } from "../examination";
 import { explainOccurrence } from "../findings/fix-plan";
@@ -39,19 +40,22 @@ function listMedia(side: MaskedContent[]): MediaFacts[] {
   return side.flatMap(({ value }) => describeMedia(value)).slice(0, MAX_MEDIA);
 }
 
-function showChange(change: Change | BlockChange, request: AnalysedRequest, mask: SecretMask): ShownChange {
+function showUnlabelled(change: Change | BlockChange, mask: SecretMask, diff = diffContent): Omit<ShownChange, "label"> {
   const before = change.before.map((content) => maskContent(content, mask));
   const after = change.after.map((content) => maskContent(content, mask));
   const media = { before: listMedia(before), after: listMedia(after) };
   return {
     ...pick(change, "cause", "kind", "path"),
-    ...("label" in change
-      ? { part: "messages", move: null, label: change.label }
-      : { part: change.part, move: change.move ?? null, label: explain(change.cause, { request, changes: [change] }).label }),
-    segments: diffContent(before, after),
+    ...("label" in change ? { part: "messages", move: null } : { part: change.part, move: change.move ?? null }),
+    segments: diff(before, after),
     showsThinking: [...before, ...after].some(({ value }) => isThinking(value)),
     media: media.before.length + media.after.length > 0 ? media : null,
   };
+}
+
+function showChange(change: Change | BlockChange, request: AnalysedRequest, mask: SecretMask): ShownChange {
+  const label = "label" in change ? change.label : explain(change.cause, { request, changes: [change] }).label;
+  return { ...showUnlabelled(change, mask), label };
 }
 
 /** Shows an occurrence that changes nothing in the prefix, such as a stripped block or a switch of model. */
@@ -114,6 +118,22 @@ export function compareEdit(edit: Occurrence<Cause>, examination: FullExaminatio
     appendedMessages: link && from === link.parent ? countMessagesAfter(getSharedPrefixes(edit.exchange, link)[1]) : 0,
   };
   return buildDiff(input, examination);
+}
+
+/** One fault makes the same change in many conversations, and a report shows it for each. The keys are hashes of both sides. */
+const segmentsCache = new WeakMap<FullExamination, Map<Hash, Segment[]>>();
+
+/**
+ * The changes of the edit itself, each labelled with the cause's title. A report needs them for every finding, and `compareEdit`
+ * would diff the two requests again and classify each change.
+ */
+export function showOwnChanges(edit: Occurrence<Cause>, examination: FullExamination): ShownChange[] {
+  if (edit.changes.length === 0) return [showOccurrence(edit, examination)];
+  const cache = getOrCreate(segmentsCache, examination, () => new Map<Hash, Segment[]>());
+  const diffOnce: typeof diffContent = (...sides) =>
+    getOrCreate(cache, computeHash(JSON.stringify(sides)), () => diffContent(...sides));
+  const label = CAUSES[edit.finding.cause].title;
+  return edit.changes.slice(0, MAX_CHANGES).map((change) => ({ ...showUnlabelled(change, examination.mask(), diffOnce), label }));
 }
 
 /** Lists the parts that the log masks, cuts or omits, so that it cannot show whether they changed since the parent request. */

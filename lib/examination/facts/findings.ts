@@ -3,7 +3,7 @@ import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { CAUSES } from "@/lib/causes/causes";
 import type { GatewayChanges, ShownChange } from "@/lib/protocol/results";
 import type { BlockCounts } from "@/lib/protocol/session-view";
-import { compareEdit, compareGatewaySides } from "../diffs/request-diffs";
+import { compareGatewaySides, showOwnChanges } from "../diffs/request-diffs";
 import { type Examination, revealStages } from "../examination";
 import { type Allowance, type AllowanceResult, applyAllowances } from "../findings/allowances";
 import type { DescribedFinding, FullFinding } from "../findings/describe";
@@ -35,10 +35,7 @@ export function inspectFinding(examination: Examination, described: DescribedFin
     request: readRequestFacts(request, full),
     refusedRequest: refused ? readRequestFacts(full.requestOf(refused), full) : null,
     isSynthetic: isSynthetic(request.conversation),
-    listChanges() {
-      const changes = occurrence.part ? compareEdit(occurrence, full).changes : [];
-      return full.mask().answer(changes.filter(({ cause }) => cause === finding.cause));
-    },
+    listChanges: () => (occurrence.part ? full.mask().answer(showOwnChanges(occurrence, full)) : []),
     listEditedValues: () => listEditedValues(occurrence, full.mask()),
     findGatewayChanges: () => full.mask().answer(compareGatewaySides(request, full)),
   };

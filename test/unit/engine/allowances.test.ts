@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Allowance, LogParts, parseAllowance } from "@/lib/engine";
+import { LogParts, parseAllowance } from "@/lib/engine";
 import { readLimitsFromEnv } from "@/lib/log/limits";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { buildFingerprint } from "@/lib/protocol/fingerprint";
@@ -11,7 +11,11 @@ import { EXAMPLES } from "../causes/examples";
 async function judgeAllowing(agent: Agent, ...allow: string[]) {
   const log = await read(String(agent.log));
   const parts = new LogParts(log, { models, limits: readLimitsFromEnv({}) });
-  const { report, assessHealth } = surveyLog(log, parts, { target: null, blocks: false, allow: allow as Allowance[] });
+  const { report, assessHealth } = surveyLog(log, parts, {
+    target: null,
+    blocks: false,
+    gate: { failOn: "break", allow: allow.map(parseAllowance) },
+  });
   return { findings: report.findings, status: assessHealth({ excuseAllowed: true }).status };
 }
 

@@ -4,6 +4,7 @@ import { describeFindings, examine, LogParts, listConversations } from "@/lib/en
 import { readLimitsFromEnv } from "@/lib/log/limits";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { buildReport } from "@/lib/report/json-report";
+import { omitRepeats } from "@/lib/report/omit-repeats";
 import { surveyLog } from "@/lib/report/survey";
 import { Agent, changeDate, text } from "@/test/support/conversation";
 import { habitualRuns, playHabits } from "@/test/support/habitual-agents";
@@ -26,7 +27,7 @@ async function surveyInParts(files: Files | string, target: string | null = null
   const parts = new LogParts(log, { models, limits, sizes: FINEST });
   const survey = surveyLog(log, parts, { target, blocks: true });
   const whole = target ? buildReport(examine(log, { models, target }), { ...log, blocks: true }) : log.report;
-  expect(survey.report).toEqual(whole);
+  expect(omitRepeats(survey.report)).toEqual(whole);
   return { ...survey, count: parts.count };
 }
 

@@ -31,7 +31,9 @@ function* logs() {
  * including any that is added later. A fix's `steps` are facts throughout, because they are what a client would send.
  */
 const WORDING_FIELDS = new Set(
-  "message label plainLabel explanation advice snippet rescue rollout feature cautions code ranOn".split(" "),
+  "message label plainLabel explanation advice snippet rescue rollout feature cautions code ranOn headline cannotProve note".split(
+    " ",
+  ),
 );
 
 /** Returns `value` without its wording, and with sorted keys. */
