@@ -5,6 +5,7 @@ import { isThinking } from "@/lib/model/blocks";
 import { getModelRules, type ModelTable, toPlainModelId } from "@/lib/model/models";
 import type { ThreadRequest } from "@/lib/model/thread-rules";
 import { findCallsToClear, findContextEdit, findDueCompaction, makeSummary } from "./context-edits";
+import { checkTokenCount } from "./count-faults";
 import { checkFeatures } from "./feature-faults";
 import { checkCacheMarkers } from "./marker-faults";
 import { checkMessages } from "./message-faults";
@@ -95,10 +96,11 @@ export class SimulatedApi {
     });
   }
 
-  /** Token counting validates a request and verifies its signatures just as a real turn does. */
+  /** Token counting validates a request and verifies its signatures just as a real turn does. It ignores `compaction`. */
   countTokens({ body: { compaction, ...body }, ...call }: ApiCall): ApiResponse {
     return catchApiError(() => {
-      if (isObject(body.thread)) throw new SimulatedApiError("thread: not supported when counting tokens.");
+      // Bedrock's CountTokens takes the whole body of a turn.
+      if (call.platform !== "bedrock") checkTokenCount(body);
       return { input_tokens: FRAMING_TOKENS + this.accept({ ...call, body }).prompt.tokens };
     });
   }

@@ -3,8 +3,7 @@ import { BUILT_IN_MODELS, detectPlatform } from "@/lib/model/models";
 import { SimulatedApi } from "@/lib/simulator/simulated-api";
 
 /** Sends a log's requests to the simulator, and returns the log with its responses. A log without headers is taken to have every beta header. */
-export function replay(records) {
-  const api = new SimulatedApi(BUILT_IN_MODELS);
+export function replay(records, api = new SimulatedApi(BUILT_IN_MODELS)) {
   const served = records.filter(({ response }) => response?.status !== 529);
   return served.map(({ timestamp, request, response: logged }) => {
     const { url = null, headers = {}, body } = request;
