@@ -80,6 +80,10 @@ export { answerQuery } from "@/lib/examination/panes/answer-query";
 export { type ComparedCause, compareRuns, type FixOutcome } from "@/lib/compare/fix-outcome";
 export { collectEvidence } from "@/lib/compare/run-evidence";
 
+// Asking the API about a break.
+
+export { listPredictedBreaks, type PredictedBreak } from "@/lib/examination/predictions/predicted-refusals";
+
 // Deciding which requests form one session, which the server does when it stores an upload.
 
 export { findGapOwners, listClueKeys } from "@/lib/analysis/link/gap-owners";
