@@ -4,6 +4,13 @@
  */
 const UNSAFE_CHARACTER = /(?![\n\t\r])[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu;
 
+/**
+ * What GitHub's runner takes for a workflow command: `##[` anywhere in a line, and `::name::` at its start. Each pattern matches
+ * one character of the marker. The runner compares by locale, which may skip invisible characters.
+ */
+const OLD_WORKFLOW_COMMAND = /#(?=\p{DI}*#\p{DI}*\[)/gu;
+const WORKFLOW_COMMAND = /^([\s\p{DI}]*):(?=\p{DI}*:.*::)/su;
+
 const toUnicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
 /**
@@ -11,12 +18,14 @@ const toUnicodeEscape = (character: string): string => `\\u${character.charCodeA
  * means the same.
  */
 export function toSafeJson(jsonText: string): string {
-  return jsonText.replace(UNSAFE_CHARACTER, toUnicodeEscape);
+  return jsonText.replace(UNSAFE_CHARACTER, toUnicodeEscape).replace(OLD_WORKFLOW_COMMAND, toUnicodeEscape);
 }
 
 /** Makes text from a log safe to print on one line. A line feed, for example, becomes `\u000a`. */
 export function toSafeLine(text: string): string {
-  return toSafeJson(text).replace(/[\n\t\r]/g, toUnicodeEscape);
+  return toSafeJson(text)
+    .replace(/[\n\t\r]/g, toUnicodeEscape)
+    .replace(WORKFLOW_COMMAND, "$1\\u003a");
 }
 
 export function warn(message: string): void {
