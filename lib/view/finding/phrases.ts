@@ -101,6 +101,13 @@ function trimPhrase(text: string): string {
   return text.replace(/^(?:[\s.,;:!?…)'%|–—]|[-*•] )+/u, "").replace(/(?<![\s.,;!?…('$|–—。-])[\s.,;!?…('$|–—。-]+$/u, "");
 }
 
+/** A line whose start was left out has lost its bullet, so it counts as an item if one follows and it is no heading. */
+function isListItem(lines: string[], index: number): boolean {
+  const line = lines[index] ?? "";
+  const mayHaveLostBullet = lines[index - 1] === OMITTED && !line.endsWith(":");
+  return LIST_ITEM.test(line) || (mayHaveLostBullet && LIST_ITEM.test(lines[index + 1] ?? ""));
+}
+
 export function splitIntoPhrases(segments: Segment[], side: "removed" | "added"): PhrasedSide {
   const { text, ranges } = joinSide(segments, side);
   const lines = text.split("\n");
@@ -125,7 +132,7 @@ export function splitIntoPhrases(segments: Segment[], side: "removed" | "added")
             end: start + piece.length,
             line,
             isWrapper: WRAPPER.test(phrase),
-            isLikelyData: LIST_ITEM.test(lines[line] ?? "") || /[:：=] ?$/.test(before),
+            isLikelyData: isListItem(lines, line) || /[:：=] ?$/.test(before),
           });
         start += piece.length;
       }

@@ -40,7 +40,7 @@ const STEPS_BY_CAUSE: Partial<Record<Cause, string>> = {
   tools_changed: "Whatever the tool list is built from must change between two turns.",
   first_message_changed: "Whatever the first message is built from must change between two turns.",
   media_changed: "Send an image or a document early in the conversation.",
-  model_switch: "Have the agent switch models as it did in the log.",
+  model_switch: "Have the agent switch models as it did in the log. If the switch is deliberate, change nothing, and say so.",
 };
 
 const CHOOSE_TOOL =

@@ -3,7 +3,7 @@ import { writeAgentTask } from "@/lib/view/finding/agent-task";
 import { CANARY, canaryLog } from "@/test/support/canary-log";
 import { Agent, changeDate, text, tool } from "@/test/support/conversation";
 import { SECRET_CANARY, secretLog } from "@/test/support/secret-log";
-import { showFindings } from "./shown-finding";
+import { showFindings } from "@/test/support/shown-finding";
 
 const writeTasks = async (...args: Parameters<typeof showFindings>) => (await showFindings(...args)).map(writeAgentTask);
 const dated = () => new Agent().turn().edit(changeDate).turn();

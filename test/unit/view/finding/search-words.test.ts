@@ -5,7 +5,7 @@ import { describeSuspectCode } from "@/lib/view/finding/suspect-code";
 import { CANARY, canaryLog } from "@/test/support/canary-log";
 import { Agent, text, tool } from "@/test/support/conversation";
 import { SECRET_CANARY, SECRETS, secretLog } from "@/test/support/secret-log";
-import { showFindings } from "./shown-finding";
+import { showFindings } from "@/test/support/shown-finding";
 
 async function listWords(source: Agent | string, level?) {
   const shown = await showFindings(source, level);
@@ -100,6 +100,11 @@ test("a refused setting is found by its name", async () => {
 test("an excerpt's cut leaves no half word", async () => {
   const prompt = (day: number) => `You are the assistant. Internationalisation is on since ${day}`;
   expect(await listWords(changePrompt(prompt(5), prompt(6)), "edits")).toEqual([["is on since"]]);
+});
+
+test("an excerpt of a list gives none of its items", async () => {
+  const prompt = (more: string) => `Remember these:\n* Show all amounts in whole thousands.\n${more}Finish with a check.`;
+  expect(await listWords(changePrompt(prompt(""), prompt("* Use euros.\n")), "edits")).toEqual([["Finish with a check"]]);
 });
 
 test("no words come from the log at the structure level", async () => {
