@@ -1,6 +1,10 @@
+import { formatCount } from "@/lib/base/words";
 import { describeFailure } from "@/lib/server/errors";
 import { checkLog, writeHtmlIfAsked } from "../check/checked-log";
 import { type CheckFlags, resolveCheckSettings } from "../check/options";
+import { publishRun } from "../check/pull-request/publish";
+import { prepareSarifFile } from "../check/pull-request/sarif-file";
+import { suggestSituations } from "../check/text-report";
 import { type CommandExit, runUserCommand } from "../shared/run-command";
 import { STOP_OR_QUIT_SIGNALS } from "../shared/stop-signal";
 import { toSafeLine, warn } from "../shared/terminal";
@@ -58,6 +62,11 @@ async function runWithProxies(run: () => Promise<CommandExit>, servers: RouteSer
   }
 }
 
+/** The notes themselves name a company's own hosts, which a job summary should not. */
+function countNotRecorded({ length }: string[]): string[] {
+  return length > 0 ? [`Not recorded: any calls by ${formatCount(length, "route")}, which the command's output names.`] : [];
+}
+
 /** Exits once all output is written. An upload that is waiting for its next retry would otherwise keep the process alive. */
 async function exitAfterOutput(status: number): Promise<void> {
   for (const stream of [process.stdout, process.stderr]) await new Promise((resolve) => stream.write("", resolve));
@@ -67,6 +76,7 @@ async function exitAfterOutput(status: number): Promise<void> {
 export async function recordCommand({ command, upstream, port, logging, checkFlags }: CommandRecording): Promise<void> {
   const { env } = process;
   const settings = await resolveCheckSettings(checkFlags, [logging.out]);
+  await prepareSarifFile(settings, [logging.out]);
   const fileSettings = findFileSettings(command, process.cwd(), env);
   const plan = planRecording({ env, fileSettings, upstream });
   const copy = new RunCopy(logging.out);
@@ -91,6 +101,8 @@ export async function recordCommand({ command, upstream, port, logging, checkFla
     const checked = await checkLog(await copy.read(), settings);
     const { notRecorded } = plan;
     const runStatus = await printRecordedRun({ checked, exit, refusals: [...servers.refusals], notRecorded }, settings);
+    const notCovered = [...countNotRecorded(notRecorded), ...suggestSituations(checked.survey.report)];
+    await publishRun(checked, settings, { name: "record", passed: runStatus === 0, agent: { command, exit }, notCovered });
     if (checked.log.requests.length > 0) await writeHtmlIfAsked(checked, settings);
     status = runStatus;
   } catch (error) {

@@ -3,6 +3,7 @@ import { formatDoubts } from "../check/doubt-lines";
 import { applyGate } from "../check/gate";
 import type { CheckSettings } from "../check/options";
 import { formatCheckReport, suggestSituations } from "../check/text-report";
+import { describeCommandFailure } from "../shared/command-failure";
 import type { CommandExit } from "../shared/run-command";
 import { joinParagraphs } from "../shared/terminal";
 import { adviseOnBedrock, CAPTURE_ADVICE } from "./recording-plan";
@@ -38,11 +39,6 @@ function describeUnansweredCalls({ log }: CheckedLog): string[] {
   return [`Failed: no call got a successful reply (status ${[...statuses].join(", ")}). Check the address and the key.`];
 }
 
-function describeCommandFailure({ exitCode, signal }: CommandExit): string[] {
-  if (signal) return [`Failed: the command was stopped by ${signal}.`];
-  return exitCode === 0 ? [] : [`Failed: the command exited with ${exitCode}.`];
-}
-
 /** Prints the report, and returns the exit status. */
 export async function printRecordedRun(run: RecordedRun, settings: CheckSettings): Promise<number> {
   const { checked, exit, refusals, notRecorded } = run;
@@ -61,7 +57,10 @@ export async function printRecordedRun(run: RecordedRun, settings: CheckSettings
     gate && passed ? [gate.sentence] : failures,
   ]);
   if (settings.json) {
-    await printReportJson(checked, { record: { passed, command: exit, failures, notRecorded } });
+    await printReportJson(checked, {
+      gate: { passed, message: failures[0] ?? gate?.sentence },
+      record: { passed, command: exit, failures, notRecorded },
+    });
     console.error(joinParagraphs(closingParagraphs));
   } else if (isEmpty) console.log(`\n${joinParagraphs([formatDoubts(report.doubts), ...closingParagraphs])}`);
   else console.log(`\n${formatCheckReport(checked, suggestSituations(report), ...closingParagraphs)}`);

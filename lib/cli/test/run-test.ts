@@ -3,10 +3,13 @@ import type { Behaviour } from "@/lib/simulator/scripted-model";
 import { writeHtmlIfAsked } from "../check/checked-log";
 import { applyGate } from "../check/gate";
 import { type CheckSettings, resolveCheckSettings } from "../check/options";
+import { publishRun } from "../check/pull-request/publish";
+import { prepareSarifFile } from "../check/pull-request/sarif-file";
 import { parseBaseUrl } from "../shared/options";
 import { warn } from "../shared/terminal";
 import { Dashboard } from "../upload/dashboard";
 import type { FinishedTestRun } from "./finished-run";
+import { findNotExercised } from "./not-exercised";
 import { printResult } from "./print-result";
 import { hasOnlyEmptiedHistory } from "./refused-calls";
 import { runAgent } from "./run-agent";
@@ -31,9 +34,18 @@ function hasCleanLog(run: FinishedTestRun, { failOn, allow }: CheckSettings): bo
   return passed && (status === "healthy" || status === "untested" || hasOnlyEmptiedHistory(run));
 }
 
+async function publishTestRun(run: FinishedTestRun, settings: CheckSettings, command: string[], passed: boolean): Promise<void> {
+  const agent = { command, exit: run.exit };
+  // The advice on each situation is left out, as it can name the agent's tools.
+  const notCovered = findNotExercised(run).map(({ id, label }) => `Not exercised: ${label} (\`${id}\`).`);
+  await publishRun(run.checked, { ...settings, require: "healthy" }, { name: "test", passed, agent, notCovered });
+}
+
 export async function runTest(command: string[], options: TestRunOptions): Promise<void> {
   const { out, url, tag: tags = [] } = options;
-  const settings = await resolveCheckSettings({ source: ".", ...options }, out === undefined ? [] : [out]);
+  const logPaths = out === undefined ? [] : [out];
+  const settings = await resolveCheckSettings({ source: ".", ...options }, logPaths);
+  await prepareSarifFile(settings, logPaths);
   // The upload needs no tags, because each line of the log carries them.
   const dashboard = url === undefined ? null : new Dashboard(parseBaseUrl("--url", url), [], settings.json ? "stderr" : "stdout");
 
@@ -47,7 +59,9 @@ export async function runTest(command: string[], options: TestRunOptions): Promi
         warn(`The command did not get through the long tool loops of --fill. Running it again with shorter ones.`);
         return await runAndReport({ ...behaviour, longestLoop: run.shorterLoop }, [note]);
       }
-      process.exitCode = (await printResult(run, settings, notes)) ? 0 : 1;
+      const passed = await printResult(run, settings, notes);
+      process.exitCode = passed ? 0 : 1;
+      await publishTestRun(run, settings, command, passed);
       if (run.checked.log.requests.length === 0) return;
       await writeHtmlIfAsked(run.checked, settings);
       await dashboard?.uploadFiles(() => [log.openInput()]);
