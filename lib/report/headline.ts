@@ -18,7 +18,8 @@ import type { SessionView } from "@/lib/protocol/session-view";
 
 type HeadlineFacts = Pick<SessionView, "findings" | "conversations" | "cost" | "target" | "synthetic">;
 
-const SYNTHETIC_RUN = "This run is synthetic: a simulator answered in place of the API, and its tokens and costs are made up.";
+export const SYNTHETIC_RUN =
+  "This run is synthetic: a simulator answered in place of the API, and its tokens and costs are made up.";
 const MAX_TITLE_LENGTH = 60;
 
 /** Returns null if the harmful findings caused no cache rewrite. */

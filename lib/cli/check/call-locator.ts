@@ -1,6 +1,7 @@
 import { getOrCreate, groupBy } from "@/lib/base/maps";
 import type { Placement } from "@/lib/log/log";
 import type { RequestReference } from "@/lib/report/report-types";
+import { formatFileAndLine } from "../shared/terminal";
 
 const ORDINAL_SUFFIXES = ["th", "st", "nd", "rd"];
 
@@ -20,19 +21,30 @@ function mapUniqueLines(placements: Placement[]): Map<number, number> {
 
 /**
  * Tells people where to find a call. That is its line, as in `agent.jsonl:3`. If the call has no line of its own, as in a
- * minified file, it is counted instead: `agent.har (the file's 3rd call)`.
+ * minified file, it is counted instead: `agent.har (the file's 3rd call)`. A temporary log has no name: `the run's 3rd call`.
  */
 export class CallLocator {
   private readonly linesByFile = new Map<string, Map<number, number>>();
   private placementsByFile: Map<string, Placement[]> | undefined;
 
-  constructor(private readonly placements: Placement[]) {}
+  constructor(
+    private readonly placements: Placement[],
+    private readonly isTemporary = false,
+  ) {}
 
   locate({ file, index }: RequestReference): string {
+    if (this.isTemporary) return `the run's ${formatOrdinal(index + 1)} call`;
     this.placementsByFile ??= groupBy(this.placements, (placement) => placement.file);
     const filePlacements = this.placementsByFile.get(file) ?? [];
     const line = getOrCreate(this.linesByFile, file, () => mapUniqueLines(filePlacements)).get(index);
     if (line !== undefined) return `${file}:${line}`;
     return filePlacements.length === 1 ? file : `${file} (the file's ${formatOrdinal(index + 1)} call)`;
+  }
+
+  /** Returns null for a line of a temporary log that holds no call. */
+  locateLine({ file, line }: Pick<Placement, "file" | "line">): string | null {
+    if (!this.isTemporary) return formatFileAndLine(file, line);
+    const call = this.placements.find((placement) => placement.line === line);
+    return call ? this.locate(call) : null;
   }
 }

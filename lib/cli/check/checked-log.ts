@@ -7,6 +7,7 @@ import { omitRepeats } from "@/lib/report/omit-repeats";
 import type { Report } from "@/lib/report/report-types";
 import { type Survey, surveyLog } from "@/lib/report/survey";
 import { toSafeJson } from "../shared/terminal";
+import { foldJson } from "./fold-json";
 import { streamJson } from "./json-pieces";
 import type { CheckSettings } from "./options";
 import { addSourceLeads, type FindCallOrigin } from "./source-leads";
@@ -19,6 +20,10 @@ export interface CheckedLog {
   asLogged: Report | undefined;
   /** Whether the JSON is to be that of `--brief`. */
   brief: boolean;
+  /** The folder of `--source`, to which the findings' `sources` are relative. */
+  source: string | undefined;
+  /** The log is deleted when the command ends, so its name and lines are of no use to the user. */
+  isTemporary?: boolean;
 }
 
 export async function checkLog(log: ImportedLog, settings: CheckSettings, findOrigin?: FindCallOrigin): Promise<CheckedLog> {
@@ -28,7 +33,7 @@ export async function checkLog(log: ImportedLog, settings: CheckSettings, findOr
   const survey = surveyLog(log, parts, { target, ...options });
   const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
   if (settings.source !== undefined) await addSourceLeads(survey, settings.source, findOrigin);
-  return { log, survey, asLogged, brief: settings.brief === true };
+  return { log, survey, asLogged, brief: settings.brief === true, source: settings.source };
 }
 
 /**
@@ -38,7 +43,7 @@ export async function printReportJson({ survey, asLogged, brief }: CheckedLog, e
   const shorten = brief ? buildBriefReport : omitRepeats<Report>;
   const json = { ...shorten(survey.report), asLogged: asLogged && shorten(asLogged), ...survey.mask.answer(extraFields) };
   // The tools through which an agent reads output cut long lines.
-  const pieces = brief ? [toSafeJson(JSON.stringify(json, null, 1))] : streamJson(json);
+  const pieces = brief ? [toSafeJson(foldJson(JSON.stringify(json, null, 1)).join("\n"))] : streamJson(json);
   await pipeline(pieces, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
     // A reader such as `head` closed the pipe early. That is not an error, and the exit status must still reflect the log.
     if (error.code !== "EPIPE") throw error;

@@ -1,12 +1,16 @@
 import type { Doubt } from "@/lib/protocol/results";
-import { formatFileAndLine, formatLabelledLine } from "../shared/terminal";
+import { formatLabelledLine } from "../shared/terminal";
+import { CallLocator } from "./call-locator";
 
 /** Formats a log's doubts for `check`, `test` and `compare`. */
-export function formatDoubts(doubts: Doubt[]): string[] {
-  return doubts.flatMap(({ reason, message, place }, index) => [
-    ...(index > 0 ? [""] : []),
-    `DOUBT ${reason}`,
-    `  ${message}`,
-    ...(place ? [formatLabelledLine("where", formatFileAndLine(place.file, place.line))] : []),
-  ]);
+export function formatDoubts(doubts: Doubt[], locator = new CallLocator([])): string[] {
+  return doubts.flatMap(({ reason, message, place }, index) => {
+    const where = place && locator.locateLine(place);
+    return [
+      ...(index > 0 ? [""] : []),
+      `DOUBT ${reason}`,
+      `  ${message}`,
+      ...(where ? [formatLabelledLine("where", where)] : []),
+    ];
+  });
 }

@@ -6,6 +6,7 @@ import { FRAMEWORK_NAMES } from "@/lib/recipes/frameworks";
 import { type Recipe, sayNoRecipe, sayUntested } from "@/lib/recipes/recipes";
 import { MAX_KINDS_SHOWN, pickExamples } from "@/lib/report/brief-report";
 import { listUnshownFrameworks } from "@/lib/report/json-report";
+import { omitRepeats } from "@/lib/report/omit-repeats";
 import type { Report, ReportedFinding } from "@/lib/report/report-types";
 import type { Survey } from "@/lib/report/survey";
 import { formatLabelledLine } from "../shared/terminal";
@@ -13,13 +14,15 @@ import type { CallLocator } from "./call-locator";
 import type { CheckedLog } from "./checked-log";
 import { listFindingCosts } from "./cost-lines";
 import { formatChanges } from "./diff-lines";
+import { foldJson } from "./fold-json";
+import { formatSources, suggestSourceFlag } from "./source-lines";
 
 /** Formats the findings that `check` prints. */
 
 function formatFix({ advice, snippet, betaHeaders }: Fix): string[] {
   return [
     formatLabelledLine("fix", advice),
-    ...(snippet?.split("\n").map((text) => formatLabelledLine("", text)) ?? []),
+    ...(snippet ? foldJson(snippet) : []).map((text) => formatLabelledLine("", text).trimEnd()),
     ...(betaHeaders.length > 0 ? [formatLabelledLine("header", `anthropic-beta: ${betaHeaders.join(",")}`)] : []),
   ];
 }
@@ -39,8 +42,14 @@ function formatRecipe({ framework, feature, advice, cautions, code, ranOn, readF
   ];
 }
 
-function formatRecipes(finding: ReportedFinding): string[] {
-  if (finding.recipes.length > 0) return finding.recipes.flatMap(formatRecipe);
+/** `printed` are the findings that `recipesAt` counts. */
+function formatRecipes(finding: ReportedFinding, printed: ReportedFinding[]): string[] {
+  const holders = (finding.recipesAt ?? [])
+    .flatMap((index) => printed[index] ?? [])
+    .map(({ cause, kind }) => buildFingerprint(cause, kind));
+  const reference = holders.length > 0 ? [formatLabelledLine("recipe", `See above, under ${formatList(holders)}.`)] : [];
+  const lines = [...finding.recipes.flatMap(formatRecipe), ...reference];
+  if (lines.length > 0) return lines;
   const lacksRecipe = isClientEdit(finding) && listUnshownFrameworks(finding).length === 0;
   return lacksRecipe ? [formatLabelledLine("recipe", sayNoRecipe(finding.framework))] : [];
 }
@@ -59,7 +68,12 @@ function formatGatewayChanges(gateway: GatewayChanges | null): string[] {
 }
 
 /** `repeats` is the number of other conversations with the same finding. */
-function formatFinding(finding: ReportedFinding, repeats: number, { survey }: CheckedLog, locator: CallLocator): string[] {
+function formatFinding(
+  finding: ReportedFinding,
+  repeats: number,
+  { survey, source }: CheckedLog,
+  locator: CallLocator,
+): string[] {
   const { severity, cause, kind, allowed, notAllowed, message, path, apiError = "", fix } = finding;
   const detail = survey.inspect(finding);
   const costs = listFindingCosts(finding);
@@ -78,6 +92,7 @@ function formatFinding(finding: ReportedFinding, repeats: number, { survey }: Ch
           ),
         ]
       : []),
+    ...formatSources(finding, source),
     formatLabelledLine("where", path ? `${place}, ${path}` : place),
     ...(repeats > 0 ? [formatLabelledLine("also", `in ${formatCount(repeats, "other conversation")}`)] : []),
     ...diff,
@@ -85,7 +100,6 @@ function formatFinding(finding: ReportedFinding, repeats: number, { survey }: Ch
     ...(message.includes(apiError) ? [] : [formatLabelledLine("error", apiError)]),
     ...(costs.length > 0 && !detail.isSynthetic ? [formatLabelledLine("cost", costs.join("; "))] : []),
     ...(fix && isExpanded ? formatFix(fix) : []),
-    ...formatRecipes(finding),
   ];
 }
 
@@ -102,12 +116,15 @@ function listSharedAdvice({ report, tally }: Survey): string[] {
 export function formatFindings(checked: CheckedLog, locator: CallLocator): string[][] {
   const { report } = checked.survey;
   const examples = pickExamples(report.findings);
-  const paragraphs = examples
-    .slice(0, MAX_KINDS_SHOWN)
-    .map(({ finding, repeats }) => formatFinding(finding, repeats, checked, locator));
+  const printed = examples.slice(0, MAX_KINDS_SHOWN);
+  const withoutRepeats = omitRepeats({ findings: printed.map(({ finding }) => finding) }).findings;
+  const paragraphs = printed.map(({ finding, repeats }, index) => [
+    ...formatFinding(finding, repeats, checked, locator),
+    ...formatRecipes(withoutRepeats[index] ?? finding, withoutRepeats),
+  ]);
   return [
     ...paragraphs,
     examples.length > MAX_KINDS_SHOWN ? ["There are more findings: use --json for all."] : [],
-    [...listSharedAdvice(checked.survey), ...suggestFrameworkFlag(report)],
+    [...listSharedAdvice(checked.survey), ...suggestSourceFlag(report.findings, checked.source), ...suggestFrameworkFlag(report)],
   ];
 }

@@ -72,6 +72,12 @@ async function refuseToOverwriteLog(html: string, logPaths: string[]): Promise<v
     throw new Error(`--html would overwrite ${toSafeLine(html)}. Give it a file of its own, such as report.html.`);
 }
 
+async function requireSourceFolder(folder: string): Promise<void> {
+  const entry = await stat(folder).catch(() => null);
+  if (!entry?.isDirectory())
+    throw new Error(`--source takes the folder of your code, and "${toSafeLine(folder)}" is not a folder.`);
+}
+
 /** Validates the options, so that a usage error is reported before any log is read or any command is run. */
 export async function resolveCheckSettings(
   { target, allow = [], ...options }: CheckFlags,
@@ -80,6 +86,7 @@ export async function resolveCheckSettings(
   if (options.html === undefined && options.level)
     throw new Error("--level says what the file of --html shows. It does not limit what is printed.");
   if (options.html !== undefined) await refuseToOverwriteLog(options.html, logs);
+  if (options.source !== undefined) await requireSourceFolder(options.source);
   const models = await loadModelsFromEnv();
   return { ...options, allow, models, target: target === undefined ? null : resolveTargetModel(toSafeLine(target), models) };
 }

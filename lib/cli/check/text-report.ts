@@ -3,6 +3,7 @@ import { formatCount } from "@/lib/base/words";
 import { listLogLimitations } from "@/lib/import/cannot-prove";
 import type { Situation } from "@/lib/protocol/results";
 import { MAX_PROBLEMS_SHOWN } from "@/lib/report/brief-report";
+import { SYNTHETIC_RUN } from "@/lib/report/headline";
 import type { Report } from "@/lib/report/report-types";
 import type { Survey } from "@/lib/report/survey";
 import { formatProblemLine } from "../shared/read-paths";
@@ -19,7 +20,9 @@ function formatHeadline({ report, tally }: Survey): string[] {
   const { status, target } = report;
   const size = `${formatCount(tally.requests, "request")} in ${formatCount(report.conversations.length, "conversation")}`;
   const prediction = target ? `, as if ${target} had served them on a new account` : "";
-  return [`${STATUS_LABELS[status].toUpperCase()}  ${size}${prediction}`, ...report.headline];
+  // "What this log cannot prove" says that a run is synthetic.
+  const sentences = report.headline.filter((sentence) => sentence !== SYNTHETIC_RUN);
+  return [`${STATUS_LABELS[status].toUpperCase()}  ${size}${prediction}`, ...sentences];
 }
 
 /** Formats the verdict of every replayed block. The report has these only with `--blocks`. */
@@ -68,11 +71,11 @@ function formatProblems({ problems }: Report): string[] {
 export function formatCheckReport(checked: CheckedLog, ...closing: string[][]): string {
   const { log, survey, asLogged } = checked;
   const { report, mask } = survey;
-  const locator = new CallLocator(log.placements);
+  const locator = new CallLocator(log.placements, checked.isTemporary);
   return joinParagraphs([
     formatHeadline(survey),
     ...formatFindings(checked, locator),
-    formatDoubts(report.doubts),
+    formatDoubts(report.doubts, locator),
     formatBlocks(report, locator),
     // A simulator bills nothing, and makes its token counts up.
     report.synthetic ? [] : formatLogCost(report, asLogged),

@@ -1,5 +1,6 @@
 import { getModelRules, type ModelTable } from "@/lib/model/models";
 import { DEFAULT_MODEL, type StandIn } from "@/lib/simulator/stand-in";
+import { CallLocator } from "../check/call-locator";
 import { printReportJson } from "../check/checked-log";
 import { formatDoubts } from "../check/doubt-lines";
 import type { CheckSettings } from "../check/options";
@@ -26,9 +27,17 @@ function describeStandIn({ replaced, target }: StandIn, models: ModelTable): str
   return lines;
 }
 
+function warnOfAllowedRefusal({ checked }: FinishedTestRun): string[] {
+  if (!checked.survey.report.findings.some(({ allowed, stuck }) => allowed && stuck)) return [];
+  return [
+    "A conversation ended on a 400 for an allowed finding, so its later edits could not show. With --account old it goes on after an edit.",
+  ];
+}
+
 /** Prints the result, and returns whether the run passed. `notes` say how the run came about. */
 export async function printResult(run: FinishedTestRun, settings: CheckSettings, notes: string[]): Promise<boolean> {
-  const { checked, exit, standIn, unservedRequests } = run;
+  const { exit, standIn, unservedRequests } = run;
+  const checked = { ...run.checked, isTemporary: run.options.out === undefined };
   const hasRequests = checked.log.requests.length > 0;
   const failures = describeRunFailures(run, settings);
   const passed = failures.length === 0;
@@ -36,6 +45,7 @@ export async function printResult(run: FinishedTestRun, settings: CheckSettings,
   const passLine = exit ? "Passed: the command succeeded, and no finding fails the run." : "Passed: no finding fails the run.";
   const allNotes = [
     ...notes,
+    ...(passed ? warnOfAllowedRefusal(run) : []),
     ...describeStandIn(standIn, settings.models),
     ...unservedRequests.map((request) => `Not served: ${request}`),
   ];
@@ -50,7 +60,9 @@ export async function printResult(run: FinishedTestRun, settings: CheckSettings,
   } else if (hasRequests) {
     console.log(`\n${formatCheckReport(checked, ...closingParagraphs)}`);
   } else {
-    console.log(`\n${joinParagraphs([formatDoubts(checked.survey.report.doubts), ...closingParagraphs])}`);
+    console.log(
+      `\n${joinParagraphs([formatDoubts(checked.survey.report.doubts, new CallLocator([], checked.isTemporary)), ...closingParagraphs])}`,
+    );
   }
   return passed;
 }

@@ -61,7 +61,8 @@ test("an edit gets the 400 of a new account, and the findings that check prints 
     "recipe  Anthropic SDK tool runner: this usually comes from a `system` that is rebuilt for each runner",
   );
   const checked = await runCommand(["check", "--framework", "tool-runner", out]);
-  for (const paragraph of checked.stdout.split("\n\n")) expect(stdout).toContain(paragraph);
+  const linesWithoutHint = checked.stdout.split("\n").filter((line) => !line.includes("--source"));
+  expect(stdout.split("\n")).toEqual(expect.arrayContaining(linesWithoutHint));
   expect(stdout).toContain("A simulator wrote synthetic replies");
   expect(stdout).not.toContain("This account");
   expect(code).toBe(1);
@@ -91,6 +92,17 @@ test.each([
 
 test("--allow excuses a cause", async () => {
   expect((await runTest(["--account", "old", "--allow", "system_changed"], "edit")).code).toBe(0);
+});
+
+test("a pass says when an allowed finding's 400 may hide later edits", async () => {
+  const { code, stdout } = await runTest(["--allow", "system_changed:counter"], "edit", "swallow");
+  expect(stdout).toMatch(/^BREAK system_changed:counter \(allowed\)$.*the run's 2nd call.*its later edits could not show/ms);
+  expect(code).toBe(0);
+});
+
+test("--source must name a folder, or the command is not run", async () => {
+  const result = await runTest(["--source", "package.json", "--call", "search"]);
+  expect(result).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining('"package.json" is not a folder') });
 });
 
 test("no traffic fails with a hint", async () => {
