@@ -8,6 +8,7 @@ import { registerConfirm } from "./confirm/command";
 import { registerRecord } from "./record/command";
 import { registerRepair } from "./repair/command";
 import { registerServe } from "./serve/command";
+import { registerSkill } from "./skill/command";
 import { registerTest } from "./test/command";
 import { registerUpload } from "./upload/command";
 
@@ -28,6 +29,7 @@ registerConfirm(program);
 registerRepair(program);
 registerUpload(program);
 registerRecord(program);
+registerSkill(program);
 
 try {
   await program.parseAsync();
