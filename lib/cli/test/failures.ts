@@ -1,6 +1,7 @@
 import { formatCount } from "@/lib/base/words";
 import { listRequests } from "@/lib/engine";
 import { applyGate, type Gate } from "../check/gate";
+import { describeCommandFailure } from "../shared/command-failure";
 import { type FinishedTestRun, formatNames } from "./finished-run";
 import { findNotExercised } from "./not-exercised";
 import { describeUnrelatedRefusals } from "./refused-calls";
@@ -91,11 +92,6 @@ function describeMissedCover(run: FinishedTestRun): string[] {
   return [`Failed: --cover asks for ${formatNames(missed.map(({ id }) => id))}, which the run did not go through.`];
 }
 
-function describeCommandFailure({ exit }: FinishedTestRun): string[] {
-  if (exit?.signal) return [`Failed: the command was stopped by ${exit.signal}.`];
-  return exit?.exitCode ? [`Failed: the command exited with ${exit.exitCode}.`] : [];
-}
-
 /** The jump of the clock can be why a command fails, or starts a new conversation, although the simulator accepted all its calls. */
 function suspectMovedClock(run: FinishedTestRun): string[] {
   const {
@@ -121,7 +117,7 @@ export function describeRunFailures(run: FinishedTestRun, { failOn, allow }: Gat
     ...describeUnmovedClock(run),
     ...describeUnknownTools(run),
     ...describeMissedCover(run),
-    ...describeCommandFailure(run),
+    ...(run.exit ? describeCommandFailure(run.exit) : []),
   ];
   return failures.length > 0 ? [...failures, ...suspectMovedClock(run)] : [];
 }
