@@ -34,7 +34,7 @@ test("a finding gives words to search for and a task, in a session and on each l
   await expect(places).toContainText("prefixscope check --source DIR");
   await expectAccessible(page);
 
-  await page.getByLabel("Framework").selectOption("LangChain");
+  await page.getByRole("combobox", { name: "Framework" }).selectOption("LangChain");
   await session
     .panel("Findings")
     .getByRole("button", { name: /issue_refund/ })

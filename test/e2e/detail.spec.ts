@@ -39,7 +39,7 @@ test("a stuck session offers its fix to copy and a request that passes", { tag: 
     agentLog({ name: "stuck", turns: 3, api: "reject", body: datedPrompt([3]) }),
   );
   await expect(session.cell(/^Thinking 1 .*rejected/)).toBeVisible();
-  await session.panel("The fix").getByRole("button", { name: "Copy" }).click();
+  await session.panel("The fix").getByRole("button", { name: "Copy", exact: true }).click();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toContain("Today is 2026-10-11.");
   await page.getByRole("button", { name: "Get the repaired request" }).click();
   const { messages } = JSON.parse(await session.download(page.getByRole("button", { name: "Download" })));
