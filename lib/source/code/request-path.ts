@@ -1,0 +1,119 @@
+import type { Codebase, CodeUnit, LineId } from "./codebase";
+import type { NameLinks } from "./names";
+
+/**
+ * Measures how far each line is from the call to the API, in steps from a name to its definition.
+ *
+ * Code that edits the history and code that merely displays it look alike: both may say `messages.slice(-4)`. What tells them
+ * apart is that the agent's loop calls the first, while only `main` calls the second. So this file climbs from the API call to its
+ * callers, and then descends into whatever each of them uses. A line that is never reached has no distance.
+ */
+
+export type Distances = Map<LineId, number>;
+
+const API_CALL =
+  /v1\/messages|messages\s*(?:\(\))?\s*(?:\.|->|::)\s*(?:create|stream|new|parse|tool ?runner)|anthropic.version|\b(?:converse|invoke model|generate text|stream text|chat anthropic|a?completion)(?: stream)?(?: command)?\(|\bmax tokens\b/;
+const API_WORD =
+  /^(?:messages|anthropic|converse.*|invoke model.*|generate text|stream text|chat anthropic|a?completion|max tokens)$/;
+/** A caller that speaks of these builds the request, and is not just one that starts the agent. */
+const CARRIES_CONVERSATION = /\b(?:assistant|messages|history|system|tools|tool use|tool result)\b/;
+
+const MAX_DISTANCE = 6;
+/** Bounds the work in a large repository, where common names connect everything. */
+const MAX_CALLERS = 150;
+const MAX_DEFINITIONS = 2500;
+const MAX_DEFINITION_LINES = 400;
+const MIN_CERTAINTY = 0.4;
+
+/** Visits starting lines and whatever they lead to, nearest first. Returns the distance of each visited line. */
+function explore(starts: Distances, limit: number, listNext: (line: LineId) => [LineId, number][]): Distances {
+  const visited: Distances = new Map();
+  // Distances are multiples of a half, so a list for each is a priority queue.
+  const queues: LineId[][] = Array.from({ length: MAX_DISTANCE * 2 + 1 }, () => []);
+  for (const [line, distance] of starts) queues[distance * 2]?.push(line);
+  for (const [index, queue] of queues.entries()) {
+    for (const line of queue) {
+      if (visited.has(line) || visited.size >= limit) continue;
+      visited.set(line, index / 2);
+      for (const [next, step] of listNext(line)) queues[index + step * 2]?.push(next);
+    }
+  }
+  return visited;
+}
+
+export class RequestPath {
+  /** The first line of each function that calls the API, directly or through others. */
+  private readonly callers: Distances;
+  readonly distances: Distances;
+
+  /** `stack` has the lines of a real call's stack. Without one, the call is looked for by its spelling. */
+  constructor(
+    private readonly codebase: Codebase,
+    private readonly links: NameLinks,
+    stack: LineId[],
+  ) {
+    const calls = stack.length > 0 ? stack.slice(0, 1) : this.findApiCalls();
+    const starts: Distances = new Map(calls.map((line) => [codebase.getUnit(line).first, 0]));
+    for (const line of stack.slice(1))
+      starts.set(
+        codebase.getUnit(line).first,
+        starts.get(codebase.getUnit(line).first) ?? this.rateCaller(codebase.getUnit(line)),
+      );
+    this.callers = explore(starts, MAX_CALLERS, (line) => this.listCallers(line));
+    this.distances = this.descend(this.callers);
+  }
+
+  /** The distances from the lines that set one field of the request, such as `system`. `field` matches such a line. */
+  traceField(field: RegExp): Distances {
+    const near = [...this.distances].filter(([line, distance]) => distance <= 2 && this.codebase.isCode(line));
+    return this.descend(
+      new Map(near.filter(([line]) => field.test(this.codebase.getSpelledText(line))).map(([line]) => [line, 0])),
+    );
+  }
+
+  private findApiCalls(): LineId[] {
+    const { codebase } = this;
+    const calls = codebase
+      .findWordsLike(API_WORD)
+      .filter((id) => API_CALL.test(codebase.getSpelledText(id)) && codebase.isCode(id));
+    return calls.filter((id) => codebase.getFile(id).role !== "test");
+  }
+
+  private listLines(first: LineId): LineId[] {
+    const count = Math.min(this.codebase.findLastEnclosed(first) - first + 1, MAX_DEFINITION_LINES);
+    return Array.from({ length: count }, (_, offset) => first + offset);
+  }
+
+  private rateCaller({ first }: CodeUnit): number {
+    return this.listLines(first).some((line) => CARRIES_CONVERSATION.test(this.codebase.getSpelledText(line))) ? 0.5 : 1.5;
+  }
+
+  private listCallers(definition: LineId): [LineId, number][] {
+    const { codebase } = this;
+    return this.links
+      .findUses(definition)
+      .filter(({ line, certainty }) => certainty >= MIN_CERTAINTY && codebase.getFile(line).role !== "test")
+      .map(({ line }) => [codebase.getUnit(line).first, this.rateCaller(codebase.getUnit(line))]);
+  }
+
+  private descend(starts: Distances): Distances {
+    const listUsed = (first: LineId): [LineId, number][] => {
+      // Naming a class does not run all of its methods.
+      if (this.codebase.getDefinition(first)?.type === "class")
+        return this.listLines(first)
+          .filter((line) => this.codebase.getParent(line) === first)
+          .map((line) => [line, 1.5]);
+      return this.listLines(first)
+        .flatMap((line) => this.links.listUsedNames(line).flatMap((name) => this.links.findDefinitions(name, line)))
+        .flatMap(({ line, certainty }): [LineId, number][] =>
+          certainty >= MIN_CERTAINTY ? [[line, certainty > 0.8 ? 1 : 1.5]] : [],
+        );
+    };
+    const distances: Distances = new Map();
+    for (const [first, distance] of explore(starts, MAX_DEFINITIONS, listUsed)) {
+      if (this.codebase.getDefinition(first)?.type === "class") continue;
+      for (const line of this.listLines(first)) if (!distances.has(line)) distances.set(line, distance);
+    }
+    return distances;
+  }
+}

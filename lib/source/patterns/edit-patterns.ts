@@ -1,0 +1,410 @@
+import type { SoughtEdit } from "../edit";
+import * as sign from "./signs";
+
+/** What the code that makes each kind of edit looks like. Weights run from 0 to 1, and several signs add up to at most 1. */
+
+export type WeightedSigns = [sign: RegExp, weight: number][];
+
+export interface EditPattern {
+  /** Completes "this line …". */
+  does: string;
+  /** The operation. A line needs one of these. */
+  acts: WeightedSigns;
+  /** What shows that the operation works on the right thing. These count most on the line, and less around it. */
+  setting: WeightedSigns;
+  /** Signs on the line that it does something else. */
+  against?: WeightedSigns;
+}
+
+const SETS_CONTENT =
+  /\b(?:content|text|output|body|result)\b["'\])]* ?(?:=[^=>]|\|=)|\b(?:put|set|insert|add property)\(["':]content|\bset content\(/;
+const COPIES_CONTENT = new RegExp(`(?:${sign.COPIES.source}).*\\bcontent\\b`);
+const IS_OLD =
+  /\b(?:old\w*|stale|earlier|previous|past|aged?|keep|recent|cutoff|settled|fresh|but last|horizon)\b|\[ ?: ?-|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s/;
+const NEWEST =
+  /\b(?:last\w*|latest|newest|current|final)\b|\[-1\]|\bat\(-1\)|\b(?:length|len\(\w+\)|size(?:\(\))?|count) ?- ?1\b|\[\^1\]/;
+/** Builds a block from a tool's answer, which every agent does. */
+const MAKES_RESULT: WeightedSigns = [[/\btool use id\b.*\bid\b|\b(?:call|use|block|b)\W{1,3}id\b/, 0.5]];
+
+const CUTS_HISTORY: EditPattern = {
+  does: "removes items from what looks like the history",
+  acts: [
+    [sign.REMOVE, 0.75],
+    [sign.BOUNDED, 0.7],
+    [sign.SLICE, 0.6],
+    [sign.FROM_END, 0.3],
+  ],
+  setting: [
+    [sign.HISTORY, 0.55],
+    [sign.LIMIT, 0.4],
+    [sign.COMPARES_SIZE, 0.35],
+    [sign.SHRINKING_NAME, 0.3],
+    [sign.ROLE, 0.15],
+  ],
+  against: [
+    [
+      /\b(?:text|str|string|chars?|content|line|lines|body|output|value|argv|args|hex|id|uuid)\b["'\]]*(?:\.(?:slice|take|first)\(|\[[^\]]*(?::|\.\.))|\.\.\.["'`]|…/,
+      0.7,
+    ],
+    [sign.JOINS_TEXT, 0.5],
+    [/^for\b/, 0.5],
+  ],
+};
+
+const DROPS_MESSAGES: EditPattern = {
+  does: "leaves some messages out",
+  acts: [[sign.FILTER, 0.55]],
+  setting: [
+    [sign.HISTORY, 0.4],
+    [IS_OLD, 0.3],
+    [sign.SHRINKING_NAME, 0.3],
+    [sign.ROLE, 0.15],
+  ],
+  against: [[/["':]text\b|\btool use\b/, 0.6]],
+};
+
+const PRUNES_CALLS: EditPattern = {
+  does: "leaves out tool calls or their results",
+  acts: [
+    [sign.FILTER, 0.7],
+    [sign.REMOVE, 0.6],
+  ],
+  setting: [
+    [sign.TOOL_RESULT, 0.5],
+    [sign.TOOL_CALL, 0.3],
+    [IS_OLD, 0.4],
+    [sign.SHRINKING_NAME, 0.3],
+    [sign.HISTORY, 0.2],
+  ],
+};
+
+const SUMMARISES: EditPattern = {
+  does: "rebuilds the history around a summary",
+  acts: [
+    [sign.SLICE, 0.55],
+    [sign.REMOVE, 0.55],
+    [sign.APPENDS, 0.3],
+    [/\b(?:messages|history|turns|entries|transcript|thread)\b ?=[^=]/, 0.4],
+    [/\brole\b.*\buser\b/, 0.3],
+  ],
+  setting: [
+    [/\b(?:summar\w+|compact\w*|condens\w+|recap|digest|synopsis|roll up|fold|handover)\b/, 0.7],
+    [sign.HISTORY, 0.3],
+    [sign.LIMIT, 0.3],
+  ],
+  against: [[sign.JOINS_TEXT, 0.5]],
+};
+
+function rewrites(does: string, subject: WeightedSigns, acts: WeightedSigns): EditPattern {
+  return {
+    does,
+    acts: [[SETS_CONTENT, 0.55], [COPIES_CONTENT, 0.55], ...acts],
+    setting: [...subject, [IS_OLD, 0.3], [sign.WALKS, 0.15], [sign.HISTORY, 0.15]],
+    against: MAKES_RESULT,
+  };
+}
+
+const IN_RESULTS: WeightedSigns = [
+  [sign.testsType("tool result|tool"), 0.6],
+  [sign.TOOL_RESULT, 0.3],
+];
+const IN_INPUTS: WeightedSigns = [
+  [/\b(?:input|arguments|args)\b/, 0.45],
+  [sign.TOOL_CALL, 0.45],
+];
+const IN_MESSAGES: WeightedSigns = [
+  [sign.testsType("user|text|assistant"), 0.4],
+  [sign.STORE, 0.25],
+  [sign.HISTORY, 0.2],
+];
+const IN_REPLIES: WeightedSigns = [
+  [/\bassistant\b/, 0.4],
+  [sign.testsType("text|tool use"), 0.3],
+  [sign.STORE, 0.35],
+];
+const IN_FIRST: WeightedSigns = [[/\[0\]|\b(?:first|opening|initial|head|seed|preamble)\b|\(0,/, 0.6]];
+
+/** How the text of a block was changed, for the kinds that tell. */
+function listTextActs(kind: string): WeightedSigns {
+  if (kind === "shortened") return [[sign.CUTS_TEXT, 0.5]];
+  if (kind === "reserialised")
+    return [
+      [sign.SERIALISES, 0.5],
+      [sign.SORTS, 0.35],
+    ];
+  if (/reordered|moved/.test(kind))
+    return [
+      [sign.SORTS, 0.8],
+      [/\b(?:reverse\w*|partition|group by)\b/, 0.5],
+    ];
+  if (/redacted|secret|substituted|throughout|excised|reworded/.test(kind)) return [[sign.REPLACES_TEXT, 0.55]];
+  if (/whitespace|line_ends|unicode|invisible/.test(kind))
+    return [
+      [sign.TIDIES_TEXT, 0.6],
+      [sign.REPLACES_TEXT, 0.4],
+    ];
+  if (/removed|blank/.test(kind))
+    return [
+      [sign.FILTER, 0.5],
+      [/\b(?:del|delete|pop|unset|omit|except|without|compact)\b/, 0.5],
+    ];
+  if (/key_added|retyped/.test(kind)) return [[/\b(?:setdefault|defaults?|merge|update|assign|coerce)\b|\?\?=|\|\|=/, 0.6]];
+  if (kind === "resplit") return [[sign.JOINS_TEXT, 0.6]];
+  return [];
+}
+
+const SETS_INPUT =
+  /\b(?:input|arguments|args)\b(?:["'\])]*(?:\[[^\]]+\]|\.[\w ]+)? ?(?:=[^=>]|\|\|=|\?\?=)|["']?: ?(?!\w+\.input))/;
+
+const SENDS_COPY: EditPattern = {
+  does: "adds to a copy of the newest message",
+  acts: [
+    [sign.APPENDS, 0.45],
+    [sign.COPIES, 0.4],
+    [SETS_CONTENT, 0.4],
+    [/ \+ /, 0.25],
+  ],
+  setting: [
+    [NEWEST, 0.45],
+    [
+      /\b(?:remind\w*|nudge|hint|ephemeral|transient|context|inject\w*|augment\w*|outgoing|outbound|view|wire|copy|clone|dup)\b/,
+      0.4,
+    ],
+    [/\bcontent\b/, 0.2],
+    [sign.HISTORY, 0.2],
+  ],
+  against: [[/\bassistant\b|\btool (?:result|use)\b/, 0.6]],
+};
+
+const INSERTS: EditPattern = {
+  does: "inserts into a list of messages",
+  acts: [
+    [/\b(?:insert\w*|splice|unshift|prepend|add first|array unshift)\b|\badd\(\d/, 0.8],
+    [sign.APPENDS, 0.25],
+    [SETS_CONTENT, 0.35],
+    [sign.SLICE, 0.3],
+  ],
+  setting: [
+    [sign.HISTORY, 0.5],
+    [sign.ROLE, 0.3],
+    [/\b(?:pin\w*|inject\w*)\b/, 0.3],
+  ],
+};
+
+const DROPS_MEDIA: EditPattern = {
+  does: "changes or removes images or documents",
+  acts: [
+    [sign.testsType("image|document"), 0.6],
+    [sign.FILTER, 0.4],
+    [/["':]image\b|["':]document\b/, 0.3],
+    [/\b(?:resize|thumbnail|compress\w*|downscale|re ?encode|presign\w*|signed url)\b/, 0.5],
+    [SETS_CONTENT, 0.3],
+  ],
+  setting: [
+    [sign.MEDIA, 0.6],
+    [IS_OLD, 0.35],
+    [sign.HISTORY, 0.2],
+  ],
+  against: [[/\bmedia type\b/, 0.5]],
+};
+
+const FILTERS_THINKING: EditPattern = {
+  does: "filters thinking blocks",
+  acts: [
+    [sign.testsType("(?:redacted )?thinking|reasoning"), 0.6],
+    [sign.FILTER, 0.45],
+    [/\bthinking\b.*(?:\b(?:trim|strip|empty|blank|length)\b)|(?:\bnot |!)[\w.]*\bthinking\b|\?\? ?[\w.]*thinking/, 0.6],
+  ],
+  setting: [
+    [sign.THINKING, 0.65],
+    [sign.STORE, 0.3],
+    [/\bassistant\b/, 0.25],
+    [sign.HISTORY, 0.15],
+  ],
+  against: [[sign.JOINS_TEXT, 0.5]],
+};
+
+/** A store that lists the types which it keeps never mentions thinking. */
+const KEEPS_LISTED_TYPES: EditPattern = {
+  does: "keeps only the types of block that it lists",
+  acts: [
+    [/["':]text\b.*\btool use\b|\btool use\b.*["':]text\b|%w\[.*\btext\b|\b(?:text tool use)\b/, 0.8],
+    [/^(?:case |when )?["':.]?(?:text|tool use)["']? ?(?::|=>|->|,|=)(?! ?["'])/, 0.5],
+    [sign.testsType("text"), 0.35],
+    [sign.FILTER, 0.3],
+    [/^(?:default|else|otherwise) ?(?::|->|=>)|^ ?=> /, 0.3],
+  ],
+  setting: [
+    [/\btool use\b/, 0.35],
+    [/["':]text\b/, 0.25],
+    [sign.STORE, 0.35],
+    [/\bassistant\b/, 0.3],
+    [/\b(?:allow\w*|known|kept|keep|supported|types|kinds)\b/, 0.3],
+  ],
+  against: [
+    [sign.JOINS_TEXT, 0.6],
+    [/\btype\b["']? ?(?::|=>|=) ?["']/, 0.5],
+  ],
+};
+
+const TOUCHES_SIGNATURE: EditPattern = {
+  does: "handles a thinking block's signature",
+  acts: [
+    [/\bsignature\b|\bsig\b/, 0.7],
+    [sign.CUTS_TEXT, 0.35],
+    [sign.REPLACES_TEXT, 0.25],
+    [/\bvarchar\b|\bmax length\b/, 0.4],
+  ],
+  setting: [
+    [sign.THINKING, 0.4],
+    [/\bsignature\b/, 0.4],
+    [sign.STORE, 0.3],
+    [sign.CUTS_TEXT, 0.3],
+    [/\b(?:base64|opaque|blob|delta)\b/, 0.3],
+  ],
+};
+
+const CHOOSES_MODEL: EditPattern = {
+  does: "chooses a model",
+  acts: [
+    [/\b(?:models?|tiers?)\b/, 0.4],
+    [sign.CONDITION, 0.25],
+    [/\breturn\b/, 0.2],
+    [/\b(?:fallback|cheap\w*|economy|haiku|sonnet|fast|small|light)\b/, 0.4],
+  ],
+  setting: [
+    [/\b(?:models?|tiers?)\b/, 0.6],
+    [/\b(?:rout\w+|fallback|choose|pick|select)\b/, 0.4],
+    [sign.CONDITION, 0.3],
+  ],
+};
+
+const TOOLS = /\b(?:tools?|toolbox|toolset|skills?|kit|registry|capabilit\w+|specs|manifest|definitions|schemas)\b/;
+
+const CHOOSES_TOOLS: EditPattern = {
+  does: "decides which tools are offered",
+  acts: [
+    [sign.FILTER, 0.55],
+    [sign.CONDITION, 0.35],
+    [sign.APPENDS, 0.35],
+    [/\b(?:delete|remove|register|unregister|enable|disable|unlock|pop|discard)\b/, 0.45],
+  ],
+  setting: [
+    [TOOLS, 0.7],
+    [/\b(?:offer\w*|available|enabled|allowed|active|visible|unlocked|permitted)\b/, 0.3],
+  ],
+  against: [[/\btool (?:use|result)\b|\bname\b["'\]]* ?===?|^(?:case|when)\b|\b(?:raise|throw)\b/, 0.7]],
+};
+
+const BUILDS_SCHEMA: EditPattern = {
+  does: "fills in a tool's definition",
+  acts: [
+    [/\b(?:enum|description|choices?|required)\b["']?(?:\s*(?::|=>|=|,)\s*|\()(?!["'[]|$)/, 0.6],
+    [sign.SORTS, 0.3],
+  ],
+  setting: [
+    [TOOLS, 0.5],
+    [/\b(?:schema|properties)\b/, 0.5],
+  ],
+};
+
+const PROMPT = /\b(?:system|prompt|instructions?|persona|brief\w*|preamble)\b/;
+
+function rendersValue(kind: string, setting: WeightedSigns): EditPattern {
+  const byKind: Record<string, WeightedSigns> = {
+    date: [[sign.CLOCK, 0.8]],
+    clock: [[sign.CLOCK, 0.8]],
+    id: [[sign.RANDOM, 0.8]],
+    counter: [[/\b(?:count\w*|len|length|size|remaining|left|used|attempts?|steps?|turns?|tokens)\b/, 0.4]],
+    reserialised: [
+      [sign.SERIALISES, 0.7],
+      [sign.SORTS, 0.5],
+    ],
+    reordered: [[sign.SORTS, 0.6]],
+  };
+  const fills: WeightedSigns = [
+    [/\b(?:format|render|sprintf|substitute|interpolate|fill|expand|execute)\b/, 0.35],
+    [sign.JOINS_TEXT, 0.3],
+    [/\$\{|#\{|\bf["']|\+=/, 0.25],
+  ];
+  return { does: "puts a value that can change into text", acts: [...(byKind[kind] ?? []), ...fills], setting };
+}
+
+const HOISTS_SYSTEM: EditPattern = {
+  does: "picks out system-role messages",
+  acts: [[sign.testsType("system"), 0.8]],
+  setting: [
+    [sign.ROLE, 0.6],
+    [sign.HISTORY, 0.4],
+  ],
+};
+
+/** A migration check is about one field of the request, and its path names the field: `tool_choice`, `thinking.type`. */
+function setsField(path: string | null): EditPattern[] {
+  const field = path?.split(".").findLast((key) => /^[a-z_]{4,30}$/.test(key) && !/^(?:type|content|messages|text)$/.test(key));
+  if (!field) return [];
+  const name = field.replaceAll("_", " ");
+  return [
+    {
+      does: `sets \`${field}\``,
+      acts: [[new RegExp(`\\b${name}\\b["'\\]]* ?(?::|=[^=]|=>|\\(|,)`), 0.9]],
+      setting: [[/\b(?:model|messages|max tokens)\b/, 0.9]],
+    },
+  ];
+}
+
+export function listEditPatterns({ cause, kind, path }: SoughtEdit): EditPattern[] {
+  const textActs = listTextActs(kind);
+  const isValue = /^(?:date|clock|id|counter)$/.test(kind);
+  const rewritesText = (does: string, subject: WeightedSigns): EditPattern[] => [
+    rewrites(does, subject, textActs),
+    ...(isValue ? [rendersValue(kind, subject)] : []),
+  ];
+  switch (cause) {
+    case "system_changed":
+      return [kind === "hoisted" ? HOISTS_SYSTEM : rendersValue(kind, [[PROMPT, 0.8]])];
+    case "tools_changed":
+      return /edited|shuffled|secret/.test(kind) ? [BUILDS_SCHEMA] : [CHOOSES_TOOLS];
+    case "first_message_changed":
+      return [
+        rewrites("rewrites the first message", IN_FIRST, [
+          ...textActs,
+          [/\[0\]\S* ?=[^=]|\b(?:replace|set|unshift|insert)\(0?/, 0.6],
+        ]),
+        rendersValue(kind, IN_FIRST),
+      ];
+    case "tool_result_changed":
+      return kind === "not_stored" ? [SENDS_COPY] : rewritesText("rewrites a tool result", IN_RESULTS);
+    case "tool_input_changed":
+      return [rewrites("rewrites a tool call's input", IN_INPUTS, [...textActs, [SETS_INPUT, 0.7]])];
+    case "message_edited":
+      return rewritesText("rewrites a message", IN_MESSAGES);
+    case "reply_reshaped":
+      return [
+        ...rewritesText("rebuilds a reply", IN_REPLIES),
+        ...(/thinking|blank|removed/.test(kind) ? [KEEPS_LISTED_TYPES] : []),
+      ];
+    case "media_changed":
+      return [DROPS_MEDIA];
+    case "reminder_removed":
+      return [SENDS_COPY];
+    case "content_inserted":
+      return [INSERTS];
+    case "history_truncated":
+    case "turns_removed":
+      return kind === "tool_calls_pruned" ? [PRUNES_CALLS, CUTS_HISTORY] : [CUTS_HISTORY, DROPS_MESSAGES];
+    case "history_summarised":
+      return [SUMMARISES];
+    case "thinking_stripped":
+    case "thinking_gap":
+    case "thinking_restored":
+      return [FILTERS_THINKING, KEEPS_LISTED_TYPES];
+    case "signature_damaged":
+    case "thinking_text_edited":
+      return [TOUCHES_SIGNATURE];
+    case "model_switch":
+      return [CHOOSES_MODEL];
+    default:
+      return setsField(path);
+  }
+}

@@ -1,0 +1,105 @@
+import { groupBy } from "@/lib/base/maps";
+import { blankEscapes, type Codebase, type LineId, matchWords } from "../code/codebase";
+import type { TextSpan } from "./passages";
+
+/**
+ * Finds the pieces of a text that stand in the source.
+ *
+ *     text      Attempt 2 of 5. Name the failing step.
+ *     source    "Attempt {attempt} of %d. Name the failing step."
+ *     fragments  ^^^^^^^           ^^   ^^^^^^^^^^^^^^^^^^^^^^^^
+ *
+ * No language's format strings are parsed. A fragment grows from a shared word for as long as the characters agree. If it then
+ * ends at a quote or a placeholder, it is a whole piece of a literal. If it ends in the middle of a sentence, the line says
+ * something else, and the fragment counts for little.
+ */
+
+export interface Fragment extends TextSpan {
+  line: LineId;
+  /** From 0 to 1: how unlikely it is that the line has these characters by chance. */
+  strength: number;
+  /** What stands in the line before and after the fragment. */
+  lineBefore: string;
+  lineAfter: string;
+}
+
+const MAX_LINES_OF_WORD = 3000;
+const MAX_CANDIDATE_LINES = 600;
+const MAX_PLACES_OF_WORD = 12;
+
+const ENDS_LITERAL = /^\s*(?:$|["'`{}$%#\\<[\]@~|]|:\w|__)/;
+const STARTS_LITERAL = /(?:^|["'`{}>\]@|]|%[-+.\d]*(?:\(\w+\))?[a-z]|[$:]\w+|\)|^\s*-|^\s*[\w.-]+\s*[:=]|__| {2})\s*$/;
+
+/** The lines that share the most with the text, where a rare word counts for more. */
+function listCandidateLines(codebase: Codebase, words: string[]): LineId[] {
+  const shares = new Map<LineId, number>();
+  for (const word of words) {
+    const ids = codebase.findWord(word);
+    if (ids.length > MAX_LINES_OF_WORD) continue;
+    for (const id of ids) shares.set(id, (shares.get(id) ?? 0) + 1 / Math.log2(ids.length + 1));
+  }
+  return [...shares]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, MAX_CANDIDATE_LINES)
+    .map(([id]) => id);
+}
+
+const isWordCharacter = (character: string | undefined): boolean => /\w/.test(character ?? "");
+
+/** Grows a shared word in both directions, then gives back whitespace and parts of words. `shift` leads from the line to the text. */
+function growFragment(line: string, text: string, wordStart: number, shift: number): TextSpan {
+  const agrees = (index: number): boolean => line[index] !== undefined && line[index] === text[index + shift];
+  const splitsWord = (index: number): boolean => isWordCharacter(line[index - 1]) && isWordCharacter(line[index]);
+  let start = wordStart;
+  let end = wordStart;
+  while (agrees(start - 1)) start--;
+  while (agrees(end)) end++;
+  while (start < wordStart && (line[start] === " " || splitsWord(start))) start++;
+  while (end > start && (line[end - 1] === " " || splitsWord(end))) end--;
+  return { start, end };
+}
+
+/** Letters count fully and punctuation half. A character of a script without spaces says about as much as three letters. */
+function measureLength(piece: string): number {
+  const count = (characters: RegExp): number => piece.match(characters)?.length ?? 0;
+  return count(/\p{L}/gu) + count(/[^\p{L}\s\d]/gu) / 2 + count(/[\u3000-\ud7ff]/g) * 2;
+}
+
+/** Whether an odd number of some quote stands before the position, or the language's word list begins there. */
+const isInQuotes = (lineBefore: string): boolean => [...`"'\``].some((quote) => lineBefore.split(quote).length % 2 === 0);
+
+function rateFragment(codebase: Codebase, id: LineId, piece: string, lineBefore: string, lineAfter: string): number {
+  const wholeEnds = Number(STARTS_LITERAL.test(lineBefore.slice(-40))) + Number(ENDS_LITERAL.test(lineAfter));
+  const length = measureLength(piece);
+  const isPhrase = /\S\s\S+\s\S/.test(piece);
+  if (codebase.isCode(id) && !isPhrase && !isInQuotes(lineBefore) && !/^["']/.test(piece)) return 0;
+  // The longer a piece, the less its ends matter: a literal may be cut, or have a placeholder of an unknown style.
+  const needed = [60, 28, 9][wholeEnds] as number;
+  const strength = 1 - Math.exp(-((length / needed) ** 1.5));
+  return codebase.isComment(id) ? strength / 5 : strength;
+}
+
+const MIN_STRENGTH = 0.1;
+
+export function findFragments(codebase: Codebase, text: string): Fragment[] {
+  const places = groupBy(matchWords(text), ([word]) => word);
+  return listCandidateLines(codebase, [...places.keys()]).flatMap((id) => {
+    const line = blankEscapes(codebase.getText(id));
+    const fragments: Fragment[] = [];
+    const endsByShift = new Map<number, number>();
+    for (const { 0: word, index } of matchWords(line)) {
+      for (const place of places.get(word)?.slice(0, MAX_PLACES_OF_WORD) ?? []) {
+        const shift = place.index - index;
+        if (index < (endsByShift.get(shift) ?? 0)) continue;
+        const { start, end } = growFragment(line, text, index, shift);
+        endsByShift.set(shift, end);
+        const lineBefore = line.slice(0, start);
+        const lineAfter = codebase.getText(id).slice(end);
+        const strength = rateFragment(codebase, id, line.slice(start, end), lineBefore, lineAfter);
+        if (strength >= MIN_STRENGTH)
+          fragments.push({ line: id, start: start + shift, end: end + shift, strength, lineBefore, lineAfter });
+      }
+    }
+    return fragments;
+  });
+}

@@ -1,0 +1,124 @@
+import { groupBy, sumBy } from "@/lib/base/maps";
+import type { Codebase, LineId } from "../code/codebase";
+import { type Fragment, findFragments } from "./fragments";
+import type { Passage, TextSpan } from "./passages";
+
+/**
+ * Decides which of the lines that wrote a passage wrote the part that changed.
+ *
+ * Every line of a prompt's template matches the prompt. The line that matters is the one whose words stand next to the change,
+ * and "next to" ignores text that is in no source file. So if a list of files grows by its 40th entry, the heading "Files:" is
+ * still next to the change.
+ */
+
+export interface TextHit {
+  line: LineId;
+  /** From 0 to 1. */
+  strength: number;
+  /** The words of the passage that the line has. */
+  words: string;
+  /** `beside`: they stand next to what changed. `within`: they are what changed. */
+  position: "beside" | "within";
+  /** A placeholder or a concatenation stands where the passage changed. */
+  hasPlaceholder: boolean;
+}
+
+/** After a fragment: `${`, `{name`, `%s`, `" + name`, and the like. */
+const PLACEHOLDER_AFTER =
+  /^(?:\s|\\[nt]|["'`*<-])*(?:[$#%\\]?[{(]|\$\w|%|<%|\[%|@\w|:\w|~[a-z]|__)|^(?:\s|\\n)*["'`]\)?\s*(?:\+|\.|<<|<>|&|\|\||~|,\s*\w)(?!\s*["'`]|\s*$)/;
+const PLACEHOLDER_BEFORE = /(?:[})@]|%[-+.\d]*[a-z]|[$:]\w+|%[>\]]|(?:\+|\.|<<|<>)\s*["'`])\s*$/;
+export const HAS_PLACEHOLDER = /\{[^{}]*[\w)\]] ?\}|\{\}|\{[{%]|\$\w|%[-+.\d]*[sdvf(]|<%|\[%|@\w+@|\\\(/;
+
+/** A fragment this strong is taken to be where its text comes from. */
+const EXPLAINING_STRENGTH = 0.6;
+
+/** For each position of the text, how many characters before it stand in the repository's own code or templates. */
+function countExplained(codebase: Codebase, { text }: Passage, fragments: Fragment[]): number[] {
+  const isExplained = new Array<boolean>(text.length).fill(false);
+  for (const { line, start, end, strength } of fragments) {
+    const { role } = codebase.getFile(line);
+    if (strength >= EXPLAINING_STRENGTH && (role === "code" || role === "template" || role === "build"))
+      isExplained.fill(true, start, end);
+  }
+  const counts = [0];
+  for (const flag of isExplained) counts.push((counts.at(-1) as number) + Number(flag));
+  return counts;
+}
+
+type Placing = Omit<TextHit, "line" | "words">;
+
+function placeFragment(fragment: Fragment, span: TextSpan, passage: Passage, explained: number[]): Placing {
+  const { start, end, lineBefore, lineAfter } = fragment;
+  const countExplainedIn = (from: number, to: number): number => Math.max(0, (explained[to] ?? 0) - (explained[from] ?? 0));
+  const overlap = Math.min(end, span.end) - Math.max(start, span.start);
+  if (overlap > 0 && (passage.isTemplate || overlap >= (end - start) / 2)) {
+    // Of a long change, the first and last words are a wrapper. Those in the middle are what it wraps.
+    const depth = Math.min(Math.max(0, start - span.start), Math.max(0, span.end - end) + 20);
+    const hasPlaceholder = PLACEHOLDER_AFTER.test(lineAfter) || PLACEHOLDER_BEFORE.test(lineBefore);
+    return { strength: 0.55 + 0.45 * Math.exp(-depth / 25), position: "within", hasPlaceholder };
+  }
+  if (!passage.isTemplate) return { strength: 0, position: "beside", hasPlaceholder: false };
+  const isBefore = start < span.start;
+  const [from, to] = isBefore ? [end, span.start] : [span.end, start];
+  const isSameLine = !passage.text.slice(from, to).includes("\n");
+  const hasPlaceholder = isBefore ? PLACEHOLDER_AFTER.test(lineAfter) : PLACEHOLDER_BEFORE.test(lineBefore);
+  const side = isBefore ? (isSameLine ? 1 : 0.85) : isSameLine ? 0.85 : hasPlaceholder ? 0.7 : 0.35;
+  const nearness = Math.exp(-countExplainedIn(from, to) / 25) * (0.8 + 0.2 * Math.exp(-Math.max(0, to - from) / 100));
+  return { strength: side * nearness, position: "beside", hasPlaceholder };
+}
+
+/** Under a heading such as "Files:", the placeholder is on a later line of the template. */
+function findPlaceholderBelow(codebase: Codebase, heading: LineId): LineId | undefined {
+  const below = [heading + 1, heading + 2].filter(
+    (id) => id < codebase.lineCount && codebase.getFile(id) === codebase.getFile(heading),
+  );
+  const next = below.find((id) => codebase.getText(id).trim() !== "");
+  return next !== undefined && !codebase.isCode(next) && HAS_PLACEHOLDER.test(codebase.getText(next)) ? next : undefined;
+}
+
+function findHitsOf(codebase: Codebase, passage: Passage): TextHit[] {
+  const fragments = findFragments(codebase, passage.text);
+  const explained = countExplained(codebase, passage, fragments);
+  const byFile = groupBy(fragments, ({ line }) => codebase.getFile(line));
+  // Of two files with the same line, such as two profiles, the one that has more of the rest was used.
+  const shares = new Map(
+    [...byFile].map(([file, own]) => [file, sumBy(own, ({ start, end, strength }) => (end - start) * strength ** 2)]),
+  );
+  const bestShare = Math.max(...shares.values());
+
+  return [...groupBy(fragments, ({ line }) => line)].flatMap(([line, own]) => {
+    const placings = own.flatMap((fragment) =>
+      passage.spans.map((span) => ({ fragment, ...placeFragment(fragment, span, passage, explained) })),
+    );
+    const [best] = placings.sort((a, b) => b.strength * b.fragment.strength - a.strength * a.fragment.strength);
+    if (!best) return [];
+    const { fragment, position, hasPlaceholder } = best;
+    // Short pieces such as "Attempt" and "of" prove little alone, but together they are the line.
+    const companions = own.filter(
+      ({ start, end }) => (start >= fragment.end || end <= fragment.start) && Math.abs(start - fragment.start) < 200,
+    );
+    const certainty = 1 - (1 - fragment.strength) * (1 - Math.max(0, ...companions.map(({ strength }) => strength)));
+    const fileShare = 0.85 + (0.15 * (shares.get(codebase.getFile(line)) ?? 0)) / bestShare;
+    const hit = {
+      line,
+      strength: best.strength * certainty * fileShare,
+      words: passage.text.slice(fragment.start, fragment.end),
+      position,
+      hasPlaceholder,
+    };
+    const below =
+      position === "beside" && !hasPlaceholder && fragment.lineAfter.trim() === ""
+        ? findPlaceholderBelow(codebase, line)
+        : undefined;
+    return below === undefined ? [hit] : [hit, { ...hit, line: below, hasPlaceholder: true }];
+  });
+}
+
+const MIN_STRENGTH = 0.2;
+
+/** The strongest hit of each line, strongest first. */
+export function findTextHits(codebase: Codebase, passages: Passage[]): TextHit[] {
+  const hits = passages.flatMap((passage) => findHitsOf(codebase, passage)).filter(({ strength }) => strength >= MIN_STRENGTH);
+  const weakestFirst = hits.sort((a, b) => a.strength - b.strength);
+  return [...new Map(weakestFirst.map((hit) => [hit.line, hit])).values()].sort((a, b) => b.strength - a.strength);
+}
