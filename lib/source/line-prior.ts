@@ -1,68 +1,67 @@
-import { getOrCreate } from "@/lib/base/maps";
-import { type Codebase, type CodeUnit, type LineId, spellOutNames } from "./code/codebase";
+import { getOrCreate, sumBy } from "@/lib/base/maps";
+import { type LineId, spellOutNames } from "./code/codebase";
+import { DISPLAY_NAME } from "./code/display-code";
 import type { Distances } from "./code/request-path";
+import type { SearchedCode } from "./code/searched-code";
 import type { FileRole, SourceFile } from "./files/source-file";
-import { DISPLAY_NAME, DISPLAYS, OTHER_VENDOR } from "./patterns/signs";
 import { W } from "./w";
 
 /** Rates how likely a line is to take part in building a request at all, whatever it says. */
 
+const OTHER_VENDOR = /\b(?:open ?ai|gpt|gemini|google|mistral|ollama|cohere|groq|deepseek|llama|azure|xai|codex)\b/;
+const isForOtherVendor = (words: string): boolean => OTHER_VENDOR.test(words) && !/anthropic|claude/.test(words);
+
 export class LinePrior {
   private readonly byFile = new Map<SourceFile, number>();
-  private readonly byUnit = new Map<CodeUnit, number>();
   private readonly isOnlyBuildOutput: boolean;
 
-  /** `distances` are from the API call, and `fieldDistances` from the request's field that changed, if it is one that has its own code. */
+  /** `fieldDistances` are from the request's field that changed. They are empty for a field that has no code of its own. */
   constructor(
-    private readonly codebase: Codebase,
-    private readonly distances: Distances,
+    private readonly code: SearchedCode,
     private readonly fieldDistances: Distances,
   ) {
-    const countLines = (role: FileRole): number =>
-      codebase.files.reduce((sum, file) => sum + (file.role === role && !file.dependency ? file.lines.length : 0), 0);
+    const ownFiles = code.codebase.files.filter(({ dependency }) => !dependency);
+    const countLines = (role: FileRole): number => sumBy(ownFiles, (file) => (file.role === role ? file.lines.length : 0));
     this.isOnlyBuildOutput = countLines("code") < countLines("build") / 5;
   }
 
   /** From 0 to 1. */
   rate(id: LineId): number {
-    const file = this.codebase.getFile(id);
-    const fileRate = getOrCreate(this.byFile, file, () => this.rateFile(file));
+    const { codebase, path, display } = this.code;
+    const file = codebase.getFile(id);
+    const fileRate = this.rateFile(file);
     if (!file.isProgram) return fileRate;
-    const unit = this.codebase.getUnit(id);
-    const distance = this.distances.get(id);
+    const unit = codebase.getUnit(id);
+    const distance = path.distances.get(id);
     const nearness = distance === undefined ? W.unreached : W.unreached + (1 - W.unreached) * W.decay ** distance;
-    const field = this.fieldDistances.size === 0 || this.fieldDistances.has(id) ? 1 : W.offField;
-    const isDisplay = DISPLAYS.test(this.codebase.getSpelledText(id));
-    return fileRate * nearness * field * getOrCreate(this.byUnit, unit, () => this.rateUnit(unit)) * (isDisplay ? 0.5 : 1);
+    return [
+      fileRate,
+      nearness,
+      this.fieldDistances.size === 0 || this.fieldDistances.has(id) ? 1 : W.offField,
+      isForOtherVendor(spellOutNames(`${unit.name} ${unit.owner}`)) ? 0.35 : 1,
+      display.prints(id) || display.isShown(unit) ? W.prints : 1,
+      display.hasDisplayName(unit) && !path.isCaller(unit) ? W.displayName : 1,
+    ].reduce((product, factor) => product * factor);
   }
 
-  private rateFile({ role, path, dependency }: SourceFile): number {
-    const weights: Record<FileRole, number> = {
-      code: 1,
-      template: W.template,
-      data: 0.4,
-      document: 0.15,
-      test: 0.15,
-      build: 0.3,
-    };
-    const words = spellOutNames(path.replace(/.*(?:node_modules\/(?:@[^/]+\/)?|-packages\/)/, ""));
-    const isForOtherVendor = OTHER_VENDOR.test(words) && !/anthropic|claude/.test(words);
-    const roleWeight = role === "build" && this.isOnlyBuildOutput ? 1 : weights[role];
-    return (
-      roleWeight *
-      (isForOtherVendor ? 0.35 : 1) *
-      (DISPLAY_NAME.test(words) && role !== "template" ? W.displayFile : 1) *
-      (dependency ? W.dependency : 1)
-    );
-  }
-
-  private rateUnit({ first, last, name = "", owner = "" }: CodeUnit): number {
-    const words = spellOutNames(`${name} ${owner}`);
-    if (OTHER_VENDOR.test(words) && !/anthropic|claude/.test(words)) return 0.35;
-    const lines = Array.from({ length: Math.min(last - first + 1, 60) }, (_, offset) =>
-      this.codebase.getSpelledText(first + offset),
-    );
-    const prints = lines.some((line) => DISPLAYS.test(line)) && (this.distances.get(first) ?? 9) > 0.5;
-    return (DISPLAY_NAME.test(words) ? W.displayName : 1) * (prints ? W.prints : 1);
+  /** The most that any line of the file can be rated. */
+  rateFile(file: SourceFile): number {
+    return getOrCreate(this.byFile, file, () => {
+      const { role, path, dependency } = file;
+      const weights: Record<FileRole, number> = {
+        code: 1,
+        template: W.template,
+        data: W.data,
+        document: 0.15,
+        test: 0.15,
+        build: 0.3,
+      };
+      const words = spellOutNames(path.replace(/.*(?:node_modules\/(?:@[^/]+\/)?|-packages\/)/, ""));
+      const roleWeight = role === "build" && this.isOnlyBuildOutput ? 1 : weights[role];
+      const isDisplay = DISPLAY_NAME.test(words) && role !== "template";
+      return (
+        roleWeight * (isForOtherVendor(words) ? 0.35 : 1) * (isDisplay ? W.displayFile : 1) * (dependency ? W.dependency : 1)
+      );
+    });
   }
 }

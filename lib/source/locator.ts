@@ -3,15 +3,17 @@ import { dirname, join, relative } from "node:path";
 import { getOrCreate } from "@/lib/base/maps";
 import type { SourceLead } from "@/lib/protocol/source-lead";
 import { Codebase } from "./code/codebase";
+import { DisplayCode } from "./code/display-code";
 import { NameLinks } from "./code/names";
 import { RequestPath } from "./code/request-path";
+import type { SearchedCode } from "./code/searched-code";
 import { describeLead } from "./describe-lead";
 import type { SoughtEdit } from "./edit";
 import { findLibraries } from "./files/dependencies";
 import { type OwnSource, readLibrarySource, readOwnSource } from "./files/read-source";
 import type { SourceFile } from "./files/source-file";
 import { toPosixPath } from "./files/walk-folder";
-import { pickBest, type RankedLine, rankLines, type SearchedCode } from "./rank";
+import { pickBest, type RankedLine, rankLines } from "./rank";
 
 /** Below this score the repository's own best line is no convincing answer, and the libraries are searched too. */
 const CONVINCING_SCORE = 0.6;
@@ -19,7 +21,7 @@ const CONVINCING_SCORE = 0.6;
 class SearchedFiles {
   readonly codebase: Codebase;
   private readonly links: NameLinks;
-  private readonly paths = new Map<string, RequestPath>();
+  private readonly byStack = new Map<string, SearchedCode>();
 
   constructor(files: SourceFile[]) {
     this.codebase = new Codebase(files);
@@ -29,7 +31,10 @@ class SearchedFiles {
   prepare(frames: { file: string; line: number }[]): SearchedCode {
     const { codebase, links } = this;
     const stack = frames.flatMap(({ file, line }) => codebase.findLine(file, line) ?? []);
-    return { codebase, links, path: getOrCreate(this.paths, stack.join(), () => new RequestPath(codebase, links, stack)) };
+    return getOrCreate(this.byStack, stack.join(), () => {
+      const path = new RequestPath(codebase, links, stack);
+      return { codebase, links, path, display: new DisplayCode(codebase, links, path) };
+    });
   }
 }
 

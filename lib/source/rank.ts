@@ -1,12 +1,11 @@
 import type { Codebase, LineId } from "./code/codebase";
-import type { NameLinks } from "./code/names";
-import type { RequestPath } from "./code/request-path";
+import type { SearchedCode } from "./code/searched-code";
 import type { SoughtEdit } from "./edit";
 import { LinePrior } from "./line-prior";
 import { listEditPatterns } from "./patterns/edit-patterns";
-import { type PatternHit, PatternRater } from "./patterns/pattern-hits";
+import { findPatternHits, type PatternHit } from "./patterns/pattern-hits";
 import { followUses, type TextUse } from "./text/follow-uses";
-import { listPassages } from "./text/passages";
+
 import { findTextHits, type TextHit } from "./text/text-hits";
 import { W } from "./w";
 
@@ -21,29 +20,20 @@ export interface RankedLine {
   dbg?: string;
 }
 
-export interface SearchedCode {
-  codebase: Codebase;
-  links: NameLinks;
-  path: RequestPath;
-}
-
 const FIELDS: Partial<Record<string, RegExp>> = {
   system_changed: /\b(?:system|instructions)(?: prompt| message)?\b["'\]]* ?(?::|=[^=]|=>|\(|,)/,
   tools_changed: /\btools\b["'\]]* ?(?::|=[^=]|=>|\(|,)/,
   model_switch: /\bmodel\b["'\]]* ?(?::|=[^=]|=>|\(|,)/,
 };
 const CONVERSATION_WORD =
-  /^(?:messages|history|assistant|role|thinking|signature|tool (?:use|result)s?|transcript|system prompt|turns)$/;
+  /^(?:messages|history|assistant|role|thinking|signature|tool_?(?:use|result)s?|transcript|system_?prompt|turns)$/i;
 
-export function rankLines({ codebase, links, path }: SearchedCode, edit: SoughtEdit): RankedLine[] {
+export function rankLines(code: SearchedCode, edit: SoughtEdit): RankedLine[] {
+  const { codebase, links, path } = code;
   const field = FIELDS[edit.cause];
-  const prior = new LinePrior(codebase, path.distances, field ? path.traceField(field) : new Map());
-  const passages = listPassages(edit);
-  if (edit.cause === "model_switch" && edit.model)
-    passages.push({ text: edit.model, spans: [{ start: 0, end: edit.model.length }], isTemplate: false });
-  const hits = findTextHits(codebase, passages);
+  const prior = new LinePrior(code, field ? path.traceField(field) : new Map());
+  const hits = findTextHits(codebase, edit);
   const uses = followUses(codebase, links, hits, (line) => prior.rate(line));
-  const rater = new PatternRater(codebase, listEditPatterns(edit));
 
   const hitsByLine = new Map(hits.map((hit) => [hit.line, hit]));
   const usesByLine = new Map(uses.map((use) => [use.line, use]));
@@ -75,28 +65,35 @@ export function rankLines({ codebase, links, path }: SearchedCode, edit: SoughtE
       ? [W.tText, W.tPlain, W.tUse, W.tPattern, W.tBoth]
       : [W.oText, W.oPlain, W.oUse, W.oPattern, W.oBoth];
   const [wText, wPlain, wUse, wPattern, wBoth] = w as [number, number, number, number, number];
-  const ranked = [...candidates].flatMap((line): RankedLine[] => {
-    const hit = hitsByLine.get(line);
-    const use = usesByLine.get(line);
-    const pattern = rater.rate(line);
-    if (!hit && !use && !pattern) return [];
-    const support = supports.get(line);
-    const text = Math.max((hit?.strength ?? 0) * (hit?.hasPlaceholder ? wText : wPlain), (use?.strength ?? 0) * wUse);
-    const score =
-      prior.rate(line) * (text + (pattern?.strength ?? 0) * wPattern + (pattern?.act ?? 0) * (support?.strength ?? 0) * wBoth);
-    const f = (n?: number) => (n ?? 0).toFixed(2);
-    return [
-      {
-        line,
-        score,
-        hit,
-        use,
-        pattern,
-        support,
-        dbg: `p${f(prior.rate(line))} d${path.distances.get(line) ?? "-"} t${f(hit?.strength)}${hit?.hasPlaceholder ? "h" : ""} u${f(use?.strength)} a${f(pattern?.act)} s${f(pattern?.strength)} sup${f(support?.strength)}`,
-      },
-    ];
-  });
+  const patternHits = findPatternHits(code, listEditPatterns(edit), candidates);
+  const ranked = [...new Set([...hitsByLine.keys(), ...usesByLine.keys(), ...patternHits.keys()])].flatMap(
+    (line): RankedLine[] => {
+      const hit = hitsByLine.get(line);
+      const use = usesByLine.get(line);
+      const pattern = patternHits.get(line) ?? null;
+      if (!hit && !use && !pattern) return [];
+      const support = supports.get(line);
+      const text = Math.max(
+        (hit?.strength ?? 0) *
+          (hit?.placeholder !== undefined ? wText : wPlain * (hit?.position === "beside" ? W.besidePlain : 1)),
+        (use?.strength ?? 0) * wUse * (use?.isSupplier ? W.supplierBonus : 1),
+      );
+      const score =
+        prior.rate(line) * (text + (pattern?.strength ?? 0) * wPattern + (pattern?.act ?? 0) * (support?.strength ?? 0) * wBoth);
+      const f = (n?: number) => (n ?? 0).toFixed(2);
+      return [
+        {
+          line,
+          score,
+          hit,
+          use,
+          pattern,
+          support,
+          dbg: `p${f(prior.rate(line))} d${path.distances.get(line) ?? "-"} t${f(hit?.strength)}${hit?.placeholder !== undefined ? "h" : ""} u${f(use?.strength)} a${f(pattern?.act)} s${f(pattern?.strength)} sup${f(support?.strength)}`,
+        },
+      ];
+    },
+  );
   return ranked.sort((a, b) => b.score - a.score);
 }
 

@@ -1,6 +1,6 @@
 import { getOrCreate } from "@/lib/base/maps";
 import type { SourceFile } from "../files/source-file";
-import { type Definition, type Outline, outlineFile, readDefinition } from "./outline";
+import { type Definition, type FileOutline, outlineFile, readDefinition } from "./outline";
 
 /** All the lines of some files, with an index of their words. Whatever else is known of a line is worked out when it is asked for. */
 
@@ -33,10 +33,22 @@ export function spellOutNames(code: string): string {
     .toLowerCase();
 }
 
+/** How many members of an ascending list are below a value. */
+function countBelow(ascending: number[], value: number): number {
+  let low = 0;
+  let high = ascending.length;
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if ((ascending[middle] as number) < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 interface IndexedFile {
   file: SourceFile;
   firstId: LineId;
-  outline?: Outline;
+  outline?: FileOutline;
 }
 
 export class Codebase {
@@ -46,7 +58,8 @@ export class Codebase {
   private readonly linesByWord = new Map<string, LineId[]>();
   private readonly definitions = new Map<LineId, Definition | null>();
   private readonly units = new Map<LineId, CodeUnit>();
-  private readonly spelledLines: string[] = [];
+  private readonly unitsByLine = new Map<LineId, CodeUnit>();
+  private readonly spelledLines: (string | undefined)[] = [];
 
   constructor(readonly files: SourceFile[]) {
     for (const file of files) {
@@ -88,10 +101,17 @@ export class Codebase {
     return this.linesByWord.get(word) ?? [];
   }
 
-  /** The lines that have a word for which `test` holds. It is given the word as `spellOutNames` writes it. */
+  /** The lines from `first` to `last` that have a word. */
+  findWordBetween(word: string, first: LineId, last: LineId): LineId[] {
+    const ids = this.findWord(word);
+    return ids.slice(countBelow(ids, first), countBelow(ids, last + 1));
+  }
+
+  /** The lines that have a word which `test` matches. */
   findWordsLike(test: RegExp): LineId[] {
-    const matching = [...this.linesByWord].filter(([word]) => test.test(spellOutNames(word)));
-    return [...new Set(matching.flatMap(([, ids]) => ids))];
+    const ids = new Set<LineId>();
+    for (const [word, lines] of this.linesByWord) if (test.test(word)) for (const id of lines) ids.add(id);
+    return [...ids];
   }
 
   isComment(id: LineId): boolean {
@@ -126,19 +146,7 @@ export class Codebase {
   }
 
   getUnit(id: LineId): CodeUnit {
-    const enclosing = this.listEnclosing(id);
-    const isOfType = (type: Definition["type"]) => (line: LineId) => this.getDefinition(line)?.type === type;
-    const classIndex = enclosing.findIndex(isOfType("class"));
-    const first = enclosing.find(isOfType("function")) ?? (classIndex < 0 ? enclosing.at(-1) : enclosing[classIndex - 1]) ?? id;
-    return getOrCreate(this.units, first, () => ({
-      first,
-      last: this.findLastEnclosed(first),
-      name: this.getDefinition(first)?.name,
-      owner:
-        this.getDefinition(enclosing[classIndex] ?? first)?.type === "class"
-          ? this.getDefinition(enclosing[classIndex] ?? first)?.name
-          : undefined,
-    }));
+    return getOrCreate(this.unitsByLine, id, () => this.findUnit(id));
   }
 
   /** The last line that a line encloses, or the line itself. */
@@ -148,11 +156,25 @@ export class Codebase {
     return last;
   }
 
+  private findUnit(id: LineId): CodeUnit {
+    const enclosing = this.listEnclosing(id);
+    const types = enclosing.map((line) => this.getDefinition(line)?.type);
+    const owner = enclosing[types.indexOf("class")];
+    const statement = owner === undefined ? enclosing.at(-1) : enclosing[types.indexOf("class") - 1];
+    const first = enclosing[types.indexOf("function")] ?? statement ?? id;
+    return getOrCreate(this.units, first, () => ({
+      first,
+      last: this.findLastEnclosed(first),
+      name: this.getDefinition(first)?.name,
+      owner: owner === undefined ? undefined : this.getDefinition(owner)?.name,
+    }));
+  }
+
   private addLine(line: string, indexed: IndexedFile): void {
     const id = this.texts.length;
     this.texts.push(line);
     this.filesOfLines.push(indexed);
-    this.spelledLines.push(undefined as unknown as string);
+    this.spelledLines.push(undefined);
     for (const word of listWords(blankEscapes(line))) {
       const ids = this.linesByWord.get(word);
       if (!ids) this.linesByWord.set(word, [id]);
@@ -164,7 +186,7 @@ export class Codebase {
     return this.filesOfLines[id] as IndexedFile;
   }
 
-  private getOutline(id: LineId): Outline {
+  private getOutline(id: LineId): FileOutline {
     const indexed = this.getIndexedFile(id);
     indexed.outline ??= outlineFile(indexed.file);
     return indexed.outline;

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { getOrCreate } from "@/lib/base/maps";
 import type { SourceFile } from "../files/source-file";
-import { type Codebase, type LineId, listWords, spellOutNames } from "./codebase";
+import { type Codebase, type LineId, listWords } from "./codebase";
 
 /**
  * Connects the definition of a name with its uses, by spelling alone. A name such as `render` may be defined many times, so each
@@ -13,103 +13,134 @@ export interface NameLink {
   certainty: number;
 }
 
-/** A word on more lines than this is too common to lead anywhere. */
-const MAX_LINES_OF_NAME = 1500;
+/** A word on more lines than this is too common to lead out of its own file. */
+const MAX_LINES_OF_NAME = 300;
 
 const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`/g;
 const IMPORT =
-  /^\s*(?:import\b|from \S+ import\b|use\b|using\b|alias\b|require\b|export \{|module\.exports\b)|\brequire(?:_relative)?[ (]/;
-/** `prompts/bench.md.j2` is `bench`. A file with one of these names is known by its folder. */
+  /^\s*(?:import\b|from \S+ import\b|use\b|using\b|alias\b|require\b|export \{|module\.exports = \{)|\brequire(?:_relative)?[ (]/;
+const SETS_MEMBER = /(?:\b(?:self|this)(?:\.|->)|@)\w+\s*(?::[^=]+)?=/;
+/** A file with one of these names is known by its folder. */
 const INDEX_STEM = /^(?:index|__init__|mod|lib|main)$/;
 
+/** `prompts/bench.md.j2` is `bench`. */
 export function getFileStem({ path }: SourceFile): string {
   const stem = basename(path).replace(/\..*/, "");
   return INDEX_STEM.test(stem) ? basename(dirname(path)) : stem;
 }
 
-const squash = (name: string): string => spellOutNames(name).replace(/[\s-]/g, "");
+/** `document_column.rb` holds `DocumentColumn`, and both become `documentcolumn`. */
+const squash = (text: string): string => text.toLowerCase().replace(/[_-]/g, "");
 
 /** A string with a space is a sentence, of which only the interpolated parts are code. One without may be a key. */
 function dropSentences(code: string): string {
-  return code.replace(STRING, (text) =>
-    text.includes(" ") ? (text.match(/\{[^{}]*\}|\$\w+|\\\([^)]*\)/g) ?? []).join(" ") : text,
-  );
+  const keepInterpolated = (text: string): string => (text.match(/\{[^{}]*\}|\$\w+|\\\([^)]*\)/g) ?? []).join(" ");
+  return code.replace(STRING, (text) => (text.includes(" ") ? keepInterpolated(text) : text));
 }
 
 export class NameLinks {
-  private readonly definitions = new Map<string, LineId[]>();
-  private readonly squashedTexts = new Map<SourceFile, string>();
+  private readonly usedNames = new Map<LineId, string[]>();
+  private readonly sharedDefinitions = new Map<string, LineId[]>();
+  private readonly definitionsByFile = new Map<SourceFile, Map<string, NameLink[]>>();
+  private readonly uses = new Map<LineId, NameLink[]>();
+  private readonly wordsByFile = new Map<SourceFile, Set<string>>();
 
   constructor(private readonly codebase: Codebase) {}
 
   /** The names that a line uses. A comment and an import use none. */
   listUsedNames(id: LineId): string[] {
+    return getOrCreate(this.usedNames, id, () => {
+      const { codebase } = this;
+      const text = codebase.getText(id);
+      if (codebase.isComment(id) || IMPORT.test(text)) return [];
+      const names = listWords(dropSentences(codebase.isInString(id) ? `" ${text.replaceAll('"', " ")}"` : text));
+      const definedAt = names.indexOf(codebase.getDefinition(id)?.name ?? "");
+      return names.filter((_, index) => index !== definedAt);
+    });
+  }
+
+  /** The variables of the line's own function that `name` may stand for. */
+  findLocalDefinitions(name: string, use: LineId): LineId[] {
     const { codebase } = this;
-    const text = codebase.getText(id);
-    if (codebase.isComment(id) || IMPORT.test(text)) return [];
-    const names = listWords(dropSentences(codebase.isInString(id) ? `" ${text.replaceAll('"', " ")}"` : text));
-    const defined = codebase.getDefinition(id)?.name;
-    const definedAt = defined === undefined ? -1 : names.indexOf(defined);
-    return names.filter((_, index) => index !== definedAt);
+    const earlier = codebase.findWordBetween(name, codebase.getUnit(use).first + 1, use - 1);
+    return earlier.filter((id) => codebase.getDefinition(id)?.name === name && this.isLocal(id));
   }
 
   /** The definitions that `name` may stand for at a line. */
   findDefinitions(name: string, use: LineId): NameLink[] {
-    const links = this.listDefinitions(name).map((line) => ({ line, certainty: this.rateLink(line, use, name) }));
-    const best = Math.max(0, ...links.map(({ certainty }) => certainty));
-    return links.filter(({ certainty }) => certainty > 0 && certainty >= best - 0.15);
+    const file = this.codebase.getFile(use);
+    const known = getOrCreate(this.definitionsByFile, file, () => new Map<string, NameLink[]>());
+    const shared = getOrCreate(known, name, () => {
+      const links = this.listSharedDefinitions(name, use).map((line) => ({ line, certainty: this.rateLink(line, use, name) }));
+      const best = Math.max(0, ...links.map(({ certainty }) => certainty));
+      return links.filter(({ certainty }) => certainty > 0 && certainty >= best - 0.15);
+    });
+    return [...this.findLocalDefinitions(name, use).map((line) => ({ line, certainty: 1 })), ...shared];
   }
 
   /** The lines of code that use the name which a line defines. */
   findUses(definition: LineId): NameLink[] {
-    const name = this.codebase.getDefinition(definition)?.name ?? "";
-    return this.findMentions(name).flatMap((line) => {
-      const certainty = this.rateLink(definition, line, name);
-      const isUse =
-        certainty > 0 && line !== definition && listWords(name).every((word) => this.listUsedNames(line).includes(word));
-      return isUse ? { line, certainty } : [];
+    return getOrCreate(this.uses, definition, () => {
+      const name = this.codebase.getDefinition(definition)?.name ?? "";
+      const isLocal = this.isLocal(definition);
+      const [firstWord = ""] = listWords(name);
+      const mentions = isLocal
+        ? this.codebase.findWordBetween(firstWord, definition + 1, this.codebase.getUnit(definition).last)
+        : this.findMentions(name, definition);
+      return mentions
+        .filter((line) => line !== definition && this.listUsedNames(line).includes(firstWord))
+        .map((line) => ({ line, certainty: isLocal ? 1 : this.rateLink(definition, line, name) }))
+        .filter(({ certainty }) => certainty > 0);
     });
   }
 
   /** The lines of programs that have a name in them. It may have several words, as `read-only` has. */
-  findMentions(name: string): LineId[] {
+  findMentions(name: string, near: LineId): LineId[] {
     const { codebase } = this;
     const [rarest = []] = listWords(name)
-      .map((word) => codebase.findWord(word))
+      .map((word) => this.findWordNear(word, near))
       .sort((a, b) => a.length - b.length);
-    if (rarest.length > MAX_LINES_OF_NAME) return [];
-    return rarest.filter(
-      (id) => codebase.getFile(id).isProgram && codebase.getText(id).includes(name) && !IMPORT.test(codebase.getText(id)),
-    );
+    const hasName = (text: string): boolean => text.includes(name) && !IMPORT.test(text);
+    return rarest.filter((id) => codebase.getFile(id).isProgram && hasName(codebase.getText(id)));
   }
 
-  private listDefinitions(name: string): LineId[] {
-    return getOrCreate(this.definitions, name, () => {
-      const ids = this.codebase.findWord(name);
-      return ids.length > MAX_LINES_OF_NAME ? [] : ids.filter((id) => this.codebase.getDefinition(id)?.name === name);
-    });
+  private findWordNear(word: string, near: LineId): LineId[] {
+    const ids = this.codebase.findWord(word);
+    if (ids.length <= MAX_LINES_OF_NAME) return ids;
+    const first = near - this.codebase.getLineNumber(near) + 1;
+    return this.codebase.findWordBetween(word, first, first + this.codebase.getFile(near).lines.length - 1);
+  }
+
+  private isLocal(definition: LineId): boolean {
+    const { codebase } = this;
+    const { first } = codebase.getUnit(definition);
+    const isInFunction = first !== definition && codebase.getDefinition(first)?.type === "function";
+    return isInFunction && !SETS_MEMBER.test(codebase.getText(definition));
+  }
+
+  private listSharedDefinitions(name: string, near: LineId): LineId[] {
+    const { codebase } = this;
+    const list = (): LineId[] =>
+      this.findWordNear(name, near).filter((id) => codebase.getDefinition(id)?.name === name && !this.isLocal(id));
+    return codebase.findWord(name).length > MAX_LINES_OF_NAME ? list() : getOrCreate(this.sharedDefinitions, name, list);
   }
 
   private rateLink(definition: LineId, use: LineId, name: string): number {
-    const { codebase } = this;
-    const file = codebase.getFile(definition);
-    const userFile = codebase.getFile(use);
-    if (file.role === "test" && userFile.role !== "test") return 0;
-    const unit = codebase.getUnit(definition);
-    const isInFunction = unit.first !== definition && codebase.getDefinition(unit.first)?.type === "function";
-    const isMember = /(?:\b(?:self|this)(?:\.|->)|@)\w+\s*=/.test(codebase.getText(definition));
-    if (isInFunction && !isMember) return use > definition && use <= unit.last ? 1 : 0;
+    const file = this.codebase.getFile(definition);
+    const userFile = this.codebase.getFile(use);
     if (file === userFile) return 1;
-    const isNamed = [getFileStem(file), unit.owner].some((other) => other && this.mentions(userFile, other));
-    const rivals = this.listDefinitions(name).filter(
-      (id) => codebase.getUnit(id).first === id || !codebase.getFile(id).isProgram,
+    const isTestHelper = file.role === "test" && userFile.role !== "test";
+    if (isTestHelper || (userFile.dependency && !file.dependency)) return 0;
+    const isNamed = [getFileStem(file), this.codebase.getUnit(definition).owner].some(
+      (other) => other && this.mentions(userFile, other),
     );
-    if (rivals.length <= 1) return isNamed ? 1 : 0.85;
-    return isNamed ? 0.9 : Math.min(0.7, 1.4 / rivals.length);
+    const rivals = this.listSharedDefinitions(name, definition).length;
+    if (rivals <= 1) return isNamed ? 1 : 0.85;
+    return isNamed ? 0.9 : Math.min(0.7, 1.4 / rivals);
   }
 
   private mentions(file: SourceFile, name: string): boolean {
-    const text = getOrCreate(this.squashedTexts, file, () => file.lines.join("\n").toLowerCase().replace(/[_-]/g, ""));
-    return text.includes(squash(name));
+    const words = getOrCreate(this.wordsByFile, file, () => new Set(listWords(squash(file.lines.join("\n")))));
+    return words.has(squash(name));
   }
 }

@@ -18,7 +18,7 @@ export interface Definition {
   type: "function" | "class" | "value";
 }
 
-export interface Outline {
+export interface FileOutline {
   /** For each line, the index of the line that encloses it, or -1. */
   parents: number[];
   /** For each line, whether it continues a string that an earlier line opened. */
@@ -49,8 +49,8 @@ function findStringEnd(lines: string[], start: number): number | undefined {
 /** A line that only closes or opens a bracket, as after a long list of parameters, belongs to the statement before it. */
 const CONTINUATION = /^\s*(?:[)\]}{]|end\b|where\b)/;
 
-export function outlineFile({ lines, isProgram }: SourceFile): Outline {
-  const outline: Outline = { parents: [], isInString: [], isComment: [] };
+export function outlineFile({ lines, isProgram }: SourceFile): FileOutline {
+  const outline: FileOutline = { parents: [], isInString: [], isComment: [] };
   const open: { index: number; indent: number }[] = [];
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index] as string;

@@ -11,10 +11,13 @@ import type { NameLinks } from "./names";
 
 export type Distances = Map<LineId, number>;
 
-const API_CALL =
-  /v1\/messages|messages\s*(?:\(\))?\s*(?:\.|->|::)\s*(?:create|stream|new|parse|tool ?runner)|anthropic.version|\b(?:converse|invoke model|generate text|stream text|chat anthropic|a?completion)(?: stream)?(?: command)?\(|\bmax tokens\b/;
+/** How a call is spelled, from the surest sign to the least. The first that the code has is used. */
+const API_CALLS = [
+  /v1\/messages|messages\s*(?:\(\))?\s*(?:\.|->|::)\s*(?:create|stream|new|parse|tool ?runner)|anthropic.version|\b(?:converse|invoke model)(?: stream)?(?: command)?\(/,
+  /\b(?:generate text|stream text|chat anthropic|a?completion)\(|\bmax tokens\b/,
+];
 const API_WORD =
-  /^(?:messages|anthropic|converse.*|invoke model.*|generate text|stream text|chat anthropic|a?completion|max tokens)$/;
+  /^(?:messages|anthropic|converse\w*|invoke_?model\w*|generateText|streamText|ChatAnthropic|a?completion|max_?tokens)$/i;
 /** A caller that speaks of these builds the request, and is not just one that starts the agent. */
 const CARRIES_CONVERSATION = /\b(?:assistant|messages|history|system|tools|tool use|tool result)\b/;
 
@@ -63,6 +66,11 @@ export class RequestPath {
     this.distances = this.descend(this.callers);
   }
 
+  /** Whether the function calls the API, or hands a conversation to one that does. */
+  isCaller({ first }: CodeUnit): boolean {
+    return (this.callers.get(first) ?? MAX_DISTANCE) <= 1;
+  }
+
   /** The distances from the lines that set one field of the request, such as `system`. `field` matches such a line. */
   traceField(field: RegExp): Distances {
     const near = [...this.distances].filter(([line, distance]) => distance <= 2 && this.codebase.isCode(line));
@@ -73,10 +81,11 @@ export class RequestPath {
 
   private findApiCalls(): LineId[] {
     const { codebase } = this;
-    const calls = codebase
-      .findWordsLike(API_WORD)
-      .filter((id) => API_CALL.test(codebase.getSpelledText(id)) && codebase.isCode(id));
-    return calls.filter((id) => codebase.getFile(id).role !== "test");
+    const lines = codebase.findWordsLike(API_WORD).filter((id) => codebase.getFile(id).role !== "test");
+    const callsBySign = API_CALLS.map((call) =>
+      lines.filter((id) => call.test(codebase.getSpelledText(id)) && codebase.isCode(id)),
+    );
+    return callsBySign.find((calls) => calls.length > 0) ?? [];
   }
 
   private listLines(first: LineId): LineId[] {

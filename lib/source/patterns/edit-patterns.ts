@@ -12,6 +12,8 @@ export interface EditPattern {
   acts: WeightedSigns;
   /** What shows that the operation works on the right thing. These count most on the line, and less around it. */
   setting: WeightedSigns;
+  /** Whether the edit's result is text. If not, a function that makes one string of its input is no candidate. */
+  writesText?: true;
   /** Signs on the line that it does something else. */
   against?: WeightedSigns;
 }
@@ -25,6 +27,9 @@ const NEWEST =
   /\b(?:last\w*|latest|newest|current|final)\b|\[-1\]|\bat\(-1\)|\b(?:length|len\(\w+\)|size(?:\(\))?|count) ?- ?1\b|\[\^1\]/;
 /** Builds a block from a tool's answer, which every agent does. */
 const MAKES_RESULT: WeightedSigns = [[/\btool use id\b.*\bid\b|\b(?:call|use|block|b)\W{1,3}id\b/, 0.5]];
+
+/** Picks the tool calls out of a reply to run them, which every agent does. */
+const PICKS_CALLS = /^(?!.*\b(?:text|thinking)\b).*(?:==|\beq\b|\bis\b|equals).{0,4}tool use\b/;
 
 const CUTS_HISTORY: EditPattern = {
   does: "removes items from what looks like the history",
@@ -208,20 +213,30 @@ const DROPS_MEDIA: EditPattern = {
   against: [[/\bmedia type\b/, 0.5]],
 };
 
+const BLOCKS = /\b(?:blocks?|parts?|content|type|kind)\b/;
+/** Asks whether a block's `thinking` text is empty, as it is when only the signature was returned. */
+const TESTS_THINKING_TEXT =
+  /(?:\.|["':])thinking\b[^,;]{0,16}\b(?:trim|strip|empty|blank|length|present)\b|(?:\bnot |!|\?\? ?|\|\| |\bor |\bif \(?)\w+(?:\.|\[["':]|\.get\(["'])thinking\b/;
+
 const FILTERS_THINKING: EditPattern = {
   does: "filters thinking blocks",
   acts: [
-    [sign.testsType("(?:redacted )?thinking|reasoning"), 0.6],
-    [sign.FILTER, 0.45],
-    [/\bthinking\b.*(?:\b(?:trim|strip|empty|blank|length)\b)|(?:\bnot |!)[\w.]*\bthinking\b|\?\? ?[\w.]*thinking/, 0.6],
+    [sign.testsType("(?:redacted )?thinking|reasoning"), 0.45],
+    [sign.FILTER, 0.4],
+    [TESTS_THINKING_TEXT, 0.6],
   ],
   setting: [
-    [sign.THINKING, 0.65],
+    [new RegExp(`(?=.*${BLOCKS.source}).*(?:${sign.THINKING.source})`), 0.6],
+    [sign.FILTER, 0.3],
     [sign.STORE, 0.3],
     [/\bassistant\b/, 0.25],
-    [sign.HISTORY, 0.15],
+    [/\bsignature\b/, 0.25],
   ],
-  against: [[sign.JOINS_TEXT, 0.5]],
+  against: [
+    [sign.JOINS_TEXT, 0.5],
+    [/\b(?:level|budget|effort|model|options|delta|event)\b/, 0.7],
+    [PICKS_CALLS, 0.7],
+  ],
 };
 
 /** A store that lists the types which it keeps never mentions thinking. */
@@ -244,13 +259,14 @@ const KEEPS_LISTED_TYPES: EditPattern = {
   against: [
     [sign.JOINS_TEXT, 0.6],
     [/\btype\b["']? ?(?::|=>|=) ?["']/, 0.5],
+    [PICKS_CALLS, 0.7],
   ],
 };
 
 const TOUCHES_SIGNATURE: EditPattern = {
   does: "handles a thinking block's signature",
   acts: [
-    [/\bsignature\b|\bsig\b/, 0.7],
+    [/\bsignature\b|\bsig\b/, 0.55],
     [sign.CUTS_TEXT, 0.35],
     [sign.REPLACES_TEXT, 0.25],
     [/\bvarchar\b|\bmax length\b/, 0.4],
@@ -262,6 +278,7 @@ const TOUCHES_SIGNATURE: EditPattern = {
     [sign.CUTS_TEXT, 0.3],
     [/\b(?:base64|opaque|blob|delta)\b/, 0.3],
   ],
+  against: [[/\b(?:hmac|sha\d*|webhook|headers?|hex)\b/, 0.8]],
 };
 
 const CHOOSES_MODEL: EditPattern = {
@@ -327,7 +344,7 @@ function rendersValue(kind: string, setting: WeightedSigns): EditPattern {
     [sign.JOINS_TEXT, 0.3],
     [/\$\{|#\{|\bf["']|\+=/, 0.25],
   ];
-  return { does: "puts a value that can change into text", acts: [...(byKind[kind] ?? []), ...fills], setting };
+  return { does: "puts a value that can change into text", writesText: true, acts: [...(byKind[kind] ?? []), ...fills], setting };
 }
 
 const HOISTS_SYSTEM: EditPattern = {

@@ -1,5 +1,7 @@
 import { getOrCreate } from "@/lib/base/maps";
-import { type Codebase, type LineId, spellOutNames } from "../code/codebase";
+import { type LineId, spellOutNames } from "../code/codebase";
+import type { SearchedCode } from "../code/searched-code";
+import { W } from "../w";
 import type { EditPattern, WeightedSigns } from "./edit-patterns";
 
 /** Rates lines by how much they look like an edit's pattern. */
@@ -14,59 +16,95 @@ export interface PatternHit {
 
 /** How many lines above and below are a line's surroundings, within its function. */
 const LINES_AROUND = 8;
-/** A sign in the name of the function, class or file counts this much. */
-const NAME_WEIGHT = 0.7;
+/** A function of up to this many lines is a helper: its caller shows what it works on. */
+const MAX_HELPER_LINES = 14;
+const MAX_HELPER_USES = 8;
 
 /** Adds up independent chances: 0.5 and 0.5 give 0.75. */
-export const addChances = (chances: number[]): number => 1 - chances.reduce((left, chance) => left * (1 - chance), 1);
+const addChances = (chances: number[]): number => 1 - chances.reduce((left, chance) => left * (1 - chance), 1);
 
-const rateSigns = (signs: WeightedSigns, text: string): number =>
-  addChances(signs.map(([sign, weight]) => (sign.test(text) ? weight : 0)));
+function rateSigns(signs: WeightedSigns, text: string): number {
+  return addChances(signs.map(([sign, weight]) => (sign.test(text) ? weight : 0)));
+}
 
-export class PatternRater {
-  private readonly hits = new Map<LineId, PatternHit | null>();
+class PatternSearch {
+  private readonly fits = new Map<LineId, number>();
 
   constructor(
-    private readonly codebase: Codebase,
-    private readonly patterns: EditPattern[],
+    private readonly code: SearchedCode,
+    private readonly pattern: EditPattern,
   ) {}
 
-  /** The pattern that fits the line best, if any does. */
-  rate(id: LineId): PatternHit | null {
-    return getOrCreate(this.hits, id, () => {
-      const hits = this.patterns.flatMap((pattern) => this.rateAgainst(pattern, id) ?? []);
-      return hits.sort((a, b) => b.strength - a.strength)[0] ?? null;
-    });
+  rateAct(id: LineId): number {
+    const { codebase } = this.code;
+    const act = rateSigns(this.pattern.acts, codebase.getSpelledText(id));
+    return act > 0 && codebase.isCode(id) ? act * this.rateForm(id) : 0;
   }
 
-  private rateAgainst({ acts, setting, against = [], does }: EditPattern, id: LineId): PatternHit | undefined {
-    const { codebase } = this;
-    const text = codebase.getSpelledText(id);
-    const plainAct = rateSigns(acts, text);
-    if (plainAct === 0 || !codebase.isCode(id)) return undefined;
-    // A line that only opens a function names the operation, and the lines below do it.
-    const isHeading =
-      codebase.getDefinition(id)?.type !== "value" &&
-      codebase.getDefinition(id) !== null &&
-      codebase.findLastEnclosed(id) > id + 1;
-    const act = plainAct * (1 - rateSigns(against, text)) * (isHeading ? 0.4 : 1);
-    const fit = addChances(setting.map(([sign, weight]) => weight * this.measureNearness(sign, id)));
-    return { act, strength: act * (0.15 + 0.85 * fit), does };
+  /** Lowers a line that has a sign against it, or that only opens a function: the lines below it do the work. */
+  rateForm(id: LineId): number {
+    const { codebase } = this.code;
+    const type = codebase.getDefinition(id)?.type ?? "value";
+    const isHeading = type !== "value" && codebase.findLastEnclosed(id) > id + 1;
+    return (1 - rateSigns(this.pattern.against ?? [], codebase.getSpelledText(id))) * (isHeading ? W.heading : 1);
+  }
+
+  rateFit(id: LineId): number {
+    const rate = (): number => addChances(this.pattern.setting.map(([sign, weight]) => weight * this.measureNearness(sign, id)));
+    return getOrCreate(this.fits, id, rate);
+  }
+
+  toHit(id: LineId, act: number, fit: number): PatternHit {
+    const { codebase, display } = this.code;
+    const isOffSubject = !this.pattern.writesText && display.makesText(codebase.getUnit(id));
+    return { act, strength: act * (W.base + (1 - W.base) * fit) * (isOffSubject ? W.makesText : 1), does: this.pattern.does };
+  }
+
+  /** The lines that call the line's function, if that is a helper. */
+  listHelperUses(id: LineId): LineId[] {
+    const { codebase, links } = this.code;
+    const { first, last } = codebase.getUnit(id);
+    if (last - first >= MAX_HELPER_LINES) return [];
+    const uses = links
+      .findUses(first)
+      .filter(
+        ({ line, certainty }) => certainty > 0.6 && (line < first || line > last) && codebase.getFile(line).role !== "test",
+      );
+    return uses.length > MAX_HELPER_USES ? [] : uses.map(({ line }) => line);
   }
 
   /** 1 if the sign is on the line, less the farther away it is in the function, and 0 if it is not there. */
   private measureNearness(sign: RegExp, id: LineId): number {
-    const { codebase } = this;
+    const { codebase } = this.code;
     const { first, last, name = "", owner = "" } = codebase.getUnit(id);
-    const byName = sign.test(spellOutNames(`${name} ${owner} ${codebase.getFile(id).path.replace(/.*\//, "")}`))
-      ? NAME_WEIGHT
-      : 0;
-    for (let distance = 0; distance <= LINES_AROUND; distance++) {
-      const isThere = [id - distance, id + distance].some(
-        (line) => line >= first && line <= last && sign.test(codebase.getSpelledText(line)),
-      );
-      if (isThere) return Math.max(byName, distance === 0 ? 1 : 0.9 - distance * 0.06);
-    }
+    const fileName = codebase.getFile(id).path.replace(/.*\//, "");
+    const byName = sign.test(spellOutNames(`${name} ${owner} ${fileName}`)) ? W.byName : 0;
+    const hasSign = (line: LineId): boolean => line >= first && line <= last && sign.test(codebase.getSpelledText(line));
+    for (let distance = 0; distance <= LINES_AROUND; distance++)
+      if (hasSign(id - distance) || hasSign(id + distance))
+        return Math.max(byName, distance === 0 ? 1 : W.near - distance * 0.06);
     return byName;
   }
+}
+
+/** Rates the given lines, and the callers of any helper among them. Each line gets the pattern that fits it best. */
+export function findPatternHits(code: SearchedCode, patterns: EditPattern[], lines: Set<LineId>): Map<LineId, PatternHit> {
+  const hits = new Map<LineId, PatternHit>();
+  for (const pattern of patterns) {
+    const search = new PatternSearch(code, pattern);
+    const record = (line: LineId, act: number, fit: number): void => {
+      const hit = search.toHit(line, act, fit);
+      if (hit.strength > (hits.get(line)?.strength ?? 0)) hits.set(line, hit);
+    };
+    for (const line of lines) {
+      const act = search.rateAct(line);
+      if (act === 0) continue;
+      record(line, act, search.rateFit(line));
+      for (const use of act >= 0.5 ? search.listHelperUses(line) : []) {
+        record(line, act, addChances([search.rateFit(line), search.rateFit(use) * W.callerFit]));
+        record(use, addChances([search.rateAct(use), act * W.helperAct * search.rateForm(use)]), search.rateFit(use));
+      }
+    }
+  }
+  return hits;
 }

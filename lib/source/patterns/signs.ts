@@ -9,7 +9,7 @@ export const ROLE = /\b(?:role|assistant|is question|is user)\b/;
 
 /** Keeps the end or the start of a sequence. */
 export const SLICE =
-  /\b(?:slice|splice|sub list|subarray|array slice|get range|suffix|drop(?: first| while| right)?|skip|take(?: last| right)?|last n|latest|split off|drain|unpack|lrange)\s*\(|\.(?:last|drop|take|first)[( ] ?\w|\[[^[\]"']*(?::|\.\.)[^[\]"']*\]|\benum\.(?:take|drop|split)\b/;
+  /\b(?:slice|splice|sub list|subarray|array slice|get range|suffix|drop(?: first| while| right)?|skip|take(?: last| right)?|last n|latest|split off|drain|unpack|lrange)\s*\(|\.(?:last|drop|take|first)[( ] ?\w|[\w)\]]\[[^[\]"']*(?::(?![a-z]+\])|\.\.)[^[\]"']*\]|\w\[:[a-z ]+\](?= *(?:\+|$|,|\.\.\.))|\benum\.(?:take|drop|split)\b/;
 /** Counts from the end, as `[-10:]` and `length - keep` do. */
 export const FROM_END =
   /[[(,] ?-\s*[\w$@]|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s|\b(?:take (?:last|right)|last n|latest|suffix)\b|\.last\(\w|\[\^/;
@@ -62,11 +62,4 @@ export const TIDIES_TEXT = /\b(?:[lr]?strip|trim(?: space| end)?|normali[sz]e\w*
 export const CUTS_TEXT =
   /\b(?:slice|sub ?str(?:ing)?|mb substr|truncate\w*|shorten\w*|clip\w*|abbreviate|ellipsi[sz]e|elide|take|prefix|head|tail|excerpt|first line|preview)\b|\[\s*0?\s*(?::|\.\.\.?|,)\s*[^\]]+\]/;
 
-/** Turns messages into text for people, and not into a request. */
-export const DISPLAYS =
-  /\b(?:print\w*|puts|echo|console\.\w+|fmt\.f?print\w*|write line|stdout|logger\.\w+|log\.(?:info|debug|print\w*))\b|<\/\w+>.*className/;
 export const JOINS_TEXT = /\b(?:join\w*|implode|mk string|joining|string builder|write string)\b/;
-export const DISPLAY_NAME =
-  /\b(?:ui|tui|gui|views?|components?|widgets?|pages|display\w*|print\w*|show|render(?:er|ing)|console|terminal|mail\w*|notif\w+|export\w*|digest|dashboard|preview|audit|metrics|stats|telemetry|analytics|debug|logg\w+|admin|presenter|printer|viewer|html|markdown|report\w*|title|interactive)\b/;
-export const OTHER_VENDOR =
-  /\b(?:open ?ai|gpt|gemini|google|mistral|ollama|cohere|groq|deepseek|llama|azure|xai|together|codex)\b/;

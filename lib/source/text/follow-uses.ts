@@ -1,6 +1,7 @@
 import { basename } from "node:path";
-import type { Codebase, LineId } from "../code/codebase";
+import { type Codebase, type LineId, listWords } from "../code/codebase";
 import { getFileStem, type NameLink, type NameLinks } from "../code/names";
+import { W } from "../w";
 import type { TextHit } from "./text-hits";
 
 /**
@@ -15,11 +16,13 @@ export interface TextUse {
   strength: number;
   /** The name that the line uses. */
   name: string;
+  /** The line gives a value to the placeholder `name`, and does not use the text. */
+  isSupplier?: true;
   /** Where the trail began. */
   hit: TextHit;
 }
 
-const MAX_STEPS = 3;
+const MAX_STEPS = 4;
 const MAX_FOLLOWED = 12;
 const MIN_STRENGTH = 0.12;
 /** What is left of the strength after a step out of a function, which may do much besides writing the text. */
@@ -31,6 +34,8 @@ const TABLE_STEP = 0.45;
 /** Keys of the API's own shapes. Their uses have nothing to do with one text. */
 const API_KEYS = new Set(["text", "content", "type", "role", "name", "description", "input_schema", "properties", "enum"]);
 
+const TEMPLATE_KEYWORDS = new Set(["for", "each", "range", "end", "self", "this", "join", "map", "new"]);
+
 interface NamedUses {
   name: string;
   uses: NameLink[];
@@ -41,7 +46,7 @@ interface NamedUses {
 function findLoaders(codebase: Codebase, links: NameLinks, line: LineId): NamedUses {
   const file = codebase.getFile(line);
   const name = basename(file.path);
-  const byName = links.findMentions(name);
+  const byName = links.findMentions(name, line);
   const stem = getFileStem(file);
   const isQuoted = (id: LineId): boolean =>
     codebase
@@ -49,7 +54,11 @@ function findLoaders(codebase: Codebase, links: NameLinks, line: LineId): NamedU
       .split(stem)
       .slice(0, -1)
       .some((before) => /["'/:]$|\( ?$/.test(before));
-  const loaders = byName.length > 0 ? byName : links.findMentions(stem).filter(isQuoted);
+  const includers = codebase
+    .findWord(stem)
+    .filter((id) => codebase.getFile(id).role === "template" && codebase.getText(id).includes(name));
+  const loaders =
+    byName.length + includers.length > 0 ? [...byName, ...includers] : links.findMentions(stem, line).filter(isQuoted);
   return { name, uses: loaders.map((id) => ({ line: id, certainty: 1 })), step: VALUE_STEP };
 }
 
@@ -78,6 +87,22 @@ function listNamedUses(codebase: Codebase, links: NameLinks, line: LineId): Name
   return loaders ? [...found, { ...loaders, step: found.length > 0 ? TABLE_STEP : loaders.step }] : found;
 }
 
+/** A call that fills in a template may span lines. Returns those of its function that name what the placeholder names. */
+function findSuppliers(codebase: Codebase, links: NameLinks, { placeholder = "" }: TextHit, line: LineId): [LineId, string][] {
+  if (!codebase.getFile(line).isProgram) return [];
+  const { first, last } = codebase.getUnit(line);
+  const names = listWords(placeholder).filter((name) => name.length > 2 && !TEMPLATE_KEYWORDS.has(name));
+  return names.flatMap((name) => {
+    const defined = links.findLocalDefinitions(name, line).slice(-1);
+    const passed = codebase.findWordBetween(
+      name,
+      Math.max(first + 1, line - 3),
+      Math.min(last, codebase.findLastEnclosed(line) + 3),
+    );
+    return [...defined, ...passed.filter((id) => codebase.isCode(id))].map((id): [LineId, string] => [id, name]);
+  });
+}
+
 /** Returns the strongest use on each line. `rate` says how likely a line is to be on the way to the API, from 0 to 1. */
 export function followUses(codebase: Codebase, links: NameLinks, hits: TextHit[], rate: (line: LineId) => number): TextUse[] {
   const best = new Map<LineId, TextUse>();
@@ -92,7 +117,8 @@ export function followUses(codebase: Codebase, links: NameLinks, hits: TextHit[]
         const rivals = uses.filter(({ line, certainty }) => certainty > 0.5 && codebase.getFile(line).role !== "test").length;
         const share = 1 / (1 + 0.12 * Math.max(0, rivals - 1));
         for (const { line, certainty } of uses) {
-          const strength = source.strength * step * certainty * share * (stepCount > 0 ? 0.85 : 1) * (role === "data" ? 0.6 : 1);
+          const strength =
+            source.strength * step * certainty * share * (stepCount > 0 ? 0.85 : 1) * (role === "data" ? W.dataUse : 1);
           if (strength < MIN_STRENGTH || strength <= (best.get(line)?.strength ?? 0)) continue;
           const use = { line, strength, name, hit: source.hit };
           best.set(line, use);
@@ -101,5 +127,13 @@ export function followUses(codebase: Codebase, links: NameLinks, hits: TextHit[]
       }
     }
   }
+  const ends = [...hits.slice(0, MAX_FOLLOWED).map((hit) => ({ ...hit, hit })), ...best.values()];
+  for (const { line, strength, hit } of ends)
+    for (const [supplier, name] of findSuppliers(codebase, links, hit, line))
+      if (
+        supplier !== hit.line &&
+        strength * W.supplier > (best.get(supplier)?.strength ?? 0) * (best.get(supplier)?.isSupplier ? 1 : 0.9)
+      )
+        best.set(supplier, { line: supplier, strength: strength * W.supplier, name, hit, isSupplier: true });
   return [...best.values()];
 }

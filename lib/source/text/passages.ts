@@ -1,5 +1,5 @@
 import { diffWordsWithSpace } from "diff";
-import { isObject, type Json } from "@/lib/base/json";
+import { asObject, asString, isObject, type Json } from "@/lib/base/json";
 import type { EditedValues } from "@/lib/engine";
 import type { SoughtEdit } from "../edit";
 
@@ -14,7 +14,7 @@ export interface TextSpan {
 }
 
 /** One side of a change. */
-export interface Passage {
+export interface EditPassage {
   text: string;
   /** What differs from the other side. A span is empty where the other side has more. */
   spans: TextSpan[];
@@ -84,7 +84,7 @@ function findSpans(text: string, other: string): TextSpan[] {
   return spans.slice(0, MAX_SPANS);
 }
 
-const toWholePassage = (text: string): Passage => ({
+const toWholePassage = (text: string): EditPassage => ({
   text: cutMiddle(text),
   spans: [{ start: 0, end: cutMiddle(text).length }],
   isTemplate: false,
@@ -99,9 +99,15 @@ const WITHDRAWN_KINDS = new Set(["not_stored", "excised", "removed"]);
 /** The new text has nothing to do with the old, so that words which they share are a coincidence. */
 const REPLACING_CAUSES = new Set(["history_summarised", "history_truncated", "turns_removed", "media_changed"]);
 
-function listPassagesOf({ before, after }: EditedValues, { cause, kind }: SoughtEdit): Passage[] {
+/** These kinds write the same words in another form or order, so the words that differ are not the client's. */
+const REFORMATTING_KINDS = /reserialised|reordered|moved|whitespace|line_ends|unicode|invisible|resplit|retyped/;
+
+function listPassagesOf({ before, after }: EditedValues, { cause, kind }: SoughtEdit): EditPassage[] {
   const oldText = listStrings(before).join("\n");
   const newText = listStrings(after).join("\n");
+  if (cause === "tools_changed" && (oldText === "" || newText === ""))
+    return [toWholePassage(asString(asObject(after[0] ?? before[0]).description) ?? "")];
+  if (REFORMATTING_KINDS.test(kind) && !RENDERED_CAUSES.has(cause)) return [];
   if (REPLACING_CAUSES.has(cause) || kind === "cleared") return [toWholePassage(newText)];
   const [old, current] = cutToChange(oldText, newText);
   const isTemplate = RENDERED_CAUSES.has(cause) || VALUE_KINDS.has(kind);
@@ -110,7 +116,8 @@ function listPassagesOf({ before, after }: EditedValues, { cause, kind }: Sought
   return isTemplate || WITHDRAWN_KINDS.has(kind) ? [newPassage, oldPassage] : [newPassage];
 }
 
-export function listPassages(edit: SoughtEdit): Passage[] {
+export function listPassages(edit: SoughtEdit): EditPassage[] {
+  if (edit.cause === "model_switch") return edit.model ? [toWholePassage(edit.model)] : [];
   const passages = edit.changes.flatMap((change) => listPassagesOf(change, edit)).filter(({ text }) => text.trim() !== "");
   return [...new Map(passages.map((passage) => [passage.text, passage])).values()];
 }

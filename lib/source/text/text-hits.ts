@@ -1,7 +1,10 @@
 import { groupBy, sumBy } from "@/lib/base/maps";
 import type { Codebase, LineId } from "../code/codebase";
+import type { SoughtEdit } from "../edit";
+import { W } from "../w";
 import { type Fragment, findFragments } from "./fragments";
-import type { Passage, TextSpan } from "./passages";
+import { findNameHits } from "./name-hits";
+import { type EditPassage, listPassages, type TextSpan } from "./passages";
 
 /**
  * Decides which of the lines that wrote a passage wrote the part that changed.
@@ -17,10 +20,10 @@ export interface TextHit {
   strength: number;
   /** The words of the passage that the line has. */
   words: string;
-  /** `beside`: they stand next to what changed. `within`: they are what changed. */
-  position: "beside" | "within";
-  /** A placeholder or a concatenation stands where the passage changed. */
-  hasPlaceholder: boolean;
+  /** `beside`: they stand next to what changed. `within`: they are what changed. `name`: they name it. */
+  position: "beside" | "within" | "name";
+  /** If a placeholder or a concatenation stands where the passage changed, its text from there on. */
+  placeholder?: string;
 }
 
 /** After a fragment: `${`, `{name`, `%s`, `" + name`, and the like. */
@@ -33,7 +36,7 @@ export const HAS_PLACEHOLDER = /\{[^{}]*[\w)\]] ?\}|\{\}|\{[{%]|\$\w|%[-+.\d]*[s
 const EXPLAINING_STRENGTH = 0.6;
 
 /** For each position of the text, how many characters before it stand in the repository's own code or templates. */
-function countExplained(codebase: Codebase, { text }: Passage, fragments: Fragment[]): number[] {
+function countExplained(codebase: Codebase, { text }: EditPassage, fragments: Fragment[]): number[] {
   const isExplained = new Array<boolean>(text.length).fill(false);
   for (const { line, start, end, strength } of fragments) {
     const { role } = codebase.getFile(line);
@@ -45,26 +48,36 @@ function countExplained(codebase: Codebase, { text }: Passage, fragments: Fragme
   return counts;
 }
 
+/** Returns the source that follows or precedes a fragment, if it begins with a placeholder. */
+function readPlaceholder({ lineBefore, lineAfter }: Fragment, isAfter: boolean): string | undefined {
+  if (isAfter) return PLACEHOLDER_AFTER.test(lineAfter) ? /^[^\p{L}]*[^}>, ]*/u.exec(lineAfter)?.[0] : undefined;
+  return PLACEHOLDER_BEFORE.test(lineBefore) ? /[^{ ]*[^\p{L}]*$/u.exec(lineBefore.slice(-80))?.[0] : undefined;
+}
+
 type Placing = Omit<TextHit, "line" | "words">;
 
-function placeFragment(fragment: Fragment, span: TextSpan, passage: Passage, explained: number[]): Placing {
-  const { start, end, lineBefore, lineAfter } = fragment;
+function placeFragment(fragment: Fragment, span: TextSpan, passage: EditPassage, explained: number[]): Placing {
+  const { start, end } = fragment;
   const countExplainedIn = (from: number, to: number): number => Math.max(0, (explained[to] ?? 0) - (explained[from] ?? 0));
   const overlap = Math.min(end, span.end) - Math.max(start, span.start);
   if (overlap > 0 && (passage.isTemplate || overlap >= (end - start) / 2)) {
     // Of a long change, the first and last words are a wrapper. Those in the middle are what it wraps.
     const depth = Math.min(Math.max(0, start - span.start), Math.max(0, span.end - end) + 20);
-    const hasPlaceholder = PLACEHOLDER_AFTER.test(lineAfter) || PLACEHOLDER_BEFORE.test(lineBefore);
-    return { strength: 0.55 + 0.45 * Math.exp(-depth / 25), position: "within", hasPlaceholder };
+    const placeholder = readPlaceholder(fragment, true) ?? readPlaceholder(fragment, false);
+    return { strength: 0.55 + 0.45 * Math.exp(-depth / 25), position: "within", placeholder };
   }
-  if (!passage.isTemplate) return { strength: 0, position: "beside", hasPlaceholder: false };
+  if (!passage.isTemplate) return { strength: 0, position: "beside" };
   const isBefore = start < span.start;
   const [from, to] = isBefore ? [end, span.start] : [span.end, start];
-  const isSameLine = !passage.text.slice(from, to).includes("\n");
-  const hasPlaceholder = isBefore ? PLACEHOLDER_AFTER.test(lineAfter) : PLACEHOLDER_BEFORE.test(lineBefore);
-  const side = isBefore ? (isSameLine ? 1 : 0.85) : isSameLine ? 0.85 : hasPlaceholder ? 0.7 : 0.35;
+  const isSameLine =
+    !passage.text.slice(from, to + Number(isBefore)).includes("\n") && (isBefore || passage.text[from - 1] !== "\n");
+  const placeholder = readPlaceholder(fragment, isBefore);
+  // The words before a value announce it. Those after it, on another line, are often just the next sentence.
+  const sideOnOtherLine = isBefore ? W.sideBefore : placeholder === undefined ? W.sideAfterPlain : 0.7;
+  const side = isSameLine ? (isBefore ? 1 : 0.85) : sideOnOtherLine;
+  const isSeam = span.start === span.end && placeholder === undefined;
   const nearness = Math.exp(-countExplainedIn(from, to) / 25) * (0.8 + 0.2 * Math.exp(-Math.max(0, to - from) / 100));
-  return { strength: side * nearness, position: "beside", hasPlaceholder };
+  return { strength: side * nearness * (isSeam ? W.seam : 1), position: "beside", placeholder };
 }
 
 /** Under a heading such as "Files:", the placeholder is on a later line of the template. */
@@ -76,7 +89,7 @@ function findPlaceholderBelow(codebase: Codebase, heading: LineId): LineId | und
   return next !== undefined && !codebase.isCode(next) && HAS_PLACEHOLDER.test(codebase.getText(next)) ? next : undefined;
 }
 
-function findHitsOf(codebase: Codebase, passage: Passage): TextHit[] {
+function findHitsOf(codebase: Codebase, passage: EditPassage): TextHit[] {
   const fragments = findFragments(codebase, passage.text);
   const explained = countExplained(codebase, passage, fragments);
   const byFile = groupBy(fragments, ({ line }) => codebase.getFile(line));
@@ -92,7 +105,7 @@ function findHitsOf(codebase: Codebase, passage: Passage): TextHit[] {
     );
     const [best] = placings.sort((a, b) => b.strength * b.fragment.strength - a.strength * a.fragment.strength);
     if (!best) return [];
-    const { fragment, position, hasPlaceholder } = best;
+    const { fragment, position, placeholder } = best;
     // Short pieces such as "Attempt" and "of" prove little alone, but together they are the line.
     const companions = own.filter(
       ({ start, end }) => (start >= fragment.end || end <= fragment.start) && Math.abs(start - fragment.start) < 200,
@@ -104,21 +117,20 @@ function findHitsOf(codebase: Codebase, passage: Passage): TextHit[] {
       strength: best.strength * certainty * fileShare,
       words: passage.text.slice(fragment.start, fragment.end),
       position,
-      hasPlaceholder,
+      placeholder,
     };
     const below =
-      position === "beside" && !hasPlaceholder && fragment.lineAfter.trim() === ""
-        ? findPlaceholderBelow(codebase, line)
-        : undefined;
-    return below === undefined ? [hit] : [hit, { ...hit, line: below, hasPlaceholder: true }];
+      placeholder === undefined && fragment.lineAfter.trim() === "" ? findPlaceholderBelow(codebase, line) : undefined;
+    return below === undefined ? [hit] : [hit, { ...hit, line: below, placeholder: codebase.getText(below) }];
   });
 }
 
 const MIN_STRENGTH = 0.2;
 
 /** The strongest hit of each line, strongest first. */
-export function findTextHits(codebase: Codebase, passages: Passage[]): TextHit[] {
-  const hits = passages.flatMap((passage) => findHitsOf(codebase, passage)).filter(({ strength }) => strength >= MIN_STRENGTH);
+export function findTextHits(codebase: Codebase, edit: SoughtEdit): TextHit[] {
+  const passageHits = listPassages(edit).flatMap((passage) => findHitsOf(codebase, passage));
+  const hits = [...passageHits, ...findNameHits(codebase, edit)].filter(({ strength }) => strength >= MIN_STRENGTH);
   const weakestFirst = hits.sort((a, b) => a.strength - b.strength);
   return [...new Map(weakestFirst.map((hit) => [hit.line, hit])).values()].sort((a, b) => b.strength - a.strength);
 }

@@ -1,0 +1,76 @@
+import { getOrCreate } from "@/lib/base/maps";
+import { type Codebase, type CodeUnit, type LineId, spellOutNames } from "./codebase";
+import type { NameLinks } from "./names";
+import type { RequestPath } from "./request-path";
+
+/**
+ * Recognises code that turns a conversation into text for people. It is the commonest false lead, because it too takes the last
+ * few messages, hides thinking and shortens results. A function is such code if it prints, or if all its callers print its result.
+ */
+
+const PRINTS =
+  /\b(?:print\w*|puts|echo|warn|console\.\w+|f?printf?|write ?line|stdout|stderr|logger\.\w+|log\.(?:info|debug|print\w*)|send (?:mail|email))\b|<\/\w+>.*\bclass name\b/;
+const JOINS_TEXT = /\b(?:join\w*|implode|mk string|joining|string builder|write string|table\.concat)\b/;
+/** Building a message, which display code does not. */
+const MAKES_MESSAGE = /\b(?:role|content|tool use id)\b["'\]]* ?(?::|=>|=)(?![=:])/;
+export const DISPLAY_NAME =
+  /\b(?:ui|tui|gui|views?|components?|widgets?|pages|display\w*|print\w*|show|console|terminal|mail\w*|notif\w+|export\w*|dashboard|preview|audit|metrics|stats|telemetry|analytics|debug|logg\w+|admin|presenter|viewer|html|markdown|title|interactive)\b/;
+
+const MAX_LINES_READ = 60;
+const MAX_CALLER_DEPTH = 3;
+
+export class DisplayCode {
+  private readonly shown = new Map<CodeUnit, boolean>();
+  private readonly flattening = new Map<CodeUnit, boolean>();
+
+  constructor(
+    private readonly codebase: Codebase,
+    private readonly links: NameLinks,
+    private readonly path: RequestPath,
+  ) {}
+
+  prints(line: LineId): boolean {
+    return this.codebase.isCode(line) && PRINTS.test(this.codebase.getSpelledText(line).replace(/"[^"]*"/g, ""));
+  }
+
+  /** Whether the function's work ends on a screen or in a log. The agent's loop may print too, and is never display code. */
+  isShown(unit: CodeUnit, depth = 0): boolean {
+    if (this.path.isCaller(unit)) return false;
+    return getOrCreate(this.shown, unit, () => {
+      if (this.listLines(unit).some((line) => this.prints(line)) && !this.has(unit, MAKES_MESSAGE)) return true;
+      const uses = depth < MAX_CALLER_DEPTH ? this.listUses(unit) : [];
+      return uses.length > 0 && uses.every((line) => this.prints(line) || this.isShown(this.codebase.getUnit(line), depth + 1));
+    });
+  }
+
+  hasDisplayName({ name = "", owner = "" }: CodeUnit): boolean {
+    return DISPLAY_NAME.test(spellOutNames(`${name} ${owner}`));
+  }
+
+  /** Whether the function, or else every caller of it, makes one string and no message. An edit of the history makes messages. */
+  makesText(unit: CodeUnit, depth = 0): boolean {
+    if (this.path.isCaller(unit)) return false;
+    return getOrCreate(this.flattening, unit, () => {
+      if (this.has(unit, MAKES_MESSAGE)) return false;
+      if (this.has(unit, JOINS_TEXT)) return true;
+      const uses = depth < MAX_CALLER_DEPTH ? this.listUses(unit) : [];
+      return uses.length > 0 && uses.every((line) => this.makesText(this.codebase.getUnit(line), depth + 1));
+    });
+  }
+
+  private has(unit: CodeUnit, sign: RegExp): boolean {
+    return this.listLines(unit).some((line) => sign.test(this.codebase.getSpelledText(line)) && this.codebase.isCode(line));
+  }
+
+  private listLines({ first, last }: CodeUnit): LineId[] {
+    return Array.from({ length: Math.min(last - first + 1, MAX_LINES_READ) }, (_, offset) => first + offset);
+  }
+
+  private listUses({ first, last }: CodeUnit): LineId[] {
+    const uses = this.links
+      .findUses(first)
+      .filter(({ line }) => (line < first || line > last) && this.codebase.getFile(line).role !== "test");
+    const best = Math.max(0, ...uses.map(({ certainty }) => certainty));
+    return uses.filter(({ certainty }) => certainty >= best - 0.3).map(({ line }) => line);
+  }
+}
