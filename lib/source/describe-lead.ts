@@ -2,7 +2,7 @@ import { toExcerpt } from "@/lib/base/words";
 import type { SourceLead } from "@/lib/protocol/source-lead";
 import type { Codebase } from "./code/codebase";
 import type { RankedLine } from "./rank";
-import type { TextHit } from "./text/text-hits";
+import type { TextHit } from "./text/text-hit";
 
 /** Words a lead. Text is masked before it is cut, because half of a secret matches no pattern. */
 

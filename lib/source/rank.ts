@@ -5,8 +5,8 @@ import { LinePrior } from "./line-prior";
 import { listEditPatterns } from "./patterns/edit-patterns";
 import { findPatternHits, type PatternHit } from "./patterns/pattern-hits";
 import { followUses, type TextUse } from "./text/follow-uses";
-
-import { findTextHits, type TextHit } from "./text/text-hits";
+import type { TextHit } from "./text/text-hit";
+import { findTextHits } from "./text/text-hits";
 import { W } from "./w";
 
 export interface RankedLine {
@@ -57,7 +57,7 @@ export function rankLines(code: SearchedCode, edit: SoughtEdit): RankedLine[] {
 
   const isRendered =
     edit.cause === "system_changed" ||
-    edit.cause === "first_message_changed" ||
+    (edit.cause === "first_message_changed" && false) ||
     (edit.cause === "tools_changed" && edit.kind === "edited");
   const w = isRendered
     ? [W.rText, W.rPlain, W.rUse, W.rPattern, W.rBoth]
@@ -79,7 +79,10 @@ export function rankLines(code: SearchedCode, edit: SoughtEdit): RankedLine[] {
         (use?.strength ?? 0) * wUse * (use?.isSupplier ? W.supplierBonus : 1),
       );
       const score =
-        prior.rate(line) * (text + (pattern?.strength ?? 0) * wPattern + (pattern?.act ?? 0) * (support?.strength ?? 0) * wBoth);
+        prior.rate(line) *
+        (text +
+          (pattern?.strength ?? 0) * wPattern +
+          ((pattern?.act ?? 0) * W.actShare + (pattern?.strength ?? 0) * (1 - W.actShare)) * (support?.strength ?? 0) * wBoth);
       const f = (n?: number) => (n ?? 0).toFixed(2);
       return [
         {

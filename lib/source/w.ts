@@ -1,4 +1,11 @@
 export const W = {
+  actShare: 0.6,
+  keyedLoader: 0.3,
+  fn: 0.7,
+  fnAfter: 0.45,
+  table: 0.45,
+  later: 0.85,
+  routine: 0.65,
   data: 0.5,
   dataUse: 0.8,
   sideBefore: 0.85,

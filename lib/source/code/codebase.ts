@@ -16,8 +16,8 @@ export interface CodeUnit {
   owner: string | undefined;
 }
 
-/** A name or word in a script with spaces, or one character of a script without. */
-const WORD = /[A-Za-z_]\w*|[\u00c0-\u1fff]+|[\u2000-\uffff]/g;
+/** A name, a number, a word in a script with spaces, or one character of a script without. */
+const WORD = /[A-Za-z_]\w*|\d{2,}|[\u00c0-\u1fff]+|[\u2000-\uffff]/g;
 
 /** Turns `\n` and `\t` into spaces, so that their letters do not run into the next word. Positions do not change. */
 export const blankEscapes = (line: string): string => line.replace(/\\[nrt]/g, "  ");

@@ -37,7 +37,8 @@ export class DisplayCode {
   isShown(unit: CodeUnit, depth = 0): boolean {
     if (this.path.isCaller(unit)) return false;
     return getOrCreate(this.shown, unit, () => {
-      if (this.listLines(unit).some((line) => this.prints(line)) && !this.has(unit, MAKES_MESSAGE)) return true;
+      if (this.has(unit, MAKES_MESSAGE)) return false;
+      if (this.listLines(unit).some((line) => this.prints(line))) return true;
       const uses = depth < MAX_CALLER_DEPTH ? this.listUses(unit) : [];
       return uses.length > 0 && uses.every((line) => this.prints(line) || this.isShown(this.codebase.getUnit(line), depth + 1));
     });
@@ -67,6 +68,7 @@ export class DisplayCode {
   }
 
   private listUses({ first, last }: CodeUnit): LineId[] {
+    if (this.codebase.getDefinition(first)?.type !== "function") return [];
     const uses = this.links
       .findUses(first)
       .filter(({ line }) => (line < first || line > last) && this.codebase.getFile(line).role !== "test");

@@ -18,6 +18,9 @@ const API_CALLS = [
 ];
 const API_WORD =
   /^(?:messages|anthropic|converse\w*|invoke_?model\w*|generateText|streamText|ChatAnthropic|a?completion|max_?tokens)$/i;
+const PASSES_MESSAGES = /\bmessages["']?(?::| =>|=) ?[\w$@]/;
+const PASSES_SETUP = /\b(?:system|max tokens)["']?(?::| =>|=) ?[\w$@]/;
+const REQUEST_LINES = 4;
 /** A caller that speaks of these builds the request, and is not just one that starts the agent. */
 const CARRIES_CONVERSATION = /\b(?:assistant|messages|history|system|tools|tool use|tool result)\b/;
 
@@ -66,9 +69,9 @@ export class RequestPath {
     this.distances = this.descend(this.callers);
   }
 
-  /** Whether the function calls the API, or hands a conversation to one that does. */
+  /** Whether the function calls the API, directly or through others. */
   isCaller({ first }: CodeUnit): boolean {
-    return (this.callers.get(first) ?? MAX_DISTANCE) <= 1;
+    return this.callers.has(first);
   }
 
   /** The distances from the lines that set one field of the request, such as `system`. `field` matches such a line. */
@@ -85,7 +88,19 @@ export class RequestPath {
     const callsBySign = API_CALLS.map((call) =>
       lines.filter((id) => call.test(codebase.getSpelledText(id)) && codebase.isCode(id)),
     );
-    return callsBySign.find((calls) => calls.length > 0) ?? [];
+    return [...(callsBySign.find((calls) => calls.length > 0) ?? []), ...lines.filter((id) => this.buildsRequest(id))];
+  }
+
+  /** A client may keep its address far from its call. A line that passes `messages` beside `system` or `model` is found all the same. */
+  private buildsRequest(id: LineId): boolean {
+    const { codebase } = this;
+    const near = Array.from({ length: 2 * REQUEST_LINES + 1 }, (_, offset) => id - REQUEST_LINES + offset);
+    return (
+      PASSES_MESSAGES.test(codebase.getSpelledText(id)) &&
+      near.some((line) => PASSES_SETUP.test(codebase.getSpelledText(line))) &&
+      codebase.isCode(id) &&
+      codebase.getDefinition(codebase.getUnit(id).first)?.type === "function"
+    );
   }
 
   private listLines(first: LineId): LineId[] {
@@ -99,9 +114,19 @@ export class RequestPath {
 
   private listCallers(definition: LineId): [LineId, number][] {
     const { codebase } = this;
+    const { name = "", type } = codebase.getDefinition(definition) ?? {};
+    const isFunction = type === "function";
     return this.links
       .findUses(definition)
       .filter(({ line, certainty }) => certainty >= MIN_CERTAINTY && codebase.getFile(line).role !== "test")
+      .filter(
+        ({ line }) =>
+          !isFunction ||
+          codebase
+            .getText(line)
+            .replace(/"[^"]*"/g, "")
+            .includes(name),
+      )
       .map(({ line }) => [codebase.getUnit(line).first, this.rateCaller(codebase.getUnit(line))]);
   }
 

@@ -25,11 +25,23 @@ const IS_OLD =
   /\b(?:old\w*|stale|earlier|previous|past|aged?|keep|recent|cutoff|settled|fresh|but last|horizon)\b|\[ ?: ?-|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s/;
 const NEWEST =
   /\b(?:last\w*|latest|newest|current|final)\b|\[-1\]|\bat\(-1\)|\b(?:length|len\(\w+\)|size(?:\(\))?|count) ?- ?1\b|\[\^1\]/;
-/** Builds a block from a tool's answer, which every agent does. */
-const MAKES_RESULT: WeightedSigns = [[/\btool use id\b.*\bid\b|\b(?:call|use|block|b)\W{1,3}id\b/, 0.5]];
-
-/** Picks the tool calls out of a reply to run them, which every agent does. */
-const PICKS_CALLS = /^(?!.*\b(?:text|thinking)\b).*(?:==|\beq\b|\bis\b|equals).{0,4}tool use\b/;
+/** What every agent's loop does, and what is therefore no sign of any edit. */
+export const ROUTINE: WeightedSigns = [
+  // It answers a tool call.
+  [/\btool use id\b["'\]]*\s*(?::|=>|=|,)\s*(?!.*tool use id)\S+\bid\b/, 0.5],
+  // It records the reply as it came.
+  [
+    /\bassistant\b.*\b(?:reply|response|resp|res|message|msg|content|blocks)\b(?:\.content|\[["':]content["']?\])?[\s})\];,]*$|\b(?:model dump|to dict)\(.*\b(?:response|reply|resp)\.content/,
+    0.6,
+  ],
+  // It picks the tool calls out of the reply.
+  [/^(?!.*\b(?:text|thinking|input|tool result)\b).*(?:==|\beq\b|\bis\b|equals).{0,4}tool use\b/, 0.5],
+  // It sends the request.
+  [
+    /\b(?:http body|post|fetch|content.type|headers?|response\.body)\b|\bbody\b.*\b(?:stringify|to json|dumps|encode|marshal)\b/,
+    0.6,
+  ],
+];
 
 const CUTS_HISTORY: EditPattern = {
   does: "removes items from what looks like the history",
@@ -86,10 +98,14 @@ const PRUNES_CALLS: EditPattern = {
 const SUMMARISES: EditPattern = {
   does: "rebuilds the history around a summary",
   acts: [
+    [/\.\.\.\w|[[,] ?\*\w|\] \+ |\+\+ /, 0.3],
     [sign.SLICE, 0.55],
     [sign.REMOVE, 0.55],
     [sign.APPENDS, 0.3],
-    [/\b(?:messages|history|turns|entries|transcript|thread)\b ?=[^=]/, 0.4],
+    [
+      /^(?:self\.|this(?:\.|->)|@|\$this->|[\w@]+\.)*(?:messages|history|turns|entries|transcript|thread)\b(?:\[:\])? ?=[^=]/,
+      0.5,
+    ],
     [/\brole\b.*\buser\b/, 0.3],
   ],
   setting: [
@@ -105,11 +121,11 @@ function rewrites(does: string, subject: WeightedSigns, acts: WeightedSigns): Ed
     does,
     acts: [[SETS_CONTENT, 0.55], [COPIES_CONTENT, 0.55], ...acts],
     setting: [...subject, [IS_OLD, 0.3], [sign.WALKS, 0.15], [sign.HISTORY, 0.15]],
-    against: MAKES_RESULT,
   };
 }
 
 const IN_RESULTS: WeightedSigns = [
+  [sign.STORE, 0.2],
   [sign.testsType("tool result|tool"), 0.6],
   [sign.TOOL_RESULT, 0.3],
 ];
@@ -131,13 +147,19 @@ const IN_FIRST: WeightedSigns = [[/\[0\]|\b(?:first|opening|initial|head|seed|pr
 
 /** How the text of a block was changed, for the kinds that tell. */
 function listTextActs(kind: string): WeightedSigns {
+  if (kind === "excised")
+    return [
+      [sign.CUTS_TEXT, 0.45],
+      [sign.REPLACES_TEXT, 0.5],
+    ];
   if (kind === "shortened") return [[sign.CUTS_TEXT, 0.5]];
   if (kind === "reserialised")
     return [
+      [/\b(?:parse\w*|loads|decode|unmarshal|read tree|from str)\b/, 0.35],
       [sign.SERIALISES, 0.5],
       [sign.SORTS, 0.35],
     ];
-  if (/reordered|moved/.test(kind))
+  if (/reordered|^moved/.test(kind))
     return [
       [sign.SORTS, 0.8],
       [/\b(?:reverse\w*|partition|group by)\b/, 0.5],
@@ -145,6 +167,7 @@ function listTextActs(kind: string): WeightedSigns {
   if (/redacted|secret|substituted|throughout|excised|reworded/.test(kind)) return [[sign.REPLACES_TEXT, 0.55]];
   if (/whitespace|line_ends|unicode|invisible/.test(kind))
     return [
+      [sign.JOINS_TEXT, 0.3],
       [sign.TIDIES_TEXT, 0.6],
       [sign.REPLACES_TEXT, 0.4],
     ];
@@ -164,6 +187,7 @@ const SETS_INPUT =
 const SENDS_COPY: EditPattern = {
   does: "adds to a copy of the newest message",
   acts: [
+    [/\b(?:discard|remove|delete|reject|filter)\b/, 0.3],
     [sign.APPENDS, 0.45],
     [sign.COPIES, 0.4],
     [SETS_CONTENT, 0.4],
@@ -199,6 +223,7 @@ const INSERTS: EditPattern = {
 const DROPS_MEDIA: EditPattern = {
   does: "changes or removes images or documents",
   acts: [
+    [sign.REMOVE, 0.4],
     [sign.testsType("image|document"), 0.6],
     [sign.FILTER, 0.4],
     [/["':]image\b|["':]document\b/, 0.3],
@@ -235,7 +260,6 @@ const FILTERS_THINKING: EditPattern = {
   against: [
     [sign.JOINS_TEXT, 0.5],
     [/\b(?:level|budget|effort|model|options|delta|event)\b/, 0.7],
-    [PICKS_CALLS, 0.7],
   ],
 };
 
@@ -243,23 +267,29 @@ const FILTERS_THINKING: EditPattern = {
 const KEEPS_LISTED_TYPES: EditPattern = {
   does: "keeps only the types of block that it lists",
   acts: [
-    [/["':]text\b.*\btool use\b|\btool use\b.*["':]text\b|%w\[.*\btext\b|\b(?:text tool use)\b/, 0.8],
-    [/^(?:case |when )?["':.]?(?:text|tool use)["']? ?(?::|=>|->|,|=)(?! ?["'])/, 0.5],
-    [sign.testsType("text"), 0.35],
-    [sign.FILTER, 0.3],
-    [/^(?:default|else|otherwise) ?(?::|->|=>)|^ ?=> /, 0.3],
+    [/^(?!.*\btype\b["']? ?(?::|=>|=) ?["'])(?=.*(?:["':[(| ]text\b["']?[,| )\]])).*\btool use\b/, 0.75],
+    [
+      /^(?:case |when )?["':.]?tool use["']? ?(?::|=>|->|,|$)|^(?:case |when )["':.]?text\b|^["']?text["']? ?(?::|=>) ?[[(]|^["']text["'],$/,
+      0.6,
+    ],
+    [sign.testsType("text"), 0.3],
+    [/\(\[?["']text["']\]?[,)]/, 0.25],
+    [sign.FILTER, 0.25],
+    [/^(?:default|else|otherwise) ?(?::|->|=>)|^=> /, 0.3],
+    [/\b(?:retain|select!|reject!|remove if|remove all|delete func)/, 0.4],
+    [/^(?=.*\bassistant\b).*(?:\btext\b|\b(?:filter|select|where)\b)/, 0.45],
   ],
   setting: [
     [/\btool use\b/, 0.35],
-    [/["':]text\b/, 0.25],
+    [/\btext\b/, 0.25],
     [sign.STORE, 0.35],
     [/\bassistant\b/, 0.3],
+    [BLOCKS, 0.2],
     [/\b(?:allow\w*|known|kept|keep|supported|types|kinds)\b/, 0.3],
   ],
   against: [
     [sign.JOINS_TEXT, 0.6],
-    [/\btype\b["']? ?(?::|=>|=) ?["']/, 0.5],
-    [PICKS_CALLS, 0.7],
+    [/\btype\b["']? ?(?::|=>|=) ?["'](?!text)/, 0.5],
   ],
 };
 

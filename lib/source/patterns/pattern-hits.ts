@@ -2,7 +2,7 @@ import { getOrCreate } from "@/lib/base/maps";
 import { type LineId, spellOutNames } from "../code/codebase";
 import type { SearchedCode } from "../code/searched-code";
 import { W } from "../w";
-import type { EditPattern, WeightedSigns } from "./edit-patterns";
+import { type EditPattern, ROUTINE, type WeightedSigns } from "./edit-patterns";
 
 /** Rates lines by how much they look like an edit's pattern. */
 
@@ -46,7 +46,9 @@ class PatternSearch {
     const { codebase } = this.code;
     const type = codebase.getDefinition(id)?.type ?? "value";
     const isHeading = type !== "value" && codebase.findLastEnclosed(id) > id + 1;
-    return (1 - rateSigns(this.pattern.against ?? [], codebase.getSpelledText(id))) * (isHeading ? W.heading : 1);
+    return (
+      (1 - rateSigns([...(this.pattern.against ?? []), ...ROUTINE], codebase.getSpelledText(id))) * (isHeading ? W.heading : 1)
+    );
   }
 
   rateFit(id: LineId): number {

@@ -15,9 +15,10 @@ export const FROM_END =
   /[[(,] ?-\s*[\w$@]|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s|\b(?:take (?:last|right)|last n|latest|suffix)\b|\.last\(\w|\[\^/;
 /** Takes items out of a list in place. */
 export const REMOVE =
-  /\b(?:shift|pop ?left|pop front|poll first|dequeue|remove (?:first|at|range|subrange)|delete at|array shift|splice|ltrim|drain|trim (?:start|to|messages))\b|\b(?:pop|remove)\(\s*\d|\btable\.remove\b|\bdel \S+\[|\bslice!|\)\.clear\(\)|\bslices\.delete\b|\bunset\(/;
+  /\b(?:shift|pop ?left|pop front|poll first|dequeue|remove (?:first|at|range|subrange)|delete at|array shift|splice|ltrim|drain|(?:trim|prune) messages|trim (?:start|to))\b|\b(?:pop|remove)\(\s*\d|\btable\.remove\b|\bdel \S+\[|\bslice!|\)\.clear\(\)|\bslices\.delete\b|\bunset\(/;
 /** A container or a query that holds only the newest items. */
-export const BOUNDED = /\bmaxlen\b|\bdesc\b.*\blimit\b|\.limit\(|\bring buffer\b|\bevicting\b/;
+export const BOUNDED =
+  /\bmaxlen\b|\bdesc\b.*\blimit\b|\.limit\(|\bring buffer\b|\bevicting\b|\b(?:ring|deque|window|bounded \w+)(?:<.*>)?\(\d/;
 export const LIMIT =
   /\b(?:max\w*|limit|keep|kept|window|budget|capacity|cap|recent|oldest|stale|overflow|excess|tail|head|horizon|depth)\b/;
 export const COMPARES_SIZE =

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { type Codebase, type LineId, listWords } from "../code/codebase";
 import { getFileStem, type NameLink, type NameLinks } from "../code/names";
 import { W } from "../w";
-import type { TextHit } from "./text-hits";
+import type { TextHit } from "./text-hit";
 
 /**
  * Follows text from where it is defined to where it is used. The words of a placeholder lead to `CLEARED = "[cleared]"`, and the
@@ -35,6 +35,9 @@ const TABLE_STEP = 0.45;
 const API_KEYS = new Set(["text", "content", "type", "role", "name", "description", "input_schema", "properties", "enum"]);
 
 const TEMPLATE_KEYWORDS = new Set(["for", "each", "range", "end", "self", "this", "join", "map", "new"]);
+
+/** A file of this type holds many texts under keys, so the line that loads it says little about one of them. */
+const KEYED_FILE = /\.(?:ya?ml|toml|json|ini|properties|conf|resx)$/;
 
 interface NamedUses {
   name: string;
@@ -78,13 +81,16 @@ function listNamedUses(codebase: Codebase, links: NameLinks, line: LineId): Name
     if (!definition || (API_KEYS.has(definition.name) && id !== codebase.getUnit(id).first)) continue;
     const uses = preferQualified(codebase, links.findUses(id), id);
     const isFirst = found.length === 0;
-    const step = definition.type === "value" ? VALUE_STEP : FUNCTION_STEP;
-    if (uses.length > 0) found.push({ name: definition.name, uses, step: isFirst ? step : TABLE_STEP });
+    const step = definition.type === "value" ? VALUE_STEP : W.fn;
+    if (uses.length > 0)
+      found.push({ name: definition.name, uses, step: isFirst ? step : definition.type === "function" ? W.fnAfter : W.table });
     if (definition.type !== "value" && uses.length > 0) break;
   }
   const isTemplate = !codebase.getFile(line).isProgram;
   const loaders = isTemplate ? findLoaders(codebase, links, line) : undefined;
-  return loaders ? [...found, { ...loaders, step: found.length > 0 ? TABLE_STEP : loaders.step }] : found;
+  return loaders
+    ? [...found, { ...loaders, step: found.length > 0 || KEYED_FILE.test(loaders.name) ? W.keyedLoader : loaders.step }]
+    : found;
 }
 
 /** A call that fills in a template may span lines. Returns those of its function that name what the placeholder names. */
@@ -118,7 +124,7 @@ export function followUses(codebase: Codebase, links: NameLinks, hits: TextHit[]
         const share = 1 / (1 + 0.12 * Math.max(0, rivals - 1));
         for (const { line, certainty } of uses) {
           const strength =
-            source.strength * step * certainty * share * (stepCount > 0 ? 0.85 : 1) * (role === "data" ? W.dataUse : 1);
+            source.strength * step * certainty * share * (stepCount > 0 ? W.later : 1) * (role === "data" ? W.dataUse : 1);
           if (strength < MIN_STRENGTH || strength <= (best.get(line)?.strength ?? 0)) continue;
           const use = { line, strength, name, hit: source.hit };
           best.set(line, use);

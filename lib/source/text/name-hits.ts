@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { asObject, isObject, type Json } from "@/lib/base/json";
 import { type Codebase, listWords } from "../code/codebase";
 import type { SoughtEdit } from "../edit";
-import type { TextHit } from "./text-hits";
+import type { TextHit } from "./text-hit";
 
 /** Finds the names in an edit: the tool that came or went, and the key of an input or a schema that changed. */
 

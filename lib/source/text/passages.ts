@@ -20,6 +20,8 @@ export interface EditPassage {
   spans: TextSpan[];
   /** Whether the unchanged words around the spans are the client's own, as those of a prompt are. */
   isTemplate: boolean;
+  /** The spans hold the same words as the other side's, so a line that has those words did not make the change. */
+  isRearranged?: boolean;
 }
 
 const UNWRITTEN_KEYS = new Set([
@@ -47,9 +49,17 @@ function listStrings(value: Json | undefined): string[] {
     : [];
 }
 
-function countCommonStart(a: string, b: string, at: (text: string, offset: number) => string | undefined): number {
+export const joinStrings = (values: Json[]): string => listStrings(values).join("\n");
+
+export function countCommonStart(a: string, b: string): number {
   let count = 0;
-  while (count < Math.min(a.length, b.length) && at(a, count) === at(b, count)) count++;
+  while (count < a.length && a[count] === b[count]) count++;
+  return count;
+}
+
+function countCommonEnd(a: string, b: string): number {
+  let count = 0;
+  while (count < a.length && a.at(-1 - count) === b.at(-1 - count)) count++;
   return count;
 }
 
@@ -58,8 +68,8 @@ const cutMiddle = (text: string): string =>
 
 /** Cuts both texts down to what differs and the context around it. */
 function cutToChange(before: string, after: string): [string, string] {
-  const head = countCommonStart(before, after, (text, offset) => text[offset]);
-  const tail = countCommonStart(before.slice(head), after.slice(head), (text, offset) => text.at(-1 - offset));
+  const head = countCommonStart(before, after);
+  const tail = countCommonEnd(before.slice(head), after.slice(head));
   const cut = (text: string): string =>
     cutMiddle(text.slice(Math.max(0, head - CONTEXT_LENGTH), text.length - Math.max(0, tail - CONTEXT_LENGTH)));
   return [cut(before), cut(after)];
@@ -100,20 +110,25 @@ const WITHDRAWN_KINDS = new Set(["not_stored", "excised", "removed"]);
 const REPLACING_CAUSES = new Set(["history_summarised", "history_truncated", "turns_removed", "media_changed"]);
 
 /** These kinds write the same words in another form or order, so the words that differ are not the client's. */
-const REFORMATTING_KINDS = /reserialised|reordered|moved|whitespace|line_ends|unicode|invisible|resplit|retyped/;
+const REFORMATTING_KINDS = /reserialised|reordered|^moved|whitespace|line_ends|unicode|invisible|resplit|retyped/;
 
 function listPassagesOf({ before, after }: EditedValues, { cause, kind }: SoughtEdit): EditPassage[] {
-  const oldText = listStrings(before).join("\n");
-  const newText = listStrings(after).join("\n");
+  const oldText = joinStrings(before);
+  const newText = joinStrings(after);
   if (cause === "tools_changed" && (oldText === "" || newText === ""))
     return [toWholePassage(asString(asObject(after[0] ?? before[0]).description) ?? "")];
-  if (REFORMATTING_KINDS.test(kind) && !RENDERED_CAUSES.has(cause)) return [];
+  const isRearranged = REFORMATTING_KINDS.test(kind);
+  if (isRearranged && !RENDERED_CAUSES.has(cause)) return [];
+  // A reminder that moved is the same on both sides.
+  if (oldText === newText && cause === "reminder_removed") return [toWholePassage(newText)];
   if (REPLACING_CAUSES.has(cause) || kind === "cleared") return [toWholePassage(newText)];
   const [old, current] = cutToChange(oldText, newText);
   const isTemplate = RENDERED_CAUSES.has(cause) || VALUE_KINDS.has(kind);
-  const newPassage = { text: current, spans: findSpans(current, old), isTemplate };
-  const oldPassage = { text: old, spans: findSpans(old, current), isTemplate };
-  return isTemplate || WITHDRAWN_KINDS.has(kind) ? [newPassage, oldPassage] : [newPassage];
+  const newPassage = { text: current, spans: findSpans(current, old), isTemplate, isRearranged };
+  const oldPassage = { text: old, spans: findSpans(old, current), isTemplate, isRearranged };
+  // The end of a tool result is the tool's text, however the edit is named.
+  const isCutShort = cause === "tool_result_changed" && kind === "excised" && oldText.length > newText.length * 2;
+  return isTemplate || (WITHDRAWN_KINDS.has(kind) && !isCutShort) ? [newPassage, oldPassage] : [newPassage];
 }
 
 export function listPassages(edit: SoughtEdit): EditPassage[] {

@@ -3,8 +3,10 @@ import type { Codebase, LineId } from "../code/codebase";
 import type { SoughtEdit } from "../edit";
 import { W } from "../w";
 import { type Fragment, findFragments } from "./fragments";
+import { findLengthHits } from "./length-hits";
 import { findNameHits } from "./name-hits";
 import { type EditPassage, listPassages, type TextSpan } from "./passages";
+import type { TextHit } from "./text-hit";
 
 /**
  * Decides which of the lines that wrote a passage wrote the part that changed.
@@ -13,18 +15,6 @@ import { type EditPassage, listPassages, type TextSpan } from "./passages";
  * and "next to" ignores text that is in no source file. So if a list of files grows by its 40th entry, the heading "Files:" is
  * still next to the change.
  */
-
-export interface TextHit {
-  line: LineId;
-  /** From 0 to 1. */
-  strength: number;
-  /** The words of the passage that the line has. */
-  words: string;
-  /** `beside`: they stand next to what changed. `within`: they are what changed. `name`: they name it. */
-  position: "beside" | "within" | "name";
-  /** If a placeholder or a concatenation stands where the passage changed, its text from there on. */
-  placeholder?: string;
-}
 
 /** After a fragment: `${`, `{name`, `%s`, `" + name`, and the like. */
 const PLACEHOLDER_AFTER =
@@ -59,6 +49,7 @@ type Placing = Omit<TextHit, "line" | "words">;
 function placeFragment(fragment: Fragment, span: TextSpan, passage: EditPassage, explained: number[]): Placing {
   const { start, end } = fragment;
   const countExplainedIn = (from: number, to: number): number => Math.max(0, (explained[to] ?? 0) - (explained[from] ?? 0));
+  if (passage.isRearranged && end > span.start && start < span.end) return { strength: 0, position: "within" };
   const overlap = Math.min(end, span.end) - Math.max(start, span.start);
   if (overlap > 0 && (passage.isTemplate || overlap >= (end - start) / 2)) {
     // Of a long change, the first and last words are a wrapper. Those in the middle are what it wraps.
@@ -130,7 +121,9 @@ const MIN_STRENGTH = 0.2;
 /** The strongest hit of each line, strongest first. */
 export function findTextHits(codebase: Codebase, edit: SoughtEdit): TextHit[] {
   const passageHits = listPassages(edit).flatMap((passage) => findHitsOf(codebase, passage));
-  const hits = [...passageHits, ...findNameHits(codebase, edit)].filter(({ strength }) => strength >= MIN_STRENGTH);
+  const hits = [...passageHits, ...findNameHits(codebase, edit), ...findLengthHits(codebase, edit)].filter(
+    ({ strength }) => strength >= MIN_STRENGTH,
+  );
   const weakestFirst = hits.sort((a, b) => a.strength - b.strength);
   return [...new Map(weakestFirst.map((hit) => [hit.line, hit])).values()].sort((a, b) => b.strength - a.strength);
 }
