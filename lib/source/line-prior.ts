@@ -33,11 +33,12 @@ export class LinePrior {
     if (!file.isProgram) return fileRate;
     const unit = codebase.getUnit(id);
     const distance = path.distances.get(id);
-    const nearness = distance === undefined ? W.unreached : W.unreached + (1 - W.unreached) * W.decay ** distance;
+    const floor = codebase.isLarge ? W.unreachedLarge : W.unreached;
+    const nearness = distance === undefined ? floor : floor + (1 - floor) * W.decay ** distance;
     return [
       fileRate,
       nearness,
-      this.fieldDistances.size === 0 || this.fieldDistances.has(id) ? 1 : W.offField,
+      this.fieldDistances.size === 0 || this.fieldDistances.has(id) ? 1 : codebase.isLarge ? W.offFieldLarge : W.offField,
       isForOtherVendor(spellOutNames(`${unit.name} ${unit.owner}`)) ? 0.35 : 1,
       display.prints(id) || display.isShown(unit) ? W.prints : 1,
       display.hasDisplayName(unit) && !path.isCaller(unit) ? W.displayName : 1,

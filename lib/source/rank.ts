@@ -50,8 +50,7 @@ export function rankLines(code: SearchedCode, edit: SoughtEdit): RankedLine[] {
   const candidates = new Set([...hitsByLine.keys(), ...supports.keys(), ...path.distances.keys()]);
   for (const file of codebase.files) {
     const first = codebase.findLine(file.path, 1);
-    if (first === undefined || !file.isProgram || file.role === "test" || !(files.has(file) || codebase.lineCount < 20000))
-      continue;
+    if (first === undefined || !file.isProgram || file.role === "test" || !(files.has(file) || !codebase.isLarge)) continue;
     for (let offset = 0; offset < file.lines.length; offset++) candidates.add(first + offset);
   }
 

@@ -1,4 +1,8 @@
 export const W = {
+  unreachedLarge: 0.8,
+  offFieldLarge: 0.9,
+  topic: 0.85,
+  topicLarge: 0.4,
   actShare: 0.6,
   keyedLoader: 0.3,
   fn: 0.7,

@@ -73,6 +73,11 @@ export class Codebase {
     return this.texts.length;
   }
 
+  /** In a large codebase common names connect everything, and code that looks like any edit is everywhere. */
+  get isLarge(): boolean {
+    return this.lineCount > 10_000;
+  }
+
   getText(id: LineId): string {
     return this.texts[id] ?? "";
   }

@@ -9,7 +9,9 @@ import type { RequestPath } from "./request-path";
  */
 
 const PRINTS =
-  /\b(?:print\w*|puts|echo|warn|console\.\w+|f?printf?|write ?line|stdout|stderr|logger\.\w+|log\.(?:info|debug|print\w*)|send (?:mail|email))\b|<\/\w+>.*\bclass name\b/;
+  /\b(?:print(?:f|ln)?|fprint(?:f|ln)?|puts|echo|console\.log|write ?line|stdout|send (?:mail|email))\b|<\/\w+>.*\bclass name\b/;
+/** Any function may log what it does, so this marks only its own line. */
+const LOGS = /\b(?:warn|stderr|console\.\w+|logger\.\w+|s?log\.(?:info|debug|warn\w*|error))\b/;
 const JOINS_TEXT = /\b(?:join\w*|implode|mk string|joining|string builder|write string|table\.concat)\b/;
 /** Building a message, which display code does not. */
 const MAKES_MESSAGE = /\b(?:role|content|tool use id)\b["'\]]* ?(?::|=>|=)(?![=:])/;
@@ -17,6 +19,7 @@ export const DISPLAY_NAME =
   /\b(?:ui|tui|gui|views?|components?|widgets?|pages|display\w*|print\w*|show|console|terminal|mail\w*|notif\w+|export\w*|dashboard|preview|audit|metrics|stats|telemetry|analytics|debug|logg\w+|admin|presenter|viewer|html|markdown|title|interactive)\b/;
 
 const MAX_LINES_READ = 60;
+const MAX_SMALL_LINES = 40;
 const MAX_CALLER_DEPTH = 3;
 
 export class DisplayCode {
@@ -30,7 +33,7 @@ export class DisplayCode {
   ) {}
 
   prints(line: LineId): boolean {
-    return this.codebase.isCode(line) && PRINTS.test(this.codebase.getSpelledText(line).replace(/"[^"]*"/g, ""));
+    return this.says(line, PRINTS) || this.says(line, LOGS);
   }
 
   /** Whether the function's work ends on a screen or in a log. The agent's loop may print too, and is never display code. */
@@ -38,7 +41,7 @@ export class DisplayCode {
     if (this.path.isCaller(unit)) return false;
     return getOrCreate(this.shown, unit, () => {
       if (this.has(unit, MAKES_MESSAGE)) return false;
-      if (this.listLines(unit).some((line) => this.prints(line))) return true;
+      if (this.isSmall(unit) && this.listLines(unit).some((line) => this.says(line, PRINTS))) return true;
       const uses = depth < MAX_CALLER_DEPTH ? this.listUses(unit) : [];
       return uses.length > 0 && uses.every((line) => this.prints(line) || this.isShown(this.codebase.getUnit(line), depth + 1));
     });
@@ -53,10 +56,19 @@ export class DisplayCode {
     if (this.path.isCaller(unit)) return false;
     return getOrCreate(this.flattening, unit, () => {
       if (this.has(unit, MAKES_MESSAGE)) return false;
-      if (this.has(unit, JOINS_TEXT)) return true;
+      if (this.isSmall(unit) && this.has(unit, JOINS_TEXT)) return true;
       const uses = depth < MAX_CALLER_DEPTH ? this.listUses(unit) : [];
       return uses.length > 0 && uses.every((line) => this.makesText(this.codebase.getUnit(line), depth + 1));
     });
+  }
+
+  /** A long function does many things, so one of its lines does not show what it is for. */
+  private isSmall({ first, last }: CodeUnit): boolean {
+    return last - first < MAX_SMALL_LINES;
+  }
+
+  private says(line: LineId, sign: RegExp): boolean {
+    return this.codebase.isCode(line) && sign.test(this.codebase.getSpelledText(line).replace(/"[^"]*"/g, ""));
   }
 
   private has(unit: CodeUnit, sign: RegExp): boolean {

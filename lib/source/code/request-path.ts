@@ -26,8 +26,8 @@ const CARRIES_CONVERSATION = /\b(?:assistant|messages|history|system|tools|tool 
 
 const MAX_DISTANCE = 6;
 /** Bounds the work in a large repository, where common names connect everything. */
-const MAX_CALLERS = 150;
-const MAX_DEFINITIONS = 2500;
+const MAX_CALLERS = 60;
+const MAX_DEFINITIONS = 600;
 const MAX_DEFINITION_LINES = 400;
 const MIN_CERTAINTY = 0.4;
 

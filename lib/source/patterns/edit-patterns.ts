@@ -12,6 +12,8 @@ export interface EditPattern {
   acts: WeightedSigns;
   /** What shows that the operation works on the right thing. These count most on the line, and less around it. */
   setting: WeightedSigns;
+  /** What a function or a file that makes the edit tends to be called. */
+  topic?: RegExp;
   /** Whether the edit's result is text. If not, a function that makes one string of its input is no candidate. */
   writesText?: true;
   /** Signs on the line that it does something else. */
@@ -45,6 +47,7 @@ export const ROUTINE: WeightedSigns = [
 
 const CUTS_HISTORY: EditPattern = {
   does: "removes items from what looks like the history",
+  topic: sign.MANAGES_HISTORY,
   acts: [
     [sign.REMOVE, 0.75],
     [sign.BOUNDED, 0.7],
@@ -70,6 +73,7 @@ const CUTS_HISTORY: EditPattern = {
 
 const DROPS_MESSAGES: EditPattern = {
   does: "leaves some messages out",
+  topic: sign.MANAGES_HISTORY,
   acts: [[sign.FILTER, 0.55]],
   setting: [
     [sign.HISTORY, 0.4],
@@ -82,6 +86,7 @@ const DROPS_MESSAGES: EditPattern = {
 
 const PRUNES_CALLS: EditPattern = {
   does: "leaves out tool calls or their results",
+  topic: sign.MANAGES_HISTORY,
   acts: [
     [sign.FILTER, 0.7],
     [sign.REMOVE, 0.6],
@@ -97,6 +102,7 @@ const PRUNES_CALLS: EditPattern = {
 
 const SUMMARISES: EditPattern = {
   does: "rebuilds the history around a summary",
+  topic: sign.MANAGES_HISTORY,
   acts: [
     [/\.\.\.\w|[[,] ?\*\w|\] \+ |\+\+ /, 0.3],
     [sign.SLICE, 0.55],
@@ -119,6 +125,7 @@ const SUMMARISES: EditPattern = {
 function rewrites(does: string, subject: WeightedSigns, acts: WeightedSigns): EditPattern {
   return {
     does,
+    topic: sign.MANAGES_HISTORY,
     acts: [[SETS_CONTENT, 0.55], [COPIES_CONTENT, 0.55], ...acts],
     setting: [...subject, [IS_OLD, 0.3], [sign.WALKS, 0.15], [sign.HISTORY, 0.15]],
   };
@@ -245,10 +252,11 @@ const TESTS_THINKING_TEXT =
 
 const FILTERS_THINKING: EditPattern = {
   does: "filters thinking blocks",
+  topic: sign.CONVERTS_MESSAGES,
   acts: [
     [sign.testsType("(?:redacted )?thinking|reasoning"), 0.45],
-    [sign.FILTER, 0.4],
-    [TESTS_THINKING_TEXT, 0.6],
+    [sign.FILTER, 0.35],
+    [TESTS_THINKING_TEXT, 0.75],
   ],
   setting: [
     [new RegExp(`(?=.*${BLOCKS.source}).*(?:${sign.THINKING.source})`), 0.6],
@@ -266,6 +274,7 @@ const FILTERS_THINKING: EditPattern = {
 /** A store that lists the types which it keeps never mentions thinking. */
 const KEEPS_LISTED_TYPES: EditPattern = {
   does: "keeps only the types of block that it lists",
+  topic: sign.CONVERTS_MESSAGES,
   acts: [
     [/^(?!.*\btype\b["']? ?(?::|=>|=) ?["'])(?=.*(?:["':[(| ]text\b["']?[,| )\]])).*\btool use\b/, 0.75],
     [
@@ -295,6 +304,7 @@ const KEEPS_LISTED_TYPES: EditPattern = {
 
 const TOUCHES_SIGNATURE: EditPattern = {
   does: "handles a thinking block's signature",
+  topic: sign.CONVERTS_MESSAGES,
   acts: [
     [/\bsignature\b|\bsig\b/, 0.55],
     [sign.CUTS_TEXT, 0.35],
@@ -330,6 +340,7 @@ const TOOLS = /\b(?:tools?|toolbox|toolset|skills?|kit|registry|capabilit\w+|spe
 
 const CHOOSES_TOOLS: EditPattern = {
   does: "decides which tools are offered",
+  topic: TOOLS,
   acts: [
     [sign.FILTER, 0.55],
     [sign.CONDITION, 0.35],
@@ -374,7 +385,13 @@ function rendersValue(kind: string, setting: WeightedSigns): EditPattern {
     [sign.JOINS_TEXT, 0.3],
     [/\$\{|#\{|\bf["']|\+=/, 0.25],
   ];
-  return { does: "puts a value that can change into text", writesText: true, acts: [...(byKind[kind] ?? []), ...fills], setting };
+  return {
+    does: "puts a value that can change into text",
+    topic: PROMPT,
+    writesText: true,
+    acts: [...(byKind[kind] ?? []), ...fills],
+    setting,
+  };
 }
 
 const HOISTS_SYSTEM: EditPattern = {

@@ -59,7 +59,23 @@ class PatternSearch {
   toHit(id: LineId, act: number, fit: number): PatternHit {
     const { codebase, display } = this.code;
     const isOffSubject = !this.pattern.writesText && display.makesText(codebase.getUnit(id));
-    return { act, strength: act * (W.base + (1 - W.base) * fit) * (isOffSubject ? W.makesText : 1), does: this.pattern.does };
+    return {
+      act,
+      strength: act * (W.base + (1 - W.base) * fit) * (isOffSubject ? W.makesText : 1) * this.rateTopic(id),
+      does: this.pattern.does,
+    };
+  }
+
+  /** Whether the function and the file are named for what the edit does. Among thousands of slices, little else tells. */
+  private rateTopic(id: LineId): number {
+    const { codebase } = this.code;
+    const { topic } = this.pattern;
+    if (!topic) return 1;
+    const { name = "", owner = "" } = codebase.getUnit(id);
+    const isFunctionNamed = topic.test(spellOutNames(`${name} ${owner}`));
+    const isFileNamed = topic.test(spellOutNames(codebase.getFile(id).path.split("/").slice(-2).join(" ")));
+    const floor = codebase.isLarge ? W.topicLarge : W.topic;
+    return floor + (1 - floor) * addChances([isFunctionNamed ? 0.7 : 0, isFileNamed ? 0.6 : 0]);
   }
 
   /** The lines that call the line's function, if that is a helper. */

@@ -26,6 +26,12 @@ export const COMPARES_SIZE =
 export const SHRINKING_NAME =
   /\b(?:trim\w*|prun\w+|truncat\w+|evict\w*|compact\w*|window|slid\w+|fit|shrink|forget|condens\w+|fold|elide|clip|budget|retention|expire|slim|thin|shed)\b/;
 
+export const MANAGES_HISTORY = new RegExp(
+  `${SHRINKING_NAME.source}|\\b(?:history|context|reduce|limit|summar\\w+|memory|session|conversation|transcript)\\b`,
+);
+export const CONVERTS_MESSAGES =
+  /\b(?:convert\w*|transform\w*|to (?:param|api|wire|anthropic|message)s?|saniti[sz]e|strip|prepare|seriali[sz]e|store|history|messages?|anthropic|claude)\b/;
+
 export const FILTER =
   /\b(?:filter(?: not| map| is instance)?|reject|select|where|retain|remove (?:if|all)|delete (?:if|func)|keep if|grep|compact map|flat map|pick|omit|except)\b!?\s*[({&]|\bfor\b.*\bin\b.*\bif\b|\b(?:continue|next)\b\s*(?:;|$|if|unless)|\breturn (?:\[\]|none|null|nil)/;
 export const CONDITION = /\b(?:if|unless|when|elif|case|guard)\b|\s\?\s|&&/;

@@ -25,11 +25,7 @@ export interface TextUse {
 const MAX_STEPS = 4;
 const MAX_FOLLOWED = 12;
 const MIN_STRENGTH = 0.12;
-/** What is left of the strength after a step out of a function, which may do much besides writing the text. */
-const FUNCTION_STEP = 0.7;
 const VALUE_STEP = 0.95;
-/** What is left for the name of a whole table, such as `STRINGS`, once a key of it has been followed. */
-const TABLE_STEP = 0.45;
 
 /** Keys of the API's own shapes. Their uses have nothing to do with one text. */
 const API_KEYS = new Set(["text", "content", "type", "role", "name", "description", "input_schema", "properties", "enum"]);

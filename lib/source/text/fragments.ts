@@ -1,6 +1,6 @@
 import { groupBy } from "@/lib/base/maps";
 import { blankEscapes, type Codebase, type LineId, matchWords } from "../code/codebase";
-import type { TextSpan } from "./passages";
+import type { EditPassage, TextSpan } from "./passages";
 
 /**
  * Finds the pieces of a text that stand in the source.
@@ -23,9 +23,10 @@ export interface Fragment extends TextSpan {
   lineAfter: string;
 }
 
-const MAX_LINES_OF_WORD = 3000;
-const MAX_CANDIDATE_LINES = 600;
-const MAX_PLACES_OF_WORD = 12;
+const MAX_LINES_OF_WORD = 1500;
+const MAX_CANDIDATE_LINES = 80;
+const RING_WIDTHS = [30, 120, 500, Number.POSITIVE_INFINITY];
+const MAX_PLACES_OF_WORD = 4;
 
 const ENDS_LITERAL = /^\s*(?:$|["'`{}$%#\\<[\]@~|]|:\w|__)/;
 const STARTS_LITERAL = /(?:^|["'`{}>\]@|]|%[-+.\d]*(?:\(\w+\))?[a-z]|[$:]\w+|\)|^\s*-|^\s*[\w.-]+\s*[:=]|__| {2})\s*$/;
@@ -79,11 +80,24 @@ function rateFragment(codebase: Codebase, id: LineId, piece: string, lineBefore:
   return codebase.isComment(id) ? strength / 5 : strength;
 }
 
+const MIN_LENGTH = 3;
 const MIN_STRENGTH = 0.1;
 
-export function findFragments(codebase: Codebase, text: string): Fragment[] {
-  const places = groupBy(matchWords(text), ([word]) => word);
-  return listCandidateLines(codebase, [...places.keys()]).flatMap((id) => {
+/** How far a position is from the nearest start or end of a change. */
+const measureDistance = (position: number, spans: TextSpan[]): number =>
+  Math.min(...spans.flatMap(({ start, end }) => [Math.abs(position - start), Math.abs(position - end)]));
+
+export function findFragments(codebase: Codebase, { text, spans }: EditPassage): Fragment[] {
+  const nearestFirst = matchWords(text)
+    .map(({ 0: word, index }) => ({ word, index, distance: measureDistance(index, spans) }))
+    .sort((a, b) => a.distance - b.distance);
+  const places = groupBy(nearestFirst, ({ word }) => word);
+  // Each ring gets its own candidates, or a long prompt's many lines would crowd out the short one beside the change.
+  const candidates = RING_WIDTHS.flatMap((width) => {
+    const words = [...places].flatMap(([word, [nearest]]) => (nearest && nearest.distance <= width ? word : []));
+    return listCandidateLines(codebase, words);
+  });
+  return [...new Set(candidates)].flatMap((id) => {
     const line = blankEscapes(codebase.getText(id));
     const fragments: Fragment[] = [];
     const endsByShift = new Map<number, number>();
@@ -93,6 +107,7 @@ export function findFragments(codebase: Codebase, text: string): Fragment[] {
         if (index < (endsByShift.get(shift) ?? 0)) continue;
         const { start, end } = growFragment(line, text, index, shift);
         endsByShift.set(shift, end);
+        if (end - start < MIN_LENGTH) continue;
         const lineBefore = line.slice(0, start);
         const lineAfter = codebase.getText(id).slice(end);
         const strength = rateFragment(codebase, id, line.slice(start, end), lineBefore, lineAfter);

@@ -37,7 +37,7 @@ const UNWRITTEN_KEYS = new Set([
   "required",
 ]);
 /** How much text is kept on each side of the changes, and at each end of a long change. */
-const CONTEXT_LENGTH = 4000;
+const CONTEXT_LENGTH = 2000;
 const MAX_DIFF_EDITS = 200;
 const MAX_SPANS = 12;
 

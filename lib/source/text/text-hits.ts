@@ -81,7 +81,7 @@ function findPlaceholderBelow(codebase: Codebase, heading: LineId): LineId | und
 }
 
 function findHitsOf(codebase: Codebase, passage: EditPassage): TextHit[] {
-  const fragments = findFragments(codebase, passage.text);
+  const fragments = findFragments(codebase, passage);
   const explained = countExplained(codebase, passage, fragments);
   const byFile = groupBy(fragments, ({ line }) => codebase.getFile(line));
   // Of two files with the same line, such as two profiles, the one that has more of the rest was used.
