@@ -117,7 +117,7 @@ export function describeRunFailures(run: FinishedTestRun, { failOn, allow }: Gat
     ...describeUnmovedClock(run),
     ...describeUnknownTools(run),
     ...describeMissedCover(run),
-    ...(run.exit ? describeCommandFailure(run.exit) : []),
+    ...describeCommandFailure(run.exit),
   ];
   return failures.length > 0 ? [...failures, ...suspectMovedClock(run)] : [];
 }
