@@ -82,13 +82,14 @@ export function buildReportLists(examination: Examination, scope: ReportScope, o
     return { file, index };
   }
 
-  function reportRequest(request: RequestFacts, { file, index, line }: Placement): ReportedRequest {
+  function reportRequest(request: RequestFacts, { file, index }: Placement): ReportedRequest {
     const { kind, turn, model, effort } = request;
     const conversation = conversationIds.get(request.conversationIndex) ?? "";
     const link = request.parent;
     const parent = link && Object.assign(referTo(link.index), { reason: link.reason, inferred: link.inferred });
     const reported: ReportedRequest = { file, index, conversation, kind, turn, model, effort, parent };
-    return blocks ? { ...reported, logLine: line, blocks: listSentBlocks(examination, request.index) } : reported;
+    if (blocks) reported.blocks = listSentBlocks(examination, request.index);
+    return reported;
   }
 
   function reportFinding(described: DescribedFinding): ReportedFinding {

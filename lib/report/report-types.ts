@@ -54,8 +54,6 @@ export interface ReportedRequest extends RequestReference {
   effort: Effort;
   /** The request whose reply this one continues. */
   parent: (RequestReference & { reason: LinkReason; inferred: boolean }) | null;
-  /** The request's line in `file`, if it has one. Present only with `--blocks`. */
-  logLine?: number | null;
   /** The thinking blocks of the body as sent. Present only with `--blocks`. */
   blocks?: { path: string; verdict: Verdict; reported: Reported | null }[];
 }

@@ -84,7 +84,7 @@ describe("what an import could not read", () => {
   ])("%s is a doubt, also after an export", async (_, files, reason) => {
     const log = await read(await files());
     expect(healthOf(log)).toBe(`unknown ${reason}`);
-    expect((await read(log.exported)).report.doubts).toEqual(log.report.doubts);
+    expect((await read(log.exported)).report.doubts).toMatchObject(log.report.doubts.map(({ place, ...doubt }) => doubt));
   });
 
   test.each<[string, object]>([

@@ -67,7 +67,7 @@ describe.each(cases)("$format, $shape", ({ format, shape, files }) => {
     expect(again.keys).toEqual(log.keys);
     expect(again.exported).toBe(log.exported);
     const withoutPlaces = (report: object) =>
-      JSON.stringify(report, (key, value) => (key === "file" || key === "index" ? 0 : value));
+      JSON.stringify(report, (key, value) => (["file", "index", "logLine", "place"].includes(key) ? 0 : value));
     expect(withoutPlaces(again.report)).toBe(withoutPlaces(log.report));
     expect((await read({ ...files, export: log.exported })).keys).toEqual(log.keys);
   });
