@@ -46,6 +46,7 @@ export async function prepareSarifFile({ sarif, html }: CheckSettings, logPaths:
   const obstacle = isPipe ? null : await findObstacle(path, otherPaths).catch(describeError);
   if (obstacle)
     throw new Error(toSafeLine(`--sarif cannot write ${sarif}: ${obstacle}. Give it a file of its own, such as results.sarif.`));
-  // A file that is mounted into a container, or lies in a read-only folder, can only be emptied.
-  if ((await stat(path).catch(() => null))?.isFile()) await rm(path).catch(() => truncate(path));
+  const existing = await stat(path).catch(() => null);
+  // An empty file stays, as it may be where the shell sends /dev/stdout. A file in a read-only folder can only be emptied.
+  if (existing?.isFile() && existing.size > 0) await rm(path).catch(() => truncate(path));
 }
