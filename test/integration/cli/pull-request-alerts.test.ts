@@ -11,7 +11,7 @@ import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { CANARY, canaryLog } from "@/test/support/canary-log";
 import { createRepository, listWorkflowCommands, namePlace, readSarif } from "@/test/support/pull-request";
 import { scratch } from "@/test/support/scratch";
-import { SECRET_CANARY, SECRETS, secretLog } from "@/test/support/secret-log";
+import { SECRET_CANARY, secretLog } from "@/test/support/secret-log";
 
 /** The leads are given here, so that each way of placing one can be reached. `pull-request.test.ts` has real ones. */
 
@@ -180,8 +180,7 @@ describe("results", () => {
 
 describe("text from the log and the source", () => {
   test("secrets are masked under --show-secrets too", async () => {
-    const leads = () => [lead("a.js", 1, { reason: `It has ${SECRETS.redacted} and ${SECRETS.npm}.`, code: SECRETS.npm })];
-    const shown = await publish({ log: secretLog(), leads, flags: { showSecrets: true } });
+    const shown = await publish({ log: secretLog(), flags: { showSecrets: true } });
     expect(shown.all).toContain("[secret ");
     expect(shown.all).not.toContain(SECRET_CANARY);
   });

@@ -1,6 +1,5 @@
 import { writeFile } from "node:fs/promises";
 import { formatCount } from "@/lib/base/words";
-import type { Survey } from "@/lib/report/survey";
 import { toSafeJson, toSafeLine } from "../../shared/terminal";
 import { type CheckedLog, checkLog } from "../checked-log";
 import type { CheckSettings } from "../options";
@@ -15,15 +14,12 @@ import { buildSarif } from "./sarif";
  * then written as SARIF if that was asked for, and on GitHub Actions as annotations and a job summary.
  */
 
-/** Under `--show-secrets` the log is judged again, because masking a finished report would miss a key that an excerpt has cut. */
-async function surveyWithMask({ log, survey }: CheckedLog, settings: CheckSettings): Promise<Survey> {
-  if (!settings.showSecrets) return survey;
-  const masked = (await checkLog(log, { ...settings, showSecrets: false, source: undefined })).survey;
-  for (const [index, finding] of masked.report.findings.entries()) {
-    const { sources, testName } = survey.report.findings[index] ?? {};
-    Object.assign(finding, masked.mask.answer({ sources, testName }));
-  }
-  return masked;
+/**
+ * Under `--show-secrets` the log is judged and the source is searched again. Masking the finished report would miss a key that a
+ * label or a lead's reason has cut in half.
+ */
+export async function maskCheckedLog(checked: CheckedLog, settings: CheckSettings): Promise<CheckedLog> {
+  return settings.showSecrets ? checkLog(checked.log, { ...settings, showSecrets: false }) : checked;
 }
 
 /** Unlike a log, the file is not private: a later step of the job may run as another user. */
@@ -40,7 +36,7 @@ export async function publishRun(checked: CheckedLog, settings: CheckSettings, o
   const { sarif, source, json } = settings;
   if (sarif === undefined && !isOnGithub) return;
 
-  const survey = await surveyWithMask(checked, settings);
+  const { survey } = await maskCheckedLog(checked, settings);
   const repository = new Repository(source ?? ".");
   const logFiles = outcome.agent ? [] : survey.report.requests.slice(0, 1).map(({ file }) => file);
   const runPlace = repository.placeRun(outcome.agent?.command ?? logFiles);
