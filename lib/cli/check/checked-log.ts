@@ -24,6 +24,8 @@ export interface CheckedLog {
   source: string | undefined;
   /** The log is deleted when the command ends, so its name and lines are of no use to the user. */
   isTemporary?: boolean;
+  /** What the hooks of `test` saw of each call, for a second search of the source. */
+  findOrigin?: FindCallOrigin;
 }
 
 export async function checkLog(log: ImportedLog, settings: CheckSettings, findOrigin?: FindCallOrigin): Promise<CheckedLog> {
@@ -33,7 +35,7 @@ export async function checkLog(log: ImportedLog, settings: CheckSettings, findOr
   const survey = surveyLog(log, parts, { target, ...options });
   const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
   if (settings.source !== undefined) await addSourceLeads(survey, settings.source, findOrigin);
-  return { log, survey, asLogged, brief: settings.brief === true, source: settings.source };
+  return { log, survey, asLogged, brief: settings.brief === true, source: settings.source, findOrigin };
 }
 
 /**
