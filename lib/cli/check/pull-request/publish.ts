@@ -18,8 +18,8 @@ import { buildSarif } from "./sarif";
  * Under `--show-secrets` the log is judged and the source is searched again. Masking the finished report would miss a key that a
  * label or a lead's reason has cut in half.
  */
-export async function maskCheckedLog(checked: CheckedLog, settings: CheckSettings): Promise<CheckedLog> {
-  return settings.showSecrets ? checkLog(checked.log, { ...settings, showSecrets: false }) : checked;
+async function maskCheckedLog(checked: CheckedLog, settings: CheckSettings): Promise<CheckedLog> {
+  return settings.showSecrets ? checkLog(checked.log, { ...settings, showSecrets: false }, checked.findOrigin) : checked;
 }
 
 /** Unlike a log, the file is not private: a later step of the job may run as another user. */
