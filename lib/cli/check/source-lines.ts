@@ -13,11 +13,12 @@ function findOpenablePath(folder: string, file: string): string {
   return fromHere.length <= absolute.length ? fromHere : absolute;
 }
 
-function formatLead({ file, line, code, reason, guess, dependency }: SourceLead, folder: string): string[] {
+/** The reason of a guess says that it is one. */
+function formatLead({ file, line, code, reason, dependency }: SourceLead, folder: string): string[] {
   const place = formatFileAndLine(findOpenablePath(folder, file), line);
   const holder = dependency === undefined ? "" : ` (in the package ${dependency})`;
   return [
-    formatLabelledLine(guess ? "guess" : "source", `${place}${holder}  ${reason}`),
+    formatLabelledLine("source", `${place}${holder}  ${reason}`),
     formatLabelledLine("", `| ${code.replaceAll("\t", " ")}`),
   ];
 }

@@ -19,8 +19,8 @@ The same goes for what the tested program prints.
 
 ## 1. Run the agent
 
-Find a command that holds one conversation of three or more user messages through the agent's real code, with no mock of the API and no
-saved conversation. If there is none, write a short script. Then, in the repository's root:
+Find a command that holds one conversation of three or more user messages through the agent's real code, with no mock of the API. If
+there is none, write a short script. Every run must start a new conversation, not load a saved one. Then, in the repository's root:
 
 \`\`\`sh
 prefixscope test --brief --account old --out before.jsonl -- COMMAND
@@ -45,18 +45,19 @@ Before the \`--\`, add what the agent needs:
 2. Read its \`message\`, and its \`changes\`: what \`was\` sent, and what is sent \`now\`.
 3. Open its \`sources\`, best first: \`file\` at \`line\`. Confirm that the code makes those changes, above all if \`guess\` is true. With no
    lead, search for the words around the change, or follow the history from where it is stored to the API call.
-4. Apply \`fix.advice\` there. \`fix.snippet\` shows what one request should hold: build its values in code, and never paste them. Send the
-   \`fix.betaHeaders\` on every request. \`recipes\` has the fix in a framework's terms, and \`--framework NAME\` picks one of
+4. Apply \`fix.advice\` there. \`fix.snippet\` shows what one request should hold: build its values in code, and never paste them. If you use
+   it, send \`fix.betaHeaders\` on every request. \`recipes\` has the fix in a framework's terms, and \`--framework NAME\` picks one of
    \`frameworksWithRecipes\`. If the lead has a \`dependency\`, change how that package is called, never its files.
 5. Keep the feature. The model must still learn the new date, mode or tool, and the context must still be bounded. Only the agent's own
    instructions may go into a system-role message, never a user's words or a tool's output.
-6. Run the same command again, with \`--out after.jsonl\`. Repeat until no finding is left.
+6. Run the same command again, with \`--out after.jsonl\`. Repeat until only lints and notes are left.
 
 ## 3. Prove it, and stop
 
 Run once more without \`--account old\`, and with \`--cover\` for what set off each edit: \`new_day\` for a date, \`compaction\` for a trim,
-summary or cleared result, \`late_tool\` for a change of tools. \`--cover\` cannot see a change that is said in a user message, or a restart
-from a summary: check those in the log yourself. Then run the project's own tests.
+summary or cleared result, \`late_tool\` for a tool that arrives or leaves. \`--cover\` cannot see a change that is said in a user message,
+or a restart from a summary: check those in the log yourself. \`prefixscope compare before.jsonl after.jsonl\` says of each cause that it
+is gone, or what the run lacks to show that. Then run the project's own tests.
 
 You are done when \`test.passed\` is true and \`status\` is \`healthy\`. \`unknown\` and \`untested\` are no pass: \`doubts\` says what is missing.
 Report each fix, \`fix.rollout\`, and what is left in \`test.notExercised\`. The logs hold the prompts, so do not commit them.

@@ -26,8 +26,9 @@ test("the skill keeps the rules of the Agent Skills specification", () => {
 
 test("every command and flag that the skill names exists", async () => {
   const commands = listMatches(skill, /(?:^|`)prefixscope (\w+)/gm);
-  expect(commands).toEqual(["test", "check"]);
-  for (const command of commands) {
+  expect(commands).toEqual(["test", "check", "compare"]);
+  expect((await runCommand(["compare", "--help"])).stdout).toContain("<before> <after>");
+  for (const command of ["test", "check"]) {
     const known = listMatches((await runCommand([command, "--help"])).stdout, /^ {2}(--[a-z-]+)/gm);
     const text = command === "test" ? skill : listMatches(skill, new RegExp(`(prefixscope ${command} [^\`\n]*)`, "g")).join(" ");
     const named = listMatches(text, /(--[a-z][a-z-]*)/g);

@@ -28,7 +28,7 @@ test("leads stand under the message, with paths from the current folder", async 
   expect(printed.split("\n").slice(4, 9)).toEqual([
     "  source  services/bot/src/prompt.ts:5  It has the words.",
     "          | today()",
-    "  guess   services/bot/node_modules/kit/a.js:5 (in the package kit)  A guess: a clock.",
+    "  source  services/bot/node_modules/kit/a.js:5 (in the package kit)  A guess: a clock.",
     "          | today()",
     "  test    chat > asks twice",
   ]);
