@@ -133,9 +133,10 @@ function writeFix(finding: FindingView, { advice, snippet, betaHeaders, rollout 
 
 function writeNonFixes(finding: FindingView): string[] {
   const items = [
-    "Stripping thinking blocks, beyond what the fix above asks for. The error goes, and the reasoning is lost.",
+    "Stripping thinking blocks beyond what the fix above asks for, or turning thinking off. The error goes, and the reasoning is lost.",
     "`drop_block`. The API then drops the same blocks without an error.",
     "A wider window or a higher limit. The same edit comes later.",
+    "Removing the feature that makes the edit. The model must still learn what is new.",
   ];
   const always = "`--allow`, or a test that no longer reaches this code. The finding is hidden, and its cause stays.";
   return ["## What is no fix", [...(isHarmful(finding) ? items : []), always].map((item) => `- ${item}`).join("\n")];

@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { createFileReader } from "@/components/report-file/file-reader";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { CANARY, canaryLog } from "@/test/support/canary-log";
-import { Agent, text } from "@/test/support/conversation";
+import { Agent, changeDate, text, tool } from "@/test/support/conversation";
 import { scratch } from "@/test/support/scratch";
+import { SECRET_CANARY, SECRETS } from "@/test/support/secret-log";
 import { runCommand } from "@/test/support/server";
 
 async function written(log: string, ...args: string[]) {
@@ -79,6 +80,28 @@ test("the file is no kinder than the command where a stub gives each session the
   const { stdout, sessions } = await written(String(log), "--json");
   expect(JSON.parse(stdout).status).toBe("unknown");
   expect(new Set(sessions.map((reader) => reader.readView(null).status))).toEqual(new Set(["unknown"]));
+});
+
+test("each session has its own leads, also as logged, and --show-secrets unmasks none", async () => {
+  const { log } = new Agent();
+  new Agent({ messages: [{ role: "user", content: "one" }] }, log).turn().edit(changeDate).turn();
+  new Agent({ messages: [{ role: "user", content: "two" }] }, log)
+    .turn()
+    .edit((body) => body.tools.push(tool("issue_refund")))
+    .turn();
+  const source = scratch({
+    "greeting.js": `export const system = () => "Today is " + today() + sign("${SECRETS.npm}");\n`,
+    "refunds.js": 'if (verified) tools.push({ name: "issue_refund" });\n',
+  })();
+  const args = ["--source", source, "--show-secrets", "--target", "sonnet-5-5"];
+  const { html, sessions, stderr } = await written(String(log), ...args);
+  for (const target of ["claude-sonnet-5-5", null]) {
+    const files = sessions.map((reader) => reader.readView(target).findings[0].sources[0].file);
+    expect(files).toEqual(["greeting.js", "refunds.js"]);
+  }
+  expect(html).not.toContain(SECRET_CANARY.repeat(3));
+  expect(stderr).toContain("with lines of your code");
+  expect((await written(String(log), ...args, "--level", "structure")).html).not.toMatch(/greeting\.js|refunds\.js|today\(\) \+/);
 });
 
 test("a wrong call exits 2 and overwrites no log", async () => {
