@@ -73,7 +73,7 @@ test("a report file shows its leads at the levels with text, and copies without 
   mkdirSync(source, { recursive: true });
   writeFileSync(
     `${source}/greeting.js`,
-    'export const system = () =>\n  "You are a coding agent.\\nToday is " + today(); // <img src=x>\n',
+    'export const system = () =>\n  "You are a coding agent.\\nToday is " + readDay(); // <img src=x>\n',
   );
   await page.addInitScript(() => {
     Object.assign(window, { hiddenClipboard: navigator.clipboard });
@@ -88,7 +88,7 @@ test("a report file shows its leads at the levels with text, and copies without 
   }
 
   await openFile("edits");
-  await expect(places.getByRole("listitem").first()).toContainText(/greeting\.js:2.*today\(\); \/\/ <img src=x>/s);
+  await expect(places.getByRole("listitem").first()).toContainText(/greeting\.js:2.*readDay\(\); \/\/ <img src=x>/s);
   expect(await copyTask(page)).toMatch(/"file": "greeting.js",\s+"line": 2/);
   await expectAccessible(page);
   await session
@@ -99,5 +99,5 @@ test("a report file shows its leads at the levels with text, and copies without 
 
   await openFile("structure");
   await expect(places).toContainText(/leaves out \d leads?/);
-  expect((await page.content()) + (await copyTask(page))).not.toMatch(/greeting\.js|today\(\)/);
+  expect((await page.content()) + (await copyTask(page))).not.toMatch(/greeting\.js|readDay\(\)/);
 });

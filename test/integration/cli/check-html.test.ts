@@ -89,12 +89,14 @@ test("each session has its own leads, also as logged, and --show-secrets unmasks
     .turn()
     .edit((body) => body.tools.push(tool("issue_refund")))
     .turn();
+  // The second key lies across the place at which a long line is cut.
   const source = scratch({
-    "greeting.js": `export const system = () => "Today is " + today() + sign("${SECRETS.npm}");\n`,
+    "greeting.js": `export const system = () => "Today is " + today() + sign("${SECRETS.npm}", ${"0, ".repeat(13)}"${SECRETS.npm.replace("zq7", "abc")}");\n`,
     "refunds.js": 'if (verified) tools.push({ name: "issue_refund" });\n',
   })();
   const args = ["--source", source, "--show-secrets", "--target", "sonnet-5-5"];
-  const { html, sessions, stderr } = await written(String(log), ...args);
+  const { html, sessions, stdout, stderr } = await written(String(log), "--json", ...args);
+  expect(JSON.parse(stdout).findings[0].sources[0].code).toMatch(/npm_abczq7zq7zq7\w*…$/);
   for (const target of ["claude-sonnet-5-5", null]) {
     const files = sessions.map((reader) => reader.readView(target).findings[0].sources[0].file);
     expect(files).toEqual(["greeting.js", "refunds.js"]);
