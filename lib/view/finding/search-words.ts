@@ -1,4 +1,4 @@
-import type { Cause, FindingView, ShownChange } from "@/lib/protocol/results";
+import type { Cause, FindingView, Segment, ShownChange } from "@/lib/protocol/results";
 import { type Phrase, type PhrasedSide, splitIntoPhrases } from "./phrases";
 
 /**
@@ -28,7 +28,7 @@ const PLACEHOLDER_CAUSES: Cause[] = ["history_truncated", "turns_removed", "medi
 const PASSAGE_KINDS = ["not_stored", "extended", "added"];
 const PASSAGE_CAUSES: Cause[] = ["reminder_removed", "content_inserted"];
 /** The same words are there in another order or spelling, so the code that did it has none of them. */
-const WORDLESS_KINDS = ["reserialised", "substituted", "results_reordered", "blocks_reordered", "schema_shuffled"];
+const WORDLESS_KINDS = ["reserialised", "results_reordered", "blocks_reordered", "schema_shuffled"];
 const KEY_KINDS = ["key_added", "key_removed", "retyped"];
 
 /** After such a wrapper comes the code's own wording. After any other comes data, such as a retrieved passage. */
@@ -37,6 +37,9 @@ const INSTRUCTION_WRAPPER = /remind|instruct|important|warning|notice|\bnote\b|\
 const countWords = ({ text }: Phrase): number => text.match(/\p{L}{2,}/gu)?.length ?? 0;
 const countLetters = ({ text }: Phrase): number => text.match(/\p{L}/gu)?.length ?? 0;
 const hasUnspacedScript = ({ text }: Phrase): boolean => /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{3}/u.test(text);
+
+/** One or two changed words are a value, such as a name. */
+const isSentence = (phrase: Phrase): boolean => countWords(phrase) > 2 || hasUnspacedScript(phrase);
 
 /** Whether a search for the phrase would find few lines. "of" and "is the" would find thousands. */
 function isDistinctive(phrase: Phrase): boolean {
@@ -48,7 +51,8 @@ function isDistinctive(phrase: Phrase): boolean {
 
 /** Shortens a phrase to whole words from one of its ends. */
 function shorten({ text }: Phrase, keep: "start" | "end"): string {
-  const words = text.split(" ");
+  // Code often adds the marks of a heading itself.
+  const words = text.replace(/^#+ /, "").split(" ");
   const kept = keep === "start" ? words.slice(0, MAX_WORDS) : words.slice(-MAX_WORDS);
   const characters = [...kept.join(" ")];
   return (keep === "start" ? characters.slice(0, MAX_LENGTH) : characters.slice(-MAX_LENGTH)).join("").trim();
@@ -63,7 +67,6 @@ function findWordsBeside({ phrases, changes }: PhrasedSide): string[] {
     const isTemplate = (phrase: Phrase): boolean => phrase.isWrapper || !phrase.isLikelyData;
     const before =
       earlier.findLast((phrase) => phrase.line === line && isTemplate(phrase)) ??
-      earlier.findLast((phrase) => phrase.line === line) ??
       earlier.findLast((phrase) => phrase.isWrapper && !phrase.isLikelyData) ??
       earlier.findLast(isTemplate);
     const isEnough = before?.line === line && countWords(before) > 1;
@@ -99,7 +102,7 @@ function findPassageWords(side: PhrasedSide): string[] {
   const wrappers = findWrappers(side);
   const isInstruction = wrappers.some(({ text }) => INSTRUCTION_WRAPPER.test(text));
   const opening = listChangedPhrases(side).find(
-    (phrase) => !wrappers.includes(phrase) && (isInstruction || !phrase.isLikelyData),
+    (phrase) => !wrappers.includes(phrase) && isSentence(phrase) && (isInstruction || !phrase.isLikelyData),
   );
   const phrases = opening && (isInstruction || wrappers.length === 0) ? [...wrappers, opening] : wrappers;
   return phrases.map((phrase) => shorten(phrase, "start"));
@@ -134,14 +137,19 @@ function findChangedKeys({ segments }: ShownChange): string[] {
 }
 
 function findWordsOfChange({ cause, kind }: SearchedFinding, change: ShownChange): string[] {
-  const was = splitIntoPhrases(change.segments, "removed");
-  const now = splitIntoPhrases(change.segments, "added");
+  // Text that only moved is shown as unchanged, but all of it is the passage to look for.
+  const segments = change.segments.map(
+    (segment): Segment => (change.kind === "moved" && segment.kind === "same" ? { ...segment, kind: "removed" } : segment),
+  );
+  const was = splitIntoPhrases(segments, "removed");
+  const now = splitIntoPhrases(segments, "added");
   if (change.part === "tools") {
     const isReworded = change.kind === "changed" && !WORDLESS_KINDS.includes(kind);
     return [...findToolNames(change), ...(isReworded ? findWordsBeside(now) : [])];
   }
   if (WORDLESS_KINDS.includes(kind)) return [];
   if (REDACTION_KINDS.includes(kind)) return findPlaceholderWords(now, was);
+  if (kind === "substituted") return findWrapperWords(now);
   if (KEY_KINDS.includes(kind)) return findChangedKeys(change);
   if (VALUE_KINDS.includes(kind)) return [...findUnspacedWords(now, was), ...findWordsBeside(now)];
   if (change.part === "system") return [...findPassageWords(now), ...findWordsBeside(now), ...findPassageWords(was)];
@@ -155,6 +163,7 @@ function findWordsOfChange({ cause, kind }: SearchedFinding, change: ShownChange
   if (PASSAGE_CAUSES.includes(cause)) return [...findPassageWords(was), ...findPassageWords(now)];
   if (PASSAGE_KINDS.includes(kind)) return [...findPassageWords(now), ...findPassageWords(was)];
   const wrappers = [...findWrapperWords(now), ...findWrapperWords(was)];
+  if (cause === "message_edited" && wrappers.length === 0) return findPlaceholderWords(now, was);
   return cause === "first_message_changed" ? [...wrappers, ...findWordsBeside(now)] : wrappers;
 }
 

@@ -27,6 +27,8 @@ test.each([
   ["<now>09:05</now>", "<now>09:06</now>", ["<now>"]],
   ["7 steps are left for this task.", "6 steps are left for this task.", ["steps are left for this task"]],
   ["Files here:\n- a.txt\n- b.txt", "Files here:\n- a.txt\n- b.txt\n- secret plans", ["Files here:"]],
+  ["## Known facts\n- Likes green tea", "## Known facts\n- Likes green tea\n- Has a cat", ["Known facts"]],
+  ["The race starts from Thurso.", "The race starts from Wick.", ["The race starts from"]],
   ["Help out.", "Help out.\nYou are in plan mode, so edit nothing at all.", ["You are in plan mode, so", "Help out"]],
 ])("a prompt that goes from %j to %j is found by its fixed words", async (was, now, words) => {
   expect(await listWords(changePrompt(was, now))).toEqual([words]);
@@ -55,6 +57,13 @@ test.each([
   agent.messages[0].content.push(text(block));
   agent.turn().messages[0].content.pop();
   expect(await listWords(agent.turn())).toEqual([words]);
+});
+
+test("a reminder that moves to the newest message is found by its words", async () => {
+  const agent = new Agent();
+  agent.messages[0].content.push(text("<reminder>State the weight first.</reminder>"));
+  agent.turn().messages[2].content.push(agent.messages[0].content.pop());
+  expect(await listWords(agent.turn())).toEqual([["<reminder>", "State the weight first"]]);
 });
 
 test("a tool is found by its name, and a changed description by its words too", async () => {
