@@ -12,7 +12,6 @@ export interface SoughtEdit {
   changes: EditedValues[];
   /** The model that served the request. */
   model: string | null;
-  /** The log shows that a framework sent the request, so the edit may well be the framework's. */
-  isThroughFramework: boolean;
+  
   origin?: CallOrigin;
 }

@@ -1,86 +1,99 @@
 import { realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { getOrCreate } from "@/lib/base/maps";
+import { getOrCreate, pluck } from "@/lib/base/maps";
 import type { SourceLead } from "@/lib/protocol/source-lead";
 import { Codebase } from "./code/codebase";
-import { DisplayCode } from "./code/display-code";
 import { NameLinks } from "./code/names";
-import { RequestPath } from "./code/request-path";
-import type { SearchedCode } from "./code/searched-code";
-import { describeLead } from "./describe-lead";
+import { type SearchedCode, studyCode } from "./code/searched-code";
 import type { SoughtEdit } from "./edit";
 import { findLibraries } from "./files/dependencies";
 import { type OwnSource, readLibrarySource, readOwnSource } from "./files/read-source";
 import type { SourceFile } from "./files/source-file";
 import { toPosixPath } from "./files/walk-folder";
-import { pickBest, type RankedLine, rankLines } from "./rank";
+import { describeLead, type MaskText } from "./ranking/describe-lead";
+import { LinePrior } from "./ranking/line-prior";
+import { pickLeads } from "./ranking/pick-leads";
+import { type RankedLine, rankLines } from "./ranking/rank-lines";
 
-/** Below this score the repository's own best line is no convincing answer, and the libraries are searched too. */
-const CONVINCING_SCORE = 0.6;
+/**
+ * Finds the lines of a repository that may make an edit. Start here.
+ *
+ * Say that "[cleared]" took the place of an old tool result. `files` reads the repository, and `code` works out its functions and
+ * which of them lie near the API call. `text` finds `CLEARED = "[cleared]"` and follows the name to `block.content = CLEARED`.
+ * `patterns` sees that this line rewrites a tool result, which is all there is to go by if an edit leaves no words. `ranking`
+ * adds these up, and marks down tests, documents and display code.
+ *
+ * The invariant: the source is only read. Nothing in it is run, and nothing of it leaves but the leads.
+ */
 
-class SearchedFiles {
-  readonly codebase: Codebase;
+/** With a line this good that the edit's text confirms, the edit is the repository's own, and no library is read. */
+const CONVINCING_SCORE = 0.45;
+
+/** Searches one set of files: the repository's own, or its libraries. */
+class FileSearch {
+  private readonly codebase: Codebase;
   private readonly links: NameLinks;
-  private readonly byStack = new Map<string, SearchedCode>();
+  private readonly byStack = new Map<string, { code: SearchedCode; prior: LinePrior }>();
 
-  constructor(files: SourceFile[]) {
+  constructor(
+    private readonly folder: string,
+    files: SourceFile[],
+  ) {
     this.codebase = new Codebase(files);
     this.links = new NameLinks(this.codebase);
   }
 
-  prepare(frames: { file: string; line: number }[]): SearchedCode {
-    const { codebase, links } = this;
-    const stack = frames.flatMap(({ file, line }) => codebase.findLine(file, line) ?? []);
-    return getOrCreate(this.byStack, stack.join(), () => {
-      const path = new RequestPath(codebase, links, stack);
-      return { codebase, links, path, display: new DisplayCode(codebase, links, path) };
+  rank(edit: SoughtEdit): RankedLine[] {
+    const { codebase, links, folder } = this;
+    const frames = edit.origin?.frames ?? [];
+    const stack = frames.flatMap(({ file, line }) => codebase.findLine(toPosixPath(relative(folder, file)), line) ?? []);
+    const { code, prior } = getOrCreate(this.byStack, stack.join(), () => {
+      const studied = studyCode(codebase, links, stack);
+      return { code: studied, prior: new LinePrior(studied) };
     });
+    return rankLines(code, prior, edit);
   }
 }
 
 export class SourceLocator {
   private readonly folder: string;
   private readonly own: OwnSource;
-  private readonly ownFiles: SearchedFiles;
-  private allFiles: SearchedFiles | undefined;
+  private readonly ownSearch: FileSearch;
+  private readonly librarySearches = new Map<string, FileSearch>();
 
-  /** `skipped` are files that must not be searched, such as the log itself. */
+  /** `skipped` are the absolute paths of files that must not be searched, such as the log itself. */
   constructor(folder: string, skipped: string[] = []) {
     this.folder = realpathSync(folder);
     this.own = readOwnSource(this.folder, new Set(skipped));
-    this.ownFiles = new SearchedFiles(this.own.files);
+    this.ownSearch = new FileSearch(this.folder, this.own.files);
   }
 
+  /** False if the folder is too large to be searched whole. */
   get isComplete(): boolean {
     return this.own.isComplete;
   }
 
-  rank(edit: SoughtEdit): { codebase: Codebase; ranked: RankedLine[] } {
-    const frames = (edit.origin?.frames ?? []).map(({ file, line }) => ({
-      file: toPosixPath(relative(this.folder, file)),
-      line,
-    }));
-    const ranked = rankLines(this.ownFiles.prepare(frames), edit);
-    const best = ranked[0];
-    const isConvincing = best && best.score >= CONVINCING_SCORE && best.support;
-    const files = isConvincing ? this.ownFiles : this.addLibraries(edit);
-    return { codebase: files.codebase, ranked: files === this.ownFiles ? ranked : rankLines(files.prepare(frames), edit) };
+  /** Returns up to three leads, best first. */
+  locate(edit: SoughtEdit, mask: MaskText): SourceLead[] {
+    return pickLeads(this.rank(edit)).map((line) => describeLead(line, mask));
   }
 
-  locate(edit: SoughtEdit, mask: (text: string) => string): SourceLead[] {
-    const { codebase, ranked } = this.rank(edit);
-    return pickBest(codebase, ranked).map((line) => describeLead(codebase, line, mask));
+  rank(edit: SoughtEdit): RankedLine[] {
+    const own = this.ownSearch.rank(edit);
+    const [best] = own;
+    if (best && best.score >= CONVINCING_SCORE && (best.hit || best.nearbyText)) return own;
+    return [...own, ...this.searchLibraries(edit).rank(edit)].sort((a, b) => b.score - a.score);
   }
 
-  private addLibraries({ origin }: SoughtEdit): SearchedFiles {
-    if (this.allFiles) return this.allFiles;
+  private searchLibraries({ origin }: SoughtEdit): FileSearch {
     const { folder, own } = this;
-    const packageFolders = own.files.flatMap(({ path, role }) =>
-      /(?:^|\/)package\.json$/.test(path) && role !== "test" ? dirname(join(folder, path)) : [],
-    );
-    const stackFiles = origin?.frames.map(({ file }) => file) ?? [];
-    const files = readLibrarySource(folder, findLibraries({ folder, packageFolders, stackFiles }));
-    this.allFiles = files.length === 0 ? this.ownFiles : new SearchedFiles([...own.files, ...files]);
-    return this.allFiles;
+    const manifests = own.files.filter(({ path, role }) => /(?:^|\/)package\.json$/.test(path) && role !== "test");
+    const libraries = findLibraries({
+      folder,
+      packageFolders: manifests.map(({ path }) => dirname(join(folder, path))),
+      stackFiles: pluck(origin?.frames ?? [], "file"),
+    });
+    const key = pluck(libraries, "folder").sort().join("\n");
+    return getOrCreate(this.librarySearches, key, () => new FileSearch(folder, readLibrarySource(folder, libraries)));
   }
 }

@@ -33,6 +33,10 @@ export function spellOutNames(code: string): string {
     .toLowerCase();
 }
 
+export const dropStrings = (code: string): string => code.replace(/"[^"]*"/g, "");
+
+export const listRange = (first: LineId, last: LineId): LineId[] => Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+
 /** How many members of an ascending list are below a value. */
 function countBelow(ascending: number[], value: number): number {
   let low = 0;
@@ -73,9 +77,9 @@ export class Codebase {
     return this.texts.length;
   }
 
-  /** In a large codebase common names connect everything, and code that looks like any edit is everywhere. */
+  /** In a large codebase, and in a library for agents, code that looks like any edit is everywhere. */
   get isLarge(): boolean {
-    return this.lineCount > 10_000;
+    return this.lineCount > 10_000 || this.files[0]?.dependency !== undefined;
   }
 
   getText(id: LineId): string {
@@ -100,6 +104,11 @@ export class Codebase {
   findLine(path: string, lineNumber: number): LineId | undefined {
     const indexed = this.filesByPath.get(path);
     return indexed?.file.lines[lineNumber - 1] === undefined ? undefined : indexed.firstId + lineNumber - 1;
+  }
+
+  listLinesOf({ path, lines }: SourceFile): LineId[] {
+    const firstId = this.filesByPath.get(path)?.firstId ?? 0;
+    return listRange(firstId, firstId + lines.length - 1);
   }
 
   findWord(word: string): LineId[] {

@@ -1,5 +1,5 @@
 import { getOrCreate } from "@/lib/base/maps";
-import { type Codebase, type CodeUnit, type LineId, spellOutNames } from "./codebase";
+import { type Codebase, type CodeUnit, dropStrings, type LineId, listRange } from "./codebase";
 import type { NameLinks } from "./names";
 import type { RequestPath } from "./request-path";
 
@@ -47,10 +47,6 @@ export class DisplayCode {
     });
   }
 
-  hasDisplayName({ name = "", owner = "" }: CodeUnit): boolean {
-    return DISPLAY_NAME.test(spellOutNames(`${name} ${owner}`));
-  }
-
   /** Whether the function, or else every caller of it, makes one string and no message. An edit of the history makes messages. */
   makesText(unit: CodeUnit, depth = 0): boolean {
     if (this.path.isCaller(unit)) return false;
@@ -68,7 +64,7 @@ export class DisplayCode {
   }
 
   private says(line: LineId, sign: RegExp): boolean {
-    return this.codebase.isCode(line) && sign.test(this.codebase.getSpelledText(line).replace(/"[^"]*"/g, ""));
+    return this.codebase.isCode(line) && sign.test(dropStrings(this.codebase.getSpelledText(line)));
   }
 
   private has(unit: CodeUnit, sign: RegExp): boolean {
@@ -76,7 +72,7 @@ export class DisplayCode {
   }
 
   private listLines({ first, last }: CodeUnit): LineId[] {
-    return Array.from({ length: Math.min(last - first + 1, MAX_LINES_READ) }, (_, offset) => first + offset);
+    return listRange(first, Math.min(last, first + MAX_LINES_READ));
   }
 
   private listUses({ first, last }: CodeUnit): LineId[] {

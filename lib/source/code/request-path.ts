@@ -1,4 +1,4 @@
-import type { Codebase, CodeUnit, LineId } from "./codebase";
+import { type Codebase, type CodeUnit, dropStrings, type LineId, listRange } from "./codebase";
 import type { NameLinks } from "./names";
 
 /**
@@ -58,13 +58,9 @@ export class RequestPath {
     private readonly links: NameLinks,
     stack: LineId[],
   ) {
-    const calls = stack.length > 0 ? stack.slice(0, 1) : this.findApiCalls();
-    const starts: Distances = new Map(calls.map((line) => [codebase.getUnit(line).first, 0]));
-    for (const line of stack.slice(1))
-      starts.set(
-        codebase.getUnit(line).first,
-        starts.get(codebase.getUnit(line).first) ?? this.rateCaller(codebase.getUnit(line)),
-      );
+    const [call, ...outerFrames] = stack;
+    const starts: Distances = new Map(outerFrames.map((line) => this.toCaller(line)));
+    for (const line of call === undefined ? this.findApiCalls() : [call]) starts.set(codebase.getUnit(line).first, 0);
     this.callers = explore(starts, MAX_CALLERS, (line) => this.listCallers(line));
     this.distances = this.descend(this.callers);
   }
@@ -72,14 +68,6 @@ export class RequestPath {
   /** Whether the function calls the API, directly or through others. */
   isCaller({ first }: CodeUnit): boolean {
     return this.callers.has(first);
-  }
-
-  /** The distances from the lines that set one field of the request, such as `system`. `field` matches such a line. */
-  traceField(field: RegExp): Distances {
-    const near = [...this.distances].filter(([line, distance]) => distance <= 2 && this.codebase.isCode(line));
-    return this.descend(
-      new Map(near.filter(([line]) => field.test(this.codebase.getSpelledText(line))).map(([line]) => [line, 0])),
-    );
   }
 
   private findApiCalls(): LineId[] {
@@ -91,10 +79,10 @@ export class RequestPath {
     return [...(callsBySign.find((calls) => calls.length > 0) ?? []), ...lines.filter((id) => this.buildsRequest(id))];
   }
 
-  /** A client may keep its address far from its call. A line that passes `messages` beside `system` or `model` is found all the same. */
+  /** A client may keep its address far from its call. A line that passes `messages` beside `system` is found all the same. */
   private buildsRequest(id: LineId): boolean {
     const { codebase } = this;
-    const near = Array.from({ length: 2 * REQUEST_LINES + 1 }, (_, offset) => id - REQUEST_LINES + offset);
+    const near = listRange(id - REQUEST_LINES, id + REQUEST_LINES);
     return (
       PASSES_MESSAGES.test(codebase.getSpelledText(id)) &&
       near.some((line) => PASSES_SETUP.test(codebase.getSpelledText(line))) &&
@@ -104,30 +92,25 @@ export class RequestPath {
   }
 
   private listLines(first: LineId): LineId[] {
-    const count = Math.min(this.codebase.findLastEnclosed(first) - first + 1, MAX_DEFINITION_LINES);
-    return Array.from({ length: count }, (_, offset) => first + offset);
+    return listRange(first, Math.min(this.codebase.findLastEnclosed(first), first + MAX_DEFINITION_LINES));
   }
 
-  private rateCaller({ first }: CodeUnit): number {
-    return this.listLines(first).some((line) => CARRIES_CONVERSATION.test(this.codebase.getSpelledText(line))) ? 0.5 : 1.5;
+  /** The function that holds a line, and the length of the step up to it. */
+  private toCaller(line: LineId): [LineId, number] {
+    const { first } = this.codebase.getUnit(line);
+    const carriesConversation = this.listLines(first).some((id) => CARRIES_CONVERSATION.test(this.codebase.getSpelledText(id)));
+    return [first, carriesConversation ? 0.5 : 1.5];
   }
 
   private listCallers(definition: LineId): [LineId, number][] {
     const { codebase } = this;
     const { name = "", type } = codebase.getDefinition(definition) ?? {};
-    const isFunction = type === "function";
+    // A string may interpolate a constant, but a function's name in a string is only a word.
+    const isCalledAt = (line: LineId): boolean => type !== "function" || dropStrings(codebase.getText(line)).includes(name);
     return this.links
       .findUses(definition)
-      .filter(({ line, certainty }) => certainty >= MIN_CERTAINTY && codebase.getFile(line).role !== "test")
-      .filter(
-        ({ line }) =>
-          !isFunction ||
-          codebase
-            .getText(line)
-            .replace(/"[^"]*"/g, "")
-            .includes(name),
-      )
-      .map(({ line }) => [codebase.getUnit(line).first, this.rateCaller(codebase.getUnit(line))]);
+      .filter(({ line, certainty }) => certainty >= MIN_CERTAINTY && codebase.getFile(line).role !== "test" && isCalledAt(line))
+      .map(({ line }) => this.toCaller(line));
   }
 
   private descend(starts: Distances): Distances {

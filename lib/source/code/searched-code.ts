@@ -1,7 +1,7 @@
-import type { Codebase } from "./codebase";
-import type { DisplayCode } from "./display-code";
+import type { Codebase, LineId } from "./codebase";
+import { DisplayCode } from "./display-code";
 import type { NameLinks } from "./names";
-import type { RequestPath } from "./request-path";
+import { RequestPath } from "./request-path";
 
 /** Everything that is known about some code before an edit is looked for in it. */
 export interface SearchedCode {
@@ -9,4 +9,21 @@ export interface SearchedCode {
   links: NameLinks;
   path: RequestPath;
   display: DisplayCode;
+  /** The lines that could belong to the agent, and so are worth trying a pattern on. */
+  agentLines: LineId[];
+}
+
+const CONVERSATION_WORD = /^(?:messages|history|assistant|thinking|tool_?(?:use|result)s?|transcript|system_?prompt|turns)$/i;
+
+/** In a large codebase, these are the lines near the API call and the files that speak of conversations. */
+function listAgentLines(codebase: Codebase, path: RequestPath): LineId[] {
+  const files = codebase.isLarge ? new Set(codebase.findWordsLike(CONVERSATION_WORD).map((id) => codebase.getFile(id))) : codebase.files;
+  const lines = [...files].flatMap((file) => (file.isProgram && file.role !== "test" ? codebase.listLinesOf(file) : []));
+  return [...lines, ...path.distances.keys()];
+}
+
+/** `stack` has the lines of the call's stack, innermost first, if it is known. */
+export function studyCode(codebase: Codebase, links: NameLinks, stack: LineId[]): SearchedCode {
+  const path = new RequestPath(codebase, links, stack);
+  return { codebase, links, path, display: new DisplayCode(codebase, links, path), agentLines: listAgentLines(codebase, path) };
 }

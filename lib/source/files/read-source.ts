@@ -53,6 +53,9 @@ export function readOwnSource(folder: string, skipped: Set<string>): OwnSource {
 const HANDLES_CONVERSATIONS = /tool_?result|tool_?message|thinking|system_?(?:prompt|message)|summar(?:y|i[sz])|trim_?messages/i;
 const ABOUT_CLAUDE = /anthropic|claude|bedrock|transform|convert|agent|middleware|messages?|prompt/i;
 
+/** Anthropic's SDKs send what they are given, so only their tool runners can edit anything. */
+const SDK = /^(?:@anthropic-ai\/(?:\w+-)?sdk$|anthropic(?:$|-sdk|-\d))/;
+
 /** A package often ships the same code as `x.js`, `x.cjs` and `x.mjs`, and its source too. One copy is enough. */
 function dropCopies(paths: string[]): string[] {
   const stems = paths.map((path) => path.replace(/\/(?:src|dist|esm|cjs)(?=\/)|\.[cm]?[jt]s$/g, ""));
@@ -64,7 +67,7 @@ export function readLibrarySource(folder: string, packages: InstalledPackage[]):
   const entries = packages.flatMap(({ name, folder: packageFolder }) =>
     dropCopies(listPackageFiles(packageFolder).map(toPosixPath)).flatMap((absolutePath) => {
       const innerPath = toPosixPath(relative(packageFolder, absolutePath));
-      const isShipped = isProgramFile(innerPath) && getFileRole(innerPath) !== "test";
+      const isShipped = isProgramFile(innerPath) && getFileRole(innerPath) !== "test" && (!SDK.test(name) || /runner/i.test(innerPath));
       return isShipped
         ? { absolutePath, name, priority: Number(/anthropic/i.test(innerPath)) + Number(ABOUT_CLAUDE.test(innerPath)) }
         : [];

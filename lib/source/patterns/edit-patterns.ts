@@ -14,6 +14,8 @@ export interface EditPattern {
   setting: WeightedSigns;
   /** What a function or a file that makes the edit tends to be called. */
   topic?: RegExp;
+  /** What a line that only tests something must be followed by, at once, to be an edit. */
+  outcome?: RegExp;
   /** Whether the edit's result is text. If not, a function that makes one string of its input is no candidate. */
   writesText?: true;
   /** Signs on the line that it does something else. */
@@ -21,7 +23,7 @@ export interface EditPattern {
 }
 
 const SETS_CONTENT =
-  /\b(?:content|text|output|body|result)\b["'\])]* ?(?:=[^=>]|\|=)|\b(?:put|set|insert|add property)\(["':]content|\bset content\(/;
+  /(?:\.|->|\[["':]|\{)(?:content|text|output|body|result)\b["'\]})]* ?(?:=[^=>]|\|=|\+=|<<)|\b(?:put|set|insert|add property)\(["':](?:content|text)|\bset (?:content|text)\(/;
 const COPIES_CONTENT = new RegExp(`(?:${sign.COPIES.source}).*\\bcontent\\b`);
 const IS_OLD =
   /\b(?:old\w*|stale|earlier|previous|past|aged?|keep|recent|cutoff|settled|fresh|but last|horizon)\b|\[ ?: ?-|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s/;
@@ -108,6 +110,7 @@ const SUMMARISES: EditPattern = {
     [sign.SLICE, 0.55],
     [sign.REMOVE, 0.55],
     [sign.APPENDS, 0.3],
+    [/(?:\b(?:push|append|add|unshift|insert)\(|[=:] \[).*\b(?:summary|recap|digest)\b/, 0.4],
     [
       /^(?:self\.|this(?:\.|->)|@|\$this->|[\w@]+\.)*(?:messages|history|turns|entries|transcript|thread)\b(?:\[:\])? ?=[^=]/,
       0.5,
@@ -126,7 +129,7 @@ function rewrites(does: string, subject: WeightedSigns, acts: WeightedSigns): Ed
   return {
     does,
     topic: sign.MANAGES_HISTORY,
-    acts: [[SETS_CONTENT, 0.55], [COPIES_CONTENT, 0.55], ...acts],
+    acts: [[SETS_CONTENT, 0.55], [/^\W?(?:content|text) ?=[^=>]/, 0.35], [COPIES_CONTENT, 0.55], ...acts],
     setting: [...subject, [IS_OLD, 0.3], [sign.WALKS, 0.15], [sign.HISTORY, 0.15]],
   };
 }
@@ -245,17 +248,20 @@ const DROPS_MEDIA: EditPattern = {
   against: [[/\bmedia type\b/, 0.5]],
 };
 
+/** A bare `continue` says nothing. The test before it is the lead. */
+const FILTERS_IN_LINE = new RegExp(`^(?!(?:continue|next|return \\S+);?$).*(?:${sign.FILTER.source})`);
 const BLOCKS = /\b(?:blocks?|parts?|content|type|kind)\b/;
 /** Asks whether a block's `thinking` text is empty, as it is when only the signature was returned. */
 const TESTS_THINKING_TEXT =
-  /(?:\.|["':])thinking\b[^,;]{0,16}\b(?:trim|strip|empty|blank|length|present)\b|(?:\bnot |!|\?\? ?|\|\| |\bor |\bif \(?)\w+(?:\.|\[["':]|\.get\(["'])thinking\b/;
+  /(?:\.|["':])thinking\b(?! signature)[^,;]{0,16}\b(?:trim|strip|empty|blank|length|present)\b|(?:\bnot |!|\?\? ?|\|\| |\bor |\bif \(?)\w+(?:\.|\[["':]|\.get\(["'])thinking\b(?! signature)/;
 
 const FILTERS_THINKING: EditPattern = {
   does: "filters thinking blocks",
+  outcome: sign.FILTER,
   topic: sign.CONVERTS_MESSAGES,
   acts: [
     [sign.testsType("(?:redacted )?thinking|reasoning"), 0.45],
-    [sign.FILTER, 0.35],
+    [FILTERS_IN_LINE, 0.4],
     [TESTS_THINKING_TEXT, 0.75],
   ],
   setting: [
@@ -283,7 +289,7 @@ const KEEPS_LISTED_TYPES: EditPattern = {
     ],
     [sign.testsType("text"), 0.3],
     [/\(\[?["']text["']\]?[,)]/, 0.25],
-    [sign.FILTER, 0.25],
+    [FILTERS_IN_LINE, 0.25],
     [/^(?:default|else|otherwise) ?(?::|->|=>)|^=> /, 0.3],
     [/\b(?:retain|select!|reject!|remove if|remove all|delete func)/, 0.4],
     [/^(?=.*\bassistant\b).*(?:\btext\b|\b(?:filter|select|where)\b)/, 0.45],

@@ -1,7 +1,6 @@
 import { getOrCreate } from "@/lib/base/maps";
 import { type LineId, spellOutNames } from "../code/codebase";
 import type { SearchedCode } from "../code/searched-code";
-import { W } from "../w";
 import { type EditPattern, ROUTINE, type WeightedSigns } from "./edit-patterns";
 
 /** Rates lines by how much they look like an edit's pattern. */
@@ -19,6 +18,19 @@ const LINES_AROUND = 8;
 /** A function of up to this many lines is a helper: its caller shows what it works on. */
 const MAX_HELPER_LINES = 14;
 const MAX_HELPER_USES = 8;
+
+/** A sign in the name of the function, its class or its file is as good as one a few lines away. */
+const NAME_NEARNESS = 0.7;
+/** How much of a helper's operation counts for its caller, and how much of the caller's setting for the helper. */
+const HELPER_WEIGHT = 0.6;
+const MIN_HELPER_ACT = 0.5;
+
+// What is left of a line's rating in each case.
+const NO_OUTCOME_WEIGHT = 0.7;
+const NO_SETTING_WEIGHT = 0.15;
+const HEADING_WEIGHT = 0.4;
+const MAKES_TEXT_WEIGHT = 0.5;
+const OFF_TOPIC_WEIGHT = 0.4;
 
 /** Adds up independent chances: 0.5 and 0.5 give 0.75. */
 const addChances = (chances: number[]): number => 1 - chances.reduce((left, chance) => left * (1 - chance), 1);
@@ -38,7 +50,10 @@ class PatternSearch {
   rateAct(id: LineId): number {
     const { codebase } = this.code;
     const act = rateSigns(this.pattern.acts, codebase.getSpelledText(id));
-    return act > 0 && codebase.isCode(id) ? act * this.rateForm(id) : 0;
+    if (act === 0 || !codebase.isCode(id)) return 0;
+    const { outcome } = this.pattern;
+    const hasOutcome = !outcome || [id, id + 1].some((line) => outcome.test(codebase.getSpelledText(line)));
+    return act * this.rateForm(id) * (hasOutcome ? 1 : NO_OUTCOME_WEIGHT);
   }
 
   /** Lowers a line that has a sign against it, or that only opens a function: the lines below it do the work. */
@@ -47,7 +62,7 @@ class PatternSearch {
     const type = codebase.getDefinition(id)?.type ?? "value";
     const isHeading = type !== "value" && codebase.findLastEnclosed(id) > id + 1;
     return (
-      (1 - rateSigns([...(this.pattern.against ?? []), ...ROUTINE], codebase.getSpelledText(id))) * (isHeading ? W.heading : 1)
+      (1 - rateSigns([...(this.pattern.against ?? []), ...ROUTINE], codebase.getSpelledText(id))) * (isHeading ? HEADING_WEIGHT : 1)
     );
   }
 
@@ -61,7 +76,7 @@ class PatternSearch {
     const isOffSubject = !this.pattern.writesText && display.makesText(codebase.getUnit(id));
     return {
       act,
-      strength: act * (W.base + (1 - W.base) * fit) * (isOffSubject ? W.makesText : 1) * this.rateTopic(id),
+      strength: act * (NO_SETTING_WEIGHT + (1 - NO_SETTING_WEIGHT) * fit) * (isOffSubject ? MAKES_TEXT_WEIGHT : 1) * this.rateTopic(id),
       does: this.pattern.does,
     };
   }
@@ -70,12 +85,11 @@ class PatternSearch {
   private rateTopic(id: LineId): number {
     const { codebase } = this.code;
     const { topic } = this.pattern;
-    if (!topic) return 1;
+    if (!topic || !codebase.isLarge) return 1;
     const { name = "", owner = "" } = codebase.getUnit(id);
     const isFunctionNamed = topic.test(spellOutNames(`${name} ${owner}`));
     const isFileNamed = topic.test(spellOutNames(codebase.getFile(id).path.split("/").slice(-2).join(" ")));
-    const floor = codebase.isLarge ? W.topicLarge : W.topic;
-    return floor + (1 - floor) * addChances([isFunctionNamed ? 0.7 : 0, isFileNamed ? 0.6 : 0]);
+    return OFF_TOPIC_WEIGHT + (1 - OFF_TOPIC_WEIGHT) * addChances([isFunctionNamed ? 0.7 : 0, isFileNamed ? 0.6 : 0]);
   }
 
   /** The lines that call the line's function, if that is a helper. */
@@ -96,11 +110,11 @@ class PatternSearch {
     const { codebase } = this.code;
     const { first, last, name = "", owner = "" } = codebase.getUnit(id);
     const fileName = codebase.getFile(id).path.replace(/.*\//, "");
-    const byName = sign.test(spellOutNames(`${name} ${owner} ${fileName}`)) ? W.byName : 0;
+    const byName = sign.test(spellOutNames(`${name} ${owner} ${fileName}`)) ? NAME_NEARNESS : 0;
     const hasSign = (line: LineId): boolean => line >= first && line <= last && sign.test(codebase.getSpelledText(line));
     for (let distance = 0; distance <= LINES_AROUND; distance++)
       if (hasSign(id - distance) || hasSign(id + distance))
-        return Math.max(byName, distance === 0 ? 1 : W.near - distance * 0.06);
+        return Math.max(byName, distance === 0 ? 1 : 0.9 - distance * 0.06);
     return byName;
   }
 }
@@ -118,9 +132,9 @@ export function findPatternHits(code: SearchedCode, patterns: EditPattern[], lin
       const act = search.rateAct(line);
       if (act === 0) continue;
       record(line, act, search.rateFit(line));
-      for (const use of act >= 0.5 ? search.listHelperUses(line) : []) {
-        record(line, act, addChances([search.rateFit(line), search.rateFit(use) * W.callerFit]));
-        record(use, addChances([search.rateAct(use), act * W.helperAct * search.rateForm(use)]), search.rateFit(use));
+      for (const use of act >= MIN_HELPER_ACT ? search.listHelperUses(line) : []) {
+        record(line, act, addChances([search.rateFit(line), search.rateFit(use) * HELPER_WEIGHT]));
+        record(use, addChances([search.rateAct(use), act * HELPER_WEIGHT * search.rateForm(use)]), search.rateFit(use));
       }
     }
   }

@@ -12,6 +12,8 @@ export interface TextHit {
    * changed. `length`: they are the number of characters to which a text was cut.
    */
   position: "beside" | "within" | "name" | "length";
-  /** If a placeholder or a concatenation stands where the text changed, its source, such as `${today}`. */
+  /** Set if the words are on this earlier line, and `line` has the placeholder that follows them. */
+ heading?: LineId;
+ /** If a placeholder or a concatenation stands where the text changed, its source, such as `${today}`. */
   placeholder?: string;
 }
