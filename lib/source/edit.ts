@@ -12,6 +12,6 @@ export interface SoughtEdit {
   changes: EditedValues[];
   /** The model that served the request. */
   model: string | null;
-  
+
   origin?: CallOrigin;
 }

@@ -34,7 +34,8 @@ export async function checkLog(log: ImportedLog, settings: CheckSettings, findOr
   const options = { blocks, framework, showSecrets, gate: settings };
   const survey = surveyLog(log, parts, { target, ...options });
   const asLogged = target === null ? undefined : surveyLog(log, parts, { target: null, ...options }).report;
-  if (settings.source !== undefined) await addSourceLeads(survey, settings.source, findOrigin);
+  if (settings.source !== undefined)
+    await addSourceLeads(survey, { folder: settings.source, mask: parts.getMask({ target }), findOrigin });
   return { log, survey, asLogged, brief: settings.brief === true, source: settings.source, findOrigin };
 }
 

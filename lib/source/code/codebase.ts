@@ -35,7 +35,8 @@ export function spellOutNames(code: string): string {
 
 export const dropStrings = (code: string): string => code.replace(/"[^"]*"/g, "");
 
-export const listRange = (first: LineId, last: LineId): LineId[] => Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+export const listRange = (first: LineId, last: LineId): LineId[] =>
+  Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
 
 /** How many members of an ascending list are below a value. */
 function countBelow(ascending: number[], value: number): number {

@@ -17,7 +17,9 @@ const CONVERSATION_WORD = /^(?:messages|history|assistant|thinking|tool_?(?:use|
 
 /** In a large codebase, these are the lines near the API call and the files that speak of conversations. */
 function listAgentLines(codebase: Codebase, path: RequestPath): LineId[] {
-  const files = codebase.isLarge ? new Set(codebase.findWordsLike(CONVERSATION_WORD).map((id) => codebase.getFile(id))) : codebase.files;
+  const files = codebase.isLarge
+    ? new Set(codebase.findWordsLike(CONVERSATION_WORD).map((id) => codebase.getFile(id)))
+    : codebase.files;
   const lines = [...files].flatMap((file) => (file.isProgram && file.role !== "test" ? codebase.listLinesOf(file) : []));
   return [...lines, ...path.distances.keys()];
 }

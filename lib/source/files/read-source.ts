@@ -14,6 +14,9 @@ const MAX_MEAN_LINE_LENGTH = 1000;
 /** The rest of a longer line is not searched, which also bounds the work of every regular expression. */
 const MAX_LINE_LENGTH = 2000;
 
+/** A stored conversation, a cassette or one of our reports quotes the edit, and would be taken for its source. */
+const RECORD_OF_CALLS = /"(?:signature|tool_use_id|firstRequest|blocksLost)\\?"\s*:/;
+
 const READING_ORDER: SourceFile["role"][] = ["code", "template", "build", "data", "test", "document"];
 
 function splitLines(text: string): string[] {
@@ -44,7 +47,7 @@ export function readOwnSource(folder: string, skipped: Set<string>): OwnSource {
     const text = readTextFile(absolutePath) ?? "";
     characters += text.length;
     if (characters > MAX_OWN_CHARACTERS) return { files, isComplete: false };
-    files.push({ ...entry, lines: splitLines(text) });
+    if (entry.isProgram || !RECORD_OF_CALLS.test(text)) files.push({ ...entry, lines: splitLines(text) });
   }
   return { files, isComplete: listed.length < MAX_FILES };
 }
@@ -67,7 +70,8 @@ export function readLibrarySource(folder: string, packages: InstalledPackage[]):
   const entries = packages.flatMap(({ name, folder: packageFolder }) =>
     dropCopies(listPackageFiles(packageFolder).map(toPosixPath)).flatMap((absolutePath) => {
       const innerPath = toPosixPath(relative(packageFolder, absolutePath));
-      const isShipped = isProgramFile(innerPath) && getFileRole(innerPath) !== "test" && (!SDK.test(name) || /runner/i.test(innerPath));
+      const isShipped =
+        isProgramFile(innerPath) && getFileRole(innerPath) !== "test" && (!SDK.test(name) || /runner/i.test(innerPath));
       return isShipped
         ? { absolutePath, name, priority: Number(/anthropic/i.test(innerPath)) + Number(ABOUT_CLAUDE.test(innerPath)) }
         : [];

@@ -62,7 +62,8 @@ class PatternSearch {
     const type = codebase.getDefinition(id)?.type ?? "value";
     const isHeading = type !== "value" && codebase.findLastEnclosed(id) > id + 1;
     return (
-      (1 - rateSigns([...(this.pattern.against ?? []), ...ROUTINE], codebase.getSpelledText(id))) * (isHeading ? HEADING_WEIGHT : 1)
+      (1 - rateSigns([...(this.pattern.against ?? []), ...ROUTINE], codebase.getSpelledText(id))) *
+      (isHeading ? HEADING_WEIGHT : 1)
     );
   }
 
@@ -76,7 +77,8 @@ class PatternSearch {
     const isOffSubject = !this.pattern.writesText && display.makesText(codebase.getUnit(id));
     return {
       act,
-      strength: act * (NO_SETTING_WEIGHT + (1 - NO_SETTING_WEIGHT) * fit) * (isOffSubject ? MAKES_TEXT_WEIGHT : 1) * this.rateTopic(id),
+      strength:
+        act * (NO_SETTING_WEIGHT + (1 - NO_SETTING_WEIGHT) * fit) * (isOffSubject ? MAKES_TEXT_WEIGHT : 1) * this.rateTopic(id),
       does: this.pattern.does,
     };
   }
@@ -113,8 +115,7 @@ class PatternSearch {
     const byName = sign.test(spellOutNames(`${name} ${owner} ${fileName}`)) ? NAME_NEARNESS : 0;
     const hasSign = (line: LineId): boolean => line >= first && line <= last && sign.test(codebase.getSpelledText(line));
     for (let distance = 0; distance <= LINES_AROUND; distance++)
-      if (hasSign(id - distance) || hasSign(id + distance))
-        return Math.max(byName, distance === 0 ? 1 : 0.9 - distance * 0.06);
+      if (hasSign(id - distance) || hasSign(id + distance)) return Math.max(byName, distance === 0 ? 1 : 0.9 - distance * 0.06);
     return byName;
   }
 }

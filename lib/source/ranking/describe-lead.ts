@@ -40,7 +40,9 @@ function explainByText({ codebase, line, hit, use, nearbyText, pattern }: Ranked
   if (hit && isConvincing(hit) && hit.strength >= (use?.strength ?? 0))
     return hit.heading === undefined ? `It has ${quote(hit)}.` : `It fills in what follows ${quote(hit)}.`;
   if (use && isConvincing(use) && mask(codebase.getText(line)).includes(use.name.replace(/\..*/, "")))
-    return use.isSupplier ? `It supplies \`${use.name}\` to ${quote(use.hit)}.` : `It uses \`${use.name}\`, which leads to ${quote(use.hit)}.`;
+    return use.isSupplier
+      ? `It supplies \`${use.name}\` to ${quote(use.hit)}.`
+      : `It uses \`${use.name}\`, which leads to ${quote(use.hit)}.`;
   if (!nearbyText || !pattern || !isConvincing(nearbyText)) return null;
   return `It ${pattern.does}, and line ${codebase.getLineNumber(nearbyText.line)} leads to ${quote(nearbyText.hit)}.`;
 }

@@ -16,7 +16,8 @@ const UNREACHED_WEIGHT = 0.72;
 const WEIGHT_PER_STEP = 0.9;
 
 const OTHER_VENDOR = /\b(?:open ?ai|gpt|gemini|google|mistral|ollama|cohere|groq|deepseek|llama|azure|xai|codex)\b/;
-const weighVendor = (words: string): number => (OTHER_VENDOR.test(words) && !/anthropic|claude/.test(words) ? OTHER_VENDOR_WEIGHT : 1);
+const weighVendor = (words: string): number =>
+  OTHER_VENDOR.test(words) && !/anthropic|claude/.test(words) ? OTHER_VENDOR_WEIGHT : 1;
 
 export class LinePrior {
   private readonly byFile = new Map<SourceFile, number>();
@@ -25,7 +26,8 @@ export class LinePrior {
   private readonly isOnlyBuildOutput: boolean;
 
   constructor(private readonly code: SearchedCode) {
-    const countLines = (role: FileRole): number => sumBy(code.codebase.files, (file) => (file.role === role ? file.lines.length : 0));
+    const countLines = (role: FileRole): number =>
+      sumBy(code.codebase.files, (file) => (file.role === role ? file.lines.length : 0));
     this.isOnlyBuildOutput = countLines("code") < countLines("build") / 5;
   }
 

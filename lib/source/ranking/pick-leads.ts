@@ -15,7 +15,8 @@ const hasText = ({ hit, use }: RankedLine): boolean => hit !== undefined || use 
 function weighDifference(candidate: RankedLine, picked: RankedLine): number {
   const { codebase, line, pattern } = candidate;
   const isSamePlace =
-    codebase === picked.codebase && (Math.abs(line - picked.line) <= 1 || codebase.getUnit(line) === codebase.getUnit(picked.line));
+    codebase === picked.codebase &&
+    (Math.abs(line - picked.line) <= 1 || codebase.getUnit(line) === codebase.getUnit(picked.line));
   const isMoreText = hasText(picked) && hasText(candidate) && (pattern?.strength ?? 0) < CLEAR_PATTERN;
   return (isSamePlace ? SAME_FUNCTION_WEIGHT : 1) * (isMoreText ? SAME_EVIDENCE_WEIGHT : 1);
 }
@@ -25,7 +26,8 @@ export function pickLeads(ranked: RankedLine[]): RankedLine[] {
   const minScore = (ranked[0]?.score ?? 0) * MIN_SHARE_OF_BEST;
   const candidates = ranked.slice(0, MAX_CONSIDERED).filter(({ score }) => score >= minScore);
   const picked: RankedLine[] = [];
-  const rate = (candidate: RankedLine): number => picked.reduce((score, other) => score * weighDifference(candidate, other), candidate.score);
+  const rate = (candidate: RankedLine): number =>
+    picked.reduce((score, other) => score * weighDifference(candidate, other), candidate.score);
   while (picked.length < MAX_LEADS && candidates.length > 0) {
     candidates.sort((a, b) => rate(b) - rate(a));
     picked.push(candidates.shift() as RankedLine);

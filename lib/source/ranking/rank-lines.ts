@@ -71,7 +71,10 @@ function weighHit({ strength, placeholder, position }: TextHit, weights: Evidenc
 }
 
 function weighEvidence({ hit, use, pattern, nearbyText }: Omit<RankedLine, "score">, weights: EvidenceWeights): number {
-  const ofText = Math.max(hit ? weighHit(hit, weights) : 0, use ? use.strength * (use.isSupplier ? weights.supplier : weights.use) : 0);
+  const ofText = Math.max(
+    hit ? weighHit(hit, weights) : 0,
+    use ? use.strength * (use.isSupplier ? weights.supplier : weights.use) : 0,
+  );
   if (!pattern) return ofText;
   // Near the text, the operation alone means something, even if nothing else shows what it works on.
   const confirmed = (0.6 * pattern.act + 0.4 * pattern.strength) * (nearbyText?.strength ?? 0);
@@ -92,7 +95,14 @@ export function rankLines(code: SearchedCode, prior: LinePrior, edit: SoughtEdit
 
   const ranked: RankedLine[] = [];
   for (const line of new Set([...hits.keys(), ...uses.keys(), ...patterns.keys()])) {
-    const evidence = { codebase, line, hit: hits.get(line), use: uses.get(line), pattern: patterns.get(line), nearbyText: nearby.get(line) };
+    const evidence = {
+      codebase,
+      line,
+      hit: hits.get(line),
+      use: uses.get(line),
+      pattern: patterns.get(line),
+      nearbyText: nearby.get(line),
+    };
     const weight = weighEvidence(evidence, weights);
     const score = weight < MIN_SCORE ? 0 : weight * prior.rate(line);
     if (score >= MIN_SCORE) ranked.push({ ...evidence, score });

@@ -83,6 +83,7 @@ export function followUses(code: SearchedCode, hits: TextHit[], rate: (line: Lin
 
   // A line that both uses the text and fills it in is best described as filling it in.
   for (const supplier of [...starts, ...uses.values()].flatMap((trail) => findSuppliers(code, trail)))
-    if (supplier.strength >= (uses.get(supplier.line)?.strength ?? MIN_STRENGTH) * SUPPLIER_WEIGHT) uses.set(supplier.line, supplier);
+    if (supplier.strength >= (uses.get(supplier.line)?.strength ?? MIN_STRENGTH) * SUPPLIER_WEIGHT)
+      uses.set(supplier.line, supplier);
   return uses;
 }

@@ -49,7 +49,8 @@ class PassageSearch {
 
   listHits(): TextHit[] {
     // Of two files with the same line, such as two profiles, the one that has more of the rest was probably used.
-    const measureShare = (fragments: Fragment[]): number => sumBy(fragments, ({ start, end, strength }) => (end - start) * strength ** 2);
+    const measureShare = (fragments: Fragment[]): number =>
+      sumBy(fragments, ({ start, end, strength }) => (end - start) * strength ** 2);
     const bestShare = Math.max(...[...this.fragmentsByFile.values()].map(measureShare));
     return [...this.fragmentsByFile.values()].flatMap((ofFile) => {
       const fileWeight = 0.85 + (0.15 * measureShare(ofFile)) / bestShare;
@@ -59,13 +60,16 @@ class PassageSearch {
   }
 
   private listHitsOfLine(fragments: Fragment[]): TextHit[] {
-    const placings = fragments.flatMap((fragment) => this.passage.spans.map((span) => ({ fragment, ...this.place(fragment, span) })));
+    const placings = fragments.flatMap((fragment) =>
+      this.passage.spans.map((span) => ({ fragment, ...this.place(fragment, span) })),
+    );
     const [best] = placings.sort((a, b) => b.strength * b.fragment.strength - a.strength * a.fragment.strength);
     if (!best) return [];
     const { fragment, ...placing } = best;
     // Short pieces such as "Attempt" and "of" prove little alone, but together they are the line.
     const companions = fragments.filter(
-      ({ start, end }) => (start >= fragment.end || end <= fragment.start) && Math.abs(start - fragment.start) < COMPANION_DISTANCE,
+      ({ start, end }) =>
+        (start >= fragment.end || end <= fragment.start) && Math.abs(start - fragment.start) < COMPANION_DISTANCE,
     );
     const certainty = 1 - (1 - fragment.strength) * (1 - Math.max(0, ...companions.map(({ strength }) => strength)));
     const words = this.passage.text.slice(fragment.start, fragment.end);
@@ -79,7 +83,8 @@ class PassageSearch {
     const { isTemplate, isRearranged } = this.passage;
     const overlap = Math.min(fragment.end, span.end) - Math.max(fragment.start, span.start);
     if (overlap <= 0) return isTemplate ? this.placeBeside(fragment, span) : { strength: 0, position: "beside" };
-    const isMostlyUnchanged = overlap < (fragment.end - fragment.start) / 2;
+    // A line that wrote the unchanged text may run a little into the change by chance.
+ const isMostlyUnchanged = overlap < Math.min((fragment.end - fragment.start) / 2, span.end - span.start);
     if (isRearranged || (isMostlyUnchanged && !isTemplate)) return { strength: 0, position: "within" };
     // Of a long change, the first and last words are a wrapper. Those in the middle are what it wraps.
     const depth = Math.min(Math.max(0, fragment.start - span.start), Math.max(0, span.end - fragment.end) + 20);
@@ -111,9 +116,12 @@ class PassageSearch {
   private countSourceIn({ start, end }: TextSpan, file: SourceFile | undefined): number {
     const count = (covered: Uint32Array): number => Math.max(0, (covered[end] ?? 0) - (covered[start] ?? 0));
     if (!file) return count(this.coveredByAny);
-    const ofFile = getOrCreate(this.coveredByFile, file, () => countCovered(this.passage.text.length, this.fragmentsByFile.get(file) ?? []));
+    const ofFile = getOrCreate(this.coveredByFile, file, () =>
+      countCovered(this.passage.text.length, this.fragmentsByFile.get(file) ?? []),
+    );
     return count(ofFile) + Math.min(count(this.coveredByAny) / 10, CHARACTERS_PER_STEP / 2);
   }
 }
 
-export const findPassageHits = (codebase: Codebase, passage: EditPassage): TextHit[] => new PassageSearch(codebase, passage).listHits();
+export const findPassageHits = (codebase: Codebase, passage: EditPassage): TextHit[] =>
+  new PassageSearch(codebase, passage).listHits();

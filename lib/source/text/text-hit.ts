@@ -13,7 +13,7 @@ export interface TextHit {
    */
   position: "beside" | "within" | "name" | "length";
   /** Set if the words are on this earlier line, and `line` has the placeholder that follows them. */
- heading?: LineId;
- /** If a placeholder or a concatenation stands where the text changed, its source, such as `${today}`. */
+  heading?: LineId;
+  /** If a placeholder or a concatenation stands where the text changed, its source, such as `${today}`. */
   placeholder?: string;
 }
