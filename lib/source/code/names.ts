@@ -81,7 +81,9 @@ export class NameLinks {
   /** The lines of code that use the name which a line defines. */
   findUses(definition: LineId): NameLink[] {
     return getOrCreate(this.uses, definition, () => {
-      const name = this.codebase.getDefinition(definition)?.name ?? "";
+      const defined = this.codebase.getDefinition(definition)?.name ?? "";
+      // Other files know `module.exports` by the name of its file.
+      const name = defined === "exports" ? getFileStem(this.codebase.getFile(definition)) : defined;
       const isLocal = this.isLocal(definition);
       const [firstWord = ""] = listWords(name);
       const mentions = isLocal

@@ -39,9 +39,12 @@ function findStringEnd(lines: string[], start: number): number | undefined {
   const line = lines[start] as string;
   const terminator = line.includes("<<") ? HEREDOC.exec(line)?.[1] : undefined;
   const mark = STRING_MARKS.find((candidate) => line.includes(candidate) && hasOddCount(line, candidate));
-  if (!terminator && !mark) return undefined;
-  const closes = (other: string): boolean =>
-    mark ? hasOddCount(other, mark) : other.trimStart().startsWith(terminator as string);
+  const closer = /=\s*\[\[[^\]]*$/.test(line) ? "]]" : undefined;
+  if (!terminator && !mark && !closer) return undefined;
+  function closes(other: string): boolean {
+    if (mark) return hasOddCount(other, mark);
+    return closer ? other.includes(closer) : other.trimStart().startsWith(terminator as string);
+  }
   const offset = lines.slice(start + 1, start + MAX_STRING_LINES).findIndex(closes);
   return offset < 0 ? undefined : start + 1 + offset;
 }
@@ -92,6 +95,9 @@ const DEFINITIONS: [Definition["type"], RegExp][] = [
     "class",
     /^\s*(?:[\w()]+ ){0,4}?(?:class|struct|module|defmodule|object|impl(?:<[^>]*>)?(?: \S+ for)?|extension|trait|record|enum|interface|type) (?:\w+\.)*(\w+)/,
   ],
+  // module.exports = async function build(…)
+  ["function", /^module\.exports = (?:async )?function\*? (\w+)/],
+  ["class", /^module\.exports = class (\w+)/],
   // const build = (…) => …, exports.build = function …, build: async (…) => …
   [
     "function",

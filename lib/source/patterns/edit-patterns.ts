@@ -16,6 +16,8 @@ export interface EditPattern {
   topic?: RegExp;
   /** What a line that only tests something must be followed by, at once, to be an edit. */
   outcome?: RegExp;
+  /** A sign around the line that it cannot make the edit after all. */
+  ruledOutBy?: RegExp;
   /** Whether the edit's result is text. If not, a function that makes one string of its input is no candidate. */
   writesText?: true;
   /** Signs on the line that it does something else. */
@@ -107,10 +109,10 @@ const SUMMARISES: EditPattern = {
   topic: sign.MANAGES_HISTORY,
   acts: [
     [/\.\.\.\w|[[,] ?\*\w|\] \+ |\+\+ /, 0.3],
-    [sign.SLICE, 0.55],
-    [sign.REMOVE, 0.55],
+    [sign.SLICE, 0.5],
+    [sign.REMOVE, 0.5],
     [sign.APPENDS, 0.3],
-    [/(?:\b(?:push|append|add|unshift|insert)\(|[=:] \[).*\b(?:summary|recap|digest)\b/, 0.4],
+    [/(?:\b(?:push|append|add|unshift|insert)\(|[=:] \[).*\b(?:summary|recap|digest)\b/, 0.6],
     [
       /^(?:self\.|this(?:\.|->)|@|\$this->|[\w@]+\.)*(?:messages|history|turns|entries|transcript|thread)\b(?:\[:\])? ?=[^=]/,
       0.5,
@@ -122,7 +124,11 @@ const SUMMARISES: EditPattern = {
     [sign.HISTORY, 0.3],
     [sign.LIMIT, 0.3],
   ],
-  against: [[sign.JOINS_TEXT, 0.5]],
+  against: [
+    [sign.JOINS_TEXT, 0.5],
+    [/\(\s*(?:`|f["']|["'].*["'] ?\+)/, 0.5],
+    [/\(0, ?-1\)|\[: ?-1\]/, 0.4],
+  ],
 };
 
 function rewrites(does: string, subject: WeightedSigns, acts: WeightedSigns): EditPattern {
@@ -197,7 +203,6 @@ const SETS_INPUT =
 const SENDS_COPY: EditPattern = {
   does: "adds to a copy of the newest message",
   acts: [
-    [/\b(?:discard|remove|delete|reject|filter)\b/, 0.3],
     [sign.APPENDS, 0.45],
     [sign.COPIES, 0.4],
     [SETS_CONTENT, 0.4],
@@ -213,6 +218,23 @@ const SENDS_COPY: EditPattern = {
     [sign.HISTORY, 0.2],
   ],
   against: [[/\bassistant\b|\btool (?:result|use)\b/, 0.6]],
+};
+
+const STRIPS_REMINDER: EditPattern = {
+  does: "takes blocks or text out of earlier messages",
+  acts: [
+    [sign.FILTER, 0.6],
+    [sign.REPLACES_TEXT, 0.45],
+    [/\b(?:discard|remove|delete|pop|strip)\b/, 0.45],
+  ],
+  setting: [
+    [/\b(?:remind\w*|nudge|hint|ephemeral|transient|temporary|volatile|injected)\b/, 0.7],
+    [/\b(?:content|blocks|parts)\b/, 0.2],
+  ],
+  against: [
+    [/\btool (?:result|use)\b|\bthinking\b/, 0.6],
+    [sign.JOINS_TEXT, 0.5],
+  ],
 };
 
 const INSERTS: EditPattern = {
@@ -237,12 +259,13 @@ const DROPS_MEDIA: EditPattern = {
     [sign.testsType("image|document"), 0.6],
     [sign.FILTER, 0.4],
     [/["':]image\b|["':]document\b/, 0.3],
-    [/\b(?:resize|thumbnail|compress\w*|downscale|re ?encode|presign\w*|signed url)\b/, 0.5],
+    [/\b(?:resize|thumb\w*|compress\w*|downscale|re ?encode|presign\w*|signed url)\b/, 0.5],
     [SETS_CONTENT, 0.3],
   ],
   setting: [
     [sign.MEDIA, 0.6],
     [IS_OLD, 0.35],
+    [NEWEST, 0.3],
     [sign.HISTORY, 0.2],
   ],
   against: [[/\bmedia type\b/, 0.5]],
@@ -250,6 +273,10 @@ const DROPS_MEDIA: EditPattern = {
 
 /** A bare `continue` says nothing. The test before it is the lead. */
 const FILTERS_IN_LINE = new RegExp(`^(?!(?:continue|next|return \\S+);?$).*(?:${sign.FILTER.source})`);
+/** Puts some of a message's blocks in the place of all. */
+const REPLACES_BLOCKS =
+  /\b(?:content|blocks|parts)["'\]]* ?(?::|=|=>) ?.*\b(?:content|blocks|parts)\b.*\b(?:filter\w*|select|reject|where|collect|if)\b/;
+const PICKS_RESULTS = /^(?!.*\b(?:text|thinking)\b).*(?:==|\beq\b).{0,4}tool result\b/;
 const BLOCKS = /\b(?:blocks?|parts?|content|type|kind)\b/;
 /** Asks whether a block's `thinking` text is empty, as it is when only the signature was returned. */
 const TESTS_THINKING_TEXT =
@@ -260,6 +287,7 @@ const FILTERS_THINKING: EditPattern = {
   outcome: sign.FILTER,
   topic: sign.CONVERTS_MESSAGES,
   acts: [
+    [REPLACES_BLOCKS, 0.4],
     [sign.testsType("(?:redacted )?thinking|reasoning"), 0.45],
     [FILTERS_IN_LINE, 0.4],
     [TESTS_THINKING_TEXT, 0.75],
@@ -274,6 +302,7 @@ const FILTERS_THINKING: EditPattern = {
   against: [
     [sign.JOINS_TEXT, 0.5],
     [/\b(?:level|budget|effort|model|options|delta|event)\b/, 0.7],
+    [PICKS_RESULTS, 0.7],
   ],
 };
 
@@ -282,7 +311,7 @@ const KEEPS_LISTED_TYPES: EditPattern = {
   does: "keeps only the types of block that it lists",
   topic: sign.CONVERTS_MESSAGES,
   acts: [
-    [/^(?!.*\btype\b["']? ?(?::|=>|=) ?["'])(?=.*(?:["':[(| ]text\b["']?[,| )\]])).*\btool use\b/, 0.75],
+    [/^(?!.*\btype\b["']? ?(?::|=>|=) ?["'])(?=.*(?:["':[(| ]text\b["']?[,|: )\]])).*\btool use\b/, 0.75],
     [
       /^(?:case |when )?["':.]?tool use["']? ?(?::|=>|->|,|$)|^(?:case |when )["':.]?text\b|^["']?text["']? ?(?::|=>) ?[[(]|^["']text["'],$/,
       0.6,
@@ -305,8 +334,12 @@ const KEEPS_LISTED_TYPES: EditPattern = {
   against: [
     [sign.JOINS_TEXT, 0.6],
     [/\btype\b["']? ?(?::|=>|=) ?["'](?!text)/, 0.5],
+    [PICKS_RESULTS, 0.7],
   ],
 };
+
+const LISTS_THINKING = /^(?:case |when )?["':.]?thinking\b|["':]thinking["']?,.*\btool use\b/;
+const LISTS_REDACTED = /\bredacted thinking\b/;
 
 const TOUCHES_SIGNATURE: EditPattern = {
   does: "handles a thinking block's signature",
@@ -360,17 +393,23 @@ const CHOOSES_TOOLS: EditPattern = {
   against: [[/\btool (?:use|result)\b|\bname\b["'\]]* ?===?|^(?:case|when)\b|\b(?:raise|throw)\b/, 0.7]],
 };
 
-const BUILDS_SCHEMA: EditPattern = {
-  does: "fills in a tool's definition",
-  acts: [
-    [/\b(?:enum|description|choices?|required)\b["']?(?:\s*(?::|=>|=|,)\s*|\()(?!["'[]|$)/, 0.6],
-    [sign.SORTS, 0.3],
-  ],
-  setting: [
-    [TOOLS, 0.5],
-    [/\b(?:schema|properties)\b/, 0.5],
-  ],
-};
+/** `path` shows which member of the definition changed, as in `tools.0.input_schema.properties.city.enum`. */
+function buildsSchema(path: string | null): EditPattern {
+  let members = "enum|choices?|required|properties";
+  if (path?.endsWith("description")) members = "description";
+  else if (path?.includes("enum")) members = "enum|choices?|options";
+  return {
+    does: "fills in a tool's definition",
+    acts: [
+      [new RegExp(`\\b(?:${members})\\b["']?\\]?(?:\\s*(?::|=>|=|,)\\s*|\\()(?!\\s|["'{]|\\[["']|new\\b|$)`), 0.7],
+      [sign.SORTS, 0.3],
+    ],
+    setting: [
+      [TOOLS, 0.5],
+      [/\b(?:schema|properties)\b/, 0.5],
+    ],
+  };
+}
 
 const PROMPT = /\b(?:system|prompt|instructions?|persona|brief\w*|preamble)\b/;
 
@@ -434,7 +473,7 @@ export function listEditPatterns({ cause, kind, path }: SoughtEdit): EditPattern
     case "system_changed":
       return [kind === "hoisted" ? HOISTS_SYSTEM : rendersValue(kind, [[PROMPT, 0.8]])];
     case "tools_changed":
-      return /edited|shuffled|secret/.test(kind) ? [BUILDS_SCHEMA] : [CHOOSES_TOOLS];
+      return /edited|shuffled|secret/.test(kind) ? [buildsSchema(path)] : [CHOOSES_TOOLS];
     case "first_message_changed":
       return [
         rewrites("rewrites the first message", IN_FIRST, [
@@ -457,7 +496,7 @@ export function listEditPatterns({ cause, kind, path }: SoughtEdit): EditPattern
     case "media_changed":
       return [DROPS_MEDIA];
     case "reminder_removed":
-      return [SENDS_COPY];
+      return [SENDS_COPY, STRIPS_REMINDER];
     case "content_inserted":
       return [INSERTS];
     case "history_truncated":
@@ -468,7 +507,10 @@ export function listEditPatterns({ cause, kind, path }: SoughtEdit): EditPattern
     case "thinking_stripped":
     case "thinking_gap":
     case "thinking_restored":
-      return [FILTERS_THINKING, KEEPS_LISTED_TYPES];
+      return [
+        FILTERS_THINKING,
+        { ...KEEPS_LISTED_TYPES, ruledOutBy: kind === "redacted_left_out" ? LISTS_REDACTED : LISTS_THINKING },
+      ];
     case "signature_damaged":
     case "thinking_text_edited":
       return [TOUCHES_SIGNATURE];

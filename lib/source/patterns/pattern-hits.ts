@@ -27,6 +27,7 @@ const MIN_HELPER_ACT = 0.5;
 
 // What is left of a line's rating in each case.
 const NO_OUTCOME_WEIGHT = 0.7;
+const RULED_OUT_WEIGHT = 0.3;
 const NO_SETTING_WEIGHT = 0.15;
 const HEADING_WEIGHT = 0.4;
 const MAKES_TEXT_WEIGHT = 0.5;
@@ -51,9 +52,10 @@ class PatternSearch {
     const { codebase } = this.code;
     const act = rateSigns(this.pattern.acts, codebase.getSpelledText(id));
     if (act === 0 || !codebase.isCode(id)) return 0;
-    const { outcome } = this.pattern;
+    const { outcome, ruledOutBy } = this.pattern;
     const hasOutcome = !outcome || [id, id + 1].some((line) => outcome.test(codebase.getSpelledText(line)));
-    return act * this.rateForm(id) * (hasOutcome ? 1 : NO_OUTCOME_WEIGHT);
+    const isRuledOut = ruledOutBy !== undefined && this.measureNearness(ruledOutBy, id) > NAME_NEARNESS;
+    return act * this.rateForm(id) * (hasOutcome ? 1 : NO_OUTCOME_WEIGHT) * (isRuledOut ? RULED_OUT_WEIGHT : 1);
   }
 
   /** Lowers a line that has a sign against it, or that only opens a function: the lines below it do the work. */

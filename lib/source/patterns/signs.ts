@@ -9,13 +9,13 @@ export const ROLE = /\b(?:role|assistant|is question|is user)\b/;
 
 /** Keeps the end or the start of a sequence. */
 export const SLICE =
-  /\b(?:slice|splice|sub list|subarray|array slice|get range|suffix|drop(?: first| while| right)?|skip|take(?: last| right)?|last n|latest|split off|drain|unpack|lrange)\s*\(|\.(?:last|drop|take|first)[( ] ?\w|[\w)\]]\[[^[\]"']*(?::(?![a-z]+\])|\.\.)[^[\]"']*\]|\w\[:[a-z ]+\](?= *(?:\+|$|,|\.\.\.))|\benum\.(?:take|drop|split)\b/;
+  /\b(?:slice|splice|sub list|subarray|array slice|get range|suffix|(?:drop|skip|take)(?: first| last| right)?(?: while)?|last n|latest|split off|drain|unpack|lrange)\s*\(|\.(?:last|drop|take|first)[( ] ?\w|[\w)\]]\[[^[\]"']*(?::(?![a-z]+\])|\.\.)[^[\]"']*\]|\w\[:[a-z ]+\](?= *(?:\+|$|,|\.\.\.))|\benum\.(?:take|drop|split)\b/;
 /** Counts from the end, as `[-10:]` and `length - keep` do. */
 export const FROM_END =
   /[[(,] ?-\s*[\w$@]|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s|\b(?:take (?:last|right)|last n|latest|suffix)\b|\.last\(\w|\[\^/;
 /** Takes items out of a list in place. */
 export const REMOVE =
-  /\b(?:shift|pop ?left|pop front|poll first|dequeue|remove (?:first|at|range|subrange)|delete at|array shift|splice|ltrim|drain|(?:trim|prune) messages|trim (?:start|to))\b|\b(?:pop|remove)\(\s*\d|\btable\.remove\b|\bdel \S+\[|\bslice!|\)\.clear\(\)|\bslices\.delete\b|\bunset\(/;
+  /\b(?:shift|pop ?left|pop front|poll first|dequeue|remove (?:first|[eo]ldest|at|range|subrange)|delete at|array shift|splice|ltrim|drain|(?:trim|prune) messages|trim (?:start|to))\b|\b(?:pop|remove)\(\s*\d|\btable\.remove\b|\bdel \S+\[|\bslice!|\)\.clear\(\)|\bslices\.delete\b|\bunset\(/;
 /** A container or a query that holds only the newest items. */
 export const BOUNDED =
   /\bmaxlen\b|\bdesc\b.*\blimit\b|\.limit\(|\bring buffer\b|\bevicting\b|\b(?:ring|deque|window|bounded \w+)(?:<.*>)?\(\d/;
@@ -33,7 +33,7 @@ export const CONVERTS_MESSAGES =
   /\b(?:convert\w*|transform\w*|to (?:param|api|wire|anthropic|message)s?|saniti[sz]e|strip|prepare|seriali[sz]e|store|history|messages?|anthropic|claude)\b/;
 
 export const FILTER =
-  /\b(?:filter(?: not| map| is instance)?|reject|select|where|retain|remove (?:if|all)|delete (?:if|func)|keep if|grep|compact map|flat map|pick|omit|except)\b!?\s*[({&]|\bfor\b.*\bin\b.*\bif\b|\b(?:continue|next)\b\s*(?:;|$|if|unless)|\breturn (?:\[\]|none|null|nil)/;
+  /\b(?:filter(?: not| is instance)?|reject|select|where|retain|remove (?:if|all)|delete (?:if|func)|keep if|grep|compact map|filter map|collect(?! ?\()|pick|omit|except)\b!?\s*[({&]|\bfor\b.*\bin\b.*\bif\b|\b(?:continue|next)\b\s*(?:;|$|if|unless)|\breturn (?:\[\]|none|null|nil)/;
 export const CONDITION = /\b(?:if|unless|when|elif|case|guard)\b|\s\?\s|&&/;
 export const ASSIGNS = /[\w\])] ?(?:=|\+=|\|=|\.=|<<) ?[^=>]/;
 /** Makes a changed copy, as `{...block, content}`, `copy(content = …)` and `%{block | …}` do. */

@@ -15,6 +15,10 @@ const DEPENDENCY_WEIGHT = 0.8;
 const UNREACHED_WEIGHT = 0.72;
 const WEIGHT_PER_STEP = 0.9;
 
+/** A file that starts the agent has the user's words and sample data, which are in the log too. */
+const DRIVER_FILE = /(?:^|\/)(?:scripts\/|(?:_*main_*|program|demo|seeds?|run|replay)\b[^/]*$)/i;
+const DRIVER_WEIGHT = 0.65;
+
 const OTHER_VENDOR = /\b(?:open ?ai|gpt|gemini|google|mistral|ollama|cohere|groq|deepseek|llama|azure|xai|codex)\b/;
 const weighVendor = (words: string): number =>
   OTHER_VENDOR.test(words) && !/anthropic|claude/.test(words) ? OTHER_VENDOR_WEIGHT : 1;
@@ -52,6 +56,7 @@ export class LinePrior {
     const ofDistance = UNREACHED_WEIGHT + (1 - UNREACHED_WEIGHT) * WEIGHT_PER_STEP ** distance;
     const ofDisplay = display.prints(id) || display.isShown(unit) ? DISPLAY_WEIGHT : 1;
     const ofName = DISPLAY_NAME.test(words) && !path.isCaller(unit) ? DISPLAY_NAME_WEIGHT : 1;
-    return ofDistance * ofDisplay * ofName * weighVendor(words);
+    const ofDriver = distance > 1 && DRIVER_FILE.test(codebase.getFile(id).path) ? DRIVER_WEIGHT : 1;
+    return ofDistance * ofDriver * ofDisplay * ofName * weighVendor(words);
   }
 }

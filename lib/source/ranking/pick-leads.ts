@@ -17,6 +17,9 @@ function weighDifference(candidate: RankedLine, picked: RankedLine): number {
   const isSamePlace =
     codebase === picked.codebase &&
     (Math.abs(line - picked.line) <= 1 || codebase.getUnit(line) === codebase.getUnit(picked.line));
+  // The same line in another branch of the function is as likely as the first.
+  if (codebase.getText(line).trim() === picked.codebase.getText(picked.line).trim())
+    return isSamePlace ? 1 : SAME_FUNCTION_WEIGHT;
   const isMoreText = hasText(picked) && hasText(candidate) && (pattern?.strength ?? 0) < CLEAR_PATTERN;
   return (isSamePlace ? SAME_FUNCTION_WEIGHT : 1) * (isMoreText ? SAME_EVIDENCE_WEIGHT : 1);
 }

@@ -38,7 +38,7 @@ export const startTrail = (hit: TextHit): TextTrail => ({ line: hit.line, streng
 function takeStep(code: SearchedCode, { line, strength, hit }: TextTrail): TextUse[] {
   const { codebase } = code;
   const { role } = codebase.getFile(line);
-  if (role === "test" || role === "document" || codebase.isComment(line)) return [];
+  if (role === "test" || role === "document" || (codebase.isComment(line) && hit.strength < 0.5)) return [];
   const weight = (line === hit.line ? 1 : LATER_STEP_WEIGHT) * (role === "data" ? 0.8 : 1);
   return listTextNames(code, line).flatMap(({ name, uses, precision }) => {
     const rivals = uses.filter((use) => use.certainty > 0.5 && codebase.getFile(use.line).role !== "test").length;

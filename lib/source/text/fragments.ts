@@ -77,7 +77,10 @@ function rateFragment(codebase: Codebase, id: LineId, piece: string, lineBefore:
   // The longer a piece, the less its ends matter: a literal may be cut, or have a placeholder of an unknown style.
   const needed = [60, 28, 9][wholeEnds] as number;
   const strength = 1 - Math.exp(-((length / needed) ** 1.5));
-  return codebase.isComment(id) ? strength / 5 : strength;
+  // A comment only speaks of the text, but a docstring may be a tool's description.
+  const isDocString = codebase.isInString(id) || /^\s*(?:"""|''')/.test(codebase.getText(id));
+  if (!codebase.isComment(id)) return strength;
+  return strength * (isDocString ? 0.7 : 0.2);
 }
 
 const MIN_LENGTH = 3;

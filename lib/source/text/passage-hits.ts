@@ -76,7 +76,8 @@ class PassageSearch {
     const hit = { ...placing, line: fragment.line, strength: placing.strength * certainty, words };
     const below = findPlaceholderBelow(this.codebase, fragment);
     if (below === undefined || hit.placeholder !== undefined) return [hit];
-    return [hit, { ...hit, line: below, heading: hit.line, placeholder: this.codebase.getText(below) }];
+    const placeholderHit = { ...hit, line: below, heading: hit.line, placeholder: this.codebase.getText(below) };
+    return [placeholderHit, { ...hit, strength: hit.strength * 0.9 }];
   }
 
   private place(fragment: Fragment, span: TextSpan): Placing {
@@ -84,7 +85,7 @@ class PassageSearch {
     const overlap = Math.min(fragment.end, span.end) - Math.max(fragment.start, span.start);
     if (overlap <= 0) return isTemplate ? this.placeBeside(fragment, span) : { strength: 0, position: "beside" };
     // A line that wrote the unchanged text may run a little into the change by chance.
- const isMostlyUnchanged = overlap < Math.min((fragment.end - fragment.start) / 2, span.end - span.start);
+    const isMostlyUnchanged = overlap < Math.min((fragment.end - fragment.start) / 2, span.end - span.start);
     if (isRearranged || (isMostlyUnchanged && !isTemplate)) return { strength: 0, position: "within" };
     // Of a long change, the first and last words are a wrapper. Those in the middle are what it wraps.
     const depth = Math.min(Math.max(0, fragment.start - span.start), Math.max(0, span.end - fragment.end) + 20);
