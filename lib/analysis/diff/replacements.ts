@@ -1,3 +1,4 @@
+import { sumBy } from "@/lib/base/maps";
 import { align } from "./align";
 import { findCommonEnds } from "./change";
 
@@ -13,6 +14,9 @@ const MAX_REPLACED = 120;
 /** Past either of these limits, a text counts as rewritten. */
 const MAX_EDITS = 400;
 const MAX_LENGTH = 200_000;
+const MAX_REPLACED_SHARE = 0.85;
+
+const countLetters = (text: string): number => text.replace(/[^\p{L}\p{N}]/gu, "").length;
 
 /**
  * `"id=7 ok"` and `"id=9 ok"` give `[{ from: "7", to: "9" }]`. Null unless only short runs changed, and some of the text stayed.
@@ -26,9 +30,12 @@ export function findReplacements(before: string, after: string): Replacement[] |
     text.slice(Math.max(0, head - MAX_REPLACED), text.length - Math.max(0, tail - MAX_REPLACED)).match(TOKEN) ?? [];
   const { hunks } = align(splitChangedPart(before), splitChangedPart(after), (token) => token, MAX_EDITS);
   const found = hunks.map(({ removed, added }) => ({ from: removed.join(""), to: added.join("") }));
-  const replaced = found.reduce((sum, { from }) => sum + from.length, 0);
+  const replaced = sumBy(found, ({ from }) => from.length);
   const areAllShort = found.every(({ from, to }) => from.length <= MAX_REPLACED && to.length <= MAX_REPLACED);
-  return areAllShort && replaced < before.length && found.some(({ from, to }) => from && to) ? found : null;
+  // Two unrelated sentences share their spaces and a word or two. A text that is all secrets may keep only its commas.
+  const isRewritten =
+    sumBy(found, ({ from }) => countLetters(from)) > countLetters(before) * MAX_REPLACED_SHARE && !found.some(isRedaction);
+  return areAllShort && replaced < before.length && !isRewritten && found.some(({ from, to }) => from && to) ? found : null;
 }
 
 const PLACEHOLDER = /\[[^\]]*\]|<[^>]*>|\*{3}|x{4}|█|redact/i;

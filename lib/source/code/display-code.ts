@@ -1,5 +1,5 @@
 import { getOrCreate } from "@/lib/base/maps";
-import { type Codebase, type CodeUnit, dropStrings, type LineId, listRange } from "./codebase";
+import { type Codebase, type CodeUnit, dropStrings, type LineId, listRange, spellOutNames } from "./codebase";
 import type { NameLinks } from "./names";
 import type { RequestPath } from "./request-path";
 
@@ -8,14 +8,14 @@ import type { RequestPath } from "./request-path";
  * few messages, hides thinking and shortens results. A function is such code if it prints, or if all its callers print its result.
  */
 
-const PRINTS =
-  /\b(?:print(?:f|ln)?|fprint(?:f|ln)?|puts|echo|console\.log|write ?line|stdout|send (?:mail|email))\b|<\/\w+>.*\bclass name\b/;
+const PRINTS = /\b(?:print(?:f|ln)?|puts|echo|console\.log|write ?line|stdout|send (?:mail|email))\b|<\/\w+>.*\bclass name\b/;
 /** Any function may log what it does, so this marks only its own line. */
 const LOGS = /\b(?:warn|stderr|console\.\w+|logger\.\w+|s?log\.(?:info|debug|warn\w*|error))\b/;
 const JOINS_TEXT = /\b(?:join\w*|implode|mk string|joining|string builder|write string|table\.concat)\b/;
-/** Building a message, which display code does not. */
-const MAKES_MESSAGE = /\b(?:role|content|tool use id)\b["'\]]* ?(?::|=>|=)(?![=:])/;
-export const DISPLAY_NAME =
+/** Builds a message or assigns to an object's member, which display code does not. */
+const CHANGES_CONVERSATION =
+  /\b(?:role|content|tool use id)\b["'\]]* ?(?::|=>|=)(?![=:])|^(?!(?:module\.)?exports)[\w$@ ]+(?:\.|->)[\w. ]+ = /;
+const DISPLAY_NAME =
   /\b(?:ui|tui|gui|views?|components?|widgets?|pages|display\w*|print\w*|show|console|terminal|mail\w*|notif\w+|export\w*|dashboard|preview|audit|metrics|stats|telemetry|analytics|debug|logg\w+|admin|presenter|viewer|html|markdown|title|interactive)\b/;
 
 const MAX_LINES_READ = 60;
@@ -40,18 +40,26 @@ export class DisplayCode {
   isShown(unit: CodeUnit, depth = 0): boolean {
     if (this.path.isCaller(unit)) return false;
     return getOrCreate(this.shown, unit, () => {
-      if (this.has(unit, MAKES_MESSAGE)) return false;
+      if (this.has(unit, CHANGES_CONVERSATION)) return false;
       if (this.isSmall(unit) && this.listLines(unit).some((line) => this.says(line, PRINTS))) return true;
       const uses = depth < MAX_CALLER_DEPTH ? this.listUses(unit) : [];
       return uses.length > 0 && uses.every((line) => this.prints(line) || this.isShown(this.codebase.getUnit(line), depth + 1));
     });
   }
 
+  /** Whether the function, its class or its file has a name such as `mailer`, and nothing in the function says otherwise. */
+  isNamedForDisplay(unit: CodeUnit): boolean {
+    const path = this.codebase.getFile(unit.first).path.replace(/.*(?:node_modules|-packages)\//, "");
+    const words = spellOutNames(`${unit.name ?? ""} ${unit.owner ?? ""} ${path}`);
+    const isAtWork = (): boolean => this.path.isCaller(unit) || (!this.codebase.isLarge && this.has(unit, CHANGES_CONVERSATION));
+    return DISPLAY_NAME.test(words) && !/\bprompts?\b/.test(words) && !isAtWork();
+  }
+
   /** Whether the function, or else every caller of it, makes one string and no message. An edit of the history makes messages. */
   makesText(unit: CodeUnit, depth = 0): boolean {
     if (this.path.isCaller(unit)) return false;
     return getOrCreate(this.flattening, unit, () => {
-      if (this.has(unit, MAKES_MESSAGE)) return false;
+      if (this.has(unit, CHANGES_CONVERSATION)) return false;
       if (this.isSmall(unit) && this.has(unit, JOINS_TEXT)) return true;
       const uses = depth < MAX_CALLER_DEPTH ? this.listUses(unit) : [];
       return uses.length > 0 && uses.every((line) => this.makesText(this.codebase.getUnit(line), depth + 1));

@@ -114,7 +114,8 @@ const DEFINITIONS: [Definition["type"], RegExp][] = [
     "value",
     /^\s*(?:- )?(?:[\w<>[\],.?]+ ){0,5}?[$@%:"']?(?:\w+\.)*([A-Za-z_][\w-]*)["']?(?::\s?[^=:"'`]{1,80}?)?\s*(?::=|=(?![=~])|:(?!:))/,
   ],
-  ["value", /^\s*@(\w+) /],
+  // @intro "…", var intro string
+  ["value", /^\s*(?:@|var )(\w+) /],
 ];
 
 /** Definitions are short, and the expressions above backtrack. */

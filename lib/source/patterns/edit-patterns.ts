@@ -31,23 +31,6 @@ const IS_OLD =
   /\b(?:old\w*|stale|earlier|previous|past|aged?|keep|recent|cutoff|settled|fresh|but last|horizon)\b|\[ ?: ?-|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s/;
 const NEWEST =
   /\b(?:last\w*|latest|newest|current|final)\b|\[-1\]|\bat\(-1\)|\b(?:length|len\(\w+\)|size(?:\(\))?|count) ?- ?1\b|\[\^1\]/;
-/** What every agent's loop does, and what is therefore no sign of any edit. */
-export const ROUTINE: WeightedSigns = [
-  // It answers a tool call.
-  [/\btool use id\b["'\]]*\s*(?::|=>|=|,)\s*(?!.*tool use id)\S+\bid\b/, 0.5],
-  // It records the reply as it came.
-  [
-    /\bassistant\b.*\b(?:reply|response|resp|res|message|msg|content|blocks)\b(?:\.content|\[["':]content["']?\])?[\s})\];,]*$|\b(?:model dump|to dict)\(.*\b(?:response|reply|resp)\.content/,
-    0.6,
-  ],
-  // It picks the tool calls out of the reply.
-  [/^(?!.*\b(?:text|thinking|input|tool result)\b).*(?:==|\beq\b|\bis\b|equals).{0,4}tool use\b/, 0.5],
-  // It sends the request.
-  [
-    /\b(?:http body|post|fetch|content.type|headers?|response\.body)\b|\bbody\b.*\b(?:stringify|to json|dumps|encode|marshal)\b/,
-    0.6,
-  ],
-];
 
 const CUTS_HISTORY: EditPattern = {
   does: "removes items from what looks like the history",
@@ -198,7 +181,7 @@ function listTextActs(kind: string): WeightedSigns {
 }
 
 const SETS_INPUT =
-  /\b(?:input|arguments|args)\b(?:["'\])]*(?:\[[^\]]+\]|\.[\w ]+)? ?(?:=[^=>]|\|\|=|\?\?=)|["']?: ?(?!\w+\.input))/;
+  /(?:\.|->|\[["':])(?:input|arguments|args)\b["'\]]*(?:\[[^\]]+\]|\.[\w ]+)? ?(?:=[^=>]|\|\|=|\?\?=)|(?:\.\.\.|\*\*).*\binput["']?: |\binput\b["'\])]*\.(?:pop|delete|remove|put|add property|setdefault|update)\b/;
 
 const SENDS_COPY: EditPattern = {
   does: "adds to a copy of the newest message",

@@ -1,7 +1,7 @@
 import { getOrCreate } from "@/lib/base/maps";
 import { type LineId, spellOutNames } from "../code/codebase";
 import type { SearchedCode } from "../code/searched-code";
-import { type EditPattern, ROUTINE, type WeightedSigns } from "./edit-patterns";
+import type { EditPattern, WeightedSigns } from "./edit-patterns";
 
 /** Rates lines by how much they look like an edit's pattern. */
 
@@ -63,10 +63,7 @@ class PatternSearch {
     const { codebase } = this.code;
     const type = codebase.getDefinition(id)?.type ?? "value";
     const isHeading = type !== "value" && codebase.findLastEnclosed(id) > id + 1;
-    return (
-      (1 - rateSigns([...(this.pattern.against ?? []), ...ROUTINE], codebase.getSpelledText(id))) *
-      (isHeading ? HEADING_WEIGHT : 1)
-    );
+    return (1 - rateSigns(this.pattern.against ?? [], codebase.getSpelledText(id))) * (isHeading ? HEADING_WEIGHT : 1);
   }
 
   rateFit(id: LineId): number {

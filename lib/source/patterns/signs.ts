@@ -15,7 +15,7 @@ export const FROM_END =
   /[[(,] ?-\s*[\w$@]|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s|\b(?:take (?:last|right)|last n|latest|suffix)\b|\.last\(\w|\[\^/;
 /** Takes items out of a list in place. */
 export const REMOVE =
-  /\b(?:shift|pop ?left|pop front|poll first|dequeue|remove (?:first|[eo]ldest|at|range|subrange)|delete at|array shift|splice|ltrim|drain|(?:trim|prune) messages|trim (?:start|to))\b|\b(?:pop|remove)\(\s*\d|\btable\.remove\b|\bdel \S+\[|\bslice!|\)\.clear\(\)|\bslices\.delete\b|\bunset\(/;
+  /\bshift(?:\(|!| @|$)|\b(?:pop ?left|pop front|poll first|dequeue|remove (?:first|[eo]ldest|at|range|subrange)|delete at|array shift|splice|ltrim|drain|(?:trim|prune) messages|trim (?:start|to))\b|\b(?:pop|remove)\(\s*\d|\btable\.remove\b|\bdel \S+\[|\bslice!|\)\.clear\(\)|\bslices\.delete\b|\bunset\(/;
 /** A container or a query that holds only the newest items. */
 export const BOUNDED =
   /\bmaxlen\b|\bdesc\b.*\blimit\b|\.limit\(|\bring buffer\b|\bevicting\b|\b(?:ring|deque|window|bounded \w+)(?:<.*>)?\(\d/;

@@ -1,8 +1,8 @@
 import { getOrCreate, sumBy } from "@/lib/base/maps";
 import { type LineId, spellOutNames } from "../code/codebase";
-import { DISPLAY_NAME } from "../code/display-code";
 import type { SearchedCode } from "../code/searched-code";
 import type { FileRole, SourceFile } from "../files/source-file";
+import { weighRoutine } from "../patterns/routine";
 
 /** Rates how likely a line is to take part in building a request at all, whatever it says. Each weight is a factor up to 1. */
 
@@ -44,8 +44,7 @@ export class LinePrior {
   private rateFile({ role, path, dependency }: SourceFile): number {
     const words = spellOutNames(path.replace(/.*(?:node_modules\/(?:@[^/]+\/)?|-packages\/)/, ""));
     const ofRole = role === "build" && this.isOnlyBuildOutput ? 1 : ROLE_WEIGHTS[role];
-    const ofName = DISPLAY_NAME.test(words) && role !== "template" ? DISPLAY_NAME_WEIGHT : 1;
-    return ofRole * ofName * weighVendor(words) * (dependency ? DEPENDENCY_WEIGHT : 1);
+    return ofRole * weighVendor(words) * (dependency ? DEPENDENCY_WEIGHT : 1);
   }
 
   private rateCode(id: LineId): number {
@@ -55,8 +54,8 @@ export class LinePrior {
     const distance = path.distances.get(id) ?? Number.POSITIVE_INFINITY;
     const ofDistance = UNREACHED_WEIGHT + (1 - UNREACHED_WEIGHT) * WEIGHT_PER_STEP ** distance;
     const ofDisplay = display.prints(id) || display.isShown(unit) ? DISPLAY_WEIGHT : 1;
-    const ofName = DISPLAY_NAME.test(words) && !path.isCaller(unit) ? DISPLAY_NAME_WEIGHT : 1;
+    const ofName = display.isNamedForDisplay(unit) ? DISPLAY_NAME_WEIGHT : 1;
     const ofDriver = distance > 1 && DRIVER_FILE.test(codebase.getFile(id).path) ? DRIVER_WEIGHT : 1;
-    return ofDistance * ofDriver * ofDisplay * ofName * weighVendor(words);
+    return ofDistance * weighRoutine(codebase.getSpelledText(id)) * ofDriver * ofDisplay * ofName * weighVendor(words);
   }
 }

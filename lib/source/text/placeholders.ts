@@ -9,6 +9,9 @@ const CONCATENATES = /^(?:\s|\\n)*["'`]\)?\s*(?:\+|\.|<<|<>|&|\|\||~|,\s*\w)(?!\
 const CLOSES_PLACEHOLDER = /(?:[})@]|%[-+.\d]*[a-z]|[$:]\w+|%[>\]]|(?:\+|\.|<<|<>)\s*["'`])\s*$/;
 const HAS_PLACEHOLDER = /\{[^{}]*[\w)\]] ?\}|\{\}|\{[{%]|\$\w|%[-+.\d]*[sdvf(]|<%|\[%|@\w+@|\\\(/;
 
+/** `{% endif %}`, `{{else}}`, `{{/if}}` and the like put nothing in. */
+const ENDS_BRANCH = /^\W*(?:end\w*|else|\/\w+)\W*$/;
+
 const MAX_PLACEHOLDER_LENGTH = 80;
 
 /** For the fragment "Today is" in `"Today is {today}."`, returns `{today`. */
@@ -27,5 +30,6 @@ export function findPlaceholderBelow(codebase: Codebase, { line, lineAfter }: Fr
   if (lineAfter.trim() !== "") return undefined;
   const next = [line + 1, line + 2].find((id) => codebase.getText(id).trim() !== "");
   if (next === undefined || codebase.getFile(next) !== codebase.getFile(line)) return undefined;
-  return !codebase.isCode(next) && HAS_PLACEHOLDER.test(codebase.getText(next)) ? next : undefined;
+  const text = codebase.getText(next);
+  return !codebase.isCode(next) && HAS_PLACEHOLDER.test(text) && !ENDS_BRANCH.test(text) ? next : undefined;
 }
