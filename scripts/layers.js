@@ -45,7 +45,7 @@ export const LAYERS = {
 
   // From findings to reports.
   "lib/view": [...FOUNDATION, ...RESULTS],
-  "lib/report": [...FOUNDATION, ...RESULTS, "lib/engine", "lib/view"],
+  "lib/report": [...FOUNDATION, ...RESULTS, "lib/import/cannot-prove", "lib/engine", "lib/view"],
   "lib/source": [...FOUNDATION, ...RESULTS, "lib/engine"],
   "lib/library": [...FOUNDATION, ...RESULTS, "lib/import", "lib/engine", "lib/report"],
 

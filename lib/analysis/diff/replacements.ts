@@ -32,10 +32,12 @@ export function findReplacements(before: string, after: string): Replacement[] |
   const found = hunks.map(({ removed, added }) => ({ from: removed.join(""), to: added.join("") }));
   const replaced = sumBy(found, ({ from }) => from.length);
   const areAllShort = found.every(({ from, to }) => from.length <= MAX_REPLACED && to.length <= MAX_REPLACED);
+  if (!areAllShort || replaced >= before.length || !found.some(({ from, to }) => from && to)) return null;
   // Two unrelated sentences share their spaces and a word or two. A text that is all secrets may keep only its commas.
-  const isRewritten =
-    sumBy(found, ({ from }) => countLetters(from)) > countLetters(before) * MAX_REPLACED_SHARE && !found.some(isRedaction);
-  return areAllShort && replaced < before.length && !isRewritten && found.some(({ from, to }) => from && to) ? found : null;
+  const mayBeRewritten = replaced > before.length / 2 && !found.some(isRedaction);
+  return mayBeRewritten && sumBy(found, ({ from }) => countLetters(from)) > countLetters(before) * MAX_REPLACED_SHARE
+    ? null
+    : found;
 }
 
 const PLACEHOLDER = /\[[^\]]*\]|<[^>]*>|\*{3}|x{4}|█|redact/i;

@@ -1,4 +1,5 @@
 import { getOrCreate } from "@/lib/base/maps";
+import { JOINS_TEXT } from "../patterns/signs";
 import { type Codebase, type CodeUnit, dropStrings, type LineId, listRange, spellOutNames } from "./codebase";
 import type { NameLinks } from "./names";
 import type { RequestPath } from "./request-path";
@@ -11,7 +12,6 @@ import type { RequestPath } from "./request-path";
 const PRINTS = /\b(?:print(?:f|ln)?|puts|echo|console\.log|write ?line|stdout|send (?:mail|email))\b|<\/\w+>.*\bclass name\b/;
 /** Any function may log what it does, so this marks only its own line. */
 const LOGS = /\b(?:warn|stderr|console\.\w+|logger\.\w+|s?log\.(?:info|debug|warn\w*|error))\b/;
-const JOINS_TEXT = /\b(?:join\w*|implode|mk string|joining|string builder|write string|table\.concat)\b/;
 /** Builds a message or assigns to an object's member, which display code does not. */
 const CHANGES_CONVERSATION =
   /\b(?:role|content|tool use id)\b["'\]]* ?(?::|=>|=)(?![=:])|^(?!(?:module\.)?exports)[\w$@ ]+(?:\.|->)[\w. ]+ = /;

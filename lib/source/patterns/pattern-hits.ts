@@ -1,7 +1,7 @@
 import { getOrCreate } from "@/lib/base/maps";
 import { type LineId, spellOutNames } from "../code/codebase";
 import type { SearchedCode } from "../code/searched-code";
-import type { EditPattern, WeightedSigns } from "./edit-patterns";
+import type { EditPattern, WeightedSigns } from "./edit-pattern";
 
 /** Rates lines by how much they look like an edit's pattern. */
 

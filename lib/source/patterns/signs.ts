@@ -15,7 +15,7 @@ export const FROM_END =
   /[[(,] ?-\s*[\w$@]|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s|\b(?:take (?:last|right)|last n|latest|suffix)\b|\.last\(\w|\[\^/;
 /** Takes items out of a list in place. */
 export const REMOVE =
-  /\bshift(?:\(|!| @|$)|\b(?:pop ?left|pop front|poll first|dequeue|remove (?:first|[eo]ldest|at|range|subrange)|delete at|array shift|splice|ltrim|drain|(?:trim|prune) messages|trim (?:start|to))\b|\b(?:pop|remove)\(\s*\d|\btable\.remove\b|\bdel \S+\[|\bslice!|\)\.clear\(\)|\bslices\.delete\b|\bunset\(/;
+  /\bshift(?:\(|!| @|$)|\b(?:pop ?left|pop front|poll first|dequeue|remove (?:first|[eo]ldest|at|range|subrange)|delete at|array shift|splice|ltrim|drain|trim (?:start|to))\b|\b(?:pop|remove)\(\s*\d|\btable\.remove\b|\bdel \S+\[|\bslice!|\)\.clear\(\)|\bslices\.delete\b|\bunset\(/;
 /** A container or a query that holds only the newest items. */
 export const BOUNDED =
   /\bmaxlen\b|\bdesc\b.*\blimit\b|\.limit\(|\bring buffer\b|\bevicting\b|\b(?:ring|deque|window|bounded \w+)(?:<.*>)?\(\d/;
@@ -35,7 +35,6 @@ export const CONVERTS_MESSAGES =
 export const FILTER =
   /\b(?:filter(?: not| is instance)?|reject|select|where|retain|remove (?:if|all)|delete (?:if|func)|keep if|grep|compact map|filter map|collect(?! ?\()|pick|omit|except)\b!?\s*[({&]|\bfor\b.*\bin\b.*\bif\b|\b(?:continue|next)\b\s*(?:;|$|if|unless)|\breturn (?:\[\]|none|null|nil)/;
 export const CONDITION = /\b(?:if|unless|when|elif|case|guard)\b|\s\?\s|&&/;
-export const ASSIGNS = /[\w\])] ?(?:=|\+=|\|=|\.=|<<) ?[^=>]/;
 /** Makes a changed copy, as `{...block, content}`, `copy(content = …)` and `%{block | …}` do. */
 export const COPIES =
   /\{\s*(?:\.\.\.|\*\*)|\b(?:copy|merge|replace|with \w+|dict|assoc|put|set|insert|add property)\(|\bwith \{|%\{\w+ \||\| \{/;
@@ -62,11 +61,22 @@ export const RANDOM = /\b(?:uuid\w*|random\w*|guid|nanoid|getpid|request id|trac
 export const SERIALISES =
   /\b(?:stringify|dumps?|to json|json encode|encode json|marshal(?: indent)?|generate|seriali[sz]e|write value as string|to string pretty|canonical\w*|tojson)\b/;
 export const SORTS =
-  /\b(?:sort\w*|ksort|shuffle\w*|order by|tree map|b?tree map|canonical\w*|jsonb|hash (?:map|set)|set)\b|\brange \w+ \{/;
+  /\b(?:sort\w*|ksort|shuffle\w*|order by|b?tree map|canonical\w*|jsonb|hash (?:map|set)|set)\b|\brange \w+ \{/;
 export const REPLACES_TEXT =
   /\b(?:replace\w*|g?sub!?|subn|preg replace|str replace|strtr|redact\w*|scrub\w*|mask\w*|saniti[sz]e\w*|anonymi[sz]e\w*)\b|=~ s\W/;
 export const TIDIES_TEXT = /\b(?:[lr]?strip|trim(?: space| end)?|normali[sz]e\w*|squish|squeeze|chomp|dedent)\b|\\s\+|\\r\\n/;
 export const CUTS_TEXT =
   /\b(?:slice|sub ?str(?:ing)?|mb substr|truncate\w*|shorten\w*|clip\w*|abbreviate|ellipsi[sz]e|elide|take|prefix|head|tail|excerpt|first line|preview)\b|\[\s*0?\s*(?::|\.\.\.?|,)\s*[^\]]+\]/;
 
-export const JOINS_TEXT = /\b(?:join\w*|implode|mk string|joining|string builder|write string)\b/;
+export const JOINS_TEXT = /\b(?:join\w*|implode|mk string|joining|string builder|write string|table\.concat)\b/;
+
+export const SETS_CONTENT =
+  /(?:\.|->|\[["':]|\{)(?:content|text|output|body|result)\b["'\]})]* ?(?:=[^=>]|\|=|\+=|<<)|\b(?:put|set|insert|add property)\(["':](?:content|text)|\bset (?:content|text)\(/;
+
+export const IS_OLD =
+  /\b(?:old\w*|stale|earlier|previous|past|aged?|keep|recent|cutoff|settled|fresh|but last|horizon)\b|\[ ?: ?-|\b(?:length|len|size|count)\b[^=;]{0,24}\s-\s/;
+
+export const NEWEST =
+  /\b(?:last\w*|latest|newest|current|final)\b|\[-1\]|\bat\(-1\)|\b(?:length|len\(\w+\)|size(?:\(\))?|count) ?- ?1\b|\[\^1\]/;
+
+export const PROMPT = /\b(?:system|prompt|instructions?|persona|brief\w*|preamble)\b/;

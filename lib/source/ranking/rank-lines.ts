@@ -1,7 +1,7 @@
 import type { Codebase, LineId } from "../code/codebase";
 import type { SearchedCode } from "../code/searched-code";
 import type { SoughtEdit } from "../edit";
-import { listEditPatterns } from "../patterns/edit-patterns";
+import { listEditPatterns } from "../patterns/choose-patterns";
 import { findPatternHits, type PatternHit } from "../patterns/pattern-hits";
 import { followUses, startTrail, type TextTrail, type TextUse } from "../text/follow-uses";
 import type { TextHit } from "../text/text-hit";
