@@ -14,6 +14,7 @@ import {
   inspectFinding,
   isSyntheticLog,
   listConversations,
+  listJudgedRecords,
   listRequests,
   listSentBlocks,
   listSituations,
@@ -23,7 +24,8 @@ import {
   type Tally,
   tallyLog,
 } from "@/lib/engine";
-import type { Place, Placement, Problem } from "@/lib/log/log";
+import { listLogLimitations } from "@/lib/import/cannot-prove";
+import type { MarkedRequest, Place, Placement, Problem } from "@/lib/log/log";
 import type { Health } from "@/lib/protocol/results";
 import { chooseFramework, FRAMEWORK_IDS, type Framework } from "@/lib/recipes/frameworks";
 import { findRecipes, listFrameworksWithRecipe } from "@/lib/recipes/recipes";
@@ -125,6 +127,8 @@ export function buildReportLists(examination: Examination, scope: ReportScope, o
 interface ReportTotals {
   health: Health;
   gate: GateVerdict;
+  /** The record on which each call was judged. */
+  records: MarkedRequest[];
   target: string | null;
   problems: Problem[];
   cost: Omit<CostFigures, "formulas">;
@@ -153,7 +157,7 @@ const NOTHING_CHECKED: Report["gate"] = { passed: false, message: "Failed: there
 
 /** The only place where the report's top level is put together. */
 export function assembleReport(lists: ReportLists, totals: ReportTotals, mask: SecretMask): Report {
-  const { health, gate, target, problems, cost, accountSigns, tally } = totals;
+  const { health, gate, records, target, problems, cost, accountSigns, tally } = totals;
   const { status, doubts } = health;
   const isHarmless = status === "healthy" || status === "unknown" || status === "untested";
   const synthetic = isSyntheticLog(tally);
@@ -165,6 +169,7 @@ export function assembleReport(lists: ReportLists, totals: ReportTotals, mask: S
     headline: isHarmless ? writeHarmlessHeadline(tally, status, target) : [],
     synthetic,
     ...mask.answer({ doubts, target, problems }),
+    cannotProve: listLogLimitations(records),
     requests: lists.requests,
     conversations: lists.conversations,
     findings: lists.findings,
@@ -199,6 +204,7 @@ export function buildReport(examination: Examination, options: Omit<ListOptions,
   const totals: ReportTotals = {
     health,
     gate: decideGate(lists.findings, health.status, DEFAULT_GATE),
+    records: listJudgedRecords(examination),
     target: examination.target,
     problems: options.problems,
     cost,

@@ -27,6 +27,8 @@ export interface Report {
   problems: Problem[];
   /** What the log cannot account for. A doubt keeps a log without findings from being healthy. */
   doubts: Doubt[];
+  /** What this kind of log cannot show. */
+  cannotProve: string[];
   /** In the order of the files. */
   requests: ReportedRequest[];
   conversations: { id: string; status: Status; turns: number }[];

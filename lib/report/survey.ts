@@ -83,6 +83,10 @@ function mergeSituations([first, ...others]: PartReport[]): Report["situations"]
   }));
 }
 
+function listJudgedRecords(reports: PartReport[]): MarkedRequest[] {
+  return reports.flatMap(({ calls }) => calls.map(({ logged, synthetic }) => ({ synthetic, ...logged })));
+}
+
 function mergeReports(
   log: ImportedLog,
   reports: PartReport[],
@@ -117,6 +121,7 @@ function mergeReports(
   const totals = {
     health: assessHealth(),
     gate: decideGate(lists.findings, assessHealth({ excuseAllowed: true }).status, gate),
+    records: listJudgedRecords(reports),
     target,
     problems: log.problems,
     cost,
@@ -143,7 +148,7 @@ export function surveyLog(log: ImportedLog, parts: LogParts, options: SurveyOpti
   return {
     ...mergeReports(log, reports, { inOrder: parts.inOrder, target, mask, gate }),
     mask,
-    listJudgedRecords: () => reports.flatMap(({ calls }) => calls.map(({ logged, synthetic }) => ({ synthetic, ...logged }))),
+    listJudgedRecords: () => listJudgedRecords(reports),
     examineWorst: (count) => parts.examineAround(listWorstFirst(reports).slice(0, count), target),
     examineWhole: () => parts.examineWhole(options),
     inspect(finding) {

@@ -1,6 +1,5 @@
 import { STATUS_LABELS } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
-import { listLogLimitations } from "@/lib/import/cannot-prove";
 import type { Situation } from "@/lib/protocol/results";
 import { MAX_PROBLEMS_SHOWN } from "@/lib/report/brief-report";
 import { SYNTHETIC_RUN } from "@/lib/report/headline";
@@ -50,9 +49,8 @@ export function suggestSituations(report: Report): string[] {
 }
 
 /** Formats what the log shows about the account, and what its format cannot prove. */
-function formatCaveats(survey: Survey): string[] {
-  const { account } = survey.report;
-  const limits = listLogLimitations(survey.listJudgedRecords()).map((limit) => `  - ${limit}`);
+function formatCaveats({ account, cannotProve }: Report): string[] {
+  const limits = cannotProve.map((limit) => `  - ${limit}`);
   return [
     ...(account.enforcement === "unknown" ? [] : [account.explanation]),
     ...(limits.length > 0 ? ["What this log cannot prove:", ...limits] : []),
@@ -79,7 +77,7 @@ export function formatCheckReport(checked: CheckedLog, ...closing: string[][]): 
     formatBlocks(report, locator),
     // A simulator bills nothing, and makes its token counts up.
     report.synthetic ? [] : formatLogCost(report, asLogged),
-    formatCaveats(survey),
+    formatCaveats(report),
     formatProblems(report),
     ...mask.answer(closing),
   ]);

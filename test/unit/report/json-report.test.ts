@@ -42,6 +42,7 @@ test("a finding has its change and its line in the log, and a doubt its place", 
   expect(report).toMatchObject({
     gate: { passed: false, message: "Failed: 1 finding of severity break or worse." },
     doubts: [{ reason: "record_skipped", place: { file: "log", line: 4 } }],
+    cannotProve: [expect.stringContaining("Beta headers are not logged")],
     findings: [
       {
         logLine: 3,
