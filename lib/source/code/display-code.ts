@@ -52,7 +52,7 @@ export class DisplayCode {
     const path = this.codebase.getFile(unit.first).path.replace(/.*(?:node_modules|-packages)\//, "");
     const words = spellOutNames(`${unit.name ?? ""} ${unit.owner ?? ""} ${path}`);
     const isAtWork = (): boolean => this.path.isCaller(unit) || (!this.codebase.isLarge && this.has(unit, CHANGES_CONVERSATION));
-    return DISPLAY_NAME.test(words) && !/\bprompts?\b/.test(words) && !isAtWork();
+    return DISPLAY_NAME.test(words) && !/prompt/i.test(path) && !isAtWork();
   }
 
   /** Whether the function, or else every caller of it, makes one string and no message. An edit of the history makes messages. */

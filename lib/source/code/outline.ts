@@ -89,7 +89,7 @@ const DEFINITIONS: [Definition["type"], RegExp][] = [
   // def build(…), func (a *Agent) build(…), function M.build(…), (defn build
   [
     "function",
-    /^\s*(?:[\w@()]+ ){0,4}?\(?(?:defp?|defn|fn|func|fun|function\*?|sub|proc) (?:\([^)]*\) |<[^>]*> )?(?:\w+[.:])*(\w+)/,
+    /^\s*(?:[\w@()]+ ){0,4}?\(?(?:defp?|defn|fn|func|fun|function\*?|sub|proc) (?:\([^)]*\) |<[^>]*> )?(?:[\w<>]+[.:])*(\w+)/,
   ],
   [
     "class",

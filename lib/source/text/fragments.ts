@@ -75,7 +75,7 @@ function rateFragment(codebase: Codebase, id: LineId, piece: string, lineBefore:
   const isPhrase = /\S\s\S+\s\S/.test(piece);
   if (codebase.isCode(id) && !isPhrase && !isInQuotes(lineBefore) && !/^["']/.test(piece)) return 0;
   // The longer a piece, the less its ends matter: a literal may be cut, or have a placeholder of an unknown style.
-  const needed = [60, 28, 9][wholeEnds] as number;
+  const needed = [60, 28, /\w \w|[:=]$/.test(piece) ? 5 : 9][wholeEnds] as number;
   const strength = 1 - Math.exp(-((length / needed) ** 1.5));
   // A comment only speaks of the text, but a docstring may be a tool's description.
   const isDocString = codebase.isInString(id) || /^\s*(?:"""|''')/.test(codebase.getText(id));

@@ -104,7 +104,7 @@ class PassageSearch {
     const takesValue = placeholder !== undefined || (isBefore && findPlaceholderBelow(this.codebase, fragment) !== undefined);
 
     // The words before a value announce it. Those after it, on another line, are often just the next sentence.
-    const sideOnSameLine = isBefore ? 1 : 0.85;
+    const sideOnSameLine = isBefore ? 1 : 0.78;
     const sideOnOtherLine = isBefore || takesValue ? 0.72 : 0.35;
     // Where the other side has more text, any two lines meet. Only one that takes a value could have put text there.
     const seam = span.start === span.end && !takesValue ? 0.6 : 1;
