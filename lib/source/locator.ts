@@ -29,10 +29,13 @@ import { type RankedLine, rankLines } from "./ranking/rank-lines";
 /** With a line this good that the edit's text confirms, the edit is the repository's own, and no library is read. */
 const CONVINCING_SCORE = 0.45;
 
+/** A library for agents is full of lines that look a little like any edit. */
+const MIN_LIBRARY_SCORE = 0.2;
+
 /** Searches one set of files: the repository's own, or its libraries. */
 class FileSearch {
   private readonly codebase: Codebase;
-  private readonly links: NameLinks;
+  readonly links: NameLinks;
   private readonly byStack = new Map<string, { code: SearchedCode; prior: LinePrior }>();
 
   constructor(
@@ -78,11 +81,14 @@ export class SourceLocator {
     return pickLeads(this.rank(edit)).map((line) => describeLead(line, mask));
   }
 
-  rank(edit: SoughtEdit): RankedLine[] {
+  private rank(edit: SoughtEdit): RankedLine[] {
     const own = this.ownSearch.rank(edit);
     const [best] = own;
     if (best && best.score >= CONVINCING_SCORE && (best.hit || best.nearbyText)) return own;
-    return [...own, ...this.searchLibraries(edit).rank(edit)].sort((a, b) => b.score - a.score);
+    const ofLibraries = this.searchLibraries(edit)
+      .rank(edit)
+      .filter(({ score }) => score >= MIN_LIBRARY_SCORE);
+    return [...own, ...ofLibraries].sort((a, b) => b.score - a.score);
   }
 
   private searchLibraries({ origin }: SoughtEdit): FileSearch {
@@ -92,6 +98,7 @@ export class SourceLocator {
       folder,
       packageFolders: manifests.map(({ path }) => dirname(join(folder, path))),
       stackFiles: pluck(origin?.frames ?? [], "file"),
+      isImported: (name) => this.ownSearch.links.isImported(name),
     });
     const key = pluck(libraries, "folder").sort().join("\n");
     return getOrCreate(this.librarySearches, key, () => new FileSearch(folder, readLibrarySource(folder, libraries)));

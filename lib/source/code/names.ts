@@ -106,6 +106,20 @@ export class NameLinks {
     return rarest.filter((id) => codebase.getFile(id).isProgram && hasName(codebase.getText(id)));
   }
 
+  /** Whether any program imports a package, or a module of it. In JavaScript the import may end on a later line. */
+  isImported(packageName: string): boolean {
+    const { codebase } = this;
+    const imports = (line: string): boolean =>
+      line
+        .split(/["'\s]/)
+        .some((token) => token === packageName || [".", "/"].some((mark) => token.startsWith(packageName + mark)));
+    return codebase
+      .findWord(listWords(packageName).at(-1) ?? "")
+      .some(
+        (id) => codebase.isCode(id) && /\b(?:import|from|require)\b/.test(codebase.getText(id)) && imports(codebase.getText(id)),
+      );
+  }
+
   private findWordNear(word: string, near: LineId): LineId[] {
     const ids = this.codebase.findWord(word);
     if (ids.length <= MAX_LINES_OF_NAME) return ids;

@@ -12,6 +12,9 @@ export interface InstalledPackage {
   folder: string;
 }
 
+/** Whether the repository's own code imports a package or module. One that is merely installed makes no edit. */
+export type ImportTest = (name: string) => boolean;
+
 /** A package is such a library if this matches its name, or the name of one of its own dependencies. */
 const MODEL_LIBRARY =
   /anthropic|claude|langchain|langgraph|llama.?index|litellm|pydantic.ai|strands|ai-sdk|llm|^ai$|[/_-]ai$|agents?-core/i;
@@ -43,14 +46,14 @@ function resolveNodePackage(name: string, from: string): string | undefined {
   return found && realpathSync(found);
 }
 
-function findNodeLibraries(from: string, depth: number): InstalledPackage[] {
+function findNodeLibraries(from: string, depth: number, isImported: ImportTest): InstalledPackage[] {
   const fields = depth === 0 ? ["dependencies", "devDependencies"] : ["dependencies"];
   return listNodeDependencies(from, fields).flatMap((name) => {
-    const folder = resolveNodePackage(name, from);
+    const folder = (depth > 0 || isImported(name)) && resolveNodePackage(name, from);
     if (!folder) return [];
     const names = [name, ...listNodeDependencies(folder, ["dependencies", "peerDependencies"])];
     if (!names.some((other) => MODEL_LIBRARY.test(other))) return [];
-    return [{ name, folder }, ...(depth + 1 < MAX_DEPTH ? findNodeLibraries(folder, depth + 1) : [])];
+    return [{ name, folder }, ...(depth + 1 < MAX_DEPTH ? findNodeLibraries(folder, depth + 1, isImported) : [])];
   });
 }
 
@@ -59,22 +62,36 @@ function listSubfolders(folder: string, depth: number): string[] {
   return folders.map((path) => join(dirname(path), basename(path))).filter((path) => path !== folder);
 }
 
-/** The packages of the virtual environments in the folder, and of the active one. */
-function findPythonLibraries(folder: string, activeEnvironment: string | undefined): InstalledPackage[] {
-  const environments = [...listSubfolders(folder, 1), activeEnvironment ?? []].flat();
-  return environments
-    .filter((path) => existsSync(join(path, "pyvenv.cfg")))
+interface PythonPackage extends InstalledPackage {
+  requirements: string[];
+}
+
+/** Python treats `-`, `_` and `.` in a package's name alike. */
+const normalisePythonName = (name: string): string => name.toLowerCase().replace(/[-.]/g, "_");
+
+/** Reads one `NAME-VERSION.dist-info` folder. Its modules need not bear its name: strands-agents installs `strands`. */
+function readPythonPackages(infoFolder: string): PythonPackage[] {
+  const name = normalisePythonName(basename(infoFolder).replace(/-.*/, ""));
+  const metadata = readTextFile(join(infoFolder, "METADATA")) ?? "";
+  const requirements = (metadata.match(/(?<=^Requires-Dist: )[\w.-]+/gm) ?? []).map(normalisePythonName);
+  if (![name, ...requirements].some((other) => MODEL_LIBRARY.test(other))) return [];
+  const modules = readTextFile(join(infoFolder, "RECORD"))?.match(/^\w+(?=\/__init__\.py,)/gm) ?? [name];
+  return modules.map((module) => ({ name, folder: join(dirname(infoFolder), module), requirements }));
+}
+
+/** Looks in the virtual environments of the folder, and in the active one. */
+function findPythonLibraries(folder: string, isImported: ImportTest): InstalledPackage[] {
+  const { VIRTUAL_ENV, CONDA_PREFIX } = process.env;
+  const local = listSubfolders(folder, 1).filter((path) => existsSync(join(path, "pyvenv.cfg")));
+  const installed = [...local, VIRTUAL_ENV || CONDA_PREFIX || []]
+    .flat()
     .flatMap((path) => [join(path, "Lib"), ...listSubfolders(join(path, "lib"), 1)])
     .flatMap((path) => listSubfolders(join(path, "site-packages"), 1))
     .filter((path) => path.endsWith(".dist-info"))
-    .flatMap((path) => {
-      const name = basename(path).replace(/-.*/, "").toLowerCase();
-      const requirements = readTextFile(join(path, "METADATA"))?.match(/(?<=^Requires-Dist: )[\w.-]+/gm) ?? [];
-      if (![name, ...requirements].some((other) => MODEL_LIBRARY.test(other))) return [];
-      // A distribution's folders need not bear its name: strands-agents installs `strands`.
-      const modules = readTextFile(join(path, "RECORD"))?.match(/^\w+(?=\/__init__\.py,)/gm) ?? [name];
-      return modules.map((module) => ({ name, folder: join(dirname(path), module) }));
-    });
+    .flatMap(readPythonPackages);
+  const imported = installed.filter((library) => isImported(basename(library.folder)));
+  const required = new Set(imported.flatMap(({ requirements }) => requirements));
+  return [...imported, ...installed.filter(({ name }) => required.has(name))];
 }
 
 /** Go, Composer and Bundler copy packages into `vendor`, at most this deep: `vendor/bundle/ruby/3.3.0/gems/NAME`. */
@@ -87,7 +104,7 @@ function findVendoredLibraries(folder: string): InstalledPackage[] {
 }
 
 /** The package that holds a file of a call's stack, if the file is in one. */
-export function findPackageOf(file: string): InstalledPackage | undefined {
+function findPackageOf(file: string): InstalledPackage | undefined {
   const match = /^(.*\/(?:node_modules|site-packages|dist-packages)\/((?:@[^/]+\/)?[^/]+))\//.exec(toPosixPath(file));
   return match ? { name: match[2] as string, folder: join(match[1] as string) } : undefined;
 }
@@ -98,13 +115,14 @@ export interface LibrarySearch {
   packageFolders: string[];
   /** The files of the call's stack. Whatever package the call went through is a library, whatever its name. */
   stackFiles: string[];
+  isImported: ImportTest;
 }
 
-export function findLibraries({ folder, packageFolders, stackFiles }: LibrarySearch): InstalledPackage[] {
+export function findLibraries({ folder, packageFolders, stackFiles, isImported }: LibrarySearch): InstalledPackage[] {
   const found = [
     ...stackFiles.flatMap((file) => findPackageOf(file) ?? []),
-    ...packageFolders.flatMap((from) => findNodeLibraries(from, 0)),
-    ...findPythonLibraries(folder, process.env.VIRTUAL_ENV),
+    ...packageFolders.flatMap((from) => findNodeLibraries(from, 0, isImported)),
+    ...findPythonLibraries(folder, isImported),
     ...findVendoredLibraries(folder),
   ];
   // A package of a workspace is part of the repository, and has been read already.

@@ -71,7 +71,10 @@ export function readLibrarySource(folder: string, packages: InstalledPackage[]):
     dropCopies(listPackageFiles(packageFolder).map(toPosixPath)).flatMap((absolutePath) => {
       const innerPath = toPosixPath(relative(packageFolder, absolutePath));
       const isShipped =
-        isProgramFile(innerPath) && getFileRole(innerPath) !== "test" && (!SDK.test(name) || /runner/i.test(innerPath));
+        isProgramFile(innerPath) &&
+        getFileRole(innerPath) !== "test" &&
+        !/(?:^|\/)types\//.test(innerPath) &&
+        (!SDK.test(name) || /runner/i.test(innerPath));
       return isShipped
         ? { absolutePath, name, priority: Number(/anthropic/i.test(innerPath)) + Number(ABOUT_CLAUDE.test(innerPath)) }
         : [];

@@ -22,7 +22,9 @@ export function listEditPatterns({ cause, kind, path }: SoughtEdit): EditPattern
     case "tool_result_changed":
       return kind === "not_stored" ? [history.SENDS_COPY] : listRewritePatterns(cause, kind);
     case "reply_reshaped":
-      return [...listRewritePatterns(cause, kind), ...(/thinking|blank|removed/.test(kind) ? [thinking.KEEPS_LISTED_TYPES] : [])];
+      if (kind.startsWith("thinking") || kind === "blocks_reordered")
+        return [thinking.REASSEMBLES_REPLY, ...listRewritePatterns(cause, kind)];
+      return [...listRewritePatterns(cause, kind), ...(/blank|removed/.test(kind) ? [thinking.KEEPS_LISTED_TYPES] : [])];
     case "media_changed":
       return [history.DROPS_MEDIA];
     case "reminder_removed":

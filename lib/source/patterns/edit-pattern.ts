@@ -3,7 +3,7 @@
 export type WeightedSigns = [sign: RegExp, weight: number][];
 
 export interface EditPattern {
-  /** Completes "this line …". */
+  /** Completes "It looks like code that …". */
   does: string;
   /** The operation. A line needs one of these. */
   acts: WeightedSigns;
@@ -13,7 +13,7 @@ export interface EditPattern {
   topic?: RegExp;
   /** What a line that only tests something must be followed by, at once, to be an edit. */
   outcome?: RegExp;
-  /** A sign around the line that it cannot make the edit after all. */
+  /** A sign in the line's function that it cannot make the edit after all. */
   ruledOutBy?: RegExp;
   /** Whether the edit's result is text. If not, a function that makes one string of its input is no candidate. */
   writesText?: true;

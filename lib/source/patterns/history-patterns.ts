@@ -3,19 +3,13 @@ import * as sign from "./signs";
 
 /** Code that takes messages or blocks out of the history, or puts some in. */
 
-// Turning on one of these features of a framework is the line to change, although the framework makes the edit.
-const FRAMEWORK_TRIMS =
-  /\b(?:(?:trim|prune) messages|window conversation manager|window (?:chat )?memory|token limiter|remove message)\(/;
-const FRAMEWORK_SUMMARISES =
-  /\b(?:summari[sz]ation (?:middleware|node)|summari[sz]ing conversation manager|summary buffer memory)\(|\bcompaction control\b/;
-
 export const CUTS_HISTORY: EditPattern = {
-  does: "removes items from what looks like the history",
+  does: "cuts the history",
   topic: sign.MANAGES_HISTORY,
   acts: [
     [sign.REMOVE, 0.75],
     [sign.BOUNDED, 0.7],
-    [FRAMEWORK_TRIMS, 0.9],
+
     [sign.SLICE, 0.6],
     [sign.FROM_END, 0.3],
   ],
@@ -53,7 +47,6 @@ export const PRUNES_CALLS: EditPattern = {
   does: "leaves out tool calls or their results",
   topic: sign.MANAGES_HISTORY,
   acts: [
-    [FRAMEWORK_TRIMS, 0.9],
     [sign.FILTER, 0.7],
     [sign.REMOVE, 0.6],
   ],
@@ -71,7 +64,7 @@ export const SUMMARISES: EditPattern = {
   topic: sign.MANAGES_HISTORY,
   acts: [
     [/\.\.\.\w|[[,] ?\*\w|\] \+ |\+\+ /, 0.3],
-    [FRAMEWORK_SUMMARISES, 0.9],
+
     [sign.SLICE, 0.5],
     [sign.REMOVE, 0.5],
     [sign.APPENDS, 0.3],

@@ -1,5 +1,5 @@
 import { getOrCreate } from "@/lib/base/maps";
-import { type LineId, spellOutNames } from "../code/codebase";
+import { type CodeUnit, type LineId, listRange, spellOutNames } from "../code/codebase";
 import type { SearchedCode } from "../code/searched-code";
 import type { EditPattern, WeightedSigns } from "./edit-pattern";
 
@@ -41,6 +41,7 @@ function rateSigns(signs: WeightedSigns, text: string): number {
 }
 
 class PatternSearch {
+  private readonly ruledOut = new Map<CodeUnit, boolean>();
   private readonly fits = new Map<LineId, number>();
 
   constructor(
@@ -52,9 +53,9 @@ class PatternSearch {
     const { codebase } = this.code;
     const act = rateSigns(this.pattern.acts, codebase.getSpelledText(id));
     if (act === 0 || !codebase.isCode(id)) return 0;
-    const { outcome, ruledOutBy } = this.pattern;
+    const { outcome } = this.pattern;
     const hasOutcome = !outcome || [id, id + 1].some((line) => outcome.test(codebase.getSpelledText(line)));
-    const isRuledOut = ruledOutBy !== undefined && this.measureNearness(ruledOutBy, id) > NAME_NEARNESS;
+    const isRuledOut = this.isRuledOut(codebase.getUnit(id));
     return act * this.rateForm(id) * (hasOutcome ? 1 : NO_OUTCOME_WEIGHT) * (isRuledOut ? RULED_OUT_WEIGHT : 1);
   }
 
@@ -82,6 +83,12 @@ class PatternSearch {
     };
   }
 
+  private isRuledOut(unit: CodeUnit): boolean {
+    const { ruledOutBy } = this.pattern;
+    const hasSign = (line: LineId): boolean => ruledOutBy?.test(this.code.codebase.getSpelledText(line)) ?? false;
+    return ruledOutBy !== undefined && getOrCreate(this.ruledOut, unit, () => listRange(unit.first, unit.last).some(hasSign));
+  }
+
   /** Whether the function and the file are named for what the edit does. Among thousands of slices, little else tells. */
   private rateTopic(id: LineId): number {
     const { codebase } = this.code;
@@ -95,9 +102,9 @@ class PatternSearch {
 
   /** The lines that call the line's function, if that is a helper. */
   listHelperUses(id: LineId): LineId[] {
-    const { codebase, links } = this.code;
+    const { codebase, links, path } = this.code;
     const { first, last } = codebase.getUnit(id);
-    if (last - first >= MAX_HELPER_LINES) return [];
+    if (last - first >= MAX_HELPER_LINES || path.isCaller(codebase.getUnit(id))) return [];
     const uses = links
       .findUses(first)
       .filter(

@@ -20,7 +20,7 @@ interface RewrittenSubject {
 const SUBJECTS = {
   tool_result_changed: {
     does: "rewrites a tool result",
-    acts: [[/\b(?:clear tool uses edit|context editing middleware)\(/, 0.9]],
+
     signs: [
       [sign.STORE, 0.2],
       [sign.testsType("tool result|tool"), 0.6],

@@ -23,6 +23,8 @@ const ROUTINE_LINES: [sign: RegExp, weight: number][] = [
     /^["']?(?:system|tools|messages|model)["']? ?(?::|=>|=) ?[\w$@ .:>-]+(?:\([\w$@ .,>-]*\))?,$|\b(?:create|send|complete|stream)(?: async)?\(.*\b(?:system|tools)\b/,
     0.7,
   ],
+  // It only imports a name.
+  [/^(?:import|from \S+ import|using|use) /, 0.1],
   // It only loads a template.
   [
     /\b(?:go:embed|include str|read ?file\w*|file\.read|read text|from file|get bundle|load file|parse files?|file get contents)\b/,

@@ -44,7 +44,6 @@ export const CHOOSES_TOOLS: EditPattern = {
   does: "decides which tools are offered",
   topic: TOOLS,
   acts: [
-    [/\b(?:active tools ?:|tool selector middleware\(|prepare tools ?=)/, 0.8],
     [sign.FILTER, 0.55],
     [sign.CONDITION, 0.35],
     [sign.APPENDS, 0.35],

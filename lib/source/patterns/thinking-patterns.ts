@@ -23,7 +23,6 @@ const FILTERS_THINKING: EditPattern = {
   outcome: sign.FILTER,
   topic: sign.CONVERTS_MESSAGES,
   acts: [
-    [/\bprune messages\(|\bsend reasoning ?: ?false/, 0.9],
     [REPLACES_BLOCKS, 0.4],
     [sign.testsType("(?:redacted )?thinking|reasoning"), 0.45],
     [FILTERS_IN_LINE, 0.4],
@@ -45,14 +44,15 @@ const FILTERS_THINKING: EditPattern = {
 
 /** A store that lists the types which it keeps never mentions thinking. */
 export const KEEPS_LISTED_TYPES: EditPattern = {
-  does: "keeps only the types of block that it lists",
+  does: "keeps only some types of block",
   topic: sign.CONVERTS_MESSAGES,
   acts: [
     [/^(?!.*\btype\b["']? ?(?::|=>|=) ?["'])(?=.*(?:["':[(| ]text\b["']?[,|: )\]])).*\btool use\b/, 0.75],
     [
-      /^(?:case |when )?["':.]?tool use["']? ?(?::|=>|->|,|$)|^(?:case |when )["':.]?text\b|^["']?text["']? ?(?::|=>) ?[[(]|^["']text["'],$/,
+      /^(?:case |when )?["':.]?tool use["']? ?(?::|=>|->|,|$)|^(?:case |when )["':.]?text(?![ -]\w)\b|^["']?text["']? ?(?::|=>) ?[[(]|^["']text["'],$/,
       0.6,
     ],
+    [/^(?!.*\b(?:user|system)\b).*\bcontent["']? ?(?::|=>|=) ?[\w$@[\] .]+\.text\b/, 0.5],
     [sign.testsType("text"), 0.3],
     [/\(\[?["']text["']\]?[,)]/, 0.25],
     [FILTERS_IN_LINE, 0.25],
@@ -75,7 +75,8 @@ export const KEEPS_LISTED_TYPES: EditPattern = {
   ],
 };
 
-const LISTS_THINKING = /^(?:case |when )?["':.]?thinking\b|["':]thinking["']?,.*\btool use\b/;
+const LISTS_THINKING =
+  /^(?:case |when )["':.]?(?:thinking|reasoning)\b|^["':.]?thinking\b(?!.*\b(?:adaptive|enabled)\b)|["':]thinking["']?,.*\btool use\b/;
 
 const LISTS_REDACTED = /\bredacted thinking\b/;
 
@@ -84,6 +85,21 @@ export function listStrippingPatterns(kind: string): EditPattern[] {
   const ruledOutBy = kind === "redacted_left_out" ? LISTS_REDACTED : LISTS_THINKING;
   return [FILTERS_THINKING, { ...KEEPS_LISTED_TYPES, ruledOutBy }];
 }
+
+/** OpenAI's shape keeps a reply's thinking apart from its text, so the order is lost when the reply is put together again. */
+export const REASSEMBLES_REPLY: EditPattern = {
+  does: "puts a reply together again from its parts",
+  topic: sign.CONVERTS_MESSAGES,
+  acts: [
+    [/(?:\b(?:extend|push|append|insert|unshift|concat)\(|\.\.\.|\*|\+ )[^,]*\b(?:thinking|reasoning|thoughts)\b/, 0.85],
+    [sign.SORTS, 0.5],
+  ],
+  setting: [
+    [/\bassistant\b/, 0.7],
+    [sign.THINKING, 0.4],
+    [/\bcontent\b/, 0.3],
+  ],
+};
 
 export const TOUCHES_SIGNATURE: EditPattern = {
   does: "handles a thinking block's signature",

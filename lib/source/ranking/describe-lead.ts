@@ -44,7 +44,7 @@ function explainByText({ codebase, line, hit, use, nearbyText, pattern }: Ranked
       ? `It supplies \`${use.name}\` to ${quote(use.hit)}.`
       : `It uses \`${use.name}\`, which leads to ${quote(use.hit)}.`;
   if (!nearbyText || !pattern || !isConvincing(nearbyText)) return null;
-  return `It ${pattern.does}, and line ${codebase.getLineNumber(nearbyText.line)} leads to ${quote(nearbyText.hit)}.`;
+  return `It looks like code that ${pattern.does}, and line ${codebase.getLineNumber(nearbyText.line)} leads to ${quote(nearbyText.hit)}.`;
 }
 
 export function describeLead(ranked: RankedLine, mask: MaskText): SourceLead {
@@ -54,7 +54,9 @@ export function describeLead(ranked: RankedLine, mask: MaskText): SourceLead {
   return {
     file: mask(path),
     line: codebase.getLineNumber(line),
-    reason: byText ?? `A guess: it ${pattern?.does ?? "is loosely connected with words of the change"}.`,
+    reason:
+      byText ??
+      `A guess: it ${pattern ? `looks like code that ${pattern.does}` : "is loosely connected with words of the change"}.`,
     code: toExcerpt(mask(codebase.getText(line)).trim(), MAX_CODE_LENGTH),
     guess: byText === null,
     ...(dependency === undefined ? {} : { dependency }),

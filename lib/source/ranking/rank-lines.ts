@@ -2,6 +2,7 @@ import type { Codebase, LineId } from "../code/codebase";
 import type { SearchedCode } from "../code/searched-code";
 import type { SoughtEdit } from "../edit";
 import { listEditPatterns } from "../patterns/choose-patterns";
+import { listFrameworkPatterns } from "../patterns/framework-patterns";
 import { findPatternHits, type PatternHit } from "../patterns/pattern-hits";
 import { followUses, startTrail, type TextTrail, type TextUse } from "../text/follow-uses";
 import type { TextHit } from "../text/text-hit";
@@ -71,10 +72,10 @@ function weighHit({ strength, placeholder, position }: TextHit, weights: Evidenc
 }
 
 function weighEvidence({ hit, use, pattern, nearbyText }: Omit<RankedLine, "score">, weights: EvidenceWeights): number {
-  const ofText = Math.max(
-    hit ? weighHit(hit, weights) : 0,
-    use ? use.strength * (use.isSupplier ? weights.supplier : weights.use) : 0,
-  );
+  const ofHit = hit ? weighHit(hit, weights) : 0;
+  const ofUse = use ? use.strength * (use.isSupplier ? weights.supplier : weights.use) : 0;
+  // The two mostly tell the same story, so the weaker only breaks a tie.
+  const ofText = Math.max(ofHit, ofUse) + Math.min(ofHit, ofUse) / 20;
   if (!pattern) return ofText;
   // Near the text, the operation alone means something, even if nothing else shows what it works on.
   const confirmed = (0.6 * pattern.act + 0.4 * pattern.strength) * (nearbyText?.strength ?? 0);
@@ -90,7 +91,11 @@ export function rankLines(code: SearchedCode, prior: LinePrior, edit: SoughtEdit
   const hits = new Map(findTextHits(codebase, edit).map((hit) => [hit.line, hit]));
   const uses = followUses(code, [...hits.values()], (line) => prior.rate(line));
   const nearby = spreadToNeighbours(codebase, [...[...hits.values()].map(startTrail), ...uses.values()]);
-  const patterns = findPatternHits(code, listEditPatterns(edit), new Set([...code.agentLines, ...nearby.keys()]));
+  const patterns = findPatternHits(
+    code,
+    [...listEditPatterns(edit), ...listFrameworkPatterns(edit.cause)],
+    new Set([...code.agentLines, ...nearby.keys()]),
+  );
   const weights = chooseWeights(edit);
 
   const ranked: RankedLine[] = [];

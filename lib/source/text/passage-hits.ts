@@ -1,5 +1,5 @@
 import { getOrCreate, groupBy, sumBy } from "@/lib/base/maps";
-import type { Codebase } from "../code/codebase";
+import { blankEscapes, type Codebase, listWords } from "../code/codebase";
 import type { SourceFile } from "../files/source-file";
 import { type Fragment, findFragments } from "./fragments";
 import type { EditPassage, TextSpan } from "./passages";
@@ -73,11 +73,20 @@ class PassageSearch {
     );
     const certainty = 1 - (1 - fragment.strength) * (1 - Math.max(0, ...companions.map(({ strength }) => strength)));
     const words = this.passage.text.slice(fragment.start, fragment.end);
-    const hit = { ...placing, line: fragment.line, strength: placing.strength * certainty, words };
+    const hit = { ...placing, line: fragment.line, strength: placing.strength * certainty * this.weighSurplus(fragment), words };
     const below = findPlaceholderBelow(this.codebase, fragment);
     if (below === undefined || hit.placeholder !== undefined) return [hit];
     const placeholderHit = { ...hit, line: below, heading: hit.line, placeholder: this.codebase.getText(below) };
     return [placeholderHit, { ...hit, strength: hit.strength * 0.9 }];
+  }
+
+  /** If the fragment's own literal has words that the passage lacks, the line wrote some other text, such as a mail. */
+  private weighSurplus({ line, lineBefore, lineAfter }: Fragment): number {
+    if (!this.codebase.isCode(line)) return 1;
+    const literal = `${lineBefore.split(/["'`]/).at(-1)} ${blankEscapes(lineAfter).split(/["'`]/)[0]}`;
+    const words = listWords(literal.replace(/[$#]?\{[^}]*\}?|^[^{]*\}|\\\([^)]*\)|[$%]\S+/g, " "));
+    const surplus = words.filter((word) => !this.passage.text.includes(word)).length;
+    return 1 / (1 + 0.15 * Math.max(0, surplus - 1));
   }
 
   private place(fragment: Fragment, span: TextSpan): Placing {

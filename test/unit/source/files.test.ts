@@ -72,7 +72,10 @@ describe("libraries", () => {
   const manifest = (...names: string[]) => JSON.stringify({ dependencies: Object.fromEntries(names.map((name) => [name, "1"])) });
   const installed = {
     ".gitignore": "node_modules",
-    "package.json": manifest("loops", "lists", "@anthropic-ai/sdk", "prefixscope"),
+    "package.json": manifest("loops", "unused", "lists", "@anthropic-ai/sdk", "prefixscope"),
+    "index.js": ["loops/run", "lists", "@anthropic-ai/sdk", "prefixscope"].map((name) => `import "${name}";`).join("\n"),
+    "node_modules/unused/package.json": manifest("@anthropic-ai/sdk"),
+    "node_modules/unused/convert.js": STRIPS,
     "node_modules/loops/package.json": manifest("@anthropic-ai/sdk"),
     "node_modules/loops/dist/convert.js": STRIPS,
     "node_modules/loops/dist/convert.cjs": STRIPS,
@@ -114,6 +117,7 @@ describe("libraries", () => {
     const site = ".venv/lib/python3.12/site-packages";
     const strips = 'def convert(message):\n    return [block for block in message["content"] if block["type"] != "thinking"]';
     const files = {
+      "run.py": "from loops.run import start\nimport lists",
       ".venv/pyvenv.cfg": "",
       [`${site}/loop_kit-1.0.dist-info/METADATA`]: "Name: loop-kit\nRequires-Dist: anthropic>=1",
       [`${site}/loop_kit-1.0.dist-info/RECORD`]: "loops/__init__.py,,\nloops/convert.py,,",

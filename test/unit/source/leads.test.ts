@@ -147,7 +147,7 @@ describe("an edit that leaves no words", () => {
       { "a.js": lines(loop("ask"), "function askRecent(messages) {", "  return messages.slice(-8); ◀", "}") },
       window,
     );
-    expect(lead).toMatchObject({ guess: true, reason: "A guess: it removes items from what looks like the history." });
+    expect(lead).toMatchObject({ guess: true, reason: "A guess: it looks like code that cuts the history." });
   });
 
   test("is not in the code that shows the same history to people", () => {
@@ -181,6 +181,13 @@ describe("an edit that leaves no words", () => {
     }
   });
 
+  test("can be a framework's feature, and then leads to the line that turns it on", () => {
+    const files = {
+      "a.js": lines("const sent = messages.filter(Boolean);", 'const kept = pruneMessages({ messages, reasoning: "all" }); ◀'),
+    };
+    expectBest(files, stripped);
+  });
+
   test("a refused setting leads to the line that sets it", () => {
     const files = { "a.py": lines("client.messages.create(", "    model=MODEL,", '    tool_choice={"type": "any"}, ◀', ")") };
     expectBest(files, { ...edit("forced_tool_choice", ""), path: "tool_choice" });
@@ -198,6 +205,11 @@ describe("a copy of the line ranks below the line itself", () => {
     "a/mailer.py",
   ])("%s", (copy) => {
     expectBest({ [copy]: DATE_LINE, "z/prompt.py": `${DATE_LINE} ◀` }, DATE_EDIT);
+  });
+
+  test("a literal with more words than the log has", () => {
+    const longer = DATE_LINE.replace("Today", "Weekly summary for the station master.\\nToday");
+    expectBest({ "a.py": longer, "z.py": `${DATE_LINE} ◀` }, DATE_EDIT);
   });
 
   test("a comment", () => {
