@@ -104,9 +104,8 @@ export interface ReportedFinding
   recipes: Recipe[];
   /** The indexes of the earlier findings that hold this finding's recipes, or the rest of them. */
   recipesAt?: number[];
-  /** The index of an earlier finding that holds the wording of this finding's fix. */
-  fixAt?: number;
-  /** With `--source`, up to three places that may make the edit, best first. Left out if nothing was searched for. */
+
+  /** With `--source`, up to three places that may make the edit, best first. */
   sources?: SourceLead[];
   /** Under `test`, the test that made `firstRequest`, if its runner named it. */
   testName?: string;

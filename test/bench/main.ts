@@ -7,6 +7,7 @@ import { crowding } from "./crowding";
 import { editing, uploadingEdits } from "./editing";
 import { fixedSessionId } from "./fixed-session-id";
 import { following } from "./following";
+import { locating } from "./locating";
 import { growing, viewing } from "./long-session";
 import { listing } from "./many-sessions";
 import { row, scratch } from "./measure";
@@ -29,6 +30,7 @@ const PARTS = {
   crowding,
   editing,
   reporting,
+  locating,
   following,
   streaming,
   pooling,

@@ -45,7 +45,7 @@ const REPORT_USAGE = 'data:text/javascript,process.on("exit",()=>console.error(J
 /** A whole process, with its start. */
 async function runNode(args: string[], input: Iterable<string> = []) {
   const start = performance.now();
-  const child = spawn(process.execPath, ["--import", REPORT_USAGE, ...args]);
+  const child = spawn(process.execPath, ["--import", REPORT_USAGE, ...args], { env: { ...process.env, GITHUB_ACTIONS: "" } });
   const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), pipeline(input, child.stdin)]);
   const usage = JSON.parse(stderr.trimEnd().split("\n").at(-1));
   const processorMs = (usage.userCPUTime + usage.systemCPUTime) / 1000;

@@ -6,7 +6,7 @@ const DEFAULT_TIMEOUT_SECONDS = 60;
 
 const HELP = `
 It sends one logged request for each kind of edit to <url>/v1/messages/count_tokens, with the key in ANTHROPIC_API_KEY. Token counting is free.
-Exit status: 0 the API refuses every predicted block, or --dry-run has requests to send; 1 it contradicts a prediction; 2 a prediction is not settled, there is none, or the usage is wrong.`;
+Exit status: 0 the API refuses every predicted block, or there is no break and no doubt, or this is a dry run; 1 it contradicts a prediction; 2 something is not settled, or the usage is wrong.`;
 
 function parseCount(text: string): number {
   if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 999999.");

@@ -1,4 +1,11 @@
-import { LogParts, listConversations, listPredictedBreaks, type PredictedBreak, type SecretMask } from "@/lib/engine";
+import {
+  assessHealth,
+  LogParts,
+  listConversations,
+  listPredictedBreaks,
+  type PredictedBreak,
+  type SecretMask,
+} from "@/lib/engine";
 import { readLimitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog } from "@/lib/log/log";
 import { loadModelsFromEnv } from "@/lib/model/models-from-env";
@@ -22,18 +29,28 @@ export interface ConfirmOptions {
 const MAX_PROBLEMS = 20;
 
 /** A script may ignore a break on 1 and act on it on 0, so an open question is neither. */
-const EXIT_STATUSES: Record<OverallOutcome, number> = { agrees: 0, disagrees: 1, unsettled: 2, nothing_predicted: 2, planned: 0 };
+const EXIT_STATUSES: Record<OverallOutcome, number> = { agrees: 0, disagrees: 1, unsettled: 2, nothing_predicted: 0, planned: 0 };
 
-async function findBreaks(log: ImportedLog, conversationId?: string): Promise<{ breaks: PredictedBreak[]; mask: SecretMask }> {
+interface Predictions {
+  breaks: PredictedBreak[];
+  /** The log has a doubt, or a break of any sort. Then having nothing to ask about settles nothing. */
+  mayBeBroken: boolean;
+  mask: SecretMask;
+}
+
+async function findBreaks(log: ImportedLog, conversationId?: string): Promise<Predictions> {
   const parts = new LogParts(log, { models: await loadModelsFromEnv(), limits: readLimitsFromEnv() });
   const isWanted = (id: string): boolean => conversationId === undefined || id === conversationId;
   const readings = parts.readEach({ target: null }, (examination) => ({
+    health: assessHealth(examination),
     hasWanted: listConversations(examination).some(({ id }) => isWanted(id)),
     breaks: listPredictedBreaks(examination).filter(({ conversation }) => isWanted(conversation)),
   }));
   if (!readings.some(({ hasWanted }) => hasWanted))
     throw new Error(`the log has no conversation ${toSafeLine(conversationId ?? "")}. check --json lists their ids.`);
-  return { breaks: readings.flatMap(({ breaks }) => breaks), mask: parts.getMask({ target: null }) };
+  const mayBeBroken =
+    log.gaps.length > 0 || readings.some(({ health }) => health.status === "broken" || health.doubts.length > 0);
+  return { mayBeBroken, breaks: readings.flatMap(({ breaks }) => breaks), mask: parts.getMask({ target: null }) };
 }
 
 function describePlan({ requests }: Plan, upstream: Upstream, limit: number): ShownPlan {
@@ -53,7 +70,7 @@ export async function runConfirm(paths: string[], options: ConfirmOptions): Prom
   const apiKey = dryRun ? null : readApiKey(process.env);
   const log = await readPaths(paths);
   if (log.requests.length === 0) throw createNothingReadableError(log);
-  const { breaks: predicted, mask } = await findBreaks(log, options.conversation);
+  const { breaks: predicted, mayBeBroken, mask } = await findBreaks(log, options.conversation);
   const problems = mask.answer(log.problems);
   for (const problem of problems.slice(0, MAX_PROBLEMS)) console.error(`Skipped ${formatProblemLine(problem)}`);
 
@@ -69,5 +86,5 @@ export async function runConfirm(paths: string[], options: ConfirmOptions): Prom
   const summary = summarise(outcome, breaks);
   const result = { version: 1, outcome, summary, plan: shownPlan, sent: attempts?.size ?? 0, breaks, problems };
   console.log(json ? toSafeJson(JSON.stringify(result)) : formatResult(breaks, summary, locator));
-  process.exitCode = EXIT_STATUSES[outcome];
+  process.exitCode = EXIT_STATUSES[outcome === "nothing_predicted" && mayBeBroken ? "unsettled" : outcome];
 }

@@ -2,7 +2,7 @@ import { groupBy } from "@/lib/base/maps";
 import { type Examination, listConversations, listRequests } from "@/lib/engine";
 import type { FindingView } from "@/lib/protocol/results";
 import type { SessionView } from "@/lib/protocol/session-view";
-import type { SourceLead } from "@/lib/protocol/source-lead";
+
 import type { ReportedFinding } from "../report-types";
 
 /**
@@ -18,12 +18,6 @@ export type AttachLeads = (view: SessionView, examination: Examination) => Sessi
 
 const buildKey = (conversation: string | undefined, { cause, kind }: Pick<FindingView, "cause" | "kind">): string =>
   `${cause} ${kind} ${conversation}`;
-
-/** A line or a quote that was shortened before it was masked can end in half a secret, which matches no pattern. */
-function dropCutWords(lead: SourceLead): SourceLead {
-  const drop = (text: string): string => text.replace(/[^\s"'`]+…(?="|$)/g, "…");
-  return { ...lead, code: drop(lead.code), reason: drop(lead.reason) };
-}
 
 /** `undivided` examines all of the file's sessions together. */
 export function createLeadAttacher(reported: ReportedFinding[], undivided: Examination): AttachLeads {
@@ -45,8 +39,8 @@ export function createLeadAttacher(reported: ReportedFinding[], undivided: Exami
     }
     const findings = view.findings.map((finding) => {
       const { sources, testName } = findReported(finding) ?? {};
-      // The report's leads are not masked under `--show-secrets`.
-      return sources ? { ...finding, ...mask.answer({ sources: sources.map(dropCutWords), testName }) } : finding;
+
+      return sources ? { ...finding, ...mask.answer({ sources, testName }) } : finding;
     });
     return { ...view, findings };
   };

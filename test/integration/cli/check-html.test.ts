@@ -96,7 +96,7 @@ test("each session has its own leads, also as logged, and --show-secrets unmasks
   })();
   const args = ["--source", source, "--show-secrets", "--target", "sonnet-5-5"];
   const { html, sessions, stdout, stderr } = await written(String(log), "--json", ...args);
-  expect(JSON.parse(stdout).findings[0].sources[0].code).toMatch(/npm_abczq7zq7zq7\w*…$/);
+  expect(JSON.parse(stdout).findings[0].sources[0].code).toMatch(/sign\("\[secret .*\[secret /);
   for (const target of ["claude-sonnet-5-5", null]) {
     const files = sessions.map((reader) => reader.readView(target).findings[0].sources[0].file);
     expect(files).toEqual(["greeting.js", "refunds.js"]);

@@ -95,6 +95,11 @@ test("a dry run, a log without a break and a wrong call send nothing", async () 
   const dry = await confirm(api.url, TWO_EDITS, ["--dry-run"], { ANTHROPIC_API_KEY: "" });
   expect(dry).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Would send 2 requests.*Nothing was sent/s) });
   expect(await confirm(api.url, String(new Agent().turns(3).log))).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("has confirmed nothing"),
+  });
+  const withCutLine = `${new Agent().turns(3).log}`.slice(0, -200);
+  expect(await confirm(api.url, withCutLine)).toMatchObject({
     code: 2,
     stdout: expect.stringContaining("has confirmed nothing"),
   });

@@ -108,13 +108,13 @@ function repeatFault(count: number): string {
   return jsonLines(records);
 }
 
-test("one fault in many conversations has its recipe once, and its advice a few times", async () => {
+test("one fault in many conversations has its recipe once, and a whole fix in each finding", async () => {
   const { findings } = (await read(repeatFault(30))).report;
   const countCopies = (words: string) => JSON.stringify(findings).split(JSON.stringify(words)).length - 1;
   const [first, second] = findings;
-  expect([findings.length, countCopies(first.recipes[0].code), countCopies(first.fix.advice)]).toEqual([30, 1, 10]);
+  expect([findings.length, countCopies(first.recipes[0].code)]).toEqual([30, 1]);
   expect(second).toMatchObject({ recipes: [], recipesAt: [0], fix: first.fix });
-  expect(findings.at(-1)).toMatchObject({ fixAt: 0, fix: { steps: first.fix.steps }, changes: first.changes });
+  expect(findings.at(-1)).toMatchObject({ recipesAt: [0], fix: first.fix, changes: first.changes });
 });
 
 test("the brief report grows neither with the log nor with an edit", async () => {
