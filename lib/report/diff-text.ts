@@ -110,7 +110,12 @@ function groupIntoHunks(pieces: Piece[], width: number): Hunk[] {
       // Unchanged text closes the open hunk with its first line, and leads into the next hunk with its last line.
       const lines = piece.text.split("\n");
       const firstLine = lines[0] ?? "";
-      const lastLine = lines.at(-1) ?? "";
+      // A text that was cut just after a line break would show only its last few characters, as if they were all of it.
+      const isLastLineCut =
+        lines.length > 1 &&
+        lines.at(-1) === "" &&
+        pieces.slice(index + 1).every(({ kind }) => kind === "removed" || kind === "added");
+      const lastLine = isLastLineCut ? `${lines.length > 2 ? ELLIPSIS : ""}${lines.at(-2)}\n` : (lines.at(-1) ?? "");
       if (openHunk) {
         // Whitespace that changed at the end of a line is visible only if the line break is shown too.
         const isBlankAtLineEnd = openHunk.pieces.every(({ text }) => text.trim() === "") && firstLine === "" && lines.length > 1;

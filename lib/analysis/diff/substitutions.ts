@@ -1,5 +1,5 @@
 import { groupBy } from "@/lib/base/maps";
-import type { Act, Change } from "./change";
+import { type Act, type Change, findCommonEnds } from "./change";
 import type { ChangedText } from "./changed-text";
 import { findReplacements, isRedaction, type Replacement, trimSharedWords } from "./replacements";
 import { parseIfSameJson } from "./same-json";
@@ -8,6 +8,22 @@ import { parseIfSameJson } from "./same-json";
 
 /** A replacement of fewer characters, such as one digit for another, recurs by chance. */
 const MIN_DISTINCTIVE_LENGTH = 4;
+const MAX_MARKER_LENGTH = 80;
+
+/** A value such as an account number can have spaces too, but not this many words. */
+const MIN_LOST_WORDS = 6;
+
+/**
+ * Whether a text's last sentences gave way to a marker such as "[+21 words]". If two results end alike, cutting both makes the same
+ * replacements in each, and would pass for a substitution.
+ */
+function hasLostEnd(before: string, after: string): boolean {
+  const { head, tail } = findCommonEnds(before, after);
+  if (tail > 1 || after.length - head > MAX_MARKER_LENGTH) return false;
+  const listWords = (text: string): string[] => text.slice(head).match(/\p{Ll}{2,}/gu) ?? [];
+  const kept = new Set(listWords(after));
+  return before.length > after.length && listWords(before).filter((word) => !kept.has(word)).length >= MIN_LOST_WORDS;
+}
 
 function toReplacementKey(replacement: Replacement): string {
   const { from, to } = trimSharedWords(replacement);
@@ -27,6 +43,7 @@ export function identifyPass({ fields }: ChangedText): { act?: Act; marks: strin
   if (strings.every(({ key }) => key === "id" || key === "tool_use_id")) return { marks: ["call id"] };
   const found = strings.flatMap(({ before, after }) => findReplacements(before, after) ?? []);
   if (found.some(isRedaction)) return { act: "redacted", marks: [] };
+  if (strings.some(({ before, after }) => hasLostEnd(before, after))) return { marks: [] };
   const singleWords = strings
     .filter(({ before }) => /^\S{1,200}$/.test(before))
     .map(({ before, after }) => ({ from: before, to: after }));

@@ -41,14 +41,17 @@ Before the \`--\`, add what the agent needs:
 
 ## 2. Fix one finding
 
-1. Take the first entry of \`findings\`. Leave those whose \`severity\` is \`lint\` or \`note\` for your report.
+1. Take the first entry of \`findings\`. Leave those whose \`severity\` is \`lint\` or \`note\` for your report. One line of code can cause several
+   findings. A "turn" is one request, and not one user message.
 2. Read its \`message\`, and its \`changes\`: what \`was\` sent, and what is sent \`now\`.
-3. Open its \`sources\`, best first: \`file\` at \`line\`. Confirm that the code makes those changes, above all if \`guess\` is true. With no
-   lead, search for the words around the change, or follow the history from where it is stored to the API call.
-4. Apply \`fix.advice\` there. \`fix.snippet\` shows what one request should hold: build its values in code, and never paste them. If you use
-   it, send \`fix.betaHeaders\` on every request. \`recipes\` has the fix in a framework's terms, and \`--framework NAME\` picks one of
+3. Open its \`sources\`, best first: \`file\` at \`line\`. Confirm that the code makes those changes, above all if \`guess\` is true. If
+   the first holds only the wording, the next often shows where it is put in. With no lead, search for the words around the change, or follow the history from where it is stored to the API call.
+4. Apply \`fix.advice\` there. \`fix.snippet\` shows what one request should hold: build its values in code, and never paste them. It is for
+   only one of the ways that the advice names. If you use it, send \`fix.betaHeaders\` on every request. \`recipes\` has a whole, tested fix
+   in a framework's terms, which may take another way: follow one of the two, and prefer the recipe. \`--framework NAME\` picks one of
    \`frameworksWithRecipes\`. If the lead has a \`dependency\`, change how that package is called, never its files.
-5. Keep the feature. The model must still learn the new date, mode or tool, and the context must still be bounded. Only the agent's own
+5. Keep the feature. The model must still learn the new date, mode or tool, and the context must still be bounded. To
+   match the old limit, give a context edit a \`trigger\` and a \`keep\`, such as \`{"type": "tool_uses", "value": 3}\`. Only the agent's own
    instructions may go into a system-role message, never a user's words or a tool's output.
 6. Run the same command again, with \`--out after.jsonl\`. Repeat until only lints and notes are left.
 
@@ -72,7 +75,8 @@ Appending messages. Moving \`cache_control\`. Other request parameters, such as 
 
 ## Not a fix, even if the run passes
 
-- Stripping thinking blocks, turning thinking off, or retrying without them. The reasoning is lost all the same.
+- Stripping thinking blocks, turning thinking off, or retrying without them. The reasoning is lost all the same. Where the advice
+  offers stripping after a deliberate cut, that is the user's to choose.
 - \`drop_block\`. It only hides the 400.
 - A wider window or a higher threshold. The edit only comes later.
 - \`--allow\`, \`--real-clock\` or \`--date-is-frozen\`. Those are the user's to decide.

@@ -40,6 +40,8 @@ function describeLogFailure(run: FinishedTestRun, gate: Gate): string[] {
   const { log, survey } = run.checked;
   // `describeRefusedHosts` explains why calls are missing.
   if (run.refusedHosts.length > 0 && survey.report.findings.length === 0) return [];
+  // A command that crashed before its first call needs no advice about mocks.
+  if (log.requests.length === 0 && log.gaps.length === 0 && run.exit?.exitCode) return NO_REQUESTS.slice(0, 1);
   if (log.requests.length === 0)
     return log.gaps.length === 0 ? NO_REQUESTS : ["Failed: the simulator could not serve any call that the agent made."];
   const { passed, status, sentence } = applyGate(survey, { ...gate, require: "healthy" });

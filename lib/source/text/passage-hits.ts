@@ -96,10 +96,14 @@ class PassageSearch {
     // A line that wrote the unchanged text may run a little into the change by chance.
     const isMostlyUnchanged = overlap < Math.min((fragment.end - fragment.start) / 2, span.end - span.start);
     if (isRearranged || (isMostlyUnchanged && !isTemplate)) return { strength: 0, position: "within" };
-    // Of a long change, the first and last words are a wrapper. Those in the middle are what it wraps.
+    // Of a long change, the first and last words are a wrapper. Those in the middle, or after another file's, are what it wraps.
     const depth = Math.min(Math.max(0, fragment.start - span.start), Math.max(0, span.end - fragment.end) + 20);
+    const opening = { start: span.start, end: fragment.start };
+    const isWrapped =
+      !this.fragmentsByFile.get(this.codebase.getFile(fragment.line))?.some(({ start }) => start <= span.start) &&
+      this.countSourceIn(opening, undefined) > 0;
     return {
-      strength: 0.55 + 0.45 * Math.exp(-depth / CHARACTERS_PER_STEP),
+      strength: (0.55 + 0.45 * Math.exp(-depth / CHARACTERS_PER_STEP)) * (isWrapped ? 0.65 : 1),
       position: "within",
       placeholder: readPlaceholderAfter(fragment) ?? readPlaceholderBefore(fragment),
     };

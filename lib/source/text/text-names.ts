@@ -46,6 +46,14 @@ function findUsesOfName({ codebase, links }: SearchedCode, definition: LineId): 
   return qualified.length > 0 ? qualified.map(({ line }) => ({ line, certainty: 1 })) : uses;
 }
 
+function sendsRequest({ codebase, links, path }: SearchedCode, line: LineId): boolean {
+  const isSender = ({ line: first }: NameLink): boolean =>
+    codebase.getDefinition(first)?.type === "function" && path.isCaller(codebase.getUnit(first));
+  return links
+    .listUsedNames(line)
+    .some((name) => codebase.getText(line).includes(`${name}(`) && links.findDefinitions(name, line).some(isSender));
+}
+
 /** The innermost name comes first. */
 export function listTextNames(code: SearchedCode, line: LineId): TextName[] {
   const { codebase, path } = code;
@@ -57,6 +65,8 @@ export function listTextNames(code: SearchedCode, line: LineId): TextName[] {
     const isValue = definition.type === "value";
     // A function that calls the API sends the text itself. Its own callers only start it.
     if (!isValue && path.isCaller(unit)) break;
+    // A call that sends the text returns the reply.
+    if (isValue && sendsRequest(code, id)) break;
     const uses = findUsesOfName(code, id);
     if (uses.length === 0) continue;
     const precision = isValue ? VALUE_PRECISION : FUNCTION_PRECISION;

@@ -111,6 +111,11 @@ test("no traffic fails with a hint", async () => {
   expect(code).toBe(1);
 });
 
+test("a command that crashes before its first call is told that, and nothing about mocks", async () => {
+  const { stdout } = await inline("process.exit(3)");
+  expect(stdout).toMatch(/no request reached the simulator\.\nFailed: the command/);
+});
+
 test("calls to another API fail the run, which says what was asked for", async () => {
   const { code, stdout } = await inline(
     'fetch(process.env.ANTHROPIC_BASE_URL + "/v1/chat/completions?key=secret", { method: "POST" })',

@@ -54,14 +54,26 @@ function prune(body, index: number) {
   body.messages.splice(index + 1, 1);
 }
 
-/** Two results that differ in one word get the same placeholder, so that word for word the replacements are the same. */
-function clearingAlike() {
+/** Two results that differ in one word are cut alike, so that word for word the replacements are the same. */
+function replacingAlike(replace: (words: string) => string) {
   const agent = new Agent();
   const results = (body) => [body.messages[2].content[0], body.messages[4].content[0]];
-  agent.turn().edit((b) => (b.messages[2].content[0].content = "North bed, class B: 170/100g and 230/100g. Rain in 24 h: 3 mm."));
-  agent.turn().edit((b) => (b.messages[4].content[0].content = "South bed, class B: 170/100g and 230/100g. Rain in 24 h: 3 mm."));
+  agent
+    .turn()
+    .edit(
+      (b) =>
+        (b.messages[2].content[0].content =
+          "North bed, class B: 170/100g and 230/100g. Rain is due later today, so sample again soon."),
+    );
+  agent
+    .turn()
+    .edit(
+      (b) =>
+        (b.messages[4].content[0].content =
+          "South bed, class B: 170/100g and 230/100g. Rain is due later today, so sample again soon."),
+    );
   agent.turn().edit((b) => {
-    for (const result of results(b)) result.content = "[result no longer current, removed]";
+    for (const result of results(b)) result.content = replace(result.content);
   });
   return agent.turn();
 }
@@ -230,7 +242,12 @@ export const ACTS: Catalogue = {
             .turn(),
         { fix: ["clear_thinking_20251015", "clear_tool_uses_20250919"] },
       ),
-      example("cleared", "An old tool result was cleared", "messages.2.content.0.content", 2, clearingAlike),
+      example("cleared", "An old tool result was cleared", "messages.2.content.0.content", 2, () =>
+        replacingAlike(() => "[result no longer current, removed]"),
+      ),
+      example("shortened", "An old tool result was shortened", "messages.2.content.0.content", 2, () =>
+        replacingAlike((words) => `${words.slice(0, 50)} [+9 words]`),
+      ),
     ],
   },
   reminder_removed: {

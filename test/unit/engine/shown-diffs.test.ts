@@ -40,6 +40,11 @@ async function between(before: object[], after: object[]) {
 }
 const textBetween = async (before: object[], after: object[]) => unmarked(printed((await between(before, after)).changes));
 
+test("a text that is cut just after a line break still shows that more came before", async () => {
+  const lines = await textOf(results("Skerry to Holm\n07:15 cars and foot passengers", "Skerry to Holm\n0"));
+  expect(lines.at(-1)).toBe("now Skerry to Holm↵0");
+});
+
 describe("marks", () => {
   test("stand beneath the change, so that brackets in the text are the text's own", async () => {
     expect(await linesOf(results('{"ids":[1,2,3]}', '{"ids":[1,7,3]}'))).toEqual([

@@ -121,6 +121,31 @@ describe("text is followed from its definition to the edit", () => {
     expectBest(files, edit("reminder_removed", "block_not_stored", text(`<reference_notes>\n${passage}\n</reference_notes>`)));
   });
 
+  test("a short passage in the code does not outrank its wrapper, and the reply is no use of either", () => {
+    const files = {
+      "rules.py": 'RULES = {"bikes": "Bicycles travel free."}\n\ndef find(word):\n    return RULES[word]',
+      "ask.py": lines(
+        "def send(messages):",
+        "    return client.messages.create(messages=messages)",
+        "def ask(question):",
+        '    notes = f"<reference_notes>\\n{hits}\\n</reference_notes>" ◀',
+        "    reply = send([notes, question])",
+        "    return reply",
+      ),
+    };
+    const sought = edit(
+      "reminder_removed",
+      "block_not_stored",
+      text("<reference_notes>\nBicycles travel free.\n</reference_notes>"),
+    );
+    expect(
+      toPlaces(locate(unmark(files).files, sought))
+        .slice(0, 2)
+        .sort(),
+    ).toEqual(["ask.py:4", "ask.py:5"]);
+    expect(toPlaces(locate(unmark(files).files, sought))).not.toContain("ask.py:6");
+  });
+
   test("a cut without a marker leads to its length", () => {
     const long = "Platform 4, on time. ".repeat(20);
     const files = {
