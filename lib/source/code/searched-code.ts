@@ -21,7 +21,8 @@ function listAgentLines(codebase: Codebase, path: RequestPath): LineId[] {
     ? new Set(codebase.findWordsLike(CONVERSATION_WORD).map((id) => codebase.getFile(id)))
     : codebase.files;
   const lines = [...files].flatMap((file) => (file.isProgram && file.role !== "test" ? codebase.listLinesOf(file) : []));
-  return [...lines, ...path.distances.keys()];
+  const saysSomething = (id: LineId): boolean => /\w/.test(codebase.getText(id)) && codebase.isCode(id);
+  return [...new Set([...lines, ...path.distances.keys()])].filter(saysSomething);
 }
 
 /** `stack` has the lines of the call's stack, innermost first, if it is known. */

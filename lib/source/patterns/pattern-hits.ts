@@ -1,4 +1,4 @@
-import { getOrCreate } from "@/lib/base/maps";
+import { getOrCreate, pluck } from "@/lib/base/maps";
 import { type CodeUnit, type LineId, listRange, spellOutNames } from "../code/codebase";
 import type { SearchedCode } from "../code/searched-code";
 import type { EditPattern, WeightedSigns } from "./edit-pattern";
@@ -18,6 +18,7 @@ const LINES_AROUND = 8;
 /** A function of up to this many lines is a helper: its caller shows what it works on. */
 const MAX_HELPER_LINES = 14;
 const MAX_HELPER_USES = 8;
+const MAX_RATED_LINES = 400;
 
 /** A sign in the name of the function, its class or its file is as good as one a few lines away. */
 const NAME_NEARNESS = 0.7;
@@ -37,11 +38,14 @@ const OFF_TOPIC_WEIGHT = 0.4;
 const addChances = (chances: number[]): number => 1 - chances.reduce((left, chance) => left * (1 - chance), 1);
 
 function rateSigns(signs: WeightedSigns, text: string): number {
-  return addChances(signs.map(([sign, weight]) => (sign.test(text) ? weight : 0)));
+  let left = 1;
+  for (const [sign, weight] of signs) if (sign.test(text)) left *= 1 - weight;
+  return 1 - left;
 }
 
 class PatternSearch {
   private readonly ruledOut = new Map<CodeUnit, boolean>();
+  private readonly topics = new Map<CodeUnit, number>();
   private readonly fits = new Map<LineId, number>();
 
   constructor(
@@ -57,6 +61,13 @@ class PatternSearch {
     const hasOutcome = !outcome || [id, id + 1].some((line) => outcome.test(codebase.getSpelledText(line)));
     const isRuledOut = this.isRuledOut(codebase.getUnit(id));
     return act * this.rateForm(id) * (hasOutcome ? 1 : NO_OUTCOME_WEIGHT) * (isRuledOut ? RULED_OUT_WEIGHT : 1);
+  }
+
+  /** The lines that do the operation. Rating a line's setting is slow, so of very many only the likeliest are kept. */
+  listLikeliest(lines: LineId[]): LineId[] {
+    const acting = lines.map((line) => ({ line, act: this.rateAct(line) })).filter(({ act }) => act > 0);
+    const rated = acting.map(({ line, act }) => ({ line, rating: act * this.rateTopic(line) }));
+    return pluck(rated.sort((a, b) => b.rating - a.rating).slice(0, MAX_RATED_LINES), "line");
   }
 
   /** Lowers a line that has a sign against it, or that only opens a function: the lines below it do the work. */
@@ -94,10 +105,12 @@ class PatternSearch {
     const { codebase } = this.code;
     const { topic } = this.pattern;
     if (!topic || !codebase.isLarge) return 1;
-    const { name = "", owner = "" } = codebase.getUnit(id);
-    const isFunctionNamed = topic.test(spellOutNames(`${name} ${owner}`));
-    const isFileNamed = topic.test(spellOutNames(codebase.getFile(id).path.split("/").slice(-2).join(" ")));
-    return OFF_TOPIC_WEIGHT + (1 - OFF_TOPIC_WEIGHT) * addChances([isFunctionNamed ? 0.7 : 0, isFileNamed ? 0.6 : 0]);
+    const unit = codebase.getUnit(id);
+    return getOrCreate(this.topics, unit, () => {
+      const isFunctionNamed = topic.test(spellOutNames(`${unit.name ?? ""} ${unit.owner ?? ""}`));
+      const isFileNamed = topic.test(spellOutNames(codebase.getFile(id).path.split("/").slice(-2).join(" ")));
+      return OFF_TOPIC_WEIGHT + (1 - OFF_TOPIC_WEIGHT) * addChances([isFunctionNamed ? 0.7 : 0, isFileNamed ? 0.6 : 0]);
+    });
   }
 
   /** The lines that call the line's function, if that is a helper. */
@@ -126,8 +139,11 @@ class PatternSearch {
   }
 }
 
-/** Rates the given lines, and the callers of any helper among them. Each line gets the pattern that fits it best. */
-export function findPatternHits(code: SearchedCode, patterns: EditPattern[], lines: Set<LineId>): Map<LineId, PatternHit> {
+/**
+ * Rates the agent's lines, the lines near the edit's text, and the callers of any helper among them. Each line gets the pattern that
+ * fits it best.
+ */
+export function findPatternHits(code: SearchedCode, patterns: EditPattern[], nearText: LineId[]): Map<LineId, PatternHit> {
   const hits = new Map<LineId, PatternHit>();
   for (const pattern of patterns) {
     const search = new PatternSearch(code, pattern);
@@ -135,7 +151,7 @@ export function findPatternHits(code: SearchedCode, patterns: EditPattern[], lin
       const hit = search.toHit(line, act, fit);
       if (hit.strength > (hits.get(line)?.strength ?? 0)) hits.set(line, hit);
     };
-    for (const line of lines) {
+    for (const line of new Set([...search.listLikeliest(code.agentLines), ...nearText])) {
       const act = search.rateAct(line);
       if (act === 0) continue;
       record(line, act, search.rateFit(line));

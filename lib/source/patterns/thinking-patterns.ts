@@ -29,7 +29,7 @@ const FILTERS_THINKING: EditPattern = {
     [TESTS_THINKING_TEXT, 0.75],
   ],
   setting: [
-    [new RegExp(`(?=.*${BLOCKS.source}).*(?:${sign.THINKING.source})`), 0.6],
+    [new RegExp(`^(?=.*${BLOCKS.source}).*(?:${sign.THINKING.source})`), 0.6],
     [sign.FILTER, 0.3],
     [sign.STORE, 0.3],
     [/\bassistant\b/, 0.25],

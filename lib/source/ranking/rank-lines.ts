@@ -91,11 +91,7 @@ export function rankLines(code: SearchedCode, prior: LinePrior, edit: SoughtEdit
   const hits = new Map(findTextHits(codebase, edit).map((hit) => [hit.line, hit]));
   const uses = followUses(code, [...hits.values()], (line) => prior.rate(line));
   const nearby = spreadToNeighbours(codebase, [...[...hits.values()].map(startTrail), ...uses.values()]);
-  const patterns = findPatternHits(
-    code,
-    [...listEditPatterns(edit), ...listFrameworkPatterns(edit.cause)],
-    new Set([...code.agentLines, ...nearby.keys()]),
-  );
+  const patterns = findPatternHits(code, [...listEditPatterns(edit), ...listFrameworkPatterns(edit.cause)], [...nearby.keys()]);
   const weights = chooseWeights(edit);
 
   const ranked: RankedLine[] = [];
