@@ -22,7 +22,7 @@ export interface LeadSearch {
 /** One kind of edit in many conversations is nearly always one piece of code. Further variants get the first one's leads. */
 const MAX_VARIANTS_OF_KIND = 3;
 
-export function toSoughtEdit(survey: Survey, finding: ReportedFinding, origin?: CallOrigin): SoughtEdit {
+function toSoughtEdit(survey: Survey, finding: ReportedFinding, origin?: CallOrigin): SoughtEdit {
   const { cause, kind, path } = finding;
   const detail = survey.inspect(finding);
   return { cause, kind, path, origin, changes: detail.listEditedValues(), model: detail.request.model };

@@ -11,6 +11,8 @@ const MAX_OWN_CHARACTERS = 60_000_000;
 const MAX_LIBRARY_CHARACTERS = 4_000_000;
 /** A file whose lines are longer than this on average is minified, or is data. */
 const MAX_MEAN_LINE_LENGTH = 1000;
+/** A shorter file may be a prompt that is written as one paragraph. */
+const MAX_PARAGRAPH_LENGTH = 10_000;
 /** The rest of a longer line is not searched, which also bounds the work of every regular expression. */
 const MAX_LINE_LENGTH = 2000;
 
@@ -21,7 +23,8 @@ const READING_ORDER: SourceFile["role"][] = ["code", "template", "build", "data"
 
 function splitLines(text: string): string[] {
   const lines = text.split(/\r?\n/);
-  return text.length / lines.length > MAX_MEAN_LINE_LENGTH ? [] : lines.map((line) => line.slice(0, MAX_LINE_LENGTH));
+  const isMinified = text.length > MAX_PARAGRAPH_LENGTH && text.length / lines.length > MAX_MEAN_LINE_LENGTH;
+  return isMinified ? [] : lines.map((line) => line.slice(0, MAX_LINE_LENGTH));
 }
 
 export interface OwnSource {

@@ -40,10 +40,15 @@ test.each([
   ["report.json", `{"blocksLost": 2,\n"was": "Today is 2026-05-01. Tickets go on sale 90 days ahead."}`],
   ["thread.json", `{"signature": "x",\n"text": "Today is 2026-05-01. Tickets go on sale 90 days ahead."}`],
   ["binary", `\0\n${DATE_LINE}`],
-  ["bundle.js", `${DATE_LINE};${"x=1;".repeat(500)}`],
+  ["bundle.js", `${DATE_LINE};${"x=1;".repeat(5000)}`],
   ["node_modules/left-pad/index.js", DATE_LINE],
 ])("%s is never quoted", (name, content) => {
   expect(locate({ [name]: content }, DATE_EDIT)).toEqual([]);
+});
+
+test("a prompt of one long paragraph is not taken for minified code", () => {
+  const prompt = `${"Be kind. ".repeat(150)}Today is {today}. Tickets go on sale 90 days ahead.`;
+  expect(listFiles(locate({ "prompt.txt": prompt }, DATE_EDIT))).toEqual(["prompt.txt"]);
 });
 
 test("the log itself is not searched, whatever its name", () => {
