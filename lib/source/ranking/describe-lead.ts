@@ -42,7 +42,7 @@ function explainByText({ codebase, line, hit, use, nearbyText, pattern }: Ranked
   if (use && isConvincing(use) && mask(codebase.getText(line)).includes(use.name.replace(/\..*/, "")))
     return use.isSupplier
       ? `It supplies \`${use.name}\` to ${quote(use.hit)}.`
-      : `It uses \`${use.name}\`, which leads to ${quote(use.hit)}.`;
+      : `Through \`${use.name}\` it reaches ${quote(use.hit)}.`;
   if (!nearbyText || !pattern || !isConvincing(nearbyText)) return null;
   return `It looks like code that ${pattern.does}, and line ${codebase.getLineNumber(nearbyText.line)} leads to ${quote(nearbyText.hit)}.`;
 }

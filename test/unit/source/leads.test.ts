@@ -157,7 +157,7 @@ describe("text is followed from its definition to the edit", () => {
       ),
     };
     const lead = expectBest(files, edit("tool_result_changed", "shortened", result(long), result(long.slice(0, 150))));
-    expect(lead.reason).toBe('It uses `ROOM`, which leads to "150", the length that the text was cut to.');
+    expect(lead.reason).toBe('Through `ROOM` it reaches "150", the length that the text was cut to.');
   });
 });
 
