@@ -7,6 +7,7 @@ import { NameLinks } from "./code/names";
 import { type SearchedCode, studyCode } from "./code/searched-code";
 import type { SoughtEdit } from "./edit";
 import { findLibraries } from "./files/dependencies";
+import { promoteAgentFiles } from "./files/file-roles";
 import { type OwnSource, readLibrarySource, readOwnSource } from "./files/read-source";
 import type { SourceFile } from "./files/source-file";
 import { toPosixPath } from "./files/walk-folder";
@@ -61,14 +62,13 @@ class FileSearch {
 export class SourceLocator {
   private readonly folder: string;
   private readonly own: OwnSource;
-  private readonly ownSearch: FileSearch;
+  private readonly ownSearches = new Map<string | undefined, FileSearch>();
   private readonly librarySearches = new Map<string, FileSearch>();
 
   /** `skipped` are the absolute paths of files that must not be searched, such as the log itself. */
   constructor(folder: string, skipped: string[] = []) {
     this.folder = realpathSync(folder);
     this.own = readOwnSource(this.folder, new Set(skipped));
-    this.ownSearch = new FileSearch(this.folder, this.own.files);
   }
 
   /** False if the folder is too large to be searched whole. */
@@ -82,23 +82,32 @@ export class SourceLocator {
   }
 
   private rank(edit: SoughtEdit): RankedLine[] {
-    const own = this.ownSearch.rank(edit);
+    const ownSearch = this.searchOwnFiles(edit);
+    const own = ownSearch.rank(edit);
     const [best] = own;
     if (best && best.score >= CONVINCING_SCORE && (best.hit || best.nearbyText)) return own;
-    const ofLibraries = this.searchLibraries(edit)
+    const ofLibraries = this.searchLibraries(edit, ownSearch)
       .rank(edit)
       .filter(({ score }) => score >= MIN_LIBRARY_SCORE);
     return [...own, ...ofLibraries].sort((a, b) => b.score - a.score);
   }
 
-  private searchLibraries({ origin }: SoughtEdit): FileSearch {
+  private searchOwnFiles({ origin }: SoughtEdit): FileSearch {
+    const { folder, own } = this;
+    const stackPaths = (origin?.frames ?? []).map(({ file }) => toPosixPath(relative(folder, file)));
+    const callingPath = stackPaths.find((stackPath) => own.files.some(({ path }) => path === stackPath));
+    const files = promoteAgentFiles(own.files, callingPath);
+    return getOrCreate(this.ownSearches, files === own.files ? undefined : callingPath, () => new FileSearch(folder, files));
+  }
+
+  private searchLibraries({ origin }: SoughtEdit, { links }: FileSearch): FileSearch {
     const { folder, own } = this;
     const manifests = own.files.filter(({ path, role }) => /(?:^|\/)package\.json$/.test(path) && role !== "test");
     const libraries = findLibraries({
       folder,
       packageFolders: manifests.map(({ path }) => dirname(join(folder, path))),
       stackFiles: pluck(origin?.frames ?? [], "file"),
-      isImported: (name) => this.ownSearch.links.isImported(name),
+      isImported: (name) => links.isImported(name),
     });
     const key = pluck(libraries, "folder").sort().join("\n");
     return getOrCreate(this.librarySearches, key, () => new FileSearch(folder, readLibrarySource(folder, libraries)));

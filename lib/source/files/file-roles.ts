@@ -1,4 +1,5 @@
-import type { FileRole } from "./source-file";
+import { posix } from "node:path";
+import type { FileRole, SourceFile } from "./source-file";
 
 /** Tells from a path what a file is for. A file of an unknown type counts as code, so that every language is searched. */
 
@@ -40,4 +41,19 @@ export function getFileRole(path: string): FileRole {
   if (isProgramFile(path)) return "code";
   if (DOCUMENT_PATH.test(path)) return "document";
   return TEMPLATE.test(path) || PROMPT_PATH.test(path) ? "template" : "data";
+}
+
+/**
+ * An agent may live in `examples`, or inside a test. That shows if the call is made from there, or if there is no other code. Such
+ * files then count as code. Returns `files` itself if nothing changes.
+ */
+export function promoteAgentFiles(files: SourceFile[], callingPath: string | undefined): SourceFile[] {
+  const caller = files.find(({ path }) => path === callingPath);
+  const hasOtherCode = files.some(({ role, lines }) => (role === "code" || role === "build") && lines.length > 1);
+  if (caller ? caller.role !== "test" : hasOtherCode) return files;
+  const folder = caller ? `${posix.dirname(caller.path)}/` : "";
+  return files.map((file) => {
+    const isBeside = file.role === "test" && file.path.startsWith(folder) && !TEST_NAME.test(file.path);
+    return isBeside || file === caller ? { ...file, role: file.isProgram ? "code" : "template" } : file;
+  });
 }

@@ -206,6 +206,14 @@ describe("an edit that leaves no words", () => {
     }
   });
 
+  test("is found among examples, if the call is made there or there is no other code", () => {
+    const example = { "examples/ask.js": loop("ask"), "examples/fit.js": "const askRecent = (messages) => messages.slice(-8);" };
+    expect(toPlaces(locate(example, window))[0]).toBe("examples/fit.js:1");
+    const path = scratch({ ...example, "src/sum.js": "const a = 1;\nconst b = 2;" });
+    const origin = { testName: null, frames: [{ file: path("examples/ask.js"), line: 2 }] };
+    expect(toPlaces(locateIn(path(), { ...window, origin }))[0]).toBe("examples/fit.js:1");
+  });
+
   test("can be a framework's feature, and then leads to the line that turns it on", () => {
     const files = {
       "a.js": lines("const sent = messages.filter(Boolean);", 'const kept = pruneMessages({ messages, reasoning: "all" }); ◀'),
