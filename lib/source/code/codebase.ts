@@ -78,11 +78,6 @@ export class Codebase {
     return this.texts.length;
   }
 
-  /** In a large codebase, and in a library for agents, code that looks like any edit is everywhere. */
-  get isLarge(): boolean {
-    return this.lineCount > 10_000 || this.files[0]?.dependency !== undefined;
-  }
-
   getText(id: LineId): string {
     return this.texts[id] ?? "";
   }

@@ -30,6 +30,8 @@ export class DisplayCode {
     private readonly codebase: Codebase,
     private readonly links: NameLinks,
     private readonly path: RequestPath,
+    /** Among many screens, some assign to something. Their names are then the better sign. */
+    private readonly isCrowded: boolean,
   ) {}
 
   prints(line: LineId): boolean {
@@ -51,7 +53,7 @@ export class DisplayCode {
   isNamedForDisplay(unit: CodeUnit): boolean {
     const path = this.codebase.getFile(unit.first).path.replace(/.*(?:node_modules|-packages)\//, "");
     const words = spellOutNames(`${unit.name ?? ""} ${unit.owner ?? ""} ${path}`);
-    const isAtWork = (): boolean => this.path.isCaller(unit) || (!this.codebase.isLarge && this.has(unit, CHANGES_CONVERSATION));
+    const isAtWork = (): boolean => this.path.isCaller(unit) || (!this.isCrowded && this.has(unit, CHANGES_CONVERSATION));
     return DISPLAY_NAME.test(words) && !/prompt/i.test(path) && !isAtWork();
   }
 

@@ -13,8 +13,9 @@ export interface NameLink {
   certainty: number;
 }
 
-/** A word on more lines than this is too common to lead out of its own file. */
+/** A word on more lines than this is too common to lead beyond its own file, and the files that name that file. */
 const MAX_LINES_OF_NAME = 300;
+const MAX_LINES_OF_STEM = 40;
 
 const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`/g;
 const IMPORT =
@@ -100,7 +101,7 @@ export class NameLinks {
   findMentions(name: string, near: LineId): LineId[] {
     const { codebase } = this;
     const [rarest = []] = listWords(name)
-      .map((word) => this.findWordNear(word, near))
+      .map((word) => this.findWordNear(word, near, true))
       .sort((a, b) => a.length - b.length);
     const hasName = (text: string): boolean => text.includes(name) && !IMPORT.test(text);
     return rarest.filter((id) => codebase.getFile(id).isProgram && hasName(codebase.getText(id)));
@@ -120,11 +121,22 @@ export class NameLinks {
       );
   }
 
-  private findWordNear(word: string, near: LineId): LineId[] {
+  private findWordNear(word: string, near: LineId, withImporters: boolean): LineId[] {
     const ids = this.codebase.findWord(word);
     if (ids.length <= MAX_LINES_OF_NAME) return ids;
-    const first = near - this.codebase.getLineNumber(near) + 1;
-    return this.codebase.findWordBetween(word, first, first + this.codebase.getFile(near).lines.length - 1);
+    const file = this.codebase.getFile(near);
+    const linked = withImporters ? this.listImporters(file) : [];
+    return [file, ...linked].flatMap((other) => {
+      const first = this.codebase.findLine(other.path, 1) ?? 0;
+      return this.codebase.findWordBetween(word, first, first + other.lines.length - 1);
+    });
+  }
+
+  /** The other files that name a file, unless its name is so common that this means nothing. */
+  private listImporters(file: SourceFile): SourceFile[] {
+    const ids = this.codebase.findWord(getFileStem(file));
+    const files = new Set(ids.length > MAX_LINES_OF_STEM ? [] : ids.map((id) => this.codebase.getFile(id)));
+    return [...files].filter((other) => other !== file);
   }
 
   private isLocal(definition: LineId): boolean {
@@ -137,7 +149,7 @@ export class NameLinks {
   private listSharedDefinitions(name: string, near: LineId): LineId[] {
     const { codebase } = this;
     const list = (): LineId[] =>
-      this.findWordNear(name, near).filter((id) => codebase.getDefinition(id)?.name === name && !this.isLocal(id));
+      this.findWordNear(name, near, false).filter((id) => codebase.getDefinition(id)?.name === name && !this.isLocal(id));
     return codebase.findWord(name).length > MAX_LINES_OF_NAME ? list() : getOrCreate(this.sharedDefinitions, name, list);
   }
 

@@ -33,6 +33,7 @@ const NO_SETTING_WEIGHT = 0.15;
 const HEADING_WEIGHT = 0.4;
 const MAKES_TEXT_WEIGHT = 0.5;
 const OFF_TOPIC_WEIGHT = 0.4;
+const OUTSIDE_AGENT_WEIGHT = 0.4;
 
 /** Adds up independent chances: 0.5 and 0.5 give 0.75. */
 const addChances = (chances: number[]): number => 1 - chances.reduce((left, chance) => left * (1 - chance), 1);
@@ -66,7 +67,7 @@ class PatternSearch {
   /** The lines that do the operation. Rating a line's setting is slow, so of very many only the likeliest are kept. */
   listLikeliest(lines: LineId[]): LineId[] {
     const acting = lines.map((line) => ({ line, act: this.rateAct(line) })).filter(({ act }) => act > 0);
-    const rated = acting.map(({ line, act }) => ({ line, rating: act * this.rateTopic(line) }));
+    const rated = acting.map(({ line, act }) => ({ line, rating: act * this.rateTopic(line) * this.rateFile(line) }));
     return pluck(rated.sort((a, b) => b.rating - a.rating).slice(0, MAX_RATED_LINES), "line");
   }
 
@@ -89,9 +90,18 @@ class PatternSearch {
     return {
       act,
       strength:
-        act * (NO_SETTING_WEIGHT + (1 - NO_SETTING_WEIGHT) * fit) * (isOffSubject ? MAKES_TEXT_WEIGHT : 1) * this.rateTopic(id),
+        act *
+        (NO_SETTING_WEIGHT + (1 - NO_SETTING_WEIGHT) * fit) *
+        (isOffSubject ? MAKES_TEXT_WEIGHT : 1) *
+        this.rateTopic(id) *
+        this.rateFile(id),
       does: this.pattern.does,
     };
+  }
+
+  private rateFile(id: LineId): number {
+    const { codebase, agentFiles } = this.code;
+    return agentFiles.likely.has(codebase.getFile(id)) ? 1 : OUTSIDE_AGENT_WEIGHT;
   }
 
   private isRuledOut(unit: CodeUnit): boolean {
@@ -104,7 +114,7 @@ class PatternSearch {
   private rateTopic(id: LineId): number {
     const { codebase } = this.code;
     const { topic } = this.pattern;
-    if (!topic || !codebase.isLarge) return 1;
+    if (!topic || !this.code.agentFiles.isCrowded) return 1;
     const unit = codebase.getUnit(id);
     return getOrCreate(this.topics, unit, () => {
       const isFunctionNamed = topic.test(spellOutNames(`${unit.name ?? ""} ${unit.owner ?? ""}`));

@@ -86,6 +86,28 @@ function rateFragment(codebase: Codebase, id: LineId, piece: string, lineBefore:
 const MIN_LENGTH = 3;
 const MIN_STRENGTH = 0.1;
 
+/** `places` has each word's positions in the text. */
+function findInLine(codebase: Codebase, id: LineId, text: string, places: Map<string, { index: number }[]>): Fragment[] {
+  const line = blankEscapes(codebase.getText(id));
+  const fragments: Fragment[] = [];
+  const endsByShift = new Map<number, number>();
+  for (const { 0: word, index } of matchWords(line)) {
+    for (const place of places.get(word)?.slice(0, MAX_PLACES_OF_WORD) ?? []) {
+      const shift = place.index - index;
+      if (index < (endsByShift.get(shift) ?? 0)) continue;
+      const { start, end } = growFragment(line, text, index, shift);
+      endsByShift.set(shift, end);
+      if (end - start < MIN_LENGTH) continue;
+      const lineBefore = line.slice(0, start);
+      const lineAfter = codebase.getText(id).slice(end);
+      const strength = rateFragment(codebase, id, line.slice(start, end), lineBefore, lineAfter);
+      if (strength >= MIN_STRENGTH)
+        fragments.push({ line: id, start: start + shift, end: end + shift, strength, lineBefore, lineAfter });
+    }
+  }
+  return fragments;
+}
+
 /** How far a position is from the nearest start or end of a change. */
 const measureDistance = (position: number, spans: TextSpan[]): number =>
   Math.min(...spans.flatMap(({ start, end }) => [Math.abs(position - start), Math.abs(position - end)]));
@@ -100,24 +122,10 @@ export function findFragments(codebase: Codebase, { text, spans }: EditPassage):
     const words = [...places].flatMap(([word, [nearest]]) => (nearest && nearest.distance <= width ? word : []));
     return listCandidateLines(codebase, words);
   });
-  return [...new Set(candidates)].flatMap((id) => {
-    const line = blankEscapes(codebase.getText(id));
-    const fragments: Fragment[] = [];
-    const endsByShift = new Map<number, number>();
-    for (const { 0: word, index } of matchWords(line)) {
-      for (const place of places.get(word)?.slice(0, MAX_PLACES_OF_WORD) ?? []) {
-        const shift = place.index - index;
-        if (index < (endsByShift.get(shift) ?? 0)) continue;
-        const { start, end } = growFragment(line, text, index, shift);
-        endsByShift.set(shift, end);
-        if (end - start < MIN_LENGTH) continue;
-        const lineBefore = line.slice(0, start);
-        const lineAfter = codebase.getText(id).slice(end);
-        const strength = rateFragment(codebase, id, line.slice(start, end), lineBefore, lineAfter);
-        if (strength >= MIN_STRENGTH)
-          fragments.push({ line: id, start: start + shift, end: end + shift, strength, lineBefore, lineAfter });
-      }
-    }
-    return fragments;
-  });
+  const found = [...new Set(candidates)].flatMap((id) => findInLine(codebase, id, text, places));
+  // A line such as "It is {date}." has only common words. It is found as the neighbour of a longer line of its template.
+  const neighbours = found.flatMap(({ line, strength }) => (strength > 0.8 ? [line - 1, line + 1, line + 2] : []));
+  const unseen = new Set(neighbours.filter((id) => id >= 0 && id < codebase.lineCount));
+  for (const id of candidates) unseen.delete(id);
+  return [...found, ...[...unseen].flatMap((id) => findInLine(codebase, id, text, places))];
 }

@@ -262,6 +262,21 @@ test("unrelated code and an empty folder give no lead", () => {
   }
 });
 
+test("ten thousand lines of other code, with the same words and slices, hide nothing", () => {
+  const other = lines("def wrap(messages, maxlen):", "    # It is as it is.", "    return format(messages[-maxlen:])", "").repeat(
+    400,
+  );
+  const files = {
+    ...Object.fromEntries([..."abcdefghi"].map((name) => [`post/${name}.py`, other])),
+    "agent/prompt.j2": "You book trains for the members of a club.\nIt is {{ today }}.",
+    "agent/loop.py": lines("def ask(turns):", '    turns.append({"role": "assistant", "content": run(turns)})'),
+    "agent/fit.py": lines("def last(history):", "    return history[len(history) - 8:]"),
+  };
+  const prompt = (day: string) => text(`You book trains for the members of a club.\nIt is ${day}.`);
+  expect(toPlaces(locate(files, edit("system_changed", "date", prompt("May 1"), prompt("May 2"))))[0]).toBe("agent/prompt.j2:2");
+  expect(toPlaces(locate(files, edit("history_truncated", "turns")))[0]).toBe("agent/fit.py:2");
+});
+
 test("there are at most three leads", () => {
   const files = Object.fromEntries([..."abcde"].map((name) => [`${name}.py`, DATE_LINE]));
   expect(locate(files, DATE_EDIT)).toHaveLength(3);
