@@ -37,7 +37,7 @@ test("every command and flag that the skill names exists", async () => {
   }
 });
 
-const API_WORDS = "system tools content cache_control max_tokens drop_block".split(" ");
+const API_WORDS = "system tools content cache_control max_tokens drop_block trigger keep".split(" ");
 
 /** Lists each field by its own name, and with its parent's: `advice` and `fix.advice`. */
 function listFields(value, parent = ""): string[] {
