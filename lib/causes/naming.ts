@@ -1,8 +1,8 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Finding, Naming } from "@/lib/analysis/blame/findings";
-import { findCommonEnds } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
 import type { Exchange } from "@/lib/analysis/read/exchange";
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { getOrCreate } from "@/lib/base/maps";
 import { CAUSES } from "./causes";
 import { createSubject, findKind } from "./explain";

@@ -1,7 +1,8 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { type Change, findCommonEnds } from "@/lib/analysis/diff/change";
+import type { Change } from "@/lib/analysis/diff/change";
 import { hasSucceeded } from "@/lib/analysis/judge/judgement";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { pluck } from "@/lib/base/maps";
 import { CAUSES, isCheck } from "@/lib/causes/causes";
 import { type Examination, type FullExamination, revealStages } from "@/lib/examination/examination";

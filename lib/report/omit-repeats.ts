@@ -1,15 +1,15 @@
 import { getOrCreate } from "@/lib/base/maps";
-
-import type { Report, ReportedFinding } from "./report-types";
+import type { Report } from "./report-types";
 
 /**
  * Keeps the JSON of a long log small. One fault in 500 conversations is 500 findings, and each would carry the same recipe. A
  * later finding refers to the first that has it, with `recipesAt`. This is the last step before a report is handed out.
  */
 
-function omitRepeatedRecipes(findings: ReportedFinding[]): ReportedFinding[] {
+/** Leaves its argument as it is. */
+export function omitRepeats<Whole extends Pick<Report, "findings">>(report: Whole): Whole {
   const holders = new Map<string, number>();
-  return findings.map((finding, index) => {
+  const findings = report.findings.map((finding, index) => {
     const holderIndexes = finding.recipes.map(({ framework, topic, cautions }) =>
       getOrCreate(holders, [framework, topic, ...cautions].join("\n"), () => index),
     );
@@ -17,9 +17,5 @@ function omitRepeatedRecipes(findings: ReportedFinding[]): ReportedFinding[] {
     if (recipesAt.length === 0) return finding;
     return { ...finding, recipes: finding.recipes.filter((_, position) => holderIndexes[position] === index), recipesAt };
   });
-}
-
-/** Leaves its argument as it is. */
-export function omitRepeats<Whole extends Pick<Report, "findings">>(report: Whole): Whole {
-  return { ...report, findings: omitRepeatedRecipes(report.findings) };
+  return { ...report, findings };
 }

@@ -42,8 +42,6 @@ export interface Survey {
   mask: SecretMask;
   /** Returns the log's status and doubts. With `excuseAllowed`, it ignores the findings that are `allowed`. */
   assessHealth(options?: { excuseAllowed: boolean }): Health;
-  /** Lists the record on which each call was judged. */
-  listJudgedRecords(): MarkedRequest[];
   /** Returns the details of an entry of `report.findings`. It examines that finding's part again. */
   inspect(finding: ReportedFinding): FindingDetail;
   /** Examines up to `count` conversations together: an example of each kind of finding, then the worst. It always masks secrets. */
@@ -148,7 +146,6 @@ export function surveyLog(log: ImportedLog, parts: LogParts, options: SurveyOpti
   return {
     ...mergeReports(log, reports, { inOrder: parts.inOrder, target, mask, gate }),
     mask,
-    listJudgedRecords: () => listJudgedRecords(reports),
     examineWorst: (count) => parts.examineAround(listWorstFirst(reports).slice(0, count), target),
     examineWhole: () => parts.examineWhole(options),
     inspect(finding) {

@@ -1,8 +1,9 @@
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { joinReadableText } from "@/lib/log/content-text";
 import { type AssistantTurn, getContentPath, listContentBack, type PlacedContent } from "../read/history/nodes";
 import { listTurnsAsFirstRead } from "../read/history/turns";
 import { listMessages } from "../read/history/walks";
-import { type Change, findCommonEnds } from "./change";
+import type { Change } from "./change";
 import { type ChangedText, createTextReader } from "./changed-text";
 import type { Prefix } from "./prefix";
 import { labelSubstitutions } from "./substitutions";

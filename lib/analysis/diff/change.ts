@@ -1,3 +1,4 @@
+import { findCommonEnds } from "@/lib/base/common-ends";
 import type { Hash } from "@/lib/base/hash";
 import type { Json } from "@/lib/base/json";
 import { areVisiblyDifferent } from "@/lib/log/masks";
@@ -94,14 +95,4 @@ export function findFirstDifference(before: Json | undefined, after: Json | unde
 export function measureSimilarity(a: string, b: string): number {
   const { head, tail } = findCommonEnds(a, b);
   return (head + tail) / Math.max(a.length, b.length, 1);
-}
-
-/** How many characters two texts share at their start and at their end. The two counts never overlap. */
-export function findCommonEnds(a: string, b: string): { head: number; tail: number } {
-  const shorter = Math.min(a.length, b.length);
-  let head = 0;
-  while (head < shorter && a.charCodeAt(head) === b.charCodeAt(head)) head++;
-  let tail = 0;
-  while (tail < shorter - head && a.charCodeAt(a.length - 1 - tail) === b.charCodeAt(b.length - 1 - tail)) tail++;
-  return { head, tail };
 }

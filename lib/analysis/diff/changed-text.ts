@@ -1,7 +1,8 @@
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { getOrCreate, pluck } from "@/lib/base/maps";
 import { joinReadableText } from "@/lib/log/content-text";
 import { areVisiblyDifferent } from "@/lib/log/masks";
-import { type Change, findCommonEnds } from "./change";
+import type { Change } from "./change";
 import { type Field, listDifferingFields } from "./field-diff";
 
 export interface ChangedText {

@@ -1,6 +1,6 @@
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { sumBy } from "@/lib/base/maps";
 import { align } from "./align";
-import { findCommonEnds } from "./change";
 
 /** Finds the small replacements that turn one text into another, and tells which of them hide a secret. */
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { findCommonEnds } from "@/lib/base/common-ends";
 import type { Json } from "@/lib/base/json";
 import { parseExactly } from "@/lib/json/parse-exactly";
-import { findCommonEnds } from "./change";
 import type { Field } from "./field-diff";
 
 /** Recognises two texts that are the same JSON value with other spacing, escapes or key order. */

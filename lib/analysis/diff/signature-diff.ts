@@ -1,5 +1,5 @@
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { formatCount } from "@/lib/base/words";
-import { findCommonEnds } from "./change";
 import type { Segment } from "./word-diff";
 
 const END_LENGTH = 8;

@@ -1,5 +1,6 @@
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { groupBy } from "@/lib/base/maps";
-import { type Act, type Change, findCommonEnds } from "./change";
+import type { Act, Change } from "./change";
 import type { ChangedText } from "./changed-text";
 import { findReplacements, isRedaction, type Replacement, trimSharedWords } from "./replacements";
 import { parseIfSameJson } from "./same-json";

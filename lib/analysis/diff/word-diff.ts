@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { sumBy } from "@/lib/base/maps";
-import { findCommonEnds } from "./change";
 
 /**
  * One piece of a diff as it is shown. `folded` replaces the middle of a long unchanged stretch, and `cut` that of a long changed

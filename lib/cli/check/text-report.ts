@@ -15,13 +15,17 @@ import { formatFindings } from "./finding-lines";
 
 /** Formats what `check` and `test` print without `--json`. */
 
-function formatHeadline({ report, tally }: Survey): string[] {
-  const { status, target } = report;
-  const size = `${formatCount(tally.requests, "request")} in ${formatCount(report.conversations.length, "conversation")}`;
-  const prediction = target ? `, as if ${target} had served them on a new account` : "";
+/** Says how large the log is, and for which model its status is a prediction. */
+export function describeExtent({ report: { conversations, target }, tally }: Survey): string {
+  const size = `${formatCount(tally.requests, "request")} in ${formatCount(conversations.length, "conversation")}`;
+  return target ? `${size}, as if ${target} had served them on a new account` : size;
+}
+
+function formatHeadline(survey: Survey): string[] {
+  const { status, headline } = survey.report;
   // "What this log cannot prove" says that a run is synthetic.
-  const sentences = report.headline.filter((sentence) => sentence !== SYNTHETIC_RUN);
-  return [`${STATUS_LABELS[status].toUpperCase()}  ${size}${prediction}`, ...sentences];
+  const sentences = headline.filter((sentence) => sentence !== SYNTHETIC_RUN);
+  return [`${STATUS_LABELS[status].toUpperCase()}  ${describeExtent(survey)}`, ...sentences];
 }
 
 /** Formats the verdict of every replayed block. The report has these only with `--blocks`. */

@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
+import { createIntegerParser } from "../shared/options";
 import type { ConfirmOptions } from "./run-confirm";
 
 const DEFAULT_LIMIT = 20;
@@ -8,10 +9,7 @@ const HELP = `
 It sends one logged request for each kind of edit to <url>/v1/messages/count_tokens, with the key in ANTHROPIC_API_KEY. Token counting is free.
 Exit status: 0 the API refuses every predicted block, or there is no break and no doubt, or this is a dry run; 1 it contradicts a prediction; 2 something is not settled, or the usage is wrong.`;
 
-function parseCount(text: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 999999.");
-  return Number(text);
-}
+const parseCount = createIntegerParser(1, 999_999);
 
 export function registerConfirm(program: Command): void {
   program

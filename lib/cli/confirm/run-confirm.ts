@@ -9,6 +9,7 @@ import {
 import { readLimitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog } from "@/lib/log/log";
 import { loadModelsFromEnv } from "@/lib/model/models-from-env";
+import { MAX_PROBLEMS_SHOWN } from "@/lib/report/brief-report";
 import { CallLocator } from "../check/call-locator";
 import { createNothingReadableError, formatProblemLine, readPaths } from "../shared/read-paths";
 import { toSafeJson, toSafeLine } from "../shared/terminal";
@@ -25,8 +26,6 @@ export interface ConfirmOptions {
   limit: number;
   timeout: number;
 }
-
-const MAX_PROBLEMS = 20;
 
 /** A script may ignore a break on 1 and act on it on 0, so an open question is neither. */
 const EXIT_STATUSES: Record<OverallOutcome, number> = { agrees: 0, disagrees: 1, unsettled: 2, nothing_predicted: 0, planned: 0 };
@@ -72,7 +71,7 @@ export async function runConfirm(paths: string[], options: ConfirmOptions): Prom
   if (log.requests.length === 0) throw createNothingReadableError(log);
   const { breaks: predicted, mayBeBroken, mask } = await findBreaks(log, options.conversation);
   const problems = mask.answer(log.problems);
-  for (const problem of problems.slice(0, MAX_PROBLEMS)) console.error(`Skipped ${formatProblemLine(problem)}`);
+  for (const problem of problems.slice(0, MAX_PROBLEMS_SHOWN)) console.error(`Skipped ${formatProblemLine(problem)}`);
 
   const plan = planRequests(predicted, log.content, { limit, isUpstreamLocal: upstream.isLocal });
   const shownPlan = mask.answer(describePlan(plan, upstream, limit));

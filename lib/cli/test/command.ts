@@ -1,16 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addCheckOptions } from "../check/options";
-import { parsePort } from "../shared/options";
+import { createIntegerParser, parsePort } from "../shared/options";
 import { createTagOption } from "../shared/tag-option";
 import { TEST_SITUATION_IDS, type TestRunOptions, type TestSituationId } from "./run-options";
 import { type NamedHost, parseNamedHost } from "./seal/host-rules";
-
-function createIntegerParser(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
-  };
-}
 
 function collectHost(text: string, earlier: NamedHost[] = []): NamedHost[] {
   const host = parseNamedHost(text);

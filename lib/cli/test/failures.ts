@@ -8,10 +8,9 @@ import { describeUnrelatedRefusals } from "./refused-calls";
 
 /** Why a test run does not pass. Each function returns lines to print: what failed, and then what to do about it. */
 
-const NO_REQUESTS = [
-  "Failed: no request reached the simulator.",
-  "Make sure that the command calls Claude, and that no mock answers in the API's place. If the client calls a gateway, name its host with --intercept.",
-];
+const NO_REQUESTS = "Failed: no request reached the simulator.";
+const NO_REQUESTS_ADVICE =
+  "Make sure that the command calls Claude, and that no mock answers in the API's place. If the client calls a gateway, name its host with --intercept.";
 
 function explainNoThinkingSentBack({ checked, coverage: { offeredTools, calledTools } }: FinishedTestRun): string {
   if (checked.survey.tally.blocks === 0)
@@ -40,10 +39,11 @@ function describeLogFailure(run: FinishedTestRun, gate: Gate): string[] {
   const { log, survey } = run.checked;
   // `describeRefusedHosts` explains why calls are missing.
   if (run.refusedHosts.length > 0 && survey.report.findings.length === 0) return [];
-  // A command that crashed before its first call needs no advice about mocks.
-  if (log.requests.length === 0 && log.gaps.length === 0 && run.exit?.exitCode) return NO_REQUESTS.slice(0, 1);
-  if (log.requests.length === 0)
-    return log.gaps.length === 0 ? NO_REQUESTS : ["Failed: the simulator could not serve any call that the agent made."];
+  if (log.requests.length === 0) {
+    if (log.gaps.length > 0) return ["Failed: the simulator could not serve any call that the agent made."];
+    // A command that crashed before its first call needs no advice about mocks.
+    return run.exit?.exitCode ? [NO_REQUESTS] : [NO_REQUESTS, NO_REQUESTS_ADVICE];
+  }
   const { passed, status, sentence } = applyGate(survey, { ...gate, require: "healthy" });
   if (passed) return [];
   if (status === "untested" && applyGate(survey, gate).passed)

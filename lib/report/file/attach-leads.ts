@@ -2,7 +2,6 @@ import { groupBy } from "@/lib/base/maps";
 import { type Examination, listConversations, listRequests } from "@/lib/engine";
 import type { FindingView } from "@/lib/protocol/results";
 import type { SessionView } from "@/lib/protocol/session-view";
-
 import type { ReportedFinding } from "../report-types";
 
 /**

@@ -2,7 +2,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fdir } from "fdir";
 import { asObject } from "@/lib/base/json";
-import { readTextFile, toPosixPath } from "./walk-folder";
+import { listAncestors, toPosixPath } from "./paths";
+import { readTextFile } from "./walk-folder";
 
 /** Finds the installed libraries that stand between a repository's code and Claude. All other packages are left unread. */
 
@@ -23,10 +24,6 @@ const isOurs = (name: string): boolean => name.startsWith("prefixscope");
 
 /** A framework often leaves the call to a provider's package, which leaves it to an SDK. */
 const MAX_DEPTH = 3;
-
-function listAncestors(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...listAncestors(dirname(folder))];
-}
 
 function listNodeDependencies(folder: string, fields: string[]): string[] {
   try {

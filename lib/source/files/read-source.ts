@@ -1,8 +1,9 @@
 import { relative } from "node:path";
 import type { InstalledPackage } from "./dependencies";
 import { getFileRole, isProgramFile } from "./file-roles";
+import { toPosixPath } from "./paths";
 import type { SourceFile } from "./source-file";
-import { listOwnFiles, listPackageFiles, MAX_FILES, readTextFile, toPosixPath } from "./walk-folder";
+import { listOwnFiles, listPackageFiles, MAX_FILES, readTextFile } from "./walk-folder";
 
 /** Reads a repository, or the libraries that it uses, into memory. */
 

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { fdir } from "fdir";
 import ignore, { type Ignore } from "ignore";
 import { getOrCreate } from "@/lib/base/maps";
 import { isWorthReading } from "./file-roles";
+import { isGitRoot, listAncestors, toPosixPath } from "./paths";
 
 /** Lists and reads the files of a folder. Symbolic links are not followed, so no line from outside the folder is ever shown. */
 
@@ -17,8 +18,6 @@ const SKIPPED_FOLDERS = new Set(
   "node_modules site-packages vendor __pycache__ .git .hg .svn .next .nuxt .cache .tox .yarn .gradle .mypy_cache".split(" "),
 );
 
-export const toPosixPath = (path: string): string => path.replaceAll(sep, "/");
-
 /** Returns null for a file that is missing, unreadable, too large or binary. */
 export function readTextFile(path: string): string | null {
   try {
@@ -31,11 +30,9 @@ export function readTextFile(path: string): string | null {
   }
 }
 
-/** The top of the Git repository that holds a folder, or the folder itself if there is none. */
+/** The top of the Git repository that holds a folder, or the folder itself if there is none. The file system's root does not count. */
 function findRepositoryTop(folder: string): string {
-  for (let current = folder; dirname(current) !== current; current = dirname(current))
-    if (existsSync(join(current, ".git"))) return current;
-  return folder;
+  return listAncestors(folder).slice(0, -1).find(isGitRoot) ?? folder;
 }
 
 /** Applies the `.gitignore` files from `top` down. As in Git, the nearest file with a matching rule decides. */

@@ -1,7 +1,8 @@
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { asObject, asString } from "@/lib/base/json";
 import type { Codebase } from "../code/codebase";
 import type { SoughtEdit } from "../edit";
-import { countCommonStart, joinStrings } from "./passages";
+import { joinStrings } from "./passages";
 import type { TextHit } from "./text-hit";
 
 /** A text that was cut short may leave no words, but its new length is a number in the code: `content.slice(0, 120)`. */
@@ -17,7 +18,7 @@ function listCutLengths({ changes }: SoughtEdit): number[] {
     const readText = (side: typeof before): string => asString(asObject(side[0]).signature) ?? joinStrings(side);
     const oldText = readText(before);
     const newText = readText(after);
-    const kept = countCommonStart(oldText, newText);
+    const kept = findCommonEnds(oldText, newText).head;
     const isCut = newText.length < oldText.length && (kept >= MIN_LENGTH || oldText.endsWith(newText));
     return isCut ? [kept, newText.length].filter((length) => length >= MIN_LENGTH) : [];
   });

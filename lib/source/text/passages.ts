@@ -1,4 +1,5 @@
 import { diffWordsWithSpace } from "diff";
+import { findCommonEnds } from "@/lib/base/common-ends";
 import { asObject, asString, isObject, type Json } from "@/lib/base/json";
 import type { EditedValues } from "@/lib/engine";
 import type { SoughtEdit } from "../edit";
@@ -51,25 +52,12 @@ function listStrings(value: Json | undefined): string[] {
 
 export const joinStrings = (values: Json[]): string => listStrings(values).join("\n");
 
-export function countCommonStart(a: string, b: string): number {
-  let count = 0;
-  while (count < a.length && a[count] === b[count]) count++;
-  return count;
-}
-
-function countCommonEnd(a: string, b: string): number {
-  let count = 0;
-  while (count < a.length && a.at(-1 - count) === b.at(-1 - count)) count++;
-  return count;
-}
-
 const cutMiddle = (text: string): string =>
   text.length > CONTEXT_LENGTH * 4 ? `${text.slice(0, CONTEXT_LENGTH * 2)}\n${text.slice(-CONTEXT_LENGTH * 2)}` : text;
 
 /** Cuts both texts down to what differs and the context around it. */
 function cutToChange(before: string, after: string): [string, string] {
-  const head = countCommonStart(before, after);
-  const tail = countCommonEnd(before.slice(head), after.slice(head));
+  const { head, tail } = findCommonEnds(before, after);
   const cut = (text: string): string =>
     cutMiddle(text.slice(Math.max(0, head - CONTEXT_LENGTH), text.length - Math.max(0, tail - CONTEXT_LENGTH)));
   return [cut(before), cut(after)];

@@ -15,8 +15,8 @@ import { buildSarif } from "./sarif";
  */
 
 /**
- * Under `--show-secrets` the log is judged and the source is searched again. Masking the finished report would miss a key that a
- * label or a lead's reason has cut in half.
+ * Under `--show-secrets` the log is checked again. Masking the finished report would miss a key that a label has cut in half,
+ * so what goes to a pull request is built from masked text.
  */
 async function maskCheckedLog(checked: CheckedLog, settings: CheckSettings): Promise<CheckedLog> {
   return settings.showSecrets ? checkLog(checked.log, { ...settings, showSecrets: false }, checked.findOrigin) : checked;

@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { getOrCreate } from "@/lib/base/maps";
 import type { SourceLead } from "@/lib/protocol/source-lead";
+import { isGitRoot, listAncestors, toPosixPath } from "@/lib/source/files/paths";
 
 /**
  * GitHub can show an alert only on a file of the repository, named from the repository's root. A lead is named from the folder
@@ -35,13 +36,6 @@ function isWithin(path: string, folder: string): boolean {
   const steps = relative(folder, path);
   return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
 }
-
-/** Lists a folder and all folders above it, nearest first. */
-function listAncestors(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...listAncestors(dirname(folder))];
-}
-
-const isGitRoot = (folder: string): boolean => existsSync(join(folder, ".git"));
 
 /** A checkout may lie below the workspace, or have no `.git`. A submodule has a `.git` of its own, and is not the root. */
 function findRoot(source: string): string {
@@ -131,7 +125,7 @@ export class Repository {
   private placeFile(path: string, line: number): RepositoryPlace | null {
     const real = resolveLinks(path);
     if (!existsSync(real) || !statSync(real).isFile() || !isWithin(real, this.root)) return null;
-    return { file: relative(this.root, real).split(sep).join("/"), line };
+    return { file: toPosixPath(relative(this.root, real)), line };
   }
 
   /** False also if Git is missing, or refuses the folder. */

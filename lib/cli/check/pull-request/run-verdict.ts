@@ -1,9 +1,8 @@
 import { STATUS_LABELS, type Status } from "@/lib/base/vocabulary";
-import { formatCount } from "@/lib/base/words";
-import { listLogLimitations } from "@/lib/import/cannot-prove";
 import { describeCommandFailure } from "../../shared/command-failure";
 import type { CommandExit } from "../../shared/run-command";
 import { applyGate } from "../gate";
+import { describeExtent } from "../text-report";
 import type { PullRequestAlert } from "./alert";
 import { type AlertContext, buildFindingAlerts } from "./finding-alerts";
 
@@ -84,12 +83,6 @@ function buildHealthAlerts({ survey, gate, repository, runPlace }: AlertContext)
   return [...alerts, buildRunAlert({ ...untested, level: chooseLevel("untested"), place: runPlace })];
 }
 
-function describeLog({ survey: { report, tally } }: AlertContext): string {
-  const size = `${formatCount(tally.requests, "request")} in ${formatCount(report.conversations.length, "conversation")}`;
-  const prediction = report.target ? `, as if ${report.target} had served them on a new account` : "";
-  return `${STATUS_LABELS[report.status]}: ${size}${prediction}.`;
-}
-
 function explainFailure({ agent }: RunOutcome, logFailures: string[]): string[] {
   const known = [...logFailures, ...describeCommandFailure(agent?.exit ?? null)];
   return [...(known.length > 0 ? known : ["Failed, though no finding fails the log."]), SEE_OUTPUT];
@@ -115,9 +108,9 @@ export function judgeRun(outcome: RunOutcome, context: AlertContext): RunVerdict
   const passWords = gate.status === "healthy" ? "passed" : "no all-clear";
   return {
     title: `Prefixscope ${outcome.name}: ${passed ? passWords : "failed"}`,
-    sentences: isEmpty ? reasons : [describeLog(context), ...reasons],
+    sentences: isEmpty ? reasons : [`${STATUS_LABELS[survey.report.status]}: ${describeExtent(survey)}.`, ...reasons],
     isComplete,
     alerts: alerts.sort((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level)),
-    notCovered: isEmpty ? [] : [...outcome.notCovered, ...listLogLimitations(survey.listJudgedRecords())],
+    notCovered: isEmpty ? [] : [...outcome.notCovered, ...survey.report.cannotProve],
   };
 }
