@@ -91,3 +91,10 @@ export function formatNotExercised(situations: UnexercisedSituation[]): string[]
   if (situations.length === 0) return [];
   return ["Not exercised:", ...situations.map(({ id, label, how }) => `  - ${label} (${id}). ${how}`)];
 }
+
+export function warnOfAllowedRefusal({ checked }: FinishedTestRun): string[] {
+  if (!checked.survey.report.findings.some(({ allowed, stuck }) => allowed && stuck)) return [];
+  return [
+    "A conversation ended on a 400 for an allowed finding, so its later edits could not show. With --account old it goes on after an edit.",
+  ];
+}

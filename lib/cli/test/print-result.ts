@@ -8,7 +8,7 @@ import { formatCheckReport } from "../check/text-report";
 import { joinParagraphs } from "../shared/terminal";
 import { describeRunFailures } from "./failures";
 import { type FinishedTestRun, formatNames } from "./finished-run";
-import { findNotExercised, formatNotExercised } from "./not-exercised";
+import { findNotExercised, formatNotExercised, warnOfAllowedRefusal } from "./not-exercised";
 
 /** Says which model answered, if that is not the model that the agent asked for. */
 function describeStandIn({ replaced, target }: StandIn, models: ModelTable): string[] {
@@ -25,13 +25,6 @@ function describeStandIn({ replaced, target }: StandIn, models: ModelTable): str
       `System-role messages get a 400 from ${formatNames(withoutSystemMessages)}. If your fix uses them, switch to the newer model in the same release.`,
     );
   return lines;
-}
-
-function warnOfAllowedRefusal({ checked }: FinishedTestRun): string[] {
-  if (!checked.survey.report.findings.some(({ allowed, stuck }) => allowed && stuck)) return [];
-  return [
-    "A conversation ended on a 400 for an allowed finding, so its later edits could not show. With --account old it goes on after an edit.",
-  ];
 }
 
 /** Prints the result, and returns whether the run passed. `notes` say how the run came about. */

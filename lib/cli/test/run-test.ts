@@ -9,7 +9,7 @@ import { parseBaseUrl } from "../shared/options";
 import { warn } from "../shared/terminal";
 import { Dashboard } from "../upload/dashboard";
 import type { FinishedTestRun } from "./finished-run";
-import { findNotExercised } from "./not-exercised";
+import { findNotExercised, warnOfAllowedRefusal } from "./not-exercised";
 import { printResult } from "./print-result";
 import { hasOnlyEmptiedHistory } from "./refused-calls";
 import { runAgent } from "./run-agent";
@@ -37,7 +37,8 @@ function hasCleanLog(run: FinishedTestRun, { failOn, allow }: CheckSettings): bo
 async function publishTestRun(run: FinishedTestRun, settings: CheckSettings, command: string[], passed: boolean): Promise<void> {
   const agent = { command, exit: run.exit };
   // The advice on each situation is left out, as it can name the agent's tools.
-  const notCovered = findNotExercised(run).map(({ id, label }) => `Not exercised: ${label} (\`${id}\`).`);
+  const notExercised = findNotExercised(run).map(({ id, label }) => `Not exercised: ${label} (\`${id}\`).`);
+  const notCovered = [...warnOfAllowedRefusal(run), ...notExercised];
   await publishRun(run.checked, { ...settings, require: "healthy" }, { name: "test", passed, agent, notCovered });
 }
 

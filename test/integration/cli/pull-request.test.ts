@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { resolvePackageFile } from "@/db/package-file";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
 import { createRepository, listWorkflowCommands, namePlace, readSarif, runIn } from "@/test/support/pull-request";
 import { startUpstream } from "@/test/support/recorded-command";
@@ -103,6 +104,14 @@ describe("no false all-clear", () => {
     const { code } = await runIn(path(), ["test", ...SARIF, "--", ...nodeProgram("await converse();")], onGithub(path));
     expect([code, readSarif(path("out.sarif")).results]).toEqual([0, []]);
     expect(readFileSync(path("summary.md"), "utf8")).toMatch(/test: passed.*^- Not exercised: .*`compaction`/ms);
+  });
+
+  test("a pass says that an allowed finding's 400 ended a conversation", async () => {
+    const path = scratch();
+    const agent = [process.execPath, resolvePackageFile("test/support/sdk-agent.js"), "edit", "swallow"];
+    const { code } = await runIn(path(), ["test", "--allow", "system_changed:counter", "--", ...agent], onGithub(path));
+    expect(code).toBe(0);
+    expect(readFileSync(path("summary.md"), "utf8")).toMatch(/^- A conversation ended on a 400 for an allowed finding/m);
   });
 
   test("a run that ends in an error does not leave the last run's file", async () => {
