@@ -56,7 +56,10 @@ export function addCheckOptions(command: Command): Command {
     )
     .addOption(new Option("--require <status>", "also exit with 1 unless the log proves that status").choices(["healthy"]))
     .addOption(createAllowOption())
-    .option("--show-secrets", "leave secrets unmasked in what is printed; the file of --html still masks them")
+    .option(
+      "--show-secrets",
+      "leave secrets unmasked in what is printed; leads, --html, --sarif and what goes to GitHub stay masked",
+    )
     .option("--source <dir>", "name the lines in this folder that may make each edit; the source stays on this machine")
     .option("--sarif <file>", "also write the findings as SARIF 2.1.0, placed on those lines")
     .option("--html <file>", "also write the session screen as one HTML file that opens offline")

@@ -45,9 +45,10 @@ Before the \`--\`, add what the agent needs:
    findings. A "turn" is one request, and not one user message.
 2. Read its \`message\`, and its \`changes\`: what \`was\` sent, and what is sent \`now\`.
 3. Open its \`sources\`, best first: \`file\` at \`line\`. Confirm that the code makes those changes, above all if \`guess\` is true. If
-   the first holds only the wording, the next often shows where it is put in. With no lead, search for the words around the change, or follow the history from where it is stored to the API call.
+   the first holds only the wording, the next often shows where it is put in. With no lead, search for the words around the change, or
+   follow the history from where it is stored to the API call.
 4. Apply \`fix.advice\` there. \`fix.snippet\` shows what one request should hold: build its values in code, and never paste them. It is for
-   only one of the ways that the advice names. If you use it, send \`fix.betaHeaders\` on every request. \`recipes\` has a whole, tested fix
+   only one of the ways that the advice names. If you use it, send \`fix.betaHeaders\` on every request. \`recipes\` describes the fix
    in a framework's terms, which may take another way: follow one of the two, and prefer the recipe. \`--framework NAME\` picks one of
    \`frameworksWithRecipes\`. If the lead has a \`dependency\`, change how that package is called, never its files.
 5. Keep the feature. The model must still learn the new date, mode or tool, and the context must still be bounded. To
