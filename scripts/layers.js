@@ -39,9 +39,18 @@ export const LAYERS = {
   "lib/causes": [...FOUNDATION, "lib/analysis", "lib/recipes"],
   "lib/protocol": [...FOUNDATION, ...CAUSES, "lib/analysis/diff/word-diff", "lib/cost/figures", "lib/recipes"],
   "lib/repair": [...FOUNDATION, ...RESULTS, ...CAUSES, "lib/json", "lib/analysis"],
-  "lib/examination": [...FOUNDATION, ...RESULTS, ...CAUSES, "lib/analysis", "lib/cost", "lib/repair"],
+  "lib/examination": [...FOUNDATION, ...RESULTS, ...CAUSES, "lib/import/omissions", "lib/analysis", "lib/cost", "lib/repair"],
   "lib/compare": [...FOUNDATION, ...RESULTS, ...CAUSES, "lib/analysis", "lib/examination"],
-  "lib/engine": [...FOUNDATION, ...RESULTS, ...CAUSES, "lib/analysis", "lib/repair", "lib/examination", "lib/compare"],
+  "lib/engine": [
+    ...FOUNDATION,
+    ...RESULTS,
+    ...CAUSES,
+    "lib/import/omissions",
+    "lib/analysis",
+    "lib/repair",
+    "lib/examination",
+    "lib/compare",
+  ],
 
   // From findings to reports.
   "lib/view": [...FOUNDATION, ...RESULTS],

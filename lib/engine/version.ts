@@ -3,6 +3,7 @@ import { getOrCreate } from "@/lib/base/maps";
 import { CAUSE_NAMES, CAUSES } from "@/lib/causes/causes";
 import { DOUBT_MESSAGES } from "@/lib/examination/health/doubt-messages";
 import { FALLBACK_TITLES } from "@/lib/examination/title";
+import { listAllAdvice } from "@/lib/import/omissions";
 import type { ModelTable } from "@/lib/model/models";
 
 /**
@@ -30,7 +31,7 @@ export function listStoredWording(): string[] {
   const causeLabels = rules.flatMap(({ title, kinds = [] }) => [title, ...kinds.map(({ label }) => label)]);
   // Counts of 1 and 2 cover the singular and the plural of each message.
   const doubtMessages = Object.values(DOUBT_MESSAGES).flatMap((writeMessage) => [writeMessage(1), writeMessage(2)]);
-  return [...causeLabels, ...doubtMessages, ...Object.values(FALLBACK_TITLES)];
+  return [...causeLabels, ...doubtMessages, ...listAllAdvice(), ...Object.values(FALLBACK_TITLES)];
 }
 
 const stampCache = new WeakMap<ModelTable, string>();

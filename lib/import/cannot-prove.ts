@@ -1,10 +1,12 @@
 import { formatCount, formatInteger } from "@/lib/base/words";
 import { type Caveat, hasCaveat, type MarkedRequest } from "@/lib/log/log";
 import { FORMATS } from "./formats/registry";
+import { findOmissions } from "./omissions";
 
 /**
  * The sentences under "What this log cannot prove". Each format has its fixed ones (`FormatFacts.cannotProve`). `LIMITATIONS`
  * adds those that depend on the requests, in the form "<what is missing> for 3 of 10 requests, so <consequence>."
+ * The advice of the writer's own omissions comes last.
  */
 
 type Applies = (request: MarkedRequest) => boolean;
@@ -27,7 +29,7 @@ const LIMITATIONS: [applies: Applies, missing: string, consequence: string][] = 
   [
     matchCaveat("signatures"),
     "No signatures are logged",
-    "thinking blocks are matched by position, a damaged or missing block cannot be seen, and no block counts as valid. The AI SDK's `LegacyOpenTelemetry` and OpenInference log signatures",
+    "thinking blocks are matched by position, a damaged or missing block cannot be seen, and no block counts as valid",
   ],
   [
     matchCaveat("settings"),
@@ -42,17 +44,13 @@ const LIMITATIONS: [applies: Applies, missing: string, consequence: string][] = 
   [
     matchCaveat("attribute_limit"),
     "The limit on the number of a span's attributes was reached",
-    "token counts and replies can be missing. Raise `OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT`",
+    "any part of the call can be missing",
   ],
-  [
-    matchCaveat("length_limit"),
-    "The limit on an attribute's length cut the content",
-    "an edit after the cut cannot be seen. Raise `OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT`",
-  ],
+  [matchCaveat("length_limit"), "The limit on an attribute's length cut the content", "an edit after the cut cannot be seen"],
   [
     matchCaveat("content_limit"),
     "The Anthropic SDK cut the system prompt and the oldest messages",
-    "an edit to them cannot be seen. Raise `ANTHROPIC_OPEN_TELEMETRY_TRACES_MAX_CONTENT_BYTES`",
+    "an edit to them cannot be seen",
   ],
   [
     matchCaveat("unproven"),
@@ -89,5 +87,6 @@ export function listLogLimitations(requests: MarkedRequest[]): string[] {
     const extent = count === requests.length ? "" : ` for ${formatInteger(count)} of ${formatCount(requests.length, "request")}`;
     return count === 0 ? [] : `${missing}${extent}, so ${consequence}.`;
   });
-  return [...new Set(byFormat), ...byRequest];
+  const advice = requests.flatMap(findOmissions).map((omission) => omission.advice);
+  return [...new Set(byFormat), ...byRequest, ...new Set(advice)];
 }

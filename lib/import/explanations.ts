@@ -2,8 +2,8 @@ import { formatCount } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
 
 /**
- * Explains why a file gave no requests. A lookalike is a log that people expect to work but that lacks the requests, such as a
- * trace with its inputs hidden. Each lookalike has a message that says what the file is and how to get a usable log.
+ * Explains why a file gave no requests. A lookalike is a log that people expect to work but that lacks the requests, such as an
+ * SDK's debug output. Each lookalike has a message that says what the file is and how to get a usable log.
  */
 
 const CAPTURE = "Log the request bodies as they are sent, or capture them with `prefixscope record`.";
@@ -17,15 +17,6 @@ export const EXPLANATIONS = {
     "These are Claude Code's OpenTelemetry events, in which bodies are cut at 60 KB. Import the project's folder from ~/.claude/projects, whose transcripts have them whole.",
   spans:
     "These spans are not in OTLP's form, which begins with `resourceSpans`. Export them to /v1/traces on this server, or save them with the collector's file exporter.",
-  openinferenceHidden:
-    "OpenInference hides the input. Turn off OPENINFERENCE_HIDE_INPUTS, or hideInputs in its trace configuration.",
-  openinferenceOther:
-    "The logged input is in a framework's own format, and is not a request to Claude. Add OpenInference's instrumentation of the Anthropic SDK.",
-  aiSdkHidden: "The AI SDK leaves out the messages. Do not set recordInputs to false in its telemetry settings.",
-  anthropicHidden:
-    "The Anthropic SDK's spans have no messages by default. Set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content or, to have tools and signatures too, add OpenInference's instrumentation of that SDK.",
-  genAiHidden:
-    "These spans have no messages in gen_ai.input.messages. Turn on content capture in the instrumentation, usually with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT.",
   langfuse: `These Langfuse records have neither a whole request nor the messages that Langfuse's LangChain handler logs. If a mask function hides the input, let it through. Otherwise: ${CAPTURE}`,
   langsmith: `These LangSmith runs hold no request to Claude. Wrap the client with wrapAnthropic, leave LANGSMITH_HIDE_INPUTS off, and export the runs of type llm. Otherwise: ${CAPTURE}`,
   sdkDebug: `This is the TypeScript SDK's debug output, which prints \`messages: [Array]\` in place of the messages. ${CAPTURE}`,

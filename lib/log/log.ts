@@ -52,6 +52,11 @@ export const CAVEATS = [
   "content_limit",
   /** The request was rebuilt from a Claude Code transcript, and does not match the digest that the transcript gives for it. */
   "unproven",
+  /**
+   * The record lacks a detail that thinking is signed for, such as the order of blocks or a field of a tool. A difference that it
+   * shows is an edit, but a prefix that looks unchanged proves nothing.
+   */
+  "lossy",
 ] as const;
 export type Caveat = (typeof CAVEATS)[number];
 
@@ -97,6 +102,9 @@ export interface LoggedRequest {
 
 export const hasCaveat = ({ caveats }: Pick<LoggedRequest, "caveats">, caveat: Caveat): boolean =>
   caveats?.includes(caveat) ?? false;
+
+/** The `user-agent` that a request gets from a Python program's spans, which have no headers. Advice and recipes go by it. */
+export const PYTHON_SPANS_USER_AGENT = "opentelemetry/python";
 
 /** The URL's host in lower case. Null if there is no URL, or only a path. */
 export function getHost({ url }: Pick<LoggedRequest, "url">): string | null {

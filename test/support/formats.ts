@@ -5,6 +5,7 @@ import { type Files, jsonLines } from "./read";
 import * as traces from "./traces";
 import { transcriptRows } from "./transcripts";
 import { eventsOf, framesOf, sseOf } from "./wire";
+import { WRITERS } from "./writers";
 
 /** One synthetic conversation, as each supported tool would have logged it. The date changes before its third request. */
 
@@ -336,5 +337,8 @@ export const FORMAT_FILES: Record<string, Record<string, Files>> = {
     Langfuse: lines(({ time, body, reply }) => ({ traceId: "t1", startTime: time, input: body, output: reply })),
   },
 };
+
+for (const { format, shape, write } of WRITERS)
+  FORMAT_FILES[format] = { ...FORMAT_FILES[format], [shape]: { log: write(CALLS) } };
 
 export const PLAIN_LOG = String(FORMAT_FILES.jsonl["our own"].log);

@@ -24,8 +24,8 @@ export const callsOf = ({ log }): Call[] =>
   }));
 
 const json = JSON.stringify;
-const blocksOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []));
-const systemText = ({ system }) =>
+export const blocksOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []));
+export const systemText = ({ system }) =>
   blocksOf(system)
     .map(({ text }) => text)
     .join("\n");
@@ -45,12 +45,14 @@ export interface TestSpan {
   call?: Call;
   attributes: Record<string, unknown>;
   dropped?: number;
+  events?: { name: string; attributes: Record<string, unknown> }[];
+  droppedEvents?: number;
   /** The Anthropic SDK logs no error's words. */
   wordless?: boolean;
 }
 
 export function otlp(spans: TestSpan[], resource: object = { "service.name": "checkout" }) {
-  const scopeSpans = spans.map(({ scope, name, call, attributes, dropped, wordless }) => ({
+  const scopeSpans = spans.map(({ scope, name, call, attributes, dropped, events, droppedEvents, wordless }) => ({
     scope: { name: scope },
     spans: [
       {
@@ -58,6 +60,8 @@ export function otlp(spans: TestSpan[], resource: object = { "service.name": "ch
         startTimeUnixNano: `${call?.ms ?? 1}000000`,
         attributes: pairsOf(attributes),
         droppedAttributesCount: dropped,
+        events: events?.map((event) => ({ name: event.name, attributes: pairsOf(event.attributes) })),
+        droppedEventsCount: droppedEvents,
         status: call?.error ? { code: 2, message: wordless ? undefined : call.error } : {},
       },
     ],
@@ -67,6 +71,9 @@ export function otlp(spans: TestSpan[], resource: object = { "service.name": "ch
 
 /** As the collector's file exporter writes them: a batch a line. */
 export const otlpLines = (spans: TestSpan[]) => jsonLines(spans.map((span) => otlp([span])));
+
+export const PYTHON_RESOURCE = { "service.name": "checkout", "telemetry.sdk.language": "python" };
+export const pythonOtlpLines = (spans: TestSpan[]) => jsonLines(spans.map((span) => otlp([span], PYTHON_RESOURCE)));
 
 /** With no `value`, the span lacks that attribute. */
 export function withAttribute(span: TestSpan, key: string, value?: string): TestSpan {
@@ -106,7 +113,7 @@ const aiPart = (block) =>
     tool_use: { type: "tool-call", toolCallId: block.id, toolName: block.name, input: block.input },
     tool_result: { type: "tool-result", toolCallId: block.tool_use_id, output: { type: "text", value: block.content } },
   })[block.type];
-const roleOf = ({ role, content }) => (blocksOf(content)[0]?.type === "tool_result" ? "tool" : role);
+export const roleOf = ({ role, content }) => (blocksOf(content)[0]?.type === "tool_result" ? "tool" : role);
 const NEVER_SENT = { type: "custom", kind: "anthropic.message_start" };
 const aiPrompt = (body) => [
   { role: "system", content: systemText(body) },
@@ -150,7 +157,7 @@ const genAiPart = (block) =>
     tool_use: { type: "tool_call", id: block.id, name: block.name, arguments: block.input },
     tool_result: { type: "tool_call_response", id: block.tool_use_id, response: block.content },
   })[block.type] ?? { type: `anthropic_${block.type}` };
-const partsOf = (content) => blocksOf(content).map(genAiPart);
+export const partsOf = (content) => blocksOf(content).map(genAiPart);
 
 function genAiAttributes({ body, reply }: Call, messages: object[], system = partsOf(body.system)) {
   return {

@@ -224,8 +224,9 @@ export class Judge {
     const differs = parts.includes("differs") || hasBrokenChain(judged, origin, exchange);
     const readingModel = this.getModel(exchange);
     const producingModel = origin.isProducer ? this.getModel(origin.exchange) : null;
+    const mayHideEdit = parts.includes("hidden") || [origin.exchange, exchange].some(({ logged }) => hasCaveat(logged, "lossy"));
 
-    if (!differs && (judged.signatureProblem || !origin.isProducer || parts.includes("hidden"))) return "unknown";
+    if (!differs && (judged.signatureProblem || !origin.isProducer || mayHideEdit)) return "unknown";
     if (!canRead(this.models, readingModel, producingModel)) return "model_mismatch";
     if (!differs) return "valid";
     const bothVerify =

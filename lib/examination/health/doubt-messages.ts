@@ -1,12 +1,14 @@
 import { formatCount } from "@/lib/base/words";
 import type { DoubtReason } from "@/lib/protocol/results";
 
-const LOG_AS_SENT = "Log the requests as they are sent, with `prefixscope record` or the `fetch` wrapper.";
+const LOG_AS_SENT = "Log the requests as they are sent, with `prefixscope record`, the `fetch` wrapper or Python's `capture()`.";
+const LOG_FROM_THE_START = "Log each conversation from its first request, and import all its files together.";
 
 /**
  * Each message says what is not accounted for, and then what to do about it. `count` is a number of files, records or requests.
+ * `advice` comes from the omissions that the log's writer declares, and replaces the general advice.
  */
-export const DOUBT_MESSAGES: Record<DoubtReason, (count: number) => string> = {
+export const DOUBT_MESSAGES: Record<DoubtReason, (count: number, advice?: string) => string> = {
   record_skipped: (count) =>
     `The log has ${formatCount(count, "record")} that could not be read as a call, and the call that broke may be such a record. Import the file again when it is whole, or log the run again.`,
   file_unreadable: (count) =>
@@ -25,10 +27,10 @@ export const DOUBT_MESSAGES: Record<DoubtReason, (count: number) => string> = {
     `The API refused or dropped thinking in ${formatCount(count, "request")} for a reason that the log does not show, and the target may do the same. Check the log without a target, and fix what that reports.`,
   real_calls_untested: (count) =>
     `Only simulated calls sent thinking back. The log's ${formatCount(count, "real call")} sent none back, and a simulated run proves nothing about real calls. Log a real conversation of two or more turns, or check the simulated run by itself.`,
-  origin_not_logged: (count) =>
-    `The thinking in ${formatCount(count, "request")} comes from requests that are not in the log. Log each conversation from its first request, and import all its files together.`,
-  content_not_logged: (count) =>
-    `In ${formatCount(count, "request")}, the log masks, cuts or leaves out part of the conversation that thinking is signed for. ${LOG_AS_SENT}`,
+  origin_not_logged: (count, advice = LOG_FROM_THE_START) =>
+    `The thinking in ${formatCount(count, "request")} comes from requests that are not in the log. ${advice}`,
+  content_not_logged: (count, advice = LOG_AS_SENT) =>
+    `In ${formatCount(count, "request")}, the log masks, cuts or leaves out part of the conversation that thinking is signed for. ${advice}`,
   signatures_unusable: (count) =>
     `The signatures in ${formatCount(count, "request")} are repeated or empty, so they prove nothing. Run against the API, or with \`prefixscope test\`, which signs each block.`,
   answer_not_logged: (count) =>

@@ -1,6 +1,7 @@
 import type { AnalysedRequest, Conversation } from "@/lib/analysis/analysis";
 import { getTroubles, listJudgedBlocks } from "@/lib/analysis/judge/judgement";
-import { groupBy, sumBy } from "@/lib/base/maps";
+import { groupBy, pluck, sumBy } from "@/lib/base/maps";
+import { findOmissions } from "@/lib/import/omissions";
 import { hasCaveat } from "@/lib/log/log";
 import type { Doubt, DoubtReason } from "@/lib/protocol/results";
 import type { FullExamination } from "../examination";
@@ -27,6 +28,8 @@ export interface DoubtSource {
   count: number;
   file: string;
   line: number | null;
+  /** What the log's writer is known to leave out, and what to do about it. */
+  advice?: string[];
 }
 
 /** Returns why some block in this request has the verdict `unknown`. */
@@ -86,7 +89,8 @@ export const replaysThinking = ({ judgement }: AnalysedRequest): boolean => Bool
 
 export function createDoubtSource({ exchange }: AnalysedRequest, reason: DoubtReason): DoubtSource {
   const { file, line } = exchange.logged.place;
-  return { reason, count: 1, file, line };
+  const omissions = findOmissions(exchange.logged).filter(({ doubt = "content_not_logged" }) => doubt === reason);
+  return { reason, count: 1, file, line, advice: pluck(omissions, "advice") };
 }
 
 export function findDoubtSources({ requests }: Conversation, examination: FullExamination): DoubtSource[] {
@@ -97,9 +101,13 @@ export function findDoubtSources({ requests }: Conversation, examination: FullEx
 
 /** Groups the sources into one doubt for each reason, placed at the first source. */
 export function groupIntoDoubts(sources: DoubtSource[]): Doubt[] {
-  return [...groupBy(sources, ({ reason }) => reason)].map(([reason, group]) => ({
-    reason,
-    message: DOUBT_MESSAGES[reason](sumBy(group, ({ count }) => count)),
-    place: group[0] && { file: group[0].file, line: group[0].line },
-  }));
+  return [...groupBy(sources, ({ reason }) => reason)].map(([reason, group]) => {
+    const total = sumBy(group, ({ count }) => count);
+    const writersAdvice = [...new Set(group.flatMap(({ advice = [] }) => advice))].join(" ");
+    return {
+      reason,
+      message: DOUBT_MESSAGES[reason](total, writersAdvice || undefined),
+      place: group[0] && { file: group[0].file, line: group[0].line },
+    };
+  });
 }

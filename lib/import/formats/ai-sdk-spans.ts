@@ -4,7 +4,11 @@ import type { TraceSpan } from "../spans/span";
 import { readApiReports, translateAiSdkPrompt, translateParts, translateStopReason, translateTool } from "../translations/ai-sdk";
 import { parseLoggedJson, toPlainValue } from "../translations/logged-json";
 import { buildCall, buildReply, buildUsage, CUT_MESSAGES, makeTextBlock, makeUnsignedThinking } from "../translations/rebuilt";
-import type { SpanFormat } from "./format";
+import type { SpanFormat, UnreadableCall } from "./format";
+
+export const AI_SDK_INPUT_HIDDEN: UnreadableCall = {
+  problem: "The AI SDK leaves out the messages. Do not set recordInputs to false in its telemetry settings.",
+};
 
 /**
  * Returns null if the span does not show which tools were sent. With the tool choice "none", some provider versions send no
@@ -65,7 +69,7 @@ export const aiSdkSpans: SpanFormat = {
   modelKeys: ["ai.model.id", "ai.model.provider"],
   read(span) {
     const { node, cut } = span.json("ai.prompt.messages");
-    if (!node.isArray) return "aiSdkHidden";
+    if (!node.isArray) return AI_SDK_INPUT_HIDDEN;
     const { system, messages } = translateAiSdkPrompt(toPlainValue(node));
     return buildCall(
       {

@@ -2,7 +2,13 @@ import { asArray, asString, type JsonObject } from "@/lib/base/json";
 import type { TraceSpan } from "../spans/span";
 import { type GenAiContent, markBeginningCut, readGenAiContent, readReplyFields } from "../translations/gen-ai";
 import { buildCall, buildReply } from "../translations/rebuilt";
-import type { SpanFormat } from "./format";
+import type { SpanFormat, UnreadableCall } from "./format";
+
+export const SDK_CONTENT_OFF: UnreadableCall = {
+  problem:
+    "The Anthropic SDK's spans have no messages by default. Set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content or, to have tools and signatures too, add OpenInference's instrumentation of that SDK.",
+  mayBeDuplicate: true,
+};
 
 /**
  * Marks what the SDK's size limit removed. The SDK drops parts from the front until the rest fits: first the system prompt's,
@@ -35,11 +41,17 @@ export const anthropicSpans: SpanFormat = {
   cannotProve: [
     "The Anthropic SDK's spans have no tools, images, documents, reports of dropped thinking or error texts, whatever its settings. OpenInference's instrumentation of the same SDK has the whole request.",
   ],
+  omissions: [
+    {
+      mark: "content_limit",
+      advice: "Raise the Anthropic SDK's size limit, `ANTHROPIC_OPEN_TELEMETRY_TRACES_MAX_CONTENT_BYTES`.",
+    },
+  ],
   recognises: (span) => span.name === "anthropic.messages.create" && span.attributes.has("gen_ai.operation.name"),
   modelKeys: [],
   read(span) {
     const logged = readGenAiContent(span);
-    if (!logged) return "anthropicHidden";
+    if (!logged) return SDK_CONTENT_OFF;
     const truncated = span.attributes.get("anthropic.content.truncated") === true;
     const { system, messages, reply } = truncated ? markTruncatedParts(logged) : logged;
     const stop_reason = span.string("anthropic.message.stop_reason");

@@ -1,8 +1,8 @@
 import type { JsonNode } from "@/lib/json/node";
 import type { FormatId } from "@/lib/log/format-traits";
+import type { Caveat, LoggedRequest } from "@/lib/log/log";
 import type { DraftRequest, HttpCall } from "../call";
 import type { Collector } from "../collector";
-import type { Lookalike } from "../explanations";
 import type { Source, SourceLine } from "../source";
 import type { TraceSpan } from "../spans/span";
 import type { BatchJoin } from "./batch-join";
@@ -41,17 +41,41 @@ export interface FormatReader {
   readonly needsAllContent?: boolean;
 }
 
+/**
+ * Something that a writer is known to leave out, and how to get it back. The format's reader keeps the missing part from reading
+ * as an edit, with a caveat, an `unlogged` part or a mask. This declares the advice that the resulting doubt gives.
+ */
+export interface Omission {
+  /** The caveat or the `unlogged` part that marks the requests concerned. Without one, every request is concerned. */
+  mark?: Caveat | LoggedRequest["unlogged"][number];
+  /** Set where the writer's packages for Python and for other languages differ. */
+  language?: "python" | "other";
+  /** The doubt that the omission leads to, if that is not `content_not_logged`. */
+  doubt?: "origin_not_logged";
+  /** Says what the writer leaves out, and then what to do, with the writer's own setting if it has one. Never quotes the log. */
+  advice: string;
+}
+
 export interface FormatFacts {
   id: FormatId;
   /** The name that people see. */
   name: string;
   /** Sentences for the user on what no log of this format can show. */
   cannotProve: string[];
+  omissions?: Omission[];
 }
 
 export interface Format extends FormatFacts {
   recognises(found: LocatedRecord): boolean;
   open(reading: Reading): FormatReader;
+}
+
+/** A call to Claude whose span lacks the request. */
+export interface UnreadableCall {
+  /** Says why, and which of the writer's own settings brings the request back. Never quotes the span. */
+  problem: string;
+  /** The writer emits such spans by default, beside the complete spans that another instrumentation writes of the same calls. */
+  mayBeDuplicate?: boolean;
 }
 
 /** Reads the spans of one instrumentation library. */
@@ -60,6 +84,9 @@ export interface SpanFormat extends FormatFacts {
   recognises(span: TraceSpan): boolean;
   /** The attributes that name the model or its provider. A span is skipped if it has some, and none of them can be Claude. */
   modelKeys: string[];
-  /** Returns the call, or the key of an explanation of why the span lacks it. The caller adds the time, session and tags. */
-  read(span: TraceSpan): Omit<HttpCall, "format"> | Lookalike;
+  /**
+   * Returns the call, or why the span lacks it. The caller adds the time, session and tags. Returns null for a span that turns out
+   * to be no call to Claude.
+   */
+  read(span: TraceSpan): Omit<HttpCall, "format"> | UnreadableCall | null;
 }

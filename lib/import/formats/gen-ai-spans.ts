@@ -6,7 +6,13 @@ import { readApiReports, separateSystemPrompt, translateStopReason, translateToo
 import { readGenAiContent, readReplyFields } from "../translations/gen-ai";
 import { toPlainValue } from "../translations/logged-json";
 import { buildCall, buildReply, makeTextBlock, mergeConsecutiveMessages } from "../translations/rebuilt";
-import type { SpanFormat } from "./format";
+import { AI_SDK_INPUT_HIDDEN } from "./ai-sdk-spans";
+import type { SpanFormat, UnreadableCall } from "./format";
+
+const NO_MESSAGES: UnreadableCall = {
+  problem:
+    "These spans have no messages in gen_ai.input.messages. Turn on content capture in the instrumentation, usually with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT.",
+};
 
 const AI_SDK_SCOPE = "gen_ai";
 
@@ -34,11 +40,14 @@ export const genAiSpans: SpanFormat = {
   id: "gen-ai-spans",
   name: "GenAI spans",
   cannotProve: [],
+  omissions: [
+    { mark: "signatures", language: "other", advice: "The AI SDK's `LegacyOpenTelemetry` and OpenInference log signatures." },
+  ],
   recognises: (span) => span.string("gen_ai.operation.name") === "chat",
   modelKeys: ["gen_ai.request.model", "gen_ai.provider.name", "gen_ai.system"],
   read(span) {
     const content = readGenAiContent(span);
-    if (!content) return span.scope === AI_SDK_SCOPE ? "aiSdkHidden" : "genAiHidden";
+    if (!content) return span.scope === AI_SDK_SCOPE ? AI_SDK_INPUT_HIDDEN : NO_MESSAGES;
     const instructions = content.system?.length ? [{ role: "system", content: content.system }] : [];
     const { system, messages } = separateSystemPrompt(mergeConsecutiveMessages([...instructions, ...content.messages]));
     const metadata = span.json("ai.response.providerMetadata");

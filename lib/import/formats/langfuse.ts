@@ -6,6 +6,7 @@ import { mayBeClaude } from "@/lib/model/api-route";
 import { rebuildErrorResponse } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
+import { EXPLANATIONS } from "../explanations";
 import { translateLangChainPrompt, translateMessageContent } from "../translations/langchain";
 import { type LoggedJson, parseLoggedJson, toPlainValue } from "../translations/logged-json";
 import { buildCall, buildReply, buildUsage, CUT_MESSAGES } from "../translations/rebuilt";
@@ -90,7 +91,7 @@ export const langfuseSpans: SpanFormat = {
     const isFromLangChain = [...span.attributes].some(
       ([key, value]) => key.startsWith("langfuse.observation.metadata") && JSON.stringify([key, value]).includes("ls_"),
     );
-    return (isFromLangChain && rebuildGeneration(generation, span.context)) || "langfuse";
+    return (isFromLangChain && rebuildGeneration(generation, span.context)) || { problem: EXPLANATIONS.langfuse };
   },
 };
 

@@ -5,11 +5,19 @@ import type { Caveat } from "@/lib/log/log";
 import type { HttpCall } from "../call";
 import type { TraceSpan } from "../spans/span";
 import { buildReply, buildUsage, CUT_MESSAGES, makeTextBlock, parseToolInput } from "../translations/rebuilt";
-import type { SpanFormat } from "./format";
+import type { SpanFormat, UnreadableCall } from "./format";
 
 /** What OpenInference writes in place of a value that it was told to hide. */
 const HIDDEN = "__REDACTED__";
 const STREAMED = /^llm\.output_messages\.0\.message\.contents\.(\d+)\./;
+
+const INPUT_HIDDEN: UnreadableCall = {
+  problem: "OpenInference hides the input. Turn off OPENINFERENCE_HIDE_INPUTS, or hideInputs in its trace configuration.",
+};
+const NO_REQUEST: UnreadableCall = {
+  problem:
+    "The logged input is in a framework's own format, and is not a request to Claude. Add OpenInference's instrumentation of the Anthropic SDK.",
+};
 
 type Request = Pick<HttpCall, "unlogged"> & { body: JsonNode; caveats: Caveat[] };
 type Response = Pick<HttpCall, "response"> & { caveats: Caveat[] };
@@ -104,9 +112,9 @@ export const openinference: SpanFormat = {
   recognises: (span) => span.string("openinference.span.kind") === "LLM",
   modelKeys: ["llm.model_name", "llm.provider", "llm.system"],
   read(span) {
-    if ((span.string("input.value") ?? HIDDEN) === HIDDEN) return "openinferenceHidden";
+    if ((span.string("input.value") ?? HIDDEN) === HIDDEN) return INPUT_HIDDEN;
     const request = readRequest(span);
-    if (!request.body.has("model") || !request.body.get("messages").first().has("role")) return "openinferenceOther";
+    if (!request.body.has("model") || !request.body.get("messages").first().has("role")) return NO_REQUEST;
     const { response, caveats } = readResponse(span, request);
     return { ...request, response, caveats: [...request.caveats, ...caveats] };
   },

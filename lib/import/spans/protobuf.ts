@@ -19,9 +19,10 @@ const { root } = protobuf.parse(`
     repeated KeyValue attributes = 9;
     uint32 dropped_attributes_count = 10;
     repeated Event events = 11;
+    uint32 dropped_events_count = 12;
     SpanStatus status = 15;
   }
-  message Event { repeated KeyValue attributes = 3; }
+  message Event { string name = 2; repeated KeyValue attributes = 3; }
   message SpanStatus { string message = 2; int32 code = 3; }
   message KeyValue { string key = 1; AnyValue value = 2; }
   message AnyValue {

@@ -4,10 +4,10 @@ import { formatCount } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
 import { toSessionClue } from "@/lib/log/gaps";
 import { LimitError } from "@/lib/log/limits";
+import { PYTHON_SPANS_USER_AGENT } from "@/lib/log/log";
 import { mayBeClaude } from "@/lib/model/api-route";
 import type { DraftRequest } from "../call";
-import { EXPLANATIONS, type Lookalike } from "../explanations";
-import type { Reading } from "../formats/format";
+import type { Reading, UnreadableCall } from "../formats/format";
 import { readHttpCall } from "../formats/http-call";
 import { OTLP, SPAN_FORMATS } from "../formats/registry";
 import type { Source, SourceLine } from "../source";
@@ -25,7 +25,7 @@ export interface SpanCounts {
 }
 
 /** The calls of one service that could not be read for one reason, with the position of the first. */
-interface UnreadCalls extends SourceLine {
+interface UnreadCalls extends SourceLine, UnreadableCall {
   count: number;
   /** The number of those calls in each session. */
   bySession: Map<string | null, number>;
@@ -44,8 +44,8 @@ export const isOtlp = (node: JsonNode): boolean => node.get("resourceSpans").isA
  */
 export class SpanReader {
   readonly counts: SpanCounts = { calls: 0, others: 0, rejected: 0 };
-  /** By service, and then by reason. */
-  private readonly unread = new Map<string | null, Map<Lookalike, UnreadCalls>>();
+  /** By service, and then by problem. */
+  private readonly unread = new Map<string | null, Map<string, UnreadCalls>>();
   /** The calls that were read, by service. */
   private readonly drafts = new Map<string | null, DraftRequest[]>();
 
@@ -84,19 +84,19 @@ export class SpanReader {
     const { collector } = this.reading;
     const format = SPAN_FORMATS.find((candidate) => candidate.recognises(span));
     const names = format?.modelKeys.flatMap((key) => span.string(key) ?? []) ?? [];
-    if (!format || (names.length > 0 && !names.some(mayBeClaude))) {
+    const call = format && (names.length === 0 || names.some(mayBeClaude)) ? format.read(span) : null;
+    if (!format || !call) {
       this.counts.others++;
       collector.passOver(where, null);
       return;
     }
-    const call = format.read(span);
     const service = span.resource.get("service.name");
-    if (typeof call === "string") {
-      const reasons = getOrCreate(this.unread, service, () => new Map<Lookalike, UnreadCalls>());
+    if ("problem" in call) {
+      const reasons = getOrCreate(this.unread, service, () => new Map<string, UnreadCalls>());
       const unread = getOrCreate(
         reasons,
-        call,
-        (): UnreadCalls => ({ source: where.source, line: where.line, count: 0, bySession: new Map() }),
+        call.problem,
+        (): UnreadCalls => ({ ...call, source: where.source, line: where.line, count: 0, bySession: new Map() }),
       );
       unread.count++;
       unread.bySession.set(span.session, (unread.bySession.get(span.session) ?? 0) + 1);
@@ -110,8 +110,7 @@ export class SpanReader {
     this.counts[draft ? "calls" : "others"]++;
     if (!draft) return;
     // Recipes are chosen by the user agent, which a span lacks. The resource still shows that the program is in Python.
-    if (span.resource.get("telemetry.sdk.language") === "python")
-      draft.headers = { "user-agent": "opentelemetry/python", ...draft.headers };
+    if (span.isFromPython) draft.headers = { "user-agent": PYTHON_SPANS_USER_AGENT, ...draft.headers };
     getOrCreate(this.drafts, service, () => []).push(draft);
   }
 
@@ -142,21 +141,21 @@ export class SpanReader {
   finish(): void {
     for (const [service, reasons] of this.unread) {
       const beside = this.drafts.get(service) ?? [];
-      for (const [reason, unread] of reasons) {
-        const isDuplicate = reason === "anthropicHidden" && beside.length > 0;
+      for (const unread of reasons.values()) {
+        const isDuplicate = unread.mayBeDuplicate && beside.length > 0;
         this.counts[isDuplicate ? "others" : "rejected"] += unread.count;
-        if (!isDuplicate) this.reportUnread(reason, unread, beside);
+        if (!isDuplicate) this.reportUnread(unread, beside);
       }
     }
   }
 
-  private reportUnread(reason: Lookalike, { count, bySession, ...where }: UnreadCalls, beside: DraftRequest[]): void {
+  private reportUnread({ problem, mayBeDuplicate, count, bySession, ...where }: UnreadCalls, beside: DraftRequest[]): void {
     const { collector } = this.reading;
-    collector.addProblem(where, `${formatCount(count, "call")} to Claude could not be read. ${EXPLANATIONS[reason]}`, null);
+    collector.addProblem(where, `${formatCount(count, "call")} to Claude could not be read. ${problem}`, null);
     for (const [sessionId, sessionCount] of bySession) {
       // An empty SDK span may duplicate a call that another batch has in full, so its gap gets no clue that ties it to a stored
       // session.
-      const clues = sessionId === null || reason === "anthropicHidden" ? [] : [toSessionClue(sessionId)];
+      const clues = sessionId === null || mayBeDuplicate ? [] : [toSessionClue(sessionId)];
       collector.gaps.add(where, { reason: "span_rejected", count: sessionCount, clues, beside, sessionId });
     }
   }

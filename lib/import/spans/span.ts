@@ -44,15 +44,12 @@ export class Resource {
   }
 }
 
-/** One OTLP span, with its attributes as plain values. */
-export class TraceSpan {
+/** What a span and its events have in common: a name, and attributes as plain values. */
+export class SpanRecord {
   readonly attributes: ReadonlyMap<string, Json>;
 
   constructor(
-    private readonly fields: JsonObject,
-    /** The name of the instrumentation library that wrote the span. */
-    readonly scope: string,
-    readonly resource: Resource,
+    protected readonly fields: JsonObject,
     readonly context: JsonContext,
   ) {
     this.attributes = readAttributes(fields.attributes);
@@ -62,13 +59,55 @@ export class TraceSpan {
     return asString(this.fields.name) ?? "";
   }
 
+  /** The value of the first of these attributes that is a string. */
+  string(...keys: string[]): string | null {
+    return keys.map((key) => asString(this.attributes.get(key))).find((text) => text !== null) ?? null;
+  }
+
+  number(...keys: string[]): number | null {
+    return keys.map((key) => readNumber(this.attributes.get(key))).find((amount) => amount !== null) ?? null;
+  }
+
+  /** Reads an attribute that holds JSON, either as text or as a structured value. */
+  json(key: string): LoggedJson {
+    const value = this.attributes.get(key);
+    return parseLoggedJson(Array.isArray(value) || isObject(value) ? JSON.stringify(value) : asString(value), this.context);
+  }
+}
+
+/** One OTLP span. */
+export class TraceSpan extends SpanRecord {
+  constructor(
+    fields: JsonObject,
+    /** The name of the instrumentation library that wrote the span. */
+    readonly scope: string,
+    readonly resource: Resource,
+    context: JsonContext,
+  ) {
+    super(fields, context);
+  }
+
+  /** The span's events, oldest first. */
+  listEvents(): SpanRecord[] {
+    return asArray(this.fields.events).map((event) => new SpanRecord(asObject(event), this.context));
+  }
+
+  get isFromPython(): boolean {
+    return this.resource.get("telemetry.sdk.language") === "python";
+  }
+
   get startedAt(): number | null {
     return parseTime(this.fields.startTimeUnixNano) || null;
   }
 
-  /** The limit on the number of attributes removed some of them. The last ones to be set are the ones lost. */
+  /** The limit on the number of attributes removed some. JavaScript's SDK drops the last ones to be set, and Python's the first. */
   get hasLostAttributes(): boolean {
     return (readNumber(this.fields.droppedAttributesCount) ?? 0) > 0;
+  }
+
+  /** The limit on the number of events removed the oldest ones. */
+  get hasLostEvents(): boolean {
+    return (readNumber(this.fields.droppedEventsCount) ?? 0) > 0;
   }
 
   get session(): string | null {
@@ -90,25 +129,8 @@ export class TraceSpan {
 
   /** Rebuilds the API's error response from a failed span. Returns null if nothing shows that the API answered. */
   readFailure(): RawResponse | null {
-    const exceptionMessages = asArray(this.fields.events).map((event) =>
-      readAttributes(asObject(event).attributes).get("exception.message"),
-    );
-    const message = asString(asObject(this.fields.status).message) || asString(exceptionMessages.findLast(Boolean)) || "";
+    const exceptionMessages = this.listEvents().map((event) => event.string("exception.message"));
+    const message = asString(asObject(this.fields.status).message) || exceptionMessages.findLast(Boolean) || "";
     return rebuildErrorResponse(message, this.number("http.response.status_code"), this.context);
-  }
-
-  /** The value of the first of these attributes that is a string. */
-  string(...keys: string[]): string | null {
-    return keys.map((key) => asString(this.attributes.get(key))).find((text) => text !== null) ?? null;
-  }
-
-  number(...keys: string[]): number | null {
-    return keys.map((key) => readNumber(this.attributes.get(key))).find((amount) => amount !== null) ?? null;
-  }
-
-  /** Reads an attribute that holds JSON, either as text or as a structured value. */
-  json(key: string): LoggedJson {
-    const value = this.attributes.get(key);
-    return parseLoggedJson(Array.isArray(value) || isObject(value) ? JSON.stringify(value) : asString(value), this.context);
   }
 }

@@ -1,4 +1,4 @@
-import { EXPLANATIONS } from "@/lib/import/explanations";
+import { SDK_CONTENT_OFF } from "@/lib/import/formats/anthropic-spans";
 import type { SpanCounts } from "@/lib/import/spans/span-reader";
 import { type Caller, requireMember } from "../caller";
 import { getRuntime } from "../runtime";
@@ -22,7 +22,7 @@ export const getSpanCounts = (): SpanCounts => getRuntime().traceCounts;
 
 /** The Anthropic SDK writes spans without content beside those of any tracer. They are a problem only until a call is read. */
 function isWorthShowing(problem: string): boolean {
-  return getSpanCounts().calls === 0 || !problem.endsWith(EXPLANATIONS.anthropicHidden);
+  return getSpanCounts().calls === 0 || !problem.endsWith(SDK_CONTENT_OFF.problem);
 }
 
 export function countBatch(counts: Partial<TraceCounts>, problems: string[]): void {

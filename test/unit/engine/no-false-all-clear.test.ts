@@ -19,6 +19,7 @@ import {
   openinference,
   otlpLines,
 } from "@/test/support/traces";
+import { WRITERS } from "@/test/support/writers";
 
 /** No broken log becomes healthy by what can happen to a log, and no healthy log stops being so through noise. */
 
@@ -103,7 +104,7 @@ test("under any target", () =>
   ));
 
 const spans = (write) => (calls) => otlpLines(calls.map((call) => write(call)));
-const WRITERS = {
+const TRACERS = {
   openinference: spans(openinference),
   aiSdk: spans(aiSdk),
   genAi: spans(genAi),
@@ -113,17 +114,15 @@ const WRITERS = {
   langsmith: (calls) => jsonLines(calls.map((call) => langsmithRun(call))),
   middleware: (calls) => JSON.stringify(devtools(calls, "middleware")),
   telemetry: (calls) => JSON.stringify(devtools(calls, "telemetry")),
+  ...Object.fromEntries(WRITERS.map(({ format, shape, write }) => [`${format}, ${shape}`, write])),
 };
 
 // Tracers keep no `input_transformations`, so an edit made behind the client leaves nothing in a trace.
 const { "a gateway's edit": _, ...SEEN_BY_TRACERS } = BREAKS;
 
-test("passed through any tracer", () =>
-  forBroken(
-    fc.constantFrom(...Object.keys(WRITERS)),
-    (run, writer) => statusOf(WRITERS[writer](callsOf(run.agent))),
-    SEEN_BY_TRACERS,
-  ));
+test.each(Object.keys(TRACERS))("passed through the tracer %s", (name) =>
+  forBroken(fc.constant(TRACERS[name]), (run, write) => statusOf(write(callsOf(run.agent))), SEEN_BY_TRACERS),
+);
 
 test("passed through an export, whole or cut before", () =>
   forBroken(fc.option(evenShare), async (run, at) =>

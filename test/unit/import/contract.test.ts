@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { FORMATS } from "@/lib/import/formats/registry";
 import { FORMAT_FILES, SECRET, VERDICTS } from "@/test/support/formats";
 import { type Files, read, zipOf } from "@/test/support/read";
+import { WRITERS } from "@/test/support/writers";
 
 const cases = Object.entries(FORMAT_FILES).flatMap(([format, shapes]) =>
   Object.entries(shapes).map(([shape, files]) => ({ format, shape, files })),
@@ -14,7 +15,10 @@ const eachFile = (files: Files, change: (bytes: Buffer) => Buffer | string) =>
   );
 
 /** These lack signatures or a tool's schema, so no block is valid in them. */
-const isBlind = (format: string, shape: string) => ["gen-ai-spans", "anthropic-spans"].includes(format) || shape === "telemetry";
+const isBlind = (format: string, shape: string) =>
+  ["gen-ai-spans", "anthropic-spans"].includes(format) ||
+  shape === "telemetry" ||
+  WRITERS.some((writer) => writer.format === format && writer.shape === shape && writer.isBlind);
 /** One JSON value holds all their requests, or what those are made of. */
 const isOneValue = (format: string, shape: string) =>
   ["ai-sdk-devtools", "braintrust"].includes(format) || shape === "compact bundle";

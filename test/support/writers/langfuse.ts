@@ -1,0 +1,3 @@
+import type { Writer } from "./writer";
+
+export const LANGFUSE_WRITERS: Writer[] = [];

@@ -1,0 +1,3 @@
+import type { Writer } from "./writer";
+
+export const LITELLM_SPANS_WRITERS: Writer[] = [];
