@@ -7,8 +7,8 @@ dependencies:
   - boto3=1.43.65
   - aiobotocore=3.9.1
   - google-auth
-  - opentelemetry-sdk=1.45.1
-  - opentelemetry-exporter-otlp-proto-http=1.45.1
+  - opentelemetry-sdk=1.40.0
+  - opentelemetry-exporter-otlp-proto-http=1.40.0
   - pip
   - setuptools
   - pytest
