@@ -24,7 +24,7 @@ const LIMITATIONS: [applies: Applies, missing: string, consequence: string][] = 
   [
     matchCaveat("translated"),
     "The request is rebuilt from a trace, as it was before the framework or the SDK converted it for the API",
-    "an edit made in that conversion or by a gateway cannot be seen. The `fetch` wrapper logs what is sent",
+    "an edit made in that conversion or by a gateway cannot be seen. `prefixscope record` logs what is sent",
   ],
   [
     matchCaveat("signatures"),
@@ -49,8 +49,13 @@ const LIMITATIONS: [applies: Applies, missing: string, consequence: string][] = 
   [matchCaveat("length_limit"), "The limit on an attribute's length cut the content", "an edit after the cut cannot be seen"],
   [
     matchCaveat("content_limit"),
-    "The Anthropic SDK cut the system prompt and the oldest messages",
+    "A size limit of the tracer cut the system prompt and the oldest messages",
     "an edit to them cannot be seen",
+  ],
+  [
+    matchCaveat("lossy"),
+    "A detail that thinking is signed for is not logged",
+    "a visible edit is named, but no block counts as valid",
   ],
   [
     matchCaveat("unproven"),

@@ -13,8 +13,11 @@ export interface LoggedJson {
   openList: string | null;
 }
 
+/** A scrubber's placeholder, such as "[REDACTED]", starts as a list does, but is no list that a limit cut. */
+const PLACEHOLDER = /^\[[A-Z][^"]{0,200}\]$/;
+
 export function parseLoggedJson(text: string | null, json: JsonContext): LoggedJson {
-  const bytes = encodeJsonText(text ?? "");
+  const bytes = encodeJsonText(text === null || PLACEHOLDER.test(text) ? "" : text);
   const node = parseJson(bytes, json).unquoted();
   const salvaged = node.exists ? null : salvageCutJson(bytes, json);
   if (!salvaged) return { node, cut: false, openList: null };

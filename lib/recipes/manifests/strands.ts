@@ -1,4 +1,4 @@
-import { type FrameworkManifest, matchUserAgent } from "../manifest";
+import { type FrameworkClues, type FrameworkManifest, matchUserAgent } from "../manifest";
 import { EMPTY_THINKING_LEFT_OUT, type LibraryEdit, matchFingerprints } from "../quirks";
 import { OWN_SUMMARY_INVALIDATES, REFUSE_IN_CODE, STORE_CONTEXT } from "./shared-wording";
 
@@ -26,15 +26,16 @@ const EDITS: LibraryEdit[] = [
   },
 ];
 
-/** Its Bedrock model adds this to boto3's user agent. Its Anthropic model adds nothing, and so is not recognised. */
+/** Its Bedrock model adds this to boto3's user agent. Its Anthropic model adds nothing, and so is recognised only in spans. */
 const hasStrandsUserAgent = matchUserAgent(/\blang\/python.*\bstrands-agents\b/);
+const isFromStrands = (request: FrameworkClues): boolean => request.format === "strands" || hasStrandsUserAgent(request);
 
 export const STRANDS: FrameworkManifest = {
   name: "Strands Agents",
   language: "python",
   readFrom: "strands-agents 1.40.0",
-  hasSent: hasStrandsUserAgent,
-  findQuirks: (request) => (hasStrandsUserAgent(request) ? { edits: EDITS } : undefined),
+  hasSent: isFromStrands,
+  findQuirks: (request) => (isFromStrands(request) ? { edits: EDITS } : undefined),
   betaAdvice: "In Strands, the header's name goes in the list `anthropic_beta` of the model's `additional_request_fields`.",
   topics: {
     "system-prompt": {
