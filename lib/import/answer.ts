@@ -36,7 +36,8 @@ export function storeAnswer(
   const body = parseJson(reply.text ?? "", json);
   const isError = body.get("type").string() === "error" || (body.any("error", "message").exists && !body.has("content"));
   const impliedStatus = isError ? (ERROR_STATUSES.get(body.get("error", "type").string()) ?? 400) : 200;
-  const status = isStatus(raw.status) ? raw.status : impliedStatus;
+  const loggedStatus = isStatus(raw.status) && (raw.status >= 400 || !reply.status) ? raw.status : reply.status;
+  const status = loggedStatus ?? impliedStatus;
   const { credentials = NO_CREDENTIALS } = raw;
   let text = reply.text;
   if (text) text = isError || status >= 400 ? credentials.maskError(text) : maskQuotedCredentials(text, body, credentials);
@@ -52,5 +53,6 @@ export function storeAnswer(
     id: findRealValue(ids),
     // A logger that marks a reply as partial saw the call aborted, so the log itself is not damaged.
     ...(reply.unreadable && !raw.partial && { unreadable: true }),
+    ...(reply.chatThinking && { chatThinking: reply.chatThinking }),
   };
 }

@@ -4,6 +4,7 @@ import type { LoggedRequest, LoggedResponse } from "@/lib/log/log";
 import type { MessageNode } from "@/lib/log/message-list";
 import type { Body } from "./api/bodies";
 import type { Headers } from "./api/headers";
+import type { ReplyBody } from "./api/stream";
 
 /** A response as a format's reader finds it in a record, before anything is masked or stored. */
 export interface RawResponse {
@@ -49,6 +50,8 @@ export interface Answer {
   id: string | null;
   /** The logger damaged the body, so whatever the API reported in it is lost. */
   unreadable?: boolean;
+  /** Set for a chat completion that was logged apart from its request. */
+  chatThinking?: ReplyBody["chatThinking"];
 }
 
 /** A request whose content is stored. Its keys are made at the end of the import, since a later record may bring its response. */

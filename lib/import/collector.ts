@@ -1,3 +1,4 @@
+import { getOrCreate } from "@/lib/base/maps";
 import { formatCount } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
@@ -5,13 +6,15 @@ import { ValueCache } from "@/lib/json/value-cache";
 import { ContentStore } from "@/lib/log/content-store";
 import type { Problem } from "@/lib/log/log";
 import { storeAnswer } from "./answer";
-import { assembleReply, type Body, parseRequestBody, readReplyBody } from "./api/bodies";
+import { type Body, parseRequestBody, readReplyBody } from "./api/bodies";
+import type { ReplyBody } from "./api/stream";
 import { BodyFiles } from "./body-files";
 import type { Budget } from "./budget";
 import type { Answer, DraftRequest, ParsedRequest, RawResponse } from "./call";
+import { ChatVendors } from "./chat-vendors";
 import { ContentWriter } from "./content-writer";
 import { createDraft } from "./draft";
-import { explainEmpty, hasUnreadableCalls, type Lookalike } from "./explanations";
+import { EXPLANATIONS, explainEmpty, hasUnreadableCalls, type Lookalike } from "./explanations";
 import { GapList, type LostCall } from "./gap-list";
 import { describeSkippedRecord, isNamedAsDocument, isNamedAsLog } from "./lost-records";
 import type { Source, SourceLine } from "./source";
@@ -38,6 +41,8 @@ export class Collector {
   readonly sources: Source[] = [];
   readonly problems: Problem[] = [];
   readonly gaps = new GapList();
+  readonly chatVendors = new ChatVendors();
+  private readonly explained = new WeakMap<Source, Set<Lookalike>>();
   private unlistedProblems = 0;
   writer: ContentWriter;
 
@@ -92,14 +97,17 @@ export class Collector {
 
   /** Stores a response. The caller assigns it to a draft's `answer`, now or when the request is found. */
   storeResponse(raw: RawResponse): Answer | null {
-    const isError = (raw.status ?? 0) >= 400;
-    const reply = readReplyBody(raw.body, isError, this.json, this.budget);
-    return this.countMemory(storeAnswer(raw, reply, this.writer, this.json));
+    return this.storeReply(raw, this.decodeResponse(raw));
   }
 
-  /** Like `storeResponse`, for the events of a streamed response. */
-  storeStreamedResponse(events: string[]): Answer | null {
-    return this.countMemory(storeAnswer({}, assembleReply(events, this.json), this.writer, this.json));
+  /** The first half of `storeResponse`, for a reader that must see the reply before it decides to keep the call. */
+  decodeResponse({ status, body }: RawResponse): ReplyBody {
+    return readReplyBody(body, (status ?? 0) >= 400, this.json, this.budget);
+  }
+
+  /** The second half of `storeResponse`. */
+  storeReply(raw: Omit<RawResponse, "body">, reply: ReplyBody): Answer | null {
+    return this.countMemory(storeAnswer(raw, reply, this.writer, this.json));
   }
 
   /**
@@ -118,6 +126,14 @@ export class Collector {
   passOverCall(where: SourceLine, lookalike: Lookalike | null, recordText: string): void {
     this.passOver(where, lookalike);
     this.gaps.add(where, describeSkippedRecord(recordText));
+  }
+
+  /** Like `passOverCall`, but explains the gap once for each file, even if the file gives other requests. */
+  passOverAndExplainCall(where: SourceLine, lookalike: Lookalike, recordText: string): void {
+    this.passOverCall(where, null, recordText);
+    const explained = getOrCreate(this.explained, where.source, () => new Set<Lookalike>());
+    if (!explained.has(lookalike)) this.addProblem(where, EXPLANATIONS[lookalike], null);
+    explained.add(lookalike);
   }
 
   /** Reports a problem, and also records a gap unless `lost` is null. The message must not quote the log. */

@@ -11,7 +11,9 @@ const RAW_BODIES =
   "Run Claude Code with OTEL_LOG_RAW_API_BODIES=file:DIR and import that folder, or capture it with `prefixscope record`.";
 
 export const EXPLANATIONS = {
-  openai: `This is OpenAI-shaped chat traffic, which does not show the request and the thinking signatures as Claude received them. Log the Messages API requests behind the gateway, or capture them with \`prefixscope record\`.`,
+  openai: `These calls went to other vendors' models, so they were not kept. If a gateway's alias stands for Claude, put \`claude\` in its name, or log the gateway's calls to Claude with \`prefixscope record\`.`,
+  responsesApi:
+    "Calls to Claude through OpenAI's Responses API cannot be read, and one of them may have broken. Log the gateway's calls to Claude, by pointing its address for Claude at `prefixscope record`, and import that log in place of this one.",
   transcript: `This Claude Code transcript holds no requests. Claude Code writes them from version 2.1.302 on, so update it and import a later session. Otherwise: ${RAW_BODIES}`,
   inlineOtlp:
     "These are Claude Code's OpenTelemetry events, in which bodies are cut at 60 KB. Import the project's folder from ~/.claude/projects, whose transcripts have them whole.",
@@ -61,6 +63,7 @@ type EmptySource = { lookalike: Lookalike | null; passedOver: number; problems: 
  * files of the import did give requests.
  */
 export function explainEmpty({ lookalike, passedOver, problems, format }: EmptySource, othersUsable: boolean): string | null {
+  if (lookalike === "openai" && (problems > 0 || othersUsable)) return null;
   if (lookalike) return EXPLANATIONS[lookalike];
   if (problems > 0 || (othersUsable && format !== null)) return null;
   if (format === "otlp")

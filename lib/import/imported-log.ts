@@ -3,6 +3,7 @@ import { getOrCreate, groupBy } from "@/lib/base/maps";
 import { type ImportedLog, type LoggedRequest, type SourceSummary, SYNTHETIC_FORMAT } from "@/lib/log/log";
 import type { DraftRequest } from "./call";
 import { listLogLimitations } from "./cannot-prove";
+import { markByLateReply } from "./chat-marks";
 import type { Collector } from "./collector";
 import { mergeDrafts } from "./deduplicate/merge";
 import { getFormatName, OTLP } from "./formats/registry";
@@ -20,6 +21,7 @@ function shareEqualFields(requests: LoggedRequest[]): void {
 /** Deduplicates what the collector has gathered, and returns it as a log with a summary of each file. */
 export function buildImportedLog({ sources, problems, gaps, writer }: Collector): ImportedLog {
   const allDrafts = sources.flatMap((source) => source.drafts);
+  for (const draft of allDrafts) markByLateReply(draft);
   const { requests, placements } = mergeDrafts(allDrafts, writer.content);
   shareEqualFields(requests);
   // There is one placement for each draft, in the same order.

@@ -22,6 +22,9 @@ export const describeSkippedRecord = (recordText: string): LostCall => ({
   clues: findClues(recordText),
 });
 
+/** The first model that a record's text names, even if the text is cut off. */
+export const findModelInText = (recordText: string): string | null => MODEL.exec(recordText)?.[1] ?? null;
+
 function countUnclosedBraces(text: string): number {
   return text.split("{").length - text.split("}").length;
 }

@@ -50,6 +50,11 @@ const FORMAT_TRAITS = {
 
 export type FormatId = keyof typeof FORMAT_TRAITS;
 
+export const CHAT_SHAPE_FORMAT: FormatId = "chat-shape";
+
+/** Whether the client sent the request in OpenAI's chat shape. What is stored is then the import's translation of it. */
+export const wasChatShaped = ({ logged }: { logged: { format: string } }): boolean => logged.format === CHAT_SHAPE_FORMAT;
+
 const TRAITS_BY_ID = new Map<string, FormatTraits>(Object.entries(FORMAT_TRAITS));
 
 /** An export from a newer release can name a format that this release lacks. Such a request counts as plain JSON Lines. */

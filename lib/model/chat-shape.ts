@@ -10,3 +10,17 @@ const CLAUDE_THINKING = /"thinking_blocks":\s*\[\s*\{|"format":\s*"anthropic-cla
 export function isChatWithClaude(modelNames: (string | null | undefined)[], bodyTexts: string[]): boolean {
   return modelNames.some((name) => name && mayBeClaude(name)) || bodyTexts.some((text) => CLAUDE_THINKING.test(text));
 }
+
+/** The member of an assistant message in which a client sends Claude's thinking back. */
+export type ThinkingField = "thinking_blocks" | "reasoning_details" | "content";
+
+/** What it takes to turn a path in the stored, translated request into the path in the client's own body. */
+export interface ChatLayout {
+  /** For each of the opening system messages, the number of blocks that it gave to `system`. */
+  systemBlocks: number[];
+  /** Undefined if the request has no thinking. */
+  thinkingField?: ThinkingField;
+}
+
+/** The member of a translated request's settings that holds its `ChatLayout`. It is stored, so never rename it. */
+export const CHAT_LAYOUT_KEY = "chat_layout";

@@ -3,6 +3,7 @@ import { getOrCreate, sortParentsFirst, sumBy } from "@/lib/base/maps";
 import type { RequestKind } from "@/lib/base/vocabulary";
 import { toExcerpt } from "@/lib/base/words";
 import { parseExactly } from "@/lib/json/parse-exactly";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import { hasCaveat, type LoggedRequest, type RequestsWithContent } from "@/lib/log/log";
 import { type ErrorExplanation, explainApiError } from "@/lib/model/api-error";
 import type { Platform } from "@/lib/model/api-terms";
@@ -136,7 +137,7 @@ function readExchange(logged: LoggedRequest, log: RequestsWithContent, reader: C
     logged,
     others: [],
     sentByClient: null,
-    form: hasCaveat(logged, "translated") ? logged.format : "",
+    form: hasCaveat(logged, "translated") || wasChatShaped({ logged }) ? logged.format : "",
     kind: classifyRequest(logged, params, failed),
     params,
     requestedModel: toModelId(logged.model),

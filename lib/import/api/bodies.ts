@@ -4,6 +4,8 @@ import type { JsonContext } from "@/lib/json/scanner";
 import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
 import { isGzip } from "../files/unpack";
+import { isChatReply, translateChatReply } from "./chat-reply";
+import { assembleChat, isChatChunk } from "./chat-stream";
 import { isConverseReply, translateConverseReply } from "./converse";
 import { assembleConverse, isConverseEvent } from "./converse-stream";
 import { decodeEventFrames, isEventFrames } from "./event-frames";
@@ -55,10 +57,12 @@ function extractEvents(item: JsonNode): string[] {
 }
 
 export function assembleReply(events: string[], json: JsonContext): ReplyBody {
+  if (isChatChunk(events[0] ?? "")) return assembleChat(events, json);
   return isConverseEvent(events[0] ?? "") ? assembleConverse(events, json) : assembleMessage(events, json);
 }
 
 function readJsonReply(node: JsonNode, failed: boolean, json: JsonContext): ReplyBody {
+  if (isChatReply(node)) return translateChatReply(node, json);
   if (!node.isArray || failed) {
     const text = isConverseReply(node) ? translateConverseReply(node) : (node.text() ?? null);
     return { text, partial: false };

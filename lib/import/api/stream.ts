@@ -12,6 +12,10 @@ export interface ReplyBody {
   partial: boolean;
   /** The logged body starts like JSON but does not parse, so it was cut or garbled. */
   unreadable?: boolean;
+  /** The real status of an error that a gateway sent with the status 200. */
+  status?: number;
+  /** Set for a chat completion: whether it shows thinking, and whether any of that has a signature. */
+  chatThinking?: "signed" | "unsigned" | "none";
 }
 
 /** An object's members, each as JSON text. */
@@ -37,7 +41,7 @@ export function parseSseEvents(text: string): string[] {
   return events;
 }
 
-function parseEvent(text: string): JsonObject | null {
+export function parseEvent(text: string): JsonObject | null {
   try {
     return asObject(JSON.parse(text));
   } catch {

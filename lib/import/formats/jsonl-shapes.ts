@@ -34,11 +34,18 @@ function isRequestBody(node: JsonNode): boolean {
   return node.get("messages").isArray;
 }
 
+const isChatCompletion = (node: JsonNode): boolean => node.get("choices").first().has("message");
+
+/** A stream's last chunk can have usage and no choices. */
+export function isChatChunkRecord(node: JsonNode): boolean {
+  return node.get("object").string() === "chat.completion.chunk" || node.get("choices").first().has("delta");
+}
+
 function isResponseBody(node: JsonNode): boolean {
   const type = node.get("type").string();
   if (type === "error") return node.get("error").isObject;
   const isMessage = type === "message" || node.has("role", "stop_reason");
-  return (isMessage && node.get("content").isArray) || isConverseReply(node);
+  return (isMessage && node.get("content").isArray) || isConverseReply(node) || isChatCompletion(node);
 }
 
 export function isStreamEvent(node: JsonNode): boolean {
@@ -70,7 +77,8 @@ function findEnvelopeBody(envelope: JsonNode): JsonNode {
 
 /** Whether a body is unmistakably the API's: a message, an error, SSE text or a list of events. */
 function isApiResponse(body: JsonNode): boolean {
-  return isResponseBody(body.unquoted()) || /^event: message_start/m.test(body.string() ?? "") || isStreamEvent(body.first());
+  const isSse = /^(?:event: message_start|data: ?\{.*"choices":)/m.test(body.string() ?? "");
+  return isResponseBody(body.unquoted()) || isSse || isStreamEvent(body.first()) || isChatChunkRecord(body.first());
 }
 
 /** Returns the response in a record, or null if it has none. A record without a request can itself be the response. */

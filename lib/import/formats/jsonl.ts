@@ -1,19 +1,31 @@
 import { groupBy } from "@/lib/base/maps";
 import { formatCount } from "@/lib/base/words";
-import type { DraftRequest } from "../call";
+import type { JsonNode } from "@/lib/json/node";
+import { assembleReply } from "../api/bodies";
+import type { ReplyBody } from "../api/stream";
+import type { DraftRequest, RawResponse } from "../call";
 import type { Source, SourceLine } from "../source";
+import { isLoneReplyFromClaude } from "./chat-call";
 import { isTooNew, readExportNote } from "./export-note";
 import type { Format, FormatReader, LocatedRecord, Reading } from "./format";
 import { readHttpCall } from "./http-call";
-import { findCaughtFailure, findRequest, findResponse, isStreamEvent, readCall, readPairingKeys } from "./jsonl-shapes";
-import { ReplyPairing } from "./reply-pairing";
+import {
+  findCaughtFailure,
+  findRequest,
+  findResponse,
+  isChatChunkRecord,
+  isStreamEvent,
+  readCall,
+  readPairingKeys,
+} from "./jsonl-shapes";
+import { type PairingKeys, ReplyPairing } from "./reply-pairing";
 
 const NO_PAIRING_KEYS = { id: null, session: null };
 
 class JsonlReader implements FormatReader {
   private pairing: ReplyPairing;
-  /** The stream being collected, where the log has each event as a separate record. */
-  private stream: { where: SourceLine; events: string[] } | null = null;
+  /** The stream being collected, where the log has each event as a separate record. Chat chunks share an id. */
+  private stream: { where: SourceLine; events: string[]; chunkId: string | null } | null = null;
 
   constructor(private readonly reading: Reading) {
     this.pairing = new ReplyPairing(reading.collector);
@@ -22,10 +34,11 @@ class JsonlReader implements FormatReader {
   read(found: LocatedRecord): void {
     const { node, source } = found;
     const type = node.get("type").string();
-    const continuesStream = isStreamEvent(node) ? type !== "message_start" : type === "error";
-    if (!continuesStream) this.endStream();
+    const chunkId = isChatChunkRecord(node) ? (node.get("id").string() ?? "") : null;
+    if (!this.continuesStream(node, chunkId)) this.endStream();
 
-    if (type === "message_start") this.stream = { where: { source, line: found.line }, events: [] };
+    if (type === "message_start" || chunkId !== null)
+      this.stream ??= { where: { source, line: found.line }, events: [], chunkId };
     if (this.stream) this.addEvent(this.stream.events, node.text() ?? "", type === "message_stop" || type === "error");
     else if (findRequest(node).exists) this.readRequest(found);
     else this.readResponse(found);
@@ -54,6 +67,14 @@ class JsonlReader implements FormatReader {
     this.pairing.forget(drafts);
   }
 
+  private continuesStream(node: JsonNode, chunkId: string | null): boolean {
+    const openId = this.stream?.chunkId ?? null;
+    if (chunkId !== null) return openId !== null && (chunkId === openId || chunkId === "" || openId === "");
+    if (openId !== null) return false;
+    const type = node.get("type").string();
+    return isStreamEvent(node) ? type !== "message_start" : type === "error";
+  }
+
   private readRequest(found: LocatedRecord): void {
     const { collector } = this.reading;
     const note = found.node.get("prefixscope");
@@ -70,8 +91,16 @@ class JsonlReader implements FormatReader {
 
   private readResponse(found: LocatedRecord): void {
     const response = findResponse(found.node);
-    const answer = response && this.reading.collector.storeResponse(response);
-    if (answer) this.pairing.addResponse(found, answer, readPairingKeys(found.node));
+    if (response) this.pairReply(found, response, this.reading.collector.decodeResponse(response), readPairingKeys(found.node));
+  }
+
+  /** Another vendor's request was passed over, so its reply must not be given to an earlier request to Claude. */
+  private pairReply(where: SourceLine, raw: Omit<RawResponse, "body">, reply: ReplyBody, keys: PairingKeys): void {
+    const { collector } = this.reading;
+    const isOfOtherVendor = reply.chatThinking && !isLoneReplyFromClaude(reply, collector);
+    const answer = isOfOtherVendor ? null : collector.storeReply(raw, reply);
+    if (answer) this.pairing.addResponse(where, answer, keys);
+    if (isOfOtherVendor) collector.passOver(where, "openai");
   }
 
   private addEvent(events: string[], text: string, isLast: boolean): void {
@@ -85,8 +114,7 @@ class JsonlReader implements FormatReader {
     const { where, events } = this.stream;
     this.stream = null;
     for (const text of events) this.reading.collector.budget.hold(-text.length);
-    const answer = this.reading.collector.storeStreamedResponse(events);
-    if (answer) this.pairing.addResponse(where, answer, NO_PAIRING_KEYS);
+    this.pairReply(where, {}, assembleReply(events, this.reading.collector.json), NO_PAIRING_KEYS);
   }
 }
 
@@ -95,6 +123,7 @@ export const jsonl: Format = {
   id: "jsonl",
   name: "JSON Lines",
   cannotProve: [],
-  recognises: ({ node }) => findRequest(node).exists || isStreamEvent(node) || findResponse(node) !== null,
+  recognises: ({ node }) =>
+    findRequest(node).exists || isStreamEvent(node) || isChatChunkRecord(node) || findResponse(node) !== null,
   open: (reading) => new JsonlReader(reading),
 };

@@ -1,11 +1,15 @@
 import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { buildArrayText, buildObjectText } from "@/lib/json/text";
+import { CHAT_SHAPE_FORMAT } from "@/lib/log/format-traits";
 import { mayBeClaude } from "@/lib/model/api-route";
+import { translateChatUsage } from "../api/chat-reply";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
-import type { ParsedRequest, RawResponse } from "../call";
-import type { Format } from "./format";
+import type { HttpCall, ParsedRequest, RawResponse } from "../call";
+import { isChatCallToClaude } from "./chat-call";
+import type { Format, LocatedRecord, Reading } from "./format";
+import { readHttpCall } from "./http-call";
 
 /** The fields that LiteLLM adds to a body. They include the caller's API key and headers, so they are never stored. */
 const PROXY_FIELDS =
@@ -45,41 +49,83 @@ function readRequest(row: JsonNode, json: JsonContext): Request {
     : rebuildFromPayload(row, json);
 }
 
-/**
- * Converts usage in OpenAI's shape, where `prompt_tokens` includes cached tokens. Nothing else is kept of such a reply, because
- * it has lost the order of its blocks.
- */
-function convertOpenAiUsage(usage: JsonNode, json: JsonContext): JsonNode {
-  const prompt = usage.get("prompt_tokens").number();
-  const output = usage.get("completion_tokens").number();
-  if (prompt === null || output === null) return ABSENT;
-  const details = usage.get("prompt_tokens_details");
-  const read = usage.get("cache_read_input_tokens").or(details.get("cached_tokens")).number() ?? 0;
-  const written = usage.get("cache_creation_input_tokens").or(details.get("cache_creation_tokens")).number() ?? 0;
-  const counts = buildObjectText({
-    input_tokens: String(prompt - read - written),
-    cache_read_input_tokens: String(read),
-    cache_creation_input_tokens: String(written),
-    cache_creation: details.get("cache_creation_token_details").text(),
-    output_tokens: String(output),
-    inference_geo: usage.get("inference_geo").text(),
-    speed: usage.get("speed").text(),
-  });
-  return parseJson(buildObjectText({ usage: counts }), json);
+/** Nothing but the token counts is kept of a reply in OpenAI's shape to a Messages API call, because it has lost the order of its blocks. */
+function keepUsageOnly(reply: JsonNode, json: JsonContext): JsonNode {
+  const usage = translateChatUsage(reply.get("usage"));
+  return usage === undefined ? ABSENT : parseJson(buildObjectText({ usage }), json);
 }
 
-function readResponse(row: JsonNode, json: JsonContext): RawResponse {
+function readResponse(row: JsonNode): RawResponse {
   const error = row.get("error_information").or(row.get("metadata").unquoted().get("error_information"));
   if (row.get("status").string() === "failure") {
     const status = Number(error.get("error_code").string() || error.get("error_code").number()) || 500;
     return { status, body: row.get("error_str").or(error.get("error_message")), id: row.any("request_id", "id").string() };
   }
-  const body = row.get("response").unquoted();
-  const kept = body.get("content").isArray ? body : convertOpenAiUsage(body.get("usage"), json);
-  return { status: 200, body: kept, id: row.any("request_id", "id").string() };
+  return { status: 200, body: row.get("response").unquoted(), id: row.any("request_id", "id").string() };
 }
 
-/** The LiteLLM proxy's spend logs and logging payloads. Only calls to its `/v1/messages` route can be read. */
+const isRedacted = (body: JsonNode): boolean => body.get("messages").first().get("content").string() === "redacted-by-litellm";
+
+function readMessagesRow(found: LocatedRecord, { collector }: Reading): void {
+  const row = found.node;
+  const request = readRequest(row, collector.json);
+  if (!request.body.exists || isRedacted(request.body)) {
+    collector.passOverCall(found, "litellmBodyless", row.text() ?? "");
+    return;
+  }
+  const draft = collector.addRequest(found, { ...request, ...readRowFacts(row), format: litellm.id });
+  const response = readResponse(row);
+  const reply = row.get("response").unquoted();
+  if (response.status === 200 && !reply.get("content").isArray) response.body = keepUsageOnly(reply, collector.json);
+  draft.answer = collector.storeResponse(response);
+}
+
+function readRowFacts(row: JsonNode): Pick<ParsedRequest, "headers" | "startedAt"> {
+  const headers = readHeaders(row.get("proxy_server_request").unquoted().get("headers"));
+  return { headers, startedAt: readTime(row.get("startTime")) };
+}
+
+/** The proxy's own copy of the body, or else the messages with the settings that LiteLLM logs beside them. */
+function readChatBody(row: JsonNode, json: JsonContext): JsonNode {
+  const logged = row.get("proxy_server_request").unquoted();
+  const sent = logged.get("body").or(logged);
+  const isSent = sent.get("messages").isArray;
+  const members = (isSent ? sent : row.get("model_parameters").unquoted()).memberTexts();
+  if (!isSent) members.set("messages", row.get("messages").unquoted().text());
+  if (row.get("model").string()) members.set("model", row.get("model").text());
+  return parseJson(buildObjectText(members), json);
+}
+
+function readChatRow(found: LocatedRecord, reading: Reading): void {
+  const { collector } = reading;
+  const row = found.node;
+  const body = readChatBody(row, collector.json);
+  const call: HttpCall = {
+    ...readRowFacts(row),
+    format: CHAT_SHAPE_FORMAT,
+    body,
+    // LiteLLM logs a stream as its `stream_chunk_builder` joins it, which leaves out a thinking block whose text is empty.
+    caveats: body.get("stream").or(row.get("stream")).text() === "true" ? ["sketched_reply"] : [],
+    response: readResponse(row),
+  };
+  if (body.get("messages").first().exists && !isRedacted(body)) readHttpCall(found, call, reading);
+  else if (isChatCallToClaude(call, body, null, collector)) collector.passOverCall(found, "litellmBodyless", row.text() ?? "");
+  else collector.passOver(found, "openai");
+}
+
+function readRow(found: LocatedRecord, reading: Reading): void {
+  const callType = found.node.get("call_type").string() ?? "";
+  const isToClaude = mayBeClaude(found.node.get("model").string() ?? "");
+  if (callType === "anthropic_messages") readMessagesRow(found, reading);
+  else if (/^a?completion$/.test(callType)) readChatRow(found, reading);
+  else if (!/completion|responses/.test(callType)) reading.collector.passOver(found, null);
+  else if (!isToClaude) reading.collector.passOver(found, "openai");
+  else if (callType.includes("responses"))
+    reading.collector.passOverAndExplainCall(found, "responsesApi", found.node.text() ?? "");
+  else reading.collector.passOverCall(found, null, found.node.text() ?? "");
+}
+
+/** LiteLLM's spend logs and logging payloads, of calls to its `/v1/messages` and `/chat/completions` routes. */
 export const litellm: Format = {
   id: "litellm",
   name: "LiteLLM",
@@ -88,25 +134,5 @@ export const litellm: Format = {
     "Where LiteLLM logs a reply in OpenAI's shape, only its token counts are used, so a change made before the reply was first sent back cannot be seen.",
   ],
   recognises: ({ node }) => node.has("call_type") && (node.has("startTime") || node.has("spend")),
-  open: ({ collector }) => ({
-    read(found) {
-      const row = found.node;
-      const callType = row.get("call_type").string() ?? "";
-      const lookalike = /completion|responses/.test(callType) ? "openai" : null;
-      if (lookalike && mayBeClaude(row.get("model").string() ?? ""))
-        return collector.passOverCall(found, lookalike, row.text() ?? "");
-      if (callType !== "anthropic_messages") return collector.passOver(found, lookalike);
-      const request = readRequest(row, collector.json);
-      const isMasked = request.body.get("messages").first().get("content").string() === "redacted-by-litellm";
-      if (!request.body.exists || isMasked) return collector.passOverCall(found, "litellmBodyless", row.text() ?? "");
-      const headers = readHeaders(row.get("proxy_server_request").unquoted().get("headers"));
-      const draft = collector.addRequest(found, {
-        ...request,
-        format: litellm.id,
-        headers,
-        startedAt: readTime(row.get("startTime")),
-      });
-      draft.answer = collector.storeResponse(readResponse(row, collector.json));
-    },
-  }),
+  open: (reading) => ({ read: (found) => readRow(found, reading) }),
 };

@@ -131,7 +131,7 @@ describe("content", () => {
 test.each([
   ["UTF-16", Buffer.from(`\ufeff${PLAIN_LOG}`, "utf16le")],
   [
-    "OpenAI-shaped",
+    "other vendors",
     jsonLines([{ request: { model: "gpt-5", messages: [{ role: "user", content: "Hi" }] }, response: { choices: [] } }]),
   ],
   ["OTEL_LOG_RAW_API_BODIES=file:DIR", jsonLines([{ type: "assistant", sessionId: "s", message: CALLS[0].reply }])],
