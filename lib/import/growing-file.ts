@@ -11,6 +11,9 @@ import { Collector } from "./collector";
 import { hashKeyedParams } from "./deduplicate/keyed-params";
 import { SendingCounts } from "./deduplicate/sending-counts";
 import { JsonRecords } from "./files/json-records";
+import type { RecordSplitter } from "./files/log-input";
+import { isOtlpProtobuf } from "./files/protobuf-frames";
+import { ProtobufRecords } from "./files/protobuf-records";
 import type { BatchSides } from "./formats/batch-join";
 import { RecordReader } from "./formats/record-reader";
 import { GrowingLog } from "./growing-log";
@@ -53,7 +56,8 @@ export class GrowingFile {
   private readonly collector: Collector;
   private readonly source: Source;
   private readonly reader: RecordReader;
-  private readonly records: JsonRecords;
+  /** Null until the first chunk shows whether the file is JSON or protobuf. */
+  private records: RecordSplitter | null = null;
   private readonly sendings = new SendingCounts();
   private requestCount = 0;
   private hasEnded = false;
@@ -75,10 +79,8 @@ export class GrowingFile {
     // Only the limits on a single record apply to the file. The limits on a whole import apply to each piece.
     const recordLimits = { ...NO_LIMITS, ...pick(limits, "recordBytes", "depth", "items", "expansion") };
     this.collector = new Collector({ limits: recordLimits, cache: new ValueCache() }, new Budget(recordLimits));
-    const { json, budget } = this.collector;
     this.source = this.collector.open(name);
     this.reader = new RecordReader(this.collector);
-    this.records = new JsonRecords(this.reader.sinkFor(this.source), json, budget);
   }
 
   /** Whether the file has given no request, and nothing that another file needs, such as a batch result. */
@@ -91,7 +93,13 @@ export class GrowingFile {
    */
   write(chunk: Uint8Array, hasMore = false): void {
     this.read(() => {
-      this.collector.budget.receive(chunk.length);
+      const { json, budget } = this.collector;
+      budget.receive(chunk.length);
+      this.records ??= new (isOtlpProtobuf(chunk) ? ProtobufRecords : JsonRecords)(
+        this.reader.sinkFor(this.source),
+        json,
+        budget,
+      );
       this.records.write(chunk);
       this.records.flush();
       if (this.reader.needsAllContent && this.content.bytes > this.limits.contentBytes)
@@ -115,7 +123,7 @@ export class GrowingFile {
       awaitsReply ||
       this.reader.needsAllContent ||
       this.reader.hasUnreadSpans ||
-      !this.records.releaseWindowIfIdle()
+      this.records?.releaseWindowIfIdle() === false
     )
       return false;
     this.fillPieces(0);
@@ -127,7 +135,7 @@ export class GrowingFile {
 
   /** Finishes the file. A record that is cut off, or a response without its request, becomes a problem. */
   end(): this {
-    this.read(() => this.records.end());
+    this.read(() => this.records?.end());
     this.hasEnded = true;
     this.reader.endFile(this.source, true);
     this.reader.finish();

@@ -181,7 +181,7 @@ export class FollowedFile {
       this.parseChunk(chunk);
     }
     if (isNamedByUser && this.parser?.isEmpty && this.bookmark.offset > startOffset)
-      warnOnce(`${this.path} holds no request yet. --follow reads plain JSON, not archives or YAML.`);
+      warnOnce(`${this.path} holds no request yet. --follow reads plain JSON or OTLP protobuf, not archives or YAML.`);
     this.readVersion = getFileVersion(stats);
     return overwritten;
   }

@@ -14,10 +14,10 @@ export interface ListedFile {
   stats: BigIntStats;
 }
 
-const LOG_NAME = /\.(?:jsonl?|ndjson|log)$/i;
+const LOG_NAME = /\.(?:jsonl?|ndjson|log|pb|binpb)$/i;
 /** What rotation adds to a name, such as `.1`, `-20261005` or `.old`. */
 const ROTATION_SUFFIX = /^[._-](?:\d[\dTZ:._-]*|old|bak)$/;
-const LOG_NAME_WITH_SUFFIX = /^(.*\.(?:jsonl?|ndjson|log))([._-][^\\/]+)$/i;
+const LOG_NAME_WITH_SUFFIX = /^(.*\.(?:jsonl?|ndjson|log|pb|binpb))([._-][^\\/]+)$/i;
 
 /** Returns the device and inode, which survive a rename. On a file system without inodes, the path has to do. */
 export function getFileId({ stats, path }: Pick<ListedFile, "stats" | "path">): string {

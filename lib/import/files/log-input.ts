@@ -15,7 +15,8 @@ export interface PlainFile extends LogInput {
 
 export interface LogRecord {
   node: JsonNode;
-  line: number;
+  /** Null in a binary file. */
+  line: number | null;
   /** The key of the list that holds the record, such as "interactions". Null for a record that stands alone. */
   within: string | null;
 }
@@ -27,6 +28,17 @@ export interface RecordSink {
   text(start: string): void;
   /** `remains` is the text of the broken record, which is searched for clues. Null means that the line was not a call. */
   problem(line: number | null, message: string, remains: string | null): void;
+}
+
+/** Takes a file in chunks, and passes its records to a `RecordSink`. */
+export interface RecordSplitter {
+  /** The chunk is copied, so the caller may reuse it. */
+  write(chunk: Uint8Array): void;
+  /** Passes on every record that is complete. */
+  flush(): void;
+  /** Frees the buffered bytes and returns true, unless a record is unfinished. Call it after `flush`. */
+  releaseWindowIfIdle(): boolean;
+  end(): void;
 }
 
 /** One file cannot be read to its end. The records before the fault are kept, and the import goes on with the next file. */
