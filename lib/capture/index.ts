@@ -1,6 +1,6 @@
 import { findTagFault, MAX_TAGS, TOO_MANY_TAGS } from "@/lib/log/tags";
 import { DashboardUploader } from "./dashboard-uploader";
-import { interceptRequest } from "./intercept";
+import { type InterceptedRequest, interceptRequest } from "./intercept";
 import type { OpenCall } from "./open-call";
 import { waitAtMost } from "./runtime";
 import { Warnings, WrapperLog } from "./wrapper-log";
@@ -10,6 +10,7 @@ import { Warnings, WrapperLog } from "./wrapper-log";
  * statically, so that it also runs in browsers and on Cloudflare Workers.
  *
  * A call is copied (`intercept.ts`), held until its reply ends (`open-call.ts`), and formatted without credentials (`log-line.ts`).
+ * If its URL does not say whose model it calls, `call-sorter.ts` decides first whether it is kept.
  * `wrapper-log.ts` then appends the line to a file (`log-file.ts`), queues it for a dashboard (`upload-queue.ts`), or both.
  */
 
@@ -46,6 +47,8 @@ export interface Capture {
   fetch: typeof fetch;
   /** Waits until the calls made so far are written and uploaded, for `timeoutMs` at most (10 seconds by default). Never rejects. */
   flush(timeoutMs?: number): Promise<Flushed>;
+  /** Returns how many calls went to other vendors' models. Nothing else is kept of them. */
+  countOtherVendorCalls(): number;
 }
 
 /** How long an error reply is held back until its body is logged, and how much longer a 400 is held until it is uploaded. */
@@ -83,21 +86,21 @@ export function capture(options: CaptureOptions): Capture {
   /** Returns null for a request that will not be logged. */
   function openCall(input: RequestInfo | URL, init?: RequestInit): OpenCall | null {
     if (!file && !dashboard) return null;
+    let request: InterceptedRequest | null = null;
     try {
-      const request = interceptRequest(input, init);
-      return request && log.openCall(request, typeof session === "function" ? session() : session);
+      request = interceptRequest(input, init);
     } catch {
-      const drop = (): void => log.dropCall("A request could not be read, or the `session` function threw an error.", "");
-      if (log.fileReady) void log.fileReady.then(drop);
-      else drop();
-      return null;
+      // The arguments have no address or method that could be read, so `fetch` refuses them too.
     }
+    if (request?.route === "other_vendor") log.sorter.otherVendorCalls++;
+    if (!request || request.route === "other_vendor") return null;
+    return log.openCall(request, () => (typeof session === "function" ? session() : session));
   }
 
   /** An agent may exit on seeing an error status, without reading the body. A 400 is often the very call that the log is kept for. */
   async function waitUntilErrorIsLogged(call: OpenCall, status: number): Promise<void> {
     await waitAtMost(ERROR_REPLY_WAIT_MS, call.ended);
-    if (status === 400) await log.flushEndedCalls(ERROR_REPLY_WAIT_MS);
+    if (status === 400 && call.isKept) await log.flushEndedCalls(ERROR_REPLY_WAIT_MS);
   }
 
   return {
@@ -125,5 +128,7 @@ export function capture(options: CaptureOptions): Capture {
       warnings.warn(`\`flush\` timed out. ${waiting} ${waiting === 1 ? "call is" : "calls are"} still open or not uploaded yet.`);
       return { dropped: warnings.droppedCalls, waiting };
     },
+
+    countOtherVendorCalls: () => log.sorter.otherVendorCalls,
   };
 }

@@ -1,11 +1,11 @@
-import { cleanUrl } from "@/lib/credentials/request-head";
-import { mayBeClaude, parseRoute } from "@/lib/model/api-route";
+import { type CallRoute, classifyRoute, mayNameModel } from "./model-calls";
 
 /** Copies the request and the reply of a `fetch` without changing what the API or the caller sees. */
 
 /** A request to the API, copied before it is sent. Its URL, headers and body still hold their credentials. */
 export interface InterceptedRequest {
   url: string;
+  route: CallRoute;
   headers: Headers;
   /** A promise for a `Blob` or a `Request`. Null for a stream, which can be read only once, by the API. */
   body: string | Promise<string | null> | null;
@@ -13,10 +13,9 @@ export interface InterceptedRequest {
   signal: AbortSignal | null | undefined;
 }
 
-function isMessagesRoute(url: string): boolean {
-  const { kind, model } = parseRoute(url);
-  return (kind === "messages" || kind === "count_tokens") && (model === null || mayBeClaude(model));
-}
+type RequestCopy = Pick<InterceptedRequest, "route" | "headers" | "body">;
+
+const OPENING_BRACE = 0x7b;
 
 function readTextOrNull(source: Blob | Request): Promise<string | null> {
   return source.text().catch(() => null);
@@ -29,19 +28,39 @@ function copyBody(body: BodyInit | null | undefined): InterceptedRequest["body"]
   return body instanceof Blob ? readTextOrNull(body) : null;
 }
 
-/** Takes the arguments of `fetch`. Returns null unless they are a call to Claude's Messages or token counting. */
+/** Whether a body is worth copying on an unknown route, where most are uploads and telemetry. */
+function looksLikeJson(body: BodyInit | null | undefined, headers: Headers): boolean {
+  if (typeof body === "string") return true;
+  if (ArrayBuffer.isView(body)) return new Uint8Array(body.buffer, body.byteOffset, body.byteLength)[0] === OPENING_BRACE;
+  return /json/i.test(headers.get("content-type") ?? (body instanceof Blob ? body.type : ""));
+}
+
+/** Copies the headers, and the body if it may be a call to a model. Throws for a malformed header, or a `Request` that was read. */
+function copyRequest(url: string, request: Request | null, init: RequestInit | undefined): RequestCopy | null {
+  const headers = new Headers(init?.headers ?? request?.headers);
+  const route = classifyRoute(url, headers.has("anthropic-version"));
+  if (route === "other_vendor") return { route, headers, body: null };
+  if (route === "unknown" && !looksLikeJson(init?.body, headers)) return null;
+  const body = request && !init?.body ? readTextOrNull(request.clone()) : copyBody(init?.body);
+  if (route === "messages" || route === "chat") return { route, headers, body };
+  const isOtherTraffic = typeof body === "string" ? !mayNameModel(url, body) : body === null && route === "unknown";
+  return isOtherTraffic ? null : { route, headers, body };
+}
+
+/** Takes the arguments of `fetch`. Returns null unless they may be a call to a model. */
 export function interceptRequest(input: RequestInfo | URL, init: RequestInit | undefined): InterceptedRequest | null {
   const request = typeof input === "object" && "url" in input ? input : null;
   const method = init?.method ?? request?.method;
   if (method?.toUpperCase() !== "POST") return null;
   const url = request?.url ?? String(input);
-  // A gateway may use any path, such as `/llm/messages`. A chat app may too, so the `anthropic-version` header decides.
-  const isKnownRoute = isMessagesRoute(url);
-  if (!isKnownRoute && !cleanUrl(url).endsWith("/messages")) return null;
-  const headers = new Headers(init?.headers ?? request?.headers);
-  if (!isKnownRoute && !headers.has("anthropic-version")) return null;
-  const body = request && !init?.body ? readTextOrNull(request.clone()) : copyBody(init?.body);
-  return { url, headers, body, startedAt: Date.now(), signal: init?.signal ?? request?.signal };
+  let copy: RequestCopy | null;
+  try {
+    copy = copyRequest(url, request, init);
+  } catch {
+    // A `fetch` other than the global one may accept such arguments, and make the call.
+    copy = { route: classifyRoute(url, false), headers: new Headers(), body: null };
+  }
+  return copy && { ...copy, url, startedAt: Date.now(), signal: init?.signal ?? request?.signal };
 }
 
 /** Gives `copy` the properties of `original` that the `Response` constructor cannot set exactly. Its clones get them too. */

@@ -1,9 +1,10 @@
-import { asObject, isObject, type Json } from "@/lib/base/json";
+import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { CallCredentials, isModelOutput } from "@/lib/credentials/call-credentials";
 import { maskParsedBody, mayHoldSecret, mayHoldSecretSetting } from "@/lib/credentials/request-body";
 import { pickKeptHeaders, toLoggedUrl } from "@/lib/credentials/request-head";
 import { OPAQUE_KEYS } from "@/lib/model/blocks";
 import type { InterceptedRequest } from "./intercept";
+import type { CallRoute } from "./model-calls";
 
 /**
  * Turns a call into a line of our log format, with its credentials removed by the rules in `lib/credentials`. This runs on every API
@@ -34,7 +35,7 @@ function parseOrUndefined(text: string): Json | undefined {
   }
 }
 
-function joinChunks(chunks: Uint8Array[]): Uint8Array {
+export function joinChunks(chunks: Uint8Array[]): Uint8Array {
   const bytes = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
   let offset = 0;
   for (const chunk of chunks) {
@@ -70,8 +71,9 @@ function encodeBedrockStream(bytes: Uint8Array, credentials: CallCredentials): s
   return btoa(frames);
 }
 
-const ERROR_EVENT = /^event: ?error|^data: ?\{\s*(?:"type":\s*"error"|"error":)/m;
-const OUTPUT_EVENT = /^data:.*"type":\s*"(?:message_start|content_block_\w+)"/;
+/** The last alternative is OpenRouter's, whose error is a member of an ordinary chunk in the chat shape. */
+const ERROR_EVENT = /^event: ?error|^data: ?\{\s*(?:"type":\s*"error"|"error":)|^data:(?=.*"choices":).*"error":\s*[{"]/m;
+const OUTPUT_EVENT = /^data:.*(?:"type":\s*"(?:message_start|content_block_\w+)"|"choices":)/;
 
 /** Masks server-sent events. A stream with the status 200 can still end in an error event. */
 function maskEventStream(text: string, credentials: CallCredentials): string {
@@ -81,13 +83,19 @@ function maskEventStream(text: string, credentials: CallCredentials): string {
   return text.replace(/.+/g, (line) => (OUTPUT_EVENT.test(line) ? line : credentials.mask(line)));
 }
 
+/** A gateway may send an error with the status 200. A real reply has `content`, `output` on Converse, or `choices` in the chat shape. */
+function isModelReply(reply: JsonObject): boolean {
+  if (reply.content || reply.output) return true;
+  const choices = asArray(reply.choices);
+  return choices.length > 0 && ![reply, ...choices].some((part) => isObject(asObject(part).error));
+}
+
 /** Masks the credentials that a reply quotes. The model's own output is never changed, as that would look like an edit. */
 function maskReply(text: string, status: number, credentials: CallCredentials): string {
   if (status >= 300) return credentials.maskError(text);
   const reply = parseOrUndefined(text);
   if (reply === undefined) return maskEventStream(text, credentials);
-  // A gateway may send an error with the status 200. A real reply has `content`, or `output` on Bedrock's Converse.
-  if (!isObject(reply) || !(reply.content || reply.output)) return credentials.maskError(text);
+  if (!isObject(reply) || !isModelReply(reply)) return credentials.maskError(text);
   if (!credentials.areQuotedIn(text)) return text;
   const members = Object.entries(reply).map(([key, value]) => {
     const json = JSON.stringify(value);
@@ -106,17 +114,28 @@ function formatResponse({ status, headers, chunks }: CapturedResponse, credentia
   return `${stringifyUnclosed(head)},"body":${toOneLine(body)}}`;
 }
 
+/** A call in the chat shape gets `claude: true`. Under an alias its bodies may show nothing, and an upload may hold that call alone. */
+function formatNoteMember(route: CallRoute, tags: string[]): string {
+  const note = { ...(route === "chat" && { claude: true }), ...(tags.length > 0 && { tags }) };
+  return Object.keys(note).length > 0 ? `,"prefixscope":${JSON.stringify({ version: 1, ...note })}` : "";
+}
+
 /** Returns the line in pieces, since joining them would copy a long body once more. Throws if the request's body is not JSON. */
 export function formatLogLine(
-  { url, headers, startedAt }: InterceptedRequest,
+  { url, route, headers, startedAt }: Omit<InterceptedRequest, "body" | "signal">,
   bodyText: string,
   reply: CapturedResponse | null,
   session: string | undefined,
   tags: string[],
 ): string[] {
   // Parsing is most of the work. A body that the API accepted is valid JSON, so it is parsed only if it may hold a credential.
+  // A gateway's parser may be lenient.
   const canSkipParsing =
-    reply?.status === 200 && bodyText.startsWith('{"') && !mayHoldSecret(bodyText) && !mayHoldSecretSetting(bodyText);
+    route === "messages" &&
+    reply?.status === 200 &&
+    bodyText.startsWith('{"') &&
+    !mayHoldSecret(bodyText) &&
+    !mayHoldSecretSetting(bodyText);
   const body: Json = canSkipParsing ? {} : JSON.parse(bodyText);
   // The reply is masked first, while the body still holds the credentials to look for.
   const credentials = new CallCredentials(url, headers, () => asObject(body));
@@ -126,8 +145,8 @@ export function formatLogLine(
 
   const lineStart = stringifyUnclosed({ timestamp: new Date(startedAt), session });
   const requestStart = stringifyUnclosed({ url: toLoggedUrl(url), headers: pickKeptHeaders(headers) });
-  const tagsMember = tags.length > 0 ? `,"prefixscope":${JSON.stringify({ version: 1, tags })}` : "";
-  return [`${lineStart},"request":${requestStart},"body":`, bodyJson, `}${responseMember}${tagsMember}}\n`];
+  const noteMember = formatNoteMember(route, tags);
+  return [`${lineStart},"request":${requestStart},"body":`, bodyJson, `}${responseMember}${noteMember}}\n`];
 }
 
 const MAX_UTF8_BYTES_PER_CODE_UNIT = 3;

@@ -24,14 +24,14 @@ export class LostCalls {
 
   takeGapLines(): string[] {
     const lines = this.gapLines;
-    if (this.overflowCalls > 0) lines.push(formatDroppedCalls(this.overflowCalls, []));
+    if (this.overflowCalls > 0) lines.push(formatDroppedCalls(this.overflowCalls));
     this.gapLines = [];
     this.overflowCalls = 0;
     return lines;
   }
 }
 
-function formatDroppedCalls(count: number, clues: string[]): string {
+export function formatDroppedCalls(count: number, clues: string[] = []): string {
   return formatGapLine({ reason: "calls_dropped", count, clues, ongoing: true });
 }
 

@@ -1,5 +1,7 @@
+import type { CallSorter } from "./call-sorter";
 import { type InterceptedRequest, interceptReply } from "./intercept";
-import { type CapturedResponse, formatLogLine } from "./log-line";
+import { type CapturedResponse, formatLogLine, joinChunks } from "./log-line";
+import { UNREADABLE_ROUTES } from "./model-calls";
 import { trackOpenCalls } from "./process-exit";
 import { Heartbeat } from "./runtime";
 import { MB } from "./upload-queue";
@@ -9,6 +11,7 @@ export interface CallLog {
   tags: string[];
   /** A call whose request and reply together are larger is dropped. */
   maxCallBytes: number;
+  sorter: CallSorter;
   addLine(pieces: string[]): void;
   /** `reason` is a whole sentence for the user. `callText` is whatever text of the call is available. */
   dropCall(reason: string, callText: string): void;
@@ -17,7 +20,7 @@ export interface CallLog {
 }
 
 /** Matches the last event of a stream. A caller may stop reading there, without waiting for the connection to end. */
-const LAST_EVENT = /\ndata: ?\{\s*"type":\s*"(?:message_stop|error)".*\r?\n\r?\n$/;
+const LAST_EVENT = /\ndata: ?(?:\[DONE\]|\{\s*"type":\s*"(?:message_stop|error)".*)\r?\n\r?\n$/;
 const TAIL_BYTES = 2048;
 const DECODER = new TextDecoder();
 
@@ -28,11 +31,16 @@ const DECODER = new TextDecoder();
 export class OpenCall {
   /** Whether the call has been logged or dropped. */
   isClosed = false;
+  /** Whether the call is known to be Claude's, and so has a line or a gap in the log. */
+  isKept = false;
+  private readonly session: string | undefined;
+  private readonly hasSessionFailed: boolean = false;
   private readonly heartbeat = new Heartbeat();
   /** The request's body. Undefined while a `Blob` or a `Request` is being read, and null if the body cannot be read. */
   private body: string | null | undefined;
   private reply: CapturedResponse | null = null;
   private replyBytes = 0;
+  private isReplyUnreadable = false;
   private hasEnded = false;
   private resolveEnded = (): void => {};
   /** Resolves when the reply has ended. On Workers, only the request that made the call may wait for it (`runtime.ts`). */
@@ -40,9 +48,14 @@ export class OpenCall {
 
   constructor(
     private readonly request: InterceptedRequest,
-    private readonly session: string | undefined,
+    readSession: () => string | undefined,
     private readonly log: CallLog,
   ) {
+    try {
+      this.session = readSession();
+    } catch {
+      this.hasSessionFailed = true;
+    }
     trackOpenCalls(1);
     if (request.body === null || typeof request.body === "string") this.body = request.body;
     else void request.body.then((body) => this.receiveBody(body));
@@ -55,19 +68,20 @@ export class OpenCall {
 
   /** Starts copying the reply. Returns the response to give to the caller. */
   watch(response: Response): Response {
+    const { route } = this.request;
     try {
+      // The request alone decides about these routes.
+      if (route === "unknown" || route === "batch") return this.endUnwatched(response);
       const { status, headers, body } = response;
       const reply: CapturedResponse = { status, headers, chunks: [] };
       this.reply = reply;
       const watcher = { onChunk: (chunk: Uint8Array) => this.receiveChunk(reply, chunk), onEnd: () => this.end() };
       if (typeof body?.getReader === "function") return interceptReply(response, body, watcher, this.request.signal);
-      if (body)
-        this.log.warnOnce("A reply was logged without its body, because the wrapped `fetch` did not return a web stream.");
+      this.isReplyUnreadable = Boolean(body);
     } catch {
       // A reply that cannot be copied is passed on as it is.
     }
-    this.end();
-    return response;
+    return this.endUnwatched(response);
   }
 
   /** Notes that no more of the reply will come. The call is logged as soon as the request's body has been read too. */
@@ -83,12 +97,18 @@ export class OpenCall {
   close(): void {
     this.isClosed = true;
     this.heartbeat.stop();
-    try {
-      this.writeLine();
-    } catch {
-      this.drop("A request's body is not JSON.");
+    const { url, route } = this.request;
+    if (route === "messages") this.keep();
+    else {
+      const replyText = DECODER.decode(joinChunks(this.reply?.chunks ?? []));
+      this.log.sorter.sort({ url, route, requestText: this.body ?? "", replyText, keep: () => this.keep() });
     }
     this.log.onClose(this);
+  }
+
+  private endUnwatched(response: Response): Response {
+    this.end();
+    return response;
   }
 
   private receiveBody(body: string | null): void {
@@ -108,12 +128,32 @@ export class OpenCall {
     return !LAST_EVENT.test(tail);
   }
 
+  private keep(): void {
+    this.isKept = true;
+    try {
+      this.writeLine();
+    } catch {
+      this.drop("A request's body is not JSON. Send it as JSON text, without compression.");
+    }
+  }
+
   private writeLine(): void {
     const { body, log } = this;
-    if (typeof body !== "string") this.drop("A request's body is a stream, which cannot be copied. Pass it as a string.");
+    const routeFault = UNREADABLE_ROUTES[this.request.route];
+    if (routeFault) this.drop(routeFault);
+    else if (this.hasSessionFailed)
+      this.drop("A call was not logged, because the `session` function threw an error. Catch it there.");
+    else if (typeof body !== "string")
+      this.drop("A request's body is a stream, or cannot be copied for another reason. Pass it as a string, with plain headers.");
     else if (body.length + this.replyBytes > log.maxCallBytes)
-      this.drop(`A call is larger than the limit of ${log.maxCallBytes / MB} MB, which \`maxQueueMb\` sets.`);
-    else log.addLine(formatLogLine(this.request, body, this.reply, this.session, log.tags));
+      this.drop(`A call is larger than the limit of ${log.maxCallBytes / MB} MB. Raise \`maxQueueMb\`.`);
+    else {
+      if (this.isReplyUnreadable)
+        log.warnOnce(
+          "A reply was logged without its body, because the wrapped `fetch` did not return a web stream. Wrap the global `fetch`.",
+        );
+      log.addLine(formatLogLine(this.request, body, this.reply, this.session, log.tags));
+    }
   }
 
   private drop(reason: string): void {

@@ -1,7 +1,8 @@
+import { CallSorter, EARLIER_CALLS_LOST } from "./call-sorter";
 import type { DashboardUploader } from "./dashboard-uploader";
 import type { InterceptedRequest } from "./intercept";
 import { LogFile, type NodeFs } from "./log-file";
-import { countCalls, toGapLines } from "./lost-calls";
+import { countCalls, formatDroppedCalls, toGapLines } from "./lost-calls";
 import { type CallLog, OpenCall } from "./open-call";
 import { setExitTask } from "./process-exit";
 import { findNodeModule, importNodeModule, waitUntil } from "./runtime";
@@ -29,7 +30,13 @@ export class Warnings {
     this.reported.add(message);
   }
 
-  /** Warns at the first drop for each reason, and again whenever the total has doubled. */
+  /** For calls of a kind that cannot be logged. Warns once for each kind. */
+  countUnusable(calls: number, reason: string): void {
+    this.droppedCalls += calls;
+    this.warnOnce(`${reason} Each such call leaves a gap in the log.`);
+  }
+
+  /** For a file or a dashboard that fails. Warns at the first drop for each reason, and again whenever the total has doubled. */
   countDrop(calls: number, reason: string): void {
     this.droppedCalls += calls;
     const total = this.droppedCalls;
@@ -57,6 +64,7 @@ const GAP_LINES_AT_EXIT_MS = 1000;
 export class WrapperLog implements CallLog {
   readonly tags: string[];
   readonly maxCallBytes: number;
+  readonly sorter = new CallSorter((calls) => this.dropCall(EARLIER_CALLS_LOST, formatDroppedCalls(calls), calls));
   /** Before Node 20.16, `node:fs` loads asynchronously, and no call may be logged until this promise resolves. */
   fileReady: Promise<void> | null = null;
   private file: LogFile | null = null;
@@ -89,9 +97,9 @@ export class WrapperLog implements CallLog {
     return this.openCalls.size + (this.queue?.waitingCalls ?? 0);
   }
 
-  openCall(request: InterceptedRequest, session: string | undefined): OpenCall {
+  openCall(request: InterceptedRequest, readSession: () => string | undefined): OpenCall {
     this.closeAbandonedCalls();
-    const call = new OpenCall(request, session, this);
+    const call = new OpenCall(request, readSession, this);
     this.openCalls.add(call);
     this.updateExitTask();
     return call;
@@ -102,11 +110,11 @@ export class WrapperLog implements CallLog {
     this.queue?.add(pieces.join(""));
   }
 
-  dropCall(reason: string, callText: string): void {
+  dropCall(reason: string, callText: string, calls = 1): void {
     this.file?.addGap(callText);
     this.queue?.addGap(callText);
     this.updateExitTask();
-    this.warnings.countDrop(1, reason);
+    this.warnings.countUnusable(calls, reason);
   }
 
   warnOnce(message: string): void {

@@ -31,7 +31,7 @@ const MAX_SECRETS = 200;
 const MAX_SECRET_LENGTH = 2048;
 
 /** Whether later requests replay this member of a reply, or identify the reply by it. Masking such a member would invent an edit. */
-export const isModelOutput = (key: string): boolean => ["content", "output", "id", "model"].includes(key);
+export const isModelOutput = (key: string): boolean => ["content", "output", "choices", "id", "model"].includes(key);
 
 /** `hasSecretName` says whether the word stands under a name that matches `CREDENTIAL_NAME`. */
 function isSecretWord(word: string, hasSecretName: boolean): boolean {

@@ -5,7 +5,7 @@ import { computeShortDigest, MASK, maskPath, maskQuery } from "./request-head";
  * Masks the credentials in a request's body, in two passes.
  *
  * 1. `maskSecretMembers` walks the whole body, prompt included, for the few members that the API itself defines as secret or that
- *    hold a URL: `authorization_token`, `metadata.user_id`, and the `url` of an image, a document or an MCP server.
+ *    hold a URL: `authorization_token`, `metadata.user_id`, an MCP tool's `headers`, and the URL of an image, a document or an MCP server.
  * 2. `maskSettings` looks only beside the prompt, for what SDKs and gateways put there, such as `api_key` and `client_secret`.
  *
  * The passes are separate because an import stores each message apart from the settings, and a message needs only the first.
@@ -37,7 +37,7 @@ export interface MemberMaskOptions {
 
 /** A quick test of JSON text. If it returns false, `maskSecretMembers` would change nothing. */
 export function mayHoldSecret(json: string): boolean {
-  return /"authorization_token"|"type":\s*"url"|"user_id"/.test(json);
+  return /"authorization_token"|"type":\s*"(?:url|mcp)"|"user_id"|"image_url"/.test(json);
 }
 
 function isSecretMember(key: string, parentKey: string | null): boolean {
@@ -55,8 +55,14 @@ export function maskSecretMembers<Value, Result>(
     if (!editor.isObject(value)) return editor.keep(value);
     return editor.mapMembers(value, (key, member) => {
       if (isSecretMember(key, parentKey) && !editor.isNull(member)) return editor.fromString(MASK);
-      const url = key === "url" && editor.getString(value, "type") === "url" ? editor.getString(value, "url") : null;
+      const isUrl = key === "url" && (parentKey === "image_url" || editor.getString(value, "type") === "url");
+      const url = isUrl ? editor.getString(value, key) : null;
       if (url !== null) return editor.fromString(maskQuery(url, digest));
+      // In the chat shape, an MCP server is a tool.
+      if ((key === "headers" || key === "server_url") && editor.getString(value, "type") === "mcp" && !editor.isNull(member)) {
+        const serverUrl = key === "server_url" ? editor.getString(value, key) : null;
+        return editor.fromString(serverUrl === null ? MASK : maskPath(maskQuery(serverUrl, digest)));
+      }
       return opaqueKeys.has(key) ? editor.keep(member) : mask(member, key);
     });
   }
@@ -74,8 +80,17 @@ const SECRET_NAME = new RegExp(`(?:${SECRET_ENDINGS}|^token|^headers)$`, "i");
 /** Matches at a key's closing quote and looks behind, which is several times faster than trying the names at every character. */
 const SECRET_SETTING_IN_JSON = new RegExp(`"(?=\\s*:)(?<=(?:"(?:${CLIENT_OPTIONS}|token|mcp_servers)|${SECRET_ENDINGS})")`, "i");
 
-/** The members of a body that hold further settings. */
-const NESTED_SETTINGS = ["metadata", "extra_body", "additionalModelRequestFields"];
+/** The members of a body that hold further settings. LiteLLM's proxy takes whole deployments, with their keys, in the last four. */
+const NESTED_SETTINGS = [
+  "metadata",
+  "extra_body",
+  "additionalModelRequestFields",
+  "litellm_metadata",
+  "user_config",
+  "model_list",
+  "litellm_params",
+  "fallbacks",
+];
 
 export const isClientOption = (key: string): boolean => CLIENT_OPTION.test(key);
 export const isSecretSetting = (key: string): boolean => SECRET_NAME.test(key);
@@ -85,7 +100,7 @@ export const mayHoldSecretSetting = (json: string): boolean => SECRET_SETTING_IN
 
 /** Returns the body itself and the nested objects that hold settings too, such as `metadata`. */
 export function findSettingGroups(body: JsonObject): JsonObject[] {
-  const nested = NESTED_SETTINGS.map((key) => body[key]).filter(isObject);
+  const nested = NESTED_SETTINGS.flatMap((key) => body[key]).filter(isObject);
   return [body, ...nested.flatMap(findSettingGroups)];
 }
 

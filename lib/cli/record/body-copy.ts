@@ -10,6 +10,11 @@ export interface BodyStart {
   isWhole: boolean;
 }
 
+export interface BodyCopy {
+  bytes: Buffer;
+  isTooLarge: boolean;
+}
+
 /** Reads until the body ends or exceeds `maxBytes`. Any rest stays unread in the paused message. */
 export function readBodyStart(message: IncomingMessage, maxBytes: number): Promise<BodyStart> {
   const chunks: Buffer[] = [];
@@ -28,19 +33,24 @@ export function readBodyStart(message: IncomingMessage, maxBytes: number): Promi
   });
 }
 
+/** How much is kept of each end of a body that is too large. Clients write the model's name before or after the messages. */
+const END_BYTES = 16 * 1024;
+
 /**
- * Copies a body as it streams by, after the bytes that were `alreadyRead`. Returns a function that gives the copy so far, or null
- * once the body has exceeded `maxBytes`.
+ * Copies a body as it streams by, after the bytes that were `alreadyRead`. Returns a function that gives the copy so far. Of a body
+ * that exceeds `maxBytes`, the copy has only the start and the end.
  */
-export function startBodyCopy(message: IncomingMessage, maxBytes: number, alreadyRead: Buffer): () => Buffer | null {
-  const chunks = [alreadyRead];
+export function startBodyCopy(message: IncomingMessage, maxBytes: number, alreadyRead: Buffer): () => BodyCopy {
+  let chunks = [alreadyRead];
   let { length } = alreadyRead;
   message.on("data", (chunk: Buffer) => {
     length += chunk.length;
-    if (length <= maxBytes) chunks.push(chunk);
-    else chunks.length = 0;
+    chunks.push(chunk);
+    if (length <= maxBytes) return;
+    const bytes = Buffer.concat(chunks);
+    chunks = [bytes.subarray(0, END_BYTES), bytes.subarray(END_BYTES).subarray(-END_BYTES)];
   });
-  return () => (length <= maxBytes ? Buffer.concat(chunks) : null);
+  return () => ({ bytes: Buffer.concat(chunks), isTooLarge: length > maxBytes });
 }
 
 function decompress(bytes: Buffer, encoding: string, maxOutputLength: number): Buffer {

@@ -4,13 +4,12 @@ import { LogFile } from "@/lib/capture/log-file";
 import { toGapLines } from "@/lib/capture/lost-calls";
 import { waitAtMost } from "@/lib/capture/runtime";
 import { LogUploadQueue, MB } from "@/lib/capture/upload-queue";
-import { type CapturedCall, readCapturedCall } from "@/lib/import/captured-call";
-import { writeLogLines } from "@/lib/import/write-log";
-import { LimitError, type Limits, readLimitsFromEnv } from "@/lib/log/limits";
-import { describeFailure } from "@/lib/server/errors";
+import { isGapLine } from "@/lib/log/gaps";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import { openRequest } from "../shared/open-request";
 import { warn, warnOnce } from "../shared/terminal";
 import type { Dashboard } from "../upload/dashboard";
+import { CallKeeper } from "./call-keeper";
 import { MismatchReports } from "./mismatch-reports";
 import type { ProxySettings } from "./proxy";
 
@@ -26,18 +25,6 @@ export const STOP_GRACE_MS = 3000;
 const GAP_LINES_GRACE_MS = 1000;
 const MAX_QUEUE_CHARACTERS = 128 * MB;
 
-/** Returns the call in our log format, without credentials, or null if it cannot be logged. */
-function toLogLines(call: CapturedCall, limits: Limits): string[] | null {
-  try {
-    const log = readCapturedCall(call, limits);
-    for (const { message } of log.problems) warnOnce(message);
-    return [...writeLogLines(log)];
-  } catch (error) {
-    warnOnce(`A call was not logged. ${error instanceof LimitError ? error.message : describeFailure(error)}`);
-    return null;
-  }
-}
-
 function createUploadQueue(dashboard: Dashboard, out: string): LogUploadQueue {
   const advice = `Send them later with \`prefixscope upload ${out}\`.`;
   return new LogUploadQueue({
@@ -48,8 +35,9 @@ function createUploadQueue(dashboard: Dashboard, out: string): LogUploadQueue {
   });
 }
 
-/** Sends each call that a proxy has copied to the log file, to the dashboard and to `onLine`. */
+/** Sends the lines for the calls that a proxy has copied to the log file, to the dashboard and to `onLine`. */
 export class CallLogger {
+  readonly keeper: CallKeeper;
   private readonly limits = readLimitsFromEnv();
   private readonly file: LogFile;
   private readonly queue: LogUploadQueue | null;
@@ -60,6 +48,7 @@ export class CallLogger {
   ) {
     const { out, dashboard } = settings;
     this.file = new LogFile(out, fs, (reason) => warnOnce(`${reason} API calls still go through, but the file will lack some.`));
+    this.keeper = new CallKeeper(settings, this.limits, (line) => this.addLine(line));
     this.queue = dashboard && createUploadQueue(dashboard, out);
   }
 
@@ -80,15 +69,9 @@ export class CallLogger {
       openRequest: (path, options) => openRequest(upstream, path, options),
       mismatchReports: this.settings.reportMismatches ? new MismatchReports(this.limits) : null,
       maxBodyBytes: this.limits.recordBytes,
-      onCall: (call) => this.addCall(call),
-      onLostCall: () => this.addLostCall(),
+      onCall: (call) => this.keeper.add(call),
+      onWebSocketModel: (model) => this.keeper.addWebSocketModel(upstream.href, model),
     };
-  }
-
-  addLostCall(): void {
-    this.file.addGap("");
-    this.queue?.addGap("");
-    for (const line of toGapLines([""])) this.onLine(line);
   }
 
   /** Writes and uploads what is still waiting. */
@@ -103,13 +86,14 @@ export class CallLogger {
     await waitAtMost(GAP_LINES_GRACE_MS, dashboard.uploadLines(basename(out), gapLines)).catch(() => {});
   }
 
-  private addCall(call: CapturedCall): void {
-    const lines = toLogLines({ ...call, tags: this.settings.tags }, this.limits);
-    if (!lines) this.addLostCall();
-    for (const line of lines ?? []) {
+  private addLine(line: string): void {
+    if (isGapLine(line)) {
+      this.file.addGap(line);
+      this.queue?.addGap(line);
+    } else {
       this.file.add(line);
       this.queue?.add(line);
-      this.onLine(line);
     }
+    this.onLine(line);
   }
 }

@@ -48,7 +48,7 @@ export function registerRecord(program: Command): void {
     .argument("[command...]", "the command that runs the agent; without one, the proxy serves until Ctrl-C")
     .option(
       "--upstream <url>",
-      "the API to forward calls to (default with a command: the address in its environment, else the Claude API)",
+      "the API or gateway to forward calls to (default with a command: the address in its environment, else the Claude API)",
     )
     .addOption(
       new Option(

@@ -1,11 +1,9 @@
 import type { ClientRequest, IncomingHttpHeaders, IncomingMessage, RequestOptions, ServerResponse } from "node:http";
 import { finished } from "node:stream/promises";
 import { waitAtMost } from "@/lib/capture/runtime";
-import type { CapturedCall } from "@/lib/import/captured-call";
-import { isCallToModel } from "@/lib/model/api-route";
 import { findCrossSiteError } from "@/lib/server/guard";
 import { warnOnce } from "../shared/terminal";
-import { type BodyStart, decodeBody, readBodyStart, startBodyCopy } from "./body-copy";
+import { type BodyCopy, type BodyStart, decodeBody, readBodyStart, startBodyCopy } from "./body-copy";
 import { isAwsSigned, removeHopByHopHeaders, splitHeaderList, toHeaderMap } from "./http-headers";
 import type { MismatchReports, UpstreamRequest } from "./mismatch-reports";
 
@@ -25,6 +23,22 @@ import type { MismatchReports, UpstreamRequest } from "./mismatch-reports";
 /** Starts a request for a path below the upstream. */
 export type RequestOpener = (path: string, options: RequestOptions) => ClientRequest;
 
+/** A request that the proxy has forwarded, with its reply. The bodies are decompressed. It need not be a call to a model. */
+export interface ForwardedCall {
+  method: string | undefined;
+  url: string;
+  headers: Map<string, string>;
+  body: Buffer;
+  startedAt: number;
+  response: { status: number; headers: Map<string, string>; body: Buffer } | null;
+  /** If a body is not whole, the sentences that tell the user why. */
+  fault: string | null;
+  /** The same for a body that is still compressed. */
+  encodingFault: string | null;
+}
+
+export const CALL_TOO_LARGE = "A call was not logged: it is larger than PREFIXSCOPE_MAX_RECORD_MB. Raise that limit.";
+
 export interface ProxySettings {
   upstream: URL;
   openRequest: RequestOpener;
@@ -33,9 +47,9 @@ export interface ProxySettings {
   /** A larger body is forwarded, but not logged. */
   maxBodyBytes: number;
   /** Called when a call has ended, even if its reply is incomplete. */
-  onCall(call: CapturedCall): void;
-  /** Called for a call to Claude that was forwarded and cannot be logged. */
-  onLostCall(): void;
+  onCall(call: ForwardedCall): void;
+  /** Called for each model that a client names on a WebSocket. */
+  onWebSocketModel(model: string): void;
   /** Called with the reason when the client gets a 502. */
   onNoAnswer?(message: string): void;
 }
@@ -43,8 +57,8 @@ export interface ProxySettings {
 /** A request or a reply, copied for the log. */
 interface MessageCopy {
   headers: IncomingHttpHeaders;
-  /** Returns the body so far, still compressed, or null if it is too large. */
-  getBody(): Buffer | null;
+  /** Returns the body so far, still compressed. */
+  getBody(): BodyCopy;
 }
 
 interface UpstreamReply {
@@ -205,45 +219,35 @@ class ProxiedCall {
     this.settings.onNoAnswer?.(message);
     const body = buildErrorBody(message);
     response.writeHead(502, "Bad Gateway", { "content-type": "application/json", "content-length": body.length }).write(body);
-    this.replyCopy = { status: 502, headers: {}, getBody: () => body };
+    this.replyCopy = { status: 502, headers: {}, getBody: () => ({ bytes: body, isTooLarge: false }) };
   }
 
-  /** Returns the decompressed body, or null if it is too large. */
-  private decodeCopy({ headers, getBody }: MessageCopy): Buffer | null {
-    const bytes = getBody();
+  private decodeCopy({ headers, getBody }: MessageCopy): Pick<ForwardedCall, "body" | "fault" | "encodingFault"> {
+    const { bytes, isTooLarge } = getBody();
     const encoding = headers["content-encoding"];
-    const onUndecodable = (): void =>
-      warnOnce(`A body with Content-Encoding ${encoding} could not be decompressed, so the log may lack it.`);
-    return bytes && decodeBody(bytes, encoding, this.settings.maxBodyBytes, onUndecodable);
+    let encodingFault: string | null = null;
+    const body = decodeBody(bytes, encoding, this.settings.maxBodyBytes, () => {
+      encodingFault = `A body with Content-Encoding ${encoding} could not be decompressed. Use gzip, deflate, br or no compression.`;
+    });
+    return { body: body ?? Buffer.alloc(0), fault: isTooLarge || body === null ? CALL_TOO_LARGE : null, encodingFault };
   }
 
   private log(): void {
     const { request, requestCopy, replyCopy } = this;
-    if (!requestCopy) return;
-    const url = this.settings.upstream.href.replace(/\/$/, "") + this.url;
-    const reportLoss = (reason: string): void => {
-      warnOnce(`A call was not logged: ${reason}.`);
-      if (isCallToModel(request.method, url)) this.settings.onLostCall();
-    };
-    if (!request.complete) {
-      // Half a request that got no reply never became a call, so nothing is lost.
-      if (replyCopy) reportLoss(`it was answered with ${replyCopy.status} before the client had sent the whole request`);
-      return;
-    }
-    const body = this.decodeCopy(requestCopy);
-    const replyBody = replyCopy ? this.decodeCopy(replyCopy) : undefined;
-    if (body === null || replyBody === null) {
-      reportLoss("it is larger than PREFIXSCOPE_MAX_RECORD_MB");
-      return;
-    }
+    // Half a request that got no reply never became a call, so nothing is lost.
+    if (!requestCopy || (!request.complete && !replyCopy)) return;
+    const sent = this.decodeCopy(requestCopy);
+    const reply = replyCopy && this.decodeCopy(replyCopy);
+    const answeredEarly = `A call was not logged: it was answered with ${replyCopy?.status} before the client had sent the whole request. Check the upstream's limits and the key.`;
     this.settings.onCall({
       method: request.method,
-      url,
+      url: this.settings.upstream.href.replace(/\/$/, "") + this.url,
       headers: toHeaderMap(requestCopy.headers),
-      body,
+      body: sent.body,
       startedAt: this.startedAt,
-      response:
-        replyCopy && replyBody ? { status: replyCopy.status, headers: toHeaderMap(replyCopy.headers), body: replyBody } : null,
+      response: replyCopy && reply && { status: replyCopy.status, headers: toHeaderMap(replyCopy.headers), body: reply.body },
+      fault: request.complete ? (sent.fault ?? reply?.fault ?? null) : answeredEarly,
+      encodingFault: sent.encodingFault ?? reply?.encodingFault ?? null,
     });
   }
 }

@@ -47,8 +47,7 @@ function announcePlan({ routes, notRecorded, replaced }: RecordingPlan, out: str
 async function runWithProxies(run: () => Promise<CommandExit>, servers: RouteServers, logger: CallLogger): Promise<CommandExit> {
   const ignoreSignal = (): void => {};
   const noteError = (error: Error): void => {
-    warn(`A call may be missing from the log after an unexpected error. ${describeFailure(error)}`);
-    logger.addLostCall();
+    logger.keeper.lose(`A call may be missing from the log after an unexpected error. ${describeFailure(error)}`);
   };
   for (const signal of STOP_OR_QUIT_SIGNALS) process.on(signal, ignoreSignal);
   process.on("uncaughtException", noteError);
@@ -95,6 +94,7 @@ export async function recordCommand({ command, upstream, port, logging, checkFla
     return runUserCommand(command, commandEnv, settings.json ? "stderr" : "stdout");
   };
   const exit = await runWithProxies(run, servers, logger);
+  console.error(logger.keeper.summarise());
 
   let status = 2;
   try {

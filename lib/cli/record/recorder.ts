@@ -3,7 +3,7 @@ import { listen } from "../shared/http-server";
 import { listenForStop, STOP_OR_QUIT_SIGNALS } from "../shared/stop-signal";
 import { warn } from "../shared/terminal";
 import { CallLogger, type CallLoggerSettings, STOP_GRACE_MS } from "./call-logger";
-import { proxyRequest } from "./proxy";
+import { serveProxy } from "./proxy-server";
 
 /** `record` without a command: one proxy in front of one upstream, for an agent that the user starts. */
 
@@ -24,15 +24,17 @@ export async function recordUntilStopped(upstream: URL, port: number, logging: C
   const http = await listen("127.0.0.1", port);
   const fileFault = logger.createFile();
   if (fileFault) warn(fileFault);
-  // A model may think for a long time without sending a byte. Any timeout is the client's choice.
-  http.server.setTimeout(0);
   const settings = logger.createProxySettings(upstream);
-  http.open((request, response) => proxyRequest(request, response, settings));
+  const proxy = serveProxy(http, () => settings);
   const stopped = waitForStop();
   console.log(`Recording calls to ${logging.out}. Run your agent with:\n  ANTHROPIC_BASE_URL=${http.origin}`);
+  console.log(
+    `For a gateway's /chat/completions, the proxy's address takes the place of --upstream:\n  OPENAI_BASE_URL=${http.origin}`,
+  );
 
   const exitStatus = await stopped;
-  await http.drain(STOP_GRACE_MS);
+  await proxy.drain(STOP_GRACE_MS);
   await logger.finish();
+  await new Promise((resolve) => process.stdout.write(`${logger.keeper.summarise()}\n`, resolve));
   process.exit(exitStatus);
 }

@@ -1,6 +1,7 @@
+import { isAtOtherVendor } from "@/lib/capture/model-calls";
 import { detectPlatform } from "@/lib/model/models";
 import { isLoopback } from "@/lib/server/guard";
-import { CLIENT_VARIABLES, type ClientVariable } from "../shared/client-variables";
+import { CLIENT_VARIABLES, type ClientVariable, OPENAI_CLIENT_VARIABLES } from "../shared/client-variables";
 import { toSafeLine } from "../shared/terminal";
 import type { FileSetting } from "./agent-settings";
 import { type AssumedUpstream, CLAUDE_API, CLAUDE_API_ORIGIN, VERTEX } from "./assumed-upstreams";
@@ -76,8 +77,14 @@ function listUpstreamVariables({ href, hostname }: URL): ClientVariable[] {
 /** Returns the variables of which one must be set for a client on AWS to send an API key. Without a key, it signs with SigV4. */
 function listAwsKeyVariables({ name, platform, protocol }: ClientVariable): string[] {
   if (protocol === "bedrock") return [BEDROCK_KEY, "CLAUDE_CODE_SKIP_BEDROCK_AUTH"];
+  if (name === "BEDROCK_MANTLE_API_BASE") return ["BEDROCK_MANTLE_API_KEY", BEDROCK_KEY];
   if (platform === "bedrock") return [BEDROCK_KEY, "ANTHROPIC_AWS_API_KEY", "CLAUDE_CODE_SKIP_MANTLE_AUTH"];
   return name === "ANTHROPIC_AWS_BASE_URL" ? ["ANTHROPIC_AWS_API_KEY"] : [];
+}
+
+/** Such an address serves no Claude, so its calls and its key are left alone. */
+function leadsToOtherVendor({ protocol }: ClientVariable, address: string | undefined): boolean {
+  return protocol === "openai" && isAtOtherVendor(address?.trim() ?? "");
 }
 
 class Planner {
@@ -92,9 +99,10 @@ class Planner {
   plan(): RecordingPlan {
     const { env, upstream } = this.inputs;
     if (upstream) for (const variable of this.upstreamVariables) this.addUpstream(variable, upstream);
-    for (const variable of CLIENT_VARIABLES) {
+    for (const variable of [...CLIENT_VARIABLES, ...OPENAI_CLIENT_VARIABLES]) {
       if (this.upstreamVariables.includes(variable)) continue;
       const address = env[variable.name];
+      if (leadsToOtherVendor(variable, address)) continue;
       if (address) this.addAddress(variable, address);
       else this.addUnsetVariable(variable);
     }
@@ -133,7 +141,6 @@ class Planner {
   /** Returns why a client would fail if this variable pointed at a proxy, or null. */
   private findObstacle(variable: ClientVariable, { hostname, pathname }: URL): string | null {
     const { name } = variable;
-    if (variable.protocol === "openai") return `${name} leads to calls in OpenAI's chat shape, which cannot be checked.`;
     const keyVariables = listAwsKeyVariables(variable);
     // A server on this machine is a stand-in or a signing proxy, and checks no signature.
     if (keyVariables.length > 0 && !keyVariables.some((key) => this.findValue(key)) && !isLoopback(hostname))
@@ -158,6 +165,7 @@ class Planner {
   private addUnsetVariable(variable: ClientVariable): void {
     const { name } = variable;
     const settings = this.inputs.fileSettings.filter((setting) => setting.variable === name);
+    if (settings.length > 0 && settings.every(({ value }) => leadsToOtherVendor(variable, value))) return;
     const unconfirmed = settings.find((setting) => !this.isConfirmed(variable, setting));
     const address = settings[0]?.value;
     if (address && !unconfirmed) this.addAddress(variable, address);

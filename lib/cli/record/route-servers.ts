@@ -1,4 +1,4 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { getOrCreate } from "@/lib/base/maps";
 import { type HttpServer, listen } from "../shared/http-server";
 import { warnOnce } from "../shared/terminal";
@@ -6,7 +6,8 @@ import { CLAUDE_API, CLAUDE_API_ORIGIN, restoreApiVersion } from "./assumed-upst
 import { type CallLogger, STOP_GRACE_MS } from "./call-logger";
 import { createRequestOpener } from "./company-network";
 import { listenForHttp2 } from "./http2-relay";
-import { type ProxySettings, proxyRequest, refuseRequest } from "./proxy";
+import type { ProxySettings } from "./proxy";
+import { serveProxy } from "./proxy-server";
 import { type RecordedRoute, replaceOrigin } from "./recording-plan";
 
 /** The variable of AWS's own SDKs. */
@@ -37,10 +38,7 @@ export class RouteServers {
 
     for (const route of routes) {
       const http = await listen("127.0.0.1", this.servers.length === 0 ? port : 0);
-      this.servers.push(http);
-      // A model may think for a long time without sending a byte. Any timeout is the client's choice.
-      http.server.setTimeout(0);
-      http.open((request, response) => this.forward(route, request, response));
+      this.servers.push(serveProxy(http, (request) => this.chooseProxy(route, request)));
       for (const [name, address] of route.addresses) {
         const relay = name === HTTP2_VARIABLE ? await listenForHttp2(http.port) : null;
         if (relay) this.servers.push(relay);
@@ -62,19 +60,20 @@ export class RouteServers {
     });
   }
 
-  private forward({ upstream }: RecordedRoute, request: IncomingMessage, response: ServerResponse): void {
+  private chooseProxy({ upstream }: RecordedRoute, request: IncomingMessage): ProxySettings {
     const { url: path = "", headers, method } = request;
     try {
       const target = typeof upstream === "string" ? { origin: upstream, path } : upstream.findTarget(path, headers);
       request.url = restoreApiVersion(target).path;
-      proxyRequest(request, response, this.getSettings(target.origin));
+      return this.getSettings(target.origin);
     } catch (error) {
       const { message } = error as Error;
-      refuseRequest(response, message);
       // Some clients probe their base URL with a HEAD request that has no key, and ignore the answer.
-      if (method === "HEAD") return;
-      this.refusals.add(message);
-      warnOnce(message);
+      if (method !== "HEAD") {
+        this.refusals.add(message);
+        warnOnce(message);
+      }
+      throw error;
     }
   }
 }

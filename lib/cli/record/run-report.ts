@@ -27,6 +27,7 @@ function explainNoCall({ checked, exit, refusals }: RecordedRun): string[] {
     failed,
     `${exit.exitCode === 0 ? "If the agent called Claude" : "The command may have ended before its first call. If not"}, its client did not take the address that record set:`,
     `  - An address in the code, or in settings that override the environment: make it read ANTHROPIC_BASE_URL, or ${CAPTURE_ADVICE}.`,
+    "  - A gateway in OpenAI's chat shape: set OPENAI_BASE_URL, or LiteLLM's OPENROUTER_API_BASE, to its address before prefixscope. If it hides Claude behind an alias and sends no thinking, put `claude` in the alias's name.",
     `  - Bedrock: ${adviseOnBedrock(process.env)}`,
     "  - An agent in a container, or in a process that was already running, does not get the address. Run record beside it.",
   ];

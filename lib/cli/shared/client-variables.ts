@@ -16,10 +16,11 @@ export interface ClientVariable {
 const SDKS = "Anthropic's SDKs";
 const CLAUDE_CODE = "Claude Code";
 const LITELLM = "LiteLLM";
+const OPENAI_CLIENT = { platform: "other", protocol: "openai", path: "/v1" } as const;
 
 /**
  * Read from the source of anthropic 1.4 for Python, @anthropic-ai/sdk 1.25, LiteLLM 1.82, botocore, @langchain/anthropic 1.6 and
- * @ai-sdk/anthropic 4. pydantic-ai and Strands build on Anthropic's SDK and boto3, and the Agent SDK runs Claude Code.
+ * @ai-sdk/anthropic 4, and of openai 2.29 for Python. pydantic-ai and Strands build on Anthropic's SDK and boto3, and the Agent SDK runs Claude Code.
  */
 export const CLIENT_VARIABLES: ClientVariable[] = [
   // The AI SDK expects `/v1` in this variable, unlike every other reader. Without it, the AI SDK posts to `/messages`.
@@ -90,4 +91,15 @@ export const CLIENT_VARIABLES: ClientVariable[] = [
   { name: "VERCEL_AI_GATEWAY_API_BASE", platform: "other", protocol: "openai", path: "/v1", readers: [LITELLM] },
   { name: "LITELLM_PROXY_API_BASE", platform: "other", protocol: "openai", path: "", readers: [LITELLM] },
   { name: "DATABRICKS_API_BASE", platform: "other", protocol: "openai", path: "/serving-endpoints", readers: [LITELLM] },
+];
+
+/**
+ * The variables of clients made for OpenAI's API, which reach Claude only if the address is a gateway's. They also lead to services
+ * such as embeddings, which the simulator does not serve. So `record` follows them, and `test` leaves them alone.
+ */
+export const OPENAI_CLIENT_VARIABLES: ClientVariable[] = [
+  { name: "OPENAI_BASE_URL", ...OPENAI_CLIENT, readers: ["OpenAI's SDKs", "the AI SDK", LITELLM] },
+  { name: "OPENAI_API_BASE", ...OPENAI_CLIENT, readers: ["LangChain", LITELLM] },
+  { name: "OPENAI_LIKE_API_BASE", ...OPENAI_CLIENT, readers: [LITELLM] },
+  { name: "OPENROUTER_BASE_URL", ...OPENAI_CLIENT, path: "/api/v1", readers: ["agents' own code, by convention"] },
 ];

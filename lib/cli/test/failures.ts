@@ -66,7 +66,7 @@ function describeRefusedHosts({ refusedHosts }: FinishedTestRun): string[] {
   const hosts = [...new Set(refusedHosts)].map((host) => host.replace(/^localhost(:\d+)$/, "127.0.0.1$1 (localhost)"));
   return [
     `Failed: the agent tried to call a model at ${formatNames(hosts)}. The test refused ${formatCount(refusedHosts.length, "call")}, so nothing was sent there.`,
-    "Have the client take its address from ANTHROPIC_BASE_URL. In Node and Python, --intercept HOST also sends a gateway's calls to the simulator. If the calls should go out, as to a mock of your own, add --let-through HOST.",
+    "Have the client take its address from ANTHROPIC_BASE_URL. In Node and Python, --intercept HOST also sends a gateway's calls to the simulator. If the calls should go out, as to a mock of your own, add --let-through HOST. The simulator does not serve OpenAI's chat shape, so check such calls with `prefixscope record`.",
   ];
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { asString, type JsonObject } from "@/lib/base/json";
+import { classifyRoute } from "@/lib/capture/model-calls";
 import { cleanUrl, maskPath } from "@/lib/credentials/request-head";
 import type { CapturedCall } from "@/lib/import/captured-call";
 import { SYNTHETIC_REQUEST_ID } from "@/lib/log/log";
@@ -49,6 +50,11 @@ interface RequestHead {
 
 const UNKNOWN_ROUTE =
   "The simulator serves only Messages, token counting, the Models API, Bedrock's InvokeModel and Converse, and Vertex's rawPredict.";
+
+const OPENAI_ROUTE =
+  "The simulator serves only Claude's own APIs, not OpenAI's shapes. Point the gateway's upstream at the simulator, or check real calls with `prefixscope record`.";
+
+const isOpenAiRoute = (path: string): boolean => ["chat", "responses"].includes(classifyRoute(path, false));
 
 function readHead({ method = "", url = "", headers }: LoopbackRequest): RequestHead {
   return {
@@ -102,7 +108,7 @@ export class SimulatorServer {
       body = parseBody(bytes);
       if (endpoint) return this.answerCall(endpoint, { headers, bytes, body }, requestId);
       const models = method === "GET" && answerModelsRequest(path, query, this.settings.models);
-      if (!models) throw new SimulatedApiError(UNKNOWN_ROUTE, { status: 404 });
+      if (!models) throw new SimulatedApiError(isOpenAiRoute(path) ? OPENAI_ROUTE : UNKNOWN_ROUTE, { status: 404 });
       return wrapMessagesResponse({ status: 200, body: models }, requestId);
     } catch (thrown) {
       const error =

@@ -121,6 +121,7 @@ test("calls to another API fail the run, which says what was asked for", async (
     'fetch(process.env.ANTHROPIC_BASE_URL + "/v1/chat/completions?key=secret", { method: "POST" })',
   );
   expect(stdout).toContain("Not served: POST /v1/chat/completions: The simulator serves only");
+  expect(stdout).toContain("check real calls with `prefixscope record`");
   expect(stdout).toContain("Failed: the simulator could not serve any call");
   expect(code).toBe(1);
 });

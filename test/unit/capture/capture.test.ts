@@ -271,7 +271,8 @@ test("no credential is kept, wherever it stands", async () => {
 test("other traffic is passed on untouched, and not logged", async () => {
   const reply = new Response("other");
   const { api, fetch, logged } = await capturing(undefined, { fetch: async () => reply });
-  const calls = [["/v1/messages"], ["/v1/files", POST], ["/chat/messages", POST], ["/model/amazon.nova-pro/converse", POST]];
+  const note = { method: "POST", body: JSON.stringify({ messages: ["Hi."] }) };
+  const calls = [["/v1/messages"], ["/v1/files", note], ["/chat/messages", note], ["/model/amazon.nova-pro/converse", POST]];
   for (const [path, init] of calls) expect(await fetch(api.url + path, init)).toBe(reply);
   expect(await logged()).toBe("");
 });

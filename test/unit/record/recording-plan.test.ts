@@ -112,12 +112,32 @@ test.each([
   [{ AWS_BEARER_TOKEN_BEDROCK: "key", AWS_REGION: "eu-west-1" }, `--upstream ${BEDROCK}`],
   [{ ANTHROPIC_FOUNDRY_RESOURCE: "mine" }, "ANTHROPIC_FOUNDRY_BASE_URL=https://mine.services.ai.azure.com/anthropic"],
   [{ AZURE_API_BASE: "https://mine.openai.azure.com" }, "Azure's other models"],
-  [{ OPENROUTER_API_BASE: GATEWAY }, "OpenAI's chat shape"],
+  [{ BEDROCK_MANTLE_API_BASE: GATEWAY }, /SigV4.*Set BEDROCK_MANTLE_API_KEY/],
 ])("calls that a proxy would break, or cannot place, go their own way with a note: %o", (env, advice) => {
   const { routed, notRecorded } = plan(env);
   expect(routed).toEqual(ASSUMED);
   expect(notRecorded).toHaveLength(1);
   expect(notRecorded[0]).toMatch(advice);
+});
+
+test("a gateway in OpenAI's shape is recorded at its own address, and another vendor's API is left alone", () => {
+  const env = {
+    OPENAI_BASE_URL: "https://openrouter.ai/api/v1",
+    OPENAI_API_BASE: "https://mine.snowflakecomputing.com/api/v2/cortex/v1",
+    LITELLM_PROXY_API_BASE: GATEWAY,
+  };
+  expect(plan(env)).toMatchObject({ routed: { ...ASSUMED, ...env }, notRecorded: [] });
+  for (const address of ["https://api.openai.com/v1", "https://eu.api.openai.com:443/v1", "https://mine.openai.azure.com/openai"])
+    for (const planned of [plan({ OPENAI_BASE_URL: address }), plan({}, { dotenv: { OPENAI_BASE_URL: address } })])
+      expect([planned.routed, planned.notRecorded]).toEqual([ASSUMED, []]);
+});
+
+test("--upstream gets OpenAI's key only if the agent's own settings lead there", () => {
+  const upstream = `${GATEWAY}/v1`;
+  expect(plan({}, { upstream }).routed).toEqual({ ANTHROPIC_BASE_URL: upstream });
+  const dotenv = { OPENAI_BASE_URL: upstream };
+  expect(plan({}, { upstream, dotenv }).routed).toEqual({ ANTHROPIC_BASE_URL: upstream, ...dotenv });
+  expect(plan({}, { dotenv }).notRecorded).toEqual([expect.stringContaining("OPENAI_BASE_URL, which .env sets")]);
 });
 
 test("an assumed address gets only calls with that provider's own credential", () => {

@@ -1,5 +1,7 @@
 import { asString, type JsonObject } from "@/lib/base/json";
+import { PROMPT_MEMBERS } from "@/lib/capture/model-calls";
 import { isCallToModel, mayBeClaude } from "@/lib/model/api-route";
+import { isOtherVendorName } from "@/lib/model/other-vendors";
 
 /**
  * Keeps track of the requests that the simulator turned away. A call to Claude among them may be the one that holds the edit, so it
@@ -14,18 +16,14 @@ export interface UnservedRequest {
 }
 
 const MAX_LISTED = 5;
-/** A gateway can give Claude any name, so only these well-known names show that a model is another vendor's. */
-const OTHER_VENDOR_NAME = /(?:^|[/.])(?:gpt-|chatgpt|o\d(?:-|$)|gemini|gemma|llama|mistral|deepseek|qwen|grok|nova-|titan-)/i;
 const CLAUDE_IN_PATH = /\/(?:models?|deployments)\/[^/]*claude/i;
-/** Where the APIs take their prompt. Telemetry can name a model too, but has none of these. */
-const PROMPT_MEMBERS = ["messages", "prompt", "input", "contents", "modelInput"];
 
 export function mayBeCallToClaude({ method, path, body }: UnservedRequest): boolean {
   if (method !== "POST") return false;
   if (CLAUDE_IN_PATH.test(path)) return true;
   const model = asString(body.model ?? body.modelId) ?? "";
   if (mayBeClaude(model)) return isCallToModel(method, path) || PROMPT_MEMBERS.some((member) => member in body);
-  return isCallToModel(method, path) && !OTHER_VENDOR_NAME.test(model);
+  return isCallToModel(method, path) && !isOtherVendorName(model);
 }
 
 /** The first few lines on what was not served. Calls to Claude come first, so that telemetry cannot crowd them out. */
