@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 
+from .call_sorter import CallSorter
 from .dashboard import Dashboard
 from .log_file import LogFile
 from .options import Labels
@@ -29,6 +30,7 @@ class CaptureLog:
     ) -> None:
         self.labels = labels
         self.warner = warner
+        self.sorter = CallSorter()
         # A call whose request and reply together are larger is dropped.
         self.max_call_bytes = (max_queue_mb or (_MAX_LINE_MB if path else _DEFAULT_QUEUE_MB)) * MB
         self._path = path

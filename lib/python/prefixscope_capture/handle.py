@@ -30,6 +30,10 @@ class Capture:
     def __init__(self, log: CaptureLog) -> None:
         self._log = log
 
+    def count_other_vendor_calls(self) -> int:
+        """Returns how many calls went to other vendors' models. Nothing else is kept of them."""
+        return self._log.sorter.other_vendor_calls
+
     def flush(self, timeout: float = _FLUSH_SECONDS) -> Flushed:
         """Waits until the calls made so far are written and uploaded, for `timeout` seconds at most. Never raises.
 
@@ -120,6 +124,7 @@ def capture(
 ) -> Capture:
     """Logs every call to Claude that this process makes through httpx, httpx2 or botocore, in any thread or task.
 
+    That includes Claude behind a gateway's `/chat/completions`. Calls to other vendors are counted and not kept.
     Clients may be made, and their modules imported, before or after. A failure to log is a warning, and never fails an API call.
     If a running capture has the same file or dashboard, the new one takes that destination over until it stops.
 

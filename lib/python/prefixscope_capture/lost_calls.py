@@ -29,7 +29,7 @@ def _find_clues(call_text: bytes) -> list[str]:
     return [decode_text(clue) for clue in dict.fromkeys(clues)]
 
 
-def _format_gap_line(count: int, clues: list[str]) -> bytes:
+def format_gap_line(count: int, clues: list[str]) -> bytes:
     gap = {"reason": "calls_dropped", "count": count, "clues": clues, "ongoing": True}
     return encode_json({"prefixscope": {"version": 1, "gap": gap}}) + b"\n"
 
@@ -54,7 +54,7 @@ class LostCalls:
         """A text is either what is available of a lost call, or a gap line that could not be delivered."""
         for text in texts:
             if len(self._gap_lines) < _MAX_GAP_LINES:
-                line = text if _is_gap_line(text) else _format_gap_line(1, _find_clues(text))
+                line = text if _is_gap_line(text) else format_gap_line(1, _find_clues(text))
                 self._gap_lines.append(line)
             else:
                 self._overflow_calls += json.loads(text)["prefixscope"]["gap"]["count"] if _is_gap_line(text) else 1
@@ -62,4 +62,4 @@ class LostCalls:
     def take_gap_lines(self) -> list[bytes]:
         lines, self._gap_lines = self._gap_lines, []
         overflow_calls, self._overflow_calls = self._overflow_calls, 0
-        return [*lines, _format_gap_line(overflow_calls, [])] if overflow_calls else lines
+        return [*lines, format_gap_line(overflow_calls, [])] if overflow_calls else lines

@@ -9,10 +9,14 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+from .call_sorter import EARLIER_CALLS_LOST, EndedCall
 from .capture_log import CaptureLog, Destination
 from .json_text import encode_json
-from .log_line import RequestCopy, format_call, format_log_line
+from .log_line import RequestCopy, build_note, format_call, format_log_line
+from .lost_calls import format_gap_line
+from .model_calls import UNREADABLE_ROUTES
 from .reply_copy import ReplyCopy
 from .shared_lock import shared
 from .upload_queue import MB, UploadQueue
@@ -29,6 +33,8 @@ class Recipient:
     log: CaptureLog
     destinations: list[Destination]
     session: str | None = None
+    # Why the capture cannot log the call, should it be Claude's.
+    fault: str | None = None
 
     def drop_call(self, reason: str, body: bytes | None) -> None:
         """`reason` is a whole sentence for the user."""
@@ -36,7 +42,12 @@ class Recipient:
         call_text = encode_json({"session": self.session}) + (body or b"")
         for destination in self.destinations:
             destination.add_gap(call_text)
-        self.log.warner.count_drop(1, reason)
+        self.log.warner.count_unusable(1, reason)
+
+    def drop_earlier_calls(self, calls: int) -> None:
+        for destination in self.destinations:
+            destination.add_gap(format_gap_line(calls, []))
+        self.log.warner.count_unusable(calls, EARLIER_CALLS_LOST)
 
 
 class OpenCall:
@@ -58,6 +69,14 @@ class OpenCall:
         self._reply: ReplyCopy | None = None
         self._max_reply_bytes = max(recipient.log.max_call_bytes for recipient in recipients)
         self._is_log_current = False
+        # Whether the call is known to be Claude's, and so has a line or a gap in the log.
+        self._is_kept = False
+        self._warning: str | None = None
+
+    @property
+    def needs_reply(self) -> bool:
+        """On the other routes, the request alone decides."""
+        return self._request.route not in ("unknown", "batch")
 
     def begin_reply(self, reply: ReplyCopy) -> None:
         self._reply = reply
@@ -102,13 +121,13 @@ class OpenCall:
             self._is_log_current = True
         try:
             for recipient in self.recipients:
-                self._deliver(recipient)
+                self._sort(recipient)
         finally:
             self._on_close(self)
 
-    def warn_once(self, message: str) -> None:
-        for recipient in self.recipients:
-            recipient.log.warner.warn_once(message)
+    def end_without_reply(self, error: Exception) -> None:
+        self._warning = f"A call was logged without its reply, because copying the reply failed with {type(error).__name__}."
+        self.end()
 
     def wait_for_upload(self) -> None:
         """Holds the caller back if its process is likely to be killed before the next upload."""
@@ -135,29 +154,43 @@ class OpenCall:
 
     def _start_urgent_upload(self) -> tuple[Callable[[], bool], float] | None:
         """Returns a test of whether the upload is over, and how long to wait for that. Returns None from the second time on."""
-        if not self.has_ended or not self._upload_wait_seconds:
+        if not self.has_ended or not self._is_kept or not self._upload_wait_seconds:
             return None
         seconds, self._upload_wait_seconds = self._upload_wait_seconds, 0
         destinations = [destination for recipient in self.recipients for destination in recipient.destinations]
         tests = [queue.start_attempt() for queue in destinations if isinstance(queue, UploadQueue)]
         return lambda: all(is_over() for is_over in tests), seconds
 
-    def _deliver(self, recipient: Recipient) -> None:
-        body, reply, log = self._request.body, self._reply, recipient.log
+    def _sort(self, recipient: Recipient) -> None:
+        request, reply = self._request, self._reply
+        keep = partial(self._deliver, recipient, reply)
+        if request.route == "messages":
+            keep()
+            return
+        call = EndedCall(request.url, request.route, request.body or b"", bytes(reply.body) if reply else b"", keep)
+        recipient.log.sorter.sort(call, recipient.drop_earlier_calls)
+
+    def _deliver(self, recipient: Recipient, reply: ReplyCopy | None) -> None:
+        self._is_kept = True
+        request, body, log = self._request, self._request.body, recipient.log
+        if fault := request.fault or UNREADABLE_ROUTES.get(request.route) or recipient.fault:
+            recipient.drop_call(fault, body)
+            return
         if body is None:
             recipient.drop_call("A request's body is a stream, which cannot be copied. Pass it as bytes.", None)
             return
         if len(body) + (len(reply.body) if reply else 0) > log.max_call_bytes:
-            recipient.drop_call(
-                f"A call is larger than the limit of {log.max_call_bytes / MB:g} MB, which `max_queue_mb` sets.", body
-            )
+            recipient.drop_call(f"A call is larger than the limit of {log.max_call_bytes / MB:g} MB. Raise `max_queue_mb`.", body)
             return
+        if self._warning:
+            log.warner.warn_once(self._warning)
         try:
-            line = format_log_line(format_call(self._request, body, reply), self._started_at, recipient.session, log.labels)
+            note = build_note(request.route, log.labels)
+            line = format_log_line(format_call(request, body, reply), self._started_at, recipient.session, note)
             for destination in recipient.destinations:
                 destination.add(line)
         except ValueError:
-            recipient.drop_call("A request's body is not a JSON object.", body)
+            recipient.drop_call("A request's body is not a JSON object. Send JSON, as it is or with gzip.", body)
         except BaseException as error:
             recipient.drop_call(f"Logging a call failed with {type(error).__name__}.", body)
             # Ctrl-C, and the exit that a signal handler asks for, are the agent's.

@@ -57,7 +57,7 @@ class _Process:
         return call in self._open_calls
 
     def open_call(self, copy_request: Callable[[], RequestCopy | None]) -> OpenCall | None:
-        """`copy_request` returns None for a request that is no call to Claude. Returns None if nothing will be logged."""
+        """`copy_request` returns None for a request that is no call to a model. Returns None if nothing will be logged."""
         if not self.active_logs:
             return None
         try:
@@ -68,9 +68,15 @@ class _Process:
             return None
         if request is None:
             return None
-        recipients = [recipient for recipient in self._choose_recipients() if _read_session(recipient, request)]
+        recipients = self._choose_recipients()
+        if request.route == "other_vendor":
+            for recipient in recipients:
+                recipient.log.sorter.count_other_vendor_call()
+            return None
         if not recipients:
             return None
+        for recipient in recipients:
+            _read_session(recipient)
         self._register_worker_exit()
         call = OpenCall(request, recipients, self._close_call, _EXIT_WAIT_SECONDS if _is_pool_worker() else 0)
         with shared.condition:
@@ -94,6 +100,7 @@ class _Process:
             call.forget()
         for log in list(self._unfinished_logs):
             log.warner.dropped_calls = 0
+            log.sorter.forget_calls()
             log.open_destinations()
 
     def _choose_recipients(self) -> list[Recipient]:
@@ -139,14 +146,11 @@ class _Process:
             Finalize(None, self.finish, exitpriority=0)
 
 
-def _read_session(recipient: Recipient, request: RequestCopy) -> bool:
-    """Sets the recipient's session. Returns False, and drops the call, if that fails."""
+def _read_session(recipient: Recipient) -> None:
     try:
         recipient.session = recipient.log.read_session()
     except Exception as error:
-        recipient.drop_call(f"The `session` function raised {type(error).__name__}.", request.body)
-        return False
-    return True
+        recipient.fault = f"The `session` function raised {type(error).__name__}. Catch it there."
 
 
 process = _Process()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 # Decompresses one chunk of a body.
 Decompress = Callable[[bytes], bytes]
 
-_LAST_EVENT = re.compile(rb'\ndata: ?\{\s*"type":\s*"(?:message_stop|error)".*\r?\n\r?\n\Z')
+_LAST_EVENT = re.compile(rb'\ndata: ?(?:\[DONE\]|\{\s*"type":\s*"(?:message_stop|error)".*)\r?\n\r?\n\Z')
 _STOP_REASON_EVENT = re.compile(rb'\ndata: ?\{\s*"type":\s*"message_delta".*"stop_reason":\s*".*\r?\n\r?\n')
 _TAIL_BYTES = 2048
 # An error, Converse's `metadata` event, or InvokeModel's `{"type":"message_stop` in base64, with or without a space.

@@ -32,8 +32,14 @@ class Warner:
             self._reported.add(message)
         self.warn(message)
 
+    def count_unusable(self, calls: int, reason: str) -> None:
+        """For calls of a kind that cannot be logged. Warns once for each kind."""
+        with shared.condition:
+            self.dropped_calls += calls
+        self.warn_once(f"{reason} Each such call leaves a gap in the log.")
+
     def count_drop(self, calls: int, reason: str) -> None:
-        """Warns at the first drop for each reason, and again whenever the total has doubled. `reason` is a whole sentence."""
+        """For a file or a dashboard that fails. Warns at the first drop for each reason, and whenever the total has doubled."""
         with shared.condition:
             self.dropped_calls += calls
             total = self.dropped_calls

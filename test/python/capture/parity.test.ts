@@ -32,7 +32,13 @@ const SECRETS = [
 ];
 
 /** Every word of the TypeScript rules, so that a name that is added there alone fails this test. */
-const RULE_FILES = ["credentials/call-credentials", "credentials/request-body", "credentials/request-head", "model/api-route"];
+const RULE_FILES = [
+  "credentials/call-credentials",
+  "credentials/request-body",
+  "credentials/request-head",
+  "model/api-route",
+  "model/other-vendors",
+];
 const RULE_WORDS = [...RULE_FILES, "model/blocks"].flatMap(
   (name) => readFileSync(resolvePackageFile(`lib/${name}.ts`), "utf8").match(/[a-z][\w-]*/gi) ?? [],
 );
@@ -58,6 +64,13 @@ const REPLIES: ((quote: string) => [number, string, string | Buffer])[] = [
   (quote) => [200, "application/json", JSON.stringify({ content: [], output: {}, model: quote, usage: { n: 12345678901 } })],
   (quote) => [200, "text/event-stream", `: ${quote}\r\n\r\n${toEvent({ type: "content_block_delta", text: quote })}`],
   (quote) => [200, "text/event-stream", `${toEvent({ type: "message_start", quote })}event: error\ndata: ${toError(quote)}\n\n`],
+  (quote) => [200, "application/json", JSON.stringify({ choices: [{ message: { content: quote } }], debug: quote })],
+  (quote) => [200, "application/json", JSON.stringify({ choices: [{ error: { message: quote } }] })],
+  (quote) => [
+    200,
+    "text/event-stream",
+    `${toEvent({ choices: [quote] })}: ${quote}\n\n${toEvent({ id: 1, error: { quote }, choices: [] })}`,
+  ],
   (quote) => [200, "application/vnd.amazon.eventstream", Buffer.concat([framesOf([["chunk", {}]]), toExceptionFrame(quote)])],
 ];
 
@@ -70,7 +83,7 @@ function toCall(url: string, sentHeaders: object, body: string, quote: string, t
 
 function logAsWrapper({ url, headers, body, status, replyHeaders, reply }: ReturnType<typeof toCall>) {
   const request = interceptRequest(url, { method: "POST", headers, body });
-  if (!request) return null;
+  if (request?.route !== "messages" && request?.route !== "chat") return null;
   const response = { status, headers: new Headers(replyHeaders), chunks: [Buffer.from(reply, "base64")] };
   const line = formatLogLine({ ...request, startedAt: 1_800_000_000_250 }, body, response, "chat-7", ["ci"]).join("");
   return [line, ...toGapLines([line])].map((text) => JSON.parse(text));
@@ -99,6 +112,8 @@ test("each word of the rules, in each place that a rule looks at", () => {
       toCall(API, {}, JSON.stringify(body), "plainword c4nary-1 c4nary-2 c4nary-3"),
       toCall(API, {}, JSON.stringify({ messages: [], [word]: { api_key: "c4nary-5" } }), "c4nary-5"),
       toCall(`https://gw.example/${word}/v1/messages?${word}=plainword`, {}, '{"messages":[]}', `plainword ${word}`),
+      toCall(`https://api.${word}.ai/v1/chat/completions`, {}, '{"messages":[]}', ""),
+      toCall(`https://api.${word}.com/v1/chat/completions`, {}, '{"messages":[]}', ""),
       toCall(`https://gw.example/model/${word}/converse`, {}, '{"messages":[]}', ""),
       toCall(`https://gw.example/model/claude/${word}`, {}, '{"messages":[]}', ""),
     ];
@@ -108,7 +123,18 @@ test("each word of the rules, in each place that a rule looks at", () => {
 
 const secret = fc.constantFrom(...SECRETS);
 const STRUCTURE = ["metadata", "extra_body", "additionalModelRequestFields", "mcp_servers", "user_id", "authorization_token"];
-const key = fc.constantFrom(...NAMES, ...STRUCTURE, ...STRUCTURE, "input", "content", "signature", "session_id", "token");
+const CHAT_STRUCTURE = ["image_url", "fallbacks", "user_config", "headers"];
+const key = fc.constantFrom(
+  ...NAMES,
+  ...CHAT_STRUCTURE,
+  ...STRUCTURE,
+  ...STRUCTURE,
+  "input",
+  "content",
+  "signature",
+  "session_id",
+  "token",
+);
 const mediaUrl = fc.oneof(
   secret,
   fc.constantFrom("https://f.example/😀.png?s=1", "data:,a?b", "https://kim@f.example/a", "https://f.example/a#query-0123abcd"),
@@ -118,6 +144,7 @@ const { value } = fc.letrec((tie) => ({
     { maxDepth: 3 },
     fc.oneof(secret, fc.constantFrom(null, 7, true, '],"api_key":"世"}')),
     fc.record({ type: fc.constant("url"), url: mediaUrl, authorization_token: secret }, { requiredKeys: ["url"] }),
+    fc.record({ type: fc.constant("mcp"), server_url: mediaUrl, headers: secret }, { requiredKeys: [] }),
     fc.array(tie("value"), { maxLength: 3 }),
     fc.dictionary(key, tie("value"), { maxKeys: 3 }),
   ),
@@ -132,6 +159,8 @@ const randomCall = fc
       "/v1/messages/count_tokens",
       "/v1/messages/batches",
       "/llm/messages",
+      "/api/v1/chat/completions",
+      "/chat/completions/",
       "/model/us.anthropic.claude-fable-5-1%3A0/converse-stream",
       "/model/arn%3Aaws%3Abedrock%3Aus-east-1%3A1%3Aapplication-inference-profile%2Fabc/invoke",
       "/model/amazon.nova-pro/converse",

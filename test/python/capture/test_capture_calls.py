@@ -214,11 +214,11 @@ def test_a_credential_that_an_auth_flow_adds_is_masked(httpx, serve, log):
     assert read_replies(log) == [{"error": {"message": "Who is (masked)?"}}]
 
 
-def test_other_traffic_is_not_logged(httpx, api, log):
-    with httpx.Client(base_url=api.url) as client:
+def test_other_traffic_is_not_logged(httpx, serve, log):
+    with httpx.Client(base_url=serve(replying(200)).url) as client:
         client.get("/v1/messages")
         for path in ["/v1/files", "/chat/messages", "/v1/chat/completions", "/v1/messages/batches"]:
-            client.post(path, json=BODY)
+            client.post(path, json={**BODY, "model": "gpt-5"})
         assert log.read() == []
         client.post("/llm/messages", json=BODY, headers={"Anthropic-Version": "2023-06-01"})
         assert len(log.read()) == 1

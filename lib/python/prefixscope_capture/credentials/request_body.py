@@ -1,6 +1,6 @@
 """Masks the credentials in a request's body, in two passes.
 
-1. The first walks the whole body for `authorization_token`, `metadata.user_id`, and the `url` of media or an MCP server.
+1. The first walks the whole body for `authorization_token`, `metadata.user_id`, MCP headers, and the URLs of media and MCP.
 2. The second looks only beside the prompt, for what SDKs and gateways put there, such as `api_key` and `client_secret`.
 """
 
@@ -13,8 +13,17 @@ JsonObject = dict[str, Any]
 
 # Members that hold the user's own data. Nothing inside them is masked.
 _OPAQUE_KEYS = frozenset({"input", "input_schema", "input_examples"})
-# The members of a body that hold further settings.
-_NESTED_SETTINGS = ("metadata", "extra_body", "additionalModelRequestFields")
+# The members of a body that hold further settings. LiteLLM's proxy takes whole deployments, with their keys, in the last four.
+_NESTED_SETTINGS = (
+    "metadata",
+    "extra_body",
+    "additionalModelRequestFields",
+    "litellm_metadata",
+    "user_config",
+    "model_list",
+    "litellm_params",
+    "fallbacks",
+)
 
 # Options that an SDK takes in the same object as the body. The API defines none of them, so they are left out of a log.
 _CLIENT_OPTION = re.compile(
@@ -32,7 +41,7 @@ _SECRET_NAME = re.compile(
 _SECRET_MEMBER = re.compile(rb'_(?:token"(?<="authorization_token")|id"(?<="user_id"))')
 # A URL with a query, a fragment or user info, or with an escape that may hide one.
 _MASKABLE_URL = re.compile(rb'"url"\s*:\s*"[^"?#@\\]*[?#@\\]')
-_URL_TYPE = re.compile(rb'"type"\s*:\s*"url"')
+_URL_TYPE = re.compile(rb'"type"\s*:\s*"url"|"image_url"')
 
 
 def is_client_option(key: str) -> bool:
@@ -46,7 +55,11 @@ def is_secret_setting(key: str) -> bool:
 
 def may_hold_credential(key: str, body: bytes, place: slice) -> bool:
     """A quick test of one member of a body. If it returns False, the member holds no credential and need not be parsed."""
-    if key in (*_NESTED_SETTINGS, "mcp_servers", "user_id", "type", "url") or is_client_option(key) or is_secret_setting(key):
+    if (
+        key in (*_NESTED_SETTINGS, "mcp_servers", "user_id", "type", "url", "image_url", "server_url")
+        or is_client_option(key)
+        or is_secret_setting(key)
+    ):
         return True
 
     def holds(word: bytes) -> bool:
@@ -57,12 +70,16 @@ def may_hold_credential(key: str, body: bytes, place: slice) -> bool:
 
     if matches(_SECRET_MEMBER) and (holds(b'"authorization_token"') or holds(b'"metadata"')):
         return True
+    if holds(b'"mcp"'):
+        return True
     return holds(b'"url"') and matches(_MASKABLE_URL) and matches(_URL_TYPE)
 
 
 def find_setting_groups(body: JsonObject) -> list[JsonObject]:
     """Returns the body itself and the nested objects that hold settings too, such as `metadata`."""
-    nested = [body[key] for key in _NESTED_SETTINGS if isinstance(body.get(key), dict)]
+    values = [body.get(key) for key in _NESTED_SETTINGS]
+    items = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    nested = [item for item in items if isinstance(item, dict)]
     return [body, *(group for settings in nested for group in find_setting_groups(settings))]
 
 
@@ -76,8 +93,11 @@ def _mask_secret_members(value: Any, parent_key: str | None = None) -> Any:
         is_secret = key == "authorization_token" or (key == "user_id" and parent_key == "metadata")
         if is_secret and member is not None:
             masked[key] = MASK
-        elif key == "url" and value.get("type") == "url" and isinstance(member, str):
+        elif key == "url" and (parent_key == "image_url" or value.get("type") == "url") and isinstance(member, str):
             masked[key] = mask_query(member)
+        elif key in ("headers", "server_url") and value.get("type") == "mcp" and member is not None:
+            # In the chat shape, an MCP server is a tool.
+            masked[key] = mask_path(mask_query(member)) if key == "server_url" and isinstance(member, str) else MASK
         else:
             masked[key] = member if key in _OPAQUE_KEYS else _mask_secret_members(member, key)
     return masked
@@ -101,6 +121,8 @@ def _mask_settings(settings: JsonObject) -> JsonObject:
             masked[key] = [_mask_mcp_server(server) if isinstance(server, dict) else server for server in value]
         elif key in _NESTED_SETTINGS and isinstance(value, dict):
             masked[key] = _mask_settings(value)
+        elif key in _NESTED_SETTINGS and isinstance(value, list):
+            masked[key] = [_mask_settings(item) if isinstance(item, dict) else item for item in value]
         else:
             masked[key] = value
     return masked

@@ -8,6 +8,7 @@ from typing import Any
 from ..open_call import OpenCall
 from ..process import process
 from .botocore_hook import copy_aws_request, watch_aws_response
+from .other_clients import hide_from_lower_clients
 
 
 class _WatchedReader:
@@ -66,9 +67,11 @@ def patch_aiobotocore(session_module: ModuleType) -> None:
     async def send_and_log(session: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         call = process.open_call(lambda: copy_aws_request(request))
         if call is None:
-            return await send(session, request, *args, **kwargs)
+            with hide_from_lower_clients():
+                return await send(session, request, *args, **kwargs)
         try:
-            response = await send(session, request, *args, **kwargs)
+            with hide_from_lower_clients():
+                response = await send(session, request, *args, **kwargs)
         except BaseException:
             call.end()
             raise

@@ -9,11 +9,12 @@ from functools import cache, wraps
 from types import ModuleType
 from typing import Any
 
-from ..claude_calls import is_call_to_claude
 from ..log_line import RequestCopy
+from ..model_calls import classify_route
 from ..open_call import OpenCall
 from ..process import process
 from ..reply_copy import ReplyCopy
+from .other_clients import hide_from_lower_clients
 
 
 def copy_aws_headers(headers: Any) -> dict[str, str]:
@@ -36,9 +37,11 @@ def _copy_body(body: Any) -> bytes | None:
 
 
 def copy_aws_request(request: Any) -> RequestCopy | None:
-    if not is_call_to_claude(request.method, request.url, request.headers):
+    route = classify_route(request.url, request.headers)
+    # AWS's other services have paths of every kind.
+    if request.method.upper() != "POST" or route not in ("messages", "other_vendor"):
         return None
-    return RequestCopy(request.url, copy_aws_headers(request.headers), _copy_body(request.body))
+    return RequestCopy(request.url, route, copy_aws_headers(request.headers), _copy_body(request.body))
 
 
 @cache
@@ -106,8 +109,7 @@ def watch_aws_response(call: OpenCall, response: Any, watch_stream: Callable[[An
             call.receive(response._content)
             call.end()
     except Exception as error:
-        call.warn_once(f"A call was logged without its reply, because copying the reply failed with {type(error).__name__}.")
-        call.end()
+        call.end_without_reply(error)
 
 
 def _watch_stream(raw_response: Any, call: OpenCall) -> None:
@@ -122,9 +124,11 @@ def patch_botocore(session_module: ModuleType) -> None:
     def send_and_log(session: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         call = process.open_call(lambda: copy_aws_request(request))
         if call is None:
-            return send(session, request, *args, **kwargs)
+            with hide_from_lower_clients():
+                return send(session, request, *args, **kwargs)
         try:
-            response = send(session, request, *args, **kwargs)
+            with hide_from_lower_clients():
+                response = send(session, request, *args, **kwargs)
         except BaseException:
             call.end()
             raise

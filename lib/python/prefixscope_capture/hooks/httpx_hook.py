@@ -1,4 +1,4 @@
-"""The patch for httpx and httpx2, which Anthropic's SDK, LangChain and LiteLLM send their calls through.
+"""The patch for httpx and httpx2, which Anthropic's and OpenAI's SDKs, LangChain and LiteLLM send their calls through.
 
 It wraps the client's `_send_single_request`. That method lies above every transport, such as LiteLLM's aiohttp one, and below
 authentication, redirects, event hooks and an SDK's retries. So it sees each attempt once, with the headers that are really sent,
@@ -12,11 +12,12 @@ from functools import wraps
 from types import ModuleType
 from typing import Any
 
-from ..claude_calls import is_call_to_claude
 from ..log_line import RequestCopy
+from ..model_calls import classify_route, may_be_model_call
 from ..open_call import OpenCall
 from ..process import process
 from ..reply_copy import Decompress, ReplyCopy
+from .other_clients import hide_from_lower_clients
 
 # How long closing an unread error reply waits for its body, which says what was wrong.
 _ERROR_BODY_WAIT_SECONDS = 0.5
@@ -38,22 +39,26 @@ def _create_decompressor(client_module: ModuleType, headers: Any) -> Decompress 
 
 
 def _copy_request(client_module: ModuleType, request: Any) -> RequestCopy | None:
-    url = str(request.url)
-    if not is_call_to_claude(request.method, url, request.headers):
+    if request.method.upper() != "POST":
         return None
+    url = str(request.url)
+    route = classify_route(url, request.headers)
     # A `ByteStream` can be read again and again. After a redirect, it is all that a request has of its body.
     is_in_memory = type(request.stream).__name__ == "ByteStream"
     body = b"".join(request.stream) if is_in_memory else None
-    if body and (decompress := _create_decompressor(client_module, request.headers)):
-        body = decompress(body)
-    return RequestCopy(url, dict(request.headers.items()), body)
+    # On an unknown route, a compressed body is telemetry or an upload. A body that cannot be decompressed is reported as no JSON.
+    if body and route not in ("unknown", "other_vendor"):
+        with suppress(Exception):
+            if decompress := _create_decompressor(client_module, request.headers):
+                body = decompress(body)
+    return RequestCopy(url, route, dict(request.headers.items()), body) if may_be_model_call(url, route, body) else None
 
 
-def _is_redirected_to_claude(request: Any, response: Any) -> bool:
+def _is_redirected_to_model(request: Any, response: Any) -> bool:
     """The model never saw such a request, and the one that follows is logged."""
     if response.status_code not in (307, 308) or "location" not in response.headers:
         return False
-    return is_call_to_claude(request.method, str(request.url.join(response.headers["location"])), request.headers)
+    return classify_route(str(request.url.join(response.headers["location"])), request.headers) != "unknown"
 
 
 class _WatchedStream:
@@ -147,8 +152,10 @@ def _stops_at_stop_reason(request: Any) -> bool:
 def _watch_response(client_module: ModuleType, stream_class: type, call: OpenCall, request: Any, response: Any) -> None:
     try:
         headers = dict(response.headers.items())
-        if _is_redirected_to_claude(request, response):
+        if _is_redirected_to_model(request, response):
             call.forget()
+        elif not call.needs_reply:
+            call.end()
         elif response.is_stream_consumed:
             # A transport that mocks, caches or logs has read and decompressed the body already.
             call.begin_reply(ReplyCopy(response.status_code, headers))
@@ -159,8 +166,7 @@ def _watch_response(client_module: ModuleType, stream_class: type, call: OpenCal
             call.begin_reply(ReplyCopy(response.status_code, headers, decompress, _stops_at_stop_reason(request)))
             response.stream = stream_class(response.stream, call, request, response.status_code >= 400)
     except Exception as error:
-        call.warn_once(f"A call was logged without its reply, because copying the reply failed with {type(error).__name__}.")
-        call.end()
+        call.end_without_reply(error)
 
 
 def patch_httpx(client_module: ModuleType) -> None:
@@ -174,9 +180,11 @@ def patch_httpx(client_module: ModuleType) -> None:
     def send_and_log(client: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         call = process.open_call(lambda: _copy_request(client_module, request))
         if call is None:
-            return send(client, request, *args, **kwargs)
+            with hide_from_lower_clients():
+                return send(client, request, *args, **kwargs)
         try:
-            response = send(client, request, *args, **kwargs)
+            with hide_from_lower_clients():
+                response = send(client, request, *args, **kwargs)
         except BaseException:
             call.end()
             raise
@@ -188,9 +196,11 @@ def patch_httpx(client_module: ModuleType) -> None:
     async def send_async_and_log(client: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         call = process.open_call(lambda: _copy_request(client_module, request))
         if call is None:
-            return await send_async(client, request, *args, **kwargs)
+            with hide_from_lower_clients():
+                return await send_async(client, request, *args, **kwargs)
         try:
-            response = await send_async(client, request, *args, **kwargs)
+            with hide_from_lower_clients():
+                response = await send_async(client, request, *args, **kwargs)
         except BaseException:
             call.end()
             raise

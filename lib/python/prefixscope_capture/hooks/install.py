@@ -10,6 +10,7 @@ from .aiobotocore_hook import patch_aiobotocore
 from .botocore_hook import patch_botocore
 from .httpx_hook import patch_httpx
 from .imports import watch_imports
+from .other_clients import patch_aiohttp, patch_http_client, patch_urllib3
 
 # A module, a class of it that the patch changes, and the patch. aiobotocore's other backend is httpx.
 _PATCHES: list[tuple[str, str, Callable[[ModuleType], None]]] = [
@@ -17,6 +18,9 @@ _PATCHES: list[tuple[str, str, Callable[[ModuleType], None]]] = [
     ("httpx2._client", "Client", patch_httpx),
     ("botocore.httpsession", "URLLib3Session", patch_botocore),
     ("aiobotocore.httpsession", "AIOHTTPSession", patch_aiobotocore),
+    ("http.client", "HTTPConnection", patch_http_client),
+    ("urllib3.connection", "HTTPConnection", patch_urllib3),
+    ("aiohttp.client", "ClientSession", patch_aiohttp),
 ]
 
 # `httpx2.alias_httpx` gives one class two modules' names, so the classes are what is patched once.
