@@ -8,6 +8,8 @@ Decompress = Callable[[bytes], bytes]
 
 _LAST_EVENT = re.compile(rb'\ndata: ?(?:\[DONE\]|\{\s*"type":\s*"(?:message_stop|error)".*)\r?\n\r?\n\Z')
 _STOP_REASON_EVENT = re.compile(rb'\ndata: ?\{\s*"type":\s*"message_delta".*"stop_reason":\s*".*\r?\n\r?\n')
+# In the chat shape, the caller that stops early reads one more chunk after the finish reason. That chunk has the usage.
+_CHUNK_AFTER_FINISH = re.compile(rb'"finish_reason":\s*"\w+".*\n\s*(?::.*\n\s*)*data:.*\n')
 _TAIL_BYTES = 2048
 # An error, Converse's `metadata` event, or InvokeModel's `{"type":"message_stop` in base64, with or without a space.
 _LAST_FRAME = re.compile(
@@ -50,6 +52,8 @@ class ReplyCopy:
     def _has_last_event(self, tail_start: int) -> bool:
         may_have_stop_reason = self._ends_at_stop_reason and self.body.find(b'"message_delta"', tail_start) >= 0
         if may_have_stop_reason and _STOP_REASON_EVENT.search(self.body, tail_start):
+            return True
+        if self._ends_at_stop_reason and _CHUNK_AFTER_FINISH.search(self.body, tail_start):
             return True
         data_start = self.body.rfind(b"\ndata:", tail_start)
         return data_start >= 0 and _LAST_EVENT.match(self.body, data_start) is not None

@@ -65,6 +65,23 @@ def test_litellm_before_a_gateway_counts_each_call_once(serve, log, provider):
     assert (len(gateway.received), log.warnings, log.count_other_vendor_calls()) == (2, [], 0)
 
 
+def test_a_stream_of_litellm_is_logged_though_it_never_reads_done(serve, log):
+    litellm = pytest.importorskip("litellm")
+    # Its counter can download a vocabulary, and runs in a thread that outlives the test.
+    litellm.disable_token_counter = True
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    chunks = [*CHUNKS[:2], f"data: {json.dumps({**HEAD, 'choices': [CHOICES[1]], 'usage': usage})}\n\n".encode()]
+
+    def answer(exchange):
+        exchange.start_stream(SSE_TYPE, chunks)
+        exchange.wait_for_hang_up()
+
+    options = {"model": "openrouter/smart", "messages": MESSAGES, "api_base": serve(answer).url, "api_key": KEY, "timeout": 20}
+    stream = litellm.completion(**options, stream=True)
+    assert "Hello." in [chunk.choices[0].delta.content for chunk in stream]
+    assert [line["response"]["body"] for line in log.read()] == [b"".join(chunks).decode()]
+
+
 def post_with_requests(url, body, headers):
     return pytest.importorskip("requests").post(url, json=body, headers=headers).status_code
 
