@@ -57,6 +57,12 @@ export const CAVEATS = [
    * shows is an edit, but a prefix that looks unchanged proves nothing.
    */
   "lossy",
+  /** Of a `translated` request, only the messages are in the tracer's own form. `system` and `tools` are as they were sent. */
+  "flattened",
+  /** The request may continue a message thread, and the record has no `thread` field that would say which reply it follows. */
+  "unnamed_thread",
+  /** The logger leaves thinking out of this reply, and the reply's token count suggests that it had some. */
+  "unlogged_thinking",
 ] as const;
 export type Caveat = (typeof CAVEATS)[number];
 

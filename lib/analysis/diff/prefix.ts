@@ -1,10 +1,12 @@
 import { getOrCreate } from "@/lib/base/maps";
+import { hasCaveat } from "@/lib/log/log";
 import type { Part } from "@/lib/model/api-terms";
 import type { Compactions } from "../link/compaction";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, dropSystemMessages, getHistoryHash, type PlacedContent } from "../read/history/nodes";
 import { getTraits } from "../read/message-traits";
 import { areSameTools, type SystemPrompt } from "../read/setup";
+import { listUnloggedParts } from "../read/threads";
 import type { Change } from "./change";
 import { diffHistories } from "./history-diff";
 import { dropIfOnlyPinning } from "./mcp-pins";
@@ -84,7 +86,12 @@ function compareMessages(then: ComparedPrefix, now: ComparedPrefix, compactions:
   return !same && diffHistories(before, after).some(isVisible) ? "differs" : "hidden";
 }
 
-const isPartLogged = ({ detached, logged }: Exchange, part: Part): boolean => !detached && !logged.unlogged.includes(part);
+const isPartLogged = (exchange: Exchange, part: Part): boolean =>
+  !exchange.detached && !listUnloggedParts(exchange).includes(part);
+
+/** The form in which one part of the request is logged. */
+const getForm = ({ form, logged }: Exchange, part: Part): string =>
+  part !== "messages" && hasCaveat(logged, "flattened") ? "" : form;
 
 function comparePart(part: Part, then: ComparedPrefix, now: ComparedPrefix, compactions: Compactions): Likeness[Part] {
   if (!isPartLogged(then.exchange, part) || !isPartLogged(now.exchange, part)) return "hidden";
@@ -93,7 +100,7 @@ function comparePart(part: Part, then: ComparedPrefix, now: ComparedPrefix, comp
   else if (part === "tools") likeness = compareTools(then, now);
   else likeness = compareMessages(then, now, compactions);
   // If two different loggers rebuilt the requests, a difference may be theirs and not the client's.
-  return likeness === "differs" && then.exchange.form !== now.exchange.form ? "hidden" : likeness;
+  return likeness === "differs" && getForm(then.exchange, part) !== getForm(now.exchange, part) ? "hidden" : likeness;
 }
 
 /**

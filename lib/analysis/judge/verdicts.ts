@@ -11,6 +11,7 @@ import type { Block, Replay } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import type { AssistantTurn } from "../read/history/nodes";
 import { listNewTurns } from "../read/history/turns";
+import { listUnloggedParts } from "../read/threads";
 import { carryOverVerdicts } from "./carry-over";
 import {
   extendTroubles,
@@ -75,7 +76,8 @@ function isRetyped({ placed, block }: JudgedBlock, exchange: Exchange): boolean 
 function areLoggedAlike(a: Exchange, b: Exchange): boolean {
   return (
     a.form === b.form &&
-    a.logged.unlogged.join() === b.logged.unlogged.join() &&
+    listUnloggedParts(a).join() === listUnloggedParts(b).join() &&
+    !listUnloggedParts(a).includes("messages") &&
     !a.history.end?.omitted &&
     !b.history.end?.omitted
   );
@@ -135,9 +137,10 @@ export class Judge {
     // Cache keys. `circumstances` is all that a verdict depends on besides the prefix, and `context` adds `system` and `tools`.
     const { system, tools, history, logged, detached } = exchange;
     const namedTools = history.end?.namedTools.map((name) => tools.byName.get(name)?.hash);
+    const unlogged = listUnloggedParts(exchange);
     const circumstances = [
       [model, exchange.model, letThrough, hasSucceeded(exchange), exchange.refused, canBeBaseline(exchange)],
-      [logged.unlogged, detached, history.end?.compaction?.messageIndex, exchange.form, history.end?.omitted, logged.caveats],
+      [unlogged, detached, history.end?.compaction?.messageIndex, exchange.form, history.end?.omitted, logged.caveats],
     ].join();
     const context = [circumstances, system.hash, tools.hash, tools.masked, namedTools].join();
 

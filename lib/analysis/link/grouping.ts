@@ -9,6 +9,7 @@ import type { AssistantTurn } from "../read/history/nodes";
 import { iterateTurnsBack } from "../read/history/turns";
 import { ContentFold } from "../read/history/walks";
 import type { Message } from "../read/message";
+import { listAnsweredCalls, listClientCalls } from "../read/threads";
 import { type Linked, Linker } from "./link";
 import { getMarks } from "./marks";
 
@@ -81,7 +82,8 @@ function listTurnKeys(last: AssistantTurn | null, count: number, reach: "near" |
   return keys;
 }
 
-function listNearKeys({ logged, history, reply, messageId, continuesId }: Exchange, turns: number): RawKey[] {
+function listNearKeys(exchange: Exchange, turns: number): RawKey[] {
+  const { logged, history, reply, messageId, continuesId } = exchange;
   return [
     ...listReplyKeys(reply ? [reply] : []),
     // Where replies are not logged, what a request shares with its parent is its last turn but one: the parent's last turn.
@@ -91,6 +93,9 @@ function listNearKeys({ logged, history, reply, messageId, continuesId }: Exchan
     history.end?.compaction?.content.compaction?.signature,
     messageId,
     continuesId,
+    // A continuation that does not name its parent answers all of the parent's calls, the first included.
+    listClientCalls(exchange)[0],
+    ...listAnsweredCalls(exchange),
     // A failed call has no reply, so only its request id can find its other records.
     reply ? null : logged.response?.headers["request-id"],
     logged.sessionHint && toSessionClue(logged.sessionHint),

@@ -11,6 +11,7 @@ import { type AssistantTurn, getHistoryHash } from "../read/history/nodes";
 import { findTurnAt, listNewTurns } from "../read/history/turns";
 import { looksIssued } from "../read/ids";
 import { haveSeveralLoggers, mayShareCalls } from "../read/same-calls";
+import { listAnsweredCalls } from "../read/threads";
 import { getFileKey, isInSameFile, mayShareSession, mixesRealAndSynthetic } from "./layout";
 import { getMarks, type ReplyMarks } from "./marks";
 import { type Orderable, sortByStart } from "./order";
@@ -141,6 +142,7 @@ class Grouper {
         }
         if (messageId) ties.offer(`message ${messageId}`, outline);
         if (continuesId) ties.seek(`message ${continuesId}`, outline);
+        for (const callId of listAnsweredCalls(exchange)) ties.seek(callId, outline);
         const summarySignature = history.end?.compaction?.content.compaction?.signature;
         if (summarySignature) ties.seek(summarySignature, outline);
         if (mayBeLoggedTwice) for (const id of listIssuedIds(exchange)) ties.seek(`call ${id}`, outline);

@@ -75,9 +75,14 @@ function joinTexts(message: Message): string {
   return JSON.stringify(objects.flatMap(({ text, content }) => [text, content].filter((value) => typeof value === "string")));
 }
 
-/** Compares a part exactly as it was sent. A thread continuation sends neither part, so it is skipped. */
-const compareRawPart = (part: "system" | "tools", a: Exchange, b: Exchange): string | false =>
-  a.continuesId === null && b.continuesId === null && a.logged[part] !== b.logged[part] && part;
+/**
+ * Compares a part exactly as it was sent. A thread continuation sends neither part, so it is skipped. So are two records that
+ * may differ only in how they were logged.
+ */
+function compareRawPart(part: "system" | "tools", a: Exchange, b: Exchange): string | false {
+  const areBothLogged = [a, b].every(({ continuesId, logged }) => continuesId === null && !logged.unlogged.includes(part));
+  return areBothLogged && a.form === b.form && a.logged[part] !== b.logged[part] && part;
+}
 
 const joinBetas = ({ logged }: Exchange): string | undefined => logged.betas?.toSorted().join();
 

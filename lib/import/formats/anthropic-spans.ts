@@ -1,4 +1,5 @@
-import { asArray, asString, type JsonObject } from "@/lib/base/json";
+import { asArray, asObject, asString, type JsonObject } from "@/lib/base/json";
+import { isThinking } from "@/lib/model/blocks";
 import type { TraceSpan } from "../spans/span";
 import { type GenAiContent, markBeginningCut, readGenAiContent, readReplyFields } from "../translations/gen-ai";
 import { buildCall, buildReply } from "../translations/rebuilt";
@@ -9,6 +10,9 @@ export const SDK_CONTENT_OFF: UnreadableCall = {
     "The Anthropic SDK's spans have no messages by default. Set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content or, to have tools and signatures too, add OpenInference's instrumentation of that SDK.",
   mayBeDuplicate: true,
 };
+
+const THREAD_ADVICE =
+  "In a message thread, the SDK's spans have only the new messages, and can be joined only by their tool calls. The tool runner uses a thread unless you pass `thread: false`. The `fetch` wrapper logs a thread in full.";
 
 /**
  * Marks what the SDK's size limit removed. The SDK drops parts from the front until the rest fits: first the system prompt's,
@@ -22,6 +26,21 @@ function markTruncatedParts({ system, messages, reply }: GenAiContent): Omit<Gen
     index === first && message.role !== "user" ? { ...message, content: [] } : message,
   );
   return { system: null, messages: markBeginningCut(kept), reply: first < 0 ? undefined : reply };
+}
+
+/**
+ * A span has no `thread` field, and every request of a thread has the beta. A continuation is known by what it lacks: it has no
+ * system prompt, and replays no reply. If it opens with a tool's result, it can be nothing else. Otherwise it may also be the
+ * first request of an agent that has no system prompt.
+ */
+function classifyThreadRequest(span: TraceSpan, betas: string[], messages: JsonObject[]): "whole" | "continuation" | "either" {
+  const isInThread = betas.some((beta) => beta.startsWith("message-threads-"));
+  const replaysReply = messages.some(
+    ({ role, content }) =>
+      role === "assistant" && asArray(content).some((block) => isThinking(block) || asObject(block).type === "tool_use"),
+  );
+  if (!isInThread || replaysReply || span.attributes.has("gen_ai.system_instructions")) return "whole";
+  return asObject(asArray(messages[0]?.content)[0]).type === "tool_result" ? "continuation" : "either";
 }
 
 function readSettings(span: TraceSpan): JsonObject {
@@ -43,6 +62,13 @@ export const anthropicSpans: SpanFormat = {
   ],
   omissions: [
     {
+      mark: "signatures",
+      advice:
+        "The Anthropic SDK's own spans have no signatures or tools. Add OpenInference's instrumentation of that SDK, or log with the `fetch` wrapper.",
+    },
+    { mark: "unnamed_thread", advice: THREAD_ADVICE },
+    { mark: "unnamed_thread", doubt: "origin_not_logged", advice: THREAD_ADVICE },
+    {
       mark: "content_limit",
       advice: "Raise the Anthropic SDK's size limit, `ANTHROPIC_OPEN_TELEMETRY_TRACES_MAX_CONTENT_BYTES`.",
     },
@@ -54,6 +80,8 @@ export const anthropicSpans: SpanFormat = {
     if (!logged) return SDK_CONTENT_OFF;
     const truncated = span.attributes.get("anthropic.content.truncated") === true;
     const { system, messages, reply } = truncated ? markTruncatedParts(logged) : logged;
+    const betas = asArray(span.attributes.get("anthropic.beta")).flatMap((beta) => asString(beta)?.slice(0, 200) ?? []);
+    const inThread = classifyThreadRequest(span, betas, messages);
     const stop_reason = span.string("anthropic.message.stop_reason");
     const answer = span.failed
       ? span.readFailure()
@@ -61,16 +89,22 @@ export const anthropicSpans: SpanFormat = {
     const call = buildCall(
       {
         model: span.string("gen_ai.request.model"),
-        settings: readSettings(span),
-        system,
+        settings: { ...readSettings(span), thread: inThread === "continuation" ? { type: "continue" } : undefined },
+        system: inThread === "either" ? null : system,
         tools: null,
-        messages,
-        caveats: ["translated", "settings", "signatures", truncated && "content_limit", logged.cut && "length_limit"],
+        messages: inThread === "either" && !truncated ? markBeginningCut(messages) : messages,
+        caveats: [
+          "translated",
+          "settings",
+          "signatures",
+          truncated && "content_limit",
+          logged.cut && "length_limit",
+          inThread !== "whole" && "unnamed_thread",
+        ],
         response: answer && { ...answer, id: span.string("anthropic.request.id"), partial: reply && stop_reason === null },
       },
       span.context,
     );
-    const betas = asArray(span.attributes.get("anthropic.beta")).flatMap((beta) => asString(beta)?.slice(0, 200) ?? []);
     return { ...call, url: span.string("url.full"), betas: betas.length > 0 ? betas : null };
   },
 };
