@@ -39,6 +39,12 @@ function explainUnknownVerdict({ judgement, exchange }: AnalysedRequest): DoubtR
   return troubles.has("no_origin") && !hasCaveat(exchange.logged, "unproven") ? "origin_not_logged" : "content_not_logged";
 }
 
+/** Whether the request replays a reply without thinking, where the log suggests that the reply had some but does not have it. */
+function mayStripUnloggedThinking({ exchange, link }: AnalysedRequest): boolean {
+  if (!link || exchange.continuesId !== null) return false;
+  return hasCaveat(link.parent.logged, "unlogged_thinking") && link.shared.after.thinking.length === 0;
+}
+
 /** Lists the reasons for which this request cannot prove that the thinking in its history is intact. */
 export function findDoubtReasons(request: AnalysedRequest, { asLogged }: Pick<FullExamination, "asLogged">): DoubtReason[] {
   const { exchange, judgement, report } = request;
@@ -49,7 +55,7 @@ export function findDoubtReasons(request: AnalysedRequest, { asLogged }: Pick<Fu
     request.strayReplay && "unlinked_request",
     getTroubles(judgement).has("unknown") && explainUnknownVerdict(request),
     exchange.detached && "origin_not_logged",
-    isCut && "content_not_logged",
+    (isCut || mayStripUnloggedThinking(request)) && "content_not_logged",
     request.mayBeRefused && "answer_not_logged",
     report.unrecognised.length > 0 && "report_unrecognised",
   ];

@@ -1,7 +1,8 @@
 import { asArray, asNumber, asObject, type JsonObject } from "@/lib/base/json";
 import { sumBy } from "@/lib/base/maps";
-import type { JsonNode } from "@/lib/json/node";
+import { ABSENT, type JsonNode } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
+import { NOT_LOGGED } from "@/lib/log/masks";
 import { mayBeClaude } from "@/lib/model/api-route";
 import { rebuildErrorResponse } from "../api/failure";
 import { readTime } from "../api/times";
@@ -9,7 +10,8 @@ import type { HttpCall, RawResponse } from "../call";
 import { EXPLANATIONS } from "../explanations";
 import { translateLangChainPrompt, translateMessageContent } from "../translations/langchain";
 import { type LoggedJson, parseLoggedJson, toPlainValue } from "../translations/logged-json";
-import { buildCall, buildReply, buildUsage, CUT_MESSAGES } from "../translations/rebuilt";
+import { readPythonHeaders } from "../translations/python-arguments";
+import { buildCall, buildReply, buildUsage, CUT_MESSAGES, type RebuiltPrompt } from "../translations/rebuilt";
 import type { Format, FormatFacts, SpanFormat } from "./format";
 import { readHttpCall } from "./http-call";
 import { isCompleteRequest, readLoggedReply } from "./trace-rows";
@@ -21,6 +23,7 @@ interface Generation {
   output: LoggedJson;
   usage: JsonNode;
   error: string | null;
+  isPython: boolean;
 }
 
 /** Langfuse subtracts each detail, such as cache reads, from the count that includes it. This adds the details back. */
@@ -30,14 +33,29 @@ function readUsageDetails(details: JsonObject): JsonObject | undefined {
   if (asNumber(details.output) === null) return undefined;
   const read = sum(/cache_read/);
   const writtenForHour = sum(/ephemeral_1h/);
-  const written = Math.max(sum(/cache_creation/), sum(/ephemeral/));
-  return buildUsage({ prompt: sum(/^input$/) + read + written, output: sum(/^output/), read, written, writtenForHour });
+  const writtenInAll = sum(/cache_creation(?:_input_tokens)?$/);
+  const written = Math.max(writtenInAll, sum(/ephemeral/));
+  const output = sum(/^output/);
+  // Where LangChain gives the cache writes both in all and by lifetime, Langfuse has subtracted them twice.
+  const isSubtractedTwice = sum(/^input_cache_creation$/) > 0 && sum(/^input_ephemeral/) > 0 && "total" in details;
+  const prompt = isSubtractedTwice ? sum(/^total$/) - output : sum(/^input$/) + read + written;
+  return buildUsage({ prompt, output, read, written, writtenForHour });
 }
 
-function readResponse({ output, usage, error }: Generation, json: JsonContext): RawResponse | null {
+function readResponse({ output, usage, error, isPython }: Generation, json: JsonContext): RawResponse | null {
   if (error !== null) return rebuildErrorResponse(error, null, json);
-  const content = output.node.has("content") && !output.cut ? translateMessageContent(asObject(toPlainValue(output.node))) : null;
+  const content =
+    output.node.has("content") && !output.cut ? translateMessageContent(asObject(toPlainValue(output.node)), isPython) : null;
   return buildReply({ content, usage: readUsageDetails(asObject(toPlainValue(usage))) }, json);
+}
+
+/**
+ * The handler does not log `thread`. But the API accepts results without their calls only in a thread's continuation, which has no
+ * system prompt or tools either.
+ */
+function continuesThread({ system, tools, messages }: RebuiltPrompt): boolean {
+  const opensWithResult = asObject(asArray(messages[0]?.content)[0]).type === "tool_result";
+  return opensWithResult && !system?.length && !tools?.length && messages.every(({ role }) => role !== "assistant");
 }
 
 /** The input is `{messages, tools}`, or only the list of messages if the call has no tools. Returns null for any other input. */
@@ -48,15 +66,19 @@ function rebuildGeneration(generation: Generation, json: JsonContext): Omit<Http
   const prompt = translateLangChainPrompt(
     asArray(toPlainValue(messages)).map(asObject),
     asArray(toPlainValue(node.get("tools"))),
+    generation.isPython,
   );
+  const isContinuation = generation.error === null && continuesThread(prompt);
+  const lacksToolFields = prompt.tools.some(({ type }) => type === NOT_LOGGED);
   const lacksMessages = cut && (node.isArray || openList === "messages");
   return buildCall(
     {
       model: generation.model,
+      settings: isContinuation ? { thread: { type: "continue" } } : undefined,
       system: lacksMessages && prompt.messages.length === 0 ? null : prompt.system,
       tools: cut ? null : prompt.tools,
       messages: lacksMessages ? [...prompt.messages, CUT_MESSAGES] : prompt.messages,
-      caveats: ["translated", "settings", cut && "length_limit"],
+      caveats: ["translated", "settings", cut && "length_limit", (lacksToolFields || isContinuation) && "lossy"],
       response: readResponse(generation, json),
     },
     json,
@@ -67,7 +89,15 @@ const FACTS: FormatFacts = {
   id: "langfuse",
   name: "Langfuse",
   cannotProve: [
-    "Langfuse's handler for LangChain leaves out what the API reported, and the ids and error flags of tool results. Tool results are paired with tool calls by their order.",
+    "Langfuse's handler for LangChain leaves out what the API reported, and the error flags of tool results. In JavaScript it leaves out their ids too, so they are paired with tool calls by their order. In Python it keeps only a tool's name, description and schema, so a change to a field such as `strict` or `defer_loading` cannot be seen.",
+  ],
+  omissions: [
+    {
+      mark: "lossy",
+      language: "python",
+      advice:
+        "Langfuse's `CallbackHandler` logs a built-in tool by its name alone, and no tool's `defer_loading`. It has no setting for that. Log with Python's `capture()`, or add OpenInference's `AnthropicInstrumentor`.",
+    },
   ],
 };
 
@@ -85,6 +115,7 @@ export const langfuseSpans: SpanFormat = {
       output,
       usage: span.json("langfuse.observation.usage_details").node,
       error: failed ? (span.string("langfuse.observation.status_message") ?? "") : null,
+      isPython: span.isFromPython,
     };
     if (!input.cut && isCompleteRequest(input.node))
       return { body: input.node, response: failed ? readResponse(generation, span.context) : readLoggedReply(output.node) };
@@ -113,6 +144,9 @@ export const langfuseRows: Format = {
         output: readJsonField("output"),
         usage: node.any("usageDetails", "usage_details").unquoted(),
         error: node.get("level").string() === "ERROR" ? (node.any("statusMessage", "status_message").string() ?? "") : null,
+        isPython:
+          node.get("metadata").unquoted().get("resourceAttributes").unquoted().get("telemetry.sdk.language").string() ===
+          "python",
       };
       const isClaude = mayBeClaude(generation.model ?? "claude");
       const call = isClaude ? rebuildGeneration(generation, json) : null;
@@ -120,7 +154,8 @@ export const langfuseRows: Format = {
       if (!call) return reading.collector.passOverCall(found, "langfuse", node.text() ?? "");
       const startedAt = readTime(node.any("startTime", "start_time"));
       const sessionHint = node.any("sessionId", "session_id").string();
-      readHttpCall(found, { ...call, format: FACTS.id, startedAt, sessionHint, repeat: 0 }, reading);
+      const headers = generation.isPython ? readPythonHeaders(ABSENT) : undefined;
+      readHttpCall(found, { ...call, format: FACTS.id, headers, startedAt, sessionHint, repeat: 0 }, reading);
     },
   }),
 };

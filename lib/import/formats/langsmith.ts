@@ -1,12 +1,23 @@
-import { type JsonNode, parseJson } from "@/lib/json/node";
+import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { buildArrayText, buildObjectText } from "@/lib/json/text";
+import type { Caveat } from "@/lib/log/log";
+import { mayBeClaude } from "@/lib/model/api-route";
 import { rebuildErrorResponse } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall } from "../call";
-import { buildUsage } from "../translations/rebuilt";
+import { describeSkippedRecord } from "../lost-records";
+import type { Source } from "../source";
+import { readPythonHeaders, restorePythonArguments, restorePythonReply } from "../translations/python-arguments";
+import { buildUsage, makeTextBlock } from "../translations/rebuilt";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
+
+/**
+ * Reads the runs that LangSmith's wrappers of Anthropic's client write: `wrap_anthropic` in Python and `wrapAnthropic` in
+ * JavaScript. Both log the whole request, and each loses part of some replies. Python keeps only the text and the calls of a reply
+ * that calls a tool. JavaScript keeps the same of a streamed reply. Such a reply is marked, and is known from its first replay.
+ */
 
 /** A call with request options is logged as a list of arguments, of which the first is the body. */
 function readInputs(run: JsonNode): JsonNode {
@@ -14,14 +25,41 @@ function readInputs(run: JsonNode): JsonNode {
   return inputs.get("args").first().or(inputs);
 }
 
+const readMetadata = (run: JsonNode): JsonNode => run.get("extra", "metadata");
+const readSession = (run: JsonNode): string | null =>
+  readMetadata(run).any("thread_id", "session_id", "conversation_id").string();
+
+/** An export can lack `runtime`. Only Python's package sets `ls_method`. */
+function isFromPython(run: JsonNode): boolean {
+  const runtime = run.get("extra", "runtime", "runtime").string();
+  return runtime === null ? readMetadata(run).has("ls_method") : runtime === "python";
+}
+
+function hasRequest(run: JsonNode): boolean {
+  const inputs = readInputs(run);
+  return inputs.has("model", "max_tokens", "messages") && (inputs.get("messages").first().has("role") || inputs.has("thread"));
+}
+
+const namesClaude = (run: JsonNode): boolean => mayBeClaude(readMetadata(run).any("ls_model_name", "ls_provider").string() ?? "");
+
+function explainMissingRequest(run: JsonNode): string {
+  const [wrapper, setting] = isFromPython(run) ? ["wrap_anthropic", "hide_inputs"] : ["wrapAnthropic", "hideInputs"];
+  const advice = readInputs(run).get("messages").isArray
+    ? `Their inputs are in a framework's own format. Wrap Anthropic's client with ${wrapper}, or capture the calls with \`prefixscope record\`.`
+    : `Their inputs are hidden. Turn off LANGSMITH_HIDE_INPUTS, or ${setting} in LangSmith's client.`;
+  return `LangSmith runs in this file are calls to Claude without their requests, and were skipped. ${advice}`;
+}
+
 /**
- * LangSmith's wrapper moves the system prompt to the front of `messages`, with its blocks joined into one text. This moves it
- * back.
+ * The wrapper moves the system prompt to the front of `messages`, and this moves it back. A thread's continuation that the API
+ * accepted had no system prompt, so a system-role message at its front is one of its new messages.
  */
-function readRequest(inputs: JsonNode, json: JsonContext): JsonNode {
+function readRequest(run: JsonNode, json: JsonContext): JsonNode {
+  const inputs = readInputs(run);
   const first = inputs.get("messages").first();
+  const isContinuation = inputs.get("thread", "type").string() === "continue" && !run.get("error").string();
   const wasMoved = first.get("role").string() === "system" && !inputs.has("system") && !first.has("output_config");
-  if (!wasMoved) return inputs;
+  if (!wasMoved || isContinuation) return inputs;
   const messages = inputs.get("messages").items().slice(1);
   const members = inputs.memberTexts().set("system", first.get("content").text());
   members.set("messages", buildArrayText(messages.map((message) => message.text())));
@@ -41,52 +79,114 @@ function buildUsageText(metadata: JsonNode): string | undefined {
   return JSON.stringify(buildUsage({ prompt, output, read: readDetail("cache_read"), written, writtenForHour }));
 }
 
-function readResponse(run: JsonNode, streamed: boolean, json: JsonContext): Pick<HttpCall, "response" | "caveats"> {
+/** Python logs a reply that calls a tool as OpenAI would: all its text as one string or null, and a list of calls. */
+function rebuildContent(reply: JsonNode): string {
+  const text = reply.get("content").string();
+  const calls = reply
+    .get("tool_calls")
+    .items()
+    .map((call) =>
+      buildObjectText({
+        type: '"tool_use"',
+        id: call.get("id").text(),
+        name: call.get("function", "name").text(),
+        input: call.get("function", "arguments").unquoted().text() ?? "{}",
+      }),
+    );
+  return buildArrayText(text ? [JSON.stringify(makeTextBlock(text)), ...calls] : calls);
+}
+
+const isReply = (node: JsonNode): boolean => node.get("content").isArray || node.get("tool_calls").isArray;
+
+/** From a stream, JavaScript's wrapper assembles only text and the input of the client's own tools. */
+function isSketched(run: JsonNode, reply: JsonNode): boolean {
+  const content = reply.get("content");
+  if (!content.isArray || content.items().some((block) => block.get("signature").string() === "")) return true;
+  return !isFromPython(run) && readInputs(run).get("stream").text() === "true";
+}
+
+/** An upper bound on the tokens that the API adds to a tool call's name and arguments. */
+const TOKENS_AROUND_CALL = 100;
+
+/** A token is at least one byte, so a reply with more tokens than its logged text and calls have bytes held something else too. */
+function hasUnloggedTokens(content: string, calls: number, outputTokens: number): boolean {
+  return outputTokens > Buffer.byteLength(content) + calls * TOKENS_AROUND_CALL;
+}
+
+function readResponse(run: JsonNode, json: JsonContext): Pick<HttpCall, "response" | "caveats"> {
   const error = run.get("error").string();
   if (error) return { response: rebuildErrorResponse(error, null, json) };
   const outputs = run.get("outputs").unquoted();
-  const reply = outputs.get("content").isArray ? outputs : outputs.any("message", "outputs", "output");
-  if (!reply.get("content").isArray) return { response: null };
-  const members = reply.memberTexts().set("type", '"message"').set("usage_metadata", undefined);
-  members.set(
-    "usage",
-    reply.get("usage").text() ?? buildUsageText(reply.get("usage_metadata").or(outputs.get("usage_metadata"))),
-  );
-  // From a stream, the wrapper assembles only text and the input of the client's own tools.
+  const wrapped = outputs.any("message", "outputs", "output");
+  // Python logs a stream's events if it cannot assemble them.
+  if (wrapped.first().get("type").string() === "message_start") return { response: { status: 200, body: wrapped } };
+  const reply = [outputs, wrapped].find(isReply) ?? ABSENT;
+  const metadata = reply.get("usage_metadata").or(outputs.get("usage_metadata")).or(readMetadata(run).get("usage_metadata"));
+  const usage = reply.get("usage").text() ?? buildUsageText(metadata);
+  if (!reply.exists)
+    return { response: usage ? { status: 200, body: parseJson(`{"type":"message","usage":${usage}}`, json) } : null };
+
+  const members = reply.memberTexts().set("type", '"message"').set("usage", usage);
+  for (const key of ["usage_metadata", "tool_calls", "output"]) members.delete(key);
+  const caveats: Caveat[] = isSketched(run, reply) ? ["sketched_reply"] : [];
+  if (!reply.get("content").isArray) {
+    const content = rebuildContent(reply);
+    members.set("content", content);
+    if (hasUnloggedTokens(content, reply.get("tool_calls").items().length, metadata.get("output_tokens").number() ?? 0))
+      caveats.push("unlogged_thinking");
+  }
   return {
-    response: { status: 200, body: parseJson(buildObjectText(members), json) },
-    caveats: streamed ? ["sketched_reply"] : [],
+    response: { status: 200, body: restorePythonReply(parseJson(buildObjectText(members), json), json) },
+    caveats,
   };
 }
 
-/** The LangSmith runs that `wrapAnthropic` writes. */
+function readCall(run: JsonNode, json: JsonContext): HttpCall {
+  const body = readRequest(run, json);
+  return {
+    format: langsmith.id,
+    ...(isFromPython(run) ? { body: restorePythonArguments(body, json), headers: readPythonHeaders(body) } : { body }),
+    ...readResponse(run, json),
+  };
+}
+
 export const langsmith: Format = {
   id: "langsmith",
   name: "LangSmith runs",
   cannotProve: [
-    "LangSmith logs a call's arguments and joins the blocks of the system prompt into one text, so an edit by a gateway, or a change in how the prompt is split into blocks, cannot be seen.",
+    "LangSmith logs a call's arguments, so an edit by a gateway cannot be seen. In JavaScript it joins the blocks of the system prompt into one text, so a change in how the prompt is split cannot be seen either. In Python, `messages.stream()` leaves no run if the API refuses it, or if the program does not iterate over it.",
   ],
-  recognises({ node }) {
-    const inputs = readInputs(node);
-    return (
-      node.get("run_type").string() === "llm" && inputs.has("model", "max_tokens") && inputs.get("messages").first().has("role")
-    );
-  },
-  open: (reading) => ({
-    read(found) {
-      const { node } = found;
-      const { json } = reading.collector;
-      const reply = node.get("outputs").unquoted().get("content").items();
-      const hasEmptySignature = reply.some((block) => block.get("signature").string() === "");
-      const call = {
-        format: langsmith.id,
-        body: readRequest(readInputs(node), json),
-        startedAt: readTime(node.get("start_time")),
-        sessionHint: node.get("extra", "metadata").any("thread_id", "session_id", "conversation_id").string(),
-        repeat: 0,
-        ...readResponse(node, hasEmptySignature || readInputs(node).get("stream").text() === "true", json),
-      };
-      readHttpCall(found, call, reading);
+  omissions: [
+    {
+      language: "python",
+      advice:
+        "LangSmith's `wrap_anthropic` logs no thinking for a reply that calls a tool, and has no setting for that. To see whether that thinking is sent back, log with Python's `capture()`.",
     },
-  }),
+    {
+      mark: "sketched_reply",
+      language: "other",
+      advice:
+        "LangSmith's `wrapAnthropic` logs no signatures for a streamed reply, and has no setting for that. To see whether they are sent back, log with the `fetch` wrapper.",
+    },
+  ],
+  recognises: ({ node }) => node.get("run_type").string() === "llm" && (hasRequest(node) || namesClaude(node)),
+  open(reading) {
+    const { collector } = reading;
+    /** Each file gets one problem, and a gap for every run. */
+    const explained = new WeakSet<Source>();
+    return {
+      read(found) {
+        const { node, source } = found;
+        const sessionHint = readSession(node);
+        if (hasRequest(node)) {
+          const facts = { startedAt: readTime(node.get("start_time")), sessionHint, repeat: 0 };
+          readHttpCall(found, { ...facts, ...readCall(node, collector.json) }, reading);
+          return;
+        }
+        collector.gaps.add(found, { ...describeSkippedRecord(node.text() ?? ""), sessionId: sessionHint });
+        if (!explained.has(source)) collector.addProblem(found, explainMissingRequest(node), null);
+        explained.add(source);
+      },
+    };
+  },
 };

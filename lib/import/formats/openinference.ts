@@ -1,121 +1,214 @@
-import type { JsonObject } from "@/lib/base/json";
-import { type JsonNode, parseJson } from "@/lib/json/node";
+import { asObject } from "@/lib/base/json";
+import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import type { Caveat } from "@/lib/log/log";
 import type { HttpCall } from "../call";
 import type { TraceSpan } from "../spans/span";
-import { buildReply, buildUsage, CUT_MESSAGES, makeTextBlock, parseToolInput } from "../translations/rebuilt";
+import { type LoggedJson, toPlainValue } from "../translations/logged-json";
+import { HIDDEN, NumberedAttributes } from "../translations/openinference-attributes";
+import { readPythonHeaders, restorePythonArguments, restorePythonReply } from "../translations/python-arguments";
+import { buildCall, buildReply, buildUsage, CUT_MESSAGES } from "../translations/rebuilt";
 import type { SpanFormat, UnreadableCall } from "./format";
 
-/** What OpenInference writes in place of a value that it was told to hide. */
-const HIDDEN = "__REDACTED__";
-const STREAMED = /^llm\.output_messages\.0\.message\.contents\.(\d+)\./;
+/**
+ * OpenInference's instrumentation of the Anthropic SDK logs a call twice: whole, as JSON in `input.value` and `output.value`, and
+ * in part, as numbered attributes. The whole form is read where it survives, and the numbered attributes make up for what a
+ * limit, a setting or a stream took from it.
+ */
 
-const INPUT_HIDDEN: UnreadableCall = {
-  problem: "OpenInference hides the input. Turn off OPENINFERENCE_HIDE_INPUTS, or hideInputs in its trace configuration.",
+const PYTHON_SCOPE = "openinference.instrumentation.";
+const PYTHON_ANTHROPIC_SCOPE = `${PYTHON_SCOPE}anthropic`;
+
+const ATTRIBUTE_LIMIT_ADVICE =
+  "OpenInference writes several attributes for each block, and OpenTelemetry keeps 128 by default. Raise `OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT`, for example to 10000.";
+const INPUT_DROPPED: UnreadableCall = {
+  problem: "OpenTelemetry's limit on the number of attributes dropped the input. Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT.",
 };
-const NO_REQUEST: UnreadableCall = {
-  problem:
-    "The logged input is in a framework's own format, and is not a request to Claude. Add OpenInference's instrumentation of the Anthropic SDK.",
+const INPUT_CUT: UnreadableCall = {
+  problem: "OpenTelemetry's limit on an attribute's length cut the input. Raise OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT.",
 };
 
+type Call = Omit<HttpCall, "format">;
 type Request = Pick<HttpCall, "unlogged"> & { body: JsonNode; caveats: Caveat[] };
 type Response = Pick<HttpCall, "response"> & { caveats: Caveat[] };
 
+/** A program that makes its own `Resource` does not state its language, but the scope's name shows it too. */
+const isFromPython = (span: TraceSpan): boolean => span.isFromPython || span.scope.startsWith(PYTHON_SCOPE);
+const isOfFramework = (span: TraceSpan): boolean => /langchain|llama_index/.test(span.scope);
+
+function explainMissingInput(span: TraceSpan): UnreadableCall {
+  if (span.hasLostAttributes && span.string("input.value") !== HIDDEN) return INPUT_DROPPED;
+  const setting = isFromPython(span) ? "hide_inputs in its TraceConfig" : "hideInputs in its trace configuration";
+  return { problem: `OpenInference hides the input. Turn off OPENINFERENCE_HIDE_INPUTS, or ${setting}.` };
+}
+
+function explainFrameworkInput(span: TraceSpan): UnreadableCall {
+  const name = isFromPython(span) ? "AnthropicInstrumentor" : "AnthropicInstrumentation";
+  return {
+    problem: `The logged input is in a framework's own format, and is not a request to Claude. Add OpenInference's instrumentation of the Anthropic SDK, ${name}.`,
+    // These frameworks call Anthropic through its SDK, so each call has a second span once that advice is followed.
+    mayBeDuplicate: isOfFramework(span) && span.string("llm.provider") === "anthropic",
+  };
+}
+
+function listCompleteMembers({ node, openList }: LoggedJson): [string, string | undefined][] {
+  return [...node.memberTexts()].filter(([key]) => key !== openList);
+}
+
+/** In a streamed call, the model's name is among the oldest attributes. */
+function readModel(span: TraceSpan): string | null {
+  return span.string("llm.request.model_name", "llm.model_name") ?? span.json("output.value").node.get("model").string();
+}
+
 /**
- * Reads the request from `input.value`. If a length limit cut it, the complete messages are kept, and the members after the cut
- * are recovered from `llm.invocation_parameters`.
+ * Reads a request that a length limit cut. The complete messages are kept, and the members after the cut are recovered from other
+ * attributes. JavaScript has them all in `llm.invocation_parameters`, and Python numbers the system prompt and the tools.
  */
-function readRequest(span: TraceSpan): Request {
-  const { node, cut, openList } = span.json("input.value");
-  if (!cut) return { body: node, caveats: [] };
+function readCutRequest(span: TraceSpan, input: LoggedJson): Request {
   const settings = span.json("llm.invocation_parameters");
-  const completeMembers = (from: typeof settings): [string, string | undefined][] =>
-    [...from.node.memberTexts()].filter(([key]) => key !== from.openList);
   const members = new Map([
-    ["model", JSON.stringify(span.string("llm.request.model_name", "llm.model_name"))],
-    ...completeMembers(settings),
+    ["model", JSON.stringify(readModel(span))],
+    ...listCompleteMembers(settings),
+    ...listCompleteMembers(input),
   ]);
-  for (const [key, text] of completeMembers({ node, cut, openList })) members.set(key, text);
   if (!members.has("messages")) {
-    const kept = node.get("messages").items();
+    const kept = input.node.get("messages").items();
     members.set("messages", buildArrayText([...kept.map((message) => message.text()), JSON.stringify(CUT_MESSAGES)]));
   }
   const areSettingsLost = settings.cut || !settings.node.isObject;
+  let unlogged = (["system", "tools"] as const).filter((part) => !members.has(part));
+  if (span.scope === PYTHON_ANTHROPIC_SCOPE) {
+    const numbered = new NumberedAttributes(span);
+    const recovered = { system: numbered.readSystem(), tools: numbered.readTools() };
+    for (const part of unlogged) if (recovered[part]?.length) members.set(part, JSON.stringify(recovered[part]));
+    unlogged = unlogged.filter((part) => recovered[part] === null);
+  } else if (!areSettingsLost && !isFromPython(span)) unlogged = [];
   return {
     body: parseJson(buildObjectText(members), span.context),
-    unlogged: (["system", "tools"] as const).filter((part) => areSettingsLost && !members.has(part)),
+    unlogged,
     caveats: areSettingsLost && !members.has("thinking") ? ["length_limit", "settings"] : ["length_limit"],
   };
 }
 
-function readStreamedBlock(field: (name: string) => string | null): JsonObject | null {
-  const type = field("message_content.type");
-  const text = field("message_content.text");
-  const data = field("message_content.data");
-  if (type === "text") return makeTextBlock(text ?? "");
-  if (type === "reasoning" && data) return { type: "redacted_thinking", data };
-  if (type === "reasoning")
-    return { type: "thinking", thinking: text ?? "", signature: field("message_content.signature") ?? "" };
-  if (type !== "tool_use") return null;
-  const input = parseToolInput(field("tool_call.function.arguments") ?? "");
-  return { type, id: field("tool_call.id"), name: field("tool_call.function.name"), input };
+function readRequest(span: TraceSpan, input: LoggedJson): Request {
+  const request = input.cut ? readCutRequest(span, input) : { body: input.node, caveats: [] };
+  return isFromPython(span) ? { ...request, body: restorePythonArguments(request.body, span.context) } : request;
 }
 
-/** Rebuilds a streamed reply, whose blocks are logged as numbered attributes. Server tool blocks and citations are not logged. */
-function rebuildStreamedReply(span: TraceSpan, request: Request): Response {
-  const indexes = [...new Set([...span.attributes.keys()].flatMap((key) => STREAMED.exec(key)?.[1] ?? []))].map(Number);
-  const texts: (string | null)[] = [];
-  const blocks = indexes
-    .sort((a, b) => a - b)
-    .map((index) =>
-      readStreamedBlock((name) => {
-        texts.push(span.string(`llm.output_messages.0.message.contents.${index}.${name}`));
-        return texts.at(-1) ?? null;
-      }),
-    );
+function readReplyFields(span: TraceSpan): Parameters<typeof buildReply>[0] {
   const usage = buildUsage({
     prompt: span.number("llm.token_count.prompt"),
     output: span.number("llm.token_count.completion"),
     read: span.number("llm.token_count.prompt_details.cache_read"),
     written: span.number("llm.token_count.prompt_details.cache_write"),
   });
-  // If a length limit cut another attribute, any text of that length may be cut too, and a cut signature would look damaged.
-  const cutLengths = ["input.value", "output.value"].map((key) =>
-    span.json(key).cut ? (span.string(key)?.length ?? 0) : Infinity,
-  );
-  const isUnreliable =
-    span.hasLostAttributes || texts.some((text) => text === HIDDEN || (text?.length ?? 0) >= Math.min(...cutLengths));
-  const content = isUnreliable || blocks.length === 0 ? null : blocks.filter((block) => block !== null);
-  const mayCite = /"citations":\{|"search_result"|"web_(?:search|fetch)_/.test(request.body.text() ?? "");
-  const isComplete = content?.length === (indexes.at(-1) ?? 0) + 1 && !mayCite;
-  const fields = { model: span.string("llm.response.model_name"), stop_reason: span.string("llm.finish_reason") };
+  return { model: span.string("llm.response.model_name"), stop_reason: span.string("llm.finish_reason"), usage };
+}
+
+/** Rebuilds a reply that is logged only as numbered attributes, as JavaScript's streams are. */
+function rebuildReply(span: TraceSpan, request: Request): Response {
+  const blocks = span.hasLostAttributes ? null : new NumberedAttributes(span).readExactReply();
+  const content = blocks?.length ? blocks.filter((block) => block !== null) : null;
+  const mayCite = /"citations": ?\{|"search_result"|"web_(?:search|fetch)_/.test(request.body.text() ?? "");
+  const isComplete = content?.length === blocks?.length && !mayCite;
   return {
-    response: buildReply({ ...fields, content, usage }, span.context),
+    response: buildReply({ ...readReplyFields(span), content }, span.context),
     caveats: content && !isComplete ? ["sketched_reply"] : [],
   };
 }
 
+function readWholeReply(span: TraceSpan): JsonNode {
+  const { node, cut } = span.json("output.value");
+  return !cut && node.get("content").isArray && node.has("role", "usage") ? node : ABSENT;
+}
+
+/** A stream that the program left early is logged as far as it was read. */
+const isAbandoned = (span: TraceSpan, reply: JsonNode): boolean =>
+  isFromPython(span) && reply.members().get("stop_reason")?.text() === "null";
+
 function readResponse(span: TraceSpan, request: Request): Response {
   if (span.failed) return { response: span.readFailure(), caveats: [] };
-  const { node, cut } = span.json("output.value");
-  const isMessage = !cut && node.get("content").isArray && node.has("role", "usage");
-  return isMessage ? { response: { status: 200, body: node }, caveats: [] } : rebuildStreamedReply(span, request);
+  const reply = readWholeReply(span);
+  if (!reply.exists) return rebuildReply(span, request);
+  return {
+    response: { status: 200, body: restorePythonReply(reply, span.context), partial: isAbandoned(span, reply) },
+    caveats: [],
+  };
+}
+
+function readWholeCall(span: TraceSpan, input: LoggedJson): Call | UnreadableCall {
+  const request = readRequest(span, input);
+  const messages = request.body.get("messages");
+  // A thread's continuation after a paused turn has no messages at all.
+  const hasMessages = messages.first().has("role") || (messages.isArray && request.body.has("thread"));
+  if (!request.body.has("model") || !hasMessages) return input.cut ? INPUT_CUT : explainFrameworkInput(span);
+  const { response, caveats } = readResponse(span, request);
+  const headers = isFromPython(span) ? readPythonHeaders(request.body) : undefined;
+  return { ...request, headers, response, caveats: [...request.caveats, ...caveats] };
+}
+
+/** Reads a call whose `input.value` is lost or cut. The reply is read from numbered attributes too, so that it equals its replay. */
+function readNumberedCall(span: TraceSpan, numbered: NumberedAttributes): Call {
+  const settings = span.json("llm.invocation_parameters");
+  const reply = readWholeReply(span);
+  const fields = reply.exists ? asObject(toPlainValue(reply)) : readReplyFields(span);
+  const answer = { ...buildReply({ ...fields, content: numbered.readReply() }, span.context), partial: isAbandoned(span, reply) };
+  const call = buildCall(
+    {
+      model: readModel(span),
+      settings: settings.cut ? {} : asObject(toPlainValue(restorePythonArguments(settings.node, span.context))),
+      ...numbered.readPrompt(),
+      caveats: [
+        "translated",
+        "flattened",
+        "lossy",
+        numbered.isCut && "length_limit",
+        (settings.cut || !settings.node.isObject) && "settings",
+      ],
+      response: span.failed ? span.readFailure() : answer,
+    },
+    span.context,
+  );
+  const unlogged = [...(call.unlogged ?? []), ...(numbered.hasMaskedText ? ["messages" as const] : [])];
+  return { ...call, unlogged, headers: readPythonHeaders(ABSENT) };
+}
+
+function readCall(span: TraceSpan): Call | UnreadableCall {
+  if (isOfFramework(span)) return explainFrameworkInput(span);
+  const logged = span.string("input.value");
+  if (logged === HIDDEN) return explainMissingInput(span);
+  const input = span.json("input.value");
+  const hasAllMessages = input.node.get("messages").isArray && input.openList !== "messages";
+  if (!hasAllMessages && span.scope === PYTHON_ANTHROPIC_SCOPE) {
+    const numbered = new NumberedAttributes(span);
+    if (numbered.hasInput || span.hasLostAttributes) return readNumberedCall(span, numbered);
+  }
+  return logged === null ? explainMissingInput(span) : readWholeCall(span, input);
+}
+
+/** Some versions give a token count the same kind of span as a call for a reply. */
+function markTokenCount(span: TraceSpan, call: Call): Call {
+  const output = span.json("output.value").node;
+  const isCount = output.has("input_tokens") && !output.has("content");
+  if (!isCount && !/count_?tokens/i.test(span.name)) return call;
+  const response = span.failed ? call.response : { status: 200, body: isCount ? output : ABSENT };
+  return { ...call, endpoint: "count_tokens", response };
 }
 
 export const openinference: SpanFormat = {
   id: "openinference",
   name: "OpenInference spans",
   cannotProve: [
-    "OpenInference logs a call's arguments, so an edit by a gateway cannot be seen. For a streamed reply, it leaves out what the API reported.",
+    "OpenInference logs a call's arguments, so an edit by a gateway cannot be seen. In JavaScript, it leaves out what the API reported for a streamed reply. In Python, a refused `messages.stream()` leaves no span.",
+  ],
+  omissions: [
+    { mark: "attribute_limit", advice: ATTRIBUTE_LIMIT_ADVICE },
+    { mark: "attribute_limit", doubt: "origin_not_logged", advice: ATTRIBUTE_LIMIT_ADVICE },
   ],
   recognises: (span) => span.string("openinference.span.kind") === "LLM",
   modelKeys: ["llm.model_name", "llm.provider", "llm.system"],
   read(span) {
-    if ((span.string("input.value") ?? HIDDEN) === HIDDEN) return INPUT_HIDDEN;
-    const request = readRequest(span);
-    if (!request.body.has("model") || !request.body.get("messages").first().has("role")) return NO_REQUEST;
-    const { response, caveats } = readResponse(span, request);
-    return { ...request, response, caveats: [...request.caveats, ...caveats] };
+    const call = readCall(span);
+    return "problem" in call ? call : markTokenCount(span, call);
   },
 };
