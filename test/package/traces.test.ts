@@ -61,6 +61,26 @@ test.each([
   expect([plain.status, plain.requests.length, plain.edits]).toEqual([unedited, 4, []]);
 });
 
+test.each([
+  ["runner", "sdk", CONTENT, "unknown"],
+  ["runner-streamed", "sdk", { ...CONTENT, STREAM: "true" }, "unknown"],
+  ["runner-openinference", "openinference", {}, "healthy"],
+  ["runner-both-writers", "openinference", CONTENT, "healthy"],
+])(
+  "%s: the tool runner's threads are one conversation, and an edit between them is found",
+  async (name, writer, own, unedited) => {
+    const settings = { ...own, TOOL_RUNNER: "true" };
+    const plain = await traced(`${name}-plain`, [writer], settings);
+    expect([plain.status, plain.findings, plain.conversations.length]).toEqual([unedited, [], 1]);
+    expect(plain.requests.length).toBeGreaterThanOrEqual(10);
+
+    expect(await traced(name, [writer, "date"], settings)).toMatchObject({
+      status: "broken",
+      findings: [{ cause: "system_changed" }],
+    });
+  },
+);
+
 test.each(["openinference", "ai-sdk"])(
   "the spans that %s sends during `prefixscope test` are one synthetic session",
   async (writer) => {

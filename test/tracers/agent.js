@@ -1,5 +1,6 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import Anthropic from "@anthropic-ai/sdk";
+import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
 import { AnthropicInstrumentation } from "@arizeai/openinference-instrumentation-anthropic";
 import { trace } from "@opentelemetry/api";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
@@ -32,12 +33,29 @@ async function askWithAiSdk(system, messages) {
   return (await result.response).messages;
 }
 
+/** The runner calls tools until the model answers, in a message thread of its own. */
+async function askWithToolRunner(system, messages) {
+  const lookUp = betaTool({
+    name: "look_up",
+    description: "Finds an order.",
+    inputSchema: { type: "object" },
+    run: () => "Found.",
+  });
+  const stream = process.env.STREAM === "true";
+  const runner = new Anthropic().beta.messages.toolRunner({ model, max_tokens: 1000, system, messages, tools: [lookUp], stream });
+  await runner.runUntilDone();
+  return runner.params.messages.slice(messages.length);
+}
+
+const askWithoutTools = writer === "ai-sdk" ? askWithAiSdk : askWithSdk;
+const ask = process.env.TOOL_RUNNER ? askWithToolRunner : askWithoutTools;
+
 const messages = [];
 try {
   for (let turn = 1; turn <= 4; turn++) {
     const system = `You help with ${process.env.OTEL_SERVICE_NAME}.\nToday is 2026-10-0${edit === "date" && turn > 2 ? 6 : 5}.`;
     messages.push({ role: "user", content: `Question ${turn}.` });
-    messages.push(...(await (writer === "ai-sdk" ? askWithAiSdk : askWithSdk)(system, messages)));
+    messages.push(...(await ask(system, messages)));
   }
 } catch (error) {
   console.log(error.message);

@@ -1,7 +1,9 @@
 import { asArray, asNumber, asObject, type JsonObject } from "@/lib/base/json";
 import { sumBy } from "@/lib/base/maps";
-import { ABSENT, type JsonNode } from "@/lib/json/node";
+import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
+import { buildObjectText } from "@/lib/json/text";
+import { CHAT_SHAPE_FORMAT } from "@/lib/log/format-traits";
 import { NOT_LOGGED } from "@/lib/log/masks";
 import { mayBeClaude } from "@/lib/model/api-route";
 import { rebuildErrorResponse } from "../api/failure";
@@ -12,11 +14,12 @@ import { translateLangChainPrompt, translateMessageContent } from "../translatio
 import { type LoggedJson, parseLoggedJson, toPlainValue } from "../translations/logged-json";
 import { readPythonHeaders } from "../translations/python-arguments";
 import { buildCall, buildReply, buildUsage, CUT_MESSAGES, type RebuiltPrompt } from "../translations/rebuilt";
+import { buildChatReply, buildChatUsage, hasChatMessages } from "../translations/traced-chat";
 import type { Format, FormatFacts, SpanFormat } from "./format";
 import { readHttpCall } from "./http-call";
 import { isCompleteRequest, readLoggedReply } from "./trace-rows";
 
-/** One model call, as Langfuse's LangChain handler records it. Langfuse sends it as a span, and exports it as a row. */
+/** One model call, as Langfuse's LangChain handler or its wrapper of OpenAI's client records it. Langfuse sends it as a span, and exports it as a row. */
 interface Generation {
   model: string | null;
   input: LoggedJson;
@@ -85,6 +88,45 @@ function rebuildGeneration(generation: Generation, json: JsonContext): Omit<Http
   );
 }
 
+/** Langfuse's wrapper of OpenAI's client gives a generation this name by default, and in Python always logs this parameter. */
+const isOfOpenAiClient = (name: string | null, parameters: JsonNode): boolean =>
+  Boolean(name?.startsWith("OpenAI")) || parameters.has("frequency_penalty");
+
+/** A span has OpenAI's own usage, and an exported row has Langfuse's. */
+function readChatUsage(usage: JsonNode): JsonObject {
+  if (usage.has("prompt_tokens")) return asObject(toPlainValue(usage));
+  const read = usage.get("input_cached_tokens").number() ?? 0;
+  const input = usage.get("input").number();
+  const output = usage.get("output").number();
+  const reasoning = usage.get("output_reasoning_tokens").number() ?? 0;
+  return buildChatUsage({
+    prompt: input === null ? null : input + read,
+    output: output === null ? null : output + reasoning,
+    read,
+  });
+}
+
+/**
+ * The wrapper logs the messages and tools as they were sent, and of a reply only its text and tool calls. Returns null if the input
+ * is not whole. The call need not be to Claude.
+ */
+function rebuildChatCall({ model, input, output, usage, error }: Generation, json: JsonContext): HttpCall | null {
+  const messages = input.node.isArray ? input.node : input.node.get("messages");
+  if (input.cut || !hasChatMessages(messages)) return null;
+  const body = buildObjectText({
+    model: JSON.stringify(model),
+    messages: messages.text(),
+    tools: input.node.get("tools").text(),
+  });
+  const message = output.node.has("role") && !output.cut ? toPlainValue(output.node) : undefined;
+  return {
+    format: CHAT_SHAPE_FORMAT,
+    body: parseJson(body, json),
+    caveats: ["sketched_reply"],
+    response: error === null ? buildChatReply(message, readChatUsage(usage), json) : rebuildErrorResponse(error, null, json),
+  };
+}
+
 const FACTS: FormatFacts = {
   id: "langfuse",
   name: "Langfuse",
@@ -104,7 +146,8 @@ const FACTS: FormatFacts = {
 export const langfuseSpans: SpanFormat = {
   ...FACTS,
   recognises: (span) => span.string("langfuse.observation.type") === "generation",
-  modelKeys: ["langfuse.observation.model.name", "langfuse.observation.metadata.ls_provider"],
+  // A gateway can give Claude any name, so a chat call is passed on whatever its model.
+  modelKeys: [],
   read(span) {
     const input = span.json("langfuse.observation.input");
     const output = span.json("langfuse.observation.output");
@@ -117,21 +160,29 @@ export const langfuseSpans: SpanFormat = {
       error: failed ? (span.string("langfuse.observation.status_message") ?? "") : null,
       isPython: span.isFromPython,
     };
-    if (!input.cut && isCompleteRequest(input.node))
-      return { body: input.node, response: failed ? readResponse(generation, span.context) : readLoggedReply(output.node) };
     const isFromLangChain = [...span.attributes].some(
       ([key, value]) => key.startsWith("langfuse.observation.metadata") && JSON.stringify([key, value]).includes("ls_"),
     );
+    const isChat = !isFromLangChain && isOfOpenAiClient(span.name, span.json("langfuse.observation.model.parameters").node);
+    const chatCall = isChat && rebuildChatCall(generation, span.context);
+    if (chatCall) return chatCall;
+    const names = [generation.model, span.string("langfuse.observation.metadata.ls_provider")].filter((name) => name !== null);
+    if (names.length > 0 && !names.some(mayBeClaude)) return null;
+    if (!input.cut && isCompleteRequest(input.node))
+      return { body: input.node, response: failed ? readResponse(generation, span.context) : readLoggedReply(output.node) };
     return (isFromLangChain && rebuildGeneration(generation, span.context)) || { problem: EXPLANATIONS.langfuse };
   },
 };
 
+const isRowFromLangChain = (row: JsonNode): boolean => row.get("metadata").unquoted().any("ls_provider", "ls_model_name").exists;
+const isChatRow = (row: JsonNode): boolean =>
+  !isRowFromLangChain(row) &&
+  isOfOpenAiClient(row.get("name").string(), row.any("modelParameters", "model_parameters").unquoted());
+
 export const langfuseRows: Format = {
   ...FACTS,
   recognises: ({ node }) =>
-    node.get("type").string() === "GENERATION" &&
-    node.has("input") &&
-    node.get("metadata").unquoted().any("ls_provider", "ls_model_name").exists,
+    node.get("type").string() === "GENERATION" && node.has("input") && (isRowFromLangChain(node) || isChatRow(node)),
   open: (reading) => ({
     read(found) {
       const { node } = found;
@@ -149,13 +200,13 @@ export const langfuseRows: Format = {
           "python",
       };
       const isClaude = mayBeClaude(generation.model ?? "claude");
-      const call = isClaude ? rebuildGeneration(generation, json) : null;
-      if (!isClaude) return reading.collector.passOver(found, null);
+      const call = isChatRow(node) ? rebuildChatCall(generation, json) : isClaude && rebuildGeneration(generation, json);
+      if (!call && !isClaude) return reading.collector.passOver(found, null);
       if (!call) return reading.collector.passOverCall(found, "langfuse", node.text() ?? "");
       const startedAt = readTime(node.any("startTime", "start_time"));
       const sessionHint = node.any("sessionId", "session_id").string();
       const headers = generation.isPython ? readPythonHeaders(ABSENT) : undefined;
-      readHttpCall(found, { ...call, format: FACTS.id, headers, startedAt, sessionHint, repeat: 0 }, reading);
+      readHttpCall(found, { format: FACTS.id, ...call, headers, startedAt, sessionHint, repeat: 0 }, reading);
     },
   }),
 };

@@ -1,15 +1,18 @@
 import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { buildArrayText, buildObjectText } from "@/lib/json/text";
+import { CHAT_SHAPE_FORMAT } from "@/lib/log/format-traits";
 import type { Caveat } from "@/lib/log/log";
 import { mayBeClaude } from "@/lib/model/api-route";
+import { isChatReply } from "../api/chat-reply";
 import { rebuildErrorResponse } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall } from "../call";
 import { describeSkippedRecord } from "../lost-records";
 import type { Source } from "../source";
 import { readPythonHeaders, restorePythonArguments, restorePythonReply } from "../translations/python-arguments";
-import { buildUsage, makeTextBlock } from "../translations/rebuilt";
+import { buildUsage, type LoggedTokenCounts, makeTextBlock } from "../translations/rebuilt";
+import { buildChatUsage, hasChatMessages } from "../translations/traced-chat";
 import type { Format } from "./format";
 import { readHttpCall } from "./http-call";
 
@@ -40,6 +43,12 @@ function hasRequest(run: JsonNode): boolean {
   return inputs.has("model", "max_tokens", "messages") && (inputs.get("messages").first().has("role") || inputs.has("thread"));
 }
 
+/** LangSmith's wrappers of OpenAI's client name that vendor, whichever model a gateway calls. */
+function isChatRun(run: JsonNode): boolean {
+  const isOfOpenAi = ["openai", "azure"].includes(readMetadata(run).get("ls_provider").string() ?? "");
+  return (isOfOpenAi || isChatReply(run.get("outputs").unquoted())) && hasChatMessages(readInputs(run).get("messages"));
+}
+
 const namesClaude = (run: JsonNode): boolean => mayBeClaude(readMetadata(run).any("ls_model_name", "ls_provider").string() ?? "");
 
 function explainMissingRequest(run: JsonNode): string {
@@ -66,7 +75,7 @@ function readRequest(run: JsonNode, json: JsonContext): JsonNode {
   return parseJson(buildObjectText(members), json);
 }
 
-function buildUsageText(metadata: JsonNode): string | undefined {
+function readTokenCounts(metadata: JsonNode): LoggedTokenCounts {
   const readDetail = (...keys: string[]): number =>
     metadata
       .get("input_token_details")
@@ -76,7 +85,7 @@ function buildUsageText(metadata: JsonNode): string | undefined {
   const written = Math.max(readDetail("cache_creation"), readDetail("ephemeral_5m_input_tokens") + writtenForHour);
   const prompt = metadata.get("input_tokens").number();
   const output = metadata.get("output_tokens").number();
-  return JSON.stringify(buildUsage({ prompt, output, read: readDetail("cache_read"), written, writtenForHour }));
+  return { prompt, output, read: readDetail("cache_read"), written, writtenForHour };
 }
 
 /** Python logs a reply that calls a tool as OpenAI would: all its text as one string or null, and a list of calls. */
@@ -122,7 +131,7 @@ function readResponse(run: JsonNode, json: JsonContext): Pick<HttpCall, "respons
   if (wrapped.first().get("type").string() === "message_start") return { response: { status: 200, body: wrapped } };
   const reply = [outputs, wrapped].find(isReply) ?? ABSENT;
   const metadata = reply.get("usage_metadata").or(outputs.get("usage_metadata")).or(readMetadata(run).get("usage_metadata"));
-  const usage = reply.get("usage").text() ?? buildUsageText(metadata);
+  const usage = reply.get("usage").text() ?? JSON.stringify(buildUsage(readTokenCounts(metadata)));
   if (!reply.exists)
     return { response: usage ? { status: 200, body: parseJson(`{"type":"message","usage":${usage}}`, json) } : null };
 
@@ -141,7 +150,25 @@ function readResponse(run: JsonNode, json: JsonContext): Pick<HttpCall, "respons
   };
 }
 
+/** The wrapper replaces a completion's `usage`, and assembles only text and tool calls from a stream. */
+function readChatCall(run: JsonNode, json: JsonContext): HttpCall {
+  const body = readInputs(run);
+  const request = { format: CHAT_SHAPE_FORMAT, body, headers: isFromPython(run) ? readPythonHeaders(body) : undefined };
+  const error = run.get("error").string();
+  if (error) return { ...request, response: rebuildErrorResponse(error, null, json) };
+  const outputs = run.get("outputs").unquoted();
+  const reply = [outputs, outputs.any("outputs", "output")].find(isChatReply);
+  if (!reply) return { ...request, response: null };
+  const usage = reply.get("usage").text() ?? JSON.stringify(buildChatUsage(readTokenCounts(reply.get("usage_metadata"))));
+  return {
+    ...request,
+    response: { status: 200, body: parseJson(buildObjectText(reply.memberTexts().set("usage", usage)), json) },
+    caveats: body.get("stream").text() === "true" ? ["sketched_reply"] : [],
+  };
+}
+
 function readCall(run: JsonNode, json: JsonContext): HttpCall {
+  if (isChatRun(run)) return readChatCall(run, json);
   const body = readRequest(run, json);
   return {
     format: langsmith.id,
@@ -169,7 +196,7 @@ export const langsmith: Format = {
         "LangSmith's `wrapAnthropic` logs no signatures for a streamed reply, and has no setting for that. To see whether they are sent back, log with the `fetch` wrapper.",
     },
   ],
-  recognises: ({ node }) => node.get("run_type").string() === "llm" && (hasRequest(node) || namesClaude(node)),
+  recognises: ({ node }) => node.get("run_type").string() === "llm" && (hasRequest(node) || isChatRun(node) || namesClaude(node)),
   open(reading) {
     const { collector } = reading;
     /** Each file gets one problem, and a gap for every run. */
@@ -178,7 +205,7 @@ export const langsmith: Format = {
       read(found) {
         const { node, source } = found;
         const sessionHint = readSession(node);
-        if (hasRequest(node)) {
+        if (hasRequest(node) || isChatRun(node)) {
           const facts = { startedAt: readTime(node.get("start_time")), sessionHint, repeat: 0 };
           readHttpCall(found, { ...facts, ...readCall(node, collector.json) }, reading);
           return;

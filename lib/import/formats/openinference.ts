@@ -1,14 +1,16 @@
-import { asObject } from "@/lib/base/json";
+import { asObject, type JsonObject } from "@/lib/base/json";
 import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import type { Caveat } from "@/lib/log/log";
+import { mayBeClaude } from "@/lib/model/api-route";
 import type { HttpCall } from "../call";
 import type { TraceSpan } from "../spans/span";
 import { type LoggedJson, toPlainValue } from "../translations/logged-json";
-import { HIDDEN, NumberedAttributes } from "../translations/openinference-attributes";
+import { HIDDEN, NumberedAttributes, readTokenCounts } from "../translations/openinference-attributes";
 import { readPythonHeaders, restorePythonArguments, restorePythonReply } from "../translations/python-arguments";
 import { buildCall, buildReply, buildUsage, CUT_MESSAGES } from "../translations/rebuilt";
 import type { SpanFormat, UnreadableCall } from "./format";
+import { isChatSpan, isOfLiteLlm, readChatCall } from "./openinference-chat";
 
 /**
  * OpenInference's instrumentation of the Anthropic SDK logs a call twice: whole, as JSON in `input.value` and `output.value`, and
@@ -18,6 +20,10 @@ import type { SpanFormat, UnreadableCall } from "./format";
 
 const PYTHON_SCOPE = "openinference.instrumentation.";
 const PYTHON_ANTHROPIC_SCOPE = `${PYTHON_SCOPE}anthropic`;
+
+const MODEL_KEYS = ["llm.model_name", "llm.provider", "llm.system"];
+/** LiteLLM's other arguments are its own, and can hold a provider's credentials. */
+const LITELLM_SETTINGS = ["model", "max_tokens", "tools", "tool_choice", "thinking", "output_config", "context_management"];
 
 const ATTRIBUTE_LIMIT_ADVICE =
   "OpenInference writes several attributes for each block, and OpenTelemetry keeps 128 by default. Raise `OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT`, for example to 10000.";
@@ -90,18 +96,22 @@ function readCutRequest(span: TraceSpan, input: LoggedJson): Request {
   };
 }
 
+/** For LiteLLM's `anthropic.messages.create`, `input.value` has only the messages and the system prompt. */
+function readLiteLlmRequest(span: TraceSpan, input: LoggedJson): Request {
+  const { node, cut } = span.json("llm.invocation_parameters");
+  const settings = cut ? [] : LITELLM_SETTINGS.map((key) => [key, node.members().get(key)?.text()] as const);
+  return { body: parseJson(buildObjectText([...settings, ...input.node.memberTexts()]), span.context), caveats: [] };
+}
+
 function readRequest(span: TraceSpan, input: LoggedJson): Request {
-  const request = input.cut ? readCutRequest(span, input) : { body: input.node, caveats: [] };
+  let request: Request = { body: input.node, caveats: [] };
+  if (input.cut) request = readCutRequest(span, input);
+  else if (isOfLiteLlm(span)) request = readLiteLlmRequest(span, input);
   return isFromPython(span) ? { ...request, body: restorePythonArguments(request.body, span.context) } : request;
 }
 
-function readReplyFields(span: TraceSpan): Parameters<typeof buildReply>[0] {
-  const usage = buildUsage({
-    prompt: span.number("llm.token_count.prompt"),
-    output: span.number("llm.token_count.completion"),
-    read: span.number("llm.token_count.prompt_details.cache_read"),
-    written: span.number("llm.token_count.prompt_details.cache_write"),
-  });
+function readReplyFields(span: TraceSpan): JsonObject {
+  const usage = buildUsage(readTokenCounts(span));
   return { model: span.string("llm.response.model_name"), stop_reason: span.string("llm.finish_reason"), usage };
 }
 
@@ -178,6 +188,7 @@ function readCall(span: TraceSpan): Call | UnreadableCall {
   const logged = span.string("input.value");
   if (logged === HIDDEN) return explainMissingInput(span);
   const input = span.json("input.value");
+  if (input.cut && (isOfLiteLlm(span) || isChatSpan(span))) return INPUT_CUT;
   const hasAllMessages = input.node.get("messages").isArray && input.openList !== "messages";
   if (!hasAllMessages && span.scope === PYTHON_ANTHROPIC_SCOPE) {
     const numbered = new NumberedAttributes(span);
@@ -206,8 +217,13 @@ export const openinference: SpanFormat = {
     { mark: "attribute_limit", doubt: "origin_not_logged", advice: ATTRIBUTE_LIMIT_ADVICE },
   ],
   recognises: (span) => span.string("openinference.span.kind") === "LLM",
-  modelKeys: ["llm.model_name", "llm.provider", "llm.system"],
+  // A gateway can give Claude any name, so a chat call is passed on whatever its model.
+  modelKeys: [],
   read(span) {
+    const chatCall = readChatCall(span);
+    if (chatCall) return chatCall;
+    const names = MODEL_KEYS.flatMap((key) => span.string(key) ?? []);
+    if (names.length > 0 && !names.some(mayBeClaude)) return null;
     const call = readCall(span);
     return "problem" in call ? call : markTokenCount(span, call);
   },

@@ -2,7 +2,7 @@ import { asObject, asString, isObject, type Json, type JsonObject } from "@/lib/
 import { getOrCreate } from "@/lib/base/maps";
 import { CUT_BEFORE, NOT_LOGGED } from "@/lib/log/masks";
 import type { TraceSpan } from "../spans/span";
-import { makeTextBlock, parseToolInput, type RebuiltPrompt } from "./rebuilt";
+import { type LoggedTokenCounts, makeTextBlock, parseToolInput, type RebuiltPrompt } from "./rebuilt";
 
 /**
  * Reads the numbered attributes in which OpenInference repeats a call, such as `llm.input_messages.3.message.role`. They are all
@@ -70,6 +70,13 @@ function translateResultContent(text: string | undefined): Json | undefined {
   const isBlocks = Array.isArray(parsed) && parsed.every((block) => RESULT_BLOCK_TYPES.has(asString(asObject(block).type) ?? ""));
   return isBlocks ? parsed : text;
 }
+
+export const readTokenCounts = (span: TraceSpan): LoggedTokenCounts => ({
+  prompt: span.number("llm.token_count.prompt"),
+  output: span.number("llm.token_count.completion"),
+  read: span.number("llm.token_count.prompt_details.cache_read"),
+  written: span.number("llm.token_count.prompt_details.cache_write"),
+});
 
 export class NumberedAttributes {
   private readonly input = new Map<number, FlatMessage>();
