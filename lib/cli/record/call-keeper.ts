@@ -5,6 +5,7 @@ import { formatDroppedCalls, toGapLines } from "@/lib/capture/lost-calls";
 import { type CallRoute, classifyRoute, readRequestedModel, UNREADABLE_ROUTES } from "@/lib/capture/model-calls";
 import { readCapturedCall } from "@/lib/import/captured-call";
 import { writeLogLines } from "@/lib/import/write-log";
+import { CHAT_SHAPE_FORMAT } from "@/lib/log/format-traits";
 import { LimitError, type Limits } from "@/lib/log/limits";
 import type { ImportedLog } from "@/lib/log/log";
 import { parseRoute } from "@/lib/model/api-route";
@@ -19,6 +20,8 @@ import { CALL_TOO_LARGE, type ForwardedCall } from "./proxy";
  */
 
 const WEBSOCKET_LOST = "Calls to Claude over a WebSocket cannot be logged. Have the client use HTTP.";
+const BATCH_RESULTS_LOST =
+  "The results of a Message Batch are not logged, so its requests have no replies. Save its requests and results as JSON Lines, and import the two files together.";
 const NO_BETA_IN_CHAT =
   "--report-mismatches leaves calls in OpenAI's chat shape as they are, because the gateway writes the request to Claude. To get the reports, record the gateway's own calls.";
 
@@ -36,13 +39,13 @@ export class CallKeeper {
   add(call: ForwardedCall): void {
     const { method, url, headers } = call;
     if (method !== "POST") {
-      if (parseRoute(url).kind === "batch_results") this.importCall(call);
+      if (parseRoute(url).kind === "batch_results") warnOnce(BATCH_RESULTS_LOST);
       return;
     }
     const route = classifyRoute(url, headers.has("anthropic-version"));
     if (route === "other_vendor") this.sorter.otherVendorCalls++;
     else if (route === "messages" || route === "batch") this.importCall(call);
-    else if (route !== "unknown" || !this.importAtUnknownPath(call)) this.sort(call, route);
+    else if (route !== "unknown" || !this.importAtUnknownPath(call)) this.keepIfClaude(call, route);
   }
 
   /** Notes a model that a client has named on a WebSocket. */
@@ -66,15 +69,16 @@ export class CallKeeper {
     return `Logged ${formatCount(this.loggedCalls, "call")} to Claude${lost}. ${others}`;
   }
 
-  private sort(call: ForwardedCall, route: CallRoute): void {
-    const requestText = String(call.body);
-    const replyText = String(call.response?.body ?? "");
-    const keep = (): void => {
+  private sort({ url, body, response }: ForwardedCall, route: CallRoute, keep: () => void): void {
+    this.sorter.sort({ url, route, requestText: String(body), replyText: String(response?.body ?? ""), keep });
+  }
+
+  private keepIfClaude(call: ForwardedCall, route: CallRoute): void {
+    this.sort(call, route, () => {
       const fault = UNREADABLE_ROUTES[route] ?? call.fault ?? call.encodingFault;
-      if (fault) this.lose(fault, requestText);
-      else this.logChatCall(call, requestText);
-    };
-    this.sorter.sort({ url: call.url, route, requestText, replyText, keep });
+      if (fault) this.lose(fault, String(call.body));
+      else this.logChatCall(call, String(call.body));
+    });
   }
 
   /** The bodies stay in their own shape, as the wrappers log them. */
@@ -110,9 +114,9 @@ export class CallKeeper {
     if (call.encodingFault) warnOnce(call.encodingFault);
     try {
       const log = this.readCall(call);
-      const isPassedOver = call.method === "POST" && log.requests.length === 0 && log.gaps.length === 0;
+      const isPassedOver = log.requests.length === 0 && log.gaps.length === 0;
       // Bedrock serves the old Text Completions API at the URL of Messages.
-      if (isPassedOver) this.sort(call, "prompt" in JSON.parse(String(call.body)) ? "completions" : "unknown");
+      if (isPassedOver) this.keepIfClaude(call, "prompt" in JSON.parse(String(call.body)) ? "completions" : "unknown");
       else this.writeLog(log);
     } catch (error) {
       this.lose(
@@ -128,8 +132,11 @@ export class CallKeeper {
     if (isOtherVendorName(readRequestedModel(call.url, "unknown", String(call.body)) ?? "")) return false;
     try {
       const log = this.readCall(call);
-      if (log.requests.length > 0) this.writeLog(log);
-      return log.requests.length > 0;
+      if (log.requests.length === 0) return false;
+      // The sorter must learn the call's alias, whose later calls may show no sign of Claude.
+      if (log.requests[0]?.format === CHAT_SHAPE_FORMAT) this.sort(call, "unknown", () => {});
+      this.writeLog(log);
+      return true;
     } catch {
       // The sorter decides whether a call to Claude is lost.
       return false;

@@ -81,6 +81,23 @@ test.each([
   expect(recording.printed.stdout).toContain("Logged 0 calls to Claude, and could not log 2 calls.");
 });
 
+test("an alias at a gateway's own path is logged, and its call that shows no sign of Claude leaves a gap", async () => {
+  const replies = [toCompletion("smart", THINKING), toCompletion("smart")];
+  const recording = await recordingOf((await startUpstream((_, response) => response.end(JSON.stringify(replies.shift())))).url);
+  for (const _ of [1, 2]) await (await post(`${recording.url}/ask`, toChatBody("smart"))).text();
+  expect(await finishRecording(recording)).toMatchObject({ logged: [{}], gaps: 1, others: 0 });
+});
+
+test("a batch's results and Bedrock's text completions are each said once to be missing", async () => {
+  const recording = await recordingOf((await startUpstream((_, response) => response.end("{}"))).url);
+  for (const _ of [1, 2]) {
+    await (await fetch(`${recording.url}/v1/messages/batches/batch_1/results`)).text();
+    await (await post(`${recording.url}/model/anthropic.claude-v2/invoke`, { prompt: "Hi." })).text();
+  }
+  const warnings = ["results of a Message Batch", "legacy completions"].map((words) => expect.stringContaining(words));
+  expect(await finishRecording(recording)).toMatchObject({ gaps: 2, warnings });
+});
+
 function toClientFrame(message: object) {
   const payload = Buffer.from(JSON.stringify(message));
   const mask = [1, 2, 3, 4];
