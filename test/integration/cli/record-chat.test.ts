@@ -84,7 +84,7 @@ test.each([
 test("an alias at a gateway's own path is logged, and its call that shows no sign of Claude leaves a gap", async () => {
   const replies = [toCompletion("smart", THINKING), toCompletion("smart")];
   const recording = await recordingOf((await startUpstream((_, response) => response.end(JSON.stringify(replies.shift())))).url);
-  for (const _ of [1, 2]) await (await post(`${recording.url}/ask`, toChatBody("smart"))).text();
+  for (const _ of [1, 2]) await (await post(`${recording.url}/ask`, { ...toChatBody("smart"), reasoning_effort: "low" })).text();
   expect(await finishRecording(recording)).toMatchObject({ logged: [{}], gaps: 1, others: 0 });
 });
 
