@@ -9,7 +9,11 @@ import { ContentBlock, Thinking, ToolList } from "./content-block";
 
 const TITLES_BY_PATH: Record<string, string> = { tools: "Tools", system: "System prompt" };
 
-export function Message({ message: { path, role, blocks, strippedBlockIndexes } }: { message: TranscriptMessage }): ReactNode {
+export function Message({
+  message: { path, clientPath, role, blocks, strippedBlockIndexes },
+}: {
+  message: TranscriptMessage;
+}): ReactNode {
   const { session, outline, selection } = useScreenState();
   const edits = (outline.editsAt.get(selection.requestIndex) ?? []).filter((index) =>
     `${session.edits[index]?.path}.`.startsWith(`${path}.`),
@@ -20,7 +24,7 @@ export function Message({ message: { path, role, blocks, strippedBlockIndexes } 
     <article aria-label={path} className="grid gap-x-3 gap-y-1 px-3 py-2 sm:grid-cols-[7rem_minmax(0,1fr)]">
       <header className="wrap-anywhere flex items-baseline gap-x-2 sm:flex-col">
         <h2 className="font-semibold">{title}</h2>
-        <code className="font-mono text-[11px] text-muted">{path}</code>
+        <code className="font-mono text-[11px] text-muted">{clientPath ?? path}</code>
       </header>
       <div className="flex min-w-0 flex-col gap-1.5">
         {edits.map((index) => (

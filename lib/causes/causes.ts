@@ -42,6 +42,7 @@ interface RecipeSubject {
   kind: string;
   severity: Severity;
   madeBy?: string;
+  shape?: "chat";
 }
 
 /** Whether the finding is a harmful edit by the client's code. Only such a finding can have a recipe, or is said to lack one. */
@@ -51,9 +52,9 @@ export function isClientEdit(finding: RecipeSubject): boolean {
   return isHarmful(finding) && madeBy !== "gateway" && !isCheck(cause) && arisesIn !== "api" && cacheLoss !== "model_change";
 }
 
-/** The recipe topics for a finding, likeliest first. */
+/** The recipe topics for a finding, likeliest first. Every recipe is for the Messages API, so none fits the chat shape. */
 export function findRecipeTopics(finding: RecipeSubject): Topic[] {
-  return isClientEdit(finding) ? (CAUSES[finding.cause].recipes[finding.kind] ?? []) : [];
+  return isClientEdit(finding) && finding.shape !== "chat" ? (CAUSES[finding.cause].recipes[finding.kind] ?? []) : [];
 }
 
 /**

@@ -1,6 +1,8 @@
+import { findChatRecord } from "@/lib/analysis/read/chat-paths";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { getTraits } from "@/lib/analysis/read/message-traits";
 import { getOrCreate } from "@/lib/base/maps";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import { collectClues, detectSender, MANIFESTS, type Sender } from "@/lib/recipes/frameworks";
 import type { Quirks } from "@/lib/recipes/quirks";
 import type { Dialect } from "./snippet";
@@ -23,7 +25,20 @@ function findQuirks({ logged, params, platform, history }: Exchange): Quirks | u
     .find(Boolean);
 }
 
+/** Every framework's recipes use its Anthropic provider, so none fits a client that speaks the chat shape. */
+function describeChatClient(exchange: Exchange, chat: Exchange): Client {
+  const { language } = detectSender(collectClues(chat.logged, chat.params));
+  return {
+    language,
+    quirks: (wasChatShaped(exchange) ? undefined : findQuirks(exchange)) ?? NO_QUIRKS,
+    dialect: { language: language ?? "javascript", isConverse: false, isChat: true },
+    betaAdvice: undefined,
+  };
+}
+
 function describeClient(exchange: Exchange): Client {
+  const chat = findChatRecord(exchange);
+  if (chat) return describeChatClient(exchange, chat);
   // If both sides of a gateway are logged, the upstream record has the gateway's user agent.
   const sent = exchange.sentByClient ?? exchange;
   const clues = collectClues(sent.logged, sent.params);

@@ -2,6 +2,8 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Change } from "@/lib/analysis/diff/change";
 import { createTextReader } from "@/lib/analysis/diff/changed-text";
 import { diffGateway } from "@/lib/analysis/diff/gateway-diff";
+import { findChatRecord, toClientPath } from "@/lib/analysis/read/chat-paths";
+import { getTraits } from "@/lib/analysis/read/message-traits";
 import { isMasked } from "@/lib/log/masks";
 import type { Sender } from "@/lib/recipes/frameworks";
 import type { Need } from "@/lib/recipes/manifest";
@@ -10,7 +12,8 @@ import { CAUSES, type Cause, isCheck } from "./causes";
 import { identifyClient } from "./client";
 import { canRecommend } from "./features";
 import type { FixStep } from "./fix-steps";
-import { fixGateway } from "./fixes/gateway";
+import { fitToChat, rewordForChat, toChatSteps } from "./fixes/chat-shape";
+import { fixChatGateway, fixGateway } from "./fixes/gateway";
 import { adviseOnBetas, findLibraryEdit, takeWayRound } from "./fixes/library";
 import { adviseLeavingOutFailing, adviseOnRescue, ROLLOUT } from "./fixes/rescue";
 import { withdrawsText } from "./fixes/tell-instead";
@@ -22,7 +25,7 @@ import { printComment, printSnippet } from "./snippet";
 /** Applies a cause's rule to one occurrence: finds its kind, and produces its label and its fix. */
 
 export type { OtherFixes };
-export { adviseLeavingOutFailing, findRemovedSecrets };
+export { adviseLeavingOutFailing, findRemovedSecrets, toChatSteps };
 
 /** A `Remedy` with its cautions, and with every field present. */
 export interface FullRemedy {
@@ -77,14 +80,16 @@ function completeRemedy({ advice, steps = [], betaHeaders = [] }: Remedy, { exch
   const resendsSecret =
     steps.some((step) => step.do === "resend") &&
     changes.slice(0, MAX_CHANGES).some((change) => findLostSecrets(readText(change)).length > 0);
-  const snippet = printSnippet(steps, identifyClient(exchange).dialect);
+  const { dialect } = identifyClient(exchange);
+  const snippet = printSnippet(steps, dialect);
+  const rollout = dialect.isChat ? rewordForChat(ROLLOUT) : ROLLOUT;
   const quotesMaskedText =
     snippet !== null && changes.some(({ after }) => after.some(({ read }) => isMasked(JSON.stringify(read()))));
   return {
     advice: [advice, resendsSecret && MAY_RESEND_SECRET, quotesMaskedText && SNIPPET_INCOMPLETE].filter(Boolean).join(" "),
     steps,
     betaHeaders,
-    rollout: changes.some(({ part }) => part !== "messages") ? ROLLOUT : null,
+    rollout: changes.some(({ part }) => part !== "messages") ? rollout : null,
   };
 }
 
@@ -149,6 +154,16 @@ export function listKindsAmongChanges(cause: Cause, input: SubjectInput): string
   return [kind.id, ...others.map((change) => findKind(cause, withChanges([change]))?.id ?? "")];
 }
 
+/** A label that tells of a move names its two places, as the stored request has them. */
+function showClientPaths(label: string, { exchange, changes: [change] }: Subject): string {
+  if (!change?.move) return label;
+  const { from, to } = change.move;
+  return label.replace(
+    `from ${from} to ${to}`,
+    () => `from ${toClientPath(exchange, from, true)} to ${toClientPath(exchange, to)}`,
+  );
+}
+
 export function explain(cause: Cause, input: SubjectInput): Explanation {
   const subject = createSubject(input);
   const rule = CAUSES[cause];
@@ -156,6 +171,7 @@ export function explain(cause: Cause, input: SubjectInput): Explanation {
   const plainLabel = kind?.label ?? rule.title;
   const fix = kind?.fix ?? rule.fix;
   const effect = kind?.effect ?? rule.effect;
+  const chat = findChatRecord(subject.exchange);
   function findOwnEdit(): LibraryAdvice | undefined {
     // The way round a library resends what was changed, which must not happen to text that was removed on purpose.
     if (kind?.deliberate) return undefined;
@@ -163,7 +179,7 @@ export function explain(cause: Cause, input: SubjectInput): Explanation {
   }
   return {
     kind: kind?.id ?? "",
-    label: (kind ?? rule).say?.(subject) ?? plainLabel,
+    label: showClientPaths((kind ?? rule).say?.(subject) ?? plainLabel, subject),
     plainLabel,
     deliberate: kind?.deliberate === true,
     makesRoom: kind?.makesRoom !== undefined,
@@ -175,12 +191,15 @@ export function explain(cause: Cause, input: SubjectInput): Explanation {
     blameLibrary: () => findOwnEdit()?.blame,
     fix() {
       if (!fix) return undefined;
-      const general = typeof fix === "function" ? fix(subject) : fix;
+      const written = typeof fix === "function" ? fix(subject) : fix;
+      const general = chat ? fitToChat(written) : written;
       const libraryEdit = findOwnEdit();
       const remedy = libraryEdit ? takeWayRound(general, libraryEdit, subject) : general;
       return completeRemedy(adviseOnBetas(remedy, subject), subject);
     },
     gatewayFix() {
+      const movesSystemMessage = cause === "system_changed" && Boolean(chat && getTraits(chat.history).systemMessage);
+      if (chat) return completeRemedy(fixChatGateway(movesSystemMessage), subject);
       const gatewayChanges = diffGateway(subject.exchange)?.changes ?? [];
       return completeRemedy(fixGateway(isCheck(cause) ? "setting" : "content", gatewayChanges), subject);
     },

@@ -162,11 +162,16 @@ export function canUse(feature: FeatureName, request: AnalysedRequest): boolean 
   return !findObstacle(request);
 }
 
+const MOVED_IN_CHAT_SHAPE = "a gateway may move a later system message into the system prompt";
+const NOT_IN_CHAT_SHAPE = "OpenAI's chat shape has no field for that";
+
 const IN_SYSTEM_MESSAGE: FeatureName[] = ["systemMessages", "turnScoped", "toolChanges", "inlineTools", "perMessageEffort"];
 
 /** A clause that says how the client's library would undo the feature: "LiteLLM drops …". False if it is not known to. */
 export function explainLibraryLoss(feature: FeatureName, { exchange }: AnalysedRequest): string | false {
-  const { losesSystemMessages = false } = identifyClient(exchange).quirks;
+  const { quirks, dialect } = identifyClient(exchange);
+  if (dialect.isChat) return feature === "systemMessages" ? MOVED_IN_CHAT_SHAPE : NOT_IN_CHAT_SHAPE;
+  const { losesSystemMessages = false } = quirks;
   return (IN_SYSTEM_MESSAGE.includes(feature) && losesSystemMessages) || explainLostBetas(exchange, FEATURES[feature].headers);
 }
 

@@ -3,6 +3,7 @@ import { addOccurrence, blameRefusal, type Finding, type Occurrence, raiseSeveri
 import { hasSucceeded } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { getOrCreate } from "@/lib/base/maps";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import type { ModelTable } from "@/lib/model/models";
 import type { Check, CheckHit, Subject } from "./rule";
 
@@ -60,6 +61,8 @@ export function createCheckRunner<Cause>(finding: Finding<Cause>, check: Check<u
     // An edit left the messages malformed and is already blamed. Reporting the malformed messages too would be a duplicate.
     if (errorNamesFault && request.refusalBlamed && error.kind === "message_shape") return false;
     const hit = detect(request, { models, refused: needsExplaining && errorNamesFault });
+    // A gateway translates the chat shape, and may drop or mend what the API would refuse. Only the 400 shows that it did not.
+    if (wasChatShaped(exchange) && check.refusal !== undefined && !errorNamesFault) return false;
     if (!hit) return false;
 
     const record = getOrCreate(records, createFaultKey(request, hit), () => ({ accepted: false }));

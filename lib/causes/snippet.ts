@@ -13,6 +13,8 @@ export interface Dialect {
   language: RecipeLanguage;
   /** The client writes its requests in the shapes of Bedrock's Converse API. */
   isConverse: boolean;
+  /** The client writes its requests in OpenAI's chat shape. Its steps are already in that shape (`fixes/chat-shape.ts`). */
+  isChat?: boolean;
 }
 
 interface Instruction {
@@ -47,13 +49,14 @@ function setConverseFields({ tool_choice, ...others }: JsonObject): Instruction[
   return instructions;
 }
 
-function describeStep(step: FixStep, { isConverse }: Dialect): Instruction[] {
+function describeStep(step: FixStep, { isConverse, isChat }: Dialect): Instruction[] {
   const shapeBlock = (block: Json): Json => (isConverse ? toConverseBlock(block) : block);
   switch (step.do) {
     case "resend":
       // There is nothing new to copy, and the advice says what to resend.
       return [];
     case "append":
+      if (isChat) return [{ comment: "Append to the end of messages, and keep it there", value: step.message }];
       return [{ comment: "Append to messages, after the newest user message, and keep it there", value: step.message }];
     case "add_to_user":
       return step.blocks.map((block) => ({
@@ -79,7 +82,8 @@ function describeStep(step: FixStep, { isConverse }: Dialect): Instruction[] {
       return [{ comment: `Move messages.${step.from} to messages.${step.to}` }];
     case "drop_thinking": {
       const types = isConverse ? "reasoningContent" : "thinking and redacted_thinking";
-      return [{ comment: `Remove all ${types} blocks from messages.${step.fromMessage} on, in the stored history too` }];
+      const thinking = isChat ? "thinking (thinking_blocks, reasoning_details)" : `${types} blocks`;
+      return [{ comment: `Remove all ${thinking} from messages.${step.fromMessage} on, in the stored history too` }];
     }
   }
 }

@@ -1,5 +1,6 @@
 import { mayBeClaude } from "@/lib/model/api-route";
 import { isChatWithClaude } from "@/lib/model/chat-shape";
+import { isOtherVendorName } from "@/lib/model/other-vendors";
 
 /**
  * Tells a gateway's calls to Claude from its calls to other vendors, which have the same shape and path.
@@ -21,8 +22,6 @@ export interface ChatCallSigns {
 const SIGN_OF_CLAUDE = /"id":\s*"toolu_|AnthropicException|"provider_name":\s*"Anthropic"|"type":"thinking","thinking":/;
 /** LiteLLM puts Gemini's thinking in `thinking_blocks` too, and adds these members to its replies. */
 const SIGN_OF_GEMINI = /"(?:vertex_ai_\w+|thought_signatures?)":/;
-const isOtherVendorName = (model: string): boolean =>
-  /(?:^|[/.])(?:gpt-|chatgpt|o\d(?:-|$)|gemini|llama|deepseek|qwen|grok)/i.test(model);
 const MAX_ALIASES = 1000;
 
 export class ChatVendors {

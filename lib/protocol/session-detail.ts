@@ -93,6 +93,8 @@ export interface TranscriptBlock {
 }
 
 export interface TranscriptMessage {
+  /** For a request in OpenAI's chat shape: the message's path in the client's body, which is shown in place of `path`. */
+  clientPath?: string;
   /** `system`, `tools`, `messages.N` or `reply`. */
   path: string;
   role: string;

@@ -3,6 +3,7 @@ import type { Removal } from "@/lib/analysis/judge/removable-blocks";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { groupBy } from "@/lib/base/maps";
 import { formatCount, formatList } from "@/lib/base/words";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import { hasCaveat } from "@/lib/log/log";
 import { isMasked } from "@/lib/log/masks";
 
@@ -45,6 +46,8 @@ export function listRequestCautions(
       `The log lacks part of this request: ${missingParts}. Do not send this body: remove the same blocks from your own copy.`,
     hasCaveat(logged, "translated") &&
       "This body is rebuilt from a trace, and lacks its settings. Do not send it: remove the same blocks from your own copy.",
+    wasChatShaped({ logged }) &&
+      "This body is a translation from OpenAI's chat shape. Do not send it: remove the same thinking from your own copy.",
     isMasked(body) &&
       "The logger masked or cut part of this request. Do not send this body: remove the same blocks from your own copy.",
     MASKED_ON_IMPORT.test(body) &&

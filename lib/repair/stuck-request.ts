@@ -3,7 +3,9 @@ import type { Finding, Harm, Occurrence } from "@/lib/analysis/blame/findings";
 import { hasSucceeded } from "@/lib/analysis/judge/judgement";
 import { findRemovableBlocks } from "@/lib/analysis/judge/removable-blocks";
 import { sendsSameAs } from "@/lib/analysis/link/repeats";
+import { findChatRecord } from "@/lib/analysis/read/chat-paths";
 import type { Cause } from "@/lib/causes/causes";
+import { explainNoChatRepair } from "./chat-removal";
 import { planRestorations } from "./restore-reply";
 
 /** Finds whether a conversation is stuck on a 400 at the end of its log, and which finding is to blame. */
@@ -22,7 +24,7 @@ export function findLastRequest({ requests }: Conversation): AnalysedRequest | u
 /** Returns the conversation's last request if it can pass only after blocks are removed or a reply is restored. */
 export function findRepairableRequest(conversation: Conversation): AnalysedRequest | undefined {
   const last = findLastRequest(conversation);
-  if (last?.exchange.continuesId !== null) return undefined;
+  if (last?.exchange.continuesId !== null || findChatRecord(last.exchange)) return undefined;
   return findRemovableBlocks(last).size > 0 || planRestorations(last).length > 0 ? last : undefined;
 }
 
@@ -30,6 +32,7 @@ export function findRepairableRequest(conversation: Conversation): AnalysedReque
 export function explainNoRepair(conversation: Conversation): string | undefined {
   const last = findLastRequest(conversation);
   if (!last?.exchange.refused || !last.refusalExplained || findRepairableRequest(conversation)) return undefined;
+  if (findChatRecord(last.exchange)) return explainNoChatRepair(last);
   if (last.exchange.continuesId !== null)
     return "This request continues a message thread, so it holds no thinking to repair. Apply the fix, and send it again.";
   if (last.refusalBlamed)

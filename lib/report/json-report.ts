@@ -95,7 +95,7 @@ export function buildReportLists(examination: Examination, scope: ReportScope, o
   }
 
   function reportFinding(described: DescribedFinding): ReportedFinding {
-    const { view } = described;
+    const { view, shape } = described;
     const { conversationIndex, firstRequestIndex, title, lacks, isClientEdit, recipeTopics, ...fields } = view;
     const framework = chooseFramework(options.framework, view) ?? null;
     const finding = mask.answer({
@@ -104,6 +104,7 @@ export function buildReportLists(examination: Examination, scope: ReportScope, o
       conversation: conversationIds.get(conversationIndex) ?? "",
       firstRequest: referTo(firstRequestIndex),
       logLine: findPlace(firstRequestIndex).line,
+      ...(shape && { shape }),
       framework,
       recipes: framework ? findRecipes(view, framework) : [],
     });

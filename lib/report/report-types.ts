@@ -98,6 +98,8 @@ export interface ReportedFinding
   firstRequest: RequestReference;
   /** The line of that request in its file, if it has one. */
   logLine: number | null;
+  /** Set if the client speaks OpenAI's chat shape to a gateway. The fix is then in that shape, and there are no recipes. */
+  shape?: "chat";
   /** The framework that was asked for, or else the one that the log shows. For a Python log it is never a JavaScript one. */
   framework: Framework | null;
   /** The fix in that framework's terms, with the likeliest recipe first. */

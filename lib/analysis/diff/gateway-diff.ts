@@ -1,12 +1,15 @@
 import { getOrCreate } from "@/lib/base/maps";
 import { MASK } from "@/lib/credentials/request-head";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import { hasCaveat } from "@/lib/log/log";
 import { readEffortSetting } from "@/lib/model/blocks";
 import { canonicalise } from "@/lib/model/canonical";
+import { isIncomplete } from "../link/reply";
 import type { Exchange } from "../read/exchange";
 import { listMessages } from "../read/history/walks";
 import type { Message } from "../read/message";
 import { type Change, readValues } from "./change";
+import { dropTranslation } from "./chat-translation";
 import { diffHistories } from "./history-diff";
 import { diffSystems, diffTools } from "./setup-diff";
 
@@ -50,12 +53,15 @@ function diffPrefixes(sent: Exchange, received: Exchange): Change[] {
   ];
   const isLogged = ({ part }: Change): boolean => ![sent, received].some(({ logged }) => logged.unlogged.includes(part));
   // An import can mask a credential in one record and keep it in the other, which is not the gateway's doing.
-  return all.filter((change) => !change.masked && isLogged(change) && !JSON.stringify(readValues(change.before)).includes(MASK));
+  const isVisible = (change: Change): boolean => !change.masked && !JSON.stringify(readValues(change.before)).includes(MASK);
+  return (wasChatShaped(sent) ? dropTranslation(all) : all).filter((change) => isLogged(change) && isVisible(change));
 }
 
 /** A logger that assembles a stream can lose signatures by itself, so only complete replies with a URL are compared. */
 function changesReply(sent: Exchange, received: Exchange): boolean {
-  const areComplete = [sent, received].every(({ logged }) => logged.url && !logged.response?.partial && !logged.caveats?.length);
+  // The chat shape's caveats are about what the gateway passed on, and not about what the logger kept.
+  const isComplete = (side: Exchange): boolean => !isIncomplete(side) && (wasChatShaped(side) || !side.logged.caveats?.length);
+  const areComplete = [sent, received].every((side) => side.logged.url && isComplete(side));
   return (
     areComplete &&
     sent.reply !== null &&

@@ -4,6 +4,7 @@ import type { Exchange } from "@/lib/analysis/read/exchange";
 import { listMessages } from "@/lib/analysis/read/history/walks";
 import { asObject, asString } from "@/lib/base/json";
 import { toExcerpt } from "@/lib/base/words";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import { toBlocks } from "@/lib/model/blocks";
 import { defineCause } from "../rule";
 
@@ -15,6 +16,9 @@ const ADVICE: Record<Details["unexplained"]["lacks"], string> = {
   part: "The edit may lie in what this log leaves out. Log the requests as they are sent, with `prefixscope record` or the `fetch` wrapper, and import that log together with this one.",
   nothing: `Look downstream of this log: a gateway that rewrites requests, ${UNLOGGED_CHANGES}. Log the gateway's other side too, with \`prefixscope record\` as its upstream, and import both logs together: the session then shows what the gateway changed.`,
 };
+
+const IN_CHAT_SHAPE =
+  "The edit may lie in the gateway's translation of the chat shape, which can move a later system message into the system prompt, or reorder a reply's blocks. Send later instructions as user messages. To see the edit, log the gateway's upstream side with `prefixscope record`, and import both logs together.";
 
 const TITLE = "The API reported a mismatch that the log does not show";
 
@@ -41,10 +45,13 @@ export default defineCause<Details["unexplained"]>({
     const hint = exchange.error?.hint;
     return hint ? `${label} (in its words: "${toExcerpt(hint, 200)}"${describeNamedBlock(hint, exchange)})` : label;
   },
-  fix: ({ detail, exchange }) => ({
-    advice:
-      detail.lacks === "nothing" && exchange.sentByClient
-        ? `Neither side of the gateway shows an edit. Look further downstream: another gateway, ${UNLOGGED_CHANGES}.`
-        : ADVICE[detail.lacks],
-  }),
+  fix({ detail, exchange }) {
+    if (detail.lacks !== "origin" && wasChatShaped(exchange)) return { advice: IN_CHAT_SHAPE };
+    return {
+      advice:
+        detail.lacks === "nothing" && exchange.sentByClient
+          ? `Neither side of the gateway shows an edit. Look further downstream: another gateway, ${UNLOGGED_CHANGES}.`
+          : ADVICE[detail.lacks],
+    };
+  },
 });

@@ -1,6 +1,7 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { areAdjacent, listContent } from "@/lib/analysis/read/history/nodes";
 import { asObject } from "@/lib/base/json";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import { BETAS } from "@/lib/model/betas";
 import { canRecommend } from "../features";
 import { warnIfMidThread } from "../fixes/shared";
@@ -16,6 +17,8 @@ const MIN_TURNS = 3;
  * target would not, or the reply ends with two adjacent thinking blocks, the second being the progress text.
  */
 function hidesProgress({ exchange, reply, judgement }: AnalysedRequest): boolean {
+  // The gateway decides the `thinking` that the API gets, and the chat shape does not show which blocks were adjacent.
+  if (wasChatShaped(exchange)) return false;
   const { params } = exchange;
   const types = listContent(exchange.reply ? [exchange.reply] : []).map(({ type }) => type);
   const omitted = (asObject(params.thinking).display ?? "omitted") === "omitted";

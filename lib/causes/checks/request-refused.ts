@@ -1,5 +1,7 @@
 import { isThinkingOn, switchesThinkingInLoop } from "@/lib/analysis/blame/refusals";
+import { toPathAsSent } from "@/lib/analysis/read/api-report";
 import { toExcerpt } from "@/lib/base/words";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import { defineCheck } from "../rule";
 
 /**
@@ -32,10 +34,14 @@ export default defineCheck({
       },
     },
   ],
-  detect({ exchange: { error }, hypothetical }, { refused }) {
+  detect({ exchange, hypothetical }, { refused }) {
+    const { error } = exchange;
     // That the logged model refused a setting says nothing about a target model.
     const isRelevant = error?.kind !== "other" && !(hypothetical && error?.kind === "thinking_setting");
-    return refused && isRelevant && { path: error?.path ?? null };
+    if (!refused || !isRelevant) return false;
+    const path = error?.path ?? null;
+    // The API counts the messages of the gateway's translation, which a chat-shape client has never seen.
+    return { path: path !== null && wasChatShaped(exchange) ? toPathAsSent(path, exchange.history) : path };
   },
   say: ({ exchange: { error } }) => error && `The log shows no edit behind this error: "${toExcerpt(error.message, 200)}"`,
   fix: ({ exchange: { error } }) => ({ advice: `${error?.meaning} ${error?.remedy}` }),

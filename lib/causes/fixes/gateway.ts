@@ -9,6 +9,16 @@ const STOP_HOISTING =
 const FORWARD_SETTING =
   "Change the gateway, not the client: it must forward this setting and the `anthropic-beta` header unchanged.";
 
+const LEAVE_CHAT_SHAPE =
+  "The gateway made this change while it translated OpenAI's chat shape, which cannot carry every reply as it came. Call the gateway's `/v1/messages` route, which needs no translation. To stay on the chat shape, upgrade the gateway, and turn off whatever in it rewrites or trims prompts.";
+export const KEEP_OUT_OF_SYSTEM =
+  "A gateway such as LiteLLM moves every later system message into the system prompt, so send new instructions as user messages, and keep them in the history.";
+
+/** Like `fixGateway`, for a client that speaks the chat shape. */
+export function fixChatGateway(movesSystemMessage: boolean): Remedy {
+  return { advice: movesSystemMessage ? `${KEEP_OUT_OF_SYSTEM} ${LEAVE_CHAT_SHAPE}` : LEAVE_CHAT_SHAPE };
+}
+
 /** Whether the text of a system-role message ended up in `system`. */
 function hoistsSystemMessage(changes: Change[]): boolean {
   const system = changes.flatMap(({ part, after }) => (part === "system" ? joinReadableText(after) : [])).join();

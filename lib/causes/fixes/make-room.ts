@@ -1,5 +1,6 @@
 import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { BETAS } from "@/lib/model/betas";
+import { identifyClient } from "../client";
 import { canRecommend } from "../features";
 import type { Remedy, Subject } from "../rule";
 import { adviseOnRunnerThread, keepEdit, RESEND, resendMessages } from "./shared";
@@ -25,6 +26,11 @@ interface ContextEdit {
 const CLEARING: ContextEdit = { type: "clear_tool_uses_20250919", typePrefix: "clear_tool_uses", header: BETAS.contextEditing };
 const COMPACTING: ContextEdit = { type: "compact_20260112", typePrefix: "compact_", header: BETAS.thresholdCompaction };
 
+const KEEP_RESULTS_IN_CHAT =
+  "Send old tool results as they were first sent, and shorten a long result before you first send it. OpenAI's chat shape has no standard way to let the API clear them. If you must clear some, remove all thinking after the first, and clear rarely, in large steps.";
+const KEEP_HISTORY_IN_CHAT =
+  "OpenAI's chat shape has no standard way to let the API write a summary, so keep the whole history until you start a new one from a summary alone.";
+
 const readContextEdits = ({ exchange }: Subject): Json[] => asArray(asObject(exchange.params.context_management).edits);
 
 function hasContextEdit(subject: Subject, { typePrefix }: ContextEdit): boolean {
@@ -42,6 +48,7 @@ function addContextEdits(subject: Subject, advice: string, wanted: ContextEdit[]
 /** The fix for a client that clears old tool results itself. */
 export function clearOnServer(subject: Subject, advice: string): Remedy {
   const { request, exchange, beside } = subject;
+  if (identifyClient(exchange).dialect.isChat) return resendMessages(KEEP_RESULTS_IN_CHAT);
   if (!canRecommend("contextEditing", request))
     return resendMessages(
       `${advice} Context editing (\`clear_tool_uses_20250919\`) does that, but not in a message thread: send no \`thread\` with it.${adviseOnRunnerThread(subject)}`,
@@ -65,6 +72,7 @@ function conflictsWithCompaction({ context_management, stop_sequences, output_co
 /** The fix for a client that cuts or summarises old turns itself. `clientSideAdvice` says how it can safely go on doing so. */
 export function compactOnServer(subject: Subject, clientSideAdvice: string): Remedy {
   const { request, exchange, beside } = subject;
+  if (identifyClient(exchange).dialect.isChat) return keepEdit(subject, `${KEEP_HISTORY_IN_CHAT} ${clientSideAdvice}`);
   const clearingAdvice = "To clear only old tool results, use context editing (`clear_tool_uses_20250919`) instead.";
   if (beside.clearsOnServer && canRecommend("thresholdCompaction", request) && !isObject(exchange.params.compaction))
     return addContextEdits(

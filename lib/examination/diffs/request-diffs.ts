@@ -9,6 +9,7 @@ import { diffPrefixPair, getSharedPrefixes } from "@/lib/analysis/diff/parent-di
 import { comparePrefixes, type Prefix, toWholeTurnPrefix } from "@/lib/analysis/diff/prefix";
 import { diffSystems, diffTools } from "@/lib/analysis/diff/setup-diff";
 import { getPrefixBefore, listBlocksOfTurns, listJudgedTurns } from "@/lib/analysis/judge/judgement";
+import { toClientPath } from "@/lib/analysis/read/chat-paths";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { computeHash, type Hash } from "@/lib/base/hash";
 import type { Json } from "@/lib/base/json";
@@ -22,6 +23,7 @@ import type { GatewayChanges, RequestDiff, Segment, ShownChange } from "@/lib/pr
 import type { BlockTrack } from "../block-tracks";
 import type { FullExamination } from "../examination";
 import { explainOccurrence } from "../findings/fix-plan";
+import { showOccurrencePath } from "../findings/shown-paths";
 import type { SecretMask } from "../secrets/secret-mask";
 import { type BlockChange, findThinkingChanges } from "./thinking-changes";
 
@@ -40,13 +42,21 @@ function listMedia(side: MaskedContent[]): MediaFacts[] {
   return side.flatMap(({ value }) => describeMedia(value)).slice(0, MAX_MEDIA);
 }
 
-function showUnlabelled(change: Change | BlockChange, mask: SecretMask, diff = diffContent): Omit<ShownChange, "label"> {
+function showUnlabelled(
+  change: Change | BlockChange,
+  exchange: Exchange,
+  mask: SecretMask,
+  diff = diffContent,
+): Omit<ShownChange, "label"> {
   const before = change.before.map((content) => maskContent(content, mask));
   const after = change.after.map((content) => maskContent(content, mask));
+  const move = "label" in change ? undefined : change.move;
   const media = { before: listMedia(before), after: listMedia(after) };
   return {
-    ...pick(change, "cause", "kind", "path"),
-    ...("label" in change ? { part: "messages", move: null } : { part: change.part, move: change.move ?? null }),
+    ...pick(change, "cause", "kind"),
+    path: toClientPath(exchange, change.path, change.kind === "removed"),
+    part: "label" in change ? "messages" : change.part,
+    move: move ? { from: toClientPath(exchange, move.from, true), to: toClientPath(exchange, move.to) } : null,
     segments: diff(before, after),
     showsThinking: [...before, ...after].some(({ value }) => isThinking(value)),
     media: media.before.length + media.after.length > 0 ? media : null,
@@ -55,7 +65,7 @@ function showUnlabelled(change: Change | BlockChange, mask: SecretMask, diff = d
 
 function showChange(change: Change | BlockChange, request: AnalysedRequest, mask: SecretMask): ShownChange {
   const label = "label" in change ? change.label : explain(change.cause, { request, changes: [change] }).label;
-  return { ...showUnlabelled(change, mask), label };
+  return { ...showUnlabelled(change, request.exchange, mask), label };
 }
 
 /** Shows an occurrence that changes nothing in the prefix, such as a stripped block or a switch of model. */
@@ -67,7 +77,7 @@ function showOccurrence(occurrence: Occurrence<Cause>, examination: FullExaminat
     cause,
     part: occurrence.part ?? "messages",
     kind: CAUSES[cause].shownAs ?? "changed",
-    path: occurrence.path ?? "messages",
+    path: showOccurrencePath(occurrence) ?? "messages",
     label: explainOccurrence(occurrence, examination).label,
     move: null,
     segments: before && after ? diffContent(before, after) : [],
@@ -97,7 +107,10 @@ function buildDiff(
     toIndex: request.index,
     changes: [...leading.map((occurrence) => showOccurrence(occurrence, examination)), ...shownChanges],
     moreChanges: Math.max(0, changes.length - MAX_CHANGES),
-    ignored: from ? listIgnoredDifferences(from, to) : [],
+    ignored: (from ? listIgnoredDifferences(from, to) : []).map((ignored) => ({
+      ...ignored,
+      path: toClientPath(to, ignored.path),
+    })),
     appendedMessages,
   };
 }
@@ -133,7 +146,9 @@ export function showOwnChanges(edit: Occurrence<Cause>, examination: FullExamina
   const diffOnce: typeof diffContent = (...sides) =>
     getOrCreate(cache, computeHash(JSON.stringify(sides)), () => diffContent(...sides));
   const label = CAUSES[edit.finding.cause].title;
-  return edit.changes.slice(0, MAX_CHANGES).map((change) => ({ ...showUnlabelled(change, examination.mask(), diffOnce), label }));
+  return edit.changes
+    .slice(0, MAX_CHANGES)
+    .map((change) => ({ ...showUnlabelled(change, edit.exchange, examination.mask(), diffOnce), label }));
 }
 
 /** Lists the parts that the log masks, cuts or omits, so that it cannot show whether they changed since the parent request. */

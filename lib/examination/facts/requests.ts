@@ -1,12 +1,14 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { listReplayedBlocks } from "@/lib/analysis/judge/fate";
 import { isSynthetic } from "@/lib/analysis/read/answerer";
+import { findChatRecord, toClientPath } from "@/lib/analysis/read/chat-paths";
 import { pluck } from "@/lib/base/maps";
 import type { LinkReason, Reported, RequestKind, Verdict } from "@/lib/base/vocabulary";
 import type { LoggedRequest, MarkedRequest } from "@/lib/log/log";
 import type { ErrorExplanation } from "@/lib/model/api-error";
 import type { Effort } from "@/lib/model/api-terms";
 import type { RepairedRequest } from "@/lib/protocol/results";
+import { explainNoChatRepair } from "@/lib/repair/chat-removal";
 import { repairRequest } from "@/lib/repair/repair-request";
 import { type Examination, type FullExamination, getRequest, revealStages } from "../examination";
 
@@ -76,7 +78,11 @@ export function listRequests(examination: Examination): RequestFacts[] {
 export function listSentBlocks(examination: Examination, requestIndex: number): BlockVerdict[] {
   const request = getRequest(revealStages(examination), requestIndex);
   if (request.exchange.continuesId !== null) return [];
-  return listReplayedBlocks(request).map(({ placed, verdict, reported }) => ({ path: placed.path, verdict, reported }));
+  return listReplayedBlocks(request).map(({ placed, verdict, reported }) => ({
+    path: toClientPath(request.exchange, placed.path),
+    verdict,
+    reported,
+  }));
 }
 
 /** Lists the record on which each call was judged, marked with whether a simulator answered its conversation. */
@@ -86,8 +92,13 @@ export function listJudgedRecords(examination: Examination): MarkedRequest[] {
   return requests.map(({ exchange, conversation }) => ({ synthetic: synthetic.has(conversation), ...exchange.logged }));
 }
 
-/** Returns a request's body without its failing thinking blocks. The body is exact, so its secrets are not masked. */
+/**
+ * Returns a request's body without its failing thinking blocks. The body is exact, so its secrets are not masked. Throws for a
+ * chat-shape client, with what to do instead.
+ */
 export function repairRequestAt(examination: Examination, requestIndex: number): RepairedRequest {
   const full = revealStages(examination);
-  return repairRequest(getRequest(full, requestIndex), full.content);
+  const request = getRequest(full, requestIndex);
+  if (findChatRecord(request.exchange)) throw new Error(explainNoChatRepair(request));
+  return repairRequest(request, full.content);
 }

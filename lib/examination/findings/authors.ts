@@ -1,9 +1,11 @@
 import type { AnalysedRequest, Analysis } from "@/lib/analysis/analysis";
 import type { Finding, Occurrence } from "@/lib/analysis/blame/findings";
 import { diffGateway } from "@/lib/analysis/diff/gateway-diff";
+import { isIncomplete } from "@/lib/analysis/link/reply";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { groupBy } from "@/lib/base/maps";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import type { LoggedRequest } from "@/lib/log/log";
 import { hasBeta } from "@/lib/model/betas";
 import type { Author } from "@/lib/protocol/results";
@@ -69,6 +71,12 @@ export class Authors {
     // If the gateway altered the reply, even a client that replays it faithfully shows the cause.
     if (CAUSES[cause].arisesIn === "reply" && diffGateway(parent)?.changedReply) return "gateway";
     if (clientShowsCause) return "client";
+    if (wasChatShaped(sent.exchange)) {
+      // A translation can move the client's edit to another part, as when it makes `system` of a later system message.
+      const clientEdits = clientOccurrences.some(({ changes }) => changes.length > 0);
+      const mayHideStripping = CAUSES[cause].arisesIn === "reply" && isIncomplete(sent.link.parent);
+      if (clientEdits || (mayHideStripping && !diffGateway(exchange)?.names.length)) return undefined;
+    }
 
     const hidesPart = (side: Exchange): boolean => {
       const content = part === "messages" ? side.history.end : side[part];

@@ -1,5 +1,6 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import { type Finding, getLeadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
+import { findChatRecord } from "@/lib/analysis/read/chat-paths";
 import { SEVERITIES, type Severity } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
 import { CAUSES, type Cause, findRecipeTopics, isClientEdit } from "@/lib/causes/causes";
@@ -18,6 +19,7 @@ import {
 import { describeConsequence } from "./consequences";
 import { planFindingFix } from "./finding-fix";
 import { explainOccurrence, findOtherFixes } from "./fix-plan";
+import { showOccurrencePath } from "./shown-paths";
 
 /** Puts findings in order, and gives each its message, its cost and its fix. */
 
@@ -26,6 +28,8 @@ export interface DescribedFinding extends HidesStages<FullFinding> {
   /** What the client did, within the cause, such as `date`. Empty if no kind fits. */
   kind: string;
   view: FindingView;
+  /** Set if the client speaks OpenAI's chat shape to a gateway. */
+  shape?: "chat";
 }
 
 interface RankedFinding {
@@ -65,6 +69,7 @@ function describeFinding(ranked: RankedFinding, examination: FullExamination): F
     madeBy ? AUTHOR_SENTENCES[madeBy] : explanation.blameLibrary(),
   ];
   const { framework, language } = explanation.findSender();
+  const shape = findChatRecord(occurrence.exchange) && "chat";
   const view: FindingView = {
     cause,
     kind,
@@ -72,7 +77,7 @@ function describeFinding(ranked: RankedFinding, examination: FullExamination): F
     stuck,
     conversationIndex: request.conversation.index,
     firstRequestIndex: request.index,
-    path: occurrence.path,
+    path: showOccurrencePath(occurrence),
     title: CAUSES[cause].title,
     label,
     plainLabel,
@@ -86,9 +91,19 @@ function describeFinding(ranked: RankedFinding, examination: FullExamination): F
     language,
     lacks: findMissingNeeds(request, findOtherFixes(examination)),
     isClientEdit: isClientEdit({ cause, kind, severity, madeBy }),
-    recipeTopics: findRecipeTopics({ cause, kind, severity, madeBy }),
+    recipeTopics: findRecipeTopics({ cause, kind, severity, madeBy, shape }),
   };
-  const described: FullFinding = { finding, occurrence, stuck, kind, makesRoom, cutsTurns, view, [STAGES]: () => described };
+  const described: FullFinding = {
+    finding,
+    occurrence,
+    stuck,
+    kind,
+    makesRoom,
+    cutsTurns,
+    view,
+    shape,
+    [STAGES]: () => described,
+  };
   return described;
 }
 

@@ -1,12 +1,21 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import { type Finding, getLeadingOccurrence, type Occurrence } from "@/lib/analysis/blame/findings";
 import { isRefusedOverShape } from "@/lib/analysis/read/api-report";
+import { findChatRecord } from "@/lib/analysis/read/chat-paths";
 import { asArray, asObject } from "@/lib/base/json";
 import { getOrCreate, pluck } from "@/lib/base/maps";
 import type { Cause } from "@/lib/causes/causes";
-import { adviseLeavingOutFailing, type Explanation, explain, type FullRemedy, type OtherFixes } from "@/lib/causes/explain";
+import {
+  adviseLeavingOutFailing,
+  type Explanation,
+  explain,
+  type FullRemedy,
+  type OtherFixes,
+  toChatSteps,
+} from "@/lib/causes/explain";
 import type { FixStep } from "@/lib/causes/fix-steps";
 import type { Fix } from "@/lib/protocol/results";
+import { adviseOnChatRemoval } from "@/lib/repair/chat-removal";
 import { planRestorations } from "@/lib/repair/restore-reply";
 import { findLastRequest, findRepairableRequest, needsRescue } from "@/lib/repair/stuck-request";
 import type { FullExamination } from "../examination";
@@ -189,6 +198,10 @@ function planRescue(finding: Finding<Cause>, conversation: Conversation, explana
   const last = findLastRequest(conversation);
   const failsOnBlocks = needsRescue(finding, last);
   if (!last || !(failsOnBlocks || finding.refused.has(last.exchange))) return null;
+  if (findChatRecord(last.exchange)) {
+    const removal = adviseOnChatRemoval(last);
+    return removal ? `If the conversation is stuck on a 400, ${removal}.` : null;
+  }
   if (planRestorations(last).length > 0)
     return "If the conversation is stuck on a 400, send the repaired request, which has the reply as the API returned it (prefixscope repair).";
   const repairable = findRepairableRequest(conversation) !== undefined;
@@ -212,6 +225,8 @@ export function planFix(
   remedy = warnOfRemoval(remedy, occurrence, examination);
   remedy = omitHiddenText(remedy, occurrence, examination);
   remedy = maskSnippet(remedy, examination);
+  const chat = findChatRecord(exchange);
+  if (chat) remedy = { ...remedy, steps: toChatSteps(remedy.steps, exchange, chat) };
   const snippet = explanation.printSnippet(remedy.steps);
   return { ...remedy, snippet, rescue: planRescue(finding, conversation, explanation) };
 }

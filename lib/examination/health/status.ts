@@ -7,6 +7,7 @@ import type { Place } from "@/lib/log/log";
 import type { Health } from "@/lib/protocol/results";
 import { type Examination, type FullExamination, revealStages, selectConversations } from "../examination";
 import { type Allowance, applyAllowances } from "../findings/allowances";
+import { findUnsignedChatDoubts } from "./chat-doubts";
 import {
   createDoubtSource,
   type DoubtSource,
@@ -77,7 +78,7 @@ function readHealthFacts(conversation: Conversation, examination: FullExaminatio
     replaysThinking: requests.some(replaysThinking),
     requests: requests.length,
     place: requests[0]?.exchange.logged.place,
-    doubtSources: findDoubtSources(conversation, examination),
+    doubtSources: [...findDoubtSources(conversation, examination), ...findUnsignedChatDoubts(requests)],
     unblamedFailures: findUnblamedFailures(conversation, examination),
     harms: harmful.map((finding) => ({
       status: STATUS_BY_SEVERITY[finding.severity],

@@ -2,6 +2,7 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { listReplayedBlocks } from "@/lib/analysis/judge/fate";
 import { listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import type { Block } from "@/lib/analysis/link/reply";
+import { toClientPath } from "@/lib/analysis/read/chat-paths";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { listMessages } from "@/lib/analysis/read/history/walks";
 import type { Message } from "@/lib/analysis/read/message";
@@ -88,6 +89,11 @@ function listMessageEntries(request: AnalysedRequest, { timeline, mask }: FullEx
   return entries;
 }
 
+function addClientPath(message: TranscriptMessage, exchange: Exchange): TranscriptMessage {
+  const clientPath = toClientPath(exchange, message.path);
+  return clientPath === message.path ? message : { ...message, clientPath };
+}
+
 export function buildTranscriptPage(
   request: AnalysedRequest,
   offset: number,
@@ -95,5 +101,9 @@ export function buildTranscriptPage(
   examination: FullExamination,
 ): TranscriptPage {
   const entries = [...listSetupEntries(request.exchange, examination), ...listMessageEntries(request, examination)];
-  return { total: entries.length, offset, messages: entries.slice(offset, offset + limit).map((readEntry) => readEntry()) };
+  return {
+    total: entries.length,
+    offset,
+    messages: entries.slice(offset, offset + limit).map((readEntry) => addClientPath(readEntry(), request.exchange)),
+  };
 }

@@ -5,7 +5,7 @@ import type { Json } from "@/lib/base/json";
 import { getOrCreate } from "@/lib/base/maps";
 import { MASK } from "@/lib/credentials/request-head";
 import type { ContentStore } from "@/lib/log/content-store";
-import { getFormatTraits, wasConverse } from "@/lib/log/format-traits";
+import { getFormatTraits, wasChatShaped, wasConverse } from "@/lib/log/format-traits";
 import { isMasked } from "@/lib/log/masks";
 import { listMessageHashes } from "@/lib/log/message-list";
 import { findUncountableSource, listUncountableTools, usesMcpConnector } from "@/lib/model/token-counting";
@@ -26,6 +26,7 @@ const CANNOT_LEAVE_OUT = "and leaving that out would be an edit of its own.";
 const OBSTACLES = {
   cloud:
     "The request went to Bedrock or Vertex, whose bodies, model names and credentials differ from those of the Claude API's token counting.",
+  chat: "The request was sent in OpenAI's chat shape, and the log does not show what the gateway made of it. Log the gateway's upstream side with `prefixscope record`, and confirm that log.",
   thread: "The request continues a message thread. It holds no earlier thinking, and token counting takes no threads.",
   inexact: `The log has a tracer's or a library's version of the request, or only part of it. The API could refuse that even without an edit. ${RECORD_IT}`,
   masked: `Part of the request is masked or cut in the log. The API would refuse that even without an edit. ${RECORD_IT}`,
@@ -37,6 +38,7 @@ type Obstacle = keyof typeof OBSTACLES;
 
 function findCallObstacle(exchange: Exchange): Obstacle | null {
   const { logged, platform, params, continuesId } = exchange;
+  if (wasChatShaped(exchange)) return "chat";
   if (platform === "bedrock" || platform === "vertex" || wasConverse(exchange) || params.anthropic_version !== undefined)
     return "cloud";
   if (continuesId !== null) return "thread";

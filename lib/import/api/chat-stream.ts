@@ -34,6 +34,7 @@ function readThoughts(delta: JsonObject): Thought[] {
 class ChatAssembler {
   private readonly completion: JsonObject = {};
   private text = "";
+  private summary: string | null = null;
   private hasReasoningText = false;
   private readonly thoughts: Thought[] = [];
   private readonly calls: ToolCall[] = [];
@@ -55,6 +56,9 @@ class ChatAssembler {
     const calls = this.calls.filter(({ argumentsText }) => isWhole || parseEvent(argumentsText) !== null);
     const message = {
       content: this.text,
+      provider_specific_fields: {
+        compaction_blocks: this.summary === null ? [] : [{ type: "compaction", content: this.summary }],
+      },
       reasoning: this.hasReasoningText && isWhole ? "(streamed)" : undefined,
       thinking_blocks: joinThoughts(this.thoughts)
         .filter(({ signature }) => isWhole || signature !== "")
@@ -83,7 +87,9 @@ class ChatAssembler {
   private addDelta(delta: JsonObject): void {
     const own = readThoughts(delta);
     const parts = asArray(delta.content).map(asObject);
-    this.thoughts.push(...(own.length > 0 ? own : readThoughts(asObject(delta.provider_specific_fields))));
+    const gatewayFields = asObject(delta.provider_specific_fields);
+    this.summary = asString(asObject(gatewayFields.compaction_delta).content) ?? this.summary;
+    this.thoughts.push(...(own.length > 0 ? own : readThoughts(gatewayFields)));
     this.thoughts.push(...parts.flatMap(readThinkingBlock));
     this.text += asString(delta.content) ?? parts.map(({ text }) => asString(text) ?? "").join("");
     this.hasReasoningText ||= Boolean(delta.reasoning_content || delta.reasoning);

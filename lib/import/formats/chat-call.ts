@@ -54,7 +54,8 @@ export function storeChatCall(
   { body, reply }: { body: JsonNode; reply: ReplyBody | null },
   collector: Collector,
 ): DraftRequest {
-  const request = translateChatRequest(body, collector.json);
+  const status = reply?.status ?? call.response?.status ?? (reply?.chatThinking ? 200 : null);
+  const request = translateChatRequest(body, status === null || status === 400, collector.json);
   const draft = collector.addRequest(where, {
     ...call,
     body: request.body,
@@ -65,7 +66,7 @@ export function storeChatCall(
   if (call.response)
     draft.answer = collector.storeReply({ credentials: findCredentials(call, body), ...call.response }, plainReply);
   // Anthropic's own endpoint for OpenAI's clients returns no thinking at all.
-  const hasThought = chatThinking === "unsigned" || request.hasReasoningText || getHost(draft) === "api.anthropic.com";
+  const hasThought = chatThinking === "unsigned" || getHost(draft) === "api.anthropic.com";
   markAsChat(draft, hasThought && !request.hasSignatures && chatThinking !== "signed");
   return draft;
 }

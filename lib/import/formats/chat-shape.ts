@@ -7,6 +7,7 @@ export const chatShape: FormatFacts = {
   name: "Claude in OpenAI's chat shape",
   cannotProve: [
     "OpenAI's chat shape does not keep the order of a reply's blocks, and the gateway translates each request, so an edit that the gateway makes cannot be seen.",
+    "Requests in the chat shape are stored, shown and exported in the Messages API's shape. The paths in findings and fixes are those of the body that the client sent.",
   ],
   omissions: [
     {

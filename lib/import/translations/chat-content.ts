@@ -71,7 +71,10 @@ function translateToolCall(call: JsonNode, json: JsonContext): Members {
 /** The chat shape does not keep the order of a reply's blocks, so a reply and its replay both get one order: thinking, text, calls. */
 export function translateAssistantContent(message: JsonNode, thoughts: Thought[], json: JsonContext): string {
   const calls = message.get("tool_calls").items();
+  // LiteLLM keeps the API's summaries apart, and sends them back at the start of the message.
+  const summaries = message.get("provider_specific_fields", "compaction_blocks").items();
   return buildArrayText([
+    ...summaries.map((summary) => summary.text()),
     ...thoughts.map((thought) => JSON.stringify(toThinkingBlock(thought))),
     ...writeBlocks(translateParts(message.get("content")), message),
     ...calls.map((call) => buildObjectText(translateToolCall(call, json))),

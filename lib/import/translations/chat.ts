@@ -2,9 +2,10 @@ import { type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { buildArrayText, buildObjectText } from "@/lib/json/text";
 import { findRealValue } from "@/lib/log/masks";
+import { EFFORTS } from "@/lib/model/api-terms";
 import { CHAT_LAYOUT_KEY, type ChatLayout, type ThinkingField } from "@/lib/model/chat-shape";
 import { translateAssistantContent, translateBlocks, translateTool, translateToolResult } from "./chat-content";
-import { findThoughts, hasReasoningText } from "./chat-thinking";
+import { findThoughts } from "./chat-thinking";
 
 /**
  * Translates a request in OpenAI's chat shape into the Messages API's, so that the rest of the code knows only one shape:
@@ -30,7 +31,6 @@ const KEPT_SETTINGS = [
   "thinking",
   "reasoning",
   "reasoning_effort",
-  "output_config",
   "context_management",
   "cache_control",
   "response_format",
@@ -74,6 +74,12 @@ function translateToolChoice(choice: JsonNode): string | undefined {
   return type && JSON.stringify({ type, name: name ?? undefined });
 }
 
+/** A gateway makes the effort, or a thinking budget, of this setting. A change to either rewrites the prompt cache. */
+function translateEffort(setting: JsonNode): string | undefined {
+  const effort = EFFORTS.find((level) => level === setting.string());
+  return effort && JSON.stringify({ effort });
+}
+
 function translateOtherMessage(message: JsonNode): string {
   const role = message.get("role").string();
   const blocks = role === "tool" || role === "function" ? [translateToolResult(message)] : translateBlocks(message);
@@ -89,10 +95,13 @@ export function readChatSession(body: JsonNode): string | null {
 export interface TranslatedChatRequest {
   body: JsonNode;
   hasSignatures: boolean;
-  hasReasoningText: boolean;
 }
 
-export function translateChatRequest(body: JsonNode, json: JsonContext): TranslatedChatRequest {
+/**
+ * The API refuses thinking that has no signature. So unless the call `mayBeRefused`, the gateway left such thinking out, and it is
+ * left out here too.
+ */
+export function translateChatRequest(body: JsonNode, mayBeRefused: boolean, json: JsonContext): TranslatedChatRequest {
   const all = body.get("messages").items();
   const firstOther = all.findIndex((message) => !isSystemMessage(message));
   const opening = firstOther < 0 ? all : all.slice(0, firstOther);
@@ -102,8 +111,10 @@ export function translateChatRequest(body: JsonNode, json: JsonContext): Transla
     if (message.get("role").string() !== "assistant") return translateOtherMessage(message);
     const { field = thinkingField, thoughts = [] } = findThoughts(message) ?? {};
     thinkingField = field;
-    hasSignatures ||= thoughts.some(({ signature }) => signature !== "");
-    return buildObjectText({ role: '"assistant"', content: translateAssistantContent(message, thoughts, json) });
+    const signed = thoughts.filter(({ signature }) => signature !== "");
+    hasSignatures ||= signed.length > 0;
+    const content = translateAssistantContent(message, mayBeRefused ? thoughts : signed, json);
+    return buildObjectText({ role: '"assistant"', content });
   });
 
   const systemBlocks = opening.map(translateBlocks);
@@ -115,6 +126,9 @@ export function translateChatRequest(body: JsonNode, json: JsonContext): Transla
     model: body.get("model").text(),
     max_tokens: body.any("max_completion_tokens", "max_tokens").text(),
     ...Object.fromEntries(settings.map((key) => [key, readSetting(key).text()])),
+    output_config:
+      readSetting("output_config").text() ??
+      translateEffort(readSetting("reasoning_effort").or(readSetting("reasoning").get("effort"))),
     tool_choice: translateToolChoice(body.get("tool_choice")),
     [CHAT_LAYOUT_KEY]: JSON.stringify(layout),
     // LiteLLM passes a `system` setting on, unless a system message replaces it.
@@ -122,5 +136,5 @@ export function translateChatRequest(body: JsonNode, json: JsonContext): Transla
     tools: tools.length > 0 ? buildArrayText(tools) : undefined,
     messages: buildArrayText(messages),
   });
-  return { body: parseJson(text, json), hasSignatures, hasReasoningText: all.some(hasReasoningText) };
+  return { body: parseJson(text, json), hasSignatures };
 }

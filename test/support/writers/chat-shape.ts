@@ -28,11 +28,13 @@ function toAssistantMessage(content, gateway: Gateway) {
     function: { name, arguments: JSON.stringify(input) },
   }));
   const thoughts = gateway === "litellm" ? { thinking_blocks: thinking } : { reasoning_details: thinking.map(toDetail) };
+  const summaries = ofType(blocks, "compaction");
   const texts = ofType(blocks, "text").map(({ text }) => text);
   return {
     role: "assistant",
     content: texts.join("") || null,
     ...(thinking.length > 0 && thoughts),
+    ...(summaries.length > 0 && { provider_specific_fields: { compaction_blocks: summaries } }),
     ...(calls.length > 0 && { tool_calls: calls }),
   };
 }

@@ -59,15 +59,15 @@ describe("what an import could not read", () => {
       "record_skipped",
     ],
     [
-      "a call to Claude in OpenAI's shape",
+      "a call to Claude through OpenAI's Responses API",
       () => ({
         log:
           GOOD +
           jsonLines([
             {
               request: {
-                url: "/v1/chat/completions",
-                body: { model: "claude-opus-5-5", messages: [{ role: "user", content: "Hi" }] },
+                url: "/v1/responses",
+                body: { model: "claude-opus-5-5", input: "Hi" },
               },
             },
           ]),
