@@ -24,8 +24,14 @@ const CUT =
 const MASK_OR_CUT_IN_JSON =
   /\(litellm_truncated|litellm_truncated\)|litellm_truncated skipped|(?<!\\)"(?:redacted-by-litellm|<REDACTED>|\[REDACTED\]|\((?:\w+ content is )?not in the trace\))"/;
 
+/** Logfire's scrubber replaces a whole value, as in "[Scrubbed due to 'auth']", in the spans of any instrumentation. */
+const SCRUBBED_START = "[Scrubbed due to ";
+
+const isMask = (text: string): boolean => MASKS.includes(text) || (text.startsWith(SCRUBBED_START) && text.endsWith("]"));
+
 /** Whether JSON text contains a mask or a cut. The `includes` test is a quick filter before the regular expression. */
 export function isMasked(jsonText: string): boolean {
+  if (jsonText.includes(SCRUBBED_START) && /(?<!\\)"\[Scrubbed due to /.test(jsonText)) return true;
   return (
     ["REDACTED", "litellm", "not in the trace)"].some((word) => jsonText.includes(word)) && MASK_OR_CUT_IN_JSON.test(jsonText)
   );
@@ -33,7 +39,7 @@ export function isMasked(jsonText: string): boolean {
 
 /** Splits a text at its cuts: `[whole]` if it is intact, `[start, end]` if it was cut, and `["", ""]` if it was masked. */
 export function splitAtCuts(text: string): string[] {
-  if (MASKS.includes(text)) return ["", ""];
+  if (isMask(text)) return ["", ""];
   return text.includes("litellm_truncated") ? text.split(CUT) : [text];
 }
 
@@ -42,7 +48,7 @@ export function splitAtCuts(text: string): string[] {
  */
 function isFullyMasked(value: Json | undefined): boolean {
   const text = Array.isArray(value) && value.length === 1 ? asObject(value[0]).text : value;
-  return typeof text === "string" && MASKS.includes(text);
+  return typeof text === "string" && isMask(text);
 }
 
 /** A cut text can be compared only by the start and the end that survive. */

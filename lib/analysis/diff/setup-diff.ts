@@ -51,10 +51,16 @@ export function diffSystems(before: SystemPrompt, after: SystemPrompt): Change[]
   });
 }
 
-/** Tools are paired by name. A deferred tool is compared only if it is in `named`. */
+/**
+ * Tools are paired by name. A deferred tool is compared only if it is in `named`. A change to a tool that may be deferred is
+ * masked, unless one list is empty: the API refuses a list in which every tool is deferred.
+ */
 export function diffTools(before: ToolList, after: ToolList, named: readonly string[]): Change[] {
   if (areSameTools(before, after, named)) return [];
   const isCompared = (tool: Tool): boolean => !tool.deferred || named.includes(tool.name);
+  const isOneListEmpty = before.tools.length === 0 || after.tools.length === 0;
+  const isSurelyCompared = (tool: Tool | undefined): boolean =>
+    tool !== undefined && (!tool.mayBeDeferred || named.includes(tool.name) || isOneListEmpty);
   const listOnlyIn = (list: ToolList, other: ToolList): Tool[] => {
     const hashes = new Set(other.tools.map((tool) => tool.hash));
     return list.tools.filter((tool) => isCompared(tool) && !hashes.has(tool.hash));
@@ -64,6 +70,8 @@ export function diffTools(before: ToolList, after: ToolList, named: readonly str
     const oldSide = old ? [{ role: "tool", read: () => before.read(old) }] : [];
     const newSide = current ? [{ role: "tool", read: () => after.read(current) }] : [];
     const index = current?.index ?? Math.min(old?.index ?? 0, after.tools.length);
+    const mayBeIgnored = !isSurelyCompared(old) && !isSurelyCompared(current);
+    const mayBeEqual = before.nameless || after.nameless || ((before.masked || after.masked) && mayBeSame(oldSide, newSide));
     return {
       cause: "tools_changed",
       part: "tools",
@@ -72,7 +80,7 @@ export function diffTools(before: ToolList, after: ToolList, named: readonly str
       messageIndex: -1,
       before: oldSide,
       after: newSide,
-      masked: before.nameless || after.nameless || ((before.masked || after.masked) && mayBeSame(oldSide, newSide)),
+      masked: mayBeIgnored || mayBeEqual,
     };
   };
   const addedOrChanged = listOnlyIn(after, before);

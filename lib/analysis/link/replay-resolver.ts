@@ -1,9 +1,11 @@
 import { getOrCreate } from "@/lib/base/maps";
+import { hasCaveat } from "@/lib/log/log";
 import type { Exchange } from "../read/exchange";
 import { type AssistantTurn, appendMessage, type History, type PlacedThinking } from "../read/history/nodes";
 import { iterateTurnsBack, listNewTurns, splitAtEdits, type TurnRef, toTurnRef } from "../read/history/turns";
 import type { Message } from "../read/message";
 import type { ReplayedTurn } from "./evidence";
+import { contradictsSketch, showsOmittedBlocks } from "./incomplete-replies";
 import { Layout } from "./layout";
 import { getMarks, listAllMarks, type ReplyMarks } from "./marks";
 import { dropAdjacentCopies, matchBlocks } from "./replayed-blocks";
@@ -96,6 +98,8 @@ export class ReplayResolver {
   private readonly firstShownBy = new Map<Replay, Exchange>();
   /** For each lineage, maps a turn as it was read to the lineage's version of it: the same object, or a copy. */
   private readonly turnsByLineage = new Map<Exchange, Map<AssistantTurn, AssistantTurn>>();
+  /** For a paused reply, the request that resumed it, if the log lacks the signatures of the answer to that request. */
+  private readonly resumingRequests = new Map<Reply, Exchange>();
   private readonly freshReplaysByRequest = new Map<Exchange, Replay[]>();
 
   /**
@@ -169,6 +173,9 @@ export class ReplayResolver {
     if (lastReplayed && exchange.kind === "turn") lastReplayed.continued = true;
     if (received) this.index.addSuccession(lastReplayed, received);
     if (lacksReply(exchange)) this.unlogged.add(exchange, lastReplayed);
+    const isResuming = exchange.kind === "turn" && exchange.history.message?.role === "assistant";
+    if (lastReplayed && isResuming && (lacksReply(exchange) || hasCaveat(exchange.logged, "signatures")))
+      this.resumingRequests.set(lastReplayed, exchange);
   }
 
   /** The newest turn that can be recognised without context decides the lineage, which is then evidence for the other turns. */
@@ -277,10 +284,11 @@ export class ReplayResolver {
     const holdsUnknownReply =
       found.length === 0 ||
       (seen.waitingRequest && hasSignatureOutside(found) && found.every(({ reply }) => seen.isReplayedEarlier(reply)));
-    const replies = holdsUnknownReply ? [...found, ...this.inferReply(seen, found)] : found;
+    const replies = [...found, ...(holdsUnknownReply ? this.inferReply(seen, found) : this.findResumedReply(seen, found))];
 
     const last = replies.at(-1)?.reply;
-    if (last?.producer && mayLackSignatures(last, last.producer) && hasSignatureOutside(replies)) {
+    const showsSignatures = last?.producer && mayLackSignatures(last, last.producer) && hasSignatureOutside(replies);
+    if (last?.producer && (showsSignatures ? !contradictsSketch(turn, last) : showsOmittedBlocks(turn, last))) {
       this.rebuildFromReplay(last, last.producer, turn);
       removeBlocksOfOthers(last, replies.slice(0, -1));
       this.index.add(last, ["signature"]);
@@ -288,6 +296,22 @@ export class ReplayResolver {
     for (const { reply } of replies) reply.firstReplay ??= { exchange: request, turn };
     const replay = matchBlocks(turn.thinking, replies, (placed) => this.createStrayBlock(placed, seen));
     return resembles ? { ...replay, resembles } : replay;
+  }
+
+  /** A paused turn is recognised by the ids in its first part. A last part without ids is the answer to the resuming request. */
+  private findResumedReply({ turn }: ReplayedTurn, found: Recognised[]): Recognised[] {
+    const paused = found.at(-1)?.reply;
+    const producer = paused && this.resumingRequests.get(paused);
+    if (!producer || producer.history.turn?.messages.length !== turn.messages.length - 1) return [];
+    let reply = this.replyByProducer.get(producer);
+    if (!reply) {
+      reply = createReply(producer, producer, turn, getMarks(turn.messages));
+      this.rebuildFromReplay(reply, producer, turn);
+      this.replyByProducer.set(producer, reply);
+      this.index.addSuccession(paused, reply);
+      this.index.add(reply);
+    }
+    return found.some((other) => other.reply === reply) ? [] : [{ reply, reason: "extends_messages", firm: false }];
   }
 
   /** Assumes that the API answered `producer` with the replayed messages, and fills in `reply` accordingly. */

@@ -3,7 +3,7 @@ import { asArray, asObject, asString, type Json } from "@/lib/base/json";
 import { parseJson } from "@/lib/json/node";
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { NO_LIMITS } from "@/lib/log/limits";
-import { isMasked } from "@/lib/log/masks";
+import { isMasked, NOT_LOGGED } from "@/lib/log/masks";
 import { getToolName, toBlocks } from "@/lib/model/blocks";
 import { canonicalise, canonicaliseTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
 
@@ -23,6 +23,8 @@ export interface Tool {
   index: number;
   hash: Hash;
   deferred: boolean;
+  /** The log does not show whether the tool is deferred. Such a tool is hashed as if it were not. */
+  mayBeDeferred: boolean;
 }
 
 export interface ToolList {
@@ -67,6 +69,7 @@ export function readToolList(jsonText: string): ToolList {
     index,
     hash: computeHash(JSON.stringify(canonicaliseTool(tool))),
     deferred: tool.defer_loading === true,
+    mayBeDeferred: tool.defer_loading === NOT_LOGGED,
   }));
   const visible = tools.filter((tool) => !tool.deferred);
   const masked = isMasked(jsonText);

@@ -13,7 +13,10 @@ function translateToolResponse(response: Json | undefined, role: Json | undefine
   return translateToolOutput(asObject(response).type === "content" ? asObject(response) : { value: response });
 }
 
-function translatePart(part: JsonObject, role: Json | undefined): JsonObject | [] {
+/** Turns a part into a block of the Messages API. Returns `[]` for a part that is never sent, so that `flatMap` drops it. */
+export type PartTranslator = (part: JsonObject, role: Json | undefined) => JsonObject | [];
+
+export function translateGenAiPart(part: JsonObject, role: Json | undefined): JsonObject | [] {
   const { type, id, name, content } = part;
   switch (type) {
     case "text":
@@ -47,21 +50,21 @@ function translatePart(part: JsonObject, role: Json | undefined): JsonObject | [
   }
 }
 
-const translateParts = (parts: Json | undefined, role: Json | undefined): JsonObject[] =>
-  asArray(parts).flatMap<JsonObject>((part) => translatePart(asObject(part), role));
-
-function translateMessage({ role, parts }: JsonObject): JsonObject {
-  return { role: role === "assistant" || role === "system" ? role : "user", content: translateParts(parts, role) };
-}
-
 /** Marks the messages as having lost their beginning. The number of messages stays the same, so the paths of the rest do too. */
 export function markBeginningCut([first, ...rest]: JsonObject[]): JsonObject[] {
   const kept = first?.role === "user" ? asArray(first.content) : [];
   return [{ role: "user", content: [makeTextBlock(CUT_BEFORE), ...kept] }, ...rest];
 }
 
+/**
+ * Whether Python's limit on attributes removed some. Logfire's processor forgets the count, but writers set the operation's name
+ * before any content, so its absence tells too.
+ */
+export const hasLostOldestAttributes = (span: TraceSpan): boolean =>
+  span.hasLostAttributes || !span.attributes.has("gen_ai.operation.name");
+
 export interface GenAiContent {
-  /** Null if the system prompt was cut off. */
+  /** Null if a limit cut off or dropped the system prompt. */
   system: Json[] | null;
   messages: JsonObject[];
   /** Undefined if the reply is not logged in full. */
@@ -71,9 +74,19 @@ export interface GenAiContent {
 }
 
 /** Returns null if the span has no messages. */
-export function readGenAiContent(span: TraceSpan): GenAiContent | null {
+export function readGenAiContent(
+  span: TraceSpan,
+  translatePart: PartTranslator = translateGenAiPart,
+  inputKey = "gen_ai.input.messages",
+): GenAiContent | null {
+  const translateParts = (parts: Json | undefined, role: Json | undefined): JsonObject[] =>
+    asArray(parts).flatMap<JsonObject>((part) => translatePart(asObject(part), role));
+  const translateMessage = ({ role, parts }: JsonObject): JsonObject => ({
+    role: role === "assistant" || role === "system" ? role : "user",
+    content: translateParts(parts, role),
+  });
   const system = span.json("gen_ai.system_instructions");
-  const input = span.json("gen_ai.input.messages");
+  const input = span.json(inputKey);
   const output = span.json("gen_ai.output.messages");
   if (!input.node.isArray) return null;
   const loggedMessages = asArray(toPlainValue(input.node)).map(asObject);
@@ -84,23 +97,37 @@ export function readGenAiContent(span: TraceSpan): GenAiContent | null {
   const systemText = system.node.isArray ? null : span.string("gen_ai.system_instructions");
   const systemBlocks = systemText ? [makeTextBlock(systemText)] : translateParts(toPlainValue(system.node), "system");
   const [reply] = output.cut ? [] : asArray(toPlainValue(output.node));
+  const mayBeDropped = span.isFromPython && hasLostOldestAttributes(span) && !span.attributes.has("gen_ai.system_instructions");
   return {
-    system: system.cut ? null : systemBlocks,
+    system: system.cut || mayBeDropped ? null : systemBlocks,
     messages,
     reply: reply === undefined ? undefined : translateParts(asObject(reply).parts, "assistant"),
     cut: system.cut || input.cut || output.cut,
   };
 }
 
+/** The conventions' names come first, then those that writers used before the conventions had any. */
+const CACHE_READ_KEYS = [
+  "gen_ai.usage.cache_read.input_tokens",
+  "gen_ai.usage.cache_read_input_tokens",
+  "gen_ai.usage.details.cache_read_tokens",
+];
+const CACHE_WRITE_KEYS = [
+  "gen_ai.usage.cache_creation.input_tokens",
+  "gen_ai.usage.cache_write.input_tokens",
+  "gen_ai.usage.cache_creation_input_tokens",
+  "gen_ai.usage.details.cache_write_tokens",
+];
+
 /** The reply's id, model and usage. */
 export function readReplyFields(span: TraceSpan): JsonObject {
   const usage = buildUsage({
-    prompt: span.number("gen_ai.usage.input_tokens"),
-    output: span.number("gen_ai.usage.output_tokens"),
-    read: span.number("gen_ai.usage.cache_read.input_tokens"),
-    written: span.number("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_write.input_tokens"),
+    prompt: span.number("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
+    output: span.number("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
+    read: span.number(...CACHE_READ_KEYS),
+    written: span.number(...CACHE_WRITE_KEYS),
     writtenForHour: span.number("anthropic.usage.cache_creation.ephemeral_1h_input_tokens"),
-    thinking: span.number("gen_ai.usage.reasoning.output_tokens"),
+    thinking: span.number("gen_ai.usage.reasoning.output_tokens", "gen_ai.usage.details.thinking_tokens"),
   });
   return { id: span.string("gen_ai.response.id"), model: span.string("gen_ai.response.model"), usage };
 }

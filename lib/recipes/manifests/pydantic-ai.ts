@@ -4,12 +4,14 @@ import { FROM_REORDERING_STORE, ONLY_OWN_INSTRUCTIONS, OWN_SUMMARY_INVALIDATES, 
 const COMPACT = "Remove that processor, and add the `AnthropicCompaction` capability, which has the API write a summary.";
 const PROCESSOR = "a history processor (`ProcessHistory`)";
 
+/** pydantic-ai's Bedrock model keeps boto3's user agent, and so is recognised only by its spans. */
+const hasOwnUserAgent = matchUserAgent(/\bpydantic-ai\//);
+
 export const PYDANTIC_AI: FrameworkManifest = {
   name: "pydantic-ai",
   language: "python",
   readFrom: "pydantic-ai 2.33.0",
-  // Its Bedrock model keeps boto3's user agent, and so is not recognised.
-  hasSent: matchUserAgent(/\bpydantic-ai\//),
+  hasSent: (request) => request.format === "pydantic-ai" || hasOwnUserAgent(request),
   hidesConverse: true,
   betaAdvice: "In pydantic-ai, the header's name goes in the model setting `anthropic_betas`.",
   topics: {
