@@ -317,7 +317,7 @@ describe("pydantic-ai", () => {
     ["Logfire's streams", (call) => logfire(call, { streamed: true }), "healthy"],
     ["OpenLLMetry", (call) => [openllmetry(call)], "unknown"],
   ])("counts each call once beside %s", async (_, toSpans, status) => {
-    const both = (call: Call) => [...toSpans(call), ...pydanticAi(call)];
+    const both = (call: Call) => [...toSpans({ ...call, ms: call.ms + 5 }), ...pydanticAi(call)];
     const agent = startAgent();
     // Two records are paired by their ids only if those look as if the API had issued them.
     const nextId = agent.log.nextId.bind(agent.log);
