@@ -82,7 +82,9 @@ function readTools(span: TraceSpan, content: GenAiContent): Json[] | null {
 export const openllmetry: SpanFormat = {
   id: "openllmetry",
   name: "OpenLLMetry spans",
-  cannotProve: ["OpenLLMetry writes no span for the SDK's `parse` and tool runner, or for a `stream()` that the API refuses."],
+  cannotProve: [
+    "OpenLLMetry writes no span for the SDK's `parse`, which its tool runner uses unless it streams, or for a `stream()` that the API refuses.",
+  ],
   omissions: [
     {
       advice:

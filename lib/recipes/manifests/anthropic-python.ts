@@ -1,4 +1,4 @@
-import { type FrameworkManifest, matchUserAgent } from "../manifest";
+import { type FrameworkClues, type FrameworkManifest, matchUserAgent } from "../manifest";
 import {
   DATE_IN_PROMPT,
   DECLARE_ALL_TOOLS,
@@ -15,12 +15,18 @@ import {
 
 const STORE_CONTENT = "Store `reply.content` whole and in order, and send that back.";
 
+/** The user agent starts with the client's class: "Anthropic/Python 1.4.0", "AsyncAnthropicBedrock/Python 1.4.0". */
+const hasOwnUserAgent = matchUserAgent(/Anthropic\w*\/Python\b/);
+
+/** OpenLLMetry also traces LangChain, and logs no tools there. */
+const isTracedInSdk = ({ format, body }: FrameworkClues): boolean =>
+  format === "logfire" || (format === "openllmetry" && "tools" in body);
+
 export const ANTHROPIC_PYTHON: FrameworkManifest = {
   name: "Anthropic SDK for Python",
   language: "python",
   programs: { packages: ["anthropic"], runs: { "anthropic-python": ["python"] } },
-  // The user agent starts with the client's class: "Anthropic/Python 1.4.0", "AsyncAnthropicBedrock/Python 1.4.0".
-  hasSent: matchUserAgent(/Anthropic\w*\/Python\b/),
+  hasSent: (request) => hasOwnUserAgent(request) || isTracedInSdk(request),
   betaAdvice:
     "In Python, call `client.beta.messages.create` or `.stream`, with the header's name in `betas`. If your version lacks an argument, pass it in `extra_body`.",
   topics: {

@@ -102,6 +102,15 @@ test.each([
   expect([log.status, log.found]).toEqual([status, []]);
 });
 
+test.each<[string, ToSpans, boolean]>([
+  ["Logfire's spans", (call) => logfire(call), true],
+  ["OpenLLMetry's spans of the SDK", openllmetry, true],
+  ["OpenLLMetry's spans of LangChain", langChainOpenllmetry, false],
+])("the SDK's recipes are chosen only where they fit: %s", async (_, toSpans, fits) => {
+  const { report, causes } = await trace(startAgent().turns(2).edit(changeDate).turn(), toSpans);
+  expect([causes, JSON.stringify(report.findings).includes("anthropic-python")]).toEqual([["system_changed"], fits]);
+});
+
 describe("OpenLLMetry", () => {
   const editTools = (edit: (tools) => unknown, tools = [tool("read_file"), tool("run_tests")]) =>
     startAgent({ tools })
