@@ -17,11 +17,15 @@ import { createDraft } from "./draft";
 import { EXPLANATIONS, explainEmpty, hasUnreadableCalls, type Lookalike } from "./explanations";
 import { GapList, type LostCall } from "./gap-list";
 import { describeSkippedRecord, isNamedAsDocument, isNamedAsLog } from "./lost-records";
+import { explainOwnExport } from "./own-exports";
 import type { Source, SourceLine } from "./source";
 
 const MAX_PROBLEMS = 1000;
 /** About the memory that a draft takes, beside its content and its labels. */
 const DRAFT_BYTES = 2048;
+
+/** Nothing in a report is a lost call. A request shows that a log was joined to it, and the usual rules apply from there on. */
+const isOnlyOwnExport = ({ isOwnExport, drafts }: Source): boolean => isOwnExport && drafts.length === 0;
 
 /**
  * Gathers one import's requests, responses, problems and gaps as the formats' readers find them.
@@ -73,10 +77,19 @@ export class Collector {
       problems: 0,
       hasText: false,
       supports: false,
+      isOwnExport: false,
       lookalike: null,
     };
     this.sources.push(source);
     return source;
+  }
+
+  /** Explains a file that is one of our own exports and no log. */
+  noteFileStart(source: Source, text: string): void {
+    const explanation = explainOwnExport(text);
+    if (explanation === null) return;
+    this.addProblem({ source, line: null }, explanation, null);
+    source.isOwnExport = true;
   }
 
   /** Decodes a request's body, however the log holds it. */
@@ -115,6 +128,7 @@ export class Collector {
    * requests.
    */
   passOver({ source }: SourceLine, lookalike: Lookalike | null): void {
+    if (isOnlyOwnExport(source)) return;
     source.passedOver++;
     source.lookalike ??= lookalike;
   }
@@ -125,7 +139,7 @@ export class Collector {
    */
   passOverCall(where: SourceLine, lookalike: Lookalike | null, recordText: string): void {
     this.passOver(where, lookalike);
-    this.gaps.add(where, describeSkippedRecord(recordText));
+    if (!isOnlyOwnExport(where.source)) this.gaps.add(where, describeSkippedRecord(recordText));
   }
 
   /** Like `passOverCall`, but explains the gap once for each file, even if the file gives other requests. */
@@ -139,6 +153,7 @@ export class Collector {
   /** Reports a problem, and also records a gap unless `lost` is null. The message must not quote the log. */
   addProblem(where: SourceLine, message: string, lost: LostCall | null = { reason: "record_skipped" }): void {
     const { source, line } = where;
+    if (isOnlyOwnExport(source)) return;
     source.problems++;
     if (this.problems.length < MAX_PROBLEMS) this.problems.push({ file: source.name, line, message });
     else this.unlistedProblems++;

@@ -20,7 +20,7 @@ export const EXPLANATIONS = {
   spans:
     "These spans are not in OTLP's form, which begins with `resourceSpans`. Export them to /v1/traces on this server, or save them with the collector's file exporter.",
   langfuse: `These Langfuse records have neither a whole request nor the messages that Langfuse's LangChain handler logs. If a mask function hides the input, let it through. Otherwise: ${CAPTURE}`,
-  langsmith: `These LangSmith runs hold no request to Claude. Wrap the client with wrapAnthropic, leave LANGSMITH_HIDE_INPUTS off, and export the runs of type llm. Otherwise: ${CAPTURE}`,
+  langsmith: `These LangSmith runs hold no request to Claude. Wrap the client with wrap_anthropic in Python or wrapAnthropic in JavaScript, leave LANGSMITH_HIDE_INPUTS off, and export the runs of type llm. Otherwise: ${CAPTURE}`,
   sdkDebug: `This is the TypeScript SDK's debug output, which prints \`messages: [Array]\` in place of the messages. ${CAPTURE}`,
   pythonDebug: `This is the Python SDK's debug output, which prints Python values, not JSON. ${CAPTURE}`,
   litellmBodyless:
@@ -31,7 +31,7 @@ export const EXPLANATIONS = {
 export type Lookalike = keyof typeof EXPLANATIONS;
 
 /**
- * Whether the lookalike contains calls to Claude that cannot be analysed, and so leaves a gap. OpenAI-shaped traffic and web
+ * Whether the lookalike contains calls to Claude that cannot be analysed, and so leaves a gap. Other vendors' calls and web
  * pages do not.
  */
 export function hasUnreadableCalls(lookalike: Lookalike | null): boolean {
@@ -67,8 +67,8 @@ export function explainEmpty({ lookalike, passedOver, problems, format }: EmptyS
   if (lookalike) return EXPLANATIONS[lookalike];
   if (problems > 0 || (othersUsable && format !== null)) return null;
   if (format === "otlp")
-    return `These spans hold no call to Claude. Calls to Claude are traced by a separate instrumentation, such as OpenInference's, the AI SDK's or Langfuse's. Add one. Otherwise: ${CAPTURE}`;
+    return `These spans hold no call to Claude. Calls to Claude are traced by a separate instrumentation, such as OpenInference's, OpenLLMetry's, Logfire's, Langfuse's or the AI SDK's. Add one. Otherwise: ${CAPTURE}`;
   if (passedOver === 0)
-    return `No records were found in this file. Logs must be JSON Lines, JSON, a HAR file or a test cassette, and spans must be OTLP JSON. ${CAPTURE}`;
-  return `This file holds ${formatCount(passedOver, "record")}, but no request to the Messages API. ${CAPTURE}`;
+    return `No records were found in this file. Logs must be JSON Lines, JSON, a HAR file or a test cassette, and spans must be OTLP, as JSON or protobuf. ${CAPTURE}`;
+  return `This file holds ${formatCount(passedOver, "record")}, but no call to Claude. ${CAPTURE}`;
 }

@@ -5,6 +5,7 @@ import type { Limits } from "@/lib/log/limits";
 import type { Log } from "@/lib/log/log";
 import { listMessageHashes } from "@/lib/log/message-list";
 import type { DraftRequest } from "./call";
+import { markByLateReply } from "./chat-marks";
 import { mergeDrafts } from "./deduplicate/merge";
 
 /** Up to these sizes, a server takes an upload as a small one, which needs no thread of its own. */
@@ -49,6 +50,7 @@ export class GrowingLog {
   /** Stops the piece from growing, and returns its log. It can be called again, to retry an upload. */
   seal(): Log {
     this.isSealed = true;
+    for (const draft of this.drafts) markByLateReply(draft);
     return { content: this.content, requests: mergeDrafts([...this.drafts], this.content).requests, gaps: [...this.gaps] };
   }
 

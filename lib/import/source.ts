@@ -14,6 +14,8 @@ export interface Source {
   hasText: boolean;
   /** The file is useful even without requests of its own, because it holds responses, an index or gap lines. */
   supports: boolean;
+  /** The file starts like a report or another export of ours that is no log. */
+  isOwnExport: boolean;
   /** What the file resembles, to explain it if it gives no requests. */
   lookalike: Lookalike | null;
 }

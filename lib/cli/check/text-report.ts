@@ -1,5 +1,7 @@
+import { sumBy } from "@/lib/base/maps";
 import { STATUS_LABELS } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
+import type { SourceSummary } from "@/lib/log/log";
 import type { Situation } from "@/lib/protocol/results";
 import { MAX_PROBLEMS_SHOWN } from "@/lib/report/brief-report";
 import { SYNTHETIC_RUN } from "@/lib/report/headline";
@@ -61,6 +63,13 @@ function formatCaveats({ account, cannotProve }: Report): string[] {
   ];
 }
 
+function formatPassedOver(sources: SourceSummary[]): string[] {
+  const count = sumBy(sources, ({ passedOver }) => passedOver);
+  return count > 0
+    ? [`Passed over ${formatCount(count, "record")}, such as other traffic and calls to other vendors' models.`]
+    : [];
+}
+
 function formatProblems({ problems }: Report): string[] {
   if (problems.length === 0) return [];
   return [
@@ -82,6 +91,7 @@ export function formatCheckReport(checked: CheckedLog, ...closing: string[][]): 
     // A simulator bills nothing, and makes its token counts up.
     report.synthetic ? [] : formatLogCost(report, asLogged),
     formatCaveats(report),
+    formatPassedOver(log.sources),
     formatProblems(report),
     ...mask.answer(closing),
   ]);

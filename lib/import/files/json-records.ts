@@ -23,6 +23,13 @@ const BYTE_ORDER_MARK = "\xef\xbb\xbf";
 /** How much of each end of a skipped line is searched for signs that it was a call. */
 const SEARCHED_BYTES = 65_536;
 
+const START_BYTES = 4096;
+
+export interface JsonSink extends RecordSink {
+  /** Receives the file's first characters, before any record. */
+  start?(text: string): void;
+}
+
 /**
  * Splits a stream of bytes into JSON records.
  *
@@ -57,9 +64,10 @@ export class JsonRecords {
   private inList = false;
   private endedInRecord = false;
   private hasPrefixedRecords = false;
+  private hasStarted = false;
 
   constructor(
-    private readonly sink: RecordSink,
+    private readonly sink: JsonSink,
     private readonly json: JsonContext,
     private readonly budget: Budget,
   ) {}
@@ -102,6 +110,8 @@ export class JsonRecords {
    * file.
    */
   private consume(bytes: Buffer, isLast: boolean): number {
+    if (!this.hasStarted) this.sink.start?.(bytes.toString("utf8", 0, START_BYTES));
+    this.hasStarted = true;
     let at = 0;
     while (at < bytes.length) {
       const byte = bytes[at];

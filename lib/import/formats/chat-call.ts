@@ -47,6 +47,11 @@ export function decodeReplyOfChatCall({ response }: HttpCall, collector: Collect
   return response && decodeChatReply(response, collector);
 }
 
+/** A gateway quotes the API's error whole. Its request id is all that ties a failed call to the upstream record of it. */
+function findApiRequestId({ text }: ReplyBody): string | undefined {
+  return /request_id[\\"': ]{1,20}(req_[\w-]{1,100})/.exec(text ?? "")?.[1];
+}
+
 /** Stores a call to Claude whose body has a list of messages. */
 export function storeChatCall(
   where: SourceLine,
@@ -63,8 +68,10 @@ export function storeChatCall(
     sessionHint: call.sessionHint ?? readChatSession(body),
   });
   const { chatThinking, ...plainReply } = reply ?? { text: null, partial: false };
-  if (call.response)
-    draft.answer = collector.storeReply({ credentials: findCredentials(call, body), ...call.response }, plainReply);
+  if (call.response) {
+    const id = (chatThinking ? null : findApiRequestId(plainReply)) ?? call.response.id;
+    draft.answer = collector.storeReply({ credentials: findCredentials(call, body), ...call.response, id }, plainReply);
+  }
   // Anthropic's own endpoint for OpenAI's clients returns no thinking at all.
   const hasThought = chatThinking === "unsigned" || getHost(draft) === "api.anthropic.com";
   markAsChat(draft, hasThought && !request.hasSignatures && chatThinking !== "signed");

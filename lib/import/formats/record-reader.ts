@@ -2,7 +2,7 @@ import type { JsonNode } from "@/lib/json/node";
 import type { DraftRequest } from "../call";
 import type { Collector } from "../collector";
 import { detectRecordLookalike, detectTextLookalike, type Lookalike } from "../explanations";
-import type { RecordSink } from "../files/log-input";
+import type { JsonSink } from "../files/json-records";
 import { describeSkippedRecord, looksLikeCallToClaude } from "../lost-records";
 import type { Source } from "../source";
 import { isOtlp, SpanReader } from "../spans/span-reader";
@@ -64,8 +64,9 @@ export class RecordReader {
   }
 
   /** Returns the sink that receives the records of one file. */
-  sinkFor(source: Source): RecordSink {
+  sinkFor(source: Source): JsonSink {
     return {
+      start: (text) => this.collector.noteFileStart(source, text),
       record: (record) => {
         const found = { source, ...record };
         const outcome = this.read(found, 0);

@@ -136,6 +136,18 @@ describe("with the gateway's upstream side", () => {
     });
   });
 
+  test("a 400 is one call by the request id in the gateway's error, though the two clocks disagree", async () => {
+    const agent = new Agent().turns(2).edit(changeDate).fail(bound("messages.1.content.0"));
+    const upstream = upstreamOf(agent);
+    const client = chatRecordsOf(agent);
+    const id = "req_011CAbCdEfGhJkLmNpQrStUv";
+    upstream[2].response.headers = { "request-id": id };
+    client[2].response.body.error.message += ` {"request_id":"${id}"}`;
+    client[2].timestamp = new Date(Date.parse(client[2].timestamp) + 30_000).toISOString();
+    const log = await readBoth(client, upstream);
+    expect([summarise(log), log.report.doubts]).toEqual([["system_changed client"], []]);
+  });
+
   test("a stamp that the gateway adds is the gateway's", async () => {
     const agent = new Agent().turns(3);
     const log = await readBoth(

@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
+import { GrowingFile } from "@/lib/import/growing-file";
+import { writeLogLines } from "@/lib/import/write-log";
+import { readLimitsFromEnv } from "@/lib/log/limits";
 import { assistantMessagesOf, chatRecordsOf, readAsChat, readRecords, repliesOf } from "@/test/support/chat-logs";
 import { Agent, bound, changeDate, text } from "@/test/support/conversation";
 import { SECRET } from "@/test/support/formats";
@@ -102,6 +105,27 @@ describe.each(GATEWAYS)("a client of %s", (gateway) => {
     const usage = { input_tokens: 7, cache_read_input_tokens: 500, cache_creation_input_tokens: 40, output_tokens: 9 };
     expect(storedReply(await readAsChat(new Agent().turn({ usage }), gateway)).usage).toEqual(usage);
   });
+});
+
+test("a followed file gives the requests that an import of it gives", async () => {
+  const bare = chatRecordsOf(edited()).flatMap(({ request, response }) => [request.body, ...toChatChunks(response.body)]);
+  const file = new GrowingFile("log", readLimitsFromEnv());
+  for (const record of bare) file.write(Buffer.from(jsonLines([record])));
+  const pieces = file.end().takePieces();
+  const followed = await read(pieces.flatMap((piece) => [...writeLogLines(piece.seal())]).join(""));
+  expect([followed.keys, followed.causes]).toEqual([(await readRecords(bare)).keys, ["system_changed"]]);
+});
+
+test("a first question with no system prompt or tools is in the chat shape by its reply", async () => {
+  const records = chatRecordsOf(new Agent({ system: undefined, tools: undefined }).turns(2));
+  const bare = jsonLines(records.flatMap(({ request, response }) => [request.body, response.body]));
+  const file = new GrowingFile("log", readLimitsFromEnv());
+  file.write(Buffer.from(bare));
+  const followed = file
+    .end()
+    .takePieces()
+    .flatMap((piece) => piece.seal().requests);
+  expect([...(await read(bare)).requests, ...followed].map(({ format }) => format)).toEqual(Array(4).fill("chat-shape"));
 });
 
 test("a cassette is read", async () => {
