@@ -15,7 +15,7 @@ const MAX_DIAGNOSTIC_LENGTH = 2000;
 const LINK_EXPLANATIONS: Record<LinkReason, string> = {
   signature: "It sends back a thinking block from that request's reply, recognised by the signature.",
   tool_call_id: "It sends back a tool call from that request's reply, recognised by the call's id.",
-  previous_message_id: "It continues a message thread, and names that request's reply.",
+  previous_message_id: "It continues a message thread from that request's reply.",
   compaction_signature: "It carries the signed summary that the earlier request asked for.",
   reply_content: "It sends back the text of that request's reply. There is no signature or id to confirm it.",
   shared_signature: "That request's reply is not logged in full, but both requests carry the same signature.",

@@ -58,13 +58,13 @@ export const anthropicSpans: SpanFormat = {
   id: "anthropic-spans",
   name: "Anthropic SDK spans",
   cannotProve: [
-    "The Anthropic SDK's spans have no tools, images, documents, reports of dropped thinking or error texts, whatever its settings. OpenInference's instrumentation of the same SDK has the whole request.",
+    "The Anthropic SDK's spans have no tools, images, documents, reports of dropped thinking or error texts, whatever its settings.",
   ],
   omissions: [
     {
       mark: "signatures",
       advice:
-        "The Anthropic SDK's own spans have no signatures or tools. Add OpenInference's instrumentation of that SDK, or log with the `fetch` wrapper.",
+        "For signatures and tools, add OpenInference's instrumentation of the Anthropic SDK, or log with the `fetch` wrapper.",
     },
     { mark: "unnamed_thread", advice: THREAD_ADVICE },
     { mark: "unnamed_thread", doubt: "origin_not_logged", advice: THREAD_ADVICE },

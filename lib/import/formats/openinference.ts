@@ -7,7 +7,7 @@ import type { HttpCall } from "../call";
 import type { TraceSpan } from "../spans/span";
 import { type LoggedJson, toPlainValue } from "../translations/logged-json";
 import { HIDDEN, NumberedAttributes, readTokenCounts } from "../translations/openinference-attributes";
-import { readPythonHeaders, restorePythonArguments, restorePythonReply } from "../translations/python-arguments";
+import { hasUnreadObjects, readPythonHeaders, restorePythonArguments, restorePythonReply } from "../translations/python-arguments";
 import { buildCall, buildReply, buildUsage, CUT_MESSAGES } from "../translations/rebuilt";
 import type { SpanFormat, UnreadableCall } from "./format";
 import { isChatSpan, isOfLiteLlm, readChatCall } from "./openinference-chat";
@@ -107,7 +107,9 @@ function readRequest(span: TraceSpan, input: LoggedJson): Request {
   let request: Request = { body: input.node, caveats: [] };
   if (input.cut) request = readCutRequest(span, input);
   else if (isOfLiteLlm(span)) request = readLiteLlmRequest(span, input);
-  return isFromPython(span) ? { ...request, body: restorePythonArguments(request.body, span.context) } : request;
+  const body = isFromPython(span) ? restorePythonArguments(request.body, span.context) : request.body;
+  if (body === request.body) return request;
+  return { ...request, body, unlogged: hasUnreadObjects(body) ? [...(request.unlogged ?? []), "messages"] : request.unlogged };
 }
 
 function readReplyFields(span: TraceSpan): JsonObject {

@@ -32,7 +32,8 @@ const isOpaque = (node: JsonNode): boolean => OPAQUE_OBJECT.test(node.string() ?
 function restoreObject(node: JsonNode, json: JsonContext): JsonNode {
   const text = node.string();
   if (text === null) return node;
-  const translated = translateRepr(text);
+  // `parsed_output` comes last and is never sent. It is the program's own object, and can hold any type, such as a date.
+  const translated = translateRepr(text) ?? translateRepr(text.replace(/, parsed_output=.*/s, ")"));
   return translated === null ? ABSENT : parseJson(translated, json);
 }
 
@@ -77,6 +78,12 @@ export function restorePythonArguments(logged: JsonNode, json: JsonContext): Jso
   if (!logged.isObject || !mayNeedRestoring(logged)) return logged;
   const members = [...logged.members()].map(([key, value]) => [key, restoreArgument(key, value, json)] as const);
   return parseJson(buildObjectText(members), json);
+}
+
+/** Whether `restorePythonArguments` had to mask a block or a message, which could then have been anything. */
+export function hasUnreadObjects(restored: JsonNode): boolean {
+  const text = restored.get("messages").text() ?? "";
+  return text.includes(MASKED_BLOCK) || text.includes(MASKED_MESSAGE);
 }
 
 /** Returns a logged reply as the SDK would send it back. */

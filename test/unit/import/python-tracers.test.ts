@@ -126,6 +126,17 @@ describe("OpenInference", () => {
     expect((await read(writeOpeninference()(calls))).report).toMatchObject({ status: "unknown", findings: [] });
   });
 
+  test.each([
+    ["a parsed date", /(text='Done.')\)/, "$1, parsed_output=Order(due=datetime.date(2026, 1, 1)))", "healthy"],
+    ["a value that JSON lacks", /lines': 40/, "lines': inf", "unknown"],
+  ])("a replayed object with %s is no edit", async (_, pattern, replacement, status) => {
+    const agent = start();
+    agent.turn({ content: [agent.thinking(), text("Done."), agent.call()] }).turns(2);
+    const log = writeOpeninference({ objects: true })(callsOf(agent));
+    expect(log).toMatch(pattern);
+    expect((await read(log.replace(new RegExp(pattern, "g"), replacement))).report).toMatchObject({ status, findings: [] });
+  });
+
   test("text that looks like an object stays text", async () => {
     const agent = start({ messages: [{ role: "user", content: "Block(a=1)" }] }).turns(2);
     agent.messages[0].content = "Other(a=1)";
