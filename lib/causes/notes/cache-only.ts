@@ -81,7 +81,8 @@ function joinTexts(message: Message): string {
  */
 function compareRawPart(part: "system" | "tools", a: Exchange, b: Exchange): string | false {
   const areBothLogged = [a, b].every(({ continuesId, logged }) => continuesId === null && !logged.unlogged.includes(part));
-  return areBothLogged && a.form === b.form && a.logged[part] !== b.logged[part] && part;
+  const areLoggedAlike = a.form === b.form && !a[part].masked && !b[part].masked;
+  return areBothLogged && areLoggedAlike && a.logged[part] !== b.logged[part] && part;
 }
 
 const joinBetas = ({ logged }: Exchange): string | undefined => logged.betas?.toSorted().join();

@@ -1,4 +1,4 @@
-import { asArray, asNumber, asObject, type JsonObject } from "@/lib/base/json";
+import { asArray, asNumber, asObject, asString, type JsonObject } from "@/lib/base/json";
 import { sumBy } from "@/lib/base/maps";
 import { ABSENT, type JsonNode, parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
@@ -6,10 +6,12 @@ import { buildObjectText } from "@/lib/json/text";
 import { CHAT_SHAPE_FORMAT } from "@/lib/log/format-traits";
 import { NOT_LOGGED } from "@/lib/log/masks";
 import { mayBeClaude } from "@/lib/model/api-route";
+import { collectObjects } from "@/lib/model/blocks";
 import { rebuildErrorResponse } from "../api/failure";
 import { readTime } from "../api/times";
 import type { HttpCall, RawResponse } from "../call";
 import { EXPLANATIONS } from "../explanations";
+import { hideDeferral } from "../translations/hidden-deferral";
 import { translateLangChainPrompt, translateMessageContent } from "../translations/langchain";
 import { type LoggedJson, parseLoggedJson, toPlainValue } from "../translations/logged-json";
 import { readPythonHeaders } from "../translations/python-arguments";
@@ -61,6 +63,15 @@ function continuesThread({ system, tools, messages }: RebuiltPrompt): boolean {
   return opensWithResult && !system?.length && !tools?.length && messages.every(({ role }) => role !== "assistant");
 }
 
+/**
+ * Python's handler leaves out `defer_loading`. Tools are deferred so that a search can load them, so a call that has neither a
+ * search tool nor a loaded tool is taken to defer none.
+ */
+function mayDeferTools(tools: JsonObject[], messages: JsonObject[]): boolean {
+  if (tools.some(({ name }) => asString(name)?.includes("tool_search"))) return true;
+  return collectObjects(messages).some(({ type }) => type === "tool_reference");
+}
+
 /** The input is `{messages, tools}`, or only the list of messages if the call has no tools. Returns null for any other input. */
 function rebuildGeneration(generation: Generation, json: JsonContext): Omit<HttpCall, "format"> | null {
   const { node, cut, openList } = generation.input;
@@ -72,14 +83,16 @@ function rebuildGeneration(generation: Generation, json: JsonContext): Omit<Http
     generation.isPython,
   );
   const isContinuation = generation.error === null && continuesThread(prompt);
-  const lacksToolFields = prompt.tools.some(({ type }) => type === NOT_LOGGED);
+  const hidesDeferral = generation.isPython && mayDeferTools(prompt.tools, prompt.messages);
+  const tools = hidesDeferral ? hideDeferral(prompt.tools, prompt.messages) : prompt.tools;
+  const lacksToolFields = hidesDeferral || tools.some(({ type }) => type === NOT_LOGGED);
   const lacksMessages = cut && (node.isArray || openList === "messages");
   return buildCall(
     {
       model: generation.model,
       settings: isContinuation ? { thread: { type: "continue" } } : undefined,
       system: lacksMessages && prompt.messages.length === 0 ? null : prompt.system,
-      tools: cut ? null : prompt.tools,
+      tools: cut ? null : tools,
       messages: lacksMessages ? [...prompt.messages, CUT_MESSAGES] : prompt.messages,
       caveats: ["translated", "settings", cut && "length_limit", (lacksToolFields || isContinuation) && "lossy"],
       response: readResponse(generation, json),

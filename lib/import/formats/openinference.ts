@@ -7,7 +7,12 @@ import type { HttpCall } from "../call";
 import type { TraceSpan } from "../spans/span";
 import { type LoggedJson, toPlainValue } from "../translations/logged-json";
 import { HIDDEN, NumberedAttributes, readTokenCounts } from "../translations/openinference-attributes";
-import { hasUnreadObjects, readPythonHeaders, restorePythonArguments, restorePythonReply } from "../translations/python-arguments";
+import {
+  hasUnreadObjects,
+  readPythonHeaders,
+  restorePythonArguments,
+  restorePythonReply,
+} from "../translations/python-arguments";
 import { buildCall, buildReply, buildUsage, CUT_MESSAGES } from "../translations/rebuilt";
 import type { SpanFormat, UnreadableCall } from "./format";
 import { isChatSpan, isOfLiteLlm, readChatCall } from "./openinference-chat";

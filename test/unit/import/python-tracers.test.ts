@@ -241,6 +241,18 @@ describe("Langfuse", () => {
     expect(doubtsOf(log)).toContain("CallbackHandler");
   });
 
+  test("beside a tool search, an added tool may be deferred, and a reworded tool that was called is an edit", async () => {
+    const search = { type: "tool_search_tool_regex_20251119", name: "tool_search_tool_regex" };
+    const agent = start({ tools: [tool("read_file"), search] }).turns(2);
+    agent.edit((body) => body.tools.push(tool("refund", { defer_loading: true }))).turns(2);
+    const log = await through(writeLangfuse(), agent);
+    expect([log.report.status, log.causes]).toEqual(["unknown", []]);
+    expect(doubtsOf(log)).toContain("defer_loading");
+
+    agent.edit((body) => (body.tools[0].description = "Reworded.")).turn();
+    expect((await through(writeLangfuse(), agent)).causes).toEqual(["tools_changed"]);
+  });
+
   test("a changed entry of tool_calls is an edit, because Python sends it in the block's place", async () => {
     const spans = callsOf(start().turns(3)).map((call) => langfuseInPython(call));
     const key = "langfuse.observation.input";
