@@ -96,7 +96,9 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
       <Notice tone={NOTICE_TONES[outcome]}>
         <p className="font-medium">{sentence}</p>
         {cautions.map((caution) => (
-          <p key={caution}>{caution}</p>
+          <p key={caution}>
+            <Prose text={caution} />
+          </p>
         ))}
         {doubts.length > 0 && <DoubtList doubts={doubts} />}
       </Notice>
@@ -120,7 +122,10 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
           {causes.map((compared) => (
             <tr key={compared.cause} className="align-top">
               <th scope="row" className="px-3 py-1.5 text-left font-medium">
-                <Badge tone={STATES[compared.state].tone}>{STATES[compared.state].label}</Badge> <Prose text={compared.label} />
+                <Badge tone={STATES[compared.state].tone}>
+                  {compared.unprovable ? "Not provable" : STATES[compared.state].label}
+                </Badge>{" "}
+                <Prose text={compared.label} />
                 {[compared.reason, ...compared.cautions].map((text) => (
                   <p key={text} className="mt-0.5 font-normal text-muted text-xs">
                     <Prose text={text} />

@@ -2,6 +2,7 @@ import { groupBy, sumBy } from "@/lib/base/maps";
 import { isHarmful, SEVERITIES } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
 import type { Cause, Doubt, ObservedFinding, Opportunity, RunEvidence } from "@/lib/protocol/results";
+import { describeAbsence, findBlindSource } from "./blind-spots";
 import { assessExercise } from "./exercised";
 
 /**
@@ -26,6 +27,8 @@ export interface ComparedCause {
   state: (typeof STATES)[number];
   reason: string;
   cautions: string[];
+  /** Set if the cause is `not_exercised` because the later run's source can never show that it is gone. */
+  unprovable?: true;
 }
 
 /** Programs depend on this result: add fields, but never rename one. */
@@ -50,7 +53,7 @@ interface Runs {
   hasAllowed?: boolean;
 }
 
-type CauseState = Pick<ComparedCause, "state" | "reason" | "cautions">;
+type CauseState = Pick<ComparedCause, "state" | "reason" | "cautions" | "unprovable">;
 
 /** Sorts a run's findings worst first, then earliest first. The order does not depend on how the run is divided into sessions. */
 function listFindings(run: RunEvidence[]): ObservedFinding[] {
@@ -93,11 +96,22 @@ function assessRecurringCause(earlier: ObservedFinding[], later: ObservedFinding
 /** Assesses a cause that the later run does not show. The later run must have exercised each kind of it. */
 function assessAbsentCause(earlier: ObservedFinding[], { after, sessionsOnBothSides }: Runs): CauseState {
   if (sessionsOnBothSides) return { state: "not_exercised", reason: "The two sides are not separate runs.", cautions: [] };
-  if (listDoubts(after).length > 0) {
+  const opportunities = listOpportunities(after);
+  const hasDoubt = listDoubts(after).length > 0;
+  const blindSource = findBlindSource(after);
+  // A fault in a request's settings can be shown to be gone without any valid thinking.
+  if (blindSource && (hasDoubt || earlier.some(({ needs }) => needs.includes("thinking")))) {
+    const reason = describeAbsence(
+      deduplicateBy(earlier, ({ kind }) => kind),
+      blindSource,
+      opportunities,
+    );
+    return { state: "not_exercised", reason, cautions: [], unprovable: true };
+  }
+  if (hasDoubt) {
     const reason = "The later run leaves a doubt, so the cause may hide in what its log does not show.";
     return { state: "not_exercised", reason, cautions: [] };
   }
-  const opportunities = listOpportunities(after);
   const results = deduplicateBy(earlier, ({ kind }) => kind).map((finding) => assessExercise(finding, opportunities));
   const missed = results.find(({ exercised }) => !exercised);
   if (missed) return { state: "not_exercised", reason: missed.reason, cautions: missed.cautions };
@@ -149,6 +163,9 @@ function listRunCautions({ before, after }: Runs): string[] {
   ].filter((caution) => caution !== false);
 }
 
+/** The state as people read it. */
+const nameState = ({ state, unprovable }: ComparedCause): string => (unprovable ? "not provable" : state.replace("_", " "));
+
 function decideOutcome(
   causes: ComparedCause[],
   { after, sessionsOnBothSides, hasAllowed }: Runs,
@@ -172,12 +189,14 @@ function decideOutcome(
     };
   }
   const byState = groupBy(causes, ({ state }) => state);
-  const counts = [...byState].map(([state, group]) => `${group.length} ${state.replace("_", " ")}`).join(", ");
+  const counts = [...groupBy(causes, nameState)].map(([name, group]) => `${group.length} ${name}`).join(", ");
   if (byState.has("still_there") || byState.has("new")) {
     return byState.has("gone")
       ? { outcome: "partly_fixed", sentence: `Partly fixed: ${counts}.` }
       : { outcome: "not_fixed", sentence: `Not fixed: ${counts}.` };
   }
+  if (causes.some(({ unprovable }) => unprovable))
+    return { outcome: "unproven", sentence: `This source cannot prove a fix: ${counts}.` };
   if (byState.has("not_exercised")) return { outcome: "unproven", sentence: `Not proven yet: ${counts}.` };
   const subject = causes.length === 1 ? "the cause is" : `all ${causes.length} causes are`;
   return { outcome: "fixed", sentence: `Fixed: ${subject} gone, and none is new${exception}.` };
@@ -185,9 +204,12 @@ function decideOutcome(
 
 export function compareRuns(runs: Runs): FixOutcome {
   const causes = compareCauses(runs);
+  const decision = decideOutcome(causes, runs);
+  // A cause that is still there gets this caution too, so that the run after its fix is logged in a better way.
+  const blindSource = decision.outcome === "fixed" ? null : findBlindSource(runs.after);
   return {
-    ...decideOutcome(causes, runs),
-    cautions: [...listSyntheticCautions(runs), ...listRunCautions(runs)],
+    ...decision,
+    cautions: [...(blindSource ? [blindSource.explanation] : []), ...listSyntheticCautions(runs), ...listRunCautions(runs)],
     doubts: listDoubts(runs.after),
     causes,
   };

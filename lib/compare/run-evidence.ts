@@ -12,6 +12,7 @@ import { assessHealth } from "@/lib/examination/health/status";
 import { joinReadableText } from "@/lib/log/content-text";
 import type { ModelTable } from "@/lib/model/models";
 import type { Condition, ObservedFinding, Reach, RunEvidence } from "@/lib/protocol/results";
+import { findBlindSpots } from "./blind-spots";
 import { findOpportunities, findPeriod, isRetryAfterOutage, listTrueConditions } from "./opportunities";
 import { crossesBoundary, MINUTE_MS } from "./periods";
 import { measureReaches } from "./reach";
@@ -104,6 +105,7 @@ function observeFinding(
     needs: listNeeds(described, examination),
     refusedBy: isCheck(cause) ? listRefusingModels(request, examination.models) : null,
     trims: described.makesRoom,
+    parts: [...new Set(pluck(described.occurrence.changes, "part"))],
   };
 }
 
@@ -128,5 +130,6 @@ export function collectEvidence(
     hasSynthetic: conversations.some(isSynthetic),
     hasReal: !conversations.every(isSynthetic),
     refused: exchanges.filter(({ logged }) => logged.response?.status === 400).length,
+    ...findBlindSpots(exchanges),
   };
 }

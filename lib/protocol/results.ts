@@ -174,7 +174,13 @@ export interface ObservedFinding {
   refusedBy: string[] | null;
   /** The edit is a trim, a summary or a pruning, which clients make when the context has grown large. */
   trims: boolean;
+  /** The parts of the prefix that the edit changed. Empty for a finding that is no such change. */
+  parts: Part[];
 }
+
+/** What the writer of a log can leave out, so that no thinking in the log counts as valid. */
+export const BLIND_SPOTS = ["chat_shape", "signatures", "system", "tools", "detail"] as const;
+export type BlindSpot = (typeof BLIND_SPOTS)[number];
 
 /**
  * A chance that a run gave a cause to show: the turns of one conversation that met the same conditions on the same model.
@@ -202,6 +208,9 @@ export interface RunEvidence {
   hasReal: boolean;
   /** The number of requests that got a 400. */
   refused: number;
+  blindSpots: BlindSpot[];
+  /** Whether any turn is logged without a blind spot. */
+  hasFullTurns: boolean;
 }
 
 /** One change between two requests, ready to be drawn. */

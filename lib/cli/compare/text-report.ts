@@ -31,9 +31,9 @@ function formatRun(name: string, { path, status, requests, conversations, proble
   ];
 }
 
-function formatCause({ state, cause, label, reason, cautions }: ComparedCause): string[] {
+function formatCause({ state, cause, label, reason, cautions, unprovable }: ComparedCause): string[] {
   return [
-    `${state.replace("_", " ").toUpperCase()} ${cause}`,
+    `${unprovable ? "NOT PROVABLE" : state.replace("_", " ").toUpperCase()} ${cause}`,
     `  ${label}.`,
     formatLabelledLine("why", reason),
     ...cautions.map((caution) => formatLabelledLine("note", caution)),
