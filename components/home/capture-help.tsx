@@ -25,7 +25,7 @@ const CAPTURE_METHODS: { name: string; steps: [text: string, code?: string][] }[
     name: "OpenTelemetry",
     steps: [
       [
-        "Point an OTLP/HTTP exporter, or your collector, at this server. It reads the spans of OpenInference, the AI SDK, the Anthropic SDK and Langfuse, and keeps only calls to Claude. Files of OTLP JSON can be dropped here.",
+        "Point an OTLP/HTTP exporter, or your collector's `otlp_http` exporter, at this server. It reads the spans of OpenInference, OpenLLMetry, Logfire, Langfuse, the AI SDK, the Anthropic SDK, pydantic-ai, Strands and LiteLLM, and keeps only calls to Claude. Files of OTLP JSON or protobuf can be dropped here.",
         `${EXPORTER}\n# On a team server\nexport OTEL_EXPORTER_OTLP_TRACES_HEADERS="Authorization=Bearer%20YOUR_UPLOAD_TOKEN"`,
       ],
     ],

@@ -5,12 +5,10 @@ import { useQueryStates } from "nuqs";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { ImportButtons } from "@/components/import/import-buttons";
 import { Button } from "@/components/ui/button";
-import { Prose } from "@/components/ui/code-block";
 import { Dialog } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState, ErrorState, LoadingState } from "@/components/ui/states";
-import { formatCount } from "@/lib/base/words";
-import { useSessionList, useTraceIntake } from "@/lib/client/list";
+import { useSessionList } from "@/lib/client/list";
 import { FILTER_PARAMS, LIST_PARAMS, type ListParams } from "@/lib/client/list-params";
 import { useListSelection } from "@/lib/client/list-selection";
 import { CaptureHelp } from "./capture-help";
@@ -21,22 +19,8 @@ import { Pager } from "./pager";
 import { SamplesButton } from "./samples-button";
 import { SelectionBar } from "./selection-bar";
 import { SessionTable } from "./session-table";
+import { TraceNotice } from "./trace-notice";
 import { Welcome } from "./welcome";
-
-/** Says so if spans arrive that cannot be used. The exporter that sends them shows no error. */
-function TraceNotice(): ReactNode {
-  const { calls = 0, others = 0, problem = null } = useTraceIntake().data ?? {};
-  if (problem === null && (calls > 0 || others === 0)) return null;
-  const noClaudeCalls = `None of the ${formatCount(others, "span")} so far is a call to Claude. Add instrumentation for those calls.`;
-  return (
-    <Notice tone={problem === null ? "neutral" : "risk"}>
-      <p>
-        <strong className="font-semibold">Traces are arriving{problem !== null && ", and not all can be used"}.</strong>{" "}
-        <Prose text={problem ?? noClaudeCalls} />
-      </p>
-    </Notice>
-  );
-}
 
 /**
  * Reports a bulk action's result. The notice takes the focus, because the button that had it is gone. Focusing also scrolls to

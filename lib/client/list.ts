@@ -84,3 +84,11 @@ export function useTraceIntake(): UseQueryResult<TraceIntake> {
     refetchInterval: IDLE_POLL_MS,
   });
 }
+
+export function useDismissTraceNotices(): UseMutationResult<void, Error, string[]> {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: (ids) => apiSend("POST", "/api/traces/dismiss", { ids }),
+    onSuccess: () => client.invalidateQueries({ queryKey: ["/api/traces"] }),
+  });
+}

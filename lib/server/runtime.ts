@@ -32,7 +32,7 @@ interface ServerState {
   analysisPasses: { running?: Promise<void>; queued?: Promise<void>; debounce?: NodeJS.Timeout };
   /** What `/v1/traces` has received, for traces/intake.ts. */
   traceCounts: SpanCounts & { refusedBatches: number };
-  latestTraceProblems: { messages: string[]; at: number } | null;
+  busyNotedAt: number;
   diskFullLoggedAt: number;
 }
 
@@ -44,7 +44,7 @@ export function installServerRuntime(services: ServerServices): void {
     uploadsInFlight: { all: 0, staged: 0 },
     analysisPasses: {},
     traceCounts: { calls: 0, others: 0, rejected: 0, refusedBatches: 0 },
-    latestTraceProblems: null,
+    busyNotedAt: 0,
     diskFullLoggedAt: 0,
   };
   installRuntime(runtime);

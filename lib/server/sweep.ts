@@ -8,6 +8,8 @@ import { logDiskFull } from "./runtime";
 import { catchUp } from "./sessions/derive";
 import { applyRetention, readRetentionDays } from "./sessions/retention";
 import { sweepAccess } from "./team/sweep";
+import { trimNotices } from "./traces/notices";
+import { forgetOldCalls } from "./traces/traced-calls";
 
 /** A periodic background job. */
 interface Chore {
@@ -64,6 +66,8 @@ export function startSweeps(db: OpenDatabase): () => void {
     { name: "Removing abandoned imports", everyMs: MINUTE, run: discardAbandonedImports },
     { name: "Sending alerts", everyMs: MINUTE / 12, run: sweepAlerts },
     { name: "Removing expired sign-ins and links", everyMs: 10 * MINUTE, run: sweepAccess },
+    { name: "Removing old notices about traces", everyMs: 10 * MINUTE, run: trimNotices },
+    { name: "Forgetting the places of old calls", everyMs: 10 * MINUTE, run: forgetOldCalls },
     ...(days === null ? [] : [createRetentionChore(days)]),
     ...(db.embedded ? [createVacuumChore(db)] : []),
   ];

@@ -1,6 +1,7 @@
 import { expect } from "@playwright/test";
 import { ADAPTIVE, Agent } from "@/test/support/conversation";
 import { bothSides, stamp } from "@/test/support/gateway";
+import { toProtobuf } from "@/test/support/protobuf-spans";
 import { jsonLines } from "@/test/support/read";
 import { Home, Session } from "@/test/support/screens";
 import { anthropicSdk, callsOf, openinference, otlp, otlpLines, withAttribute } from "@/test/support/traces";
@@ -18,6 +19,23 @@ test("Home says where an exporter should send spans, and why those that came are
   await server.request("/v1/traces", { method: "POST", json: otlp([hidden]) });
   await expect(page.getByText("Turn off OPENINFERENCE_HIDE_INPUTS")).toBeVisible({ timeout: 20_000 });
   await expectAccessible(page);
+
+  const notice = page.getByRole("region", { name: "Traces" });
+  await notice.getByRole("button", { name: "Dismiss for everyone" }).click();
+  await expect(notice).toBeHidden();
+  for (const service of ["checkout", "search"])
+    await server.request("/v1/traces", { method: "POST", json: otlp([hidden], { "service.name": service }) });
+  await page.reload();
+  await expect(notice).toContainText("From search: Calls to Claude could not be read.");
+  await page.goto("about:blank");
+});
+
+test("a saved protobuf body is read like any log", async ({ page, ownServer }) => {
+  const server = await ownServer();
+  await new Home(page).open(server.url);
+  const buffer = toProtobuf(otlp(callsOf(agent()).map((call) => openinference(call))));
+  await page.locator("input[type=file][multiple]").first().setInputFiles({ name: "spans.pb", mimeType: "", buffer });
+  await expect.poll(async () => (await server.request("/api/sessions")).body.sessions).toMatchObject([{ requests: 3 }]);
   await page.goto("about:blank");
 });
 

@@ -26,6 +26,7 @@ const { root } = protobuf.parse(`
   message ScopeSpans { Scope scope = 1; repeated Span spans = 2; }
   message Span {
     bytes trace_id = 1; bytes span_id = 2; bytes parent_span_id = 4; string name = 5; fixed64 start_time_unix_nano = 7;
+    fixed64 end_time_unix_nano = 8;
     repeated Pair attributes = 9; uint32 dropped_attributes_count = 10; repeated Event events = 11; Status status = 15;
   }
   message Event { string name = 2; repeated Pair attributes = 3; }

@@ -1,7 +1,10 @@
 import { asArray, asObject, asString, type JsonObject } from "@/lib/base/json";
+import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
+import type { Limits } from "@/lib/log/limits";
 import { EXPLANATIONS } from "../explanations";
-import type { DecodedExport, ExportDecoder } from "./protobuf";
+import { toPlainValue } from "../translations/logged-json";
+import { type DecodedExport, ExportDecoder, type ExportEncoding } from "./protobuf";
 import { Resource, SpanRecord } from "./span";
 
 /**
@@ -13,6 +16,8 @@ const MESSAGES_IN_LOGS =
   "The messages of calls to Claude came as OpenTelemetry log records, which are not read. Have the instrumentation put them on its spans: with OpenTelemetry's own, set OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY; with OpenLLMetry, leave use_legacy_attributes on. Otherwise capture the calls with `prefixscope record`.";
 
 const EVENT_OF_ONE_MESSAGE = /^gen_ai\.(?:(?:system|user|assistant|tool)\.message|choice)$/;
+/** A body without any of these has no record of a call, and need not be decoded. */
+const WORDS_OF_CALLS = ["gen_ai.", "api_request_body"];
 const MODEL_KEYS = ["gen_ai.request.model", "gen_ai.response.model"];
 const PROVIDER_KEYS = ["gen_ai.provider.name", "gen_ai.system"];
 
@@ -49,10 +54,19 @@ export function findCallsInProtobufLogs(request: DecodedExport, decoder: ExportD
   });
 }
 
-export function findCallsInJsonLogs(request: JsonObject, json: JsonContext): CallsInLogs[] {
+function findCallsInJsonLogs(request: JsonObject, json: JsonContext): CallsInLogs[] {
   return asArray(request.resourceLogs).flatMap((group) => {
     const { resource, scopeLogs } = asObject(group);
     const records = asArray(scopeLogs).flatMap((scoped) => asArray(asObject(scoped).logRecords).map(asObject));
     return findCalls(asObject(resource), records, json);
   });
+}
+
+/** Searches the decompressed body of an export request. A malformed body has no calls. Throws `LimitError` past a limit. */
+export function findCallsInLogExport(body: Buffer, encoding: ExportEncoding, limits: Limits): CallsInLogs[] {
+  if (!WORDS_OF_CALLS.some((word) => body.includes(word))) return [];
+  const json = { limits, cache: null };
+  if (encoding === "json") return findCallsInJsonLogs(asObject(toPlainValue(parseJson(body, json))), json);
+  const decoder = new ExportDecoder(limits);
+  return findCallsInProtobufLogs(decoder.decodeRequest(body) ?? {}, decoder, json);
 }

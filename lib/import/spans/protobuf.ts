@@ -20,6 +20,7 @@ const { root } = protobuf.parse(`
     bytes parent_span_id = 4;
     string name = 5;
     fixed64 start_time_unix_nano = 7;
+    fixed64 end_time_unix_nano = 8;
     repeated KeyValue attributes = 9;
     uint32 dropped_attributes_count = 10;
     repeated Event events = 11;
@@ -65,6 +66,7 @@ const ID_FIELDS = ["traceId", "spanId", "parentSpanId"];
  */
 const FIELDS_PER_ITEM = 8;
 
+export type ExportEncoding = "protobuf" | "json";
 export type OtlpSignal = "traces" | "logs" | "metrics";
 
 export interface DecodedExport {

@@ -1,3 +1,4 @@
+import type { Hash } from "@/lib/base/hash";
 import { asObject } from "@/lib/base/json";
 import { parseJson } from "@/lib/json/node";
 import { LimitError, type Limits } from "@/lib/log/limits";
@@ -10,15 +11,20 @@ import { buildImportedLog } from "../imported-log";
 import type { ReadOptions } from "../read-logs";
 import { ReadingMemory } from "../reading-memory";
 import type { SourceLine } from "../source";
-import { ExportDecoder } from "./protobuf";
+import type { SpanPlace } from "./call-places";
+import { detectSignal, ExportDecoder, type ExportEncoding } from "./protobuf";
 import { Resource } from "./span";
-import { type SpanCounts, SpanReader } from "./span-reader";
+import { SpanReader, type SpanSummary } from "./span-reader";
 
-export type ExportEncoding = "protobuf" | "json";
+export interface ExportOptions extends Pick<ReadOptions, "memory" | "maxSteps"> {
+  /** Looks up the calls that earlier batches had in these traces. */
+  findEarlierCalls(traces: Hash[]): Promise<SpanPlace[]>;
+}
 
 function readProtobuf(bytes: Buffer, where: SourceLine, spans: SpanReader, limits: Limits): boolean {
   const decoder = new ExportDecoder(limits);
   const request = decoder.decodeRequest(bytes);
+  if (request && detectSignal(request) !== "traces") return false;
   const scopes = (request?.resourceSpans ?? []).flatMap(({ resource, scopeSpans = [] }) => {
     const sender = new Resource(asObject(resource));
     return scopeSpans.map(({ scope, spans = [] }) => ({ sender, name: scope?.name ?? "", spans }));
@@ -41,16 +47,17 @@ function readJson(bytes: Buffer, where: SourceLine, spans: SpanReader, limits: L
 /**
  * Reads the decompressed body of one OTLP export request. Returns null if it is malformed, and throws `LimitError` past a limit.
  */
-export function readTraceExport(
+export async function readTraceExport(
   { name, bytes, encoding }: { name: string; bytes: Buffer; encoding: ExportEncoding },
   limits: Limits,
-  { memory: { cache, content } = new ReadingMemory(), maxSteps }: Pick<ReadOptions, "memory" | "maxSteps"> = {},
-): { log: ImportedLog; counts: SpanCounts } | null {
+  { memory: { cache, content } = new ReadingMemory(), maxSteps, findEarlierCalls }: ExportOptions,
+): Promise<{ log: ImportedLog; spans: SpanSummary } | null> {
   const collector = new Collector({ limits, cache }, new Budget(limits, undefined, maxSteps), content);
   const spans = new SpanReader({ collector, batches: new BatchJoin(collector) });
   const source = Object.assign(collector.open(name), { format: OTLP.id });
   const readBody = encoding === "json" ? readJson : readProtobuf;
-  const isWellFormed = readBody(bytes, { source, line: null }, spans, limits);
+  if (!readBody(bytes, { source, line: null }, spans, limits)) return null;
+  await spans.consultEarlierCalls(findEarlierCalls);
   spans.finish();
-  return isWellFormed ? { log: buildImportedLog(collector), counts: spans.counts } : null;
+  return { log: buildImportedLog(collector), spans: spans.summarise() };
 }

@@ -5,7 +5,7 @@ import { withExclusiveStoreLock, withSharedStoreLock } from "@/db/locks";
 import { imports, placements } from "@/db/schema/imports";
 import type { Hash } from "@/lib/base/hash";
 import { groupRequests } from "@/lib/engine";
-import type { SpanCounts } from "@/lib/import/spans/span-reader";
+import type { SpanSummary } from "@/lib/import/spans/span-reader";
 import type { LoggedRequest, Problem, RequestsWithContent } from "@/lib/log/log";
 import { stripTwinSuffix } from "@/lib/log/request-keys";
 import type { ModelTable } from "@/lib/model/models";
@@ -47,7 +47,7 @@ export interface CommittedImport {
   kind: "published";
   newSessionIds: string[];
   problems: Problem[];
-  spans?: SpanCounts;
+  spans?: SpanSummary;
   /** Lets the main thread answer a live call without another query. Absent for a staged upload. */
   asCommitted?: ImportRecord & { id: string; createdAt: Date; sessions: LockedSession[] };
 }

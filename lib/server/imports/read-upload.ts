@@ -1,6 +1,7 @@
 import { type ReadOptions, readLogs } from "@/lib/import/read-logs";
-import type { SpanCounts } from "@/lib/import/spans/span-reader";
-import { type ExportEncoding, readTraceExport } from "@/lib/import/spans/trace-export";
+import type { ExportEncoding } from "@/lib/import/spans/protobuf";
+import type { SpanSummary } from "@/lib/import/spans/span-reader";
+import { type ExportOptions, readTraceExport } from "@/lib/import/spans/trace-export";
 import type { LogGap } from "@/lib/log/gaps";
 import { LimitError, readLimitsFromEnv } from "@/lib/log/limits";
 import type { ImportedLog, Problem, SourceSummary } from "@/lib/log/log";
@@ -20,12 +21,12 @@ export interface ImportJob {
 export interface ParsedUpload extends ImportJob {
   kind: "parsed";
   log: ImportedLog;
-  spans?: SpanCounts;
+  spans?: SpanSummary;
 }
 
 /** Why an upload has nothing to commit: it holds no request, it is no valid OTLP, or it exceeds a size limit. */
 export type UnstoredUpload =
-  | { kind: "unusable"; problems: Problem[]; gaps: LogGap[]; sources: SourceSummary[]; spans?: SpanCounts }
+  | { kind: "unusable"; problems: Problem[]; gaps: LogGap[]; sources: SourceSummary[]; spans?: SpanSummary }
   | { kind: "malformed" }
   | { kind: "past_limit"; message: string };
 
@@ -33,7 +34,7 @@ export type UnstoredUpload =
 async function parseInputs(
   { traceEncoding }: ImportJob,
   inputs: UploadInputs,
-  options: ReadOptions,
+  options: ReadOptions & ExportOptions,
 ): Promise<Pick<ParsedUpload, "log" | "spans"> | null> {
   const limits = readLimitsFromEnv();
   if (!traceEncoding) return { log: await readLogs(inputs, { ...options, limits }) };
@@ -41,17 +42,16 @@ async function parseInputs(
   for await (const { name, bytes } of inputs) {
     const chunks: Uint8Array[] = [];
     for await (const chunk of bytes) chunks.push(chunk);
-    const exported = readTraceExport({ name, bytes: Buffer.concat(chunks), encoding: traceEncoding }, limits, options);
-    return exported && { log: exported.log, spans: exported.counts };
+    return readTraceExport({ name, bytes: Buffer.concat(chunks), encoding: traceEncoding }, limits, options);
   }
   return null;
 }
 
-/** Parses an upload with the same readers as `prefixscope check`. Touches no database. */
+/** Parses an upload with the same readers as `prefixscope check`. Writes nothing. */
 export async function readUpload(
   job: ImportJob,
   inputs: UploadInputs,
-  options: ReadOptions,
+  options: ReadOptions & ExportOptions,
 ): Promise<ParsedUpload | UnstoredUpload> {
   try {
     const parsed = await parseInputs(job, inputs, options);

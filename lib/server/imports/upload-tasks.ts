@@ -4,6 +4,7 @@ import { ReadingMemory } from "@/lib/import/reading-memory";
 import { createBatcher } from "../batcher";
 import { isRetryable } from "../errors";
 import { getRowCache } from "../storage/load-requests";
+import { findEarlierCalls } from "../traces/traced-calls";
 import type { TaskContext } from "../workers/task-context";
 import { type CommittedImport, commitUploads, listIdentityKeys, listLockKeys, MAX_LOCK_KEYS } from "./commit";
 import { type BufferedFile, type InputFeed, readBuffered, readFeed } from "./input-feed";
@@ -19,6 +20,7 @@ export async function storeStagedUpload(context: TaskContext, job: ImportJob, fe
   let requestsRead = 0;
   const inputs = readFeed(feed, () => requestsRead);
   const upload = await readUpload(job, inputs, {
+    findEarlierCalls: (traces) => findEarlierCalls(context.database, traces),
     onProgress: ({ requests }) => {
       requestsRead = requests;
     },
@@ -110,7 +112,11 @@ interface SmallUpload {
 export async function storeSmallUpload(context: TaskContext, { job, files, limits }: SmallUpload): Promise<ImportOutcome | null> {
   let upload: ParsedUpload | UnstoredUpload;
   try {
-    upload = await readUpload(job, readBuffered(files), { memory: getParseCache(), maxSteps: limits.records });
+    upload = await readUpload(job, readBuffered(files), {
+      memory: getParseCache(),
+      maxSteps: limits.records,
+      findEarlierCalls: (traces) => findEarlierCalls(context.database, traces),
+    });
   } catch (error) {
     if (error instanceof OutOfSteps) return null;
     throw error;

@@ -1,7 +1,6 @@
 import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
-import { encodeReply } from "@/lib/import/spans/protobuf";
-import type { ExportEncoding } from "@/lib/import/spans/trace-export";
+import { gunzip, inflate } from "node:zlib";
+import { type ExportEncoding, encodeReply } from "@/lib/import/spans/protobuf";
 import { LimitError, type Limits } from "@/lib/log/limits";
 import { ActionError } from "../errors";
 import type { IncomingRequest } from "../route";
@@ -23,27 +22,46 @@ export function createUnsupportedError(advice: string): ActionError {
   return new ActionError(415, "unsupported_media_type", `${advice} Nothing was stored.`);
 }
 
-/** Reads and decompresses the whole body. An export request counts as one record, so the size limit of a record applies. */
-export async function readExportBody({ headers, body }: IncomingRequest, limits: Limits): Promise<Buffer> {
+/** By `Content-Encoding`. HTTP's "deflate" is the zlib format, which is what Python's exporter and the collector send. */
+const DECOMPRESSORS = new Map([
+  ["gzip", promisify(gunzip)],
+  ["deflate", promisify(inflate)],
+]);
+
+function readCompression({ headers }: IncomingRequest): string {
   const compression = headers.get("content-encoding")?.trim().toLowerCase() || "identity";
-  if (compression !== "identity" && compression !== "gzip")
-    throw createUnsupportedError("Compress spans with gzip, or not at all.");
-  const createTooLargeError = (): ActionError =>
-    new ActionError(413, "past_limit", `${new LimitError("recordBytes", limits).message} Or export smaller batches.`);
-  if (Number(headers.get("content-length")) > limits.recordBytes) throw createTooLargeError();
+  if (compression === "identity" || DECOMPRESSORS.has(compression)) return compression;
+  throw createUnsupportedError("Compress spans with gzip or deflate, or not at all.");
+}
+
+function createTooLargeError(limits: Limits): ActionError {
+  return new ActionError(413, "past_limit", `${new LimitError("recordBytes", limits).message} Or export smaller batches.`);
+}
+
+export async function decompressBody(request: IncomingRequest, sent: Buffer, limits: Limits): Promise<Buffer> {
+  const compression = readCompression(request);
+  const decompress = DECOMPRESSORS.get(compression);
+  if (!decompress) return sent;
+  return decompress(sent, { maxOutputLength: limits.recordBytes }).catch(({ code }) => {
+    throw code === "ERR_BUFFER_TOO_LARGE"
+      ? createTooLargeError(limits)
+      : new ActionError(400, "malformed", `The body is not valid ${compression} data, or is cut off. Nothing was stored.`);
+  });
+}
+
+/** Reads and decompresses the whole body. An export request counts as one record, so the size limit of a record applies. */
+export async function readExportBody(request: IncomingRequest, limits: Limits): Promise<Buffer> {
+  // An unknown compression is refused before the body is read.
+  readCompression(request);
+  if (Number(request.headers.get("content-length")) > limits.recordBytes) throw createTooLargeError(limits);
   const chunks: Uint8Array[] = [];
   let length = 0;
-  for await (const chunk of body ?? []) {
+  for await (const chunk of request.body ?? []) {
     length += chunk.length;
-    if (length > limits.recordBytes) throw createTooLargeError();
+    if (length > limits.recordBytes) throw createTooLargeError(limits);
     chunks.push(chunk);
   }
-  if (compression === "identity") return Buffer.concat(chunks);
-  return promisify(gunzip)(Buffer.concat(chunks), { maxOutputLength: limits.recordBytes }).catch(({ code }) => {
-    throw code === "ERR_BUFFER_TOO_LARGE"
-      ? createTooLargeError()
-      : new ActionError(400, "malformed", "The body is not valid gzip data, or is cut off. Nothing was stored.");
-  });
+  return decompressBody(request, Buffer.concat(chunks), limits);
 }
 
 function encodeResponse(
@@ -63,6 +81,11 @@ function encodeResponse(
 export function acceptExport(request: IncomingRequest, rejected: number, errorMessage: string): Response {
   const fields = rejected > 0 ? { partialSuccess: { rejectedSpans: String(rejected), errorMessage } } : {};
   return encodeResponse(request, "ExportResponse", fields, {});
+}
+
+/** A 200 whose partial success rejects nothing, which OTLP defines as a warning. It has the same form for every signal. */
+export function acceptWithWarning(request: IncomingRequest, errorMessage: string): Response {
+  return encodeResponse(request, "ExportResponse", { partialSuccess: { errorMessage } }, {});
 }
 
 /** An error response. Of the statuses used here, an exporter retries only 503. */

@@ -8,7 +8,7 @@ import { parseInput } from "../input";
 import type { IncomingRequest } from "../route";
 import { tagsSchema } from "../sessions/tags";
 import { generateId } from "../storage/ids";
-import { countBatch } from "./intake";
+import { noteBatch, noteRefusal } from "./intake";
 import { acceptExport, createUnsupportedError, detectEncoding, readExportBody } from "./otlp-http";
 
 /** Stands where an upload of logs has its file's name. */
@@ -34,8 +34,8 @@ async function importBatch(caller: Caller, request: IncomingRequest, tags: strin
   }
 
   const reasons = [...new Set(pluck(outcome.problems, "message"))].slice(0, MAX_REASONS);
-  countBatch(outcome.spans, reasons);
-  return acceptExport(request, outcome.spans.rejected, reasons.join(" "));
+  await noteBatch(outcome.spans);
+  return acceptExport(request, outcome.spans.counts.rejected, reasons.join(" "));
 }
 
 /** The action behind `POST /v1/traces`. It answers only after the commit. If it throws, all of the batch is stored or none. */
@@ -44,7 +44,7 @@ export async function receiveTraces(caller: Caller, request: IncomingRequest, ta
   try {
     return await withUploadSlot("all", () => importBatch(caller, request, tags));
   } catch (error) {
-    if (isActionError(error)) countBatch({ refusedBatches: 1 }, [error.message]);
+    if (isActionError(error)) await noteRefusal(error);
     throw error;
   }
 }

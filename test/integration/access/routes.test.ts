@@ -31,7 +31,10 @@ const DENIED = {
   "GET /api/shared/[token]/query": TOKEN_HOLDERS,
   "POST /api/imports": UPLOADERS,
   "POST /v1/traces": UPLOADERS,
+  "POST /v1/logs": UPLOADERS,
+  "POST /v1/metrics": UPLOADERS,
   "GET /api/traces": MEMBERS,
+  "POST /api/traces/dismiss": MEMBERS,
   "GET /api/imports/progress/[id]": UPLOADERS,
   "DELETE /api/imports/progress/[id]": UPLOADERS,
   "GET /api/imports/[id]": MEMBERS,
@@ -121,7 +124,7 @@ describe("team mode", () => {
     for (const [caller, status] of Object.entries(denied)) {
       const reply = await send(callers[caller]);
       // OTLP has an error's fields at the top.
-      const error = pattern === "/v1/traces" ? reply.body : reply.body.error;
+      const error = pattern.startsWith("/v1/") ? reply.body : reply.body.error;
       expect({ caller, status: reply.status, fields: Object.keys(error ?? {}) }).toEqual({
         caller,
         status,

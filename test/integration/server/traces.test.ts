@@ -1,7 +1,7 @@
-import { gzipSync } from "node:zlib";
+import { deflateSync, gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { ADAPTIVE, Agent, changeDate, text } from "@/test/support/conversation";
-import { batchOf, encoded, field } from "@/test/support/protobuf-spans";
+import { batchOf, encoded, field, METRICS_BODY } from "@/test/support/protobuf-spans";
 import { startServer, type TestServer } from "@/test/support/server";
 import { startTeam } from "@/test/support/team";
 import { aiSdk, callsOf, genAi, OTHER_SPAN, openinference, otlp, type TestSpan } from "@/test/support/traces";
@@ -9,6 +9,7 @@ import { aiSdk, callsOf, genAi, OTHER_SPAN, openinference, otlp, type TestSpan }
 const AS_JSON = { "content-type": "application/json" };
 const AS_PROTOBUF = { "content-type": "application/x-protobuf" };
 const GZIP = { "content-encoding": "gzip" };
+const DEFLATE = { "content-encoding": "deflate" };
 
 let server: TestServer;
 beforeAll(async () => {
@@ -57,6 +58,12 @@ test("batches that are sent at once lose nothing", async () => {
   expect((await viewOf("parallel")).requests).toHaveLength(4);
 });
 
+test("a batch in deflate is read", async () => {
+  const batch = JSON.stringify(otlp(run("deflated").map(aiSdk), { "service.name": "deflated" }));
+  expect((await post(deflateSync(batch), { ...AS_JSON, ...DEFLATE })).status).toBe(200);
+  expect((await viewOf("deflated")).requests).toHaveLength(4);
+});
+
 test("other spans are counted and not kept, and an empty export is a success", async () => {
   const before = await intake();
   const stored = await total();
@@ -101,10 +108,13 @@ describe("a body that is malformed or past a limit is refused, and stores nothin
     ["JSON that is called protobuf", good, AS_PROTOBUF, 400, "not a valid OTLP export"],
     ["cut protobuf", Buffer.concat([goodBytes, goodBytes.subarray(0, 99)]), AS_PROTOBUF, 400, "not a valid OTLP export"],
     ["cut gzip", gzipSync(good).subarray(0, -20), { ...AS_JSON, ...GZIP }, 400, "not valid gzip"],
+    ["cut deflate", deflateSync(good).subarray(0, -20), { ...AS_JSON, ...DEFLATE }, 400, "not valid deflate"],
+    ["a body of metrics", METRICS_BODY, AS_PROTOBUF, 400, "not a valid OTLP export"],
     ["another compression", good, { ...AS_JSON, "content-encoding": "zstd" }, 415, "gzip"],
     ["another type", good, { "content-type": "application/grpc" }, 415, "application/x-protobuf"],
     ["a large body", padded, AS_JSON, 413, "PREFIXSCOPE_MAX_RECORD_MB"],
     ["one that is large once unpacked", gzipSync(padded), { ...AS_JSON, ...GZIP }, 413, "PREFIXSCOPE_MAX_RECORD_MB"],
+    ["one that is large once inflated", deflateSync(padded), { ...AS_JSON, ...DEFLATE }, 413, "PREFIXSCOPE_MAX_RECORD_MB"],
     ["countless empty spans", Buffer.concat([goodBytes, batchOf(...Array(20_000).fill(""))]), AS_PROTOBUF, 413, "MAX_ITEMS"],
     ["endless nesting", batchOf(field(9, field(2, nested))), AS_PROTOBUF, 413, "PREFIXSCOPE_MAX_DEPTH"],
   ])("%s", async (_, body, headers, status, words) => {
@@ -116,6 +126,7 @@ describe("a body that is malformed or past a limit is refused, and stores nothin
       ...before,
       refusedBatches: before.refusedBatches + 1,
       problem: expect.stringContaining(words),
+      notices: expect.arrayContaining([expect.objectContaining({ kind: "refused", message: expect.stringContaining(words) })]),
     });
     expect(await total()).toBe(stored);
   });
