@@ -1,6 +1,6 @@
 import { mayBeClaude } from "@/lib/model/api-route";
 import { isChatWithClaude } from "@/lib/model/chat-shape";
-import { isOtherVendorName } from "@/lib/model/other-vendors";
+import { isOtherVendorHost, isOtherVendorName } from "@/lib/model/other-vendors";
 
 /**
  * Tells a gateway's calls to Claude from its calls to other vendors, which have the same shape and path.
@@ -8,10 +8,12 @@ import { isOtherVendorName } from "@/lib/model/other-vendors";
  * A gateway can give a model any name, and LiteLLM's proxy repeats that name in its reply. So a call to `smart` is known as Claude's
  * by its thinking. A later call to `smart` that has lost its thinking and gets a 400 shows no such sign, and is the one that matters.
  *
- * Invariant: once an import has seen Claude behind a name, it keeps every call to that name, unless the reply names another vendor.
+ * Invariant: once an import has seen Claude behind a name, it keeps every call to that name, unless the reply names another model.
  */
 
 export interface ChatCallSigns {
+  /** Null if the log has none. */
+  host: string | null;
   requestedModel: string | null;
   repliedModel: string | null;
   /** The request's and the reply's JSON text. They are read only if the names do not decide. */
@@ -27,12 +29,13 @@ const MAX_ALIASES = 1000;
 export class ChatVendors {
   private readonly aliases = new Set<string>();
 
-  isClaude({ requestedModel, repliedModel, readTexts }: ChatCallSigns): boolean {
+  isClaude({ host, requestedModel, repliedModel, readTexts }: ChatCallSigns): boolean {
     if (mayBeClaude(requestedModel ?? "")) return true;
     const alias = (requestedModel ?? "").slice(0, 200);
     if (mayBeClaude(repliedModel ?? "")) return this.remember(alias);
-    if (isOtherVendorName(repliedModel ?? "") || isOtherVendorName(alias)) return false;
-    if (this.aliases.has(alias)) return true;
+    if (isOtherVendorHost(host ?? "") || isOtherVendorName(repliedModel ?? "") || isOtherVendorName(alias)) return false;
+    // A router such as `openrouter/auto` serves many vendors under one name, and its reply says which.
+    if (this.aliases.has(alias) && (repliedModel ?? alias) === alias) return true;
     const texts = readTexts();
     if (texts.some((text) => SIGN_OF_GEMINI.test(text))) return false;
     return (isChatWithClaude([], texts) || texts.some((text) => SIGN_OF_CLAUDE.test(text))) && this.remember(alias);

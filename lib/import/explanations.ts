@@ -1,5 +1,6 @@
 import { formatCount } from "@/lib/base/words";
 import type { JsonNode } from "@/lib/json/node";
+import { mayBeClaude } from "@/lib/model/api-route";
 
 /**
  * Explains why a file gave no requests. A lookalike is a log that people expect to work but that lacks the requests, such as an
@@ -47,6 +48,8 @@ export function detectRecordLookalike(node: JsonNode): Lookalike | null {
     return "spans";
   if (node.has("observations") || node.get("trace").has("projectId") || node.has("traceId", "input")) return "langfuse";
   if (node.any("run_type", "dotted_order").exists) return "langsmith";
+  const isResponsesBody = node.has("model", "input") || node.get("object").string() === "response";
+  if (isResponsesBody && mayBeClaude(node.get("model").string() ?? "")) return "responsesApi";
   return node.has("choices") ? "openai" : null;
 }
 

@@ -31,6 +31,7 @@ export function isChatCallToClaude(call: HttpCall, body: JsonNode, reply: ReplyB
   const readBodyText = (): string => decodeBodyText(call.body, collector.budget);
   const readReplyText = (): string => (call.response ? decodeBodyText(call.response.body, collector.budget) : "");
   return collector.chatVendors.isClaude({
+    host: getHost({ url: call.url ?? null }),
     requestedModel: body.get("model").string() ?? call.model ?? findModelInText(readBodyText()),
     repliedModel: readRepliedModel(reply, collector),
     readTexts: () => [readBodyText(), readReplyText(), reply?.text ?? ""],
@@ -40,7 +41,12 @@ export function isChatCallToClaude(call: HttpCall, body: JsonNode, reply: ReplyB
 /** For a chat completion that is logged apart from its request. LiteLLM's proxy names the request's alias as the model. */
 export function isLoneReplyFromClaude(reply: ReplyBody, collector: Collector): boolean {
   const model = readRepliedModel(reply, collector);
-  return collector.chatVendors.isClaude({ requestedModel: model, repliedModel: model, readTexts: () => [reply.text ?? ""] });
+  return collector.chatVendors.isClaude({
+    host: null,
+    requestedModel: model,
+    repliedModel: model,
+    readTexts: () => [reply.text ?? ""],
+  });
 }
 
 export function decodeReplyOfChatCall({ response }: HttpCall, collector: Collector): ReplyBody | null {

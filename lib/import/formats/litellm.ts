@@ -7,6 +7,7 @@ import { translateChatUsage } from "../api/chat-reply";
 import { readHeaders } from "../api/headers";
 import { readTime } from "../api/times";
 import type { HttpCall, ParsedRequest, RawResponse } from "../call";
+import { hasMessagesApiFields, isChatRequest, opensWithSystemPrompt } from "../translations/chat";
 import { isChatCallToClaude } from "./chat-call";
 import type { Format, LocatedRecord, Reading } from "./format";
 import { readHttpCall } from "./http-call";
@@ -113,16 +114,26 @@ function readChatRow(found: LocatedRecord, reading: Reading): void {
   else collector.passOver(found, "openai");
 }
 
+/** The proxy's spend log gives a failed call no call type, so its body must show the route. */
+function inferCallType(row: JsonNode, json: JsonContext): string {
+  const logged = row.get("call_type").string() ?? "";
+  if (logged !== "" || row.get("status").string() !== "failure") return logged;
+  const body = readChatBody(row, json);
+  if (hasMessagesApiFields(body)) return "anthropic_messages";
+  const isChat = isChatRequest(body) || opensWithSystemPrompt(body);
+  return isChat || !mayBeClaude(row.get("model").string() ?? "") ? "acompletion" : "anthropic_messages";
+}
+
 function readRow(found: LocatedRecord, reading: Reading): void {
-  const callType = found.node.get("call_type").string() ?? "";
-  const isToClaude = mayBeClaude(found.node.get("model").string() ?? "");
+  const { collector } = reading;
+  const row = found.node;
+  const callType = inferCallType(row, collector.json);
   if (callType === "anthropic_messages") readMessagesRow(found, reading);
   else if (/^a?completion$/.test(callType)) readChatRow(found, reading);
-  else if (!/completion|responses/.test(callType)) reading.collector.passOver(found, null);
-  else if (!isToClaude) reading.collector.passOver(found, "openai");
-  else if (callType.includes("responses"))
-    reading.collector.passOverAndExplainCall(found, "responsesApi", found.node.text() ?? "");
-  else reading.collector.passOverCall(found, null, found.node.text() ?? "");
+  else if (!/completion|responses/.test(callType)) collector.passOver(found, null);
+  else if (!mayBeClaude(row.get("model").string() ?? "")) collector.passOver(found, "openai");
+  else if (callType.includes("responses")) collector.passOverAndExplainCall(found, "responsesApi", row.text() ?? "");
+  else collector.passOverCall(found, null, row.text() ?? "");
 }
 
 /** LiteLLM's spend logs and logging payloads, of calls to its `/v1/messages` and `/chat/completions` routes. */

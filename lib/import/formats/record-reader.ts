@@ -155,6 +155,10 @@ export class RecordReader {
 
   /** Records a gap if a record that no format recognised looks like a call to Claude. Returns whether it did. */
   private reportLostCall(found: LocatedRecord, lookalike: Lookalike | null): boolean {
+    if (lookalike === "responsesApi") {
+      this.collector.passOverAndExplainCall(found, lookalike, found.node.text() ?? "");
+      return true;
+    }
     // Other rows of a tracer or a transcript, such as a chain's run, quote messages without being calls.
     const mayBeCall = lookalike === null || lookalike === "openai" || found.node.get("run_type").string() === "llm";
     if (!mayBeCall) return false;

@@ -10,7 +10,14 @@ import { SECRET } from "@/test/support/formats";
 import { APPENDS, play, steps } from "@/test/support/random-agent";
 import { jsonLines, read } from "@/test/support/read";
 import { callsOf } from "@/test/support/traces";
-import { type Gateway, toChatChunks, toChatError, toChatSse, toLiteLlmRow } from "@/test/support/writers/chat-shape";
+import {
+  type Gateway,
+  toChatChunks,
+  toChatError,
+  toChatRequest,
+  toChatSse,
+  toLiteLlmRow,
+} from "@/test/support/writers/chat-shape";
 
 const GATEWAYS: Gateway[] = ["litellm", "openrouter"];
 const calm = () => new Agent().turns(3);
@@ -251,6 +258,13 @@ describe("which calls are Claude's", () => {
     expect((await readRecords(named(chatRecordsOf(agent), "smart"))).causes).toEqual(["thinking_stripped"]);
   });
 
+  test("a router's name is Claude's only for the calls that Claude served", async () => {
+    const question = { request: { url: "/v1/chat/completions", body: { messages: [{ role: "user", content: "Hi" }] } } };
+    const other = { ...question, response: { status: 200, body: { choices: [{ message: { content: "Hello." } }] } } };
+    const records = [...named(chatRecordsOf(calm()), "auto", "claude-fable-5-1"), ...named([other], "auto", "acme/small")];
+    expect((await readRecords(records)).sources).toMatchObject([{ requests: 3, passedOver: 1 }]);
+  });
+
   test.each(["gpt-5", "google/gemini-3-pro"])("calls to %s are counted and not kept, whatever they replay", async (model) => {
     const others = named(chatRecordsOf(edited()), model);
     const bare = others.flatMap(({ request, response }) => [request.body, response.body]);
@@ -267,6 +281,7 @@ describe("which calls are Claude's", () => {
     const log = await read(GOOD + jsonLines([call("anthropic/claude-opus-5.5"), row]));
     expect([log.report.status, log.gaps.length]).toEqual(["unknown", 2]);
     expect(log.problems).toMatchObject([{ line: 4, message: expect.stringContaining("Responses API") }]);
+    expect((await read(GOOD + jsonLines([call("claude-opus-5-5").request.body]))).messages).toContain("Responses API");
     expect((await read(GOOD + jsonLines([call("gpt-5")]))).report.status).toBe("healthy");
   });
 
@@ -307,6 +322,24 @@ describe("LiteLLM's own log", () => {
     const rows = rowsOf(calm());
     rows[2].messages[2].tool_calls[0].function.arguments = '{"path":"sr... (litellm_truncated skipped 900 chars) ...0}';
     expect((await readRecords(rows)).causes).toEqual([]);
+  });
+
+  test("of spend, where a failed call has no call type, keeps that call in either shape", async () => {
+    const calls = callsOf(new Agent().turns(2).edit(changeDate).fail(bound("messages.1.content.0")));
+    const failed = { call_type: "", startTime: calls[2].time, status: "failure", model: "claude-fable-5-1" };
+    const metadata = { error_information: { error_code: "400", error_message: calls[2].error } };
+    const chat = [
+      ...calls.slice(0, 2).map(toLiteLlmRow),
+      { ...failed, metadata, proxy_server_request: toChatRequest(calls[2].body, "litellm") },
+    ];
+    const messages = [...calm().log.records.slice(0, 2), { ...failed, metadata, proxy_server_request: calls[2].body }];
+    for (const [records, format] of [
+      [chat, "chat-shape"],
+      [messages, "litellm"],
+    ] as const) {
+      const log = await readRecords([...records]);
+      expect([log.requests[2].format, log.causes]).toEqual([format, ["system_changed"]]);
+    }
   });
 
   test("without messages is a gap for Claude alone", async () => {

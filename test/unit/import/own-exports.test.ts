@@ -40,10 +40,15 @@ test("every chart's CSV is recognised", () => {
     .filter((name) => name.endsWith(".tsx"))
     .map((name) => readFileSync(`components/${name}`, "utf8"))
     .filter((source) => source.includes("csvName="));
-  const headings = charts.map((source) => /columns: \[("[^.]*?"),\s*(?:\.\.\.|[A-Z]|"[^"]*\.)|columns: \[(".*")\]/.exec(source));
+  const headings = charts.flatMap(
+    (source) =>
+      /columns: \[((?:"[^"]*",? ?)+)/
+        .exec(source)?.[1]
+        .match(/[^",\s][^"]*/g)
+        .join() ?? [],
+  );
   // One chart's first column depends on how it is grouped.
-  const spelled = headings.flatMap((match) => (match ? JSON.parse(`[${match[1] ?? match[2]}]`).join() : []));
-  expect([charts.length - spelled.length, spelled.filter((heading) => !explainOwnExport(heading))]).toEqual([1, []]);
+  expect([charts.length - headings.length, headings.filter((heading) => !explainOwnExport(heading))]).toEqual([1, []]);
   expect(explainOwnExport("Model,Turns,Output tokens,Extra tokens (estimate)")).toContain("CSV");
 });
 
