@@ -32,6 +32,11 @@ const LIMITATIONS: [applies: Applies, missing: string, consequence: string][] = 
     "thinking blocks are matched by position, a damaged or missing block cannot be seen, and no block counts as valid",
   ],
   [
+    matchCaveat("thinking_removed"),
+    "No thinking blocks are logged",
+    "an edit is listed, but only an error of the API shows whether it did harm",
+  ],
+  [
     matchCaveat("settings"),
     "The thinking settings are not all logged",
     "the effort shown may be the model's default rather than yours, and where an edited request succeeded, the API may have either dropped or kept its thinking",

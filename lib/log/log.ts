@@ -63,6 +63,8 @@ export const CAVEATS = [
   "unnamed_thread",
   /** The logger leaves thinking out of this reply, and the reply's token count suggests that it had some. */
   "unlogged_thinking",
+  /** The logger removes thinking from every message, so the record does not show whether any was sent back. */
+  "thinking_removed",
 ] as const;
 export type Caveat = (typeof CAVEATS)[number];
 

@@ -1,4 +1,5 @@
 import { getOrCreate } from "@/lib/base/maps";
+import { hasCaveat } from "@/lib/log/log";
 import { formatBlockPath } from "@/lib/model/blocks";
 import { hasPrefixCheck } from "@/lib/model/models";
 import { toChangedContent } from "../diff/thinking-diff";
@@ -7,7 +8,15 @@ import { type JudgedBlock, listBlocksOfTurns, listJudgedTurns, wasLetThrough } f
 import type { Block } from "../link/reply";
 import type { ReportedBlock } from "../read/api-report";
 import type { Exchange } from "../read/exchange";
-import type { BlamedCause, Details, Finding, Findings, Harm, Occurrence } from "./findings";
+import {
+  type BlamedCause,
+  blameRefusal,
+  type Details,
+  type Finding,
+  type Findings,
+  type Harm,
+  type Occurrence,
+} from "./findings";
 import type { RecurringLosses } from "./recurring-losses";
 import { diagnoseSignature } from "./signatures";
 import type { Trace, Tracer } from "./tracer";
@@ -246,13 +255,16 @@ export class Losses {
   }
 
   /** The API reported a failure at a path where the logged request has no thinking block, so it was sent something else. */
-  private chargeUnplaced({ exchange, report, hypothetical }: JudgedRequest, { failing }: Trace): void {
+  private chargeUnplaced({ exchange, report, hypothetical }: JudgedRequest, { failing, edits }: Trace): void {
     if (hypothetical || failing.size > 0) return;
     const kind = exchange.error?.kind;
     const reportedPath = [...report.blocks].find(([, { reason }]) => reason === "prefix")?.[0];
     const site = { exchange, path: reportedPath ?? exchange.error?.path ?? null, part: "messages" as const };
     if (kind === "signature_invalid" || kind === "signature_missing") {
       this.findings.charge(this.findings.note("signature_damaged", site, { damage: null, producer: null }), null);
+    } else if (kind === "prefix_mismatch" && hasCaveat(exchange.logged, "thinking_removed") && edits.length > 0) {
+      // The logger removed the block that failed, but the edits before it show.
+      for (const edit of edits) blameRefusal(edit, exchange);
     } else if (kind === "prefix_mismatch" || reportedPath) {
       const lacksUnlessDetached = exchange.form ? "part" : "nothing";
       const lacks = exchange.detached ? "origin" : lacksUnlessDetached;

@@ -2,6 +2,7 @@ import type { Finding, Harm, Occurrence } from "@/lib/analysis/blame/findings";
 import { formatCount } from "@/lib/base/words";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import type { Explanation } from "@/lib/causes/explain";
+import { hasCaveat } from "@/lib/log/log";
 
 /**
  * Writes the second half of a finding's message: the harm that this finding did. What the API reported ("The API dropped…") is
@@ -111,5 +112,7 @@ export function describeConsequence(
   ].filter(Boolean);
   if (sentences.length > 0) return sentences.join(" ");
   if (occurrence.harmful) return "The API named no block that the logged request has.";
+  if (occurrence.part && hasCaveat(occurrence.exchange.logged, "thinking_removed"))
+    return "This log leaves out all thinking, so it cannot show whether any was harmed.";
   return effect() ?? (occurrence.part ? "No thinking that was sent back came after it, so none was harmed." : "");
 }

@@ -49,13 +49,14 @@ function mayStripUnloggedThinking({ exchange, link }: AnalysedRequest): boolean 
 export function findDoubtReasons(request: AnalysedRequest, { asLogged }: Pick<FullExamination, "asLogged">): DoubtReason[] {
   const { exchange, judgement, report } = request;
   const isCut = Boolean(exchange.history.end?.omitted) || exchange.logged.unlogged.includes("messages");
+  const mayHideThinking = hasCaveat(exchange.logged, "thinking_removed") && exchange.history.turn !== null;
   const reasons: (DoubtReason | false)[] = [
     hasUnexplained400(request, asLogged) && "unexplained_400",
     request.hypothetical && hasLossBeyondTarget(request, asLogged) && "unexplained_under_target",
     request.strayReplay && "unlinked_request",
     getTroubles(judgement).has("unknown") && explainUnknownVerdict(request),
     exchange.detached && "origin_not_logged",
-    (isCut || mayStripUnloggedThinking(request)) && "content_not_logged",
+    (isCut || mayHideThinking || mayStripUnloggedThinking(request)) && "content_not_logged",
     request.mayBeRefused && "answer_not_logged",
     report.unrecognised.length > 0 && "report_unrecognised",
   ];

@@ -68,7 +68,8 @@ export const genAiSpans: SpanFormat = {
         "This instrumentation is not known to log whole requests. `logfire.instrument_anthropic()` and OpenInference's `AnthropicInstrumentor` do, with signatures.",
     },
   ],
-  recognises: (span) => span.string("gen_ai.operation.name") === "chat",
+  // OpenInference can add these attributes to its own, which hold more.
+  recognises: (span) => span.string("gen_ai.operation.name") === "chat" && !span.scope.startsWith("openinference."),
   modelKeys: ["gen_ai.request.model", "gen_ai.provider.name", "gen_ai.system"],
   read(span) {
     if (span.isFromPython) return readUnknownPythonWriter(span);

@@ -14,11 +14,13 @@ const eachFile = (files: Files, change: (bytes: Buffer) => Buffer | string) =>
     Object.entries(files).map(([name, text]) => [name, name.endsWith(".gz") ? text : change(Buffer.from(text))]),
   );
 
+const findWriter = (format: string, shape: string) =>
+  WRITERS.find((writer) => writer.format === format && writer.shape === shape);
+const VERDICTS_WITHOUT = { system: ["", "unknown", "unknown unknown"], thinking: ["", "", ""] };
+
 /** These lack signatures or a tool's schema, so no block is valid in them. */
 const isBlind = (format: string, shape: string) =>
-  ["gen-ai-spans", "anthropic-spans"].includes(format) ||
-  shape === "telemetry" ||
-  WRITERS.some((writer) => writer.format === format && writer.shape === shape && writer.isBlind);
+  ["gen-ai-spans", "anthropic-spans"].includes(format) || shape === "telemetry" || findWriter(format, shape)?.isBlind;
 /** One JSON value holds all their requests, or what those are made of. */
 const isOneValue = (format: string, shape: string) =>
   ["ai-sdk-devtools", "braintrust"].includes(format) || shape === "compact bundle";
@@ -28,14 +30,15 @@ test("every format of the registry is under contract", () => {
 });
 
 describe.each(cases)("$format, $shape", ({ format, shape, files }) => {
-  const verdicts = isBlind(format, shape) ? VERDICTS.with(1, "unknown") : VERDICTS;
+  const hidden = findWriter(format, shape)?.hides;
+  const verdicts = VERDICTS_WITHOUT[hidden] ?? (isBlind(format, shape) ? VERDICTS.with(1, "unknown") : VERDICTS);
 
   test("is found by its content and gives the right verdicts", async () => {
     const log = await read(files);
     expect(log.problems).toEqual([]);
     expect(log.requests.map((request) => request.format)).toEqual([format, format, format]);
     expect(log.verdicts).toEqual(verdicts);
-    expect(log.causes).toEqual(["system_changed"]);
+    expect([log.report.status, log.causes]).toEqual(hidden ? ["unknown", []] : ["broken", ["system_changed"]]);
     expect(log.report.requests.map(({ model }) => model)).toEqual(Array(3).fill("claude-fable-5-1"));
     expect(log.report.cost.outputTokens).toBe(3000);
   });
