@@ -61,6 +61,8 @@ export class Authors {
     const clientOccurrences = this.clientOccurrences.get(sent.exchange) ?? [];
     const clientShowsCause = clientOccurrences.some((occurrence) => occurrence.finding.cause === cause);
     if (part === null) {
+      // The gateway writes a chat-shape client's settings, so the two records do not show whose choice one was.
+      if (wasChatShaped(sent.exchange)) return undefined;
       const isGatewaySetting = !clientShowsCause && severity !== "note" && diffGateway(exchange)?.names.length;
       return isGatewaySetting ? "gateway" : undefined;
     }

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { describeConversationEnd, examine, repairRequestAt } from "@/lib/engine";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { buildReport, listUnshownFrameworks } from "@/lib/report/json-report";
-import { assistantMessagesOf, chatRecordsOf, readAsChat, readRecords } from "@/test/support/chat-logs";
+import { assistantMessagesOf, chatRecordsOf, readAsChat, readRecords } from "@/test/support/chat-records";
 import { Agent, bound, changeDate, text } from "@/test/support/conversation";
 import { APPENDS, EDITS, play, steps } from "@/test/support/random-agent";
 import { jsonLines, read } from "@/test/support/read";
@@ -156,6 +156,18 @@ describe("with the gateway's upstream side", () => {
     );
     expect(summarise(log)).toEqual(["system_changed gateway", "gateway_changed"]);
     expect(log.report.findings[0].fix.advice).toContain("/v1/messages");
+  });
+
+  test("a refused setting is not laid on a gateway that also adds a constant line", async () => {
+    const agent = new Agent({ temperature: 0.2 }).turns(2);
+    const client = chatRecordsOf(agent);
+    for (const { request } of client) request.body.temperature = 0.2;
+    const log = await readBoth(
+      client,
+      upstreamOf(agent, (body) => body.system.push(text("Follow the policy."))),
+    );
+    expect(summarise(log)).toEqual(["sampling_parameters", "gateway_changed"]);
+    expect(log.report.findings[0].fix.steps).toEqual([{ do: "remove", path: "temperature" }]);
   });
 
   test("stripping is told apart", async () => {

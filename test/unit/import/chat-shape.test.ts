@@ -4,7 +4,7 @@ import { stringify } from "yaml";
 import { GrowingFile } from "@/lib/import/growing-file";
 import { writeLogLines } from "@/lib/import/write-log";
 import { readLimitsFromEnv } from "@/lib/log/limits";
-import { assistantMessagesOf, chatRecordsOf, readAsChat, readRecords, repliesOf } from "@/test/support/chat-logs";
+import { assistantMessagesOf, chatRecordsOf, readAsChat, readRecords, repliesOf } from "@/test/support/chat-records";
 import { Agent, bound, changeDate, text } from "@/test/support/conversation";
 import { SECRET } from "@/test/support/formats";
 import { APPENDS, play, steps } from "@/test/support/random-agent";
