@@ -52,10 +52,10 @@ test.each(["none", "gzip", "deflate"])("the SDK's spans with compression %s give
   expect([edited.wire, ...edited.views].map(listBreaks)).toEqual([["system_changed"], ["system_changed"]]);
 });
 
-test("when Python's limit drops a span's oldest attribute, the notice names that limit", async () => {
+test("when Python's limit drops a span's oldest attribute, the doubt names that limit", async () => {
   const { views } = await runAgent("sdk-limited", ["sdk_agent.py"], { OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT: "4" });
-  expect(views).toEqual([]);
-  expect(JSON.stringify(await get("/api/traces"))).toContain("OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT");
+  expect(new Set(views.map(({ status }) => status))).toEqual(new Set(["unknown"]));
+  expect(views[0].doubts[0].message).toContain("OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT");
 });
 
 test("LiteLLM's spans of a healthy run on /v1/messages are one unknown session with no finding", async () => {

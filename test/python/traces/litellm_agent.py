@@ -50,7 +50,8 @@ async def talk():
             print(error)
             break
     # LiteLLM writes its spans in background tasks.
-    await asyncio.gather(*(task for task in asyncio.all_tasks() if "logging" in task.get_coro().__name__.lower()))
+    others = asyncio.all_tasks() - {asyncio.current_task(), GLOBAL_LOGGING_WORKER._worker_task}
+    await asyncio.gather(*others, return_exceptions=True)
     await GLOBAL_LOGGING_WORKER.flush()
 
 

@@ -22,8 +22,9 @@ client = anthropic.Anthropic(max_retries=0)
 
 def create_message(**request):
     facts = {"openinference.span.kind": "LLM", "llm.model_name": request["model"], "llm.provider": "anthropic"}
-    with tracer.start_as_current_span("messages.create", attributes=facts) as span:
+    with tracer.start_as_current_span("messages.create") as span:
         span.set_attribute("input.value", json.dumps(request))
+        span.set_attributes(facts)
         reply = client.messages.create(**request)
         span.set_attribute("output.value", reply.model_dump_json())
         return reply
