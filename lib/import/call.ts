@@ -32,6 +32,8 @@ export interface ParsedRequest
   betas?: string[] | null;
   /** Stated by an export: the number of equal requests before this one in its original file. */
   repeat?: number;
+  /** Stated by `record` and the wrappers, which know a gateway's alias from calls that this import may not hold. */
+  isKnownAsClaude?: boolean;
   /** Replaces the body's messages, for a format that has put them into the content store itself. */
   messages?: MessageNode | null;
 }

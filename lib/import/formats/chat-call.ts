@@ -28,6 +28,7 @@ function readRepliedModel(reply: ReplyBody | null, { json }: Collector): string 
 
 /** Returns whether the call went to Claude. `body` need not be readable. */
 export function isChatCallToClaude(call: HttpCall, body: JsonNode, reply: ReplyBody | null, collector: Collector): boolean {
+  if (call.isKnownAsClaude) return true;
   const readBodyText = (): string => decodeBodyText(call.body, collector.budget);
   const readReplyText = (): string => (call.response ? decodeBodyText(call.response.body, collector.budget) : "");
   return collector.chatVendors.isClaude({

@@ -28,6 +28,7 @@ export function readExportNote(note: JsonNode): Partial<Omit<ParsedRequest, "bod
     ...(format && /^[a-z-]{1,40}$/.test(format) && { format }),
     ...(note.has("betas") && { betas: note.get("betas").isArray ? readStrings(note.get("betas")) : null }),
     ...(repeat !== null && Number.isSafeInteger(repeat) && repeat >= 0 && { repeat }),
+    isKnownAsClaude: note.get("claude").text() === "true",
     endpoint: ENDPOINTS.find((endpoint) => endpoint === note.get("endpoint").string()),
     model: note.get("model").string(),
     tags: readStrings(note.get("tags"))
